@@ -1,0 +1,52 @@
+/* Growing columns of points, one for each tag and form. Nothing here touches Python. */
+#ifndef TBDESK_COLUMNS_H
+#define TBDESK_COLUMNS_H
+
+#include "bytes.h"
+
+/* The first members of kernel.interface.Form. */
+enum { FORM_SCALAR, FORM_HISTOGRAM, FORM_IMAGE, FORM_AUDIO, FORM_TENSOR };
+
+typedef struct {
+    uint64_t *cells; /* three arrays of `capacity`: steps, wall times, and values or record offsets */
+    size_t size, capacity, non_finite;
+
+    /* The last record's summary. A record that differs from it only in the value needs no parsing. */
+    uint8_t *pattern;
+    uint16_t pattern_size, value_at, value_size;
+    uint32_t successor; /* the column that was written after this one, last time */
+
+    int form;
+    Bytes tag, plugin;
+    size_t published; /* `size` when Python last looked */
+    void *block;      /* the Python object that was last given cells */
+    int lent;         /* `block` owns the present cells, and will free them */
+} Column;
+
+typedef struct {
+    Column *columns;
+    size_t count, capacity;
+    uint32_t *slots; /* open addressing: a column's index plus one */
+    size_t slot_count;
+    uint64_t seed;
+    uint32_t latest;
+    uint64_t first_offset, offset, file_size; /* progress through the file, to foresee the columns' sizes */
+} Table;
+
+/* Finds or adds a column. The pointer is good until the next call. NULL when memory runs out. */
+Column *table_column(Table *table, Bytes tag, int form, Bytes plugin);
+int column_grow(const Table *table, Column *column);
+void table_free(Table *table);
+
+static inline int column_append(const Table *table, Column *column, uint64_t step, uint64_t time, uint64_t value) {
+    uint64_t *cell;
+    if (column->size == column->capacity && !column_grow(table, column)) return 0;
+    cell = column->cells + column->size++;
+    cell[0] = step;
+    cell[column->capacity] = time;
+    cell[2 * column->capacity] = value;
+    column->non_finite += (value >> 52 & 0x7FF) == 0x7FF; /* never true of an offset */
+    return 1;
+}
+
+#endif

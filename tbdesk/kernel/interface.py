@@ -1,0 +1,79 @@
+"""What the C kernel and its Python twin both provide."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import IntEnum
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+HEADER_SIZE = 12
+FRAME_SIZE = 16
+MAX_PAYLOAD = 2**31 - 1  # The most that protobuf can parse.
+
+
+def mask(crc: int) -> int:
+    """A CRC-32C as TFRecord stores it."""
+    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+
+
+class Form(IntEnum):
+    """How a point is encoded. The first five are in columns.h too."""
+
+    SCALAR = 0
+    HISTOGRAM = 1
+    IMAGE = 2
+    AUDIO = 3
+    TENSOR = 4
+    HPARAMS = 5
+    GRAPH = 6
+    META_GRAPH = 7
+    RUN_METADATA = 8
+
+
+class Columns(Protocol):
+    """Points by tag and form. One thread at a time may use it."""
+
+    def scan(self, chunk: Buffer, offset: int, file_size: int, /) -> int:
+        """Take sound, ordinary events from the front of `chunk`, which lies at `offset`; return the bytes used."""
+
+    def append(self, tag: bytes, form: int, plugin: bytes, step: int, wall_time: float, value: float, /) -> None:
+        """Add a point. For any form but SCALAR, `value` is the offset of its record."""
+
+    def changes(self) -> list[tuple[bytes, int, bytes, int, int, Buffer]]:
+        """Tag, form, plugin, size, count of non-finite values and block of each column that grew since last asked.
+
+        A block is three equal arrays of 8-byte cells. The first `size` cells of each never change again.
+        """
+
+    def time_span(self) -> tuple[float, float]:
+        """The wall times of the first and last scalar; (inf, -inf) if there is none."""
+
+
+class Kernel(Protocol):
+    @property
+    def NAME(self) -> str: ...
+
+    @property
+    def CHECKSUM(self) -> str:
+        """How CRC-32C is computed."""
+
+    @property
+    def Columns(self) -> Callable[[int, bool], Columns]:
+        """Takes the offset at which the points begin, and whether the events are MindSpore's."""
+
+    def crc32c(self, data: Buffer, crc: int = 0, /) -> int: ...
+
+    def find_header(self, chunk: Buffer, /) -> int:
+        """The position of the first sound record header, or -1."""
+
+    def count_records(self, chunk: Buffer, verify: bool, /) -> tuple[int, int]:
+        """The size and number of the whole records at the front of `chunk`."""
+
+    def smooth(self, values: Buffer, weight: float, /) -> None:
+        """Replace finite float64 values by their debiased moving average."""
+
+    def release_memory(self) -> None:
+        """Hand freed memory back to the system, where the allocator would keep it."""

@@ -1,0 +1,128 @@
+/* The extension's functions. interface.py says what each does. */
+#include "columns_type.h"
+#include "framing.h"
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+/* Below this, giving the GIL away and waiting for it costs more than the work. */
+#define WORTH_RELEASING (64 << 10)
+
+static PyThreadState *release_for(Py_ssize_t size) { return size >= WORTH_RELEASING ? PyEval_SaveThread() : NULL; }
+
+static void regain(PyThreadState *state) {
+    if (state) PyEval_RestoreThread(state);
+}
+
+static PyObject *checksum_with(Crc32c method, PyObject *args) {
+    Py_buffer data;
+    unsigned int crc = 0;
+    PyThreadState *state;
+    if (!PyArg_ParseTuple(args, "y*|I", &data, &crc)) return NULL;
+    state = release_for(data.len);
+    crc = method(crc, data.buf, (size_t)data.len);
+    regain(state);
+    PyBuffer_Release(&data);
+    return PyLong_FromUnsignedLong(crc);
+}
+
+static PyObject *checksum(PyObject *module, PyObject *args) {
+    (void)module;
+    return checksum_with(crc32c, args);
+}
+
+static PyObject *portable_checksum(PyObject *module, PyObject *args) {
+    (void)module;
+    return checksum_with(crc32c_portable, args);
+}
+
+static PyObject *find_header(PyObject *module, PyObject *args) {
+    Py_buffer chunk;
+    Py_ssize_t at = 0;
+    PyThreadState *state;
+    (void)module;
+    if (!PyArg_ParseTuple(args, "y*", &chunk)) return NULL;
+    state = release_for(chunk.len);
+    while (at + HEADER_SIZE <= chunk.len && !is_header((const uint8_t *)chunk.buf + at)) at++;
+    regain(state);
+    if (at + HEADER_SIZE > chunk.len) at = -1;
+    PyBuffer_Release(&chunk);
+    return PyLong_FromSsize_t(at);
+}
+
+static PyObject *count_records(PyObject *module, PyObject *args) {
+    Py_buffer chunk;
+    Py_ssize_t taken = 0, count = 0;
+    const uint8_t *start;
+    int verify;
+    Bytes payload;
+    PyThreadState *state;
+    (void)module;
+    if (!PyArg_ParseTuple(args, "y*p", &chunk, &verify)) return NULL;
+    start = chunk.buf;
+    state = release_for(chunk.len);
+    for (; frame_record(start + taken, start + chunk.len, &payload) && (!verify || is_intact(payload)); count++)
+        taken += FRAME_SIZE + (Py_ssize_t)payload.size;
+    regain(state);
+    PyBuffer_Release(&chunk);
+    return Py_BuildValue("nn", taken, count);
+}
+
+static void smooth_in_place(uint8_t *cells, size_t count, double weight) {
+    double mean = 0, decay = 1, share = 1;
+    size_t i;
+    for (i = 0; i < count; i++) {
+        double value = double_from_bits(load64(cells + 8 * i));
+        if (!isfinite(value)) continue;
+        if (decay > 1e-20) { /* beyond that it changes nothing, and would soon be a slow denormal */
+            decay *= weight;
+            share = (1 - weight) / (1 - decay);
+        }
+        if (value != mean) mean = mean * (1 - share) + value * share;
+        memcpy(cells + 8 * i, &mean, 8);
+    }
+}
+
+static PyObject *smooth(PyObject *module, PyObject *args) {
+    Py_buffer values;
+    double weight;
+    PyThreadState *state;
+    (void)module;
+    if (!PyArg_ParseTuple(args, "w*d", &values, &weight)) return NULL;
+    state = release_for(values.len);
+    smooth_in_place(values.buf, (size_t)values.len / 8, weight);
+    regain(state);
+    PyBuffer_Release(&values);
+    Py_RETURN_NONE;
+}
+
+static PyObject *release_memory(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+#ifdef __GLIBC__
+    Py_BEGIN_ALLOW_THREADS
+    malloc_trim(0);
+    Py_END_ALLOW_THREADS
+#endif
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {
+    {"crc32c", checksum, METH_VARARGS, NULL},
+    {"crc32c_portable", portable_checksum, METH_VARARGS, NULL},
+    {"find_header", find_header, METH_VARARGS, NULL},
+    {"count_records", count_records, METH_VARARGS, NULL},
+    {"smooth", smooth, METH_VARARGS, NULL},
+    {"release_memory", release_memory, METH_NOARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, functions, NULL, NULL, NULL, NULL};
+
+PyMODINIT_FUNC PyInit__native(void) {
+    PyObject *module = PyModule_Create(&definition);
+    if (module && (PyModule_AddStringConstant(module, "NAME", "native") ||
+                   PyModule_AddStringConstant(module, "CHECKSUM", crc32c_choose()) || add_columns_type(module)))
+        Py_CLEAR(module);
+    return module;
+}
