@@ -1,0 +1,1 @@
+"""Bytes become model data here: a package for each format, and one registry."""

@@ -1,0 +1,42 @@
+"""What a format must provide. Readers never print, and never give a file up for good."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from tbdesk.model.problem import Problem
+from tbdesk.model.snapshot import Dataset, Finding
+from tbdesk.storage.local import Status
+
+SNIFF_SIZE = 64 << 10
+
+
+class Reading(NamedTuple):
+    """All that has been read of one file so far. Immutable."""
+
+    contents: Any
+    """The same object as last time if nothing was added."""
+    problems: tuple[Problem, ...]
+    position: int
+    caught_up: bool
+    doubtful: bool = False
+    """Its damage may mend with no change of size or time, as on NFS; look again now and then."""
+
+
+class FileReader(Protocol):
+    """Remembers its place in one file, and holds it open only during `read`. One thread at a time may use it."""
+
+    def read(self, status: Status, enough: Callable[[], bool]) -> Reading:
+        """Read what is new, asking `enough` now and then whether to pause. May raise OSError."""
+
+
+class Format(NamedTuple):
+    description: str
+    claims_name: Callable[[str], bool]
+    """For the files of a folder."""
+    claims_content: Callable[[bytes], bool]
+    """For a file opened by itself, given its first SNIFF_SIZE bytes."""
+    reader: Callable[[str], FileReader]
+    assemble: Callable[[str, str, str, Sequence[Any]], Dataset]
+    """Takes a key, a name, a label, and the contents of one folder's files in order of name."""
+    describe: Callable[[Sequence[Any]], list[Finding]]
+    """Sums up one source's datasets."""

@@ -1,0 +1,1 @@
+"""TFRecord files: framing, checksums, following, and recovery from damage."""

@@ -1,0 +1,188 @@
+"""Reads the records of a file that may be growing, damaged, or replaced between two readings."""
+
+from collections.abc import Callable, Generator
+
+from tbdesk.formats.tfrecord.framing import payload_size
+from tbdesk.formats.tfrecord.gaps import MAX_LISTED, Cause, Gap, Gaps, edges
+from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, Kernel, mask
+from tbdesk.model.problem import Problem
+from tbdesk.storage.window import Window
+
+Skim = Callable[[memoryview, int, int], int]
+"""Given bytes, their offset and the file's size, takes sound records from the front and returns their size."""
+
+_FINGERPRINT = 64
+_TRUSTED_SIZE = 16 << 20  # A longer record is verified piece by piece before memory is set aside for it.
+_SMALL_RECORD = 4096
+_FREE_WASTE = 64 << 20
+
+
+class _Search:
+    """The hunt for the next record after a bad one at `start`."""
+
+    def __init__(self, start: int, cause: Cause, claimed_end: int | None) -> None:
+        self.start = start
+        self.cause = cause
+        self.claimed_end = claimed_end
+        self.position = start + 1
+        self.gap: Gap | None = None
+        """Set once the hunt has reached the end of the file."""
+
+
+class RecordStream:
+    def __init__(self, engine: Kernel) -> None:
+        self.offset = 0
+        """The end of the last record or gap that was passed."""
+        self.caught_up = False
+        self._engine = engine
+        self._gaps = Gaps()
+        self._search: _Search | None = None
+        self._presumed_torn: list[tuple[int, int]] = []
+        self._wasted = 0
+        self._size = 0
+        self._fingerprint = b""
+
+    @property
+    def position(self) -> int:
+        return self._search.position if self._search else self.offset
+
+    @property
+    def damaged(self) -> bool:
+        return bool(self._gaps.listed or self._damaged_tail())
+
+    @property
+    def ends_in_zeros(self) -> bool:
+        """As a file on NFS does while its size is ahead of its data."""
+        tail = self._damaged_tail()
+        return tail is not None and not any(tail.edges[-4:])
+
+    def problems(self, path: str) -> list[Problem]:
+        tail = self._damaged_tail()
+        return self._gaps.problems(path, self._size) + ([tail.problem(path, self._size)] if tail else [])
+
+    def still_applies(self, window: Window) -> bool:
+        """Whether the file still begins with what was read. If not, it needs a new stream."""
+        if window.size < self.offset or self._take_fingerprint(window) != self._fingerprint:
+            return False
+        # A record that seemed torn, because it holds other records, may since have been completed.
+        due = [(start, end) for start, end in self._presumed_torn if end <= window.size]
+        self._presumed_torn = [(start, end) for start, end in self._presumed_torn if end > window.size]
+        return not any(self._is_intact(window, start, end) for start, end in due) and not self._gaps.overwritten(window)
+
+    def read(
+        self, window: Window, skim: Skim | None = None, enough: Callable[[], bool] = bool
+    ) -> Generator[tuple[int, bytes], None, None]:
+        """The offset and payload of each new sound record that `skim` does not take."""
+        self._review_tail(window)
+        self.caught_up = False
+        reads = window.reads + 1  # Always make some progress.
+        try:
+            while not self.caught_up:
+                if window.reads > reads:
+                    if enough():
+                        return
+                    reads = window.reads
+                if self._search:
+                    self._hunt(window, self._search)
+                elif record := self._next(window, skim):
+                    yield record
+        finally:
+            self._size = window.size
+            self._fingerprint = self._take_fingerprint(window)
+
+    def _next(self, window: Window, skim: Skim | None) -> tuple[int, bytes] | None:
+        view = window.view(self.offset, HEADER_SIZE)
+        if len(view) < HEADER_SIZE:
+            self.caught_up = True
+            return None
+        start, size = self.offset, payload_size(view, self._engine)
+        if size is None:
+            self._search = _Search(start, Cause.HEADER, None)
+            return None
+        end = start + FRAME_SIZE + size
+        if end > window.size:
+            self._search = _Search(start, Cause.TORN, end)
+            return None
+        # False headers that each claim much of the file would make the time quadratic.
+        if size > _SMALL_RECORD and self._wasted > _FREE_WASTE + 4 * start:
+            self._search = _Search(start, Cause.PAYLOAD, None)
+            return None
+        if size <= _TRUSTED_SIZE or self._is_intact(window, start, end):
+            view = window.view(start, end - start)
+            if end > window.size:
+                return None  # It shrank just now.
+            if skim and (taken := skim(view, start, window.size)):
+                self.offset += taken
+                return None
+            payload = view[HEADER_SIZE : HEADER_SIZE + size]
+            if mask(self._engine.crc32c(payload)) == int.from_bytes(view[HEADER_SIZE + size : end - start], "little"):
+                self.offset = end
+                return start, bytes(payload)
+        self._wasted += size
+        self._search = _Search(start, Cause.PAYLOAD, end)
+        return None
+
+    def _hunt(self, window: Window, search: _Search) -> None:
+        """Search one chunk. A damaged payload may hide the start of the next record, so none is jumped over."""
+        end = search.claimed_end
+        fenced = end is not None and end <= window.size and self._is_boundary(window, end)
+        if end is not None and fenced and search.position >= end:
+            self._resume(window, search, end)
+            return
+        view = window.view(search.position, HEADER_SIZE)
+        found = self._engine.find_header(view)
+        if found < 0:
+            at_the_end = search.position + len(view) >= window.size
+            search.position += max(0, len(view) - HEADER_SIZE + 1)
+            if at_the_end:
+                search.gap = Gap(search.start, window.size, search.cause, edges(window, search.start, window.size))
+                self.caught_up = True
+            return
+        found += search.position
+        if end is not None and fenced and found < end and (reached := self._follow(window, found, end)) != end:
+            search.position = reached + 1  # Those were bytes of the payload that only look like records.
+        else:
+            self._resume(window, search, found)
+
+    def _resume(self, window: Window, search: _Search, at: int) -> None:
+        end = search.claimed_end
+        self._gaps.add(window, search.start, at, Cause.TORN if end is not None and at < end else search.cause)
+        if end is not None and end > window.size and len(self._presumed_torn) < MAX_LISTED:
+            self._presumed_torn.append((search.start, end))
+        self.offset, self._search = at, None
+
+    def _follow(self, window: Window, at: int, limit: int) -> int:
+        """Step from header to header for as long as they stay within `limit`."""
+        while at < limit:
+            size = payload_size(window.peek(at, HEADER_SIZE), self._engine)
+            if size is None or at + FRAME_SIZE + size > limit:
+                break
+            at += FRAME_SIZE + size
+        return at
+
+    def _is_boundary(self, window: Window, at: int) -> bool:
+        return at == window.size or payload_size(window.peek(at, HEADER_SIZE), self._engine) is not None
+
+    def _is_intact(self, window: Window, start: int, end: int) -> bool:
+        at, crc = start + HEADER_SIZE, 0
+        while at < end - 4 and (piece := window.view(at, 1)[: end - 4 - at]):
+            crc = self._engine.crc32c(piece, crc)
+            at += len(piece)
+        return window.peek(end - 4, 4) == mask(crc).to_bytes(4, "little")
+
+    def _review_tail(self, window: Window) -> None:
+        """What was wrong at the end of the file may since have been completed or overwritten."""
+        if not (search := self._search):
+            return
+        completed = search.cause is Cause.TORN and window.size >= (search.claimed_end or 0)
+        gap, search.gap = search.gap, None
+        if completed or window.size < self._size or (gap and edges(window, gap.start, gap.end) != gap.edges):
+            self._search = None
+
+    def _damaged_tail(self) -> Gap | None:
+        return self._search.gap if self._search and self._search.cause is not Cause.TORN else None
+
+    def _take_fingerprint(self, window: Window) -> bytes:
+        """The start of the file, and the end of the last record, which is a checksum of it."""
+        count = min(_FINGERPRINT, self.offset)
+        return window.peek(0, count) + window.peek(self.offset - count, count)

@@ -1,0 +1,1 @@
+"""Plain, immutable data: what was logged, and what could not be read."""

@@ -1,0 +1,21 @@
+"""Something that could not be read."""
+
+from typing import NamedTuple
+
+
+class Problem(NamedTuple):
+    path: str
+    message: str
+    """The cause, its place in the file, and what was lost."""
+    offset: int | None = None
+    """The byte at which the damage starts, if it has a place."""
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.message}"
+
+
+def reason(error: BaseException) -> str:
+    """An error in words, without the number and path that OSError adds."""
+    if isinstance(error, MemoryError):
+        return "not enough memory"
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__

@@ -1,0 +1,126 @@
+"""A training run, as it was logged."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+    from typing_extensions import Buffer
+
+HParams = Mapping[str, Any]
+
+
+class Kind(StrEnum):
+    SCALAR = "scalar"
+    HISTOGRAM = "histogram"
+    IMAGE = "image"
+    AUDIO = "audio"
+    TEXT = "text"
+    PR_CURVE = "pr_curve"
+    MESH = "mesh"
+    HPARAMS = "hparams"
+    CUSTOM_SCALARS = "custom_scalars"
+    GRAPH = "graph"
+    META_GRAPH = "meta_graph"
+    KERAS_MODEL = "keras_model"
+    RUN_METADATA = "run_metadata"
+    TENSOR = "tensor"
+
+
+class Series(NamedTuple):
+    """The points of one tag in one segment, in logged order. The arrays are read-only views, never copies."""
+
+    kind: Kind
+    size: int
+    non_finite: int
+    block: Buffer
+    """Three equally long arrays of 8-byte cells, of which the first `size` are filled."""
+
+    def _cells(self, column: int, dtype: str) -> NDArray[Any]:
+        import numpy as np  # Counting points needs no NumPy, whose import takes as long as a million of them.
+
+        view = memoryview(self.block)
+        return np.frombuffer(view, dtype, self.size, column * (len(view) // 3))
+
+    @property
+    def steps(self) -> NDArray[np.int64]:
+        return self._cells(0, "i8")
+
+    @property
+    def wall_times(self) -> NDArray[np.float64]:
+        return self._cells(1, "f8")
+
+    @property
+    def values(self) -> NDArray[np.float64]:
+        """For scalars."""
+        return self._cells(2, "f8")
+
+    @property
+    def offsets(self) -> NDArray[np.int64]:
+        """For every other kind: where each point's record starts in the segment's file."""
+        return self._cells(2, "i8")
+
+
+class Segment(NamedTuple):
+    """What one launch wrote to one file. A file has several only if it holds explicit restarts."""
+
+    path: str
+    purge_step: int | None
+    """The step of the explicit restart with which it begins."""
+    purge_time: float
+    first_time: float
+    last_time: float
+    """With `first_time`, the span of its scalars; the two are (inf, -inf) if it has none."""
+    series: Mapping[tuple[str, Kind], Series]
+    """In order of first appearance."""
+    scalars: Mapping[str, Series]
+    points: int
+    non_finite: int
+    hparams: HParams
+
+
+class TagSummary(NamedTuple):
+    kind: Kind
+    size: int
+    other_kind_points: int
+
+
+class Run:
+    def __init__(self, key: str, name: str, label: str, segments: Sequence[Segment]) -> None:
+        self.key = key
+        """Stays the same when `name` changes because another source is opened."""
+        self.name = name
+        self.label = label
+        """The name, or the folder's own in place of `.`."""
+        self.segments = tuple(segments)
+        """In the order of their files' names."""
+        self.points = sum(segment.points for segment in segments)
+        self.non_finite = sum(segment.non_finite for segment in segments)
+        self.first_time = min((segment.first_time for segment in segments), default=float("inf"))
+        self.last_time = max((segment.last_time for segment in segments), default=float("-inf"))
+
+    @cached_property
+    def scalar_tags(self) -> frozenset[str]:
+        return frozenset().union(*(segment.scalars for segment in self.segments))
+
+    @cached_property
+    def hparams(self) -> HParams:
+        return {key: value for segment in self.segments for key, value in segment.hparams.items()}
+
+    def tags(self) -> dict[str, TagSummary]:
+        """A tag that changes kind counts as the kind that it had first."""
+        tags: dict[str, TagSummary] = {}
+        for segment in self.segments:
+            for (tag, kind), series in segment.series.items():
+                if (known := tags.get(tag)) is None:
+                    tags[tag] = TagSummary(kind, series.size, 0)
+                elif known.kind is kind:
+                    tags[tag] = known._replace(size=known.size + series.size)
+                else:
+                    tags[tag] = known._replace(other_kind_points=known.other_kind_points + series.size)
+        return tags

@@ -1,0 +1,64 @@
+"""Everything that is loaded, at one moment. Any thread may read it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
+
+from tbdesk.model.problem import Problem
+from tbdesk.model.run import Run
+
+
+class Dataset(Protocol):
+    """What one format makes of one folder: a run, say."""
+
+    key: str
+    name: str
+
+
+class Finding(NamedTuple):
+    """One line of what a source holds."""
+
+    label: str
+    detail: str
+    alarming: bool = False
+
+
+class Survey(NamedTuple):
+    """What the search of a source came across."""
+
+    folders: int = 0
+    logs: int = 0
+    other_files: int = 0
+    skipped: Mapping[str, str] = {}
+    """The reason for each path that was not looked into."""
+
+
+class Source(NamedTuple):
+    """A path that was opened."""
+
+    path: str
+    label: str
+    datasets: tuple[Dataset, ...]
+    findings: tuple[Finding, ...]
+    survey: Survey
+    loading: bool
+    """Its first reading is still under way."""
+    cancelled: bool
+
+
+class Snapshot(NamedTuple):
+    sources: tuple[Source, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    bytes_read: int = 0
+    bytes_found: int = 0
+    live: frozenset[str] = frozenset()
+    """The keys of the datasets that were lately seen to grow."""
+    changed_at: float = 0.0
+    """When data last arrived, by `time.monotonic`."""
+
+    @property
+    def loading(self) -> bool:
+        return any(source.loading for source in self.sources)
+
+    @property
+    def runs(self) -> list[Run]:
+        return [dataset for source in self.sources for dataset in source.datasets if isinstance(dataset, Run)]

@@ -1,0 +1,31 @@
+"""Names that come from logs, and counts: how they are decoded, ordered and shown."""
+
+import re
+from functools import lru_cache
+
+_DIGITS = re.compile(r"([0-9]+)")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\ud800-\udfff\ufffe\uffff]")
+
+
+def decoded(name: bytes) -> str:
+    return name.decode("utf-8", "backslashreplace")
+
+
+def encodable(path: str) -> str:
+    """A file name with its undecodable bytes spelled out."""
+    return path if path.isascii() else decoded(path.encode("utf-8", "surrogateescape"))
+
+
+def printable(text: str) -> str:
+    """One harmless line, for a terminal, a label or an SVG."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+@lru_cache(maxsize=1 << 16)
+def natural_key(name: str) -> tuple[str, str]:
+    """Sorts `run2` before `run10`, whatever the case."""
+    return _DIGITS.sub(lambda number: number[0].zfill(20), name.casefold()), name
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

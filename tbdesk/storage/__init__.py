@@ -1,0 +1,1 @@
+"""Files: listing them, reading ranges of them, and replacing them safely."""

@@ -1,0 +1,31 @@
+"""Writing a file so that a failure leaves the old one whole."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once the block has ended without an error."""
+    try:
+        mode = os.stat(path).st_mode
+    except FileNotFoundError:
+        mode = None
+    if mode is not None and not stat.S_ISREG(mode):
+        with open(path, "wb") as device:  # A pipe or device must not be renamed over.
+            yield device
+        return
+    target = os.path.realpath(path)
+    draft = os.path.join(os.path.dirname(target), f".tbdesk-{os.urandom(6).hex()}.part")
+    try:
+        with open(draft, "xb") as file:
+            yield file
+        if mode is not None:
+            os.chmod(draft, stat.S_IMODE(mode))
+        os.replace(draft, target)
+    finally:
+        with suppress(OSError):
+            os.remove(draft)

@@ -1,0 +1,69 @@
+"""A sliding view of a file's bytes. Reads, not mmap, which kills the process when a file shrinks."""
+
+import io
+from types import TracebackType
+from typing import Self
+
+CHUNK_SIZE = 1 << 19
+
+# Fresh memory costs a page fault every 4 KiB, which is slower than the read that fills it.
+_spare_buffers: list[bytearray] = []
+
+
+class Window:
+    def __init__(self, file: io.RawIOBase | io.BufferedIOBase, size: int, chunk_size: int = CHUNK_SIZE) -> None:
+        self.size = size
+        """Nothing beyond this is read. It shrinks if the file turns out shorter."""
+        self.reads = 0
+        self._file = file
+        self._chunk_size = chunk_size
+        self._start = self._end = 0
+        self._buffer = memoryview(b"")
+
+    def __enter__(self) -> Self:
+        try:
+            self._borrowed = _spare_buffers.pop()
+        except IndexError:
+            self._borrowed = bytearray(CHUNK_SIZE)
+        self._buffer = memoryview(self._borrowed)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+        _spare_buffers.append(self._borrowed)
+
+    def holds(self, offset: int, count: int) -> bool:
+        return self._start <= offset and offset + count <= self._end
+
+    def view(self, offset: int, at_least: int) -> memoryview:
+        """The bytes from `offset` on: `at_least` or more, unless the file ends. Good until the next call."""
+        if not self.holds(offset, max(0, min(at_least, self.size - offset))):
+            self._slide(offset, max(0, min(max(at_least, self._chunk_size), self.size - offset)))
+        return self._buffer[offset - self._start : self._end - self._start]
+
+    def peek(self, offset: int, count: int) -> bytes:
+        """A few bytes from anywhere, without moving the window."""
+        count = max(0, min(count, self.size - offset))
+        if self.holds(offset, count):
+            return bytes(self._buffer[offset - self._start : offset - self._start + count])
+        target = memoryview(bytearray(count))
+        return bytes(target[: self._read_into(target, offset)])
+
+    def _slide(self, offset: int, count: int) -> None:
+        kept = self._buffer[offset - self._start : self._end - self._start] if self.holds(offset, 0) else b""
+        if count > len(self._buffer):
+            self._buffer = memoryview(bytearray(count))
+        filled = len(kept)
+        self._buffer[:filled] = kept
+        filled += self._read_into(self._buffer[filled:count], offset + filled)
+        self._start, self._end = offset, offset + filled
+        self.reads += 1
+
+    def _read_into(self, target: memoryview, offset: int) -> int:
+        self._file.seek(offset)
+        filled = 0
+        while filled < len(target):
+            if not (count := self._file.readinto(target[filled:])):
+                self.size = offset + filled
+                break
+            filled += count
+        return filled
