@@ -1,0 +1,122 @@
+"""Decodes one event with protobuf. This is the specification that the kernel's shortcuts must agree with."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from tbdesk.formats.events import schema
+from tbdesk.formats.events.tensors import mindspore_scalar, tensorflow_scalar
+from tbdesk.formats.messages import build_messages
+from tbdesk.kernel.interface import Form
+from tbdesk.model.text import decoded
+
+# Media stay unparsed until they are shown, and a name that is not UTF-8 must not cost its record.
+_UNPARSED = ("string", "Summary.Image", "Summary.Audio", "HistogramProto", "SourceMetadata", "LogMessage")
+_FORMS = {
+    "histo": Form.HISTOGRAM,
+    "obsolete_old_style_histogram": Form.HISTOGRAM,
+    "image": Form.IMAGE,
+    "audio": Form.AUDIO,
+}
+
+
+class Point(NamedTuple):
+    tag: bytes
+    form: Form
+    plugin: bytes = b""
+    scalar: float | None = None
+
+
+class Decoded(NamedTuple):
+    step: int
+    wall_time: float
+    points: list[Point]
+    hparams: dict[str, Any]
+    restarts: bool
+    announces_mindspore: bool
+
+
+@cache
+def _event_class(mindspore: bool) -> Any:
+    if mindspore:
+        return build_messages("mindspore", schema.MINDSPORE)["Event"]
+    return build_messages("tbdesk", schema.EVENTS, schema.EVENT_ENUMS, _UNPARSED)["Event"]
+
+
+@cache
+def _hparams_class() -> Any:
+    return build_messages("hparams", schema.HPARAMS, as_bytes=("string", "Experiment"))["PluginData"]
+
+
+def decode(payload: bytes, mindspore: bool) -> Decoded | None:
+    """None if the payload is no Event."""
+    try:
+        event = _event_class(mindspore).FromString(payload)
+        hparams: dict[str, Any] = {}
+        what = event.WhichOneof("what")
+        if what != "summary":
+            points = _whole_event_points(event, what)
+        elif mindspore:
+            points = [point for value in event.summary.value if (point := _mindspore_point(value))]
+        else:
+            points = [point for value in event.summary.value if (point := _point(value, hparams))]
+    except DecodeError:
+        return None
+    restarts = what == "session_log" and event.session_log.status == event.session_log.START
+    announces = what == "file_version" and event.file_version.startswith(b"MindSpore.Event:")
+    return Decoded(event.step, event.wall_time, points, hparams, restarts, announces)
+
+
+def _whole_event_points(event: Any, what: str | None) -> list[Point]:
+    # The tags are the ones that TensorBoard gives them.
+    if what == "graph_def":
+        return [Point(b"__run_graph__", Form.GRAPH)]
+    if what == "meta_graph_def":
+        return [Point(b"__meta_graph__", Form.META_GRAPH)]
+    if what == "tagged_run_metadata":
+        return [Point(event.tagged_run_metadata.tag, Form.RUN_METADATA)]
+    return []
+
+
+def _point(value: Any, hparams: dict[str, Any]) -> Point | None:
+    tag, plugin, content = value.tag or value.node_name, value.metadata.plugin_data, value.WhichOneof("value")
+    name = plugin.plugin_name
+    # TF2 attaches hyperparameters to a dummy number, which must not become a curve.
+    if name == b"hparams" or (not name and tag.startswith(b"_hparams_/")):
+        hparams.update(_entries(_hparams_class().FromString(plugin.content).session_start_info.hparams))
+        return Point(tag, Form.HPARAMS, name)
+    if content == "simple_value":
+        return Point(tag, Form.SCALAR, name, value.simple_value)
+    if content == "tensor":
+        scalar = tensorflow_scalar(value.tensor)
+        return Point(tag, Form.TENSOR if scalar is None else Form.SCALAR, name, scalar)
+    return Point(tag, _FORMS[content], name) if content else None
+
+
+def _mindspore_point(value: Any) -> Point | None:
+    content = value.WhichOneof("value")
+    if content in ("simple_value", "tensor"):
+        scalar = value.simple_value if content == "simple_value" else mindspore_scalar(value.tensor)
+        return Point(value.tag, Form.TENSOR if scalar is None else Form.SCALAR, b"", scalar)
+    return Point(value.tag, _FORMS[content]) if content else None
+
+
+def _entries(entries: Any) -> dict[str, Any]:
+    # Writers store a map, in no particular order.
+    return {decoded(entry.key): _plain(entry.value) for entry in sorted(entries, key=lambda entry: entry.key)}
+
+
+def _plain(value: Any) -> Any:
+    match value.WhichOneof("kind"):
+        case "number":
+            return value.number
+        case "text":
+            return decoded(value.text)
+        case "flag":
+            return value.flag
+        case "struct":
+            return _entries(value.struct.entries)
+        case "list":
+            return [_plain(item) for item in value.list.values]
+    return None
