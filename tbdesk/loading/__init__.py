@@ -1,0 +1,1 @@
+"""Finds logs, reads them in parallel, follows them, and publishes snapshots."""

@@ -1,0 +1,213 @@
+"""Finds the logs below a path, for all formats in one walk, and notices when they change."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from tbdesk.formats import registry
+from tbdesk.formats.interface import SNIFF_SIZE, Format
+from tbdesk.model.problem import Problem, reason
+from tbdesk.model.snapshot import Survey
+from tbdesk.storage import local
+from tbdesk.storage.local import Status
+
+_SKIPPED_NAMES = {
+    **dict.fromkeys((".git", ".hg", ".svn"), "version control"),
+    **dict.fromkeys(("site-packages", "node_modules"), "installed packages"),
+    **dict.fromkeys(("__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox"), "a cache"),
+    ".ipynb_checkpoints": "a cache",
+    "__MACOSX": "archive attributes",
+}
+# A folder's time stamp may be this coarse, so a listing made sooner after a change may have missed the next one.
+_SETTLING_SECONDS = 2.0
+
+
+class Found(NamedTuple):
+    folder: str
+    """Below the opened path, with `/`; empty at the top."""
+    name: str
+    format: Format
+    status: Status
+
+
+class Inventory(NamedTuple):
+    files: dict[str, Found]
+    """By real path."""
+    problems: tuple[Problem, ...]
+    survey: Survey
+    unreachable: frozenset[str]
+    """The folders that could not be listed. Files below them are not gone, only out of sight."""
+    complete: bool
+
+
+class _Folder(NamedTuple):
+    status: Status
+    seen_at: float
+    """When it was first seen with this status."""
+    settled: bool
+    folders: list[str]
+    logs: list[tuple[str, Format]]
+    links: list[str]
+    other_files: int
+    is_environment: bool
+
+
+class Tree:
+    """One opened path. One thread at a time may use it."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._folders: dict[str, _Folder] = {}
+        self._latest: Inventory | None = None
+
+    def walk(self, stopped: Callable[[], bool], report: Callable[[Inventory], None], afresh: bool) -> Inventory:
+        """`report` gets what a long walk has found so far. Unless `afresh`, quiet folders are not listed."""
+        walk = _Walk(self.path, self._folders, afresh)
+        self._latest = walk.run(stopped, report)
+        self._folders = walk.folders
+        return self._latest
+
+    def needs_walk(self) -> bool:
+        if self._latest is None or self._latest.problems or not self._latest.files or not self._latest.complete:
+            return True
+        changed = local.has_changed
+        return any(not folder.settled or changed(path, folder.status) for path, folder in self._folders.items())
+
+    def check_files(self, only: Collection[str] | None = None) -> Inventory | None:
+        """Look at the known files again. None if all are as they were."""
+        if (latest := self._latest) is None:
+            return None
+        changes = {}
+        for path in latest.files if only is None else only:
+            if (found := latest.files.get(path)) and local.has_changed(path, found.status):
+                try:
+                    changes[path] = found._replace(status=local.status(path))
+                except OSError:
+                    self._latest = latest = latest._replace(complete=False)  # The next walk finds out why.
+        if not changes:
+            return None
+        self._latest = latest._replace(files=latest.files | changes)
+        return self._latest._replace(complete=True)
+
+
+class _Walk:
+    def __init__(self, root: str, earlier: dict[str, _Folder], afresh: bool) -> None:
+        self.folders: dict[str, _Folder] = {}
+        self._root = root
+        self._real_root = local.real_path(root)
+        self._earlier = earlier
+        self._afresh = afresh
+        self._files: dict[str, Found] = {}
+        self._problems: list[Problem] = []
+        self._skipped: dict[str, str] = {}
+        self._unreachable: set[str] = set()
+        self._other_files = 0
+        self._pending: deque[tuple[str, str]] = deque()
+        self._links: deque[tuple[str, str, str]] = deque()
+
+    def run(self, stopped: Callable[[], bool], report: Callable[[Inventory], None]) -> Inventory:
+        try:
+            status = local.status(self._real_root)
+            if status.is_folder:
+                self._pending.append((self._real_root, ""))
+            else:
+                self._take_lone_file(status)
+        except OSError as error:
+            self._fail(self._root, "", error)
+        next_report = time.monotonic() + 0.25
+        # Links go last, so that a run that has a name without them gets that name.
+        while self._pending or self._links:
+            if stopped():
+                return self._inventory(complete=False)
+            if self._pending:
+                self._enter(*self._pending.popleft())
+            else:
+                self._follow(*self._links.popleft())
+            if time.monotonic() > next_report:
+                report(self._inventory(complete=False))
+                next_report = time.monotonic() + 0.25
+        return self._inventory(complete=True)
+
+    def _inventory(self, complete: bool) -> Inventory:
+        survey = Survey(len(self.folders), len(self._files), self._other_files, dict(self._skipped))
+        return Inventory(dict(self._files), tuple(self._problems), survey, frozenset(self._unreachable), complete)
+
+    def _take_lone_file(self, status: Status) -> None:
+        if not status.is_file:
+            raise OSError("it is a pipe or a device, not a file")
+        name = os.path.basename(self._root)
+        with local.open_file(self._real_root) as file:
+            known = registry.by_content(file.read(SNIFF_SIZE)) or registry.by_name(name)
+        if known:
+            self._files[self._real_root] = Found("", name, known, status)
+        else:
+            self._other_files += 1
+
+    def _enter(self, path: str, relative: str) -> None:
+        if path in self.folders:
+            return
+        try:
+            folder = self.folders[path] = self._list(path)
+        except OSError as error:
+            if not isinstance(error, FileNotFoundError):
+                self._fail(path, relative, error)
+            return
+        if folder.is_environment and relative:
+            self._skipped[relative] = "a Python environment"
+            return
+        self._other_files += folder.other_files
+        prefix = os.path.join(path, "")
+        for name, known in folder.logs:
+            try:
+                self._files.setdefault(prefix + name, Found(relative, name, known, local.status(prefix + name)))
+            except OSError as error:
+                if not isinstance(error, FileNotFoundError):
+                    self._fail(prefix + name, relative, error)
+        for name in folder.folders:
+            self._queue(prefix + name, relative, name)
+        self._links.extend((prefix + name, relative, name) for name in folder.links)
+
+    def _queue(self, path: str, parent: str, name: str) -> None:
+        relative = f"{parent}/{name}" if parent else name
+        if name in _SKIPPED_NAMES:
+            self._skipped[relative] = _SKIPPED_NAMES[name]
+        elif os.path.join(self._real_root, "").startswith(os.path.join(path, "")):
+            self._skipped[relative] = "a link back to a folder above it"
+        else:
+            self._pending.append((path, relative))
+
+    def _follow(self, link: str, parent: str, name: str) -> None:
+        known = registry.by_name(name)
+        try:
+            status = local.status(link)
+        except OSError as error:
+            if known:
+                self._fail(link, parent, error)
+            return
+        if status.is_folder:
+            self._queue(local.real_path(link), parent, name)
+        elif status.is_file and known:
+            self._files.setdefault(local.real_path(link), Found(parent, name, known, status))
+        else:
+            self._other_files += 1
+
+    def _list(self, path: str) -> _Folder:
+        status, now = local.status(path), time.monotonic()
+        earlier = self._earlier.get(path)
+        unchanged = earlier if earlier and earlier.status == status else None
+        if unchanged and unchanged.settled and not self._afresh:
+            return unchanged
+        seen_at = unchanged.seen_at if unchanged else now
+        listing = local.list_folder(path)
+        logs = [(name, known) for name in listing.files if (known := registry.by_name(name))]
+        is_environment = not logs and ("pyvenv.cfg" in listing.files or "conda-meta" in listing.folders)
+        # The file system's clock may differ from ours, but hardly by an hour.
+        settled = now - seen_at > _SETTLING_SECONDS or time.time() - status.modified_ns / 1e9 > 3600
+        others = len(listing.files) - len(logs)
+        return _Folder(status, seen_at, settled, listing.folders, logs, listing.links, others, is_environment)
+
+    def _fail(self, path: str, relative: str, error: OSError) -> None:
+        self._problems.append(Problem(path, f"cannot be read: {reason(error)}"))
+        self._unreachable.add(relative)

@@ -1,0 +1,24 @@
+"""Why a source gave nothing."""
+
+from tbdesk.formats.registry import FORMATS
+from tbdesk.model.snapshot import Source
+from tbdesk.model.text import counted, encodable, printable
+
+_MOST_SKIPPED = 8
+
+
+def nothing_found(source: Source) -> list[str]:
+    """Lines that say what was searched, and what was skipped and why."""
+    survey, path = source.survey, printable(encodable(source.path))
+    if not survey.folders:
+        return [f"{path} is in no format that tbdesk knows." if survey.other_files else f"{path} could not be opened."]
+    lines = [f"No logs in {path}: searched {counted(survey.folders, 'folder')}, {counted(survey.other_files, 'file')}."]
+    skipped = list(survey.skipped.items())
+    lines += [f"Skipped {printable(encodable(folder))}: {why}." for folder, why in skipped[:_MOST_SKIPPED]]
+    if len(skipped) > _MOST_SKIPPED:
+        lines.append(f"Skipped {counted(len(skipped) - _MOST_SKIPPED, 'more folder')}.")
+    return lines
+
+
+def what_opens() -> str:
+    return "tbdesk opens " + "; ".join(known.description for known in FORMATS) + "."

@@ -1,0 +1,54 @@
+"""When to look at a source again. Mounts send no notifications, so following is polling."""
+
+import time
+from collections.abc import Callable, Collection
+
+from tbdesk.loading.discovery import Inventory, Tree
+
+POLL_SECONDS = 0.75
+_SWEEP_SECONDS = 1.4
+_LONGEST_WAIT = 30.0
+_PATIENCE = 70  # Idle files are left alone for this many times as long as looking at all of them took.
+
+
+class Poller:
+    """Files that grew lately are checked at every poll, the rest as often as is cheap. One thread at a time."""
+
+    def __init__(self, path: str) -> None:
+        self._tree = Tree(path)
+        self._next_sweep = self._next_listing = 0.0
+        self._sweep_cost = 0.0
+
+    def survey(self, stopped: Callable[[], bool], report: Callable[[Inventory], None]) -> Inventory:
+        """List every folder, whatever its time stamp says: some mounts never change it."""
+        start = time.monotonic()
+        inventory = self._tree.walk(stopped, report, afresh=True)
+        now = time.monotonic()
+        self._next_listing = now + max(_LONGEST_WAIT, 500 * (now - start))
+        self._next_sweep = now
+        return inventory
+
+    def poll(self, active: Collection[str], stopped: Callable[[], bool]) -> Inventory | None:
+        """None if nothing has changed."""
+        start = time.monotonic()
+        if start >= self._next_listing:
+            return self.survey(stopped, _ignore)
+        if start < self._next_sweep:
+            return self._tree.check_files(active)
+        walks = self._tree.needs_walk()
+        inventory = self._tree.walk(stopped, _ignore, afresh=False) if walks else self._tree.check_files()
+        # One slow sweep, on a busy machine, is no reason to back off.
+        cost = time.monotonic() - start
+        wait = _PATIENCE * min(cost, self._sweep_cost) / (4 if walks else 1)
+        self._sweep_cost = cost
+        self._next_sweep = start + min(max(_SWEEP_SECONDS, wait), _LONGEST_WAIT)
+        return inventory
+
+
+def retry_delay(quiet_for: float) -> float:
+    """How long to leave a failing or doubtful file that has not changed for `quiet_for` seconds."""
+    return min(max(POLL_SECONDS, quiet_for / 20), _LONGEST_WAIT)
+
+
+def _ignore(partial: Inventory) -> None:
+    pass

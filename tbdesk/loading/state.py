@@ -1,0 +1,68 @@
+"""What a session knows of each file and each opened path. Only the session's thread may change these."""
+
+import time
+
+from tbdesk.formats.interface import FileReader, Reading
+from tbdesk.loading.discovery import Found, Inventory
+from tbdesk.loading.polling import Poller
+from tbdesk.model.problem import Problem
+from tbdesk.model.snapshot import Survey
+from tbdesk.storage.local import Status
+
+GRACE_SECONDS = 30.0
+"""How long a file may be gone before its data goes too."""
+
+
+class LogFile:
+    def __init__(self, path: str, reader: FileReader, status: Status) -> None:
+        self.path = path
+        self.reader = reader
+        self.status = status
+        self.reading: Reading | None = None
+        self.failure: Problem | None = None
+        self.stale = True
+        """It may hold something that has not been read."""
+        self.in_hand = False
+        """A worker has its reader, or soon will."""
+        self.wanted = True
+        """Workers read this, to give up early."""
+        self.read_through = False
+        self.slices = 0
+        self.changed_at = time.monotonic()
+        self.retry_at = 0.0
+        self.grew_at = float("-inf")
+
+
+class OpenPath:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.poller = Poller(path)
+        self.files: dict[str, Found] = {}
+        self.problems: tuple[Problem, ...] = ()
+        self.survey = Survey()
+        self.searching = False
+        """A worker has its poller, or soon will."""
+        self.search_again = False
+        self.searched = False
+        self.loaded = False
+        self.cancelled = False
+        """Workers read this, to give up early."""
+        self._missing_since: dict[str, float] = {}
+
+    def update(self, inventory: Inventory) -> None:
+        """Take in what was found, keeping files that are out of reach or have only just gone."""
+        now, files, missing_since = time.monotonic(), dict(inventory.files), {}
+        for path in self.files.keys() - files.keys():
+            found = self.files[path]
+            if inventory.complete and not _is_below_any(found.folder, inventory.unreachable):
+                missing_since[path] = self._missing_since.get(path, now)
+            if now - missing_since.get(path, now) < GRACE_SECONDS:
+                files[path] = found
+        self.files, self._missing_since = files, missing_since
+        self.problems, self.survey = inventory.problems, inventory.survey
+
+
+def _is_below_any(folder: str, ancestors: frozenset[str]) -> bool:
+    while folder and folder not in ancestors:
+        folder = folder.rpartition("/")[0]
+    return folder in ancestors
