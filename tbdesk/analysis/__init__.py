@@ -1,0 +1,1 @@
+"""Pure functions over model data: restarts, smoothing, reduction, clipping."""

@@ -1,0 +1,78 @@
+"""A tag's points in one run, arranged by the run's history into the lines that a chart draws."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk.analysis.restarts import Mask, Part, history
+from tbdesk.model.run import Run, Series
+
+
+class Column(NamedTuple):
+    steps: NDArray[np.int64]
+    wall_times: NDArray[np.float64]
+    values: NDArray[np.float64]
+
+    def at(self, index: NDArray[Any]) -> "Column":
+        return Column(self.steps[index], self.wall_times[index], self.values[index])
+
+
+class Curve(NamedTuple):
+    """One attempt or rank."""
+
+    name: str
+    """Empty if it is the tag's only curve in the run."""
+    number: int
+    line: Column
+    strays: Column | None
+    """Evaluations of steps that the line had already passed."""
+    abandoned: list[tuple[int, Column]]
+    """Superseded points, each branch with the index on the line at which it left it."""
+    restart_times: list[float]
+    """The wall time of the first point on the line after each restart."""
+    all_finite: bool
+
+    def in_time_order(self) -> Column:
+        """The line with the strays."""
+        both = _joined([self.line, self.strays] if self.strays else [self.line])
+        return both.at(np.argsort(both.wall_times, kind="stable"))
+
+
+def curves(run: Run, tag: str) -> list[Curve]:
+    story = history(run)
+    by_line: defaultdict[int, list[tuple[Part, Series, Mask | None]]] = defaultdict(list)
+    for piece in story.pieces(tag):
+        by_line[piece[0].line].append(piece)
+    return [
+        _curve(story.line_names[line] if len(by_line) > 1 else "", number, by_line[line])
+        for number, line in enumerate(sorted(by_line))
+    ]
+
+
+def _curve(name: str, number: int, pieces: Sequence[tuple[Part, Series, Mask | None]]) -> Curve:
+    kept, strays, abandoned, restart_times = [], [], [], []
+    size, reached = 0, np.iinfo(np.int64).min
+    for part, series, superseded in pieces:
+        column = Column(series.steps, series.wall_times, series.values)
+        if superseded is not None:
+            abandoned.append((size + int(superseded.argmax()), column.at(superseded)))
+            column = column.at(~superseded)
+        if part.is_evaluation and len(pieces) > 1:
+            behind = column.steps < np.maximum.accumulate(np.maximum(column.steps, reached))
+            if behind.any():
+                strays.append(column.at(behind))
+                column = column.at(~behind)
+        kept.append(column)
+        if len(column.steps):
+            size, reached = size + len(column.steps), int(column.steps[-1])
+            if part.restart_step is not None:
+                restart_times.append(float(column.wall_times[0]))
+    all_finite = not any(series.non_finite for _, series, _ in pieces)
+    return Curve(name, number, _joined(kept), _joined(strays) if strays else None, abandoned, restart_times, all_finite)
+
+
+def _joined(columns: Sequence[Column]) -> Column:
+    return columns[0] if len(columns) == 1 else Column(*map(np.concatenate, zip(*columns, strict=True)))

@@ -1,0 +1,69 @@
+"""Reduces a line to what a row of pixels can show, losing no extreme."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+_INT64_EDGE = float(2**63 - 1024)  # The largest float64 that an int64 can hold.
+
+
+def search(x: NDArray[Any], targets: Floats) -> Indices:
+    """For each target, how many of the rising `x` lie below it. Unlike NumPy's own, it never converts all of `x`."""
+    if x.dtype.kind == "i":
+        whole: NDArray[np.int64] = np.ceil(targets.clip(-_INT64_EDGE, _INT64_EDGE)).astype(np.int64)
+        return x.searchsorted(whole)
+    return x.searchsorted(targets)
+
+
+def search_one(x: NDArray[Any], target: float) -> int:
+    return int(
+        x.searchsorted(math.ceil(min(max(target, -_INT64_EDGE), _INT64_EDGE)) if x.dtype.kind == "i" else target)
+    )
+
+
+def span(x: NDArray[Any], low: float, high: float) -> slice:
+    """The points with `low <= x <= high`."""
+    return slice(search_one(x, low), search_one(x, math.nextafter(high, math.inf)))
+
+
+class Reduced(NamedTuple):
+    """Points to join in order. Each stands for the original at `source`, or for its pixel column."""
+
+    source: Indices
+    y: Floats
+    in_column: NDArray[np.bool_]
+    """True where the point sums up a column, and so belongs at that column's centre."""
+
+
+def reduce_line(y: Floats, starts: Indices) -> Reduced:
+    """The first, lowest, highest and last of each column, and the neighbour on either side of all columns.
+
+    `starts` has the index of each column's first point, then the end of the last column. `y` must be finite.
+    """
+    first, end = int(starts[0]), int(starts[-1])
+    before, after = np.arange(max(0, first - 1), first), np.arange(end, min(len(y), end + 1))
+    filled = starts[1:] > starts[:-1]
+    heads, tails = starts[:-1][filled], starts[1:][filled] - 1
+    if not len(heads):
+        source = np.concatenate([before, after])
+        return Reduced(source, y[source], np.zeros(len(source), np.bool_))
+    visible = y[first:end]
+    lows, highs = np.minimum.reduceat(visible, heads - first), np.maximum.reduceat(visible, heads - first)
+    # Going to the nearer extreme first saves drawing a stretch twice.
+    rising = y[heads] <= y[tails]
+    values = np.stack([y[heads], np.where(rising, lows, highs), np.where(rising, highs, lows), y[tails]], axis=1)
+    keep = np.ones(values.shape, np.bool_)
+    keep[:, 1:] = values[:, 1:] != values[:, :-1]
+    keep[:, 3] = tails > heads
+    source = np.stack([heads, heads, heads, tails], axis=1)[keep]
+    in_column = np.repeat(tails > heads, keep.sum(axis=1))
+    return Reduced(
+        np.concatenate([before, source, after]),
+        np.concatenate([y[before], values[keep], y[after]]),
+        np.concatenate([np.zeros(len(before), np.bool_), in_column, np.zeros(len(after), np.bool_)]),
+    )

@@ -1,0 +1,211 @@
+"""Works out a run's history from its segments: what resumed what, and which points that superseded.
+
+Nothing is discarded: the result is a view. docs/following.md states the rules.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk.model.run import Run, Segment, Series
+
+Mask = NDArray[np.bool_]
+
+
+class _Cut(NamedTuple):
+    """A resumption's claim on what came before it."""
+
+    moment: float
+    until: float
+    step: int
+    moment_is_shared: bool
+    """The clock is too coarse to tell this moment from the step before, so steps must settle ties."""
+
+
+@dataclass(eq=False)
+class Part:
+    """A segment's place in the history."""
+
+    segment: Segment
+    begin: float
+    end: float
+    line: int = 0
+    is_evaluation: bool = False
+    restart_step: int | None = None
+    """The step at which it takes over from an earlier part."""
+    cuts: list[_Cut] = field(default_factory=list)
+    next_purge: int = 0
+    """Index of the first explicit restart that comes after it."""
+
+
+@dataclass(eq=False)
+class _Launch:
+    """Training segments that were written at the same time: the ranks of one job."""
+
+    parts: list[Part]
+    end: float
+    first_step: int
+    reach: int
+    """The highest step of the densest tag that nothing has superseded."""
+    stride: int
+
+
+class History:
+    def __init__(self, run: Run) -> None:
+        self.parts = _in_time_order(run)
+        self.line_names = [""]
+        """Tell the lines of a run apart, if it has several."""
+        self._tag = _densest_tag(run) if len(self.parts) > 1 else ""
+        purges = [(part.begin, part.segment.purge_step) for part in self.parts if part.segment.purge_step is not None]
+        self._purge_times = [time for time, _ in purges]
+        lowest_from_here = list(accumulate(reversed([step for _, step in purges]), min))[::-1]
+        self._purge_floors = np.array(lowest_from_here, np.int64)
+        if len(self.parts) > 1:
+            self._arrange()
+
+    def superseded(self, part: Part, series: Series) -> Mask | None:
+        """Which of the points of one of `part`'s series a restart replaced. None if it is none of them."""
+        purged = part.next_purge < len(self._purge_times)
+        if not part.cuts and not purged:
+            return None
+        steps, times = series.steps, series.wall_times
+        mask = np.zeros(series.size, np.bool_)
+        for cut in part.cuts:
+            at_moment = (times == cut.moment) & (steps >= cut.step) if cut.moment_is_shared else times == cut.moment
+            mask |= ((times > cut.moment) | at_moment) & (times <= cut.until)
+        if purged and self._purge_times[part.next_purge] >= part.end:
+            mask |= steps >= self._purge_floors[part.next_purge]
+        elif purged:  # Another rank announced its restart while this one was already writing.
+            following = np.maximum(np.searchsorted(self._purge_times, times), part.next_purge)
+            mask |= (following < len(self._purge_times)) & (steps >= self._purge_floors.take(following, mode="clip"))
+        return mask if mask.any() else None
+
+    def pieces(self, tag: str) -> Iterator[tuple[Part, Series, Mask | None]]:
+        """A scalar tag's series in time order, each with its superseded points."""
+        for part in self.parts:
+            if series := part.segment.scalars.get(tag):
+                yield part, series, self.superseded(part, series)
+
+    def _arrange(self) -> None:
+        purges = 0
+        for part in self.parts:
+            purges += part.segment.purge_step is not None
+            part.next_purge = purges
+        attempts: list[list[_Launch]] = []
+        attempt_of: dict[Part, int] = {}
+        rank_of: dict[Part, int] = {}
+        evaluations: list[Part] = []
+        launch, current = None, 0
+        for index, part in enumerate(self.parts):
+            series = part.segment.scalars.get(self._tag)
+            purge_step = part.segment.purge_step
+            if purge_step is not None and index and (launch is None or part.begin >= launch.end):
+                part.restart_step = purge_step
+            if series is None or (purge_step is None and series.steps.min() == series.steps.max()):
+                part.is_evaluation = purge_step is None
+                evaluations.append(part)
+            elif launch and part.begin < launch.end:
+                rank_of[part] = len(launch.parts)
+                launch.parts.append(part)
+                launch.end, launch.reach = max(launch.end, part.end), max(launch.reach, int(series.steps.max()))
+            else:
+                first, reach = int(series.steps[0]), int(series.steps.max())
+                launch = _Launch([part], part.end, first, reach, max(1, (reach - first) // max(1, series.size - 1)))
+                current = self._place(launch, attempts, current, evaluations)
+            attempt_of[part] = current
+        lines = sorted({(attempt_of[part], rank_of.get(part, 0)) for part in self.parts})
+        numbers = {line: number for number, line in enumerate(lines)}
+        for part in self.parts:
+            part.line = numbers[attempt_of[part], rank_of.get(part, 0)]
+        ranked = {attempt for attempt, rank in lines if rank}
+        self.line_names = [
+            ", ".join([f"attempt {attempt + 1}"] * (len(attempts) > 1) + [f"writer {rank + 1}"] * (attempt in ranked))
+            for attempt, rank in lines
+        ]
+
+    def _place(self, launch: _Launch, attempts: list[list[_Launch]], current: int, evaluations: list[Part]) -> int:
+        """Add `launch` to the attempt that it continues, or as a new one, and return the attempt's number."""
+        part, step = launch.parts[0], launch.first_step
+        if attempts and part.segment.purge_step is not None:
+            attempts[current].append(launch)
+            return current
+        if not attempts or step <= min(attempt[0].first_step for attempt in (attempts[0], attempts[-1])):
+            attempts.append([launch])
+            return len(attempts) - 1
+        # The latest attempt that got this far; failing that, the one that got furthest.
+        numbers = range(len(attempts) - 1, -1, -1)
+        reached = (n for n in numbers if attempts[n][-1].reach + attempts[n][-1].stride >= step)
+        chosen = next(reached, None)
+        chosen = max(numbers, key=lambda n: attempts[n][-1].reach) if chosen is None else chosen
+        part.restart_step = step
+        self._supersede(attempts[chosen], step, part.begin, evaluations)
+        attempts[chosen].append(launch)
+        return chosen
+
+    def _supersede(self, attempt: list[_Launch], step: int, until: float, evaluations: list[Part]) -> None:
+        cuts: list[_Cut] = []
+        end = attempt[-1].end
+        while attempt and attempt[-1].reach >= step:
+            launch = attempt[-1]
+            own = {part: cut for part in launch.parts if (cut := self._cut(part, step))}
+            for part, cut in own.items():
+                part.cuts.append(cut)
+            cuts += own.values()
+            launch.reach = step - 1
+            if launch.first_step < step or len(attempt) == 1:
+                break
+            attempt.pop()
+        if cuts:
+            # Up to the end of the training only: an evaluation made later may be of any checkpoint.
+            earliest = min(cuts)._replace(until=min(until, end))
+            for part in evaluations[: bisect_left(evaluations, earliest.until, key=lambda part: part.begin) + 1]:
+                if part.begin <= earliest.until and part.end >= earliest.moment:
+                    part.cuts.append(earliest)
+
+    def _cut(self, part: Part, step: int) -> _Cut | None:
+        series = part.segment.scalars[self._tag]
+        steps, times = series.steps, series.wall_times
+        index = int(np.argmax(steps >= step))
+        if steps[index] < step:
+            return None
+        return _Cut(float(times[index]), math.inf, step, bool(index and times[index - 1] == times[index]))
+
+
+_histories: WeakKeyDictionary[Run, History] = WeakKeyDictionary()
+
+
+def history(run: Run) -> History:
+    """Worked out once for each version of a run."""
+    if (known := _histories.get(run)) is None:
+        known = _histories[run] = History(run)
+    return known
+
+
+def _densest_tag(run: Run) -> str:
+    counts: Counter[str] = Counter()
+    for segment in run.segments:
+        counts.update({tag: series.size for tag, series in segment.scalars.items()})
+    return max(counts, key=counts.__getitem__, default="")
+
+
+def _in_time_order(run: Run) -> list[Part]:
+    parts: list[Part] = []
+    for segment in run.segments:
+        if not segment.scalars and segment.purge_step is None:
+            continue
+        begin = segment.first_time if segment.scalars else segment.purge_time
+        begin = begin if math.isfinite(begin) else 0.0
+        if parts and parts[-1].segment.path == segment.path:
+            begin = max(begin, parts[-1].end)  # Within a file, the order is certain whatever the clock says.
+        parts.append(Part(segment, begin, max(begin, segment.last_time)))
+    return sorted(parts, key=lambda part: part.begin)

@@ -1,0 +1,70 @@
+"""`tbdesk.load`: logs as DataFrames."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import TYPE_CHECKING, Self
+
+from tbdesk.loading.session import Session
+from tbdesk.model.problem import Problem
+from tbdesk.tables.scalars import ScalarTable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Logs:
+    """What `load` found. One thread at a time may use it."""
+
+    def __init__(self, *paths: str | os.PathLike[str]) -> None:
+        self._session = Session()
+        self._session.open(os.fspath(path) for path in paths)
+        try:
+            self._snapshot = self._session.finish()
+        except KeyboardInterrupt:
+            self._session.shut_down()
+            raise
+
+    @property
+    def runs(self) -> list[str]:
+        return [run.name for run in self._snapshot.runs]
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What could not be read, and why."""
+        return list(self._snapshot.problems)
+
+    def scalars(
+        self,
+        *,
+        runs: str | re.Pattern[str] | None = None,
+        tags: str | re.Pattern[str] | None = None,
+        wide: bool = False,
+        all_points: bool = False,
+    ) -> pd.DataFrame:
+        """The table that `tbdesk export` writes. `runs` and `tags` are regular expressions to search names for."""
+        from tbdesk.tables.frames import long_frame, wide_frame
+
+        return (wide_frame if wide else long_frame)(ScalarTable(self._snapshot.runs, runs, tags, all_points))
+
+    def hparams(self) -> pd.DataFrame:
+        """A row for each run that has hyperparameters, indexed by run."""
+        from tbdesk.tables.frames import hparams_frame
+
+        return hparams_frame(self._snapshot.runs)
+
+    def reload(self) -> Self:
+        """Read what is new, and only that."""
+        self._session.refresh()
+        self._snapshot = self._session.finish()
+        return self
+
+    def __repr__(self) -> str:
+        runs = self._snapshot.runs
+        return f"<Logs: runs={len(runs)}, points={sum(run.points for run in runs)}, problems={len(self.problems)}>"
+
+
+def load(path: str | os.PathLike[str], /, *more: str | os.PathLike[str]) -> Logs:
+    """Read folders or files, found as in the window. What cannot be read is listed in `problems`, not raised."""
+    return Logs(path, *more)
