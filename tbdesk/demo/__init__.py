@@ -1,0 +1,35 @@
+"""The demo's logs: a small sweep that is really trained, in a couple of seconds."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from tbdesk import __version__
+from tbdesk.demo.training import RECIPES, train
+from tbdesk.writers import SummaryWriter
+
+_SUFFIX = ".demo"
+
+
+def write_demo(folder: str) -> None:
+    """Replaces an earlier demo in `folder`, and nothing else."""
+    for recipe in RECIPES:
+        run = Path(folder, recipe.name)
+        for earlier in run.glob(f"events.out.tfevents.*{_SUFFIX}"):
+            earlier.unlink()
+        with SummaryWriter(run, filename_suffix=_SUFFIX) as writer:
+            train(recipe, writer)
+
+
+def cached_demo(cache: str) -> str:
+    """The folder of the demo, which is written on first use."""
+    home = os.path.join(cache, f"demo-{__version__}")
+    folder = os.path.join(home, "demo")
+    if not any(Path(folder).glob(f"*/*/*{_SUFFIX}")):
+        os.makedirs(home, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=home) as scratch:
+            write_demo(os.path.join(scratch, "demo"))
+            shutil.rmtree(folder, ignore_errors=True)
+            os.rename(os.path.join(scratch, "demo"), folder)
+    return folder

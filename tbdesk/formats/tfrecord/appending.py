@@ -1,0 +1,111 @@
+"""Appends records to a file from any number of threads and processes, flushing in the background."""
+
+import atexit
+import io
+import os
+import sys
+import threading
+import time
+
+from tbdesk.formats.tfrecord.framing import framed
+from tbdesk.model.problem import reason
+
+_BUFFER_LIMIT = 1 << 20
+
+_unflushed: set["Appender"] = set()
+
+
+class Appender:
+    """Each flush is one write in append mode, of whole records, so those of different processes never mix."""
+
+    def __init__(self, path: str, flush_seconds: float, shared: bool = False) -> None:
+        self.path = os.path.abspath(path)
+        self._flush_seconds = flush_seconds
+        self._file: io.FileIO | None = io.FileIO(self.path, "a")
+        self._begin(shared or _is_child_process())
+
+    def _begin(self, write_through: bool) -> None:
+        # A child process ends without running exit handlers, so it may keep nothing back.
+        self._write_through = write_through
+        self._pid = os.getpid()
+        self._lock = threading.RLock()
+        self._pending = bytearray()
+        self._failure: OSError | None = None
+        self._flusher_running = False
+
+    def __reduce__(self) -> tuple[type["Appender"], tuple[str, float, bool]]:
+        if self._file is None:
+            raise ValueError(f"the writer of {self.path} is closed")
+        self.flush()
+        return Appender, (self.path, self._flush_seconds, True)
+
+    def append(self, payload: bytes) -> None:
+        """Raises the error of an earlier flush in the background, if that failed. The record is kept even so."""
+        record = framed(payload)
+        with self._own_lock():
+            if self._file is None:
+                raise ValueError(f"the writer of {self.path} is closed")
+            self._pending += record
+            _unflushed.add(self)
+            if self._failure or self._write_through or len(self._pending) >= _BUFFER_LIMIT:
+                self.flush()
+            elif not self._flusher_running:
+                self._start_flusher()
+
+    def flush(self) -> None:
+        """What cannot be written stays pending, so a record that a full disk cut short is completed later."""
+        with self._own_lock():
+            try:
+                while self._file and self._pending:
+                    del self._pending[: self._file.write(self._pending)]
+            except OSError as error:
+                error.filename, self._failure = self.path, error
+                raise
+            self._failure = None
+            _unflushed.discard(self)
+
+    def close(self) -> None:
+        with self._own_lock():
+            try:
+                self.flush()
+            finally:
+                _unflushed.discard(self)
+                file, self._file = self._file, None
+                if file:
+                    file.close()
+
+    def _own_lock(self) -> threading.RLock:
+        if self._pid != os.getpid():
+            self._begin(write_through=True)  # After a fork, what is pending is the parent's to write.
+        return self._lock
+
+    def _start_flusher(self) -> None:
+        try:
+            threading.Thread(target=self._flush_later, name="tbdesk-flush", daemon=True).start()
+        except RuntimeError:  # The interpreter is exiting.
+            self.flush()
+        else:
+            self._flusher_running = True
+
+    def _flush_later(self) -> None:
+        time.sleep(self._flush_seconds)
+        with self._lock:
+            self._flusher_running = False
+            try:
+                self.flush()
+            except OSError:
+                return  # The next call tries again, and raises it.
+
+
+def _is_child_process() -> bool:
+    multiprocessing = sys.modules.get("multiprocessing")
+    return multiprocessing is not None and multiprocessing.parent_process() is not None
+
+
+@atexit.register
+def _flush_all() -> None:
+    for appender in list(_unflushed):
+        try:
+            appender.flush()
+        except OSError as error:
+            print(f"tbdesk: the last records could not be written to {appender.path}: {reason(error)}", file=sys.stderr)
