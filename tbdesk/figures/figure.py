@@ -1,0 +1,81 @@
+"""Every chart in the product is a Figure."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from tbdesk.analysis.reduction import Floats
+from tbdesk.figures.scale import Frame
+from tbdesk.figures.shapes import Shape
+
+Range = tuple[float, float]
+
+
+class Unit(Enum):
+    NUMBER = auto()
+    COUNT = auto()
+    DURATION = auto()
+    CLOCK = auto()
+
+
+class Axis(NamedTuple):
+    label: str
+    unit: Unit = Unit.NUMBER
+    log: bool = False
+
+
+class Sample(NamedTuple):
+    """One logged point, for hovering."""
+
+    x: float
+    value: float
+    smoothed: float | None
+    step: int
+
+    @property
+    def drawn(self) -> float:
+        return self.value if self.smoothed is None else self.smoothed
+
+
+class Layer(Protocol):
+    """Holds the full data, and works out what shows of it in a frame."""
+
+    key: str
+    """What is highlighted together with it, in every chart and list."""
+    label: str
+    slot: int
+    size: int
+    x_range: Range | None
+
+    def y_range(self, within: Range | None) -> Range | None: ...
+
+    def y_sample(self, within: Range | None, stride: int) -> Floats:
+        """Every `stride`th value that is drawn, to judge outliers by."""
+
+    def background(self, frame: Frame) -> Iterator[Shape]:
+        """What goes below the `shapes` of all layers."""
+
+    def shapes(self, frame: Frame) -> Iterator[Shape]: ...
+
+    def marks(self, frame: Frame) -> Iterator[Shape]:
+        """What goes above the `shapes` of all layers."""
+
+    def nearest(self, x: float, y: float) -> Sample | None:
+        """The point nearest in x; `y` decides between equals."""
+
+    def extremes(self, within: Range) -> list[Sample]:
+        """The lowest and highest points of a narrow range, so that a spike can be pointed at."""
+
+
+class Figure(NamedTuple):
+    title: str
+    x: Axis
+    y: Axis
+    layers: tuple[Layer, ...]
+    clip_outliers: bool = False
+    notes: tuple[str, ...] = ()
+    """What a reader of the chart must know, such as values that it cannot show."""
+    advice: str = ""
+    """For the window only."""
+    caption: str = ""
+    """For saved pictures only, since the window's controls say the same."""

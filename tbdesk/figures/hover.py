@@ -1,0 +1,49 @@
+"""What the pointer is pointing at."""
+
+import math
+from typing import NamedTuple
+
+from tbdesk.figures.figure import Figure, Layer, Sample
+from tbdesk.figures.scale import Frame
+
+_SNAP_WIDTH = 3
+_SNAP_GAIN = 10
+_MOST_SNAPPED = 100
+
+
+class Entry(NamedTuple):
+    layer: Layer
+    sample: Sample
+
+
+class Hover(NamedTuple):
+    entries: list[Entry]
+    """Highest first."""
+    nearest: Entry
+
+
+def samples_at(figure: Figure, x: float, y: float) -> list[Entry]:
+    return [Entry(layer, sample) for layer in figure.layers if (sample := layer.nearest(x, y))]
+
+
+def hover_at(figure: Figure, frame: Frame, pixel_x: float, pixel_y: float) -> Hover | None:
+    def distance(entry: Entry, value: float) -> float:
+        down = frame.y.pixel(value)
+        down = frame.y.start - frame.y.end if math.isnan(down) else min(max(down, frame.y.end), frame.y.start) - pixel_y
+        return math.hypot(frame.x.pixel(entry.sample.x) - pixel_x, down)
+
+    y = frame.y.value(pixel_y)
+    if not (entries := samples_at(figure, frame.x.value(pixel_x), y)):
+        return None
+    nearest = min(entries, key=lambda entry: distance(entry, entry.sample.drawn))
+    if len(entries) <= _MOST_SNAPPED:
+        # Thousands of points may share a pixel. If one of them sticks out towards the pointer, that is the one meant.
+        around = frame.x.between(pixel_x - _SNAP_WIDTH, pixel_x + _SNAP_WIDTH)
+        peaks = [Entry(layer, peak) for layer in figure.layers for peak in layer.extremes((around.low, around.high))]
+        peak = min(peaks, key=lambda entry: distance(entry, entry.sample.value), default=nearest)
+        if distance(peak, peak.sample.value) + _SNAP_GAIN < distance(nearest, nearest.sample.drawn):
+            nearest = peak
+        others = samples_at(figure, nearest.sample.x, y)
+        entries = [nearest if entry.layer is nearest.layer else entry for entry in others]
+    entries.sort(key=lambda entry: -math.inf if math.isnan(entry.sample.drawn) else -entry.sample.drawn)
+    return Hover(entries, nearest)

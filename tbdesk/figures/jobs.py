@@ -1,0 +1,15 @@
+"""Work that can pause. The window runs it a few milliseconds at a time; everything else runs it straight through."""
+
+from collections.abc import Generator
+from typing import TypeVar, cast
+
+T = TypeVar("T")
+Job = Generator[None, None, T]
+
+
+def finish(job: Job[T]) -> T:
+    while True:
+        try:
+            next(job)
+        except StopIteration as end:
+            return cast(T, end.value)

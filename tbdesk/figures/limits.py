@@ -1,0 +1,94 @@
+"""The ranges that a figure's axes cover."""
+
+import math
+
+import numpy as np
+
+from tbdesk.figures.figure import Figure, Range, Unit
+from tbdesk.figures.jobs import Job
+from tbdesk.figures.scale import LARGEST, Scale, is_resolvable
+from tbdesk.figures.ticks import round_step
+from tbdesk.workspace.charts import ChartView, Limits
+
+_MOST_SAMPLED = 200_000
+
+
+def data_x_range(figure: Figure) -> Range | None:
+    return _union([layer.x_range for layer in figure.layers])
+
+
+def x_scale(figure: Figure, view: ChartView) -> Scale:
+    low, high = data_x_range(figure) or ((1.0, 10.0) if figure.x.log else (0.0, 1.0))
+    if low == high and not figure.x.log and figure.x.unit is not Unit.NUMBER:
+        low, high = low - 1, high + 1
+    return _limited(_widened(low, high, figure.x.log), view.x, figure.x.log)
+
+
+def y_scale(figure: Figure, view: ChartView, x: Scale) -> Job[Scale]:
+    """Fits what lies within `x`."""
+    within = (x.low, x.high) if view.x.is_set else None
+    ranges: list[Range | None] = []
+    if None in view.y and figure.clip_outliers:
+        ranges.append((yield from _middle_range(figure, within)))
+    elif None in view.y:
+        for layer in figure.layers:
+            ranges.append(layer.y_range(within))
+            yield
+    log = figure.y.log
+    low, high = _widened(*(_union(ranges) or ((1.0, 10.0) if log else (0.0, 1.0))), log)
+    return _limited(_padded(Scale(low, high, log), 0.2 if figure.clip_outliers else 0.04), view.y, log)
+
+
+def _middle_range(figure: Figure, within: Range | None) -> Job[Range | None]:
+    """TensorBoard's rule: from the 5th to the 95th percentile of all lines together."""
+    stride = 1 + sum(layer.size for layer in figure.layers) // _MOST_SAMPLED
+    samples = [np.empty(0)]
+    for layer in figure.layers:
+        samples.append(layer.y_sample(within, stride))
+        yield
+    if not len(pooled := np.concatenate(samples)):
+        return None
+    last = len(pooled) - 1
+    ends = [math.ceil(0.05 * last), math.floor(0.95 * last)] if last > 1 else [0, last]
+    low, high = np.partition(pooled, ends)[ends]
+    return float(low), float(high)
+
+
+def _union(ranges: list[Range | None]) -> Range | None:
+    known = [one for one in ranges if one]
+    return (min(low for low, _ in known), max(high for _, high in known)) if known else None
+
+
+def _widened(low: float, high: float, log: bool) -> Range:
+    """Room around a single value, or around values too close together to tell apart."""
+    if is_resolvable(low, high):
+        return low, high
+    if log:
+        return max(low / 2, 5e-324), min(high * 2, LARGEST)
+    margin = abs(low) / 10 if abs(low) > 1e-300 else 1.0
+    return max(low - margin, -LARGEST), min(high + margin, LARGEST)
+
+
+def _padded(scale: Scale, share: float) -> Range:
+    wider = scale.between(-share, 1 + share)
+    if scale.log:
+        return wider.low, wider.high
+    # Ending on a round number is tidier, where one is near. Values of one sign never get an axis of both.
+    step = round_step(scale.high / 8 - scale.low / 8)
+    below, above = math.floor(scale.low / step) * step, math.ceil(scale.high / step) * step
+    low = below if scale.low - below < step / 2 and share < 0.1 else wider.low
+    high = above if above - scale.high < step / 2 and share < 0.1 else wider.high
+    return max(low, 0.0) if scale.low >= 0 else low, min(high, 0.0) if scale.high <= 0 else high
+
+
+def _limited(fitted: Range, limits: Limits, log: bool) -> Scale:
+    low, high = (None if end is None or (log and end <= 0) else end for end in limits)
+    chosen = fitted[0] if low is None else low, fitted[1] if high is None else high
+    if is_resolvable(*chosen):
+        return Scale(*chosen, log)
+    # One end is fixed beyond all the data: keep it, and make room on its other side.
+    if low is not None and high is None and is_resolvable(low, above := _widened(low, low, log)[1]):
+        return Scale(low, above, log)
+    if high is not None and low is None and is_resolvable(below := _widened(high, high, log)[0], high):
+        return Scale(below, high, log)
+    return Scale(*fitted, log)

@@ -1,0 +1,16 @@
+"""The colour and dashes of each slot. The first six hues are Okabe and Ito's, chosen for colour-blind readers."""
+
+_ON_LIGHT = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#5b3fa8", "#4d4d4d")
+_ON_DARK = ("#3d8fe0", "#f0b030", "#20c090", "#e08fbc", "#8fd6ff", "#f0702a", "#a58cf0", "#c8c8c8")
+_DASHES: tuple[tuple[float, ...], ...] = ((), (7, 4), (2, 3), (9, 3, 2, 3), (14, 5), (5, 3, 2, 3, 2, 3), (4, 7))
+
+SLOTS_PER_DASH = len(_ON_LIGHT)
+
+
+def colour(slot: int, dark: bool) -> str:
+    return (_ON_DARK if dark else _ON_LIGHT)[slot % SLOTS_PER_DASH]
+
+
+def dashes(slot: int) -> tuple[float, ...]:
+    """Lengths in pixels, on and off in turn; none for a solid line."""
+    return _DASHES[slot // SLOTS_PER_DASH % len(_DASHES)]

@@ -1,0 +1,77 @@
+"""The size and layout of a saved picture."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+SUFFIXES = (".png", ".svg", ".pdf")
+SIDE_RANGE = (100, 30_000)
+DPI_RANGE = (30, 2400)
+MOST_CHARTS = 5000
+MOST_PIXELS = 250_000_000
+
+_SCREEN_DPI = 96
+_ALONE, _ON_A_SHEET, _SMALLEST = (640, 400), (440, 300), (300, 210)
+
+
+class TooLarge(Exception):
+    pass
+
+
+class Options(NamedTuple):
+    size: tuple[int, int] | None = None
+    """In pixels. By default the picture is as large as its charts need."""
+    dpi: int | None = None
+    dark: bool = False
+
+
+class Sheet(NamedTuple):
+    pixels: tuple[int, int]
+    dpi: float
+    zoom: float
+    """Pixels to a unit of layout, which is a screen pixel."""
+    columns: int
+    cell: tuple[float, float]
+
+
+def plan(charts: int, options: Options, legend_height: Callable[[float], float], raster: bool) -> Sheet:
+    """`legend_height` says how much room the legend needs below the charts, given the width."""
+    if charts > MOST_CHARTS:
+        raise TooLarge(f"{charts:,} charts are too many for one sheet; narrow the tags down to {MOST_CHARTS:,}")
+    sheet = (
+        _natural(charts, options, legend_height) if options.size is None else _fitted(charts, options, legend_height)
+    )
+    width, height = sheet.pixels
+    if raster and (width * height > MOST_PIXELS or max(width, height) > SIDE_RANGE[1]):
+        raise TooLarge(
+            f"{width:,} × {height:,} pixels are too many for a PNG; choose fewer charts, a lower DPI, or SVG or PDF"
+        )
+    return sheet
+
+
+def _natural(charts: int, options: Options, legend_height: Callable[[float], float]) -> Sheet:
+    cell = _ALONE if charts == 1 else _ON_A_SHEET
+    columns = charts if charts <= 3 else 2 if charts == 4 else max(3, round(math.sqrt(charts * 0.7)))
+    width = columns * cell[0]
+    height = math.ceil(charts / columns) * cell[1] + legend_height(width)
+    dpi = options.dpi or (300 if charts <= 4 else 192 if charts <= 60 else _SCREEN_DPI)
+    zoom = dpi / _SCREEN_DPI
+    return Sheet((round(width * zoom), round(height * zoom)), dpi, zoom, columns, cell)
+
+
+def _fitted(charts: int, options: Options, legend_height: Callable[[float], float]) -> Sheet:
+    assert options.size
+    width, height = options.size
+
+    def zoom_for(columns: int, cell: tuple[int, int]) -> float:
+        return min(width / columns / cell[0], height / math.ceil(charts / columns) / cell[1])
+
+    columns = max(range(1, charts + 1), key=lambda columns: zoom_for(columns, _ON_A_SHEET))
+    rows = math.ceil(charts / columns)
+    zoom = options.dpi / _SCREEN_DPI if options.dpi else max(1, zoom_for(columns, _ALONE))
+    dpi = zoom * _SCREEN_DPI
+    # Where there is no room for text of that size, everything shrinks rather than overlaps.
+    zoom = min(zoom, zoom_for(columns, _SMALLEST))
+    while (cell_height := (height / zoom - legend_height(width / zoom)) / rows) < _SMALLEST[1] * 0.8:
+        zoom *= 0.95
+    return Sheet(options.size, dpi, zoom, columns, (width / zoom / columns, cell_height))

@@ -1,0 +1,118 @@
+"""The chart of one scalar tag."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk.analysis.curves import Column, Curve, curves
+from tbdesk.analysis.smoothing import smoothed
+from tbdesk.figures.figure import Axis, Figure, Unit
+from tbdesk.figures.jobs import Job
+from tbdesk.figures.lines import LineLayer, Points
+from tbdesk.figures.palette import SLOTS_PER_DASH
+from tbdesk.model.run import Run
+from tbdesk.model.text import counted, natural_key
+from tbdesk.workspace.charts import ScalarOptions, XAxis
+from tbdesk.workspace.selection import ShownRun
+
+X_AXES = {
+    XAxis.STEP: Axis("Step", Unit.COUNT),
+    XAxis.RELATIVE: Axis("Relative time", Unit.DURATION),
+    XAxis.WALL: Axis("Clock time", Unit.CLOCK),
+    XAxis.INDEX: Axis("Index", Unit.COUNT),
+}
+
+
+class _Drawn(NamedTuple):
+    shown: ShownRun
+    options: ScalarOptions
+    layers: list[LineLayer]
+
+
+LayerCache = dict[str, _Drawn]
+"""One chart's layers by run, kept from one figure to the next so that only runs that changed are smoothed again."""
+
+
+def tags_of(runs: Iterable[Run]) -> frozenset[str]:
+    return frozenset().union(*(run.scalar_tags for run in runs))
+
+
+def sections(tags: Iterable[str]) -> list[tuple[str, list[str]]]:
+    """Tags in natural order, by the text before their first `/`. Those with none come first, under ""."""
+    groups: defaultdict[str, list[str]] = defaultdict(list)
+    for tag in sorted(tags, key=natural_key):
+        groups[tag.partition("/")[0] if "/" in tag else ""].append(tag)
+    # Training curves are what people come for.
+    return sorted(
+        groups.items(), key=lambda group: (group[0] != "", group[0].lower() != "train", natural_key(group[0]))
+    )
+
+
+def scalar_figure(
+    tag: str, runs: Sequence[ShownRun], options: ScalarOptions, cache: LayerCache | None = None
+) -> Job[Figure]:
+    cache = {} if cache is None else cache
+    drawing = replace(options, clip_outliers=False)
+    layers: list[LineLayer] = []
+    for key in cache.keys() - {shown.run.key for shown in runs}:
+        del cache[key]
+    for shown in runs:
+        if tag in shown.run.scalar_tags:
+            known = cache.get(shown.run.key)
+            if known is None or known.shown != shown or known.options != drawing:
+                lines = [_layer(shown, curve, drawing) for curve in curves(shown.run, tag)]
+                known = cache[shown.run.key] = _Drawn(shown, drawing, [line for line in lines if line.size])
+                yield
+            layers += known.layers
+    x = X_AXES[options.x]._replace(log=options.log_x and options.x is not XAxis.WALL)
+    y = Axis(tag.rstrip("/").rpartition("/")[2] or tag, log=options.log_y)
+    caption = f"Smoothing {options.smoothing:g}; faint lines are the logged values" if options.smoothing else ""
+    advice = "Steps repeat: try time or index as x" if options.x is XAxis.STEP and any(map(_is_tangled, layers)) else ""
+    return Figure(tag, x, y, tuple(layers), options.clip_outliers, _notes(layers, x), advice, caption)
+
+
+def _layer(shown: ShownRun, curve: Curve, options: ScalarOptions) -> LineLayer:
+    def x_of(column: Column, first_index: int) -> NDArray[Any]:
+        if options.x is XAxis.INDEX:
+            return np.arange(first_index, first_index + len(column.steps))
+        return column.steps if options.x is XAxis.STEP else column.wall_times
+
+    line, strays = curve.line, curve.strays
+    if strays and options.x is not XAxis.STEP:  # Only their steps are out of order.
+        line, strays = curve.in_time_order(), None
+    smooth = smoothed(line.values, options.smoothing) if options.smoothing and len(line.steps) > 1 else None
+    main = Points(x_of(line, 0), line.values, smooth, line.steps, curve.all_finite)
+    pieces = [main]
+    if strays:
+        pieces.append(Points(strays.steps, strays.values, None, strays.steps, curve.all_finite, connected=False))
+    for index, branch in curve.abandoned if options.show_superseded else ():
+        pieces.append(Points(x_of(branch, index), branch.values, None, branch.steps, curve.all_finite, abandoned=True))
+    y = line.values if smooth is None else smooth
+    marked = [int(np.argmax(line.wall_times >= time)) for time in curve.restart_times]
+    restarts = [(float(main.x[index]), float(y[index])) for index in marked]
+    run, log_x = shown.run, options.log_x and options.x is not XAxis.WALL
+    origin = run.first_time if options.x is XAxis.RELATIVE and math.isfinite(run.first_time) else 0.0
+    label = f"{run.label} ({curve.name})" if curve.name else run.label
+    return LineLayer(
+        run.key, label, shown.slot + curve.number * SLOTS_PER_DASH, pieces, origin, log_x, options.log_y, restarts
+    )
+
+
+def _is_tangled(layer: LineLayer) -> bool:
+    """Its steps keep going back, or hardly move at all."""
+    if layer.x_range is None:
+        return False
+    places = layer.x_range[1] - layer.x_range[0] + 1
+    return layer.backward_steps > 1 or (layer.size > 4 and layer.size >= 2 * places + 1)
+
+
+def _notes(layers: Sequence[LineLayer], x: Axis) -> tuple[str, ...]:
+    by_x, by_y = sum(layer.hidden_by_x for layer in layers), sum(layer.hidden_by_y for layer in layers)
+    where = "at x ≤ 0" if x.log else "without a time"
+    hidden = [f"{counted(by_y, 'value')} ≤ 0"] * bool(by_y) + [f"{counted(by_x, 'point')} {where}"] * bool(by_x)
+    return (f"{' and '.join(hidden)} not shown",) if hidden else ()

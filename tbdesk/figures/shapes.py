@@ -1,0 +1,41 @@
+"""What layers ask a painter to draw, in pixels and already cut to the frame."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk.analysis.reduction import Floats
+
+
+class Polyline(NamedTuple):
+    x: Floats
+    y: Floats
+    joined: NDArray[np.bool_]
+    """Whether each point is joined to the next."""
+    slot: int
+    faint: bool
+
+
+class Symbol(Enum):
+    DOT = auto()
+    POINT = auto()
+    """A logged value on a line that is zoomed in far enough to tell them apart."""
+    ABOVE = auto()
+    BELOW = auto()
+    NAN = auto()
+    PLUS_INFINITY = auto()
+    MINUS_INFINITY = auto()
+    RESTART = auto()
+
+
+class Markers(NamedTuple):
+    x: Floats
+    y: Floats
+    symbol: Symbol
+    slot: int
+    faint: bool = False
+
+
+Shape = Polyline | Markers

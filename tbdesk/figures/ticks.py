@@ -1,0 +1,97 @@
+"""Where an axis is labelled, and with what."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+from tbdesk.figures.figure import Unit
+from tbdesk.figures.numbers import duration_text, local_time, tick_number
+from tbdesk.figures.scale import Scale
+
+_DAY = 86400
+_TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, _DAY)
+
+
+class Tick(NamedTuple):
+    value: float
+    label: str
+
+
+def round_step(least: float) -> float:
+    """The smallest 1, 2 or 5 times a power of ten that is at least `least`."""
+    exponent = math.floor(math.log10(least := min(max(least, 1e-307), 1e308)))
+    return next(step for digit in (1, 2, 5, 10) if (step := float(f"{digit}e{exponent}")) >= least * (1 - 1e-9))
+
+
+def ticks(scale: Scale, unit: Unit, spacing: float, room: Callable[[str], float]) -> list[Tick]:
+    """At least about `spacing` pixels apart, and far enough that labels which need `room` never touch."""
+    found: list[Tick] = []
+    most = max(3, int(abs(scale.end - scale.start) / spacing))
+    if len(_ticks(scale, unit, most)) < 3:  # Two labels are too few to read values between.
+        most = most * 3 // 2 + 1
+    for count in range(most, 0, -1):
+        found = _ticks(scale, unit, count)
+        places = [(scale.pixel(tick.value), room(tick.label)) for tick in found]
+        if all(abs(b - a) >= (a_room + b_room) / 2 for (a, a_room), (b, b_room) in pairwise(places)):
+            return found
+    return found[:1]
+
+
+def _ticks(scale: Scale, unit: Unit, count: int) -> list[Tick]:
+    return _log_ticks(scale, unit, count) or _even_ticks(scale, unit, count)
+
+
+def _multiples(scale: Scale, step: float, shift: float = 0) -> list[float]:
+    first, last = math.ceil((scale.low + shift) / step - 1e-9), math.floor((scale.high + shift) / step + 1e-9)
+    return [value for index in range(first, last + 1) if math.isfinite(value := index * step - shift)]
+
+
+def _even_ticks(scale: Scale, unit: Unit, count: int) -> list[Tick]:
+    least = (scale.high / 2 - scale.low / 2) / count * 2
+    largest = max(abs(scale.low), abs(scale.high))
+    if unit in (Unit.DURATION, Unit.CLOCK) and largest < 1e11:
+        step = round_step(least) if least < 1 else next((s for s in _TIME_STEPS if s >= least), 0)
+        step = step or round_step(least / _DAY) * _DAY
+        if unit is Unit.DURATION:
+            return [Tick(value, duration_text(value, step)) for value in _multiples(scale, step)]
+        if clock := _clock_ticks(scale, step):
+            return clock
+    step = round_step(max(least, 1) if unit is Unit.COUNT else least)
+    return [Tick(value, tick_number(value, step, largest)) for value in _multiples(scale, step)]
+
+
+def _clock_ticks(scale: Scale, step: float) -> list[Tick]:
+    start = local_time(scale.low)
+    offset = start.utcoffset() if start else None
+    found = []
+    for value in _multiples(scale, step, offset.total_seconds() if offset and step >= 60 else 0):
+        # Across a change of daylight saving, midnight is an hour off.
+        if not (moment := local_time(value + 3600 * (step >= _DAY))):
+            return []
+        if step >= _DAY or (step >= 60 and (moment.hour, moment.minute) == (0, 0)):
+            label = moment.strftime("%Y-%m-%d") if step > 20 * _DAY else f"{moment:%b} {moment.day}"
+        elif step >= 1:
+            label = moment.strftime("%H:%M" if step >= 60 else "%H:%M:%S")
+        else:
+            label = moment.strftime("%H:%M:%S.%f")[: 9 + math.ceil(-math.log10(step) - 1e-9)]
+        found.append(Tick(value, label))
+    return found
+
+
+def _log_ticks(scale: Scale, unit: Unit, count: int) -> list[Tick]:
+    """Nothing if the range is so narrow that even steps serve better."""
+    if not scale.log or (decades := math.log10(scale.high) - math.log10(scale.low)) < 0.8:
+        return []
+    digits = (1, 2, 5) if decades * 3 <= count else (1, 3) if decades * 2 <= count + 1 or decades < 2 else (1,)
+    stride = int(round_step(max(1, decades / count)))
+    exponents = range(
+        math.floor(math.log10(scale.low) / stride) * stride, math.ceil(math.log10(scale.high)) + 1, stride
+    )
+    values = [
+        value for e in exponents for digit in digits if scale.low <= (value := float(f"{digit}e{e}")) <= scale.high
+    ]
+    if unit is Unit.DURATION:
+        return [Tick(value, duration_text(value, value)) for value in values]
+    plain = scale.low >= 1e-3 and scale.high < 1e15
+    return [Tick(value, tick_number(value, value, max(value, 1e4) if plain else math.inf)) for value in values]

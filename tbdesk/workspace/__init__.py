@@ -1,0 +1,1 @@
+"""What the user chose, apart from what was logged."""

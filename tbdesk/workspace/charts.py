@@ -1,0 +1,65 @@
+"""How charts are to be shown."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+
+class XAxis(StrEnum):
+    STEP = "step"
+    RELATIVE = "relative"
+    WALL = "wall"
+    INDEX = "index"
+
+
+@dataclass(frozen=True)
+class ScalarOptions:
+    smoothing: float = 0.6
+    x: XAxis = XAxis.STEP
+    log_x: bool = False
+    log_y: bool = False
+    clip_outliers: bool = False
+    show_superseded: bool = False
+
+
+class Limits(NamedTuple):
+    """An end that is None follows the data."""
+
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def is_set(self) -> bool:
+        return self != (None, None)
+
+
+_FREE = Limits()
+
+
+@dataclass(frozen=True)
+class ChartView:
+    """One chart's own settings. A switch that is None follows the panel's."""
+
+    x: Limits = _FREE
+    y: Limits = _FREE
+    typed: bool = False
+    """The y limits were typed, so zooming leaves them alone, and values beyond them are marked."""
+    log_x: bool | None = None
+    log_y: bool | None = None
+    clip_outliers: bool | None = None
+
+    @property
+    def is_zoomed(self) -> bool:
+        return self.x.is_set or self.y.is_set
+
+    def fitted(self) -> Self:
+        """Showing everything, outliers too."""
+        return replace(self, x=_FREE, y=_FREE, typed=False, clip_outliers=False)
+
+    def applied_to(self, options: ScalarOptions) -> ScalarOptions:
+        own = {name: getattr(self, name) for name in SWITCHES if getattr(self, name) is not None}
+        return replace(options, **own)
+
+
+SWITCHES = {"log_x": "Log X Axis", "log_y": "Log Y Axis", "clip_outliers": "Clip Outliers"}
+"""The settings that both a panel and each of its charts have, with their names."""
