@@ -1,0 +1,190 @@
+"""One table feeds the menus, the shortcuts and the help."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from tbdesk.ui import widgets
+from tbdesk.ui.help import show_about, show_shortcuts
+from tbdesk.ui.panels.panel import Verb
+from tbdesk.workspace.settings import THEMES
+
+if TYPE_CHECKING:
+    from tbdesk.ui.window import MainWindow
+
+
+class Command(NamedTuple):
+    text: str
+    keys: str
+    run: Callable[[MainWindow], object] | Verb
+    """A verb goes to the active panel."""
+    is_possible: Callable[[MainWindow], bool] = lambda window: True
+    is_checked: Callable[[MainWindow], bool] | None = None
+
+
+class Submenu(NamedTuple):
+    text: str
+    fill: Callable[[MainWindow, QMenu], None]
+    """Called each time that it opens."""
+
+
+def _has_sources(window: MainWindow) -> bool:
+    return bool(window.bench.snapshot.sources)
+
+
+def _has_runs(window: MainWindow) -> bool:
+    return bool(window.bench.selection.runs)
+
+
+def _fill_recent(window: MainWindow, menu: QMenu) -> None:
+    for path in window.preferences.settings.recent:
+        menu.addAction(widgets.caption(path), partial(window.open, [path]))
+    if menu.isEmpty():
+        menu.addAction("Nothing yet").setEnabled(False)
+
+
+def _fill_close(window: MainWindow, menu: QMenu) -> None:
+    for source in window.bench.snapshot.sources:
+        menu.addAction(widgets.caption(source.label), partial(window.bench.session.close, source.path))
+    if menu.isEmpty():
+        menu.addAction("Nothing is open").setEnabled(False)
+
+
+def _fill_themes(window: MainWindow, menu: QMenu) -> None:
+    def choose(name: str, _: bool) -> None:
+        window.preferences.set_theme(name)
+
+    for name in THEMES:
+        widgets.add_switch(menu, f"&{name.title()}", window.preferences.settings.theme == name, partial(choose, name))
+
+
+def _fill_shown(window: MainWindow, menu: QMenu) -> None:
+    def change(name: str, hide: Callable[[], object], shown: bool) -> None:
+        if shown:
+            window.docks.bring_forward(name)
+        else:
+            hide()
+
+    for dock in window.docks.available:
+        widgets.add_switch(menu, dock.kind.title, not dock.isHidden(), partial(change, dock.kind.name, dock.close))
+
+
+def _fill_floating(window: MainWindow, menu: QMenu) -> None:
+    for dock in window.docks.available:
+        widgets.add_switch(menu, dock.kind.title, dock.isFloating(), dock.setFloating)
+
+
+def _tick_all(ticked: bool, window: MainWindow) -> None:
+    window.bench.select(lambda selection: selection.tick([run.key for run in selection.listed], ticked))
+
+
+MENUS: dict[str, list[Command | Submenu | None]] = {
+    "&File": [
+        Command("&Open Folder…", "Ctrl+O", lambda window: window.choose_folder()),
+        Command("Open &File…", "Ctrl+Shift+O", lambda window: window.choose_files()),
+        Submenu("Open &Recent", _fill_recent),
+        Command("Try the &Demo", "", lambda window: window.open_demo()),
+        None,
+        Command("&Save Picture…", "Ctrl+S", Verb.SAVE),
+        Command("Save &All Charts…", "Ctrl+Alt+S", Verb.SAVE_ALL),
+        Command("Save Picture &with Options…", "Ctrl+Shift+S", Verb.SAVE_WITH_OPTIONS),
+        Command("&Export Data…", "Ctrl+E", Verb.SAVE_DATA),
+        None,
+        Submenu("&Close Source", _fill_close),
+        Command("Close A&ll Sources", "Ctrl+W", lambda window: window.close_sources(), _has_sources),
+        Command("&Quit", "Ctrl+Q", lambda window: window.close()),
+    ],
+    "&Edit": [
+        Command("&Copy", "Ctrl+C", Verb.COPY),
+        None,
+        Command("Filter &Tags", "Ctrl+F", Verb.FIND),
+        Command("Filter &Runs", "Ctrl+Shift+F", lambda window: window.find_in("runs"), _has_runs),
+        None,
+        Command("Show &All Runs", "", partial(_tick_all, True), _has_runs),
+        Command("&Hide All Runs", "", partial(_tick_all, False), _has_runs),
+    ],
+    "&View": [
+        Command("&Fit Everything", "F", Verb.FIT),
+        Command("Fill the Panel with the &Chart", "", Verb.MAXIMISE),
+        Command("&Back to All Charts", "Esc", Verb.RESTORE),
+        None,
+        Command("&Refresh Now", "F5", lambda window: window.bench.session.refresh(), _has_sources),
+        Command(
+            "&Pause Following",
+            "Ctrl+P",
+            lambda window: window.bench.follow(not window.bench.following),
+            is_checked=lambda window: not window.bench.following,
+        ),
+        None,
+        Submenu("&Theme", _fill_themes),
+    ],
+    "&Panels": [
+        Submenu("&Show", _fill_shown),
+        Submenu("&Float", _fill_floating),
+        None,
+        Command("&Reset Layout", "", lambda window: window.docks.reset(), _has_sources),
+    ],
+    "&Help": [
+        Command("&Shortcuts and Gestures", "F1", lambda window: show_shortcuts(window, shortcuts())),
+        Command("&About tbdesk", "", show_about),
+    ],
+}
+
+
+def shortcuts() -> list[tuple[str, str]]:
+    """Keys, as this platform writes them, and what they do."""
+    commands = [entry for entries in MENUS.values() for entry in entries if isinstance(entry, Command) and entry.keys]
+    native = QKeySequence.SequenceFormat.NativeText
+    return [(QKeySequence(one.keys).toString(native), one.text.replace("&", "").rstrip("…")) for one in commands]
+
+
+def build_menus(window: MainWindow) -> None:
+    for title, entries in MENUS.items():
+        menu = window.menuBar().addMenu(title)
+        actions: list[tuple[Command, QAction]] = []
+        for entry in entries:
+            if entry is None:
+                menu.addSeparator()
+            elif isinstance(entry, Submenu):
+                submenu = menu.addMenu(entry.text)
+                submenu.aboutToShow.connect(partial(_refill, window, submenu, entry))
+            else:
+                action = menu.addAction(entry.text)
+                action.setShortcut(QKeySequence(entry.keys))
+                action.setShortcutContext(Qt.ShortcutContext.ApplicationShortcut)  # For floating docks too.
+                action.setCheckable(entry.is_checked is not None)
+                action.triggered.connect(lambda _=False, entry=entry: _run(window, entry))
+                actions.append((entry, action))
+        # Greyed out only while on show; otherwise a shortcut would depend on when its menu was last opened.
+        menu.aboutToShow.connect(partial(_review, window, actions, True))
+        menu.aboutToHide.connect(partial(_review, window, actions, False))
+
+
+def _handler(window: MainWindow, command: Command) -> Callable[[], object] | None:
+    if isinstance(command.run, Verb):
+        panel = window.active_panel()
+        return panel.verbs().get(command.run) if panel else None
+    return partial(command.run, window) if command.is_possible(window) else None
+
+
+def _run(window: MainWindow, command: Command) -> None:
+    if handler := _handler(window, command):
+        handler()
+
+
+def _review(window: MainWindow, actions: list[tuple[Command, QAction]], on_show: bool) -> None:
+    for command, action in actions:
+        action.setEnabled(not on_show or _handler(window, command) is not None)
+        if command.is_checked:
+            action.setChecked(command.is_checked(window))
+
+
+def _refill(window: MainWindow, menu: QMenu, entry: Submenu) -> None:
+    menu.clear()
+    entry.fill(window, menu)

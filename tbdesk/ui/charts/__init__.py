@@ -1,0 +1,1 @@
+"""The one chart widget, and what paints, arranges and saves it."""

@@ -1,0 +1,153 @@
+"""The painting half of a chart. The figure is painted once into a picture; hovering paints over that."""
+
+import math
+from collections.abc import Callable
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from tbdesk.figures.figure import Figure
+from tbdesk.figures.hover import Entry, samples_at
+from tbdesk.figures.jobs import Job
+from tbdesk.figures.scale import Frame
+from tbdesk.figures.shapes import Shape
+from tbdesk.ui.charts.group import ChartGroup
+from tbdesk.ui.charts.pens import Ink, Medium, paint_shape
+from tbdesk.ui.charts.plot import chart_font, fitted, paint_plot
+from tbdesk.ui.models.rows import LEFT
+from tbdesk.workspace.charts import ChartView
+
+FigureMaker = Callable[[ChartView], Job[Figure]]
+
+_MOST_DOTTED = 24
+_MOST_UNVEILED = 8
+
+
+class Canvas(QWidget):
+    """Made only for charts on screen, and given another key when it scrolls out of view."""
+
+    def __init__(self, group: ChartGroup, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.group = group
+        self.key: str | None = None
+        self.figure: Figure | None = None
+        self.frame: Frame | None = None
+        self.is_current = False
+        self.pointed: list[Entry] | None = None
+        """The points under the pointer, while it is over this chart."""
+        self.box: QRectF | None = None
+        self.title_room = 0
+        """What the buttons leave of the title's row."""
+        self._make: FigureMaker | None = None
+        self._picture: QImage | None = None
+        self._emphasis: tuple[str, list[Shape]] | None = None
+        self._has_newer_data = False
+        self._title_font = chart_font(Medium.SCREEN, 13, bold=True)
+        self.title_height = round(QFontMetricsF(self._title_font).height()) + 18
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+
+    @property
+    def view(self) -> ChartView:
+        return ChartView() if self.key is None else self.group.view(self.key)
+
+    def bind(self, key: str | None, make: FigureMaker | None) -> None:
+        """Binding to None lets go of all data."""
+        self.group.scheduler.cancel(self)
+        self.key, self._make = key, make
+        self.figure = self.frame = self._picture = self._emphasis = self.pointed = self.box = None
+        self.redraw()
+        self.update()
+
+    def redraw(self, new_data: bool = False, urgent: bool = False) -> None:
+        # Data may arrive faster than a heavy chart is painted; starting over each time would never show any.
+        self._has_newer_data = new_data and self.group.scheduler.is_working_for(self)
+        if self._make and not self._has_newer_data:
+            self.group.scheduler.start(self, self._draw(self._make, new_data), urgent)
+
+    def drawn(self) -> None:
+        """Called when a new picture is ready."""
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.redraw()
+
+    def _ink(self) -> Ink:
+        return Ink(self.group.bench.theme, Medium.SCREEN, self.devicePixelRatioF())
+
+    def _draw(self, make: FigureMaker, new_data: bool) -> Job[None]:
+        view, ink = self.view, self._ink()
+        figure = yield from make(view)
+        if not (new_data and figure == self.figure):
+            held_y = self.frame.y if new_data and self.frame and view.x.is_set else None
+            picture = QImage(self.size() * ink.density, QImage.Format.Format_RGB32)
+            picture.setDevicePixelRatio(ink.density)
+            picture.fill(QColor(ink.theme.card))
+            area = QRectF(self.rect()).adjusted(10, self.title_height - 3, -10, -8)
+            with QPainter(picture) as painter:
+                frame = yield from paint_plot(painter, area, figure, view, ink, held_y)
+            self.figure, self.frame, self._picture, self._emphasis = figure, frame, picture, None
+            self.drawn()
+            self.update()
+        if self._has_newer_data:
+            self._has_newer_data = False
+            self.group.scheduler.start(self, self._draw(make, new_data=True))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme = self.group.bench.theme
+        if self._picture and self._picture.devicePixelRatio() != self.devicePixelRatioF():
+            self.redraw()  # The window has moved to another screen.
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.canvas))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QColor(theme.accent if self.is_current else theme.border))
+            painter.setBrush(QColor(theme.card))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
+            painter.setClipRect(self.rect().adjusted(1, 6, -1, -6))
+            if self._picture:
+                painter.drawImage(0, 0, self._picture)
+            painter.setFont(self._title_font)
+            painter.setPen(QColor(theme.text))
+            title = fitted(self.key or "", QFontMetricsF(self._title_font), self.title_room)
+            painter.drawText(QRectF(14, 3, self.width(), self.title_height), LEFT, title)
+            if self.figure and self.frame:
+                self._paint_emphasis(painter, self.figure, self.frame)
+                self._paint_cursor(painter, self.figure, self.frame)
+            if self.box:
+                tint = QColor(theme.accent)
+                painter.setPen(tint)
+                tint.setAlphaF(0.12)
+                painter.setBrush(tint)
+                painter.drawRect(self.box)
+
+    def _paint_emphasis(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
+        key = self.group.bench.highlighted
+        if key is None or len(figure.layers) < 2:
+            return
+        if self._emphasis is None or self._emphasis[0] != key:
+            own = [layer for layer in figure.layers if layer.key == key]
+            self._emphasis = key, [shape for layer in own for shape in (*layer.shapes(frame), *layer.marks(frame))]
+        if self._emphasis[1] and len(figure.layers) > _MOST_UNVEILED:
+            veil, box = QColor(self.group.bench.theme.card), frame.box
+            veil.setAlphaF(0.6)
+            painter.fillRect(QRectF(QPointF(box.left, box.top), QPointF(box.right + 1, box.bottom + 1)), veil)
+        ink = self._ink()._replace(width=2.5, shows_points=False)
+        for shape in self._emphasis[1]:
+            for _ in paint_shape(painter, shape, ink):
+                pass
+
+    def _paint_cursor(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
+        cursor, box, ink = self.group.cursor, frame.box, self._ink()
+        if cursor is None or not box.left - 1 <= (across := frame.x.pixel(cursor)) <= box.right + 1:
+            return
+        painter.setPen(QPen(QColor(ink.theme.faint), 1, Qt.PenStyle.DashLine))
+        painter.drawLine(QLineF(math.floor(across) + 0.5, box.top, math.floor(across) + 0.5, box.bottom))
+        entries = self.pointed
+        if entries is None:
+            entries = samples_at(figure, cursor, 0) if len(figure.layers) <= _MOST_DOTTED else []
+        painter.setPen(QColor(ink.theme.card))
+        for layer, sample in entries:
+            if len(entries) <= _MOST_DOTTED or layer.key == self.group.bench.highlighted:
+                x, y = frame.x.pixel(sample.x), frame.y.pixel(sample.drawn)
+                if box.left - 1 <= x <= box.right + 1 and box.top - 1 <= y <= box.bottom + 1:
+                    painter.setBrush(ink.colour(layer.slot))
+                    painter.drawEllipse(QPointF(x, y), 4, 4)

@@ -1,0 +1,199 @@
+"""The chart widget: a canvas that answers the pointer."""
+
+from typing import cast
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QMouseEvent, QNativeGestureEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from tbdesk.figures import navigation
+from tbdesk.figures.hover import hover_at
+from tbdesk.figures.limits import x_scale
+from tbdesk.figures.scale import Frame
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.canvas import Canvas
+from tbdesk.ui.charts.group import ChartGroup
+from tbdesk.ui.charts.readout import Readout
+from tbdesk.workspace.charts import ChartView
+
+_ZOOM_PER_NOTCH = 1.4
+_SLACK = 6  # The first and last points lie on the frame's edge, and must be easy to point at.
+
+
+class Chart(Canvas):
+    pressed = Signal()
+    menu_requested = Signal(QPoint)
+    restore_requested = Signal()
+
+    def __init__(self, group: ChartGroup, readout: Readout, parent: QWidget) -> None:
+        super().__init__(group, parent)
+        self._readout = readout
+        self._pointer: QPointF | None = None
+        self._drag: tuple[QPointF, Frame, ChartView, bool] | None = None
+        """Where it began, the frame and view at that time, and whether it pans."""
+        self.fit_button = widgets.button("Fit", self.fit, "link", "Zoomed in. Fit everything (F, or double-click)")
+        self.back_button = widgets.button("Back", self.restore_requested.emit, "link", "Back to all charts (Esc)")
+        self._more = widgets.icon_button("more", "Chart menu", self._request_menu)
+        for control in (self.fit_button, self.back_button, self._more):
+            control.setParent(self)
+            control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.back_button.hide()
+        # Pointer events can come faster than a thousand runs are searched; only the latest matters.
+        self._hovering = QTimer(self, singleShot=True, interval=0)
+        self._hovering.timeout.connect(self._hover)
+        self.setMouseTracking(True)
+
+    @property
+    def is_pointed_at(self) -> bool:
+        return self._pointer is not None
+
+    def fit(self) -> None:
+        if self.key is not None:
+            self.group.fit(self.key)
+
+    def zoom(self, factor: float, at: QPointF | None = None) -> None:
+        if self.figure and (frame := self._present_frame()):
+            at = at or _area(frame).center()
+            self._set_view(navigation.zoomed(self.view, self.figure, frame, at.x(), at.y(), factor))
+
+    def pan(self, dx: float, dy: float) -> None:
+        if frame := self._present_frame():
+            self._set_view(navigation.panned(self.view, frame, dx, dy))
+
+    def arrange(self) -> None:
+        self.fit_button.setVisible(self.view.is_zoomed)
+        right = self.width() - 8
+        for control in (self._more, self.back_button, self.fit_button):
+            if control is self._more or not control.isHidden():
+                control.adjustSize()
+                right -= control.width() + 2
+                control.move(right, (self.title_height - control.height()) // 2 + 3)
+        self.title_room = right - 20
+
+    def drawn(self) -> None:
+        self.arrange()
+        if self._pointer:
+            self._hovering.start()
+
+    def forget_pointer(self) -> None:
+        self._pointer = None
+        self._end_hover()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.arrange()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+            self.zoom(max(0.1, 1 + event.value()), QPointF(self.mapFromGlobal(event.globalPosition())))
+            return True
+        if event.type() == QEvent.Type.ToolTip and (asked := cast(QHelpEvent, event)).y() < self.title_height:
+            QToolTip.showText(asked.globalPos(), widgets.tooltip(self.key or ""), self)
+            return True
+        return super().event(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.zoom(_ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), event.position())
+        else:
+            event.ignore()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.pressed.emit()
+        is_left = event.button() == Qt.MouseButton.LeftButton
+        shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        if (is_left or event.button() == Qt.MouseButton.MiddleButton) and (frame := self._present_frame()):
+            self._drag = event.position(), frame, self.view, shifted or not is_left
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._pointer = event.position()
+        if self._drag is None:
+            self._hovering.start()
+            return
+        start, frame, view, pans = self._drag
+        moved = event.position() - start
+        self._end_hover()
+        if pans:
+            self.setCursor(Qt.CursorShape.ClosedHandCursor)
+            # A hand never moves quite level; that must not stop y from fitting the data.
+            dy = moved.y() if view.y.is_set or abs(moved.y()) >= navigation.LEAST_DRAG else 0
+            self._set_view(navigation.panned(view, frame, moved.x(), dy))
+        else:
+            self.box = _dragged_box(start, event.position(), _area(frame))
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        drag, box, self._drag, self.box = self._drag, self.box, None, None
+        self.unsetCursor()
+        if drag and box and self.figure:
+            _, frame, view, _ = drag
+            x = (box.left(), box.right()) if box.width() < _area(frame).width() else (0.0, 0.0)
+            y = (box.top(), box.bottom()) if box.height() < _area(frame).height() else (0.0, 0.0)
+            self._set_view(navigation.boxed(view, self.figure, frame, x, y))
+        self.update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.fit()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.menu_requested.emit(event.globalPos())
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.forget_pointer()
+
+    def _request_menu(self) -> None:
+        self.menu_requested.emit(self._more.mapToGlobal(self._more.rect().bottomLeft()))
+
+    def _set_view(self, view: ChartView) -> None:
+        if self.key is not None and view != self.view:
+            self.group.set_view(self.key, view)
+
+    def _present_frame(self) -> Frame | None:
+        """The picture may lag behind the view, and quick gestures must still add up."""
+        if self.frame is None or self.figure is None:
+            return None
+        x, y, limits = x_scale(self.figure, self.view), self.frame.y, self.view.y
+        if limits.low is not None and limits.high is not None and (limits.low > 0 or not y.log):
+            y = y._replace(low=limits.low, high=limits.high)
+        return self.frame._replace(x=self.frame.x._replace(low=x.low, high=x.high), y=y)
+
+    def _hover(self) -> None:
+        pointer, hover = self._pointer, None
+        reach = _area(self.frame).adjusted(-_SLACK, -_SLACK, _SLACK, _SLACK) if self.frame else QRectF()
+        if pointer and self.figure and self.frame and not self._drag and reach.contains(pointer):
+            hover = hover_at(self.figure, self.frame, pointer.x(), pointer.y())
+        if not (hover and pointer and self.figure):
+            self._end_hover()
+            return
+        self.pointed = hover.entries
+        self.group.bench.highlight(hover.nearest.layer.key)
+        self.group.move_cursor(hover.nearest.sample.x)
+        holder = self._readout.parentWidget() or self
+        self._readout.present(hover, self.figure.x, self.group.bench.theme, self.mapTo(holder, pointer.toPoint()))
+        self.update()
+
+    def _end_hover(self) -> None:
+        if self.pointed is not None:
+            self.pointed = None
+            self._readout.hide()
+            self.group.bench.highlight(None)
+            self.group.move_cursor(None)
+
+
+def _area(frame: Frame) -> QRectF:
+    box = frame.box
+    return QRectF(QPointF(box.left, box.top), QPointF(box.right, box.bottom))
+
+
+def _dragged_box(start: QPointF, end: QPointF, area: QRectF) -> QRectF | None:
+    """A drag that stays level selects a range of x, and one that stays upright a range of y."""
+    box = QRectF(start, end).normalized()
+    is_narrow, is_flat = box.width() < navigation.LEAST_DRAG, box.height() < navigation.LEAST_DRAG
+    if is_narrow and is_flat:
+        return None
+    if is_narrow:
+        box = QRectF(area.left(), box.top(), area.width(), box.height())
+    elif is_flat:
+        box = QRectF(box.left(), area.top(), box.width(), area.height())
+    return None if (box := box.intersected(area)).isEmpty() else box

@@ -1,0 +1,49 @@
+"""The menu of one chart."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QDialog, QMenu
+
+from tbdesk.figures.figure import Unit
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.chart import Chart
+from tbdesk.ui.charts.dialogs import LimitsDialog
+from tbdesk.ui.charts.exports import Exports
+from tbdesk.workspace.charts import SWITCHES
+
+
+def fill_chart_menu(
+    chart: Chart, exports: Exports, all_keys: list[str], toggle_maximised: Callable[[], None], menu: QMenu
+) -> None:
+    # The widget may be showing another chart by the time that an entry is chosen.
+    key, figure, frame, group = chart.key, chart.figure, chart.frame, chart.group
+    if key is None or figure is None or frame is None:
+        menu.addAction("Still drawing…").setEnabled(False)
+        return
+
+    def switch(name: str, on: Any) -> None:
+        group.set_view(key, replace(group.view(key), **{name: on}))
+
+    def type_limits() -> None:
+        dialog = LimitsDialog(chart.window(), figure, frame, group.view(key))
+        if dialog.exec() == QDialog.DialogCode.Accepted:
+            group.set_view(key, dialog.view)
+        dialog.deleteLater()
+
+    menu.addAction("&Fit Everything\tF", partial(group.fit, key))
+    maximised = not chart.back_button.isHidden()
+    menu.addAction("&Back to All Charts\tEsc" if maximised else "Fill the &Panel\tEnter", toggle_maximised)
+    menu.addSeparator()
+    states = {"log_x": figure.x.log, "log_y": figure.y.log, "clip_outliers": figure.clip_outliers}
+    for name, text in SWITCHES.items():
+        if name != "log_x" or figure.x.unit is not Unit.CLOCK:
+            widgets.add_switch(menu, text, states[name], partial(switch, name))
+    menu.addAction("Axis &Limits…", type_limits)
+    menu.addSeparator()
+    menu.addAction("&Save Picture…\tCtrl+S", partial(exports.save, [key]))
+    menu.addAction("Save Picture &with Options…", partial(exports.save_with_options, [key], all_keys))
+    menu.addAction("&Copy Picture\tCtrl+C", partial(exports.copy, [key]))
+    menu.addAction("Save &Data…", partial(exports.save_data, [key]))

@@ -1,0 +1,105 @@
+"""Saving and copying a panel's charts and their data: the dialogs, and the work in the background."""
+
+import os
+import re
+import time
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QWidget
+
+from tbdesk.figures import picture
+from tbdesk.model.problem import reason
+from tbdesk.storage.output import replacing
+from tbdesk.tables import files
+from tbdesk.tables.scalars import ScalarTable
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.dialogs import PictureDialog
+from tbdesk.ui.charts.saving import SavedChart, render_image, save_picture
+from tbdesk.ui.workbench import Workbench
+
+_PICTURES = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg", "PDF document (*.pdf)": ".pdf"}
+_TABLES = {"CSV table (*.csv)": ".csv", "JSON (*.json)": ".json", "Parquet (*.parquet)": ".parquet"}
+
+
+class Exports:
+    """`chart` and `table` capture what is needed on the GUI thread; what they return is used on another."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        bench: Workbench,
+        name: str,
+        chart: Callable[[str], SavedChart],
+        table: Callable[[list[str]], Callable[[], ScalarTable]],
+    ) -> None:
+        self._parent, self._bench, self._name, self._chart, self._table = parent, bench, name, chart, table
+        self._folder = ""
+        self._options = picture.Options()
+        self._reported_at = 0.0
+
+    def save(self, keys: list[str], options: picture.Options | None = None) -> None:
+        charts = [self._chart(key) for key in keys]
+        title = "Save Chart" if len(keys) == 1 else f"Save {len(keys):,} Charts"
+        if path := self._choose_file(title, keys, _PICTURES):
+            self._write(path, partial(save_picture, charts, options or picture.Options(), path, self._report))
+
+    def save_with_options(self, keys: list[str], all_keys: list[str]) -> None:
+        dialog = PictureDialog(self._parent, self._options, keys, all_keys)
+        if dialog.exec() == QDialog.DialogCode.Accepted:
+            self._options = dialog.options
+            self.save(dialog.keys, dialog.options)
+        dialog.deleteLater()
+
+    def copy(self, keys: list[str]) -> None:
+        def put(image: QImage) -> None:
+            QApplication.clipboard().setImage(image)
+            self._bench.announced.emit("Copied the picture")
+
+        render = partial(render_image, [self._chart(key) for key in keys], picture.Options(), self._report)
+        self._bench.tasks.run(render, put, partial(self._fail, "The picture could not be copied"))
+
+    def save_data(self, keys: list[str]) -> None:
+        make_table = self._table(keys)
+
+        def write(path: str) -> None:
+            files.require_support(suffix := files.suffix_of(path))
+            table = make_table()
+            total = table.size
+            with replacing(path) as file:
+                files.write_table(table, False, suffix, file, lambda done: self._report(done, total))
+
+        if path := self._choose_file("Export Data", keys, _TABLES):
+            self._write(path, partial(write, path))
+
+    def _choose_file(self, title: str, keys: list[str], kinds: dict[str, str]) -> str:
+        # A tag may hold anything, but must not choose the folder.
+        name = re.sub(r"[^\w-]+", "_", keys[0])[:60].strip("_-") if len(keys) == 1 else ""
+        dialog = QFileDialog(self._parent, title, self._folder)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setNameFilters(list(kinds))
+        dialog.setDefaultSuffix(first := next(iter(kinds.values())))
+        dialog.selectFile((name or self._name) + first)
+        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
+        path = dialog.selectedFiles()[0] if dialog.exec() == QDialog.DialogCode.Accepted else ""
+        if path and files.suffix_of(path) not in kinds.values():
+            path += kinds.get(dialog.selectedNameFilter(), first)  # As for `lr-0.1`, which Qt takes to have a suffix.
+        dialog.deleteLater()
+        return path
+
+    def _write(self, path: str, work: Callable[[], None]) -> None:
+        self._folder = os.path.dirname(path)
+        self._bench.announced.emit(f"Saving {path}…")
+        failed = partial(self._fail, f"{path} could not be saved")
+        self._bench.tasks.run(work, lambda _: self._bench.announced.emit(f"Saved {path}"), failed)
+
+    def _report(self, done: int, total: int) -> None:
+        """On the background thread."""
+        if done < total and time.monotonic() > self._reported_at + 0.3:
+            self._reported_at = time.monotonic()
+            self._bench.tasks.call(partial(self._bench.announced.emit, f"Saving… {done / total:.0%}"))
+
+    def _fail(self, what: str, error: Exception) -> None:
+        self._bench.announced.emit("")
+        widgets.show_message(self._parent, "Not Saved", f"{what}: {reason(error)}.")

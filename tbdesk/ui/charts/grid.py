@@ -1,0 +1,261 @@
+"""A scrolling grid of charts in collapsible sections. Only the charts in view exist."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QFocusEvent,
+    QFontMetricsF,
+    QHideEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame
+
+from tbdesk.model.text import printable
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.canvas import FigureMaker
+from tbdesk.ui.charts.chart import Chart
+from tbdesk.ui.charts.chart_menu import fill_chart_menu
+from tbdesk.ui.charts.exports import Exports
+from tbdesk.ui.charts.grid_layout import MARGIN, GridLayout, Item, Sections
+from tbdesk.ui.charts.group import ChartGroup
+from tbdesk.ui.charts.pens import Medium
+from tbdesk.ui.charts.plot import chart_font, fitted
+from tbdesk.ui.charts.readout import Readout
+from tbdesk.ui.models.rows import LEFT
+from tbdesk.ui.theme import icon
+
+_ARROWS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+_ZOOM_KEYS: dict[int, float] = {Qt.Key.Key_Plus: 2, Qt.Key.Key_Equal: 2, Qt.Key.Key_Minus: 0.5}
+_PAN_PIXELS = 40
+
+
+class ChartGrid(QAbstractScrollArea):
+    """It keeps the focus itself, since its charts come and go; `current` is the item that the keys act on."""
+
+    def __init__(self, group: ChartGroup, maker: Callable[[str], FigureMaker], exports: Exports) -> None:
+        super().__init__()
+        self.charts: dict[str, Chart] = {}
+        self.current: Item | None = None
+        self.maximised: str | None = None
+        self.readout = Readout(self)
+        self._group, self._maker, self._exports = group, maker, exports
+        self._spare: list[Chart] = []
+        self._sections: Sections = ()
+        self._collapsed: set[str] = set()
+        self._excuse = ""
+        self._layout = GridLayout((), (), 0, 0, 0)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setProperty("role", "canvas")
+        self.verticalScrollBar().setSingleStep(32)
+        group.view_changed.connect(self._show_view)
+        group.cursor_moved.connect(self._repaint)
+        group.bench.highlight_changed.connect(self._repaint)
+        group.bench.theme_changed.connect(self.redraw)
+
+    @property
+    def keys(self) -> list[str]:
+        """The charts that match the filter, or the one that fills the panel."""
+        return [key for _, keys in self._sections for key in keys] if self.maximised is None else [self.maximised]
+
+    @property
+    def target(self) -> str | None:
+        """The chart that a command is meant for: the one pointed at, or else the one last clicked or moved to."""
+        pointed = (key for key, chart in self.charts.items() if chart.is_pointed_at)
+        current = self.current.key if self.current and self.current.key in self.charts else None
+        return next(pointed, current) if self.maximised is None else self.maximised
+
+    def show_sections(self, sections: Sections, excuse: str) -> None:
+        """`excuse` says why, if there are none."""
+        self._sections, self._excuse = sections, excuse
+        if self.maximised is not None and not any(self.maximised in keys for _, keys in sections):
+            self.maximised = None
+        self._arrange()
+
+    def redraw(self, new_data: bool = False) -> None:
+        for chart in self.charts.values():
+            chart.redraw(new_data)
+
+    def maximise(self, key: str | None) -> None:
+        if key != self.maximised:
+            self.maximised = key
+            policy = Qt.ScrollBarPolicy
+            self.setVerticalScrollBarPolicy(policy.ScrollBarAsNeeded if key is None else policy.ScrollBarAlwaysOff)
+            self._arrange()
+            self.setFocus()
+
+    def collapse_all(self, collapsed: bool) -> None:
+        self._collapsed = {name for name, _ in self._sections if collapsed}
+        self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        self._place_charts()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        for chart in self.charts.values():
+            chart.forget_pointer()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason) and not self.current:
+            self._move_to(next((item for item, _ in self._in_view()), None))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        hit = (item for item, rect in self._in_view() if rect.contains(event.position().toPoint()))
+        if (item := next(hit, None)) and item.key is None and event.button() == Qt.MouseButton.LeftButton:
+            self._toggle(item.section)
+        self._move_to(None)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if event.reason() == QContextMenuEvent.Reason.Keyboard and (chart := self._target_chart()):
+            self._show_menu(chart, chart.mapToGlobal(chart.rect().center()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, chart = event.key(), self._target_chart()
+        shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if chart and key in _ARROWS and (shifted or self.maximised is not None):
+            chart.pan(-_PAN_PIXELS * _ARROWS[key][0], -_PAN_PIXELS * _ARROWS[key][1])
+        elif key in _ARROWS and self._layout.rows:
+            visible = [item for item, _ in self._in_view()]
+            self._move_to(
+                self._layout.neighbour(self.current, *_ARROWS[key]) if self.current in visible else visible[0]
+            )
+        elif chart and key in _ZOOM_KEYS:
+            chart.zoom(_ZOOM_KEYS[key])
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            if chart:
+                self._toggle_maximised(chart.key)
+            elif self.current and self.current.key is None:
+                self._toggle(self.current.section)
+        elif key in (Qt.Key.Key_Home, Qt.Key.Key_End):
+            self.verticalScrollBar().setValue(0 if key == Qt.Key.Key_Home else self._layout.height)
+        else:
+            super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, bold = self._group.bench.theme, chart_font(Medium.SCREEN, 13, bold=True)
+        with QPainter(self.viewport()) as painter:
+            painter.setPen(QColor(theme.muted))
+            if not self._sections:
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self._excuse)
+            for item, rect in self._in_view():
+                if item.key is not None or not rect.intersects(event.rect()):
+                    continue
+                arrow = icon("chevron-right" if item.section in self._collapsed else "chevron-down")
+                arrow.paint(painter, QRect(rect.left() - 1, rect.center().y() - 6, 14, 14))
+                name = fitted(item.section or "No prefix", QFontMetricsF(bold), rect.width() - 80)
+                painter.setFont(bold)
+                painter.setPen(QColor(theme.accent if item == self.current else theme.text))
+                painter.drawText(rect.adjusted(17, 0, 0, 0), LEFT, name)
+                indent = 27 + painter.fontMetrics().horizontalAdvance(name)
+                painter.setFont(chart_font(Medium.SCREEN, 12))
+                painter.setPen(QColor(theme.muted))
+                painter.drawText(rect.adjusted(indent, 0, 0, 0), LEFT, f"{self._layout.sizes[item.section]:,}")
+
+    def _in_view(self) -> list[tuple[Item, QRect]]:
+        if self.maximised is not None:
+            return [(Item("", self.maximised), self.viewport().rect().adjusted(MARGIN, 6, -MARGIN, -MARGIN))]
+        top = self.verticalScrollBar().value()
+        return [(item, rect.translated(0, -top)) for item, rect in self._layout.between(top, top + self.height())]
+
+    def _arrange(self) -> None:
+        bar, before = self.verticalScrollBar(), self._layout
+        # The width leaves room for the scroll bar whether or not it shows, or the two could chase each other.
+        width = self.width() - bar.sizeHint().width() + MARGIN - 1
+        self._layout = GridLayout(
+            self._sections, self._collapsed, width, self.height(), self.fontMetrics().height() + 16
+        )
+        top = bar.value()
+        if top and before.rows:  # Whatever arrives above it, the row at the top stays there.
+            anchor = before.rows[before.row_at(top)]
+            if place := self._layout.find(anchor.items[0]):
+                top += self._layout.rows[place[0]].top - anchor.top
+        bar.setRange(0, max(0, self._layout.height - self.height()))
+        bar.setPageStep(self.height())
+        bar.setValue(top)
+        self._place_charts()
+
+    def _place_charts(self) -> None:
+        wanted = {item.key: (item, rect) for item, rect in self._in_view() if item.key is not None}
+        for key in self.charts.keys() - wanted.keys():
+            gone = self.charts.pop(key)
+            gone.forget_pointer()
+            gone.bind(None, None)
+            self._spare.append(gone)
+        for key, (item, rect) in wanted.items():
+            if (chart := self.charts.get(key)) is None:
+                chart = self.charts[key] = self._spare.pop() if self._spare else self._new_chart()
+                chart.bind(key, self._maker(key))
+                chart.setAccessibleName(f"Chart of {printable(key)}")
+            if rect.topLeft() != chart.pos():
+                chart.forget_pointer()
+            chart.is_current = item == self.current and self.maximised is None
+            chart.back_button.setVisible(self.maximised is not None)
+            chart.setGeometry(rect)
+            chart.arrange()
+            chart.show()
+        for chart in self._spare:
+            chart.hide()
+        self.viewport().update()
+
+    def _new_chart(self) -> Chart:
+        chart = Chart(self._group, self.readout, self.viewport())
+        chart.pressed.connect(lambda: self._take_click(chart))
+        chart.menu_requested.connect(partial(self._show_menu, chart))
+        chart.restore_requested.connect(lambda: self.maximise(None))
+        return chart
+
+    def _target_chart(self) -> Chart | None:
+        return None if self.target is None else self.charts.get(self.target)
+
+    def _take_click(self, chart: Chart) -> None:
+        self.setFocus()
+        if self.maximised is None:
+            self._move_to(next((item for item, _ in self._in_view() if item.key == chart.key), None), scroll=False)
+
+    def _move_to(self, item: Item | None, scroll: bool = True) -> None:
+        self.current = item
+        self.setAccessibleDescription(printable(item.section if item.key is None else item.key) if item else "")
+        if scroll and item and (place := self._layout.find(item)):
+            row, bar = self._layout.rows[place[0]], self.verticalScrollBar()
+            bar.setValue(min(max(bar.value(), row.top + row.height + MARGIN - self.height()), row.top))
+            for chart in self.charts.values():
+                chart.forget_pointer()  # The keyboard has taken over from wherever the pointer was left.
+        self._place_charts()
+        self._repaint()
+
+    def _toggle(self, section: str) -> None:
+        self._collapsed ^= {section}
+        self._arrange()
+
+    def _toggle_maximised(self, key: str | None) -> None:
+        self.maximise(key if self.maximised is None else None)
+
+    def _show_menu(self, chart: Chart, place: QPoint) -> None:
+        chart.forget_pointer()
+        toggle = partial(self._toggle_maximised, chart.key)
+        widgets.popup_menu(self, place, partial(fill_chart_menu, chart, self._exports, self.keys, toggle))
+
+    def _show_view(self, key: str | None) -> None:
+        for own, chart in self.charts.items():
+            if key in (None, own):
+                chart.redraw(urgent=own == self.target)
+
+    def _repaint(self) -> None:
+        for chart in self.charts.values():
+            chart.update()

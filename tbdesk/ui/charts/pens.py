@@ -1,0 +1,145 @@
+"""Draws shapes with QPainter. Any thread may do so, on an image or a file."""
+
+import math
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
+
+from tbdesk.figures import palette
+from tbdesk.figures.shapes import Markers, Polyline, Shape, Symbol
+from tbdesk.ui.theme import Theme
+
+_POINTS_AT_ONCE = 2000  # QPainter holds the GIL, so no one call may be long.
+_POINTS_PER_STROKE = 24  # Qt's time for a wide stroke grows with the square of its self-crossings.
+_DOTS_AT_ONCE = 300
+
+
+class Medium(Enum):
+    SCREEN = auto()
+    BITMAP = auto()
+    VECTOR = auto()
+
+
+class Ink(NamedTuple):
+    theme: Theme
+    medium: Medium
+    density: float
+    """Device pixels to a pixel."""
+    width: float = 1.5
+    faintness: float = 0.22
+    shows_points: bool = True
+
+    def for_layers(self, count: int) -> "Ink":
+        """Lighter, the more lines share the chart."""
+        return self if count <= 16 else self._replace(width=1.0, faintness=0.16, shows_points=False)
+
+    def colour(self, slot: int, faint: bool = False) -> QColor:
+        colour = QColor(palette.colour(slot, self.theme.dark))
+        colour.setAlphaF(self.faintness if faint else 1.0)
+        return colour
+
+
+def paint_shape(painter: QPainter, shape: Shape, ink: Ink) -> Iterator[None]:
+    return _paint_line(painter, shape, ink) if isinstance(shape, Polyline) else _paint_markers(painter, shape, ink)
+
+
+def paint_swatch(painter: QPainter, centre: QPointF, slot: int, colour: QColor, length: float = 0) -> None:
+    """A dot for a solid line, unless a `length` is given; otherwise a stretch of the line."""
+    if not length and not palette.dashes(slot):
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawEllipse(centre, 5, 5)
+        return
+    painter.setPen(_pen(colour, 2 if length else 3, slot, 1 if length else 0.7))
+    half = QPointF((length or 18) / 2, 0)
+    painter.drawLine(QLineF(centre - half, centre + half))
+
+
+def _pen(colour: QColor, width: float, slot: int | None, dash_scale: float = 1) -> QPen:
+    pen = QPen(colour, width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.RoundJoin)
+    if slot is not None and (dashes := palette.dashes(slot)):
+        pen.setDashPattern([length * dash_scale / width for length in dashes])
+    return pen
+
+
+def _pieces(line: Polyline, size: int, overlap: int = 1) -> Iterator[tuple[int, QPainterPath]]:
+    from pyqtgraph import arrayToQPath  # Slow to import; the window is up before it is needed.
+
+    for start in range(0, len(line.x) - 1, size):
+        part = slice(start, start + size + overlap)
+        connect = "all" if line.joined[part][:-1].all() else line.joined[part]
+        yield start, arrayToQPath(line.x[part], line.y[part], connect, finiteCheck=False)
+
+
+def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Iterator[None]:
+    colour, dash_slot = ink.colour(line.slot, line.faint), None if line.faint else line.slot
+    width = ink.width * (0.66 if len(line.x) > 1.5 * np.ptp(line.x) > 0 else 1)  # A dense line would be a blot.
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if ink.medium is Medium.SCREEN:
+        # A hairline is drawn a hundred times faster than any wider pen, so a wide line is several hairlines.
+        pen = _pen(colour, 1, dash_slot, ink.density)
+        pen.setCosmetic(True)
+        painter.setPen(pen)
+        offsets = _hairline_offsets(1 if line.faint else width * ink.density)
+        for _, path in _pieces(line, _POINTS_AT_ONCE):
+            for dx, dy in offsets:
+                painter.drawPath(path.translated(dx / ink.density, dy / ink.density) if dx or dy else path)
+            yield
+        return
+    pen = _pen(colour, 0.7 if line.faint else width, dash_slot)
+    is_bitmap = ink.medium is Medium.BITMAP
+    travelled = np.concatenate([[0], np.cumsum(np.hypot(np.diff(line.x), np.diff(line.y)))])
+    # Opaque pieces overlap, to hide their seams.
+    for start, path in _pieces(line, _POINTS_PER_STROKE if is_bitmap else len(line.x), 1 if line.faint else 2):
+        if pen.style() != Qt.PenStyle.SolidLine:
+            pen.setDashOffset(travelled[start] / pen.widthF())
+        painter.setPen(pen)
+        painter.drawPath(path)
+        yield
+
+
+def _hairline_offsets(width: float) -> list[tuple[float, float]]:
+    if width <= 1.1:
+        return [(0, 0)]
+    count, radius = (3, (width - 1) * 0.45) if width <= 2.5 else (6, (width - 1) * 0.42)
+    ring = [(radius * math.cos(turn), radius * math.sin(turn)) for turn in np.arange(count) * math.tau / count + 0.3]
+    return ring if count == 3 else [(0, 0), *ring]
+
+
+def _paint_markers(painter: QPainter, markers: Markers, ink: Ink) -> Iterator[None]:
+    symbol = markers.symbol
+    if symbol is Symbol.POINT and not ink.shows_points:
+        return
+    colour = ink.colour(markers.slot)
+    if markers.faint:
+        colour.setAlphaF(0.5)
+    if symbol in (Symbol.NAN, Symbol.PLUS_INFINITY, Symbol.MINUS_INFINITY):
+        colour = QColor(ink.theme.danger)
+    for count, (x, y) in enumerate(zip(markers.x.tolist(), markers.y.tolist(), strict=True)):
+        if not count % _DOTS_AT_ONCE:
+            yield
+        if symbol is Symbol.NAN:
+            for shade, width in ((QColor(ink.theme.card), 4.5), (colour, 1.8)):  # The halo sets it off from lines.
+                painter.setPen(QPen(shade, width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
+                painter.drawLines([QLineF(x - 4, y - 4, x + 4, y + 4), QLineF(x - 4, y + 4, x + 4, y - 4)])
+            continue
+        painter.setPen(QPen(colour, 1.5) if symbol is Symbol.RESTART else QPen(Qt.PenStyle.NoPen))
+        painter.setBrush(QColor(ink.theme.card) if symbol is Symbol.RESTART else colour)
+        if symbol in (Symbol.DOT, Symbol.POINT):
+            radius = 3 if symbol is Symbol.DOT else 2
+            painter.drawEllipse(QPointF(x, y), radius, radius)
+        else:
+            painter.drawPolygon(QPolygonF([QPointF(x + dx, y + dy) for dx, dy in _OUTLINES[symbol]]))
+
+
+_OUTLINES = {
+    Symbol.ABOVE: ((0, -5), (3.5, 1), (-3.5, 1)),
+    Symbol.BELOW: ((0, 5), (3.5, -1), (-3.5, -1)),
+    Symbol.PLUS_INFINITY: ((0, -6), (5, 3), (-5, 3)),
+    Symbol.MINUS_INFINITY: ((0, 6), (5, -3), (-5, -3)),
+    Symbol.RESTART: ((0, -4.5), (4.5, 0), (0, 4.5), (-4.5, 0)),
+}

@@ -1,0 +1,125 @@
+"""Paints a figure's axes and layers, for the screen and for files alike. Any thread may call this."""
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPainter, QPen
+
+from tbdesk.figures.figure import Axis, Figure, Unit
+from tbdesk.figures.jobs import Job
+from tbdesk.figures.limits import x_scale, y_scale
+from tbdesk.figures.numbers import local_time
+from tbdesk.figures.scale import Frame, Scale, make_frame
+from tbdesk.figures.ticks import Tick, ticks
+from tbdesk.model.text import printable
+from tbdesk.ui.charts.pens import Ink, Medium, paint_shape
+from tbdesk.workspace.charts import ChartView
+
+_LONGEST_TEXT = 400
+_GAP = 7
+
+
+def chart_font(medium: Medium, size: float = 11, bold: bool = False) -> QFont:
+    """`size` is in pixels at the usual text size; on screen it follows the desktop's."""
+    font = QGuiApplication.font()
+    if medium is Medium.SCREEN and font.pointSizeF() > 0:
+        font.setPointSizeF(font.pointSizeF() * size / 13)
+    else:
+        font.setPixelSize(round(size))
+        font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return font
+
+
+def fitted(text: str, metrics: QFontMetricsF, width: float) -> str:
+    """Text from a log, on one line and no wider than `width`."""
+    if len(text) > _LONGEST_TEXT:
+        text = f"{text[: _LONGEST_TEXT // 2]}…{text[-_LONGEST_TEXT // 2 :]}"
+    return metrics.elidedText(printable(text), Qt.TextElideMode.ElideMiddle, width + 0.5)
+
+
+def paint_plot(
+    painter: QPainter, area: QRectF, figure: Figure, view: ChartView, ink: Ink, held_y: Scale | None = None
+) -> Job[Frame]:
+    """Saved pictures get axis labels; on screen the controls already say what the axes are."""
+    x = x_scale(figure, view)
+    y = held_y or (yield from y_scale(figure, view, x))
+    on_screen, ink = ink.medium is Medium.SCREEN, ink.for_layers(len(figure.layers))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setFont(chart_font(ink.medium))
+    metrics = QFontMetricsF(painter.font())
+    line = metrics.height()
+    label_room = 0 if on_screen else line + _GAP
+
+    top = area.top() + _paint_notes(painter, area, figure, ink) + line / 2 + 4
+    bottom = area.bottom() - line - _GAP - label_room
+    y = y._replace(start=round(max(bottom, top + 10)), end=round(top))
+    y_ticks = ticks(y, figure.y.unit, 2.8 * line, lambda _: 1.3 * line)
+    widest = max((metrics.horizontalAdvance(tick.label) for tick in y_ticks), default=0)
+    # A least width keeps most charts' axes in line with each other.
+    left = area.left() + label_room + min(max(widest, 2 * line), area.width() / 2) + _GAP
+    x = x._replace(start=round(left), end=round(max(area.right() - 10, left + 10)))
+    x_ticks = ticks(x, figure.x.unit, 3.4 * line, lambda text: metrics.horizontalAdvance(text) + line)
+
+    frame = make_frame(x, y, ink.density, view.typed or (figure.clip_outliers and not view.y.is_set))
+    _paint_axes(painter, area, frame, x_ticks, y_ticks, ink)
+    if not on_screen:
+        _paint_labels(painter, area, frame, figure, ink)
+    for stage in zip(*((layer.background, layer.shapes, layer.marks) for layer in figure.layers), strict=True):
+        for shapes in stage:
+            for shape in shapes(frame):
+                yield from paint_shape(painter, shape, ink)
+            yield
+    return frame
+
+
+def _paint_notes(painter: QPainter, area: QRectF, figure: Figure, ink: Ink) -> float:
+    """Returns the height used."""
+    metrics = QFontMetricsF(painter.font())
+    notes = [*figure.notes, *[figure.advice] * bool(figure.advice and ink.medium is Medium.SCREEN)]
+    painter.setPen(QColor(ink.theme.warning))
+    for row, note in enumerate(notes):
+        baseline = area.top() + row * metrics.height() + metrics.ascent()
+        painter.drawText(QPointF(area.left() + 4, baseline), fitted(note, metrics, area.width() - 4))
+    return len(notes) * metrics.height()
+
+
+def _paint_axes(
+    painter: QPainter, area: QRectF, frame: Frame, x_ticks: list[Tick], y_ticks: list[Tick], ink: Ink
+) -> None:
+    metrics, box, on_screen = QFontMetricsF(painter.font()), frame.box, ink.medium is Medium.SCREEN
+    rows = [round(frame.y.pixel(tick.value)) + 0.5 * on_screen for tick in y_ticks]
+    painter.setPen(QPen(QColor(ink.theme.grid), 1 if on_screen else 0.8))
+    painter.drawLines([QLineF(box.left, row, box.right, row) for row in rows])
+    columns = [frame.x.pixel(tick.value) for tick in x_ticks]
+    if not on_screen:
+        painter.setPen(QPen(QColor(ink.theme.muted), 0.8))
+        spines = [QLineF(box.left, box.top, box.left, box.bottom), QLineF(box.left, box.bottom, box.right, box.bottom)]
+        spines += [QLineF(column, box.bottom, column, box.bottom + 3) for column in columns]
+        painter.drawLines(spines + [QLineF(box.left - 3, row, box.left, row) for row in rows])
+    painter.setPen(QColor(ink.theme.muted if on_screen else ink.theme.text))
+    for tick, row in zip(y_ticks, rows, strict=True):
+        left = box.left - _GAP - metrics.horizontalAdvance(tick.label)
+        painter.drawText(QPointF(left, row + metrics.capHeight() / 2), tick.label)
+    for tick, column in zip(x_ticks, columns, strict=True):
+        half = metrics.horizontalAdvance(tick.label) / 2
+        if column - half >= area.left() - 6 and column + half <= area.right() + 8:
+            painter.drawText(QPointF(column - half, box.bottom + _GAP + metrics.ascent()), tick.label)
+
+
+def _paint_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Figure, ink: Ink) -> None:
+    painter.setFont(chart_font(ink.medium, 12))
+    metrics, box = QFontMetricsF(painter.font()), frame.box
+    text = fitted(_axis_label(figure.x, frame.x), metrics, box.right - box.left)
+    centre = (box.left + box.right - metrics.horizontalAdvance(text)) / 2
+    painter.drawText(QPointF(centre, area.bottom() - metrics.descent()), text)
+    text = fitted(_axis_label(figure.y, frame.y), metrics, box.bottom - box.top)
+    painter.save()
+    painter.translate(area.left() + metrics.ascent(), (box.top + box.bottom + metrics.horizontalAdvance(text)) / 2)
+    painter.rotate(-90)
+    painter.drawText(QPointF(0, 0), text)
+    painter.restore()
+
+
+def _axis_label(axis: Axis, scale: Scale) -> str:
+    if axis.unit is Unit.CLOCK and (start := local_time(scale.low)):
+        return f"{axis.label} (from {start:%Y-%m-%d}, UTC{start:%z})"
+    return f"{axis.label} (log scale)" if axis.log else axis.label

@@ -1,0 +1,138 @@
+"""Charts as a PNG, SVG or PDF, for the window and the command line alike. Any thread may call this."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, QSize, QSizeF
+from PySide6.QtGui import (
+    QColor,
+    QFontDatabase,
+    QFontMetricsF,
+    QGuiApplication,
+    QImage,
+    QImageWriter,
+    QPageSize,
+    QPaintDevice,
+    QPainter,
+    QPdfWriter,
+)
+
+from tbdesk.figures import picture
+from tbdesk.figures.figure import Figure
+from tbdesk.figures.jobs import finish
+from tbdesk.storage.output import replacing
+from tbdesk.tables.files import suffix_of
+from tbdesk.ui.charts.legend import Legend
+from tbdesk.ui.charts.pens import Ink, Medium
+from tbdesk.ui.charts.plot import chart_font, fitted, paint_plot
+from tbdesk.ui.requirements import FONT_PACKAGE, install_hint
+from tbdesk.ui.theme import DARK, LIGHT, choose_font
+from tbdesk.workspace.charts import ChartView
+
+Report = Callable[[int, int], None]
+
+_VECTOR_DENSITY = 3  # Lines in a vector file are reduced as for print, which keeps it small at any number of points.
+_METRES_PER_INCH = 0.0254
+
+
+class SavedChart(NamedTuple):
+    make: Callable[[], Figure]
+    """A function, so that a sheet holds one chart's smoothed lines in memory at a time."""
+    view: ChartView
+
+
+def start_without_display() -> None:
+    """Call from the main thread, if no window has started Qt."""
+    if QGuiApplication.instance() is None:
+        # The offscreen platform finds no fonts on Windows and macOS, which need no display anyway.
+        QGuiApplication(
+            ["tbdesk", *["-platform", "offscreen"] * (os.name == "posix" and os.uname().sysname != "Darwin")]
+        )
+        choose_font()
+    if not QFontDatabase.families():
+        raise OSError(f"no font is installed to label it with. {install_hint([FONT_PACKAGE])}")
+
+
+def save_picture(charts: Sequence[SavedChart], options: picture.Options, path: str, report: Report) -> None:
+    buffer = QBuffer()
+    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+    if (suffix := suffix_of(path)) == ".png":
+        writer = QImageWriter(buffer, b"png")
+        if not writer.write(render_image(charts, options, report)):
+            raise OSError(writer.errorString())
+    else:
+        page = _Page(charts, options, Medium.VECTOR)
+        page.paint((_svg if suffix == ".svg" else _pdf)(buffer, page), report)
+    with replacing(path) as file:
+        file.write(buffer.data().data())
+
+
+def render_image(charts: Sequence[SavedChart], options: picture.Options, report: Report) -> QImage:
+    page = _Page(charts, options, Medium.BITMAP)
+    # With an alpha channel Qt draws text in plain grey, without the coloured fringes that suit only a screen.
+    image = QImage(*page.sheet.pixels, QImage.Format.Format_ARGB32_Premultiplied)
+    if image.isNull():
+        raise MemoryError
+    image.fill(0)
+    page.paint(image, report)
+    image.convertTo(QImage.Format.Format_RGB32)
+    image.setDotsPerMeterX(round(page.sheet.dpi / _METRES_PER_INCH))
+    image.setDotsPerMeterY(image.dotsPerMeterX())
+    return image
+
+
+class _Page:
+    def __init__(self, charts: Sequence[SavedChart], options: picture.Options, medium: Medium) -> None:
+        is_bitmap = medium is Medium.BITMAP
+        picture.plan(len(charts), options, lambda width: 0, is_bitmap)  # Refuses before any figure is made.
+        self._charts = charts
+        self._legend = Legend(chart.make() for chart in charts)
+        self.sheet = picture.plan(len(charts), options, self._legend.height, is_bitmap)
+        self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
+        self.inches = QSizeF(*self.sheet.pixels) / self.sheet.dpi
+        density = min(self.sheet.zoom, 4) if is_bitmap else _VECTOR_DENSITY
+        self._ink = Ink(DARK if options.dark else LIGHT, medium, density, width=1.4)
+
+    def paint(self, device: QPaintDevice, report: Report) -> None:
+        width, height = self.sheet.cell
+        with QPainter(device) as painter:
+            painter.scale(device.width() / self.size.width(), device.height() / self.size.height())
+            painter.fillRect(QRectF(QPointF(0, 0), self.size), QColor(self._ink.theme.card))
+            for index, chart in enumerate(self._charts):
+                row, column = divmod(index, self.sheet.columns)
+                self._paint_chart(painter, QRectF(column * width, row * height, width, height), chart)
+                report(index + 1, len(self._charts))
+            top = math.ceil(len(self._charts) / self.sheet.columns) * height
+            self._legend.paint(painter, QRectF(0, top, self.size.width(), self.size.height() - top), self._ink)
+
+    def _paint_chart(self, painter: QPainter, cell: QRectF, chart: SavedChart) -> None:
+        figure = chart.make()
+        painter.setFont(chart_font(self._ink.medium, 14, bold=True))
+        painter.setPen(QColor(self._ink.theme.text))
+        metrics = QFontMetricsF(painter.font())
+        title = fitted(figure.title, metrics, cell.width() - 28)
+        painter.drawText(QPointF(cell.center().x() - metrics.horizontalAdvance(title) / 2, cell.top() + 24), title)
+        finish(paint_plot(painter, cell.adjusted(10, 31, -14, -8), figure, chart.view, self._ink))
+
+
+def _svg(buffer: QBuffer, page: _Page) -> QPaintDevice:
+    from PySide6.QtSvg import QSvgGenerator
+
+    device = QSvgGenerator()
+    device.setOutputDevice(buffer)
+    device.setResolution(round(page.sheet.dpi))
+    device.setSize(QSize(*page.sheet.pixels))
+    device.setViewBox(QRectF(0, 0, *page.sheet.pixels))
+    device.setTitle("")
+    device.setDescription("")
+    return device
+
+
+def _pdf(buffer: QBuffer, page: _Page) -> QPaintDevice:
+    device = QPdfWriter(buffer)
+    device.setCreator("tbdesk")
+    device.setPageSize(QPageSize(page.inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch))
+    device.setPageMargins(QMarginsF())
+    return device

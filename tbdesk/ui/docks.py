@@ -1,0 +1,235 @@
+"""The docks: making them when their data arrives, placing them, and their title bars."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QEnterEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QDockWidget,
+    QLineEdit,
+    QMainWindow,
+    QMenu,
+    QSizePolicy,
+    QTabBar,
+    QTabWidget,
+    QWidget,
+)
+
+from tbdesk.ui import widgets
+from tbdesk.ui.panels.panel import Panel, PanelKind
+from tbdesk.ui.panels.registry import PANELS
+from tbdesk.ui.workbench import Workbench
+
+_SIDE_WIDTH = 300
+_SIDE, _MAIN = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
+
+
+class _TitleBar(QWidget):
+    """Mouse events that it ignores go to the dock, which is how the dock is dragged."""
+
+    def __init__(self, dock: "Dock", kind: PanelKind) -> None:
+        super().__init__()
+        self.collapsed = False
+        self._buttons = [
+            widgets.icon_button("float", f"Float or dock {kind.title}", dock.toggle_floating),
+            widgets.icon_button("close", f"Close {kind.title}", dock.close),
+        ]
+        title = widgets.label(kind.title, "heading" if kind.at_side else "tab")
+        margins = (12, 9, 8, 3) if kind.at_side else (0, 0, 8, 0)
+        self.setLayout(widgets.row(title, *self._buttons, None, *dock.panel.title_widgets, margins=margins, spacing=2))
+        for button in self._buttons:
+            policy = button.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)
+            button.setSizePolicy(policy)
+            button.hide()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, 0) if self.collapsed else super().sizeHint()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0) if self.collapsed else super().minimumSizeHint()
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        for button in self._buttons:
+            button.show()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        for button in self._buttons:
+            button.hide()
+
+
+class Dock(QDockWidget):
+    def __init__(self, kind: PanelKind, panel: Panel, window: QMainWindow) -> None:
+        super().__init__(kind.title, window)
+        self.kind, self.panel = kind, panel
+        self.setObjectName(kind.name)
+        self.setWidget(panel)
+        self.setAutoFillBackground(True)
+        grows, stays = QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred
+        self.setSizePolicy(stays if kind.at_side else grows, stays if kind.is_short else grows)
+        self._title = _TitleBar(self, kind)
+        self.setTitleBarWidget(self._title)
+
+    def toggle_floating(self) -> None:
+        self.setFloating(not self.isFloating())
+
+    def set_tabbed(self, tabbed: bool) -> None:
+        """A tab already names the dock, so its title bar makes way."""
+        if tabbed != self._title.collapsed:
+            self._title.collapsed = tabbed
+            self._title.updateGeometry()
+
+
+class Docks(QObject):
+    rearranged = Signal()
+
+    def __init__(self, window: QMainWindow, bench: Workbench, adopt: Callable[[QWidget], None]) -> None:
+        """`adopt` is given each new dock, which may come to float as a window of its own."""
+        super().__init__(window)
+        self._window, self._bench, self._adopt = window, bench, adopt
+        self._made: dict[str, Dock] = {}
+        self._offered: set[str] = set()
+        self._arriving = False
+        self._side_width = _SIDE_WIDTH
+        self._arrangement: list[object] = []
+        self._tidying = QTimer(self, singleShot=True, interval=0)
+        self._tidying.timeout.connect(self._tidy)
+        window.installEventFilter(self)
+        options = QMainWindow.DockOption
+        window.setDockOptions(options.AllowNestedDocks | options.AllowTabbedDocks | options.GroupedDragging)
+        window.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+
+    @property
+    def available(self) -> list[Dock]:
+        """The docks that have something to show, closed ones too."""
+        return [self._made[kind.name] for kind in PANELS if kind.name in self._offered]
+
+    @property
+    def fill_the_window(self) -> bool:
+        return any(not dock.kind.at_side and not dock.isHidden() and not dock.isFloating() for dock in self.available)
+
+    def active_panel(self, focus: QWidget | None) -> Panel | None:
+        """The main panel that has the focus, or else the one in front."""
+        main = [dock for dock in self.available if not dock.kind.at_side and not dock.visibleRegion().isEmpty()]
+        return next(
+            (dock.panel for dock in main if focus and dock.isAncestorOf(focus)), main[0].panel if main else None
+        )
+
+    def panel(self, name: str) -> Panel | None:
+        return self._made[name].panel if name in self._offered else None
+
+    def expect_arrival(self) -> None:
+        """Something was just opened, so the panel that fits it may come to the front."""
+        self._arriving = True
+
+    def update(self) -> None:
+        snapshot = self._bench.snapshot
+        for kind in PANELS:
+            if (has_data := kind.has_data(snapshot)) == (kind.name in self._offered):
+                continue
+            if has_data:
+                self._arrive(kind)
+            else:
+                self._offered.discard(kind.name)
+                self._made[kind.name].hide()
+        if self._arriving and snapshot.sources:
+            newest = snapshot._replace(sources=snapshot.sources[-1:], problems=())
+            fitting = next((kind for kind in PANELS if not kind.at_side and kind.has_data(newest)), None)
+            if fitting:
+                self.bring_forward(fitting.name)
+            self._arriving = not fitting and snapshot.loading
+        self._tidy()
+
+    def bring_forward(self, name: str) -> None:
+        if name in self._offered:
+            self._made[name].show()
+            self._made[name].raise_()
+            if not isinstance(QApplication.focusWidget(), QLineEdit):  # Never from under someone who is typing.
+                self._made[name].panel.setFocus()
+
+    def reset(self) -> None:
+        for dock in self._made.values():
+            dock.setFloating(False)
+            self._window.removeDockWidget(dock)
+        self._side_width, self._arrangement = _SIDE_WIDTH, []
+        for kind in PANELS:
+            if kind.name in self._made:
+                self._place(self._made[kind.name])
+                self._made[kind.name].setVisible(kind.name in self._offered)
+        if front := next((dock for dock in self.available if not dock.kind.at_side), None):
+            front.raise_()
+        self._tidy()
+
+    def _arrive(self, kind: PanelKind) -> None:
+        front = self.active_panel(None)
+        if (dock := self._made.get(kind.name)) is None:
+            dock = self._made[kind.name] = Dock(kind, kind.make(self._bench), self._window)
+            self._adopt(dock)
+            for signal in (dock.visibilityChanged, dock.topLevelChanged, dock.dockLocationChanged):
+                signal.connect(lambda _: self._tidying.start())
+            if not self._window.restoreDockWidget(dock):
+                self._place(dock)
+        self._offered.add(kind.name)
+        dock.setVisible(kind.opens_by_itself or self.fill_the_window)
+        if front and (front_dock := front.parentWidget()):
+            front_dock.raise_()
+
+    def _place(self, dock: Dock) -> None:
+        self._window.addDockWidget(_SIDE if dock.kind.at_side else _MAIN, dock)
+        for other in self._made.values() if not dock.kind.at_side else ():
+            if other is not dock and not other.isFloating() and self._window.dockWidgetArea(other) == _MAIN:
+                self._window.tabifyDockWidget(other, dock)
+                break
+
+    def _tidy(self) -> None:
+        for dock in self.available:
+            companions = [other for other in self._window.tabifiedDockWidgets(dock) if not other.isHidden()]
+            dock.set_tabbed(bool(companions) and not dock.isFloating())
+        for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            if bar.contextMenuPolicy() != Qt.ContextMenuPolicy.CustomContextMenu:
+                bar.setAccessibleName("Panels")
+                bar.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+                bar.customContextMenuRequested.connect(lambda place, bar=bar: self._show_tab_menu(bar, place))
+        self.rearranged.emit()
+        docked = [dock for dock in self.available if not dock.isFloating() and not dock.isHidden()]
+        arrangement = [
+            self._window.size(),
+            self.fill_the_window,
+            *((dock, dock.panel.sizeHint()) for dock in docked if dock.kind.at_side),
+        ]
+        if arrangement != self._arrangement:
+            self._arrangement = arrangement
+            self._share_room(docked)
+
+    def _share_room(self, docked: list[Dock]) -> None:
+        """With no central widget, Qt would hand every dock an equal part of any new room."""
+        side = [dock for dock in docked if self._window.dockWidgetArea(dock) == _SIDE]
+        main = [dock for dock in docked if self._window.dockWidgetArea(dock) == _MAIN]
+        if not side or not all(dock.kind.at_side for dock in side):
+            return
+        width = min(self._side_width, self._window.width() * 3 // 10)
+        widths = [width, self._window.width() - width - 1][: 1 + bool(main)]
+        self._window.resizeDocks([side[0], *main[:1]], widths, Qt.Orientation.Horizontal)
+        room = self._window.height() - self._window.menuBar().height() - self._window.statusBar().height()
+        short = {dock: min(dock.sizeHint().height(), room * 2 // 5) for dock in side if dock.kind.is_short}
+        rest = (room - sum(short.values()) - len(side) + 1) // max(1, len(side) - len(short))
+        self._window.resizeDocks([*side], [short.get(dock, rest) for dock in side], Qt.Orientation.Vertical)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._tidying.start()
+        elif event.type() == QEvent.Type.MouseButtonRelease:  # The window itself gets those of its separators.
+            side = (dock for dock in self.available if dock.kind.at_side and dock.isVisible() and not dock.isFloating())
+            self._side_width = next((dock.width() for dock in side), self._side_width)
+        return False
+
+    def _show_tab_menu(self, bar: QTabBar, place: QPoint) -> None:
+        title = bar.tabText(bar.tabAt(place) if bar.tabAt(place) >= 0 else bar.currentIndex())
+        dock = next(dock for dock in self._made.values() if dock.kind.title == title)
+
+        def fill(menu: QMenu) -> None:
+            menu.addAction(f"Float {title}", dock.toggle_floating)
+            menu.addAction(f"Close {title}", dock.close)
+
+        widgets.popup_menu(bar, bar.mapToGlobal(place), fill)

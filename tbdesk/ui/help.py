@@ -1,0 +1,52 @@
+"""The Help menu's two windows."""
+
+import platform
+
+from PySide6.QtCore import Qt, qVersion
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QWidget
+
+from tbdesk import __version__, kernel
+from tbdesk.ui import widgets
+
+_CHARTS = [
+    ("Hover", "The logged values"),
+    ("Drag", "Zoom to a box"),
+    ("Shift+drag, middle drag", "Pan"),
+    ("Ctrl+wheel, pinch, + and −", "Zoom"),
+    ("Shift+arrows", "Pan"),
+    ("Double-click, F", "Fit everything"),
+    ("Enter; Esc", "Fill the panel; go back"),
+    ("Right-click, Menu key", "Axes, limits, save"),
+    ("Arrows", "Go to another chart"),
+]
+_RUNS = [("Click the box, Space", "Show or hide"), ("Double-click, Enter", "Show alone; again to go back")]
+
+
+def show_shortcuts(parent: QWidget, shortcuts: list[tuple[str, str]]) -> None:
+    def form(*groups: tuple[str, list[tuple[str, str]]]) -> QWidget:
+        page = QWidget()
+        layout = QFormLayout(page)
+        layout.setHorizontalSpacing(18)
+        for title, rows in groups:
+            layout.addRow(widgets.label(title, "heading"))
+            for keys, effect in rows:
+                layout.addRow(widgets.label(keys, "muted"), widgets.label(effect))
+        return page
+
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Shortcuts and Gestures")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.rejected.connect(dialog.reject)
+    forms = widgets.row(form(("Charts", _CHARTS), ("Runs", _RUNS)), form(("Everywhere", shortcuts)))
+    dialog.setLayout(widgets.column(forms, buttons, margins=(12, 12, 12, 12)))
+    dialog.open()
+
+
+def show_about(parent: QWidget) -> None:
+    lines = (
+        f"tbdesk {__version__}",
+        "A desktop workbench for machine-learning logs. MIT licence.",
+        f"Using the {kernel.describe()}.\nPython {platform.python_version()}, Qt {qVersion()}.",
+    )
+    widgets.show_message(parent, "About tbdesk", "\n\n".join(lines), warning=False)

@@ -1,0 +1,58 @@
+"""The one place where loaded data reaches the GUI thread."""
+
+import math
+import time
+
+from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
+
+from tbdesk.loading.session import Session, release_memory
+from tbdesk.model.snapshot import Snapshot
+
+_PUBLISH_SECONDS = 0.25
+
+
+class Loader(QThread):
+    """Owns a session. Give commands to `session` from the GUI thread; snapshots come back through `loaded`."""
+
+    loaded = Signal(object)
+    _published = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.session = Session(following=True)
+        self._undelivered = False
+        self._published.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def stop(self) -> None:
+        """Prompt, because this thread never waits for a file."""
+        self.requestInterruption()
+        self.session.wake()
+        self.wait()
+
+    def run(self) -> None:
+        """On the loader's thread."""
+        next_publication, release_at = 0.0, math.inf
+        size = 0
+        while not self.isInterruptionRequested():
+            self.session.advance(0.02 if self.session.changed else 1.0)
+            now = time.monotonic()
+            # A busy window gets the latest snapshot when it is ready, not a backlog.
+            if self.session.changed and not self._undelivered and (now >= next_publication or not self.session.busy):
+                snapshot = self.session.snapshot()
+                if snapshot.bytes_found < size:
+                    release_at = now + 0.5  # By then the window has let go of what was closed.
+                size = snapshot.bytes_found
+                # The first data is worth showing at once.
+                next_publication = now + (_PUBLISH_SECONDS if snapshot.bytes_read else _PUBLISH_SECONDS / 5)
+                self._undelivered = True
+                self._published.emit(snapshot)
+                del snapshot
+            if now >= release_at:
+                release_at = math.inf
+                release_memory()
+        self.session.shut_down()
+
+    @Slot(object)
+    def _deliver(self, snapshot: Snapshot) -> None:
+        self._undelivered = False
+        self.loaded.emit(snapshot)

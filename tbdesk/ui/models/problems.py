@@ -1,0 +1,20 @@
+"""What could not be read."""
+
+import os
+from typing import Any
+
+from tbdesk.model.problem import Problem
+from tbdesk.model.text import encodable, printable
+from tbdesk.ui.models.rows import LEFT, Role, RowsModel
+from tbdesk.ui.widgets import tooltip
+
+
+class ProblemsModel(RowsModel[Problem]):
+    HEADERS = (("File", LEFT), ("Problem", LEFT))
+
+    def cell(self, row: Problem, column: int, role: int) -> Any:
+        if role == Role.DisplayRole:
+            folder, name = os.path.split(row.path)
+            text = row.message[:1].upper() + row.message[1:] if column else os.path.join(os.path.basename(folder), name)
+            return printable(encodable(text))
+        return tooltip(row.message if column else row.path) if role == Role.ToolTipRole else None

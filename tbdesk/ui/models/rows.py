@@ -1,0 +1,67 @@
+"""The base of the table models."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+
+Row = TypeVar("Row")
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+
+_ROOT = QModelIndex()
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class RowsModel(QAbstractTableModel, Generic[Row]):
+    """A list that is replaced whole, without losing the view's selection or scroll position."""
+
+    HEADERS: tuple[tuple[str, Qt.AlignmentFlag], ...]
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.rows: Sequence[Row] = ()
+        self._keys: list[Hashable] = []
+
+    def key(self, row: Row) -> Hashable:
+        return row
+
+    def cell(self, row: Row, column: int, role: int) -> Any:
+        return None
+
+    def show_rows(self, rows: Sequence[Row]) -> None:
+        keys = [self.key(row) for row in rows]
+        if keys == self._keys:
+            self.rows = rows
+            if rows:
+                self.dataChanged.emit(self.index(0, 0), self.index(len(rows) - 1, len(self.HEADERS) - 1))
+            return
+        self.layoutAboutToBeChanged.emit()
+        places = {key: place for place, key in enumerate(keys)}
+        held = self.persistentIndexList()
+        moved = [places.get(self._keys[index.row()], -1) for index in held]
+        self.rows, self._keys = rows, keys
+        self.changePersistentIndexList(
+            held, [self.index(row, old.column()) for row, old in zip(moved, held, strict=True)]
+        )
+        self.layoutChanged.emit()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.HEADERS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        title, alignment = self.HEADERS[section]
+        return title if role == Role.DisplayRole else alignment if role == Role.TextAlignmentRole else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if not index.isValid():
+            return None
+        if role == Role.TextAlignmentRole:
+            return self.HEADERS[index.column()][1]
+        return self.cell(self.rows[index.row()], index.column(), role)

@@ -1,0 +1,52 @@
+"""What the window expects of a panel."""
+
+from collections.abc import Callable, Mapping
+from enum import Enum, auto
+from typing import NamedTuple
+
+from PySide6.QtWidgets import QFrame, QWidget
+
+from tbdesk.model.snapshot import Snapshot
+from tbdesk.ui.workbench import Workbench
+
+
+class Verb(Enum):
+    """A command of the menus that each panel carries out in its own way."""
+
+    SAVE = auto()
+    SAVE_ALL = auto()
+    SAVE_WITH_OPTIONS = auto()
+    SAVE_DATA = auto()
+    COPY = auto()
+    FIND = auto()
+    FIT = auto()
+    MAXIMISE = auto()
+    RESTORE = auto()
+
+
+Verbs = Mapping[Verb, Callable[[], object]]
+
+
+class Panel(QFrame):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.bench = bench
+        self.title_widgets: list[QWidget] = []
+        """They go to the right of the dock's title."""
+
+    def verbs(self) -> Verbs:
+        """Those that it can carry out just now."""
+        return {}
+
+
+class PanelKind(NamedTuple):
+    name: str
+    """Stable: layouts are stored under it."""
+    title: str
+    make: Callable[[Workbench], Panel]
+    has_data: Callable[[Snapshot], bool]
+    at_side: bool = False
+    is_short: bool = False
+    """It takes only the height that it asks for."""
+    opens_by_itself: bool = True
+    """If not, it arrives only as a tab beside another panel."""

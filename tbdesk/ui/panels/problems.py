@@ -1,0 +1,44 @@
+"""The Problems panel."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QApplication
+
+from tbdesk.model.text import encodable
+from tbdesk.ui import widgets
+from tbdesk.ui.models.problems import ProblemsModel
+from tbdesk.ui.panels.panel import Panel, Verb, Verbs
+from tbdesk.ui.workbench import Workbench
+
+
+class ProblemsPanel(Panel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.setProperty("role", "panel")
+        self.model = ProblemsModel(self)
+        self.table = widgets.list_view("Problems")
+        self.table.setModel(self.model)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        note = widgets.label("Everything else was read. Files that could not be opened are tried again.", "muted")
+        note.setMinimumWidth(100)
+        retry = widgets.button("Retry Now", bench.session.refresh)
+        bar = widgets.row(note, None, retry, widgets.button("Copy", self._copy), margins=(12, 10, 12, 10))
+        self.setLayout(widgets.column(bar, self.table, margins=(0, 1, 0, 0)))
+        self.setFocusProxy(self.table)
+        bench.data_changed.connect(self._show_data)
+        self._show_data()
+
+    def verbs(self) -> Verbs:
+        return {Verb.COPY: self._copy}
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.table.setColumnWidth(0, self.width() * 2 // 5)
+
+    def _show_data(self) -> None:
+        self.model.show_rows(self.bench.snapshot.problems)
+
+    def _copy(self) -> None:
+        chosen = [self.model.rows[index.row()] for index in self.table.selectionModel().selectedRows()]
+        QApplication.clipboard().setText(encodable("\n".join(map(str, chosen or self.model.rows))))
+        self.bench.announced.emit("Copied")

@@ -1,0 +1,65 @@
+"""The Sources panel."""
+
+from functools import partial
+
+from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QMenu
+
+from tbdesk.model.snapshot import Source
+from tbdesk.ui import widgets
+from tbdesk.ui.models.sources import SourcesModel, source_rows
+from tbdesk.ui.panels.panel import Panel
+from tbdesk.ui.workbench import Workbench
+
+_MOST_ROWS_IN_VIEW = 9
+
+
+class SourcesPanel(Panel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.title_widgets = [widgets.button("Open…", bench.open_requested.emit, "link", "Open another folder")]
+        self.model = SourcesModel(bench, self)
+        self.table = widgets.list_view("Sources")
+        self.table.setModel(self.model)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
+        self.table.horizontalHeader().hide()
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.table.setColumnWidth(1, self.fontMetrics().horizontalAdvance("no logs found") + 28)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.customContextMenuRequested.connect(self._show_menu)
+        self.table.setMinimumHeight(40)
+        self.setLayout(widgets.column(self.table, margins=(1, 0, 1, 6)))
+        self.setFocusProxy(self.table)
+        bench.data_changed.connect(self._show_data)
+        self._show_data()
+
+    def sizeHint(self) -> QSize:
+        rows = min(max(2, len(self.model.rows)), _MOST_ROWS_IN_VIEW)
+        return QSize(280, rows * self.table.verticalHeader().defaultSectionSize() + 8)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Delete and (source := self._current()):
+            self.bench.session.close(source.path)
+        else:
+            super().keyPressEvent(event)
+
+    def _show_data(self) -> None:
+        self.model.show_rows(source_rows(self.bench.snapshot))
+        self.updateGeometry()
+
+    def _current(self) -> Source | None:
+        index = self.table.currentIndex()
+        return self.model.rows[index.row()].source if index.isValid() else None
+
+    def _show_menu(self, place: QPoint) -> None:
+        def fill(source: Source, menu: QMenu) -> None:
+            menu.addAction(
+                f"&Close {widgets.caption(source.label)}\tDel", partial(self.bench.session.close, source.path)
+            )
+            menu.addAction("Copy &Path", partial(QApplication.clipboard().setText, source.path))
+
+        if source := self._current():
+            widgets.popup_menu(self, self.table.viewport().mapToGlobal(place), partial(fill, source))

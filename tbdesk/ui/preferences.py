@@ -1,0 +1,61 @@
+"""The settings in force: loading them, storing them, and applying the theme."""
+
+import os
+from dataclasses import replace
+from typing import cast
+
+from PySide6.QtCore import QObject, QStandardPaths, Qt, Signal
+from PySide6.QtWidgets import QApplication
+
+from tbdesk.model.problem import reason
+from tbdesk.ui.theme import DARK, LIGHT, apply_theme
+from tbdesk.ui.workbench import Workbench
+from tbdesk.workspace.settings import Settings, Unusable, read_settings, write_settings
+
+
+def standard_folder(kind: QStandardPaths.StandardLocation) -> str:
+    return os.path.join(QStandardPaths.writableLocation(kind), "tbdesk")
+
+
+class Preferences(QObject):
+    changed = Signal()
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._bench = bench
+        self._path = os.path.join(
+            standard_folder(QStandardPaths.StandardLocation.GenericConfigLocation), "settings.json"
+        )
+        self.trouble = ""
+        """Why the stored settings are neither used nor overwritten."""
+        try:
+            self.settings = read_settings(self._path)
+        except Unusable as error:
+            self.settings, self.trouble = Settings(), f"Settings are not being kept: {error}"
+        QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        self._apply_theme()
+
+    def set_theme(self, name: str) -> None:
+        self._store(replace(self.settings, theme=name))
+        self._apply_theme()
+
+    def remember(self, paths: list[str]) -> None:
+        self._store(self.settings.with_recent(paths))
+
+    def _store(self, settings: Settings) -> None:
+        if settings == self.settings:
+            return
+        self.settings = settings
+        self.changed.emit()
+        if not self.trouble:
+            self._bench.tasks.run(
+                lambda: write_settings(settings, self._path),
+                lambda _: None,
+                lambda error: self._bench.announced.emit(f"Settings could not be saved: {reason(error)}"),
+            )
+
+    def _apply_theme(self) -> None:
+        system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        theme = DARK if self.settings.theme == "dark" or (self.settings.theme == "system" and system_is_dark) else LIGHT
+        apply_theme(cast(QApplication, QApplication.instance()), theme)
+        self._bench.set_theme(theme)

@@ -1,0 +1,104 @@
+"""Colours, fonts and icons."""
+
+from functools import cache
+from pathlib import Path
+from string import Template
+from typing import NamedTuple
+
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+_PACKAGE = Path(__file__).parents[1]
+# Inside the package when installed, beside it in a checkout.
+RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent / "resources"
+
+
+class Theme(NamedTuple):
+    dark: bool
+    window: str
+    canvas: str
+    card: str
+    border: str
+    outline: str
+    grid: str
+    text: str
+    muted: str
+    faint: str
+    accent: str
+    accent_fill: str
+    selection: str
+    danger: str
+    warning: str
+    good: str
+
+
+LIGHT = Theme(
+    dark=False,
+    window="#fafafb",
+    canvas="#f2f3f5",
+    card="#ffffff",
+    border="#e2e4e9",
+    outline="#d0d4db",
+    grid="#ebedf0",
+    text="#1b1e24",
+    muted="#5f6877",
+    faint="#a3aab6",
+    accent="#2563eb",
+    accent_fill="#2563eb",
+    selection="#e4ecfc",
+    danger="#d1242f",
+    warning="#9a5b00",
+    good="#1a7f37",
+)
+DARK = Theme(
+    dark=True,
+    window="#1c1e23",
+    canvas="#141519",
+    card="#202329",
+    border="#30343c",
+    outline="#414651",
+    grid="#2e323a",
+    text="#e6e8ec",
+    muted="#9ba3b1",
+    faint="#666e7c",
+    accent="#6ea0ff",
+    accent_fill="#3570e6",
+    selection="#283653",
+    danger="#ff7070",
+    warning="#e8b04c",
+    good="#56d07a",
+)
+
+
+@cache
+def icon(name: str) -> QIcon:
+    return QIcon(str(RESOURCES / "icons" / f"{name}.svg"))
+
+
+def choose_font() -> None:
+    """Keep the desktop's font; only where there is no desktop, improve on Qt's fallback."""
+    if QGuiApplication.font().family() == "Sans Serif":
+        font = QFont(["Inter", "Noto Sans", "Sans Serif"])
+        font.setPointSizeF(9.75)
+        QGuiApplication.setFont(font)
+
+
+def apply_theme(application: QApplication, theme: Theme) -> None:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(theme.card), QColor(theme.window))
+    for colour, roles in (
+        (theme.card, (role.Base, role.ToolTipBase)),
+        (theme.window, (role.AlternateBase,)),
+        (theme.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+        (theme.muted, (role.PlaceholderText,)),
+        (theme.accent_fill, (role.Highlight,)),
+        (theme.accent, (role.Link,)),
+        ("white", (role.HighlightedText,)),
+    ):
+        for one in roles:
+            palette.setColor(one, QColor(colour))
+    for one in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, one, QColor(theme.faint))
+    application.setPalette(palette)
+    template = Template((RESOURCES / "themes" / "widgets.qss").read_text("utf-8"))
+    application.setStyleSheet(template.substitute(theme._asdict(), icons=(RESOURCES / "icons").as_posix()))

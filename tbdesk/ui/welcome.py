@@ -1,0 +1,114 @@
+"""What fills the window while no panel does: the drop zone, and why there is nothing to see."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+
+from tbdesk.loading.explaining import nothing_found, what_opens
+from tbdesk.model.snapshot import Snapshot
+from tbdesk.model.text import counted, encodable, printable
+from tbdesk.ui import widgets
+from tbdesk.ui.theme import icon
+
+_WIDTH = 600
+_MOST_EXPLAINED = 5
+_INVITATION = "TensorBoard event files or MindSpore summaries, at any depth.\nNothing is imported, uploaded or changed."
+
+
+class Welcome(QScrollArea):
+    def __init__(
+        self,
+        choose_folder: Callable[[], None],
+        choose_files: Callable[[], None],
+        open_demo: Callable[[], None],
+        open_paths: Callable[[list[str]], None],
+    ) -> None:
+        super().__init__()
+        self._open_paths = open_paths
+        self.heading, self.explanation = widgets.label(role="title"), widgets.label(role="muted")
+        logo = widgets.label()
+        logo.setPixmap(icon("tbdesk").pixmap(56))
+        for centred in (logo, self.heading, self.explanation):
+            centred.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.explanation.setWordWrap(True)
+        self.explanation.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        buttons = widgets.row(
+            None,
+            widgets.button("Open Folder…", choose_folder, "primary"),
+            widgets.button("Open File…", choose_files),
+            widgets.button("Try the Demo", open_demo),
+            None,
+        )
+        zone = QFrame()
+        zone.setProperty("role", "dropzone")
+        zone.setLayout(
+            widgets.column(logo, self.heading, self.explanation, buttons, margins=(28, 36, 28, 40), spacing=16)
+        )
+        self._recent = QWidget()
+        self._recent_rows = widgets.column(margins=(8, 18, 0, 0), spacing=2)
+        self._recent.setLayout(self._recent_rows)
+        middle = QWidget()
+        middle.setMaximumWidth(_WIDTH)
+        middle.setLayout(widgets.column(None, zone, self._recent, None))
+        page = QWidget()
+        page.setProperty("role", "canvas")
+        layout = widgets.row(None, middle, None, margins=(16, 16, 16, 16), spacing=0)
+        layout.setStretchFactor(middle, 100)
+        page.setLayout(layout)
+        self.setWidget(page)
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAccessibleName("Start page")
+        self.explain(Snapshot(), has_panels=False)
+
+    def say(self, heading: str, explanation: str) -> None:
+        self.heading.setText(heading)
+        self.explanation.setText(explanation)
+
+    def explain(self, snapshot: Snapshot, has_panels: bool) -> None:
+        if has_panels:
+            self.say("The panels are closed or floating", "The Panels menu brings them back.")
+        elif snapshot.loading:
+            folders = sum(source.survey.folders for source in snapshot.sources)
+            self.say("Looking for logs…", f"{counted(folders, 'folder')} searched so far.")
+        elif any(source.cancelled for source in snapshot.sources):
+            self.say("Loading was cancelled", "Press F5 to go on.")
+        elif snapshot.sources:
+            self.say("No scalars yet" if snapshot.runs else "No logs found", "\n\n".join(_reasons(snapshot)))
+        else:
+            self.say("Drop a folder of logs here", _INVITATION)
+
+    def show_recent(self, paths: Sequence[str]) -> None:
+        while (item := self._recent_rows.takeAt(0)) is not None:
+            if old := item.widget():
+                old.hide()
+                old.deleteLater()
+        self._recent.setVisible(bool(paths))
+        self._recent_rows.addWidget(widgets.label("Recent", "heading"))
+        metrics = self.fontMetrics()
+        for path in paths:
+            folder, name = os.path.split(encodable(path))
+            name = metrics.elidedText(name or folder, Qt.TextElideMode.ElideMiddle, _WIDTH // 3)
+            folder = metrics.elidedText(printable(folder), Qt.TextElideMode.ElideMiddle, _WIDTH // 3)
+            link = widgets.button(
+                widgets.caption(name), partial(self._open_paths, [path]), "link", widgets.tooltip(path)
+            )
+            line = QWidget()
+            line.setLayout(widgets.row(link, widgets.label(folder, "muted"), None))
+            self._recent_rows.addWidget(line)
+
+
+def _reasons(snapshot: Snapshot) -> list[str]:
+    paragraphs = ["\n".join(nothing_found(source)) for source in snapshot.sources if not source.survey.logs]
+    paragraphs = paragraphs[:_MOST_EXPLAINED]
+    paragraphs += [printable(encodable(str(problem))) for problem in snapshot.problems[:_MOST_EXPLAINED]]
+    if runs := snapshot.runs:
+        paragraphs.append(
+            f"Found {counted(len(runs), 'run')}, with no scalar to draw. Sources lists what else is there."
+        )
+    else:
+        paragraphs.append(what_opens())
+    return [*paragraphs, "Logs that are written later will appear by themselves."]

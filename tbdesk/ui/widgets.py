@@ -1,0 +1,152 @@
+"""Small widgets in the house style. `role` names a rule of resources/themes/widgets.qss."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QBoxLayout,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QMessageBox,
+    QPushButton,
+    QTableView,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from tbdesk.model.text import encodable, printable
+from tbdesk.ui.theme import icon
+
+_LONGEST_TOOLTIP = 1000
+
+
+def label(text: str = "", role: str = "") -> QLabel:
+    """Plain text, always: Qt would otherwise guess whether a name from a log is HTML."""
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setProperty("role", role)
+    return widget
+
+
+def tooltip(text: str) -> str:
+    """Tooltips cannot be told to be plain, so this is HTML that shows `text` as it is."""
+    lines = [html.escape(printable(line)) for line in encodable(text[:_LONGEST_TOOLTIP]).split("\n")]
+    return f"<p style='white-space: {'pre' if len(text) < 100 else 'pre-wrap'}'>{'<br>'.join(lines)}</p>"
+
+
+def caption(text: str) -> str:
+    """For buttons and menus, where `&` would mark a shortcut."""
+    return printable(encodable(text)).replace("&", "&&")
+
+
+def button(text: str, action: Callable[[], object], role: str = "", tip: str = "") -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("role", role)
+    widget.setToolTip(tip)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def icon_button(icon_name: str, name: str, action: Callable[[], object]) -> QToolButton:
+    """It takes no focus, so whatever it does must be in a menu too."""
+    widget = QToolButton()
+    widget.setProperty("role", "icon")
+    widget.setIcon(icon(icon_name))
+    widget.setAccessibleName(name)
+    widget.setToolTip(name)
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def filter_box(name: str) -> QLineEdit:
+    box = QLineEdit()
+    box.setPlaceholderText(name)
+    box.setAccessibleName(name)
+    box.setToolTip("Part of a name, or a regular expression")
+    box.setClearButtonEnabled(True)
+    box.setAcceptDrops(False)  # A folder dropped here is for the window.
+    return box
+
+
+def list_view(name: str) -> QTableView:
+    view = QTableView()
+    view.setProperty("role", "list")
+    view.setAccessibleName(name)
+    view.setShowGrid(False)
+    view.setWordWrap(False)
+    view.setTabKeyNavigation(False)
+    view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    view.horizontalHeader().setHighlightSections(False)
+    view.horizontalHeader().setSectionsClickable(False)
+    rows = view.verticalHeader()
+    rows.hide()
+    rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    rows.setMinimumSectionSize(10)
+    rows.setDefaultSectionSize(view.fontMetrics().height() + 11)
+    return view
+
+
+Item = QWidget | QBoxLayout | None
+
+
+def row(*items: Item, margins: tuple[int, int, int, int] = (0, 0, 0, 0), spacing: int = 8) -> QBoxLayout:
+    """None stands for a stretch."""
+    return _filled(QHBoxLayout(), items, margins, spacing)
+
+
+def column(*items: Item, margins: tuple[int, int, int, int] = (0, 0, 0, 0), spacing: int = 0) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, margins, spacing)
+
+
+def _filled(
+    layout: QBoxLayout, items: tuple[Item, ...], margins: tuple[int, int, int, int], spacing: int
+) -> QBoxLayout:
+    layout.setContentsMargins(*margins)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QWidget):
+            layout.addWidget(item)
+        else:
+            layout.addLayout(item)
+    return layout
+
+
+def popup_menu(parent: QWidget, place: QPoint, fill: Callable[[QMenu], None]) -> None:
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    fill(menu)
+    menu.popup(place)
+
+
+def add_switch(menu: QMenu, text: str, checked: bool, change: Callable[[bool], object]) -> None:
+    action = menu.addAction(text)
+    action.setCheckable(True)
+    action.setChecked(checked)
+    action.triggered.connect(lambda: change(not checked))
+
+
+def show_message(parent: QWidget, title: str, text: str, warning: bool = True) -> None:
+    kind = QMessageBox.Icon.Warning if warning else QMessageBox.Icon.NoIcon
+    box = QMessageBox(kind, title, "", QMessageBox.StandardButton.Ok, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(encodable(text))
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()
+
+
+def focus_text(box: QLineEdit) -> None:
+    box.activateWindow()
+    box.setFocus()
+    box.selectAll()

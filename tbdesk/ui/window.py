@@ -1,0 +1,114 @@
+"""The main window. Wiring only."""
+
+import os
+
+from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMenu
+
+from tbdesk.model.problem import reason
+from tbdesk.model.text import printable
+from tbdesk.ui import widgets
+from tbdesk.ui.actions import build_menus
+from tbdesk.ui.docks import Docks
+from tbdesk.ui.drops import DropTarget
+from tbdesk.ui.panels.panel import Panel, Verb
+from tbdesk.ui.preferences import Preferences, standard_folder
+from tbdesk.ui.status import StatusBar
+from tbdesk.ui.welcome import Welcome
+from tbdesk.ui.workbench import Workbench
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.bench: Workbench = Workbench(self)
+        self.preferences = Preferences(self.bench)
+        drops = DropTarget(self, self.open)
+        drops.watch(self)
+        self.docks: Docks = Docks(self, self.bench, drops.watch)
+        self.welcome = Welcome(self.choose_folder, self.choose_files, self.open_demo, self.open)
+        self.setCentralWidget(self.welcome)
+        self.status = StatusBar(self.bench, lambda: self.docks.bring_forward("problems"))
+        self.setStatusBar(self.status)
+        build_menus(self)
+        # Queued, so that the panels have seen the data by the time that room is shared out among them.
+        self.bench.data_changed.connect(self._show_data, Qt.ConnectionType.QueuedConnection)
+        self.bench.open_requested.connect(self.choose_folder)
+        self.docks.rearranged.connect(self._show_welcome)
+        self.preferences.changed.connect(self._show_recent)
+        self._show_recent()
+        self._show_data()
+        self.bench.announced.emit(self.preferences.trouble)
+        room = self.screen().availableSize()
+        self.resize(min(1440, room.width() * 15 // 16), min(900, room.height() * 9 // 10))
+
+    def open(self, paths: list[str], remember: bool = True) -> None:
+        if paths:
+            self.docks.expect_arrival()
+            self.bench.session.open(paths)
+            if remember:
+                self.preferences.remember([os.path.abspath(os.path.expanduser(path)) for path in paths])
+
+    def open_demo(self) -> None:
+        cache = standard_folder(QStandardPaths.StandardLocation.GenericCacheLocation)
+
+        def write() -> str:
+            from tbdesk.demo import cached_demo
+
+            return cached_demo(cache)
+
+        def fail(error: Exception) -> None:
+            self._show_welcome()
+            widgets.show_message(self, "Demo", f"The demo could not be written to {cache}: {reason(error)}")
+
+        self.welcome.say("Training a tiny model…", "The demo's curves are real, so they take a few seconds.")
+        self.bench.tasks.run(write, lambda folder: self.open([folder], remember=False), fail)
+
+    def choose_folder(self) -> None:
+        self.open(list(filter(None, [QFileDialog.getExistingDirectory(self, "Open Folder", self._last_place())])))
+
+    def choose_files(self) -> None:
+        self.open(QFileDialog.getOpenFileNames(self, "Open File", self._last_place())[0])
+
+    def close_sources(self) -> None:
+        for source in self.bench.snapshot.sources:
+            self.bench.session.close(source.path)
+
+    def active_panel(self) -> Panel | None:
+        return self.docks.active_panel(QApplication.focusWidget())
+
+    def find_in(self, name: str) -> None:
+        if panel := self.docks.panel(name):
+            self.docks.bring_forward(name)
+            panel.verbs()[Verb.FIND]()
+
+    def createPopupMenu(self) -> QMenu:
+        """Qt's own would offer docks that have nothing to show."""
+        menu = QMenu(self)
+        menu.addActions([dock.toggleViewAction() for dock in self.docks.available])
+        return menu
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        for window in (*self.docks.available, self):
+            window.hide()
+        self.bench.shut_down()
+        QApplication.quit()
+
+    def _last_place(self) -> str:
+        return os.path.dirname(next(iter(self.preferences.settings.recent), ""))
+
+    def _show_data(self) -> None:
+        labels = [printable(source.label).replace("[*]", "[*][*]") for source in self.bench.snapshot.sources]
+        shown = ", ".join(labels) if len(labels) <= 3 else f"{labels[0]} and {len(labels) - 1} more"
+        self.setWindowTitle(f"{shown} — tbdesk" if labels else "tbdesk")
+        self.docks.update()
+
+    def _show_welcome(self) -> None:
+        self.welcome.setVisible(not self.docks.fill_the_window)
+        if not self.welcome.isHidden():
+            has_panels = any(not dock.kind.at_side and dock.kind.opens_by_itself for dock in self.docks.available)
+            self.welcome.explain(self.bench.snapshot, has_panels)
+
+    def _show_recent(self) -> None:
+        self.welcome.show_recent(self.preferences.settings.recent)

@@ -1,0 +1,62 @@
+"""What all panels share: the data, the user's choices, and signals for when they change."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Signal
+
+from tbdesk.model.snapshot import Snapshot
+from tbdesk.ui.loader import Loader
+from tbdesk.ui.tasks import Tasks
+from tbdesk.ui.theme import LIGHT, Theme
+from tbdesk.workspace.selection import RunSelection
+
+
+class Workbench(QObject):
+    data_changed = Signal()
+    selection_changed = Signal()
+    highlight_changed = Signal()
+    theme_changed = Signal()
+    following_changed = Signal()
+    announced = Signal(str)
+    """A passing message for the status bar."""
+    open_requested = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.snapshot = Snapshot()
+        self.selection = RunSelection()
+        self.highlighted: str | None = None
+        self.theme = LIGHT
+        self.following = True
+        self.tasks = Tasks(self)
+        self._loader = Loader(self)
+        self._loader.loaded.connect(self._take)
+        self._loader.start()
+        self.session = self._loader.session
+
+    def select(self, change: Callable[[RunSelection], None]) -> None:
+        change(self.selection)
+        self.selection_changed.emit()
+
+    def highlight(self, key: str | None) -> None:
+        if key != self.highlighted:
+            self.highlighted = key
+            self.highlight_changed.emit()
+
+    def set_theme(self, theme: Theme) -> None:
+        self.theme = theme
+        self.theme_changed.emit()
+
+    def follow(self, following: bool) -> None:
+        self.following = following
+        self.session.follow(following)
+        self.following_changed.emit()
+
+    def shut_down(self) -> None:
+        self._loader.stop()
+        self.tasks.finish()
+
+    def _take(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.selection.update(snapshot)
+        self.data_changed.emit()
