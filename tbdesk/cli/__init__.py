@@ -1,0 +1,52 @@
+"""The command line: one module for each command, imported only when it is the one called."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from tbdesk.cli.console import Failure, warn
+from tbdesk.model.problem import reason
+
+COMMANDS = {
+    "demo": "open a demo, or write its logs",
+    "info": "say what is in the logs, and any problems",
+    "export": "write scalars as CSV, JSON or Parquet",
+    "plot": "save charts as PNG, SVG or PDF",
+    "bench": "measure how fast a file's records are read",
+}
+
+
+def run(arguments: Sequence[str]) -> int:
+    """The exit status. A wrong call raises SystemExit(2)."""
+    named = bool(arguments) and arguments[0] in COMMANDS
+    command = import_module(f"tbdesk.cli.{arguments[0] if named else 'window'}")
+    try:
+        status: int = command.run(arguments[1:] if named else arguments)
+        sys.stdout.flush()
+    except Failure as failure:
+        warn(str(failure))
+    except MemoryError as error:
+        warn(reason(error))
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        pass  # The reader, `head` for one, has seen enough.
+    except OSError as error:
+        warn(f"{error.filename or 'standard output'}: {reason(error)}")
+    else:
+        return status
+    return 1
+
+
+def main() -> NoReturn:
+    # OpenBLAS starts a thread per core that spins for a while, and tbdesk multiplies no large matrices.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = run(sys.argv[1:])
+    sys.stderr.flush()
+    # All is written. Freeing gigabytes, or waiting for a thread that is stuck on a mount, would only delay the exit.
+    os._exit(status)

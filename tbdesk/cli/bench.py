@@ -1,0 +1,98 @@
+"""`tbdesk bench`"""
+
+import argparse
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from tbdesk import kernel
+from tbdesk.cli.console import Failure, warn
+from tbdesk.formats.events.counting import Tally, count_file
+
+_MOST_BYTES = 1 << 40
+_TRUTHS = {"1": True, "t": True, "true": True, "0": False, "f": False, "false": False}
+
+
+def run(arguments: Sequence[str]) -> int:
+    options = _parser().parse_intermixed_args([word for argument in arguments for word in _spelled_out(argument)])
+    try:
+        engine = kernel.named(options.reader) if options.reader else kernel.default()
+    except ImportError:
+        raise Failure("the native reader is not built; install tbdesk again where there is a C compiler") from None
+    ballast = b"\1" * options.ballast  # Not zeros, which the system would not really provide.
+    if options.parseproto:
+        from tbdesk.formats.events.decoding import decode
+
+        decode(b"", False)  # Setting protobuf up is no part of reading.
+    tally = Tally()
+    with ExitStack() as profiles:
+        for profile, path in ((_cpu_profile, options.cpuprofile), (_memory_profile, options.memprofile)):
+            if path:
+                profiles.enter_context(profile(path))
+        start = time.perf_counter()
+        for path in options.files:
+            count_file(path, engine, options.checksum, options.parseproto, options.bufsize, tally)
+        seconds = max(time.perf_counter() - start, 1e-9)
+    for problem in tally.problems:
+        warn(str(problem))
+    print(f"all done; read {tally.records} records ({tally.payload_bytes} bytes payload)")
+    rates = f"{tally.file_bytes / 1e6 / seconds:.1f} MB/s, {tally.records / seconds:.0f} records/s"
+    print(f"{rates} ({seconds:.3f} s, {engine.NAME} reader)")
+    if ballast:
+        print(f"ballast len: {len(ballast)}")
+    return int(bool(tally.problems) and (options.strict or not tally.records))
+
+
+def _parser() -> argparse.ArgumentParser:
+    description = "Read every record, and say how fast. Flags take one dash or two."
+    parser = argparse.ArgumentParser("tbdesk bench", description=description, allow_abbrev=False)
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a file of records, such as an event file")
+
+    def add(name: str, purpose: str, **details: Any) -> None:
+        parser.add_argument(f"--{name}", f"-{name}", help=purpose, **details)
+
+    add("checksum", "verify each payload's checksum", action="store_true")
+    add("parseproto", "decode each record as an Event", action="store_true")
+    add("bufsize", "bytes to read at a time (default: 8192)", type=_byte_count, default=8192, metavar="N")
+    add("cpuprofile", "write a profile that Python's pstats reads", metavar="FILE")
+    add("memprofile", "write a snapshot that Python's tracemalloc reads", metavar="FILE")
+    add("ballast", "bytes to hold during the run", type=_byte_count, default=0, metavar="N")
+    add("reader", "the C kernel, or protobuf and crcmod", choices=["native", "python"])
+    add("strict", "exit with status 1 if anything could not be read", action="store_true")
+    return parser
+
+
+def _spelled_out(argument: str) -> list[str]:
+    """`-checksum=true` and `-checksum=false`, as Go's flags allow."""
+    flag, _, value = argument.partition("=")
+    if flag.startswith("-") and flag.lstrip("-") in ("checksum", "parseproto") and value.lower() in _TRUTHS:
+        return [flag] * _TRUTHS[value.lower()]
+    return [argument]
+
+
+def _byte_count(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and int(text) <= _MOST_BYTES):
+        raise argparse.ArgumentTypeError(f"must be a whole number from 0 to {_MOST_BYTES}, not {text}")
+    return int(text)
+
+
+@contextmanager
+def _cpu_profile(path: str) -> Iterator[None]:
+    import cProfile
+
+    with cProfile.Profile() as profile:
+        yield
+    profile.dump_stats(path)
+
+
+@contextmanager
+def _memory_profile(path: str) -> Iterator[None]:
+    import tracemalloc
+
+    tracemalloc.start()
+    try:
+        yield
+        tracemalloc.take_snapshot().dump(path)
+    finally:
+        tracemalloc.stop()

@@ -1,0 +1,36 @@
+"""Messages and progress on standard error."""
+
+import sys
+from types import TracebackType
+from typing import Self
+
+from tbdesk.model.text import encodable, printable
+
+
+class Failure(Exception):
+    """Ends the command with this message and status 1."""
+
+
+def warn(message: str) -> None:
+    print(f"tbdesk: {printable(encodable(message))}", file=sys.stderr)
+
+
+class Progress:
+    """A line that rewrites itself on a terminal, and is silent anywhere else."""
+
+    def __init__(self, activity: str) -> None:
+        self._activity = activity
+        self._shown = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def show(self, done: int, total: int) -> None:
+        line = f"{self._activity}... {done / max(1, total):4.0%}"
+        if line != self._shown and sys.stderr.isatty():
+            self._shown = line
+            print(f"\r{line}", end="", file=sys.stderr, flush=True)
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+        if self._shown:
+            print("\r" + " " * len(self._shown), end="\r", file=sys.stderr, flush=True)

@@ -1,0 +1,20 @@
+"""`tbdesk demo`"""
+
+import argparse
+from collections.abc import Sequence
+
+
+def run(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(
+        "tbdesk demo", description="Train a tiny model and open its logs.", allow_abbrev=False
+    )
+    parser.add_argument("--out", metavar="DIR", help="only write the logs, to this folder")
+    options = parser.parse_args(arguments)
+    if options.out is None:
+        from tbdesk.cli.window import open_window
+
+        return open_window([], demo=True)
+    from tbdesk.demo import write_demo
+
+    write_demo(options.out)
+    return 0

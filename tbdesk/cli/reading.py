@@ -1,0 +1,65 @@
+"""What the commands that read logs have in common: their arguments, the load, and the exit status."""
+
+import argparse
+import gc
+import re
+
+from tbdesk.cli.console import Failure, Progress, warn
+from tbdesk.loading.explaining import nothing_found, what_opens
+from tbdesk.loading.session import Session
+from tbdesk.model.snapshot import Snapshot
+
+
+def parser_for(command: str, description: str) -> argparse.ArgumentParser:
+    # No abbreviations: a flag added later would break the scripts that used them.
+    parser = argparse.ArgumentParser(f"tbdesk {command}", description=description, allow_abbrev=False)
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a folder or a file")
+    parser.add_argument("--strict", action="store_true", help="exit with status 1 if anything could not be read")
+    return parser
+
+
+def add_filters(parser: argparse.ArgumentParser) -> None:
+    for kind in ("runs", "tags"):
+        parser.add_argument(
+            f"--{kind}", type=_pattern, metavar="REGEX", help=f"only {kind} in whose name this is found"
+        )
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
+
+
+def load(paths: list[str]) -> Snapshot:
+    """Read everything, and report what could not be."""
+    session = Session()
+    session.open(paths)
+    gc.disable()  # Loading makes many objects and no garbage.
+    try:
+        with Progress("Reading") as progress:
+            snapshot = session.finish(progress.show)
+    finally:
+        gc.freeze()
+        gc.enable()
+    for problem in snapshot.problems:
+        warn(str(problem))
+    empty = [source for source in snapshot.sources if not source.survey.logs and any(source.survey)]
+    for line in [line for source in empty for line in nothing_found(source)] + [what_opens()] * bool(empty):
+        warn(line)
+    return snapshot
+
+
+def exit_status(snapshot: Snapshot, strict: bool) -> int:
+    runs = snapshot.runs
+    holds_data = any(segment.series for run in runs for segment in run.segments)
+    # An empty log was read too, unless it is empty for the reason that it could not be.
+    was_read = holds_data or bool(runs and not snapshot.problems)
+    return 0 if was_read and not (strict and snapshot.problems) else 1
+
+
+def no_scalars(snapshot: Snapshot) -> Failure:
+    if any(run.points for run in snapshot.runs):
+        return Failure("no scalars match --runs and --tags; `tbdesk info` lists the names")
+    return Failure("found no scalars")

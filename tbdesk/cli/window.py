@@ -1,0 +1,47 @@
+"""`tbdesk [PATH ...]`"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from tbdesk import __version__, kernel
+from tbdesk.cli import COMMANDS
+from tbdesk.cli.qt import explaining_missing_qt
+
+_WITHOUT_A_WINDOW = """These need none:
+  tbdesk plot PATH -o charts.png
+  tbdesk export PATH -o scalars.csv
+  tbdesk info PATH"""
+
+
+def run(arguments: Sequence[str]) -> int:
+    commands = "\n".join(f"  {name:8}{purpose}" for name, purpose in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        "tbdesk",
+        usage="tbdesk [PATH ...] [--logdir PATH]\n       tbdesk COMMAND [--help]",
+        description="A desktop workbench for machine-learning logs.",
+        epilog=f"commands:\n{commands}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="a folder or file to open in the window")
+    parser.add_argument("--logdir", action="append", default=[], metavar="PATH", help="the same, as in TensorBoard")
+    parser.add_argument("--version", action="version", version=f"tbdesk {__version__} ({kernel.describe()})")
+    options = parser.parse_intermixed_args(arguments)
+    return open_window(options.paths + options.logdir)
+
+
+def has_display() -> bool:
+    named = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    return named or sys.platform in ("win32", "darwin")
+
+
+def open_window(paths: list[str], demo: bool = False) -> int:
+    if not has_display():
+        print(f"tbdesk: there is no display to open a window on. {_WITHOUT_A_WINDOW}", file=sys.stderr)
+        return 1
+    with explaining_missing_qt():
+        from tbdesk.ui.application import run_window
+
+    return run_window(paths, demo, _WITHOUT_A_WINDOW)
