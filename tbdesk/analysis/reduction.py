@@ -10,6 +10,7 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 _INT64_EDGE = float(2**63 - 1024)  # The largest float64 that an int64 can hold.
+_BLOCK = 2048
 
 
 def search(x: NDArray[Any], targets: Floats) -> Indices:
@@ -67,3 +68,21 @@ def reduce_line(y: Floats, starts: Indices) -> Reduced:
         np.concatenate([y[before], values[keep], y[after]]),
         np.concatenate([np.zeros(len(before), np.bool_), in_column, np.zeros(len(after), np.bool_)]),
     )
+
+
+class Extremes:
+    """The lowest and highest of any slice of a long array, without reading most of it."""
+
+    def __init__(self, y: Floats) -> None:
+        self._y = y
+        blocks = y[: len(y) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
+        self._lows, self._highs = blocks.min(axis=1), blocks.max(axis=1)
+
+    def of(self, start: int, stop: int) -> tuple[float, float]:
+        """The slice must not be empty."""
+        first, end = -(-start // _BLOCK), stop // _BLOCK
+        values = self._y[start:stop]
+        if first < end:
+            ragged = self._y[start : first * _BLOCK], self._y[end * _BLOCK : stop]
+            values = np.concatenate([*ragged, self._lows[first:end], self._highs[first:end]])
+        return float(values.min()), float(values.max())

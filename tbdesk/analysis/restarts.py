@@ -67,7 +67,7 @@ class History:
         """Tell the lines of a run apart, if it has several."""
         self._tag = _densest_tag(run) if len(self.parts) > 1 else ""
         purges = [(part.begin, part.segment.purge_step) for part in self.parts if part.segment.purge_step is not None]
-        self._purge_times = [time for time, _ in purges]
+        self._purge_times = np.array([time for time, _ in purges], np.float64)
         lowest_from_here = list(accumulate(reversed([step for _, step in purges]), min))[::-1]
         self._purge_floors = np.array(lowest_from_here, np.int64)
         if len(self.parts) > 1:
@@ -83,10 +83,11 @@ class History:
         for cut in part.cuts:
             at_moment = (times == cut.moment) & (steps >= cut.step) if cut.moment_is_shared else times == cut.moment
             mask |= ((times > cut.moment) | at_moment) & (times <= cut.until)
-        if purged and self._purge_times[part.next_purge] >= part.end:
-            mask |= steps >= self._purge_floors[part.next_purge]
-        elif purged:  # Another rank announced its restart while this one was already writing.
-            following = np.maximum(np.searchsorted(self._purge_times, times), part.next_purge)
+        if purged:
+            # A restart claims only what was logged before it, and nothing from a rank that restarted alongside it.
+            at_once = part.segment.purge_step is not None or self._purge_times[part.next_purge] >= part.end
+            following = self._purge_times.searchsorted(part.end if at_once else times)
+            following = np.maximum(following, part.next_purge)
             mask |= (following < len(self._purge_times)) & (steps >= self._purge_floors.take(following, mode="clip"))
         return mask if mask.any() else None
 

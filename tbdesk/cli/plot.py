@@ -35,7 +35,9 @@ def run(arguments: Sequence[str]) -> int:
     shown = [
         ShownRun(run, slot) for slot, run in enumerate(run for run in runs if not run.scalar_tags.isdisjoint(tags))
     ]
-    chosen = ScalarOptions(options.smoothing, XAxis(options.x), options.log_x, options.log_y, options.clip_outliers)
+    chosen = ScalarOptions(
+        options.smoothing, XAxis(options.x), options.log_x, options.log_y, options.clip_outliers, options.abandoned
+    )
     charts = [SavedChart(partial(_figure, tag, shown, chosen), ChartView()) for tag in tags]
     try:
         start_without_display()
@@ -66,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--log-x", action="store_true", help="a logarithmic x axis")
     add("--log-y", action="store_true", help="a logarithmic y axis")
     add("--clip-outliers", action="store_true", help="fit y to the middle 90%% of the values, and mark the rest")
+    add("--abandoned", action="store_true", help="draw what restarts superseded, as faint lines")
     add("--size", type=_size, metavar="WxH", help="of the whole picture, in pixels")
     add("--dpi", type=_within(int, *picture.DPI_RANGE), metavar="N", help="pixels to the inch")
     add("--dark", action="store_true", help="on a dark background instead of white")

@@ -77,5 +77,5 @@ class Figure(NamedTuple):
     """What a reader of the chart must know, such as values that it cannot show."""
     advice: str = ""
     """For the window only."""
-    caption: str = ""
-    """For saved pictures only, since the window's controls say the same."""
+    captions: tuple[str, ...] = ()
+    """For saved pictures only, whose reader cannot hover or see the controls."""

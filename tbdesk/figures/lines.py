@@ -107,6 +107,10 @@ class LineLayer:
         self._surviving = [stretch for stretch in self._stretches if not stretch.points.abandoned]
         self.hidden_by_x = self.size - sum(len(stretch.points.x) for stretch in self._stretches)
         self.hidden_by_y = sum(stretch.not_positive for stretch in self._stretches)
+        self.symbols = {symbol for stretch in self._stretches for symbol in stretch.non_finite}
+        """The marks that need explaining."""
+        self.symbols.update([Symbol.RESTART] * bool(restarts))
+        self.has_finite = any(len(stretch.raw.y) or stretch.not_positive for stretch in self._stretches)
         ends = [stretch.points.x.item(end) - origin for stretch in self._stretches for end in (0, -1)]
         self.x_range: Range | None = (min(ends), max(ends)) if ends else None
 

@@ -27,9 +27,11 @@ def panned(view: ChartView, frame: Frame, dx: float, dy: float) -> ChartView:
 def zoomed(view: ChartView, figure: Figure, frame: Frame, x: float, y: float, factor: float) -> ChartView:
     """Unless a box has set it, y goes on fitting the data: zooming it too would soon lose the line."""
     along, whole = frame.x.zoomed(x, factor), data_x_range(figure)
-    if factor < 1 and (whole is None or (along.low <= whole[0] and along.high >= whole[1])):
+    if factor < 1 and (whole is None or along.pixel(whole[1]) - along.pixel(whole[0]) <= along.end - along.start):
         return replace(view, x=Limits(), y=view.y if view.typed else Limits())
     if factor < 1 and whole and whole[0] <= frame.x.low and frame.x.high <= whole[1]:
+        # Slide back from the end of the data instead of opening empty space beyond it.
+        along = along.shifted(min(0, along.start - along.pixel(whole[0])) + max(0, along.end - along.pixel(whole[1])))
         along = along._replace(low=max(along.low, whole[0]), high=min(along.high, whole[1]))
     if view.y.is_set and not view.typed:
         view = replace(view, y=_limits(frame.y.zoomed(y, factor), view.y, figure.y.unit))

@@ -50,7 +50,7 @@ def value_text(value: float, digits: int = 7) -> str:
     """Seven digits are all that a float32 has."""
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else "∞" if value > 0 else "−∞"
-    if value.is_integer() and abs(value) < 1e15:
+    if value == int(value) and abs(value) < 1e15:
         return f"{int(value):,}"
     if not 1e-3 <= abs(value) < 1e7:
         return scientific(value, digits - 1)

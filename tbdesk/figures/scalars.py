@@ -15,6 +15,7 @@ from tbdesk.figures.figure import Axis, Figure, Unit
 from tbdesk.figures.jobs import Job
 from tbdesk.figures.lines import LineLayer, Points
 from tbdesk.figures.palette import SLOTS_PER_DASH
+from tbdesk.figures.shapes import Symbol
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, natural_key
 from tbdesk.workspace.charts import ScalarOptions, XAxis
@@ -25,6 +26,12 @@ X_AXES = {
     XAxis.RELATIVE: Axis("Relative time", Unit.DURATION),
     XAxis.WALL: Axis("Clock time", Unit.CLOCK),
     XAxis.INDEX: Axis("Index", Unit.COUNT),
+}
+_MEANINGS = {
+    Symbol.NAN: "Red crosses mark NaN",
+    Symbol.PLUS_INFINITY: "Red triangles mark infinity",
+    Symbol.MINUS_INFINITY: "Red triangles mark infinity",
+    Symbol.RESTART: "Diamonds mark restarts",
 }
 
 
@@ -70,10 +77,11 @@ def scalar_figure(
                 yield
             layers += known.layers
     x = X_AXES[options.x]._replace(log=options.log_x and options.x is not XAxis.WALL)
-    y = Axis(tag.rstrip("/").rpartition("/")[2] or tag, log=options.log_y)
-    caption = f"Smoothing {options.smoothing:g}; faint lines are the logged values" if options.smoothing else ""
+    y = Axis(tag, log=options.log_y)
     advice = "Steps repeat: try time or index as x" if options.x is XAxis.STEP and any(map(_is_tangled, layers)) else ""
-    return Figure(tag, x, y, tuple(layers), options.clip_outliers, _notes(layers, x), advice, caption)
+    return Figure(
+        tag, x, y, tuple(layers), options.clip_outliers, _notes(layers, x), advice, _captions(layers, options)
+    )
 
 
 def _layer(shown: ShownRun, curve: Curve, options: ScalarOptions) -> LineLayer:
@@ -115,4 +123,13 @@ def _notes(layers: Sequence[LineLayer], x: Axis) -> tuple[str, ...]:
     by_x, by_y = sum(layer.hidden_by_x for layer in layers), sum(layer.hidden_by_y for layer in layers)
     where = "at x ≤ 0" if x.log else "without a time"
     hidden = [f"{counted(by_y, 'value')} ≤ 0"] * bool(by_y) + [f"{counted(by_x, 'point')} {where}"] * bool(by_x)
-    return (f"{' and '.join(hidden)} not shown",) if hidden else ()
+    if hidden:
+        return (f"{' and '.join(hidden)} not shown",)
+    return ("No value is finite",) if layers and not any(layer.has_finite for layer in layers) else ()
+
+
+def _captions(layers: Sequence[LineLayer], options: ScalarOptions) -> tuple[str, ...]:
+    used = set().union(*(layer.symbols for layer in layers))
+    captions = [f"Smoothing {options.smoothing:g}; faint lines are the logged values"] * bool(options.smoothing)
+    captions += ["Small triangles mark values beyond the axis"] * options.clip_outliers
+    return (*captions, *(meaning for symbol, meaning in _MEANINGS.items() if symbol in used))

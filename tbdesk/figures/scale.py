@@ -34,6 +34,15 @@ class Scale(NamedTuple):
         result: Floats = np.minimum(np.maximum(shares, -_FAR), _FAR) * (self.end - self.start) + self.start
         return result
 
+    def pixels_within(self, values: NDArray[Any]) -> Floats:
+        """As `pixels`, but quicker, for values that lie on the axis."""
+        if self.log or not 1e-300 < self.high - self.low < 1e300:
+            return self.pixels(values)
+        result: Floats = values - float(self.low)
+        result *= (self.end - self.start) / (self.high - self.low)
+        result += self.start
+        return result
+
     def pixel(self, value: float) -> float:
         """NaN for a value that the axis cannot show."""
         if not math.isfinite(value) or (self.log and value <= 0):

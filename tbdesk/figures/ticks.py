@@ -27,7 +27,8 @@ def round_step(least: float) -> float:
 def ticks(scale: Scale, unit: Unit, spacing: float, room: Callable[[str], float]) -> list[Tick]:
     """At least about `spacing` pixels apart, and far enough that labels which need `room` never touch."""
     found: list[Tick] = []
-    most = max(3, int(abs(scale.end - scale.start) / spacing))
+    fitting = abs(scale.end - scale.start) / spacing
+    most = max(3, int(min(fitting, 6 + fitting / 4)))  # A long axis needs not many more labels than a short one.
     if len(_ticks(scale, unit, most)) < 3:  # Two labels are too few to read values between.
         most = most * 3 // 2 + 1
     for count in range(most, 0, -1):

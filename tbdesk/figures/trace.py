@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.analysis.clipping import Box, clip_line
-from tbdesk.analysis.reduction import Floats, Indices, reduce_line, search, span
+from tbdesk.analysis.reduction import Extremes, Floats, Indices, reduce_line, search, span
 from tbdesk.figures.figure import Range
 from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Markers, Polyline, Shape, Symbol
@@ -41,7 +41,11 @@ class Trace:
 
     @cached_property
     def _whole_range(self) -> Range | None:
-        return _range_of(self.y)
+        return (float(self.y.min()), float(self.y.max())) if len(self.y) else None
+
+    @cached_property
+    def _extremes(self) -> Extremes:
+        return Extremes(self.y)
 
     def within(self, limits: Range | None) -> slice:
         return slice(0, len(self.y)) if limits is None else span(self.x, *(end + self._origin for end in limits))
@@ -53,12 +57,15 @@ class Trace:
         if inside.stop - inside.start < 2:  # What shows is the line between the neighbours.
             if inside.stop == inside.start and inside.start in (0, len(self.y)):
                 return None
-            inside = slice(max(0, inside.start - 1), inside.stop + 1)
-        return _range_of(self.y[inside])
+            inside = slice(max(0, inside.start - 1), min(len(self.y), inside.stop + 1))
+        return self._extremes.of(inside.start, inside.stop)
 
     def shapes(self, frame: Frame, slot: int, faint: bool, is_raw: bool) -> Iterator[Shape]:
         """`is_raw` says that these are the logged values, which get dots and marks."""
         if not len(self.y):
+            return
+        if whole := self._plain_line(frame, slot, faint):
+            yield whole
             return
         starts = search(self.x, frame.columns + self._origin)
         first, end = int(starts[0]), int(starts[-1])
@@ -79,7 +86,7 @@ class Trace:
                 yield Polyline(*line, slot, faint)
         if len(self._lone) and (is_raw or not faint):
             yield from self._lone_dots(frame, first, end, slot, faint)
-        if is_raw and 0 < (end - first) * _POINT_SPACING <= box.right - box.left:
+        if is_raw and len(self._lone) < len(self.y) and 0 < (end - first) * _POINT_SPACING <= box.right - box.left:
             shown = box.contains(x, y)
             yield Markers(x[shown], y[shown], Symbol.POINT, slot, faint)
         if is_raw and frame.marks_beyond:
@@ -91,6 +98,20 @@ class Trace:
                 if len(places := x[across & beyond]):
                     places = places[thinned(places)]
                     yield Markers(places, np.full(len(places), edge), symbol, slot)
+
+    def _plain_line(self, frame: Frame, slot: int, faint: bool) -> Polyline | None:
+        """A shortcut for a sweep's many lines: unbroken, wholly in view, and neither very long nor very short."""
+        along, up, size = frame.x, frame.y, len(self.y)
+        if len(self._starts) or not (along.end - along.start) / _POINT_SPACING < size <= 2 * len(frame.columns):
+            return None
+        low, high = self._whole_range or (0, 0)
+        first, last = self.x.item(0) - self._origin, self.x.item(-1) - self._origin
+        if not (along.low <= first and last <= along.high and up.low <= low and high <= up.high):
+            return None
+        joined = np.empty(size, np.bool_)
+        joined[:-1], joined[-1] = True, False
+        x = along.pixels_within(self.x - self._origin if self._origin else self.x)
+        return Polyline(x, up.pixels_within(self.y), joined, slot, faint)
 
     def _joins(self, source: Indices, x: Floats) -> NDArray[np.bool_]:
         joined = np.ones(len(source), np.bool_)
@@ -117,10 +138,6 @@ def thinned(x: Floats) -> NDArray[np.bool_]:
     """Of rising pixel positions, the first of each stretch that one marker covers."""
     stretches: Floats = (x - x[0]) // _MARKER_SPACING
     return np.diff(stretches, prepend=-math.inf) > 0
-
-
-def _range_of(values: Floats) -> Range | None:
-    return (float(values.min()), float(values.max())) if len(values) else None
 
 
 def _with_slack(box: Box) -> Box:

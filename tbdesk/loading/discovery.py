@@ -151,7 +151,7 @@ class _Walk:
         try:
             folder = self.folders[path] = self._list(path)
         except OSError as error:
-            if not isinstance(error, FileNotFoundError):
+            if not (relative and isinstance(error, FileNotFoundError)):
                 self._fail(path, relative, error)
             return
         if folder.is_environment and relative:

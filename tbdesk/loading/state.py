@@ -56,7 +56,7 @@ class OpenPath:
             found = self.files[path]
             if inventory.complete and not _is_below_any(found.folder, inventory.unreachable):
                 missing_since[path] = self._missing_since.get(path, now)
-            if now - missing_since.get(path, now) < GRACE_SECONDS:
+            if path not in missing_since or now - missing_since[path] < GRACE_SECONDS:
                 files[path] = found
         self.files, self._missing_since = files, missing_since
         self.problems, self.survey = inventory.problems, inventory.survey

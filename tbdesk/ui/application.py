@@ -41,6 +41,9 @@ def start(alternatives: str = "") -> QApplication:
     application = QApplication(["tbdesk"])
     qInstallMessageHandler(None)
     prepare(application)
+    # A full collection walks every object and stalls the window. Charts make many objects, but no cycles.
+    gc.freeze()
+    gc.set_threshold(10_000, 20, 100)
     return application
 
 
@@ -52,5 +55,4 @@ def run_window(paths: list[str], demo: bool, alternatives: str) -> int:
     if demo:
         window.open_demo()
     window.show()
-    gc.freeze()  # Or every full collection would walk all of Qt's and NumPy's objects, and stall the window.
     return application.exec()

@@ -124,11 +124,15 @@ class Docks(QObject):
         self._arriving = True
 
     def update(self) -> None:
-        snapshot = self._bench.snapshot
+        snapshot, has_built = self._bench.snapshot, False
         for kind in PANELS:
             if (has_data := kind.has_data(snapshot)) == (kind.name in self._offered):
                 continue
             if has_data:
+                if kind.name not in self._made and has_built:
+                    QTimer.singleShot(1, self, self.update)  # Building a panel takes a while; let events in between.
+                    return
+                has_built |= kind.name not in self._made
                 self._arrive(kind)
             else:
                 self._offered.discard(kind.name)
@@ -146,7 +150,7 @@ class Docks(QObject):
             self._made[name].show()
             self._made[name].raise_()
             if not isinstance(QApplication.focusWidget(), QLineEdit):  # Never from under someone who is typing.
-                self._made[name].panel.setFocus()
+                self._made[name].panel.main_widget.setFocus()
 
     def reset(self) -> None:
         for dock in self._made.values():

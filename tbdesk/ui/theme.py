@@ -80,6 +80,7 @@ def choose_font() -> None:
     if QGuiApplication.font().family() == "Sans Serif":
         font = QFont(["Inter", "Noto Sans", "Sans Serif"])
         font.setPointSizeF(9.75)
+        font.setFeature(QFont.Tag("calt"), 0)
         QGuiApplication.setFont(font)
 
 

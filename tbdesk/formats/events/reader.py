@@ -9,7 +9,6 @@ from tbdesk.formats.tfrecord.stream import RecordStream
 from tbdesk.kernel.interface import Kernel
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import Segment
-from tbdesk.model.text import counted
 from tbdesk.storage import local
 from tbdesk.storage.window import Window
 
@@ -83,7 +82,7 @@ class EventFileReader:
     def _problems(self) -> tuple[Problem, ...]:
         problems = self._stream.problems(self._path)
         if self._not_events:
-            others = f", as were {counted(self._not_events - 1, 'later one')}" if self._not_events > 1 else ""
+            others = f", and {self._not_events - 1:,} more like it" if self._not_events > 1 else ""
             message = f"the record at byte {self._first_not_event:,} is no valid event and was skipped{others}"
             problems.append(Problem(self._path, message, self._first_not_event))
         return tuple(problems)

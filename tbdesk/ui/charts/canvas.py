@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPaintEvent, QPen, QRegion, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from tbdesk.figures.figure import Figure
@@ -15,6 +15,7 @@ from tbdesk.figures.shapes import Shape
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.pens import Ink, Medium, paint_shape
 from tbdesk.ui.charts.plot import chart_font, fitted, paint_plot
+from tbdesk.ui.charts.scheduler import Pace
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.workspace.charts import ChartView
 
@@ -59,11 +60,11 @@ class Canvas(QWidget):
         self.redraw()
         self.update()
 
-    def redraw(self, new_data: bool = False, urgent: bool = False) -> None:
+    def redraw(self, new_data: bool = False, pace: Pace = Pace.NORMAL) -> None:
         # Data may arrive faster than a heavy chart is painted; starting over each time would never show any.
         self._has_newer_data = new_data and self.group.scheduler.is_working_for(self)
         if self._make and not self._has_newer_data:
-            self.group.scheduler.start(self, self._draw(self._make, new_data), urgent)
+            self.group.scheduler.start(self, self._draw(self._make, new_data), Pace.LEISURELY if new_data else pace)
 
     def drawn(self) -> None:
         """Called when a new picture is ready."""
@@ -90,19 +91,22 @@ class Canvas(QWidget):
             self.update()
         if self._has_newer_data:
             self._has_newer_data = False
-            self.group.scheduler.start(self, self._draw(make, new_data=True))
+            self.group.scheduler.start(self, self._draw(make, new_data=True), Pace.LEISURELY)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme = self.group.bench.theme
         if self._picture and self._picture.devicePixelRatio() != self.devicePixelRatioF():
             self.redraw()  # The window has moved to another screen.
         with QPainter(self) as painter:
+            inside = self.rect().adjusted(1, 6, -1, -6)
+            if self._picture and self._picture.deviceIndependentSize().toSize() == self.size():
+                painter.setClipRegion(QRegion(self.rect()) - QRegion(inside))  # The picture covers the rest.
             painter.fillRect(self.rect(), QColor(theme.canvas))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(theme.accent if self.is_current else theme.border))
             painter.setBrush(QColor(theme.card))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
-            painter.setClipRect(self.rect().adjusted(1, 6, -1, -6))
+            painter.setClipRect(inside)
             if self._picture:
                 painter.drawImage(0, 0, self._picture)
             painter.setFont(self._title_font)

@@ -29,6 +29,7 @@ from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.pens import Medium
 from tbdesk.ui.charts.plot import chart_font, fitted
 from tbdesk.ui.charts.readout import Readout
+from tbdesk.ui.charts.scheduler import Pace
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.ui.theme import icon
 
@@ -254,7 +255,7 @@ class ChartGrid(QAbstractScrollArea):
     def _show_view(self, key: str | None) -> None:
         for own, chart in self.charts.items():
             if key in (None, own):
-                chart.redraw(urgent=own == self.target)
+                chart.redraw(pace=Pace.URGENT if own == self.target else Pace.NORMAL)
 
     def _repaint(self) -> None:
         for chart in self.charts.values():

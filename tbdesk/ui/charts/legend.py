@@ -21,7 +21,7 @@ class Legend:
         self._captions: dict[str, None] = {}
         for figure in figures:
             entries.update((layer.label, layer.slot) for layer in figure.layers)
-            self._captions.update(dict.fromkeys(filter(None, [figure.caption])))
+            self._captions.update(dict.fromkeys(figure.captions))
         ordered = sorted(entries, key=lambda entry: (natural_key(entry[0]), entry[1]))
         self._entries: list[tuple[str, int | None]] = [*ordered]
         if len(ordered) > _MOST_ENTRIES:

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from pyqtgraph import arrayToQPath
 from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
@@ -37,9 +39,9 @@ class Ink(NamedTuple):
         """Lighter, the more lines share the chart."""
         return self if count <= 16 else self._replace(width=1.0, faintness=0.16, shows_points=False)
 
-    def colour(self, slot: int, faint: bool = False) -> QColor:
+    def colour(self, slot: int, opacity: float = 1) -> QColor:
         colour = QColor(palette.colour(slot, self.theme.dark))
-        colour.setAlphaF(self.faintness if faint else 1.0)
+        colour.setAlphaF(opacity)
         return colour
 
 
@@ -67,30 +69,50 @@ def _pen(colour: QColor, width: float, slot: int | None, dash_scale: float = 1) 
 
 
 def _pieces(line: Polyline, size: int, overlap: int = 1) -> Iterator[tuple[int, QPainterPath]]:
-    from pyqtgraph import arrayToQPath  # Slow to import; the window is up before it is needed.
-
     for start in range(0, len(line.x) - 1, size):
         part = slice(start, start + size + overlap)
-        connect = "all" if line.joined[part][:-1].all() else line.joined[part]
+        connect = line.joined[part] if b"\0" in line.joined[part][:-1].tobytes() else "all"
         yield start, arrayToQPath(line.x[part], line.y[part], connect, finiteCheck=False)
 
 
+def _line_style(ink: Ink, slot: int, faint: bool, dense: bool) -> tuple[QColor, float, int | None]:
+    """Colour, width, and the slot whose dashes it has. A dense line covers itself, and would be a blot."""
+    if faint:
+        return ink.colour(slot, ink.faintness * (0.85 if dense else 1.35) * (1.25 if ink.theme.dark else 1)), 0.7, None
+    return ink.colour(slot), ink.width * (0.66 if dense else 1), slot
+
+
+@lru_cache(maxsize=4096)
+def _hairlines(ink: Ink, slot: int, faint: bool, dense: bool) -> tuple[QPen, list[tuple[float, float]]]:
+    """A hairline is drawn a hundred times faster than any wider pen, so a wide line is several, at these offsets."""
+    colour, width, dash_slot = _line_style(ink, slot, faint, dense)
+    pen, width = _pen(colour, 1, dash_slot, ink.density), width * ink.density
+    pen.setCosmetic(True)
+    if faint or width <= 1.1:
+        return pen, [(0, 0)]
+    count, radius = (3 if width <= 2.5 else 6), (width - 1) * 0.45 / ink.density
+    turns = (0.3 + index * math.tau / count for index in range(count))
+    return pen, [(0, 0)] * (count > 3) + [(radius * math.cos(turn), radius * math.sin(turn)) for turn in turns]
+
+
 def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Iterator[None]:
-    colour, dash_slot = ink.colour(line.slot, line.faint), None if line.faint else line.slot
-    width = ink.width * (0.66 if len(line.x) > 1.5 * np.ptp(line.x) > 0 else 1)  # A dense line would be a blot.
+    is_crowded = len(line.x) > 1.5 * (line.x.item(-1) - line.x.item(0)) > 0
+    jitter = float(abs(line.y[1:] - line.y[:-1]).sum()) / len(line.y) if is_crowded else 0
+    dense = jitter > 2
     painter.setBrush(Qt.BrushStyle.NoBrush)
     if ink.medium is Medium.SCREEN:
-        # A hairline is drawn a hundred times faster than any wider pen, so a wide line is several hairlines.
-        pen = _pen(colour, 1, dash_slot, ink.density)
-        pen.setCosmetic(True)
+        pen, offsets = _hairlines(ink, line.slot, line.faint, dense)
         painter.setPen(pen)
-        offsets = _hairline_offsets(1 if line.faint else width * ink.density)
+        # A band of upright strokes looks the same without antialiasing, and takes half the time.
+        is_band = jitter > 3 and len(line.x) > _POINTS_AT_ONCE
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, not is_band)
         for _, path in _pieces(line, _POINTS_AT_ONCE):
             for dx, dy in offsets:
-                painter.drawPath(path.translated(dx / ink.density, dy / ink.density) if dx or dy else path)
+                painter.drawPath(path.translated(dx, dy) if dx or dy else path)
             yield
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         return
-    pen = _pen(colour, 0.7 if line.faint else width, dash_slot)
+    pen = _pen(*_line_style(ink, line.slot, line.faint, dense))
     is_bitmap = ink.medium is Medium.BITMAP
     travelled = np.concatenate([[0], np.cumsum(np.hypot(np.diff(line.x), np.diff(line.y)))])
     # Opaque pieces overlap, to hide their seams.
@@ -102,21 +124,11 @@ def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Iterator[None]:
         yield
 
 
-def _hairline_offsets(width: float) -> list[tuple[float, float]]:
-    if width <= 1.1:
-        return [(0, 0)]
-    count, radius = (3, (width - 1) * 0.45) if width <= 2.5 else (6, (width - 1) * 0.42)
-    ring = [(radius * math.cos(turn), radius * math.sin(turn)) for turn in np.arange(count) * math.tau / count + 0.3]
-    return ring if count == 3 else [(0, 0), *ring]
-
-
 def _paint_markers(painter: QPainter, markers: Markers, ink: Ink) -> Iterator[None]:
     symbol = markers.symbol
     if symbol is Symbol.POINT and not ink.shows_points:
         return
-    colour = ink.colour(markers.slot)
-    if markers.faint:
-        colour.setAlphaF(0.5)
+    colour = ink.colour(markers.slot, 0.45 if markers.faint else 1)
     if symbol in (Symbol.NAN, Symbol.PLUS_INFINITY, Symbol.MINUS_INFINITY):
         colour = QColor(ink.theme.danger)
     for count, (x, y) in enumerate(zip(markers.x.tolist(), markers.y.tolist(), strict=True)):

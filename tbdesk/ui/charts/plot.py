@@ -25,6 +25,7 @@ def chart_font(medium: Medium, size: float = 11, bold: bool = False) -> QFont:
     else:
         font.setPixelSize(round(size))
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setFeature(QFont.Tag("calt"), 0)  # Substituted glyphs turn `3x3` into `3×3`, and are lost to a PDF search.
     font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     return font
 

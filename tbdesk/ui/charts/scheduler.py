@@ -1,19 +1,28 @@
 """Runs drawing jobs on the GUI thread in slices, so that no chart is heavy enough to stall the window."""
 
 import time
+from enum import IntEnum
 
 from PySide6.QtCore import QObject, QTimer
 
 from tbdesk.figures.jobs import Job
 
 _SLICE_SECONDS = 0.014
+_REST_MILLISECONDS = 25
+
+
+class Pace(IntEnum):
+    URGENT = 0
+    NORMAL = 1
+    LEISURELY = 2
+    """For new data: with rests between the slices, which leave the interpreter to the threads that are loading."""
 
 
 class Scheduler(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._jobs: dict[QObject, Job[None]] = {}
-        self._timer = QTimer(self, interval=0)
+        self._jobs: dict[QObject, tuple[Pace, Job[None]]] = {}
+        self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._work)
 
     @property
@@ -23,24 +32,24 @@ class Scheduler(QObject):
     def is_working_for(self, owner: QObject) -> bool:
         return owner in self._jobs
 
-    def start(self, owner: QObject, job: Job[None], urgent: bool = False) -> None:
+    def start(self, owner: QObject, job: Job[None], pace: Pace) -> None:
         """Takes the place of `owner`'s unfinished job."""
         self.cancel(owner)
-        self._jobs = {owner: job, **self._jobs} if urgent else {**self._jobs, owner: job}
-        self._timer.start()
+        self._jobs = dict(sorted([*self._jobs.items(), (owner, (pace, job))], key=lambda item: item[1][0]))
+        self._timer.start(0)
 
     def cancel(self, owner: QObject) -> None:
         self._jobs.pop(owner, None)  # Dropping a generator closes it.
 
     def _work(self) -> None:
         deadline = time.perf_counter() + _SLICE_SECONDS
-        while self._jobs and time.perf_counter() < deadline:
-            owner, job = next(iter(self._jobs.items()))
-            paused = False
-            try:
-                paused = next(job, False) is None
-            finally:
-                if not paused and self._jobs.get(owner) is job:
+        try:
+            while self._jobs and time.perf_counter() < deadline:
+                owner, entry = next(iter(self._jobs.items()))
+                # A job that has raised is finished too, the next time round.
+                if next(entry[1], False) is False and self._jobs.get(owner) is entry:
                     del self._jobs[owner]
-        if not self._jobs:
-            self._timer.stop()
+        finally:
+            if self._jobs:
+                pace, _ = next(iter(self._jobs.values()))
+                self._timer.start(_REST_MILLISECONDS if pace is Pace.LEISURELY else 0)

@@ -31,6 +31,8 @@ class Panel(QFrame):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.bench = bench
+        self.main_widget: QWidget = self
+        """It gets the focus when the panel is brought forward."""
         self.title_widgets: list[QWidget] = []
         """They go to the right of the dock's title."""
 

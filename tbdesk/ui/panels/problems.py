@@ -25,7 +25,7 @@ class ProblemsPanel(Panel):
         retry = widgets.button("Retry Now", bench.session.refresh)
         bar = widgets.row(note, None, retry, widgets.button("Copy", self._copy), margins=(12, 10, 12, 10))
         self.setLayout(widgets.column(bar, self.table, margins=(0, 1, 0, 0)))
-        self.setFocusProxy(self.table)
+        self.main_widget = self.table
         bench.data_changed.connect(self._show_data)
         self._show_data()
 

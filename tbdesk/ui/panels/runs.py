@@ -46,7 +46,7 @@ class RunsPanel(Panel):
         self.setLayout(widgets.column(bar, self.notice, self.no_match, self.table))
         for signal in (bench.data_changed, bench.selection_changed):
             signal.connect(self._show_runs)
-        self.setFocusProxy(self.table)
+        self.main_widget = self.table
         bench.highlight_changed.connect(self._repaint)
         self._show_runs()
 

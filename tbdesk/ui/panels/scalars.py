@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import QTimer
+
 from tbdesk.figures.figure import Figure
 from tbdesk.figures.jobs import Job, finish
 from tbdesk.figures.scalars import LayerCache, scalar_figure, sections, tags_of
@@ -40,8 +42,8 @@ class ScalarsPanel(Panel):
         self.controls.filter.returnPressed.connect(self.grid.setFocus)
         bench.data_changed.connect(self._show_new_data)
         bench.selection_changed.connect(self._show_runs)
-        self._show_runs()
-        self.setFocusProxy(self.grid)
+        QTimer.singleShot(1, self, self._show_runs)  # Once the dock has its size, and waiting events their turn.
+        self.main_widget = self.grid
 
     def verbs(self) -> Verbs:
         grid, exports = self.grid, self.exports

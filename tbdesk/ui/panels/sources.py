@@ -32,7 +32,7 @@ class SourcesPanel(Panel):
         self.table.customContextMenuRequested.connect(self._show_menu)
         self.table.setMinimumHeight(40)
         self.setLayout(widgets.column(self.table, margins=(1, 0, 1, 6)))
-        self.setFocusProxy(self.table)
+        self.main_widget = self.table
         bench.data_changed.connect(self._show_data)
         self._show_data()
 
