@@ -1,0 +1,128 @@
+"""Makes event files that are valid, odd or broken, and compares the two readers on them.
+
+python -m tests.kernel.fuzzing SECONDS [FIRST_SEED]
+"""
+
+import random
+import struct
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tbdesk import kernel
+from tests.support import wire
+from tests.support.reading import Followed
+
+TAGS = [b"loss", b"lose", b"a/much/longer/tag/name", b"", b"\xff\xfe", rb"\xff\xfe", b"_hparams_/x", b"x" * 600]
+PLUGINS = [None, None, None, "scalars", "images", "text", "hparams", "hparams2", "unknown"]
+LISTS = {1: 5, 2: 6, 7: 8, 8: 9, 9: 10, 10: 11, 14: 13, 18: 12, 19: 13, 22: 16, 23: 17}
+SIZES = {1: 4, 2: 8, 3: 4, 4: 1, 6: 1, 9: 8, 10: 1, 11: 1, 12: 1, 13: 4, 22: 4, 23: 8}
+
+
+def any_integer(rng):
+    return rng.choice([0, 1, -1, 127, 128, 2**31, -(2**63), rng.getrandbits(rng.choice([8, 16, 32, 64]))])
+
+
+def any_field(rng):
+    number, kind = rng.choice([*range(13), 16, 17, 2**20, 2**29]), rng.choice([0, 0, 1, 2, 2, 2, 5, 3, 4, 6])
+    bodies = {0: wire.varint(any_integer(rng)), 1: rng.randbytes(8), 5: rng.randbytes(4)}
+    return wire.varint(number << 3 | kind) + bodies.get(kind, wire.field(1, rng.randbytes(rng.randrange(9)))[1:])
+
+
+def message(rng, *fields):
+    fields = [part for part in fields if part]
+    if rng.random() < 0.04:
+        fields.insert(rng.randint(0, len(fields)), rng.choice([any_field(rng), *fields]))
+    if rng.random() < 0.04:
+        rng.shuffle(fields)
+    return b"".join(fields)
+
+
+def any_tensor(rng):
+    dtype = rng.choice([1, 1, 2, *range(25), 101, -1, 2**32 + 1])
+    number = LISTS.get(dtype, 7) if rng.random() < 0.9 else rng.randint(5, 17)
+    kind = {5: 5, 9: 5, 6: 1, 12: 1}.get(number, 0)
+    count = rng.choice([1, 1, 1, 1, 0, 2])
+    elements = [rng.randbytes(4 if kind == 5 else 8) if kind else wire.varint(any_integer(rng)) for _ in range(count)]
+    data = rng.choice(
+        [
+            wire.field(4, rng.randbytes(SIZES.get(dtype, 2) * count)),
+            wire.field(number, b"".join(elements)),
+            b"".join(wire.varint(number << 3 | kind) + element for element in elements),
+        ]
+    )
+    dims = [message(rng, wire.integer(1, rng.choice([1, 1, 1, 0, 2, -1]))) for _ in range(rng.choice([0, 0, 1, 2]))]
+    shape = wire.field(2, message(rng, *(wire.field(2, dim) for dim in dims)))
+    return wire.field(8, message(rng, wire.integer(1, dtype), shape, data))
+
+
+def any_value(rng):
+    media = wire.field(rng.choice([3, 4, 5, 6, 9]), rng.randbytes(rng.randrange(20)))
+    content = rng.choice([b"\x15" + rng.randbytes(4), b"\x1d" + rng.randbytes(4), *[any_tensor(rng)] * 3, media])
+    plugin = rng.choice(PLUGINS)
+    metadata = plugin and wire.field(9, message(rng, wire.field(1, message(rng, wire.field(1, plugin.encode())))))
+    return wire.field(1, message(rng, wire.field(rng.choice([1] * 9 + [7]), rng.choice(TAGS)), content, metadata))
+
+
+def any_body(rng):
+    if rng.random() < 0.9:
+        return wire.field(5, message(rng, *(any_value(rng) for _ in range(rng.choice([1, 1, 1, 1, 0, 2, 5])))))
+    versions = [wire.field(3, version) for version in (b"brain.Event:2", b"MindSpore.Event:1", b"?")]
+    return rng.choice([*versions, wire.field(7, wire.integer(1, 1)), wire.field(4, b"graph"), wire.field(8, b"\n\1r")])
+
+
+def mutated(rng, data):
+    at = rng.randrange(len(data) + 1)
+    rest = data[at + rng.choice([0, 1, 1, 1, 5, 60]) :]
+    return data[:at] + rng.choice([b"", rng.randbytes(1), rng.randbytes(1), b"\xff" * 9, bytes(30)]) + rest
+
+
+def any_file(rng):
+    """A few events repeat with small changes, as in a training loop; that is what the kernel's shortcut is for."""
+    bodies, records = [any_body(rng) for _ in range(rng.randint(1, 4))], []
+    for index in range(rng.randrange(40)):
+        body = bodies[index % len(bodies)] if rng.random() < 0.8 else any_body(rng)
+        if rng.random() < 0.2:
+            body = wire.flipped(body, rng.randrange(len(body)), rng.randrange(8))
+        wall_time = b"\x09" + (struct.pack("<d", 1 + index) if rng.random() < 0.95 else rng.randbytes(8))
+        payload = message(rng, wall_time, wire.integer(2, any_integer(rng)) * (rng.random() < 0.9), body)
+        records.append(wire.record(mutated(rng, payload) if rng.random() < 0.08 else payload))
+    data = b"".join(records)
+    for _ in range(rng.choice([0, 0, 1, 3])):
+        data = mutated(rng, data)
+    return data
+
+
+def compare(seed, folder):
+    """Returns the number of scalars read."""
+    rng = random.Random(seed)
+    data = any_file(rng)
+    cut = rng.randrange(len(data) + 1)
+    path = wire.write(folder, data[:cut])
+    native, python = (Followed(path, kernel.named(name)) for name in ("native", "python"))
+    earlier = native.segments
+    assert native.everything() == python.everything(), f"seed {seed}, before the file grew"
+    wire.append(path, data[cut:])
+    assert native.read().everything() == python.read().everything(), f"seed {seed}"
+    assert all(len(series.steps.tolist()) == series.size for segment in earlier for series in segment.series.values())
+    # A copy of exactly this size, so that a sanitizer sees any read past the end.
+    chunk, twins = bytes(data[:cut]), (kernel.named("native"), kernel.named("python"))
+    twins[0].Columns(0, False).scan(chunk, 0, 2 * cut)
+    results = [(twin.find_header(chunk[1:]), twin.count_records(chunk, True), twin.crc32c(chunk)) for twin in twins]
+    assert results[0] == results[1], f"seed {seed}"
+    return sum(segment.points for segment in native.segments)
+
+
+def main(seconds, first_seed=None):
+    seed = first = random.randrange(2**40) if first_seed is None else int(first_seed)
+    deadline, points = time.monotonic() + float(seconds), 0
+    with tempfile.TemporaryDirectory() as folder:
+        while time.monotonic() < deadline:
+            points += compare(seed, Path(folder))
+            seed += 1
+    print(f"{seed - first:,} files from seed {first}, {points:,} scalars: the readers agree")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

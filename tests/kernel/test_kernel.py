@@ -1,0 +1,75 @@
+import math
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tbdesk import kernel
+from tbdesk.kernel.interface import mask
+from tests.kernel import fuzzing
+from tests.support import wire
+from tests.support.places import DATA
+
+
+def test_the_native_kernel_is_in_use():
+    assert kernel.default().NAME == "native"
+
+
+def test_without_the_native_kernel_python_takes_over():
+    hide = "import sys; sys.modules['tbdesk.kernel._native'] = None; import tbdesk, tbdesk.kernel as k"
+    code = f"{hide}; print(k.describe(), tbdesk.load(sys.argv[1]))"
+    output = subprocess.check_output([sys.executable, "-c", code, DATA / "resume"], text=True)
+    assert output == "python reader, crcmod checksums <Logs: runs=6, points=419, problems=0>\n"
+
+
+def test_the_check_value(engine):
+    assert engine.crc32c(b"123456789") == 0xE3069283
+    assert mask(0xE3069283) == 0xC78AB0E5
+
+
+@pytest.mark.parametrize("method", ["crc32c", "crc32c_portable"])
+def test_checksums_at_every_length_and_alignment(method):
+    checksum, data = getattr(kernel.named("native"), method), memoryview(random.Random(0).randbytes(100_000))
+    for start in range(9):
+        for size in [*range(70), 99_000]:
+            piece = data[start : start + size]
+            assert checksum(piece) == checksum(piece[size // 3 :], checksum(piece[: size // 3])) == wire.crc32c(piece)
+
+
+def test_both_readers_agree_on_valid_odd_and_broken_files(tmp_path):
+    assert sum(fuzzing.compare(seed, tmp_path) for seed in range(1500)) > 5000
+
+
+def test_the_kernel_itself_takes_ordinary_events():
+    data = wire.VERSION + wire.scalars(range(300)) + wire.summary(1, wire.value("t", wire.tensor(9, b"\x50\x07")))
+    assert kernel.named("native").Columns(0, False).scan(data, 0, len(data)) == len(data)
+
+
+def test_published_columns_outlive_growth_and_their_owner(engine):
+    columns, published = engine.Columns(0, False), []
+    for step in range(2000):
+        columns.append(b"t", 0, b"", step, 0.0, 0.0)
+        published += columns.changes() if step % 97 == 0 else []
+    del columns
+    assert len(published) == 21
+    for _, _, _, size, _, block in published:
+        steps = np.frombuffer(block, "i8", size)
+        assert steps.tolist() == list(range(size))
+        assert not steps.flags.writeable
+
+
+@given(st.lists(st.floats(-1e6, 1e6) | st.sampled_from([math.nan, math.inf]), min_size=1), st.floats(0, 0.999))
+def test_smoothing_is_tensorboards(values, weight):
+    expected, running, count = [], 0.0, 0
+    for value in values:
+        if math.isfinite(value):
+            running, count = weight * running + (1 - weight) * value, count + 1
+        expected.append(running / (1 - weight**count) if math.isfinite(value) else value)
+    for name in ("native", "python"):
+        result = np.array(values)
+        kernel.named(name).smooth(result.data, weight)
+        np.testing.assert_allclose(result, expected, rtol=1e-9, atol=1e-5)

@@ -1,0 +1,38 @@
+"""The kernel under emulation and under sanitizers."""
+
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import wire
+from tests.support.places import ROOT
+
+pytestmark = pytest.mark.slow
+KERNEL = ROOT / "tbdesk" / "kernel"
+
+
+@pytest.mark.parametrize(
+    ("compiler", "emulator", "method"),
+    [
+        ("aarch64-linux-gnu-gcc", ["qemu-aarch64"], "ARMv8"),
+        ("x86_64-linux-gnu-gcc", ["qemu-x86_64", "-cpu", "core2duo"], "portable"),
+        ("x86_64-linux-gnu-gcc", ["qemu-x86_64", "-cpu", "Nehalem"], "SSE4.2"),
+    ],
+)
+def test_each_processor_gets_a_right_checksum(tmp_path, compiler, emulator, method):
+    sources = [Path(__file__).with_name("checksum_probe.c"), KERNEL / "crc32c.c"]
+    subprocess.run(
+        [compiler, "-O2", "-static", "-Wall", "-Werror", "-I", KERNEL, *sources, "-o", tmp_path / "probe"], check=True
+    )
+    data = random.Random(0).randbytes(500)
+    chosen, *lines = subprocess.check_output([*emulator, tmp_path / "probe"], input=data).decode().splitlines()
+    assert chosen == method
+    assert lines == [f"{wire.crc32c(data[:size])} {wire.crc32c(data[:size])}" for size in range(501)]
+
+
+def test_a_short_fuzz_under_sanitizers():
+    output = subprocess.check_output([sys.executable, "-m", "tests.kernel.sanitized", "30"], cwd=ROOT, text=True)
+    assert "the readers agree" in output

@@ -1,0 +1,212 @@
+import gc
+import threading
+import weakref
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAccessible, QTextDocument
+from PySide6.QtWidgets import QApplication, QDialog, QLabel, QLineEdit, QPushButton, QWidget
+
+from tbdesk.storage import local
+from tests.support import wire
+from tests.support.places import DATA
+
+
+def titles(app):
+    return [dock.kind.title for dock in app.window.docks.available if dock.isVisible()]
+
+
+def drawn(app, tag="a/x"):
+    return [layer.label for layer in app.grid.charts[tag].figure.layers]
+
+
+def row(app, index, x):
+    table = app.panel("runs").table
+    return table.viewport(), QPoint(x, table.rowViewportPosition(index) + 10)
+
+
+def test_from_empty_to_charts_and_back(app, logs):
+    assert (app.window.windowTitle(), titles(app), app.window.welcome.isVisible()) == ("tbdesk", [], True)
+    app.drop(logs)
+    assert (app.window.windowTitle(), titles(app)) == ("logs — tbdesk", ["Sources", "Runs", "Scalars"])
+    assert (app.window.status.totals.text(), app.window.welcome.isVisible()) == ("3 runs · 3 tags · 909 points", False)
+    assert (drawn(app), app.panel("runs").width()) == (["run0", "run1", "run2"], 300)
+    run = weakref.ref(app.bench.selection.runs[0])
+    gc.disable()
+    try:
+        app.keys("Ctrl+W")
+        app.until(lambda: not titles(app) and run() is None)
+    finally:
+        gc.enable()
+    assert app.window.welcome.heading.text() == "Drop a folder of logs here"
+
+
+def test_drops_land_anywhere_and_keep_colours(app, logs):
+    app.drop(logs)
+    app.drop(DATA / "resume", on=app.panel("runs").filter)
+    app.drop(DATA / "mindspore", next(DATA.glob("tf2_summary/events*")), on=next(iter(app.grid.charts.values())))
+    app.panel("scalars").parentWidget().setFloating(True)
+    app.drop(DATA / "keras_fit", on=app.grid)
+    assert [(one.run.name, one.slot) for one in app.bench.selection.shown[:2]] == [("logs/run0", 0), ("logs/run1", 1)]
+    assert len(app.bench.selection.runs) == 3 + 6 + 1 + 1 + 2
+
+
+def test_nothing_found_says_why_and_a_later_log_appears(app, tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "notes.txt").touch()
+    app.drop(tmp_path)
+    text = app.window.welcome.explanation.text()
+    assert app.window.welcome.heading.text() == "No logs found"
+    assert all(part in text for part in ("1 folder, 1 file", "Skipped .git: version control", "tbdesk opens"))
+    wire.write(tmp_path, wire.scalar(0))
+    app.until(lambda: "Scalars" in titles(app))
+
+
+def test_tick_solo_filter_and_hover_in_the_runs(app, logs):
+    app.drop(logs)
+    app.click(*row(app, 1, 18))
+    assert (drawn(app), app.panel("runs").count.text()) == (["run0", "run2"], "2 of 3 shown")
+    for expected in (["run2"], ["run0", "run2"]):
+        app.double_click(*row(app, 2, 100))
+        assert drawn(app) == expected
+    app.click(*row(app, 0, 100))
+    app.keys("Down", "Space")
+    assert drawn(app) == ["run0", "run1", "run2"]
+    app.hover(*row(app, 2, 100))
+    assert app.bench.highlighted == str(logs / "run2")
+    app.keys("Ctrl+Shift+F")
+    app.qtbot.keyClicks(QApplication.focusWidget(), "n[01]")
+    app.settle()
+    assert drawn(app) == ["run0", "run1"]
+
+
+def test_many_runs_start_with_the_newest_and_offer_all(app, tmp_path):
+    for n in range(70):
+        wire.write(tmp_path / f"r{n}", wire.scalar(0, time=1000 - n))
+    app.drop(tmp_path)
+    runs = app.panel("runs")
+    assert (drawn(app, "loss"), runs.notice.isVisible()) == ([f"r{n}" for n in range(50)], True)
+    app.click(runs.show_all)
+    assert (len(drawn(app, "loss")), runs.notice.isVisible()) == (70, False)
+
+
+def test_problems_arrive_behind_and_open_from_the_status_bar(app):
+    app.drop(DATA / "degenerate")
+    assert (app.window.active_panel(), app.window.status.problems.text()) == (app.panel("scalars"), "1 problem")
+    app.click(app.window.status.problems)
+    assert app.window.active_panel() is app.panel("problems")
+    app.keys("Ctrl+C")
+    assert "at byte 194" in QApplication.clipboard().text()
+    app.drop(DATA / "resume")
+    assert app.window.active_panel() is app.panel("scalars")
+
+
+def test_progress_cancel_and_quitting_while_a_read_hangs(app, logs, monkeypatch):
+    release, real = threading.Event(), local.open_file
+    monkeypatch.setattr(local, "open_file", lambda path: ("run1" in path and release.wait(), real(path))[1])
+    status = app.window.status
+    app.window.open([str(logs)])
+    app.until(lambda: status.progress.value() == 666)
+    assert drawn(app) == ["run0", "run2"]
+    app.click(status.cancel)
+    app.until(lambda: not status.progress.isVisible())
+    assert (status.following.text(), drawn(app)) == ("Cancelled · load the rest", ["run0", "run2"])
+    app.window.close()
+    release.set()
+
+
+def test_pause_and_refresh(app, logs):
+    app.drop(logs)
+    app.keys("Ctrl+P")
+    assert app.window.status.following.text() == "Paused"
+    wire.write(logs / "run3", wire.scalar(0, tag="a/x"))
+    app.keys("F5")
+    app.until(lambda: len(drawn(app)) == 4)
+    app.click(app.window.status.following)
+    assert app.window.status.following.text().startswith("Following")
+
+
+def test_closing_floating_and_resetting_docks(app, logs):
+    app.drop(logs)
+    app.panel("runs").parentWidget().setFloating(True)
+    app.panel("scalars").parentWidget().close()
+    app.settle()
+    assert "closed" in app.window.welcome.heading.text()
+    app.window.docks.reset()
+    app.settle()
+    assert (titles(app), app.panel("runs").window(), app.panel("runs").width()) == (
+        ["Sources", "Runs", "Scalars"],
+        app.window,
+        300,
+    )
+
+
+def test_recent_sources_and_theme_are_remembered(start, logs):
+    first = start()
+    first.drop(logs)
+    first.window.preferences.set_theme("dark")
+    first.settle()
+    assert first.grid.charts["a/x"].grab().toImage().pixelColor(5, 100).lightness() < 60
+    first.window.close()
+    second = start()
+    assert second.bench.theme.dark
+    second.click(next(link for link in second.window.welcome.findChildren(QPushButton) if link.text() == "logs"))
+    second.until(lambda: second.bench.selection.runs)
+
+
+def test_settings_from_a_later_release_are_left_alone(start, logs, fresh_settings):
+    path = wire.write(fresh_settings / "config" / "tbdesk", b'{"version": 99}', "settings.json")
+    app = start()
+    assert "Settings are not being kept" in app.window.status.message.text()
+    app.drop(logs)
+    app.window.close()
+    assert path.read_bytes() == b'{"version": 99}'
+
+
+def test_names_from_logs_stay_text(app, tmp_path):
+    name = "<img src=x>&b"
+    wire.write(tmp_path / name, wire.scalar(0, tag=name) + b"garbage at the end")
+    app.drop(tmp_path / name)
+    for panel in ("runs", "sources", "problems"):
+        document = QTextDocument()
+        document.setHtml(app.panel(panel).model.index(0, 0).data(Qt.ItemDataRole.ToolTipRole))
+        assert name in document.toPlainText()
+    assert {label.textFormat() for label in app.window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
+
+
+def test_every_control_has_a_name_and_tab_reaches_it(app):
+    app.drop(DATA / "resume")
+    reached = set()
+    for _ in range(40):
+        app.keys("Tab")
+        reached.add(QApplication.focusWidget())
+    controls = {
+        widget
+        for widget in app.window.findChildren(QWidget)
+        if widget.isVisible() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy()
+    }
+    assert len(controls) > 12
+    assert controls <= reached
+    for control in controls:
+        assert control.accessibleName() or QAccessible.queryAccessibleInterface(control).text(QAccessible.Text.Name)
+    assert all(not box.acceptDrops() for box in app.window.findChildren(QLineEdit))
+
+
+def test_every_menu_opens_and_help_shows(app, logs):
+    app.drop(logs)
+    menus = {action.text(): action.menu() for action in app.window.menuBar().actions()}
+    for menu in menus.values():
+        for one in (menu, *filter(None, (action.menu() for action in menu.actions()))):
+            one.aboutToShow.emit()
+            assert one.actions()
+            one.aboutToHide.emit()
+    for entry, expected in (("Shortcuts", "Ctrl+S"), ("About", "native reader")):
+        app.choose(menus["&Help"], entry)
+        (dialog,) = [dialog for dialog in app.window.findChildren(QDialog) if dialog.isVisible()]
+        assert any(expected in label.text() for label in dialog.findChildren(QLabel))
+        dialog.close()
+
+
+def test_the_demo_opens(app):
+    app.window.open_demo()
+    app.until(lambda: len(app.bench.selection.runs) == 6 and not app.bench.snapshot.loading)
+    assert len(drawn(app, "train/loss")) == 6
