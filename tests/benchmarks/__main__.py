@@ -1,0 +1,140 @@
+"""Every figure in docs/performance.md, each beside its peer in the same run. Linux only.
+
+python -m tests.benchmarks [info] [window] [following] [damage]
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tests.benchmarks import peers
+from tests.journeys.desktop import desktop
+
+ROOT = Path(__file__).parents[2]
+LOGS = Path(os.environ.get("TBDESK_BENCH_DIR", ROOT / "build" / "bench"))
+TBDESK = Path(sys.executable).with_name("tbdesk")
+SPEEDUPS = {"long": 12, "wide": 7, "tf2": 7, "sweep": 5, "media": 3}
+POINTS = {"long": 10_000_000, "wide": 4_000_000, "tf2": 4_000_000, "sweep": 10_000_000, "media": 1_000_000}
+MEGABYTES = {"long": 100 + 28 * 10, "media": 200}
+misses = []
+
+
+def report(what, value, unit, at_least=None, at_most=None, detail=""):
+    missed = (at_least is not None and value < at_least) or (at_most is not None and value > at_most)
+    target = f">= {at_least}" if at_least is not None else f"<= {at_most}" if at_most is not None else ""
+    misses.extend([what] * missed)
+    print(f"{what:52}{value:8.1f} {unit:3}{target:>8} {'MISSED' * missed:6} {detail}", flush=True)
+
+
+def workload(name):
+    if not (done := LOGS / f"{name}.done").exists():
+        subprocess.run([sys.executable, Path(__file__).with_name("make_logdirs.py"), LOGS, name], check=True)
+        done.touch()
+    peers.read_only(LOGS / name)
+    return str(LOGS / name)
+
+
+def timed_info(path):
+    """Seconds, peak MB and output of the whole process."""
+    start = time.perf_counter()
+    with subprocess.Popen(
+        [TBDESK, "info", path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
+        output = process.stdout.read()
+        usage = os.wait4(process.pid, 0)[2]
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6, output
+
+
+def info():
+    for name, target in SPEEDUPS.items():
+        path, ours, theirs, floor = workload(name), [], [], []
+        for _ in range(3):
+            theirs.append(peers.READERS["rustboard-all"](path))
+            ours += [timed_info(path) for _ in range(3)]
+            floor.append(peers.read_only(path)["seconds"])
+        assert all(f"{POINTS[name]:,} scalar points, 0 problems" in output for _, _, output in ours)
+        own, peer = statistics.median(run[0] for run in ours), statistics.median(run["seconds"] for run in theirs)
+        detail = f"{own:.2f} s against {peer:.2f} s; reading alone {statistics.median(floor):.2f} s"
+        report(f"info, {name}: faster than rustboard-all", peer / own, "x", at_least=target, detail=detail)
+        peak, detail = max(run[1] for run in ours), f"against {theirs[0]['peak_mb'] * 2**20 / 1e6:.0f} MB"
+        report(f"info, {name}: peak memory", peak, "MB", at_most=MEGABYTES.get(name), detail=detail)
+
+
+def probe(screen, module, *arguments):
+    command = (sys.executable, "-m", f"tests.benchmarks.{module}", *arguments)
+    return json.loads(screen.launch(*command, stdout=subprocess.PIPE, cwd=ROOT).communicate(timeout=600)[0])
+
+
+def window():
+    long = workload("long")
+    with desktop() as screen:
+        launches = {"bare": [], long: []}
+        for _ in range(7):
+            for what, times in launches.items():
+                start = time.monotonic()
+                times.append(probe(screen, "launch", what) - start)
+        bare, own = map(statistics.median, launches.values())
+        report(
+            "launch to first chart, over bare pyqtgraph",
+            own / bare,
+            "x",
+            at_most=2,
+            detail=f"{own:.2f} s against {bare:.2f} s",
+        )
+        zoom = probe(screen, "interaction", "zoom", long)
+        report("window, long: peak memory", zoom["peak_mb"], "MB", at_most=250 + 40 * 10)
+        for name, what, target in (
+            ("raw", "zoom frame of 1M points", 10),
+            ("smoothed", "with a smoothed line too", None),
+        ):
+            ratio, detail = zoom["pyqtgraph"] / zoom[name], f"{zoom[name]:.1f} ms against {zoom['pyqtgraph']:.0f} ms"
+            report(f"{what}: faster than pyqtgraph", ratio, "x", at_least=target, detail=detail)
+        for name in ("long", "wide", "sweep"):
+            for action, (stall, answer) in probe(screen, "interaction", name, workload(name)).items():
+                report(
+                    f"longest stall, {name}: {action}",
+                    stall,
+                    "ms",
+                    at_most=100,
+                    detail=f"all drawn after {answer:.0f} ms",
+                )
+
+
+def following():
+    with desktop() as screen:
+        found = probe(screen, "interaction", "follow", workload("sweep"))
+    report("1,000 idle runs: share of a core", found["cpu"], "%", at_most=2)
+    report("1,000 idle runs: memory gained in a minute", found["growth_mb"], "MB")
+    report("a new point or run among them shows, at worst", found["latency"], "s", at_most=2.5)
+    report("memory left after closing them", found["closed_mb"], "MB", detail=f"{found['open_mb']:.0f} MB while open")
+    report("quitting during a load", found["quit_ms"], "ms")
+
+
+def damage():
+    seconds = []
+    for megabytes in (100, 1000):
+        if not (path := LOGS / f"noise{megabytes}" / "events.out.tfevents").exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("wb") as file:
+                file.writelines(os.urandom(10**6) for _ in range(megabytes))
+        runs = [timed_info(path) for _ in range(3)]
+        assert "no record in its" in runs[0][2]
+        seconds.append(min(run[0] for run in runs))
+    detail = (
+        f"{seconds[1]:.2f} s and {runs[0][1]:.0f} MB; reading alone {peers.read_only(path.parent)['seconds']:.2f} s"
+    )
+    report("searching 1 GB of noise, over 100 MB", seconds[1] / seconds[0], "x", at_most=11, detail=detail)
+
+
+if __name__ == "__main__":
+    # As an installed copy would be; compiling is no part of a start.
+    subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
+    parts = {part.__name__: part for part in (info, window, following, damage)}
+    for part in sys.argv[1:] or parts:
+        parts[part]()
+    print("Missed: " + "; ".join(misses) if misses else "Every target is met.")
+    sys.exit(bool(misses))

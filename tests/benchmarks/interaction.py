@@ -1,0 +1,184 @@
+"""Works the real window and prints what that cost, as JSON: `interaction SCENARIO PATH`."""
+
+import json
+import os
+import statistics
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
+
+from tbdesk.ui.application import start
+from tbdesk.ui.window import MainWindow
+from tbdesk.workspace.charts import ChartView, Limits
+from tests.support import wire
+
+
+def megabytes(field):
+    return int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0]) * 1024 / 1e6
+
+
+def wait(seconds):
+    loop = QEventLoop()
+    QTimer.singleShot(round(seconds * 1000), loop.quit)
+    loop.exec()
+
+
+class PaintCounter(QObject):
+    count = 0
+
+    def eventFilter(self, watched, event):
+        self.count += event.type() == QEvent.Type.Paint
+        return False
+
+
+class Scenarios:
+    def __init__(self, path):
+        self.path, self.window = path, MainWindow()
+        self.bench = self.window.bench
+        self.window.show()
+        wait(1.5)
+
+    @property
+    def scalars(self):
+        return self.window.docks.panel("scalars")
+
+    def is_idle(self):
+        return self.scalars and not self.bench.snapshot.loading and self.scalars.group.scheduler.idle
+
+    def measure(self, actions, done=None):
+        """The longest gap between ticks of a 1 ms timer, and the median time until all is drawn; both in ms."""
+        gaps, answers, last = [0], [], time.perf_counter()
+        loop, heartbeat = QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+
+        def beat():
+            nonlocal last
+            gaps.append(time.perf_counter() - last)
+            last = time.perf_counter()
+            if (done or self.is_idle)():
+                loop.quit()
+
+        heartbeat.timeout.connect(beat)
+        heartbeat.start()
+        for action in actions:
+            begun = time.perf_counter()
+            action()
+            loop.exec()
+            loop.exec()  # Once more, for the repaint.
+            answers.append(time.perf_counter() - begun)
+        heartbeat.stop()
+        return 1000 * max(gaps), 1000 * statistics.median(answers)
+
+    def load(self):
+        return self.measure([partial(self.window.open, [self.path])])
+
+    def smoothing(self):
+        return self.measure(partial(self.scalars.controls.slider.setValue, value) for value in (18, 22, 27, 12))
+
+    def hovering(self):
+        chart = next(iter(self.scalars.grid.charts.values()))
+        return self.measure(partial(QTest.mouseMove, chart, QPoint(60 + 9 * n, 90 + 6 * n)) for n in range(25))
+
+    def long(self):
+        return {"loading": self.load(), "smoothing": self.smoothing(), "hovering": self.hovering()}
+
+    def wide(self):
+        results = {"loading": self.load()}
+        bar, box = self.scalars.grid.verticalScrollBar(), self.scalars.controls.filter
+        results["scrolling"] = self.measure(partial(bar.setValue, 96 * n) for n in range(100))
+        results["jumping"] = self.measure(partial(bar.setValue, bar.maximum() * n // 30) for n in range(30))
+        results["filtering"] = self.measure(partial(box.setText, text) for text in ("g", "gr", "group1", "metric3", ""))
+        return results
+
+    def sweep(self):
+        results = {"loading": self.load()}
+        runs = self.window.docks.panel("runs")
+
+        def ticking():
+            click = partial(QTest.mouseClick, runs.table.viewport(), Qt.MouseButton.LeftButton)
+            return self.measure(partial(click, pos=QPoint(18, runs.table.rowViewportPosition(n) + 9)) for n in range(6))
+
+        results["ticking, 50 shown"] = ticking()
+        results["showing all 1,000"] = self.measure([runs.show_all.click])
+        results["ticking, 1,000 shown"] = ticking()
+        results["hovering, 1,000 shown"] = self.hovering()
+        return results
+
+    def zoom(self):
+        """Both charts are the same size and show the same ranges, from all of the curve down to half."""
+        import pyqtgraph
+
+        self.load()
+        self.smoothing()
+        results = {"peak_mb": megabytes("VmHWM")}
+        grid, tag = self.scalars.grid, self.scalars.grid.keys[0]
+        grid.maximise(tag)
+        chart, series = grid.charts[tag], self.bench.selection.runs[0].segments[0].scalars[tag]
+        ranges = [(12_500 * n, 1_000_000 - 12_500 * n) for n in range(1, 21)]
+
+        paints = PaintCounter()
+
+        def frame(change, widget, is_ready):
+            widget.installEventFilter(paints)
+            begun, painted = time.perf_counter(), paints.count
+            change()
+            application.processEvents()
+            while not is_ready():
+                application.processEvents()
+            application.processEvents()
+            assert paints.count > painted
+            return 1000 * (time.perf_counter() - begun)
+
+        peer = pyqtgraph.PlotWidget()
+        peer.plot(series.steps, series.values)
+        peer.resize(chart.size())
+        for name, weight in (("smoothed", 0.6), ("raw", 0)):
+            self.scalars.controls.change(smoothing=weight)
+            wait(0.5)
+            views = [partial(self.scalars.group.set_view, tag, ChartView(Limits(*limits))) for limits in ranges]
+            results[name] = statistics.median(frame(view, chart, self.is_idle) for view in views * 3)
+        peer.show()
+        wait(1)
+        views = [partial(peer.setXRange, *limits, padding=0) for limits in ranges]
+        results["pyqtgraph"] = statistics.median(frame(view, peer.viewport(), lambda: True) for view in views * 3)
+        return results
+
+    def follow(self):
+        with tempfile.TemporaryDirectory() as folder:
+            (Path(folder) / "sweep").symlink_to(self.path)
+            quiet = [wire.write(Path(folder) / f"quiet{n}", wire.scalar(0)) for n in range(6)]
+            self.path = folder
+            self.load()
+            wait(5)
+            used, memory = time.process_time(), megabytes("VmRSS")
+            wait(60)
+            results = {"cpu": (time.process_time() - used) / 60 * 100, "growth_mb": megabytes("VmRSS") - memory}
+            changes = [partial(wire.append, path, wire.scalar(1)) for path in quiet]
+            changes += [partial(wire.write, Path(folder) / f"new{n}", wire.scalar(0)) for n in range(6)]
+            delays = []
+            for index, change in enumerate(changes):
+                wait(0.13 * index)
+                before = self.points()
+                delays.append(self.measure([change], lambda before=before: self.points() > before)[1] / 1000)
+            results |= {"latency": max(delays), "open_mb": megabytes("VmRSS")}
+            self.window.close_sources()
+            wait(3)
+            results["closed_mb"] = megabytes("VmRSS")
+            self.measure([partial(self.window.open, [folder])], self.points)
+            assert self.bench.snapshot.loading
+            begun = time.perf_counter()
+            self.window.close()
+            return results | {"quit_ms": 1000 * (time.perf_counter() - begun)}
+
+    def points(self):
+        return sum(run.points for run in self.bench.selection.runs)
+
+
+if __name__ == "__main__":
+    application = start()
+    print(json.dumps(getattr(Scenarios(sys.argv[2]), sys.argv[1])()), flush=True)
+    os._exit(0)

@@ -1,0 +1,179 @@
+#!/usr/bin/env python3
+"""Write the standard benchmark logdirs. Needs only numpy; the output is deterministic.
+
+    make_logdirs.py OUT [WORKLOAD ...] [--scale X]
+
+Each workload goes to OUT/<workload>. --scale multiplies the number of steps. Every series
+holds exactly one spike, SPIKE, which a viewer must show at any zoom level.
+"""
+
+import argparse
+import struct
+import zlib
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+SPIKE = 50.0
+START_TIME = 1_700_000_000.0
+
+
+@dataclass(frozen=True)
+class Workload:
+    runs: int
+    tags: int
+    steps: int
+    tensor_style: bool = False  # TF2's tensor + metadata instead of simple_value
+    image_every: int = 0
+
+
+WORKLOADS = {
+    "long": Workload(runs=1, tags=10, steps=1_000_000),
+    "sweep": Workload(runs=1000, tags=20, steps=500),
+    "wide": Workload(runs=4, tags=5000, steps=200),
+    "tf2": Workload(runs=8, tags=10, steps=50_000, tensor_style=True),
+    "media": Workload(runs=4, tags=10, steps=25_000, image_every=20),
+}
+
+
+def crc_table() -> np.ndarray:
+    table = np.arange(256, dtype=np.uint32)
+    for _ in range(8):
+        table = np.where(table & 1, (table >> 1) ^ np.uint32(0x82F63B78), table >> 1)
+    return table
+
+
+TABLE = crc_table()
+
+
+def masked_crcs(rows: np.ndarray) -> np.ndarray:
+    """The masked CRC-32C of each row of a byte matrix, as four little-endian bytes."""
+    crc = np.full(len(rows), 0xFFFFFFFF, np.uint32)
+    for column in np.ascontiguousarray(rows.T):
+        crc = TABLE[crc.astype(np.uint8) ^ column] ^ (crc >> 8)
+    crc = ~crc
+    return as_bytes(((crc >> 15) | (crc << 17)) + np.uint32(0xA282EAD8), "<u4")
+
+
+def as_bytes(values: np.ndarray, dtype: str) -> np.ndarray:
+    return np.ascontiguousarray(values, dtype).view(np.uint8).reshape(len(values), -1)
+
+
+def repeated(data: bytes, count: int) -> np.ndarray:
+    return np.broadcast_to(np.frombuffer(data, np.uint8), (count, len(data)))
+
+
+def framed(payloads: np.ndarray) -> np.ndarray:
+    """One TFRecord per row of a byte matrix."""
+    count, size = payloads.shape
+    length = struct.pack("<Q", size)
+    header = length + masked_crcs(repeated(length, 1)).tobytes()
+    return np.hstack([repeated(header, count), payloads, masked_crcs(payloads)])
+
+
+def varint(number: int) -> bytes:
+    out = bytearray()
+    while number > 0x7F:
+        out.append(number & 0x7F | 0x80)
+        number >>= 7
+    return bytes([*out, number])
+
+
+def field(number: int, body: bytes) -> bytes:
+    return varint(number << 3 | 2) + varint(len(body)) + body
+
+
+def scalar_template(tag: str, tensor_style: bool) -> tuple[bytes, bytes]:
+    """The bytes of an Event's summary field before and after its float32 value."""
+    hole = b"\xff\xfe\xfd\xfc"
+    if tensor_style:
+        value = field(8, b"\x08\x01" + field(2, b"") + field(4, hole))
+        value += field(9, field(1, field(1, b"scalars")))
+    else:
+        value = b"\x15" + hole
+    before, after = field(5, field(1, field(1, tag.encode()) + value)).split(hole)
+    return before, after
+
+
+def event_prefixes(steps: np.ndarray) -> np.ndarray:
+    """The wall_time and step fields, for steps whose varints are equally long."""
+    width = len(varint(int(steps[0])))
+    digits = [(steps >> 7 * i) & 0x7F | (0x80 if i < width - 1 else 0) for i in range(width)]
+    times = as_bytes(START_TIME + 0.1 * steps, "<f8")
+    step_bytes = np.stack(digits, axis=1).astype(np.uint8)
+    return np.hstack([repeated(b"\x09", len(steps)), times, repeated(b"\x10", len(steps)), step_bytes])
+
+
+def scalar_rows(steps: np.ndarray, values: np.ndarray, templates: list[tuple[bytes, bytes]]) -> np.ndarray:
+    """Row i holds the records of every tag at steps[i]. All tags are equally long."""
+    count, tags = values.shape
+    before, after = (
+        np.tile(np.array([list(part) for part in parts], np.uint8).reshape(tags, -1), (count, 1))
+        for parts in zip(*templates, strict=True)
+    )
+    prefixes = np.repeat(event_prefixes(steps), tags, axis=0)
+    payloads = np.hstack([prefixes, before, as_bytes(values.ravel(), "<f4"), after])
+    return framed(payloads).reshape(count, -1)
+
+
+def noise_png(rng: np.random.Generator, side: int = 256) -> bytes:
+    def chunk(kind: bytes, body: bytes) -> bytes:
+        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+    pixels = rng.integers(0, 256, (side, 1 + 3 * side), np.uint8)
+    pixels[:, 0] = 0
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(pixels.tobytes(), 1)) + chunk(b"IEND", b"")
+
+
+def image_rows(steps: np.ndarray, png: bytes) -> np.ndarray:
+    image = b"\x08" + varint(256) + b"\x10" + varint(256) + b"\x18\x03" + field(4, png)
+    summary = field(5, field(1, field(1, b"samples") + field(4, image)))
+    return framed(np.hstack([event_prefixes(steps), repeated(summary, len(steps))]))
+
+
+def write_run(path: Path, load: Workload, steps: int, seed: int) -> None:
+    rng = np.random.default_rng(seed)
+    templates = [
+        scalar_template(f"group{tag // 10:03d}/metric{tag % 10}", load.tensor_style) for tag in range(load.tags)
+    ]
+    spike_at = rng.integers(1, steps + 1, load.tags)
+    block = max(1, 500_000 // load.tags)
+    edges = {1, steps + 1, *range(block, steps, block), *(e for e in (2**7, 2**14, 2**21, 2**28) if e <= steps)}
+    edges = sorted(edges)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as out:
+        out.write(framed(repeated(b"\x09" + struct.pack("<d", START_TIME) + field(3, b"brain.Event:2"), 1)))
+        for first, end in pairwise(edges):
+            step = np.arange(first, end)
+            values = 3 * np.exp(-4 * step / steps)[:, None] + rng.normal(0.5, 0.1, (len(step), load.tags))
+            values[step[:, None] == spike_at] = SPIKE
+            rows = scalar_rows(step, values, templates)
+            shown = step[step % load.image_every == 0] if load.image_every else step[:0]
+            done = 0
+            for at, image in zip(shown, image_rows(shown, noise_png(rng)) if len(shown) else [], strict=True):
+                out.write(rows[done : at - first + 1].tobytes() + image.tobytes())
+                done = at - first + 1
+            out.write(rows[done:].tobytes())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
+    parser.add_argument("--scale", type=float, default=1.0)
+    args = parser.parse_args()
+    for name in args.workloads or WORKLOADS:
+        load = WORKLOADS[name]
+        steps = max(2, round(load.steps * args.scale))
+        for run in range(load.runs):
+            file = args.out / name / f"config{run // 5:03d}_seed{run % 5}" / "events.out.tfevents.1700000000.host"
+            write_run(file, load, steps, seed=run)
+        size = sum(file.stat().st_size for file in (args.out / name).rglob("*tfevents*"))
+        print(f"{name}: {load.runs * load.tags * steps:,} points, {size / 1e6:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()
