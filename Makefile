@@ -1,0 +1,60 @@
+PYTHON ?= python3
+BIN := .venv/bin
+KERNEL := $(wildcard tbdesk/kernel/*.[ch])
+FUZZ_SECONDS ?= 300
+
+.PHONY: run test test-all lint fuzz bench screenshots clean
+
+# Open the demo, or LOGS=path. With no display, save the charts instead.
+run: system-run .venv/installed
+	@if $(BIN)/python -c 'from tbdesk.cli.window import has_display; exit(not has_display())'; then \
+		$(BIN)/tbdesk $(if $(LOGS),--logdir "$(LOGS)",demo); \
+	else \
+		$(if $(LOGS),,$(BIN)/tbdesk demo --out build/demo &&) \
+		$(BIN)/tbdesk plot "$(or $(LOGS),build/demo)" -o $(if $(LOGS),charts,demo).png && \
+		echo "There is no display to open a window on, so the charts are in $(if $(LOGS),charts,demo).png."; \
+	fi
+
+test: system-test lint
+	$(BIN)/pytest
+
+# Also emulation, sanitizers and installs into fresh environments.
+test-all: system-test-all test
+	$(BIN)/pytest -m slow
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+fuzz: system-run .venv/installed-dev
+	$(BIN)/python -m tests.kernel.sanitized $(FUZZ_SECONDS)
+
+bench: system-test .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+screenshots: system-test .venv/installed-dev
+	$(BIN)/python -m tests.journeys.screenshots
+
+clean:
+	rm -rf .venv build dist *.egg-info tbdesk/kernel/*.so
+
+system-%:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tbdesk needs Python 3.11 or later; set PYTHON=")'
+	@$(PYTHON) packaging/system_packages.py $*
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml setup.py $(KERNEL) | $(BIN)/pip
+	@rm -f tbdesk/kernel/*.so
+	$(BIN)/pip install --quiet --editable .
+	@$(BIN)/python -m compileall -q tbdesk
+	@touch $@
+
+.venv/installed-dev: pyproject.toml setup.py $(KERNEL) | $(BIN)/pip
+	@rm -f tbdesk/kernel/*.so
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@$(BIN)/python -m compileall -q tbdesk
+	@touch .venv/installed $@

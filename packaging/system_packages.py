@@ -1,0 +1,70 @@
+"""Installs the system packages that tbdesk needs where it may, and otherwise prints the command that does.
+
+system_packages.py run | test | test-all
+"""
+
+import glob
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+REQUIREMENTS = runpy.run_path(str(Path(__file__).parents[1] / "tbdesk" / "ui" / "requirements.py"))
+FOR_RUN = {"cc": "build-essential"}
+FOR_TEST = FOR_RUN | {
+    "Xvfb": "xvfb",
+    "xdotool": "xdotool",
+    "openbox": "openbox",
+    "pdfinfo": "poppler-utils",
+    "git": "git",
+}
+FOR_TEST_ALL = FOR_TEST | {
+    "qemu-aarch64": "qemu-user",
+    "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
+    "x86_64-linux-gnu-gcc": "gcc-x86-64-linux-gnu libc6-dev-amd64-cross",
+}
+PROGRAMS = {"run": FOR_RUN, "test": FOR_TEST, "test-all": FOR_TEST_ALL}
+
+
+def missing(purpose):
+    packages = REQUIREMENTS["missing_packages"]()
+    packages += [
+        name for program, names in PROGRAMS[purpose].items() if not shutil.which(program) for name in names.split()
+    ]
+    # Any font will do for running; the tests look at pixels, and so need the same one everywhere.
+    if not glob.glob(f"/usr/share/fonts/**/{'' if purpose == 'run' else 'Inter'}*.[ot]tf", recursive=True):
+        packages.append(REQUIREMENTS["FONT_PACKAGE"])
+    if sys.base_prefix == "/usr" and not Path(sysconfig.get_path("include"), "Python.h").exists():
+        packages.append("python3-dev")
+    if subprocess.run([sys.executable, "-c", "import ensurepip"], capture_output=True).returncode:
+        packages.append("python3-venv")
+    return packages
+
+
+def installer():
+    """The command that installs without asking for a password, if there is one."""
+    if not shutil.which("apt-get"):
+        return None
+    command = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    if os.geteuid() == 0:
+        return command
+    may_sudo = shutil.which("sudo") and not subprocess.run(["sudo", "-n", "true"], capture_output=True).returncode
+    return ["sudo", "-n", *command] if may_sudo else None
+
+
+def main(purpose):
+    if sys.platform != "linux" or not (packages := missing(purpose)):
+        return
+    if command := installer():
+        print("Installing", *packages, flush=True)
+        subprocess.run([*command, "update"])
+        if not subprocess.run([*command, "install", "-y", "--no-install-recommends", *packages]).returncode:
+            return
+    print("Some system packages are missing.", REQUIREMENTS["install_hint"](packages), file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
