@@ -212,3 +212,17 @@ def test_a_damaged_file_replaced_by_a_sound_copy(tmp_path, engine):
     reader = Followed(path := wire.write(tmp_path, BEFORE + wire.flipped(TENTH, 20) + AFTER), engine)
     replace(path, WHOLE)
     assert (reader.read().steps, reader.problems) == (ALL, ())
+
+
+@pytest.mark.parametrize("size", [3, 100, 4096])
+@pytest.mark.parametrize("padding", [0, 500])
+def test_a_hole_at_any_alignment_is_read_once_it_is_filled(tmp_path, size, padding):
+    data = wire.scalars(range(150)) + image(9000) + wire.scalars(range(150, 300))
+    for start in [*range(1000, 1045), 8000]:
+        holed = (
+            data[:start] + bytes(size) + data[start + size :] if not padding else data[:start].ljust(len(data), b"\0")
+        )
+        reader = Followed(path := wire.write(tmp_path, holed + bytes(padding)))
+        wire.overwrite(path, 0, data + wire.scalar(300))
+        assert (reader.read().steps, len(reader.problems)) == (list(range(301)), bool(padding)), start
+        assert reader.segments[0].series["picture", "image"].size == 1

@@ -222,3 +222,33 @@ def test_our_messages_load_beside_the_others_on_pure_python_protobuf(tmp_path, m
     )
     run_script(code, tmp_path)
     assert tbdesk.load(tmp_path).hparams()["a"].tolist() == [1]
+
+
+def log_a_pair(writer, first):
+    for step in range(first, first + 10):
+        writer.add_scalars("pair", {"a": step}, step)
+
+
+def test_children_that_log_a_group_share_its_file(tmp_path):
+    with SummaryWriter(tmp_path, purge_step=0) as writer, multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.starmap(log_a_pair, [(writer, first) for first in (0, 20, 30, 10)], chunksize=1)
+    assert len(raw_records(tmp_path / "pair/a")) == 42
+    assert sorted(tbdesk.load(tmp_path).scalars()["step"]) == list(range(40))
+
+
+def test_logging_after_close_in_an_exit_handler_and_under_signals(tmp_path):
+    code = """
+import atexit, signal, sys
+atexit.register(lambda: writer.add_scalar("a", 0, 3000, display_name="last"))
+from tbdesk.writers import SummaryWriter
+writer = SummaryWriter(sys.argv[1], max_queue=1)
+writer.close()
+signal.signal(signal.SIGALRM, lambda *_: writer.flush())
+signal.setitimer(signal.ITIMER_REAL, 1e-4, 1e-4)
+for step in range(3000):
+    writer.add_scalar("a", 0, step)
+    writer.flush()
+signal.setitimer(signal.ITIMER_REAL, 0)
+"""
+    subprocess.run([sys.executable, "-c", code, tmp_path], check=True)
+    assert [point.step for point in tensorboard(tmp_path).Scalars("a")] == list(range(3001))

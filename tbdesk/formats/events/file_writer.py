@@ -4,10 +4,12 @@ import itertools
 import os
 import socket
 import time
+from contextlib import suppress
 from typing import Protocol
 
 from tbdesk.formats.events.messages import Event
 from tbdesk.formats.tfrecord.appending import Appender
+from tbdesk.formats.tfrecord.framing import framed
 from tbdesk.formats.tfrecord.records import Closing
 
 FLUSH_SECONDS = 1.0
@@ -19,20 +21,40 @@ class Message(Protocol):
     def SerializeToString(self) -> bytes: ...
 
 
+def new_file_name(suffix: str) -> str:
+    writer = f"{socket.gethostname()}.{os.getpid()}.{next(_serial_numbers)}"
+    return f"events.out.tfevents.{int(time.time()):010d}.{writer}{suffix}"
+
+
+def open_event_file(path: str, flush_seconds: float, purge_step: int | None = None) -> Appender:
+    """Whoever creates the file, of all the processes that share it, writes its first records."""
+    opening = [Event(wall_time=time.time(), file_version="brain.Event:2")]
+    if purge_step is not None:
+        opening.append(Event(wall_time=time.time(), step=int(purge_step), session_log={"status": "START"}))
+    records = b"".join(framed(event.SerializeToString()) for event in opening)
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    with suppress(FileExistsError), open(path, "ab", opener=_exclusively) as file:
+        file.write(records)
+    return Appender(path, flush_seconds)
+
+
+def _exclusively(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_EXCL, 0o666)
+
+
 class EventFileWriter(Closing):
     """Threads and child processes may share it."""
 
     def __init__(
-        self, logdir: str | os.PathLike[str], *, flush_secs: float = FLUSH_SECONDS, filename_suffix: str = ""
+        self,
+        logdir: str | os.PathLike[str],
+        max_queue_size: int = 10,
+        flush_secs: float = FLUSH_SECONDS,
+        filename_suffix: str = "",
     ) -> None:
+        """`max_queue_size` is accepted as in tensorboardX, but has no effect: up to 1 MiB waits for a flush."""
         self._logdir = os.fspath(logdir)
-        os.makedirs(self._logdir, exist_ok=True)
-        name = (
-            f"events.out.tfevents.{int(time.time()):010d}.{socket.gethostname()}.{os.getpid()}.{next(_serial_numbers)}"
-        )
-        self._appender = Appender(os.path.join(self._logdir, name + filename_suffix), flush_secs)
-        self.add_event(Event(wall_time=time.time(), file_version="brain.Event:2"))
-        self.flush()
+        self._appender = open_event_file(os.path.join(self._logdir, new_file_name(filename_suffix)), flush_secs)
 
     def get_logdir(self) -> str:
         return self._logdir

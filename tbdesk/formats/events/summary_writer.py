@@ -5,12 +5,13 @@ import re
 import socket
 import time
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any
 
-from tbdesk.formats.events.file_writer import FLUSH_SECONDS, EventFileWriter
+from tbdesk.formats.events.file_writer import FLUSH_SECONDS, new_file_name, open_event_file
 from tbdesk.formats.events.hparams_summaries import hparams_values
 from tbdesk.formats.events.messages import Event
+from tbdesk.formats.tfrecord.appending import Appender
 from tbdesk.formats.tfrecord.records import Closing
 
 _STRING_DTYPE = 7
@@ -24,26 +25,39 @@ class SummaryWriter(Closing):
         logdir: str | os.PathLike[str] | None = None,
         comment: str = "",
         purge_step: int | None = None,
-        *,
+        max_queue: int = 10,
         flush_secs: float = FLUSH_SECONDS,
         filename_suffix: str = "",
+        *,
         log_dir: str | os.PathLike[str] | None = None,
     ) -> None:
-        """`purge_step` marks a restart: what was logged earlier, from that step on, is superseded."""
+        """`purge_step` marks a restart: what was logged earlier, from that step on, is superseded.
+
+        `max_queue` is accepted as in tensorboardX, but has no effect.
+        """
         default = os.path.join("runs", f"{time.strftime('%b%d_%H-%M-%S')}_{socket.gethostname()}{comment}")
         self.logdir = os.fspath(logdir or log_dir or default)
         self._root = os.path.abspath(self.logdir)
         self._purge_step = purge_step
         self._flush_secs = flush_secs
-        self._filename_suffix = filename_suffix
-        self._closed = False
+        # One name for the files of all its runs, so that every process that shares the writer picks the same ones.
+        self._file_name = new_file_name(filename_suffix)
         self._files = {"": self._open("", purge_step)}
 
     def add_scalar(
-        self, tag: str, scalar_value: Any, global_step: int | None = None, walltime: float | None = None
+        self,
+        tag: str,
+        scalar_value: Any,
+        global_step: int | None = None,
+        walltime: float | None = None,
+        display_name: str = "",
+        summary_description: str = "",
     ) -> None:
         """Stored as float32, the one precision that all of TensorBoard's loaders read."""
-        _add(self._file(""), {"tag": tag, "simple_value": _number(scalar_value)}, global_step, walltime)
+        value: dict[str, Any] = {"tag": tag, "simple_value": _number(scalar_value)}
+        if display_name or summary_description:
+            value["metadata"] = {"display_name": display_name, "summary_description": summary_description}
+        _add(self._file(""), value, global_step, walltime)
 
     def add_scalars(
         self,
@@ -110,7 +124,7 @@ class SummaryWriter(Closing):
         folder = _inside(name or str(time.time()))
         with ExitStack() as stack:
             # A sweep may log thousands of these, so their files do not stay open.
-            file = stack.enter_context(self._open(folder, None)) if folder else self._file("")
+            file = stack.enter_context(closing(self._open(folder, None))) if folder else self._file("")
             for value in values:
                 _add(file, value, global_step, None)
 
@@ -119,30 +133,23 @@ class SummaryWriter(Closing):
             file.flush()
 
     def close(self) -> None:
-        self._closed = True
+        """Logging again opens the files again, as in tensorboardX."""
+        files, self._files = self._files, {}
         with ExitStack() as stack:  # One that fails must not keep the others from closing.
-            for file in list(self._files.values()):
-                stack.enter_context(file)
+            for file in files.values():
+                stack.callback(file.close)
 
-    def _file(self, run: str) -> EventFileWriter:
-        if run not in self._files:
-            self._files.setdefault(run, self._open(_inside(run), self._purge_step))
-        return self._files[run]
+    def _file(self, run: str) -> Appender:
+        return self._files.get(run) or self._files.setdefault(run, self._open(_inside(run), self._purge_step))
 
-    def _open(self, folder: str, purge_step: int | None) -> EventFileWriter:
-        if self._closed:
-            raise ValueError(f"the writer of {self.logdir} is closed")
-        path = os.path.join(self._root, folder)
-        file = EventFileWriter(path, flush_secs=self._flush_secs, filename_suffix=self._filename_suffix)
-        if purge_step is not None:
-            file.add_event(Event(wall_time=time.time(), step=int(purge_step), session_log={"status": "START"}))
-            file.flush()
-        return file
+    def _open(self, folder: str, purge_step: int | None) -> Appender:
+        return open_event_file(os.path.join(self._root, folder, self._file_name), self._flush_secs, purge_step)
 
 
-def _add(file: EventFileWriter, value: dict[str, Any], step: int | None, wall_time: float | None) -> None:
+def _add(file: Appender, value: dict[str, Any], step: int | None, wall_time: float | None) -> None:
     wall_time = time.time() if wall_time is None else wall_time
-    file.add_event(Event(wall_time=wall_time, step=0 if step is None else int(step), summary={"value": [value]}))
+    event = Event(wall_time=wall_time, step=0 if step is None else int(step), summary={"value": [value]})
+    file.append(event.SerializeToString())
 
 
 def _number(value: Any) -> float:

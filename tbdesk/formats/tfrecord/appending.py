@@ -13,6 +13,7 @@ from tbdesk.model.problem import reason
 _BUFFER_LIMIT = 1 << 20
 
 _unflushed: set["Appender"] = set()
+_exiting = threading.Event()
 
 
 class Appender:
@@ -47,7 +48,7 @@ class Appender:
                 raise ValueError(f"the writer of {self.path} is closed")
             self._pending += record
             _unflushed.add(self)
-            if self._failure or self._write_through or len(self._pending) >= _BUFFER_LIMIT:
+            if self._failure or self._write_through or _exiting.is_set() or len(self._pending) >= _BUFFER_LIMIT:
                 self.flush()
             elif not self._flusher_running:
                 self._start_flusher()
@@ -55,14 +56,20 @@ class Appender:
     def flush(self) -> None:
         """What cannot be written stays pending, so a record that a full disk cut short is completed later."""
         with self._own_lock():
+            # Set aside first, so that a signal handler which flushes, or Ctrl+C, cannot have it written twice.
+            taken = bytearray()
+            taken, self._pending = self._pending, taken
+            rest = memoryview(taken)
             try:
-                while self._file and self._pending:
-                    del self._pending[: self._file.write(self._pending)]
+                while self._file and rest:
+                    rest = rest[self._file.write(rest) :]
             except OSError as error:
+                self._pending[:0] = rest
                 error.filename, self._failure = self.path, error
                 raise
             self._failure = None
-            _unflushed.discard(self)
+            if not self._pending:
+                _unflushed.discard(self)
 
     def close(self) -> None:
         with self._own_lock():
@@ -104,6 +111,7 @@ def _is_child_process() -> bool:
 
 @atexit.register
 def _flush_all() -> None:
+    _exiting.set()  # Other exit handlers may still log.
     for appender in list(_unflushed):
         try:
             appender.flush()

@@ -1,5 +1,6 @@
 """Stretches of a file that hold no sound record, and how they are told to the user."""
 
+import re
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from tbdesk.storage.window import Window
 
 MAX_LISTED = 100
 _EDGE = 16
+_WATCHED_WHOLE = 512
+_ZEROS = re.compile(b"\0" * 64 + b"+")
 _OTHER_FORMATS = {
     b"\x1f\x8b": "it is compressed with gzip; unpack it first",
     b"PK\x03\x04": "it is a zip archive; unpack it first",
@@ -27,8 +30,13 @@ class Gap(NamedTuple):
     start: int
     end: int
     cause: Cause
+    watched: tuple[int, ...]
+    """Places inside it where data may be yet to arrive."""
     edges: bytes
-    """Its first and last bytes, by which to notice that it has been overwritten."""
+    """The bytes at its start, at those places and at its end, by which to notice that it has been overwritten."""
+
+    def is_overwritten(self, window: Window) -> bool:
+        return make_gap(window, self.start, self.end, self.cause, self.watched) != self
 
     def problem(self, path: str, file_size: int) -> Problem:
         place, size = f"at byte {self.start:,}", counted(self.end - self.start, "byte")
@@ -46,9 +54,17 @@ class Gap(NamedTuple):
         return Problem(path, message, self.start)
 
 
-def edges(window: Window, start: int, end: int) -> bytes:
-    count = min(_EDGE, end - start)
-    return window.peek(start, count) + window.peek(end - count, count)
+def make_gap(window: Window, start: int, end: int, cause: Cause, watched: tuple[int, ...]) -> Gap:
+    if end - start <= _WATCHED_WHOLE:
+        return Gap(start, end, cause, watched, window.peek(start, end - start))
+    places = (start, *(place for place in watched if place + _EDGE <= end), end - _EDGE)
+    return Gap(start, end, cause, watched, b"".join(window.peek(place, _EDGE) for place in places))
+
+
+def places_to_watch(record: memoryview, start: int) -> tuple[int, ...]:
+    """A hole that begins in a record either takes its end too, or is likely to be its longest run of zeros."""
+    longest = max(_ZEROS.finditer(record), key=lambda run: run.end() - run.start(), default=None)
+    return (start + len(record) - _EDGE, *([start + (longest.start() + longest.end()) // 2] if longest else []))
 
 
 class Gaps:
@@ -58,17 +74,17 @@ class Gaps:
         self.listed: list[Gap] = []
         self._unlisted = self._unlisted_bytes = 0
 
-    def add(self, window: Window, start: int, end: int, cause: Cause) -> None:
+    def add(self, window: Window, start: int, end: int, cause: Cause, watched: tuple[int, ...]) -> None:
         if self.listed and self.listed[-1].end == start:
-            start, _, cause, _ = self.listed.pop()
+            start, _, cause, watched, _ = self.listed.pop()
         if len(self.listed) < MAX_LISTED:
-            self.listed.append(Gap(start, end, cause, edges(window, start, end)))
+            self.listed.append(make_gap(window, start, end, cause, watched))
         else:
             self._unlisted += 1
             self._unlisted_bytes += end - start
 
     def overwritten(self, window: Window) -> bool:
-        return any(edges(window, gap.start, gap.end) != gap.edges for gap in self.listed)
+        return any(gap.is_overwritten(window) for gap in self.listed)
 
     def problems(self, path: str, file_size: int) -> list[Problem]:
         problems = [gap.problem(path, file_size) for gap in self.listed]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator
 
 from tbdesk.formats.tfrecord.framing import payload_size
-from tbdesk.formats.tfrecord.gaps import MAX_LISTED, Cause, Gap, Gaps, edges
+from tbdesk.formats.tfrecord.gaps import MAX_LISTED, Cause, Gap, Gaps, make_gap, places_to_watch
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, Kernel, mask
 from tbdesk.model.problem import Problem
 from tbdesk.storage.window import Window
@@ -20,7 +20,8 @@ _FREE_WASTE = 64 << 20
 class _Search:
     """The hunt for the next record after a bad one at `start`."""
 
-    def __init__(self, start: int, cause: Cause, claimed_end: int | None) -> None:
+    def __init__(self, start: int, cause: Cause, claimed_end: int | None, watched: tuple[int, ...] = ()) -> None:
+        self.watched = watched
         self.start = start
         self.cause = cause
         self.claimed_end = claimed_end
@@ -104,9 +105,10 @@ class RecordStream:
             self._search = _Search(start, Cause.TORN, end)
             return None
         # False headers that each claim much of the file would make the time quadratic.
-        if size > _SMALL_RECORD and self._wasted > _FREE_WASTE + 4 * start:
+        if size > _SMALL_RECORD and self._wasted > _FREE_WASTE + 2 * (window.size + start):
             self._search = _Search(start, Cause.PAYLOAD, None)
             return None
+        watched: tuple[int, ...] = (end - FRAME_SIZE,)
         if size <= _TRUSTED_SIZE or self._is_intact(window, start, end):
             view = window.view(start, end - start)
             if end > window.size:
@@ -118,8 +120,9 @@ class RecordStream:
             if mask(self._engine.crc32c(payload)) == int.from_bytes(view[HEADER_SIZE + size : end - start], "little"):
                 self.offset = end
                 return start, bytes(payload)
+            watched = places_to_watch(view[: end - start], start)
         self._wasted += size
-        self._search = _Search(start, Cause.PAYLOAD, end)
+        self._search = _Search(start, Cause.PAYLOAD, end, watched)
         return None
 
     def _hunt(self, window: Window, search: _Search) -> None:
@@ -135,7 +138,7 @@ class RecordStream:
             at_the_end = search.position + len(view) >= window.size
             search.position += max(0, len(view) - HEADER_SIZE + 1)
             if at_the_end:
-                search.gap = Gap(search.start, window.size, search.cause, edges(window, search.start, window.size))
+                search.gap = make_gap(window, search.start, window.size, search.cause, search.watched)
                 self.caught_up = True
             return
         found += search.position
@@ -146,7 +149,9 @@ class RecordStream:
 
     def _resume(self, window: Window, search: _Search, at: int) -> None:
         end = search.claimed_end
-        self._gaps.add(window, search.start, at, Cause.TORN if end is not None and at < end else search.cause)
+        self._gaps.add(
+            window, search.start, at, Cause.TORN if end is not None and at < end else search.cause, search.watched
+        )
         if end is not None and end > window.size and len(self._presumed_torn) < MAX_LISTED:
             self._presumed_torn.append((search.start, end))
         self.offset, self._search = at, None
@@ -176,7 +181,7 @@ class RecordStream:
             return
         completed = search.cause is Cause.TORN and window.size >= (search.claimed_end or 0)
         gap, search.gap = search.gap, None
-        if completed or window.size < self._size or (gap and edges(window, gap.start, gap.end) != gap.edges):
+        if completed or window.size < self._size or (gap and gap.is_overwritten(window)):
             self._search = None
 
     def _damaged_tail(self) -> Gap | None:
