@@ -28,7 +28,7 @@ class Curve(NamedTuple):
     number: int
     line: Column
     strays: Column | None
-    """Evaluations of steps that the line had already passed."""
+    """Evaluations that are out of order with the line."""
     abandoned: list[tuple[int, Column]]
     """Superseded points, each branch with the index on the line at which it left it."""
     restart_times: list[float]
@@ -55,16 +55,19 @@ def curves(run: Run, tag: str) -> list[Curve]:
 def _curve(name: str, number: int, pieces: Sequence[tuple[Part, Series, Mask | None]]) -> Curve:
     kept, strays, abandoned, restart_times = [], [], [], []
     size, reached = 0, np.iinfo(np.int64).min
-    for part, series, superseded in pieces:
+    for (part, series, superseded), ceiling in zip(pieces, _ceilings(pieces), strict=True):
         column = Column(series.steps, series.wall_times, series.values)
         if superseded is not None:
             abandoned.append((size + int(superseded.argmax()), column.at(superseded)))
             column = column.at(~superseded)
         if part.is_evaluation and len(pieces) > 1:
-            behind = column.steps < np.maximum.accumulate(np.maximum(column.steps, reached))
-            if behind.any():
-                strays.append(column.at(behind))
-                column = column.at(~behind)
+            ahead = column.steps > ceiling
+            astray = ahead | (
+                column.steps < np.maximum.accumulate(np.where(ahead, reached, np.maximum(column.steps, reached)))
+            )
+            if astray.any():
+                strays.append(column.at(astray))
+                column = column.at(~astray)
         kept.append(column)
         if len(column.steps):
             size, reached = size + len(column.steps), int(column.steps[-1])
@@ -72,6 +75,14 @@ def _curve(name: str, number: int, pieces: Sequence[tuple[Part, Series, Mask | N
                 restart_times.append(float(column.wall_times[0]))
     all_finite = not any(series.non_finite for _, series, _ in pieces)
     return Curve(name, number, _joined(kept), _joined(strays) if strays else None, abandoned, restart_times, all_finite)
+
+
+def _ceilings(pieces: Sequence[tuple[Part, Series, Mask | None]]) -> list[int]:
+    """For each piece, the step at which training next logs the tag."""
+    ceilings = [int(np.iinfo(np.int64).max)]
+    for part, series, _ in reversed(pieces[1:]):
+        ceilings.append(ceilings[-1] if part.is_evaluation else int(series.steps[0]))
+    return ceilings[::-1]
 
 
 def _joined(columns: Sequence[Column]) -> Column:

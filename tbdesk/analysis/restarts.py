@@ -60,6 +60,25 @@ class _Launch:
     stride: int
 
 
+class _Evaluations:
+    """Added in order of their beginning."""
+
+    def __init__(self) -> None:
+        self._parts: list[Part] = []
+        self._latest_ends: list[float] = []
+
+    def add(self, part: Part) -> None:
+        self._parts.append(part)
+        self._latest_ends.append(max([part.end, *self._latest_ends[-1:]]))
+
+    def during(self, start: float, end: float) -> list[Part]:
+        return [
+            part
+            for part in self._parts[bisect_left(self._latest_ends, start) :]
+            if part.begin <= end and part.end >= start
+        ]
+
+
 class History:
     def __init__(self, run: Run) -> None:
         self.parts = _in_time_order(run)
@@ -70,6 +89,7 @@ class History:
         self._purge_times = np.array([time for time, _ in purges], np.float64)
         lowest_from_here = list(accumulate(reversed([step for _, step in purges]), min))[::-1]
         self._purge_floors = np.array(lowest_from_here, np.int64)
+        self._parts_by_tag: dict[str, list[Part]] = {}
         if len(self.parts) > 1:
             self._arrange()
 
@@ -93,7 +113,7 @@ class History:
 
     def pieces(self, tag: str) -> Iterator[tuple[Part, Series, Mask | None]]:
         """A scalar tag's series in time order, each with its superseded points."""
-        for part in self.parts:
+        for part in self._parts_by_tag.get(tag, ()) if len(self.parts) > 1 else self.parts:
             if series := part.segment.scalars.get(tag):
                 yield part, series, self.superseded(part, series)
 
@@ -102,10 +122,12 @@ class History:
         for part in self.parts:
             purges += part.segment.purge_step is not None
             part.next_purge = purges
+            for tag in part.segment.scalars:
+                self._parts_by_tag.setdefault(tag, []).append(part)
         attempts: list[list[_Launch]] = []
         attempt_of: dict[Part, int] = {}
         rank_of: dict[Part, int] = {}
-        evaluations: list[Part] = []
+        evaluations = _Evaluations()
         launch, current = None, 0
         for index, part in enumerate(self.parts):
             series = part.segment.scalars.get(self._tag)
@@ -114,7 +136,7 @@ class History:
                 part.restart_step = purge_step
             if series is None or (purge_step is None and series.steps.min() == series.steps.max()):
                 part.is_evaluation = purge_step is None
-                evaluations.append(part)
+                evaluations.add(part)
             elif launch and part.begin < launch.end:
                 rank_of[part] = len(launch.parts)
                 launch.parts.append(part)
@@ -122,7 +144,7 @@ class History:
             else:
                 first, reach = int(series.steps[0]), int(series.steps.max())
                 launch = _Launch([part], part.end, first, reach, max(1, (reach - first) // max(1, series.size - 1)))
-                current = self._place(launch, attempts, current, evaluations)
+                current = self._place(launch, attempts, evaluations)
             attempt_of[part] = current
         lines = sorted({(attempt_of[part], rank_of.get(part, 0)) for part in self.parts})
         numbers = {line: number for number, line in enumerate(lines)}
@@ -134,26 +156,25 @@ class History:
             for attempt, rank in lines
         ]
 
-    def _place(self, launch: _Launch, attempts: list[list[_Launch]], current: int, evaluations: list[Part]) -> int:
+    def _place(self, launch: _Launch, attempts: list[list[_Launch]], evaluations: _Evaluations) -> int:
         """Add `launch` to the attempt that it continues, or as a new one, and return the attempt's number."""
         part, step = launch.parts[0], launch.first_step
-        if attempts and part.segment.purge_step is not None:
-            attempts[current].append(launch)
-            return current
-        if not attempts or step <= min(attempt[0].first_step for attempt in (attempts[0], attempts[-1])):
-            attempts.append([launch])
-            return len(attempts) - 1
-        # The latest attempt that got this far; failing that, the one that got furthest.
-        numbers = range(len(attempts) - 1, -1, -1)
-        reached = (n for n in numbers if attempts[n][-1].reach + attempts[n][-1].stride >= step)
-        chosen = next(reached, None)
-        chosen = max(numbers, key=lambda n: attempts[n][-1].reach) if chosen is None else chosen
-        part.restart_step = step
-        self._supersede(attempts[chosen], step, part.begin, evaluations)
-        attempts[chosen].append(launch)
-        return chosen
+        is_explicit = part.segment.purge_step is not None
+        if attempts and (is_explicit or step > attempts[0][0].first_step):
+            # The latest attempt that got this far; failing that, the one that got furthest.
+            numbers = range(len(attempts) - 1, -1, -1)
+            chosen = next((n for n in numbers if attempts[n][-1].reach + attempts[n][-1].stride >= step), None)
+            chosen = max(numbers, key=lambda n: attempts[n][-1].reach) if chosen is None else chosen
+            if is_explicit or not _starts_over(launch, attempts[chosen]):
+                if not is_explicit:
+                    part.restart_step = step
+                    self._supersede(attempts[chosen], step, part.begin, evaluations)
+                attempts[chosen].append(launch)
+                return chosen
+        attempts.append([launch])
+        return len(attempts) - 1
 
-    def _supersede(self, attempt: list[_Launch], step: int, until: float, evaluations: list[Part]) -> None:
+    def _supersede(self, attempt: list[_Launch], step: int, until: float, evaluations: _Evaluations) -> None:
         cuts: list[_Cut] = []
         end = attempt[-1].end
         while attempt and attempt[-1].reach >= step:
@@ -169,15 +190,16 @@ class History:
         if cuts:
             # Up to the end of the training only: an evaluation made later may be of any checkpoint.
             earliest = min(cuts)._replace(until=min(until, end))
-            for part in evaluations[: bisect_left(evaluations, earliest.until, key=lambda part: part.begin) + 1]:
-                if part.begin <= earliest.until and part.end >= earliest.moment:
-                    part.cuts.append(earliest)
+            for part in evaluations.during(earliest.moment, earliest.until):
+                part.cuts.append(earliest)
 
     def _cut(self, part: Part, step: int) -> _Cut | None:
         series = part.segment.scalars[self._tag]
         steps, times = series.steps, series.wall_times
-        index = int(np.argmax(steps >= step))
-        if steps[index] < step:
+        # The last time that it reached the step, since steps may start again with each epoch.
+        below = steps[::-1] < step
+        index = series.size - int(below.argmax()) if below.any() else 0
+        if index == series.size:
             return None
         return _Cut(float(times[index]), math.inf, step, bool(index and times[index - 1] == times[index]))
 
@@ -192,6 +214,13 @@ def history(run: Run) -> History:
     return known
 
 
+def _starts_over(launch: _Launch, attempt: list[_Launch]) -> bool:
+    """A short launch that starts one logging interval in is a stray, not a resumption of a far longer run."""
+    first, reach = attempt[0].first_step, attempt[-1].reach
+    is_near_start = launch.first_step <= first + max(launch.stride, attempt[0].stride)
+    return launch.first_step <= first or (is_near_start and 10 * (launch.reach - first) < reach - first)
+
+
 def _densest_tag(run: Run) -> str:
     counts: Counter[str] = Counter()
     for segment in run.segments:
@@ -204,7 +233,7 @@ def _in_time_order(run: Run) -> list[Part]:
     for segment in run.segments:
         if not segment.scalars and segment.purge_step is None:
             continue
-        begin = segment.first_time if segment.scalars else segment.purge_time
+        begin = min(segment.first_time, segment.purge_time if segment.purge_time > 0 else math.inf)
         begin = begin if math.isfinite(begin) else 0.0
         if parts and parts[-1].segment.path == segment.path:
             begin = max(begin, parts[-1].end)  # Within a file, the order is certain whatever the clock says.

@@ -129,3 +129,37 @@ def test_repeated_steps_in_one_file_are_all_kept(run_of, steps):
 )
 def test_what_pytorch_wrote(name, expected):
     assert lines(only_run(DATA / "resume" / name)) == [list(steps) for steps in expected]
+
+
+def test_a_restart_is_dated_by_its_announcement_not_by_its_first_point(run_of):
+    late_rank = wire.restart(100, time=1) + scalar(199, tag="test", time=500)
+    assert lines(run_of(wire.restart(100, time=1) + scalars(range(100, 200), since=2), late_rank)) == [
+        list(range(100, 200))
+    ]
+
+
+def test_resuming_a_run_whose_steps_reset_cuts_only_its_last_epoch(run_of):
+    epochs = list(range(10)) * 3
+    assert lines(run_of(scalars(epochs, since=0), scalars([5, 6], since=100))) == [[*epochs[:25], 5, 6]]
+
+
+@pytest.mark.parametrize(
+    "files", [[range(500), [1, 2]], [[0, 1], range(10, 5000, 10), [10, 20]]], ids=["one step in", "after another stray"]
+)
+def test_a_stray_launch_near_the_beginning_hides_nothing(run_of, files):
+    run = run_of(*(scalars(steps, since=1000 * index) for index, steps in enumerate(files)))
+    assert sorted(step for line in lines(run) for step in line) == sorted(step for steps in files for step in steps)
+
+
+def test_an_explicit_restart_continues_the_long_attempt_not_a_stray(run_of):
+    resumed = wire.restart(400, time=2000) + scalars(range(400, 410), since=2000)
+    assert lines(run_of(scalars(range(500), since=0), scalars([0, 1], since=1000), resumed)) == [
+        list(range(410)),
+        [0, 1],
+    ]
+
+
+def test_an_evaluation_ahead_of_a_later_resumption_is_not_joined(run_of):
+    run = run_of(scalars(tens(0, 150), since=0), scalar(150, time=50), scalars(tens(100, 120), since=100))
+    (curve,) = curves(run, "loss")
+    assert (curve.line.steps.tolist(), curve.strays.steps.tolist()) == (tens(0, 120), [150])
