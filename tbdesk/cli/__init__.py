@@ -44,6 +44,9 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> NoReturn:
     # OpenBLAS starts a thread per core that spins for a while, and tbdesk multiplies no large matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # Closed by the shell, or never there, as in a windowed app.
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])

@@ -19,6 +19,10 @@ class Poller:
         self._next_sweep = self._next_listing = 0.0
         self._sweep_cost = 0.0
 
+    def is_due(self, now: float) -> bool:
+        """Whether there is more to look at than the active files. Any thread may ask."""
+        return now >= self._next_sweep
+
     def survey(self, stopped: Callable[[], bool], report: Callable[[Inventory], None]) -> Inventory:
         """List every folder, whatever its time stamp says: some mounts never change it."""
         start = time.monotonic()

@@ -4,8 +4,10 @@ One thread owns a session: it calls `advance` and `snapshot`, and never touches 
 thread, and the results of workers, reach it through one queue, so its state needs no locks.
 """
 
+import heapq
 import os
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -23,6 +25,7 @@ from tbdesk.model.snapshot import Snapshot, Survey
 from tbdesk.storage.local import Status
 
 _SLICE_SECONDS = 0.1  # A long file is read in slices, so that its charts fill in and other files get their turn.
+_MOST_RETRIED = 30  # At one tick, so that a thousand damaged files cost no more to follow than sound ones.
 
 
 class Session:
@@ -108,7 +111,7 @@ class Session:
         for path in paths:
             opened = self._paths.get(path) or self._paths.setdefault(path, OpenPath(path))
             opened.cancelled = False
-            self._search(opened, thorough=True)
+            self._survey(opened)
         for file in self._doubtful:
             file.stale = True
         self.changed = True
@@ -142,46 +145,55 @@ class Session:
             self.changed = True
         if not self._following:
             return
+        active = {file.path for file in self._growing}
+        # Siblings share a task, which costs more than their polls; what lies elsewhere may be on a mount that hangs.
+        siblings: defaultdict[str, list[OpenPath]] = defaultdict(list)
         for opened in self._paths.values():
-            if opened.searched and not opened.cancelled:
-                self._search(opened, thorough=False)
-        for file in self._doubtful:
-            if now >= file.retry_at and file.wanted:
-                file.stale = True
-                self._read(file)
+            is_ready = opened.searched and not opened.cancelled and not opened.searching
+            if is_ready and (opened.poller.is_due(now) or not opened.files.keys().isdisjoint(active)):
+                opened.searching = True
+                siblings[opened.parent].append(opened)
+        for group in siblings.values():
+            self._tasks += 1
+            self._searchers.submit(partial(self._search_in_worker, group, active), rank=1)
+        due = [file for file in self._doubtful if now >= file.retry_at and file.wanted]
+        for file in heapq.nsmallest(_MOST_RETRIED, due, key=lambda file: (not file.failure, file.retry_at)):
+            file.stale = True
+            self._read(file)
 
-    def _search(self, opened: OpenPath, thorough: bool) -> None:
-        if opened.searching:
-            opened.search_again |= thorough
-            return
-        opened.searching, opened.search_again = True, False
-        self._tasks += 1
-        active = [file.path for file in self._growing if file.path in opened.files]
-        self._searchers.submit(partial(self._search_in_worker, opened, thorough, active), rank=not thorough)
+    def _survey(self, opened: OpenPath) -> None:
+        opened.search_again = opened.searching
+        if not opened.searching:
+            opened.searching = True
+            self._tasks += 1
+            self._searchers.submit(partial(self._search_in_worker, [opened], None))
 
-    def _search_in_worker(self, opened: OpenPath, thorough: bool, active: list[str]) -> None:
-        def report(so_far: Inventory) -> None:
-            self._inbox.put(partial(self._take_inventory, opened, so_far))
+    def _search_in_worker(self, group: list[OpenPath], active: set[str] | None) -> None:
+        """A poll, given the files that are `active`; else a survey."""
 
-        inventory: Inventory | None
-        try:
-            if thorough:
-                inventory = opened.poller.survey(lambda: opened.cancelled, report)
-            else:
-                inventory = opened.poller.poll(active, lambda: opened.cancelled)
-        except Exception as error:
-            inventory = Inventory({}, (_failure(opened.path, error),), Survey(), frozenset([""]), complete=True)
-        self._inbox.put(partial(self._end_search, opened, inventory))
+        def search(opened: OpenPath) -> Inventory | None:
+            def report(so_far: Inventory) -> None:
+                self._inbox.put(partial(self._take_inventory, opened, so_far))
 
-    def _end_search(self, opened: OpenPath, inventory: Inventory | None) -> None:
+            try:
+                if active is None:
+                    return opened.poller.survey(lambda: opened.cancelled, report)
+                return opened.poller.poll(opened.files.keys() & active, lambda: opened.cancelled)
+            except Exception as error:
+                return Inventory({}, (_failure(opened.path, error),), Survey(), frozenset([""]), complete=True)
+
+        self._inbox.put(partial(self._end_search, [(opened, search(opened)) for opened in group]))
+
+    def _end_search(self, results: list[tuple[OpenPath, Inventory | None]]) -> None:
         self._tasks -= 1
-        opened.searching = False
-        if inventory is not None:
-            self._take_inventory(opened, inventory)
-            self.changed |= inventory.complete and not opened.searched
-            opened.searched |= inventory.complete
-        if opened.search_again and not opened.cancelled:
-            self._search(opened, thorough=True)
+        for opened, inventory in results:
+            opened.searching = False
+            if inventory is not None:
+                self._take_inventory(opened, inventory)
+                self.changed |= inventory.complete and not opened.searched
+                opened.searched |= inventory.complete
+            if opened.search_again and not opened.cancelled:
+                self._survey(opened)
 
     def _take_inventory(self, opened: OpenPath, inventory: Inventory) -> None:
         if opened.cancelled:
@@ -231,6 +243,8 @@ class Session:
             return
         before = file.reading, file.failure, file.read_through
         if isinstance(outcome, Reading):
+            if file.failure:  # Others may have failed for the same reason, which has now passed.
+                self._next_tick = 0
             if file.reading is None or outcome.contents is not file.reading.contents:
                 self._changed_at = time.monotonic()
                 self.changed = True

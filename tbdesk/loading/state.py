@@ -1,5 +1,6 @@
 """What a session knows of each file and each opened path. Only the session's thread may change these."""
 
+import os
 import time
 
 from tbdesk.formats.interface import FileReader, Reading
@@ -28,7 +29,7 @@ class LogFile:
         """Workers read this, to give up early."""
         self.read_through = False
         self.slices = 0
-        self.changed_at = time.monotonic()
+        self.changed_at = time.monotonic() - max(0, time.time() - status.modified_ns / 1e9)
         self.retry_at = 0.0
         self.grew_at = float("-inf")
 
@@ -36,8 +37,10 @@ class LogFile:
 class OpenPath:
     def __init__(self, path: str) -> None:
         self.path = path
+        self.parent = os.path.dirname(path)
         self.poller = Poller(path)
         self.files: dict[str, Found] = {}
+        """Replaced whole, never changed, so workers may read it."""
         self.problems: tuple[Problem, ...] = ()
         self.survey = Survey()
         self.searching = False
@@ -52,8 +55,11 @@ class OpenPath:
     def update(self, inventory: Inventory) -> None:
         """Take in what was found, keeping files that are out of reach or have only just gone."""
         now, files, missing_since = time.monotonic(), dict(inventory.files), {}
+        arrived = {files[path].status.identity for path in files.keys() - self.files.keys()} - {0}
         for path in self.files.keys() - files.keys():
             found = self.files[path]
+            if found.status.identity in arrived:
+                continue  # It was only renamed.
             if inventory.complete and not _is_below_any(found.folder, inventory.unreachable):
                 missing_since[path] = self._missing_since.get(path, now)
             if path not in missing_since or now - missing_since[path] < GRACE_SECONDS:

@@ -195,3 +195,10 @@ def test_reload_reads_what_is_new(tmp_path):
     wire.write(tmp_path / "b", wire.scalar(7))
     assert len(logs.scalars()) == 1
     assert logs.reload().scalars()[["run", "step"]].to_numpy().tolist() == [["a", 0], ["a", 1], ["b", 7]]
+
+
+def test_a_renamed_file_is_not_counted_twice(tmp_path):
+    path = wire.write(tmp_path, wire.scalars(range(5)), "a.tfevents.6eA1bC2d")
+    logs = tbdesk.load(tmp_path)
+    path.rename(tmp_path / "a.tfevents")
+    assert len(logs.reload().scalars()) == 5
