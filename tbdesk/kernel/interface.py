@@ -75,5 +75,12 @@ class Kernel(Protocol):
     def smooth(self, values: Buffer, weight: float, /) -> None:
         """Replace finite float64 values by their debiased moving average."""
 
+    def parse_integers(self, text: Buffer, columns: int, terminator: bytes, cells: Buffer, /) -> tuple[int, int]:
+        """Fill int64 `cells` from rows of `columns` unsigned integers, apart by blanks and ended by `terminator`.
+
+        It stops at any other row, or when `cells` is full, and returns the bytes and rows taken. NumPy's own text
+        parser is hardly faster than `json`.
+        """
+
     def release_memory(self) -> None:
         """Hand freed memory back to the system, where the allocator would keep it."""

@@ -1,6 +1,7 @@
 /* The extension's functions. interface.py says what each does. */
 #include "columns_type.h"
 #include "framing.h"
+#include "integers.h"
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -97,6 +98,24 @@ static PyObject *smooth(PyObject *module, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *parse_integers(PyObject *module, PyObject *args) {
+    Py_buffer text, cells;
+    Py_ssize_t columns;
+    char terminator;
+    size_t taken = 0, rows = 0;
+    (void)module;
+    if (!PyArg_ParseTuple(args, "y*ncw*", &text, &columns, &terminator, &cells)) return NULL;
+    if (columns > 0) {
+        Bytes bytes = {text.buf, (size_t)text.len};
+        PyThreadState *state = release_for(text.len);
+        rows = parse_rows(bytes, (size_t)columns, (uint8_t)terminator, cells.buf, (size_t)(cells.len / 8 / columns), &taken);
+        regain(state);
+    }
+    PyBuffer_Release(&text);
+    PyBuffer_Release(&cells);
+    return Py_BuildValue("nn", (Py_ssize_t)taken, (Py_ssize_t)rows);
+}
+
 static PyObject *release_memory(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
 #ifdef __GLIBC__
@@ -113,6 +132,7 @@ static PyMethodDef functions[] = {
     {"find_header", find_header, METH_VARARGS, NULL},
     {"count_records", count_records, METH_VARARGS, NULL},
     {"smooth", smooth, METH_VARARGS, NULL},
+    {"parse_integers", parse_integers, METH_VARARGS, NULL},
     {"release_memory", release_memory, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -70,6 +70,17 @@ def smooth(values: Buffer, weight: float, /) -> None:
             cells[index] = mean
 
 
+def parse_integers(text: Buffer, columns: int, terminator: bytes, cells: Buffer, /) -> tuple[int, int]:
+    blank = b"[" + b" \t\r\n".replace(terminator, b"") + b"]"
+    row = re.compile(blank + b"*+" + (blank + b"++").join([rb"(\d{1,18})"] * columns) + blank + b"*+" + terminator)
+    target, at, rows = memoryview(cells).cast("B").cast("q"), 0, 0
+    while rows < len(target) // columns and (match := row.match(text, at)):
+        for index, digits in enumerate(match.groups(), rows * columns):
+            target[index] = int(digits)
+        at, rows = match.end(), rows + 1
+    return at, rows
+
+
 def release_memory() -> None:
     """Python has no say in this."""
 

@@ -111,6 +111,10 @@ def compare(seed, folder):
     twins[0].Columns(0, False).scan(chunk, 0, 2 * cut)
     results = [(twin.find_header(chunk[1:]), twin.count_records(chunk, True), twin.crc32c(chunk)) for twin in twins]
     assert results[0] == results[1], f"seed {seed}"
+    text = bytes(rng.choices(b"0123456789 \t\r\n,-x", [9] * 10 + [30, 1, 1, 20, 20, 0.2, 0.2], k=rng.randrange(60)))
+    shape, room = (rng.randint(1, 2), rng.choice([b"\n", b","])), 8 * rng.randint(1, 20)
+    parsed = [(twin.parse_integers(text, *shape, cells), cells) for twin in twins for cells in [bytearray(room)]]
+    assert len({(found, bytes(cells[: 8 * shape[0] * found[1]])) for found, cells in parsed}) == 1, f"seed {seed}"
     return sum(segment.points for segment in native.segments)
 
 
