@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Self
 
 from tbdesk.loading.session import Session
 from tbdesk.model.problem import Problem
+from tbdesk.model.profile import Device, Profile
+from tbdesk.tables import profiles
 from tbdesk.tables.scalars import ScalarTable
 
 if TYPE_CHECKING:
@@ -53,6 +56,31 @@ class Logs:
         from tbdesk.tables.frames import hparams_frame
 
         return hparams_frame(self._snapshot.runs)
+
+    def batches(self) -> pd.DataFrame:
+        """From profiles: each batch's times and queue depth."""
+        return self._device_frame(profiles.batch_columns, profiles.BATCH_COLUMNS)
+
+    def queues(self) -> pd.DataFrame:
+        """From profiles: each sample of each op's output queue."""
+        return self._device_frame(profiles.queue_columns, profiles.QUEUE_COLUMNS)
+
+    def cpu(self) -> pd.DataFrame:
+        """From profiles: each sample of CPU and memory use."""
+        return self._device_frame(profiles.cpu_columns, profiles.CPU_COLUMNS)
+
+    def pipeline_ops(self) -> pd.DataFrame:
+        """From profiles: a row for each op."""
+        from tbdesk.tables.frames import ops_frame
+
+        return ops_frame(profiles.devices_of(self._snapshot.of(Profile)))
+
+    def _device_frame(
+        self, columns_of: Callable[[Device], Iterable[profiles.Columns]], names: Sequence[str]
+    ) -> pd.DataFrame:
+        from tbdesk.tables.frames import device_frame
+
+        return device_frame(profiles.devices_of(self._snapshot.of(Profile)), columns_of, names)
 
     def reload(self) -> Self:
         """Read what is new, and only that."""

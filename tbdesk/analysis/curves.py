@@ -24,7 +24,7 @@ class Curve(NamedTuple):
     """One attempt or rank."""
 
     name: str
-    """Empty if it is the tag's only curve in the run."""
+    """Empty if the run has no other."""
     number: int
     line: Column
     strays: Column | None
@@ -46,10 +46,7 @@ def curves(run: Run, tag: str) -> list[Curve]:
     by_line: defaultdict[int, list[tuple[Part, Series, Mask | None]]] = defaultdict(list)
     for piece in story.pieces(tag):
         by_line[piece[0].line].append(piece)
-    return [
-        _curve(story.line_names[line] if len(by_line) > 1 else "", number, by_line[line])
-        for number, line in enumerate(sorted(by_line))
-    ]
+    return [_curve(story.line_names[line], line, by_line[line]) for line in sorted(by_line)]
 
 
 def _curve(name: str, number: int, pieces: Sequence[tuple[Part, Series, Mask | None]]) -> Curve:

@@ -15,6 +15,7 @@ COMMANDS = {
     "info": "say what is in the logs, and any problems",
     "export": "write scalars as CSV, JSON or Parquet",
     "plot": "save charts as PNG, SVG or PDF",
+    "profile": "sum up a MindData profile, and name its bottleneck",
     "bench": "measure how fast a file's records are read",
 }
 

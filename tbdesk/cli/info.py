@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tbdesk.cli import reading
+from tbdesk.model.profile import Device, Profile
 from tbdesk.model.run import Kind, Run
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted, encodable, natural_key, printable
@@ -21,19 +22,50 @@ def run(arguments: Sequence[str]) -> int:
     snapshot = reading.load(options.paths)
     if options.json:
         print(json.dumps(_as_json(snapshot), allow_nan=False))
-    elif snapshot.runs:
-        print("\n".join(_as_text(snapshot)))
+    elif parts := [lines for lines in (_as_text(snapshot) if snapshot.runs else [], _profile_lines(snapshot)) if lines]:
+        print("\n\n".join(map("\n".join, parts)))
     return reading.exit_status(snapshot, options.strict)
 
 
 def _as_json(snapshot: Snapshot) -> dict[str, Any]:
     return {
         "runs": {run.name: {"hparams": _strict(dict(run.hparams)), "tags": _tags(run)} for run in snapshot.runs},
+        "profiles": {
+            profile.name: {"devices": {str(device.id): _device(device) for device in profile.devices}}
+            for profile in snapshot.of(Profile)
+        },
         "problems": [
             {"path": encodable(problem.path), "message": problem.message, "offset": problem.offset}
             for problem in snapshot.problems
         ],
     }
+
+
+def _device(device: Device) -> dict[str, Any]:
+    from tbdesk.analysis.bottleneck import Diagnosis
+
+    verdict = Diagnosis(device).verdict
+    batches, ops = (
+        len(device.batches.numbers) if device.batches else 0,
+        len(device.pipeline.ops) if device.pipeline else 0,
+    )
+    return {
+        "files": list(device.files.values()),
+        "batches": batches,
+        "ops": ops,
+        "bottleneck": verdict.code,
+        "verdict": verdict.sentence,
+    }
+
+
+def _profile_lines(snapshot: Snapshot) -> list[str]:
+    lines = []
+    for profile in snapshot.of(Profile):
+        for device in profile.devices:
+            facts = _device(device)
+            sizes = f"{counted(facts['batches'], 'batch', 'batches')}, {counted(facts['ops'], 'op')}"
+            lines += [f"Profile {profile.name}, device {device.id}: {sizes}", f"  {facts['verdict']}"]
+    return list(map(printable, lines))
 
 
 def _tags(run: Run) -> dict[str, Any]:

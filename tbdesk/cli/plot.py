@@ -2,32 +2,46 @@
 
 import argparse
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
+from tbdesk.analysis.bottleneck import diagnoses
 from tbdesk.analysis.smoothing import MAX_WEIGHT
-from tbdesk.cli import reading
-from tbdesk.cli.console import Failure, Progress
-from tbdesk.cli.qt import explaining_missing_qt
+from tbdesk.cli import pictures, reading
+from tbdesk.cli.console import Failure
+from tbdesk.cli.devices import choose_device
 from tbdesk.figures import picture
 from tbdesk.figures.figure import Figure
-from tbdesk.figures.jobs import finish
+from tbdesk.figures.profile.building import Subject
+from tbdesk.figures.profile.panels import PROFILE_PANELS, fitting_panel
 from tbdesk.figures.scalars import scalar_figure, sections, tags_of
-from tbdesk.model.problem import reason
-from tbdesk.tables.files import suffix_of
+from tbdesk.model.pausing import finish
+from tbdesk.model.profile import Profile
+from tbdesk.model.snapshot import Snapshot
 from tbdesk.workspace.charts import ChartView, ScalarOptions, XAxis
+from tbdesk.workspace.profiles import ProfileOptions
 from tbdesk.workspace.selection import ShownRun
+
+if TYPE_CHECKING:
+    from tbdesk.ui.charts.saving import Contents
 
 
 def run(arguments: Sequence[str]) -> int:
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
-    if suffix_of(options.output) not in picture.SUFFIXES:
-        parser.error(f"the output must end in {', '.join(picture.SUFFIXES)}")
-    with explaining_missing_qt():
-        from tbdesk.ui.charts.saving import SavedChart, save_picture, start_without_display
-
+    pictures.check_suffix(parser, options.output)
     snapshot = reading.load(options.paths)
+    has_scalars = any(run.points for run in snapshot.runs)
+    is_scalars = options.panel == "scalars" or (options.panel is None and (has_scalars or not snapshot.of(Profile)))
+    if options.x in (("batch",) if is_scalars else ("wall",)):
+        parser.error(f"these charts have no axis {options.x!r}")
+    contents = (_scalar_contents if is_scalars else _profile_contents)(snapshot, options)
+    pictures.save(contents, picture.Options(options.size, options.dpi, options.dark), options.output)
+    return reading.exit_status(snapshot, options.strict)
+
+
+def _scalar_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
     runs = [run for run in snapshot.runs if re.search(options.runs or "", run.name)]
     matching = [tag for tag in tags_of(runs) if re.search(options.tags or "", tag)]
     if not (tags := [tag for _, members in sections(matching) for tag in members]):
@@ -35,21 +49,37 @@ def run(arguments: Sequence[str]) -> int:
     shown = [
         ShownRun(run, slot) for slot, run in enumerate(run for run in runs if not run.scalar_tags.isdisjoint(tags))
     ]
-    chosen = ScalarOptions(
-        options.smoothing, XAxis(options.x), options.log_x, options.log_y, options.clip_outliers, options.abandoned
+    smoothing = ScalarOptions().smoothing if options.smoothing is None else options.smoothing
+    switches = options.log_x, options.log_y, options.clip_outliers, options.abandoned
+    chosen = ScalarOptions(smoothing, XAxis(options.x or "step"), *switches)
+    pictures.start_qt()
+    from tbdesk.ui.charts.saving import Contents, SavedChart
+
+    return Contents([SavedChart(partial(_figure, tag, shown, chosen), ChartView()) for tag in tags])
+
+
+def _profile_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
+    profiles = [profile for profile in snapshot.of(Profile) if re.search(options.runs or "", profile.name)]
+    profile, device = choose_device(profiles, options.device)
+    by_batch = options.x not in (None, "relative")
+    chosen = ProfileOptions(
+        by_batch=by_batch,
+        overlaid=options.all_devices,
+        top=options.top,
+        stacked=options.stacked,
+        per_worker=options.per_worker,
     )
-    charts = [SavedChart(partial(_figure, tag, shown, chosen), ChartView()) for tag in tags]
-    try:
-        start_without_display()
-        with Progress("Drawing") as progress:
-            save_picture(
-                charts, picture.Options(options.size, options.dpi, options.dark), options.output, progress.show
-            )
-    except picture.TooLarge as error:
-        raise Failure(error) from None
-    except OSError as error:
-        raise Failure(f"{options.output} could not be written: {reason(error)}") from None
-    return reading.exit_status(snapshot, options.strict)
+    subject = Subject(diagnoses(profile)[device.id], list(diagnoses(profile).values()), chosen, options.smoothing or 0)
+    name = options.panel or fitting_panel(device)
+    if not (charts := PROFILE_PANELS[name].charts(subject)):
+        raise Failure(PROFILE_PANELS[name].excuse(device))
+    if not (charts := {title: make for title, make in charts.items() if re.search(options.tags or "", title)}):
+        raise Failure("no chart's title matches --tags")
+    pictures.start_qt()
+    from tbdesk.ui.panels.profile.sheet import profile_contents
+
+    view = ChartView(log_x=options.log_x, log_y=options.log_y, clip_outliers=options.clip_outliers)
+    return profile_contents(subject, charts, lambda title: view, with_tree=name == "pipeline")
 
 
 def _figure(tag: str, shown: list[ShownRun], options: ScalarOptions) -> Figure:
@@ -60,28 +90,30 @@ def _parser() -> argparse.ArgumentParser:
     parser = reading.parser_for("plot", "Save a panel's charts as one picture, as the window would.")
     add = parser.add_argument
     add("-o", "--output", required=True, metavar="FILE", help=", ".join(picture.SUFFIXES))
-    add("--panel", choices=["scalars"], type=str.lower, help="by default, the one that fits the logs")
+    add("--panel", choices=["scalars", *PROFILE_PANELS], type=str.lower, help="by default, the one that fits the logs")
     reading.add_filters(parser)
-    weight = _within(float, 0, MAX_WEIGHT)
-    add("--smoothing", type=weight, default=ScalarOptions().smoothing, metavar="W", help="default: %(default)s")
-    add("--x", choices=[axis.value for axis in XAxis], type=str.lower, default="step", help="default: step")
+    weight = pictures.within(float, 0, MAX_WEIGHT)
+    add("--smoothing", type=weight, metavar="W", help="default: 0.6 for scalars, else 0")
+    add(
+        "--x",
+        choices=[*(axis.value for axis in XAxis), "batch"],
+        type=str.lower,
+        help="default: step, or for a profile relative",
+    )
     add("--log-x", action="store_true", help="a logarithmic x axis")
     add("--log-y", action="store_true", help="a logarithmic y axis")
     add("--clip-outliers", action="store_true", help="fit y to the middle 90%% of the values, and mark the rest")
     add("--abandoned", action="store_true", help="draw what restarts superseded, as faint lines")
     add("--size", type=_size, metavar="WxH", help="of the whole picture, in pixels")
-    add("--dpi", type=_within(int, *picture.DPI_RANGE), metavar="N", help="pixels to the inch")
+    add("--dpi", type=pictures.within(int, *picture.DPI_RANGE), metavar="N", help="pixels to the inch")
     add("--dark", action="store_true", help="on a dark background instead of white")
+    add = parser.add_argument_group("profiles").add_argument
+    add("--device", type=int, metavar="ID", help="default: 1 if it is there, else the lowest")
+    add("--all-devices", action="store_true", help="overlay the devices in the device-queue panel")
+    add("--top", type=pictures.within(int, 1, 10**6), metavar="N", help="only the N ops with most CPU")
+    add("--stacked", action="store_true", help="stack the ops' CPU")
+    add("--per-worker", action="store_true", help="divide each op's CPU by its workers")
     return parser
-
-
-def _within(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
-    def number(text: str) -> float:
-        if not low <= (value := kind(text)) <= high:
-            raise argparse.ArgumentTypeError(f"must be from {low} to {high}, not {text}")
-        return value
-
-    return number
 
 
 def _size(text: str) -> tuple[int, int]:

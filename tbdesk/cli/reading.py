@@ -52,10 +52,9 @@ def load(paths: list[str]) -> Snapshot:
 
 
 def exit_status(snapshot: Snapshot, strict: bool) -> int:
-    runs = snapshot.runs
-    holds_data = any(segment.series for run in runs for segment in run.segments)
+    datasets = [dataset for source in snapshot.sources for dataset in source.datasets]
     # An empty log was read too, unless it is empty for the reason that it could not be.
-    was_read = holds_data or bool(runs and not snapshot.problems)
+    was_read = any(dataset.holds_data for dataset in datasets) or bool(datasets and not snapshot.problems)
     return 0 if was_read and not (strict and snapshot.problems) else 1
 
 

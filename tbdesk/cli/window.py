@@ -16,7 +16,7 @@ _WITHOUT_A_WINDOW = """These need none:
 
 
 def run(arguments: Sequence[str]) -> int:
-    commands = "\n".join(f"  {name:8}{purpose}" for name, purpose in COMMANDS.items())
+    commands = "\n".join(f"  {name:9}{purpose}" for name, purpose in COMMANDS.items())
     parser = argparse.ArgumentParser(
         "tbdesk",
         usage="tbdesk [PATH ...] [--logdir PATH]\n       tbdesk COMMAND [--help]",
@@ -37,11 +37,17 @@ def has_display() -> bool:
     return named or sys.platform in ("win32", "darwin")
 
 
-def open_window(paths: list[str], demo: bool = False) -> int:
+def open_window(paths: list[str], demo: bool = False, choices: Sequence[object] = ()) -> int:
     if not has_display():
         print(f"tbdesk: there is no display to open a window on. {_WITHOUT_A_WINDOW}", file=sys.stderr)
         return 1
-    with explaining_missing_qt():
-        from tbdesk.ui.application import run_window
+    start_window_system()
+    from tbdesk.ui.application import run_window
 
-    return run_window(paths, demo, _WITHOUT_A_WINDOW)
+    return run_window(paths, demo, choices)
+
+
+def start_window_system() -> None:
+    with explaining_missing_qt():
+        from tbdesk.ui.application import start
+    start(_WITHOUT_A_WINDOW)

@@ -1,4 +1,4 @@
-"""The demo's logs: a small sweep that is really trained, in a couple of seconds."""
+"""The demo's logs: a small sweep that is really trained, and an input pipeline that is really profiled."""
 
 import os
 import shutil
@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tbdesk import __version__
+from tbdesk.demo.input_pipeline import write_profile
 from tbdesk.demo.training import RECIPES, train
 from tbdesk.writers import SummaryWriter
 
@@ -20,6 +21,7 @@ def write_demo(folder: str) -> None:
             earlier.unlink()
         with SummaryWriter(run, filename_suffix=_SUFFIX) as writer:
             train(recipe, writer)
+    write_profile(Path(folder, "profiler"))
 
 
 def cached_demo(cache: str) -> str:

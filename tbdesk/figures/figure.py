@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from tbdesk.analysis.reduction import Floats
 from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Shape
+from tbdesk.workspace.charts import LineStyle
 
 Range = tuple[float, float]
 
@@ -16,12 +17,16 @@ class Unit(Enum):
     COUNT = auto()
     DURATION = auto()
     CLOCK = auto()
+    BYTES = auto()
 
 
 class Axis(NamedTuple):
     label: str
     unit: Unit = Unit.NUMBER
     log: bool = False
+    from_zero: bool = False
+    extent: Range | None = None
+    """A range to cover whatever the data, so that charts line up."""
 
 
 class Sample(NamedTuple):
@@ -31,9 +36,13 @@ class Sample(NamedTuple):
     value: float
     smoothed: float | None
     step: int
+    height: float | None = None
+    """Where it is drawn, if that is not at its value."""
 
     @property
     def drawn(self) -> float:
+        if self.height is not None:
+            return self.height
         return self.value if self.smoothed is None else self.smoothed
 
 
@@ -44,6 +53,7 @@ class Layer(Protocol):
     """What is highlighted together with it, in every chart and list."""
     label: str
     slot: int
+    """Picks its colour; -1 for shading."""
     size: int
     x_range: Range | None
 
@@ -79,3 +89,8 @@ class Figure(NamedTuple):
     """For the window only."""
     captions: tuple[str, ...] = ()
     """For saved pictures only, whose reader cannot hover or see the controls."""
+    has_legend: bool = False
+    """Its own, above it, because its lines are not the runs of the Runs panel."""
+    index_label: str = "Step"
+    """What a sample's `step` counts, if anything."""
+    style: LineStyle | None = None

@@ -18,8 +18,10 @@ class Entry(NamedTuple):
 
 class Hover(NamedTuple):
     entries: list[Entry]
-    """Highest first."""
+    """Highest first, and then likewise the lines that end before the pointer or begin after it."""
     nearest: Entry
+    present: int
+    """How many come before those."""
 
 
 def samples_at(figure: Figure, x: float, y: float) -> list[Entry]:
@@ -46,4 +48,7 @@ def hover_at(figure: Figure, frame: Frame, pixel_x: float, pixel_y: float) -> Ho
         others = samples_at(figure, nearest.sample.x, y)
         entries = [nearest if entry.layer is nearest.layer else entry for entry in others]
     entries.sort(key=lambda entry: -math.inf if math.isnan(entry.sample.drawn) else -entry.sample.drawn)
-    return Hover(entries, nearest)
+    x = nearest.sample.x
+    here = [entry for entry in entries if (reach := entry.layer.x_range) and reach[0] <= x <= reach[1]]
+    present = {id(entry) for entry in here}
+    return Hover(here + [entry for entry in entries if id(entry) not in present], nearest, len(here))

@@ -5,16 +5,16 @@ import math
 import numpy as np
 
 from tbdesk.figures.figure import Figure, Range, Unit
-from tbdesk.figures.jobs import Job
 from tbdesk.figures.scale import LARGEST, Scale, is_resolvable
 from tbdesk.figures.ticks import round_step
+from tbdesk.model.pausing import Job
 from tbdesk.workspace.charts import ChartView, Limits
 
 _MOST_SAMPLED = 200_000
 
 
 def data_x_range(figure: Figure) -> Range | None:
-    return _union([layer.x_range for layer in figure.layers])
+    return _union([None if figure.x.log else figure.x.extent, *(layer.x_range for layer in figure.layers)])
 
 
 def x_scale(figure: Figure, view: ChartView) -> Scale:
@@ -35,6 +35,8 @@ def y_scale(figure: Figure, view: ChartView, x: Scale) -> Job[Scale]:
             ranges.append(layer.y_range(within))
             yield
     log = figure.y.log
+    if figure.y.from_zero and not log:
+        ranges.append((0, 0 if any(one and one[1] > 0 for one in ranges) else 1))
     low, high = _widened(*(_union(ranges) or ((1.0, 10.0) if log else (0.0, 1.0))), log)
     return _limited(_padded(Scale(low, high, log), 0.2 if figure.clip_outliers else 0.04), view.y, log)
 

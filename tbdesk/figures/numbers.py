@@ -8,6 +8,7 @@ from tbdesk.figures.figure import Unit
 
 _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 _TIME_UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
+_BYTE_UNITS = {"TiB": 2**40, "GiB": 2**30, "MiB": 2**20, "KiB": 2**10, "B": 1}
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _DURATION_PART = re.compile(r"(\d+(?:\.\d*)?) *(d|h|min|s) *")
 _DURATION = re.compile(f"-?(?:{_DURATION_PART.pattern})+")
@@ -69,6 +70,16 @@ def duration_text(seconds: float, step: float = 0.001) -> str:
     return "-" * (seconds < 0 and bool(parts)) + (" ".join(parts) or "0")
 
 
+def byte_unit(size: float) -> tuple[str, int]:
+    return next(((name, unit) for name, unit in _BYTE_UNITS.items() if abs(size) >= unit), ("B", 1))
+
+
+def bytes_text(size: float) -> str:
+    """`2.5 GiB`."""
+    name, unit = byte_unit(size)
+    return f"{size / unit:.6g} {name}" if size else "0"
+
+
 def local_time(seconds: float) -> datetime | None:
     try:
         return datetime.fromtimestamp(seconds).astimezone()
@@ -79,6 +90,8 @@ def local_time(seconds: float) -> datetime | None:
 def position_text(x: float, unit: Unit) -> str:
     if unit is Unit.CLOCK and (moment := local_time(x)):
         return moment.strftime("%Y-%m-%d %H:%M:%S.%f")[:-3]
+    if unit is Unit.BYTES:
+        return bytes_text(x)
     return duration_text(x) if unit is Unit.DURATION else value_text(x)
 
 
@@ -93,6 +106,8 @@ def parse_position(text: str, unit: Unit) -> float:
         sizes = {"s": 1} | {name: size for size, name in _TIME_UNITS}
         total = sum(float(number) * sizes[name] for number, name in _DURATION_PART.findall(text))
         return -total if text.startswith("-") else total
+    if unit is Unit.BYTES and (name := next((name for name in _BYTE_UNITS if text.endswith(name)), None)):
+        return parse_position(text.removesuffix(name), Unit.NUMBER) * _BYTE_UNITS[name]
     factor = next((size for size, suffix in _SUFFIXES if text.upper().endswith(suffix.upper())), None)
     value = float(text[:-1]) * factor if factor else float(text)
     if not math.isfinite(value):

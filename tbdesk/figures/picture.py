@@ -35,7 +35,7 @@ class Sheet(NamedTuple):
 
 
 def plan(charts: int, options: Options, legend_height: Callable[[float], float], raster: bool) -> Sheet:
-    """`legend_height` says how much room the legend needs below the charts, given the width."""
+    """`legend_height` says how much room all else needs, above and below the charts, given the width."""
     if charts > MOST_CHARTS:
         raise TooLarge(f"{charts:,} charts are too many for one sheet; narrow the tags down to {MOST_CHARTS:,}")
     sheet = (

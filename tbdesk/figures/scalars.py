@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from tbdesk.analysis.curves import Column, Curve, curves
 from tbdesk.analysis.smoothing import smoothed
 from tbdesk.figures.figure import Axis, Figure, Unit
-from tbdesk.figures.jobs import Job
 from tbdesk.figures.lines import LineLayer, Points
 from tbdesk.figures.palette import SLOTS_PER_DASH
 from tbdesk.figures.shapes import Symbol
+from tbdesk.model.pausing import Job
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, natural_key
 from tbdesk.workspace.charts import ScalarOptions, XAxis

@@ -86,6 +86,10 @@ class Frame(NamedTuple):
     """The x value at each edge of the columns that lines are reduced to."""
     marks_beyond: bool
     """Whether values above and below the range are marked at its edge."""
+    point_spacing: float = 12
+    """The room that each point of a line needs to get a marker of its own."""
+    marks_dense_lines: bool = False
+    """Where there is less room, as many points as fit get one."""
 
     @property
     def box(self) -> Box:

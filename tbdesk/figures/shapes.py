@@ -38,4 +38,21 @@ class Markers(NamedTuple):
     faint: bool = False
 
 
-Shape = Polyline | Markers
+class Area(NamedTuple):
+    x: Floats
+    lower: Floats
+    upper: Floats
+    slot: int
+
+
+class Shading(NamedTuple):
+    """Upright strips in the colour of a warning."""
+
+    lefts: Floats
+    rights: Floats
+    top: float
+    bottom: float
+    strengths: Floats
+
+
+Shape = Polyline | Markers | Area | Shading

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tbdesk.figures.figure import Unit
-from tbdesk.figures.numbers import duration_text, local_time, tick_number
+from tbdesk.figures.numbers import byte_unit, duration_text, local_time, tick_number
 from tbdesk.figures.scale import Scale
 
 _DAY = 86400
@@ -58,6 +58,13 @@ def _even_ticks(scale: Scale, unit: Unit, count: int) -> list[Tick]:
             return [Tick(value, duration_text(value, step)) for value in _multiples(scale, step)]
         if clock := _clock_ticks(scale, step):
             return clock
+    if unit is Unit.BYTES:
+        name, size = byte_unit(largest)
+        step = round_step(least / size)
+        return [
+            Tick(value, f"{tick_number(value / size, step, 1)} {name}" if value else "0")
+            for value in _multiples(scale, step * size)
+        ]
     step = round_step(max(least, 1) if unit is Unit.COUNT else least)
     return [Tick(value, tick_number(value, step, largest)) for value in _multiples(scale, step)]
 

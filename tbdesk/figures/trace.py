@@ -15,7 +15,6 @@ from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Markers, Polyline, Shape, Symbol
 
 _NO_INDICES: Indices = np.empty(0, np.intp)
-_POINT_SPACING = 12
 _MARKER_SPACING = 18
 
 
@@ -61,7 +60,7 @@ class Trace:
         return self._extremes.of(inside.start, inside.stop)
 
     def shapes(self, frame: Frame, slot: int, faint: bool, is_raw: bool) -> Iterator[Shape]:
-        """`is_raw` says that these are the logged values, which get dots and marks."""
+        """`is_raw` says that these are the logged values, which get markers."""
         if not len(self.y):
             return
         if whole := self._plain_line(frame, slot, faint):
@@ -86,10 +85,15 @@ class Trace:
                 yield Polyline(*line, slot, faint)
         if len(self._lone) and (is_raw or not faint):
             yield from self._lone_dots(frame, first, end, slot, faint)
-        if is_raw and len(self._lone) < len(self.y) and 0 < (end - first) * _POINT_SPACING <= box.right - box.left:
+        if is_raw and len(self._lone) < len(self.y) and 0 < (end - first) * frame.point_spacing <= box.right - box.left:
             shown = box.contains(x, y)
             yield Markers(x[shown], y[shown], Symbol.POINT, slot, faint)
-        if is_raw and frame.marks_beyond:
+        elif is_raw and frame.marks_dense_lines and end > first:
+            some = np.arange(first, end, math.ceil((end - first) * frame.point_spacing / (box.right - box.left)))
+            along, down = frame.x.pixels(self.x[some] - self._origin), frame.y.pixels(self.y[some])
+            shown = box.contains(along, down)
+            yield Markers(along[shown], down[shown], Symbol.POINT, slot, faint)
+        if frame.marks_beyond:
             across = (x >= box.left) & (x <= box.right)
             for symbol, beyond, edge in (
                 (Symbol.ABOVE, y < box.top, box.top),
@@ -102,7 +106,11 @@ class Trace:
     def _plain_line(self, frame: Frame, slot: int, faint: bool) -> Polyline | None:
         """A shortcut for a sweep's many lines: unbroken, wholly in view, and neither very long nor very short."""
         along, up, size = frame.x, frame.y, len(self.y)
-        if len(self._starts) or not (along.end - along.start) / _POINT_SPACING < size <= 2 * len(frame.columns):
+        if (
+            len(self._starts)
+            or frame.marks_dense_lines
+            or not (along.end - along.start) / frame.point_spacing < size <= 2 * len(frame.columns)
+        ):
             return None
         low, high = self._whole_range or (0, 0)
         first, last = self.x.item(0) - self._origin, self.x.item(-1) - self._origin

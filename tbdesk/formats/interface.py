@@ -14,7 +14,7 @@ class Reading(NamedTuple):
     """All that has been read of one file so far. Immutable."""
 
     contents: Any
-    """The same object as last time if nothing was added."""
+    """The same object as last time if nothing was added; None if nothing can be shown yet."""
     problems: tuple[Problem, ...]
     position: int
     caught_up: bool
@@ -40,3 +40,5 @@ class Format(NamedTuple):
     """Takes a key, a name, a label, and the contents of one folder's files in order of name."""
     describe: Callable[[Sequence[Any]], list[Finding]]
     """Sums up one source's datasets."""
+    belong_together: Callable[[str, str], bool] | None = None
+    """Whether a file that is opened by itself brings along the one of the second name, from beside it."""

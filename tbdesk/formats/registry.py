@@ -2,8 +2,9 @@
 
 from tbdesk.formats.events.format import EVENTS
 from tbdesk.formats.interface import Format
+from tbdesk.formats.minddata.format import MINDDATA
 
-FORMATS: tuple[Format, ...] = (EVENTS,)
+FORMATS: tuple[Format, ...] = (EVENTS, MINDDATA)
 
 
 def by_name(name: str) -> Format | None:

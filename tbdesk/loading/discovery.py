@@ -140,10 +140,16 @@ class _Walk:
         name = os.path.basename(self._root)
         with local.open_file(self._real_root) as file:
             known = registry.by_content(file.read(SNIFF_SIZE)) or registry.by_name(name)
-        if known:
-            self._files[self._real_root] = Found("", name, known, status)
-        else:
+        if not known:
             self._other_files += 1
+            return
+        self._files[self._real_root] = Found("", name, known, status)
+        if known.belong_together:
+            folder = os.path.dirname(self._real_root)
+            for other in local.list_folder(folder).files:
+                if known.belong_together(name, other):
+                    path = os.path.join(folder, other)
+                    self._files[path] = Found("", other, known, local.status(path))
 
     def _enter(self, path: str, relative: str) -> None:
         if path in self.folders:

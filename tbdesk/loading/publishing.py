@@ -38,7 +38,9 @@ class Publisher:
             for (known, folder), members in _grouped(opened, files, claimed):
                 key = os.path.join(opened.path, folder)
                 name = _unused(dataset_name(folder, label if len(paths) > 1 else None), key, names)
-                contents = [file.reading.contents for file in members if file.reading]
+                contents = [
+                    file.reading.contents for file in members if file.reading and file.reading.contents is not None
+                ]
                 before, dataset = earlier_datasets.get((known, key), ([], None))
                 if dataset is None or dataset.name != name or not _are_same(before, contents):
                     dataset = known.assemble(key, name, label if name == "." else name, contents)

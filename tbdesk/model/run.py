@@ -99,6 +99,7 @@ class Run:
         """The name, or the folder's own in place of `.`."""
         self.segments = tuple(segments)
         """In the order of their files' names."""
+        self.holds_data = any(segment.series for segment in segments)
         self.points = sum(segment.points for segment in segments)
         self.non_finite = sum(segment.non_finite for segment in segments)
         self.first_time = min((segment.first_time for segment in segments), default=float("inf"))

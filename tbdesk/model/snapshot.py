@@ -1,10 +1,12 @@
 """Everything that is loaded, at one moment. Any thread may read it."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import Run
+
+T = TypeVar("T")
 
 
 class Dataset(Protocol):
@@ -12,6 +14,7 @@ class Dataset(Protocol):
 
     key: str
     name: str
+    holds_data: bool
 
 
 class Finding(NamedTuple):
@@ -59,6 +62,13 @@ class Snapshot(NamedTuple):
     def loading(self) -> bool:
         return any(source.loading for source in self.sources)
 
+    def settled(self) -> "Snapshot":
+        """Without the sources that are still loading, for what would mislead if judged from some of its files."""
+        return self._replace(sources=tuple(source for source in self.sources if not source.loading))
+
+    def of(self, kind: type[T]) -> list[T]:
+        return [dataset for source in self.sources for dataset in source.datasets if isinstance(dataset, kind)]
+
     @property
     def runs(self) -> list[Run]:
-        return [dataset for source in self.sources for dataset in source.datasets if isinstance(dataset, Run)]
+        return self.of(Run)

@@ -29,3 +29,8 @@ def natural_key(name: str) -> tuple[str, str]:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def harmless(cell: str) -> str:
+    """So that a spreadsheet takes it as text, never as a formula."""
+    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tbdesk.model.text import harmless
 from tbdesk.tables.scalars import LONG_COLUMNS, ScalarTable
 
 SUFFIXES = (".csv", ".json", ".parquet")
@@ -27,9 +28,7 @@ class _Spelling(NamedTuple):
 
 
 def csv_text(text: str) -> str:
-    """A cell that a spreadsheet takes as text, never as a formula."""
-    if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")):
-        text = "'" + text
+    text = harmless(text)
     return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in '",;\t\r\n') else text
 
 

@@ -1,13 +1,16 @@
 """Tables as pandas DataFrames."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tbdesk.model.profile import Device
 from tbdesk.model.run import Run
+from tbdesk.model.text import harmless
+from tbdesk.tables.profiles import OP_COLUMNS, Columns, op_summaries
 from tbdesk.tables.scalars import ScalarTable
 
 
@@ -53,3 +56,36 @@ def _names(names: Sequence[str], sizes: Sequence[int]) -> Any:
 
 def _joined(arrays: Sequence[NDArray[Any]], dtype: type) -> NDArray[Any]:
     return np.concatenate([np.empty(0, dtype), *arrays])
+
+
+def device_frame(
+    devices: Iterable[tuple[str, Device]], columns_of: Callable[[Device], Iterable[Columns]], names: Sequence[str]
+) -> pd.DataFrame:
+    """`devices` come with the name of their profile."""
+    parts = [
+        pd.DataFrame(
+            {
+                "profile": name,
+                "device": device.id,
+                **{key: np.nan if value is None else value for key, value in columns.items()},
+            }
+        )
+        for name, device in devices
+        for columns in columns_of(device)
+    ]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["profile", "device", *names])
+
+
+def ops_frame(devices: Iterable[tuple[str, Device]]) -> pd.DataFrame:
+    rows = [{"profile": name, "device": device.id, **op} for name, device in devices for op in op_summaries(device)]
+    return pd.DataFrame(rows, columns=["profile", "device", *OP_COLUMNS])
+
+
+def write_frame(frame: pd.DataFrame, suffix: str, file: BinaryIO) -> None:
+    if suffix == ".parquet":
+        frame.to_parquet(file, index=False)
+    elif suffix == ".json":
+        frame.to_json(file, orient="records", double_precision=15)
+    else:
+        texts = {name: frame[name].map(harmless) for name in frame if pd.api.types.is_string_dtype(frame[name])}
+        frame.assign(**cast(dict[str, Any], texts)).to_csv(file, index=False, lineterminator="\n")

@@ -128,7 +128,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Submenu("&Show", _fill_shown),
         Submenu("&Float", _fill_floating),
         None,
-        Command("&Reset Layout", "", lambda window: window.docks.reset(), _has_sources),
+        Command("&Reset Layout", "Ctrl+0", lambda window: window.docks.reset(), _has_sources),
     ],
     "&Help": [
         Command("&Shortcuts and Gestures", "F1", lambda window: show_shortcuts(window, shortcuts())),

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Sequence
 
 from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
@@ -24,6 +25,8 @@ def prepare(application: QApplication) -> None:
 
 def start(alternatives: str = "") -> QApplication:
     """Exits with an explanation where Qt would abort."""
+    if isinstance(running := QApplication.instance(), QApplication):
+        return running
     warnings: list[str] = []
 
     def on_message(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
@@ -47,10 +50,11 @@ def start(alternatives: str = "") -> QApplication:
     return application
 
 
-def run_window(paths: list[str], demo: bool, alternatives: str) -> int:
-    application = start(alternatives)
+def run_window(paths: list[str], demo: bool, choices: Sequence[object]) -> int:
+    application = start()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would not run until the next event.
     window = MainWindow()
+    window.bench.choices.update({type(choice): choice for choice in choices})
     window.open(paths)
     if demo:
         window.open_demo()

@@ -1,84 +1,27 @@
-"""The docks: making them when their data arrives, placing them, and their title bars."""
+"""The docks: making them when their data arrives, and placing them."""
 
 from collections.abc import Callable
+from typing import cast
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QEnterEvent
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import (
     QApplication,
-    QDockWidget,
     QLineEdit,
     QMainWindow,
-    QMenu,
-    QSizePolicy,
     QTabBar,
     QTabWidget,
     QWidget,
 )
 
-from tbdesk.ui import widgets
+from tbdesk.ui.dock import Dock
 from tbdesk.ui.panels.panel import Panel, PanelKind
 from tbdesk.ui.panels.registry import PANELS
 from tbdesk.ui.workbench import Workbench
 
 _SIDE_WIDTH = 300
+_TEAR = 24  # How far off its bar a tab must be pulled to float.
 _SIDE, _MAIN = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
-
-
-class _TitleBar(QWidget):
-    """Mouse events that it ignores go to the dock, which is how the dock is dragged."""
-
-    def __init__(self, dock: "Dock", kind: PanelKind) -> None:
-        super().__init__()
-        self.collapsed = False
-        self._buttons = [
-            widgets.icon_button("float", f"Float or dock {kind.title}", dock.toggle_floating),
-            widgets.icon_button("close", f"Close {kind.title}", dock.close),
-        ]
-        title = widgets.label(kind.title, "heading" if kind.at_side else "tab")
-        margins = (12, 9, 8, 3) if kind.at_side else (0, 0, 8, 0)
-        self.setLayout(widgets.row(title, *self._buttons, None, *dock.panel.title_widgets, margins=margins, spacing=2))
-        for button in self._buttons:
-            policy = button.sizePolicy()
-            policy.setRetainSizeWhenHidden(True)
-            button.setSizePolicy(policy)
-            button.hide()
-
-    def sizeHint(self) -> QSize:
-        return QSize(0, 0) if self.collapsed else super().sizeHint()
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, 0) if self.collapsed else super().minimumSizeHint()
-
-    def enterEvent(self, event: QEnterEvent) -> None:
-        for button in self._buttons:
-            button.show()
-
-    def leaveEvent(self, event: QEvent) -> None:
-        for button in self._buttons:
-            button.hide()
-
-
-class Dock(QDockWidget):
-    def __init__(self, kind: PanelKind, panel: Panel, window: QMainWindow) -> None:
-        super().__init__(kind.title, window)
-        self.kind, self.panel = kind, panel
-        self.setObjectName(kind.name)
-        self.setWidget(panel)
-        self.setAutoFillBackground(True)
-        grows, stays = QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred
-        self.setSizePolicy(stays if kind.at_side else grows, stays if kind.is_short else grows)
-        self._title = _TitleBar(self, kind)
-        self.setTitleBarWidget(self._title)
-
-    def toggle_floating(self) -> None:
-        self.setFloating(not self.isFloating())
-
-    def set_tabbed(self, tabbed: bool) -> None:
-        """A tab already names the dock, so its title bar makes way."""
-        if tabbed != self._title.collapsed:
-            self._title.collapsed = tabbed
-            self._title.updateGeometry()
 
 
 class Docks(QObject):
@@ -90,14 +33,16 @@ class Docks(QObject):
         self._window, self._bench, self._adopt = window, bench, adopt
         self._made: dict[str, Dock] = {}
         self._offered: set[str] = set()
-        self._arriving = False
-        self._side_width = _SIDE_WIDTH
+        self._arriving = self._holds_tab = False
+        self._side_width: int | None = None
+        """Set once the user has moved a separator, after which heights are left alone too."""
         self._arrangement: list[object] = []
         self._tidying = QTimer(self, singleShot=True, interval=0)
         self._tidying.timeout.connect(self._tidy)
         window.installEventFilter(self)
         options = QMainWindow.DockOption
-        window.setDockOptions(options.AllowNestedDocks | options.AllowTabbedDocks | options.GroupedDragging)
+        # Not GroupedDragging: with it, Qt crashes when a dock is dropped on a floating one.
+        window.setDockOptions(options.AllowNestedDocks | options.AllowTabbedDocks)
         window.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
 
     @property
@@ -139,7 +84,7 @@ class Docks(QObject):
                 self._made[kind.name].hide()
         if self._arriving and snapshot.sources:
             newest = snapshot._replace(sources=snapshot.sources[-1:], problems=())
-            fitting = next((kind for kind in PANELS if not kind.at_side and kind.has_data(newest)), None)
+            fitting = next((kind for kind in PANELS if not kind.at_side and (kind.fits or kind.has_data)(newest)), None)
             if fitting:
                 self.bring_forward(fitting.name)
             self._arriving = not fitting and snapshot.loading
@@ -156,13 +101,13 @@ class Docks(QObject):
         for dock in self._made.values():
             dock.setFloating(False)
             self._window.removeDockWidget(dock)
-        self._side_width, self._arrangement = _SIDE_WIDTH, []
+        self._side_width, self._arrangement = None, []
         for kind in PANELS:
             if kind.name in self._made:
                 self._place(self._made[kind.name])
                 self._made[kind.name].setVisible(kind.name in self._offered)
         if front := next((dock for dock in self.available if not dock.kind.at_side), None):
-            front.raise_()
+            self.bring_forward(front.kind.name)
         self._tidy()
 
     def _arrive(self, kind: PanelKind) -> None:
@@ -181,10 +126,19 @@ class Docks(QObject):
 
     def _place(self, dock: Dock) -> None:
         self._window.addDockWidget(_SIDE if dock.kind.at_side else _MAIN, dock)
-        for other in self._made.values() if not dock.kind.at_side else ():
-            if other is not dock and not other.isFloating() and self._window.dockWidgetArea(other) == _MAIN:
-                self._window.tabifyDockWidget(other, dock)
-                break
+        main = [self._made[kind.name] for kind in PANELS if kind.name in self._made and not kind.at_side]
+        tabs = [one for one in main if not one.isFloating() and self._window.dockWidgetArea(one) == _MAIN]
+        if dock in tabs and len(tabs) > 1:
+            first = next(one for one in tabs if one is not dock)
+            # Qt only appends, so those that belong after it are appended again.
+            later = [
+                one
+                for one in tabs[tabs.index(dock) + 1 :]
+                if one is first or one in self._window.tabifiedDockWidgets(first)
+            ]
+            self._window.tabifyDockWidget(first, dock)
+            for one in later:
+                self._window.tabifyDockWidget(dock, one)
 
     def _tidy(self) -> None:
         for dock in self.available:
@@ -193,8 +147,11 @@ class Docks(QObject):
         for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
             if bar.contextMenuPolicy() != Qt.ContextMenuPolicy.CustomContextMenu:
                 bar.setAccessibleName("Panels")
+                bar.installEventFilter(self)
                 bar.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-                bar.customContextMenuRequested.connect(lambda place, bar=bar: self._show_tab_menu(bar, place))
+                bar.customContextMenuRequested.connect(
+                    lambda place, bar=bar: self._dock_at(bar, place).show_menu(bar.mapToGlobal(place))
+                )
         self.rearranged.emit()
         docked = [dock for dock in self.available if not dock.isFloating() and not dock.isHidden()]
         arrangement = [
@@ -212,15 +169,24 @@ class Docks(QObject):
         main = [dock for dock in docked if self._window.dockWidgetArea(dock) == _MAIN]
         if not side or not all(dock.kind.at_side for dock in side):
             return
-        width = min(self._side_width, self._window.width() * 3 // 10)
+        width = self._side_width or min(_SIDE_WIDTH, self._window.width() * 3 // 10)
         widths = [width, self._window.width() - width - 1][: 1 + bool(main)]
         self._window.resizeDocks([side[0], *main[:1]], widths, Qt.Orientation.Horizontal)
+        if self._side_width:
+            return
         room = self._window.height() - self._window.menuBar().height() - self._window.statusBar().height()
         short = {dock: min(dock.sizeHint().height(), room * 2 // 5) for dock in side if dock.kind.is_short}
         rest = (room - sum(short.values()) - len(side) + 1) // max(1, len(side) - len(short))
         self._window.resizeDocks([*side], [short.get(dock, rest) for dock in side], Qt.Orientation.Vertical)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(watched, QTabBar):
+            self._holds_tab |= event.type() == QEvent.Type.MouseButtonPress
+            return (
+                event.type() == QEvent.Type.MouseMove
+                and self._holds_tab
+                and self._drag_out(watched, cast(QMouseEvent, event))
+            )
         if event.type() == QEvent.Type.Resize:
             self._tidying.start()
         elif event.type() == QEvent.Type.MouseButtonRelease:  # The window itself gets those of its separators.
@@ -228,12 +194,22 @@ class Docks(QObject):
             self._side_width = next((dock.width() for dock in side), self._side_width)
         return False
 
-    def _show_tab_menu(self, bar: QTabBar, place: QPoint) -> None:
+    def _drag_out(self, bar: QTabBar, event: QMouseEvent) -> bool:
+        if not event.buttons() & Qt.MouseButton.LeftButton or -_TEAR <= event.position().y() <= bar.height() + _TEAR:
+            return False
+        dock, place = self._dock_at(bar, QPoint(-1, -1)), event.globalPosition()
+        left, none = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
+        QApplication.sendEvent(
+            bar, QMouseEvent(QEvent.Type.MouseButtonRelease, event.position(), place, left, none, event.modifiers())
+        )
+        self._holds_tab = False
+        dock.setFloating(True)
+        dock.move(place.toPoint() - QPoint(40, 16))
+        if handle := dock.windowHandle():
+            handle.startSystemMove()
+        return True
+
+    def _dock_at(self, bar: QTabBar, place: QPoint) -> Dock:
+        """Or else the one in front."""
         title = bar.tabText(bar.tabAt(place) if bar.tabAt(place) >= 0 else bar.currentIndex())
-        dock = next(dock for dock in self._made.values() if dock.kind.title == title)
-
-        def fill(menu: QMenu) -> None:
-            menu.addAction(f"Float {title}", dock.toggle_floating)
-            menu.addAction(f"Close {title}", dock.close)
-
-        widgets.popup_menu(bar, bar.mapToGlobal(place), fill)
+        return next(dock for dock in self._made.values() if dock.kind.title == title)

@@ -2,8 +2,8 @@
 
 import platform
 
-from PySide6.QtCore import Qt, qVersion
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QWidget
+from PySide6.QtCore import QSize, Qt, qVersion
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QFrame, QScrollArea, QWidget
 
 from tbdesk import __version__, kernel
 from tbdesk.ui import widgets
@@ -39,7 +39,12 @@ def show_shortcuts(parent: QWidget, shortcuts: list[tuple[str, str]]) -> None:
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
     forms = widgets.row(form(("Charts", _CHARTS), ("Runs", _RUNS)), form(("Everywhere", shortcuts)))
-    dialog.setLayout(widgets.column(forms, buttons, margins=(12, 12, 12, 12)))
+    page, scroller = QWidget(), QScrollArea(widgetResizable=True)
+    page.setLayout(forms)
+    scroller.setWidget(page)
+    scroller.setFrameShape(QFrame.Shape.NoFrame)
+    dialog.setLayout(widgets.column(scroller, buttons, margins=(12, 12, 12, 12)))
+    dialog.resize((page.sizeHint() + QSize(40, 70)).boundedTo(parent.screen().availableSize() * 0.9))
     dialog.open()
 
 

@@ -2,14 +2,13 @@
 
 import math
 import time
+from contextlib import suppress
 
 from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
 
-from tbdesk.analysis.restarts import history
-from tbdesk.figures.scalars import tags_of
+from tbdesk.analysis.preparing import prepare
 from tbdesk.loading.session import Session, release_memory
 from tbdesk.model.snapshot import Snapshot
-from tbdesk.model.text import natural_key
 
 _PUBLISH_SECONDS = 0.25
 
@@ -42,7 +41,8 @@ class Loader(QThread):
             # A busy window gets the latest snapshot when it is ready, not a backlog.
             if self.session.changed and not self._undelivered and (now >= next_publication or not self.session.busy):
                 snapshot = self.session.snapshot()
-                _prepare(snapshot)
+                with suppress(Exception):  # It only saves time; whoever needs the result meets the error again.
+                    prepare(snapshot)
                 if snapshot.bytes_found < size:
                     release_at = now + 0.5  # By then the window has let go of what was closed.
                 size = snapshot.bytes_found
@@ -60,12 +60,3 @@ class Loader(QThread):
     def _deliver(self, snapshot: Snapshot) -> None:
         self._undelivered = False
         self.loaded.emit(snapshot)
-
-
-def _prepare(snapshot: Snapshot) -> None:
-    """Fill, on the loader's thread, the caches that the GUI thread is about to need."""
-    for tag in tags_of(runs := snapshot.runs):
-        natural_key(tag)
-    for run in runs:
-        if len(run.segments) > 1:
-            history(run)

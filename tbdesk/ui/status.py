@@ -53,8 +53,11 @@ class StatusBar(QStatusBar):
     def _show_data(self) -> None:
         snapshot, runs = self._bench.snapshot, self._bench.selection.runs
         points = sum(run.points for run in runs)
+        findings = [f"{one.label}: {one.detail}" for source in snapshot.sources for one in source.findings][:3]
         totals = counted(len(runs), "run"), counted(len(tags_of(runs)), "tag")
-        self.totals.setText(" · ".join([*totals, f"{short_count(points)} point{'s' * (points != 1)}"]) if runs else "")
+        self.totals.setText(
+            " · ".join([*totals, f"{short_count(points)} point{'s' * (points != 1)}"] if runs else findings)
+        )
         self.progress.setMaximum(1000 if snapshot.bytes_found else 0)
         self.progress.setValue(1000 * snapshot.bytes_read // max(1, snapshot.bytes_found))
         self.progress.setVisible(snapshot.loading)

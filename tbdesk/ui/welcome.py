@@ -15,7 +15,7 @@ from tbdesk.ui.theme import icon
 
 _WIDTH = 600
 _MOST_EXPLAINED = 5
-_INVITATION = "TensorBoard event files or MindSpore summaries, at any depth.\nNothing is imported, uploaded or changed."
+_INVITATION = "Event files and MindData profiles, at any depth.\nNothing is imported, uploaded or changed."
 
 
 class Welcome(QScrollArea):
@@ -70,10 +70,13 @@ class Welcome(QScrollArea):
 
     def explain(self, snapshot: Snapshot, has_panels: bool) -> None:
         if has_panels:
-            self.say("The panels are closed or floating", "The Panels menu brings them back.")
+            self.say(
+                "The panels are closed or floating", "Reset Layout, in the Panels menu, brings them back (Ctrl+0)."
+            )
         elif snapshot.loading:
             folders = sum(source.survey.folders for source in snapshot.sources)
-            self.say("Looking for logs…", f"{counted(folders, 'folder')} searched so far.")
+            logs = counted(sum(source.survey.logs for source in snapshot.sources), "log file")
+            self.say("Loading…", f"Found {logs} in {counted(folders, 'folder')} so far.")
         elif any(source.cancelled for source in snapshot.sources):
             self.say("Loading was cancelled", "Press F5 to go on.")
         elif snapshot.sources:

@@ -1,6 +1,7 @@
 """What all panels share: the data, the user's choices, and signals for when they change."""
 
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -26,6 +27,10 @@ class Workbench(QObject):
         self.snapshot = Snapshot()
         self.selection = RunSelection()
         self.highlighted: str | None = None
+        self.pinned: str | None = None
+        """What is highlighted while the pointer is on nothing else."""
+        self.choices: dict[type, Any] = {}
+        """What the command line asked of the panels, and what several panels share; by type."""
         self.theme = LIGHT
         self.following = True
         self.tasks = Tasks(self)
@@ -39,9 +44,13 @@ class Workbench(QObject):
         self.selection_changed.emit()
 
     def highlight(self, key: str | None) -> None:
-        if key != self.highlighted:
+        if (key := key or self.pinned) != self.highlighted:
             self.highlighted = key
             self.highlight_changed.emit()
+
+    def pin(self, key: str | None) -> None:
+        self.pinned = key
+        self.highlight(None)
 
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme

@@ -53,8 +53,10 @@ class ChartView:
         return self.x.is_set or self.y.is_set
 
     def fitted(self) -> Self:
-        """Showing everything, outliers too."""
-        return replace(self, x=_FREE, y=_FREE, typed=False, clip_outliers=False)
+        """With no zoom; or, if there was none, with the outliers too."""
+        if self.is_zoomed:
+            return replace(self, x=_FREE, y=_FREE, typed=False)
+        return replace(self, clip_outliers=False)
 
     def applied_to(self, options: ScalarOptions) -> ScalarOptions:
         own = {name: getattr(self, name) for name in SWITCHES if getattr(self, name) is not None}
@@ -63,3 +65,11 @@ class ChartView:
 
 SWITCHES = {"log_x": "Log X Axis", "log_y": "Log Y Axis", "clip_outliers": "Clip Outliers"}
 """The settings that both a panel and each of its charts have, with their names."""
+
+
+class LineStyle(NamedTuple):
+    marker: str = "o"
+    """One of matplotlib's letters, or empty."""
+    width: float = 1.0
+    """Multiplies the size of lines and markers."""
+    opacity: float = 1.0

@@ -1,6 +1,6 @@
 """Every figure in docs/performance.md, each beside its peer in the same run. Linux only.
 
-python -m tests.benchmarks [info] [window] [following] [damage]
+python -m tests.benchmarks [info] [window] [following] [damage] [profile]
 """
 
 import json
@@ -130,10 +130,30 @@ def damage():
     report("searching 1 GB of noise, over 100 MB", seconds[1] / seconds[0], "x", at_most=11, detail=detail)
 
 
+def profile():
+    folder, script = LOGS / "profile", [sys.executable, "-m", "tests.benchmarks.day_long_profile"]
+    if not (done := LOGS / "profile.done").exists():
+        subprocess.run([*script, "write", folder], check=True, cwd=ROOT)
+        done.touch()
+    ours, theirs = [], []
+    for _ in range(3):
+        theirs.append(float(subprocess.check_output([*script, "read", folder], cwd=ROOT)))
+        ours.append(timed_info(folder))
+    assert "1,000,000 batches, 10 ops" in ours[0][2]
+    own, peer = statistics.median(run[0] for run in ours), statistics.median(theirs)
+    detail = f"{own:.2f} s against {peer:.2f} s; {ours[0][1]:.0f} MB"
+    report("info, profile: faster than json.load and a loop", peer / own, "x", at_least=2, detail=detail)
+    with desktop() as screen:
+        for action, (stall, answer) in probe(screen, "interaction", "profile", folder).items():
+            report(
+                f"longest stall, profile: {action}", stall, "ms", at_most=100, detail=f"all drawn after {answer:.0f} ms"
+            )
+
+
 if __name__ == "__main__":
     # As an installed copy would be; compiling is no part of a start.
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
-    parts = {part.__name__: part for part in (info, window, following, damage)}
+    parts = {part.__name__: part for part in (info, window, following, damage, profile)}
     for part in sys.argv[1:] or parts:
         parts[part]()
     print("Missed: " + "; ".join(misses) if misses else "Every target is met.")

@@ -147,6 +147,25 @@ class Scenarios:
         results["pyqtgraph"] = statistics.median(frame(view, peer.viewport(), lambda: True) for view in views * 3)
         return results
 
+    def profile(self):
+        def is_idle(name):
+            panel = self.window.docks.panel(name)
+            return panel and not self.bench.snapshot.loading and panel.grid.charts and panel.group.scheduler.idle
+
+        results = {"loading": self.measure([partial(self.window.open, [self.path])], partial(is_idle, "device-queue"))}
+        for name in ("device-queue", "cpu", "pipeline"):
+            done, axis = partial(is_idle, name), self.window.docks.panel(name).group.axis
+            if name != "device-queue":
+                results[f"opening {name}"] = self.measure([partial(self.window.docks.bring_forward, name)], done)
+            zooms = [partial(axis.set_limits, Limits(1000 * n, 86_400 - 1000 * n)) for n in range(1, 21)]
+            results[f"zooming {name}"] = self.measure(zooms, done)
+            if name == "cpu":
+                results["stacking"] = self.measure(
+                    [partial(self.window.docks.panel(name).state.change, stacked=True)], done
+                )
+                results["zooming stacked"] = self.measure(zooms, done)
+        return results
+
     def follow(self):
         with tempfile.TemporaryDirectory() as folder:
             (Path(folder) / "sweep").symlink_to(self.path)

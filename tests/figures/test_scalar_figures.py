@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from tbdesk.figures import navigation
 from tbdesk.figures.hover import hover_at
-from tbdesk.figures.jobs import finish
 from tbdesk.figures.limits import x_scale, y_scale
 from tbdesk.figures.scalars import scalar_figure, sections
 from tbdesk.figures.scale import make_frame
 from tbdesk.figures.shapes import Markers, Polyline, Symbol
 from tbdesk.figures.ticks import ticks
+from tbdesk.model.pausing import finish
 from tbdesk.model.run import Kind, Run, Segment, Series
 from tbdesk.workspace.charts import ChartView, Limits, ScalarOptions, XAxis
 from tbdesk.workspace.selection import ShownRun

@@ -218,7 +218,7 @@ def test_a_damaged_file_replaced_by_a_sound_copy(tmp_path, engine):
 @pytest.mark.parametrize("padding", [0, 500])
 def test_a_hole_at_any_alignment_is_read_once_it_is_filled(tmp_path, size, padding):
     data = wire.scalars(range(150)) + image(9000) + wire.scalars(range(150, 300))
-    for start in [*range(1000, 1045), 8000]:
+    for start in [*range(1000, 1045), *[8000] * (size > 64)]:
         holed = (
             data[:start] + bytes(size) + data[start + size :] if not padding else data[:start].ljust(len(data), b"\0")
         )

@@ -35,6 +35,12 @@ def main():
         screen.point(box[0] + 500, box[1] + 640)
         time.sleep(1)
         screen.screen().crop(box).save(IMAGES / "window.png", optimize=True)
+        screen.do("key", "ctrl+w")
+        screen.drop(DATA / "minddata" / "slow-second-of-concat")
+        screen.point(box[0] + 505, box[1] + 48)
+        screen.do("click", 1)
+        time.sleep(1)
+        screen.screen().crop(box).save(IMAGES / "pipeline.png", optimize=True)
 
 
 if __name__ == "__main__":

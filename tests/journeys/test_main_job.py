@@ -1,5 +1,6 @@
 """The real program, a real pointer and keyboard, and the pixels on the screen."""
 
+import subprocess
 import sys
 
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image
 from tests.journeys.desktop import desktop, eventually
 from tests.support import wire
 from tests.support.pictures import blue, peak
+from tests.support.profiles import RECORDED
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the journeys drive X11")
 
@@ -83,3 +85,37 @@ def test_a_growing_run_is_followed_on_screen(screen, tmp_path):
     assert peak(curve(screen, box))[1] < 0.1
     wire.append(path, b"".join(wire.scalar(step, 99 * (step == 7500)) for step in range(5000, 10_000)))
     eventually(lambda: peak(curve(screen, box)) == (pytest.approx(0.75, abs=0.01), pytest.approx(0.98, abs=0.03)))
+
+
+def test_the_profile_command_prints_saves_and_opens_its_panels(screen, tmp_path):
+    command = (sys.executable, "-m", "tbdesk", "profile", RECORDED / "slow-first-map", "--save", tmp_path / "a.png")
+    process = screen.launch(*command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    screen.window = screen.find("^slow-first-map .* tbdesk$")
+    box = screen.window_box()
+    eventually(lambda: curve(screen, box)[box[1] + 400 :].any(axis=0).sum() > 800)
+    screen.do("key", "ctrl+q")
+    output, errors = process.communicate(timeout=30)
+    assert (process.returncode, errors, "bottleneck:Map(id=3)" in output) == (0, "", True)
+    assert Image.open(tmp_path / "a.png").width > 2000
+
+
+def test_a_tab_pulled_out_floats_alone_and_a_dock_dropped_on_it_does_no_harm(screen):
+    def drag(*places):
+        screen.point(*places[0])
+        screen.do("mousedown", 1)
+        for place in places[1:]:
+            screen.point(*place)
+            screen.point(place[0] + 2, place[1] + 2)
+        screen.do("mouseup", 1)
+
+    process = screen.tbdesk(RECORDED / "even")
+    left, top, _, _ = box = screen.window_box()
+    eventually(lambda: curve(screen, box).any(axis=0).sum() > 800)
+    drag((left + 505, top + 48), (left + 520, top + 120), (left + 600, top + 250), (left + 620, top + 300))
+    screen.find("^Pipeline$")
+    assert screen.do("search", "--onlyvisible", "--name", "^(CPU|Device queue)$") == ""
+    drag((left + 120, top + 50), (left + 300, top + 200), (left + 900, top + 500), (left + 950, top + 550))
+    screen.do("key", "ctrl+0")
+    eventually(lambda: not screen.do("search", "--onlyvisible", "--name", "^(Pipeline|Sources)$"))
+    screen.do("key", "ctrl+q")
+    assert (process.wait(30), process.stderr.read()) == (0, "")

@@ -4,6 +4,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from tbdesk.ui.application import prepare
+from tbdesk.ui.charts.scheduler import Scheduler
 from tbdesk.ui.window import MainWindow
 
 PATIENCE = 30_000
@@ -35,8 +36,9 @@ class Driver:
     def settle(self):
         for _ in range(3):
             QApplication.processEvents()
-            if scalars := self.panel("scalars"):
-                self.qtbot.waitUntil(lambda scalars=scalars: scalars.group.scheduler.idle, timeout=PATIENCE)
+            self.qtbot.wait(2)
+            schedulers = self.window.findChildren(Scheduler)
+            self.qtbot.waitUntil(lambda schedulers=schedulers: all(one.idle for one in schedulers), timeout=PATIENCE)
 
     def drop(self, *paths, on=None):
         data, count = QMimeData(), len(self.bench.snapshot.sources) + len(paths)

@@ -210,3 +210,17 @@ def test_the_demo_opens(app):
     app.window.open_demo()
     app.until(lambda: len(app.bench.selection.runs) == 6 and not app.bench.snapshot.loading)
     assert len(drawn(app, "train/loss")) == 6
+
+
+def test_typing_a_filter_goes_on_when_it_ends_a_maximised_chart(app, logs):
+    app.drop(logs)
+    app.grid.maximise("a/x")
+    app.keys("Ctrl+F", "B", "/")
+    assert (app.panel("scalars").controls.filter.text().lower(), app.grid.keys) == ("b/", ["b/z"])
+
+
+def test_the_window_gets_small(app):
+    app.drop(DATA / "resume", DATA / "minddata" / "even")
+    app.window.resize(760, 560)
+    app.settle()
+    assert app.window.size().toTuple() == (760, 560)

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QWidget
 
 from tbdesk.figures.figure import Figure
 from tbdesk.figures.hover import Entry, samples_at
-from tbdesk.figures.jobs import Job
 from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Shape
+from tbdesk.model.pausing import Job
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.pens import Ink, Medium, paint_shape
 from tbdesk.ui.charts.plot import chart_font, fitted, paint_plot
@@ -130,7 +130,9 @@ class Canvas(QWidget):
         if self._emphasis is None or self._emphasis[0] != key:
             own = [layer for layer in figure.layers if layer.key == key]
             self._emphasis = key, [shape for layer in own for shape in (*layer.shapes(frame), *layer.marks(frame))]
-        if self._emphasis[1] and len(figure.layers) > _MOST_UNVEILED:
+        if self._emphasis[1] and (
+            len(figure.layers) > _MOST_UNVEILED or (figure.has_legend and key == self.group.bench.pinned)
+        ):
             veil, box = QColor(self.group.bench.theme.card), frame.box
             veil.setAlphaF(0.6)
             painter.fillRect(QRectF(QPointF(box.left, box.top), QPointF(box.right + 1, box.bottom + 1)), veil)

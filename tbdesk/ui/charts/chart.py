@@ -170,7 +170,7 @@ class Chart(Canvas):
         self.group.bench.highlight(hover.nearest.layer.key)
         self.group.move_cursor(hover.nearest.sample.x)
         holder = self._readout.parentWidget() or self
-        self._readout.present(hover, self.figure.x, self.group.bench.theme, self.mapTo(holder, pointer.toPoint()))
+        self._readout.present(hover, self.figure, self.group.bench.theme, self.mapTo(holder, pointer.toPoint()))
         self.update()
 
     def _end_hover(self) -> None:

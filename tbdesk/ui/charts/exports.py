@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import BinaryIO
 
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QWidget
@@ -13,37 +14,40 @@ from tbdesk.figures import picture
 from tbdesk.model.problem import reason
 from tbdesk.storage.output import replacing
 from tbdesk.tables import files
-from tbdesk.tables.scalars import ScalarTable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.dialogs import PictureDialog
-from tbdesk.ui.charts.saving import SavedChart, render_image, save_picture
+from tbdesk.ui.charts.saving import Contents, Report, render_image, save_picture
 from tbdesk.ui.workbench import Workbench
 
 _PICTURES = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg", "PDF document (*.pdf)": ".pdf"}
 _TABLES = {"CSV table (*.csv)": ".csv", "JSON (*.json)": ".json", "Parquet (*.parquet)": ".parquet"}
 
 
+DataWriter = Callable[[str, BinaryIO, Report], None]
+"""Takes the file's suffix."""
+
+
 class Exports:
-    """`chart` and `table` capture what is needed on the GUI thread; what they return is used on another."""
+    """`contents` and `data` capture what is needed on the GUI thread; what they return is used on another."""
 
     def __init__(
         self,
         parent: QWidget,
         bench: Workbench,
         name: str,
-        chart: Callable[[str], SavedChart],
-        table: Callable[[list[str]], Callable[[], ScalarTable]],
+        contents: Callable[[list[str]], Contents],
+        data: Callable[[list[str]], DataWriter],
     ) -> None:
-        self._parent, self._bench, self._name, self._chart, self._table = parent, bench, name, chart, table
+        self._parent, self._bench, self._name, self._contents, self._data = parent, bench, name, contents, data
         self._folder = ""
         self._options = picture.Options()
         self._reported_at = 0.0
 
     def save(self, keys: list[str], options: picture.Options | None = None) -> None:
-        charts = [self._chart(key) for key in keys]
+        contents = self._contents(keys)
         title = "Save Chart" if len(keys) == 1 else f"Save {len(keys):,} Charts"
         if path := self._choose_file(title, keys, _PICTURES):
-            self._write(path, partial(save_picture, charts, options or picture.Options(), path, self._report))
+            self._write(path, partial(save_picture, contents, options or picture.Options(), path, self._report))
 
     def save_with_options(self, keys: list[str], all_keys: list[str]) -> None:
         dialog = PictureDialog(self._parent, self._options, keys, all_keys)
@@ -57,18 +61,16 @@ class Exports:
             QApplication.clipboard().setImage(image)
             self._bench.announced.emit("Copied the picture")
 
-        render = partial(render_image, [self._chart(key) for key in keys], picture.Options(), self._report)
+        render = partial(render_image, self._contents(keys), picture.Options(), self._report)
         self._bench.tasks.run(render, put, partial(self._fail, "The picture could not be copied"))
 
     def save_data(self, keys: list[str]) -> None:
-        make_table = self._table(keys)
+        write_data = self._data(keys)
 
         def write(path: str) -> None:
             files.require_support(suffix := files.suffix_of(path))
-            table = make_table()
-            total = table.size
             with replacing(path) as file:
-                files.write_table(table, False, suffix, file, lambda done: self._report(done, total))
+                write_data(suffix, file, self._report)
 
         if path := self._choose_file("Export Data", keys, _TABLES):
             self._write(path, partial(write, path))

@@ -46,13 +46,16 @@ _PAN_PIXELS = 40
 class ChartGrid(QAbstractScrollArea):
     """It keeps the focus itself, since its charts come and go; `current` is the item that the keys act on."""
 
-    def __init__(self, group: ChartGroup, maker: Callable[[str], FigureMaker], exports: Exports) -> None:
+    def __init__(
+        self, group: ChartGroup, maker: Callable[[str], FigureMaker], exports: Exports, columns: int | None = None
+    ) -> None:
         super().__init__()
         self.charts: dict[str, Chart] = {}
         self.current: Item | None = None
         self.maximised: str | None = None
         self.readout = Readout(self)
         self._group, self._maker, self._exports = group, maker, exports
+        self._columns = columns
         self._spare: list[Chart] = []
         self._sections: Sections = ()
         self._collapsed: set[str] = set()
@@ -96,7 +99,6 @@ class ChartGrid(QAbstractScrollArea):
             policy = Qt.ScrollBarPolicy
             self.setVerticalScrollBarPolicy(policy.ScrollBarAsNeeded if key is None else policy.ScrollBarAlwaysOff)
             self._arrange()
-            self.setFocus()
 
     def collapse_all(self, collapsed: bool) -> None:
         self._collapsed = {name for name, _ in self._sections if collapsed}
@@ -153,7 +155,8 @@ class ChartGrid(QAbstractScrollArea):
         with QPainter(self.viewport()) as painter:
             painter.setPen(QColor(theme.muted))
             if not self._sections:
-                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self._excuse)
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect().adjusted(20, 0, -20, 0), flags, printable(self._excuse))
             for item, rect in self._in_view():
                 if item.key is not None or not rect.intersects(event.rect()):
                     continue
@@ -179,7 +182,7 @@ class ChartGrid(QAbstractScrollArea):
         # The width leaves room for the scroll bar whether or not it shows, or the two could chase each other.
         width = self.width() - bar.sizeHint().width() + MARGIN - 1
         self._layout = GridLayout(
-            self._sections, self._collapsed, width, self.height(), self.fontMetrics().height() + 16
+            self._sections, self._collapsed, width, self.height(), self.fontMetrics().height() + 16, self._columns
         )
         top = bar.value()
         if top and before.rows:  # Whatever arrives above it, the row at the top stays there.
@@ -246,6 +249,7 @@ class ChartGrid(QAbstractScrollArea):
 
     def _toggle_maximised(self, key: str | None) -> None:
         self.maximise(key if self.maximised is None else None)
+        self.setFocus()
 
     def _show_menu(self, chart: Chart, place: QPoint) -> None:
         chart.forget_pointer()

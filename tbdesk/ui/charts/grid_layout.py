@@ -9,7 +9,7 @@ from PySide6.QtCore import QRect
 Sections = Sequence[tuple[str, list[str]]]
 
 MARGIN = 12
-_GAP, _NARROWEST, _LOWEST = 11, 330, 220
+_GAP, _NARROWEST, _LOWEST, _LOWEST_SHARED = 11, 305, 220, 180
 
 
 class Item(NamedTuple):
@@ -32,17 +32,38 @@ class Row(NamedTuple):
 
 
 class GridLayout:
-    def __init__(self, sections: Sections, collapsed: Collection[str], width: int, height: int, heading: int) -> None:
+    def __init__(
+        self,
+        sections: Sections,
+        collapsed: Collection[str],
+        width: int,
+        height: int,
+        heading: int,
+        columns: int | None = None,
+    ) -> None:
+        """Given the most `columns`, the charts share the height instead of keeping their shape."""
         room = width - 2 * MARGIN
         # A few charts get the room that more would have shared.
         fullest = max((len(keys) for _, keys in sections), default=1)
-        self._columns = max(1, min((room + _GAP) // (_NARROWEST + _GAP), max(fullest, min(2, len(sections)))))
+        self._columns = max(
+            1,
+            min(
+                (room + _GAP) // (_NARROWEST + _GAP),
+                columns or max(fullest, min(2, len(sections))),
+                fullest if columns else 99,
+            ),
+        )
         self._pitch = (room + _GAP) / self._columns
         self._width = room
         tallest = (
             height - heading - MARGIN if len(sections) == 1 and fullest <= 2 else (height - 2 * heading) // 2 - _GAP
         )
         chart_height = max(_LOWEST, min(round(self._pitch * 0.8), tallest))
+        if columns:
+            chart_height = max(
+                _LOWEST_SHARED if columns == 1 else _LOWEST + 20,
+                (height - MARGIN + _GAP // 2) // -(-fullest // self._columns) - _GAP,
+            )
         self.sizes = {name: len(keys) for name, keys in sections}
         self.rows: list[Row] = []
         top = 0

@@ -1,4 +1,4 @@
-"""What the charts of one panel share: their views, the cursor, and time on the GUI thread."""
+"""What charts share: their views, the cursor, and time on the GUI thread."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +10,26 @@ from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import ChartView, Limits
 
 
+class SharedAxis(QObject):
+    """An x axis that charts have in common, perhaps across several panels."""
+
+    range_changed = Signal()
+    cursor_moved = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.limits = Limits()
+        self.cursor: float | None = None
+
+    def set_limits(self, limits: Limits) -> None:
+        if limits != self.limits:
+            self.limits = limits
+            self.range_changed.emit()
+
+
 class ChartGroup(QObject):
+    """The charts of one panel."""
+
     view_changed = Signal(object)
     """With the chart's key, or None for all of them."""
     cursor_moved = Signal()
@@ -19,28 +38,38 @@ class ChartGroup(QObject):
         super().__init__(parent)
         self.bench = bench
         self.scheduler = Scheduler(self)
-        self.cursor: float | None = None
         self.linked = False
         self._views: dict[str, ChartView] = {}
-        self._shared = ChartView()
-        """The view of every chart that has none of its own. While linked, its x is everyone's."""
-        self._latest_x = Limits()
+        self._default = ChartView()
+        self.axis = SharedAxis(self)
+        """Its limits are those that were zoomed to last. While linked, they are every chart's."""
+        self._listen(self.axis)
+
+    @property
+    def cursor(self) -> float | None:
+        return self.axis.cursor
+
+    def join(self, axis: SharedAxis) -> None:
+        if axis is not self.axis:
+            self.axis.range_changed.disconnect(self._follow_range)
+            self.axis.cursor_moved.disconnect(self.cursor_moved)
+            self._listen(axis)
+            self.axis, self.linked = axis, True
+            self.view_changed.emit(None)
 
     def view(self, key: str) -> ChartView:
-        view = self._views.get(key, self._shared)
-        return replace(view, x=self._shared.x) if self.linked else view
+        view = self._views.get(key, self._default)
+        return replace(view, x=self.axis.limits) if self.linked else view
 
     def set_view(self, key: str, view: ChartView) -> None:
-        moves_all = self.linked and view.x != self._shared.x
-        self._views[key], self._latest_x = view, view.x
-        if moves_all:
-            self._shared = replace(self._shared, x=view.x)
-        self.view_changed.emit(None if moves_all else key)
+        self._views[key] = view
+        self.axis.set_limits(view.x)
+        self.view_changed.emit(key)
 
     def change_all(self, change: Callable[[ChartView], ChartView]) -> None:
         self._views = {key: change(view) for key, view in self._views.items()}
-        self._latest_x = change(ChartView(x=self._latest_x)).x
-        self._shared = change(self._shared)
+        self._default = change(self._default)
+        self.axis.set_limits(change(ChartView(x=self.axis.limits)).x)
         self.view_changed.emit(None)
 
     def fit(self, key: str) -> None:
@@ -51,10 +80,18 @@ class ChartGroup(QObject):
 
     def set_linked(self, linked: bool) -> None:
         """Either way, every chart starts from the range that was zoomed to last."""
-        self.linked, x = linked, self._latest_x
+        self.linked, x = linked, self.axis.limits
         self.change_all(lambda view: replace(view, x=x))
 
     def move_cursor(self, x: float | None) -> None:
-        if x != self.cursor:
-            self.cursor = x
-            self.cursor_moved.emit()
+        if x != self.axis.cursor:
+            self.axis.cursor = x
+            self.axis.cursor_moved.emit()
+
+    def _listen(self, axis: SharedAxis) -> None:
+        axis.range_changed.connect(self._follow_range)
+        axis.cursor_moved.connect(self.cursor_moved)
+
+    def _follow_range(self) -> None:
+        if self.linked:
+            self.view_changed.emit(None)

@@ -20,7 +20,7 @@ class Legend:
         entries: set[tuple[str, int]] = set()
         self._captions: dict[str, None] = {}
         for figure in figures:
-            entries.update((layer.label, layer.slot) for layer in figure.layers)
+            entries.update((layer.label, layer.slot) for layer in figure.layers if not figure.has_legend)
             self._captions.update(dict.fromkeys(figure.captions))
         ordered = sorted(entries, key=lambda entry: (natural_key(entry[0]), entry[1]))
         self._entries: list[tuple[str, int | None]] = [*ordered]

@@ -12,8 +12,11 @@ from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
 from tbdesk.figures import palette
-from tbdesk.figures.shapes import Markers, Polyline, Shape, Symbol
+from tbdesk.figures.markers import OUTLINES
+from tbdesk.figures.shapes import Area, Markers, Polyline, Shading, Shape, Symbol
+from tbdesk.ui.charts.fills import paint_area, paint_shading
 from tbdesk.ui.theme import Theme
+from tbdesk.workspace.charts import LineStyle
 
 _POINTS_AT_ONCE = 2000  # QPainter holds the GIL, so no one call may be long.
 _POINTS_PER_STROKE = 24  # Qt's time for a wide stroke grows with the square of its self-crossings.
@@ -34,6 +37,7 @@ class Ink(NamedTuple):
     width: float = 1.5
     faintness: float = 0.22
     shows_points: bool = True
+    style: LineStyle | None = None
 
     def for_layers(self, count: int) -> "Ink":
         """Lighter, the more lines share the chart."""
@@ -46,7 +50,15 @@ class Ink(NamedTuple):
 
 
 def paint_shape(painter: QPainter, shape: Shape, ink: Ink) -> Iterator[None]:
-    return _paint_line(painter, shape, ink) if isinstance(shape, Polyline) else _paint_markers(painter, shape, ink)
+    match shape:
+        case Polyline():
+            return _paint_line(painter, shape, ink)
+        case Markers():
+            return _paint_markers(painter, shape, ink)
+        case Area():
+            return paint_area(painter, shape, ink.colour(shape.slot, 0.85))
+        case Shading():
+            return paint_shading(painter, shape, ink.theme)
 
 
 def paint_swatch(painter: QPainter, centre: QPointF, slot: int, colour: QColor, length: float = 0) -> None:
@@ -79,7 +91,8 @@ def _line_style(ink: Ink, slot: int, faint: bool, dense: bool) -> tuple[QColor, 
     """Colour, width, and the slot whose dashes it has. A dense line covers itself, and would be a blot."""
     if faint:
         return ink.colour(slot, ink.faintness * (0.85 if dense else 1.35) * (1.25 if ink.theme.dark else 1)), 0.7, None
-    return ink.colour(slot), ink.width * (0.66 if dense else 1), slot
+    _, scale, opacity = ink.style or LineStyle()
+    return ink.colour(slot, opacity), ink.width * scale * (0.66 if dense else 1), slot
 
 
 @lru_cache(maxsize=4096)
@@ -100,7 +113,10 @@ def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Iterator[None]:
     jitter = float(abs(line.y[1:] - line.y[:-1]).sum()) / len(line.y) if is_crowded else 0
     dense = jitter > 2
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    if ink.medium is Medium.SCREEN:
+    # Hairlines make no line that is translucent or very wide.
+    if ink.medium is Medium.SCREEN and (
+        ink.style is None or dense or (ink.style.width <= 1 and ink.style.opacity > 0.8)
+    ):
         pen, offsets = _hairlines(ink, line.slot, line.faint, dense)
         painter.setPen(pen)
         # A band of upright strokes looks the same without antialiasing, and takes half the time.
@@ -113,7 +129,7 @@ def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Iterator[None]:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         return
     pen = _pen(*_line_style(ink, line.slot, line.faint, dense))
-    is_bitmap = ink.medium is Medium.BITMAP
+    is_bitmap = ink.medium is not Medium.VECTOR
     travelled = np.concatenate([[0], np.cumsum(np.hypot(np.diff(line.x), np.diff(line.y)))])
     # Opaque pieces overlap, to hide their seams.
     for start, path in _pieces(line, _POINTS_PER_STROKE if is_bitmap else len(line.x), 1 if line.faint else 2):
@@ -126,9 +142,10 @@ def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Iterator[None]:
 
 def _paint_markers(painter: QPainter, markers: Markers, ink: Ink) -> Iterator[None]:
     symbol = markers.symbol
-    if symbol is Symbol.POINT and not ink.shows_points:
+    style = ink.style if symbol is Symbol.POINT else None
+    if symbol is Symbol.POINT and not (style.marker if style else ink.shows_points):
         return
-    colour = ink.colour(markers.slot, 0.45 if markers.faint else 1)
+    colour = ink.colour(markers.slot, 0.45 if markers.faint else style.opacity if style else 1)
     if symbol in (Symbol.NAN, Symbol.PLUS_INFINITY, Symbol.MINUS_INFINITY):
         colour = QColor(ink.theme.danger)
     for count, (x, y) in enumerate(zip(markers.x.tolist(), markers.y.tolist(), strict=True)):
@@ -141,7 +158,12 @@ def _paint_markers(painter: QPainter, markers: Markers, ink: Ink) -> Iterator[No
             continue
         painter.setPen(QPen(colour, 1.5) if symbol is Symbol.RESTART else QPen(Qt.PenStyle.NoPen))
         painter.setBrush(QColor(ink.theme.card) if symbol is Symbol.RESTART else colour)
-        if symbol in (Symbol.DOT, Symbol.POINT):
+        if style:
+            radius = 2.2 * style.width
+            painter.drawPolygon(
+                QPolygonF([QPointF(x + dx * radius, y + dy * radius) for dx, dy in OUTLINES[style.marker]])
+            )
+        elif symbol in (Symbol.DOT, Symbol.POINT):
             radius = 3 if symbol is Symbol.DOT else 2
             painter.drawEllipse(QPointF(x, y), radius, radius)
         else:

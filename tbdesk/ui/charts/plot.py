@@ -4,13 +4,14 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPainter, QPen
 
 from tbdesk.figures.figure import Axis, Figure, Unit
-from tbdesk.figures.jobs import Job
 from tbdesk.figures.limits import x_scale, y_scale
 from tbdesk.figures.numbers import local_time
 from tbdesk.figures.scale import Frame, Scale, make_frame
 from tbdesk.figures.ticks import Tick, ticks
+from tbdesk.model.pausing import Job
 from tbdesk.model.text import printable
-from tbdesk.ui.charts.pens import Ink, Medium, paint_shape
+from tbdesk.ui.charts.fills import shade
+from tbdesk.ui.charts.pens import Ink, Medium, paint_shape, paint_swatch
 from tbdesk.workspace.charts import ChartView
 
 _LONGEST_TEXT = 400
@@ -43,24 +44,33 @@ def paint_plot(
     """Saved pictures get axis labels; on screen the controls already say what the axes are."""
     x = x_scale(figure, view)
     y = held_y or (yield from y_scale(figure, view, x))
-    on_screen, ink = ink.medium is Medium.SCREEN, ink.for_layers(len(figure.layers))
+    on_screen, ink = ink.medium is Medium.SCREEN, ink.for_layers(len(figure.layers))._replace(style=figure.style)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setFont(chart_font(ink.medium))
     metrics = QFontMetricsF(painter.font())
     line = metrics.height()
     label_room = 0 if on_screen else line + _GAP
 
+    area = area.adjusted(0, _paint_legend(painter, area, figure, ink) if figure.has_legend else 0, 0, 0)
+    if on_screen and figure.x.unit is Unit.CLOCK and (start := local_time(x.low)):
+        painter.setPen(QColor(ink.theme.muted))
+        painter.drawText(QPointF(area.left() + 4, area.top() + metrics.ascent()), f"From {start:%Y-%m-%d}")
+        area = area.adjusted(0, line, 0, 0)
     top = area.top() + _paint_notes(painter, area, figure, ink) + line / 2 + 4
     bottom = area.bottom() - line - _GAP - label_room
     y = y._replace(start=round(max(bottom, top + 10)), end=round(top))
     y_ticks = ticks(y, figure.y.unit, 2.8 * line, lambda _: 1.3 * line)
     widest = max((metrics.horizontalAdvance(tick.label) for tick in y_ticks), default=0)
     # A least width keeps most charts' axes in line with each other.
-    left = area.left() + label_room + min(max(widest, 2 * line), area.width() / 2) + _GAP
+    left = (
+        area.left() + label_room + min(max(widest, (3.4 if figure.has_legend else 2) * line), area.width() / 2) + _GAP
+    )
     x = x._replace(start=round(left), end=round(max(area.right() - 10, left + 10)))
     x_ticks = ticks(x, figure.x.unit, 3.4 * line, lambda text: metrics.horizontalAdvance(text) + line)
 
     frame = make_frame(x, y, ink.density, view.typed or (figure.clip_outliers and not view.y.is_set))
+    if figure.style:
+        frame = frame._replace(point_spacing=max(3, 6 * figure.style.width), marks_dense_lines=True)
     _paint_axes(painter, area, frame, x_ticks, y_ticks, ink)
     if not on_screen:
         _paint_labels(painter, area, frame, figure, ink)
@@ -70,6 +80,32 @@ def paint_plot(
                 yield from paint_shape(painter, shape, ink)
             yield
     return frame
+
+
+def _paint_legend(painter: QPainter, area: QRectF, figure: Figure, ink: Ink) -> float:
+    """Returns the height used, which is a third of the area at most."""
+    metrics = QFontMetricsF(painter.font())
+    height, left, row = metrics.height() + 1, area.left() + 4, 0
+    for index, layer in enumerate(figure.layers):
+        label = fitted(layer.label, metrics, area.width() / 2)
+        width = metrics.horizontalAdvance(label) + 32
+        is_last_row = (row + 2) * height > area.height() / 3
+        if left + width + 50 * (is_last_row and index < len(figure.layers) - 1) > area.right() + 10:
+            if is_last_row:
+                painter.drawText(
+                    QPointF(left, area.top() + row * height + metrics.ascent()), f"+{len(figure.layers) - index} more"
+                )
+                break
+            left, row = area.left() + 4, row + 1
+        middle = area.top() + (row + 0.5) * height - 1
+        if layer.slot < 0:
+            painter.fillRect(QRectF(left, middle - 5, 16, 10), shade(ink.theme, 1))
+        else:
+            paint_swatch(painter, QPointF(left + 8, middle), layer.slot, ink.colour(layer.slot), 16)
+        painter.setPen(QColor(ink.theme.muted if ink.medium is Medium.SCREEN else ink.theme.text))
+        painter.drawText(QPointF(left + 21, middle + metrics.capHeight() / 2), label)
+        left += width
+    return (row + 1) * height
 
 
 def _paint_notes(painter: QPainter, area: QRectF, figure: Figure, ink: Ink) -> float:

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tbdesk.figures import palette
-from tbdesk.figures.figure import Axis, Unit
+from tbdesk.figures.figure import Figure, Unit
 from tbdesk.figures.hover import Hover
 from tbdesk.figures.numbers import position_text, value_text
 from tbdesk.ui.charts.pens import Medium, paint_swatch
@@ -28,30 +28,32 @@ class Readout(QWidget):
         """The heading, then a row for each line."""
         self._slots: list[int] = []
         self._widths: list[float] = []
-        self._nearest = 0
+        self._nearest = self._present = 0
         self._footer = ""
         self._theme = LIGHT
         self._plain, self._bold = chart_font(Medium.SCREEN, 12), chart_font(Medium.SCREEN, 12, bold=True)
         self._row_height = QFontMetricsF(self._plain).height() + 5
 
-    def present(self, hover: Hover, axis: Axis, theme: Theme, pointer: QPoint) -> None:
+    def present(self, hover: Hover, figure: Figure, theme: Theme, pointer: QPoint) -> None:
         """`pointer` is in the parent's coordinates."""
         place = next(index for index, entry in enumerate(hover.entries) if entry is hover.nearest)
         first = max(0, min(place - _MOST_ROWS // 2, len(hover.entries) - _MOST_ROWS))
         entries, here = hover.entries[first : first + _MOST_ROWS], hover.nearest.sample
-        metrics = QFontMetricsF(self._bold)
+        axis, metrics = figure.x, QFontMetricsF(self._bold)
+        unit = Unit.BYTES if figure.y.unit is Unit.BYTES else Unit.NUMBER
         samples = [entry.sample for entry in entries]
         heading = f"{axis.label} " * (axis.unit is Unit.COUNT) + position_text(here.x, axis.unit)
         columns = [[heading, *(fitted(entry.layer.label, metrics, _WIDEST_NAME) for entry in entries)]]
         if any(sample.smoothed is not None for sample in samples):
             columns.append(["Smoothed", *(value_text(sample.drawn, 4) for sample in samples)])
-        columns.append(["Value", *(value_text(sample.value) for sample in samples)])
-        if any(sample.step != here.x for sample in samples):
-            columns.append(["Step", *(f"{sample.step:,}" for sample in samples)])
+        columns.append(["Value", *(position_text(sample.value, unit) for sample in samples)])
+        if figure.index_label and any(sample.step != here.x for sample in samples):
+            columns.append([figure.index_label, *(f"{sample.step:,}" for sample in samples)])
         self.table = [list(row) for row in zip(*columns, strict=True)]
         self._widths = [max(map(metrics.horizontalAdvance, column)) + _COLUMN_GAP for column in columns]
         self._widths[0] += _SWATCH_ROOM - _COLUMN_GAP
         self._slots, self._nearest, self._theme = [entry.layer.slot for entry in entries], place - first + 1, theme
+        self._present = hover.present - first
         self._footer = f"and {len(hover.entries) - len(entries):,} more" if len(hover.entries) > len(entries) else ""
         width = round(sum(self._widths) + 2 * _PADDING)
         height = round((len(self.table) + bool(self._footer)) * self._row_height + _PADDING + 2)
@@ -78,7 +80,13 @@ class Readout(QWidget):
                     paint_swatch(painter, centre, slot, QColor(palette.colour(slot, theme.dark)))
                 for column, (text, width) in enumerate(zip(cells, self._widths, strict=True)):
                     painter.setFont(self._bold if row == self._nearest or (row, column) == (0, 0) else self._plain)
-                    painter.setPen(QColor(theme.muted if (column > 1 or (column and not row)) else theme.text))
+                    painter.setPen(
+                        QColor(
+                            theme.muted
+                            if column > 1 or (column and not row) or row > max(0, self._present)
+                            else theme.text
+                        )
+                    )
                     indent = _SWATCH_ROOM if row and not column else 0
                     painter.drawText(
                         QRectF(left + indent, top, width, self._row_height), RIGHT if column else LEFT, text

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, QSize, QSizeF
 from PySide6.QtGui import (
@@ -21,7 +21,7 @@ from PySide6.QtGui import (
 
 from tbdesk.figures import picture
 from tbdesk.figures.figure import Figure
-from tbdesk.figures.jobs import finish
+from tbdesk.model.pausing import finish
 from tbdesk.storage.output import replacing
 from tbdesk.tables.files import suffix_of
 from tbdesk.ui.charts.legend import Legend
@@ -43,6 +43,19 @@ class SavedChart(NamedTuple):
     view: ChartView
 
 
+class Header(Protocol):
+    """Something drawn above the charts of a sheet."""
+
+    def height(self, width: float) -> float: ...
+
+    def paint(self, painter: QPainter, area: QRectF, ink: Ink) -> None: ...
+
+
+class Contents(NamedTuple):
+    charts: Sequence[SavedChart]
+    headers: Sequence[Header] = ()
+
+
 def start_without_display() -> None:
     """Call from the main thread, if no window has started Qt."""
     if QGuiApplication.instance() is None:
@@ -55,22 +68,22 @@ def start_without_display() -> None:
         raise OSError(f"no font is installed to label it with. {install_hint([FONT_PACKAGE])}")
 
 
-def save_picture(charts: Sequence[SavedChart], options: picture.Options, path: str, report: Report) -> None:
+def save_picture(contents: Contents, options: picture.Options, path: str, report: Report) -> None:
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     if (suffix := suffix_of(path)) == ".png":
         writer = QImageWriter(buffer, b"png")
-        if not writer.write(render_image(charts, options, report)):
+        if not writer.write(render_image(contents, options, report)):
             raise OSError(writer.errorString())
     else:
-        page = _Page(charts, options, Medium.VECTOR)
+        page = _Page(contents, options, Medium.VECTOR)
         page.paint((_svg if suffix == ".svg" else _pdf)(buffer, page), report)
     with replacing(path) as file:
         file.write(buffer.data().data())
 
 
-def render_image(charts: Sequence[SavedChart], options: picture.Options, report: Report) -> QImage:
-    page = _Page(charts, options, Medium.BITMAP)
+def render_image(contents: Contents, options: picture.Options, report: Report) -> QImage:
+    page = _Page(contents, options, Medium.BITMAP)
     # With an alpha channel Qt draws text in plain grey, without the coloured fringes that suit only a screen.
     image = QImage(*page.sheet.pixels, QImage.Format.Format_ARGB32_Premultiplied)
     if image.isNull():
@@ -84,27 +97,36 @@ def render_image(charts: Sequence[SavedChart], options: picture.Options, report:
 
 
 class _Page:
-    def __init__(self, charts: Sequence[SavedChart], options: picture.Options, medium: Medium) -> None:
-        is_bitmap = medium is Medium.BITMAP
+    def __init__(self, contents: Contents, options: picture.Options, medium: Medium) -> None:
+        is_bitmap, (charts, self._headers) = medium is Medium.BITMAP, contents
         picture.plan(len(charts), options, lambda width: 0, is_bitmap)  # Refuses before any figure is made.
         self._charts = charts
         self._legend = Legend(chart.make() for chart in charts)
-        self.sheet = picture.plan(len(charts), options, self._legend.height, is_bitmap)
+        self.sheet = picture.plan(len(charts), options, self._other_height, is_bitmap)
         self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
         self.inches = QSizeF(*self.sheet.pixels) / self.sheet.dpi
         density = min(self.sheet.zoom, 4) if is_bitmap else _VECTOR_DENSITY
         self._ink = Ink(DARK if options.dark else LIGHT, medium, density, width=1.4)
+
+    def _other_height(self, width: float) -> float:
+        return self._legend.height(width) + sum(header.height(width) for header in self._headers)
 
     def paint(self, device: QPaintDevice, report: Report) -> None:
         width, height = self.sheet.cell
         with QPainter(device) as painter:
             painter.scale(device.width() / self.size.width(), device.height() / self.size.height())
             painter.fillRect(QRectF(QPointF(0, 0), self.size), QColor(self._ink.theme.card))
+            top = 0.0
+            for header in self._headers:
+                header.paint(
+                    painter, area := QRectF(0, top, self.size.width(), header.height(self.size.width())), self._ink
+                )
+                top = area.bottom()
             for index, chart in enumerate(self._charts):
                 row, column = divmod(index, self.sheet.columns)
-                self._paint_chart(painter, QRectF(column * width, row * height, width, height), chart)
+                self._paint_chart(painter, QRectF(column * width, top + row * height, width, height), chart)
                 report(index + 1, len(self._charts))
-            top = math.ceil(len(self._charts) / self.sheet.columns) * height
+            top += math.ceil(len(self._charts) / self.sheet.columns) * height
             self._legend.paint(painter, QRectF(0, top, self.size.width(), self.size.height() - top), self._ink)
 
     def _paint_chart(self, painter: QPainter, cell: QRectF, chart: SavedChart) -> None:

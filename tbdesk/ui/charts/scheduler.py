@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from PySide6.QtCore import QObject, QTimer
 
-from tbdesk.figures.jobs import Job
+from tbdesk.model.pausing import Job
 
 _SLICE_SECONDS = 0.014
 _REST_MILLISECONDS = 25

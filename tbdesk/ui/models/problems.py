@@ -14,7 +14,7 @@ class ProblemsModel(RowsModel[Problem]):
 
     def cell(self, row: Problem, column: int, role: int) -> Any:
         if role == Role.DisplayRole:
-            folder, name = os.path.split(row.path)
-            text = row.message[:1].upper() + row.message[1:] if column else os.path.join(os.path.basename(folder), name)
+            ending = os.sep.join(row.path.split(os.sep)[-4:])
+            text = row.message[:1].upper() + row.message[1:] if column else ending
             return printable(encodable(text))
         return tooltip(row.message if column else row.path) if role == Role.ToolTipRole else None

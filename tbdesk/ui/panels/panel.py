@@ -31,10 +31,15 @@ class Panel(QFrame):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.bench = bench
+        self.is_in_view = False
         self.main_widget: QWidget = self
         """It gets the focus when the panel is brought forward."""
         self.title_widgets: list[QWidget] = []
         """They go to the right of the dock's title."""
+
+    def set_in_view(self, in_view: bool) -> None:
+        """A panel behind another tab is not in view, though Qt calls it visible."""
+        self.is_in_view = in_view
 
     def verbs(self) -> Verbs:
         """Those that it can carry out just now."""
@@ -48,6 +53,8 @@ class PanelKind(NamedTuple):
     make: Callable[[Workbench], Panel]
     has_data: Callable[[Snapshot], bool]
     at_side: bool = False
+    fits: Callable[[Snapshot], bool] | None = None
+    """Whether to come to the front for what was just opened, if `has_data` does not say."""
     is_short: bool = False
     """It takes only the height that it asks for."""
     opens_by_itself: bool = True

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QWidget
 
 from tbdesk.ui import widgets
@@ -25,6 +25,7 @@ class RunsPanel(Panel):
         self.show_all = widgets.button("Show all", partial(self._tick_listed, True), "link")
         self.notice = QWidget()
         newest = widgets.label(f"Showing the newest {SHOWN_AT_FIRST}.", "muted")
+        newest.setMinimumWidth(40)
         self.notice.setLayout(widgets.row(newest, None, self.show_all, margins=(12, 0, 8, 2)))
         self.no_match = widgets.label("No run matches the filter.", "muted")
         self.no_match.setContentsMargins(12, 2, 12, 4)
@@ -52,6 +53,9 @@ class RunsPanel(Panel):
 
     def verbs(self) -> Verbs:
         return {Verb.FIND: lambda: widgets.focus_text(self.filter)}
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.table.setColumnHidden(1, self.width() < 250)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()

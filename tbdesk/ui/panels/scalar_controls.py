@@ -57,13 +57,13 @@ class ScalarControls(QWidget):
         self.menu.aboutToShow.connect(self._fill_menu)
         more.setMenu(self.menu)
         self.save = widgets.button("Save PNG…", save, tip="Save all the charts that match the filter as one picture")
-        self._labels = widgets.label("Smoothing", "muted"), widgets.label("X axis", "muted")
+        labels = widgets.label("Smoothing", "muted"), widgets.label("X axis", "muted")
         for control, name in ((self.slider, "Smoothing"), (self.weight, "Smoothing weight"), (self.x_axis, "X axis")):
             control.setAccessibleName(name)
             control.setToolTip(name)
-        for label in self._labels:
+        for label in labels:
             label.setContentsMargins(10, 0, 0, 0)
-        smoothing, x_label = self._labels
+        smoothing, x_label = labels
         parts = (
             self.filter,
             smoothing,
@@ -80,8 +80,13 @@ class ScalarControls(QWidget):
         layout.setStretchFactor(self.filter, 200)
         layout.setStretchFactor(self.slider, 100)
         self.setLayout(layout)
-        self._full_width = layout.minimumSize().width() + 60
-        self.setMinimumWidth(layout.minimumSize().width() - sum(label.sizeHint().width() for label in self._labels))
+        # As room runs out, these go in turn; the weight's box and the More menu do the same jobs.
+        self._expendable: list[tuple[QWidget, int]] = []
+        needed = layout.minimumSize().width()
+        for widget in (x_label, smoothing, self.log_y, self.slider):
+            self._expendable.append((widget, needed + 20))
+            needed -= (widget.minimumWidth() or widget.minimumSizeHint().width()) + layout.spacing()
+        self.setMinimumWidth(needed)
         self._show_options()
         self.slider.valueChanged.connect(lambda index: self.change(smoothing=_WEIGHTS[index]))
         self.weight.valueChanged.connect(lambda weight: self.change(smoothing=weight))
@@ -94,8 +99,8 @@ class ScalarControls(QWidget):
             self.changed.emit(before)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        for label in self._labels:
-            label.setVisible(self.width() >= self._full_width)
+        for widget, needed in self._expendable:
+            widget.setVisible(self.width() >= needed)
 
     def _show_options(self) -> None:
         controls = (self.slider, self.weight, self.x_axis)

@@ -1,23 +1,21 @@
 """The Scalars panel."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from typing import Any, BinaryIO
 
 from PySide6.QtCore import QTimer
 
-from tbdesk.figures.figure import Figure
-from tbdesk.figures.jobs import Job, finish
 from tbdesk.figures.scalars import LayerCache, scalar_figure, sections, tags_of
+from tbdesk.model.pausing import finish
+from tbdesk.tables.files import write_table
 from tbdesk.tables.scalars import ScalarTable
 from tbdesk.ui import widgets
-from tbdesk.ui.charts.exports import Exports
-from tbdesk.ui.charts.grid import ChartGrid
-from tbdesk.ui.charts.group import ChartGroup
-from tbdesk.ui.charts.saving import SavedChart
-from tbdesk.ui.panels.panel import Panel, Verb, Verbs
+from tbdesk.ui.charts.canvas import FigureMaker
+from tbdesk.ui.charts.exports import DataWriter
+from tbdesk.ui.charts.saving import Contents, Report, SavedChart
+from tbdesk.ui.panels.chart_panel import ChartPanel
+from tbdesk.ui.panels.panel import Verb, Verbs
 from tbdesk.ui.panels.scalar_controls import ScalarControls
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import SWITCHES, ChartView, Limits, ScalarOptions
@@ -25,17 +23,12 @@ from tbdesk.workspace.filtering import matcher
 from tbdesk.workspace.selection import ShownRun
 
 
-class ScalarsPanel(Panel):
+class ScalarsPanel(ChartPanel):
     def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
-        self.setProperty("role", "panel")
+        super().__init__(bench, "scalars", "Scalar charts")
         self._shown: list[ShownRun] = []
         self._tags: frozenset[str] | None = None
-        self.group = ChartGroup(bench, self)
-        self.exports = Exports(self, bench, "scalars", self._saved_chart, self._table)
-        self.grid = ChartGrid(self.group, self._figure_maker, self.exports)
-        self.grid.setAccessibleName("Scalar charts")
-        self.controls = ScalarControls(self.group, lambda: self.exports.save(self.grid.keys), self.grid.collapse_all)
+        self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all)
         self.setLayout(widgets.column(self.controls, self.grid, margins=(0, 1, 0, 0)))
         self.controls.changed.connect(self._apply_options)
         self.controls.filter.textChanged.connect(self._apply_filter)
@@ -43,39 +36,31 @@ class ScalarsPanel(Panel):
         bench.data_changed.connect(self._show_new_data)
         bench.selection_changed.connect(self._show_runs)
         QTimer.singleShot(1, self, self._show_runs)  # Once the dock has its size, and waiting events their turn.
-        self.main_widget = self.grid
 
     def verbs(self) -> Verbs:
-        grid, exports = self.grid, self.exports
-        verbs: dict[Verb, Callable[[], object]] = {Verb.FIND: lambda: widgets.focus_text(self.controls.filter)}
-        if grid.keys:
-            meant = [grid.target] if grid.target is not None else grid.keys
-            verbs |= {
-                Verb.SAVE: partial(exports.save, meant),
-                Verb.SAVE_ALL: partial(exports.save, grid.keys),
-                Verb.SAVE_WITH_OPTIONS: partial(exports.save_with_options, meant, grid.keys),
-                Verb.SAVE_DATA: partial(exports.save_data, grid.keys),
-                Verb.COPY: partial(exports.copy, meant),
-                Verb.FIT: self.group.fit_all if grid.target is None else partial(self.group.fit, grid.target),
-            }
-        if grid.maximised is not None:
-            verbs[Verb.RESTORE] = partial(grid.maximise, None)
-        elif grid.target is not None:
-            verbs[Verb.MAXIMISE] = partial(grid.maximise, grid.target)
-        return verbs
+        return {**super().verbs(), Verb.FIND: lambda: widgets.focus_text(self.controls.filter)}
 
-    def _figure_maker(self, tag: str) -> Callable[[ChartView], Job[Figure]]:
+    def figure_maker(self, key: str) -> FigureMaker:
         cache: LayerCache = {}
-        return lambda view: scalar_figure(tag, self._shown, view.applied_to(self.controls.options), cache)
+        return lambda view: scalar_figure(key, self._shown, view.applied_to(self.controls.options), cache)
 
-    def _saved_chart(self, tag: str) -> SavedChart:
-        view, shown = self.group.view(tag), self._shown
-        options = view.applied_to(self.controls.options)
-        return SavedChart(lambda: finish(scalar_figure(tag, shown, options)), view)
+    def contents(self, keys: list[str]) -> Contents:
+        shown, options = self._shown, self.controls.options
 
-    def _table(self, tags: list[str]) -> Callable[[], ScalarTable]:
+        def saved(tag: str, view: ChartView) -> SavedChart:
+            return SavedChart(lambda: finish(scalar_figure(tag, shown, view.applied_to(options))), view)
+
+        return Contents([saved(tag, self.group.view(tag)) for tag in keys])
+
+    def data_writer(self, keys: list[str]) -> DataWriter:
         runs, all_points = [shown.run for shown in self._shown], self.controls.options.show_superseded
-        return lambda: ScalarTable(runs, None, rf"\A(?:{'|'.join(map(re.escape, tags))})\Z", all_points)
+
+        def write(suffix: str, file: BinaryIO, report: Report) -> None:
+            table = ScalarTable(runs, None, rf"\A(?:{'|'.join(map(re.escape, keys))})\Z", all_points)
+            total = table.size
+            write_table(table, False, suffix, file, lambda done: report(done, total))
+
+        return write
 
     def _show_new_data(self) -> None:
         self._show_runs(new_data=True)
@@ -98,7 +83,10 @@ class ScalarsPanel(Panel):
     def _show_sections(self) -> None:
         groups = sections(filter(matcher(self.controls.filter.text()), self._tags or ()))
         if not self._shown:
-            excuse = "No run is shown. Tick some in the Runs panel."
+            listed = self.bench.selection.listed
+            excuse = (
+                "No run is shown. Tick some in the Runs panel." if listed else "No run matches the Runs panel's filter."
+            )
         else:
             excuse = "No tag matches the filter." if self._tags else "The runs that are shown have no scalars."
         self.grid.show_sections(groups, excuse)

@@ -27,7 +27,8 @@ class SourcesPanel(Panel):
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         self.table.horizontalHeader().hide()
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.table.setColumnWidth(1, self.fontMetrics().horizontalAdvance("no logs found") + 28)
+        self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().setResizeContentsPrecision(0)  # The rows in view, however many there are.
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.customContextMenuRequested.connect(self._show_menu)
         self.table.setMinimumHeight(40)

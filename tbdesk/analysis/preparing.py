@@ -1,0 +1,18 @@
+"""Fills, on the loader's thread, the caches that the GUI thread is about to need."""
+
+from tbdesk.analysis.bottleneck import diagnoses
+from tbdesk.analysis.restarts import history
+from tbdesk.model.profile import Profile
+from tbdesk.model.snapshot import Snapshot
+from tbdesk.model.text import natural_key
+
+
+def prepare(snapshot: Snapshot) -> None:
+    runs = snapshot.runs
+    for tag in frozenset().union(*(run.scalar_tags for run in runs)):
+        natural_key(tag)
+    for run in runs:
+        if len(run.segments) > 1:
+            history(run)
+    for profile in snapshot.settled().of(Profile):
+        diagnoses(profile)

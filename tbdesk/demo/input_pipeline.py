@@ -1,0 +1,106 @@
+"""A real pipeline of threads and bounded queues, one stage of it too slow, profiled in MindData's format."""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from queue import Queue
+from typing import Any
+
+import numpy as np
+
+from tbdesk.model.profile import Role
+
+_BATCHES, _BATCH_SIZE, _CAPACITY, _INTERVAL_MS, _STEP_SECONDS = 60, 8, 16, 10, 0.005
+
+
+class _Stage(threading.Thread):
+    def __init__(self, kind: str, source: "_Stage | None", work: Callable[[list[Any]], Any], takes: int = 1) -> None:
+        super().__init__(daemon=True)
+        self.kind, self._source, self._work, self._takes = kind, source, work, takes
+        self.output: Queue[Any] = Queue(_CAPACITY)
+        self.cpu_seconds = 0.0
+        self.sizes: list[int] = []
+        self.loads: list[int] = []
+
+    def run(self) -> None:
+        for _ in range(_BATCHES * _BATCH_SIZE // self._takes):
+            self.output.put(self._work([self._source.output.get() for _ in range(self._takes)] if self._source else []))
+            self.cpu_seconds = time.thread_time()
+
+
+def _blur(rows: list[Any]) -> Any:
+    """Needlessly, by Fourier transform."""
+    return np.fft.irfft2(np.fft.rfft2(rows[0], (384, 384)) / np.arange(1, 194))[:32, :32]
+
+
+def _milliseconds() -> int:
+    return round(time.monotonic() * 1000)
+
+
+def _sample(stages: list[_Stage], done: threading.Event, stamps: list[int], process: list[int]) -> None:
+    before = None
+    while not done.is_set():
+        stamps.append(_milliseconds())
+        now = np.array([time.perf_counter(), time.process_time(), *(stage.cpu_seconds for stage in stages)])
+        if before is not None:
+            loads = np.round(100 * (now - before)[1:] / (now - before)[0]).astype(int).tolist()
+            for series, load in zip([process, *(stage.loads for stage in stages)], loads, strict=True):
+                series.append(load)
+        for stage in stages:
+            stage.sizes.append(stage.output.qsize())
+        before = now
+        done.wait(_INTERVAL_MS / 1000)
+
+
+def write_profile(folder: Path) -> None:
+    random = np.random.default_rng(0)
+    stages = [_Stage("GeneratorOp", None, lambda _: random.random((32, 32)))]
+    stages.append(_Stage("MapOp", stages[-1], _blur))
+    stages.append(_Stage("MapOp", stages[-1], lambda rows: rows[0] - rows[0].mean()))
+    stages.append(_Stage("BatchOp", stages[-1], np.stack, _BATCH_SIZE))
+    stamps: list[int] = []
+    process: list[int] = []
+    done = threading.Event()
+    sampler = threading.Thread(target=_sample, args=(stages, done, stamps, process), daemon=True)
+    for thread in (sampler, *stages):
+        thread.start()
+    lines, pushed = [], _milliseconds()
+    for batch in range(1, _BATCHES + 1):
+        depth, previous = stages[-1].output.qsize(), pushed
+        stages[-1].output.get()
+        fetched = _milliseconds()
+        time.sleep(_STEP_SECONDS)  # The device at work.
+        pushed = _milliseconds()
+        rows = ((0, 1, pushed - fetched), (0, 2, pushed - previous), (0, 0, fetched - previous), (1, _CAPACITY, depth))
+        lines += [f"{kind} {extra} {batch} {value} {pushed}\n" for kind, extra, value in rows]
+    done.set()
+    sampler.join()
+
+    def usage(loads: list[int]) -> dict[str, list[int]]:
+        return {"user_utilization": loads, "sys_utilization": [0] * len(loads)}  # These clocks count both as one.
+
+    numbered = list(enumerate(reversed(stages)))
+    ops = [
+        {
+            "op_id": op_id,
+            "op_type": stage.kind,
+            "num_workers": 1,
+            "children": [op_id + 1] if stage is not stages[0] else None,
+            "metrics": {"output_queue": {"length": _CAPACITY, "size": stage.sizes}},
+        }
+        for op_id, stage in numbered
+    ]
+    cpu = {
+        "cpu_processor_num": os.cpu_count(),
+        "sampling_interval": _INTERVAL_MS,
+        "time_stamp": stamps,
+        "process_info": usage(process),
+        "op_info": [{"op_id": op_id, "metrics": usage(stage.loads)} for op_id, stage in numbered],
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / Role.DEVICE_QUEUE.file_name(0)).write_text("".join(lines))
+    (folder / Role.PIPELINE.file_name(0)).write_text(json.dumps({"sampling_interval": _INTERVAL_MS, "op_info": ops}))
+    (folder / Role.CPU.file_name(0)).write_text(json.dumps(cpu))

@@ -1,0 +1,121 @@
+"""The time that each batch took, and the last queue before the consumer."""
+
+import math
+from collections.abc import Iterator
+
+from tbdesk.analysis.batch_statistics import batch_statistics
+from tbdesk.analysis.bottleneck import Diagnosis
+from tbdesk.analysis.reduction import Floats
+from tbdesk.figures.areas import ShadingLayer
+from tbdesk.figures.figure import Axis, Layer, Unit
+from tbdesk.figures.profile.building import TIME, Charts, Line, Subject, chart
+from tbdesk.model.pausing import Job
+from tbdesk.model.text import counted
+from tbdesk.workspace.charts import Limits
+
+TIMES = {"batch_ms": "Batch", "pipeline_ms": "Pipeline", "push_ms": "Push (tdt)"}
+
+_BATCH = Axis("Batch", Unit.COUNT)
+_GREY = 7
+
+
+def shown_devices(subject: Subject) -> list[Diagnosis]:
+    return [
+        one for one in (subject.all_devices if subject.options.overlaid else [subject.diagnosis]) if one.device.batches
+    ]
+
+
+def is_by_batch(subject: Subject) -> bool:
+    """Also if it has to be, for want of time stamps."""
+    return subject.options.by_batch or any(one.timeline.batches is None for one in shown_devices(subject))
+
+
+def batch_positions(subject: Subject, one: Diagnosis) -> Floats:
+    assert one.device.batches
+    seconds = None if is_by_batch(subject) else one.timeline.batches
+    return one.device.batches.numbers.astype(float) if seconds is None else seconds
+
+
+def device_queue_charts(subject: Subject) -> Charts:
+    devices, overlaid = shown_devices(subject), subject.options.overlaid
+    x = _BATCH if is_by_batch(subject) else TIME
+
+    def has(column: str) -> bool:
+        return any(getattr(one.device.batches, column) is not None for one in devices)
+
+    def lines(column: str, label: str, slot: int) -> Iterator[Line]:
+        for index, one in enumerate(devices):
+            if (batches := one.device.batches) and (values := getattr(batches, column)) is not None:
+                name, colour = (f"Device {one.device.id}", index) if overlaid else (label, slot)
+                yield Line(name, colour, batch_positions(subject, one), values, batches=batches.numbers)
+
+    def times() -> Iterator[Line]:
+        for slot, (column, label) in enumerate(list(TIMES.items())[: 1 if overlaid else None]):
+            yield from lines(column, label, slot)
+
+    def depths() -> Iterator[Line | Layer]:
+        yield from lines("depth", "Depth", 0)
+        if not overlaid:
+            yield from lines("capacity", "Capacity", _GREY + 8)
+            yield from (ShadingLayer("Empty", line.x, line.y == 0) for line in lines("depth", "", 0))
+
+    charts: Charts = {}
+    if has("batch_ms") or (not overlaid and any(map(has, TIMES))):
+        note = (
+            ""
+            if subject.diagnosis.device.has_device_queue
+            else "An iterator records only its wait, so batch and pipeline time are the same"
+        )
+        title = "Batch time (ms)" if overlaid else "Time per batch (ms)"
+        charts |= chart(subject, title, Axis("Milliseconds"), times, x, note)
+    if has("depth"):
+        note = "" if charts else "This file has no times, only depths"
+        charts |= chart(subject, "Queue depth (batches)", Axis("Batches waiting", Unit.COUNT), depths, x, note)
+    return charts | (throughput_chart(subject) if subject.options.throughput else {})
+
+
+def throughput_chart(subject: Subject) -> Charts:
+    devices = shown_devices(subject)
+
+    def lines() -> Iterator[Line]:
+        for slot, one in enumerate(devices):
+            if one.device.batches and one.timeline.throughput:
+                part, rates = one.timeline.throughput
+                x, numbers = batch_positions(subject, one)[part], one.device.batches.numbers[part]
+                yield Line(f"Device {one.device.id}", slot, x, rates, batches=numbers)
+
+    if not any(one.timeline.has_throughput for one in devices):
+        return {}
+    x = _BATCH if is_by_batch(subject) else TIME
+    return chart(subject, "Throughput (batches/s)", Axis("Batches per second"), lines, x)
+
+
+def statistics_table(subject: Subject, limits: Limits) -> Job[list[list[str]]]:
+    """A heading and a row for each device, for the batches within `limits`."""
+    low, high = (default if end is None else end for end, default in zip(limits, (-math.inf, math.inf), strict=True))
+    found = {}
+    for one in shown_devices(subject):
+        assert one.device.batches
+        x = batch_positions(subject, one)
+        found[one.device.id] = yield from batch_statistics(one.device.batches, one.timeline.batches, x, low, high)
+    columns = [
+        column
+        for column in TIMES
+        if any(getattr(one.device.batches, column) is not None for one in shown_devices(subject))
+    ]
+    scope = "In the zoomed range" if limits.is_set else "Whole run"
+    rows = [
+        [
+            scope,
+            *(f"{TIMES[column]} time, ms\nmean / median / p95" for column in columns),
+            "Found the\nqueue empty",
+            "Batches\nper second",
+        ]
+    ]
+    for device, (batches, times, empty, rate) in found.items():
+        spreads = [
+            " / ".join(f"{value:,.1f}" for value in times[column]) if column in times else "–" for column in columns
+        ]
+        name = f"Device {device}, " * subject.options.overlaid + counted(batches, "batch", "batches")
+        rows.append([name, *spreads, "–" if empty is None else f"{empty:.1%}", "–" if rate is None else f"{rate:,.1f}"])
+    return rows if found else []

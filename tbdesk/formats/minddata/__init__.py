@@ -1,0 +1,1 @@
+"""MindSpore's MindData profiling folders, from version 1.0 to 2.x."""

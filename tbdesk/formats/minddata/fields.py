@@ -1,0 +1,68 @@
+"""Typed access to a JSON document. A field of the wrong type is a problem, and reads as missing."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk.model.problem import Problem
+
+_MOST_LISTED = 20
+
+
+class Fields:
+    def __init__(self, path: str, problems: list[Problem], value: Any, place: str = "") -> None:
+        self._path, self._problems, self._place = path, problems, place
+        self._entries = {key.lower(): item for key, item in value.items()} if isinstance(value, dict) else {}
+
+    def __bool__(self) -> bool:
+        return bool(self._entries)
+
+    def complain(self, key: str, fault: str) -> None:
+        if len(self._problems) < _MOST_LISTED:
+            self._problems.append(Problem(self._path, f"{self._place}{key} {fault}, and was skipped"))
+
+    def _typed(self, key: str, kinds: tuple[type, ...], expected: str) -> Any:
+        value = self._entries.get(key)
+        if value is None or (isinstance(value, kinds) and not isinstance(value, bool)):
+            return value
+        self.complain(key, f"is not {expected}")
+        return None
+
+    def child(self, key: str) -> "Fields":
+        return Fields(self._path, self._problems, self._typed(key, (dict,), "an object"), f"{self._place}{key}.")
+
+    def children(self, key: str) -> list["Fields"]:
+        items = enumerate(self._typed(key, (list,), "a list of objects") or ())
+        return [Fields(self._path, self._problems, item, f"{self._place}{key}[{index}].") for index, item in items]
+
+    def text(self, key: str) -> str | None:
+        value = self._typed(key, (str,), "text")
+        return None if value is None else value.encode("utf-8", "backslashreplace").decode()
+
+    def number(self, key: str) -> float | None:
+        value: float | None = self._typed(key, (int, float), "a number")
+        if value is None or abs(value) < 2**53:
+            return value
+        self.complain(key, "is out of range")
+        return None
+
+    def whole(self, key: str) -> int | None:
+        value = self.number(key)
+        if value is None or value == math.floor(value):
+            return None if value is None else int(value)
+        self.complain(key, "is not a whole number")
+        return None
+
+    def series(self, key: str) -> NDArray[Any] | None:
+        """None if it is empty too."""
+        values = self._typed(key, (list, np.ndarray), "a list of numbers")
+        if values is None or not len(values):
+            return None
+        if isinstance(values, list) and all(type(one) in (int, float) and abs(one) < 2**53 for one in values):
+            return np.array(values)
+        if isinstance(values, np.ndarray) and (values.dtype.kind == "i" or (abs(values) < 2**53).all()):
+            return values
+        self.complain(key, "is not a list of finite numbers")
+        return None

@@ -1,0 +1,45 @@
+"""A reader for files that are written at one go, and so are read again from the top whenever they change."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tbdesk.formats.interface import Reading
+from tbdesk.model.pausing import Job
+from tbdesk.model.problem import Problem
+from tbdesk.storage import local
+
+Parser = Callable[[str, bytes, list[Problem]], Job[Any]]
+"""Takes the path and the bytes, and adds to the problems."""
+
+MAX_SIZE = 2 << 30
+
+
+class WholeFileReader:
+    def __init__(self, path: str, parse: Parser) -> None:
+        self._path, self._parse = path, parse
+        self._status: local.Status | None = None
+        self._job: Job[Any] | None = None
+        self._problems: list[Problem] = []
+        self._latest = Reading(None, (), 0, caught_up=False)
+
+    def read(self, status: local.Status, enough: Callable[[], bool]) -> Reading:
+        """Until the new version is read, the old one's contents stand."""
+        if status != self._status:
+            if status.size > MAX_SIZE:
+                raise OSError(f"it is larger than {MAX_SIZE >> 30} GiB")
+            with local.open_file(self._path) as file:
+                data = file.readall()
+            self._problems = []
+            self._status, self._job = status, self._parse(self._path, data, self._problems)
+        while self._job:
+            try:
+                next(self._job)
+            except StopIteration as end:
+                self._job, self._latest = None, Reading(end.value, tuple(self._problems), status.size, caught_up=True)
+            except BaseException:
+                self._status = self._job = None
+                raise
+            else:
+                if enough():
+                    return self._latest._replace(caught_up=False)
+        return self._latest

@@ -1,0 +1,141 @@
+"""A MindData profile: how an input pipeline behaved, for each device."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from enum import Enum
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class Role(Enum):
+    """The files of one device, each with the start of its name."""
+
+    DEVICE_QUEUE = "device_queue_profiling"
+    ITERATOR = "dataset_iterator_profiling"
+    PIPELINE = "pipeline_profiling"
+    CPU = "minddata_cpu_utilization"
+
+    def file_name(self, device: int) -> str:
+        return f"{self.value}_{device}.{'txt' if self in (Role.DEVICE_QUEUE, Role.ITERATOR) else 'json'}"
+
+
+class Batches(NamedTuple):
+    """Equally long columns, with NaN where a batch lacks a line. A column that no batch has is None."""
+
+    numbers: NDArray[np.int64]
+    stamps: NDArray[np.int64] | None
+    """Milliseconds on the profiler's monotonic clock, at delivery."""
+    pipeline_ms: NDArray[np.float64] | None
+    push_ms: NDArray[np.float64] | None
+    batch_ms: NDArray[np.float64] | None
+    depth: NDArray[np.float64] | None
+    capacity: NDArray[np.float64] | None
+
+
+class Queue(NamedTuple):
+    capacity: int
+    sizes: NDArray[Any]
+    throughput: NDArray[Any] | None
+    """Items a millisecond; MindSpore 1.x only."""
+
+
+class Op(NamedTuple):
+    position: int
+    """In the file's list, from 0."""
+    id: int | None
+    type: str | None
+    workers: int | None
+    inputs: tuple[int, ...]
+    """The positions of the ops that feed it. They form trees: no op has two consumers, and there is no cycle."""
+    queue: Queue | None
+    """None for the sender, and for an op that runs in its consumer's thread."""
+
+    @property
+    def name(self) -> str:
+        return (self.type or "Op").removesuffix("Op") or "Op"
+
+    @property
+    def label(self) -> str:
+        return f"Entry {self.position + 1}" if self.id is None else f"{self.name} (id {self.id})"
+
+    @property
+    def code(self) -> str:
+        """As profilerparser writes it."""
+        return f"Op(position={self.position + 1})" if self.id is None else f"{self.name}(id={self.id})"
+
+
+class Pipeline(NamedTuple):
+    interval_ms: float | None
+    ops: tuple[Op, ...]
+
+    @property
+    def is_labelled(self) -> bool:
+        """False if the writer merged its series into an older file, after which no label can be trusted."""
+        return all(op.id is not None for op in self.ops)
+
+    @property
+    def samples(self) -> int:
+        return max((len(op.queue.sizes) for op in self.ops if op.queue), default=0)
+
+
+class Sampled(NamedTuple):
+    first: int
+    """The index of the time stamp that the first value goes with."""
+    values: NDArray[Any]
+
+
+class Usage(NamedTuple):
+    """In percent of one core."""
+
+    user: Sampled
+    system: Sampled
+
+
+class Cpu(NamedTuple):
+    interval_ms: float | None
+    cores: int | None
+    stamps: NDArray[Any]
+    host: Mapping[str, Sampled]
+    """`user`, `system`, `io_wait` and `idle`, in percent of the whole host."""
+    process: Usage | None
+    ops: Mapping[int, Usage]
+    """By op id; -1 is the threads of no op."""
+    memory: Mapping[str, Sampled]
+    """`rss`, `pss`, `vss`, `host_used`, `host_available` and `host_total`, in MiB."""
+
+
+class Device:
+    """Any of its three parts may be missing."""
+
+    def __init__(self, number: int, files: Mapping[Role, str], parts: Mapping[Role, Any], faults: Mapping[Role, str]):
+        self.id = number
+        self.files = files
+        """The names of the files that are there, readable or not."""
+        self.faults = faults
+        """Why a file gave nothing."""
+        self.has_device_queue = Role.DEVICE_QUEUE in parts or Role.ITERATOR not in files
+        self.batches: Batches | None = parts.get(Role.DEVICE_QUEUE) or parts.get(Role.ITERATOR)
+        self.pipeline: Pipeline | None = parts.get(Role.PIPELINE)
+        self.cpu: Cpu | None = parts.get(Role.CPU)
+
+    def lack(self, *roles: Role) -> str:
+        """Why none of these files gave anything."""
+        for role in roles:
+            if role in self.files:
+                return f"{self.files[role]} {self.faults.get(role, 'is being read')}."
+        return f"This folder has no {' or '.join(role.file_name(self.id) for role in roles)}."
+
+
+class Profile:
+    def __init__(self, key: str, name: str, label: str, devices: Sequence[Device]) -> None:
+        self.key, self.name, self.label = key, name, label
+        self.devices = tuple(devices)
+        self.holds_data = any(device.batches or device.pipeline or device.cpu for device in devices)
+
+    def usual_device(self) -> Device:
+        """As in profilerparser: 1 if it is there, else the lowest."""
+        return next((device for device in self.devices if device.id == 1), self.devices[0])

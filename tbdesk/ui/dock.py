@@ -1,0 +1,76 @@
+"""One dock, with its title bar."""
+
+from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QSizeGrip, QSizePolicy, QWidget
+
+from tbdesk.ui import widgets
+from tbdesk.ui.panels.panel import Panel, PanelKind
+
+
+class _TitleBar(QWidget):
+    """Mouse events that it ignores go to the dock, which is how the dock is dragged."""
+
+    def __init__(self, dock: "Dock", kind: PanelKind) -> None:
+        super().__init__()
+        self.collapsed = False
+        self._dock = dock
+        more = widgets.icon_button(
+            "more", f"Float or close {kind.title}", lambda: dock.show_menu(more.mapToGlobal(more.rect().bottomLeft()))
+        )
+        title = widgets.label(kind.title, "heading" if kind.at_side else "tab")
+        margins = (12, 9, 6, 3) if kind.at_side else (0, 0, 10, 0)
+        self.setLayout(widgets.row(title, None, *dock.panel.title_widgets, more, margins=margins, spacing=0))
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, 0) if self.collapsed else super().sizeHint()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0) if self.collapsed else super().minimumSizeHint()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self._dock.show_menu(event.globalPos())
+
+
+class Dock(QDockWidget):
+    def __init__(self, kind: PanelKind, panel: Panel, window: QMainWindow) -> None:
+        super().__init__(kind.title, window)
+        self.kind, self.panel = kind, panel
+        self.setObjectName(kind.name)
+        self.setWidget(panel)
+        self.setAutoFillBackground(True)
+        grows, stays = QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred
+        self.setSizePolicy(stays if kind.at_side else grows, stays if kind.is_short else grows)
+        self._title = _TitleBar(self, kind)
+        self.setTitleBarWidget(self._title)
+        self._grip = QSizeGrip(self)
+        self._grip.hide()
+        self.visibilityChanged.connect(panel.set_in_view)
+        self.topLevelChanged.connect(self._grip.setVisible)
+
+    def show_menu(self, place: QPoint) -> None:
+        def fill(menu: QMenu) -> None:
+            floating = self.isFloating()
+            menu.addAction(
+                f"{'Dock' if floating else 'Float'} {self.kind.title}", lambda: self.setFloating(not floating)
+            )
+            menu.addAction(f"Close {self.kind.title}", self.close)
+
+        widgets.popup_menu(self.window(), place, fill)
+
+    def set_tabbed(self, tabbed: bool) -> None:
+        """A tab already names the dock, so its title bar makes way."""
+        if tabbed != self._title.collapsed:
+            self._title.collapsed = tabbed
+            self._title.updateGeometry()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._grip.setGeometry(self.width() - 15, self.height() - 15, 14, 14)
+        self._grip.raise_()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.isFloating():  # With a title bar of our own, it gets no frame from the system.
+            with QPainter(self) as painter:
+                painter.setPen(QColor(self.panel.bench.theme.faint))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRect(self.rect().adjusted(0, 0, -1, -1))

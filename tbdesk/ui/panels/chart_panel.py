@@ -1,0 +1,50 @@
+"""The base of the panels that are a grid of charts."""
+
+from collections.abc import Callable
+from functools import partial
+
+from tbdesk.ui.charts.canvas import FigureMaker
+from tbdesk.ui.charts.exports import DataWriter, Exports
+from tbdesk.ui.charts.grid import ChartGrid
+from tbdesk.ui.charts.group import ChartGroup
+from tbdesk.ui.charts.saving import Contents
+from tbdesk.ui.panels.panel import Panel, Verb, Verbs
+from tbdesk.ui.workbench import Workbench
+
+
+class ChartPanel(Panel):
+    """A subclass lays `grid` out, and provides these three. They are not abstract, since Qt's metaclass forbids it."""
+
+    figure_maker: Callable[[str], FigureMaker]
+    contents: Callable[[list[str]], Contents]
+    data_writer: Callable[[list[str]], DataWriter]
+
+    def __init__(self, bench: Workbench, name: str, description: str, columns: int | None = None) -> None:
+        super().__init__(bench)
+        self.setProperty("role", "panel")
+        self.group = ChartGroup(bench, self)
+        self.exports = Exports(self, bench, name, self.contents, self.data_writer)
+        self.main_widget = self.grid = ChartGrid(self.group, self.figure_maker, self.exports, columns)
+        self.grid.setAccessibleName(description)
+
+    def save_all(self) -> None:
+        self.exports.save(self.grid.keys)
+
+    def verbs(self) -> Verbs:
+        grid, exports = self.grid, self.exports
+        verbs: dict[Verb, Callable[[], object]] = {}
+        if grid.keys:
+            meant = [grid.target] if grid.target is not None else grid.keys
+            verbs |= {
+                Verb.SAVE: partial(exports.save, meant),
+                Verb.SAVE_ALL: self.save_all,
+                Verb.SAVE_WITH_OPTIONS: partial(exports.save_with_options, meant, grid.keys),
+                Verb.SAVE_DATA: partial(exports.save_data, grid.keys),
+                Verb.COPY: partial(exports.copy, meant),
+                Verb.FIT: self.group.fit_all if grid.target is None else partial(self.group.fit, grid.target),
+            }
+        if grid.maximised is not None:
+            verbs[Verb.RESTORE] = partial(grid.maximise, None)
+        elif grid.target is not None:
+            verbs[Verb.MAXIMISE] = partial(grid.maximise, grid.target)
+        return verbs

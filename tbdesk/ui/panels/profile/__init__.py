@@ -1,0 +1,1 @@
+"""The three panels of a MindData profile."""

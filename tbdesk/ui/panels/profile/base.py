@@ -1,0 +1,135 @@
+"""What the three panels have in common: the verdict, the device chooser, and their grid of charts."""
+
+from collections.abc import Callable, Iterable
+from typing import BinaryIO
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QFrame, QPushButton, QWidget
+
+from tbdesk.figures.figure import Figure
+from tbdesk.figures.profile.building import Charts, Subject
+from tbdesk.figures.profile.panels import PROFILE_PANELS
+from tbdesk.model.pausing import Job
+from tbdesk.model.profile import Device
+from tbdesk.model.text import printable
+from tbdesk.tables.profiles import Columns
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.canvas import FigureMaker
+from tbdesk.ui.charts.exports import DataWriter
+from tbdesk.ui.charts.saving import Contents, Report
+from tbdesk.ui.panels.chart_panel import ChartPanel
+from tbdesk.ui.panels.profile.sheet import profile_contents
+from tbdesk.ui.panels.profile.state import ProfileState
+from tbdesk.ui.workbench import Workbench
+from tbdesk.workspace.charts import ChartView
+
+
+class ProfilePanel(ChartPanel):
+    def __init__(self, bench: Workbench, name: str, columns: int, table: Callable[[Device], Iterable[Columns]]) -> None:
+        super().__init__(bench, name, f"Charts of the {name} panel", columns)
+        self.state = ProfileState.of(bench)
+        self.group.join(self.state.time_axis)
+        self._name, self._table = name, table
+        self._charts: Charts = {}
+        self._shown: Subject | None = None
+        self._switches: dict[str, QPushButton] = {}
+        self.chooser = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.chooser.setAccessibleName("Device")
+        self.chooser.setMaximumWidth(320)
+        self.chooser.activated.connect(self._choose_device)
+        self.headline, self.evidence = widgets.label(role="heading"), widgets.label()
+        for text in (self.headline, self.evidence):
+            text.setWordWrap(True)
+            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._verdict = QFrame()
+        self._verdict.setProperty("role", "verdict")
+        self._verdict.setLayout(widgets.column(self.headline, self.evidence, margins=(12, 8, 12, 9), spacing=2))
+        self.save = widgets.button("Save PNG…", self.save_all, tip="Save the verdict and these charts as one picture")
+        self.state.changed.connect(self._take_change)
+
+    def arrange(self, controls: list[QWidget], above_charts: QWidget | None = None) -> None:
+        """A subclass calls this last."""
+        bar = widgets.row(self.chooser, *controls, None, self.save)
+        top = widgets.column(self._verdict, bar, *filter(None, [above_charts]), margins=(12, 10, 12, 4), spacing=9)
+        layout = widgets.column(top, self.grid, margins=(0, 1, 0, 0))
+        layout.setStretchFactor(self.grid, 1)
+        self.setLayout(layout)
+
+    def switch(self, option: str, text: str, tip: str) -> QPushButton:
+        button = self._switches[option] = widgets.button(
+            text, lambda: self.state.change(**{option: button.isChecked()}), tip=tip
+        )
+        button.setCheckable(True)
+        return button
+
+    def show_subject(self, subject: Subject) -> None:
+        """For a subclass's own widgets."""
+
+    def set_in_view(self, in_view: bool) -> None:
+        super().set_in_view(in_view)
+        self._take_change()
+
+    def figure_maker(self, key: str) -> FigureMaker:
+        kept: list[tuple[object, Figure]] = []
+
+        def make(view: ChartView) -> Job[Figure]:
+            # Zooming needs no new figure.
+            basis = self._charts[key], view.log_x, view.log_y, bool(view.clip_outliers)
+            if not kept or kept[0][0] != basis:
+                kept[:] = [(basis, (yield from self._charts[key](view)))]
+            return kept[0][1]
+
+        return make
+
+    def contents(self, keys: list[str]) -> Contents:
+        assert self._shown
+        charts, is_whole = {key: self._charts[key] for key in keys}, len(keys) == len(self._charts)
+        contents = profile_contents(self._shown, charts, self.group.view, with_tree=self._name == "pipeline")
+        return contents if is_whole else contents._replace(headers=())
+
+    def data_writer(self, keys: list[str]) -> DataWriter:
+        profile, device = self.state.current or (None, None)
+        overlaid = self.state.options.overlaid and self._name == "device-queue"
+        devices = [(profile.name, one) for one in profile.devices if overlaid or one is device] if profile else []
+
+        def write(suffix: str, file: BinaryIO, report: Report) -> None:
+            from tbdesk.tables.frames import device_frame, write_frame
+
+            write_frame(device_frame(devices, self._table, ()), suffix, file)
+
+        return write
+
+    def _choose_device(self, index: int) -> None:
+        profile, device = self.state.devices[index]
+        self.state.change(device=(profile.key, device.id))
+
+    def _take_change(self) -> None:
+        """A panel that is out of sight lets go of its charts, and catches up when it is shown."""
+        subject = self.state.subject if self.is_in_view else None
+        if subject is self._shown:
+            return
+        self._shown = subject
+        self._charts = PROFILE_PANELS[self._name].charts(subject) if subject else {}
+        excuse = PROFILE_PANELS[self._name].excuse(subject.diagnosis.device) if subject else ""
+        self.grid.show_sections([("", list(self._charts))] if self._charts else [], excuse)
+        self.grid.redraw()
+        self.save.setEnabled(bool(self._charts))
+        if subject:
+            self._show_controls(subject)
+            self.show_subject(subject)
+
+    def _show_controls(self, subject: Subject) -> None:
+        verdict, devices = subject.diagnosis.verdict, self.state.devices
+        self.headline.setText(printable(verdict.headline))
+        self.evidence.setText(printable(verdict.evidence[:1].upper() + verdict.evidence[1:]))
+        several = len({profile for profile, _ in devices}) > 1
+        names = [
+            printable(f"Device {device.id} of {profile.label}" if several else f"Device {device.id}")
+            for profile, device in devices
+        ]
+        if names != [self.chooser.itemText(index) for index in range(self.chooser.count())]:
+            self.chooser.clear()
+            self.chooser.addItems(names)
+        self.chooser.setCurrentIndex(devices.index(self.state.current) if self.state.current else -1)
+        for option, button in self._switches.items():
+            button.setChecked(getattr(subject.options, option))
