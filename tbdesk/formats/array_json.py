@@ -53,7 +53,7 @@ def load(data: bytes) -> Job[Any]:
     try:
         return json.loads(text, object_hook=with_arrays)
     except json.JSONDecodeError as error:
-        if error.pos >= len(text.rstrip()) - 5 or error.msg.startswith("Unterminated"):
+        if error.pos >= len(text.rstrip()) or (text.lstrip().startswith("{") and not text.rstrip().endswith("}")):
             raise BadJson(f"is cut off at byte {len(data):,}" if text.strip() else "is empty") from None
         raise BadJson(f"is not valid JSON: {error.msg.lower()} near {text[error.pos : error.pos + 20]!r}") from None
     except (RecursionError, ValueError):

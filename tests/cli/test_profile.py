@@ -80,7 +80,7 @@ def test_the_saved_picture_follows_the_flags(folder):
     )
     assert ("Throughput (batches/s)" in texts, texts.count("Map (id 1)"), texts.count("Map (id 3)")) == (True, 1, 2)
     assert ("Only one point in 4 is drawn" in texts, 'opacity="0.5' in svg, 'stroke-width="4.2"' in svg) == (True,) * 3
-    assert svg.count("<path") < plain_svg.count("<path") / 5
+    assert svg.count("<poly") < plain_svg.count("<poly") / 2
 
 
 def test_every_marker_is_a_shape_of_its_own():

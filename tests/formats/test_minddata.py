@@ -180,6 +180,12 @@ def test_a_cycle_of_ops_is_broken_and_listed(folder):
     assert (summary(device)["pipeline"].count("->"), len(problems)) == (4, 2)
 
 
+def test_a_null_in_a_series_of_decimals_is_only_a_gap(folder):
+    edit_json(folder / CPU, lambda document: document["process_memory_info"]["rss_mbytes"].__setitem__(3, None))
+    device, problems = only_device(folder)
+    assert (np.flatnonzero(np.isnan(device.cpu.memory["rss"].values)).tolist(), problems) == ([3], [])
+
+
 def mutated(rng, value):
     if rng.random() < 0.03:
         return rng.choice([None, "x", [], {}, -1, 0, 1e300, float("nan"), True, [[1]], [1, "a"], [5], [0] * 300, 2**70])
@@ -228,7 +234,7 @@ def test_json_with_arrays_reads_as_json_does(document):
     [
         (b"[" * 100_000, "nested"),
         (b'{"a": [1, 2', "cut off"),
-        (b'{"a": oops, "b": 12345}', "near 'oops"),
+        (b'{"a": 1,}', "not valid JSON"),
         (b"[0," * 3_000_000 + b"]", "16 MiB"),
     ],
     ids=["deep", "cut", "invalid", "structure"],

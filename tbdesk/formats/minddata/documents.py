@@ -49,7 +49,9 @@ def _queue(fields: Fields) -> Queue | None:
     if sizes is not None and (capacity or 0) <= 0:
         fields.complain("size", "has no length to go with it")
     return (
-        Queue(capacity, sizes, fields.series("throughput")) if capacity and capacity > 0 and sizes is not None else None
+        Queue(capacity, sizes, fields.series("throughput", may_have_gaps=True))
+        if capacity and capacity > 0 and sizes is not None
+        else None
     )
 
 
@@ -82,7 +84,7 @@ def read_cpu(document: Fields) -> Cpu | str:
         name: sampled(values)
         for group, keys in _MEMORY.items()
         for name, key in keys.items()
-        if (values := document.child(group).series(f"{key}_mbytes")) is not None
+        if (values := document.child(group).series(f"{key}_mbytes", may_have_gaps=True)) is not None
     }
     cores, process = document.whole("cpu_processor_num"), usage(document.child("process_info"))
     return Cpu(

@@ -44,7 +44,7 @@ class Fields:
     def number(self, key: str) -> float | None:
         value: float | None = self._typed(key, (int, float), "a number")
         if value is None or abs(value) < 2**53:
-            return value
+            return value if value is None or value % 1 else int(value)
         self.complain(key, "is out of range")
         return None
 
@@ -55,14 +55,17 @@ class Fields:
         self.complain(key, "is not a whole number")
         return None
 
-    def series(self, key: str) -> NDArray[Any] | None:
-        """None if it is empty too."""
+    def series(self, key: str, may_have_gaps: bool = False) -> NDArray[Any] | None:
+        """None if it is empty too. A gap is a null, which is how MindSpore writes NaN."""
         values = self._typed(key, (list, np.ndarray), "a list of numbers")
         if values is None or not len(values):
             return None
-        if isinstance(values, list) and all(type(one) in (int, float) and abs(one) < 2**53 for one in values):
-            return np.array(values)
-        if isinstance(values, np.ndarray) and (values.dtype.kind == "i" or (abs(values) < 2**53).all()):
-            return values
+        if isinstance(values, list) and all(one is None or (type(one) in (int, float)) for one in values):
+            values = np.array([one if one is not None and abs(one) < 2**53 else np.nan for one in values])
+        if isinstance(values, np.ndarray):
+            if values.dtype.kind == "i" or (usable := abs(values) < 2**53).all():
+                return values
+            if may_have_gaps:
+                return np.where(usable, values, np.nan)
         self.complain(key, "is not a list of finite numbers")
         return None

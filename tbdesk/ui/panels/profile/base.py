@@ -32,6 +32,7 @@ class ProfilePanel(ChartPanel):
         self._name, self._table = name, table
         self._charts: Charts = {}
         self._shown: Subject | None = None
+        self._choices: list[tuple[str, int]] = []
         self._switches: dict[str, QPushButton] = {}
         self.chooser = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.chooser.setAccessibleName("Device")
@@ -100,8 +101,7 @@ class ProfilePanel(ChartPanel):
         return write
 
     def _choose_device(self, index: int) -> None:
-        profile, device = self.state.devices[index]
-        self.state.change(device=(profile.key, device.id))
+        self.state.change(device=self._choices[index])
 
     def _take_change(self) -> None:
         """A panel that is out of sight lets go of its charts, and catches up when it is shown."""
@@ -122,6 +122,7 @@ class ProfilePanel(ChartPanel):
         verdict, devices = subject.diagnosis.verdict, self.state.devices
         self.headline.setText(printable(verdict.headline))
         self.evidence.setText(printable(verdict.evidence[:1].upper() + verdict.evidence[1:]))
+        self._choices = [(profile.key, device.id) for profile, device in devices]
         several = len({profile for profile, _ in devices}) > 1
         names = [
             printable(f"Device {device.id} of {profile.label}" if several else f"Device {device.id}")
