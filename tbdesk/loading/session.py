@@ -255,6 +255,7 @@ class Session:
         elif outcome is None:
             file.stale = True
         else:
+            file.changed_at = file.changed_at if file.failure else time.monotonic()
             file.failure, file.read_through = outcome, True
         self.changed = self.changed or before != (file.reading, file.failure, file.read_through)
         if file.failure or (file.reading and file.reading.doubtful):

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QWidget
 
 from tbdesk.figures.numbers import short_count
 from tbdesk.figures.scalars import tags_of
+from tbdesk.loading.explaining import nothing_found
 from tbdesk.model.text import counted, encodable, printable
 from tbdesk.ui import widgets
 from tbdesk.ui.workbench import Workbench
@@ -19,6 +20,7 @@ class StatusBar(QStatusBar):
     def __init__(self, bench: Workbench, show_problems: Callable[[], None]) -> None:
         super().__init__()
         self._bench = bench
+        self._empty_sources: set[str] = set()
         self.totals = widgets.label(role="muted")
         self.message = widgets.label()
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -65,6 +67,15 @@ class StatusBar(QStatusBar):
         self.problems.setText(counted(len(snapshot.problems), "problem"))
         self.problems.setVisible(bool(snapshot.problems))
         self._show_following()
+        # With panels in the way, the start page cannot say that a drop held nothing.
+        empty = {
+            source.path: source
+            for source in snapshot.settled().sources
+            if not source.survey.logs and not source.cancelled
+        }
+        for path in empty.keys() - self._empty_sources if len(empty) < len(snapshot.sources) else ():
+            self._announce(nothing_found(empty[path])[0])
+        self._empty_sources = set(empty)
 
     def _show_following(self) -> None:
         snapshot = self._bench.snapshot

@@ -61,6 +61,12 @@ def test_nothing_found_says_why_and_a_later_log_appears(app, tmp_path):
     app.until(lambda: "Scalars" in titles(app))
 
 
+def test_an_empty_drop_beside_open_logs_is_explained_too(app, logs):
+    app.drop(logs)
+    app.drop(DATA / "settings")
+    assert app.window.status.message.text().startswith("No logs in")
+
+
 def test_tick_solo_filter_and_hover_in_the_runs(app, logs):
     app.drop(logs)
     app.click(*row(app, 1, 18))

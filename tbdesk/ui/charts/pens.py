@@ -38,10 +38,16 @@ class Ink(NamedTuple):
     faintness: float = 0.22
     shows_points: bool = True
     style: LineStyle | None = None
+    is_hurried: bool = False
+    """There are so many lines that even a bitmap is drawn as the screen is."""
 
     def for_layers(self, count: int) -> "Ink":
         """Lighter, the more lines share the chart."""
-        return self if count <= 16 else self._replace(width=1.0, faintness=0.16, shows_points=False)
+        return (
+            self
+            if count <= 16
+            else self._replace(width=1.0, faintness=0.16, shows_points=False, is_hurried=count > 100)
+        )
 
     def colour(self, slot: int, opacity: float = 1) -> QColor:
         colour = QColor(palette.colour(slot, self.theme.dark))
@@ -114,9 +120,8 @@ def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Iterator[None]:
     dense = jitter > 2
     painter.setBrush(Qt.BrushStyle.NoBrush)
     # Hairlines make no line that is translucent or very wide.
-    if ink.medium is Medium.SCREEN and (
-        ink.style is None or dense or (ink.style.width <= 1 and ink.style.opacity > 0.8)
-    ):
+    is_plain = ink.style is None or dense or (ink.style.width <= 1 and ink.style.opacity > 0.8)
+    if is_plain and (ink.medium is Medium.SCREEN or (ink.medium is Medium.BITMAP and ink.is_hurried)):
         pen, offsets = _hairlines(ink, line.slot, line.faint, dense)
         painter.setPen(pen)
         # A band of upright strokes looks the same without antialiasing, and takes half the time.
