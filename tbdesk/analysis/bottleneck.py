@@ -3,16 +3,17 @@
 Queues are full upstream of a slow op, and empty from its output onwards.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from tbdesk.analysis.pipeline import Activity, activities, mean_within, quick_mean, roots
-from tbdesk.analysis.timeline import Timeline
+from tbdesk.analysis.timeline import FEWEST_SAMPLES, Timeline
 from tbdesk.model.profile import Device, Op, Profile, Role
 
-_BACKED_UP, _FULL, _SHORT, _EMPTY = 0.5, 0.6, 0.25, 0.1
+_BACKED_UP, _FULL, _BRIMMING, _SHORT, _EMPTY = 0.5, 0.6, 0.9, 0.25, 0.05
 _LITTLE_WAITING = 0.2
-_FEWEST_SAMPLES, _ENOUGH_SAMPLES, _FEWEST_BATCHES = 8, 20, 10
+_ENOUGH_SAMPLES, _FEWEST_BATCHES = 20, 10
 _COMPUTING, _WAITING, _HOST_SATURATED = 60, 15, 15
 
 
@@ -39,7 +40,9 @@ class _Suspect(NamedTuple):
     @property
     def is_convincing(self) -> bool:
         fill = self.activity.fill or 0
-        return fill < _EMPTY if self.input_fill is None else fill < _SHORT and self.input_fill >= _FULL
+        if self.input_fill is None:
+            return fill < _EMPTY
+        return fill < _SHORT and self.input_fill >= (_FULL if fill < _EMPTY else _BRIMMING)
 
 
 class Diagnosis:
@@ -53,7 +56,7 @@ class Diagnosis:
     def _judge(self) -> Verdict:
         pipeline, depth = self.device.pipeline, self._depth_share()
         samples = min(pipeline.samples, self.timeline.working.stop) if pipeline else 0
-        last = self._last_queues() if samples >= _FEWEST_SAMPLES else []
+        last = self._last_queues() if samples >= FEWEST_SAMPLES else []
         last_fill = min((activity.fill or 0 for activity in last), default=None)
         if (waiting := max(last_fill or 0, depth or 0)) > _BACKED_UP:
             consumer = "device" if self.device.has_device_queue else "training loop"
@@ -63,25 +66,31 @@ class Diagnosis:
             return Verdict(f"The {consumer} is the bottleneck, not the pipeline", evidence, blames_consumer=True)
         if not pipeline:
             seen = "" if depth is None else f"the last queue is {_fullness(depth)}, but "
-            return Verdict("No op can be named", f"{seen}that takes the ops' queues. {self.device.lack(Role.PIPELINE)}")
+            return Verdict(
+                "No op can be named", f"{seen}the ops' own queues are unknown. {self.device.lack(Role.PIPELINE)}"
+            )
         suspects = [suspect for activity in last for suspect in self._suspects(activity)]
         # A branch that finished early has empty queues too, so a full input is the better evidence.
         convincing = [suspect for suspect in suspects if suspect.is_convincing]
         best = max(convincing, key=lambda one: (one.input_fill or 0, -(one.activity.fill or 0)), default=None)
         is_sharp = best is not None and (best.input_fill or 0) - (best.activity.fill or 0) >= 0.75
-        if samples < _FEWEST_SAMPLES or (samples < _ENOUGH_SAMPLES and not is_sharp):
+        if samples < FEWEST_SAMPLES or (samples < _ENOUGH_SAMPLES and not is_sharp):
             times = "once" if samples == 1 else f"{samples} times"
             return Verdict("Too short to judge", f"the queues were sampled only {times}. Profile a longer run.")
         if (waited := self._share_waited()) is not None and waited < _LITTLE_WAITING:
             evidence = f"training waits for data only {waited:.0%} of the time, so a faster pipeline would gain little."
             return Verdict("The run is balanced", evidence)
         if best:
-            return self._accuse(best)
+            verdict, caveat = self._accuse(best), " No batch times say how long training waits for it."
+            return verdict._replace(evidence=verdict.evidence + caveat * (waited is None))
         if last_fill is not None and last_fill < _SHORT:
             evidence = (
                 f"no one op stands out, though the last queue is {_fullness(last_fill)}, so training waits for data."
             )
-            return Verdict("The pipeline is balanced", f"{evidence} Try more workers on all the busy ops.")
+            return Verdict(
+                "The pipeline is balanced",
+                f"{evidence} Try more workers on several ops, if the host has cores to spare.",
+            )
         return Verdict(
             "The run is balanced", f"the last queue is {_fullness(last_fill or 0)}, so neither side waits much."
         )
@@ -160,6 +169,15 @@ def diagnoses(profile: Profile) -> dict[int, Diagnosis]:
     if (known := _diagnoses.get(profile)) is None:
         known = _diagnoses[profile] = {device.id: Diagnosis(device) for device in profile.devices}
     return known
+
+
+def peers(profiles: Sequence[Profile], profile: Profile) -> list[tuple[Profile, Device]]:
+    """The devices to compare with one of `profile`'s: its own, or those of all `profiles` if each is one rank's."""
+    everyone = [(one, device) for one in profiles for device in one.devices]
+    are_ranks = len({device.id for _, device in everyone}) == len(everyone)
+    return sorted(
+        ((one, device) for one, device in everyone if are_ranks or one is profile), key=lambda pair: pair[1].id
+    )
 
 
 def _fullness(fill: float) -> str:

@@ -75,6 +75,8 @@ def activities(device: Device, samples: slice) -> list[Activity]:
     usages = device.cpu.ops if device.cpu else {}
     if device.pipeline:
         ops = in_flow_order(device.pipeline)
+        if not device.pipeline.is_labelled:  # The labels that remain are an older pipeline's.
+            ops = [op._replace(id=None, type=None, workers=None) for op in ops]
     else:
         ids = sorted((op_id for op_id in usages if op_id >= 0), reverse=True)
         ops = [Op(position, op_id, None, None, (), None) for position, op_id in enumerate(ids)]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tbdesk.analysis.reduction import Floats
 from tbdesk.model.profile import Device, Sampled
 
+FEWEST_SAMPLES = 8
 _LEAST_WINDOW_SECONDS = 0.05
 _LEAST_WINDOW_BATCHES = 5
 
@@ -45,10 +46,17 @@ class Timeline:
 
     @cached_property
     def working(self) -> slice:
-        """The samples taken while batches flowed. Sampling often goes on after the last, over empty queues."""
-        if self.is_nominal or self.batches is None or not self._device.batches or self._device.batches.stamps is None:
-            return slice(0, len(self.samples))
-        return slice(0, int(self.samples.searchsorted(self.batches.max(), "right")) or len(self.samples))
+        """The samples taken while batches flowed. Sampling often goes on after that, over queues that stand still.
+
+        Either file may be missing or cut off, so it ends at the last batch or the last change, whichever is later.
+        """
+        pipeline, batches, end = self._device.pipeline, self._device.batches, 0
+        if not self.is_nominal and batches and batches.stamps is not None and self.batches is not None:
+            end = int(self.samples.searchsorted(self.batches.max(), "right"))
+        for sizes in (op.queue.sizes for op in (pipeline.ops if pipeline else ()) if op.queue):
+            moving = sizes[end:][::-1] != sizes[-1]
+            end = len(sizes) - int(moving.argmax()) if moving.any() else end
+        return slice(0, end if end >= FEWEST_SAMPLES else len(self.samples))
 
     @property
     def has_throughput(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tbdesk.analysis.bottleneck import diagnoses
+from tbdesk.analysis.bottleneck import diagnoses, peers
 from tbdesk.analysis.smoothing import MAX_WEIGHT
 from tbdesk.cli import pictures, reading
 from tbdesk.cli.console import Failure
@@ -69,7 +69,8 @@ def _profile_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Conte
         stacked=options.stacked,
         per_worker=options.per_worker,
     )
-    subject = Subject(diagnoses(profile)[device.id], list(diagnoses(profile).values()), chosen, options.smoothing or 0)
+    everyone = [diagnoses(owner)[one.id] for owner, one in peers(profiles, profile)]
+    subject = Subject(diagnoses(profile)[device.id], everyone, chosen, options.smoothing or 0)
     name = options.panel or fitting_panel(device)
     if not (charts := PROFILE_PANELS[name].charts(subject)):
         raise Failure(PROFILE_PANELS[name].excuse(device))

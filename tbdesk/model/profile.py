@@ -117,10 +117,12 @@ class Device:
         """The names of the files that are there, readable or not."""
         self.faults = faults
         """Why a file gave nothing."""
-        self.has_device_queue = Role.DEVICE_QUEUE in parts or Role.ITERATOR not in files
         self.batches: Batches | None = parts.get(Role.DEVICE_QUEUE) or parts.get(Role.ITERATOR)
         self.pipeline: Pipeline | None = parts.get(Role.PIPELINE)
         self.cpu: Cpu | None = parts.get(Role.CPU)
+        has_sender = any(op.name in ("DeviceQueue", "DataQueue") for op in (self.pipeline.ops if self.pipeline else ()))
+        self.has_device_queue = Role.DEVICE_QUEUE in parts or (has_sender and Role.ITERATOR not in parts)
+        """Its batches go to an accelerator, not to a Python iterator."""
 
     def lack(self, *roles: Role) -> str:
         """Why none of these files gave anything."""

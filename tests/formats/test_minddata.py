@@ -73,6 +73,20 @@ def test_the_verdict_on_runs_that_were_slowed_on_purpose(case, code, words):
     assert (verdict.code, words in verdict.sentence) == (code, True)
 
 
+@pytest.mark.parametrize("fault", ["none", "no CPU file", "no text file", "cut text file"])
+def test_sampling_that_goes_on_after_the_work_does_not_dilute_the_verdict(folder, fault):
+    def add_idle_tail(document):
+        for op in document["op_info"]:
+            op["metrics"]["output_queue"]["size"] += [0] * 2000
+
+    edit_json(folder / PIPELINE, add_idle_tail)
+    if fault.startswith("no "):
+        (folder / (CPU if "CPU" in fault else TEXT)).unlink()
+    elif fault != "none":
+        (folder / TEXT).write_bytes((folder / TEXT).read_bytes()[:150])
+    assert Diagnosis(only_device(folder)[0]).verdict.code == "Map(id=3)"
+
+
 def test_a_few_samples_are_too_short_to_judge(folder):
     def shorten(document):
         for op in document["op_info"]:

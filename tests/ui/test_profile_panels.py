@@ -36,7 +36,7 @@ def pick(app, box, index):
 def test_the_panels_open_together_on_one_time_axis(app, folder):
     app.drop(folder)
     queue = app.window.active_panel()
-    assert (queue, queue.headline.text()) == (app.panel("device-queue"), "Map (id 3) is the bottleneck")
+    assert (queue, queue.headline.text()) == (app.panel("device-queue"), "Device 1: Map (id 3) is the bottleneck")
     chart = first_chart(queue)
     whole = chart.frame.x[:2]
     assert first_chart(front(app, "cpu")).frame.x[:2] == whole
@@ -66,6 +66,16 @@ def test_choosing_and_overlaying_devices_and_batches_as_x(app, folder):
     assert [row[0] for row in queue.statistics.rows[1:]] == ["Device 0, 100 batches", "Device 1, 63 batches"]
     first_chart(queue).zoom(2)
     assert not first_chart(front(app, "cpu")).view.is_zoomed
+
+
+def test_ranks_in_folders_of_their_own_are_overlaid(app, tmp_path):
+    copy_of("slow-source", tmp_path / "r0")
+    copy_of("slow-consumer", tmp_path / "r1", device=1)
+    app.drop(tmp_path)
+    queue = app.panel("device-queue")
+    app.click(queue.overlay)
+    assert (queue.headline.text()[:9], labels(first_chart(queue))) == ("Device 1:", ["Device 0", "Device 1"])
+    assert first_chart(queue).figure.layers[1].nearest(1.5, 0).value >= 30
 
 
 def test_a_selected_op_stands_out_in_the_other_panels(app, folder):

@@ -1,6 +1,7 @@
 """What the profile's charts have in common."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,9 +26,13 @@ Charts = dict[str, Callable[[ChartView], Job[Figure]]]
 class Subject(NamedTuple):
     diagnosis: Diagnosis
     all_devices: Sequence[Diagnosis]
-    """Of the same profile."""
+    """To overlay, this one included."""
     options: ProfileOptions
     smoothing: float = 0
+
+    def alone(self) -> "Subject":
+        """Without what only the Device queue panel offers."""
+        return self._replace(options=replace(self.options, by_batch=False, overlaid=False))
 
 
 class Line(NamedTuple):

@@ -23,6 +23,7 @@ _NO_OP = -1
 def cpu_charts(subject: Subject) -> Charts:
     if not (cpu := subject.diagnosis.device.cpu):
         return {}
+    subject = subject.alone()
     times, charts = subject.diagnosis.timeline.of, Charts()
 
     def labelled(series: dict[str, Sampled], scale: float = 1) -> Iterator[Line]:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from tbdesk.analysis.batch_statistics import batch_statistics
 from tbdesk.analysis.bottleneck import Diagnosis
 from tbdesk.analysis.reduction import Floats
@@ -47,6 +49,8 @@ def device_queue_charts(subject: Subject) -> Charts:
         for index, one in enumerate(devices):
             if (batches := one.device.batches) and (values := getattr(batches, column)) is not None:
                 name, colour = (f"Device {one.device.id}", index) if overlaid else (label, slot)
+                if overlaid and column == "batch_ms" and not one.device.has_device_queue and batches.stamps is not None:
+                    values = np.r_[values[:1], np.diff(batches.stamps)]  # Its own leaves out the consumer's time.
                 yield Line(name, colour, batch_positions(subject, one), values, batches=batches.numbers)
 
     def times() -> Iterator[Line]:
@@ -66,11 +70,12 @@ def device_queue_charts(subject: Subject) -> Charts:
             if subject.diagnosis.device.has_device_queue
             else "An iterator records only its wait, so batch and pipeline time are the same"
         )
+        note = "For an iterator, this is the time from one batch to the next" if note and overlaid else note
         title = "Batch time (ms)" if overlaid else "Time per batch (ms)"
         charts |= chart(subject, title, Axis("Milliseconds"), times, x, note)
     if has("depth"):
         note = "" if charts else "This file has no times, only depths"
-        charts |= chart(subject, "Queue depth (batches)", Axis("Batches waiting", Unit.COUNT), depths, x, note)
+        charts |= chart(subject, "Queue depth (batches)", Axis("Batches", Unit.COUNT), depths, x, note)
     return charts | (throughput_chart(subject) if subject.options.throughput else {})
 
 
@@ -87,7 +92,7 @@ def throughput_chart(subject: Subject) -> Charts:
     if not any(one.timeline.has_throughput for one in devices):
         return {}
     x = _BATCH if is_by_batch(subject) else TIME
-    return chart(subject, "Throughput (batches/s)", Axis("Batches per second"), lines, x)
+    return chart(subject, "Throughput (batches/s)", Axis("Batches/s"), lines, x)
 
 
 def statistics_table(subject: Subject, limits: Limits) -> Job[list[list[str]]]:

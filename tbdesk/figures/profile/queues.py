@@ -1,7 +1,6 @@
 """Each op's queue over time."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +13,7 @@ _WARM_UP = 2  # The first readings above zero are divided by the time since the 
 
 
 def queue_charts(subject: Subject) -> Charts:
-    diagnosis = subject.diagnosis
+    subject, diagnosis = subject.alone(), subject.diagnosis
     queues = [(slot, one.op, one.op.queue) for slot, one in enumerate(diagnosis.activities) if one.op.queue]
     times = diagnosis.timeline.of
 
@@ -32,7 +31,7 @@ def queue_charts(subject: Subject) -> Charts:
     if not queues:
         return {}
     note = "No time stamps: samples are placed by their nominal interval" * diagnosis.timeline.is_nominal
-    charts = chart(subject, "Output queues (items)", Axis("Items waiting"), sizes, note=note)
+    charts = chart(subject, "Output queues (items)", Axis("Items"), sizes, note=note)
     if any(queue.throughput is not None for _, _, queue in queues):
-        return charts | chart(subject, "Throughput of each op (items/s)", Axis("Items per second"), rates, note=note)
-    return charts | throughput_chart(subject._replace(options=replace(subject.options, by_batch=False, overlaid=False)))
+        return charts | chart(subject, "Throughput of each op (items/s)", Axis("Items/s"), rates, note=note)
+    return charts | throughput_chart(subject)

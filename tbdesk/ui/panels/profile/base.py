@@ -36,6 +36,7 @@ class ProfilePanel(ChartPanel):
         self._switches: dict[str, QPushButton] = {}
         self.chooser = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.chooser.setAccessibleName("Device")
+        self.chooser.setMinimumWidth(self.fontMetrics().horizontalAdvance("Device 00") + 40)
         self.chooser.setMaximumWidth(320)
         self.chooser.activated.connect(self._choose_device)
         self.headline, self.evidence = widgets.label(role="heading"), widgets.label()
@@ -89,9 +90,8 @@ class ProfilePanel(ChartPanel):
         return contents if is_whole else contents._replace(headers=())
 
     def data_writer(self, keys: list[str]) -> DataWriter:
-        profile, device = self.state.current or (None, None)
         overlaid = self.state.options.overlaid and self._name == "device-queue"
-        devices = [(profile.name, one) for one in profile.devices if overlaid or one is device] if profile else []
+        devices = [(pair[0].name, pair[1]) for pair in self.state.peers if overlaid or pair == self.state.current]
 
         def write(suffix: str, file: BinaryIO, report: Report) -> None:
             from tbdesk.tables.frames import device_frame, write_frame
@@ -120,7 +120,9 @@ class ProfilePanel(ChartPanel):
 
     def _show_controls(self, subject: Subject) -> None:
         verdict, devices = subject.diagnosis.verdict, self.state.devices
-        self.headline.setText(printable(verdict.headline))
+        self.headline.setText(
+            printable(f"Device {subject.diagnosis.device.id}: " * (len(self.state.peers) > 1) + verdict.headline)
+        )
         self.evidence.setText(printable(verdict.evidence[:1].upper() + verdict.evidence[1:]))
         self._choices = [(profile.key, device.id) for profile, device in devices]
         several = len({profile for profile, _ in devices}) > 1

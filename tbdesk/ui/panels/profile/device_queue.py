@@ -32,9 +32,7 @@ class DeviceQueuePanel(ProfilePanel):
         by_batch = is_by_batch(subject)
         self.x_axis.setCurrentIndex(by_batch)
         self.x_axis.setEnabled(by_batch == subject.options.by_batch)
-        self.overlay.setVisible(
-            subject.options.overlaid or len(self.state.current[0].devices if self.state.current else ()) > 1
-        )
+        self.overlay.setVisible(subject.options.overlaid or len(subject.all_devices) > 1)
         self.group.join(self._batch_axis if by_batch else self.state.time_axis)
         self._count_again()
 

@@ -1,6 +1,6 @@
 """The Pipeline panel."""
 
-from PySide6.QtCore import QEvent, QPointF, QSize, Qt
+from PySide6.QtCore import QEvent, QPointF, QSize, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
@@ -89,8 +89,12 @@ class PipelinePanel(ProfilePanel):
             widget.setVisible(bool(cards))
         self._fit_tree()
         self.tree.update()
-        for card in cards:
-            if card.position is not None and card.position == subject.options.selected_op:
+        QTimer.singleShot(0, self, self._reveal)  # Once the tree has its size.
+
+    def _reveal(self) -> None:
+        selected = self.state.options.selected_op
+        for card in self.tree.diagram.cards:
+            if card.is_slow if selected is None else card.position == selected:
                 centre = self.tree.centre_of(card).toPoint()
                 self._scroller.ensureVisible(centre.x(), centre.y(), 70, 45)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from tbdesk.analysis.bottleneck import diagnoses
+from tbdesk.analysis.bottleneck import diagnoses, peers
 from tbdesk.figures.profile.building import Subject, op_key
 from tbdesk.model.profile import Device, Profile
 from tbdesk.ui.charts.group import SharedAxis
@@ -24,6 +24,7 @@ class ProfileState(QObject):
         self.time_axis = SharedAxis(self)
         self.devices: list[tuple[Profile, Device]] = []
         self.current: tuple[Profile, Device] | None = None
+        self.peers: list[tuple[Profile, Device]] = []
         self.subject: Subject | None = None
         bench.data_changed.connect(self._take_data)
         self._take_data()
@@ -57,10 +58,19 @@ class ProfileState(QObject):
         self._update()
 
     def _chosen(self) -> tuple[Profile, Device] | None:
-        asked = (pair for pair in self.devices if (pair[0].key, pair[1].id) == self.options.device)
-        sources = reversed(self._bench.snapshot.settled().sources)
-        latest = (one for source in sources for one in source.datasets if isinstance(one, Profile) and one.devices)
-        return next(asked, None) or next(((profile, profile.usual_device()) for profile in latest), None)
+        """Also sets `peers`."""
+        sources = [
+            [one for one in source.datasets if isinstance(one, Profile) and one.devices]
+            for source in self._bench.snapshot.settled().sources
+        ]
+        sources = [profiles for profiles in sources if profiles]
+        chosen = next((pair for pair in self.devices if (pair[0].key, pair[1].id) == self.options.device), None)
+        if not sources:
+            self.peers = []
+            return None
+        profile = chosen[0] if chosen else sources[-1][0]
+        self.peers = peers(next(profiles for profiles in sources if profile in profiles), profile)
+        return chosen or next((pair for pair in self.peers if pair[1].id == 1), self.peers[0])
 
     def _update(self) -> None:
         before, self.current, self.subject = self.current, self._chosen(), None
@@ -70,8 +80,8 @@ class ProfileState(QObject):
                 self.options = replace(self.options, selected_op=None)
             if before and before[0].key != profile.key:
                 self.time_axis.set_limits(Limits())
-            known = diagnoses(profile)
-            self.subject = Subject(known[device.id], list(known.values()), self.options)
+            everyone = [diagnoses(owner)[one.id] for owner, one in self.peers]
+            self.subject = Subject(diagnoses(profile)[device.id], everyone, self.options)
         ops = [one.op for one in self.subject.diagnosis.activities] if self.subject else []
         self._bench.pin(next((op_key(op) for op in ops if op.position == self.options.selected_op), None))
         self.changed.emit()
