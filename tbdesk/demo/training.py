@@ -2,7 +2,7 @@
 
 import math
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,6 +77,7 @@ def train(recipe: Recipe, writer: SummaryWriter) -> None:
     network = _Network(random, recipe.precision)
     gradient = network.gradient
     momentum, variance = np.zeros_like(gradient), np.zeros_like(gradient)
+    update: NDArray[Any]
     writer.add_hparams({key: value for key, value in recipe._asdict().items() if key != "name"}, {}, name=".")
     start = time.perf_counter()
     for step in range(STEPS):
