@@ -15,4 +15,5 @@ def prepare(snapshot: Snapshot) -> None:
         if len(run.segments) > 1:
             history(run)
     for profile in snapshot.settled().of(Profile):
-        diagnoses(profile)
+        for diagnosis in diagnoses(profile).values():
+            _ = diagnosis.timeline.throughput

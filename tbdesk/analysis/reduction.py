@@ -44,6 +44,7 @@ class Reduced(NamedTuple):
 def reduce_line(y: Floats, starts: Indices) -> Reduced:
     """The first, lowest, highest and last of each column, and the neighbour on either side of all columns.
 
+    Inside a band of noise, the first and last are left out.
     `starts` has the index of each column's first point, then the end of the last column. `y` must be finite.
     """
     first, end = int(starts[0]), int(starts[-1])
@@ -61,6 +62,7 @@ def reduce_line(y: Floats, starts: Indices) -> Reduced:
     keep = np.ones(values.shape, np.bool_)
     keep[:, 1:] = values[:, 1:] != values[:, :-1]
     keep[:, 3] = tails > heads
+    keep[_inside_band(lows, highs, np.flatnonzero(filled))] = False, True, True, False
     source = np.stack([heads, heads, heads, tails], axis=1)[keep]
     in_column = np.repeat(tails > heads, keep.sum(axis=1))
     return Reduced(
@@ -68,6 +70,14 @@ def reduce_line(y: Floats, starts: Indices) -> Reduced:
         np.concatenate([y[before], values[keep], y[after]]),
         np.concatenate([np.zeros(len(before), np.bool_), in_column, np.zeros(len(after), np.bool_)]),
     )
+
+
+def _inside_band(lows: Floats, highs: Floats, columns: Indices) -> Indices:
+    """The columns that mostly overlap both neighbours. Where the line enters and leaves those cannot be seen."""
+    shared = np.minimum(highs[1:], highs[:-1]) / 2 - np.maximum(lows[1:], lows[:-1]) / 2
+    covered = np.maximum(highs[1:], highs[:-1]) / 2 - np.minimum(lows[1:], lows[:-1]) / 2
+    alike = (shared > covered / 2) & (np.diff(columns) == 1)
+    return np.flatnonzero(alike[1:] & alike[:-1]) + 1
 
 
 class Extremes:

@@ -71,10 +71,15 @@ class Timeline:
         times = self.batches
         if times is None or not self.has_throughput:
             return None
-        # Stamps are whole milliseconds, so quick batches need a longer window.
-        window = max(_LEAST_WINDOW_BATCHES, int(_LEAST_WINDOW_SECONDS * len(times) / (times[-1] - times[0])))
-        window = max(1, min(window, len(times) // 4))
-        return slice(window, None), window / np.maximum(times[window:] - times[:-window], 0.001)
+        times = np.maximum.accumulate(times)
+        window = max(1, min(_LEAST_WINDOW_BATCHES, len(times) // 4))
+        # It spans some time too: stamps are whole milliseconds, and a queue that has filled up empties in a burst.
+        elapsed = times[-1] - times[0]
+        least = min(max(_LEAST_WINDOW_SECONDS, window * elapsed / len(times) / 2), elapsed / 2)
+        latest = np.arange(len(times))
+        earliest = np.minimum(times.searchsorted(times - least, "right") - 1, latest - window)
+        part = slice(int(earliest.searchsorted(0)), None)
+        return part, (latest - earliest)[part] / (times[part] - times[earliest[part]])
 
     def of(self, series: Sampled) -> Floats:
         return self.samples[series.first : series.first + len(series.values)]

@@ -131,5 +131,7 @@ def _notes(layers: Sequence[LineLayer], x: Axis) -> tuple[str, ...]:
 def _captions(layers: Sequence[LineLayer], options: ScalarOptions) -> tuple[str, ...]:
     used = set().union(*(layer.symbols for layer in layers))
     captions = [f"Smoothing {options.smoothing:g}; faint lines are the logged values"] * bool(options.smoothing)
+    restarted = options.show_superseded and Symbol.RESTART in used
+    captions += ["Faint branches are what restarts abandoned"] * restarted
     captions += ["Small triangles mark values beyond the axis"] * options.clip_outliers
     return (*captions, *(meaning for symbol, meaning in _MEANINGS.items() if symbol in used))

@@ -20,7 +20,9 @@ def test_reduction_keeps_each_columns_ends_and_extremes(data, values):
         column, kept = y[first:end], reduced[(source >= first) & (source < end)]
         assert len(kept) <= 4
         if len(column):
-            assert (kept[0], kept.min(), kept.max(), kept[-1]) == (column[0], column.min(), column.max(), column[-1])
+            assert (kept.min(), kept.max()) == (column.min(), column.max())
+            is_in_band = starts[0] < first and end < starts[-1] and column.min() < column.max() and len(kept) == 2
+            assert is_in_band or (kept[0], kept[-1]) == (column[0], column[-1])
     assert {index for index in (starts[0] - 1, starts[-1]) if 0 <= index < len(y)} <= set(source)
 
 
@@ -57,3 +59,11 @@ def test_extremes_of_any_slice(start, size):
     y = np.random.default_rng(0).normal(size=10_000)
     stop = min(len(y), start + size)
     assert Extremes(y).of(start, stop) == (y[start:stop].min(), y[start:stop].max())
+
+
+def test_a_band_takes_two_points_a_column_but_a_spike_in_it_stays_one_column_wide():
+    y = np.tile([0.5, 0, 1, 0.5], 9)
+    y[18] = 50
+    source, reduced, _ = reduce_line(y, np.arange(0, 37, 4))
+    assert np.bincount(source // 4).tolist() == [4, 2, 2, 4, 4, 4, 2, 2, 4]
+    assert reduced[source // 4 == 4].tolist() == [0.5, 0, 50, 0.5]

@@ -116,6 +116,11 @@ def test_throughput_comes_from_the_stamps_not_from_the_wait():
     assert np.median(Diagnosis(device).timeline.throughput[1]) == pytest.approx(1 / 0.03, rel=0.15)
 
 
+def test_a_burst_of_batches_does_not_dwarf_the_throughput():
+    rates = Diagnosis(only_device(RECORDED / "slow-second-of-concat")[0]).timeline.throughput[1]
+    assert rates.max() < 6 * np.median(rates)
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -22,7 +22,7 @@ def main():
         demo = Path(scratch, "spirals")
         tbdesk("demo", "--out", demo)
         tbdesk("plot", demo, "--tags", "loss", "--smoothing", 0.8, "--dpi", 144, "-o", IMAGES / "saved.png")
-        restarts = ("--runs", "no_purge|zero", "--tags", "loss", "--smoothing", 0, "--abandoned", "--dpi", 120)
+        restarts = ("--runs", "no_purge", "--tags", "loss", "--smoothing", 0, "--abandoned", "--dpi", 120)
         tbdesk("plot", DATA / "resume", *restarts, "-o", IMAGES / "restarts.png")
         screen.tbdesk(demo)
         box = screen.window_box()

@@ -125,7 +125,7 @@ def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Iterator[None]:
         pen, offsets = _hairlines(ink, line.slot, line.faint, dense)
         painter.setPen(pen)
         # A band of upright strokes looks the same without antialiasing, and takes half the time.
-        is_band = jitter > 3 and len(line.x) > _POINTS_AT_ONCE
+        is_band = jitter > 3 and len(line.x) > _POINTS_AT_ONCE // 2
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, not is_band)
         for _, path in _pieces(line, _POINTS_AT_ONCE):
             for dx, dy in offsets:
