@@ -63,7 +63,8 @@ def test_the_record_reader_resumes_and_lists_damage(tmp_path):
 
 
 def test_the_version_record_is_there_at_once(tmp_path):
-    with EventFileWriter(tmp_path / "new"):
+    with EventFileWriter(tmp_path / "new") as writer:
+        assert writer.get_logdir() == str(tmp_path / "new")
         (record,) = raw_records(tmp_path / "new")
     assert event_pb2.Event.FromString(record).file_version == "brain.Event:2"
 

@@ -86,7 +86,8 @@ def _assemble(key: str, name: str, label: str, files: Sequence[_File]) -> Profil
 
 
 def _describe(profiles: Sequence[Profile]) -> list[Finding]:
-    return [Finding("Input pipeline", counted(sum(len(profile.devices) for profile in profiles), "device"))]
+    devices = sum(len(profile.devices) for profile in profiles)  # None is known until one of its files is read.
+    return [Finding("Input pipeline", counted(devices, "device") if devices else "")]
 
 
 MINDDATA = Format(
