@@ -3,13 +3,14 @@
 from tbdesk.analysis.bottleneck import diagnoses
 from tbdesk.analysis.restarts import history
 from tbdesk.model.profile import Profile
+from tbdesk.model.run import tags_of
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import natural_key
 
 
 def prepare(snapshot: Snapshot) -> None:
     runs = snapshot.runs
-    for tag in frozenset().union(*(run.scalar_tags for run in runs)):
+    for tag in tags_of(runs):
         natural_key(tag)
     for run in runs:
         if len(run.segments) > 1:

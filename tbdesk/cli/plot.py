@@ -15,9 +15,10 @@ from tbdesk.figures import picture
 from tbdesk.figures.figure import Figure
 from tbdesk.figures.profile.building import Subject
 from tbdesk.figures.profile.panels import PROFILE_PANELS, fitting_panel
-from tbdesk.figures.scalars import scalar_figure, sections, tags_of
+from tbdesk.figures.scalars import scalar_figure, sections
 from tbdesk.model.pausing import finish
 from tbdesk.model.profile import Profile
+from tbdesk.model.run import tags_of
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.workspace.charts import ChartView, ScalarOptions, XAxis
 from tbdesk.workspace.profiles import ProfileOptions

@@ -5,6 +5,8 @@ _ON_DARK = ("#3d8fe0", "#f0b030", "#20c090", "#e08fbc", "#8fd6ff", "#f0702a", "#
 _DASHES: tuple[tuple[float, ...], ...] = ((), (7, 4), (2, 3), (9, 3, 2, 3), (14, 5), (5, 3, 2, 3, 2, 3), (4, 7))
 
 SLOTS_PER_DASH = len(_ON_LIGHT)
+DASHED_GREY = 2 * SLOTS_PER_DASH - 1
+"""For a total or a limit, which other lines often lie exactly on."""
 
 
 def colour(slot: int, dark: bool) -> str:

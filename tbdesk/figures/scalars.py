@@ -16,7 +16,6 @@ from tbdesk.figures.lines import LineLayer, Points
 from tbdesk.figures.palette import SLOTS_PER_DASH
 from tbdesk.figures.shapes import Symbol
 from tbdesk.model.pausing import Job
-from tbdesk.model.run import Run
 from tbdesk.model.text import counted, natural_key
 from tbdesk.workspace.charts import ScalarOptions, XAxis
 from tbdesk.workspace.selection import ShownRun
@@ -43,10 +42,6 @@ class _Drawn(NamedTuple):
 
 LayerCache = dict[str, _Drawn]
 """One chart's layers by run, kept from one figure to the next so that only runs that changed are smoothed again."""
-
-
-def tags_of(runs: Iterable[Run]) -> frozenset[str]:
-    return frozenset().union(*(run.scalar_tags for run in runs))
 
 
 def sections(tags: Iterable[str]) -> list[tuple[str, list[str]]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -125,3 +125,8 @@ class Run:
                 else:
                     tags[tag] = known._replace(other_kind_points=known.other_kind_points + series.size)
         return tags
+
+
+def tags_of(runs: Iterable[Run]) -> frozenset[str]:
+    """The scalar tags that any of them has."""
+    return frozenset().union(*(run.scalar_tags for run in runs))

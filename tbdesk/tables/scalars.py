@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.analysis.restarts import history
-from tbdesk.model.run import Run
+from tbdesk.model.run import Run, tags_of
 from tbdesk.model.text import natural_key
 
 LONG_COLUMNS = ("run", "tag", "step", "wall_time", "value")
@@ -46,8 +46,7 @@ class ScalarTable:
         """Patterns are searched for anywhere in a name."""
         self.all_points = all_points
         self._runs = [run for run in runs if re.search(run_pattern or "", run.name)]
-        known = set().union(*(run.scalar_tags for run in self._runs))
-        self.tags = sorted(filter(re.compile(tag_pattern or "").search, known), key=natural_key)
+        self.tags = sorted(filter(re.compile(tag_pattern or "").search, tags_of(self._runs)), key=natural_key)
         self._order = {tag: index for index, tag in enumerate(self.tags)}
         self.left_out = 0
         """The superseded points that have been passed over so far."""

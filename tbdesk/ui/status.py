@@ -7,8 +7,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QWidget
 
 from tbdesk.figures.numbers import short_count
-from tbdesk.figures.scalars import tags_of
 from tbdesk.loading.explaining import nothing_found
+from tbdesk.model.run import tags_of
 from tbdesk.model.text import counted, encodable, printable
 from tbdesk.ui import widgets
 from tbdesk.ui.workbench import Workbench

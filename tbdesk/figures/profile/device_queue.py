@@ -10,6 +10,7 @@ from tbdesk.analysis.bottleneck import Diagnosis
 from tbdesk.analysis.reduction import Floats
 from tbdesk.figures.areas import ShadingLayer
 from tbdesk.figures.figure import Axis, Layer, Unit
+from tbdesk.figures.palette import DASHED_GREY
 from tbdesk.figures.profile.building import TIME, Charts, Line, Subject, chart
 from tbdesk.model.pausing import Job
 from tbdesk.model.text import counted
@@ -18,7 +19,6 @@ from tbdesk.workspace.charts import Limits
 TIMES = {"batch_ms": "Batch", "pipeline_ms": "Pipeline", "push_ms": "Push (tdt)"}
 
 _BATCH = Axis("Batch", Unit.COUNT)
-_GREY = 7
 
 
 def shown_devices(subject: Subject) -> list[Diagnosis]:
@@ -60,7 +60,7 @@ def device_queue_charts(subject: Subject) -> Charts:
     def depths() -> Iterator[Line | Layer]:
         yield from lines("depth", "Depth", 0)
         if not overlaid:
-            yield from lines("capacity", "Capacity", _GREY + 8)
+            yield from lines("capacity", "Capacity", DASHED_GREY)
             yield from (ShadingLayer("Empty", line.x, line.y == 0) for line in lines("depth", "", 0))
 
     charts: Charts = {}

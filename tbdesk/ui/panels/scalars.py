@@ -6,8 +6,9 @@ from typing import Any, BinaryIO
 
 from PySide6.QtCore import QTimer
 
-from tbdesk.figures.scalars import LayerCache, scalar_figure, sections, tags_of
+from tbdesk.figures.scalars import LayerCache, scalar_figure, sections
 from tbdesk.model.pausing import finish
+from tbdesk.model.run import tags_of
 from tbdesk.tables.files import write_table
 from tbdesk.tables.scalars import ScalarTable
 from tbdesk.ui import widgets

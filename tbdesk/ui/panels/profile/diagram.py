@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, QPolygonF
 
+from tbdesk.figures.palette import SLOTS_PER_DASH
 from tbdesk.figures.profile.tree import Card
 from tbdesk.ui.charts.pens import Ink, Medium, paint_swatch
 from tbdesk.ui.charts.plot import chart_font, fitted
@@ -68,7 +69,7 @@ class Diagram:
         painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
         left, indent = rect.left() + 9, 0 if card.slot is None else 16
         if card.slot is not None:
-            paint_swatch(painter, QPointF(left + 5, rect.top() + 16), card.slot % 8, ink.colour(card.slot))
+            paint_swatch(painter, QPointF(left + 5, rect.top() + 16), card.slot % SLOTS_PER_DASH, ink.colour(card.slot))
         # The cards have a fixed size, so their text does too.
         rows = [(card.title, 12, True, theme.text, indent), *((line, 11, False, theme.muted, 0) for line in card.lines)]
         for row, (text, size, bold, colour, shift) in enumerate(rows):
