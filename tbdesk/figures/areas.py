@@ -55,7 +55,9 @@ class ShadingLayer(LineLayer):
         if (np.diff(x) < 0).any():
             order = np.argsort(x, kind="stable")
             x, marked = x[order], marked[order]
-        self._x, self._covered = x, np.cumsum(np.diff(x, prepend=x[0]) * marked)
+        # Nothing leads up to the first point, so it gets a stretch like the second's.
+        self._x = np.r_[2 * x[0] - x[1] if len(x) > 1 else x[0], x]
+        self._covered = np.r_[0, np.cumsum(np.diff(self._x) * marked)]
 
     def background(self, frame: Frame) -> Iterator[Shape]:
         # Interpolating on the few points that matter spares NumPy a pass over all of them.

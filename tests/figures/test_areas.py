@@ -15,6 +15,12 @@ def test_the_stretch_before_each_marked_point_is_shaded():
     assert (shading.lefts.tolist(), shading.rights.tolist()) == ([20, 80], [40, 90])
 
 
+def test_the_first_point_is_shaded_too():
+    x = np.arange(1.0, 11)
+    (shading,) = ShadingLayer("Empty", x, x == 1).background(frame(0, 10))
+    assert (shading.lefts.tolist(), shading.rights.tolist()) == ([0], [10])
+
+
 def test_a_rare_mark_still_shows_but_lightly():
     x = np.arange(100_000.0)
     (shading,) = ShadingLayer("Empty", x, x == 50_500).background(frame(0, 100_000))

@@ -54,8 +54,9 @@ def device_queue_charts(subject: Subject) -> Charts:
                 yield Line(name, colour, batch_positions(subject, one), values, batches=batches.numbers)
 
     def times() -> Iterator[Line]:
-        for slot, (column, label) in enumerate(list(TIMES.items())[: 1 if overlaid else None]):
-            yield from lines(column, label, slot)
+        for slot, column in enumerate(() if overlaid else ("pipeline_ms", "push_ms")):
+            yield from lines(column, TIMES[column], slot)
+        yield from lines("batch_ms", TIMES["batch_ms"], DASHED_GREY)  # Their sum, and often equal to one of them.
 
     def depths() -> Iterator[Line | Layer]:
         yield from lines("depth", "Depth", 0)
