@@ -82,5 +82,12 @@ class Kernel(Protocol):
         parser is hardly faster than `json`.
         """
 
+    def parse_decimals(self, text: Buffer, columns: int, cells: Buffer, counts: Buffer, /) -> int:
+        """For each whole line, fill a row of float64 `cells` and an int8 of `counts`; return the number of lines.
+
+        The count is that of the line's numbers, or -1 if it holds anything but up to `columns` plain decimals of up
+        to 15 digits. NumPy's parser is several times slower, and gives up at the first line that differs.
+        """
+
     def release_memory(self) -> None:
         """Hand freed memory back to the system, where the allocator would keep it."""

@@ -1,5 +1,6 @@
 /* The extension's functions. interface.py says what each does. */
 #include "columns_type.h"
+#include "decimals.h"
 #include "framing.h"
 #include "integers.h"
 
@@ -116,6 +117,25 @@ static PyObject *parse_integers(PyObject *module, PyObject *args) {
     return Py_BuildValue("nn", (Py_ssize_t)taken, (Py_ssize_t)rows);
 }
 
+static PyObject *parse_decimals(PyObject *module, PyObject *args) {
+    Py_buffer text, cells, counts;
+    Py_ssize_t columns;
+    size_t lines = 0;
+    (void)module;
+    if (!PyArg_ParseTuple(args, "y*nw*w*", &text, &columns, &cells, &counts)) return NULL;
+    if (columns > 0 && columns <= INT8_MAX) {
+        Bytes bytes = {text.buf, (size_t)text.len};
+        Py_ssize_t rows = cells.len / 8 / columns;
+        PyThreadState *state = release_for(text.len);
+        lines = parse_lines(bytes, (size_t)columns, cells.buf, counts.buf, (size_t)(rows < counts.len ? rows : counts.len));
+        regain(state);
+    }
+    PyBuffer_Release(&text);
+    PyBuffer_Release(&cells);
+    PyBuffer_Release(&counts);
+    return PyLong_FromSize_t(lines);
+}
+
 static PyObject *release_memory(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
 #ifdef __GLIBC__
@@ -133,6 +153,7 @@ static PyMethodDef functions[] = {
     {"count_records", count_records, METH_VARARGS, NULL},
     {"smooth", smooth, METH_VARARGS, NULL},
     {"parse_integers", parse_integers, METH_VARARGS, NULL},
+    {"parse_decimals", parse_decimals, METH_VARARGS, NULL},
     {"release_memory", release_memory, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

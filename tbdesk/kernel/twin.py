@@ -22,6 +22,7 @@ _HEADER = struct.Struct("<QI")
 _INTEGER, _FLOAT = struct.Struct("=q"), struct.Struct("=d")
 _UPPER_HALF_OF_LENGTH = re.compile(b"\0\0\0\0")
 _NOT_ZERO = re.compile(b"[^\0]")
+_WORD, _DECIMAL = re.compile(rb"[^ \t\r]+"), re.compile(rb"-?[0-9]+\.?[0-9]*")
 
 
 def crc32c(data: Buffer, crc: int = 0, /) -> int:
@@ -79,6 +80,18 @@ def parse_integers(text: Buffer, columns: int, terminator: bytes, cells: Buffer,
             target[index] = int(digits)
         at, rows = match.end(), rows + 1
     return at, rows
+
+
+def parse_decimals(text: Buffer, columns: int, cells: Buffer, counts: Buffer, /) -> int:
+    numbers, sizes = memoryview(cells).cast("B").cast("d"), memoryview(counts).cast("B").cast("b")
+    lines = bytes(text).split(b"\n")[:-1][: min(len(sizes), len(numbers) // columns)]
+    for row, line in enumerate(lines):
+        words = _WORD.findall(line)
+        is_plain = all(_DECIMAL.fullmatch(word) and len(word.translate(None, b"-.")) <= 15 for word in words)
+        sizes[row] = len(words) if is_plain and len(words) <= columns else -1
+        for column in range(sizes[row]):
+            numbers[row * columns + column] = float(words[column])
+    return len(lines)
 
 
 def release_memory() -> None:

@@ -94,6 +94,12 @@ def any_file(rng):
     return data
 
 
+def decimals(engine, text, columns, rows):
+    cells, counts = bytearray(8 * columns * rows), bytearray(rows)
+    lines = engine.parse_decimals(text, columns, cells, counts)
+    return [None if counts[row] == 255 else cells[8 * columns * row :][: 8 * counts[row]] for row in range(lines)]
+
+
 def compare(seed, folder):
     """Returns the number of scalars read."""
     rng = random.Random(seed)
@@ -115,6 +121,9 @@ def compare(seed, folder):
     shape, room = (rng.randint(1, 2), rng.choice([b"\n", b","])), 8 * rng.randint(1, 20)
     parsed = [(twin.parse_integers(text, *shape, cells), cells) for twin in twins for cells in [bytearray(room)]]
     assert len({(found, bytes(cells[: 8 * shape[0] * found[1]])) for found, cells in parsed}) == 1, f"seed {seed}"
+    text = bytes(rng.choices(b"0123456789 \t\r\n.-x", [9] * 10 + [12, 1, 1, 6, 5, 2, 0.2], k=rng.randrange(90)))
+    shape = rng.randint(1, 3), rng.randint(1, 9)
+    assert decimals(twins[0], text, *shape) == decimals(twins[1], text, *shape), f"seed {seed}"
     return sum(segment.points for segment in native.segments)
 
 
