@@ -33,6 +33,21 @@ class Form(IntEnum):
     RUN_METADATA = 8
 
 
+class Field(IntEnum):
+    """What `parse_fields` makes of a field, less the blanks around it. These are in fields.h too."""
+
+    DECIMAL = 0
+    """As for `parse_decimals`. Here and for times, an empty field, `Unknown` and `None` are NaN."""
+    WHOLE = 1
+    """Digits with no leading zero; anything else is NaN."""
+    LOCAL_TIME = 2
+    """`2024-03-01 09:15:00.5`, also with `T` or slashes, as seconds since 1970."""
+    ZONED_TIME = 3
+    """The same, with `Z` or `+08:00`."""
+    LABEL = 4
+    """The first row that has the same text."""
+
+
 class Columns(Protocol):
     """Points by tag and form. One thread at a time may use it."""
 
@@ -87,6 +102,15 @@ class Kernel(Protocol):
 
         The count is that of the line's numbers, or -1 if it holds anything but up to `columns` plain decimals of up
         to 15 digits. NumPy's parser is several times slower, and gives up at the first line that differs.
+        """
+
+    def find_fields(self, text: Buffer, separator: bytes, width: int, ends: Buffer, /) -> int:
+        """Fill int32 `ends` with where each field ends, until a line has not `width` fields. Returns the rows."""
+
+    def parse_fields(self, text: Buffer, bounds: Buffer, kind: int, cells: Buffer, /) -> int:
+        """Fill float64 `cells` from the fields between int32 pairs of `bounds`, until one is not of that kind.
+
+        Returns the rows. Making a string of each field takes several times as long as pandas needs for everything.
         """
 
     def release_memory(self) -> None:

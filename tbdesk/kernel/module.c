@@ -1,6 +1,7 @@
 /* The extension's functions. interface.py says what each does. */
 #include "columns_type.h"
 #include "decimals.h"
+#include "fields.h"
 #include "framing.h"
 #include "integers.h"
 
@@ -136,6 +137,39 @@ static PyObject *parse_decimals(PyObject *module, PyObject *args) {
     return PyLong_FromSize_t(lines);
 }
 
+static PyObject *find_fields(PyObject *module, PyObject *args) {
+    Py_buffer text, ends;
+    Py_ssize_t width;
+    char separator;
+    size_t rows = 0;
+    (void)module;
+    if (!PyArg_ParseTuple(args, "y*cnw*", &text, &separator, &width, &ends)) return NULL;
+    if (width > 0 && text.len <= INT32_MAX) {
+        Bytes bytes = {text.buf, (size_t)text.len};
+        PyThreadState *state = release_for(text.len);
+        rows = find_field_ends(bytes, (uint8_t)separator, (size_t)width, ends.buf, (size_t)(ends.len / 4 / width));
+        regain(state);
+    }
+    PyBuffer_Release(&text);
+    PyBuffer_Release(&ends);
+    return PyLong_FromSize_t(rows);
+}
+
+static PyObject *parse_fields(PyObject *module, PyObject *args) {
+    Py_buffer text, bounds, cells;
+    Bytes bytes;
+    int kind;
+    ptrdiff_t rows;
+    (void)module;
+    if (!PyArg_ParseTuple(args, "y*y*iw*", &text, &bounds, &kind, &cells)) return NULL;
+    bytes.data = text.buf, bytes.size = (size_t)text.len;
+    rows = read_fields(bytes, bounds.buf, (size_t)(bounds.len < cells.len ? bounds.len : cells.len) / 8, kind, cells.buf);
+    PyBuffer_Release(&text);
+    PyBuffer_Release(&bounds);
+    PyBuffer_Release(&cells);
+    return rows < 0 ? PyErr_NoMemory() : PyLong_FromSsize_t(rows);
+}
+
 static PyObject *release_memory(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
 #ifdef __GLIBC__
@@ -154,6 +188,8 @@ static PyMethodDef functions[] = {
     {"smooth", smooth, METH_VARARGS, NULL},
     {"parse_integers", parse_integers, METH_VARARGS, NULL},
     {"parse_decimals", parse_decimals, METH_VARARGS, NULL},
+    {"find_fields", find_fields, METH_VARARGS, NULL},
+    {"parse_fields", parse_fields, METH_VARARGS, NULL},
     {"release_memory", release_memory, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from crcmod.predefined import mkPredefinedCrcFun
 
+from tbdesk.kernel import twin_text
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, MAX_PAYLOAD, Form, mask
 
 if TYPE_CHECKING:
@@ -16,13 +17,13 @@ if TYPE_CHECKING:
 
 NAME = "python"
 CHECKSUM = "crcmod"
+parse_decimals, find_fields, parse_fields = twin_text.parse_decimals, twin_text.find_fields, twin_text.parse_fields
 
 _crc32c = mkPredefinedCrcFun("crc-32c")
 _HEADER = struct.Struct("<QI")
 _INTEGER, _FLOAT = struct.Struct("=q"), struct.Struct("=d")
 _UPPER_HALF_OF_LENGTH = re.compile(b"\0\0\0\0")
 _NOT_ZERO = re.compile(b"[^\0]")
-_WORD, _DECIMAL = re.compile(rb"[^ \t\r]+"), re.compile(rb"-?[0-9]+\.?[0-9]*")
 
 
 def crc32c(data: Buffer, crc: int = 0, /) -> int:
@@ -80,18 +81,6 @@ def parse_integers(text: Buffer, columns: int, terminator: bytes, cells: Buffer,
             target[index] = int(digits)
         at, rows = match.end(), rows + 1
     return at, rows
-
-
-def parse_decimals(text: Buffer, columns: int, cells: Buffer, counts: Buffer, /) -> int:
-    numbers, sizes = memoryview(cells).cast("B").cast("d"), memoryview(counts).cast("B").cast("b")
-    lines = bytes(text).split(b"\n")[:-1][: min(len(sizes), len(numbers) // columns)]
-    for row, line in enumerate(lines):
-        words = _WORD.findall(line)
-        is_plain = all(_DECIMAL.fullmatch(word) and len(word.translate(None, b"-.")) <= 15 for word in words)
-        sizes[row] = len(words) if is_plain and len(words) <= columns else -1
-        for column in range(sizes[row]):
-            numbers[row * columns + column] = float(words[column])
-    return len(lines)
 
 
 def release_memory() -> None:

@@ -4,13 +4,16 @@ python -m tests.kernel.fuzzing SECONDS [FIRST_SEED]
 """
 
 import random
+import re
 import struct
 import sys
 import tempfile
 import time
+from array import array
 from pathlib import Path
 
 from tbdesk import kernel
+from tbdesk.kernel.interface import Field
 from tests.support import wire
 from tests.support.reading import Followed
 
@@ -100,6 +103,31 @@ def decimals(engine, text, columns, rows):
     return [None if counts[row] == 255 else cells[8 * columns * row :][: 8 * counts[row]] for row in range(lines)]
 
 
+def any_cell(rng):
+    day = "{:04}{mark}{:02}{mark}{:02}".format(*map(rng.randrange, (10_000, 14, 33)), mark=rng.choice("--/"))
+    clock = "{:02}:{:02}:{:02}".format(*map(rng.randrange, (25, 61, 62))) + rng.choice(
+        ["", "", ".", ".123456", "." + "1" * 14]
+    )
+    stamp = day + rng.choice("T ") + clock + rng.choice(["", "", "Z", "+08:00", "-03:30"])
+    cell = rng.choice(
+        [stamp, stamp, "", "None", " Unknown", "a", "007", "0", f"{rng.uniform(-9, 9):.3f}", str(rng.getrandbits(51))]
+    )
+    return mutated(rng, cell.encode()) if rng.random() < 0.2 else cell.encode()
+
+
+def fields(engine, text, width, rows):
+    ends = bytearray(4 * width * rows)
+    found = [ends[: 4 * width * engine.find_fields(text, b",", width, ends)]]
+    bounds = [struct.pack("=ii", *match.span()) for match in re.finditer(b"[^,\n]*", text)] + [
+        struct.pack("=ii", 1, 999)
+    ]
+    for kind in Field:
+        for some in (b"".join(bounds), *bounds):
+            cells = array("d", bytes(len(some)))
+            found.append(repr(cells[: engine.parse_fields(text, some, kind, cells)]))
+    return found
+
+
 def compare(seed, folder):
     """Returns the number of scalars read."""
     rng = random.Random(seed)
@@ -124,6 +152,9 @@ def compare(seed, folder):
     text = bytes(rng.choices(b"0123456789 \t\r\n.-x", [9] * 10 + [12, 1, 1, 6, 5, 2, 0.2], k=rng.randrange(90)))
     shape = rng.randint(1, 3), rng.randint(1, 9)
     assert decimals(twins[0], text, *shape) == decimals(twins[1], text, *shape), f"seed {seed}"
+    text = b"".join(any_cell(rng) + rng.choice([b",", b",", b"\n"]) for _ in range(rng.randrange(12)))
+    shape = rng.randint(1, 3), rng.randint(1, 9)
+    assert fields(twins[0], text, *shape) == fields(twins[1], text, *shape), f"seed {seed}"
     return sum(segment.points for segment in native.segments)
 
 

@@ -1,0 +1,15 @@
+/* The fields of a table. interface.py says what these do. */
+#ifndef TBDESK_FIELDS_H
+#define TBDESK_FIELDS_H
+
+#include "bytes.h"
+
+enum { FIELD_DECIMAL, FIELD_WHOLE, FIELD_LOCAL_TIME, FIELD_ZONED_TIME, FIELD_LABEL };
+
+/* `ends` has room for `room` rows of `width` int32s. */
+size_t find_field_ends(Bytes text, uint8_t separator, size_t width, uint8_t *ends, size_t room);
+
+/* `bounds` is `count` pairs of int32s, and `cells` as many doubles. Returns the number read, or -1 without memory. */
+ptrdiff_t read_fields(Bytes text, const uint8_t *bounds, size_t count, int kind, uint8_t *cells);
+
+#endif

@@ -1,0 +1,79 @@
+"""The Python twins of the kernel's readers of text."""
+
+from __future__ import annotations
+
+import math
+import re
+from datetime import date
+from typing import TYPE_CHECKING
+
+from tbdesk.kernel.interface import Field
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+_WORD, _DECIMAL = re.compile(rb"[^ \t\r]+"), re.compile(rb"-?[0-9]+\.?[0-9]*")
+_WHOLE = re.compile(rb"0|[1-9][0-9]{0,14}")
+_TIME = re.compile(
+    rb"(\d{4})([-/])(\d\d)\2(\d\d)[T ]([01]\d|2[0-3]):([0-5]\d):((?:[0-5]\d|60)(?:\.\d{0,13})?)(Z|[+-]\d\d:\d\d)?"
+)
+_EPOCH = date(1970, 1, 1).toordinal()
+
+
+def _is_plain(word: bytes) -> bool:
+    return _DECIMAL.fullmatch(word) is not None and len(word.translate(None, b"-.")) <= 15
+
+
+def parse_decimals(text: Buffer, columns: int, cells: Buffer, counts: Buffer, /) -> int:
+    numbers, sizes = memoryview(cells).cast("B").cast("d"), memoryview(counts).cast("B").cast("b")
+    lines = bytes(text).split(b"\n")[:-1][: min(len(sizes), len(numbers) // columns)]
+    for row, line in enumerate(lines):
+        words = _WORD.findall(line)
+        is_plain = all(map(_is_plain, words))
+        sizes[row] = len(words) if is_plain and len(words) <= columns else -1
+        for column in range(sizes[row]):
+            numbers[row * columns + column] = float(words[column])
+    return len(lines)
+
+
+def find_fields(text: Buffer, separator: bytes, width: int, ends: Buffer, /) -> int:
+    places, rows, at = memoryview(ends).cast("B").cast("i"), 0, 0
+    for line in bytes(text).split(b"\n")[:-1][: len(places) // width]:
+        if len(fields := line.split(separator)) != width:
+            break
+        for column, field in enumerate(fields):
+            places[rows * width + column] = at + len(field)
+            at += len(field) + 1
+        rows += 1
+    return rows
+
+
+def parse_fields(text: Buffer, bounds: Buffer, kind: int, cells: Buffer, /) -> int:
+    data, places, values = bytes(text), memoryview(bounds).cast("B").cast("i"), memoryview(cells).cast("B").cast("d")
+    firsts: dict[bytes, int] = {}
+    for row in range(count := min(len(places) // 2, len(values))):
+        if not 0 <= (start := places[2 * row]) <= (end := places[2 * row + 1]) <= len(data):
+            return row
+        field = data[start:end].strip(b" \t\r")
+        if (value := firsts.setdefault(field, row) if kind == Field.LABEL else _value(field, kind)) is None:
+            return row
+        values[row] = value
+    return count
+
+
+def _value(field: bytes, kind: int) -> float | None:
+    if kind == Field.WHOLE:
+        return float(field) if _WHOLE.fullmatch(field) else math.nan
+    if field in (b"", b"Unknown", b"None"):
+        return math.nan
+    if kind == Field.DECIMAL:
+        return float(field) if _is_plain(field) else None
+    if not (match := _TIME.fullmatch(field)) or bool(match[8]) != (kind == Field.ZONED_TIME):
+        return None
+    year, _, month, day, hour, minute, second, zone = match.groups()
+    try:
+        days = date(int(year), int(month), int(day)).toordinal() - _EPOCH
+    except ValueError:
+        return None
+    offset = int(zone[:1] + b"1") * (3600 * int(zone[1:3]) + 60 * int(zone[4:])) if zone and zone != b"Z" else 0
+    return 86400 * days + 3600 * int(hour) + 60 * int(minute) - offset + float(second)
