@@ -3,11 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from tbdesk.formats.lines.parser import Head
+from tbdesk.model.answers import Answers
 from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import Dataset, Finding
 from tbdesk.storage.local import Status
 
 SNIFF_SIZE = 64 << 10
+Advice = Callable[[], Answers]
+"""What the user has said about tables, as of now. Any thread may ask."""
 
 
 class Reading(NamedTuple):
@@ -35,10 +39,12 @@ class Format(NamedTuple):
     """For the files of a folder."""
     claims_content: Callable[[bytes], bool]
     """For a file opened by itself, given its first SNIFF_SIZE bytes."""
-    reader: Callable[[str], FileReader]
+    reader: Callable[[str, Advice], FileReader]
     assemble: Callable[[str, str, str, Sequence[Any]], Dataset]
     """Takes a key, a name, a label, and the contents of one folder's files in order of name."""
     describe: Callable[[Sequence[Any]], list[Finding]]
     """Sums up one source's datasets."""
     belong_together: Callable[[str, str], bool] | None = None
     """Whether a file that is opened by itself brings along the one of the second name, from beside it."""
+    claims_text: Callable[[Head], bool] | None = None
+    """For text files, compressed or not, in a folder or alone. Such files are read again when the advice changes."""

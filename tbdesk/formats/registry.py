@@ -2,9 +2,11 @@
 
 from tbdesk.formats.events.format import EVENTS
 from tbdesk.formats.interface import Format
+from tbdesk.formats.job_logs import JOB_LOGS
+from tbdesk.formats.lines.parser import Head
 from tbdesk.formats.minddata.format import MINDDATA
 
-FORMATS: tuple[Format, ...] = (EVENTS, MINDDATA)
+FORMATS: tuple[Format, ...] = (EVENTS, MINDDATA, JOB_LOGS)
 
 
 def by_name(name: str) -> Format | None:
@@ -13,3 +15,7 @@ def by_name(name: str) -> Format | None:
 
 def by_content(head: bytes) -> Format | None:
     return next((known for known in FORMATS if known.claims_content(head)), None)
+
+
+def by_text(head: Head) -> Format | None:
+    return next((known for known in FORMATS if known.claims_text and known.claims_text(head)), None)

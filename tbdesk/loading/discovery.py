@@ -7,10 +7,13 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from tbdesk.formats import registry
-from tbdesk.formats.interface import SNIFF_SIZE, Format
+from tbdesk.formats.interface import SNIFF_SIZE, Advice, Format
+from tbdesk.loading.sniffing import Verdict, sniff_folder, text_format
 from tbdesk.model.problem import Problem, reason
 from tbdesk.model.snapshot import Survey
+from tbdesk.model.text import counted
 from tbdesk.storage import local
+from tbdesk.storage.compression import plain_name
 from tbdesk.storage.local import Status
 
 _SKIPPED_NAMES = {
@@ -52,20 +55,32 @@ class _Folder(NamedTuple):
     links: list[str]
     other_files: int
     is_environment: bool
+    verdicts: dict[str, Verdict]
+    undecided: dict[str, Status]
+    """By path, the files that may yet turn out to be logs."""
+    passed_over: int
+
+    def is_as_listed(self) -> bool:
+        return self.settled and not any(local.has_changed(*file) for file in self.undecided.items())
 
 
 class Tree:
     """One opened path. One thread at a time may use it."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, advice: Advice) -> None:
         self.path = path
+        self.has_new_advice = False
+        """Any thread may set this, to have the next walk look at every text file again."""
+        self._advice = advice
         self._folders: dict[str, _Folder] = {}
         self._latest: Inventory | None = None
 
     def walk(self, stopped: Callable[[], bool], report: Callable[[Inventory], None], afresh: bool) -> Inventory:
         """`report` gets what a long walk has found so far. Unless `afresh`, quiet folders are not listed."""
-        walk = _Walk(self.path, self._folders, afresh)
-        self._latest = walk.run(stopped, report)
+        if self.has_new_advice:
+            self.has_new_advice, self._folders = False, {}
+        walk = _Walk(self.path, self._folders, afresh, self._advice, stopped)
+        self._latest = walk.run(report)
         self._folders = walk.folders
         return self._latest
 
@@ -73,7 +88,7 @@ class Tree:
         if self._latest is None or self._latest.problems or not self._latest.files or not self._latest.complete:
             return True
         changed = local.has_changed
-        return any(not folder.settled or changed(path, folder.status) for path, folder in self._folders.items())
+        return any(not folder.is_as_listed() or changed(path, folder.status) for path, folder in self._folders.items())
 
     def check_files(self, only: Collection[str] | None = None) -> Inventory | None:
         """Look at the known files again. None if all are as they were."""
@@ -93,7 +108,10 @@ class Tree:
 
 
 class _Walk:
-    def __init__(self, root: str, earlier: dict[str, _Folder], afresh: bool) -> None:
+    def __init__(
+        self, root: str, earlier: dict[str, _Folder], afresh: bool, advice: Advice, stopped: Callable[[], bool]
+    ) -> None:
+        self._advice, self._stopped = advice, stopped
         self.folders: dict[str, _Folder] = {}
         self._root = root
         self._real_root = local.real_path(root)
@@ -105,9 +123,9 @@ class _Walk:
         self._unreachable: set[str] = set()
         self._other_files = 0
         self._pending: deque[tuple[str, str]] = deque()
-        self._links: deque[tuple[str, str, str]] = deque()
+        self._links: deque[tuple[str, str, str, Format | None]] = deque()
 
-    def run(self, stopped: Callable[[], bool], report: Callable[[Inventory], None]) -> Inventory:
+    def run(self, report: Callable[[Inventory], None]) -> Inventory:
         try:
             status = local.status(self._real_root)
             if status.is_folder:
@@ -119,7 +137,7 @@ class _Walk:
         next_report = time.monotonic() + 0.25
         # Links go last, so that a run that has a name without them gets that name.
         while self._pending or self._links:
-            if stopped():
+            if self._stopped():
                 return self._inventory(complete=False)
             if self._pending:
                 self._enter(*self._pending.popleft())
@@ -128,7 +146,7 @@ class _Walk:
             if time.monotonic() > next_report:
                 report(self._inventory(complete=False))
                 next_report = time.monotonic() + 0.25
-        return self._inventory(complete=True)
+        return self._inventory(complete=not self._stopped())
 
     def _inventory(self, complete: bool) -> Inventory:
         survey = Survey(len(self.folders), len(self._files), self._other_files, dict(self._skipped))
@@ -140,7 +158,7 @@ class _Walk:
         name = os.path.basename(self._root)
         with local.open_file(self._real_root) as file:
             known = registry.by_content(file.read(SNIFF_SIZE)) or registry.by_name(name)
-        if not known:
+        if not (known := known or text_format(self._real_root, True, self._advice)):
             self._other_files += 1
             return
         self._files[self._real_root] = Found("", name, known, status)
@@ -164,6 +182,9 @@ class _Walk:
             self._skipped[relative] = "a Python environment"
             return
         self._other_files += folder.other_files
+        if folder.passed_over:
+            files = f"{counted(folder.passed_over, 'file')} in {relative or 'the folder itself'}"
+            self._skipped[files] = "the many like them were no logs"
         prefix = os.path.join(path, "")
         for name, known in folder.logs:
             try:
@@ -173,7 +194,9 @@ class _Walk:
                     self._fail(prefix + name, relative, error)
         for name in folder.folders:
             self._queue(prefix + name, relative, name)
-        self._links.extend((prefix + name, relative, name) for name in folder.links)
+        for name in folder.links:
+            verdict = folder.verdicts.get(name)
+            self._links.append((prefix + name, relative, name, verdict.format if verdict else None))
 
     def _queue(self, path: str, parent: str, name: str) -> None:
         relative = f"{parent}/{name}" if parent else name
@@ -184,8 +207,8 @@ class _Walk:
         else:
             self._pending.append((path, relative))
 
-    def _follow(self, link: str, parent: str, name: str) -> None:
-        known = registry.by_name(name)
+    def _follow(self, link: str, parent: str, name: str, known: Format | None) -> None:
+        known = known or registry.by_name(name)
         try:
             status = local.status(link)
         except OSError as error:
@@ -203,16 +226,38 @@ class _Walk:
         status, now = local.status(path), time.monotonic()
         earlier = self._earlier.get(path)
         unchanged = earlier if earlier and earlier.status == status else None
-        if unchanged and unchanged.settled and not self._afresh:
+        if unchanged and not self._afresh and unchanged.is_as_listed():
             return unchanged
         seen_at = unchanged.seen_at if unchanged else now
         listing = local.list_folder(path)
-        logs = [(name, known) for name in listing.files if (known := registry.by_name(name))]
-        is_environment = not logs and ("pyvenv.cfg" in listing.files or "conda-meta" in listing.folders)
+        present = {*listing.files, *listing.links}
+        # Of a file and its compressed copy, the plain one is read.
+        files = [name for name in listing.files if (plain := plain_name(name)) == name or plain not in present]
+        named = {name: registry.by_name(name) for name in (*files, *listing.links)}
+        is_environment = not any(named.values()) and ("pyvenv.cfg" in present or "conda-meta" in listing.folders)
+        unnamed = [name for name, known in named.items() if not known]
+        before = earlier.verdicts if earlier else {}
+        verdicts, passed_over = sniff_folder(path, unnamed, before, self._advice, self._stopped)
+        named |= {name: verdict.format for name, verdict in verdicts.items()}
+        logs = [(name, known) for name in files if (known := named[name])]
+        undecided = {os.path.join(path, name): one.status for name, one in verdicts.items() if one.may_change}
         # The file system's clock may differ from ours, but hardly by an hour.
         settled = now - seen_at > _SETTLING_SECONDS or time.time() - status.modified_ns / 1e9 > 3600
+        settled &= not self._stopped()
         others = len(listing.files) - len(logs)
-        return _Folder(status, seen_at, settled, listing.folders, logs, listing.links, others, is_environment)
+        return _Folder(
+            status,
+            seen_at,
+            settled,
+            listing.folders,
+            logs,
+            listing.links,
+            others,
+            is_environment,
+            verdicts,
+            undecided,
+            passed_over,
+        )
 
     def _fail(self, path: str, relative: str, error: OSError) -> None:
         self._problems.append(Problem(path, f"cannot be read: {reason(error)}"))

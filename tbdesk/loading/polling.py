@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Collection
 
+from tbdesk.formats.interface import Advice
 from tbdesk.loading.discovery import Inventory, Tree
 
 POLL_SECONDS = 0.75
@@ -14,14 +15,18 @@ _PATIENCE = 70  # Idle files are left alone for this many times as long as looki
 class Poller:
     """Files that grew lately are checked at every poll, the rest as often as is cheap. One thread at a time."""
 
-    def __init__(self, path: str) -> None:
-        self._tree = Tree(path)
+    def __init__(self, path: str, advice: Advice) -> None:
+        self._tree = Tree(path, advice)
         self._next_sweep = self._next_listing = 0.0
         self._sweep_cost = 0.0
 
     def is_due(self, now: float) -> bool:
         """Whether there is more to look at than the active files. Any thread may ask."""
         return now >= self._next_sweep
+
+    def take_new_advice(self) -> None:
+        """Any thread may call this."""
+        self._tree.has_new_advice = True
 
     def survey(self, stopped: Callable[[], bool], report: Callable[[Inventory], None]) -> Inventory:
         """List every folder, whatever its time stamp says: some mounts never change it."""

@@ -26,7 +26,7 @@ class Publisher:
         earlier_datasets, self._datasets = self._datasets, {}
         earlier_findings, self._findings = self._findings, {}
         claimed: set[str] = set()
-        names: set[str] = set()
+        names: defaultdict[Format, set[str]] = defaultdict(set)
         problems: list[Problem] = []
         sources, live = [], set()
         live_since = time.monotonic() - LIVE_SECONDS
@@ -37,7 +37,7 @@ class Publisher:
             repeated = len(opened.files.keys() & claimed)
             for (known, folder), members in _grouped(opened, files, claimed):
                 key = os.path.join(opened.path, folder)
-                name = _unused(dataset_name(folder, label if len(paths) > 1 else None), key, names)
+                name = _unused(dataset_name(folder, label if len(paths) > 1 else None), key, names[known])
                 contents = [
                     file.reading.contents for file in members if file.reading and file.reading.contents is not None
                 ]
@@ -77,7 +77,7 @@ def _grouped(
 ) -> list[tuple[tuple[Format, str], list[LogFile]]]:
     groups: defaultdict[tuple[Format, str], list[LogFile]] = defaultdict(list)
     for path, found in sorted(opened.files.items(), key=lambda item: item[1].name):
-        if path not in claimed:
+        if path not in claimed and files[path].format is found.format:
             groups[found.format, found.folder].append(files[path])
     return sorted(groups.items(), key=lambda item: natural_key(item[0][1]))
 

@@ -14,12 +14,13 @@ from functools import partial
 from queue import Empty, SimpleQueue
 
 from tbdesk import kernel
-from tbdesk.formats.interface import Reading
+from tbdesk.formats.interface import Advice, Reading
 from tbdesk.loading.discovery import Inventory
 from tbdesk.loading.polling import POLL_SECONDS, retry_delay
 from tbdesk.loading.publishing import LIVE_SECONDS, Publisher, progress
 from tbdesk.loading.state import LogFile, OpenPath
 from tbdesk.loading.workers import Workers
+from tbdesk.model.answers import Answers
 from tbdesk.model.problem import Problem, reason
 from tbdesk.model.snapshot import Snapshot, Survey
 from tbdesk.storage.local import Status
@@ -29,7 +30,8 @@ _MOST_RETRIED = 30  # At one tick, so that a thousand damaged files cost no more
 
 
 class Session:
-    def __init__(self, following: bool = False) -> None:
+    def __init__(self, following: bool = False, advice: Advice = Answers) -> None:
+        self._advice = advice
         self.changed = False
         """A new snapshot would differ from the last."""
         self._following = following
@@ -62,6 +64,10 @@ class Session:
 
     def follow(self, following: bool) -> None:
         self._inbox.put(partial(setattr, self, "_following", following))
+
+    def take_new_advice(self) -> None:
+        """Read the text files again, as the advice now differs."""
+        self._inbox.put(self._take_new_advice)
 
     def wake(self) -> None:
         """Make `advance` return."""
@@ -109,12 +115,19 @@ class Session:
 
     def _open(self, paths: list[str]) -> None:
         for path in paths:
-            opened = self._paths.get(path) or self._paths.setdefault(path, OpenPath(path))
+            opened = self._paths.get(path) or self._paths.setdefault(path, OpenPath(path, self._advice))
             opened.cancelled = False
             self._survey(opened)
         for file in self._doubtful:
             file.stale = True
         self.changed = True
+
+    def _take_new_advice(self) -> None:
+        for file in self._files.values():
+            file.stale |= file.format.claims_text is not None
+        for opened in self._paths.values():
+            opened.poller.take_new_advice()
+        self._open([path for path, opened in self._paths.items() if not opened.cancelled])
 
     def _close(self, path: str) -> None:
         if opened := self._paths.pop(path, None):
@@ -203,8 +216,8 @@ class Session:
         self.changed |= before != (opened.files, opened.problems, opened.survey)
         # Newest first, since those are the runs shown first.
         for path, found in sorted(inventory.files.items(), key=lambda item: -item[1].status.modified_ns):
-            if (file := self._files.get(path)) is None:
-                file = self._files[path] = LogFile(path, found.format.reader(path), found.status)
+            if (file := self._files.get(path)) is None or file.format is not found.format:
+                file = self._files[path] = LogFile(path, found.format, found.status, self._advice)
                 if opened.searched:
                     self._mark_growing(file)
             elif file.status != found.status:

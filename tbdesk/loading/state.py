@@ -3,11 +3,12 @@
 import os
 import time
 
-from tbdesk.formats.interface import FileReader, Reading
+from tbdesk.formats.interface import Advice, Format, Reading
 from tbdesk.loading.discovery import Found, Inventory
 from tbdesk.loading.polling import Poller
 from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import Survey
+from tbdesk.storage.compression import plain_name
 from tbdesk.storage.local import Status
 
 GRACE_SECONDS = 30.0
@@ -15,9 +16,10 @@ GRACE_SECONDS = 30.0
 
 
 class LogFile:
-    def __init__(self, path: str, reader: FileReader, status: Status) -> None:
+    def __init__(self, path: str, known: Format, status: Status, advice: Advice) -> None:
         self.path = path
-        self.reader = reader
+        self.format = known
+        self.reader = known.reader(path, advice)
         self.status = status
         self.reading: Reading | None = None
         self.failure: Problem | None = None
@@ -35,10 +37,10 @@ class LogFile:
 
 
 class OpenPath:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, advice: Advice) -> None:
         self.path = path
         self.parent = os.path.dirname(path)
-        self.poller = Poller(path)
+        self.poller = Poller(path, advice)
         self.files: dict[str, Found] = {}
         """Replaced whole, never changed, so workers may read it."""
         self.problems: tuple[Problem, ...] = ()
@@ -56,10 +58,11 @@ class OpenPath:
         """Take in what was found, keeping files that are out of reach or have only just gone."""
         now, files, missing_since = time.monotonic(), dict(inventory.files), {}
         arrived = {files[path].status.identity for path in files.keys() - self.files.keys()} - {0}
+        unpacked = {plain_name(path) for path in files.keys() - self.files.keys()}
         for path in self.files.keys() - files.keys():
             found = self.files[path]
-            if found.status.identity in arrived:
-                continue  # It was only renamed.
+            if found.status.identity in arrived or plain_name(path) in unpacked:
+                continue  # It was only renamed, compressed or unpacked.
             if inventory.complete and not _is_below_any(found.folder, inventory.unreachable):
                 missing_since[path] = self._missing_since.get(path, now)
             if path not in missing_since or now - missing_since[path] < GRACE_SECONDS:

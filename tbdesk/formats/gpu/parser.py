@@ -1,0 +1,83 @@
+"""The rows of an nvidia-smi log."""
+
+import math
+import re
+
+import numpy as np
+
+from tbdesk.formats.gpu.recognition import IDENTIFIERS, READINGS, GpuTable
+from tbdesk.formats.lines import spelling
+from tbdesk.formats.lines.cells import Column
+from tbdesk.formats.lines.columns import Labeller, TimeReader, one_by_one
+from tbdesk.formats.lines.doubts import date_question
+from tbdesk.formats.lines.parser import Columns, Head, Lines, quoted
+from tbdesk.formats.lines.splitting import split
+from tbdesk.model.answers import Form
+from tbdesk.model.jobs import GpuLog, Labels, Unread
+
+_UNIT = re.compile(r"\s*(?:%|MiB|W)$")
+
+
+class GpuParser:
+    def __init__(self, head: Head, table: GpuTable) -> None:
+        self._table, places = table, table.places
+        self._form = Form(
+            head.path,
+            tuple(map(str.strip, table.layout.names)),
+            tuple(map(tuple, table.sample[:8])),
+            {},
+            is_of_jobs=False,
+        )
+        cells = (_UNIT.sub("", cell) for row in table.sample for cell in row)
+        self._mark = spelling.decimal_mark(cells, table.layout.separator)
+        stamps = [row[places["timestamp"]] for row in table.sample] if "timestamp" in places else []
+        self._times = TimeReader(stamps, self._mark, head.answers().is_day_first(head.path))
+        self._identifier = next((places[name] for name in IDENTIFIERS if name in places), None)
+        self._gpus = Labeller()
+
+    def _value(self, cell: str) -> float:
+        return (
+            math.nan
+            if cell.startswith("[") and cell.endswith("]")
+            else spelling.number(_UNIT.sub("", cell), self._mark)
+        )
+
+    def parse(self, lines: Lines) -> Columns:
+        cells, places = split(lines, self._table.layout), self._table.places
+        kept = np.ones(len(cells.numbers), np.bool_)
+        if len(kept) and cells.numbers[-1] == lines.cut and self._is_cut_short(cells.column(-1).text(-1)):
+            lines.skip(int(cells.numbers[-1]), "")
+            kept[-1] = False
+        columns: Columns = {}
+        for name in (name for name in ("timestamp", *READINGS) if name in places):
+            texts = cells.column(places[name])
+            columns[name], flaws = self._times.read(texts) if name == "timestamp" else one_by_one(texts, self._value)
+            for index in (index for index in flaws if kept[index]):
+                lines.skip(
+                    int(cells.numbers[index]), f"has {quoted(texts.text(index))} as {name}, which {flaws[index]}"
+                )
+                kept[index] = False
+        names = Column.of(["0"] * len(kept)) if self._identifier is None else cells.column(self._identifier)
+        columns["gpu"] = self._gpus.codes(names)
+        return {name: column[kept] for name, column in columns.items()}
+
+    def _is_cut_short(self, cell: str) -> bool:
+        """Where the others end in a unit, so must this."""
+        others = [row[-1] for row in self._table.sample[:-1] if row[-1][:1].isdigit()]
+        return not cell or (
+            bool(others) and all(map(_UNIT.search, others)) and not _UNIT.search(cell) and cell[-1] != "]"
+        )
+
+    def build(self, columns: Columns, troubles: list[str]) -> GpuLog | Unread:
+        if self._times.doubt:
+            return date_question(self._form, self._times.doubt, troubles)
+        times = columns.get("timestamp")
+        return GpuLog(
+            self._form.path,
+            self._times.clock,
+            None if times is None or np.isnan(times).all() else times,
+            Labels(columns["gpu"], tuple(self._gpus.numbers)),
+            {name: columns[name] for name in READINGS if name in columns},
+            self._table.note or self._times.note,
+            self._form._replace(doubtful_date=self._times.example) if self._times.example else None,
+        )

@@ -1,0 +1,50 @@
+"""Which parser a text log gets. Parsers need NumPy, so they are not loaded to recognise a file."""
+
+from enum import Enum, auto
+
+from tbdesk.formats.gpu.recognition import GpuTable, find_gpu_table
+from tbdesk.formats.jobs.recognition import Table, find_table, is_swf
+from tbdesk.formats.lines.parser import Head, LineParser
+from tbdesk.formats.salus import grammar
+from tbdesk.model.jobs import SchedulerLog, Unread
+
+
+class Dialect(Enum):
+    JOB_LOG = auto()
+    ITERATIONS = auto()
+    MEMORY = auto()
+    SWF = auto()
+
+
+def recognise(head: Head) -> Dialect | GpuTable | Table | SchedulerLog | Unread | None:
+    if grammar.is_job_log(head):
+        return Dialect.JOB_LOG
+    if grammar.is_iteration_log(head):
+        return Dialect.ITERATIONS
+    if policy := grammar.scheduler_policy(head):
+        return SchedulerLog(head.path, policy)
+    table = find_gpu_table(head) or find_table(head)
+    if table and not isinstance(table, Unread):
+        return table
+    return Dialect.MEMORY if grammar.is_memory_trace(head) else Dialect.SWF if is_swf(head) else table
+
+
+def choose(head: Head) -> LineParser | SchedulerLog | Unread:
+    from tbdesk.formats.gpu.parser import GpuParser
+    from tbdesk.formats.jobs import sacct, swf, table
+    from tbdesk.formats.salus import iterations, job_log, memory
+
+    match found := recognise(head):
+        case Dialect.JOB_LOG:
+            return job_log.JobLogParser(head.path)
+        case Dialect.ITERATIONS:
+            return iterations.IterationParser(head.path)
+        case Dialect.MEMORY:
+            return memory.MemoryParser(head.path)
+        case Dialect.SWF:
+            return swf.SwfParser(head)
+        case GpuTable():
+            return GpuParser(head, found)
+        case Table():
+            return sacct.SacctParser(found) if found.is_sacct else table.TableParser(found)
+    return found or Unread(head.path, "it is no longer in a format that tbdesk knows" if head.text.strip() else "")

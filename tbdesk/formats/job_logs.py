@@ -1,0 +1,68 @@
+"""How the text logs of schedulers, jobs and GPUs are recognised, and how a folder of them is summed up."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tbdesk.formats.interface import Advice, FileReader, Format
+from tbdesk.formats.lines.parser import Head
+from tbdesk.model.snapshot import Finding
+from tbdesk.model.text import counted
+
+# The rest is imported when first needed, which a folder of event files never does.
+
+
+def _claims_name(name: str) -> bool:
+    """A job that died before its first step has a log with nothing to know it by."""
+    if "iter." not in name:
+        return False
+    from tbdesk.formats.salus.grammar import is_iteration_name
+
+    return is_iteration_name(name)
+
+
+def _claims_text(head: Head) -> bool:
+    from tbdesk.formats.job_dialects import recognise
+
+    return recognise(head) is not None
+
+
+def _reader(path: str, advice: Advice) -> FileReader:
+    from tbdesk.formats.job_dialects import choose
+    from tbdesk.formats.lines.reader import LineReader
+
+    return LineReader(path, advice, choose)
+
+
+def _assemble(key: str, name: str, label: str, parts: Sequence[Any]) -> Any:
+    from tbdesk.model.jobs import JobFolder
+
+    return JobFolder(key, name, label, parts)
+
+
+def _describe(folders: Sequence[Any]) -> list[Finding]:
+    from tbdesk.model.jobs import GpuLog, IterationLog, JobLog, MemoryTrace, Unread
+
+    def all_of(kind: type) -> list[Any]:
+        return [part for folder in folders for part in folder.of(kind)]
+
+    findings = []
+    if logs := [log for folder in folders for log in folder.of(JobLog) if not folder.is_input(log)]:
+        findings.append(Finding("Jobs", f"{sum(map(len, logs)):,}" + f" in {len(logs):,} logs" * (len(logs) > 1)))
+    for kind, label in ((IterationLog, "Iteration logs"), (MemoryTrace, "Memory traces"), (GpuLog, "GPU logs")):
+        if logs := all_of(kind):
+            empty = sum(not len(log) for log in logs)
+            findings.append(Finding(label, f"{len(logs):,}" + f" ({empty:,} empty)" * bool(empty)))
+    if asking := [part for part in all_of(Unread) if part.form]:
+        findings.append(Finding("Waiting for an answer", counted(len(asking), "table"), alarming=True))
+    return findings
+
+
+JOB_LOGS = Format(
+    description="tables of jobs (sacct, SWF, CSV), Salus's job, iteration and memory logs, and nvidia-smi logs",
+    claims_name=_claims_name,
+    claims_content=lambda head: False,
+    claims_text=_claims_text,
+    reader=_reader,
+    assemble=_assemble,
+    describe=_describe,
+)

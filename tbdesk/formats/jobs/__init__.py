@@ -1,0 +1,1 @@
+"""Tables of jobs: Slurm's sacct, the Standard Workload Format, and CSV."""

@@ -1,0 +1,18 @@
+"""The GPUs in one of Slurm's lists of resources."""
+
+import math
+import re
+
+_TRES = re.compile(r"(?:^|,)gres/gpu(:[^=,]+)?=(\d{1,9})(?=,|$)")
+_GRES = re.compile(r"(?:^|,)gpu(?::[^:,(]+)?:(\d{1,9})(?=[,(]|$)")
+
+
+def gpus_in(resources: str) -> float:
+    """NaN if the list is empty, or cut before it says."""
+    resources = resources.strip()
+    entries = _TRES.findall(resources)
+    if plain := [count for kind, count in entries if not kind]:
+        return float(plain[0])  # The entries for each type repeat this one.
+    if not resources or resources.endswith("+"):
+        return math.nan
+    return float(sum(int(count) for _, count in entries) or sum(map(int, _GRES.findall(resources))))

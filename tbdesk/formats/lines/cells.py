@@ -1,0 +1,86 @@
+"""A table's cells, left as places in the file's bytes until their text is asked for."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk import kernel
+from tbdesk.formats.text import as_text
+from tbdesk.kernel.interface import Field
+
+
+class Column:
+    def __init__(self, data: bytes, bounds: NDArray[np.int32]) -> None:
+        """`bounds` has the start and end of each cell."""
+        self._data, self._bounds = data, np.ascontiguousarray(bounds)
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Self:
+        return cls(*_packed(texts))
+
+    def __len__(self) -> int:
+        return len(self._bounds)
+
+    def text(self, row: int) -> str:
+        return as_text(self._data[slice(*self._bounds[row].tolist())]).strip()
+
+    def texts_at(self, rows: NDArray[np.intp] | slice) -> list[str]:
+        return [as_text(self._data[start:end]).strip() for start, end in self._bounds[rows].tolist()]
+
+    def parsed(self, kind: Field) -> NDArray[np.float64] | None:
+        """None unless the kernel can read them all."""
+        values = np.empty(len(self))
+        is_read = not len(self) or kernel.default().parse_fields(
+            self._data, self._bounds.data, kind, values.data
+        ) == len(self)
+        return values if is_read else None
+
+    def whole_numbers(self) -> NDArray[np.float64]:
+        """NaN for any cell that is not just the number, as it would be printed."""
+        return self._surely(Field.WHOLE)
+
+    def _surely(self, kind: Field) -> NDArray[np.float64]:
+        values = self.parsed(kind)
+        assert values is not None
+        return values
+
+    def distinct(self) -> tuple[list[str], NDArray[np.intp]]:
+        """Each text once, and for each row its place among them."""
+        firsts = self._surely(Field.LABEL)
+        is_first = firsts == np.arange(len(self))
+        return self.texts_at(np.flatnonzero(is_first)), (np.cumsum(is_first) - 1)[firsts.astype(np.intp)]
+
+
+class Cells(NamedTuple):
+    numbers: NDArray[np.intp]
+    """Each row's line."""
+    data: bytes
+    bounds: NDArray[np.int32]
+    """By row and column."""
+
+    @classmethod
+    def of(cls, numbers: Sequence[int], flat: Sequence[str], width: int) -> Self:
+        data, bounds = _packed(flat)
+        return cls(np.array(numbers, np.intp), data, bounds.reshape(-1, width, 2))
+
+    def column(self, index: int) -> Column:
+        return Column(self.data, self.bounds[:, index])
+
+    def only(self, rows: NDArray[np.bool_]) -> Self:
+        return self._replace(numbers=self.numbers[rows], bounds=self.bounds[rows])
+
+
+def bounds_from(ends: NDArray[np.int32]) -> NDArray[np.int32]:
+    """For cells with one byte between them."""
+    bounds = np.zeros((len(ends), 2), np.int32)
+    bounds[1:, 0], bounds[:, 1] = ends[:-1] + 1, ends
+    return bounds
+
+
+def _packed(texts: Sequence[str]) -> tuple[bytes, NDArray[np.int32]]:
+    joined = "\n".join(texts)
+    sizes = map(len, texts) if joined.isascii() else (len(text.encode()) for text in texts)
+    ends = np.cumsum(np.fromiter(sizes, np.int32, len(texts)) + 1, dtype=np.int32) - 1
+    return joined.encode(), bounds_from(ends)

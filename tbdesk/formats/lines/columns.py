@@ -1,0 +1,137 @@
+"""Whole columns of cells as numbers, labels and times. Each tries the kernel first, then cell by cell."""
+
+import math
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk.formats.lines import spelling
+from tbdesk.formats.lines.cells import Column
+from tbdesk.formats.lines.parser import StartOver
+from tbdesk.formats.lines.spelling import Unreadable
+from tbdesk.kernel.interface import Field
+from tbdesk.model.clock import Clock
+from tbdesk.model.jobs import Labels
+
+Floats = NDArray[np.float64]
+Flaws = dict[int, str]
+"""What is wrong, by row."""
+
+_SERIAL_DAYS = (36526, 60000)  # The years 2000 to 2064.
+_SERIAL_1970 = 25569
+_FINER_UNITS = ((1e-3, "milliseconds"), (1e-6, "microseconds"), (1e-9, "nanoseconds"))
+
+
+class Labeller:
+    """Numbers the distinct texts of a column, from 1; 0 is the empty one."""
+
+    def __init__(self, tidy: Callable[[str], str] = str) -> None:
+        self.numbers = {"": 0}
+        self._tidy = tidy
+        self._known: dict[str, int] = {}
+
+    def codes(self, column: Column) -> NDArray[np.int32]:
+        texts, places = column.distinct()
+        for text in texts:
+            if text not in self._known:
+                label = self._tidy(unicodedata.normalize("NFC", text))
+                self._known[text] = self.numbers.setdefault(label, len(self.numbers))
+        return np.array([self._known[text] for text in texts], np.int32)[places]
+
+    def labels(self, codes: NDArray[np.int32]) -> Labels | None:
+        return Labels(codes, tuple(self.numbers)) if codes.any() else None
+
+
+def one_by_one(column: Column, convert: Callable[[str], float]) -> tuple[Floats, Flaws]:
+    """`convert` is called once for each distinct text, and may raise Unreadable."""
+    texts, places = column.distinct()
+    values, causes = np.full(len(texts), np.nan), Flaws()
+    for index, text in enumerate(texts):
+        try:
+            values[index] = convert(text)
+        except Unreadable as error:
+            causes[index] = str(error)
+    flawed = np.flatnonzero(np.isin(places, list(causes))).tolist() if causes else []
+    return values[places], {row: causes[int(places[row])] for row in flawed}
+
+
+def numbers(column: Column, mark: str | None) -> tuple[Floats, Flaws]:
+    if mark == "." and (values := column.parsed(Field.DECIMAL)) is not None:
+        return values, {}
+    return one_by_one(column, lambda cell: spelling.number(cell, mark))
+
+
+def _are_serial_dates(values: Floats) -> bool:
+    """They have long fractions, which seconds seldom have."""
+    if not (len(values) and _SERIAL_DAYS[0] < values.min() and values.max() < _SERIAL_DAYS[1]):
+        return False
+    return bool(np.mean(abs(values * 1000 - np.round(values * 1000)) > 1e-3) > 0.5)
+
+
+class TimeReader:
+    """Reads all the times of one file in one way, which it learns from a sample of them."""
+
+    def __init__(self, sample: Sequence[str], mark: str | None, day_first: bool | None) -> None:
+        self.doubt = ""
+        """A date that could be day-first or month-first, while nothing has told which."""
+        self.example = ""
+        """Such a date, if the user has told."""
+        self.note = ""
+        self._is_told = day_first is not None
+        self._day_first, self._mark = day_first, mark
+        self._scale, self._shift = 1.0, 0.0
+        values, _ = numbers(Column.of(sample), mark)
+        values = values[values > 0]
+        clocks = Counter(found.clock for cell in sample if (found := spelling.moment(cell)))
+        self._has_dates = clocks.total() > len(values)
+        if self._has_dates:
+            self.clock = clocks.most_common(1)[0][0]
+            return
+        middle = float(np.median(values)) if len(values) else 0
+        self.clock = Clock.UTC if middle > 3e8 else Clock.RELATIVE
+        if middle > 1e11:
+            self._scale, unit = next((size, unit) for size, unit in _FINER_UNITS if middle * size < 1e10 or size < 1e-8)
+            self.note = f"Times are read as {unit} since 1970"
+        elif _are_serial_dates(values):
+            self._scale, self._shift, self.clock = 86400, -_SERIAL_1970 * 86400, Clock.LOCAL
+            self.note = "Times are read as a spreadsheet’s serial dates"
+
+    def take_as_seconds(self) -> None:
+        self._scale, self._shift, self.clock, self.note = 1, 0, Clock.RELATIVE, ""
+
+    @property
+    def has_serial_dates(self) -> bool:
+        return bool(self._shift)
+
+    def read(self, cells: Column) -> tuple[Floats, Flaws]:
+        """Raises StartOver when a date settles a doubt."""
+        if self._has_dates:
+            values = cells.parsed(Field.ZONED_TIME if self.clock is Clock.UTC else Field.LOCAL_TIME)
+            return one_by_one(cells, self._date) if values is None else (values, {})
+        values, flaws = numbers(cells, self._mark)
+        values[values == -1] = np.nan
+        values = values * self._scale + self._shift
+        return np.round(values) if self._shift else values, dict.fromkeys(flaws, "is no time like the others")
+
+    def _date(self, cell: str) -> float:
+        if not (found := spelling.moment(cell)):
+            if spelling.tidied(cell).lower() in spelling.MISSING or cell.strip() in ("0", "-1"):
+                return math.nan
+            raise Unreadable("is no date and time")
+        if found.clock is not self.clock:
+            raise Unreadable(f"has {'a' if found.clock is Clock.UTC else 'no'} time zone, unlike the others")
+        if self._is_told and not self.example and found.day_first != found.month_first:
+            self.example = cell.strip()
+        if self._day_first is None and found.day_first != found.month_first:
+            if found.day_first is not None and found.month_first is not None:
+                self.doubt = self.doubt or cell.strip()
+                return found.day_first
+            self._day_first, was_in_doubt, self.doubt = found.month_first is None, self.doubt, ""
+            if was_in_doubt:
+                raise StartOver
+        if (seconds := found.month_first if self._day_first is False else found.day_first) is None:
+            raise Unreadable(f"is no date with the {'day' if self._day_first else 'month'} first")
+        return seconds

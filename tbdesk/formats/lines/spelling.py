@@ -1,0 +1,120 @@
+"""One cell as a number or a time, however it is spelled. It needs no NumPy."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+
+from tbdesk.model.clock import Clock
+
+MISSING = frozenset(("", "-", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "unknown"))
+_LARGEST = 1e18
+_SURE_COMMA = re.compile(r"-?(?:[\d. ]*\d,(?:\d{1,2}|\d{4,})|(?:0|\d{4,}|\d+[. ][\d. ]+),\d+|\d{1,3}(?:\.\d{3}){2,})")
+_SURE_POINT = re.compile(r"-?(?:[\d, ]*\d\.(?:\d{1,2}|\d{4,})|(?:0|\d{4,}|\d+[, ][\d, ]+)\.\d+|\d{1,3}(?:,\d{3}){2,})")
+_GROUPED = {
+    mark: re.compile(rf"-?[1-9]\d{{0,2}}(?:[ '{group}]\d{{3}})+(?:[{mark}]\d*)?") for mark, group in (".,", ",.")
+}
+_DOUBTFUL = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+_ELAPSED = re.compile(r"(?:(\d{1,6})(?:-| days?,? ))?(\d{1,6}):(\d\d):(\d\d(?:\.\d+)?)")
+_MOMENT = re.compile(
+    r"(?P<day>.{6,40}?)(?:(?:T|,? +)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
+    r" ?(?P<half>[AP]M)? ?(?P<zone>Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?",
+    re.IGNORECASE,
+)
+_DAY = re.compile(r"(\d{1,4}|[a-z]{3,9})[-/. ]+(\d{1,2}|[a-z]{3,9})[-/., ]+(\d{1,4})", re.IGNORECASE)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_EPOCH = date(1970, 1, 1).toordinal()
+
+
+class Unreadable(Exception):
+    """Says what is wrong with a cell, after its text."""
+
+
+class Moment(NamedTuple):
+    clock: Clock
+    day_first: float | None
+    month_first: float | None
+    """The two differ only for a date such as 01/02/2024. None where that reading is no date."""
+
+
+def tidied(cell: str) -> str:
+    return cell.strip() if cell.isascii() else unicodedata.normalize("NFKC", cell).strip()
+
+
+def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
+    """None if nothing tells what `1,234` or `1.234` would mean."""
+    texts = [tidied(cell) for cell in cells if "," in cell or "." in cell]
+    commas, points = (sum(1 for text in texts if sure.fullmatch(text)) for sure in (_SURE_COMMA, _SURE_POINT))
+    if commas > points:
+        return ","
+    # Semicolons are the separator of the countries that write a decimal comma.
+    is_plain = separator == "," or (separator != ";" and not any("," in text for text in texts))
+    return "." if points or is_plain else None
+
+
+def number(cell: str, mark: str | None) -> float:
+    """NaN if the cell says that there is none. Raises Unreadable."""
+    if (text := tidied(cell)).lower() in MISSING:
+        return math.nan
+    if mark is None and _DOUBTFUL.fullmatch(text):
+        raise Unreadable("may have a decimal mark or a thousands mark")
+    if _GROUPED[mark or "."].fullmatch(text):
+        text = re.sub("[ '.]" if mark == "," else "[ ',]", "", text)
+    elif elapsed := _ELAPSED.fullmatch(text):
+        return sum(float(part or 0) * size for part, size in zip(elapsed.groups(), (86400, 3600, 60, 1), strict=True))
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not abs(value) < _LARGEST or "_" in text:
+        raise Unreadable("is no number")
+    return value
+
+
+def moment(cell: str) -> Moment | None:
+    """None if it is no date."""
+    if not (match := _MOMENT.fullmatch(tidied(cell))) or (days := _days(match["day"])) == (None, None):
+        return None
+    hour, minute = int(match["hour"] or 0), int(match["minute"] or 0)
+    second = float((match["second"] or "0").replace(",", "."))
+    if hour > (12 if match["half"] else 23) or minute > 59 or second >= 61:
+        return None
+    if half := match["half"]:
+        hour = hour % 12 + 12 * (half.upper() == "PM")
+    whole = 3600 * hour + 60 * minute - zone_offset(match["zone"] or "Z")
+    first, other = (None if day is None else day * 86400 + whole + second for day in days)
+    return Moment(Clock.UTC if match["zone"] else Clock.LOCAL, first, other)
+
+
+def zone_offset(zone: str) -> int:
+    if zone[0] not in "+-":
+        return 0
+    return int(zone[0] + "1") * (3600 * int(zone[1:3]) + 60 * int(zone[3:].lstrip(":") or 0))
+
+
+@lru_cache(maxsize=4096)
+def _days(text: str) -> tuple[int | None, int | None]:
+    """Since 1970, with the day first and with the month first."""
+    if not (match := _DAY.fullmatch(text)):
+        return None, None
+    first, second, third = match.groups()
+    if first.isdigit() and len(first) == 4:
+        return (day := _day(first, second, third)), day
+    if len(third) not in (2, 4):
+        return None, None
+    day_first, month_first = _day(third, second, first), _day(third, first, second)
+    if not (first + second).isdigit():
+        day_first = month_first = month_first if day_first is None else day_first
+    return day_first, month_first
+
+
+def _day(year: str, month: str, day: str) -> int | None:
+    century = 0 if len(year) == 4 else 1900 if year >= "70" else 2000
+    try:
+        month_number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
+        return date(century + int(year), month_number, int(day)).toordinal() - _EPOCH
+    except ValueError:
+        return None

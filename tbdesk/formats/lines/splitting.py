@@ -1,0 +1,94 @@
+"""Splits the lines of a table into columns of text."""
+
+import csv
+
+import numpy as np
+
+from tbdesk import kernel
+from tbdesk.formats.lines.cells import Cells, bounds_from
+from tbdesk.formats.lines.layout import Layout
+from tbdesk.formats.lines.parser import Lines
+from tbdesk.model.text import counted
+
+_MOST_LINES_IN_A_ROW = 20
+
+
+def split(lines: Lines, layout: Layout) -> Cells:
+    """Blank rows and repeats of the header are passed over; rows of another width are listed."""
+    above, width = max(0, layout.line - lines.first + 1), len(layout.names)
+    if (cells := _plain(lines, above, layout)) is not None:
+        return cells
+    texts, first = lines.text.split("\n")[above:-1], lines.first + above
+    if flat := _quoted(texts, layout):
+        return Cells.of(range(first, first + len(texts)), flat, width)
+    flat, numbers, index = [], [], 0
+    while index < len(texts):
+        row, taken = _row_at(texts, index, layout)
+        if layout.surplus is not None and (extra := len(row) - width) > 0:
+            place = slice(layout.surplus, layout.surplus + extra + 1)
+            row[place] = [layout.separator.join(row[place])]
+        while len(row) > width and not row[-1]:
+            row.pop()
+        if len(row) == width - 1 and not layout.names[-1] and first + index != lines.cut:
+            row.append("")
+        if not any(row) or tuple(row) == layout.names or _is_decoration(texts[index]):
+            pass
+        elif len(row) != width or (
+            layout.spans and first + index == lines.cut and len(texts[index]) <= layout.spans[-1][0]
+        ):
+            lines.skip(first + index, f"has {counted(len(row), 'field')} instead of {width}")
+        else:
+            numbers.append(first + index)
+            flat.extend(row)
+        index += taken
+    return Cells.of(numbers, flat, width)
+
+
+def _is_decoration(line: str) -> bool:
+    return not line.strip("- ") or line.startswith("```")
+
+
+def _plain(lines: Lines, above: int, layout: Layout) -> Cells | None:
+    """The quick way, for lines that are all ordinary rows with no quotes."""
+    separator, width, count = layout.separator.encode(), len(layout.names), lines.count - above
+    data = lines.data.split(b"\n", above)[-1] if above else lines.data
+    if count <= 0 or len(separator) != 1 or (layout.has_quotes and b'"' in data):
+        return None
+    ends = np.empty(count * width, np.int32)
+    if kernel.default().find_fields(data, separator, width, ends.data) < count:
+        return None
+    cells = Cells(np.arange(count) + lines.first + above, data, bounds_from(ends).reshape(count, width, 2))
+    # A blank row or a header begins with something short that is no number.
+    first, sizes = cells.column(0), cells.bounds[:, 0, 1] - cells.bounds[:, 0, 0]
+    is_suspect = np.isnan(first.whole_numbers()) & (sizes <= len(layout.names[0].encode()) + 2)
+    return cells if {"", layout.names[0]}.isdisjoint(first.texts_at(np.flatnonzero(is_suspect))) else None
+
+
+def _quoted(texts: list[str], layout: Layout) -> list[str] | None:
+    """The same for lines with quotes, each of which is a row."""
+    if len(layout.separator) != 1 or not layout.has_quotes:
+        return None
+    try:
+        rows = list(csv.reader(texts, delimiter=layout.separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return None
+    if len(rows) != len(texts) or set(map(len, rows)) != {len(layout.names)}:
+        return None
+    is_ordinary = {"", layout.names[0]}.isdisjoint(row[0].strip() for row in rows)
+    return [cell for row in rows for cell in row] if is_ordinary else None
+
+
+def _row_at(texts: list[str], index: int, layout: Layout) -> tuple[list[str], int]:
+    """Also the number of its lines: a quoted cell may hold line ends. A stray quote costs only its own line."""
+    row = layout.cells(line := texts[index])
+    if layout.has_quotes and not layout.spans and line.count('"') % 2:
+        for taken, more in enumerate(texts[index + 1 : index + _MOST_LINES_IN_A_ROW], 2):
+            line += "\n" + more
+            if more.count('"') % 2:
+                is_two_rows = all(
+                    text.count(layout.separator) == len(layout.names) - 1 for text in (texts[index], more)
+                )
+                if not is_two_rows and len(longer := layout.cells(line)) == len(layout.names):
+                    return longer, taken
+                break
+    return row, 1

@@ -1,0 +1,1 @@
+"""The logs of Salus, a scheduler that shares one GPU among jobs."""

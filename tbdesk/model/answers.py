@@ -1,0 +1,45 @@
+"""What only the user can say about a table: which column is which, and how its dates are ordered."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Role(StrEnum):
+    ID = "id"
+    SUBMIT = "submit"
+    START = "start"
+    END = "end"
+    DURATION = "duration"
+    GPUS = "gpus"
+    USER = "user"
+    STATE = "state"
+    MODEL = "model"
+
+
+Roles = Mapping[Role, str]
+"""A column's name for each role; an empty one says that there is none."""
+
+
+class Answers(NamedTuple):
+    by_header: Mapping[tuple[str, ...], Roles] = {}
+    day_first_by_path: Mapping[str, bool] = {}
+    """By file, since the same export may be saved in another country."""
+    roles: Mapping[Role, str] = {}
+    """For every table that has these columns."""
+    day_first: bool | None = None
+
+    def is_day_first(self, path: str) -> bool | None:
+        return self.day_first_by_path.get(path) if self.day_first is None else self.day_first
+
+
+class Form(NamedTuple):
+    """A table as it is shown to someone who is asked about it."""
+
+    path: str
+    names: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    roles: Roles
+    doubtful_date: str = ""
+    is_of_jobs: bool = True
+    """If not, its columns have no roles to choose."""

@@ -1,0 +1,15 @@
+"""The platform's usual folders for what tbdesk keeps."""
+
+import os
+
+
+def config_file(name: str) -> str:
+    from platformdirs import user_config_dir
+
+    return os.path.join(user_config_dir("tbdesk", appauthor=False), name)
+
+
+def cache_folder() -> str:
+    from platformdirs import user_cache_dir
+
+    return user_cache_dir("tbdesk", appauthor=False)
