@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
+from tbdesk.analysis.policies import named, policies
 from tbdesk.loading.session import Session
+from tbdesk.model.jobs import GpuLog, MemoryTrace
 from tbdesk.model.problem import Problem
 from tbdesk.model.profile import Device, Profile
 from tbdesk.tables import profiles
 from tbdesk.tables.scalars import ScalarTable
+from tbdesk.workspace.answers import Adviser, parse_roles
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,8 +23,10 @@ if TYPE_CHECKING:
 class Logs:
     """What `load` found. One thread at a time may use it."""
 
-    def __init__(self, *paths: str | os.PathLike[str]) -> None:
-        self._session = Session()
+    def __init__(
+        self, *paths: str | os.PathLike[str], columns: Mapping[str, str] | None = None, day_first: bool | None = None
+    ) -> None:
+        self._session = Session(advice=Adviser(parse_roles(columns or {}), day_first))
         self._session.open(os.fspath(path) for path in paths)
         try:
             self._snapshot = self._session.finish()
@@ -75,6 +80,30 @@ class Logs:
 
         return ops_frame(profiles.devices_of(self._snapshot.of(Profile)))
 
+    def jobs(self) -> pd.DataFrame:
+        """A row for each job of each policy, with times in seconds."""
+        from tbdesk.tables.job_frames import jobs_frame
+
+        return jobs_frame((policy, None) for policy in policies(self._snapshot) if not policy.is_input)
+
+    def iterations(self) -> pd.DataFrame:
+        """A row for each step of each job."""
+        from tbdesk.tables.job_frames import iterations_frame
+
+        return iterations_frame(policies(self._snapshot))
+
+    def memory(self) -> pd.DataFrame:
+        """A row for each allocation and release."""
+        from tbdesk.tables.job_frames import memory_frame
+
+        return memory_frame(named(self._snapshot, MemoryTrace))
+
+    def gpus(self) -> pd.DataFrame:
+        """A row for each reading of nvidia-smi."""
+        from tbdesk.tables.job_frames import gpus_frame
+
+        return gpus_frame(named(self._snapshot, GpuLog))
+
     def _device_frame(
         self, columns_of: Callable[[Device], Iterable[profiles.Columns]], names: Sequence[str]
     ) -> pd.DataFrame:
@@ -93,6 +122,12 @@ class Logs:
         return f"<Logs: runs={len(runs)}, points={sum(run.points for run in runs)}, problems={len(self.problems)}>"
 
 
-def load(path: str | os.PathLike[str], /, *more: str | os.PathLike[str]) -> Logs:
+def load(
+    path: str | os.PathLike[str],
+    /,
+    *more: str | os.PathLike[str],
+    columns: Mapping[str, str] | None = None,
+    day_first: bool | None = None,
+) -> Logs:
     """Read folders or files, found as in the window. What cannot be read is listed in `problems`, not raised."""
-    return Logs(path, *more)
+    return Logs(path, *more, columns=columns, day_first=day_first)

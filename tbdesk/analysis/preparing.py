@@ -1,7 +1,10 @@
 """Fills, on the loader's thread, the caches that the GUI thread is about to need."""
 
 from tbdesk.analysis.bottleneck import diagnoses
+from tbdesk.analysis.memory import memory_figures
+from tbdesk.analysis.policies import named
 from tbdesk.analysis.restarts import history
+from tbdesk.model.jobs import MemoryTrace
 from tbdesk.model.profile import Profile
 from tbdesk.model.run import tags_of
 from tbdesk.model.snapshot import Snapshot
@@ -18,3 +21,5 @@ def prepare(snapshot: Snapshot) -> None:
     for profile in snapshot.settled().of(Profile):
         for diagnosis in diagnoses(profile).values():
             _ = diagnosis.timeline.throughput
+    for _, trace in named(snapshot, MemoryTrace):
+        memory_figures(trace)

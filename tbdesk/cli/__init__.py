@@ -16,6 +16,7 @@ COMMANDS = {
     "export": "write scalars as CSV, JSON or Parquet",
     "plot": "save charts as PNG, SVG or PDF",
     "profile": "sum up a MindData profile, and name its bottleneck",
+    "jobs": "compare scheduling policies; sum up iteration, memory and GPU logs",
     "bench": "measure how fast a file's records are read",
 }
 

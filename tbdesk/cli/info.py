@@ -16,13 +16,19 @@ _MOST_TAGS = 60
 
 
 def run(arguments: Sequence[str]) -> int:
-    parser = reading.parser_for("info", "Load logs as the window does; say what is there, and any problems.")
+    parser = reading.parser_for(
+        "info", "Load logs as the window does; say what is there, and any problems.", reads_tables=True
+    )
     parser.add_argument("--json", action="store_true", help="print every run and tag as one JSON object")
     options = parser.parse_intermixed_args(arguments)
-    snapshot = reading.load(options.paths)
+    snapshot = reading.load(options.paths, options)
     if options.json:
         print(json.dumps(_as_json(snapshot), allow_nan=False))
-    elif parts := [lines for lines in (_as_text(snapshot) if snapshot.runs else [], _profile_lines(snapshot)) if lines]:
+    elif parts := [
+        lines
+        for lines in (_as_text(snapshot) if snapshot.runs else [], _profile_lines(snapshot), *_job_lines(snapshot))
+        if lines
+    ]:
         print("\n\n".join(map("\n".join, parts)))
     return reading.exit_status(snapshot, options.strict)
 
@@ -34,11 +40,33 @@ def _as_json(snapshot: Snapshot) -> dict[str, Any]:
             profile.name: {"devices": {str(device.id): _device(device) for device in profile.devices}}
             for profile in snapshot.of(Profile)
         },
+        **_job_kinds(snapshot),
         "problems": [
             {"path": encodable(problem.path), "message": problem.message, "offset": problem.offset}
             for problem in snapshot.problems
         ],
     }
+
+
+def _is_plain(snapshot: Snapshot) -> bool:
+    """The other kinds' modules take longer to import than a million points take to read."""
+    return all(isinstance(dataset, Run | Profile) for source in snapshot.sources for dataset in source.datasets)
+
+
+def _job_kinds(snapshot: Snapshot) -> dict[str, Any]:
+    if _is_plain(snapshot):
+        return {kind: {} for kind in ("jobs", "iterations", "memory", "gpu")}
+    from tbdesk.cli.job_report import KINDS, summaries
+
+    return {name: summaries(snapshot, kind) for name, kind in KINDS.items()}
+
+
+def _job_lines(snapshot: Snapshot) -> list[list[str]]:
+    if _is_plain(snapshot):
+        return []
+    from tbdesk.cli.job_report import report
+
+    return report(snapshot)
 
 
 def _device(device: Device) -> dict[str, Any]:

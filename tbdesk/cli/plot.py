@@ -2,13 +2,15 @@
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from tbdesk.analysis.bottleneck import diagnoses, peers
+from tbdesk.analysis.policies import named
 from tbdesk.analysis.smoothing import MAX_WEIGHT
 from tbdesk.cli import pictures, reading
+from tbdesk.cli.boards import BOARDS, add_job_options, first_board
 from tbdesk.cli.console import Failure
 from tbdesk.cli.devices import choose_device
 from tbdesk.figures import picture
@@ -16,6 +18,7 @@ from tbdesk.figures.figure import Figure
 from tbdesk.figures.profile.building import Subject
 from tbdesk.figures.profile.panels import PROFILE_PANELS, fitting_panel
 from tbdesk.figures.scalars import scalar_figure, sections
+from tbdesk.model.jobs import GpuLog, JobFolder
 from tbdesk.model.pausing import finish
 from tbdesk.model.profile import Profile
 from tbdesk.model.run import tags_of
@@ -32,14 +35,38 @@ def run(arguments: Sequence[str]) -> int:
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
     pictures.check_suffix(parser, options.output)
-    snapshot = reading.load(options.paths)
-    has_scalars = any(run.points for run in snapshot.runs)
-    is_scalars = options.panel == "scalars" or (options.panel is None and (has_scalars or not snapshot.of(Profile)))
-    if options.x in (("batch",) if is_scalars else ("wall",)):
+    snapshot = reading.load(options.paths, options)
+    if options.panel in ("cpu", "utilization"):
+        options.panel = "cpu" if snapshot.of(Profile) or not named(snapshot, GpuLog) else "gpu"
+    make, axes = _fitting(snapshot, options.panel)
+    if options.x not in (None, *axes):
         parser.error(f"these charts have no axis {options.x!r}")
-    contents = (_scalar_contents if is_scalars else _profile_contents)(snapshot, options)
+    contents = make(snapshot, options)
     pictures.save(contents, picture.Options(options.size, options.dpi, options.dark), options.output)
     return reading.exit_status(snapshot, options.strict)
+
+
+def _fitting(
+    snapshot: Snapshot, panel: str | None
+) -> tuple[Callable[[Snapshot, argparse.Namespace], "Contents"], list[str]]:
+    """What makes the picture, and the x axes that it can have."""
+    is_open = panel is None and not any(run.points for run in snapshot.runs)
+    if panel in PROFILE_PANELS or (is_open and snapshot.of(Profile)):
+        return _profile_contents, ["relative", "step", "index", "batch"]
+    if panel in BOARDS or (is_open and snapshot.of(JobFolder)):
+        return _board_contents, ["relative"]
+    return _scalar_contents, list(XAxis)
+
+
+def _board_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
+    board = first_board([options.panel] if options.panel else list(BOARDS), snapshot, options)
+    if not (titles := [title for title in board.charts if re.search(options.tags or "", title)]):
+        raise Failure(f"no chart's title matches --tags; they are: {', '.join(board.charts)}")
+    pictures.start_qt()
+    from tbdesk.ui.charts.board_sheet import board_contents
+
+    view = ChartView(log_x=options.log_x or None, log_y=options.log_y, clip_outliers=options.clip_outliers)
+    return board_contents(board, titles, lambda title: view)
 
 
 def _scalar_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
@@ -89,10 +116,15 @@ def _figure(tag: str, shown: list[ShownRun], options: ScalarOptions) -> Figure:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = reading.parser_for("plot", "Save a panel's charts as one picture, as the window would.")
+    parser = reading.parser_for("plot", "Save a panel's charts as one picture, as the window would.", reads_tables=True)
     add = parser.add_argument
     add("-o", "--output", required=True, metavar="FILE", help=", ".join(picture.SUFFIXES))
-    add("--panel", choices=["scalars", *PROFILE_PANELS], type=str.lower, help="by default, the one that fits the logs")
+    add(
+        "--panel",
+        choices=["scalars", *PROFILE_PANELS, "utilization", *BOARDS],
+        type=str.lower,
+        help="by default, the one that fits the logs",
+    )
     reading.add_filters(parser)
     weight = pictures.within(float, 0, MAX_WEIGHT)
     add("--smoothing", type=weight, metavar="W", help="default: 0.6 for scalars, else 0")
@@ -115,6 +147,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--top", type=pictures.within(int, 1, 10**6), metavar="N", help="only the N ops with most CPU")
     add("--stacked", action="store_true", help="stack the ops' CPU")
     add("--per-worker", action="store_true", help="divide each op's CPU by its workers")
+    add_job_options(parser)
     return parser
 
 

@@ -5,16 +5,21 @@ import gc
 import re
 
 from tbdesk.cli.console import Failure, Progress, warn
+from tbdesk.cli.table_options import add_table_options, adviser_for, remember_what_served
 from tbdesk.loading.explaining import nothing_found, what_opens
 from tbdesk.loading.session import Session
+from tbdesk.model.answers import Answers
 from tbdesk.model.snapshot import Snapshot
 
 
-def parser_for(command: str, description: str) -> argparse.ArgumentParser:
+def parser_for(command: str, description: str, reads_tables: bool = False) -> argparse.ArgumentParser:
     # No abbreviations: a flag added later would break the scripts that used them.
     parser = argparse.ArgumentParser(f"tbdesk {command}", description=description, allow_abbrev=False)
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a folder or a file")
     parser.add_argument("--strict", action="store_true", help="exit with status 1 if anything could not be read")
+    parser.set_defaults(column=[], dates=None)
+    if reads_tables:
+        add_table_options(parser)
     return parser
 
 
@@ -32,9 +37,9 @@ def _pattern(text: str) -> re.Pattern[str]:
         raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
 
 
-def load(paths: list[str]) -> Snapshot:
+def load(paths: list[str], options: argparse.Namespace | None = None) -> Snapshot:
     """Read everything, and report what could not be."""
-    session = Session()
+    session = Session(advice=adviser_for(options) if options else Answers)
     session.open(paths)
     gc.disable()  # Loading makes many objects and no garbage.
     try:
@@ -48,6 +53,8 @@ def load(paths: list[str]) -> Snapshot:
     empty = [source for source in snapshot.sources if not source.survey.logs and any(source.survey)]
     for line in [line for source in empty for line in nothing_found(source)] + [what_opens()] * bool(empty):
         warn(line)
+    if options:
+        remember_what_served(options, snapshot)
     return snapshot
 
 

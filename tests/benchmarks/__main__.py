@@ -1,6 +1,6 @@
 """Every figure in docs/performance.md, each beside its peer in the same run. Linux only.
 
-python -m tests.benchmarks [info] [window] [following] [damage] [profile]
+python -m tests.benchmarks [info] [window] [following] [damage] [profile] [jobs]
 """
 
 import json
@@ -28,6 +28,11 @@ def report(what, value, unit, at_least=None, at_most=None, detail=""):
     target = f">= {at_least}" if at_least is not None else f"<= {at_most}" if at_most is not None else ""
     misses.extend([what] * missed)
     print(f"{what:52}{value:8.1f} {unit:3}{target:>8} {'MISSED' * missed:6} {detail}", flush=True)
+
+
+def report_stalls(name, results):
+    for action, (stall, answer) in results.items():
+        report(f"longest stall, {name}: {action}", stall, "ms", at_most=100, detail=f"all drawn after {answer:.0f} ms")
 
 
 def workload(name):
@@ -94,14 +99,7 @@ def window():
             ratio, detail = zoom["pyqtgraph"] / zoom[name], f"{zoom[name]:.1f} ms against {zoom['pyqtgraph']:.0f} ms"
             report(f"{what}: faster than pyqtgraph", ratio, "x", at_least=target, detail=detail)
         for name in ("long", "wide", "sweep"):
-            for action, (stall, answer) in probe(screen, "interaction", name, workload(name)).items():
-                report(
-                    f"longest stall, {name}: {action}",
-                    stall,
-                    "ms",
-                    at_most=100,
-                    detail=f"all drawn after {answer:.0f} ms",
-                )
+            report_stalls(name, probe(screen, "interaction", name, workload(name)))
 
 
 def following():
@@ -144,16 +142,35 @@ def profile():
     detail = f"{own:.2f} s against {peer:.2f} s; {ours[0][1]:.0f} MB"
     report("info, profile: faster than json.load and a loop", peer / own, "x", at_least=2, detail=detail)
     with desktop() as screen:
-        for action, (stall, answer) in probe(screen, "interaction", "profile", folder).items():
-            report(
-                f"longest stall, profile: {action}", stall, "ms", at_most=100, detail=f"all drawn after {answer:.0f} ms"
-            )
+        report_stalls("profile", probe(screen, "interaction", "profile", folder))
+
+
+def jobs():
+    def script(what, path):
+        return subprocess.check_output([sys.executable, "-m", "tests.benchmarks.big_job_logs", what, path], cwd=ROOT)
+
+    LOGS.mkdir(parents=True, exist_ok=True)
+    for name, file, peer in (("memory", "big_output.txt", "pool"), ("jobs", "big_jobs.csv", "read_csv")):
+        if not (done := LOGS / f"{name}.done").exists():
+            script(f"write_{name}", LOGS / file)
+            done.touch()
+        runs = [[script(reader, LOGS / file).split() for reader in ("tbdesk", peer)] for _ in range(3)]
+        assert len({rows for run in runs for _, rows in run}) == 1
+        own, theirs = (statistics.median(float(run[side][0]) for run in runs) for side in (0, 1))
+        whole, peak, _ = timed_info(LOGS / file)
+        detail = f"{own:.2f} s against {theirs:.2f} s; all of info {whole:.2f} s, {peak:.0f} MB"
+        if name == "memory":
+            report("10M-line memory trace: faster than a process pool", theirs / own, "x", at_least=10, detail=detail)
+        else:
+            report("a million jobs: time over pandas.read_csv", own / theirs, "x", at_most=2, detail=detail)
+        with desktop() as screen:
+            report_stalls(name, probe(screen, "interaction", name, LOGS / file))
 
 
 if __name__ == "__main__":
     # As an installed copy would be; compiling is no part of a start.
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
-    parts = {part.__name__: part for part in (info, window, following, damage, profile)}
+    parts = {part.__name__: part for part in (info, window, following, damage, profile, jobs)}
     for part in sys.argv[1:] or parts:
         parts[part]()
     print("Missed: " + "; ".join(misses) if misses else "Every target is met.")

@@ -13,8 +13,10 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 
 from tbdesk.ui.application import start
+from tbdesk.ui.latest import Latest
 from tbdesk.ui.window import MainWindow
 from tbdesk.workspace.charts import ChartView, Limits
+from tbdesk.workspace.jobs import Colouring, JobField
 from tests.support import wire
 
 
@@ -148,10 +150,7 @@ class Scenarios:
         return results
 
     def profile(self):
-        def is_idle(name):
-            panel = self.window.docks.panel(name)
-            return panel and not self.bench.snapshot.loading and panel.grid.charts and panel.group.scheduler.idle
-
+        is_idle = self.has_drawn
         results = {"loading": self.measure([partial(self.window.open, [self.path])], partial(is_idle, "device-queue"))}
         for name in ("device-queue", "cpu", "pipeline"):
             done, axis = partial(is_idle, name), self.window.docks.panel(name).group.axis
@@ -164,6 +163,41 @@ class Scenarios:
                     [partial(self.window.docks.panel(name).state.change, stacked=True)], done
                 )
                 results["zooming stacked"] = self.measure(zooms, done)
+        return results
+
+    def has_drawn(self, name):
+        panel = self.window.docks.panel(name)
+        is_ready = panel and not self.bench.snapshot.loading and panel.grid.charts and panel.group.scheduler.idle
+        return is_ready and all(one.idle for one in panel.findChildren(Latest))
+
+    def panning(self, name):
+        """A drag across the first chart, zoomed in by a tenth and then to a thousandth."""
+        done, chart = partial(self.has_drawn, name), next(iter(self.window.docks.panel(name).grid.charts.values()))
+        results = {}
+        for what, factor in (("panning it all", 1.1), ("panning a thousandth", 1000)):
+            self.measure([partial(chart.zoom, factor)], done)
+            QTest.mousePress(chart, Qt.MouseButton.MiddleButton, pos=QPoint(300, 150))
+            results[what] = self.measure(
+                (partial(QTest.mouseMove, chart, QPoint(300 + 3 * n, 150)) for n in range(1, 21)), done
+            )
+            QTest.mouseRelease(chart, Qt.MouseButton.MiddleButton, pos=QPoint(360, 150))
+        chart.fit()
+        return results
+
+    def memory(self):
+        loading = self.measure([partial(self.window.open, [self.path])], partial(self.has_drawn, "memory"))
+        return {"loading": loading, **self.panning("memory")}
+
+    def jobs(self):
+        done = partial(self.has_drawn, "jobs")
+        results = {"loading": self.measure([partial(self.window.open, [self.path])], done), **self.panning("jobs")}
+        panel = self.window.docks.panel("jobs")
+        results["colouring by user"] = self.measure([partial(panel.state.change, colouring=Colouring.USER)], done)
+        results["panning in colour"] = self.panning("jobs")["panning it all"]
+        results["sorting"] = self.measure([partial(panel.state.change, order=JobField.JCT)], done)
+        bar = panel.listing.table.verticalScrollBar()
+        results["scrolling the table"] = self.measure((partial(bar.setValue, 30_000 * n) for n in range(30)), done)
+        results["filtering"] = self.measure([partial(panel.filter.setText, "failed")], done)
         return results
 
     def follow(self):

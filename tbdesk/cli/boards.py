@@ -1,0 +1,61 @@
+"""The panels of job logs, for `tbdesk plot`."""
+
+import argparse
+import re
+
+from tbdesk.analysis.policies import named, policies
+from tbdesk.cli.console import Failure
+from tbdesk.cli.job_report import choose_baseline
+from tbdesk.figures.board import Board
+from tbdesk.figures.jobs.comparison import comparison
+from tbdesk.figures.jobs.gpus import gpu_sections
+from tbdesk.figures.jobs.memory import memory_board
+from tbdesk.figures.jobs.throughput import throughput_board
+from tbdesk.model.jobs import GpuLog, MemoryTrace
+from tbdesk.model.snapshot import Snapshot
+from tbdesk.workspace.jobs import Colouring, JobField, JobOptions
+
+BOARDS = {"jobs": "job log", "throughput": "iteration log", "memory": "memory trace", "gpu": "nvidia-smi log"}
+"""What each needs."""
+
+
+def add_job_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("jobs; --runs chooses among policies and logs, --tags among charts").add_argument
+    add("--colour-by", "--color-by", type=str.lower, choices=[one.value for one in Colouring], default="job")
+    add("--sort", type=str.lower, choices=[one.value for one in JobField], help="the timeline’s order")
+    add("--filter", default="", metavar="TEXT", help="only jobs with this in their id, name, user, state or model")
+    add("--baseline", metavar="POLICY", help="what the ratios are to (default: FIFO, or the first)")
+    add("--cumulative", action="store_true", help="CumSpeed instead of Speed")
+
+
+def board_of(name: str, snapshot: Snapshot, options: argparse.Namespace) -> Board | None:
+    """None if there is no log for it."""
+
+    def is_wanted(text: str) -> bool:
+        return re.search(options.runs or "", text) is not None
+
+    found = [policy for policy in policies(snapshot) if is_wanted(policy.label) and not policy.is_input]
+    smoothing = options.smoothing or 0
+    if name == "jobs" and (found := [policy for policy in found if policy.log is not None]):
+        order, baseline = options.sort and JobField(options.sort), choose_baseline(found, options.baseline).key
+        return comparison(
+            found, JobOptions(options.filter, Colouring(options.colour_by), order, baseline=baseline)
+        ).board
+    if name == "throughput" and (found := [policy for policy in found if policy.iterations]):
+        return throughput_board(found, JobOptions(cumulative=options.cumulative, smoothing=smoothing))
+    if name == "memory" and (traces := [entry for entry in named(snapshot, MemoryTrace) if is_wanted(entry[0])]):
+        return memory_board(traces)
+    if name == "gpu" and (logs := [entry for entry in named(snapshot, GpuLog) if is_wanted(entry[0])]):
+        return Board(gpu_sections(logs, smoothing), "these logs hold no reading")
+    return None
+
+
+def first_board(names: list[str], snapshot: Snapshot, options: argparse.Namespace) -> Board:
+    for name in names:
+        if (board := board_of(name, snapshot, options)) is not None:
+            if not board.charts:
+                raise Failure(board.excuse)
+            return board
+    raise Failure(
+        f"found no {' or '.join(BOARDS[name] for name in names)}" + " that matches --runs" * bool(options.runs)
+    )

@@ -1,0 +1,84 @@
+"""A memory trace of 10 million lines and a table of a million jobs, and the ways to read them.
+
+`WHAT PATH` writes one, or prints the seconds that one reader takes over it once its modules are imported.
+"""
+
+import sys
+import time
+from multiprocessing import Pool
+
+import numpy as np
+import pandas as pd
+
+from tbdesk.model.jobs import JobFolder
+from tests.support.reading import snapshot_of
+
+LINES, JOBS = 10_000_000, 1_000_000
+TIMES = ["submit_time", "start_time", "end_time"]
+
+
+def write_memory(path):
+    """Iterations of 200 allocations, their releases in reverse, and a mark."""
+    rng, used, now = np.random.default_rng(0), 200 << 20, 0.0
+    with open(path, "w") as file:
+        for iteration in range(-(-LINES // 401)):
+            sizes = rng.integers(1, 40_000, 200) * 512 * (2 if iteration == 0 else 1)
+            changes = np.r_[sizes, -sizes[::-1]]
+            times = now + np.cumsum(rng.exponential(1.2, 400))
+            rows, now = (
+                zip(times.tolist(), (used + np.cumsum(changes)).tolist(), changes.tolist(), strict=True),
+                times[-1],
+            )
+            file.write("".join(f"{at:.3f} {size} {change}\n" for at, size, change in rows) + f"{iteration}\n")
+
+
+def write_jobs(path):
+    """In Helios's columns."""
+    rng = np.random.default_rng(0)
+    submit = np.cumsum(rng.exponential(15, JOBS)).astype(int)
+    wait = (rng.lognormal(3, 2.5, JOBS) * (1.2 + np.sin(submit / 2e5))).clip(0, 5e5).astype(int)
+    duration, gpus = rng.lognormal(6, 2.2, JOBS).clip(1, 2e6).astype(int), 2 ** rng.integers(0, 5, JOBS)
+    columns = {
+        "job_id": 1_000_000 + np.arange(JOBS),
+        "user": np.char.add("u", (rng.zipf(1.3, JOBS) % 500).astype(str)),
+        "vc": np.char.add("vc", rng.integers(0, 30, JOBS).astype(str)),
+        "gpu_num": gpus,
+        "cpu_num": 4 * gpus,
+        "node_num": -(-gpus // 8),
+        "state": rng.choice(["COMPLETED", "FAILED", "CANCELLED"], JOBS, p=[0.7, 0.2, 0.1]),
+    }
+    for name, seconds in zip(TIMES, (submit, submit + wait, submit + wait + duration), strict=True):
+        columns[name] = np.datetime64("2020-04-01T00:00:00") + seconds
+    pd.DataFrame(columns | {"duration": duration, "queue": wait}).to_csv(path, index=False)
+
+
+def line_as_dict(line):
+    words = line.split(" ")
+    if line[0].isdigit() and len(words) == 3 and (change := int(words[2])):
+        return {"timestamp": float(words[0]), "Sum": int(words[1]), "act": change}
+    return None
+
+
+def pool(path):
+    """The method of Salus's script, with large chunks in its favour."""
+    with open(path) as file, Pool() as workers:
+        rows = [row for row in workers.imap_unordered(line_as_dict, file, 10_000) if row]
+    return len(pd.DataFrame(rows))
+
+
+def read_csv(path):
+    table = pd.read_csv(path, parse_dates=TIMES)
+    assert table["end_time"].dtype.kind == "M"
+    return len(table)
+
+
+def tbdesk(path):
+    snapshot = snapshot_of(path)
+    assert not snapshot.problems
+    return len(snapshot.of(JobFolder)[0].parts[0])
+
+
+if __name__ == "__main__":
+    start = time.perf_counter()
+    rows = globals()[sys.argv[1]](sys.argv[2])
+    print(time.perf_counter() - start, rows)
