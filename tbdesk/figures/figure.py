@@ -1,6 +1,6 @@
 """Every chart in the product is a Figure."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
@@ -27,6 +27,10 @@ class Axis(NamedTuple):
     from_zero: bool = False
     extent: Range | None = None
     """A range to cover whatever the data, so that charts line up."""
+    names: Callable[[int], str] | None = None
+    """Makes it a list of rows, from 1 at the top, and names them."""
+    room: str = ""
+    """A label to leave room for, so that charts line up."""
 
 
 class Sample(NamedTuple):
@@ -77,6 +81,23 @@ class Layer(Protocol):
         """The lowest and highest points of a narrow range, so that a spike can be pointed at."""
 
 
+class Pick(NamedTuple):
+    """A bar that is pointed at."""
+
+    key: str
+    title: str
+    facts: list[tuple[str, str]]
+
+
+class Picker(Protocol):
+    """For a chart of bars, which are pointed at one by one."""
+
+    def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
+        """At a pixel."""
+
+    def outline(self, frame: Frame, key: str) -> Shape | None: ...
+
+
 class Figure(NamedTuple):
     title: str
     x: Axis
@@ -94,3 +115,6 @@ class Figure(NamedTuple):
     index_label: str = "Step"
     """What a sample's `step` counts, if anything."""
     style: LineStyle | None = None
+    picker: Picker | None = None
+    swatches: tuple[tuple[str, int], ...] = ()
+    """Labels and slots of filled shapes, which the legend then lists instead of the layers."""

@@ -27,7 +27,10 @@ def x_scale(figure: Figure, view: ChartView) -> Scale:
 def y_scale(figure: Figure, view: ChartView, x: Scale) -> Job[Scale]:
     """Fits what lies within `x`."""
     within = (x.low, x.high) if view.x.is_set else None
-    ranges: list[Range | None] = []
+    if figure.y.names:
+        rows = _union([layer.y_range(within) for layer in figure.layers]) or figure.y.extent or (0.5, 1.5)
+        return _limited(rows, view.y, log=False)
+    ranges: list[Range | None] = [None if figure.y.log or within else figure.y.extent]
     if None in view.y and figure.clip_outliers:
         ranges.append((yield from _middle_range(figure, within)))
     elif None in view.y:

@@ -27,6 +27,8 @@ class Points(NamedTuple):
     all_finite: bool
     connected: bool = True
     abandoned: bool = False
+    stepped: bool = False
+    """Each value holds until the next."""
 
     def at(self, index: slice | NDArray[Any]) -> "Points":
         smoothed = None if self.smoothed is None else self.smoothed[index]
@@ -44,7 +46,12 @@ class _Stretch:
         def trace(y: Floats) -> Trace:
             drawable = finite if not log_y else y > 0 if finite is None else finite & (y > 0)
             return Trace(
-                points.x, y, origin, None if drawable is None or drawable.all() else drawable, points.connected
+                points.x,
+                y,
+                origin,
+                None if drawable is None or drawable.all() else drawable,
+                points.connected,
+                points.stepped,
             )
 
         self.raw = trace(points.values)

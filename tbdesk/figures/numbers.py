@@ -2,9 +2,10 @@
 
 import math
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 
 from tbdesk.figures.figure import Unit
+from tbdesk.model.clock import Clock
 
 _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 _TIME_UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
@@ -70,14 +71,33 @@ def duration_text(seconds: float, step: float = 0.001) -> str:
     return "-" * (seconds < 0 and bool(parts)) + (" ".join(parts) or "0")
 
 
+def brief_duration(seconds: float) -> str:
+    """`142 s`, `35.2 min`: three digits and one unit, for a table."""
+    for least, size, name in ((72 * 3600, 86400, "d"), (6000, 3600, "h"), (999.5, 60, "min")):
+        if abs(seconds) >= least:
+            return (
+                f"{seconds / size:.3g} {name}"
+                if abs(seconds) < 999 * size
+                else f"{value_text(round(seconds / size))} {name}"
+            )
+    return f"{round(seconds, 3) + 0.0:.3g} s"
+
+
+def stamp_text(seconds: float, clock: Clock) -> str:
+    """A log's own time, as it stands there."""
+    if clock is Clock.RELATIVE or not 0 <= seconds < 2e11:
+        return f"{round(seconds, 3):,.15g} s"
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}" + " UTC" * (clock is Clock.UTC)
+
+
 def byte_unit(size: float) -> tuple[str, int]:
     return next(((name, unit) for name, unit in _BYTE_UNITS.items() if abs(size) >= unit), ("B", 1))
 
 
-def bytes_text(size: float) -> str:
+def bytes_text(size: float, digits: int = 6) -> str:
     """`2.5 GiB`."""
     name, unit = byte_unit(size)
-    return f"{size / unit:.6g} {name}" if size else "0"
+    return f"{size / unit:.{digits}g} {name}" if size else "0"
 
 
 def local_time(seconds: float) -> datetime | None:

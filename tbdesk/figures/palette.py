@@ -7,12 +7,23 @@ _DASHES: tuple[tuple[float, ...], ...] = ((), (7, 4), (2, 3), (9, 3, 2, 3), (14,
 SLOTS_PER_DASH = len(_ON_LIGHT)
 DASHED_GREY = 2 * SLOTS_PER_DASH - 1
 """For a total or a limit, which other lines often lie exactly on."""
+HUES = SLOTS_PER_DASH - 1
+"""The slots before the grey one."""
+PALE = -2
+"""For waiting, and for whatever must stay in the background."""
 
 
 def colour(slot: int, dark: bool) -> str:
+    if slot == PALE:
+        return "#565c68" if dark else "#c6cad1"
     return (_ON_DARK if dark else _ON_LIGHT)[slot % SLOTS_PER_DASH]
 
 
 def dashes(slot: int) -> tuple[float, ...]:
     """Lengths in pixels, on and off in turn; none for a solid line."""
-    return _DASHES[slot // SLOTS_PER_DASH % len(_DASHES)]
+    return () if slot == PALE else _DASHES[slot // SLOTS_PER_DASH % len(_DASHES)]
+
+
+def hue_slot(number: int) -> int:
+    """The slot for the nth of many lines, where grey means something else."""
+    return number % HUES + number // HUES % len(_DASHES) * SLOTS_PER_DASH

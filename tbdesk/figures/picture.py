@@ -12,6 +12,7 @@ MOST_PIXELS = 250_000_000
 
 _SCREEN_DPI = 96
 _ALONE, _ON_A_SHEET, _SMALLEST = (640, 400), (440, 300), (300, 210)
+_STACKED = (900, 280)
 
 
 class TooLarge(Exception):
@@ -34,13 +35,16 @@ class Sheet(NamedTuple):
     cell: tuple[float, float]
 
 
-def plan(charts: int, options: Options, legend_height: Callable[[float], float], raster: bool) -> Sheet:
-    """`legend_height` says how much room all else needs, above and below the charts, given the width."""
+def plan(
+    charts: int, options: Options, legend_height: Callable[[float], float], raster: bool, stacked: bool = False
+) -> Sheet:
+    """`legend_height` says how much room all else needs, above and below the charts, given the width.
+
+    `stacked` charts are wide, and lie below each other.
+    """
     if charts > MOST_CHARTS:
         raise TooLarge(f"{charts:,} charts are too many for one sheet; narrow the tags down to {MOST_CHARTS:,}")
-    sheet = (
-        _natural(charts, options, legend_height) if options.size is None else _fitted(charts, options, legend_height)
-    )
+    sheet = (_natural if options.size is None else _fitted)(charts, options, legend_height, stacked)
     width, height = sheet.pixels
     if raster and (width * height > MOST_PIXELS or max(width, height) > SIDE_RANGE[1]):
         raise TooLarge(
@@ -49,26 +53,28 @@ def plan(charts: int, options: Options, legend_height: Callable[[float], float],
     return sheet
 
 
-def _natural(charts: int, options: Options, legend_height: Callable[[float], float]) -> Sheet:
+def _natural(charts: int, options: Options, legend_height: Callable[[float], float], stacked: bool) -> Sheet:
     cell = _ALONE if charts == 1 else _ON_A_SHEET
     columns = charts if charts <= 3 else 2 if charts == 4 else max(3, round(math.sqrt(charts * 0.7)))
+    if stacked:
+        cell, columns = (_STACKED[0], _ALONE[1]) if charts == 1 else _STACKED, 1
     width = columns * cell[0]
     height = math.ceil(charts / columns) * cell[1] + legend_height(width)
-    dpi = options.dpi or (300 if charts <= 4 else 192 if charts <= 60 else _SCREEN_DPI)
+    dpi = options.dpi or (300 if charts <= 4 else 192 if charts <= (30 if stacked else 60) else _SCREEN_DPI)
     zoom = dpi / _SCREEN_DPI
     return Sheet((round(width * zoom), round(height * zoom)), dpi, zoom, columns, cell)
 
 
-def _fitted(charts: int, options: Options, legend_height: Callable[[float], float]) -> Sheet:
+def _fitted(charts: int, options: Options, legend_height: Callable[[float], float], stacked: bool) -> Sheet:
     assert options.size
     width, height = options.size
 
     def zoom_for(columns: int, cell: tuple[int, int]) -> float:
         return min(width / columns / cell[0], height / math.ceil(charts / columns) / cell[1])
 
-    columns = max(range(1, charts + 1), key=lambda columns: zoom_for(columns, _ON_A_SHEET))
+    columns = 1 if stacked else max(range(1, charts + 1), key=lambda columns: zoom_for(columns, _ON_A_SHEET))
     rows = math.ceil(charts / columns)
-    zoom = options.dpi / _SCREEN_DPI if options.dpi else max(1, zoom_for(columns, _ALONE))
+    zoom = options.dpi / _SCREEN_DPI if options.dpi else max(1, zoom_for(columns, _STACKED if stacked else _ALONE))
     dpi = zoom * _SCREEN_DPI
     # Where there is no room for text of that size, everything shrinks rather than overlaps.
     zoom = min(zoom, zoom_for(columns, _SMALLEST))

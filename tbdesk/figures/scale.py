@@ -78,7 +78,7 @@ def is_resolvable(low: float, high: float) -> bool:
 
 
 class Frame(NamedTuple):
-    """A chart's plotting area. `y` runs from the bottom pixel to the top one."""
+    """A chart's plotting area. `y` runs from the bottom pixel to the top one, unless it lists rows."""
 
     x: Scale
     y: Scale
@@ -93,7 +93,7 @@ class Frame(NamedTuple):
 
     @property
     def box(self) -> Box:
-        return Box(self.x.start, self.y.end, self.x.end, self.y.start)
+        return Box(self.x.start, min(self.y.end, self.y.start), self.x.end, max(self.y.end, self.y.start))
 
 
 def make_frame(x: Scale, y: Scale, density: float, marks_beyond: bool) -> Frame:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tbdesk.analysis.clipping import Box
 from tbdesk.analysis.reduction import Floats
 
 
@@ -28,6 +29,8 @@ class Symbol(Enum):
     PLUS_INFINITY = auto()
     MINUS_INFINITY = auto()
     RESTART = auto()
+    ONWARD = auto()
+    """The open end of a bar."""
 
 
 class Markers(NamedTuple):
@@ -55,4 +58,22 @@ class Shading(NamedTuple):
     strengths: Floats
 
 
-Shape = Polyline | Markers | Area | Shading
+class Boxes(NamedTuple):
+    lefts: Floats
+    tops: Floats
+    rights: Floats
+    bottoms: Floats
+    slot: int | None
+    """None draws the outline of a selection."""
+
+
+class Raster(NamedTuple):
+    """For more bars than there are pixels."""
+
+    box: Box
+    cells: NDArray[np.uint8]
+    """Rows from the top. 0 is clear, and n has the colour of `slots[n - 1]`."""
+    slots: tuple[int, ...]
+
+
+Shape = Polyline | Markers | Area | Shading | Boxes | Raster

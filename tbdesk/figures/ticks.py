@@ -13,6 +13,9 @@ _DAY = 86400
 _TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, _DAY)
 
 
+_LOG_TIMES = (1, 10, 60, 600, 3600, 21600, _DAY, 7 * _DAY, 30 * _DAY, 365 * _DAY)
+
+
 class Tick(NamedTuple):
     value: float
     label: str
@@ -37,6 +40,13 @@ def ticks(scale: Scale, unit: Unit, spacing: float, room: Callable[[str], float]
         if all(abs(b - a) >= (a_room + b_room) / 2 for (a, a_room), (b, b_room) in pairwise(places)):
             return found
     return found[:1]
+
+
+def row_ticks(scale: Scale, rows: int, names: Callable[[int], str], height: float) -> list[Tick]:
+    """Every row if its label, of that `height`, fits; otherwise a few."""
+    least = (scale.high - scale.low) / abs(scale.end - scale.start) * height
+    step = 1 if least <= 1 else round_step(least * 1.8)
+    return [Tick(row, names(round(row))) for row in _multiples(scale, step) if 1 <= row <= rows]
 
 
 def _ticks(scale: Scale, unit: Unit, count: int) -> list[Tick]:
@@ -99,7 +109,10 @@ def _log_ticks(scale: Scale, unit: Unit, count: int) -> list[Tick]:
     values = [
         value for e in exponents for digit in digits if scale.low <= (value := float(f"{digit}e{e}")) <= scale.high
     ]
+    if unit is Unit.DURATION and scale.high > 100:
+        usual = [value for value in (*(v for v in values if v < 1), *_LOG_TIMES) if scale.low <= value <= scale.high]
+        values = usual[:: math.ceil(len(usual) / count) or 1] if len(usual) > 1 else values
     if unit is Unit.DURATION:
-        return [Tick(value, duration_text(value, value)) for value in values]
+        return [Tick(value, duration_text(value, min(value, 1))) for value in values]
     plain = scale.low >= 1e-3 and scale.high < 1e15
     return [Tick(value, tick_number(value, value, max(value, 1e4) if plain else math.inf)) for value in values]

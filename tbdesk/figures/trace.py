@@ -22,10 +22,16 @@ class Trace:
     """Holds the points that can be drawn; the line has a gap wherever others were."""
 
     def __init__(
-        self, x: NDArray[Any], y: Floats, origin: float, drawable: NDArray[np.bool_] | None, connected: bool = True
+        self,
+        x: NDArray[Any],
+        y: Floats,
+        origin: float,
+        drawable: NDArray[np.bool_] | None,
+        connected: bool = True,
+        stepped: bool = False,
     ) -> None:
         """`x` is shown less `origin`. `drawable` is None if all points are."""
-        self._origin = origin
+        self._origin, self._stepped = origin, stepped
         self._starts = _NO_INDICES  # The points, but for the first, that begin a new piece of line.
         if drawable is not None:
             kept = np.flatnonzero(drawable)
@@ -53,7 +59,9 @@ class Trace:
         if limits is None:
             return self._whole_range
         inside = self.within(limits)
-        if inside.stop - inside.start < 2:  # What shows is the line between the neighbours.
+        if self._stepped and 0 < inside.start < len(self.y):  # The value before holds on into the range.
+            inside = slice(inside.start - 1, inside.stop)
+        elif inside.stop - inside.start < 2:  # What shows is the line between the neighbours.
             if inside.stop == inside.start and inside.start in (0, len(self.y)):
                 return None
             inside = slice(max(0, inside.start - 1), min(len(self.y), inside.stop + 1))
@@ -77,10 +85,12 @@ class Trace:
         else:
             source = np.arange(max(0, first - 1), min(len(self.y), end + 1))
             x, values = frame.x.pixels(self.x[source] - self._origin), self.y[source]
-        y = frame.y.pixels(values)
+        y, is_raw = frame.y.pixels(values), is_raw and not (self._stepped and len(self.y) > 1)
         box = _with_slack(frame.box)
         if len(source) > 1 and len(self._lone) < len(self.y):
-            line = clip_line(x, y, self._joins(source, x), box)
+            joined = self._joins(source, x)
+            corners = (x.repeat(2)[1:], y.repeat(2)[:-1], joined.repeat(2)[:-1]) if self._stepped else (x, y, joined)
+            line = clip_line(*corners, box)
             if len(line[0]) > 1:
                 yield Polyline(*line, slot, faint)
         if len(self._lone) and (is_raw or not faint):
@@ -109,6 +119,7 @@ class Trace:
         if (
             len(self._starts)
             or frame.marks_dense_lines
+            or self._stepped
             or not (along.end - along.start) / frame.point_spacing < size <= 2 * len(frame.columns)
         ):
             return None

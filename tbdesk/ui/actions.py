@@ -103,11 +103,13 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
     "&Edit": [
         Command("&Copy", "Ctrl+C", Verb.COPY),
         None,
-        Command("Filter &Tags", "Ctrl+F", Verb.FIND),
+        Command("&Filter This Panel", "Ctrl+F", Verb.FIND),
         Command("Filter &Runs", "Ctrl+Shift+F", lambda window: window.find_in("runs"), _has_runs),
         None,
         Command("Show &All Runs", "", partial(_tick_all, True), _has_runs),
         Command("&Hide All Runs", "", partial(_tick_all, False), _has_runs),
+        None,
+        Submenu("&Map Columns", lambda window, menu: window.questions.fill_menu(menu)),
     ],
     "&View": [
         Command("&Fit Everything", "F", Verb.FIT),

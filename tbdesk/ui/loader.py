@@ -7,6 +7,7 @@ from contextlib import suppress
 from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
 
 from tbdesk.analysis.preparing import prepare
+from tbdesk.formats.interface import Advice
 from tbdesk.loading.session import Session, release_memory
 from tbdesk.model.snapshot import Snapshot
 
@@ -19,9 +20,9 @@ class Loader(QThread):
     loaded = Signal(object)
     _published = Signal(object)
 
-    def __init__(self, parent: QObject | None = None) -> None:
+    def __init__(self, advice: Advice, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.session = Session(following=True)
+        self.session = Session(following=True, advice=advice)
         self._undelivered = False
         self._published.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 

@@ -1,20 +1,17 @@
 """The settings in force: loading them, storing them, and applying the theme."""
 
-import os
 from dataclasses import replace
 from typing import cast
 
-from PySide6.QtCore import QObject, QStandardPaths, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication
 
 from tbdesk.model.problem import reason
+from tbdesk.storage.places import config_file
 from tbdesk.ui.theme import DARK, LIGHT, apply_theme
 from tbdesk.ui.workbench import Workbench
-from tbdesk.workspace.settings import Settings, Unusable, read_settings, write_settings
-
-
-def standard_folder(kind: QStandardPaths.StandardLocation) -> str:
-    return os.path.join(QStandardPaths.writableLocation(kind), "tbdesk")
+from tbdesk.workspace.settings import Settings, read_settings, write_settings
+from tbdesk.workspace.stored import Unusable
 
 
 class Preferences(QObject):
@@ -23,9 +20,7 @@ class Preferences(QObject):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._bench = bench
-        self._path = os.path.join(
-            standard_folder(QStandardPaths.StandardLocation.GenericConfigLocation), "settings.json"
-        )
+        self._path = config_file("settings.json")
         self.trouble = ""
         """Why the stored settings are neither used nor overwritten."""
         try:

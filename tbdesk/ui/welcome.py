@@ -15,7 +15,7 @@ from tbdesk.ui.theme import icon
 
 _WIDTH = 600
 _MOST_EXPLAINED = 5
-_INVITATION = "Event files and MindData profiles, at any depth.\nNothing is imported, uploaded or changed."
+_INVITATION = "Event files, profiles, scheduler and GPU logs, at any depth.\nNothing is imported, uploaded or changed."
 
 
 class Welcome(QScrollArea):
@@ -80,7 +80,11 @@ class Welcome(QScrollArea):
         elif any(source.cancelled for source in snapshot.sources):
             self.say("Loading was cancelled", "Press F5 to go on.")
         elif snapshot.sources:
-            self.say("No scalars yet" if snapshot.runs else "No logs found", "\n\n".join(_reasons(snapshot)))
+            is_empty = not any(source.survey.logs for source in snapshot.sources)
+            self.say(
+                "No scalars yet" if snapshot.runs else "No logs found" if is_empty else "Nothing to draw yet",
+                "\n\n".join(_reasons(snapshot)),
+            )
         else:
             self.say("Drop a folder of logs here", _INVITATION)
 
@@ -112,6 +116,6 @@ def _reasons(snapshot: Snapshot) -> list[str]:
         paragraphs.append(
             f"Found {counted(len(runs), 'run')}, with no scalar to draw. Sources lists what else is there."
         )
-    else:
+    elif not any(source.survey.logs and snapshot.problems for source in snapshot.sources):
         paragraphs.append(what_opens())
     return [*paragraphs, "Logs that are written later will appear by themselves."]

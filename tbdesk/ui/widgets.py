@@ -1,12 +1,13 @@
 """Small widgets in the house style. `role` names a rule of resources/themes/widgets.qss."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
+    QComboBox,
     QHBoxLayout,
     QHeaderView,
     QLabel,
@@ -77,8 +78,44 @@ def filter_box(name: str) -> QLineEdit:
     return box
 
 
+def chooser(name: str, choose: Callable[[int], object], letters: int = 0) -> QComboBox:
+    """As wide as its entries, or as so many `letters`."""
+    policy = QComboBox.SizeAdjustPolicy
+    box = QComboBox(
+        sizeAdjustPolicy=policy.AdjustToMinimumContentsLengthWithIcon if letters else policy.AdjustToContents
+    )
+    box.setMinimumContentsLength(letters)
+    box.setAccessibleName(name)
+    box.setToolTip(name)
+    box.activated.connect(choose)
+    return box
+
+
+def offer(box: QComboBox, entries: Sequence[str], current: int) -> None:
+    """An open list stays as it is, if its entries do."""
+    texts = [printable(entry) for entry in entries]
+    if texts != [box.itemText(index) for index in range(box.count())]:
+        box.clear()
+        box.addItems(texts)
+        box.view().setMinimumWidth(min(box.view().sizeHintForColumn(0) + 24, 600))
+    box.setCurrentIndex(current)
+
+
+def menu_button(text: str, fill: Callable[[QMenu], None]) -> QPushButton:
+    """`fill` is called each time that it opens."""
+    widget = button(text, lambda: None, "menu")
+    menu = QMenu(widget)
+    menu.aboutToShow.connect(menu.clear)
+    menu.aboutToShow.connect(lambda: fill(menu))
+    widget.setMenu(menu)
+    return widget
+
+
 def list_view(name: str) -> QTableView:
-    view = QTableView()
+    return style_list(QTableView(), name)
+
+
+def style_list(view: QTableView, name: str) -> QTableView:
     view.setProperty("role", "list")
     view.setAccessibleName(name)
     view.setShowGrid(False)

@@ -2,18 +2,20 @@
 
 import os
 
-from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMenu
 
 from tbdesk.model.problem import reason
 from tbdesk.model.text import printable
+from tbdesk.storage.places import cache_folder
 from tbdesk.ui import widgets
 from tbdesk.ui.actions import build_menus
 from tbdesk.ui.docks import Docks
 from tbdesk.ui.drops import DropTarget
 from tbdesk.ui.panels.panel import Panel, Verb
-from tbdesk.ui.preferences import Preferences, standard_folder
+from tbdesk.ui.preferences import Preferences
+from tbdesk.ui.questions import Questions
 from tbdesk.ui.status import StatusBar
 from tbdesk.ui.welcome import Welcome
 from tbdesk.ui.workbench import Workbench
@@ -31,7 +33,9 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self.welcome)
         self.status = StatusBar(self.bench, lambda: self.docks.bring_forward("problems"))
         self.setStatusBar(self.status)
+        self.questions: Questions = Questions(self, self.bench)
         build_menus(self)
+        self.bench.arrival_expected.connect(self.docks.expect_arrival)
         # Queued, so that the panels have seen the data by the time that room is shared out among them.
         self.bench.data_changed.connect(self._show_data, Qt.ConnectionType.QueuedConnection)
         self.bench.open_requested.connect(self.choose_folder)
@@ -46,12 +50,13 @@ class MainWindow(QMainWindow):
     def open(self, paths: list[str], remember: bool = True) -> None:
         if paths:
             self.docks.expect_arrival()
+            self.questions.forget(paths)
             self.bench.session.open(paths)
             if remember:
                 self.preferences.remember([os.path.abspath(os.path.expanduser(path)) for path in paths])
 
     def open_demo(self) -> None:
-        cache = standard_folder(QStandardPaths.StandardLocation.GenericCacheLocation)
+        cache = cache_folder()
 
         def write() -> str:
             from tbdesk.demo import cached_demo

@@ -9,6 +9,7 @@ from tbdesk.model.snapshot import Snapshot
 from tbdesk.ui.loader import Loader
 from tbdesk.ui.tasks import Tasks
 from tbdesk.ui.theme import LIGHT, Theme
+from tbdesk.workspace.answers import Adviser
 from tbdesk.workspace.selection import RunSelection
 
 
@@ -21,6 +22,8 @@ class Workbench(QObject):
     announced = Signal(str)
     """A passing message for the status bar."""
     open_requested = Signal()
+    arrival_expected = Signal()
+    """The panel that fits the latest source may come to the front."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -33,8 +36,9 @@ class Workbench(QObject):
         """What the command line asked of the panels, and what several panels share; by type."""
         self.theme = LIGHT
         self.following = True
+        self.adviser = Adviser()
         self.tasks = Tasks(self)
-        self._loader = Loader(self)
+        self._loader = Loader(self.adviser, self)
         self._loader.loaded.connect(self._take)
         self._loader.start()
         self.session = self._loader.session

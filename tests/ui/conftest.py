@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from tbdesk.ui.application import prepare
 from tbdesk.ui.charts.scheduler import Scheduler
+from tbdesk.ui.latest import Latest
 from tbdesk.ui.window import MainWindow
 
 PATIENCE = 30_000
@@ -37,7 +38,7 @@ class Driver:
         for _ in range(3):
             QApplication.processEvents()
             self.qtbot.wait(2)
-            schedulers = self.window.findChildren(Scheduler)
+            schedulers = self.window.findChildren(Scheduler) + self.window.findChildren(Latest)
             self.qtbot.waitUntil(lambda schedulers=schedulers: all(one.idle for one in schedulers), timeout=PATIENCE)
 
     def drop(self, *paths, on=None):

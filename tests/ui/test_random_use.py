@@ -18,9 +18,13 @@ SOURCES = [
     "minddata/even",
     "minddata/slow-first-of-concat",
     "settings",
+    "jobs",
+    "jobs/unfinished",
+    "jobs/sacct/parsable2.txt",
+    "jobs/gpu",
 ]
 KEYS = ["F", "Esc", "Up", "Down", "Left", "Right", "+", "-", "Shift+Left", "Tab", "End", "F5", "Ctrl+0"]
-MODAL = ("More", "Save", "Open", "Try", "Copy")
+MODAL = ("More", "Save", "Open", "Try", "Copy", "Policies")
 
 
 @pytest.mark.parametrize("seed", [0, 3])

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tbdesk.analysis.bottleneck import Diagnosis
 from tbdesk.analysis.reduction import Floats
 from tbdesk.analysis.smoothing import smoothed
+from tbdesk.figures.board import Charts
 from tbdesk.figures.figure import Axis, Figure, Layer, Range, Unit
 from tbdesk.figures.lines import LineLayer, Points
 from tbdesk.model.pausing import Job
@@ -18,9 +19,6 @@ from tbdesk.workspace.charts import ChartView
 from tbdesk.workspace.profiles import ProfileOptions
 
 TIME = Axis("Time since the start", Unit.DURATION)
-
-Charts = dict[str, Callable[[ChartView], Job[Figure]]]
-"""By title."""
 
 
 class Subject(NamedTuple):

@@ -7,8 +7,9 @@ import numpy as np
 
 from tbdesk.analysis.pipeline import quick_mean, total
 from tbdesk.figures.areas import BandLayer
+from tbdesk.figures.board import Charts
 from tbdesk.figures.figure import Axis, Layer, Unit
-from tbdesk.figures.profile.building import Charts, Line, Subject, chart, numbered, op_key
+from tbdesk.figures.profile.building import Line, Subject, chart, numbered, op_key
 from tbdesk.model.profile import Cpu, Sampled
 from tbdesk.model.text import counted
 

@@ -9,9 +9,10 @@ from tbdesk.analysis.batch_statistics import batch_statistics
 from tbdesk.analysis.bottleneck import Diagnosis
 from tbdesk.analysis.reduction import Floats
 from tbdesk.figures.areas import ShadingLayer
+from tbdesk.figures.board import Charts
 from tbdesk.figures.figure import Axis, Layer, Unit
 from tbdesk.figures.palette import DASHED_GREY
-from tbdesk.figures.profile.building import TIME, Charts, Line, Subject, chart
+from tbdesk.figures.profile.building import TIME, Line, Subject, chart
 from tbdesk.model.pausing import Job
 from tbdesk.model.text import counted
 from tbdesk.workspace.charts import Limits

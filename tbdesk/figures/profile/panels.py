@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tbdesk.figures.profile.building import Charts, Subject
+from tbdesk.figures.board import Charts
+from tbdesk.figures.profile.building import Subject
 from tbdesk.figures.profile.cpu import cpu_charts
 from tbdesk.figures.profile.device_queue import device_queue_charts
 from tbdesk.figures.profile.queues import queue_charts

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tbdesk.figures.board import Charts
 from tbdesk.figures.figure import Axis
-from tbdesk.figures.profile.building import Charts, Line, Subject, chart, op_key
+from tbdesk.figures.profile.building import Line, Subject, chart, op_key
 from tbdesk.figures.profile.device_queue import throughput_chart
 from tbdesk.model.profile import Sampled
 

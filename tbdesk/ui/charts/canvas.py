@@ -11,7 +11,7 @@ from tbdesk.figures.figure import Figure
 from tbdesk.figures.hover import Entry, samples_at
 from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Shape
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Job, finish
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.pens import Ink, Medium, paint_shape
 from tbdesk.ui.charts.plot import chart_font, fitted, paint_plot
@@ -43,7 +43,8 @@ class Canvas(QWidget):
         self._make: FigureMaker | None = None
         self._picture: QImage | None = None
         self._emphasis: tuple[str, list[Shape]] | None = None
-        self._has_newer_data = False
+        self._next_pace: Pace | None = None
+        """Set if it must be drawn again after this time."""
         self._title_font = chart_font(Medium.SCREEN, 13, bold=True)
         self.title_height = round(QFontMetricsF(self._title_font).height()) + 18
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -61,9 +62,12 @@ class Canvas(QWidget):
         self.update()
 
     def redraw(self, new_data: bool = False, pace: Pace = Pace.NORMAL) -> None:
-        # Data may arrive faster than a heavy chart is painted; starting over each time would never show any.
-        self._has_newer_data = new_data and self.group.scheduler.is_working_for(self)
-        if self._make and not self._has_newer_data:
+        # Data and drags may come faster than a heavy chart is painted; starting over each time would never show any.
+        if (new_data or self.group.is_panning) and self.group.scheduler.is_working_for(self):
+            self._next_pace = min(self._next_pace or Pace.LEISURELY, Pace.LEISURELY if new_data else Pace.NORMAL)
+            return
+        self._next_pace = None
+        if self._make:
             self.group.scheduler.start(self, self._draw(self._make, new_data), Pace.LEISURELY if new_data else pace)
 
     def drawn(self) -> None:
@@ -79,7 +83,7 @@ class Canvas(QWidget):
         view, ink = self.view, self._ink()
         figure = yield from make(view)
         if not (new_data and figure == self.figure):
-            held_y = self.frame.y if new_data and self.frame and view.x.is_set else None
+            held_y = self.frame.y if new_data and self.frame and view.x.is_set and not figure.y.names else None
             picture = QImage(self.size() * ink.density, QImage.Format.Format_RGB32)
             picture.setDevicePixelRatio(ink.density)
             picture.fill(QColor(ink.theme.card))
@@ -89,9 +93,9 @@ class Canvas(QWidget):
             self.figure, self.frame, self._picture, self._emphasis = figure, frame, picture, None
             self.drawn()
             self.update()
-        if self._has_newer_data:
-            self._has_newer_data = False
-            self.group.scheduler.start(self, self._draw(make, new_data=True), Pace.LEISURELY)
+        if (pace := self._next_pace) is not None:
+            self._next_pace = None
+            self.group.scheduler.start(self, self._draw(make, new_data=pace is Pace.LEISURELY), pace)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme = self.group.bench.theme
@@ -125,6 +129,10 @@ class Canvas(QWidget):
 
     def _paint_emphasis(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
         key = self.group.bench.highlighted
+        if figure.picker:
+            for own_key in {key, self.group.bench.pinned}:
+                if own_key and (outline := figure.picker.outline(frame, own_key)):
+                    finish(paint_shape(painter, outline, self._ink()))
         if key is None or len(figure.layers) < 2:
             return
         if self._emphasis is None or self._emphasis[0] != key:
@@ -138,11 +146,10 @@ class Canvas(QWidget):
             painter.fillRect(QRectF(QPointF(box.left, box.top), QPointF(box.right + 1, box.bottom + 1)), veil)
         ink = self._ink()._replace(width=2.5, shows_points=False)
         for shape in self._emphasis[1]:
-            for _ in paint_shape(painter, shape, ink):
-                pass
+            finish(paint_shape(painter, shape, ink))
 
     def _paint_cursor(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
-        cursor, box, ink = self.group.cursor, frame.box, self._ink()
+        cursor, box, ink = self.group.cursor(self.key or ""), frame.box, self._ink()
         if cursor is None or not box.left - 1 <= (across := frame.x.pixel(cursor)) <= box.right + 1:
             return
         painter.setPen(QPen(QColor(ink.theme.faint), 1, Qt.PenStyle.DashLine))

@@ -115,6 +115,7 @@ class Chart(Canvas):
         self._end_hover()
         if pans:
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
+            self.group.is_panning = True
             # A hand never moves quite level; that must not stop y from fitting the data.
             dy = moved.y() if view.y.is_set or abs(moved.y()) >= navigation.LEAST_DRAG else 0
             self._set_view(navigation.panned(view, frame, moved.x(), dy))
@@ -125,6 +126,10 @@ class Chart(Canvas):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         drag, box, self._drag, self.box = self._drag, self.box, None, None
         self.unsetCursor()
+        self.group.is_panning = False
+        if drag and not drag[3] and not box and self.key is not None:
+            self._pointer = event.position()
+            self.group.clicked.emit(self.key, self._hover())
         if drag and box and self.figure:
             _, frame, view, _ = drag
             x = (box.left(), box.right()) if box.width() < _area(frame).width() else (0.0, 0.0)
@@ -158,27 +163,34 @@ class Chart(Canvas):
             y = y._replace(low=limits.low, high=limits.high)
         return self.frame._replace(x=self.frame.x._replace(low=x.low, high=x.high), y=y)
 
-    def _hover(self) -> None:
-        pointer, hover = self._pointer, None
-        reach = _area(self.frame).adjusted(-_SLACK, -_SLACK, _SLACK, _SLACK) if self.frame else QRectF()
-        if pointer and self.figure and self.frame and not self._drag and reach.contains(pointer):
-            hover = hover_at(self.figure, self.frame, pointer.x(), pointer.y())
-        if not (hover and pointer and self.figure):
+    def _hover(self) -> str | None:
+        """Returns the key of what is pointed at."""
+        pointer, figure, frame, bench = self._pointer, self.figure, self.frame, self.group.bench
+        reach = _area(frame).adjusted(-_SLACK, -_SLACK, _SLACK, _SLACK) if frame else QRectF()
+        if not (pointer and figure and frame and not self._drag and reach.contains(pointer)):
             self._end_hover()
-            return
-        self.pointed = hover.entries
-        self.group.bench.highlight(hover.nearest.layer.key)
-        self.group.move_cursor(hover.nearest.sample.x)
-        holder = self._readout.parentWidget() or self
-        self._readout.present(hover, self.figure, self.group.bench.theme, self.mapTo(holder, pointer.toPoint()))
+            return None
+        place = self.mapTo(self._readout.parentWidget() or self, pointer.toPoint())
+        if figure.picker and (pick := figure.picker.pick(frame, pointer.x(), pointer.y())):
+            self.pointed, key, x = [], pick.key, frame.x.value(pointer.x())
+            self._readout.present_pick(pick, bench.theme, place)
+        elif hover := hover_at(figure, frame, pointer.x(), pointer.y()):
+            self.pointed, key, x = hover.entries, hover.nearest.layer.key, hover.nearest.sample.x
+            self._readout.present(hover, figure, bench.theme, place)
+        else:
+            self._end_hover()
+            return None
+        bench.highlight(key)
+        self.group.move_cursor(self.key or "", x)
         self.update()
+        return key
 
     def _end_hover(self) -> None:
         if self.pointed is not None:
             self.pointed = None
             self._readout.hide()
             self.group.bench.highlight(None)
-            self.group.move_cursor(None)
+            self.group.move_cursor(self.key or "", None)
 
 
 def _area(frame: Frame) -> QRectF:

@@ -39,7 +39,7 @@ def fill_chart_menu(
     menu.addSeparator()
     states = {"log_x": figure.x.log, "log_y": figure.y.log, "clip_outliers": figure.clip_outliers}
     for name, text in SWITCHES.items():
-        if name != "log_x" or figure.x.unit is not Unit.CLOCK:
+        if not figure.y.names and (name != "log_x" or figure.x.unit is not Unit.CLOCK):
             widgets.add_switch(menu, text, states[name], partial(switch, name))
     menu.addAction("Axis &Limits…", type_limits)
     menu.addSeparator()

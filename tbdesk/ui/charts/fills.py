@@ -1,13 +1,12 @@
 """Draws the shapes that are filled. Any thread may do so, on an image or a file."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from pyqtgraph import arrayToQPath
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
-from tbdesk.figures.shapes import Area, Shading
+from tbdesk.figures.shapes import Area, Boxes, Raster, Shading
+from tbdesk.model.pausing import Job
 from tbdesk.ui.theme import Theme
 
 
@@ -17,13 +16,39 @@ def shade(theme: Theme, strength: float) -> QColor:
     return colour
 
 
-def paint_area(painter: QPainter, area: Area, colour: QColor) -> Iterator[None]:
+def paint_area(painter: QPainter, area: Area, colour: QColor) -> Job[None]:
     outline = arrayToQPath(np.r_[area.x, area.x[::-1]], np.r_[area.upper, area.lower[::-1]], finiteCheck=False)
     painter.fillPath(outline, colour)
     yield
 
 
-def paint_shading(painter: QPainter, shading: Shading, theme: Theme) -> Iterator[None]:
+def paint_shading(painter: QPainter, shading: Shading, theme: Theme) -> Job[None]:
     for left, right, strength in zip(shading.lefts, shading.rights, shading.strengths, strict=True):
         painter.fillRect(QRectF(left, shading.top, right - left, shading.bottom - shading.top), shade(theme, strength))
+    yield
+
+
+def paint_boxes(painter: QPainter, boxes: Boxes, colour: QColor) -> Job[None]:
+    edges = zip(*(edge.tolist() for edge in boxes[:4]), strict=True)
+    rects = [QRectF(left, top, right - left, bottom - top) for left, top, right, bottom in edges]
+    if boxes.slot is None:
+        painter.setPen(QPen(colour, 1.5))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        rects = [rect.adjusted(-2, -2, 2, 2) for rect in rects]
+    else:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+    painter.drawRects(rects)
+    yield
+
+
+def paint_raster(painter: QPainter, raster: Raster, colours: list[QColor]) -> Job[None]:
+    if raster.cells.any():
+        pixels = np.array([0, *(colour.rgba() for colour in colours)], np.uint32)[raster.cells]
+        (height, width), box = pixels.shape, raster.box
+        # A copy, since a PDF or an SVG may hold on to the image.
+        image = QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_ARGB32_Premultiplied).copy()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # Or the bands would have seams.
+        painter.drawImage(QRectF(box.left, box.top, box.right - box.left, box.bottom - box.top), image)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     yield

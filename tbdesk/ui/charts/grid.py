@@ -1,6 +1,6 @@
 """A scrolling grid of charts in collapsible sections. Only the charts in view exist."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import QPoint, QRect, Qt
@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
+from tbdesk.figures.board import Form
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
@@ -60,6 +61,7 @@ class ChartGrid(QAbstractScrollArea):
         self._sections: Sections = ()
         self._collapsed: set[str] = set()
         self._excuse = ""
+        self._forms: Mapping[str, Form] | None = None
         self._layout = GridLayout((), (), 0, 0, 0)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -82,9 +84,9 @@ class ChartGrid(QAbstractScrollArea):
         current = self.current.key if self.current and self.current.key in self.charts else None
         return next(pointed, current) if self.maximised is None else self.maximised
 
-    def show_sections(self, sections: Sections, excuse: str) -> None:
+    def show_sections(self, sections: Sections, excuse: str, forms: Mapping[str, Form] | None = None) -> None:
         """`excuse` says why, if there are none."""
-        self._sections, self._excuse = sections, excuse
+        self._sections, self._excuse, self._forms = sections, excuse, forms
         if self.maximised is not None and not any(self.maximised in keys for _, keys in sections):
             self.maximised = None
         self._arrange()
@@ -182,7 +184,13 @@ class ChartGrid(QAbstractScrollArea):
         # The width leaves room for the scroll bar whether or not it shows, or the two could chase each other.
         width = self.width() - bar.sizeHint().width() + MARGIN - 1
         self._layout = GridLayout(
-            self._sections, self._collapsed, width, self.height(), self.fontMetrics().height() + 16, self._columns
+            self._sections,
+            self._collapsed,
+            width,
+            self.height(),
+            self.fontMetrics().height() + 16,
+            self._columns,
+            self._forms,
         )
         top = bar.value()
         if top and before.rows:  # Whatever arrives above it, the row at the top stays there.

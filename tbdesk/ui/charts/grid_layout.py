@@ -1,10 +1,12 @@
 """Where each heading and chart of a grid lies. Arithmetic only."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect
+
+from tbdesk.figures.board import Form
 
 Sections = Sequence[tuple[str, list[str]]]
 
@@ -25,6 +27,7 @@ class Row(NamedTuple):
     section: str
     keys: Sequence[str]
     """Empty for a heading."""
+    columns: int = 1
 
     @property
     def items(self) -> list[Item]:
@@ -40,42 +43,38 @@ class GridLayout:
         height: int,
         heading: int,
         columns: int | None = None,
+        forms: Mapping[str, Form] | None = None,
     ) -> None:
         """Given the most `columns`, the charts share the height instead of keeping their shape."""
         room = width - 2 * MARGIN
         # A few charts get the room that more would have shared.
         fullest = max((len(keys) for _, keys in sections), default=1)
-        self._columns = max(
-            1,
-            min(
-                (room + _GAP) // (_NARROWEST + _GAP),
-                columns or max(fullest, min(2, len(sections))),
-                fullest if columns else 99,
-            ),
-        )
-        self._pitch = (room + _GAP) / self._columns
+        fitting = max(1, (room + _GAP) // (_NARROWEST + _GAP))
+        usual = max(1, min(fitting, columns or max(fullest, min(2, len(sections))), fullest if columns else 99))
         self._width = room
-        tallest = (
-            height - heading - MARGIN if len(sections) == 1 and fullest <= 2 else (height - 2 * heading) // 2 - _GAP
-        )
-        chart_height = max(_LOWEST, min(round(self._pitch * 0.8), tallest))
+        is_alone = len(sections) == 1 and fullest <= 2
+        tallest = height - heading - MARGIN if is_alone else (height - 2 * heading) // 2 - _GAP
+        usual_height = max(_LOWEST, min(round((room + _GAP) / usual * 0.8), tallest))
         if columns:
-            chart_height = max(
-                _LOWEST_SHARED if columns == 1 else _LOWEST + 20,
-                (height - MARGIN + _GAP // 2) // -(-fullest // self._columns) - _GAP,
-            )
+            shared = (height - MARGIN + _GAP // 2) // max(1, -(-fullest // usual)) - _GAP
+            usual_height = max(_LOWEST_SHARED if columns == 1 else _LOWEST + 20, shared)
         self.sizes = {name: len(keys) for name, keys in sections}
         self.rows: list[Row] = []
         top = 0
         for name, keys in sections:
-            if name or len(sections) > 1:
+            has_heading = bool(name or len(sections) > 1)
+            if has_heading:
                 self.rows.append(Row(top, heading, name, ()))
-                top += heading
-            else:
-                top += _GAP // 2
-            if name not in collapsed or not (name or len(sections) > 1):
-                for start in range(0, len(keys), self._columns):
-                    self.rows.append(Row(top, chart_height, name, keys[start : start + self._columns]))
+            top += heading if has_heading else _GAP // 2
+            across, chart_height = usual, usual_height
+            if forms and (form := forms.get(name)):
+                across = max(1, min(fitting, form.columns, len(keys)))
+                # The next section's heading stays in view, to show that there is more.
+                free = height - (heading * min(2, len(sections)) if has_heading else MARGIN)
+                chart_height = min(max(form.lowest, free // -(-len(keys) // across) - _GAP + 2), form.highest)
+            if name not in collapsed or not has_heading:
+                for start in range(0, len(keys), across):
+                    self.rows.append(Row(top, chart_height, name, keys[start : start + across], across))
                     top += chart_height + _GAP
                 top -= _GAP - 4
         self.height = top + MARGIN - 4
@@ -91,7 +90,8 @@ class GridLayout:
     def rect(self, row: Row, column: int) -> QRect:
         if not row.keys:
             return QRect(MARGIN, row.top, self._width, row.height)
-        left, right = round(column * self._pitch), round((column + 1) * self._pitch) - _GAP
+        pitch = (self._width + _GAP) / row.columns
+        left, right = round(column * pitch), round((column + 1) * pitch) - _GAP
         return QRect(MARGIN + left, row.top, right - left, row.height)
 
     def find(self, item: Item) -> tuple[int, int] | None:
@@ -104,7 +104,7 @@ class GridLayout:
     def neighbour(self, item: Item, dx: int, dy: int) -> Item:
         index, column = self.find(item) or (0, 0)
         if not 0 <= column + dx < len(self.rows[index].items):
-            dy, column = dx, 0 if dx > 0 else self._columns
+            dy, column = dx, 0 if dx > 0 else self._width
         else:
             column += dx
         if not 0 <= index + dy < len(self.rows):

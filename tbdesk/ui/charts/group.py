@@ -1,6 +1,6 @@
 """What charts share: their views, the cursor, and time on the GUI thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
@@ -33,6 +33,8 @@ class ChartGroup(QObject):
     view_changed = Signal(object)
     """With the chart's key, or None for all of them."""
     cursor_moved = Signal()
+    clicked = Signal(str, object)
+    """With the chart's key, and that of the line or bar, or None."""
 
     def __init__(self, bench: Workbench, parent: QObject) -> None:
         super().__init__(parent)
@@ -41,13 +43,22 @@ class ChartGroup(QObject):
         self.linked = False
         self._views: dict[str, ChartView] = {}
         self._default = ChartView()
+        self._named_axes: dict[str, SharedAxis] = {}
+        self._apart: dict[str, SharedAxis] = {}
+        self.is_panning = False
         self.axis = SharedAxis(self)
         """Its limits are those that were zoomed to last. While linked, they are every chart's."""
         self._listen(self.axis)
 
-    @property
-    def cursor(self) -> float | None:
-        return self.axis.cursor
+    def cursor(self, key: str) -> float | None:
+        return self._apart.get(key, self.axis).cursor
+
+    def set_apart(self, names: Mapping[str, str]) -> None:
+        """Gives these charts, by key, another x axis than the panel's; those of one name share it."""
+        for name in set(names.values()) - self._named_axes.keys():
+            axis = self._named_axes[name] = SharedAxis(self)
+            axis.cursor_moved.connect(self.cursor_moved)
+        self._apart = {key: self._named_axes[name] for key, name in names.items()}
 
     def join(self, axis: SharedAxis) -> None:
         if axis is not self.axis:
@@ -59,17 +70,19 @@ class ChartGroup(QObject):
 
     def view(self, key: str) -> ChartView:
         view = self._views.get(key, self._default)
-        return replace(view, x=self.axis.limits) if self.linked else view
+        return replace(view, x=self._apart.get(key, self.axis).limits) if self.linked or key in self._apart else view
 
     def set_view(self, key: str, view: ChartView) -> None:
         self._views[key] = view
-        self.axis.set_limits(view.x)
-        self.view_changed.emit(key)
+        self._apart.get(key, self.axis).set_limits(view.x)
+        for other in [other for other, axis in self._apart.items() if axis is self._apart.get(key)] or [key]:
+            self.view_changed.emit(other)
 
     def change_all(self, change: Callable[[ChartView], ChartView]) -> None:
         self._views = {key: change(view) for key, view in self._views.items()}
         self._default = change(self._default)
-        self.axis.set_limits(change(ChartView(x=self.axis.limits)).x)
+        for axis in (self.axis, *self._named_axes.values()):
+            axis.set_limits(change(ChartView(x=axis.limits)).x)
         self.view_changed.emit(None)
 
     def fit(self, key: str) -> None:
@@ -83,10 +96,10 @@ class ChartGroup(QObject):
         self.linked, x = linked, self.axis.limits
         self.change_all(lambda view: replace(view, x=x))
 
-    def move_cursor(self, x: float | None) -> None:
-        if x != self.axis.cursor:
-            self.axis.cursor = x
-            self.axis.cursor_moved.emit()
+    def move_cursor(self, key: str, x: float | None) -> None:
+        if x != (axis := self._apart.get(key, self.axis)).cursor:
+            axis.cursor = x
+            axis.cursor_moved.emit()
 
     def _listen(self, axis: SharedAxis) -> None:
         axis.range_changed.connect(self._follow_range)

@@ -13,8 +13,9 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
 from tbdesk.figures import palette
 from tbdesk.figures.markers import OUTLINES
-from tbdesk.figures.shapes import Area, Markers, Polyline, Shading, Shape, Symbol
-from tbdesk.ui.charts.fills import paint_area, paint_shading
+from tbdesk.figures.shapes import Area, Boxes, Markers, Polyline, Raster, Shading, Shape, Symbol
+from tbdesk.model.pausing import Job
+from tbdesk.ui.charts.fills import paint_area, paint_boxes, paint_raster, paint_shading
 from tbdesk.ui.theme import Theme
 from tbdesk.workspace.charts import LineStyle
 
@@ -55,7 +56,7 @@ class Ink(NamedTuple):
         return colour
 
 
-def paint_shape(painter: QPainter, shape: Shape, ink: Ink) -> Iterator[None]:
+def paint_shape(painter: QPainter, shape: Shape, ink: Ink) -> Job[None]:
     match shape:
         case Polyline():
             return _paint_line(painter, shape, ink)
@@ -65,6 +66,10 @@ def paint_shape(painter: QPainter, shape: Shape, ink: Ink) -> Iterator[None]:
             return paint_area(painter, shape, ink.colour(shape.slot, 0.85))
         case Shading():
             return paint_shading(painter, shape, ink.theme)
+        case Boxes():
+            return paint_boxes(painter, shape, QColor(ink.theme.text) if shape.slot is None else ink.colour(shape.slot))
+        case Raster():
+            return paint_raster(painter, shape, [ink.colour(slot) for slot in shape.slots])
 
 
 def paint_swatch(painter: QPainter, centre: QPointF, slot: int, colour: QColor, length: float = 0) -> None:
@@ -114,7 +119,7 @@ def _hairlines(ink: Ink, slot: int, faint: bool, dense: bool) -> tuple[QPen, lis
     return pen, [(0, 0)] * (count > 3) + [(radius * math.cos(turn), radius * math.sin(turn)) for turn in turns]
 
 
-def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Iterator[None]:
+def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Job[None]:
     is_crowded = len(line.x) > 1.5 * (line.x.item(-1) - line.x.item(0)) > 0
     jitter = float(abs(line.y[1:] - line.y[:-1]).sum()) / len(line.y) if is_crowded else 0
     dense = jitter > 2
@@ -145,7 +150,7 @@ def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Iterator[None]:
         yield
 
 
-def _paint_markers(painter: QPainter, markers: Markers, ink: Ink) -> Iterator[None]:
+def _paint_markers(painter: QPainter, markers: Markers, ink: Ink) -> Job[None]:
     symbol = markers.symbol
     style = ink.style if symbol is Symbol.POINT else None
     if symbol is Symbol.POINT and not (style.marker if style else ink.shows_points):
@@ -180,5 +185,6 @@ _OUTLINES = {
     Symbol.BELOW: ((0, 5), (3.5, -1), (-3.5, -1)),
     Symbol.PLUS_INFINITY: ((0, -6), (5, 3), (-5, 3)),
     Symbol.MINUS_INFINITY: ((0, 6), (5, -3), (-5, -3)),
+    Symbol.ONWARD: ((-0.5, -5), (7, 0), (-0.5, 5)),
     Symbol.RESTART: ((0, -4.5), (4.5, 0), (0, 4.5), (-4.5, 0)),
 }

@@ -7,7 +7,7 @@ from tbdesk.figures.figure import Axis, Figure, Unit
 from tbdesk.figures.limits import x_scale, y_scale
 from tbdesk.figures.numbers import local_time
 from tbdesk.figures.scale import Frame, Scale, make_frame
-from tbdesk.figures.ticks import Tick, ticks
+from tbdesk.figures.ticks import Tick, row_ticks, ticks
 from tbdesk.model.pausing import Job
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.fills import shade
@@ -59,8 +59,14 @@ def paint_plot(
     top = area.top() + _paint_notes(painter, area, figure, ink) + line / 2 + 4
     bottom = area.bottom() - line - _GAP - label_room
     y = y._replace(start=round(max(bottom, top + 10)), end=round(top))
-    y_ticks = ticks(y, figure.y.unit, 2.8 * line, lambda _: 1.3 * line)
-    widest = max((metrics.horizontalAdvance(tick.label) for tick in y_ticks), default=0)
+    widest = min(metrics.horizontalAdvance(figure.y.room), area.width() / 3)
+    if figure.y.names and figure.y.extent:
+        y = y._replace(start=y.end - 6, end=y.start)
+        y_ticks = row_ticks(y, int(figure.y.extent[1]), figure.y.names, 0.85 * line)
+        y_ticks = [tick._replace(label=fitted(tick.label, metrics, widest or area.width() / 3)) for tick in y_ticks]
+    else:
+        y_ticks = ticks(y, figure.y.unit, 2.8 * line, lambda _: 1.3 * line)
+    widest = max([widest, *(metrics.horizontalAdvance(tick.label) for tick in y_ticks)])
     # A least width keeps most charts' axes in line with each other.
     left = (
         area.left() + label_room + min(max(widest, (3.4 if figure.has_legend else 2) * line), area.width() / 2) + _GAP
@@ -71,7 +77,7 @@ def paint_plot(
     frame = make_frame(x, y, ink.density, view.typed or (figure.clip_outliers and not view.y.is_set))
     if figure.style:
         frame = frame._replace(point_spacing=max(3, 6 * figure.style.width), marks_dense_lines=True)
-    _paint_axes(painter, area, frame, x_ticks, y_ticks, ink)
+    _paint_axes(painter, area, frame, x_ticks, y_ticks, ink, has_rows=figure.y.names is not None)
     if not on_screen:
         _paint_labels(painter, area, frame, figure, ink)
     for stage in zip(*((layer.background, layer.shapes, layer.marks) for layer in figure.layers), strict=True):
@@ -86,22 +92,23 @@ def _paint_legend(painter: QPainter, area: QRectF, figure: Figure, ink: Ink) -> 
     """Returns the height used, which is a third of the area at most."""
     metrics = QFontMetricsF(painter.font())
     height, left, row = metrics.height() + 1, area.left() + 4, 0
-    for index, layer in enumerate(figure.layers):
-        label = fitted(layer.label, metrics, area.width() / 2)
+    entries = figure.swatches or [(layer.label, layer.slot) for layer in figure.layers]
+    for index, (name, slot) in enumerate(entries):
+        label = fitted(name, metrics, area.width() / 2)
         width = metrics.horizontalAdvance(label) + 32
         is_last_row = (row + 2) * height > area.height() / 3
-        if left + width + 50 * (is_last_row and index < len(figure.layers) - 1) > area.right() + 10:
+        if left + width + 50 * (is_last_row and index < len(entries) - 1) > area.right() + 10:
             if is_last_row:
                 painter.drawText(
-                    QPointF(left, area.top() + row * height + metrics.ascent()), f"+{len(figure.layers) - index} more"
+                    QPointF(left, area.top() + row * height + metrics.ascent()), f"+{len(entries) - index} more"
                 )
                 break
             left, row = area.left() + 4, row + 1
         middle = area.top() + (row + 0.5) * height - 1
-        if layer.slot < 0:
-            painter.fillRect(QRectF(left, middle - 5, 16, 10), shade(ink.theme, 1))
+        if figure.swatches or slot == -1:
+            painter.fillRect(QRectF(left, middle - 5, 16, 10), shade(ink.theme, 1) if slot == -1 else ink.colour(slot))
         else:
-            paint_swatch(painter, QPointF(left + 8, middle), layer.slot, ink.colour(layer.slot), 16)
+            paint_swatch(painter, QPointF(left + 8, middle), slot, ink.colour(slot), 16)
         painter.setPen(QColor(ink.theme.muted if ink.medium is Medium.SCREEN else ink.theme.text))
         painter.drawText(QPointF(left + 21, middle + metrics.capHeight() / 2), label)
         left += width
@@ -120,13 +127,16 @@ def _paint_notes(painter: QPainter, area: QRectF, figure: Figure, ink: Ink) -> f
 
 
 def _paint_axes(
-    painter: QPainter, area: QRectF, frame: Frame, x_ticks: list[Tick], y_ticks: list[Tick], ink: Ink
+    painter: QPainter, area: QRectF, frame: Frame, x_ticks: list[Tick], y_ticks: list[Tick], ink: Ink, has_rows: bool
 ) -> None:
     metrics, box, on_screen = QFontMetricsF(painter.font()), frame.box, ink.medium is Medium.SCREEN
     rows = [round(frame.y.pixel(tick.value)) + 0.5 * on_screen for tick in y_ticks]
     painter.setPen(QPen(QColor(ink.theme.grid), 1 if on_screen else 0.8))
-    painter.drawLines([QLineF(box.left, row, box.right, row) for row in rows])
     columns = [frame.x.pixel(tick.value) for tick in x_ticks]
+    if has_rows:
+        painter.drawLines([QLineF(x := round(column) + 0.5 * on_screen, box.top, x, box.bottom) for column in columns])
+    else:
+        painter.drawLines([QLineF(box.left, row, box.right, row) for row in rows])
     if not on_screen:
         painter.setPen(QPen(QColor(ink.theme.muted), 0.8))
         spines = [QLineF(box.left, box.top, box.left, box.bottom), QLineF(box.left, box.bottom, box.right, box.bottom)]

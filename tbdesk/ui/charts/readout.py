@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tbdesk.figures import palette
-from tbdesk.figures.figure import Figure, Unit
+from tbdesk.figures.figure import Figure, Pick, Unit
 from tbdesk.figures.hover import Hover
 from tbdesk.figures.numbers import position_text, value_text
 from tbdesk.ui.charts.pens import Medium, paint_swatch
@@ -48,13 +48,26 @@ class Readout(QWidget):
             columns.append(["Smoothed", *(value_text(sample.drawn, 4) for sample in samples)])
         columns.append(["Value", *(position_text(sample.value, unit) for sample in samples)])
         if figure.index_label and any(sample.step != here.x for sample in samples):
-            columns.append([figure.index_label, *(f"{sample.step:,}" for sample in samples)])
+            steps = (f"{sample.step:,}" if sample.step >= 0 or axis.unit is Unit.COUNT else "" for sample in samples)
+            columns.append([figure.index_label, *steps])
         self.table = [list(row) for row in zip(*columns, strict=True)]
         self._widths = [max(map(metrics.horizontalAdvance, column)) + _COLUMN_GAP for column in columns]
         self._widths[0] += _SWATCH_ROOM - _COLUMN_GAP
         self._slots, self._nearest, self._theme = [entry.layer.slot for entry in entries], place - first + 1, theme
         self._present = hover.present - first
         self._footer = f"and {len(hover.entries) - len(entries):,} more" if len(hover.entries) > len(entries) else ""
+        self._place(pointer)
+
+    def present_pick(self, pick: Pick, theme: Theme, pointer: QPoint) -> None:
+        metrics = QFontMetricsF(self._bold)
+        rows = [[fitted(text, metrics, _WIDEST_NAME) for text in fact] for fact in pick.facts[:_MOST_ROWS]]
+        self.table = [[title := fitted(pick.title, metrics, 1.4 * _WIDEST_NAME), ""], *rows]
+        labels, values = (max((metrics.horizontalAdvance(row[side]) for row in rows), default=0) for side in (0, 1))
+        self._widths = [max(labels, metrics.horizontalAdvance(title) - values - _COLUMN_GAP), values + _COLUMN_GAP]
+        self._slots, self._nearest, self._present, self._footer, self._theme = [], -1, len(rows), "", theme
+        self._place(pointer)
+
+    def _place(self, pointer: QPoint) -> None:
         width = round(sum(self._widths) + 2 * _PADDING)
         height = round((len(self.table) + bool(self._footer)) * self._row_height + _PADDING + 2)
         room = (self.parentWidget() or self).size()
@@ -75,7 +88,7 @@ class Readout(QWidget):
             top = _PADDING / 2 + 1
             for row, cells in enumerate(self.table):
                 left = float(_PADDING)
-                if row:
+                if row and self._slots:
                     slot, centre = self._slots[row - 1], QPointF(left + 7, top + self._row_height / 2)
                     paint_swatch(painter, centre, slot, QColor(palette.colour(slot, theme.dark)))
                 for column, (text, width) in enumerate(zip(cells, self._widths, strict=True)):
@@ -87,9 +100,11 @@ class Readout(QWidget):
                             else theme.text
                         )
                     )
-                    indent = _SWATCH_ROOM if row and not column else 0
+                    indent = _SWATCH_ROOM if row and self._slots and not column else 0
                     painter.drawText(
-                        QRectF(left + indent, top, width, self._row_height), RIGHT if column else LEFT, text
+                        QRectF(left + indent, top, width if column else self.width(), self._row_height),
+                        RIGHT if column else LEFT,
+                        text,
                     )
                     left += width
                 top += self._row_height

@@ -54,6 +54,8 @@ class Header(Protocol):
 class Contents(NamedTuple):
     charts: Sequence[SavedChart]
     headers: Sequence[Header] = ()
+    rows: Sequence[int] = ()
+    """How many charts share each row of a stack. By default they form a grid."""
 
 
 def start_without_display() -> None:
@@ -98,11 +100,14 @@ def render_image(contents: Contents, options: picture.Options, report: Report) -
 
 class _Page:
     def __init__(self, contents: Contents, options: picture.Options, medium: Medium) -> None:
-        is_bitmap, (charts, self._headers) = medium is Medium.BITMAP, contents
-        picture.plan(len(charts), options, lambda width: 0, is_bitmap)  # Refuses before any figure is made.
+        is_bitmap, (charts, self._headers, rows) = medium is Medium.BITMAP, contents
+        picture.plan(
+            len(rows or charts), options, lambda width: 0, is_bitmap, bool(rows)
+        )  # Refuses before any figure is made.
         self._charts = charts
         self._legend = Legend(chart.make() for chart in charts)
-        self.sheet = picture.plan(len(charts), options, self._other_height, is_bitmap)
+        self.sheet = picture.plan(len(rows or charts), options, self._other_height, is_bitmap, bool(rows))
+        self._rows = rows or [self.sheet.columns] * math.ceil(len(charts) / self.sheet.columns)
         self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
         self.inches = QSizeF(*self.sheet.pixels) / self.sheet.dpi
         density = min(self.sheet.zoom, 4) if is_bitmap else _VECTOR_DENSITY
@@ -112,7 +117,7 @@ class _Page:
         return self._legend.height(width) + sum(header.height(width) for header in self._headers)
 
     def paint(self, device: QPaintDevice, report: Report) -> None:
-        width, height = self.sheet.cell
+        height, done = self.sheet.cell[1], 0
         with QPainter(device) as painter:
             painter.scale(device.width() / self.size.width(), device.height() / self.size.height())
             painter.fillRect(QRectF(QPointF(0, 0), self.size), QColor(self._ink.theme.card))
@@ -122,11 +127,12 @@ class _Page:
                     painter, area := QRectF(0, top, self.size.width(), header.height(self.size.width())), self._ink
                 )
                 top = area.bottom()
-            for index, chart in enumerate(self._charts):
-                row, column = divmod(index, self.sheet.columns)
-                self._paint_chart(painter, QRectF(column * width, top + row * height, width, height), chart)
-                report(index + 1, len(self._charts))
-            top += math.ceil(len(self._charts) / self.sheet.columns) * height
+            for columns in self._rows:
+                width = self.size.width() / columns
+                for column, chart in enumerate(self._charts[done : done + columns]):
+                    self._paint_chart(painter, QRectF(column * width, top, width, height), chart)
+                    report(done := done + 1, len(self._charts))
+                top += height
             self._legend.paint(painter, QRectF(0, top, self.size.width(), self.size.height() - top), self._ink)
 
     def _paint_chart(self, painter: QPainter, cell: QRectF, chart: SavedChart) -> None:

@@ -3,13 +3,17 @@
 from collections.abc import Callable
 
 from tbdesk.figures.profile.panels import fitting_panel
+from tbdesk.model.jobs import GpuLog, IterationLog, JobFolder, JobLog, MemoryTrace
 from tbdesk.model.profile import Profile
 from tbdesk.model.snapshot import Snapshot
+from tbdesk.ui.panels.jobs.memory import MemoryPanel
+from tbdesk.ui.panels.jobs.schedules import JobsPanel
+from tbdesk.ui.panels.jobs.throughput import ThroughputPanel
 from tbdesk.ui.panels.panel import Panel, PanelKind
 from tbdesk.ui.panels.problems import ProblemsPanel
-from tbdesk.ui.panels.profile.cpu import CpuPanel
 from tbdesk.ui.panels.profile.device_queue import DeviceQueuePanel
 from tbdesk.ui.panels.profile.pipeline import PipelinePanel
+from tbdesk.ui.panels.profile.utilization import UtilizationPanel
 from tbdesk.ui.panels.runs import RunsPanel
 from tbdesk.ui.panels.scalars import ScalarsPanel
 from tbdesk.ui.panels.sources import SourcesPanel
@@ -26,12 +30,34 @@ def _profile_kind(name: str, title: str, make: Callable[[Workbench], Panel]) -> 
     return PanelKind(name, title, make, lambda snapshot: bool(profiles(snapshot)), fits=fits)
 
 
+def _has(kind: type) -> Callable[[Snapshot], bool]:
+    return lambda snapshot: any(folder.of(kind) for folder in snapshot.settled().of(JobFolder))
+
+
+def _has_own_jobs(snapshot: Snapshot) -> bool:
+    return any(not folder.is_input(log) for folder in snapshot.settled().of(JobFolder) for log in folder.of(JobLog))
+
+
+def _utilization_kind() -> PanelKind:
+    cpu, has_gpus = _profile_kind("cpu", "Utilization", UtilizationPanel), _has(GpuLog)
+
+    def fits(snapshot: Snapshot) -> bool:
+        """A scheduler's log says more than the GPU log beside it."""
+        others = any(_has(kind)(snapshot) for kind in (JobLog, IterationLog))
+        return bool(cpu.fits and cpu.fits(snapshot)) or (has_gpus(snapshot) and not others)
+
+    return cpu._replace(has_data=lambda snapshot: cpu.has_data(snapshot) or has_gpus(snapshot), fits=fits)
+
+
 PANELS = (
     PanelKind("sources", "Sources", SourcesPanel, lambda snapshot: bool(snapshot.sources), at_side=True, is_short=True),
     PanelKind("runs", "Runs", RunsPanel, lambda snapshot: bool(snapshot.runs), at_side=True),
     PanelKind("scalars", "Scalars", ScalarsPanel, lambda snapshot: any(run.points for run in snapshot.runs)),
     _profile_kind("device-queue", "Device queue", DeviceQueuePanel),
-    _profile_kind("cpu", "CPU", CpuPanel),
+    _utilization_kind(),
     _profile_kind("pipeline", "Pipeline", PipelinePanel),
+    PanelKind("jobs", "Jobs", JobsPanel, _has(JobLog), fits=_has_own_jobs),
+    PanelKind("throughput", "Throughput", ThroughputPanel, _has(IterationLog)),
+    PanelKind("memory", "Memory", MemoryPanel, _has(MemoryTrace)),
     PanelKind("problems", "Problems", ProblemsPanel, lambda snapshot: bool(snapshot.problems), opens_by_itself=False),
 )

@@ -6,31 +6,28 @@ from typing import BinaryIO
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFrame, QPushButton, QWidget
 
-from tbdesk.figures.figure import Figure
-from tbdesk.figures.profile.building import Charts, Subject
+from tbdesk.figures.board import Board, Charts, Section
+from tbdesk.figures.profile.building import Subject
 from tbdesk.figures.profile.panels import PROFILE_PANELS
-from tbdesk.model.pausing import Job
 from tbdesk.model.profile import Device
 from tbdesk.model.text import printable
 from tbdesk.tables.profiles import Columns
 from tbdesk.ui import widgets
-from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Contents, Report
-from tbdesk.ui.panels.chart_panel import ChartPanel
+from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.profile.sheet import profile_contents
 from tbdesk.ui.panels.profile.state import ProfileState
 from tbdesk.ui.workbench import Workbench
-from tbdesk.workspace.charts import ChartView
 
 
-class ProfilePanel(ChartPanel):
+class ProfilePanel(BoardPanel):
     def __init__(self, bench: Workbench, name: str, columns: int, table: Callable[[Device], Iterable[Columns]]) -> None:
-        super().__init__(bench, name, f"Charts of the {name} panel", columns)
+        super().__init__(bench, name, columns)
         self.state = ProfileState.of(bench)
         self.group.join(self.state.time_axis)
         self._name, self._table = name, table
-        self._charts: Charts = {}
+        self._own: Charts = {}
         self._shown: Subject | None = None
         self._choices: list[tuple[str, int]] = []
         self._switches: dict[str, QPushButton] = {}
@@ -46,11 +43,11 @@ class ProfilePanel(ChartPanel):
         self._verdict = QFrame()
         self._verdict.setProperty("role", "verdict")
         self._verdict.setLayout(widgets.column(self.headline, self.evidence, margins=(12, 8, 12, 9), spacing=2))
-        self.save = widgets.button("Save PNG…", self.save_all, tip="Save the verdict and these charts as one picture")
-        self.state.changed.connect(self._take_change)
+        self.state.changed.connect(self.refresh)
 
     def arrange(self, controls: list[QWidget], above_charts: QWidget | None = None) -> None:
         """A subclass calls this last."""
+        self._profile_widgets = [self._verdict, self.chooser, *controls]
         bar = widgets.row(self.chooser, *controls, None, self.save)
         top = widgets.column(self._verdict, bar, *filter(None, [above_charts]), margins=(12, 10, 12, 4), spacing=9)
         layout = widgets.column(top, self.grid, margins=(0, 1, 0, 0))
@@ -67,25 +64,14 @@ class ProfilePanel(ChartPanel):
     def show_subject(self, subject: Subject) -> None:
         """For a subclass's own widgets."""
 
-    def set_in_view(self, in_view: bool) -> None:
-        super().set_in_view(in_view)
-        self._take_change()
-
-    def figure_maker(self, key: str) -> FigureMaker:
-        kept: list[tuple[object, Figure]] = []
-
-        def make(view: ChartView) -> Job[Figure]:
-            # Zooming needs no new figure.
-            basis = self._charts[key], view.log_x, view.log_y, bool(view.clip_outliers)
-            if not kept or kept[0][0] != basis:
-                kept[:] = [(basis, (yield from self._charts[key](view)))]
-            return kept[0][1]
-
-        return make
+    def other_sections(self) -> list[Section]:
+        """For a subclass's charts that are not the profile's."""
+        return []
 
     def contents(self, keys: list[str]) -> Contents:
-        assert self._shown
-        charts, is_whole = {key: self._charts[key] for key in keys}, len(keys) == len(self._charts)
+        if not self._shown or not self._own.keys() >= set(keys):
+            return super().contents(keys)
+        charts, is_whole = {key: self._own[key] for key in keys}, len(keys) == len(self._own)
         contents = profile_contents(self._shown, charts, self.group.view, with_tree=self._name == "pipeline")
         return contents if is_whole else contents._replace(headers=())
 
@@ -103,17 +89,23 @@ class ProfilePanel(ChartPanel):
     def _choose_device(self, index: int) -> None:
         self.state.change(device=self._choices[index])
 
-    def _take_change(self) -> None:
-        """A panel that is out of sight lets go of its charts, and catches up when it is shown."""
-        subject = self.state.subject if self.is_in_view else None
-        if subject is self._shown:
-            return
-        self._shown = subject
-        self._charts = PROFILE_PANELS[self._name].charts(subject) if subject else {}
-        excuse = PROFILE_PANELS[self._name].excuse(subject.diagnosis.device) if subject else ""
-        self.grid.show_sections([("", list(self._charts))] if self._charts else [], excuse)
-        self.grid.redraw()
-        self.save.setEnabled(bool(self._charts))
+    def refresh(self) -> None:
+        if (self.state.subject if self.is_in_view else None) is not self._shown:
+            self.rebuild()
+
+    def rebuild(self, new_data: bool = False) -> None:
+        subject = self._shown = self.state.subject if self.is_in_view else None
+        self._own = PROFILE_PANELS[self._name].charts(subject) if subject else {}
+        excuse = (
+            PROFILE_PANELS[self._name].excuse(subject.diagnosis.device)
+            if subject
+            else "These logs hold no reading yet."
+        )
+        others = self.other_sections() if self.is_in_view else []
+        self.show_board(Board([Section("CPU" * bool(others), self._own), *others], excuse), new_data)
+        if self.is_in_view:
+            for widget in self._profile_widgets:
+                widget.setVisible(subject is not None)
         if subject:
             self._show_controls(subject)
             self.show_subject(subject)

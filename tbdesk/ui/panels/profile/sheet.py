@@ -1,19 +1,18 @@
 """A profile as a saved picture: its verdict, perhaps its tree, and charts."""
 
 from collections.abc import Callable
-from functools import partial
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from tbdesk.figures.figure import Figure
-from tbdesk.figures.profile.building import Charts, Subject
+from tbdesk.figures.board import Charts
+from tbdesk.figures.profile.building import Subject
 from tbdesk.figures.profile.tree import op_cards
-from tbdesk.model.pausing import Job, finish
 from tbdesk.model.text import printable
+from tbdesk.ui.charts.board_sheet import saved_chart
 from tbdesk.ui.charts.pens import Ink, Medium
 from tbdesk.ui.charts.plot import chart_font
-from tbdesk.ui.charts.saving import Contents, Header, SavedChart
+from tbdesk.ui.charts.saving import Contents, Header
 from tbdesk.ui.panels.profile.diagram import Diagram
 from tbdesk.workspace.charts import ChartView
 
@@ -42,11 +41,7 @@ class _Sentence:
 def profile_contents(
     subject: Subject, charts: Charts, view_of: Callable[[str], ChartView], with_tree: bool
 ) -> Contents:
-    def figure(make: Callable[[ChartView], Job[Figure]], view: ChartView) -> Figure:
-        return finish(make(view))
-
     diagnosis, cards = subject.diagnosis, op_cards(subject.diagnosis) if with_tree else []
     headers: list[Header] = [_Sentence(f"Device {diagnosis.device.id}. {diagnosis.verdict.sentence}")]
-    views = {title: view_of(title) for title in charts}
-    saved = [SavedChart(partial(figure, make, views[title]), views[title]) for title, make in charts.items()]
+    saved = [saved_chart(make, view_of(title)) for title, make in charts.items()]
     return Contents(saved, headers + [Diagram(cards)] * bool(cards))

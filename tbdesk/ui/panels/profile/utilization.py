@@ -1,21 +1,55 @@
-"""The CPU panel."""
+"""The Utilization panel: a profile's CPU use, and what nvidia-smi logged."""
+
+from typing import BinaryIO
 
 from PySide6.QtWidgets import QComboBox
 
+from tbdesk.analysis.policies import named
+from tbdesk.figures.board import Section
+from tbdesk.figures.jobs.gpus import gpu_sections
 from tbdesk.figures.profile.building import Subject
+from tbdesk.model.jobs import GpuLog
 from tbdesk.tables.profiles import cpu_columns
+from tbdesk.ui.charts.exports import DataWriter
+from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.panels.profile.base import ProfilePanel
 from tbdesk.ui.workbench import Workbench
 
 
-class CpuPanel(ProfilePanel):
+class UtilizationPanel(ProfilePanel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "cpu", 2, cpu_columns)
+        self._logs: list[tuple[str, GpuLog]] = []
+        bench.data_changed.connect(self.refresh)
         self.top = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.top.setAccessibleName("Ops to show")
         self.top.activated.connect(lambda index: self.state.change(top=index or None))
         stacked = self.switch("stacked", "Stacked", "Stack the ops, so that the top is their sum")
         self.arrange([self.top, stacked, self.switch("per_worker", "Per worker", "Divide each op by its workers")])
+
+    def refresh(self) -> None:
+        logs = named(self.bench.snapshot, GpuLog) if self.is_in_view else []
+        if logs != self._logs:
+            has_only_grown, self._logs = [name for name, _ in logs] == [name for name, _ in self._logs], logs
+            self.rebuild(has_only_grown)
+        else:
+            super().refresh()
+
+    def other_sections(self) -> list[Section]:
+        return gpu_sections(self._logs)
+
+    def data_writer(self, keys: list[str]) -> DataWriter:
+        """The two kinds make no one table: the CPU's charts give theirs, and any others the GPUs'."""
+        sections = self.board.sections[1:]
+        logs = [entry for entry, section in zip(self._logs, sections, strict=True) if section.charts.keys() & set(keys)]
+
+        def write(suffix: str, file: BinaryIO, report: Report) -> None:
+            from tbdesk.tables.frames import write_frame
+            from tbdesk.tables.job_frames import gpus_frame
+
+            write_frame(gpus_frame(logs), suffix, file)
+
+        return write if logs else super().data_writer(keys)
 
     def show_subject(self, subject: Subject) -> None:
         count, top = sum(one.cpu is not None for one in subject.diagnosis.activities), subject.options.top or 0

@@ -1,0 +1,39 @@
+"""A panel's charts in sections, for the window and the command line alike."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from tbdesk.figures.figure import Figure
+from tbdesk.model.pausing import Job
+from tbdesk.workspace.charts import ChartView
+
+Charts = dict[str, Callable[[ChartView], Job[Figure]]]
+"""By title, which no other chart of the panel has."""
+
+
+class Form(NamedTuple):
+    """How a section's charts are laid out. Between the two heights, they share the panel's."""
+
+    columns: int
+    lowest: int
+    highest: int
+
+
+class Section(NamedTuple):
+    name: str
+    charts: Charts
+    form: Form | None = None
+    axis: str | None = ""
+    """Charts with the same one zoom together in x. "" is the panel's; with None, each has its own."""
+
+
+class Board(NamedTuple):
+    sections: Sequence[Section] = ()
+    excuse: str = ""
+    """Why there is no chart."""
+    table: list[list[str]] | None = None
+    """Figures to show above them. The first row is the heading."""
+
+    @property
+    def charts(self) -> Charts:
+        return {title: make for section in self.sections for title, make in section.charts.items()}

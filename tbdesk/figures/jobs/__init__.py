@@ -1,0 +1,1 @@
+"""The charts of schedules, of their jobs' throughput, and of memory traces and GPUs."""

@@ -1,0 +1,65 @@
+"""A view for an ArrayModel."""
+
+from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtWidgets import QAbstractItemView, QTableView
+
+from tbdesk.ui import widgets
+from tbdesk.ui.models.arrays import ArrayModel
+from tbdesk.ui.models.rows import Index, Role
+
+_SAMPLED, _PADDING = 24, 26
+
+
+class ArrayTable(QTableView):
+    chosen = Signal(int)
+    """The user has moved to this row."""
+
+    def __init__(self, name: str, model: ArrayModel) -> None:
+        super().__init__()
+        widgets.style_list(self, name)
+        self._model, self._is_following = model, False
+        self.setProperty("card", True)
+        self.setModel(model)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
+        self.horizontalHeader().setStretchLastSection(True)
+        self.clicked.connect(lambda index: self.chosen.emit(index.row()))
+
+    def fit_columns(self, widest: int = 190, extra: int = 0) -> None:
+        """By a few rows from all over. `extra` is room in each heading for a sort arrow."""
+        model, measure = self._model, self.fontMetrics().horizontalAdvance
+        for column, (title, _) in enumerate(model.headers):
+            texts = (
+                model.cell(row, column, Role.DisplayRole)
+                for row in (*range(0, model.size, 1 + model.size // _SAMPLED), model.size - 1)
+                if row >= 0
+            )
+            width = max([measure(title) + 6 + extra, *(measure(text or "") for text in texts)])
+            self.setColumnWidth(column, min(width + _PADDING, widest))
+
+    def show_row(self, row: int | None, scroll: bool = True) -> None:
+        """Selects it without a signal."""
+        self._is_following = True
+        self.setAutoScroll(False)
+        across = self.horizontalScrollBar().value()
+        index = QModelIndex() if row is None else self._model.index(row, max(0, self.currentIndex().column()))
+        self.setCurrentIndex(index)
+        if (
+            scroll
+            and row is not None
+            and not 0 <= self.rowViewportPosition(row) < self.viewport().height() - self.rowHeight(row)
+        ):
+            self.scrollTo(index, QAbstractItemView.ScrollHint.PositionAtCenter)
+        self.horizontalScrollBar().setValue(across)
+        self.setAutoScroll(True)
+        self._is_following = False
+        self.viewport().update()
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        # Getting the focus makes the first row current, but selects nothing.
+        if not self._is_following and current.isValid() and self.selectionModel().isSelected(current):
+            self.chosen.emit(current.row())

@@ -1,0 +1,54 @@
+"""The base of the panels whose charts are a board."""
+
+from tbdesk.figures.board import Board, Charts
+from tbdesk.figures.figure import Figure
+from tbdesk.model.pausing import Job
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.board_sheet import board_contents
+from tbdesk.ui.charts.canvas import FigureMaker
+from tbdesk.ui.charts.saving import Contents
+from tbdesk.ui.panels.chart_panel import ChartPanel
+from tbdesk.ui.workbench import Workbench
+from tbdesk.workspace.charts import ChartView
+
+
+class BoardPanel(ChartPanel):
+    """A subclass provides `data_writer`, and `refresh` to call `show_board`."""
+
+    def __init__(self, bench: Workbench, name: str, columns: int | None = None) -> None:
+        super().__init__(bench, name, f"Charts of the {name} panel", columns)
+        self.board = Board()
+        self.charts: Charts = {}
+        self.save = widgets.button("Save PNG…", self.save_all, tip="Save all of this panel’s charts as one picture")
+        self.save.setEnabled(False)
+
+    def refresh(self) -> None:
+        """Called when the panel comes into view or leaves it. Out of sight, it should let go of its board."""
+
+    def set_in_view(self, in_view: bool) -> None:
+        super().set_in_view(in_view)
+        self.refresh()
+
+    def show_board(self, board: Board, new_data: bool = False) -> None:
+        self.board, self.charts = board, board.charts
+        sections = [section for section in board.sections if section.charts]
+        self.group.set_apart({title: one.axis or title for one in sections for title in one.charts if one.axis != ""})
+        forms = {section.name: section.form for section in sections if section.form}
+        self.grid.show_sections([(section.name, list(section.charts)) for section in sections], board.excuse, forms)
+        self.grid.redraw(new_data)
+        self.save.setEnabled(bool(self.charts))
+
+    def figure_maker(self, key: str) -> FigureMaker:
+        kept: list[tuple[object, Figure]] = []
+
+        def make(view: ChartView) -> Job[Figure]:
+            # Zooming needs no new figure.
+            basis = self.charts[key], view.log_x, view.log_y, bool(view.clip_outliers)
+            if not kept or kept[0][0] != basis:
+                kept[:] = [(basis, (yield from self.charts[key](view)))]
+            return kept[0][1]
+
+        return make
+
+    def contents(self, keys: list[str]) -> Contents:
+        return board_contents(self.board, keys, self.group.view)

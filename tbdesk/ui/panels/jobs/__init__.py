@@ -1,0 +1,1 @@
+"""The panels of scheduler logs: Jobs, Throughput and Memory."""

@@ -1,0 +1,160 @@
+"""The Jobs panel."""
+
+from dataclasses import replace
+from functools import partial
+from typing import BinaryIO
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter
+
+from tbdesk.analysis.policies import Policy
+from tbdesk.figures.board import Board
+from tbdesk.figures.jobs.comparison import Comparison, comparison
+from tbdesk.figures.jobs.fields import TITLES, fields_of, identity_of, labels_of, order_of
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.exports import DataWriter
+from tbdesk.ui.charts.saving import Report
+from tbdesk.ui.latest import Latest
+from tbdesk.ui.panels.board_panel import BoardPanel
+from tbdesk.ui.panels.jobs.listing import JobListing
+from tbdesk.ui.panels.jobs.state import JobState
+from tbdesk.ui.panels.panel import Verb, Verbs
+from tbdesk.ui.text_table import TextTable
+from tbdesk.ui.workbench import Workbench
+from tbdesk.workspace.charts import ChartView, Limits
+from tbdesk.workspace.jobs import Colouring, JobField, JobOptions
+
+_NOTHING = Comparison(Board(excuse="Working out the schedule…"), [], {}, None)
+_ROWS_AROUND = 20
+
+
+class JobsPanel(BoardPanel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench, "jobs")
+        self.state = state = JobState.of(bench)
+        self.group.join(state.time_axis)
+        self.shown = _NOTHING
+        self._asked: tuple[list[Policy], JobOptions] | None = None
+        self._latest = Latest(self)
+        self._colourings, self._orders = list[Colouring](), list[JobField]()
+        self.policies = widgets.menu_button("Policies", partial(state.fill_menu, lambda policy: policy.log is not None))
+        self.filter = widgets.filter_box("Filter jobs")
+        self.filter.setToolTip("Part of an id, name, user, state or model, or a regular expression")
+        self.filter.setMinimumWidth(90)
+        self.filter.textChanged.connect(lambda text: state.change(filter=text))
+        self.colouring = widgets.chooser("Colour", lambda index: state.change(colouring=self._colourings[index]))
+        self.order = widgets.chooser("Order", lambda index: state.change(order=self._orders[index], descending=False))
+        self.baseline = widgets.chooser("The policy that the ratios are to", self._choose_baseline, 12)
+        busy = widgets.label("Updating…", "muted")
+        busy.hide()
+        self._latest.slow_changed.connect(busy.setVisible)
+        self.summary = TextTable("Figures of each policy")
+        self.listing = JobListing(state)
+        self.listing.zoom_requested.connect(self._zoom_to_job)
+        split = QSplitter(Qt.Orientation.Horizontal, handleWidth=4)
+        for widget, share in ((self.grid, 2), (self.listing, 1)):
+            split.addWidget(widget)
+            split.setStretchFactor(split.count() - 1, share)
+        split.setSizes([2000, 1000])
+        split.setCollapsible(0, False)
+        bar = widgets.row(self.policies, self.filter, self.colouring, self.order, self.baseline, None, busy, self.save)
+        layout = widgets.column(
+            widgets.column(bar, self.summary, margins=(12, 10, 12, 2), spacing=9), split, margins=(0, 1, 0, 0)
+        )
+        layout.setStretchFactor(split, 1)
+        self.setLayout(layout)
+        self.group.clicked.connect(self._take_click)
+        state.changed.connect(self.refresh)
+
+    def verbs(self) -> Verbs:
+        deselect = {Verb.RESTORE: partial(self.state.select, None)} if self.state.selected else {}
+        return {**deselect, **super().verbs(), Verb.FIND: lambda: widgets.focus_text(self.filter)}
+
+    def refresh(self) -> None:
+        state, before = self.state, self._asked
+        policies = [
+            one._replace(iterations=()) for one in state.policies if one.log is not None and state.is_shown(one)
+        ]
+        options = replace(state.options, cumulative=False, smoothing=0)
+        if not self.is_in_view or (policies, options) == before:
+            return
+        self._asked = policies, options
+        self.filter.setText(options.filter)
+        is_growth = (
+            before is not None
+            and before[1] == options
+            and [one.key for one in before[0]] == [one.key for one in policies]
+        )
+        if before and (before[1].filter, before[1].order, before[1].descending) != (
+            options.filter,
+            options.order,
+            options.descending,
+        ):
+            self.group.change_all(lambda view: replace(view, y=Limits(), typed=False))  # They are other rows now.
+        if not self.charts:
+            self.show_board(_NOTHING.board)
+        self._latest.run(partial(comparison, policies, options), partial(self._show, is_growth), not is_growth)
+
+    def set_in_view(self, in_view: bool) -> None:
+        super().set_in_view(in_view)
+        if not any(policy.log is not None for policy in self.state.policies):  # Let go of what was closed.
+            self._latest.cancel()
+            self._asked = None
+            self._show(False, _NOTHING)
+
+    def data_writer(self, keys: list[str]) -> DataWriter:
+        strips = [self.shown.timelines[key][0] for key in keys if key in self.shown.timelines]
+        chosen = [(one.policy, one.rows) for one in (strips if len(strips) == len(keys) else self.shown.schedules)]
+
+        def write(suffix: str, file: BinaryIO, report: Report) -> None:
+            from tbdesk.tables.frames import write_frame
+            from tbdesk.tables.job_frames import jobs_frame
+
+            write_frame(jobs_frame(chosen), suffix, file)
+
+        return write
+
+    def _show(self, is_growth: bool, shown: Comparison) -> None:
+        self.shown, options = shown, self.state.options
+        self.summary.show_rows(shown.board.table or [])
+        self.show_board(shown.board, is_growth)
+        self.listing.show_schedules(shown.schedules)
+        logs, policies = [one.log for one in shown.schedules], [one.policy for one in shown.schedules]
+        self._colourings = [
+            one
+            for one in Colouring
+            if one in (Colouring.JOB, options.colouring) or any(labels_of(log, one) for log in logs)
+        ]
+        self._orders = [field for field in JobField if any(field in fields_of(log) for log in logs)]
+        widgets.offer(
+            self.colouring, [f"Colour by {one}" for one in self._colourings], self._colourings.index(options.colouring)
+        )
+        order = options.order if options.order in self._orders else order_of(logs[0], options) if logs else None
+        names = [TITLES[field] if field in (JobField.JCT, JobField.GPUS) else field.value for field in self._orders]
+        widgets.offer(self.order, [f"Sort by {name}" for name in names], self._orders.index(order) if order else -1)
+        baseline = policies.index(shown.baseline) if shown.baseline else -1
+        widgets.offer(self.baseline, [f"Baseline: {one.label}" for one in policies], baseline)
+        for widget in (self.order, self.colouring, self.listing):
+            widget.setVisible(bool(logs))
+        self.baseline.setVisible(len(policies) > 1)
+        self.policies.setVisible(not policies or sum(one.log is not None for one in self.state.policies) > 1)
+
+    def _choose_baseline(self, index: int) -> None:
+        self.state.change(baseline=self.shown.schedules[index].policy.key)
+
+    def _take_click(self, title: str, key: str | None) -> None:
+        if title in self.shown.timelines:
+            self.listing.show_policy(self.shown.timelines[title][0].policy.key)
+        if title in self.shown.timelines or identity_of(key) is not None:
+            self.state.select(None if key == self.state.selected else key)
+
+    def _zoom_to_job(self, policy: str, place: int) -> None:
+        for title, (schedule, layer) in self.shown.timelines.items():
+            if schedule.policy.key == policy:
+                first, last = layer.span_of(place)
+                margin = (last - first) / 5 or 1
+                rows = Limits(max(0.5, place + 0.5 - _ROWS_AROUND), min(layer.size, place + _ROWS_AROUND) + 0.5)
+                view = ChartView(
+                    Limits(first - margin, last + margin), rows if layer.size > 2 * _ROWS_AROUND else Limits()
+                )
+                self.group.set_view(title, view)

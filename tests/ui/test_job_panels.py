@@ -1,0 +1,117 @@
+import pandas as pd
+import pytest
+from PySide6.QtCore import QPoint
+
+from tbdesk.demo.scheduling import write_schedules
+from tests.support import wire
+from tests.support.jobs import JOB_DATA, TABLE, written
+from tests.support.places import DATA
+
+
+@pytest.fixture
+def jobs(app, tmp_path):
+    write_schedules(tmp_path / "policies")
+    app.drop(tmp_path / "policies")
+    app.until(lambda: app.panel("throughput") and app.panel("jobs").charts)
+    assert app.window.active_panel() is app.panel("jobs")
+    return app.panel("jobs")
+
+
+def pick(app, box, text):
+    box.setCurrentIndex(index := box.findText(text))
+    box.activated.emit(index)
+    app.settle()
+
+
+def test_a_job_is_selected_everywhere(app, jobs):
+    strip = jobs.grid.charts["Timeline: pack"]
+    app.hover(strip, app.at(strip, 100, 4))
+    assert jobs.grid.readout.table[0][0] == "googlenet_100.salus.400iter.3"
+    app.click(strip, app.at(strip, 100, 4).toPoint())
+    assert (jobs.listing.model.schedule.policy.name, jobs.listing.table.currentIndex().row()) == ("pack", 3)
+    app.window.docks.bring_forward("throughput")
+    app.settle()
+    assert (app.panel("throughput").job.currentText(), app.bench.pinned) == ("3 googlenet_100", "job 3")
+    app.keys("Esc")
+    assert app.bench.pinned is None
+
+
+def test_the_table_sorts_the_timeline_and_zooms_it(app, jobs):
+    table = jobs.listing.table
+    for _ in range(2):
+        app.click(table.horizontalHeader().viewport(), QPoint(table.columnViewportPosition(1) + 20, 9))
+    assert jobs.order.currentText() == "Sort by queuing"
+    assert jobs.grid.charts["Timeline: fifo"].figure.y.names(10) == "0 resnet50_25"
+    app.click(table.viewport(), QPoint(20, table.rowViewportPosition(9) + 5))
+    assert app.bench.pinned == "job 0"
+    app.keys("Up", "Return")
+    assert app.bench.pinned == "job 1"
+    assert len({chart.frame.x[:2] for chart in jobs.grid.charts.values()}) == 1
+    assert jobs.group.view("Jobs waiting").x.is_set and not jobs.group.view("CDF of JCT").x.is_set
+
+
+def test_controls(app, jobs, tmp_path):
+    pick(app, jobs.baseline, "Baseline: srtf")
+    assert [row[-2] for row in jobs.summary.rows[1:]] == ["2.69×", "1.13×", "1.00×"]
+    pick(app, jobs.colouring, "Colour by model")
+    assert len(jobs.grid.charts["Timeline: fifo"].figure.swatches) == 5
+    app.choose(jobs.policies.menu(), "pack")
+    jobs.filter.setText("vgg")
+    app.settle()
+    app.answer_file_dialog(path := tmp_path / "jobs.csv")
+    app.keys("Ctrl+E")
+    app.until(path.exists)
+    assert pd.read_csv(path).groupby("policy")["No"].agg(list).to_dict() == {"fifo": [1, 5, 9], "srtf": [1, 5, 9]}
+    app.answer_file_dialog(path := tmp_path / "jobs.png")
+    app.click(jobs.save)
+    app.until(path.exists)
+
+
+def test_a_growing_log_is_followed(app, tmp_path):
+    app.drop(path := written(tmp_path, TABLE))
+    app.until(lambda: app.panel("jobs").listing.model.size == 5)
+    wire.append(path, b"6,<b>x</b>,1,PENDING,2024-03-01 09:09:00,,\n")
+    app.until(lambda: app.panel("jobs").listing.model.size == 6)
+    assert app.panel("jobs").grid.charts["Timeline: jobs.csv"].frame.x.high > 540
+
+
+def test_only_a_lone_table_is_asked_about_and_only_once(start, tmp_path):
+    path = written(tmp_path, TABLE.replace("submit_time", "arrived").replace("2024-03-01", "01/03/2024"))
+    app = start()
+    app.drop(tmp_path)
+    assert app.window.questions.dialog is None
+    app.drop(path)
+    dialog = app.window.questions.dialog
+    assert not dialog.read.isEnabled()
+    pick(app, dialog.boxes["submit"], "arrived")
+    app.click(dialog.read)
+    app.until(lambda: app.window.questions.dialog)
+    dialog = app.window.questions.dialog
+    assert not dialog.read.isEnabled() and "is 2024-01-03 09:00:00" in dialog.orders[False].text()
+    dialog.orders[True].click()
+    app.click(dialog.read)
+    app.until(lambda: app.panel("jobs") and app.panel("jobs").listing.model.size == 5)
+    app.window.close()
+    app = start()
+    app.drop(path)
+    app.until(lambda: app.panel("jobs").listing.model.size == 5)
+    assert app.window.questions.dialog is None
+
+
+def test_gpus_join_the_utilization_panel(app):
+    app.drop(JOB_DATA / "gpu")
+    panel = app.panel("cpu")
+    assert app.window.active_panel() is panel and not panel.chooser.isVisible()
+    assert list(panel.charts) == ["GPU load (%)", "GPU memory", "GPU power (W)"]
+    app.drop(DATA / "minddata/even")
+    app.until(lambda: app.panel("pipeline"))
+    app.window.docks.bring_forward("cpu")
+    app.settle()
+    assert {"GPU memory", "Process memory"} < panel.charts.keys() and panel.chooser.isVisible()
+
+
+def test_memory_comes_to_the_front(app):
+    app.drop(JOB_DATA / "memory")
+    (chart,) = app.window.active_panel().grid.charts.values()
+    app.hover(chart, app.at(chart, 2, 3e9))
+    assert app.panel("memory").grid.readout.table[1] == ["Peak 3.18 GiB", "3.18016 GiB"]
