@@ -1,4 +1,4 @@
-"""The demo's logs: a small sweep that is really trained, and an input pipeline that is really profiled."""
+"""The demo's logs: a sweep that is really trained, a pipeline that is really profiled, and a simulated scheduler."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tbdesk import __version__
 from tbdesk.demo.input_pipeline import write_profile
+from tbdesk.demo.scheduling import write_schedules
 from tbdesk.demo.training import RECIPES, train
 from tbdesk.writers import SummaryWriter
 
@@ -22,6 +23,7 @@ def write_demo(folder: str) -> None:
         with SummaryWriter(run, filename_suffix=_SUFFIX) as writer:
             train(recipe, writer)
     write_profile(Path(folder, "profiler"))
+    write_schedules(Path(folder, "scheduler"))
 
 
 def cached_demo(cache: str) -> str:

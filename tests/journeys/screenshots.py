@@ -37,10 +37,16 @@ def main():
         screen.screen().crop(box).save(IMAGES / "window.png", optimize=True)
         screen.do("key", "ctrl+w")
         screen.drop(DATA / "minddata" / "slow-second-of-concat")
-        screen.point(box[0] + 505, box[1] + 48)
+        screen.point(box[0] + 545, box[1] + 48)
         screen.do("click", 1)
         time.sleep(1)
         screen.screen().crop(box).save(IMAGES / "pipeline.png", optimize=True)
+        screen.do("key", "ctrl+w")
+        screen.drop(demo / "scheduler")
+        time.sleep(1)
+        screen.point(box[0] + 640, box[1] + 535)
+        time.sleep(1)
+        screen.screen().crop(box).save(IMAGES / "jobs.png", optimize=True)
 
 
 if __name__ == "__main__":
