@@ -113,5 +113,12 @@ class Kernel(Protocol):
         Returns the rows. Making a string of each field takes several times as long as pandas needs for everything.
         """
 
+    def scan_traces(self, chunk: Buffer, rows: Buffer, /) -> tuple[int, int]:
+        """Take sound debug events that are a time and a trace from the front of `chunk`; return the bytes and rows.
+
+        A row is four int32 (where the record starts, the tensor's content starts and ends, and the payload ends) and
+        the time. Two records that agree but for time and content are the same op's, so protobuf need decode only one.
+        """
+
     def release_memory(self) -> None:
         """Hand freed memory back to the system, where the allocator would keep it."""

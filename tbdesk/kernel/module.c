@@ -4,6 +4,7 @@
 #include "fields.h"
 #include "framing.h"
 #include "integers.h"
+#include "traces.h"
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -170,6 +171,22 @@ static PyObject *parse_fields(PyObject *module, PyObject *args) {
     return rows < 0 ? PyErr_NoMemory() : PyLong_FromSsize_t(rows);
 }
 
+static PyObject *scan_traces(PyObject *module, PyObject *args) {
+    Py_buffer chunk, rows;
+    size_t taken = 0, count = 0;
+    (void)module;
+    if (!PyArg_ParseTuple(args, "y*w*", &chunk, &rows)) return NULL;
+    if (chunk.len <= INT32_MAX) {
+        Bytes bytes = {chunk.buf, (size_t)chunk.len};
+        PyThreadState *state = release_for(chunk.len);
+        count = find_traces(bytes, rows.buf, (size_t)rows.len / 24, &taken);
+        regain(state);
+    }
+    PyBuffer_Release(&chunk);
+    PyBuffer_Release(&rows);
+    return Py_BuildValue("nn", (Py_ssize_t)taken, (Py_ssize_t)count);
+}
+
 static PyObject *release_memory(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
 #ifdef __GLIBC__
@@ -190,6 +207,7 @@ static PyMethodDef functions[] = {
     {"parse_decimals", parse_decimals, METH_VARARGS, NULL},
     {"find_fields", find_fields, METH_VARARGS, NULL},
     {"parse_fields", parse_fields, METH_VARARGS, NULL},
+    {"scan_traces", scan_traces, METH_VARARGS, NULL},
     {"release_memory", release_memory, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -1,0 +1,10 @@
+/* The records of a debugger dump's graph execution traces. interface.py says what this does. */
+#ifndef TBDESK_TRACES_H
+#define TBDESK_TRACES_H
+
+#include "bytes.h"
+
+/* `rows` has room for `room` rows of four int32s and a double. Sets `taken` to the bytes used; returns the rows. */
+size_t find_traces(Bytes chunk, uint8_t *rows, size_t room, size_t *taken);
+
+#endif
