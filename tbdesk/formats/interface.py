@@ -39,7 +39,8 @@ class Format(NamedTuple):
     """For the files of a folder."""
     claims_content: Callable[[bytes], bool]
     """For a file opened by itself, given its first SNIFF_SIZE bytes."""
-    reader: Callable[[str, Advice], FileReader]
+    reader: Callable[[str, str, Advice], FileReader]
+    """Takes the real path, and the name under which it was found."""
     assemble: Callable[[str, str, str, Sequence[Any]], Dataset]
     """Takes a key, a name, a label, and the contents of one folder's files in order of name."""
     describe: Callable[[Sequence[Any]], list[Finding]]
@@ -48,3 +49,5 @@ class Format(NamedTuple):
     """Whether a file that is opened by itself brings along the one of the second name, from beside it."""
     claims_text: Callable[[Head], bool] | None = None
     """For text files, compressed or not, in a folder or alone. Such files are read again when the advice changes."""
+    name_decides: bool = False
+    """Even for a file opened by itself, as its content is like another format's."""

@@ -26,7 +26,7 @@ def _claims_text(head: Head) -> bool:
     return recognise(head) is not None
 
 
-def _reader(path: str, advice: Advice) -> FileReader:
+def _reader(path: str, name: str, advice: Advice) -> FileReader:
     from tbdesk.formats.job_dialects import choose
     from tbdesk.formats.lines.reader import LineReader
 

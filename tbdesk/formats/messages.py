@@ -42,7 +42,7 @@ def build_messages(
                 field.oneof_index = _oneof_index(message, qualifier[0].removeprefix("oneof:"))
     for name, members in (enums or {}).items():
         outer, _, own_name = name.rpartition(".")
-        enum = messages[outer].enum_type.add(name=own_name)
+        enum = (messages[outer] if outer else file).enum_type.add(name=own_name)
         for member, number in members.items():
             enum.value.add(name=member, number=number)
     classes = message_factory.GetMessages([file], descriptor_pool.DescriptorPool())

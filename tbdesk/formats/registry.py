@@ -5,8 +5,9 @@ from tbdesk.formats.interface import Format
 from tbdesk.formats.job_logs import JOB_LOGS
 from tbdesk.formats.lines.parser import Head
 from tbdesk.formats.minddata.format import MINDDATA
+from tbdesk.formats.tfdbg.format import TFDBG
 
-FORMATS: tuple[Format, ...] = (EVENTS, MINDDATA, JOB_LOGS)
+FORMATS: tuple[Format, ...] = (EVENTS, MINDDATA, TFDBG, JOB_LOGS)
 
 
 def by_name(name: str) -> Format | None:

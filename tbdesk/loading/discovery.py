@@ -157,7 +157,8 @@ class _Walk:
             raise OSError("it is a pipe or a device, not a file")
         name = os.path.basename(self._root)
         with local.open_file(self._real_root) as file:
-            known = registry.by_content(file.read(SNIFF_SIZE)) or registry.by_name(name)
+            named = registry.by_name(name)
+            known = named if named and named.name_decides else registry.by_content(file.read(SNIFF_SIZE)) or named
         if not (known := known or text_format(self._real_root, True, self._advice)):
             self._other_files += 1
             return

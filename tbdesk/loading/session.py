@@ -217,7 +217,7 @@ class Session:
         # Newest first, since those are the runs shown first.
         for path, found in sorted(inventory.files.items(), key=lambda item: -item[1].status.modified_ns):
             if (file := self._files.get(path)) is None or file.format is not found.format:
-                file = self._files[path] = LogFile(path, found.format, found.status, self._advice)
+                file = self._files[path] = LogFile(path, found, self._advice)
                 if opened.searched:
                     self._mark_growing(file)
             elif file.status != found.status:

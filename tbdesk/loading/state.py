@@ -3,23 +3,22 @@
 import os
 import time
 
-from tbdesk.formats.interface import Advice, Format, Reading
+from tbdesk.formats.interface import Advice, Reading
 from tbdesk.loading.discovery import Found, Inventory
 from tbdesk.loading.polling import Poller
 from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import Survey
 from tbdesk.storage.compression import plain_name
-from tbdesk.storage.local import Status
 
 GRACE_SECONDS = 30.0
 """How long a file may be gone before its data goes too."""
 
 
 class LogFile:
-    def __init__(self, path: str, known: Format, status: Status, advice: Advice) -> None:
+    def __init__(self, path: str, found: Found, advice: Advice) -> None:
         self.path = path
-        self.format = known
-        self.reader = known.reader(path, advice)
+        self.format, status = found.format, found.status
+        self.reader = found.format.reader(path, found.name, advice)
         self.status = status
         self.reading: Reading | None = None
         self.failure: Problem | None = None

@@ -41,7 +41,7 @@ def test_compressed_files_are_known_by_content_and_followed(tmp_path, packer):
     )
     packed = packer.compress(MEMORY.encode())
     path = written(tmp_path / "b", packed + packed[:40], "trace")
-    reader = JOB_LOGS.reader(str(path), Answers)
+    reader = JOB_LOGS.reader(str(path), "", Answers)
     reading = reader.read(local.status(path), bool)
     assert len(reading.contents) >= 30_000 and "is cut off at byte" in reading.problems[-1].message
     wire.append(path, packed[40:])
@@ -66,7 +66,7 @@ def test_the_plain_copy_wins(tmp_path):
 @pytest.mark.parametrize("text", [MEMORY, TABLE + TABLE.partition("\n")[2] * 900], ids=["memory", "table"])
 def test_growing_by_any_pieces_ends_as_reading_at_once(tmp_path, text):
     rng, path, at = random.Random(0), written(tmp_path, text[:500]), 500
-    reader = JOB_LOGS.reader(str(path), Answers)
+    reader = JOB_LOGS.reader(str(path), "", Answers)
     while at < len(text):
         wire.append(path, text[at : (at := at + rng.randrange(1, 40_000))].encode())
         while not (reading := reader.read(local.status(path), lambda: rng.random() < 0.5)).caught_up:
@@ -76,7 +76,7 @@ def test_growing_by_any_pieces_ends_as_reading_at_once(tmp_path, text):
 
 def test_an_export_that_is_written_again_is_read_again(tmp_path):
     text = TABLE + TABLE.partition("\n")[2] * 900
-    reader = JOB_LOGS.reader(str(path := written(tmp_path, text)), Answers)
+    reader = JOB_LOGS.reader(str(path := written(tmp_path, text)), "", Answers)
     reader.read(local.status(path), bool)
     path.write_text(text.replace(",8,PENDING", ",6,PENDING", 1) + "\n")
     assert reader.read(local.status(path), bool).contents.gpus[4] == 6

@@ -81,7 +81,7 @@ EVENTS = Format(
     description="TensorBoard event files (*tfevents*) and MindSpore summaries (events.out.events.summary.*)",
     claims_name=_claims_name,
     claims_content=_claims_content,
-    reader=lambda path, advice: EventFileReader(path),
+    reader=lambda path, name, advice: EventFileReader(path),
     assemble=_assemble,
     describe=_describe,
 )

@@ -33,7 +33,7 @@ class EventFileReader:
 
     def read(self, status: local.Status, enough: Callable[[], bool]) -> Reading:
         with local.open_file(self._path) as file, Window(file, status.size) as window:
-            if self._may_be_mended(status) or not self._stream.still_applies(window):
+            if self._stream.may_be_mended(self._status, status) or not self._stream.still_applies(window):
                 self._start_over()
             self._status = status
             for offset, payload in self._stream.read(window, self._skim, enough):
@@ -42,14 +42,6 @@ class EventFileReader:
         if (segment := self._builder.build()) is not self._segments[-1]:
             self._segments = (*self._finished, segment)
         return Reading(self._segments, self._problems(), stream.position, stream.caught_up, stream.damaged)
-
-    def _may_be_mended(self, status: local.Status) -> bool:
-        """A damaged file that was replaced or rewritten, rather than added to, may differ anywhere."""
-        known = self._status
-        if known is None or not self._stream.damaged:
-            return False
-        rewritten = status.size == known.size and status.modified_ns != known.modified_ns
-        return status.identity != known.identity or (rewritten and not self._stream.ends_in_zeros)
 
     def _skim(self, chunk: memoryview, offset: int, file_size: int) -> int:
         return self._builder.columns.scan(chunk, offset, file_size)

@@ -71,6 +71,13 @@ class Appender:
             if not self._pending:
                 _unflushed.discard(self)
 
+    def sync(self) -> None:
+        """Flush, and wait until the disk has it."""
+        with self._own_lock():
+            self.flush()
+            if self._file:
+                os.fsync(self._file.fileno())
+
     def close(self) -> None:
         with self._own_lock():
             try:

@@ -6,6 +6,7 @@ from tbdesk.formats.tfrecord.framing import payload_size
 from tbdesk.formats.tfrecord.gaps import MAX_LISTED, Cause, Gap, Gaps, make_gap, places_to_watch
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, Kernel, mask
 from tbdesk.model.problem import Problem
+from tbdesk.storage.local import Status
 from tbdesk.storage.window import Window
 
 Skim = Callable[[memoryview, int, int], int]
@@ -60,6 +61,13 @@ class RecordStream:
     def problems(self, path: str) -> list[Problem]:
         tail = self._damaged_tail()
         return self._gaps.problems(path, self._size) + ([tail.problem(path, self._size)] if tail else [])
+
+    def may_be_mended(self, known: Status | None, status: Status) -> bool:
+        """A damaged file that was replaced or rewritten, rather than added to, may differ anywhere."""
+        if known is None or not self.damaged:
+            return False
+        rewritten = status.size == known.size and status.modified_ns != known.modified_ns
+        return status.identity != known.identity or (rewritten and not self.ends_in_zeros)
 
     def still_applies(self, window: Window) -> bool:
         """Whether the file still begins with what was read. If not, it needs a new stream."""

@@ -1,0 +1,1 @@
+"""The dumps of TensorFlow's debugger, tfdbg2."""
