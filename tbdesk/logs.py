@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
+from tbdesk.analysis.debug.history import dumps_in
 from tbdesk.analysis.policies import named, policies
 from tbdesk.loading.session import Session
 from tbdesk.model.jobs import GpuLog, MemoryTrace
@@ -103,6 +104,18 @@ class Logs:
         from tbdesk.tables.job_frames import gpus_frame
 
         return gpus_frame(named(self._snapshot, GpuLog))
+
+    def executions(self) -> pd.DataFrame:
+        """From debugger dumps: a row for each eager op and function call."""
+        from tbdesk.tables.debug_frames import executions_frame
+
+        return executions_frame(dumps_in(self._snapshot))
+
+    def traces(self) -> pd.DataFrame:
+        """From debugger dumps: a row for each tensor that was computed inside a graph."""
+        from tbdesk.tables.debug_frames import traces_frame
+
+        return traces_frame(dumps_in(self._snapshot))
 
     def _device_frame(
         self, columns_of: Callable[[Device], Iterable[profiles.Columns]], names: Sequence[str]

@@ -1,6 +1,8 @@
 """Fills, on the loader's thread, the caches that the GUI thread is about to need."""
 
 from tbdesk.analysis.bottleneck import diagnoses
+from tbdesk.analysis.debug.findings import findings_of
+from tbdesk.analysis.debug.history import dumps_in, history_of
 from tbdesk.analysis.memory import memory_figures
 from tbdesk.analysis.policies import named
 from tbdesk.analysis.restarts import history
@@ -23,3 +25,5 @@ def prepare(snapshot: Snapshot) -> None:
             _ = diagnosis.timeline.throughput
     for _, trace in named(snapshot, MemoryTrace):
         memory_figures(trace)
+    for dump in dumps_in(snapshot.settled()):
+        findings_of(history_of(dump))

@@ -17,6 +17,7 @@ COMMANDS = {
     "plot": "save charts as PNG, SVG or PDF",
     "profile": "sum up a MindData profile, and name its bottleneck",
     "jobs": "compare scheduling policies; sum up iteration, memory and GPU logs",
+    "debug": "find the first NaN or infinity in a debugger dump, and its source line",
     "bench": "measure how fast a file's records are read",
 }
 

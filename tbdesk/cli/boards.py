@@ -1,12 +1,14 @@
-"""The panels of job logs, for `tbdesk plot`."""
+"""The panels of job logs and dumps, for `tbdesk plot`."""
 
 import argparse
 import re
 
+from tbdesk.analysis.debug.history import dumps_in, history_of, usual_dump
 from tbdesk.analysis.policies import named, policies
 from tbdesk.cli.console import Failure
 from tbdesk.cli.job_report import choose_baseline
 from tbdesk.figures.board import Board
+from tbdesk.figures.debug import debug_board
 from tbdesk.figures.jobs.comparison import comparison
 from tbdesk.figures.jobs.gpus import gpu_sections
 from tbdesk.figures.jobs.memory import memory_board
@@ -15,7 +17,13 @@ from tbdesk.model.jobs import GpuLog, MemoryTrace
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.workspace.jobs import Colouring, JobField, JobOptions
 
-BOARDS = {"jobs": "job log", "throughput": "iteration log", "memory": "memory trace", "gpu": "nvidia-smi log"}
+BOARDS = {
+    "jobs": "job log",
+    "throughput": "iteration log",
+    "memory": "memory trace",
+    "gpu": "nvidia-smi log",
+    "debugger": "debugger dump",
+}
 """What each needs."""
 
 
@@ -47,6 +55,8 @@ def board_of(name: str, snapshot: Snapshot, options: argparse.Namespace) -> Boar
         return memory_board(traces)
     if name == "gpu" and (logs := [entry for entry in named(snapshot, GpuLog) if is_wanted(entry[0])]):
         return Board(gpu_sections(logs, smoothing), "these logs hold no reading")
+    if name == "debugger" and (dumps := [dump for dump in dumps_in(snapshot) if is_wanted(dump.name)]):
+        return debug_board(history_of(usual_dump(dumps)), by_time=options.x == "relative")
     return None
 
 

@@ -26,7 +26,12 @@ def run(arguments: Sequence[str]) -> int:
         print(json.dumps(_as_json(snapshot), allow_nan=False))
     elif parts := [
         lines
-        for lines in (_as_text(snapshot) if snapshot.runs else [], _profile_lines(snapshot), *_job_lines(snapshot))
+        for lines in (
+            _as_text(snapshot) if snapshot.runs else [],
+            _profile_lines(snapshot),
+            *_job_lines(snapshot),
+            _dump_lines(snapshot),
+        )
         if lines
     ]:
         print("\n\n".join(map("\n".join, parts)))
@@ -41,6 +46,7 @@ def _as_json(snapshot: Snapshot) -> dict[str, Any]:
             for profile in snapshot.of(Profile)
         },
         **_job_kinds(snapshot),
+        "debug": _dumps(snapshot),
         "problems": [
             {"path": encodable(problem.path), "message": problem.message, "offset": problem.offset}
             for problem in snapshot.problems
@@ -67,6 +73,27 @@ def _job_lines(snapshot: Snapshot) -> list[list[str]]:
     from tbdesk.cli.job_report import report
 
     return report(snapshot)
+
+
+def _dumps(snapshot: Snapshot) -> dict[str, Any]:
+    if _is_plain(snapshot):
+        return {}
+    from tbdesk.analysis.debug.history import dumps_in, history_of
+    from tbdesk.tables.debug_summaries import summary
+
+    return {dump.name: summary(history_of(dump)) for dump in dumps_in(snapshot)}
+
+
+def _dump_lines(snapshot: Snapshot) -> list[str]:
+    if _is_plain(snapshot):
+        return []
+    from tbdesk.analysis.debug import history, wording
+
+    found = [(dump.name, history.history_of(dump)) for dump in history.dumps_in(snapshot)]
+    pairs = [
+        (f"Debug dump {name}: {wording.recorded_text(one)}", f"  {wording.verdict(one)[0]}") for name, one in found
+    ]
+    return [printable(line) for pair in pairs for line in pair]
 
 
 def _device(device: Device) -> dict[str, Any]:

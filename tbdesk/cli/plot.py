@@ -18,6 +18,7 @@ from tbdesk.figures.figure import Figure
 from tbdesk.figures.profile.building import Subject
 from tbdesk.figures.profile.panels import PROFILE_PANELS, fitting_panel
 from tbdesk.figures.scalars import scalar_figure, sections
+from tbdesk.model.debug import DebugFolder
 from tbdesk.model.jobs import GpuLog, JobFolder
 from tbdesk.model.pausing import finish
 from tbdesk.model.profile import Profile
@@ -53,8 +54,8 @@ def _fitting(
     is_open = panel is None and not any(run.points for run in snapshot.runs)
     if panel in PROFILE_PANELS or (is_open and snapshot.of(Profile)):
         return _profile_contents, ["relative", "step", "index", "batch"]
-    if panel in BOARDS or (is_open and snapshot.of(JobFolder)):
-        return _board_contents, ["relative"]
+    if panel in BOARDS or (is_open and any(map(snapshot.of, (JobFolder, DebugFolder)))):
+        return _board_contents, ["relative", *["index"] * (panel == "debugger" or not snapshot.of(JobFolder))]
     return _scalar_contents, list(XAxis)
 
 

@@ -1,4 +1,4 @@
-"""The demo's logs: a sweep that is really trained, a pipeline that is really profiled, and a simulated scheduler."""
+"""The demo's logs: a real sweep, pipeline profile and NaN, and a simulated scheduler."""
 
 import os
 import shutil
@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tbdesk import __version__
+from tbdesk.demo.debug_dump import write_dump
 from tbdesk.demo.input_pipeline import write_profile
 from tbdesk.demo.scheduling import write_schedules
 from tbdesk.demo.training import RECIPES, train
@@ -24,6 +25,7 @@ def write_demo(folder: str) -> None:
             train(recipe, writer)
     write_profile(Path(folder, "profiler"))
     write_schedules(Path(folder, "scheduler"))
+    write_dump(Path(folder, "debug"))
 
 
 def cached_demo(cache: str) -> str:

@@ -11,17 +11,20 @@ HUES = SLOTS_PER_DASH - 1
 """The slots before the grey one."""
 PALE = -2
 """For waiting, and for whatever must stay in the background."""
+ALARM = -3
 
 
 def colour(slot: int, dark: bool) -> str:
     if slot == PALE:
         return "#565c68" if dark else "#c6cad1"
+    if slot == ALARM:
+        return "#ff7070" if dark else "#d1242f"
     return (_ON_DARK if dark else _ON_LIGHT)[slot % SLOTS_PER_DASH]
 
 
 def dashes(slot: int) -> tuple[float, ...]:
     """Lengths in pixels, on and off in turn; none for a solid line."""
-    return () if slot == PALE else _DASHES[slot // SLOTS_PER_DASH % len(_DASHES)]
+    return () if slot < 0 else _DASHES[slot // SLOTS_PER_DASH % len(_DASHES)]
 
 
 def hue_slot(number: int) -> int:

@@ -116,6 +116,10 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("Fill the Panel with the &Chart", "", Verb.MAXIMISE),
         Command("&Back to All Charts", "Esc", Verb.RESTORE),
         None,
+        Command("&Next Bad Tensor", "F3", Verb.NEXT),
+        Command("Pre&vious Bad Tensor", "Shift+F3", Verb.PREVIOUS),
+        Command("Go to &Origin", "Ctrl+G", Verb.ORIGIN),
+        None,
         Command("&Refresh Now", "F5", lambda window: window.bench.session.refresh(), _has_sources),
         Command(
             "&Pause Following",

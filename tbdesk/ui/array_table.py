@@ -1,6 +1,7 @@
 """A view for an ArrayModel."""
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from tbdesk.ui import widgets
@@ -13,11 +14,15 @@ _SAMPLED, _PADDING = 24, 26
 class ArrayTable(QTableView):
     chosen = Signal(int)
     """The user has moved to this row."""
+    entered_row = Signal(QModelIndex)
+    """By the keyboard. Qt's `activated` also comes with a click on some desktops."""
 
     def __init__(self, name: str, model: ArrayModel) -> None:
         super().__init__()
         widgets.style_list(self, name)
         self._model, self._is_following = model, False
+        self.excuse = ""
+        """Why it is empty, when it is."""
         self.setProperty("card", True)
         self.setModel(model)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -57,6 +62,21 @@ class ArrayTable(QTableView):
         self.setAutoScroll(True)
         self._is_following = False
         self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._model.size:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(self.palette().placeholderText().color())
+                painter.drawText(
+                    self.viewport().rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.excuse
+                )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space) and self.currentIndex().isValid():
+            self.entered_row.emit(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
 
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)

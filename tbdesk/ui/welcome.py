@@ -15,7 +15,9 @@ from tbdesk.ui.theme import icon
 
 _WIDTH = 600
 _MOST_EXPLAINED = 5
-_INVITATION = "Event files, profiles, scheduler and GPU logs, at any depth.\nNothing is imported, uploaded or changed."
+_INVITATION = (
+    "Event files, profiles, debugger dumps and scheduler logs, at any depth.\nNothing is imported, uploaded or changed."
+)
 
 
 class Welcome(QScrollArea):

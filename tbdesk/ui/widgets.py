@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QMessageBox,
     QPushButton,
+    QSplitter,
     QTableView,
     QToolButton,
     QVBoxLayout,
@@ -158,6 +159,22 @@ def _filled(
         else:
             layout.addLayout(item)
     return layout
+
+
+def splitter(across: bool, *shares: tuple[QWidget, int], gap: int = 8) -> QSplitter:
+    split = QSplitter(Qt.Orientation.Horizontal if across else Qt.Orientation.Vertical, handleWidth=gap)
+    for index, (widget, share) in enumerate(shares):
+        split.addWidget(widget)
+        split.setStretchFactor(index, share)
+    split.setSizes([1000 * share for _, share in shares])
+    split.setCollapsible(0, False)
+    return split
+
+
+def holder(layout: QBoxLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
 
 
 def popup_menu(parent: QWidget, place: QPoint, fill: Callable[[QMenu], None]) -> None:

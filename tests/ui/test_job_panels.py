@@ -31,9 +31,12 @@ def test_a_job_is_selected_everywhere(app, jobs):
     assert (jobs.listing.model.schedule.policy.name, jobs.listing.table.currentIndex().row()) == ("pack", 3)
     app.window.docks.bring_forward("throughput")
     app.settle()
-    assert (app.panel("throughput").job.currentText(), app.bench.pinned) == ("3 googlenet_100", "job 3")
+    assert (app.panel("throughput").job.currentText(), app.panel("throughput").group.selected) == (
+        "3 googlenet_100",
+        "job 3",
+    )
     app.keys("Esc")
-    assert app.bench.pinned is None
+    assert jobs.group.selected is None
 
 
 def test_the_table_sorts_the_timeline_and_zooms_it(app, jobs):
@@ -43,9 +46,9 @@ def test_the_table_sorts_the_timeline_and_zooms_it(app, jobs):
     assert jobs.order.currentText() == "Sort by queuing"
     assert jobs.grid.charts["Timeline: fifo"].figure.y.names(10) == "0 resnet50_25"
     app.click(table.viewport(), QPoint(20, table.rowViewportPosition(9) + 5))
-    assert app.bench.pinned == "job 0"
+    assert jobs.group.selected == "job 0"
     app.keys("Up", "Return")
-    assert app.bench.pinned == "job 1"
+    assert jobs.group.selected == "job 1"
     assert len({chart.frame.x[:2] for chart in jobs.grid.charts.values()}) == 1
     assert jobs.group.view("Jobs waiting").x.is_set and not jobs.group.view("CDF of JCT").x.is_set
 

@@ -36,7 +36,10 @@ def pick(app, box, index):
 def test_the_panels_open_together_on_one_time_axis(app, folder):
     app.drop(folder)
     queue = app.window.active_panel()
-    assert (queue, queue.headline.text()) == (app.panel("device-queue"), "Device 1: Map (id 3) is the bottleneck")
+    assert (queue, queue.verdict.headline.text()) == (
+        app.panel("device-queue"),
+        "Device 1: Map (id 3) is the bottleneck",
+    )
     chart = first_chart(queue)
     whole = chart.frame.x[:2]
     assert first_chart(front(app, "cpu")).frame.x[:2] == whole
@@ -58,7 +61,7 @@ def test_choosing_and_overlaying_devices_and_batches_as_x(app, folder):
     app.drop(folder)
     queue = app.panel("device-queue")
     pick(app, queue.chooser, 0)
-    assert "training loop" in front(app, "cpu").headline.text()
+    assert "training loop" in front(app, "cpu").verdict.headline.text()
     front(app, "device-queue")
     app.click(queue.overlay)
     pick(app, queue.x_axis, 1)
@@ -74,7 +77,7 @@ def test_ranks_in_folders_of_their_own_are_overlaid(app, tmp_path):
     app.drop(tmp_path)
     queue = app.panel("device-queue")
     app.click(queue.overlay)
-    assert (queue.headline.text()[:9], labels(first_chart(queue))) == ("Device 1:", ["Device 0", "Device 1"])
+    assert (queue.verdict.headline.text()[:9], labels(first_chart(queue))) == ("Device 1:", ["Device 0", "Device 1"])
     assert first_chart(queue).figure.layers[1].nearest(1.5, 0).value >= 30
 
 
@@ -112,7 +115,7 @@ def test_what_was_dropped_last_is_shown(app, logs):
     app.drop(logs)
     assert app.window.active_panel() is app.panel("scalars")
     app.drop(RECORDED / "slow-source")
-    assert app.window.active_panel().headline.text().startswith("Generator")
+    assert app.window.active_panel().verdict.headline.text().startswith("Generator")
     app.keys("Ctrl+W")
     app.until(lambda: not app.window.docks.available)
 
@@ -122,7 +125,7 @@ def test_saving_a_panel_and_its_data(app, tmp_path):
     edit_json(folder / PIPELINE, lambda document: document["op_info"][0].update(op_type="<b>x</b>"))
     app.drop(tmp_path)
     panel = front(app, "pipeline")
-    assert panel.headline.text().startswith("<b>x</b> (id 0)")
+    assert panel.verdict.headline.text().startswith("<b>x</b> (id 0)")
     app.answer_file_dialog(png := tmp_path / "a.png")
     app.click(panel.save)
     app.until(png.exists)

@@ -129,8 +129,9 @@ class Canvas(QWidget):
 
     def _paint_emphasis(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
         key = self.group.bench.highlighted
+        key = self.group.selected if key in (None, self.group.bench.pinned) else key
         if figure.picker:
-            for own_key in {key, self.group.bench.pinned}:
+            for own_key in {key, self.group.selected}:
                 if own_key and (outline := figure.picker.outline(frame, own_key)):
                     finish(paint_shape(painter, outline, self._ink()))
         if key is None or len(figure.layers) < 2:
@@ -139,7 +140,7 @@ class Canvas(QWidget):
             own = [layer for layer in figure.layers if layer.key == key]
             self._emphasis = key, [shape for layer in own for shape in (*layer.shapes(frame), *layer.marks(frame))]
         if self._emphasis[1] and (
-            len(figure.layers) > _MOST_UNVEILED or (figure.has_legend and key == self.group.bench.pinned)
+            len(figure.layers) > _MOST_UNVEILED or (figure.has_legend and key == self.group.selected)
         ):
             veil, box = QColor(self.group.bench.theme.card), frame.box
             veil.setAlphaF(0.6)

@@ -46,9 +46,19 @@ class ChartGroup(QObject):
         self._named_axes: dict[str, SharedAxis] = {}
         self._apart: dict[str, SharedAxis] = {}
         self.is_panning = False
+        self._selected: str | None = None
         self.axis = SharedAxis(self)
         """Its limits are those that were zoomed to last. While linked, they are every chart's."""
         self._listen(self.axis)
+
+    @property
+    def selected(self) -> str | None:
+        """The key that stands out while the pointer is on nothing else."""
+        return self._selected or self.bench.pinned
+
+    def select(self, key: str | None) -> None:
+        self._selected = key
+        self.cursor_moved.emit()
 
     def cursor(self, key: str) -> float | None:
         return self._apart.get(key, self.axis).cursor

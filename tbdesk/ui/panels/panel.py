@@ -22,6 +22,9 @@ class Verb(Enum):
     FIT = auto()
     MAXIMISE = auto()
     RESTORE = auto()
+    NEXT = auto()
+    PREVIOUS = auto()
+    ORIGIN = auto()
 
 
 Verbs = Mapping[Verb, Callable[[], object]]

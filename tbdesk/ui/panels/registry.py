@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
+from tbdesk.analysis.debug.history import dumps_in
 from tbdesk.figures.profile.panels import fitting_panel
 from tbdesk.model.jobs import GpuLog, IterationLog, JobFolder, JobLog, MemoryTrace
 from tbdesk.model.profile import Profile
 from tbdesk.model.snapshot import Snapshot
+from tbdesk.ui.panels.debugger.panel import DebuggerPanel
 from tbdesk.ui.panels.jobs.memory import MemoryPanel
 from tbdesk.ui.panels.jobs.schedules import JobsPanel
 from tbdesk.ui.panels.jobs.throughput import ThroughputPanel
@@ -59,5 +61,6 @@ PANELS = (
     PanelKind("jobs", "Jobs", JobsPanel, _has(JobLog), fits=_has_own_jobs),
     PanelKind("throughput", "Throughput", ThroughputPanel, _has(IterationLog)),
     PanelKind("memory", "Memory", MemoryPanel, _has(MemoryTrace)),
+    PanelKind("debugger", "Debugger", DebuggerPanel, lambda snapshot: bool(dumps_in(snapshot.settled()))),
     PanelKind("problems", "Problems", ProblemsPanel, lambda snapshot: bool(snapshot.problems), opens_by_itself=False),
 )

@@ -30,7 +30,8 @@ class JobListing(QWidget):
         header.setSortIndicatorShown(True)
         header.sectionClicked.connect(self._sort)
         self.table.chosen.connect(self._choose)
-        self.table.activated.connect(lambda index: self.zoom_requested.emit(self._key, index.row()))
+        for signal in (self.table.doubleClicked, self.table.entered_row):
+            signal.connect(lambda index: self.zoom_requested.emit(self._key, index.row()))
         state.selection_changed.connect(self._show_selection)
         self.setLayout(widgets.column(self.policy, self.table, margins=(0, 6, 12, 12), spacing=6))
 

@@ -4,9 +4,6 @@ from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter
-
 from tbdesk.analysis.policies import Policy
 from tbdesk.figures.board import Board
 from tbdesk.figures.jobs.comparison import Comparison, comparison
@@ -51,12 +48,7 @@ class JobsPanel(BoardPanel):
         self.summary = TextTable("Figures of each policy")
         self.listing = JobListing(state)
         self.listing.zoom_requested.connect(self._zoom_to_job)
-        split = QSplitter(Qt.Orientation.Horizontal, handleWidth=4)
-        for widget, share in ((self.grid, 2), (self.listing, 1)):
-            split.addWidget(widget)
-            split.setStretchFactor(split.count() - 1, share)
-        split.setSizes([2000, 1000])
-        split.setCollapsible(0, False)
+        split = widgets.splitter(True, (self.grid, 2), (self.listing, 1), gap=4)
         bar = widgets.row(self.policies, self.filter, self.colouring, self.order, self.baseline, None, busy, self.save)
         layout = widgets.column(
             widgets.column(bar, self.summary, margins=(12, 10, 12, 2), spacing=9), split, margins=(0, 1, 0, 0)
@@ -65,6 +57,7 @@ class JobsPanel(BoardPanel):
         self.setLayout(layout)
         self.group.clicked.connect(self._take_click)
         state.changed.connect(self.refresh)
+        state.selection_changed.connect(lambda: self.group.select(state.selected))
 
     def verbs(self) -> Verbs:
         deselect = {Verb.RESTORE: partial(self.state.select, None)} if self.state.selected else {}

@@ -45,7 +45,6 @@ class JobState(QObject):
             self.changed.emit()
 
     def select(self, key: str | None) -> None:
-        self._bench.pin(key)
         if key != self.selected:
             self.selected = key
             self.selection_changed.emit()

@@ -73,4 +73,5 @@ class ThroughputPanel(BoardPanel):
         return write
 
     def _show_selection(self) -> None:
+        self.group.select(self.state.selected)
         self.job.setCurrentIndex(self._jobs.index(self.state.selected) if self.state.selected in self._jobs else 0)

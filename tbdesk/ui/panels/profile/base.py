@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import BinaryIO
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFrame, QPushButton, QWidget
+from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
 
 from tbdesk.figures.board import Board, Charts, Section
 from tbdesk.figures.profile.building import Subject
@@ -18,6 +17,7 @@ from tbdesk.ui.charts.saving import Contents, Report
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.profile.sheet import profile_contents
 from tbdesk.ui.panels.profile.state import ProfileState
+from tbdesk.ui.verdict import VerdictBox
 from tbdesk.ui.workbench import Workbench
 
 
@@ -36,20 +36,14 @@ class ProfilePanel(BoardPanel):
         self.chooser.setMinimumWidth(self.fontMetrics().horizontalAdvance("Device 00") + 40)
         self.chooser.setMaximumWidth(320)
         self.chooser.activated.connect(self._choose_device)
-        self.headline, self.evidence = widgets.label(role="heading"), widgets.label()
-        for text in (self.headline, self.evidence):
-            text.setWordWrap(True)
-            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._verdict = QFrame()
-        self._verdict.setProperty("role", "verdict")
-        self._verdict.setLayout(widgets.column(self.headline, self.evidence, margins=(12, 8, 12, 9), spacing=2))
+        self.verdict = VerdictBox()
         self.state.changed.connect(self.refresh)
 
     def arrange(self, controls: list[QWidget], above_charts: QWidget | None = None) -> None:
         """A subclass calls this last."""
-        self._profile_widgets = [self._verdict, self.chooser, *controls]
+        self._profile_widgets = [self.verdict, self.chooser, *controls]
         bar = widgets.row(self.chooser, *controls, None, self.save)
-        top = widgets.column(self._verdict, bar, *filter(None, [above_charts]), margins=(12, 10, 12, 4), spacing=9)
+        top = widgets.column(self.verdict, bar, *filter(None, [above_charts]), margins=(12, 10, 12, 4), spacing=9)
         layout = widgets.column(top, self.grid, margins=(0, 1, 0, 0))
         layout.setStretchFactor(self.grid, 1)
         self.setLayout(layout)
@@ -112,10 +106,8 @@ class ProfilePanel(BoardPanel):
 
     def _show_controls(self, subject: Subject) -> None:
         verdict, devices = subject.diagnosis.verdict, self.state.devices
-        self.headline.setText(
-            printable(f"Device {subject.diagnosis.device.id}: " * (len(self.state.peers) > 1) + verdict.headline)
-        )
-        self.evidence.setText(printable(verdict.evidence[:1].upper() + verdict.evidence[1:]))
+        device = f"Device {subject.diagnosis.device.id}: " * (len(self.state.peers) > 1)
+        self.verdict.say(device + verdict.headline, verdict.evidence[:1].upper() + verdict.evidence[1:])
         self._choices = [(profile.key, device.id) for profile, device in devices]
         several = len({profile for profile, _ in devices}) > 1
         names = [

@@ -1,0 +1,58 @@
+"""Which tensors a table lists."""
+
+from collections.abc import Callable
+from enum import Enum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk.analysis.debug import wording
+from tbdesk.analysis.debug.findings import Alert
+from tbdesk.analysis.debug.history import History
+from tbdesk.analysis.reduction import Indices
+from tbdesk.model.debug import Value
+
+
+class Scope(Enum):
+    ALL = "All tensors"
+    EAGER = "Eager executions"
+    GRAPH = "Graph traces"
+    BAD = "NaN or ∞ only"
+
+
+def listed(history: History, scope: Scope, alert: Alert | None, words: list[Callable[[str], bool]]) -> Indices:
+    """Each of `words` must be found in one of a tensor's columns."""
+    sites = [
+        scope not in (Scope.EAGER, Scope.GRAPH) or site.is_eager == (scope is Scope.EAGER) for site in history.sites
+    ]
+    values = [
+        (scope is not Scope.BAD or bool(value.is_bad)) and (alert is None or alert.is_in(value))
+        for value in history.values
+    ]
+
+    def of_sites(chosen: list[bool]) -> NDArray[np.bool_]:
+        return np.array(chosen, np.bool_).take(history.site_codes)
+
+    def of_values(chosen: list[bool]) -> NDArray[np.bool_]:
+        return np.array(chosen, np.bool_).take(history.value_codes)
+
+    kept = of_sites(sites) & of_values(values)
+    for matches in words:
+        sites = [
+            any(map(matches, (site.op_type, wording.output_text(site), wording.graph_text(history, site), site.device)))
+            for site in history.sites
+        ]
+        values = [
+            any(
+                matches(text(value))
+                for text in (_spelled_out, wording.health_text, wording.dtype_text, wording.shape_text)
+            )
+            for value in history.values
+        ]
+        kept &= of_sites(sites) | of_values(values)
+    return np.flatnonzero(kept)
+
+
+def _spelled_out(value: Value) -> str:
+    """No keyboard has ∞."""
+    return wording.health_text(value).replace("∞", "inf").replace("−", "-")

@@ -1,0 +1,167 @@
+"""Source text from a log, highlighted, with one line marked."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFontDatabase,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTextCharFormat,
+    QTextCursor,
+    QTextFormat,
+    QTextLayout,
+)
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
+
+from tbdesk.model.text import printable
+from tbdesk.ui.workbench import Workbench
+
+_LONGEST_LINE, _MOST_LINES = 500, 6000
+_COLOURS = {
+    "Comment": ("#6a737d", "#8b949e"),
+    "String": ("#0a6640", "#7ed6a2"),
+    "Keyword": ("#a626a4", "#d2a8ff"),
+    "Word": ("#a626a4", "#d2a8ff"),
+    "Number": ("#9a5b00", "#f0b030"),
+    "Builtin": ("#0b6e99", "#79c0ff"),
+    "Function": ("#1f4fc4", "#8ab4ff"),
+    "Class": ("#1f4fc4", "#8ab4ff"),
+    "Decorator": ("#9a5b00", "#f0b030"),
+}
+"""On light and on dark, by a part of Pygments' name for the token."""
+
+
+class Listing(NamedTuple):
+    text: str
+    first: int
+    """The number of its first line."""
+    spans: list[list[tuple[int, int, str]]]
+    """For each line: start and length as Qt counts them, and a key of the colours."""
+
+
+def highlighted(lines: list[str], around: int) -> Listing:
+    """Slow; any thread may call it. Of a very long file, only the part around that line is kept."""
+    from pygments.lexers.python import PythonLexer
+
+    first = max(0, min(around - _MOST_LINES // 2, len(lines) - _MOST_LINES))
+    shown = lines[first : first + _MOST_LINES]
+    text = "\n".join(printable(line.rstrip("\r\n").expandtabs(4)[:_LONGEST_LINE]) for line in shown)
+    spans: list[list[tuple[int, int, str]]] = [[]]
+    column = 0
+    for _, token, value in PythonLexer().get_tokens_unprocessed(text + "\n"):
+        kind = next((part for part in token if part in _COLOURS), None)
+        for index, piece in enumerate(value.split("\n")):
+            if index:
+                spans.append([])
+                column = 0
+            length = len(piece) if piece.isascii() else len(piece.encode("utf-16-le")) // 2
+            spans[-1] += [(column, length, kind)] if kind and length else []
+            column += length
+    return Listing(text, first + 1, spans)
+
+
+class _Gutter(QWidget):
+    def __init__(self, view: "SourceView") -> None:
+        super().__init__(view)
+        self._view = view
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._view.paint_numbers(painter)
+
+
+class SourceView(QPlainTextEdit):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(readOnly=True, tabChangesFocus=True)
+        self._bench = bench
+        self._listing = Listing("", 1, [])
+        self._coloured: set[int] = set()
+        self.line: int | None = None
+        self._gutter = _Gutter(self)
+        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        font.setPointSizeF(max(8, self.font().pointSizeF() - 0.5))
+        self.setFont(font)
+        self.setAccessibleName("Source")
+        self.setProperty("role", "card")
+        self.setAcceptDrops(False)
+        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.setTextInteractionFlags(
+            Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
+        )
+        self.updateRequest.connect(self._colour_what_shows)
+        bench.theme_changed.connect(self._mark_line)
+
+    def show_listing(self, listing: Listing | None, line: int | None, excuse: str = "") -> None:
+        listing = listing or Listing("", 1, [])
+        self.setPlaceholderText(excuse)
+        if listing is not self._listing:
+            self._listing = listing
+            self.setPlainText(listing.text)
+        self.line = (
+            line if line is not None and listing.text and 0 <= line - listing.first < self.blockCount() else None
+        )
+        digits = len(str(listing.first + self.blockCount())) + 2
+        self.setViewportMargins(self.fontMetrics().horizontalAdvance("0") * digits * bool(listing.text), 0, 0, 0)
+        self._place_gutter()
+        self._mark_line()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_gutter()
+        if self.line is not None and event.oldSize().height() != event.size().height():
+            self._mark_line()
+
+    def paint_numbers(self, painter: QPainter) -> None:
+        theme = self._bench.theme
+        for index, top, height in self._in_view():
+            number = index + self._listing.first
+            painter.setPen(QColor(theme.text if number == self.line else theme.faint))
+            painter.drawText(QRect(0, top, self._gutter.width() - 6, height), Qt.AlignmentFlag.AlignRight, str(number))
+
+    def _place_gutter(self) -> None:
+        inside = self.contentsRect()
+        self._gutter.setGeometry(inside.left(), inside.top(), self.viewportMargins().left(), self.viewport().height())
+
+    def _in_view(self) -> list[tuple[int, int, int]]:
+        """Each line's index, top and height."""
+        found, block = [], self.firstVisibleBlock()
+        while (
+            block.isValid()
+            and (box := self.blockBoundingGeometry(block).translated(self.contentOffset())).top() < self.height()
+        ):
+            found.append((block.blockNumber(), round(box.top()), round(box.height())))
+            block = block.next()
+        return found
+
+    def _mark_line(self) -> None:
+        marks = []
+        if self.line is not None:
+            mark = QTextEdit.ExtraSelection()
+            mark.cursor = QTextCursor(self.document().findBlockByNumber(self.line - self._listing.first))
+            mark.format.setBackground(QColor(self._bench.theme.selection))
+            mark.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
+            marks.append(mark)
+            self.setTextCursor(mark.cursor)
+            self.centerCursor()
+        self.setExtraSelections(marks)
+        self._coloured.clear()
+        self._colour_what_shows()
+
+    def _colour_what_shows(self) -> None:
+        """Only that, since a highlighter would call into Python for each of thousands of lines."""
+        self._gutter.update()
+        for index, _, _ in self._in_view():
+            if index in self._coloured or index >= len(self._listing.spans):
+                continue
+            self._coloured.add(index)
+            block, ranges = self.document().findBlockByNumber(index), []
+            for start, length, kind in self._listing.spans[index]:
+                own, style = QTextLayout.FormatRange(), QTextCharFormat()
+                style.setForeground(QColor(_COLOURS[kind][self._bench.theme.dark]))
+                own.start, own.length, own.format = start, length, style
+                ranges.append(own)
+            block.layout().setFormats(ranges)
+            self.document().markContentsDirty(block.position(), block.length())
