@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNEL := $(wildcard tbdesk/kernel/*.[ch])
 FUZZ_SECONDS ?= 300
+# In an environment of its own, so that the tests show tbdesk needs none.
+TENSORFLOW := build/tensorflow
 
 .PHONY: run test test-all lint fuzz bench screenshots clean
 
@@ -18,9 +20,10 @@ run: system-run .venv/installed
 test: system-test lint
 	$(BIN)/pytest
 
-# Also emulation, sanitizers and installs into fresh environments.
-test-all: system-test-all test
+# Also emulation, sanitizers, TensorFlow and installs into fresh environments.
+test-all: system-test-all test $(TENSORFLOW)/installed
 	$(BIN)/pytest -m slow
+	TBDESK_TENSORFLOW_PYTHON=$(abspath $(TENSORFLOW))/bin/python $(BIN)/pytest -k tensorflow_reads
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -31,8 +34,8 @@ lint: .venv/installed-dev
 fuzz: system-run .venv/installed-dev
 	$(BIN)/python -m tests.kernel.sanitized $(FUZZ_SECONDS)
 
-bench: system-test .venv/installed-dev
-	$(BIN)/python -m tests.benchmarks $(ONLY)
+bench: system-test .venv/installed-dev $(TENSORFLOW)/installed
+	TBDESK_TENSORFLOW_PYTHON=$(abspath $(TENSORFLOW))/bin/python $(BIN)/python -m tests.benchmarks $(ONLY)
 
 screenshots: system-test .venv/installed-dev
 	$(BIN)/python -m tests.journeys.screenshots
@@ -43,6 +46,11 @@ clean:
 system-%:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tbdesk needs Python 3.11 or later; set PYTHON=")'
 	@$(PYTHON) packaging/system_packages.py $*
+
+$(TENSORFLOW)/installed:
+	$(PYTHON) -m venv $(TENSORFLOW)
+	$(TENSORFLOW)/bin/pip install --quiet tensorflow-cpu crcmod platformdirs pytest
+	@touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -5,7 +5,7 @@ import re
 
 from tbdesk.analysis.debug.history import dumps_in, history_of, usual_dump
 from tbdesk.analysis.policies import named, policies
-from tbdesk.cli.console import Failure
+from tbdesk.cli.console import Failure, warn
 from tbdesk.cli.job_report import choose_baseline
 from tbdesk.figures.board import Board
 from tbdesk.figures.debug import debug_board
@@ -43,6 +43,8 @@ def board_of(name: str, snapshot: Snapshot, options: argparse.Namespace) -> Boar
         return re.search(options.runs or "", text) is not None
 
     found = [policy for policy in policies(snapshot) if is_wanted(policy.label) and not policy.is_input]
+    if name != "jobs" and options.panel == name and (options.filter or options.sort or options.baseline):
+        warn("--filter, --sort and --baseline are for the jobs panel only")
     smoothing = options.smoothing or 0
     if name == "jobs" and (found := [policy for policy in found if policy.log is not None]):
         order, baseline = options.sort and JobField(options.sort), choose_baseline(found, options.baseline).key

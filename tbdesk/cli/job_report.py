@@ -49,7 +49,11 @@ def report(snapshot: Snapshot, baseline: str | None = None) -> list[list[str]]:
     tables = []
     if found := compared(snapshot):
         entries = [(one.label, job_figures(one.log)) for one in found if one.log is not None]
-        tables.append(comparison_rows(entries, found.index(choose_baseline(found, baseline)), _number, ", s"))
+        tables.append(
+            comparison_rows(
+                entries, found.index(choose_baseline(found, baseline)), lambda seconds, _: _number(seconds), ", s"
+            )
+        )
     steps = [
         [name, f"{one['count']:,}" if one["count"] else "no steps", *map(_number, list(one.values())[2:])]
         for name, one in summaries(snapshot, IterationLog).items()

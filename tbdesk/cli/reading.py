@@ -17,7 +17,7 @@ def parser_for(command: str, description: str, reads_tables: bool = False) -> ar
     parser = argparse.ArgumentParser(f"tbdesk {command}", description=description, allow_abbrev=False)
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a folder or a file")
     parser.add_argument("--strict", action="store_true", help="exit with status 1 if anything could not be read")
-    parser.set_defaults(column=[], dates=None)
+    parser.set_defaults(column=[], dates=None, forget_columns=False)
     if reads_tables:
         add_table_options(parser)
     return parser

@@ -2,7 +2,7 @@
 
 import argparse
 
-from tbdesk.cli.console import warn
+from tbdesk.cli.console import Failure, warn
 from tbdesk.model.answers import Role
 from tbdesk.model.problem import reason
 from tbdesk.model.snapshot import Snapshot
@@ -16,6 +16,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("tables of jobs; both choices are remembered").add_argument
     purpose = f"the column for one of {', '.join(Role)}; no NAME means none"
     add("--column", action="append", default=[], type=_role, metavar="ROLE=NAME", help=purpose)
+    add("--forget-columns", action="store_true", help="drop what is remembered about these tables’ columns")
     add("--dates", choices=list(_ORDERS), help="how to read a date such as 01/02/2024")
 
 
@@ -30,30 +31,40 @@ def _role(text: str) -> tuple[Role, str]:
 
 
 def adviser_for(options: argparse.Namespace) -> Adviser:
-    return Adviser(dict(options.column), _ORDERS.get(options.dates))
+    return Adviser(dict(options.column), _ORDERS.get(options.dates), afresh=options.forget_columns)
 
 
 def remember_what_served(options: argparse.Namespace, snapshot: Snapshot) -> None:
-    """Only a choice with which a table could be read is kept."""
-    if not (options.column or options.dates):
+    """Only a choice with which a table could be read is kept. One that fits no table is a failure."""
+    if not (options.column or options.dates or options.forget_columns):
         return
-    from tbdesk.analysis.policies import named
     from tbdesk.formats.lines.layout import folded
-    from tbdesk.model.jobs import GpuLog, JobLog
+    from tbdesk.model.jobs import GpuLog, JobFolder, JobLog, Unread
 
     roles, has_served = dict(options.column), False
-    logs: list[JobLog | GpuLog] = [log for _, log in named(snapshot, JobLog)]
-    for log in logs + [log for _, log in named(snapshot, GpuLog)]:
-        if not (form := log.form) or not len(log):
-            continue
-        applies = bool(roles) and all(folded(form.roles.get(role, "")) == folded(name) for role, name in roles.items())
-        day_first = _ORDERS.get(options.dates) if form.doubtful_date else None
-        has_served |= applies
+    tables = [
+        part for folder in snapshot.of(JobFolder) for part in folder.parts if isinstance(part, JobLog | GpuLog | Unread)
+    ]
+    forms = [(table.form, not isinstance(table, Unread) and len(table) > 0) for table in tables if table.form]
+    for form, was_read in forms:
+        fits = bool(roles) and all(folded(form.roles.get(role, "")) == folded(name) for role, name in roles.items())
+        has_served |= fits
+        kept = (
+            dict.fromkeys(Role, "") | dict(form.roles) if fits and was_read else {} if options.forget_columns else None
+        )
+        day_first = _ORDERS.get(options.dates) if form.doubtful_date and was_read else None
         try:
-            if applies or day_first is not None:
-                remember(form, dict.fromkeys(Role, "") | dict(form.roles) if applies else None, day_first)
+            if kept is not None or day_first is not None:
+                remember(form, kept, day_first)
         except (Unusable, OSError) as error:
             warn(f"the choice could not be remembered: {reason(error)}")
             return
     if roles and not has_served:
-        warn("--column had no effect: no table with all those columns could be read")
+        present = {folded(name): name for form, _ in forms for name in form.names if name}
+        absent = ", ".join(repr(name) for name in roles.values() if name and folded(name) not in present)
+        raise Failure(
+            f"no table has the column {absent or 'names given'}"
+            + f"; there are {', '.join(list(present.values())[:40])}" * bool(present)
+        )
+    if has_served:
+        warn("these columns are remembered for tables with the same header; --forget-columns undoes that")

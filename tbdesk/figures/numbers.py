@@ -71,16 +71,12 @@ def duration_text(seconds: float, step: float = 0.001) -> str:
     return "-" * (seconds < 0 and bool(parts)) + (" ".join(parts) or "0")
 
 
-def brief_duration(seconds: float) -> str:
-    """`142 s`, `35.2 min`: three digits and one unit, for a table."""
-    for least, size, name in ((72 * 3600, 86400, "d"), (6000, 3600, "h"), (999.5, 60, "min")):
-        if abs(seconds) >= least:
-            return (
-                f"{seconds / size:.3g} {name}"
-                if abs(seconds) < 999 * size
-                else f"{value_text(round(seconds / size))} {name}"
-            )
-    return f"{round(seconds, 3) + 0.0:.3g} s"
+def brief_duration(seconds: float, largest: float = 0) -> str:
+    """`142 s`, `35.2 min`: three digits, in the unit that suits it or the `largest` of its column."""
+    units = ((72 * 3600, 86400, "d"), (6000, 3600, "h"), (999.5, 60, "min"), (0, 1, "s"))
+    size, name = next((size, name) for least, size, name in units if max(abs(seconds), largest) >= least)
+    amount = seconds / size
+    return f"{round(amount, 3) + 0.0:.3g} {name}" if abs(amount) < 999 else f"{value_text(round(amount))} {name}"
 
 
 def stamp_text(seconds: float, clock: Clock) -> str:

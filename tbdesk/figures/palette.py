@@ -28,5 +28,6 @@ def dashes(slot: int) -> tuple[float, ...]:
 
 
 def hue_slot(number: int) -> int:
-    """The slot for the nth of many lines, where grey means something else."""
-    return number % HUES + number // HUES % len(_DASHES) * SLOTS_PER_DASH
+    """The slot for the nth of many lines, where grey and plain dashes mean a total or a limit."""
+    dash = number // HUES % (len(_DASHES) - 1)
+    return number % HUES + (dash + bool(dash)) * SLOTS_PER_DASH

@@ -19,4 +19,10 @@ def by_content(head: bytes) -> Format | None:
 
 
 def by_text(head: Head) -> Format | None:
-    return next((known for known in FORMATS if known.claims_text and known.claims_text(head)), None)
+    for known in FORMATS:
+        try:
+            if known.claims_text and known.claims_text(head):
+                return known
+        except Exception:  # Its reader meets the fault again and lists it, which costs one file instead of the folder.
+            return known
+    return None

@@ -116,8 +116,10 @@ class Kernel(Protocol):
     def scan_traces(self, chunk: Buffer, rows: Buffer, /) -> tuple[int, int]:
         """Take sound debug events that are a time and a trace from the front of `chunk`; return the bytes and rows.
 
-        A row is four int32 (where the record starts, the tensor's content starts and ends, and the payload ends) and
-        the time. Two records that agree but for time and content are the same op's, so protobuf need decode only one.
+        A row is six int32 (where the record starts, the tensor's content starts and ends, and the payload ends; whether
+        the content is a whole tensor; zero), the time, and for a summary a 64-bit fingerprint of all but the time and
+        the counts of signs. Of the records with one fingerprint, protobuf need decode only one. That two differ yet
+        share it is less likely than damage that passes the checksum.
         """
 
     def release_memory(self) -> None:

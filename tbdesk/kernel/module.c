@@ -179,7 +179,7 @@ static PyObject *scan_traces(PyObject *module, PyObject *args) {
     if (chunk.len <= INT32_MAX) {
         Bytes bytes = {chunk.buf, (size_t)chunk.len};
         PyThreadState *state = release_for(chunk.len);
-        count = find_traces(bytes, rows.buf, (size_t)rows.len / 24, &taken);
+        count = find_traces(bytes, rows.buf, (size_t)rows.len / 40, &taken);
         regain(state);
     }
     PyBuffer_Release(&chunk);

@@ -40,6 +40,8 @@ class Form(NamedTuple):
     names: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     roles: Roles
+    recognised: Roles
+    """The roles that it would have had with no answer."""
     doubtful_date: str = ""
     is_of_jobs: bool = True
     """If not, its columns have no roles to choose."""

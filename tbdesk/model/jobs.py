@@ -121,7 +121,7 @@ class GpuLog:
     times: Floats | None
     gpu: Labels
     readings: Mapping[str, Floats]
-    """By nvidia-smi's names, in %, MiB and W; NaN where missing."""
+    """By nvidia-smi's names, in %, MiB, W and °C; NaN where missing."""
     note: str = ""
     form: Form | None = None
 

@@ -1,26 +1,26 @@
 """A view for an ArrayModel."""
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from tbdesk.ui import widgets
 from tbdesk.ui.models.arrays import ArrayModel
-from tbdesk.ui.models.rows import Index, Role
+from tbdesk.ui.models.rows import Role
 
 _SAMPLED, _PADDING = 24, 26
 
 
 class ArrayTable(QTableView):
     chosen = Signal(int)
-    """The user has moved to this row."""
+    """The user has moved to this row. Qt's own signals also come when rows are removed."""
     entered_row = Signal(QModelIndex)
     """By the keyboard. Qt's `activated` also comes with a click on some desktops."""
 
     def __init__(self, name: str, model: ArrayModel) -> None:
         super().__init__()
         widgets.style_list(self, name)
-        self._model, self._is_following = model, False
+        self._model = model
         self.excuse = ""
         """Why it is empty, when it is."""
         self.setProperty("card", True)
@@ -31,7 +31,7 @@ class ArrayTable(QTableView):
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         self.horizontalHeader().setStretchLastSection(True)
-        self.clicked.connect(lambda index: self.chosen.emit(index.row()))
+        self.pressed.connect(lambda index: self.chosen.emit(index.row()))
 
     def fit_columns(self, widest: int = 190, extra: int = 0) -> None:
         """By a few rows from all over. `extra` is room in each heading for a sort arrow."""
@@ -47,7 +47,6 @@ class ArrayTable(QTableView):
 
     def show_row(self, row: int | None, scroll: bool = True) -> None:
         """Selects it without a signal."""
-        self._is_following = True
         self.setAutoScroll(False)
         across = self.horizontalScrollBar().value()
         index = QModelIndex() if row is None else self._model.index(row, max(0, self.currentIndex().column()))
@@ -60,8 +59,13 @@ class ArrayTable(QTableView):
             self.scrollTo(index, QAbstractItemView.ScrollHint.PositionAtCenter)
         self.horizontalScrollBar().setValue(across)
         self.setAutoScroll(True)
-        self._is_following = False
         self.viewport().update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        top = self.rowViewportPosition(row := self.currentIndex().row())
+        if row >= 0 and event.size().height() - self.rowHeight(row) < top < event.oldSize().height():
+            self.show_row(row)  # It was in view, and stays so.
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -73,13 +77,13 @@ class ArrayTable(QTableView):
                 )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space) and self.currentIndex().isValid():
-            self.entered_row.emit(self.currentIndex())
-        else:
-            super().keyPressEvent(event)
+        before = self.currentIndex()
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space) and before.isValid():
+            self.entered_row.emit(before)
+            return
+        super().keyPressEvent(event)
+        if self.currentIndex().row() != before.row():
+            self.chosen.emit(self.currentIndex().row())
 
-    def currentChanged(self, current: Index, previous: Index) -> None:
-        super().currentChanged(current, previous)
-        # Getting the focus makes the first row current, but selects nothing.
-        if not self._is_following and current.isValid() and self.selectionModel().isSelected(current):
-            self.chosen.emit(current.row())
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """A drag would move the selection with no signal."""

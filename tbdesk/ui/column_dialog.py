@@ -62,6 +62,8 @@ class ColumnDialog(QDialog):
         self.read = buttons.addButton("Read", QDialogButtonBox.ButtonRole.AcceptRole)
         self.read.setProperty("role", "primary")
         buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        if form.roles != form.recognised:
+            buttons.addButton("Go by the Names", QDialogButtonBox.ButtonRole.ResetRole).clicked.connect(self._reset)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         title = widgets.label(heading, "heading")
@@ -113,11 +115,18 @@ class ColumnDialog(QDialog):
             button.toggled.connect(self._review)
         return choices
 
+    def _reset(self) -> None:
+        for role, box in self.boxes.items():
+            box.setCurrentIndex(self.form.names.index(name) + 1 if (name := self.form.recognised.get(role)) else 0)
+        self._review()
+
     def _review(self) -> None:
         roles, hint = self.roles, "The choice is remembered."
         lacks_submit = bool(roles) and not roles[Role.SUBMIT]
         if lacks_submit:
             hint = "Choose the column that says when each job was submitted. If there is none, its start will do."
+        elif self.orders and self.day_first is None:
+            hint = "No date in this file tells whether the day or the month comes first. Choose one above."
         elif roles and not roles[Role.START]:
             hint = "With no start, each job is taken to start when it is submitted: an ideal schedule. " + hint
         self.hint.setText(hint)

@@ -19,7 +19,7 @@ from tbdesk.ui.panels.panel import Panel, PanelKind
 from tbdesk.ui.panels.registry import PANELS
 from tbdesk.ui.workbench import Workbench
 
-_SIDE_WIDTH = 300
+_SIDE_WIDTH, _LONE_SIDE_WIDTH = 300, 250
 _TEAR = 24  # How far off its bar a tab must be pulled to float.
 _SIDE, _MAIN = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 
@@ -169,7 +169,9 @@ class Docks(QObject):
         main = [dock for dock in docked if self._window.dockWidgetArea(dock) == _MAIN]
         if not side or not all(dock.kind.at_side for dock in side):
             return
-        width = self._side_width or min(_SIDE_WIDTH, self._window.width() * 3 // 10)
+        width = self._side_width or min(
+            _SIDE_WIDTH if len(side) > 1 else _LONE_SIDE_WIDTH, self._window.width() * 3 // 10
+        )
         widths = [width, self._window.width() - width - 1][: 1 + bool(main)]
         self._window.resizeDocks([side[0], *main[:1]], widths, Qt.Orientation.Horizontal)
         if self._side_width:

@@ -23,10 +23,16 @@ class Questions(QObject):
         self._asked: set[tuple[str, bool]] = set()
         self.dialog: ColumnDialog | None = None
         bench.data_changed.connect(self._ask_next)
+        self.button = widgets.button("Answer…", self.answer_first, "link", "Say how a table is to be read")
+        self.button.hide()
 
     def forget(self, paths: list[str]) -> None:
         """Opening a file again asks again."""
         self._asked = {entry for entry in self._asked if os.path.basename(entry[0]) not in map(os.path.basename, paths)}
+
+    def answer_first(self) -> None:
+        if form := next((part.form for _, part in named(self._bench.snapshot, Unread) if part.form), None):
+            self.ask(form)
 
     def fill_menu(self, menu: QMenu) -> None:
         snapshot = self._bench.snapshot
@@ -50,6 +56,7 @@ class Questions(QObject):
 
     def _ask_next(self) -> None:
         """Only about a file that was opened by itself: a folder may hold any number of tables."""
+        self.button.setVisible(any(part.form for _, part in named(self._bench.snapshot, Unread)))
         sources = self._bench.snapshot.sources
         alone = {source.path for source in sources if not source.survey.folders}
         forms = [
@@ -69,8 +76,7 @@ class Questions(QObject):
         if not accepted:
             self._ask_next()
             return
-        is_changed = {role: name for role, name in dialog.roles.items() if name} != form.roles
-        answer = form, dialog.roles if is_changed else None, dialog.day_first
+        answer = form, dialog.roles if form.is_of_jobs else None, dialog.day_first
         bench.adviser.take(*answer)
         bench.session.take_new_advice()
         bench.arrival_expected.emit()

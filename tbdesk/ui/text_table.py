@@ -17,7 +17,7 @@ class TextTable(QScrollArea):
         self._page = QWidget()
         self._grid = QGridLayout(self._page)
         self._grid.setContentsMargins(12, 6, 12, 6)
-        self._grid.setHorizontalSpacing(16)
+        self._grid.setHorizontalSpacing(11)
         self._grid.setVerticalSpacing(1)
         self.setWidget(self._page)
         for widget in (self._page, self.viewport()):

@@ -34,6 +34,7 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(self.bench, lambda: self.docks.bring_forward("problems"))
         self.setStatusBar(self.status)
         self.questions: Questions = Questions(self, self.bench)
+        self.status.addPermanentWidget(self.questions.button)
         build_menus(self)
         self.bench.arrival_expected.connect(self.docks.expect_arrival)
         # Queued, so that the panels have seen the data by the time that room is shared out among them.

@@ -16,9 +16,9 @@ _MOST_KEPT = 500
 class Adviser:
     """Call it, from any thread, for the answers in force. The file is not read before a table is met."""
 
-    def __init__(self, roles: Roles | None = None, day_first: bool | None = None) -> None:
+    def __init__(self, roles: Roles | None = None, day_first: bool | None = None, afresh: bool = False) -> None:
         self._for_all = Answers(roles=roles or {}, day_first=day_first)
-        self._answers: Answers | None = None
+        self._answers = self._for_all if afresh else None
 
     def __call__(self) -> Answers:
         if (answers := self._answers) is None:
@@ -51,8 +51,10 @@ def parse_roles(columns: Mapping[str, str]) -> dict[Role, str]:
 
 
 def _with(answers: Answers, form: Form, roles: Roles | None, day_first: bool | None) -> Answers:
-    if roles:
-        answers = answers._replace(by_header={**answers.by_header, form.names: dict(roles)})
+    """Empty `roles` forget the earlier ones; None leaves them."""
+    if roles is not None:
+        others = {header: own for header, own in answers.by_header.items() if header != form.names}
+        answers = answers._replace(by_header=others | ({form.names: dict(roles)} if roles else {}))
     if day_first is not None:
         answers = answers._replace(day_first_by_path={**answers.day_first_by_path, form.path: day_first})
     return answers

@@ -1,6 +1,6 @@
 """Every figure in docs/performance.md, each beside its peer in the same run. Linux only.
 
-python -m tests.benchmarks [info] [window] [following] [damage] [profile] [jobs]
+python -m tests.benchmarks [info] [window] [following] [damage] [profile] [jobs] [debug]
 """
 
 import json
@@ -167,10 +167,42 @@ def jobs():
             report_stalls(name, probe(screen, "interaction", name, LOGS / file))
 
 
+def debug():
+    def script(python, what):
+        command = [python, "-m", "tests.benchmarks.big_dump", what, LOGS / "dump"]
+        return json.loads(subprocess.check_output(command, cwd=ROOT, stderr=subprocess.DEVNULL) or "{}")
+
+    if not (done := LOGS / "dump.done").exists():
+        script(sys.executable, "write")
+        done.touch()
+    python = os.environ.get("TBDESK_TENSORFLOW_PYTHON", sys.executable)
+    runs = [(script(sys.executable, "tbdesk"), script(python, "tensorflow")) for _ in range(3)]
+    own, peer = ({key: statistics.median(run[side][key] for run in runs) for key in runs[0][0]} for side in (0, 1))
+    detail = f"{own['seconds']:.2f} s against {peer['seconds']:.1f} s; all of info {timed_info(LOGS / 'dump')[0]:.2f} s"
+    report(
+        "a million traces: faster than DebugDataReader",
+        peer["seconds"] / own["seconds"],
+        "x",
+        at_least=10,
+        detail=detail,
+    )
+    report(
+        "a million traces: peak memory for each",
+        own["bytes"] / 1e6,
+        "B",
+        at_most=200,
+        detail=f"against {peer['bytes'] / 1e6:.0f} B",
+    )
+    with desktop() as screen:
+        found = probe(screen, "interaction", "debug", LOGS / "dump")
+    report("the same in the window", found.pop("bytes") / 1e6, "B", at_most=200)
+    report_stalls("dump", found)
+
+
 if __name__ == "__main__":
     # As an installed copy would be; compiling is no part of a start.
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
-    parts = {part.__name__: part for part in (info, window, following, damage, profile, jobs)}
+    parts = {part.__name__: part for part in (info, window, following, damage, profile, jobs, debug)}
     for part in sys.argv[1:] or parts:
         parts[part]()
     print("Missed: " + "; ".join(misses) if misses else "Every target is met.")

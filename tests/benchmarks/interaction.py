@@ -200,6 +200,20 @@ class Scenarios:
         results["filtering"] = self.measure([partial(panel.filter.setText, "failed")], done)
         return results
 
+    def debug(self):
+        done, before = partial(self.has_drawn, "debugger"), megabytes("VmRSS")
+        results = {"loading": self.measure([partial(self.window.open, [self.path])], done), **self.panning("debugger")}
+        panel = self.window.docks.panel("debugger")
+        bar = panel.table.verticalScrollBar()
+        results["scrolling the table"] = self.measure((partial(bar.setValue, 3 * n) for n in range(100)), done)
+        results["jumping in it"] = self.measure((partial(bar.setValue, 30_000 * n) for n in range(30)), done)
+        results["next bad tensor"] = self.measure([panel.next.click] * 20, done)
+        results["going to the origin"] = self.measure([panel.origin.click], done)
+        results["filtering"] = self.measure(
+            (partial(panel.filter.text.setText, text) for text in ("b", "block_7", "")), done
+        )
+        return results | {"bytes": (megabytes("VmHWM") - before) * 1e6}
+
     def follow(self):
         with tempfile.TemporaryDirectory() as folder:
             (Path(folder) / "sweep").symlink_to(self.path)

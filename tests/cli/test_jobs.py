@@ -62,6 +62,9 @@ def test_columns_are_remembered_for_tables_with_that_header(tmp_path):
     assert tbdesk("jobs", first, "--column", "submit=arrived").returncode == 0
     assert json.loads(tbdesk("jobs", second, "--json").stdout).items() >= FIGURES.items()
     assert len(api.load(second.parent).jobs()) == 5
+    assert "no table has the column 'typo'" in tbdesk("jobs", first, "--column", "end=typo").stderr
+    tbdesk("jobs", first, "--forget-columns")
+    assert tbdesk("jobs", second).returncode == 1
 
 
 def test_the_order_of_dates_is_remembered_for_that_file_only(tmp_path):

@@ -162,3 +162,29 @@ def test_swf_unknowns_and_parts(tmp_path):
     (log,), problems = read(written(tmp_path, text, "log").parent)
     assert figures(log) == {"count": 3, "finished": 2, "mean_queuing_s": 3, "mean_jct_s": 23, "makespan_s": 35}
     assert (log.submit[0], problems) == (1e9, ["line 7 is not 18 numbers, and was skipped"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "JobID,JobName,Submit,ReqTRES,AllocTRES,Start,End\n1,a,b,{0},cpu=4,node=1,cpu=4,gres/gpu=2,node=1,{1},{2}\n",
+        "JobID|JobName|State|Submit|Start|Constraints|End\n1|a|FAILED|{0}|{1}|a100|v100|{2}\n",
+        "JobName|User|Submit|Start|End\na|ann|{0}|{1}|{2}\npython||{1}|{1}|{2}\n",
+        "JobID|Submit|End|Elapsed\n1|{0}|{2}|00:30:00\n",
+        "JobID|Cluster|Submit|Start|End\n5|a|{0}|{1}|{2}\n5|b|{0}|1970-01-01T01:00:00|Unknown\n",
+        "submit,start,end\n20240301100000,20240301101000,20240301104000\n",
+        "submit,start,end\n1709280000,1709280600,1709282400\n1709280000,0,0\n",
+        "submit,start,end\n1709280000000000000,1709280600000000000,1709282400000000000\n",
+    ],
+)
+def test_awkward_exports(tmp_path, text):
+    found = figures(only(written(tmp_path, text.format(*(f"2024-03-01T10:{minute}0:00" for minute in "014")))))
+    assert (found["finished"], found["mean_queuing_s"], found["mean_jct_s"]) == (1, 600, 2400)
+
+
+def test_a_likely_start_column_is_asked_about_rather_than_left_out(tmp_path):
+    path = written(tmp_path, TABLE.replace("start_time", "begin_time"))
+    assert "“begin_time” may say" in read(path)[1][0]
+    assert figures(only(path, roles={Role.START: "begin_time"})) == FIGURES
+    assert only(path, roles={Role.START: ""}).is_ideal
+    assert "start = none" in only(written(tmp_path, TABLE), roles={Role.START: ""}).note

@@ -104,7 +104,7 @@ def test_unrelated_files_are_passed_over_unread(tmp_path, monkeypatch):
         "usage.csv": "step,memory_used\n1,5\n",
         "scores.txt": "91.5%, 88%\n92%, 89%\n",
         "points.txt": "".join(f"{n} {a} {b}\n" for n, (a, b) in enumerate(rng.integers(0, 9999, (99, 2)))),
-        "counts.txt": "".join(f"{n} {n} 1\n" for n in range(99)),
+        "counts.txt": "".join(f"{n} {4000 * n} 4000\n" for n in range(99)),
         "matrix.txt": (" ".join(["0.5"] * 18) + "\n") * 9,
         "train.log": "submitting job\nstep 1, loss 0.5\n",
         "model.ckpt.data-00000-of-00001": rng.bytes(3 << 20),

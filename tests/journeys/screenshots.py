@@ -47,6 +47,11 @@ def main():
         screen.point(box[0] + 640, box[1] + 535)
         time.sleep(1)
         screen.screen().crop(box).save(IMAGES / "jobs.png", optimize=True)
+        screen.do("key", "ctrl+w")
+        screen.drop(demo / "debug")
+        screen.point(box[0] + 100, box[1] + 600)
+        time.sleep(2)
+        screen.screen().crop(box).save(IMAGES / "debugger.png", optimize=True)
 
 
 if __name__ == "__main__":

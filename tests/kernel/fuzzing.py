@@ -14,6 +14,7 @@ from pathlib import Path
 
 from tbdesk import kernel
 from tbdesk.kernel.interface import Field
+from tests.kernel.fuzzing_traces import compare_traces
 from tests.support import wire
 from tests.support.reading import Followed
 
@@ -164,6 +165,7 @@ def main(seconds, first_seed=None):
     with tempfile.TemporaryDirectory() as folder:
         while time.monotonic() < deadline:
             points += compare(seed, Path(folder))
+            compare_traces(seed, Path(folder))
             seed += 1
     print(f"{seed - first:,} files from seed {first}, {points:,} scalars: the readers agree")
 

@@ -37,6 +37,8 @@ def test_the_public_surface_is_listed_in_the_docs():
     for module in (tbdesk, tbdesk.writers):
         for name in module.__all__:
             thing = getattr(module, name)
-            has_own_methods = inspect.isclass(thing) and name not in ("Event", "Summary", "Problem")
+            has_own_methods = inspect.isclass(thing) and not (
+                hasattr(thing, "DESCRIPTOR") or issubclass(thing, int | tuple)
+            )
             members = [member for member in dir(thing) if not member.startswith("_")] if has_own_methods else []
             assert [word for word in (name, *members) if word not in manual] == []

@@ -55,7 +55,7 @@ def test_the_table_sorts_the_timeline_and_zooms_it(app, jobs):
 
 def test_controls(app, jobs, tmp_path):
     pick(app, jobs.baseline, "Baseline: srtf")
-    assert [row[-2] for row in jobs.summary.rows[1:]] == ["2.69×", "1.13×", "1.00×"]
+    assert [row[5] for row in jobs.summary.rows[1:]] == ["2.69×", "1.13×", "1.00×"]
     pick(app, jobs.colouring, "Colour by model")
     assert len(jobs.grid.charts["Timeline: fifo"].figure.swatches) == 5
     app.choose(jobs.policies.menu(), "pack")

@@ -22,9 +22,11 @@ SOURCES = [
     "jobs/unfinished",
     "jobs/sacct/parsable2.txt",
     "jobs/gpu",
+    "tfdbg",
+    "tfdbg/full_tensor",
 ]
-KEYS = ["F", "Esc", "Up", "Down", "Left", "Right", "+", "-", "Shift+Left", "Tab", "End", "F5", "Ctrl+0"]
-MODAL = ("More", "Save", "Open", "Try", "Copy", "Policies")
+KEYS = ["F", "Esc", "Up", "Down", "Left", "Right", "+", "-", "Shift+Left", "Tab", "End", "F5", "Ctrl+0", "F3", "Ctrl+G"]
+MODAL = ("More", "Save", "Open", "Try", "Copy", "Policies", "Answer")
 
 
 @pytest.mark.parametrize("seed", [0, 3])

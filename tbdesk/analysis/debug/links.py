@@ -51,7 +51,10 @@ class Links:
         )
         for code, site in enumerate(history.sites):
             self._codes[site.part, site.graph, site.op_name][site.slot].append(code)
-        self._by_site = np.argsort(history.site_codes, kind="stable").astype(np.int32)
+        # NumPy sorts 16-bit numbers by radix, several times as fast.
+        self._by_site = np.argsort(
+            history.site_codes.astype(np.min_scalar_type(len(history.sites))), kind="stable"
+        ).astype(np.int32)
         self._site_starts = np.r_[0, np.cumsum(np.bincount(history.site_codes, minlength=len(history.sites)))]
         self._sorted_ids: dict[int, tuple[Indices, Indices]] = {}
 

@@ -9,7 +9,7 @@ from tbdesk.model.debug import FileSet, SourceFile
 
 _FRAMEWORK = re.compile(
     r"/(?:tensorflow(?:_core)?/(?:python|_api|compiler|lite)|(?:tf_)?keras/src)/|-packages/(?:tensorflow|(?:tf_)?keras|absl)\w*/"
-    r"|^<frozen |/__autograph_generated_file[^/]*$"
+    r"|(?:^|/)<frozen |/__autograph_generated_file[^/]*$"
 )
 _INSTALLED = re.compile(r"/(?:site|dist)-packages/")
 _STANDARD = re.compile(r"/lib(?:64)?/python[23]\.?\d*/|(?:/Python\d*|conda\d?|/envs/[^/]+)/Lib/", re.IGNORECASE)

@@ -38,6 +38,7 @@ _READINGS = {
     "utilization.gpu": _Reading("GPU load (%)", Axis("% of the time", extent=(0, 100))),
     "memory.used": _Reading("GPU memory", Axis("Memory", Unit.BYTES), 2**20, ("memory.total", "Total")),
     "power.draw": _Reading("GPU power (W)", Axis("Watts"), 1, ("power.limit", "Limit")),
+    "temperature.gpu": _Reading("GPU temperature (°C)", Axis("°C")),
     "utilization.memory": _Reading("GPU memory traffic (%)", Axis("% of the time", extent=(0, 100))),
 }
 

@@ -6,27 +6,40 @@ from tbdesk.analysis import jobs
 
 
 def comparison_rows(
-    entries: Sequence[tuple[str, jobs.JobFigures]], baseline: int, duration: Callable[[float], str], unit: str = ""
+    entries: Sequence[tuple[str, jobs.JobFigures]],
+    baseline: int,
+    duration: Callable[[float, float], str],
+    unit: str = "",
 ) -> list[list[str]]:
-    """A heading, whose cells have two lines, and a row for each policy."""
-    compares = len(entries) > 1
-    heading = ["\nPolicy", "\nJobs", "\nFinished"]
-    heading += [f"{name}\n{kind}{unit}" for name in ("Queuing", "JCT") for kind in jobs.Spread._fields]
-    heading += [f"\nMakespan{unit}", *(f"{name}\nratio" for name in ("Queuing", "JCT", "Makespan") if compares)]
-    rows = [heading]
-    for index, (name, figures) in enumerate(entries):
-        times = [*(figures.queuing or [None] * 3), *(figures.jct or [None] * 3), figures.makespan]
-        ratios = jobs.ratios(figures, entries[baseline][1]) if compares else []
-        rows.append(
+    """A heading, whose cells have two lines, and a row for each policy. `duration` also gets its column's largest."""
+    compares, figures = len(entries) > 1, [one for _, one in entries]
+    ratios = [jobs.ratios(one, figures[baseline]) for one in figures]
+
+    def times(heading: str, values: list[float | None]) -> list[str]:
+        largest = max(filter(None, values), default=0)
+        return [heading + unit, *("–" if value is None else duration(value, largest) for value in values)]
+
+    def spread(name: str, spreads: list[jobs.Spread | None]) -> list[list[str]]:
+        return [times(f"{name}\n{kind}", [getattr(one, kind, None) for one in spreads]) for kind in jobs.Spread._fields]
+
+    def ratio(name: str, index: int) -> list[list[str]]:
+        own = (one[index] for one in ratios)
+        return [
             [
-                name + " (baseline)" * (compares and index == baseline),
-                f"{figures.jobs:,}",
-                f"{figures.finished:,}",
-                *("–" if time is None else duration(time) for time in times),
-                *(
-                    "–" if ratio is None else f"{ratio:,.2f}×" if not 0 < ratio < 0.005 else "<0.01×"
-                    for ratio in ratios
-                ),
+                f"{name}\nratio",
+                *("–" if one is None else "<0.01×" if 0 < one < 0.005 else f"{one:,.2f}×" for one in own),
             ]
-        )
-    return rows
+        ] * compares
+
+    columns = [
+        ["\nPolicy", *(name + " (baseline)" * (compares and row == baseline) for row, (name, _) in enumerate(entries))],
+        ["\nJobs", *(f"{one.jobs:,}" for one in figures)],
+        *[["\nFinished", *(f"{one.finished:,}" for one in figures)]] * any(one.finished < one.jobs for one in figures),
+        *spread("JCT", [one.jct for one in figures]),
+        *ratio("JCT", 1),
+        *spread("Queuing", [one.queuing for one in figures]),
+        *ratio("Queuing", 0),
+        times("\nMakespan", [one.makespan for one in figures]),
+        *ratio("Makespan", 2),
+    ]
+    return [list(row) for row in zip(*columns, strict=True)]

@@ -36,7 +36,12 @@ def throughput_board(policies: Sequence[Policy], options: JobOptions) -> Board:
     ends = [float(log.times[-1]) - one.origin for one, log in timed if log.times is not None]
     since = "submission" if all(one.log is not None for one, _ in timed) else "step"
     time = Axis(f"Time since the first {since}", Unit.DURATION, extent=(0, max(ends, default=0) * 1.015 or 1))
-    measures = {"CumSpeed" if options.cumulative else "Speed": _speeds, "Step duration": _durations, "Loss": _losses}
+    measures = {
+        "CumSpeed" if options.cumulative else "Speed": _speeds,
+        "Step duration": _durations,
+        "Loss": _losses,
+        "Perplexity": _losses,
+    }
     sections = []
     for x, suffix in ((time, ""), (_STEP, " by step")):
         for name, make in measures.items():
@@ -47,6 +52,8 @@ def throughput_board(policies: Sequence[Policy], options: JobOptions) -> Board:
                 logs = [log for log in policy.iterations if len(log) and (log.times is None) == (x is _STEP)]
                 if make is not _speeds:
                     logs = [log for log in logs if (log.durations if make is _durations else _loss_of(log)) is not None]
+                if make is _losses:
+                    logs = [log for log in logs if log.counts_words == (name == "Perplexity")]
                 if logs:
                     title = f"{name}{suffix}: {policy.label}"
                     charts[title] = partial(make, _Lines(title, policy, logs, x, options))
@@ -72,15 +79,13 @@ class _Lines:
         label = job_label(log) + f" ({unit})" * bool(unit and log.counts_words)
         return LineLayer(log_key(log), label, slot, [points], log_x=bool(view.log_x), log_y=bool(view.log_y))
 
-    def plain(
-        self, values_of: Callable[[IterationLog], Floats | None], view: ChartView, unit: str = ""
-    ) -> Job[list[LineLayer]]:
+    def plain(self, values_of: Callable[[IterationLog], Floats | None], view: ChartView) -> Job[list[LineLayer]]:
         layers = []
         for log in self.logs:
             if (values := values_of(log)) is not None:
                 x = log.steps if log.times is None else log.times - self.origin
                 layers.append(
-                    self.layer(log, Points(x, values, self.smooth(values), log.steps, all_finite=False), view, unit)
+                    self.layer(log, Points(x, values, self.smooth(values), log.steps, all_finite=False), view)
                 )
                 yield
         return layers
@@ -146,4 +151,6 @@ def _loss_of(log: IterationLog) -> Floats | None:
 
 
 def _losses(lines: _Lines, view: ChartView) -> Job[Figure]:
-    return lines.figure(Axis("Loss"), (yield from lines.plain(_loss_of, view, "perplexity")), view)
+    return lines.figure(
+        Axis("Perplexity" if lines.logs[0].counts_words else "Loss"), (yield from lines.plain(_loss_of, view)), view
+    )

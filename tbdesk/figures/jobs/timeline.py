@@ -85,7 +85,7 @@ class TimelineLayer(RowLayer):
         present = np.flatnonzero((self._first[part] <= frame.x.high) & (self._last[part] >= frame.x.low))
         lines = np.repeat(np.arange(height), np.diff(firsts))[present]
         # With several jobs to a pixel, their own colours would only be noise.
-        hues = 1 if self._colours.is_by_job else HUES + 1
+        hues = 1 if self._colours.is_by_job and firsts[-1] - firsts[0] > 4 * height else HUES + 1
 
         def counts(
             begins: Floats, ends: Floats, tracks: Indices, size: int, least: NDArray[np.bool_] | bool

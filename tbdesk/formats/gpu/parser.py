@@ -8,7 +8,7 @@ import numpy as np
 from tbdesk.formats.gpu.recognition import IDENTIFIERS, READINGS, GpuTable
 from tbdesk.formats.lines import spelling
 from tbdesk.formats.lines.cells import Column
-from tbdesk.formats.lines.columns import Labeller, TimeReader, one_by_one
+from tbdesk.formats.lines.columns import Floats, Labeller, TimeReader, one_by_one
 from tbdesk.formats.lines.doubts import date_question
 from tbdesk.formats.lines.parser import Columns, Head, Lines, quoted
 from tbdesk.formats.lines.splitting import split
@@ -26,12 +26,18 @@ class GpuParser:
             tuple(map(str.strip, table.layout.names)),
             tuple(map(tuple, table.sample[:8])),
             {},
+            {},
             is_of_jobs=False,
         )
         cells = (_UNIT.sub("", cell) for row in table.sample for cell in row)
         self._mark = spelling.decimal_mark(cells, table.layout.separator)
         stamps = [row[places["timestamp"]] for row in table.sample] if "timestamp" in places else []
         self._times = TimeReader(stamps, self._mark, head.answers().is_day_first(head.path))
+        if stamps and not self._times.can_read:
+            note = f"Time stamps such as {quoted(stamps[0])} cannot be read; a spreadsheet may have cut them"
+            self._table = table._replace(
+                places={name: at for name, at in places.items() if name != "timestamp"}, note=note
+            )
         self._identifier = next((places[name] for name in IDENTIFIERS if name in places), None)
         self._gpus = Labeller()
 
@@ -68,6 +74,12 @@ class GpuParser:
             bool(others) and all(map(_UNIT.search, others)) and not _UNIT.search(cell) and cell[-1] != "]"
         )
 
+    def _mixing(self, times: Floats | None) -> str:
+        """A poll's rows are milliseconds apart."""
+        gaps = np.diff(times[:1000]) if times is not None and self._identifier is None else np.empty(0)
+        is_mixed = len(gaps) > 1 and np.mean(gaps < 0.03) > 0.4 and np.mean(gaps > 0.09) > 0.05
+        return "These rows seem to be several GPUs’; add index to --query-gpu to tell them apart" * bool(is_mixed)
+
     def build(self, columns: Columns, troubles: list[str]) -> GpuLog | Unread:
         if self._times.doubt:
             return date_question(self._form, self._times.doubt, troubles)
@@ -78,6 +90,6 @@ class GpuParser:
             None if times is None or np.isnan(times).all() else times,
             Labels(columns["gpu"], tuple(self._gpus.numbers)),
             {name: columns[name] for name in READINGS if name in columns},
-            self._table.note or self._times.note,
+            self._table.note or self._times.note or self._mixing(times),
             self._form._replace(doubtful_date=self._times.example) if self._times.example else None,
         )

@@ -7,7 +7,15 @@ from tbdesk.formats.lines import spelling
 from tbdesk.formats.lines.layout import Layout, candidates, folded
 from tbdesk.formats.lines.parser import Head
 
-READINGS = ("utilization.gpu", "utilization.memory", "memory.used", "memory.total", "power.draw", "power.limit")
+READINGS = (
+    "utilization.gpu",
+    "utilization.memory",
+    "memory.used",
+    "memory.total",
+    "power.draw",
+    "power.limit",
+    "temperature.gpu",
+)
 IDENTIFIERS = ("index", "uuid", "pci.bus_id")
 _KEYS = {folded(name): name for name in (*READINGS, *IDENTIFIERS, "timestamp")} | {
     "time": "timestamp",
@@ -16,8 +24,11 @@ _KEYS = {folded(name): name for name in (*READINGS, *IDENTIFIERS, "timestamp")} 
     "powerdrawaverage": "power.draw",
     "powerdrawinstant": "power.draw",
 }
-_HINT = re.compile(r"utilization.?(?:gpu|memory)|memory.used|power.draw", re.IGNORECASE)
-_OWN_SPELLING = re.compile(r"utilization.?gpu|utilization\.memory|memory\.used|power\.draw", re.IGNORECASE)
+_HINT = re.compile(r"utilization.?(?:gpu|memory)|memory.used|power.draw|temperature.gpu", re.IGNORECASE)
+_OWN_SPELLING = re.compile(
+    r"utilization.?gpu|utilization\.memory|memory\.used|power\.draw|temperature\.gpu", re.IGNORECASE
+)
+_OWN_STAMP = re.compile(r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}")
 _UNIT = re.compile(r"\s*[\[(][^\])]*[\])]$")
 _SHAPES = {
     "%": re.compile(r"\d[\d.]* ?%"),
@@ -73,7 +84,8 @@ def _without_header(head: Head) -> GpuTable | None:
     stamps = [index for index, cell in enumerate(sample[0]) if spelling.moment(cell)]
     sizes = shaped("MiB")
     is_spaced = any(" %" in cell for row in sample for cell in row)
-    if not shaped("%") or not (sizes or shaped("W") or (is_spaced and (stamps or head.is_alone))):
+    has_own_stamps = any(_OWN_STAMP.fullmatch(sample[0][index]) for index in stamps)
+    if not shaped("%") or not (sizes or (is_spaced and (has_own_stamps or head.is_alone))):
         return None
     largest = max(sizes, key=lambda index: int("0" + re.sub(r"\D", "", sample[0][index])[:18]), default=0)
     totals = [largest] * (len(sizes) > 1 and len(set(columns[largest])) <= 2)

@@ -1,8 +1,10 @@
 """Whether a file is a table of jobs, and which column is which."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
+from tbdesk.formats.jobs.surplus import rejoined
 from tbdesk.formats.lines import spelling
 from tbdesk.formats.lines.layout import Layout, candidates, folded
 from tbdesk.formats.lines.parser import Head, quoted
@@ -30,6 +32,8 @@ _IN_SECONDS = re.compile(r"[(\[](?:s|secs?|seconds)[)\]]\s*$", re.IGNORECASE)
 _SACCT_OWN = {"exitcode", "alloccpus", "alloctres", "maxrss", "jobidraw", "nodelist", "elapsed"}
 _TIMES = (Role.START, Role.END, Role.DURATION)
 _ROWS_SHOWN = 8
+_TIMELY = re.compile("start|beg[aiu]n|launch|finish|(?<![a-z])end|complet|stop|duration|elapsed|runtime", re.IGNORECASE)
+_HOW = "choose with Edit › Map Columns, or"
 
 
 class Table(NamedTuple):
@@ -39,6 +43,7 @@ class Table(NamedTuple):
     sample: list[list[str]]
     form: Form
     day_first: bool | None
+    note: str
 
 
 def is_swf(head: Head) -> bool:
@@ -56,28 +61,47 @@ def is_swf(head: Head) -> bool:
 
 def find_table(head: Head) -> Table | Unread | None:
     answers = head.answers()
-    is_told = bool(answers.by_header or answers.roles)
-    for layout in candidates(head, None if is_told else _HINT):
+    for layout in candidates(head, None if answers.by_header or answers.roles else _HINT):
         roles, is_chosen = _roles(layout.names, answers)
-        is_sacct = _is_sacct(layout, roles)
-        if is_sacct:
-            keys = list(map(folded, layout.names))
-            surplus = keys.index("jobname") if "jobname" in keys else None
-            layout = layout._replace(has_quotes=layout.separator != "|" or '"JobID' in head.text, surplus=surplus)
-        if Role.SUBMIT in roles and (head.is_alone or is_chosen or _is_surely_jobs(layout, roles, head)):
-            if not (sample := layout.sample(head)) and len(layout.rows(head)) > 2 and not is_sacct:
-                continue  # A title that happens to say "submit".
-            if len(layout.names) > 1 or is_chosen:
-                return Table(
-                    layout, roles, is_sacct, sample, _form(head, layout, roles), answers.is_day_first(head.path)
+        if is_sacct := _is_sacct(layout, roles):
+            rejoin = partial(rejoined, list(map(folded, layout.names)), layout.separator)
+            layout = layout._replace(has_quotes=layout.separator != "|" or '"JobID' in head.text, rejoin=rejoin)
+        if Role.SUBMIT not in roles:
+            if is_sacct and (head.is_alone or (Role.ID in roles and Role.STATE in roles)):
+                lack = "submit times" if Role.START in roles else "times"
+                trouble = f"this sacct output has no {lack}; export it with: {SACCT_COMMAND}"
+                return Unread(
+                    head.path, trouble, _form(head, layout, roles) if Role.START in roles and head.is_alone else None
                 )
-        if is_sacct and Role.SUBMIT not in roles and (head.is_alone or (Role.ID in roles and Role.STATE in roles)):
-            lack = "submit times" if Role.START in roles else "times"
-            trouble = f"this sacct output has no {lack}; export it with: {SACCT_COMMAND}"
-            return Unread(
-                head.path, trouble, _form(head, layout, roles) if Role.START in roles and head.is_alone else None
-            )
+        elif head.is_alone or (is_chosen and len(layout.names) > 1) or _is_surely_jobs(layout, roles, head):
+            sample, form = layout.sample(head), _form(head, layout, roles)
+            if len(layout.names) == 1 or (not sample and len(layout.rows(head)) > 2 and not is_sacct):
+                continue  # A title that happens to say "submit".
+            if not (is_chosen or is_sacct) and (spare := _likely_time(layout, roles, sample)):
+                return Unread(
+                    head.path, f"{quoted(spare)} may say when jobs started or ended; {_HOW} --column ROLE=NAME", form
+                )
+            return Table(layout, roles, is_sacct, sample, form, answers.is_day_first(head.path), _overrides(form))
     return _unknown_table(head, answers) if head.is_alone else None
+
+
+def _likely_time(layout: Layout, roles: dict[Role, int], sample: list[list[str]]) -> str:
+    """A column of no known name, where reading on without it would show no waiting or no end."""
+    if Role.START in roles and (Role.END in roles or Role.DURATION in roles):
+        return ""
+    for index, name in enumerate(layout.names):
+        if index not in roles.values() and _TIMELY.search(name) and any(_is_time(row[index]) for row in sample):
+            return name
+    return ""
+
+
+def _overrides(form: Form) -> str:
+    changed = [
+        f"{role} = {form.roles.get(role, 'none')}"
+        for role, name in form.recognised.items()
+        if form.roles.get(role) != name
+    ]
+    return f"Columns as chosen by hand: {', '.join(changed)}" if changed else ""
 
 
 def _roles(names: tuple[str, ...], answers: Answers) -> tuple[dict[Role, int], bool]:
@@ -92,7 +116,7 @@ def _roles(names: tuple[str, ...], answers: Answers) -> tuple[dict[Role, int], b
     if all(place(name) is not None for name in answers.roles.values() if name):
         told |= answers.roles
     roles = {role: index for role, name in told.items() if name and (index := place(name)) is not None}
-    is_chosen = Role.SUBMIT in roles
+    is_chosen = bool(told)
     for role, known in _NAMES.items():
         free = (keys.index(key) for key in known if key in keys and keys.index(key) not in roles.values())
         if role not in told and (index := next(free, None)) is not None:
@@ -124,7 +148,11 @@ def _is_time(cell: str) -> bool:
 
 def _form(head: Head, layout: Layout, roles: dict[Role, int]) -> Form:
     rows = tuple(map(tuple, layout.sample(head)[:_ROWS_SHOWN]))
-    return Form(head.path, layout.names, rows, {role: layout.names[index] for role, index in roles.items()})
+    chosen, recognised = (
+        {role: layout.names[index] for role, index in own.items()}
+        for own in (roles, _roles(layout.names, Answers())[0])
+    )
+    return Form(head.path, layout.names, rows, chosen, recognised)
 
 
 def _unknown_table(head: Head, answers: Answers) -> Unread | None:
@@ -144,6 +172,6 @@ def _unknown_table(head: Head, answers: Answers) -> Unread | None:
         absent = [name for name in answers.roles.values() if name and folded(name) not in map(folded, layout.names)]
         listed = ", ".join(name[:40] for name in layout.names[:30] if name) + ", …" * (named > 30)
         cause = f"it has no column {quoted(absent[0])}" if absent else "no column is known to hold submit times"
-        trouble = f"{cause}; choose with Edit › Map Columns, or --column submit=NAME. Its columns are {listed}"
+        trouble = f"{cause}; {_HOW} --column submit=NAME. Its columns are {listed}"
         return Unread(head.path, trouble, _form(head, layout, _roles(layout.names, answers)[0]))
     return None

@@ -44,6 +44,13 @@ class SacctParser(TableParser):
                 "." not in own and not (own.endswith("+") and name in _STEP_NAMES)
                 for own, name in zip(ids, names, strict=True)
             ]
+        if self._id is None:
+            is_job = [job and bool(owner) for job, owner in zip(is_job, texts(self._owner, "?"), strict=True)]
+        if "cluster" in self.keys:  # Each numbers its own jobs.
+            ids = [
+                own and f"{cluster} {own}"
+                for cluster, own in zip(texts(self.keys.index("cluster"), ""), ids, strict=True)
+            ]
         cells = cells.only(np.array(is_job, np.bool_))
         rows = zip(compress(ids, is_job), cells.numbers.tolist(), strict=True)
         keys = (f"line {line}" if own.endswith("+") or not own else own for own, line in rows)
@@ -57,6 +64,8 @@ class SacctParser(TableParser):
         ranked = np.lexsort((np.where(columns["has_owner"], rows, -1), columns["job"]))
         last = ranked[np.diff(columns["job"][ranked], append=-1) != 0]
         columns = {name: column[last] for name, column in columns.items()}
+        if self.infers_start:
+            columns["start"] = columns["end"] - columns["duration"]
         ended = columns["end"] if Role.END in self.roles else columns["start"] + columns["duration"]
         columns["start"][self.is_state(columns, ("CANCELLED",)) & (columns["start"] == ended)] = np.nan
         return super().build(columns, troubles)

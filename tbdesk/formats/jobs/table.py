@@ -24,6 +24,9 @@ _UNDER_WAY = ("RUNNING", "SUSPENDED", "PENDING")
 class TableParser:
     def __init__(self, table: Table) -> None:
         self.table, self.roles = table, table.roles
+        self.infers_start = (
+            table.is_sacct and Role.START not in self.roles and {Role.END, Role.DURATION} <= self.roles.keys()
+        )
         self.keys = [folded(name) for name in table.layout.names]
         self.labellers = {
             "user": Labeller(),
@@ -60,7 +63,7 @@ class TableParser:
         lines_of: list[int] = cells.numbers.tolist()
         count, kept = len(cells.numbers), np.ones(len(cells.numbers), np.bool_)
         # Time stamps win over a duration.
-        timed = (*_MOMENTS, *[Role.DURATION] * (Role.END not in self.roles))
+        timed = (*_MOMENTS, *[Role.DURATION] * (Role.END not in self.roles or self.infers_start))
         columns: Columns = {role.value: np.full(count, np.nan) for role in (*timed, Role.GPUS)}
 
         def describe(role: Role, index: int, flaw: str) -> str:
@@ -132,7 +135,7 @@ class TableParser:
         form = self.table.form._replace(doubtful_date=self.times.example)
         if self.times.doubt:
             return date_question(form, self.times.doubt, troubles)
-        submit, is_ideal = columns["submit"], Role.START not in self.roles
+        submit, is_ideal = columns["submit"], Role.START not in self.roles and not self.infers_start
         start = submit if is_ideal else columns["start"]
         end = columns["end"]
         if Role.END not in self.roles:
@@ -143,7 +146,17 @@ class TableParser:
         labels: dict[str, Any] = {name: labeller.labels(columns[name]) for name, labeller in self.labellers.items()}
         gpus = None if np.isnan(columns["gpus"]).all() else columns["gpus"]
         identity = form.path, self.times.clock, columns["name"], columns["number"]
-        return JobLog(*identity, submit, start, end, gpus, **labels, is_ideal=is_ideal, note=self.times.note, form=form)
+        return JobLog(
+            *identity,
+            submit,
+            start,
+            end,
+            gpus,
+            **labels,
+            is_ideal=is_ideal,
+            note=". ".join(filter(None, (self.table.note, self.times.note))),
+            form=form,
+        )
 
 
 def _ids(column: Column) -> tuple[NDArray[np.object_], Floats]:

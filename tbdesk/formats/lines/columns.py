@@ -1,6 +1,7 @@
 """Whole columns of cells as numbers, labels and times. Each tries the kernel first, then cell by cell."""
 
 import math
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -21,6 +22,8 @@ Flaws = dict[int, str]
 """What is wrong, by row."""
 
 _SERIAL_DAYS = (36526, 60000)  # The years 2000 to 2064.
+_NO_TIME = "is no time: all must be seconds, or all dates such as 2024-03-01 09:15:00"
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+\d+")
 _SERIAL_1970 = 25569
 _FINER_UNITS = ((1e-3, "milliseconds"), (1e-6, "microseconds"), (1e-9, "nanoseconds"))
 
@@ -83,10 +86,11 @@ class TimeReader:
         self._is_told = day_first is not None
         self._day_first, self._mark = day_first, mark
         self._scale, self._shift = 1.0, 0.0
-        values, _ = numbers(Column.of(sample), mark)
+        values, flaws = numbers(Column.of(sample), mark)
         values = values[values > 0]
         clocks = Counter(found.clock for cell in sample if (found := spelling.moment(cell)))
-        self._has_dates = clocks.total() > len(values)
+        self._has_dates = bool(clocks) and clocks.total() >= len(values)
+        self.can_read = bool(clocks) or any(cell[:1].isdigit() and row not in flaws for row, cell in enumerate(sample))
         if self._has_dates:
             self.clock = clocks.most_common(1)[0][0]
             return
@@ -94,10 +98,13 @@ class TimeReader:
         self.clock = Clock.UTC if middle > 3e8 else Clock.RELATIVE
         if middle > 1e11:
             self._scale, unit = next((size, unit) for size, unit in _FINER_UNITS if middle * size < 1e10 or size < 1e-8)
-            self.note = f"Times are read as {unit} since 1970"
+            self.note = f"Times are read as {unit} since 1970, and durations as seconds"
         elif _are_serial_dates(values):
             self._scale, self._shift, self.clock = 86400, -_SERIAL_1970 * 86400, Clock.LOCAL
             self.note = "Times are read as a spreadsheet’s serial dates"
+
+        if middle > 3e8 and any(map(_ROUNDED.fullmatch, sample)):
+            self.note = "A spreadsheet has rounded these times to six digits, so durations are wrong"
 
     def take_as_seconds(self) -> None:
         self._scale, self._shift, self.clock, self.note = 1, 0, Clock.RELATIVE, ""
@@ -110,11 +117,15 @@ class TimeReader:
         """Raises StartOver when a date settles a doubt."""
         if self._has_dates:
             values = cells.parsed(Field.ZONED_TIME if self.clock is Clock.UTC else Field.LOCAL_TIME)
-            return one_by_one(cells, self._date) if values is None else (values, {})
+            values, flaws = one_by_one(cells, self._date) if values is None else (values, {})
+            values[abs(values) < 86400] = np.nan  # Zero, as a date in some zone: not yet.
+            return values, flaws
         values, flaws = numbers(cells, self._mark)
-        values[values == -1] = np.nan
+        values[(values == -1) | ((values == 0) & (self.clock is not Clock.RELATIVE))] = np.nan
         values = values * self._scale + self._shift
-        return np.round(values) if self._shift else values, dict.fromkeys(flaws, "is no time like the others")
+        return np.round(values) if self._shift else values, {
+            row: _NO_TIME if flaw == "is no number" else flaw for row, flaw in flaws.items()
+        }
 
     def _date(self, cell: str) -> float:
         if not (found := spelling.moment(cell)):

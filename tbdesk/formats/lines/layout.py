@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tbdesk.formats.lines.parser import Head
@@ -24,10 +24,14 @@ class Layout(NamedTuple):
     spans: tuple[tuple[int, int], ...] = ()
     """Where each column lies, if they are of fixed width."""
     has_quotes: bool = True
-    surplus: int | None = None
-    """The column that gets the fields that a row has too many."""
+    rejoin: Callable[[list[str]], list[str]] | None = None
+    """For a row with too many fields."""
 
     def cells(self, line: str) -> list[str]:
+        row = self._split(line)
+        return self.rejoin(row) if self.rejoin and len(row) > len(self.names) else row
+
+    def _split(self, line: str) -> list[str]:
         if self.spans:
             return [line[start:end].strip() for start, end in self.spans]
         if self.has_quotes and '"' in line and len(self.separator) == 1:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tbdesk.model.clock import Clock
 
 MISSING = frozenset(("", "-", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "unknown"))
-_LARGEST = 1e18
+_LARGEST = 1e19
 _SURE_COMMA = re.compile(r"-?(?:[\d. ]*\d,(?:\d{1,2}|\d{4,})|(?:0|\d{4,}|\d+[. ][\d. ]+),\d+|\d{1,3}(?:\.\d{3}){2,})")
 _SURE_POINT = re.compile(r"-?(?:[\d, ]*\d\.(?:\d{1,2}|\d{4,})|(?:0|\d{4,}|\d+[, ][\d, ]+)\.\d+|\d{1,3}(?:,\d{3}){2,})")
 _GROUPED = {
@@ -24,6 +24,8 @@ _MOMENT = re.compile(
     r" ?(?P<half>[AP]M)? ?(?P<zone>Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?",
     re.IGNORECASE,
 )
+_COMPACT = re.compile(r"^(19[789]\d|20\d\d)([01]\d)([0-3]\d)[T_-]?(\d\d)(\d\d)(\d\d)(?=Z?$)")
+_TWO_PARTS = re.compile(r"\d+:\d\d(?:[.,]\d+)?")
 _DAY = re.compile(r"(\d{1,4}|[a-z]{3,9})[-/. ]+(\d{1,2}|[a-z]{3,9})[-/., ]+(\d{1,4})", re.IGNORECASE)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -61,6 +63,8 @@ def number(cell: str, mark: str | None) -> float:
         return math.nan
     if mark is None and _DOUBTFUL.fullmatch(text):
         raise Unreadable("may have a decimal mark or a thousands mark")
+    if _TWO_PARTS.fullmatch(text):
+        raise Unreadable("may be hours and minutes, or minutes and seconds; a spreadsheet may have cut it")
     if _GROUPED[mark or "."].fullmatch(text):
         text = re.sub("[ '.]" if mark == "," else "[ ',]", "", text)
     elif elapsed := _ELAPSED.fullmatch(text):
@@ -76,7 +80,9 @@ def number(cell: str, mark: str | None) -> float:
 
 def moment(cell: str) -> Moment | None:
     """None if it is no date."""
-    if not (match := _MOMENT.fullmatch(tidied(cell))) or (days := _days(match["day"])) == (None, None):
+    if not (match := _MOMENT.fullmatch(_COMPACT.sub(r"\1-\2-\3 \4:\5:\6", tidied(cell)))) or (
+        days := _days(match["day"])
+    ) == (None, None):
         return None
     hour, minute = int(match["hour"] or 0), int(match["minute"] or 0)
     second = float((match["second"] or "0").replace(",", "."))

@@ -24,9 +24,6 @@ def split(lines: Lines, layout: Layout) -> Cells:
     flat, numbers, index = [], [], 0
     while index < len(texts):
         row, taken = _row_at(texts, index, layout)
-        if layout.surplus is not None and (extra := len(row) - width) > 0:
-            place = slice(layout.surplus, layout.surplus + extra + 1)
-            row[place] = [layout.separator.join(row[place])]
         while len(row) > width and not row[-1]:
             row.pop()
         if len(row) == width - 1 and not layout.names[-1] and first + index != lines.cut:

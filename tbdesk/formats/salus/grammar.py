@@ -72,4 +72,6 @@ def is_memory_trace(head: Head) -> bool:
     if head.is_alone and not any(mark in head.text for mark in ",;\t"):
         return len(events) > 1 or head.text.count("\n") < 4
     agreeing = sum(1 for before, now in pairwise(events) if now[2] and now[1] - before[1] == now[2])
-    return agreeing >= max(_FEWEST_EVENTS, len(events) // 2) and max(event[1] for event in events) >= 1024
+    # Any running total agrees too; but memory is also released, or else comes in blocks.
+    is_memory = any(event[2] < 0 for event in events) or not any(event[2] % 256 for event in events)
+    return is_memory and agreeing >= max(_FEWEST_EVENTS, len(events) // 2) and max(event[1] for event in events) >= 1024

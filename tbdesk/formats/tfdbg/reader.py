@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tbdesk import kernel
 from tbdesk.formats.interface import Reading
-from tbdesk.formats.tfdbg import declarations, tensors
+from tbdesk.formats.tfdbg import declarations, tensors, traces
 from tbdesk.formats.tfdbg.decoding import decode
 from tbdesk.formats.tfdbg.names import SUFFIX_OF
 from tbdesk.formats.tfrecord.framing import payload_size
@@ -38,7 +38,7 @@ class DumpFileReader:
             "stack_frames": declarations.FrameCollector,
             "graphs": declarations.GraphCollector,
             "execution": tensors.ExecutionCollector,
-            "graph_execution_traces": lambda path: tensors.TraceCollector(path, self._engine),
+            "graph_execution_traces": lambda path: traces.TraceCollector(path, self._engine),
         }
         self._collector = collectors[self._contents.suffix](self._path)
         self._published: int | None = None

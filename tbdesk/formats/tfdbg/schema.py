@@ -21,7 +21,10 @@ DEBUG: Schema = {
     "DebugMetadata": {1: "string tensorflow_version", 2: "string file_version", 3: "string tfdbg_run_id"},
     "SourceFile": {1: "string file_path", 2: "string host_name", 3: "repeated string lines"},
     "StackFrameWithId": {1: "string id", 2: "FileLineCol file_line_col"},
-    "FileLineCol": {1: "int32 file_index", 2: "int32 line", 3: "int32 col", 4: "string func", 5: "string code"},
+    "FileLineCol": {  # Each is written even if it is zero, as TensorFlow's is.
+        number: f"oneof:_{field.split()[1]} {field}"
+        for number, field in enumerate(("int32 file_index", "int32 line", "int32 col", "string func", "string code"), 1)
+    },
     "CodeLocation": {1: "string host_name", 2: "repeated string stack_frame_ids"},
     "DebuggedGraph": {
         1: "string graph_id",

@@ -49,6 +49,10 @@ class SourcesPanel(Panel):
 
     def _show_data(self) -> None:
         self.model.show_rows(source_rows(self.bench.snapshot))
+        self.table.clearSpans()
+        for index, (source, finding) in enumerate(self.model.rows):
+            if not finding and source.findings and not (source.loading or source.cancelled):
+                self.table.setSpan(index, 0, 1, 2)  # Nothing stands beside its name.
         self.updateGeometry()
 
     def _current(self) -> Source | None:

@@ -106,7 +106,8 @@ class Inspector(QWidget):
 
         self._call = call
         self._reading_source.cancel()
-        self.place.setText(printable(f"{call.file.path[-200:]}, line {call.line}") if call and call.file else "")
+        self.place.setText(printable(call.text[:300]) if call and call.file else "")
+        self.place.setToolTip(widgets.tooltip(call.file.path) if call and call.file else "")
         if call and call.file and call.file.lines:
             self._reading_source.run(partial(_read_source, call.file, call.line or 0), partial(show, call.line or 0))
         elif call:

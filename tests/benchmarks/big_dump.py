@@ -1,0 +1,84 @@
+"""A dump of a million FULL_HEALTH traces: 500 calls of a graph of 2,000 ops, which goes NaN near the end.
+
+`write DIR` makes it. `tbdesk DIR` and `tensorflow DIR` print the seconds and peak bytes that opening it adds.
+"""
+
+import json
+import struct
+import sys
+import time
+import uuid
+from pathlib import Path
+
+OPS, CALLS, FIRST_BAD = 2000, 500, 900_123
+DEVICE = "/job:localhost/replica:0/task:0/device:GPU:0"
+
+
+def write(folder):
+    from tbdesk import writers
+
+    def health(op, is_bad):
+        size = 64 * (1 + op % 50)
+        numbers = op, -1, 1, 2, size, 0, 0, size * is_bad, *[0 if is_bad else size / 4 * share for share in (1, 1, 2)]
+        return {"dtype": 2, "tensor_shape": {"dim": [{"size": 11}]}, "tensor_content": struct.pack("<11d", *numbers)}
+
+    graph, names = str(uuid.UUID(int=1)), [f"model/block_{op // 20}/dense_{op % 20}/MatMul" for op in range(OPS)]
+    with writers.DebugEventsWriter(folder, "bench", -1) as writer:
+        writer.WriteSourceFile(
+            writers.SourceFile(file_path="model.py", lines=[f"x = layers[{op}](x)" for op in range(OPS)])
+        )
+        writer.WriteDebuggedGraph(writers.DebuggedGraph(graph_id=graph, graph_name="train_step"))
+        for op, name in enumerate(names):
+            writer.WriteStackFrameWithId(
+                writers.StackFrameWithId(id=name, file_line_col={"line": op + 1, "func": "call"})
+            )
+            links = {"input_names": [f"{names[op - 1]}:0"] * bool(op), "code_location": {"stack_frame_ids": [name]}}
+            writer.WriteGraphOpCreation(
+                writers.GraphOpCreation(op_type="MatMul", op_name=name, graph_id=graph, **links)
+            )
+        common = {"tfdbg_context_id": graph, "tensor_debug_mode": 4, "device_name": DEVICE}
+        traces = [
+            [
+                writers.GraphExecutionTrace(op_name=name, tensor_proto=health(op, bad), **common)
+                for op, name in enumerate(names)
+            ]
+            for bad in (0, 1)
+        ]
+        for call in range(CALLS):
+            for op in range(OPS):
+                writer.WriteGraphExecutionTrace(traces[call * OPS + op >= FIRST_BAD][op])
+            writer.WriteExecution(writers.Execution(op_type="__inference_train_step_1", graph_id=graph))
+
+
+def resident(field):
+    return int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0]) * 1024
+
+
+def tbdesk(folder):
+    """Up to the verdict, and the indices that the panel needs."""
+    import tbdesk.formats.tfdbg.reader  # noqa: F401
+    from tbdesk.analysis.debug.links import Links
+    from tbdesk.analysis.debug.wording import verdict
+    from tests.support.dumps import history_at
+
+    yield
+    history = history_at(folder)
+    assert "model.py:124" in verdict(history)[0] and Links(history).inputs(int(history.bad[0]))
+    yield len(history.parts[0].tensors.times)
+
+
+def tensorflow(folder):
+    from tensorflow.python.debug.lib.debug_events_reader import DebugDataReader
+
+    yield
+    with DebugDataReader(folder) as reader:
+        reader.update()
+        yield reader.num_graph_execution_traces()
+
+
+if __name__ == "__main__":
+    if steps := globals()[sys.argv[1]](sys.argv[2]):
+        next(steps)
+        before, start = resident("VmRSS"), time.perf_counter()
+        assert next(steps) == OPS * CALLS
+        print(json.dumps({"seconds": time.perf_counter() - start, "bytes": resident("VmHWM") - before}))
