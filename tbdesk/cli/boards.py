@@ -58,6 +58,8 @@ def board_of(name: str, snapshot: Snapshot, options: argparse.Namespace) -> Boar
     if name == "gpu" and (logs := [entry for entry in named(snapshot, GpuLog) if is_wanted(entry[0])]):
         return Board(gpu_sections(logs, smoothing), "these logs hold no reading")
     if name == "debugger" and (dumps := [dump for dump in dumps_in(snapshot) if is_wanted(dump.name)]):
+        if len(dumps) > 1:
+            warn(f"drawing {usual_dump(dumps).name}, of {len(dumps):,} dumps; --runs chooses")
         return debug_board(history_of(usual_dump(dumps)), by_time=options.x == "relative")
     return None
 

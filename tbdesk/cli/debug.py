@@ -57,15 +57,15 @@ def _story(dump: Dump) -> list[str]:
     lines = [
         f"Dump {dump.name}"
         + (f": run id {metadata.run_id or 'none'}, version {metadata.tensorflow_version}" if metadata else ""),
-        evidence,
     ]
     if len(history.bad):
+        lines.append(evidence)
         lines.append(
             "Tensors with "
             + ", with ".join(f"{alert.value}: {count:,}" for alert, count in findings.alerts.items())
             + "."
         )
-    lines += ["", headline]
+    lines += ["", headline, *[evidence] * (not len(history.bad))]
     if len(history.bad):
         first, links = int(history.bad[0]), Links(history)
         lines += _about(history, links, first)
@@ -93,7 +93,8 @@ def _about(history: History, links: Links, position: int) -> list[str]:
         else:
             health = wording.health_text(history.value(link.position))
             lines.append(
-                f"  Input {wording.tensor_text(history, link.position)}: {health}" + " (judged by time)" * link.is_guess
+                f"  Input {wording.tensor_text(history, link.position)}: {health}"
+                + " (a guess, by time and value)" * link.is_guess
             )
     calls = calls_of(history.sets, site.stack)
     best = most_useful(calls)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.analysis.debug import wording
+from tbdesk.analysis.debug.findings import findings_of
 from tbdesk.analysis.debug.history import History
 from tbdesk.analysis.reduction import Floats
 from tbdesk.figures.bars import RowLayer, boxes, row_height
@@ -115,7 +116,7 @@ def debug_board(history: History, by_time: bool) -> Board:
         x,
         layer.axis("", layer.name),
         (layer,),
-        captions=(headline,),
+        captions=(headline, *["The circular buffer may have dropped the start"] * bool(findings_of(history).loss)),
         has_legend=True,
         picker=layer,
         swatches=layer.swatches,

@@ -212,3 +212,32 @@ def test_damaged_dumps_give_what_is_left(tmp_path, seed):
 
 def test_the_kernel_agrees_with_protobuf(tmp_path):
     assert sum(compare_traces(seed, tmp_path) for seed in range(300)) > 2000
+
+
+def test_the_trail_passes_relays_tapes_and_variables(tmp_path):
+    with writers.DebugEventsWriter(tmp_path, "run") as writer:
+        graph = {
+            "log": [],
+            "masked": [],
+            "identity": ["log"],
+            "mul": ["identity"],
+            "handle": [],
+            "write": ["handle", "mul"],
+        }
+        declare(writer, **graph)
+        writer.WriteGraphOpCreation(
+            writers.GraphOpCreation(op_type="ReadVariableOp", op_name="read", graph_id="g", input_names=["handle:0"])
+        )
+        for traces, result in (([("read", 0), ("log", 1), ("mul", 1), ("masked", 3)], 1), ([("read", 2)], 2)):
+            for op, nan in traces:
+                writer.WriteGraphExecutionTrace(trace(op, nan))
+            writer.WriteExecution(
+                writers.Execution(
+                    op_type="__forward_g_7", num_outputs=1, tensor_debug_mode=3, tensor_protos=[health(result)]
+                )
+            )
+    history = history_at(tmp_path)
+    links = Links(history)
+    assert wording.op_text(history.site(4)) == "g()"
+    assert [links.origin(position).position for position in (2, 4, 5, 6)] == [1] * 4
+    assert [link.position for link in links.consumers(1)] == [2]

@@ -1,6 +1,5 @@
 """Which tensors a table lists."""
 
-from collections.abc import Callable
 from enum import Enum
 
 import numpy as np
@@ -20,8 +19,8 @@ class Scope(Enum):
     BAD = "NaN or ∞ only"
 
 
-def listed(history: History, scope: Scope, alert: Alert | None, words: list[Callable[[str], bool]]) -> Indices:
-    """Each of `words` must be found in one of a tensor's columns."""
+def listed(history: History, scope: Scope, alert: Alert | None, text: str) -> Indices:
+    """Each word of `text` must be found in one of a tensor's columns."""
     sites = [
         scope not in (Scope.EAGER, Scope.GRAPH) or site.is_eager == (scope is Scope.EAGER) for site in history.sites
     ]
@@ -37,19 +36,26 @@ def listed(history: History, scope: Scope, alert: Alert | None, words: list[Call
         return np.array(chosen, np.bool_).take(history.value_codes)
 
     kept = of_sites(sites) & of_values(values)
-    for matches in words:
-        sites = [
-            any(map(matches, (site.op_type, wording.output_text(site), wording.graph_text(history, site), site.device)))
-            for site in history.sites
+    if words := text.casefold().split():
+        site_texts = [
+            " ".join(
+                (
+                    wording.op_text(one),
+                    wording.output_text(one),
+                    wording.graph_text(history, one),
+                    wording.device_text(one.device),
+                )
+            ).casefold()
+            for one in history.sites
         ]
-        values = [
-            any(
-                matches(text(value))
-                for text in (_spelled_out, wording.health_text, wording.dtype_text, wording.shape_text)
-            )
-            for value in history.values
+        value_texts = [
+            " ".join(
+                say(one) for say in (_spelled_out, wording.health_text, wording.dtype_text, wording.shape_text)
+            ).casefold()
+            for one in history.values
         ]
-        kept &= of_sites(sites) | of_values(values)
+        for word in words:
+            kept &= of_sites([word in own for own in site_texts]) | of_values([word in own for own in value_texts])
     return np.flatnonzero(kept)
 
 

@@ -13,7 +13,8 @@ from tbdesk.model.debug import TensorDebugMode, Value
 from tbdesk.model.text import counted
 
 _USUAL_BUFFER = 1000
-_FRAME_TO_EXECUTION = 0.25  # Seconds. A frame is written just before the first execution that has it.
+# A frame is written just before the first execution that has it: in whole dumps, within 5 of the usual gaps.
+_GAPS_TO_EXECUTION, _LEAST_SECONDS, _MOST_SECONDS = 25, 0.01, 0.25
 
 
 class Alert(Enum):
@@ -88,7 +89,11 @@ def _sign_of_loss(history: History, counts: dict[str, int]) -> str:
         size = len(part.executions.firsts if part.executions else part.tensors.times)
         if size and not size % _USUAL_BUFFER and size <= 100 * _USUAL_BUFFER:
             return f"there are exactly {counted(size, 'execution' if part.executions else 'trace')}"
-    traced = {outer for site in history.sites if not site.is_eager for outer in history.lineage(site.graph)}
+    # A graph inside the called one may be a branch that was not taken, unless both buffers are plainly full.
+    depth = None if counts["executions"] == counts["graph_execution_traces"] else 1
+    traced = {
+        outer for site in history.sites if not site.is_eager for outer in list(history.lineage(site.graph))[:depth]
+    }
     calls = history.where_site([site.is_call and site.graph in traced for site in history.sites])
     traces = history.where_site([not site.is_eager for site in history.sites])
     if len(calls) and len(traces) and calls[0] < traces[0]:
@@ -115,11 +120,19 @@ def _begins_midway(history: History, traces: Indices) -> bool:
 
 
 def _lacks_first_executions(history: History) -> bool:
-    first = int(history.where_site([site.is_eager for site in history.sites])[0])
+    eager = history.where_site([site.is_eager for site in history.sites])
+    first = int(eager[0])
     frames, time = history.place(first)[0].owner.stack_frames or {}, float(history.times[first])
     stacks = {site.stack for site in history.sites} | {op.stack for op in history.ops.values()}
     used = set().union(*stacks)
-    if any(frame.wall_time < time for name, frame in frames.items() if name not in used) and history.site(first).stack:
+    is_declared = all(site.op_type != UNKNOWN_OP for site in history.sites)  # Or the frames may be those ops'.
+    if (
+        is_declared
+        and any(frame.wall_time < time for name, frame in frames.items() if name not in used)
+        and history.site(first).stack
+    ):
         return True
     own = [frames[name].wall_time for name in history.site(first).stack if name in frames]
-    return bool(own) and time - max(own) > _FRAME_TO_EXECUTION
+    gaps = np.diff(np.unique(history.times[eager[:_USUAL_BUFFER]]))
+    usual = _GAPS_TO_EXECUTION * float(np.median(gaps)) if len(gaps) else _MOST_SECONDS
+    return bool(own) and time - max(own) > min(max(usual, _LEAST_SECONDS), _MOST_SECONDS)

@@ -52,7 +52,8 @@ class Site(NamedTuple):
 
     @property
     def is_call(self) -> bool:
-        return self.is_eager and bool(self.graph)
+        """Under a gradient tape, a call names no graph."""
+        return self.is_eager and (bool(self.graph) or self.op_type.startswith(("__inference_", "__forward_")))
 
 
 class History:

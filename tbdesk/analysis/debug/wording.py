@@ -10,10 +10,11 @@ from tbdesk.formats.arrays import dtype_name
 from tbdesk.model.debug import UNCOUNTED, Value
 from tbdesk.model.text import counted
 
-_FUNCTION = re.compile(r"__inference_(.+)_\d+")
+_FUNCTION = re.compile(r"__(?:inference|forward)_(?:(__backward_)(.+)_\d+|(.+))_\d+")
 _ENDINGS = {
     Ending.FINITE: "its inputs were finite",
     Ending.UNRECORDED: "nothing that fed it is known to be bad, though some of its inputs were not recorded",
+    Ending.CALL: "no bad tensor from inside this call is in the dump, and none went into it",
     Ending.VARIABLE: "it read a variable that already held the bad value",
 }
 
@@ -42,7 +43,9 @@ def device_text(device: str) -> str:
 
 
 def op_text(site: Site) -> str:
-    return f"{match[1]}()" if site.is_call and (match := _FUNCTION.fullmatch(site.op_type)) else site.op_type
+    if site.is_call and (match := _FUNCTION.fullmatch(site.op_type)):
+        return f"gradient of {match[2]}()" if match[1] else f"{match[3]}()"
+    return site.op_type
 
 
 def output_text(site: Site) -> str:
@@ -95,5 +98,6 @@ def verdict(history: History) -> tuple[str, str]:
 
 def origin_text(origin: Origin) -> str:
     return (
-        _ENDINGS[origin.ending] + "; the way here crosses a function’s edge, which is judged by time" * origin.is_guess
+        _ENDINGS[origin.ending]
+        + "; part of the way here is not recorded, and was judged by time and value" * origin.is_guess
     )

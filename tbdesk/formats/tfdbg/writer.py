@@ -107,7 +107,7 @@ class DebugEventsWriter(Closing):
     def __init__(self, dump_root: str | os.PathLike[str], tfdbg_run_id: str, circular_buffer_size: int = 1000) -> None:
         if not dump_root or not os.fspath(dump_root):
             raise ValueError("dump_root must not be empty")
-        self._dump_root, root = os.fspath(dump_root), os.path.realpath(dump_root)
+        self._dump_root, root = os.fspath(dump_root), os.path.realpath(os.fsdecode(dump_root))
         with _opening:
             shared = _by_root.get(root)
             if not shared or shared.pid != os.getpid() or not os.path.exists(f"{shared.prefix}.metadata"):

@@ -10,8 +10,8 @@ from PySide6.QtGui import QColor
 
 from tbdesk.analysis.debug import wording
 from tbdesk.analysis.debug.history import History
-from tbdesk.analysis.debug.links import Link
 from tbdesk.analysis.debug.stacks import Call, Owner
+from tbdesk.analysis.debug.ties import Link
 from tbdesk.analysis.reduction import Indices
 from tbdesk.figures.numbers import value_text
 from tbdesk.model.debug import Value
@@ -57,7 +57,7 @@ class _TextModel(ArrayModel):
 class TensorsModel(_TextModel):
     _HEADERS = (
         ("No.", RIGHT),
-        *((name, LEFT) for name in ("Health", "Op", "Output", "Graph", "Dtype", "Shape", "Device")),
+        *((name, LEFT) for name in ("Health", "Op", "Graph", "Dtype", "Shape", "Output", "Device")),
         ("Time, s", RIGHT),
     )
     history: History | None = None
@@ -80,10 +80,10 @@ class TensorsModel(_TextModel):
             lambda: f"{position + 1:,}",
             lambda: wording.health_text(value),
             lambda: wording.op_text(site),
-            lambda: wording.output_text(site),
             lambda: wording.graph_text(history, site),
             lambda: wording.dtype_text(value),
             lambda: wording.shape_text(value),
+            lambda: wording.output_text(site),
             lambda: (
                 wording.device_text(site.device)
                 + f" on {history.parts[site.part].owner.host}" * (len(history.sets) > 1)
@@ -129,7 +129,10 @@ class LinksModel(_TextModel):
             return (
                 "No record has this tensor: it may be a constant, an argument, not a float, or dropped by the buffer."
             )
-        return self.text(row, 2) + "\nNo record ties the two together, so this is judged by time." * link.is_guess
+        return (
+            self.text(row, 2)
+            + "\nNo record ties the two together, so this is judged by time and value." * link.is_guess
+        )
 
     def colour(self, row: int, column: int) -> str | None:
         position, theme = self.links[row][1].position, self.bench.theme

@@ -153,6 +153,7 @@ class Inspector(QWidget):
                 )
         elif array is not None and names and array.shape == (len(names),):
             self.values_model.show_array(array, names)
+            self.values.fit_columns()
             self.about_values.setText("Only this summary was recorded. Mode FULL_TENSOR keeps the values themselves.")
         else:
             self.about_values.setText("No value was recorded for this tensor. Mode FULL_TENSOR keeps them.")

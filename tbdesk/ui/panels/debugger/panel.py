@@ -11,8 +11,9 @@ from tbdesk.analysis.debug import wording
 from tbdesk.analysis.debug.filtering import listed
 from tbdesk.analysis.debug.findings import findings_of
 from tbdesk.analysis.debug.history import History, dumps_in, history_of, usual_dump
-from tbdesk.analysis.debug.links import Link, Links, Origin
+from tbdesk.analysis.debug.links import Links, Origin
 from tbdesk.analysis.debug.stacks import calls_of
+from tbdesk.analysis.debug.ties import Link
 from tbdesk.analysis.reduction import Indices
 from tbdesk.figures.board import Board
 from tbdesk.figures.debug import TITLE, debug_board, position_of, tensor_key
@@ -31,7 +32,6 @@ from tbdesk.ui.panels.panel import Verb, Verbs
 from tbdesk.ui.verdict import VerdictBox
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import ChartView
-from tbdesk.workspace.filtering import matcher
 
 _MOST_HOST_ROWS = 6
 
@@ -240,8 +240,7 @@ class DebuggerPanel(BoardPanel):
 
     def _list_again(self, is_growth: bool = False) -> None:
         if shown := self.shown:
-            words = list(map(matcher, self.filter.text.text().split()))
-            work = partial(listed, shown.history, self.filter.scope, self.filter.alert, words)
+            work = partial(listed, shown.history, self.filter.scope, self.filter.alert, self.filter.text.text())
             self._listing.run(work, partial(self._show_listed, shown.history, is_growth))
 
     def _show_listed(self, history: History, is_growth: bool, positions: Indices) -> None:
@@ -253,7 +252,8 @@ class DebuggerPanel(BoardPanel):
         self.filter.count.setText(f"{len(positions):,}" + f" of {len(history):,}" * (len(positions) < len(history)))
         if self.filter.alert and not is_growth and len(positions) and self.model.row_of(self.selected) is None:
             self.select(int(positions[0]))
-        self.table.show_row(self.model.row_of(self.selected), scroll=was_empty or not is_growth)
+        is_unseen = not self.table.currentIndex().isValid()  # It was selected before it was listed.
+        self.table.show_row(self.model.row_of(self.selected), scroll=was_empty or is_unseen or not is_growth)
 
     def _show_links(self, history: History, links: tuple[list[Link], list[Link]]) -> None:
         self.links_model.show_links(history, *links)
