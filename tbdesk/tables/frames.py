@@ -81,11 +81,16 @@ def ops_frame(devices: Iterable[tuple[str, Device]]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["profile", "device", *OP_COLUMNS])
 
 
+def _harmless_cell(cell: object) -> object:
+    return harmless(cell) if isinstance(cell, str) else cell
+
+
 def write_frame(frame: pd.DataFrame, suffix: str, file: BinaryIO) -> None:
     if suffix == ".parquet":
         frame.to_parquet(file, index=False)
     elif suffix == ".json":
         frame.to_json(file, orient="records", double_precision=15)
     else:
-        texts = {name: frame[name].map(harmless) for name in frame if pd.api.types.is_string_dtype(frame[name])}
+        # By cell, as a column of text with blanks in it may have any of several types.
+        texts = {name: column.map(_harmless_cell) for name, column in frame.items() if column.dtype.kind == "O"}
         frame.assign(**cast(dict[str, Any], texts)).to_csv(file, index=False, lineterminator="\n")

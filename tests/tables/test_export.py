@@ -11,6 +11,7 @@ import pytest
 import tbdesk
 from tbdesk import cli
 from tbdesk.tables import files
+from tbdesk.tables.frames import write_frame
 from tests.support import wire
 from tests.support.places import DATA
 
@@ -116,3 +117,10 @@ def test_parquet_names_its_extra(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     assert cli.run(["export", str(DATA / "resume"), "-o", str(tmp_path / "out.parquet")]) == 1
     assert "pip install pyarrow" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category", None])
+def test_a_formula_beside_a_blank_is_still_made_harmless(dtype):
+    file = io.BytesIO()
+    write_frame(pd.DataFrame({"name": pd.Series(["=1+1", None], dtype=dtype), "n": [-1, 2]}), ".csv", file)
+    assert file.getvalue() == b"name,n\n'=1+1,-1\n,2\n"
