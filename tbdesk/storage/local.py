@@ -3,7 +3,10 @@
 import io
 import os
 import stat
+import sys
 from typing import NamedTuple
+
+from tbdesk.storage.sharing import open_to_read
 
 
 class Status(NamedTuple):
@@ -41,7 +44,7 @@ def list_folder(path: str) -> Listing:
     listing = Listing([], [], [])
     with os.scandir(path) as entries:
         for entry in entries:
-            if entry.is_symlink():
+            if entry.is_symlink() or _is_junction(entry):
                 listing.links.append(entry.name)
             elif entry.is_dir():
                 listing.folders.append(entry.name)
@@ -52,9 +55,16 @@ def list_folder(path: str) -> Listing:
     return listing
 
 
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    """Windows' other kind of link, which can form a loop too."""
+    if sys.platform == "win32":
+        return entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    return False
+
+
 def real_path(path: str) -> str:
     return os.path.realpath(path)
 
 
 def open_file(path: str) -> io.FileIO:
-    return io.FileIO(path)
+    return open_to_read(path)

@@ -36,3 +36,12 @@ def test_each_processor_gets_a_right_checksum(tmp_path, compiler, emulator, meth
 def test_a_short_fuzz_under_sanitizers():
     output = subprocess.check_output([sys.executable, "-m", "tests.kernel.sanitized", "30"], cwd=ROOT, text=True)
     assert "the readers agree" in output
+
+
+def test_it_compiles_for_windows_as_standard_c(tmp_path):
+    """MSVC has no GNU extensions and no arrays of variable length. The two files left out need Windows's Python."""
+    strict = ["-std=c11", "-O2", "-Wall", "-Wextra", "-Wvla", "-pedantic-errors", "-Werror"]
+    sources = [path for path in KERNEL.glob("*.c") if path.stem not in ("module", "columns_type")]
+    assert len(sources) > 3
+    subprocess.run(["x86_64-w64-mingw32-gcc", *strict, "-shared", *sources, "-o", tmp_path / "kernel.dll"], check=True)
+    assert (tmp_path / "kernel.dll").read_bytes().startswith(b"MZ")

@@ -9,6 +9,7 @@ import time
 
 from tbdesk.formats.tfrecord.framing import framed
 from tbdesk.model.problem import reason
+from tbdesk.storage.sharing import open_to_append
 
 _BUFFER_LIMIT = 1 << 20
 
@@ -22,7 +23,7 @@ class Appender:
     def __init__(self, path: str, flush_seconds: float, shared: bool = False) -> None:
         self.path = os.path.abspath(path)
         self._flush_seconds = flush_seconds
-        self._file: io.FileIO | None = io.FileIO(self.path, "a")
+        self._file: io.FileIO | None = open_to_append(self.path)
         self._begin(shared or _is_child_process())
 
     def _begin(self, write_through: bool) -> None:

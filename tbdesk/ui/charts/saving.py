@@ -1,7 +1,7 @@
 """Charts as a PNG, SVG or PDF, for the window and the command line alike. Any thread may call this."""
 
 import math
-import os
+import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
@@ -62,9 +62,7 @@ def start_without_display() -> None:
     """Call from the main thread, if no window has started Qt."""
     if QGuiApplication.instance() is None:
         # The offscreen platform finds no fonts on Windows and macOS, which need no display anyway.
-        QGuiApplication(
-            ["tbdesk", *["-platform", "offscreen"] * (os.name == "posix" and os.uname().sysname != "Darwin")]
-        )
+        QGuiApplication(["tbdesk", *["-platform", "offscreen"] * (sys.platform not in ("win32", "darwin"))])
         choose_font()
     if not QFontDatabase.families():
         raise OSError(f"no font is installed to label it with. {install_hint([FONT_PACKAGE])}")
