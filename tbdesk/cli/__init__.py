@@ -39,6 +39,11 @@ def run(arguments: Sequence[str]) -> int:
         pass  # The reader, `head` for one, has seen enough.
     except OSError as error:
         warn(f"{error.filename or 'standard output'}: {reason(error)}")
+    except Exception as error:
+        from tbdesk.storage.error_log import record
+
+        fault = record(error)
+        warn(f"unexpected error: {fault.summary}" + f"; the details are in {fault.log}" * bool(fault.log))
     else:
         return status
     return 1
@@ -49,10 +54,11 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # Closed by the shell, or never there, as in a windowed app.
-            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+            setattr(sys, name, open(os.devnull, "w", errors="replace"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    status = run(sys.argv[1:])
+    # Older macOS adds a process number when an app is double-clicked.
+    status = run([argument for argument in sys.argv[1:] if not argument.startswith("-psn_")])
     sys.stderr.flush()
     # All is written. Freeing gigabytes, or waiting for a thread that is stuck on a mount, would only delay the exit.
     os._exit(status)

@@ -27,6 +27,7 @@ from tbdesk.storage.local import Status
 
 _SLICE_SECONDS = 0.1  # A long file is read in slices, so that its charts fill in and other files get their turn.
 _MOST_RETRIED = 30  # At one tick, so that a thousand damaged files cost no more to follow than sound ones.
+_logged: set[tuple[object, ...]] = set()
 
 
 class Session:
@@ -281,8 +282,14 @@ class Session:
 
 def _failure(path: str, error: Exception) -> Problem:
     """A fault of our own must cost one file, not the session."""
-    cause = reason(error) if isinstance(error, OSError | MemoryError) else f"an error in tbdesk: {error!r}"
-    return Problem(path, f"cannot be read: {cause}")
+    if isinstance(error, OSError | MemoryError):
+        return Problem(path, f"cannot be read: {reason(error)}")
+    from tbdesk.storage import error_log
+
+    if (place := error_log.place_of(error)) not in _logged:  # The file is tried again and again.
+        _logged.add(place)
+        error_log.record(error)
+    return Problem(path, f"cannot be read: an error in tbdesk: {error!r}")
 
 
 def release_memory() -> None:

@@ -9,6 +9,12 @@ def config_file(name: str) -> str:
     return os.path.join(user_config_dir("tbdesk", appauthor=False), name)
 
 
+def log_file() -> str:
+    from platformdirs import user_log_dir
+
+    return os.path.join(user_log_dir("tbdesk", appauthor=False), "errors.log")
+
+
 def cache_folder() -> str:
     from platformdirs import user_cache_dir
 

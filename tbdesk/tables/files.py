@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Any, BinaryIO, NamedTuple
@@ -42,6 +43,8 @@ def suffix_of(path: str) -> str:
 
 def require_support(suffix: str) -> None:
     if suffix == ".parquet" and not importlib.util.find_spec("pyarrow"):
+        if getattr(sys, "frozen", False):
+            raise MissingExtra("Parquet is not part of the packaged app, whose size it would double; use CSV or JSON")
         raise MissingExtra("Parquet needs the optional extra `parquet`; add it with: pip install pyarrow")
 
 

@@ -134,6 +134,8 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Submenu("&Show", _fill_shown),
         Submenu("&Float", _fill_floating),
         None,
+        Command("&Next Panel", "Ctrl+Tab", lambda window: window.docks.turn(1), _has_sources),
+        Command("&Previous Panel", "Ctrl+Shift+Tab", lambda window: window.docks.turn(-1), _has_sources),
         Command("&Reset Layout", "Ctrl+0", lambda window: window.docks.reset(), _has_sources),
     ],
     "&Help": [

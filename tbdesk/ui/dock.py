@@ -1,7 +1,7 @@
 """One dock, with its title bar."""
 
-from PySide6.QtCore import QPoint, QSize, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtCore import QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QColor, QContextMenuEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QSizeGrip, QSizePolicy, QWidget
 
 from tbdesk.ui import widgets
@@ -20,7 +20,8 @@ class _TitleBar(QWidget):
         )
         title = widgets.label(kind.title, "heading" if kind.at_side else "tab")
         margins = (12, 9, 6, 3) if kind.at_side else (0, 0, 10, 0)
-        self.setLayout(widgets.row(title, None, *dock.panel.title_widgets, more, margins=margins, spacing=0))
+        self.row = widgets.row(title, None, more, margins=margins, spacing=0)
+        self.setLayout(self.row)
 
     def sizeHint(self) -> QSize:
         return QSize(0, 0) if self.collapsed else super().sizeHint()
@@ -33,11 +34,15 @@ class _TitleBar(QWidget):
 
 
 class Dock(QDockWidget):
-    def __init__(self, kind: PanelKind, panel: Panel, window: QMainWindow) -> None:
+    """Empty and hidden until its data first arrives. It exists before that so as to keep its place in a layout."""
+
+    panel: Panel
+    closed_by_user = Signal()
+
+    def __init__(self, kind: PanelKind, window: QMainWindow) -> None:
         super().__init__(kind.title, window)
-        self.kind, self.panel = kind, panel
+        self.kind, self.is_filled = kind, False
         self.setObjectName(kind.name)
-        self.setWidget(panel)
         self.setAutoFillBackground(True)
         grows, stays = QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred
         self.setSizePolicy(stays if kind.at_side else grows, stays if kind.is_short else grows)
@@ -45,8 +50,18 @@ class Dock(QDockWidget):
         self.setTitleBarWidget(self._title)
         self._grip = QSizeGrip(self)
         self._grip.hide()
-        self.visibilityChanged.connect(panel.set_in_view)
         self.topLevelChanged.connect(self._grip.setVisible)
+
+    def fill(self, panel: Panel) -> None:
+        self.panel, self.is_filled = panel, True
+        self.setWidget(panel)
+        for widget in panel.title_widgets:
+            self._title.row.insertWidget(self._title.row.count() - 1, widget)
+        self.visibilityChanged.connect(panel.set_in_view)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        super().closeEvent(event)
+        self.closed_by_user.emit()
 
     def show_menu(self, place: QPoint) -> None:
         def fill(menu: QMenu) -> None:
@@ -69,7 +84,7 @@ class Dock(QDockWidget):
         self._grip.raise_()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.isFloating():  # With a title bar of our own, it gets no frame from the system.
+        if self.isFloating() and self.is_filled:  # With a title bar of our own, it gets no frame from the system.
             with QPainter(self) as painter:
                 painter.setPen(QColor(self.panel.bench.theme.faint))
                 painter.setBrush(Qt.BrushStyle.NoBrush)

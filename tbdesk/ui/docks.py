@@ -1,9 +1,10 @@
 """The docks: making them when their data arrives, and placing them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import cast
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QEvent, QObject, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -18,6 +19,7 @@ from tbdesk.ui.dock import Dock
 from tbdesk.ui.panels.panel import Panel, PanelKind
 from tbdesk.ui.panels.registry import PANELS
 from tbdesk.ui.workbench import Workbench
+from tbdesk.workspace.settings import Layout
 
 _SIDE_WIDTH, _LONE_SIDE_WIDTH = 300, 250
 _TEAR = 24  # How far off its bar a tab must be pulled to float.
@@ -28,10 +30,11 @@ class Docks(QObject):
     rearranged = Signal()
 
     def __init__(self, window: QMainWindow, bench: Workbench, adopt: Callable[[QWidget], None]) -> None:
-        """`adopt` is given each new dock, which may come to float as a window of its own."""
+        """`adopt` is given each dock, which may come to float as a window of its own."""
         super().__init__(window)
-        self._window, self._bench, self._adopt = window, bench, adopt
-        self._made: dict[str, Dock] = {}
+        self._window, self._bench = window, bench
+        self._made = {kind.name: Dock(kind, window) for kind in PANELS}
+        self._closed: set[str] = set()
         self._offered: set[str] = set()
         self._arriving = self._holds_tab = False
         self._side_width: int | None = None
@@ -44,6 +47,15 @@ class Docks(QObject):
         # Not GroupedDragging: with it, Qt crashes when a dock is dropped on a floating one.
         window.setDockOptions(options.AllowNestedDocks | options.AllowTabbedDocks)
         window.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        self._place_all()
+        for name, dock in self._made.items():
+            adopt(dock)
+            dock.closed_by_user.connect(partial(self._note_closed, name))
+            for signal in (dock.visibilityChanged, dock.topLevelChanged, dock.dockLocationChanged):
+                signal.connect(lambda _: self._tidying.start())
+
+    def _note_closed(self, name: str) -> None:
+        self._closed.add(name)
 
     @property
     def available(self) -> list[Dock]:
@@ -74,10 +86,10 @@ class Docks(QObject):
             if (has_data := kind.has_data(snapshot)) == (kind.name in self._offered):
                 continue
             if has_data:
-                if kind.name not in self._made and has_built:
+                if not self._made[kind.name].is_filled and has_built:
                     QTimer.singleShot(1, self, self.update)  # Building a panel takes a while; let events in between.
                     return
-                has_built |= kind.name not in self._made
+                has_built |= not self._made[kind.name].is_filled
                 self._arrive(kind)
             else:
                 self._offered.discard(kind.name)
@@ -92,53 +104,67 @@ class Docks(QObject):
 
     def bring_forward(self, name: str) -> None:
         if name in self._offered:
+            self._closed.discard(name)
             self._made[name].show()
             self._made[name].raise_()
             if not isinstance(QApplication.focusWidget(), QLineEdit):  # Never from under someone who is typing.
                 self._made[name].panel.main_widget.setFocus()
 
+    def turn(self, steps: int) -> None:
+        """To the next or the previous of the main panels that are open."""
+        main = [dock for dock in self.available if not dock.kind.at_side and not dock.isHidden()]
+        active = self.active_panel(QApplication.focusWidget())
+        if main:
+            here = next((index for index, dock in enumerate(main) if dock.panel is active), -steps)
+            (dock := main[(here + steps) % len(main)]).activateWindow()
+            self.bring_forward(dock.kind.name)
+
     def reset(self) -> None:
-        for dock in self._made.values():
-            dock.setFloating(False)
-            self._window.removeDockWidget(dock)
         self._side_width, self._arrangement = None, []
-        for kind in PANELS:
-            if kind.name in self._made:
-                self._place(self._made[kind.name])
-                self._made[kind.name].setVisible(kind.name in self._offered)
+        self._closed.clear()
+        self._place_all()
+        for dock in self.available:
+            dock.show()
         if front := next((dock for dock in self.available if not dock.kind.at_side), None):
             self.bring_forward(front.kind.name)
         self._tidy()
 
+    def layout(self) -> Layout:
+        records = self._window.saveGeometry(), self._window.saveState()
+        geometry, docks = (bytes(record.toBase64().data()).decode() for record in records)
+        closed = (name for name in self._closed if self._made[name].isHidden())
+        return Layout(geometry, docks, self._side_width, tuple(sorted(closed)))
+
+    def restore(self, layout: Layout) -> None:
+        """Before anything is open. Qt refuses a record that is damaged, and moves a window whose screen has gone."""
+        geometry, docks = (
+            QByteArray.fromBase64(text.encode("ascii", "ignore")) for text in (layout.geometry, layout.docks)
+        )
+        self._window.restoreGeometry(geometry)
+        if self._window.restoreState(docks):
+            self._side_width, self._closed = layout.side_width, set(layout.closed) & self._made.keys()
+            for dock in self._made.values():
+                dock.hide()
+
     def _arrive(self, kind: PanelKind) -> None:
-        front = self.active_panel(None)
-        if (dock := self._made.get(kind.name)) is None:
-            dock = self._made[kind.name] = Dock(kind, kind.make(self._bench), self._window)
-            self._adopt(dock)
-            for signal in (dock.visibilityChanged, dock.topLevelChanged, dock.dockLocationChanged):
-                signal.connect(lambda _: self._tidying.start())
-            if not self._window.restoreDockWidget(dock):
-                self._place(dock)
+        front, dock = self.active_panel(None), self._made[kind.name]
+        if not dock.is_filled:
+            dock.fill(kind.make(self._bench))
         self._offered.add(kind.name)
-        dock.setVisible(kind.opens_by_itself or self.fill_the_window)
+        dock.setVisible(kind.name not in self._closed and (kind.opens_by_itself or self.fill_the_window))
         if front and (front_dock := front.parentWidget()):
             front_dock.raise_()
 
-    def _place(self, dock: Dock) -> None:
-        self._window.addDockWidget(_SIDE if dock.kind.at_side else _MAIN, dock)
-        main = [self._made[kind.name] for kind in PANELS if kind.name in self._made and not kind.at_side]
-        tabs = [one for one in main if not one.isFloating() and self._window.dockWidgetArea(one) == _MAIN]
-        if dock in tabs and len(tabs) > 1:
-            first = next(one for one in tabs if one is not dock)
-            # Qt only appends, so those that belong after it are appended again.
-            later = [
-                one
-                for one in tabs[tabs.index(dock) + 1 :]
-                if one is first or one in self._window.tabifiedDockWidgets(first)
-            ]
-            self._window.tabifyDockWidget(first, dock)
-            for one in later:
-                self._window.tabifyDockWidget(dock, one)
+    def _place_all(self) -> None:
+        for dock in self._made.values():
+            dock.setFloating(False)
+            self._window.removeDockWidget(dock)
+        main = [dock for dock in self._made.values() if not dock.kind.at_side]
+        for dock in self._made.values():
+            self._window.addDockWidget(_SIDE if dock.kind.at_side else _MAIN, dock)
+            if dock in main[1:]:
+                self._window.tabifyDockWidget(main[0], dock)
+            dock.hide()
 
     def _tidy(self) -> None:
         for dock in self.available:

@@ -1,11 +1,8 @@
-"""The Help menu's two windows."""
+"""The Help menu's list of shortcuts."""
 
-import platform
-
-from PySide6.QtCore import QSize, Qt, qVersion
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QFrame, QScrollArea, QWidget
 
-from tbdesk import __version__, kernel
 from tbdesk.ui import widgets
 
 _CHARTS = [
@@ -20,6 +17,7 @@ _CHARTS = [
     ("Arrows", "Go to another chart"),
 ]
 _RUNS = [("Click the box, Space", "Show or hide"), ("Double-click, Enter", "Show alone; again to go back")]
+_JOBS = [("Click a bar, row or line", "Select that job; Esc lets go"), ("Double-click a row, Enter", "Zoom to it")]
 
 
 def show_shortcuts(parent: QWidget, shortcuts: list[tuple[str, str]]) -> None:
@@ -38,7 +36,7 @@ def show_shortcuts(parent: QWidget, shortcuts: list[tuple[str, str]]) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
-    forms = widgets.row(form(("Charts", _CHARTS), ("Runs", _RUNS)), form(("Everywhere", shortcuts)))
+    forms = widgets.row(form(("Charts", _CHARTS), ("Runs", _RUNS), ("Jobs", _JOBS)), form(("Everywhere", shortcuts)))
     page, scroller = QWidget(), QScrollArea(widgetResizable=True)
     page.setLayout(forms)
     scroller.setWidget(page)
@@ -49,9 +47,6 @@ def show_shortcuts(parent: QWidget, shortcuts: list[tuple[str, str]]) -> None:
 
 
 def show_about(parent: QWidget) -> None:
-    lines = (
-        f"tbdesk {__version__}",
-        "A desktop workbench for machine-learning logs. MIT licence.",
-        f"Using the {kernel.describe()}.\nPython {platform.python_version()}, Qt {qVersion()}.",
-    )
-    widgets.show_message(parent, "About tbdesk", "\n\n".join(lines), warning=False)
+    from tbdesk.ui.about import AboutDialog
+
+    AboutDialog(parent).open()

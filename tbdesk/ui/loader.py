@@ -1,6 +1,7 @@
 """The one place where loaded data reaches the GUI thread."""
 
 import math
+import sys
 import time
 from contextlib import suppress
 
@@ -34,6 +35,15 @@ class Loader(QThread):
 
     def run(self) -> None:
         """On the loader's thread."""
+        while not self.isInterruptionRequested():
+            try:
+                self._serve()
+            except Exception as error:  # Or nothing would ever load again.
+                sys.excepthook(type(error), error, error.__traceback__)
+                time.sleep(0.1)
+        self.session.shut_down()
+
+    def _serve(self) -> None:
         next_publication, release_at = 0.0, math.inf
         size = 0
         while not self.isInterruptionRequested():
@@ -55,7 +65,6 @@ class Loader(QThread):
             if now >= release_at:
                 release_at = math.inf
                 release_memory()
-        self.session.shut_down()
 
     @Slot(object)
     def _deliver(self, snapshot: Snapshot) -> None:

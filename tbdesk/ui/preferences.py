@@ -1,5 +1,6 @@
 """The settings in force: loading them, storing them, and applying the theme."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import cast
 
@@ -10,7 +11,7 @@ from tbdesk.model.problem import reason
 from tbdesk.storage.places import config_file
 from tbdesk.ui.theme import DARK, LIGHT, apply_theme
 from tbdesk.ui.workbench import Workbench
-from tbdesk.workspace.settings import Settings, read_settings, write_settings
+from tbdesk.workspace.settings import Layout, Settings, change_settings, read_settings
 from tbdesk.workspace.stored import Unusable
 
 
@@ -31,20 +32,21 @@ class Preferences(QObject):
         self._apply_theme()
 
     def set_theme(self, name: str) -> None:
-        self._store(replace(self.settings, theme=name))
+        self._change(lambda settings: replace(settings, theme=name))
         self._apply_theme()
 
     def remember(self, paths: list[str]) -> None:
-        self._store(self.settings.with_recent(paths))
+        self._change(lambda settings: settings.with_recent(paths))
 
-    def _store(self, settings: Settings) -> None:
-        if settings == self.settings:
-            return
-        self.settings = settings
+    def keep_layout(self, layout: Layout) -> None:
+        self._change(lambda settings: replace(settings, window=layout))
+
+    def _change(self, change: Callable[[Settings], Settings]) -> None:
+        self.settings = change(self.settings)
         self.changed.emit()
         if not self.trouble:
             self._bench.tasks.run(
-                lambda: write_settings(settings, self._path),
+                lambda: change_settings(self._path, change),
                 lambda _: None,
                 lambda error: self._bench.announced.emit(f"Settings could not be saved: {reason(error)}"),
             )

@@ -2,7 +2,7 @@
 
 import os
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMenu
 
@@ -47,10 +47,12 @@ class MainWindow(QMainWindow):
         self.bench.announced.emit(self.preferences.trouble)
         room = self.screen().availableSize()
         self.resize(min(1440, room.width() * 15 // 16), min(900, room.height() * 9 // 10))
+        self.docks.restore(self.preferences.settings.window)
 
     def open(self, paths: list[str], remember: bool = True) -> None:
         if paths:
             self.docks.expect_arrival()
+            paths = [QUrl(path).toLocalFile() if path.startswith("file://") else path for path in paths]
             self.questions.forget(paths)
             self.bench.session.open(paths)
             if remember:
@@ -96,6 +98,8 @@ class MainWindow(QMainWindow):
         return menu
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.isHidden():
+            self.preferences.keep_layout(self.docks.layout())
         for window in (*self.docks.available, self):
             window.hide()
         self.bench.shut_down()

@@ -6,7 +6,7 @@ from typing import Any
 
 from tbdesk.model.answers import Answers, Form, Role, Roles
 from tbdesk.storage.places import config_file
-from tbdesk.workspace.stored import Unusable, read_stored, write_stored
+from tbdesk.workspace.stored import Unusable, read_stored, update_stored
 
 VERSION = 1
 _NAME = "tables.json"
@@ -35,11 +35,14 @@ class Adviser:
 
 def remember(form: Form, roles: Roles | None, day_first: bool | None) -> None:
     """Adds to what is stored now, which another process may have changed. Raises Unusable or OSError."""
-    stored = read_stored(path := config_file(_NAME), VERSION)
-    answers = _with(_parsed(stored, Answers()), form, roles, day_first)
-    tables = [{"header": header, "roles": own} for header, own in answers.by_header.items()]
-    dates = dict(list(answers.day_first_by_path.items())[-_MOST_KEPT:])
-    write_stored(path, VERSION, stored | {"tables": tables[-_MOST_KEPT:], "day_first": dates})
+
+    def change(stored: dict[str, Any]) -> dict[str, Any]:
+        answers = _with(_parsed(stored, Answers()), form, roles, day_first)
+        tables = [{"header": header, "roles": own} for header, own in answers.by_header.items()]
+        dates = dict(list(answers.day_first_by_path.items())[-_MOST_KEPT:])
+        return stored | {"tables": tables[-_MOST_KEPT:], "day_first": dates}
+
+    update_stored(config_file(_NAME), VERSION, change)
 
 
 def parse_roles(columns: Mapping[str, str]) -> dict[Role, str]:

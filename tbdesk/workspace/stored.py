@@ -2,12 +2,14 @@
 
 import json
 import os
+from collections.abc import Callable
 from typing import Any
 
 from tbdesk.model.problem import reason
 from tbdesk.storage.output import replacing
 
 _LARGEST_FILE = 16 << 20
+_PATIENCE = 5
 
 
 class Unusable(Exception):
@@ -28,7 +30,12 @@ def read_stored(path: str, version: int) -> dict[str, Any]:
     return stored
 
 
-def write_stored(path: str, version: int, stored: dict[str, Any]) -> None:
+def update_stored(path: str, version: int, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+    """Changes what is stored now, while no other process does. Raises Unusable or OSError."""
+    from filelock import FileLock
+
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    with replacing(path) as file:
-        file.write(json.dumps({"version": version, **stored}, indent=2).encode() + b"\n")
+    with FileLock(f"{path}.lock", timeout=_PATIENCE):
+        stored = change(read_stored(path, version))
+        with replacing(path) as file:
+            file.write(json.dumps({"version": version, **stored}, indent=2).encode() + b"\n")

@@ -28,10 +28,11 @@ class Desktop:
             "QT_QPA_PLATFORM": "xcb",
             "XDG_CONFIG_HOME": home,
             "XDG_CACHE_HOME": home,
+            "XDG_STATE_HOME": home,
         }
 
     def launch(self, *command, **options):
-        process = subprocess.Popen(list(map(str, command)), env=self.environment, text=True, **options)
+        process = subprocess.Popen(list(map(str, command)), text=True, **{"env": self.environment} | options)
         self._stack.enter_context(process)
         self._stack.callback(process.kill)
         return process

@@ -15,10 +15,11 @@ LEFT, NO_BUTTON, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.
 class Driver:
     """Works the window with the events that a mouse and keyboard would send."""
 
-    def __init__(self, qtbot, monkeypatch):
+    def __init__(self, qtbot, monkeypatch, size):
         self.qtbot, self.monkeypatch, self.window = qtbot, monkeypatch, MainWindow()
         self.bench = self.window.bench
-        self.window.resize(1400, 860)
+        if size:
+            self.window.resize(*size)
         self.window.show()
         self.window.activateWindow()
         qtbot.waitActive(self.window)
@@ -118,7 +119,7 @@ def application(qapp):
 @pytest.fixture
 def start(application, qtbot, monkeypatch):
     drivers = []
-    yield lambda: drivers.append(Driver(qtbot, monkeypatch)) or drivers[-1]
+    yield lambda size=(1400, 860): drivers.append(Driver(qtbot, monkeypatch, size)) or drivers[-1]
     for driver in drivers:
         driver.window.close()
         driver.window.deleteLater()

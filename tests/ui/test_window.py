@@ -205,7 +205,7 @@ def test_every_menu_opens_and_help_shows(app, logs):
             one.aboutToShow.emit()
             assert one.actions()
             one.aboutToHide.emit()
-    for entry, expected in (("Shortcuts", "Ctrl+S"), ("About", "native reader")):
+    for entry, expected in (("Shortcuts", "Ctrl+S"), ("About", "Native reader")):
         app.choose(menus["&Help"], entry)
         (dialog,) = [dialog for dialog in app.window.findChildren(QDialog) if dialog.isVisible()]
         assert any(expected in label.text() for label in dialog.findChildren(QLabel))

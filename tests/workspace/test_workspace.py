@@ -7,7 +7,7 @@ from tbdesk.model.run import Run, Segment
 from tbdesk.model.snapshot import Snapshot, Source, Survey
 from tbdesk.workspace.filtering import matcher
 from tbdesk.workspace.selection import RunSelection
-from tbdesk.workspace.settings import Settings, Unusable, read_settings, write_settings
+from tbdesk.workspace.settings import Settings, Unusable, change_settings, read_settings
 from tests.support.places import DATA
 
 
@@ -64,8 +64,9 @@ def test_settings_of_version_1_open(tmp_path, change):
 def test_keys_from_a_later_release_survive(tmp_path):
     path = tmp_path / "settings.json"
     path.write_text('{"version": 1, "later": [1]}')
-    write_settings(read_settings(str(path)).with_recent(["/a"]), str(path))
-    assert json.loads(path.read_text()) == {"version": 1, "theme": "system", "recent": ["/a"], "later": [1]}
+    change_settings(str(path), lambda settings: settings.with_recent(["/a"]))
+    stored = json.loads(path.read_text())
+    assert (stored["recent"], stored["later"]) == (["/a"], [1])
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"version": 2}', '{"version": 1, "recent": 3}', "[" * 100_000], ids=len)

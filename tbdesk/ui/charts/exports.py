@@ -104,4 +104,6 @@ class Exports:
 
     def _fail(self, what: str, error: Exception) -> None:
         self._bench.announced.emit("")
+        if not isinstance(error, OSError | MemoryError | picture.TooLarge | files.MissingExtra):
+            raise error
         widgets.show_message(self._parent, "Not Saved", f"{what}: {reason(error)}.")

@@ -1,0 +1,49 @@
+"""Starting as desktops start programs, and failing in ways that nothing expected."""
+
+import os
+import subprocess
+import sys
+
+from tests.support.places import DATA
+
+OPEN_EVENT = """
+import sys
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QFileOpenEvent
+from tbdesk.ui import application
+
+def look():
+    titles = [one.windowTitle() for one in running.topLevelWidgets() if one.isVisible()]
+    if any("keras_fit" in title for title in titles):
+        running.quit()
+
+running = application.start()
+QTimer.singleShot(0, lambda: running.sendEvent(running, QFileOpenEvent(sys.argv[1])))
+QTimer(running, interval=50, timeout=look).start()
+application.run_window([], False, ())
+print("opened")
+"""
+
+
+def python(code, *arguments):
+    command, variables = [sys.executable, "-c", code, *arguments], os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=60)
+
+
+def test_a_path_dropped_on_the_icon_opens():
+    assert python(OPEN_EVENT, DATA / "keras_fit").stdout == "opened\n"
+
+
+def test_commands_work_with_no_standard_streams(tmp_path):
+    code = "import sys, tbdesk.cli; sys.stdin = sys.stdout = sys.stderr = None; tbdesk.cli.main()"
+    assert python(code, "plot", DATA / "keras_fit", "-o", tmp_path / "a.png").returncode == 0
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_unexpected_error_is_one_line_and_a_log(fresh_settings):
+    code = (
+        "import tbdesk.cli, tbdesk.loading.session as s; s.Session.__init__ = lambda *a, **k: 1 / 0; tbdesk.cli.main()"
+    )
+    done, (log,) = python(code, "info", DATA / "keras_fit"), fresh_settings.rglob("errors.log")
+    assert done.returncode == 1 and "Traceback" in log.read_text()
+    assert done.stderr == f"tbdesk: unexpected error: ZeroDivisionError: division by zero; the details are in {log}\n"
