@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 300
 # In an environment of its own, so that the tests show tbdesk needs none.
 TENSORFLOW := build/tensorflow
 
-.PHONY: run test test-all lint fuzz bench screenshots clean
+.PHONY: run app test test-all lint fuzz bench screenshots clean
 
 # Open the demo, or LOGS=path. With no display, save the charts instead.
 run: system-run .venv/installed
@@ -17,18 +17,27 @@ run: system-run .venv/installed
 		echo "There is no display to open a window on, so the charts are in $(if $(LOGS),charts,demo).png."; \
 	fi
 
+# The app as dist/tbdesk/tbdesk, and this platform's packages beside it.
+app: system-app
+	$(PYTHON) packaging/build.py
+
 test: system-test lint
 	$(BIN)/pytest
+	$(PYTHON) packaging/build.py --app-only
+	$(BIN)/pytest packaging/smoke_test.py
 
 # Also emulation, sanitizers, TensorFlow and installs into fresh environments.
 test-all: system-test-all test $(TENSORFLOW)/installed
 	$(BIN)/pytest -m slow
+	$(PYTHON) packaging/build.py
+	$(BIN)/pytest packaging/deb_test.py
 	TBDESK_TENSORFLOW_PYTHON=$(abspath $(TENSORFLOW))/bin/python $(BIN)/pytest -k tensorflow_reads
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 
 fuzz: system-run .venv/installed-dev

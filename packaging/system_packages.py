@@ -1,8 +1,9 @@
 """Installs the system packages that tbdesk needs where it may, and otherwise prints the command that does.
 
-system_packages.py run | test | test-all
+system_packages.py run | app | test | test-all
 """
 
+import ctypes.util
 import glob
 import os
 import runpy
@@ -14,7 +15,8 @@ from pathlib import Path
 
 REQUIREMENTS = runpy.run_path(str(Path(__file__).parents[1] / "tbdesk" / "ui" / "requirements.py"))
 FOR_RUN = {"cc": "build-essential"}
-FOR_TEST = FOR_RUN | {
+FOR_APP = FOR_RUN | {"objdump": "binutils", "dpkg-shlibdeps": "dpkg-dev"}
+FOR_TEST = FOR_APP | {
     "Xvfb": "xvfb",
     "xdotool": "xdotool",
     "openbox": "openbox",
@@ -22,11 +24,14 @@ FOR_TEST = FOR_RUN | {
     "git": "git",
 }
 FOR_TEST_ALL = FOR_TEST | {
+    "x86_64-w64-mingw32-gcc": "gcc-mingw-w64-x86-64",
+    "appstreamcli": "appstream",
+    "desktop-file-validate": "desktop-file-utils",
     "qemu-aarch64": "qemu-user",
     "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
     "x86_64-linux-gnu-gcc": "gcc-x86-64-linux-gnu libc6-dev-amd64-cross",
 }
-PROGRAMS = {"run": FOR_RUN, "test": FOR_TEST, "test-all": FOR_TEST_ALL}
+PROGRAMS = {"run": FOR_RUN, "app": FOR_APP, "test": FOR_TEST, "test-all": FOR_TEST_ALL}
 
 
 def missing(purpose):
@@ -34,6 +39,10 @@ def missing(purpose):
     packages += [
         name for program, names in PROGRAMS[purpose].items() if not shutil.which(program) for name in names.split()
     ]
+    if purpose != "run":  # The app does not take these along, and the .deb's dependencies are found from them.
+        packages += [
+            f"libwayland-{name}0" for name in ("client", "cursor") if not ctypes.util.find_library(f"wayland-{name}")
+        ]
     # Any font will do for running; the tests look at pixels, and so need the same one everywhere.
     if not glob.glob(f"/usr/share/fonts/**/{'' if purpose == 'run' else 'Inter'}*.[ot]tf", recursive=True):
         packages.append(REQUIREMENTS["FONT_PACKAGE"])

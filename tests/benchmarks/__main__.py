@@ -1,6 +1,6 @@
 """Every figure in docs/performance.md, each beside its peer in the same run. Linux only.
 
-python -m tests.benchmarks [info] [window] [following] [damage] [profile] [jobs] [debug]
+python -m tests.benchmarks [info] [window] [following] [damage] [profile] [jobs] [debug] [app]
 """
 
 import json
@@ -199,10 +199,30 @@ def debug():
     report_stalls("dump", found)
 
 
+def app():
+    """Of what `make app` has built. Timed from outside, as nothing can be patched into it."""
+    programs, logs = {ROOT / "dist/tbdesk/tbdesk": [], TBDESK: []}, ROOT / "tests/data/keras_fit"
+    with desktop() as screen:
+        for _ in range(9):
+            for program, times in programs.items():
+                start, process = time.monotonic(), screen.launch(program, logs)
+                while not screen.do("search", "--onlyvisible", "--name", "^keras_fit .* tbdesk$"):
+                    time.sleep(0.02)
+                times.append(time.monotonic() - start)
+                process.kill()
+                process.wait()
+                time.sleep(0.3)
+    own, peer = map(statistics.median, programs.values())
+    detail = f"{own:.2f} s against {peer:.2f} s"
+    report("launch of the app, over a virtual environment's", own / peer, "x", at_most=1.3, detail=detail)
+    for archive in (ROOT / "dist").glob("*.tar.gz"):
+        report(archive.name, archive.stat().st_size / 1e6, "MB", at_most=90)
+
+
 if __name__ == "__main__":
     # As an installed copy would be; compiling is no part of a start.
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
-    parts = {part.__name__: part for part in (info, window, following, damage, profile, jobs, debug)}
+    parts = {part.__name__: part for part in (info, window, following, damage, profile, jobs, debug, app)}
     for part in sys.argv[1:] or parts:
         parts[part]()
     print("Missed: " + "; ".join(misses) if misses else "Every target is met.")

@@ -1,0 +1,66 @@
+"""Builds the app as dist/tbdesk, and then this platform's packages, unless given `--app-only`. Needs only Python."""
+
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import linux_packages
+import other_packages
+
+ROOT = Path(__file__).resolve().parents[1]
+WORK, DIST = ROOT / "build" / "app", ROOT / "dist"
+VERSION = runpy.run_path(str(ROOT / "tbdesk" / "__init__.py"))["__version__"]
+SOURCES = ("tbdesk", "resources", "pyproject.toml", "setup.py", "MANIFEST.in", "README.md", "LICENSE")
+
+
+def run(*command):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    subprocess.run(list(map(str, command)), check=True, cwd=WORK, env=environment)
+
+
+def environment():
+    """One of its own, so that nothing a developer has installed finds its way into the app."""
+    python = WORK / "env" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    if not python.exists():
+        run(sys.executable, "-m", "venv", WORK / "env")
+    with tempfile.TemporaryDirectory() as copy:  # Built in place, it would pick up files from earlier builds.
+        for name in SOURCES:
+            if (ROOT / name).is_dir():
+                shutil.copytree(
+                    ROOT / name, Path(copy, name), ignore=shutil.ignore_patterns("*.so", "*.pyd", "__pycache__")
+                )
+            else:
+                shutil.copy(ROOT / name, copy)
+        run(python, "-m", "pip", "install", "--quiet", copy, "pyinstaller>=6.10,<7", "pillow")
+    run(python, "-c", "import tbdesk.kernel._native")  # Elsewhere it is optional, but the app must be fast.
+    return python
+
+
+def main(*arguments):
+    WORK.mkdir(parents=True, exist_ok=True)
+    python = environment()
+    run(python, ROOT / "packaging" / "icons.py", WORK / "icons")
+    options = ["--noconfirm", "--log-level", "WARN", "--distpath", DIST, "--workpath", WORK]
+    run(python, "-m", "PyInstaller", *options, ROOT / "packaging" / "tbdesk.spec")
+    shutil.copy(ROOT / "LICENSE", DIST / "tbdesk" / "LICENSE.txt")
+    if sys.platform == "linux":  # Not the wheels' libraries: some are patched in a way that strip breaks.
+        own = DIST / "tbdesk" / "_internal"
+        run(
+            "strip",
+            "--strip-debug",
+            *own.glob("libpython*"),
+            *own.glob("python3*/lib-dynload/*.so"),
+            *own.glob("tbdesk/kernel/*.so"),
+        )
+    if "--app-only" not in arguments:
+        make = {"win32": other_packages.windows, "darwin": other_packages.macos}.get(sys.platform, linux_packages.build)
+        for path in make(DIST, WORK, VERSION):
+            print(f"{path.relative_to(ROOT)}: {path.stat().st_size / 1e6:.0f} MB")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

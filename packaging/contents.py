@@ -1,0 +1,61 @@
+"""What the app leaves out, and the licences of the system's libraries that it takes along."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+UNUSED_MODULES = [
+    # Python's own. Without ssl and Qt's network module, the app has no client for the web.
+    *["ssl", "_ssl", "_hashlib", "sqlite3", "tkinter", "curses", "readline", "xmlrpc", "pydoc_data", "lib2to3", "test"],
+    *["setuptools", "pkg_resources", "distutils", "pip", "pyarrow", "numpy.f2py", "numpy.distutils", "numpy.testing"],
+    *["pandas.tests", "pandas.plotting._matplotlib", "pandas.io.clipboard", "pandas.io.formats.style"],
+    *["pyqtgraph.opengl", "pyqtgraph.examples", "pyqtgraph.jupyter", "pyqtgraph.flowchart", "pyqtgraph.console"],
+    *[
+        "PySide6.QtNetwork",
+        "PySide6.QtQml",
+        "PySide6.QtQuick",
+        "PySide6.QtUiTools",
+        "PySide6.QtDBus",
+        "PySide6.QtPrintSupport",
+    ],
+]
+_UNUSED_FILES = re.compile(
+    r"/translations/|pyqtgraph/(?:icons/peegee|examples)|pandas/io/formats/templates|opengl32sw"
+    r"|/plugins/(?:egldeviceintegrations|generic|networkinformation|tls|xcbglintegrations|wayland-graphics-integration-client)/"
+    r"|/plugins/platforms/(?:lib)?q(?:eglfs|linuxfb|minimal|vkkhrdisplay|vnc|direct2d)"
+    r"|/plugins/imageformats/(?!(?:lib)?q(?:svg|ico)\.)|libqgtk3|virtualkeyboard"
+    r"|Qt6?(?:Network|Qml|Quick|Pdf|VirtualKeyboard|EglF)"
+)
+# Every desktop has these, and its own must be used: they are tied to its drivers, fonts and settings.
+_HOSTS_LIBRARIES = re.compile(
+    r"lib(?:stdc\+\+|gcc_s|z|X11|X11-xcb|Xau|Xdmcp|fontconfig|freetype|expat|dbus-1|g(?:lib|thread)-2\.0|wayland-\w+)\.so"
+)
+
+
+def is_used(name):
+    return not _UNUSED_FILES.search("/" + name.replace("\\", "/"))
+
+
+def needed_libraries(binaries, is_own):
+    """For Linux: our own binaries, and of the system's only those that they still need and a desktop may lack."""
+    by_name = {Path(entry[0]).name: entry for entry in binaries if not is_own(entry[1]) and entry[2] == "BINARY"}
+    kept = [entry for entry in binaries if entry not in by_name.values()]
+    waiting = [entry for entry in kept if entry[2] != "SYMLINK"]
+    while waiting:
+        listing = subprocess.check_output(["objdump", "-p", waiting.pop()[1]], text=True)
+        for name in re.findall(r"NEEDED +(\S+)", listing):
+            if name in by_name and not _HOSTS_LIBRARIES.match(name):
+                kept.append(by_name.pop(name))
+                waiting.append(kept[-1])
+    return kept
+
+
+def debian_licences(paths):
+    """The copyright file of each Debian package that one of these libraries comes from."""
+    found = {}
+    for path in paths if shutil.which("dpkg") else ():
+        owner = subprocess.run(["dpkg", "-S", f"*/{Path(path).resolve().name}"], capture_output=True, text=True).stdout
+        if (text := Path("/usr/share/doc", name := owner.partition(":")[0], "copyright")).is_file():
+            found[name] = text
+    return found

@@ -1,0 +1,3 @@
+"""In place of PyInstaller's, which takes all of Pygments' hundreds of languages."""
+
+hiddenimports = ["pygments.lexers.python"]

@@ -1,0 +1,161 @@
+"""The built app, copied elsewhere, with an empty environment and no Python to find. All panels are here."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.journeys.desktop import desktop, eventually
+from tests.support.places import DATA, ROOT
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Xvfb")
+KINDS = {
+    "keras_fit": ("scalars",),
+    "minddata/even": ("device-queue", "cpu", "pipeline"),
+    "jobs/unfinished": ("jobs", "throughput"),
+    "jobs/sacct/parsable2.txt": ("jobs",),
+    "jobs/memory": ("vgg16_25_output_txt_bz2",),
+    "jobs/gpu": ("cpu",),
+    "tfdbg/full_tensor": ("Timeline",),
+}
+"""The name that each of its panels proposes for a picture: the panel's own, or that of its only chart."""
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    name = "tbdesk.app" if sys.platform == "darwin" else "tbdesk"
+    folder = shutil.copytree(ROOT / "dist" / name, tmp_path_factory.mktemp("a plâce") / name, symlinks=True)
+    return folder / {"darwin": "Contents/MacOS/tbdesk", "win32": "tbdesk.exe"}.get(sys.platform, "tbdesk")
+
+
+@pytest.fixture
+def bare(tmp_path):
+    """A home, so that the tester's own settings stay as they are; and what Windows cannot start a program without."""
+    own = {
+        name: os.environ[name]
+        for name in ("SYSTEMROOT", "TEMP", "USERPROFILE")
+        if name in os.environ and sys.platform == "win32"
+    }
+    return {"PATH": str(tmp_path / "nothing"), "HOME": str(tmp_path), **own}
+
+
+@pytest.fixture
+def command(app, bare, tmp_path):
+    def run(*arguments, **variables):
+        program = app.with_name("tbdesk-console.exe") if sys.platform == "win32" else app
+        done = subprocess.run(
+            [program, *map(str, arguments)],
+            env=bare | variables,
+            cwd=tmp_path,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    return run
+
+
+def coloured(image):
+    pixels = np.asarray(image.convert("RGB"), int)
+    return int((pixels.max(axis=2) - pixels.min(axis=2) > 60).sum())
+
+
+def test_every_command(command, tmp_path):
+    assert "native reader" in command("--version")
+    command("demo", "--out", "demo")
+    found = json.loads(command("info", "demo", "--json"))
+    assert [len(found[kind]) for kind in ("runs", "profiles", "jobs", "iterations", "debug")] == [6, 1, 3, 30, 1]
+    assert command("export", "demo", "--tags", "loss", "-o", "-").count("\n") > 5000
+    assert "bottleneck:" in command("profile", "demo", "--no_plot", "--save", "profile.png")
+    assert "fifo (baseline)" in command("jobs", "demo")
+    assert "scores = ops.exp(logits)" in command("debug", "demo")
+    events = next((tmp_path / "demo/sgd/seed0").iterdir())
+    assert "all done" in command("bench", "-reader", "python", "-parseproto", events)
+    for panel in ("scalars", "device-queue", "cpu", "pipeline", "jobs", "throughput", "debugger"):
+        command("plot", "demo", "--panel", panel, "--dpi", 60, "-o", f"{panel}.png")
+        assert coloured(Image.open(tmp_path / f"{panel}.png")) > 300
+    for suffix, start in (("svg", b"<?xml"), ("pdf", b"%PDF")):
+        command("plot", DATA / "jobs/memory", "-o", f"memory.{suffix}")
+        assert (tmp_path / f"memory.{suffix}").read_bytes().startswith(start)
+
+
+def test_every_compression(command, tmp_path):
+    for packed in sorted((DATA / "compressed").iterdir()):
+        assert json.loads(command("jobs", packed, "--json"))["count"] == 16
+
+
+def test_the_window_stays_open(app, bare):
+    platform = {"QT_QPA_PLATFORM": "offscreen"} if sys.platform == "linux" else {}
+    with subprocess.Popen(
+        [app, DATA / "tfdbg", DATA / "jobs", DATA / "keras_fit"], env=bare | platform, stderr=subprocess.PIPE
+    ) as process:
+        time.sleep(5)
+        is_running = process.poll() is None
+        process.kill()
+        assert is_running and b"error" not in process.stderr.read().lower()
+
+
+def test_it_has_its_licences_and_no_client_for_the_web(app):
+    names = {path.name for path in app.parents[2 if sys.platform == "darwin" else 0].rglob("*")}
+    assert {"LGPL-3.0.txt", "GPL-3.0.txt", "Python.txt"} <= names
+    assert not [
+        name
+        for name in names
+        if name.startswith(("_ssl", "libssl", "libreadline")) or "QtNetwork" in name.replace("6", "")
+    ]
+
+
+@on_linux
+def test_each_kind_is_dropped_seen_and_saved(app, bare, tmp_path):
+    def through_the_dialog(keys, title, folder):
+        """Only the folder is typed, so the file's name shows which panel was in front."""
+        folder.mkdir()
+        screen.do("key", keys)
+        screen.do("windowactivate", "--sync", screen.find(title))
+        screen.do("key", "Home")
+        screen.do("type", f"{folder}/")
+        screen.do("key", "Return")
+        path = eventually(lambda: next(folder.glob("[!.]*"), None))
+        screen.do("windowactivate", "--sync", screen.window)
+        return path
+
+    def panel_area():
+        return screen.screen().crop((left + 320, top + 130, right, bottom - 40))
+
+    with desktop() as screen:
+        process = screen.launch(app, env=bare | {"DISPLAY": screen.display}, stderr=subprocess.PIPE, cwd=tmp_path)
+        screen.window = screen.find("^tbdesk$")
+        left, top, right, bottom = screen.window_box()
+        for number, (source, names) in enumerate(KINDS.items()):
+            screen.drop(DATA / source)
+            screen.find(f"^{Path(source).name} .* tbdesk$")
+            screen.do("windowactivate", "--sync", screen.window)
+            screen.point(left + 100, bottom - 60)
+            for name in names:
+                time.sleep(0.7)
+                eventually(lambda: coloured(panel_area()) > 2000)
+                path = through_the_dialog("ctrl+alt+s", "^Save .*Charts?$", tmp_path / f"{number}-{name}")
+                assert path.name == f"{name}.png" and coloured(Image.open(path)) > 5000
+                screen.do("key", "ctrl+Tab")
+            if source.startswith("tfdbg"):  # pandas
+                assert "Log" in through_the_dialog("ctrl+e", "^Export Data$", tmp_path / "data").read_text()
+            screen.do("key", "ctrl+w")
+            screen.find("^tbdesk$")
+        screen.do("key", "alt+h", "a")
+        screen.do("windowactivate", "--sync", screen.find("^About tbdesk$"))
+        time.sleep(1)
+        screen.do("key", "Escape")
+        screen.do("windowactivate", "--sync", screen.window)
+        screen.do("key", "ctrl+q")
+        assert process.wait(30) == 0 and "error" not in process.stderr.read().lower()
+    assert len(json.loads((tmp_path / ".config/tbdesk/settings.json").read_text())["recent"]) == len(KINDS)
+    assert not list(tmp_path.rglob("errors.log"))
