@@ -44,6 +44,7 @@ fuzz: system-run .venv/installed-dev
 	$(BIN)/python -m tests.kernel.sanitized $(FUZZ_SECONDS)
 
 bench: system-test .venv/installed-dev $(TENSORFLOW)/installed
+	$(if $(filter app,$(or $(ONLY),app)),$(PYTHON) packaging/build.py)
 	TBDESK_TENSORFLOW_PYTHON=$(abspath $(TENSORFLOW))/bin/python $(BIN)/python -m tests.benchmarks $(ONLY)
 
 screenshots: system-test .venv/installed-dev

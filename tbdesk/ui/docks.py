@@ -81,15 +81,15 @@ class Docks(QObject):
         self._arriving = True
 
     def update(self) -> None:
-        snapshot, has_built = self._bench.snapshot, False
+        snapshot = self._bench.snapshot
         for kind in PANELS:
             if (has_data := kind.has_data(snapshot)) == (kind.name in self._offered):
                 continue
             if has_data:
-                if not self._made[kind.name].is_filled and has_built:
-                    QTimer.singleShot(1, self, self.update)  # Building a panel takes a while; let events in between.
+                if not (dock := self._made[kind.name]).is_filled:
+                    dock.fill(kind.make(self._bench))
+                    QTimer.singleShot(2, self, self.update)  # Building and showing each take a while; let events in.
                     return
-                has_built |= not self._made[kind.name].is_filled
                 self._arrive(kind)
             else:
                 self._offered.discard(kind.name)
@@ -148,8 +148,6 @@ class Docks(QObject):
 
     def _arrive(self, kind: PanelKind) -> None:
         front, dock = self.active_panel(None), self._made[kind.name]
-        if not dock.is_filled:
-            dock.fill(kind.make(self._bench))
         self._offered.add(kind.name)
         dock.setVisible(kind.name not in self._closed and (kind.opens_by_itself or self.fill_the_window))
         if front and (front_dock := front.parentWidget()):
