@@ -75,6 +75,7 @@ def test_every_command(command, tmp_path):
     found = json.loads(command("info", "demo", "--json"))
     assert [len(found[kind]) for kind in ("runs", "profiles", "jobs", "iterations", "debug")] == [6, 1, 3, 30, 1]
     assert command("export", "demo", "--tags", "loss", "-o", "-").count("\n") > 5000
+    assert "\nadamw,train/loss," in command("export", "demo", "--group-seeds", "-o", "-")
     assert "bottleneck:" in command("profile", "demo", "--no_plot", "--save", "profile.png")
     assert "fifo (baseline)" in command("jobs", "demo")
     assert "scores = ops.exp(logits)" in command("debug", "demo")

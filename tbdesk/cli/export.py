@@ -6,10 +6,12 @@ from contextlib import nullcontext
 
 from tbdesk.cli import reading
 from tbdesk.cli.console import Failure, Progress, warn
+from tbdesk.cli.grouping import add_grouping, grouping_from, groups_for
 from tbdesk.model.problem import reason
 from tbdesk.model.text import counted
 from tbdesk.storage.output import replacing
 from tbdesk.tables import files
+from tbdesk.tables.groups import GroupTable
 from tbdesk.tables.scalars import ScalarTable
 
 
@@ -21,7 +23,10 @@ def run(arguments: Sequence[str]) -> int:
     reading.add_filters(parser)
     parser.add_argument("--wide", action="store_true", help="a row for each run and step, a column for each tag")
     parser.add_argument("--all-points", action="store_true", help="keep the points that a restart superseded")
+    add_grouping(parser)
     options = parser.parse_intermixed_args(arguments)
+    if (grouping := grouping_from(parser, options)) and (options.wide or options.all_points):
+        parser.error("groups cannot be combined with --wide or --all-points")
     to_stdout = options.output == "-"
     suffix = ".csv" if to_stdout else files.suffix_of(options.output)
     if suffix not in files.SUFFIXES:
@@ -35,17 +40,30 @@ def run(arguments: Sequence[str]) -> int:
     table = ScalarTable(snapshot.runs, options.runs, options.tags, options.all_points)
     if not (total := table.size):
         raise reading.no_scalars(snapshot)
+    summed = None
+    if grouping:
+        summed = GroupTable(
+            groups_for(snapshot.runs, grouping, options.runs), options.tags, grouping.centre, grouping.band
+        )
     try:
         with (
             nullcontext(sys.stdout.buffer) if to_stdout else replacing(options.output) as file,
             Progress("Writing") as bar,
         ):
             quiet = to_stdout and sys.stdout.isatty()
-            files.write_table(table, options.wide, suffix, file, None if quiet else lambda done: bar.show(done, total))
+            show = (lambda done, total: None) if quiet else bar.show
+            if summed:
+                files.write_groups(summed, suffix, file, show)
+            else:
+                files.write_table(table, options.wide, suffix, file, lambda done: show(done, total))
     except OSError as error:
         if to_stdout:
             raise
         raise Failure(f"{options.output} could not be written: {reason(error)}") from None
+    if summed and summed.superseded:
+        warn(f"left out {counted(summed.superseded, 'point')} that a restart superseded")
+    if summed and summed.left_out:
+        warn(f"left out {counted(summed.left_out, 'step')}, evenly: so many runs with unaligned steps are too many")
     if table.left_out:
         warn(f"left out {counted(table.left_out, 'point')} that a restart superseded; --all-points keeps them")
     return reading.exit_status(snapshot, options.strict)

@@ -13,6 +13,7 @@ from tbdesk.cli import pictures, reading
 from tbdesk.cli.boards import BOARDS, add_job_options, first_board
 from tbdesk.cli.console import Failure
 from tbdesk.cli.devices import choose_device
+from tbdesk.cli.grouping import add_grouping, grouping_from, groups_for
 from tbdesk.figures import picture
 from tbdesk.figures.figure import Figure
 from tbdesk.figures.profile.building import Subject
@@ -26,7 +27,7 @@ from tbdesk.model.run import tags_of
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.workspace.charts import ChartView, ScalarOptions, XAxis
 from tbdesk.workspace.profiles import ProfileOptions
-from tbdesk.workspace.selection import ShownRun
+from tbdesk.workspace.selection import ShownGroup, ShownRun
 
 if TYPE_CHECKING:
     from tbdesk.ui.charts.saving import Contents
@@ -36,12 +37,15 @@ def run(arguments: Sequence[str]) -> int:
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
     pictures.check_suffix(parser, options.output)
+    options.grouping = grouping_from(parser, options)
     snapshot = reading.load(options.paths, options)
     if options.panel in ("cpu", "utilization"):
         options.panel = "cpu" if snapshot.of(Profile) or not named(snapshot, GpuLog) else "gpu"
     make, axes = _fitting(snapshot, options.panel)
     if options.x not in (None, *axes):
         parser.error(f"these charts have no axis {options.x!r}")
+    if options.grouping and make is not _scalar_contents:
+        parser.error("only scalars can be grouped")
     contents = make(snapshot, options)
     pictures.save(contents, picture.Options(options.size, options.dpi, options.dark), options.output)
     return reading.exit_status(snapshot, options.strict)
@@ -75,10 +79,15 @@ def _scalar_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Conten
     matching = [tag for tag in tags_of(runs) if re.search(options.tags or "", tag)]
     if not (tags := [tag for _, members in sections(matching) for tag in members]):
         raise reading.no_scalars(snapshot)
-    shown = [
+    shown: Sequence[ShownRun | ShownGroup] = [
         ShownRun(run, slot) for slot, run in enumerate(run for run in runs if not run.scalar_tags.isdisjoint(tags))
     ]
-    smoothing = ScalarOptions().smoothing if options.smoothing is None else options.smoothing
+    if options.grouping:
+        groups = groups_for(snapshot.runs, options.grouping, options.runs)
+        groups = [group for group in groups if any(not run.scalar_tags.isdisjoint(tags) for run, _ in group.members)]
+        shown = [ShownGroup(group, slot, options.grouping) for slot, group in enumerate(groups)]
+    # Unsmoothed, a group's picture has the numbers that `export` gives.
+    smoothing = ScalarOptions().smoothing * (not options.grouping) if options.smoothing is None else options.smoothing
     switches = options.log_x, options.log_y, options.clip_outliers, options.abandoned
     chosen = ScalarOptions(smoothing, XAxis(options.x or "step"), *switches)
     pictures.start_qt()
@@ -112,7 +121,7 @@ def _profile_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Conte
     return profile_contents(subject, charts, lambda title: view, with_tree=name == "pipeline")
 
 
-def _figure(tag: str, shown: list[ShownRun], options: ScalarOptions) -> Figure:
+def _figure(tag: str, shown: Sequence[ShownRun | ShownGroup], options: ScalarOptions) -> Figure:
     return finish(scalar_figure(tag, shown, options))
 
 
@@ -128,7 +137,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     reading.add_filters(parser)
     weight = pictures.within(float, 0, MAX_WEIGHT)
-    add("--smoothing", type=weight, metavar="W", help="default: 0.6 for scalars, else 0")
+    add("--smoothing", type=weight, metavar="W", help="default: 0.6 for single runs, else 0")
     add(
         "--x",
         choices=[*(axis.value for axis in XAxis), "batch"],
@@ -148,6 +157,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--top", type=pictures.within(int, 1, 10**6), metavar="N", help="only the N ops with most CPU")
     add("--stacked", action="store_true", help="stack the ops' CPU")
     add("--per-worker", action="store_true", help="divide each op's CPU by its workers")
+    add_grouping(parser)
     add_job_options(parser)
     return parser
 

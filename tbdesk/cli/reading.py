@@ -25,12 +25,10 @@ def parser_for(command: str, description: str, reads_tables: bool = False) -> ar
 
 def add_filters(parser: argparse.ArgumentParser) -> None:
     for kind in ("runs", "tags"):
-        parser.add_argument(
-            f"--{kind}", type=_pattern, metavar="REGEX", help=f"only {kind} in whose name this is found"
-        )
+        parser.add_argument(f"--{kind}", type=pattern, metavar="REGEX", help=f"only {kind} in whose name this is found")
 
 
-def _pattern(text: str) -> re.Pattern[str]:
+def pattern(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text)
     except (re.error, OverflowError, RecursionError) as error:

@@ -42,6 +42,9 @@ class Sample(NamedTuple):
     step: int
     height: float | None = None
     """Where it is drawn, if that is not at its value."""
+    runs: tuple[int, int] | None = None
+    """For a group: how many runs back the point, and how many there are."""
+    band: Range | None = None
 
     @property
     def drawn(self) -> float:

@@ -11,14 +11,19 @@ from numpy.typing import NDArray
 
 from tbdesk.analysis.curves import Column, Curve, curves
 from tbdesk.analysis.smoothing import smoothed
+from tbdesk.analysis.spread import line_of
 from tbdesk.figures.figure import Axis, Figure, Unit
+from tbdesk.figures.groups import BAND_NAMES, GroupLayer, group_layer
 from tbdesk.figures.lines import LineLayer, Points
 from tbdesk.figures.palette import SLOTS_PER_DASH
 from tbdesk.figures.shapes import Symbol
+from tbdesk.model.groups import Band
 from tbdesk.model.pausing import Job
+from tbdesk.model.run import Run
 from tbdesk.model.text import counted, natural_key
 from tbdesk.workspace.charts import ScalarOptions, XAxis
-from tbdesk.workspace.selection import ShownRun
+from tbdesk.workspace.grouping import Grouping
+from tbdesk.workspace.selection import ShownGroup, ShownRun
 
 X_AXES = {
     XAxis.STEP: Axis("Step", Unit.COUNT),
@@ -31,11 +36,12 @@ _MEANINGS = {
     Symbol.PLUS_INFINITY: "Red triangles mark infinity",
     Symbol.MINUS_INFINITY: "Red triangles mark infinity",
     Symbol.RESTART: "Diamonds mark restarts",
+    Symbol.FEWER: "After a square, fewer runs are left",
 }
 
 
 class _Drawn(NamedTuple):
-    shown: ShownRun
+    shown: ShownRun | ShownGroup
     options: ScalarOptions
     layers: list[LineLayer]
 
@@ -56,50 +62,79 @@ def sections(tags: Iterable[str]) -> list[tuple[str, list[str]]]:
 
 
 def scalar_figure(
-    tag: str, runs: Sequence[ShownRun], options: ScalarOptions, cache: LayerCache | None = None
+    tag: str, runs: Sequence[ShownRun | ShownGroup], options: ScalarOptions, cache: LayerCache | None = None
 ) -> Job[Figure]:
     cache = {} if cache is None else cache
     drawing = replace(options, clip_outliers=False)
     layers: list[LineLayer] = []
-    for key in cache.keys() - {shown.run.key for shown in runs}:
+    for key in cache.keys() - {shown.key for shown in runs}:
         del cache[key]
     for shown in runs:
-        if tag in shown.run.scalar_tags:
-            known = cache.get(shown.run.key)
+        if isinstance(shown, ShownGroup) or tag in shown.run.scalar_tags:
+            known = cache.get(shown.key)
             if known is None or known.shown != shown or known.options != drawing:
-                lines = [_layer(shown, curve, drawing) for curve in curves(shown.run, tag)]
-                known = cache[shown.run.key] = _Drawn(shown, drawing, [line for line in lines if line.size])
+                if isinstance(shown, ShownGroup):
+                    lines = yield from _group_layers(shown, tag, drawing)
+                else:
+                    lines = [_layer(shown, curve, drawing) for curve in curves(shown.run, tag)]
+                known = cache[shown.key] = _Drawn(shown, drawing, [line for line in lines if line.size])
                 yield
             layers += known.layers
+    grouping = next((shown.grouping for shown in runs if isinstance(shown, ShownGroup)), None)
     x = X_AXES[options.x]._replace(log=options.log_x and options.x is not XAxis.WALL)
     y = Axis(tag, log=options.log_y)
     advice = "Steps repeat: try time or index as x" if options.x is XAxis.STEP and any(map(_is_tangled, layers)) else ""
     return Figure(
-        tag, x, y, tuple(layers), options.clip_outliers, _notes(layers, x), advice, _captions(layers, options)
+        tag, x, y, tuple(layers), options.clip_outliers, _notes(layers, x), advice, _captions(layers, options, grouping)
     )
 
 
-def _layer(shown: ShownRun, curve: Curve, options: ScalarOptions) -> LineLayer:
-    def x_of(column: Column, first_index: int) -> NDArray[Any]:
-        if options.x is XAxis.INDEX:
-            return np.arange(first_index, first_index + len(column.steps))
-        return column.steps if options.x is XAxis.STEP else column.wall_times
+def _x_of(column: Column, axis: XAxis, first_index: int = 0) -> NDArray[Any]:
+    if axis is XAxis.INDEX:
+        return np.arange(first_index, first_index + len(column.steps))
+    return column.steps if axis is XAxis.STEP else column.wall_times
 
+
+def _origin(run: Run, axis: XAxis) -> float:
+    return run.first_time if axis is XAxis.RELATIVE and math.isfinite(run.first_time) else 0.0
+
+
+def _group_layers(shown: ShownGroup, tag: str, options: ScalarOptions) -> Job[list[LineLayer]]:
+    lines, smooth = [], []
+    for run in shown.group.runs_with(tag):
+        columns = [curve.in_time_order() if curve.strays else curve.line for curve in curves(run, tag)]
+        pieces = [(_x_of(column, options.x), column.values) for column in columns]
+        if origin := _origin(run, options.x):
+            pieces = [(x - origin, y) for x, y in pieces]
+        if len((line := line_of(pieces)).x):
+            lines.append(line)
+            smooth += [line._replace(y=smoothed(line.y, options.smoothing))] if options.smoothing else []
+        yield
+    if not lines:
+        return []
+    names = shown.key, f"{shown.group.name} ({counted(len(lines), 'run')})", shown.slot
+    logs = options.log_x and options.x is not XAxis.WALL, options.log_y
+    return [(yield from group_layer(names, lines, smooth or None, (shown.grouping.centre, shown.grouping.band), logs))]
+
+
+def _layer(shown: ShownRun, curve: Curve, options: ScalarOptions) -> LineLayer:
     line, strays = curve.line, curve.strays
     if strays and options.x is not XAxis.STEP:  # Only their steps are out of order.
         line, strays = curve.in_time_order(), None
     smooth = smoothed(line.values, options.smoothing) if options.smoothing and len(line.steps) > 1 else None
-    main = Points(x_of(line, 0), line.values, smooth, line.steps, curve.all_finite)
+    main = Points(_x_of(line, options.x), line.values, smooth, line.steps, curve.all_finite)
     pieces = [main]
     if strays:
         pieces.append(Points(strays.steps, strays.values, None, strays.steps, curve.all_finite, connected=False))
     for index, branch in curve.abandoned if options.show_superseded else ():
-        pieces.append(Points(x_of(branch, index), branch.values, None, branch.steps, curve.all_finite, abandoned=True))
+        pieces.append(
+            Points(_x_of(branch, options.x, index), branch.values, None, branch.steps, curve.all_finite, abandoned=True)
+        )
     y = line.values if smooth is None else smooth
     marked = [int(np.argmax(line.wall_times >= time)) for time in curve.restart_times]
     restarts = [(float(main.x[index]), float(y[index])) for index in marked]
     run, log_x = shown.run, options.log_x and options.x is not XAxis.WALL
-    origin = run.first_time if options.x is XAxis.RELATIVE and math.isfinite(run.first_time) else 0.0
+    origin = _origin(run, options.x)
     label = f"{run.label} ({curve.name})" if curve.name else run.label
     return LineLayer(
         run.key, label, shown.slot + curve.number * SLOTS_PER_DASH, pieces, origin, log_x, options.log_y, restarts
@@ -120,12 +155,20 @@ def _notes(layers: Sequence[LineLayer], x: Axis) -> tuple[str, ...]:
     hidden = [f"{counted(by_y, 'value')} ≤ 0"] * bool(by_y) + [f"{counted(by_x, 'point')} {where}"] * bool(by_x)
     if hidden:
         return (f"{' and '.join(hidden)} not shown",)
+    if any(isinstance(layer, GroupLayer) and layer.left_out for layer in layers):
+        return ("Summed up at an even choice of the runs’ x",)
     return ("No value is finite",) if layers and not any(layer.has_finite for layer in layers) else ()
 
 
-def _captions(layers: Sequence[LineLayer], options: ScalarOptions) -> tuple[str, ...]:
+def _captions(layers: Sequence[LineLayer], options: ScalarOptions, grouping: Grouping | None) -> tuple[str, ...]:
     used = set().union(*(layer.symbols for layer in layers))
     captions = [f"Smoothing {options.smoothing:g}; faint lines are the logged values"] * bool(options.smoothing)
+    if grouping is not None:
+        captions = [
+            f"Lines: {grouping.centre} of the runs" + f", each smoothed by {options.smoothing:g}" * bool(captions)
+        ]
+        sign = "± " * (grouping.band in (Band.STD, Band.SEM))
+        captions += [f"Bands: {sign}{BAND_NAMES[grouping.band]}"] * (grouping.band is not Band.NONE)
     restarted = options.show_superseded and Symbol.RESTART in used
     captions += ["Faint branches are what restarts abandoned"] * restarted
     captions += ["Small triangles mark values beyond the axis"] * options.clip_outliers

@@ -31,6 +31,8 @@ class Symbol(Enum):
     RESTART = auto()
     ONWARD = auto()
     """The open end of a bar."""
+    FEWER = auto()
+    """The last point of a group before fewer runs back it."""
 
 
 class Markers(NamedTuple):
@@ -46,6 +48,7 @@ class Area(NamedTuple):
     lower: Floats
     upper: Floats
     slot: int
+    faint: bool = False
 
 
 class Shading(NamedTuple):

@@ -12,10 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.model.text import harmless
+from tbdesk.tables.groups import GroupTable
 from tbdesk.tables.scalars import LONG_COLUMNS, ScalarTable
 
 SUFFIXES = (".csv", ".json", ".parquet")
 _CELLS_AT_ONCE = 100_000  # Bounds memory, and how long another thread waits for the GIL.
+_Batches = Iterator[tuple[int, Sequence[Iterable[str]]]]
 
 
 class MissingExtra(Exception):
@@ -58,12 +60,36 @@ def write_table(
         (wide_frame if wide else long_frame)(table).to_parquet(file, index=False)
         return
     names = table.wide_columns() if wide else [*LONG_COLUMNS, *(["superseded"] if table.all_points else [])]
-    as_json = suffix == ".json"
+    batches = (_wide_batches if wide else _long_batches)(table, _JSON if suffix == ".json" else _CSV)
+    _write_rows(names, batches, suffix == ".json", file, report)
+
+
+def write_groups(table: GroupTable, suffix: str, file: BinaryIO, report: Callable[[int, int], None]) -> None:
+    """`report` is told how many of how many pairs of group and tag have been written."""
+
+    def batches(spelling: _Spelling) -> _Batches:
+        for done, (group, tag, columns) in enumerate(table.blocks()):
+            report(done, len(table.pairs))
+            for rows in _batches(len(columns[0]), len(table.columns)):
+                numbers = [_numbers(column[rows], spelling) for column in columns]
+                yield len(numbers[0]), [repeat(spelling.text(group)), repeat(spelling.text(tag)), *numbers]
+
+    if suffix == ".parquet":
+        from tbdesk.tables.frames import group_frame
+
+        group_frame(table).to_parquet(file, index=False)
+    else:
+        _write_rows(table.columns, batches(_JSON if suffix == ".json" else _CSV), suffix == ".json", file, None)
+
+
+def _write_rows(
+    names: list[str], batches: _Batches, as_json: bool, file: BinaryIO, report: Callable[[int], None] | None
+) -> None:
     keys = [json.dumps(name).replace("%", "%%") for name in names]
     template = "{" + ", ".join(f"{key}: %s" for key in keys) + "}"
     file.write(b"[" if as_json else (",".join(map(csv_text, names)) + "\n").encode())
     written = 0
-    for points, columns in (_wide_batches if wide else _long_batches)(table, _JSON if as_json else _CSV):
+    for points, columns in batches:
         rows = zip(*columns, strict=False)
         if as_json:
             file.write(((",\n" if written else "\n") + ",\n".join([template % row for row in rows])).encode())
@@ -75,7 +101,7 @@ def write_table(
     file.write(b"\n]\n" if as_json else b"")
 
 
-def _long_batches(table: ScalarTable, spelling: _Spelling) -> Iterator[tuple[int, Sequence[Iterable[str]]]]:
+def _long_batches(table: ScalarTable, spelling: _Spelling) -> _Batches:
     for block in table.blocks():
         for rows in _batches(len(block.steps), len(LONG_COLUMNS)):
             numbers = [_numbers(column[rows], spelling) for column in (block.steps, block.wall_times, block.values)]
@@ -86,7 +112,7 @@ def _long_batches(table: ScalarTable, spelling: _Spelling) -> Iterator[tuple[int
             )
 
 
-def _wide_batches(table: ScalarTable, spelling: _Spelling) -> Iterator[tuple[int, Sequence[Iterable[str]]]]:
+def _wide_batches(table: ScalarTable, spelling: _Spelling) -> _Batches:
     for block in table.wide_blocks():
         for rows in _batches(len(block.steps), len(table.tags)):
             steps, points = _numbers(block.steps[rows], spelling), 0

@@ -1,6 +1,6 @@
 """Every figure in docs/performance.md, each beside its peer in the same run. Linux only.
 
-python -m tests.benchmarks [info] [window] [following] [damage] [profile] [jobs] [debug] [app]
+python -m tests.benchmarks [info] [window] [groups] [following] [damage] [profile] [jobs] [debug] [app]
 """
 
 import json
@@ -100,6 +100,12 @@ def window():
             report(f"{what}: faster than pyqtgraph", ratio, "x", at_least=target, detail=detail)
         for name in ("long", "wide", "sweep"):
             report_stalls(name, probe(screen, "interaction", name, workload(name)))
+
+
+def groups():
+    with desktop() as screen:
+        for name in ("sweep", "unaligned"):
+            report_stalls(name, probe(screen, "interaction", "grouping", workload(name)))
 
 
 def following():
@@ -222,7 +228,7 @@ def app():
 if __name__ == "__main__":
     # As an installed copy would be; compiling is no part of a start.
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
-    parts = {part.__name__: part for part in (info, window, following, damage, profile, jobs, debug, app)}
+    parts = {part.__name__: part for part in (info, window, groups, following, damage, profile, jobs, debug, app)}
     for part in sys.argv[1:] or parts:
         parts[part]()
     print("Missed: " + "; ".join(misses) if misses else "Every target is met.")

@@ -7,15 +7,18 @@ import sys
 import tempfile
 import time
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 
+from tbdesk.model.groups import Band, Centre
 from tbdesk.ui.application import start
 from tbdesk.ui.latest import Latest
 from tbdesk.ui.window import MainWindow
 from tbdesk.workspace.charts import ChartView, Limits
+from tbdesk.workspace.grouping import Grouping
 from tbdesk.workspace.jobs import Colouring, JobField
 from tests.support import wire
 
@@ -108,6 +111,19 @@ class Scenarios:
         results["showing all 1,000"] = self.measure([runs.show_all.click])
         results["ticking, 1,000 shown"] = ticking()
         results["hovering, 1,000 shown"] = self.hovering()
+        return results
+
+    def grouping(self):
+        self.load()
+        runs = self.window.docks.panel("runs")
+        results = {"by seed, 50 groups shown": self.measure([runs.suggestion.click])}
+        results["all 200 groups"] = self.measure([runs.show_all.click])
+        results["hovering over them"] = self.hovering()
+        for name, grouping in (
+            ("1,000 runs as one", Grouping("config")),
+            ("their median and quartiles", Grouping("config", centre=Centre.MEDIAN, band=Band.QUARTILES)),
+        ):
+            results[name] = self.measure([partial(self.bench.select, methodcaller("set_grouping", grouping))])
         return results
 
     def zoom(self):

@@ -27,11 +27,13 @@ class Workload:
     steps: int
     tensor_style: bool = False  # TF2's tensor + metadata instead of simple_value
     image_every: int = 0
+    unaligned: bool = False
 
 
 WORKLOADS = {
     "long": Workload(runs=1, tags=10, steps=1_000_000),
     "sweep": Workload(runs=1000, tags=20, steps=500),
+    "unaligned": Workload(runs=1000, tags=20, steps=500, unaligned=True),
     "wide": Workload(runs=4, tags=5000, steps=200),
     "tf2": Workload(runs=8, tags=10, steps=50_000, tensor_style=True),
     "media": Workload(runs=4, tags=10, steps=25_000, image_every=20),
@@ -150,7 +152,8 @@ def write_run(path: Path, load: Workload, steps: int, seed: int) -> None:
             step = np.arange(first, end)
             values = 3 * np.exp(-4 * step / steps)[:, None] + rng.normal(0.5, 0.1, (len(step), load.tags))
             values[step[:, None] == spike_at] = SPIKE
-            rows = scalar_rows(step, values, templates)
+            # No two runs share a step, and all the varints are equally long.
+            rows = scalar_rows(2**21 + step * 1000 + seed if load.unaligned else step, values, templates)
             shown = step[step % load.image_every == 0] if load.image_every else step[:0]
             done = 0
             for at, image in zip(shown, image_rows(shown, noise_png(rng)) if len(shown) else [], strict=True):

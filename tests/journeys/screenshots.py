@@ -22,6 +22,8 @@ def main():
         demo = Path(scratch, "spirals")
         tbdesk("demo", "--out", demo)
         tbdesk("plot", demo, "--tags", "loss", "--smoothing", 0.8, "--dpi", 144, "-o", IMAGES / "saved.png")
+        seeds = ("--group-seeds", "--band", "min-max", "--runs", "seed", "--tags", "loss", "--smoothing", 0.8)
+        tbdesk("plot", demo, *seeds, "--log-y", "--dpi", 144, "-o", IMAGES / "groups.png")
         restarts = ("--runs", "no_purge", "--tags", "loss", "--smoothing", 0, "--abandoned", "--dpi", 120)
         tbdesk("plot", DATA / "resume", *restarts, "-o", IMAGES / "restarts.png")
         screen.tbdesk(demo)

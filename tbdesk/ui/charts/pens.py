@@ -63,7 +63,7 @@ def paint_shape(painter: QPainter, shape: Shape, ink: Ink) -> Job[None]:
         case Markers():
             return _paint_markers(painter, shape, ink)
         case Area():
-            return paint_area(painter, shape, ink.colour(shape.slot, 0.85))
+            return paint_area(painter, shape, ink.colour(shape.slot, 0.8 * ink.faintness if shape.faint else 0.85))
         case Shading():
             return paint_shading(painter, shape, ink.theme)
         case Boxes():
@@ -166,8 +166,9 @@ def _paint_markers(painter: QPainter, markers: Markers, ink: Ink) -> Job[None]:
                 painter.setPen(QPen(shade, width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
                 painter.drawLines([QLineF(x - 4, y - 4, x + 4, y + 4), QLineF(x - 4, y + 4, x + 4, y - 4)])
             continue
-        painter.setPen(QPen(colour, 1.5) if symbol is Symbol.RESTART else QPen(Qt.PenStyle.NoPen))
-        painter.setBrush(QColor(ink.theme.card) if symbol is Symbol.RESTART else colour)
+        is_hollow = symbol in (Symbol.RESTART, Symbol.FEWER)
+        painter.setPen(QPen(colour, 1.5) if is_hollow else QPen(Qt.PenStyle.NoPen))
+        painter.setBrush(QColor(ink.theme.card) if is_hollow else colour)
         if style:
             radius = 2.2 * style.width
             painter.drawPolygon(
@@ -185,6 +186,7 @@ _OUTLINES = {
     Symbol.BELOW: ((0, 5), (3.5, -1), (-3.5, -1)),
     Symbol.PLUS_INFINITY: ((0, -6), (5, 3), (-5, 3)),
     Symbol.MINUS_INFINITY: ((0, 6), (5, -3), (-5, -3)),
+    Symbol.FEWER: ((-3, -3), (3, -3), (3, 3), (-3, 3)),
     Symbol.ONWARD: ((-0.5, -5), (7, 0), (-0.5, 5)),
     Symbol.RESTART: ((0, -4.5), (4.5, 0), (0, 4.5), (-4.5, 0)),
 }

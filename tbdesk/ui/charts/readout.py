@@ -47,7 +47,12 @@ class Readout(QWidget):
         if any(sample.smoothed is not None for sample in samples):
             columns.append(["Smoothed", *(value_text(sample.drawn, 4) for sample in samples)])
         columns.append(["Value", *(position_text(sample.value, unit) for sample in samples)])
-        if figure.index_label and any(sample.step != here.x for sample in samples):
+        if any(sample.band for sample in samples):
+            bands = (" to ".join(value_text(edge, 4) for edge in sample.band or ()) for sample in samples)
+            columns.append(["Band", *bands])
+        if any(sample.runs for sample in samples):
+            columns.append(["Runs", *(" of ".join(f"{n:,}" for n in sample.runs or ()) for sample in samples)])
+        elif figure.index_label and any(sample.step != here.x for sample in samples):
             steps = (f"{sample.step:,}" if sample.step >= 0 or axis.unit is Unit.COUNT else "" for sample in samples)
             columns.append([figure.index_label, *steps])
         self.table = [list(row) for row in zip(*columns, strict=True)]

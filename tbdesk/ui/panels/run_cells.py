@@ -27,7 +27,10 @@ class RunCells(QStyledItemDelegate):
         ticked = self._bench.selection.is_ticked(run.key)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if option.state & QStyle.StateFlag.State_Selected or run.key == self._bench.highlighted:
+        if (
+            option.state & QStyle.StateFlag.State_Selected
+            or self._bench.selection.line_key(run.key) == self._bench.highlighted
+        ):
             painter.fillRect(rect, QColor(theme.selection))
         if option.state & QStyle.StateFlag.State_HasFocus:
             painter.fillRect(QRect(0, rect.top(), 2, rect.height()), QColor(theme.accent))

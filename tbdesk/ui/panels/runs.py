@@ -6,11 +6,14 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QWidget
 
+from tbdesk.model.text import counted
 from tbdesk.ui import widgets
 from tbdesk.ui.models.runs import RunsModel
+from tbdesk.ui.panels.group_menu import fill_group_menu, group_by
 from tbdesk.ui.panels.panel import Panel, Verb, Verbs
 from tbdesk.ui.panels.run_cells import BOX_WIDTH, RunCells
 from tbdesk.ui.workbench import Workbench
+from tbdesk.workspace.grouping import has_seeds
 from tbdesk.workspace.selection import SHOWN_AT_FIRST
 
 
@@ -24,9 +27,17 @@ class RunsPanel(Panel):
         self.filter.textChanged.connect(lambda text: bench.select(lambda selection: selection.set_filter(text)))
         self.show_all = widgets.button("Show all", partial(self._tick_listed, True), "link")
         self.notice = QWidget()
-        newest = widgets.label(f"Showing the newest {SHOWN_AT_FIRST}.", "muted")
-        newest.setMinimumWidth(40)
-        self.notice.setLayout(widgets.row(newest, None, self.show_all, margins=(12, 0, 8, 2)))
+        self._newest = widgets.label(role="muted")
+        self._newest.setMinimumWidth(40)
+        self.group_menu = widgets.menu_button("Group", partial(fill_group_menu, bench, self))
+        self.groups = widgets.label(role="muted")
+        self.groups.setMinimumWidth(40)
+        self.suggestion = widgets.button(
+            "Group the seeds", partial(group_by, bench, all_but_seed=True), "link", "Draw each set of seeds as one line"
+        )
+        self._judged: set[tuple[str, int]] = set()
+        self._has_seeds = False
+        self.notice.setLayout(widgets.row(self._newest, None, self.show_all, margins=(12, 0, 8, 2)))
         self.no_match = widgets.label("No run matches the filter.", "muted")
         self.no_match.setContentsMargins(12, 2, 12, 4)
         self.model = RunsModel(bench, self)
@@ -38,13 +49,14 @@ class RunsPanel(Panel):
         self.table.setMouseTracking(True)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.customContextMenuRequested.connect(self._show_menu)
-        self.table.selectionModel().currentRowChanged.connect(lambda index: bench.highlight(self._key_at(index.row())))
+        self.table.selectionModel().currentRowChanged.connect(lambda index: self._highlight(self._key_at(index.row())))
         self.table.installEventFilter(self)
         self.table.viewport().installEventFilter(self)
         everything = widgets.button("All", partial(self._tick_listed, True), "link", "Show all listed runs")
         nothing = widgets.button("None", partial(self._tick_listed, False), "link", "Hide all listed runs")
         bar = widgets.row(self.filter, everything, nothing, margins=(12, 3, 8, 6), spacing=3)
-        self.setLayout(widgets.column(bar, self.notice, self.no_match, self.table))
+        grouping = widgets.row(self.group_menu, self.groups, self.suggestion, None, margins=(12, 0, 8, 6))
+        self.setLayout(widgets.column(bar, grouping, self.notice, self.no_match, self.table))
         for signal in (bench.data_changed, bench.selection_changed):
             signal.connect(self._show_runs)
         self.main_widget = self.table
@@ -76,7 +88,7 @@ class RunsPanel(Panel):
     def _take_mouse(self, event: QMouseEvent) -> bool:
         key = self._key_at(self.table.rowAt(round(event.position().y())))
         if event.type() == QEvent.Type.MouseMove:
-            self.bench.highlight(key)
+            self._highlight(key)
         if key is None or event.button() != Qt.MouseButton.LeftButton or event.type() == QEvent.Type.MouseButtonRelease:
             return False
         on_box = event.position().x() < BOX_WIDTH
@@ -89,6 +101,9 @@ class RunsPanel(Panel):
         else:
             return False
         return True
+
+    def _highlight(self, key: str | None) -> None:
+        self.bench.highlight(key and self.bench.selection.line_key(key))
 
     def _key_at(self, row: int) -> str | None:
         return self.model.rows[row].key if 0 <= row < len(self.model.rows) else None
@@ -119,6 +134,20 @@ class RunsPanel(Panel):
         self.show_all.setText(f"Show all {len(selection.listed):,}")
         self.notice.setVisible(bool(selection.held_back))
         self.no_match.setVisible(not selection.listed)
+        self._show_grouping()
+
+    def _show_grouping(self) -> None:
+        selection = self.bench.selection
+        is_grouped, facts = bool(selection.grouping), {(run.key, len(run.hparams)) for run in selection.runs}
+        if not is_grouped and not self.bench.snapshot.loading and facts != self._judged:
+            self._judged, self._has_seeds = facts, has_seeds(selection.runs)
+        self._newest.setText(
+            f"The newest {SHOWN_AT_FIRST} groups." if is_grouped else f"Showing the newest {SHOWN_AT_FIRST}."
+        )
+        self.groups.setText(f"{counted(len(selection.shown_groups), 'group')}, {selection.grouping.centre}")
+        self.groups.setVisible(is_grouped)
+        self.suggestion.setVisible(not is_grouped and self._has_seeds)
+        self._repaint()
 
     def _show_menu(self, place: QPoint) -> None:
         keys = self._chosen()

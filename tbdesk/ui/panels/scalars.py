@@ -9,7 +9,8 @@ from PySide6.QtCore import QTimer
 from tbdesk.figures.scalars import LayerCache, scalar_figure, sections
 from tbdesk.model.pausing import finish
 from tbdesk.model.run import tags_of
-from tbdesk.tables.files import write_table
+from tbdesk.tables.files import write_groups, write_table
+from tbdesk.tables.groups import GroupTable
 from tbdesk.tables.scalars import ScalarTable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
@@ -21,13 +22,14 @@ from tbdesk.ui.panels.scalar_controls import ScalarControls
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import SWITCHES, ChartView, Limits, ScalarOptions
 from tbdesk.workspace.filtering import matcher
-from tbdesk.workspace.selection import ShownRun
+from tbdesk.workspace.selection import ShownGroup, ShownRun
 
 
 class ScalarsPanel(ChartPanel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "scalars", "Scalar charts")
         self._shown: list[ShownRun] = []
+        self._groups: list[ShownGroup] = []
         self._tags: frozenset[str] | None = None
         self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all)
         self.setLayout(widgets.column(self.controls, self.grid, margins=(0, 1, 0, 0)))
@@ -43,10 +45,12 @@ class ScalarsPanel(ChartPanel):
 
     def figure_maker(self, key: str) -> FigureMaker:
         cache: LayerCache = {}
-        return lambda view: scalar_figure(key, self._shown, view.applied_to(self.controls.options), cache)
+        return lambda view: scalar_figure(
+            key, self._groups or self._shown, view.applied_to(self.controls.options), cache
+        )
 
     def contents(self, keys: list[str]) -> Contents:
-        shown, options = self._shown, self.controls.options
+        shown, options = self._groups or self._shown, self.controls.options
 
         def saved(tag: str, view: ChartView) -> SavedChart:
             return SavedChart(lambda: finish(scalar_figure(tag, shown, view.applied_to(options))), view)
@@ -55,9 +59,15 @@ class ScalarsPanel(ChartPanel):
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         runs, all_points = [shown.run for shown in self._shown], self.controls.options.show_superseded
+        groups, grouping = [shown.group for shown in self._groups], self.bench.selection.grouping
 
         def write(suffix: str, file: BinaryIO, report: Report) -> None:
-            table = ScalarTable(runs, None, rf"\A(?:{'|'.join(map(re.escape, keys))})\Z", all_points)
+            tags = rf"\A(?:{'|'.join(map(re.escape, keys))})\Z"
+            if groups:
+                summed = GroupTable(groups, tags, grouping.centre, grouping.band)
+                write_groups(summed, suffix, file, report)
+                return
+            table = ScalarTable(runs, None, tags, all_points)
             total = table.size
             write_table(table, False, suffix, file, lambda done: report(done, total))
 
@@ -67,10 +77,10 @@ class ScalarsPanel(ChartPanel):
         self._show_runs(new_data=True)
 
     def _show_runs(self, new_data: bool = False) -> None:
-        shown = self.bench.selection.shown
-        if shown == self._shown and self._tags:
+        shown, groups = self.bench.selection.shown, self.bench.selection.shown_groups
+        if (shown, groups) == (self._shown, self._groups) and self._tags:
             return
-        self._shown = shown
+        self._shown, self._groups = shown, groups
         if (tags := tags_of(one.run for one in shown)) != self._tags or not tags:
             self._tags = tags
             self._show_sections()

@@ -1,0 +1,35 @@
+"""Runs that count as repeats of one experiment, and how they are summed up."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from tbdesk.model.run import Run
+
+
+class Centre(StrEnum):
+    MEAN = "mean"
+    MEDIAN = "median"
+
+
+class Band(StrEnum):
+    STD = "std"
+    SEM = "sem"
+    QUARTILES = "quartiles"
+    RANGE = "min-max"
+    NONE = "none"
+
+
+class Member(NamedTuple):
+    run: Run
+    owner: Run | None = None
+    """Of the folder that `add_hparams` makes: the run that it belongs to."""
+
+
+class Group(NamedTuple):
+    name: str
+    members: tuple[Member, ...]
+
+    def runs_with(self, tag: str) -> list[Run]:
+        return [
+            run for run, owner in self.members if tag in run.scalar_tags and not (owner and tag in owner.scalar_tags)
+        ]

@@ -1,0 +1,110 @@
+"""Which runs form a group, and what it is called."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+
+from tbdesk.model.groups import Band, Centre, Group, Member
+from tbdesk.model.run import Run
+from tbdesk.model.text import natural_key
+from tbdesk.workspace.hyperparameters import Setup, setups, spelling
+
+_SEED_KEY = re.compile(r"(?:^|[^a-z])seed(?:$|[^a-z])|[a-z](?-i:Seed)$|^random_state$", re.IGNORECASE)
+_SEED_IN_NAME = re.compile(r"[-_/,. ]?(?<![a-z])seed[-_=: ]?[0-9]+", re.IGNORECASE)
+
+_Naming = Callable[[Run], tuple[Hashable, str] | None]
+"""What the runs of a group share, and its name; None for a run that stands alone."""
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """At most one of the first three is set."""
+
+    pattern: str = ""
+    keys: tuple[str, ...] = ()
+    all_but_seed: bool = False
+    centre: Centre = Centre.MEAN
+    band: Band = Band.STD
+
+    def __bool__(self) -> bool:
+        return bool(self.pattern or self.keys or self.all_but_seed)
+
+
+def groups_of(runs: Sequence[Run], grouping: Grouping) -> list[Group]:
+    """Every run is in one, in the order of the runs. No two have the same name."""
+    known = setups(runs)
+    if grouping.pattern:
+        naming = _by_pattern(re.compile(grouping.pattern))
+    else:
+        naming = _by_keys(grouping.keys, known) if grouping.keys else _by_all_but_seed(known)
+    members: dict[tuple[Hashable, str], list[Member]] = {}
+    for run in runs:
+        main = (owner := known[run.key].owner) or run
+        members.setdefault(naming(main) or (main, main.label), []).append(Member(run, owner))
+    groups, taken, repeats = [], set(), Counter[str]()
+    for (_, name), own in members.items():
+        wanted = name
+        while name in taken:
+            repeats[wanted] += 1
+            name = f"{wanted} #{repeats[wanted] + 1}"
+        taken.add(name)
+        groups.append(Group(name, tuple(own)))
+    return groups
+
+
+def differing_keys(runs: Sequence[Run]) -> list[str]:
+    return _differing(list(setups(runs).values()))
+
+
+def has_seeds(runs: Sequence[Run]) -> bool:
+    """Whether grouping by all but the seed would join any."""
+    return any(_size(group) > 1 for group in groups_of(runs, Grouping(all_but_seed=True)))
+
+
+def _size(group: Group) -> int:
+    return sum(owner is None for _, owner in group.members)
+
+
+def _differing(known: Sequence[Setup]) -> list[str]:
+    described = [setup.hparams for setup in known if setup.hparams]
+    counts = Counter((key, spelling(value)) for hparams in described for key, value in hparams.items())
+    return sorted({key for (key, _), count in counts.items() if count < len(described)}, key=natural_key)
+
+
+def _by_pattern(pattern: re.Pattern[str]) -> _Naming:
+    def naming(run: Run) -> tuple[Hashable, str] | None:
+        if not (match := pattern.search(run.name)):
+            return None
+        captured = match.groups("") or (match[0],)
+        return captured, "/".join(filter(None, captured)) or "(empty)"
+
+    return naming
+
+
+def _by_keys(keys: Sequence[str], known: dict[str, Setup]) -> _Naming:
+    def naming(run: Run) -> tuple[Hashable, str] | None:
+        return _named(known[run.key], keys) if any(key in known[run.key].hparams for key in keys) else None
+
+    return naming
+
+
+def _by_all_but_seed(known: dict[str, Setup]) -> _Naming:
+    """A seed among the hyperparameters, or in the name. Whatever else differs in either keeps runs apart."""
+    differing = _differing(list(known.values()))
+    seeds, others = ([key for key in differing if bool(_SEED_KEY.search(key)) is side] for side in (True, False))
+
+    def naming(run: Run) -> tuple[Hashable, str] | None:
+        setup = known[run.key]
+        rest, found = _SEED_IN_NAME.subn("", run.name)
+        if found:
+            return _named(setup, others)[0], rest.strip("-_/,. ") or "all seeds"
+        return _named(setup, others) if any(key in setup.hparams for key in seeds) else None
+
+    return naming
+
+
+def _named(setup: Setup, keys: Sequence[str]) -> tuple[Hashable, str]:
+    pairs = tuple((key, spelling(setup.hparams[key])) for key in keys if key in setup.hparams)
+    name = ", ".join(f"{key}={value}" for key, value in pairs) or "all seeds"
+    return (pairs, setup.part), f"{name}/{setup.part}" if setup.part else name

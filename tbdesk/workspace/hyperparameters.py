@@ -1,0 +1,46 @@
+"""Whose hyperparameters are whose: writers often put them in a folder above or below the run that they describe."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from tbdesk.model.run import HParams, Run
+
+
+class Setup(NamedTuple):
+    hparams: HParams
+    part: str = ""
+    """The path below the run that they were logged for, such as `validation`."""
+    owner: Run | None = None
+    """Of the folder that `add_hparams` makes: the run that it belongs to."""
+
+
+def _parent(name: str) -> str:
+    return name.rpartition("/")[0] or "."
+
+
+def setups(runs: Sequence[Run]) -> dict[str, Setup]:
+    """By each run's key."""
+    by_name, annexes = {run.name: run for run in runs}, defaultdict(list)
+    for run in runs:
+        parent = by_name.get(_parent(run.name))
+        if run.hparams and run.points <= len(run.scalar_tags) and parent and parent is not run and parent.points:
+            annexes[parent.name].append(run)
+    found = {run.key: Setup(run.hparams) for run in runs}
+    for name, own in annexes.items():
+        owner = by_name[name]
+        merged = {key: value for run in (owner, *own) for key, value in run.hparams.items()}
+        # Records that disagree are trials of a search, each a run of its own.
+        if all(spelling(merged[key]) == spelling(value) for run in own for key, value in run.hparams.items()):
+            found |= {owner.key: Setup(merged), **{run.key: Setup(merged, owner=owner) for run in own}}
+    for run in sorted(runs, key=lambda run: (run.name != ".", run.name.count("/"))):
+        name = run.name
+        while not found[run.key].hparams and name != ".":
+            if (above := by_name.get(name := _parent(name))) and (known := found[above.key]).hparams:
+                found[run.key] = Setup(known.hparams, f"{known.part}/{run.name.removeprefix(f'{name}/')}".lstrip("/"))
+    return found
+
+
+def spelling(value: Any) -> str:
+    """The same for 32 and 32.0, and different for any two numbers that differ."""
+    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
