@@ -1,6 +1,7 @@
 """What the commands that save pictures have in common."""
 
 import argparse
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,42 @@ def within(kind: Callable[[str], float], low: float, high: float) -> Callable[[s
         return value
 
     return number
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the picture").add_argument
+    add("--preset", choices=list(picture.PRESETS), type=str.lower, help="for a paper's column or page, or a slide")
+    add("--size", metavar="WxH", help="of the whole picture: 1600x900 in pixels, or 3.3x2.4in")
+    add("--dpi", type=within(int, *picture.DPI_RANGE), metavar="N", help="pixels to the inch")
+    add("--font-size", type=within(float, *picture.FONT_RANGE), metavar="POINTS", help="of the ticks; all else follows")
+    for name in ("title", "x-label", "y-label"):
+        add(f"--{name}", metavar="TEXT", help="'' leaves it out")
+    add("--legend", choices=[place.value for place in picture.Place], type=str.lower, help="default: below")
+    add("--captions", action=argparse.BooleanOptionalAction, help="explain lines and marks below the charts")
+    add("--dark", action="store_true", help="on a dark background instead of white")
+
+
+def options_from(parser: argparse.ArgumentParser, given: argparse.Namespace) -> picture.Options:
+    preset, (low, high) = picture.PRESETS.get(given.preset, picture.Options()), picture.SIDE_RANGE
+    dpi, size = given.dpi or preset.dpi, preset.size
+    if size and dpi and preset.dpi:  # It stays as large on paper.
+        size = round(size[0] * dpi / preset.dpi), round(size[1] * dpi / preset.dpi)
+    if given.size is not None:
+        inches = re.fullmatch(r"([0-9]{1,4}(?:\.[0-9]+)?)[xX×]([0-9]{1,4}(?:\.[0-9]+)?)in", given.size)
+        match, scale = inches or re.fullmatch(r"([0-9]{1,9})[xX×]([0-9]{1,9})", given.size), 1
+        if inches:
+            dpi = scale = dpi or 300
+        width, height = (round(float(side) * scale) for side in match.groups()) if match else (0, 0)
+        size = width, height
+    if size and not all(low <= side <= high for side in size):
+        parser.error(f"--size must be like 1600x900 or 3.3x2.4in, each side from {low} to {high} pixels")
+    return picture.Options(
+        *(size, dpi, given.dark),
+        preset.title if given.title is None else given.title,
+        *(given.x_label, given.y_label, given.font_size or preset.points),
+        picture.Place(given.legend or preset.legend),
+        preset.has_captions if given.captions is None else given.captions,
+    )
 
 
 def start_qt() -> None:

@@ -38,6 +38,7 @@ def run(arguments: Sequence[str]) -> int:
     options = parser.parse_intermixed_args(arguments)
     pictures.check_suffix(parser, options.output)
     options.grouping = grouping_from(parser, options)
+    look = pictures.options_from(parser, options)
     snapshot = reading.load(options.paths, options)
     if options.panel in ("cpu", "utilization"):
         options.panel = "cpu" if snapshot.of(Profile) or not named(snapshot, GpuLog) else "gpu"
@@ -47,7 +48,7 @@ def run(arguments: Sequence[str]) -> int:
     if options.grouping and make is not _scalar_contents:
         parser.error("only scalars can be grouped")
     contents = make(snapshot, options)
-    pictures.save(contents, picture.Options(options.size, options.dpi, options.dark), options.output)
+    pictures.save(contents, look, options.output)
     return reading.exit_status(snapshot, options.strict)
 
 
@@ -148,9 +149,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--log-y", action="store_true", help="a logarithmic y axis")
     add("--clip-outliers", action="store_true", help="fit y to the middle 90%% of the values, and mark the rest")
     add("--abandoned", action="store_true", help="draw what restarts superseded, as faint lines")
-    add("--size", type=_size, metavar="WxH", help="of the whole picture, in pixels")
-    add("--dpi", type=pictures.within(int, *picture.DPI_RANGE), metavar="N", help="pixels to the inch")
-    add("--dark", action="store_true", help="on a dark background instead of white")
+    pictures.add_options(parser)
     add = parser.add_argument_group("profiles").add_argument
     add("--device", type=int, metavar="ID", help="default: 1 if it is there, else the lowest")
     add("--all-devices", action="store_true", help="overlay the devices in the device-queue panel")
@@ -160,11 +159,3 @@ def _parser() -> argparse.ArgumentParser:
     add_grouping(parser)
     add_job_options(parser)
     return parser
-
-
-def _size(text: str) -> tuple[int, int]:
-    low, high = picture.SIDE_RANGE
-    match = re.fullmatch(r"([0-9]{1,9})[xX×]([0-9]{1,9})", text)
-    if not match or not all(low <= int(side) <= high for side in match.groups()):
-        raise argparse.ArgumentTypeError(f"must be like 1600x900, each side from {low} to {high}")
-    return int(match[1]), int(match[2])

@@ -31,6 +31,8 @@ class Axis(NamedTuple):
     """Makes it a list of rows, from 1 at the top, and names them."""
     room: str = ""
     """A label to leave room for, so that charts line up."""
+    is_label_final: bool = False
+    """The user wrote it, so nothing is added."""
 
 
 class Sample(NamedTuple):

@@ -2,21 +2,39 @@
 
 import math
 from collections.abc import Callable
+from enum import StrEnum
 from typing import NamedTuple
 
 SUFFIXES = (".png", ".svg", ".pdf")
 SIDE_RANGE = (100, 30_000)
 DPI_RANGE = (30, 2400)
+FONT_RANGE = (4, 72)
 MOST_CHARTS = 5000
 MOST_PIXELS = 250_000_000
 
 _SCREEN_DPI = 96
 _ALONE, _ON_A_SHEET, _SMALLEST = (640, 400), (440, 300), (300, 210)
 _STACKED = (900, 280)
+_CRAMPED = (150, 140)  # With a chosen font size, the least in which axes and labels still fit.
+USUAL_POINTS = 8.25
 
 
 class TooLarge(Exception):
     pass
+
+
+class Place(StrEnum):
+    """Of the legend. The corners are those of the first chart."""
+
+    BELOW = "below"
+    RIGHT = "right"
+    INSIDE = "inside"
+    """In the corner where it covers least."""
+    UPPER_RIGHT = "upper-right"
+    UPPER_LEFT = "upper-left"
+    LOWER_RIGHT = "lower-right"
+    LOWER_LEFT = "lower-left"
+    NONE = "none"
 
 
 class Options(NamedTuple):
@@ -24,6 +42,21 @@ class Options(NamedTuple):
     """In pixels. By default the picture is as large as its charts need."""
     dpi: int | None = None
     dark: bool = False
+    title: str | None = None
+    """Of the only chart, or else of the sheet. For these three, None is the chart's own and "" is none."""
+    x_label: str | None = None
+    y_label: str | None = None
+    points: float | None = None
+    """The size of the ticks' labels, which all else follows."""
+    legend: Place = Place.BELOW
+    has_captions: bool = True
+
+
+PRESETS = {
+    "column": Options((1950, 1380), 600, title="", points=7, legend=Place.INSIDE, has_captions=False),
+    "page": Options((4050, 1560), 600, points=7, has_captions=False),
+    "slide": Options((1920, 1080), 144, points=16, legend=Place.RIGHT),
+}
 
 
 class Sheet(NamedTuple):
@@ -33,6 +66,10 @@ class Sheet(NamedTuple):
     """Pixels to a unit of layout, which is a screen pixel."""
     columns: int
     cell: tuple[float, float]
+
+    @property
+    def points(self) -> float:
+        return USUAL_POINTS * self.zoom * _SCREEN_DPI / self.dpi
 
 
 def plan(
@@ -61,7 +98,7 @@ def _natural(charts: int, options: Options, legend_height: Callable[[float], flo
     width = columns * cell[0]
     height = math.ceil(charts / columns) * cell[1] + legend_height(width)
     dpi = options.dpi or (300 if charts <= 4 else 192 if charts <= (30 if stacked else 60) else _SCREEN_DPI)
-    zoom = dpi / _SCREEN_DPI
+    zoom = dpi / _SCREEN_DPI * (options.points or USUAL_POINTS) / USUAL_POINTS
     return Sheet((round(width * zoom), round(height * zoom)), dpi, zoom, columns, cell)
 
 
@@ -77,7 +114,8 @@ def _fitted(charts: int, options: Options, legend_height: Callable[[float], floa
     zoom = options.dpi / _SCREEN_DPI if options.dpi else max(1, zoom_for(columns, _STACKED if stacked else _ALONE))
     dpi = zoom * _SCREEN_DPI
     # Where there is no room for text of that size, everything shrinks rather than overlaps.
-    zoom = min(zoom, zoom_for(columns, _SMALLEST))
-    while (cell_height := (height / zoom - legend_height(width / zoom)) / rows) < _SMALLEST[1] * 0.8:
+    smallest = _CRAMPED if options.points else _SMALLEST
+    zoom = min(zoom * (options.points or USUAL_POINTS) / USUAL_POINTS, zoom_for(columns, smallest))
+    while (cell_height := (height / zoom - legend_height(width / zoom)) / rows) < smallest[1] * 0.8:
         zoom *= 0.95
     return Sheet(options.size, dpi, zoom, columns, (width / zoom / columns, cell_height))

@@ -7,8 +7,10 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QNativeGestureEvent, QPointingDevice
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from tbdesk.figures import picture
 from tbdesk.ui.charts.chart import Chart
-from tbdesk.ui.charts.dialogs import LimitsDialog, PictureDialog
+from tbdesk.ui.charts.dialogs import LimitsDialog
+from tbdesk.ui.charts.picture_dialog import PictureDialog
 from tests.support import wire
 
 CTRL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -179,8 +181,8 @@ def test_saving_the_sheet_of_what_matches_the_filter(app, chart, tmp_path):
 
 def test_saving_with_options(app, chart, tmp_path, monkeypatch):
     def choose(dialog):
-        dialog._automatic.setChecked(False)
-        dialog._dark.setChecked(True)
+        dialog.unit.activated.emit(1)
+        dialog.dark.setChecked(True)
         return 1
 
     monkeypatch.setattr(PictureDialog, "exec", choose)
@@ -188,6 +190,20 @@ def test_saving_with_options(app, chart, tmp_path, monkeypatch):
     app.keys("Ctrl+Shift+S")
     app.until(png.exists)
     assert (Image.open(png).size, max(Image.open(png).getpixel((0, 0))) < 60) == ((2000, 1300), True)
+
+
+def test_the_preview_follows_the_options(app, chart):
+    panel = app.panel("scalars")
+    dialog = PictureDialog(panel, picture.Options(), ["a/x"], ["a/x"], panel.contents)
+    dialog.preset.activated.emit(1)
+    app.until(lambda: dialog.facts.text() == "1,950 × 1,380 pixels, 3.25 × 2.30 inches")
+    assert dialog.options == picture.PRESETS["column"]
+    before = dialog.preview.pixmap().toImage()
+    dialog.y_label.text.setText("Loss")
+    app.until(lambda: dialog.preview.pixmap().toImage() != before)
+    dialog.dpi.setValue(100)
+    dialog.points.setValue(40)
+    app.until(lambda: dialog.facts.text().startswith("325 × 230 pixels, 3.25 × 2.30 inches; text shrinks"))
 
 
 def test_copying_and_saving_data(app, chart, tmp_path):

@@ -15,7 +15,7 @@ from tbdesk.model.problem import reason
 from tbdesk.storage.output import replacing
 from tbdesk.tables import files
 from tbdesk.ui import widgets
-from tbdesk.ui.charts.dialogs import PictureDialog
+from tbdesk.ui.charts.picture_dialog import PictureDialog
 from tbdesk.ui.charts.saving import Contents, Report, render_image, save_picture
 from tbdesk.ui.workbench import Workbench
 
@@ -50,9 +50,9 @@ class Exports:
             self._write(path, partial(save_picture, contents, options or picture.Options(), path, self._report))
 
     def save_with_options(self, keys: list[str], all_keys: list[str]) -> None:
-        dialog = PictureDialog(self._parent, self._options, keys, all_keys)
+        dialog = PictureDialog(self._parent, self._options, keys, all_keys, self._contents)
         if dialog.exec() == QDialog.DialogCode.Accepted:
-            self._options = dialog.options
+            self._options = dialog.options._replace(title="" if dialog.options.title == "" else None, y_label=None)
             self.save(dialog.keys, dialog.options)
         dialog.deleteLater()
 

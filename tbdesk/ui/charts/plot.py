@@ -49,7 +49,7 @@ def paint_plot(
     painter.setFont(chart_font(ink.medium))
     metrics = QFontMetricsF(painter.font())
     line = metrics.height()
-    label_room = 0 if on_screen else line + _GAP
+    x_room, y_room = (0 if on_screen or not axis.label else line + _GAP for axis in (figure.x, figure.y))
 
     area = area.adjusted(0, _paint_legend(painter, area, figure, ink) if figure.has_legend else 0, 0, 0)
     if on_screen and figure.x.unit is Unit.CLOCK and (start := local_time(x.low)):
@@ -57,7 +57,7 @@ def paint_plot(
         painter.drawText(QPointF(area.left() + 4, area.top() + metrics.ascent()), f"From {start:%Y-%m-%d}")
         area = area.adjusted(0, line, 0, 0)
     top = area.top() + _paint_notes(painter, area, figure, ink) + line / 2 + 4
-    bottom = area.bottom() - line - _GAP - label_room
+    bottom = area.bottom() - line - _GAP - x_room
     y = y._replace(start=round(max(bottom, top + 10)), end=round(top))
     widest = min(metrics.horizontalAdvance(figure.y.room), area.width() / 3)
     if figure.y.names and figure.y.extent:
@@ -68,9 +68,7 @@ def paint_plot(
         y_ticks = ticks(y, figure.y.unit, 2.8 * line, lambda _: 1.3 * line)
     widest = max([widest, *(metrics.horizontalAdvance(tick.label) for tick in y_ticks)])
     # A least width keeps most charts' axes in line with each other.
-    left = (
-        area.left() + label_room + min(max(widest, (3.4 if figure.has_legend else 2) * line), area.width() / 2) + _GAP
-    )
+    left = area.left() + y_room + min(max(widest, (3.4 if figure.has_legend else 2) * line), area.width() / 2) + _GAP
     x = x._replace(start=round(left), end=round(max(area.right() - 10, left + 10)))
     x_ticks = ticks(x, figure.x.unit, 3.4 * line, lambda text: metrics.horizontalAdvance(text) + line)
 
@@ -167,6 +165,8 @@ def _paint_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Figure,
 
 
 def _axis_label(axis: Axis, scale: Scale) -> str:
+    if axis.is_label_final or not axis.label:
+        return axis.label
     if axis.unit is Unit.CLOCK and (start := local_time(scale.low)):
         return f"{axis.label} (from {start:%Y-%m-%d}, UTC{start:%z})"
     return f"{axis.label} (log scale)" if axis.log else axis.label

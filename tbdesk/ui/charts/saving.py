@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
-from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, QSize, QSizeF
+from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
     QFontDatabase,
@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 )
 
 from tbdesk.figures import picture
-from tbdesk.figures.figure import Figure
+from tbdesk.figures.figure import Axis, Figure
 from tbdesk.model.pausing import finish
 from tbdesk.storage.output import replacing
 from tbdesk.tables.files import suffix_of
@@ -34,6 +34,7 @@ from tbdesk.workspace.charts import ChartView
 Report = Callable[[int, int], None]
 
 _VECTOR_DENSITY = 3  # Lines in a vector file are reduced as for print, which keeps it small at any number of points.
+_TITLE_HEIGHT = 31
 _METRES_PER_INCH = 0.0254
 
 
@@ -96,51 +97,82 @@ def render_image(contents: Contents, options: picture.Options, report: Report) -
     return image
 
 
+def render_preview(contents: Contents, options: picture.Options, room: QSize) -> tuple[QImage, picture.Sheet]:
+    page = _Page(contents, options, Medium.VECTOR)
+    size = page.size.scaled(QSizeF(room), Qt.AspectRatioMode.KeepAspectRatio).toSize().expandedTo(QSize(1, 1))
+    image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(0)
+    page.ink = page.ink._replace(medium=Medium.BITMAP, density=size.width() / page.size.width())
+    page.paint(image, lambda done, total: None)
+    return image, page.sheet
+
+
+def _labelled(axis: Axis, label: str | None) -> Axis:
+    return axis if label is None else axis._replace(label=label, is_label_final=True)
+
+
 class _Page:
     def __init__(self, contents: Contents, options: picture.Options, medium: Medium) -> None:
         is_bitmap, (charts, self._headers, rows) = medium is Medium.BITMAP, contents
         picture.plan(
             len(rows or charts), options, lambda width: 0, is_bitmap, bool(rows)
         )  # Refuses before any figure is made.
-        self._charts = charts
-        self._legend = Legend(chart.make() for chart in charts)
+        self._charts, self._options = charts, options
+        self._title_height = _TITLE_HEIGHT if options.title and len(charts) > 1 else 0
+        self._legend = Legend((chart.make() for chart in charts), options)
         self.sheet = picture.plan(len(rows or charts), options, self._other_height, is_bitmap, bool(rows))
         self._rows = rows or [self.sheet.columns] * math.ceil(len(charts) / self.sheet.columns)
         self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
         self.inches = QSizeF(*self.sheet.pixels) / self.sheet.dpi
         density = min(self.sheet.zoom, 4) if is_bitmap else _VECTOR_DENSITY
-        self._ink = Ink(DARK if options.dark else LIGHT, medium, density, width=1.4)
+        self.ink = Ink(DARK if options.dark else LIGHT, medium, density, width=1.4)
 
     def _other_height(self, width: float) -> float:
-        return self._legend.height(width) + sum(header.height(width) for header in self._headers)
+        return self._title_height + self._legend.height(width) + sum(header.height(width) for header in self._headers)
 
     def paint(self, device: QPaintDevice, report: Report) -> None:
         height, done = self.sheet.cell[1], 0
         with QPainter(device) as painter:
             painter.scale(device.width() / self.size.width(), device.height() / self.size.height())
-            painter.fillRect(QRectF(QPointF(0, 0), self.size), QColor(self._ink.theme.card))
-            top = 0.0
+            painter.fillRect(QRectF(QPointF(0, 0), self.size), QColor(self.ink.theme.card))
+            top, side = float(self._title_height), self._legend.side_width(self.size.width())
+            if top:
+                self._paint_title(painter, QRectF(0, 0, self.size.width(), top), self._options.title or "", 16)
             for header in self._headers:
                 header.paint(
-                    painter, area := QRectF(0, top, self.size.width(), header.height(self.size.width())), self._ink
+                    painter, area := QRectF(0, top, self.size.width(), header.height(self.size.width())), self.ink
                 )
                 top = area.bottom()
+            if side:
+                beside = QRectF(self.size.width() - side - 4, top + 40, side, len(self._rows) * height - 40)
+                self._legend.paint_within(painter, beside, self.ink)
             for columns in self._rows:
-                width = self.size.width() / columns
+                width = (self.size.width() - side) / columns
                 for column, chart in enumerate(self._charts[done : done + columns]):
-                    self._paint_chart(painter, QRectF(column * width, top, width, height), chart)
+                    self._paint_chart(painter, QRectF(column * width, top, width, height), chart, not done)
                     report(done := done + 1, len(self._charts))
                 top += height
-            self._legend.paint(painter, QRectF(0, top, self.size.width(), self.size.height() - top), self._ink)
+            self._legend.paint_below(painter, QRectF(0, top, self.size.width(), self.size.height() - top), self.ink)
 
-    def _paint_chart(self, painter: QPainter, cell: QRectF, chart: SavedChart) -> None:
-        figure = chart.make()
-        painter.setFont(chart_font(self._ink.medium, 14, bold=True))
-        painter.setPen(QColor(self._ink.theme.text))
+    def _paint_chart(self, painter: QPainter, cell: QRectF, chart: SavedChart, is_first: bool) -> None:
+        figure, options = chart.make(), self._options
+        figure = figure._replace(x=_labelled(figure.x, options.x_label), y=_labelled(figure.y, options.y_label))
+        if title := (figure.title if options.title is None or len(self._charts) > 1 else options.title):
+            self._paint_title(painter, cell, title, 14)
+        area = cell.adjusted(10, _TITLE_HEIGHT if title else 2, -14, -8)
+        box = (frame := finish(paint_plot(painter, area, figure, chart.view, self.ink))).box
+        if is_first and self._legend.place.startswith(("inside", "upper", "lower")):
+            inside = QRectF(QPointF(box.left + 4, box.top), QPointF(box.right, box.bottom - 3))
+            self._legend.paint_within(
+                painter, inside, self.ink, (shape for layer in figure.layers for shape in layer.shapes(frame))
+            )
+
+    def _paint_title(self, painter: QPainter, area: QRectF, text: str, size: int) -> None:
+        painter.setFont(chart_font(self.ink.medium, size, bold=True))
+        painter.setPen(QColor(self.ink.theme.text))
         metrics = QFontMetricsF(painter.font())
-        title = fitted(figure.title, metrics, cell.width() - 28)
-        painter.drawText(QPointF(cell.center().x() - metrics.horizontalAdvance(title) / 2, cell.top() + 24), title)
-        finish(paint_plot(painter, cell.adjusted(10, 31, -14, -8), figure, chart.view, self._ink))
+        text = fitted(text, metrics, area.width() - 28)
+        painter.drawText(QPointF(area.center().x() - metrics.horizontalAdvance(text) / 2, area.top() + 24), text)
 
 
 def _svg(buffer: QBuffer, page: _Page) -> QPaintDevice:

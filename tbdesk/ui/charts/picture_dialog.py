@@ -1,0 +1,192 @@
+"""The options of a saved picture, beside a preview of it."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QLocale, QSize, Qt, QTimer
+from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from tbdesk.figures import picture
+from tbdesk.model.text import printable
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.saving import Contents, render_preview
+from tbdesk.ui.latest import Latest
+
+_MOST_PREVIEWED = 40
+_PRESETS = {"": "Automatic", "column": "Paper, one column", "page": "Paper, full width", "slide": "Slide"}
+_AUTOMATIC, _PIXELS, _INCHES = range(3)
+
+
+class _Wording(QWidget):
+    """A text that is the chart's own, the user's, or left out."""
+
+    def __init__(self, name: str, changed: Callable[[], None]) -> None:
+        super().__init__()
+        self.shown, self.text = QCheckBox(), QLineEdit(placeholderText="Automatic")
+        self.shown.setAccessibleName(f"Show the {name}")
+        self.text.setAccessibleName(name)
+        self.shown.toggled.connect(self.text.setEnabled)
+        for signal in (self.shown.toggled, self.text.textChanged):
+            signal.connect(lambda _: changed())
+        self.setFocusProxy(self.text)
+        self.setLayout(widgets.row(self.shown, self.text, spacing=2))
+
+    @property
+    def value(self) -> str | None:
+        return (self.text.text() or None) if self.shown.isChecked() else ""
+
+    def show_value(self, value: str | None) -> None:
+        self.shown.setChecked(value != "")
+        self.text.setEnabled(value != "")
+        self.text.setText(value or "")
+
+
+class PictureDialog(QDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        options: picture.Options,
+        keys: list[str],
+        all_keys: list[str],
+        contents: Callable[[list[str]], Contents],
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Picture Options")
+        self._contents, self._choices = contents, [keys] if keys == all_keys else [keys, all_keys]
+        self._drawing, self._soon = Latest(self), QTimer(self, singleShot=True, interval=60)
+        self._soon.timeout.connect(self._draw)
+        self._make_controls()
+        self.preview, self.facts = widgets.label(role="card"), widgets.label(role="muted")
+        self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.preview.setWordWrap(True)
+        room = self.screen().availableSize()
+        self.preview.setFixedSize(QSize(620, 440).boundedTo(QSize(room.width() - 420, room.height() - 180)))
+        sides = widgets.row(self._form(), widgets.column(self.preview, self.facts, None, spacing=6), spacing=18)
+        self.setLayout(
+            widgets.column(sides, widgets.dialog_buttons(self, "Save…"), margins=(16, 16, 16, 16), spacing=14)
+        )
+        self.show_options(options)
+        self.preset.setFocus()
+
+    def _make_controls(self) -> None:
+        def changed(*_: object) -> None:
+            self._soon.start()
+
+        self._scope, self.legend = widgets.chooser("Charts", changed, 18), widgets.chooser("Legend", changed)
+        self._scope.addItems(
+            [printable(one[0][:50]) if len(one) == 1 else f"All {len(one):,} charts" for one in self._choices]
+        )
+        self.legend.addItems([place.replace("-", " ").capitalize() for place in picture.Place])
+        self.preset, self.unit = widgets.chooser("Preset", self._use_preset), widgets.chooser("Size", self._use_unit)
+        self.preset.addItems(list(_PRESETS.values()))
+        self.unit.addItems(["As the charts need", "In pixels", "In inches"])
+        self._unit = _PIXELS
+        self.sides = [QDoubleSpinBox(), QDoubleSpinBox()]
+        self.dpi = QSpinBox(minimum=picture.DPI_RANGE[0], maximum=picture.DPI_RANGE[1], suffix=" dpi")
+        self.points = QDoubleSpinBox(minimum=picture.FONT_RANGE[0], maximum=picture.FONT_RANGE[1], suffix=" pt")
+        for box, name in zip((*self.sides, self.points), ("Width", "Height", "Font size"), strict=True):
+            box.setAccessibleName(name)
+            box.setLocale(QLocale.c())
+            box.valueChanged.connect(changed)
+        self.dpi.valueChanged.connect(changed)
+        self.title, self.x_label, self.y_label = (_Wording(name, changed) for name in ("Title", "X label", "Y label"))
+        self.captions, self.dark = QCheckBox("Explain lines and marks"), QCheckBox("Dark background")
+        for switch in (self.captions, self.dark):
+            switch.toggled.connect(changed)
+
+    def _form(self) -> QWidget:
+        form = QFormLayout(page := QWidget())
+        form.setContentsMargins(0, 0, 0, 0)
+        form.setSpacing(8)
+        for name, widget in (
+            ("&Charts", self._scope),
+            ("&Preset", self.preset),
+            ("&Size", self.unit),
+            ("", widgets.holder(widgets.row(self.sides[0], widgets.label("×"), self.sides[1]))),
+            ("&Resolution", self.dpi),
+            ("&Font size", self.points),
+            ("&Title", self.title),
+            ("&X label", self.x_label),
+            ("&Y label", self.y_label),
+            ("&Legend", self.legend),
+            ("", self.captions),
+            ("", self.dark),
+        ):
+            form.addRow(name, widget)
+        return page
+
+    @property
+    def keys(self) -> list[str]:
+        return self._choices[self._scope.currentIndex()]
+
+    @property
+    def options(self) -> picture.Options:
+        return picture.Options(
+            None if self.unit.currentIndex() == _AUTOMATIC else self._pixels(),
+            self.dpi.value(),
+            self.dark.isChecked(),
+            *(self.title.value, self.x_label.value, self.y_label.value),
+            None if self.points.value() == picture.USUAL_POINTS else self.points.value(),
+            list(picture.Place)[self.legend.currentIndex()],
+            self.captions.isChecked(),
+        )
+
+    def show_options(self, options: picture.Options, unit: int = _PIXELS) -> None:
+        self.dpi.setValue(options.dpi or 300)
+        self._show_size(options.size or (2000, 1300), unit if options.size else _AUTOMATIC)
+        self.points.setValue(options.points or picture.USUAL_POINTS)
+        for box, text in (
+            (self.title, options.title),
+            (self.x_label, options.x_label),
+            (self.y_label, options.y_label),
+        ):
+            box.show_value(text)
+        self.legend.setCurrentIndex(list(picture.Place).index(options.legend))
+        self.captions.setChecked(options.has_captions)
+        self.dark.setChecked(options.dark)
+
+    def _use_preset(self, index: int) -> None:
+        """What the user has written stays."""
+        now, preset = self.options, picture.PRESETS.get(name := list(_PRESETS)[index], picture.Options())
+        kept = preset._replace(dark=now.dark, title=now.title or preset.title, x_label=now.x_label, y_label=now.y_label)
+        self.show_options(kept, _PIXELS if name == "slide" else _INCHES)
+
+    def _use_unit(self, unit: int) -> None:
+        self._show_size(self._pixels(), unit)
+
+    def _pixels(self) -> tuple[int, int]:
+        scale, (low, high) = self.dpi.value() if self._unit == _INCHES else 1, picture.SIDE_RANGE
+        width, height = (min(max(round(box.value() * scale), low), high) for box in self.sides)
+        return width, height
+
+    def _show_size(self, pixels: tuple[int, int], unit: int) -> None:
+        self._unit, in_inches = unit, unit == _INCHES
+        self.unit.setCurrentIndex(unit)
+        for box, side in zip(self.sides, pixels, strict=True):
+            box.setEnabled(unit != _AUTOMATIC)
+            box.setDecimals(2 * in_inches)
+            box.setSingleStep(0.1 if in_inches else 10)
+            box.setSuffix(" in" if in_inches else " px")
+            box.setRange(*((0.5, 200) if in_inches else picture.SIDE_RANGE))
+            box.setValue(side / self.dpi.value() if in_inches else side)
+        self._soon.start()
+
+    def _draw(self) -> None:
+        if len(self.keys) > _MOST_PREVIEWED:
+            self._drawing.cancel()
+            self.preview.setText(f"There is no preview of more than {_MOST_PREVIEWED} charts.")
+            self.facts.clear()
+            return
+        room, options = (self.preview.size() - QSize(12, 12)) * self.devicePixelRatioF(), self.options
+        self._drawing.run(
+            partial(render_preview, self._contents(self.keys), options, room), partial(self._show, options)
+        )
+
+    def _show(self, options: picture.Options, result: tuple[QImage, picture.Sheet]) -> None:
+        image, sheet = result
+        image.setDevicePixelRatio(self.devicePixelRatioF())
+        self.preview.setPixmap(QPixmap.fromImage(image))
+        (width, height), has_shrunk = sheet.pixels, sheet.points < 0.99 * (options.points or picture.USUAL_POINTS)
+        size = f"{width:,} × {height:,} pixels, {width / sheet.dpi:.2f} × {height / sheet.dpi:.2f} inches"
+        self.facts.setText(size + f"; text shrinks to {sheet.points:.1f} pt to fit" * has_shrunk)
