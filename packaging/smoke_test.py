@@ -18,6 +18,7 @@ from tests.support.places import DATA, ROOT
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Xvfb")
 KINDS = {
     "keras_fit": ("scalars",),
+    "hparams_sweep": ("scalars", "hyperparameters"),
     "minddata/even": ("device-queue", "cpu", "pipeline"),
     "jobs/unfinished": ("jobs", "throughput"),
     "jobs/sacct/parsable2.txt": ("jobs",),
@@ -81,9 +82,11 @@ def test_every_command(command, tmp_path):
     assert "scores = ops.exp(logits)" in command("debug", "demo")
     events = next((tmp_path / "demo/sgd/seed0").iterdir())
     assert "all done" in command("bench", "-reader", "python", "-parseproto", events)
-    for panel in ("scalars", "device-queue", "cpu", "pipeline", "jobs", "throughput", "debugger"):
+    for panel in ("scalars", "hyperparameters", "device-queue", "cpu", "pipeline", "jobs", "throughput", "debugger"):
         command("plot", "demo", "--panel", panel, "--dpi", 60, "-o", f"{panel}.png")
         assert coloured(Image.open(tmp_path / f"{panel}.png")) > 300
+    command("plot", DATA / "settings/workspace-version-1.tbdesk", "-o", "workspace.png")  # msgspec
+    assert coloured(Image.open(tmp_path / "workspace.png")) > 300
     for suffix, start in (("svg", b"<?xml"), ("pdf", b"%PDF")):
         command("plot", DATA / "jobs/memory", "-o", f"memory.{suffix}")
         assert (tmp_path / f"memory.{suffix}").read_bytes().startswith(start)
@@ -159,4 +162,5 @@ def test_each_kind_is_dropped_seen_and_saved(app, bare, tmp_path):
         screen.do("key", "ctrl+q")
         assert process.wait(30) == 0 and "error" not in process.stderr.read().lower()
     assert len(json.loads((tmp_path / ".config/tbdesk/settings.json").read_text())["recent"]) == len(KINDS)
+    assert len(list(tmp_path.glob(".config/tbdesk/workspaces/*.tbdesk"))) == len(KINDS) + 1
     assert not list(tmp_path.rglob("errors.log"))

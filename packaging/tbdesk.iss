@@ -33,6 +33,9 @@ Name: "{autoprograms}\tbdesk"; Filename: "{app}\tbdesk.exe"; AppUserModelID: "or
 Name: "{autodesktop}\tbdesk"; Filename: "{app}\tbdesk.exe"; AppUserModelID: "org.tbdesk.tbdesk"; Tasks: desktopicon
 
 [Registry]
+Root: HKA; Subkey: "Software\Classes\.tbdesk"; ValueType: string; ValueData: "tbdesk.workspace"; Flags: uninsdeletekey
+Root: HKA; Subkey: "Software\Classes\tbdesk.workspace"; ValueType: string; ValueData: "tbdesk workspace"; Flags: uninsdeletekey
+Root: HKA; Subkey: "Software\Classes\tbdesk.workspace\shell\open\command"; ValueType: string; ValueData: """{app}\tbdesk.exe"" ""%1"""
 Root: HKA; Subkey: "Software\Classes\Applications\tbdesk.exe"; Flags: uninsdeletekey
 Root: HKA; Subkey: "Software\Classes\Applications\tbdesk.exe\shell\open\command"; ValueType: string; ValueData: """{app}\tbdesk.exe"" ""%1"""
 Root: HKA; Subkey: "Software\Classes\Directory\shell\tbdesk"; ValueType: string; ValueData: "Open with tbdesk"; Flags: uninsdeletekey; Tasks: explorer

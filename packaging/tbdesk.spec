@@ -53,5 +53,6 @@ if sys.platform == "darwin":
         "LSHandlerRank": "Alternate",
         "LSItemContentTypes": ["public.folder", "public.data"],
     }
-    facts = {"CFBundleDocumentTypes": [anything], "NSHighResolutionCapable": True, "NSRequiresAquaSystemAppearance": False}
+    workspaces = {"CFBundleTypeName": "Workspace", "CFBundleTypeRole": "Editor", "LSHandlerRank": "Owner", "CFBundleTypeExtensions": ["tbdesk"]}
+    facts = {"CFBundleDocumentTypes": [workspaces, anything], "NSHighResolutionCapable": True, "NSRequiresAquaSystemAppearance": False}
     BUNDLE(folder, name="tbdesk.app", icon=ICON, bundle_identifier="org.tbdesk.tbdesk", version=tbdesk.__version__, info_plist=facts)

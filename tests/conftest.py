@@ -32,3 +32,10 @@ def spiky(tmp_path_factory):
     from tests.support.logs import write_spiky
 
     return write_spiky(tmp_path_factory.mktemp("logs") / "spiky").parent
+
+
+@pytest.fixture(scope="session")
+def sweep(tmp_path_factory):
+    from tests.support.sweeps import write_sweep
+
+    return write_sweep(tmp_path_factory.mktemp("logs") / "sweep")

@@ -9,4 +9,8 @@
     <comment>TensorFlow debugger dump</comment>
     <glob pattern="tfdbg_events.*" weight="60"/>
   </mime-type>
+  <mime-type type="application/x-tbdesk">
+    <comment>tbdesk workspace</comment>
+    <glob pattern="*.tbdesk" weight="70"/>
+  </mime-type>
 </mime-info>

@@ -113,8 +113,15 @@ def _at(line: Line, places: NDArray[Any]) -> Floats:
     x, y = line.x[near], line.y[near]
     if np.array_equal(x, places):
         return y
-    origin = max(0, min(x[0], places[0]))  # Steps past 2**53, such as nanoseconds, stay apart.
-    return np.asarray(np.interp(places - origin, x - origin, y, np.nan, np.nan))
+    return values_at(Line(x, y), places)
+
+
+def values_at(line: Line, places: NDArray[Any]) -> Floats:
+    """Interpolated linearly, and NaN outside the line."""
+    if not (len(line.x) and len(places)):
+        return np.full(len(places), np.nan)
+    origin = max(0, min(line.x[0], places[0]))  # Steps past 2**53, such as nanoseconds, stay apart.
+    return np.asarray(np.interp(places - origin, line.x - origin, line.y, np.nan, np.nan))
 
 
 def _statistics(cells: Floats, counts: NDArray[np.int64], names: Collection[str]) -> dict[str, Floats]:

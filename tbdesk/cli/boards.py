@@ -1,12 +1,13 @@
-"""The panels of job logs and dumps, for `tbdesk plot`."""
+"""The panels that are boards, for `tbdesk plot`."""
 
 import argparse
 import re
 
 from tbdesk.analysis.debug.history import dumps_in, history_of, usual_dump
-from tbdesk.analysis.policies import named, policies
+from tbdesk.analysis.policies import Policy, named, policies
 from tbdesk.cli.console import Failure, warn
 from tbdesk.cli.job_report import choose_baseline
+from tbdesk.cli.run_charts import hyperparameter_board
 from tbdesk.figures.board import Board
 from tbdesk.figures.debug import debug_board
 from tbdesk.figures.jobs.comparison import comparison
@@ -23,13 +24,14 @@ BOARDS = {
     "memory": "memory trace",
     "gpu": "nvidia-smi log",
     "debugger": "debugger dump",
+    "hyperparameters": "run with hyperparameters",
 }
 """What each needs."""
 
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("jobs; --runs chooses among policies and logs, --tags among charts").add_argument
-    add("--colour-by", "--color-by", type=str.lower, choices=[one.value for one in Colouring], default="job")
+    add("--colour-by", "--color-by", type=str.lower, choices=[one.value for one in Colouring], help="default: job")
     add("--sort", type=str.lower, choices=[one.value for one in JobField], help="the timeline’s order")
     add("--filter", default="", metavar="TEXT", help="only jobs with this in their id, name, user, state or model")
     add("--baseline", metavar="POLICY", help="what the ratios are to (default: FIFO, or the first)")
@@ -42,17 +44,25 @@ def board_of(name: str, snapshot: Snapshot, options: argparse.Namespace) -> Boar
     def is_wanted(text: str) -> bool:
         return re.search(options.runs or "", text) is not None
 
-    found = [policy for policy in policies(snapshot) if is_wanted(policy.label) and not policy.is_input]
+    def is_shown(policy: Policy) -> bool:
+        return is_wanted(policy.label) and kept.ticked.get("" if options.runs else policy.key, not policy.is_input)
+
+    if name == "hyperparameters":
+        return hyperparameter_board(snapshot, options)
+    kept: JobOptions = options.view.jobs
+    found = list(filter(is_shown, policies(snapshot)))
     if name != "jobs" and options.panel == name and (options.filter or options.sort or options.baseline):
         warn("--filter, --sort and --baseline are for the jobs panel only")
-    smoothing = options.smoothing or 0
+    smoothing = kept.smoothing * (name == "throughput") if options.smoothing is None else options.smoothing
     if name == "jobs" and (found := [policy for policy in found if policy.log is not None]):
-        order, baseline = options.sort and JobField(options.sort), choose_baseline(found, options.baseline).key
-        return comparison(
-            found, JobOptions(options.filter, Colouring(options.colour_by), order, baseline=baseline)
-        ).board
+        order = (JobField(options.sort), False) if options.sort else (kept.order, kept.descending)
+        baseline = (not options.baseline and kept.baseline) or choose_baseline(found, options.baseline).key
+        colouring = Colouring(options.colour_by or kept.colouring)
+        return comparison(found, JobOptions(options.filter or kept.filter, colouring, *order, baseline)).board
     if name == "throughput" and (found := [policy for policy in found if policy.iterations]):
-        return throughput_board(found, JobOptions(cumulative=options.cumulative, smoothing=smoothing))
+        return throughput_board(
+            found, JobOptions(cumulative=options.cumulative or kept.cumulative, smoothing=smoothing)
+        )
     if name == "memory" and (traces := [entry for entry in named(snapshot, MemoryTrace) if is_wanted(entry[0])]):
         return memory_board(traces)
     if name == "gpu" and (logs := [entry for entry in named(snapshot, GpuLog) if is_wanted(entry[0])]):
@@ -60,7 +70,10 @@ def board_of(name: str, snapshot: Snapshot, options: argparse.Namespace) -> Boar
     if name == "debugger" and (dumps := [dump for dump in dumps_in(snapshot) if is_wanted(dump.name)]):
         if len(dumps) > 1:
             warn(f"drawing {usual_dump(dumps).name}, of {len(dumps):,} dumps; --runs chooses")
-        return debug_board(history_of(usual_dump(dumps)), by_time=options.x == "relative")
+        return debug_board(
+            history_of(usual_dump(dumps)),
+            by_time=options.x == "relative" if options.x else options.view.tensors_by_time,
+        )
     return None
 
 

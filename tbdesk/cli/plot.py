@@ -3,34 +3,36 @@
 import argparse
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tbdesk.analysis.bottleneck import diagnoses, peers
 from tbdesk.analysis.policies import named
-from tbdesk.analysis.smoothing import MAX_WEIGHT
 from tbdesk.cli import pictures, reading
 from tbdesk.cli.boards import BOARDS, add_job_options, first_board
 from tbdesk.cli.console import Failure
 from tbdesk.cli.devices import choose_device
-from tbdesk.cli.grouping import add_grouping, grouping_from, groups_for
+from tbdesk.cli.grouping import add_grouping, grouping_from
+from tbdesk.cli.run_charts import scalar_contents, with_switches
+from tbdesk.cli.workspaces import workspace_in
 from tbdesk.figures import picture
-from tbdesk.figures.figure import Figure
 from tbdesk.figures.profile.building import Subject
 from tbdesk.figures.profile.panels import PROFILE_PANELS, fitting_panel
-from tbdesk.figures.scalars import scalar_figure, sections
+from tbdesk.figures.scalars import X_AXES
+from tbdesk.model.charts import MAX_WEIGHT
 from tbdesk.model.debug import DebugFolder
 from tbdesk.model.jobs import GpuLog, JobFolder
-from tbdesk.model.pausing import finish
 from tbdesk.model.profile import Profile
 from tbdesk.model.run import tags_of
 from tbdesk.model.snapshot import Snapshot
-from tbdesk.workspace.charts import ChartView, ScalarOptions, XAxis
+from tbdesk.workspace.charts import ChartView, PanelView, view_of
 from tbdesk.workspace.profiles import ProfileOptions
-from tbdesk.workspace.selection import ShownGroup, ShownRun
+from tbdesk.workspace.view import View
 
 if TYPE_CHECKING:
     from tbdesk.ui.charts.saving import Contents
+
+_PANELS = ["scalars", *PROFILE_PANELS, "utilization", *BOARDS]
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -39,13 +41,21 @@ def run(arguments: Sequence[str]) -> int:
     pictures.check_suffix(parser, options.output)
     options.grouping = grouping_from(parser, options)
     look = pictures.options_from(parser, options)
+    workspace = workspace_in(options.paths)
+    options.has_workspace, options.view = bool(workspace), workspace.view if workspace else View()
     snapshot = reading.load(options.paths, options)
+    if workspace and options.panel is None and workspace.front in _PANELS:
+        options.panel = workspace.front
+    options.zooms = options.view.panels.get("cpu" if options.panel == "utilization" else options.panel, PanelView())
     if options.panel in ("cpu", "utilization"):
         options.panel = "cpu" if snapshot.of(Profile) or not named(snapshot, GpuLog) else "gpu"
     make, axes = _fitting(snapshot, options.panel)
-    if options.x not in (None, *axes):
-        parser.error(f"these charts have no axis {options.x!r}")
-    if options.grouping and make is not _scalar_contents:
+    if options.x is not None and options.panel != "hyperparameters":
+        options.x = options.x.lower() if options.x.lower() in axes else options.x
+        if options.x not in (*axes, *(tags_of(snapshot.runs) if make is scalar_contents else ())):
+            others = ", or a scalar's tag" * (make is scalar_contents)
+            parser.error(f"these charts have no axis {options.x!r}; --x takes {', '.join(axes)}{others}")
+    if options.grouping and make is not scalar_contents:
         parser.error("only scalars can be grouped")
     contents = make(snapshot, options)
     pictures.save(contents, look, options.output)
@@ -61,7 +71,7 @@ def _fitting(
         return _profile_contents, ["relative", "step", "index", "batch"]
     if panel in BOARDS or (is_open and any(map(snapshot.of, (JobFolder, DebugFolder)))):
         return _board_contents, ["relative", *["index"] * (panel == "debugger" or not snapshot.of(JobFolder))]
-    return _scalar_contents, list(XAxis)
+    return scalar_contents, list(X_AXES)
 
 
 def _board_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
@@ -71,42 +81,27 @@ def _board_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Content
     pictures.start_qt()
     from tbdesk.ui.charts.board_sheet import board_contents
 
-    view = ChartView(log_x=options.log_x or None, log_y=options.log_y, clip_outliers=options.clip_outliers)
-    return board_contents(board, titles, lambda title: view)
-
-
-def _scalar_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
-    runs = [run for run in snapshot.runs if re.search(options.runs or "", run.name)]
-    matching = [tag for tag in tags_of(runs) if re.search(options.tags or "", tag)]
-    if not (tags := [tag for _, members in sections(matching) for tag in members]):
-        raise reading.no_scalars(snapshot)
-    shown: Sequence[ShownRun | ShownGroup] = [
-        ShownRun(run, slot) for slot, run in enumerate(run for run in runs if not run.scalar_tags.isdisjoint(tags))
-    ]
-    if options.grouping:
-        groups = groups_for(snapshot.runs, options.grouping, options.runs)
-        groups = [group for group in groups if any(not run.scalar_tags.isdisjoint(tags) for run, _ in group.members)]
-        shown = [ShownGroup(group, slot, options.grouping) for slot, group in enumerate(groups)]
-    # Unsmoothed, a group's picture has the numbers that `export` gives.
-    smoothing = ScalarOptions().smoothing * (not options.grouping) if options.smoothing is None else options.smoothing
-    switches = options.log_x, options.log_y, options.clip_outliers, options.abandoned
-    chosen = ScalarOptions(smoothing, XAxis(options.x or "step"), *switches)
-    pictures.start_qt()
-    from tbdesk.ui.charts.saving import Contents, SavedChart
-
-    return Contents([SavedChart(partial(_figure, tag, shown, chosen), ChartView()) for tag in tags])
+    axes = {title: one.axis or title for one in board.sections for title in one.charts if one.axis != ""}
+    is_linked = options.panel in ("jobs", "throughput", "gpu")
+    return board_contents(
+        board,
+        titles,
+        lambda title: with_switches(view_of(options.zooms, title, axes.get(title, ""), is_linked), options),
+    )
 
 
 def _profile_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
     profiles = [profile for profile in snapshot.of(Profile) if re.search(options.runs or "", profile.name)]
-    profile, device = choose_device(profiles, options.device)
-    by_batch = options.x not in (None, "relative")
-    chosen = ProfileOptions(
-        by_batch=by_batch,
-        overlaid=options.all_devices,
-        top=options.top,
-        stacked=options.stacked,
-        per_worker=options.per_worker,
+    kept: ProfileOptions = options.view.profile
+    pairs = ((one, device) for one in profiles for device in one.devices if (one.key, device.id) == kept.device)
+    profile, device = (options.device is None and next(pairs, None)) or choose_device(profiles, options.device)
+    chosen = replace(
+        kept,
+        by_batch=kept.by_batch if options.x is None else options.x != "relative",
+        overlaid=options.all_devices or kept.overlaid,
+        top=options.top or kept.top,
+        stacked=options.stacked or kept.stacked,
+        per_worker=options.per_worker or kept.per_worker,
     )
     everyone = [diagnoses(owner)[one.id] for owner, one in peers(profiles, profile)]
     subject = Subject(diagnoses(profile)[device.id], everyone, chosen, options.smoothing or 0)
@@ -118,12 +113,10 @@ def _profile_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Conte
     pictures.start_qt()
     from tbdesk.ui.panels.profile.sheet import profile_contents
 
-    view = ChartView(log_x=options.log_x, log_y=options.log_y, clip_outliers=options.clip_outliers)
-    return profile_contents(subject, charts, lambda title: view, with_tree=name == "pipeline")
+    def view(title: str) -> ChartView:
+        return with_switches(view_of(options.zooms, title, is_linked=True), options)
 
-
-def _figure(tag: str, shown: Sequence[ShownRun | ShownGroup], options: ScalarOptions) -> Figure:
-    return finish(scalar_figure(tag, shown, options))
+    return profile_contents(subject, charts, view, with_tree=name == "pipeline")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -132,19 +125,15 @@ def _parser() -> argparse.ArgumentParser:
     add("-o", "--output", required=True, metavar="FILE", help=", ".join(picture.SUFFIXES))
     add(
         "--panel",
-        choices=["scalars", *PROFILE_PANELS, "utilization", *BOARDS],
+        choices=_PANELS,
         type=str.lower,
         help="by default, the one that fits the logs",
     )
     reading.add_filters(parser)
     weight = pictures.within(float, 0, MAX_WEIGHT)
     add("--smoothing", type=weight, metavar="W", help="default: 0.6 for single runs, else 0")
-    add(
-        "--x",
-        choices=[*(axis.value for axis in XAxis), "batch"],
-        type=str.lower,
-        help="default: step, or for a profile relative",
-    )
+    add("--x", metavar="AXIS", help=f"{', '.join(X_AXES)}, batch, a tag or a hyperparameter; default: step or relative")
+    add("--result", metavar="TAG", help="the scalar whose last value the hyperparameters are charted against")
     add("--log-x", action="store_true", help="a logarithmic x axis")
     add("--log-y", action="store_true", help="a logarithmic y axis")
     add("--clip-outliers", action="store_true", help="fit y to the middle 90%% of the values, and mark the rest")

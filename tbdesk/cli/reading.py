@@ -15,7 +15,7 @@ from tbdesk.model.snapshot import Snapshot
 def parser_for(command: str, description: str, reads_tables: bool = False) -> argparse.ArgumentParser:
     # No abbreviations: a flag added later would break the scripts that used them.
     parser = argparse.ArgumentParser(f"tbdesk {command}", description=description, allow_abbrev=False)
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a folder or a file")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a folder, a file or a workspace")
     parser.add_argument("--strict", action="store_true", help="exit with status 1 if anything could not be read")
     parser.set_defaults(column=[], dates=None, forget_columns=False)
     if reads_tables:
@@ -37,6 +37,10 @@ def pattern(text: str) -> re.Pattern[str]:
 
 def load(paths: list[str], options: argparse.Namespace | None = None) -> Snapshot:
     """Read everything, and report what could not be."""
+    if any(path.lower().endswith(".tbdesk") for path in paths):
+        from tbdesk.cli.workspaces import workspace_in  # It would slow every other call down.
+
+        paths = list(workspace.sources) if (workspace := workspace_in(paths)) else paths
     session = Session(advice=adviser_for(options) if options else Answers)
     session.open(paths)
     gc.disable()  # Loading makes many objects and no garbage.

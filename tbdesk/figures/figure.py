@@ -33,6 +33,8 @@ class Axis(NamedTuple):
     """A label to leave room for, so that charts line up."""
     is_label_final: bool = False
     """The user wrote it, so nothing is added."""
+    ticks: tuple[tuple[float, str], ...] | None = None
+    """Fixed ones. The axis then covers just its extent, and cannot be zoomed."""
 
 
 class Sample(NamedTuple):
@@ -123,3 +125,18 @@ class Figure(NamedTuple):
     picker: Picker | None = None
     swatches: tuple[tuple[str, int], ...] = ()
     """Labels and slots of filled shapes, which the legend then lists instead of the layers."""
+    right: Axis | None = None
+    """A second y axis, for the layers `on_right`."""
+    on_right: frozenset[Layer] = frozenset()
+    dashes: tuple[tuple[str, int], ...] = ()
+    """Labels and slots that say, above the chart, what each kind of line is."""
+    legend: tuple[tuple[str, int], ...] | None = None
+    """What a saved picture lists instead of the layers."""
+
+    @property
+    def is_brushed(self) -> bool:
+        """A drag selects what it covers, instead of zooming."""
+        return self.x.ticks is not None
+
+    def frame_for(self, layer: Layer, frame: Frame) -> Frame:
+        return frame._replace(y=frame.right) if frame.right and layer in self.on_right else frame

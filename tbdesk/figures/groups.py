@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.analysis.reduction import Floats, search, search_one
+from tbdesk.analysis.reduction import Floats
 from tbdesk.analysis.spread import Line, grid_of, spread_of, statistics_for
-from tbdesk.figures.figure import Range, Sample
-from tbdesk.figures.lines import LineLayer, Points
+from tbdesk.figures.bands import BandLayer
+from tbdesk.figures.figure import Sample
+from tbdesk.figures.lines import Points
 from tbdesk.figures.scale import Frame
-from tbdesk.figures.shapes import Area, Markers, Shape, Symbol
-from tbdesk.figures.trace import Trace, thinned
+from tbdesk.figures.shapes import Markers, Shape, Symbol
+from tbdesk.figures.trace import thinned
 from tbdesk.model.groups import Band, Centre
 from tbdesk.model.pausing import Job
 
@@ -24,7 +25,7 @@ BAND_NAMES = {
 }
 
 
-class GroupLayer(LineLayer):
+class GroupLayer(BandLayer):
     def __init__(
         self,
         names: tuple[str, str, int],
@@ -36,49 +37,13 @@ class GroupLayer(LineLayer):
         logs: tuple[bool, bool],
     ) -> None:
         """`names` are key, label and slot. `runs` says how many of the group's `size` back each point."""
-        super().__init__(*names, [points], 0, *logs)
-        self.left_out = left_out
-        self._x, self._runs, self._size, self._edges = points.x, runs, size, edges
-        self._is_smoothed = points.smoothed is not None
+        super().__init__(names, points, edges, logs)
+        self.left_out, self._runs, self._size = left_out, runs, size
         self._y = points.values if points.smoothed is None else points.smoothed
         placed = points.x > 0 if logs[0] else np.True_
-        self._banded = placed & np.isfinite(edges[0]) & np.isfinite(edges[1]) & (edges[1] > 0 if logs[1] else True)
-        drawable = (self._banded & (edge > 0) if logs[1] else self._banded for edge in edges)
-        self._traces = [
-            Trace(points.x, edge, 0, None if kept.all() else kept) for edge, kept in zip(edges, drawable, strict=True)
-        ]
         drops = np.r_[(runs[1:] < runs[:-1]) & (runs[1:] > 0), False] & placed
         self._drops = np.flatnonzero(drops & (self._y > 0) if logs[1] else drops)
         self.symbols.update([Symbol.FEWER] * bool(len(self._drops)))
-
-    def y_range(self, within: Range | None) -> Range | None:
-        ranges = [known for known in (super().y_range(within), *(one.y_range(within) for one in self._traces)) if known]
-        return (min(low for low, _ in ranges), max(high for _, high in ranges)) if ranges else None
-
-    def background(self, frame: Frame) -> Iterator[Shape]:
-        """Each pixel column has the widest band of its points. The unsmoothed centre would only blur it."""
-        starts, box = search(self._x, frame.columns), frame.box
-        first, end = max(0, int(starts[0]) - 1), min(len(self._x), int(starts[-1]) + 1)
-        heads = (
-            np.unique(np.r_[first, starts[starts < end], end - 1])
-            if end - first > len(starts)
-            else np.arange(first, end)
-        )
-        if len(heads) < 2:
-            return
-        lower, upper = (
-            pick.reduceat(edge[:end], heads) for pick, edge in zip((np.fmin, np.fmax), self._edges, strict=True)
-        )
-        filled = np.logical_or.reduceat(self._banded[:end], heads)
-        for start, stop in np.flatnonzero(np.diff(filled, prepend=False, append=False)).reshape(-1, 2):
-            x = frame.x.pixels(self._x[heads[start:stop]].clip(1e-300 if frame.x.log else -np.inf))
-            across = x.clip(box.left, box.right)
-            low, high = (
-                np.interp(across, x, frame.y.pixels(y[start:stop].clip(1e-300 if frame.y.log else -np.inf)))
-                for y in (lower, upper)
-            )
-            if (low != high).any():
-                yield Area(across, low.clip(box.top, box.bottom), high.clip(box.top, box.bottom), self.slot, faint=True)
 
     def marks(self, frame: Frame) -> Iterator[Shape]:
         yield from super().marks(frame)
@@ -87,18 +52,8 @@ class GroupLayer(LineLayer):
             kept = thinned(x[shown])
             yield Markers(x[shown][kept], y[shown][kept], Symbol.FEWER, self.slot)
 
-    def nearest(self, x: float, y: float) -> Sample | None:
-        return (sample := super().nearest(x, y)) and self._backed(sample)
-
-    def extremes(self, within: Range) -> list[Sample]:
-        return [] if self._is_smoothed else list(map(self._backed, super().extremes(within)))
-
-    def _backed(self, sample: Sample) -> Sample:
-        index = min(search_one(self._x, sample.x), len(self._x) - 1)
-        lower, upper = (edge.item(index) for edge in self._edges)
-        return sample._replace(
-            runs=(self._runs.item(index), self._size), band=(lower, upper) if lower < upper else None
-        )
+    def _detailed(self, sample: Sample, index: int) -> Sample:
+        return super()._detailed(sample, index)._replace(runs=(self._runs.item(index), self._size))
 
 
 def group_layer(

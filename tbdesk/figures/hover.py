@@ -30,7 +30,7 @@ def samples_at(figure: Figure, x: float, y: float) -> list[Entry]:
 
 def hover_at(figure: Figure, frame: Frame, pixel_x: float, pixel_y: float) -> Hover | None:
     def distance(entry: Entry, value: float) -> float:
-        down = frame.y.pixel(value)
+        down = figure.frame_for(entry.layer, frame).y.pixel(value)
         down = frame.y.start - frame.y.end if math.isnan(down) else min(max(down, frame.y.end), frame.y.start) - pixel_y
         return math.hypot(frame.x.pixel(entry.sample.x) - pixel_x, down)
 

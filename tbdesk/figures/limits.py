@@ -1,6 +1,7 @@
 """The ranges that a figure's axes cover."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,8 @@ def data_x_range(figure: Figure) -> Range | None:
 
 
 def x_scale(figure: Figure, view: ChartView) -> Scale:
+    if figure.x.ticks is not None and figure.x.extent:
+        return Scale(*figure.x.extent)
     low, high = data_x_range(figure) or ((1.0, 10.0) if figure.x.log else (0.0, 1.0))
     if low == high and not figure.x.log and figure.x.unit is not Unit.NUMBER:
         low, high = low - 1, high + 1
@@ -26,7 +29,11 @@ def x_scale(figure: Figure, view: ChartView) -> Scale:
 
 def y_scale(figure: Figure, view: ChartView, x: Scale) -> Job[Scale]:
     """Fits what lies within `x`."""
+    if figure.y.ticks is not None and figure.y.extent:
+        return Scale(*figure.y.extent)
     within = (x.low, x.high) if view.x.is_set else None
+    if figure.on_right:
+        figure = figure._replace(layers=tuple(layer for layer in figure.layers if layer not in figure.on_right))
     if figure.y.names:
         rows = _union([layer.y_range(within) for layer in figure.layers]) or figure.y.extent or (0.5, 1.5)
         return _limited(rows, view.y, log=False)
@@ -42,6 +49,20 @@ def y_scale(figure: Figure, view: ChartView, x: Scale) -> Job[Scale]:
         ranges.append((0, 0 if any(one and one[1] > 0 for one in ranges) else 1))
     low, high = _widened(*(_union(ranges) or ((1.0, 10.0) if log else (0.0, 1.0))), log)
     return _limited(_padded(Scale(low, high, log), 0.2 if figure.clip_outliers else 0.04), view.y, log)
+
+
+def right_scale(figure: Figure, view: ChartView, x: Scale, left: Scale) -> Job[Scale | None]:
+    """It is zoomed as much as the `left` one, so that a box enlarges all that it covers."""
+    if figure.right is None:
+        return None
+    free = replace(view, y=Limits())
+    own = figure._replace(y=figure.right, layers=tuple(figure.on_right), on_right=frozenset())
+    right = yield from y_scale(own, free, x)
+    if view.typed or not view.y.is_set:
+        return right
+    whole = yield from y_scale(figure, free, x)
+    zoomed = right.between(whole.pixel(left.low), whole.pixel(left.high))
+    return zoomed if is_resolvable(zoomed.low, zoomed.high) else right
 
 
 def _middle_range(figure: Figure, within: Range | None) -> Job[Range | None]:

@@ -1,12 +1,15 @@
 """The colour and dashes of each slot. The first six hues are Okabe and Ito's, chosen for colour-blind readers."""
 
+from tbdesk.model.colours import SLOTS_PER_DASH, dash_number, own_colour, slot_of
+
 _ON_LIGHT = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#5b3fa8", "#4d4d4d")
 _ON_DARK = ("#3d8fe0", "#f0b030", "#20c090", "#e08fbc", "#8fd6ff", "#f0702a", "#a58cf0", "#c8c8c8")
 _DASHES: tuple[tuple[float, ...], ...] = ((), (7, 4), (2, 3), (9, 3, 2, 3), (14, 5), (5, 3, 2, 3, 2, 3), (4, 7))
+_HEAT = ((106, 61, 184), (45, 125, 210), (32, 165, 135), (150, 190, 50), (245, 150, 20))
 
-SLOTS_PER_DASH = len(_ON_LIGHT)
 DASHED_GREY = 2 * SLOTS_PER_DASH - 1
 """For a total or a limit, which other lines often lie exactly on."""
+DARK_GREY = SLOTS_PER_DASH - 1
 HUES = SLOTS_PER_DASH - 1
 """The slots before the grey one."""
 PALE = -2
@@ -19,15 +22,25 @@ def colour(slot: int, dark: bool) -> str:
         return "#565c68" if dark else "#c6cad1"
     if slot == ALARM:
         return "#ff7070" if dark else "#d1242f"
-    return (_ON_DARK if dark else _ON_LIGHT)[slot % SLOTS_PER_DASH]
+    return own_colour(slot) or (_ON_DARK if dark else _ON_LIGHT)[slot % SLOTS_PER_DASH]
 
 
 def dashes(slot: int) -> tuple[float, ...]:
     """Lengths in pixels, on and off in turn; none for a solid line."""
-    return () if slot < 0 else _DASHES[slot // SLOTS_PER_DASH % len(_DASHES)]
+    return () if slot < 0 else _DASHES[dash_number(slot) % len(_DASHES)]
 
 
 def hue_slot(number: int) -> int:
     """The slot for the nth of many lines, where grey and plain dashes mean a total or a limit."""
     dash = number // HUES % (len(_DASHES) - 1)
     return number % HUES + (dash + bool(dash)) * SLOTS_PER_DASH
+
+
+def heat_slot(share: float) -> int:
+    """From purple at 0 to orange at 1; grey for NaN."""
+    if share != share:
+        return DARK_GREY
+    place = round(min(max(share, 0), 1) * 32) / 32 * (len(_HEAT) - 1)
+    below = min(int(place), len(_HEAT) - 2)
+    parts = (round(low + (high - low) * (place - below)) for low, high in zip(*_HEAT[below : below + 2], strict=True))
+    return slot_of("#" + bytes(parts).hex())

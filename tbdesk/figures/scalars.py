@@ -1,32 +1,36 @@
-"""The chart of one scalar tag."""
+"""A chart of scalars."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tbdesk.analysis.curves import Column, Curve, curves
+from tbdesk.analysis.curves import Curve, curves
+from tbdesk.analysis.positions import Positions, columns_of
+from tbdesk.analysis.reduction import Floats
 from tbdesk.analysis.smoothing import smoothed
-from tbdesk.analysis.spread import line_of
+from tbdesk.analysis.spread import values_at
+from tbdesk.figures.bands import BandLayer
 from tbdesk.figures.figure import Axis, Figure, Unit
 from tbdesk.figures.groups import BAND_NAMES, GroupLayer, group_layer
 from tbdesk.figures.lines import LineLayer, Points
-from tbdesk.figures.palette import SLOTS_PER_DASH
+from tbdesk.figures.palette import DASHED_GREY
 from tbdesk.figures.shapes import Symbol
+from tbdesk.model.charts import ChartSpec, Margin, XAxis
+from tbdesk.model.colours import SLOTS_PER_DASH, with_dash
 from tbdesk.model.groups import Band
 from tbdesk.model.pausing import Job
-from tbdesk.model.run import Run
-from tbdesk.model.text import counted, natural_key
-from tbdesk.workspace.charts import ScalarOptions, XAxis
+from tbdesk.model.text import counted
+from tbdesk.workspace.charts import ScalarOptions
 from tbdesk.workspace.grouping import Grouping
+from tbdesk.workspace.scalars import name_for
 from tbdesk.workspace.selection import ShownGroup, ShownRun
 
 X_AXES = {
     XAxis.STEP: Axis("Step", Unit.COUNT),
+    XAxis.SINCE_START: Axis("Steps since the start", Unit.COUNT),
     XAxis.RELATIVE: Axis("Relative time", Unit.DURATION),
     XAxis.WALL: Axis("Clock time", Unit.CLOCK),
     XAxis.INDEX: Axis("Index", Unit.COUNT),
@@ -42,103 +46,130 @@ _MEANINGS = {
 
 class _Drawn(NamedTuple):
     shown: ShownRun | ShownGroup
+    chart: ChartSpec
     options: ScalarOptions
     layers: list[LineLayer]
 
 
-LayerCache = dict[str, _Drawn]
-"""One chart's layers by run, kept from one figure to the next so that only runs that changed are smoothed again."""
-
-
-def sections(tags: Iterable[str]) -> list[tuple[str, list[str]]]:
-    """Tags in natural order, by the text before their first `/`. Those with none come first, under ""."""
-    groups: defaultdict[str, list[str]] = defaultdict(list)
-    for tag in sorted(tags, key=natural_key):
-        groups[tag.partition("/")[0] if "/" in tag else ""].append(tag)
-    # Training curves are what people come for.
-    return sorted(
-        groups.items(), key=lambda group: (group[0] != "", group[0].lower() != "train", natural_key(group[0]))
-    )
+LayerCache = dict[tuple[str, str], _Drawn]
+"""One chart's layers by run and tag, kept between figures so that only runs that changed are smoothed again."""
 
 
 def scalar_figure(
-    tag: str, runs: Sequence[ShownRun | ShownGroup], options: ScalarOptions, cache: LayerCache | None = None
+    chart: ChartSpec, runs: Sequence[ShownRun | ShownGroup], options: ScalarOptions, cache: LayerCache | None = None
 ) -> Job[Figure]:
-    cache = {} if cache is None else cache
-    drawing = replace(options, clip_outliers=False)
-    layers: list[LineLayer] = []
-    for key in cache.keys() - {shown.key for shown in runs}:
-        del cache[key]
-    for shown in runs:
-        if isinstance(shown, ShownGroup) or tag in shown.run.scalar_tags:
-            known = cache.get(shown.key)
-            if known is None or known.shown != shown or known.options != drawing:
-                if isinstance(shown, ShownGroup):
-                    lines = yield from _group_layers(shown, tag, drawing)
-                else:
-                    lines = [_layer(shown, curve, drawing) for curve in curves(shown.run, tag)]
-                known = cache[shown.key] = _Drawn(shown, drawing, [line for line in lines if line.size])
-                yield
-            layers += known.layers
+    """With several tags, colour is the run and dashes are the tag."""
+    options = options if chart.x is None else replace(options, x=chart.x, x_tag=chart.x_tag)
+    options = replace(options, log_x=options.log_x and options.x is not XAxis.WALL)
+    by_tag = yield from _layers(chart, runs, replace(options, clip_outliers=False), {} if cache is None else cache)
+    layers = [layer for own in by_tag.values() for layer in own]
     grouping = next((shown.grouping for shown in runs if isinstance(shown, ShownGroup)), None)
-    x = X_AXES[options.x]._replace(log=options.log_x and options.x is not XAxis.WALL)
-    y = Axis(tag, log=options.log_y)
+    x = (X_AXES.get(options.x) or Axis(options.x_tag))._replace(log=options.log_x)
+    left = [tag for tag in chart.tags if tag not in chart.right] or list(chart.tags)
+    right = [tag for tag in chart.tags if tag not in left]
     advice = "Steps repeat: try time or index as x" if options.x is XAxis.STEP and any(map(_is_tangled, layers)) else ""
-    return Figure(
-        tag, x, y, tuple(layers), options.clip_outliers, _notes(layers, x), advice, _captions(layers, options, grouping)
+    figure = Figure(
+        *(chart.name, x, Axis(name_for(left), log=options.log_y), tuple(layers), options.clip_outliers),
+        *(_notes(layers, options), advice, _captions(layers, options, grouping)),
+        right=Axis(name_for(right), log=options.log_y) if right else None,
+        on_right=frozenset(layer for tag in right for layer in by_tag[tag]),
+    )
+    if chart.margins and grouping is None:
+        bands = (f"Band around {one.tag}: from {one.lower} to {one.upper}" for one in chart.margins[:4])
+        figure = figure._replace(captions=(*figure.captions, *bands))
+    if len(chart.tags) < 2:
+        return figure
+    drawn = {layer.key for layer in layers}
+    absent = [tag for tag, own in by_tag.items() if layers and not own]
+    return figure._replace(
+        notes=figure.notes + (f"No run that is shown has {name_for(absent)}",) * bool(absent),
+        dashes=tuple(
+            (tag + " (right)" * (tag in right), with_dash(DASHED_GREY, n)) for n, tag in enumerate(chart.tags)
+        ),
+        legend=tuple((_name(shown), with_dash(shown.slot, 0)) for shown in runs if shown.key in drawn),
     )
 
 
-def _x_of(column: Column, axis: XAxis, first_index: int = 0) -> NDArray[Any]:
-    if axis is XAxis.INDEX:
-        return np.arange(first_index, first_index + len(column.steps))
-    return column.steps if axis is XAxis.STEP else column.wall_times
+def _layers(
+    chart: ChartSpec, runs: Sequence[ShownRun | ShownGroup], options: ScalarOptions, cache: LayerCache
+) -> Job[dict[str, list[LineLayer]]]:
+    found: dict[str, list[LineLayer]] = {tag: [] for tag in chart.tags}
+    keys, margins = {shown.key for shown in runs}, {margin.tag: margin for margin in chart.margins}
+    for stale in [pair for pair in cache if pair[0] not in keys or pair[1] not in found]:
+        del cache[stale]
+    for (number, tag), shown in product(enumerate(found), runs):
+        if isinstance(shown, ShownRun) and tag not in shown.run.scalar_tags:
+            continue
+        if (known := cache.get((shown.key, tag))) is None or known[:3] != (shown, chart, options):
+            styled = shown._replace(slot=with_dash(shown.slot, number)) if len(found) > 1 else shown
+            if isinstance(styled, ShownGroup):
+                lines = yield from _group_layers(styled, tag, options)
+            elif tag in margins:
+                lines = [_margin_layer(styled, margins[tag], options)]
+            else:
+                places = Positions(styled.run, options.x, options.x_tag)
+                lines = [_layer(styled, curve, places, options, len(found) > 1) for curve in curves(styled.run, tag)]
+            for line in lines if len(found) > 1 else ():
+                line.label += f" · {tag}"
+            known = cache[shown.key, tag] = _Drawn(shown, chart, options, [line for line in lines if line.size])
+            yield
+        found[tag] += known.layers
+    return found
 
 
-def _origin(run: Run, axis: XAxis) -> float:
-    return run.first_time if axis is XAxis.RELATIVE and math.isfinite(run.first_time) else 0.0
+def _name(shown: ShownRun | ShownGroup) -> str:
+    if isinstance(shown, ShownRun):
+        return shown.alias or shown.run.label
+    return f"{shown.alias or shown.group.name} ({counted(sum(not owner for _, owner in shown.group.members), 'run')})"
 
 
 def _group_layers(shown: ShownGroup, tag: str, options: ScalarOptions) -> Job[list[LineLayer]]:
     lines, smooth = [], []
     for run in shown.group.runs_with(tag):
-        columns = [curve.in_time_order() if curve.strays else curve.line for curve in curves(run, tag)]
-        pieces = [(_x_of(column, options.x), column.values) for column in columns]
-        if origin := _origin(run, options.x):
-            pieces = [(x - origin, y) for x, y in pieces]
-        if len((line := line_of(pieces)).x):
+        if len((line := Positions(run, options.x, options.x_tag).line(columns_of(run, tag))).x):
             lines.append(line)
             smooth += [line._replace(y=smoothed(line.y, options.smoothing))] if options.smoothing else []
         yield
     if not lines:
         return []
-    names = shown.key, f"{shown.group.name} ({counted(len(lines), 'run')})", shown.slot
-    logs = options.log_x and options.x is not XAxis.WALL, options.log_y
+    names = shown.key, f"{shown.alias or shown.group.name} ({counted(len(lines), 'run')})", shown.slot
+    logs = options.log_x, options.log_y
     return [(yield from group_layer(names, lines, smooth or None, (shown.grouping.centre, shown.grouping.band), logs))]
 
 
-def _layer(shown: ShownRun, curve: Curve, options: ScalarOptions) -> LineLayer:
+def _margin_layer(shown: ShownRun, margin: Margin, options: ScalarOptions) -> LineLayer:
+    run, places = shown.run, Positions(shown.run, options.x, options.x_tag)
+    x, y = places.line(columns_of(run, margin.tag))
+
+    def edge(tag: str) -> Floats:
+        values = values_at(places.line(columns_of(run, tag)), x) if tag in run.scalar_tags else y
+        return smoothed(values, options.smoothing) if smooth is not None else values
+
+    smooth = smoothed(y, options.smoothing) if options.smoothing and len(y) > 1 else None
+    steps = x if options.x is XAxis.STEP else np.broadcast_to(np.int64(-1), len(x))
+    points, edges = Points(x, y, smooth, steps, bool(np.isfinite(y).all())), (edge(margin.lower), edge(margin.upper))
+    return BandLayer((run.key, _name(shown), shown.slot), points, edges, (options.log_x, options.log_y))
+
+
+def _layer(shown: ShownRun, curve: Curve, places: Positions, options: ScalarOptions, keeps_dashes: bool) -> LineLayer:
     line, strays = curve.line, curve.strays
     if strays and options.x is not XAxis.STEP:  # Only their steps are out of order.
         line, strays = curve.in_time_order(), None
     smooth = smoothed(line.values, options.smoothing) if options.smoothing and len(line.steps) > 1 else None
-    main = Points(_x_of(line, options.x), line.values, smooth, line.steps, curve.all_finite)
+    main = Points(places.of(line), line.values, smooth, line.steps, curve.all_finite)
     pieces = [main]
     if strays:
         pieces.append(Points(strays.steps, strays.values, None, strays.steps, curve.all_finite, connected=False))
     for index, branch in curve.abandoned if options.show_superseded else ():
         pieces.append(
-            Points(_x_of(branch, options.x, index), branch.values, None, branch.steps, curve.all_finite, abandoned=True)
+            Points(places.of(branch, index), branch.values, None, branch.steps, curve.all_finite, abandoned=True)
         )
     y = line.values if smooth is None else smooth
     marked = [int(np.argmax(line.wall_times >= time)) for time in curve.restart_times]
     restarts = [(float(main.x[index]), float(y[index])) for index in marked]
-    run, log_x = shown.run, options.log_x and options.x is not XAxis.WALL
-    origin = _origin(run, options.x)
-    label = f"{run.label} ({curve.name})" if curve.name else run.label
-    return LineLayer(
-        run.key, label, shown.slot + curve.number * SLOTS_PER_DASH, pieces, origin, log_x, options.log_y, restarts
-    )
+    label = _name(shown) + f" ({curve.name})" * bool(curve.name)
+    slot = shown.slot + (0 if keeps_dashes else curve.number * SLOTS_PER_DASH)
+    return LineLayer(shown.key, label, slot, pieces, places.origin, options.log_x, options.log_y, restarts)
 
 
 def _is_tangled(layer: LineLayer) -> bool:
@@ -149,15 +180,17 @@ def _is_tangled(layer: LineLayer) -> bool:
     return layer.backward_steps > 1 or (layer.size > 4 and layer.size >= 2 * places + 1)
 
 
-def _notes(layers: Sequence[LineLayer], x: Axis) -> tuple[str, ...]:
+def _notes(layers: Sequence[LineLayer], options: ScalarOptions) -> tuple[str, ...]:
     by_x, by_y = sum(layer.hidden_by_x for layer in layers), sum(layer.hidden_by_y for layer in layers)
-    where = "at x ≤ 0" if x.log else "without a time"
+    where = "at x ≤ 0" if options.log_x else f"without {options.x_tag if options.x is XAxis.TAG else 'a time'}"
     hidden = [f"{counted(by_y, 'value')} ≤ 0"] * bool(by_y) + [f"{counted(by_x, 'point')} {where}"] * bool(by_x)
     if hidden:
         return (f"{' and '.join(hidden)} not shown",)
     if any(isinstance(layer, GroupLayer) and layer.left_out for layer in layers):
         return ("Summed up at an even choice of the runs’ x",)
-    return ("No value is finite",) if layers and not any(layer.has_finite for layer in layers) else ()
+    if not layers:
+        return ("No run that is shown has this" + f" and {options.x_tag}" * (options.x is XAxis.TAG),)
+    return () if any(layer.has_finite for layer in layers) else ("No value is finite",)
 
 
 def _captions(layers: Sequence[LineLayer], options: ScalarOptions, grouping: Grouping | None) -> tuple[str, ...]:

@@ -90,6 +90,7 @@ class Frame(NamedTuple):
     """The room that each point of a line needs to get a marker of its own."""
     marks_dense_lines: bool = False
     """Where there is less room, as many points as fit get one."""
+    right: Scale | None = None
 
     @property
     def box(self) -> Box:

@@ -79,4 +79,13 @@ class Raster(NamedTuple):
     slots: tuple[int, ...]
 
 
-Shape = Polyline | Markers | Area | Shading | Boxes | Raster
+class Labels(NamedTuple):
+    """Each ends just left of its place. One that would touch the one before is left out."""
+
+    x: float
+    y: Floats
+    texts: tuple[str, ...]
+    width: float
+
+
+Shape = Labels | Polyline | Markers | Area | Shading | Boxes | Raster

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from typing_extensions import Buffer
 
+    from tbdesk.model.charts import Margin
+
 HParams = Mapping[str, Any]
 
 
@@ -66,6 +68,15 @@ class Series(NamedTuple):
         return self._cells(2, "i8")
 
 
+class LoggedChart(NamedTuple):
+    """Of a `custom_scalars` layout."""
+
+    category: str
+    title: str
+    patterns: tuple[str, ...]
+    margins: tuple[Margin, ...]
+
+
 class Segment(NamedTuple):
     """What one launch wrote to one file. A file has several only if it holds explicit restarts."""
 
@@ -82,6 +93,7 @@ class Segment(NamedTuple):
     points: int
     non_finite: int
     hparams: HParams
+    layout: tuple[LoggedChart, ...] = ()
 
 
 class TagSummary(NamedTuple):

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from tbdesk.model.profile import Device
 from tbdesk.model.run import Run
+from tbdesk.model.setups import spelling
+from tbdesk.model.sweep import Sweep
 from tbdesk.model.text import harmless
 from tbdesk.tables.groups import GroupTable
 from tbdesk.tables.profiles import OP_COLUMNS, Columns, op_summaries
@@ -56,6 +58,19 @@ def group_frame(table: GroupTable) -> pd.DataFrame:
         dtype = np.int64 if name in ("step", "count") else np.float64
         columns[name] = _joined([numbers[index] for _, _, numbers in blocks], dtype)
     return pd.DataFrame(columns, copy=False)
+
+
+def sweep_frame(sweep: Sweep) -> pd.DataFrame:
+    """A column that is not all numbers is all text."""
+
+    def column(values: list[Any]) -> list[Any]:
+        is_numeric = all(value is None or isinstance(value, float) for value in values)
+        return values if is_numeric else [None if value is None else spelling(value) for value in values]
+
+    columns = {"run": [trial.label for trial in sweep.trials]}
+    for one in sweep.offered:
+        columns[one.id if one.title in columns else one.title] = column(one.values)
+    return pd.DataFrame(columns)
 
 
 def hparams_frame(runs: Iterable[Run]) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from tbdesk.ui import widgets
+from tbdesk.ui.command_palette import CommandPalette, Entry
 from tbdesk.ui.help import show_about, show_shortcuts
 from tbdesk.ui.panels.panel import Verb
 from tbdesk.workspace.settings import THEMES
@@ -51,7 +52,7 @@ def _fill_recent(window: MainWindow, menu: QMenu) -> None:
 
 def _fill_close(window: MainWindow, menu: QMenu) -> None:
     for source in window.bench.snapshot.sources:
-        menu.addAction(widgets.caption(source.label), partial(window.bench.session.close, source.path))
+        menu.addAction(widgets.caption(source.label), partial(window.workspaces.close, [source.path]))
     if menu.isEmpty():
         menu.addAction("Nothing is open").setEnabled(False)
 
@@ -80,6 +81,10 @@ def _fill_floating(window: MainWindow, menu: QMenu) -> None:
         widgets.add_switch(menu, dock.kind.title, dock.isFloating(), dock.setFloating)
 
 
+def _apply_workspace(window: MainWindow) -> None:
+    window.workspaces.apply(window.workspaces.choose("Apply Workspace"))
+
+
 def _tick_all(ticked: bool, window: MainWindow) -> None:
     window.bench.select(lambda selection: selection.tick([run.key for run in selection.listed], ticked))
 
@@ -91,6 +96,15 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Submenu("Open &Recent", _fill_recent),
         Command("Try the &Demo", "", lambda window: window.open_demo()),
         None,
+        Command("Open Wor&kspace…", "", lambda window: window.choose_workspace()),
+        Command(
+            "Save Works&pace…",
+            "Ctrl+Alt+W",
+            lambda window: window.workspaces.save_as(),
+            lambda window: bool(window.workspaces.sources),
+        ),
+        Command("Appl&y a Workspace to These Logs…", "", _apply_workspace, _has_sources),
+        None,
         Command("&Save Picture…", "Ctrl+S", Verb.SAVE),
         Command("Save &All Charts…", "Ctrl+Alt+S", Verb.SAVE_ALL),
         Command("Save Picture &with Options…", "Ctrl+Shift+S", Verb.SAVE_WITH_OPTIONS),
@@ -101,8 +115,20 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("&Quit", "Ctrl+Q", lambda window: window.close()),
     ],
     "&Edit": [
-        Command("&Copy", "Ctrl+C", Verb.COPY),
+        Command(
+            "&Undo", "Ctrl+Z", lambda window: window.bench.views.go(-1), lambda window: window.bench.views.can_go(-1)
+        ),
+        Command(
+            "Re&do",
+            "Ctrl+Shift+Z",
+            lambda window: window.bench.views.go(1),
+            lambda window: window.bench.views.can_go(1),
+        ),
         None,
+        Command("&Copy", "Ctrl+C", Verb.COPY),
+        Command("&New Chart…", "Ctrl+N", Verb.NEW_CHART),
+        None,
+        Command("Find An&ything…", "Ctrl+K", lambda window: CommandPalette(window, findable(window)).open()),
         Command("&Filter This Panel", "Ctrl+F", Verb.FIND),
         Command("Filter &Runs", "Ctrl+Shift+F", lambda window: window.find_in("runs"), _has_runs),
         None,
@@ -150,6 +176,21 @@ def shortcuts() -> list[tuple[str, str]]:
     commands = [entry for entries in MENUS.values() for entry in entries if isinstance(entry, Command) and entry.keys]
     native = QKeySequence.SequenceFormat.NativeText
     return [(QKeySequence(one.keys).toString(native), one.text.replace("&", "").rstrip("…")) for one in commands]
+
+
+def findable(window: MainWindow) -> list[Entry]:
+    """Every command that is possible now, and every panel, chart and run."""
+    found, native = [], QKeySequence.SequenceFormat.NativeText
+    for entry in (entry for entries in MENUS.values() for entry in entries):
+        if isinstance(entry, Command) and entry.keys != "Ctrl+K" and (handler := _handler(window, entry)):
+            found.append(Entry(entry.text.replace("&", ""), QKeySequence(entry.keys).toString(native), handler))
+    for name in THEMES:
+        found.append(Entry(f"Theme: {name.title()}", "", partial(window.preferences.set_theme, name)))
+    for dock in window.docks.available:
+        forward = partial(window.docks.bring_forward, dock.kind.name)
+        found.append(Entry(dock.kind.title, "Panel", forward))
+        found += [one._replace(first=forward) for one in dock.panel.findable()]
+    return found
 
 
 def build_menus(window: MainWindow) -> None:

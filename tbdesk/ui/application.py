@@ -81,5 +81,7 @@ def run_window(paths: list[str], demo: bool, choices: Sequence[object]) -> int:
     window.open(paths)
     if demo:
         window.open_demo()
+    elif not paths:
+        window.workspaces.reopen_last()
     window.show()
     return application.exec()

@@ -36,7 +36,8 @@ class Docks(QObject):
         self._made = {kind.name: Dock(kind, window) for kind in PANELS}
         self._closed: set[str] = set()
         self._offered: set[str] = set()
-        self._arriving = self._holds_tab = False
+        self._arriving = self._holds_tab = self._holds_separator = False
+        self._wanted = ""
         self._side_width: int | None = None
         """Set once the user has moved a separator, after which heights are left alone too."""
         self._arrangement: list[object] = []
@@ -53,6 +54,13 @@ class Docks(QObject):
             dock.closed_by_user.connect(partial(self._note_closed, name))
             for signal in (dock.visibilityChanged, dock.topLevelChanged, dock.dockLocationChanged):
                 signal.connect(lambda _: self._tidying.start())
+
+        bench.widening_requested.connect(self._toggle_wide_side)
+
+    def _toggle_wide_side(self) -> None:
+        is_wide = (self._side_width or 0) > self._window.width() * 2 // 5
+        self._side_width, self._arrangement = None if is_wide else self._window.width() * 11 // 20, []
+        self._tidy()
 
     def _note_closed(self, name: str) -> None:
         self._closed.add(name)
@@ -76,9 +84,15 @@ class Docks(QObject):
     def panel(self, name: str) -> Panel | None:
         return self._made[name].panel if name in self._offered else None
 
-    def expect_arrival(self) -> None:
-        """Something was just opened, so the panel that fits it may come to the front."""
-        self._arriving = True
+    @property
+    def front(self) -> str:
+        """The active panel's name, or that of the one that is waited for."""
+        active = self.active_panel(QApplication.focusWidget())
+        return self._wanted or next((dock.kind.name for dock in self.available if dock.panel is active), "")
+
+    def expect_arrival(self, wanted: str = "") -> None:
+        """Something was just opened, so the `wanted` panel, or else the one that fits it, may come to the front."""
+        self._arriving, self._wanted = True, wanted
 
     def update(self) -> None:
         snapshot = self._bench.snapshot
@@ -88,12 +102,18 @@ class Docks(QObject):
             if has_data:
                 if not (dock := self._made[kind.name]).is_filled:
                     dock.fill(kind.make(self._bench))
+                    dock.panel.keep_view(kind.name)
                     QTimer.singleShot(2, self, self.update)  # Building and showing each take a while; let events in.
                     return
                 self._arrive(kind)
             else:
                 self._offered.discard(kind.name)
                 self._made[kind.name].hide()
+        if self._wanted in self._offered:
+            self.bring_forward(self._wanted)
+            self._arriving, self._wanted = False, ""
+        elif snapshot.sources and not snapshot.loading:
+            self._wanted = ""
         if self._arriving and snapshot.sources:
             newest = snapshot._replace(sources=snapshot.sources[-1:], problems=())
             fitting = next((kind for kind in PANELS if not kind.at_side and (kind.fits or kind.has_data)(newest)), None)
@@ -136,15 +156,16 @@ class Docks(QObject):
         return Layout(geometry, docks, self._side_width, tuple(sorted(closed)))
 
     def restore(self, layout: Layout) -> None:
-        """Before anything is open. Qt refuses a record that is damaged, and moves a window whose screen has gone."""
+        """Qt refuses a record that is damaged, and moves a window whose screen has gone."""
         geometry, docks = (
             QByteArray.fromBase64(text.encode("ascii", "ignore")) for text in (layout.geometry, layout.docks)
         )
         self._window.restoreGeometry(geometry)
         if self._window.restoreState(docks):
-            self._side_width, self._closed = layout.side_width, set(layout.closed) & self._made.keys()
-            for dock in self._made.values():
-                dock.hide()
+            width = layout.side_width and min(max(layout.side_width, 100), self._window.width() * 4 // 5)
+            self._side_width, self._closed, self._arrangement = width, set(layout.closed) & self._made.keys(), []
+            for name, dock in self._made.items():
+                dock.setVisible(name in self._offered - self._closed)
 
     def _arrive(self, kind: PanelKind) -> None:
         front, dock = self.active_panel(None), self._made[kind.name]
@@ -215,7 +236,9 @@ class Docks(QObject):
             )
         if event.type() == QEvent.Type.Resize:
             self._tidying.start()
-        elif event.type() == QEvent.Type.MouseButtonRelease:  # The window itself gets those of its separators.
+        elif event.type() == QEvent.Type.MouseButtonPress:
+            self._holds_separator = self._window.childAt(cast(QMouseEvent, event).position().toPoint()) is None
+        elif event.type() == QEvent.Type.MouseButtonRelease and self._holds_separator:
             side = (dock for dock in self.available if dock.kind.at_side and dock.isVisible() and not dock.isFloating())
             self._side_width = next((dock.width() for dock in side), self._side_width)
         return False

@@ -15,8 +15,15 @@ _CHARTS = [
     ("Enter; Esc", "Fill the panel; go back"),
     ("Right-click, Menu key", "Axes, limits, save"),
     ("Arrows", "Go to another chart"),
+    ("Drag a scalar’s title", "Add it to another chart, or move it"),
+    ("Drag its lower right corner", "Resize it"),
 ]
-_RUNS = [("Click the box, Space", "Show or hide"), ("Double-click, Enter", "Show alone; again to go back")]
+_RUNS = [
+    ("Click the box, Space", "Show or hide"),
+    ("Double-click, Enter", "Show alone; again to go back"),
+    ("Shift+click the box", "Show or hide its whole group"),
+    ("F2; Del", "Alias; hide from the table"),
+]
 _JOBS = [("Click a bar, row or line", "Select that job; Esc lets go"), ("Double-click a row, Enter", "Zoom to it")]
 
 

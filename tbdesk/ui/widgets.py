@@ -211,6 +211,17 @@ def show_message(parent: QWidget, title: str, text: str, warning: bool = True) -
     box.open()
 
 
+def confirm(parent: QWidget, title: str, question: str) -> bool:
+    answers = QMessageBox.StandardButton
+    box = QMessageBox(QMessageBox.Icon.Question, title, "", answers.Yes | answers.No, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(encodable(question))
+    box.setDefaultButton(answers.No)
+    answer = box.exec()
+    box.deleteLater()
+    return answer == answers.Yes
+
+
 def focus_text(box: QLineEdit) -> None:
     box.activateWindow()
     box.setFocus()

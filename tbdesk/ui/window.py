@@ -19,6 +19,7 @@ from tbdesk.ui.questions import Questions
 from tbdesk.ui.status import StatusBar
 from tbdesk.ui.welcome import Welcome
 from tbdesk.ui.workbench import Workbench
+from tbdesk.ui.workspaces import Workspaces
 
 
 class MainWindow(QMainWindow):
@@ -39,6 +40,7 @@ class MainWindow(QMainWindow):
         self.bench.arrival_expected.connect(self.docks.expect_arrival)
         # Queued, so that the panels have seen the data by the time that room is shared out among them.
         self.bench.data_changed.connect(self._show_data, Qt.ConnectionType.QueuedConnection)
+        self.workspaces: Workspaces = Workspaces(self, self.bench, self.docks)
         self.bench.open_requested.connect(self.choose_folder)
         self.docks.rearranged.connect(self._show_welcome)
         self.preferences.changed.connect(self._show_recent)
@@ -51,12 +53,12 @@ class MainWindow(QMainWindow):
 
     def open(self, paths: list[str], remember: bool = True) -> None:
         if paths:
-            self.docks.expect_arrival()
             paths = [QUrl(path).toLocalFile() if path.startswith("file://") else path for path in paths]
             self.questions.forget(paths)
-            self.bench.session.open(paths)
+            paths = [os.path.abspath(os.path.expanduser(path)) for path in paths]
+            self.workspaces.open(paths)
             if remember:
-                self.preferences.remember([os.path.abspath(os.path.expanduser(path)) for path in paths])
+                self.preferences.remember(paths)
 
     def open_demo(self) -> None:
         cache = cache_folder()
@@ -80,8 +82,10 @@ class MainWindow(QMainWindow):
         self.open(QFileDialog.getOpenFileNames(self, "Open File", self._last_place())[0])
 
     def close_sources(self) -> None:
-        for source in self.bench.snapshot.sources:
-            self.bench.session.close(source.path)
+        self.workspaces.close(self.workspaces.sources)
+
+    def choose_workspace(self) -> None:
+        self.open(list(filter(None, [self.workspaces.choose("Open Workspace")])))
 
     def active_panel(self) -> Panel | None:
         return self.docks.active_panel(QApplication.focusWidget())
@@ -100,6 +104,8 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.isHidden():
             self.preferences.keep_layout(self.docks.layout())
+            if self.workspaces.sources:
+                self.workspaces.keep()
         for window in (*self.docks.available, self):
             window.hide()
         self.bench.shut_down()

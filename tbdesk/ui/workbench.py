@@ -6,9 +6,11 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from tbdesk.model.snapshot import Snapshot
+from tbdesk.tables.runs import RunLister
 from tbdesk.ui.loader import Loader
 from tbdesk.ui.tasks import Tasks
 from tbdesk.ui.theme import LIGHT, Theme
+from tbdesk.ui.views import Views
 from tbdesk.workspace.answers import Adviser
 from tbdesk.workspace.selection import RunSelection
 
@@ -22,13 +24,23 @@ class Workbench(QObject):
     announced = Signal(str)
     """A passing message for the status bar."""
     open_requested = Signal()
+    close_requested = Signal(list)
+    """With the paths of sources."""
+    widening_requested = Signal()
+    """Of the side docks, or, if they are wide, the opposite."""
     arrival_expected = Signal()
     """The panel that fits the latest source may come to the front."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.snapshot = Snapshot()
-        self.selection = RunSelection()
+        self.lister = RunLister()
+        self.selection = RunSelection(self.lister)
+        self.views = Views(self)
+        self.views.keep(
+            "runs", self.selection.view, lambda view: self.select(lambda selection: selection.restore(view))
+        )
+        self.selection_changed.connect(self.views.changed)
         self.highlighted: str | None = None
         self.pinned: str | None = None
         """What is highlighted while the pointer is on nothing else."""
@@ -43,7 +55,7 @@ class Workbench(QObject):
         self._loader.start()
         self.session = self._loader.session
 
-    def select(self, change: Callable[[RunSelection], None]) -> None:
+    def select(self, change: Callable[[RunSelection], object]) -> None:
         change(self.selection)
         self.selection_changed.emit()
 

@@ -1,15 +1,9 @@
 """How charts are to be shown."""
 
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-
-class XAxis(StrEnum):
-    STEP = "step"
-    RELATIVE = "relative"
-    WALL = "wall"
-    INDEX = "index"
+from tbdesk.model.charts import XAxis, check_weight
 
 
 @dataclass(frozen=True)
@@ -20,6 +14,10 @@ class ScalarOptions:
     log_y: bool = False
     clip_outliers: bool = False
     show_superseded: bool = False
+    x_tag: str = ""
+
+    def __post_init__(self) -> None:
+        check_weight(self.smoothing)
 
 
 class Limits(NamedTuple):
@@ -67,9 +65,32 @@ SWITCHES = {"log_x": "Log X Axis", "log_y": "Log Y Axis", "clip_outliers": "Clip
 """The settings that both a panel and each of its charts have, with their names."""
 
 
+@dataclass(frozen=True)
+class PanelView:
+    """How a panel's charts are zoomed and folded."""
+
+    charts: dict[str, ChartView] = field(default_factory=dict)
+    others: ChartView = ChartView()
+    linked: bool = False
+    x: Limits = _FREE
+    """The range that linked charts share."""
+    axes: dict[str, Limits] = field(default_factory=dict)
+    """The same for charts that have an x axis apart."""
+    collapsed: tuple[str, ...] = ()
+    maximised: str | None = None
+
+
 class LineStyle(NamedTuple):
     marker: str = "o"
     """One of matplotlib's letters, or empty."""
     width: float = 1.0
     """Multiplies the size of lines and markers."""
     opacity: float = 1.0
+
+
+def view_of(panel: PanelView, key: str, axis: str = "", is_linked: bool = False) -> ChartView:
+    """As a panel shows it. `axis` names the one that the chart has apart."""
+    view = panel.charts.get(key, panel.others)
+    if axis:
+        return replace(view, x=panel.axes.get(axis, _FREE))
+    return replace(view, x=panel.x) if is_linked or panel.linked else view

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from tbdesk.model.groups import Band, Centre, Group, Member
 from tbdesk.model.run import Run
-from tbdesk.model.text import natural_key
-from tbdesk.workspace.hyperparameters import Setup, setups, spelling
+from tbdesk.model.setups import Setup, differing_keys, setups, spelling
 
 _SEED_KEY = re.compile(r"(?:^|[^a-z])seed(?:$|[^a-z])|[a-z](?-i:Seed)$|^random_state$", re.IGNORECASE)
 _SEED_IN_NAME = re.compile(r"[-_/,. ]?(?<![a-z])seed[-_=: ]?[0-9]+", re.IGNORECASE)
@@ -27,13 +26,19 @@ class Grouping:
     centre: Centre = Centre.MEAN
     band: Band = Band.STD
 
+    def __post_init__(self) -> None:
+        try:
+            re.compile(self.pattern)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"the pattern is no regular expression: {error}") from None
+
     def __bool__(self) -> bool:
         return bool(self.pattern or self.keys or self.all_but_seed)
 
 
-def groups_of(runs: Sequence[Run], grouping: Grouping) -> list[Group]:
+def groups_of(runs: Sequence[Run], grouping: Grouping, known: dict[str, Setup] | None = None) -> list[Group]:
     """Every run is in one, in the order of the runs. No two have the same name."""
-    known = setups(runs)
+    known = known or setups(runs)
     if grouping.pattern:
         naming = _by_pattern(re.compile(grouping.pattern))
     else:
@@ -53,10 +58,6 @@ def groups_of(runs: Sequence[Run], grouping: Grouping) -> list[Group]:
     return groups
 
 
-def differing_keys(runs: Sequence[Run]) -> list[str]:
-    return _differing(list(setups(runs).values()))
-
-
 def has_seeds(runs: Sequence[Run]) -> bool:
     """Whether grouping by all but the seed would join any."""
     return any(_size(group) > 1 for group in groups_of(runs, Grouping(all_but_seed=True)))
@@ -64,12 +65,6 @@ def has_seeds(runs: Sequence[Run]) -> bool:
 
 def _size(group: Group) -> int:
     return sum(owner is None for _, owner in group.members)
-
-
-def _differing(known: Sequence[Setup]) -> list[str]:
-    described = [setup.hparams for setup in known if setup.hparams]
-    counts = Counter((key, spelling(value)) for hparams in described for key, value in hparams.items())
-    return sorted({key for (key, _), count in counts.items() if count < len(described)}, key=natural_key)
 
 
 def _by_pattern(pattern: re.Pattern[str]) -> _Naming:
@@ -91,7 +86,7 @@ def _by_keys(keys: Sequence[str], known: dict[str, Setup]) -> _Naming:
 
 def _by_all_but_seed(known: dict[str, Setup]) -> _Naming:
     """A seed among the hyperparameters, or in the name. Whatever else differs in either keeps runs apart."""
-    differing = _differing(list(known.values()))
+    differing = differing_keys(known)
     seeds, others = ([key for key in differing if bool(_SEED_KEY.search(key)) is side] for side in (True, False))
 
     def naming(run: Run) -> tuple[Hashable, str] | None:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from tbdesk.model.charts import check_weight
+
 
 class Colouring(StrEnum):
     JOB = "job"
@@ -41,3 +43,6 @@ class JobOptions:
     """The policies that the user has shown or hidden, by key."""
     cumulative: bool = False
     smoothing: float = 0
+
+    def __post_init__(self) -> None:
+        check_weight(self.smoothing)

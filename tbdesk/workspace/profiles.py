@@ -19,3 +19,8 @@ class ProfileOptions:
     """Its position."""
     stride: int = 1
     style: LineStyle | None = None
+    """This and `stride` come from the command line, and are not stored."""
+
+    def __post_init__(self) -> None:
+        if self.top is not None and self.top < 1:
+            raise ValueError("top must be at least 1")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import stat
 from collections.abc import Callable
 from typing import Any
 
@@ -19,15 +20,20 @@ class Unusable(Exception):
 def read_stored(path: str, version: int) -> dict[str, Any]:
     """Without its version. Empty if there is no such file."""
     try:
+        if not stat.S_ISREG(os.stat(path).st_mode):  # A pipe would never end.
+            raise OSError("it is not a file")
         with open(path, "rb") as file:
-            stored = json.loads(file.read(_LARGEST_FILE))
+            if len(data := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
+                raise ValueError(f"it is larger than {_LARGEST_FILE >> 20} MiB")
+        stored = json.loads(data)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, RecursionError) as error:
         raise Unusable(f"{path} cannot be read: {reason(error)}") from None
-    if not isinstance(stored, dict) or stored.pop("version", None) != version:
-        raise Unusable(f"{path} is not of version {version}")
-    return stored
+    if (found := stored.pop("version", None) if isinstance(stored, dict) else None) != version:
+        is_later = isinstance(found, int) and found > version
+        raise Unusable(f"{path} is not of version {version}" + ": a later tbdesk wrote it" * is_later)
+    return dict(stored)
 
 
 def update_stored(path: str, version: int, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:

@@ -106,6 +106,7 @@ def groups():
     with desktop() as screen:
         for name in ("sweep", "unaligned"):
             report_stalls(name, probe(screen, "interaction", "grouping", workload(name)))
+            report_stalls(name, probe(screen, "interaction", "table", workload(name)))
 
 
 def following():

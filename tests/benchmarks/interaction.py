@@ -13,7 +13,10 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 
+from tbdesk.analysis.clipping import Box
+from tbdesk.figures.sweeps import PARALLEL
 from tbdesk.model.groups import Band, Centre
+from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.ui.application import start
 from tbdesk.ui.latest import Latest
 from tbdesk.ui.window import MainWindow
@@ -124,6 +127,38 @@ class Scenarios:
             ("their median and quartiles", Grouping("config", centre=Centre.MEDIAN, band=Band.QUARTILES)),
         ):
             results[name] = self.measure([partial(self.bench.select, methodcaller("set_grouping", grouping))])
+        return results
+
+    def table(self):
+        self.load()
+        runs, results = self.window.docks.panel("runs"), {}
+        click, metrics = runs.table.horizontalHeader().sectionClicked.emit, ()
+        for statistic in Statistic:
+            metrics += (Metric(f"group000/metric{len(metrics)}", statistic, 2**21 + 250_000),)
+            add = partial(runs.menus.change, metrics=metrics, sort=str(metrics[-1]))
+            results[f"sorting by a new {statistic}()"] = self.measure([add])
+        results["sorting again"] = self.measure(partial(click, column) for column in (0, 0, 1, 1, 2, 6))
+        condition = "min(group001/metric1) < 0.3 and group001/metric2 > 0.5"
+        typing = (
+            partial(runs.filter.setText, text[:end])
+            for text in ("config_01", condition)
+            for end in range(len(text) + 1)
+        )
+        results["typing filters"] = self.measure(typing)
+        results["keeping the best 10"] = self.measure(
+            [runs.filter.clear, partial(runs.menus.change, sort=str(metrics[0]), best=10)]
+        )
+        results["undoing"] = self.measure([partial(self.bench.views.go, -1)])
+        if panel := self.window.docks.panel("hyperparameters"):
+            runs.filter.clear()
+            runs.menus.change(best=0)
+            done = partial(self.has_drawn, "hyperparameters")
+            results["opening Hyperparameters"] = self.measure(
+                [partial(self.window.docks.bring_forward, "hyperparameters")], done
+            )
+            results["brushing"] = self.measure(
+                [partial(panel.group.brushed.emit, PARALLEL, Box(-1, 0.5, 0.5, 1))] * 2, done
+            )
         return results
 
     def zoom(self):
@@ -262,6 +297,7 @@ class Scenarios:
 
 
 if __name__ == "__main__":
+    os.environ["XDG_CONFIG_HOME"] = tempfile.mkdtemp()  # Or one scenario's view would come back in the next.
     application = start()
     print(json.dumps(getattr(Scenarios(sys.argv[2]), sys.argv[1])()), flush=True)
     os._exit(0)

@@ -136,6 +136,17 @@ def image_rows(steps: np.ndarray, png: bytes) -> np.ndarray:
     return framed(np.hstack([event_prefixes(steps), repeated(summary, len(steps))]))
 
 
+def hparams_record(run: int) -> bytes:
+    """Twenty numbers that five runs share."""
+    values = 10 ** np.random.default_rng(run // 5).uniform(-5, 0, 20)
+    entries = (
+        field(1, field(1, b"option%d" % n) + field(2, b"\x11" + struct.pack("<d", v))) for n, v in enumerate(values)
+    )
+    plugin = field(9, field(1, field(1, b"hparams") + field(2, field(3, b"".join(entries)))))
+    summary = field(5, field(1, field(1, b"_hparams_/session_start_info") + plugin))
+    return framed(repeated(b"\x09" + struct.pack("<d", START_TIME) + summary, 1)).tobytes()
+
+
 def write_run(path: Path, load: Workload, steps: int, seed: int) -> None:
     rng = np.random.default_rng(seed)
     templates = [
@@ -148,6 +159,8 @@ def write_run(path: Path, load: Workload, steps: int, seed: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as out:
         out.write(framed(repeated(b"\x09" + struct.pack("<d", START_TIME) + field(3, b"brain.Event:2"), 1)))
+        if load.unaligned:
+            out.write(hparams_record(seed))
         for first, end in pairwise(edges):
             step = np.arange(first, end)
             values = 3 * np.exp(-4 * step / steps)[:, None] + rng.normal(0.5, 0.1, (len(step), load.tags))

@@ -10,15 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tbdesk.figures import navigation
+from tbdesk.figures.arrangement import sections
 from tbdesk.figures.hover import hover_at
 from tbdesk.figures.limits import x_scale, y_scale
-from tbdesk.figures.scalars import scalar_figure, sections
+from tbdesk.figures.scalars import scalar_figure
 from tbdesk.figures.scale import make_frame
 from tbdesk.figures.shapes import Markers, Polyline, Symbol
 from tbdesk.figures.ticks import ticks
+from tbdesk.model.charts import ChartSpec, XAxis
 from tbdesk.model.pausing import finish
 from tbdesk.model.run import Kind, Run, Segment, Series
-from tbdesk.workspace.charts import ChartView, Limits, ScalarOptions, XAxis
+from tbdesk.workspace.charts import ChartView, Limits, ScalarOptions
 from tbdesk.workspace.selection import ShownRun
 from tests.support.places import DATA
 from tests.support.reading import only_run
@@ -40,7 +42,7 @@ class Drawing:
     def __init__(self, *runs, view=None, smoothing=0, **options):
         self.view = view = view or ChartView()
         shown = [ShownRun(run, slot) for slot, run in enumerate(runs)]
-        self.figure = figure = finish(scalar_figure("loss", shown, ScalarOptions(smoothing, **options)))
+        self.figure = figure = finish(scalar_figure(ChartSpec.of("loss"), shown, ScalarOptions(smoothing, **options)))
         x = x_scale(figure, view)
         y = finish(y_scale(figure, view, x))
         self.frame = make_frame(x._replace(start=0, end=400), y._replace(start=200, end=0), 1, figure.clip_outliers)
@@ -188,11 +190,16 @@ def test_a_restart_is_marked_and_its_branch_offered():
 def test_only_changed_runs_are_worked_out_again():
     cache, options = {}, ScalarOptions()
     same, grown = ShownRun(run_with([1, 2], name="same"), 0), ShownRun(run_with([1], name="grown"), 1)
-    before = finish(scalar_figure("loss", [same, grown], options, cache))
-    after = finish(scalar_figure("loss", [same, ShownRun(run_with([1, 3], name="grown"), 1)], options, cache))
+    before = finish(scalar_figure(ChartSpec.of("loss"), [same, grown], options, cache))
+    after = finish(
+        scalar_figure(ChartSpec.of("loss"), [same, ShownRun(run_with([1, 3], name="grown"), 1)], options, cache)
+    )
     assert [old is new for old, new in zip(before.layers, after.layers, strict=True)] == [True, False]
-    assert finish(scalar_figure("loss", [same], replace(options, smoothing=0), cache)).layers[0] is not after.layers[0]
-    assert list(cache) == ["same"]
+    assert (
+        finish(scalar_figure(ChartSpec.of("loss"), [same], replace(options, smoothing=0), cache)).layers[0]
+        is not after.layers[0]
+    )
+    assert list(cache) == [("same", "loss")]
 
 
 def test_sections():

@@ -1,11 +1,16 @@
 """Takes the manual's pictures from the real window. Run by `make screenshots`."""
 
+import json
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
+import numpy as np
+
+from tbdesk.writers import SummaryWriter
 from tests.journeys.desktop import desktop
 from tests.support.places import DATA, ROOT
 
@@ -14,6 +19,28 @@ IMAGES = ROOT / "docs" / "images"
 
 def tbdesk(*arguments):
     subprocess.run([sys.executable, "-m", "tbdesk", *map(str, arguments)], check=True)
+
+
+def workspace(path, source, view, **others):
+    path.write_text(json.dumps({"version": 1, "sources": [str(source)], "view": view, **others}))
+    return path
+
+
+def write_search(folder):
+    """Gradient descent on a noisy bowl, with 36 settings."""
+    for number, (lr, momentum, batch) in enumerate(
+        product((1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3), (0, 0.5, 0.9), (16, 256))
+    ):
+        random, curvature = np.random.default_rng(number), np.linspace(0.1, 2, 20)
+        weights, velocity = np.ones(20), np.zeros(20)
+        with SummaryWriter(folder / f"trial{number}") as writer:
+            writer.add_hparams({"lr": lr, "momentum": momentum, "batch": batch}, {}, name=".")
+            for step in range(300):
+                velocity = momentum * velocity + curvature * weights + random.normal(0, batch**-0.5, 20)
+                weights = weights - lr * velocity
+                writer.add_scalar("loss", curvature @ weights**2, step)
+    table = {"metrics": [{"tag": "loss", "statistic": "mean", "number": 20}], "sort": "mean(loss, 20)"}
+    return workspace(folder.with_suffix(".tbdesk"), folder, {"runs": {"table": table}}, front="hyperparameters")
 
 
 def main():
@@ -26,6 +53,13 @@ def main():
         tbdesk("plot", demo, *seeds, "--log-y", "--dpi", 144, "-o", IMAGES / "groups.png")
         restarts = ("--runs", "no_purge", "--tags", "loss", "--smoothing", 0, "--abandoned", "--dpi", 120)
         tbdesk("plot", DATA / "resume", *restarts, "-o", IMAGES / "restarts.png")
+        chart = {"name": "Loss", "tags": ["train/loss", "eval/loss", "optimizer/lr"], "right": ["optimizer/lr"]}
+        own = workspace(
+            Path(scratch, "own.tbdesk"),
+            demo,
+            {"scalars": {"charts": [chart]}, "panels": {"scalars": {"maximised": "Loss"}}},
+        )
+        tbdesk("plot", own, "--runs", "seed0", "--dpi", 144, "-o", IMAGES / "own-chart.png")
         screen.tbdesk(demo)
         box = screen.window_box()
         time.sleep(2)
@@ -39,7 +73,7 @@ def main():
         screen.screen().crop(box).save(IMAGES / "window.png", optimize=True)
         screen.do("key", "ctrl+w")
         screen.drop(DATA / "minddata" / "slow-second-of-concat")
-        screen.point(box[0] + 545, box[1] + 48)
+        screen.point(box[0] + 490, box[1] + 48)
         screen.do("click", 1)
         time.sleep(1)
         screen.screen().crop(box).save(IMAGES / "pipeline.png", optimize=True)
@@ -54,6 +88,10 @@ def main():
         screen.point(box[0] + 100, box[1] + 600)
         time.sleep(2)
         screen.screen().crop(box).save(IMAGES / "debugger.png", optimize=True)
+        screen.drop(write_search(Path(scratch, "search")))
+        time.sleep(3)
+        screen.point(box[0] + 1300, box[1] + 885)
+        screen.screen().crop(box).save(IMAGES / "sweep.png", optimize=True)
 
 
 if __name__ == "__main__":

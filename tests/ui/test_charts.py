@@ -8,6 +8,7 @@ from PySide6.QtGui import QNativeGestureEvent, QPointingDevice
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from tbdesk.figures import picture
+from tbdesk.model.charts import XAxis
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.dialogs import LimitsDialog
 from tbdesk.ui.charts.picture_dialog import PictureDialog
@@ -115,7 +116,7 @@ def test_new_data_never_moves_a_zoomed_view(app, chart, logs):
 def test_the_controls(app, chart):
     controls = app.panel("scalars").controls
     app.drag(chart, app.at(chart, 20, 200), app.at(chart, 60, 200))
-    controls.x_axis.setCurrentText("Clock time")
+    controls.x_axis.activated.emit(controls.x_axis.findText("Clock time"))
     controls.slider.setValue(0)
     app.click(controls.log_y)
     assert chart.frame.x[:2] == (wire.START, wire.START + 100)
@@ -151,7 +152,7 @@ def test_only_charts_in_view_are_built(app, tmp_path):
 
 
 def test_a_zoomed_chart_saves_as_it_shows_even_on_clock_time(app, chart, tmp_path):
-    app.panel("scalars").controls.x_axis.setCurrentText("Clock time")
+    app.panel("scalars").controls.change(x=XAxis.WALL)
     app.settle()
     app.drag(chart, app.at(chart, wire.START + 40, 150), app.at(chart, wire.START + 45, 130))
     proposed = app.answer_file_dialog(svg := tmp_path / "one.svg")

@@ -6,10 +6,10 @@ import pytest
 from PySide6.QtCore import Qt
 
 from tbdesk.figures.shapes import Markers, Symbol
+from tbdesk.model.charts import XAxis
 from tbdesk.ui.charts.readout import Readout
 from tbdesk.ui.panels.group_menu import PatternDialog, group_by
 from tbdesk.ui.panels.panel import Verb
-from tbdesk.workspace.charts import XAxis
 from tests.support import wire
 
 
@@ -82,7 +82,7 @@ def test_awkward_values_on_every_axis(app, tmp_path):
     chart = app.grid.charts["loss"]
     for x in XAxis:
         for log_x, log_y, smoothing in ((False, False, 0), (True, True, 0.9), (True, False, 0), (False, True, 0)):
-            app.panel("scalars").controls.change(x=x, log_x=log_x, log_y=log_y, smoothing=smoothing)
+            app.panel("scalars").controls.change(x=x, x_tag="loss", log_x=log_x, log_y=log_y, smoothing=smoothing)
             app.settle()
             for notches in (0, 30):
                 app.wheel(chart, chart.rect().center(), notches, Qt.KeyboardModifier.ControlModifier)

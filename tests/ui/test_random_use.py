@@ -25,8 +25,26 @@ SOURCES = [
     "tfdbg",
     "tfdbg/full_tensor",
 ]
-KEYS = ["F", "Esc", "Up", "Down", "Left", "Right", "+", "-", "Shift+Left", "Tab", "End", "F5", "Ctrl+0", "F3", "Ctrl+G"]
-MODAL = ("More", "Save", "Open", "Try", "Copy", "Policies", "Answer")
+KEYS = [
+    "F",
+    "Esc",
+    "Up",
+    "Down",
+    "Left",
+    "Right",
+    "+",
+    "-",
+    "Shift+Left",
+    "Tab",
+    "End",
+    "F5",
+    "Ctrl+0",
+    "F3",
+    "Ctrl+G",
+    "Ctrl+Z",
+    "Ctrl+Shift+Z",
+]
+MODAL = ("More", "Save", "Open", "Try", "Copy", "Policies", "Answer", "Table", "Group", "Axes")
 
 
 @pytest.mark.parametrize("seed", [0, 3])
@@ -74,7 +92,7 @@ def test_random_use(app, monkeypatch, seed):
 
     actions = [
         lambda: window.open([str(DATA / rng.choice(SOURCES))]),
-        lambda: app.bench.session.close(str(DATA / rng.choice(SOURCES))),
+        lambda: window.workspaces.close([str(DATA / rng.choice(SOURCES))]),
         lambda: window.resize(rng.randint(600, 1500), rng.randint(400, 900)),
         lambda: app.keys(rng.choice(KEYS)),
         *[use_controls, use_pointer] * 3,

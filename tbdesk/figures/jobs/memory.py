@@ -10,8 +10,8 @@ from tbdesk.figures.bars import BarLayer
 from tbdesk.figures.board import Board, Charts, Form, Section
 from tbdesk.figures.figure import Axis, Figure, Layer, Unit
 from tbdesk.figures.numbers import bytes_text
-from tbdesk.figures.palette import SLOTS_PER_DASH
 from tbdesk.figures.steps import RuleLayer, StepLayer, level
+from tbdesk.model.colours import SLOTS_PER_DASH
 from tbdesk.model.jobs import MemoryTrace
 from tbdesk.model.pausing import Job
 from tbdesk.workspace.charts import ChartView

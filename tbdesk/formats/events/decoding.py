@@ -38,7 +38,7 @@ class Decoded(NamedTuple):
 
 
 @cache
-def _event_class(mindspore: bool) -> Any:
+def event_class(mindspore: bool) -> Any:
     if mindspore:
         return build_messages("mindspore", schema.MINDSPORE)["Event"]
     return build_messages("tbdesk", schema.EVENTS, schema.EVENT_ENUMS, _UNPARSED)["Event"]
@@ -52,7 +52,7 @@ def _hparams_class() -> Any:
 def decode(payload: bytes, mindspore: bool) -> Decoded | None:
     """None if the payload is no Event."""
     try:
-        event = _event_class(mindspore).FromString(payload)
+        event = event_class(mindspore).FromString(payload)
         hparams: dict[str, Any] = {}
         what = event.WhichOneof("what")
         if what != "summary":

@@ -8,6 +8,7 @@ from tbdesk.formats.events.reader import EventFileReader
 from tbdesk.formats.interface import Format
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE
 from tbdesk.model.run import Kind, Run, Segment
+from tbdesk.model.setups import setups
 from tbdesk.model.snapshot import Finding
 from tbdesk.model.text import counted
 
@@ -70,7 +71,7 @@ def _describe(runs: Sequence[Run]) -> list[Finding]:
     tags: defaultdict[Kind, int] = defaultdict(int)
     for _, kind in set().union(*(segment.series for run in runs for segment in run.segments)):
         tags[kind] += 1
-    findings = [Finding("Runs", f"{len(runs):,}")]
+    findings = [Finding("Runs", f"{sum(not setup.owner for setup in setups(runs).values()):,}")]
     findings += [Finding(label, counted(tags[kind], "tag")) for kind, label in _LABELS.items() if tags[kind]]
     if diverged := sum(1 for run in runs if run.non_finite):
         findings.append(Finding("NaN or infinity", counted(diverged, "run"), alarming=True))

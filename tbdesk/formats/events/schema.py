@@ -131,3 +131,12 @@ HPARAMS: Schema = {
     "Struct": {1: "repeated Entry entries"},
     "List": {1: "repeated Value values"},
 }
+
+LAYOUT: Schema = {
+    "Layout": {2: "repeated Category categories"},
+    "Category": {1: "bytes title", 2: "repeated Chart charts"},
+    "Chart": {1: "bytes title", 2: "Lines lines", 3: "Bands bands"},
+    "Lines": {1: "repeated bytes patterns"},
+    "Bands": {1: "repeated Band series"},
+    "Band": {1: "bytes value", 2: "bytes lower", 3: "bytes upper"},
+}

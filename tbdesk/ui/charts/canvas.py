@@ -83,13 +83,13 @@ class Canvas(QWidget):
         view, ink = self.view, self._ink()
         figure = yield from make(view)
         if not (new_data and figure == self.figure):
-            held_y = self.frame.y if new_data and self.frame and view.x.is_set and not figure.y.names else None
+            held = self.frame if new_data and view.x.is_set and not figure.y.names else None
             picture = QImage(self.size() * ink.density, QImage.Format.Format_RGB32)
             picture.setDevicePixelRatio(ink.density)
             picture.fill(QColor(ink.theme.card))
             area = QRectF(self.rect()).adjusted(10, self.title_height - 3, -10, -8)
             with QPainter(picture) as painter:
-                frame = yield from paint_plot(painter, area, figure, view, ink, held_y)
+                frame = yield from paint_plot(painter, area, figure, view, ink, held)
             self.figure, self.frame, self._picture, self._emphasis = figure, frame, picture, None
             self.drawn()
             self.update()
@@ -117,6 +117,10 @@ class Canvas(QWidget):
             painter.setPen(QColor(theme.text))
             title = fitted(self.key or "", QFontMetricsF(self._title_font), self.title_room)
             painter.drawText(QRectF(14, 3, self.width(), self.title_height), LEFT, title)
+            if self.group.is_arrangeable and self.underMouse():
+                painter.setPen(QColor(theme.faint))
+                x, y = self.width() - 5, self.height() - 7
+                painter.drawLines([QLineF(x - reach, y, x, y - reach) for reach in (3, 7)])
             if self.figure and self.frame:
                 self._paint_emphasis(painter, self.figure, self.frame)
                 self._paint_cursor(painter, self.figure, self.frame)
@@ -137,8 +141,8 @@ class Canvas(QWidget):
         if key is None or len(figure.layers) < 2:
             return
         if self._emphasis is None or self._emphasis[0] != key:
-            own = [layer for layer in figure.layers if layer.key == key]
-            self._emphasis = key, [shape for layer in own for shape in (*layer.shapes(frame), *layer.marks(frame))]
+            own = [(layer, figure.frame_for(layer, frame)) for layer in figure.layers if layer.key == key]
+            self._emphasis = key, [shape for layer, its in own for shape in (*layer.shapes(its), *layer.marks(its))]
         if self._emphasis[1] and (
             len(figure.layers) > _MOST_UNVEILED or (figure.has_legend and key == self.group.selected)
         ):
@@ -151,7 +155,11 @@ class Canvas(QWidget):
 
     def _paint_cursor(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
         cursor, box, ink = self.group.cursor(self.key or ""), frame.box, self._ink()
-        if cursor is None or not box.left - 1 <= (across := frame.x.pixel(cursor)) <= box.right + 1:
+        if (
+            cursor is None
+            or figure.is_brushed
+            or not box.left - 1 <= (across := frame.x.pixel(cursor)) <= box.right + 1
+        ):
             return
         painter.setPen(QPen(QColor(ink.theme.faint), 1, Qt.PenStyle.DashLine))
         painter.drawLine(QLineF(math.floor(across) + 0.5, box.top, math.floor(across) + 0.5, box.bottom))
@@ -161,7 +169,7 @@ class Canvas(QWidget):
         painter.setPen(QColor(ink.theme.card))
         for layer, sample in entries:
             if len(entries) <= _MOST_DOTTED or layer.key == self.group.bench.highlighted:
-                x, y = frame.x.pixel(sample.x), frame.y.pixel(sample.drawn)
+                x, y = frame.x.pixel(sample.x), figure.frame_for(layer, frame).y.pixel(sample.drawn)
                 if box.left - 1 <= x <= box.right + 1 and box.top - 1 <= y <= box.bottom + 1:
                     painter.setBrush(ink.colour(layer.slot))
                     painter.drawEllipse(QPointF(x, y), 4, 4)

@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QMouseEvent, QNativeGestureEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from tbdesk.analysis.clipping import Box
 from tbdesk.figures import navigation
 from tbdesk.figures.hover import hover_at
 from tbdesk.figures.limits import x_scale
@@ -16,7 +17,7 @@ from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.readout import Readout
 from tbdesk.workspace.charts import ChartView
 
-_ZOOM_PER_NOTCH = 1.4
+_ZOOM_PER_NOTCH, _CORNER = 1.4, 16
 _SLACK = 6  # The first and last points lie on the frame's edge, and must be easy to point at.
 
 
@@ -102,12 +103,15 @@ class Chart(Canvas):
         self.pressed.emit()
         is_left = event.button() == Qt.MouseButton.LeftButton
         shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-        if (is_left or event.button() == Qt.MouseButton.MiddleButton) and (frame := self._present_frame()):
+        if is_left and not shifted and (grip := self._grip_at(event.position())):
+            self.group.grabbed.emit(self.key, grip == Qt.CursorShape.SizeFDiagCursor, event.globalPosition().toPoint())
+        elif (is_left or event.button() == Qt.MouseButton.MiddleButton) and (frame := self._present_frame()):
             self._drag = event.position(), frame, self.view, shifted or not is_left
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._pointer = event.position()
         if self._drag is None:
+            self.setCursor(self._grip_at(event.position()) or Qt.CursorShape.ArrowCursor)
             self._hovering.start()
             return
         start, frame, view, pans = self._drag
@@ -120,7 +124,7 @@ class Chart(Canvas):
             dy = moved.y() if view.y.is_set or abs(moved.y()) >= navigation.LEAST_DRAG else 0
             self._set_view(navigation.panned(view, frame, moved.x(), dy))
         else:
-            self.box = _dragged_box(start, event.position(), _area(frame))
+            self.box = _dragged_box(start, event.position(), _area(frame), bool(self.figure and self.figure.is_brushed))
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -130,7 +134,11 @@ class Chart(Canvas):
         if drag and not drag[3] and not box and self.key is not None:
             self._pointer = event.position()
             self.group.clicked.emit(self.key, self._hover())
-        if drag and box and self.figure:
+        if drag and box and self.figure and self.figure.is_brushed:
+            (left, right), frame = (box.left(), box.right()), drag[1]
+            values = frame.x.value(left), frame.y.value(box.top()), frame.x.value(right), frame.y.value(box.bottom())
+            self.group.brushed.emit(self.key, Box(*values))
+        elif drag and box and self.figure:
             _, frame, view, _ = drag
             x = (box.left(), box.right()) if box.width() < _area(frame).width() else (0.0, 0.0)
             y = (box.top(), box.bottom()) if box.height() < _area(frame).height() else (0.0, 0.0)
@@ -144,14 +152,26 @@ class Chart(Canvas):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self.menu_requested.emit(event.globalPos())
 
+    def enterEvent(self, event: QEvent) -> None:
+        self.update()
+
     def leaveEvent(self, event: QEvent) -> None:
         self.forget_pointer()
+        self.update()
+
+    def _grip_at(self, place: QPointF) -> Qt.CursorShape | None:
+        """A chart is moved by its title, and resized by its corner."""
+        if not self.group.is_arrangeable or not self.back_button.isHidden():
+            return None
+        if place.x() > self.width() - _CORNER and place.y() > self.height() - _CORNER:
+            return Qt.CursorShape.SizeFDiagCursor
+        return Qt.CursorShape.OpenHandCursor if place.y() < self.title_height - 4 else None
 
     def _request_menu(self) -> None:
         self.menu_requested.emit(self._more.mapToGlobal(self._more.rect().bottomLeft()))
 
     def _set_view(self, view: ChartView) -> None:
-        if self.key is not None and view != self.view:
+        if self.key is not None and view != self.view and not (self.figure and self.figure.is_brushed):
             self.group.set_view(self.key, view)
 
     def _present_frame(self) -> Frame | None:
@@ -198,13 +218,15 @@ def _area(frame: Frame) -> QRectF:
     return QRectF(QPointF(box.left, box.top), QPointF(box.right, box.bottom))
 
 
-def _dragged_box(start: QPointF, end: QPointF, area: QRectF) -> QRectF | None:
+def _dragged_box(start: QPointF, end: QPointF, area: QRectF, is_brush: bool) -> QRectF | None:
     """A drag that stays level selects a range of x, and one that stays upright a range of y."""
     box = QRectF(start, end).normalized()
     is_narrow, is_flat = box.width() < navigation.LEAST_DRAG, box.height() < navigation.LEAST_DRAG
     if is_narrow and is_flat:
         return None
-    if is_narrow:
+    if is_brush:  # A stroke along an axis must cover it.
+        box = box.adjusted(-12 * is_narrow, -12 * is_flat, 12 * is_narrow, 12 * is_flat)
+    elif is_narrow:
         box = QRectF(area.left(), box.top(), area.width(), box.height())
     elif is_flat:
         box = QRectF(box.left(), area.top(), box.width(), area.height())

@@ -16,7 +16,12 @@ from tbdesk.workspace.charts import SWITCHES
 
 
 def fill_chart_menu(
-    chart: Chart, exports: Exports, all_keys: list[str], toggle_maximised: Callable[[], None], menu: QMenu
+    chart: Chart,
+    exports: Exports,
+    all_keys: list[str],
+    toggle_maximised: Callable[[], None],
+    add_more: Callable[[str, QMenu], None],
+    menu: QMenu,
 ) -> None:
     # The widget may be showing another chart by the time that an entry is chosen.
     key, figure, frame, group = chart.key, chart.figure, chart.frame, chart.group
@@ -39,9 +44,12 @@ def fill_chart_menu(
     menu.addSeparator()
     states = {"log_x": figure.x.log, "log_y": figure.y.log, "clip_outliers": figure.clip_outliers}
     for name, text in SWITCHES.items():
-        if not figure.y.names and (name != "log_x" or figure.x.unit is not Unit.CLOCK):
+        if not (figure.y.names or figure.is_brushed) and (name != "log_x" or figure.x.unit is not Unit.CLOCK):
             widgets.add_switch(menu, text, states[name], partial(switch, name))
-    menu.addAction("Axis &Limits…", type_limits)
+    if not figure.is_brushed:
+        menu.addAction("Axis &Limits…", type_limits)
+    menu.addSeparator()
+    add_more(key, menu)
     menu.addSeparator()
     menu.addAction("&Save Picture…\tCtrl+S", partial(exports.save, [key]))
     menu.addAction("Save Picture &with Options…", partial(exports.save_with_options, [key], all_keys))

@@ -62,7 +62,7 @@ class Exports:
             self._bench.announced.emit("Copied the picture")
 
         render = partial(render_image, self._contents(keys), picture.Options(), self._report)
-        self._bench.tasks.run(render, put, partial(self._fail, "The picture could not be copied"))
+        self._bench.tasks.run(render, put, partial(_fail, self._parent, self._bench, "The picture could not be copied"))
 
     def save_data(self, keys: list[str]) -> None:
         write_data = self._data(keys)
@@ -78,23 +78,11 @@ class Exports:
     def _choose_file(self, title: str, keys: list[str], kinds: dict[str, str]) -> str:
         # A tag may hold anything, but must not choose the folder.
         name = re.sub(r"[^\w-]+", "_", keys[0])[:60].strip("_-") if len(keys) == 1 else ""
-        dialog = QFileDialog(self._parent, title, self._folder)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setNameFilters(list(kinds))
-        dialog.setDefaultSuffix(first := next(iter(kinds.values())))
-        dialog.selectFile((name or self._name) + first)
-        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
-        path = dialog.selectedFiles()[0] if dialog.exec() == QDialog.DialogCode.Accepted else ""
-        if path and files.suffix_of(path) not in kinds.values():
-            path += kinds.get(dialog.selectedNameFilter(), first)  # As for `lr-0.1`, which Qt takes to have a suffix.
-        dialog.deleteLater()
-        return path
+        return choose_file(self._parent, title, self._folder, name or self._name, kinds)
 
     def _write(self, path: str, work: Callable[[], None]) -> None:
         self._folder = os.path.dirname(path)
-        self._bench.announced.emit(f"Saving {path}…")
-        failed = partial(self._fail, f"{path} could not be saved")
-        self._bench.tasks.run(work, lambda _: self._bench.announced.emit(f"Saved {path}"), failed)
+        write_in_background(self._parent, self._bench, path, work)
 
     def _report(self, done: int, total: int) -> None:
         """On the background thread."""
@@ -102,8 +90,31 @@ class Exports:
             self._reported_at = time.monotonic()
             self._bench.tasks.call(partial(self._bench.announced.emit, f"Saving… {done / total:.0%}"))
 
-    def _fail(self, what: str, error: Exception) -> None:
-        self._bench.announced.emit("")
-        if not isinstance(error, OSError | MemoryError | picture.TooLarge | files.MissingExtra):
-            raise error
-        widgets.show_message(self._parent, "Not Saved", f"{what}: {reason(error)}.")
+
+def choose_file(parent: QWidget, title: str, folder: str, name: str, kinds: dict[str, str]) -> str:
+    """`kinds` has the suffix for each filter."""
+    dialog = QFileDialog(parent, title, folder)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setNameFilters(list(kinds))
+    dialog.setDefaultSuffix(first := next(iter(kinds.values())))
+    dialog.selectFile(name + first)
+    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
+    path = dialog.selectedFiles()[0] if dialog.exec() == QDialog.DialogCode.Accepted else ""
+    if path and files.suffix_of(path) not in kinds.values():
+        path += kinds.get(dialog.selectedNameFilter(), first)  # As for `lr-0.1`, which Qt takes to have a suffix.
+        path = path if not os.path.exists(path) or widgets.confirm(parent, title, f"Replace {path}?") else ""
+    dialog.deleteLater()
+    return path
+
+
+def write_in_background(parent: QWidget, bench: Workbench, path: str, work: Callable[[], None]) -> None:
+    bench.announced.emit(f"Saving {path}…")
+    failed = partial(_fail, parent, bench, f"{path} could not be saved")
+    bench.tasks.run(work, lambda _: bench.announced.emit(f"Saved {path}"), failed)
+
+
+def _fail(parent: QWidget, bench: Workbench, what: str, error: Exception) -> None:
+    bench.announced.emit("")
+    if not isinstance(error, OSError | MemoryError | picture.TooLarge | files.MissingExtra):
+        raise error
+    widgets.show_message(parent, "Not Saved", f"{what}: {reason(error)}.")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtCore import QPoint, QRect, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -16,7 +16,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QAbstractScrollArea, QFrame
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QMenu
 
 from tbdesk.figures.board import Form
 from tbdesk.model.text import printable
@@ -33,6 +33,7 @@ from tbdesk.ui.charts.readout import Readout
 from tbdesk.ui.charts.scheduler import Pace
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.ui.theme import icon
+from tbdesk.workspace.scalars import Size
 
 _ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),
@@ -47,6 +48,9 @@ _PAN_PIXELS = 40
 class ChartGrid(QAbstractScrollArea):
     """It keeps the focus itself, since its charts come and go; `current` is the item that the keys act on."""
 
+    folded = Signal()
+    """A section was collapsed or expanded, or a chart made to fill the panel or not."""
+
     def __init__(
         self, group: ChartGroup, maker: Callable[[str], FigureMaker], exports: Exports, columns: int | None = None
     ) -> None:
@@ -54,7 +58,11 @@ class ChartGrid(QAbstractScrollArea):
         self.charts: dict[str, Chart] = {}
         self.current: Item | None = None
         self.maximised: str | None = None
+        self.sizes: Mapping[str, Size] = {}
+        self.add_to_menu: Callable[[str, QMenu], None] = lambda key, menu: None
         self.readout = Readout(self)
+        self._awaited: str | None = None
+        """Is to fill the panel once it has loaded."""
         self._group, self._maker, self._exports = group, maker, exports
         self._columns = columns
         self._spare: list[Chart] = []
@@ -87,24 +95,55 @@ class ChartGrid(QAbstractScrollArea):
     def show_sections(self, sections: Sections, excuse: str, forms: Mapping[str, Form] | None = None) -> None:
         """`excuse` says why, if there are none."""
         self._sections, self._excuse, self._forms = sections, excuse, forms
-        if self.maximised is not None and not any(self.maximised in keys for _, keys in sections):
-            self.maximised = None
+        wanted = self._awaited if self.maximised is None else self.maximised
+        is_here = wanted is not None and self.section_of(wanted) is not None
+        self._fill_with(wanted if is_here else None)
+        self._awaited = None if is_here else self._awaited
         self._arrange()
+
+    def section_of(self, key: str) -> tuple[str, list[str]] | None:
+        return next((section for section in self._sections if key in section[1]), None)
+
+    @property
+    def cell(self) -> tuple[int, float, float]:
+        """The number of columns, their pitch, and a chart's usual height."""
+        return self._layout.columns, *self._layout.cell
+
+    @property
+    def folding(self) -> tuple[tuple[str, ...], str | None]:
+        return tuple(sorted(self._collapsed)), self._awaited if self.maximised is None else self.maximised
+
+    def fold(self, collapsed: tuple[str, ...], maximised: str | None) -> None:
+        self._collapsed, self._awaited, self.maximised = set(collapsed), maximised, None
+        self.show_sections(self._sections, self._excuse, self._forms)
+
+    def reveal(self, key: str) -> None:
+        if section := self.section_of(key):
+            self._collapsed.discard(section[0])
+            self.maximise(None)
+            self._arrange()
+            self._move_to(Item(section[0], key))
+            self.setFocus()
 
     def redraw(self, new_data: bool = False) -> None:
         for chart in self.charts.values():
             chart.redraw(new_data)
 
     def maximise(self, key: str | None) -> None:
+        self._awaited = None
         if key != self.maximised:
-            self.maximised = key
-            policy = Qt.ScrollBarPolicy
-            self.setVerticalScrollBarPolicy(policy.ScrollBarAsNeeded if key is None else policy.ScrollBarAlwaysOff)
+            self._fill_with(key)
             self._arrange()
+            self.folded.emit()
+
+    def _fill_with(self, key: str | None) -> None:
+        self.maximised, policy = key, Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(policy.ScrollBarAsNeeded if key is None else policy.ScrollBarAlwaysOff)
 
     def collapse_all(self, collapsed: bool) -> None:
         self._collapsed = {name for name, _ in self._sections if collapsed}
         self._arrange()
+        self.folded.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
@@ -164,7 +203,7 @@ class ChartGrid(QAbstractScrollArea):
                     continue
                 arrow = icon("chevron-right" if item.section in self._collapsed else "chevron-down")
                 arrow.paint(painter, QRect(rect.left() - 1, rect.center().y() - 6, 14, 14))
-                name = fitted(item.section or "No prefix", QFontMetricsF(bold), rect.width() - 80)
+                name = fitted(item.section.removesuffix(" /") or "No prefix", QFontMetricsF(bold), rect.width() - 80)
                 painter.setFont(bold)
                 painter.setPen(QColor(theme.accent if item == self.current else theme.text))
                 painter.drawText(rect.adjusted(17, 0, 0, 0), LEFT, name)
@@ -191,6 +230,7 @@ class ChartGrid(QAbstractScrollArea):
             self.fontMetrics().height() + 16,
             self._columns,
             self._forms,
+            self.sizes,
         )
         top = bar.value()
         if top and before.rows:  # Whatever arrives above it, the row at the top stays there.
@@ -245,7 +285,7 @@ class ChartGrid(QAbstractScrollArea):
         self.setAccessibleDescription(printable(item.section if item.key is None else item.key) if item else "")
         if scroll and item and (place := self._layout.find(item)):
             row, bar = self._layout.rows[place[0]], self.verticalScrollBar()
-            bar.setValue(min(max(bar.value(), row.top + row.height + MARGIN - self.height()), row.top))
+            bar.setValue(min(max(bar.value(), row.top + row.height + MARGIN - self.height()), row.top * (place[0] > 1)))
             for chart in self.charts.values():
                 chart.forget_pointer()  # The keyboard has taken over from wherever the pointer was left.
         self._place_charts()
@@ -254,6 +294,7 @@ class ChartGrid(QAbstractScrollArea):
     def _toggle(self, section: str) -> None:
         self._collapsed ^= {section}
         self._arrange()
+        self.folded.emit()
 
     def _toggle_maximised(self, key: str | None) -> None:
         self.maximise(key if self.maximised is None else None)
@@ -262,7 +303,9 @@ class ChartGrid(QAbstractScrollArea):
     def _show_menu(self, chart: Chart, place: QPoint) -> None:
         chart.forget_pointer()
         toggle = partial(self._toggle_maximised, chart.key)
-        widgets.popup_menu(self, place, partial(fill_chart_menu, chart, self._exports, self.keys, toggle))
+        widgets.popup_menu(
+            self, place, partial(fill_chart_menu, chart, self._exports, self.keys, toggle, self.add_to_menu)
+        )
 
     def _show_view(self, key: str | None) -> None:
         for own, chart in self.charts.items():

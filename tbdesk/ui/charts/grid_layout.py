@@ -7,11 +7,14 @@ from typing import NamedTuple
 from PySide6.QtCore import QRect
 
 from tbdesk.figures.board import Form
+from tbdesk.workspace.scalars import Size
 
 Sections = Sequence[tuple[str, list[str]]]
 
 MARGIN = 12
 _GAP, _NARROWEST, _LOWEST, _LOWEST_SHARED = 11, 305, 220, 180
+_LEAST = 120
+_USUAL = Size()
 
 
 class Item(NamedTuple):
@@ -28,6 +31,8 @@ class Row(NamedTuple):
     keys: Sequence[str]
     """Empty for a heading."""
     columns: int = 1
+    spans: Sequence[int] = ()
+    """How many of the columns each chart takes."""
 
     @property
     def items(self) -> list[Item]:
@@ -44,6 +49,7 @@ class GridLayout:
         heading: int,
         columns: int | None = None,
         forms: Mapping[str, Form] | None = None,
+        sizes: Mapping[str, Size] | None = None,
     ) -> None:
         """Given the most `columns`, the charts share the height instead of keeping their shape."""
         room = width - 2 * MARGIN
@@ -59,6 +65,7 @@ class GridLayout:
             shared = (height - MARGIN + _GAP // 2) // max(1, -(-fullest // usual)) - _GAP
             usual_height = max(_LOWEST_SHARED if columns == 1 else _LOWEST + 20, shared)
         self.sizes = {name: len(keys) for name, keys in sections}
+        self.columns, self.cell = usual, ((room + _GAP) / usual, usual_height)
         self.rows: list[Row] = []
         top = 0
         for name, keys in sections:
@@ -73,9 +80,9 @@ class GridLayout:
                 free = height - (heading * min(2, len(sections)) if has_heading else MARGIN)
                 chart_height = min(max(form.lowest, free // -(-len(keys) // across) - _GAP + 2), form.highest)
             if name not in collapsed or not has_heading:
-                for start in range(0, len(keys), across):
-                    self.rows.append(Row(top, chart_height, name, keys[start : start + across], across))
-                    top += chart_height + _GAP
+                for own, spans, share in _packed(keys, across, sizes or {}):
+                    self.rows.append(Row(top, max(_LEAST, round(chart_height * share)), name, own, across, spans))
+                    top += self.rows[-1].height + _GAP
                 top -= _GAP - 4
         self.height = top + MARGIN - 4
 
@@ -91,7 +98,7 @@ class GridLayout:
         if not row.keys:
             return QRect(MARGIN, row.top, self._width, row.height)
         pitch = (self._width + _GAP) / row.columns
-        left, right = round(column * pitch), round((column + 1) * pitch) - _GAP
+        left, right = round(sum(row.spans[:column]) * pitch), round(sum(row.spans[: column + 1]) * pitch) - _GAP
         return QRect(MARGIN + left, row.top, right - left, row.height)
 
     def find(self, item: Item) -> tuple[int, int] | None:
@@ -111,3 +118,19 @@ class GridLayout:
             return item
         items = self.rows[index + dy].items
         return items[min(column, len(items) - 1)]
+
+
+def _packed(keys: list[str], across: int, sizes: Mapping[str, Size]) -> Iterator[tuple[list[str], list[int], float]]:
+    """Each row's charts, their widths, and the height of the highest of those that were given one."""
+    row: list[str] = []
+    spans, heights = list[int](), list[float]()
+    for key in keys:
+        size = sizes.get(key, _USUAL)
+        if sum(spans) + (span := min(size.columns, across)) > across:
+            yield row, spans, max(heights, default=1)
+            row, spans, heights = [], [], []
+        row.append(key)
+        spans.append(span)
+        heights += [size.height] * (size.height != 1)
+    if row:
+        yield row, spans, max(heights, default=1)

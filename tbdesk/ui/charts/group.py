@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QPoint, Signal
 
 from tbdesk.ui.charts.scheduler import Scheduler
 from tbdesk.ui.workbench import Workbench
-from tbdesk.workspace.charts import ChartView, Limits
+from tbdesk.workspace.charts import ChartView, Limits, PanelView
 
 
 class SharedAxis(QObject):
@@ -35,6 +35,11 @@ class ChartGroup(QObject):
     cursor_moved = Signal()
     clicked = Signal(str, object)
     """With the chart's key, and that of the line or bar, or None."""
+    brushed = Signal(str, object)
+    """With the chart's key, and the Box of values that was dragged over."""
+    fitted = Signal()
+    grabbed = Signal(str, bool, QPoint)
+    """With the chart's key, whether it is held by its corner and not its title, and where on the screen."""
 
     def __init__(self, bench: Workbench, parent: QObject) -> None:
         super().__init__(parent)
@@ -45,7 +50,7 @@ class ChartGroup(QObject):
         self._default = ChartView()
         self._named_axes: dict[str, SharedAxis] = {}
         self._apart: dict[str, SharedAxis] = {}
-        self.is_panning = False
+        self.is_panning = self.is_arrangeable = self._is_joined = False
         self._selected: str | None = None
         self.axis = SharedAxis(self)
         """Its limits are those that were zoomed to last. While linked, they are every chart's."""
@@ -65,17 +70,20 @@ class ChartGroup(QObject):
 
     def set_apart(self, names: Mapping[str, str]) -> None:
         """Gives these charts, by key, another x axis than the panel's; those of one name share it."""
-        for name in set(names.values()) - self._named_axes.keys():
-            axis = self._named_axes[name] = SharedAxis(self)
-            axis.cursor_moved.connect(self.cursor_moved)
-        self._apart = {key: self._named_axes[name] for key, name in names.items()}
+        self._apart = {key: self._named(name) for key, name in names.items()}
+
+    def _named(self, name: str) -> SharedAxis:
+        if name not in self._named_axes:
+            self._named_axes[name] = SharedAxis(self)
+            self._named_axes[name].cursor_moved.connect(self.cursor_moved)
+        return self._named_axes[name]
 
     def join(self, axis: SharedAxis) -> None:
         if axis is not self.axis:
             self.axis.range_changed.disconnect(self._follow_range)
             self.axis.cursor_moved.disconnect(self.cursor_moved)
             self._listen(axis)
-            self.axis, self.linked = axis, True
+            self.axis, self.linked, self._is_joined = axis, True, True
             self.view_changed.emit(None)
 
     def view(self, key: str) -> ChartView:
@@ -97,9 +105,23 @@ class ChartGroup(QObject):
 
     def fit(self, key: str) -> None:
         self.set_view(key, self.view(key).fitted())
+        self.fitted.emit()
 
     def fit_all(self) -> None:
         self.change_all(ChartView.fitted)
+        self.fitted.emit()
+
+    def zooms(self) -> PanelView:
+        charts = {key: view for key, view in self._views.items() if view != self._default}
+        axes = {name: axis.limits for name, axis in self._named_axes.items() if axis.limits.is_set}
+        return PanelView(charts, self._default, self.linked and not self._is_joined, self.axis.limits, axes)
+
+    def restore(self, zooms: PanelView) -> None:
+        self._views, self._default, self.linked = dict(zooms.charts), zooms.others, zooms.linked or self._is_joined
+        self.axis.set_limits(zooms.x)
+        for name in {*self._named_axes, *zooms.axes}:
+            self._named(name).set_limits(zooms.axes.get(name, Limits()))
+        self.view_changed.emit(None)
 
     def set_linked(self, linked: bool) -> None:
         """Either way, every chart starts from the range that was zoomed to last."""

@@ -25,11 +25,9 @@ class Legend:
         entries: set[tuple[str, int]] = set()
         self._captions: dict[str, None] = {}
         for figure in figures:
-            entries.update(
-                (layer.label, layer.slot)
-                for layer in figure.layers
-                if not figure.has_legend and self.place is not Place.NONE
-            )
+            if not figure.has_legend and self.place is not Place.NONE:
+                own = ((layer.label, layer.slot) for layer in figure.layers)
+                entries.update(own if figure.legend is None else figure.legend)
             self._captions.update(dict.fromkeys(figure.captions if options.has_captions else ()))
         ordered = sorted(entries, key=lambda entry: (natural_key(entry[0]), entry[1]))
         self._all = ordered

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 from pyqtgraph import arrayToQPath
-from PySide6.QtCore import QLineF, QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, QPolygonF
 
 from tbdesk.figures import palette
 from tbdesk.figures.markers import OUTLINES
-from tbdesk.figures.shapes import Area, Boxes, Markers, Polyline, Raster, Shading, Shape, Symbol
+from tbdesk.figures.shapes import Area, Boxes, Labels, Markers, Polyline, Raster, Shading, Shape, Symbol
 from tbdesk.model.pausing import Job
+from tbdesk.model.text import printable
 from tbdesk.ui.charts.fills import paint_area, paint_boxes, paint_raster, paint_shading
 from tbdesk.ui.theme import Theme
 from tbdesk.workspace.charts import LineStyle
@@ -62,6 +63,8 @@ def paint_shape(painter: QPainter, shape: Shape, ink: Ink) -> Job[None]:
             return _paint_line(painter, shape, ink)
         case Markers():
             return _paint_markers(painter, shape, ink)
+        case Labels():
+            return _paint_labels(painter, shape, ink)
         case Area():
             return paint_area(painter, shape, ink.colour(shape.slot, 0.8 * ink.faintness if shape.faint else 0.85))
         case Shading():
@@ -148,6 +151,21 @@ def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Job[None]:
         painter.setPen(pen)
         painter.drawPath(path)
         yield
+
+
+def _paint_labels(painter: QPainter, labels: Labels, ink: Ink) -> Job[None]:
+    metrics, last = QFontMetricsF(painter.font()), math.inf
+    (veil := QColor(ink.theme.card)).setAlphaF(0.8)
+    painter.setPen(QColor(ink.theme.text))
+    for y, text in zip(labels.y.tolist(), labels.texts, strict=True):
+        if abs(y - last) >= 0.9 * metrics.height():
+            last, text = y, metrics.elidedText(printable(text[:200]), Qt.TextElideMode.ElideMiddle, labels.width)
+            left = labels.x - (width := metrics.horizontalAdvance(text)) - 6
+            painter.fillRect(
+                QRectF(left - 2, y - metrics.capHeight() / 2 - 2, width + 4, metrics.capHeight() + 5), veil
+            )
+            painter.drawText(QPointF(left, y + metrics.capHeight() / 2), text)
+    yield
 
 
 def _paint_markers(painter: QPainter, markers: Markers, ink: Ink) -> Job[None]:

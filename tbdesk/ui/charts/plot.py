@@ -1,10 +1,14 @@
 """Paints a figure's axes and layers, for the screen and for files alike. Any thread may call this."""
 
+import math
+from collections.abc import Callable
+from itertools import pairwise
+
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPainter, QPen
 
 from tbdesk.figures.figure import Axis, Figure, Unit
-from tbdesk.figures.limits import x_scale, y_scale
+from tbdesk.figures.limits import right_scale, x_scale, y_scale
 from tbdesk.figures.numbers import local_time
 from tbdesk.figures.scale import Frame, Scale, make_frame
 from tbdesk.figures.ticks import Tick, row_ticks, ticks
@@ -39,11 +43,15 @@ def fitted(text: str, metrics: QFontMetricsF, width: float) -> str:
 
 
 def paint_plot(
-    painter: QPainter, area: QRectF, figure: Figure, view: ChartView, ink: Ink, held_y: Scale | None = None
+    painter: QPainter, area: QRectF, figure: Figure, view: ChartView, ink: Ink, held: Frame | None = None
 ) -> Job[Frame]:
-    """Saved pictures get axis labels; on screen the controls already say what the axes are."""
+    """Saved pictures get axis labels; on screen the controls already say what the axes are.
+
+    The y ranges of a `held` frame are kept.
+    """
     x = x_scale(figure, view)
-    y = held_y or (yield from y_scale(figure, view, x))
+    y = held.y if held else (yield from y_scale(figure, view, x))
+    right = held.right if held else (yield from right_scale(figure, view, x, y))
     on_screen, ink = ink.medium is Medium.SCREEN, ink.for_layers(len(figure.layers))._replace(style=figure.style)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setFont(chart_font(ink.medium))
@@ -51,7 +59,9 @@ def paint_plot(
     line = metrics.height()
     x_room, y_room = (0 if on_screen or not axis.label else line + _GAP for axis in (figure.x, figure.y))
 
-    area = area.adjusted(0, _paint_legend(painter, area, figure, ink) if figure.has_legend else 0, 0, 0)
+    area = area.adjusted(
+        0, _paint_legend(painter, area, figure, ink) if figure.has_legend or figure.dashes else 0, 0, 0
+    )
     if on_screen and figure.x.unit is Unit.CLOCK and (start := local_time(x.low)):
         painter.setPen(QColor(ink.theme.muted))
         painter.drawText(QPointF(area.left() + 4, area.top() + metrics.ascent()), f"From {start:%Y-%m-%d}")
@@ -64,36 +74,72 @@ def paint_plot(
         y = y._replace(start=y.end - 6, end=y.start)
         y_ticks = row_ticks(y, int(figure.y.extent[1]), figure.y.names, 0.85 * line)
         y_ticks = [tick._replace(label=fitted(tick.label, metrics, widest or area.width() / 3)) for tick in y_ticks]
+    elif figure.y.ticks is not None:
+        y_ticks = _fixed_ticks(figure.y, y, 0.9 * line, lambda text, _: fitted(text, metrics, area.width() / 3))
     else:
         y_ticks = ticks(y, figure.y.unit, 2.8 * line, lambda _: 1.3 * line)
+    right = right and right._replace(start=y.start, end=y.end)
+    right_ticks = ticks(right, Unit.NUMBER, 2.8 * line, lambda _: 1.3 * line) if right else []
+    right_room = max((metrics.horizontalAdvance(tick.label) + y_room for tick in right_ticks), default=0)
     widest = max([widest, *(metrics.horizontalAdvance(tick.label) for tick in y_ticks)])
     # A least width keeps most charts' axes in line with each other.
     left = area.left() + y_room + min(max(widest, (3.4 if figure.has_legend else 2) * line), area.width() / 2) + _GAP
-    x = x._replace(start=round(left), end=round(max(area.right() - 10, left + 10)))
-    x_ticks = ticks(x, figure.x.unit, 3.4 * line, lambda text: metrics.horizontalAdvance(text) + line)
+    x = x._replace(start=round(left), end=round(max(area.right() - 10 - right_room, left + 10)))
+    if figure.x.ticks is not None:
+        x_ticks = _fixed_ticks(figure.x, x, 2.5 * line, lambda text, room: fitted(text, metrics, room - 6))
+    else:
+        x_ticks = ticks(x, figure.x.unit, 3.4 * line, lambda text: metrics.horizontalAdvance(text) + line)
 
     frame = make_frame(x, y, ink.density, view.typed or (figure.clip_outliers and not view.y.is_set))
+    frame = frame._replace(right=right)
     if figure.style:
         frame = frame._replace(point_spacing=max(3, 6 * figure.style.width), marks_dense_lines=True)
     _paint_axes(painter, area, frame, x_ticks, y_ticks, ink, has_rows=figure.y.names is not None)
+    _paint_right_axis(painter, frame, right_ticks, ink)
     if not on_screen:
         _paint_labels(painter, area, frame, figure, ink)
+        painter.setFont(chart_font(ink.medium))
     for stage in zip(*((layer.background, layer.shapes, layer.marks) for layer in figure.layers), strict=True):
-        for shapes in stage:
-            for shape in shapes(frame):
+        for layer, shapes in zip(figure.layers, stage, strict=True):
+            for shape in shapes(figure.frame_for(layer, frame)):
                 yield from paint_shape(painter, shape, ink)
             yield
     return frame
+
+
+def _fixed_ticks(axis: Axis, scale: Scale, least: float, fit: Callable[[str, float], str]) -> list[Tick]:
+    """Those that are `least` pixels apart, each cut to the room that it has."""
+    kept: list[tuple[float, float, str]] = []
+    for value, label in axis.ticks or ():
+        if not kept or abs(scale.pixel(value) - kept[-1][0]) >= least:
+            kept.append((scale.pixel(value), value, label))
+    gaps = [math.inf, *(abs(after[0] - one[0]) for one, after in pairwise(kept)), math.inf]
+    widest = abs(scale.end - scale.start) / 2
+    return [Tick(value, fit(label, min(*gaps[n : n + 2], widest))) for n, (_, value, label) in enumerate(kept)]
+
+
+def _paint_right_axis(painter: QPainter, frame: Frame, right_ticks: list[Tick], ink: Ink) -> None:
+    if frame.right is None:
+        return
+    box, rows = frame.box, [frame.right.pixel(tick.value) for tick in right_ticks]
+    for tick, row in zip(right_ticks, rows, strict=True):
+        painter.drawText(QPointF(box.right + _GAP, row + QFontMetricsF(painter.font()).capHeight() / 2), tick.label)
+    pen = painter.pen()
+    painter.setPen(QPen(QColor(ink.theme.outline if ink.medium is Medium.SCREEN else ink.theme.muted), 0.8))
+    spine = QLineF(box.right, box.top, box.right, box.bottom)
+    painter.drawLines([spine, *(QLineF(box.right, row, box.right + 3, row) for row in rows)])
+    painter.setPen(pen)
 
 
 def _paint_legend(painter: QPainter, area: QRectF, figure: Figure, ink: Ink) -> float:
     """Returns the height used, which is a third of the area at most."""
     metrics = QFontMetricsF(painter.font())
     height, left, row = metrics.height() + 1, area.left() + 4, 0
-    entries = figure.swatches or [(layer.label, layer.slot) for layer in figure.layers]
+    length = 26 if figure.dashes else 16
+    entries = figure.swatches or figure.dashes or [(layer.label, layer.slot) for layer in figure.layers]
     for index, (name, slot) in enumerate(entries):
         label = fitted(name, metrics, area.width() / 2)
-        width = metrics.horizontalAdvance(label) + 32
+        width = metrics.horizontalAdvance(label) + length + 16
         is_last_row = (row + 2) * height > area.height() / 3
         if left + width + 50 * (is_last_row and index < len(entries) - 1) > area.right() + 10:
             if is_last_row:
@@ -106,9 +152,9 @@ def _paint_legend(painter: QPainter, area: QRectF, figure: Figure, ink: Ink) -> 
         if figure.swatches or slot == -1:
             painter.fillRect(QRectF(left, middle - 5, 16, 10), shade(ink.theme, 1) if slot == -1 else ink.colour(slot))
         else:
-            paint_swatch(painter, QPointF(left + 8, middle), slot, ink.colour(slot), 16)
+            paint_swatch(painter, QPointF(left + length / 2, middle), slot, ink.colour(slot), length)
         painter.setPen(QColor(ink.theme.muted if ink.medium is Medium.SCREEN else ink.theme.text))
-        painter.drawText(QPointF(left + 21, middle + metrics.capHeight() / 2), label)
+        painter.drawText(QPointF(left + length + 5, middle + metrics.capHeight() / 2), label)
         left += width
     return (row + 1) * height
 
@@ -135,7 +181,7 @@ def _paint_axes(
         painter.drawLines([QLineF(x := round(column) + 0.5 * on_screen, box.top, x, box.bottom) for column in columns])
     else:
         painter.drawLines([QLineF(box.left, row, box.right, row) for row in rows])
-    if not on_screen:
+    if not on_screen and (y_ticks or has_rows):
         painter.setPen(QPen(QColor(ink.theme.muted), 0.8))
         spines = [QLineF(box.left, box.top, box.left, box.bottom), QLineF(box.left, box.bottom, box.right, box.bottom)]
         spines += [QLineF(column, box.bottom, column, box.bottom + 3) for column in columns]
@@ -156,12 +202,14 @@ def _paint_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Figure,
     text = fitted(_axis_label(figure.x, frame.x), metrics, box.right - box.left)
     centre = (box.left + box.right - metrics.horizontalAdvance(text)) / 2
     painter.drawText(QPointF(centre, area.bottom() - metrics.descent()), text)
-    text = fitted(_axis_label(figure.y, frame.y), metrics, box.bottom - box.top)
-    painter.save()
-    painter.translate(area.left() + metrics.ascent(), (box.top + box.bottom + metrics.horizontalAdvance(text)) / 2)
-    painter.rotate(-90)
-    painter.drawText(QPointF(0, 0), text)
-    painter.restore()
+    sides = (figure.y, area.left() + metrics.ascent()), (figure.right, area.right() - metrics.descent() + 4)
+    for axis, across in sides:
+        text = fitted(_axis_label(axis, frame.y) if axis else "", metrics, box.bottom - box.top)
+        painter.save()
+        painter.translate(across, (box.top + box.bottom + metrics.horizontalAdvance(text)) / 2)
+        painter.rotate(-90)
+        painter.drawText(QPointF(0, 0), text)
+        painter.restore()
 
 
 def _axis_label(axis: Axis, scale: Scale) -> str:

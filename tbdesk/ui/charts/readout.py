@@ -42,7 +42,9 @@ class Readout(QWidget):
         axis, metrics = figure.x, QFontMetricsF(self._bold)
         unit = Unit.BYTES if figure.y.unit is Unit.BYTES else Unit.NUMBER
         samples = [entry.sample for entry in entries]
-        heading = f"{axis.label} " * (axis.unit is Unit.COUNT) + position_text(here.x, axis.unit)
+        heading = f"{fitted(axis.label, metrics, _WIDEST_NAME)} " * (
+            axis.unit in (Unit.COUNT, Unit.NUMBER)
+        ) + position_text(here.x, axis.unit)
         columns = [[heading, *(fitted(entry.layer.label, metrics, _WIDEST_NAME) for entry in entries)]]
         if any(sample.smoothed is not None for sample in samples):
             columns.append(["Smoothed", *(value_text(sample.drawn, 4) for sample in samples)])

@@ -164,7 +164,10 @@ class _Page:
         if is_first and self._legend.place.startswith(("inside", "upper", "lower")):
             inside = QRectF(QPointF(box.left + 4, box.top), QPointF(box.right, box.bottom - 3))
             self._legend.paint_within(
-                painter, inside, self.ink, (shape for layer in figure.layers for shape in layer.shapes(frame))
+                painter,
+                inside,
+                self.ink,
+                (shape for layer in figure.layers for shape in layer.shapes(figure.frame_for(layer, frame))),
             )
 
     def _paint_title(self, painter: QPainter, area: QRectF, text: str, size: int) -> None:

@@ -1,6 +1,7 @@
 """The base of the panels that are a grid of charts."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from tbdesk.ui.charts.canvas import FigureMaker
@@ -10,6 +11,7 @@ from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.saving import Contents
 from tbdesk.ui.panels.panel import Panel, Verb, Verbs
 from tbdesk.ui.workbench import Workbench
+from tbdesk.workspace.charts import PanelView
 
 
 class ChartPanel(Panel):
@@ -26,6 +28,19 @@ class ChartPanel(Panel):
         self.exports = Exports(self, bench, name, self.contents, self.data_writer)
         self.main_widget = self.grid = ChartGrid(self.group, self.figure_maker, self.exports, columns)
         self.grid.setAccessibleName(description)
+
+    def keep_view(self, name: str) -> None:
+        def read() -> PanelView:
+            collapsed, maximised = self.grid.folding
+            return replace(self.group.zooms(), collapsed=collapsed, maximised=maximised)
+
+        def write(view: PanelView) -> None:
+            self.group.restore(view)
+            self.grid.fold(view.collapsed, view.maximised)
+
+        self.bench.views.keep_panel(name, read, write)
+        for signal in (self.group.view_changed, self.grid.folded):
+            signal.connect(lambda *_: self.bench.views.changed.emit())
 
     def save_all(self) -> None:
         self.exports.save(self.grid.keys)

@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QListWidget,
 
 from tbdesk.figures.groups import BAND_NAMES
 from tbdesk.model.groups import Centre
+from tbdesk.model.setups import differing_keys
 from tbdesk.model.text import counted, printable
 from tbdesk.ui import widgets
 from tbdesk.ui.workbench import Workbench
-from tbdesk.workspace.grouping import Grouping, differing_keys, groups_of, has_seeds
+from tbdesk.workspace.grouping import Grouping, groups_of, has_seeds
 
 _MOST_KEYS = _MOST_PREVIEWED = 200
 
@@ -31,13 +32,13 @@ def fill_group_menu(bench: Workbench, parent: QWidget, menu: QMenu) -> None:
     def restyle(name: str, value: Any, _: bool) -> None:
         bench.select(lambda selection: selection.set_grouping(replace(now, **{name: value})))
 
-    now, runs = bench.selection.grouping, bench.selection.runs
+    now, runs = bench.selection.grouping, bench.selection.everything
     choice(menu, "&No Groups", not now)
     choice(menu, "By All but the &Seed", now.all_but_seed, all_but_seed=True)
     menu.actions()[-1].setEnabled(now.all_but_seed or has_seeds(runs))
     widgets.add_switch(menu, "By Name &Pattern…", bool(now.pattern), lambda _: PatternDialog(bench, parent).open())
     keys = menu.addMenu("By &Hyperparameter")
-    for key in [*dict.fromkeys([*differing_keys(runs), *now.keys])][:_MOST_KEYS]:
+    for key in [*dict.fromkeys([*differing_keys(bench.selection.setups), *now.keys])][:_MOST_KEYS]:
         toggled = tuple(one for one in now.keys if one != key) if key in now.keys else (*now.keys, key)
         choice(keys, widgets.caption(key), key in now.keys, keys=toggled)
     keys.setEnabled(bool(keys.actions()))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QFrame, QWidget
 
 from tbdesk.model.snapshot import Snapshot
+from tbdesk.ui.command_palette import Entry
 from tbdesk.ui.workbench import Workbench
 
 
@@ -25,6 +26,7 @@ class Verb(Enum):
     NEXT = auto()
     PREVIOUS = auto()
     ORIGIN = auto()
+    NEW_CHART = auto()
 
 
 Verbs = Mapping[Verb, Callable[[], object]]
@@ -43,6 +45,13 @@ class Panel(QFrame):
     def set_in_view(self, in_view: bool) -> None:
         """A panel behind another tab is not in view, though Qt calls it visible."""
         self.is_in_view = in_view
+
+    def keep_view(self, name: str) -> None:
+        """Called once it is built, to make what the user chooses in it part of the workspace."""
+
+    def findable(self) -> list[Entry]:
+        """For the command palette."""
+        return []
 
     def verbs(self) -> Verbs:
         """Those that it can carry out just now."""

@@ -8,6 +8,7 @@ from tbdesk.model.jobs import GpuLog, IterationLog, JobFolder, JobLog, MemoryTra
 from tbdesk.model.profile import Profile
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.ui.panels.debugger.panel import DebuggerPanel
+from tbdesk.ui.panels.hyperparameters import HyperparametersPanel
 from tbdesk.ui.panels.jobs.memory import MemoryPanel
 from tbdesk.ui.panels.jobs.schedules import JobsPanel
 from tbdesk.ui.panels.jobs.throughput import ThroughputPanel
@@ -36,6 +37,12 @@ def _has(kind: type) -> Callable[[Snapshot], bool]:
     return lambda snapshot: any(folder.of(kind) for folder in snapshot.settled().of(JobFolder))
 
 
+def _has_sweep(snapshot: Snapshot) -> bool:
+    described = (run.hparams for run in snapshot.runs if run.hparams)
+    first = next(described, None)
+    return any(hparams != first for hparams in described)
+
+
 def _has_own_jobs(snapshot: Snapshot) -> bool:
     return any(not folder.is_input(log) for folder in snapshot.settled().of(JobFolder) for log in folder.of(JobLog))
 
@@ -55,6 +62,7 @@ PANELS = (
     PanelKind("sources", "Sources", SourcesPanel, lambda snapshot: bool(snapshot.sources), at_side=True, is_short=True),
     PanelKind("runs", "Runs", RunsPanel, lambda snapshot: bool(snapshot.runs), at_side=True),
     PanelKind("scalars", "Scalars", ScalarsPanel, lambda snapshot: any(run.points for run in snapshot.runs)),
+    PanelKind("hyperparameters", "Hyperparameters", HyperparametersPanel, _has_sweep),
     _profile_kind("device-queue", "Device queue", DeviceQueuePanel),
     _utilization_kind(),
     _profile_kind("pipeline", "Pipeline", PipelinePanel),

@@ -6,15 +6,16 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 
 from tbdesk.figures import palette
 from tbdesk.model.run import Run
+from tbdesk.tables.runs import POINTS
 from tbdesk.ui.charts.pens import paint_swatch
-from tbdesk.ui.models.rows import LEFT, RIGHT, Index
+from tbdesk.ui.models.rows import LEFT, Index
 from tbdesk.ui.models.runs import RunsModel
 from tbdesk.ui.theme import icon
 from tbdesk.ui.workbench import Workbench
 
 BOX_WIDTH = 32
 """A click this near to the left edge ticks the run."""
-_NAME_LEFT = 58
+NAME_LEFT = 58
 
 
 class RunCells(QStyledItemDelegate):
@@ -35,11 +36,14 @@ class RunCells(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_HasFocus:
             painter.fillRect(QRect(0, rect.top(), 2, rect.height()), QColor(theme.accent))
         if index.column():
-            painter.setPen(QColor(theme.muted))
-            painter.drawText(rect.adjusted(0, 0, -12, 0), RIGHT, index.data())
+            painter.setPen(
+                QColor(theme.text if ticked and self._model.columns[index.column()].id != POINTS else theme.muted)
+            )
+            text = painter.fontMetrics().elidedText(index.data() or "", Qt.TextElideMode.ElideMiddle, rect.width() - 20)
+            painter.drawText(rect.adjusted(8, 0, -12, 0), self._model.HEADERS[index.column()][1], text)
         else:
             self._paint_marks(painter, rect, run, ticked)
-            self._paint_name(painter, rect.adjusted(_NAME_LEFT, 0, 0, 0), run, index.data(), ticked)
+            self._paint_name(painter, rect.adjusted(NAME_LEFT, 0, 0, 0), run, index.data(), ticked)
         painter.restore()
 
     def editorEvent(self, *_: object) -> bool:

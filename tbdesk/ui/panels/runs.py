@@ -1,20 +1,24 @@
 """The Runs panel."""
 
 from functools import partial
+from itertools import accumulate
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QWidget
+from PySide6.QtCore import QEvent, QObject, QPoint, QSignalBlocker, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import QMenu, QWidget
 
-from tbdesk.model.text import counted
+from tbdesk.model.run import Run
+from tbdesk.model.text import counted, printable
 from tbdesk.ui import widgets
+from tbdesk.ui.command_palette import Entry
 from tbdesk.ui.models.runs import RunsModel
 from tbdesk.ui.panels.group_menu import fill_group_menu, group_by
 from tbdesk.ui.panels.panel import Panel, Verb, Verbs
-from tbdesk.ui.panels.run_cells import BOX_WIDTH, RunCells
+from tbdesk.ui.panels.run_cells import BOX_WIDTH, NAME_LEFT, RunCells
+from tbdesk.ui.panels.run_menus import RunMenus
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.grouping import has_seeds
-from tbdesk.workspace.selection import SHOWN_AT_FIRST
+from tbdesk.workspace.selection import SHOWN_AT_FIRST, RunSelection
 
 
 class RunsPanel(Panel):
@@ -24,6 +28,10 @@ class RunsPanel(Panel):
         self.count.setContentsMargins(0, 0, 4, 0)
         self.title_widgets = [self.count]
         self.filter = widgets.filter_box("Filter runs")
+        self.filter.setToolTip(
+            "Part of a name, a regular expression, or a condition such as lr < 1e-3 and optimizer == adam"
+        )
+        self.menus = RunMenus(bench, self)
         self.filter.textChanged.connect(lambda text: bench.select(lambda selection: selection.set_filter(text)))
         self.show_all = widgets.button("Show all", partial(self._tick_listed, True), "link")
         self.notice = QWidget()
@@ -33,19 +41,28 @@ class RunsPanel(Panel):
         self.groups = widgets.label(role="muted")
         self.groups.setMinimumWidth(40)
         self.suggestion = widgets.button(
-            "Group the seeds", partial(group_by, bench, all_but_seed=True), "link", "Draw each set of seeds as one line"
+            "Group seeds", partial(group_by, bench, all_but_seed=True), "link", "Draw each set of seeds as one line"
         )
+        self._widths: list[tuple[int, int]] = []
+        """What each column needs for its values, and with its heading."""
         self._judged: set[tuple[str, int]] = set()
-        self._has_seeds = False
+        self._has_seeds, self._table = False, bench.selection.table
         self.notice.setLayout(widgets.row(self._newest, None, self.show_all, margins=(12, 0, 8, 2)))
         self.no_match = widgets.label("No run matches the filter.", "muted")
+        self.no_match.setWordWrap(True)
         self.no_match.setContentsMargins(12, 2, 12, 4)
         self.model = RunsModel(bench, self)
         self.table = widgets.list_view("Runs")
         self.table.setModel(self.model)
         self.table.setItemDelegate(RunCells(bench, self.model, self))
-        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.table.setColumnWidth(1, self.fontMetrics().horizontalAdvance("Points") + 28)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.table.setHorizontalScrollMode(self.table.ScrollMode.ScrollPerPixel)
+        (header := self.table.horizontalHeader()).setSectionsClickable(True)
+        header.sectionResized.connect(self._fit_heading)
+        header.sectionClicked.connect(self._sort)
+        header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        header.customContextMenuRequested.connect(self._show_column_menu)
+        self.table_menu = widgets.menu_button("Table", partial(self.menus.fill_for_table, None))
         self.table.setMouseTracking(True)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.customContextMenuRequested.connect(self._show_menu)
@@ -55,7 +72,9 @@ class RunsPanel(Panel):
         everything = widgets.button("All", partial(self._tick_listed, True), "link", "Show all listed runs")
         nothing = widgets.button("None", partial(self._tick_listed, False), "link", "Hide all listed runs")
         bar = widgets.row(self.filter, everything, nothing, margins=(12, 3, 8, 6), spacing=3)
-        grouping = widgets.row(self.group_menu, self.groups, self.suggestion, None, margins=(12, 0, 8, 6))
+        grouping = widgets.row(
+            self.table_menu, self.group_menu, self.groups, self.suggestion, None, margins=(12, 0, 8, 6), spacing=5
+        )
         self.setLayout(widgets.column(bar, grouping, self.notice, self.no_match, self.table))
         for signal in (bench.data_changed, bench.selection_changed):
             signal.connect(self._show_runs)
@@ -66,8 +85,85 @@ class RunsPanel(Panel):
     def verbs(self) -> Verbs:
         return {Verb.FIND: lambda: widgets.focus_text(self.filter)}
 
+    def findable(self) -> list[Entry]:
+        selection, found = self.bench.selection, []
+        if self.suggestion.isVisibleTo(self):
+            found.append(Entry("Group Seeds", "", self.suggestion.click))
+        if selection.grouping:
+            found.append(Entry("No Groups", "", partial(group_by, self.bench)))
+        found.append(Entry("Add a Column to the Run Table…", "", self.menus.add_column))
+        found.append(Entry("Save the Run Table as CSV…", "", self.menus.save))
+        names = (" · ".join(dict.fromkeys([selection.label(run), run.label])) for run in selection.runs)
+        return found + [
+            Entry(name, "Run", partial(self.reveal, run.key)) for name, run in zip(names, selection.runs, strict=True)
+        ]
+
+    def reveal(self, key: str) -> None:
+        """Shows the run, and selects its row, whatever kept it from being listed."""
+
+        def show(selection: RunSelection) -> None:
+            selection.mark("hidden", [key], False)
+            if not any(run.key == key for run in selection.listed):
+                selection.change_table(best=0)
+                selection.set_filter("")
+            selection.tick([key], True)
+
+        self.bench.select(show)
+        self.table.selectRow(next((row for row, run in enumerate(self.model.rows) if run.key == key), -1))
+
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.table.setColumnHidden(1, self.width() < 250)
+        self._fit_name()
+
+    def _fit_columns(self) -> None:
+        model, measure = self.model, self.fontMetrics().horizontalAdvance
+        some = model.rows[:: 1 + len(model.rows) // 8]
+        self._widths = []
+        for column, (title, _) in enumerate(model.HEADERS):
+            cells = max((measure(model.cell(run, column, Qt.ItemDataRole.DisplayRole)) for run in some), default=0)
+            heading = measure(title) + 18 * (model.columns[column].id == self.bench.selection.table.sort)
+            self._widths.append((min(cells + 26, 260), min(max(heading, cells) + 26, 260)))
+            self.table.setColumnWidth(column, self._widths[-1][1])
+            self._fit_heading(column)
+        self._fit_name()
+
+    def _fit_name(self) -> None:
+        """It takes the room that no whole column fits in. Where there is none, the next heading gives way."""
+        if len(self._widths) < 2:
+            return
+        longest = max(map(self.bench.selection.label, self.model.rows), key=len, default="")
+        has_badge = any(run.non_finite or run.key in self.bench.snapshot.live for run in self.model.rows)
+        needed = NAME_LEFT + 8 + 40 * has_badge + self.fontMetrics().horizontalAdvance(longest[:200])
+        room, (least, best) = self.width() - (14 if len(self.model.rows) > 12 else 0), self._widths[1]
+        name = max(min(needed, room - least, room * 3 // 4), 130)
+        second = max(least, min(best, room - name))
+        ends = accumulate((width for _, width in self._widths[2:]), initial=name + second)
+        self.table.setColumnWidth(0, name + min((room - end for end in ends if end <= room), default=0))
+        self.table.setColumnWidth(1, second)
+
+    def _fit_heading(self, column: int) -> None:
+        """The arrow is part of the text, since Qt's own would cover its end."""
+        table, metrics = self.bench.selection.table, self.fontMetrics()
+        arrow = (" ↓" if table.descending else " ↑") * (self.model.columns[column].id == table.sort)
+        room = self.table.columnWidth(column) - 24 - metrics.horizontalAdvance(arrow)
+        title = metrics.elidedText(self.model.HEADERS[column][0], Qt.TextElideMode.ElideMiddle, room)
+        self.model.headings[column] = title + arrow
+        self.model.headerDataChanged.emit(Qt.Orientation.Horizontal, column, column)
+
+    def _sort(self, column: int) -> None:
+        """Up, down, and back to the order of the folders."""
+        table, wanted = self.bench.selection.table, self.model.columns[column].id
+        if table.sort == wanted and table.descending:
+            self.menus.change(sort="", descending=False, best=0)
+        else:
+            self.menus.change(sort=wanted, descending=table.sort == wanted)
+
+    def _show_column_menu(self, place: QPoint) -> None:
+        column = (header := self.table.horizontalHeader()).logicalIndexAt(place)
+        fill = partial(self.menus.fill_for_table, self.model.columns[column] if column >= 0 else None)
+        widgets.popup_menu(self, header.mapToGlobal(place), fill)
+
+    def _runs(self, keys: list[str]) -> list[Run]:
+        return [run for run in self.model.rows if run.key in wanted] if (wanted := set(keys)) else []
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
@@ -75,11 +171,23 @@ class RunsPanel(Panel):
             self.bench.highlight(None)
         elif isinstance(event, QMouseEvent) and watched is not self.table:
             return self._take_mouse(event)
+        elif (
+            kind == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and event.matches(QKeySequence.StandardKey.Copy)
+        ):
+            event.accept()
         elif isinstance(event, QKeyEvent) and kind == QEvent.Type.KeyPress and (keys := self._chosen()):
             if event.key() == Qt.Key.Key_Space:
-                self._toggle(keys)
+                self._toggle(self._meant(keys, event))
             elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
                 self._solo(keys)
+            elif event.key() == Qt.Key.Key_F2:
+                self.menus.ask_text("aliases", self._runs(keys))
+            elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+                self.menus.hide(self._runs(keys))
+            elif event.matches(QKeySequence.StandardKey.Copy):
+                self.menus.copy(self._runs(keys))
             else:
                 return False
             return True
@@ -91,16 +199,19 @@ class RunsPanel(Panel):
             self._highlight(key)
         if key is None or event.button() != Qt.MouseButton.LeftButton or event.type() == QEvent.Type.MouseButtonRelease:
             return False
-        on_box = event.position().x() < BOX_WIDTH
+        on_box = event.position().x() - self.table.columnViewportPosition(0) < BOX_WIDTH
         if event.modifiers() & Qt.KeyboardModifier.AltModifier or (
             event.type() == QEvent.Type.MouseButtonDblClick and not on_box
         ):
             self._solo([key])
         elif on_box:
-            self._toggle([key])
+            self._toggle(self._meant([key], event))
         else:
             return False
         return True
+
+    def _meant(self, keys: list[str], event: QKeyEvent | QMouseEvent) -> list[str]:
+        return self.bench.selection.with_groups(keys) if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else keys
 
     def _highlight(self, key: str | None) -> None:
         self.bench.highlight(key and self.bench.selection.line_key(key))
@@ -119,7 +230,7 @@ class RunsPanel(Panel):
         self.bench.select(lambda selection: selection.tick(keys, not all(map(selection.is_ticked, keys))))
 
     def _solo(self, keys: list[str]) -> None:
-        self.bench.select(lambda selection: selection.solo(keys))
+        self.bench.select(lambda selection: selection.solo(selection.with_groups(keys)))
 
     def _tick_listed(self, ticked: bool) -> None:
         self.bench.select(lambda selection: selection.tick([run.key for run in selection.listed], ticked))
@@ -129,18 +240,37 @@ class RunsPanel(Panel):
 
     def _show_runs(self) -> None:
         selection = self.bench.selection
-        self.model.show_rows(selection.listed)
+        had_rows = len(self.model.rows)
+        if self.model.refresh() or had_rows < len(self.model.rows) or self._table != selection.table:
+            self._table = selection.table
+            self._fit_columns()
+        if self.filter.text() != selection.filter:
+            with QSignalBlocker(self.filter):
+                self.filter.setText(selection.filter)
         self.count.setText(f"{len(selection.shown):,} of {len(selection.runs):,} shown")
         self.show_all.setText(f"Show all {len(selection.listed):,}")
         self.notice.setVisible(bool(selection.held_back))
-        self.no_match.setVisible(not selection.listed)
+        self.no_match.setText(remark := self._remark())
+        self.no_match.setVisible(bool(remark))
         self._show_grouping()
+
+    def _remark(self) -> str:
+        selection = self.bench.selection
+        if trouble := self.bench.lister.trouble:
+            return f"Not filtered: {printable(trouble[:200])}."
+        if not selection.listed and selection.filter:
+            return "No run matches the filter."
+        hidden = sum(run.key in selection.hidden for run in selection.runs)
+        best = [f"The best {counted(selection.table.best, 'group' if selection.grouping else 'run')}"] * bool(
+            selection.table.best
+        )
+        return "; ".join(best + [f"{hidden:,} hidden"] * bool(hidden))
 
     def _show_grouping(self) -> None:
         selection = self.bench.selection
-        is_grouped, facts = bool(selection.grouping), {(run.key, len(run.hparams)) for run in selection.runs}
+        is_grouped, facts = bool(selection.grouping), {(run.key, len(run.hparams)) for run in selection.everything}
         if not is_grouped and not self.bench.snapshot.loading and facts != self._judged:
-            self._judged, self._has_seeds = facts, has_seeds(selection.runs)
+            self._judged, self._has_seeds = facts, has_seeds(selection.everything)
         self._newest.setText(
             f"The newest {SHOWN_AT_FIRST} groups." if is_grouped else f"Showing the newest {SHOWN_AT_FIRST}."
         )
@@ -155,9 +285,11 @@ class RunsPanel(Panel):
         def fill(menu: QMenu) -> None:
             if keys:
                 menu.addAction("Show or &Hide\tSpace", partial(self._toggle, keys))
+                if self.bench.selection.grouping:
+                    whole = self.bench.selection.with_groups(keys)
+                    menu.addAction("Show or Hide the &Group\tShift+Space", partial(self._toggle, whole))
                 menu.addAction("Show A&lone\tEnter", partial(self._solo, keys))
-                names = "\n".join(run.name for run in self.model.rows if run.key in set(keys))
-                menu.addAction("&Copy Name", partial(QApplication.clipboard().setText, names))
+                self.menus.fill_for_rows(self._runs(keys), menu)
                 menu.addSeparator()
             menu.addAction("Show &All", partial(self._tick_listed, True))
             menu.addAction("Show &None", partial(self._tick_listed, False))

@@ -5,15 +5,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QLocale, Qt, Signal
+from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QMenu, QPushButton, QSlider, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QPushButton, QSlider, QWidget
 
-from tbdesk.analysis.smoothing import MAX_WEIGHT
-from tbdesk.figures.scalars import X_AXES
+from tbdesk.model.charts import MAX_WEIGHT
+from tbdesk.model.run import tags_of
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.group import ChartGroup
-from tbdesk.workspace.charts import SWITCHES, ScalarOptions, XAxis
+from tbdesk.ui.panels.scalar_axis import AxisChooser
+from tbdesk.workspace.charts import SWITCHES, ScalarOptions
 
 # Finer towards the top, where each step changes the curve more.
 _WEIGHTS = [*(n / 20 for n in range(18)), *(n / 100 for n in range(90, 100)), 0.995, 0.998, MAX_WEIGHT]
@@ -28,10 +29,16 @@ class ScalarControls(QWidget):
     changed = Signal(object)
     """With the options as they were before."""
 
-    def __init__(self, group: ChartGroup, save: Callable[[], None], collapse: Callable[[bool], None]) -> None:
+    def __init__(
+        self,
+        group: ChartGroup,
+        save: Callable[[], None],
+        collapse: Callable[[bool], None],
+        new_chart: Callable[[], None],
+    ) -> None:
         super().__init__()
         self.options = ScalarOptions()
-        self._group, self._collapse = group, collapse
+        self._group, self._collapse, self._new_chart = group, collapse, new_chart
         self.filter = widgets.filter_box("Filter tags")
         self.filter.setMinimumWidth(90)
         self.filter.setMaximumWidth(280)
@@ -44,9 +51,9 @@ class ScalarControls(QWidget):
         self.weight.setKeyboardTracking(False)
         self.weight.setLocale(QLocale.c())
         self.weight.setFixedWidth(self.fontMetrics().horizontalAdvance("0.999") + 24)
-        self.x_axis = QComboBox()
-        for axis, description in X_AXES.items():
-            self.x_axis.addItem(description.label, axis.value)
+        self.x_axis = AxisChooser(
+            lambda: tags_of(group.bench.snapshot.runs), lambda x: self.change(x=x[0], x_tag=x[1]), may_follow=False
+        )
         self.log_y = widgets.button(
             "Log y", lambda: self.change(log_y=not self.options.log_y), tip="Logarithmic y axes"
         )
@@ -90,13 +97,19 @@ class ScalarControls(QWidget):
         self._show_options()
         self.slider.valueChanged.connect(lambda index: self.change(smoothing=_WEIGHTS[index]))
         self.weight.valueChanged.connect(lambda weight: self.change(smoothing=weight))
-        self.x_axis.currentIndexChanged.connect(lambda: self.change(x=XAxis(self.x_axis.currentData())))
 
     def change(self, **changes: Any) -> None:
         before, self.options = self.options, replace(self.options, **changes)
         if self.options != before:
             self._show_options()
             self.changed.emit(before)
+
+    def restore(self, options: ScalarOptions, text: str) -> None:
+        """Without a signal."""
+        self.options = options
+        self._show_options()
+        with QSignalBlocker(self.filter):
+            self.filter.setText(text)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for widget, needed in self._expendable:
@@ -108,7 +121,7 @@ class ScalarControls(QWidget):
             control.blockSignals(True)
         self.slider.setValue(min(range(len(_WEIGHTS)), key=lambda index: abs(_WEIGHTS[index] - self.options.smoothing)))
         self.weight.setValue(self.options.smoothing)
-        self.x_axis.setCurrentIndex(self.x_axis.findData(self.options.x.value))
+        self.x_axis.show_choice((self.options.x, self.options.x_tag))
         self.log_y.setChecked(self.options.log_y)
         for control in controls:
             control.blockSignals(False)
@@ -118,6 +131,8 @@ class ScalarControls(QWidget):
             self.change(**{name: on})
 
         self.menu.clear()
+        self.menu.addAction("New Chart…", self._new_chart)
+        self.menu.addSeparator()
         for name, text in {**SWITCHES, "show_superseded": "Show What Restarts Abandoned"}.items():
             widgets.add_switch(self.menu, text, getattr(self.options, name), partial(switch, name))
         widgets.add_switch(self.menu, "Link Zoom Across Charts", self._group.linked, self._group.set_linked)

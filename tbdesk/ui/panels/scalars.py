@@ -2,13 +2,16 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any, BinaryIO
 
 from PySide6.QtCore import QTimer
 
-from tbdesk.figures.scalars import LayerCache, scalar_figure, sections
+from tbdesk.figures.arrangement import arrange, axis_name, charted_tags, layout_of
+from tbdesk.figures.scalars import LayerCache, scalar_figure
+from tbdesk.model.charts import ChartSpec, XAxis
 from tbdesk.model.pausing import finish
-from tbdesk.model.run import tags_of
+from tbdesk.model.run import LoggedChart
 from tbdesk.tables.files import write_groups, write_table
 from tbdesk.tables.groups import GroupTable
 from tbdesk.tables.scalars import ScalarTable
@@ -16,12 +19,15 @@ from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Contents, Report, SavedChart
+from tbdesk.ui.command_palette import Entry
 from tbdesk.ui.panels.chart_panel import ChartPanel
+from tbdesk.ui.panels.own_charts import OwnCharts
 from tbdesk.ui.panels.panel import Verb, Verbs
 from tbdesk.ui.panels.scalar_controls import ScalarControls
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import SWITCHES, ChartView, Limits, ScalarOptions
 from tbdesk.workspace.filtering import matcher
+from tbdesk.workspace.scalars import ScalarsView
 from tbdesk.workspace.selection import ShownGroup, ShownRun
 
 
@@ -30,8 +36,11 @@ class ScalarsPanel(ChartPanel):
         super().__init__(bench, "scalars", "Scalar charts")
         self._shown: list[ShownRun] = []
         self._groups: list[ShownGroup] = []
-        self._tags: frozenset[str] | None = None
-        self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all)
+        self._basis: tuple[frozenset[str], tuple[LoggedChart, ...]] = frozenset(), ()
+        self._view = ScalarsView()
+        self.specs: dict[str, ChartSpec] = {}
+        self.own_charts = OwnCharts(self)
+        self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all, self.own_charts.edit)
         self.setLayout(widgets.column(self.controls, self.grid, margins=(0, 1, 0, 0)))
         self.controls.changed.connect(self._apply_options)
         self.controls.filter.textChanged.connect(self._apply_filter)
@@ -41,28 +50,60 @@ class ScalarsPanel(ChartPanel):
         QTimer.singleShot(1, self, self._show_runs)  # Once the dock has its size, and waiting events their turn.
 
     def verbs(self) -> Verbs:
-        return {**super().verbs(), Verb.FIND: lambda: widgets.focus_text(self.controls.filter)}
+        find = {Verb.FIND: lambda: widgets.focus_text(self.controls.filter), Verb.NEW_CHART: self.own_charts.edit}
+        return {**super().verbs(), **find}
+
+    @property
+    def view(self) -> ScalarsView:
+        return replace(self._view, options=self.controls.options, filter=self.controls.filter.text())
+
+    def findable(self) -> list[Entry]:
+        sections, _ = arrange(self._view, *self._basis, lambda _: True)
+        return [Entry(key, "Chart", partial(self.reveal, key)) for _, keys in sections for key in keys]
+
+    def keep_view(self, name: str) -> None:
+        self.bench.views.keep("scalars", lambda: self.view, self.change)
+        super().keep_view(name)
+
+    def change(self, view: ScalarsView) -> None:
+        before, self._view, self.grid.sizes = self.view, view, view.sizes
+        self.controls.restore(view.options, view.filter)
+        self._show_sections()
+        if (view.options, view.charts) != (before.options, before.charts):
+            self.grid.redraw()
+        self.bench.views.changed.emit()
+
+    def spec(self, key: str) -> ChartSpec:
+        return self.specs.get(key) or ChartSpec.of(key)
+
+    def reveal(self, key: str) -> None:
+        if not self.grid.section_of(key):
+            self.controls.filter.clear()
+        self.grid.reveal(key)
 
     def figure_maker(self, key: str) -> FigureMaker:
         cache: LayerCache = {}
         return lambda view: scalar_figure(
-            key, self._groups or self._shown, view.applied_to(self.controls.options), cache
+            self.spec(key), self._groups or self._shown, view.applied_to(self.controls.options), cache
         )
 
     def contents(self, keys: list[str]) -> Contents:
         shown, options = self._groups or self._shown, self.controls.options
 
-        def saved(tag: str, view: ChartView) -> SavedChart:
-            return SavedChart(lambda: finish(scalar_figure(tag, shown, view.applied_to(options))), view)
+        def saved(chart: ChartSpec, view: ChartView) -> SavedChart:
+            return SavedChart(lambda: finish(scalar_figure(chart, shown, view.applied_to(options))), view)
 
-        return Contents([saved(tag, self.group.view(tag)) for tag in keys])
+        return Contents([saved(self.spec(key), self.group.view(key)) for key in keys])
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         runs, all_points = [shown.run for shown in self._shown], self.controls.options.show_superseded
         groups, grouping = [shown.group for shown in self._groups], self.bench.selection.grouping
+        charts, options = list(map(self.spec, keys)), self.controls.options
+        axes = {(options.x, options.x_tag) if chart.x is None else (chart.x, chart.x_tag) for chart in charts}
+        names = {tag for chart in charts for tag in chart.all_tags} | {tag for x, tag in axes if x is XAxis.TAG}
 
         def write(suffix: str, file: BinaryIO, report: Report) -> None:
-            tags = rf"\A(?:{'|'.join(map(re.escape, keys))})\Z"
+            tags = rf"\A(?:{'|'.join(map(re.escape, names))})\Z"
             if groups:
                 summed = GroupTable(groups, tags, grouping.centre, grouping.band)
                 write_groups(summed, suffix, file, report)
@@ -77,29 +118,36 @@ class ScalarsPanel(ChartPanel):
         self._show_runs(new_data=True)
 
     def _show_runs(self, new_data: bool = False) -> None:
-        shown, groups = self.bench.selection.shown, self.bench.selection.shown_groups
-        if (shown, groups) == (self._shown, self._groups) and self._tags:
+        shown, groups = self.bench.selection.drawn, self.bench.selection.shown_groups
+        if (shown, groups) == (self._shown, self._groups) and self._basis[0]:
             return
         self._shown, self._groups = shown, groups
-        if (tags := tags_of(one.run for one in shown)) != self._tags or not tags:
-            self._tags = tags
+        specs = self.specs
+        if self._find_basis() != self._basis or not self._basis[0]:
             self._show_sections()
-        self.grid.redraw(new_data)
+        self.grid.redraw(new_data and specs == self.specs)
+
+    def _find_basis(self) -> tuple[frozenset[str], tuple[LoggedChart, ...]]:
+        runs = [one.run for one in self._shown]
+        return charted_tags(runs, bool(self.controls.filter.text())), layout_of(runs)
 
     def _apply_filter(self) -> None:
         self.grid.maximise(None)
         self._show_sections()
         self.grid.verticalScrollBar().setValue(0)
+        self.bench.views.changed.emit()
 
     def _show_sections(self) -> None:
-        groups = sections(filter(matcher(self.controls.filter.text()), self._tags or ()))
+        self._basis = self._find_basis()
+        groups, self.specs = arrange(self._view, *self._basis, matcher(self.controls.filter.text()))
+        self.group.set_apart({name: axis for name, chart in self.specs.items() if (axis := axis_name(chart))})
         if not self._shown:
-            listed = self.bench.selection.listed
+            groups, listed = [], self.bench.selection.listed
             excuse = (
                 "No run is shown. Tick some in the Runs panel." if listed else "No run matches the Runs panel's filter."
             )
         else:
-            excuse = "No tag matches the filter." if self._tags else "The runs that are shown have no scalars."
+            excuse = "No tag matches the filter." if self._basis[0] else "The runs that are shown have no scalars."
         self.grid.show_sections(groups, excuse)
         self.controls.save.setEnabled(bool(groups))
 
@@ -107,6 +155,6 @@ class ScalarsPanel(ChartPanel):
         now = self.controls.options
         # A switch of the panel's overrules the charts' own, and limits in steps mean nothing in seconds.
         changes: dict[str, Any] = {name: None for name in SWITCHES if getattr(now, name) != getattr(before, name)}
-        if now.x != before.x:
+        if (now.x, now.x_tag) != (before.x, before.x_tag):
             changes["x"] = Limits()
         self.group.change_all(lambda view: replace(view, **changes))

@@ -43,7 +43,7 @@ class SourcesPanel(Panel):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Delete and (source := self._current()):
-            self.bench.session.close(source.path)
+            self.bench.close_requested.emit([source.path])
         else:
             super().keyPressEvent(event)
 
@@ -62,7 +62,7 @@ class SourcesPanel(Panel):
     def _show_menu(self, place: QPoint) -> None:
         def fill(source: Source, menu: QMenu) -> None:
             menu.addAction(
-                f"&Close {widgets.caption(source.label)}\tDel", partial(self.bench.session.close, source.path)
+                f"&Close {widgets.caption(source.label)}\tDel", partial(self.bench.close_requested.emit, [source.path])
             )
             menu.addAction("Copy &Path", partial(QApplication.clipboard().setText, source.path))
 

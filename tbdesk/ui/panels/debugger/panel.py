@@ -79,6 +79,14 @@ class DebuggerPanel(BoardPanel):
         )
         bench.data_changed.connect(self.refresh)
 
+    def keep_view(self, name: str) -> None:
+        def write(by_time: bool) -> None:
+            self.x_axis.setCurrentIndex(by_time)
+            self.refresh()
+
+        self.bench.views.keep("tensors_by_time", lambda: bool(self.x_axis.currentIndex()), write)
+        super().keep_view(name)
+
     def _arrange(self) -> None:
         bar = widgets.row(
             self.chooser,
@@ -215,8 +223,9 @@ class DebuggerPanel(BoardPanel):
         before, self.shown = self.shown, shown
         is_same = before is not None and shown is not None and before.dump.key == shown.dump.key
         self.show_board(shown.board if shown else Board(), is_same)
-        if not is_same:
+        if before and not is_same:
             self.group.set_view(TITLE, ChartView())
+        if not is_same:
             self.model.show_tensors(None, np.empty(0, np.intp))
             self.filter.clear()
         if shown is None:

@@ -28,6 +28,8 @@ class JobState(QObject):
         self.selected: str | None = None
         """A job's key."""
         self.time_axis = SharedAxis(self)
+        bench.views.keep("jobs", lambda: self.options, lambda options: self.change(**vars(options)))
+        self.changed.connect(bench.views.changed)
         bench.data_changed.connect(self._take_data)
         self._take_data()
 

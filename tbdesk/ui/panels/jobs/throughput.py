@@ -59,6 +59,8 @@ class ThroughputPanel(BoardPanel):
         widgets.offer(self.job, ["All jobs", *labels.values()], 0)
         self.policies.setVisible(not policies or sum(bool(one.iterations) for one in state.policies) > 1)
         self.measure.setEnabled(any(log.times is not None for policy in policies for log in policy.iterations))
+        self.measure.setCurrentIndex(options.cumulative)
+        self.smooth.setChecked(bool(options.smoothing))
         self._show_selection()
 
     def data_writer(self, keys: list[str]) -> DataWriter:

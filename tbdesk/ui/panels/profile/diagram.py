@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, QPolygonF
 
-from tbdesk.figures.palette import SLOTS_PER_DASH
 from tbdesk.figures.profile.tree import Card
+from tbdesk.model.colours import SLOTS_PER_DASH
 from tbdesk.ui.charts.pens import Ink, Medium, paint_swatch
 from tbdesk.ui.charts.plot import chart_font, fitted
 from tbdesk.ui.models.rows import LEFT

@@ -20,12 +20,15 @@ class ProfileState(QObject):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._bench = bench
-        self.options: ProfileOptions = bench.choices.get(ProfileOptions, ProfileOptions())
+        self.options = ProfileOptions()
         self.time_axis = SharedAxis(self)
         self.devices: list[tuple[Profile, Device]] = []
         self.current: tuple[Profile, Device] | None = None
         self.peers: list[tuple[Profile, Device]] = []
         self.subject: Subject | None = None
+        bench.views.keep("profile", lambda: self.options, lambda options: self.change(**vars(options)))
+        self.options = bench.choices.get(ProfileOptions, self.options)
+        self.changed.connect(bench.views.changed)
         bench.data_changed.connect(self._take_data)
         self._take_data()
 

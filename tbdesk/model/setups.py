@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tbdesk.model.run import HParams, Run
+from tbdesk.model.text import natural_key
+
+_ABSENT = object()
 
 
 class Setup(NamedTuple):
@@ -44,3 +47,14 @@ def setups(runs: Sequence[Run]) -> dict[str, Setup]:
 def spelling(value: Any) -> str:
     """The same for 32 and 32.0, and different for any two numbers that differ."""
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def differing_keys(known: dict[str, Setup]) -> list[str]:
+    described = [setup.hparams for setup in known.values() if setup.hparams]
+
+    def differs(key: str) -> bool:
+        first = described[0].get(key, _ABSENT)
+        values = (hparams.get(key, _ABSENT) for hparams in described)
+        return any((type(one), one) != (type(first), first) and spelling(one) != spelling(first) for one in values)
+
+    return sorted(filter(differs, set().union(*described)), key=natural_key)

@@ -1,0 +1,127 @@
+"""The Scalars and Hyperparameters panels, for `tbdesk plot`. Flags overrule a workspace."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from tbdesk.cli import pictures, reading
+from tbdesk.cli.console import Failure, warn
+from tbdesk.cli.grouping import groups_for
+from tbdesk.figures.arrangement import arrange, axis_name, charted_tags, layout_of
+from tbdesk.figures.board import Board
+from tbdesk.figures.scalars import X_AXES, scalar_figure
+from tbdesk.figures.sweeps import sweep_board
+from tbdesk.model.charts import ChartSpec, XAxis
+from tbdesk.model.metrics import Metric
+from tbdesk.model.run import tags_of
+from tbdesk.model.snapshot import Snapshot
+from tbdesk.tables.runs import HPARAM, RunLister
+from tbdesk.tables.sweeps import sweep_of
+from tbdesk.workspace.charts import SWITCHES, ChartView, Limits, PanelView, ScalarOptions, view_of
+from tbdesk.workspace.filtering import matcher
+from tbdesk.workspace.selection import RunSelection, ShownGroup, ShownRun
+from tbdesk.workspace.view import View
+
+if TYPE_CHECKING:
+    from tbdesk.ui.charts.saving import Contents
+
+
+def _selection(snapshot: Snapshot, options: argparse.Namespace) -> RunSelection:
+    """With no workspace, every run is shown, however many there are."""
+    (selection := RunSelection(lister := RunLister())).restore(options.view.runs)
+    selection.update(snapshot)
+    if options.runs or not options.has_workspace:
+        selection.restore(replace(selection.view(), filter="", table=replace(selection.table, best=0), ticked={}))
+        keys = {(selection.setups[run.key].owner or run).key for run in snapshot.runs if _is_wanted(run.name, options)}
+        selection.narrow(keys)
+    elif lister.trouble:
+        warn(f"the workspace's filter of runs is not applied: {lister.trouble}")
+    if options.grouping:
+        selection.set_grouping(options.grouping)
+    return selection
+
+
+def _is_wanted(name: str, options: argparse.Namespace) -> bool:
+    return re.search(options.runs or "", name) is not None
+
+
+def _scalar_options(options: argparse.Namespace) -> ScalarOptions:
+    changes: dict[str, Any] = {name: True for name in SWITCHES if getattr(options, name)}
+    changes |= {"show_superseded": True} if options.abandoned else {}
+    # Unsmoothed, a group's picture has the numbers that `export` gives.
+    if options.smoothing is not None or (options.grouping and not options.has_workspace):
+        changes["smoothing"] = options.smoothing or 0
+    if options.x is not None and options.x.lower() in X_AXES:
+        changes |= {"x": XAxis(options.x.lower()), "x_tag": ""}
+    elif options.x is not None:
+        changes |= {"x": XAxis.TAG, "x_tag": options.x}
+    chosen: ScalarOptions = replace(options.view.scalars.options, **changes)
+    return chosen
+
+
+def scalar_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
+    view: View = options.view
+    selection, chosen = _selection(snapshot, options), _scalar_options(options)
+    drawn, zooms = selection.drawn, view.panels.get("scalars", PanelView())
+    runs, text = [one.run for one in drawn], view.scalars.filter
+    tags = charted_tags(runs, bool(options.tags or text))
+    sections, specs = arrange(
+        view.scalars, tags, layout_of(runs), options.tags.search if options.tags else matcher(text)
+    )
+    names = [name for section, own in sections if options.tags or section not in zooms.collapsed for name in own]
+    if not options.tags and any(zooms.maximised in own for _, own in sections):
+        names = [zooms.maximised or ""]
+    if not (charts := [specs.get(name) or ChartSpec.of(name) for name in names]) or not runs:
+        is_workspace = options.has_workspace and tags_of(snapshot.runs) and not (options.runs or options.tags)
+        raise Failure("the workspace shows no chart of these logs") if is_workspace else reading.no_scalars(snapshot)
+    shown: Sequence[ShownRun | ShownGroup] = selection.shown_groups or drawn
+    if not options.has_workspace:
+        shown = _recoloured(snapshot, drawn, {tag for chart in charts for tag in chart.tags}, options)
+
+    def saved(chart: ChartSpec) -> "SavedChart":
+        own = view_of(zooms, chart.name, axis_name(chart))
+        own = replace(own, x=Limits()) if options.x is not None and chart.x is None else own
+        own = with_switches(own, options)
+        return saved_chart(lambda own: scalar_figure(chart, shown, own.applied_to(chosen)), own)
+
+    pictures.start_qt()
+    from tbdesk.ui.charts.board_sheet import saved_chart
+    from tbdesk.ui.charts.saving import Contents, SavedChart
+
+    return Contents(list(map(saved, charts)))
+
+
+def with_switches(view: ChartView, options: argparse.Namespace) -> ChartView:
+    switches: dict[str, Any] = {name: True for name in SWITCHES if getattr(options, name)}
+    return replace(view, **switches)
+
+
+def _recoloured(
+    snapshot: Snapshot, drawn: list[ShownRun], tags: set[str], options: argparse.Namespace
+) -> Sequence[ShownRun | ShownGroup]:
+    """What is in the picture gets the first colours."""
+    if options.grouping:
+        groups = groups_for(snapshot.runs, options.grouping, options.runs)
+        groups = [group for group in groups if any(not run.scalar_tags.isdisjoint(tags) for run, _ in group.members)]
+        return [ShownGroup(group, slot, options.grouping) for slot, group in enumerate(groups)]
+    drawn = [one for one in drawn if not one.run.scalar_tags.isdisjoint(tags)]
+    slots = {slot: place for place, slot in enumerate(dict.fromkeys(one.slot for one in drawn))}
+    return [one._replace(slot=slots[one.slot]) for one in drawn]
+
+
+def hyperparameter_board(snapshot: Snapshot, options: argparse.Namespace) -> Board | None:
+    selection, chosen = _selection(snapshot, options), options.view.hyperparameters
+    if options.runs:
+        selection.mark("hidden", [key for key, is_ticked in selection.ticked.items() if not is_ticked], True)
+    if options.result is not None:
+        if options.result not in tags_of(snapshot.runs):
+            raise Failure(f"no run has the scalar {options.result!r}; `tbdesk info` lists the names")
+        chosen = replace(chosen, result=Metric(options.result))
+    sweep = sweep_of(selection, replace(chosen, x=HPARAM + options.x) if options.x else chosen)
+    if options.x and sweep.x and sweep.x.title != options.x:
+        raise Failure(
+            f"the runs do not differ in {options.x!r}, but in: {', '.join(one.title for one in sweep.offered)}"
+        )
+    return sweep_board(sweep, {}) if sweep.trials else None

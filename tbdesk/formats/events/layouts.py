@@ -1,0 +1,45 @@
+"""The charts that `add_custom_scalars` logs."""
+
+from functools import cache, lru_cache
+from typing import Any
+
+from google.protobuf.message import DecodeError
+
+from tbdesk.formats.events import schema
+from tbdesk.formats.events.decoding import event_class
+from tbdesk.formats.messages import build_messages
+from tbdesk.model.charts import Margin
+from tbdesk.model.run import LoggedChart
+from tbdesk.model.text import decoded
+
+_MOST_ENTRIES = 2000
+
+
+@cache
+def _layout_class() -> Any:
+    return build_messages("layout", schema.LAYOUT)["Layout"]
+
+
+def layout_in(payload: bytes, tag: str) -> tuple[LoggedChart, ...]:
+    """Raises ValueError."""
+    try:
+        values = (value for value in event_class(False).FromString(payload).summary.value if decoded(value.tag) == tag)
+        return tuple(chart for value in values for text in value.tensor.string_val[:1] for chart in _charts(text))
+    except DecodeError:
+        raise ValueError("it is no valid layout") from None
+
+
+@lru_cache(maxsize=8)
+def _charts(text: bytes) -> tuple[LoggedChart, ...]:
+    charts = [(one.title, chart) for one in _layout_class().FromString(text).categories for chart in one.charts]
+    if sum(1 + len(chart.lines.patterns) + len(chart.bands.series) for _, chart in charts) > _MOST_ENTRIES:
+        raise ValueError(f"it has over {_MOST_ENTRIES:,} charts and lines")
+    return tuple(
+        LoggedChart(
+            decoded(category),
+            decoded(chart.title),
+            tuple(map(decoded, chart.lines.patterns)),
+            tuple(Margin(*map(decoded, (band.value, band.lower, band.upper))) for band in chart.bands.series),
+        )
+        for category, chart in charts
+    )

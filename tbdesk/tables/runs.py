@@ -1,0 +1,154 @@
+"""The run table: its columns, and which runs it lists in what order."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from tbdesk.analysis.metrics import metric_value
+from tbdesk.model.metrics import Metric
+from tbdesk.model.run import Run
+from tbdesk.model.setups import differing_keys, spelling
+from tbdesk.model.text import natural_key
+from tbdesk.tables.files import csv_text
+from tbdesk.workspace.conditions import BadCondition, as_number, is_condition, parse_condition
+from tbdesk.workspace.selection import RunSelection, listed_by_name
+
+NAME, POINTS, NOTE, HPARAM = "name", "points", "note", "hparam:"
+
+
+class Column(NamedTuple):
+    id: str
+    title: str
+    read: Callable[[Run], Any]
+    """Gives None for a blank."""
+    metric: Metric | None = None
+
+
+def metric_column(selection: RunSelection, metric: Metric) -> Column:
+    def read(run: Run) -> float | None:
+        own = (one for one in (run, *selection.annexes.get(run.key, ())) if metric.tag in one.scalar_tags)
+        return next((metric_value(one, metric) for one in own), None)
+
+    return Column(str(metric), str(metric), read, metric)
+
+
+def hparam_column(selection: RunSelection, key: str) -> Column:
+    def read(run: Run) -> Any:
+        hparams = selection.setups[run.key].hparams
+        return "None" if key in hparams and hparams[key] is None else hparams.get(key)
+
+    return Column(HPARAM + key, key, read)
+
+
+def _fixed_columns(selection: RunSelection) -> dict[str, Column]:
+    return {
+        NAME: Column(NAME, "Name", selection.label),
+        POINTS: Column(POINTS, "Points", lambda run: run.points),
+        NOTE: Column(NOTE, "Note", lambda run: selection.notes.get(run.key)),
+    }
+
+
+def columns_of(selection: RunSelection) -> list[Column]:
+    """Hyperparameters that differ among the listed runs come first."""
+    fixed, keys = (
+        _fixed_columns(selection),
+        differing_keys({run.key: selection.setups[run.key] for run in selection.listed}),
+    )
+    if not selection.table.differences_only:
+        keys += sorted(_all_keys(selection) - set(keys), key=natural_key)
+    return [
+        fixed[NAME],
+        *(metric_column(selection, metric) for metric in selection.table.metrics),
+        *[fixed[NOTE]] * any(run.key in selection.notes for run in selection.runs),
+        *(hparam_column(selection, key) for key in keys),
+        fixed[POINTS],
+    ]
+
+
+def _all_keys(selection: RunSelection) -> set[str]:
+    return set().union(*(setup.hparams for setup in selection.setups.values()))
+
+
+def cell_text(value: Any) -> str:
+    """Exact."""
+    return (
+        ""
+        if value is None
+        else json.dumps(value, ensure_ascii=False)
+        if isinstance(value, list | dict)
+        else spelling(value)
+    )
+
+
+def table_text(columns: Sequence[Column], runs: Sequence[Run], separator: str) -> str:
+    def cell(value: Any) -> str:
+        return cell_text(value) if isinstance(value, int | float) else csv_text(cell_text(value))
+
+    rows = [[column.title for column in columns], *([column.read(run) for column in columns] for run in runs)]
+    return "".join(separator.join(map(cell, row)) + "\n" for row in rows)
+
+
+class RunLister:
+    def __init__(self) -> None:
+        self.trouble = ""
+        """What is wrong with the filter, which then lets every run through."""
+
+    def __call__(self, selection: RunSelection, runs: list[Run]) -> list[Run]:
+        self.trouble, table = "", selection.table
+        if not is_condition(selection.filter):
+            runs = listed_by_name(selection, runs)
+        elif runs:
+            try:
+                runs = list(filter(parse_condition(selection.filter, lambda name: _reader(selection, name)), runs))
+            except BadCondition as error:
+                self.trouble = str(error)
+        if not (column := _sort_column(selection)):
+            return runs
+        values = {run.key: column.read(run) for run in runs}
+        runs = _sorted(runs, lambda run: values[run.key], table.descending)
+        if table.best <= 0:
+            return runs
+        lines = defaultdict(list)
+        for run in runs:
+            lines[selection.line_key(run.key)].append(values[run.key])
+        best = set(_sorted(list(lines), lambda key: _mean(lines[key]), table.descending)[: table.best])
+        return [run for run in runs if selection.line_key(run.key) in best]
+
+
+def _sort_column(selection: RunSelection) -> Column | None:
+    if (sort := selection.table.sort).startswith(HPARAM):
+        return hparam_column(selection, sort.removeprefix(HPARAM))
+    metrics = (metric_column(selection, metric) for metric in selection.table.metrics if str(metric) == sort)
+    return next(metrics, _fixed_columns(selection).get(sort))
+
+
+def _reader(selection: RunSelection, name: str | Metric) -> Callable[[Run], Any]:
+    if isinstance(name, str) and name in _all_keys(selection):
+        return hparam_column(selection, name).read
+    metric = Metric(name) if isinstance(name, str) else name
+    if any(metric.tag in run.scalar_tags for run in selection.everything):
+        return metric_column(selection, metric).read
+    if isinstance(name, str) and (column := _fixed_columns(selection).get(name.lower())):
+        return column.read
+    raise BadCondition(f"there is no hyperparameter or scalar “{metric.tag}”")
+
+
+def _mean(values: list[Any]) -> Any:
+    numbers = [number for value in values if (number := as_number(value)) is not None and math.isfinite(number)]
+    return sum(numbers) / len(numbers) if numbers else values[0]
+
+
+def _sorted(items: list[Any], read: Callable[[Any], Any], descending: bool) -> list[Any]:
+    """Numbers, then texts, then blanks and NaN, whichever way it goes."""
+    numbers, texts, blanks = [], [], []
+    for item in items:
+        if (value := read(item)) is None or value != value:
+            blanks.append(item)
+        elif (number := as_number(value)) is not None and number == number:
+            numbers.append((number, item))
+        else:
+            texts.append((natural_key(cell_text(value)), item))
+    parts: tuple[list[tuple[Any, Any]], ...] = numbers, texts
+    return [item for part in parts for _, item in sorted(part, key=lambda pair: pair[0], reverse=descending)] + blanks

@@ -1,0 +1,44 @@
+"""What the user has chosen about runs, as plain data."""
+
+import re
+from dataclasses import dataclass, field
+
+from tbdesk.model.metrics import Metric
+from tbdesk.workspace.grouping import Grouping
+
+BY_RUN = ("ticked", "hidden", "aliases", "notes", "colours", "slots")
+"""The fields of a RunsView that go by a run's key."""
+
+
+@dataclass(frozen=True)
+class TableView:
+    metrics: tuple[Metric, ...] = ()
+    sort: str = ""
+    """A column's id."""
+    descending: bool = False
+    differences_only: bool = False
+    best: int = 0
+    """If not 0, only so many of the first runs, or groups, are listed."""
+
+
+@dataclass(frozen=True)
+class RunsView:
+    filter: str = ""
+    table: TableView = TableView()
+    grouping: Grouping = field(default_factory=Grouping)
+    ticked: dict[str, bool] = field(default_factory=dict)
+    hidden: dict[str, bool] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
+    colours: dict[str, str] = field(default_factory=dict)
+    group_aliases: dict[str, str] = field(default_factory=dict)
+    """By a group's own name."""
+    slots: dict[str, int] = field(default_factory=dict, compare=False)
+    """The place in the palette of each run, and below of each group. They are handed out, not chosen."""
+    group_slots: dict[str, int] = field(default_factory=dict, compare=False)
+
+    def __post_init__(self) -> None:
+        if not all(re.fullmatch("#[0-9a-fA-F]{6}", colour) for colour in self.colours.values()):
+            raise ValueError("a colour must be like #1a2b3c")
+        if not all(0 <= slot < 10**6 for slot in (*self.slots.values(), *self.group_slots.values())):
+            raise ValueError("a slot must be from 0 to 999999")

@@ -1,0 +1,78 @@
+"""The user's own charts, and how all charts of scalars are arranged."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Self
+
+from tbdesk.model.charts import ChartSpec
+from tbdesk.workspace.charts import ScalarOptions
+
+WIDEST, HEIGHT_RANGE = 12, (0.5, 3.0)
+
+
+@dataclass(frozen=True)
+class Size:
+    columns: int = 1
+    height: float = 1.0
+    """In usual heights."""
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.columns <= WIDEST and HEIGHT_RANGE[0] <= self.height <= HEIGHT_RANGE[1]):
+            raise ValueError(f"a chart may be 1 to {WIDEST} columns wide, and {HEIGHT_RANGE} high")
+
+
+@dataclass(frozen=True)
+class ScalarsView:
+    """Charts go by name, which for a plain one is its tag."""
+
+    options: ScalarOptions = field(default_factory=ScalarOptions)
+    filter: str = ""
+    charts: tuple[ChartSpec, ...] = ()
+    """The user's own. They are always among the pinned."""
+    pinned: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
+    """These come first in their sections."""
+    sizes: dict[str, Size] = field(default_factory=dict)
+
+    def own(self, name: str) -> ChartSpec | None:
+        return next((chart for chart in self.charts if chart.name == name), None)
+
+    def with_chart(self, chart: ChartSpec, instead_of: str | None = None) -> Self:
+        pinned = [chart.name if name == instead_of else name for name in self.pinned]
+        return replace(
+            self,
+            charts=(*(one for one in self.charts if one.name not in (instead_of, chart.name)), chart),
+            pinned=tuple(dict.fromkeys([*pinned, chart.name])),
+            sizes={chart.name if name == instead_of else name: size for name, size in self.sizes.items()},
+        )
+
+    def with_pin(self, name: str) -> Self:
+        return replace(self, pinned=tuple(dict.fromkeys([*self.pinned, name])))
+
+    def without_pin(self, name: str) -> Self:
+        """A chart of the user's own has nowhere else to be, and so goes."""
+        charts = tuple(chart for chart in self.charts if chart.name != name)
+        return replace(self, charts=charts, pinned=tuple(one for one in self.pinned if one != name))
+
+    def moved(self, name: str, to: str, section: Sequence[str]) -> Self:
+        """Puts it in the place of `to`, which is in `section`."""
+        is_pinned = to in self.pinned
+        names = list(self.pinned if is_pinned else section)
+        place = names.index(to)
+        (names := [one for one in names if one != name]).insert(place, name)
+        if is_pinned:
+            return replace(self, pinned=tuple(names))
+        return replace(self.without_pin(name), order=tuple(dict.fromkeys([*names, *self.order])))
+
+    def resized(self, name: str, columns: int, height: float) -> Self:
+        size = Size(min(max(columns, 1), WIDEST), round(min(max(height, HEIGHT_RANGE[0]), HEIGHT_RANGE[1]), 2))
+        return replace(self, sizes={key: one for key, one in (self.sizes | {name: size}).items() if one != Size()})
+
+
+def name_for(tags: Sequence[str]) -> str:
+    return ", ".join(tags) if len(tags) <= 3 else f"{tags[0]} and {len(tags) - 1} more"
+
+
+def unused(name: str, taken: Collection[str]) -> str:
+    return next(one for number in count(1) if (one := name + f" ({number})" * (number > 1)) not in taken)

@@ -1,0 +1,34 @@
+"""All that the user has chosen, as plain data: what undo goes back to, and what a workspace stores."""
+
+from dataclasses import dataclass, field
+
+from tbdesk.workspace.charts import PanelView
+from tbdesk.workspace.jobs import JobOptions
+from tbdesk.workspace.profiles import ProfileOptions
+from tbdesk.workspace.runs import RunsView
+from tbdesk.workspace.scalars import ScalarsView
+from tbdesk.workspace.settings import Layout
+from tbdesk.workspace.sweeps import SweepOptions
+
+
+@dataclass(frozen=True)
+class View:
+    """The names of these fields, and of theirs, are the keys of a workspace's file."""
+
+    runs: RunsView = field(default_factory=RunsView)
+    scalars: ScalarsView = field(default_factory=ScalarsView)
+    hyperparameters: SweepOptions = field(default_factory=SweepOptions)
+    jobs: JobOptions = field(default_factory=JobOptions)
+    profile: ProfileOptions = field(default_factory=ProfileOptions)
+    tensors_by_time: bool = False
+    panels: dict[str, PanelView] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    sources: tuple[str, ...] = ()
+    """Absolute, as the keys in the view are."""
+    view: View = field(default_factory=View)
+    docks: Layout | None = None
+    front: str = ""
+    """The name of the panel that is in front."""
