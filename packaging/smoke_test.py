@@ -85,6 +85,9 @@ def test_every_command(command, tmp_path):
     for panel in ("scalars", "hyperparameters", "device-queue", "cpu", "pipeline", "jobs", "throughput", "debugger"):
         command("plot", "demo", "--panel", panel, "--dpi", 60, "-o", f"{panel}.png")
         assert coloured(Image.open(tmp_path / f"{panel}.png")) > 300
+    trained = json.loads(command("info", DATA / "frameworks", "--join", "version_", "--json"))["runs"]  # PyYAML
+    assert trained["lightning/csv/lightning_logs"]["hparams"]["lr"] == 0.05
+    assert trained["trainer-default"]["hparams"]["seed"] == 42
     command("plot", DATA / "settings/workspace-version-1.tbdesk", "-o", "workspace.png")  # msgspec
     assert coloured(Image.open(tmp_path / "workspace.png")) > 300
     for suffix, start in (("svg", b"<?xml"), ("pdf", b"%PDF")):

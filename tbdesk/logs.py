@@ -13,6 +13,7 @@ from tbdesk.loading.session import Session
 from tbdesk.model.jobs import GpuLog, MemoryTrace
 from tbdesk.model.problem import Problem
 from tbdesk.model.profile import Device, Profile
+from tbdesk.model.scope import Scope
 from tbdesk.tables import profiles
 from tbdesk.tables.scalars import ScalarTable
 from tbdesk.workspace.answers import Adviser, parse_roles
@@ -21,13 +22,23 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+def _texts(given: str | Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
 class Logs:
     """What `load` found. One thread at a time may use it."""
 
     def __init__(
-        self, *paths: str | os.PathLike[str], columns: Mapping[str, str] | None = None, day_first: bool | None = None
+        self,
+        *paths: str | os.PathLike[str],
+        columns: Mapping[str, str] | None = None,
+        day_first: bool | None = None,
+        exclude: str | Iterable[str] = (),
+        join: str | Iterable[str] = (),
     ) -> None:
         self._session = Session(advice=Adviser(parse_roles(columns or {}), day_first))
+        self._session.set_scope(Scope(_texts(exclude), _texts(join)))
         self._session.open(os.fspath(path) for path in paths)
         try:
             self._snapshot = self._session.finish()
@@ -141,6 +152,8 @@ def load(
     *more: str | os.PathLike[str],
     columns: Mapping[str, str] | None = None,
     day_first: bool | None = None,
+    exclude: str | Iterable[str] = (),
+    join: str | Iterable[str] = (),
 ) -> Logs:
     """Read folders or files, found as in the window. What cannot be read is listed in `problems`, not raised."""
-    return Logs(path, *more, columns=columns, day_first=day_first)
+    return Logs(path, *more, columns=columns, day_first=day_first, exclude=exclude, join=join)

@@ -31,8 +31,8 @@ class Curve(NamedTuple):
     """Evaluations that are out of order with the line."""
     abandoned: list[tuple[int, Column]]
     """Superseded points, each branch with the index on the line at which it left it."""
-    restart_times: list[float]
-    """The wall time of the first point on the line after each restart."""
+    restarts: list[tuple[int, float]]
+    """The step and wall time of the first point on the line after each restart."""
     all_finite: bool
 
     def in_time_order(self) -> Column:
@@ -50,7 +50,7 @@ def curves(run: Run, tag: str) -> list[Curve]:
 
 
 def _curve(name: str, number: int, pieces: Sequence[tuple[Part, Series, Mask | None]]) -> Curve:
-    kept, strays, abandoned, restart_times = [], [], [], []
+    kept, strays, abandoned, restarts = [], [], [], []
     size, reached = 0, np.iinfo(np.int64).min
     for (part, series, superseded), ceiling in zip(pieces, _ceilings(pieces), strict=True):
         column = Column(series.steps, series.wall_times, series.values)
@@ -69,9 +69,9 @@ def _curve(name: str, number: int, pieces: Sequence[tuple[Part, Series, Mask | N
         if len(column.steps):
             size, reached = size + len(column.steps), int(column.steps[-1])
             if part.restart_step is not None:
-                restart_times.append(float(column.wall_times[0]))
+                restarts.append((int(column.steps[0]), float(column.wall_times[0])))
     all_finite = not any(series.non_finite for _, series, _ in pieces)
-    return Curve(name, number, _joined(kept), _joined(strays) if strays else None, abandoned, restart_times, all_finite)
+    return Curve(name, number, _joined(kept), _joined(strays) if strays else None, abandoned, restarts, all_finite)
 
 
 def _ceilings(pieces: Sequence[tuple[Part, Series, Mask | None]]) -> list[int]:

@@ -30,6 +30,9 @@ class _Cut(NamedTuple):
     step: int
     moment_is_shared: bool
     """The clock is too coarse to tell this moment from the step before, so steps must settle ties."""
+    previous: float
+    reached: int
+    """The moment before, and the step at this one. Other tags log that step between the two moments."""
 
 
 @dataclass(eq=False)
@@ -102,7 +105,9 @@ class History:
         mask = np.zeros(series.size, np.bool_)
         for cut in part.cuts:
             at_moment = (times == cut.moment) & (steps >= cut.step) if cut.moment_is_shared else times == cut.moment
-            mask |= ((times > cut.moment) | at_moment) & (times <= cut.until)
+            is_just_before = (times >= cut.previous) & (steps >= cut.step) & (steps <= cut.reached)
+            is_later = ((times > cut.moment) | at_moment | is_just_before) & (times <= cut.until)
+            mask |= steps >= cut.step if math.isnan(cut.moment) else is_later  # With no clock, steps must do.
         if purged:
             # A restart claims only what was logged before it, and nothing from a rank that restarted alongside it.
             at_once = part.segment.purge_step is not None or self._purge_times[part.next_purge] >= part.end
@@ -201,7 +206,8 @@ class History:
         index = series.size - int(below.argmax()) if below.any() else 0
         if index == series.size:
             return None
-        return _Cut(float(times[index]), math.inf, step, bool(index and times[index - 1] == times[index]))
+        moment, previous = float(times[index]), float(times[index - 1]) if index else -math.inf
+        return _Cut(moment, math.inf, step, previous == moment, previous, int(steps[index]))
 
 
 _histories: WeakKeyDictionary[Run, History] = WeakKeyDictionary()

@@ -24,7 +24,7 @@ def run(arguments: Sequence[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--run", metavar="ID", help="only the dump with this run id or name")
     options = parser.parse_intermixed_args(arguments)
-    snapshot = reading.load(options.paths)
+    snapshot = reading.load(options.paths, options)
     if not (found := dumps_in(snapshot)):
         raise Failure("found no debugger dump")
     if not (

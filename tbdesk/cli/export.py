@@ -36,7 +36,7 @@ def run(arguments: Sequence[str]) -> int:
     except files.MissingExtra as missing:
         raise Failure(missing) from None
 
-    snapshot = reading.load(options.paths)
+    snapshot = reading.load(options.paths, options)
     table = ScalarTable(snapshot.runs, options.runs, options.tags, options.all_points)
     if not (total := table.size):
         raise reading.no_scalars(snapshot)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tbdesk.cli import reading
+from tbdesk.model.launches import continuations
 from tbdesk.model.profile import Device, Profile
 from tbdesk.model.run import Kind, Run
 from tbdesk.model.snapshot import Snapshot
@@ -160,7 +161,9 @@ def _as_text(snapshot: Snapshot) -> list[str]:
         counted(len(snapshot.problems), "problem"),
     ]
     tag_table = [*_aligned(tag_rows), *unlisted * (len(sizes) > len(listed)), ""] if sizes else []
-    return [*_aligned(run_rows), "", *tag_table, ", ".join(totals)]
+    chains = (" + ".join(printable(run.name) for run in chain) for chain in continuations(runs)[:10])
+    hints = [f"These look like one training, which --join makes one run: {chain}" for chain in chains]
+    return [*_aligned(run_rows), *hints, "", *tag_table, ", ".join(totals)]
 
 
 def _aligned(rows: list[tuple[str, str, str, str]]) -> list[str]:

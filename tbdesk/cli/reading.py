@@ -5,10 +5,12 @@ import gc
 import re
 
 from tbdesk.cli.console import Failure, Progress, warn
+from tbdesk.cli.scope import add_scope, widened
 from tbdesk.cli.table_options import add_table_options, adviser_for, remember_what_served
 from tbdesk.loading.explaining import nothing_found, what_opens
 from tbdesk.loading.session import Session
 from tbdesk.model.answers import Answers
+from tbdesk.model.scope import Scope
 from tbdesk.model.snapshot import Snapshot
 
 
@@ -17,6 +19,7 @@ def parser_for(command: str, description: str, reads_tables: bool = False) -> ar
     parser = argparse.ArgumentParser(f"tbdesk {command}", description=description, allow_abbrev=False)
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a folder, a file or a workspace")
     parser.add_argument("--strict", action="store_true", help="exit with status 1 if anything could not be read")
+    add_scope(parser, joins=command in ("info", "export", "plot"))
     parser.set_defaults(column=[], dates=None, forget_columns=False)
     if reads_tables:
         add_table_options(parser)
@@ -37,11 +40,14 @@ def pattern(text: str) -> re.Pattern[str]:
 
 def load(paths: list[str], options: argparse.Namespace | None = None) -> Snapshot:
     """Read everything, and report what could not be."""
+    scope = Scope()
     if any(path.lower().endswith(".tbdesk") for path in paths):
         from tbdesk.cli.workspaces import workspace_in  # It would slow every other call down.
 
-        paths = list(workspace.sources) if (workspace := workspace_in(paths)) else paths
+        if workspace := workspace_in(paths):
+            paths, scope = list(workspace.sources), workspace.view.scope
     session = Session(advice=adviser_for(options) if options else Answers)
+    session.set_scope(widened(scope, options))
     session.open(paths)
     gc.disable()  # Loading makes many objects and no garbage.
     try:
@@ -55,6 +61,8 @@ def load(paths: list[str], options: argparse.Namespace | None = None) -> Snapsho
     empty = [source for source in snapshot.sources if not source.survey.logs and any(source.survey)]
     for line in [line for source in empty for line in nothing_found(source)] + [what_opens()] * bool(empty):
         warn(line)
+    if getattr(options, "join", None) and all(len(run.members) < 2 for run in snapshot.runs):
+        warn("--join matches no two runs that belong together")
     if options:
         remember_what_served(options, snapshot)
     return snapshot

@@ -7,13 +7,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from tbdesk.cli import pictures, reading
-from tbdesk.cli.console import Failure, warn
+from tbdesk.cli.console import Failure
 from tbdesk.cli.grouping import groups_for
 from tbdesk.figures.arrangement import arrange, axis_name, charted_tags, layout_of
 from tbdesk.figures.board import Board
 from tbdesk.figures.scalars import X_AXES, scalar_figure
 from tbdesk.figures.sweeps import sweep_board
 from tbdesk.model.charts import ChartSpec, XAxis
+from tbdesk.model.colours import beside, partners
 from tbdesk.model.metrics import Metric
 from tbdesk.model.run import tags_of
 from tbdesk.model.snapshot import Snapshot
@@ -37,7 +38,7 @@ def _selection(snapshot: Snapshot, options: argparse.Namespace) -> RunSelection:
         keys = {(selection.setups[run.key].owner or run).key for run in snapshot.runs if _is_wanted(run.name, options)}
         selection.narrow(keys)
     elif lister.trouble:
-        warn(f"the workspace's filter of runs is not applied: {lister.trouble}")
+        raise Failure(f"the workspace's filter of runs cannot be applied: {lister.trouble}; --runs overrules it")
     if options.grouping:
         selection.set_grouping(options.grouping)
     return selection
@@ -75,10 +76,17 @@ def scalar_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Content
         names = [zooms.maximised or ""]
     if not (charts := [specs.get(name) or ChartSpec.of(name) for name in names]) or not runs:
         is_workspace = options.has_workspace and tags_of(snapshot.runs) and not (options.runs or options.tags)
-        raise Failure("the workspace shows no chart of these logs") if is_workspace else reading.no_scalars(snapshot)
+        cause = (
+            "its tags and its filter of tags fit none" if runs else "its selection and its filter of runs leave no run"
+        )
+        raise (
+            Failure(f"the workspace shows no chart of these logs: {cause}")
+            if is_workspace
+            else reading.no_scalars(snapshot)
+        )
     shown: Sequence[ShownRun | ShownGroup] = selection.shown_groups or drawn
     if not options.has_workspace:
-        shown = _recoloured(snapshot, drawn, {tag for chart in charts for tag in chart.tags}, options)
+        shown = _recoloured(snapshot, selection, {tag for chart in charts for tag in chart.tags}, options)
 
     def saved(chart: ChartSpec) -> "SavedChart":
         own = view_of(zooms, chart.name, axis_name(chart))
@@ -99,16 +107,20 @@ def with_switches(view: ChartView, options: argparse.Namespace) -> ChartView:
 
 
 def _recoloured(
-    snapshot: Snapshot, drawn: list[ShownRun], tags: set[str], options: argparse.Namespace
+    snapshot: Snapshot, selection: RunSelection, tags: set[str], options: argparse.Namespace
 ) -> Sequence[ShownRun | ShownGroup]:
     """What is in the picture gets the first colours."""
     if options.grouping:
         groups = groups_for(snapshot.runs, options.grouping, options.runs)
         groups = [group for group in groups if any(not run.scalar_tags.isdisjoint(tags) for run, _ in group.members)]
-        return [ShownGroup(group, slot, options.grouping) for slot, group in enumerate(groups)]
-    drawn = [one for one in drawn if not one.run.scalar_tags.isdisjoint(tags)]
-    slots = {slot: place for place, slot in enumerate(dict.fromkeys(one.slot for one in drawn))}
-    return [one._replace(slot=slots[one.slot]) for one in drawn]
+        paired = partners(group.name for group in groups)
+        slots = {name: slot for slot, name in enumerate(group.name for group in groups if group.name not in paired)}
+        slots |= {second: beside(slots[first]) for second, first in paired.items()}
+        return [ShownGroup(group, slots[group.name], options.grouping) for group in groups]
+    drawn = (one.run for one in selection.drawn if not one.run.scalar_tags.isdisjoint(tags))
+    selection.narrow({(selection.setups[run.key].owner or run).key for run in drawn})
+    selection.recolour()
+    return selection.drawn
 
 
 def hyperparameter_board(snapshot: Snapshot, options: argparse.Namespace) -> Board | None:

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from tbdesk import __version__, kernel
 from tbdesk.cli import COMMANDS
 from tbdesk.cli.qt import explaining_missing_qt
+from tbdesk.cli.scope import add_scope, widened
+from tbdesk.model.scope import Scope
 
 _WITHOUT_A_WINDOW = """These need none:
   tbdesk plot PATH -o charts.png
@@ -28,8 +30,9 @@ def run(arguments: Sequence[str]) -> int:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="a folder or file to open in the window")
     parser.add_argument("--logdir", action="append", default=[], metavar="PATH", help="the same, as in TensorBoard")
     parser.add_argument("--version", action="version", version=f"tbdesk {__version__} ({kernel.describe()})")
+    add_scope(parser, joins=True)
     options = parser.parse_intermixed_args(arguments)
-    return open_window(options.paths + options.logdir)
+    return open_window(options.paths + options.logdir, choices=[widened(Scope(), options)])
 
 
 def has_display() -> bool:

@@ -35,6 +35,8 @@ class Axis(NamedTuple):
     """The user wrote it, so nothing is added."""
     ticks: tuple[tuple[float, str], ...] | None = None
     """Fixed ones. The axis then covers just its extent, and cannot be zoomed."""
+    is_named_on_screen: bool = False
+    """The panel's controls do not say what it is."""
 
 
 class Sample(NamedTuple):

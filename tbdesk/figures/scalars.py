@@ -64,7 +64,9 @@ def scalar_figure(
     by_tag = yield from _layers(chart, runs, replace(options, clip_outliers=False), {} if cache is None else cache)
     layers = [layer for own in by_tag.values() for layer in own]
     grouping = next((shown.grouping for shown in runs if isinstance(shown, ShownGroup)), None)
-    x = (X_AXES.get(options.x) or Axis(options.x_tag))._replace(log=options.log_x)
+    x = (X_AXES.get(options.x) or Axis(options.x_tag))._replace(
+        log=options.log_x, is_named_on_screen=chart.x is not None
+    )
     left = [tag for tag in chart.tags if tag not in chart.right] or list(chart.tags)
     right = [tag for tag in chart.tags if tag not in left]
     advice = "Steps repeat: try time or index as x" if options.x is XAxis.STEP and any(map(_is_tangled, layers)) else ""
@@ -165,7 +167,9 @@ def _layer(shown: ShownRun, curve: Curve, places: Positions, options: ScalarOpti
             Points(places.of(branch, index), branch.values, None, branch.steps, curve.all_finite, abandoned=True)
         )
     y = line.values if smooth is None else smooth
-    marked = [int(np.argmax(line.wall_times >= time)) for time in curve.restart_times]
+    marked = [
+        int(np.argmax(line.wall_times >= time if time == time else line.steps >= step)) for step, time in curve.restarts
+    ]
     restarts = [(float(main.x[index]), float(y[index])) for index in marked]
     label = _name(shown) + f" ({curve.name})" * bool(curve.name)
     slot = shown.slot + (0 if keeps_dashes else curve.number * SLOTS_PER_DASH)

@@ -51,3 +51,5 @@ class Format(NamedTuple):
     """For text files, compressed or not, in a folder or alone. Such files are read again when the advice changes."""
     name_decides: bool = False
     """Even for a file opened by itself, as its content is like another format's."""
+    part_of: "Format | None" = None
+    """Its files' contents go into that format's datasets."""

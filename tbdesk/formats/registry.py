@@ -1,13 +1,15 @@
 """Every format that tbdesk reads. The first to claim a file gets it."""
 
+from tbdesk.formats.configs.format import CONFIGS
 from tbdesk.formats.events.format import EVENTS
 from tbdesk.formats.interface import Format
 from tbdesk.formats.job_logs import JOB_LOGS
 from tbdesk.formats.lines.parser import Head
+from tbdesk.formats.metrics.format import METRICS
 from tbdesk.formats.minddata.format import MINDDATA
 from tbdesk.formats.tfdbg.format import TFDBG
 
-FORMATS: tuple[Format, ...] = (EVENTS, MINDDATA, TFDBG, JOB_LOGS)
+FORMATS: tuple[Format, ...] = (EVENTS, MINDDATA, TFDBG, METRICS, JOB_LOGS, CONFIGS)
 
 
 def by_name(name: str) -> Format | None:

@@ -15,8 +15,8 @@ MAX_SIZE = 2 << 30
 
 
 class WholeFileReader:
-    def __init__(self, path: str, parse: Parser) -> None:
-        self._path, self._parse = path, parse
+    def __init__(self, path: str, parse: Parser, largest: int = MAX_SIZE) -> None:
+        self._path, self._parse, self._largest = path, parse, largest
         self._status: local.Status | None = None
         self._job: Job[Any] | None = None
         self._problems: list[Problem] = []
@@ -25,8 +25,10 @@ class WholeFileReader:
     def read(self, status: local.Status, enough: Callable[[], bool]) -> Reading:
         """Until the new version is read, the old one's contents stand."""
         if status != self._status:
-            if status.size > MAX_SIZE:
-                raise OSError(f"it is larger than {MAX_SIZE >> 30} GiB")
+            if status.size > (largest := self._largest):
+                raise OSError(
+                    f"it is larger than {f'{largest >> 30} GiB' if largest >> 30 else f'{largest >> 20} MiB'}"
+                )
             with local.open_file(self._path) as file:
                 data = file.readall()
             self._problems = []

@@ -7,42 +7,22 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from tbdesk.formats import registry
+from tbdesk.formats.configs.format import CONFIGS, HYDRA_FOLDER
 from tbdesk.formats.interface import SNIFF_SIZE, Advice, Format
+from tbdesk.loading import clutter
+from tbdesk.loading.companions import configs_around, worth_reading
+from tbdesk.loading.found import Found, Inventory
 from tbdesk.loading.sniffing import Verdict, sniff_folder, text_format
 from tbdesk.model.problem import Problem, reason
+from tbdesk.model.scope import Scope
 from tbdesk.model.snapshot import Survey
 from tbdesk.model.text import counted
 from tbdesk.storage import local
 from tbdesk.storage.compression import plain_name
 from tbdesk.storage.local import Status
 
-_SKIPPED_NAMES = {
-    **dict.fromkeys((".git", ".hg", ".svn"), "version control"),
-    **dict.fromkeys(("site-packages", "node_modules"), "installed packages"),
-    **dict.fromkeys(("__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox"), "a cache"),
-    ".ipynb_checkpoints": "a cache",
-    "__MACOSX": "archive attributes",
-}
 # A folder's time stamp may be this coarse, so a listing made sooner after a change may have missed the next one.
 _SETTLING_SECONDS = 2.0
-
-
-class Found(NamedTuple):
-    folder: str
-    """Below the opened path, with `/`; empty at the top."""
-    name: str
-    format: Format
-    status: Status
-
-
-class Inventory(NamedTuple):
-    files: dict[str, Found]
-    """By real path."""
-    problems: tuple[Problem, ...]
-    survey: Survey
-    unreachable: frozenset[str]
-    """The folders that could not be listed. Files below them are not gone, only out of sight."""
-    complete: bool
 
 
 class _Folder(NamedTuple):
@@ -59,6 +39,8 @@ class _Folder(NamedTuple):
     undecided: dict[str, Status]
     """By path, the files that may yet turn out to be logs."""
     passed_over: int
+    skipped: dict[str, str]
+    is_data: bool
 
     def is_as_listed(self) -> bool:
         return self.settled and not any(local.has_changed(*file) for file in self.undecided.items())
@@ -71,6 +53,8 @@ class Tree:
         self.path = path
         self.has_new_advice = False
         """Any thread may set this, to have the next walk look at every text file again."""
+        self.scope = Scope()
+        """Any thread may set this too."""
         self._advice = advice
         self._folders: dict[str, _Folder] = {}
         self._latest: Inventory | None = None
@@ -79,7 +63,7 @@ class Tree:
         """`report` gets what a long walk has found so far. Unless `afresh`, quiet folders are not listed."""
         if self.has_new_advice:
             self.has_new_advice, self._folders = False, {}
-        walk = _Walk(self.path, self._folders, afresh, self._advice, stopped)
+        walk = _Walk(self.path, self._folders, afresh, self._advice, self.scope, stopped)
         self._latest = walk.run(report)
         self._folders = walk.folders
         return self._latest
@@ -109,9 +93,17 @@ class Tree:
 
 class _Walk:
     def __init__(
-        self, root: str, earlier: dict[str, _Folder], afresh: bool, advice: Advice, stopped: Callable[[], bool]
+        self,
+        root: str,
+        earlier: dict[str, _Folder],
+        afresh: bool,
+        advice: Advice,
+        scope: Scope,
+        stopped: Callable[[], bool],
     ) -> None:
-        self._advice, self._stopped = advice, stopped
+        self._advice, self._scope, self._stopped = advice, scope, stopped
+        self._data_sets = clutter.DataSets()
+        self._around: dict[str, Found] = {}
         self.folders: dict[str, _Folder] = {}
         self._root = root
         self._real_root = local.real_path(root)
@@ -132,6 +124,7 @@ class _Walk:
                 self._pending.append((self._real_root, ""))
             else:
                 self._take_lone_file(status)
+            self._around = configs_around(self._real_root, not status.is_folder)
         except OSError as error:
             self._fail(self._root, "", error)
         next_report = time.monotonic() + 0.25
@@ -149,15 +142,18 @@ class _Walk:
         return self._inventory(complete=not self._stopped())
 
     def _inventory(self, complete: bool) -> Inventory:
-        survey = Survey(len(self.folders), len(self._files), self._other_files, dict(self._skipped))
-        return Inventory(dict(self._files), tuple(self._problems), survey, frozenset(self._unreachable), complete)
+        has_own = any(found.folder == HYDRA_FOLDER for found in self._files.values())
+        files = worth_reading(self._files if has_own else self._files | self._around)
+        others = self._other_files + len(self._files.keys() - files.keys())
+        survey = Survey(len(self.folders), len(files), others, dict(self._skipped))
+        return Inventory(files, tuple(self._problems), survey, frozenset(self._unreachable), complete)
 
     def _take_lone_file(self, status: Status) -> None:
         if not status.is_file:
             raise OSError("it is a pipe or a device, not a file")
         name = os.path.basename(self._root)
         with local.open_file(self._real_root) as file:
-            named = registry.by_name(name)
+            named = None if (named := registry.by_name(name)) is CONFIGS else named
             known = named if named and named.name_decides else registry.by_content(file.read(SNIFF_SIZE)) or named
         if not (known := known or text_format(self._real_root, True, self._advice)):
             self._other_files += 1
@@ -173,6 +169,9 @@ class _Walk:
     def _enter(self, path: str, relative: str) -> None:
         if path in self.folders:
             return
+        if pattern := self._data_sets.pattern_of(relative):
+            self._skipped[pattern] = "the many like them held only data"
+            return
         try:
             folder = self.folders[path] = self._list(path)
         except OSError as error:
@@ -183,11 +182,16 @@ class _Walk:
             self._skipped[relative] = "a Python environment"
             return
         self._other_files += folder.other_files
+        self._data_sets.note(relative, folder.is_data)
+        below = f"{relative}/" if relative else ""
+        self._skipped |= {below + name: why for name, why in folder.skipped.items()}
         if folder.passed_over:
             files = f"{counted(folder.passed_over, 'file')} in {relative or 'the folder itself'}"
             self._skipped[files] = "the many like them were no logs"
         prefix = os.path.join(path, "")
         for name, known in folder.logs:
+            if self._is_excluded(below + name):
+                continue
             try:
                 self._files.setdefault(prefix + name, Found(relative, name, known, local.status(prefix + name)))
             except OSError as error:
@@ -195,18 +199,25 @@ class _Walk:
                     self._fail(prefix + name, relative, error)
         for name in folder.folders:
             self._queue(prefix + name, relative, name)
-        for name in folder.links:
+        for name in (name for name in folder.links if not self._is_excluded(below + name)):
             verdict = folder.verdicts.get(name)
             self._links.append((prefix + name, relative, name, verdict.format if verdict else None))
 
     def _queue(self, path: str, parent: str, name: str) -> None:
         relative = f"{parent}/{name}" if parent else name
-        if name in _SKIPPED_NAMES:
-            self._skipped[relative] = _SKIPPED_NAMES[name]
+        if why := clutter.why_skipped(name):
+            self._skipped[relative] = why
+        elif self._is_excluded(relative):
+            pass
         elif os.path.join(self._real_root, "").startswith(os.path.join(path, "")):
             self._skipped[relative] = "a link back to a folder above it"
         else:
             self._pending.append((path, relative))
+
+    def _is_excluded(self, relative: str) -> bool:
+        if is_excluded := bool(self._scope.exclude) and self._scope.excludes(relative):
+            self._skipped[relative] = "it is excluded"
+        return is_excluded
 
     def _follow(self, link: str, parent: str, name: str, known: Format | None) -> None:
         known = known or registry.by_name(name)
@@ -231,12 +242,17 @@ class _Walk:
             return unchanged
         seen_at = unchanged.seen_at if unchanged else now
         listing = local.list_folder(path)
-        present = {*listing.files, *listing.links}
+        own_name, files = os.path.basename(path), clutter.without_bulk(listing.files)
+        present = {*files, *listing.links}
         # Of a file and its compressed copy, the plain one is read.
-        files = [name for name in listing.files if (plain := plain_name(name)) == name or plain not in present]
+        files = [name for name in files if (plain := plain_name(name)) == name or plain not in present]
         named = {name: registry.by_name(name) for name in (*files, *listing.links)}
-        is_environment = not any(named.values()) and ("pyvenv.cfg" in present or "conda-meta" in listing.folders)
+        is_environment = not any(known and not known.part_of for known in named.values()) and (
+            "pyvenv.cfg" in present or "conda-meta" in listing.folders
+        )
         unnamed = [name for name, known in named.items() if not known]
+        unnamed *= not clutter.holds_no_text_logs(own_name, listing)
+        skipped = clutter.skipped_below(own_name, listing)
         before = earlier.verdicts if earlier else {}
         verdicts, passed_over = sniff_folder(path, unnamed, before, self._advice, self._stopped)
         named |= {name: verdict.format for name, verdict in verdicts.items()}
@@ -250,7 +266,7 @@ class _Walk:
             status,
             seen_at,
             settled,
-            listing.folders,
+            [name for name in listing.folders if name not in skipped],
             logs,
             listing.links,
             others,
@@ -258,6 +274,8 @@ class _Walk:
             verdicts,
             undecided,
             passed_over,
+            skipped,
+            is_data=not (logs or listing.folders or listing.links) and len(listing.files) >= 2 * len(files) + 10,
         )
 
     def _fail(self, path: str, relative: str, error: OSError) -> None:

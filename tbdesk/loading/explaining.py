@@ -21,4 +21,4 @@ def nothing_found(source: Source) -> list[str]:
 
 
 def what_opens() -> str:
-    return "tbdesk opens " + "; ".join(known.description for known in FORMATS) + "."
+    return "tbdesk opens " + "; ".join(known.description for known in FORMATS if known.description) + "."

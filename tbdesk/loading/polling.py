@@ -4,7 +4,9 @@ import time
 from collections.abc import Callable, Collection
 
 from tbdesk.formats.interface import Advice
-from tbdesk.loading.discovery import Inventory, Tree
+from tbdesk.loading.discovery import Tree
+from tbdesk.loading.found import Inventory
+from tbdesk.model.scope import Scope
 
 POLL_SECONDS = 0.75
 _SWEEP_SECONDS = 1.4
@@ -27,6 +29,10 @@ class Poller:
     def take_new_advice(self) -> None:
         """Any thread may call this."""
         self._tree.has_new_advice = True
+
+    def take_scope(self, scope: Scope) -> None:
+        """Any thread may call this."""
+        self._tree.scope = scope
 
     def survey(self, stopped: Callable[[], bool], report: Callable[[Inventory], None]) -> Inventory:
         """List every folder, whatever its time stamp says: some mounts never change it."""

@@ -6,10 +6,17 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tbdesk.formats.configs.format import CONFIGS
+from tbdesk.formats.events.format import EVENTS
 from tbdesk.formats.interface import Format
+from tbdesk.loading.companions import above
+from tbdesk.loading.found import Found
+from tbdesk.loading.joining import Joiner
 from tbdesk.loading.naming import dataset_name, shortest_endings
 from tbdesk.loading.state import LogFile, OpenPath
 from tbdesk.model.problem import Problem
+from tbdesk.model.run import Config, Run
+from tbdesk.model.scope import Scope
 from tbdesk.model.snapshot import Dataset, Finding, Snapshot, Source
 from tbdesk.model.text import counted, natural_key
 
@@ -21,39 +28,54 @@ class Publisher:
     def __init__(self) -> None:
         self._datasets: dict[tuple[Format, str], tuple[list[Any], Dataset]] = {}
         self._findings: dict[str, tuple[list[Dataset], list[Finding]]] = {}
+        self._joiner = Joiner()
 
-    def snapshot(self, paths: Sequence[OpenPath], files: Mapping[str, LogFile], changed_at: float) -> Snapshot:
+    def snapshot(
+        self, paths: Sequence[OpenPath], files: Mapping[str, LogFile], changed_at: float, scope: Scope
+    ) -> Snapshot:
         earlier_datasets, self._datasets = self._datasets, {}
-        earlier_findings, self._findings = self._findings, {}
         claimed: set[str] = set()
         names: defaultdict[Format, set[str]] = defaultdict(set)
         problems: list[Problem] = []
-        sources, live = [], set()
+        drafts, live = [], set()
         live_since = time.monotonic() - LIVE_SECONDS
         for opened, label in zip(paths, shortest_endings([opened.path for opened in paths]), strict=True):
             problems += opened.problems
             by_format: defaultdict[Format, list[Dataset]] = defaultdict(list)
-            # A file that two sources reach belongs to the first.
-            repeated = len(opened.files.keys() & claimed)
-            for (known, folder), members in _grouped(opened, files, claimed):
+            # A file that two sources reach belongs to the first; hyperparameters belong to both.
+            own = {path: found for path, found in opened.files.items() if found.format is not CONFIGS}
+            configs: defaultdict[str, list[Config]] = defaultdict(list)
+            for path in sorted(opened.files.keys() - own.keys()):
+                configs[opened.files[path].folder] += _contents([files[path]])
+                problems += _problems(files[path]) if path not in claimed else ()
+            for (known, folder), members in _grouped(own, files, claimed):
                 key = os.path.join(opened.path, folder)
                 name = _unused(dataset_name(folder, label if len(paths) > 1 else None), key, names[known])
-                contents = [
-                    file.reading.contents for file in members if file.reading and file.reading.contents is not None
-                ]
+                contents = _contents(members)
+                described = _configs_for(folder, configs) if configs and known is EVENTS else []
                 before, dataset = earlier_datasets.get((known, key), ([], None))
-                if dataset is None or dataset.name != name or not _are_same(before, contents):
-                    dataset = known.assemble(key, name, label if name == "." else name, contents)
-                self._datasets[known, key] = contents, dataset
+                basis = contents + [config.hparams for config in described]
+                if dataset is None or dataset.name != name or not _are_same(before, basis):
+                    dataset = known.assemble(key, name, label if name == "." else name, contents + described)
+                self._datasets[known, key] = basis, dataset
                 by_format[known].append(dataset)
                 for file in members:
                     problems += _problems(file)
                     if file.grew_at > live_since:
                         live.add(key)
+            drafts.append((opened, label, by_format, len(own.keys() & claimed)))
             claimed.update(opened.files)
+        labels = {run: label for _, label, found, _ in drafts for run in found.get(EVENTS, ()) if isinstance(run, Run)}
+        replaced = self._joiner.joined(list(labels), scope, {run.key: label for run, label in labels.items()})
+        live |= {run.key for run in replaced.values() if run and not live.isdisjoint(run.members)}
+        earlier_findings, self._findings, sources = self._findings, {}, []
+        for opened, label, by_format, repeated in drafts:
+            if replaced and EVENTS in by_format:
+                runs = (replaced.get(run, run) for run in by_format[EVENTS] if isinstance(run, Run))
+                by_format[EVENTS] = [run for run in runs if run]
             datasets = [dataset for group in by_format.values() for dataset in group]
-            described, findings = earlier_findings.get(opened.path, (None, []))
-            if described is None or not _are_same(described, datasets):
+            judged, findings = earlier_findings.get(opened.path, (None, []))
+            if judged is None or not _are_same(judged, datasets):
                 findings = [finding for known, group in by_format.items() for finding in known.describe(group)]
             self._findings[opened.path] = datasets, findings
             if repeated:
@@ -65,6 +87,20 @@ class Publisher:
         return Snapshot(tuple(sources), tuple(problems), *progress(files), frozenset(live), changed_at)
 
 
+def _contents(files: Sequence[LogFile]) -> list[Any]:
+    return [file.reading.contents for file in files if file.reading and file.reading.contents is not None]
+
+
+def _configs_for(folder: str, configs: Mapping[str, list[Config]]) -> list[Config]:
+    """The nearest of Hydra's; then the run's own, or else those of the folder above."""
+    inherited, plain = list[Config](), list[Config]()
+    for level, home in enumerate(above(folder)):
+        here = [config._replace(part=folder[len(home) :].strip("/")) for config in configs.get(home, ())]
+        inherited = inherited or [config for config in here if config.is_inherited]
+        plain = plain or [config for config in here if not config.is_inherited and level < 2]
+    return inherited + plain
+
+
 def progress(files: Mapping[str, LogFile]) -> tuple[int, int]:
     """Bytes read, and bytes found."""
     unread = sum(f.status.size - (f.reading.position if f.reading else 0) for f in files.values() if not f.read_through)
@@ -73,12 +109,12 @@ def progress(files: Mapping[str, LogFile]) -> tuple[int, int]:
 
 
 def _grouped(
-    opened: OpenPath, files: Mapping[str, LogFile], claimed: set[str]
+    own: Mapping[str, Found], files: Mapping[str, LogFile], claimed: set[str]
 ) -> list[tuple[tuple[Format, str], list[LogFile]]]:
     groups: defaultdict[tuple[Format, str], list[LogFile]] = defaultdict(list)
-    for path, found in sorted(opened.files.items(), key=lambda item: item[1].name):
+    for path, found in sorted(own.items(), key=lambda item: item[1].name):
         if path not in claimed and files[path].format is found.format:
-            groups[found.format, found.folder].append(files[path])
+            groups[found.format.part_of or found.format, found.folder].append(files[path])
     return sorted(groups.items(), key=lambda item: natural_key(item[0][1]))
 
 

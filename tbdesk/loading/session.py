@@ -15,13 +15,14 @@ from queue import Empty, SimpleQueue
 
 from tbdesk import kernel
 from tbdesk.formats.interface import Advice, Reading
-from tbdesk.loading.discovery import Inventory
+from tbdesk.loading.found import Inventory
 from tbdesk.loading.polling import POLL_SECONDS, retry_delay
 from tbdesk.loading.publishing import LIVE_SECONDS, Publisher, progress
 from tbdesk.loading.state import LogFile, OpenPath
 from tbdesk.loading.workers import Workers
 from tbdesk.model.answers import Answers
 from tbdesk.model.problem import Problem, reason
+from tbdesk.model.scope import Scope
 from tbdesk.model.snapshot import Snapshot, Survey
 from tbdesk.storage.local import Status
 
@@ -32,7 +33,7 @@ _logged: set[tuple[object, ...]] = set()
 
 class Session:
     def __init__(self, following: bool = False, advice: Advice = Answers) -> None:
-        self._advice = advice
+        self._advice, self._scope = advice, Scope()
         self.changed = False
         """A new snapshot would differ from the last."""
         self._following = following
@@ -70,6 +71,9 @@ class Session:
         """Read the text files again, as the advice now differs."""
         self._inbox.put(self._take_new_advice)
 
+    def set_scope(self, scope: Scope) -> None:
+        self._inbox.put(partial(self._set_scope, scope))
+
     def wake(self) -> None:
         """Make `advance` return."""
         self._inbox.put(lambda: None)
@@ -105,7 +109,7 @@ class Session:
             if opened.searched and not opened.loaded and not opened.cancelled:
                 opened.loaded = all(self._files[path].read_through for path in opened.files)
         self.changed = False
-        return self._publisher.snapshot(list(self._paths.values()), self._files, self._changed_at)
+        return self._publisher.snapshot(list(self._paths.values()), self._files, self._changed_at, self._scope)
 
     def shut_down(self) -> None:
         """Make the workers give up. It does not wait for them."""
@@ -118,6 +122,7 @@ class Session:
         for path in paths:
             opened = self._paths.get(path) or self._paths.setdefault(path, OpenPath(path, self._advice))
             opened.cancelled = False
+            opened.poller.take_scope(self._scope)
             self._survey(opened)
         for file in self._doubtful:
             file.stale = True
@@ -129,6 +134,11 @@ class Session:
         for opened in self._paths.values():
             opened.poller.take_new_advice()
         self._open([path for path, opened in self._paths.items() if not opened.cancelled])
+
+    def _set_scope(self, scope: Scope) -> None:
+        before, self._scope, self.changed = self._scope, scope, self.changed or scope != self._scope
+        if scope.exclude != before.exclude:
+            self._open([path for path, opened in self._paths.items() if not opened.cancelled])
 
     def _close(self, path: str) -> None:
         if opened := self._paths.pop(path, None):
@@ -213,7 +223,7 @@ class Session:
         if opened.cancelled:
             return
         before = opened.files, opened.problems, opened.survey
-        opened.update(inventory)
+        opened.update(inventory, self._scope)
         self.changed |= before != (opened.files, opened.problems, opened.survey)
         # Newest first, since those are the runs shown first.
         for path, found in sorted(inventory.files.items(), key=lambda item: -item[1].status.modified_ns):

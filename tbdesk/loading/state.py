@@ -4,9 +4,10 @@ import os
 import time
 
 from tbdesk.formats.interface import Advice, Reading
-from tbdesk.loading.discovery import Found, Inventory
+from tbdesk.loading.found import Found, Inventory
 from tbdesk.loading.polling import Poller
 from tbdesk.model.problem import Problem
+from tbdesk.model.scope import Scope
 from tbdesk.model.snapshot import Survey
 from tbdesk.storage.compression import plain_name
 
@@ -53,7 +54,7 @@ class OpenPath:
         """Workers read this, to give up early."""
         self._missing_since: dict[str, float] = {}
 
-    def update(self, inventory: Inventory) -> None:
+    def update(self, inventory: Inventory, scope: Scope) -> None:
         """Take in what was found, keeping files that are out of reach or have only just gone."""
         now, files, missing_since = time.monotonic(), dict(inventory.files), {}
         arrived = {files[path].status.identity for path in files.keys() - self.files.keys()} - {0}
@@ -66,6 +67,12 @@ class OpenPath:
                 missing_since[path] = self._missing_since.get(path, now)
             if path not in missing_since or now - missing_since[path] < GRACE_SECONDS:
                 files[path] = found
+        if scope.exclude:  # At once, and whenever the search began.
+            files = {
+                path: one
+                for path, one in files.items()
+                if not scope.excludes_any_of(f"{one.folder}/{one.name}".lstrip("/"))
+            }
         self.files, self._missing_since = files, missing_since
         self.problems, self.survey = inventory.problems, inventory.survey
 

@@ -50,6 +50,12 @@ class Series(NamedTuple):
         return np.frombuffer(view, dtype, self.size, column * (len(view) // 3))
 
     @property
+    def reach(self) -> tuple[int, int]:
+        """Its first and last step."""
+        steps = memoryview(self.block).cast("B").cast("q")
+        return steps[0], steps[self.size - 1]
+
+    @property
     def steps(self) -> NDArray[np.int64]:
         return self._cells(0, "i8")
 
@@ -96,6 +102,23 @@ class Segment(NamedTuple):
     layout: tuple[LoggedChart, ...] = ()
 
 
+class MetricsFile(NamedTuple):
+    """Scalars from a table, for a run that has no event file. Wall times are NaN where none was logged."""
+
+    segments: tuple[Segment, ...]
+    is_whole_history: bool = False
+    """Each checkpoint has such a copy, and the one that got furthest counts."""
+
+
+class Config(NamedTuple):
+    path: str
+    hparams: HParams
+    is_inherited: bool = False
+    """It describes the runs at any depth below its folder."""
+    part: str = ""
+    """The path from there to the run that it was handed to."""
+
+
 class TagSummary(NamedTuple):
     kind: Kind
     size: int
@@ -103,7 +126,15 @@ class TagSummary(NamedTuple):
 
 
 class Run:
-    def __init__(self, key: str, name: str, label: str, segments: Sequence[Segment]) -> None:
+    def __init__(
+        self,
+        key: str,
+        name: str,
+        label: str,
+        segments: Sequence[Segment],
+        configs: Sequence[Config] = (),
+        members: Sequence[str] = (),
+    ) -> None:
         self.key = key
         """Stays the same when `name` changes because another source is opened."""
         self.name = name
@@ -111,6 +142,10 @@ class Run:
         """The name, or the folder's own in place of `.`."""
         self.segments = tuple(segments)
         """In the order of their files' names."""
+        self.configs = tuple(configs)
+        """The nearest last."""
+        self.members = tuple(members) or (key,)
+        """The keys of the launches that were joined into it."""
         self.holds_data = any(segment.series for segment in segments)
         self.points = sum(segment.points for segment in segments)
         self.non_finite = sum(segment.non_finite for segment in segments)
@@ -123,7 +158,12 @@ class Run:
 
     @cached_property
     def hparams(self) -> HParams:
-        return {key: value for segment in self.segments for key, value in segment.hparams.items()}
+        """Writers log what their files hold too, as text and with slashes for dots. The files' version wins."""
+        logged = {key: value for segment in self.segments for key, value in segment.hparams.items()}
+        if not (stored := {key: value for config in self.configs for key, value in config.hparams.items()}):
+            return logged
+        dotted = {key.replace("/", ".") for key in stored}
+        return {key: value for key, value in logged.items() if key.replace("/", ".") not in dotted} | stored
 
     def tags(self) -> dict[str, TagSummary]:
         """A tag that changes kind counts as the kind that it had first."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from tbdesk.model.launches import without_launch
 from tbdesk.model.run import HParams, Run
 from tbdesk.model.text import natural_key
 
@@ -27,9 +28,17 @@ def setups(runs: Sequence[Run]) -> dict[str, Setup]:
     by_name, annexes = {run.name: run for run in runs}, defaultdict(list)
     for run in runs:
         parent = by_name.get(_parent(run.name))
-        if run.hparams and run.points <= len(run.scalar_tags) and parent and parent is not run and parent.points:
+        if (
+            any(one.hparams for one in run.segments)
+            and run.points <= len(run.scalar_tags)
+            and parent
+            and parent is not run
+            and parent.points
+        ):
             annexes[parent.name].append(run)
-    found = {run.key: Setup(run.hparams) for run in runs}
+    parts = {run.key: without_launch(run.configs[-1].part) for run in runs if run.configs}
+    parts = parts if len(set(parts.values())) > 1 else {}
+    found = {run.key: Setup(run.hparams, parts.get(run.key, "")) for run in runs}
     for name, own in annexes.items():
         owner = by_name[name]
         merged = {key: value for run in (owner, *own) for key, value in run.hparams.items()}

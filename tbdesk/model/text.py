@@ -16,6 +16,11 @@ def encodable(path: str) -> str:
     return path if path.isascii() else decoded(path.encode("utf-8", "surrogateescape"))
 
 
+def encodable_text(text: str) -> str:
+    """From JSON or YAML, whose escapes can make half a character."""
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
 def printable(text: str) -> str:
     """One harmless line, for a terminal, a label or an SVG."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tbdesk.analysis.metrics import metric_value
 from tbdesk.model.metrics import Metric
-from tbdesk.model.run import Run
+from tbdesk.model.run import HParams, Run
 from tbdesk.model.setups import differing_keys, spelling
 from tbdesk.model.text import natural_key
 from tbdesk.tables.files import csv_text
@@ -16,6 +16,7 @@ from tbdesk.workspace.conditions import BadCondition, as_number, is_condition, p
 from tbdesk.workspace.selection import RunSelection, listed_by_name
 
 NAME, POINTS, NOTE, HPARAM = "name", "points", "note", "hparam:"
+GROUP, GROUP_MEAN = "group", "group mean"
 
 
 class Column(NamedTuple):
@@ -45,6 +46,7 @@ def hparam_column(selection: RunSelection, key: str) -> Column:
 def _fixed_columns(selection: RunSelection) -> dict[str, Column]:
     return {
         NAME: Column(NAME, "Name", selection.label),
+        GROUP: Column(GROUP, "Group", lambda run: selection.group_of(run.key)),
         POINTS: Column(POINTS, "Points", lambda run: run.points),
         NOTE: Column(NOTE, "Note", lambda run: selection.notes.get(run.key)),
     }
@@ -56,15 +58,41 @@ def columns_of(selection: RunSelection) -> list[Column]:
         _fixed_columns(selection),
         differing_keys({run.key: selection.setups[run.key] for run in selection.listed}),
     )
+    described = [selection.setups[run.key].hparams for run in selection.listed]
+    keys.sort(key=lambda key: _is_constant(key, described))
     if not selection.table.differences_only:
         keys += sorted(_all_keys(selection) - set(keys), key=natural_key)
     return [
         fixed[NAME],
         *(metric_column(selection, metric) for metric in selection.table.metrics),
+        *([fixed[GROUP], *_mean_column(selection)] if selection.grouping else []),
         *[fixed[NOTE]] * any(run.key in selection.notes for run in selection.runs),
         *(hparam_column(selection, key) for key in keys),
         fixed[POINTS],
     ]
+
+
+def _is_constant(key: str, described: list[HParams]) -> bool:
+    """Among the runs that have it."""
+    values = (hparams[key] for hparams in described if key in hparams)
+    first = next(values, None)
+    return all(value == first for value in values)
+
+
+def _mean_column(selection: RunSelection) -> list[Column]:
+    """For the metric that the table is sorted by."""
+    if not ((column := _sort_column(selection)) and column.metric):
+        return []
+    means = _means(selection, {run.key: column.read(run) for run in selection.listed})
+    return [Column(GROUP_MEAN, "Group’s mean", lambda run: means.get(selection.line_key(run.key)), column.metric)]
+
+
+def _means(selection: RunSelection, values: dict[str, Any]) -> dict[str, Any]:
+    """By line."""
+    lines = defaultdict(list)
+    for key, value in values.items():
+        lines[selection.line_key(key)].append(value)
+    return {line: _mean(own) for line, own in lines.items()}
 
 
 def _all_keys(selection: RunSelection) -> set[str]:
@@ -108,13 +136,12 @@ class RunLister:
             return runs
         values = {run.key: column.read(run) for run in runs}
         runs = _sorted(runs, lambda run: values[run.key], table.descending)
-        if table.best <= 0:
-            return runs
-        lines = defaultdict(list)
-        for run in runs:
-            lines[selection.line_key(run.key)].append(values[run.key])
-        best = set(_sorted(list(lines), lambda key: _mean(lines[key]), table.descending)[: table.best])
-        return [run for run in runs if selection.line_key(run.key) in best]
+        if selection.grouping and (column.metric or table.best > 0):  # Groups stay together, the best first.
+            means = _means(selection, {run.key: values[run.key] for run in runs})
+            ranks = {line: rank for rank, line in enumerate(_sorted(list(means), means.get, table.descending))}
+            runs.sort(key=lambda run: ranks[selection.line_key(run.key)])
+            return [run for run in runs if table.best <= 0 or ranks[selection.line_key(run.key)] < table.best]
+        return runs[: table.best] if table.best > 0 else runs
 
 
 def _sort_column(selection: RunSelection) -> Column | None:

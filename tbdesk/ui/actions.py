@@ -14,6 +14,7 @@ from tbdesk.ui import widgets
 from tbdesk.ui.command_palette import CommandPalette, Entry
 from tbdesk.ui.help import show_about, show_shortcuts
 from tbdesk.ui.panels.panel import Verb
+from tbdesk.ui.scope_dialog import ScopeDialog
 from tbdesk.workspace.settings import THEMES
 
 if TYPE_CHECKING:
@@ -135,6 +136,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("Show &All Runs", "", partial(_tick_all, True), _has_runs),
         Command("&Hide All Runs", "", partial(_tick_all, False), _has_runs),
         None,
+        Command("E&xclude and Join…", "", lambda window: ScopeDialog(window.bench, window).open()),
         Submenu("&Map Columns", lambda window, menu: window.questions.fill_menu(menu)),
     ],
     "&View": [

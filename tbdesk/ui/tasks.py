@@ -18,6 +18,7 @@ class Tasks(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._thread = ThreadPoolExecutor(1, "tbdesk-task")
+        self._is_finished = False
         self._call.connect(self._run_here, Qt.ConnectionType.QueuedConnection)
 
     def run(self, work: Callable[[], T], done: Callable[[T], object], failed: Callable[[Exception], object]) -> None:
@@ -31,7 +32,8 @@ class Tasks(QObject):
             else:
                 self.call(lambda: done(result))
 
-        self._thread.submit(attempt)
+        if not self._is_finished:  # A timer may still fire while the window closes.
+            self._thread.submit(attempt)
 
     def call(self, function: Callable[[], object]) -> None:
         """Any thread may call this, to have `function` run on the GUI thread."""
@@ -39,6 +41,7 @@ class Tasks(QObject):
 
     def finish(self) -> None:
         """Wait, so that a picture saved just before quitting is not lost."""
+        self._is_finished = True
         self._thread.shutdown()
 
     @Slot(object)

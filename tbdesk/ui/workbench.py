@@ -5,6 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from tbdesk.model.scope import Scope
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.tables.runs import RunLister
 from tbdesk.ui.loader import Loader
@@ -54,6 +55,13 @@ class Workbench(QObject):
         self._loader.loaded.connect(self._take)
         self._loader.start()
         self.session = self._loader.session
+        self.scope = Scope()
+        self.views.keep("scope", lambda: self.scope, self.set_scope)
+
+    def set_scope(self, scope: Scope) -> None:
+        self.scope = scope
+        self.session.set_scope(scope)
+        self.views.changed.emit()
 
     def select(self, change: Callable[[RunSelection], object]) -> None:
         change(self.selection)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QFileDialog, QMainWindow
 
 from tbdesk.model.problem import reason
+from tbdesk.model.scope import Scope
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import choose_file, write_in_background
 from tbdesk.ui.docks import Docks
@@ -30,7 +31,7 @@ class Workspaces(QObject):
         """It waits until the panels have let go of the last one's data, since they reset themselves as they do."""
         self._expected: set[str] = set()
         """The sources that a workspace named, and that have not been looked for yet."""
-        self._file = ""
+        self._file, self._is_own = "", False
         self._memory = Memory(self._complain)
         bench.views.settled.connect(self.keep)
         bench.close_requested.connect(self.close)
@@ -39,7 +40,9 @@ class Workspaces(QObject):
     @property
     def current(self) -> Workspace:
         docks = replace(self._docks.layout(), geometry="")
-        return self._next or Workspace(tuple(self.sources), self._bench.views.view, docks, self._docks.front)
+        return self._next or Workspace(
+            tuple(self.sources), self._bench.views.view, docks, self._docks.front, self._is_own
+        )
 
     def reopen_last(self) -> None:
         if (last := self._memory.recall(None)) and last.sources:
@@ -50,7 +53,9 @@ class Workspaces(QObject):
         files = [path for path in paths if is_workspace(path)]
         logs = [path for path in dict.fromkeys(paths) if path not in files]
         if files and (workspace := self._read(files[-1])):
-            self._switch_to(applied_to(workspace, logs) if logs else workspace, is_named=not logs)
+            self._switch_to(
+                replace(applied_to(workspace, logs) if logs else workspace, is_own=False), is_named=not logs
+            )
             self._file = "" if logs else files[-1]
         elif logs:
             self._add(logs)
@@ -58,10 +63,10 @@ class Workspaces(QObject):
     def close(self, paths: list[str]) -> None:
         self.keep()
         if left := [source for source in self.sources if source not in paths]:
-            self.sources = left
+            self.sources, self._is_own = left, self._is_own and left[0] == self.sources[0]
             for path in paths:
                 self._bench.session.close(path)
-            self._next = self._next and replace(self._next, sources=tuple(left))
+            self._next = self._next and replace(self._next, sources=tuple(left), is_own=self._is_own)
         else:
             self._switch_to(Workspace())
         self.keep()
@@ -100,15 +105,19 @@ class Workspaces(QObject):
         return workspace
 
     def _add(self, logs: list[str]) -> None:
+        if self.sources:
+            self.keep()
         known = [self._memory.recall(path) for path in logs if path not in self.sources]
         marks = [one.view.runs for one in known if one]
-        base = self.current if self.sources else known[0] or Workspace()
-        view = replace(base.view, runs=with_marks(base.view.runs, marks))
+        base = self.current if self.sources else replace(known[0] or Workspace(), is_own=True)
+        joined = Scope(joined=tuple(keys for one in known if one for keys in one.view.scope.joined))
+        view = replace(base.view, runs=with_marks(base.view.runs, marks), scope=base.view.scope.plus(joined))
         sources = tuple(dict.fromkeys([*self.sources, *logs]))
         if self._next or not self.sources:
             self._switch_to(replace(base, sources=sources, view=view))
         else:
             self.sources = list(sources)
+            self._memory.before = view
             if marks:
                 self._bench.views.begin(view)
             self._docks.expect_arrival()
@@ -121,8 +130,9 @@ class Workspaces(QObject):
         for source in self.sources:
             self._bench.session.close(source)
         for source in workspace.sources if is_named else ():
-            self._memory.recall(source)  # So that a damaged one is known, and a sound one keeps its own view.
+            self._memory.recall(source)  # So that a damaged one is known, and left alone.
         self.sources, self._next, self._file = list(workspace.sources), workspace, ""
+        self._is_own, self._memory.before = workspace.is_own, workspace.view
         self._expected = set(workspace.sources if is_named else ())
         self._take_data()
 
@@ -133,7 +143,9 @@ class Workspaces(QObject):
             self._docks.update()
             if workspace.docks:
                 self._docks.restore(workspace.docks)
-            self._bench.views.begin(workspace.view if workspace.sources else View())
+            view = workspace.view if workspace.sources else View()
+            self._memory.before = replace(view, scope=view.scope.plus(self._bench.choices.pop(Scope, Scope())))
+            self._bench.views.begin(self._memory.before)
             self._docks.expect_arrival(workspace.front)
             self._bench.session.open(workspace.sources)
         elif self._expected and not self._next and snapshot.sources and not snapshot.loading:

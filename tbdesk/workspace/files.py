@@ -24,6 +24,7 @@ class _Stored:
     view: View = field(default_factory=View)
     front: str = ""
     docks: Layout | None = None
+    is_own: bool = False
 
 
 def is_workspace(path: str) -> bool:
@@ -51,7 +52,7 @@ def read_workspace(path: str) -> Workspace | None:
     view = with_keys(stored.view, absolute)
     view = replace(view, profile=replace(view.profile, stride=1, style=None))
     docks = stored.docks and replace(stored.docks, geometry="")
-    return Workspace(tuple(dict.fromkeys(sources)), view, docks, stored.front)
+    return Workspace(tuple(dict.fromkeys(sources)), view, docks, stored.front, stored.is_own)
 
 
 def write_workspace(workspace: Workspace, path: str, is_portable: bool = True) -> None:
@@ -67,6 +68,8 @@ def write_workspace(workspace: Workspace, path: str, is_portable: bool = True) -
     stored = msgspec.to_builtins(
         _Stored(sources, with_keys(workspace.view, relative), workspace.front, workspace.docks)
     )
+    del stored["is_own"]
+    stored |= {} if is_portable else {"is_own": workspace.is_own}
     view = stored["view"]
     del view["profile"]["stride"], view["profile"]["style"]
     view["runs"] = {name: value for name, value in view["runs"].items() if value or name not in BY_RUN}

@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 from tbdesk.model.groups import Band, Centre, Group, Member
+from tbdesk.model.launches import DATE, SEED_KEY, is_path, names_the_launch, without_launch
 from tbdesk.model.run import Run
 from tbdesk.model.setups import Setup, differing_keys, setups, spelling
 
-_SEED_KEY = re.compile(r"(?:^|[^a-z])seed(?:$|[^a-z])|[a-z](?-i:Seed)$|^random_state$", re.IGNORECASE)
 _SEED_IN_NAME = re.compile(r"[-_/,. ]?(?<![a-z])seed[-_=: ]?[0-9]+", re.IGNORECASE)
 
 _Naming = Callable[[Run], tuple[Hashable, str] | None]
@@ -87,16 +87,28 @@ def _by_keys(keys: Sequence[str], known: dict[str, Setup]) -> _Naming:
 def _by_all_but_seed(known: dict[str, Setup]) -> _Naming:
     """A seed among the hyperparameters, or in the name. Whatever else differs in either keeps runs apart."""
     differing = differing_keys(known)
-    seeds, others = ([key for key in differing if bool(_SEED_KEY.search(key)) is side] for side in (True, False))
+    seeds, others = ([key for key in differing if bool(SEED_KEY.search(key)) is side] for side in (True, False))
+    others = [key for key in others if not _is_incidental(key, seeds, known)]
 
     def naming(run: Run) -> tuple[Hashable, str] | None:
         setup = known[run.key]
         rest, found = _SEED_IN_NAME.subn("", run.name)
         if found:
-            return _named(setup, others)[0], rest.strip("-_/,. ") or "all seeds"
+            return _named(setup, others)[0], without_launch(rest) or "all seeds"
         return _named(setup, others) if any(key in setup.hparams for key in seeds) else None
 
     return naming
+
+
+def _is_incidental(key: str, seeds: Sequence[str], known: dict[str, Setup]) -> bool:
+    """A date, a run's name or a path. A path that several seeds share, as of the data or the model, is a setting."""
+    described = [setup.hparams for setup in known.values() if isinstance(setup.hparams.get(key), str)]
+    if not described or names_the_launch(key, first := described[0][key]):
+        return names_the_launch(key, None) or bool(described)
+    if not is_path(key, first):
+        return False
+    uses = {(hparams[key], *(spelling(hparams.get(seed)) for seed in seeds)) for hparams in described}
+    return bool(DATE.search(first)) or len(uses) == len({use[0] for use in uses})
 
 
 def _named(setup: Setup, keys: Sequence[str]) -> tuple[Hashable, str]:

@@ -27,6 +27,9 @@ def with_keys(view: View, rename: Callable[[str], Sequence[str]]) -> View:
     jobs, device = view.jobs, view.profile.device
     return replace(
         view,
+        scope=replace(
+            view.scope, joined=tuple(keys for own in view.scope.joined for keys in zip(*map(rename, own), strict=False))
+        ),
         runs=replace(view.runs, **{name: renamed(getattr(view.runs, name)) for name in BY_RUN}),
         jobs=replace(jobs, ticked=renamed(jobs.ticked), baseline=next(iter(rename(jobs.baseline or "")), None)),
         profile=replace(view.profile, device=device and next(((key, device[1]) for key in rename(device[0])), None)),
@@ -44,6 +47,6 @@ def applied_to(workspace: Workspace, sources: Sequence[str]) -> Workspace:
         return [os.path.join(target, place[1]) for target in targets]
 
     view = with_keys(workspace.view, rename)
-    if tuple(sources) != workspace.sources:  # Or runs would share colours.
-        view = replace(view, runs=replace(view.runs, slots={}))
+    if len(sources) > len(own) and not own.keys() <= set(sources):  # Or runs would share colours.
+        view = replace(view, runs=replace(view.runs, slots={}, group_slots={}))
     return replace(workspace, sources=tuple(sources), view=view)

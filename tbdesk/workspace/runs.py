@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tbdesk.model.metrics import Metric
 from tbdesk.workspace.grouping import Grouping
 
-BY_RUN = ("ticked", "hidden", "aliases", "notes", "colours", "slots")
+BY_RUN = ("ticked", "hidden", "aliases", "notes", "colours", "group_aliases", "slots", "group_slots")
 """The fields of a RunsView that go by a run's key."""
 
 
@@ -32,9 +32,9 @@ class RunsView:
     notes: dict[str, str] = field(default_factory=dict)
     colours: dict[str, str] = field(default_factory=dict)
     group_aliases: dict[str, str] = field(default_factory=dict)
-    """By a group's own name."""
+    """A group has the one that most of its runs have. Its own name changes with the sources that are open."""
     slots: dict[str, int] = field(default_factory=dict, compare=False)
-    """The place in the palette of each run, and below of each group. They are handed out, not chosen."""
+    """Each run's place in the palette, and below that of the group that it is first in. Nobody chose these."""
     group_slots: dict[str, int] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:

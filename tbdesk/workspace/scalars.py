@@ -19,7 +19,9 @@ class Size:
 
     def __post_init__(self) -> None:
         if not (1 <= self.columns <= WIDEST and HEIGHT_RANGE[0] <= self.height <= HEIGHT_RANGE[1]):
-            raise ValueError(f"a chart may be 1 to {WIDEST} columns wide, and {HEIGHT_RANGE} high")
+            raise ValueError(
+                f"a chart may be 1 to {WIDEST} columns wide, and {HEIGHT_RANGE[0]} to {HEIGHT_RANGE[1]} high"
+            )
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
 
-from tbdesk.model.colours import slot_of
+from tbdesk.model.colours import beside, partners, slot_of
 from tbdesk.model.groups import Group
 from tbdesk.model.run import Run
-from tbdesk.model.setups import Setup, setups
+from tbdesk.model.setups import Setup, differing_keys, setups, spelling
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.workspace.filtering import matcher
 from tbdesk.workspace.grouping import Grouping, groups_of
+from tbdesk.workspace.labels import short_labels
 from tbdesk.workspace.runs import BY_RUN, RunsView
 
 SHOWN_AT_FIRST = 50
@@ -59,15 +60,19 @@ class RunSelection:
         self._groups: list[Group] = []
         self._line_keys: dict[str, str] = {}
         """While there are groups: by a run's key, its group's."""
+        self._partners: dict[str, str] = {}
+        """By a line's key, that of the line whose colour it takes."""
+        self._labels: dict[str, str] = {}
         self._older: set[str] = set()
         self._held_back: set[str] = set()
-        self._thinning = True
+        self._thinning, self._is_settled = True, False
+        self._firsts: dict[str, str] = {}
+        self._group_names: dict[str, str] = {}
         self._settled_sources: set[str] = set()
         self.restore(RunsView())
 
     def view(self) -> RunsView:
         maps: dict[str, Any] = {name: dict(getattr(self, name)) for name in BY_RUN}
-        maps |= {"group_aliases": dict(self.group_aliases), "group_slots": dict(self._group_slots)}
         return RunsView(self.filter, self.table, self.grouping, **maps)
 
     def restore(self, view: RunsView) -> None:
@@ -75,7 +80,7 @@ class RunSelection:
         self.filter, self.table, self.grouping = view.filter, view.table, view.grouping
         self.ticked, self.hidden, self.slots = dict(view.ticked), dict(view.hidden), dict(view.slots)
         self.aliases, self.notes, self.colours = dict(view.aliases), dict(view.notes), dict(view.colours)
-        self.group_aliases, self._group_slots = dict(view.group_aliases), dict(view.group_slots)
+        self.group_aliases, self.group_slots = dict(view.group_aliases), dict(view.group_slots)
         self._provisional: set[str] = set()
         """The runs that got their slots during this load."""
         self._before_solo: dict[str, bool] | None = None
@@ -89,6 +94,7 @@ class RunSelection:
                 self.annexes.setdefault(owner.key, []).append(run)
         self.runs = [run for run in self.everything if not self.setups[run.key].owner]
         keys = {run.key for run in self.runs}
+        self._labels = self._shortened()
         # Only sources on their first reading are thinned out, so a run that appears later is shown.
         fresh = [source for source in snapshot.sources if source.path not in self._settled_sources]
         arrivals = [run for source in fresh for run in source.datasets if isinstance(run, Run) and run.key in keys]
@@ -99,23 +105,42 @@ class RunSelection:
         is_loading = any(source.loading for source in snapshot.sources)
         if not self._provisional <= keys:  # Some proved to be annexes, and must not leave colours unused.
             self.slots = {key: slot for key, slot in self.slots.items() if key not in self._provisional}
-        if snapshot.sources and not is_loading:
+        self._is_settled = bool(snapshot.sources) and not is_loading
+        if self._is_settled:
             self.slots = {key: slot for key, slot in self.slots.items() if key in keys}
         self._provisional = keys & (self._provisional | (keys - self.slots.keys())) if is_loading else set()
         self._regroup()
 
+    def _shortened(self) -> dict[str, str]:
+        """Where a mere number is left, as of Hydra's jobs, a few hyperparameters go with it."""
+        short = short_labels(tuple(run.label for run in self.runs))
+        labels = {run.key: short[run.label] for run in self.runs if run.label in short}
+        numbered = {key: self.setups[key] for key, label in labels.items() if label.rpartition("/")[2].isdigit()}
+        if len(keys := differing_keys(numbered)) <= 3:
+            for key, (hparams, *_) in numbered.items():
+                labels[key] += "".join(f" {name}={spelling(hparams[name])[:20]}" for name in keys if name in hparams)
+        return labels
+
     def set_grouping(self, grouping: Grouping) -> None:
         if replace(grouping, centre=self.grouping.centre, band=self.grouping.band) != self.grouping:
-            self._group_slots = {}
+            self.group_slots = {}
         self.grouping = grouping
         self._regroup()
 
     def _regroup(self) -> None:
         """The limit on what is shown counts groups, and so never splits one."""
-        _give_slots(self.slots, (run.key for run in self.runs))
+        keys = {run.name: run.key for run in self.runs}
+        self._partners = {keys[second]: keys[first] for second, first in partners(keys).items()}
+        _give_slots(self.slots, [key for key in keys.values() if key not in self._partners])
         self._groups = groups_of(self.everything, self.grouping, self.setups) if self.grouping else []
         self._line_keys = {run.key: _GROUP + group.name for group in self._groups for run, _ in group.members}
-        _give_slots(self._group_slots, (group.name for group in self._groups))
+        paired = partners(group.name for group in self._groups)
+        self._partners |= {_GROUP + second: _GROUP + first for second, first in paired.items()}
+        self._firsts = {_GROUP + name: members[0].run.key for name, members in self._groups}
+        firsts = [key for line, key in self._firsts.items() if line not in self._partners]
+        if self._is_settled:
+            self.group_slots = {key: self.group_slots[key] for key in firsts if key in self.group_slots}
+        _give_slots(self.group_slots, firsts)
         self._held_back = set() if self.grouping else self._older
         newest_first = sorted(self._groups, key=lambda group: -max(run.last_time for run, _ in group.members))
         for group in newest_first[SHOWN_AT_FIRST:]:
@@ -132,12 +157,13 @@ class RunSelection:
         self._list()
 
     def mark(self, what: str, keys: Iterable[str], value: str | bool) -> None:
-        """`what` is hidden, aliases, notes or colours. An empty value takes the mark away."""
-        marks = getattr(self, what) | dict.fromkeys(self.slots.keys() & keys, value)
+        """`what` is hidden, aliases, notes, colours or group_aliases. An empty value takes the mark away."""
+        marks = getattr(self, what) | dict.fromkeys(self.setups.keys() & keys, value)
         setattr(self, what, {key: mark for key, mark in marks.items() if mark})
         self._list()
 
     def _list(self) -> None:
+        self._group_names = {_GROUP + group.name: self._group_name(group) for group in self._groups}
         self.listed = self._lister(self, [run for run in self.runs if run.key not in self.hidden])
         # Someone who searches for a run wants to see it, however old it is.
         is_search = bool(self.filter.strip() or self.table.best)
@@ -145,18 +171,27 @@ class RunSelection:
         self._line_colours = {self.line_key(key): colour for key, colour in self.colours.items()}
 
     def label(self, run: Run) -> str:
-        return self.aliases.get(run.key, run.label)
+        return self.aliases.get(run.key) or self._labels.get(run.key, run.label)
 
     def slot(self, key: str) -> int:
-        """A group has the colour that was given to any of its runs."""
-        if colour := self._line_colours.get(line := self.line_key(key)):
+        """A group has the colour that was given to any of its runs. A view may yet ask for a run that has gone."""
+        return self._line_slot(self.line_key(key))
+
+    def _line_slot(self, line: str) -> int:
+        if colour := self._line_colours.get(line):
             return slot_of(colour)
-        return self._group_slots[line[1:]] if self.grouping else self.slots[key]
+        if line in self._partners:
+            return beside(self._line_slot(self._partners[line]))
+        return (self.group_slots if self.grouping else self.slots).get(self._slot_key(line), 0)
+
+    def _slot_key(self, line: str) -> str:
+        return self._firsts.get(line, line)
 
     def recolour(self) -> None:
         """What is shown gets the first slots, which are the easiest to tell apart."""
-        slots = self._group_slots if self.grouping else self.slots
-        first = [one.group.name for one in self.shown_groups] if self.grouping else [one.key for one in self.shown]
+        slots = self.group_slots if self.grouping else self.slots
+        lines = (self.line_key(one.key) for one in self.shown)
+        first = [self._slot_key(self._partners.get(line, line)) for line in lines]
         slots.update({key: slot for slot, key in enumerate(dict.fromkeys([*first, *slots]))})
 
     def line_key(self, key: str) -> str:
@@ -164,26 +199,30 @@ class RunSelection:
         return self._line_keys.get(key, key)
 
     def group_of(self, key: str) -> str:
-        return self._line_keys[key].removeprefix(_GROUP)
+        return self._group_names.get(self.line_key(key), "")
 
     def with_groups(self, keys: Iterable[str]) -> list[str]:
         """These runs, and all that share a line with them."""
         lines = set(map(self.line_key, keys))
         return [run.key for run in self.runs if self.line_key(run.key) in lines]
 
-    def name_group(self, name: str, alias: str) -> None:
-        self.group_aliases = {key: text for key, text in (self.group_aliases | {name: alias}).items() if text}
+    def _group_name(self, group: Group) -> str:
+        aliases = [self.group_aliases.get(run.key, "") for run, owner in group.members if not owner]
+        alias = max(set(aliases), key=aliases.count, default="") if self.group_aliases else ""
+        return alias if alias and 2 * aliases.count(alias) > len(aliases) else group.name
+
+    @property
+    def partial_groups(self) -> int:
+        """How many are drawn from only some of their runs."""
+        sizes = {group.name: len(group.members) for group in self._groups}
+        return sum(len(one.group.members) < sizes[one.group.name] for one in self.shown_groups)
 
     def is_ticked(self, key: str) -> bool:
         return self.ticked.get(key, not self._thinning or key not in self._held_back)
 
     @property
     def shown(self) -> list[ShownRun]:
-        return [
-            ShownRun(run, self.slot(run.key), self.aliases.get(run.key, ""))
-            for run in self.listed
-            if self.is_ticked(run.key)
-        ]
+        return [ShownRun(run, self.slot(run.key), self.label(run)) for run in self.listed if self.is_ticked(run.key)]
 
     @property
     def drawn(self) -> list[ShownRun]:
@@ -202,7 +241,7 @@ class RunSelection:
         shown, found = {run.key for run in self.listed if self.is_ticked(run.key)}, []
         for name, everyone in self._groups:
             if members := tuple(one for one in everyone if (one.owner or one.run).key in shown):
-                alias = self.group_aliases.get(name, "")
+                alias = self._group_names[_GROUP + name]
                 found.append(ShownGroup(Group(name, members), self.slot(members[0].run.key), self.grouping, alias))
         return found
 
@@ -212,7 +251,7 @@ class RunSelection:
         return sum(run.key not in self.ticked and not self.is_ticked(run.key) for run in self.listed)
 
     def tick(self, keys: Iterable[str], ticked: bool) -> None:
-        self.ticked.update(dict.fromkeys(self.slots.keys() & keys, ticked))
+        self.ticked.update(dict.fromkeys(self.setups.keys() & keys, ticked))
         self._before_solo = None
 
     def solo(self, keys: Iterable[str]) -> None:

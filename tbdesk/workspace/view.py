@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from tbdesk.model.scope import Scope
 from tbdesk.workspace.charts import PanelView
 from tbdesk.workspace.jobs import JobOptions
 from tbdesk.workspace.profiles import ProfileOptions
@@ -15,6 +16,7 @@ from tbdesk.workspace.sweeps import SweepOptions
 class View:
     """The names of these fields, and of theirs, are the keys of a workspace's file."""
 
+    scope: Scope = field(default_factory=Scope)
     runs: RunsView = field(default_factory=RunsView)
     scalars: ScalarsView = field(default_factory=ScalarsView)
     hyperparameters: SweepOptions = field(default_factory=SweepOptions)
@@ -32,3 +34,5 @@ class Workspace:
     docks: Layout | None = None
     front: str = ""
     """The name of the panel that is in front."""
+    is_own: bool = False
+    """It is the view that the first source is remembered with, and not a file's or another source's."""

@@ -31,7 +31,7 @@ def test_a_resumption_replaces_the_end_and_keeps_it_as_a_branch(run_of):
     assert curve.line.steps.tolist() == tens(0, 120)
     assert curve.line.wall_times.tolist()[9:] == [9, 100, 101, 102]
     assert [(index, branch.steps.tolist()) for index, branch in curve.abandoned] == [(10, tens(100, 150))]
-    assert curve.restart_times == [100]
+    assert [time for _, time in curve.restarts] == [100]
 
 
 def test_other_tags_are_cut_by_moment_not_by_step(run_of):

@@ -1,10 +1,11 @@
 """Every figure in docs/performance.md, each beside its peer in the same run. Linux only.
 
-python -m tests.benchmarks [info] [window] [groups] [following] [damage] [profile] [jobs] [debug] [app]
+python -m tests.benchmarks [info] [window] [groups] [following] [clutter] [damage] [profile] [jobs] [debug] [app]
 """
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -119,6 +120,21 @@ def following():
     report("quitting during a load", found["quit_ms"], "ms")
 
 
+def clutter():
+    """A training beside 200,000 images in classes, 20,000 shards and 200 checkpoints."""
+    if not (folder := LOGS / "clutter").exists():
+        shutil.copytree(ROOT / "tests/data/frameworks/trainer-default", folder)
+        for number in range(200):
+            shutil.copytree(folder / "checkpoint-40", folder / f"checkpoint-{100 + number}")
+        images = (f"images/n{number // 200:05}/{number}.jpg" for number in range(200_000))
+        for name in (*images, *(f"shards/{number}.tar" for number in range(20_000))):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).touch()
+    alone = ROOT / "tests/data/frameworks/trainer-default"
+    ours, bare = (statistics.median(timed_info(path)[0] for _ in range(5)) for path in (folder, alone))
+    report("a training amid clutter, to the training alone", ours / bare, "x", detail=f"{ours:.2f} s, {bare:.2f} s")
+
+
 def damage():
     seconds = []
     for megabytes in (100, 1000):
@@ -229,7 +245,9 @@ def app():
 if __name__ == "__main__":
     # As an installed copy would be; compiling is no part of a start.
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
-    parts = {part.__name__: part for part in (info, window, groups, following, damage, profile, jobs, debug, app)}
+    parts = {
+        part.__name__: part for part in (info, window, groups, following, clutter, damage, profile, jobs, debug, app)
+    }
     for part in sys.argv[1:] or parts:
         parts[part]()
     print("Missed: " + "; ".join(misses) if misses else "Every target is met.")

@@ -16,7 +16,8 @@ from tbdesk.workspace.charts import ScalarOptions
 from tbdesk.workspace.scalars import ScalarsView
 from tbdesk.workspace.selection import ShownRun
 from tests.support import wire
-from tests.support.sweeps import selection_of, snapshot_of
+from tests.support.reading import snapshot_of
+from tests.support.sweeps import selection_of
 
 
 def figure_of(chart, shown, **options):

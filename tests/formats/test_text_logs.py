@@ -97,7 +97,7 @@ def test_a_log_that_begins_empty_is_noticed(tmp_path):
 def test_unrelated_files_are_passed_over_unread(tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
     for name, contents in {
-        "metrics.csv": "epoch,start_time,end_time,loss\n" + "1,0,5,0.5\n" * 200_000,
+        "epochs.csv": "epoch,start_time,end_time,loss\n" + "1,0,5,0.5\n" * 200_000,
         "homework.csv": "student,submit_time,grade\nann,2024-03-01 09:00:00,5\n",
         "videos.csv": "name,creation_time,duration\na.mp4,2024-03-01 09:00:00,5\n",
         "form.csv": "submit,start,end\nyes,no,maybe\n",

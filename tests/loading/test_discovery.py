@@ -61,7 +61,7 @@ def test_what_is_passed_over(tmp_path):
         (wire.record(b"") + LOG, ["."]),
         (wire.flipped(LOG, 0), ["."]),
         (wire.record(b"\x0a\x02\x0a\x00") * 3, []),
-        (b"step,loss\n1,2\n", []),
+        (b"some notes\n", []),
         (b"", []),
     ],
     ids=["events", "empty first record", "damaged first record", "data set", "text", "empty"],

@@ -2,9 +2,9 @@
 
 from tensorboardX import SummaryWriter
 
-from tbdesk.loading.session import Session
 from tbdesk.tables.runs import RunLister
 from tbdesk.workspace.selection import RunSelection
+from tests.support.reading import snapshot_of
 
 CONFIGS = {"base": (0.1, "sgd", 3), "fast": (1e-3, "adam", 2), "best": (1e-4, "adam", 1)}
 
@@ -24,11 +24,6 @@ def write_sweep(folder):
                     {"lr": lr, "optimizer": optimizer, "seed": seed, "net": "mlp"}, {"score": 10 - floor}
                 )
     return folder
-
-
-def snapshot_of(*folders):
-    (session := Session()).open(map(str, folders))
-    return session.finish()
 
 
 def selection_of(*folders):

@@ -17,7 +17,8 @@ from tbdesk.workspace.selection import RunSelection
 from tbdesk.workspace.sweeps import SweepOptions
 from tests.support import wire
 from tests.support.places import DATA
-from tests.support.sweeps import selection_of, snapshot_of
+from tests.support.reading import snapshot_of
+from tests.support.sweeps import selection_of
 
 
 def listed(selection):
@@ -102,11 +103,11 @@ def test_mixed_and_missing_values_drop_no_row():
     (selection := RunSelection(RunLister())).update(Snapshot((Source("/", "", runs, (), Survey(), False, False),)))
     selection.change_table(sort="hparam:wd")
     assert table_text(columns_of(selection), selection.listed, ",").splitlines() == [
-        "Name,extra,other,wd,Points",
-        "c,,,0.01,0",
-        "a,1,,0.1,0",
-        "b,,,None,0",
-        "d,,x,,0",
+        "Name,wd,extra,other,Points",
+        "c,0.01,,,0",
+        "a,0.1,1,,0",
+        "b,None,,,0",
+        "d,,,x,0",
     ]
 
 

@@ -83,8 +83,11 @@ def test_brushing_selects_runs(app, runs, tmp_path):
     assert [label for _, label in chart.figure.x.ticks] == ["lr (log)", "optimizer", "seed", "last(val/loss)"]
     app.drag(chart, app.at(chart, 0, 0.5), app.at(chart, 0, -0.03))
     assert shown(app) == ["best_seed0", "best_seed1", "fast_seed0", "fast_seed1"]
+    app.bench.views.end_step()
     app.drag(chart, app.at(chart, 2, 0.8), app.at(chart, 2, 1.03))
     assert shown(app) == ["best_seed1", "fast_seed1"] and not chart.view.is_zoomed
+    app.keys("Ctrl+Z")
+    assert len(shown(app)) == 4 and panel.clear.isVisible()
     scatter = panel.grid.charts["last(val/loss) against lr"]
     app.hover(scatter, app.at(scatter, 1, 1))
     assert panel.grid.readout.table[:3] == [["base_seed0", ""], ["last(val/loss)", "4"], ["lr", "0.1"]]

@@ -21,7 +21,9 @@ def arrange(app, sweep):
     app.until(lambda: app.panel("hyperparameters") and app.grid.charts)
     group_by(app.bench, all_but_seed=True)
     app.bench.select(lambda selection: selection.tick([run.key for run in selection.runs if "fast" in run.name], False))
-    app.bench.select(lambda selection: selection.name_group("best", "Ours"))
+    app.bench.select(
+        lambda selection: selection.mark("group_aliases", [run.key for run in selection.runs[2:4]], "Ours")
+    )
     app.bench.select(lambda selection: selection.mark("colours", [selection.runs[0].key], "#aa0000"))
     panel = app.panel("scalars")
     panel.change(panel.view.with_chart(ChartSpec("Loss", ("train/loss", "val/loss"))))
@@ -142,3 +144,28 @@ def test_a_missing_source_is_named_and_stays_listed(app, logs, tmp_path):
     app.until(again.exists)
     saved = json.loads(again.read_text())
     assert (saved["sources"], saved["view"]["runs"]["aliases"]) == (["logs", "away"], {"1:r": "kept"})
+
+
+def test_windows_files_and_other_sources_leave_a_folders_view_alone(start, sweep, logs, tmp_path):
+    def note(app, text):
+        app.bench.select(lambda selection: selection.mark("notes", [selection.runs[len(text)].key], text))
+
+    (idle := start()).drop(sweep)
+    before = arrange(busy := start(), sweep)
+    note(busy, "a")
+    busy.window.close()
+    idle.window.close()
+    (path := tmp_path / "w.tbdesk").write_text(json.dumps({"version": 1, "sources": [str(sweep)]}))
+    (app := start()).window.open([str(path)])
+    app.until(lambda: app.panel("scalars") and "tokens" in app.grid.charts)
+    note(app, "bb")
+    app.window.close_sources()
+    app.window.open([str(logs), str(sweep)])
+    app.until(lambda: len(app.bench.selection.runs) == 9)
+    app.panel("runs").filter.setText("run1")
+    app.window.workspaces.close([str(logs)])
+    app.window.close()
+    (app := start()).drop(sweep)
+    assert look(app) == before and sorted(app.bench.selection.notes.values()) == ["a", "bb"]
+    app.drop(logs)
+    assert "Ours" in [one.alias for one in app.bench.selection.shown_groups]

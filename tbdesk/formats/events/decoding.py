@@ -38,7 +38,7 @@ class Decoded(NamedTuple):
 
 
 @cache
-def event_class(mindspore: bool) -> Any:
+def _event_class(mindspore: bool) -> Any:
     if mindspore:
         return build_messages("mindspore", schema.MINDSPORE)["Event"]
     return build_messages("tbdesk", schema.EVENTS, schema.EVENT_ENUMS, _UNPARSED)["Event"]
@@ -52,7 +52,7 @@ def _hparams_class() -> Any:
 def decode(payload: bytes, mindspore: bool) -> Decoded | None:
     """None if the payload is no Event."""
     try:
-        event = event_class(mindspore).FromString(payload)
+        event = _event_class(mindspore).FromString(payload)
         hparams: dict[str, Any] = {}
         what = event.WhichOneof("what")
         if what != "summary":
@@ -66,6 +66,15 @@ def decode(payload: bytes, mindspore: bool) -> Decoded | None:
     restarts = what == "session_log" and event.session_log.status == event.session_log.START
     announces = what == "file_version" and event.file_version.startswith(b"MindSpore.Event:")
     return Decoded(event.step, event.wall_time, points, hparams, restarts, announces)
+
+
+def text_in(payload: bytes, tag: str) -> bytes:
+    """The first string that the event has under this tag, if any."""
+    try:
+        values = _event_class(False).FromString(payload).summary.value
+    except DecodeError:
+        return b""
+    return next((text for value in values if decoded(value.tag) == tag for text in value.tensor.string_val), b"")
 
 
 def _whole_event_points(event: Any, what: str | None) -> list[Point]:

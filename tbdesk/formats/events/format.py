@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from tbdesk import kernel
 from tbdesk.formats.events.reader import EventFileReader
 from tbdesk.formats.interface import Format
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE
-from tbdesk.model.run import Kind, Run, Segment
+from tbdesk.model.run import Config, Kind, MetricsFile, Run, Segment
 from tbdesk.model.setups import setups
 from tbdesk.model.snapshot import Finding
 from tbdesk.model.text import counted
@@ -46,9 +47,20 @@ def _claims_content(head: bytes) -> bool:
     return len(rest) > HEADER_SIZE and rest[HEADER_SIZE] in _FIRST_KEYS_OF_AN_EVENT
 
 
-def _assemble(key: str, name: str, label: str, files: Sequence[Sequence[Segment]]) -> Run:
-    segments = [segment for file in files for segment in file]
-    return Run(key, name, label, _with_inherited_kinds(segments) if len(segments) > 1 else segments)
+def _assemble(key: str, name: str, label: str, files: Sequence[Any]) -> Run:
+    """Tables of metrics count only where there is no event file."""
+    segments = [segment for file in files if type(file) is tuple for segment in file]
+    if not segments and (tables := [file for file in files if isinstance(file, MetricsFile)]):
+        copies = [table for table in tables if table.is_whole_history]
+        tables = [max(copies, key=_last_step)] if copies else tables
+        segments = [segment for table in tables for segment in table.segments]
+    configs = [file for file in files if isinstance(file, Config)]
+    return Run(key, name, label, _with_inherited_kinds(segments) if len(segments) > 1 else segments, configs)
+
+
+def _last_step(table: MetricsFile) -> tuple[int, int]:
+    series = [one for segment in table.segments for one in segment.scalars.values()]
+    return max((one.reach[1] for one in series), default=-1), len(series)
 
 
 def _with_inherited_kinds(segments: list[Segment]) -> list[Segment]:

@@ -6,7 +6,6 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from tbdesk.formats.events import schema
-from tbdesk.formats.events.decoding import event_class
 from tbdesk.formats.messages import build_messages
 from tbdesk.model.charts import Margin
 from tbdesk.model.run import LoggedChart
@@ -20,11 +19,10 @@ def _layout_class() -> Any:
     return build_messages("layout", schema.LAYOUT)["Layout"]
 
 
-def layout_in(payload: bytes, tag: str) -> tuple[LoggedChart, ...]:
+def layout_in(text: bytes) -> tuple[LoggedChart, ...]:
     """Raises ValueError."""
     try:
-        values = (value for value in event_class(False).FromString(payload).summary.value if decoded(value.tag) == tag)
-        return tuple(chart for value in values for text in value.tensor.string_val[:1] for chart in _charts(text))
+        return _charts(text)
     except DecodeError:
         raise ValueError("it is no valid layout") from None
 

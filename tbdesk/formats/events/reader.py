@@ -3,17 +3,16 @@
 from collections.abc import Callable
 
 from tbdesk import kernel
+from tbdesk.formats.events.attachments import Attachments
 from tbdesk.formats.events.segments import SegmentBuilder
 from tbdesk.formats.interface import Reading
 from tbdesk.formats.tfrecord.fetching import payload_at
 from tbdesk.formats.tfrecord.stream import RecordStream
 from tbdesk.kernel.interface import Kernel
 from tbdesk.model.problem import Problem
-from tbdesk.model.run import Kind, LoggedChart, Segment
+from tbdesk.model.run import Segment
 from tbdesk.storage import local
 from tbdesk.storage.window import Window
-
-_LAYOUT = "custom_scalars__config__", Kind.CUSTOM_SCALARS
 
 
 class EventFileReader:
@@ -33,8 +32,7 @@ class EventFileReader:
         self._builder = SegmentBuilder(self._path, self._engine.Columns(0, self._mindspore))
         self._built = self._builder.build()
         self._segments: tuple[Segment, ...] = (self._built,)
-        self._layout: tuple[int, tuple[LoggedChart, ...], list[Problem]] = -1, (), []
-        """The offset of the latest, and what came of it."""
+        self._attachments = Attachments(self._path)
         self._not_events = self._first_not_event = 0
 
     def read(self, status: local.Status, enough: Callable[[], bool]) -> Reading:
@@ -46,23 +44,11 @@ class EventFileReader:
                 self._take(offset, payload)
             if (segment := self._builder.build()) is not self._built:
                 self._built = segment
-                self._segments = self._with_layout((*self._finished, segment), window)
+                self._segments = self._attachments.added_to(
+                    (*self._finished, segment), lambda offset: payload_at(window, offset, self._engine)
+                )
         stream = self._stream
         return Reading(self._segments, self._problems(), stream.position, stream.caught_up, stream.damaged)
-
-    def _with_layout(self, segments: tuple[Segment, ...], window: Window) -> tuple[Segment, ...]:
-        series = next((found for one in reversed(segments) if (found := one.series.get(_LAYOUT))), None)
-        if series is None:
-            return segments
-        if (offset := series.offsets.item(-1)) != self._layout[0]:
-            from tbdesk.formats.events.layouts import layout_in
-
-            try:
-                self._layout = offset, layout_in(payload_at(window, offset, self._engine), _LAYOUT[0]), []
-            except ValueError as error:
-                message = f"the layout of charts at byte {offset:,} was skipped: {error}"
-                self._layout = offset, (), [Problem(self._path, message, offset)]
-        return *segments[:-1], segments[-1]._replace(layout=self._layout[1])
 
     def _skim(self, chunk: memoryview, offset: int, file_size: int) -> int:
         return self._builder.columns.scan(chunk, offset, file_size)
@@ -93,7 +79,7 @@ class EventFileReader:
         self._builder = SegmentBuilder(self._path, columns, purge_step, time)
 
     def _problems(self) -> tuple[Problem, ...]:
-        problems = self._stream.problems(self._path) + self._layout[2]
+        problems = self._stream.problems(self._path) + self._attachments.problems
         if self._not_events:
             others = f", and {self._not_events - 1:,} more like it" if self._not_events > 1 else ""
             message = f"the record at byte {self._first_not_event:,} is no valid event and was skipped{others}"

@@ -118,4 +118,4 @@ class Arranger(QWidget):
                 box(rect, zone.value, rect.contains(self._place))
             name = fitted(self._key, QFontMetricsF(self.font()), 240)
             width = self.fontMetrics().horizontalAdvance(name) + 28
-            box(QRect(self._place.x() + 8, self._place.y() + 8, width, 32), name, False, 1)
+            box(QRect(self._place.x() + 8, self._place.y() + 26, width, 32), name, False, 1)

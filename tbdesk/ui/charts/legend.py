@@ -23,12 +23,15 @@ class Legend:
     def __init__(self, figures: Iterable[Figure], options: Options) -> None:
         self.place = options.legend
         entries: set[tuple[str, int]] = set()
+        colours: set[tuple[str, int]] = set()
         self._captions: dict[str, None] = {}
         for figure in figures:
             if not figure.has_legend and self.place is not Place.NONE:
-                own = ((layer.label, layer.slot) for layer in figure.layers)
-                entries.update(own if figure.legend is None else figure.legend)
+                entries.update((layer.label, layer.slot) for layer in figure.layers if figure.legend is None)
+                colours.update(figure.legend or ())
             self._captions.update(dict.fromkeys(figure.captions if options.has_captions else ()))
+        labels = {label for label, _ in entries}
+        entries.update(entry for entry in colours if entry[0] not in labels)
         ordered = sorted(entries, key=lambda entry: (natural_key(entry[0]), entry[1]))
         self._all = ordered
         self._entries = self._first(_MOST_ENTRIES)

@@ -58,6 +58,7 @@ def paint_plot(
     metrics = QFontMetricsF(painter.font())
     line = metrics.height()
     x_room, y_room = (0 if on_screen or not axis.label else line + _GAP for axis in (figure.x, figure.y))
+    x_room = line + 2 if on_screen and figure.x.is_named_on_screen else x_room
 
     area = area.adjusted(
         0, _paint_legend(painter, area, figure, ink) if figure.has_legend or figure.dashes else 0, 0, 0
@@ -96,7 +97,7 @@ def paint_plot(
         frame = frame._replace(point_spacing=max(3, 6 * figure.style.width), marks_dense_lines=True)
     _paint_axes(painter, area, frame, x_ticks, y_ticks, ink, has_rows=figure.y.names is not None)
     _paint_right_axis(painter, frame, right_ticks, ink)
-    if not on_screen:
+    if x_room or not on_screen:
         _paint_labels(painter, area, frame, figure, ink)
         painter.setFont(chart_font(ink.medium))
     for stage in zip(*((layer.background, layer.shapes, layer.marks) for layer in figure.layers), strict=True):
@@ -203,7 +204,7 @@ def _paint_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Figure,
     centre = (box.left + box.right - metrics.horizontalAdvance(text)) / 2
     painter.drawText(QPointF(centre, area.bottom() - metrics.descent()), text)
     sides = (figure.y, area.left() + metrics.ascent()), (figure.right, area.right() - metrics.descent() + 4)
-    for axis, across in sides:
+    for axis, across in () if ink.medium is Medium.SCREEN else sides:
         text = fitted(_axis_label(axis, frame.y) if axis else "", metrics, box.bottom - box.top)
         painter.save()
         painter.translate(across, (box.top + box.bottom + metrics.horizontalAdvance(text)) / 2)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Qt
 from tbdesk.figures.numbers import short_count, value_text
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
-from tbdesk.tables.runs import NAME, NOTE, POINTS, Column, cell_text, columns_of
+from tbdesk.tables.runs import GROUP, NAME, NOTE, POINTS, Column, cell_text, columns_of
 from tbdesk.ui.models.rows import LEFT, RIGHT, Index, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
 from tbdesk.ui.workbench import Workbench
@@ -31,9 +31,10 @@ class RunsModel(RowsModel[Run]):
             self.headings = {}
             self.columns, self.rows, self._keys = columns, (), []
             self.HEADERS = tuple(
-                (printable(one.title[:80]), LEFT if one.id in (NAME, NOTE) else RIGHT) for one in columns
+                (printable(one.title[:80]), LEFT if one.id in (NAME, NOTE, GROUP) else RIGHT) for one in columns
             )
             self.endResetModel()
+        self.columns = columns
         self.show_rows(self._bench.selection.listed)
         return is_new
 

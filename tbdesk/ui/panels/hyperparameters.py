@@ -1,10 +1,12 @@
 """The Hyperparameters panel."""
 
+from collections import deque
 from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu
 
 from tbdesk.analysis.clipping import Box
@@ -31,8 +33,9 @@ class HyperparametersPanel(BoardPanel):
         super().__init__(bench, "hyperparameters")
         self.options, self.sweep = SweepOptions(), _NOTHING
         self._brushes: Brushes = {}
-        self._ticks: dict[str, bool] = {}
-        """What the brushes made of the selection."""
+        self._strokes: deque[tuple[dict[str, bool], Brushes]] = deque(maxlen=20)
+        """What each made of the selection. Brushes show whenever it is so again, as after an undo."""
+        self._unbrushed: dict[str, bool] = {}
         self._metrics: list[Metric] = []
         self.result = widgets.chooser("The result", lambda index: self.change(result=self._metrics[index]), 16)
         self.x_axis = widgets.chooser("The scatter plot’s x", lambda n: self.change(x=self.sweep.offered[n].id), 8)
@@ -42,7 +45,7 @@ class HyperparametersPanel(BoardPanel):
         self.clear = widgets.button("Clear", self._clear, "link", "Show the runs that were shown before (F)")
         self.clear.hide()
         for chooser in (self.result, self.x_axis):
-            chooser.setMinimumWidth(80)
+            chooser.setMinimumWidth(110)
         against = widgets.label("against", "muted")
         parts = self.result, against, self.x_axis, self.axes, self.clear, self.hint, None, self.save
         self.setLayout(widgets.column(widgets.row(*parts, margins=(12, 10, 12, 2)), self.grid, margins=(0, 1, 0, 0)))
@@ -58,8 +61,8 @@ class HyperparametersPanel(BoardPanel):
         super().keep_view(name)
 
     def change(self, **changes: Any) -> None:
-        if "flipped" in changes:
-            self._brushes = {}
+        if changes.get("flipped", self.options.flipped) != self.options.flipped:
+            self._strokes.clear()
         self.options = replace(self.options, **changes)
         self.bench.views.changed.emit()
         self._soon.start()
@@ -71,8 +74,9 @@ class HyperparametersPanel(BoardPanel):
             self.show_board(Board())
             return
         before, self.sweep = self.sweep, sweep_of(selection, self.options)
-        if selection.ticked != self._ticks or len(before.trials) not in (0, len(self.sweep.trials)):
-            self._brushes = {}
+        if len(before.trials) not in (0, len(self.sweep.trials)):
+            self._strokes.clear()
+        self._brushes = next((brushes for ticks, brushes in self._strokes if ticks == selection.ticked), {})
         self.show_board(
             sweep_board(self.sweep, self._brushes),
             new_data=before.trials == self.sweep.trials and bool(self.bench.snapshot.live),
@@ -85,7 +89,14 @@ class HyperparametersPanel(BoardPanel):
         titles = [one.title for one in self.sweep.offered]
         widgets.offer(self.x_axis, titles, ids.index(self.sweep.x.id) if self.sweep.x else -1)
         self.clear.setVisible(bool(self._brushes))
-        self.hint.setVisible(not self._brushes)
+        self._show_hint()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_hint()
+
+    def _show_hint(self) -> None:
+        needed = sum(one.sizeHint().width() + 8 for one in (self.result, self.x_axis, self.axes, self.hint, self.save))
+        self.hint.setVisible(not self._brushes and self.width() >= needed + 80)
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         sweep = self.sweep
@@ -101,15 +112,16 @@ class HyperparametersPanel(BoardPanel):
         """Stretches of several axes narrow each other down."""
         if not (drawn := brushes_of(self.sweep, title, box)):
             return
+        self._unbrushed = self._unbrushed if self._brushes else dict(self.bench.selection.ticked)
         self._brushes = {**self._brushes, **drawn} if title == PARALLEL else drawn
         keys = brushed_keys(self.sweep, self._brushes)
         self.bench.select(lambda selection: selection.narrow(keys))
-        self._ticks = dict(self.bench.selection.ticked)
+        self._strokes.appendleft((dict(self.bench.selection.ticked), self._brushes))
 
     def _clear(self) -> None:
         if self._brushes:
             self._brushes = {}
-            self.bench.select(lambda selection: selection.widen())
+            self.bench.select(lambda selection: selection.restore(replace(selection.view(), ticked=self._unbrushed)))
 
     def _fill_axes(self, menu: QMenu) -> None:
         def show(column: str, is_shown: bool) -> None:

@@ -18,6 +18,7 @@ from tbdesk.tables.runs import NAME, POINTS, Column, columns_of, table_text
 from tbdesk.tables.sweeps import likely_result
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import choose_file, write_in_background
+from tbdesk.ui.scope_dialog import ScopeDialog
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.selection import RunSelection
 
@@ -46,6 +47,19 @@ class RunMenus:
         self.mark("hidden", runs, True)
         self._bench.announced.emit("Hidden. Edit › Undo brings it back.")
 
+    def join(self, chains: list[list[Run]]) -> None:
+        scope = self._bench.scope
+        for runs in chains:
+            scope = scope.with_joined(tuple(key for run in runs for key in run.members))
+        self._bench.views.end_step()
+        self._bench.set_scope(scope)
+
+    def _split(self, runs: list[Run]) -> None:
+        scope = self._bench.scope.without_joined(tuple(key for run in runs for key in run.members))
+        if scope == self._bench.scope:  # A pattern joined them.
+            ScopeDialog(self._bench, self._parent).open()
+        self._bench.set_scope(scope)
+
     def ask_text(self, what: str, runs: list[Run]) -> None:
         title, known = "Alias" if what == "aliases" else "Note", getattr(self._selection, what).get(runs[0].key, "")
         text, is_given = QInputDialog.getText(self._parent, title, f"{title} (empty for none):", text=encodable(known))
@@ -70,12 +84,16 @@ class RunMenus:
     def fill_for_rows(self, runs: list[Run], menu: QMenu) -> None:
         menu.addAction("Al&ias…\tF2", partial(self.ask_text, "aliases", runs))
         if self._selection.grouping:
-            menu.addAction("Na&me the Group…", partial(self._ask_group_name, self._selection.group_of(runs[0].key)))
+            menu.addAction("Na&me the Group…", partial(self._ask_group_name, runs[0].key))
         menu.addAction("Colou&r…", partial(self._ask_colour, runs))
         if any(run.key in self._selection.colours for run in runs):
             menu.addAction("Automatic Colour", partial(self.mark, "colours", runs, ""))
         menu.addAction("No&te…", partial(self.ask_text, "notes", runs))
         menu.addAction("Hide from the Ta&ble\tDel", partial(self.hide, runs))
+        if len(runs) > 1:
+            menu.addAction("&Join as One Run", partial(self.join, [runs]))
+        if any(len(run.members) > 1 for run in runs):
+            menu.addAction("S&plit into Its Launches", partial(self._split, runs))
         menu.addSeparator()
         menu.addAction("&Copy Name", partial(QApplication.clipboard().setText, "\n".join(run.name for run in runs)))
         menu.addAction("Copy Ro&ws", partial(self.copy, runs))
@@ -112,11 +130,13 @@ class RunMenus:
         menu.addAction("&Copy Table", partial(self.copy, self._selection.listed))
         menu.addAction("&Save as CSV…", self.save)
 
-    def _ask_group_name(self, name: str) -> None:
-        known = encodable(self._selection.group_aliases.get(name, name))
+    def _ask_group_name(self, key: str) -> None:
+        known = encodable(self._selection.group_of(key))
         text, is_given = QInputDialog.getText(self._parent, "Name the Group", "Name (empty for its own):", text=known)
         if is_given:
-            self._bench.select(lambda selection: selection.name_group(name, text.strip()))
+            self._bench.select(
+                lambda selection: selection.mark("group_aliases", selection.with_groups([key]), text.strip())
+            )
 
     def _ask_best(self) -> None:
         count, is_given = QInputDialog.getInt(

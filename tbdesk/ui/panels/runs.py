@@ -3,12 +3,14 @@
 from functools import partial
 from itertools import accumulate
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
+from tbdesk.model.launches import continuations
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
+from tbdesk.tables.runs import GROUP_MEAN
 from tbdesk.ui import widgets
 from tbdesk.ui.command_palette import Entry
 from tbdesk.ui.models.runs import RunsModel
@@ -48,6 +50,11 @@ class RunsPanel(Panel):
         self._judged: set[tuple[str, int]] = set()
         self._has_seeds, self._table = False, bench.selection.table
         self.notice.setLayout(widgets.row(self._newest, None, self.show_all, margins=(12, 0, 8, 2)))
+        self._chains: list[list[Run]] = []
+        self.join = widgets.button("Join as one run", lambda: self.menus.join(self._chains), "link")
+        self._resumed = widgets.label(role="muted")
+        self._resumed.setMinimumWidth(40)
+        self.offer = widgets.holder(widgets.row(self._resumed, None, self.join, margins=(12, 0, 8, 2)))
         self.no_match = widgets.label("No run matches the filter.", "muted")
         self.no_match.setWordWrap(True)
         self.no_match.setContentsMargins(12, 2, 12, 4)
@@ -75,9 +82,11 @@ class RunsPanel(Panel):
         grouping = widgets.row(
             self.table_menu, self.group_menu, self.groups, self.suggestion, None, margins=(12, 0, 8, 6), spacing=5
         )
-        self.setLayout(widgets.column(bar, grouping, self.notice, self.no_match, self.table))
+        self.setLayout(widgets.column(bar, grouping, self.offer, self.notice, self.no_match, self.table))
         for signal in (bench.data_changed, bench.selection_changed):
             signal.connect(self._show_runs)
+        bench.data_changed.connect(self._offer_joining)
+        self._offer_joining()
         self.main_widget = self.table
         bench.highlight_changed.connect(self._repaint)
         self._show_runs()
@@ -89,6 +98,8 @@ class RunsPanel(Panel):
         selection, found = self.bench.selection, []
         if self.suggestion.isVisibleTo(self):
             found.append(Entry("Group Seeds", "", self.suggestion.click))
+        if self._chains:
+            found.append(Entry("Join as One Run", "", self.join.click))
         if selection.grouping:
             found.append(Entry("No Groups", "", partial(group_by, self.bench)))
         found.append(Entry("Add a Column to the Run Table…", "", self.menus.add_column))
@@ -106,8 +117,10 @@ class RunsPanel(Panel):
             if not any(run.key == key for run in selection.listed):
                 selection.change_table(best=0)
                 selection.set_filter("")
+                self.bench.announced.emit("The filter hid that run, and was cleared. Edit › Undo brings it back.")
             selection.tick([key], True)
 
+        self.bench.views.end_step()
         self.bench.select(show)
         self.table.selectRow(next((row for row, run in enumerate(self.model.rows) if run.key == key), -1))
 
@@ -121,7 +134,7 @@ class RunsPanel(Panel):
         for column, (title, _) in enumerate(model.HEADERS):
             cells = max((measure(model.cell(run, column, Qt.ItemDataRole.DisplayRole)) for run in some), default=0)
             heading = measure(title) + 18 * (model.columns[column].id == self.bench.selection.table.sort)
-            self._widths.append((min(cells + 26, 260), min(max(heading, cells) + 26, 260)))
+            self._widths.append((min(max(cells, min(heading, 60)) + 26, 260), min(max(heading, cells) + 26, 260)))
             self.table.setColumnWidth(column, self._widths[-1][1])
             self._fit_heading(column)
         self._fit_name()
@@ -152,6 +165,7 @@ class RunsPanel(Panel):
     def _sort(self, column: int) -> None:
         """Up, down, and back to the order of the folders."""
         table, wanted = self.bench.selection.table, self.model.columns[column].id
+        wanted = table.sort if wanted == GROUP_MEAN else wanted
         if table.sort == wanted and table.descending:
             self.menus.change(sort="", descending=False, best=0)
         else:
@@ -245,8 +259,7 @@ class RunsPanel(Panel):
             self._table = selection.table
             self._fit_columns()
         if self.filter.text() != selection.filter:
-            with QSignalBlocker(self.filter):
-                self.filter.setText(selection.filter)
+            self.filter.setText(selection.filter)
         self.count.setText(f"{len(selection.shown):,} of {len(selection.runs):,} shown")
         self.show_all.setText(f"Show all {len(selection.listed):,}")
         self.notice.setVisible(bool(selection.held_back))
@@ -254,17 +267,29 @@ class RunsPanel(Panel):
         self.no_match.setVisible(bool(remark))
         self._show_grouping()
 
+    def _offer_joining(self) -> None:
+        self._chains = chains = [] if self.bench.snapshot.loading else continuations(self.bench.selection.runs)
+        self._resumed.setText(f"{sum(map(len, chains)):,} look resumed.")
+        self.join.setText("Join as one run" if len(chains) == 1 else f"Join as {len(chains):,} runs")
+        self.join.setToolTip(widgets.tooltip("\n".join(" + ".join(run.label for run in own) for own in chains[:12])))
+        self.offer.setVisible(bool(chains))
+
     def _remark(self) -> str:
         selection = self.bench.selection
         if trouble := self.bench.lister.trouble:
             return f"Not filtered: {printable(trouble[:200])}."
         if not selection.listed and selection.filter:
             return "No run matches the filter."
+        parts = selection.partial_groups
         hidden = sum(run.key in selection.hidden for run in selection.runs)
         best = [f"The best {counted(selection.table.best, 'group' if selection.grouping else 'run')}"] * bool(
             selection.table.best
         )
-        return "; ".join(best + [f"{hidden:,} hidden"] * bool(hidden))
+        return "; ".join(
+            best
+            + [f"{hidden:,} hidden"] * bool(hidden)
+            + [f"{counted(parts, 'group lacks', 'groups lack')} some runs"] * bool(parts)
+        )
 
     def _show_grouping(self) -> None:
         selection = self.bench.selection
@@ -274,7 +299,7 @@ class RunsPanel(Panel):
         self._newest.setText(
             f"The newest {SHOWN_AT_FIRST} groups." if is_grouped else f"Showing the newest {SHOWN_AT_FIRST}."
         )
-        self.groups.setText(f"{counted(len(selection.shown_groups), 'group')}, {selection.grouping.centre}")
+        self.groups.setText(counted(len(selection.shown_groups), "group"))
         self.groups.setVisible(is_grouped)
         self.suggestion.setVisible(not is_grouped and self._has_seeds)
         self._repaint()

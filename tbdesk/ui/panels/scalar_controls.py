@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QLocale, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QPushButton, QSlider, QWidget
 
@@ -28,6 +28,7 @@ class _WeightBox(QDoubleSpinBox):
 class ScalarControls(QWidget):
     changed = Signal(object)
     """With the options as they were before."""
+    filtered = Signal()
 
     def __init__(
         self,
@@ -41,6 +42,8 @@ class ScalarControls(QWidget):
         self._group, self._collapse, self._new_chart = group, collapse, new_chart
         self.filter = widgets.filter_box("Filter tags")
         self.filter.setMinimumWidth(90)
+        self._text = ""
+        self.filter.textChanged.connect(self._take_text)
         self.filter.setMaximumWidth(280)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(len(_WEIGHTS) - 1)
@@ -108,8 +111,13 @@ class ScalarControls(QWidget):
         """Without a signal."""
         self.options = options
         self._show_options()
-        with QSignalBlocker(self.filter):
-            self.filter.setText(text)
+        self._text = text
+        self.filter.setText(text)
+
+    def _take_text(self, text: str) -> None:
+        if text != self._text:
+            self._text = text
+            self.filtered.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for widget, needed in self._expendable:

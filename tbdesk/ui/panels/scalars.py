@@ -43,7 +43,7 @@ class ScalarsPanel(ChartPanel):
         self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all, self.own_charts.edit)
         self.setLayout(widgets.column(self.controls, self.grid, margins=(0, 1, 0, 0)))
         self.controls.changed.connect(self._apply_options)
-        self.controls.filter.textChanged.connect(self._apply_filter)
+        self.controls.filtered.connect(self._apply_filter)
         self.controls.filter.returnPressed.connect(self.grid.setFocus)
         bench.data_changed.connect(self._show_new_data)
         bench.selection_changed.connect(self._show_runs)

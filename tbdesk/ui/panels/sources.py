@@ -10,6 +10,7 @@ from tbdesk.model.snapshot import Source
 from tbdesk.ui import widgets
 from tbdesk.ui.models.sources import SourcesModel, source_rows
 from tbdesk.ui.panels.panel import Panel
+from tbdesk.ui.scope_dialog import ScopeDialog
 from tbdesk.ui.workbench import Workbench
 
 _MOST_ROWS_IN_VIEW = 9
@@ -64,6 +65,7 @@ class SourcesPanel(Panel):
             menu.addAction(
                 f"&Close {widgets.caption(source.label)}\tDel", partial(self.bench.close_requested.emit, [source.path])
             )
+            menu.addAction("E&xclude and Join…", lambda: ScopeDialog(self.bench, self).open())
             menu.addAction("Copy &Path", partial(QApplication.clipboard().setText, source.path))
 
         if source := self._current():

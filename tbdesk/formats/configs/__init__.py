@@ -1,0 +1,1 @@
+"""The files in which training frameworks leave their hyperparameters."""

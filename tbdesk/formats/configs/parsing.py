@@ -1,0 +1,52 @@
+"""One file of hyperparameters."""
+
+import json
+from typing import Any
+
+from tbdesk.formats.configs.flattening import flattened
+from tbdesk.formats.text import as_text, as_utf8
+from tbdesk.model.pausing import Job
+from tbdesk.model.problem import Problem
+from tbdesk.model.run import Config
+
+MODEL_PREFIX = "model_config."
+_NO_SETTINGS = ("distributed_state", "deepspeed_plugin", "hf_deepspeed_config", "fsdp_plugin_args")
+
+
+def parse_config(name: str, path: str, data: bytes, problems: list[Problem]) -> Job[Config]:
+    troubles: list[str] = []
+    try:
+        settings = _settings(name, data, troubles)
+    except (ValueError, RecursionError) as error:
+        settings, troubles = None, [cause_of(error)]
+    yield
+    hparams = flattened(settings, MODEL_PREFIX * (name == "config.json"), troubles)
+    problems += [Problem(path, f"hyperparameters: {trouble}") for trouble in troubles]
+    return Config(path, hparams, is_inherited=name == "config.yaml")
+
+
+def cause_of(error: ValueError | RecursionError) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"line {error.lineno:,}, column {error.colno:,} is no valid JSON: {error.msg}"
+    return "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
+
+
+def _settings(name: str, data: bytes, troubles: list[str]) -> Any:
+    if name.endswith(".bin") and data:
+        from tbdesk.formats.configs.inert_pickle import read_pickle
+
+        if not isinstance(fields := read_pickle(data), dict):
+            return fields
+        # The Trainer masks tokens when it logs its arguments, but not here.
+        return {key: value for key, value in fields.items() if not _is_private(str(key))}
+    if not (text := as_text(as_utf8(data))).strip():
+        return None
+    if name.endswith(".json"):
+        return json.loads(text)
+    from tbdesk.formats.configs.inert_yaml import read_yaml
+
+    return read_yaml(text, troubles)
+
+
+def _is_private(key: str) -> bool:
+    return key.startswith("_") or key.endswith("_token") or key in _NO_SETTINGS

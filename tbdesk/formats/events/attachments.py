@@ -1,0 +1,63 @@
+"""The few texts that say how a run is to be shown: a layout of charts, and the Trainer's arguments."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from tbdesk.model.problem import Problem
+from tbdesk.model.run import Kind, Segment
+
+_LAYOUT = "custom_scalars__config__", Kind.CUSTOM_SCALARS
+_SETTINGS = {
+    (name + ending, Kind.TEXT): prefix
+    for name, prefix in (("args", ""), ("model_config", "model_config."))
+    for ending in ("/text_summary", "")
+}
+_LARGEST = 4 << 20
+
+
+class Attachments:
+    """Of each, only a file's latest counts."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._known: dict[tuple[str, Kind], tuple[int, Any]] = {}
+        self._problems: dict[tuple[str, Kind], Problem] = {}
+
+    @property
+    def problems(self) -> list[Problem]:
+        return list(self._problems.values())
+
+    def added_to(self, segments: tuple[Segment, ...], fetch: Callable[[int], bytes]) -> tuple[Segment, ...]:
+        """`fetch` gives the payload at an offset, or raises ValueError."""
+        for key in (_LAYOUT, *_SETTINGS):
+            series = next((found for one in reversed(segments) if (found := one.series.get(key))), None)
+            if series and (offset := series.offsets.item(-1)) != self._known.get(key, (-1,))[0]:
+                self._problems.pop(key, None)
+                try:
+                    self._known[key] = offset, _parsed(key, fetch(offset))
+                except ValueError as error:
+                    what = "layout of charts" if key == _LAYOUT else "text"
+                    self._known[key] = offset, ()
+                    self._problems[key] = Problem(
+                        self._path, f"the {what} at byte {offset:,} was skipped: {error}", offset
+                    )
+        if not self._known:
+            return segments
+        last, parsed = segments[-1], {key: value for key, (_, value) in self._known.items()}
+        hparams = dict(pair for key in _SETTINGS for pair in parsed.get(key, ()))
+        return *segments[:-1], last._replace(layout=parsed.get(_LAYOUT, ()), hparams={**hparams, **last.hparams})
+
+
+def _parsed(key: tuple[str, Kind], payload: bytes) -> Any:
+    from tbdesk.formats.configs.flattening import flattened
+    from tbdesk.formats.events.decoding import text_in
+    from tbdesk.formats.events.layouts import layout_in
+
+    text = text_in(payload, key[0])
+    if key == _LAYOUT:
+        return layout_in(text)
+    with suppress(ValueError, RecursionError):  # Anyone may log prose under such a name.
+        return tuple(flattened(json.loads(text[:_LARGEST]), _SETTINGS[key], []).items())
+    return ()

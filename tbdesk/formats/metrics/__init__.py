@@ -1,0 +1,1 @@
+"""Scalars in CSV, JSON Lines and the Trainer's state."""

@@ -1,0 +1,54 @@
+"""How tables of metrics are recognised. The parsers need NumPy, and are imported when first needed."""
+
+import os
+from typing import Any
+
+from tbdesk.formats.events.format import EVENTS
+from tbdesk.formats.interface import Advice, FileReader
+from tbdesk.formats.lines.parser import Head
+from tbdesk.formats.lines.reader import LineReader
+from tbdesk.formats.whole_file import WholeFileReader
+from tbdesk.storage.compression import plain_name
+
+TRAINER_STATE = "trainer_state.json"
+_IN_A_FOLDER = ("metrics.csv", "results.csv", "progress.csv")
+_LARGEST_STATE = 256 << 20
+
+
+def _claims_text(head: Head) -> bool:
+    if not (head.is_alone or plain_name(os.path.basename(head.path)).lower() in _IN_A_FOLDER):
+        return False
+    from tbdesk.formats.metrics.recognition import find_table, first_objects
+
+    return bool(first_objects(head) or find_table(head))
+
+
+def _choose(head: Head) -> Any:
+    from tbdesk.formats.metrics.json_rows import JsonLinesParser
+    from tbdesk.formats.metrics.recognition import find_table, first_objects
+    from tbdesk.formats.metrics.table import TableParser
+    from tbdesk.model.jobs import Unread
+
+    if objects := first_objects(head):
+        return JsonLinesParser(head.path, objects)
+    if layout := find_table(head):
+        return TableParser(head, layout)
+    return Unread(head.path, "it no longer has a step or epoch column" if "\n" in head.text.strip() else "")
+
+
+def _reader(path: str, name: str, advice: Advice) -> FileReader:
+    if name == TRAINER_STATE:
+        from tbdesk.formats.metrics.json_rows import parse_trainer_state
+
+        return WholeFileReader(path, parse_trainer_state, _LARGEST_STATE)
+    return LineReader(path, advice, _choose)
+
+
+METRICS = EVENTS._replace(
+    description="metrics in trainer_state.json, or in CSV or JSON Lines with a step or epoch column",
+    claims_name=TRAINER_STATE.__eq__,
+    claims_content=lambda head: False,
+    claims_text=_claims_text,
+    reader=_reader,
+    part_of=EVENTS,
+)

@@ -1,0 +1,26 @@
+"""What a search of a source found."""
+
+from typing import NamedTuple
+
+from tbdesk.formats.interface import Format
+from tbdesk.model.problem import Problem
+from tbdesk.model.snapshot import Survey
+from tbdesk.storage.local import Status
+
+
+class Found(NamedTuple):
+    folder: str
+    """Below the opened path, with `/`; empty at the top."""
+    name: str
+    format: Format
+    status: Status
+
+
+class Inventory(NamedTuple):
+    files: dict[str, Found]
+    """By real path."""
+    problems: tuple[Problem, ...]
+    survey: Survey
+    unreachable: frozenset[str]
+    """The folders that could not be listed. Files below them are not gone, only out of sight."""
+    complete: bool

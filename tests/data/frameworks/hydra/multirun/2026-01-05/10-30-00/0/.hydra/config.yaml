@@ -1,0 +1,5 @@
+seed: 0
+optim:
+  lr: 0.1
+  eps: 1.0e-08
+out: runs/${now:%H-%M}

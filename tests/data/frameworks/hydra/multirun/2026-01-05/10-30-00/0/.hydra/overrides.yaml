@@ -1,0 +1,2 @@
+- seed=0
+- optim.lr=0.1

@@ -1,0 +1,2 @@
+- seed=1
+- optim.lr=0.1
