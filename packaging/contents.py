@@ -24,7 +24,7 @@ _UNUSED_FILES = re.compile(
     r"/translations/|pyqtgraph/(?:icons/peegee|examples)|pandas/io/formats/templates|opengl32sw"
     r"|/plugins/(?:egldeviceintegrations|generic|networkinformation|tls|xcbglintegrations|wayland-graphics-integration-client)/"
     r"|/plugins/platforms/(?:lib)?q(?:eglfs|linuxfb|minimal|vkkhrdisplay|vnc|direct2d)"
-    r"|/plugins/imageformats/(?!(?:lib)?q(?:svg|ico)\.)|libqgtk3|virtualkeyboard"
+    r"|/plugins/imageformats/(?!(?:lib)?q(?:svg|ico|gif|jpeg)\.)|libqgtk3|virtualkeyboard"
     r"|Qt6?(?:Network|Qml|Quick|Pdf|VirtualKeyboard|EglF)"
 )
 # Every desktop has these, and its own must be used: they are tied to its drivers, fonts and settings.

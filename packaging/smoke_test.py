@@ -13,11 +13,22 @@ import pytest
 from PIL import Image
 
 from tests.journeys.desktop import desktop, eventually
+from tests.support import wire
+from tests.support.media import image, png
 from tests.support.places import DATA, ROOT
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Xvfb")
 KINDS = {
-    "keras_fit": ("scalars",),
+    "torch_all": (
+        "scalars",
+        "histograms",
+        "images",
+        "notes",
+        "tone_torch_all",
+        "pr",
+        "raw_tensor_torch_all",
+        "Graph_torch_all",
+    ),
     "hparams_sweep": ("scalars", "hyperparameters"),
     "minddata/even": ("device-queue", "cpu", "pipeline"),
     "jobs/unfinished": ("jobs", "throughput"),
@@ -82,7 +93,18 @@ def test_every_command(command, tmp_path):
     assert "scores = ops.exp(logits)" in command("debug", "demo")
     events = next((tmp_path / "demo/sgd/seed0").iterdir())
     assert "all done" in command("bench", "-reader", "python", "-parseproto", events)
-    for panel in ("scalars", "hyperparameters", "device-queue", "cpu", "pipeline", "jobs", "throughput", "debugger"):
+    for panel in (
+        "scalars",
+        "hyperparameters",
+        "histograms",
+        "images",
+        "device-queue",
+        "cpu",
+        "pipeline",
+        "jobs",
+        "throughput",
+        "debugger",
+    ):
         command("plot", "demo", "--panel", panel, "--dpi", 60, "-o", f"{panel}.png")
         assert coloured(Image.open(tmp_path / f"{panel}.png")) > 300
     trained = json.loads(command("info", DATA / "frameworks", "--join", "version_", "--json"))["runs"]  # PyYAML
@@ -90,6 +112,12 @@ def test_every_command(command, tmp_path):
     assert trained["trainer-default"]["hparams"]["seed"] == 42
     command("plot", DATA / "settings/workspace-version-1.tbdesk", "-o", "workspace.png")  # msgspec
     assert coloured(Image.open(tmp_path / "workspace.png")) > 300
+    for kind in ("JPEG", "GIF"):  # Qt's plugins
+        wire.write(tmp_path / kind, image(0, png(kind=kind)))
+        command("plot", kind, "--dpi", 60, "-o", "decoded.png")
+        assert coloured(Image.open(tmp_path / "decoded.png")) > 10_000
+    command("export", "demo", "--images", "images")
+    assert len(list(tmp_path.glob("images/*/*/*.png"))) > 100
     for suffix, start in (("svg", b"<?xml"), ("pdf", b"%PDF")):
         command("plot", DATA / "jobs/memory", "-o", f"memory.{suffix}")
         assert (tmp_path / f"memory.{suffix}").read_bytes().startswith(start)
@@ -149,9 +177,11 @@ def test_each_kind_is_dropped_seen_and_saved(app, bare, tmp_path):
             screen.point(left + 100, bottom - 60)
             for name in names:
                 time.sleep(0.7)
-                eventually(lambda: coloured(panel_area()) > 2000)
+                least = 0 if name.startswith(("notes", "raw", "Graph")) else 1  # These are black on white.
+                eventually(lambda least=least: coloured(panel_area()) >= 1000 * least)
                 path = through_the_dialog("ctrl+alt+s", "^Save .*Charts?$", tmp_path / f"{number}-{name}")
-                assert path.name == f"{name}.png" and coloured(Image.open(path)) > 5000
+                assert path.name == f"{name}.png" and coloured(Image.open(path)) >= 5000 * least
+                assert np.asarray(Image.open(path)).std() > 5
                 screen.do("key", "ctrl+Tab")
             if source.startswith("tfdbg"):  # pandas
                 assert "Log" in through_the_dialog("ctrl+e", "^Export Data$", tmp_path / "data").read_text()

@@ -13,8 +13,10 @@ from tbdesk.loading.session import Session
 from tbdesk.model.jobs import GpuLog, MemoryTrace
 from tbdesk.model.problem import Problem
 from tbdesk.model.profile import Device, Profile
+from tbdesk.model.run import Kind
 from tbdesk.model.scope import Scope
 from tbdesk.tables import profiles
+from tbdesk.tables.media import Chosen, Pattern, chosen_tracks
 from tbdesk.tables.scalars import ScalarTable
 from tbdesk.workspace.answers import Adviser, parse_roles
 
@@ -38,6 +40,8 @@ class Logs:
         join: str | Iterable[str] = (),
     ) -> None:
         self._session = Session(advice=Adviser(parse_roles(columns or {}), day_first))
+        self._met_later: list[Problem] = []
+        """Media are not read before they are asked for."""
         self._session.set_scope(Scope(_texts(exclude), _texts(join)))
         self._session.open(os.fspath(path) for path in paths)
         try:
@@ -53,7 +57,7 @@ class Logs:
     @property
     def problems(self) -> list[Problem]:
         """What could not be read, and why."""
-        return list(self._snapshot.problems)
+        return [*self._snapshot.problems, *dict.fromkeys(self._met_later)]
 
     def scalars(
         self,
@@ -73,6 +77,29 @@ class Logs:
         from tbdesk.tables.frames import hparams_frame
 
         return hparams_frame(self._snapshot.runs)
+
+    def histograms(self, *, runs: Pattern = None, tags: Pattern = None) -> pd.DataFrame:
+        """A row for each bucket, as it was logged."""
+        from tbdesk.tables.media_frames import histograms_frame
+
+        return self._media_frame(histograms_frame, Kind.HISTOGRAM, runs, tags)
+
+    def text(self, *, runs: Pattern = None, tags: Pattern = None) -> pd.DataFrame:
+        """A row for each text, or for each cell of a table of them."""
+        from tbdesk.tables.media_frames import text_frame
+
+        return self._media_frame(text_frame, Kind.TEXT, runs, tags)
+
+    def images(self, *, runs: Pattern = None, tags: Pattern = None) -> pd.DataFrame:
+        """A row for each image, with the bytes of its file."""
+        from tbdesk.tables.media_frames import images_frame
+
+        return self._media_frame(images_frame, Kind.IMAGE, runs, tags)
+
+    def _media_frame(
+        self, make: Callable[[Chosen, list[Problem]], pd.DataFrame], kind: Kind, runs: Pattern, tags: Pattern
+    ) -> pd.DataFrame:
+        return make(chosen_tracks(self._snapshot.runs, kind, runs, tags), self._met_later)
 
     def batches(self) -> pd.DataFrame:
         """From profiles: each batch's times and queue depth."""
@@ -138,6 +165,7 @@ class Logs:
     def reload(self) -> Self:
         """Read what is new, and only that."""
         self._session.refresh()
+        self._met_later.clear()
         self._snapshot = self._session.finish()
         return self
 

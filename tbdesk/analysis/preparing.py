@@ -18,6 +18,7 @@ def prepare(snapshot: Snapshot) -> None:
     for tag in tags_of(runs):
         natural_key(tag)
     for run in runs:
+        _ = run.kinds
         if len(run.segments) > 1:
             history(run)
     for profile in snapshot.settled().of(Profile):

@@ -1,5 +1,6 @@
 """`tbdesk export`"""
 
+import argparse
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -7,7 +8,9 @@ from contextlib import nullcontext
 from tbdesk.cli import reading
 from tbdesk.cli.console import Failure, Progress, warn
 from tbdesk.cli.grouping import add_grouping, grouping_from, groups_for
-from tbdesk.model.problem import reason
+from tbdesk.model.problem import Problem, reason
+from tbdesk.model.run import Kind
+from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted
 from tbdesk.storage.output import replacing
 from tbdesk.tables import files
@@ -17,14 +20,17 @@ from tbdesk.tables.scalars import ScalarTable
 
 def run(arguments: Sequence[str]) -> int:
     parser = reading.parser_for("export", "Write scalars as a table of run, tag, step, wall_time and value.")
-    parser.add_argument(
-        "-o", "--output", required=True, metavar="FILE", help=".csv, .json, .parquet, or - to print CSV"
-    )
+    parser.add_argument("-o", "--output", metavar="FILE", help=".csv, .json, .parquet, or - to print CSV")
+    parser.add_argument("--images", metavar="DIR", help="write the logged images there, as they were encoded")
     reading.add_filters(parser)
     parser.add_argument("--wide", action="store_true", help="a row for each run and step, a column for each tag")
     parser.add_argument("--all-points", action="store_true", help="keep the points that a restart superseded")
     add_grouping(parser)
     options = parser.parse_intermixed_args(arguments)
+    if options.output is None and options.images is None:
+        parser.error("-o or --images is needed")
+    if options.output is None:
+        return _export_images(reading.load(options.paths, options), options)
     if (grouping := grouping_from(parser, options)) and (options.wide or options.all_points):
         parser.error("groups cannot be combined with --wide or --all-points")
     to_stdout = options.output == "-"
@@ -66,4 +72,21 @@ def run(arguments: Sequence[str]) -> int:
         warn(f"left out {counted(summed.left_out, 'step')}, evenly: so many runs with unaligned steps are too many")
     if table.left_out:
         warn(f"left out {counted(table.left_out, 'point')} that a restart superseded; --all-points keeps them")
-    return reading.exit_status(snapshot, options.strict)
+    return (
+        reading.exit_status(snapshot, options.strict) if options.images is None else _export_images(snapshot, options)
+    )
+
+
+def _export_images(snapshot: Snapshot, options: argparse.Namespace) -> int:
+    from tbdesk.tables.media import chosen_tracks, write_images
+
+    problems: list[Problem] = []
+    with Progress("Writing") as bar:
+        count = write_images(
+            chosen_tracks(snapshot.runs, Kind.IMAGE, options.runs, options.tags), options.images, problems, bar.show
+        )
+    for problem in problems:
+        warn(str(problem))
+    if not count:
+        raise Failure("found no images" + " that match --runs and --tags" * bool(options.runs or options.tags))
+    return reading.exit_status(snapshot._replace(problems=(*snapshot.problems, *problems)), options.strict)

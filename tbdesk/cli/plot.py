@@ -13,9 +13,11 @@ from tbdesk.cli.boards import BOARDS, add_job_options, first_board
 from tbdesk.cli.console import Failure
 from tbdesk.cli.devices import choose_device
 from tbdesk.cli.grouping import add_grouping, grouping_from
+from tbdesk.cli.media_charts import add_media_options, media_contents
 from tbdesk.cli.run_charts import scalar_contents, with_switches
 from tbdesk.cli.workspaces import workspace_in
 from tbdesk.figures import picture
+from tbdesk.figures.media.cards import MEDIA
 from tbdesk.figures.profile.building import Subject
 from tbdesk.figures.profile.panels import PROFILE_PANELS, fitting_panel
 from tbdesk.figures.scalars import X_AXES
@@ -32,7 +34,7 @@ from tbdesk.workspace.view import View
 if TYPE_CHECKING:
     from tbdesk.ui.charts.saving import Contents
 
-_PANELS = ["scalars", *PROFILE_PANELS, "utilization", *BOARDS]
+_PANELS = ["scalars", *MEDIA, *PROFILE_PANELS, "utilization", *BOARDS]
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -54,7 +56,7 @@ def run(arguments: Sequence[str]) -> int:
         options.x = options.x.lower() if options.x.lower() in axes else options.x
         if options.x not in (*axes, *(tags_of(snapshot.runs) if make is scalar_contents else ())):
             others = ", or a scalar's tag" * (make is scalar_contents)
-            parser.error(f"these charts have no axis {options.x!r}; --x takes {', '.join(axes)}{others}")
+            parser.error(f"these charts have no axis {options.x!r}; --x takes {', '.join(axes) or 'none'}{others}")
     if options.grouping and make is not scalar_contents:
         parser.error("only scalars can be grouped")
     contents = make(snapshot, options)
@@ -71,6 +73,8 @@ def _fitting(
         return _profile_contents, ["relative", "step", "index", "batch"]
     if panel in BOARDS or (is_open and any(map(snapshot.of, (JobFolder, DebugFolder)))):
         return _board_contents, ["relative", *["index"] * (panel == "debugger" or not snapshot.of(JobFolder))]
+    if panel in MEDIA or (is_open and any(kind.is_in(snapshot.runs) for kind in MEDIA.values())):
+        return media_contents, []
     return scalar_contents, list(X_AXES)
 
 
@@ -146,5 +150,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--stacked", action="store_true", help="stack the ops' CPU")
     add("--per-worker", action="store_true", help="divide each op's CPU by its workers")
     add_grouping(parser)
+    add_media_options(parser)
     add_job_options(parser)
     return parser

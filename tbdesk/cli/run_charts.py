@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from tbdesk.ui.charts.saving import Contents
 
 
-def _selection(snapshot: Snapshot, options: argparse.Namespace) -> RunSelection:
+def selection_for(snapshot: Snapshot, options: argparse.Namespace) -> RunSelection:
     """With no workspace, every run is shown, however many there are."""
     (selection := RunSelection(lister := RunLister())).restore(options.view.runs)
     selection.update(snapshot)
@@ -64,9 +64,9 @@ def _scalar_options(options: argparse.Namespace) -> ScalarOptions:
 
 def scalar_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
     view: View = options.view
-    selection, chosen = _selection(snapshot, options), _scalar_options(options)
+    selection, chosen = selection_for(snapshot, options), _scalar_options(options)
     drawn, zooms = selection.drawn, view.panels.get("scalars", PanelView())
-    runs, text = [one.run for one in drawn], view.scalars.filter
+    runs, text = [one.run for one in drawn], view.tags
     tags = charted_tags(runs, bool(options.tags or text))
     sections, specs = arrange(
         view.scalars, tags, layout_of(runs), options.tags.search if options.tags else matcher(text)
@@ -124,7 +124,7 @@ def _recoloured(
 
 
 def hyperparameter_board(snapshot: Snapshot, options: argparse.Namespace) -> Board | None:
-    selection, chosen = _selection(snapshot, options), options.view.hyperparameters
+    selection, chosen = selection_for(snapshot, options), options.view.hyperparameters
     if options.runs:
         selection.mark("hidden", [key for key, is_ticked in selection.ticked.items() if not is_ticked], True)
     if options.result is not None:

@@ -13,7 +13,8 @@ Array = NDArray[np.float32]
 
 STEPS = 1201
 _BATCH, _HIDDEN, _CLASSES, _EVALUATE_EVERY = 192, 24, 3, 10
-_WEIGHT_DECAY = 0.01
+_WEIGHT_DECAY, _LOOK_EVERY = 0.01, 50
+_COLOURS = np.array([(0, 114, 178), (230, 159, 0), (0, 158, 115)], np.uint8)
 _SHAPES = ((3, _HIDDEN), (_HIDDEN, _HIDDEN), (_HIDDEN, _CLASSES))
 
 
@@ -51,20 +52,26 @@ class _Network:
         initial = [random.normal(0, math.sqrt(1 / rows), rows * columns) for rows, columns in _SHAPES]
         self.weights = np.concatenate(initial).astype(np.float32)
         self.gradient = np.zeros_like(self.weights)
-        self._layers, self._gradients = _layers(self.weights), _layers(self.gradient)
+        self.layers, self._gradients = _layers(self.weights), _layers(self.gradient)
+
+    def classes(self, inputs: Array) -> NDArray[np.intp]:
+        with np.errstate(all="ignore"):
+            for layer in self.layers[:-1]:
+                inputs = np.maximum(inputs @ layer, 0)
+            return np.asarray((inputs @ self.layers[-1]).argmax(axis=1))
 
     def evaluate(self, inputs: Array, labels: NDArray[np.int64]) -> tuple[float, float]:
         """The loss and the accuracy. Leaves the loss's gradient in `gradient`."""
         activations = [inputs]
-        for layer in self._layers[:-1]:
+        for layer in self.layers[:-1]:
             activations.append(np.maximum(activations[-1] @ layer, 0))
-        odds = np.exp(activations[-1] @ self._layers[-1]).astype(self._precision).astype(np.float32)
+        odds = np.exp(activations[-1] @ self.layers[-1]).astype(self._precision).astype(np.float32)
         error = odds / odds.sum(axis=1, keepdims=True)
         rows = np.arange(len(labels))
         loss, accuracy = -np.log(error[rows, labels] + 1e-7).mean(), (error.argmax(axis=1) == labels).mean()
         error[rows, labels] -= 1
         error /= len(labels)
-        for activation, layer, gradient in reversed(list(zip(activations, self._layers, self._gradients, strict=True))):
+        for activation, layer, gradient in reversed(list(zip(activations, self.layers, self._gradients, strict=True))):
             gradient[:] = activation.T @ error
             error = (error @ layer.T) * (activation > 0)
         return float(loss), float(accuracy)
@@ -101,5 +108,20 @@ def train(recipe: Recipe, writer: SummaryWriter) -> None:
                     values["optimizer/samples_per_second"] = step * _BATCH / (time.perf_counter() - start)
         for tag, value in values.items():
             writer.add_scalar(tag, value, step)
+        if step % _LOOK_EVERY == 0 or not math.isfinite(loss):
+            _log_a_look(writer, network, held_out, step)
         if not math.isfinite(loss):
             return
+
+
+def _log_a_look(writer: SummaryWriter, network: _Network, held_out: tuple[Array, NDArray[np.int64]], step: int) -> None:
+    for number, layer in enumerate(network.layers, 1):
+        writer.add_histogram(f"weights/layer{number}", layer, step, bins=30)
+    down, across = np.mgrid[2:-2:64j, -2:2:64j].reshape(2, -1)
+    plane = np.stack([across, down, np.ones(len(down))], 1).astype(np.float32)
+    writer.add_image("decision_regions", _COLOURS[network.classes(plane)].reshape(64, 64, 3), step, dataformats="HWC")
+    guesses, labels = network.classes(held_out[0]), held_out[1]
+    counts = np.bincount(labels * _CLASSES + guesses, minlength=_CLASSES**2).reshape(_CLASSES, _CLASSES)
+    rows = [f"| {name} | {' | '.join(map(str, row))} |" for name, row in zip("ABC", counts, strict=True)]
+    table = "\n".join(["| Spiral | Taken for A | B | C |", "|---|---|---|---|", *rows])
+    writer.add_text("confusion", f"**{np.trace(counts)}** of {len(labels)} held-out points are right.\n\n{table}", step)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from tbdesk.analysis.reduction import Floats
 from tbdesk.figures.scale import Frame
@@ -37,6 +37,8 @@ class Axis(NamedTuple):
     """Fixed ones. The axis then covers just its extent, and cannot be zoomed."""
     is_named_on_screen: bool = False
     """The panel's controls do not say what it is."""
+    is_step: bool = False
+    """It shows the step cursor."""
 
 
 class Sample(NamedTuple):
@@ -96,6 +98,7 @@ class Pick(NamedTuple):
     key: str
     title: str
     facts: list[tuple[str, str]]
+    step: int | None = None
 
 
 class Picker(Protocol):
@@ -134,6 +137,12 @@ class Figure(NamedTuple):
     """Labels and slots that say, above the chart, what each kind of line is."""
     legend: tuple[tuple[str, int], ...] | None = None
     """What a saved picture lists instead of the layers."""
+
+    subtitle: str = ""
+    scene: Any = None
+    """Something that has no axes and paints itself, such as an image."""
+    sets_step: bool = False
+    """A click moves the step cursor to the point that is pointed at."""
 
     @property
     def is_brushed(self) -> bool:

@@ -29,7 +29,7 @@ from tbdesk.workspace.scalars import name_for
 from tbdesk.workspace.selection import ShownGroup, ShownRun
 
 X_AXES = {
-    XAxis.STEP: Axis("Step", Unit.COUNT),
+    XAxis.STEP: Axis("Step", Unit.COUNT, is_step=True),
     XAxis.SINCE_START: Axis("Steps since the start", Unit.COUNT),
     XAxis.RELATIVE: Axis("Relative time", Unit.DURATION),
     XAxis.WALL: Axis("Clock time", Unit.CLOCK),
@@ -73,6 +73,7 @@ def scalar_figure(
     figure = Figure(
         *(chart.name, x, Axis(name_for(left), log=options.log_y), tuple(layers), options.clip_outliers),
         *(_notes(layers, options), advice, _captions(layers, options, grouping)),
+        sets_step=True,
         right=Axis(name_for(right), log=options.log_y) if right else None,
         on_right=frozenset(layer for tag in right for layer in by_tag[tag]),
     )

@@ -77,6 +77,8 @@ class Raster(NamedTuple):
     cells: NDArray[np.uint8]
     """Rows from the top. 0 is clear, and n has the colour of `slots[n - 1]`."""
     slots: tuple[int, ...]
+    is_shaded: bool = False
+    """Instead, n is the opacity of the first slot's colour."""
 
 
 class Labels(NamedTuple):

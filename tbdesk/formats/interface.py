@@ -35,6 +35,7 @@ class FileReader(Protocol):
 
 class Format(NamedTuple):
     description: str
+    """Empty for files that only accompany a log."""
     claims_name: Callable[[str], bool]
     """For the files of a folder."""
     claims_content: Callable[[bytes], bool]

@@ -2,6 +2,7 @@
 
 from tbdesk.formats.configs.format import CONFIGS
 from tbdesk.formats.events.format import EVENTS
+from tbdesk.formats.events.projector import PROJECTOR
 from tbdesk.formats.interface import Format
 from tbdesk.formats.job_logs import JOB_LOGS
 from tbdesk.formats.lines.parser import Head
@@ -9,7 +10,7 @@ from tbdesk.formats.metrics.format import METRICS
 from tbdesk.formats.minddata.format import MINDDATA
 from tbdesk.formats.tfdbg.format import TFDBG
 
-FORMATS: tuple[Format, ...] = (EVENTS, MINDDATA, TFDBG, METRICS, JOB_LOGS, CONFIGS)
+FORMATS: tuple[Format, ...] = (EVENTS, MINDDATA, TFDBG, METRICS, JOB_LOGS, CONFIGS, PROJECTOR)
 
 
 def by_name(name: str) -> Format | None:

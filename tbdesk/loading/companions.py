@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from tbdesk.formats.configs.format import BESIDE_A_RUN, CONFIGS, HYDRA_FILE, HYDRA_FOLDER, IN_A_CHECKPOINT
 from tbdesk.formats.events.format import EVENTS
+from tbdesk.formats.events.projector import PROJECTOR
 from tbdesk.formats.metrics.format import METRICS, TRAINER_STATE
 from tbdesk.loading.clutter import CHECKPOINT
 from tbdesk.loading.found import Found
@@ -34,7 +35,7 @@ def worth_reading(files: dict[str, Found]) -> dict[str, Found]:
         if found.name == TRAINER_STATE:
             parent, _, name = found.folder.rpartition("/")
             states[parent if CHECKPOINT.fullmatch(name) else found.folder][path] = found
-        elif found.format is METRICS and found.folder not in runs:
+        elif found.format is (PROJECTOR if found.folder in runs else METRICS):
             kept[path] = found
     homes: dict[str, str] = {}
     for folder in states.keys() - runs - trainers:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from tbdesk.formats import registry
-from tbdesk.formats.configs.format import CONFIGS, HYDRA_FOLDER
+from tbdesk.formats.configs.format import HYDRA_FOLDER
 from tbdesk.formats.interface import SNIFF_SIZE, Advice, Format
 from tbdesk.loading import clutter
 from tbdesk.loading.companions import configs_around, worth_reading
@@ -153,7 +153,7 @@ class _Walk:
             raise OSError("it is a pipe or a device, not a file")
         name = os.path.basename(self._root)
         with local.open_file(self._real_root) as file:
-            named = None if (named := registry.by_name(name)) is CONFIGS else named
+            named = named if (named := registry.by_name(name)) and named.description else None
             known = named if named and named.name_decides else registry.by_content(file.read(SNIFF_SIZE)) or named
         if not (known := known or text_format(self._real_root, True, self._advice)):
             self._other_files += 1

@@ -36,7 +36,15 @@ class Joiner:
                 segments = [segment for member in members for segment in member.segments]
                 configs = [config for member in members for config in member.configs]
                 label = labels[members[0].key] if name == "." else name
-                whole = Run(members[0].key, name, label, segments, configs, [member.key for member in members])
+                whole = Run(
+                    members[0].key,
+                    name,
+                    label,
+                    segments,
+                    configs,
+                    [member.key for member in members],
+                    sum(member.embeddings for member in members),
+                )
             names.add(name)
             self._made[members] = whole
             replaced |= {**dict.fromkeys(members), members[0]: whole}

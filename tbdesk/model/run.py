@@ -34,6 +34,11 @@ class Kind(StrEnum):
     TENSOR = "tensor"
 
 
+STEPPED = frozenset((Kind.HISTOGRAM, Kind.IMAGE, Kind.AUDIO, Kind.TEXT, Kind.PR_CURVE, Kind.TENSOR))
+"""What the step cursor is for."""
+GRAPHS = (Kind.GRAPH, Kind.KERAS_MODEL, Kind.META_GRAPH, Kind.RUN_METADATA)
+
+
 class Series(NamedTuple):
     """The points of one tag in one segment, in logged order. The arrays are read-only views, never copies."""
 
@@ -42,6 +47,8 @@ class Series(NamedTuple):
     non_finite: int
     block: Buffer
     """Three equally long arrays of 8-byte cells, of which the first `size` are filled."""
+    is_timings: bool = False
+    """Run metadata in the old form, which PyTorch logs with every graph and which holds none."""
 
     def _cells(self, column: int, dtype: str) -> NDArray[Any]:
         import numpy as np  # Counting points needs no NumPy, whose import takes as long as a million of them.
@@ -100,6 +107,7 @@ class Segment(NamedTuple):
     non_finite: int
     hparams: HParams
     layout: tuple[LoggedChart, ...] = ()
+    is_mindspore: bool = False
 
 
 class MetricsFile(NamedTuple):
@@ -108,6 +116,12 @@ class MetricsFile(NamedTuple):
     segments: tuple[Segment, ...]
     is_whole_history: bool = False
     """Each checkpoint has such a copy, and the one that got furthest counts."""
+
+
+class Embeddings(NamedTuple):
+    """The projector's, which are not shown."""
+
+    number: int
 
 
 class Config(NamedTuple):
@@ -134,6 +148,7 @@ class Run:
         segments: Sequence[Segment],
         configs: Sequence[Config] = (),
         members: Sequence[str] = (),
+        embeddings: int = 0,
     ) -> None:
         self.key = key
         """Stays the same when `name` changes because another source is opened."""
@@ -146,6 +161,7 @@ class Run:
         """The nearest last."""
         self.members = tuple(members) or (key,)
         """The keys of the launches that were joined into it."""
+        self.embeddings = embeddings
         self.holds_data = any(segment.series for segment in segments)
         self.points = sum(segment.points for segment in segments)
         self.non_finite = sum(segment.non_finite for segment in segments)
@@ -155,6 +171,14 @@ class Run:
     @cached_property
     def scalar_tags(self) -> frozenset[str]:
         return frozenset().union(*(segment.scalars for segment in self.segments))
+
+    @cached_property
+    def kinds(self) -> frozenset[Kind]:
+        """Other than scalars."""
+        others = (segment for segment in self.segments if len(segment.series) > len(segment.scalars))
+        return frozenset(one.kind for segment in others for one in segment.series.values() if not one.is_timings) - {
+            Kind.SCALAR
+        }
 
     @cached_property
     def hparams(self) -> HParams:

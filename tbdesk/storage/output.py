@@ -1,10 +1,17 @@
 """Writing a file so that a failure leaves the old one whole."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
+
+
+def safe_name(text: str) -> str:
+    """For a file, on any system, from a name that may hold anything. It may be empty."""
+    name = re.sub(r"[^\w-]+", "_", text).encode()[:100].decode(errors="ignore").strip("_-")
+    return name + "_" * bool(re.fullmatch("con|prn|aux|nul|(com|lpt).", name, re.IGNORECASE))
 
 
 @contextmanager

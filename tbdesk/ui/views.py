@@ -72,6 +72,6 @@ class Views(QObject):
     def go(self, steps: int) -> None:
         """-1 undoes, and 1 redoes."""
         if self.can_go(steps):
-            self.show(self._history.go(steps))
+            self.show(replace(self._history.go(steps), step=self.view.step))
             self._history.amend(self.view)
             self.settled.emit()

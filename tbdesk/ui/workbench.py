@@ -1,6 +1,7 @@
 """What all panels share: the data, the user's choices, and signals for when they change."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -13,6 +14,7 @@ from tbdesk.ui.tasks import Tasks
 from tbdesk.ui.theme import LIGHT, Theme
 from tbdesk.ui.views import Views
 from tbdesk.workspace.answers import Adviser
+from tbdesk.workspace.media import MediaOptions
 from tbdesk.workspace.selection import RunSelection
 
 
@@ -20,6 +22,9 @@ class Workbench(QObject):
     data_changed = Signal()
     selection_changed = Signal()
     highlight_changed = Signal()
+    step_changed = Signal()
+    tags_changed = Signal()
+    media_changed = Signal()
     theme_changed = Signal()
     following_changed = Signal()
     announced = Signal(str)
@@ -42,6 +47,13 @@ class Workbench(QObject):
             "runs", self.selection.view, lambda view: self.select(lambda selection: selection.restore(view))
         )
         self.selection_changed.connect(self.views.changed)
+        self.step: int | None = None
+        self.tags, self.media = "", MediaOptions()
+        self.views.keep("step", lambda: self.step, self.set_step)
+        self.views.keep("tags", lambda: self.tags, self.filter_tags)
+        self.views.keep("media", lambda: self.media, lambda options: self.change_media(**vars(options)))
+        for signal in (self.tags_changed, self.media_changed):
+            signal.connect(self.views.changed)
         self.highlighted: str | None = None
         self.pinned: str | None = None
         """What is highlighted while the pointer is on nothing else."""
@@ -66,6 +78,21 @@ class Workbench(QObject):
     def select(self, change: Callable[[RunSelection], object]) -> None:
         change(self.selection)
         self.selection_changed.emit()
+
+    def set_step(self, step: int | None) -> None:
+        if step != self.step:
+            self.step = step
+            self.step_changed.emit()
+
+    def filter_tags(self, text: str) -> None:
+        if text != self.tags:
+            self.tags = text
+            self.tags_changed.emit()
+
+    def change_media(self, **changes: Any) -> None:
+        if (options := replace(self.media, **changes)) != self.media:
+            self.media = options
+            self.media_changed.emit()
 
     def highlight(self, key: str | None) -> None:
         if (key := key or self.pinned) != self.highlighted:

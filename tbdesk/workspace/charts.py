@@ -78,6 +78,7 @@ class PanelView:
     """The same for charts that have an x axis apart."""
     collapsed: tuple[str, ...] = ()
     maximised: str | None = None
+    """The chart that fills the panel, or the entry that is chosen in its list."""
 
 
 class LineStyle(NamedTuple):

@@ -29,7 +29,6 @@ class ScalarsView:
     """Charts go by name, which for a plain one is its tag."""
 
     options: ScalarOptions = field(default_factory=ScalarOptions)
-    filter: str = ""
     charts: tuple[ChartSpec, ...] = ()
     """The user's own. They are always among the pinned."""
     pinned: tuple[str, ...] = ()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from tbdesk.model.scope import Scope
 from tbdesk.workspace.charts import PanelView
 from tbdesk.workspace.jobs import JobOptions
+from tbdesk.workspace.media import MediaOptions
 from tbdesk.workspace.profiles import ProfileOptions
 from tbdesk.workspace.runs import RunsView
 from tbdesk.workspace.scalars import ScalarsView
@@ -18,6 +19,11 @@ class View:
 
     scope: Scope = field(default_factory=Scope)
     runs: RunsView = field(default_factory=RunsView)
+    tags: str = ""
+    """The filter of tags, which all panels of runs share."""
+    step: int | None = field(default=None, compare=False)
+    """The cursor; None is the latest. Moving it is nothing to undo."""
+    media: MediaOptions = field(default_factory=MediaOptions)
     scalars: ScalarsView = field(default_factory=ScalarsView)
     hyperparameters: SweepOptions = field(default_factory=SweepOptions)
     jobs: JobOptions = field(default_factory=JobOptions)

@@ -1,6 +1,6 @@
 """Every figure in docs/performance.md, each beside its peer in the same run. Linux only.
 
-python -m tests.benchmarks [info] [window] [groups] [following] [clutter] [damage] [profile] [jobs] [debug] [app]
+python -m tests.benchmarks [PART ...]; `main` lists the parts.
 """
 
 import json
@@ -10,10 +10,12 @@ import statistics
 import subprocess
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from tests.benchmarks import peers
 from tests.journeys.desktop import desktop
+from tests.support import wire
 
 ROOT = Path(__file__).parents[2]
 LOGS = Path(os.environ.get("TBDESK_BENCH_DIR", ROOT / "build" / "bench"))
@@ -108,6 +110,22 @@ def groups():
         for name in ("sweep", "unaligned"):
             report_stalls(name, probe(screen, "interaction", "grouping", workload(name)))
             report_stalls(name, probe(screen, "interaction", "table", workload(name)))
+
+
+def media():
+    if not (graph := LOGS / "graph").exists():
+        names = [b"net/b%d/n%d" % divmod(number, 100) for number in range(20_000)]
+        attribute = wire.field(5, wire.field(1, b"T") + wire.field(2, wire.integer(6, 1)))
+        nodes = (
+            wire.field(1, name) + wire.field(2, b"MatMul") + wire.field(3, source) + attribute
+            for source, name in pairwise([b"x", *names])
+        )
+        wire.write(graph, wire.record(wire.event(0, wire.field(4, b"".join(wire.field(1, node) for node in nodes)))))
+    with desktop() as screen:
+        found = probe(screen, "interaction", "media", workload("media"))
+        report("peak memory, dragging through media", found.pop("peak_mb"), "MB", at_most=500)
+        report_stalls("media", found)
+        report_stalls("20,000 nodes", probe(screen, "interaction", "graph", graph))
 
 
 def following():
@@ -246,7 +264,8 @@ if __name__ == "__main__":
     # As an installed copy would be; compiling is no part of a start.
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
     parts = {
-        part.__name__: part for part in (info, window, groups, following, clutter, damage, profile, jobs, debug, app)
+        part.__name__: part
+        for part in (info, window, groups, media, following, clutter, damage, profile, jobs, debug, app)
     }
     for part in sys.argv[1:] or parts:
         parts[part]()

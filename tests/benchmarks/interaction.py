@@ -265,6 +265,32 @@ class Scenarios:
         )
         return results | {"bytes": (megabytes("VmHWM") - before) * 1e6}
 
+    def is_showing(self, name):
+        panel = self.window.docks.panel(name)
+        is_drawn = panel and (not hasattr(panel, "group") or (panel.grid.charts and panel.group.scheduler.idle))
+        return is_drawn and panel.shelf.cards.by_title and panel.shelf.fetcher.is_up_to_date
+
+    def media(self):
+        done, results = partial(self.is_showing, "images"), {"loading": self.load()}
+        self.measure([lambda: None], lambda: self.window.docks.panel("images"))
+        results["opening Images"] = self.measure([partial(self.window.docks.bring_forward, "images")], done)
+        slider = self.window.docks.panel("images").shelf.steps.slider
+        moves = [partial(slider.setValue, place) for place in range(slider.maximum() + 1)]
+        results[f"showing each of {len(moves):,} steps"] = self.measure(moves, done)
+        results["dragging back without waiting"] = self.measure(moves[::-1], lambda: True)
+        return results | {"peak_mb": megabytes("VmHWM")}
+
+    def graph(self):
+        done = partial(self.is_showing, "graphs")
+        results = {"opening": self.measure([partial(self.window.open, [self.path])], done)}
+        panel = self.window.docks.panel("graphs")
+        assert len(panel.tree.graph.nodes) == 20_000
+        results["searching"] = self.measure((partial(panel.search.setText, text) for text in ("m", "mat", "")), done)
+        results["selecting"] = self.measure(
+            (partial(panel.select, name) for name in ("net", "net/b7", "net/b7/n9")), done
+        )
+        return results
+
     def follow(self):
         with tempfile.TemporaryDirectory() as folder:
             (Path(folder) / "sweep").symlink_to(self.path)

@@ -15,6 +15,8 @@ SOURCES = [
     "dtypes",
     "degenerate",
     "tf2_summary",
+    "torch_all",
+    "hparams_sweep",
     "minddata/even",
     "minddata/slow-first-of-concat",
     "settings",
@@ -44,7 +46,7 @@ KEYS = [
     "Ctrl+Z",
     "Ctrl+Shift+Z",
 ]
-MODAL = ("More", "Save", "Open", "Try", "Copy", "Policies", "Answer", "Table", "Group", "Axes")
+MODAL = ("More", "Save", "Open", "Try", "Copy", "Policies", "Answer", "Table", "Group", "Axes", "Listen")
 
 
 @pytest.mark.parametrize("seed", [0, 3])

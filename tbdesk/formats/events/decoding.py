@@ -40,7 +40,7 @@ class Decoded(NamedTuple):
 @cache
 def _event_class(mindspore: bool) -> Any:
     if mindspore:
-        return build_messages("mindspore", schema.MINDSPORE)["Event"]
+        return build_messages("mindspore", schema.MINDSPORE, as_bytes=("Image", "Histogram"))["Event"]
     return build_messages("tbdesk", schema.EVENTS, schema.EVENT_ENUMS, _UNPARSED)["Event"]
 
 

@@ -8,7 +8,7 @@ from tbdesk import kernel
 from tbdesk.formats.events.reader import EventFileReader
 from tbdesk.formats.interface import Format
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE
-from tbdesk.model.run import Config, Kind, MetricsFile, Run, Segment
+from tbdesk.model.run import GRAPHS, Config, Embeddings, Kind, MetricsFile, Run, Segment
 from tbdesk.model.setups import setups
 from tbdesk.model.snapshot import Finding
 from tbdesk.model.text import counted
@@ -25,7 +25,6 @@ _LABELS = {
     Kind.AUDIO: "Audio",
     Kind.TEXT: "Text",
     Kind.PR_CURVE: "PR curves",
-    Kind.MESH: "Meshes",
     Kind.TENSOR: "Tensors",
 }
 
@@ -54,8 +53,16 @@ def _assemble(key: str, name: str, label: str, files: Sequence[Any]) -> Run:
         copies = [table for table in tables if table.is_whole_history]
         tables = [max(copies, key=_last_step)] if copies else tables
         segments = [segment for table in tables for segment in table.segments]
+    embeddings = sum(file.number for file in files if isinstance(file, Embeddings))
     configs = [file for file in files if isinstance(file, Config)]
-    return Run(key, name, label, _with_inherited_kinds(segments) if len(segments) > 1 else segments, configs)
+    return Run(
+        key,
+        name,
+        label,
+        _with_inherited_kinds(segments) if len(segments) > 1 else segments,
+        configs,
+        embeddings=embeddings,
+    )
 
 
 def _last_step(table: MetricsFile) -> tuple[int, int]:
@@ -85,6 +92,12 @@ def _describe(runs: Sequence[Run]) -> list[Finding]:
         tags[kind] += 1
     findings = [Finding("Runs", f"{sum(not setup.owner for setup in setups(runs).values()):,}")]
     findings += [Finding(label, counted(tags[kind], "tag")) for kind, label in _LABELS.items() if tags[kind]]
+    if graphs := sum(not run.kinds.isdisjoint(GRAPHS) for run in runs):
+        findings.append(Finding("Graphs", counted(graphs, "run")))
+    if tags[Kind.MESH]:
+        findings.append(Finding("Meshes (not shown)", counted(tags[Kind.MESH], "tag")))
+    if embeddings := sum(run.embeddings for run in runs):
+        findings.append(Finding("Embeddings (not shown)", f"{embeddings:,}"))
     if diverged := sum(1 for run in runs if run.non_finite):
         findings.append(Finding("NaN or infinity", counted(diverged, "run"), alarming=True))
     return findings

@@ -29,7 +29,9 @@ class EventFileReader:
         # The name counts too, in case the first record, which says so, is damaged.
         self._mindspore = self._path.endswith("_MS") and "events.summary." in self._path
         self._finished: list[Segment] = []
-        self._builder = SegmentBuilder(self._path, self._engine.Columns(0, self._mindspore))
+        self._builder = SegmentBuilder(
+            self._path, self._engine.Columns(0, self._mindspore), is_mindspore=self._mindspore
+        )
         self._built = self._builder.build()
         self._segments: tuple[Segment, ...] = (self._built,)
         self._attachments = Attachments(self._path)
@@ -76,7 +78,7 @@ class EventFileReader:
         if ended.series or ended.purge_step is not None:
             self._finished.append(ended)
         columns = self._engine.Columns(offset, self._mindspore)
-        self._builder = SegmentBuilder(self._path, columns, purge_step, time)
+        self._builder = SegmentBuilder(self._path, columns, purge_step, time, self._mindspore)
 
     def _problems(self) -> tuple[Problem, ...]:
         problems = self._stream.problems(self._path) + self._attachments.problems

@@ -8,6 +8,7 @@ from tbdesk.model.run import Kind, Segment, Series
 from tbdesk.model.text import decoded
 
 _KINDS_BY_FORM = {form.value: Kind[form.name] for form in Form}
+_TIMINGS = Form.RUN_METADATA.value
 _KINDS_BY_PLUGIN = {
     b"histograms": Kind.HISTOGRAM,
     b"images": Kind.IMAGE,
@@ -32,11 +33,20 @@ def _series_key(tag: bytes, form: int, plugin: bytes) -> tuple[str, Kind]:
 
 
 class SegmentBuilder:
-    def __init__(self, path: str, columns: Columns, purge_step: int | None = None, purge_time: float = 0.0) -> None:
+    def __init__(
+        self,
+        path: str,
+        columns: Columns,
+        purge_step: int | None = None,
+        purge_time: float = 0.0,
+        is_mindspore: bool = False,
+    ) -> None:
         self.columns = columns
         self._hparams: dict[str, Any] = {}
         self._latest: dict[tuple[bytes, int], tuple[tuple[str, Kind], Series]] = {}
-        self._segment = Segment(path, purge_step, purge_time, float("inf"), float("-inf"), {}, {}, 0, 0, {})
+        self._segment = Segment(
+            path, purge_step, purge_time, float("inf"), float("-inf"), {}, {}, 0, 0, {}, (), is_mindspore
+        )
 
     def add_hparams(self, hparams: dict[str, Any]) -> None:
         self._hparams.update(hparams)
@@ -47,7 +57,7 @@ class SegmentBuilder:
             return self._segment
         for tag, form, plugin, size, non_finite, block in changes:
             key = _series_key(tag, form, plugin)
-            self._latest[tag, form] = key, Series(key[1], size, non_finite, block)
+            self._latest[tag, form] = key, Series(key[1], size, non_finite, block, form == _TIMINGS)
         series = dict(self._latest.values())
         if len(series) < len(self._latest):
             series = self._with_distinct_keys()

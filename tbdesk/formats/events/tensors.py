@@ -26,7 +26,7 @@ _TENSORFLOW = {
     22: ("I", "uint32_val"),
     23: ("Q", "uint64_val"),
 }
-_MINDSPORE = dict(enumerate("?bhiqBHIQefd", start=1))
+MINDSPORE_CODES = dict(enumerate("?bhiqBHIQefd", start=1))
 
 
 def tensorflow_scalar(tensor: Any) -> float | None:
@@ -47,10 +47,10 @@ def tensorflow_scalar(tensor: Any) -> float | None:
 
 
 def mindspore_scalar(tensor: Any) -> float | None:
-    if tensor.data_type not in _MINDSPORE or any(size != 1 for size in tensor.dims):
+    if tensor.data_type not in MINDSPORE_CODES or any(size != 1 for size in tensor.dims):
         return None
     if tensor.raw_data:
-        return _unpacked(_MINDSPORE[tensor.data_type], tensor.raw_data)
+        return _unpacked(MINDSPORE_CODES[tensor.data_type], tensor.raw_data)
     elements = [*tensor.float_data, *tensor.int32_data, *tensor.int64_data, *tensor.double_data, *tensor.uint64_data]
     return float(elements[0]) if len(elements) == 1 else None
 

@@ -1,14 +1,16 @@
 """One record, from where an earlier reading found it."""
 
 from tbdesk.formats.tfrecord.framing import framed, payload_size
-from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, Kernel
+from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, MAX_PAYLOAD, Kernel
 from tbdesk.storage.window import Window
 
 
-def payload_at(window: Window, offset: int, engine: Kernel) -> bytes:
-    """Raises ValueError if the file has changed since."""
+def payload_at(window: Window, offset: int, engine: Kernel, largest: int = MAX_PAYLOAD) -> bytes:
+    """Raises ValueError if it is too large, or the file has changed since."""
     header = window.peek(offset, HEADER_SIZE)
     size = payload_size(header, engine) if len(header) == HEADER_SIZE else None
+    if size and size > largest:
+        raise ValueError(f"it is larger than {largest >> 20} MiB")
     record = b"" if size is None else window.peek(offset, size + FRAME_SIZE)
     if framed(payload := record[HEADER_SIZE : HEADER_SIZE - FRAME_SIZE]) != record:
         raise ValueError("the file has changed there")

@@ -70,6 +70,13 @@ class Canvas(QWidget):
         if self._make:
             self.group.scheduler.start(self, self._draw(self._make, new_data), Pace.LEISURELY if new_data else pace)
 
+    def redraw_soon(self) -> None:
+        """After the drawing that is under way, so that a slider which never rests still gets its pictures."""
+        if self.group.scheduler.is_working_for(self):
+            self._next_pace = Pace.NORMAL
+        else:
+            self.redraw()
+
     def drawn(self) -> None:
         """Called when a new picture is ready."""
 
@@ -83,7 +90,8 @@ class Canvas(QWidget):
         view, ink = self.view, self._ink()
         figure = yield from make(view)
         if not (new_data and figure == self.figure):
-            held = self.frame if new_data and view.x.is_set and not figure.y.names else None
+            is_held = new_data and view.x.is_set and not (figure.y.names or (self.figure and self.figure.scene))
+            held = self.frame if is_held else None
             picture = QImage(self.size() * ink.density, QImage.Format.Format_RGB32)
             picture.setDevicePixelRatio(ink.density)
             picture.fill(QColor(ink.theme.card))
@@ -123,6 +131,7 @@ class Canvas(QWidget):
                 painter.drawLines([QLineF(x - reach, y, x, y - reach) for reach in (3, 7)])
             if self.figure and self.frame:
                 self._paint_emphasis(painter, self.figure, self.frame)
+                self._paint_step(painter, self.figure, self.frame)
                 self._paint_cursor(painter, self.figure, self.frame)
             if self.box:
                 tint = QColor(theme.accent)
@@ -153,11 +162,18 @@ class Canvas(QWidget):
         for shape in self._emphasis[1]:
             finish(paint_shape(painter, shape, ink))
 
+    def _paint_step(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
+        step, box = self.group.bench.step, frame.box
+        if step is not None and figure.x.is_step and box.left - 1 <= (across := frame.x.pixel(step)) <= box.right + 1:
+            painter.setPen(QPen(QColor(self.group.bench.theme.accent), 1))
+            painter.drawLine(QLineF(math.floor(across) + 0.5, box.top, math.floor(across) + 0.5, box.bottom))
+
     def _paint_cursor(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
         cursor, box, ink = self.group.cursor(self.key or ""), frame.box, self._ink()
         if (
             cursor is None
             or figure.is_brushed
+            or figure.scene
             or not box.left - 1 <= (across := frame.x.pixel(cursor)) <= box.right + 1
         ):
             return

@@ -8,9 +8,11 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from tbdesk.analysis.clipping import Box
 from tbdesk.figures import navigation
+from tbdesk.figures.figure import Figure, Sample
 from tbdesk.figures.hover import hover_at
 from tbdesk.figures.limits import x_scale
 from tbdesk.figures.scale import Frame
+from tbdesk.model.run import STEPPED
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import Canvas
 from tbdesk.ui.charts.group import ChartGroup
@@ -30,6 +32,10 @@ class Chart(Canvas):
         super().__init__(group, parent)
         self._readout = readout
         self._pointer: QPointF | None = None
+        self._step: int | None = None
+        """That of what is pointed at."""
+        self.buttons: list[QWidget] = []
+        """A subclass's, for the title's row."""
         self._drag: tuple[QPointF, Frame, ChartView, bool] | None = None
         """Where it began, the frame and view at that time, and whether it pans."""
         self.fit_button = widgets.button("Fit", self.fit, "link", "Zoomed in. Fit everything (F, or double-click)")
@@ -64,7 +70,7 @@ class Chart(Canvas):
     def arrange(self) -> None:
         self.fit_button.setVisible(self.view.is_zoomed)
         right = self.width() - 8
-        for control in (self._more, self.back_button, self.fit_button):
+        for control in (self._more, self.back_button, self.fit_button, *self.buttons):
             if control is self._more or not control.isHidden():
                 control.adjustSize()
                 right -= control.width() + 2
@@ -134,6 +140,13 @@ class Chart(Canvas):
         if drag and not drag[3] and not box and self.key is not None:
             self._pointer = event.position()
             self.group.clicked.emit(self.key, self._hover())
+            if (
+                self.figure
+                and self.figure.sets_step
+                and self._step is not None
+                and any(run.kinds & STEPPED for run in self.group.bench.snapshot.runs)
+            ):
+                self.group.bench.set_step(self._step)
         if drag and box and self.figure and self.figure.is_brushed:
             (left, right), frame = (box.left(), box.right()), drag[1]
             values = frame.x.value(left), frame.y.value(box.top()), frame.x.value(right), frame.y.value(box.bottom())
@@ -171,7 +184,11 @@ class Chart(Canvas):
         self.menu_requested.emit(self._more.mapToGlobal(self._more.rect().bottomLeft()))
 
     def _set_view(self, view: ChartView) -> None:
-        if self.key is not None and view != self.view and not (self.figure and self.figure.is_brushed):
+        if (
+            self.key is not None
+            and view != self.view
+            and not (self.figure and (self.figure.is_brushed or self.figure.scene))
+        ):
             self.group.set_view(self.key, view)
 
     def _present_frame(self) -> Frame | None:
@@ -193,9 +210,11 @@ class Chart(Canvas):
         place = self.mapTo(self._readout.parentWidget() or self, pointer.toPoint())
         if figure.picker and (pick := figure.picker.pick(frame, pointer.x(), pointer.y())):
             self.pointed, key, x = [], pick.key, frame.x.value(pointer.x())
+            self._step = pick.step
             self._readout.present_pick(pick, bench.theme, place)
         elif hover := hover_at(figure, frame, pointer.x(), pointer.y()):
             self.pointed, key, x = hover.entries, hover.nearest.layer.key, hover.nearest.sample.x
+            self._step = _step_of(figure, hover.nearest.sample)
             self._readout.present(hover, figure, bench.theme, place)
         else:
             self._end_hover()
@@ -206,11 +225,17 @@ class Chart(Canvas):
         return key
 
     def _end_hover(self) -> None:
+        self._step = None
         if self.pointed is not None:
             self.pointed = None
             self._readout.hide()
             self.group.bench.highlight(None)
             self.group.move_cursor(self.key or "", None)
+
+
+def _step_of(figure: Figure, sample: Sample) -> int | None:
+    """A group's points have no step of their own."""
+    return sample.step if sample.runs is None else round(sample.x) if figure.x.is_step else None
 
 
 def _area(frame: Frame) -> QRectF:

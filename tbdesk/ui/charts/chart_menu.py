@@ -44,9 +44,11 @@ def fill_chart_menu(
     menu.addSeparator()
     states = {"log_x": figure.x.log, "log_y": figure.y.log, "clip_outliers": figure.clip_outliers}
     for name, text in SWITCHES.items():
-        if not (figure.y.names or figure.is_brushed) and (name != "log_x" or figure.x.unit is not Unit.CLOCK):
+        if not (figure.y.names or figure.y.ticks is not None or figure.scene or group.is_linear) and (
+            name != "log_x" or figure.x.unit is not Unit.CLOCK
+        ):
             widgets.add_switch(menu, text, states[name], partial(switch, name))
-    if not figure.is_brushed:
+    if not (figure.is_brushed or figure.scene):
         menu.addAction("Axis &Limits…", type_limits)
     menu.addSeparator()
     add_more(key, menu)

@@ -1,7 +1,6 @@
 """Saving and copying a panel's charts and their data: the dialogs, and the work in the background."""
 
 import os
-import re
 import time
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QWidget
 
 from tbdesk.figures import picture
 from tbdesk.model.problem import reason
-from tbdesk.storage.output import replacing
+from tbdesk.storage.output import replacing, safe_name
 from tbdesk.tables import files
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.picture_dialog import PictureDialog
@@ -76,8 +75,7 @@ class Exports:
             self._write(path, partial(write, path))
 
     def _choose_file(self, title: str, keys: list[str], kinds: dict[str, str]) -> str:
-        # A tag may hold anything, but must not choose the folder.
-        name = re.sub(r"[^\w-]+", "_", keys[0])[:60].strip("_-") if len(keys) == 1 else ""
+        name = safe_name(keys[0]) if len(keys) == 1 else ""
         return choose_file(self._parent, title, self._folder, name or self._name, kinds)
 
     def _write(self, path: str, work: Callable[[], None]) -> None:

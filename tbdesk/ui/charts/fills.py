@@ -44,7 +44,10 @@ def paint_boxes(painter: QPainter, boxes: Boxes, colour: QColor) -> Job[None]:
 
 def paint_raster(painter: QPainter, raster: Raster, colours: list[QColor]) -> Job[None]:
     if raster.cells.any():
-        pixels = np.array([0, *(colour.rgba() for colour in colours)], np.uint32)[raster.cells]
+        table = np.array([0, *(colour.rgba() for colour in colours)], np.uint32)
+        if raster.is_shaded:
+            table = (np.outer(np.arange(256), table[1:2].view(np.uint8)) // 255).astype(np.uint8).view(np.uint32)[:, 0]
+        pixels = np.ascontiguousarray(table[raster.cells])
         (height, width), box = pixels.shape, raster.box
         # A copy, since a PDF or an SVG may hold on to the image.
         image = QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_ARGB32_Premultiplied).copy()

@@ -16,7 +16,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QMenu
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QMenu, QWidget
 
 from tbdesk.figures.board import Form
 from tbdesk.model.text import printable
@@ -58,6 +58,7 @@ class ChartGrid(QAbstractScrollArea):
         self.charts: dict[str, Chart] = {}
         self.current: Item | None = None
         self.maximised: str | None = None
+        self.chart_class: Callable[[ChartGroup, Readout, QWidget], Chart] = Chart
         self.sizes: Mapping[str, Size] = {}
         self.add_to_menu: Callable[[str, QMenu], None] = lambda key, menu: None
         self.readout = Readout(self)
@@ -78,6 +79,7 @@ class ChartGrid(QAbstractScrollArea):
         group.view_changed.connect(self._show_view)
         group.cursor_moved.connect(self._repaint)
         group.bench.highlight_changed.connect(self._repaint)
+        group.bench.step_changed.connect(self._repaint)
         group.bench.theme_changed.connect(self.redraw)
 
     @property
@@ -266,7 +268,7 @@ class ChartGrid(QAbstractScrollArea):
         self.viewport().update()
 
     def _new_chart(self) -> Chart:
-        chart = Chart(self._group, self.readout, self.viewport())
+        chart = self.chart_class(self._group, self.readout, self.viewport())
         chart.pressed.connect(lambda: self._take_click(chart))
         chart.menu_requested.connect(partial(self._show_menu, chart))
         chart.restore_requested.connect(lambda: self.maximise(None))

@@ -51,6 +51,10 @@ class ChartGroup(QObject):
         self._named_axes: dict[str, SharedAxis] = {}
         self._apart: dict[str, SharedAxis] = {}
         self.is_panning = self.is_arrangeable = self._is_joined = False
+        self.is_linear = False
+        """Its charts have no logarithmic form."""
+        self.shares_view = False
+        """All its charts zoom and pan as one."""
         self._selected: str | None = None
         self.axis = SharedAxis(self)
         """Its limits are those that were zoomed to last. While linked, they are every chart's."""
@@ -91,6 +95,9 @@ class ChartGroup(QObject):
         return replace(view, x=self._apart.get(key, self.axis).limits) if self.linked or key in self._apart else view
 
     def set_view(self, key: str, view: ChartView) -> None:
+        if self.shares_view:
+            self.change_all(lambda _: view)
+            return
         self._views[key] = view
         self._apart.get(key, self.axis).set_limits(view.x)
         for other in [other for other, axis in self._apart.items() if axis is self._apart.get(key)] or [key]:

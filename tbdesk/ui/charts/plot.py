@@ -60,6 +60,17 @@ def paint_plot(
     x_room, y_room = (0 if on_screen or not axis.label else line + _GAP for axis in (figure.x, figure.y))
     x_room = line + 2 if on_screen and figure.x.is_named_on_screen else x_room
 
+    if figure.subtitle:
+        painter.setPen(QColor(ink.theme.muted))
+        subtitle = fitted(figure.subtitle, metrics, area.width() - 4)
+        start_x = area.left() + 4 if on_screen else area.center().x() - metrics.horizontalAdvance(subtitle) / 2
+        painter.drawText(QPointF(start_x, area.top() + metrics.ascent()), subtitle)
+        area = area.adjusted(0, line + 1, 0, 0)
+    if figure.scene:
+        area = area.adjusted(4, _paint_notes(painter, area, figure, ink) + 4, -4, -2)
+        yield from figure.scene.paint(painter, area, view, ink)
+        x, y = Scale(0, 1, False, area.left(), area.right() + 1), Scale(0, 1, False, area.top(), area.bottom() + 1)
+        return make_frame(x, y, 0, False)
     area = area.adjusted(
         0, _paint_legend(painter, area, figure, ink) if figure.has_legend or figure.dashes else 0, 0, 0
     )

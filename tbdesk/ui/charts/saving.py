@@ -117,6 +117,10 @@ class _Page:
         picture.plan(
             len(rows or charts), options, lambda width: 0, is_bitmap, bool(rows)
         )  # Refuses before any figure is made.
+        if len(charts) == 1 and options.size is None and (size := getattr(charts[0].make().scene, "size", None)):
+            zoom = (dpi := options.dpi or 192) / 96  # A text or a table is saved whole.
+            width, height = size.width() + 32, max(size.height() + 90, 210)
+            options = options._replace(size=(round(max(width, 400) * zoom), round(height * zoom)), dpi=dpi)
         self._charts, self._options = charts, options
         self._title_height = _TITLE_HEIGHT if options.title and len(charts) > 1 else 0
         self._legend = Legend((chart.make() for chart in charts), options)

@@ -20,6 +20,7 @@ class ChartPanel(Panel):
     figure_maker: Callable[[str], FigureMaker]
     contents: Callable[[list[str]], Contents]
     data_writer: Callable[[list[str]], DataWriter]
+    follows_step = False
 
     def __init__(self, bench: Workbench, name: str, description: str, columns: int | None = None) -> None:
         super().__init__(bench)
@@ -60,6 +61,8 @@ class ChartPanel(Panel):
             }
         if grid.maximised is not None:
             verbs[Verb.RESTORE] = partial(grid.maximise, None)
-        elif grid.target is not None:
+        elif self.bench.step is not None and self.follows_step:
+            verbs[Verb.RESTORE] = partial(self.bench.set_step, None)
+        if grid.maximised is None and grid.target is not None:
             verbs[Verb.MAXIMISE] = partial(grid.maximise, grid.target)
         return verbs

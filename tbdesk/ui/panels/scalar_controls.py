@@ -14,6 +14,7 @@ from tbdesk.model.run import tags_of
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.panels.scalar_axis import AxisChooser
+from tbdesk.ui.panels.tag_filter import tag_filter
 from tbdesk.workspace.charts import SWITCHES, ScalarOptions
 
 # Finer towards the top, where each step changes the curve more.
@@ -28,7 +29,6 @@ class _WeightBox(QDoubleSpinBox):
 class ScalarControls(QWidget):
     changed = Signal(object)
     """With the options as they were before."""
-    filtered = Signal()
 
     def __init__(
         self,
@@ -40,11 +40,7 @@ class ScalarControls(QWidget):
         super().__init__()
         self.options = ScalarOptions()
         self._group, self._collapse, self._new_chart = group, collapse, new_chart
-        self.filter = widgets.filter_box("Filter tags")
-        self.filter.setMinimumWidth(90)
-        self._text = ""
-        self.filter.textChanged.connect(self._take_text)
-        self.filter.setMaximumWidth(280)
+        self.filter = tag_filter(group.bench)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(len(_WEIGHTS) - 1)
         self.slider.setPageStep(4)
@@ -107,17 +103,10 @@ class ScalarControls(QWidget):
             self._show_options()
             self.changed.emit(before)
 
-    def restore(self, options: ScalarOptions, text: str) -> None:
+    def restore(self, options: ScalarOptions) -> None:
         """Without a signal."""
         self.options = options
         self._show_options()
-        self._text = text
-        self.filter.setText(text)
-
-    def _take_text(self, text: str) -> None:
-        if text != self._text:
-            self._text = text
-            self.filtered.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for widget, needed in self._expendable:

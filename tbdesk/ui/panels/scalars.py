@@ -32,6 +32,8 @@ from tbdesk.workspace.selection import ShownGroup, ShownRun
 
 
 class ScalarsPanel(ChartPanel):
+    follows_step = True
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "scalars", "Scalar charts")
         self._shown: list[ShownRun] = []
@@ -43,7 +45,7 @@ class ScalarsPanel(ChartPanel):
         self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all, self.own_charts.edit)
         self.setLayout(widgets.column(self.controls, self.grid, margins=(0, 1, 0, 0)))
         self.controls.changed.connect(self._apply_options)
-        self.controls.filtered.connect(self._apply_filter)
+        bench.tags_changed.connect(self._apply_filter)
         self.controls.filter.returnPressed.connect(self.grid.setFocus)
         bench.data_changed.connect(self._show_new_data)
         bench.selection_changed.connect(self._show_runs)
@@ -55,7 +57,7 @@ class ScalarsPanel(ChartPanel):
 
     @property
     def view(self) -> ScalarsView:
-        return replace(self._view, options=self.controls.options, filter=self.controls.filter.text())
+        return replace(self._view, options=self.controls.options)
 
     def findable(self) -> list[Entry]:
         sections, _ = arrange(self._view, *self._basis, lambda _: True)
@@ -67,7 +69,7 @@ class ScalarsPanel(ChartPanel):
 
     def change(self, view: ScalarsView) -> None:
         before, self._view, self.grid.sizes = self.view, view, view.sizes
-        self.controls.restore(view.options, view.filter)
+        self.controls.restore(view.options)
         self._show_sections()
         if (view.options, view.charts) != (before.options, before.charts):
             self.grid.redraw()
@@ -129,17 +131,16 @@ class ScalarsPanel(ChartPanel):
 
     def _find_basis(self) -> tuple[frozenset[str], tuple[LoggedChart, ...]]:
         runs = [one.run for one in self._shown]
-        return charted_tags(runs, bool(self.controls.filter.text())), layout_of(runs)
+        return charted_tags(runs, bool(self.bench.tags)), layout_of(runs)
 
     def _apply_filter(self) -> None:
         self.grid.maximise(None)
         self._show_sections()
         self.grid.verticalScrollBar().setValue(0)
-        self.bench.views.changed.emit()
 
     def _show_sections(self) -> None:
         self._basis = self._find_basis()
-        groups, self.specs = arrange(self._view, *self._basis, matcher(self.controls.filter.text()))
+        groups, self.specs = arrange(self._view, *self._basis, matcher(self.bench.tags))
         self.group.set_apart({name: axis for name, chart in self.specs.items() if (axis := axis_name(chart))})
         if not self._shown:
             groups, listed = [], self.bench.selection.listed

@@ -13,7 +13,7 @@ from tbdesk.ui.panels.panel import Panel
 from tbdesk.ui.scope_dialog import ScopeDialog
 from tbdesk.ui.workbench import Workbench
 
-_MOST_ROWS_IN_VIEW = 9
+_MOST_ROWS_IN_VIEW = 11
 
 
 class SourcesPanel(Panel):

@@ -1,0 +1,70 @@
+"""The PR curves of one tag, with the runs overlaid."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tbdesk.analysis.pr_curves import PrCurve
+from tbdesk.figures.figure import Axis, Figure, Pick
+from tbdesk.figures.lines import LineLayer, Points
+from tbdesk.figures.media.cards import Entry
+from tbdesk.figures.numbers import value_text
+from tbdesk.figures.scale import Frame
+from tbdesk.figures.shapes import Shape
+
+COUNTS = ("True positives", "False positives", "True negatives", "False negatives")
+
+
+class Shown(NamedTuple):
+    entry: Entry
+    step: int
+    curve: PrCurve
+
+
+class _Picker:
+    def __init__(self, curves: Sequence[Shown]) -> None:
+        self._curves = curves
+
+    def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
+        distances = [
+            np.hypot(frame.x.pixels(one.recall) - x, frame.y.pixels(one.precision) - y) for _, _, one in self._curves
+        ]
+        nearest = min(range(len(distances)), key=lambda index: distances[index].min())
+        (entry, step, curve), at = self._curves[nearest], int(distances[nearest].argmin())
+        shares = {"Threshold": curve.thresholds[at], "Precision": curve.precision[at], "Recall": curve.recall[at]}
+        facts = [(name, f"{value:.4g}") for name, value in shares.items()]
+        facts += [(name, value_text(count)) for name, count in zip(COUNTS, curve.counts[:, at], strict=True)]
+        return Pick(entry.key, f"{entry.label}, step {step:,}", [*facts, ("Area", f"{curve.area:.4f}")])
+
+    def outline(self, frame: Frame, key: str) -> Shape | None:
+        return None
+
+
+def pr_figure(title: str, curves: Sequence[Shown], notes: Sequence[str]) -> Figure:
+    drawn, layers = [one for one in curves if len(one.curve.recall)], []
+    steps = {step for _, step, _ in curves}
+    for entry, step, curve in drawn:
+        label = f"{entry.label}: area {curve.area:.3f}" + f", step {step:,}" * (len(steps) > 1)
+        points = Points(curve.recall, curve.precision, None, np.full(len(curve.recall), step), all_finite=True)
+        layers.append(LineLayer(entry.key, label, entry.slot, [points]))
+    notes = [
+        *notes,
+        *(f"{one.entry.label} predicts nothing at any threshold" for one in curves if not len(one.curve.recall)),
+    ]
+    return Figure(
+        *(
+            title,
+            Axis("Recall", extent=(0, 1), is_named_on_screen=True),
+            Axis("Precision", extent=(0, 1)),
+            tuple(layers),
+        ),
+        notes=tuple(notes[:2]),
+        has_legend=True,
+        picker=_Picker(drawn) if drawn else None,
+        subtitle=f"Step {min(steps):,}"
+        if len(steps) == 1
+        else f"Steps {min(steps):,} to {max(steps):,}"
+        if steps
+        else "",
+    )

@@ -1,0 +1,1 @@
+"""Loads and paints what is no scalar, for the window and the command line alike."""

@@ -1,0 +1,33 @@
+"""The Tensors panel."""
+
+from tbdesk.ui import widgets
+from tbdesk.ui.array_table import ArrayTable
+from tbdesk.ui.media.kinds import Loaded
+from tbdesk.ui.media.tensors import TensorSheet
+from tbdesk.ui.models.rows import LEFT, RIGHT
+from tbdesk.ui.models.texts import TextsModel
+from tbdesk.ui.panels.media.lists import MediaList
+from tbdesk.ui.workbench import Workbench
+
+
+class TensorsPanel(MediaList):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench, "tensors")
+        self.facts, self.model = widgets.label(), TextsModel(self)
+        self.facts.setWordWrap(True)
+        self.main_widget = self.table = ArrayTable("Values", self.model)
+        self.table.excuse = "It has no elements."
+        self.table.horizontalHeader().setStretchLastSection(False)
+        self.table.horizontalHeader().setDefaultSectionSize(
+            self.fontMetrics().horizontalAdvance("-0.00000000e-00") + 24
+        )
+        self.arrange([], widgets.column(self.facts, self.table, spacing=8))
+
+    def present(self, loaded: Loaded | None) -> None:
+        if loaded is None:
+            self.model.show(0, (), lambda row, column: "")
+            return
+        sheet: TensorSheet = loaded.data
+        self.facts.setText(" · ".join(filter(None, [loaded.figure(None, self.bench.media).subtitle, sheet.note])))
+        headers = [(sheet.heading(column), RIGHT if column else LEFT) for column in range(sheet.columns + 1)]
+        self.model.show(sheet.rows, headers, sheet.cell)

@@ -1,0 +1,82 @@
+"""The two texts that a diff compares."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from tbdesk.analysis.texts import difference, plain_text
+from tbdesk.figures.media.cards import Card, Entry
+from tbdesk.formats.events.media import tensor_at
+from tbdesk.model.media import Unshowable
+from tbdesk.ui import widgets
+from tbdesk.ui.latest import Latest
+from tbdesk.ui.media.kinds import points_of
+from tbdesk.ui.media.placeholder import excuse_for
+
+_MOST_OFFERED = 1000
+_RELATIVE = ("at the same step", "at the step before")
+
+
+class Sides(QWidget):
+    """The second is at the step cursor. The first is there too, or at another step."""
+
+    compared = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.result: tuple[str, list[tuple[str, str]]] = "", []
+        self._card: Card | None = None
+        self._cursor: int | None = None
+        self._steps: list[int] = []
+        self._latest = Latest(self)
+        self.first, self.second = (
+            widgets.chooser(name, lambda _: self._compare(), 14) for name in ("First run", "Second run")
+        )
+        self.step = widgets.chooser("The first one’s step", lambda _: self._compare(), 12)
+        for chooser in (self.first, self.step, self.second):
+            chooser.setMinimumWidth(90)
+        self.setLayout(
+            widgets.row(
+                widgets.label("From", "muted"), self.first, self.step, widgets.label("to", "muted"), self.second, None
+            )
+        )
+
+    def show_card(self, card: Card, cursor: int | None) -> None:
+        labels = [entry.label for entry in card.entries]
+        is_new = self._card is None or labels != [entry.label for entry in self._card.entries]
+        self._card, self._cursor = card, cursor
+        if is_new:
+            widgets.offer(self.first, labels, 0)
+            widgets.offer(self.second, labels, min(1, len(labels) - 1))
+            widgets.offer(self.step, _RELATIVE, int(len(labels) == 1))
+        self._compare()
+
+    def _compare(self) -> None:
+        if self._card is None:
+            return
+        first, second = (self._card.entries[chooser.currentIndex()] for chooser in (self.first, self.second))
+        choice, track, cursor = self.step.currentIndex(), first.track, self._cursor
+        step = self._steps[choice - 2] if choice > 1 else track.shown_step(cursor) - choice
+        self._steps = sorted(
+            {*track.steps[:1].tolist(), *track.steps[-_MOST_OFFERED:].tolist(), *[step] * (choice > 1)}
+        )
+        offered = [*_RELATIVE, *(f"at step {one:,}" for one in self._steps)]
+        widgets.offer(self.step, offered, self._steps.index(step) + 2 if choice > 1 else choice)
+        self._latest.run(lambda: _compared((first, step), (second, cursor)), self._take)
+
+    def _take(self, result: tuple[str, list[tuple[str, str]]]) -> None:
+        self.result = result
+        self.compared.emit()
+
+
+def _compared(*sides: tuple[Entry, int | None]) -> tuple[str, list[tuple[str, str]]]:
+    heading = " to ".join(f"{entry.label} · step {entry.track.shown_step(step):,}" for entry, step in sides)
+    texts = []
+    for entry, step in sides:
+        parts = []
+        for point in points_of(entry, step):
+            try:
+                parts.append(plain_text(tensor_at(point).array))
+            except Unshowable as error:
+                return heading, [("@", excuse_for(point, error))]
+        texts.append("\n".join(parts))
+    return f"From {heading}", difference(*texts)

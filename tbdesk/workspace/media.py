@@ -1,0 +1,23 @@
+"""How what is no scalar is to be shown."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class HistogramMode(StrEnum):
+    RIDGES = "ridges"
+    HEAT_MAP = "heat-map"
+    BANDS = "bands"
+
+
+@dataclass(frozen=True)
+class MediaOptions:
+    histograms: HistogramMode = HistogramMode.RIDGES
+    brightness: int = 0
+    contrast: int = 0
+    """Both from -100 to 100."""
+    raw_text: bool = False
+
+    def __post_init__(self) -> None:
+        if max(abs(self.brightness), abs(self.contrast)) > 100:
+            raise ValueError("brightness and contrast must be from -100 to 100")

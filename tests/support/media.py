@@ -1,0 +1,27 @@
+"""Records of histograms, images and text, made by hand."""
+
+import io
+import struct
+
+from PIL import Image
+
+from tests.support import wire
+
+
+def png(colour="red", size=(4, 2), kind="PNG"):
+    Image.new("RGB", size, colour).save(file := io.BytesIO(), kind)
+    return file.getvalue()
+
+
+def image(step, data, tag="img"):
+    return wire.summary(step, wire.value(tag, wire.field(4, wire.field(4, data))))
+
+
+def text(step, words, tag="note", time=None):
+    return wire.summary(step, wire.value(tag, wire.tensor(7, wire.field(8, words.encode())), "text"), time=time)
+
+
+def histogram(step, edge, tag="h"):
+    """Three values from -edge to 0, and one from there to edge."""
+    content = wire.field(4, struct.pack("<6d", -edge, 0, 3, 0, edge, 1))
+    return wire.summary(step, wire.value(tag, wire.tensor(2, content, (2, 3)), "histograms"))
