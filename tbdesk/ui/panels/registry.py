@@ -1,6 +1,7 @@
 """Every panel. Of those that fit what was just opened, the first comes to the front."""
 
 from collections.abc import Callable
+from functools import partial
 
 from tbdesk.analysis.debug.history import dumps_in
 from tbdesk.figures.media.cards import MEDIA
@@ -14,12 +15,6 @@ from tbdesk.ui.panels.hyperparameters import HyperparametersPanel
 from tbdesk.ui.panels.jobs.memory import MemoryPanel
 from tbdesk.ui.panels.jobs.schedules import JobsPanel
 from tbdesk.ui.panels.jobs.throughput import ThroughputPanel
-from tbdesk.ui.panels.media.audio import AudioPanel
-from tbdesk.ui.panels.media.graphs import GraphsPanel
-from tbdesk.ui.panels.media.grids import HistogramsPanel, PrCurvesPanel
-from tbdesk.ui.panels.media.images import ImagesPanel
-from tbdesk.ui.panels.media.tensors import TensorsPanel
-from tbdesk.ui.panels.media.text import TextPanel
 from tbdesk.ui.panels.panel import Panel, PanelKind
 from tbdesk.ui.panels.problems import ProblemsPanel
 from tbdesk.ui.panels.profile.device_queue import DeviceQueuePanel
@@ -45,23 +40,29 @@ def _has(kind: type) -> Callable[[Snapshot], bool]:
     return lambda snapshot: any(folder.of(kind) for folder in snapshot.settled().of(JobFolder))
 
 
-_MEDIA_PANELS: dict[str, Callable[[Workbench], Panel]] = {
-    "histograms": HistogramsPanel,
-    "images": ImagesPanel,
-    "text": TextPanel,
-    "audio": AudioPanel,
-    "pr-curves": PrCurvesPanel,
-    "tensors": TensorsPanel,
-    "graphs": GraphsPanel,
-}
+def _media_panel(name: str, bench: Workbench) -> Panel:
+    """Imported here, as their readers need protobuf, which a window of scalars does without."""
+    from tbdesk.ui.panels.media import audio, graphs, grids, images, tensors, text
+
+    panels: dict[str, Callable[[Workbench], Panel]] = {
+        "histograms": grids.HistogramsPanel,
+        "images": images.ImagesPanel,
+        "text": text.TextPanel,
+        "audio": audio.AudioPanel,
+        "pr-curves": grids.PrCurvesPanel,
+        "tensors": tensors.TensorsPanel,
+        "graphs": graphs.GraphsPanel,
+    }
+    return panels[name](bench)
 
 
-def _media_kind(name: str, make: Callable[[Workbench], Panel]) -> PanelKind:
+def _media_kind(name: str) -> PanelKind:
     def fits(snapshot: Snapshot) -> bool:
         """Not before it is known that there are no scalars, and nothing of another sort."""
         is_all_runs = all(isinstance(one, Run) for source in snapshot.sources for one in source.datasets)
         return is_all_runs and not snapshot.loading and MEDIA[name].is_in(snapshot.runs)
 
+    make = partial(_media_panel, name)
     return PanelKind(name, MEDIA[name].title, make, lambda snapshot: MEDIA[name].is_in(snapshot.runs), fits=fits)
 
 
@@ -91,7 +92,7 @@ PANELS = (
     PanelKind("runs", "Runs", RunsPanel, lambda snapshot: bool(snapshot.runs), at_side=True),
     PanelKind("scalars", "Scalars", ScalarsPanel, lambda snapshot: any(run.points for run in snapshot.runs)),
     PanelKind("hyperparameters", "Hyperparameters", HyperparametersPanel, _has_sweep),
-    *(_media_kind(name, make) for name, make in _MEDIA_PANELS.items()),
+    *(_media_kind(name) for name in MEDIA),
     _profile_kind("device-queue", "Device queue", DeviceQueuePanel),
     _utilization_kind(),
     _profile_kind("pipeline", "Pipeline", PipelinePanel),
