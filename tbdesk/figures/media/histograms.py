@@ -19,7 +19,7 @@ from tbdesk.model.colours import with_dash
 from tbdesk.model.text import counted
 from tbdesk.workspace.media import HistogramMode
 
-_MOST_RIDGES, _RISE, _STRIP = 24, 0.22, 32
+_MOST_RIDGES, _RISE, _STRIP = 30, 0.22, 32
 
 
 class _Layer(LineLayer):
@@ -83,8 +83,8 @@ class _Ridges(_Layer):
     def _rows(self, frame: Frame) -> list[int]:
         """An even choice of those in view, and the one at the cursor."""
         inside = span(self.data.steps, frame.y.low, frame.y.high)
-        even = np.linspace(inside.start, inside.stop - 1, min(_MOST_RIDGES, inside.stop - inside.start)).round()
-        return sorted({*map(int, even), *[self.row] * (inside.start <= self.row < inside.stop)}, reverse=True)
+        even = range(inside.stop - 1, inside.start - 1, -(1 + (inside.stop - inside.start - 1) // _MOST_RIDGES) or -1)
+        return sorted({*even, *[self.row] * (inside.start <= self.row < inside.stop)}, reverse=True)
 
     def shapes(self, frame: Frame) -> Iterator[Shape]:
         box = frame.box
