@@ -9,7 +9,7 @@ from tbdesk.analysis.reduction import Floats
 from tbdesk.model.media import Histogram
 
 PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
-_JUMP, _ABSURD = 50, 1e15
+_JUMP, _ABSURD, _LASTING = 50, 1e15, 3
 
 
 class Cumulative(NamedTuple):
@@ -56,7 +56,7 @@ def cumulative(histogram: Histogram) -> Cumulative | str | None:
 
 
 def outliers(spans: Sequence[tuple[float, float]]) -> list[int]:
-    """Those that would squash the ones before them. If most are so wide, the scale has simply changed."""
+    """Those that would squash the ones before them. If most are so wide, or three in a row, the scale has changed."""
     widths = np.array([high - low for low, high in spans])
     absurd = np.array([max(-low, high) > _ABSURD for low, high in spans], np.bool_)
     absurd &= not absurd.all()
@@ -64,7 +64,9 @@ def outliers(spans: Sequence[tuple[float, float]]) -> list[int]:
     found, lowest, highest = [], np.inf, -np.inf
     for index, (low, high) in enumerate(spans):
         wider = max(high, highest) - min(low, lowest)
-        if absurd[index] or (highest > lowest and wider > _JUMP * max(highest - lowest, usual)):
+        limit, row = _JUMP * max(highest - lowest, usual), spans[index : index + _LASTING]
+        lasts = sum(limit < max(top, highest) - min(end, lowest) < 2 * _ABSURD for end, top in row) == _LASTING
+        if absurd[index] or (highest > lowest and wider > limit and not lasts):
             found.append(index)
         else:
             lowest, highest = min(low, lowest), max(high, highest)

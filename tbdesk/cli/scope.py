@@ -1,6 +1,7 @@
 """`--exclude` and `--join`."""
 
 import argparse
+import os
 
 from tbdesk.model.scope import Scope
 
@@ -20,5 +21,13 @@ def add_scope(parser: argparse.ArgumentParser, joins: bool) -> None:
         add("--join", action="append", default=[], type=_join_pattern, metavar="REGEX", help=purpose)
 
 
+def _below(sources: list[str], glob: str) -> list[str]:
+    """A path as a shell completes it begins with its source's, which a scope's globs leave out."""
+    starts = (os.path.join(os.path.normpath(source), "") for source in sources)
+    return [os.path.normpath(glob)[len(start) :] for start in starts if os.path.normpath(glob).startswith(start)]
+
+
 def widened(scope: Scope, options: argparse.Namespace | None) -> Scope:
-    return scope.plus(Scope(tuple(getattr(options, "exclude", ())), tuple(getattr(options, "join", ()))))
+    sources = [*getattr(options, "paths", ()), *getattr(options, "logdir", ())]
+    globs = (own for glob in getattr(options, "exclude", ()) for own in (glob, *_below(sources, glob)))
+    return scope.plus(Scope(tuple(globs), tuple(getattr(options, "join", ()))))

@@ -352,3 +352,21 @@ def test_exclude():
         *(f"--exclude={glob}" for glob in ("[hrs]*", "trainer*", "csv/*/version_0/", "*tfevents*")),
     )
     assert {line.split(",")[0] for line in done.stdout.splitlines()[1:]} == {"lightning/csv/lightning_logs/version_1"}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("epoch,split,loss\n0,train,1\n0,val,2\n", {"train/loss": [(0, 1)], "val/loss": [(0, 2)]}),
+        ("seed,step,loss\n0,5,1\n1,5,2\n", {"0/loss": [(5, 1)], "1/loss": [(5, 2)]}),
+        ("step,seed,acc\n0,7,50%\n", {"seed": [(0, 7)], "acc": [(0, 50)]}),
+    ],
+)
+def test_rows_of_several_curves_and_percentages(tmp_path, text, expected):
+    (path := tmp_path / "own.csv").write_text(text)
+    assert points(path) == expected
+
+
+def test_exclude_takes_a_path_as_the_shell_completes_it():
+    done = command("info", "lightning/", "--exclude", "./lightning/csv/", "--json", cwd=FRAMEWORKS)
+    assert {name.startswith("csv") for name in json.loads(done.stdout)["runs"]} == {False}

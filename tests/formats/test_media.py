@@ -181,6 +181,11 @@ def test_a_scale_that_really_grows_is_not_flagged(tmp_path):
     assert Distributions(tracks(only_run(tmp_path), Kind.HISTOGRAM)[0]).flagged == {}
 
 
+def test_a_late_divergence_is_shown_and_not_flagged(tmp_path):
+    wire.write(tmp_path, b"".join(histogram(step, edge) for step, edge in enumerate([1] * 9 + [400] * 3 + [1e38])))
+    assert list(Distributions(tracks(only_run(tmp_path), Kind.HISTOGRAM)[0]).flagged) == [12]
+
+
 def test_the_area_under_a_logged_pr_curve(tmp_path):
     with SummaryWriter(str(tmp_path)) as writer:
         writer.add_pr_curve("pr", np.array([1, 0, 1, 0]), np.array([0.9, 0.65, 0.4, 0.15]), num_thresholds=11)

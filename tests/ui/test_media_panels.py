@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QMenu
 
 from tbdesk.ui.panels.panel import Verb
@@ -195,6 +195,10 @@ def test_pr_curves_and_tensors(app):
     (panel := shown(app, "tensors")).choose("no_plugin · tf2_summary")
     app.until(lambda: "float32 [2, 2] · Min 1 · Max 4 · Mean 2.5" in panel.facts.text())
     assert [panel.model.index(1, column).data() for column in range(3)] == ["1", "3.0", "4.0"]
+    panel.table.setFocus()
+    panel.table.selectRow(1)
+    app.keys("Ctrl+C")
+    assert QGuiApplication.clipboard().text() == "3.0\t4.0"
 
 
 def test_a_graph_is_searched_and_clicked_along(app):

@@ -155,7 +155,7 @@ def histogram_figure(card: Card, data: Distributions, mode: HistogramMode, curso
     ]
     captions = ["A stronger colour is a larger share of that step’s values"] * (mode is HistogramMode.HEAT_MAP)
     if has_ridges:
-        subtitle = f"Step {data.steps.item(row):,} stands out, of {subtitle}" + "; zoom in for all" * (
+        subtitle = f"Step {data.steps.item(row):,} stands out, of {subtitle}" + "; not all are drawn" * (
             len(data.steps) > _MOST_RIDGES
         )
     if mode is HistogramMode.BANDS:

@@ -38,14 +38,18 @@ class Roles(NamedTuple):
 
 
 def roles_of(names: Iterable[str]) -> Roles:
-    by_key = {folded(name): name for name in reversed(list(names))}
+    listed = list(names)
+    by_key, leader = {folded(name): name for name in reversed(listed)}, folded("".join(listed[:1]))
 
     def first(*keys: str) -> str:
         return next((by_key[key] for key in keys if key in by_key), "")
 
     tag = first("tag", "metric", "key", "name") if "value" in by_key else ""
     is_ray = {"trainingiteration", "timethisiters"} <= by_key.keys()
-    return Roles(first(*_STEPS), first(*_CLOCKS), first("run"), tag, first("value") if tag else "", is_ray)
+    # These may be curves too, unless they lead the row.
+    leading = [key for key in ("seed", "phase", "mode") if key == leader]
+    run = first("run", *("split", "subset", *leading) * (not is_ray))
+    return Roles(first(*_STEPS), first(*_CLOCKS), run, tag, first("value") if tag else "", is_ray)
 
 
 def find_table(head: Head) -> Layout | None:

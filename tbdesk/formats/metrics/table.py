@@ -34,6 +34,7 @@ class TableParser:
             self._roles = self._roles._replace(clock="")
 
     def _number(self, cell: str) -> float:
+        cell = cell.rstrip().removesuffix("%")
         if (word := spelling.tidied(cell).lower()) in _WORDS or word in spelling.MISSING:
             return _WORDS.get(word, _BLANK)
         if (self._mark == "." or "." not in word) and "_" not in word:

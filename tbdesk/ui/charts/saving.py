@@ -161,6 +161,8 @@ class _Page:
     def _paint_chart(self, painter: QPainter, cell: QRectF, chart: SavedChart, is_first: bool) -> None:
         figure, options = chart.make(), self._options
         figure = figure._replace(x=_labelled(figure.x, options.x_label), y=_labelled(figure.y, options.y_label))
+        if self._legend.place is picture.Place.NONE:
+            figure = figure._replace(has_legend=False)
         if title := (figure.title if options.title is None or len(self._charts) > 1 else options.title):
             self._paint_title(painter, cell, title, 14)
         area = cell.adjusted(10, _TITLE_HEIGHT if title else 2, -14, -8)

@@ -1,5 +1,7 @@
 """The Tensors panel."""
 
+from PySide6.QtGui import QGuiApplication
+
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.media.kinds import Loaded
@@ -7,6 +9,7 @@ from tbdesk.ui.media.tensors import TensorSheet
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.panels.media.lists import MediaList
+from tbdesk.ui.panels.panel import Verb, Verbs
 from tbdesk.ui.workbench import Workbench
 
 
@@ -22,6 +25,16 @@ class TensorsPanel(MediaList):
             self.fontMetrics().horizontalAdvance("-0.00000000e-00") + 24
         )
         self.arrange([], widgets.column(self.facts, self.table, spacing=8))
+
+    def verbs(self) -> Verbs:
+        is_on_row = self.table.hasFocus() and self.table.selectionModel().hasSelection()
+        return {**super().verbs(), **({Verb.COPY: self._copy_row} if is_on_row else {})}
+
+    def _copy_row(self) -> None:
+        row = self.table.currentIndex().row()
+        cells = (self.model.index(row, column).data() for column in range(1, len(self.model.headers)))
+        QGuiApplication.clipboard().setText("\t".join(cells))
+        self.bench.announced.emit("Copied the row")
 
     def present(self, loaded: Loaded | None) -> None:
         if loaded is None:
