@@ -36,6 +36,7 @@ KINDS = {
     "jobs/memory": ("vgg16_25_output_txt_bz2",),
     "jobs/gpu": ("cpu",),
     "tfdbg/full_tensor": ("Timeline",),
+    "traces/torch-compute-bound": ("trace",),
 }
 """The name that each of its panels proposes for a picture: the panel's own, or that of its only chart."""
 
@@ -91,6 +92,7 @@ def test_every_command(command, tmp_path):
     assert "bottleneck:" in command("profile", "demo", "--no_plot", "--save", "profile.png")
     assert "fifo (baseline)" in command("jobs", "demo")
     assert "scores = ops.exp(logits)" in command("debug", "demo")
+    assert command("trace", DATA / "traces").count("is the bottleneck") == 3
     events = next((tmp_path / "demo/sgd/seed0").iterdir())
     assert "all done" in command("bench", "-reader", "python", "-parseproto", events)
     for panel in (
@@ -110,7 +112,8 @@ def test_every_command(command, tmp_path):
     trained = json.loads(command("info", DATA / "frameworks", "--join", "version_", "--json"))["runs"]  # PyYAML
     assert trained["lightning/csv/lightning_logs"]["hparams"]["lr"] == 0.05
     assert trained["trainer-default"]["hparams"]["seed"] == 42
-    command("plot", DATA / "settings/workspace-version-1.tbdesk", "-o", "workspace.png")  # msgspec
+    workspace = DATA / "settings/workspace-version-1.tbdesk"  # msgspec
+    command("plot", workspace, "--exclude", "case1.output", "-o", "workspace.png")
     assert coloured(Image.open(tmp_path / "workspace.png")) > 300
     for kind in ("JPEG", "GIF"):  # Qt's plugins
         wire.write(tmp_path / kind, image(0, png(kind=kind)))

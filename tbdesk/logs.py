@@ -15,6 +15,8 @@ from tbdesk.model.problem import Problem
 from tbdesk.model.profile import Device, Profile
 from tbdesk.model.run import Kind
 from tbdesk.model.scope import Scope
+from tbdesk.model.trace import Unreadable
+from tbdesk.model.trace_files import traces_in
 from tbdesk.tables import profiles
 from tbdesk.tables.media import Chosen, Pattern, chosen_tracks
 from tbdesk.tables.scalars import ScalarTable
@@ -41,7 +43,7 @@ class Logs:
     ) -> None:
         self._session = Session(advice=Adviser(parse_roles(columns or {}), day_first))
         self._met_later: list[Problem] = []
-        """Media are not read before they are asked for."""
+        """Media and traces are not read before they are asked for."""
         self._session.set_scope(Scope(_texts(exclude), _texts(join)))
         self._session.open(os.fspath(path) for path in paths)
         try:
@@ -154,6 +156,21 @@ class Logs:
         from tbdesk.tables.debug_frames import traces_frame
 
         return traces_frame(dumps_in(self._snapshot))
+
+    def spans(self, *, traces: Pattern = None) -> pd.DataFrame:
+        """From profiler traces: a row for each span. `traces` is a regular expression to search their paths for."""
+        from tbdesk.analysis.traces.trace import load_trace
+        from tbdesk.tables.trace_frames import spans_frame
+
+        loaded = []
+        for name, file in traces_in(self._snapshot).items():
+            try:
+                if re.search(traces or "", name):
+                    loaded.append((name, trace := load_trace(file)))
+                    self._met_later += [Problem(file.path, trouble) for trouble in trace.raw.troubles]
+            except Unreadable as error:
+                self._met_later.append(Problem(file.path, f"cannot be read: {error}"))
+        return spans_frame(loaded)
 
     def _device_frame(
         self, columns_of: Callable[[Device], Iterable[profiles.Columns]], names: Sequence[str]

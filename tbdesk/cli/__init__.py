@@ -18,6 +18,7 @@ COMMANDS = {
     "profile": "sum up a MindData profile, and name its bottleneck",
     "jobs": "compare scheduling policies; sum up iteration, memory and GPU logs",
     "debug": "find the first NaN or infinity in a debugger dump, and its source line",
+    "trace": "say where the step time of a profiler trace goes",
     "bench": "measure how fast a file's records are read",
 }
 

@@ -8,14 +8,18 @@ from tbdesk.analysis.policies import Policy, named, policies
 from tbdesk.cli.console import Failure, warn
 from tbdesk.cli.job_report import choose_baseline
 from tbdesk.cli.run_charts import hyperparameter_board
+from tbdesk.cli.trace import loaded
 from tbdesk.figures.board import Board
 from tbdesk.figures.debug import debug_board
 from tbdesk.figures.jobs.comparison import comparison
 from tbdesk.figures.jobs.gpus import gpu_sections
 from tbdesk.figures.jobs.memory import memory_board
 from tbdesk.figures.jobs.throughput import throughput_board
+from tbdesk.figures.traces.charts import TRACE_SECTIONS, trace_board
+from tbdesk.figures.traces.timeline import Emphasis
 from tbdesk.model.jobs import GpuLog, MemoryTrace
 from tbdesk.model.snapshot import Snapshot
+from tbdesk.model.trace_files import traces_in
 from tbdesk.workspace.jobs import Colouring, JobField, JobOptions
 
 BOARDS = {
@@ -24,6 +28,7 @@ BOARDS = {
     "memory": "memory trace",
     "gpu": "nvidia-smi log",
     "debugger": "debugger dump",
+    "trace": "profiler trace",
     "hyperparameters": "run with hyperparameters",
 }
 """What each needs."""
@@ -49,6 +54,8 @@ def board_of(name: str, snapshot: Snapshot, options: argparse.Namespace) -> Boar
 
     if name == "hyperparameters":
         return hyperparameter_board(snapshot, options)
+    if name == "trace":
+        return _trace_board(snapshot, options)
     kept: JobOptions = options.view.jobs
     found = list(filter(is_shown, policies(snapshot)))
     if name != "jobs" and options.panel == name and (options.filter or options.sort or options.baseline):
@@ -75,6 +82,22 @@ def board_of(name: str, snapshot: Snapshot, options: argparse.Namespace) -> Boar
             by_time=options.x == "relative" if options.x else options.view.tensors_by_time,
         )
     return None
+
+
+def _trace_board(snapshot: Snapshot, options: argparse.Namespace) -> Board | None:
+    """The Trace panel's, or what a trace gives the panel that was asked for."""
+    files = traces_in(snapshot)
+    if not (names := [name for name in files if re.search(options.runs or "", name)]):
+        return None
+    name = options.view.trace if options.view.trace in names else names[0]
+    if len(names) > 1:
+        warn(f"drawing {name}, of {len(names):,} traces; --runs chooses")
+    if not (trace := loaded(files[name])):
+        raise Failure("there is nothing to draw")
+    if options.panel in TRACE_SECTIONS:
+        make, excuse = TRACE_SECTIONS[options.panel]
+        return Board([make(name, trace)], excuse)
+    return trace_board(trace, Emphasis())
 
 
 def first_board(names: list[str], snapshot: Snapshot, options: argparse.Namespace) -> Board:

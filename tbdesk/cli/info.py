@@ -12,6 +12,7 @@ from tbdesk.model.profile import Device, Profile
 from tbdesk.model.run import Kind, Run
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted, encodable, natural_key, printable
+from tbdesk.model.trace_files import traces_in
 
 _MOST_TAGS = 60
 
@@ -32,6 +33,7 @@ def run(arguments: Sequence[str]) -> int:
             _profile_lines(snapshot),
             *_job_lines(snapshot),
             _dump_lines(snapshot),
+            [f"Profiler trace {printable(name)}, {file.size:,} bytes" for name, file in traces_in(snapshot).items()],
         )
         if lines
     ]:
@@ -48,6 +50,7 @@ def _as_json(snapshot: Snapshot) -> dict[str, Any]:
         },
         **_job_kinds(snapshot),
         "debug": _dumps(snapshot),
+        "traces": {name: {"bytes": file.size} for name, file in traces_in(snapshot).items()},
         "problems": [
             {"path": encodable(problem.path), "message": problem.message, "offset": problem.offset}
             for problem in snapshot.problems

@@ -21,12 +21,14 @@ from tbdesk.figures.media.cards import MEDIA
 from tbdesk.figures.profile.building import Subject
 from tbdesk.figures.profile.panels import PROFILE_PANELS, fitting_panel
 from tbdesk.figures.scalars import X_AXES
+from tbdesk.figures.traces.charts import TRACE_SECTIONS
 from tbdesk.model.charts import MAX_WEIGHT
 from tbdesk.model.debug import DebugFolder
 from tbdesk.model.jobs import GpuLog, JobFolder
 from tbdesk.model.profile import Profile
 from tbdesk.model.run import tags_of
 from tbdesk.model.snapshot import Snapshot
+from tbdesk.model.trace_files import TraceFolder
 from tbdesk.workspace.charts import ChartView, PanelView, view_of
 from tbdesk.workspace.profiles import ProfileOptions
 from tbdesk.workspace.view import View
@@ -69,9 +71,11 @@ def _fitting(
 ) -> tuple[Callable[[Snapshot, argparse.Namespace], "Contents"], list[str]]:
     """What makes the picture, and the x axes that it can have."""
     is_open = panel is None and not any(run.points for run in snapshot.runs)
+    if panel in TRACE_SECTIONS and snapshot.of(TraceFolder) and not snapshot.of(Profile):
+        return _board_contents, ["relative"]
     if panel in PROFILE_PANELS or (is_open and snapshot.of(Profile)):
         return _profile_contents, ["relative", "step", "index", "batch"]
-    if panel in BOARDS or (is_open and any(map(snapshot.of, (JobFolder, DebugFolder)))):
+    if panel in BOARDS or (is_open and any(map(snapshot.of, (JobFolder, DebugFolder, TraceFolder)))):
         return _board_contents, ["relative", *["index"] * (panel == "debugger" or not snapshot.of(JobFolder))]
     if panel in MEDIA or (is_open and any(kind.is_in(snapshot.runs) for kind in MEDIA.values())):
         return media_contents, []
@@ -79,7 +83,8 @@ def _fitting(
 
 
 def _board_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
-    board = first_board([options.panel] if options.panel else list(BOARDS), snapshot, options)
+    name = "trace" if options.panel in TRACE_SECTIONS else options.panel
+    board = first_board([name] if name else list(BOARDS), snapshot, options)
     if not (titles := [title for title in board.charts if re.search(options.tags or "", title)]):
         raise Failure(f"no chart's title matches --tags; they are: {', '.join(board.charts)}")
     pictures.start_qt()

@@ -37,6 +37,8 @@ class Axis(NamedTuple):
     """Fixed ones. The axis then covers just its extent, and cannot be zoomed."""
     is_named_on_screen: bool = False
     """The panel's controls do not say what it is."""
+    headings: tuple[tuple[int, str], ...] = ()
+    """Of a list of rows, the only ones to name."""
     is_step: bool = False
     """It shows the step cursor."""
 

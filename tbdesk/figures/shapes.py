@@ -90,4 +90,13 @@ class Labels(NamedTuple):
     width: float
 
 
-Shape = Labels | Polyline | Markers | Area | Shading | Boxes | Raster
+class Inscriptions(NamedTuple):
+    """Dark text on light bars, each cut to its own."""
+
+    lefts: list[float]
+    rights: list[float]
+    y: float
+    texts: list[str]
+
+
+Shape = Inscriptions | Labels | Polyline | Markers | Area | Shading | Boxes | Raster

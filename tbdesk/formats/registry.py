@@ -9,8 +9,9 @@ from tbdesk.formats.lines.parser import Head
 from tbdesk.formats.metrics.format import METRICS
 from tbdesk.formats.minddata.format import MINDDATA
 from tbdesk.formats.tfdbg.format import TFDBG
+from tbdesk.formats.traces.format import TRACES
 
-FORMATS: tuple[Format, ...] = (EVENTS, MINDDATA, TFDBG, METRICS, JOB_LOGS, CONFIGS, PROJECTOR)
+FORMATS: tuple[Format, ...] = (EVENTS, MINDDATA, TFDBG, TRACES, METRICS, JOB_LOGS, CONFIGS, PROJECTOR)
 
 
 def by_name(name: str) -> Format | None:

@@ -11,6 +11,7 @@ from tbdesk.formats import registry
 from tbdesk.formats.interface import SNIFF_SIZE, Advice, Format
 from tbdesk.formats.lines.reader import head_of
 from tbdesk.formats.lines.source import read_head
+from tbdesk.formats.traces.format import TRACES, is_trace
 from tbdesk.storage import local
 from tbdesk.storage.compression import plain_name
 
@@ -20,7 +21,7 @@ _NEVER_LOGS = frozenset(
     pt pth ckpt safetensors bin pkl pickle npy npz h5 hdf5 onnx pb pbtxt index meta msgpack gguf arrow parquet
     tfrecord tfrecords mindir db sqlite wandb lock tmp part swp zip tar tgz 7z whl so o a dll exe pyc
     png jpg jpeg gif bmp tif tiff webp svg ico pdf wav mp3 flac ogg mp4 avi mov mkv webm
-    py pyi ipynb sh c h cc cpp cu js ts css html md rst tex json jsonl yaml yml toml xml ini cfg xlsx docx pptx
+    py pyi ipynb sh c h cc cpp cu js ts css html md rst tex jsonl yaml yml toml xml ini cfg xlsx docx pptx
     """.split()  # noqa: SIM905
 )
 _MOST_ALIKE, _MOST_OF_A_TYPE = 100, 1000
@@ -43,6 +44,10 @@ def text_format(path: str, is_alone: bool, advice: Advice) -> Format | None:
     count = SNIFF_SIZE if is_alone else _FOLDER_HEAD
     data = read_head(path, count)
     if data.count(b"\0", 0, 1024) > 8 or not data.strip():
+        return None
+    if is_trace(data.decode("latin-1")):  # It may be all one line.
+        return TRACES
+    if not is_alone and plain_name(path).lower().endswith(".json"):
         return None
     return registry.by_text(head_of(path, data, count, is_alone, advice))
 

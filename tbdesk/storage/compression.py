@@ -55,11 +55,7 @@ def _decompressor(method: str) -> Any:
         import lzma
 
         return lzma.LZMADecompressor(memlimit=_MOST_DICTIONARY)
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd.ZstdDecompressor()
+    return _zstd().ZstdDecompressor()
 
 
 class Unpacker:
@@ -95,3 +91,20 @@ class Unpacker:
         if self._stream.eof:
             self._waiting, self._stream = self._stream.unused_data, None
         return unpacked
+
+
+def packed(data: bytes) -> bytes:
+    """For keeping in memory. It is about as quick as copying."""
+    return bytes(_zstd().compress(data, -7))
+
+
+def unpacked(data: bytes) -> bytes:
+    return bytes(_zstd().decompress(data))
+
+
+def _zstd() -> Any:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd

@@ -24,6 +24,7 @@ _RUNS = [
     ("Shift+click the box", "Show or hide its whole group"),
     ("F2; Del", "Alias; hide from the table"),
 ]
+_TRACES = [("W, S; A, D", "Zoom in, out; go left, right"), ("Enter in the search", "Go to the next span")]
 _JOBS = [("Click a bar, row or line", "Select that job; Esc lets go"), ("Double-click a row, Enter", "Zoom to it")]
 
 
@@ -43,7 +44,10 @@ def show_shortcuts(parent: QWidget, shortcuts: list[tuple[str, str]]) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
-    forms = widgets.row(form(("Charts", _CHARTS), ("Runs", _RUNS), ("Jobs", _JOBS)), form(("Everywhere", shortcuts)))
+    forms = widgets.row(
+        form(("Charts", _CHARTS), ("Runs", _RUNS), ("Jobs", _JOBS), ("Traces", _TRACES)),
+        form(("Everywhere", shortcuts)),
+    )
     page, scroller = QWidget(), QScrollArea(widgetResizable=True)
     page.setLayout(forms)
     scroller.setWidget(page)

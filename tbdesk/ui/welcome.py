@@ -16,7 +16,8 @@ from tbdesk.ui.theme import icon
 _WIDTH = 600
 _MOST_EXPLAINED = 5
 _INVITATION = (
-    "Event files, profiles, debugger dumps and scheduler logs, at any depth.\nNothing is imported, uploaded or changed."
+    "Event files, profiles, traces, debugger dumps and scheduler logs, at any depth.\n"
+    "Nothing is imported, uploaded or changed."
 )
 
 

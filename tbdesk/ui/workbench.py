@@ -29,6 +29,7 @@ class Workbench(QObject):
     following_changed = Signal()
     announced = Signal(str)
     """A passing message for the status bar."""
+    closing = Signal()
     open_requested = Signal()
     close_requested = Signal(list)
     """With the paths of sources."""
@@ -113,6 +114,7 @@ class Workbench(QObject):
         self.following_changed.emit()
 
     def shut_down(self) -> None:
+        self.closing.emit()
         self._loader.stop()
         self.tasks.finish()
 

@@ -30,6 +30,8 @@ class View:
     profile: ProfileOptions = field(default_factory=ProfileOptions)
     tensors_by_time: bool = False
     panels: dict[str, PanelView] = field(default_factory=dict)
+    trace: str = ""
+    """The name of the chosen one."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from pathlib import Path
 from tests.benchmarks import peers
 from tests.journeys.desktop import desktop
 from tests.support import wire
+from tests.support.places import DATA, SAMPLES
 
 ROOT = Path(__file__).parents[2]
 LOGS = Path(os.environ.get("TBDESK_BENCH_DIR", ROOT / "build" / "bench"))
@@ -240,6 +241,30 @@ def debug():
     report_stalls("dump", found)
 
 
+def trace():
+    def script(*arguments):
+        command = [sys.executable, "-m", "tests.benchmarks.big_trace", *arguments]
+        return json.loads(subprocess.check_output(command, cwd=ROOT) or "{}")
+
+    small = next(SAMPLES.glob("traces/gpu-resnet50-2021/*.gz"), None) or next(DATA.glob("traces/torch-*/*.gz"))
+    if not (large := LOGS / "large.trace.json").exists():
+        script("write", large, small)
+    own, peer = (
+        min((script(reader, large) for _ in range(2)), key=lambda run: run["seconds"]) for reader in ("tbdesk", "json")
+    )
+    assert own["events"] == peer["events"]
+    detail, size = f"{own['seconds']:.1f} s against {peer['seconds']:.1f} s", large.stat().st_size / 1e6
+    report("1 GB trace: faster than json.load", peer["seconds"] / own["seconds"], "x", at_least=3, detail=detail)
+    report("1 GB trace: peak memory", own["mb"], "MB", at_most=round(size), detail=f"against {peer['mb']:.0f} MB")
+    with desktop() as screen:
+        little, found = (probe(screen, "interaction", "trace", path) for path in (small, large))
+    report("the same in the window", found.pop("mb"), "MB", at_most=round(size))
+    own, peer = found.pop("frame"), little["frame"]
+    detail = f"{own:.1f} ms against {peer:.1f} ms"
+    report("its dearest frame, over the small trace's", own / peer, "x", at_most=2, detail=detail)
+    report_stalls("trace", found)
+
+
 def app():
     """Of what `make app` has built. Timed from outside, as nothing can be patched into it."""
     programs, logs = {ROOT / "dist/tbdesk/tbdesk": [], TBDESK: []}, ROOT / "tests/data/keras_fit"
@@ -265,7 +290,7 @@ if __name__ == "__main__":
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
     parts = {
         part.__name__: part
-        for part in (info, window, groups, media, following, clutter, damage, profile, jobs, debug, app)
+        for part in (info, window, groups, media, following, clutter, damage, profile, jobs, debug, trace, app)
     }
     for part in sys.argv[1:] or parts:
         parts[part]()

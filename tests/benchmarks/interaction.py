@@ -200,6 +200,35 @@ class Scenarios:
         results["pyqtgraph"] = statistics.median(frame(view, peer.viewport(), lambda: True) for view in views * 3)
         return results
 
+    def trace(self):
+        def is_idle(name="trace"):
+            return self.has_drawn(name) and self.window.docks.panel("trace").tables.latest.idle
+
+        results = {"loading": self.measure([partial(self.window.open, [self.path])], is_idle)}
+        panel = self.window.docks.panel("trace")
+        length, chart, frames = panel.state.trace.length / 1e6, panel.grid.charts["Timeline"], []
+        views = [ChartView(Limits(length / 3 - length / 3 / 4**n, length / 3 + length / 4**n / 2)) for n in range(12)]
+        for view in views:
+            times = []
+            for shift in range(7):
+                panel.group.set_view("Timeline", ChartView(Limits(view.x.low * (1 - 1e-9 * shift), view.x.high)))
+                begun = time.perf_counter()
+                while not panel.group.scheduler.idle:
+                    application.processEvents()
+                chart.repaint()
+                times.append(1000 * (time.perf_counter() - begun))
+                self.measure([lambda: None], is_idle)
+            frames.append(statistics.median(times))
+        results["zooming"] = self.measure((partial(panel.group.set_view, "Timeline", one) for one in views), is_idle)
+        results["searching"] = self.measure(
+            (partial(panel.search.setText, one) for one in ("a", "at", "conv")), is_idle
+        )
+        results["going to a span"] = self.measure([panel.search.returnPressed.emit] * 5, is_idle)
+        results["scrolling"] = self.measure([partial(panel.grid.verticalScrollBar().setValue, 9999)], is_idle)
+        for name in ("device-queue", "cpu"):
+            results[name] = self.measure([partial(self.window.docks.bring_forward, name)], partial(is_idle, name))
+        return results | {"frame": max(frames), "mb": megabytes("VmHWM")}
+
     def profile(self):
         is_idle = self.has_drawn
         results = {"loading": self.measure([partial(self.window.open, [self.path])], partial(is_idle, "device-queue"))}

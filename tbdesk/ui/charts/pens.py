@@ -13,11 +13,11 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, Q
 
 from tbdesk.figures import palette
 from tbdesk.figures.markers import OUTLINES
-from tbdesk.figures.shapes import Area, Boxes, Labels, Markers, Polyline, Raster, Shading, Shape, Symbol
+from tbdesk.figures.shapes import Area, Boxes, Inscriptions, Labels, Markers, Polyline, Raster, Shading, Shape, Symbol
 from tbdesk.model.pausing import Job
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.fills import paint_area, paint_boxes, paint_raster, paint_shading
-from tbdesk.ui.theme import Theme
+from tbdesk.ui.theme import LIGHT, Theme
 from tbdesk.workspace.charts import LineStyle
 
 _POINTS_AT_ONCE = 2000  # QPainter holds the GIL, so no one call may be long.
@@ -63,6 +63,8 @@ def paint_shape(painter: QPainter, shape: Shape, ink: Ink) -> Job[None]:
             return _paint_line(painter, shape, ink)
         case Markers():
             return _paint_markers(painter, shape, ink)
+        case Inscriptions():
+            return _paint_inscriptions(painter, shape)
         case Labels():
             return _paint_labels(painter, shape, ink)
         case Area():
@@ -151,6 +153,17 @@ def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Job[None]:
         painter.setPen(pen)
         painter.drawPath(path)
         yield
+
+
+def _paint_inscriptions(painter: QPainter, shape: Inscriptions) -> Job[None]:
+    metrics = QFontMetricsF(painter.font())
+    painter.setPen(QColor(LIGHT.text))
+    for left, right, text in zip(shape.lefts, shape.rights, shape.texts, strict=True):
+        text = metrics.elidedText(
+            printable(text[: int(right - left) // 3]), Qt.TextElideMode.ElideRight, right - left - 6
+        )
+        painter.drawText(QPointF(left + 3, shape.y + metrics.capHeight() / 2), text)
+    yield
 
 
 def _paint_labels(painter: QPainter, labels: Labels, ink: Ink) -> Job[None]:

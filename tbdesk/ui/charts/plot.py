@@ -85,6 +85,8 @@ def paint_plot(
     if figure.y.names and figure.y.extent:
         y = y._replace(start=y.end - 6, end=y.start)
         y_ticks = row_ticks(y, int(figure.y.extent[1]), figure.y.names, 0.85 * line)
+        if headings := tuple(one for one in figure.y.headings if y.low <= one[0] <= y.high):
+            y_ticks = _fixed_ticks(figure.y._replace(ticks=headings), y, 0.8 * line, lambda text, _: text)
         y_ticks = [tick._replace(label=fitted(tick.label, metrics, widest or area.width() / 3)) for tick in y_ticks]
     elif figure.y.ticks is not None:
         y_ticks = _fixed_ticks(figure.y, y, 0.9 * line, lambda text, _: fitted(text, metrics, area.width() / 3))

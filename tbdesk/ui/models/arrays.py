@@ -13,7 +13,7 @@ Headers = Sequence[tuple[str, Qt.AlignmentFlag]]
 
 
 class ArrayModel(QAbstractTableModel):
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject | None) -> None:
         super().__init__(parent)
         self.size = 0
         self.headers: Headers = ()

@@ -10,6 +10,7 @@ from tbdesk.model.jobs import GpuLog, IterationLog, JobFolder, JobLog, MemoryTra
 from tbdesk.model.profile import Profile
 from tbdesk.model.run import Run
 from tbdesk.model.snapshot import Snapshot
+from tbdesk.model.trace_files import TraceFolder
 from tbdesk.ui.panels.debugger.panel import DebuggerPanel
 from tbdesk.ui.panels.hyperparameters import HyperparametersPanel
 from tbdesk.ui.panels.jobs.memory import MemoryPanel
@@ -23,7 +24,16 @@ from tbdesk.ui.panels.profile.utilization import UtilizationPanel
 from tbdesk.ui.panels.runs import RunsPanel
 from tbdesk.ui.panels.scalars import ScalarsPanel
 from tbdesk.ui.panels.sources import SourcesPanel
+from tbdesk.ui.panels.trace.panel import TracePanel
 from tbdesk.ui.workbench import Workbench
+
+
+def _has_traces(snapshot: Snapshot) -> bool:
+    return bool(snapshot.of(TraceFolder))
+
+
+def _trace_fits(snapshot: Snapshot) -> bool:
+    return _has_traces(snapshot) and not snapshot.loading and not snapshot.of(Profile)
 
 
 def _profile_kind(name: str, title: str, make: Callable[[Workbench], Panel]) -> PanelKind:
@@ -33,7 +43,10 @@ def _profile_kind(name: str, title: str, make: Callable[[Workbench], Panel]) -> 
     def fits(snapshot: Snapshot) -> bool:
         return any(fitting_panel(profile.usual_device()) == name for profile in profiles(snapshot)[:1])
 
-    return PanelKind(name, title, make, lambda snapshot: bool(profiles(snapshot)), fits=fits)
+    def has_data(snapshot: Snapshot) -> bool:
+        return bool(profiles(snapshot)) or (name != "pipeline" and _has_traces(snapshot))
+
+    return PanelKind(name, title, make, has_data, fits=fits)
 
 
 def _has(kind: type) -> Callable[[Snapshot], bool]:
@@ -93,6 +106,7 @@ PANELS = (
     PanelKind("scalars", "Scalars", ScalarsPanel, lambda snapshot: any(run.points for run in snapshot.runs)),
     PanelKind("hyperparameters", "Hyperparameters", HyperparametersPanel, _has_sweep),
     *(_media_kind(name) for name in MEDIA),
+    PanelKind("trace", "Trace", TracePanel, _has_traces, fits=_trace_fits),
     _profile_kind("device-queue", "Device queue", DeviceQueuePanel),
     _utilization_kind(),
     _profile_kind("pipeline", "Pipeline", PipelinePanel),

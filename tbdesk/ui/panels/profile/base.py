@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
 from tbdesk.figures.board import Board, Charts, Section
 from tbdesk.figures.profile.building import Subject
 from tbdesk.figures.profile.panels import PROFILE_PANELS
+from tbdesk.figures.traces.charts import TRACE_SECTIONS
 from tbdesk.model.profile import Device
 from tbdesk.model.text import printable
 from tbdesk.tables.profiles import Columns
@@ -17,6 +18,8 @@ from tbdesk.ui.charts.saving import Contents, Report
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.profile.sheet import profile_contents
 from tbdesk.ui.panels.profile.state import ProfileState
+from tbdesk.ui.panels.trace.saving import spans_writer
+from tbdesk.ui.panels.trace.state import TraceState
 from tbdesk.ui.verdict import VerdictBox
 from tbdesk.ui.workbench import Workbench
 
@@ -38,11 +41,15 @@ class ProfilePanel(BoardPanel):
         self.chooser.activated.connect(self._choose_device)
         self.verdict = VerdictBox()
         self.state.changed.connect(self.refresh)
+        self.traces, self._of_trace = TraceState.of(bench), Charts()
+        self.traces.changed.connect(self._take_trace)
+        self.traces.replaced.connect(self._fit_trace)
 
     def arrange(self, controls: list[QWidget], above_charts: QWidget | None = None) -> None:
         """A subclass calls this last."""
-        self._profile_widgets = [self.verdict, self.chooser, *controls]
-        bar = widgets.row(self.chooser, *controls, None, self.save)
+        self._profile_widgets = [self.verdict, self.chooser, *controls, *filter(None, [above_charts])]
+        choice = [self.traces.chooser()] if self._name in TRACE_SECTIONS else []
+        bar = widgets.row(self.chooser, *controls, *choice, None, self.save)
         top = widgets.column(self.verdict, bar, *filter(None, [above_charts]), margins=(12, 10, 12, 4), spacing=9)
         layout = widgets.column(top, self.grid, margins=(0, 1, 0, 0))
         layout.setStretchFactor(self.grid, 1)
@@ -70,6 +77,8 @@ class ProfilePanel(BoardPanel):
         return contents if is_whole else contents._replace(headers=())
 
     def data_writer(self, keys: list[str]) -> DataWriter:
+        if self._of_trace.keys() & set(keys) and not self._own.keys() & set(keys):
+            return spans_writer(self.traces)
         overlaid = self.state.options.overlaid and self._name == "device-queue"
         devices = [(pair[0].name, pair[1]) for pair in self.state.peers if overlaid or pair == self.state.current]
 
@@ -83,6 +92,28 @@ class ProfilePanel(BoardPanel):
     def _choose_device(self, index: int) -> None:
         self.state.change(device=self._choices[index])
 
+    def set_in_view(self, in_view: bool) -> None:
+        super().set_in_view(in_view)
+        if self._name in TRACE_SECTIONS:
+            self.traces.watch(self._name, in_view)
+            self._take_trace()
+
+    def _fit_trace(self) -> None:
+        for title in self._of_trace:
+            self.group.fit(title)
+
+    def _take_trace(self) -> None:
+        if self._name in TRACE_SECTIONS and (self._of_trace or (self.is_in_view and self.traces.files)):
+            self.rebuild()
+
+    def _trace_section(self) -> tuple[Section, str]:
+        """And what to say if it is empty."""
+        if not (self._name in TRACE_SECTIONS and self.is_in_view and self.traces.files):
+            return Section("", {}), "These logs hold no reading yet."
+        make, excuse = TRACE_SECTIONS[self._name]
+        trace = self.traces.trace
+        return (make(self.traces.name, trace), excuse) if trace else (Section("", {}), self.traces.excuse)
+
     def refresh(self) -> None:
         if (self.state.subject if self.is_in_view else None) is not self._shown:
             self.rebuild()
@@ -90,13 +121,11 @@ class ProfilePanel(BoardPanel):
     def rebuild(self, new_data: bool = False) -> None:
         subject = self._shown = self.state.subject if self.is_in_view else None
         self._own = PROFILE_PANELS[self._name].charts(subject) if subject else {}
-        excuse = (
-            PROFILE_PANELS[self._name].excuse(subject.diagnosis.device)
-            if subject
-            else "These logs hold no reading yet."
-        )
-        others = self.other_sections() if self.is_in_view else []
-        self.show_board(Board([Section("CPU" * bool(others), self._own), *others], excuse), new_data)
+        traced, excuse = self._trace_section()
+        excuse = PROFILE_PANELS[self._name].excuse(subject.diagnosis.device) if subject else excuse
+        others, self._of_trace = self.other_sections() if self.is_in_view else [], traced.charts
+        name = ("CPU" if self._name == "cpu" else "Profile") * bool(others or traced.charts)
+        self.show_board(Board([Section(name, self._own), *others, traced], excuse), new_data)
         if self.is_in_view:
             for widget in self._profile_widgets:
                 widget.setVisible(subject is not None)

@@ -1,4 +1,4 @@
-"""The Utilization panel: a profile's CPU use, and what nvidia-smi logged."""
+"""The Utilization panel: a profile's CPU use, what nvidia-smi logged, and how busy a trace's threads were."""
 
 from typing import BinaryIO
 
@@ -40,7 +40,7 @@ class UtilizationPanel(ProfilePanel):
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         """The two kinds make no one table: the CPU's charts give theirs, and any others the GPUs'."""
-        sections = self.board.sections[1:]
+        sections = self.board.sections[1:-1]
         logs = [entry for entry, section in zip(self._logs, sections, strict=True) if section.charts.keys() & set(keys)]
 
         def write(suffix: str, file: BinaryIO, report: Report) -> None:

@@ -1,0 +1,1 @@
+"""The charts of a profiler trace. Their x is in milliseconds."""

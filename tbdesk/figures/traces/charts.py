@@ -1,0 +1,208 @@
+"""A trace's other charts: its steps, its memory, its queue of kernels, and how busy each device and thread was."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+import numpy as np
+
+from tbdesk.analysis.caching import once_for_each
+from tbdesk.analysis.traces.coverage import Coverage
+from tbdesk.analysis.traces.steps import PARTS, Steps, steps_of
+from tbdesk.analysis.traces.trace import ON_DEVICE, Trace
+from tbdesk.figures.board import Board, Charts, Form, Section
+from tbdesk.figures.figure import Axis, Figure, Layer, Pick, Range, Unit
+from tbdesk.figures.lines import LineLayer, Points
+from tbdesk.figures.palette import PALE, hue_slot
+from tbdesk.figures.scale import Frame
+from tbdesk.figures.shapes import Boxes, Shape
+from tbdesk.figures.steps import StepLayer
+from tbdesk.figures.traces.timeline import MS, TITLE, Emphasis, length_text, time_axis, timeline_figure
+from tbdesk.model.pausing import Job
+from tbdesk.model.trace import Levels, Role
+from tbdesk.workspace.charts import ChartView
+
+STEPS, AXIS = "Time of each step (ms)", "trace"
+_PART_SLOTS, _MOST_LINES, _WINDOWS = (5, 0, 1, PALE), 24, 400
+
+
+def device_name(key: str) -> str:
+    kind, _, number = key.partition(":")
+    return "CPU" if kind == "0" else f"GPU {number}" if kind == "1" else f"device {key}"
+
+
+class _Bars(LineLayer):
+    def __init__(self, trace: Trace, steps: Steps) -> None:
+        super().__init__("", "", 0, [])
+        self._trace, self._steps, self.x_range = trace, steps, (0.4, len(steps.starts) + 0.6)
+        self._levels = np.pad(steps.parts, [(0, 0), (1, 0)]).cumsum(axis=1) / MS
+
+    def y_range(self, within: Range | None) -> Range | None:
+        return 0, float(self._levels.max())
+
+    def shapes(self, frame: Frame) -> Iterator[Shape]:
+        """Of the steps that share a pixel, the longest is drawn."""
+        box, x = frame.box, frame.x.pixels(np.arange(1.0, len(self._levels) + 1))
+        order = np.argsort(-self._levels[:, -1], kind="stable")
+        shown = order[np.unique(x[order].round(), return_index=True)[1]]
+        half = max(0.5, (frame.x.pixel(1.4) - frame.x.pixel(1)))
+        shown = shown[(x[shown] + half > box.left) & (x[shown] - half < box.right)]
+        lefts, rights = ((x[shown] + side).clip(box.left, box.right) for side in (-half, half))
+        y = frame.y.pixels(self._levels[shown]).clip(box.top, box.bottom)
+        for part, slot in enumerate(_PART_SLOTS):
+            yield Boxes(lefts, y[:, part + 1], rights, y[:, part], slot)
+
+    def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
+        steps, row = self._steps, min(max(round(frame.x.value(x)) - 1, 0), len(self._levels) - 1)
+        whole = int(steps.parts[row].sum())
+        facts = [
+            (name, f"{length_text(time)} ({time / max(1, whole):.0%})")
+            for name, time in zip(PARTS, steps.parts[row].tolist(), strict=True)
+        ]
+        name = self._trace.names[self._trace.name_codes[steps.spans[row]]] if steps.spans else "The whole trace"
+        return Pick(f"span {steps.spans[row]}" if steps.spans else "", name, [("All", length_text(whole)), *facts])
+
+    def outline(self, frame: Frame, key: str) -> Shape | None:
+        return None
+
+
+def _steps(trace: Trace, view: ChartView) -> Job[Figure]:
+    bars = _Bars(trace, steps := steps_of(trace))
+    yield
+    return Figure(
+        *(STEPS, Axis("Steps, in order", Unit.COUNT), Axis("Milliseconds", from_zero=True), (bars,)),
+        notes=() if steps.spans else ("No steps are marked, so this is the whole trace",),
+        has_legend=True,
+        picker=bars,
+        swatches=tuple(zip(PARTS, _PART_SLOTS, strict=True)),
+    )
+
+
+def _chart(trace: Trace, title: str, y: Axis, layers: Callable[[], Iterable[Layer]], note: str = "") -> Charts:
+    def make(view: ChartView) -> Job[Figure]:
+        made = []
+        for layer in layers():
+            made.append(layer)
+            yield
+        return Figure(
+            title,
+            time_axis(trace),
+            y._replace(from_zero=True),
+            tuple(made),
+            notes=(note,) * bool(note),
+            has_legend=True,
+            index_label="",
+        )
+
+    return {title: make}
+
+
+def _levels(named: dict[str, Levels]) -> Iterator[Layer]:
+    for number, (name, (times, values)) in enumerate(list(named.items())[:_MOST_LINES]):
+        yield StepLayer(name, hue_slot(number), times / MS, values, False, False)
+
+
+def trace_board(trace: Trace, emphasis: Emphasis) -> Board:
+    def timeline(view: ChartView) -> Job[Figure]:
+        yield
+        return timeline_figure(trace, emphasis)
+
+    raw, levels = trace.raw, Charts()
+    for key, own in raw.memory.items():
+        note = "Counted from the start of the recording" * bool(own.values.min() < 0)
+        levels |= _chart(
+            trace,
+            f"Memory of {device_name(key)}",
+            Axis("Allocated", Unit.BYTES),
+            partial(_levels, {device_name(key): own}),
+            note,
+        )
+    for name, series in raw.counters.items():
+        levels |= _chart(trace, f"Counter {name}", Axis("Value"), partial(_levels, series))
+    return Board(
+        [
+            Section("Spans", {TITLE: timeline}, Form(1, 240, 1200), AXIS),
+            Section("Steps", {STEPS: partial(_steps, trace)}, Form(1, 200, 260), None),
+            Section("Memory and counters", levels, Form(2, 200, 260), AXIS),
+        ]
+    )
+
+
+@once_for_each
+def queue_levels(trace: Trace) -> tuple[dict[str, Levels], dict[str, Levels]]:
+    """For each device: the delay of each kernel in microseconds, and how many wait. Not for the GUI thread."""
+    (kernels, delays), waits, counts = trace.delays(), {}, {}
+    for name, threads in _devices(trace).items():
+        if len(own := np.flatnonzero(np.isin(trace.threads[kernels], threads))):
+            own = own[trace.starts[kernels[own]].argsort(kind="stable")]
+            starts, waiting = trace.starts[kernels[own]], delays[own] > 0
+            waits[name] = Levels(starts, delays[own] / 1000)
+            times = np.r_[0, (starts - delays[own])[waiting], starts[waiting], trace.length]
+            changes, order = np.r_[0, np.repeat([1.0, -1.0], waiting.sum()), 0], times.argsort(kind="stable")
+            counts[name] = Levels(times[order], changes[order].cumsum())
+    return waits, counts
+
+
+def _devices(trace: Trace) -> dict[str, list[int]]:
+    """The threads of each."""
+    found: dict[str, list[int]] = {}
+    for number in np.flatnonzero(np.bincount(trace.threads[trace.having(ON_DEVICE)])).tolist():
+        pid = trace.raw.threads[number].pid
+        found.setdefault(f"GPU {pid}" if pid.isdigit() else pid.removeprefix("/device:"), []).append(number)
+    return found
+
+
+def _queue_section(name: str, trace: Trace) -> Section:
+    def delays() -> Iterator[Layer]:
+        for number, (device, (times, values)) in enumerate(waits.items()):
+            yield LineLayer(
+                device,
+                device,
+                hue_slot(number),
+                [Points(times / MS, values, None, np.zeros(len(times), np.int64), True)],
+            )
+
+    waits, counts = queue_levels(trace)
+    charts = _chart(trace, "From launch to start (µs)", Axis("Microseconds"), delays)
+    charts |= _chart(trace, "Kernels waiting", Axis("Kernels", Unit.COUNT), partial(_levels, counts))
+    return Section(name, charts if waits else {}, Form(1, 200, 420), AXIS)
+
+
+@once_for_each
+def busy_levels(trace: Trace) -> tuple[dict[str, Levels], dict[str, Levels]]:
+    """For each device, and each other thread, the busiest first: the percentage of each of some equal windows."""
+    edges = np.unique(np.linspace(0, trace.length, _WINDOWS + 1).astype(np.int64))
+
+    def levels(parts: dict[str, Coverage]) -> dict[str, Levels]:
+        covered = sorted(((one.until(edges), name) for name, one in parts.items()), key=lambda pair: -pair[0][-1])
+        shares = (
+            (100 * np.diff(own) / np.diff(edges), f"{name} ({own[-1] / trace.length:.0%})") for own, name in covered
+        )
+        return {name: Levels(edges, np.r_[own, own[-1]]) for own, name in shares}
+
+    work = trace.having(ON_DEVICE)
+    devices = {name: trace.coverage(work[np.isin(trace.threads[work], own)]) for name, own in _devices(trace).items()}
+    work = trace.having(
+        [Role.OPERATOR, Role.RUNTIME] if trace.raw.format == "chrome" else [Role.OPERATOR, Role.RUNTIME, Role.OTHER]
+    )
+    threads: dict[str, Coverage] = {}
+    for own in np.split(work, np.flatnonzero(np.diff(trace.threads[work])) + 1) if len(work) else ():
+        thread = trace.raw.threads[trace.threads[own[0]]]
+        threads[thread.name + f" #{trace.threads[own[0]]}" * (thread.name in threads)] = trace.coverage(own)
+    return levels(devices), levels(threads)
+
+
+def _busy_section(name: str, trace: Trace) -> Section:
+    charts = Charts()
+    for title, own in zip(("GPU busy (%)", "Threads in operators (%)"), busy_levels(trace), strict=True):
+        note = f"The busiest {_MOST_LINES} of {len(own):,}" * (len(own) > _MOST_LINES)
+        charts |= (
+            _chart(trace, title, Axis("% of the time", extent=(0, 100)), partial(_levels, own), note) if own else {}
+        )
+    return Section(name, charts, Form(1, 200, 420), AXIS)
+
+
+TRACE_SECTIONS = {
+    "device-queue": (_queue_section, "This trace has no GPU kernel with a known launch, so there is no queue to show."),
+    "cpu": (_busy_section, "This trace has no operators or kernels."),
+}
+"""What a trace adds to each of these panels, and why it may add nothing."""

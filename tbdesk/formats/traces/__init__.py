@@ -1,0 +1,1 @@
+"""Chrome trace-event JSON, and XSpace."""

@@ -1,0 +1,30 @@
+"""Profiler traces that were found. They are not read before they are looked at."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tbdesk.model.snapshot import Snapshot
+
+
+class TraceFile(NamedTuple):
+    path: str
+    name: str
+    size: int
+    modified_ns: int
+
+
+class TraceFolder:
+    def __init__(self, key: str, name: str, label: str, files: Sequence[TraceFile]) -> None:
+        self.key, self.name, self.files, self.holds_data = key, name, tuple(files), bool(files)
+
+
+def traces_in(snapshot: Snapshot) -> dict[str, TraceFile]:
+    """By the path below their source."""
+    found = {}
+    for folder in snapshot.of(TraceFolder):
+        for file in folder.files:
+            is_named = folder.name == "." or f"/{folder.name}".endswith(f"/{file.name}")
+            found[(file.name if folder.name == "." else folder.name) if is_named else f"{folder.name}/{file.name}"] = (
+                file
+            )
+    return found

@@ -1,0 +1,136 @@
+"""The chosen trace. It is read, off the GUI thread, once a panel that shows it is in view."""
+
+import re
+import threading
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QComboBox
+
+from tbdesk.analysis.traces.steps import verdict_on
+from tbdesk.analysis.traces.trace import Trace, load_trace
+from tbdesk.figures.traces.charts import busy_levels, queue_levels
+from tbdesk.model.trace import Abandoned, Unreadable
+from tbdesk.model.trace_files import TraceFile, traces_in
+from tbdesk.ui import widgets
+from tbdesk.ui.latest import Latest
+from tbdesk.ui.workbench import Workbench
+
+
+def _shortened(name: str) -> str:
+    """Workers and cycles differ at the end, before the suffixes."""
+    name = re.sub(r"(\.(pt|trace|json|gz|xplane|pb)){1,4}$", "", name).replace("plugins/profile/", "")
+    return name if len(name) <= 42 else f"{name[:12]}…{name[-29:]}"
+
+
+class _Reading:
+    def __init__(self, file: TraceFile) -> None:
+        self.file, self.share, self.abandoned = file, 0.0, threading.Event()
+
+    def _report(self, done: int, total: int) -> None:
+        self.share = done / max(1, total)
+        if self.abandoned.is_set():
+            raise Abandoned
+
+    def run(self) -> Trace | str:
+        """Or why it cannot be read. Not for the GUI thread."""
+        try:
+            trace = load_trace(self.file, self._report)
+            for prepare in (verdict_on, queue_levels, busy_levels):
+                self._report(1, 1)
+                prepare(trace)
+        except (Unreadable, Abandoned) as error:
+            return f"{self.file.path} cannot be read: {error}"
+        return trace
+
+
+class TraceState(QObject):
+    changed = Signal()
+    replaced = Signal()
+    """Another file takes the place of the one that was shown."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._bench, self._latest, self._chosen = bench, Latest(self), ""
+        self._reading: _Reading | None = None
+        self._viewers: set[str] = set()
+        self.files: dict[str, TraceFile] = {}
+        self.name = self.excuse = ""
+        self.trace: Trace | None = None
+        self._ticks = QTimer(self, interval=250)
+        self._ticks.timeout.connect(self._tell_progress)
+        bench.views.keep("trace", lambda: self._chosen, self._restore)
+        bench.data_changed.connect(self._update)
+        bench.closing.connect(self._abandon)
+
+    @classmethod
+    def of(cls, bench: Workbench) -> "TraceState":
+        state: TraceState = bench.choices.get(cls) or bench.choices.setdefault(cls, cls(bench))
+        return state
+
+    @property
+    def idle(self) -> bool:
+        return self._latest.idle
+
+    def watch(self, panel: str, is_in_view: bool) -> None:
+        (self._viewers.add if is_in_view else self._viewers.discard)(panel)
+        self._update()
+
+    def chooser(self) -> QComboBox:
+        """It shows itself when there is a choice."""
+
+        def fill() -> None:
+            widgets.offer(
+                box, list(map(_shortened, self.files)), list(self.files).index(self.name) if self.files else -1
+            )
+            box.setToolTip(widgets.tooltip(self.name))
+            box.setHidden(len(self.files) < 2)
+
+        box = widgets.chooser("Trace", lambda index: self.choose(list(self.files)[index]), 36)
+        box.hide()
+        self.changed.connect(fill)
+        QTimer.singleShot(0, box, fill)
+        return box
+
+    def choose(self, name: str) -> None:
+        if name != self.name:
+            self.replaced.emit()
+            self._restore(name)
+            self._bench.views.changed.emit()
+
+    def _restore(self, name: str) -> None:
+        self._chosen = name
+        self._update()
+
+    def _update(self) -> None:
+        before, snapshot = (self.files, self.name, self.trace, self.excuse), self._bench.snapshot
+        self.files = traces_in(snapshot)
+        self.name = next((name for name in (self._chosen, *self.files) if name in self.files), "")
+        file, reading = self.files.get(self.name), self._reading
+        if not file or not reading or file.path != reading.file.path:
+            self._abandon()
+            self.trace, self._reading, reading = None, None, None
+            self.excuse = f"Reading {self.name}…" if file else "These logs hold no profiler trace."
+        # Scalars come first; and a file that grows is not begun again before it has been read once.
+        if file and self._viewers and not snapshot.loading and (not reading or (file != reading.file and self.idle)):
+            self._reading = _Reading(file)
+            self._latest.run(self._reading.run, self._take)
+            self._ticks.start()
+        if before != (self.files, self.name, self.trace, self.excuse):
+            self.changed.emit()
+
+    def _tell_progress(self) -> None:
+        if self._reading and not self.trace:
+            self.excuse = f"Reading {self.name}… {self._reading.share:.0%}"
+            self.changed.emit()
+
+    def _take(self, result: Trace | str) -> None:
+        self._ticks.stop()
+        self.trace, self.excuse = (None, result) if isinstance(result, str) else (result, "")
+        self.changed.emit()
+        QTimer.singleShot(0, self, self._update)
+
+    def _abandon(self) -> None:
+        self._ticks.stop()
+        self._latest.cancel()
+        if self._reading:
+            self._reading.abandoned.set()

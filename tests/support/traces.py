@@ -1,0 +1,31 @@
+import json
+
+from tbdesk.analysis.traces.trace import load_trace
+from tbdesk.model.trace_files import TraceFile
+
+
+def span(name, ts, dur, cat="cpu_op", pid=9, tid=9, **more):
+    return {"ph": "X", "cat": cat, "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur, **more}
+
+
+GPU_STEP = [
+    span("ProfilerStep#1", 0, 100, "user_annotation"),
+    span("enumerate(DataLoader)#next", 0, 40, "user_annotation"),
+    span("aten::mm", 40, 6, args={"Input Dims": [[2, 3]]}),
+    span("cudaLaunchKernel", 41, 1, "cuda_runtime", args={"correlation": 1}),
+    span("cudaLaunchKernel", 44, 1, "cuda_runtime", args={"correlation": 2}),
+    span("aten::add", 60, 20),
+    span("gemm", 50, 20, "kernel", 0, 7, args={"correlation": 1, "grid": [4, 1, 1]}),
+    span("gemm", 70, 10, "kernel", 0, 7, args={"correlation": 2}),
+    span("Memcpy DtoH", 80, 5, "gpu_memcpy", 0, 7),
+]
+
+
+def written(folder, events, name="t.json"):
+    (path := folder / name).parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps({"traceEvents": events}))
+    return path
+
+
+def read(path):
+    return load_trace(TraceFile(str(path), path.name, path.stat().st_size, 0))

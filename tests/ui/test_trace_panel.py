@@ -1,0 +1,97 @@
+import pandas as pd
+import pytest
+from PySide6.QtCore import QPoint
+
+from tbdesk.ui.panels.trace import state
+from tests.support.places import DATA
+from tests.support.traces import GPU_STEP, span, written
+
+
+def cells(table):
+    model = table.model()
+    return [[model.index(row, at).data() for at in range(model.columnCount())] for row in range(model.rowCount())]
+
+
+@pytest.fixture
+def panel(app, tmp_path):
+    written(tmp_path, GPU_STEP, "a.json")
+    written(tmp_path, [span("other", 0, 5)], "b.json")
+    app.drop(tmp_path)
+    app.until(lambda: app.panel("trace") and app.panel("trace").charts)
+    assert app.window.active_panel() is app.panel("trace")
+    return app.panel("trace")
+
+
+def test_a_click_shows_arguments_and_the_arrow_from_the_launch(app, panel):
+    assert panel.verdict.headline.text() == "The input is the bottleneck"
+    chart = panel.grid.charts["Timeline"]
+    app.click(chart, app.at(chart, 0.06, 2).toPoint())
+    assert {("Name", "gemm"), ("After its launch", "8 µs"), ("grid", "[4, 1, 1]")} <= set(
+        map(tuple, cells(panel.tables.details))
+    )
+    assert panel.state.trace.starts[list(*panel.emphasis.arrows)].tolist() == [41_000, 50_000]
+    app.keys("Esc")
+    assert cells(panel.tables.details) == []
+
+
+def test_keys_zoom_and_the_tables_sum_up_the_range(app, panel):
+    assert cells(panel.tables.operators) == [["aten::add", "1", "20 µs", "20 µs"], ["aten::mm", "1", "6 µs", "4 µs"]]
+    chart = panel.grid.charts["Timeline"]
+    app.drag(chart, app.at(chart, 0.055, 5), app.at(chart, 0.095, 5))
+    assert [row[0] for row in cells(panel.tables.operators)] == ["aten::add"]
+    assert cells(panel.tables.kernels) == [["gemm", "1", "10 µs"]]
+    panel.grid.setFocus()
+    limits = [panel.group.view("Timeline").x]
+    for key in "WADS":
+        app.qtbot.keyClicks(panel.grid, key.lower())
+        limits.append(panel.group.view("Timeline").x)
+    widths = [one.high - one.low for one in limits]
+    assert widths == pytest.approx([widths[0], *[widths[0] / 1.5] * 3, widths[0]])
+    assert limits[2].low < limits[1].low == pytest.approx(limits[3].low)
+
+
+def test_a_search_or_a_row_leads_to_spans(app, panel):
+    app.qtbot.keyClicks(panel.search, "GEM")
+    assert panel.found.text() == "2 spans"
+    for start in (50_000, 70_000, 50_000):
+        panel.search.returnPressed.emit()
+        assert panel.state.trace.starts[panel.emphasis.selected] == start
+    panel.group.fit_all()
+    app.settle()
+    app.click(panel.tables.operators.viewport(), QPoint(9, 9))
+    assert (panel.search.text(), panel.found.text()) == ("aten::add", "1 span")
+
+
+def test_traces_feed_the_other_panels_and_are_chosen_between(app, panel, tmp_path):
+    for name, title in (("cpu", "GPU busy (%)"), ("device-queue", "Kernels waiting")):
+        app.window.docks.bring_forward(name)
+        app.settle()
+        assert title in app.panel(name).grid.charts
+    with (saved := tmp_path / "spans.csv").open("wb") as file:
+        app.panel("device-queue").data_writer(["Kernels waiting"])(".csv", file, lambda *_: None)
+    assert len(pd.read_csv(saved)) == len(GPU_STEP)
+    panel.chooser.activated.emit(1)
+    app.until(lambda: panel.state.trace)
+    assert "no GPU kernel" in app.panel("device-queue").board.excuse
+    assert (app.bench.views.view.trace, panel.state.trace.names) == ("b.json", ["other"])
+
+
+def test_a_trace_is_followed_and_its_damage_named(app, panel, tmp_path):
+    path = written(tmp_path, [*GPU_STEP, span("more", 200, 1), span("cut", 300, 1)], "a.json")
+    path.write_text(path.read_text()[:-9])
+    app.until(lambda: panel.verdict.caveat.text().startswith("a.json: it breaks off"))
+    assert panel.state.trace.length == 201_000
+    path.write_text('{"traceEvents": []}')
+    app.until(lambda: "a.json cannot be read: it holds no spans" in panel.board.excuse)
+
+
+def test_a_trace_is_not_read_before_it_is_looked_at(app, logs, monkeypatch):
+    read, load = [], state.load_trace
+    monkeypatch.setattr(state, "load_trace", lambda *arguments: read.append(1) or load(*arguments))
+    (logs / "vm.xplane.pb").write_bytes(next(DATA.glob("traces/**/*.xplane.pb")).read_bytes())
+    app.drop(logs)
+    app.until(lambda: app.panel("trace"))
+    assert (app.window.active_panel(), read) == (app.panel("scalars"), [])
+    app.window.docks.bring_forward("trace")
+    app.until(lambda: app.panel("trace").charts)
+    assert read == [1]
