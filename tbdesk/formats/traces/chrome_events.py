@@ -82,7 +82,7 @@ def role_of(phase: str, name: str, category: str) -> Role:
     if phase in ("i", "I"):
         return Role.INSTANT
     role = _ROLES.get(category.lower(), Role.OTHER)
-    named = (own for start, own in _RANGES.items() if name.startswith(start))
+    named = (own for start, own in _RANGES.items() if name.lstrip().startswith(start))
     return next(named, role) if role in (Role.OPERATOR, Role.RANGE, Role.OTHER) else role
 
 
