@@ -92,7 +92,7 @@ def test_every_command(command, tmp_path):
     assert "bottleneck:" in command("profile", "demo", "--no_plot", "--save", "profile.png")
     assert "fifo (baseline)" in command("jobs", "demo")
     assert "scores = ops.exp(logits)" in command("debug", "demo")
-    assert command("trace", DATA / "traces").count("is the bottleneck") == 3
+    assert command("trace", DATA / "traces").count("is the bottleneck") == 5
     events = next((tmp_path / "demo/sgd/seed0").iterdir())
     assert "all done" in command("bench", "-reader", "python", "-parseproto", events)
     for panel in (

@@ -15,7 +15,9 @@ class TraceFile(NamedTuple):
 
 class TraceFolder:
     def __init__(self, key: str, name: str, label: str, files: Sequence[TraceFile]) -> None:
-        self.key, self.name, self.files, self.holds_data = key, name, tuple(files), bool(files)
+        self.key, self.name, self.holds_data = key, name, bool(files)
+        self.files = sorted(files, key=lambda file: not file.name.endswith(".pb"))
+        """JAX writes both forms, and may cut the JSON short."""
 
 
 def traces_in(snapshot: Snapshot) -> dict[str, TraceFile]:

@@ -9,7 +9,7 @@ import tbdesk
 from tbdesk.analysis.traces.nesting import nest
 from tbdesk.analysis.traces.steps import steps_of, verdict_on
 from tbdesk.figures.traces.charts import busy_levels, queue_levels
-from tbdesk.formats.traces import chunks
+from tbdesk.formats.traces import chunks, xspace
 from tbdesk.model.trace import Unreadable
 from tbdesk.tables.traces import summary
 from tests.support.places import DATA, SAMPLES, needs_samples
@@ -22,7 +22,7 @@ CASES = [
         for name in ("torch-slow-loader", "gpu-resnet50-2021", "gpu-amd-small")
     ),
 ]
-XPLANE = next(DATA.glob("traces/**/*.xplane.pb"))
+XPLANE = next(DATA.glob("traces/tensorflow*/**/*.xplane.pb"))
 
 
 def assert_holds(found, expected):
@@ -178,3 +178,34 @@ def test_other_json_is_no_trace(tmp_path):
     written(tmp_path, GPU_STEP, "deep/w.json")
     logs = tbdesk.load(tmp_path)
     assert (set(logs.spans().trace), list(logs.problems)) == ({"deep/w.json"}, [])
+
+
+def test_a_gpu_plane_links_kernels_to_their_launches(tmp_path):
+    def plane(name, lines):
+        names = [{"key": 1, "value": {"name": b"gemm"}}, {"key": 2, "value": {"name": b"MemcpyH2D"}}]
+        encoded = [classes["Line"](name=own, events=events).SerializeToString() for own, events in lines.items()]
+        stats = [{"key": 5, "value": {"name": b"correlation_id"}}]
+        data = classes["Plane"](name=name, lines=encoded, events=names, stat_names=stats).SerializeToString()
+        return bytes([0x0A, len(data) & 0x7F | 0x80, len(data) >> 7]) + data
+
+    def event(kind, start, length):
+        return {
+            "kind": kind,
+            "offset": start * 10**6,
+            "duration": length * 10**6,
+            "stats": [{"kind": 5, "whole": kind}],
+        }
+
+    classes = xspace._classes()
+    device = {b"Stream #7": [event(1, 9, 4), event(2, 20, 3)], b"XLA Ops": [{"kind": 1, "duration": 9000}]}
+    (path := tmp_path / "a.xplane.pb").write_bytes(
+        plane(b"/host:CPU", {b"main": [event(1, 1, 2)]}) + plane(b"/device:GPU:0", device)
+    )
+    found = summary(read(path))
+    assert (found["kernel_total_us"], found["memcpy_total_us"], found["queue_delay"]["max_us"]) == (4, 3, 6)
+
+
+def test_both_files_that_jax_writes_agree():
+    first, second = (summary(read(path)) for path in DATA.glob("traces/jax/host.*"))
+    assert [(one["bottleneck"], len(one["steps"])) for one in (first, second)] == [("compute", 4)] * 2
+    assert_holds(first["step_parts"], second["step_parts"])

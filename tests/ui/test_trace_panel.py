@@ -95,3 +95,11 @@ def test_a_trace_is_not_read_before_it_is_looked_at(app, logs, monkeypatch):
     app.window.docks.bring_forward("trace")
     app.until(lambda: app.panel("trace").charts)
     assert read == [1]
+
+
+def test_a_new_file_waits_but_a_drop_is_shown(app, panel, tmp_path, tmp_path_factory):
+    written(tmp_path, [span("first by name", 0, 5)], "0.json")
+    app.until(lambda: len(panel.state.files) == 3)
+    assert panel.state.name == "a.json"
+    app.drop(written(tmp_path_factory.mktemp("other"), [span("dropped", 0, 5)]))
+    app.until(lambda: panel.state.trace and panel.state.trace.names == ["dropped"])

@@ -134,7 +134,9 @@ class Trace:
     @property
     def operator_roles(self) -> tuple[Role, ...]:
         """XSpace does not tell its operators from the calls around them."""
-        return (Role.OPERATOR,) if self.raw.format == "chrome" else (Role.OTHER, Role.INSTANT, *_ON_HOST)
+        return (
+            (Role.OPERATOR,) if self.raw.format == "chrome" else (Role.OTHER, Role.OPERATOR, Role.INPUT, Role.RUNTIME)
+        )
 
 
 def load_trace(file: TraceFile, report: Callable[[int, int], None] = lambda done, total: None) -> Trace:

@@ -87,7 +87,7 @@ class _Collector:
 
     def _add_site(self, event: fields.Event) -> None:
         name, category, phase = "" if event.name is None else str(event.name), event.cat or "", event.ph
-        role = fields.role_of(phase, name, category)
+        role = fields.role_of(phase, name, category, event.args or fields.Arguments())
         sort = (
             _SORTS.get(phase, _IGNORED) if phase not in ("X", "i", "I") else _LINKED if role in _LINKED_ROLES else _SPAN
         )

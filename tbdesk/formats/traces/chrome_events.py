@@ -23,11 +23,18 @@ _ROLES = {
     **dict.fromkeys(("gpu_memset", "memset"), Role.FILL),
     **dict.fromkeys(("gpu_user_annotation", "cuda_sync", "trace"), Role.NO_WORK),
 }
-_RANGES = {"ProfilerStep#": Role.STEP, "enumerate(DataLoader)#": Role.INPUT, "Optimizer.": Role.RANGE}
+_RANGES = {
+    "IteratorGetNextOp::DoCompute": Role.INPUT,
+    "ProfilerStep#": Role.STEP,
+    "enumerate(DataLoader)#": Role.INPUT,
+    "Optimizer.": Role.RANGE,
+}
 
 
 class Arguments(msgspec.Struct, gc=False):
     correlation: Any = None
+    step_num: Any = None
+    hlo_op: Any = None
     change: Any = msgspec.field(name="Bytes", default=None)
     total: Any = msgspec.field(name="Total Allocated", default=None)
     device_type: Any = msgspec.field(name="Device Type", default=0)
@@ -78,10 +85,14 @@ def all_arguments(text: bytes, rows: list[int]) -> list[dict[str, Any]]:
     return [parsed(events[row].args) for row in rows]
 
 
-def role_of(phase: str, name: str, category: str) -> Role:
+def role_of(phase: str, name: str, category: str, arguments: Arguments) -> Role:
     if phase in ("i", "I"):
         return Role.INSTANT
     role = _ROLES.get(category.lower(), Role.OTHER)
+    if role is Role.OTHER and arguments.step_num is not None:  # These two are JAX's and TensorFlow's.
+        return Role.STEP
+    if role is Role.OTHER and arguments.hlo_op is not None:
+        return Role.OPERATOR
     named = (own for start, own in _RANGES.items() if name.lstrip().startswith(start))
     return next(named, role) if role in (Role.OPERATOR, Role.RANGE, Role.OTHER) else role
 

@@ -72,7 +72,8 @@ class _Plane:
                 found[self.stat_names.get(stat.kind, str(stat.kind))] = value
         return found
 
-    def site(self, kind: int, is_step: bool, is_linked: bool, is_instant: bool, thread: int, line: str) -> Site:
+    def site(self, event: Any, is_step: bool, is_linked: bool, is_instant: bool, thread: int, line: str) -> Site:
+        kind = event.kind
         name, shown = (decoded(getattr(self.kinds.get(kind), field, b"")) for field in ("name", "display_name"))
         if is_step:
             role = Role.STEP if not self.name.startswith("/device:") else Role.NO_WORK
@@ -90,8 +91,9 @@ class _Plane:
                 else Role.KERNEL
             )
         else:
+            is_op = shown or "hlo_op" in self.stats([*getattr(self.kinds.get(kind), "stats", ()), *event.stats])
             role = (
-                Role.INPUT if name in _WAITS else Role.RUNTIME if is_linked else Role.OPERATOR if shown else Role.OTHER
+                Role.INPUT if name in _WAITS else Role.RUNTIME if is_linked else Role.OPERATOR if is_op else Role.OTHER
             )
         return Site(name, shown, thread, role)
 
@@ -158,7 +160,7 @@ def read_xspace(path: str, size: int, report: Callable[[int, int], None]) -> Raw
                     continue
                 if (key := (event.kind, step is not None, link is not None, not event.duration)) not in codes:
                     codes[key] = len(sites)
-                    sites.append(plane.site(*key, len(threads), name))
+                    sites.append(plane.site(event, *key[1:], len(threads), name))
                 start = event.offset // 1000
                 cells.extend(
                     (

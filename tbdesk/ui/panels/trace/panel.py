@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 
 from tbdesk.analysis.traces.steps import verdict_on
@@ -24,7 +23,7 @@ from tbdesk.ui.verdict import VerdictBox
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import ChartView, Limits
 
-_KEYS = {Qt.Key.Key_W: (2 / 3, 0), Qt.Key.Key_S: (1.5, 0), Qt.Key.Key_A: (1, -0.15), Qt.Key.Key_D: (1, 0.15)}
+_KEYS = {"w": (2 / 3, 0), "s": (1.5, 0), "a": (1, -0.15), "d": (1, 0.15)}
 """How each changes the width in view, and by what share of it the view moves."""
 _ROWS_AROUND = 10
 
@@ -70,7 +69,7 @@ class TracePanel(BoardPanel):
         return spans_writer(self.state)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        keys = _KEYS.get(Qt.Key(event.key())) if event.text().isalpha() else None
+        keys = _KEYS.get(event.text().lower())
         if not keys or not self._trace:
             super().keyPressEvent(event)
             return

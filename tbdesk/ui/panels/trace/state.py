@@ -10,7 +10,7 @@ from tbdesk.analysis.traces.steps import verdict_on
 from tbdesk.analysis.traces.trace import Trace, load_trace
 from tbdesk.figures.traces.charts import busy_levels, queue_levels
 from tbdesk.model.trace import Abandoned, Unreadable
-from tbdesk.model.trace_files import TraceFile, traces_in
+from tbdesk.model.trace_files import TraceFile, TraceFolder, traces_in
 from tbdesk.ui import widgets
 from tbdesk.ui.latest import Latest
 from tbdesk.ui.workbench import Workbench
@@ -103,7 +103,14 @@ class TraceState(QObject):
 
     def _update(self) -> None:
         before, snapshot = (self.files, self.name, self.trace, self.excuse), self._bench.snapshot
-        self.files = traces_in(snapshot)
+        known, self.files = {file.path for file in self.files.values()}, traces_in(snapshot)
+        if self.trace and snapshot.sources:  # What was just dropped is what the user wants to see.
+            folders = (one for one in snapshot.sources[-1].datasets if isinstance(one, TraceFolder))
+            if (last := {file.path for folder in folders for file in folder.files}) and last.isdisjoint(known):
+                self._chosen = next((name for name, file in self.files.items() if file.path in last), "")
+                self.replaced.emit()
+        if self._reading and self._chosen not in self.files:  # A new cycle must not push aside the one in view.
+            self._chosen = next((name for name, one in self.files.items() if one.path == self._reading.file.path), "")
         self.name = next((name for name in (self._chosen, *self.files) if name in self.files), "")
         file, reading = self.files.get(self.name), self._reading
         if not file or not reading or file.path != reading.file.path:
