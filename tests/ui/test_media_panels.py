@@ -12,7 +12,9 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QMenu
 
+from tbdesk.ui.media.documents import Document, Passage, write_passages
 from tbdesk.ui.panels.panel import Verb
+from tbdesk.ui.theme import LIGHT
 from tbdesk.workspace.media import HistogramMode
 from tests.support import wire
 from tests.support.media import histogram, image, png, text
@@ -223,3 +225,9 @@ def test_every_panel_saves_its_picture_and_its_data(app, tmp_path):
             shown(app, name).verbs()[verb]()
             app.until(path.exists)
         assert np.asarray(Image.open(tmp_path / f"{name}.png")).std() > 5 and len(pd.read_csv(path)) > 1
+
+
+@pytest.mark.parametrize(("rows", "tables"), [(3, 1), (3000, 0)])
+def test_only_a_small_markdown_table_is_laid_out(application, rows, tables):
+    write_passages(document := Document(), [Passage("t", [["|a|b|\n|-|-|\n" + "|1|2|\n" * rows]])], False, LIGHT)
+    assert len(document.rootFrame().childFrames()) == tables

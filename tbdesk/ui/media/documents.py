@@ -108,7 +108,8 @@ def write_passages(document: QTextDocument, passages: Sequence[Passage], is_raw:
     def write(into: QTextCursor, text: str) -> None:
         nonlocal room
         text, room = text[: max(0, room)], room - len(text) - 20
-        if is_raw or room < MOST_CHARACTERS - _MOST_RENDERED or _is_json(text):
+        is_large_table = text.count("|") > 2 * _MOST_CELLS  # Qt takes seconds over one.
+        if is_raw or is_large_table or room < MOST_CHARACTERS - _MOST_RENDERED or _is_json(text):
             into.insertText(_broken(text), _style(theme.text, is_fixed=True))
         elif text.replace(" ", "").isalnum():
             into.insertText(text, QTextCharFormat())
