@@ -197,6 +197,6 @@ def test_each_kind_is_dropped_seen_and_saved(app, bare, tmp_path):
         screen.do("windowactivate", "--sync", screen.window)
         screen.do("key", "ctrl+q")
         assert process.wait(30) == 0 and "error" not in process.stderr.read().lower()
-    assert len(json.loads((tmp_path / ".config/tbdesk/settings.json").read_text())["recent"]) == len(KINDS)
+    assert len(json.loads((tmp_path / ".config/tbdesk/settings.json").read_text())["recent"]) == 8  # All it keeps.
     assert len(list(tmp_path.glob(".config/tbdesk/workspaces/*.tbdesk"))) == len(KINDS) + 1
     assert not list(tmp_path.rglob("errors.log"))
