@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
@@ -45,6 +46,7 @@ class Logs:
         self._met_later: list[Problem] = []
         """Media and traces are not read before they are asked for."""
         self._session.set_scope(Scope(_texts(exclude), _texts(join)))
+        weakref.finalize(self, self._session.shut_down).atexit = False  # It ends any connection.
         self._session.open(os.fspath(path) for path in paths)
         try:
             self._snapshot = self._session.finish()

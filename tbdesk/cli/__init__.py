@@ -58,6 +58,10 @@ def main() -> NoReturn:
             setattr(sys, name, open(os.devnull, "w", errors="replace"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if "TBDESK_ASKPASS" in os.environ:
+        from tbdesk.storage.remote.askpass import relay
+
+        os._exit(relay(" ".join(sys.argv[1:])))
     # Older macOS adds a process number when an app is double-clicked.
     status = run([argument for argument in sys.argv[1:] if not argument.startswith("-psn_")])
     sys.stderr.flush()

@@ -18,6 +18,7 @@ from tbdesk.figures.profile.building import Subject
 from tbdesk.figures.profile.panels import PROFILE_PANELS
 from tbdesk.model.profile import Profile, Role
 from tbdesk.model.text import encodable, printable
+from tbdesk.storage.locations import is_remote
 from tbdesk.tables.profiles import op_summaries, queue_summary, summary
 from tbdesk.workspace.charts import ChartView, LineStyle
 from tbdesk.workspace.profiles import ProfileOptions
@@ -38,6 +39,7 @@ def run(arguments: Sequence[str]) -> int:
     profile, device = choose_device(snapshot.of(Profile), options.device_id)
     diagnosis = Diagnosis(device)
 
+    path = snapshot.sources[0].path if is_remote(snapshot.sources[0].path) else path
     given = path if snapshot.sources[0].survey.folders else os.path.dirname(path)
     folder = given if profile.name == "." else os.path.join(given, profile.name)
     names = {"pipeline_file": device.files.get(Role.PIPELINE), "cpu_file": device.files.get(Role.CPU)}

@@ -17,7 +17,8 @@ from tbdesk.model.snapshot import Snapshot
 def parser_for(command: str, description: str, reads_tables: bool = False) -> argparse.ArgumentParser:
     # No abbreviations: a flag added later would break the scripts that used them.
     parser = argparse.ArgumentParser(f"tbdesk {command}", description=description, allow_abbrev=False)
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a folder, a file or a workspace")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a folder, file, archive, URL or workspace")
+    parser.add_argument("--connect", action="store_true", help="open a workspace's remote logs without asking")
     parser.add_argument("--strict", action="store_true", help="exit with status 1 if anything could not be read")
     add_scope(parser, joins=command in ("info", "export", "plot"))
     parser.set_defaults(column=[], dates=None, forget_columns=False)
@@ -42,9 +43,11 @@ def load(paths: list[str], options: argparse.Namespace | None = None) -> Snapsho
     """Read everything, and report what could not be."""
     scope = Scope()
     if any(path.lower().endswith(".tbdesk") for path in paths):
-        from tbdesk.cli.workspaces import workspace_in  # It would slow every other call down.
+        from tbdesk.cli.workspaces import ask_before_connecting, workspace_in  # It would slow every other call down.
 
         if workspace := workspace_in(paths):
+            if not getattr(options, "connect", False):
+                ask_before_connecting(workspace, paths)
             paths, scope = list(workspace.sources), workspace.view.scope
     session = Session(advice=adviser_for(options) if options else Answers)
     session.set_scope(widened(scope, options))

@@ -6,8 +6,8 @@ from tbdesk.cli.console import Failure, warn
 from tbdesk.model.answers import Role
 from tbdesk.model.problem import reason
 from tbdesk.model.snapshot import Snapshot
+from tbdesk.storage.stored import Unusable
 from tbdesk.workspace.answers import Adviser, parse_roles, remember
-from tbdesk.workspace.stored import Unusable
 
 _ORDERS = {"day-first": True, "month-first": False}
 

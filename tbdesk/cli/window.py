@@ -27,7 +27,7 @@ def run(arguments: Sequence[str]) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="a folder or file to open in the window")
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="a folder, file, archive, URL or workspace")
     parser.add_argument("--logdir", action="append", default=[], metavar="PATH", help="the same, as in TensorBoard")
     parser.add_argument("--version", action="version", version=f"tbdesk {__version__} ({kernel.describe()})")
     add_scope(parser, joins=True)

@@ -1,11 +1,15 @@
 """Workspaces among a command's paths."""
 
 import os
+import sys
 
 from tbdesk.cli.console import Failure
+from tbdesk.model.text import encodable, printable
+from tbdesk.storage.locations import absolute
+from tbdesk.storage.stored import Unusable
 from tbdesk.workspace.files import is_workspace, read_workspace
 from tbdesk.workspace.moving import applied_to
-from tbdesk.workspace.stored import Unusable
+from tbdesk.workspace.remembering import strangers_among
 from tbdesk.workspace.view import Workspace
 
 
@@ -21,5 +25,17 @@ def workspace_in(paths: list[str]) -> Workspace | None:
         raise Failure(error) from None
     if workspace is None:
         raise Failure(f"{files[0]}: no such file")
-    logs = [os.path.abspath(os.path.expanduser(path)) for path in paths if path not in files]
+    logs = [absolute(path) for path in paths if path not in files]
     return applied_to(workspace, list(dict.fromkeys(logs))) if logs else workspace
+
+
+def ask_before_connecting(workspace: Workspace, given: list[str]) -> None:
+    named = set(map(absolute, given))
+    if not (strangers := ", ".join(one for one in strangers_among(workspace.sources) if one not in named)):
+        return
+    if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+        question = f"The workspace has logs at {printable(encodable(strangers))}. Connect with your credentials? [y/N] "
+        print(question, end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() in ("y", "yes"):
+            return
+    raise Failure(f"the workspace has logs at {strangers}; add --connect to open them with your credentials")

@@ -7,7 +7,7 @@ from tbdesk.formats.lines.parser import Head
 from tbdesk.model.answers import Answers
 from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import Dataset, Finding
-from tbdesk.storage.local import Status
+from tbdesk.storage.listing import Status
 
 SNIFF_SIZE = 64 << 10
 Advice = Callable[[], Answers]

@@ -6,7 +6,8 @@ from typing import Any
 from tbdesk.formats.interface import Reading
 from tbdesk.model.pausing import Job
 from tbdesk.model.problem import Problem
-from tbdesk.storage import local
+from tbdesk.storage import volumes
+from tbdesk.storage.listing import Status
 
 Parser = Callable[[str, bytes, list[Problem]], Job[Any]]
 """Takes the path and the bytes, and adds to the problems."""
@@ -17,19 +18,19 @@ MAX_SIZE = 2 << 30
 class WholeFileReader:
     def __init__(self, path: str, parse: Parser, largest: int = MAX_SIZE) -> None:
         self._path, self._parse, self._largest = path, parse, largest
-        self._status: local.Status | None = None
+        self._status: Status | None = None
         self._job: Job[Any] | None = None
         self._problems: list[Problem] = []
         self._latest = Reading(None, (), 0, caught_up=False)
 
-    def read(self, status: local.Status, enough: Callable[[], bool]) -> Reading:
+    def read(self, status: Status, enough: Callable[[], bool]) -> Reading:
         """Until the new version is read, the old one's contents stand."""
         if status != self._status:
             if status.size > (largest := self._largest):
                 raise OSError(
                     f"it is larger than {f'{largest >> 30} GiB' if largest >> 30 else f'{largest >> 20} MiB'}"
                 )
-            with local.open_file(self._path) as file:
+            with volumes.open_file(self._path) as file:
                 data = file.readall()
             self._problems = []
             self._status, self._job = status, self._parse(self._path, data, self._problems)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from tbdesk.storage.local import Listing
+from tbdesk.storage.listing import Listing
 
 _SKIPPED_NAMES = {
     **dict.fromkeys((".git", ".hg", ".svn"), "version control"),
@@ -29,6 +29,13 @@ def why_skipped(name: str) -> str:
 def without_bulk(names: list[str]) -> list[str]:
     """Nothing more is done for each file of a data set than this."""
     return [name for name in names if not name.endswith(_BULK)]
+
+
+def is_worth_unpacking(path: str) -> bool:
+    """Given a path in an archive."""
+    *folders, name = path.split("/")
+    is_bulk = name.endswith((*_BULK, ".ckpt", ".h5", ".onnx")) or (name.endswith(".bin") and "args" not in name)
+    return not (is_bulk or name.startswith("._") or any(map(why_skipped, folders)))
 
 
 def holds_no_text_logs(name: str, listing: Listing) -> bool:

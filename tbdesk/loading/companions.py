@@ -10,7 +10,8 @@ from tbdesk.formats.events.projector import PROJECTOR
 from tbdesk.formats.metrics.format import METRICS, TRAINER_STATE
 from tbdesk.loading.clutter import CHECKPOINT
 from tbdesk.loading.found import Found
-from tbdesk.storage import local
+from tbdesk.storage import locations, volumes
+from tbdesk.storage.errors import Unreachable
 
 _HYDRA_LEVELS = 4
 _CLEARLY_LATER = 60 * 10**9
@@ -70,15 +71,17 @@ def _newest(folder: str, states: dict[str, Found]) -> tuple[str, str]:
 
 def configs_around(path: str, is_file: bool) -> dict[str, Found]:
     """For what was opened: those beside a file, and the nearest of Hydra's above it."""
-    folder, found = os.path.dirname(path), {}
+    folder, found = locations.parent(path), {}
     names = BESIDE_A_RUN | (IN_A_CHECKPOINT if os.path.basename(path) == TRAINER_STATE else set())
     places = [(os.path.join(folder, name), "", name) for name in names if is_file]
     for _ in range(_HYDRA_LEVELS):
         places.append((os.path.join(folder, HYDRA_FOLDER, HYDRA_FILE), HYDRA_FOLDER, HYDRA_FILE))
-        folder = os.path.dirname(folder)
+        folder = locations.parent(folder)
     for place, relative, name in places:
         try:
-            found[place] = Found(relative, name, CONFIGS, local.status(place))
+            found[place] = Found(relative, name, CONFIGS, volumes.status(place))
+        except Unreachable:
+            raise
         except OSError:
             continue
         if relative:

@@ -4,6 +4,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Collection
+from itertools import islice
 from typing import NamedTuple
 
 from tbdesk.formats import registry
@@ -13,16 +14,19 @@ from tbdesk.loading import clutter
 from tbdesk.loading.companions import configs_around, worth_reading
 from tbdesk.loading.found import Found, Inventory
 from tbdesk.loading.sniffing import Verdict, sniff_folder, text_format
+from tbdesk.loading.workers import in_parallel
 from tbdesk.model.problem import Problem, reason
 from tbdesk.model.scope import Scope
 from tbdesk.model.snapshot import Survey
 from tbdesk.model.text import counted
-from tbdesk.storage import local
+from tbdesk.storage import locations, volumes
 from tbdesk.storage.compression import plain_name
-from tbdesk.storage.local import Status
+from tbdesk.storage.errors import Unreachable
+from tbdesk.storage.listing import Status
 
 # A folder's time stamp may be this coarse, so a listing made sooner after a change may have missed the next one.
 _SETTLING_SECONDS = 2.0
+_FOLDERS_AT_ONCE = 64
 
 
 class _Folder(NamedTuple):
@@ -43,7 +47,7 @@ class _Folder(NamedTuple):
     is_data: bool
 
     def is_as_listed(self) -> bool:
-        return self.settled and not any(local.has_changed(*file) for file in self.undecided.items())
+        return self.settled and not any(volumes.has_changed(*file) for file in self.undecided.items())
 
 
 class Tree:
@@ -71,7 +75,7 @@ class Tree:
     def needs_walk(self) -> bool:
         if self._latest is None or self._latest.problems or not self._latest.files or not self._latest.complete:
             return True
-        changed = local.has_changed
+        changed = volumes.has_changed
         return any(not folder.is_as_listed() or changed(path, folder.status) for path, folder in self._folders.items())
 
     def check_files(self, only: Collection[str] | None = None) -> Inventory | None:
@@ -80,9 +84,9 @@ class Tree:
             return None
         changes = {}
         for path in latest.files if only is None else only:
-            if (found := latest.files.get(path)) and local.has_changed(path, found.status):
+            if (found := latest.files.get(path)) and volumes.has_changed(path, found.status):
                 try:
-                    changes[path] = found._replace(status=local.status(path))
+                    changes[path] = found._replace(status=volumes.status(path))
                 except OSError:
                     self._latest = latest = latest._replace(complete=False)  # The next walk finds out why.
         if not changes:
@@ -105,8 +109,9 @@ class _Walk:
         self._data_sets = clutter.DataSets()
         self._around: dict[str, Found] = {}
         self.folders: dict[str, _Folder] = {}
-        self._root = root
-        self._real_root = local.real_path(root)
+        self._root = self._real_root = root
+        self._ahead: dict[str, _Folder | OSError] | None = {} if locations.is_remote(root) else None
+        """Far away, folders are listed many at a time, before their turn."""
         self._earlier = earlier
         self._afresh = afresh
         self._files: dict[str, Found] = {}
@@ -119,7 +124,10 @@ class _Walk:
 
     def run(self, report: Callable[[Inventory], None]) -> Inventory:
         try:
-            status = local.status(self._real_root)
+            troubles = volumes.look_again(self._root, self._stopped, clutter.is_worth_unpacking)
+            self._problems += [Problem(self._root, trouble) for trouble in troubles]
+            self._real_root = volumes.real_path(self._root)
+            status = volumes.status(self._real_root)
             if status.is_folder:
                 self._pending.append((self._real_root, ""))
             else:
@@ -144,15 +152,15 @@ class _Walk:
     def _inventory(self, complete: bool) -> Inventory:
         has_own = any(found.folder == HYDRA_FOLDER for found in self._files.values())
         files = worth_reading(self._files if has_own else self._files | self._around)
-        others = self._other_files + len(self._files.keys() - files.keys())
-        survey = Survey(len(self.folders), len(files), others, dict(self._skipped))
-        return Inventory(files, tuple(self._problems), survey, frozenset(self._unreachable), complete)
+        passed_over = frozenset(self._files.keys() - files.keys())
+        survey = Survey(len(self.folders), len(files), self._other_files + len(passed_over), dict(self._skipped))
+        return Inventory(files, tuple(self._problems), survey, frozenset(self._unreachable), complete, passed_over)
 
     def _take_lone_file(self, status: Status) -> None:
         if not status.is_file:
             raise OSError("it is a pipe or a device, not a file")
         name = os.path.basename(self._root)
-        with local.open_file(self._real_root) as file:
+        with volumes.open_file(self._real_root) as file:
             named = named if (named := registry.by_name(name)) and named.description else None
             known = named if named and named.name_decides else registry.by_content(file.read(SNIFF_SIZE)) or named
         if not (known := known or text_format(self._real_root, True, self._advice)):
@@ -160,11 +168,11 @@ class _Walk:
             return
         self._files[self._real_root] = Found("", name, known, status)
         if known.belong_together:
-            folder = os.path.dirname(self._real_root)
-            for other in local.list_folder(folder).files:
+            folder = locations.parent(self._real_root)
+            for other in volumes.list_folder(folder).files:
                 if known.belong_together(name, other):
                     path = os.path.join(folder, other)
-                    self._files[path] = Found("", other, known, local.status(path))
+                    self._files[path] = Found("", other, known, volumes.status(path))
 
     def _enter(self, path: str, relative: str) -> None:
         if path in self.folders:
@@ -173,7 +181,9 @@ class _Walk:
             self._skipped[pattern] = "the many like them held only data"
             return
         try:
-            folder = self.folders[path] = self._list(path)
+            folder = self.folders[path] = (
+                self._list(path) if self._ahead is None else self._list_ahead(path, self._ahead)
+            )
         except OSError as error:
             if not (relative and isinstance(error, FileNotFoundError)):
                 self._fail(path, relative, error)
@@ -193,7 +203,7 @@ class _Walk:
             if self._is_excluded(below + name):
                 continue
             try:
-                self._files.setdefault(prefix + name, Found(relative, name, known, local.status(prefix + name)))
+                self._files.setdefault(prefix + name, Found(relative, name, known, volumes.status(prefix + name)))
             except OSError as error:
                 if not isinstance(error, FileNotFoundError):
                     self._fail(prefix + name, relative, error)
@@ -222,26 +232,37 @@ class _Walk:
     def _follow(self, link: str, parent: str, name: str, known: Format | None) -> None:
         known = known or registry.by_name(name)
         try:
-            status = local.status(link)
+            status = volumes.status(link)
         except OSError as error:
             if known:
                 self._fail(link, parent, error)
             return
         if status.is_folder:
-            self._queue(local.real_path(link), parent, name)
+            self._queue(volumes.real_path(link), parent, name)
         elif status.is_file and known:
-            self._files.setdefault(local.real_path(link), Found(parent, name, known, status))
+            self._files.setdefault(volumes.real_path(link), Found(parent, name, known, status))
         else:
             self._other_files += 1
 
+    def _list_ahead(self, path: str, ahead: dict[str, _Folder | OSError]) -> _Folder:
+        if path not in ahead:
+            coming = (
+                one for one, name in islice(self._pending, _FOLDERS_AT_ONCE) if not self._data_sets.pattern_of(name)
+            )
+            paths = list(dict.fromkeys([path, *coming]))
+            ahead |= zip(paths, in_parallel(self._list, paths), strict=True)
+        if isinstance(folder := ahead.pop(path), OSError):
+            raise folder
+        return folder
+
     def _list(self, path: str) -> _Folder:
-        status, now = local.status(path), time.monotonic()
+        status, now = volumes.status(path), time.monotonic()
         earlier = self._earlier.get(path)
         unchanged = earlier if earlier and earlier.status == status else None
         if unchanged and not self._afresh and unchanged.is_as_listed():
             return unchanged
         seen_at = unchanged.seen_at if unchanged else now
-        listing = local.list_folder(path)
+        listing = volumes.list_folder(path)
         own_name, files = os.path.basename(path), clutter.without_bulk(listing.files)
         present = {*files, *listing.links}
         # Of a file and its compressed copy, the plain one is read.
@@ -279,5 +300,9 @@ class _Walk:
         )
 
     def _fail(self, path: str, relative: str, error: OSError) -> None:
+        if isinstance(error, Unreachable):
+            path, relative = self._root, ""
+            self._pending.clear()
+            self._links.clear()
         self._problems.append(Problem(path, f"cannot be read: {reason(error)}"))
         self._unreachable.add(relative)

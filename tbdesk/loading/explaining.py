@@ -21,4 +21,8 @@ def nothing_found(source: Source) -> list[str]:
 
 
 def what_opens() -> str:
-    return "tbdesk opens " + "; ".join(known.description for known in FORMATS if known.description) + "."
+    return (
+        "tbdesk opens "
+        + "; ".join(known.description for known in FORMATS if known.description)
+        + "; also in a .zip or .tar."
+    )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from tbdesk.formats.interface import Format
 from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import Survey
-from tbdesk.storage.local import Status
+from tbdesk.storage.listing import Status
 
 
 class Found(NamedTuple):
@@ -24,3 +24,5 @@ class Inventory(NamedTuple):
     unreachable: frozenset[str]
     """The folders that could not be listed. Files below them are not gone, only out of sight."""
     complete: bool
+    passed_over: frozenset[str] = frozenset()
+    """Still there, but no longer worth reading, as another file says the same."""

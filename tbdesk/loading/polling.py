@@ -11,6 +11,8 @@ from tbdesk.model.scope import Scope
 POLL_SECONDS = 0.75
 _SWEEP_SECONDS = 1.4
 _LONGEST_WAIT = 30.0
+_OVER_SSH, _IN_A_STORE = (2.0, 60.0), (5.0, 300.0)  # The shortest and the longest wait.
+_SECONDS_PER_PAGE = 10.0
 _PATIENCE = 70  # Idle files are left alone for this many times as long as looking at all of them took.
 
 
@@ -58,6 +60,32 @@ class Poller:
         self._sweep_cost = cost
         self._next_sweep = start + min(max(_SWEEP_SECONDS, wait), _LONGEST_WAIT)
         return inventory
+
+
+class RemotePoller(Poller):
+    """Each look lists the source anew. They get rarer the longer it has been quiet, and the dearer they are."""
+
+    def __init__(self, path: str, advice: Advice) -> None:
+        super().__init__(path, advice)
+        self._is_store = not path.startswith("ssh://")
+        self._seen: object = None
+        self._changed_at = 0.0
+
+    def survey(self, stopped: Callable[[], bool], report: Callable[[Inventory], None]) -> Inventory:
+        start = time.monotonic()
+        inventory = self._tree.walk(stopped, report, afresh=True)
+        now, is_first = time.monotonic(), self._seen is None
+        if (seen := (inventory.files, bool(inventory.unreachable))) != self._seen:
+            self._seen, self._changed_at = seen, now
+        shortest, longest = _IN_A_STORE if self._is_store else _OVER_SSH
+        pages = (inventory.survey.logs + inventory.survey.other_files) // 1000 * self._is_store
+        cost = 0 if is_first or inventory.unreachable else 4 * (now - start)  # The first includes the login.
+        wait = min(max(shortest, cost, (now - self._changed_at) / 10), longest)
+        self._next_sweep = now + max(wait, pages * _SECONDS_PER_PAGE)
+        return inventory
+
+    def poll(self, active: Collection[str], stopped: Callable[[], bool]) -> Inventory | None:
+        return self.survey(stopped, _ignore)
 
 
 def retry_delay(quiet_for: float) -> float:

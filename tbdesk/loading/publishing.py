@@ -22,6 +22,7 @@ from tbdesk.model.text import counted, natural_key
 
 LIVE_SECONDS = 150.0
 """Writers flush every two minutes by default."""
+_SILENT = "has not answered for some time; what is shown of it may be incomplete"
 
 
 class Publisher:
@@ -40,7 +41,7 @@ class Publisher:
         drafts, live = [], set()
         live_since = time.monotonic() - LIVE_SECONDS
         for opened, label in zip(paths, shortest_endings([opened.path for opened in paths]), strict=True):
-            problems += opened.problems
+            problems += opened.problems + (Problem(opened.path, _SILENT),) * opened.is_silent
             by_format: defaultdict[Format, list[Dataset]] = defaultdict(list)
             # A file that two sources reach belongs to the first; hyperparameters belong to both.
             own = {path: found for path, found in opened.files.items() if found.format is not CONFIGS}
@@ -80,11 +81,12 @@ class Publisher:
             self._findings[opened.path] = datasets, findings
             if repeated:
                 findings = [*findings, Finding("Already open", counted(repeated, "file"))]
-            loading = not opened.loaded and not opened.cancelled
+            loading = not opened.loaded and not opened.is_stopped() and not opened.is_given_up
+            is_cut_short = opened.cancelled or (opened.paused and not opened.loaded)
             sources.append(
-                Source(opened.path, label, tuple(datasets), tuple(findings), opened.survey, loading, opened.cancelled)
+                Source(opened.path, label, tuple(datasets), tuple(findings), opened.survey, loading, is_cut_short)
             )
-        return Snapshot(tuple(sources), tuple(problems), *progress(files), frozenset(live), changed_at)
+        return Snapshot(tuple(sources), tuple(dict.fromkeys(problems)), *progress(files), frozenset(live), changed_at)
 
 
 def _contents(files: Sequence[LogFile]) -> list[Any]:

@@ -12,8 +12,12 @@ from tbdesk.formats.interface import SNIFF_SIZE, Advice, Format
 from tbdesk.formats.lines.reader import head_of
 from tbdesk.formats.lines.source import read_head
 from tbdesk.formats.traces.format import TRACES, is_trace
-from tbdesk.storage import local
+from tbdesk.loading.workers import in_parallel
+from tbdesk.storage import volumes
 from tbdesk.storage.compression import plain_name
+from tbdesk.storage.errors import Unreachable
+from tbdesk.storage.listing import Status
+from tbdesk.storage.locations import is_remote
 
 _FOLDER_HEAD = 16 << 10
 _NEVER_LOGS = frozenset(
@@ -26,10 +30,11 @@ _NEVER_LOGS = frozenset(
 )
 _MOST_ALIKE, _MOST_OF_A_TYPE = 100, 1000
 _YOUNG_SECONDS = 3600
+_AT_ONCE = 16
 
 
 class Verdict(NamedTuple):
-    status: local.Status
+    status: Status
     format: Format | None
 
     @property
@@ -56,25 +61,50 @@ def sniff_folder(
     folder: str, names: Sequence[str], earlier: Mapping[str, Verdict], advice: Advice, stopped: Callable[[], bool]
 ) -> tuple[dict[str, Verdict], int]:
     """Also how many were not looked into, because so many like them were no logs: a data set, most likely."""
-    verdicts, passed_over = {}, 0
+    verdicts, passed_over = dict[str, Verdict](), 0
     misses: Counter[str] = Counter()
-    for name in names:
-        stem, dot, suffix = plain_name(name).lower().rpartition(".")
-        if (dot and suffix in _NEVER_LOGS) or name.startswith(".") or "tfevents" in name or stopped():
-            continue
-        shape, kind = re.sub("[0-9]+", "0", name), "." + suffix * bool(stem)
-        if misses[shape] >= _MOST_ALIKE or misses[kind] >= _MOST_OF_A_TYPE:
-            passed_over += 1
-            continue
+    is_far = is_remote(folder)
+
+    def judge(name: str) -> Verdict | None:
         path, before = os.path.join(folder, name), earlier.get(name)
         try:
-            if not (status := local.status(path)).is_file:
-                continue
-            # A log stays one while it is being written anew.
-            is_known = before and (before.status == status or before.format)
-            verdicts[name] = Verdict(status, before.format if before and is_known else text_format(path, False, advice))
+            if not (status := volumes.status(path)).is_file:
+                return None
+            # A log stays one while it is being written anew. Far away, a long file that grows is worth no second look.
+            has_only_grown = is_far and before and _FOLDER_HEAD <= before.status.size < status.size
+            is_known = before and (before.status == status or before.format or has_only_grown)
+            return Verdict(status, before.format if before and is_known else text_format(path, False, advice))
+        except Unreachable:
+            raise
         except OSError:
-            continue  # Nothing says that it is a log.
-        if not verdicts[name].format:
-            misses.update((shape, kind))
+            return None  # Nothing says that it is a log.
+
+    candidates, width = [name for name in names if _may_be_a_log(name)], _AT_ONCE if is_far else 1
+    for start in range(0, len(candidates), width):
+        if stopped():
+            break
+        wave = [name for name in candidates[start : start + width] if not _is_hopeless(name, misses)]
+        passed_over += len(candidates[start : start + width]) - len(wave)
+        for name, verdict in zip(wave, in_parallel(judge, wave) if is_far else map(judge, wave), strict=True):
+            if isinstance(verdict, OSError):
+                raise verdict
+            if verdict:
+                verdicts[name] = verdict
+                misses.update(() if verdict.format else _likenesses(name))
     return verdicts, passed_over
+
+
+def _may_be_a_log(name: str) -> bool:
+    _, dot, suffix = plain_name(name).lower().rpartition(".")
+    return not ((dot and suffix in _NEVER_LOGS) or name.startswith(".") or "tfevents" in name)
+
+
+def _likenesses(name: str) -> tuple[str, str]:
+    """Its shape and its type."""
+    stem, _, suffix = plain_name(name).lower().rpartition(".")
+    return re.sub("[0-9]+", "0", name), "." + suffix * bool(stem)
+
+
+def _is_hopeless(name: str, misses: Counter[str]) -> bool:
+    shape, kind = _likenesses(name)
+    return misses[shape] >= _MOST_ALIKE or misses[kind] >= _MOST_OF_A_TYPE

@@ -1,23 +1,25 @@
 """What a session knows of each file and each opened path. Only the session's thread may change these."""
 
-import os
 import time
 
 from tbdesk.formats.interface import Advice, Reading
 from tbdesk.loading.found import Found, Inventory
-from tbdesk.loading.polling import Poller
+from tbdesk.loading.polling import Poller, RemotePoller
 from tbdesk.model.problem import Problem
 from tbdesk.model.scope import Scope
 from tbdesk.model.snapshot import Survey
 from tbdesk.storage.compression import plain_name
+from tbdesk.storage.locations import is_remote
 
 GRACE_SECONDS = 30.0
 """How long a file may be gone before its data goes too."""
 
 
 class LogFile:
-    def __init__(self, path: str, found: Found, advice: Advice) -> None:
+    def __init__(self, path: str, found: Found, advice: Advice, source: "OpenPath") -> None:
         self.path = path
+        self.source = source
+        """The last one that found it."""
         self.format, status = found.format, found.status
         self.reader = found.format.reader(path, found.name, advice)
         self.status = status
@@ -25,8 +27,6 @@ class LogFile:
         self.failure: Problem | None = None
         self.stale = True
         """It may hold something that has not been read."""
-        self.in_hand = False
-        """A worker has its reader, or soon will."""
         self.wanted = True
         """Workers read this, to give up early."""
         self.read_through = False
@@ -39,8 +39,8 @@ class LogFile:
 class OpenPath:
     def __init__(self, path: str, advice: Advice) -> None:
         self.path = path
-        self.parent = os.path.dirname(path)
-        self.poller = Poller(path, advice)
+        self.is_remote = is_remote(path)
+        self.poller = (RemotePoller if self.is_remote else Poller)(path, advice)
         self.files: dict[str, Found] = {}
         """Replaced whole, never changed, so workers may read it."""
         self.problems: tuple[Problem, ...] = ()
@@ -51,15 +51,22 @@ class OpenPath:
         self.searched = False
         self.loaded = False
         self.cancelled = False
-        """Workers read this, to give up early."""
+        self.paused = False
+        """Only a remote source is: nothing more of it is fetched."""
+        self.is_silent = self.is_given_up = False
+        """A worker has been stuck on it for a while; for so long that commands stop waiting."""
         self._missing_since: dict[str, float] = {}
+
+    def is_stopped(self) -> bool:
+        """Workers ask this, to give up early."""
+        return self.cancelled or self.paused
 
     def update(self, inventory: Inventory, scope: Scope) -> None:
         """Take in what was found, keeping files that are out of reach or have only just gone."""
         now, files, missing_since = time.monotonic(), dict(inventory.files), {}
         arrived = {files[path].status.identity for path in files.keys() - self.files.keys()} - {0}
         unpacked = {plain_name(path) for path in files.keys() - self.files.keys()}
-        for path in self.files.keys() - files.keys():
+        for path in self.files.keys() - files.keys() - inventory.passed_over:
             found = self.files[path]
             if found.status.identity in arrived or plain_name(path) in unpacked:
                 continue  # It was only renamed, compressed or unpacked.

@@ -1,1 +1,1 @@
-"""Files: listing them, reading ranges of them, and replacing them safely."""
+"""Files: listing and reading them wherever they lie, and replacing them safely."""

@@ -1,27 +1,12 @@
-"""The local file system, mounts included. Nothing above this module calls `os` on a log."""
+"""The local file system, mounts included."""
 
 import io
 import os
 import stat
 import sys
-from typing import NamedTuple
 
+from tbdesk.storage.listing import Listing, Status
 from tbdesk.storage.sharing import open_to_read
-
-
-class Status(NamedTuple):
-    size: int
-    modified_ns: int
-    identity: int
-    """Changes when the file is replaced. Always 0 on some file systems."""
-    is_folder: bool
-    is_file: bool
-
-
-class Listing(NamedTuple):
-    folders: list[str]
-    files: list[str]
-    links: list[str]
 
 
 def status(path: str) -> Status:

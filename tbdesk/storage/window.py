@@ -54,6 +54,7 @@ class Window:
             self._buffer = memoryview(bytearray(count))
         filled = len(kept)
         self._buffer[:filled] = kept
+        self._start, self._end = offset, offset + filled  # In case the read fails.
         filled += self._read_into(self._buffer[filled:count], offset + filled)
         self._start, self._end = offset, offset + filled
         self.reads += 1

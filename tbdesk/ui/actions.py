@@ -11,6 +11,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from tbdesk.ui import widgets
+from tbdesk.ui.cache_dialog import CacheDialog
 from tbdesk.ui.command_palette import CommandPalette, Entry
 from tbdesk.ui.help import show_about, show_shortcuts
 from tbdesk.ui.panels.panel import Verb
@@ -94,6 +95,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
     "&File": [
         Command("&Open Folder…", "Ctrl+O", lambda window: window.choose_folder()),
         Command("Open &File…", "Ctrl+Shift+O", lambda window: window.choose_files()),
+        Command("Open Loca&tion…", "Ctrl+L", lambda window: window.choose_location()),
         Submenu("Open &Recent", _fill_recent),
         Command("Try the &Demo", "", lambda window: window.open_demo()),
         None,
@@ -113,6 +115,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         None,
         Submenu("&Close Source", _fill_close),
         Command("Close A&ll Sources", "Ctrl+W", lambda window: window.close_sources(), _has_sources),
+        Command("Cac&he…", "", lambda window: CacheDialog(window.bench, window).open()),
         Command("&Quit", "Ctrl+Q", lambda window: window.close()),
     ],
     "&Edit": [

@@ -1,12 +1,28 @@
-"""Folders and files dropped on the window."""
+"""Folders, files and URLs dropped on the window."""
 
 from collections.abc import Callable
+from urllib.parse import unquote
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QWidget
 
+from tbdesk.storage.locations import SCHEMES, is_remote
+
 _DRAGGING = (QEvent.Type.DragEnter, QEvent.Type.DragMove, QEvent.Type.Drop)
+
+
+def _locations(data: QMimeData) -> list[str]:
+    """A file manager drags URLs, which are percent-encoded; a terminal or an editor drags text."""
+    if paths := [_location(url) for url in data.urls() if url.isLocalFile() or url.scheme() in SCHEMES]:
+        return paths
+    return [
+        line for line in map(str.strip, data.text().splitlines()) if is_remote(line) and line.split(":")[0] in SCHEMES
+    ]
+
+
+def _location(url: QUrl) -> str:
+    return url.toLocalFile() if url.isLocalFile() else f"{url.scheme()}://{unquote(url.authority())}{url.path()}"
 
 
 class DropTarget(QObject):
@@ -22,8 +38,7 @@ class DropTarget(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QDropEvent) or event.type() not in _DRAGGING:
             return False
-        paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
-        if not paths:
+        if not (paths := _locations(event.mimeData())):
             return False
         # Never a move, whatever key is held: the file manager would delete the logs afterwards.
         event.setDropAction(Qt.DropAction.CopyAction)

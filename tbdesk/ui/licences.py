@@ -28,14 +28,14 @@ class Component(NamedTuple):
 
 
 def distributions() -> list[metadata.Distribution]:
-    """tbdesk, and all that it needs on this platform, extras aside."""
+    """tbdesk, and all that it needs on this platform, with what is installed of the remote back ends."""
     found: dict[str, metadata.Distribution] = {}
-    waiting = ["tbdesk"]
+    waiting = ["tbdesk", "asyncssh", "s3fs", "gcsfs"]
     while waiting:
         try:
             one = metadata.distribution(waiting.pop(0))
         except metadata.PackageNotFoundError:
-            continue  # It is for another platform.
+            continue  # It is for another platform, or optional.
         if found.setdefault(one.name, one) is one:
             waiting += [re.split(r"[^\w.-]", need)[0] for need in one.requires or () if "extra ==" not in need]
     return list(found.values())

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QApplication
 
 from tbdesk.model.problem import reason
 from tbdesk.storage.places import config_file
+from tbdesk.storage.stored import Unusable
 from tbdesk.ui.theme import DARK, LIGHT, apply_theme
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.settings import Layout, Settings, change_settings, read_settings
-from tbdesk.workspace.stored import Unusable
 
 
 class Preferences(QObject):

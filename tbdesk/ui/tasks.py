@@ -1,13 +1,18 @@
 """Work that writes files, kept off the GUI thread."""
 
+import threading
+import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal, Slot
 
+from tbdesk.loading.workers import Workers
+
 T = TypeVar("T")
+_PATIENCE, _SIGN_OF_WORK = 3.0, 0.01  # Seconds, and seconds of processor time in them.
 
 
 class Tasks(QObject):
@@ -17,7 +22,7 @@ class Tasks(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._thread = ThreadPoolExecutor(1, "tbdesk-task")
+        self._thread = Workers("tbdesk-task", 1)
         self._is_finished = False
         self._call.connect(self._run_here, Qt.ConnectionType.QueuedConnection)
 
@@ -33,16 +38,22 @@ class Tasks(QObject):
                 self.call(lambda: done(result))
 
         if not self._is_finished:  # A timer may still fire while the window closes.
-            self._thread.submit(attempt)
+            self._thread.submit(attempt, "")
 
     def call(self, function: Callable[[], object]) -> None:
         """Any thread may call this, to have `function` run on the GUI thread."""
-        self._call.emit(function)
+        with suppress(RuntimeError):  # Its owner has gone.
+            self._call.emit(function)
 
     def finish(self) -> None:
-        """Wait, so that a picture saved just before quitting is not lost."""
-        self._is_finished = True
-        self._thread.shutdown()
+        """Wait, so that a picture saved just before quitting is not lost; but not for a task that hangs."""
+        if self._is_finished:
+            return
+        self._is_finished, last = True, threading.Event()
+        self._thread.submit(last.set, "")
+        worked = -1.0
+        while (now := time.process_time()) - worked > _SIGN_OF_WORK and not last.wait(_PATIENCE):
+            worked = now
 
     @Slot(object)
     def _run_here(self, function: Callable[[], object]) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 from tbdesk.loading.explaining import nothing_found, what_opens
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted, encodable, printable
+from tbdesk.storage.locations import is_remote
 from tbdesk.ui import widgets
 from tbdesk.ui.theme import icon
 
@@ -26,6 +27,7 @@ class Welcome(QScrollArea):
         self,
         choose_folder: Callable[[], None],
         choose_files: Callable[[], None],
+        choose_location: Callable[[], None],
         open_demo: Callable[[], None],
         open_paths: Callable[[list[str]], None],
     ) -> None:
@@ -42,6 +44,7 @@ class Welcome(QScrollArea):
             None,
             widgets.button("Open Folder…", choose_folder, "primary"),
             widgets.button("Open File…", choose_files),
+            widgets.button("Open Location…", choose_location, tip="On another machine: ssh, S3 or GCS"),
             widgets.button("Try the Demo", open_demo),
             None,
         )
@@ -76,12 +79,19 @@ class Welcome(QScrollArea):
             self.say(
                 "The panels are closed or floating", "Reset Layout, in the Panels menu, brings them back (Ctrl+0)."
             )
+        elif snapshot.loading and all(is_remote(one.path) and not one.survey.folders for one in snapshot.sources):
+            self.say(
+                "Connecting…", "\n".join(printable(encodable(one.path)) for one in snapshot.sources[:_MOST_EXPLAINED])
+            )
         elif snapshot.loading:
             folders = sum(source.survey.folders for source in snapshot.sources)
             logs = counted(sum(source.survey.logs for source in snapshot.sources), "log file")
             self.say("Loading…", f"Found {logs} in {counted(folders, 'folder')} so far.")
         elif any(source.cancelled for source in snapshot.sources):
             self.say("Loading was cancelled", "Press F5 to go on.")
+        elif snapshot.problems and not any(any(source.survey) for source in snapshot.sources):
+            causes = [printable(encodable(str(problem))) for problem in snapshot.problems[:_MOST_EXPLAINED]]
+            self.say("It could not be opened", "\n\n".join([*causes, "Press F5 to try again."]))
         elif snapshot.sources:
             is_empty = not any(source.survey.logs for source in snapshot.sources)
             self.say(

@@ -2,17 +2,20 @@
 
 import os
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMenu
 
 from tbdesk.model.problem import reason
 from tbdesk.model.text import printable
+from tbdesk.storage.locations import absolute, is_remote
 from tbdesk.storage.places import cache_folder
 from tbdesk.ui import widgets
 from tbdesk.ui.actions import build_menus
 from tbdesk.ui.docks import Docks
 from tbdesk.ui.drops import DropTarget
+from tbdesk.ui.location_dialog import LocationDialog
+from tbdesk.ui.login import Logins
 from tbdesk.ui.panels.panel import Panel, Verb
 from tbdesk.ui.preferences import Preferences
 from tbdesk.ui.questions import Questions
@@ -27,10 +30,11 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.bench: Workbench = Workbench(self)
         self.preferences = Preferences(self.bench)
+        self.bench.closing.connect(Logins(self).end)
         drops = DropTarget(self, self.open)
         drops.watch(self)
         self.docks: Docks = Docks(self, self.bench, drops.watch)
-        self.welcome = Welcome(self.choose_folder, self.choose_files, self.open_demo, self.open)
+        self.welcome = Welcome(self.choose_folder, self.choose_files, self.choose_location, self.open_demo, self.open)
         self.setCentralWidget(self.welcome)
         self.status = StatusBar(self.bench, lambda: self.docks.bring_forward("problems"))
         self.setStatusBar(self.status)
@@ -53,9 +57,8 @@ class MainWindow(QMainWindow):
 
     def open(self, paths: list[str], remember: bool = True) -> None:
         if paths:
-            paths = [QUrl(path).toLocalFile() if path.startswith("file://") else path for path in paths]
+            paths = list(map(absolute, paths))
             self.questions.forget(paths)
-            paths = [os.path.abspath(os.path.expanduser(path)) for path in paths]
             self.workspaces.open(paths)
             if remember:
                 self.preferences.remember(paths)
@@ -80,6 +83,9 @@ class MainWindow(QMainWindow):
 
     def choose_files(self) -> None:
         self.open(QFileDialog.getOpenFileNames(self, "Open File", self._last_place())[0])
+
+    def choose_location(self) -> None:
+        LocationDialog(self, self.preferences.settings.recent, self.open).open()
 
     def close_sources(self) -> None:
         self.workspaces.close(self.workspaces.sources)
@@ -112,7 +118,7 @@ class MainWindow(QMainWindow):
         QApplication.quit()
 
     def _last_place(self) -> str:
-        return os.path.dirname(next(iter(self.preferences.settings.recent), ""))
+        return os.path.dirname(next((path for path in self.preferences.settings.recent if not is_remote(path)), ""))
 
     def _show_data(self) -> None:
         labels = [printable(source.label).replace("[*]", "[*][*]") for source in self.bench.snapshot.sources]

@@ -2,23 +2,35 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QFileDialog, QMainWindow
 
+from tbdesk.loading.workers import within
 from tbdesk.model.problem import reason
 from tbdesk.model.scope import Scope
+from tbdesk.model.text import printable
+from tbdesk.storage.locations import is_remote, split
+from tbdesk.storage.stored import Unusable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import choose_file, write_in_background
 from tbdesk.ui.docks import Docks
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.files import SUFFIX, is_workspace, read_workspace, write_workspace
 from tbdesk.workspace.moving import applied_to
-from tbdesk.workspace.remembering import Memory, with_marks
-from tbdesk.workspace.stored import Unusable
+from tbdesk.workspace.remembering import Memory, strangers_among, with_marks
 from tbdesk.workspace.view import View, Workspace
 
 _KIND = f"tbdesk workspace (*{SUFFIX})"
+_PATIENCE = 3.0
+
+
+def _is_workspace(path: str) -> bool:
+    try:
+        return path.lower().endswith(SUFFIX) and within(_PATIENCE / 10, partial(is_workspace, path))
+    except TimeoutError:
+        return True
 
 
 class Workspaces(QObject):
@@ -50,9 +62,11 @@ class Workspaces(QObject):
 
     def open(self, paths: list[str]) -> None:
         """Absolute ones. A workspace takes the place of what is open, and is applied to any logs that come with it."""
-        files = [path for path in paths if is_workspace(path)]
+        files = [path for path in paths if _is_workspace(path)]
         logs = [path for path in dict.fromkeys(paths) if path not in files]
         if files and (workspace := self._read(files[-1])):
+            if not logs and not (workspace := self._agreed_to(workspace)).sources:
+                return
             self._switch_to(
                 replace(applied_to(workspace, logs) if logs else workspace, is_own=False), is_named=not logs
             )
@@ -81,6 +95,7 @@ class Workspaces(QObject):
 
     def save_as(self) -> None:
         folder, name = os.path.split(self._file.removesuffix(SUFFIX) or self.sources[0])
+        folder = "" if is_remote(self._file or self.sources[0]) else folder
         if path := choose_file(self._window, "Save Workspace", folder, name, {_KIND: SUFFIX}):
             self._file, workspace = path, self.current
             write_in_background(self._window, self._bench, path, lambda: write_workspace(workspace, path))
@@ -97,12 +112,25 @@ class Workspaces(QObject):
 
     def _read(self, path: str) -> Workspace | None:
         try:
-            if (workspace := read_workspace(path)) is None:
+            if (workspace := within(_PATIENCE, partial(read_workspace, path))) is None:
                 self._complain(f"{path} does not exist.")
+        except TimeoutError:
+            self._complain(f"{path} does not answer. Its disk or mount may hang.")
+            return None
         except Unusable as error:
             self._complain(f"{error}. It is left as it is.")
             return None
         return workspace
+
+    def _agreed_to(self, workspace: Workspace) -> Workspace:
+        """Without the sources that it must not connect to."""
+        strangers = [source for source in strangers_among(workspace.sources) if source not in self.sources]
+        hosts = list(dict.fromkeys(printable(split(one)[0] if is_remote(one) else one)[:200] for one in strangers))
+        listed = "\n".join(hosts[:15] + [f"and {len(hosts) - 15} more"] * (len(hosts) > 15))
+        question = f"This workspace has logs on other machines:\n\n{listed}\n\nConnect to them, with your credentials?"
+        if not strangers or widgets.confirm(self._window, "Workspace", question):
+            return workspace
+        return replace(workspace, sources=tuple(source for source in workspace.sources if source not in strangers))
 
     def _add(self, logs: list[str]) -> None:
         if self.sources:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tbdesk.model.answers import Answers, Form, Role, Roles
 from tbdesk.storage.places import config_file
-from tbdesk.workspace.stored import Unusable, read_stored, update_stored
+from tbdesk.storage.stored import Unusable, read_stored, update_stored
 
 VERSION = 1
 _NAME = "tables.json"

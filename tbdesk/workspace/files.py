@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tbdesk.model.problem import reason
+from tbdesk.storage import locations
 from tbdesk.storage.output import replacing
+from tbdesk.storage.stored import Unusable, read_stored
 from tbdesk.workspace.moving import place_of, with_keys
 from tbdesk.workspace.runs import BY_RUN
 from tbdesk.workspace.settings import Layout
-from tbdesk.workspace.stored import Unusable, read_stored
 from tbdesk.workspace.view import View, Workspace
 
 VERSION, SUFFIX = 1, ".tbdesk"
@@ -28,7 +29,7 @@ class _Stored:
 
 
 def is_workspace(path: str) -> bool:
-    return path.lower().endswith(SUFFIX) and not os.path.isdir(path)
+    return path.lower().endswith(SUFFIX) and not locations.is_remote(path) and not os.path.isdir(path)
 
 
 def read_workspace(path: str) -> Workspace | None:
@@ -42,7 +43,12 @@ def read_workspace(path: str) -> Workspace | None:
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise Unusable(f"{path} is no sound workspace: {reason(error)}") from None
     folder = os.path.dirname(os.path.realpath(path))
-    sources = [os.path.normpath(os.path.join(folder, os.path.expanduser(source))) for source in stored.sources]
+    sources = [
+        locations.absolute(source)
+        if locations.is_remote(source)
+        else os.path.normpath(os.path.join(folder, os.path.expanduser(source)))
+        for source in stored.sources
+    ]
 
     def absolute(key: str) -> list[str]:
         number, _, below = key.partition(":")
@@ -79,6 +85,8 @@ def write_workspace(workspace: Workspace, path: str, is_portable: bool = True) -
 
 
 def _relative(source: str, path: str) -> str:
+    if locations.is_remote(source):
+        return source
     with suppress(ValueError):  # It is on another drive.
         real = os.path.join(os.path.realpath(os.path.dirname(source)), os.path.basename(source))
         source = os.path.relpath(real, os.path.dirname(os.path.realpath(path)))

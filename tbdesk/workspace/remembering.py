@@ -8,11 +8,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from tbdesk.storage.locations import reaches_out
 from tbdesk.storage.places import config_file
+from tbdesk.storage.stored import Unusable
 from tbdesk.workspace.files import SUFFIX, read_workspace, write_workspace
 from tbdesk.workspace.moving import place_of
 from tbdesk.workspace.runs import BY_RUN, RunsView
-from tbdesk.workspace.stored import Unusable
 from tbdesk.workspace.view import View, Workspace
 
 _MARKS = tuple(name for name in BY_RUN if not name.endswith("slots"))
@@ -21,6 +22,11 @@ _MARKS = tuple(name for name in BY_RUN if not name.endswith("slots"))
 def _file_for(source: str | None) -> str:
     name = "last" if source is None else hashlib.sha256(os.fsencode(source)).hexdigest()[:24]
     return config_file(os.path.join("workspaces", name + SUFFIX))
+
+
+def strangers_among(sources: Sequence[str]) -> list[str]:
+    """Those on other machines that the user has never opened here, and so must agree to."""
+    return [source for source in sources if reaches_out(source) and not os.path.exists(_file_for(source))]
 
 
 def with_marks(runs: RunsView, others: Sequence[RunsView]) -> RunsView:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
-from tbdesk.workspace.stored import Unusable, read_stored, update_stored
+from tbdesk.storage.stored import Unusable, read_stored, update_stored
 
 VERSION = 1
 THEMES = ("system", "light", "dark")

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
+from tbdesk.storage.stored import Unusable
 from tbdesk.workspace.files import read_workspace, write_workspace
-from tbdesk.workspace.stored import Unusable
 from tbdesk.workspace.view import View, Workspace
 from tests.support.places import DATA
 

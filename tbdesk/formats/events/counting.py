@@ -6,7 +6,8 @@ from tbdesk.formats.tfrecord.stream import RecordStream
 from tbdesk.kernel.interface import FRAME_SIZE, Kernel
 from tbdesk.model.problem import Problem, reason
 from tbdesk.model.text import counted
-from tbdesk.storage import local
+from tbdesk.storage import volumes
+from tbdesk.storage.locations import absolute, is_remote
 from tbdesk.storage.window import Window
 
 
@@ -30,16 +31,22 @@ def count_file(path: str, engine: Kernel, checksum: bool, parse: bool, chunk_siz
         return size
 
     stream, not_events = RecordStream(engine), 0
+    path = location if is_remote(location := absolute(path)) else path
+    volumes.hold(path)
     try:
-        if not (status := local.status(path)).is_file:
+        if is_remote(path):
+            volumes.look_again(path, bool, bool)
+        if not (status := volumes.status(path)).is_file:
             raise OSError("it is not a file")
-        with local.open_file(path) as file, Window(file, status.size, chunk_size) as window:
+        with volumes.open_file(path) as file, Window(file, status.size, chunk_size) as window:
             for _, payload in stream.read(window, skim):
                 tally.records += 1
                 tally.payload_bytes += len(payload)
                 not_events += parse and not _is_event(payload)
     except OSError as error:
         tally.problems.append(Problem(path, f"cannot be read: {reason(error)}"))
+    finally:
+        volumes.release(path)
     tally.file_bytes += stream.position
     tally.problems += stream.problems(path)
     if not_events:

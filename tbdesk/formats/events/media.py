@@ -16,7 +16,7 @@ from tbdesk.formats.tfrecord.fetching import payload_at
 from tbdesk.model.media import Clip, Histogram, Point, Tensor, Unshowable
 from tbdesk.model.problem import reason
 from tbdesk.model.text import decoded
-from tbdesk.storage import local
+from tbdesk.storage import volumes
 from tbdesk.storage.window import Window
 
 LARGEST_RECORD, MOST_ELEMENTS = 512 << 20, 1 << 24
@@ -31,7 +31,7 @@ def _event_class(is_mindspore: bool) -> Any:
 
 def event_at(point: Point) -> Any:
     try:
-        with local.open_file(point.path) as file:
+        with volumes.open_file(point.path) as file:
             payload = payload_at(Window(file, 2**62), point.offset, kernel.default(), LARGEST_RECORD)
         event = _event_class(point.is_mindspore).FromString(payload)
     except DecodeError:

@@ -11,7 +11,8 @@ from tbdesk.formats.tfrecord.stream import RecordStream
 from tbdesk.kernel.interface import Kernel
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import Segment
-from tbdesk.storage import local
+from tbdesk.storage import volumes
+from tbdesk.storage.listing import Status
 from tbdesk.storage.window import Window
 
 
@@ -21,7 +22,7 @@ class EventFileReader:
     def __init__(self, path: str, engine: Kernel | None = None) -> None:
         self._path = path
         self._engine = engine or kernel.default()
-        self._status: local.Status | None = None
+        self._status: Status | None = None
         self._start_over()
 
     def _start_over(self) -> None:
@@ -37,18 +38,18 @@ class EventFileReader:
         self._attachments = Attachments(self._path)
         self._not_events = self._first_not_event = 0
 
-    def read(self, status: local.Status, enough: Callable[[], bool]) -> Reading:
-        with local.open_file(self._path) as file, Window(file, status.size) as window:
+    def read(self, status: Status, enough: Callable[[], bool]) -> Reading:
+        with volumes.open_file(self._path) as file, Window(file, status.size) as window:
             if self._stream.may_be_mended(self._status, status) or not self._stream.still_applies(window):
                 self._start_over()
             self._status = status
             for offset, payload in self._stream.read(window, self._skim, enough):
                 self._take(offset, payload)
             if (segment := self._builder.build()) is not self._built:
-                self._built = segment
                 self._segments = self._attachments.added_to(
                     (*self._finished, segment), lambda offset: payload_at(window, offset, self._engine)
                 )
+                self._built = segment
         stream = self._stream
         return Reading(self._segments, self._problems(), stream.position, stream.caught_up, stream.damaged)
 

@@ -9,7 +9,8 @@ from tbdesk.formats.lines.source import TextSource, read_head
 from tbdesk.formats.text import as_text
 from tbdesk.model.answers import Answers
 from tbdesk.model.problem import Problem
-from tbdesk.storage import local
+from tbdesk.storage import volumes
+from tbdesk.storage.listing import Status
 
 LONGEST_LINE = 1 << 20
 MOST_LISTED = 100
@@ -27,7 +28,7 @@ class LineReader:
         """`choose` gives a parser; or the contents, if the head says all there is to say."""
         self._path, self._advice, self._choose = path, advice, choose
         self._parser: Any = None
-        self._basis: tuple[local.Status, Answers] | None = None
+        self._basis: tuple[Status, Answers] | None = None
         self._is_head_whole = False
         self._latest = Reading(None, (), 0, caught_up=False)
         self._rewind()
@@ -40,13 +41,13 @@ class LineReader:
         self._rest = b""
         self._is_in_long_line = False
 
-    def read(self, status: local.Status, enough: Callable[[], bool]) -> Reading:
+    def read(self, status: Status, enough: Callable[[], bool]) -> Reading:
         """Until it has caught up, the contents of the last time stand."""
         before, basis = self._basis, (status, self._advice())
         if before == basis and self._latest.caught_up:
             return self._latest
         self._basis = None  # After an error, it starts over.
-        with local.open_file(self._path) as file:
+        with volumes.open_file(self._path) as file:
             has_only_grown = before and before[1] == basis[1] and before[0].size < status.size and self._is_head_whole
             if before != basis and not (has_only_grown and self._source.still_applies(file)):
                 data = read_head(self._path, SNIFF_SIZE)
@@ -67,7 +68,7 @@ class LineReader:
         self._basis, self._latest = basis, reading
         return reading
 
-    def _without_lines(self, status: local.Status) -> Reading:
+    def _without_lines(self, status: Status) -> Reading:
         problems = (Problem(self._path, trouble),) if (trouble := self._parser.trouble) else ()
         contents = self._latest.contents if self._latest.contents == self._parser else self._parser
         return Reading(contents, problems, status.size, caught_up=True)
@@ -94,7 +95,7 @@ class LineReader:
         if len(self._faults) < MOST_LISTED:
             self._faults += sorted(faults)[: MOST_LISTED - len(self._faults)]
 
-    def _finish(self, status: local.Status) -> Reading:
+    def _finish(self, status: Status) -> Reading:
         is_unended = bool(self._rest) and not self._rest.endswith(b"\n")
         last = Lines(self._rest + b"\n" * is_unended, self._line, is_unended)
         extra = self._parser.parse(last)

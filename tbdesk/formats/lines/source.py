@@ -4,7 +4,7 @@ import io
 
 from tbdesk import kernel
 from tbdesk.formats.text import Normaliser
-from tbdesk.storage import compression, local
+from tbdesk.storage import compression, volumes
 
 PIECE = 128 << 10
 """Small, since parsing one holds the GIL."""
@@ -32,7 +32,7 @@ class TextSource:
             return f"the {self._unpacker.method} data is cut off at byte {self.position:,}; all before it was read"
         return self._stop
 
-    def still_applies(self, file: io.FileIO) -> bool:
+    def still_applies(self, file: io.RawIOBase) -> bool:
         """Whether the file has only been added to. Of a long one, only the two ends are compared."""
         file.seek(0)
         if self.position > _MOST_COMPARED:
@@ -44,7 +44,7 @@ class TextSource:
             checksum = kernel.default().crc32c(file.read(min(PIECE, self.position - start)), checksum)
         return checksum == self._checksum
 
-    def read(self, file: io.FileIO, size: int, most: int = PIECE) -> bytes | None:
+    def read(self, file: io.RawIOBase, size: int, most: int = PIECE) -> bytes | None:
         """The next piece, as UTF-8, which may be empty. None at the end."""
         if self._stop:
             return None
@@ -58,7 +58,7 @@ class TextSource:
         self._normaliser = self._normaliser or Normaliser(data)
         return self._normaliser.take(data)
 
-    def _take(self, file: io.FileIO, size: int, most: int) -> bytes | None:
+    def _take(self, file: io.RawIOBase, size: int, most: int) -> bytes | None:
         file.seek(self.position)
         if not (data := file.read(max(0, min(most, size - self.position)))):
             return None
@@ -68,7 +68,7 @@ class TextSource:
             self._checksum = kernel.default().crc32c(data, self._checksum)
         return data
 
-    def _unpack(self, unpacker: compression.Unpacker, file: io.FileIO, size: int, most: int) -> bytes | None:
+    def _unpack(self, unpacker: compression.Unpacker, file: io.RawIOBase, size: int, most: int) -> bytes | None:
         packed = self._take(file, size, _PACKED_PIECE) if unpacker.needs_input else b""
         if packed is None:
             return None
@@ -90,7 +90,7 @@ class TextSource:
 def read_head(path: str, count: int) -> bytes:
     """The first `count` bytes or so of a file's text."""
     source, head = TextSource(), b""
-    with local.open_file(path) as file:
+    with volumes.open_file(path) as file:
         while len(head) < count and (data := source.read(file, _MOST_PACKED_HEAD, count)) is not None:
             head += data
     return head

@@ -10,7 +10,7 @@ from tbdesk.formats.tfdbg.schema import DEBUG, DEBUG_ENUMS
 from tbdesk.formats.tfrecord.framing import framed, payload_size
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE
 from tbdesk.model.text import decoded
-from tbdesk.storage import local
+from tbdesk.storage import volumes
 
 # Texts are read as bytes, so that one which is not UTF-8 costs no record.
 _DebugEvent = build_messages("tbdesk_debug", DEBUG, DEBUG_ENUMS, as_bytes={"string"})["DebugEvent"]
@@ -27,7 +27,7 @@ def decode(payload: bytes) -> Any:
 
 def event_at(path: str, offset: int) -> Any:
     """Raises OSError. Never call it on the GUI thread."""
-    with local.open_file(path) as file:
+    with volumes.open_file(path) as file:
         file.seek(offset)
         header = file.read(HEADER_SIZE)
         size = payload_size(header, kernel.default())

@@ -12,7 +12,8 @@ from tbdesk.formats.tfrecord.framing import payload_size
 from tbdesk.formats.tfrecord.stream import RecordStream
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, Kernel
 from tbdesk.model.problem import Problem
-from tbdesk.storage import local
+from tbdesk.storage import volumes
+from tbdesk.storage.listing import Status
 from tbdesk.storage.window import Window
 
 
@@ -27,7 +28,7 @@ class DumpFileReader:
     def __init__(self, path: str, prefix: str, host: str, suffix: str, engine: Kernel | None = None) -> None:
         self._path, self._engine = path, engine or kernel.default()
         self._contents = DumpFile(prefix, host, suffix, None)
-        self._status: local.Status | None = None
+        self._status: Status | None = None
         self._start_over()
 
     def _start_over(self) -> None:
@@ -44,14 +45,18 @@ class DumpFileReader:
         self._published: int | None = None
         self._expected = self._strangers = self._first_stranger = 0
 
-    def read(self, status: local.Status, enough: Callable[[], bool]) -> Reading:
+    def read(self, status: Status, enough: Callable[[], bool]) -> Reading:
         """Until it has caught up, the contents of the last time stand."""
-        with local.open_file(self._path) as file, Window(file, status.size) as window:
+        with volumes.open_file(self._path) as file, Window(file, status.size) as window:
             if self._stream.may_be_mended(self._status, status) or not self._stream.still_applies(window):
                 self._start_over()
             self._status = status
             for offset, payload in self._stream.read(window, self._collector.skim, enough):
-                self._take(window, offset, payload)
+                try:
+                    self._take(window, offset, payload)
+                except OSError:  # The stream has passed this record.
+                    self._start_over()
+                    raise
         stream = self._stream
         if stream.caught_up and stream.offset != self._published:
             self._published, self._contents = stream.offset, self._contents._replace(part=self._collector.contents())

@@ -6,7 +6,7 @@ from tbdesk.formats.tfrecord.framing import payload_size
 from tbdesk.formats.tfrecord.gaps import MAX_LISTED, Cause, Gap, Gaps, make_gap, places_to_watch
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, Kernel, mask
 from tbdesk.model.problem import Problem
-from tbdesk.storage.local import Status
+from tbdesk.storage.listing import Status
 from tbdesk.storage.window import Window
 
 Skim = Callable[[memoryview, int, int], int]
@@ -74,9 +74,10 @@ class RecordStream:
         if window.size < self.offset or self._take_fingerprint(window) != self._fingerprint:
             return False
         # A record that seemed torn, because it holds other records, may since have been completed.
-        due = [(start, end) for start, end in self._presumed_torn if end <= window.size]
+        if any(self._is_intact(window, start, end) for start, end in self._presumed_torn if end <= window.size):
+            return False
         self._presumed_torn = [(start, end) for start, end in self._presumed_torn if end > window.size]
-        return not any(self._is_intact(window, start, end) for start, end in due) and not self._gaps.overwritten(window)
+        return not self._gaps.overwritten(window)
 
     def read(
         self, window: Window, skim: Skim | None = None, enough: Callable[[], bool] = bool

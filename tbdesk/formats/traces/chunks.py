@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from tbdesk.formats.lines.source import TextSource
 from tbdesk.model.trace import Unreadable
-from tbdesk.storage import local
+from tbdesk.storage import volumes
 
 T = TypeVar("T")
 SIZE, _LONGEST = 256 << 10, 64 << 20
@@ -55,7 +55,7 @@ class Chunks:
 
     def _pieces(self) -> Iterator[bytes]:
         source = TextSource()
-        with local.open_file(self._path) as file:
+        with volumes.open_file(self._path) as file:
             while (piece := source.read(file, self._size, SIZE)) is not None:
                 self._report(source.position, self._size)
                 yield piece

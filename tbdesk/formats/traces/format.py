@@ -7,7 +7,7 @@ from tbdesk.formats.interface import Format, Reading
 from tbdesk.model.snapshot import Finding
 from tbdesk.model.text import encodable
 from tbdesk.model.trace_files import TraceFile, TraceFolder
-from tbdesk.storage.local import Status
+from tbdesk.storage.listing import Status
 
 XSPACE = ".xplane.pb"
 _EVENTS = re.compile(

@@ -13,7 +13,7 @@ from google.protobuf.message import DecodeError
 from tbdesk.formats.messages import Schema, build_messages
 from tbdesk.model.text import decoded
 from tbdesk.model.trace import Arrows, RawTrace, Role, Site, Spans, Thread, Unreadable
-from tbdesk.storage import local
+from tbdesk.storage import volumes
 
 _SCHEMA: Schema = {
     "Plane": {
@@ -108,7 +108,7 @@ def _planes(path: str, size: int, troubles: list[str]) -> list[Any]:
     """A plane that is damaged, or cut off, costs only itself."""
     if size >= 2**31:
         raise Unreadable("it is larger than protobuf's 2 GiB")
-    with local.open_file(path) as file:
+    with volumes.open_file(path) as file:
         data, planes, at = memoryview(file.readall()), [], 0
     while (
         at < len(data)

@@ -13,6 +13,7 @@ from tbdesk.ui.media.kinds import Loaded, Request
 from tbdesk.ui.media.placeholder import Placeholder, scene_figure
 
 BUDGET = 96 << 20
+_STUCK_MILLISECONDS, _MOST_STUCK = 2000, 16
 
 
 class Fetcher(QObject):
@@ -31,6 +32,10 @@ class Fetcher(QObject):
         self._latest: dict[str, Loaded] = {}
         """What was last loaded for each owner, however large; and below, its key."""
         self._keys: dict[str, Hashable] = {}
+        self._under_way: set[str | None] = set()
+        """The owners. More than one only while a source hangs, so that the others' pictures still come."""
+        self._stuck = QTimer(self, singleShot=True, interval=_STUCK_MILLISECONDS)
+        self._stuck.timeout.connect(self._start_next)
         self._done.connect(self._take, Qt.ConnectionType.QueuedConnection)
 
     def get(self, owner: str, request: Request, ahead: Sequence[Request] = ()) -> Loaded | None:
@@ -59,12 +64,15 @@ class Fetcher(QObject):
             self._kept.clear()
 
     def _go_on(self) -> None:
-        if not self.idle:
-            return
+        if not self._stuck.isActive():
+            self._start_next()
+
+    def _start_next(self) -> None:
         for owner, (request, earlier) in self._wanted.items():
-            self._start(owner, request, earlier)
-            return
-        for requests in sorted(self._ahead.values(), key=len, reverse=True):
+            if owner not in self._under_way and len(self._under_way) < _MOST_STUCK:
+                self._start(owner, request, earlier)
+                return
+        for requests in () if self._under_way else sorted(self._ahead.values(), key=len, reverse=True):
             while requests:
                 if (request := requests.pop(0)).key not in self._kept:
                     self._start(None, request, None)
@@ -83,6 +91,8 @@ class Fetcher(QObject):
                 self._done.emit((owner, request.key, loaded))
 
         self.idle = False
+        self._under_way.add(owner)
+        self._stuck.start()
         thread = threading.Thread(
             target=load, name="tbdesk-media", daemon=True
         )  # A hung mount must not block quitting.
@@ -91,7 +101,10 @@ class Fetcher(QObject):
 
     @Slot(object)
     def _take(self, result: tuple[str | None, Hashable, Loaded]) -> None:
-        (owner, key, loaded), self.idle = result, True
+        owner, key, loaded = result
+        self._under_way.discard(owner)
+        self._stuck.stop()
+        self.idle = not self._under_way
         self._kept[key] = loaded
         size = sum(one.nbytes for one in self._kept.values())
         while size > BUDGET or len(self._kept) > 500:

@@ -5,6 +5,7 @@ from typing import Any
 
 from tbdesk.model.problem import Problem
 from tbdesk.model.text import encodable, printable
+from tbdesk.storage.locations import is_remote
 from tbdesk.ui.models.rows import LEFT, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
 
@@ -14,7 +15,7 @@ class ProblemsModel(RowsModel[Problem]):
 
     def cell(self, row: Problem, column: int, role: int) -> Any:
         if role == Role.DisplayRole:
-            ending = os.sep.join(row.path.split(os.sep)[-4:])
+            ending = row.path if is_remote(row.path) else os.sep.join(row.path.split(os.sep)[-4:])
             text = row.message[:1].upper() + row.message[1:] if column else ending
             return printable(encodable(text))
         return tooltip(row.message if column else row.path) if role == Role.ToolTipRole else None

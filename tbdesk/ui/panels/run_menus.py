@@ -14,6 +14,7 @@ from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.model.run import Run, tags_of
 from tbdesk.model.text import encodable, natural_key
 from tbdesk.storage.output import replacing
+from tbdesk.storage.volumes import is_on_disk
 from tbdesk.tables.runs import NAME, POINTS, Column, columns_of, table_text
 from tbdesk.tables.sweeps import likely_result
 from tbdesk.ui import widgets
@@ -97,7 +98,7 @@ class RunMenus:
         menu.addSeparator()
         menu.addAction("&Copy Name", partial(QApplication.clipboard().setText, "\n".join(run.name for run in runs)))
         menu.addAction("Copy Ro&ws", partial(self.copy, runs))
-        if runs[0].segments:  # Always a folder: opening a file could run it.
+        if runs[0].segments and is_on_disk(runs[0].segments[0].path):  # Always a folder: opening a file could run it.
             folder = QUrl.fromLocalFile(os.path.join(os.path.dirname(runs[0].segments[0].path), ""))
             menu.addAction("Reveal in the Fil&e Manager", partial(QDesktopServices.openUrl, folder))
 

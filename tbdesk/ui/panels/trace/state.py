@@ -11,6 +11,7 @@ from tbdesk.analysis.traces.trace import Trace, load_trace
 from tbdesk.figures.traces.charts import busy_levels, queue_levels
 from tbdesk.model.trace import Abandoned, Unreadable
 from tbdesk.model.trace_files import TraceFile, TraceFolder, traces_in
+from tbdesk.storage.errors import Unreachable
 from tbdesk.ui import widgets
 from tbdesk.ui.latest import Latest
 from tbdesk.ui.workbench import Workbench
@@ -25,6 +26,7 @@ def _shortened(name: str) -> str:
 class _Reading:
     def __init__(self, file: TraceFile) -> None:
         self.file, self.share, self.abandoned = file, 0.0, threading.Event()
+        self.was_cut_off = False
 
     def _report(self, done: int, total: int) -> None:
         self.share = done / max(1, total)
@@ -39,6 +41,7 @@ class _Reading:
                 self._report(1, 1)
                 prepare(trace)
         except (Unreadable, Abandoned) as error:
+            self.was_cut_off = isinstance(error.__context__, Unreachable)
             return f"{self.file.path} cannot be read: {error}"
         return trace
 
@@ -58,6 +61,8 @@ class TraceState(QObject):
         self.trace: Trace | None = None
         self._ticks = QTimer(self, interval=250)
         self._ticks.timeout.connect(self._tell_progress)
+        self._again = QTimer(self, singleShot=True, interval=5000)
+        self._again.timeout.connect(self._try_again)
         bench.views.keep("trace", lambda: self._chosen, self._restore)
         bench.data_changed.connect(self._update)
         bench.closing.connect(self._abandon)
@@ -132,12 +137,25 @@ class TraceState(QObject):
 
     def _take(self, result: Trace | str) -> None:
         self._ticks.stop()
+        if self._reading and self._reading.was_cut_off:
+            self._again.start()
         self.trace, self.excuse = (None, result) if isinstance(result, str) else (result, "")
         self.changed.emit()
         QTimer.singleShot(0, self, self._update)
 
+    def _try_again(self) -> None:
+        """The connection has its own back-off, and never repeats a failed login."""
+        if self._bench.following and self._reading:
+            self._chosen, self._reading = self.name, None
+            self._update()
+        else:
+            self._again.start()
+
     def _abandon(self) -> None:
         self._ticks.stop()
         self._latest.cancel()
+        self._again.stop()
+        if not self._latest.idle:  # That file may hang.
+            self._latest = Latest(self)
         if self._reading:
             self._reading.abandoned.set()

@@ -1,0 +1,1 @@
+"""Logs in .zip and .tar files."""

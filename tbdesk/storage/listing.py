@@ -1,0 +1,62 @@
+"""What a listing tells of files, wherever they lie."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Status(NamedTuple):
+    size: int
+    modified_ns: int
+    identity: int
+    """Changes when the file is replaced. Always 0 on some file systems."""
+    is_folder: bool
+    is_file: bool
+
+
+class Listing(NamedTuple):
+    folders: list[str]
+    files: list[str]
+    links: list[str]
+
+
+class Entry(NamedTuple):
+    """A file or folder that is not on the local disk."""
+
+    status: Status
+    key: str = ""
+    """What to ask for, to read it. For a link, where it leads."""
+    is_link: bool = False
+
+
+FOLDER = Entry(Status(0, 0, 0, is_folder=True, is_file=False))
+Folders = dict[str, dict[str, Entry]]
+"""By path, and then by name."""
+_DEEPEST = 200
+
+
+def file_entry(size: int, modified_ns: int, key: str) -> Entry:
+    return Entry(Status(size, modified_ns, 0, is_folder=False, is_file=True), key)
+
+
+def listing_of(entries: Mapping[str, Entry]) -> Listing:
+    listing = Listing([], [], [])
+    for name, entry in sorted(entries.items()):
+        if entry.is_link:
+            listing.links.append(name)
+        elif entry.status.is_folder or entry.status.is_file:
+            (listing.folders if entry.status.is_folder else listing.files).append(name)
+    return listing
+
+
+def add_file(folders: Folders, root: str, name: str, entry: Entry) -> None:
+    """For stores that have only long names with slashes, and no folders. Nothing lands outside `root`."""
+    parts = ["_" if part == ".." else part for part in name.split("/") if part not in ("", ".")]
+    if not 0 < len(parts) <= _DEEPEST:
+        return
+    if (folder := "/".join([root, *parts[:-1]])) not in folders:
+        folder = root
+        for part in parts[:-1]:
+            folders.setdefault(folder, {})[part] = FOLDER
+            folder += f"/{part}"
+    if f"{folder}/{parts[-1]}" not in folders:
+        folders.setdefault(folder, {})[parts[-1]] = entry

@@ -1,0 +1,1 @@
+"""Logs on other machines."""

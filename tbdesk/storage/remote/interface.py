@@ -1,0 +1,46 @@
+"""What a kind of remote storage must provide. All of it runs on its link's event loop."""
+
+import asyncio
+from collections.abc import Coroutine, Iterable
+from typing import Any, Protocol, TypeVar, runtime_checkable
+
+from tbdesk.storage.listing import Entry
+
+T = TypeVar("T")
+
+
+class Dropped(Exception):
+    """The connection failed in a way that may pass."""
+
+
+class Refused(Exception):
+    """Trying again would be useless, or could lock an account."""
+
+
+class Backend(Protocol):
+    """Paths start with a slash, or are empty for the top. An OSError concerns one file alone."""
+
+    async def entry(self, path: str) -> Entry: ...
+
+    async def entries(self, folder: str) -> dict[str, Entry]: ...
+
+    async def read(self, key: str, start: int, end: int) -> bytes:
+        """Fewer bytes only if the file ends."""
+
+    async def close(self) -> None: ...
+
+
+@runtime_checkable
+class ObjectStore(Backend, Protocol):
+    async def page(self, folder: str, token: str) -> tuple[list[Entry], str]:
+        """Some of the files at any depth below, and the token for the next page, if there is one."""
+
+
+async def all_of(requests: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """At once. Unlike `gather`, it leaves none running if one fails."""
+    tasks = [asyncio.ensure_future(request) for request in requests]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()

@@ -1,0 +1,130 @@
+"""Every log is read through here, be it on a disk, on another machine or in an archive. Any thread may call these."""
+
+from __future__ import annotations
+
+import io
+import os
+import threading
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Protocol
+
+from tbdesk.storage import local
+from tbdesk.storage.errors import Interrupted
+from tbdesk.storage.listing import Listing, Status
+from tbdesk.storage.locations import ARCHIVE_SUFFIXES, is_remote, split
+
+if TYPE_CHECKING:
+    from tbdesk.storage.archives.archive import Archive
+    from tbdesk.storage.remote.host import Host
+
+
+class Volume(Protocol):
+    def status(self, path: str) -> Status: ...
+    def has_changed(self, path: str, known: Status) -> bool: ...
+    def list_folder(self, path: str) -> Listing: ...
+    def real_path(self, path: str) -> str: ...
+    def open_file(self, path: str) -> io.RawIOBase: ...
+
+
+_lock = threading.Lock()
+_holds: Counter[str] = Counter()
+_hosts: dict[str, Host] = {}
+_archives: dict[str, Archive] = {}
+
+
+def status(path: str) -> Status:
+    """Of a remote file, as of the last `look_again`."""
+    return _volume(path).status(path)
+
+
+def has_changed(path: str, known: Status) -> bool:
+    return _volume(path).has_changed(path, known)
+
+
+def list_folder(path: str) -> Listing:
+    return _volume(path).list_folder(path)
+
+
+def real_path(path: str) -> str:
+    return _volume(path).real_path(path)
+
+
+def open_file(path: str) -> io.RawIOBase:
+    return _volume(path).open_file(path)
+
+
+def is_on_disk(path: str) -> bool:
+    return not is_remote(path) and _volume(path) is local
+
+
+def hold(source: str) -> None:
+    """What is remote or in an archive can be read only from now until `release`. Neither of them waits."""
+    with _lock:
+        _holds[source] += 1
+
+
+def release(source: str) -> None:
+    with _lock:
+        _holds[source] -= 1
+        if _holds[source]:
+            return
+        del _holds[source]
+        _archives.pop(source, None)
+        if is_remote(source) and (host := _hosts.get(origin := split(source)[0])):
+            host.forget(source)
+            if not _is_held(origin):
+                _hosts.pop(origin).link.close()
+
+
+def try_again(source: str) -> None:
+    """The user has asked for it: end any back-off, and allow one more login. It does not wait."""
+    if is_remote(source) and (host := _hosts.get(split(source)[0])):
+        host.link.reset()
+
+
+def interrupt(source: str) -> None:
+    """End the requests that are under way to its host. It does not wait."""
+    if is_remote(source) and (host := _hosts.get(split(source)[0])):
+        host.link.interrupt()
+
+
+def look_again(source: str, stopped: Callable[[], bool], is_wanted: Callable[[str], bool]) -> list[str]:
+    """Call before each search of a held source. Says what is lost of it. `is_wanted` chooses an archive's files."""
+    troubles = _host(source).look_again(source, stopped) if is_remote(source) else []
+    if source.lower().endswith(ARCHIVE_SUFFIXES) and (outside := _outside(source)).status(source).is_file:
+        from tbdesk.storage.archives.archive import Archive
+
+        with _lock:
+            if source not in _holds:
+                raise Interrupted("it was closed")
+            archive = _archives.get(source) or _archives.setdefault(source, Archive(source, outside, is_wanted))
+        troubles += archive.look_again(stopped)
+    return troubles
+
+
+def _volume(path: str) -> Volume:
+    if _archives:
+        for root, archive in tuple(_archives.items()):
+            if path.startswith(root) and path[len(root) : len(root) + 1] in ("", "/", os.sep):
+                return archive
+    return _outside(path)
+
+
+def _outside(path: str) -> Volume:
+    return _host(path) if is_remote(path) else local
+
+
+def _host(url: str) -> Host:
+    if host := _hosts.get(origin := split(url)[0]):
+        return host
+    from tbdesk.storage.remote.host import Host
+
+    with _lock:
+        if not _is_held(origin):  # A late reader must not log in again.
+            raise Interrupted("it was closed")
+        return _hosts.get(origin) or _hosts.setdefault(origin, Host(origin))
+
+
+def _is_held(origin: str) -> bool:
+    return any(is_remote(source) and split(source)[0] == origin for source in _holds)

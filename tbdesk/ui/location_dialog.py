@@ -1,0 +1,51 @@
+"""Open Location: a path or URL, typed."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCompleter, QDialog, QLineEdit, QWidget
+
+from tbdesk.model.text import encodable
+from tbdesk.storage.locations import absolute, address_of, is_remote
+from tbdesk.ui import widgets
+
+_EXAMPLES = (
+    "host:path or ssh://user@host/path, with your own ssh settings\n"
+    "s3://bucket/prefix or gs://bucket/prefix, with your usual credentials\n"
+    "A folder, file or archive on this computer"
+)
+
+
+class LocationDialog(QDialog):
+    def __init__(self, parent: QWidget, recent: Sequence[str], open_paths: Callable[[list[str]], None]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Open Location")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._open_paths = open_paths
+        self.box, self.trouble = QLineEdit(placeholderText="cluster:project/runs"), widgets.label(role="warning")
+        self.box.setAccessibleName("Location")
+        self.box.setMinimumWidth(self.fontMetrics().averageCharWidth() * 70)
+        known = QCompleter(list(map(encodable, recent)), self)
+        known.setFilterMode(Qt.MatchFlag.MatchContains)
+        self.box.setCompleter(known)
+        self.box.textEdited.connect(self.trouble.hide)
+        self.trouble.setWordWrap(True)
+        parts = widgets.label("Where are the logs?"), self.box, widgets.label(_EXAMPLES, "muted"), self.trouble
+        self.setLayout(
+            widgets.column(*parts, widgets.dialog_buttons(self, "Open"), margins=(16, 16, 16, 16), spacing=10)
+        )
+        self.trouble.hide()
+
+    def accept(self) -> None:
+        if not (text := self.box.text().strip().strip("\"'")):
+            return
+        try:
+            if is_remote(path := absolute(text)):
+                address_of(path)
+        except OSError as error:
+            self.trouble.setText(f"It cannot be opened: {error}.")
+            self.trouble.show()
+            self.adjustSize()
+        else:
+            super().accept()
+            self._open_paths([path])

@@ -1,0 +1,62 @@
+"""Shows what ssh asks."""
+
+from concurrent.futures import InvalidStateError
+from contextlib import suppress
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+
+from tbdesk.model.text import printable
+from tbdesk.storage.remote import askpass
+from tbdesk.storage.remote.askpass import Kind, Prompt
+from tbdesk.ui import widgets
+
+_VERBS = {Kind.SECRET: "Log In", Kind.CONSENT: "Yes", Kind.NOTICE: "OK"}
+_MOST_LINES, _LONGEST_LINE = 30, 300
+
+
+class Logins(QObject):
+    _asked = Signal(object)
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._asked.connect(lambda prompt: LoginDialog(prompt, window).show(), Qt.ConnectionType.QueuedConnection)
+        askpass.show = self._asked.emit
+
+    def end(self) -> None:
+        if askpass.show == self._asked.emit:
+            askpass.show = None
+
+
+class LoginDialog(QDialog):
+    """Not modal, so that other sources stay in use."""
+
+    def __init__(self, prompt: Prompt, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(f"Connecting to {prompt.host}")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._prompt = prompt
+        lines = [printable(line[:_LONGEST_LINE]) for line in prompt.text.splitlines()[-_MOST_LINES:]]
+        self.question = widgets.label("\n".join(lines).replace(" (yes/no/[fingerprint])", ""))
+        self.question.setWordWrap(True)
+        self.question.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.question.setMinimumWidth(self.fontMetrics().averageCharWidth() * (80 if len(lines) > 1 else 50))
+        self.box = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self.box.setAccessibleName(lines[-1] if lines else "Answer")
+        note = widgets.label("Your answer goes to ssh, and is not kept.", "muted")
+        buttons = widgets.dialog_buttons(self, _VERBS[prompt.kind])
+        parts = (self.question, self.box, note) if prompt.kind is Kind.SECRET else (self.question,)
+        self.setLayout(widgets.column(*parts, buttons, margins=(16, 16, 16, 16), spacing=10))
+        if prompt.kind is Kind.CONSENT:  # A stray Enter must not trust a host.
+            buttons.buttons()[-1].setFocus()
+        watch = QTimer(self, interval=100)
+        watch.timeout.connect(lambda: prompt.answer.cancelled() and self.close())
+        watch.start()
+
+    def done(self, result: int) -> None:
+        answer = self.box.text() if self._prompt.kind is Kind.SECRET else "yes"
+        self.box.clear()
+        if not (result and self._prompt.kind is Kind.NOTICE):
+            with suppress(InvalidStateError):  # ssh has stopped waiting.
+                self._prompt.answer.set_result(answer if result else None)
+        super().done(result)
