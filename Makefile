@@ -4,6 +4,7 @@ KERNEL := $(wildcard tbdesk/kernel/*.[ch])
 FUZZ_SECONDS ?= 300
 # In an environment of its own, so that the tests show tbdesk needs none.
 TENSORFLOW := build/tensorflow
+SERVERS := build/servers
 
 .PHONY: run app test test-all lint fuzz bench screenshots clean
 
@@ -26,8 +27,8 @@ test: system-test lint
 	$(PYTHON) packaging/build.py --app-only
 	$(BIN)/pytest packaging/smoke_test.py
 
-# Also emulation, sanitizers, TensorFlow and installs into fresh environments.
-test-all: system-test-all test $(TENSORFLOW)/installed
+# Also emulation, sanitizers, TensorFlow, real servers and installs into fresh environments.
+test-all: system-test-all test $(TENSORFLOW)/installed $(SERVERS)/installed
 	$(BIN)/pytest -m slow
 	$(PYTHON) packaging/build.py
 	$(BIN)/pytest packaging/deb_test.py
@@ -43,7 +44,7 @@ lint: .venv/installed-dev
 fuzz: system-run .venv/installed-dev
 	$(BIN)/python -m tests.kernel.sanitized $(FUZZ_SECONDS)
 
-bench: system-test .venv/installed-dev $(TENSORFLOW)/installed
+bench: system-bench .venv/installed-dev $(TENSORFLOW)/installed $(SERVERS)/installed
 	$(if $(filter app,$(or $(ONLY),app)),$(PYTHON) packaging/build.py)
 	TBDESK_TENSORFLOW_PYTHON=$(abspath $(TENSORFLOW))/bin/python $(BIN)/python -m tests.benchmarks $(ONLY)
 
@@ -60,6 +61,14 @@ system-%:
 $(TENSORFLOW)/installed:
 	$(PYTHON) -m venv $(TENSORFLOW)
 	$(TENSORFLOW)/bin/pip install --quiet tensorflow-cpu crcmod platformdirs pytest
+	@touch $@
+
+# sshd is only unpacked: installing it would start a service. Run by root, it needs a user to drop to.
+$(SERVERS)/installed:
+	$(PYTHON) -m venv $(SERVERS)
+	$(SERVERS)/bin/pip install --quiet 'moto[s3]' flask flask-cors gcp-storage-emulator
+	test -x /usr/sbin/sshd || (cd $(SERVERS) && apt-get -qq download openssh-server && dpkg -x openssh-server_*.deb .)
+	test $$(id -u) != 0 || id sshd || useradd --system --shell /usr/sbin/nologin sshd
 	@touch $@
 
 $(BIN)/pip:

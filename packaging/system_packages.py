@@ -1,6 +1,6 @@
 """Installs the system packages that tbdesk needs where it may, and otherwise prints the command that does.
 
-system_packages.py run | app | test | test-all
+system_packages.py run | app | test | test-all | bench
 """
 
 import ctypes.util
@@ -22,6 +22,8 @@ FOR_TEST = FOR_APP | {
     "openbox": "openbox",
     "pdfinfo": "poppler-utils",
     "git": "git",
+    "pgrep": "procps",
+    "ssh": "openssh-client",
 }
 FOR_TEST_ALL = FOR_TEST | {
     "x86_64-w64-mingw32-gcc": "gcc-mingw-w64-x86-64",
@@ -31,7 +33,13 @@ FOR_TEST_ALL = FOR_TEST | {
     "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
     "x86_64-linux-gnu-gcc": "gcc-x86-64-linux-gnu libc6-dev-amd64-cross",
 }
-PROGRAMS = {"run": FOR_RUN, "app": FOR_APP, "test": FOR_TEST, "test-all": FOR_TEST_ALL}
+PROGRAMS = {
+    "run": FOR_RUN,
+    "app": FOR_APP,
+    "test": FOR_TEST,
+    "test-all": FOR_TEST_ALL,
+    "bench": FOR_TEST | {"rclone": "rclone"},
+}
 
 
 def missing(purpose):
@@ -43,6 +51,8 @@ def missing(purpose):
         packages += [
             f"libwayland-{name}0" for name in ("client", "cursor") if not ctypes.util.find_library(f"wayland-{name}")
         ]
+    if purpose in ("test-all", "bench") and not ctypes.util.find_library("wrap"):  # For sshd.
+        packages.append("libwrap0")
     # Any font will do for running; the tests look at pixels, and so need the same one everywhere.
     if not glob.glob(f"/usr/share/fonts/**/{'' if purpose == 'run' else 'Inter'}*.[ot]tf", recursive=True):
         packages.append(REQUIREMENTS["FONT_PACKAGE"])

@@ -3,7 +3,13 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.stores import NO_CLOUD
+
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+# No test may find the tester's credentials, or ask a cloud's metadata address for some.
+for name in [name for name in os.environ if name.startswith(("AWS_", "GOOGLE_", "FSSPEC_"))]:
+    del os.environ[name]
+os.environ |= NO_CLOUD
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("seeded", derandomize=True, max_examples=150, **_COMMON)
@@ -39,3 +45,41 @@ def sweep(tmp_path_factory):
     from tests.support.sweeps import write_sweep
 
     return write_sweep(tmp_path_factory.mktemp("logs") / "sweep")
+
+
+@pytest.fixture
+def serve(tmp_path_factory, monkeypatch):
+    """Starts a server of the given kind, and points this process and its children to it."""
+
+    def start(kind):
+        from tests.support.ssh_hosts import AsyncSshHost, OpenSshHost
+        from tests.support.stores import MockStore, RealStore
+
+        home, (program, _, scheme) = tmp_path_factory.mktemp("far"), kind.partition(" ")
+        make = {"asyncssh": AsyncSshHost, "sshd": OpenSshHost, "mock": MockStore, "real": RealStore}[program]
+        servers.append(server := make(home, scheme) if scheme else make(home))
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        return server
+
+    servers = []
+    monkeypatch.setattr("tbdesk.storage.remote.link.FIRST_DELAY", 0.05)
+    yield start
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture
+def opened():
+    """Opens paths in a session that follows them, and is shut down after the test."""
+    from tbdesk.loading.session import Session
+
+    def open_paths(*paths):
+        sessions.append(session := Session(following=True))
+        session.open(map(str, paths))
+        return session
+
+    sessions = []
+    yield open_paths
+    for session in sessions:
+        session.shut_down()

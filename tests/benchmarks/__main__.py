@@ -265,6 +265,17 @@ def trace():
     report_stalls("trace", found)
 
 
+def remote():
+    from tests.benchmarks.far_away import measurements
+
+    for kind, figures in measurements(Path(workload("sweep")), LOGS / "remote", TBDESK):
+        first, idle, second, peer = (figures[name] for name in ("first", "idle", "second", "peer"))
+        detail = f"{first}; {figures['peer_name']}: {peer}"
+        report(f"{kind}: first open, over a copy", first.seconds / peer.seconds, "x", at_most=1.5, detail=detail)
+        report(f"{kind}: idle refresh", idle.requests, "req", detail=str(idle))
+        report(f"{kind}: second open", 100 * second.received / first.received, "%", at_most=1, detail=str(second))
+
+
 def app():
     """Of what `make app` has built. Timed from outside, as nothing can be patched into it."""
     programs, logs = {ROOT / "dist/tbdesk/tbdesk": [], TBDESK: []}, ROOT / "tests/data/keras_fit"
@@ -290,7 +301,7 @@ if __name__ == "__main__":
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
     parts = {
         part.__name__: part
-        for part in (info, window, groups, media, following, clutter, damage, profile, jobs, debug, trace, app)
+        for part in (info, window, groups, media, following, clutter, damage, profile, jobs, debug, trace, remote, app)
     }
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -1,0 +1,86 @@
+"""200 runs on real servers, behind a proxy that adds 50 ms to each round trip."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from functools import partial
+from typing import NamedTuple
+
+from tests.support.ssh_hosts import OpenSshHost
+from tests.support.stores import RealStore
+
+RUNS = 200
+# SFTP's requests are encrypted on the wire, so a relay between tbdesk and ssh counts them.
+_COUNTING_SSH = """#!{python}
+import os, subprocess, sys
+ssh = subprocess.Popen([{ssh!r}, *sys.argv[1:]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+subprocess.Popen(["cat"], stdin=ssh.stdout)  # ssh would make the socket of scp non-blocking.
+tally = os.open({tally!r}, os.O_WRONLY | os.O_APPEND)
+while size := sys.stdin.buffer.read(4):
+    os.write(tally, b".")
+    ssh.stdin.write(size + sys.stdin.buffer.read(int.from_bytes(size)))
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    requests: int
+    received: int
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.requests:,} requests, {self.received / 1e6:.3f} MB"
+
+
+def measurements(sweep, home, program):
+    for kind, make in (("ssh", OpenSshHost), ("s3", partial(RealStore, scheme="s3"))):
+        shutil.rmtree(home, ignore_errors=True)
+        server, environment = make(home), dict(os.environ)
+        try:
+            for run in sorted(path.parent for path in sweep.rglob("events*"))[:RUNS]:
+                shutil.copytree(run, server.folder / run.name)
+            server.publish()
+            os.environ.update(server.environment, XDG_CACHE_HOME=str(home / "cache"))
+            server.proxy.round_trip = 0.05
+            yield kind, _figures(server, home, program)
+        finally:
+            server.close()
+            os.environ.clear()
+            os.environ.update(environment)
+    shutil.rmtree(home)
+
+
+def _figures(server, home, program):
+    import tbdesk
+
+    def cost(action):
+        server.proxy.reset()
+        tally.write_text("")
+        start = time.perf_counter()
+        action()
+        return Cost(
+            time.perf_counter() - start, len(server.proxy.requests) + tally.stat().st_size, server.proxy.received
+        )
+
+    def info():
+        assert f"{RUNS * 10_000:,} scalar points, 0 problems" in subprocess.getoutput(f"{program} info {server.url}")
+
+    tally = home / "tally"
+    if server.is_store:
+        remote = f":s3,provider=Other,env_auth,endpoint='http://127.0.0.1:{server.proxy.port}':bucket/logs"
+        peer = ["rclone", "copy", "--config", "", remote, home / "copy"]
+        os.environ.pop("AWS_CA_BUNDLE", None)
+    else:
+        counting = home / "bin" / "ssh"
+        plain = str(counting.rename(home / "bin" / "plain-ssh"))
+        counting.write_text(_COUNTING_SSH.format(python=sys.executable, ssh=plain, tally=str(tally)))
+        counting.chmod(0o755)
+        peer = ["scp", "-S", counting, "-qr", f"cluster:{server.folder}", home / "copy"]
+    figures = {"first": cost(info), "second": cost(info), "idle": cost(tbdesk.load(server.url).reload)}
+    figures |= {
+        "peer": cost(partial(subprocess.run, peer, check=True)),
+        "peer_name": " ".join(peer[: 1 + server.is_store]),
+    }
+    assert len(list((home / "copy").rglob("events*"))) == RUNS
+    return figures

@@ -1,0 +1,110 @@
+"""Mounts that hang, or fail in the middle of a read."""
+
+import io
+import itertools
+import random
+import threading
+import time
+
+import pytest
+
+from tbdesk.cli import run
+from tbdesk.loading.session import Session
+from tbdesk.storage import local
+from tests.support import wire
+from tests.support.places import DATA
+from tests.support.reading import follow_until, snapshot_of
+
+
+@pytest.fixture
+def hang(monkeypatch):
+    """Makes a call hang for paths in `hung`, until the returned event is set."""
+
+    def begin(call):
+        real = getattr(local, call)
+        monkeypatch.setattr(local, call, lambda path, *rest: ("/hung" in path and end.wait(), real(path, *rest))[1])
+        return end
+
+    end = threading.Event()
+    monkeypatch.setattr("tbdesk.loading.session.SILENT_SECONDS", 0.5)
+    yield begin
+    end.set()
+
+
+def points(snapshot):
+    return {source.label: sum(run.points for run in source.datasets) for source in snapshot.sources}
+
+
+@pytest.mark.parametrize("call", ["open_file", "list_folder", "status"])
+def test_hung_sources_are_listed_and_delay_no_other(tmp_path, opened, hang, call):
+    for source in range(5):
+        for number in range(20):
+            wire.write(tmp_path / f"hung{source}" / str(number), wire.scalars([0]))
+    wire.write(tmp_path / "sound", wire.scalars([0]))
+    end, session = hang(call), opened(*sorted(tmp_path.iterdir()))
+    snapshot = follow_until(session, lambda snapshot: points(snapshot).get("sound") and len(snapshot.problems) == 5)
+    assert all("/hung" in problem.path and "not answered" in problem.message for problem in snapshot.problems)
+    end.set()
+    follow_until(session, lambda snapshot: sum(points(snapshot).values()) == 101 and not snapshot.problems)
+
+
+def test_a_sibling_is_still_followed_when_a_mount_begins_to_hang(tmp_path, opened, hang):
+    paths = [wire.write(tmp_path / name, wire.scalars([0])) for name in ("hung", "sound")]
+    (session := opened(*(path.parent for path in paths))).finish()
+    hang("has_changed"), hang("status")
+    follow_until(session, lambda snapshot: snapshot.problems)
+    wire.append(paths[1], wire.scalars([1]))
+    follow_until(session, lambda snapshot: points(snapshot) == {"hung": 1, "sound": 2})
+
+
+def test_a_command_stops_waiting(tmp_path, hang, monkeypatch, capsys):
+    monkeypatch.setattr("tbdesk.loading.session.GIVE_UP_SECONDS", 1)
+    paths = [str(wire.write(tmp_path / name, wire.scalars([0])).parent) for name in ("hung", "sound")]
+    hang("open_file")
+    assert run(["info", *paths, "--strict"]) == 1
+    output = capsys.readouterr()
+    assert "hung: has not answered" in output.err and "1 scalar point" in output.out
+
+
+@pytest.mark.parametrize("sample", ["torch_all", "resume", "frameworks", "jobs", "tfdbg/full_tensor", "minddata/even"])
+@pytest.mark.parametrize("seed", range(3))
+def test_reads_that_fail_at_random_lose_and_double_nothing(sample, seed, monkeypatch):
+    from tbdesk.cli.info import _as_json
+    from tbdesk.storage.errors import Unreachable
+
+    class Flaky(io.FileIO):
+        def _maybe_fail(self):
+            if rng.random() < chance:
+                raise Unreachable("dropped")
+
+        def readinto(self, target):
+            self._maybe_fail()
+            return super().readinto(target)
+
+        def read(self, count=-1):
+            self._maybe_fail()
+            return super().read(count)
+
+        def readall(self):
+            self._maybe_fail()
+            return super().readall()
+
+    def loaded(session):
+        session.open([str(DATA / sample)])
+        return session.finish()
+
+    rng, chance, expected = random.Random(seed), 0.0, _as_json(loaded(Session()))
+    monkeypatch.setattr(local, "open_file", Flaky)
+    monkeypatch.setattr("tbdesk.storage.window.Window.__init__.__defaults__", (500,))
+    session, failures = Session(), 0
+    for chance in (1, 0.3, 0.1, 0.1, 0.03, 0.03, 0.01, 0):  # noqa: B007
+        failures += "dropped" in str((snapshot := loaded(session)).problems)
+    assert failures and _as_json(snapshot) == expected
+
+
+def test_a_slow_search_finds_what_a_quick_one_does(monkeypatch):
+    """What it reports on the way, a checkpoint's metrics for one, may turn out to be in event files too."""
+    quick = [(run.name, run.points) for run in snapshot_of(DATA / "frameworks").runs]
+    clock = type("Clock", (), {"monotonic": itertools.count().__next__, "time": time.time})
+    monkeypatch.setattr("tbdesk.loading.discovery.time", clock)
+    assert [(run.name, run.points) for run in snapshot_of(DATA / "frameworks").runs] == quick

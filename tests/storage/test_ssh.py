@@ -1,0 +1,141 @@
+import os
+import subprocess
+
+import pytest
+
+import tbdesk as api
+from tbdesk.loading import polling
+from tbdesk.storage.remote import askpass
+from tests.support import wire
+from tests.support.commands import tbdesk
+from tests.support.reading import follow_until
+from tests.support.ssh_hosts import CODE, PASSWORD
+
+slow = pytest.mark.slow
+
+
+@pytest.fixture(params=["asyncssh", pytest.param("sshd", marks=slow)])
+def host(request, serve):
+    wire.write((host := serve(request.param)).folder / "run", wire.scalars([1, 2]))
+    return host
+
+
+only_asyncssh = pytest.mark.parametrize("host", ["asyncssh"], indirect=True)
+only_sshd = pytest.mark.parametrize("host", [pytest.param("sshd", marks=slow)], indirect=True)
+
+
+@pytest.fixture
+def answer(monkeypatch):
+    """Returns the prompts that were shown."""
+
+    def give(*answers):
+        shown, waiting = [], list(answers)
+        monkeypatch.setattr(askpass, "show", lambda one: (shown.append(one), one.answer.set_result(waiting.pop(0))))
+        return shown
+
+    return give
+
+
+def test_a_password_and_a_second_factor_are_asked_once_for_all_sources(serve, answer):
+    wire.write((host := serve("asyncssh")).folder / "a", wire.scalars([1]))
+    wire.write(host.folder / "b", wire.scalars([2]))
+    host.configure("PubkeyAuthentication no")
+    shown = answer(PASSWORD, CODE)
+    assert api.load(f"{host.url}/a", f"cluster:{host.folder}/b").runs == ["a", "b"]
+    assert [(one.text.split()[-1], one.kind) for one in shown] == [
+        ("Password:", askpass.Kind.SECRET),
+        ("<b>Code</b>:", askpass.Kind.SECRET),
+    ]
+
+
+@only_asyncssh
+@pytest.mark.parametrize(
+    ("answers", "message", "tried"),
+    [(["wrong", "0"], "Permission denied", [["wrong", "0"]]), ([None], "the login was cancelled", [])],
+)
+def test_a_failed_login_is_repeated_only_when_asked(host, answer, opened, monkeypatch, answers, message, tried):
+    monkeypatch.setattr(polling, "_OVER_SSH", (0.1, 0.1))
+    host.configure(
+        "PubkeyAuthentication no", "PasswordAuthentication no", f"NumberOfPasswordPrompts {3 - len(answers)}"
+    )
+    answer(*answers, PASSWORD, CODE)
+    session = opened(host.url)
+    assert message in session.finish().problems[0].message
+    for following in (False, True, True, True):
+        session.follow(following)
+        session.take_new_advice()
+        session.finish()
+        session.advance(0.5)
+    assert (len(host.calls), host.answers) == (1, tried)
+    session.finish()
+    session.refresh()
+    follow_until(session, lambda snapshot: snapshot.runs and not snapshot.problems)
+
+
+def test_an_unknown_host_is_asked_about_and_a_changed_one_refused(host, answer):
+    (known := host.home / "known_hosts").unlink()
+    shown = answer(None, "yes")
+    assert "cancelled" in api.load(host.url).problems[0].message and not known.exists()
+    assert api.load(host.url).runs == ["run"] and known.exists()
+    assert [one.kind for one in shown] == [askpass.Kind.CONSENT] * 2 and "SHA256:" in shown[0].text
+    known.write_text("cluster " + (host.home / "key.pub").read_text())
+    assert "key has changed" in api.load(host.url).problems[0].message
+
+
+def test_a_passphrase(host, answer):
+    subprocess.run(["ssh-keygen", "-qp", "-N", PASSWORD, "-f", host.home / "key"], check=True, capture_output=True)
+    shown = answer(PASSWORD)
+    assert api.load(host.url).runs == ["run"] and "passphrase" in shown[0].text
+
+
+def test_links_and_odd_names(host):
+    wire.write(host.home / "elsewhere", wire.scalars([3]))
+    wire.write(host.folder / os.fsdecode(b"\xff\n-x"), wire.scalars([4]))
+    for name, target in {"far": "../elsewhere", "latest": "run", "loop": ".", "broken": "none"}.items():
+        (host.folder / name).symlink_to(target)
+    os.mkfifo(host.folder / "events.out.tfevents.pipe")
+    far, near = api.load(host.url), api.load(host.folder)
+    assert len(far.runs) == 3 and far.scalars().equals(near.scalars()) and not far.problems
+
+
+@only_sshd
+def test_a_jump_host_and_a_path_below_home(host):
+    host.configure("ProxyJump jump", f"Port {host.port}", "RemoteCommand false", "RequestTTY force")
+    assert api.load("cluster:logs").runs == ["run"] and host.proxy.connections == 1
+
+
+@only_sshd
+def test_a_control_master_spares_the_second_login(host, tmp_path_factory):
+    host.configure("ControlMaster auto", f"ControlPath {tmp_path_factory.mktemp('c')}/s", "ControlPersist 60")
+    assert tbdesk("info", host.url).returncode == 0
+    (host.home / "key").unlink()
+    assert tbdesk("info", host.url).returncode == 0 and host.proxy.connections == 1
+    subprocess.run(["ssh", "-O", "exit", "cluster"], check=True)
+
+
+@only_asyncssh
+@pytest.mark.parametrize(
+    "location",
+    ["ssh://-oProxyCommand=true/a", "-oProxyCommand=true:a", "ssh://-l@cluster/a", "ssh://a$(b)/c", "ssh://a b/c"],
+)
+def test_a_host_name_is_never_an_option(host, location):
+    (problem,) = api.load(location).problems
+    assert "is no name of a host" in problem.message and not host.calls
+
+
+@only_asyncssh
+def test_what_keeps_ssh_from_working_is_named(host, monkeypatch):
+    host.configure("Port 9")
+    assert "Connection refused" in api.load(host.url).problems[0].message
+    (host.home / "bin" / "ssh").write_text("#!/bin/sh\necho Welcome to the cluster\nexec cat >/dev/null")
+    assert "start-up script" in api.load(host.url).problems[0].message
+    monkeypatch.setenv("PATH", "")
+    assert "install OpenSSH" in api.load(host.url).problems[0].message
+
+
+@only_asyncssh
+def test_a_command_asks_before_a_workspace_connects(host, tmp_path):
+    (path := tmp_path / "theirs.tbdesk").write_text(f'{{"version": 1, "sources": ["{host.url}"]}}')
+    done = tbdesk("info", path, stdin=subprocess.DEVNULL)
+    assert done.returncode == 1 and "--connect" in done.stderr and not host.calls
+    assert tbdesk("plot", path, "--connect", "-o", tmp_path / "a.png").returncode == 0
