@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 WORK, DIST = ROOT / "build" / "app", ROOT / "dist"
 VERSION = runpy.run_path(str(ROOT / "tbdesk" / "__init__.py"))["__version__"]
 SOURCES = ("tbdesk", "resources", "pyproject.toml", "setup.py", "MANIFEST.in", "README.md", "LICENSE")
+WITH_DEBUG_SYMBOLS = ("aiohttp", "frozenlist", "multidict", "propcache", "wrapt", "yaml")
 
 
 def run(*command):
@@ -35,7 +36,7 @@ def environment():
                 )
             else:
                 shutil.copy(ROOT / name, copy)
-        run(python, "-m", "pip", "install", "--quiet", copy, "pyinstaller>=6.10,<7", "pillow")
+        run(python, "-m", "pip", "install", "--quiet", f"{copy}[ssh,s3]", "pyinstaller>=6.10,<7", "pillow")
     run(python, "-c", "import tbdesk.kernel._native")  # Elsewhere it is optional, but the app must be fast.
     return python
 
@@ -47,7 +48,7 @@ def main(*arguments):
     options = ["--noconfirm", "--log-level", "WARN", "--distpath", DIST, "--workpath", WORK]
     run(python, "-m", "PyInstaller", *options, ROOT / "packaging" / "tbdesk.spec")
     shutil.copy(ROOT / "LICENSE", DIST / "tbdesk" / "LICENSE.txt")
-    if sys.platform == "linux":  # Not the wheels' libraries: some are patched in a way that strip breaks.
+    if sys.platform == "linux":  # Not every wheel's libraries: some are patched in a way that strip breaks.
         own = DIST / "tbdesk" / "_internal"
         run(
             "strip",
@@ -55,6 +56,7 @@ def main(*arguments):
             *own.glob("libpython*"),
             *own.glob("python3*/lib-dynload/*.so"),
             *own.glob("tbdesk/kernel/*.so"),
+            *(path for name in WITH_DEBUG_SYMBOLS for path in own.glob(f"{name}/**/*.so")),
         )
     if "--app-only" not in arguments:
         make = {"win32": other_packages.windows, "darwin": other_packages.macos}.get(sys.platform, linux_packages.build)

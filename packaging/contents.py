@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 
 UNUSED_MODULES = [
-    # Python's own. Without ssl and Qt's network module, the app has no client for the web.
-    *["ssl", "_ssl", "_hashlib", "sqlite3", "tkinter", "curses", "readline", "xmlrpc", "pydoc_data", "lib2to3", "test"],
+    *["sqlite3", "tkinter", "curses", "readline", "xmlrpc", "pydoc_data", "lib2to3", "test"],
     *["setuptools", "pkg_resources", "distutils", "pip", "pyarrow", "numpy.f2py", "numpy.distutils", "numpy.testing"],
+    "gcsfs",  # It cannot be imported without gRPC and Google's client, which weigh more than ssh and S3 together.
     *["pandas.tests", "pandas.plotting._matplotlib", "pandas.io.clipboard", "pandas.io.formats.style"],
     *["pyqtgraph.opengl", "pyqtgraph.examples", "pyqtgraph.jupyter", "pyqtgraph.flowchart", "pyqtgraph.console"],
     *[
@@ -25,6 +25,7 @@ _UNUSED_FILES = re.compile(
     r"|/plugins/(?:egldeviceintegrations|generic|networkinformation|tls|xcbglintegrations|wayland-graphics-integration-client)/"
     r"|/plugins/platforms/(?:lib)?q(?:eglfs|linuxfb|minimal|vkkhrdisplay|vnc|direct2d)"
     r"|/plugins/imageformats/(?!(?:lib)?q(?:svg|ico|gif|jpeg)\.)|libqgtk3|virtualkeyboard"
+    r"|botocore/data/(?!(?:s3|sts|sso|sso-oidc|signin)/)[^/]+/|botocore/.*/examples-1"
     r"|Qt6?(?:Network|Qml|Quick|Pdf|VirtualKeyboard|EglF)"
 )
 # Every desktop has these, and its own must be used: they are tied to its drivers, fonts and settings.

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ from tests.journeys.desktop import desktop, eventually
 from tests.support import wire
 from tests.support.media import image, png
 from tests.support.places import DATA, ROOT
+from tests.support.ssh_hosts import CODE, PASSWORD, AsyncSshHost
+from tests.support.stores import MockStore
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Xvfb")
 KINDS = {
@@ -131,6 +134,34 @@ def test_every_compression(command, tmp_path):
         assert json.loads(command("jobs", packed, "--json"))["count"] == 16
 
 
+def test_an_archive_in_s3(command, tmp_path):
+    with closing(MockStore(tmp_path, "s3")) as store:
+        shutil.make_archive(store.folder / "sent", "gztar", DATA / "keras_fit")
+        assert " 0 problems" in command("info", f"{store.url}/sent.tar.gz", **store.environment)
+
+
+def test_it_says_how_to_get_gcs(app, bare):
+    said = subprocess.run([app, "info", "gs://bucket/logs"], env=bare, capture_output=True, text=True).stderr
+    assert "the packaged app leaves out" in said and 'pip install ".[gcs]"' in said
+
+
+@on_linux
+def test_ssh_asks_in_a_dialog(app, bare, tmp_path):
+    with closing(AsyncSshHost(tmp_path / "far")) as host, desktop() as screen:
+        shutil.copytree(DATA / "keras_fit", host.folder / "run")
+        host.configure("PubkeyAuthentication no")
+        process = screen.launch(app, host.url, env=bare | {"DISPLAY": screen.display, "PATH": str(host.home / "bin")})
+        for answer in (PASSWORD, CODE):
+            screen.do("windowactivate", "--sync", dialog := screen.find("^Connecting to cluster$"))
+            screen.do("type", answer)
+            screen.do("key", "Return")
+            eventually(
+                lambda dialog=dialog: str(dialog) not in screen.do("search", "--onlyvisible", "--name", "^Connecting")
+            )
+        eventually(lambda: coloured(screen.screen()) > 5000 and list(tmp_path.glob(".cache/tbdesk/logs/*/*")))
+        process.kill()
+
+
 def test_the_window_stays_open(app, bare):
     platform = {"QT_QPA_PLATFORM": "offscreen"} if sys.platform == "linux" else {}
     with subprocess.Popen(
@@ -142,14 +173,10 @@ def test_the_window_stays_open(app, bare):
         assert is_running and b"error" not in process.stderr.read().lower()
 
 
-def test_it_has_its_licences_and_no_client_for_the_web(app):
+def test_it_has_its_licences_and_nothing_it_must_not_have(app):
     names = {path.name for path in app.parents[2 if sys.platform == "darwin" else 0].rglob("*")}
     assert {"LGPL-3.0.txt", "GPL-3.0.txt", "Python.txt"} <= names
-    assert not [
-        name
-        for name in names
-        if name.startswith(("_ssl", "libssl", "libreadline")) or "QtNetwork" in name.replace("6", "")
-    ]
+    assert not [name for name in names if name.startswith("libreadline") or "QtNetwork" in name.replace("6", "")]
 
 
 @on_linux
