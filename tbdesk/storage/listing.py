@@ -51,8 +51,9 @@ def listing_of(entries: Mapping[str, Entry]) -> Listing:
 def add_file(folders: Folders, root: str, name: str, entry: Entry) -> None:
     """For stores that have only long names with slashes, and no folders. Nothing lands outside `root`."""
     parts = ["_" if part == ".." else part for part in name.split("/") if part not in ("", ".")]
-    if not 0 < len(parts) <= _DEEPEST:
+    if not parts:
         return
+    parts[_DEEPEST - 1 :] = filter(None, ["_".join(parts[_DEEPEST - 1 :])])
     if (folder := "/".join([root, *parts[:-1]])) not in folders:
         folder = root
         for part in parts[:-1]:

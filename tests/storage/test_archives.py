@@ -69,7 +69,7 @@ def test_no_name_leaves_the_cache(tmp_path, pack, fresh_settings):
     (inner := tmp_path / "a" / "b").mkdir(parents=True)
     names = (f"../../{EVENTS}", f"{tmp_path}/{EVENTS}", "x/" * 5000 + EVENTS)
     logs = load(inner, "logs.zip", pack(dict.fromkeys(names, wire.scalars([1]))))
-    assert len(logs.runs) == 2 and not [*tmp_path.rglob(EVENTS), *fresh_settings.rglob(EVENTS)]
+    assert len(logs.runs) == 3 and not [*tmp_path.rglob(EVENTS), *fresh_settings.rglob(EVENTS)]
 
 
 def test_links_are_not_followed(tmp_path):
