@@ -6,7 +6,7 @@ from typing import Any
 from tbdesk.formats.interface import Reading
 from tbdesk.model.pausing import Job
 from tbdesk.model.problem import Problem
-from tbdesk.storage import volumes
+from tbdesk.storage import headroom, volumes
 from tbdesk.storage.listing import Status
 
 Parser = Callable[[str, bytes, list[Problem]], Job[Any]]
@@ -30,6 +30,7 @@ class WholeFileReader:
                 raise OSError(
                     f"it is larger than {f'{largest >> 30} GiB' if largest >> 30 else f'{largest >> 20} MiB'}"
                 )
+            headroom.require(status.size)
             with volumes.open_file(self._path) as file:
                 data = file.readall()
             self._problems = []

@@ -1,10 +1,24 @@
-"""Why a source gave nothing."""
+"""Why a source or a file gave nothing."""
 
 from tbdesk.formats.registry import FORMATS
+from tbdesk.model.problem import Problem, reason
 from tbdesk.model.snapshot import Source
 from tbdesk.model.text import counted, encodable, printable
 
 _MOST_SKIPPED = 8
+_logged: set[tuple[object, ...]] = set()
+
+
+def failure(path: str, error: Exception) -> Problem:
+    """A fault of our own must cost one file, not the session."""
+    if isinstance(error, OSError | MemoryError):
+        return Problem(path, f"cannot be read: {reason(error)}")
+    from tbdesk.storage import error_log
+
+    if (place := error_log.place_of(error)) not in _logged:  # The file is tried again and again.
+        _logged.add(place)
+        error_log.record(error)
+    return Problem(path, f"cannot be read: an error in tbdesk: {error!r}")
 
 
 def nothing_found(source: Source) -> list[str]:

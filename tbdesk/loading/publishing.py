@@ -42,6 +42,8 @@ class Publisher:
         live_since = time.monotonic() - LIVE_SECONDS
         for opened, label in zip(paths, shortest_endings([opened.path for opened in paths]), strict=True):
             problems += opened.problems + (Problem(opened.path, _SILENT),) * opened.is_silent
+            if opened.lacks_memory:
+                problems.append(_lack_of_memory(opened, files))
             by_format: defaultdict[Format, list[Dataset]] = defaultdict(list)
             # A file that two sources reach belongs to the first; hyperparameters belong to both.
             own = {path: found for path, found in opened.files.items() if found.format is not CONFIGS}
@@ -82,11 +84,17 @@ class Publisher:
             if repeated:
                 findings = [*findings, Finding("Already open", counted(repeated, "file"))]
             loading = not opened.loaded and not opened.is_stopped() and not opened.is_given_up
-            is_cut_short = opened.cancelled or (opened.paused and not opened.loaded)
+            is_cut_short = opened.cancelled or opened.lacks_memory or (opened.paused and not opened.loaded)
             sources.append(
                 Source(opened.path, label, tuple(datasets), tuple(findings), opened.survey, loading, is_cut_short)
             )
         return Snapshot(tuple(sources), tuple(dict.fromkeys(problems)), *progress(files), frozenset(live), changed_at)
+
+
+def _lack_of_memory(opened: OpenPath, files: Mapping[str, LogFile]) -> Problem:
+    done, found = progress({path: files[path] for path in opened.files})
+    where = f"at {100 * done // found}% of {found / 1e6:,.0f} MB" if done < found and found > 1e6 else "here"
+    return Problem(opened.path, f"loading stopped {where}, as memory would run out; what was read is kept")
 
 
 def _contents(files: Sequence[LogFile]) -> list[Any]:

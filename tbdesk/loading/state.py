@@ -1,6 +1,7 @@
 """What a session knows of each file and each opened path. Only the session's thread may change these."""
 
 import time
+from functools import partial
 
 from tbdesk.formats.interface import Advice, Reading
 from tbdesk.loading.found import Found, Inventory
@@ -21,7 +22,8 @@ class LogFile:
         self.source = source
         """The last one that found it."""
         self.format, status = found.format, found.status
-        self.reader = found.format.reader(path, found.name, advice)
+        self.new_reader = partial(found.format.reader, path, found.name, advice)
+        self.reader = self.new_reader()
         self.status = status
         self.reading: Reading | None = None
         self.failure: Problem | None = None
@@ -53,13 +55,14 @@ class OpenPath:
         self.cancelled = False
         self.paused = False
         """Only a remote source is: nothing more of it is fetched."""
+        self.lacks_memory = False
         self.is_silent = self.is_given_up = False
         """A worker has been stuck on it for a while; for so long that commands stop waiting."""
         self._missing_since: dict[str, float] = {}
 
     def is_stopped(self) -> bool:
         """Workers ask this, to give up early."""
-        return self.cancelled or self.paused
+        return self.cancelled or self.paused or self.lacks_memory
 
     def update(self, inventory: Inventory, scope: Scope) -> None:
         """Take in what was found, keeping files that are out of reach or have only just gone."""

@@ -81,7 +81,7 @@ class StatusBar(QStatusBar):
     def _show_following(self) -> None:
         snapshot = self._bench.snapshot
         if any(source.cancelled for source in snapshot.sources):
-            text, tip = "Cancelled · load the rest", "Go on loading (F5)"
+            text, tip = "Stopped · load the rest", "Go on loading (F5)"
         elif not self._bench.following:
             text, tip = "Paused", "Follow the logs again"
         else:

@@ -88,7 +88,8 @@ class Welcome(QScrollArea):
             logs = counted(sum(source.survey.logs for source in snapshot.sources), "log file")
             self.say("Loading…", f"Found {logs} in {counted(folders, 'folder')} so far.")
         elif any(source.cancelled for source in snapshot.sources):
-            self.say("Loading was cancelled", "Press F5 to go on.")
+            causes = [printable(encodable(str(problem))) for problem in snapshot.problems[:_MOST_EXPLAINED]]
+            self.say("Loading was stopped", "\n\n".join([*causes, "Press F5 to go on."]))
         elif snapshot.problems and not any(any(source.survey) for source in snapshot.sources):
             causes = [printable(encodable(str(problem))) for problem in snapshot.problems[:_MOST_EXPLAINED]]
             self.say("It could not be opened", "\n\n".join([*causes, "Press F5 to try again."]))

@@ -146,7 +146,7 @@ def test_idle_runs_are_neither_opened_nor_published_again(tmp_path, following, m
 
 
 def test_cancel_keeps_what_is_loaded_and_refresh_goes_on(tmp_path, monkeypatch):
-    monkeypatch.setattr(session, "_SLICE_SECONDS", 0)
+    monkeypatch.setattr("tbdesk.loading.reading._SLICE_SECONDS", 0)
     wire.write(tmp_path, wire.scalars(range(1000)) * 500)
     loading = Session()
     loading.open([str(tmp_path)])
@@ -163,7 +163,7 @@ def test_closing_a_source_lets_go_of_its_data(tmp_path, following):
     wire.write(tmp_path, wire.scalar(0))
     following.open([str(tmp_path)])
     run = weakref.ref(reach(following, {".": 1}).runs[0])
-    reader = weakref.ref(next(iter(following._files.values())).reader)
+    reader = weakref.ref(next(iter(following._files.by_path.values())).reader)
     following.close(str(tmp_path))
     follow_until(following, lambda snapshot: not snapshot.sources and run() is None and reader() is None)
 

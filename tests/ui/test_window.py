@@ -115,7 +115,7 @@ def test_progress_cancel_and_quitting_while_a_read_hangs(app, logs, monkeypatch)
     assert drawn(app) == ["run0", "run2"]
     app.click(status.cancel)
     app.until(lambda: not status.progress.isVisible())
-    assert (status.following.text(), drawn(app)) == ("Cancelled · load the rest", ["run0", "run2"])
+    assert (status.following.text(), drawn(app)) == ("Stopped · load the rest", ["run0", "run2"])
     app.window.close()
     release.set()
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from tbdesk.formats.lines.source import TextSource
 from tbdesk.model.trace import Unreadable
-from tbdesk.storage import volumes
+from tbdesk.storage import headroom, volumes
 
 T = TypeVar("T")
 SIZE, _LONGEST = 256 << 10, 64 << 20
@@ -35,6 +35,9 @@ class Chunks:
         self.around, data, offset = data[: start.end()], data[start.end() :], start.end()
         wanted, is_closed = SIZE, False
         while not is_closed:
+            if headroom.is_short(offset // 4):  # Nesting the spans takes about that much.
+                self.troubles.append(f"reading stopped at byte {offset:,} of its text, as memory would run out")
+                return
             data += (more := _at_least(pieces, wanted))
             cuts = list(_BETWEEN.finditer(data, max(0, len(data) - 4000))) or list(_BETWEEN.finditer(data))
             if more and cuts and (events := decode(text := b"[%b]" % data[: cuts[-1].start() + 1].lstrip(b" \t\r\n,"))):

@@ -13,7 +13,7 @@ from google.protobuf.message import DecodeError
 from tbdesk.formats.messages import Schema, build_messages
 from tbdesk.model.text import decoded
 from tbdesk.model.trace import Arrows, RawTrace, Role, Site, Spans, Thread, Unreadable
-from tbdesk.storage import volumes
+from tbdesk.storage import headroom, volumes
 
 _SCHEMA: Schema = {
     "Plane": {
@@ -108,6 +108,7 @@ def _planes(path: str, size: int, troubles: list[str]) -> list[Any]:
     """A plane that is damaged, or cut off, costs only itself."""
     if size >= 2**31:
         raise Unreadable("it is larger than protobuf's 2 GiB")
+    headroom.require(2 * size)
     with volumes.open_file(path) as file:
         data, planes, at = memoryview(file.readall()), [], 0
     while (

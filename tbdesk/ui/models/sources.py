@@ -51,5 +51,5 @@ class SourcesModel(RowsModel[SourceRow]):
 
 def _state(source: Source) -> str:
     if source.loading or source.cancelled:
-        return "loading…" if source.loading else "cancelled"
+        return "loading…" if source.loading else "stopped"
     return "" if source.findings else "no logs found" if any(source.survey) else "not opened"

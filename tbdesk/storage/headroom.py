@@ -1,0 +1,88 @@
+"""How much more memory this process may take. Linux kills one that takes too much, so it must ask first."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+
+_LEAST_RESERVE, _MOST_RESERVE = 128 << 20, 2 << 30
+_GOOD_FOR_SECONDS = 0.02
+_PROC, _CGROUPS = "/proc", "/sys/fs/cgroup"
+# By version: the files of the limit and the use, and the lines that count the page cache, which gives way.
+_CGROUP_1 = "memory.limit_in_bytes", "memory.usage_in_bytes", ("total_active_file ", "total_inactive_file ")
+_CGROUP_2 = "memory.max", "memory.current", ("active_file ", "inactive_file ")
+_latest = float("-inf"), 0
+
+
+def require(size: int = 0) -> None:
+    """Raises MemoryError unless `size` more bytes would leave enough to show what is loaded. Any thread may call it."""
+    if is_short(size):
+        raise MemoryError
+
+
+def is_short(size: int = 0) -> bool:
+    global _latest
+    if (now := time.monotonic()) - _latest[0] > _GOOD_FOR_SECONDS:
+        _latest = now, spare()
+    return size > _latest[1]
+
+
+def spare() -> int:
+    try:
+        free, used = _on_linux() if sys.platform == "linux" else _elsewhere()
+    except (OSError, ValueError, ImportError):
+        return sys.maxsize
+    return free - min(max(_LEAST_RESERVE, used // 4), _MOST_RESERVE)
+
+
+def _elsewhere() -> tuple[int, int]:
+    import psutil
+
+    return psutil.virtual_memory().available, psutil.Process().memory_info().rss
+
+
+def _on_linux() -> tuple[int, int]:
+    """psutil knows nothing of a container's or a Slurm job's limit."""
+    assert sys.platform == "linux"
+    import resource
+
+    mapped, used = (int(pages) * resource.getpagesize() for pages in _text(_PROC, "self/statm").split()[:2])
+    free = [_number_after("MemAvailable:", _text(_PROC, "meminfo")) << 10]
+    if (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+        free.append(limit - mapped)
+    for folder, limit, use, cached in _limited_groups():
+        with suppress(OSError, ValueError):
+            counts = _text(folder, "memory.stat")
+            free.append(limit - int(_text(folder, use)) + sum(_number_after(name, counts) for name in cached))
+    return min(free), used
+
+
+@cache
+def _limited_groups() -> list[tuple[str, int, str, tuple[str, str]]]:
+    found = []
+    for folder, (limit_file, use, cached) in _groups():
+        with suppress(OSError, ValueError):  # No limit is spelt "max", or is huge.
+            if (limit := int(_text(folder, limit_file))) < 1 << 60:
+                found.append((folder, limit, use, cached))
+    return found
+
+
+def _groups() -> Iterator[tuple[str, tuple[str, str, tuple[str, str]]]]:
+    """This process's own, and all above it."""
+    with suppress(OSError):
+        for _, controllers, path in (line.split(":", 2) for line in _text(_PROC, "self/cgroup").splitlines()):
+            if controllers in ("", "memory"):
+                parts = [part for part in path.split("/") if part]
+                for depth in range(len(parts) + 1):
+                    yield os.path.join(_CGROUPS, controllers, *parts[:depth]), _CGROUP_1 if controllers else _CGROUP_2
+
+
+def _text(folder: str, name: str) -> str:
+    with open(os.path.join(folder, name), "rb", buffering=0) as file:
+        return file.read(1 << 14).decode("latin-1")
+
+
+def _number_after(name: str, text: str) -> int:
+    return int(f"\n{text}".partition(f"\n{name}")[2].lstrip().partition("\n")[0].removesuffix(" kB"))

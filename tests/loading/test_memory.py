@@ -1,0 +1,106 @@
+"""Where memory would run out, loading stops, says so, and keeps what it has."""
+
+import json
+import sys
+
+import pytest
+
+from tbdesk.formats.events.reader import EventFileReader
+from tbdesk.storage import headroom
+from tests.support import wire
+from tests.support.commands import tbdesk
+from tests.support.places import DATA
+from tests.support.reading import follow_until
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's limits")
+STEPS = 60_000
+
+
+def steps(snapshot):
+    return [step for run in snapshot.runs for one in run.segments for step in one.scalars["loss"].steps.tolist()]
+
+
+def test_it_stops_and_goes_on_once_there_is_room(tmp_path, opened, monkeypatch):
+    wire.write(tmp_path, wire.scalars(range(STEPS)))
+    answers = iter([False, False])
+    monkeypatch.setattr(headroom, "is_short", lambda size=0: next(answers, True))
+    snapshot = follow_until(session := opened(tmp_path), lambda snapshot: snapshot.problems and not snapshot.loading)
+    assert "as memory would run out" in snapshot.problems[0].message and 0 < len(steps(snapshot)) < STEPS
+    answers = iter(bool, True)
+    snapshot = follow_until(session, lambda snapshot: not snapshot.problems and len(steps(snapshot)) >= STEPS)
+    assert steps(snapshot) == list(range(STEPS))
+
+
+def test_a_refused_allocation_costs_one_file_and_repeats_no_point(tmp_path, opened, monkeypatch):
+    def skim(reader, chunk, offset, size):
+        taken = real(reader, chunk, offset, size)
+        if size > 10_000:
+            raise MemoryError
+        return taken
+
+    wire.write(tmp_path / "large", wire.scalars(range(STEPS)))
+    wire.write(tmp_path / "small", wire.scalars([7]))
+    real = EventFileReader._skim
+    with monkeypatch.context() as patch:
+        patch.setattr(EventFileReader, "_skim", skim)
+        snapshot = follow_until(session := opened(tmp_path), lambda snapshot: snapshot.runs and not snapshot.loading)
+    assert steps(snapshot) == [7] and snapshot.problems[0].message == "cannot be read: not enough memory"
+    session.refresh()
+    assert steps(session.finish()) == [*range(STEPS), 7]
+
+
+def test_a_trace_keeps_its_start(monkeypatch):
+    import tbdesk as package
+
+    path = next(DATA.glob("traces/torch-*/*.gz"))
+    logs = package.load(path)
+    whole = len(logs.spans())
+    monkeypatch.setattr("tbdesk.formats.traces.chunks.SIZE", 16 << 10)
+    monkeypatch.setattr(headroom, "is_short", lambda size=0: size > 10_000)
+    assert 0 < len(logs.spans()) < whole and "as memory would run out" in logs.problems[-1].message
+
+
+@on_linux
+def test_under_a_real_limit(tmp_path):
+    import resource
+
+    first = wire.write(tmp_path / "first", wire.scalars(range(STEPS)) * 10)
+    for number in range(39):  # 576 MB of points in all.
+        (tmp_path / str(number)).mkdir()
+        (tmp_path / str(number) / "tfevents").hardlink_to(first)
+    limit = lambda: resource.setrlimit(resource.RLIMIT_AS, (600 << 20, 600 << 20))  # noqa: E731
+    done = tbdesk("info", tmp_path, "--json", "--strict", preexec_fn=limit)
+    points = sum(tag["count"] for run in json.loads(done.stdout)["runs"].values() for tag in run["tags"].values())
+    assert done.returncode == 1 and "as memory would run out" in done.stderr and 10 * STEPS < points < 400 * STEPS
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("line", "folder", "names"),
+    [
+        ("0::/job/step", "job", ("memory.max", "memory.current", "")),
+        ("4:memory:/job/step", "memory/job", ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_")),
+    ],
+)
+def test_the_limit_of_a_group_above(tmp_path, monkeypatch, line, folder, names):
+    files = {
+        "self/cgroup": f"3:cpu:/other\n{line}\n",
+        "self/statm": "10 10 0",
+        "meminfo": "MemTotal:  9000000 kB\nMemAvailable:  8000000 kB\n",
+        f"{folder}/step/{names[0]}": "max\n",
+        f"{folder}/{names[0]}": f"{1000 << 20}\n",
+        f"{folder}/{names[1]}": f"{900 << 20}\n",
+        f"{folder}/memory.stat": f"{names[2]}inactive_file {200 << 20}\n{names[2]}active_file {100 << 20}\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(headroom, "_PROC", str(tmp_path))
+    monkeypatch.setattr(headroom, "_CGROUPS", str(tmp_path))
+    monkeypatch.setattr(headroom, "_limited_groups", headroom._limited_groups.__wrapped__)
+    assert headroom.spare() == (400 - 128) << 20
+
+
+@on_linux
+def test_psutil_agrees():
+    assert headroom._elsewhere()[1] == pytest.approx(headroom._on_linux()[1], rel=0.2)
