@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from tbdesk.model.problem import Problem
 from tbdesk.model.scope import Scope
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.tables.runs import RunLister
@@ -40,7 +41,8 @@ class Workbench(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.snapshot = Snapshot()
+        self.snapshot = self._loaded = Snapshot()
+        self._late_problems: tuple[Problem, ...] = ()
         self.lister = RunLister()
         self.selection = RunSelection(self.lister)
         self.views = Views(self)
@@ -113,12 +115,20 @@ class Workbench(QObject):
         self.session.follow(following)
         self.following_changed.emit()
 
+    def set_late_problems(self, problems: tuple[Problem, ...]) -> None:
+        """Those of files that the loader only finds, and that a panel reads."""
+        if problems != self._late_problems:
+            self._late_problems = problems
+            self._take(self._loaded)
+
     def shut_down(self) -> None:
         self.closing.emit()
         self._loader.stop()
         self.tasks.finish()
 
     def _take(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+        self._loaded = self.snapshot = snapshot
+        if self._late_problems:
+            self.snapshot = snapshot._replace(problems=snapshot.problems + self._late_problems)
         self.selection.update(snapshot)
         self.data_changed.emit()

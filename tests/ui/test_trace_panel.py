@@ -81,8 +81,15 @@ def test_a_trace_is_followed_and_its_damage_named(app, panel, tmp_path):
     path.write_text(path.read_text()[:-9])
     app.until(lambda: panel.verdict.caveat.text().startswith("a.json: it breaks off"))
     assert panel.state.trace.length == 201_000
+    app.until(lambda: app.panel("problems"))
+    ((file, problem),) = cells(app.panel("problems").table)
+    assert (file[-6:], problem[:13], app.window.statusBar().problems.text()) == ("a.json", "It breaks off", "1 problem")
+    assert app.window.active_panel() is panel
     path.write_text('{"traceEvents": []}')
     app.until(lambda: "a.json cannot be read: it holds no spans" in panel.board.excuse)
+    assert cells(app.panel("problems").table) == [[file, "Cannot be read: it holds no spans"]]
+    app.keys("Ctrl+W")
+    app.until(lambda: not app.panel("problems"))
 
 
 def test_a_trace_is_not_read_before_it_is_looked_at(app, logs, monkeypatch):

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox
 from tbdesk.analysis.traces.steps import verdict_on
 from tbdesk.analysis.traces.trace import Trace, load_trace
 from tbdesk.figures.traces.charts import busy_levels, queue_levels
+from tbdesk.model.problem import Problem
 from tbdesk.model.trace import Abandoned, Unreadable
 from tbdesk.model.trace_files import TraceFile, TraceFolder, traces_in
 from tbdesk.storage.errors import Unreachable
@@ -33,7 +34,7 @@ class _Reading:
         if self.abandoned.is_set():
             raise Abandoned
 
-    def run(self) -> Trace | str:
+    def run(self) -> Trace | Problem:
         """Or why it cannot be read. Not for the GUI thread."""
         try:
             trace = load_trace(self.file, self._report)
@@ -42,7 +43,7 @@ class _Reading:
                 prepare(trace)
         except (Unreadable, Abandoned) as error:
             self.was_cut_off = isinstance(error.__context__, Unreachable)
-            return f"{self.file.path} cannot be read: {error}"
+            return Problem(self.file.path, f"cannot be read: {error}")
         return trace
 
 
@@ -56,6 +57,7 @@ class TraceState(QObject):
         self._bench, self._latest, self._chosen = bench, Latest(self), ""
         self._reading: _Reading | None = None
         self._viewers: set[str] = set()
+        self._problems: dict[TraceFile, list[Problem]] = {}
         self.files: dict[str, TraceFile] = {}
         self.name = self.excuse = ""
         self.trace: Trace | None = None
@@ -129,17 +131,33 @@ class TraceState(QObject):
             self._ticks.start()
         if before != (self.files, self.name, self.trace, self.excuse):
             self.changed.emit()
+        if self._problems:
+            QTimer.singleShot(0, self, self._list_problems)  # Not from within the signal that it sends.
+
+    def _list_problems(self) -> None:
+        """A file's are kept while it is unchanged, or, if it is the one in view, until it has been read again."""
+        files, shown = set(self.files.values()), self._reading and self._reading.file.path
+        self._problems = {file: own for file, own in self._problems.items() if file in files or file.path == shown}
+        self._bench.set_late_problems(tuple(problem for own in self._problems.values() for problem in own))
 
     def _tell_progress(self) -> None:
         if self._reading and not self.trace:
             self.excuse = f"Reading {self.name}… {self._reading.share:.0%}"
             self.changed.emit()
 
-    def _take(self, result: Trace | str) -> None:
+    def _take(self, result: Trace | Problem) -> None:
         self._ticks.stop()
         if self._reading and self._reading.was_cut_off:
             self._again.start()
-        self.trace, self.excuse = (None, result) if isinstance(result, str) else (result, "")
+        self.trace, self.excuse = (
+            (None, f"{result.path} {result.message}") if isinstance(result, Problem) else (result, "")
+        )
+        if self._reading:
+            file = self._reading.file
+            self._problems = {known: own for known, own in self._problems.items() if known.path != file.path}
+            self._problems[file] = (
+                [result] if isinstance(result, Problem) else [Problem(file.path, one) for one in result.raw.troubles]
+            )
         self.changed.emit()
         QTimer.singleShot(0, self, self._update)
 
