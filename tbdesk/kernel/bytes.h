@@ -47,14 +47,15 @@ static inline uint64_t bits_of_double(double number) {
 
 /* memcmp's call costs more than the comparison at the sizes met here. */
 static inline int same_bytes(const uint8_t *a, const uint8_t *b, size_t size) {
-    uint64_t difference = 0;
     size_t i;
     if (size < 8) {
-        for (i = 0; i < size; i++) difference |= a[i] ^ b[i];
-        return !difference;
+        for (i = 0; i < size; i++)
+            if (a[i] != b[i]) return 0;
+        return 1;
     }
-    for (i = 0; i + 8 < size; i += 8) difference |= load64(a + i) ^ load64(b + i);
-    return !(difference | (load64(a + size - 8) ^ load64(b + size - 8)));
+    for (i = 0; i + 8 < size; i += 8)
+        if (load64(a + i) != load64(b + i)) return 0;
+    return load64(a + size - 8) == load64(b + size - 8);
 }
 
 #endif

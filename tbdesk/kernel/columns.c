@@ -1,15 +1,13 @@
-#define _DEFAULT_SOURCE
 #include "columns.h"
 
 #include <stdlib.h>
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
+
+#include "cells.h"
 
 #define POINT_SIZE (3 * sizeof(uint64_t))
 #define FIRST_CAPACITY 8
 #define LARGEST_LEAP 64
-#define HUGE_PAGE ((size_t)2 << 20)
+#define SMALL_FILE (128 << 10)
 
 /* Seeded per process, so that no file can be made to collide. */
 static size_t hash(const Table *table, Bytes tag, int form) {
@@ -67,6 +65,7 @@ Column *table_column(Table *table, Bytes tag, int form, Bytes plugin) {
     if (!*slot) {
         column = memset(&table->columns[table->count], 0, sizeof(Column));
         column->form = form;
+        column->born_at = table->offset;
         if (!copy_bytes(&column->tag, tag)) return NULL;
         *slot = (uint32_t)++table->count;
     }
@@ -76,38 +75,35 @@ Column *table_column(Table *table, Bytes tag, int form, Bytes plugin) {
     return column;
 }
 
-/* Aims at the size that the column will have at the end of the file, so that most points are never copied. */
-static size_t next_capacity(const Table *table, size_t size) {
-    double least = 1.5 * (double)size, most = LARGEST_LEAP * (double)size, foreseen = 0;
+/* A tag that began late says little of the rest of the file. */
+static int is_steady(const Table *table, const Column *column) {
+    return table->offset > column->born_at && table->offset - column->born_at > column->born_at - table->first_offset;
+}
+
+/* The size that the column will have at the end of the file, if all goes on as so far; else 0. */
+static double foreseen_size(const Table *table, const Column *column) {
+    uint64_t start = is_steady(table, column) ? column->born_at : table->first_offset;
+    if (table->offset <= start || table->file_size <= table->offset) return 0;
+    return 2 + 1.02 * (double)column->size * (double)(table->file_size - start) / (double)(table->offset - start);
+}
+
+/* Aims at that size, so that most points are never copied. A forecast from few points is trusted only so far. */
+static size_t next_capacity(size_t size, double foreseen) {
+    double least = 1.5 * (double)size, most = LARGEST_LEAP * (double)size;
     if (!size) return FIRST_CAPACITY;
-    if (table->offset > table->first_offset && table->file_size > table->offset)
-        foreseen = 1.02 * (double)(size + 1) * (double)(table->file_size - table->first_offset) /
-                   (double)(table->offset - table->first_offset);
+    if (foreseen > most) foreseen /= 0.75 * LARGEST_LEAP; /* just enough to get there in one more leap */
     return (size_t)(foreseen < least ? least : foreseen > most ? most : foreseen);
 }
 
-static uint64_t *allocate_cells(size_t capacity) {
-    size_t bytes = capacity * POINT_SIZE;
-    if (capacity > SIZE_MAX / 2 / POINT_SIZE) return NULL;
-#ifdef MADV_HUGEPAGE
-    /* Faulting in small pages would cost as much as all the parsing. */
-    if (bytes >= 4 * HUGE_PAGE) {
-        void *cells;
-        if (posix_memalign(&cells, HUGE_PAGE, bytes)) return NULL;
-        madvise(cells, bytes, MADV_HUGEPAGE);
-        return cells;
-    }
-#endif
-    return malloc(bytes);
-}
-
 int column_grow(const Table *table, Column *column) {
-    size_t capacity = next_capacity(table, column->size), i;
-    uint64_t *cells = allocate_cells(capacity);
+    double foreseen = foreseen_size(table, column);
+    size_t capacity = next_capacity(column->size, foreseen), i;
+    int is_last = is_steady(table, column) && capacity + 1 > foreseen && table->file_size > table->offset + SMALL_FILE;
+    uint64_t *cells = capacity > SIZE_MAX / 2 / POINT_SIZE ? NULL : cells_allocate(capacity * POINT_SIZE, is_last);
     if (!cells) return 0;
     for (i = 0; i < 3 && column->size; i++)
         memcpy(cells + i * capacity, column->cells + i * column->capacity, column->size * sizeof *cells);
-    if (!column->lent) free(column->cells);
+    if (!column->lent) cells_free(column->cells);
     column->lent = 0;
     column->cells = cells;
     column->capacity = capacity;
@@ -118,7 +114,7 @@ void table_free(Table *table) {
     size_t i;
     for (i = 0; i < table->count; i++) {
         Column *column = &table->columns[i];
-        if (!column->lent) free(column->cells);
+        if (!column->lent) cells_free(column->cells);
         free(column->pattern);
         free((void *)column->tag.data);
         free((void *)column->plugin.data);

@@ -18,6 +18,7 @@ typedef struct {
 
     int form;
     Bytes tag, plugin;
+    uint64_t born_at; /* the offset of its first point */
     size_t published; /* `size` when Python last looked */
     void *block;      /* the Python object that was last given cells */
     int lent;         /* `block` owns the present cells, and will free them */
@@ -38,14 +39,19 @@ Column *table_column(Table *table, Bytes tag, int form, Bytes plugin);
 int column_grow(const Table *table, Column *column);
 void table_free(Table *table);
 
-static inline int column_append(const Table *table, Column *column, uint64_t step, uint64_t time, uint64_t value) {
-    uint64_t *cell;
-    if (column->size == column->capacity && !column_grow(table, column)) return 0;
-    cell = column->cells + column->size++;
+/* It must have room. */
+static inline void column_put(Column *column, uint64_t step, uint64_t time, uint64_t value) {
+    size_t capacity = column->capacity;
+    uint64_t *cell = column->cells + column->size++;
     cell[0] = step;
-    cell[column->capacity] = time;
-    cell[2 * column->capacity] = value;
+    cell[capacity] = time;
+    cell[2 * capacity] = value;
     column->non_finite += (value >> 52 & 0x7FF) == 0x7FF; /* never true of an offset */
+}
+
+static inline int column_append(const Table *table, Column *column, uint64_t step, uint64_t time, uint64_t value) {
+    if (column->size == column->capacity && !column_grow(table, column)) return 0;
+    column_put(column, step, time, value);
     return 1;
 }
 

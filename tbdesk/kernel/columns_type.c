@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "cells.h"
 #include "events.h"
 
 /* Keeps a column's cells alive for as long as any snapshot looks at them. */
@@ -28,7 +29,7 @@ static void free_object(PyObject *self) {
 }
 
 static void block_dealloc(PyObject *self) {
-    free(((Block *)self)->cells);
+    cells_free(((Block *)self)->cells);
     free_object(self);
 }
 

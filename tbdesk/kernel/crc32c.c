@@ -1,5 +1,7 @@
 #include "crc32c.h"
 
+#include "crc32c_hardware.h"
+
 Crc32c crc32c;
 static uint32_t slices[8][256];
 
@@ -28,59 +30,38 @@ static void fill_slices(void) {
             slices[i][byte] = slices[0][slices[i - 1][byte] & 0xFF] ^ (slices[i - 1][byte] >> 8);
 }
 
-#if defined(__x86_64__) || defined(_M_X64)
-#include <nmmintrin.h>
-#define HARDWARE "SSE4.2"
-#define STEP64 _mm_crc32_u64
-#define STEP32 _mm_crc32_u32
-#define STEP8 _mm_crc32_u8
-#if defined(_MSC_VER) && !defined(__clang__)
-#include <intrin.h>
-#define TARGET
-static int has_hardware(void) {
-    int registers[4];
-    __cpuid(registers, 1);
-    return registers[2] >> 20 & 1;
-}
-#else
-#include <cpuid.h>
-#define TARGET __attribute__((target("sse4.2")))
-static int has_hardware(void) {
-    unsigned a, b, c, d;
-    return __get_cpuid(1, &a, &b, &c, &d) && c >> 20 & 1;
-}
-#endif
-
-#elif defined(__aarch64__) && (defined(__linux__) || defined(__APPLE__))
-#define HARDWARE "ARMv8"
-#ifdef __clang__
-#define TARGET __attribute__((target("crc")))
-#define STEP64(crc, word) __builtin_arm_crc32cd((uint32_t)(crc), word)
-#define STEP32 __builtin_arm_crc32cw
-#define STEP8 __builtin_arm_crc32cb
-#else
-#define TARGET __attribute__((target("+crc")))
-#define STEP64(crc, word) __builtin_aarch64_crc32cx((uint32_t)(crc), word)
-#define STEP32 __builtin_aarch64_crc32cw
-#define STEP8 __builtin_aarch64_crc32cb
-#endif
-#ifdef __APPLE__
-static int has_hardware(void) { return 1; }
-#else
-#include <asm/hwcap.h>
-#include <sys/auxv.h>
-static int has_hardware(void) { return (getauxval(AT_HWCAP) & HWCAP_CRC32) != 0; }
-#endif
-#endif
-
 #ifdef HARDWARE
+/* Each step waits for the last, so a long payload is taken as three lanes at once. */
+#define LANE 1024
+static uint32_t past_a_lane[4][256]; /* what each byte of a state becomes after LANE zeros */
+
+static uint32_t advanced(uint64_t state) {
+    return past_a_lane[0][state & 0xFF] ^ past_a_lane[1][state >> 8 & 0xFF] ^ past_a_lane[2][state >> 16 & 0xFF] ^
+           past_a_lane[3][state >> 24 & 0xFF];
+}
+
+TARGET static void fill_past_a_lane(void) {
+    int bit, i;
+    for (bit = 0; bit < 32; bit++) {
+        uint64_t state = (uint64_t)1 << bit;
+        uint32_t *table = past_a_lane[bit / 8];
+        for (i = 0; i < LANE; i += 8) state = STEP64(state, 0);
+        for (i = 0; i < 1 << bit % 8; i++) table[i | 1 << bit % 8] = table[i] ^ (uint32_t)state;
+    }
+}
+
 TARGET static uint32_t crc32c_hardware(uint32_t crc, const uint8_t *data, size_t size) {
-    uint64_t wide = (uint32_t)~crc;
-    for (; size >= 8; data += 8, size -= 8) wide = STEP64(wide, load64(data));
-    crc = (uint32_t)wide;
-    if (size >= 4) crc = STEP32(crc, load32(data)), data += 4, size -= 4;
-    for (; size; data++, size--) crc = STEP8(crc, *data);
-    return ~crc;
+    for (; size >= 3 * LANE; data += 3 * LANE, size -= 3 * LANE) {
+        uint64_t first = (uint32_t)~crc, second = 0, third = 0;
+        int i;
+        for (i = 0; i < LANE; i += 8) {
+            first = STEP64(first, load64(data + i));
+            second = STEP64(second, load64(data + LANE + i));
+            third = STEP64(third, load64(data + 2 * LANE + i));
+        }
+        crc = ~(advanced(advanced(first) ^ second) ^ (uint32_t)third);
+    }
+    return crc32c_inline(crc, data, size);
 }
 #endif
 
@@ -88,6 +69,7 @@ const char *crc32c_choose(void) {
     fill_slices();
 #ifdef HARDWARE
     if (has_hardware()) {
+        fill_past_a_lane();
         crc32c = crc32c_hardware;
         return HARDWARE;
     }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "crc32c_hardware.h"
 #include "framing.h"
 #include "summary.h"
 #include "wire.h"
@@ -27,24 +28,24 @@ static inline void take_moment(Bytes *event, Moment *moment) {
 }
 
 /* Training loops log their tags in a fixed order, so the next record's bytes can be foretold. */
-static inline Outcome take_foretold(Table *table, Bytes rest, Moment moment) {
+static inline int take_foretold(Table *table, Bytes rest, Moment moment) {
     uint32_t index;
     Column *column;
     const uint8_t *raw;
     size_t after;
     uint64_t value;
-    if (!table->count) return DECLINED;
     index = table->columns[table->latest].successor;
     column = &table->columns[index];
-    if (!rest.size || column->pattern_size != rest.size) return DECLINED;
+    if (!rest.size || column->pattern_size != rest.size || column->size == column->capacity) return 0;
     after = (size_t)column->value_at + column->value_size;
     if (!same_bytes(rest.data, column->pattern, column->value_at) ||
         !same_bytes(rest.data + after, column->pattern + after, rest.size - after))
-        return DECLINED;
+        return 0;
     raw = rest.data + column->value_at;
     value = column->value_size == 4 ? bits_of_double(float_from_bits(load32(raw))) : load64(raw);
     table->latest = index;
-    return column_append(table, column, moment.step, moment.time, value) ? TAKEN : OUT_OF_MEMORY;
+    column_put(column, moment.step, moment.time, value);
+    return 1;
 }
 
 static void remember_pattern(Column *column, Bytes rest, Bytes raw) {
@@ -108,6 +109,25 @@ static Outcome take_parsed(Table *table, Bytes event, Moment moment, int mindspo
     return contents > 1 ? DECLINED : take_summary(table, summary, moment, mindspore, pattern);
 }
 
+#ifdef HARDWARE
+/* The same as below for a row of foretold records, with no call in it. Returns where the row ends. */
+TARGET static const uint8_t *take_row(Table *table, const uint8_t *at, const uint8_t *end) {
+    while (end - at >= FRAME_SIZE + MAX_PATTERN) {
+        Bytes event = {at + HEADER_SIZE, load32(at)};
+        const uint8_t *next;
+        Moment moment;
+        if (load64(at) > MAX_PATTERN || masked(crc32c_inline(0, at, 8)) != load32(at + 8) ||
+            masked(crc32c_inline(0, event.data, event.size)) != load32(event.data + event.size))
+            break;
+        next = at + FRAME_SIZE + event.size;
+        take_moment(&event, &moment);
+        if (!take_foretold(table, event, moment)) break;
+        at = next;
+    }
+    return at;
+}
+#endif
+
 int scan_events(Table *table, Bytes chunk, uint64_t offset, int mindspore, size_t *taken) {
     const uint8_t *at = chunk.data, *end = chunk.data + chunk.size;
     Outcome outcome = TAKEN;
@@ -117,10 +137,13 @@ int scan_events(Table *table, Bytes chunk, uint64_t offset, int mindspore, size_
         Moment moment;
         table->offset = offset + (uint64_t)(at - chunk.data);
         take_moment(&event, &moment);
-        outcome = take_foretold(table, event, moment);
-        if (outcome == DECLINED) outcome = take_parsed(table, event, moment, mindspore);
+        if (!(table->count && take_foretold(table, event, moment)))
+            outcome = take_parsed(table, event, moment, mindspore);
         if (outcome != TAKEN) break;
         at = next;
+#ifdef HARDWARE
+        if (table->count && crc32c != crc32c_portable) at = take_row(table, at, end);
+#endif
     }
     *taken = (size_t)(at - chunk.data);
     return outcome != OUT_OF_MEMORY;

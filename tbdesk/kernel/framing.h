@@ -8,10 +8,9 @@
 #define FRAME_SIZE 16
 #define MAX_PAYLOAD 0x7FFFFFFFu
 
-static inline uint32_t masked_crc(const uint8_t *data, size_t size) {
-    uint32_t crc = crc32c(0, data, size);
-    return (crc >> 15 | crc << 17) + 0xA282EAD8u;
-}
+static inline uint32_t masked(uint32_t crc) { return (crc >> 15 | crc << 17) + 0xA282EAD8u; }
+
+static inline uint32_t masked_crc(const uint8_t *data, size_t size) { return masked(crc32c(0, data, size)); }
 
 /* `at` must have HEADER_SIZE bytes. */
 static inline int is_header(const uint8_t *at) {

@@ -1,4 +1,5 @@
 /* The extension's functions. interface.py says what each does. */
+#include "cells.h"
 #include "columns_type.h"
 #include "decimals.h"
 #include "fields.h"
@@ -189,6 +190,7 @@ static PyObject *scan_traces(PyObject *module, PyObject *args) {
 
 static PyObject *release_memory(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
+    cells_trim();
 #ifdef __GLIBC__
     Py_BEGIN_ALLOW_THREADS
     malloc_trim(0);

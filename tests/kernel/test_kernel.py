@@ -35,7 +35,7 @@ def test_the_check_value(engine):
 def test_checksums_at_every_length_and_alignment(method):
     checksum, data = getattr(kernel.named("native"), method), memoryview(random.Random(0).randbytes(100_000))
     for start in range(9):
-        for size in [*range(70), 99_000]:
+        for size in [*range(70), 3071, 3072, 3073, 99_000]:
             piece = data[start : start + size]
             assert checksum(piece) == checksum(piece[size // 3 :], checksum(piece[: size // 3])) == wire.crc32c(piece)
 
@@ -73,3 +73,19 @@ def test_smoothing_is_tensorboards(values, weight):
         result = np.array(values)
         kernel.named(name).smooth(result.data, weight)
         np.testing.assert_allclose(result, expected, rtol=1e-9, atol=1e-5)
+
+
+def test_columns_that_share_slabs_keep_their_points():
+    native, tags = kernel.named("native"), [f"tag{number}" for number in range(40)]
+    logged = [(step, tag) for step in range(600) for tag in tags[: 10 + step // 5]]
+    data, kept = memoryview(b"".join(wire.scalar(step, tag=tag) for step, tag in logged)), []
+    for _ in range(40):  # Several slabs' worth, of which all but a few tenants leave.
+        columns, at = native.Columns(0, False), 0
+        while at < len(data):
+            at += columns.scan(data[at : at + 400_000], at, len(data))
+            kept += columns.changes()[len(kept) % 7 :: 9]
+    native.release_memory()
+    for tag, _, _, size, _, block in kept:
+        first = max(0, 5 * (tags.index(tag.decode()) - 9))
+        steps, _, values = np.frombuffer(block, "f8").reshape(3, -1)[:, :size]
+        assert steps.view("i8").tolist() == values.tolist() == list(range(first, first + size))

@@ -27,10 +27,10 @@ def test_each_processor_gets_a_right_checksum(tmp_path, compiler, emulator, meth
     subprocess.run(
         [compiler, "-O2", "-static", "-Wall", "-Werror", "-I", KERNEL, *sources, "-o", tmp_path / "probe"], check=True
     )
-    data = random.Random(0).randbytes(500)
+    data = random.Random(0).randbytes(3200)  # Past where three lanes are taken at once.
     chosen, *lines = subprocess.check_output([*emulator, tmp_path / "probe"], input=data).decode().splitlines()
     assert chosen == method
-    assert lines == [f"{wire.crc32c(data[:size])} {wire.crc32c(data[:size])}" for size in range(501)]
+    assert lines == [f"{wire.crc32c(data[:size])} {wire.crc32c(data[:size])}" for size in range(3201)]
 
 
 def test_a_short_fuzz_under_sanitizers():
