@@ -35,7 +35,7 @@ def _arguments(firsts: list[int], texts: list[bytes], event: int) -> dict[str, A
 
 class _Collector:
     def __init__(self) -> None:
-        self._codes, self._threads, self._flows = fields.numbering(), fields.numbering(), fields.numbering()
+        self._codes, self._threads = fields.numbering(), fields.numbering()
         self._sites: list[Site] = []
         self._phases: list[str] = []
         self._sorts = np.empty(64, np.int8)

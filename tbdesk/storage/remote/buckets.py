@@ -30,6 +30,7 @@ class Bucket(ABC):
     async def _list(self, prefix: str, token: str = "", is_shallow: bool = False, most: int = 1000) -> Page: ...
 
     async def page(self, folder: str, token: str) -> tuple[list[Entry], str]:
+        """Some of the files at any depth below, and the token for the next page, if there is one."""
         page = await self._list(f"{folder}/"[1:], token)
         return [entry for entry in page.files if not entry.key.endswith("/")], page.token
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine, Iterable
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, TypeVar
 
 from tbdesk.storage.listing import Entry
 
@@ -28,12 +28,6 @@ class Backend(Protocol):
         """Fewer bytes only if the file ends."""
 
     async def close(self) -> None: ...
-
-
-@runtime_checkable
-class ObjectStore(Backend, Protocol):
-    async def page(self, folder: str, token: str) -> tuple[list[Entry], str]:
-        """Some of the files at any depth below, and the token for the next page, if there is one."""
 
 
 async def all_of(requests: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
