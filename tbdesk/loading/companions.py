@@ -26,7 +26,7 @@ def above(folder: str) -> Iterator[str]:
 
 def worth_reading(files: dict[str, Found]) -> dict[str, Found]:
     """Files in a checkpoint or in `.hydra` get the folder above as theirs."""
-    kept = {path: found for path, found in files.items() if not found.format.part_of}
+    kept = {path: found for path, found in files.items() if found.format not in (METRICS, CONFIGS, PROJECTOR)}
     if len(kept) == len(files):
         return kept
     runs = {found.folder for found in kept.values() if found.format is EVENTS}
@@ -43,7 +43,7 @@ def worth_reading(files: dict[str, Found]) -> dict[str, Found]:
         path, saved = _newest(folder, states[folder])
         kept[path] = files[path]._replace(folder=folder)
         homes |= {saved: folder, folder: folder}
-    runs |= {found.folder for found in kept.values() if found.format is METRICS}
+    runs |= {found.folder for found in kept.values() if found.format.part_of}
     parents, ancestors = {run.rpartition("/")[0] for run in runs}, {one for run in runs for one in above(run)}
     for path, found in files.items():
         parent, _, name = found.folder.rpartition("/")
