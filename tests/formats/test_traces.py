@@ -8,10 +8,13 @@ import pytest
 import tbdesk
 from tbdesk.analysis.traces.nesting import nest
 from tbdesk.analysis.traces.steps import steps_of, verdict_on
-from tbdesk.figures.traces.charts import busy_levels, queue_levels
+from tbdesk.figures.scale import Scale, make_frame
+from tbdesk.figures.traces.charts import TRACE_SECTIONS, busy_levels, queue_levels
 from tbdesk.formats.traces import chunks, xspace
+from tbdesk.model.pausing import finish
 from tbdesk.model.trace import Unreadable
 from tbdesk.tables.traces import summary
+from tbdesk.workspace.charts import ChartView
 from tests.support.places import DATA, SAMPLES, needs_samples
 from tests.support.traces import GPU_STEP, read, span, written
 
@@ -170,6 +173,19 @@ def test_a_step_on_a_gpu_is_split_and_its_queue_counted(tmp_path):
     delays, waiting = (one["GPU 0"] for one in queue_levels(trace))
     assert (list(delays.values), list(waiting.values)) == ([8, 25], [0, 1, 2, 1, 0, 0])
     assert list(busy_levels(trace)[0]) == ["GPU 0 (35%)"]
+
+
+def test_the_line_of_delays_breaks_at_a_pause_but_not_at_a_long_kernel(tmp_path):
+    events = []
+    for number, start in enumerate((10, 12, 14, 16, 100, 102, 104, 300, 302)):
+        events += [
+            span("cudaLaunchKernel", start - 2, 1, "cuda_runtime", args={"correlation": number}),
+            span("gemm", start, 83 if start == 16 else 1, "kernel", 0, 7, args={"correlation": number}),
+        ]
+    charts = TRACE_SECTIONS["device-queue"][0]("", read(written(tmp_path, events))).charts
+    (layer,) = finish(charts["From launch to start (µs)"](ChartView())).layers
+    line = next(layer.shapes(make_frame(Scale(0, 0.4, False, 0, 400), Scale(0, 2, False, 100, 0), 1, False)))
+    assert line.x[~line.joined].round().tolist() == [96, 294]  # From the first launch, at 8.
 
 
 def test_other_json_is_no_trace(tmp_path):

@@ -110,3 +110,33 @@ def test_a_new_file_waits_but_a_drop_is_shown(app, panel, tmp_path, tmp_path_fac
     assert panel.state.name == "a.json"
     app.drop(written(tmp_path_factory.mktemp("other"), [span("dropped", 0, 5)]))
     app.until(lambda: panel.state.trace and panel.state.trace.names == ["dropped"])
+
+
+def test_the_slowest_step_is_named_and_gone_to(app, tmp_path):
+    steps = [span(f"ProfilerStep#{at}", at, length, "user_annotation") for at, length in ((0, 10), (10, 50), (60, 20))]
+    app.drop(written(tmp_path, [*steps, span("mark", 40, 0)]))
+    app.until(lambda: app.panel("trace") and app.panel("trace").charts)
+    panel = app.panel("trace")
+    assert panel.verdict.evidence.text().endswith("Step 2 of 3 is the slowest, at 50 µs; the median is 20 µs.")
+    panel.grid.collapse_all(True)
+    app.click(panel.slowest)
+    assert "Timeline" in panel.grid.charts
+    assert tuple(panel.group.view("Timeline").x) == pytest.approx((0.0099, 0.0601))
+    app.keys("Ctrl+F", *"MARK", "Return")
+    assert panel.search.hasFocus()
+    assert tuple(panel.group.view("Timeline").x) == pytest.approx((0.0392, 0.0408))
+
+
+def test_the_saved_timeline_is_as_high_as_its_rows_need(app, tmp_path):
+    app.drop(written(tmp_path, [span("deep", depth, 100 - 2 * depth) for depth in range(40)]))
+    app.until(lambda: app.panel("trace") and app.panel("trace").charts)
+    app.answer_file_dialog(path := tmp_path / "trace.svg")
+    app.click(app.panel("trace").save)
+    app.until(path.exists)
+    assert (path.read_text().count(">deep<"), "Compute is the" in path.read_text()) == (40, True)
+
+
+def test_a_heading_sorts_the_operators(app, panel):
+    header = panel.tables.operators.horizontalHeader()
+    app.click(header.viewport(), QPoint(20, 8))
+    assert [title for title, _ in header.model().headers] == ["Name ↑", "Count", "Total", "Self"]

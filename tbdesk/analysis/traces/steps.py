@@ -23,6 +23,11 @@ class Steps(NamedTuple):
     """The loader's spans that start in it, however busy the device is meanwhile."""
     has_device: bool
 
+    @property
+    def slowest(self) -> int | None:
+        """Its row, if there are several."""
+        return int((self.ends - self.starts).argmax()) if len(self.spans) > 1 else None
+
 
 class Verdict(NamedTuple):
     bottleneck: str

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from tbdesk.analysis.caching import once_for_each
+from tbdesk.analysis.reduction import Floats, Indices
 from tbdesk.analysis.traces.coverage import Coverage
-from tbdesk.analysis.traces.steps import PARTS, Steps, steps_of
+from tbdesk.analysis.traces.steps import PARTS, Steps, steps_of, verdict_on
 from tbdesk.analysis.traces.trace import ON_DEVICE, Trace
 from tbdesk.figures.board import Board, Charts, Form, Section
 from tbdesk.figures.figure import Axis, Figure, Layer, Pick, Range, Unit
@@ -16,18 +18,39 @@ from tbdesk.figures.palette import PALE, hue_slot
 from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Boxes, Shape
 from tbdesk.figures.steps import StepLayer
+from tbdesk.figures.trace import Trace as Line
 from tbdesk.figures.traces.timeline import MS, TITLE, Emphasis, length_text, time_axis, timeline_figure
 from tbdesk.model.pausing import Job
-from tbdesk.model.trace import Levels, Role
+from tbdesk.model.trace import Ints, Levels, Role
 from tbdesk.workspace.charts import ChartView
 
 STEPS, AXIS = "Time of each step (ms)", "trace"
 _PART_SLOTS, _MOST_LINES, _WINDOWS = (5, 0, 1, PALE), 24, 400
+_LONG_GAP = 10  # Times the usual spacing of kernels.
+
+
+class Delays(NamedTuple):
+    times: Ints
+    values: Floats
+    gaps: Indices
+    """The kernels that follow a long pause."""
 
 
 def device_name(key: str) -> str:
     kind, _, number = key.partition(":")
     return "CPU" if kind == "0" else f"GPU {number}" if kind == "1" else f"device {key}"
+
+
+def verdict_text(trace: Trace) -> tuple[str, str]:
+    """A headline, and what backs it."""
+    (_, headline, evidence), steps = verdict_on(trace), steps_of(trace)
+    if (row := steps.slowest) is not None:
+        lengths = steps.ends - steps.starts
+        evidence += (
+            f" Step {row + 1:,} of {len(lengths):,} is the slowest, at {length_text(int(lengths[row]))};"
+            f" the median is {length_text(float(np.median(lengths)))}."
+        )
+    return headline, evidence
 
 
 class _Bars(LineLayer):
@@ -59,6 +82,7 @@ class _Bars(LineLayer):
             for name, time in zip(PARTS, steps.parts[row].tolist(), strict=True)
         ]
         name = self._trace.names[self._trace.name_codes[steps.spans[row]]] if steps.spans else "The whole trace"
+        name = f"Step {row + 1:,}: " * bool(steps.spans) + name
         return Pick(f"span {steps.spans[row]}" if steps.spans else "", name, [("All", length_text(whole)), *facts])
 
     def outline(self, frame: Frame, key: str) -> Shape | None:
@@ -69,7 +93,12 @@ def _steps(trace: Trace, view: ChartView) -> Job[Figure]:
     bars = _Bars(trace, steps := steps_of(trace))
     yield
     return Figure(
-        *(STEPS, Axis("Steps, in order", Unit.COUNT), Axis("Milliseconds", from_zero=True), (bars,)),
+        *(
+            STEPS,
+            Axis("Steps, in order", Unit.COUNT, is_named_on_screen=True),
+            Axis("Milliseconds", from_zero=True),
+            (bars,),
+        ),
         notes=() if steps.spans else ("No steps are marked, so this is the whole trace",),
         has_legend=True,
         picker=bars,
@@ -120,22 +149,42 @@ def trace_board(trace: Trace, emphasis: Emphasis) -> Board:
         levels |= _chart(trace, f"Counter {name}", Axis("Value"), partial(_levels, series))
     return Board(
         [
-            Section("Spans", {TITLE: timeline}, Form(1, 240, 1200), AXIS),
-            Section("Steps", {STEPS: partial(_steps, trace)}, Form(1, 200, 260), None),
+            Section("Timeline", {TITLE: timeline}, Form(1, 240, 1200), AXIS),
+            Section("Step time", {STEPS: partial(_steps, trace)}, Form(1, 200, 260), None),
             Section("Memory and counters", levels, Form(2, 200, 260), AXIS),
         ]
     )
 
 
+class _Delays(LineLayer):
+    """The line breaks where the device had no kernel for a while."""
+
+    def __init__(self, device: str, slot: int, delays: Delays) -> None:
+        x, values, gaps = delays.times / MS, delays.values, delays.gaps
+        super().__init__(device, device, slot, [Points(x, values, None, np.zeros(len(x), np.int64), True)])
+        is_kernel = np.insert(np.ones(len(x), np.bool_), gaps, False)
+        self._line = Line(np.insert(x, gaps, 0), np.insert(values, gaps, 0), 0, is_kernel)
+
+    def shapes(self, frame: Frame) -> Iterator[Shape]:
+        return self._line.shapes(frame, self.slot, faint=False, is_raw=True)
+
+
+def _gaps(starts: Ints, ends: Ints) -> Indices:
+    if len(starts) < 2:
+        return np.empty(0, np.intp)
+    idle = starts[1:] - np.maximum.accumulate(ends)[:-1]
+    return np.flatnonzero(idle > _LONG_GAP * np.median(np.diff(starts))) + 1
+
+
 @once_for_each
-def queue_levels(trace: Trace) -> tuple[dict[str, Levels], dict[str, Levels]]:
+def queue_levels(trace: Trace) -> tuple[dict[str, Delays], dict[str, Levels]]:
     """For each device: the delay of each kernel in microseconds, and how many wait. Not for the GUI thread."""
     (kernels, delays), waits, counts = trace.delays(), {}, {}
     for name, threads in _devices(trace).items():
         if len(own := np.flatnonzero(np.isin(trace.threads[kernels], threads))):
             own = own[trace.starts[kernels[own]].argsort(kind="stable")]
             starts, waiting = trace.starts[kernels[own]], delays[own] > 0
-            waits[name] = Levels(starts, delays[own] / 1000)
+            waits[name] = Delays(starts, delays[own] / 1000, _gaps(starts, trace.ends[kernels[own]]))
             times = np.r_[0, (starts - delays[own])[waiting], starts[waiting], trace.length]
             changes, order = np.r_[0, np.repeat([1.0, -1.0], waiting.sum()), 0], times.argsort(kind="stable")
             counts[name] = Levels(times[order], changes[order].cumsum())
@@ -153,13 +202,8 @@ def _devices(trace: Trace) -> dict[str, list[int]]:
 
 def _queue_section(name: str, trace: Trace) -> Section:
     def delays() -> Iterator[Layer]:
-        for number, (device, (times, values)) in enumerate(waits.items()):
-            yield LineLayer(
-                device,
-                device,
-                hue_slot(number),
-                [Points(times / MS, values, None, np.zeros(len(times), np.int64), True)],
-            )
+        for number, (device, own) in enumerate(waits.items()):
+            yield _Delays(device, hue_slot(number), own)
 
     waits, counts = queue_levels(trace)
     charts = _chart(trace, "From launch to start (µs)", Axis("Microseconds"), delays)

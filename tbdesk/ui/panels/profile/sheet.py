@@ -20,7 +20,7 @@ _WRAPPED = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
 _MARGIN = 16
 
 
-class _Sentence:
+class Sentence:
     def __init__(self, text: str) -> None:
         self._text, self._font = printable(text), chart_font(Medium.VECTOR, 13)
 
@@ -42,6 +42,6 @@ def profile_contents(
     subject: Subject, charts: Charts, view_of: Callable[[str], ChartView], with_tree: bool
 ) -> Contents:
     diagnosis, cards = subject.diagnosis, op_cards(subject.diagnosis) if with_tree else []
-    headers: list[Header] = [_Sentence(f"Device {diagnosis.device.id}. {diagnosis.verdict.sentence}")]
+    headers: list[Header] = [Sentence(f"Device {diagnosis.device.id}. {diagnosis.verdict.sentence}")]
     saved = [saved_chart(make, view_of(title)) for title, make in charts.items()]
     return Contents(saved, headers + [Diagram(cards)] * bool(cards))

@@ -6,17 +6,19 @@ from functools import partial
 import numpy as np
 from PySide6.QtGui import QKeyEvent
 
-from tbdesk.analysis.traces.steps import verdict_on
+from tbdesk.analysis.traces.steps import steps_of
 from tbdesk.analysis.traces.trace import Trace
 from tbdesk.figures.board import Board
-from tbdesk.figures.traces.charts import STEPS, trace_board
+from tbdesk.figures.traces.charts import STEPS, trace_board, verdict_text
 from tbdesk.figures.traces.timeline import MS, TITLE, Emphasis, span_in
 from tbdesk.model.text import counted
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
+from tbdesk.ui.charts.saving import Contents
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import Verb, Verbs
 from tbdesk.ui.panels.trace.saving import spans_writer
+from tbdesk.ui.panels.trace.sheet import trace_contents
 from tbdesk.ui.panels.trace.state import TraceState
 from tbdesk.ui.panels.trace.tables import TraceTables
 from tbdesk.ui.verdict import VerdictBox
@@ -41,8 +43,11 @@ class TracePanel(BoardPanel):
         self.search.setMinimumWidth(110)
         self.search.textChanged.connect(self._find)
         self.search.returnPressed.connect(partial(self._go, 1))
-        bar = widgets.row(self.chooser, self.search, self.found, None, self.save)
-        split = widgets.splitter(True, (self.grid, 8), (self.tables, 5), gap=4)
+        self.slowest = widgets.button(
+            "Go to Slowest Step", self._go_to_slowest, tip="Zoom to it, so that the tables sum up only that step"
+        )
+        bar = widgets.row(self.chooser, self.slowest, self.search, self.found, None, self.save)
+        split = widgets.splitter(True, (self.grid, 7), (self.tables, 5), gap=4)
         top = widgets.column(self.verdict, bar, margins=(12, 10, 12, 2), spacing=9)
         self.setLayout(layout := widgets.column(top, split, margins=(0, 1, 0, 0)))
         layout.setStretchFactor(split, 1)
@@ -65,6 +70,11 @@ class TracePanel(BoardPanel):
         steps = {Verb.NEXT: partial(self._go, 1), Verb.PREVIOUS: partial(self._go, -1)} if len(self.matches) else {}
         return {**verbs, **steps, **super().verbs(), Verb.FIND: lambda: widgets.focus_text(self.search)}
 
+    def contents(self, keys: list[str]) -> Contents:
+        if self._trace and self.charts and set(keys) == self.charts.keys():
+            return trace_contents(self._trace, self.board, self.group.view)
+        return super().contents(keys)
+
     def data_writer(self, keys: list[str]) -> DataWriter:
         return spans_writer(self.state)
 
@@ -84,7 +94,9 @@ class TracePanel(BoardPanel):
         state, trace = self.state, self.state.trace
         for widget in (self.verdict, self.tables, self.search):
             widget.setHidden(trace is None)
+        self.slowest.setHidden(trace is None or steps_of(trace).slowest is None)
         if trace is None:
+            self.found.clear()
             self.show_board(Board(excuse=state.excuse))
         if trace is self._trace:
             return
@@ -92,7 +104,7 @@ class TracePanel(BoardPanel):
         self.tables.describe(None, None)
         if trace:
             troubles = "; ".join(trace.raw.troubles[:3]) + "; …" * (len(trace.raw.troubles) > 3)
-            self.verdict.say(*verdict_on(trace)[1:], f"{state.name}: {troubles}" if troubles else "")
+            self.verdict.say(*verdict_text(trace), f"{state.name}: {troubles}" if troubles else "")
         self._find()
         self._summarise()
 
@@ -138,7 +150,12 @@ class TracePanel(BoardPanel):
         if title in (TITLE, STEPS):
             self.select(span := span_in(key))
             if title == STEPS and span is not None:
-                self._zoom_to(span, 0.02)
+                self._zoom_to(span, 0)  # A margin would bring the next step into the tables.
+
+    def _go_to_slowest(self) -> None:
+        if self._trace and (row := (steps := steps_of(self._trace)).slowest) is not None:
+            self.select(steps.spans[row])
+            self._zoom_to(steps.spans[row], 0)
 
     def _go(self, way: int) -> None:
         """To the next match in time, or the one before; spans that start together go by their place."""
@@ -155,8 +172,18 @@ class TracePanel(BoardPanel):
     def _zoom_to(self, span: int, margin: float) -> None:
         if trace := self._trace:
             start, end, row = int(trace.starts[span]), int(trace.ends[span]), int(trace.row_of[span])
-            room, top = max(100, (end - start) * margin), max(0, min(row - 3, len(trace.rows) - 2 * _ROWS_AROUND))
+            room = max(100, (end - start) * margin if end > start else trace.length / 100)  # An instant has no scale.
+            top = max(0, min(row - 3, len(trace.rows) - 2 * _ROWS_AROUND))
             is_tall = len(trace.rows) > 3 * _ROWS_AROUND and margin > 1
             rows = Limits(top + 0.5, top + 2 * _ROWS_AROUND + 0.5) if is_tall else Limits()
             times = Limits(max(0, start - room) / MS, min(trace.length, end + room) / MS)
             self.group.set_view(TITLE, ChartView(times, rows))
+            self._reveal_timeline()
+
+    def _reveal_timeline(self) -> None:
+        """A step's bar is out of sight of it. The search and the tables keep the keyboard."""
+        focus = self.focusWidget()
+        if self.grid.maximised != TITLE:
+            self.grid.reveal(TITLE)
+        if focus:
+            focus.setFocus()

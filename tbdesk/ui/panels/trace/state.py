@@ -93,6 +93,7 @@ class TraceState(QObject):
             box.setHidden(len(self.files) < 2)
 
         box = widgets.chooser("Trace", lambda index: self.choose(list(self.files)[index]), 36)
+        box.setMinimumWidth(120)
         box.hide()
         self.changed.connect(fill)
         QTimer.singleShot(0, box, fill)

@@ -32,6 +32,7 @@ class TotalsTable(ArrayTable):
         self.chosen.connect(lambda row: self.name_chosen.emit(self.codes[row]))
         self.horizontalHeader().setStretchLastSection(False)
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 40)
+        self.horizontalHeader().setSectionsClickable(True)
         self.horizontalHeader().sectionClicked.connect(self._sort)
 
     def show_totals(self, names: list[str], totals: Totals | None) -> None:
@@ -49,7 +50,7 @@ class TotalsTable(ArrayTable):
             order = (-totals[column] if column else totals.names).argsort(kind="stable")
             cells = [own[order] for own in totals]
         self.codes = cells[0].tolist() if cells else []
-        titles = [title + " ↓" * (at == column) for at, title in enumerate(self._columns)]
+        titles = [title + (" ↓" if column else " ↑") * (at == column) for at, title in enumerate(self._columns)]
         self._texts.show(len(self.codes), [(title, RIGHT if at else LEFT) for at, title in enumerate(titles)], cell)
         self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.fit_columns()
