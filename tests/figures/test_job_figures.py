@@ -1,11 +1,15 @@
 import numpy as np
 import pytest
 
+from tbdesk.analysis.jobs import JobFigures, Spread
 from tbdesk.analysis.policies import Policy, policies
 from tbdesk.analysis.throughput import course, total
 from tbdesk.figures.jobs.comparison import comparison
 from tbdesk.figures.jobs.gpus import gpu_sections
 from tbdesk.figures.jobs.memory import memory_board
+from tbdesk.figures.jobs.summary import comparison_rows
+from tbdesk.figures.jobs.verdict import policy_verdict
+from tbdesk.figures.numbers import brief_duration
 from tbdesk.figures.palette import PALE
 from tbdesk.figures.scale import Scale, make_frame
 from tbdesk.figures.shapes import Boxes, Markers, Polyline, Raster
@@ -135,3 +139,32 @@ def test_memory_and_gpu_charts():
     load = figure(section, "GPU load (%)")
     assert (len(load.layers), load.notes) == (3, ("Not reported by GPU 3",))
     assert list(section.charts) == ["GPU load (%)", "GPU memory", "GPU power (W)"]
+
+
+def entries(*means, finished=(5, 5, 5)):
+    return [
+        (name, JobFigures(5, count, None, Spread(mean, mean, mean), mean))
+        for name, mean, count in zip("abc", means, finished, strict=False)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("policies", "said"),
+    [
+        (entries(100, 62, 70), "b has the shortest mean job completion time (JCT), 38% below a"),
+        (entries(50, 62, 50), "a and c have the shortest mean job completion time (JCT)"),
+        (entries(100, 100.1), "The mean job completion time (JCT) is about the same for all"),
+        (entries(100, 1, finished=(5, 1)), "compare only roughly"),
+    ],
+)
+def test_the_verdict_names_a_winner_only_if_there_is_one(policies, said):
+    assert policy_verdict(policies, 0).endswith(said)
+    assert not policy_verdict(policies[:1], 0)
+
+
+def test_a_short_time_beside_a_long_one_does_not_round_to_nothing():
+    assert [row[2] for row in comparison_rows(entries(864_000, 43_200, 13), 0, brief_duration)[1:]] == [
+        "10 d",
+        "0.5 d",
+        "13 s",
+    ]

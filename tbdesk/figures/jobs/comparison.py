@@ -17,6 +17,7 @@ from tbdesk.figures.jobs.colours import Colours, colours
 from tbdesk.figures.jobs.fields import job_key, short_name, shown_rows
 from tbdesk.figures.jobs.summary import comparison_rows
 from tbdesk.figures.jobs.timeline import TimelineLayer
+from tbdesk.figures.jobs.verdict import policy_verdict
 from tbdesk.figures.numbers import brief_duration
 from tbdesk.figures.palette import PALE
 from tbdesk.figures.steps import StepLayer
@@ -27,6 +28,7 @@ from tbdesk.workspace.jobs import JobOptions
 
 _LONGEST_NAME = 22
 _MOST_COMPARED_JOBS = 24
+_MOST_NAMED_JOBS = 12  # Up to here a timeline is high enough to name each.
 _SKEWED = 100  # Where the longest time is this many medians, a linear CDF is a right angle.
 
 _Curve = tuple[str, int, Floats, Floats]
@@ -38,6 +40,7 @@ class Comparison(NamedTuple):
     timelines: dict[str, tuple[Schedule, TimelineLayer]]
     """By the title of their chart."""
     baseline: Policy | None
+    verdict: str = ""
 
 
 def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
@@ -64,13 +67,16 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
         title = f"Timeline: {one.policy.label}"
         timelines[title] = one, TimelineLayer(one, own)
         strips[title] = partial(_strip, title, *timelines[title], own, time, room)
+    most = max(len(one.rows) for one in schedules)
+    lowest = max(170, 80 + 12 * most * (most <= _MOST_NAMED_JOBS))
     sections = [
-        Section("Timeline", strips, Form(1, 170, 900)),
+        Section("Timeline", strips, Form(1, lowest, 900)),
         Section("Over time", _over_time(schedules, time, room), Form(1, 170, 240)),
         Section("Distributions", _distributions(schedules), Form(2, 240, 320), axis=None),
         Section("Job by job", _job_by_job(schedules), Form(1, 260, 520), axis=None),
     ]
-    return Comparison(Board(sections, table=table), schedules, timelines, baseline)
+    verdict = policy_verdict(entries, list(policies).index(baseline))
+    return Comparison(Board(sections, table=table), schedules, timelines, baseline, verdict)
 
 
 def _name(one: Schedule, place: int) -> str:

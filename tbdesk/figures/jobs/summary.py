@@ -17,7 +17,9 @@ def comparison_rows(
 
     def times(heading: str, values: list[float | None]) -> list[str]:
         largest = max(filter(None, values), default=0)
-        return [heading + unit, *("–" if value is None else duration(value, largest) for value in values)]
+        # In the unit of a far longer one, a time would round to nothing.
+        texts = ("–" if one is None else duration(one, largest * (not 0 < one < largest / 100)) for one in values)
+        return [heading + unit, *texts]
 
     def spread(name: str, spreads: list[jobs.Spread | None]) -> list[list[str]]:
         return [times(f"{name}\n{kind}", [getattr(one, kind, None) for one in spreads]) for kind in jobs.Spread._fields]

@@ -28,6 +28,8 @@ class JobListing(QWidget):
         header = self.table.horizontalHeader()
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
+        # Beside a heading that is set to the right, the arrow would cut off its end.
+        header.setStyleSheet("::up-arrow, ::down-arrow { subcontrol-origin: padding; subcontrol-position: top center }")
         header.sectionClicked.connect(self._sort)
         self.table.chosen.connect(self._choose)
         for signal in (self.table.doubleClicked, self.table.entered_row):

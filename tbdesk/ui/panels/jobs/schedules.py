@@ -8,6 +8,7 @@ from tbdesk.analysis.policies import Policy
 from tbdesk.figures.board import Board
 from tbdesk.figures.jobs.comparison import Comparison, comparison
 from tbdesk.figures.jobs.fields import TITLES, fields_of, identity_of, labels_of, order_of
+from tbdesk.figures.jobs.verdict import GLOSSARY
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
@@ -17,6 +18,7 @@ from tbdesk.ui.panels.jobs.listing import JobListing
 from tbdesk.ui.panels.jobs.state import JobState
 from tbdesk.ui.panels.panel import Verb, Verbs
 from tbdesk.ui.text_table import TextTable
+from tbdesk.ui.verdict import VerdictBox
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import ChartView, Limits
 from tbdesk.workspace.jobs import Colouring, JobField, JobOptions
@@ -41,17 +43,23 @@ class JobsPanel(BoardPanel):
         self.filter.textChanged.connect(lambda text: state.change(filter=text))
         self.colouring = widgets.chooser("Colour", lambda index: state.change(colouring=self._colourings[index]))
         self.order = widgets.chooser("Order", lambda index: state.change(order=self._orders[index], descending=False))
-        self.baseline = widgets.chooser("The policy that the ratios are to", self._choose_baseline, 16)
+        self.baseline = widgets.chooser("The policy that the ratios are to", self._choose_baseline)
+        self.baseline.setMinimumWidth(110)
+        self.baseline.setMaximumWidth(320)
         busy = widgets.label("Updating…", "muted")
         busy.hide()
         self._latest.slow_changed.connect(busy.setVisible)
-        self.summary = TextTable("Figures of each policy")
+        self.verdict, self.summary = VerdictBox(), TextTable("Figures of each policy")
+        self.verdict.hide()
+        self.summary.setToolTip(GLOSSARY)
         self.listing = JobListing(state)
         self.listing.zoom_requested.connect(self._zoom_to_job)
         split = widgets.splitter(True, (self.grid, 9), (self.listing, 5), gap=4)
         bar = widgets.row(self.policies, self.filter, self.colouring, self.order, self.baseline, None, busy, self.save)
         layout = widgets.column(
-            widgets.column(bar, self.summary, margins=(12, 10, 12, 2), spacing=9), split, margins=(0, 1, 0, 0)
+            widgets.column(self.verdict, bar, self.summary, margins=(12, 10, 12, 2), spacing=9),
+            split,
+            margins=(0, 1, 0, 0),
         )
         layout.setStretchFactor(split, 1)
         self.setLayout(layout)
@@ -109,6 +117,8 @@ class JobsPanel(BoardPanel):
 
     def _show(self, is_growth: bool, shown: Comparison) -> None:
         self.shown, options = shown, self.state.options
+        self.verdict.say(shown.verdict, "")
+        self.verdict.setVisible(bool(shown.verdict))
         self.summary.show_rows(shown.board.table or [])
         self.show_board(shown.board, is_growth)
         self.listing.show_schedules(shown.schedules)

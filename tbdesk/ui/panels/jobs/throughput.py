@@ -29,7 +29,7 @@ class ThroughputPanel(BoardPanel):
         self.measure = widgets.chooser(
             "Each step’s speed, or the mean so far", lambda index: state.change(cumulative=bool(index))
         )
-        self.measure.addItems(["Speed", "CumSpeed"])
+        self.measure.addItems(["Speed", "CumSpeed (mean so far)"])
         self.smooth = widgets.button(
             "Smooth", lambda: state.change(smoothing=_SMOOTHING * self.smooth.isChecked()), tip="Over about 15 steps"
         )
