@@ -116,6 +116,7 @@ class SourceView(QPlainTextEdit):
 
     def paint_numbers(self, painter: QPainter) -> None:
         theme = self._bench.theme
+        painter.setFont(self.font())
         for index, top, height in self._in_view():
             number = index + self._listing.first
             painter.setPen(QColor(theme.text if number == self.line else theme.faint))

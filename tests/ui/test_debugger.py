@@ -95,3 +95,18 @@ def test_a_live_dump_keeps_the_selection(app, opened, tmp_path):
             app.until(lambda count=count: panel.model.size == count)
         app.until(lambda: panel.subject.text().startswith("A (a:0 in g)"))
         assert panel.table.currentIndex().row() == 1
+
+
+def test_a_summary_leads_with_the_bad_counts(app, opened):
+    inspector = opened(DUMPS / "two_hosts").inspector
+    inspector.tabs.setCurrentIndex(1)
+    app.settle()
+    assert column(inspector.values_model, 0)[:5] == ["−∞", "+∞", "NaN", "rank", "elements"]
+    assert column(inspector.values_model, 1)[:5] == ["1", "0", "0", "1", "2"]
+
+
+def test_it_does_not_widen_a_small_window(start):
+    app = start((1100, 650))
+    app.drop(DUMPS)
+    app.until(lambda: app.panel("debugger") and app.panel("debugger").shown)
+    assert app.window.width() == 1100

@@ -29,6 +29,7 @@ class TensorFilter(QWidget):
         for alert in Alert:
             button = self.alerts[alert] = widgets.button("", partial(self._toggle, alert), "alert")
             button.setCheckable(True)
+            button.hide()  # Or the window would widen for all four, which no dump has.
         self.setLayout(widgets.row(self.text, self.scopes, self.count))
 
     @property

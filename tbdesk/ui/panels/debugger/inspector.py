@@ -24,6 +24,7 @@ from tbdesk.ui.source_view import Listing, SourceView, highlighted
 from tbdesk.ui.workbench import Workbench
 
 _NEAR = 1000  # Lines. Frames this close share one highlighted listing.
+_CODES = ("tensor id", "device id", "dtype")  # TensorFlow's own numbers, for what the table says in words.
 
 
 @lru_cache(maxsize=8)
@@ -78,6 +79,7 @@ class Inspector(QWidget):
     def show_tensor(self, tensor: tuple[History, int] | None) -> None:
         self._tensor = tensor
         self.calls = calls_of(tensor[0].sets, tensor[0].site(tensor[1]).stack) if tensor else []
+        self.stack.excuse = "None was recorded." if tensor else "Select a tensor to see it."
         self._show_stack(most_useful(self.calls))
         self._show_values()
 
@@ -152,7 +154,9 @@ class Inspector(QWidget):
                     ArrayTable.ScrollHint.PositionAtCenter,
                 )
         elif array is not None and names and array.shape == (len(names),):
-            self.values_model.show_array(array, names)
+            kept = [index for index, name in enumerate(names) if name not in _CODES]
+            kept.sort(key=lambda index: not any(word in names[index] for word in ("NaN", "∞")))
+            self.values_model.show_array(array[kept], tuple(names[index] for index in kept))
             self.values.fit_columns()
             self.about_values.setText("Only this summary was recorded. Mode FULL_TENSOR keeps the values themselves.")
         else:

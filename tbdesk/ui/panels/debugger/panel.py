@@ -59,6 +59,8 @@ class DebuggerPanel(BoardPanel):
         self._preparing, self._listing, self._linking, self._walking = (Latest(self) for _ in range(4))
         self.verdict, self.filter, self.inspector = VerdictBox(), TensorFilter(), Inspector(bench)
         self.chooser = widgets.chooser("Dump", self._choose_dump, 16)
+        self.chooser.setMinimumWidth(90)
+        self.chooser.hide()
         self.x_axis = widgets.chooser("X axis", lambda _: self._change_axis())
         self.x_axis.addItems(["In order", "By time"])
         self.previous, self.next, self.origin = navigation(self.step, self.go_to_origin)
@@ -90,12 +92,12 @@ class DebuggerPanel(BoardPanel):
     def _arrange(self) -> None:
         bar = widgets.row(
             self.chooser,
+            self.x_axis,
             *self.filter.alerts.values(),
             self.previous,
             self.next,
             self.origin,
             None,
-            self.x_axis,
             self.save,
         )
         tensors = widgets.holder(widgets.column(self.filter, self.table, spacing=6))
@@ -167,8 +169,8 @@ class DebuggerPanel(BoardPanel):
         if scroll or position is None:
             self.inspector.show_tensor(None if shown is None or position is None else (shown.history, position))
         if shown is None or position is None:
-            self.subject.setText("Select a tensor to see its inputs and consumers")
-            self.links.excuse = ""
+            self.subject.setText("Inputs and consumers")
+            self.links.excuse = "Select a tensor to see them."
             self.links_model.show_links(None, [], [])
             return
         self.subject.setText(

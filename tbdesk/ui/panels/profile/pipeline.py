@@ -23,6 +23,7 @@ class OpTree(QWidget):
         super().__init__()
         self._bench, self._state = bench, state
         self.diagram = Diagram([])
+        self.tallest = 100
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Ops of the pipeline; the arrow keys select one")
@@ -30,7 +31,8 @@ class OpTree(QWidget):
         bench.highlight_changed.connect(self.update)
 
     def zoom(self, width: int) -> float:
-        return min(1, max(_LEAST_ZOOM, width / self.diagram.size.width()))
+        size = self.diagram.size
+        return min(1, max(_LEAST_ZOOM, min(width / size.width(), (self.tallest - 2) / size.height())))
 
     def centre_of(self, card: Card) -> QPointF:
         return self.diagram.rect(card).center() * self.zoom(self.width())
@@ -102,8 +104,8 @@ class PipelinePanel(ProfilePanel):
         self._fit_tree()
 
     def _fit_tree(self) -> None:
-        room = self.width() - 40
+        room, self.tree.tallest = self.width() - 40, max(100, self.height() * 9 // 20)
         size = (self.tree.diagram.size * self.tree.zoom(room)).toSize()
         self.tree.setMinimumSize(QSize(size.width() - 1, size.height()))
         bar = self._scroller.horizontalScrollBar().sizeHint().height() * (size.width() > room)
-        self._scroller.setFixedHeight(min(size.height() + bar + 1, max(100, self.height() * 2 // 5)))
+        self._scroller.setFixedHeight(min(size.height() + bar + 1, self.tree.tallest))
