@@ -17,6 +17,8 @@ from tbdesk.workspace.scalars import ScalarsView, unused
 PINNED = "Pinned /"
 """No prefix of a tag has a slash, so these sections' names end in one, which is not shown."""
 _MOST_LINES, _LONGEST_MATCHED = 64, 200
+# Training curves are what people come for, and what `add_hparams` logs is single points.
+_RANKS = {"": 0, "train": 1, **dict.fromkeys(("val", "valid", "validation", "eval", "test"), 2), "hparam": 4}
 
 Arrangement = list[tuple[str, list[str]]]
 
@@ -26,10 +28,7 @@ def sections(tags: Iterable[str]) -> Arrangement:
     groups: defaultdict[str, list[str]] = defaultdict(list)
     for tag in sorted(tags, key=natural_key):
         groups[tag.partition("/")[0] if "/" in tag else ""].append(tag)
-    # Training curves are what people come for.
-    return sorted(
-        groups.items(), key=lambda group: (group[0] != "", group[0].lower() != "train", natural_key(group[0]))
-    )
+    return sorted(groups.items(), key=lambda group: (_RANKS.get(group[0].lower(), 3), natural_key(group[0])))
 
 
 def charted_tags(runs: Sequence[Run], is_search: bool) -> frozenset[str]:

@@ -4,10 +4,12 @@ import math
 from typing import NamedTuple
 
 from tbdesk.figures.figure import Figure, Layer, Sample
+from tbdesk.figures.lines import LineLayer
 from tbdesk.figures.scale import Frame
 
 _SNAP_WIDTH = 3
 _SNAP_GAIN = 10
+_MARK_WIDTH = 6
 _MOST_SNAPPED = 100
 
 
@@ -22,6 +24,7 @@ class Hover(NamedTuple):
     nearest: Entry
     present: int
     """How many come before those."""
+    remark: str = ""
 
 
 def samples_at(figure: Figure, x: float, y: float) -> list[Entry]:
@@ -51,4 +54,7 @@ def hover_at(figure: Figure, frame: Frame, pixel_x: float, pixel_y: float) -> Ho
     x = nearest.sample.x
     here = [entry for entry in entries if (reach := entry.layer.x_range) and reach[0] <= x <= reach[1]]
     present = {id(entry) for entry in here}
-    return Hover(here + [entry for entry in entries if id(entry) not in present], nearest, len(here))
+    near = frame.x.between(pixel_x - _MARK_WIDTH, pixel_x + _MARK_WIDTH)
+    is_restart = isinstance(nearest.layer, LineLayer) and nearest.layer.restarts_within((near.low, near.high))
+    absent = [entry for entry in entries if id(entry) not in present]
+    return Hover(here + absent, nearest, len(here), "◇ Restarted here" * is_restart)

@@ -160,6 +160,9 @@ class LineLayer:
             y = np.nan_to_num(y[shown], nan=box.bottom).clip(box.top, box.bottom)
             yield Markers(x[shown], y, Symbol.RESTART, self.slot)
 
+    def restarts_within(self, within: Range) -> bool:
+        return self._restarts is not None and any(within[0] <= x <= within[1] for x in self._restarts[:, 0])
+
     def nearest(self, x: float, y: float) -> Sample | None:
         best, least = None, (math.inf, math.inf)
         for stretch in self._surviving:

@@ -73,15 +73,24 @@ class Sheet(NamedTuple):
 
 
 def plan(
-    charts: int, options: Options, legend_height: Callable[[float], float], raster: bool, stacked: bool = False
+    charts: int,
+    options: Options,
+    legend_height: Callable[[float], float],
+    raster: bool,
+    stacked: bool = False,
+    headroom: int = 0,
 ) -> Sheet:
     """`legend_height` says how much room all else needs, above and below the charts, given the width.
 
-    `stacked` charts are wide, and lie below each other.
+    `stacked` charts are wide, and lie below each other. `headroom` is what each needs for its subtitle and notes.
     """
     if charts > MOST_CHARTS:
         raise TooLarge(f"{charts:,} charts are too many for one sheet; narrow the tags down to {MOST_CHARTS:,}")
-    sheet = (_natural if options.size is None else _fitted)(charts, options, legend_height, stacked)
+    charts = max(charts, 1)  # The last one may go while its picture is previewed.
+    if options.size is None:
+        sheet = _natural(charts, options, legend_height, stacked)
+    else:
+        sheet = _fitted(charts, options, legend_height, stacked, headroom)
     width, height = sheet.pixels
     if raster and (width * height > MOST_PIXELS or max(width, height) > SIDE_RANGE[1]):
         raise TooLarge(
@@ -102,7 +111,9 @@ def _natural(charts: int, options: Options, legend_height: Callable[[float], flo
     return Sheet((round(width * zoom), round(height * zoom)), dpi, zoom, columns, cell)
 
 
-def _fitted(charts: int, options: Options, legend_height: Callable[[float], float], stacked: bool) -> Sheet:
+def _fitted(
+    charts: int, options: Options, legend_height: Callable[[float], float], stacked: bool, headroom: int
+) -> Sheet:
     assert options.size
     width, height = options.size
 
@@ -114,7 +125,7 @@ def _fitted(charts: int, options: Options, legend_height: Callable[[float], floa
     zoom = options.dpi / _SCREEN_DPI if options.dpi else max(1, zoom_for(columns, _STACKED if stacked else _ALONE))
     dpi = zoom * _SCREEN_DPI
     # Where there is no room for text of that size, everything shrinks rather than overlaps.
-    smallest = _CRAMPED if options.points else _SMALLEST
+    smallest = (_CRAMPED[0], _CRAMPED[1] + headroom) if options.points else _SMALLEST
     zoom = min(zoom * (options.points or USUAL_POINTS) / USUAL_POINTS, zoom_for(columns, smallest))
     while (cell_height := (height / zoom - legend_height(width / zoom)) / rows) < smallest[1] * 0.8:
         zoom *= 0.95

@@ -29,17 +29,21 @@ def round_step(least: float) -> float:
 
 def ticks(scale: Scale, unit: Unit, spacing: float, room: Callable[[str], float]) -> list[Tick]:
     """At least about `spacing` pixels apart, and far enough that labels which need `room` never touch."""
-    found: list[Tick] = []
     fitting = abs(scale.end - scale.start) / spacing
     most = max(3, int(min(fitting, 6 + fitting / 4)))  # A long axis needs not many more labels than a short one.
     if len(_ticks(scale, unit, most)) < 3:  # Two labels are too few to read values between.
         most = most * 3 // 2 + 1
-    for count in range(most, 0, -1):
-        found = _ticks(scale, unit, count)
-        places = [(scale.pixel(tick.value), room(tick.label)) for tick in found]
-        if all(abs(b - a) >= (a_room + b_room) / 2 for (a, a_room), (b, b_room) in pairwise(places)):
-            return found
-    return found[:1]
+
+    def are_apart(some: list[Tick]) -> bool:
+        places = [(scale.pixel(tick.value), room(tick.label)) for tick in some]
+        return all(abs(b - a) >= (a_room + b_room) / 2 for (a, a_room), (b, b_room) in pairwise(places))
+
+    found = next(filter(are_apart, (_ticks(scale, unit, count) for count in range(most, 0, -1))), [])
+    if len(found) > 1:
+        return found
+    # One label gives no scale, so a short axis gets just the outermost two of finer ticks.
+    finer = [some for count in (most, 2 * most) if len(some := _ticks(scale, unit, count)) > 1]
+    return next(filter(are_apart, ([some[0], some[-1]] for some in finer)), found or _ticks(scale, unit, 1)[:1])
 
 
 def row_ticks(scale: Scale, rows: int, names: Callable[[int], str], height: float) -> list[Tick]:

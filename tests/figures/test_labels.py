@@ -43,6 +43,11 @@ def test_ticks(arguments, expected):
     assert "|".join(labels(*arguments)) == expected
 
 
+def test_a_short_axis_keeps_two_labels():
+    found = ticks(Scale(-0.088, -0.01, False, 0, 100), Unit.NUMBER, 48, lambda text: 6 * len(text) + 14)
+    assert [tick.label for tick in found] == ["-0.08", "-0.02"]
+
+
 @given(st.floats(allow_nan=False, allow_infinity=False), st.floats(1e-12, 1e3), st.booleans())
 def test_every_label_reads_back_as_its_value(low, share, log):
     high = low + abs(low) * share

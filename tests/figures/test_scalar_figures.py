@@ -178,10 +178,17 @@ def test_hover_gives_logged_values_highest_first_and_finds_a_spike():
     assert (sample.step, sample.value, sample.smoothed) == (50_123, 9, pytest.approx(0.9))
 
 
+def test_validation_follows_training_and_single_points_come_last():
+    tags = ["hparam/acc", "val/loss", "system/gpu", "train/loss", "lr"]
+    assert [name for name, _ in sections(tags)] == ["", "train", "val", "system", "hparam"]
+
+
 def test_a_restart_is_marked_and_its_branch_offered():
     run = only_run(DATA / "resume" / "no_purge")
     plain, with_branch = Drawing(run), Drawing(run, show_superseded=True)
     assert (plain.marked(Symbol.RESTART), [line.faint for line in plain.lines]) == ([20], [False])
+    remarks = [hover_at(plain.figure, plain.frame, plain.frame.x.pixel(step), 50).remark for step in (10, 20)]
+    assert remarks == ["", "◇ Restarted here"]
     (branch,) = [line for line in with_branch.lines if line.faint]
     assert with_branch.frame.x.values(branch.x) == pytest.approx(range(20, 30))
     assert with_branch.frame.y.value(branch.y[0]) == pytest.approx(struct.unpack("f", struct.pack("f", 1 / 21))[0])

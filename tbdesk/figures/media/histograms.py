@@ -155,9 +155,8 @@ def histogram_figure(card: Card, data: Distributions, mode: HistogramMode, curso
     ]
     captions = ["A stronger colour is a larger share of that step’s values"] * (mode is HistogramMode.HEAT_MAP)
     if has_ridges:
-        subtitle = f"Step {data.steps.item(row):,} stands out, of {subtitle}" + "; not all are drawn" * (
-            len(data.steps) > _MOST_RIDGES
-        )
+        subtitle = f"Step {data.steps.item(row):,}" + f" stands out, of {len(data.steps):,}" * (len(data.steps) > 1)
+        subtitle += "; not all are drawn" * (len(data.steps) > _MOST_RIDGES)
     if mode is HistogramMode.BANDS:
         captions = ["The line is the median. Bands: 25% to 75%, 5% to 95%, and lowest to highest"]
         points = Points(data.steps, data.percentiles[:, 3], None, data.steps, all_finite=True)

@@ -14,6 +14,7 @@ from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Shape
 
 COUNTS = ("True positives", "False positives", "True negatives", "False negatives")
+_EXTENT = 0, 1.02  # So that a perfect curve stands clear of the edges.
 
 
 class Shown(NamedTuple):
@@ -46,7 +47,9 @@ def pr_figure(title: str, curves: Sequence[Shown], notes: Sequence[str]) -> Figu
     steps = {step for _, step, _ in curves}
     for entry, step, curve in drawn:
         label = f"{entry.label}: area {curve.area:.3f}" + f", step {step:,}" * (len(steps) > 1)
-        points = Points(curve.recall, curve.precision, None, np.full(len(curve.recall), step), all_finite=True)
+        held = int(curve.recall[0] > 0)  # It begins at a recall of 0, as its area does.
+        recall, precision = np.r_[[0.0] * held, curve.recall], np.r_[curve.precision[:held], curve.precision]
+        points = Points(recall, precision, None, np.full(len(recall), step), all_finite=True)
         layers.append(LineLayer(entry.key, label, entry.slot, [points]))
     notes = [
         *notes,
@@ -55,8 +58,8 @@ def pr_figure(title: str, curves: Sequence[Shown], notes: Sequence[str]) -> Figu
     return Figure(
         *(
             title,
-            Axis("Recall", extent=(0, 1), is_named_on_screen=True),
-            Axis("Precision", extent=(0, 1)),
+            Axis("Recall", extent=_EXTENT, is_named_on_screen=True),
+            Axis("Precision", extent=_EXTENT, is_named_on_screen=True),
             tuple(layers),
         ),
         notes=tuple(notes[:2]),

@@ -43,7 +43,9 @@ class Exports:
         self._reported_at = 0.0
 
     def save(self, keys: list[str], options: picture.Options | None = None) -> None:
-        contents = self._contents(keys)
+        if not (contents := self._contents(keys)).charts:
+            self._bench.announced.emit("There is no chart to save.")
+            return
         title = "Save Chart" if len(keys) == 1 else f"Save {len(keys):,} Charts"
         if path := self._choose_file(title, keys, _PICTURES):
             self._write(path, partial(save_picture, contents, options or picture.Options(), path, self._report))

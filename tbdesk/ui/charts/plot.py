@@ -42,6 +42,18 @@ def fitted(text: str, metrics: QFontMetricsF, width: float) -> str:
     return metrics.elidedText(printable(text), Qt.TextElideMode.ElideMiddle, width + 0.5)
 
 
+def _wrapped(text: str, metrics: QFontMetricsF, width: float, most: int) -> list[str]:
+    """On no more than `most` lines, the last of which is cut if need be."""
+    lines = [""]
+    for word in text.split(" ", _LONGEST_TEXT // 4):
+        longer = f"{lines[-1]} {word}".lstrip()
+        if lines[-1] and len(lines) < most and metrics.horizontalAdvance(longer[:_LONGEST_TEXT]) > width:
+            lines.append(word)
+        else:
+            lines[-1] = longer
+    return [fitted(line, metrics, width) for line in lines if line]
+
+
 def paint_plot(
     painter: QPainter, area: QRectF, figure: Figure, view: ChartView, ink: Ink, held: Frame | None = None
 ) -> Job[Frame]:
@@ -59,10 +71,10 @@ def paint_plot(
     line = metrics.height()
     x_room, y_room = (0 if on_screen or not axis.label else line + _GAP for axis in (figure.x, figure.y))
     x_room = line + 2 if on_screen and figure.x.is_named_on_screen else x_room
+    y_room = line + 2 if on_screen and figure.y.is_named_on_screen else y_room
 
-    if figure.subtitle:
+    for subtitle in _wrapped(figure.subtitle, metrics, area.width() - 4, 1 if on_screen else 2):
         painter.setPen(QColor(ink.theme.muted))
-        subtitle = fitted(figure.subtitle, metrics, area.width() - 4)
         start_x = area.left() + 4 if on_screen else area.center().x() - metrics.horizontalAdvance(subtitle) / 2
         painter.drawText(QPointF(start_x, area.top() + metrics.ascent()), subtitle)
         area = area.adjusted(0, line + 1, 0, 0)
@@ -178,9 +190,10 @@ def _paint_notes(painter: QPainter, area: QRectF, figure: Figure, ink: Ink) -> f
     metrics = QFontMetricsF(painter.font())
     notes = [*figure.notes, *[figure.advice] * bool(figure.advice and ink.medium is Medium.SCREEN)]
     painter.setPen(QColor(ink.theme.warning))
+    notes = [line for note in notes for line in _wrapped(note, metrics, area.width() - 4, 2)]
     for row, note in enumerate(notes):
         baseline = area.top() + row * metrics.height() + metrics.ascent()
-        painter.drawText(QPointF(area.left() + 4, baseline), fitted(note, metrics, area.width() - 4))
+        painter.drawText(QPointF(area.left() + 4, baseline), note)
     return len(notes) * metrics.height()
 
 
@@ -217,7 +230,7 @@ def _paint_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Figure,
     centre = (box.left + box.right - metrics.horizontalAdvance(text)) / 2
     painter.drawText(QPointF(centre, area.bottom() - metrics.descent()), text)
     sides = (figure.y, area.left() + metrics.ascent()), (figure.right, area.right() - metrics.descent() + 4)
-    for axis, across in () if ink.medium is Medium.SCREEN else sides:
+    for axis, across in sides[: figure.y.is_named_on_screen] if ink.medium is Medium.SCREEN else sides:
         text = fitted(_axis_label(axis, frame.y) if axis else "", metrics, box.bottom - box.top)
         painter.save()
         painter.translate(across, (box.top + box.bottom + metrics.horizontalAdvance(text)) / 2)

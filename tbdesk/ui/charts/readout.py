@@ -62,7 +62,9 @@ class Readout(QWidget):
         self._widths[0] += _SWATCH_ROOM - _COLUMN_GAP
         self._slots, self._nearest, self._theme = [entry.layer.slot for entry in entries], place - first + 1, theme
         self._present = hover.present - first
-        self._footer = f"and {len(hover.entries) - len(entries):,} more" if len(hover.entries) > len(entries) else ""
+        more = f"and {len(hover.entries) - len(entries):,} more" * (len(hover.entries) > len(entries))
+        self._footer = " · ".join(filter(None, (more, hover.remark)))
+        self._widths[0] += max(0, _SWATCH_ROOM + metrics.horizontalAdvance(self._footer) - sum(self._widths))
         self._place(pointer)
 
     def present_pick(self, pick: Pick, theme: Theme, pointer: QPoint) -> None:

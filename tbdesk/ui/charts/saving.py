@@ -35,6 +35,7 @@ Report = Callable[[int, int], None]
 
 _VECTOR_DENSITY = 3  # Lines in a vector file are reduced as for print, which keeps it small at any number of points.
 _TITLE_HEIGHT = 31
+_REMARK_HEIGHT = 28  # Two lines.
 _METRES_PER_INCH = 0.0254
 
 
@@ -123,13 +124,21 @@ class _Page:
             options = options._replace(size=(round(max(width, 400) * zoom), round(height * zoom)), dpi=dpi)
         self._charts, self._options = charts, options
         self._title_height = _TITLE_HEIGHT if options.title and len(charts) > 1 else 0
-        self._legend = Legend((chart.make() for chart in charts), options)
-        self.sheet = picture.plan(len(rows or charts), options, self._other_height, is_bitmap, bool(rows))
+        self._headroom = 0
+        self._legend = Legend(map(self._measured, charts), options)
+        self.sheet = picture.plan(
+            len(rows or charts), options, self._other_height, is_bitmap, bool(rows), self._headroom
+        )
         self._rows = rows or [self.sheet.columns] * math.ceil(len(charts) / self.sheet.columns)
         self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
         self.inches = QSizeF(*self.sheet.pixels) / self.sheet.dpi
         density = min(self.sheet.zoom, 4) if is_bitmap else _VECTOR_DENSITY
         self.ink = Ink(DARK if options.dark else LIGHT, medium, density, width=1.4)
+
+    def _measured(self, chart: SavedChart) -> Figure:
+        figure = chart.make()
+        self._headroom = max(self._headroom, _REMARK_HEIGHT * (bool(figure.subtitle) + len(figure.notes)))
+        return figure
 
     def _other_height(self, width: float) -> float:
         return self._title_height + self._legend.height(width) + sum(header.height(width) for header in self._headers)
