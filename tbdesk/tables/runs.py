@@ -53,23 +53,27 @@ def _fixed_columns(selection: RunSelection) -> dict[str, Column]:
 
 
 def columns_of(selection: RunSelection) -> list[Column]:
-    """Hyperparameters that differ among the listed runs come first."""
-    fixed, keys = (
-        _fixed_columns(selection),
-        differing_keys({run.key: selection.setups[run.key] for run in selection.listed}),
-    )
-    described = [selection.setups[run.key].hparams for run in selection.listed]
-    keys.sort(key=lambda key: _is_constant(key, described))
+    """What tells the listed runs apart comes first."""
+    fixed, (varying, keys) = _fixed_columns(selection), telling_keys(selection, selection.listed)
     if not selection.table.differences_only:
-        keys += sorted(_all_keys(selection) - set(keys), key=natural_key)
+        keys += sorted(_all_keys(selection) - {*varying, *keys}, key=natural_key)
     return [
         fixed[NAME],
         *(metric_column(selection, metric) for metric in selection.table.metrics),
         *([fixed[GROUP], *_mean_column(selection)] if selection.grouping else []),
         *[fixed[NOTE]] * any(run.key in selection.notes for run in selection.runs),
-        *(hparam_column(selection, key) for key in keys),
+        *(hparam_column(selection, key) for key in varying),
         fixed[POINTS],
+        *(hparam_column(selection, key) for key in keys),
     ]
+
+
+def telling_keys(selection: RunSelection, runs: Sequence[Run]) -> tuple[list[str], list[str]]:
+    """Hyperparameters that take several values, those of the most runs first; and those that some runs merely lack."""
+    known = {run.key: selection.setups[run.key] for run in runs}
+    described, keys = [setup.hparams for setup in known.values()], differing_keys(known)
+    counts = {key: sum(key in one for one in described) for key in keys if not _is_constant(key, described)}
+    return sorted(counts, key=lambda key: -counts[key]), [key for key in keys if key not in counts]
 
 
 def _is_constant(key: str, described: list[HParams]) -> bool:

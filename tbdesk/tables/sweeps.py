@@ -1,26 +1,29 @@
 """The run table's columns, as the Hyperparameters panel needs them."""
 
 import re
+from itertools import islice
 
 from tbdesk.analysis.metrics import is_placeholder
 from tbdesk.model.metrics import Metric
 from tbdesk.model.run import Run, tags_of
-from tbdesk.model.setups import differing_keys
 from tbdesk.model.sweep import Dimension, Sweep, Trial
 from tbdesk.model.text import natural_key
-from tbdesk.tables.runs import Column, hparam_column, metric_column
+from tbdesk.tables.runs import Column, hparam_column, metric_column, telling_keys
 from tbdesk.workspace.selection import RunSelection
 from tbdesk.workspace.sweeps import SweepOptions
 
-_AXES_AT_FIRST, _MOST_OFFERED = 10, 100
+_AXES_AT_FIRST, _MOST_OFFERED, _MOST_WEIGHED = 10, 100, 10
 _LIKELY = [re.compile(text, re.IGNORECASE) for text in ("^hp", "^(val|eval|test).*(acc|loss)", "acc|loss|reward")]
 
 
 def likely_result(selection: RunSelection) -> str | None:
-    """The tag that a search was probably judged by."""
+    """The tag that a search was probably judged by. One that only a few runs have is passed over."""
     runs, tags = selection.everything, sorted(tags_of(selection.everything), key=natural_key)
     tags = [tag for tag in tags if tag != "hp_metric" or not all(is_placeholder(run, tag) for run in runs)]
-    return next((tag for pattern in _LIKELY for tag in filter(pattern.search, tags)), next(iter(tags), None))
+    likely = [tag for pattern in _LIKELY for tag in islice(filter(pattern.search, tags), _MOST_WEIGHED)] or tags[:1]
+    trials = [run for run in runs if selection.setups[run.key].hparams] or runs
+    counts = {tag: sum(tag in run.scalar_tags for run in trials) for tag in likely}
+    return next((tag for tag in likely if 4 * counts[tag] >= max(counts.values())), None)
 
 
 def result_of(selection: RunSelection, options: SweepOptions) -> Metric | None:
@@ -46,7 +49,8 @@ def sweep_of(selection: RunSelection, options: SweepOptions) -> Sweep:
     """A run that is held back only because there are so many counts as ticked."""
     result = result_of(selection, options)
     runs = _trials(selection, result)
-    keys = differing_keys({run.key: selection.setups[run.key] for run in runs})[:_MOST_OFFERED]
+    varying, lacking = telling_keys(selection, runs)
+    keys = (varying + lacking)[:_MOST_OFFERED]
 
     def dimension(column: Column) -> Dimension:
         return Dimension(column.id, column.title, list(map(column.read, runs)), column.id in options.flipped)
@@ -54,7 +58,7 @@ def sweep_of(selection: RunSelection, options: SweepOptions) -> Sweep:
     hparams = [dimension(hparam_column(selection, key)) for key in keys]
     chosen = [*(metric for metric in selection.table.metrics if metric != result), *filter(None, [result])]
     metrics = [dimension(metric_column(selection, metric)) for metric in chosen]
-    usual = {one.id for one in (*hparams[:_AXES_AT_FIRST], *metrics)}
+    usual = {one.id for one in (*hparams[: min(len(varying or lacking), _AXES_AT_FIRST)], *metrics)}
     offered = hparams + metrics
     richest = max(
         hparams,

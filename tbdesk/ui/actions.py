@@ -14,6 +14,7 @@ from tbdesk.ui import widgets
 from tbdesk.ui.cache_dialog import CacheDialog
 from tbdesk.ui.command_palette import CommandPalette, Entry
 from tbdesk.ui.help import show_about, show_shortcuts
+from tbdesk.ui.menu_entries import menu_entries
 from tbdesk.ui.panels.panel import Verb
 from tbdesk.ui.scope_dialog import ScopeDialog
 from tbdesk.workspace.settings import THEMES
@@ -191,11 +192,13 @@ def findable(window: MainWindow) -> list[Entry]:
             found.append(Entry(entry.text.replace("&", ""), QKeySequence(entry.keys).toString(native), handler))
     for name in THEMES:
         found.append(Entry(f"Theme: {name.title()}", "", partial(window.preferences.set_theme, name)))
+    in_menus: list[Entry] = []
     for dock in window.docks.available:
         forward = partial(window.docks.bring_forward, dock.kind.name)
         found.append(Entry(dock.kind.title, "Panel", forward))
         found += [one._replace(first=forward) for one in dock.panel.findable()]
-    return found
+        in_menus += [one._replace(first=forward) for one in menu_entries(dock.panel, dock.kind.title)]
+    return found + in_menus
 
 
 def build_menus(window: MainWindow) -> None:

@@ -21,7 +21,7 @@ from tbdesk.ui.panels.registry import PANELS
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.settings import Layout
 
-_SIDE_WIDTH, _LONE_SIDE_WIDTH = 300, 250
+_ROOMY_SIDE_WIDTH, _SIDE_WIDTH, _LONE_SIDE_WIDTH = 400, 300, 250
 _TEAR = 24  # How far off its bar a tab must be pulled to float.
 _SIDE, _MAIN = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 
@@ -56,6 +56,7 @@ class Docks(QObject):
                 signal.connect(lambda _: self._tidying.start())
 
         bench.widening_requested.connect(self._toggle_wide_side)
+        bench.selection_changed.connect(self._tidying.start)
 
     def _toggle_wide_side(self) -> None:
         is_wide = (self._side_width or 0) > self._window.width() * 2 // 5
@@ -171,6 +172,7 @@ class Docks(QObject):
         front, dock = self.active_panel(None), self._made[kind.name]
         self._offered.add(kind.name)
         dock.setVisible(kind.name not in self._closed and (kind.opens_by_itself or self.fill_the_window))
+        self.rearranged.emit()  # At once, or the window would grow to hold the start page as well.
         if front and (front_dock := front.parentWidget()):
             front_dock.raise_()
 
@@ -192,6 +194,7 @@ class Docks(QObject):
         for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
             if bar.contextMenuPolicy() != Qt.ContextMenuPolicy.CustomContextMenu:
                 bar.setAccessibleName("Panels")
+                bar.setElideMode(Qt.TextElideMode.ElideNone)  # It scrolls instead.
                 bar.installEventFilter(self)
                 bar.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
                 bar.customContextMenuRequested.connect(
@@ -202,7 +205,7 @@ class Docks(QObject):
         arrangement = [
             self._window.size(),
             self.fill_the_window,
-            *((dock, dock.panel.sizeHint()) for dock in docked if dock.kind.at_side),
+            *((dock, dock.panel.sizeHint(), dock.panel.wants_room()) for dock in docked if dock.kind.at_side),
         ]
         if arrangement != self._arrangement:
             self._arrangement = arrangement
@@ -214,9 +217,9 @@ class Docks(QObject):
         main = [dock for dock in docked if self._window.dockWidgetArea(dock) == _MAIN]
         if not side or not all(dock.kind.at_side for dock in side):
             return
-        width = self._side_width or min(
-            _SIDE_WIDTH if len(side) > 1 else _LONE_SIDE_WIDTH, self._window.width() * 3 // 10
-        )
+        usual = _SIDE_WIDTH if len(side) > 1 else _LONE_SIDE_WIDTH
+        wanted = _ROOMY_SIDE_WIDTH if any(dock.panel.wants_room() for dock in side) else usual
+        width = self._side_width or min(wanted, self._window.width() * 3 // 10)
         widths = [width, self._window.width() - width - 1][: 1 + bool(main)]
         self._window.resizeDocks([side[0], *main[:1]], widths, Qt.Orientation.Horizontal)
         if self._side_width:

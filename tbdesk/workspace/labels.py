@@ -8,13 +8,14 @@ from tbdesk.model.launches import DATE
 
 _LONG = 40
 _WORD = "[A-Za-z][A-Za-z0-9.]{0,40}"
-_PART = re.compile(rf"{DATE.pattern}|{_WORD}(?:_{_WORD}){{0,2}}=[^,/_]*|[^/,_]+")
+_NAMED_NUMBER = r"[A-Za-z]{1,40}_[0-9][0-9.e-]{0,8}(?![^/,_])"  # As seed_3, where the number alone would say nothing.
+_PART = re.compile(rf"{DATE.pattern}|{_WORD}(?:_{_WORD}){{0,2}}=[^,/_]*|{_NAMED_NUMBER}|[^/,_]+")
 
 
-@lru_cache(maxsize=2)
-def short_labels(labels: tuple[str, ...]) -> dict[str, str]:
+@lru_cache(maxsize=4)
+def short_labels(labels: tuple[str, ...], longest: int = _LONG) -> dict[str, str]:
     """Only those that change. They still differ from each other, and from all the rest."""
-    found = _differences(long := [label for label in labels if len(label) > _LONG])
+    found = _differences(long := _long_ones(labels, longest))
     for split in (str.partition, str.rpartition):  # Then among their source's, and among their folder's.
         folders: defaultdict[str, list[str]] = defaultdict(list)
         for label in long:
@@ -25,6 +26,15 @@ def short_labels(labels: tuple[str, ...]) -> dict[str, str]:
                 found |= nearer if sum(map(len, nearer.values())) < sum(len(found[label]) for label in own) else {}
     counts = Counter(found.get(label, label) for label in labels)
     return {label: short for label, short in found.items() if short and short != label and counts[short] == 1}
+
+
+def _long_ones(labels: tuple[str, ...], longest: int) -> list[str]:
+    """With those of the same build that are a little shorter, or the long ones would lose what sets them apart."""
+    if all(len(label) <= longest for label in labels):
+        return []
+    builds = {label: (label.count("/"), len(_PART.findall(label))) for label in labels if len(label) > longest * 3 // 4}
+    long = {build for label, build in builds.items() if len(label) > longest}
+    return [label for label, build in builds.items() if build in long]
 
 
 def _differences(labels: list[str]) -> dict[str, str]:

@@ -165,6 +165,12 @@ def test_the_palette_finds_actions_tags_and_runs(app, runs):
         app.qtbot.keyClick(dialog.box, Qt.Key.Key_Return)
         app.settle()
 
+    run("clip outl")
+    assert app.panel("scalars").controls.options.clip_outliers
+    runs.menus.change(sort="hparam:seed", descending=True)
+    run("keep best 3")
+    assert [one.slot for one in app.bench.selection.shown] == [0, 1, 2]
+    run("keep best all")
     run("hide all")
     runs.filter.setText("base")
     run("FAST 1")

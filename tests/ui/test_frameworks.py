@@ -1,6 +1,8 @@
 from tbdesk.figures.shapes import Symbol
 from tbdesk.model.charts import XAxis
+from tbdesk.tables.sweeps import sweep_of
 from tbdesk.ui.scope_dialog import ScopeDialog
+from tbdesk.workspace.sweeps import SweepOptions
 from tests.support.places import DATA
 
 
@@ -29,6 +31,14 @@ def test_joining_is_offered_kept_and_undone(app):
     assert names(app) == ["lightning_logs"]
     app.panel("scalars").controls.change(x=XAxis.WALL)
     app.until(lambda: app.grid.charts["train_loss"].figure.notes == ("20 points without a time not shown",))
+
+
+def test_what_differs_leads_the_table_and_the_axes(app):
+    app.drop(DATA / "frameworks/trainer")
+    app.until(lambda: app.panel("runs") and len(app.panel("runs").model.columns) > 9)
+    assert app.panel("runs").model.columns[1].title == "Points"
+    app.drop(DATA / "frameworks/hydra")
+    assert [one.title for one in sweep_of(app.bench.selection, SweepOptions()).axes[:-1]] == ["seed", "optim.lr"]
 
 
 def test_excluding_takes_effect_at_once(app, logs):

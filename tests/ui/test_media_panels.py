@@ -173,6 +173,9 @@ def test_search_and_diff(app, tmp_path):
     panel.sides.step.setCurrentText("at step 3")
     panel.sides.step.activated.emit(0)
     app.until(lambda: panel.view.toPlainText().endswith("- step 3\n+ step 17"))
+    panel.sides.step.setCurrentText("at the step before")
+    app.bench.set_step(0)
+    app.until(lambda: panel.view.toPlainText().endswith("a has no text before step 0."))
 
 
 def test_audio_goes_to_the_systems_player(app, monkeypatch):
@@ -189,6 +192,7 @@ def test_audio_goes_to_the_systems_player(app, monkeypatch):
 def test_pr_curves_and_tensors(app):
     app.drop(DATA / "torch_all", DATA / "tf2_summary")
     chart = first_chart(panel := shown(app, "pr-curves"))
+    assert chart.figure.layers[0].x_range == (0, 1) and min(chart.frame.x.high, chart.frame.y.high) > 1
     app.hover(chart, app.at(chart, 1, 0.52))
     assert (
         dict(panel.grid.readout.table[1:]).items()

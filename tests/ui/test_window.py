@@ -4,7 +4,7 @@ import weakref
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAccessible, QTextDocument
-from PySide6.QtWidgets import QApplication, QDialog, QLabel, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QLabel, QLineEdit, QPushButton, QTabBar, QWidget
 
 from tbdesk.storage import local
 from tests.support import wire
@@ -91,8 +91,33 @@ def test_many_runs_start_with_the_newest_and_offer_all(app, tmp_path):
     app.drop(tmp_path)
     runs = app.panel("runs")
     assert (drawn(app, "loss"), runs.notice.isVisible()) == ([f"r{n}" for n in range(50)], True)
+    app.bench.select(lambda selection: selection.tick([runs.model.rows[-1].key], True))
+    assert (runs.count.text(), runs.notice.findChild(QLabel).text()) == ("51 of 70 shown", "19 older runs left out.")
     app.click(runs.show_all)
     assert (len(drawn(app, "loss")), runs.notice.isVisible()) == (70, False)
+
+
+def test_many_panels_neither_widen_the_window_nor_cut_their_tabs(start):
+    app = start((1000, 700))
+    app.drop(DATA / "torch_all", DATA / "minddata/even", DATA / "tfdbg/full_tensor")
+    app.until(lambda: app.panel("debugger"))
+    (bar,) = [one for one in app.window.findChildren(QTabBar) if one.isVisible() and one.count() > 5]
+    assert app.window.width() == 1000 and sum(bar.tabRect(n).width() for n in range(bar.count())) > bar.width()
+
+
+def test_saving_no_chart_says_so(app, logs, tmp_path):
+    app.drop(logs)
+    asked, said = app.answer_file_dialog(tmp_path / "none.png"), []
+    app.bench.announced.connect(said.append)
+    app.panel("scalars").exports.save([])
+    assert (asked, said) == ([], ["There is no chart to save."])
+
+
+def test_names_too_long_for_the_table_lose_what_they_share(app, tmp_path):
+    for rate in ("0.1", "0.3"):
+        wire.write(tmp_path / f"WIDE_MODEL_WWW_lr{rate}_MOMENTUM_WWWWW", wire.scalar(0))
+    app.drop(tmp_path)
+    app.until(lambda: [app.panel("runs").model.index(row, 0).data() for row in (0, 1)] == ["lr0.1", "lr0.3"])
 
 
 def test_problems_arrive_behind_and_open_from_the_status_bar(app):
@@ -100,6 +125,7 @@ def test_problems_arrive_behind_and_open_from_the_status_bar(app):
     assert (app.window.active_panel(), app.window.status.problems.text()) == (app.panel("scalars"), "1 problem")
     app.click(app.window.status.problems)
     assert app.window.active_panel() is app.panel("problems")
+    assert app.panel("problems").detail.toPlainText() == str(app.bench.snapshot.problems[0])
     app.keys("Ctrl+C")
     assert "at byte 194" in QApplication.clipboard().text()
     app.drop(DATA / "resume")

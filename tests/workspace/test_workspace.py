@@ -6,6 +6,7 @@ import pytest
 from tbdesk.model.run import Run, Segment
 from tbdesk.model.snapshot import Snapshot, Source, Survey
 from tbdesk.workspace.filtering import matcher
+from tbdesk.workspace.labels import short_labels
 from tbdesk.workspace.selection import RunSelection
 from tbdesk.workspace.settings import Settings, Unusable, change_settings, read_settings
 from tests.support.places import DATA
@@ -18,6 +19,17 @@ def snapshot(times, loading=False):
 
 def shown(selection):
     return [one.run.name for one in selection.shown]
+
+
+@pytest.mark.parametrize(
+    ("start", "ends"),
+    [
+        ("a_long_study_of_resnets_on_imagenet_at_night_", ["seed_0", "seed_1"]),
+        ("a_long_study_of_resnets_on_cifar_", ["adamw_s0", "adamw_s1", "sgd_s0", "sgd_s1"]),  # Either side of 40.
+    ],
+)
+def test_short_names_keep_what_tells_runs_apart(start, ends):
+    assert short_labels(tuple(start + end for end in ends)) == {start + end: end for end in ends}
 
 
 def test_the_newest_fifty_start_shown_and_so_does_a_later_run():

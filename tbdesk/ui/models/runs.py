@@ -22,6 +22,11 @@ class RunsModel(RowsModel[Run]):
         self.columns: list[Column] = []
         self.headings: dict[int, str] = {}
         """Cut to their columns' widths."""
+        self.brief_names: dict[str, str] = {}
+        """By label, while there is no room for the labels."""
+
+    def name(self, run: Run) -> str:
+        return self.brief_names.get(label := self._bench.selection.label(run), label)
 
     def refresh(self) -> bool:
         """Whether the columns are others now."""
@@ -56,6 +61,8 @@ class RunsModel(RowsModel[Run]):
         if row.key not in selection.setups:  # It has just been closed.
             return None
         if role == Role.DisplayRole:
+            if kind == NAME:
+                return printable(self.name(row)[:200])
             if isinstance(value := read(row), float) and not (value.is_integer() and abs(value) < 1e15):
                 return value_text(value, 5) if metric else f"{value:.6g}".replace("e-0", "e-")
             return short_count(value) if kind == POINTS else printable(cell_text(value)[:200])

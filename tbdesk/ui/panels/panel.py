@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QFrame, QWidget
 
 from tbdesk.model.snapshot import Snapshot
@@ -41,6 +42,15 @@ class Panel(QFrame):
         """It gets the focus when the panel is brought forward."""
         self.title_widgets: list[QWidget] = []
         """They go to the right of the dock's title."""
+
+    def minimumSizeHint(self) -> QSize:
+        """A crowded toolbar is better than a window that has been pushed off the screen."""
+        least = super().minimumSizeHint()
+        return QSize(min(least.width(), self.screen().availableSize().width() * 7 // 10), least.height())
+
+    def wants_room(self) -> bool:
+        """Whether the side should be wider than usual for it."""
+        return False
 
     def set_in_view(self, in_view: bool) -> None:
         """A panel behind another tab is not in view, though Qt calls it visible."""

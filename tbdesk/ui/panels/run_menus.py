@@ -117,10 +117,10 @@ class RunMenus:
         )
         best = menu.addMenu("Keep the &Best" + " Groups" * bool(self._selection.grouping))
         if table.sort in ("", NAME, POINTS) and not table.best:
-            best.addAction("First sort by a column, best at the top").setEnabled(False)
+            best.addAction("First Choose the Scalar to Judge By…", self.add_column)
         else:
             for count in sorted({0, 1, 3, 5, 10, 20, table.best}):
-                choose = partial(lambda count, _: self.change(best=count), count)
+                choose = partial(lambda count, _: self._keep_best(count), count)
                 widgets.add_switch(best, str(count or "All"), count == table.best, choose)
             best.addAction("Other…", self._ask_best)
         if hidden:
@@ -144,7 +144,15 @@ class RunMenus:
             self._parent, "Keep the Best", "How many:", self._selection.table.best or 5, 1
         )
         if is_given:
-            self.change(best=count)
+            self._keep_best(count)
+
+    def _keep_best(self, count: int) -> None:
+        def keep(selection: RunSelection) -> None:
+            selection.change_table(best=count)
+            if count:  # A few lines out of many may well share a colour.
+                selection.recolour()
+
+        self._bench.select(keep)
 
     def _ask_colour(self, runs: list[Run]) -> None:
         now = QColor(palette.colour(self._selection.slot(runs[0].key), self._bench.theme.dark))

@@ -1,7 +1,6 @@
 """The Runs panel."""
 
 from functools import partial
-from itertools import accumulate
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
@@ -16,11 +15,12 @@ from tbdesk.ui.command_palette import Entry
 from tbdesk.ui.models.runs import RunsModel
 from tbdesk.ui.panels.group_menu import fill_group_menu, group_by
 from tbdesk.ui.panels.panel import Panel, Verb, Verbs
-from tbdesk.ui.panels.run_cells import BOX_WIDTH, NAME_LEFT, RunCells
+from tbdesk.ui.panels.run_cells import BOX_WIDTH, RunCells
+from tbdesk.ui.panels.run_columns import RunColumns
 from tbdesk.ui.panels.run_menus import RunMenus
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.grouping import has_seeds
-from tbdesk.workspace.selection import SHOWN_AT_FIRST, RunSelection
+from tbdesk.workspace.selection import RunSelection
 
 
 class RunsPanel(Panel):
@@ -37,19 +37,17 @@ class RunsPanel(Panel):
         self.filter.textChanged.connect(lambda text: bench.select(lambda selection: selection.set_filter(text)))
         self.show_all = widgets.button("Show all", partial(self._tick_listed, True), "link")
         self.notice = QWidget()
-        self._newest = widgets.label(role="muted")
-        self._newest.setMinimumWidth(40)
+        self._older = widgets.label(role="muted")
+        self._older.setMinimumWidth(40)
         self.group_menu = widgets.menu_button("Group", partial(fill_group_menu, bench, self))
         self.groups = widgets.label(role="muted")
         self.groups.setMinimumWidth(40)
         self.suggestion = widgets.button(
             "Group seeds", partial(group_by, bench, all_but_seed=True), "link", "Draw each set of seeds as one line"
         )
-        self._widths: list[tuple[int, int]] = []
-        """What each column needs for its values, and with its heading."""
         self._judged: set[tuple[str, int]] = set()
         self._has_seeds, self._table = False, bench.selection.table
-        self.notice.setLayout(widgets.row(self._newest, None, self.show_all, margins=(12, 0, 8, 2)))
+        self.notice.setLayout(widgets.row(self._older, None, self.show_all, margins=(12, 0, 8, 2)))
         self._chains: list[list[Run]] = []
         self.join = widgets.button("Join as one run", lambda: self.menus.join(self._chains), "link")
         self._resumed = widgets.label(role="muted")
@@ -65,7 +63,7 @@ class RunsPanel(Panel):
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.table.setHorizontalScrollMode(self.table.ScrollMode.ScrollPerPixel)
         (header := self.table.horizontalHeader()).setSectionsClickable(True)
-        header.sectionResized.connect(self._fit_heading)
+        self._columns = RunColumns(bench, self.model, self.table)
         header.sectionClicked.connect(self._sort)
         header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         header.customContextMenuRequested.connect(self._show_column_menu)
@@ -100,10 +98,6 @@ class RunsPanel(Panel):
             found.append(Entry("Group Seeds", "", self.suggestion.click))
         if self._chains:
             found.append(Entry("Join as One Run", "", self.join.click))
-        if selection.grouping:
-            found.append(Entry("No Groups", "", partial(group_by, self.bench)))
-        found.append(Entry("Add a Column to the Run Table…", "", self.menus.add_column))
-        found.append(Entry("Save the Run Table as CSV…", "", self.menus.save))
         names = (" · ".join(dict.fromkeys([selection.label(run), run.label])) for run in selection.runs)
         return found + [
             Entry(name, "Run", partial(self.reveal, run.key)) for name, run in zip(names, selection.runs, strict=True)
@@ -125,42 +119,10 @@ class RunsPanel(Panel):
         self.table.selectRow(next((row for row, run in enumerate(self.model.rows) if run.key == key), -1))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_name()
+        self._columns.fit_name(self.width())
 
-    def _fit_columns(self) -> None:
-        model, measure = self.model, self.fontMetrics().horizontalAdvance
-        some = model.rows[:: 1 + len(model.rows) // 8]
-        self._widths = []
-        for column, (title, _) in enumerate(model.HEADERS):
-            cells = max((measure(model.cell(run, column, Qt.ItemDataRole.DisplayRole)) for run in some), default=0)
-            heading = measure(title) + 18 * (model.columns[column].id == self.bench.selection.table.sort)
-            self._widths.append((min(max(cells, min(heading, 60)) + 26, 260), min(max(heading, cells) + 26, 260)))
-            self.table.setColumnWidth(column, self._widths[-1][1])
-            self._fit_heading(column)
-        self._fit_name()
-
-    def _fit_name(self) -> None:
-        """It takes the room that no whole column fits in. Where there is none, the next heading gives way."""
-        if len(self._widths) < 2:
-            return
-        longest = max(map(self.bench.selection.label, self.model.rows), key=len, default="")
-        has_badge = any(run.non_finite or run.key in self.bench.snapshot.live for run in self.model.rows)
-        needed = NAME_LEFT + 8 + 40 * has_badge + self.fontMetrics().horizontalAdvance(longest[:200])
-        room, (least, best) = self.width() - (14 if len(self.model.rows) > 12 else 0), self._widths[1]
-        name = max(min(needed, room - least, room * 3 // 4), 130)
-        second = max(least, min(best, room - name))
-        ends = accumulate((width for _, width in self._widths[2:]), initial=name + second)
-        self.table.setColumnWidth(0, name + min((room - end for end in ends if end <= room), default=0))
-        self.table.setColumnWidth(1, second)
-
-    def _fit_heading(self, column: int) -> None:
-        """The arrow is part of the text, since Qt's own would cover its end."""
-        table, metrics = self.bench.selection.table, self.fontMetrics()
-        arrow = (" ↓" if table.descending else " ↑") * (self.model.columns[column].id == table.sort)
-        room = self.table.columnWidth(column) - 24 - metrics.horizontalAdvance(arrow)
-        title = metrics.elidedText(self.model.HEADERS[column][0], Qt.TextElideMode.ElideMiddle, room)
-        self.model.headings[column] = title + arrow
-        self.model.headerDataChanged.emit(Qt.Orientation.Horizontal, column, column)
+    def wants_room(self) -> bool:
+        return bool(self.bench.selection.table.metrics)
 
     def _sort(self, column: int) -> None:
         """Up, down, and back to the order of the folders."""
@@ -257,12 +219,13 @@ class RunsPanel(Panel):
         had_rows = len(self.model.rows)
         if self.model.refresh() or had_rows < len(self.model.rows) or self._table != selection.table:
             self._table = selection.table
-            self._fit_columns()
+            self._columns.fit(self.width())
         if self.filter.text() != selection.filter:
             self.filter.setText(selection.filter)
         self.count.setText(f"{len(selection.shown):,} of {len(selection.runs):,} shown")
         self.show_all.setText(f"Show all {len(selection.listed):,}")
-        self.notice.setVisible(bool(selection.held_back))
+        self._older.setText(f"{counted(held_back := selection.held_back, 'older run')} left out.")
+        self.notice.setVisible(bool(held_back))
         self.no_match.setText(remark := self._remark())
         self.no_match.setVisible(bool(remark))
         self._show_grouping()
@@ -296,10 +259,9 @@ class RunsPanel(Panel):
         is_grouped, facts = bool(selection.grouping), {(run.key, len(run.hparams)) for run in selection.everything}
         if not is_grouped and not self.bench.snapshot.loading and facts != self._judged:
             self._judged, self._has_seeds = facts, has_seeds(selection.everything)
-        self._newest.setText(
-            f"The newest {SHOWN_AT_FIRST} groups." if is_grouped else f"Showing the newest {SHOWN_AT_FIRST}."
-        )
         self.groups.setText(counted(len(selection.shown_groups), "group"))
+        if is_grouped:  # The one goes before the other comes, or the two would widen the dock.
+            self.suggestion.hide()
         self.groups.setVisible(is_grouped)
         self.suggestion.setVisible(not is_grouped and self._has_seeds)
         self._repaint()

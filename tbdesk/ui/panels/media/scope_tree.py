@@ -1,7 +1,7 @@
 """A graph's scopes as a tree. It is a flat table of the open rows, which costs nothing for rows out of view."""
 
 from PySide6.QtCore import QRect, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
 
 from tbdesk.model.graph import Graph, parent_of
@@ -12,7 +12,7 @@ from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.theme import icon
 from tbdesk.workspace.filtering import matcher
 
-_INDENT = 14
+_INDENT, _MOST_MEASURED = 14, 300
 
 
 class ScopeTree(ArrayTable):
@@ -77,7 +77,17 @@ class ScopeTree(ArrayTable):
         self._texts.show(len(rows), [("Name", LEFT), ("Op", LEFT)], cell)
         self.horizontalHeader().setStretchLastSection(False)
         self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self._fit_ops()
         self.viewport().update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_ops()
+
+    def _fit_ops(self) -> None:
+        kinds = {kind_of(self.graph, name)[:100] for name in self.rows[:: 1 + len(self.rows) // _MOST_MEASURED]}
+        needed = max(map(self.fontMetrics().horizontalAdvance, {"Op", *kinds})) + 32
+        self.setColumnWidth(1, min(needed, self.width() // 2))
 
 
 class _Branches(QStyledItemDelegate):

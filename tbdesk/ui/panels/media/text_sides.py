@@ -34,11 +34,10 @@ class Sides(QWidget):
         self.step = widgets.chooser("The first one’s step", lambda _: self._compare(), 12)
         for chooser in (self.first, self.step, self.second):
             chooser.setMinimumWidth(90)
-        self.setLayout(
-            widgets.row(
-                widgets.label("From", "muted"), self.first, self.step, widgets.label("to", "muted"), self.second, None
-            )
-        )
+        start, end = widgets.label("From", "muted"), widgets.label("to", "muted")
+        self.setLayout(row := widgets.row(start, self.first, self.step, end, self.second, None))
+        for chooser in (self.first, self.second):
+            row.setStretchFactor(chooser, 100)
 
     def show_card(self, card: Card, cursor: int | None) -> None:
         labels = [entry.label for entry in card.entries]
@@ -47,6 +46,8 @@ class Sides(QWidget):
         if is_new:
             widgets.offer(self.first, labels, 0)
             widgets.offer(self.second, labels, min(1, len(labels) - 1))
+            for chooser in (self.first, self.second):
+                chooser.setMaximumWidth(max(chooser.view().minimumWidth() + 24, 140))
             widgets.offer(self.step, _RELATIVE, int(len(labels) == 1))
         self._compare()
 
@@ -61,7 +62,11 @@ class Sides(QWidget):
         )
         offered = [*_RELATIVE, *(f"at step {one:,}" for one in self._steps)]
         widgets.offer(self.step, offered, self._steps.index(step) + 2 if choice > 1 else choice)
-        self._latest.run(lambda: _compared((first, step), (second, cursor)), self._take)
+        if choice == 1 and step < track.steps[0]:
+            excuse = f"{first.label} has no text before step {step + 1:,}."
+            self._latest.run(lambda: ("Nothing to compare", [("@", excuse)]), self._take)
+        else:
+            self._latest.run(lambda: _compared((first, step), (second, cursor)), self._take)
 
     def _take(self, result: tuple[str, list[tuple[str, str]]]) -> None:
         self.result = result
