@@ -93,6 +93,8 @@ class TextPanel(MediaList):
         self._writer()(document, self.bench.theme)
         self.view.setExtraSelections([])
         self.view.setDocument(document)
+        if self._document:
+            self._document.deleteLater()  # The view owns it, and would keep every one.
         self._document = document
         self.view.verticalScrollBar().setValue(place)
         self._mark()
