@@ -14,16 +14,21 @@ from itertools import pairwise
 from pathlib import Path
 
 from tests.benchmarks import peers
+from tests.benchmarks.scaling import REAL_TRACE, pairs, written
 from tests.journeys.desktop import desktop
 from tests.support import wire
-from tests.support.places import DATA, SAMPLES
 
 ROOT = Path(__file__).parents[2]
 LOGS = Path(os.environ.get("TBDESK_BENCH_DIR", ROOT / "build" / "bench"))
 TBDESK = Path(sys.executable).with_name("tbdesk")
-SPEEDUPS = {"long": 12, "wide": 7, "tf2": 7, "sweep": 5, "media": 3}
+SPEEDUPS = {"long": 20, "wide": 20, "tf2": 20, "sweep": 20, "media": 3}
 POINTS = {"long": 10_000_000, "wide": 4_000_000, "tf2": 4_000_000, "sweep": 10_000_000, "media": 1_000_000}
 MEGABYTES = {"long": 100 + 28 * 10, "media": 200}
+LOAD = """import sys, time
+from tbdesk.cli.reading import load
+begun = time.perf_counter()
+kept = load(sys.argv[1:])
+print(time.perf_counter() - begun)"""
 misses = []
 
 
@@ -40,18 +45,14 @@ def report_stalls(name, results):
 
 
 def workload(name):
-    if not (done := LOGS / f"{name}.done").exists():
-        subprocess.run([sys.executable, Path(__file__).with_name("make_logdirs.py"), LOGS, name], check=True)
-        done.touch()
-    peers.read_only(LOGS / name)
-    return str(LOGS / name)
+    return str(written(LOGS, name))
 
 
-def timed_info(path):
+def timed_info(path, command="info"):
     """Seconds, peak MB and output of the whole process."""
     start = time.perf_counter()
     with subprocess.Popen(
-        [TBDESK, "info", path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        [TBDESK, command, path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as process:
         output = process.stdout.read()
         usage = os.wait4(process.pid, 0)[2]
@@ -60,22 +61,26 @@ def timed_info(path):
 
 def info():
     for name, target in SPEEDUPS.items():
-        path, ours, theirs, floor = workload(name), [], [], []
+        path, ours, theirs, floor, loads = workload(name), [], [], [], []
         for _ in range(3):
             theirs.append(peers.READERS["rustboard-all"](path))
             ours += [timed_info(path) for _ in range(3)]
-            floor.append(peers.read_only(path)["seconds"])
+            floor += [peers.read_only(path)["seconds"] for _ in range(3)]
+            loads += [float(subprocess.check_output([sys.executable, "-c", LOAD, path])) for _ in range(3)]
         assert all(f"{POINTS[name]:,} scalar points, 0 problems" in output for _, _, output in ours)
         own, peer = statistics.median(run[0] for run in ours), statistics.median(run["seconds"] for run in theirs)
-        detail = f"{own:.2f} s against {peer:.2f} s; reading alone {statistics.median(floor):.2f} s"
+        detail = f"{own:.3f} s against {peer:.2f} s"
         report(f"info, {name}: faster than rustboard-all", peer / own, "x", at_least=target, detail=detail)
+        load, reading = statistics.median(loads), statistics.median(floor)
+        detail = f"{load:.3f} s against {reading:.3f} s; {peer / load:.0f} times faster than rustboard-all"
+        report(f"info, {name}: the load alone, over reading the bytes", load / reading, "x", detail=detail)
         peak, detail = max(run[1] for run in ours), f"against {theirs[0]['peak_mb'] * 2**20 / 1e6:.0f} MB"
         report(f"info, {name}: peak memory", peak, "MB", at_most=MEGABYTES.get(name), detail=detail)
 
 
 def probe(screen, module, *arguments):
     command = (sys.executable, "-m", f"tests.benchmarks.{module}", *arguments)
-    return json.loads(screen.launch(*command, stdout=subprocess.PIPE, cwd=ROOT).communicate(timeout=600)[0])
+    return json.loads(screen.launch(*command, stdout=subprocess.PIPE, cwd=ROOT).communicate(timeout=1800)[0])
 
 
 def window():
@@ -171,10 +176,7 @@ def damage():
 
 
 def profile():
-    folder, script = LOGS / "profile", [sys.executable, "-m", "tests.benchmarks.day_long_profile"]
-    if not (done := LOGS / "profile.done").exists():
-        subprocess.run([*script, "write", folder], check=True, cwd=ROOT)
-        done.touch()
+    folder, script = workload("profile"), [sys.executable, "-m", "tests.benchmarks.day_long_profile"]
     ours, theirs = [], []
     for _ in range(3):
         theirs.append(float(subprocess.check_output([*script, "read", folder], cwd=ROOT)))
@@ -191,22 +193,19 @@ def jobs():
     def script(what, path):
         return subprocess.check_output([sys.executable, "-m", "tests.benchmarks.big_job_logs", what, path], cwd=ROOT)
 
-    LOGS.mkdir(parents=True, exist_ok=True)
-    for name, file, peer in (("memory", "big_output.txt", "pool"), ("jobs", "big_jobs.csv", "read_csv")):
-        if not (done := LOGS / f"{name}.done").exists():
-            script(f"write_{name}", LOGS / file)
-            done.touch()
-        runs = [[script(reader, LOGS / file).split() for reader in ("tbdesk", peer)] for _ in range(3)]
+    for name, peer in (("memory", "pool"), ("jobs", "read_csv")):
+        file = workload(name)
+        runs = [[script(reader, file).split() for reader in ("tbdesk", peer)] for _ in range(3)]
         assert len({rows for run in runs for _, rows in run}) == 1
         own, theirs = (statistics.median(float(run[side][0]) for run in runs) for side in (0, 1))
-        whole, peak, _ = timed_info(LOGS / file)
+        whole, peak, _ = timed_info(file)
         detail = f"{own:.2f} s against {theirs:.2f} s; all of info {whole:.2f} s, {peak:.0f} MB"
         if name == "memory":
             report("10M-line memory trace: faster than a process pool", theirs / own, "x", at_least=10, detail=detail)
         else:
             report("a million jobs: time over pandas.read_csv", own / theirs, "x", at_most=2, detail=detail)
         with desktop() as screen:
-            report_stalls(name, probe(screen, "interaction", name, LOGS / file))
+            report_stalls(name, probe(screen, "interaction", name, file))
 
 
 def debug():
@@ -214,9 +213,7 @@ def debug():
         command = [python, "-m", "tests.benchmarks.big_dump", what, LOGS / "dump"]
         return json.loads(subprocess.check_output(command, cwd=ROOT, stderr=subprocess.DEVNULL) or "{}")
 
-    if not (done := LOGS / "dump.done").exists():
-        script(sys.executable, "write")
-        done.touch()
+    workload("dump")
     python = os.environ.get("TBDESK_TENSORFLOW_PYTHON", sys.executable)
     runs = [(script(sys.executable, "tbdesk"), script(python, "tensorflow")) for _ in range(3)]
     own, peer = ({key: statistics.median(run[side][key] for run in runs) for key in runs[0][0]} for side in (0, 1))
@@ -246,9 +243,7 @@ def trace():
         command = [sys.executable, "-m", "tests.benchmarks.big_trace", *arguments]
         return json.loads(subprocess.check_output(command, cwd=ROOT) or "{}")
 
-    small = next(SAMPLES.glob("traces/gpu-resnet50-2021/*.gz"), None) or next(DATA.glob("traces/torch-*/*.gz"))
-    if not (large := LOGS / "large.trace.json").exists():
-        script("write", large, small)
+    small, large = REAL_TRACE, written(LOGS, "trace")
     own, peer = (
         min((script(reader, large) for _ in range(2)), key=lambda run: run["seconds"]) for reader in ("tbdesk", "json")
     )
@@ -276,6 +271,28 @@ def remote():
         report(f"{kind}: second open", 100 * second.received / first.received, "%", at_most=1, detail=str(second))
 
 
+def scale():
+    """Needs 55 GB of disk and 16 GB of memory. Ten, and a fifth for noise, is linear."""
+    for name, command, paths in pairs(LOGS):
+        small, large = (min(timed_info(path, command) for _ in range(3)) for path in paths)
+        assert "tbdesk:" not in large[2], large[2]
+        for what, side, unit in (("time", 0, "s"), ("peak memory", 1, "MB")):
+            detail = f"{small[side]:,.2f} and {large[side]:,.2f} {unit}"
+            report(f"ten times {name}: {what}", large[side] / small[side], "x", at_most=12, detail=detail)
+    with desktop() as screen:
+        for scenario, name, times in (("long", "long", 10), ("table", "many", 1)):
+            report_stalls(f"ten times {name}", probe(screen, "interaction", scenario, written(LOGS, name, times)))
+
+
+def endurance():
+    with desktop() as screen:
+        for scenario, what in (("reopen", "80 more openings"), ("follow", "18 more minutes")):
+            found = probe(screen, "endurance", scenario)
+            kinds = ("memory", "MB", 10 + round(2 * found["data_mb"])), ("threads", "", 0), ("open files", "", 0)
+            for (name, unit, most), early, late in zip(kinds, found["early"], found["late"], strict=True):
+                report(f"{what}: {name} gained", late - early, unit, at_most=most, detail=f"from {early:.0f}")
+
+
 def app():
     """Of what `make app` has built. Timed from outside, as nothing can be patched into it."""
     programs, logs = {ROOT / "dist/tbdesk/tbdesk": [], TBDESK: []}, ROOT / "tests/data/keras_fit"
@@ -299,11 +316,9 @@ def app():
 if __name__ == "__main__":
     # As an installed copy would be; compiling is no part of a start.
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
-    parts = {
-        part.__name__: part
-        for part in (info, window, groups, media, following, clutter, damage, profile, jobs, debug, trace, remote, app)
-    }
-    for part in sys.argv[1:] or parts:
+    usual = info, window, groups, media, following, clutter, damage, profile, jobs, debug, trace, remote, app
+    parts = {part.__name__: part for part in (*usual, scale, endurance)}
+    for part in sys.argv[1:] or [part.__name__ for part in usual]:
         parts[part]()
     print("Missed: " + "; ".join(misses) if misses else "Every target is met.")
     sys.exit(bool(misses))

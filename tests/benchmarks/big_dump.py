@@ -10,7 +10,9 @@ import time
 import uuid
 from pathlib import Path
 
-OPS, CALLS, FIRST_BAD = 2000, 500, 900_123
+from tests.benchmarks.sizes import SCALE
+
+OPS, CALLS, FIRST_BAD = 2000, SCALE * 500, SCALE * 900_000 + 123
 DEVICE = "/job:localhost/replica:0/task:0/device:GPU:0"
 
 

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from tbdesk.model.jobs import JobFolder
+from tests.benchmarks.sizes import SCALE
 from tests.support.reading import snapshot_of
 
-LINES, JOBS = 10_000_000, 1_000_000
+LINES, JOBS = SCALE * 10_000_000, SCALE * 1_000_000
 TIMES = ["submit_time", "start_time", "end_time"]
 
 

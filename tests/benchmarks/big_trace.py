@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+from tests.benchmarks.sizes import SCALE
+
 _NUMBERS = re.compile(r'("(?:ts|correlation|id)": ?)([0-9]+)')
 
 
@@ -20,7 +22,7 @@ def write(path, real):
     shifts = [length if "ts" in key else 10**7 for key in keys]
     with Path(path).open("w") as file:
         file.write(head + opening)
-        for copy in range(10**9 // len(rest) + 1):
+        for copy in range(SCALE * 10**9 // len(rest) + 1):
             parts[2::3] = [str(number + copy * shift) for number, shift in zip(numbers, shifts, strict=True)]
             file.write("," * bool(copy) + "".join(parts))
         file.write("]}")

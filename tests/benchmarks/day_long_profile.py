@@ -11,7 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-COUNT, OPS, SLOW = 1_000_000, 10, 4
+from tests.benchmarks.sizes import SCALE
+
+COUNT, OPS, SLOW = SCALE * 1_000_000, 10, 4
 
 
 def write(folder):
