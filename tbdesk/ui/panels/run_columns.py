@@ -12,7 +12,8 @@ from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.labels import short_labels
 
 _PADDING, _WIDEST, _NARROWEST_NAME, _NARROWEST_TEXT = 26, 260, 130, 120
-_MOST_ABRIDGED, _BRIEF = 2000, 16
+_BRIEF = 16
+_MOST_ABRIDGED = 500  # More would stall the window each time that a run arrives.
 
 
 class RunColumns:
