@@ -56,6 +56,9 @@ def test_damage_and_bombs_keep_what_came_before(tmp_path, monkeypatch):
     (log,), problems = read(written(tmp_path, bz2.compress(TABLE.encode() + b"x" * (30 << 20)), "b"))
     assert figures(log) == FIGURES
     assert "line 7 is longer than 1 MiB" in problems[0] and "times its size" in problems[1]
+    monkeypatch.setattr(source, "_FREE_LINES", 1000)
+    (log,), (problem,) = read(written(tmp_path, bz2.compress(TABLE.encode() + b"\n" * 500_000), "c"))
+    assert figures(log) == FIGURES and "10 lines for each of its bytes" in problem
 
 
 def test_the_plain_copy_wins(tmp_path):

@@ -78,7 +78,7 @@ class History:
             self.parts.append(Part(owner, tensors, executions, size))
             size += len(tensors.times)
         times = _joined([part.tensors.times for part in self.parts], np.float64)
-        times[~np.isfinite(times)] = 0
+        times[~(np.abs(times) < 1e15)] = 0  # No clock says that, and differences would overflow.
         self.order = np.argsort(times, kind="stable")
         self.times = times[self.order]
         self.site_codes, self.value_codes = (

@@ -20,6 +20,7 @@ from tbdesk.storage import volumes
 from tbdesk.storage.window import Window
 
 LARGEST_RECORD, MOST_ELEMENTS = 512 << 20, 1 << 24
+_MOST_FILLED = 10_000  # Repeats of the last value in a histogram or PR curve, of which all steps are held at once.
 
 
 @cache
@@ -53,10 +54,12 @@ def _value_at(point: Point, legacy: str) -> tuple[Any, bool]:
     return getattr(own[point.nth], legacy if is_legacy else "tensor"), is_legacy
 
 
-def _array(tensor: Any, is_mindspore: bool) -> Any:
+def _array(tensor: Any, is_mindspore: bool, most: int = MOST_ELEMENTS) -> Any:
     shape = tuple(tensor.dims) if is_mindspore else tuple(dim.size for dim in tensor.tensor_shape.dim)
     if len(shape) > 32 or math.prod(filter(None, shape)) > MOST_ELEMENTS:
         raise Unshowable(f"it has over {MOST_ELEMENTS:,} elements or 32 dimensions")
+    if math.prod(shape) > most:
+        raise Unshowable(f"it has too few values for its shape {list(shape)}")
     array = _mindspore_array(tensor, shape) if is_mindspore else arrays.as_array(tensor)
     if array is None:
         raise Unshowable("its values do not fit its shape, or are of a type that holds no numbers")
@@ -84,7 +87,7 @@ def tensor_at(point: Point) -> Tensor:
 
 
 def _table(tensor: Any, point: Point, what: str, rows: int | None, columns: int | None) -> Any:
-    array = _array(tensor, point.is_mindspore)
+    array = _array(tensor, point.is_mindspore, _MOST_FILLED + tensor.ByteSize())
     is_sound = (
         array.ndim == 2
         and array.dtype.kind in "fiu"

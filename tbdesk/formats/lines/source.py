@@ -12,6 +12,7 @@ _PACKED_PIECE = 8 << 10  # Damage costs the output of one such piece.
 _MOST_COMPARED = 16 << 20
 _EDGE = 4096
 _FREE_BYTES, _MOST_RATIO = 64 << 20, 200
+_FREE_LINES, _MOST_LINES_A_BYTE = 2_000_000, 10  # A blank or bad line takes as long as a hundred bytes of good ones.
 _MOST_PACKED_HEAD = 1 << 20  # bzip2 gives nothing before the end of its first block.
 
 
@@ -19,7 +20,7 @@ class TextSource:
     def __init__(self) -> None:
         self.position = 0
         """In the file, so before unpacking."""
-        self._unpacked = self._checksum = 0
+        self._unpacked = self._lines = self._checksum = 0
         self._first = self._last = b""
         self._unpacker: compression.Unpacker | None = None
         self._normaliser: Normaliser | None = None
@@ -80,10 +81,14 @@ class TextSource:
             )
             return None
         self._unpacked += len(data)
+        self._lines += data.count(b"\n")
         if self._unpacked > _FREE_BYTES + _MOST_RATIO * self.position:
-            self._stop = (
-                f"it unpacks to over {_MOST_RATIO} times its size, so reading stopped; unpack it to read it all"
-            )
+            excess = f"{_MOST_RATIO} times its size"
+        elif self._lines > _FREE_LINES + _MOST_LINES_A_BYTE * self.position:
+            excess = f"{_MOST_LINES_A_BYTE} lines for each of its bytes"
+        else:
+            return data
+        self._stop = f"it unpacks to over {excess}, so reading stopped; unpack it to read it all"
         return data
 
 
