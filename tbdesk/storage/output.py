@@ -33,6 +33,10 @@ def replacing(path: str) -> Iterator[BinaryIO]:
         if mode is not None:
             os.chmod(draft, stat.S_IMODE(mode))
         os.replace(draft, target)
+    except OSError as error:
+        if error.errno and error.filename in (None, draft):
+            error.filename = path
+        raise
     finally:
         with suppress(OSError):
             os.remove(draft)

@@ -1,6 +1,8 @@
 """Tables as pandas DataFrames."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
+from csv import QUOTE_MINIMAL, QUOTE_NONNUMERIC
 from typing import Any, BinaryIO, cast
 
 import numpy as np
@@ -110,7 +112,7 @@ def ops_frame(devices: Iterable[tuple[str, Device]]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["profile", "device", *OP_COLUMNS])
 
 
-def _harmless_cell(cell: object) -> object:
+def _harmless_cell(cell: Any) -> Any:
     return harmless(cell) if isinstance(cell, str) else cell
 
 
@@ -118,8 +120,14 @@ def write_frame(frame: pd.DataFrame, suffix: str, file: BinaryIO) -> None:
     if suffix == ".parquet":
         frame.to_parquet(file, index=False)
     elif suffix == ".json":
-        frame.to_json(file, orient="records", double_precision=15)
+        frame.to_json(file, orient="records", double_precision=15, date_format="iso", date_unit="us")
     else:
         # By cell, as a column of text with blanks in it may have any of several types.
         texts = {name: column.map(_harmless_cell) for name, column in frame.items() if column.dtype.kind == "O"}
-        frame.assign(**cast(dict[str, Any], texts)).to_csv(file, index=False, lineterminator="\n")
+        frame = frame.assign(**cast(dict[str, Any], texts)).rename(columns=_harmless_cell)
+        # A spreadsheet may start a new cell at these, which pandas would leave unquoted.
+        words = [*frame.columns, *(word for column in texts.values() for word in column.unique().tolist())]
+        is_ambiguous = any(isinstance(word, str) and re.search("[;\t\r]", word) for word in words)
+        frame.to_csv(
+            file, index=False, lineterminator="\n", quoting=QUOTE_NONNUMERIC if is_ambiguous else QUOTE_MINIMAL
+        )

@@ -1,7 +1,5 @@
 """Which values of the other kinds go into a table or a folder."""
 
-import csv
-import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,8 +11,9 @@ from tbdesk.formats.events.media import images_at
 from tbdesk.model.media import Point, Unshowable
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import Kind, Run
-from tbdesk.model.text import harmless, natural_key
+from tbdesk.model.text import natural_key
 from tbdesk.storage.output import replacing, safe_name
+from tbdesk.tables.files import csv_text
 
 T = TypeVar("T")
 Pattern = str | re.Pattern[str] | None
@@ -70,12 +69,9 @@ def write_images(chosen: Chosen, folder: str, problems: list[Problem], report: C
             os.makedirs(os.path.dirname(path := os.path.join(folder, name)), exist_ok=True)
             with replacing(path) as file:
                 file.write(clip.data)
-            rows.append((name, harmless(run), harmless(point.tag), point.step, number, point.wall_time))
+            rows.append(f"{name},{csv_text(run)},{csv_text(point.tag)},{point.step},{number},{point.wall_time}\n")
             report(done, len(chosen))
     if rows:
-        csv.writer(text := io.StringIO(), lineterminator="\n").writerows(
-            [("file", "run", "tag", "step", "sample", "wall_time"), *rows]
-        )
         with replacing(os.path.join(folder, "index.csv")) as file:
-            file.write(text.getvalue().encode())
+            file.write("".join(["file,run,tag,step,sample,wall_time\n", *rows]).encode())
     return len(rows)
