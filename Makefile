@@ -41,8 +41,11 @@ lint: .venv/installed-dev
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 
+# The kernel and the parsers side by side, then the bombs.
 fuzz: system-run .venv/installed-dev
-	$(BIN)/python -m tests.kernel.sanitized $(FUZZ_SECONDS)
+	$(BIN)/python -m tests.kernel.sanitized $(FUZZ_SECONDS) & \
+	$(BIN)/python -m tests.fuzzing $(FUZZ_SECONDS); parsers=$$?; wait $$! && exit $$parsers
+	$(BIN)/pytest -m slow tests/fuzzing
 
 bench: system-bench .venv/installed-dev $(TENSORFLOW)/installed $(SERVERS)/installed
 	$(if $(filter app,$(or $(ONLY),app)),$(PYTHON) packaging/build.py)

@@ -1,0 +1,259 @@
+"""The sound files that damage starts from: a row for each parser."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import tarfile
+import zipfile
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from tbdesk.storage import compression
+from tests.fuzzing.damage import document, lines, message, opcodes, payloads_of, raw, records
+from tests.support import wire
+from tests.support.jobs import TABLE
+from tests.support.places import DATA
+from tests.support.traces import GPU_STEP
+
+EVENTS = "events.out.tfevents.1.host"
+PACKERS = {"gz": lambda data: gzip.compress(data, mtime=0), "bz2": bz2.compress, "xz": lzma.compress}
+PACKERS["zst"] = compression.packed
+SWF = "; UnixStartTime: 1000000000\n; MaxProcs: 8\n" + "".join(
+    f"{job} {job * 10} {job} 50 4 -1 -1 4 100 -1 1 7 -1 -1 -1 -1 -1 -1\n" for job in range(1, 9)
+)
+YAML = "base: &base {lr: 1.0e-3, sizes: [1, 2]}\nnet:\n  <<: *base\n  day: 2024-01-02\n  act: !!python/name:a.b ''\n"
+
+
+class Corpus(NamedTuple):
+    files: Callable[[], dict[str, bytes]]
+    damage: Callable
+    uses: str
+    """Panels to draw, and commands and tables besides; see `journey`."""
+    target: str = ""
+    """Only the files with this in their name are damaged."""
+    pack: Callable[[dict[str, bytes]], dict[str, bytes]] = dict
+    """After the damage, unless that is to the raw bytes."""
+    opened: str = ""
+    """By default, the folder."""
+
+
+def stored(folder, pattern="**/*", into=""):
+    def files():
+        paths = [path for path in sorted((DATA / folder).glob(pattern)) if path.is_file()]
+        return {
+            into + str(path.relative_to(DATA / folder)): path.read_bytes() for path in paths if path.stem != "expected"
+        }
+
+    return cache(files)
+
+
+def together(*parts):
+    return lambda: {name: data for part in parts for name, data in part().items()}
+
+
+def given(name, text):
+    return lambda: {name: text.encode()}
+
+
+def unpacked(part):
+    methods = {"gz": gzip.decompress, "bz2": bz2.decompress}
+    return cache(lambda: {name.rpartition(".")[0]: methods[name.split(".")[-1]](data) for name, data in part().items()})
+
+
+def summaries(*marks):
+    """From each writer's file, the records that have one of these in them."""
+
+    def files():
+        found = {}
+        for folder in ("tf2_summary", "torch_all", "mindspore", "keras_fit/train"):
+            (data,) = stored(folder, "events*")().values()
+            if kept := [one for one in payloads_of(data) if any(mark.encode() in one.lower() for mark in marks)]:
+                first = next(payloads_of(data))
+                found[f"{folder}/{EVENTS}"] = b"".join(map(wire.record, [first, *kept[:8]]))
+        return found
+
+    return cache(files)
+
+
+def shortened(part, most=60):
+    return lambda: {name: b"".join(data.splitlines(True)[:most]) for name, data in part().items()}
+
+
+def packed_as(suffix):
+    return lambda files: {f"{name}.{suffix}": PACKERS[suffix](data) for name, data in files.items()}
+
+
+def zipped(name):
+    def pack(files):
+        with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+            for member, data in files.items():
+                archive.writestr(zipfile.ZipInfo(member), data, zipfile.ZIP_DEFLATED)
+        return {name: buffer.getvalue()}
+
+    return pack
+
+
+def tarred(files):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
+        for name, data in files.items():
+            (member := tarfile.TarInfo(name)).size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return {"logs.tar": buffer.getvalue().rstrip(b"\0") + bytes(2048)}
+
+
+def zip_headers(rng, data):
+    """Raw damage would mostly hit the members, not the directory at the end."""
+    start = max(0, data.find(b"PK\1\2"))
+    return data[:start] + raw(rng, data[start:])
+
+
+def tar_headers(rng, data):
+    """With right checksums."""
+    if not (starts := [at for at in range(0, len(data) - 512, 512) if data[at + 257 : at + 262] == b"ustar"]):
+        return raw(rng, data)
+    header = bytearray(data[(at := rng.choice(starts)) : at + 512])
+    place, odd = rng.choice(
+        [
+            (0, rng.choice([b"../../x/", b"/", b"\xff\n", b"\0", b"./."])),
+            (rng.choice([124, 136]), rng.choice([b"7" * 11, b"\xff" * 12, b"\x80" + b"\x7f" * 11, b"-1\0", b"0" * 11])),
+            (156, bytes([rng.choice(b"1235LKSxg")])),
+        ]
+    )
+    header[place : place + len(odd)], header[148:156] = odd, b" " * 8
+    header[148:155] = b"%06o\0" % sum(header)
+    return data[:at] + header + data[at + 512 :]
+
+
+@cache
+def _pickle():
+    with zipfile.ZipFile(DATA / "frameworks/trainer/checkpoint-40/training_args.bin") as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def _checkpoint(files):
+    return (
+        zipped("checkpoint-40/training_args.bin")(files) | STATE() | stored("frameworks/ray", "*_00000_*/[ep][va]*")()
+    )
+
+
+def _trace():
+    """A real one's first events, and a step on a GPU."""
+    (text,) = unpacked(stored("traces/recorded", "*.gz"))().values()
+    trace = json.loads(text)
+    trace["traceEvents"] = trace["traceEvents"][:25] + trace["traceEvents"][-25:]
+    marks = [
+        {"ph": phase, "name": "a", "pid": 9, "tid": 8, "ts": at, "id": 1, "args": {"n": at}}
+        for at, phase in enumerate("BEbeCCisf")
+    ]
+    return {"real.json": json.dumps(trace).encode(), "gpu.json": json.dumps(GPU_STEP + marks).encode()}
+
+
+RUN = stored("resume/purge_step")
+STATE = stored("frameworks/trainer", "*40/trainer_state.json")
+PROFILE, JOBS = stored("minddata/slow-source"), given("jobs.csv", TABLE)
+MIXED = together(RUN, JOBS, stored("frameworks/lightning/csv", into="a-long-name/" * 10))
+SETTINGS = "config/tbdesk/"
+IN_A_PROFILE = "profile device-queue pipeline cpu"
+
+CORPORA = {
+    "scalars": Corpus(together(RUN, stored("dtypes", "t*/*")), records, "scalars"),
+    "restarts": Corpus(stored("resume/purge_step_twice"), records, "scalars"),
+    "hparams": Corpus(stored("hparams_sweep", "run-0[012]/events*"), records, "hyperparameters"),
+    "layouts": Corpus(summaries("custom_scalars", "loss"), records, "scalars"),
+    "histograms": Corpus(summaries("hist", "weights"), records, "histograms"),
+    "images": Corpus(summaries("png", "gif8"), records, "images"),
+    "text": Corpus(summaries("text"), records, "text"),
+    "audio": Corpus(summaries("audio", "riff"), records, "audio"),
+    "pr-curves": Corpus(summaries("pr_curves"), records, "pr-curves"),
+    "tensors": Corpus(together(stored("dtypes/odd_shapes"), summaries("tensor", "mesh")), records, "tensors"),
+    "graphs": Corpus(summaries("placeholder", "prim::", "io node", "keras"), records, "graphs"),
+    "projector": Corpus(together(RUN, stored("torch_all", "*.pbtxt")), lines, "", ".pbtxt"),
+    "minddata-batches": Corpus(PROFILE, lines, IN_A_PROFILE, ".txt"),
+    "minddata-json": Corpus(PROFILE, document, IN_A_PROFILE, ".json"),
+    "tfdbg": Corpus(stored("tfdbg/eager_nan"), records, "debugger"),
+    "tfdbg-tensors": Corpus(stored("tfdbg/full_tensor"), records, "debugger", "execution"),
+    "chrome": Corpus(lambda: {"t.trace.json": _trace()["real.json"]}, document, "trace"),
+    "chrome-gpu": Corpus(
+        lambda: {"t.trace.json": _trace()["gpu.json"]}, document, "trace device-queue cpu", pack=packed_as("gz")
+    ),
+    "xspace": Corpus(stored("traces/jax", "*.pb"), message, "trace"),
+    "xspace-tensorflow": Corpus(stored("traces/tensorflow-xplane"), message, "trace"),
+    "metrics-csv": Corpus(
+        together(stored("frameworks/lightning/csv", "**/*.csv"), stored("frameworks/sb3-tables", "*.csv")),
+        lines,
+        "scalars",
+    ),
+    "metrics-json": Corpus(stored("frameworks/sb3-tables", "*.json"), document, "scalars", opened="progress.json"),
+    "trainer-state": Corpus(STATE, document, "scalars"),
+    "yaml": Corpus(
+        together(RUN, given("hparams.yaml", YAML), stored("frameworks/lightning/events")),
+        lines,
+        "hyperparameters",
+        ".yaml",
+    ),
+    "json-config": Corpus(stored("frameworks/ray", "*/[ep][va]*"), document, "hyperparameters", ".json"),
+    "pickle": Corpus(_pickle, opcodes, "scalars hyperparameters", ".pkl", _checkpoint),
+    "job-table": Corpus(JOBS, lines, "jobs"),
+    "sacct": Corpus(stored("jobs/sacct", "parsable2.txt"), lines, "jobs"),
+    "sacct-fixed": Corpus(stored("jobs/sacct", "[df]*.txt"), lines, "jobs"),
+    "swf": Corpus(given("jobs.swf", SWF), lines, "jobs"),
+    "salus": Corpus(shortened(stored("jobs/unfinished/salus")), lines, "jobs throughput", "case1"),
+    "salus-input": Corpus(stored("jobs/unfinished/salus", "[ct]*"), lines, "jobs", "trace"),
+    "iterations": Corpus(shortened(stored("jobs/iteration_variants", "*.output"), 30), lines, "throughput"),
+    "memory": Corpus(shortened(unpacked(stored("jobs/memory"))), lines, "memory"),
+    "gpu": Corpus(shortened(stored("jobs/gpu")), lines, "gpu"),
+    **{suffix: Corpus(JOBS, raw, "jobs", pack=packed_as(suffix)) for suffix in PACKERS},
+    "zip": Corpus(lambda: zipped("logs.zip")(MIXED()), zip_headers, "", opened="logs.zip"),
+    "tar": Corpus(lambda: tarred(MIXED()), tar_headers, "", opened="logs.tar"),
+    "tar-gz": Corpus(lambda: tarred(MIXED()), tar_headers, "", pack=packed_as("gz"), opened="logs.tar.gz"),
+    "workspace": Corpus(
+        together(
+            stored("settings", "*.tbdesk", "a/"),
+            stored("hparams_sweep", "run-0[0-3]/events*", "hparams_sweep/"),
+            stored("jobs/unfinished", "*/[cv]*", "jobs/unfinished/"),
+            stored("minddata/slow-source", into="minddata/even/"),
+        ),
+        document,
+        "scalars hyperparameters jobs pipeline",
+        ".tbdesk",
+        opened="a/workspace-version-1.tbdesk",
+    ),
+    "settings": Corpus(
+        lambda: {
+            "jobs.csv": b"ticket,arrived,began,done\n1,0,5,9\n",
+            **{
+                SETTINGS + name: (DATA / "settings" / sample).read_bytes()
+                for name, sample in [
+                    ("settings.json", "version-1-with-window.json"),
+                    ("tables.json", "tables-version-1.json"),
+                    ("cache.json", "cache-version-1.json"),
+                ]
+            },
+            **zipped("logs.zip")(RUN()),
+        },
+        document,
+        "jobs window",
+        SETTINGS,
+    ),
+}
+
+
+def damaged(corpus, rng):
+    """Its files, with one in four cases damaged as bytes, on the outside."""
+    files, is_raw = dict(corpus.files()), rng.random() < 0.25 or corpus.damage is raw
+    is_outside = is_raw and corpus.pack is not dict
+    files = corpus.pack(files) if is_outside else files
+    names = [name for name in files if is_outside or corpus.target in name]
+    for _ in range(rng.choice([1, 1, 2, 3])):
+        name = rng.choice(names)
+        files[name] = (raw if is_raw else corpus.damage)(rng, files[name])
+    return files if is_outside else corpus.pack(files)
+
+
+def write_files(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)

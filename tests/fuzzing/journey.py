@@ -1,0 +1,99 @@
+"""What a user does with a log: the commands, the Python API, and the window. Runs in the child."""
+
+import io
+import json
+from contextlib import redirect_stderr, redirect_stdout
+
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
+
+import tbdesk
+from tbdesk import cli
+from tbdesk.ui.window import MainWindow
+from tests.support import touring
+
+_COMMANDS = {"jobs": "jobs", "throughput": "jobs", "memory": "jobs", "gpu": "jobs", "debugger": "debug"}
+_COMMANDS |= {"trace": "trace", "profile": "profile"}
+_FRAMES = {
+    "scalars": "scalars",
+    "hyperparameters": "hparams",
+    "histograms": "histograms",
+    "images": "images",
+    "text": "text",
+    "profile": "batches queues cpu pipeline_ops",
+    "jobs": "jobs",
+    "throughput": "iterations",
+    "memory": "memory",
+    "gpu": "gpus",
+    "debugger": "executions traces",
+    "trace": "spans",
+}
+
+
+def _command(*arguments):
+    """What it printed."""
+    out, err = io.TextIOWrapper(io.BytesIO(), errors="backslashreplace"), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err):
+        status = cli.run(list(map(str, arguments)))
+    _check(err.getvalue())
+    assert status == 0 or err.getvalue(), f"`{arguments[0]}` failed and did not say why"
+    out.seek(0)
+    return out.read()
+
+
+def _check(said):
+    for line in said.splitlines():
+        assert not any(sign in line for sign in ("error in tbdesk", "unexpected error", "not enough memory")), line
+
+
+def _refuse(constant):
+    raise AssertionError(f"--json printed {constant}, which is no JSON")
+
+
+def confirm_sound(path, uses, out):
+    """Or damaging it would test nothing."""
+    for panel in _panels(uses):
+        assert cli.run(["plot", str(path), "--panel", panel, "-o", str(out / "p.svg")]) == 0, panel
+
+
+def _panels(uses):
+    return [use for use in uses if use not in ("profile", "window")]
+
+
+def without_window(rng, path, uses, out):
+    for command in sorted({"info", *(_COMMANDS[use] for use in uses if use in _COMMANDS)}):
+        if command != "profile" or path.is_dir():
+            more = ["--json"] if (as_json := rng.random() < 0.5) else ["--no_plot"] * (command == "profile")
+            if (printed := _command(command, path, *more)) and as_json:
+                json.loads(printed, parse_constant=_refuse)
+    if "scalars" in uses:
+        more = rng.choice([[], ["--wide"], ["--all-points"], ["--group-by", "()"]])
+        _command("export", path, *more, "-o", out / rng.choice(["t.csv", "t.json"]))
+    if panels := _panels(uses):
+        more = rng.choice([[], [], ["--log-y"], ["--clip-outliers"]])
+        _command(
+            "plot", path, "--panel", rng.choice(panels), *more, "--dpi", 72, "-o", out / rng.choice(["p.png", "p.svg"])
+        )
+    logs = tbdesk.load(path)
+    for frame in [frame for use in uses for frame in _FRAMES.get(use, "").split()]:
+        getattr(logs, frame)()
+    _check("\n".join(map(str, logs.problems)))
+
+
+def in_window(rng, path, out):
+    (window := MainWindow()).resize(1200, 800)
+    try:
+        window.show()
+        touring.load(window, path)
+        for name, panel in touring.each_panel(window):
+            touring.point_at(window, panel)
+            for action, suffixes in touring.ways_to_save(panel):
+                if ".csv" in suffixes:  # The pictures are those of `plot`.
+                    touring.save(window, action, out / (name + rng.choice(suffixes)))
+        if window.workspaces.sources:
+            touring.save(window, window.workspaces.save_as, out / "w.tbdesk")
+        _check("\n".join([*touring.messages(window), *map(str, window.bench.snapshot.problems)]))
+    finally:
+        window.close()
+        window.deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

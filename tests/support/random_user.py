@@ -1,0 +1,224 @@
+"""Runs the real app, on a slow disk, with a user who acts at random and quits in the middle of a load.
+
+python -m tests.support.random_user SEED ACTIONS FOLDER
+"""
+
+import faulthandler
+import json
+import random
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from unittest import mock
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QContextMenuEvent, QDesktopServices, QKeySequence, QMouseEvent, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractScrollArea,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QLineEdit,
+    QMainWindow,
+    QMenu,
+    QSlider,
+)
+
+from tbdesk import cli
+from tbdesk.storage import volumes
+from tbdesk.ui.application import start
+from tbdesk.ui.charts.chart import Chart
+from tbdesk.ui.window import MainWindow
+from tests.support import touring, wire
+from tests.support.names import HOSTILE
+from tests.support.places import DATA
+
+SOURCES = """resume dtypes degenerate tf2_summary torch_all keras_fit mindspore hparams_sweep frameworks/ray
+frameworks/trainer frameworks/lightning minddata/even minddata/slow-first-of-concat jobs jobs/unfinished jobs/gpu
+jobs/sacct/parsable2.txt jobs/memory compressed tfdbg tfdbg/full_tensor traces/jax traces/recorded"""
+ALL_KINDS = "tf2_summary torch_all hparams_sweep dtypes degenerate minddata/even jobs tfdbg/eager_nan traces/recorded"
+KEYS = """F Esc Up Down Left Right + - Shift+Left Tab Home End PgDown Return Space Del F2 F3 Shift+F3 F5 Ctrl+0 Ctrl+A
+Ctrl+C Ctrl+E Ctrl+F Ctrl+G Ctrl+K Ctrl+N Ctrl+S Ctrl+Tab Ctrl+Z Ctrl+Shift+Z"""
+TEXTS = [*HOSTILE[:4], *[""] * 6, "a", "loss", "run-0", "(", "[a-", "lr < 0.1", "nan", "-1", "0", "3", "1e999", ".*"]
+Button, Modifier = Qt.MouseButton, Qt.KeyboardModifier
+
+
+class User:
+    def __init__(self, seed, count, folder):
+        self.rng, self.left, self.folder, self.tally = random.Random(seed), count, folder, Counter()
+        self.growing = wire.write(folder / "growing", wire.scalars(range(1000)))
+        self.sources = [str(self.growing.parent), *(str(DATA / name) for name in SOURCES.split())]
+        self.window = None
+        self.actions = [self.press, self.point, self.use_control] * 5 + [self.type, self.pick_row, self.turn] * 2
+        self.actions += [self.use_menu, self.ask_for_menu, self.rearrange, self.open_or_close, self.write_on]
+
+    def act(self):
+        """From a timer that is set first, so that it goes on inside dialogs."""
+        if self.window is None:
+            (self.window,) = [one for one in QApplication.topLevelWidgets() if isinstance(one, MainWindow)]
+        if self.left == 0 and not (QApplication.activePopupWidget() or QApplication.activeModalWidget()):
+            self.window.open(self.sources)
+            print(json.dumps(self.tally), flush=True)
+            QTimer.singleShot(self.rng.randrange(200), lambda: QMainWindow.close(self.window))
+            return
+        QTimer.singleShot(self.rng.choice([0, 1, 5, 15]), self.act)
+        if above := QApplication.activePopupWidget() or QApplication.activeModalWidget():
+            self.answer(above)
+            return
+        self.left -= 1
+        self.tally.update(
+            ["actions", f"in {self.window.docks.front}", *["while loading"] * self.window.bench.snapshot.loading]
+        )
+        self.tally["on drawn charts"] += any(chart.figure for chart in self.some(Chart))
+        if self.left % 150 == 149:
+            self.window.open([str(DATA / name) for name in ALL_KINDS.split()])
+        self.rng.choice(self.actions)()
+
+    def answer(self, above):
+        self.tally["in menus and dialogs"] += 1
+        if isinstance(above, QMenu) and self.left:
+            self.choose_from(above)
+        elif isinstance(above, QDialog) and self.left and self.rng.random() < 0.8:
+            self.rng.choice([self.use_control, self.use_control, self.type, self.pick_row])()
+        else:
+            above.close()
+
+    def some(self, *kinds):
+        holder = QApplication.activeModalWidget() or self.window
+        found = [one for kind in kinds for one in touring.in_view(holder, kind) if one.isEnabled()]
+        return self.rng.sample(found, min(1, len(found)))
+
+    def place(self, widget):
+        return QPoint(self.rng.randrange(widget.width() + 1), self.rng.randrange(widget.height() + 1))
+
+    def surface(self):
+        for widget in self.some(Chart) if self.rng.random() < 0.6 else self.some(QAbstractScrollArea):
+            return widget.viewport() if isinstance(widget, QAbstractScrollArea) else widget
+        return self.window.childAt(self.place(self.window)) or self.window
+
+    def press(self):
+        QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(self.rng.choice(KEYS.split())))
+
+    def point(self):
+        def send(kind, place, button, held):
+            QApplication.sendEvent(widget, QMouseEvent(kind, place, widget.mapToGlobal(place), button, held, modifier))
+
+        widget, none, left = self.surface(), Button.NoButton, Button.LeftButton
+        modifier = self.rng.choice([Modifier.NoModifier] * 2 + [Modifier.ShiftModifier, Modifier.ControlModifier])
+        start, end = QPointF(self.place(widget)), QPointF(self.place(widget))
+        send(QEvent.Type.MouseMove, start, none, none)
+        if (way := self.rng.randrange(6)) == 0:
+            turn, phase = QPoint(0, 120 * self.rng.randint(-30, 30)), Qt.ScrollPhase.NoScrollPhase
+            QApplication.sendEvent(
+                widget, QWheelEvent(start, start, QPoint(), turn, none, Modifier.ControlModifier, phase, False)
+            )
+        elif way < 4:
+            send(QEvent.Type.MouseButtonDblClick if way == 1 else QEvent.Type.MouseButtonPress, start, left, left)
+            send(QEvent.Type.MouseMove, end := end if way == 2 else start, none, left)
+            send(QEvent.Type.MouseButtonRelease, end, left, none)
+        elif way == 4:
+            QApplication.sendEvent(widget, QEvent(QEvent.Type.Leave))
+
+    def use_control(self):
+        for control in self.some(QAbstractButton, QComboBox, QSlider, QAbstractSpinBox):
+            if isinstance(control, QComboBox) and control.count():
+                control.setCurrentIndex(index := self.rng.randrange(control.count()))
+                control.activated.emit(index)
+            elif isinstance(control, QSlider):
+                control.setValue(self.rng.randint(control.minimum(), control.maximum()))
+            elif isinstance(control, QAbstractSpinBox):
+                control.stepBy(self.rng.randint(-20, 20))
+            elif isinstance(control, QAbstractButton):
+                control.click()
+
+    def type(self):
+        for box in self.some(QLineEdit):
+            box.selectAll()
+            box.insert(self.rng.choice(TEXTS))
+
+    def pick_row(self):
+        for view in self.some(QAbstractItemView):
+            QTest.mouseClick(view.viewport(), Button.LeftButton, pos=self.place(view.viewport()))
+
+    def choose_from(self, menu):
+        menu.aboutToShow.emit()
+        entries = [one for one in menu.actions() if one.isEnabled() and one.text()]
+        menu.close()
+        menu.aboutToHide.emit()
+        for entry in self.rng.sample(entries, min(1, len(entries))):
+            below = [one for one in menu.findChildren(QMenu) if one.menuAction() is entry]
+            self.choose_from(below[0]) if below else entry.trigger()
+
+    def use_menu(self):
+        self.choose_from(
+            self.rng.choice(
+                self.window.menuBar().findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly)
+            )
+        )
+
+    def ask_for_menu(self):
+        place = self.place(widget := self.surface())
+        QApplication.sendEvent(
+            widget, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, place, widget.mapToGlobal(place))
+        )
+
+    def turn(self):
+        """To the panel that has been used least."""
+        if names := [dock.kind.name for dock in self.window.docks.available if not dock.kind.at_side]:
+            self.window.docks.bring_forward(min(names, key=lambda name: self.tally[f"in {name}"]))
+
+    def rearrange(self):
+        self.window.resize(self.rng.randint(600, 1500), self.rng.randint(400, 900))
+        for dock in self.rng.sample(self.window.docks.available, min(1, len(self.window.docks.available))):
+            self.rng.choice([dock.close, dock.show, lambda dock=dock: dock.setFloating(not dock.isFloating())])()
+
+    def open_or_close(self):
+        if self.rng.random() < 0.3 and self.window.workspaces.sources:
+            self.window.workspaces.close([self.rng.choice(self.window.workspaces.sources)])
+        self.window.open([self.rng.choice(self.sources)])
+
+    def write_on(self):
+        """Often as a restart, and now and then with a record that is half written."""
+        data = wire.scalars(range(first := self.rng.randrange(2000), first + 50), since=time.time())
+        wire.append(self.growing, data[: self.rng.choice([None, None, -5])])
+        self.window.bench.session.refresh()
+
+    def saved_workspace(self, *_):
+        return str(next(self.folder.glob("*.tbdesk"), "")), ""
+
+
+def main(seed, count, folder):
+    def open_slowly(*arguments, open_file=volumes.open_file, **options):
+        time.sleep(0.02)
+        return open_file(*arguments, **options)
+
+    faulthandler.enable()
+    start()
+    user = User(int(seed), int(count), Path(folder))
+    QTimer.singleShot(0, user.act)
+    sys.argv[1:] = [str(DATA / name) for name in ALL_KINDS.split()]
+    with (
+        touring.answering(lambda proposed: user.folder / Path(proposed).name),
+        mock.patch.object(volumes, "open_file", open_slowly),
+        # It must reach no other machine, start no other program, and open only what it was given.
+        mock.patch.multiple(MainWindow, choose_location=lambda _: None, open_demo=lambda _: None),
+        mock.patch.object(MainWindow, "close", lambda _: None),  # It quits when it is done.
+        mock.patch.object(QDesktopServices, "openUrl", lambda url: True),
+        mock.patch.multiple(
+            QFileDialog,
+            getExistingDirectory=lambda *_: user.rng.choice(user.sources),
+            getOpenFileNames=lambda *_: ([user.rng.choice(user.sources)], ""),
+            getOpenFileName=user.saved_workspace,
+        ),
+    ):
+        cli.main()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
