@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-_DIGITS = re.compile(r"([0-9]+)")
+# A fraction, unless it is part of a version or of a layer's path.
+_NUMBER = re.compile(r"(?<![v.])[0-9]{1,9}(?:(?:\.[0-9]{1,17})?e-[0-9]{1,2}|\.[0-9]{1,20})(?!\.?[0-9]|\.[a-z])|[0-9]+")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\ud800-\udfff\ufffe\uffff]")
 
 
@@ -28,8 +29,15 @@ def printable(text: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def natural_key(name: str) -> tuple[str, str]:
-    """Sorts `run2` before `run10`, whatever the case."""
-    return _DIGITS.sub(lambda number: number[0].zfill(20), name.casefold()), name
+    """Sorts `run2` before `run10`, and `3e-4` before `0.003` before `0.01`, whatever the case."""
+    return _NUMBER.sub(_padded, name.casefold()), name
+
+
+def _padded(number: re.Match[str]) -> str:
+    if (text := number[0]).isdigit():
+        return text.zfill(20)
+    whole, _, fraction = f"{float(text):.24f}".partition(".")
+    return whole.zfill(20) + f"\U0010ffff{fraction}" * bool(int(fraction))
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -1,4 +1,5 @@
 import time
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from tbdesk.figures.figure import Unit
 from tbdesk.figures.numbers import parse_position, position_text, value_text
 from tbdesk.figures.scale import Scale, is_resolvable
 from tbdesk.figures.ticks import ticks
+from tbdesk.model.text import natural_key
 
 
 @pytest.fixture(autouse=True)
@@ -87,3 +89,17 @@ def test_charts_and_legend_fit_the_sheet(charts, size):
     assert size in (None, sheet.pixels)
     assert (rows * sheet.cell[1] + 120) * sheet.zoom == pytest.approx(sheet.pixels[1], abs=1)
     assert sheet.cell[0] >= 299 and sheet.cell[1] >= 160
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "lr=0 lr=1e-05 lr=0.0001 lr=2.5e-4 lr=0.001 lr=0.003 lr=0.01 lr=1 lr=1.25 lr=1.5 lr=2 lr=10",
+        "t1_b t1.5_a t2_a",
+        "v1.2 v1.10 v2.0",
+        "layer1.2.conv layer1.10.conv layer2.0.conv",
+        "h.2.3 h.2.10 h.10.1",
+    ],
+)
+def test_numbers_in_names_sort_by_value(names):
+    assert all(natural_key(first) < natural_key(second) for first, second in pairwise(names.split()))
