@@ -82,6 +82,9 @@ class Docks(QObject):
             (dock.panel for dock in main if focus and dock.isAncestorOf(focus)), main[0].panel if main else None
         )
 
+    def is_behind(self, widget: QWidget) -> bool:
+        return any(dock.isAncestorOf(widget) and not dock.panel.is_in_view for dock in self.available)
+
     def panel(self, name: str) -> Panel | None:
         return self._made[name].panel if name in self._offered else None
 

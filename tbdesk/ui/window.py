@@ -101,6 +101,15 @@ class MainWindow(QMainWindow):
             self.docks.bring_forward(name)
             panel.verbs()[Verb.FIND]()
 
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        """Qt would go on through the panels that are behind other tabs."""
+        passed = set()
+        while (moved := super().focusNextPrevChild(forwards)) and (focus := self.focusWidget()) not in passed:
+            if not self.docks.is_behind(focus):
+                break
+            passed.add(focus)
+        return moved
+
     def createPopupMenu(self) -> QMenu:
         """Qt's own would offer docks that have nothing to show."""
         menu = QMenu(self)

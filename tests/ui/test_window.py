@@ -256,3 +256,16 @@ def test_the_window_gets_small(app):
     app.window.resize(760, 560)
     app.settle()
     assert app.window.size().toTuple() == (760, 560)
+
+
+def test_tab_stays_out_of_the_panels_behind(app):
+    app.drop(DATA / "torch_all")
+    for name in ("histograms", "images", "text", "scalars"):
+        app.until(lambda name=name: app.panel(name))
+        app.window.docks.bring_forward(name)
+    reached = set()
+    for key in ["Tab"] * 30 + ["Shift+Tab"] * 30:
+        app.keys(key)
+        focus = app.window.focusWidget()
+        reached |= {dock.kind.name for dock in app.window.docks.available if dock.isAncestorOf(focus)}
+    assert reached == {"sources", "runs", "scalars"}
