@@ -1,11 +1,13 @@
 """Why a source or a file gave nothing."""
 
+from collections import defaultdict
+
 from tbdesk.formats.registry import FORMATS
 from tbdesk.model.problem import Problem, reason
 from tbdesk.model.snapshot import Source
 from tbdesk.model.text import counted, encodable, printable
 
-_MOST_SKIPPED = 8
+_MOST_NAMED = 3
 _logged: set[tuple[object, ...]] = set()
 
 
@@ -27,10 +29,12 @@ def nothing_found(source: Source) -> list[str]:
     if not survey.folders:
         return [f"{path} is in no format that tbdesk knows." if survey.other_files else f"{path} could not be opened."]
     lines = [f"No logs in {path}: searched {counted(survey.folders, 'folder')}, {counted(survey.other_files, 'file')}."]
-    skipped = list(survey.skipped.items())
-    lines += [f"Skipped {printable(encodable(folder))}: {why}." for folder, why in skipped[:_MOST_SKIPPED]]
-    if len(skipped) > _MOST_SKIPPED:
-        lines.append(f"Skipped {counted(len(skipped) - _MOST_SKIPPED, 'more folder')}.")
+    by_reason: defaultdict[str, list[str]] = defaultdict(list)
+    for place, why in survey.skipped.items():
+        by_reason[why].append(place)
+    for why, places in by_reason.items():
+        more = f" and {len(places) - _MOST_NAMED:,} more" * (len(places) > _MOST_NAMED)
+        lines.append(f"Skipped {printable(encodable(', '.join(places[:_MOST_NAMED])))}{more}: {why}.")
     return lines
 
 
