@@ -33,6 +33,9 @@ class Board(NamedTuple):
     """Why there is no chart."""
     table: list[list[str]] | None = None
     """Figures to show above them. The first row is the heading."""
+    verdict: str = ""
+    timeline: str = ""
+    """The title of a chart that is saved as high as its rows need."""
 
     @property
     def charts(self) -> Charts:

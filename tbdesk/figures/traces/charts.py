@@ -152,7 +152,9 @@ def trace_board(trace: Trace, emphasis: Emphasis) -> Board:
             Section("Timeline", {TITLE: timeline}, Form(1, 240, 1200), AXIS),
             Section("Step time", {STEPS: partial(_steps, trace)}, Form(1, 200, 260), None),
             Section("Memory and counters", levels, Form(2, 200, 260), AXIS),
-        ]
+        ],
+        verdict=". ".join(verdict_text(trace)),
+        timeline=TITLE,
     )
 
 

@@ -48,7 +48,7 @@ class ProfilePanel(BoardPanel):
     def arrange(self, controls: list[QWidget], above_charts: QWidget | None = None) -> None:
         """A subclass calls this last."""
         self._profile_widgets = [self.verdict, self.chooser, *controls, *filter(None, [above_charts])]
-        choice = [self.traces.chooser()] if self._name in TRACE_SECTIONS else []
+        choice = [self.traces.chooser("Trace: ")] if self._name in TRACE_SECTIONS else []
         bar = widgets.row(self.chooser, *controls, *choice, None, self.save)
         top = widgets.column(self.verdict, bar, *filter(None, [above_charts]), margins=(12, 10, 12, 4), spacing=9)
         layout = widgets.column(top, self.grid, margins=(0, 1, 0, 0))

@@ -14,11 +14,9 @@ from tbdesk.figures.traces.timeline import MS, TITLE, Emphasis, span_in
 from tbdesk.model.text import counted
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
-from tbdesk.ui.charts.saving import Contents
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import Verb, Verbs
 from tbdesk.ui.panels.trace.saving import spans_writer
-from tbdesk.ui.panels.trace.sheet import trace_contents
 from tbdesk.ui.panels.trace.state import TraceState
 from tbdesk.ui.panels.trace.tables import TraceTables
 from tbdesk.ui.verdict import VerdictBox
@@ -69,11 +67,6 @@ class TracePanel(BoardPanel):
         verbs = {Verb.RESTORE: self._clear} if self.emphasis.selected is not None or len(self.matches) else {}
         steps = {Verb.NEXT: partial(self._go, 1), Verb.PREVIOUS: partial(self._go, -1)} if len(self.matches) else {}
         return {**verbs, **steps, **super().verbs(), Verb.FIND: lambda: widgets.focus_text(self.search)}
-
-    def contents(self, keys: list[str]) -> Contents:
-        if self._trace and self.charts and set(keys) == self.charts.keys():
-            return trace_contents(self._trace, self.board, self.group.view)
-        return super().contents(keys)
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         return spans_writer(self.state)

@@ -82,12 +82,14 @@ class TraceState(QObject):
         (self._viewers.add if is_in_view else self._viewers.discard)(panel)
         self._update()
 
-    def chooser(self) -> QComboBox:
+    def chooser(self, prefix: str = "") -> QComboBox:
         """It shows itself when there is a choice."""
 
         def fill() -> None:
             widgets.offer(
-                box, list(map(_shortened, self.files)), list(self.files).index(self.name) if self.files else -1
+                box,
+                [prefix + _shortened(name) for name in self.files],
+                list(self.files).index(self.name) if self.files else -1,
             )
             box.setToolTip(widgets.tooltip(self.name))
             box.setHidden(len(self.files) < 2)
