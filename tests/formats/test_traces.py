@@ -225,3 +225,8 @@ def test_both_files_that_jax_writes_agree():
     first, second = (summary(read(path)) for path in DATA.glob("traces/jax/host.*"))
     assert [(one["bottleneck"], len(one["steps"])) for one in (first, second)] == [("compute", 4)] * 2
     assert_holds(first["step_parts"], second["step_parts"])
+
+
+def test_absurd_times_cost_only_their_events(tmp_path):
+    trace = read(written(tmp_path, [span("a", 1.7e308, 1), span("b", -1.7e308, 1), span("c", 5, 1)]))
+    assert len(trace.raw.spans.starts) == 1 and "2 events" in trace.raw.troubles[0]

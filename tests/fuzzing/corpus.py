@@ -247,7 +247,7 @@ def damaged(corpus, rng):
     is_outside = is_raw and corpus.pack is not dict
     files = corpus.pack(files) if is_outside else files
     names = [name for name in files if is_outside or corpus.target in name]
-    for _ in range(rng.choice([1, 1, 2, 3])):
+    for _ in range(rng.choice([1, 2, 3, 6])):
         name = rng.choice(names)
         files[name] = (raw if is_raw else corpus.damage)(rng, files[name])
     return files if is_outside else corpus.pack(files)

@@ -127,7 +127,7 @@ class Clock:
     def times(self, events: list[Event], text: bytes, is_timed: NDArray[np.bool_]) -> Ints:
         stamps = [event.ts for event in events]
         values = floats(stamps)
-        is_timed = is_timed & np.isfinite(values)
+        is_timed = is_timed & (abs(values) < 1e30)  # Or a first one that is absurd would be the origin.
         if not is_timed.any():
             return np.full(len(events), UNTIMED)
         origin = self.origin = int(values[is_timed.argmax()]) if self.origin is None else self.origin
