@@ -90,7 +90,7 @@ def _widened(low: float, high: float, log: bool) -> Range:
     if is_resolvable(low, high):
         return low, high
     if log:
-        return max(low / 2, 5e-324), min(high * 2, LARGEST)
+        return max(low / 2, 5e-324), min(max(high * 2, 1e-300), LARGEST)
     margin = abs(low) / 10 if abs(low) > 1e-300 else 1.0
     return max(low - margin, -LARGEST), min(high + margin, LARGEST)
 

@@ -370,3 +370,9 @@ def test_rows_of_several_curves_and_percentages(tmp_path, text, expected):
 def test_exclude_takes_a_path_as_the_shell_completes_it():
     done = command("info", "lightning/", "--exclude", "./lightning/csv/", "--json", cwd=FRAMEWORKS)
     assert {name.startswith("csv") for name in json.loads(done.stdout)["runs"]} == {False}
+
+
+def test_infinite_epochs(tmp_path):
+    (tmp_path / "metrics.csv").write_text("epoch,step,loss\ninf,1,1\ninf,2,1\n")
+    snapshot = snapshot_of(tmp_path)
+    assert not snapshot.problems and snapshot.runs[0].points == 4

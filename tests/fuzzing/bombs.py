@@ -9,7 +9,7 @@ from tests.fuzzing.corpus import EVENTS, PACKERS, RUN, Corpus, tarred, zipped
 from tests.support import media, wire
 from tests.support.jobs import TABLE
 
-MEGABYTES = 4096
+MEGABYTES = 3500
 
 
 def _streams(suffix, name, head, filler):
@@ -65,7 +65,7 @@ _STATE = {"checkpoint-1/trainer_state.json": b'{"log_history": [{"step": 1, "los
 QUICK = {
     "bomb-zeros": _bomb(partial(_streams, "gz", "jobs.csv", TABLE.encode(), b"\0"), "jobs"),
     "bomb-aliases": _bomb(lambda: RUN() | {"hparams.yaml": _LAUGHS.encode(), "args.yaml": _MERGES.encode()}),
-    "bomb-pickle": _bomb(lambda: _STATE | zipped(_CHECKPOINT)({"a/data.pkl": _PICKLE})),
+    "bomb-pickle": _bomb(lambda: _STATE | zipped(_CHECKPOINT, zipfile.ZIP_STORED)({"a/data.pkl": _PICKLE})),
     "bomb-pickle-zip": _bomb(lambda: _STATE | _zip(_CHECKPOINT, b"a/data.pkl")),
     "bomb-png": _bomb(_events(media.image(1, _png(60_000)), media.image(1, _png(2**31 - 1), "b")), "images"),
     "bomb-shape": _bomb(

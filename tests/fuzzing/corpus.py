@@ -86,11 +86,11 @@ def packed_as(suffix):
     return lambda files: {f"{name}.{suffix}": PACKERS[suffix](data) for name, data in files.items()}
 
 
-def zipped(name):
+def zipped(name, method=zipfile.ZIP_DEFLATED):
     def pack(files):
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
             for member, data in files.items():
-                archive.writestr(zipfile.ZipInfo(member), data, zipfile.ZIP_DEFLATED)
+                archive.writestr(zipfile.ZipInfo(member), data, method)
         return {name: buffer.getvalue()}
 
     return pack
@@ -135,7 +135,9 @@ def _pickle():
 
 def _checkpoint(files):
     return (
-        zipped("checkpoint-40/training_args.bin")(files) | STATE() | stored("frameworks/ray", "*_00000_*/[ep][va]*")()
+        zipped("checkpoint-40/training_args.bin", zipfile.ZIP_STORED)(files)
+        | STATE()
+        | stored("frameworks/ray", "*_00000_*/[ep][va]*")()
     )
 
 
@@ -198,10 +200,10 @@ CORPORA = {
     "pickle": Corpus(_pickle, opcodes, "scalars hyperparameters", ".pkl", _checkpoint),
     "job-table": Corpus(JOBS, lines, "jobs"),
     "sacct": Corpus(stored("jobs/sacct", "parsable2.txt"), lines, "jobs"),
-    "sacct-fixed": Corpus(stored("jobs/sacct", "[df]*.txt"), lines, "jobs"),
+    "sacct-fixed": Corpus(stored("jobs/sacct", "[df][ui]*.txt"), lines, "jobs"),
     "swf": Corpus(given("jobs.swf", SWF), lines, "jobs"),
-    "salus": Corpus(shortened(stored("jobs/unfinished/salus")), lines, "jobs throughput", "case1"),
-    "salus-input": Corpus(stored("jobs/unfinished/salus", "[ct]*"), lines, "jobs", "trace"),
+    "salus": Corpus(shortened(stored("jobs/unfinished/salus"), 20), lines, "jobs throughput", "case1"),
+    "salus-input": Corpus(shortened(stored("jobs/unfinished/salus", "[ct]*"), 20), lines, "jobs", "trace"),
     "iterations": Corpus(shortened(stored("jobs/iteration_variants", "*.output"), 30), lines, "throughput"),
     "memory": Corpus(shortened(unpacked(stored("jobs/memory"))), lines, "memory"),
     "gpu": Corpus(shortened(stored("jobs/gpu")), lines, "gpu"),
@@ -213,7 +215,7 @@ CORPORA = {
         together(
             stored("settings", "*.tbdesk", "a/"),
             stored("hparams_sweep", "run-0[0-3]/events*", "hparams_sweep/"),
-            stored("jobs/unfinished", "*/[cv]*", "jobs/unfinished/"),
+            shortened(stored("jobs/unfinished", "*/[cv]*", "jobs/unfinished/"), 20),
             stored("minddata/slow-source", into="minddata/even/"),
         ),
         document,

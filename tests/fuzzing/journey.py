@@ -9,11 +9,21 @@ from PySide6.QtWidgets import QApplication
 
 import tbdesk
 from tbdesk import cli
+from tbdesk.figures.scalars import X_AXES
 from tbdesk.ui.window import MainWindow
 from tests.support import touring
 
 _COMMANDS = {"jobs": "jobs", "throughput": "jobs", "memory": "jobs", "gpu": "jobs", "debugger": "debug"}
 _COMMANDS |= {"trace": "trace", "profile": "profile"}
+_OPTIONS = {
+    "scalars": ["--abandoned", *(f"--x {axis}" for axis in X_AXES)],
+    "histograms": ["--histograms heat-map", "--histograms bands"] * 2,
+    "jobs": ["--colour-by user", "--sort jct"],
+    "throughput": ["--cumulative"],
+    "cpu": ["--stacked", "--per-worker"],
+    "device-queue": ["--smoothing 0.9"],
+    "debugger": ["--x relative"],
+}
 _FRAMES = {
     "scalars": "scalars",
     "hyperparameters": "hparams",
@@ -53,7 +63,7 @@ def _refuse(constant):
 def confirm_sound(path, uses, out):
     """Or damaging it would test nothing."""
     for panel in _panels(uses):
-        assert cli.run(["plot", str(path), "--panel", panel, "-o", str(out / "p.svg")]) == 0, panel
+        assert cli.run(["plot", str(path), "--strict", "--panel", panel, "-o", str(out / "p.svg")]) == 0, panel
 
 
 def _panels(uses):
@@ -70,10 +80,9 @@ def without_window(rng, path, uses, out):
         more = rng.choice([[], ["--wide"], ["--all-points"], ["--group-by", "()"]])
         _command("export", path, *more, "-o", out / rng.choice(["t.csv", "t.json"]))
     if panels := _panels(uses):
-        more = rng.choice([[], [], ["--log-y"], ["--clip-outliers"]])
-        _command(
-            "plot", path, "--panel", rng.choice(panels), *more, "--dpi", 72, "-o", out / rng.choice(["p.png", "p.svg"])
-        )
+        panel = rng.choice(panels)
+        more = " ".join(rng.sample(["", "", "--log-x", "--log-y", "--clip-outliers", *_OPTIONS.get(panel, [])], 2))
+        _command("plot", path, "--panel", panel, *more.split(), "--dpi", 72, "-o", out / rng.choice(["p.png", "p.svg"]))
     logs = tbdesk.load(path)
     for frame in [frame for use in uses for frame in _FRAMES.get(use, "").split()]:
         getattr(logs, frame)()

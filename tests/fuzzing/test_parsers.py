@@ -1,4 +1,4 @@
-"""CI's share of `make fuzz`: every corpus sound, then damaged with a few seeds, and the cases that once failed."""
+"""CI's share of `make fuzz`: every corpus sound, then damaged with a few seeds; and the quick bombs."""
 
 from contextlib import closing
 
@@ -10,6 +10,7 @@ from tbdesk.model.answers import Answers
 from tests.fuzzing import bombs
 from tests.fuzzing.corpus import CORPORA, write_files
 from tests.fuzzing.runner import Runner
+from tests.support.commands import tbdesk
 
 SEEDS = (2, 3, 4, 6)
 
@@ -44,3 +45,8 @@ def test_damage(runner, name):
 @pytest.mark.parametrize("name", [*bombs.QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in bombs.SLOW)])
 def test_bombs(runner, name):
     check(runner, name)
+
+
+def test_the_least_number_on_a_log_axis(tmp_path):
+    (tmp_path / "metrics.csv").write_text("step,loss\n1,5e-324\n2,5e-324\n")
+    assert tbdesk("plot", tmp_path, "--log-y", "-o", tmp_path / "a.png").returncode == 0

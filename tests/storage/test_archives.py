@@ -142,3 +142,11 @@ def test_random_damage_gives_data_or_a_message(tmp_path, pack):
         for _ in range(rng.randint(1, 4)):
             data = wire.flipped(data, rng.randrange(min(len(data), 2000)), rng.randrange(8))
         assert "an error in tbdesk" not in str(load(tmp_path, f"{number}.zip", data).problems)
+
+
+def test_a_member_that_claims_to_be_endless(tmp_path):
+    (endless := tarfile.TarInfo("weights.pt")).size = 2**62
+    sound = tar_of({EVENTS: wire.scalars(range(3))})[:1024]
+    (tmp_path / "a.tar").write_bytes(sound + endless.tobuf(tarfile.GNU_FORMAT))
+    done = tbdesk("export", tmp_path / "a.tar", "-o", "-", timeout=60)
+    assert done.stdout.count("loss") == 3 and "cut off" in done.stderr

@@ -77,7 +77,8 @@ def _restart_rows(columns: Columns, names: list[str]) -> NDArray[np.int64]:
     own = codes == counts.argmax()
     falls = np.diff(columns["step"][own]) < 0
     if epoch is not None:
-        falls &= ~(np.diff(np.interp(rows[own], rows[codes == epoch], columns["value"][codes == epoch])) > 0)
+        epochs = np.interp(rows[own], rows[codes == epoch], columns["value"][codes == epoch])
+        falls &= ~(epochs[1:] > epochs[:-1])
     found: NDArray[np.int64] = rows[own][1:][falls]
     return found if len(found) <= _MOST_RESTARTS else found[:0]
 

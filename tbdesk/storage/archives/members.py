@@ -15,6 +15,7 @@ from tbdesk.storage import compression
 MOST_MEMBERS = 1_000_000
 _FREE_BYTES, _MOST_RATIO = 64 << 20, 200
 _LARGEST_HEADER = 4 << 20
+_MOST_READS_AT_THE_END = 8  # tarfile skips a member by reading for as long as its header says, end or no end.
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, struct.error, compression.Damaged, EOFError, ValueError)
 
 
@@ -89,6 +90,7 @@ class _Stream:
     def __init__(self, file: io.RawIOBase, method: str | None, alive: Callable[[], None]) -> None:
         self._file, self._alive = file, alive
         self._unpacker = compression.Unpacker(method) if method else None
+        self._reads_at_the_end = 0
         self.position = self.limit = 0
         """tarfile keeps a header in memory, however large."""
 
@@ -101,6 +103,9 @@ class _Stream:
                     raise EOFError("it is cut off")
                 break
             data = self._unpacker.unpack(data, count)
+        self._reads_at_the_end += not data
+        if self._reads_at_the_end > _MOST_READS_AT_THE_END:
+            raise EOFError("it is cut off")
         self.position += len(data)
         check_ratio(self.position, self._file.tell())
         if self.position > self.limit:
