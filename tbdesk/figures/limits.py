@@ -15,7 +15,8 @@ _MOST_SAMPLED = 200_000
 
 
 def data_x_range(figure: Figure) -> Range | None:
-    return _union([None if figure.x.log else figure.x.extent, *(layer.x_range for layer in figure.layers)])
+    ranges = [None if figure.x.log else figure.x.extent, *(layer.x_range for layer in figure.layers)]
+    return _union(ranges, figure.x.log)
 
 
 def x_scale(figure: Figure, view: ChartView) -> Scale:
@@ -47,7 +48,7 @@ def y_scale(figure: Figure, view: ChartView, x: Scale) -> Job[Scale]:
     log = figure.y.log
     if figure.y.from_zero and not log:
         ranges.append((0, 0 if any(one and one[1] > 0 for one in ranges) else 1))
-    low, high = _widened(*(_union(ranges) or ((1.0, 10.0) if log else (0.0, 1.0))), log)
+    low, high = _widened(*(_union(ranges, log) or ((1.0, 10.0) if log else (0.0, 1.0))), log)
     return _limited(_padded(Scale(low, high, log), 0.2 if figure.clip_outliers else 0.04), view.y, log)
 
 
@@ -80,8 +81,10 @@ def _middle_range(figure: Figure, within: Range | None) -> Job[Range | None]:
     return float(low), float(high)
 
 
-def _union(ranges: list[Range | None]) -> Range | None:
+def _union(ranges: list[Range | None], log: bool = False) -> Range | None:
     known = [one for one in ranges if one]
+    if log:  # A stacked area reaches down to zero.
+        known = [(low if low > 0 else max(high / 100, 5e-324), high) for low, high in known if high > 0]
     return (min(low for low, _ in known), max(high for _, high in known)) if known else None
 
 

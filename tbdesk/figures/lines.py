@@ -192,6 +192,8 @@ class LineLayer:
 
 def _placeable(points: Points, origin: float, log_x: bool) -> Points:
     usable = np.isfinite(points.x) if points.x.dtype.kind == "f" else None
+    if usable is not None and abs(origin) > 1e290:  # The distance from it may be more than a float can hold.
+        usable &= abs(points.x / 2 - origin / 2) < 8e307
     if log_x:
         usable = points.x > origin if usable is None else usable & (points.x > origin)
     if usable is None or usable.all():

@@ -48,12 +48,13 @@ class Placing:
                 is_wide = is_resolvable(numbers[0], numbers[-1])
                 marked = [*ticks(scale, Unit.NUMBER, (1 - floor) / 6, lambda _: 0)] if is_wide else marked[:1]
             self.ticks += [(scale.pixel(number), label) for number, label in marked]
-        self.shares = np.array(
-            [
-                scale.pixel(value) if len(numbers) > 1 and _is_number(value) else places[cell_label(value)]
-                for value in values
-            ]
-        )
+
+        def share_of(value: Any) -> float:
+            if not _is_number(value):
+                return places[cell_label(value)]
+            return scale.pixel(value) if len(numbers) > 1 else places[spread[-1]]
+
+        self.shares = np.array(list(map(share_of, values)))
         self.heat = np.where(
             [_is_number(value) for value in values], (self.shares - floor) / (1 - floor or math.inf), np.nan
         )

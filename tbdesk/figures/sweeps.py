@@ -61,6 +61,8 @@ class _Picker:
         self._trials, self._facts, self._x, self._y = sweep.trials, facts, x, y
 
     def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
+        if not self._x.size:
+            return None
         across, down = frame.x.pixels(self._x), frame.y.pixels(self._y)
         if across.shape[1] > 1:
             left = min(max(int(across[0].searchsorted(x)) - 1, 0), across.shape[1] - 2)

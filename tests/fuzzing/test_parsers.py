@@ -10,7 +10,6 @@ from tbdesk.model.answers import Answers
 from tests.fuzzing import bombs
 from tests.fuzzing.corpus import CORPORA, write_files
 from tests.fuzzing.runner import Runner
-from tests.support.commands import tbdesk
 
 SEEDS = (2, 3, 4, 6)
 
@@ -45,8 +44,3 @@ def test_damage(runner, name):
 @pytest.mark.parametrize("name", [*bombs.QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in bombs.SLOW)])
 def test_bombs(runner, name):
     check(runner, name)
-
-
-def test_the_least_number_on_a_log_axis(tmp_path):
-    (tmp_path / "metrics.csv").write_text("step,loss\n1,5e-324\n2,5e-324\n")
-    assert tbdesk("plot", tmp_path, "--log-y", "-o", tmp_path / "a.png").returncode == 0

@@ -8,11 +8,12 @@ import json
 import random
 import sys
 import time
+import traceback
 from collections import Counter
 from pathlib import Path
 from unittest import mock
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer, qInstallMessageHandler
 from PySide6.QtGui import QContextMenuEvent, QDesktopServices, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -193,6 +194,11 @@ class User:
         return str(next(self.folder.glob("*.tbdesk"), "")), ""
 
 
+def report_with_stack(kind, context, message):
+    if not message.startswith("This plugin does not support"):  # As the offscreen one says.
+        print(message, *traceback.format_stack(limit=8)[:-1], sep="\n", file=sys.stderr)
+
+
 def main(seed, count, folder):
     def open_slowly(*arguments, open_file=volumes.open_file, **options):
         time.sleep(0.02)
@@ -200,6 +206,7 @@ def main(seed, count, folder):
 
     faulthandler.enable()
     start()
+    qInstallMessageHandler(report_with_stack)
     user = User(int(seed), int(count), Path(folder))
     QTimer.singleShot(0, user.act)
     sys.argv[1:] = [str(DATA / name) for name in ALL_KINDS.split()]

@@ -14,11 +14,8 @@ from tests.support.places import ROOT
 def test_random_use(tmp_path, fresh_settings, seed, count):
     command = [sys.executable, "-m", "tests.support.random_user", str(seed), str(count), tmp_path]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=120 + count / 4)
-    said = [
-        line for line in done.stderr.splitlines() if not line.startswith("This plugin does not support")
-    ]  # Offscreen.
     logged = "".join(path.read_text() for path in fresh_settings.rglob("errors.log"))
-    assert (done.returncode, said, logged) == (0, [], "")
+    assert (done.returncode, done.stderr, logged) == (0, "", "")
     tally = json.loads(done.stdout)
     assert tally["actions"] == count and min(tally["while loading"], tally["on drawn charts"]) > count / 20
     assert [kind.name for kind in PANELS if not kind.at_side and f"in {kind.name}" not in tally] == []

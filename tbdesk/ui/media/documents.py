@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF, QSizeF, QUrl
+from PySide6.QtCore import QEventLoop, QPointF, QRectF, QSizeF, QUrl
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QColor,
@@ -168,6 +168,7 @@ class Page(NamedTuple):
     write: Callable[[QTextDocument, Theme], None]
 
     def _document(self, theme: Theme, width: float) -> Document:
+        QEventLoop()  # This lets a thread that Qt did not start have the timers that a layout sets.
         (document := Document()).setDefaultFont(chart_font(Medium.VECTOR, 12))
         document.setUseDesignMetrics(True)
         self.write(document, theme)
