@@ -143,3 +143,14 @@ def test_the_window(place, app, monkeypatch):
                 check_failure(partial(save, action, file), out, full_disk)
             tried.add(name)
     assert len(tried) >= 16
+
+
+def test_a_chart_that_goes_while_its_menu_is_open(app):
+    touring.load(app.window, DATA / "tf2_summary")
+    panel = next(panel for name, panel in touring.each_panel(app.window) if name == "histograms")
+    keys, announced = panel.grid.keys[:1], []
+    app.bench.filter_tags("nothing matches this")
+    app.bench.announced.connect(announced.append)
+    for action in (panel.exports.save, panel.exports.copy, panel.exports.save_data):
+        action(keys)
+    assert keys and [text.startswith("There is no") for text in announced] == [True] * 3

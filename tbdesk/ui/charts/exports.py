@@ -36,8 +36,11 @@ class Exports:
         name: str,
         contents: Callable[[list[str]], Contents],
         data: Callable[[list[str]], DataWriter],
+        present: Callable[[], list[str]],
     ) -> None:
-        self._parent, self._bench, self._name, self._contents, self._data = parent, bench, name, contents, data
+        """`present` gives the keys there are now. A chart may go while its menu or dialog is open."""
+        self._parent, self._bench, self._name, self._present = parent, bench, name, present
+        self._make_contents, self._data = contents, data
         self._folder = ""
         self._options = picture.Options()
         self._reported_at = 0.0
@@ -58,14 +61,21 @@ class Exports:
         dialog.deleteLater()
 
     def copy(self, keys: list[str]) -> None:
+        if not (contents := self._contents(keys)).charts:
+            self._bench.announced.emit("There is no chart to copy.")
+            return
+
         def put(image: QImage) -> None:
             QApplication.clipboard().setImage(image)
             self._bench.announced.emit("Copied the picture")
 
-        render = partial(render_image, self._contents(keys), picture.Options(), self._report)
+        render = partial(render_image, contents, picture.Options(), self._report)
         self._bench.tasks.run(render, put, partial(_fail, self._parent, self._bench, "The picture could not be copied"))
 
     def save_data(self, keys: list[str]) -> None:
+        if not (keys := self._still_there(keys)):
+            self._bench.announced.emit("There is no data to save.")
+            return
         write_data = self._data(keys)
 
         def write(path: str) -> None:
@@ -75,6 +85,12 @@ class Exports:
 
         if path := self._choose_file("Export Data", keys, _TABLES):
             self._write(path, partial(write, path))
+
+    def _still_there(self, keys: list[str]) -> list[str]:
+        return list(filter(set(self._present()).__contains__, keys))
+
+    def _contents(self, keys: list[str]) -> Contents:
+        return self._make_contents(left) if (left := self._still_there(keys)) else Contents([])
 
     def _choose_file(self, title: str, keys: list[str], kinds: dict[str, str]) -> str:
         name = safe_name(keys[0]) if len(keys) == 1 else ""

@@ -179,9 +179,8 @@ class PictureDialog(QDialog):
             self.facts.clear()
             return
         room, options = (self.preview.size() - QSize(12, 12)) * self.devicePixelRatioF(), self.options
-        self._drawing.run(
-            partial(render_preview, self._contents(self.keys), options, room), partial(self._show, options)
-        )
+        if (contents := self._contents(self.keys)).charts:
+            self._drawing.run(partial(render_preview, contents, options, room), partial(self._show, options))
 
     def _show(self, options: picture.Options, result: tuple[QImage, picture.Sheet]) -> None:
         image, sheet = result

@@ -26,7 +26,7 @@ class ChartPanel(Panel):
         super().__init__(bench)
         self.setProperty("role", "panel")
         self.group = ChartGroup(bench, self)
-        self.exports = Exports(self, bench, name, self.contents, self.data_writer)
+        self.exports = Exports(self, bench, name, self.contents, self.data_writer, lambda: self.grid.keys)
         self.main_widget = self.grid = ChartGrid(self.group, self.figure_maker, self.exports, columns)
         self.grid.setAccessibleName(description)
 

@@ -26,7 +26,7 @@ class MediaList(Panel):
         super().__init__(bench)
         self.setProperty("role", "panel")
         self.shelf = shelf = Shelf(self, name, lambda: self.shelf.fetcher.is_up_to_date)
-        self.exports = Exports(self, bench, name, self.contents, shelf.data_writer)
+        self.exports = Exports(self, bench, name, self.contents, shelf.data_writer, lambda: self.titles)
         self.chooser = widgets.chooser(
             f"Which of the {shelf.kind.noun}", lambda index: self.choose(self.titles[index]), 24
         )
