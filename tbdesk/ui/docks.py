@@ -223,6 +223,7 @@ class Docks(QObject):
         usual = _SIDE_WIDTH if len(side) > 1 else _LONE_SIDE_WIDTH
         wanted = _ROOMY_SIDE_WIDTH if any(dock.panel.wants_room() for dock in side) else usual
         width = self._side_width or min(wanted, self._window.width() * 3 // 10)
+        width = min(width, self._window.width() * 4 // 5)  # The window may have shrunk since it was chosen.
         widths = [width, self._window.width() - width - 1][: 1 + bool(main)]
         self._window.resizeDocks([side[0], *main[:1]], widths, Qt.Orientation.Horizontal)
         if self._side_width:

@@ -71,6 +71,7 @@ class HyperparametersPanel(BoardPanel):
         selection = self.bench.selection
         if not self.is_in_view:
             self.sweep = _NOTHING
+            widgets.offer(self.x_axis, [], -1)
             self.show_board(Board())
             return
         before, self.sweep = self.sweep, sweep_of(selection, self.options)
