@@ -53,3 +53,13 @@ def test_saving_text_says_nothing_on_the_terminal(app, tmp_path, qtlog):
         for action, suffixes in touring.ways_to_save(panel):
             touring.save(app.window, action, tmp_path / f"a{suffixes[0]}")
     assert (tmp_path / "a.svg").exists() and not [one.message for one in qtlog.records if "Timer" in one.message]
+
+
+def test_drawing_a_chart_that_has_gone(app):
+    touring.load(app.window, DATA / "jobs/memory")
+    panel = app.panel("memory")
+    (chart,) = panel.grid.charts.values()
+    panel.charts = {}
+    chart.redraw()
+    app.settle()
+    assert chart.figure.layers == ()

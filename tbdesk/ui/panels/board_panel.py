@@ -1,7 +1,7 @@
 """The base of the panels whose charts are a board."""
 
 from tbdesk.figures.board import Board, Charts
-from tbdesk.figures.figure import Figure
+from tbdesk.figures.figure import Axis, Figure
 from tbdesk.model.pausing import Job
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.board_sheet import board_contents
@@ -42,6 +42,8 @@ class BoardPanel(ChartPanel):
         kept: list[tuple[object, Figure]] = []
 
         def make(view: ChartView) -> Job[Figure]:
+            if key not in self.charts:  # It has gone, and the grid has yet to let go of it.
+                return Figure(key, Axis(""), Axis(""), ())
             # Zooming needs no new figure.
             basis = self.charts[key], view.log_x, view.log_y, bool(view.clip_outliers)
             if not kept or kept[0][0] != basis:
