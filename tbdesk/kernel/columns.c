@@ -95,12 +95,14 @@ static size_t next_capacity(size_t size, double foreseen) {
     return (size_t)(foreseen < least ? least : foreseen > most ? most : foreseen);
 }
 
-int column_grow(const Table *table, Column *column) {
+int column_grow(Table *table, Column *column) {
     double foreseen = foreseen_size(table, column);
     size_t capacity = next_capacity(column->size, foreseen), i;
     int is_last = is_steady(table, column) && capacity + 1 > foreseen && table->file_size > table->offset + SMALL_FILE;
-    uint64_t *cells = capacity > SIZE_MAX / 2 / POINT_SIZE ? NULL : cells_allocate(capacity * POINT_SIZE, is_last);
-    if (!cells) return 0;
+    uint64_t *cells;
+    if (capacity > SIZE_MAX / 2 / POINT_SIZE || column->size * POINT_SIZE > table->room) return 0;
+    if (!(cells = cells_allocate(capacity * POINT_SIZE, is_last))) return 0;
+    table->room -= column->size * POINT_SIZE;
     for (i = 0; i < 3 && column->size; i++)
         memcpy(cells + i * capacity, column->cells + i * column->capacity, column->size * sizeof *cells);
     if (!column->lent) cells_free(column->cells);

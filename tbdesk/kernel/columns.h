@@ -32,11 +32,12 @@ typedef struct {
     uint64_t seed;
     uint32_t latest;
     uint64_t first_offset, offset, file_size; /* progress through the file, to foresee the columns' sizes */
+    uint64_t room;                            /* the bytes that may yet be copied, as both copies live for a while */
 } Table;
 
 /* Finds or adds a column. The pointer is good until the next call. NULL when memory runs out. */
 Column *table_column(Table *table, Bytes tag, int form, Bytes plugin);
-int column_grow(const Table *table, Column *column);
+int column_grow(Table *table, Column *column);
 void table_free(Table *table);
 
 /* It must have room. */
@@ -49,7 +50,7 @@ static inline void column_put(Column *column, uint64_t step, uint64_t time, uint
     column->non_finite += (value >> 52 & 0x7FF) == 0x7FF; /* never true of an offset */
 }
 
-static inline int column_append(const Table *table, Column *column, uint64_t step, uint64_t time, uint64_t value) {
+static inline int column_append(Table *table, Column *column, uint64_t step, uint64_t time, uint64_t value) {
     if (column->size == column->capacity && !column_grow(table, column)) return 0;
     column_put(column, step, time, value);
     return 1;

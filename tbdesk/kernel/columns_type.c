@@ -85,12 +85,13 @@ static PyObject *columns_scan(PyObject *self, PyObject *args) {
     Columns *columns = (Columns *)self;
     Table *table;
     Py_buffer chunk;
-    unsigned long long offset, file_size;
+    unsigned long long offset, file_size, room = UINT64_MAX;
     size_t taken = 0;
     int fitted = 0;
-    if (!PyArg_ParseTuple(args, "y*KK", &chunk, &offset, &file_size)) return NULL;
+    if (!PyArg_ParseTuple(args, "y*KK|K", &chunk, &offset, &file_size, &room)) return NULL;
     if ((table = idle_table(self))) {
         table->file_size = file_size;
+        table->room = room;
         columns->scanning = 1;
         Py_BEGIN_ALLOW_THREADS
         fitted = scan_events(table, as_bytes(chunk.buf, chunk.len), offset, columns->mindspore, &taken);
@@ -114,6 +115,7 @@ static PyObject *columns_append(PyObject *self, PyObject *args) {
         !(table = idle_table(self)))
         return NULL;
     if (form != FORM_SCALAR && !(value >= 0 && value < 9e15)) return PyErr_Format(PyExc_ValueError, "not an offset");
+    table->room = UINT64_MAX;
     column = table_column(table, as_bytes(tag, tag_size), form, as_bytes(plugin, plugin_size));
     if (!column || !column_append(table, column, (uint64_t)step, bits_of_double(time),
                                   form == FORM_SCALAR ? bits_of_double(value) : (uint64_t)value))

@@ -51,8 +51,11 @@ class Field(IntEnum):
 class Columns(Protocol):
     """Points by tag and form. One thread at a time may use it."""
 
-    def scan(self, chunk: Buffer, offset: int, file_size: int, /) -> int:
-        """Take sound, ordinary events from the front of `chunk`, which lies at `offset`; return the bytes used."""
+    def scan(self, chunk: Buffer, offset: int, file_size: int, room: int = 2**63, /) -> int:
+        """Take sound, ordinary events from the front of `chunk`, which lies at `offset`; return the bytes used.
+
+        Raises MemoryError rather than copy more than `room` bytes to make columns longer.
+        """
 
     def append(self, tag: bytes, form: int, plugin: bytes, step: int, wall_time: float, value: float, /) -> None:
         """Add a point. For any form but SCALAR, `value` is the offset of its record."""

@@ -118,7 +118,7 @@ class Columns:
     def __init__(self, first_offset: int, mindspore: bool, /) -> None:
         self._columns: dict[tuple[bytes, int], _Column] = {}
 
-    def scan(self, chunk: Buffer, offset: int, file_size: int, /) -> int:
+    def scan(self, chunk: Buffer, offset: int, file_size: int, room: int = 2**63, /) -> int:
         """Takes no shortcut: every record goes through protobuf, and comes back through `append`."""
         return 0
 

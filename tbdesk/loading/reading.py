@@ -128,6 +128,9 @@ class Files:
         elif outcome is None:
             file.stale = True
         else:
+            if is_too_large and file.reading and file.reading.contents is not None:
+                place = f"beyond byte {file.reading.position:,}"
+                outcome = Problem(file.path, f"cannot be read {place}: not enough memory; what was read is kept")
             file.changed_at = file.changed_at if file.failure else time.monotonic()
             file.failure, file.read_through = outcome, True
         self.changed = self.changed or before != (file.reading, file.failure, file.read_through)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from mmap import PAGESIZE
 
 _LEAST_RESERVE, _MOST_RESERVE = 128 << 20, 2 << 30
 _GOOD_FOR_SECONDS = 0.02
@@ -23,13 +24,32 @@ def require(size: int = 0) -> None:
 
 
 def is_short(size: int = 0) -> bool:
-    global _latest
-    if (now := time.monotonic()) - _latest[0] > _GOOD_FOR_SECONDS:
-        _latest = now, spare()
-    return size > _latest[1]
+    return size > spare()
 
 
 def spare() -> int:
+    global _latest
+    if (now := time.monotonic()) - _latest[0] > _GOOD_FOR_SECONDS:
+        _latest = now, _measured()
+    return _latest[1]
+
+
+def addresses() -> int:
+    """How much may be reserved, which costs nothing unless `ulimit -v` is set."""
+    return sys.maxsize if _address_limit() is None else max(0, spare())
+
+
+@cache
+def _address_limit() -> int | None:
+    limit = None
+    if sys.platform == "linux":
+        import resource
+
+        limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return None if limit == -1 else limit
+
+
+def _measured() -> int:
     try:
         free, used = _on_linux() if sys.platform == "linux" else _elsewhere()
     except (OSError, ValueError, ImportError):
@@ -45,12 +65,9 @@ def _elsewhere() -> tuple[int, int]:
 
 def _on_linux() -> tuple[int, int]:
     """psutil knows nothing of a container's or a Slurm job's limit."""
-    assert sys.platform == "linux"
-    import resource
-
-    mapped, used = (int(pages) * resource.getpagesize() for pages in _text(_PROC, "self/statm").split()[:2])
+    mapped, used = (int(pages) * PAGESIZE for pages in _text(_PROC, "self/statm").split()[:2])
     free = [_number_after("MemAvailable:", _text(_PROC, "meminfo")) << 10]
-    if (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+    if (limit := _address_limit()) is not None:
         free.append(limit - mapped)
     for folder, limit, use, cached in _limited_groups():
         with suppress(OSError, ValueError):

@@ -89,3 +89,10 @@ def test_columns_that_share_slabs_keep_their_points():
         first = max(0, 5 * (tags.index(tag.decode()) - 9))
         steps, _, values = np.frombuffer(block, "f8").reshape(3, -1)[:, :size]
         assert steps.view("i8").tolist() == values.tolist() == list(range(first, first + size))
+
+
+def test_columns_are_not_copied_without_room():
+    data, native = wire.scalars(range(1000)), kernel.named("native")
+    assert native.Columns(0, False).scan(data, 0, 0, 100_000) == len(data)
+    with pytest.raises(MemoryError):
+        native.Columns(0, False).scan(data, 0, 0, 10_000)

@@ -98,7 +98,7 @@ def test_the_limit_of_a_group_above(tmp_path, monkeypatch, line, folder, names):
     monkeypatch.setattr(headroom, "_PROC", str(tmp_path))
     monkeypatch.setattr(headroom, "_CGROUPS", str(tmp_path))
     monkeypatch.setattr(headroom, "_limited_groups", headroom._limited_groups.__wrapped__)
-    assert headroom.spare() == (400 - 128) << 20
+    assert headroom._measured() == (400 - 128) << 20
 
 
 @on_linux

@@ -11,9 +11,11 @@ from tbdesk.formats.tfrecord.stream import RecordStream
 from tbdesk.kernel.interface import Kernel
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import Segment
-from tbdesk.storage import volumes
+from tbdesk.storage import headroom, volumes
 from tbdesk.storage.listing import Status
 from tbdesk.storage.window import Window
+
+_FREE_TO_COPY = 32 << 20  # It comes out of the reserve, so that short columns never fail to grow.
 
 
 class EventFileReader:
@@ -54,7 +56,9 @@ class EventFileReader:
         return Reading(self._segments, self._problems(), stream.position, stream.caught_up, stream.damaged)
 
     def _skim(self, chunk: memoryview, offset: int, file_size: int) -> int:
-        return self._builder.columns.scan(chunk, offset, file_size)
+        # The columns reserve addresses for the rest of the file, or for as much of it as `ulimit` will surely allow.
+        horizon = min(file_size, offset + headroom.addresses())
+        return self._builder.columns.scan(chunk, offset, horizon, max(0, headroom.spare()) + _FREE_TO_COPY)
 
     def _take(self, offset: int, payload: bytes) -> None:
         from tbdesk.formats.events.decoding import decode  # Plain logs never get here, and so never load protobuf.
