@@ -105,7 +105,7 @@ class LineLayer:
         self.size = sum(len(piece.x) for piece in pieces)
         self.backward_steps = 0
         """How often x falls from one point to the next."""
-        self._restarts = np.array(restarts, np.float64).reshape(-1, 2) - (origin, 0) if restarts else None
+        self._restarts = np.array([(float(x) - float(origin), y) for x, y in restarts], float) if restarts else None
         self._stretches = [
             _Stretch(stretch, origin, log_y)
             for piece in pieces
