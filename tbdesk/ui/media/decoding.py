@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QBuffer, QIODevice
+from PySide6.QtCore import QByteArray, QDataStream
 from PySide6.QtGui import QImage, QImageReader
 
 from tbdesk.formats.clips import IMAGES, suffix_for
@@ -34,9 +34,9 @@ def decode(data: bytes, room: int, brightness: int, contrast: int) -> Picture:
     """Only formats that are plain pixels: an SVG could name other files. Raises Unshowable."""
     if (suffix := suffix_for(data, IMAGES)) == "bin":
         raise Unshowable("it is no PNG, JPEG, GIF or BMP" if data else "it is empty")
-    (buffer := QBuffer()).setData(data)
-    buffer.open(QIODevice.OpenModeFlag.ReadOnly)
-    (reader := QImageReader(buffer, suffix.encode())).setAutoDetectImageFormat(False)
+    # A buffer that Qt makes itself. One of ours would ask for the GIL under a lock that the window takes for its icons.
+    stream = QDataStream(QByteArray(data))
+    (reader := QImageReader(stream.device(), suffix.encode())).setAutoDetectImageFormat(False)
     width, height = (size := reader.size()).width(), size.height()
     if width * height > room:
         raise Unshowable(f"{width:,} × {height:,} is too large; a step may have {MOST_PIXELS // 10**6} million pixels")
