@@ -55,10 +55,10 @@ _stretches: WeakKeyDictionary[Run, _Stretch] = WeakKeyDictionary()
 def _stretch(run: Run) -> _Stretch:
     """Of its densest tag."""
     if run not in _stretches:
-        sizes: defaultdict[str, int] = defaultdict(int)
-        for segment in run.segments:
+        sizes = {tag: series.size for tag, series in run.segments[0].scalars.items()}
+        for segment in run.segments[1:]:
             for tag, series in segment.scalars.items():
-                sizes[tag] += series.size
+                sizes[tag] = sizes.get(tag, 0) + series.size
         tag = max(sizes, key=sizes.__getitem__)
         reaches = [segment.scalars[tag].reach for segment in run.segments if tag in segment.scalars]
         first, last = min(one[0] for one in reaches), max(one[1] for one in reaches)
@@ -75,7 +75,8 @@ def continuations(runs: Sequence[Run]) -> list[list[Run]]:
     found = []
     for own in (own for own in siblings.values() if len(own) > 1):
         chains: list[list[Run]] = []
-        start = min(_stretch(run).first for run in own)
+        if (start := min(firsts := [_stretch(run).first for run in own])) == max(firsts):
+            continue
         for run in sorted(own, key=lambda run: (run.first_time, natural_key(run.key))):
             earlier = reversed(chains[-_MOST_COMPARED:] if _stretch(run).first > start else [])
             if fitting := [chain for chain in earlier if _continues(run, chain)]:

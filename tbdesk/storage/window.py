@@ -4,7 +4,7 @@ import io
 from types import TracebackType
 from typing import Self
 
-CHUNK_SIZE = 1 << 19
+CHUNK_SIZE = 1 << 20
 
 # Fresh memory costs a page fault every 4 KiB, which is slower than the read that fills it.
 _spare_buffers: list[bytearray] = []
