@@ -1,7 +1,7 @@
 """Every panel. Of those that fit what was just opened, the first comes to the front."""
 
 from collections.abc import Callable
-from pkgutil import resolve_name
+from functools import partial
 
 from tbdesk.analysis.debug.history import dumps_in
 from tbdesk.figures.media.cards import MEDIA
@@ -11,27 +11,21 @@ from tbdesk.model.profile import Profile
 from tbdesk.model.run import Run
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.trace_files import TraceFolder
+from tbdesk.ui.panels.debugger.panel import DebuggerPanel
+from tbdesk.ui.panels.hyperparameters import HyperparametersPanel
+from tbdesk.ui.panels.jobs.memory import MemoryPanel
+from tbdesk.ui.panels.jobs.schedules import JobsPanel
+from tbdesk.ui.panels.jobs.throughput import ThroughputPanel
 from tbdesk.ui.panels.panel import Panel, PanelKind
 from tbdesk.ui.panels.problems import ProblemsPanel
+from tbdesk.ui.panels.profile.device_queue import DeviceQueuePanel
+from tbdesk.ui.panels.profile.pipeline import PipelinePanel
+from tbdesk.ui.panels.profile.utilization import UtilizationPanel
 from tbdesk.ui.panels.runs import RunsPanel
 from tbdesk.ui.panels.scalars import ScalarsPanel
 from tbdesk.ui.panels.sources import SourcesPanel
+from tbdesk.ui.panels.trace.panel import TracePanel
 from tbdesk.ui.workbench import Workbench
-
-_MEDIA_PANELS = {
-    "histograms": "grids.HistogramsPanel",
-    "images": "images.ImagesPanel",
-    "text": "text.TextPanel",
-    "audio": "audio.AudioPanel",
-    "pr-curves": "grids.PrCurvesPanel",
-    "tensors": "tensors.TensorsPanel",
-    "graphs": "graphs.GraphsPanel",
-}
-
-
-def _lazily(name: str) -> Callable[[Workbench], Panel]:
-    """A window of scalars starts sooner without the other panels' modules."""
-    return lambda bench: resolve_name(f"tbdesk.ui.panels.{name}")(bench)
 
 
 def _has_traces(snapshot: Snapshot) -> bool:
@@ -59,13 +53,29 @@ def _has(kind: type) -> Callable[[Snapshot], bool]:
     return lambda snapshot: any(folder.of(kind) for folder in snapshot.settled().of(JobFolder))
 
 
+def _media_panel(name: str, bench: Workbench) -> Panel:
+    """Imported here, as their readers need protobuf, which a window of scalars does without."""
+    from tbdesk.ui.panels.media import audio, graphs, grids, images, tensors, text
+
+    panels: dict[str, Callable[[Workbench], Panel]] = {
+        "histograms": grids.HistogramsPanel,
+        "images": images.ImagesPanel,
+        "text": text.TextPanel,
+        "audio": audio.AudioPanel,
+        "pr-curves": grids.PrCurvesPanel,
+        "tensors": tensors.TensorsPanel,
+        "graphs": graphs.GraphsPanel,
+    }
+    return panels[name](bench)
+
+
 def _media_kind(name: str) -> PanelKind:
     def fits(snapshot: Snapshot) -> bool:
         """Not before it is known that there are no scalars, and nothing of another sort."""
         is_all_runs = all(isinstance(one, Run) for source in snapshot.sources for one in source.datasets)
         return is_all_runs and not snapshot.loading and MEDIA[name].is_in(snapshot.runs)
 
-    make = _lazily(f"media.{_MEDIA_PANELS[name]}")
+    make = partial(_media_panel, name)
     return PanelKind(name, MEDIA[name].title, make, lambda snapshot: MEDIA[name].is_in(snapshot.runs), fits=fits)
 
 
@@ -80,7 +90,7 @@ def _has_own_jobs(snapshot: Snapshot) -> bool:
 
 
 def _utilization_kind() -> PanelKind:
-    cpu, has_gpus = _profile_kind("cpu", "Utilization", _lazily("profile.utilization.UtilizationPanel")), _has(GpuLog)
+    cpu, has_gpus = _profile_kind("cpu", "Utilization", UtilizationPanel), _has(GpuLog)
 
     def fits(snapshot: Snapshot) -> bool:
         """A scheduler's log says more than the GPU log beside it."""
@@ -94,20 +104,15 @@ PANELS = (
     PanelKind("sources", "Sources", SourcesPanel, lambda snapshot: bool(snapshot.sources), at_side=True, is_short=True),
     PanelKind("runs", "Runs", RunsPanel, lambda snapshot: bool(snapshot.runs), at_side=True),
     PanelKind("scalars", "Scalars", ScalarsPanel, lambda snapshot: any(run.points for run in snapshot.runs)),
-    PanelKind("hyperparameters", "Hyperparameters", _lazily("hyperparameters.HyperparametersPanel"), _has_sweep),
+    PanelKind("hyperparameters", "Hyperparameters", HyperparametersPanel, _has_sweep),
     *(_media_kind(name) for name in MEDIA),
-    PanelKind("trace", "Trace", _lazily("trace.panel.TracePanel"), _has_traces, fits=_trace_fits),
-    _profile_kind("device-queue", "Device queue", _lazily("profile.device_queue.DeviceQueuePanel")),
+    PanelKind("trace", "Trace", TracePanel, _has_traces, fits=_trace_fits),
+    _profile_kind("device-queue", "Device queue", DeviceQueuePanel),
     _utilization_kind(),
-    _profile_kind("pipeline", "Pipeline", _lazily("profile.pipeline.PipelinePanel")),
-    PanelKind("jobs", "Jobs", _lazily("jobs.schedules.JobsPanel"), _has(JobLog), fits=_has_own_jobs),
-    PanelKind("throughput", "Throughput", _lazily("jobs.throughput.ThroughputPanel"), _has(IterationLog)),
-    PanelKind("memory", "Memory", _lazily("jobs.memory.MemoryPanel"), _has(MemoryTrace)),
-    PanelKind(
-        "debugger",
-        "Debugger",
-        _lazily("debugger.panel.DebuggerPanel"),
-        lambda snapshot: bool(dumps_in(snapshot.settled())),
-    ),
+    _profile_kind("pipeline", "Pipeline", PipelinePanel),
+    PanelKind("jobs", "Jobs", JobsPanel, _has(JobLog), fits=_has_own_jobs),
+    PanelKind("throughput", "Throughput", ThroughputPanel, _has(IterationLog)),
+    PanelKind("memory", "Memory", MemoryPanel, _has(MemoryTrace)),
+    PanelKind("debugger", "Debugger", DebuggerPanel, lambda snapshot: bool(dumps_in(snapshot.settled()))),
     PanelKind("problems", "Problems", ProblemsPanel, lambda snapshot: bool(snapshot.problems), opens_by_itself=False),
 )
