@@ -13,6 +13,8 @@ from tbdesk.loading.session import Session, release_memory
 from tbdesk.model.snapshot import Snapshot
 
 _PUBLISH_SECONDS = 0.25
+# A snapshot of many runs is dear, so loading gets several times as long before the next. Else it would be quadratic.
+_MANY_RUNS, _REST = 1000, 4
 
 
 class Loader(QThread):
@@ -25,6 +27,7 @@ class Loader(QThread):
         super().__init__(parent)
         self.session = Session(following=True, advice=advice)
         self._undelivered = False
+        self._begun_at = self._rested_at = 0.0
         self._published.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def stop(self) -> None:
@@ -50,7 +53,9 @@ class Loader(QThread):
             self.session.advance(0.02 if self.session.changed else 1.0)
             now = time.monotonic()
             # A busy window gets the latest snapshot when it is ready, not a backlog.
-            if self.session.changed and not self._undelivered and (now >= next_publication or not self.session.busy):
+            is_due = now >= max(next_publication, self._rested_at)
+            if self.session.changed and not self._undelivered and (is_due or not self.session.busy):
+                self._begun_at = now
                 snapshot = self.session.snapshot()
                 with suppress(Exception):  # It only saves time; whoever needs the result meets the error again.
                     prepare(snapshot)
@@ -69,4 +74,7 @@ class Loader(QThread):
     @Slot(object)
     def _deliver(self, snapshot: Snapshot) -> None:
         self._undelivered = False
+        begun_at = self._begun_at
         self.loaded.emit(snapshot)
+        if len(snapshot.runs) > _MANY_RUNS:
+            self._rested_at = (now := time.monotonic()) + _REST * (now - begun_at)

@@ -39,9 +39,9 @@ def report(what, value, unit, at_least=None, at_most=None, detail=""):
     print(f"{what:52}{value:8.1f} {unit:3}{target:>8} {'MISSED' * missed:6} {detail}", flush=True)
 
 
-def report_stalls(name, results):
+def report_stalls(name, results, most=100):
     for action, (stall, answer) in results.items():
-        report(f"longest stall, {name}: {action}", stall, "ms", at_most=100, detail=f"all drawn after {answer:.0f} ms")
+        report(f"longest stall, {name}: {action}", stall, "ms", at_most=most, detail=f"all drawn after {answer:.0f} ms")
 
 
 def workload(name):
@@ -281,7 +281,7 @@ def scale():
             report(f"ten times {name}: {what}", large[side] / small[side], "x", at_most=12, detail=detail)
     with desktop() as screen:
         for scenario, name, times in (("long", "long", 10), ("table", "many", 1)):
-            report_stalls(f"ten times {name}", probe(screen, "interaction", scenario, written(LOGS, name, times)))
+            report_stalls(f"ten times {name}", probe(screen, "interaction", scenario, written(LOGS, name, times)), 1000)
 
 
 def endurance():

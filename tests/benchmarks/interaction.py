@@ -130,8 +130,8 @@ class Scenarios:
         return results
 
     def table(self):
-        self.load()
-        runs, results = self.window.docks.panel("runs"), {}
+        results = {"loading": self.load()}
+        runs = self.window.docks.panel("runs")
         click, metrics = runs.table.horizontalHeader().sectionClicked.emit, ()
         for statistic in Statistic:
             metrics += (Metric(f"group000/metric{len(metrics)}", statistic, 2**21 + 250_000),)

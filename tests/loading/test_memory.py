@@ -22,7 +22,7 @@ def steps(snapshot):
 
 def test_it_stops_and_goes_on_once_there_is_room(tmp_path, opened, monkeypatch):
     wire.write(tmp_path, wire.scalars(range(STEPS)))
-    answers = iter([False, False])
+    answers = iter([False])
     monkeypatch.setattr(headroom, "is_short", lambda size=0: next(answers, True))
     snapshot = follow_until(session := opened(tmp_path), lambda snapshot: snapshot.problems and not snapshot.loading)
     assert "as memory would run out" in snapshot.problems[0].message and 0 < len(steps(snapshot)) < STEPS
