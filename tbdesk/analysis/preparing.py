@@ -1,5 +1,7 @@
 """Fills, on the loader's thread, the caches that the GUI thread is about to need."""
 
+from importlib import import_module
+
 from tbdesk.analysis.bottleneck import diagnoses
 from tbdesk.analysis.debug.findings import findings_of
 from tbdesk.analysis.debug.history import dumps_in, history_of
@@ -21,6 +23,8 @@ def prepare(snapshot: Snapshot) -> None:
         _ = run.kinds
         if len(run.segments) > 1:
             history(run)
+    if any(run.kinds for run in runs):
+        import_module("tbdesk.analysis.distributions")  # With it comes protobuf, which the media panels need.
     for profile in snapshot.settled().of(Profile):
         for diagnosis in diagnoses(profile).values():
             _ = diagnosis.timeline.throughput

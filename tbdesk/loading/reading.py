@@ -92,7 +92,7 @@ class Files:
         def enough() -> bool:
             return not file.wanted or watch.beat() > deadline or headroom.is_short()
 
-        deadline = time.monotonic() + _SLICE_SECONDS / (1 if file.reading else 4)  # The first chart comes sooner.
+        deadline = time.monotonic() + _SLICE_SECONDS
         outcome: Reading | Problem | None = None
         try:
             if file.wanted and headroom.is_short():
