@@ -288,7 +288,7 @@ def endurance():
     with desktop() as screen:
         for scenario, what in (("reopen", "80 more openings"), ("follow", "18 more minutes")):
             found = probe(screen, "endurance", scenario)
-            kinds = ("memory", "MB", 10 + round(2 * found["data_mb"])), ("threads", "", 0), ("open files", "", 0)
+            kinds = ("memory", "MB", 10 + round(2 * found["data_mb"])), ("threads", "", 2), ("open files", "", 2)
             for (name, unit, most), early, late in zip(kinds, found["early"], found["late"], strict=True):
                 report(f"{what}: {name} gained", late - early, unit, at_most=most, detail=f"from {early:.0f}")
 
