@@ -103,11 +103,11 @@ def test_mixed_and_missing_values_drop_no_row():
     (selection := RunSelection(RunLister())).update(Snapshot((Source("/", "", runs, (), Survey(), False, False),)))
     selection.change_table(sort="hparam:wd")
     assert table_text(columns_of(selection), selection.listed, ",").splitlines() == [
-        "Name,wd,extra,other,Points",
-        "c,0.01,,,0",
-        "a,0.1,1,,0",
-        "b,None,,,0",
-        "d,,,x,0",
+        "Name,wd,Points,extra,other",
+        "c,0.01,0,,",
+        "a,0.1,0,1,",
+        "b,None,0,,",
+        "d,,0,,x",
     ]
 
 
