@@ -6,7 +6,7 @@ FUZZ_SECONDS ?= 300
 TENSORFLOW := build/tensorflow
 SERVERS := build/servers
 
-.PHONY: run app test test-all lint fuzz bench screenshots clean
+.PHONY: run app test test-source test-app test-all lint fuzz bench screenshots clean
 
 # Open the demo, or LOGS=path. With no display, save the charts instead.
 run: system-run .venv/installed
@@ -23,7 +23,12 @@ app: system-app
 	$(PYTHON) packaging/build.py
 
 test: system-test lint
+	$(MAKE) -j2 test-source test-app
+
+test-source: .venv/installed-dev
 	$(BIN)/pytest
+
+test-app: .venv/installed-dev
 	$(PYTHON) packaging/build.py --app-only
 	$(BIN)/pytest packaging/smoke_test.py
 
