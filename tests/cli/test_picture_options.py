@@ -42,3 +42,11 @@ def test_the_legend_goes_where_it_is_put_or_covers_least(words):
     assert place("--tags", "falls") == place("--tags", "loss", "--legend", "right") == (True, False)
     assert place("--tags", "falls", "--legend", "lower-right") == (True, True)
     assert not place("--legend", "none")
+
+
+def test_a_legend_that_would_span_the_chart_goes_below(tmp_path):
+    for name in ("a", "one whose name takes up the whole of a column"):
+        wire.write(tmp_path / "runs" / name, wire.scalars(range(9)))
+    for place in ("inside", "below"):
+        tbdesk("plot", tmp_path / "runs", "--preset", "column", "--legend", place, "-o", tmp_path / f"{place}.png")
+    assert (tmp_path / "inside.png").read_bytes() == (tmp_path / "below.png").read_bytes()

@@ -14,7 +14,7 @@ from tbdesk.model.text import natural_key
 from tbdesk.ui.charts.pens import Ink, Medium, paint_swatch
 from tbdesk.ui.charts.plot import chart_font, fitted
 
-_MOST_ENTRIES = 64
+_MOST_ENTRIES, _MOST_MOVED = 64, 6
 _SWATCH, _SWATCH_ROOM, _SPACING, _ROW, _MARGIN = 26, 32, 18, 17, 14
 _Entry = tuple[str, int | None]
 
@@ -39,6 +39,11 @@ class Legend:
         self._metrics = QFontMetricsF(self._font)
         widths = [self._metrics.horizontalAdvance(fitted(label, self._metrics, 2000)) for label, _ in self._entries]
         self._widest = _SWATCH_ROOM + max(widths, default=0) + _SPACING
+
+    def make_way(self, chart_width: float) -> None:
+        """One that would span the chart has no corner to hide in. Below it, a long list would crowd it out."""
+        if self.place is Place.INSIDE and self._widest > chart_width * 2 / 3 and len(self._all) <= _MOST_MOVED:
+            self.place = Place.BELOW
 
     def height(self, width: float) -> float:
         """Of what goes below the charts."""

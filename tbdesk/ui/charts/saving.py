@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, QSize, QSizeF, Qt
@@ -126,9 +127,11 @@ class _Page:
         self._title_height = _TITLE_HEIGHT if options.title and len(charts) > 1 else 0
         self._headroom = 0
         self._legend = Legend(map(self._measured, charts), options)
-        self.sheet = picture.plan(
-            len(rows or charts), options, self._other_height, is_bitmap, bool(rows), self._headroom
+        plan = partial(
+            picture.plan, len(rows or charts), options, self._other_height, is_bitmap, bool(rows), self._headroom
         )
+        self._legend.make_way(plan().cell[0])
+        self.sheet = plan()
         self._rows = rows or [self.sheet.columns] * math.ceil(len(charts) / self.sheet.columns)
         self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
         self.inches = QSizeF(*self.sheet.pixels) / self.sheet.dpi
