@@ -13,10 +13,11 @@ _REMOTE_FILES_AT_ONCE = 16
 class Watch:
     """A task's signs of life."""
 
-    def __init__(self, source: OpenPath) -> None:
-        self.source, self.heard_at = source, time.monotonic()
+    def __init__(self, source: OpenPath, give_way: Callable[[], None]) -> None:
+        self.source, self.heard_at, self._give_way = source, time.monotonic(), give_way
 
     def beat(self) -> float:
+        self._give_way()
         self.heard_at = now = time.monotonic()
         return now
 
@@ -24,7 +25,8 @@ class Watch:
 class Crew:
     """Only the session's thread may call it."""
 
-    def __init__(self) -> None:
+    def __init__(self, give_way: Callable[[], None]) -> None:
+        self._give_way = give_way
         self._searchers = Workers("tbdesk-search", 4)
         self._readers = Workers("tbdesk-read", min(8, max(2, os.cpu_count() or 2)))
         self._fetchers = Workers("tbdesk-fetch", _REMOTE_FILES_AT_ONCE)
@@ -46,7 +48,8 @@ class Crew:
 
     def _submit(self, workers: Workers, source: OpenPath, task: Callable[[Watch], None], rank: float) -> None:
         def watched() -> None:
-            self._watches.add(watch := Watch(source))
+            self._give_way()
+            self._watches.add(watch := Watch(source, self._give_way))
             task(watch)
             self._watches.discard(watch)
 

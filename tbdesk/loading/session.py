@@ -31,14 +31,17 @@ _ROOM_TO_GO_ON = 256 << 20
 
 
 class Session:
-    def __init__(self, following: bool = False, advice: Advice = Answers) -> None:
+    def __init__(
+        self, following: bool = False, advice: Advice = Answers, give_way: Callable[[], None] = lambda: None
+    ) -> None:
+        """Workers call `give_way` between pieces of their work, and it may hold them up for a moment."""
         self._advice, self._scope = advice, Scope()
         self.changed = False
         """A new snapshot would differ from the last."""
         self._following = following
         self._paths: dict[str, OpenPath] = {}
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._crew = Crew()
+        self._crew = Crew(give_way)
         self._files = Files(self._crew, advice, self._inbox.put)
         self._unsearched: deque[OpenPath] = deque()
         """Local sources share a task, which costs more than their polls. If it hangs, the rest are taken back."""

@@ -99,17 +99,21 @@ class Docks(QObject):
         self._arriving, self._wanted = True, wanted
 
     def update(self) -> None:
-        snapshot = self._bench.snapshot
+        snapshot, has_arrived = self._bench.snapshot, False
         for kind in PANELS:
             if (has_data := kind.has_data(snapshot)) == (kind.name in self._offered):
                 continue
             if has_data:
+                if has_arrived and not self._made[kind.name].is_filled:
+                    self._bench.turns.take(self.update)
+                    return
                 if not (dock := self._made[kind.name]).is_filled:
                     dock.fill(kind.make(self._bench))
                     dock.panel.keep_view(kind.name)
-                    QTimer.singleShot(2, self, self.update)  # Building and showing each take a while; let events in.
+                    self._bench.turns.take(self.update)  # Building and showing each take a while; let events in.
                     return
                 self._arrive(kind)
+                has_arrived = True
             else:
                 self._offered.discard(kind.name)
                 self._made[kind.name].hide()

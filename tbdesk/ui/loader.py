@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
 
@@ -11,10 +12,11 @@ from tbdesk.analysis.preparing import prepare
 from tbdesk.formats.interface import Advice
 from tbdesk.loading.session import Session, release_memory
 from tbdesk.model.snapshot import Snapshot
+from tbdesk.ui.turns import Pulse, Turns
 
 _PUBLISH_SECONDS = 0.25
 # A snapshot of many runs is dear, so loading gets several times as long before the next. Else it would be quadratic.
-_MANY_RUNS, _REST = 1000, 4
+_MANY_RUNS, _REST = 200, 4
 
 
 class Loader(QThread):
@@ -23,12 +25,13 @@ class Loader(QThread):
     loaded = Signal(object)
     _published = Signal(object)
 
-    def __init__(self, advice: Advice, parent: QObject | None = None) -> None:
+    def __init__(self, advice: Advice, turns: Turns, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.session = Session(following=True, advice=advice)
+        self._turns, self._pulse = turns, Pulse(self)
+        self.session = Session(following=True, advice=advice, give_way=self._pulse.give_way)
         self._undelivered = False
         self._begun_at = self._rested_at = 0.0
-        self._published.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._published.connect(self._receive, Qt.ConnectionType.QueuedConnection)
 
     def stop(self) -> None:
         """Prompt, because this thread never waits for a file."""
@@ -55,7 +58,8 @@ class Loader(QThread):
             # A busy window gets the latest snapshot when it is ready, not a backlog.
             is_due = now >= max(next_publication, self._rested_at)
             if self.session.changed and not self._undelivered and (is_due or not self.session.busy):
-                self._begun_at = now
+                self._pulse.give_way()
+                self._begun_at = now = time.monotonic()
                 snapshot = self.session.snapshot()
                 with suppress(Exception):  # It only saves time; whoever needs the result meets the error again.
                     prepare(snapshot)
@@ -72,6 +76,10 @@ class Loader(QThread):
                 release_memory()
 
     @Slot(object)
+    def _receive(self, snapshot: Snapshot) -> None:
+        self._pulse.set_beating(snapshot.loading)
+        self._turns.take(partial(self._deliver, snapshot))
+
     def _deliver(self, snapshot: Snapshot) -> None:
         self._undelivered = False
         begun_at = self._begun_at

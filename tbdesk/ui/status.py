@@ -61,8 +61,10 @@ class StatusBar(QStatusBar):
         self.totals.setText(
             " · ".join([*totals, f"{short_count(points)} point{'s' * (points != 1)}"] if runs else findings)
         )
+        self.progress.setUpdatesEnabled(False)  # Or it paints the window at once, before the panels have the data.
         self.progress.setMaximum(1000 if snapshot.bytes_found else 0)
         self.progress.setValue(1000 * snapshot.bytes_read // max(1, snapshot.bytes_found))
+        self.progress.setUpdatesEnabled(True)
         self.progress.setVisible(snapshot.loading)
         self.cancel.setVisible(snapshot.loading)
         self.problems.setText(counted(len(snapshot.problems), "problem"))

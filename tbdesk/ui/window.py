@@ -2,7 +2,6 @@
 
 import os
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMenu
 
@@ -42,8 +41,8 @@ class MainWindow(QMainWindow):
         self.status.addPermanentWidget(self.questions.button)
         build_menus(self)
         self.bench.arrival_expected.connect(self.docks.expect_arrival)
-        # Queued, so that the panels have seen the data by the time that room is shared out among them.
-        self.bench.data_changed.connect(self._show_data, Qt.ConnectionType.QueuedConnection)
+        # Later, so that the panels have seen the data by the time that room is shared out among them.
+        self.bench.data_changed.connect(lambda: self.bench.turns.take(self._show_data))
         self.workspaces: Workspaces = Workspaces(self, self.bench, self.docks)
         self.bench.open_requested.connect(self.choose_folder)
         self.docks.rearranged.connect(self._show_welcome)

@@ -13,6 +13,7 @@ from tbdesk.tables.runs import RunLister
 from tbdesk.ui.loader import Loader
 from tbdesk.ui.tasks import Tasks
 from tbdesk.ui.theme import LIGHT, Theme
+from tbdesk.ui.turns import Turns
 from tbdesk.ui.views import Views
 from tbdesk.workspace.answers import Adviser
 from tbdesk.workspace.media import MediaOptions
@@ -66,7 +67,8 @@ class Workbench(QObject):
         self.following = True
         self.adviser = Adviser()
         self.tasks = Tasks(self)
-        self._loader = Loader(self.adviser, self)
+        self.turns = Turns(self)
+        self._loader = Loader(self.adviser, self.turns, self)
         self._loader.loaded.connect(self._take)
         self._loader.start()
         self.session = self._loader.session

@@ -67,7 +67,7 @@ class Scenarios:
             nonlocal last
             gaps.append(time.perf_counter() - last)
             last = time.perf_counter()
-            if (done or self.is_idle)():
+            if self.bench.turns.idle and (done or self.is_idle)():
                 loop.quit()
 
         heartbeat.timeout.connect(beat)

@@ -35,6 +35,7 @@ from tbdesk import cli
 from tbdesk.storage import volumes
 from tbdesk.ui.application import start
 from tbdesk.ui.charts.chart import Chart
+from tbdesk.ui.panels.registry import PANELS
 from tbdesk.ui.window import MainWindow
 from tests.support import touring, wire
 from tests.support.names import HOSTILE
@@ -72,6 +73,8 @@ class User:
         if above := QApplication.activePopupWidget() or QApplication.activeModalWidget():
             self.answer(above)
             return
+        if self.left == 1 and any(not kind.at_side and f"in {kind.name}" not in self.tally for kind in PANELS):
+            self.left = 150  # What is there depends on timing, so it goes on until it has been everywhere.
         self.left -= 1
         self.tally.update(
             ["actions", f"in {self.window.docks.front}", *["while loading"] * self.window.bench.snapshot.loading]

@@ -14,6 +14,7 @@ from tbdesk.ui.latest import Latest
 from tbdesk.ui.media.fetcher import Fetcher
 from tbdesk.ui.panels.panel import Verb
 from tbdesk.ui.panels.registry import PANELS
+from tbdesk.ui.turns import Turns
 
 PATIENCE = 120
 _MOVE, _NO_BUTTON, _PLAIN = QEvent.Type.MouseMove, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
@@ -31,7 +32,7 @@ def wait_for(condition):
 def settle(window):
     """Until all is drawn and saved."""
     for _ in range(2):
-        workers, done = [one for kind in (Scheduler, Latest, Fetcher) for one in window.findChildren(kind)], []
+        workers, done = [one for kind in (Turns, Scheduler, Latest, Fetcher) for one in window.findChildren(kind)], []
         window.bench.tasks.run(bool, done.append, done.append)
         wait_for(lambda workers=workers, done=done: done and all(one.idle for one in workers))
 

@@ -17,5 +17,5 @@ def test_random_use(tmp_path, fresh_settings, seed, count):
     logged = "".join(path.read_text() for path in fresh_settings.rglob("errors.log"))
     assert (done.returncode, done.stderr, logged) == (0, "", "")
     tally = json.loads(done.stdout)
-    assert tally["actions"] == count and min(tally["while loading"], tally["on drawn charts"]) > count / 100
+    assert tally["actions"] >= count and min(tally["while loading"], tally["on drawn charts"]) > count / 100
     assert [kind.name for kind in PANELS if not kind.at_side and f"in {kind.name}" not in tally] == []

@@ -122,6 +122,10 @@ class GridLayout:
 
 def _packed(keys: list[str], across: int, sizes: Mapping[str, Size]) -> Iterator[tuple[list[str], list[int], float]]:
     """Each row's charts, their widths, and the height of the highest of those that were given one."""
+    if sizes.keys().isdisjoint(keys):  # As for nearly all of thousands.
+        ones = [1] * across
+        yield from ((keys[at : at + across], ones[: len(keys) - at], 1) for at in range(0, len(keys), across))
+        return
     row: list[str] = []
     spans, heights = list[int](), list[float]()
     for key in keys:

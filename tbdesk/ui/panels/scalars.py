@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO
 
-from PySide6.QtCore import QTimer
-
 from tbdesk.figures.arrangement import arrange, axis_name, charted_tags, layout_of
 from tbdesk.figures.scalars import LayerCache, scalar_figure
 from tbdesk.model.charts import ChartSpec, XAxis
@@ -49,7 +47,7 @@ class ScalarsPanel(ChartPanel):
         self.controls.filter.returnPressed.connect(self.grid.setFocus)
         bench.data_changed.connect(self._show_new_data)
         bench.selection_changed.connect(self._show_runs)
-        QTimer.singleShot(1, self, self._show_runs)  # Once the dock has its size, and waiting events their turn.
+        bench.turns.take(self._show_runs)
 
     def verbs(self) -> Verbs:
         find = {Verb.FIND: lambda: widgets.focus_text(self.controls.filter), Verb.NEW_CHART: self.own_charts.edit}
