@@ -1,11 +1,15 @@
+import asyncio
 import os
 import subprocess
+import sys
+from unittest import mock
 
 import pytest
 
 import tbdesk as api
 from tbdesk.loading import polling
-from tbdesk.storage.remote import askpass
+from tbdesk.storage.locations import Address
+from tbdesk.storage.remote import askpass, ssh
 from tests.support import wire
 from tests.support.commands import tbdesk
 from tests.support.reading import follow_until
@@ -34,6 +38,22 @@ def answer(monkeypatch):
         return shown
 
     return give
+
+
+def test_ssh_is_seen_out_even_if_the_link_closes_meanwhile(monkeypatch):
+    async def stop_twice():
+        await (program := ssh.Ssh(mock.Mock(Address, host="cluster"))).start()
+        await program.process.stdout.readline()
+        stopping = asyncio.create_task(program.stop())
+        await asyncio.sleep(0)
+        stopping.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await stopping
+        return program.process.returncode
+
+    lingers = "import signal, time; signal.signal(15, signal.SIG_IGN); print(flush=True); time.sleep(0.2)"
+    monkeypatch.setattr(ssh, "command", lambda _: [sys.executable, "-c", lingers])
+    assert asyncio.run(stop_twice()) is not None
 
 
 def test_a_password_and_a_second_factor_are_asked_once_for_all_sources(serve, answer):

@@ -69,7 +69,15 @@ class Ssh:
 
     async def stop(self) -> None:
         self.kill()
-        with self._open, suppress(TimeoutError, OSError):
+        with self._open:
+            try:
+                await self._drain()
+            except asyncio.CancelledError:  # Pipes that outlive their loop print a traceback when they are collected.
+                await self._drain()
+                raise
+
+    async def _drain(self) -> None:
+        with suppress(TimeoutError, OSError):
             await asyncio.wait_for(self.process.communicate(b""), 2)
 
     async def why_no_login(self) -> Dropped | Refused:
