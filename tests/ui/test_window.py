@@ -251,6 +251,32 @@ def test_typing_a_filter_goes_on_when_it_ends_a_maximised_chart(app, logs):
     assert (app.panel("scalars").controls.filter.text().lower(), app.grid.keys) == ("b/", ["b/z"])
 
 
+def test_a_menu_that_outlives_its_chart_fills_the_panel_with_nothing(app, logs):
+    app.drop(logs)
+    chart = app.grid.charts["b/z"]
+    chart.menu_requested.emit(chart.mapToGlobal(chart.rect().center()))
+    menu = QApplication.activePopupWidget()
+    app.bench.filter_tags("a/")
+    app.choose(menu, "Fill the Panel")
+    assert list(app.grid.charts) == ["a/x", "a/y"]
+
+
+def test_a_wide_side_leaves_room_in_a_window_that_shrinks(start, logs, qtlog):
+    (app := start((2400, 800))).drop(logs)
+    app.bench.widening_requested.emit()
+    app.settle()
+    app.window.resize(1200, 800)
+    app.settle()
+    assert app.panel("runs").width() <= 960 and not [one for one in qtlog.records if "resizeDocks" in one.message]
+
+
+def test_many_skipped_folders_are_named_once_for_each_reason(app, tmp_path):
+    for number in range(12):
+        (tmp_path / f"p{number:02}" / ".git").mkdir(parents=True)
+    app.drop(tmp_path)
+    assert "Skipped p00/.git, p01/.git, p02/.git and 9 more: version control." in app.window.welcome.explanation.text()
+
+
 def test_the_window_gets_small(app):
     app.drop(DATA / "resume", DATA / "minddata" / "even")
     app.window.resize(760, 560)

@@ -133,7 +133,7 @@ class ChartGrid(QAbstractScrollArea):
 
     def maximise(self, key: str | None) -> None:
         self._awaited = None
-        if key != self.maximised:
+        if key != self.maximised and (key is None or self.section_of(key)):  # A menu may outlive its chart.
             self._fill_with(key)
             self._arrange()
             self.folded.emit()
