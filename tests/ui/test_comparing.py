@@ -101,6 +101,14 @@ def test_brushing_selects_runs(app, runs, tmp_path):
     assert list(pd.read_csv(path).iloc[0]) == ["base_seed0", 0.1, "sgd", 0, 4]
 
 
+def test_hyperparameters_out_of_sight_offer_no_axis(app, runs):
+    app.window.docks.bring_forward("hyperparameters")
+    app.until((panel := app.panel("hyperparameters")).x_axis.count)
+    app.window.docks.bring_forward("scalars")
+    app.settle()
+    assert panel.x_axis.count() == len(panel.sweep.offered) == 0
+
+
 def test_tags_are_dragged_together(app, runs, tmp_path):
     app.panel("scalars").controls.change(smoothing=0)
     drag_title(app, "val/loss", "train/loss", 0.3, 0.6)

@@ -1,6 +1,8 @@
+import gc
 import io
 import math
 import struct
+import weakref
 import zlib
 from pathlib import Path
 
@@ -8,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QMenu
 
@@ -152,6 +154,18 @@ def test_text_loads_no_resource(app, tmp_path):
     )
     app.click(panel.raw)
     assert panel.view.toPlainText().endswith(words)
+
+
+def test_only_the_text_that_is_shown_is_kept(app, tmp_path):
+    app.drop(wire.write(tmp_path, b"".join(text(step, f"step {step}") for step in range(12))))
+    panel, documents = shown(app, "text"), weakref.WeakSet()
+    for step in range(12):
+        app.bench.set_step(step)
+        app.until(lambda step=step: f"step {step}" in panel.view.toPlainText())
+        documents.add(panel.view.document())
+    QGuiApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    assert list(documents) == [panel.view.document()]
 
 
 def test_search_and_diff(app, tmp_path):

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 
 from tbdesk import cli
+from tbdesk.figures.lines import LineLayer
 from tbdesk.figures.scalars import X_AXES
 from tbdesk.figures.scale import Scale, make_frame
 from tbdesk.figures.sweeps import _Picker
 from tbdesk.model.sweep import Sweep
-from tests.support import media, touring, wire
+from tbdesk.writers import DebugEventsWriter
+from tests.support import dumps, media, touring, wire
 from tests.support.places import DATA
 
 
@@ -33,6 +35,21 @@ def test_stacked_areas_on_log_axes(plot):
 def test_times_as_far_apart_as_can_be(plot, tmp_path, axis):
     wire.write(tmp_path, b"".join(wire.scalar(step, time=time) for step, time in enumerate([-1.7e308, 5, 1.7e308])))
     assert plot(tmp_path, "--x", axis) == 0
+
+
+def test_a_restart_as_far_off_as_can_be():
+    layer = LineLayer("a", "a", 0, [], origin=np.float64(-1.7e308), restarts=[(np.float64(1.7e308), 1.0)])
+    assert layer.size == 0 and layer._restarts.tolist() == [[np.inf, 1.0]]
+
+
+def test_a_dump_whose_times_are_absurd(plot, tmp_path):
+    with DebugEventsWriter(tmp_path / "dump", "run") as writer:
+        dumps.declare(writer, a=[], b=["a"])
+        for op, time in (("a", -1.7e308), ("b", 1.7e308)):
+            with mock.patch("time.time", return_value=time):
+                writer.WriteGraphExecutionTrace(dumps.trace(op, nan=op == "b"))
+    assert dumps.history_at(tmp_path / "dump").times.tolist() == [0, 0]
+    assert plot(tmp_path / "dump") == 0
 
 
 def test_a_large_whole_number_that_is_the_only_one(plot, tmp_path):
