@@ -11,6 +11,7 @@ from tbdesk.model.groups import Band, Centre
 from tbdesk.model.pausing import Job
 
 _CELLS_AT_ONCE = 150_000
+_BLOCKS_AT_ONCE = 16  # With many lines a block is narrow, and a call costs more than the cells that it fills.
 # Every run at every other run's steps grows with the square of the runs. Past both of these, the grid is thinned.
 _FREE_CELLS, _CELLS_PER_POINT = 2_000_000, 10
 _QUANTILES = {"median": 0.5, "q1": 0.25, "q3": 0.75}
@@ -95,16 +96,19 @@ def spread_of(lines: Sequence[Line], grid: NDArray[Any], names: Collection[str])
     """Each line is interpolated linearly between its own finite neighbours, and counts nowhere else."""
     spread = Spread(np.empty(len(grid), np.int64), {name: np.empty(len(grid)) for name in names})
     width = max(1, _CELLS_AT_ONCE // len(lines))
-    for start in range(0, len(grid), width):
-        cells = np.empty((len(lines), len(places := grid[start : start + width])))
+    breadth = width * min(len(lines), _BLOCKS_AT_ONCE)
+    for start in range(0, len(grid), breadth):
+        blocks = np.empty((len(lines), len(places := grid[start : start + breadth])))
         for row, line in enumerate(lines):
-            cells[row] = _at(line, places)
+            blocks[row] = _at(line, places)
             yield
-        spread.runs[start : start + width] = counts = (cells == cells).sum(axis=0)
-        with np.errstate(all="ignore"):
-            for name, column in _statistics(cells, counts, names).items():
-                spread.columns[name][start : start + width] = column
-        yield
+        for at in range(0, len(places), width):
+            cells, own = blocks[:, at : at + width], slice(start + at, start + at + width)
+            spread.runs[own] = counts = (cells == cells).sum(axis=0)
+            with np.errstate(all="ignore"):
+                for name, column in _statistics(cells, counts, names).items():
+                    spread.columns[name][own] = column
+            yield
     return spread
 
 
