@@ -71,6 +71,16 @@ def test_choosing_and_overlaying_devices_and_batches_as_x(app, folder):
     assert not first_chart(front(app, "cpu")).view.is_zoomed
 
 
+@pytest.mark.parametrize(("kind", "pushes"), [("dataset_iterator", False), ("device_queue", True)])
+def test_only_a_device_queue_has_a_push_time(app, tmp_path, kind, pushes):
+    (text,) = (folder := copy_of("even", tmp_path / "p")).glob("*.txt")
+    text.rename(folder / f"{kind}_profiling_0.txt")
+    app.drop(folder)
+    queue = front(app, "device-queue")
+    assert labels(first_chart(queue)) == ["Pipeline", *["Push (tdt)"] * pushes, "Batch"]
+    assert any("Push" in heading for heading in queue.statistics.rows[0]) == pushes
+
+
 def test_ranks_in_folders_of_their_own_are_overlaid(app, tmp_path):
     copy_of("slow-source", tmp_path / "r0")
     copy_of("slow-consumer", tmp_path / "r1", device=1)

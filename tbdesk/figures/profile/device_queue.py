@@ -39,6 +39,12 @@ def batch_positions(subject: Subject, one: Diagnosis) -> Floats:
     return one.device.batches.numbers.astype(float) if seconds is None else seconds
 
 
+def _is_measured(one: Diagnosis, column: str) -> bool:
+    """An iterator pushes nothing, and writes zeros for it."""
+    values = getattr(one.device.batches, column, None)
+    return values is not None and (column != "push_ms" or one.device.has_device_queue or bool(values.any()))
+
+
 def device_queue_charts(subject: Subject) -> Charts:
     devices, overlaid = shown_devices(subject), subject.options.overlaid
     x = _BATCH if is_by_batch(subject) else TIME
@@ -56,7 +62,7 @@ def device_queue_charts(subject: Subject) -> Charts:
 
     def times() -> Iterator[Line]:
         for slot, column in enumerate(() if overlaid else ("pipeline_ms", "push_ms")):
-            yield from lines(column, TIMES[column], slot)
+            yield from lines(column, TIMES[column], slot) if _is_measured(subject.diagnosis, column) else ()
         yield from lines("batch_ms", TIMES["batch_ms"], DASHED_GREY)  # Their sum, and often equal to one of them.
 
     def depths() -> Iterator[Line | Layer]:
@@ -105,11 +111,7 @@ def statistics_table(subject: Subject, limits: Limits) -> Job[list[list[str]]]:
         assert one.device.batches
         x = batch_positions(subject, one)
         found[one.device.id] = yield from batch_statistics(one.device.batches, one.timeline.batches, x, low, high)
-    columns = [
-        column
-        for column in TIMES
-        if any(getattr(one.device.batches, column) is not None for one in shown_devices(subject))
-    ]
+    columns = [column for column in TIMES if any(_is_measured(one, column) for one in shown_devices(subject))]
     scope = "In the zoomed range" if limits.is_set else "Whole run"
     rows = [
         [
