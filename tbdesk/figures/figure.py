@@ -145,6 +145,8 @@ class Figure(NamedTuple):
     """Something that has no axes and paints itself, such as an image."""
     sets_step: bool = False
     """A click moves the step cursor to the point that is pointed at."""
+    scaled_with: tuple[Layer, ...] = ()
+    """Other charts' layers, which its y axis covers too."""
 
     @property
     def is_brushed(self) -> bool:

@@ -35,6 +35,8 @@ def y_scale(figure: Figure, view: ChartView, x: Scale) -> Job[Scale]:
     within = (x.low, x.high) if view.x.is_set else None
     if figure.on_right:
         figure = figure._replace(layers=tuple(layer for layer in figure.layers if layer not in figure.on_right))
+    if figure.scaled_with:
+        figure = figure._replace(layers=figure.layers + figure.scaled_with)
     if figure.y.names:
         rows = _union([layer.y_range(within) for layer in figure.layers]) or figure.y.extent or (0.5, 1.5)
         return _limited(rows, view.y, log=False)

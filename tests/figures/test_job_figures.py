@@ -162,9 +162,17 @@ def test_the_verdict_names_a_winner_only_if_there_is_one(policies, said):
     assert not policy_verdict(policies[:1], 0)
 
 
+def test_times_of_one_size_share_a_unit():
+    assert [row[2] for row in comparison_rows(entries(1800, 600), 0, brief_duration)[1:]] == ["30 min", "10 min"]
+
+
+def test_a_ratio_to_next_to_nothing_has_no_digits():
+    assert [row[5] for row in comparison_rows(entries(0.0005, 108), 0, brief_duration)[1:]] == ["1.00×", ">1,000×"]
+
+
 def test_a_short_time_beside_a_long_one_does_not_round_to_nothing():
     assert [row[2] for row in comparison_rows(entries(864_000, 43_200, 13), 0, brief_duration)[1:]] == [
         "10 d",
-        "0.5 d",
+        "12 h",
         "13 s",
     ]

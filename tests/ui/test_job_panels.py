@@ -70,6 +70,16 @@ def test_controls(app, jobs, tmp_path):
     app.until(path.exists)
 
 
+def test_the_policies_speeds_are_on_one_scale(app, jobs):
+    app.window.docks.bring_forward("throughput")
+    app.settle()
+    charts = [chart for title, chart in app.panel("throughput").grid.charts.items() if title.startswith("Speed")]
+    peaks = [max(layer.y_range(None)[1] for layer in chart.figure.layers) for chart in charts]
+    assert len(set(peaks)) > 1 and len({chart.frame.y[:2] for chart in charts}) == 1
+    app.drag(charts[0], app.at(charts[0], 1, 1), app.at(charts[0], charts[0].frame.x.high / 3, 1))
+    assert charts[1].view.is_zoomed and len({chart.frame.y[:2] for chart in charts}) == 1
+
+
 def test_a_growing_log_is_followed(app, tmp_path):
     app.drop(path := written(tmp_path, TABLE))
     app.until(lambda: app.panel("jobs").listing.model.size == 5)

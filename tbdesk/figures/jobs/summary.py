@@ -5,6 +5,13 @@ from collections.abc import Callable, Sequence
 from tbdesk.analysis import jobs
 
 
+def _ratio_text(ratio: float | None) -> str:
+    """Past these bounds one of the two is next to nothing, and the digits are noise."""
+    if ratio is None:
+        return "–"
+    return "<0.01×" if 0 < ratio < 0.005 else ">1,000×" if ratio > 1000 else f"{ratio:,.2f}×"
+
+
 def comparison_rows(
     entries: Sequence[tuple[str, jobs.JobFigures]],
     baseline: int,
@@ -17,21 +24,16 @@ def comparison_rows(
 
     def times(heading: str, values: list[float | None]) -> list[str]:
         largest = max(filter(None, values), default=0)
-        # In the unit of a far longer one, a time would round to nothing.
-        texts = ("–" if one is None else duration(one, largest * (not 0 < one < largest / 100)) for one in values)
+        # In the unit of a far longer one, a time would be a small fraction. Then each has its own.
+        is_alike = min(filter(None, values), default=0) >= largest / 10
+        texts = ("–" if one is None else duration(one, largest * is_alike) for one in values)
         return [heading + unit, *texts]
 
     def spread(name: str, spreads: list[jobs.Spread | None]) -> list[list[str]]:
         return [times(f"{name}\n{kind}", [getattr(one, kind, None) for one in spreads]) for kind in jobs.Spread._fields]
 
     def ratio(name: str, index: int) -> list[list[str]]:
-        own = (one[index] for one in ratios)
-        return [
-            [
-                f"{name}\nratio",
-                *("–" if one is None else "<0.01×" if 0 < one < 0.005 else f"{one:,.2f}×" for one in own),
-            ]
-        ] * compares
+        return [[f"{name}\nratio", *(_ratio_text(one[index]) for one in ratios)]] * compares
 
     columns = [
         ["\nPolicy", *(name + " (baseline)" * (compares and row == baseline) for row, (name, _) in enumerate(entries))],

@@ -21,6 +21,7 @@ from tbdesk.workspace.charts import ChartView
 from tbdesk.workspace.jobs import JobOptions
 
 _STEP = Axis("Step", Unit.COUNT)
+_MOST_COMPARED = 12  # Each chart looks at the lines of all.
 
 
 def job_label(log: IterationLog) -> str:
@@ -57,11 +58,30 @@ def throughput_board(policies: Sequence[Policy], options: JobOptions) -> Board:
                 if logs:
                     title = f"{name}{suffix}: {policy.label}"
                     charts[title] = partial(make, _Lines(title, policy, logs, x, options))
-            sections.append(Section(name + suffix, charts, Form(1, 190, 460), suffix))
+            sections.append(
+                Section(name + suffix, _on_one_scale(charts) if make is _speeds else charts, Form(1, 190, 460), suffix)
+            )
     excuse = (
         "No steps: these jobs printed no step line." if policies else "No policy is shown. Tick some under Policies."
     )
     return Board(sections, excuse)
+
+
+def _on_one_scale(charts: Charts) -> Charts:
+    """So that a policy's higher line is the faster one."""
+    made: dict[tuple[object, ...], Figure] = {}
+
+    def make(title: str, view: ChartView) -> Job[Figure]:
+        figures, switches = {}, (bool(view.log_x), bool(view.log_y), bool(view.clip_outliers))
+        for name, own in charts.items():
+            if (name, switches) not in made:
+                made[name, switches] = yield from own(view)
+            figures[name] = made[name, switches]
+        figure = figures.pop(title)
+        alike = (other for other in figures.values() if other.y.label == figure.y.label)
+        return figure._replace(scaled_with=tuple(layer for other in alike for layer in other.layers))
+
+    return {title: partial(make, title) for title in charts} if 1 < len(charts) <= _MOST_COMPARED else charts
 
 
 class _Lines:
@@ -108,7 +128,7 @@ class _Lines:
 def _speeds(lines: _Lines, view: ChartView) -> Job[Figure]:
     logs, cumulative = lines.logs, lines.options.cumulative
     all_words = all(log.counts_words for log in logs)
-    y = Axis("Words/s" if all_words else "Examples/s", from_zero=True)
+    y = Axis("Words/s" if all_words else "Examples/s", from_zero=True, is_named_on_screen=True)
     dead = [job_label(log) for log in lines.policy.iterations if not len(log)]
     notes = [f"No steps from {', '.join(dead)}" * bool(dead)]
     if lines.x is _STEP:

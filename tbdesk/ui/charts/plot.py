@@ -122,7 +122,7 @@ def paint_plot(
         frame = frame._replace(point_spacing=max(3, 6 * figure.style.width), marks_dense_lines=True)
     _paint_axes(painter, area, frame, x_ticks, y_ticks, ink, has_rows=figure.y.names is not None)
     _paint_right_axis(painter, frame, right_ticks, ink)
-    if x_room or not on_screen:
+    if x_room or y_room or not on_screen:
         _paint_labels(painter, area, frame, figure, ink)
         painter.setFont(chart_font(ink.medium))
     for stage in zip(*((layer.background, layer.shapes, layer.marks) for layer in figure.layers), strict=True):
@@ -228,7 +228,8 @@ def _paint_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Figure,
     metrics, box = QFontMetricsF(painter.font()), frame.box
     text = fitted(_axis_label(figure.x, frame.x), metrics, box.right - box.left)
     centre = (box.left + box.right - metrics.horizontalAdvance(text)) / 2
-    painter.drawText(QPointF(centre, area.bottom() - metrics.descent()), text)
+    if figure.x.is_named_on_screen or ink.medium is not Medium.SCREEN:
+        painter.drawText(QPointF(centre, area.bottom() - metrics.descent()), text)
     sides = (figure.y, area.left() + metrics.ascent()), (figure.right, area.right() - metrics.descent() + 4)
     for axis, across in sides[: figure.y.is_named_on_screen] if ink.medium is Medium.SCREEN else sides:
         text = fitted(_axis_label(axis, frame.y) if axis else "", metrics, box.bottom - box.top)
