@@ -53,6 +53,11 @@ class Canvas(QWidget):
     def view(self) -> ChartView:
         return ChartView() if self.key is None else self.group.view(self.key)
 
+    @property
+    def title(self) -> str:
+        """As much of the key as there is room for."""
+        return fitted(self.key or "", QFontMetricsF(self._title_font), self.title_room)
+
     def bind(self, key: str | None, make: FigureMaker | None) -> None:
         """Binding to None lets go of all data."""
         self.group.scheduler.cancel(self)
@@ -123,8 +128,7 @@ class Canvas(QWidget):
                 painter.drawImage(0, 0, self._picture)
             painter.setFont(self._title_font)
             painter.setPen(QColor(theme.text))
-            title = fitted(self.key or "", QFontMetricsF(self._title_font), self.title_room)
-            painter.drawText(QRectF(14, 3, self.width(), self.title_height), LEFT, title)
+            painter.drawText(QRectF(14, 3, self.width(), self.title_height), LEFT, self.title)
             if self.group.is_arrangeable and self.underMouse():
                 painter.setPen(QColor(theme.faint))
                 x, y = self.width() - 5, self.height() - 7

@@ -95,7 +95,8 @@ class Chart(Canvas):
             self.zoom(max(0.1, 1 + event.value()), QPointF(self.mapFromGlobal(event.globalPosition())))
             return True
         if event.type() == QEvent.Type.ToolTip and (asked := cast(QHelpEvent, event)).y() < self.title_height:
-            QToolTip.showText(asked.globalPos(), widgets.tooltip(self.key or ""), self)
+            if self.title != self.key:  # Else it would only cover the legend.
+                QToolTip.showText(asked.globalPos(), widgets.tooltip(self.key or ""), self)
             return True
         return super().event(event)
 
