@@ -88,7 +88,7 @@ class Diagnosis:
                 f"no one op stands out, though the last queue is {_fullness(last_fill)}, so training waits for data."
             )
             return Verdict(
-                "The pipeline is balanced",
+                "The pipeline is slow as a whole",
                 f"{evidence} Try more workers on several ops, if the host has cores to spare.",
             )
         return Verdict(

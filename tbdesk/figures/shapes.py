@@ -97,6 +97,8 @@ class Inscriptions(NamedTuple):
     rights: list[float]
     y: float
     texts: list[str]
+    on_pale: list[bool]
+    """Such a bar is dark in the dark theme."""
 
 
 Shape = Inscriptions | Labels | Polyline | Markers | Area | Shading | Boxes | Raster

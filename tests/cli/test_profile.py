@@ -91,7 +91,7 @@ def test_every_marker_is_a_shape_of_its_own():
     ("flags", "expected"),
     [
         ("", {"Queue depth (batches)", "Empty", "Time since the start"}),
-        ("--all-devices --x batch", {"Device 0", "Device 1", "Batch time (ms)"}),
+        ("--all-devices --x batch", {"Device 0", "Device 1", "Time from one batch to the next (ms)"}),
         ("--panel cpu --stacked --per-worker", {"Ops, per worker (% of one core)", "Process memory", "I/O wait"}),
         ("--panel pipeline --device 0", {"Generator", "Training", "Output queues (items)"}),
     ],

@@ -4,6 +4,11 @@ from PIL import Image
 
 import tbdesk
 from tbdesk.figures.areas import BandLayer
+from tbdesk.figures.figure import Axis
+from tbdesk.figures.profile.building import Line
+from tbdesk.figures.profile.building import chart as chart_of
+from tbdesk.model.pausing import finish
+from tbdesk.workspace.charts import ChartView
 from tests.support.profiles import CPU, PIPELINE, RECORDED, TEXT, copy_of, edit_json
 
 
@@ -55,6 +60,22 @@ def test_the_panels_open_together_on_one_time_axis(app, folder):
     assert queue.statistics.rows[1][-2] == f"{(batches['depth'] == 0).mean():.1%}"
     for name in ("cpu", "pipeline"):
         assert first_chart(front(app, name)).frame.x[:2] == pytest.approx((low, high))
+
+
+def test_a_healthy_device_points_to_the_one_that_is_starved(app, folder):
+    app.drop(folder)
+    queue = app.panel("device-queue")
+    assert queue.verdict.caveat.isHidden()
+    pick(app, queue.chooser, 0)
+    assert queue.verdict.caveat.text().startswith("But on device 1, Map (id 3) is the bottleneck.")
+
+
+def test_a_chart_with_nothing_to_draw_says_so(app, folder):
+    app.drop(folder)
+    lines = [Line("a", 0, np.empty(0), np.empty(0))]
+    (make,) = chart_of(app.panel("device-queue").state.subject, "a", Axis(""), lambda: lines).values()
+    assert finish(make(ChartView())).notes == ("Too few samples to draw",)
+    assert "Too few samples to draw" not in first_chart(app.panel("device-queue")).figure.notes
 
 
 def test_choosing_and_overlaying_devices_and_batches_as_x(app, folder):

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint
 
+from tbdesk.figures.traces.timeline import kernel_name
 from tbdesk.ui.panels.trace import state
 from tests.support.places import DATA
 from tests.support.traces import GPU_STEP, span, written
@@ -35,7 +36,12 @@ def test_a_click_shows_arguments_and_the_arrow_from_the_launch(app, panel):
 
 
 def test_keys_zoom_and_the_tables_sum_up_the_range(app, panel):
-    assert cells(panel.tables.operators) == [["aten::add", "1", "20 µs", "20 µs"], ["aten::mm", "1", "6 µs", "4 µs"]]
+    rows = cells(panel.tables.operators)
+    assert rows[0] == ["DataLoader", "1", "40 µs", "40 µs"]
+    assert [row for row in rows if "aten" in row[0]] == [
+        ["aten::add", "1", "20 µs", "20 µs"],
+        ["aten::mm", "1", "6 µs", "4 µs"],
+    ]
     chart = panel.grid.charts["Timeline"]
     app.drag(chart, app.at(chart, 0.055, 5), app.at(chart, 0.095, 5))
     assert [row[0] for row in cells(panel.tables.operators)] == ["aten::add"]
@@ -59,7 +65,24 @@ def test_a_search_or_a_row_leads_to_spans(app, panel):
     panel.group.fit_all()
     app.settle()
     app.click(panel.tables.operators.viewport(), QPoint(9, 9))
-    assert (panel.search.text(), panel.found.text()) == ("aten::add", "1 span")
+    assert (panel.search.text(), panel.found.text()) == ("enumerate(DataLoader)#next", "1 span")
+
+
+def test_the_other_panels_zoom_with_the_timeline(app, panel):
+    chart = panel.grid.charts["Timeline"]
+    app.drag(chart, app.at(chart, 0.055, 5), app.at(chart, 0.095, 5))
+    app.window.docks.bring_forward("cpu")
+    app.settle()
+    assert app.panel("cpu").grid.charts["GPU busy (%)"].frame.x[:2] == pytest.approx((0.055, 0.095))
+    app.panel("cpu").group.fit("GPU busy (%)")
+    app.window.docks.bring_forward("trace")
+    app.settle()
+    assert panel.grid.charts["Timeline"].frame.x.low == 0 and panel.tables.range.text().startswith("All")
+
+
+def test_a_kernels_name_begins_with_what_tells_it_apart():
+    name = "void at::native::(anonymous namespace)::max_pool<4, at::native::Add<float>>(int)"
+    assert kernel_name(name) == "max_pool<4, Add<float>>(int)"
 
 
 def test_traces_feed_the_other_panels_and_are_chosen_between(app, panel, tmp_path):
@@ -117,7 +140,9 @@ def test_the_slowest_step_is_named_and_gone_to(app, tmp_path):
     app.drop(written(tmp_path, [*steps, span("mark", 40, 0)]))
     app.until(lambda: app.panel("trace") and app.panel("trace").charts)
     panel = app.panel("trace")
-    assert panel.verdict.evidence.text().endswith("Step 2 of 3 is the slowest, at 50 µs; the median is 20 µs.")
+    assert panel.verdict.evidence.text().endswith(
+        "Step 2 of 3 (ProfilerStep#10) is the slowest, at 50 µs; the median is 20 µs."
+    )
     panel.grid.collapse_all(True)
     app.click(panel.slowest)
     assert "Timeline" in panel.grid.charts

@@ -68,7 +68,7 @@ class Trace:
     def _lay_out(self, thread: int, own: slice) -> None:
         starts, ends, roles = self.starts[own], self.ends[own], self.roles[own]
         parents, rows = nest(starts, ends)
-        counted = np.isin(roles, (*_ON_HOST, Role.INSTANT, *[Role.OTHER] * (self.raw.format != "chrome")))
+        counted = np.isin(roles, (*self.host_roles, Role.INSTANT))
         if counted.all():
             self.selfs[own] = self_times(starts, ends, parents)
         elif counted.any():  # Python's calls, for one, take no time from operators.
@@ -130,6 +130,11 @@ class Trace:
         names = np.flatnonzero(counts)
         names = names[(-(selfs if by_self else totals)[names]).argsort(kind="stable")]
         return Totals(names, counts[names], totals[names], selfs[names])
+
+    @property
+    def host_roles(self) -> tuple[Role, ...]:
+        """All that have a self time."""
+        return (*_ON_HOST, *[Role.OTHER] * (self.raw.format != "chrome"))
 
     @property
     def operator_roles(self) -> tuple[Role, ...]:

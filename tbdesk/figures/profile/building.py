@@ -28,6 +28,17 @@ class Subject(NamedTuple):
     options: ProfileOptions
     smoothing: float = 0
 
+    @property
+    def caveat(self) -> str:
+        """A device whose own pipeline keeps up may be waiting for one whose pipeline does not."""
+        starved = [one for one in self.all_devices if one.verdict.op]
+        if self.diagnosis.verdict.op or not starved:
+            return ""
+        return (
+            f"But on device {starved[0].device.id}, {starved[0].verdict.headline}."
+            " Devices that train together wait for the slowest."
+        )
+
     def alone(self) -> "Subject":
         """Without what only the Device queue panel offers."""
         return self._replace(options=replace(self.options, by_batch=False, overlaid=False))
@@ -65,6 +76,7 @@ def chart(
             yield
         hidden = sum(layer.hidden_by_y for layer in layers if isinstance(layer, LineLayer))
         notes = [note, f"{hidden:,} values ≤ 0 not shown" * bool(hidden)]
+        notes.append("Too few samples to draw" * all(isinstance(one, LineLayer) and not one.size for one in layers))
         notes.append(f"Only one point in {subject.options.stride:,} is drawn" * (subject.options.stride > 1))
         return Figure(
             title,

@@ -78,8 +78,9 @@ def device_queue_charts(subject: Subject) -> Charts:
             if subject.diagnosis.device.has_device_queue
             else "An iterator records only its wait, so batch and pipeline time are the same"
         )
-        note = "For an iterator, this is the time from one batch to the next" if note and overlaid else note
-        title = "Batch time (ms)" if overlaid else "Time per batch (ms)"
+        title = "Time per batch (ms)"
+        if overlaid:
+            title, note = "Time from one batch to the next (ms)" if note else "Batch time (ms)", ""
         charts |= chart(subject, title, Axis("Milliseconds"), times, x, note)
     if has("depth"):
         note = "" if charts else "This file has no times, only depths"

@@ -45,9 +45,10 @@ def verdict_text(trace: Trace) -> tuple[str, str]:
     """A headline, and what backs it."""
     (_, headline, evidence), steps = verdict_on(trace), steps_of(trace)
     if (row := steps.slowest) is not None:
-        lengths = steps.ends - steps.starts
+        lengths, name = steps.ends - steps.starts, trace.names[trace.name_codes[steps.spans[row]]]
+        own = f" ({name[:40]})" * (trace.raw.format == "chrome")  # The profiler counts from the start of training.
         evidence += (
-            f" Step {row + 1:,} of {len(lengths):,} is the slowest, at {length_text(int(lengths[row]))};"
+            f" Step {row + 1:,} of {len(lengths):,}{own} is the slowest, at {length_text(int(lengths[row]))};"
             f" the median is {length_text(float(np.median(lengths)))}."
         )
     return headline, evidence

@@ -1,6 +1,7 @@
 """The timeline of a trace. A frame costs a search for each pixel of each row, however many spans there are."""
 
 import math
+import re
 import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -21,8 +22,9 @@ from tbdesk.model.colours import slot_of
 
 TITLE, MS = "Timeline", 1e6
 _COLOURS = ("#8fc1e8", "#f2c777", "#86d4b8", "#e3b0cd", "#b9a9ea", "#f0a882", "#b7d98b", "#9fd8e0")
-_SLOTS = (*map(slot_of, _COLOURS), slot_of("#d5d8de"))
+_SLOTS = (*map(slot_of, _COLOURS), PALE)
 _LEAST_ROWS, _NARROWEST_LABEL, _LOWEST_LABEL = 14, 34, 11
+_NAMESPACE = re.compile(r"(?:\b\w++|\(anonymous namespace\))::")
 
 
 class Emphasis(NamedTuple):
@@ -45,10 +47,20 @@ def length_text(nanoseconds: float) -> str:
     return f"{value_text(nanoseconds / size, 4)} {unit}"
 
 
+def operator_name(name: str) -> str:
+    """Cut in the middle, the loader's own would lose the word that says what it is."""
+    return "DataLoader" if name.startswith("enumerate(DataLoader)#") else name
+
+
+def kernel_name(name: str) -> str:
+    """Without its return type and namespaces, which most have in common and which would fill a column."""
+    return _NAMESPACE.sub("", name.removeprefix("void "))
+
+
 def facts_of(trace: Trace, span: int) -> list[tuple[str, str]]:
     start, end, thread = int(trace.starts[span]), int(trace.ends[span]), trace.raw.threads[trace.threads[span]]
     facts = [
-        ("Start", f"{start / MS:,.6f} ms"),
+        ("Start", f"{start / MS:,.6f}".rstrip("0").removesuffix(".") + " ms"),
         ("Duration", length_text(end - start)),
         ("Self time", length_text(int(trace.selfs[span]))),
     ]
@@ -96,12 +108,13 @@ class _Timeline(LineLayer):
             if bottom - top >= _LOWEST_LABEL and len(
                 wide := np.flatnonzero((lengths * width >= _NARROWEST_LABEL) & is_there[heads[:-1]])
             ):
-                names = [trace.names[code] for code in trace.name_codes[spans[heads[wide]]]]
+                codes = trace.name_codes[spans[heads[wide]]]
                 yield Inscriptions(
                     (box.left + heads[wide] * width).tolist(),
                     (box.left + heads[wide + 1] * width).tolist(),
                     (top + bottom) / 2,
-                    names,
+                    [trace.names[code] for code in codes],
+                    (self._colours[codes] == len(_SLOTS)).tolist(),
                 )
 
     def marks(self, frame: Frame) -> Iterator[Shape]:

@@ -50,6 +50,7 @@ class ChartGroup(QObject):
         self._default = ChartView()
         self._named_axes: dict[str, SharedAxis] = {}
         self._apart: dict[str, SharedAxis] = {}
+        self._shared: SharedAxis | None = None
         self.is_panning = self.is_arrangeable = self._is_joined = False
         self.is_linear = False
         """Its charts have no logarithmic form."""
@@ -81,6 +82,16 @@ class ChartGroup(QObject):
             self._named_axes[name] = SharedAxis(self)
             self._named_axes[name].cursor_moved.connect(self.cursor_moved)
         return self._named_axes[name]
+
+    def share(self, name: str, axis: SharedAxis) -> None:
+        """Has the charts that are set apart under `name` follow other panels'. Call it before `set_apart`."""
+        self._named_axes[name] = self._shared = axis
+        axis.range_changed.connect(self._follow_shared_range)
+        axis.cursor_moved.connect(self.cursor_moved)
+
+    def _follow_shared_range(self) -> None:
+        for key in [key for key, axis in self._apart.items() if axis is self._shared]:
+            self.view_changed.emit(key)
 
     def join(self, axis: SharedAxis) -> None:
         if axis is not self.axis:

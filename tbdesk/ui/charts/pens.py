@@ -64,7 +64,7 @@ def paint_shape(painter: QPainter, shape: Shape, ink: Ink) -> Job[None]:
         case Markers():
             return _paint_markers(painter, shape, ink)
         case Inscriptions():
-            return _paint_inscriptions(painter, shape)
+            return _paint_inscriptions(painter, shape, ink)
         case Labels():
             return _paint_labels(painter, shape, ink)
         case Area():
@@ -155,10 +155,10 @@ def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Job[None]:
         yield
 
 
-def _paint_inscriptions(painter: QPainter, shape: Inscriptions) -> Job[None]:
+def _paint_inscriptions(painter: QPainter, shape: Inscriptions, ink: Ink) -> Job[None]:
     metrics = QFontMetricsF(painter.font())
-    painter.setPen(QColor(LIGHT.text))
-    for left, right, text in zip(shape.lefts, shape.rights, shape.texts, strict=True):
+    for left, right, text, on_pale in zip(shape.lefts, shape.rights, shape.texts, shape.on_pale, strict=True):
+        painter.setPen(QColor((ink.theme if on_pale else LIGHT).text))
         text = metrics.elidedText(
             printable(text[: int(right - left) // 3]), Qt.TextElideMode.ElideRight, right - left - 6
         )

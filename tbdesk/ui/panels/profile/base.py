@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable
 from typing import BinaryIO
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
 
 from tbdesk.figures.board import Board, Charts, Section
 from tbdesk.figures.profile.building import Subject
 from tbdesk.figures.profile.panels import PROFILE_PANELS
-from tbdesk.figures.traces.charts import TRACE_SECTIONS
-from tbdesk.model.profile import Device
-from tbdesk.model.text import printable
+from tbdesk.figures.traces.charts import AXIS, TRACE_SECTIONS
+from tbdesk.model.profile import Device, Profile
+from tbdesk.model.snapshot import Snapshot
 from tbdesk.tables.profiles import Columns
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
@@ -22,6 +23,8 @@ from tbdesk.ui.panels.trace.saving import spans_writer
 from tbdesk.ui.panels.trace.state import TraceState
 from tbdesk.ui.verdict import VerdictBox
 from tbdesk.ui.workbench import Workbench
+
+_WIDEST_LABEL = 240
 
 
 class ProfilePanel(BoardPanel):
@@ -37,11 +40,12 @@ class ProfilePanel(BoardPanel):
         self.chooser = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.chooser.setAccessibleName("Device")
         self.chooser.setMinimumWidth(self.fontMetrics().horizontalAdvance("Device 00") + 40)
-        self.chooser.setMaximumWidth(320)
         self.chooser.activated.connect(self._choose_device)
         self.verdict = VerdictBox()
         self.state.changed.connect(self.refresh)
         self.traces, self._of_trace = TraceState.of(bench), Charts()
+        if name in TRACE_SECTIONS:
+            self.group.share(AXIS, self.traces.time_axis)
         self.traces.changed.connect(self._take_trace)
         self.traces.replaced.connect(self._fit_trace)
 
@@ -88,6 +92,11 @@ class ProfilePanel(BoardPanel):
             write_frame(device_frame(devices, self._table, ()), suffix, file)
 
         return write
+
+    def show_source(self, source: Snapshot) -> None:
+        profiles = [profile for profile in source.of(Profile) if profile.devices]
+        if profiles and not (self.state.current and self.state.current[0] in profiles):
+            self.state.change(device=(profiles[0].key, profiles[0].usual_device().id))
 
     def _choose_device(self, index: int) -> None:
         self.state.change(device=self._choices[index])
@@ -136,16 +145,14 @@ class ProfilePanel(BoardPanel):
     def _show_controls(self, subject: Subject) -> None:
         verdict, devices = subject.diagnosis.verdict, self.state.devices
         device = f"Device {subject.diagnosis.device.id}: " * (len(self.state.peers) > 1)
-        self.verdict.say(device + verdict.headline, verdict.evidence[:1].upper() + verdict.evidence[1:])
+        self.verdict.say(device + verdict.headline, verdict.evidence[:1].upper() + verdict.evidence[1:], subject.caveat)
         self._choices = [(profile.key, device.id) for profile, device in devices]
         several = len({profile for profile, _ in devices}) > 1
+        elided, left = self.fontMetrics().elidedText, Qt.TextElideMode.ElideLeft
         names = [
-            printable(f"Device {device.id} of {profile.label}" if several else f"Device {device.id}")
+            f"Device {device.id}" + f" of {elided(profile.label, left, _WIDEST_LABEL)}" * several
             for profile, device in devices
         ]
-        if names != [self.chooser.itemText(index) for index in range(self.chooser.count())]:
-            self.chooser.clear()
-            self.chooser.addItems(names)
-        self.chooser.setCurrentIndex(devices.index(self.state.current) if self.state.current else -1)
+        widgets.offer(self.chooser, names, devices.index(self.state.current) if self.state.current else -1)
         for option, button in self._switches.items():
             button.setChecked(getattr(subject.options, option))

@@ -16,6 +16,8 @@ def profile_contents(
     subject: Subject, charts: Charts, view_of: Callable[[str], ChartView], with_tree: bool
 ) -> Contents:
     diagnosis, cards = subject.diagnosis, op_cards(subject.diagnosis) if with_tree else []
-    headers: list[Header] = [Sentence(f"Device {diagnosis.device.id}. {diagnosis.verdict.sentence}")]
+    headers: list[Header] = [
+        Sentence(f"Device {diagnosis.device.id}. {diagnosis.verdict.sentence} {subject.caveat}".strip())
+    ]
     saved = [saved_chart(make, view_of(title)) for title, make in charts.items()]
     return Contents(saved, headers + [Diagram(cards)] * bool(cards))

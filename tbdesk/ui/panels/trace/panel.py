@@ -9,9 +9,11 @@ from PySide6.QtGui import QKeyEvent
 from tbdesk.analysis.traces.steps import steps_of
 from tbdesk.analysis.traces.trace import Trace
 from tbdesk.figures.board import Board
-from tbdesk.figures.traces.charts import STEPS, trace_board, verdict_text
+from tbdesk.figures.traces.charts import AXIS, STEPS, trace_board, verdict_text
 from tbdesk.figures.traces.timeline import MS, TITLE, Emphasis, span_in
+from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted
+from tbdesk.model.trace_files import traces_in
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.panels.board_panel import BoardPanel
@@ -54,6 +56,7 @@ class TracePanel(BoardPanel):
             table.doubleClicked.connect(lambda: self._go(1))
             table.entered_row.connect(lambda: self._go(1))
         self.group.is_linear = True
+        self.group.share(AXIS, self.state.time_axis)
         self.group.clicked.connect(self._take_click)
         self.group.view_changed.connect(self._summarise)
         self.state.changed.connect(self._show)
@@ -62,6 +65,10 @@ class TracePanel(BoardPanel):
 
     def refresh(self) -> None:
         self.state.watch("trace", self.is_in_view)
+
+    def show_source(self, source: Snapshot) -> None:
+        if (names := traces_in(source)) and self.state.name not in names:
+            self.state.choose(next(iter(names)))
 
     def verbs(self) -> Verbs:
         verbs = {Verb.RESTORE: self._clear} if self.emphasis.selected is not None or len(self.matches) else {}

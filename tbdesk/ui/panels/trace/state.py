@@ -14,6 +14,7 @@ from tbdesk.model.trace import Abandoned, Unreadable
 from tbdesk.model.trace_files import TraceFile, TraceFolder, traces_in
 from tbdesk.storage.errors import Unreachable
 from tbdesk.ui import widgets
+from tbdesk.ui.charts.group import SharedAxis
 from tbdesk.ui.latest import Latest
 from tbdesk.ui.workbench import Workbench
 
@@ -61,6 +62,7 @@ class TraceState(QObject):
         self.files: dict[str, TraceFile] = {}
         self.name = self.excuse = ""
         self.trace: Trace | None = None
+        self.time_axis = SharedAxis(self)
         self._ticks = QTimer(self, interval=250)
         self._ticks.timeout.connect(self._tell_progress)
         self._again = QTimer(self, singleShot=True, interval=5000)

@@ -1,14 +1,15 @@
 """Beside the timeline: the operators and kernels of the range in view, and the details of one span."""
 
 import json
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTabWidget, QWidget
 
 from tbdesk.analysis.traces.trace import Totals, Trace
-from tbdesk.figures.traces.timeline import MS, facts_of, length_text
+from tbdesk.figures.traces.timeline import MS, facts_of, kernel_name, length_text, operator_name
 from tbdesk.model.trace import Role
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
@@ -21,10 +22,11 @@ from tbdesk.workspace.charts import Limits
 class TotalsTable(ArrayTable):
     name_chosen = Signal(int)
 
-    def __init__(self, name: str, columns: tuple[str, ...]) -> None:
+    def __init__(self, name: str, columns: tuple[str, ...], spelling: Callable[[str], str]) -> None:
         super().__init__(name, model := TextsModel(None))
         model.setParent(self)
         self._texts, self._columns, self._sorted_by = model, columns, len(columns) - 1
+        self._spelling = spelling
         self._totals: Totals | None = None
         self._names: list[str] = []
         self.codes: list[int] = []
@@ -42,7 +44,7 @@ class TotalsTable(ArrayTable):
     def _sort(self, column: int) -> None:
         def cell(row: int, column: int) -> str:
             value = int(cells[column][row])
-            return names[value] if column == 0 else f"{value:,}" if column == 1 else length_text(value)
+            return self._spelling(names[value]) if column == 0 else f"{value:,}" if column == 1 else length_text(value)
 
         row, names = self.currentIndex().row(), self._names
         chosen, cells, self._sorted_by = self.codes[row : row + 1] if row >= 0 else [], list[Any](), column
@@ -60,8 +62,9 @@ class TotalsTable(ArrayTable):
 class TraceTables(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.operators = TotalsTable("Operators", ("Name", "Count", "Total", "Self"))
-        self.kernels = TotalsTable("Kernels", ("Name", "Count", "Total"))
+        self.operators = TotalsTable("Operators", ("Name", "Count", "Total", "Self"), operator_name)
+        self.kernels = TotalsTable("Kernels", ("Name", "Count", "Total"), kernel_name)
+        self.kernels.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.tabs, self.range, self._facts = (
             QTabWidget(documentMode=True),
             widgets.label(role="muted"),
@@ -89,7 +92,7 @@ class TraceTables(QWidget):
             else f"All {length_text(trace.length)}. Drag over a range to sum up only that."
         )
         self.latest.run(
-            lambda: (trace.totals(trace.operator_roles, (low, high)), trace.totals([Role.KERNEL], (low, high))),
+            lambda: (trace.totals(trace.host_roles, (low, high)), trace.totals([Role.KERNEL], (low, high))),
             partial(self._show, trace.names, text, bool(len(trace.kernels))),
         )
 
