@@ -47,11 +47,16 @@ def _describe(folders: Sequence[Any]) -> list[Finding]:
 
     findings = []
     if logs := [log for folder in folders for log in folder.of(JobLog) if not folder.is_input(log)]:
-        findings.append(Finding("Jobs", f"{sum(map(len, logs)):,}" + f" in {len(logs):,} logs" * (len(logs) > 1)))
-    for kind, label in ((IterationLog, "Iteration logs"), (MemoryTrace, "Memory traces"), (GpuLog, "GPU logs")):
+        detail = f"{sum(map(len, logs)):,}" + f" in {len(logs):,} logs" * (len(logs) > 1)
+        findings.append(Finding("Jobs", detail, panel="jobs"))
+    for kind, label, panel in (
+        (IterationLog, "Iteration logs", "throughput"),
+        (MemoryTrace, "Memory traces", "memory"),
+        (GpuLog, "GPU logs", "cpu"),
+    ):
         if logs := all_of(kind):
             empty = sum(not len(log) for log in logs)
-            findings.append(Finding(label, f"{len(logs):,}" + f" ({empty:,} empty)" * bool(empty)))
+            findings.append(Finding(label, f"{len(logs):,}" + f" ({empty:,} empty)" * bool(empty), panel=panel))
     if asking := [part for part in all_of(Unread) if part.form]:
         findings.append(Finding("Waiting for an answer", counted(len(asking), "table"), alarming=True))
     return findings

@@ -23,6 +23,8 @@ class Finding(NamedTuple):
     label: str
     detail: str
     alarming: bool = False
+    panel: str = ""
+    """The name of the one that shows it."""
 
 
 class Survey(NamedTuple):

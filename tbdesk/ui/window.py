@@ -6,6 +6,7 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMenu
 
 from tbdesk.model.problem import reason
+from tbdesk.model.snapshot import Snapshot, Source
 from tbdesk.model.text import printable
 from tbdesk.storage.locations import absolute, is_remote
 from tbdesk.storage.places import cache_folder
@@ -44,6 +45,7 @@ class MainWindow(QMainWindow):
         # Later, so that the panels have seen the data by the time that room is shared out among them.
         self.bench.data_changed.connect(lambda: self.bench.turns.take(self._show_data))
         self.workspaces: Workspaces = Workspaces(self, self.bench, self.docks)
+        self.bench.showing_requested.connect(self._show_source)
         self.bench.open_requested.connect(self.choose_folder)
         self.docks.rearranged.connect(self._show_welcome)
         self.preferences.changed.connect(self._show_recent)
@@ -133,6 +135,11 @@ class MainWindow(QMainWindow):
         shown = ", ".join(labels) if len(labels) <= 3 else f"{labels[0]} and {len(labels) - 1} more"
         self.setWindowTitle(f"{shown} — tbdesk" if labels else "tbdesk")
         self.docks.update()
+
+    def _show_source(self, name: str, source: Source) -> None:
+        if panel := self.docks.panel(name):
+            panel.show_source(Snapshot((source,)).settled())
+            self.docks.bring_forward(name)
 
     def _show_welcome(self) -> None:
         self.welcome.setVisible(not self.docks.fill_the_window)

@@ -35,6 +35,8 @@ class Workbench(QObject):
     open_requested = Signal()
     close_requested = Signal(list)
     """With the paths of sources."""
+    showing_requested = Signal(str, object)
+    """With a panel's name, and the Source that it is to show."""
     widening_requested = Signal()
     """Of the side docks, or, if they are wide, the opposite."""
     arrival_expected = Signal()

@@ -90,16 +90,18 @@ def _describe(runs: Sequence[Run]) -> list[Finding]:
     tags: defaultdict[Kind, int] = defaultdict(int)
     for _, kind in set().union(*(segment.series for run in runs for segment in run.segments)):
         tags[kind] += 1
-    findings = [Finding("Runs", f"{sum(not setup.owner for setup in setups(runs).values()):,}")]
-    findings += [Finding(label, counted(tags[kind], "tag")) for kind, label in _LABELS.items() if tags[kind]]
+    findings = [Finding("Runs", f"{sum(not setup.owner for setup in setups(runs).values()):,}", panel="runs")]
+    for kind, label in _LABELS.items():
+        if tags[kind]:
+            findings.append(Finding(label, counted(tags[kind], "tag"), panel=label.lower().replace(" ", "-")))
     if graphs := sum(not run.kinds.isdisjoint(GRAPHS) for run in runs):
-        findings.append(Finding("Graphs", counted(graphs, "run")))
+        findings.append(Finding("Graphs", counted(graphs, "run"), panel="graphs"))
     if tags[Kind.MESH]:
         findings.append(Finding("Meshes (not shown)", counted(tags[Kind.MESH], "tag")))
     if embeddings := sum(run.embeddings for run in runs):
         findings.append(Finding("Embeddings (not shown)", f"{embeddings:,}"))
     if diverged := sum(1 for run in runs if run.non_finite):
-        findings.append(Finding("NaN or infinity", counted(diverged, "run"), alarming=True))
+        findings.append(Finding("NaN or infinity", counted(diverged, "run"), alarming=True, panel="scalars"))
     return findings
 
 

@@ -87,7 +87,7 @@ def _assemble(key: str, name: str, label: str, files: Sequence[_File]) -> Profil
 
 def _describe(profiles: Sequence[Profile]) -> list[Finding]:
     devices = sum(len(profile.devices) for profile in profiles)  # None is known until one of its files is read.
-    return [Finding("Input pipeline", counted(devices, "device") if devices else "")]
+    return [Finding("Input pipeline", counted(devices, "device") if devices else "", panel="device-queue")]
 
 
 MINDDATA = Format(

@@ -42,8 +42,11 @@ def _describe(folders: Sequence[Any]) -> list[Finding]:
         sum(dump.has_bad for dump in dumps),
     )
     if bad:
-        return [Finding(label, "NaN or ∞" if len(dumps) == 1 else f"NaN or ∞ in {bad:,}", alarming=True)]
-    return [Finding(label, counted(sum(len(part.times) for dump in dumps for part in dump.tensors), "tensor"))]
+        return [
+            Finding(label, "NaN or ∞" if len(dumps) == 1 else f"NaN or ∞ in {bad:,}", alarming=True, panel="debugger")
+        ]
+    tensors = sum(len(part.times) for dump in dumps for part in dump.tensors)
+    return [Finding(label, counted(tensors, "tensor"), panel="debugger")]
 
 
 def _belong_together(name: str, other: str) -> bool:

@@ -34,7 +34,7 @@ class _Reader:
 
 
 def _describe(folders: Sequence[TraceFolder]) -> list[Finding]:
-    return [Finding("Traces", f"{sum(len(folder.files) for folder in folders):,}")]
+    return [Finding("Traces", f"{sum(len(folder.files) for folder in folders):,}", panel="trace")]
 
 
 TRACES = Format(

@@ -59,6 +59,9 @@ class Panel(QFrame):
     def keep_view(self, name: str) -> None:
         """Called once it is built, to make what the user chooses in it part of the workspace."""
 
+    def show_source(self, source: Snapshot) -> None:
+        """For a panel that shows one log at a time: turn to one of this source's."""
+
     def findable(self) -> list[Entry]:
         """For the command palette."""
         return []

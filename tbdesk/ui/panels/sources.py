@@ -32,6 +32,7 @@ class SourcesPanel(Panel):
         self.table.horizontalHeader().setResizeContentsPrecision(0)  # The rows in view, however many there are.
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.customContextMenuRequested.connect(self._show_menu)
+        self.table.clicked.connect(self._take_click)
         self.table.setMinimumHeight(40)
         self.setLayout(widgets.column(self.table, margins=(1, 0, 1, 6)))
         self.main_widget = self.table
@@ -45,8 +46,18 @@ class SourcesPanel(Panel):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Delete and (source := self._current()):
             self.bench.close_requested.emit([source.path])
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._show_finding()
         else:
             super().keyPressEvent(event)
+
+    def _take_click(self) -> None:
+        self._show_finding()
+        self.table.setFocus()  # Del still closes the source.
+
+    def _show_finding(self) -> None:
+        if (index := self.table.currentIndex()).isValid() and (row := self.model.rows[index.row()]).finding:
+            self.bench.showing_requested.emit(row.finding.panel, row.source)
 
     def _show_data(self) -> None:
         self.model.show_rows(source_rows(self.bench.snapshot))

@@ -18,6 +18,7 @@ from tbdesk.analysis.reduction import Indices
 from tbdesk.figures.board import Board
 from tbdesk.figures.debug import TITLE, debug_board, position_of, tensor_key
 from tbdesk.model.debug import Dump
+from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
@@ -212,6 +213,11 @@ class DebuggerPanel(BoardPanel):
             and (position := self.links_model.links[index.row()][1].position) is not None
         ):
             self._reveal(position)
+
+    def show_source(self, source: Snapshot) -> None:
+        if (dumps := dumps_in(source)) and all(dump.key != self._chosen for dump in dumps):
+            self._chosen = usual_dump(dumps).key
+            self.refresh()
 
     def _choose_dump(self, index: int) -> None:
         self._chosen = self._dumps[index].key

@@ -1,0 +1,43 @@
+import pytest
+from PySide6.QtCore import QPoint
+
+from tests.support.places import DATA
+from tests.support.random_user import ALL_KINDS
+
+
+def click(app, row):
+    table = app.panel("sources").table
+    table.scrollTo(table.model().index(row, 0))
+    app.click(table.viewport(), QPoint(30, table.rowViewportPosition(row) + 9))
+
+
+def test_every_finding_that_is_shown_leads_to_a_panel(app):
+    app.drop(*(DATA / name for name in ALL_KINDS.split()))
+    reached = set()
+    for row, (_, finding) in enumerate(app.panel("sources").model.rows):
+        if finding and "not shown" not in finding.label and finding.label not in ("Runs", "Waiting for an answer"):
+            click(app, row)
+            assert app.window.docks.front == finding.panel, finding
+            reached.add(finding.panel)
+    main = {dock.kind.name for dock in app.window.docks.available if not dock.kind.at_side}
+    assert main - reached <= {"hyperparameters", "pipeline", "problems"}
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second"),
+    [
+        ("debugger", "tfdbg/eager_nan", "tfdbg/full_tensor"),
+        ("device-queue", "minddata/even", "minddata/slow-source"),
+        ("trace", "traces/recorded", "traces/jax"),
+    ],
+)
+def test_a_finding_leads_to_its_own_sources_log(app, name, first, second):
+    app.drop(DATA / first)
+    app.until(lambda: app.panel(name).charts)
+    app.drop(DATA / second)
+    chooser, table = app.panel(name).chooser, app.panel("sources").table
+    app.until(lambda: chooser.currentIndex() > 0)
+    click(app, 1)
+    assert chooser.currentIndex() == 0 and table.hasFocus()
+    app.keys("Down", "Down", "Return")
+    assert chooser.currentIndex() > 0 and not table.hasFocus()
