@@ -75,7 +75,10 @@ def continuations(runs: Sequence[Run]) -> list[list[Run]]:
     found = []
     for own in (own for own in siblings.values() if len(own) > 1):
         chains: list[list[Run]] = []
-        if (start := min(firsts := [_stretch(run).first for run in own])) == max(firsts):
+        stretches = [_stretch(run) for run in own]
+        # A run that begins within a stride of the earliest continues none, which spares a sweep all comparing.
+        start = min(one.first for one in stretches) + max(1, min(one.stride for one in stretches))
+        if max(one.first for one in stretches) <= start:
             continue
         for run in sorted(own, key=lambda run: (run.first_time, natural_key(run.key))):
             earlier = reversed(chains[-_MOST_COMPARED:] if _stretch(run).first > start else [])

@@ -307,6 +307,13 @@ def test_only_launches_that_continue_each_other_are_suggested(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(("first", "chains"), [(0, 0), (10, 0), (11, 1), (110, 1), (111, 0)])
+def test_a_continuation_begins_over_a_stride_after_the_start_and_within_two_of_the_end(tmp_path, first, chains):
+    wire.write(tmp_path / "a", wire.scalars(range(0, 100, 10)))
+    wire.write(tmp_path / "b", wire.scalars(range(first, 300, 10), since=wire.START + 1000))
+    assert len(continuations(snapshot_of(tmp_path).runs)) == chains
+
+
 @pytest.mark.parametrize(
     ("pattern", "names"),
     [

@@ -258,13 +258,18 @@ class RunsPanel(Panel):
         selection = self.bench.selection
         is_grouped, facts = bool(selection.grouping), {(run.key, len(run.hparams)) for run in selection.everything}
         if not is_grouped and not self.bench.snapshot.loading and facts != self._judged:
-            self._judged, self._has_seeds = facts, has_seeds(selection.everything)
+            self._judged = facts
+            self.bench.turns.take(self._look_for_seeds)
         self.groups.setText(counted(len(selection.shown_groups), "group"))
         if is_grouped:  # The one goes before the other comes, or the two would widen the dock.
             self.suggestion.hide()
         self.groups.setVisible(is_grouped)
         self.suggestion.setVisible(not is_grouped and self._has_seeds)
         self._repaint()
+
+    def _look_for_seeds(self) -> None:
+        self._has_seeds = has_seeds(self.bench.selection.everything)
+        self._show_grouping()
 
     def _show_menu(self, place: QPoint) -> None:
         keys = self._chosen()
