@@ -189,9 +189,12 @@ def test_retries_back_off(serve, opened, eager):
     (session := opened(server.url)).finish()
     server.refusals["bucket"] = 503, "SlowDown"
     server.proxy.reset()
-    run_for(session, 3)
-    assert 3 <= len(server.proxy.requests) <= 7
-    assert "SlowDown" in session.snapshot().problems[0].message and steps_in(session.snapshot()) == [0]
+    snapshot = follow_until(session, lambda snapshot: snapshot.problems)
+    assert "SlowDown" in snapshot.problems[0].message and steps_in(snapshot) == [0]
+    follow_until(session, lambda _: len(server.proxy.requests) >= 6)
+    server.proxy.reset()
+    run_for(session, 3)  # The next delays are 1.6 and 3.2 s.
+    assert len(server.proxy.requests) <= 1
 
 
 def test_a_connection_that_falls_silent_is_given_up_and_made_again(serve, opened, eager, monkeypatch):

@@ -121,7 +121,7 @@ def test_a_trace_on_a_hung_mount_blocks_neither_another_nor_quitting(app, tmp_pa
         app.window.close_sources()
         app.window.open([str(tmp_path / "sound")])
         app.qtbot.waitUntil(lambda: bool(app.panel("trace") and app.panel("trace").state.trace), timeout=30_000)
-        app.bench.tasks.run(end.wait, print, print)
+        app.bench.tasks.run(end.wait, lambda result: None, lambda error: None)
         app.window.close()
         assert not stuck
     finally:
