@@ -6,7 +6,7 @@ FUZZ_SECONDS ?= 300
 TENSORFLOW := build/tensorflow
 SERVERS := build/servers
 
-.PHONY: run app test test-source test-app test-all lint fuzz bench screenshots clean
+.PHONY: run app bare-app test test-source test-app test-all lint fuzz bench screenshots clean
 
 # Open the demo, or LOGS=path. With no display, save the charts instead.
 run: system-run .venv/installed
@@ -22,15 +22,18 @@ run: system-run .venv/installed
 app: system-app
 	$(PYTHON) packaging/build.py
 
-test: system-test lint
-	$(MAKE) -j2 test-source test-app
+# Two at a time, and in this order, so that neither of two cores waits for the other's install.
+test: system-test
+	$(MAKE) -j2 bare-app lint test-app test-source
 
 test-source: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-test-app: .venv/installed-dev
-	$(PYTHON) packaging/build.py --app-only
+test-app: bare-app .venv/installed-dev
 	$(BIN)/pytest packaging/smoke_test.py
+
+bare-app:
+	$(PYTHON) packaging/build.py --app-only
 
 # Also emulation, sanitizers, TensorFlow, real servers and installs into fresh environments.
 test-all: system-test-all test $(TENSORFLOW)/installed $(SERVERS)/installed
