@@ -15,13 +15,13 @@ from tbdesk.model.jobs import GpuLog, MemoryTrace
 from tbdesk.model.problem import Problem
 from tbdesk.model.profile import Device, Profile
 from tbdesk.model.run import Kind
-from tbdesk.model.scope import Scope
-from tbdesk.model.trace import Unreadable
+from tbdesk.model.scope import LoadRules
+from tbdesk.model.trace import TraceError
 from tbdesk.model.trace_files import traces_in
 from tbdesk.tables import profiles
 from tbdesk.tables.media import Chosen, Pattern, chosen_tracks
 from tbdesk.tables.scalars import ScalarTable
-from tbdesk.workspace.answers import Adviser, parse_roles
+from tbdesk.workspace.answers import AnswerStore, parse_roles
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,10 +42,10 @@ class Logs:
         exclude: str | Iterable[str] = (),
         join: str | Iterable[str] = (),
     ) -> None:
-        self._session = Session(advice=Adviser(parse_roles(columns or {}), day_first))
+        self._session = Session(get_answers=AnswerStore(parse_roles(columns or {}), day_first))
         self._met_later: list[Problem] = []
         """Media and traces are not read before they are asked for."""
-        self._session.set_scope(Scope(_texts(exclude), _texts(join)))
+        self._session.set_scope(LoadRules(_texts(exclude), _texts(join)))
         weakref.finalize(self, self._session.shut_down).atexit = False  # It ends any connection.
         self._session.open(os.fspath(path) for path in paths)
         try:
@@ -170,7 +170,7 @@ class Logs:
                 if re.search(traces or "", name):
                     loaded.append((name, trace := load_trace(file)))
                     self._met_later += [Problem(file.path, trouble) for trouble in trace.raw.troubles]
-            except Unreadable as error:
+            except TraceError as error:
                 self._met_later.append(Problem(file.path, f"cannot be read: {error}"))
         return spans_frame(loaded)
 

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.analysis.reduction import Floats
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.profile import Batches
 
 
-class Spread(NamedTuple):
+class TimeStatistics(NamedTuple):
     mean: float
     median: float
     p95: float
@@ -18,7 +18,7 @@ class Spread(NamedTuple):
 
 class BatchStatistics(NamedTuple):
     batches: int
-    times: dict[str, Spread]
+    times: dict[str, TimeStatistics]
     """By the name of a column of Batches."""
     empty_share: float | None
     per_second: float | None
@@ -26,14 +26,14 @@ class BatchStatistics(NamedTuple):
 
 def batch_statistics(
     batches: Batches, seconds: Floats | None, x: Floats, low: float, high: float
-) -> Job[BatchStatistics]:
+) -> Pausable[BatchStatistics]:
     """Of the batches whose `x` is from `low` to `high`."""
     chosen = (x >= low) & (x <= high)
     times = {}
     for name in ("pipeline_ms", "push_ms", "batch_ms"):
         if len(values := _known(getattr(batches, name), chosen)):
             yield
-            times[name] = Spread(
+            times[name] = TimeStatistics(
                 float(values.mean()), *map(float, np.percentile(values, [50, 95], overwrite_input=True))
             )
             yield

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from tbdesk.analysis.pipeline import Activity, activities, mean_within, quick_mean, roots
-from tbdesk.analysis.timeline import FEWEST_SAMPLES, Timeline
-from tbdesk.model.profile import Device, Op, Profile, Role
+from tbdesk.analysis.timeline import FEWEST_SAMPLES, DeviceTimeline
+from tbdesk.model.profile import Device, Op, Profile, ProfileFile
 
 _BACKED_UP, _FULL, _BRIMMING, _SHORT, _EMPTY = 0.5, 0.6, 0.9, 0.25, 0.05
 _LITTLE_WAITING = 0.2
@@ -17,7 +17,7 @@ _ENOUGH_SAMPLES, _FEWEST_BATCHES = 20, 10
 _COMPUTING, _WAITING, _HOST_SATURATED = 60, 15, 15
 
 
-class Verdict(NamedTuple):
+class PipelineVerdict(NamedTuple):
     headline: str
     evidence: str
     op: Op | None = None
@@ -48,12 +48,12 @@ class _Suspect(NamedTuple):
 class Diagnosis:
     def __init__(self, device: Device) -> None:
         self.device = device
-        self.timeline = Timeline(device)
+        self.timeline = DeviceTimeline(device)
         self.activities = activities(device, self.timeline.working)
         self._by_position = {activity.op.position: activity for activity in self.activities}
         self.verdict = self._judge()
 
-    def _judge(self) -> Verdict:
+    def _judge(self) -> PipelineVerdict:
         pipeline, depth = self.device.pipeline, self._depth_share()
         samples = min(pipeline.samples, self.timeline.working.stop) if pipeline else 0
         last = self._last_queues() if samples >= FEWEST_SAMPLES else []
@@ -63,11 +63,13 @@ class Diagnosis:
             evidence = (
                 f"the last queue is {_fullness(waiting)}, so batches wait for it. A faster pipeline would not help."
             )
-            return Verdict(f"The {consumer} is the bottleneck, not the pipeline", evidence, blames_consumer=True)
+            return PipelineVerdict(
+                f"The {consumer} is the bottleneck, not the pipeline", evidence, blames_consumer=True
+            )
         if not pipeline:
             seen = "" if depth is None else f"the last queue is {_fullness(depth)}, but "
-            return Verdict(
-                "No op can be named", f"{seen}the ops' own queues are unknown. {self.device.lack(Role.PIPELINE)}"
+            return PipelineVerdict(
+                "No op can be named", f"{seen}the ops' own queues are unknown. {self.device.lack(ProfileFile.PIPELINE)}"
             )
         suspects = [suspect for activity in last for suspect in self._suspects(activity)]
         # A branch that finished early has empty queues too, so a full input is the better evidence.
@@ -76,10 +78,10 @@ class Diagnosis:
         is_sharp = best is not None and (best.input_fill or 0) - (best.activity.fill or 0) >= 0.75
         if samples < FEWEST_SAMPLES or (samples < _ENOUGH_SAMPLES and not is_sharp):
             times = "once" if samples == 1 else f"{samples} times"
-            return Verdict("Too short to judge", f"the queues were sampled only {times}. Profile a longer run.")
+            return PipelineVerdict("Too short to judge", f"the queues were sampled only {times}. Profile a longer run.")
         if (waited := self._share_waited()) is not None and waited < _LITTLE_WAITING:
             evidence = f"training waits for data only {waited:.0%} of the time, so a faster pipeline would gain little."
-            return Verdict("The run is balanced", evidence)
+            return PipelineVerdict("The run is balanced", evidence)
         if best:
             verdict, caveat = self._accuse(best), " No batch times say how long training waits for it."
             return verdict._replace(evidence=verdict.evidence + caveat * (waited is None))
@@ -87,11 +89,11 @@ class Diagnosis:
             evidence = (
                 f"no one op stands out, though the last queue is {_fullness(last_fill)}, so training waits for data."
             )
-            return Verdict(
+            return PipelineVerdict(
                 "The pipeline is slow as a whole",
                 f"{evidence} Try more workers on several ops, if the host has cores to spare.",
             )
-        return Verdict(
+        return PipelineVerdict(
             "The run is balanced", f"the last queue is {_fullness(last_fill or 0)}, so neither side waits much."
         )
 
@@ -132,7 +134,7 @@ class Diagnosis:
             return [suspect for one in starved for suspect in self._suspects(one)]
         return [_Suspect(activity, min((one.fill or 0 for one in inputs), default=None))]
 
-    def _accuse(self, suspect: _Suspect) -> Verdict:
+    def _accuse(self, suspect: _Suspect) -> PipelineVerdict:
         activity, output = suspect.activity, _fullness(suspect.activity.fill or 0)
         if suspect.input_fill is None:
             queues = f"it is a source and its output queue is {output}"
@@ -140,7 +142,7 @@ class Diagnosis:
             queues = f"its input queue is {_fullness(suspect.input_fill)} and its output {output}"
         op = activity.op
         name = op.label if op.id is not None else f"{op.label} of the pipeline file, which has lost its name,"
-        return Verdict(f"{name} is the bottleneck", queues + self._cause(activity), op)
+        return PipelineVerdict(f"{name} is the bottleneck", queues + self._cause(activity), op)
 
     def _cause(self, activity: Activity) -> str:
         if (load := activity.load) is None:

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.analysis.restarts import Mask, Part, history
-from tbdesk.model.run import Run, Series
+from tbdesk.analysis.restarts import Mask, PlacedSegment, history
+from tbdesk.model.run import PointBlock, Run
 
 
-class Column(NamedTuple):
+class PointArrays(NamedTuple):
     steps: NDArray[np.int64]
     wall_times: NDArray[np.float64]
     values: NDArray[np.float64]
 
-    def at(self, index: NDArray[Any]) -> "Column":
-        return Column(self.steps[index], self.wall_times[index], self.values[index])
+    def at(self, index: NDArray[Any]) -> "PointArrays":
+        return PointArrays(self.steps[index], self.wall_times[index], self.values[index])
 
 
 class Curve(NamedTuple):
@@ -26,16 +26,16 @@ class Curve(NamedTuple):
     name: str
     """Empty if the run has no other."""
     number: int
-    line: Column
-    strays: Column | None
+    line: PointArrays
+    strays: PointArrays | None
     """Evaluations that are out of order with the line."""
-    abandoned: list[tuple[int, Column]]
+    abandoned: list[tuple[int, PointArrays]]
     """Superseded points, each branch with the index on the line at which it left it."""
     restarts: list[tuple[int, float]]
     """The step and wall time of the first point on the line after each restart."""
     all_finite: bool
 
-    def in_time_order(self) -> Column:
+    def in_time_order(self) -> PointArrays:
         """The line with the strays."""
         both = _joined([self.line, self.strays] if self.strays else [self.line])
         return both.at(np.argsort(both.wall_times, kind="stable"))
@@ -43,17 +43,17 @@ class Curve(NamedTuple):
 
 def curves(run: Run, tag: str) -> list[Curve]:
     story = history(run)
-    by_line: defaultdict[int, list[tuple[Part, Series, Mask | None]]] = defaultdict(list)
+    by_line: defaultdict[int, list[tuple[PlacedSegment, PointBlock, Mask | None]]] = defaultdict(list)
     for piece in story.pieces(tag):
         by_line[piece[0].line].append(piece)
     return [_curve(story.line_names[line], line, by_line[line]) for line in sorted(by_line)]
 
 
-def _curve(name: str, number: int, pieces: Sequence[tuple[Part, Series, Mask | None]]) -> Curve:
+def _curve(name: str, number: int, pieces: Sequence[tuple[PlacedSegment, PointBlock, Mask | None]]) -> Curve:
     kept, strays, abandoned, restarts = [], [], [], []
     size, reached = 0, np.iinfo(np.int64).min
     for (part, series, superseded), ceiling in zip(pieces, _ceilings(pieces), strict=True):
-        column = Column(series.steps, series.wall_times, series.values)
+        column = PointArrays(series.steps, series.wall_times, series.values)
         if superseded is not None:
             abandoned.append((size + int(superseded.argmax()), column.at(superseded)))
             column = column.at(~superseded)
@@ -74,7 +74,7 @@ def _curve(name: str, number: int, pieces: Sequence[tuple[Part, Series, Mask | N
     return Curve(name, number, _joined(kept), _joined(strays) if strays else None, abandoned, restarts, all_finite)
 
 
-def _ceilings(pieces: Sequence[tuple[Part, Series, Mask | None]]) -> list[int]:
+def _ceilings(pieces: Sequence[tuple[PlacedSegment, PointBlock, Mask | None]]) -> list[int]:
     """For each piece, the step at which training next logs the tag."""
     ceilings = [int(np.iinfo(np.int64).max)]
     for part, series, _ in reversed(pieces[1:]):
@@ -82,5 +82,5 @@ def _ceilings(pieces: Sequence[tuple[Part, Series, Mask | None]]) -> list[int]:
     return ceilings[::-1]
 
 
-def _joined(columns: Sequence[Column]) -> Column:
-    return columns[0] if len(columns) == 1 else Column(*map(np.concatenate, zip(*columns, strict=True)))
+def _joined(columns: Sequence[PointArrays]) -> PointArrays:
+    return columns[0] if len(columns) == 1 else PointArrays(*map(np.concatenate, zip(*columns, strict=True)))

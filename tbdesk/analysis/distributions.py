@@ -8,7 +8,7 @@ from tbdesk.analysis.histograms import PERCENTILES, Cumulative, cumulative, outl
 from tbdesk.analysis.reduction import Floats
 from tbdesk.analysis.tracks import Track
 from tbdesk.formats.events.media import histogram_at
-from tbdesk.model.media import Point, Unshowable
+from tbdesk.model.media import MediaError, MediaPoint
 
 
 class _Read(NamedTuple):
@@ -17,10 +17,10 @@ class _Read(NamedTuple):
     non_finite: int = 0
 
 
-def _read(point: Point) -> _Read:
+def _read(point: MediaPoint) -> _Read:
     try:
         histogram = histogram_at(point)
-    except Unshowable as error:
+    except MediaError as error:
         return _Read(f"a fault in {point.place}: {error}")
     with np.errstate(all="ignore"):
         outcome = cumulative(histogram)
@@ -31,7 +31,7 @@ class Distributions:
     def __init__(self, track: Track, earlier: "Distributions | None" = None) -> None:
         """What the `earlier` version read is not read again."""
         known = earlier._read if earlier else {}
-        self._read: dict[Point, _Read] = {point: known.get(point) or _read(point) for point in track.points()}
+        self._read: dict[MediaPoint, _Read] = {point: known.get(point) or _read(point) for point in track.points()}
         sound = [
             (point.step, one.outcome, one.percentiles)
             for point, one in self._read.items()

@@ -12,7 +12,7 @@ _ENDED = {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_MEMORY", "NODE_
 _ENDED |= {"BOOT_FAIL", "SUCCEEDED", "TERMINATED", "KILLED", "PASS"}
 
 
-class Spread(NamedTuple):
+class DurationStatistics(NamedTuple):
     mean: float
     median: float
     p95: float
@@ -21,8 +21,8 @@ class Spread(NamedTuple):
 class JobFigures(NamedTuple):
     jobs: int
     finished: int
-    queuing: Spread | None
-    jct: Spread | None
+    queuing: DurationStatistics | None
+    jct: DurationStatistics | None
     makespan: float | None
 
 
@@ -54,9 +54,9 @@ def job_figures(log: JobLog, rows: Indices | None = None) -> JobFigures:
     return JobFigures(len(log.submit[part]), len(ends), _spread(queuing(log)[part]), _spread(jct(log)[part]), makespan)
 
 
-def _spread(values: Floats) -> Spread | None:
+def _spread(values: Floats) -> DurationStatistics | None:
     values = known(values)
-    return Spread(float(values.mean()), *np.percentile(values, [50, 95]).tolist()) if len(values) else None
+    return DurationStatistics(float(values.mean()), *np.percentile(values, [50, 95]).tolist()) if len(values) else None
 
 
 def is_open(log: JobLog) -> NDArray[np.bool_]:

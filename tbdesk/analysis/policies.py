@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from tbdesk.model.jobs import GpuLog, IterationLog, JobFolder, JobLog, MemoryTrace, SchedulerLog, Unread
+from tbdesk.model.jobs import GpuLog, IterationLog, JobFolder, JobLog, MemoryTrace, SchedulerLog, UnreadFile
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import encodable
 
-Part = TypeVar("Part", bound=JobLog | IterationLog | MemoryTrace | GpuLog | SchedulerLog | Unread)
+Part = TypeVar("Part", bound=JobLog | IterationLog | MemoryTrace | GpuLog | SchedulerLog | UnreadFile)
 
 
 class Policy(NamedTuple):

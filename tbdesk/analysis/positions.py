@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.analysis.caching import once_for_each
-from tbdesk.analysis.curves import Column, curves
-from tbdesk.analysis.spread import Line, line_of, values_at
+from tbdesk.analysis.curves import PointArrays, curves
+from tbdesk.analysis.spread import RunLine, line_of, values_at
 from tbdesk.model.charts import XAxis
 from tbdesk.model.run import Run
 
 
-def columns_of(run: Run, tag: str) -> list[Column]:
+def columns_of(run: Run, tag: str) -> list[PointArrays]:
     """What survives of each attempt or rank."""
     return [curve.in_time_order() if curve.strays else curve.line for curve in curves(run, tag)]
 
 
-def by_step(run: Run, tag: str) -> Line:
+def by_step(run: Run, tag: str) -> RunLine:
     pieces = [(column.steps, column.values) for column in columns_of(run, tag)] if tag in run.scalar_tags else []
-    return line_of(pieces) if pieces else Line(np.empty(0, np.int64), np.empty(0))
+    return line_of(pieces) if pieces else RunLine(np.empty(0, np.int64), np.empty(0))
 
 
 @once_for_each
@@ -41,7 +41,7 @@ class Positions:
         elif axis is XAxis.SINCE_START:
             self.origin = _first_step(run)
 
-    def of(self, column: Column, first_index: int = 0) -> NDArray[Any]:
+    def of(self, column: PointArrays, first_index: int = 0) -> NDArray[Any]:
         """NaN where the scalar that serves as x has not begun, or has ended."""
         if self._guide is not None:
             return values_at(self._guide, column.steps)
@@ -49,6 +49,6 @@ class Positions:
             return np.arange(first_index, first_index + len(column.steps))
         return column.steps if self._axis in (XAxis.STEP, XAxis.SINCE_START) else column.wall_times
 
-    def line(self, columns: list[Column]) -> Line:
+    def line(self, columns: list[PointArrays]) -> RunLine:
         pieces = [(self.of(column), column.values) for column in columns]
         return line_of([(x - self.origin, y) for x, y in pieces] if self.origin else pieces)

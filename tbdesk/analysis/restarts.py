@@ -17,7 +17,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.model.run import Run, Segment, Series
+from tbdesk.model.run import PointBlock, Run, Segment
 
 Mask = NDArray[np.bool_]
 
@@ -36,7 +36,7 @@ class _Cut(NamedTuple):
 
 
 @dataclass(eq=False)
-class Part:
+class PlacedSegment:
     """A segment's place in the history."""
 
     segment: Segment
@@ -55,7 +55,7 @@ class Part:
 class _Launch:
     """Training segments that were written at the same time: the ranks of one job."""
 
-    parts: list[Part]
+    parts: list[PlacedSegment]
     end: float
     first_step: int
     reach: int
@@ -67,14 +67,14 @@ class _Evaluations:
     """Added in order of their beginning."""
 
     def __init__(self) -> None:
-        self._parts: list[Part] = []
+        self._parts: list[PlacedSegment] = []
         self._latest_ends: list[float] = []
 
-    def add(self, part: Part) -> None:
+    def add(self, part: PlacedSegment) -> None:
         self._parts.append(part)
         self._latest_ends.append(max([part.end, *self._latest_ends[-1:]]))
 
-    def during(self, start: float, end: float) -> list[Part]:
+    def during(self, start: float, end: float) -> list[PlacedSegment]:
         return [
             part
             for part in self._parts[bisect_left(self._latest_ends, start) :]
@@ -82,7 +82,7 @@ class _Evaluations:
         ]
 
 
-class History:
+class RunHistory:
     def __init__(self, run: Run) -> None:
         self.parts = _in_time_order(run)
         self.line_names = [""]
@@ -92,11 +92,11 @@ class History:
         self._purge_times = np.array([time for time, _ in purges], np.float64)
         lowest_from_here = list(accumulate(reversed([step for _, step in purges]), min))[::-1]
         self._purge_floors = np.array(lowest_from_here, np.int64)
-        self._parts_by_tag: dict[str, list[Part]] = {}
+        self._parts_by_tag: dict[str, list[PlacedSegment]] = {}
         if len(self.parts) > 1:
             self._arrange()
 
-    def superseded(self, part: Part, series: Series) -> Mask | None:
+    def superseded(self, part: PlacedSegment, series: PointBlock) -> Mask | None:
         """Which of the points of one of `part`'s series a restart replaced. None if it is none of them."""
         purged = part.next_purge < len(self._purge_times)
         if not part.cuts and not purged:
@@ -116,7 +116,7 @@ class History:
             mask |= (following < len(self._purge_times)) & (steps >= self._purge_floors.take(following, mode="clip"))
         return mask if mask.any() else None
 
-    def pieces(self, tag: str) -> Iterator[tuple[Part, Series, Mask | None]]:
+    def pieces(self, tag: str) -> Iterator[tuple[PlacedSegment, PointBlock, Mask | None]]:
         """A scalar tag's series in time order, each with its superseded points."""
         for part in self._parts_by_tag.get(tag, ()) if len(self.parts) > 1 else self.parts:
             if series := part.segment.scalars.get(tag):
@@ -130,8 +130,8 @@ class History:
             for tag in part.segment.scalars:
                 self._parts_by_tag.setdefault(tag, []).append(part)
         attempts: list[list[_Launch]] = []
-        attempt_of: dict[Part, int] = {}
-        rank_of: dict[Part, int] = {}
+        attempt_of: dict[PlacedSegment, int] = {}
+        rank_of: dict[PlacedSegment, int] = {}
         evaluations = _Evaluations()
         launch, current = None, 0
         for index, part in enumerate(self.parts):
@@ -198,7 +198,7 @@ class History:
             for part in evaluations.during(earliest.moment, earliest.until):
                 part.cuts.append(earliest)
 
-    def _cut(self, part: Part, step: int) -> _Cut | None:
+    def _cut(self, part: PlacedSegment, step: int) -> _Cut | None:
         series = part.segment.scalars[self._tag]
         steps, times = series.steps, series.wall_times
         # The last time that it reached the step, since steps may start again with each epoch.
@@ -210,13 +210,13 @@ class History:
         return _Cut(moment, math.inf, step, previous == moment, previous, int(steps[index]))
 
 
-_histories: WeakKeyDictionary[Run, History] = WeakKeyDictionary()
+_histories: WeakKeyDictionary[Run, RunHistory] = WeakKeyDictionary()
 
 
-def history(run: Run) -> History:
+def history(run: Run) -> RunHistory:
     """Worked out once for each version of a run."""
     if (known := _histories.get(run)) is None:
-        known = _histories[run] = History(run)
+        known = _histories[run] = RunHistory(run)
     return known
 
 
@@ -234,8 +234,8 @@ def _densest_tag(run: Run) -> str:
     return max(counts, key=counts.__getitem__, default="")
 
 
-def _in_time_order(run: Run) -> list[Part]:
-    parts: list[Part] = []
+def _in_time_order(run: Run) -> list[PlacedSegment]:
+    parts: list[PlacedSegment] = []
     for segment in run.segments:
         if not segment.scalars and segment.purge_step is None:
             continue
@@ -243,5 +243,5 @@ def _in_time_order(run: Run) -> list[Part]:
         begin = begin if math.isfinite(begin) else 0.0
         if parts and parts[-1].segment.path == segment.path:
             begin = max(begin, parts[-1].end)  # Within a file, the order is certain whatever the clock says.
-        parts.append(Part(segment, begin, max(begin, segment.last_time)))
+        parts.append(PlacedSegment(segment, begin, max(begin, segment.last_time)))
     return sorted(parts, key=lambda part: part.begin)

@@ -12,7 +12,7 @@ from tbdesk.analysis import jobs
 from tbdesk.analysis.caching import once_for_each
 from tbdesk.analysis.policies import Policy
 from tbdesk.analysis.reduction import Floats, Indices
-from tbdesk.model.jobs import JobLog, Labels
+from tbdesk.model.jobs import CategoryColumn, JobLog
 from tbdesk.model.text import natural_key
 
 _SORTED_LENGTH = 96
@@ -86,7 +86,7 @@ def match_jobs(logs: Sequence[JobLog]) -> list[NDArray[np.int64]]:
     return list(map(by_name, logs))
 
 
-def label_ranks(labels: Labels) -> Floats:
+def label_ranks(labels: CategoryColumn) -> Floats:
     """Each job's place in the natural order of the labels; NaN for none."""
     ranks = np.full(len(labels.names), np.nan)
     ranks[sorted(range(1, len(ranks)), key=lambda code: natural_key(labels.names[code]))] = np.arange(len(ranks) - 1)

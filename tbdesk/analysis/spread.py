@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tbdesk.analysis.reduction import Floats
 from tbdesk.model.groups import Band, Centre
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 
 _CELLS_AT_ONCE = 150_000
 _BLOCKS_AT_ONCE = 16  # With many lines a block is narrow, and a call costs more than the cells that it fills.
@@ -24,19 +24,19 @@ _NEEDS = {
 }
 
 
-class Line(NamedTuple):
+class RunLine(NamedTuple):
     """`x` rises strictly, and `y` is NaN where it is not finite."""
 
     x: NDArray[Any]
     y: Floats
 
 
-class Grid(NamedTuple):
+class StepGrid(NamedTuple):
     x: NDArray[Any]
     left_out: int
 
 
-class Spread(NamedTuple):
+class GroupStatistics(NamedTuple):
     runs: NDArray[np.int64]
     """How many back each point."""
     columns: dict[str, Floats]
@@ -56,7 +56,7 @@ def statistics_for(centre: Centre, band: Band) -> tuple[str, ...]:
     return centre.value, *_NEEDS[band]
 
 
-def line_of(pieces: Sequence[tuple[NDArray[Any], Floats]]) -> Line:
+def line_of(pieces: Sequence[tuple[NDArray[Any], Floats]]) -> RunLine:
     """A run counts once: what it has several times at one x, as its ranks do, is averaged."""
     x, y = pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))
     if x.dtype.kind == "f" and not (placed := np.isfinite(x)).all():
@@ -64,13 +64,13 @@ def line_of(pieces: Sequence[tuple[NDArray[Any], Floats]]) -> Line:
     if not (finite := np.isfinite(y)).all():
         y = np.where(finite, y, np.nan)
     if (x[1:] > x[:-1]).all():
-        return Line(x, y)
+        return RunLine(x, y)
     x, places = np.unique(x, return_inverse=True)
     with np.errstate(all="ignore"):
-        return Line(x, np.bincount(places, np.where(finite, y, 0)) / np.bincount(places, finite))
+        return RunLine(x, np.bincount(places, np.where(finite, y, 0)) / np.bincount(places, finite))
 
 
-def grid_of(lines: Sequence[Line]) -> Job[Grid]:
+def grid_of(lines: Sequence[RunLine]) -> Pausable[StepGrid]:
     """Every x of any line; or, where that is too many, an even choice of them with both ends of each line."""
     level = [line.x for line in lines]
     while len(level) > 1:
@@ -81,10 +81,10 @@ def grid_of(lines: Sequence[Line]) -> Job[Grid]:
         level = merged
     x, room = level[0], max(_FREE_CELLS, _CELLS_PER_POINT * sum(len(line.x) for line in lines)) // len(lines)
     if len(x) <= room:
-        return Grid(x, 0)
+        return StepGrid(x, 0)
     ends = np.array([line.x[end] for line in lines for end in (0, -1)])
     kept = _union(x[np.linspace(0, len(x) - 1, room).astype(np.intp)], ends if len(ends) <= room else ends[:0])
-    return Grid(kept, len(x) - len(kept))
+    return StepGrid(kept, len(x) - len(kept))
 
 
 def _union(one: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
@@ -92,9 +92,9 @@ def _union(one: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
     return both.compress(np.r_[True, both[1:] != both[:-1]])
 
 
-def spread_of(lines: Sequence[Line], grid: NDArray[Any], names: Collection[str]) -> Job[Spread]:
+def spread_of(lines: Sequence[RunLine], grid: NDArray[Any], names: Collection[str]) -> Pausable[GroupStatistics]:
     """Each line is interpolated linearly between its own finite neighbours, and counts nowhere else."""
-    spread = Spread(np.empty(len(grid), np.int64), {name: np.empty(len(grid)) for name in names})
+    spread = GroupStatistics(np.empty(len(grid), np.int64), {name: np.empty(len(grid)) for name in names})
     width = max(1, _CELLS_AT_ONCE // len(lines))
     breadth = width * min(len(lines), _BLOCKS_AT_ONCE)
     for start in range(0, len(grid), breadth):
@@ -112,15 +112,15 @@ def spread_of(lines: Sequence[Line], grid: NDArray[Any], names: Collection[str])
     return spread
 
 
-def _at(line: Line, places: NDArray[Any]) -> Floats:
+def _at(line: RunLine, places: NDArray[Any]) -> Floats:
     near = slice(max(0, line.x.searchsorted(places[0], "right") - 1), line.x.searchsorted(places[-1]) + 1)
     x, y = line.x[near], line.y[near]
     if np.array_equal(x, places):
         return y
-    return values_at(Line(x, y), places)
+    return values_at(RunLine(x, y), places)
 
 
-def values_at(line: Line, places: NDArray[Any]) -> Floats:
+def values_at(line: RunLine, places: NDArray[Any]) -> Floats:
     """Interpolated linearly, and NaN outside the line."""
     if not (len(line.x) and len(places)):
         return np.full(len(places), np.nan)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tbdesk.analysis.tracks import Track
 from tbdesk.formats.events.media import tensor_at
-from tbdesk.model.media import Unshowable
+from tbdesk.model.media import MediaError
 
 MOST_COMPARED, MOST_HITS = 3000, 500
 T = TypeVar("T")
@@ -37,7 +37,7 @@ def search(tracks: Iterable[tuple[T, Track]], wanted: str, stopped: Callable[[],
         for point in track.points():
             if stopped():
                 return
-            with suppress(Unshowable):
+            with suppress(MediaError):
                 if match := re.search(re.escape(wanted), text := plain_text(tensor_at(point).array), re.IGNORECASE):
                     yield owner, Hit(point.step, " ".join(text[max(0, match.start() - 16) : match.end() + 60].split()))
 

@@ -14,7 +14,7 @@ _PAUSE = 5  # A wait of this many usual steps.
 _MOST_GRID_CELLS = 20_000_000
 
 
-class Course(NamedTuple):
+class SpeedCurve(NamedTuple):
     """A job's speed as it is drawn: with points that were not logged, where it starts, stops and pauses."""
 
     times: Floats
@@ -29,7 +29,7 @@ def cum_speeds(log: IterationLog) -> Floats | None:
     return log.batch_size * np.arange(1, len(log) + 1) / np.where(elapsed > 0, elapsed, np.nan)
 
 
-def course(log: IterationLog, speeds: Floats, origin: float, pauses: bool) -> Course:
+def course(log: IterationLog, speeds: Floats, origin: float, pauses: bool) -> SpeedCurve:
     """A job that was preempted must not count as running: with `pauses`, the line does not slope across a wait."""
     assert log.times is not None and log.durations is not None
     times, gaps = log.times - origin, np.diff(log.times)
@@ -43,14 +43,14 @@ def course(log: IterationLog, speeds: Floats, origin: float, pauses: bool) -> Co
     level = np.where(log.durations[slow] > gaps[after - 1] / 2, speeds[slow], 0.0)
     places = np.r_[0, after.repeat(2), len(times)]
     edges = np.stack([times[after - 1] + _INSTANT, times[after] - _INSTANT], axis=1).ravel()
-    return Course(
+    return SpeedCurve(
         np.insert(times, places, np.r_[times[0] - _INSTANT, edges, times[-1] + _INSTANT]),
         np.insert(speeds, places, np.r_[0, level.repeat(2), 0]),
         np.insert(log.steps, places, log.steps[np.minimum(places, len(times) - 1)]),
     )
 
 
-def total(courses: Sequence[Course]) -> tuple[Floats, Floats]:
+def total(courses: Sequence[SpeedCurve]) -> tuple[Floats, Floats]:
     """The sum on a common grid: every job's own times, or as many of them as can be afforded."""
     grid = np.unique(np.concatenate([one.times for one in courses]))
     ends = np.array([one.times[[0, 1, -2, -1]] for one in courses])

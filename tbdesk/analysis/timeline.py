@@ -14,7 +14,7 @@ _LEAST_WINDOW_SECONDS = 0.05
 _LEAST_WINDOW_BATCHES = 5
 
 
-class Timeline:
+class DeviceTimeline:
     def __init__(self, device: Device) -> None:
         self._device = device
         starts = [float(device.cpu.stamps[0])] if device.cpu else []

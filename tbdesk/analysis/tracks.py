@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.analysis.caching import once_for_each
-from tbdesk.analysis.restarts import History, history
-from tbdesk.model.media import Point
-from tbdesk.model.run import Kind, Run, Segment, Series
+from tbdesk.analysis.restarts import RunHistory, history
+from tbdesk.model.media import MediaPoint
+from tbdesk.model.run import Kind, PointBlock, Run, Segment
 from tbdesk.model.text import natural_key
 
 _ENDINGS = {
@@ -22,13 +22,13 @@ _ENDINGS = {
     Kind.PR_CURVE: re.compile(r"(?<=.)/pr_curves$"),
 }
 """What writers add to the name that the user gave. TF1 has a tag for each sample of a batch."""
-_Piece = tuple[Segment, str, Series]
+_Piece = tuple[Segment, str, PointBlock]
 
 
 class Track:
     """In order of steps. Several points at one step are its samples. Tracks of the same points are equal."""
 
-    def __init__(self, name: str, kind: Kind, pieces: list[_Piece], story: History | None) -> None:
+    def __init__(self, name: str, kind: Kind, pieces: list[_Piece], story: RunHistory | None) -> None:
         self.name, self.kind, self._story = name, kind, story
         self._pieces = sorted(pieces, key=lambda piece: natural_key(piece[1]))
         self.tags = tuple(dict.fromkeys(tag for _, tag, _ in self._pieces))
@@ -75,14 +75,14 @@ class Track:
         step = self.shown_step(cursor)
         return range(self.steps.searchsorted(step), self.steps.searchsorted(step, "right"))
 
-    def point(self, row: int) -> Point:
+    def point(self, row: int) -> MediaPoint:
         step, piece, place = self._columns[:, row].tolist()
         segment, tag, series = self._pieces[piece]
         offset = (offsets := series.offsets).item(place)
         nth = place - int(offsets.searchsorted(offset))
-        return Point(segment.path, offset, tag, nth, step, series.wall_times.item(place), segment.is_mindspore)
+        return MediaPoint(segment.path, offset, tag, nth, step, series.wall_times.item(place), segment.is_mindspore)
 
-    def points(self) -> Iterator[Point]:
+    def points(self) -> Iterator[MediaPoint]:
         return map(self.point, range(len(self.steps)))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from tbdesk.cli.console import Failure, warn
+from tbdesk.cli.console import CommandError, warn
 from tbdesk.model.problem import reason
 
 COMMANDS = {
@@ -30,7 +30,7 @@ def run(arguments: Sequence[str]) -> int:
     try:
         status: int = command.run(arguments[1:] if named else arguments)
         sys.stdout.flush()
-    except Failure as failure:
+    except CommandError as failure:
         warn(str(failure))
     except MemoryError as error:
         warn(reason(error))

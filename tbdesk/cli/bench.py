@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from tbdesk import kernel
-from tbdesk.cli.console import Failure, warn
-from tbdesk.formats.events.counting import Tally, count_file
+from tbdesk.cli.console import CommandError, warn
+from tbdesk.formats.events.counting import RecordCounts, count_file
 
 _MOST_BYTES = 1 << 40
 _TRUTHS = {"1": True, "t": True, "true": True, "0": False, "f": False, "false": False}
@@ -19,13 +19,13 @@ def run(arguments: Sequence[str]) -> int:
     try:
         engine = kernel.named(options.reader) if options.reader else kernel.default()
     except ImportError:
-        raise Failure("the native reader is not built; install tbdesk again where there is a C compiler") from None
+        raise CommandError("the native reader is not built; install tbdesk again where there is a C compiler") from None
     ballast = b"\1" * options.ballast  # Not zeros, which the system would not really provide.
     if options.parseproto:
         from tbdesk.formats.events.decoding import decode
 
         decode(b"", False)  # Setting protobuf up is no part of reading.
-    tally = Tally()
+    tally = RecordCounts()
     with ExitStack() as profiles:
         for profile, path in ((_cpu_profile, options.cpuprofile), (_memory_profile, options.memprofile)):
             if path:

@@ -5,7 +5,7 @@ import re
 
 from tbdesk.analysis.debug.history import dumps_in, history_of, usual_dump
 from tbdesk.analysis.policies import Policy, named, policies
-from tbdesk.cli.console import Failure, warn
+from tbdesk.cli.console import CommandError, warn
 from tbdesk.cli.job_report import choose_baseline
 from tbdesk.cli.run_charts import hyperparameter_board
 from tbdesk.cli.trace import loaded
@@ -16,7 +16,7 @@ from tbdesk.figures.jobs.gpus import gpu_sections
 from tbdesk.figures.jobs.memory import memory_board
 from tbdesk.figures.jobs.throughput import throughput_board
 from tbdesk.figures.traces.charts import TRACE_SECTIONS, trace_board
-from tbdesk.figures.traces.timeline import Emphasis
+from tbdesk.figures.traces.timeline import SpanHighlight
 from tbdesk.model.jobs import GpuLog, MemoryTrace
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.trace_files import traces_in
@@ -93,19 +93,19 @@ def _trace_board(snapshot: Snapshot, options: argparse.Namespace) -> Board | Non
     if len(names) > 1:
         warn(f"drawing {name}, of {len(names):,} traces; --runs chooses")
     if not (trace := loaded(files[name])):
-        raise Failure("there is nothing to draw")
+        raise CommandError("there is nothing to draw")
     if options.panel in TRACE_SECTIONS:
-        make, excuse = TRACE_SECTIONS[options.panel]
-        return Board([make(name, trace)], excuse)
-    return trace_board(trace, Emphasis())
+        make, empty_message = TRACE_SECTIONS[options.panel]
+        return Board([make(name, trace)], empty_message)
+    return trace_board(trace, SpanHighlight())
 
 
 def first_board(names: list[str], snapshot: Snapshot, options: argparse.Namespace) -> Board:
     for name in names:
         if (board := board_of(name, snapshot, options)) is not None:
             if not board.charts:
-                raise Failure(board.excuse)
+                raise CommandError(board.empty_message)
             return board
-    raise Failure(
+    raise CommandError(
         f"found no {' or '.join(BOARDS[name] for name in names)}" + " that matches --runs" * bool(options.runs)
     )

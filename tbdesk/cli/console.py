@@ -7,7 +7,7 @@ from typing import Self
 from tbdesk.model.text import encodable, printable
 
 
-class Failure(Exception):
+class CommandError(Exception):
     """Ends the command with this message and status 1."""
 
 

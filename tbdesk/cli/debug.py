@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from tbdesk.analysis.debug import wording
 from tbdesk.analysis.debug.contents import source_line
 from tbdesk.analysis.debug.findings import findings_of
-from tbdesk.analysis.debug.history import History, dumps_in, history_of, usual_dump
-from tbdesk.analysis.debug.links import Links
-from tbdesk.analysis.debug.stacks import Owner, calls_of, most_useful
+from tbdesk.analysis.debug.history import TensorHistory, dumps_in, history_of, usual_dump
+from tbdesk.analysis.debug.links import TensorLinks
+from tbdesk.analysis.debug.stacks import CodeOwner, calls_of, most_useful
 from tbdesk.cli import reading
-from tbdesk.cli.console import Failure, warn
+from tbdesk.cli.console import CommandError, warn
 from tbdesk.model.debug import Dump
 from tbdesk.model.problem import reason
 from tbdesk.model.text import counted, printable
@@ -26,11 +26,11 @@ def run(arguments: Sequence[str]) -> int:
     options = parser.parse_intermixed_args(arguments)
     snapshot = reading.load(options.paths, options)
     if not (found := dumps_in(snapshot)):
-        raise Failure("found no debugger dump")
+        raise CommandError("found no debugger dump")
     if not (
         dumps := [dump for dump in found if options.run in (None, dump.name, dump.metadata and dump.metadata.run_id)]
     ):
-        raise Failure(f"--run must be the id or name of one of: {', '.join(dump.name for dump in found)}")
+        raise CommandError(f"--run must be the id or name of one of: {', '.join(dump.name for dump in found)}")
     try:
         if options.json:
             first = usual_dump(dumps)
@@ -47,7 +47,7 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise Failure(reason(error)) from None
+        raise CommandError(reason(error)) from None
     return reading.exit_status(snapshot, options.strict)
 
 
@@ -67,7 +67,7 @@ def _story(dump: Dump) -> list[str]:
         )
     lines += ["", headline, *[evidence] * (not len(history.bad))]
     if len(history.bad):
-        first, links = int(history.bad[0]), Links(history)
+        first, links = int(history.bad[0]), TensorLinks(history)
         lines += _about(history, links, first)
         if (origin := links.origin(first)).position != first:
             lines += [
@@ -79,7 +79,7 @@ def _story(dump: Dump) -> list[str]:
     return lines + [line for note in findings.notes for line in ("", note)]
 
 
-def _about(history: History, links: Links, position: int) -> list[str]:
+def _about(history: TensorHistory, links: TensorLinks, position: int) -> list[str]:
     site, value = history.site(position), history.value(position)
     facts = (
         wording.dtype_text(value),
@@ -98,7 +98,7 @@ def _about(history: History, links: Links, position: int) -> list[str]:
             )
     calls = calls_of(history.sets, site.stack)
     best = most_useful(calls)
-    for call in [call for call in calls if call is best or call.owner is Owner.USER][:_MOST_LISTED]:
+    for call in [call for call in calls if call is best or call.owner is CodeOwner.USER][:_MOST_LISTED]:
         lines.append(
             f'  File "{call.file.path}", line {call.line}, in {call.function}' if call.file else f"  {call.text}"
         )

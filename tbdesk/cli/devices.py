@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tbdesk.cli.console import Failure, warn
+from tbdesk.cli.console import CommandError, warn
 from tbdesk.model.profile import Device, Profile
 
 _MOST_NAMED = 10
@@ -10,10 +10,10 @@ _MOST_NAMED = 10
 
 def choose_device(profiles: Sequence[Profile], wanted: int | None) -> tuple[Profile, Device]:
     if not (profiles := [profile for profile in profiles if profile.devices]):
-        raise Failure("found no MindData profile")
+        raise CommandError("found no MindData profile")
     ids = sorted({device.id for profile in profiles for device in profile.devices})
     if wanted is not None and wanted not in ids:
-        raise Failure(f"there is no device {wanted}; the device ids here are {', '.join(map(str, ids))}")
+        raise CommandError(f"there is no device {wanted}; the device ids here are {', '.join(map(str, ids))}")
     number = (1 if 1 in ids else ids[0]) if wanted is None else wanted
     first, *others = [(profile, device) for profile in profiles for device in profile.devices if device.id == number]
     if others:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from tbdesk.cli import reading
-from tbdesk.cli.console import Failure, Progress, warn
+from tbdesk.cli.console import CommandError, Progress, warn
 from tbdesk.cli.grouping import add_grouping, grouping_from, groups_for
 from tbdesk.model.problem import Problem, reason
 from tbdesk.model.run import Kind
@@ -40,7 +40,7 @@ def run(arguments: Sequence[str]) -> int:
     try:
         files.require_support(suffix)
     except files.MissingExtra as missing:
-        raise Failure(missing) from None
+        raise CommandError(missing) from None
 
     snapshot = reading.load(options.paths, options)
     table = ScalarTable(snapshot.runs, options.runs, options.tags, options.all_points)
@@ -65,7 +65,7 @@ def run(arguments: Sequence[str]) -> int:
     except OSError as error:
         if to_stdout:
             raise
-        raise Failure(f"{options.output} could not be written: {reason(error)}") from None
+        raise CommandError(f"{options.output} could not be written: {reason(error)}") from None
     if summed and summed.superseded:
         warn(f"left out {counted(summed.superseded, 'point')} that a restart superseded")
     if summed and summed.left_out:
@@ -88,5 +88,5 @@ def _export_images(snapshot: Snapshot, options: argparse.Namespace) -> int:
     for problem in problems:
         warn(str(problem))
     if not count:
-        raise Failure("found no images" + " that match --runs and --tags" * bool(options.runs or options.tags))
+        raise CommandError("found no images" + " that match --runs and --tags" * bool(options.runs or options.tags))
     return reading.exit_status(snapshot._replace(problems=(*snapshot.problems, *problems)), options.strict)

@@ -4,7 +4,7 @@ import argparse
 import re
 from collections.abc import Sequence
 
-from tbdesk.cli.console import Failure, warn
+from tbdesk.cli.console import CommandError, warn
 from tbdesk.cli.reading import pattern
 from tbdesk.model.groups import Band, Centre, Group
 from tbdesk.model.run import Run
@@ -37,7 +37,7 @@ def groups_for(runs: Sequence[Run], grouping: Grouping, run_pattern: re.Pattern[
     chosen = {run.key: run for run in runs if re.search(run_pattern or "", run.name)}
     for key in grouping.keys:
         if not any(key in run.hparams for run in runs):
-            raise Failure(f"no run has the hyperparameter {key!r}; `tbdesk info --json` lists them")
+            raise CommandError(f"no run has the hyperparameter {key!r}; `tbdesk info --json` lists them")
     if grouping.all_but_seed and not has_seeds(runs):
         warn("no runs differ only in a seed, so each is a group of its own")
     if alone := sum(bool(run.points) and not re.search(grouping.pattern, run.name) for run in chosen.values()):

@@ -5,7 +5,7 @@ from typing import Any
 
 from tbdesk.analysis.jobs import job_figures
 from tbdesk.analysis.policies import Policy, named, policies, usual_baseline
-from tbdesk.cli.console import Failure
+from tbdesk.cli.console import CommandError
 from tbdesk.figures.jobs.summary import comparison_rows
 from tbdesk.figures.numbers import bytes_text
 from tbdesk.model.jobs import GpuLog, IterationLog, JobLog, Log, MemoryTrace
@@ -31,7 +31,7 @@ def choose_baseline(candidates: Sequence[Policy], wanted: str | None) -> Policy:
     matching = [one for one in candidates if one.name == wanted]
     matching = matching or [one for one in candidates if wanted.casefold() in one.label.casefold()]
     if len(matching) != 1:
-        raise Failure(f"--baseline must name one of these policies: {', '.join(one.name for one in candidates)}")
+        raise CommandError(f"--baseline must name one of these policies: {', '.join(one.name for one in candidates)}")
     return matching[0]
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from tbdesk.analysis.policies import named
 from tbdesk.cli import job_report, reading
-from tbdesk.cli.console import Failure, warn
-from tbdesk.model.jobs import GpuLog, JobFolder, JobLog, SchedulerLog, Unread
+from tbdesk.cli.console import CommandError, warn
+from tbdesk.model.jobs import GpuLog, JobFolder, JobLog, SchedulerLog, UnreadFile
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import natural_key
 
@@ -20,11 +20,11 @@ def run(arguments: Sequence[str]) -> int:
     options = parser.parse_intermixed_args(arguments)
     snapshot = reading.load(options.paths, options)
     parts = [part for folder in snapshot.of(JobFolder) for part in folder.parts]
-    if all(isinstance(part, Unread | SchedulerLog) for part in parts):
+    if all(isinstance(part, UnreadFile | SchedulerLog) for part in parts):
         if snapshot.problems:
             return 1
         own = any(isinstance(part, SchedulerLog) for part in parts)
-        raise Failure(
+        raise CommandError(
             "the scheduler’s own log holds nothing to sum up" if own else "found no job, iteration, memory or GPU log"
         )
     if options.json:
@@ -47,7 +47,7 @@ def _as_json(snapshot: Snapshot, baseline: str | None) -> dict[str, Any]:
             warn(part.note[:1].lower() + part.note[1:])
         return next(iter(files.values()))
     empty = [name for name, one in files.items() if not one["count"]]
-    empty += [name for name, _ in (*named(snapshot, Unread), *named(snapshot, SchedulerLog))]
+    empty += [name for name, _ in (*named(snapshot, UnreadFile), *named(snapshot, SchedulerLog))]
     return {
         "files": {name: files[name] for name in sorted(files, key=natural_key) if files[name]["count"]},
         "no_data": sorted(empty, key=natural_key),

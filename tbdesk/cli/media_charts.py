@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tbdesk.cli import pictures
-from tbdesk.cli.console import Failure
+from tbdesk.cli.console import CommandError
 from tbdesk.cli.run_charts import selection_for
 from tbdesk.figures.figure import Figure
 from tbdesk.figures.media.cards import MEDIA, cards_of
@@ -16,7 +16,7 @@ from tbdesk.workspace.media import HistogramMode
 from tbdesk.workspace.view import View
 
 if TYPE_CHECKING:
-    from tbdesk.ui.charts.saving import Contents
+    from tbdesk.ui.charts.saving import PictureContents
 
 
 def add_media_options(parser: argparse.ArgumentParser) -> None:
@@ -31,20 +31,20 @@ def add_media_options(parser: argparse.ArgumentParser) -> None:
     add("--node", metavar="NAME", help="the node or scope of a graph to draw")
 
 
-def media_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
+def media_contents(snapshot: Snapshot, options: argparse.Namespace) -> "PictureContents":
     view: View = options.view
     name = options.panel or next(name for name, kind in MEDIA.items() if kind.is_in(snapshot.runs))
     kind, selection = MEDIA[name], selection_for(snapshot, options)
     if not options.has_workspace:
         selection.narrow(
-            {one.key for one in selection.shown if kind.is_in([one.run, *selection.annexes.get(one.key, ())])}
+            {one.key for one in selection.shown if kind.is_in([one.run, *selection.hparam_runs.get(one.key, ())])}
         )
         selection.recolour()
     cards = cards_of(
         selection.drawn, kind.kinds, options.tags.search if options.tags else matcher(view.tags), kind.overlaid
     ).by_title
     if not cards:
-        raise Failure(
+        raise CommandError(
             f"no {kind.noun} match; `tbdesk info` lists the names"
             if kind.is_in(snapshot.runs)
             else f"found no {kind.noun}"
@@ -52,18 +52,18 @@ def media_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents
     titles = [options.zooms.maximised] if options.zooms.maximised in cards and not options.tags else list(cards)
     media = replace(view.media, histograms=HistogramMode(options.histograms or view.media.histograms))
     pictures.start_qt()
-    from tbdesk.ui.charts.saving import Contents, SavedChart
+    from tbdesk.ui.charts.saving import PictureContents, SavedChart
     from tbdesk.ui.media.kinds import saved_figure
-    from tbdesk.ui.media.neighbours import Neighbours
+    from tbdesk.ui.media.neighbours import NeighbourDiagram
 
     def saved(title: str) -> SavedChart:
         def around_the_node() -> Figure:
-            if not isinstance((figure := make()).scene, Neighbours) or options.node not in figure.scene.graph:
-                raise Failure(f"{title} has no node or scope {options.node!r}; --runs and --tags choose a graph")
-            return figure._replace(scene=Neighbours(figure.scene.graph, options.node), subtitle=options.node)
+            if not isinstance((figure := make()).scene, NeighbourDiagram) or options.node not in figure.scene.graph:
+                raise CommandError(f"{title} has no node or scope {options.node!r}; --runs and --tags choose a graph")
+            return figure._replace(scene=NeighbourDiagram(figure.scene.graph, options.node), subtitle=options.node)
 
         make = saved_figure(name, cards[title], view.step if options.step is None else options.step, media)
         own = ChartView() if options.histograms else view_of(options.zooms, title)
         return SavedChart(make if options.node is None else around_the_node, own)
 
-    return Contents(list(map(saved, titles)))
+    return PictureContents(list(map(saved, titles)))

@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from tbdesk.cli.console import Failure, Progress
+from tbdesk.cli.console import CommandError, Progress
 from tbdesk.cli.qt import explaining_missing_qt
 from tbdesk.figures import picture
 from tbdesk.model.problem import reason
 from tbdesk.tables.files import suffix_of
 
 if TYPE_CHECKING:
-    from tbdesk.ui.charts.saving import Contents
+    from tbdesk.ui.charts.saving import PictureContents
 
 
 def check_suffix(parser: argparse.ArgumentParser, path: str) -> None:
@@ -37,13 +37,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--font-size", type=within(float, *picture.FONT_RANGE), metavar="POINTS", help="of the ticks; all else follows")
     for name in ("title", "x-label", "y-label"):
         add(f"--{name}", metavar="TEXT", help="'' leaves it out")
-    add("--legend", choices=[place.value for place in picture.Place], type=str.lower, help="default: below")
+    add("--legend", choices=[place.value for place in picture.LegendPlace], type=str.lower, help="default: below")
     add("--captions", action=argparse.BooleanOptionalAction, help="explain lines and marks below the charts")
     add("--dark", action="store_true", help="on a dark background instead of white")
 
 
-def options_from(parser: argparse.ArgumentParser, given: argparse.Namespace) -> picture.Options:
-    preset, (low, high) = picture.PRESETS.get(given.preset, picture.Options()), picture.SIDE_RANGE
+def options_from(parser: argparse.ArgumentParser, given: argparse.Namespace) -> picture.PictureOptions:
+    preset, (low, high) = picture.PRESETS.get(given.preset, picture.PictureOptions()), picture.SIDE_RANGE
     dpi, size = given.dpi or preset.dpi, preset.size
     if size and dpi and preset.dpi:  # It stays as large on paper.
         size = round(size[0] * dpi / preset.dpi), round(size[1] * dpi / preset.dpi)
@@ -56,11 +56,11 @@ def options_from(parser: argparse.ArgumentParser, given: argparse.Namespace) -> 
         size = width, height
     if size and not all(low <= side <= high for side in size):
         parser.error(f"--size must be like 1600x900 or 3.3x2.4in, each side from {low} to {high} pixels")
-    return picture.Options(
+    return picture.PictureOptions(
         *(size, dpi, given.dark),
         preset.title if given.title is None else given.title,
         *(given.x_label, given.y_label, given.font_size or preset.points),
-        picture.Place(given.legend or preset.legend),
+        picture.LegendPlace(given.legend or preset.legend),
         preset.has_captions if given.captions is None else given.captions,
     )
 
@@ -72,16 +72,16 @@ def start_qt() -> None:
     try:
         start_without_display()
     except OSError as error:
-        raise Failure(f"no picture can be drawn: {error}") from None
+        raise CommandError(f"no picture can be drawn: {error}") from None
 
 
-def save(contents: "Contents", options: picture.Options, path: str) -> None:
+def save(contents: "PictureContents", options: picture.PictureOptions, path: str) -> None:
     from tbdesk.ui.charts.saving import save_picture
 
     try:
         with Progress("Drawing") as progress:
             save_picture(contents, options, path, progress.show)
-    except picture.TooLarge as error:
-        raise Failure(error) from None
+    except picture.PictureTooLarge as error:
+        raise CommandError(error) from None
     except OSError as error:
-        raise Failure(f"{path} could not be written: {reason(error)}") from None
+        raise CommandError(f"{path} could not be written: {reason(error)}") from None

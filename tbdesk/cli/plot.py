@@ -10,7 +10,7 @@ from tbdesk.analysis.bottleneck import diagnoses, peers
 from tbdesk.analysis.policies import named
 from tbdesk.cli import pictures, reading
 from tbdesk.cli.boards import BOARDS, add_job_options, first_board
-from tbdesk.cli.console import Failure
+from tbdesk.cli.console import CommandError
 from tbdesk.cli.devices import choose_device
 from tbdesk.cli.grouping import add_grouping, grouping_from
 from tbdesk.cli.media_charts import add_media_options, media_contents
@@ -18,7 +18,7 @@ from tbdesk.cli.run_charts import scalar_contents, with_switches
 from tbdesk.cli.workspaces import workspace_in
 from tbdesk.figures import picture
 from tbdesk.figures.media.cards import MEDIA
-from tbdesk.figures.profile.building import Subject
+from tbdesk.figures.profile.building import ShownDevice
 from tbdesk.figures.profile.panels import PROFILE_PANELS, fitting_panel
 from tbdesk.figures.scalars import X_AXES
 from tbdesk.figures.traces.charts import TRACE_SECTIONS
@@ -34,7 +34,7 @@ from tbdesk.workspace.profiles import ProfileOptions
 from tbdesk.workspace.view import View
 
 if TYPE_CHECKING:
-    from tbdesk.ui.charts.saving import Contents
+    from tbdesk.ui.charts.saving import PictureContents
 
 _PANELS = ["scalars", *MEDIA, *PROFILE_PANELS, "utilization", *BOARDS]
 
@@ -68,7 +68,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def _fitting(
     snapshot: Snapshot, panel: str | None
-) -> tuple[Callable[[Snapshot, argparse.Namespace], "Contents"], list[str]]:
+) -> tuple[Callable[[Snapshot, argparse.Namespace], "PictureContents"], list[str]]:
     """What makes the picture, and the x axes that it can have."""
     is_open = panel is None and not any(run.points for run in snapshot.runs)
     if panel in TRACE_SECTIONS and snapshot.of(TraceFolder) and not snapshot.of(Profile):
@@ -82,11 +82,11 @@ def _fitting(
     return scalar_contents, list(X_AXES)
 
 
-def _board_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
+def _board_contents(snapshot: Snapshot, options: argparse.Namespace) -> "PictureContents":
     name = "trace" if options.panel in TRACE_SECTIONS else options.panel
     board = first_board([name] if name else list(BOARDS), snapshot, options)
     if not (titles := [title for title in board.charts if re.search(options.tags or "", title)]):
-        raise Failure(f"no chart's title matches --tags; they are: {', '.join(board.charts)}")
+        raise CommandError(f"no chart's title matches --tags; they are: {', '.join(board.charts)}")
     pictures.start_qt()
     from tbdesk.ui.charts.board_sheet import board_contents
 
@@ -99,7 +99,7 @@ def _board_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Content
     )
 
 
-def _profile_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
+def _profile_contents(snapshot: Snapshot, options: argparse.Namespace) -> "PictureContents":
     profiles = [profile for profile in snapshot.of(Profile) if re.search(options.runs or "", profile.name)]
     kept: ProfileOptions = options.view.profile
     pairs = ((one, device) for one in profiles for device in one.devices if (one.key, device.id) == kept.device)
@@ -113,12 +113,12 @@ def _profile_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Conte
         per_worker=options.per_worker or kept.per_worker,
     )
     everyone = [diagnoses(owner)[one.id] for owner, one in peers(profiles, profile)]
-    subject = Subject(diagnoses(profile)[device.id], everyone, chosen, options.smoothing or 0)
+    subject = ShownDevice(diagnoses(profile)[device.id], everyone, chosen, options.smoothing or 0)
     name = options.panel or fitting_panel(device)
     if not (charts := PROFILE_PANELS[name].charts(subject)):
-        raise Failure(PROFILE_PANELS[name].excuse(device))
+        raise CommandError(PROFILE_PANELS[name].empty_message(device))
     if not (charts := {title: make for title, make in charts.items() if re.search(options.tags or "", title)}):
-        raise Failure("no chart's title matches --tags")
+        raise CommandError("no chart's title matches --tags")
     pictures.start_qt()
     from tbdesk.ui.panels.profile.sheet import profile_contents
 

@@ -9,14 +9,14 @@ from dataclasses import replace
 
 from tbdesk.analysis.bottleneck import Diagnosis
 from tbdesk.cli import pictures, reading
-from tbdesk.cli.console import Failure
+from tbdesk.cli.console import CommandError
 from tbdesk.cli.devices import choose_device
 from tbdesk.cli.window import has_display, open_window, start_window_system
 from tbdesk.figures import picture
 from tbdesk.figures.markers import OUTLINES
-from tbdesk.figures.profile.building import Subject
+from tbdesk.figures.profile.building import ShownDevice
 from tbdesk.figures.profile.panels import PROFILE_PANELS
-from tbdesk.model.profile import Profile, Role
+from tbdesk.model.profile import Profile, ProfileFile
 from tbdesk.model.text import encodable, printable
 from tbdesk.storage.locations import is_remote
 from tbdesk.tables.profiles import op_summaries, queue_summary, summary
@@ -42,7 +42,7 @@ def run(arguments: Sequence[str]) -> int:
     path = snapshot.sources[0].path if is_remote(snapshot.sources[0].path) else path
     given = path if snapshot.sources[0].survey.folders else os.path.dirname(path)
     folder = given if profile.name == "." else os.path.join(given, profile.name)
-    names = {"pipeline_file": device.files.get(Role.PIPELINE), "cpu_file": device.files.get(Role.CPU)}
+    names = {"pipeline_file": device.files.get(ProfileFile.PIPELINE), "cpu_file": device.files.get(ProfileFile.CPU)}
     lines = summary(device) | {key: name and encodable(os.path.join(folder, name)) for key, name in names.items()}
     verdict = diagnosis.verdict
     if options.json:
@@ -58,25 +58,27 @@ def run(arguments: Sequence[str]) -> int:
     chosen = replace(chosen, stride=options.plot_itv, style=style)
     opens_window = not (options.no_plot or options.json) and has_display()
     if options.save is not None:
-        _save(Subject(diagnosis, [diagnosis], chosen), options.save, opens_window)
+        _save(ShownDevice(diagnosis, [diagnosis], chosen), options.save, opens_window)
     status = int(not profile.holds_data or (options.strict and bool(snapshot.problems)))
     return (opens_window and open_window([path], choices=[chosen])) or status
 
 
-def _save(subject: Subject, path: str, opens_window: bool) -> None:
+def _save(subject: ShownDevice, path: str, opens_window: bool) -> None:
     charts = {title: make for panel in PROFILE_PANELS.values() for title, make in panel.charts(subject).items()}
     if not (
         charts := {
             title: make for title, make in charts.items() if subject.options.throughput or "Throughput" not in title
         }
     ):
-        raise Failure("the profile holds nothing to draw")
+        raise CommandError("the profile holds nothing to draw")
     if opens_window:
         start_window_system()  # A process has one Qt application, so it must be the kind that can open windows.
     pictures.start_qt()
     from tbdesk.ui.panels.profile.sheet import profile_contents
 
-    pictures.save(profile_contents(subject, charts, lambda title: ChartView(), with_tree=True), picture.Options(), path)
+    pictures.save(
+        profile_contents(subject, charts, lambda title: ChartView(), with_tree=True), picture.PictureOptions(), path
+    )
 
 
 def _with_explicit_switches(arguments: Sequence[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tbdesk.cli.console import Failure
+from tbdesk.cli.console import CommandError
 from tbdesk.ui.requirements import install_hint
 
 
@@ -13,4 +13,4 @@ def explaining_missing_qt() -> Iterator[None]:
         yield
     except ImportError as error:
         hint = "" if isinstance(error, ModuleNotFoundError) else install_hint()
-        raise Failure(f"Qt could not be loaded: {error}. {hint}".strip()) from None
+        raise CommandError(f"Qt could not be loaded: {error}. {hint}".strip()) from None

@@ -4,13 +4,13 @@ import argparse
 import gc
 import re
 
-from tbdesk.cli.console import Failure, Progress, warn
+from tbdesk.cli.console import CommandError, Progress, warn
 from tbdesk.cli.scope import add_scope, widened
-from tbdesk.cli.table_options import add_table_options, adviser_for, remember_what_served
+from tbdesk.cli.table_options import add_table_options, answer_store_for, remember_what_served
 from tbdesk.loading.explaining import nothing_found, what_opens
 from tbdesk.loading.session import Session
 from tbdesk.model.answers import Answers
-from tbdesk.model.scope import Scope
+from tbdesk.model.scope import LoadRules
 from tbdesk.model.snapshot import Snapshot
 
 
@@ -41,7 +41,7 @@ def pattern(text: str) -> re.Pattern[str]:
 
 def load(paths: list[str], options: argparse.Namespace | None = None) -> Snapshot:
     """Read everything, and report what could not be."""
-    scope = Scope()
+    scope = LoadRules()
     if any(path.lower().endswith(".tbdesk") for path in paths):
         from tbdesk.cli.workspaces import ask_before_connecting, workspace_in  # It would slow every other call down.
 
@@ -49,7 +49,7 @@ def load(paths: list[str], options: argparse.Namespace | None = None) -> Snapsho
             if not getattr(options, "connect", False):
                 ask_before_connecting(workspace, paths)
             paths, scope = list(workspace.sources), workspace.view.scope
-    session = Session(advice=adviser_for(options) if options else Answers)
+    session = Session(get_answers=answer_store_for(options) if options else Answers)
     session.set_scope(widened(scope, options))
     session.open(paths)
     gc.disable()  # Loading makes many objects and no garbage.
@@ -78,7 +78,7 @@ def exit_status(snapshot: Snapshot, strict: bool) -> int:
     return 0 if was_read and not (strict and snapshot.problems) else 1
 
 
-def no_scalars(snapshot: Snapshot) -> Failure:
+def no_scalars(snapshot: Snapshot) -> CommandError:
     if any(run.points for run in snapshot.runs):
-        return Failure("no scalars match --runs and --tags; `tbdesk info` lists the names")
-    return Failure("found no scalars")
+        return CommandError("no scalars match --runs and --tags; `tbdesk info` lists the names")
+    return CommandError("found no scalars")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from tbdesk.cli import pictures, reading
-from tbdesk.cli.console import Failure
+from tbdesk.cli.console import CommandError
 from tbdesk.cli.grouping import groups_for
 from tbdesk.figures.arrangement import arrange, axis_name, charted_tags, layout_of
 from tbdesk.figures.board import Board
@@ -26,7 +26,7 @@ from tbdesk.workspace.selection import RunSelection, ShownGroup, ShownRun
 from tbdesk.workspace.view import View
 
 if TYPE_CHECKING:
-    from tbdesk.ui.charts.saving import Contents
+    from tbdesk.ui.charts.saving import PictureContents
 
 
 def selection_for(snapshot: Snapshot, options: argparse.Namespace) -> RunSelection:
@@ -35,10 +35,12 @@ def selection_for(snapshot: Snapshot, options: argparse.Namespace) -> RunSelecti
     selection.update(snapshot)
     if options.runs or not options.has_workspace:
         selection.restore(replace(selection.view(), filter="", table=replace(selection.table, best=0), ticked={}))
-        keys = {(selection.setups[run.key].owner or run).key for run in snapshot.runs if _is_wanted(run.name, options)}
+        keys = {
+            (selection.run_configs[run.key].owner or run).key for run in snapshot.runs if _is_wanted(run.name, options)
+        }
         selection.narrow(keys)
     elif lister.trouble:
-        raise Failure(f"the workspace's filter of runs cannot be applied: {lister.trouble}; --runs overrules it")
+        raise CommandError(f"the workspace's filter of runs cannot be applied: {lister.trouble}; --runs overrules it")
     if options.grouping:
         selection.set_grouping(options.grouping)
     return selection
@@ -62,7 +64,7 @@ def _scalar_options(options: argparse.Namespace) -> ScalarOptions:
     return chosen
 
 
-def scalar_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Contents":
+def scalar_contents(snapshot: Snapshot, options: argparse.Namespace) -> "PictureContents":
     view: View = options.view
     selection, chosen = selection_for(snapshot, options), _scalar_options(options)
     drawn, zooms = selection.drawn, view.panels.get("scalars", PanelView())
@@ -80,7 +82,7 @@ def scalar_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Content
             "its tags and its filter of tags fit none" if runs else "its selection and its filter of runs leave no run"
         )
         raise (
-            Failure(f"the workspace shows no chart of these logs: {cause}")
+            CommandError(f"the workspace shows no chart of these logs: {cause}")
             if is_workspace
             else reading.no_scalars(snapshot)
         )
@@ -96,9 +98,9 @@ def scalar_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Content
 
     pictures.start_qt()
     from tbdesk.ui.charts.board_sheet import saved_chart
-    from tbdesk.ui.charts.saving import Contents, SavedChart
+    from tbdesk.ui.charts.saving import PictureContents, SavedChart
 
-    return Contents(list(map(saved, charts)))
+    return PictureContents(list(map(saved, charts)))
 
 
 def with_switches(view: ChartView, options: argparse.Namespace) -> ChartView:
@@ -118,7 +120,7 @@ def _recoloured(
         slots |= {second: beside(slots[first]) for second, first in paired.items()}
         return [ShownGroup(group, slots[group.name], options.grouping) for group in groups]
     drawn = (one.run for one in selection.drawn if not one.run.scalar_tags.isdisjoint(tags))
-    selection.narrow({(selection.setups[run.key].owner or run).key for run in drawn})
+    selection.narrow({(selection.run_configs[run.key].owner or run).key for run in drawn})
     selection.recolour()
     return selection.drawn
 
@@ -129,11 +131,11 @@ def hyperparameter_board(snapshot: Snapshot, options: argparse.Namespace) -> Boa
         selection.mark("hidden", [key for key, is_ticked in selection.ticked.items() if not is_ticked], True)
     if options.result is not None:
         if options.result not in tags_of(snapshot.runs):
-            raise Failure(f"no run has the scalar {options.result!r}; `tbdesk info` lists the names")
+            raise CommandError(f"no run has the scalar {options.result!r}; `tbdesk info` lists the names")
         chosen = replace(chosen, result=Metric(options.result))
     sweep = sweep_of(selection, replace(chosen, x=HPARAM + options.x) if options.x else chosen)
     if options.x and sweep.x and sweep.x.title != options.x:
-        raise Failure(
+        raise CommandError(
             f"the runs do not differ in {options.x!r}, but in: {', '.join(one.title for one in sweep.offered)}"
         )
     return sweep_board(sweep, {}) if sweep.trials else None

@@ -3,12 +3,12 @@
 import argparse
 import os
 
-from tbdesk.model.scope import Scope
+from tbdesk.model.scope import LoadRules
 
 
 def _join_pattern(text: str) -> str:
     try:
-        return Scope(join=(text,)).join[0]
+        return LoadRules(join=(text,)).join[0]
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
 
@@ -27,7 +27,7 @@ def _below(sources: list[str], glob: str) -> list[str]:
     return [os.path.normpath(glob)[len(start) :] for start in starts if os.path.normpath(glob).startswith(start)]
 
 
-def widened(scope: Scope, options: argparse.Namespace | None) -> Scope:
+def widened(scope: LoadRules, options: argparse.Namespace | None) -> LoadRules:
     sources = [*getattr(options, "paths", ()), *getattr(options, "logdir", ())]
     globs = (own for glob in getattr(options, "exclude", ()) for own in (glob, *_below(sources, glob)))
-    return scope.plus(Scope(tuple(globs), tuple(getattr(options, "join", ()))))
+    return scope.plus(LoadRules(tuple(globs), tuple(getattr(options, "join", ()))))

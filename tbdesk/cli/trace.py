@@ -7,12 +7,12 @@ from typing import Any
 from tbdesk.analysis.traces.steps import PARTS
 from tbdesk.analysis.traces.trace import Trace, load_trace
 from tbdesk.cli import reading
-from tbdesk.cli.console import Failure, Progress, warn
+from tbdesk.cli.console import CommandError, Progress, warn
 from tbdesk.figures.numbers import bytes_text
 from tbdesk.figures.traces.charts import device_name
 from tbdesk.model.problem import Problem
 from tbdesk.model.text import printable
-from tbdesk.model.trace import Unreadable
+from tbdesk.model.trace import TraceError
 from tbdesk.model.trace_files import TraceFile, traces_in
 from tbdesk.tables.traces import summary
 
@@ -24,7 +24,7 @@ def loaded(file: TraceFile) -> Trace | None:
     try:
         with Progress("Reading") as progress:
             trace = load_trace(file, progress.show)
-    except Unreadable as error:
+    except TraceError as error:
         warn(str(Problem(file.path, f"cannot be read: {error}")))
         return None
     for trouble in trace.raw.troubles:
@@ -38,7 +38,7 @@ def run(arguments: Sequence[str]) -> int:
     options = parser.parse_intermixed_args(arguments)
     snapshot = reading.load(options.paths, options)
     if not (files := traces_in(snapshot)):
-        raise Failure("found no profiler trace")
+        raise CommandError("found no profiler trace")
     found, is_sound = {}, not snapshot.problems
     for name, file in files.items():
         if trace := loaded(file):

@@ -9,7 +9,7 @@ from tbdesk import __version__, kernel
 from tbdesk.cli import COMMANDS
 from tbdesk.cli.qt import explaining_missing_qt
 from tbdesk.cli.scope import add_scope, widened
-from tbdesk.model.scope import Scope
+from tbdesk.model.scope import LoadRules
 
 _WITHOUT_A_WINDOW = """These need none:
   tbdesk plot PATH -o charts.png
@@ -32,7 +32,7 @@ def run(arguments: Sequence[str]) -> int:
     parser.add_argument("--version", action="version", version=f"tbdesk {__version__} ({kernel.describe()})")
     add_scope(parser, joins=True)
     options = parser.parse_intermixed_args(arguments)
-    return open_window(options.paths + options.logdir, choices=[widened(Scope(), options)])
+    return open_window(options.paths + options.logdir, choices=[widened(LoadRules(), options)])
 
 
 def has_display() -> bool:

@@ -3,10 +3,10 @@
 import os
 import sys
 
-from tbdesk.cli.console import Failure
+from tbdesk.cli.console import CommandError
 from tbdesk.model.text import encodable, printable
 from tbdesk.storage.locations import absolute
-from tbdesk.storage.stored import Unusable
+from tbdesk.storage.stored import StoredFileError
 from tbdesk.workspace.files import is_workspace, read_workspace
 from tbdesk.workspace.moving import applied_to
 from tbdesk.workspace.remembering import strangers_among
@@ -18,13 +18,13 @@ def workspace_in(paths: list[str]) -> Workspace | None:
     if not (files := [path for path in paths if is_workspace(path)]):
         return None
     if len(files) > 1:
-        raise Failure("only one workspace can be used at a time")
+        raise CommandError("only one workspace can be used at a time")
     try:
         workspace = read_workspace(os.path.expanduser(files[0]))
-    except Unusable as error:
-        raise Failure(error) from None
+    except StoredFileError as error:
+        raise CommandError(error) from None
     if workspace is None:
-        raise Failure(f"{files[0]}: no such file")
+        raise CommandError(f"{files[0]}: no such file")
     logs = [absolute(path) for path in paths if path not in files]
     return applied_to(workspace, list(dict.fromkeys(logs))) if logs else workspace
 
@@ -38,4 +38,4 @@ def ask_before_connecting(workspace: Workspace, given: list[str]) -> None:
         print(question, end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() in ("y", "yes"):
             return
-    raise Failure(f"the workspace has logs at {strangers}; add --connect to open them with your credentials")
+    raise CommandError(f"the workspace has logs at {strangers}; add --connect to open them with your credentials")

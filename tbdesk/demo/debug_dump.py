@@ -52,7 +52,7 @@ _OPS: dict[str, tuple[str, Callable[..., Any]]] = {
 _DEVICE, _MODE, _FLOAT16 = "/device:CPU:0", writers.TensorDebugMode.FULL_TENSOR, 19
 
 
-class _Tensor(NamedTuple):
+class _RecordedTensor(NamedTuple):
     array: NDArray[np.float16]
     id: int
     name: str = ""
@@ -87,21 +87,21 @@ class _Recorder:
             frame = frame.f_back
         return writers.CodeLocation(stack_frame_ids=ids)
 
-    def constant(self, value: Any) -> _Tensor:
+    def constant(self, value: Any) -> _RecordedTensor:
         self._count += 1
-        return _Tensor(np.asarray(value, np.float16), self._count)
+        return _RecordedTensor(np.asarray(value, np.float16), self._count)
 
-    def __getattr__(self, name: str) -> Callable[..., _Tensor]:
+    def __getattr__(self, name: str) -> Callable[..., _RecordedTensor]:
         op_type, compute = _OPS[name]
 
-        def run(*inputs: _Tensor) -> _Tensor:
+        def run(*inputs: _RecordedTensor) -> _RecordedTensor:
             output = self.constant(compute(*(one.array for one in inputs)))
             return self._trace(op_type, inputs, output) if self._graph else self._execute(op_type, inputs, output)
 
         return run
 
-    def function(self, body: Callable[..., _Tensor]) -> Callable[..., _Tensor]:
-        def call(*inputs: _Tensor) -> _Tensor:
+    def function(self, body: Callable[..., _RecordedTensor]) -> Callable[..., _RecordedTensor]:
+        def call(*inputs: _RecordedTensor) -> _RecordedTensor:
             self._graph, self._types = body.__name__, []
             if self._is_new(self._graph):
                 self._writer.WriteDebuggedGraph(writers.DebuggedGraph(graph_id=self._graph, graph_name=self._graph))
@@ -111,7 +111,7 @@ class _Recorder:
 
         return call
 
-    def _trace(self, op_type: str, inputs: tuple[_Tensor, ...], output: _Tensor) -> _Tensor:
+    def _trace(self, op_type: str, inputs: tuple[_RecordedTensor, ...], output: _RecordedTensor) -> _RecordedTensor:
         name = op_type + f"_{(earlier := self._types.count(op_type))}" * bool(earlier)
         self._types.append(op_type)
         if self._is_new(f"{self._graph}/{name}"):
@@ -124,7 +124,9 @@ class _Recorder:
         self._writer.WriteGraphExecutionTrace(writers.GraphExecutionTrace(**trace, tensor_proto=output.proto()))
         return output._replace(name=f"{name}:0")
 
-    def _execute(self, op_type: str, inputs: tuple[_Tensor, ...], output: _Tensor, graph: str = "") -> _Tensor:
+    def _execute(
+        self, op_type: str, inputs: tuple[_RecordedTensor, ...], output: _RecordedTensor, graph: str = ""
+    ) -> _RecordedTensor:
         execution = writers.Execution(
             op_type=op_type,
             num_outputs=1,

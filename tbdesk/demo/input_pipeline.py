@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tbdesk.model.profile import Role
+from tbdesk.model.profile import ProfileFile
 
 _BATCHES, _BATCH_SIZE, _CAPACITY, _INTERVAL_MS, _STEP_SECONDS = 60, 8, 16, 10, 0.005
 
@@ -101,6 +101,8 @@ def write_profile(folder: Path) -> None:
         "op_info": [{"op_id": op_id, "metrics": usage(stage.loads)} for op_id, stage in numbered],
     }
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / Role.DEVICE_QUEUE.file_name(0)).write_text("".join(lines))
-    (folder / Role.PIPELINE.file_name(0)).write_text(json.dumps({"sampling_interval": _INTERVAL_MS, "op_info": ops}))
-    (folder / Role.CPU.file_name(0)).write_text(json.dumps(cpu))
+    (folder / ProfileFile.DEVICE_QUEUE.file_name(0)).write_text("".join(lines))
+    (folder / ProfileFile.PIPELINE.file_name(0)).write_text(
+        json.dumps({"sampling_interval": _INTERVAL_MS, "op_info": ops})
+    )
+    (folder / ProfileFile.CPU.file_name(0)).write_text(json.dumps(cpu))

@@ -14,7 +14,7 @@ from tbdesk.figures.shapes import Area, Shading, Shape
 _SHADES = 4
 
 
-class BandLayer(LineLayer):
+class StackedAreaLayer(LineLayer):
     """Where points share a pixel column it shows their mean, since only means still add up."""
 
     def __init__(self, key: str, label: str, slot: int, x: Floats, values: Floats, below: Floats) -> None:

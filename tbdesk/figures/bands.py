@@ -9,7 +9,7 @@ from tbdesk.figures.figure import Range, Sample
 from tbdesk.figures.lines import LineLayer, Points
 from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Area, Shape
-from tbdesk.figures.trace import Trace
+from tbdesk.figures.trace import LineStretch
 
 
 class BandLayer(LineLayer):
@@ -24,7 +24,8 @@ class BandLayer(LineLayer):
         self._banded = placed & np.isfinite(edges[0]) & np.isfinite(edges[1]) & (edges[1] > 0 if logs[1] else True)
         drawable = (self._banded & (edge > 0) if logs[1] else self._banded for edge in edges)
         self._traces = [
-            Trace(points.x, edge, 0, None if kept.all() else kept) for edge, kept in zip(edges, drawable, strict=True)
+            LineStretch(points.x, edge, 0, None if kept.all() else kept)
+            for edge, kept in zip(edges, drawable, strict=True)
         ]
 
     def y_range(self, within: Range | None) -> Range | None:

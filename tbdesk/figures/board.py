@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tbdesk.figures.figure import Figure
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.workspace.charts import ChartView
 
-Charts = dict[str, Callable[[ChartView], Job[Figure]]]
+Charts = dict[str, Callable[[ChartView], Pausable[Figure]]]
 """By title, which no other chart of the panel has."""
 
 
-class Form(NamedTuple):
+class SectionLayout(NamedTuple):
     """How a section's charts are laid out. Between the two heights, they share the panel's."""
 
     columns: int
@@ -22,14 +22,14 @@ class Form(NamedTuple):
 class Section(NamedTuple):
     name: str
     charts: Charts
-    form: Form | None = None
+    form: SectionLayout | None = None
     axis: str | None = ""
     """Charts with the same one zoom together in x. "" is the panel's; with None, each has its own."""
 
 
 class Board(NamedTuple):
     sections: Sequence[Section] = ()
-    excuse: str = ""
+    empty_message: str = ""
     """Why there is no chart."""
     table: list[list[str]] | None = None
     """Figures to show above them. The first row is the heading."""

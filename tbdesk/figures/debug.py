@@ -7,16 +7,16 @@ from numpy.typing import NDArray
 
 from tbdesk.analysis.debug import wording
 from tbdesk.analysis.debug.findings import findings_of
-from tbdesk.analysis.debug.history import History
+from tbdesk.analysis.debug.history import TensorHistory
 from tbdesk.analysis.reduction import Floats
 from tbdesk.figures.bars import RowLayer, boxes, row_height
-from tbdesk.figures.board import Board, Form, Section
+from tbdesk.figures.board import Board, Section, SectionLayout
 from tbdesk.figures.figure import Axis, Figure, Pick, Unit
 from tbdesk.figures.numbers import duration_text
 from tbdesk.figures.palette import ALARM, PALE
 from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Shape
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.workspace.charts import ChartView
 
 TITLE = "Timeline"
@@ -35,7 +35,7 @@ def position_of(key: str | None) -> int | None:
 
 
 class TensorLayer(RowLayer):
-    def __init__(self, history: History, by_time: bool) -> None:
+    def __init__(self, history: TensorHistory, by_time: bool) -> None:
         self._history, self._by_time, self._start = history, by_time, history.start
         used = {site.part for site in history.sites}
         self._parts = sorted(used, key=lambda part: history.parts[part].executions is None)
@@ -105,10 +105,10 @@ class TensorLayer(RowLayer):
         return boxes(frame, x - half, x + half, middle, min(_THICKEST, row_height(frame)) * 0.86, None)
 
 
-def debug_board(history: History, by_time: bool) -> Board:
+def debug_board(history: TensorHistory, by_time: bool) -> Board:
     """Slow for a large dump."""
     if not len(history):
-        return Board(excuse="No tensor has been recorded yet.")
+        return Board(empty_message="No tensor has been recorded yet.")
     layer, (headline, _) = TensorLayer(history, by_time), wording.verdict(history)
     x = Axis("Time since the start", Unit.DURATION) if by_time else Axis("Tensor, in order of time", Unit.COUNT)
     figure = Figure(
@@ -122,8 +122,8 @@ def debug_board(history: History, by_time: bool) -> Board:
         swatches=layer.swatches,
     )
 
-    def make(view: ChartView) -> Job[Figure]:
+    def make(view: ChartView) -> Pausable[Figure]:
         yield
         return figure
 
-    return Board([Section("", {TITLE: make}, Form(1, 100, 600))])
+    return Board([Section("", {TITLE: make}, SectionLayout(1, 100, 600))])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.analysis.reduction import Floats
-from tbdesk.analysis.spread import Line, grid_of, spread_of, statistics_for
+from tbdesk.analysis.spread import RunLine, grid_of, spread_of, statistics_for
 from tbdesk.figures.bands import BandLayer
 from tbdesk.figures.figure import Sample
 from tbdesk.figures.lines import Points
@@ -14,7 +14,7 @@ from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Markers, Shape, Symbol
 from tbdesk.figures.trace import thinned
 from tbdesk.model.groups import Band, Centre
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 
 BAND_NAMES = {
     Band.STD: "standard deviation",
@@ -58,11 +58,11 @@ class GroupLayer(BandLayer):
 
 def group_layer(
     names: tuple[str, str, int],
-    lines: Sequence[Line],
-    smoothed: Sequence[Line] | None,
+    lines: Sequence[RunLine],
+    smoothed: Sequence[RunLine] | None,
     statistics: tuple[Centre, Band],
     logs: tuple[bool, bool],
-) -> Job[GroupLayer]:
+) -> Pausable[GroupLayer]:
     """Runs are smoothed before they are summed up, so that smoothing does not depend on the grid."""
     grid, (centre, band) = (yield from grid_of(lines)), statistics
     drawn = yield from spread_of(smoothed or lines, grid.x, statistics_for(centre, band))

@@ -13,26 +13,26 @@ _MARK_WIDTH = 6
 _MOST_SNAPPED = 100
 
 
-class Entry(NamedTuple):
+class HoverEntry(NamedTuple):
     layer: Layer
     sample: Sample
 
 
 class Hover(NamedTuple):
-    entries: list[Entry]
+    entries: list[HoverEntry]
     """Highest first, and then likewise the lines that end before the pointer or begin after it."""
-    nearest: Entry
+    nearest: HoverEntry
     present: int
     """How many come before those."""
     remark: str = ""
 
 
-def samples_at(figure: Figure, x: float, y: float) -> list[Entry]:
-    return [Entry(layer, sample) for layer in figure.layers if (sample := layer.nearest(x, y))]
+def samples_at(figure: Figure, x: float, y: float) -> list[HoverEntry]:
+    return [HoverEntry(layer, sample) for layer in figure.layers if (sample := layer.nearest(x, y))]
 
 
 def hover_at(figure: Figure, frame: Frame, pixel_x: float, pixel_y: float) -> Hover | None:
-    def distance(entry: Entry, value: float) -> float:
+    def distance(entry: HoverEntry, value: float) -> float:
         down = figure.frame_for(entry.layer, frame).y.pixel(value)
         down = frame.y.start - frame.y.end if math.isnan(down) else min(max(down, frame.y.end), frame.y.start) - pixel_y
         return math.hypot(frame.x.pixel(entry.sample.x) - pixel_x, down)
@@ -44,7 +44,9 @@ def hover_at(figure: Figure, frame: Frame, pixel_x: float, pixel_y: float) -> Ho
     if len(entries) <= _MOST_SNAPPED:
         # Thousands of points may share a pixel. If one of them sticks out towards the pointer, that is the one meant.
         around = frame.x.between(pixel_x - _SNAP_WIDTH, pixel_x + _SNAP_WIDTH)
-        peaks = [Entry(layer, peak) for layer in figure.layers for peak in layer.extremes((around.low, around.high))]
+        peaks = [
+            HoverEntry(layer, peak) for layer in figure.layers for peak in layer.extremes((around.low, around.high))
+        ]
         peak = min(peaks, key=lambda entry: distance(entry, entry.sample.value), default=nearest)
         if distance(peak, peak.sample.value) + _SNAP_GAIN < distance(nearest, nearest.sample.drawn):
             nearest = peak

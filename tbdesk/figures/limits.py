@@ -8,7 +8,7 @@ import numpy as np
 from tbdesk.figures.figure import Figure, Range, Unit
 from tbdesk.figures.scale import LARGEST, Scale, is_resolvable
 from tbdesk.figures.ticks import round_step
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.workspace.charts import ChartView, Limits
 
 _MOST_SAMPLED = 200_000
@@ -28,7 +28,7 @@ def x_scale(figure: Figure, view: ChartView) -> Scale:
     return _limited(_widened(low, high, figure.x.log), view.x, figure.x.log)
 
 
-def y_scale(figure: Figure, view: ChartView, x: Scale) -> Job[Scale]:
+def y_scale(figure: Figure, view: ChartView, x: Scale) -> Pausable[Scale]:
     """Fits what lies within `x`."""
     if figure.y.ticks is not None and figure.y.extent:
         return Scale(*figure.y.extent)
@@ -54,7 +54,7 @@ def y_scale(figure: Figure, view: ChartView, x: Scale) -> Job[Scale]:
     return _limited(_padded(Scale(low, high, log), 0.2 if figure.clip_outliers else 0.04), view.y, log)
 
 
-def right_scale(figure: Figure, view: ChartView, x: Scale, left: Scale) -> Job[Scale | None]:
+def right_scale(figure: Figure, view: ChartView, x: Scale, left: Scale) -> Pausable[Scale | None]:
     """It is zoomed as much as the `left` one, so that a box enlarges all that it covers."""
     if figure.right is None:
         return None
@@ -68,7 +68,7 @@ def right_scale(figure: Figure, view: ChartView, x: Scale, left: Scale) -> Job[S
     return zoomed if is_resolvable(zoomed.low, zoomed.high) else right
 
 
-def _middle_range(figure: Figure, within: Range | None) -> Job[Range | None]:
+def _middle_range(figure: Figure, within: Range | None) -> Pausable[Range | None]:
     """TensorBoard's rule: from the 5th to the 95th percentile of all lines together."""
     stride = 1 + sum(layer.size for layer in figure.layers) // _MOST_SAMPLED
     samples = [np.empty(0)]

@@ -12,7 +12,7 @@ from tbdesk.analysis.reduction import Floats, search, search_one, span
 from tbdesk.figures.figure import Range, Sample
 from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Markers, Shape, Symbol
-from tbdesk.figures.trace import Trace, thinned
+from tbdesk.figures.trace import LineStretch, thinned
 
 _MOST_STRETCHES = 32
 
@@ -35,7 +35,7 @@ class Points(NamedTuple):
         return self._replace(x=self.x[index], values=self.values[index], smoothed=smoothed, steps=self.steps[index])
 
 
-class _Stretch:
+class _SortedPoints:
     """Points whose x never falls."""
 
     def __init__(self, points: Points, origin: float, log_y: bool) -> None:
@@ -43,9 +43,9 @@ class _Stretch:
         self.origin = origin
         finite = None if points.all_finite else np.isfinite(points.values)
 
-        def trace(y: Floats) -> Trace:
+        def trace(y: Floats) -> LineStretch:
             drawable = finite if not log_y else y > 0 if finite is None else finite & (y > 0)
-            return Trace(
+            return LineStretch(
                 points.x,
                 y,
                 origin,
@@ -107,7 +107,7 @@ class LineLayer:
         """How often x falls from one point to the next."""
         self._restarts = np.array([(float(x) - float(origin), y) for x, y in restarts], float) if restarts else None
         self._stretches = [
-            _Stretch(stretch, origin, log_y)
+            _SortedPoints(stretch, origin, log_y)
             for piece in pieces
             for stretch in self._rising(_placeable(piece, origin, log_x))
         ]

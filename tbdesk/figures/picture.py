@@ -19,11 +19,11 @@ _CRAMPED = (150, 140)  # With a chosen font size, the least in which axes and la
 USUAL_POINTS = 8.25
 
 
-class TooLarge(Exception):
+class PictureTooLarge(Exception):
     pass
 
 
-class Place(StrEnum):
+class LegendPlace(StrEnum):
     """Of the legend. The corners are those of the first chart."""
 
     BELOW = "below"
@@ -37,7 +37,7 @@ class Place(StrEnum):
     NONE = "none"
 
 
-class Options(NamedTuple):
+class PictureOptions(NamedTuple):
     size: tuple[int, int] | None = None
     """In pixels. By default the picture is as large as its charts need."""
     dpi: int | None = None
@@ -48,18 +48,18 @@ class Options(NamedTuple):
     y_label: str | None = None
     points: float | None = None
     """The size of the ticks' labels, which all else follows."""
-    legend: Place = Place.BELOW
+    legend: LegendPlace = LegendPlace.BELOW
     has_captions: bool = True
 
 
 PRESETS = {
-    "column": Options((1950, 1380), 600, title="", points=7, legend=Place.INSIDE, has_captions=False),
-    "page": Options((4050, 1560), 600, points=7, has_captions=False),
-    "slide": Options((1920, 1080), 144, points=16, legend=Place.RIGHT),
+    "column": PictureOptions((1950, 1380), 600, title="", points=7, legend=LegendPlace.INSIDE, has_captions=False),
+    "page": PictureOptions((4050, 1560), 600, points=7, has_captions=False),
+    "slide": PictureOptions((1920, 1080), 144, points=16, legend=LegendPlace.RIGHT),
 }
 
 
-class Sheet(NamedTuple):
+class PictureLayout(NamedTuple):
     pixels: tuple[int, int]
     dpi: float
     zoom: float
@@ -74,18 +74,18 @@ class Sheet(NamedTuple):
 
 def plan(
     charts: int,
-    options: Options,
+    options: PictureOptions,
     legend_height: Callable[[float], float],
     raster: bool,
     stacked: bool = False,
     headroom: int = 0,
-) -> Sheet:
+) -> PictureLayout:
     """`legend_height` says how much room all else needs, above and below the charts, given the width.
 
     `stacked` charts are wide, and lie below each other. `headroom` is what each needs for its subtitle and notes.
     """
     if charts > MOST_CHARTS:
-        raise TooLarge(f"{charts:,} charts are too many for one sheet; narrow the tags down to {MOST_CHARTS:,}")
+        raise PictureTooLarge(f"{charts:,} charts are too many for one sheet; narrow the tags down to {MOST_CHARTS:,}")
     charts = max(charts, 1)  # The last one may go while its picture is previewed.
     if options.size is None:
         sheet = _natural(charts, options, legend_height, stacked)
@@ -93,13 +93,15 @@ def plan(
         sheet = _fitted(charts, options, legend_height, stacked, headroom)
     width, height = sheet.pixels
     if raster and (width * height > MOST_PIXELS or max(width, height) > SIDE_RANGE[1]):
-        raise TooLarge(
+        raise PictureTooLarge(
             f"{width:,} × {height:,} pixels are too many for a PNG; choose fewer charts, a lower DPI, or SVG or PDF"
         )
     return sheet
 
 
-def _natural(charts: int, options: Options, legend_height: Callable[[float], float], stacked: bool) -> Sheet:
+def _natural(
+    charts: int, options: PictureOptions, legend_height: Callable[[float], float], stacked: bool
+) -> PictureLayout:
     cell = _ALONE if charts == 1 else _ON_A_SHEET
     columns = charts if charts <= 3 else 2 if charts == 4 else max(3, round(math.sqrt(charts * 0.7)))
     if stacked:
@@ -108,12 +110,12 @@ def _natural(charts: int, options: Options, legend_height: Callable[[float], flo
     height = math.ceil(charts / columns) * cell[1] + legend_height(width)
     dpi = options.dpi or (300 if charts <= 4 else 192 if charts <= (30 if stacked else 60) else _SCREEN_DPI)
     zoom = dpi / _SCREEN_DPI * (options.points or USUAL_POINTS) / USUAL_POINTS
-    return Sheet((round(width * zoom), round(height * zoom)), dpi, zoom, columns, cell)
+    return PictureLayout((round(width * zoom), round(height * zoom)), dpi, zoom, columns, cell)
 
 
 def _fitted(
-    charts: int, options: Options, legend_height: Callable[[float], float], stacked: bool, headroom: int
-) -> Sheet:
+    charts: int, options: PictureOptions, legend_height: Callable[[float], float], stacked: bool, headroom: int
+) -> PictureLayout:
     assert options.size
     width, height = options.size
 
@@ -129,4 +131,4 @@ def _fitted(
     zoom = min(zoom * (options.points or USUAL_POINTS) / USUAL_POINTS, zoom_for(columns, smallest))
     while (cell_height := (height / zoom - legend_height(width / zoom)) / rows) < smallest[1] * 0.8:
         zoom *= 0.95
-    return Sheet(options.size, dpi, zoom, columns, (width / zoom / columns, cell_height))
+    return PictureLayout(options.size, dpi, zoom, columns, (width / zoom / columns, cell_height))

@@ -27,7 +27,7 @@ def cell_label(value: Any, digits: int = 4) -> str:
     return value_text(value, digits) if isinstance(value, float) else str(value)[:200]
 
 
-class Placing:
+class AxisMapping:
     """Numbers keep their distances. Texts, NaN and blanks get a place each, below them."""
 
     def __init__(self, dimension: Dimension) -> None:

@@ -21,7 +21,7 @@ from tbdesk.figures.shapes import Symbol
 from tbdesk.model.charts import ChartSpec, Margin, XAxis
 from tbdesk.model.colours import SLOTS_PER_DASH, with_dash
 from tbdesk.model.groups import Band
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import counted
 from tbdesk.workspace.charts import ScalarOptions
 from tbdesk.workspace.grouping import Grouping
@@ -57,7 +57,7 @@ LayerCache = dict[tuple[str, str], _Drawn]
 
 def scalar_figure(
     chart: ChartSpec, runs: Sequence[ShownRun | ShownGroup], options: ScalarOptions, cache: LayerCache | None = None
-) -> Job[Figure]:
+) -> Pausable[Figure]:
     """With several tags, colour is the run and dashes are the tag."""
     options = options if chart.x is None else replace(options, x=chart.x, x_tag=chart.x_tag)
     options = replace(options, log_x=options.log_x and options.x is not XAxis.WALL)
@@ -95,7 +95,7 @@ def scalar_figure(
 
 def _layers(
     chart: ChartSpec, runs: Sequence[ShownRun | ShownGroup], options: ScalarOptions, cache: LayerCache
-) -> Job[dict[str, list[LineLayer]]]:
+) -> Pausable[dict[str, list[LineLayer]]]:
     found: dict[str, list[LineLayer]] = {tag: [] for tag in chart.tags}
     keys, margins = {shown.key for shown in runs}, {margin.tag: margin for margin in chart.margins}
     for stale in [pair for pair in cache if pair[0] not in keys or pair[1] not in found]:
@@ -126,7 +126,7 @@ def _name(shown: ShownRun | ShownGroup) -> str:
     return f"{shown.alias or shown.group.name} ({counted(sum(not owner for _, owner in shown.group.members), 'run')})"
 
 
-def _group_layers(shown: ShownGroup, tag: str, options: ScalarOptions) -> Job[list[LineLayer]]:
+def _group_layers(shown: ShownGroup, tag: str, options: ScalarOptions) -> Pausable[list[LineLayer]]:
     lines, smooth = [], []
     for run in shown.group.runs_with(tag):
         if len((line := Positions(run, options.x, options.x_tag).line(columns_of(run, tag))).x):

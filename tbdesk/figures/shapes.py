@@ -81,7 +81,7 @@ class Raster(NamedTuple):
     """Instead, n is the opacity of the first slot's colour."""
 
 
-class Labels(NamedTuple):
+class LineLabels(NamedTuple):
     """Each ends just left of its place. One that would touch the one before is left out."""
 
     x: float
@@ -90,7 +90,7 @@ class Labels(NamedTuple):
     width: float
 
 
-class Inscriptions(NamedTuple):
+class BarLabels(NamedTuple):
     """Dark text on light bars, each cut to its own."""
 
     lefts: list[float]
@@ -101,4 +101,4 @@ class Inscriptions(NamedTuple):
     """Such a bar is dark in the dark theme."""
 
 
-Shape = Inscriptions | Labels | Polyline | Markers | Area | Shading | Boxes | Raster
+Shape = BarLabels | LineLabels | Polyline | Markers | Area | Shading | Boxes | Raster

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from tbdesk.analysis.clipping import Box
 from tbdesk.analysis.reduction import Floats
-from tbdesk.figures.board import Board, Form, Section
+from tbdesk.figures.board import Board, Section, SectionLayout
 from tbdesk.figures.figure import Axis, Figure, Layer, Pick, Range
 from tbdesk.figures.lines import LineLayer
 from tbdesk.figures.palette import DARK_GREY, PALE, heat_slot
-from tbdesk.figures.placing import Placing, cell_label
+from tbdesk.figures.placing import AxisMapping, cell_label
 from tbdesk.figures.scale import Frame
-from tbdesk.figures.shapes import Boxes, Labels, Markers, Polyline, Shape, Symbol
-from tbdesk.model.pausing import Job
+from tbdesk.figures.shapes import Boxes, LineLabels, Markers, Polyline, Shape, Symbol
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.sweep import Dimension, Sweep
 from tbdesk.workspace.charts import ChartView
 
@@ -40,7 +40,7 @@ class _TrialLayer(LineLayer):
 
 
 class _AxesLayer(LineLayer):
-    def __init__(self, axes: Sequence[tuple[Placing, Range | None]]) -> None:
+    def __init__(self, axes: Sequence[tuple[AxisMapping, Range | None]]) -> None:
         super().__init__("", "", DARK_GREY, [])
         self._axes = axes
 
@@ -49,13 +49,13 @@ class _AxesLayer(LineLayer):
             x, (shares, texts) = np.full(2, frame.x.pixel(place)), zip(*placing.ticks or [(0, "")], strict=True)
             yield Polyline(x, frame.y.pixels(np.array([0.0, 1.0])), np.array([True, False]), self.slot, faint=False)
             width = (frame.x.pixel(1) - frame.x.pixel(0)) * (0.85 if place else 0.55)
-            yield Labels(x[0], frame.y.pixels(np.array(shares)), texts, width)
+            yield LineLabels(x[0], frame.y.pixels(np.array(shares)), texts, width)
             if brush:
                 bottom, top = frame.y.pixels(np.array(brush)).reshape(2, 1)
                 yield Boxes(x[:1] - 4, top, x[:1] + 4, bottom, None)
 
 
-class _Picker:
+class _TrialPicker:
     def __init__(self, sweep: Sweep, facts: Sequence[Dimension], x: Floats, y: Floats) -> None:
         """`x` and `y` have a row for each trial."""
         self._trials, self._facts, self._x, self._y = sweep.trials, facts, x, y
@@ -84,10 +84,10 @@ def scatter_title(sweep: Sweep) -> str:
 
 def sweep_board(sweep: Sweep, brushes: Brushes) -> Board:
     if not sweep.x:
-        return Board(excuse="The runs that are listed do not differ in any hyperparameter.")
+        return Board(empty_message="The runs that are listed do not differ in any hyperparameter.")
     charts = {PARALLEL: partial(_parallel, sweep, brushes)} if sweep.axes else {}
     charts |= {scatter_title(sweep): partial(_scatter, sweep, sweep.x, sweep.result)} if sweep.result else {}
-    return Board([Section("", dict(charts), Form(1, 230, 900))], "No axis is shown. Choose some under Axes.")
+    return Board([Section("", dict(charts), SectionLayout(1, 230, 900))], "No axis is shown. Choose some under Axes.")
 
 
 def brushes_of(sweep: Sweep, title: str, box: Box) -> dict[str, Range]:
@@ -102,20 +102,20 @@ def brushed_keys(sweep: Sweep, brushes: Brushes) -> set[str]:
     inside: NDArray[np.bool_] = np.ones(len(sweep.trials), np.bool_)
     for one in sweep.offered:
         if brush := brushes.get(one.id):
-            shares = Placing(one).shares
+            shares = AxisMapping(one).shares
             inside &= (brush[0] <= shares) & (shares <= brush[1])
     return {trial.key for trial, is_inside in zip(sweep.trials, inside, strict=True) if is_inside}
 
 
-def _parallel(sweep: Sweep, brushes: Brushes, view: ChartView) -> Job[Figure]:
+def _parallel(sweep: Sweep, brushes: Brushes, view: ChartView) -> Pausable[Figure]:
     placings = []
     for one in sweep.axes:
-        placings.append(Placing(one))
+        placings.append(AxisMapping(one))
         yield
     y = np.stack([placing.shares for placing in placings], axis=1)
     if sweep.result:  # Runs that share a value would hide each other, so they fan out a little, by their result.
         is_shared = [len(set(placing.shares)) <= min(10, len(y) // 3) for placing in placings]
-        y = y + np.outer(np.nan_to_num(Placing(sweep.result).heat - 0.5) * _FAN, is_shared)
+        y = y + np.outer(np.nan_to_num(AxisMapping(sweep.result).heat - 0.5) * _FAN, is_shared)
     x = np.broadcast_to(np.arange(len(placings), dtype=float), y.shape)
     titles = tuple((place, placing.title) for place, placing in enumerate(placings))
     along, up = Axis("", extent=(-0.5, len(placings) - 0.55), ticks=titles), Axis("", extent=_EXTENT, ticks=())
@@ -124,8 +124,8 @@ def _parallel(sweep: Sweep, brushes: Brushes, view: ChartView) -> Job[Figure]:
     return figure._replace(layers=(*figure.layers, axes))
 
 
-def _scatter(sweep: Sweep, x: Dimension, y: Dimension, view: ChartView) -> Job[Figure]:
-    across, up = Placing(x), Placing(y)
+def _scatter(sweep: Sweep, x: Dimension, y: Dimension, view: ChartView) -> Pausable[Figure]:
+    across, up = AxisMapping(x), AxisMapping(y)
     margin = 0.04 if len(across.ticks) > 4 else 0.25
     axes = (
         Axis(across.title, extent=(-margin, 1 + margin), ticks=tuple(across.ticks)),
@@ -134,13 +134,15 @@ def _scatter(sweep: Sweep, x: Dimension, y: Dimension, view: ChartView) -> Job[F
     return (yield from _figure(sweep, scatter_title(sweep), axes, across.shares[:, None], up.shares[:, None]))
 
 
-def _figure(sweep: Sweep, title: str, axes: tuple[Axis, Axis], x: Floats, y: Floats) -> Job[Figure]:
-    heat = Placing(sweep.result).heat if sweep.result else np.zeros(len(x))
+def _figure(sweep: Sweep, title: str, axes: tuple[Axis, Axis], x: Floats, y: Floats) -> Pausable[Figure]:
+    heat = AxisMapping(sweep.result).heat if sweep.result else np.zeros(len(x))
     layers: list[Layer] = []
     for row, trial in sorted(enumerate(sweep.trials), key=lambda pair: pair[1].is_ticked):
         layers.append(_TrialLayer(trial.line_key, heat_slot(heat[row]) if trial.is_ticked else PALE, x[row], y[row]))
         yield
     captions = [f"From purple to orange, {sweep.result.title} rises"] if sweep.result else []
     captions += ["Pale runs are not selected"] * (not all(trial.is_ticked for trial in sweep.trials))
-    picker = _Picker(sweep, [*{one.id: one for one in (*sweep.axes, *filter(None, [sweep.result]))}.values()], x, y)
+    picker = _TrialPicker(
+        sweep, [*{one.id: one for one in (*sweep.axes, *filter(None, [sweep.result]))}.values()], x, y
+    )
     return Figure(title, *axes, tuple(layers), captions=tuple(captions), picker=picker, legend=())

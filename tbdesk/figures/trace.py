@@ -18,7 +18,7 @@ _NO_INDICES: Indices = np.empty(0, np.intp)
 _MARKER_SPACING = 18
 
 
-class Trace:
+class LineStretch:
     """Holds the points that can be drawn; the line has a gap wherever others were."""
 
     def __init__(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk import kernel
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 
 _PIECE = 1 << 19
 # Decimals go through `json`, which holds the GIL. The window waits for it many times an event, so it must be brief.
@@ -24,7 +24,7 @@ class BadJson(ValueError):
     pass
 
 
-def load(data: bytes) -> Job[Any]:
+def load(data: bytes) -> Pausable[Any]:
     """As `json.loads`, but a long list of numbers is an array."""
     parts: list[bytes] = []
     arrays: list[NDArray[Any]] = []
@@ -60,7 +60,7 @@ def load(data: bytes) -> Job[Any]:
         raise BadJson("is nested too deeply, or has a number of thousands of digits") from None
 
 
-def _numbers(data: bytes, start: int, end: int) -> Job[NDArray[Any] | None]:
+def _numbers(data: bytes, start: int, end: int) -> Pausable[NDArray[Any] | None]:
     pieces, size = [], _DECIMAL_PIECE
     while start < end:
         cut = data.find(b",", start + size, end)

@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 
-from tbdesk.model.media import Sound, Unshowable
+from tbdesk.model.media import MediaError, Sound
 
 IMAGES = {"png": b"\x89PNG", "jpg": b"\xff\xd8\xff", "gif": b"GIF8", "bmp": b"BM"}
 SOUNDS = {"wav": b"(?s)RIFF....WAVE", "flac": b"fLaC", "ogg": b"OggS", "mp3": b"ID3|\xff[\xf2-\xfb]"}
@@ -20,7 +20,7 @@ def suffix_for(data: bytes, among: dict[str, bytes]) -> str:
 def sound_in(data: bytes) -> Sound:
     """Python's `wave` reads neither floats nor the extensible header."""
     if (suffix := suffix_for(data, SOUNDS)) != "wav":
-        raise Unshowable(
+        raise MediaError(
             "it is no sound that tbdesk knows" if suffix == "bin" else f"{suffix.upper()} has no waveform here"
         )
     chunks, at = dict[bytes, memoryview](), 12
@@ -29,11 +29,11 @@ def sound_in(data: bytes) -> Sound:
         chunks[name if name not in chunks else b"%d" % at] = memoryview(data)[at + 8 : at + 8 + size]
         at += 8 + size + size % 2
     if len(header := chunks.get(b"fmt ", b"")) < 16 or b"data" not in chunks:
-        raise Unshowable("its WAV header is damaged")
+        raise MediaError("its WAV header is damaged")
     coding, channels, rate, _, _, bits = struct.unpack_from("<HHIIHH", header)
     coding = int.from_bytes(header[24:26], "little") if coding == _EXTENSIBLE else coding
     if not (0 < channels <= 64 and rate and bits in {_PCM: (8, 16, 24, 32), _FLOAT: (32, 64)}.get(coding, ())):
-        raise Unshowable(f"WAV of coding {coding}, {bits} bits, {channels} channels and {rate} Hz has no waveform here")
+        raise MediaError(f"WAV of coding {coding}, {bits} bits, {channels} channels and {rate} Hz has no waveform here")
     body = chunks[b"data"]
     body = body[: len(body) - len(body) % (bits // 8 * channels)]
     if coding == _FLOAT:

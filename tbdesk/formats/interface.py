@@ -6,15 +6,15 @@ from typing import Any, NamedTuple, Protocol
 from tbdesk.formats.lines.parser import Head
 from tbdesk.model.answers import Answers
 from tbdesk.model.problem import Problem
-from tbdesk.model.snapshot import Dataset, Finding
+from tbdesk.model.snapshot import Dataset, SummaryLine
 from tbdesk.storage.listing import Status
 
 SNIFF_SIZE = 64 << 10
-Advice = Callable[[], Answers]
+GetAnswers = Callable[[], Answers]
 """What the user has said about tables, as of now. Any thread may ask."""
 
 
-class Reading(NamedTuple):
+class FileReading(NamedTuple):
     """All that has been read of one file so far. Immutable."""
 
     contents: Any
@@ -29,8 +29,8 @@ class Reading(NamedTuple):
 class FileReader(Protocol):
     """Remembers its place in one file, and holds it open only during `read`. One thread at a time may use it."""
 
-    def read(self, status: Status, enough: Callable[[], bool]) -> Reading:
-        """Read what is new, asking `enough` now and then whether to pause. May raise OSError."""
+    def read(self, status: Status, should_pause: Callable[[], bool]) -> FileReading:
+        """Read what is new, asking `should_pause` now and then whether to pause. May raise OSError."""
 
 
 class Format(NamedTuple):
@@ -40,11 +40,11 @@ class Format(NamedTuple):
     """For the files of a folder."""
     claims_content: Callable[[bytes], bool]
     """For a file opened by itself, given its first SNIFF_SIZE bytes."""
-    reader: Callable[[str, str, Advice], FileReader]
+    reader: Callable[[str, str, GetAnswers], FileReader]
     """Takes the real path, and the name under which it was found."""
     assemble: Callable[[str, str, str, Sequence[Any]], Dataset]
     """Takes a key, a name, a label, and the contents of one folder's files in order of name."""
-    describe: Callable[[Sequence[Any]], list[Finding]]
+    describe: Callable[[Sequence[Any]], list[SummaryLine]]
     """Sums up one source's datasets."""
     belong_together: Callable[[str, str], bool] | None = None
     """Whether a file that is opened by itself brings along the one of the second name, from beside it."""

@@ -3,10 +3,10 @@
 from enum import Enum, auto
 
 from tbdesk.formats.gpu.recognition import GpuTable, find_gpu_table
-from tbdesk.formats.jobs.recognition import Table, find_table, is_swf
+from tbdesk.formats.jobs.recognition import JobTable, find_table, is_swf
 from tbdesk.formats.lines.parser import Head, LineParser
 from tbdesk.formats.salus import grammar
-from tbdesk.model.jobs import SchedulerLog, Unread
+from tbdesk.model.jobs import SchedulerLog, UnreadFile
 
 
 class Dialect(Enum):
@@ -16,7 +16,7 @@ class Dialect(Enum):
     SWF = auto()
 
 
-def recognise(head: Head) -> Dialect | GpuTable | Table | SchedulerLog | Unread | None:
+def recognise(head: Head) -> Dialect | GpuTable | JobTable | SchedulerLog | UnreadFile | None:
     if grammar.is_job_log(head):
         return Dialect.JOB_LOG
     if grammar.is_iteration_log(head):
@@ -24,12 +24,12 @@ def recognise(head: Head) -> Dialect | GpuTable | Table | SchedulerLog | Unread 
     if policy := grammar.scheduler_policy(head):
         return SchedulerLog(head.path, policy)
     table = find_gpu_table(head) or find_table(head)
-    if table and not isinstance(table, Unread):
+    if table and not isinstance(table, UnreadFile):
         return table
     return Dialect.MEMORY if grammar.is_memory_trace(head) else Dialect.SWF if is_swf(head) else table
 
 
-def choose(head: Head) -> LineParser | SchedulerLog | Unread:
+def choose(head: Head) -> LineParser | SchedulerLog | UnreadFile:
     from tbdesk.formats.gpu.parser import GpuParser
     from tbdesk.formats.jobs import sacct, swf, table
     from tbdesk.formats.salus import iterations, job_log, memory
@@ -45,6 +45,6 @@ def choose(head: Head) -> LineParser | SchedulerLog | Unread:
             return swf.SwfParser(head)
         case GpuTable():
             return GpuParser(head, found)
-        case Table():
-            return sacct.SacctParser(found) if found.is_sacct else table.TableParser(found)
-    return found or Unread(head.path, "it is no longer in a format that tbdesk knows" if head.text.strip() else "")
+        case JobTable():
+            return sacct.SacctParser(found) if found.is_sacct else table.JobTableParser(found)
+    return found or UnreadFile(head.path, "it is no longer in a format that tbdesk knows" if head.text.strip() else "")

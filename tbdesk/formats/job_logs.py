@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tbdesk.formats.interface import Advice, FileReader, Format
+from tbdesk.formats.interface import FileReader, Format, GetAnswers
 from tbdesk.formats.lines.parser import Head
-from tbdesk.model.snapshot import Finding
+from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import counted
 
 # The rest is imported when first needed, which a folder of event files never does.
@@ -26,11 +26,11 @@ def _claims_text(head: Head) -> bool:
     return recognise(head) is not None
 
 
-def _reader(path: str, name: str, advice: Advice) -> FileReader:
+def _reader(path: str, name: str, get_answers: GetAnswers) -> FileReader:
     from tbdesk.formats.job_dialects import choose
     from tbdesk.formats.lines.reader import LineReader
 
-    return LineReader(path, advice, choose)
+    return LineReader(path, get_answers, choose)
 
 
 def _assemble(key: str, name: str, label: str, parts: Sequence[Any]) -> Any:
@@ -39,8 +39,8 @@ def _assemble(key: str, name: str, label: str, parts: Sequence[Any]) -> Any:
     return JobFolder(key, name, label, parts)
 
 
-def _describe(folders: Sequence[Any]) -> list[Finding]:
-    from tbdesk.model.jobs import GpuLog, IterationLog, JobLog, MemoryTrace, Unread
+def _describe(folders: Sequence[Any]) -> list[SummaryLine]:
+    from tbdesk.model.jobs import GpuLog, IterationLog, JobLog, MemoryTrace, UnreadFile
 
     def all_of(kind: type) -> list[Any]:
         return [part for folder in folders for part in folder.of(kind)]
@@ -48,7 +48,7 @@ def _describe(folders: Sequence[Any]) -> list[Finding]:
     findings = []
     if logs := [log for folder in folders for log in folder.of(JobLog) if not folder.is_input(log)]:
         detail = f"{sum(map(len, logs)):,}" + f" in {len(logs):,} logs" * (len(logs) > 1)
-        findings.append(Finding("Jobs", detail, panel="jobs"))
+        findings.append(SummaryLine("Jobs", detail, panel="jobs"))
     for kind, label, panel in (
         (IterationLog, "Iteration logs", "throughput"),
         (MemoryTrace, "Memory traces", "memory"),
@@ -56,9 +56,9 @@ def _describe(folders: Sequence[Any]) -> list[Finding]:
     ):
         if logs := all_of(kind):
             empty = sum(not len(log) for log in logs)
-            findings.append(Finding(label, f"{len(logs):,}" + f" ({empty:,} empty)" * bool(empty), panel=panel))
-    if asking := [part for part in all_of(Unread) if part.form]:
-        findings.append(Finding("Waiting for an answer", counted(len(asking), "table"), alarming=True))
+            findings.append(SummaryLine(label, f"{len(logs):,}" + f" ({empty:,} empty)" * bool(empty), panel=panel))
+    if asking := [part for part in all_of(UnreadFile) if part.form]:
+        findings.append(SummaryLine("Waiting for an answer", counted(len(asking), "table"), alarming=True))
     return findings
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from tbdesk.formats.interface import Reading
-from tbdesk.model.pausing import Job
+from tbdesk.formats.interface import FileReading
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import Problem
 from tbdesk.storage import headroom, volumes
 from tbdesk.storage.listing import Status
 
-Parser = Callable[[str, bytes, list[Problem]], Job[Any]]
+Parser = Callable[[str, bytes, list[Problem]], Pausable[Any]]
 """Takes the path and the bytes, and adds to the problems."""
 
 MAX_SIZE = 2 << 30
@@ -19,11 +19,11 @@ class WholeFileReader:
     def __init__(self, path: str, parse: Parser, largest: int = MAX_SIZE) -> None:
         self._path, self._parse, self._largest = path, parse, largest
         self._status: Status | None = None
-        self._job: Job[Any] | None = None
+        self._job: Pausable[Any] | None = None
         self._problems: list[Problem] = []
-        self._latest = Reading(None, (), 0, caught_up=False)
+        self._latest = FileReading(None, (), 0, caught_up=False)
 
-    def read(self, status: Status, enough: Callable[[], bool]) -> Reading:
+    def read(self, status: Status, should_pause: Callable[[], bool]) -> FileReading:
         """Until the new version is read, the old one's contents stand."""
         if status != self._status:
             if status.size > (largest := self._largest):
@@ -39,11 +39,14 @@ class WholeFileReader:
             try:
                 next(self._job)
             except StopIteration as end:
-                self._job, self._latest = None, Reading(end.value, tuple(self._problems), status.size, caught_up=True)
+                self._job, self._latest = (
+                    None,
+                    FileReading(end.value, tuple(self._problems), status.size, caught_up=True),
+                )
             except BaseException:
                 self._status = self._job = None
                 raise
             else:
-                if enough():
+                if should_pause():
                     return self._latest._replace(caught_up=False)
         return self._latest

@@ -19,7 +19,7 @@ def mask(crc: int) -> int:
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 
-class Form(IntEnum):
+class PointEncoding(IntEnum):
     """How a point is encoded. The first five are in columns.h too."""
 
     SCALAR = 0

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from crcmod.predefined import mkPredefinedCrcFun
 
 from tbdesk.kernel import twin_text
-from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, MAX_PAYLOAD, Form, mask
+from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, MAX_PAYLOAD, PointEncoding, mask
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -92,7 +92,7 @@ def release_memory() -> None:
     """Python has no say in this."""
 
 
-class _Column:
+class _PointColumn:
     def __init__(self) -> None:
         self.block = bytearray(3 * 8 * 8)
         self.plugin = b""
@@ -116,16 +116,16 @@ class _Column:
 
 class Columns:
     def __init__(self, first_offset: int, mindspore: bool, /) -> None:
-        self._columns: dict[tuple[bytes, int], _Column] = {}
+        self._columns: dict[tuple[bytes, int], _PointColumn] = {}
 
     def scan(self, chunk: Buffer, offset: int, file_size: int, room: int = 2**63, /) -> int:
         """Takes no shortcut: every record goes through protobuf, and comes back through `append`."""
         return 0
 
     def append(self, tag: bytes, form: int, plugin: bytes, step: int, wall_time: float, value: float, /) -> None:
-        column = self._columns.get((tag, form)) or self._columns.setdefault((tag, form), _Column())
+        column = self._columns.get((tag, form)) or self._columns.setdefault((tag, form), _PointColumn())
         column.plugin = column.plugin or plugin
-        column.append(step, wall_time, _FLOAT if form == Form.SCALAR else _INTEGER, value)
+        column.append(step, wall_time, _FLOAT if form == PointEncoding.SCALAR else _INTEGER, value)
 
     def changes(self) -> list[tuple[bytes, int, bytes, int, int, Buffer]]:
         changes: list[tuple[bytes, int, bytes, int, int, Buffer]] = []
@@ -137,7 +137,7 @@ class Columns:
         return changes
 
     def time_span(self) -> tuple[float, float]:
-        scalars = (column for (_, form), column in self._columns.items() if form == Form.SCALAR)
+        scalars = (column for (_, form), column in self._columns.items() if form == PointEncoding.SCALAR)
         ends = (column.wall_time(index) for column in scalars for index in (0, column.size - 1))
         times = list(filter(math.isfinite, ends))
         return min(times, default=math.inf), max(times, default=-math.inf)

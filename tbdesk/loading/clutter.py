@@ -50,7 +50,7 @@ def skipped_below(name: str, listing: Listing) -> dict[str, str]:
     return {"tests": "a program's tests"} if is_project else {}
 
 
-class DataSets:
+class DataFolderDetector:
     """Once many folders side by side have held only data, others that are named alike are taken to do so too."""
 
     def __init__(self) -> None:

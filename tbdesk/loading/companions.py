@@ -9,7 +9,7 @@ from tbdesk.formats.events.format import EVENTS
 from tbdesk.formats.events.projector import PROJECTOR
 from tbdesk.formats.metrics.format import METRICS, TRAINER_STATE
 from tbdesk.loading.clutter import CHECKPOINT
-from tbdesk.loading.found import Found
+from tbdesk.loading.found import FoundFile
 from tbdesk.storage import locations, volumes
 from tbdesk.storage.errors import Unreachable
 
@@ -24,14 +24,14 @@ def above(folder: str) -> Iterator[str]:
         yield (folder := folder.rpartition("/")[0])
 
 
-def worth_reading(files: dict[str, Found]) -> dict[str, Found]:
+def worth_reading(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
     """Files in a checkpoint or in `.hydra` get the folder above as theirs."""
     kept = {path: found for path, found in files.items() if found.format not in (METRICS, CONFIGS, PROJECTOR)}
     if len(kept) == len(files):
         return kept
     runs = {found.folder for found in kept.values() if found.format is EVENTS}
     trainers = {parent.rpartition("/")[0] for run in runs for parent in above(run) if f"/{parent}".endswith("/runs")}
-    states: defaultdict[str, dict[str, Found]] = defaultdict(dict)
+    states: defaultdict[str, dict[str, FoundFile]] = defaultdict(dict)
     for path, found in files.items():
         if found.name == TRAINER_STATE:
             parent, _, name = found.folder.rpartition("/")
@@ -56,7 +56,7 @@ def worth_reading(files: dict[str, Found]) -> dict[str, Found]:
     return kept
 
 
-def _newest(folder: str, states: dict[str, Found]) -> tuple[str, str]:
+def _newest(folder: str, states: dict[str, FoundFile]) -> tuple[str, str]:
     """The state to read, and the latest checkpoint's folder. Copying spoils times, so numbers decide where they can."""
 
     def rank(path: str) -> tuple[bool, int]:
@@ -69,7 +69,7 @@ def _newest(folder: str, states: dict[str, Found]) -> tuple[str, str]:
     return saved if was_resumed else final, states[saved].folder
 
 
-def configs_around(path: str, is_file: bool) -> dict[str, Found]:
+def configs_around(path: str, is_file: bool) -> dict[str, FoundFile]:
     """For what was opened: those beside a file, and the nearest of Hydra's above it."""
     folder, found = locations.parent(path), {}
     names = BESIDE_A_RUN | (IN_A_CHECKPOINT if os.path.basename(path) == TRAINER_STATE else set())
@@ -79,7 +79,7 @@ def configs_around(path: str, is_file: bool) -> dict[str, Found]:
         folder = locations.parent(folder)
     for place, relative, name in places:
         try:
-            found[place] = Found(relative, name, CONFIGS, volumes.status(place))
+            found[place] = FoundFile(relative, name, CONFIGS, volumes.status(place))
         except Unreachable:
             raise
         except OSError:

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from tbdesk.formats import registry
 from tbdesk.formats.configs.format import HYDRA_FOLDER
-from tbdesk.formats.interface import SNIFF_SIZE, Advice, Format
+from tbdesk.formats.interface import SNIFF_SIZE, Format, GetAnswers
 from tbdesk.loading import clutter
 from tbdesk.loading.companions import configs_around, worth_reading
-from tbdesk.loading.found import Found, Inventory
-from tbdesk.loading.sniffing import Verdict, sniff_folder, text_format
+from tbdesk.loading.found import FoundFile, Inventory
+from tbdesk.loading.sniffing import SniffResult, sniff_folder, text_format
 from tbdesk.loading.workers import in_parallel
 from tbdesk.model.problem import Problem, reason
-from tbdesk.model.scope import Scope
-from tbdesk.model.snapshot import Survey
+from tbdesk.model.scope import LoadRules
+from tbdesk.model.snapshot import SearchStats
 from tbdesk.model.text import counted
 from tbdesk.storage import locations, volumes
 from tbdesk.storage.compression import plain_name
@@ -29,7 +29,7 @@ _SETTLING_SECONDS = 2.0
 _FOLDERS_AT_ONCE = 64
 
 
-class _Folder(NamedTuple):
+class _ListedFolder(NamedTuple):
     status: Status
     seen_at: float
     """When it was first seen with this status."""
@@ -39,7 +39,7 @@ class _Folder(NamedTuple):
     links: list[str]
     other_files: int
     is_environment: bool
-    verdicts: dict[str, Verdict]
+    verdicts: dict[str, SniffResult]
     undecided: dict[str, Status]
     """By path, the files that may yet turn out to be logs."""
     passed_over: int
@@ -50,24 +50,24 @@ class _Folder(NamedTuple):
         return self.settled and not any(volumes.has_changed(*file) for file in self.undecided.items())
 
 
-class Tree:
+class SourceTree:
     """One opened path. One thread at a time may use it."""
 
-    def __init__(self, path: str, advice: Advice) -> None:
+    def __init__(self, path: str, get_answers: GetAnswers) -> None:
         self.path = path
-        self.has_new_advice = False
+        self.has_new_answers = False
         """Any thread may set this, to have the next walk look at every text file again."""
-        self.scope = Scope()
+        self.scope = LoadRules()
         """Any thread may set this too."""
-        self._advice = advice
-        self._folders: dict[str, _Folder] = {}
+        self._get_answers = get_answers
+        self._folders: dict[str, _ListedFolder] = {}
         self._latest: Inventory | None = None
 
     def walk(self, stopped: Callable[[], bool], report: Callable[[Inventory], None], afresh: bool) -> Inventory:
         """`report` gets what a long walk has found so far. Unless `afresh`, quiet folders are not listed."""
-        if self.has_new_advice:
-            self.has_new_advice, self._folders = False, {}
-        walk = _Walk(self.path, self._folders, afresh, self._advice, self.scope, stopped)
+        if self.has_new_answers:
+            self.has_new_answers, self._folders = False, {}
+        walk = _Walk(self.path, self._folders, afresh, self._get_answers, self.scope, stopped)
         self._latest = walk.run(report)
         self._folders = walk.folders
         return self._latest
@@ -99,22 +99,22 @@ class _Walk:
     def __init__(
         self,
         root: str,
-        earlier: dict[str, _Folder],
+        earlier: dict[str, _ListedFolder],
         afresh: bool,
-        advice: Advice,
-        scope: Scope,
+        get_answers: GetAnswers,
+        scope: LoadRules,
         stopped: Callable[[], bool],
     ) -> None:
-        self._advice, self._scope, self._stopped = advice, scope, stopped
-        self._data_sets = clutter.DataSets()
-        self._around: dict[str, Found] = {}
-        self.folders: dict[str, _Folder] = {}
+        self._get_answers, self._scope, self._stopped = get_answers, scope, stopped
+        self._data_sets = clutter.DataFolderDetector()
+        self._around: dict[str, FoundFile] = {}
+        self.folders: dict[str, _ListedFolder] = {}
         self._root = self._real_root = root
-        self._ahead: dict[str, _Folder | OSError] | None = {} if locations.is_remote(root) else None
+        self._ahead: dict[str, _ListedFolder | OSError] | None = {} if locations.is_remote(root) else None
         """Far away, folders are listed many at a time, before their turn."""
         self._earlier = earlier
         self._afresh = afresh
-        self._files: dict[str, Found] = {}
+        self._files: dict[str, FoundFile] = {}
         self._problems: list[Problem] = []
         self._skipped: dict[str, str] = {}
         self._unreachable: set[str] = set()
@@ -153,7 +153,7 @@ class _Walk:
         has_own = any(found.folder == HYDRA_FOLDER for found in self._files.values())
         files = worth_reading(self._files if has_own else self._files | self._around)
         passed_over = frozenset(self._files.keys() - files.keys())
-        survey = Survey(len(self.folders), len(files), self._other_files + len(passed_over), dict(self._skipped))
+        survey = SearchStats(len(self.folders), len(files), self._other_files + len(passed_over), dict(self._skipped))
         return Inventory(files, tuple(self._problems), survey, frozenset(self._unreachable), complete, passed_over)
 
     def _take_lone_file(self, status: Status) -> None:
@@ -163,16 +163,16 @@ class _Walk:
         with volumes.open_file(self._real_root) as file:
             named = named if (named := registry.by_name(name)) and named.description else None
             known = named if named and named.name_decides else registry.by_content(file.read(SNIFF_SIZE)) or named
-        if not (known := known or text_format(self._real_root, True, self._advice)):
+        if not (known := known or text_format(self._real_root, True, self._get_answers)):
             self._other_files += 1
             return
-        self._files[self._real_root] = Found("", name, known, status)
+        self._files[self._real_root] = FoundFile("", name, known, status)
         if known.belong_together:
             folder = locations.parent(self._real_root)
             for other in volumes.list_folder(folder).files:
                 if known.belong_together(name, other):
                     path = os.path.join(folder, other)
-                    self._files[path] = Found("", other, known, volumes.status(path))
+                    self._files[path] = FoundFile("", other, known, volumes.status(path))
 
     def _enter(self, path: str, relative: str) -> None:
         if path in self.folders:
@@ -203,7 +203,7 @@ class _Walk:
             if self._is_excluded(below + name):
                 continue
             try:
-                self._files.setdefault(prefix + name, Found(relative, name, known, volumes.status(prefix + name)))
+                self._files.setdefault(prefix + name, FoundFile(relative, name, known, volumes.status(prefix + name)))
             except OSError as error:
                 if not isinstance(error, FileNotFoundError):
                     self._fail(prefix + name, relative, error)
@@ -240,11 +240,11 @@ class _Walk:
         if status.is_folder:
             self._queue(volumes.real_path(link), parent, name)
         elif status.is_file and known:
-            self._files.setdefault(volumes.real_path(link), Found(parent, name, known, status))
+            self._files.setdefault(volumes.real_path(link), FoundFile(parent, name, known, status))
         else:
             self._other_files += 1
 
-    def _list_ahead(self, path: str, ahead: dict[str, _Folder | OSError]) -> _Folder:
+    def _list_ahead(self, path: str, ahead: dict[str, _ListedFolder | OSError]) -> _ListedFolder:
         if path not in ahead:
             coming = (
                 one for one, name in islice(self._pending, _FOLDERS_AT_ONCE) if not self._data_sets.pattern_of(name)
@@ -255,7 +255,7 @@ class _Walk:
             raise folder
         return folder
 
-    def _list(self, path: str) -> _Folder:
+    def _list(self, path: str) -> _ListedFolder:
         status, now = volumes.status(path), time.monotonic()
         earlier = self._earlier.get(path)
         unchanged = earlier if earlier and earlier.status == status else None
@@ -275,7 +275,7 @@ class _Walk:
         unnamed *= not clutter.holds_no_text_logs(own_name, listing)
         skipped = clutter.skipped_below(own_name, listing)
         before = earlier.verdicts if earlier else {}
-        verdicts, passed_over = sniff_folder(path, unnamed, before, self._advice, self._stopped)
+        verdicts, passed_over = sniff_folder(path, unnamed, before, self._get_answers, self._stopped)
         named |= {name: verdict.format for name, verdict in verdicts.items()}
         logs = [(name, known) for name in files if (known := named[name])]
         undecided = {os.path.join(path, name): one.status for name, one in verdicts.items() if one.may_change}
@@ -283,7 +283,7 @@ class _Walk:
         settled = now - seen_at > _SETTLING_SECONDS or time.time() - status.modified_ns / 1e9 > 3600
         settled &= not self._stopped()
         others = len(listing.files) - len(logs)
-        return _Folder(
+        return _ListedFolder(
             status,
             seen_at,
             settled,

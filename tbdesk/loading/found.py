@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from tbdesk.formats.interface import Format
 from tbdesk.model.problem import Problem
-from tbdesk.model.snapshot import Survey
+from tbdesk.model.snapshot import SearchStats
 from tbdesk.storage.listing import Status
 
 
-class Found(NamedTuple):
+class FoundFile(NamedTuple):
     folder: str
     """Below the opened path, with `/`; empty at the top."""
     name: str
@@ -17,10 +17,10 @@ class Found(NamedTuple):
 
 
 class Inventory(NamedTuple):
-    files: dict[str, Found]
+    files: dict[str, FoundFile]
     """By real path."""
     problems: tuple[Problem, ...]
-    survey: Survey
+    survey: SearchStats
     unreachable: frozenset[str]
     """The folders that could not be listed. Files below them are not gone, only out of sight."""
     complete: bool

@@ -6,17 +6,17 @@ from collections.abc import Hashable, Sequence
 
 from tbdesk.loading.companions import above
 from tbdesk.model.run import Run
-from tbdesk.model.scope import Scope
+from tbdesk.model.scope import LoadRules
 from tbdesk.model.text import natural_key
 
 _PAIR_ENDING = re.compile(r"/(?:train|validation)$")
 
 
-class Joiner:
+class RunJoiner:
     def __init__(self) -> None:
         self._made: dict[tuple[Run, ...], Run] = {}
 
-    def joined(self, runs: Sequence[Run], scope: Scope, labels: dict[str, str]) -> dict[Run, Run | None]:
+    def joined(self, runs: Sequence[Run], scope: LoadRules, labels: dict[str, str]) -> dict[Run, Run | None]:
         """What takes the place of each run that is joined. `labels` has, by key, that of each run's source."""
         earlier, self._made = self._made, {}
         places = {key: place for place, keys in enumerate(scope.joined) for key in keys}

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable, Collection
 
-from tbdesk.formats.interface import Advice
-from tbdesk.loading.discovery import Tree
+from tbdesk.formats.interface import GetAnswers
+from tbdesk.loading.discovery import SourceTree
 from tbdesk.loading.found import Inventory
-from tbdesk.model.scope import Scope
+from tbdesk.model.scope import LoadRules
 
 POLL_SECONDS = 0.75
 _SWEEP_SECONDS = 1.4
@@ -19,8 +19,8 @@ _PATIENCE = 70  # Idle files are left alone for this many times as long as looki
 class Poller:
     """Files that grew lately are checked at every poll, the rest as often as is cheap. One thread at a time."""
 
-    def __init__(self, path: str, advice: Advice) -> None:
-        self._tree = Tree(path, advice)
+    def __init__(self, path: str, get_answers: GetAnswers) -> None:
+        self._tree = SourceTree(path, get_answers)
         self._next_sweep = self._next_listing = 0.0
         self._sweep_cost = 0.0
 
@@ -28,11 +28,11 @@ class Poller:
         """Whether there is more to look at than the active files. Any thread may ask."""
         return now >= self._next_sweep
 
-    def take_new_advice(self) -> None:
+    def reread_tables(self) -> None:
         """Any thread may call this."""
-        self._tree.has_new_advice = True
+        self._tree.has_new_answers = True
 
-    def take_scope(self, scope: Scope) -> None:
+    def take_scope(self, scope: LoadRules) -> None:
         """Any thread may call this."""
         self._tree.scope = scope
 
@@ -65,8 +65,8 @@ class Poller:
 class RemotePoller(Poller):
     """Each look lists the source anew. They get rarer the longer it has been quiet, and the dearer they are."""
 
-    def __init__(self, path: str, advice: Advice) -> None:
-        super().__init__(path, advice)
+    def __init__(self, path: str, get_answers: GetAnswers) -> None:
+        super().__init__(path, get_answers)
         self._is_store = not path.startswith("ssh://")
         self._seen: object = None
         self._changed_at = 0.0

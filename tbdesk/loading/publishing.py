@@ -10,14 +10,14 @@ from tbdesk.formats.configs.format import CONFIGS
 from tbdesk.formats.events.format import EVENTS
 from tbdesk.formats.interface import Format
 from tbdesk.loading.companions import above
-from tbdesk.loading.found import Found
-from tbdesk.loading.joining import Joiner
+from tbdesk.loading.found import FoundFile
+from tbdesk.loading.joining import RunJoiner
 from tbdesk.loading.naming import dataset_name, shortest_endings
-from tbdesk.loading.state import LogFile, OpenPath
+from tbdesk.loading.state import LogFile, OpenSource
 from tbdesk.model.problem import Problem
-from tbdesk.model.run import Config, Run
-from tbdesk.model.scope import Scope
-from tbdesk.model.snapshot import Dataset, Finding, Snapshot, Source
+from tbdesk.model.run import ConfigFile, Run
+from tbdesk.model.scope import LoadRules
+from tbdesk.model.snapshot import Dataset, Snapshot, Source, SummaryLine
 from tbdesk.model.text import counted, natural_key
 
 LIVE_SECONDS = 150.0
@@ -25,14 +25,14 @@ LIVE_SECONDS = 150.0
 _SILENT = "has not answered for some time; what is shown of it may be incomplete"
 
 
-class Publisher:
+class SnapshotBuilder:
     def __init__(self) -> None:
         self._datasets: dict[tuple[Format, str], tuple[list[Any], Dataset]] = {}
-        self._findings: dict[str, tuple[list[Dataset], list[Finding]]] = {}
-        self._joiner = Joiner()
+        self._findings: dict[str, tuple[list[Dataset], list[SummaryLine]]] = {}
+        self._joiner = RunJoiner()
 
     def snapshot(
-        self, paths: Sequence[OpenPath], files: Mapping[str, LogFile], changed_at: float, scope: Scope
+        self, paths: Sequence[OpenSource], files: Mapping[str, LogFile], changed_at: float, scope: LoadRules
     ) -> Snapshot:
         earlier_datasets, self._datasets = self._datasets, {}
         claimed: set[str] = set()
@@ -47,7 +47,7 @@ class Publisher:
             by_format: defaultdict[Format, list[Dataset]] = defaultdict(list)
             # A file that two sources reach belongs to the first; hyperparameters belong to both.
             own = {path: found for path, found in opened.files.items() if found.format is not CONFIGS}
-            configs: defaultdict[str, list[Config]] = defaultdict(list)
+            configs: defaultdict[str, list[ConfigFile]] = defaultdict(list)
             for path in sorted(opened.files.keys() - own.keys()):
                 configs[opened.files[path].folder] += _contents([files[path]])
                 problems += _problems(files[path]) if path not in claimed else ()
@@ -77,21 +77,21 @@ class Publisher:
                 runs = (replaced.get(run, run) for run in by_format[EVENTS] if isinstance(run, Run))
                 by_format[EVENTS] = [run for run in runs if run]
             datasets = [dataset for group in by_format.values() for dataset in group]
-            judged, findings = earlier_findings.get(opened.path, (None, []))
+            judged, summary = earlier_findings.get(opened.path, (None, []))
             if judged is None or not _are_same(judged, datasets):
-                findings = [finding for known, group in by_format.items() for finding in known.describe(group)]
-            self._findings[opened.path] = datasets, findings
+                summary = [finding for known, group in by_format.items() for finding in known.describe(group)]
+            self._findings[opened.path] = datasets, summary
             if repeated:
-                findings = [*findings, Finding("Already open", counted(repeated, "file"))]
+                summary = [*summary, SummaryLine("Already open", counted(repeated, "file"))]
             loading = not opened.loaded and not opened.is_stopped() and not opened.is_given_up
             is_cut_short = opened.cancelled or opened.lacks_memory or (opened.paused and not opened.loaded)
             sources.append(
-                Source(opened.path, label, tuple(datasets), tuple(findings), opened.survey, loading, is_cut_short)
+                Source(opened.path, label, tuple(datasets), tuple(summary), opened.survey, loading, is_cut_short)
             )
         return Snapshot(tuple(sources), tuple(dict.fromkeys(problems)), *progress(files), frozenset(live), changed_at)
 
 
-def _lack_of_memory(opened: OpenPath, files: Mapping[str, LogFile]) -> Problem:
+def _lack_of_memory(opened: OpenSource, files: Mapping[str, LogFile]) -> Problem:
     done, found = progress({path: files[path] for path in opened.files})
     where = f"at {100 * done // found}% of {found / 1e6:,.0f} MB" if done < found and found > 1e6 else "here"
     return Problem(opened.path, f"loading stopped {where}, as memory would run out; what was read is kept")
@@ -101,9 +101,9 @@ def _contents(files: Sequence[LogFile]) -> list[Any]:
     return [file.reading.contents for file in files if file.reading and file.reading.contents is not None]
 
 
-def _configs_for(folder: str, configs: Mapping[str, list[Config]]) -> list[Config]:
+def _configs_for(folder: str, configs: Mapping[str, list[ConfigFile]]) -> list[ConfigFile]:
     """The nearest of Hydra's; then the run's own, or else those of the folder above."""
-    inherited, plain = list[Config](), list[Config]()
+    inherited, plain = list[ConfigFile](), list[ConfigFile]()
     for level, home in enumerate(above(folder)):
         here = [config._replace(part=folder[len(home) :].strip("/")) for config in configs.get(home, ())]
         inherited = inherited or [config for config in here if config.is_inherited]
@@ -119,7 +119,7 @@ def progress(files: Mapping[str, LogFile]) -> tuple[int, int]:
 
 
 def _grouped(
-    own: Mapping[str, Found], files: Mapping[str, LogFile], claimed: set[str]
+    own: Mapping[str, FoundFile], files: Mapping[str, LogFile], claimed: set[str]
 ) -> list[tuple[tuple[Format, str], list[LogFile]]]:
     groups: defaultdict[tuple[Format, str], list[LogFile]] = defaultdict(list)
     for path, found in sorted(own.items(), key=lambda item: item[1].name):

@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Collection
 from functools import partial
 
-from tbdesk.formats.interface import Advice, Reading
-from tbdesk.loading.crew import Crew, Watch
+from tbdesk.formats.interface import FileReading, GetAnswers
 from tbdesk.loading.explaining import failure
 from tbdesk.loading.found import Inventory
 from tbdesk.loading.polling import POLL_SECONDS, retry_delay
+from tbdesk.loading.pools import Heartbeat, WorkerPools
 from tbdesk.loading.publishing import LIVE_SECONDS
-from tbdesk.loading.state import LogFile, OpenPath
+from tbdesk.loading.state import LogFile, OpenSource
 from tbdesk.model.problem import Problem
 from tbdesk.storage import headroom
 from tbdesk.storage.errors import Interrupted, Unreachable
@@ -22,15 +22,15 @@ _MOST_RETRIED = 30  # At one tick, so that a thousand damaged files cost no more
 _REMOTE_RETRY_SECONDS = 600.0  # For a file that is refused, where each attempt is paid for.
 
 
-class Files:
-    def __init__(self, crew: Crew, advice: Advice, post: Callable[[Callable[[], None]], None]) -> None:
+class FileTracker:
+    def __init__(self, pools: WorkerPools, get_answers: GetAnswers, post: Callable[[Callable[[], None]], None]) -> None:
         """`post` has the session's thread call something."""
         self.by_path: dict[str, LogFile] = {}
         self.growing: set[LogFile] = set()
         self.changed, self.changed_at = False, 0.0
         self.has_recovered = False
         """One that failed has been read. Others may have failed for the same reason."""
-        self._crew, self._advice, self._post = crew, advice, post
+        self._pools, self._get_answers, self._post = pools, get_answers, post
         self._doubtful: set[LogFile] = set()
         self._reading: set[LogFile] = set()
 
@@ -38,11 +38,11 @@ class Files:
     def busy(self) -> bool:
         return any(not file.source.is_given_up for file in self._reading)
 
-    def take(self, opened: OpenPath, inventory: Inventory) -> None:
+    def take(self, opened: OpenSource, inventory: Inventory) -> None:
         # Newest first, since those are the runs shown first.
         for path, found in sorted(inventory.files.items(), key=lambda item: -item[1].status.modified_ns):
             if (file := self.by_path.get(path)) is None or file.format is not found.format:
-                file = self.by_path[path] = LogFile(path, found, self._advice, opened)
+                file = self.by_path[path] = LogFile(path, found, self._get_answers, opened)
                 if opened.searched:
                     self._mark_growing(file)
             elif file.status != found.status:
@@ -52,7 +52,7 @@ class Files:
             file.wanted, file.source = True, opened
             self._read(file)
 
-    def review(self, sources: Collection[OpenPath]) -> None:
+    def review(self, sources: Collection[OpenSource]) -> None:
         """Forget the files that no source lists, and stop reading those that only stopped sources do."""
         listed = set().union(*(opened.files for opened in sources))
         wanted = set().union(*(opened.files for opened in sources if not opened.is_stopped()))
@@ -86,19 +86,19 @@ class Files:
         if file.stale and file.wanted and file not in self._reading and not file.source.lacks_memory:
             file.stale = False
             self._reading.add(file)
-            self._crew.read(file.source, partial(self._read_in_worker, file, file.status), rank=file.slices)
+            self._pools.read(file.source, partial(self._read_in_worker, file, file.status), rank=file.slices)
 
-    def _read_in_worker(self, file: LogFile, status: Status, watch: Watch) -> None:
-        def enough() -> bool:
-            return not file.wanted or watch.beat() > deadline or headroom.is_short()
+    def _read_in_worker(self, file: LogFile, status: Status, heartbeat: Heartbeat) -> None:
+        def should_pause() -> bool:
+            return not file.wanted or heartbeat.beat() > deadline or headroom.is_short()
 
         deadline = time.monotonic() + _SLICE_SECONDS
-        outcome: Reading | Problem | None = None
+        outcome: FileReading | Problem | None = None
         try:
             if file.wanted and headroom.is_short():
                 self._post(partial(self._stop_for_memory, file.source))
             elif file.wanted:
-                outcome = file.reader.read(status, enough)
+                outcome = file.reader.read(status, should_pause)
         except Interrupted:
             pass
         except Exception as error:
@@ -109,15 +109,15 @@ class Files:
             return
         self._post(partial(self._end_read, file, outcome))
 
-    def _stop_for_memory(self, source: OpenPath) -> None:
+    def _stop_for_memory(self, source: OpenSource) -> None:
         source.lacks_memory = self.changed = True
 
-    def _end_read(self, file: LogFile, outcome: Reading | Problem | None, is_too_large: bool = False) -> None:
+    def _end_read(self, file: LogFile, outcome: FileReading | Problem | None, is_too_large: bool = False) -> None:
         self._reading.discard(file)
         if self.by_path.get(file.path) is not file:
             return
         before = file.reading, file.failure, file.read_through
-        if isinstance(outcome, Reading):
+        if isinstance(outcome, FileReading):
             self.has_recovered |= file.failure is not None
             if file.reading is None or outcome.contents is not file.reading.contents:
                 self.changed, self.changed_at = True, time.monotonic()

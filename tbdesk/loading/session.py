@@ -12,18 +12,18 @@ from functools import partial
 from queue import Empty, SimpleQueue
 
 from tbdesk import kernel
-from tbdesk.formats.interface import Advice
-from tbdesk.loading.crew import Crew, Watch
+from tbdesk.formats.interface import GetAnswers
 from tbdesk.loading.explaining import failure
 from tbdesk.loading.found import Inventory
 from tbdesk.loading.polling import POLL_SECONDS
-from tbdesk.loading.publishing import Publisher, progress
-from tbdesk.loading.reading import Files
-from tbdesk.loading.state import OpenPath
+from tbdesk.loading.pools import Heartbeat, WorkerPools
+from tbdesk.loading.publishing import SnapshotBuilder, progress
+from tbdesk.loading.reading import FileTracker
+from tbdesk.loading.state import OpenSource
 from tbdesk.loading.workers import drained
 from tbdesk.model.answers import Answers
-from tbdesk.model.scope import Scope
-from tbdesk.model.snapshot import Snapshot, Survey
+from tbdesk.model.scope import LoadRules
+from tbdesk.model.snapshot import SearchStats, Snapshot
 from tbdesk.storage import headroom, locations, volumes
 
 SILENT_SECONDS, GIVE_UP_SECONDS = 10.0, 120.0
@@ -32,21 +32,24 @@ _ROOM_TO_GO_ON = 256 << 20
 
 class Session:
     def __init__(
-        self, following: bool = False, advice: Advice = Answers, give_way: Callable[[], None] = lambda: None
+        self,
+        following: bool = False,
+        get_answers: GetAnswers = Answers,
+        wait_for_gui: Callable[[], None] = lambda: None,
     ) -> None:
-        """Workers call `give_way` between pieces of their work, and it may hold them up for a moment."""
-        self._advice, self._scope = advice, Scope()
+        """Workers call `wait_for_gui` between pieces of their work, and it may hold them up for a moment."""
+        self._get_answers, self._scope = get_answers, LoadRules()
         self.changed = False
         """A new snapshot would differ from the last."""
         self._following = following
-        self._paths: dict[str, OpenPath] = {}
+        self._paths: dict[str, OpenSource] = {}
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._crew = Crew(give_way)
-        self._files = Files(self._crew, advice, self._inbox.put)
-        self._unsearched: deque[OpenPath] = deque()
+        self._pools = WorkerPools(wait_for_gui)
+        self._files = FileTracker(self._pools, get_answers, self._inbox.put)
+        self._unsearched: deque[OpenSource] = deque()
         """Local sources share a task, which costs more than their polls. If it hangs, the rest are taken back."""
-        self._searched: deque[tuple[OpenPath, Inventory | None]] = deque()
-        self._publisher = Publisher()
+        self._searched: deque[tuple[OpenSource, Inventory | None]] = deque()
+        self._publisher = SnapshotBuilder()
         self._next_tick = 0.0
 
     # Any thread may call these.
@@ -69,11 +72,11 @@ class Session:
         """Pausing also ends all traffic with other machines."""
         self._inbox.put(partial(self._follow, following))
 
-    def take_new_advice(self) -> None:
+    def reread_tables(self) -> None:
         """Read the text files again, as the advice now differs."""
-        self._inbox.put(self._take_new_advice)
+        self._inbox.put(self._reread_tables)
 
-    def set_scope(self, scope: Scope) -> None:
+    def set_scope(self, scope: LoadRules) -> None:
         self._inbox.put(partial(self._set_scope, scope))
 
     def wake(self) -> None:
@@ -88,7 +91,7 @@ class Session:
             timeout = min(timeout, max(0.0, self._next_tick - time.monotonic()))
         with suppress(Empty):
             self._inbox.get(timeout=timeout)()
-        self._crew.review()
+        self._pools.review()
         if time.monotonic() >= self._next_tick or self._files.has_recovered:
             self._files.has_recovered = False
             self._next_tick = time.monotonic() + POLL_SECONDS
@@ -129,7 +132,7 @@ class Session:
     def _open(self, paths: list[str]) -> None:
         for path in paths:
             if path not in self._paths:
-                self._paths[path] = OpenPath(path, self._advice)
+                self._paths[path] = OpenSource(path, self._get_answers)
                 volumes.hold(path)
             opened = self._paths[path]
             opened.cancelled = opened.paused = opened.lacks_memory = False
@@ -154,14 +157,14 @@ class Session:
             volumes.interrupt(opened.path)
         self._search_again(opened.path for opened in remote)
 
-    def _take_new_advice(self) -> None:
+    def _reread_tables(self) -> None:
         for file in self._files.by_path.values():
             file.stale |= file.format.claims_text is not None
         for opened in self._paths.values():
-            opened.poller.take_new_advice()
+            opened.poller.reread_tables()
         self._search_again(self._paths)
 
-    def _set_scope(self, scope: Scope) -> None:
+    def _set_scope(self, scope: LoadRules) -> None:
         before, self._scope, self.changed = self._scope, scope, self.changed or scope != self._scope
         if scope.exclude != before.exclude:
             self._search_again(self._paths)
@@ -186,7 +189,7 @@ class Session:
     def _tick(self) -> None:
         now = time.monotonic()
         self._files.forget_quiet(now)
-        silent, given_up = self._crew.silent(SILENT_SECONDS), self._crew.silent(GIVE_UP_SECONDS)
+        silent, given_up = self._pools.silent(SILENT_SECONDS), self._pools.silent(GIVE_UP_SECONDS)
         for opened in self._paths.values():
             self.changed |= opened.is_silent != (opened in silent)
             opened.is_silent = opened in silent
@@ -206,7 +209,7 @@ class Session:
             opened.searching = False
             if opened.search_again:
                 self._survey(opened)
-        active, local = {file.path for file in self._files.growing}, deque[OpenPath]()
+        active, local = {file.path for file in self._files.growing}, deque[OpenSource]()
         for opened in self._paths.values():
             if opened.searched and not opened.is_stopped() and not opened.searching:
                 if opened.poller.is_due(now) and opened.is_remote:
@@ -216,32 +219,32 @@ class Session:
                     local.append(opened)
         if local:
             self._unsearched = local
-            self._crew.search(local[0], partial(self._search_in_worker, local, active), rank=1)
+            self._pools.search(local[0], partial(self._search_in_worker, local, active), rank=1)
 
-    def _survey(self, opened: OpenPath) -> None:
+    def _survey(self, opened: OpenSource) -> None:
         opened.search_again = opened.searching
         if not opened.searching:
             opened.searching = True
-            self._crew.search(opened, partial(self._search_in_worker, deque([opened]), None))
+            self._pools.search(opened, partial(self._search_in_worker, deque([opened]), None))
 
-    def _search_in_worker(self, group: deque[OpenPath], active: set[str] | None, watch: Watch) -> None:
+    def _search_in_worker(self, group: deque[OpenSource], active: set[str] | None, heartbeat: Heartbeat) -> None:
         """A poll, given the files that are `active`; else a survey."""
 
-        def search(opened: OpenPath) -> Inventory | None:
+        def search(opened: OpenSource) -> Inventory | None:
             def report(so_far: Inventory) -> None:
                 self._inbox.put(partial(self._take_inventory, opened, so_far))
 
             def stopped() -> bool:
-                watch.beat()
+                heartbeat.beat()
                 return opened.is_stopped()
 
-            watch.source = opened
+            heartbeat.source = opened
             try:
                 if active is None:
                     return opened.poller.survey(stopped, report)
                 return opened.poller.poll(opened.files.keys() & active, stopped)
             except Exception as error:
-                return Inventory({}, (failure(opened.path, error),), Survey(), frozenset([""]), complete=True)
+                return Inventory({}, (failure(opened.path, error),), SearchStats(), frozenset([""]), complete=True)
 
         for opened in drained(group):
             self._searched.append((opened, search(opened)))
@@ -257,7 +260,7 @@ class Session:
             if opened.search_again and not opened.is_stopped():
                 self._survey(opened)
 
-    def _take_inventory(self, opened: OpenPath, inventory: Inventory) -> None:
+    def _take_inventory(self, opened: OpenSource, inventory: Inventory) -> None:
         if opened.is_stopped():
             return
         before = opened.files, opened.problems, opened.survey

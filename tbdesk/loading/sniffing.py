@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from tbdesk.formats import registry
-from tbdesk.formats.interface import SNIFF_SIZE, Advice, Format
+from tbdesk.formats.interface import SNIFF_SIZE, Format, GetAnswers
 from tbdesk.formats.lines.reader import head_of
 from tbdesk.formats.lines.source import read_head
 from tbdesk.formats.traces.format import TRACES, is_trace
@@ -33,7 +33,7 @@ _YOUNG_SECONDS = 3600
 _AT_ONCE = 16
 
 
-class Verdict(NamedTuple):
+class SniffResult(NamedTuple):
     status: Status
     format: Format | None
 
@@ -44,7 +44,7 @@ class Verdict(NamedTuple):
         return self.format is None and self.status.size < _FOLDER_HEAD and is_young
 
 
-def text_format(path: str, is_alone: bool, advice: Advice) -> Format | None:
+def text_format(path: str, is_alone: bool, get_answers: GetAnswers) -> Format | None:
     """Raises OSError."""
     count = SNIFF_SIZE if is_alone else _FOLDER_HEAD
     data = read_head(path, count)
@@ -54,18 +54,22 @@ def text_format(path: str, is_alone: bool, advice: Advice) -> Format | None:
         return TRACES
     if not is_alone and plain_name(path).lower().endswith(".json"):
         return None
-    return registry.by_text(head_of(path, data, count, is_alone, advice))
+    return registry.by_text(head_of(path, data, count, is_alone, get_answers))
 
 
 def sniff_folder(
-    folder: str, names: Sequence[str], earlier: Mapping[str, Verdict], advice: Advice, stopped: Callable[[], bool]
-) -> tuple[dict[str, Verdict], int]:
+    folder: str,
+    names: Sequence[str],
+    earlier: Mapping[str, SniffResult],
+    get_answers: GetAnswers,
+    stopped: Callable[[], bool],
+) -> tuple[dict[str, SniffResult], int]:
     """Also how many were not looked into, because so many like them were no logs: a data set, most likely."""
-    verdicts, passed_over = dict[str, Verdict](), 0
+    verdicts, passed_over = dict[str, SniffResult](), 0
     misses: Counter[str] = Counter()
     is_far = is_remote(folder)
 
-    def judge(name: str) -> Verdict | None:
+    def judge(name: str) -> SniffResult | None:
         path, before = os.path.join(folder, name), earlier.get(name)
         try:
             if not (status := volumes.status(path)).is_file:
@@ -73,7 +77,7 @@ def sniff_folder(
             # A log stays one while it is being written anew. Far away, a long file that grows is worth no second look.
             has_only_grown = is_far and before and _FOLDER_HEAD <= before.status.size < status.size
             is_known = before and (before.status == status or before.format or has_only_grown)
-            return Verdict(status, before.format if before and is_known else text_format(path, False, advice))
+            return SniffResult(status, before.format if before and is_known else text_format(path, False, get_answers))
         except Unreachable:
             raise
         except OSError:

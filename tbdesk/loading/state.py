@@ -3,12 +3,12 @@
 import time
 from functools import partial
 
-from tbdesk.formats.interface import Advice, Reading
-from tbdesk.loading.found import Found, Inventory
+from tbdesk.formats.interface import FileReading, GetAnswers
+from tbdesk.loading.found import FoundFile, Inventory
 from tbdesk.loading.polling import Poller, RemotePoller
 from tbdesk.model.problem import Problem
-from tbdesk.model.scope import Scope
-from tbdesk.model.snapshot import Survey
+from tbdesk.model.scope import LoadRules
+from tbdesk.model.snapshot import SearchStats
 from tbdesk.storage.compression import plain_name
 from tbdesk.storage.locations import is_remote
 
@@ -17,15 +17,15 @@ GRACE_SECONDS = 30.0
 
 
 class LogFile:
-    def __init__(self, path: str, found: Found, advice: Advice, source: "OpenPath") -> None:
+    def __init__(self, path: str, found: FoundFile, get_answers: GetAnswers, source: "OpenSource") -> None:
         self.path = path
         self.source = source
         """The last one that found it."""
         self.format, status = found.format, found.status
-        self.new_reader = partial(found.format.reader, path, found.name, advice)
+        self.new_reader = partial(found.format.reader, path, found.name, get_answers)
         self.reader = self.new_reader()
         self.status = status
-        self.reading: Reading | None = None
+        self.reading: FileReading | None = None
         self.failure: Problem | None = None
         self.stale = True
         """It may hold something that has not been read."""
@@ -38,15 +38,15 @@ class LogFile:
         self.grew_at = float("-inf")
 
 
-class OpenPath:
-    def __init__(self, path: str, advice: Advice) -> None:
+class OpenSource:
+    def __init__(self, path: str, get_answers: GetAnswers) -> None:
         self.path = path
         self.is_remote = is_remote(path)
-        self.poller = (RemotePoller if self.is_remote else Poller)(path, advice)
-        self.files: dict[str, Found] = {}
+        self.poller = (RemotePoller if self.is_remote else Poller)(path, get_answers)
+        self.files: dict[str, FoundFile] = {}
         """Replaced whole, never changed, so workers may read it."""
         self.problems: tuple[Problem, ...] = ()
-        self.survey = Survey()
+        self.survey = SearchStats()
         self.searching = False
         """A worker has its poller, or soon will."""
         self.search_again = False
@@ -64,7 +64,7 @@ class OpenPath:
         """Workers ask this, to give up early."""
         return self.cancelled or self.paused or self.lacks_memory
 
-    def update(self, inventory: Inventory, scope: Scope) -> None:
+    def update(self, inventory: Inventory, scope: LoadRules) -> None:
         """Take in what was found, keeping files that are out of reach or have only just gone."""
         now, files, missing_since = time.monotonic(), dict(inventory.files), {}
         arrived = {files[path].status.identity for path in files.keys() - self.files.keys()} - {0}

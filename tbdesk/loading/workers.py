@@ -15,7 +15,7 @@ _STUCK_SECONDS = 0.5
 _MOST_THREADS = 64
 
 
-class Workers:
+class WorkerPool:
     """Threads exist only while there is work. One that is stuck gets a stand-in, which serves the other lanes."""
 
     def __init__(self, name: str, limit: int) -> None:

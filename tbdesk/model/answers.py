@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 
-class Role(StrEnum):
+class ColumnRole(StrEnum):
     ID = "id"
     SUBMIT = "submit"
     START = "start"
@@ -17,15 +17,15 @@ class Role(StrEnum):
     MODEL = "model"
 
 
-Roles = Mapping[Role, str]
+ColumnRoles = Mapping[ColumnRole, str]
 """A column's name for each role; an empty one says that there is none."""
 
 
 class Answers(NamedTuple):
-    by_header: Mapping[tuple[str, ...], Roles] = {}
+    by_header: Mapping[tuple[str, ...], ColumnRoles] = {}
     day_first_by_path: Mapping[str, bool] = {}
     """By file, since the same export may be saved in another country."""
-    roles: Mapping[Role, str] = {}
+    roles: Mapping[ColumnRole, str] = {}
     """For every table that has these columns."""
     day_first: bool | None = None
 
@@ -33,14 +33,14 @@ class Answers(NamedTuple):
         return self.day_first_by_path.get(path) if self.day_first is None else self.day_first
 
 
-class Form(NamedTuple):
+class TablePreview(NamedTuple):
     """A table as it is shown to someone who is asked about it."""
 
     path: str
     names: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
-    roles: Roles
-    recognised: Roles
+    roles: ColumnRoles
+    recognised: ColumnRoles
     """The roles that it would have had with no answer."""
     doubtful_date: str = ""
     is_of_jobs: bool = True

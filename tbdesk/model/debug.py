@@ -23,7 +23,7 @@ class TensorDebugMode(IntEnum):
     REDUCE_INF_NAN_THREE_SLOTS = 8
 
 
-class Value(NamedTuple):
+class TensorValue(NamedTuple):
     """What was recorded of a tensor. None is unknown."""
 
     mode: int = 0
@@ -44,7 +44,7 @@ UNCOUNTED = -1
 NO_ID = -(2**63)
 
 
-class Metadata(NamedTuple):
+class DumpMetadata(NamedTuple):
     tensorflow_version: str
     file_version: str
     run_id: str
@@ -58,7 +58,7 @@ class SourceFile(NamedTuple):
     """The dump's file and the offset at which its text stays."""
 
 
-class Sources(NamedTuple):
+class SourceFiles(NamedTuple):
     by_index: Mapping[int, SourceFile]
     """Without those whose position was lost to damage."""
     size: int
@@ -71,7 +71,7 @@ class StackFrame(NamedTuple):
     wall_time: float
 
 
-class Graph(NamedTuple):
+class DebugGraph(NamedTuple):
     name: str
     outer: str
 
@@ -83,8 +83,8 @@ class GraphOp(NamedTuple):
     """Frame ids, outermost first."""
 
 
-class Graphs(NamedTuple):
-    graphs: Mapping[str, Graph]
+class DebugGraphs(NamedTuple):
+    graphs: Mapping[str, DebugGraph]
     ops: Mapping[tuple[str, str], GraphOp]
     """By graph id and op name."""
     devices: Mapping[int, str]
@@ -122,7 +122,7 @@ class Tensors(NamedTuple):
     site_codes: NDArray[np.int32]
     value_codes: NDArray[np.int32]
     sites: Sequence[GraphSite] | Sequence[EagerSite]
-    values: Sequence[Value]
+    values: Sequence[TensorValue]
 
 
 class Executions(NamedTuple):
@@ -141,10 +141,10 @@ class FileSet(NamedTuple):
 
     prefix: str
     host: str
-    metadata: Metadata | None = None
-    source_files: Sources | None = None
+    metadata: DumpMetadata | None = None
+    source_files: SourceFiles | None = None
     stack_frames: Mapping[str, StackFrame] | None = None
-    graphs: Graphs | None = None
+    graphs: DebugGraphs | None = None
     execution: Executions | None = None
     graph_execution_traces: Tensors | None = None
 

@@ -17,7 +17,7 @@ class Node(NamedTuple):
     details: Callable[[], list[tuple[str, str]]]
 
 
-class Link(NamedTuple):
+class GraphEdge(NamedTuple):
     name: str
     is_control: bool
 
@@ -26,7 +26,7 @@ def parent_of(name: str) -> str:
     return name.rpartition("/")[0] if name.count("/") <= _DEEPEST else "/".join(name.split("/", _DEEPEST)[:-1])
 
 
-class Graph:
+class ModelGraph:
     """A name may be a node's and a scope's at once. "" is the top scope."""
 
     def __init__(self, nodes: Sequence[Node]) -> None:
@@ -34,10 +34,10 @@ class Graph:
         self.sizes: defaultdict[str, int] = defaultdict(int)
         """How many nodes lie below each scope."""
         children: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        self._consumers: defaultdict[str, list[Link]] = defaultdict(list)
+        self._consumers: defaultdict[str, list[GraphEdge]] = defaultdict(list)
         for name, node in self.nodes.items():
             for source in node.inputs:
-                self._consumers[source.removeprefix("^")].append(Link(name, source.startswith("^")))
+                self._consumers[source.removeprefix("^")].append(GraphEdge(name, source.startswith("^")))
             while name:
                 children[parent := parent_of(name)][name] = None
                 self.sizes[name := parent] += 1
@@ -53,16 +53,16 @@ class Graph:
             found += self.children.get(name, ())
         return found
 
-    def links(self, name: str) -> tuple[list[Link], list[Link]]:
+    def links(self, name: str) -> tuple[list[GraphEdge], list[GraphEdge]]:
         """Inputs and consumers. A scope's cross its edge; each is the outermost scope that is not its own."""
         inside = self.within(name)
         sources = (source for one in inside if one in self.nodes for source in self.nodes[one].inputs)
-        inputs = [Link(source.removeprefix("^"), source.startswith("^")) for source in sources]
+        inputs = [GraphEdge(source.removeprefix("^"), source.startswith("^")) for source in sources]
         consumers = [link for one in inside for link in self._consumers.get(one, ())]
         if len(inside) == 1:
             return list(dict.fromkeys(inputs)), list(dict.fromkeys(consumers))
 
-        def outside(links: list[Link]) -> list[Link]:
+        def outside(links: list[GraphEdge]) -> list[GraphEdge]:
             return list(
                 dict.fromkeys(_outermost(link, name) for link in links if not f"{link.name}/".startswith(f"{name}/"))
             )
@@ -70,8 +70,8 @@ class Graph:
         return outside(inputs), outside(consumers)
 
 
-def _outermost(link: Link, scope: str) -> Link:
+def _outermost(link: GraphEdge, scope: str) -> GraphEdge:
     name = link.name
     while (parent := parent_of(name)) and not f"{scope}/".startswith(f"{parent}/"):
         name = parent
-    return Link(name, link.is_control)
+    return GraphEdge(name, link.is_control)

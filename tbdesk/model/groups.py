@@ -19,7 +19,7 @@ class Band(StrEnum):
     NONE = "none"
 
 
-class Member(NamedTuple):
+class GroupMember(NamedTuple):
     run: Run
     owner: Run | None = None
     """Of the folder that `add_hparams` makes: the run that it belongs to."""
@@ -27,7 +27,7 @@ class Member(NamedTuple):
 
 class Group(NamedTuple):
     name: str
-    members: tuple[Member, ...]
+    members: tuple[GroupMember, ...]
 
     def runs_with(self, tag: str) -> list[Run]:
         return [

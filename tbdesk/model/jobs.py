@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from tbdesk.model.answers import Form
+from tbdesk.model.answers import TablePreview
 from tbdesk.model.clock import Clock
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ T = TypeVar("T")
 _AT_ONCE = 4096
 
 
-class Labels(NamedTuple):
+class CategoryColumn(NamedTuple):
     """A column of few distinct texts. The first is empty, for unknown."""
 
     codes: NDArray[np.int32]
@@ -43,16 +43,16 @@ class JobLog:
     start: Floats
     end: Floats
     gpus: Floats | None = None
-    user: Labels | None = None
-    state: Labels | None = None
-    model: Labels | None = None
-    title: Labels | None = None
+    user: CategoryColumn | None = None
+    state: CategoryColumn | None = None
+    model: CategoryColumn | None = None
+    title: CategoryColumn | None = None
     """The name that the user gave a job, beside its id."""
     is_salus: bool = False
     is_ideal: bool = False
     """It has no start times, so each job is taken to start when it is submitted."""
     note: str = ""
-    form: Form | None = None
+    form: TablePreview | None = None
 
     def __len__(self) -> int:
         return len(self.submit)
@@ -119,11 +119,11 @@ class GpuLog:
     path: str
     clock: Clock
     times: Floats | None
-    gpu: Labels
+    gpu: CategoryColumn
     readings: Mapping[str, Floats]
     """By nvidia-smi's names, in %, MiB, W and °C; NaN where missing."""
     note: str = ""
-    form: Form | None = None
+    form: TablePreview | None = None
 
     def __len__(self) -> int:
         return len(self.gpu.codes)
@@ -137,12 +137,12 @@ class SchedulerLog(NamedTuple):
     trouble: str = ""
 
 
-class Unread(NamedTuple):
+class UnreadFile(NamedTuple):
     """A file that was recognised, but gives nothing as it stands."""
 
     path: str
     trouble: str
-    form: Form | None = None
+    form: TablePreview | None = None
     """Set if an answer from the user would help."""
 
 
@@ -150,7 +150,7 @@ Log = JobLog | IterationLog | MemoryTrace | GpuLog
 
 
 class JobFolder:
-    def __init__(self, key: str, name: str, label: str, parts: Sequence[Log | SchedulerLog | Unread]) -> None:
+    def __init__(self, key: str, name: str, label: str, parts: Sequence[Log | SchedulerLog | UnreadFile]) -> None:
         self.key, self.name, self.label = key, name, label
         self.parts = tuple(parts)
         """One for each file."""

@@ -42,17 +42,17 @@ def is_path(key: str, value: Any) -> bool:
     return isinstance(value, str) and bool(_PATH_KEY.search(key) or _PATH.search(value))
 
 
-class _Stretch(NamedTuple):
+class _StepRange(NamedTuple):
     tag: str
     first: int
     last: int
     stride: float
 
 
-_stretches: WeakKeyDictionary[Run, _Stretch] = WeakKeyDictionary()
+_stretches: WeakKeyDictionary[Run, _StepRange] = WeakKeyDictionary()
 
 
-def _stretch(run: Run) -> _Stretch:
+def _stretch(run: Run) -> _StepRange:
     """Of its densest tag."""
     if run not in _stretches:
         sizes = {tag: series.size for tag, series in run.segments[0].scalars.items()}
@@ -62,7 +62,9 @@ def _stretch(run: Run) -> _Stretch:
         tag = max(sizes, key=sizes.__getitem__)
         reaches = [segment.scalars[tag].reach for segment in run.segments if tag in segment.scalars]
         first, last = min(one[0] for one in reaches), max(one[1] for one in reaches)
-        _stretches[run] = _Stretch(tag, first, last, (last - first) / (sizes[tag] - 1) if sizes[tag] > 1 else math.inf)
+        _stretches[run] = _StepRange(
+            tag, first, last, (last - first) / (sizes[tag] - 1) if sizes[tag] > 1 else math.inf
+        )
     return _stretches[run]
 
 

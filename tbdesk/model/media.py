@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-class Unshowable(Exception):
+class MediaError(Exception):
     """It says why, in a few words."""
 
 
-class Point(NamedTuple):
+class MediaPoint(NamedTuple):
     """Where one logged value lies."""
 
     path: str

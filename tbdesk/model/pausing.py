@@ -4,10 +4,10 @@ from collections.abc import Generator
 from typing import TypeVar, cast
 
 T = TypeVar("T")
-Job = Generator[None, None, T]
+Pausable = Generator[None, None, T]
 
 
-def finish(job: Job[T]) -> T:
+def finish(job: Pausable[T]) -> T:
     while True:
         try:
             next(job)

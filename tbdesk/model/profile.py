@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-class Role(Enum):
+class ProfileFile(Enum):
     """The files of one device, each with the start of its name."""
 
     DEVICE_QUEUE = "device_queue_profiling"
@@ -20,7 +20,7 @@ class Role(Enum):
     CPU = "minddata_cpu_utilization"
 
     def file_name(self, device: int) -> str:
-        return f"{self.value}_{device}.{'txt' if self in (Role.DEVICE_QUEUE, Role.ITERATOR) else 'json'}"
+        return f"{self.value}_{device}.{'txt' if self in (ProfileFile.DEVICE_QUEUE, ProfileFile.ITERATOR) else 'json'}"
 
 
 class Batches(NamedTuple):
@@ -111,20 +111,26 @@ class Cpu(NamedTuple):
 class Device:
     """Any of its three parts may be missing."""
 
-    def __init__(self, number: int, files: Mapping[Role, str], parts: Mapping[Role, Any], faults: Mapping[Role, str]):
+    def __init__(
+        self,
+        number: int,
+        files: Mapping[ProfileFile, str],
+        parts: Mapping[ProfileFile, Any],
+        faults: Mapping[ProfileFile, str],
+    ):
         self.id = number
         self.files = files
         """The names of the files that are there, readable or not."""
         self.faults = faults
         """Why a file gave nothing."""
-        self.batches: Batches | None = parts.get(Role.DEVICE_QUEUE) or parts.get(Role.ITERATOR)
-        self.pipeline: Pipeline | None = parts.get(Role.PIPELINE)
-        self.cpu: Cpu | None = parts.get(Role.CPU)
+        self.batches: Batches | None = parts.get(ProfileFile.DEVICE_QUEUE) or parts.get(ProfileFile.ITERATOR)
+        self.pipeline: Pipeline | None = parts.get(ProfileFile.PIPELINE)
+        self.cpu: Cpu | None = parts.get(ProfileFile.CPU)
         has_sender = any(op.name in ("DeviceQueue", "DataQueue") for op in (self.pipeline.ops if self.pipeline else ()))
-        self.has_device_queue = Role.DEVICE_QUEUE in parts or (has_sender and Role.ITERATOR not in parts)
+        self.has_device_queue = ProfileFile.DEVICE_QUEUE in parts or (has_sender and ProfileFile.ITERATOR not in parts)
         """Its batches go to an accelerator, not to a Python iterator."""
 
-    def lack(self, *roles: Role) -> str:
+    def lack(self, *roles: ProfileFile) -> str:
         """Why none of these files gave anything."""
         for role in roles:
             if role in self.files:

@@ -39,7 +39,7 @@ STEPPED = frozenset((Kind.HISTOGRAM, Kind.IMAGE, Kind.AUDIO, Kind.TEXT, Kind.PR_
 GRAPHS = (Kind.GRAPH, Kind.KERAS_MODEL, Kind.META_GRAPH, Kind.RUN_METADATA)
 
 
-class Series(NamedTuple):
+class PointBlock(NamedTuple):
     """The points of one tag in one segment, in logged order. The arrays are read-only views, never copies."""
 
     kind: Kind
@@ -100,9 +100,9 @@ class Segment(NamedTuple):
     first_time: float
     last_time: float
     """With `first_time`, the span of its scalars; the two are (inf, -inf) if it has none."""
-    series: Mapping[tuple[str, Kind], Series]
+    series: Mapping[tuple[str, Kind], PointBlock]
     """In order of first appearance."""
-    scalars: Mapping[str, Series]
+    scalars: Mapping[str, PointBlock]
     points: int
     non_finite: int
     hparams: HParams
@@ -124,7 +124,7 @@ class Embeddings(NamedTuple):
     number: int
 
 
-class Config(NamedTuple):
+class ConfigFile(NamedTuple):
     path: str
     hparams: HParams
     is_inherited: bool = False
@@ -146,7 +146,7 @@ class Run:
         name: str,
         label: str,
         segments: Sequence[Segment],
-        configs: Sequence[Config] = (),
+        configs: Sequence[ConfigFile] = (),
         members: Sequence[str] = (),
         embeddings: int = 0,
     ) -> None:

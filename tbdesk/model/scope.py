@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 
 @dataclass(frozen=True)
-class Scope:
+class LoadRules:
     exclude: tuple[str, ...] = ()
     """Globs."""
     join: tuple[str, ...] = ()
@@ -21,14 +21,14 @@ class Scope:
             except (re.error, OverflowError, RecursionError) as error:
                 raise ValueError(f"{pattern!r} is no regular expression: {error}") from None
 
-    def plus(self, other: "Scope") -> "Scope":
+    def plus(self, other: "LoadRules") -> "LoadRules":
         exclude, join = (tuple(dict.fromkeys(both)) for both in (self.exclude + other.exclude, self.join + other.join))
-        return Scope(exclude, join, tuple(dict.fromkeys(self.joined + other.joined)))
+        return LoadRules(exclude, join, tuple(dict.fromkeys(self.joined + other.joined)))
 
-    def with_joined(self, keys: tuple[str, ...]) -> "Scope":
+    def with_joined(self, keys: tuple[str, ...]) -> "LoadRules":
         return replace(self, joined=(*self.without_joined(keys).joined, keys))
 
-    def without_joined(self, keys: tuple[str, ...]) -> "Scope":
+    def without_joined(self, keys: tuple[str, ...]) -> "LoadRules":
         return replace(self, joined=tuple(own for own in self.joined if set(own).isdisjoint(keys)))
 
     def excludes(self, relative: str) -> bool:

@@ -17,7 +17,7 @@ class Dataset(Protocol):
     holds_data: bool
 
 
-class Finding(NamedTuple):
+class SummaryLine(NamedTuple):
     """One line of what a source holds."""
 
     label: str
@@ -27,7 +27,7 @@ class Finding(NamedTuple):
     """The name of the one that shows it."""
 
 
-class Survey(NamedTuple):
+class SearchStats(NamedTuple):
     """What the search of a source came across."""
 
     folders: int = 0
@@ -43,8 +43,8 @@ class Source(NamedTuple):
     path: str
     label: str
     datasets: tuple[Dataset, ...]
-    findings: tuple[Finding, ...]
-    survey: Survey
+    summary: tuple[SummaryLine, ...]
+    survey: SearchStats
     loading: bool
     """Its first reading is still under way."""
     cancelled: bool

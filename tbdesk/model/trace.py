@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Ints = NDArray[np.int64]
 
 
-class Role(IntEnum):
+class SpanRole(IntEnum):
     OTHER = 0
     OPERATOR = 1
     RANGE = 2
@@ -25,20 +25,20 @@ class Role(IntEnum):
     INSTANT = 10
 
 
-class Thread(NamedTuple):
+class TraceThread(NamedTuple):
     process: str
     name: str
     pid: str
     tid: str
 
 
-class Site(NamedTuple):
+class SpanSite(NamedTuple):
     """What many spans have in common."""
 
     name: str
     category: str
     thread: int
-    role: Role
+    role: SpanRole
 
 
 class Spans(NamedTuple):
@@ -54,7 +54,7 @@ class Spans(NamedTuple):
         return Spans(*(column[index] for column in self))
 
 
-class Arrows(NamedTuple):
+class FlowEnds(NamedTuple):
     """The ends of flows."""
 
     flows: Ints
@@ -62,21 +62,21 @@ class Arrows(NamedTuple):
     times: Ints
 
 
-class Levels(NamedTuple):
+class CounterSamples(NamedTuple):
     times: Ints
     values: NDArray[np.float64]
 
 
 class RawTrace(NamedTuple):
     format: str
-    threads: list[Thread]
+    threads: list[TraceThread]
     """In the order in which they are shown."""
-    sites: list[Site]
+    sites: list[SpanSite]
     spans: Spans
-    arrows: Arrows
-    memory: dict[str, Levels]
+    arrows: FlowEnds
+    memory: dict[str, CounterSamples]
     """By `<Device Type>:<Device Id>`."""
-    counters: dict[str, dict[str, Levels]]
+    counters: dict[str, dict[str, CounterSamples]]
     origin: int | None
     """Its first event, in nanoseconds since 1970, if that is known."""
     arguments: Callable[[int], dict[str, Any]]
@@ -84,7 +84,7 @@ class RawTrace(NamedTuple):
     troubles: list[str]
 
 
-class Unreadable(Exception):
+class TraceError(Exception):
     pass
 
 

@@ -11,7 +11,7 @@ import zlib
 from contextlib import suppress
 
 from tbdesk.storage.places import cache_folder, config_file
-from tbdesk.storage.stored import Unusable, read_stored, update_stored
+from tbdesk.storage.stored import StoredFileError, read_stored, update_stored
 
 VERSION = 1
 """Of the items. Each version has a folder of its own, and never reads another's."""
@@ -29,7 +29,7 @@ def folder() -> str:
 
 
 def limit() -> int:
-    with suppress(Unusable):
+    with suppress(StoredFileError):
         if type(chosen := read_stored(config_file(_SETTINGS), _SETTINGS_VERSION).get("limit_bytes")) is int:
             return max(chosen, LEAST_LIMIT)
     return DEFAULT_LIMIT

@@ -14,7 +14,7 @@ _MAGIC = {
 _MOST_DICTIONARY = 256 << 20
 
 
-class Damaged(Exception):
+class DamagedData(Exception):
     pass
 
 
@@ -87,7 +87,7 @@ class Unpacker:
         except MemoryError:
             raise
         except Exception as error:  # Each library has a class of its own.
-            raise Damaged(str(error)) from None
+            raise DamagedData(str(error)) from None
         if self._stream.eof:
             self._waiting, self._stream = self._stream.unused_data, None
         return unpacked

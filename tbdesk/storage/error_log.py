@@ -13,7 +13,7 @@ from tbdesk.storage.places import log_file
 _LARGEST = 1 << 20
 
 
-class Fault(NamedTuple):
+class ErrorReport(NamedTuple):
     summary: str
     details: str
     log: str | None
@@ -25,7 +25,7 @@ def place_of(error: BaseException) -> tuple[object, ...]:
     return type(error), *((frame.f_code, line) for frame, line in list(traceback.walk_tb(error.__traceback__))[-1:])
 
 
-def record(error: BaseException) -> Fault:
+def record(error: BaseException) -> ErrorReport:
     """Any thread may call this. One older file is kept beside a full one."""
     build = f"tbdesk {__version__}, Python {platform.python_version()}, {platform.platform()}"
     heading = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {build}"
@@ -39,5 +39,5 @@ def record(error: BaseException) -> Fault:
         with open(path, "a", encoding="utf-8", errors="backslashreplace") as file:
             file.write(details + "\n")
     except OSError:
-        return Fault(summary, details, None)
-    return Fault(summary, details, path)
+        return ErrorReport(summary, details, None)
+    return ErrorReport(summary, details, path)

@@ -19,7 +19,7 @@ class Listing(NamedTuple):
     links: list[str]
 
 
-class Entry(NamedTuple):
+class ListingEntry(NamedTuple):
     """A file or folder that is not on the local disk."""
 
     status: Status
@@ -28,17 +28,17 @@ class Entry(NamedTuple):
     is_link: bool = False
 
 
-FOLDER = Entry(Status(0, 0, 0, is_folder=True, is_file=False))
-Folders = dict[str, dict[str, Entry]]
+FOLDER = ListingEntry(Status(0, 0, 0, is_folder=True, is_file=False))
+Folders = dict[str, dict[str, ListingEntry]]
 """By path, and then by name."""
 _DEEPEST = 200
 
 
-def file_entry(size: int, modified_ns: int, key: str) -> Entry:
-    return Entry(Status(size, modified_ns, 0, is_folder=False, is_file=True), key)
+def file_entry(size: int, modified_ns: int, key: str) -> ListingEntry:
+    return ListingEntry(Status(size, modified_ns, 0, is_folder=False, is_file=True), key)
 
 
-def listing_of(entries: Mapping[str, Entry]) -> Listing:
+def listing_of(entries: Mapping[str, ListingEntry]) -> Listing:
     listing = Listing([], [], [])
     for name, entry in sorted(entries.items()):
         if entry.is_link:
@@ -48,7 +48,7 @@ def listing_of(entries: Mapping[str, Entry]) -> Listing:
     return listing
 
 
-def add_file(folders: Folders, root: str, name: str, entry: Entry) -> None:
+def add_file(folders: Folders, root: str, name: str, entry: ListingEntry) -> None:
     """For stores that have only long names with slashes, and no folders. Nothing lands outside `root`."""
     parts = ["_" if part == ".." else part for part in name.split("/") if part not in ("", ".")]
     if not parts:

@@ -13,7 +13,7 @@ _LARGEST_FILE = 16 << 20
 _PATIENCE = 5
 
 
-class Unusable(Exception):
+class StoredFileError(Exception):
     """The file is damaged, or from a later tbdesk. It must be left as it is."""
 
 
@@ -29,10 +29,10 @@ def read_stored(path: str, version: int) -> dict[str, Any]:
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, RecursionError) as error:
-        raise Unusable(f"{path} cannot be read: {reason(error)}") from None
+        raise StoredFileError(f"{path} cannot be read: {reason(error)}") from None
     if (found := stored.pop("version", None) if isinstance(stored, dict) else None) != version:
         is_later = isinstance(found, int) and found > version
-        raise Unusable(f"{path} is not of version {version}" + ": a later tbdesk wrote it" * is_later)
+        raise StoredFileError(f"{path} is not of version {version}" + ": a later tbdesk wrote it" * is_later)
     return dict(stored)
 
 

@@ -10,7 +10,7 @@ CHUNK_SIZE = 1 << 20
 _spare_buffers: list[bytearray] = []
 
 
-class Window:
+class FileWindow:
     def __init__(self, file: io.RawIOBase | io.BufferedIOBase, size: int, chunk_size: int = CHUNK_SIZE) -> None:
         self.size = size
         """Nothing beyond this is read. It shrinks if the file turns out shorter."""

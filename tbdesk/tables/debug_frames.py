@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tbdesk.analysis.debug import wording
-from tbdesk.analysis.debug.history import History, Site, history_of
-from tbdesk.analysis.debug.stacks import Call, calls_of, most_useful
+from tbdesk.analysis.debug.history import TensorHistory, TensorSite, history_of
+from tbdesk.analysis.debug.stacks import StackCall, calls_of, most_useful
 from tbdesk.analysis.reduction import Indices
 from tbdesk.model.debug import UNCOUNTED, Dump
 
@@ -17,10 +17,10 @@ _VALUE = ("dtype", "shape", "size", "non_finite", "num_neg_inf", "num_pos_inf", 
 _NULLABLE = {"line": "Int64", "size": "Int64", "non_finite": "boolean"} | dict.fromkeys(_VALUE[-3:], "Int64")
 
 
-def tensors_frame(name: str, history: History, positions: Indices) -> pd.DataFrame:
-    calls: dict[tuple[str, ...], Call | None] = {}
+def tensors_frame(name: str, history: TensorHistory, positions: Indices) -> pd.DataFrame:
+    calls: dict[tuple[str, ...], StackCall | None] = {}
 
-    def site_row(site: Site) -> list[Any]:
+    def site_row(site: TensorSite) -> list[Any]:
         if site.stack not in calls:
             calls[site.stack] = most_useful(calls_of(history.sets, site.stack))
         call, host = calls[site.stack], history.parts[site.part].owner.host
@@ -55,7 +55,7 @@ def tensors_frame(name: str, history: History, positions: Indices) -> pd.DataFra
     return pd.concat(parts, axis=1)
 
 
-def _first_outputs(history: History) -> Indices:
+def _first_outputs(history: TensorHistory) -> Indices:
     """For each execution, its first bad output, or else its first."""
     found = [np.empty(0, np.intp)]
     for part in history.parts:

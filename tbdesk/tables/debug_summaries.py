@@ -8,7 +8,7 @@ import numpy as np
 
 from tbdesk.analysis.debug.contents import debug_tensor, source_line
 from tbdesk.analysis.debug.findings import findings_of
-from tbdesk.analysis.debug.history import History
+from tbdesk.analysis.debug.history import TensorHistory
 from tbdesk.analysis.debug.stacks import calls_of, most_useful
 from tbdesk.analysis.debug.wording import verdict
 from tbdesk.model.debug import UNCOUNTED, TensorDebugMode
@@ -18,7 +18,7 @@ def _strict(number: float) -> float | str:
     return number if math.isfinite(number) else repr(number)
 
 
-def summary(history: History) -> dict[str, Any]:
+def summary(history: TensorHistory) -> dict[str, Any]:
     """Raises OSError if the dump has changed meanwhile."""
     findings, metadata, bad = findings_of(history), history.metadata, history.bad
     is_eager = np.array([site.is_eager for site in history.sites], np.bool_)[history.site_codes[bad]]
@@ -53,7 +53,7 @@ def summary(history: History) -> dict[str, Any]:
     }
 
 
-def _tensor(history: History, position: int) -> dict[str, Any]:
+def _tensor(history: TensorHistory, position: int) -> dict[str, Any]:
     site, value = history.site(position), history.value(position)
     call = most_useful(calls_of(history.sets, site.stack))
     vector = None if value.mode == TensorDebugMode.FULL_TENSOR else debug_tensor(history, position)

@@ -24,7 +24,7 @@ class MissingExtra(Exception):
     pass
 
 
-class _Spelling(NamedTuple):
+class _CellFormat(NamedTuple):
     text: Callable[[str], str]
     non_finite: Callable[[str], str]
     blank: str
@@ -35,8 +35,8 @@ def csv_text(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in '",;\t\r\n') else text
 
 
-_CSV = _Spelling(csv_text, str, "")
-_JSON = _Spelling(json.dumps, json.dumps, "null")
+_CSV = _CellFormat(csv_text, str, "")
+_JSON = _CellFormat(json.dumps, json.dumps, "null")
 
 
 def suffix_of(path: str) -> str:
@@ -67,7 +67,7 @@ def write_table(
 def write_groups(table: GroupTable, suffix: str, file: BinaryIO, report: Callable[[int, int], None]) -> None:
     """`report` is told how many of how many pairs of group and tag have been written."""
 
-    def batches(spelling: _Spelling) -> _Batches:
+    def batches(spelling: _CellFormat) -> _Batches:
         for done, (group, tag, columns) in enumerate(table.blocks()):
             report(done, len(table.pairs))
             for rows in _batches(len(columns[0]), len(table.columns)):
@@ -101,7 +101,7 @@ def _write_rows(
     file.write(b"\n]\n" if as_json else b"")
 
 
-def _long_batches(table: ScalarTable, spelling: _Spelling) -> _Batches:
+def _long_batches(table: ScalarTable, spelling: _CellFormat) -> _Batches:
     for block in table.blocks():
         for rows in _batches(len(block.steps), len(LONG_COLUMNS)):
             numbers = [_numbers(column[rows], spelling) for column in (block.steps, block.wall_times, block.values)]
@@ -112,7 +112,7 @@ def _long_batches(table: ScalarTable, spelling: _Spelling) -> _Batches:
             )
 
 
-def _wide_batches(table: ScalarTable, spelling: _Spelling) -> _Batches:
+def _wide_batches(table: ScalarTable, spelling: _CellFormat) -> _Batches:
     for block in table.wide_blocks():
         for rows in _batches(len(block.steps), len(table.tags)):
             steps, points = _numbers(block.steps[rows], spelling), 0
@@ -135,7 +135,7 @@ def _batches(rows: int, width: int) -> Iterator[slice]:
     return (slice(start, start + height) for start in range(0, rows, height))
 
 
-def _numbers(array: NDArray[Any], spelling: _Spelling) -> list[str]:
+def _numbers(array: NDArray[Any], spelling: _CellFormat) -> list[str]:
     cells = list(map(repr, array.tolist()))
     for index in np.flatnonzero(~np.isfinite(array)):
         cells[index] = spelling.non_finite(cells[index])

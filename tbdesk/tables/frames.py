@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tbdesk.model.profile import Device
 from tbdesk.model.run import Run
-from tbdesk.model.setups import spelling
+from tbdesk.model.run_configs import spelling
 from tbdesk.model.sweep import Sweep
 from tbdesk.model.text import harmless
 from tbdesk.tables.groups import GroupTable

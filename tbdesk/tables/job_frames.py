@@ -11,7 +11,7 @@ from tbdesk.analysis.policies import Policy
 from tbdesk.analysis.reduction import Floats, Indices
 from tbdesk.analysis.throughput import cum_speeds
 from tbdesk.model.clock import Clock
-from tbdesk.model.jobs import GpuLog, JobLog, Labels, MemoryTrace
+from tbdesk.model.jobs import CategoryColumn, GpuLog, JobLog, MemoryTrace
 
 _JOBS = ("policy", "name", "No", "Queued", "Started", "Finished", "queuing", "JCT")
 _JOB_DETAILS = ("gpus", "user", "state", "model", "job_name", "submitted_at", "ideal")
@@ -26,7 +26,7 @@ def _stacked(parts: Iterable[Sequence[Any]], names: Sequence[str]) -> pd.DataFra
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=list(names))
 
 
-def _texts(labels: Labels | None, size: int) -> Any:
+def _texts(labels: CategoryColumn | None, size: int) -> Any:
     return np.full(size, None) if labels is None else np.array([None, *labels.names[1:]], object)[labels.codes]
 
 

@@ -79,6 +79,6 @@ def _gpu_summary(log: GpuLog) -> dict[str, Any]:
 def comparison_json(figures: jobs.JobFigures, baseline: jobs.JobFigures) -> dict[str, Any]:
     facts: dict[str, Any] = {"count": figures.jobs, "finished": figures.finished}
     for name, spread in (("queuing", figures.queuing), ("jct", figures.jct)):
-        facts |= {f"{kind}_{name}_s": _rounded(getattr(spread, kind, None)) for kind in jobs.Spread._fields}
+        facts |= {f"{kind}_{name}_s": _rounded(getattr(spread, kind, None)) for kind in jobs.DurationStatistics._fields}
     ratios = zip(("queuing_ratio", "jct_ratio", "makespan_ratio"), jobs.ratios(figures, baseline), strict=True)
     return facts | {"makespan_s": _rounded(figures.makespan)} | {key: _rounded(ratio) for key, ratio in ratios}

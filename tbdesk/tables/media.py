@@ -8,7 +8,7 @@ from typing import TypeVar
 from tbdesk.analysis.tracks import Track, tracks
 from tbdesk.formats.clips import IMAGES, suffix_for
 from tbdesk.formats.events.media import images_at
-from tbdesk.model.media import Point, Unshowable
+from tbdesk.model.media import MediaError, MediaPoint
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import Kind, Run
 from tbdesk.model.text import natural_key
@@ -31,17 +31,17 @@ def chosen_tracks(runs: Iterable[Run], kind: Kind, run_pattern: Pattern, tag_pat
     ]
 
 
-def values_of(track: Track, read: Callable[[Point], T], problems: list[Problem]) -> Iterator[tuple[Point, T]]:
+def values_of(track: Track, read: Callable[[MediaPoint], T], problems: list[Problem]) -> Iterator[tuple[MediaPoint, T]]:
     for point in track.points():
         try:
             yield point, read(point)
-        except Unshowable as error:
+        except MediaError as error:
             problems.append(Problem(point.path, f"{point.tag!r} in {point.place} was skipped: {error}", point.offset))
 
 
 def samples_of(
-    track: Track, read: Callable[[Point], list[T]], problems: list[Problem]
-) -> Iterator[tuple[Point, int, T]]:
+    track: Track, read: Callable[[MediaPoint], list[T]], problems: list[Problem]
+) -> Iterator[tuple[MediaPoint, int, T]]:
     """Numbered from 0 within each step."""
     step, number = None, 0
     for point, clips in values_of(track, read, problems):

@@ -11,7 +11,7 @@ from tbdesk.analysis.texts import as_rows
 from tbdesk.formats.clips import IMAGES, sound_in, suffix_for
 from tbdesk.formats.events.graphs import graph_at
 from tbdesk.formats.events.media import histogram_at, images_at, pr_curve_at, sounds_at, tensor_at
-from tbdesk.model.media import Point, Unshowable
+from tbdesk.model.media import MediaError, MediaPoint
 from tbdesk.model.problem import Problem
 from tbdesk.tables.media import Chosen, samples_of, values_of
 
@@ -19,7 +19,7 @@ _PLACE = ("run", "tag", "step", "wall_time")
 _PR = ("threshold", "true_positives", "false_positives", "true_negatives", "false_negatives", "precision", "recall")
 
 
-def _frame(names: tuple[str, ...], blocks: Iterable[tuple[str, Point, tuple[Any, ...]]]) -> pd.DataFrame:
+def _frame(names: tuple[str, ...], blocks: Iterable[tuple[str, MediaPoint, tuple[Any, ...]]]) -> pd.DataFrame:
     """A block has a sequence for each of `names`."""
     if not (listed := list(blocks)):
         return pd.DataFrame(columns=[*_PLACE, *names])
@@ -35,8 +35,8 @@ def _frame(names: tuple[str, ...], blocks: Iterable[tuple[str, Point, tuple[Any,
 
 
 def _each(
-    chosen: Chosen, read: Callable[[Point], tuple[Any, ...]], problems: list[Problem]
-) -> Iterable[tuple[str, Point, tuple[Any, ...]]]:
+    chosen: Chosen, read: Callable[[MediaPoint], tuple[Any, ...]], problems: list[Problem]
+) -> Iterable[tuple[str, MediaPoint, tuple[Any, ...]]]:
     return ((run, point, block) for run, track in chosen for point, block in values_of(track, read, problems))
 
 
@@ -45,7 +45,7 @@ def histograms_frame(chosen: Chosen, problems: list[Problem]) -> pd.DataFrame:
 
 
 def text_frame(chosen: Chosen, problems: list[Problem]) -> pd.DataFrame:
-    def read(point: Point) -> tuple[Any, ...]:
+    def read(point: MediaPoint) -> tuple[Any, ...]:
         cells = [
             (row, column, text)
             for row, own in enumerate(as_rows(tensor_at(point).array))
@@ -65,17 +65,17 @@ def images_frame(chosen: Chosen, problems: list[Problem], with_data: bool = True
     return _frame(("sample", "format", "data" if with_data else "bytes"), blocks)
 
 
-def _pr_block(point: Point) -> tuple[Any, ...]:
+def _pr_block(point: MediaPoint) -> tuple[Any, ...]:
     table = pr_curve_at(point)
     return np.linspace(0, 1, table.shape[1]), *table
 
 
-def _tensor_block(point: Point) -> tuple[Any, ...]:
+def _tensor_block(point: MediaPoint) -> tuple[Any, ...]:
     flat = tensor_at(point).array.ravel()
     return np.arange(len(flat)), flat.astype(str) if flat.dtype.kind == "c" else flat
 
 
-def _sound_block(point: Point) -> tuple[Any, ...]:
+def _sound_block(point: MediaPoint) -> tuple[Any, ...]:
     parts = [[np.empty(0, np.int64)] * 4]
     for number, sound in enumerate(sound_in(clip.data) for clip in sounds_at(point)):
         frames, channels = np.indices(sound.samples.shape).reshape(2, -1)
@@ -96,7 +96,7 @@ def panel_frame(panel: str, chosen: Chosen, step: int | None) -> pd.DataFrame:
     blocks = []
     for run, track in chosen:
         for point in map(track.point, track.rows_at(step)):
-            with suppress(Unshowable):
+            with suppress(MediaError):
                 if panel == "graphs":
                     nodes = [
                         (node.name, node.op, " ".join(node.inputs))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tbdesk.analysis.bottleneck import Diagnosis
 from tbdesk.analysis.pipeline import as_text
-from tbdesk.analysis.timeline import Timeline
+from tbdesk.analysis.timeline import DeviceTimeline
 from tbdesk.model.profile import Device, Profile, Sampled
 
 Columns = dict[str, Any]
@@ -80,11 +80,11 @@ def op_summaries(device: Device) -> list[dict[str, Any]]:
 
 def batch_columns(device: Device) -> Iterator[Columns]:
     if batches := device.batches:
-        yield dict(zip(BATCH_COLUMNS, (batches.numbers, Timeline(device).batches, *batches[2:]), strict=True))
+        yield dict(zip(BATCH_COLUMNS, (batches.numbers, DeviceTimeline(device).batches, *batches[2:]), strict=True))
 
 
 def queue_columns(device: Device) -> Iterator[Columns]:
-    timeline = Timeline(device)
+    timeline = DeviceTimeline(device)
     for op in device.pipeline.ops if device.pipeline else ():
         if queue := op.queue:
             rates = np.full(len(queue.sizes), np.nan)
@@ -97,7 +97,7 @@ def queue_columns(device: Device) -> Iterator[Columns]:
 def cpu_columns(device: Device) -> Iterator[Columns]:
     if not (cpu := device.cpu):
         return
-    timeline = Timeline(device)
+    timeline = DeviceTimeline(device)
     found: list[tuple[str, int | None, str, str, Sampled]] = []
     found += [("host", None, name, "% of host", series) for name, series in cpu.host.items()]
     for op_id, usage in [(None, cpu.process), *cpu.ops.items()]:

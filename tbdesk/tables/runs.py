@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tbdesk.analysis.metrics import metric_value
 from tbdesk.model.metrics import Metric
 from tbdesk.model.run import HParams, Run
-from tbdesk.model.setups import differing_keys, spelling
+from tbdesk.model.run_configs import differing_keys, spelling
 from tbdesk.model.text import natural_key
 from tbdesk.tables.files import csv_text
 from tbdesk.workspace.conditions import BadCondition, as_number, is_condition, parse_condition
@@ -19,7 +19,7 @@ NAME, POINTS, NOTE, HPARAM = "name", "points", "note", "hparam:"
 GROUP, GROUP_MEAN = "group", "group mean"
 
 
-class Column(NamedTuple):
+class RunColumn(NamedTuple):
     id: str
     title: str
     read: Callable[[Run], Any]
@@ -27,32 +27,32 @@ class Column(NamedTuple):
     metric: Metric | None = None
 
 
-def metric_column(selection: RunSelection, metric: Metric) -> Column:
+def metric_column(selection: RunSelection, metric: Metric) -> RunColumn:
     def read(run: Run) -> float | None:
-        own = (one for one in (run, *selection.annexes.get(run.key, ())) if metric.tag in one.scalar_tags)
+        own = (one for one in (run, *selection.hparam_runs.get(run.key, ())) if metric.tag in one.scalar_tags)
         return next((metric_value(one, metric) for one in own), None)
 
-    return Column(str(metric), str(metric), read, metric)
+    return RunColumn(str(metric), str(metric), read, metric)
 
 
-def hparam_column(selection: RunSelection, key: str) -> Column:
+def hparam_column(selection: RunSelection, key: str) -> RunColumn:
     def read(run: Run) -> Any:
-        hparams = selection.setups[run.key].hparams
+        hparams = selection.run_configs[run.key].hparams
         return "None" if key in hparams and hparams[key] is None else hparams.get(key)
 
-    return Column(HPARAM + key, key, read)
+    return RunColumn(HPARAM + key, key, read)
 
 
-def _fixed_columns(selection: RunSelection) -> dict[str, Column]:
+def _fixed_columns(selection: RunSelection) -> dict[str, RunColumn]:
     return {
-        NAME: Column(NAME, "Name", selection.label),
-        GROUP: Column(GROUP, "Group", lambda run: selection.group_of(run.key)),
-        POINTS: Column(POINTS, "Points", lambda run: run.points),
-        NOTE: Column(NOTE, "Note", lambda run: selection.notes.get(run.key)),
+        NAME: RunColumn(NAME, "Name", selection.label),
+        GROUP: RunColumn(GROUP, "Group", lambda run: selection.group_of(run.key)),
+        POINTS: RunColumn(POINTS, "Points", lambda run: run.points),
+        NOTE: RunColumn(NOTE, "Note", lambda run: selection.notes.get(run.key)),
     }
 
 
-def columns_of(selection: RunSelection) -> list[Column]:
+def columns_of(selection: RunSelection) -> list[RunColumn]:
     """What tells the listed runs apart comes first."""
     fixed, (varying, keys) = _fixed_columns(selection), telling_keys(selection, selection.listed)
     if not selection.table.differences_only:
@@ -70,7 +70,7 @@ def columns_of(selection: RunSelection) -> list[Column]:
 
 def telling_keys(selection: RunSelection, runs: Sequence[Run]) -> tuple[list[str], list[str]]:
     """Hyperparameters that take several values, those of the most runs first; and those that some runs merely lack."""
-    known = {run.key: selection.setups[run.key] for run in runs}
+    known = {run.key: selection.run_configs[run.key] for run in runs}
     described, keys = [setup.hparams for setup in known.values()], differing_keys(known)
     counts = {key: sum(key in one for one in described) for key in keys if not _is_constant(key, described)}
     return sorted(counts, key=lambda key: -counts[key]), [key for key in keys if key not in counts]
@@ -83,12 +83,12 @@ def _is_constant(key: str, described: list[HParams]) -> bool:
     return all(value == first for value in values)
 
 
-def _mean_column(selection: RunSelection) -> list[Column]:
+def _mean_column(selection: RunSelection) -> list[RunColumn]:
     """For the metric that the table is sorted by."""
     if not ((column := _sort_column(selection)) and column.metric):
         return []
     means = _means(selection, {run.key: column.read(run) for run in selection.listed})
-    return [Column(GROUP_MEAN, "Group’s mean", lambda run: means.get(selection.line_key(run.key)), column.metric)]
+    return [RunColumn(GROUP_MEAN, "Group’s mean", lambda run: means.get(selection.line_key(run.key)), column.metric)]
 
 
 def _means(selection: RunSelection, values: dict[str, Any]) -> dict[str, Any]:
@@ -100,7 +100,7 @@ def _means(selection: RunSelection, values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _all_keys(selection: RunSelection) -> set[str]:
-    return set().union(*(setup.hparams for setup in selection.setups.values()))
+    return set().union(*(setup.hparams for setup in selection.run_configs.values()))
 
 
 def cell_text(value: Any) -> str:
@@ -114,7 +114,7 @@ def cell_text(value: Any) -> str:
     )
 
 
-def table_text(columns: Sequence[Column], runs: Sequence[Run], separator: str) -> str:
+def table_text(columns: Sequence[RunColumn], runs: Sequence[Run], separator: str) -> str:
     def cell(value: Any) -> str:
         return cell_text(value) if isinstance(value, int | float) else csv_text(cell_text(value))
 
@@ -148,7 +148,7 @@ class RunLister:
         return runs[: table.best] if table.best > 0 else runs
 
 
-def _sort_column(selection: RunSelection) -> Column | None:
+def _sort_column(selection: RunSelection) -> RunColumn | None:
     if (sort := selection.table.sort).startswith(HPARAM):
         return hparam_column(selection, sort.removeprefix(HPARAM))
     metrics = (metric_column(selection, metric) for metric in selection.table.metrics if str(metric) == sort)

@@ -14,7 +14,7 @@ from tbdesk.model.text import natural_key
 LONG_COLUMNS = ("run", "tag", "step", "wall_time", "value")
 
 
-class Block(NamedTuple):
+class ScalarRows(NamedTuple):
     """Rows that share a run and a tag."""
 
     run: str
@@ -25,7 +25,7 @@ class Block(NamedTuple):
     superseded: NDArray[np.bool_]
 
 
-class WideBlock(NamedTuple):
+class WideRows(NamedTuple):
     """One run with a row for each step, and further rows where a step repeats."""
 
     run: str
@@ -68,19 +68,19 @@ class ScalarTable:
             columns.append(name)
         return columns
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[ScalarRows]:
         for run in self._runs:
             yield from self._blocks_of(run)
 
-    def wide_blocks(self) -> Iterator[WideBlock]:
+    def wide_blocks(self) -> Iterator[WideRows]:
         for run in self._runs:
-            by_tag: dict[str, list[Block]] = {}
+            by_tag: dict[str, list[ScalarRows]] = {}
             for block in self._blocks_of(run):
                 by_tag.setdefault(block.tag, []).append(block)
             if by_tag:
                 yield _widened(run.name, by_tag)
 
-    def _blocks_of(self, run: Run) -> Iterator[Block]:
+    def _blocks_of(self, run: Run) -> Iterator[ScalarRows]:
         story = history(run)
         for tag in sorted(run.scalar_tags & self._order.keys(), key=self._order.__getitem__):
             for _, series, superseded in story.pieces(tag):
@@ -90,10 +90,12 @@ class ScalarTable:
                     columns = columns[0][~superseded], columns[1][~superseded], columns[2][~superseded]
                     superseded = None
                 if size := len(columns[0]):
-                    yield Block(run.name, tag, *columns, np.zeros(size, np.bool_) if superseded is None else superseded)
+                    yield ScalarRows(
+                        run.name, tag, *columns, np.zeros(size, np.bool_) if superseded is None else superseded
+                    )
 
 
-def _widened(run: str, by_tag: dict[str, list[Block]]) -> WideBlock:
+def _widened(run: str, by_tag: dict[str, list[ScalarRows]]) -> WideRows:
     blocks = [block for group in by_tag.values() for block in group]
     steps = np.concatenate([block.steps for block in blocks])
     surviving = ~np.concatenate([block.superseded for block in blocks])
@@ -115,4 +117,4 @@ def _widened(run: str, by_tag: dict[str, list[Block]]) -> WideBlock:
         rising = np.argsort(own_rows)
         cells[tag] = own_rows[rising], own_values[rising]
     heads = order[starts_step]
-    return WideBlock(run, np.repeat(steps[heads], heights), np.repeat(~surviving[heads], heights), cells)
+    return WideRows(run, np.repeat(steps[heads], heights), np.repeat(~surviving[heads], heights), cells)

@@ -8,7 +8,7 @@ from tbdesk.model.metrics import Metric
 from tbdesk.model.run import Run, tags_of
 from tbdesk.model.sweep import Dimension, Sweep, Trial
 from tbdesk.model.text import natural_key
-from tbdesk.tables.runs import Column, hparam_column, metric_column, telling_keys
+from tbdesk.tables.runs import RunColumn, hparam_column, metric_column, telling_keys
 from tbdesk.workspace.selection import RunSelection
 from tbdesk.workspace.sweeps import SweepOptions
 
@@ -21,7 +21,7 @@ def likely_result(selection: RunSelection) -> str | None:
     runs, tags = selection.everything, sorted(tags_of(selection.everything), key=natural_key)
     tags = [tag for tag in tags if tag != "hp_metric" or not all(is_placeholder(run, tag) for run in runs)]
     likely = [tag for pattern in _LIKELY for tag in islice(filter(pattern.search, tags), _MOST_WEIGHED)] or tags[:1]
-    trials = [run for run in runs if selection.setups[run.key].hparams] or runs
+    trials = [run for run in runs if selection.run_configs[run.key].hparams] or runs
     counts = {tag: sum(tag in run.scalar_tags for run in trials) for tag in likely}
     return next((tag for tag in likely if 4 * counts[tag] >= max(counts.values())), None)
 
@@ -34,14 +34,17 @@ def result_of(selection: RunSelection, options: SweepOptions) -> Metric | None:
 
 def _trials(selection: RunSelection, result: Metric | None) -> list[Run]:
     """Of a run and its parts, such as `validation`, those that have the result; or, if none has, the run."""
-    runs, setups = [run for run in selection.listed if selection.setups[run.key].hparams], selection.setups
-    annexes, tag = selection.annexes, result.tag if result else ""
-    scored = {run.key for run in runs if any(tag in one.scalar_tags for one in (run, *annexes.get(run.key, ())))}
-    families = {id(setups[key].hparams) for key in scored}
+    runs, run_configs = (
+        [run for run in selection.listed if selection.run_configs[run.key].hparams],
+        selection.run_configs,
+    )
+    hparam_runs, tag = selection.hparam_runs, result.tag if result else ""
+    scored = {run.key for run in runs if any(tag in one.scalar_tags for one in (run, *hparam_runs.get(run.key, ())))}
+    families = {id(run_configs[key].hparams) for key in scored}
     return [
         run
         for run in runs
-        if run.key in scored or not (setups[run.key].part or id(setups[run.key].hparams) in families)
+        if run.key in scored or not (run_configs[run.key].part or id(run_configs[run.key].hparams) in families)
     ]
 
 
@@ -52,7 +55,7 @@ def sweep_of(selection: RunSelection, options: SweepOptions) -> Sweep:
     varying, lacking = telling_keys(selection, runs)
     keys = (varying + lacking)[:_MOST_OFFERED]
 
-    def dimension(column: Column) -> Dimension:
+    def dimension(column: RunColumn) -> Dimension:
         return Dimension(column.id, column.title, list(map(column.read, runs)), column.id in options.flipped)
 
     hparams = [dimension(hparam_column(selection, key)) for key in keys]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tbdesk.analysis.traces.trace import Trace
-from tbdesk.model.trace import Role
+from tbdesk.model.trace import SpanRole
 
 _COLUMNS = [
     "trace",
@@ -38,7 +38,7 @@ def spans_frame(traces: Iterable[tuple[str, Trace]]) -> pd.DataFrame:
             *(_labels([thread[field] for thread in raw.threads], trace.threads) for field in (0, 1)),
             _labels(trace.names, trace.name_codes),
             _labels([site.category for site in raw.sites], raw.spans.sites),
-            _labels([role.name.lower() for role in Role], trace.roles),
+            _labels([role.name.lower() for role in SpanRole], trace.roles),
             *(times / 1000 for times in (trace.starts, raw.spans.durations, trace.selfs)),
             pd.arrays.IntegerArray(trace.starts + (raw.origin or 0), np.full(size, raw.origin is None)),
             pd.arrays.IntegerArray(raw.spans.correlations.copy(), raw.spans.correlations < 0),

@@ -6,10 +6,10 @@ import numpy as np
 
 from tbdesk.analysis.traces.steps import steps_of, verdict_on
 from tbdesk.analysis.traces.trace import Trace
-from tbdesk.model.trace import Role
+from tbdesk.model.trace import SpanRole
 
 
-def _top(trace: Trace, roles: tuple[Role, ...], by_self: bool = False) -> list[dict[str, Any]]:
+def _top(trace: Trace, roles: tuple[SpanRole, ...], by_self: bool = False) -> list[dict[str, Any]]:
     rows = zip(*(column[:10].tolist() for column in trace.totals(roles, by_self=by_self)), strict=True)
     return [
         {
@@ -45,10 +45,10 @@ def summary(trace: Trace) -> dict[str, Any]:
             for row in (steps.parts / 1000).tolist()
         ],
         "top_ops_self": _top(trace, trace.operator_roles, by_self=True),
-        "top_total": _top(trace, trace.operator_roles if raw.format == "chrome" else tuple(Role)),
-        "top_kernels": _top(trace, (Role.KERNEL,)),
-        "kernel_total_us": float(trace.totals([Role.KERNEL]).totals.sum()) / 1000,
-        "memcpy_total_us": float(trace.totals([Role.COPY]).totals.sum()) / 1000,
+        "top_total": _top(trace, trace.operator_roles if raw.format == "chrome" else tuple(SpanRole)),
+        "top_kernels": _top(trace, (SpanRole.KERNEL,)),
+        "kernel_total_us": float(trace.totals([SpanRole.KERNEL]).totals.sum()) / 1000,
+        "memcpy_total_us": float(trace.totals([SpanRole.COPY]).totals.sum()) / 1000,
         "queue_delay": queue | waits if len(trace.kernels) else None,
         "memory": {
             device: {"events": len(one.times), "peak_bytes": int(max(0, one.values.max()))}

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QListWidg
 
 from tbdesk import __version__, kernel
 from tbdesk.ui import widgets
-from tbdesk.ui.latest import Latest
+from tbdesk.ui.latest import LatestTaskRunner
 from tbdesk.ui.licences import Component, components
 from tbdesk.ui.theme import RESOURCES, icon
 
@@ -41,7 +41,7 @@ class AboutDialog(QDialog):
         layout.setStretchFactor(licences, 1)
         self.setLayout(layout)
         self.resize(min(940, parent.screen().availableSize().width() - 40), 560)
-        Latest(self).run(lambda: components(RESOURCES / "licenses", qVersion() or ""), self._show)
+        LatestTaskRunner(self).run(lambda: components(RESOURCES / "licenses", qVersion() or ""), self._show)
 
     def _show(self, found: list[Component]) -> None:
         self._components = found

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QMenu
 
 from tbdesk.ui import widgets
 from tbdesk.ui.cache_dialog import CacheDialog
-from tbdesk.ui.command_palette import CommandPalette, Entry
+from tbdesk.ui.command_palette import CommandPalette, PaletteEntry
 from tbdesk.ui.help import show_about, show_shortcuts
 from tbdesk.ui.menu_entries import menu_entries
-from tbdesk.ui.panels.panel import Verb
-from tbdesk.ui.scope_dialog import ScopeDialog
+from tbdesk.ui.panels.panel import PanelAction
+from tbdesk.ui.scope_dialog import LoadRulesDialog
 from tbdesk.workspace.settings import THEMES
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class Command(NamedTuple):
     text: str
     keys: str
-    run: Callable[[MainWindow], object] | Verb
+    run: Callable[[MainWindow], object] | PanelAction
     """A verb goes to the active panel."""
     is_possible: Callable[[MainWindow], bool] = lambda window: True
     is_checked: Callable[[MainWindow], bool] | None = None
@@ -109,10 +109,10 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         ),
         Command("Appl&y a Workspace to These Logs…", "", _apply_workspace, _has_sources),
         None,
-        Command("&Save Picture…", "Ctrl+S", Verb.SAVE),
-        Command("Save &All Charts…", "Ctrl+Alt+S", Verb.SAVE_ALL),
-        Command("Save Picture &with Options…", "Ctrl+Shift+S", Verb.SAVE_WITH_OPTIONS),
-        Command("&Export Data…", "Ctrl+E", Verb.SAVE_DATA),
+        Command("&Save Picture…", "Ctrl+S", PanelAction.SAVE),
+        Command("Save &All Charts…", "Ctrl+Alt+S", PanelAction.SAVE_ALL),
+        Command("Save Picture &with Options…", "Ctrl+Shift+S", PanelAction.SAVE_WITH_OPTIONS),
+        Command("&Export Data…", "Ctrl+E", PanelAction.SAVE_DATA),
         None,
         Submenu("&Close Source", _fill_close),
         Command("Close A&ll Sources", "Ctrl+W", lambda window: window.close_sources(), _has_sources),
@@ -130,27 +130,27 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
             lambda window: window.bench.views.can_go(1),
         ),
         None,
-        Command("&Copy", "Ctrl+C", Verb.COPY),
-        Command("&New Chart…", "Ctrl+N", Verb.NEW_CHART),
+        Command("&Copy", "Ctrl+C", PanelAction.COPY),
+        Command("&New Chart…", "Ctrl+N", PanelAction.NEW_CHART),
         None,
         Command("Find An&ything…", "Ctrl+K", lambda window: CommandPalette(window, findable(window)).open()),
-        Command("&Filter This Panel", "Ctrl+F", Verb.FIND),
+        Command("&Filter This Panel", "Ctrl+F", PanelAction.FIND),
         Command("Filter &Runs", "Ctrl+Shift+F", lambda window: window.find_in("runs"), _has_runs),
         None,
         Command("Show &All Runs", "", partial(_tick_all, True), _has_runs),
         Command("&Hide All Runs", "", partial(_tick_all, False), _has_runs),
         None,
-        Command("E&xclude and Join…", "", lambda window: ScopeDialog(window.bench, window).open()),
+        Command("E&xclude and Join…", "", lambda window: LoadRulesDialog(window.bench, window).open()),
         Submenu("&Map Columns", lambda window, menu: window.questions.fill_menu(menu)),
     ],
     "&View": [
-        Command("&Fit Everything", "F", Verb.FIT),
-        Command("Fill the Panel with the &Chart", "", Verb.MAXIMISE),
-        Command("&Back to All Charts", "Esc", Verb.RESTORE),
+        Command("&Fit Everything", "F", PanelAction.FIT),
+        Command("Fill the Panel with the &Chart", "", PanelAction.MAXIMISE),
+        Command("&Back to All Charts", "Esc", PanelAction.RESTORE),
         None,
-        Command("&Next Bad Tensor or Match", "F3", Verb.NEXT),
-        Command("Pre&vious Bad Tensor or Match", "Shift+F3", Verb.PREVIOUS),
-        Command("Go to &Origin", "Ctrl+G", Verb.ORIGIN),
+        Command("&Next Bad Tensor or Match", "F3", PanelAction.NEXT),
+        Command("Pre&vious Bad Tensor or Match", "Shift+F3", PanelAction.PREVIOUS),
+        Command("Go to &Origin", "Ctrl+G", PanelAction.ORIGIN),
         None,
         Command("&Refresh Now", "F5", lambda window: window.bench.session.refresh(), _has_sources),
         Command(
@@ -184,18 +184,18 @@ def shortcuts() -> list[tuple[str, str]]:
     return [(QKeySequence(one.keys).toString(native), one.text.replace("&", "").rstrip("…")) for one in commands]
 
 
-def findable(window: MainWindow) -> list[Entry]:
+def findable(window: MainWindow) -> list[PaletteEntry]:
     """Every command that is possible now, and every panel, chart and run."""
     found, native = [], QKeySequence.SequenceFormat.NativeText
     for entry in (entry for entries in MENUS.values() for entry in entries):
         if isinstance(entry, Command) and entry.keys != "Ctrl+K" and (handler := _handler(window, entry)):
-            found.append(Entry(entry.text.replace("&", ""), QKeySequence(entry.keys).toString(native), handler))
+            found.append(PaletteEntry(entry.text.replace("&", ""), QKeySequence(entry.keys).toString(native), handler))
     for name in THEMES:
-        found.append(Entry(f"Theme: {name.title()}", "", partial(window.preferences.set_theme, name)))
-    in_menus: list[Entry] = []
+        found.append(PaletteEntry(f"Theme: {name.title()}", "", partial(window.preferences.set_theme, name)))
+    in_menus: list[PaletteEntry] = []
     for dock in window.docks.available:
         forward = partial(window.docks.bring_forward, dock.kind.name)
-        found.append(Entry(dock.kind.title, "Panel", forward))
+        found.append(PaletteEntry(dock.kind.title, "Panel", forward))
         found += [one._replace(first=forward) for one in dock.panel.findable()]
         in_menus += [one._replace(first=forward) for one in menu_entries(dock.panel, dock.kind.title)]
     return found + in_menus
@@ -224,9 +224,9 @@ def build_menus(window: MainWindow) -> None:
 
 
 def _handler(window: MainWindow, command: Command) -> Callable[[], object] | None:
-    if isinstance(command.run, Verb):
+    if isinstance(command.run, PanelAction):
         panel = window.active_panel()
-        return panel.verbs().get(command.run) if panel else None
+        return panel.panel_actions().get(command.run) if panel else None
     return partial(command.run, window) if command.is_possible(window) else None
 
 

@@ -21,7 +21,7 @@ class ArrayTable(QTableView):
         super().__init__()
         widgets.style_list(self, name)
         self._model = model
-        self.excuse = ""
+        self.empty_message = ""
         """Why it is empty, when it is."""
         self.setProperty("card", True)
         self.setModel(model)
@@ -73,7 +73,7 @@ class ArrayTable(QTableView):
             with QPainter(self.viewport()) as painter:
                 painter.setPen(self.palette().placeholderText().color())
                 painter.drawText(
-                    self.viewport().rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.excuse
+                    self.viewport().rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.empty_message
                 )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -17,26 +17,26 @@ from PySide6.QtWidgets import (
 
 from tbdesk.figures.numbers import stamp_text
 from tbdesk.formats.lines.spelling import moment
-from tbdesk.model.answers import Form, Role
+from tbdesk.model.answers import ColumnRole, TablePreview
 from tbdesk.model.text import encodable, printable
 from tbdesk.ui import widgets
 
 _LABELS = {
-    Role.SUBMIT: "&Submitted",
-    Role.START: "S&tarted",
-    Role.END: "&Ended",
-    Role.ID: "&Job id",
-    Role.DURATION: "D&uration (s)",
-    Role.GPUS: "&GPUs",
-    Role.USER: "Use&r",
-    Role.STATE: "St&ate",
-    Role.MODEL: "M&odel",
+    ColumnRole.SUBMIT: "&Submitted",
+    ColumnRole.START: "S&tarted",
+    ColumnRole.END: "&Ended",
+    ColumnRole.ID: "&Job id",
+    ColumnRole.DURATION: "D&uration (s)",
+    ColumnRole.GPUS: "&GPUs",
+    ColumnRole.USER: "Use&r",
+    ColumnRole.STATE: "St&ate",
+    ColumnRole.MODEL: "M&odel",
 }
 _LONGEST = 60
 
 
 class ColumnDialog(QDialog):
-    def __init__(self, parent: QWidget, form: Form, day_first: bool | None) -> None:
+    def __init__(self, parent: QWidget, form: TablePreview, day_first: bool | None) -> None:
         super().__init__(parent)
         self.form = form
         self.setWindowTitle("Map Columns")
@@ -45,7 +45,7 @@ class ColumnDialog(QDialog):
         heading = f"How are the dates in {name} written?" if asks_dates else f"Which column of {name} is which?"
         self.hint = widgets.label(role="muted")
         self.hint.setWordWrap(True)
-        self.boxes: dict[Role, QComboBox] = {}
+        self.boxes: dict[ColumnRole, QComboBox] = {}
         roles = QGridLayout()
         roles.setSpacing(8)
         for index, (role, text) in enumerate(_LABELS.items() if form.is_of_jobs else ()):
@@ -78,7 +78,7 @@ class ColumnDialog(QDialog):
         next(iter([*self.orders.values(), *self.boxes.values()])).setFocus()
 
     @property
-    def roles(self) -> dict[Role, str]:
+    def roles(self) -> dict[ColumnRole, str]:
         return {role: ("", *self.form.names)[box.currentIndex()] for role, box in self.boxes.items()}
 
     @property
@@ -122,12 +122,12 @@ class ColumnDialog(QDialog):
 
     def _review(self) -> None:
         roles, hint = self.roles, "The choice is remembered."
-        lacks_submit = bool(roles) and not roles[Role.SUBMIT]
+        lacks_submit = bool(roles) and not roles[ColumnRole.SUBMIT]
         if lacks_submit:
             hint = "Choose the column that says when each job was submitted. If there is none, its start will do."
         elif self.orders and self.day_first is None:
             hint = "No date in this file tells whether the day or the month comes first. Choose one above."
-        elif roles and not roles[Role.START]:
+        elif roles and not roles[ColumnRole.START]:
             hint = "With no start, each job is taken to start when it is submitted: an ideal schedule. " + hint
         self.hint.setText(hint)
         self.read.setEnabled(not lacks_submit and (not self.orders or self.day_first is not None))

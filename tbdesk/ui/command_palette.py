@@ -15,27 +15,27 @@ _MOST_LISTED = 200
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
-class Entry(NamedTuple):
+class PaletteEntry(NamedTuple):
     text: str
     kind: str
     run: Callable[[], object]
     first: Callable[[], object] | None = None
 
 
-class _Model(RowsModel[Entry]):
+class _Model(RowsModel[PaletteEntry]):
     HEADERS = (("", LEFT), ("", RIGHT))
 
-    def key(self, row: Entry) -> int:
+    def key(self, row: PaletteEntry) -> int:
         return id(row)
 
-    def cell(self, row: Entry, column: int, role: int) -> Any:
+    def cell(self, row: PaletteEntry, column: int, role: int) -> Any:
         if role == Role.ForegroundRole and column:
             return QApplication.palette().color(QPalette.ColorRole.PlaceholderText)
         return printable((row.kind if column else row.text)[:300]) if role == Role.DisplayRole else None
 
 
 class CommandPalette(QDialog):
-    def __init__(self, parent: QWidget, entries: Sequence[Entry]) -> None:
+    def __init__(self, parent: QWidget, entries: Sequence[PaletteEntry]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Find Anything")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

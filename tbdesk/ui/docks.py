@@ -19,7 +19,7 @@ from tbdesk.ui.dock import Dock
 from tbdesk.ui.panels.panel import Panel, PanelKind
 from tbdesk.ui.panels.registry import PANELS
 from tbdesk.ui.workbench import Workbench
-from tbdesk.workspace.settings import Layout
+from tbdesk.workspace.settings import WindowLayout
 
 _ROOMY_SIDE_WIDTH, _SIDE_WIDTH, _LONE_SIDE_WIDTH = 400, 300, 250
 _TEAR = 24  # How far off its bar a tab must be pulled to float.
@@ -105,12 +105,12 @@ class Docks(QObject):
                 continue
             if has_data:
                 if has_arrived and not self._made[kind.name].is_filled:
-                    self._bench.turns.take(self.update)
+                    self._bench.gui_steps.take(self.update)
                     return
                 if not (dock := self._made[kind.name]).is_filled:
                     dock.fill(kind.make(self._bench))
                     dock.panel.keep_view(kind.name)
-                    self._bench.turns.take(self.update)  # Building and showing each take a while; let events in.
+                    self._bench.gui_steps.take(self.update)  # Building and showing each take a while; let events in.
                     return
                 self._arrive(kind)
                 has_arrived = True
@@ -157,13 +157,13 @@ class Docks(QObject):
             self.bring_forward(front.kind.name)
         self._tidy()
 
-    def layout(self) -> Layout:
+    def layout(self) -> WindowLayout:
         records = self._window.saveGeometry(), self._window.saveState()
         geometry, docks = (bytes(record.toBase64().data()).decode() for record in records)
         closed = (name for name in self._closed if self._made[name].isHidden())
-        return Layout(geometry, docks, self._side_width, tuple(sorted(closed)))
+        return WindowLayout(geometry, docks, self._side_width, tuple(sorted(closed)))
 
-    def restore(self, layout: Layout) -> None:
+    def restore(self, layout: WindowLayout) -> None:
         """Qt refuses a record that is damaged, and moves a window whose screen has gone."""
         geometry, docks = (
             QByteArray.fromBase64(text.encode("ascii", "ignore")) for text in (layout.geometry, layout.docks)

@@ -14,7 +14,7 @@ from tbdesk.ui import widgets
 
 
 class ErrorDialog(QDialog):
-    def __init__(self, parent: QWidget, fault: error_log.Fault) -> None:
+    def __init__(self, parent: QWidget, fault: error_log.ErrorReport) -> None:
         super().__init__(parent)
         self.setWindowTitle("Unexpected Error")
         kept = (
@@ -40,7 +40,7 @@ class ErrorDialog(QDialog):
         self.setLayout(widgets.column(heading, advice, self.details, buttons, margins=(16, 16, 16, 16), spacing=10))
         self.resize(720, 420)
 
-    def add(self, fault: error_log.Fault) -> None:
+    def add(self, fault: error_log.ErrorReport) -> None:
         self.details.appendPlainText(encodable(fault.details[-20_000:]))
 
 
@@ -69,7 +69,7 @@ class ErrorReporter(QObject):
         print(f"tbdesk: unexpected error: {printable(fault.summary)}", file=sys.stderr, flush=True)
         self._arrived.emit(fault)
 
-    def _show(self, fault: error_log.Fault) -> None:
+    def _show(self, fault: error_log.ErrorReport) -> None:
         if self.dialog and self.dialog.isVisible():
             self.dialog.add(fault)
         else:

@@ -5,18 +5,18 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from tbdesk.ui.tasks import Tasks
+from tbdesk.ui.tasks import TaskQueue
 
 T = TypeVar("T")
 
 
-class Latest(QObject):
+class LatestTaskRunner(QObject):
     slow_changed = Signal(bool)
     """Whether the work is taking long enough to say so."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._tasks = Tasks(self)
+        self._tasks = TaskQueue(self)
         self._waiting: Callable[[], None] | None = None
         self._is_stale = False
         self.idle = True

@@ -9,10 +9,10 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
 
 from tbdesk.analysis.preparing import prepare
-from tbdesk.formats.interface import Advice
+from tbdesk.formats.interface import GetAnswers
 from tbdesk.loading.session import Session, release_memory
 from tbdesk.model.snapshot import Snapshot
-from tbdesk.ui.turns import Pulse, Turns
+from tbdesk.ui.turns import GuiBackpressure, GuiStepQueue
 
 _PUBLISH_SECONDS = 0.25
 # A snapshot of many runs is dear, so loading gets several times as long before the next. Else it would be quadratic.
@@ -25,10 +25,10 @@ class Loader(QThread):
     loaded = Signal(object)
     _published = Signal(object)
 
-    def __init__(self, advice: Advice, turns: Turns, parent: QObject | None = None) -> None:
+    def __init__(self, get_answers: GetAnswers, steps: GuiStepQueue, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._turns, self._pulse = turns, Pulse(self)
-        self.session = Session(following=True, advice=advice, give_way=self._pulse.give_way)
+        self._steps, self._backpressure = steps, GuiBackpressure(self)
+        self.session = Session(following=True, get_answers=get_answers, wait_for_gui=self._backpressure.wait_for_gui)
         self._undelivered = False
         self._begun_at = self._rested_at = 0.0
         self._published.connect(self._receive, Qt.ConnectionType.QueuedConnection)
@@ -58,7 +58,7 @@ class Loader(QThread):
             # A busy window gets the latest snapshot when it is ready, not a backlog.
             is_due = now >= max(next_publication, self._rested_at)
             if self.session.changed and not self._undelivered and (is_due or not self.session.busy):
-                self._pulse.give_way()
+                self._backpressure.wait_for_gui()
                 self._begun_at = now = time.monotonic()
                 snapshot = self.session.snapshot()
                 with suppress(Exception):  # It only saves time; whoever needs the result meets the error again.
@@ -77,8 +77,8 @@ class Loader(QThread):
 
     @Slot(object)
     def _receive(self, snapshot: Snapshot) -> None:
-        self._pulse.set_beating(snapshot.loading)
-        self._turns.take(partial(self._deliver, snapshot))
+        self._backpressure.set_beating(snapshot.loading)
+        self._steps.take(partial(self._deliver, snapshot))
 
     def _deliver(self, snapshot: Snapshot) -> None:
         self._undelivered = False

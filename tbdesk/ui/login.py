@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from tbdesk.model.text import printable
 from tbdesk.storage.remote import askpass
-from tbdesk.storage.remote.askpass import Kind, Prompt
+from tbdesk.storage.remote.askpass import Prompt, PromptKind
 from tbdesk.ui import widgets
 
-_VERBS = {Kind.SECRET: "Log In", Kind.CONSENT: "Yes", Kind.NOTICE: "OK"}
+_VERBS = {PromptKind.SECRET: "Log In", PromptKind.CONSENT: "Yes", PromptKind.NOTICE: "OK"}
 _MOST_LINES, _LONGEST_LINE = 30, 300
 
 
@@ -45,18 +45,18 @@ class LoginDialog(QDialog):
         self.box.setAccessibleName(lines[-1] if lines else "Answer")
         note = widgets.label("Your answer goes to ssh, and is not kept.", "muted")
         buttons = widgets.dialog_buttons(self, _VERBS[prompt.kind])
-        parts = (self.question, self.box, note) if prompt.kind is Kind.SECRET else (self.question,)
+        parts = (self.question, self.box, note) if prompt.kind is PromptKind.SECRET else (self.question,)
         self.setLayout(widgets.column(*parts, buttons, margins=(16, 16, 16, 16), spacing=10))
-        if prompt.kind is Kind.CONSENT:  # A stray Enter must not trust a host.
+        if prompt.kind is PromptKind.CONSENT:  # A stray Enter must not trust a host.
             buttons.buttons()[-1].setFocus()
         watch = QTimer(self, interval=100)
         watch.timeout.connect(lambda: prompt.answer.cancelled() and self.close())
         watch.start()
 
     def done(self, result: int) -> None:
-        answer = self.box.text() if self._prompt.kind is Kind.SECRET else "yes"
+        answer = self.box.text() if self._prompt.kind is PromptKind.SECRET else "yes"
         self.box.clear()
-        if not (result and self._prompt.kind is Kind.NOTICE):
+        if not (result and self._prompt.kind is PromptKind.NOTICE):
             with suppress(InvalidStateError):  # ssh has stopped waiting.
                 self._prompt.answer.set_result(answer if result else None)
         super().done(result)

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from tbdesk.ui.command_palette import Entry
+from tbdesk.ui.command_palette import PaletteEntry
 
 
-def menu_entries(panel: QWidget, kind: str) -> Iterator[Entry]:
+def menu_entries(panel: QWidget, kind: str) -> Iterator[PaletteEntry]:
     for button in panel.findChildren(QPushButton):
         if button.isVisibleTo(panel) and button.isEnabled() and (menu := button.menu()):
             yield from _entries(menu, _plain(button.text()), kind)
 
 
-def _entries(menu: QMenu, path: str, kind: str) -> Iterator[Entry]:
+def _entries(menu: QMenu, path: str, kind: str) -> Iterator[PaletteEntry]:
     menu.aboutToShow.emit()  # Which fills it.
     submenus = {one.menuAction(): one for one in menu.findChildren(QMenu)}
     for action in menu.actions():
@@ -23,7 +23,7 @@ def _entries(menu: QMenu, path: str, kind: str) -> Iterator[Entry]:
             if action in submenus:
                 yield from _entries(submenus[action], text, kind)
             else:
-                yield Entry(text, kind, action.trigger)
+                yield PaletteEntry(text, kind, action.trigger)
 
 
 def _plain(text: str) -> str:

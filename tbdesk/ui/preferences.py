@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QApplication
 
 from tbdesk.model.problem import reason
 from tbdesk.storage.places import config_file
-from tbdesk.storage.stored import Unusable
+from tbdesk.storage.stored import StoredFileError
 from tbdesk.ui.theme import DARK, LIGHT, apply_theme
 from tbdesk.ui.workbench import Workbench
-from tbdesk.workspace.settings import Layout, Settings, change_settings, read_settings
+from tbdesk.workspace.settings import Settings, WindowLayout, change_settings, read_settings
 
 
 class Preferences(QObject):
@@ -26,7 +26,7 @@ class Preferences(QObject):
         """Why the stored settings are neither used nor overwritten."""
         try:
             self.settings = read_settings(self._path)
-        except Unusable as error:
+        except StoredFileError as error:
             self.settings, self.trouble = Settings(), f"Settings are not being kept: {error}"
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self._apply_theme()
@@ -38,7 +38,7 @@ class Preferences(QObject):
     def remember(self, paths: list[str]) -> None:
         self._change(lambda settings: settings.with_recent(paths))
 
-    def keep_layout(self, layout: Layout) -> None:
+    def keep_layout(self, layout: WindowLayout) -> None:
         self._change(lambda settings: replace(settings, window=layout))
 
     def _change(self, change: Callable[[Settings], Settings]) -> None:

@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from tbdesk.analysis.policies import named
-from tbdesk.model.answers import Form
-from tbdesk.model.jobs import GpuLog, JobFolder, JobLog, Unread
+from tbdesk.model.answers import TablePreview
+from tbdesk.model.jobs import GpuLog, JobFolder, JobLog, UnreadFile
 from tbdesk.model.problem import reason
 from tbdesk.ui import widgets
 from tbdesk.ui.column_dialog import ColumnDialog
@@ -16,7 +16,7 @@ from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.answers import remember
 
 
-class Questions(QObject):
+class TableQuestions(QObject):
     def __init__(self, window: QWidget, bench: Workbench) -> None:
         super().__init__(window)
         self._window, self._bench = window, bench
@@ -31,13 +31,13 @@ class Questions(QObject):
         self._asked = {entry for entry in self._asked if os.path.basename(entry[0]) not in map(os.path.basename, paths)}
 
     def answer_first(self) -> None:
-        if form := next((part.form for _, part in named(self._bench.snapshot, Unread) if part.form), None):
+        if form := next((part.form for _, part in named(self._bench.snapshot, UnreadFile) if part.form), None):
             self.ask(form)
 
     def fill_menu(self, menu: QMenu) -> None:
         snapshot = self._bench.snapshot
-        tables: list[tuple[str, Unread | JobLog | GpuLog]] = [
-            *named(snapshot, Unread),
+        tables: list[tuple[str, UnreadFile | JobLog | GpuLog]] = [
+            *named(snapshot, UnreadFile),
             *named(snapshot, JobLog),
             *named(snapshot, GpuLog),
         ]
@@ -47,23 +47,23 @@ class Questions(QObject):
         if menu.isEmpty():
             menu.addAction("No table of jobs is open").setEnabled(False)
 
-    def ask(self, form: Form) -> None:
+    def ask(self, form: TablePreview) -> None:
         self._asked.add((form.path, bool(form.doubtful_date)))
-        self.dialog = dialog = ColumnDialog(self._window, form, self._bench.adviser().is_day_first(form.path))
+        self.dialog = dialog = ColumnDialog(self._window, form, self._bench.answers().is_day_first(form.path))
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.finished.connect(partial(self._take_answer, dialog))
         dialog.open()
 
     def _ask_next(self) -> None:
         """Only about a file that was opened by itself: a folder may hold any number of tables."""
-        self.button.setVisible(any(part.form for _, part in named(self._bench.snapshot, Unread)))
+        self.button.setVisible(any(part.form for _, part in named(self._bench.snapshot, UnreadFile)))
         sources = self._bench.snapshot.sources
         alone = {source.path for source in sources if not source.survey.folders}
         forms = [
             part.form
             for source in sources
             for folder in source.datasets
-            for part in (folder.of(Unread) if isinstance(folder, JobFolder) else ())
+            for part in (folder.of(UnreadFile) if isinstance(folder, JobFolder) else ())
             if part.form and (source.path in alone or part.path in alone)  # A folder may have come to it first.
         ]
         if not self.dialog and (
@@ -77,8 +77,8 @@ class Questions(QObject):
             self._ask_next()
             return
         answer = form, dialog.roles if form.is_of_jobs else None, dialog.day_first
-        bench.adviser.take(*answer)
-        bench.session.take_new_advice()
+        bench.answers.take(*answer)
+        bench.session.reread_tables()
         bench.arrival_expected.emit()
         bench.tasks.run(
             partial(remember, *answer),

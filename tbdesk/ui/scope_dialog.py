@@ -10,7 +10,7 @@ from tbdesk.ui import widgets
 from tbdesk.ui.workbench import Workbench
 
 
-class ScopeDialog(QDialog):
+class LoadRulesDialog(QDialog):
     def __init__(self, bench: Workbench, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Exclude and Join")

@@ -34,7 +34,7 @@ _COLOURS = {
 """On light and on dark, by a part of Pygments' name for the token."""
 
 
-class Listing(NamedTuple):
+class SourceListing(NamedTuple):
     text: str
     first: int
     """The number of its first line."""
@@ -42,7 +42,7 @@ class Listing(NamedTuple):
     """For each line: start and length as Qt counts them, and a key of the colours."""
 
 
-def highlighted(lines: list[str], around: int) -> Listing:
+def highlighted(lines: list[str], around: int) -> SourceListing:
     """Slow; any thread may call it. Of a very long file, only the part around that line is kept."""
     from pygments.lexers.python import PythonLexer
 
@@ -60,7 +60,7 @@ def highlighted(lines: list[str], around: int) -> Listing:
             length = len(piece) if piece.isascii() else len(piece.encode("utf-16-le")) // 2
             spans[-1] += [(column, length, kind)] if kind and length else []
             column += length
-    return Listing(text, first + 1, spans)
+    return SourceListing(text, first + 1, spans)
 
 
 class _Gutter(QWidget):
@@ -77,7 +77,7 @@ class SourceView(QPlainTextEdit):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True)
         self._bench = bench
-        self._listing = Listing("", 1, [])
+        self._listing = SourceListing("", 1, [])
         self._coloured: set[int] = set()
         self.line: int | None = None
         self._gutter = _Gutter(self)
@@ -94,9 +94,9 @@ class SourceView(QPlainTextEdit):
         self.updateRequest.connect(self._colour_what_shows)
         bench.theme_changed.connect(self._mark_line)
 
-    def show_listing(self, listing: Listing | None, line: int | None, excuse: str = "") -> None:
-        listing = listing or Listing("", 1, [])
-        self.setPlaceholderText(excuse)
+    def show_listing(self, listing: SourceListing | None, line: int | None, empty_message: str = "") -> None:
+        listing = listing or SourceListing("", 1, [])
+        self.setPlaceholderText(empty_message)
         if listing is not self._listing:
             self._listing = listing
             self.setPlainText(listing.text)

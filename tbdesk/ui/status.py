@@ -55,11 +55,11 @@ class StatusBar(QStatusBar):
     def _show_data(self) -> None:
         snapshot, runs = self._bench.snapshot, self._bench.selection.runs
         points = sum(run.points for run in snapshot.runs)
-        findings = [f"{one.label}: {one.detail}" for source in snapshot.sources[-1:] for one in source.findings][:3]
-        findings = [counted(len(snapshot.sources), "source")] if len(snapshot.sources) > 1 else findings
+        summary = [f"{one.label}: {one.detail}" for source in snapshot.sources[-1:] for one in source.summary][:3]
+        summary = [counted(len(snapshot.sources), "source")] if len(snapshot.sources) > 1 else summary
         totals = counted(len(runs), "run"), counted(len(tags_of(snapshot.runs)), "tag")
         self.totals.setText(
-            " · ".join([*totals, f"{short_count(points)} point{'s' * (points != 1)}"] if runs else findings)
+            " · ".join([*totals, f"{short_count(points)} point{'s' * (points != 1)}"] if runs else summary)
         )
         self.progress.setUpdatesEnabled(False)  # Or it paints the window at once, before the panels have the data.
         self.progress.setMaximum(1000 if snapshot.bytes_found else 0)

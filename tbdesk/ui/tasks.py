@@ -9,20 +9,20 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal, Slot
 
-from tbdesk.loading.workers import Workers
+from tbdesk.loading.workers import WorkerPool
 
 T = TypeVar("T")
 _PATIENCE, _SIGN_OF_WORK = 3.0, 0.01  # Seconds, and seconds of processor time in them.
 
 
-class Tasks(QObject):
+class TaskQueue(QObject):
     """Runs one task at a time, in order."""
 
     _call = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._thread = Workers("tbdesk-task", 1)
+        self._thread = WorkerPool("tbdesk-task", 1)
         self._is_finished = False
         self._call.connect(self._run_here, Qt.ConnectionType.QueuedConnection)
 

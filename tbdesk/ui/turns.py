@@ -10,7 +10,7 @@ _BEAT_MILLISECONDS = 8
 _LATE_SECONDS, _PATIENCE_SECONDS = 0.018, 0.3
 
 
-class Turns(QObject):
+class GuiStepQueue(QObject):
     """Runs dear steps in order, one to a pass of the event loop. Qt would run all that are due in the same pass."""
 
     def __init__(self, parent: QObject) -> None:
@@ -37,7 +37,7 @@ class Turns(QObject):
         step()
 
 
-class Pulse(QObject):
+class GuiBackpressure(QObject):
     """Tells other threads that the GUI thread is behind. Each of Qt's many calls into Python would wait for them."""
 
     def __init__(self, parent: QObject) -> None:
@@ -51,7 +51,7 @@ class Pulse(QObject):
             self._timer.start() if is_beating else self._timer.stop()
             self._beaten_at = time.monotonic() if is_beating else math.inf
 
-    def give_way(self) -> None:
+    def wait_for_gui(self) -> None:
         """For other threads: wait until the window has caught up, but not for one that is blocked."""
         while _LATE_SECONDS < time.monotonic() - self._beaten_at < _PATIENCE_SECONDS:
             time.sleep(_BEAT_MILLISECONDS / 2000)

@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tbdesk.workspace.charts import PanelView
-from tbdesk.workspace.history import History
+from tbdesk.workspace.history import UndoHistory
 from tbdesk.workspace.view import View
 
 T = TypeVar("T")
 _PAUSE = 500  # Changes that follow each other faster than this, as in a drag or while typing, are one step.
 
 
-class Views(QObject):
+class ViewStore(QObject):
     changed = Signal()
     """For the holders to emit."""
     settled = Signal()
@@ -25,7 +25,7 @@ class Views(QObject):
         """For the parts whose holders do not exist yet."""
         self._parts: dict[str, tuple[Callable[[], Any], Callable[[Any], object]]] = {}
         self._panels: dict[str, tuple[Callable[[], PanelView], Callable[[PanelView], object]]] = {}
-        self._history = History(self._waiting)
+        self._history = UndoHistory(self._waiting)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE)
         self._pause.timeout.connect(self.end_step)
         self.changed.connect(self._pause.start)
@@ -49,7 +49,7 @@ class Views(QObject):
     def begin(self, view: View) -> None:
         """With nothing to undo."""
         self.show(view)
-        self._history = History(self.view)
+        self._history = UndoHistory(self.view)
 
     def show(self, view: View) -> None:
         self._waiting = view

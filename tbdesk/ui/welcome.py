@@ -22,7 +22,7 @@ _INVITATION = (
 )
 
 
-class Welcome(QScrollArea):
+class StartPage(QScrollArea):
     def __init__(
         self,
         choose_folder: Callable[[], None],

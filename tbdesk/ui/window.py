@@ -16,13 +16,13 @@ from tbdesk.ui.docks import Docks
 from tbdesk.ui.drops import DropTarget
 from tbdesk.ui.location_dialog import LocationDialog
 from tbdesk.ui.login import Logins
-from tbdesk.ui.panels.panel import Panel, Verb
+from tbdesk.ui.panels.panel import Panel, PanelAction
 from tbdesk.ui.preferences import Preferences
-from tbdesk.ui.questions import Questions
+from tbdesk.ui.questions import TableQuestions
 from tbdesk.ui.status import StatusBar
-from tbdesk.ui.welcome import Welcome
+from tbdesk.ui.welcome import StartPage
 from tbdesk.ui.workbench import Workbench
-from tbdesk.ui.workspaces import Workspaces
+from tbdesk.ui.workspaces import WorkspaceController
 
 
 class MainWindow(QMainWindow):
@@ -34,17 +34,17 @@ class MainWindow(QMainWindow):
         drops = DropTarget(self, self.open)
         drops.watch(self)
         self.docks: Docks = Docks(self, self.bench, drops.watch)
-        self.welcome = Welcome(self.choose_folder, self.choose_files, self.choose_location, self.open_demo, self.open)
+        self.welcome = StartPage(self.choose_folder, self.choose_files, self.choose_location, self.open_demo, self.open)
         self.setCentralWidget(self.welcome)
         self.status = StatusBar(self.bench, lambda: self.docks.bring_forward("problems"))
         self.setStatusBar(self.status)
-        self.questions: Questions = Questions(self, self.bench)
+        self.questions: TableQuestions = TableQuestions(self, self.bench)
         self.status.addPermanentWidget(self.questions.button)
         build_menus(self)
         self.bench.arrival_expected.connect(self.docks.expect_arrival)
         # Later, so that the panels have seen the data by the time that room is shared out among them.
-        self.bench.data_changed.connect(lambda: self.bench.turns.take(self._show_data))
-        self.workspaces: Workspaces = Workspaces(self, self.bench, self.docks)
+        self.bench.data_changed.connect(lambda: self.bench.gui_steps.take(self._show_data))
+        self.workspaces: WorkspaceController = WorkspaceController(self, self.bench, self.docks)
         self.bench.showing_requested.connect(self._show_source)
         self.bench.open_requested.connect(self.choose_folder)
         self.docks.rearranged.connect(self._show_welcome)
@@ -100,7 +100,7 @@ class MainWindow(QMainWindow):
     def find_in(self, name: str) -> None:
         if panel := self.docks.panel(name):
             self.docks.bring_forward(name)
-            panel.verbs()[Verb.FIND]()
+            panel.panel_actions()[PanelAction.FIND]()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         """Qt would go on through the panels that are behind other tabs."""

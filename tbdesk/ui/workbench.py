@@ -7,15 +7,15 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from tbdesk.model.problem import Problem
-from tbdesk.model.scope import Scope
+from tbdesk.model.scope import LoadRules
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.tables.runs import RunLister
 from tbdesk.ui.loader import Loader
-from tbdesk.ui.tasks import Tasks
+from tbdesk.ui.tasks import TaskQueue
 from tbdesk.ui.theme import LIGHT, Theme
-from tbdesk.ui.turns import Turns
-from tbdesk.ui.views import Views
-from tbdesk.workspace.answers import Adviser
+from tbdesk.ui.turns import GuiStepQueue
+from tbdesk.ui.views import ViewStore
+from tbdesk.workspace.answers import AnswerStore
 from tbdesk.workspace.media import MediaOptions
 from tbdesk.workspace.selection import RunSelection
 
@@ -48,7 +48,7 @@ class Workbench(QObject):
         self._late_problems: tuple[Problem, ...] = ()
         self.lister = RunLister()
         self.selection = RunSelection(self.lister)
-        self.views = Views(self)
+        self.views = ViewStore(self)
         self.views.keep(
             "runs", self.selection.view, lambda view: self.select(lambda selection: selection.restore(view))
         )
@@ -67,17 +67,17 @@ class Workbench(QObject):
         """What the command line asked of the panels, and what several panels share; by type."""
         self.theme = LIGHT
         self.following = True
-        self.adviser = Adviser()
-        self.tasks = Tasks(self)
-        self.turns = Turns(self)
-        self._loader = Loader(self.adviser, self.turns, self)
+        self.answers = AnswerStore()
+        self.tasks = TaskQueue(self)
+        self.gui_steps = GuiStepQueue(self)
+        self._loader = Loader(self.answers, self.gui_steps, self)
         self._loader.loaded.connect(self._take)
         self._loader.start()
         self.session = self._loader.session
-        self.scope = Scope()
+        self.scope = LoadRules()
         self.views.keep("scope", lambda: self.scope, self.set_scope)
 
-    def set_scope(self, scope: Scope) -> None:
+    def set_scope(self, scope: LoadRules) -> None:
         self.scope = scope
         self.session.set_scope(scope)
         self.views.changed.emit()

@@ -9,17 +9,17 @@ from PySide6.QtWidgets import QFileDialog, QMainWindow
 
 from tbdesk.loading.workers import within
 from tbdesk.model.problem import reason
-from tbdesk.model.scope import Scope
+from tbdesk.model.scope import LoadRules
 from tbdesk.model.text import printable
 from tbdesk.storage.locations import is_remote, split
-from tbdesk.storage.stored import Unusable
+from tbdesk.storage.stored import StoredFileError
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import choose_file, write_in_background
 from tbdesk.ui.docks import Docks
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.files import SUFFIX, is_workspace, read_workspace, write_workspace
 from tbdesk.workspace.moving import applied_to
-from tbdesk.workspace.remembering import Memory, strangers_among, with_marks
+from tbdesk.workspace.remembering import WorkspaceAutosave, strangers_among, with_marks
 from tbdesk.workspace.view import View, Workspace
 
 _KIND = f"tbdesk workspace (*{SUFFIX})"
@@ -33,7 +33,7 @@ def _is_workspace(path: str) -> bool:
         return True
 
 
-class Workspaces(QObject):
+class WorkspaceController(QObject):
     def __init__(self, window: QMainWindow, bench: Workbench, docks: Docks) -> None:
         super().__init__(window)
         self._window, self._bench, self._docks = window, bench, docks
@@ -44,7 +44,7 @@ class Workspaces(QObject):
         self._expected: set[str] = set()
         """The sources that a workspace named, and that have not been looked for yet."""
         self._file, self._is_own = "", False
-        self._memory = Memory(self._complain)
+        self._memory = WorkspaceAutosave(self._complain)
         bench.views.settled.connect(self.keep)
         bench.close_requested.connect(self.close)
         bench.data_changed.connect(self._take_data, Qt.ConnectionType.QueuedConnection)
@@ -87,7 +87,7 @@ class Workspaces(QObject):
 
     def keep(self) -> None:
         def fail(error: Exception) -> None:
-            if not isinstance(error, OSError | Unusable):
+            if not isinstance(error, OSError | StoredFileError):
                 raise error
             self._bench.announced.emit(f"The view could not be kept for next time: {reason(error)}")
 
@@ -117,7 +117,7 @@ class Workspaces(QObject):
         except TimeoutError:
             self._complain(f"{path} does not answer. Its disk or mount may hang.")
             return None
-        except Unusable as error:
+        except StoredFileError as error:
             self._complain(f"{error}. It is left as it is.")
             return None
         return workspace
@@ -138,7 +138,7 @@ class Workspaces(QObject):
         known = [self._memory.recall(path) for path in logs if path not in self.sources]
         marks = [one.view.runs for one in known if one]
         base = self.current if self.sources else replace(known[0] or Workspace(), is_own=True)
-        joined = Scope(joined=tuple(keys for one in known if one for keys in one.view.scope.joined))
+        joined = LoadRules(joined=tuple(keys for one in known if one for keys in one.view.scope.joined))
         view = replace(base.view, runs=with_marks(base.view.runs, marks), scope=base.view.scope.plus(joined))
         sources = tuple(dict.fromkeys([*self.sources, *logs]))
         if self._next or not self.sources:
@@ -172,7 +172,7 @@ class Workspaces(QObject):
             if workspace.docks:
                 self._docks.restore(workspace.docks)
             view = workspace.view if workspace.sources else View()
-            self._memory.before = replace(view, scope=view.scope.plus(self._bench.choices.pop(Scope, Scope())))
+            self._memory.before = replace(view, scope=view.scope.plus(self._bench.choices.pop(LoadRules, LoadRules())))
             self._bench.views.begin(self._memory.before)
             self._docks.expect_arrival(workspace.front)
             self._bench.session.open(workspace.sources)

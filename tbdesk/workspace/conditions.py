@@ -7,7 +7,7 @@ from typing import Any
 
 from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.model.run import Run
-from tbdesk.model.setups import spelling
+from tbdesk.model.run_configs import spelling
 
 Test = Callable[[Run], bool]
 Lookup = Callable[[str | Metric], Callable[[Run], Any]]

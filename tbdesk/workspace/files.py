@@ -10,10 +10,10 @@ from typing import Any
 from tbdesk.model.problem import reason
 from tbdesk.storage import locations
 from tbdesk.storage.output import replacing
-from tbdesk.storage.stored import Unusable, read_stored
+from tbdesk.storage.stored import StoredFileError, read_stored
 from tbdesk.workspace.moving import place_of, with_keys
 from tbdesk.workspace.runs import BY_RUN
-from tbdesk.workspace.settings import Layout
+from tbdesk.workspace.settings import WindowLayout
 from tbdesk.workspace.view import View, Workspace
 
 VERSION, SUFFIX = 1, ".tbdesk"
@@ -24,7 +24,7 @@ class _Stored:
     sources: tuple[str, ...]
     view: View = field(default_factory=View)
     front: str = ""
-    docks: Layout | None = None
+    docks: WindowLayout | None = None
     is_own: bool = False
 
 
@@ -41,7 +41,7 @@ def read_workspace(path: str) -> Workspace | None:
     try:
         stored = msgspec.convert(_checked(read_stored(path, VERSION)), _Stored)
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
-        raise Unusable(f"{path} is no sound workspace: {reason(error)}") from None
+        raise StoredFileError(f"{path} is no sound workspace: {reason(error)}") from None
     folder = os.path.dirname(os.path.realpath(path))
     sources = [
         locations.absolute(source)

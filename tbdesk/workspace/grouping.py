@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-from tbdesk.model.groups import Band, Centre, Group, Member
+from tbdesk.model.groups import Band, Centre, Group, GroupMember
 from tbdesk.model.launches import DATE, SEED_KEY, is_path, names_the_launch, without_launch
 from tbdesk.model.run import Run
-from tbdesk.model.setups import Setup, differing_keys, setups, spelling
+from tbdesk.model.run_configs import RunConfig, differing_keys, run_configs, spelling
 
 _SEED_IN_NAME = re.compile(r"[-_/,. ]?(?<![a-z])seed[-_=: ]?[0-9]+", re.IGNORECASE)
 
@@ -36,17 +36,17 @@ class Grouping:
         return bool(self.pattern or self.keys or self.all_but_seed)
 
 
-def groups_of(runs: Sequence[Run], grouping: Grouping, known: dict[str, Setup] | None = None) -> list[Group]:
+def groups_of(runs: Sequence[Run], grouping: Grouping, known: dict[str, RunConfig] | None = None) -> list[Group]:
     """Every run is in one, in the order of the runs. No two have the same name."""
-    known = known or setups(runs)
+    known = known or run_configs(runs)
     if grouping.pattern:
         naming = _by_pattern(re.compile(grouping.pattern))
     else:
         naming = _by_keys(grouping.keys, known) if grouping.keys else _by_all_but_seed(known)
-    members: dict[tuple[Hashable, str], list[Member]] = {}
+    members: dict[tuple[Hashable, str], list[GroupMember]] = {}
     for run in runs:
         main = (owner := known[run.key].owner) or run
-        members.setdefault(naming(main) or (main, main.label), []).append(Member(run, owner))
+        members.setdefault(naming(main) or (main, main.label), []).append(GroupMember(run, owner))
     groups, taken, repeats = [], set(), Counter[str]()
     for (_, name), own in members.items():
         wanted = name
@@ -77,14 +77,14 @@ def _by_pattern(pattern: re.Pattern[str]) -> _Naming:
     return naming
 
 
-def _by_keys(keys: Sequence[str], known: dict[str, Setup]) -> _Naming:
+def _by_keys(keys: Sequence[str], known: dict[str, RunConfig]) -> _Naming:
     def naming(run: Run) -> tuple[Hashable, str] | None:
         return _named(known[run.key], keys) if any(key in known[run.key].hparams for key in keys) else None
 
     return naming
 
 
-def _by_all_but_seed(known: dict[str, Setup]) -> _Naming:
+def _by_all_but_seed(known: dict[str, RunConfig]) -> _Naming:
     """A seed among the hyperparameters, or in the name. Whatever else differs in either keeps runs apart."""
     differing = differing_keys(known)
     seeds, others = ([key for key in differing if bool(SEED_KEY.search(key)) is side] for side in (True, False))
@@ -100,7 +100,7 @@ def _by_all_but_seed(known: dict[str, Setup]) -> _Naming:
     return naming
 
 
-def _is_incidental(key: str, seeds: Sequence[str], known: dict[str, Setup]) -> bool:
+def _is_incidental(key: str, seeds: Sequence[str], known: dict[str, RunConfig]) -> bool:
     """A date, a run's name or a path. A path that several seeds share, as of the data or the model, is a setting."""
     described = [setup.hparams for setup in known.values() if isinstance(setup.hparams.get(key), str)]
     if not described or names_the_launch(key, first := described[0][key]):
@@ -111,7 +111,7 @@ def _is_incidental(key: str, seeds: Sequence[str], known: dict[str, Setup]) -> b
     return bool(DATE.search(first)) or len(uses) == len({use[0] for use in uses})
 
 
-def _named(setup: Setup, keys: Sequence[str]) -> tuple[Hashable, str]:
+def _named(setup: RunConfig, keys: Sequence[str]) -> tuple[Hashable, str]:
     pairs = tuple((key, spelling(setup.hparams[key])) for key in keys if key in setup.hparams)
     name = ", ".join(f"{key}={value}" for key, value in pairs) or "all seeds"
     return (pairs, setup.part), f"{name}/{setup.part}" if setup.part else name

@@ -5,7 +5,7 @@ from tbdesk.workspace.view import View
 _MOST_STEPS = 100
 
 
-class History:
+class UndoHistory:
     def __init__(self, first: View) -> None:
         self._views, self._at = [first], 0
 

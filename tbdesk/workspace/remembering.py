@@ -10,7 +10,7 @@ from typing import Any
 
 from tbdesk.storage.locations import reaches_out
 from tbdesk.storage.places import config_file
-from tbdesk.storage.stored import Unusable
+from tbdesk.storage.stored import StoredFileError
 from tbdesk.workspace.files import SUFFIX, read_workspace, write_workspace
 from tbdesk.workspace.moving import place_of
 from tbdesk.workspace.runs import BY_RUN, RunsView
@@ -40,7 +40,7 @@ def with_marks(runs: RunsView, others: Sequence[RunsView]) -> RunsView:
 _Change = Callable[[Workspace], Workspace]
 
 
-class Memory:
+class WorkspaceAutosave:
     """Only what changed is written over what is stored, so that windows and workspaces keep each other's work.
 
     A source keeps what is said of its runs. It keeps the rest of the view only if the view is its own.
@@ -58,7 +58,7 @@ class Memory:
         changes = list(self._unwritten.get(source, ()))
         try:
             known = read_workspace(_file_for(source))
-        except Unusable as error:
+        except StoredFileError as error:
             self._unusable.add(source)
             self._report(f"{error}. It is left as it is, and nothing is kept in its place until it is removed.")
             return None

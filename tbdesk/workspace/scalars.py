@@ -12,7 +12,7 @@ WIDEST, HEIGHT_RANGE = 12, (0.5, 3.0)
 
 
 @dataclass(frozen=True)
-class Size:
+class ChartSize:
     columns: int = 1
     height: float = 1.0
     """In usual heights."""
@@ -34,7 +34,7 @@ class ScalarsView:
     pinned: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
     """These come first in their sections."""
-    sizes: dict[str, Size] = field(default_factory=dict)
+    sizes: dict[str, ChartSize] = field(default_factory=dict)
 
     def own(self, name: str) -> ChartSpec | None:
         return next((chart for chart in self.charts if chart.name == name), None)
@@ -67,8 +67,8 @@ class ScalarsView:
         return replace(self.without_pin(name), order=tuple(dict.fromkeys([*names, *self.order])))
 
     def resized(self, name: str, columns: int, height: float) -> Self:
-        size = Size(min(max(columns, 1), WIDEST), round(min(max(height, HEIGHT_RANGE[0]), HEIGHT_RANGE[1]), 2))
-        return replace(self, sizes={key: one for key, one in (self.sizes | {name: size}).items() if one != Size()})
+        size = ChartSize(min(max(columns, 1), WIDEST), round(min(max(height, HEIGHT_RANGE[0]), HEIGHT_RANGE[1]), 2))
+        return replace(self, sizes={key: one for key, one in (self.sizes | {name: size}).items() if one != ChartSize()})
 
 
 def name_for(tags: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tbdesk.model.colours import beside, partners, slot_of
 from tbdesk.model.groups import Group
 from tbdesk.model.run import Run
-from tbdesk.model.setups import Setup, differing_keys, setups, spelling
+from tbdesk.model.run_configs import RunConfig, differing_keys, run_configs, spelling
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.workspace.filtering import matcher
 from tbdesk.workspace.grouping import Grouping, groups_of
@@ -54,8 +54,8 @@ class RunSelection:
         self.runs: list[Run] = []
         """Without the folders that `add_hparams` makes, which go with their runs."""
         self.listed: list[Run] = []
-        self.setups: dict[str, Setup] = {}
-        self.annexes: dict[str, list[Run]] = {}
+        self.run_configs: dict[str, RunConfig] = {}
+        self.hparam_runs: dict[str, list[Run]] = {}
         self._lister = lister
         self._groups: list[Group] = []
         self._line_keys: dict[str, str] = {}
@@ -87,12 +87,12 @@ class RunSelection:
         self._regroup()
 
     def update(self, snapshot: Snapshot) -> None:
-        self.everything, self.annexes = snapshot.runs, {}
-        self.setups = setups(self.everything)
+        self.everything, self.hparam_runs = snapshot.runs, {}
+        self.run_configs = run_configs(self.everything)
         for run in self.everything:
-            if owner := self.setups[run.key].owner:
-                self.annexes.setdefault(owner.key, []).append(run)
-        self.runs = [run for run in self.everything if not self.setups[run.key].owner]
+            if owner := self.run_configs[run.key].owner:
+                self.hparam_runs.setdefault(owner.key, []).append(run)
+        self.runs = [run for run in self.everything if not self.run_configs[run.key].owner]
         keys = {run.key for run in self.runs}
         self._labels = self._shortened()
         # Only sources on their first reading are thinned out, so a run that appears later is shown.
@@ -115,7 +115,7 @@ class RunSelection:
         """Where a mere number is left, as of Hydra's jobs, a few hyperparameters go with it."""
         short = short_labels(tuple(run.label for run in self.runs))
         labels = {run.key: short[run.label] for run in self.runs if run.label in short}
-        numbered = {key: self.setups[key] for key, label in labels.items() if label.rpartition("/")[2].isdigit()}
+        numbered = {key: self.run_configs[key] for key, label in labels.items() if label.rpartition("/")[2].isdigit()}
         if len(keys := differing_keys(numbered)) <= 3:
             for key, (hparams, *_) in numbered.items():
                 labels[key] += "".join(f" {name}={spelling(hparams[name])[:20]}" for name in keys if name in hparams)
@@ -132,7 +132,7 @@ class RunSelection:
         keys = {run.name: run.key for run in self.runs}
         self._partners = {keys[second]: keys[first] for second, first in partners(keys).items()}
         _give_slots(self.slots, [key for key in keys.values() if key not in self._partners])
-        self._groups = groups_of(self.everything, self.grouping, self.setups) if self.grouping else []
+        self._groups = groups_of(self.everything, self.grouping, self.run_configs) if self.grouping else []
         self._line_keys = {run.key: _GROUP + group.name for group in self._groups for run, _ in group.members}
         paired = partners(group.name for group in self._groups)
         self._partners |= {_GROUP + second: _GROUP + first for second, first in paired.items()}
@@ -158,7 +158,7 @@ class RunSelection:
 
     def mark(self, what: str, keys: Iterable[str], value: str | bool) -> None:
         """`what` is hidden, aliases, notes, colours or group_aliases. An empty value takes the mark away."""
-        marks = getattr(self, what) | dict.fromkeys(self.setups.keys() & keys, value)
+        marks = getattr(self, what) | dict.fromkeys(self.run_configs.keys() & keys, value)
         setattr(self, what, {key: mark for key, mark in marks.items() if mark})
         self._list()
 
@@ -232,7 +232,7 @@ class RunSelection:
             for shown in self.shown
             for one in (
                 shown,
-                *(ShownRun(run, shown.slot, self.label(shown.run)) for run in self.annexes.get(shown.key, ())),
+                *(ShownRun(run, shown.slot, self.label(shown.run)) for run in self.hparam_runs.get(shown.key, ())),
             )
         ]
 
@@ -251,7 +251,7 @@ class RunSelection:
         return sum(run.key not in self.ticked and not self.is_ticked(run.key) for run in self.listed)
 
     def tick(self, keys: Iterable[str], ticked: bool) -> None:
-        self.ticked.update(dict.fromkeys(self.setups.keys() & keys, ticked))
+        self.ticked.update(dict.fromkeys(self.run_configs.keys() & keys, ticked))
         self._before_solo = None
 
     def solo(self, keys: Iterable[str]) -> None:

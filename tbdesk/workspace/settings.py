@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
-from tbdesk.storage.stored import Unusable, read_stored, update_stored
+from tbdesk.storage.stored import StoredFileError, read_stored, update_stored
 
 VERSION = 1
 THEMES = ("system", "light", "dark")
@@ -12,7 +12,7 @@ _MOST_RECENT = 8
 
 
 @dataclass(frozen=True)
-class Layout:
+class WindowLayout:
     """The first two are Qt's own records, in Base64."""
 
     geometry: str = ""
@@ -25,7 +25,7 @@ class Layout:
 class Settings:
     theme: str = "system"
     recent: tuple[str, ...] = ()
-    window: Layout = Layout()
+    window: WindowLayout = WindowLayout()
 
     def with_recent(self, paths: list[str]) -> Self:
         return replace(self, recent=tuple(dict.fromkeys([*paths, *self.recent]))[:_MOST_RECENT])
@@ -35,13 +35,13 @@ def _are_texts(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
-def _layout(stored: Any) -> Layout:
+def _layout(stored: Any) -> WindowLayout:
     """A damaged one is no loss worth keeping the other settings from being saved."""
     if not isinstance(stored, dict) or not _are_texts([stored.get("geometry"), stored.get("docks")]):
-        return Layout()
+        return WindowLayout()
     width, closed = stored.get("side_width"), stored.get("closed")
     is_width = isinstance(width, int) and 0 < width < 10_000
-    return Layout(
+    return WindowLayout(
         stored["geometry"],
         stored["docks"],
         width if is_width else None,
@@ -52,7 +52,7 @@ def _layout(stored: Any) -> Layout:
 def _parsed(stored: dict[str, Any], path: str) -> Settings:
     theme, recent = str(stored.get("theme", "system")).lower(), stored.get("recent", [])
     if theme not in THEMES or not _are_texts(recent):
-        raise Unusable(f"{path} has an invalid theme or list of recent sources")
+        raise StoredFileError(f"{path} has an invalid theme or list of recent sources")
     return Settings(theme, tuple(recent), _layout(stored.get("window")))
 
 

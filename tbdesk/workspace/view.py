@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from tbdesk.model.scope import Scope
+from tbdesk.model.scope import LoadRules
 from tbdesk.workspace.charts import PanelView
 from tbdesk.workspace.jobs import JobOptions
 from tbdesk.workspace.media import MediaOptions
 from tbdesk.workspace.profiles import ProfileOptions
 from tbdesk.workspace.runs import RunsView
 from tbdesk.workspace.scalars import ScalarsView
-from tbdesk.workspace.settings import Layout
+from tbdesk.workspace.settings import WindowLayout
 from tbdesk.workspace.sweeps import SweepOptions
 
 
@@ -17,7 +17,7 @@ from tbdesk.workspace.sweeps import SweepOptions
 class View:
     """The names of these fields, and of theirs, are the keys of a workspace's file."""
 
-    scope: Scope = field(default_factory=Scope)
+    scope: LoadRules = field(default_factory=LoadRules)
     runs: RunsView = field(default_factory=RunsView)
     tags: str = ""
     """The filter of tags, which all panels of runs share."""
@@ -39,7 +39,7 @@ class Workspace:
     sources: tuple[str, ...] = ()
     """Absolute, as the keys in the view are."""
     view: View = field(default_factory=View)
-    docks: Layout | None = None
+    docks: WindowLayout | None = None
     front: str = ""
     """The name of the panel that is in front."""
     is_own: bool = False

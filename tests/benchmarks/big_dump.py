@@ -59,13 +59,13 @@ def resident(field):
 def tbdesk(folder):
     """Up to the verdict, and the indices that the panel needs."""
     import tbdesk.formats.tfdbg.reader  # noqa: F401
-    from tbdesk.analysis.debug.links import Links
+    from tbdesk.analysis.debug.links import TensorLinks
     from tbdesk.analysis.debug.wording import verdict
     from tests.support.dumps import history_at
 
     yield
     history = history_at(folder)
-    assert "model.py:124" in verdict(history)[0] and Links(history).inputs(int(history.bad[0]))
+    assert "model.py:124" in verdict(history)[0] and TensorLinks(history).inputs(int(history.bad[0]))
     yield len(history.parts[0].tensors.times)
 
 

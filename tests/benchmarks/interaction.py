@@ -18,7 +18,7 @@ from tbdesk.figures.sweeps import PARALLEL
 from tbdesk.model.groups import Band, Centre
 from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.ui.application import start
-from tbdesk.ui.latest import Latest
+from tbdesk.ui.latest import LatestTaskRunner
 from tbdesk.ui.window import MainWindow
 from tbdesk.workspace.charts import ChartView, Limits
 from tbdesk.workspace.grouping import Grouping
@@ -67,7 +67,7 @@ class Scenarios:
             nonlocal last
             gaps.append(time.perf_counter() - last)
             last = time.perf_counter()
-            if self.bench.turns.idle and (done or self.is_idle)():
+            if self.bench.gui_steps.idle and (done or self.is_idle)():
                 loop.quit()
 
         heartbeat.timeout.connect(beat)
@@ -248,7 +248,7 @@ class Scenarios:
     def has_drawn(self, name):
         panel = self.window.docks.panel(name)
         is_ready = panel and not self.bench.snapshot.loading and panel.grid.charts and panel.group.scheduler.idle
-        return is_ready and all(one.idle for one in panel.findChildren(Latest))
+        return is_ready and all(one.idle for one in panel.findChildren(LatestTaskRunner))
 
     def panning(self, name):
         """A drag across the first chart, zoomed in by a tenth and then to a thousandth."""
@@ -297,13 +297,13 @@ class Scenarios:
     def is_showing(self, name):
         panel = self.window.docks.panel(name)
         is_drawn = panel and (not hasattr(panel, "group") or (panel.grid.charts and panel.group.scheduler.idle))
-        return is_drawn and panel.shelf.cards.by_title and panel.shelf.fetcher.is_up_to_date
+        return is_drawn and panel.controller.cards.by_title and panel.controller.fetcher.is_up_to_date
 
     def media(self):
         done, results = partial(self.is_showing, "images"), {"loading": self.load()}
         self.measure([lambda: None], lambda: self.window.docks.panel("images"))
         results["opening Images"] = self.measure([partial(self.window.docks.bring_forward, "images")], done)
-        slider = self.window.docks.panel("images").shelf.steps.slider
+        slider = self.window.docks.panel("images").controller.steps.slider
         moves = [partial(slider.setValue, place) for place in range(slider.maximum() + 1)]
         results[f"showing each of {len(moves):,} steps"] = self.measure(moves, done)
         results["dragging back without waiting"] = self.measure(moves[::-1], lambda: True)

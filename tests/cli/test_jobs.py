@@ -7,7 +7,7 @@ from PIL import Image
 
 import tbdesk as api
 from tbdesk.demo.scheduling import write_schedules
-from tbdesk.workspace.answers import Adviser
+from tbdesk.workspace.answers import AnswerStore
 from tests.support.commands import tbdesk
 from tests.support.jobs import FIGURES, JOB_DATA, TABLE, written
 from tests.support.places import DATA
@@ -77,7 +77,7 @@ def test_the_order_of_dates_is_remembered_for_that_file_only(tmp_path):
 def test_stored_answers_of_each_version_open(fresh_settings, tmp_path):
     (home := fresh_settings / "config/tbdesk").mkdir(parents=True)
     shutil.copy(DATA / "settings/tables-version-1.json", home / "tables.json")
-    assert Adviser()().is_day_first("/logs/jobs.csv") is True
+    assert AnswerStore()().is_day_first("/logs/jobs.csv") is True
     assert api.load(written(tmp_path, "ticket,arrived,began,done\nx,1,3,7\n")).jobs()["JCT"].tolist() == [6]
     (home / "tables.json").write_text('{"version": 2}')
     assert "could not be remembered" in tbdesk("jobs", written(tmp_path, ODD), "--column", "submit=arrived").stderr

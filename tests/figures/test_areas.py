@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tbdesk.figures.areas import BandLayer, ShadingLayer
+from tbdesk.figures.areas import ShadingLayer, StackedAreaLayer
 from tbdesk.figures.scale import Scale, make_frame
 
 
@@ -29,8 +29,8 @@ def test_a_rare_mark_still_shows_but_lightly():
 
 def test_bands_stack_and_hover_gives_their_own_value():
     x = np.arange(100_000.0)
-    lower = BandLayer("a", "a", 0, x, 4 * (x % 2), np.zeros(len(x)))
-    upper = BandLayer("b", "b", 1, x, np.full(len(x), 3.0), lower.top)
+    lower = StackedAreaLayer("a", "a", 0, x, 4 * (x % 2), np.zeros(len(x)))
+    upper = StackedAreaLayer("b", "b", 1, x, np.full(len(x), 3.0), lower.top)
     (area,) = upper.shapes(frame(0, 100_000))
     assert (10 - area.lower[:-1], 10 - area.upper[:-1]) == (pytest.approx(2, abs=0.01), pytest.approx(5, abs=0.01))
     assert (upper.nearest(7, 0).value, upper.nearest(7, 0).drawn) == (3, 5.5)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tbdesk.analysis.jobs import JobFigures, Spread
+from tbdesk.analysis.jobs import DurationStatistics, JobFigures
 from tbdesk.analysis.policies import Policy, policies
 from tbdesk.analysis.throughput import course, total
 from tbdesk.figures.jobs.comparison import comparison
@@ -143,7 +143,7 @@ def test_memory_and_gpu_charts():
 
 def entries(*means, finished=(5, 5, 5)):
     return [
-        (name, JobFigures(5, count, None, Spread(mean, mean, mean), mean))
+        (name, JobFigures(5, count, None, DurationStatistics(mean, mean, mean), mean))
         for name, mean, count in zip("abc", means, finished, strict=False)
     ]
 

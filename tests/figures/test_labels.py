@@ -84,7 +84,7 @@ def test_fifty_runs_all_look_different():
 @pytest.mark.parametrize("charts", [1, 2, 7, 300])
 @pytest.mark.parametrize("size", [None, (100, 100), (1600, 900), (300, 9000)])
 def test_charts_and_legend_fit_the_sheet(charts, size):
-    sheet = picture.plan(charts, picture.Options(size), lambda width: 120, raster=True)
+    sheet = picture.plan(charts, picture.PictureOptions(size), lambda width: 120, raster=True)
     rows = -(-charts // sheet.columns)
     assert size in (None, sheet.pixels)
     assert (rows * sheet.cell[1] + 120) * sheet.zoom == pytest.approx(sheet.pixels[1], abs=1)

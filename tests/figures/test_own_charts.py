@@ -6,7 +6,7 @@ from tensorboardX import SummaryWriter
 
 from tbdesk.figures import palette
 from tbdesk.figures.arrangement import PINNED, arrange, charted_tags, layout_of
-from tbdesk.figures.placing import Placing
+from tbdesk.figures.placing import AxisMapping
 from tbdesk.figures.scalars import scalar_figure
 from tbdesk.model.charts import ChartSpec, XAxis
 from tbdesk.model.pausing import finish
@@ -109,4 +109,4 @@ def test_lightnings_placeholder(tmp_path, value, is_search, is_shown):
     ],
 )
 def test_values_of_any_kind_have_a_place(values, shares):
-    assert np.allclose(Placing(Dimension("", "", values)).shares, shares)
+    assert np.allclose(AxisMapping(Dimension("", "", values)).shares, shares)

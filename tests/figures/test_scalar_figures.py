@@ -19,7 +19,7 @@ from tbdesk.figures.shapes import Markers, Polyline, Symbol
 from tbdesk.figures.ticks import ticks
 from tbdesk.model.charts import ChartSpec, XAxis
 from tbdesk.model.pausing import finish
-from tbdesk.model.run import Kind, Run, Segment, Series
+from tbdesk.model.run import Kind, PointBlock, Run, Segment
 from tbdesk.workspace.charts import ChartView, Limits, ScalarOptions
 from tbdesk.workspace.selection import ShownRun
 from tests.support.places import DATA
@@ -33,7 +33,7 @@ def run_with(values, steps=None, times=None, name="run"):
     steps = np.arange(len(values)) if steps is None else np.array(steps, np.int64)
     times = 1.7e9 + np.arange(len(values)) if times is None else np.array(times, float)
     bad = int((~np.isfinite(values)).sum())
-    series = Series(Kind.SCALAR, len(values), bad, steps.tobytes() + times.tobytes() + values.tobytes())
+    series = PointBlock(Kind.SCALAR, len(values), bad, steps.tobytes() + times.tobytes() + values.tobytes())
     segment = Segment("", None, 0, float(times[0]), float(times[-1]), {}, {"loss": series}, len(values), bad, {})
     return Run(name, name, name, [segment])
 
@@ -135,10 +135,14 @@ def test_whatever_is_logged_stays_in_the_frame_and_never_runs_backwards(points, 
 def test_steps_that_go_back_break_the_line_and_suggest_another_axis():
     drawing = Drawing(run_with(range(9), [0, 1, 2] * 3))
     assert drawing.segments() == [(0, 1), (1, 2)] * 3
-    assert "try time or index" in drawing.figure.advice
-    assert "try time or index" in Drawing(run_with(range(50), [0] * 50)).figure.advice
+    assert "try time or index" in drawing.figure.get_answers
+    assert "try time or index" in Drawing(run_with(range(50), [0] * 50)).figure.get_answers
     by_index = Drawing(run_with(range(9), [0, 1, 2] * 3), x=XAxis.INDEX)
-    assert (len(by_index.segments()), by_index.figure.advice, Drawing(run_with(range(9))).figure.advice) == (8, "", "")
+    assert (len(by_index.segments()), by_index.figure.get_answers, Drawing(run_with(range(9))).figure.get_answers) == (
+        8,
+        "",
+        "",
+    )
 
 
 def test_log_axes_count_what_they_cannot_show():

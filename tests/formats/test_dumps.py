@@ -11,8 +11,8 @@ from tbdesk.analysis.debug import wording
 from tbdesk.analysis.debug.contents import debug_tensor
 from tbdesk.analysis.debug.findings import findings_of
 from tbdesk.analysis.debug.history import dumps_in, history_of
-from tbdesk.analysis.debug.links import Ending, Links
-from tbdesk.analysis.debug.stacks import Owner, calls_of, owner_of
+from tbdesk.analysis.debug.links import OriginKind, TensorLinks
+from tbdesk.analysis.debug.stacks import CodeOwner, calls_of, owner_of
 from tbdesk.loading.session import Session
 from tbdesk.tables.debug_summaries import summary
 from tests.kernel.fuzzing_traces import compare_traces
@@ -104,9 +104,9 @@ def test_shapes_and_whole_tensors():
 
 def test_the_origin_lies_across_functions_and_back_in_eager_code():
     history = history_at(DUMPS / "eager_nan")
-    links = Links(history)
+    links = TensorLinks(history)
     for position in history.bad.tolist():
-        assert links.origin(position)[:2] == (history.bad[0], Ending.FINITE)
+        assert links.origin(position)[:2] == (history.bad[0], OriginKind.FINITE)
     (consumer,) = links.consumers(int(history.bad[0]))
     assert wording.op_text(history.site(consumer.position)) == "score()"
 
@@ -119,7 +119,7 @@ def test_inputs_are_those_of_the_same_run_whichever_was_traced_first(tmp_path, b
             for op in ("second", "first"):
                 writer.WriteGraphExecutionTrace(trace(op, turn))
     history = history_at(tmp_path)
-    links = Links(history)
+    links = TensorLinks(history)
     for position in range(len(history) % 2, len(history), 2):
         assert [link.position for link in links.inputs(position)] == [position + 1]
         assert [link.position for link in links.consumers(position + 1)] == [position]
@@ -142,7 +142,7 @@ def test_outputs_without_an_entry_are_not_given_anothers_health(tmp_path):
         writer.WriteExecution(writers.Execution(op_type="Use", input_tensor_ids=[2]))
     history = history_at(tmp_path)
     assert wording.tensor_text(history, 0) == "Pair (eager, an output)"
-    assert [link.position for link in Links(history).inputs(2)] == [0]
+    assert [link.position for link in TensorLinks(history).inputs(2)] == [0]
 
 
 def test_ids_are_resolved_when_they_arrive(tmp_path):
@@ -173,9 +173,9 @@ def test_a_lost_source_file_shifts_no_frame_to_another(tmp_path, offset, names):
 
 def test_whose_frame():
     paths = {
-        Owner.USER: ["/home/a/tensorflow/train.py", "C:\\work\\lib\\model.py", "<ipython-input-3>"],
-        Owner.PACKAGE: ["/v/lib/python3.11/site-packages/mine/model.py"],
-        Owner.FRAMEWORK: [
+        CodeOwner.USER: ["/home/a/tensorflow/train.py", "C:\\work\\lib\\model.py", "<ipython-input-3>"],
+        CodeOwner.PACKAGE: ["/v/lib/python3.11/site-packages/mine/model.py"],
+        CodeOwner.FRAMEWORK: [
             "/v/site-packages/keras/a.py",
             "/usr/lib/python3.11/runpy.py",
             "C:\\Python311\\Lib\\runpy.py",
@@ -199,7 +199,7 @@ def test_damaged_dumps_give_what_is_left(tmp_path, seed):
     snapshot = snapshot_of(tmp_path)
     assert snapshot.problems and not any("an error in tbdesk" in problem.message for problem in snapshot.problems)
     for history in map(history_of, dumps_in(snapshot)):
-        links = Links(history)
+        links = TensorLinks(history)
         json.dumps(summary(history), allow_nan=False)
         for position in range(len(history)):
             assert all(link.position is None or link.position < len(history) for link in links.consumers(position))
@@ -237,7 +237,7 @@ def test_the_trail_passes_relays_tapes_and_variables(tmp_path):
                 )
             )
     history = history_at(tmp_path)
-    links = Links(history)
+    links = TensorLinks(history)
     assert wording.op_text(history.site(4)) == "g()"
     assert [links.origin(position).position for position in (2, 4, 5, 6)] == [1] * 4
     assert [link.position for link in links.consumers(1)] == [2]

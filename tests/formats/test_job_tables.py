@@ -9,8 +9,8 @@ import pytest
 
 from tbdesk.formats.jobs.resources import gpus_in
 from tbdesk.formats.lines import spelling
-from tbdesk.model.answers import Role
-from tbdesk.model.jobs import Unread
+from tbdesk.model.answers import ColumnRole
+from tbdesk.model.jobs import UnreadFile
 from tests.support.jobs import FIGURES, JOB_DATA, TABLE, figures, only, read, written
 
 STAMP = re.compile(r"2024-03-01 \d\d:\d\d:\d\d")
@@ -94,7 +94,7 @@ def test_bad_lines_are_listed_by_number_and_the_rest_is_read(tmp_path):
 def test_a_doubtful_date_is_asked_about(tmp_path):
     path = written(tmp_path, "submit,start\n01/02/2024 09:00,02/02/2024 09:00\n")
     (part,), (problem,) = read(path)
-    assert isinstance(part, Unread) and "01/02/2024 09:00" in problem and "--dates" in problem
+    assert isinstance(part, UnreadFile) and "01/02/2024 09:00" in problem and "--dates" in problem
     assert figures(only(path, day_first=True))["mean_queuing_s"] == 86400
     assert figures(only(path, day_first=False))["mean_queuing_s"] == 31 * 86400
 
@@ -107,7 +107,7 @@ def test_a_date_far_down_the_file_settles_those_before(tmp_path):
 def test_a_doubtful_comma_is_not_guessed():
     assert (spelling.number("1,234", "."), spelling.number("1,234", ",")) == (1234, 1.234)
     for cell in ("1,234", "1.234"):
-        with pytest.raises(spelling.Unreadable):
+        with pytest.raises(spelling.BadCell):
             spelling.number(cell, spelling.decimal_mark([cell, "7"], ";"))
 
 
@@ -119,10 +119,10 @@ def test_a_row_of_totals_is_no_job(tmp_path):
 def test_unknown_columns_are_mapped(tmp_path):
     path = written(tmp_path, TABLE.replace("submit_time", "arrived"))
     (part,), (problem,) = read(path)
-    assert part.form.roles[Role.START] == "start_time" and "--column submit=NAME" in problem
+    assert part.form.roles[ColumnRole.START] == "start_time" and "--column submit=NAME" in problem
     assert read(tmp_path) == ([], [])
-    assert figures(only(path, roles={Role.SUBMIT: "Arrived"})) == FIGURES
-    assert "no column “nope”" in read(path, roles={Role.SUBMIT: "nope"})[1][0]
+    assert figures(only(path, roles={ColumnRole.SUBMIT: "Arrived"})) == FIGURES
+    assert "no column “nope”" in read(path, roles={ColumnRole.SUBMIT: "nope"})[1][0]
 
 
 def test_without_starts_the_schedule_is_ideal(tmp_path):
@@ -185,6 +185,6 @@ def test_awkward_exports(tmp_path, text):
 def test_a_likely_start_column_is_asked_about_rather_than_left_out(tmp_path):
     path = written(tmp_path, TABLE.replace("start_time", "begin_time"))
     assert "“begin_time” may say" in read(path)[1][0]
-    assert figures(only(path, roles={Role.START: "begin_time"})) == FIGURES
-    assert only(path, roles={Role.START: ""}).is_ideal
-    assert "start = none" in only(written(tmp_path, TABLE), roles={Role.START: ""}).note
+    assert figures(only(path, roles={ColumnRole.START: "begin_time"})) == FIGURES
+    assert only(path, roles={ColumnRole.START: ""}).is_ideal
+    assert "start = none" in only(written(tmp_path, TABLE), roles={ColumnRole.START: ""}).note

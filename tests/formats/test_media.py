@@ -26,8 +26,8 @@ from tbdesk.formats.clips import sound_in
 from tbdesk.formats.events import media
 from tbdesk.formats.events.graphs import graph_at
 from tbdesk.formats.events.keras_models import keras_nodes
-from tbdesk.model.graph import Graph, Link
-from tbdesk.model.media import Histogram, Unshowable
+from tbdesk.model.graph import GraphEdge, ModelGraph
+from tbdesk.model.media import Histogram, MediaError
 from tbdesk.model.run import Kind
 from tests.support import wire
 from tests.support.commands import tbdesk as command
@@ -104,7 +104,9 @@ def test_a_functions_graph_and_its_caller():
     graph = graph_at(tracks(run, Kind.GRAPH)[0].point(0), Kind.GRAPH)
     (call,) = (node for node in graph.nodes.values() if node.op == "PartitionedCall")
     assert [link.name in graph for link in graph.links(call.name)[0]] == [True] * len(call.inputs)
-    assert call.inputs[-1].startswith("(functions)/") and graph.links(call.inputs[-1])[1] == [Link(call.name, False)]
+    assert call.inputs[-1].startswith("(functions)/") and graph.links(call.inputs[-1])[1] == [
+        GraphEdge(call.name, False)
+    ]
     assert graph_at(tracks(run, Kind.RUN_METADATA)[0].point(0), Kind.RUN_METADATA).nodes
 
 
@@ -128,16 +130,16 @@ def test_a_functional_keras_model(inbound):
         "Functional",
         layers=[layer("x", "Input"), layer("s", "Sequential", "x", layers=inner), layer("a", "Add", "x", "s")],
     )
-    graph = Graph(keras_nodes(json.dumps(model).encode()))
+    graph = ModelGraph(keras_nodes(json.dumps(model).encode()))
     assert {name: node.inputs for name, node in graph.nodes.items()} == {
         "m/x": (),
         "m/s/p": ("m/x",),
         "m/s/q": ("m/s/p",),
         "m/a": ("m/x", "m/s"),
     }
-    assert graph.links("m/s") == ([Link("m/x", False)], [Link("m/a", False)]) and graph.nodes["m/s/p"].details() == [
-        ("units", "4")
-    ]
+    assert graph.links("m/s") == ([GraphEdge("m/x", False)], [GraphEdge("m/a", False)]) and graph.nodes[
+        "m/s/p"
+    ].details() == [("units", "4")]
 
 
 @given(
@@ -203,7 +205,7 @@ def test_wav_of_each_depth(width):
             b"".join((n + 128 * (width == 1)).to_bytes(width, "little", signed=width > 1) for n in (half, -half))
         )
     assert sound_in(file.getvalue()).samples.tolist() == [[0.5, -0.5]]
-    with pytest.raises(Unshowable, match="damaged"):
+    with pytest.raises(MediaError, match="damaged"):
         sound_in(file.getvalue()[:30])
 
 
@@ -233,7 +235,7 @@ def test_an_absurd_tensor_and_a_changed_file_are_refused(tmp_path):
     huge = wire.summary(0, wire.value("t", wire.tensor(1, b"\x2d" + struct.pack("<f", 1), (10**9, 10**9))))
     path = wire.write(tmp_path, huge + image(1, png()))
     logs = tbdesk.load(tmp_path)
-    with pytest.raises(Unshowable, match="over 16,777,216 elements"):
+    with pytest.raises(MediaError, match="over 16,777,216 elements"):
         media.tensor_at(tracks(only_run(tmp_path), Kind.TENSOR)[0].point(0))
     path.write_bytes(wire.flipped(path.read_bytes(), len(huge) + 60))
     assert logs.images().empty and "the file has changed there" in logs.problems[0].message
@@ -279,5 +281,5 @@ def test_plot(tmp_path, flags, words):
 
 
 def test_what_cannot_be_shown_is_listed():
-    findings = {one.label: one.detail for one in snapshot_of(DATA / "torch_all").sources[0].findings}
+    findings = {one.label: one.detail for one in snapshot_of(DATA / "torch_all").sources[0].summary}
     assert (findings["Meshes (not shown)"], findings["Embeddings (not shown)"]) == ("3 tags", "1")

@@ -11,7 +11,7 @@ import tbdesk
 from tbdesk import cli, kernel
 from tbdesk.analysis.bottleneck import Diagnosis
 from tbdesk.figures.limits import x_scale
-from tbdesk.figures.profile.building import Subject
+from tbdesk.figures.profile.building import ShownDevice
 from tbdesk.figures.profile.panels import PROFILE_PANELS
 from tbdesk.figures.profile.tree import op_cards
 from tbdesk.formats import array_json
@@ -171,9 +171,9 @@ def test_a_missing_or_cut_file_costs_only_its_own_charts(folder, name, kept):
         data[: int(len(data) * kept)].rstrip(b"\n")[:-1]
     )
     device, problems = only_device(folder)
-    subject = Subject(Diagnosis(device), [], ProfileOptions())
-    lacking = [panel.excuse(device) for panel in PROFILE_PANELS.values() if not panel.charts(subject)]
-    assert [name in excuse for excuse in lacking] == [True] * (name != TEXT or not kept)
+    subject = ShownDevice(Diagnosis(device), [], ProfileOptions())
+    lacking = [panel.empty_message(device) for panel in PROFILE_PANELS.values() if not panel.charts(subject)]
+    assert [name in empty_message for empty_message in lacking] == [True] * (name != TEXT or not kept)
     assert len(problems) == (kept is not None)
 
 
@@ -227,7 +227,7 @@ def test_any_mutation_gives_data_or_a_message(tmp_path):
         json.dumps(facts(device), allow_nan=False)
         diagnosis = Diagnosis(device)
         op_cards(diagnosis)
-        subject = Subject(diagnosis, [diagnosis], ProfileOptions(stacked=seed % 3 == 0, stride=1 + seed % 2))
+        subject = ShownDevice(diagnosis, [diagnosis], ProfileOptions(stacked=seed % 3 == 0, stride=1 + seed % 2))
         for make in [make for panel in PROFILE_PANELS.values() for make in panel.charts(subject).values()]:
             x_scale(finish(make(ChartView())), ChartView())
 

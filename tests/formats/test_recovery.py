@@ -8,7 +8,7 @@ import tracemalloc
 import pytest
 
 from tbdesk import kernel
-from tbdesk.storage.window import Window
+from tbdesk.storage.window import FileWindow
 from tests.support import wire
 from tests.support.reading import Followed
 
@@ -23,8 +23,8 @@ def image(size, fill=b"\x55"):
 
 @pytest.fixture
 def bytes_read(monkeypatch):
-    counts, read_into = [], Window._read_into
-    monkeypatch.setattr(Window, "_read_into", lambda *arguments: counts.append(read_into(*arguments)) or counts[-1])
+    counts, read_into = [], FileWindow._read_into
+    monkeypatch.setattr(FileWindow, "_read_into", lambda *arguments: counts.append(read_into(*arguments)) or counts[-1])
     return counts
 
 
@@ -132,7 +132,7 @@ def test_records_inside_an_unfinished_payload_go_once_it_is_finished(tmp_path, e
 
 @pytest.mark.parametrize("size", [600_000, 17_000_000])
 def test_records_larger_than_a_chunk(tmp_path, engine, size):
-    reader = Followed(wire.write(tmp_path, BEFORE + image(size) + AFTER), engine, enough=lambda: True)
+    reader = Followed(wire.write(tmp_path, BEFORE + image(size) + AFTER), engine, should_pause=lambda: True)
     assert (reader.steps, reader.problems) == (WITHOUT_TENTH, ())
     assert reader.segments[0].series["picture", "image"].size == 1
 
@@ -167,7 +167,7 @@ def test_false_headers_by_the_thousand_take_linear_work(tmp_path, bytes_read, le
 
 
 def test_garbage_is_searched_once(tmp_path, bytes_read):
-    reader = Followed(path := wire.write(tmp_path, random.Random(0).randbytes(8_000_000)), enough=lambda: True)
+    reader = Followed(path := wire.write(tmp_path, random.Random(0).randbytes(8_000_000)), should_pause=lambda: True)
     wire.append(path, AFTER)
     assert reader.read().steps == ALL[11:]
     assert sum(bytes_read) < 8_100_000

@@ -12,7 +12,7 @@ from tbdesk.figures.scale import Scale, make_frame
 from tbdesk.figures.traces.charts import TRACE_SECTIONS, busy_levels, queue_levels
 from tbdesk.formats.traces import chunks, xspace
 from tbdesk.model.pausing import finish
-from tbdesk.model.trace import Unreadable
+from tbdesk.model.trace import TraceError
 from tbdesk.tables.traces import summary
 from tbdesk.workspace.charts import ChartView
 from tests.support.places import DATA, SAMPLES, needs_samples
@@ -118,7 +118,7 @@ def test_random_damage_never_raises(tmp_path, source):
         (path := tmp_path / source.name.removesuffix(".gz")).write_bytes(data)
         try:
             trace = read(path)
-        except Unreadable:
+        except TraceError:
             continue
         json.dumps(summary(trace), allow_nan=False)
         read_some += bool(busy_levels(trace)[1])

@@ -22,12 +22,12 @@ ONE_IN_THE_WINDOW = 4
 
 def _stays_within(workspace, folder):
     """A damaged workspace may name any place, such as the whole disk."""
-    from tbdesk.storage.stored import Unusable
+    from tbdesk.storage.stored import StoredFileError
     from tbdesk.workspace.files import read_workspace
 
     try:
         return all(source.startswith(f"{folder}/") for source in read_workspace(str(workspace)).sources)
-    except Unusable:
+    except StoredFileError:
         return True
 
 
@@ -59,7 +59,7 @@ def main(home):
 
     def note(error):
         faults.append("".join(traceback.format_exception(error)))
-        return error_log.Fault(repr(error), "", None)
+        return error_log.ErrorReport(repr(error), "", None)
 
     start()
     error_log.record = note

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from tbdesk.formats.registry import FORMATS
-from tbdesk.loading.discovery import Tree
+from tbdesk.loading.discovery import SourceTree
 from tbdesk.model.answers import Answers
 from tests.fuzzing import bombs
 from tests.fuzzing.corpus import CORPORA, write_files
@@ -30,7 +30,7 @@ def test_every_format_has_a_corpus(tmp_path):
     damaged = set()
     for name, corpus in CORPORA.items():
         write_files(tmp_path / name, corpus.files())
-        found = Tree(str(tmp_path / name), Answers).walk(bool, bool, afresh=True).files.values()
+        found = SourceTree(str(tmp_path / name), Answers).walk(bool, bool, afresh=True).files.values()
         damaged |= {one.format for one in found if corpus.target in one.name}
     assert damaged == set(FORMATS)
 

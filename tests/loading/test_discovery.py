@@ -83,7 +83,7 @@ def test_overlapping_sources_show_each_file_once(tmp_path):
     wire.write(tmp_path / "all/one", LOG)
     snapshot = snapshot_of(tmp_path / "all", tmp_path / "all/one")
     assert [run.name for run in snapshot.runs] == ["all/one"]
-    assert snapshot.sources[1].findings == (("Already open", "1 file", False, ""),)
+    assert snapshot.sources[1].summary == (("Already open", "1 file", False, ""),)
 
 
 def test_a_folder_name_that_is_not_utf8(tmp_path):

@@ -95,7 +95,7 @@ def test_reads_that_fail_at_random_lose_and_double_nothing(sample, seed, monkeyp
 
     rng, chance, expected = random.Random(seed), 0.0, _as_json(loaded(Session()))
     monkeypatch.setattr(local, "open_file", Flaky)
-    monkeypatch.setattr("tbdesk.storage.window.Window.__init__.__defaults__", (500,))
+    monkeypatch.setattr("tbdesk.storage.window.FileWindow.__init__.__defaults__", (500,))
     session, failures = Session(), 0
     for chance in (1, 0.3, 0.1, 0.1, 0.03, 0.03, 0.01, 0):  # noqa: B007
         failures += "dropped" in str((snapshot := loaded(session)).problems)

@@ -63,8 +63,8 @@ def test_a_password_and_a_second_factor_are_asked_once_for_all_sources(serve, an
     shown = answer(PASSWORD, CODE)
     assert api.load(f"{host.url}/a", f"cluster:{host.folder}/b").runs == ["a", "b"]
     assert [(one.text.split()[-1], one.kind) for one in shown] == [
-        ("Password:", askpass.Kind.SECRET),
-        ("<b>Code</b>:", askpass.Kind.SECRET),
+        ("Password:", askpass.PromptKind.SECRET),
+        ("<b>Code</b>:", askpass.PromptKind.SECRET),
     ]
 
 
@@ -83,7 +83,7 @@ def test_a_failed_login_is_repeated_only_when_asked(host, answer, opened, monkey
     assert message in session.finish().problems[0].message
     for following in (False, True, True, True):
         session.follow(following)
-        session.take_new_advice()
+        session.reread_tables()
         session.finish()
         session.advance(0.5)
     assert (len(host.calls), host.answers) == (1, tried)
@@ -97,7 +97,7 @@ def test_an_unknown_host_is_asked_about_and_a_changed_one_refused(host, answer):
     shown = answer(None, "yes")
     assert "cancelled" in api.load(host.url).problems[0].message and not known.exists()
     assert api.load(host.url).runs == ["run"] and known.exists()
-    assert [one.kind for one in shown] == [askpass.Kind.CONSENT] * 2 and "SHA256:" in shown[0].text
+    assert [one.kind for one in shown] == [askpass.PromptKind.CONSENT] * 2 and "SHA256:" in shown[0].text
     known.write_text("cluster " + (host.home / "key.pub").read_text())
     assert "key has changed" in api.load(host.url).problems[0].message
 

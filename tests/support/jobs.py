@@ -1,7 +1,7 @@
 from tbdesk.loading.session import Session
 from tbdesk.model.jobs import JobFolder
 from tbdesk.tables.job_summaries import summary
-from tbdesk.workspace.answers import Adviser
+from tbdesk.workspace.answers import AnswerStore
 from tests.support.places import DATA
 
 JOB_DATA = DATA / "jobs"
@@ -27,7 +27,7 @@ def parts_of(snapshot):
 
 def read(path, **answers):
     """What a file or folder holds, and the messages of its problems."""
-    session = Session(advice=Adviser(**answers))
+    session = Session(get_answers=AnswerStore(**answers))
     session.open([str(path)])
     snapshot = session.finish()
     return parts_of(snapshot), [problem.message for problem in snapshot.problems]

@@ -8,14 +8,14 @@ from tbdesk.storage import local
 class Followed:
     """One file and its reader."""
 
-    def __init__(self, path, engine=None, enough=bool):
-        self.path, self.enough = str(path), enough
+    def __init__(self, path, engine=None, should_pause=bool):
+        self.path, self.should_pause = str(path), should_pause
         self.reader = EventFileReader(self.path, engine)
         self.read()
 
     def read(self):
         status = local.status(self.path)
-        while not (reading := self.reader.read(status, self.enough)).caught_up:
+        while not (reading := self.reader.read(status, self.should_pause)).caught_up:
             pass
         self.segments, self.problems = reading.contents, reading.problems
         return self

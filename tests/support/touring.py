@@ -9,12 +9,12 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QFileDialog, QMessageBox
 
 from tbdesk.ui.charts.chart import Chart
-from tbdesk.ui.charts.scheduler import Scheduler
-from tbdesk.ui.latest import Latest
-from tbdesk.ui.media.fetcher import Fetcher
-from tbdesk.ui.panels.panel import Verb
+from tbdesk.ui.charts.scheduler import PaintScheduler
+from tbdesk.ui.latest import LatestTaskRunner
+from tbdesk.ui.media.fetcher import MediaFetcher
+from tbdesk.ui.panels.panel import PanelAction
 from tbdesk.ui.panels.registry import PANELS
-from tbdesk.ui.turns import Turns
+from tbdesk.ui.turns import GuiStepQueue
 
 PATIENCE = 120
 _MOVE, _NO_BUTTON, _PLAIN = QEvent.Type.MouseMove, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
@@ -32,7 +32,14 @@ def wait_for(condition):
 def settle(window):
     """Until all is drawn and saved."""
     for _ in range(2):
-        workers, done = [one for kind in (Turns, Scheduler, Latest, Fetcher) for one in window.findChildren(kind)], []
+        workers, done = (
+            [
+                one
+                for kind in (GuiStepQueue, PaintScheduler, LatestTaskRunner, MediaFetcher)
+                for one in window.findChildren(kind)
+            ],
+            [],
+        )
         window.bench.tasks.run(bool, done.append, done.append)
         wait_for(lambda workers=workers, done=done: done and all(one.idle for one in workers))
 
@@ -108,8 +115,8 @@ def save(window, action, path):
 
 def ways_to_save(panel):
     """Each with the suffixes that it takes."""
-    ways = {Verb.SAVE_ALL: (".svg", ".png", ".pdf"), Verb.SAVE_DATA: (".csv", ".json", ".parquet")}
-    return [(action, ways[verb]) for verb, action in panel.verbs().items() if verb in ways]
+    ways = {PanelAction.SAVE_ALL: (".svg", ".png", ".pdf"), PanelAction.SAVE_DATA: (".csv", ".json", ".parquet")}
+    return [(action, ways[verb]) for verb, action in panel.panel_actions().items() if verb in ways]
 
 
 def messages(window):

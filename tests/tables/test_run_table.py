@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tbdesk.analysis.metrics import metric_value
 from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.model.run import Run, Segment
-from tbdesk.model.snapshot import Snapshot, Source, Survey
+from tbdesk.model.snapshot import SearchStats, Snapshot, Source
 from tbdesk.tables.runs import RunLister, columns_of, table_text
 from tbdesk.tables.sweeps import sweep_of
 from tbdesk.workspace.grouping import Grouping
@@ -100,7 +100,7 @@ def test_mixed_and_missing_values_drop_no_row():
         Run(name, name, name, [Segment("", None, 0, 0, 0, {}, {}, 0, 0, one) for one in own])
         for name, own in records.items()
     )
-    (selection := RunSelection(RunLister())).update(Snapshot((Source("/", "", runs, (), Survey(), False, False),)))
+    (selection := RunSelection(RunLister())).update(Snapshot((Source("/", "", runs, (), SearchStats(), False, False),)))
     selection.change_table(sort="hparam:wd")
     assert table_text(columns_of(selection), selection.listed, ",").splitlines() == [
         "Name,wd,Points,extra,other",

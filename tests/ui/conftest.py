@@ -4,10 +4,10 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from tbdesk.ui.application import prepare
-from tbdesk.ui.charts.scheduler import Scheduler
-from tbdesk.ui.latest import Latest
-from tbdesk.ui.media.fetcher import Fetcher
-from tbdesk.ui.turns import Turns
+from tbdesk.ui.charts.scheduler import PaintScheduler
+from tbdesk.ui.latest import LatestTaskRunner
+from tbdesk.ui.media.fetcher import MediaFetcher
+from tbdesk.ui.turns import GuiStepQueue
 from tbdesk.ui.window import MainWindow
 
 PATIENCE = 30_000
@@ -41,7 +41,11 @@ class Driver:
         for _ in range(3):
             QApplication.processEvents()
             self.qtbot.wait(2)
-            schedulers = [one for kind in (Turns, Scheduler, Latest, Fetcher) for one in self.window.findChildren(kind)]
+            schedulers = [
+                one
+                for kind in (GuiStepQueue, PaintScheduler, LatestTaskRunner, MediaFetcher)
+                for one in self.window.findChildren(kind)
+            ]
             self.qtbot.waitUntil(lambda schedulers=schedulers: all(one.idle for one in schedulers), timeout=PATIENCE)
 
     def drop(self, *paths, on=None):

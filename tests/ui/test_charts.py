@@ -195,7 +195,7 @@ def test_saving_with_options(app, chart, tmp_path, monkeypatch):
 
 def test_the_preview_follows_the_options(app, chart):
     panel = app.panel("scalars")
-    dialog = PictureDialog(panel, picture.Options(), ["a/x"], ["a/x"], panel.contents)
+    dialog = PictureDialog(panel, picture.PictureOptions(), ["a/x"], ["a/x"], panel.contents)
     dialog.preset.activated.emit(1)
     app.until(lambda: dialog.facts.text() == "1,950 × 1,380 pixels, 3.25 × 2.30 inches")
     assert dialog.options == picture.PRESETS["column"]

@@ -11,7 +11,7 @@ from tbdesk.figures.sweeps import PARALLEL
 from tbdesk.model.charts import XAxis
 from tbdesk.ui.command_palette import CommandPalette
 from tbdesk.ui.panels.chart_dialog import ChartDialog
-from tbdesk.ui.panels.panel import Verb
+from tbdesk.ui.panels.panel import PanelAction
 from tbdesk.ui.panels.run_menus import MetricDialog
 
 
@@ -96,7 +96,7 @@ def test_brushing_selects_runs(app, runs, tmp_path):
     app.click(panel.clear)
     assert len(shown(app)) == 6
     app.answer_file_dialog(path := tmp_path / "trials.csv")
-    panel.verbs()[Verb.SAVE_DATA]()
+    panel.panel_actions()[PanelAction.SAVE_DATA]()
     app.until(path.exists)
     assert list(pd.read_csv(path).iloc[0]) == ["base_seed0", 0.1, "sgd", 0, 4]
 

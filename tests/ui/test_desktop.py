@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 from tbdesk.storage.places import config_file, log_file
 from tbdesk.ui.about import AboutDialog
 from tbdesk.ui.errors import ErrorReporter
-from tbdesk.ui.panels.panel import Verb
+from tbdesk.ui.panels.panel import PanelAction
 from tbdesk.ui.panels.registry import PANELS
 from tests.support.places import DATA
 
@@ -115,8 +115,8 @@ def test_each_panel_exports_its_data(app, tmp_path, source):
     for kind in kinds:
         app.until(lambda kind=kind: app.panel(kind.name))
         app.window.docks.bring_forward(kind.name)
-        app.until(lambda kind=kind: Verb.SAVE_DATA in app.panel(kind.name).verbs())
+        app.until(lambda kind=kind: PanelAction.SAVE_DATA in app.panel(kind.name).panel_actions())
         app.answer_file_dialog(path := tmp_path / f"{kind.name}.csv")
-        app.panel(kind.name).verbs()[Verb.SAVE_DATA]()
+        app.panel(kind.name).panel_actions()[PanelAction.SAVE_DATA]()
         app.until(path.exists)
         assert path.read_text().count("\n") > 1

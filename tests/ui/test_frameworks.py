@@ -1,7 +1,7 @@
 from tbdesk.figures.shapes import Symbol
 from tbdesk.model.charts import XAxis
 from tbdesk.tables.sweeps import sweep_of
-from tbdesk.ui.scope_dialog import ScopeDialog
+from tbdesk.ui.scope_dialog import LoadRulesDialog
 from tbdesk.workspace.sweeps import SweepOptions
 from tests.support.places import DATA
 
@@ -43,7 +43,7 @@ def test_what_differs_leads_the_table_and_the_axes(app):
 
 def test_excluding_takes_effect_at_once(app, logs):
     app.drop(logs)
-    dialog = ScopeDialog(app.bench, app.window)
+    dialog = LoadRulesDialog(app.bench, app.window)
     dialog.exclude.setPlainText("run[01]\n")
     dialog.join.setPlainText("(")
     dialog.accept()

@@ -9,7 +9,7 @@ from tbdesk.figures.shapes import Markers, Symbol
 from tbdesk.model.charts import XAxis
 from tbdesk.ui.charts.readout import Readout
 from tbdesk.ui.panels.group_menu import PatternDialog, group_by
-from tbdesk.ui.panels.panel import Verb
+from tbdesk.ui.panels.panel import PanelAction
 from tests.support import wire
 
 
@@ -40,7 +40,7 @@ def test_seeds_are_suggested_drawn_and_exported_alike(app, seeds, tmp_path):
     assert readout.table[2] == ["a (2 runs)", "40", "25.86 to 54.14", "2 of 2"]
 
     app.answer_file_dialog(path := tmp_path / "groups.csv")
-    app.panel("scalars").verbs()[Verb.SAVE_DATA]()
+    app.panel("scalars").panel_actions()[PanelAction.SAVE_DATA]()
     app.until(path.exists)
     rows = pd.read_csv(path).query("group == 'a'")
     drawn = [first.nearest(step, 0) for step in rows["step"]]

@@ -15,7 +15,7 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QMenu
 
 from tbdesk.ui.media.documents import Document, Passage, write_passages
-from tbdesk.ui.panels.panel import Verb
+from tbdesk.ui.panels.panel import PanelAction
 from tbdesk.ui.theme import LIGHT
 from tbdesk.workspace.media import HistogramMode
 from tests.support import wire
@@ -57,7 +57,7 @@ def test_a_click_on_a_curve_sets_the_step_of_every_panel(app, tmp_path):
     app.until(lambda: "live" in app.panel("text").view.toPlainText())
     app.bench.select(lambda selection: selection.tick([selection.runs[0].key], False))
     assert list(shown(app, "images").grid.charts) == ["img · b"]
-    images.shelf.filter.setText("loss")
+    images.controller.filter.setText("loss")
     assert not images.grid.keys and app.panel("scalars").controls.filter.text() == "loss"
 
 
@@ -65,8 +65,8 @@ def test_playing_shows_every_step(app, tmp_path):
     wire.write(tmp_path, b"".join(image(step, png()) for step in range(14)))
     app.drop(tmp_path)
     panel, seen = shown(app, "images"), set()
-    panel.shelf.steps.play.click()
-    app.until(lambda: seen.add(first_chart(panel).figure.subtitle) or panel.shelf.steps.play.text() == "Play")
+    panel.controller.steps.play.click()
+    app.until(lambda: seen.add(first_chart(panel).figure.subtitle) or panel.controller.steps.play.text() == "Play")
     assert len(seen) == 14
 
 
@@ -238,9 +238,12 @@ def test_a_graph_is_searched_and_clicked_along(app):
 def test_every_panel_saves_its_picture_and_its_data(app, tmp_path):
     app.drop(DATA / "torch_all")
     for name in ("histograms", "images", "text", "audio", "pr-curves", "tensors", "graphs"):
-        for verb, path in ((Verb.SAVE_ALL, tmp_path / f"{name}.png"), (Verb.SAVE_DATA, tmp_path / f"{name}.csv")):
+        for verb, path in (
+            (PanelAction.SAVE_ALL, tmp_path / f"{name}.png"),
+            (PanelAction.SAVE_DATA, tmp_path / f"{name}.csv"),
+        ):
             app.answer_file_dialog(path)
-            shown(app, name).verbs()[verb]()
+            shown(app, name).panel_actions()[verb]()
             app.until(path.exists)
         assert np.asarray(Image.open(tmp_path / f"{name}.png")).std() > 5 and len(pd.read_csv(path)) > 1
 

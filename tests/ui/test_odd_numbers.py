@@ -10,7 +10,7 @@ from tbdesk import cli
 from tbdesk.figures.lines import LineLayer
 from tbdesk.figures.scalars import X_AXES
 from tbdesk.figures.scale import Scale, make_frame
-from tbdesk.figures.sweeps import _Picker
+from tbdesk.figures.sweeps import _TrialPicker
 from tbdesk.model.sweep import Sweep
 from tbdesk.writers import DebugEventsWriter
 from tests.support import dumps, media, touring, wire
@@ -60,7 +60,7 @@ def test_a_large_whole_number_that_is_the_only_one(plot, tmp_path):
 
 
 def test_pointing_at_a_sweep_with_no_trials():
-    picker = _Picker(mock.Mock(Sweep, trials=[]), [], np.empty((0, 1)), np.empty((0, 1)))
+    picker = _TrialPicker(mock.Mock(Sweep, trials=[]), [], np.empty((0, 1)), np.empty((0, 1)))
     assert picker.pick(make_frame(Scale(0, 1), Scale(0, 1), 1, False), 0, 0) is None
 
 

@@ -3,9 +3,9 @@ import pytest
 from PIL import Image
 
 import tbdesk
-from tbdesk.figures.areas import BandLayer
+from tbdesk.figures.areas import StackedAreaLayer
 from tbdesk.figures.figure import Axis
-from tbdesk.figures.profile.building import Line
+from tbdesk.figures.profile.building import ProfileLine
 from tbdesk.figures.profile.building import chart as chart_of
 from tbdesk.model.pausing import finish
 from tbdesk.workspace.charts import ChartView
@@ -72,7 +72,7 @@ def test_a_healthy_device_points_to_the_one_that_is_starved(app, folder):
 
 def test_a_chart_with_nothing_to_draw_says_so(app, folder):
     app.drop(folder)
-    lines = [Line("a", 0, np.empty(0), np.empty(0))]
+    lines = [ProfileLine("a", 0, np.empty(0), np.empty(0))]
     (make,) = chart_of(app.panel("device-queue").state.subject, "a", Axis(""), lambda: lines).values()
     assert finish(make(ChartView())).notes == ("Too few samples to draw",)
     assert "Too few samples to draw" not in first_chart(app.panel("device-queue")).figure.notes
@@ -125,7 +125,7 @@ def test_a_selected_op_stands_out_in_the_other_panels(app, folder):
     assert app.bench.highlighted == chart.figure.layers[1].key
     cpu.state.change(stacked=True, top=None)
     app.settle()
-    assert [type(layer) for layer in first_chart(cpu).figure.layers] == [BandLayer] * 5
+    assert [type(layer) for layer in first_chart(cpu).figure.layers] == [StackedAreaLayer] * 5
 
 
 def test_a_panel_says_which_file_it_lacks_until_that_arrives(app, tmp_path):

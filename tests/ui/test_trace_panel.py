@@ -95,7 +95,7 @@ def test_traces_feed_the_other_panels_and_are_chosen_between(app, panel, tmp_pat
     assert len(pd.read_csv(saved)) == len(GPU_STEP)
     panel.chooser.activated.emit(1)
     app.until(lambda: panel.state.trace)
-    assert "no GPU kernel" in app.panel("device-queue").board.excuse
+    assert "no GPU kernel" in app.panel("device-queue").board.empty_message
     assert (app.bench.views.view.trace, panel.state.trace.names) == ("b.json", ["other"])
 
 
@@ -109,7 +109,7 @@ def test_a_trace_is_followed_and_its_damage_named(app, panel, tmp_path):
     assert (file[-6:], problem[:13], app.window.statusBar().problems.text()) == ("a.json", "It breaks off", "1 problem")
     assert app.window.active_panel() is panel
     path.write_text('{"traceEvents": []}')
-    app.until(lambda: "a.json cannot be read: it holds no spans" in panel.board.excuse)
+    app.until(lambda: "a.json cannot be read: it holds no spans" in panel.board.empty_message)
     assert cells(app.panel("problems").table) == [[file, "Cannot be read: it holds no spans"]]
     app.keys("Ctrl+W")
     app.until(lambda: not app.panel("problems"))

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QApplication
 from tbdesk.loading.session import Session
 from tbdesk.ui import turns
 from tbdesk.ui.charts.grid_layout import GridLayout
-from tbdesk.workspace.scalars import Size
+from tbdesk.workspace.scalars import ChartSize
 from tests.ui.conftest import PATIENCE
 
 
 def test_steps_that_are_all_due_still_get_a_pass_each(application):
-    queue, done = turns.Turns(None), []
+    queue, done = turns.GuiStepQueue(None), []
     first, second = partial(done.append, 1), partial(done.append, 2)
     for step in (first, second, first):
         queue.take(step)
@@ -27,7 +27,7 @@ def test_steps_that_are_all_due_still_get_a_pass_each(application):
 
 
 def test_a_step_that_raises_holds_up_no_other(application, qtbot):
-    queue, done = turns.Turns(None), []
+    queue, done = turns.GuiStepQueue(None), []
     queue.take(lambda: 1 / 0)
     queue.take(lambda: done.append(1))
     with qtbot.captureExceptions() as raised:
@@ -38,10 +38,10 @@ def test_a_step_that_raises_holds_up_no_other(application, qtbot):
 @pytest.mark.parametrize("end", ["catches up", "stops beating", "is blocked"])
 def test_other_threads_wait_for_a_window_that_is_behind(application, qtbot, monkeypatch, end):
     monkeypatch.setattr(turns, "_PATIENCE_SECONDS", 1000)
-    pulse = turns.Pulse(None)
+    pulse = turns.GuiBackpressure(None)
     pulse.set_beating(True)
     time.sleep(0.03)
-    (worker := threading.Thread(target=pulse.give_way, daemon=True)).start()
+    (worker := threading.Thread(target=pulse.wait_for_gui, daemon=True)).start()
     worker.join(0.05)
     assert worker.is_alive()
     if end == "catches up":
@@ -56,7 +56,7 @@ def test_other_threads_wait_for_a_window_that_is_behind(application, qtbot, monk
 
 def test_workers_that_give_way_read_nothing_until_they_are_let_go(logs):
     free = threading.Event()
-    session = Session(give_way=free.wait)
+    session = Session(wait_for_gui=free.wait)
     session.open([str(logs)])
     for _ in range(5):
         session.advance(0.02)
@@ -68,5 +68,5 @@ def test_workers_that_give_way_read_nothing_until_they_are_let_go(logs):
 @pytest.mark.parametrize("count", [1, 3, 7])
 def test_charts_lie_alike_whether_or_not_one_has_been_given_the_usual_size(count):
     sections = [("a", [f"a/{number}" for number in range(count)])]
-    plain, sized = (GridLayout(sections, (), 1000, 800, 30, sizes=sizes) for sizes in ({}, {"a/0": Size()}))
+    plain, sized = (GridLayout(sections, (), 1000, 800, 30, sizes=sizes) for sizes in ({}, {"a/0": ChartSize()}))
     assert plain.rows == sized.rows

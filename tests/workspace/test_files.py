@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from tbdesk.storage.stored import Unusable
+from tbdesk.storage.stored import StoredFileError
 from tbdesk.workspace.files import read_workspace, write_workspace
 from tbdesk.workspace.view import View, Workspace
 from tests.support.places import DATA
@@ -55,7 +55,7 @@ def test_as_editors_save_it(tmp_path, change, encoding):
 )
 def test_what_is_wrong_is_named(tmp_path, view, message):
     (path := tmp_path / "w.tbdesk").write_text(f'{{"version": 1, "sources": [], "view": {view}}}')
-    with pytest.raises(Unusable, match=message):
+    with pytest.raises(StoredFileError, match=message):
         read_workspace(str(path))
 
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from tbdesk.model.run import Run, Segment
-from tbdesk.model.snapshot import Snapshot, Source, Survey
+from tbdesk.model.snapshot import SearchStats, Snapshot, Source
 from tbdesk.workspace.filtering import matcher
 from tbdesk.workspace.labels import short_labels
 from tbdesk.workspace.selection import RunSelection
@@ -14,7 +14,7 @@ from tests.support.places import DATA
 
 def snapshot(times, loading=False):
     runs = [Run(name, name, name, [Segment("", None, 0, time, time, {}, {}, 1, 0, {})]) for name, time in times.items()]
-    return Snapshot((Source("/logs", "logs", tuple(runs), (), Survey(), loading, False),))
+    return Snapshot((Source("/logs", "logs", tuple(runs), (), SearchStats(), loading, False),))
 
 
 def shown(selection):

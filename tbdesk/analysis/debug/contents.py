@@ -4,13 +4,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tbdesk.analysis.debug.history import History
-from tbdesk.analysis.debug.stacks import Call
+from tbdesk.analysis.debug.history import TensorHistory
+from tbdesk.analysis.debug.stacks import StackCall
 from tbdesk.formats.arrays import as_array
 from tbdesk.model.debug import SourceFile
 
 
-def debug_tensor(history: History, position: int) -> NDArray[Any] | None:
+def debug_tensor(history: TensorHistory, position: int) -> NDArray[Any] | None:
     """The tensor itself in mode FULL_TENSOR, and otherwise the mode's vector."""
     from tbdesk.formats.tfdbg.decoding import event_at
 
@@ -30,7 +30,7 @@ def lines_of(file: SourceFile) -> list[str]:
     return source_lines(*file.record)
 
 
-def source_line(call: Call) -> str | None:
+def source_line(call: StackCall) -> str | None:
     if not call.file or not 0 < (call.line or 0) <= call.file.lines:
         return None
     return next(iter(lines_of(call.file)[(call.line or 0) - 1 :]), "").strip()

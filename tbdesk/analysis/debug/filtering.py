@@ -6,26 +6,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.analysis.debug import wording
-from tbdesk.analysis.debug.findings import Alert
-from tbdesk.analysis.debug.history import History
+from tbdesk.analysis.debug.findings import TensorAlert
+from tbdesk.analysis.debug.history import TensorHistory
 from tbdesk.analysis.reduction import Indices
-from tbdesk.model.debug import Value
+from tbdesk.model.debug import TensorValue
 
 
-class Scope(Enum):
+class TensorScope(Enum):
     ALL = "All tensors"
     EAGER = "Eager executions"
     GRAPH = "Graph traces"
     BAD = "NaN or ∞ only"
 
 
-def listed(history: History, scope: Scope, alert: Alert | None, text: str) -> Indices:
+def listed(history: TensorHistory, scope: TensorScope, alert: TensorAlert | None, text: str) -> Indices:
     """Each word of `text` must be found in one of a tensor's columns."""
     sites = [
-        scope not in (Scope.EAGER, Scope.GRAPH) or site.is_eager == (scope is Scope.EAGER) for site in history.sites
+        scope not in (TensorScope.EAGER, TensorScope.GRAPH) or site.is_eager == (scope is TensorScope.EAGER)
+        for site in history.sites
     ]
     values = [
-        (scope is not Scope.BAD or bool(value.is_bad)) and (alert is None or alert.is_in(value))
+        (scope is not TensorScope.BAD or bool(value.is_bad)) and (alert is None or alert.is_in(value))
         for value in history.values
     ]
 
@@ -59,6 +60,6 @@ def listed(history: History, scope: Scope, alert: Alert | None, text: str) -> In
     return np.flatnonzero(kept)
 
 
-def _spelled_out(value: Value) -> str:
+def _spelled_out(value: TensorValue) -> str:
     """No keyboard has ∞."""
     return wording.health_text(value).replace("∞", "inf").replace("−", "-")

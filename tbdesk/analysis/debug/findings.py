@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tbdesk.analysis.caching import once_for_each
-from tbdesk.analysis.debug.history import UNKNOWN_OP, History
+from tbdesk.analysis.debug.history import UNKNOWN_OP, TensorHistory
 from tbdesk.analysis.reduction import Indices
-from tbdesk.model.debug import TensorDebugMode, Value
+from tbdesk.model.debug import TensorDebugMode, TensorValue
 from tbdesk.model.text import counted
 
 _USUAL_BUFFER = 1000
@@ -17,24 +17,24 @@ _USUAL_BUFFER = 1000
 _GAPS_TO_EXECUTION, _LEAST_SECONDS, _MOST_SECONDS = 25, 0.01, 0.25
 
 
-class Alert(Enum):
+class TensorAlert(Enum):
     NAN = "NaN"
     POS_INF = "+∞"
     NEG_INF = "−∞"
     EITHER = "NaN or ∞"
     """The mode does not say which."""
 
-    def is_in(self, value: Value) -> bool:
-        own = {Alert.NAN: value.nan, Alert.POS_INF: value.pos_inf, Alert.NEG_INF: value.neg_inf}
+    def is_in(self, value: TensorValue) -> bool:
+        own = {TensorAlert.NAN: value.nan, TensorAlert.POS_INF: value.pos_inf, TensorAlert.NEG_INF: value.neg_inf}
         return bool(value.is_bad and own.get(self, value.nan is None))
 
 
-class Findings(NamedTuple):
+class DumpFindings(NamedTuple):
     counts: dict[str, int]
     mode: str | None
     judged: int
     """The tensors whose health is known."""
-    alerts: dict[Alert, int]
+    alerts: dict[TensorAlert, int]
     """Tensors, of the kinds that the mode tells apart."""
     loss: str
     """Why the circular buffer is thought to have dropped something."""
@@ -42,7 +42,7 @@ class Findings(NamedTuple):
 
 
 @once_for_each
-def findings_of(history: History) -> Findings:
+def findings_of(history: TensorHistory) -> DumpFindings:
     tallies = list(
         zip(history.values, np.bincount(history.value_codes, minlength=len(history.values)).tolist(), strict=True)
     )
@@ -51,8 +51,10 @@ def findings_of(history: History) -> Findings:
         modes[value.mode] += count
     mode = next((one.name for number, _ in modes.most_common(1) for one in TensorDebugMode if one == number), None)
     judged = [(value, count) for value, count in tallies if value.is_bad is not None]
-    kinds = [Alert.NAN, Alert.POS_INF, Alert.NEG_INF] * any(value.nan is not None for value, _ in judged)
-    kinds += [Alert.EITHER] * any(value.nan is None for value, _ in judged)
+    kinds = [TensorAlert.NAN, TensorAlert.POS_INF, TensorAlert.NEG_INF] * any(
+        value.nan is not None for value, _ in judged
+    )
+    kinds += [TensorAlert.EITHER] * any(value.nan is None for value, _ in judged)
     alerts = {kind: sum(count for value, count in judged if kind.is_in(value)) for kind in kinds}
     counts, notes = _counts(history), []
     if loss := _sign_of_loss(history, counts):
@@ -69,10 +71,10 @@ def findings_of(history: History) -> Findings:
         notes.append(
             f"{counted(undeclared, 'traced op is', 'traced ops are')} not declared in the graphs file, or not yet."
         )
-    return Findings(counts, mode, sum(count for _, count in judged), alerts, loss, notes)
+    return DumpFindings(counts, mode, sum(count for _, count in judged), alerts, loss, notes)
 
 
-def _counts(history: History) -> dict[str, int]:
+def _counts(history: TensorHistory) -> dict[str, int]:
     return {
         "source_files": sum(one.source_files.size for one in history.sets if one.source_files),
         "stack_frames": sum(len(one.stack_frames or ()) for one in history.sets),
@@ -83,7 +85,7 @@ def _counts(history: History) -> dict[str, int]:
     }
 
 
-def _sign_of_loss(history: History, counts: dict[str, int]) -> str:
+def _sign_of_loss(history: TensorHistory, counts: dict[str, int]) -> str:
     """Neither the buffer's size nor a loss is recorded, but a loss mostly leaves a mark."""
     for part in history.parts:
         size = len(part.executions.firsts if part.executions else part.tensors.times)
@@ -103,7 +105,7 @@ def _sign_of_loss(history: History, counts: dict[str, int]) -> str:
     return "the first executions are missing" if counts["executions"] and _lacks_first_executions(history) else ""
 
 
-def _begins_midway(history: History, traces: Indices) -> bool:
+def _begins_midway(history: TensorHistory, traces: Indices) -> bool:
     """Each op of a graph runs equally often, so one that was traced less often than its consumer has lost a trace."""
     sizes = np.bincount(history.site_codes[traces], minlength=len(history.sites)).tolist()
     by_name: Counter[tuple[int, str, str]] = Counter()
@@ -119,7 +121,7 @@ def _begins_midway(history: History, traces: Indices) -> bool:
     )
 
 
-def _lacks_first_executions(history: History) -> bool:
+def _lacks_first_executions(history: TensorHistory) -> bool:
     eager = history.where_site([site.is_eager for site in history.sites])
     first = int(eager[0])
     frames, time = history.place(first)[0].owner.stack_frames or {}, float(history.times[first])

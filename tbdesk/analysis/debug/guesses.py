@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tbdesk.analysis.debug.history import History
-from tbdesk.analysis.debug.ties import Ties, split_name
+from tbdesk.analysis.debug.history import TensorHistory
+from tbdesk.analysis.debug.ties import TensorDataflow, split_name
 
 ARGUMENTS = ("Placeholder", "PlaceholderWithDefault", "_Arg")
 CALLS = ("PartitionedCall", "StatefulPartitionedCall", "If", "StatelessIf", "While", "StatelessWhile", "Case")
@@ -14,8 +14,8 @@ ITERATORS = ("IteratorGetNext", "IteratorGetNextSync", "OptionalGetValue")
 _MOST_WEIGHED = 2000
 
 
-class Guesses:
-    def __init__(self, history: History, ties: Ties) -> None:
+class SourceGuesser:
+    def __init__(self, history: TensorHistory, ties: TensorDataflow) -> None:
         self._history, self._ties = history, ties
 
     def source(self, position: int, kind: str, is_copy: bool) -> int | None:

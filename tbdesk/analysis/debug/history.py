@@ -11,15 +11,15 @@ from tbdesk.analysis.caching import once_for_each
 from tbdesk.analysis.reduction import Indices
 from tbdesk.model.debug import (
     DebugFolder,
+    DebugGraph,
     Dump,
     EagerSite,
     Executions,
     FileSet,
-    Graph,
     GraphOp,
     GraphSite,
     Tensors,
-    Value,
+    TensorValue,
 )
 from tbdesk.model.snapshot import Snapshot
 
@@ -27,7 +27,7 @@ UNKNOWN_OP = "(undeclared op)"
 _DEEPEST_GRAPH = 100
 
 
-class Part(NamedTuple):
+class TensorFile(NamedTuple):
     """One file of tensors."""
 
     owner: FileSet
@@ -37,7 +37,7 @@ class Part(NamedTuple):
     """Where its rows begin, among those of all parts before they are put in order."""
 
 
-class Site(NamedTuple):
+class TensorSite(NamedTuple):
     part: int
     is_eager: bool
     op_type: str
@@ -56,10 +56,10 @@ class Site(NamedTuple):
         return self.is_eager and (bool(self.graph) or self.op_type.startswith(("__inference_", "__forward_")))
 
 
-class History:
+class TensorHistory:
     def __init__(self, dump: Dump) -> None:
         self.sets, self.metadata = dump.sets, dump.metadata
-        self.graphs: dict[str, Graph] = {}
+        self.graphs: dict[str, DebugGraph] = {}
         self.ops: dict[tuple[str, str], GraphOp] = {}
         for declared in (one.graphs for one in reversed(dump.sets) if one.graphs):
             self.graphs.update(declared.graphs)
@@ -68,14 +68,14 @@ class History:
         found: list[tuple[FileSet, Tensors, Executions | None]] = []
         found += [(one, one.graph_execution_traces, None) for one in dump.sets if one.graph_execution_traces]
         found += [(one, one.execution.outputs, one.execution) for one in dump.sets if one.execution]
-        self.parts, self.sites, self.values = list[Part](), list[Site](), list[Value]()
+        self.parts, self.sites, self.values = list[TensorFile](), list[TensorSite](), list[TensorValue]()
         site_codes, value_codes, size = [], [], 0
         for owner, tensors, executions in found:
             site_codes.append(tensors.site_codes + len(self.sites))
             value_codes.append(tensors.value_codes + len(self.values))
             self.sites += [self._resolved(site, owner) for site in tensors.sites]
             self.values += tensors.values
-            self.parts.append(Part(owner, tensors, executions, size))
+            self.parts.append(TensorFile(owner, tensors, executions, size))
             size += len(tensors.times)
         times = _joined([part.tensors.times for part in self.parts], np.float64)
         times[~(np.abs(times) < 1e15)] = 0  # No clock says that, and differences would overflow.
@@ -89,13 +89,15 @@ class History:
     def __len__(self) -> int:
         return len(self.times)
 
-    def _resolved(self, site: GraphSite | EagerSite, owner: FileSet) -> Site:
+    def _resolved(self, site: GraphSite | EagerSite, owner: FileSet) -> TensorSite:
         if isinstance(site, GraphSite):
             op = self.ops.get((site.graph, site.op_name)) or GraphOp(UNKNOWN_OP, (), ())
-            return Site(len(self.parts), False, op.type, site.op_name, site.slot, site.graph, site.device, op.stack)
+            return TensorSite(
+                len(self.parts), False, op.type, site.op_name, site.slot, site.graph, site.device, op.stack
+            )
         names = (one.graphs.devices.get(site.device or 0) for one in (owner, *self.sets) if one.graphs)
         device = "" if site.device is None else next(filter(None, names), f"(undeclared device {site.device})")
-        return Site(
+        return TensorSite(
             len(self.parts),
             True,
             site.op_type,
@@ -114,13 +116,13 @@ class History:
     def where_site(self, chosen: list[bool]) -> Indices:
         return np.flatnonzero(np.array(chosen, np.bool_)[self.site_codes])
 
-    def site(self, position: int) -> Site:
+    def site(self, position: int) -> TensorSite:
         return self.sites[int(self.site_codes[position])]
 
-    def value(self, position: int) -> Value:
+    def value(self, position: int) -> TensorValue:
         return self.values[int(self.value_codes[position])]
 
-    def place(self, position: int) -> tuple[Part, int]:
+    def place(self, position: int) -> tuple[TensorFile, int]:
         """Its file, and its row there."""
         part = self.parts[self.site(position).part]
         return part, int(self.order[position]) - part.first
@@ -131,10 +133,10 @@ class History:
         positions[self.order] = np.arange(len(self), dtype=np.int32)
         return positions
 
-    def positions_of(self, part: Part) -> NDArray[np.int32]:
+    def positions_of(self, part: TensorFile) -> NDArray[np.int32]:
         return self._positions[part.first : part.first + len(part.tensors.times)]
 
-    def find(self, earlier: "History", position: int) -> int | None:
+    def find(self, earlier: "TensorHistory", position: int) -> int | None:
         """Where a tensor of an earlier reading is now."""
         old, row = earlier.place(position)
         for part in self.parts:
@@ -173,7 +175,7 @@ def _joined(arrays: list[NDArray[Any]], dtype: type) -> NDArray[Any]:
     return np.concatenate([np.empty(0, dtype), *arrays])
 
 
-history_of = once_for_each(History)
+history_of = once_for_each(TensorHistory)
 
 
 def dumps_in(snapshot: Snapshot) -> list[Dump]:

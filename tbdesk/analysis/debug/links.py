@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbdesk.analysis.debug.guesses import ARGUMENTS, CALLS, ITERATORS, VARIABLE_READS, Guesses
-from tbdesk.analysis.debug.history import UNKNOWN_OP, History
-from tbdesk.analysis.debug.ties import MOST_LINKS, Link, Ties
+from tbdesk.analysis.debug.guesses import ARGUMENTS, CALLS, ITERATORS, VARIABLE_READS, SourceGuesser
+from tbdesk.analysis.debug.history import UNKNOWN_OP, TensorHistory
+from tbdesk.analysis.debug.ties import MOST_LINKS, TensorDataflow, TensorLink
 from tbdesk.model.debug import NO_ID
 
 
-class Ending(Enum):
+class OriginKind(Enum):
     FINITE = auto()
     UNRECORDED = auto()
     VARIABLE = auto()
@@ -23,17 +23,17 @@ class Ending(Enum):
 
 class Origin(NamedTuple):
     position: int
-    ending: Ending
+    ending: OriginKind
     """Why the walk stops there."""
     is_guess: bool
 
 
-class Links:
-    def __init__(self, history: History) -> None:
-        self._history, self._ties = history, Ties(history)
-        self._guesses = Guesses(history, self._ties)
+class TensorLinks:
+    def __init__(self, history: TensorHistory) -> None:
+        self._history, self._ties = history, TensorDataflow(history)
+        self._guesses = SourceGuesser(history, self._ties)
 
-    def inputs(self, position: int) -> list[Link]:
+    def inputs(self, position: int) -> list[TensorLink]:
         history, site, guesses = self._history, self._history.site(position), self._guesses
         links = self._ties.eager_inputs(position) if site.is_eager else self._graph_inputs(position)
         if not history.value(position).is_bad:
@@ -44,13 +44,13 @@ class Links:
             name, found = "from inside the call", guesses.source(position, CALLS[0], is_copy=True)
         else:
             name, found = "from another function", guesses.source(position, site.op_type, is_copy=True)
-        return [Link(name, found, is_guess=True)] * (found is not None) + links
+        return [TensorLink(name, found, is_guess=True)] * (found is not None) + links
 
-    def _graph_inputs(self, position: int) -> list[Link]:
+    def _graph_inputs(self, position: int) -> list[TensorLink]:
         history, site, ties = self._history, self._history.site(position), self._ties
         op = history.ops.get((site.graph, site.op_name))
         producers = [(name, ties.producer(position, name)) for name in (op.inputs[:MOST_LINKS] if op else ())]
-        links = [Link(name, ties.same_run(position, *producer, before=True)) for name, producer in producers]
+        links = [TensorLink(name, ties.same_run(position, *producer, before=True)) for name, producer in producers]
         if not history.value(position).is_bad or any(map(self._is_bad, links)):
             return links
         # Nothing recorded explains it, so the first input that came from elsewhere may.
@@ -60,29 +60,29 @@ class Links:
                 links[index].position is None
                 and (found := self._guesses.source(position, kind, is_copy=False)) is not None
             ):
-                links[index] = Link(name, found, is_guess=True)
+                links[index] = TensorLink(name, found, is_guess=True)
                 break
         return links
 
-    def _is_bad(self, link: Link) -> bool:
+    def _is_bad(self, link: TensorLink) -> bool:
         return link.position is not None and bool(self._history.value(link.position).is_bad)
 
-    def consumers(self, position: int) -> list[Link]:
+    def consumers(self, position: int) -> list[TensorLink]:
         history, site, ties = self._history, self._history.site(position), self._ties
         part, row = history.place(position)
         if run := part.executions:
             ids = run.output_ids[row : row + 1] if site.is_placed else run.output_ids[ties.rows_of(position)]
             places = np.flatnonzero(np.isin(run.input_ids, ids[ids != NO_ID]))
             users = np.unique(run.input_firsts.searchsorted(places, "right") - 1)[:MOST_LINKS]
-            return [Link("", ties.worst(int(history.positions_of(part)[run.firsts[user]]))) for user in users]
+            return [TensorLink("", ties.worst(int(history.positions_of(part)[run.firsts[user]]))) for user in users]
         readers, leaves = ties.readers(position, site.op_name, site.slot)
         links = [
-            Link(f"{name}:{slot}", ties.same_run(position, name, slot, before=False))
+            TensorLink(f"{name}:{slot}", ties.same_run(position, name, slot, before=False))
             for name in readers
             for slot in ties.slots(position, name)[:MOST_LINKS] or [0]
         ]
         if leaves and (call := ties.call_of(position)) is not None:
-            links.append(Link("the call that it was in", ties.worst(call), is_guess=True))
+            links.append(TensorLink("the call that it was in", ties.worst(call), is_guess=True))
         return links
 
     def origin(self, position: int) -> Origin:
@@ -94,12 +94,12 @@ class Links:
             seen.add(position)
         return Origin(position, self._ending(position), is_guess)
 
-    def _ending(self, position: int) -> Ending:
+    def _ending(self, position: int) -> OriginKind:
         site, value = self._history.site(position), self._history.value
         if site.is_call or site.op_type in VARIABLE_READS:
-            return Ending.CALL if site.is_call else Ending.VARIABLE
+            return OriginKind.CALL if site.is_call else OriginKind.VARIABLE
         is_known = site.op_type not in (*ARGUMENTS, *CALLS, *ITERATORS, UNKNOWN_OP)
         are_finite = (
             link.position is not None and value(link.position).is_bad is False for link in self.inputs(position)
         )
-        return Ending.FINITE if is_known and all(are_finite) else Ending.UNRECORDED
+        return OriginKind.FINITE if is_known and all(are_finite) else OriginKind.UNRECORDED

@@ -15,7 +15,7 @@ _INSTALLED = re.compile(r"/(?:site|dist)-packages/")
 _STANDARD = re.compile(r"/lib(?:64)?/python[23]\.?\d*/|(?:/Python\d*|conda\d?|/envs/[^/]+)/Lib/", re.IGNORECASE)
 
 
-class Owner(IntEnum):
+class CodeOwner(IntEnum):
     USER = 0
     PACKAGE = 1
     FRAMEWORK = 2
@@ -23,11 +23,11 @@ class Owner(IntEnum):
     UNKNOWN = 3
 
 
-class Call(NamedTuple):
+class StackCall(NamedTuple):
     function: str
     line: int | None
     file: SourceFile | None
-    owner: Owner
+    owner: CodeOwner
 
     @property
     def file_name(self) -> str | None:
@@ -42,26 +42,32 @@ class Call(NamedTuple):
         )
 
 
-def owner_of(path: str) -> Owner:
+def owner_of(path: str) -> CodeOwner:
     path = path.replace("\\", "/")
     if _FRAMEWORK.search(path):
-        return Owner.FRAMEWORK
-    return Owner.PACKAGE if _INSTALLED.search(path) else Owner.FRAMEWORK if _STANDARD.search(path) else Owner.USER
+        return CodeOwner.FRAMEWORK
+    return (
+        CodeOwner.PACKAGE
+        if _INSTALLED.search(path)
+        else CodeOwner.FRAMEWORK
+        if _STANDARD.search(path)
+        else CodeOwner.USER
+    )
 
 
-def calls_of(sets: Sequence[FileSet], stack: Sequence[str]) -> list[Call]:
+def calls_of(sets: Sequence[FileSet], stack: Sequence[str]) -> list[StackCall]:
     """Innermost first."""
 
-    def call(frame_id: str) -> Call:
+    def call(frame_id: str) -> StackCall:
         for one in sets:
             if one.stack_frames and (frame := one.stack_frames.get(frame_id)):
                 file = one.source_files.by_index.get(frame.file_index) if one.source_files else None
-                return Call(frame.function, frame.line, file, owner_of(file.path) if file else Owner.UNKNOWN)
-        return Call("(undeclared frame)", None, None, Owner.UNKNOWN)
+                return StackCall(frame.function, frame.line, file, owner_of(file.path) if file else CodeOwner.UNKNOWN)
+        return StackCall("(undeclared frame)", None, None, CodeOwner.UNKNOWN)
 
     return [call(frame_id) for frame_id in reversed(stack)]
 
 
-def most_useful(calls: Sequence[Call]) -> Call | None:
+def most_useful(calls: Sequence[StackCall]) -> StackCall | None:
     """The innermost of the user's own. A program that was installed as a package is the next best."""
     return min(calls, key=lambda call: (call.owner, not (call.file and call.file.lines)), default=None)

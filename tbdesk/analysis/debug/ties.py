@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.analysis.debug.history import History
+from tbdesk.analysis.debug.history import TensorHistory
 from tbdesk.analysis.reduction import Indices
 
 MOST_LINKS = 200
 _LONGEST_RELAY = 50
 
 
-class Link(NamedTuple):
+class TensorLink(NamedTuple):
     name: str
     position: int | None
     """None if that tensor was not recorded."""
@@ -27,8 +27,8 @@ def split_name(name: str) -> tuple[str, int]:
     return op, int(slot) if slot.isdecimal() and len(slot) < 10 else 0
 
 
-class Ties:
-    def __init__(self, history: History) -> None:
+class TensorDataflow:
+    def __init__(self, history: TensorHistory) -> None:
         self._history = history
         self._calls = history.where_site([site.is_call and not site.slot for site in history.sites])
         self._codes: defaultdict[tuple[int, str, str], defaultdict[int, list[int]]] = defaultdict(
@@ -104,7 +104,7 @@ class Ties:
         ].tolist()
         return next((one for one in outputs if self._history.value(one).is_bad), position)
 
-    def eager_inputs(self, position: int) -> list[Link]:
+    def eager_inputs(self, position: int) -> list[TensorLink]:
         history, links = self._history, []
         part, row = history.place(position)
         run = part.executions
@@ -118,7 +118,9 @@ class Ties:
             rows = order[ids.searchsorted(wanted) : ids.searchsorted(wanted, "right")]
             found = next(iter(history.positions_of(part)[rows[rows < run.firsts[index]][-1:]].tolist()), None)
             links.append(
-                Link(f"tensor {wanted}", found if found is None or history.site(found).is_placed else self.worst(found))
+                TensorLink(
+                    f"tensor {wanted}", found if found is None or history.site(found).is_placed else self.worst(found)
+                )
             )
         return links
 

@@ -2,36 +2,36 @@
 
 import re
 
-from tbdesk.analysis.debug.findings import Alert, findings_of
-from tbdesk.analysis.debug.history import History, Site
-from tbdesk.analysis.debug.links import Ending, Origin
+from tbdesk.analysis.debug.findings import TensorAlert, findings_of
+from tbdesk.analysis.debug.history import TensorHistory, TensorSite
+from tbdesk.analysis.debug.links import Origin, OriginKind
 from tbdesk.analysis.debug.stacks import calls_of, most_useful
 from tbdesk.formats.arrays import dtype_name
-from tbdesk.model.debug import UNCOUNTED, Value
+from tbdesk.model.debug import UNCOUNTED, TensorValue
 from tbdesk.model.text import counted
 
 _FUNCTION = re.compile(r"__(?:inference|forward)_(?:(__backward_)(.+)_\d+|(.+))_\d+")
 _ENDINGS = {
-    Ending.FINITE: "its inputs were finite",
-    Ending.UNRECORDED: "nothing that fed it is known to be bad, though some of its inputs were not recorded",
-    Ending.CALL: "no bad tensor from inside this call is in the dump, and none went into it",
-    Ending.VARIABLE: "it read a variable that already held the bad value",
+    OriginKind.FINITE: "its inputs were finite",
+    OriginKind.UNRECORDED: "nothing that fed it is known to be bad, though some of its inputs were not recorded",
+    OriginKind.CALL: "no bad tensor from inside this call is in the dump, and none went into it",
+    OriginKind.VARIABLE: "it read a variable that already held the bad value",
 }
 
 
-def health_text(value: Value) -> str:
+def health_text(value: TensorValue) -> str:
     if not value.is_bad:
         return "unknown" if value.is_bad is None else "finite"
-    counts = ((Alert.NAN, value.nan), (Alert.POS_INF, value.pos_inf), (Alert.NEG_INF, value.neg_inf))
+    counts = ((TensorAlert.NAN, value.nan), (TensorAlert.POS_INF, value.pos_inf), (TensorAlert.NEG_INF, value.neg_inf))
     found = [alert.value + f" ×{count:,}" * (count != UNCOUNTED) for alert, count in counts if count]
-    return ", ".join(found) or Alert.EITHER.value
+    return ", ".join(found) or TensorAlert.EITHER.value
 
 
-def dtype_text(value: Value) -> str:
+def dtype_text(value: TensorValue) -> str:
     return "" if value.dtype is None else dtype_name(value.dtype)
 
 
-def shape_text(value: Value) -> str:
+def shape_text(value: TensorValue) -> str:
     if value.shape is not None:
         return "[" + ", ".join(["…"] * (len(value.shape) < (value.rank or 0)) + list(map(str, value.shape))) + "]"
     size = "" if value.size is None else f"size {value.size:,}"
@@ -42,23 +42,23 @@ def device_text(device: str) -> str:
     return device.removeprefix("/job:localhost/replica:0/task:0").removeprefix("/device:")
 
 
-def op_text(site: Site) -> str:
+def op_text(site: TensorSite) -> str:
     if site.is_call and (match := _FUNCTION.fullmatch(site.op_type)):
         return f"gradient of {match[2]}()" if match[1] else f"{match[3]}()"
     return site.op_type
 
 
-def output_text(site: Site) -> str:
+def output_text(site: TensorSite) -> str:
     if not site.is_eager:
         return f"{site.op_name}:{site.slot}"
     return "" if site.outputs <= 1 else f"output {site.slot}" if site.is_placed else "an output"
 
 
-def graph_text(history: History, site: Site) -> str:
+def graph_text(history: TensorHistory, site: TensorSite) -> str:
     return "eager" if site.is_eager else history.graph_name(site.graph)
 
 
-def tensor_text(history: History, position: int) -> str:
+def tensor_text(history: TensorHistory, position: int) -> str:
     """`Log (Log:0 in surprise)`."""
     site = history.site(position)
     if site.is_eager:
@@ -66,7 +66,7 @@ def tensor_text(history: History, position: int) -> str:
     return f"{site.op_type} ({output_text(site)}{' in ' * bool(graph := graph_text(history, site))}{graph})"
 
 
-def recorded_text(history: History) -> str:
+def recorded_text(history: TensorHistory) -> str:
     findings = findings_of(history)
     counts, hosts = findings.counts, len(history.sets)
     amounts = counted(counts["executions"], "eager execution")
@@ -74,7 +74,7 @@ def recorded_text(history: History) -> str:
     return amounts + f" from {hosts:,} hosts" * (hosts > 1) + f", in mode {findings.mode}" * bool(findings.mode)
 
 
-def verdict(history: History) -> tuple[str, str]:
+def verdict(history: TensorHistory) -> tuple[str, str]:
     """A headline, and what backs it."""
     findings, recorded = findings_of(history), f"Recorded: {recorded_text(history)}."
     if not len(history):

@@ -6,7 +6,7 @@ import numpy as np
 
 from tbdesk.analysis.caching import once_for_each
 from tbdesk.analysis.traces.trace import ON_DEVICE, Trace
-from tbdesk.model.trace import Ints, Role
+from tbdesk.model.trace import Ints, SpanRole
 
 PARTS = ("Waiting for input", "Compute", "Copies", "Idle")
 _NOTABLE = 0.2
@@ -29,7 +29,7 @@ class Steps(NamedTuple):
         return int((self.ends - self.starts).argmax()) if len(self.spans) > 1 else None
 
 
-class Verdict(NamedTuple):
+class TraceVerdict(NamedTuple):
     bottleneck: str
     headline: str
     evidence: str
@@ -38,21 +38,21 @@ class Verdict(NamedTuple):
 @once_for_each
 def steps_of(trace: Trace) -> Steps:
     """With a device, its work comes first, and input counts only while it has none. Without, input comes first."""
-    spans, waits = trace.having([Role.STEP]), trace.having([Role.INPUT])
+    spans, waits = trace.having([SpanRole.STEP]), trace.having([SpanRole.INPUT])
     spans = spans[trace.starts[spans].argsort(kind="stable")]
     starts, ends = (
         (trace.starts[spans], trace.ends[spans]) if len(spans) else (np.zeros(1, np.int64), np.array([trace.length]))
     )
 
-    def covered(*roles: Role) -> Ints:
+    def covered(*roles: SpanRole) -> Ints:
         coverage = trace.coverage(trace.having(roles))
         return coverage.until(ends) - coverage.until(starts)
 
     if has_device := bool(len(trace.having(ON_DEVICE))):
-        compute, busy, known = covered(Role.KERNEL), covered(*ON_DEVICE), covered(*ON_DEVICE, Role.INPUT)
+        compute, busy, known = covered(SpanRole.KERNEL), covered(*ON_DEVICE), covered(*ON_DEVICE, SpanRole.INPUT)
         parts = known - busy, compute, busy - compute
     else:
-        waiting, known = covered(Role.INPUT), covered(Role.INPUT, Role.OPERATOR)
+        waiting, known = covered(SpanRole.INPUT), covered(SpanRole.INPUT, SpanRole.OPERATOR)
         parts = waiting, known - waiting, 0 * known
     pids = np.unique([thread.pid for thread in trace.raw.threads], return_inverse=True)[1]
     loader = np.zeros(len(starts), np.int64)
@@ -67,7 +67,7 @@ def steps_of(trace: Trace) -> Steps:
 
 
 @once_for_each
-def verdict_on(trace: Trace) -> Verdict:
+def verdict_on(trace: Trace) -> TraceVerdict:
     steps = steps_of(trace)
     waiting, compute, copies, idle = steps.parts.sum(axis=0) / max(1, steps.parts.sum())
     of, device = (
@@ -76,26 +76,26 @@ def verdict_on(trace: Trace) -> Verdict:
     )
     if waiting >= _NOTABLE and waiting >= max(copies, idle):
         advice = "Try more loader workers, prefetching, or cheaper preprocessing."
-        return Verdict(
+        return TraceVerdict(
             "input", "The input is the bottleneck", f"{device} waits for it for {waiting:.0%} {of}. {advice}"
         )
     if copies >= _NOTABLE and copies >= idle:
         advice = "Try pinned memory, asynchronous copies, or keeping the data on the device."
-        return Verdict("copies", "Copies are the bottleneck", f"They alone take {copies:.0%} {of}. {advice}")
+        return TraceVerdict("copies", "Copies are the bottleneck", f"They alone take {copies:.0%} {of}. {advice}")
     if idle >= max(compute, _NOTABLE) and steps.has_device:
         advice = "Try larger batches, fewer synchronisations, or compiling the model."
-        return Verdict("host", "The host is the bottleneck", f"The GPU is idle for {idle:.0%} {of}. {advice}")
+        return TraceVerdict("host", "The host is the bottleneck", f"The GPU is idle for {idle:.0%} {of}. {advice}")
     if idle >= max(compute, _NOTABLE):
-        return Verdict(
+        return TraceVerdict(
             "unknown",
             "Most of the time is not in the trace",
             f"No operator runs for {idle:.0%} {of}. Python itself may be what is slow.",
         )
-    top = trace.totals([Role.KERNEL] if steps.has_device else [Role.OPERATOR], by_self=True).names[:1]
+    top = trace.totals([SpanRole.KERNEL] if steps.has_device else [SpanRole.OPERATOR], by_self=True).names[:1]
     costliest = "".join(
         f" The costliest is {trace.names[name][:70]}{'…' * (len(trace.names[name]) > 70)}." for name in top
     )
     work = "Kernels" if steps.has_device else "Operators"
-    return Verdict(
+    return TraceVerdict(
         "compute", "Compute is the bottleneck", f"{work} take {compute:.0%} {of}, and input {waiting:.0%}.{costliest}"
     )

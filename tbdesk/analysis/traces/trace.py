@@ -11,14 +11,14 @@ from tbdesk.analysis.traces.coverage import Coverage
 from tbdesk.analysis.traces.nesting import nest, self_times
 from tbdesk.formats.traces.format import XSPACE
 from tbdesk.model.problem import reason
-from tbdesk.model.trace import Ints, RawTrace, Role, Unreadable
+from tbdesk.model.trace import Ints, RawTrace, SpanRole, TraceError
 from tbdesk.model.trace_files import TraceFile
 
-ON_DEVICE = (Role.KERNEL, Role.COPY, Role.FILL)
-_ON_HOST = (Role.OPERATOR, Role.RANGE, Role.STEP, Role.INPUT, Role.RUNTIME)
+ON_DEVICE = (SpanRole.KERNEL, SpanRole.COPY, SpanRole.FILL)
+_ON_HOST = (SpanRole.OPERATOR, SpanRole.RANGE, SpanRole.STEP, SpanRole.INPUT, SpanRole.RUNTIME)
 
 
-class Row(NamedTuple):
+class TimelineRow(NamedTuple):
     thread: int
     spans: NDArray[np.int32]
     starts: Ints
@@ -43,24 +43,28 @@ class Trace:
         names = np.array([numbers[site.name] for site in raw.sites], np.int32)
         threads = np.array([site.thread for site in raw.sites], np.int32)
         roles = np.array([site.role for site in raw.sites], np.int8)
-        if raw.format == "chrome" and Role.OPERATOR not in roles:  # Not PyTorch's, so anything may be an operator.
-            roles[roles == Role.OTHER] = Role.OPERATOR
+        if raw.format == "chrome" and SpanRole.OPERATOR not in roles:  # Not PyTorch's, so anything may be an operator.
+            roles[roles == SpanRole.OTHER] = SpanRole.OPERATOR
         spans = raw.spans.at(np.lexsort((-raw.spans.durations, raw.spans.starts, threads[raw.spans.sites])))
         self.raw, self.names = raw._replace(spans=spans), list(numbers)
         self.starts, self.ends = spans.starts, spans.starts + spans.durations
         self.name_codes, self.threads, self.roles = names[spans.sites], threads[spans.sites], roles[spans.sites]
         levels = [*raw.memory.values(), *(one for own in raw.counters.values() for one in own.values())]
         self.length = max([1, int(self.ends.max(initial=0)), *(int(one.times[-1]) for one in levels)])
-        self.selfs, self.row_of, self.rows = spans.durations.copy(), np.empty(len(self.starts), np.int32), list[Row]()
+        self.selfs, self.row_of, self.rows = (
+            spans.durations.copy(),
+            np.empty(len(self.starts), np.int32),
+            list[TimelineRow](),
+        )
         self._bounds = self.threads.searchsorted(np.arange(len(raw.threads) + 1)).tolist()
         for thread, (first, end) in enumerate(pairwise(self._bounds)):
             if end > first:
                 self._lay_out(thread, slice(first, end))
-        self.kernels, self.launches = self.having([Role.KERNEL]), np.full(len(self.starts), -1, np.int32)
+        self.kernels, self.launches = self.having([SpanRole.KERNEL]), np.full(len(self.starts), -1, np.int32)
         self._link()
 
-    def having(self, roles: Collection[Role]) -> NDArray[np.intp]:
-        return np.flatnonzero(np.isin(np.arange(len(Role)), list(roles))[self.roles])
+    def having(self, roles: Collection[SpanRole]) -> NDArray[np.intp]:
+        return np.flatnonzero(np.isin(np.arange(len(SpanRole)), list(roles))[self.roles])
 
     def coverage(self, spans: NDArray[np.intp]) -> Coverage:
         return Coverage(self.starts[spans], self.ends[spans])
@@ -68,7 +72,7 @@ class Trace:
     def _lay_out(self, thread: int, own: slice) -> None:
         starts, ends, roles = self.starts[own], self.ends[own], self.roles[own]
         parents, rows = nest(starts, ends)
-        counted = np.isin(roles, (*self.host_roles, Role.INSTANT))
+        counted = np.isin(roles, (*self.host_roles, SpanRole.INSTANT))
         if counted.all():
             self.selfs[own] = self_times(starts, ends, parents)
         elif counted.any():  # Python's calls, for one, take no time from operators.
@@ -76,16 +80,18 @@ class Trace:
                 starts[counted], ends[counted], nest(starts[counted], ends[counted])[0]
             )
         if not self.rows or self.raw.threads[self.rows[-1].thread].pid != self.raw.threads[thread].pid:
-            self.rows.append(Row(thread, np.empty(0, np.int32), starts[:0], ends[:0]))
+            self.rows.append(TimelineRow(thread, np.empty(0, np.int32), starts[:0], ends[:0]))
         self.row_of[own], order = rows + len(self.rows), rows.astype(np.int16).argsort(kind="stable")
         for part in np.split(order, np.cumsum(np.bincount(rows))[:-1]):
             self.rows.append(
-                Row(thread, (part + own.start).astype(np.int32), starts[part], np.maximum.accumulate(ends[part]))
+                TimelineRow(
+                    thread, (part + own.start).astype(np.int32), starts[part], np.maximum.accumulate(ends[part])
+                )
             )
 
     def _link(self) -> None:
         ids = self.raw.spans.correlations
-        calls, work = (own[ids[own] >= 0] for own in (self.having([Role.RUNTIME]), self.having(ON_DEVICE)))
+        calls, work = (own[ids[own] >= 0] for own in (self.having([SpanRole.RUNTIME]), self.having(ON_DEVICE)))
         if len(calls := calls[ids[calls].argsort(kind="stable")]):
             found = calls[ids[calls].searchsorted(ids[work]).clip(max=len(calls) - 1)]
             self.launches[work] = np.where(ids[found] == ids[work], found, -1)
@@ -118,7 +124,7 @@ class Trace:
         return None
 
     def totals(
-        self, roles: Collection[Role], within: tuple[float, float] | None = None, by_self: bool = False
+        self, roles: Collection[SpanRole], within: tuple[float, float] | None = None, by_self: bool = False
     ) -> Totals:
         """Of the spans that start `within`."""
         own = self.having(roles)
@@ -132,15 +138,17 @@ class Trace:
         return Totals(names, counts[names], totals[names], selfs[names])
 
     @property
-    def host_roles(self) -> tuple[Role, ...]:
+    def host_roles(self) -> tuple[SpanRole, ...]:
         """All that have a self time."""
-        return (*_ON_HOST, *[Role.OTHER] * (self.raw.format != "chrome"))
+        return (*_ON_HOST, *[SpanRole.OTHER] * (self.raw.format != "chrome"))
 
     @property
-    def operator_roles(self) -> tuple[Role, ...]:
+    def operator_roles(self) -> tuple[SpanRole, ...]:
         """XSpace does not tell its operators from the calls around them."""
         return (
-            (Role.OPERATOR,) if self.raw.format == "chrome" else (Role.OTHER, Role.OPERATOR, Role.INPUT, Role.RUNTIME)
+            (SpanRole.OPERATOR,)
+            if self.raw.format == "chrome"
+            else (SpanRole.OTHER, SpanRole.OPERATOR, SpanRole.INPUT, SpanRole.RUNTIME)
         )
 
 
@@ -152,7 +160,7 @@ def load_trace(file: TraceFile, report: Callable[[int, int], None] = lambda done
     try:
         raw = (read_xspace if file.name.endswith(XSPACE) else read_chrome)(file.path, file.size, report)
         if not (len(raw.spans.starts) or raw.memory or raw.counters):
-            raise Unreadable("; ".join(["it holds no spans", *raw.troubles[:1]]))
+            raise TraceError("; ".join(["it holds no spans", *raw.troubles[:1]]))
         return Trace(raw)
     except (OSError, MemoryError) as error:
-        raise Unreadable(reason(error)) from None
+        raise TraceError(reason(error)) from None

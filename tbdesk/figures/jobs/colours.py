@@ -16,17 +16,17 @@ from tbdesk.workspace.jobs import Colouring
 _USUAL_STATES = {"RUNNING": 0, "CANCELLED": 1, "COMPLETED": 2, "FINISHED": 2, "SUCCEEDED": 2, "TIMEOUT": 3, "FAILED": 5}
 
 
-class Colours(NamedTuple):
+class JobColours(NamedTuple):
     slots: NDArray[np.uint8]
     swatches: tuple[tuple[str, int], ...]
     is_by_job: bool = False
 
 
-def colours(schedules: Sequence[Schedule], colouring: Colouring) -> list[Colours]:
+def colours(schedules: Sequence[Schedule], colouring: Colouring) -> list[JobColours]:
     """The commonest labels of all policies get a hue, the same in each; the rest share one grey."""
     if colouring is Colouring.JOB:
         numbers = (np.where(one.identities < 0, -1 - one.identities, one.identities) for one in schedules)
-        return [Colours((own % HUES).astype(np.uint8), (("Running", 0),), is_by_job=True) for own in numbers]
+        return [JobColours((own % HUES).astype(np.uint8), (("Running", 0),), is_by_job=True) for own in numbers]
     counts: Counter[str] = Counter()
     for one in schedules:
         if labels := labels_of(one.log, colouring):
@@ -43,10 +43,10 @@ def colours(schedules: Sequence[Schedule], colouring: Colouring) -> list[Colours
     return [_by_label(one, colouring, slots) for one in schedules]
 
 
-def _by_label(schedule: Schedule, colouring: Colouring, slots: dict[str, int]) -> Colours:
+def _by_label(schedule: Schedule, colouring: Colouring, slots: dict[str, int]) -> JobColours:
     if not (labels := labels_of(schedule.log, colouring)):
-        return Colours(np.full(len(schedule.rows), HUES, np.uint8), ((f"Running (no {colouring} is logged)", HUES),))
+        return JobColours(np.full(len(schedule.rows), HUES, np.uint8), ((f"Running (no {colouring} is logged)", HUES),))
     own = np.array([slots.get(name, HUES) for name in labels.names], np.uint8)[labels.codes[schedule.rows]]
     used = np.bincount(own[~np.isnan(schedule.start)], minlength=HUES + 1)
     entries = [*sorted(slots.items(), key=lambda entry: natural_key(entry[0])), ("Other", HUES)]
-    return Colours(own, tuple(entry for entry in entries if used[entry[1]]))
+    return JobColours(own, tuple(entry for entry in entries if used[entry[1]]))

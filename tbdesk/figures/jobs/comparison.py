@@ -11,9 +11,9 @@ from tbdesk.analysis.policies import Policy, usual_baseline
 from tbdesk.analysis.reduction import Floats
 from tbdesk.analysis.schedules import Schedule, match_jobs, schedule
 from tbdesk.figures.bars import BarLayer
-from tbdesk.figures.board import Board, Charts, Form, Section
+from tbdesk.figures.board import Board, Charts, Section, SectionLayout
 from tbdesk.figures.figure import Axis, Figure, Unit
-from tbdesk.figures.jobs.colours import Colours, colours
+from tbdesk.figures.jobs.colours import JobColours, colours
 from tbdesk.figures.jobs.fields import job_key, short_name, shown_rows
 from tbdesk.figures.jobs.summary import comparison_rows
 from tbdesk.figures.jobs.timeline import TimelineLayer
@@ -21,7 +21,7 @@ from tbdesk.figures.jobs.verdict import policy_verdict
 from tbdesk.figures.numbers import brief_duration
 from tbdesk.figures.palette import PALE
 from tbdesk.figures.steps import StepLayer
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import counted
 from tbdesk.workspace.charts import ChartView
 from tbdesk.workspace.jobs import JobOptions
@@ -46,7 +46,7 @@ class Comparison(NamedTuple):
 def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
     """All of `policies` must have a job log."""
     if not policies:
-        return Comparison(Board(excuse="No policy is shown. Tick some under Policies."), [], {}, None)
+        return Comparison(Board(empty_message="No policy is shown. Tick some under Policies."), [], {}, None)
     logs = [policy.log for policy in policies if policy.log is not None]
     matched = zip(policies, logs, match_jobs(logs), strict=True)
     schedules = [schedule(policy, shown_rows(log, options), identities) for policy, log, identities in matched]
@@ -56,8 +56,8 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
     if options.filter.strip():
         table[0][1] = "Matching\njobs"
     if not any(len(one.rows) for one in schedules):
-        excuse = "No job matches the filter." if any(map(len, logs)) else "These logs list no job yet."
-        return Comparison(Board(excuse=excuse, table=table), schedules, {}, baseline)
+        empty_message = "No job matches the filter." if any(map(len, logs)) else "These logs list no job yet."
+        return Comparison(Board(empty_message=empty_message, table=table), schedules, {}, baseline)
     now = max(one.now for one in schedules) or 1.0
     time = Axis("Time since the first submission", Unit.DURATION, extent=(0, now * 1.015))
     names = (_name(one, place) for one in schedules for place in range(0, len(one.rows), 1 + len(one.rows) // 200))
@@ -70,10 +70,10 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
     most = max(len(one.rows) for one in schedules)
     lowest = max(170, 80 + 12 * most * (most <= _MOST_NAMED_JOBS))
     sections = [
-        Section("Timeline", strips, Form(1, lowest, 900)),
-        Section("Over time", _over_time(schedules, time, room), Form(1, 170, 240)),
-        Section("Distributions", _distributions(schedules), Form(2, 240, 320), axis=None),
-        Section("Job by job", _job_by_job(schedules), Form(1, 260, 520), axis=None),
+        Section("Timeline", strips, SectionLayout(1, lowest, 900)),
+        Section("Over time", _over_time(schedules, time, room), SectionLayout(1, 170, 240)),
+        Section("Distributions", _distributions(schedules), SectionLayout(2, 240, 320), axis=None),
+        Section("Job by job", _job_by_job(schedules), SectionLayout(1, 260, 520), axis=None),
     ]
     verdict = policy_verdict(entries, list(policies).index(baseline))
     return Comparison(Board(sections, table=table), schedules, timelines, baseline, verdict)
@@ -85,8 +85,8 @@ def _name(one: Schedule, place: int) -> str:
 
 
 def _strip(
-    title: str, one: Schedule, layer: TimelineLayer, own: Colours, time: Axis, room: str, view: ChartView
-) -> Job[Figure]:
+    title: str, one: Schedule, layer: TimelineLayer, own: JobColours, time: Axis, room: str, view: ChartView
+) -> Pausable[Figure]:
     yield
     notes = [one.log.note, "No job of this policy matches the filter" * (not len(one.rows))]
     unfinished = int(one.is_open.sum())
@@ -108,7 +108,7 @@ def _strip(
     )
 
 
-def _steps(title: str, x: Axis, y: Axis, curves: Sequence[_Curve], note: str, view: ChartView) -> Job[Figure]:
+def _steps(title: str, x: Axis, y: Axis, curves: Sequence[_Curve], note: str, view: ChartView) -> Pausable[Figure]:
     log_x, log_y, layers = x.log if view.log_x is None else view.log_x, bool(view.log_y), []
     for curve in curves:
         layers.append(StepLayer(*curve, log_x, log_y))
@@ -177,7 +177,7 @@ def _job_by_job(schedules: Sequence[Schedule]) -> Charts:
     series, labels = tuple((one.policy.label, slot) for slot, one in enumerate(schedules)), list(names.values())
     layer = BarLayer(labels, series, values, brief_duration, list(map(job_key, names)))
 
-    def make(view: ChartView) -> Job[Figure]:
+    def make(view: ChartView) -> Pausable[Figure]:
         yield
         axes = Axis("JCT", Unit.DURATION), layer.axis("Job", labels.__getitem__)
         return Figure("JCT of each job", *axes, (layer,), has_legend=True, picker=layer, swatches=series)

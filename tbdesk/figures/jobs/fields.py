@@ -8,7 +8,7 @@ from tbdesk.analysis import jobs
 from tbdesk.analysis.reduction import Floats, Indices
 from tbdesk.analysis.schedules import label_ranks, name_ranks
 from tbdesk.figures.numbers import brief_duration, stamp_text, value_text
-from tbdesk.model.jobs import JobLog, Labels
+from tbdesk.model.jobs import CategoryColumn, JobLog
 from tbdesk.workspace.filtering import matcher
 from tbdesk.workspace.jobs import JobField, JobOptions
 
@@ -26,7 +26,7 @@ def identity_of(key: str | None) -> int | None:
     return int(number) if word == "job" and number.removeprefix("-").isdecimal() else None
 
 
-def labels_of(log: JobLog, field: str) -> Labels | None:
+def labels_of(log: JobLog, field: str) -> CategoryColumn | None:
     return {"user": log.user, "state": log.state, "model": log.model, "name": log.title}.get(field)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tbdesk.analysis.reduction import Floats, Indices
 from tbdesk.analysis.smoothing import smoothed
-from tbdesk.figures.board import Charts, Form, Section
+from tbdesk.figures.board import Charts, Section, SectionLayout
 from tbdesk.figures.figure import Axis, Figure, Layer, Unit
 from tbdesk.figures.lines import LineLayer, Points
 from tbdesk.figures.numbers import stamp_text
@@ -17,7 +17,7 @@ from tbdesk.figures.palette import DASHED_GREY, hue_slot
 from tbdesk.figures.steps import level
 from tbdesk.model.clock import Clock
 from tbdesk.model.jobs import GpuLog
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import natural_key
 from tbdesk.workspace.charts import ChartView
 
@@ -26,7 +26,7 @@ _MOST_BREAKS = 100
 _MOST_GPUS = 256
 
 
-class _Reading(NamedTuple):
+class _GpuMetric(NamedTuple):
     title: str
     axis: Axis
     scale: float = 1
@@ -35,11 +35,11 @@ class _Reading(NamedTuple):
 
 
 _READINGS = {
-    "utilization.gpu": _Reading("GPU load (%)", Axis("% of the time", extent=(0, 100))),
-    "memory.used": _Reading("GPU memory", Axis("Memory", Unit.BYTES), 2**20, ("memory.total", "Total")),
-    "power.draw": _Reading("GPU power (W)", Axis("Watts"), 1, ("power.limit", "Limit")),
-    "temperature.gpu": _Reading("GPU temperature (°C)", Axis("°C")),
-    "utilization.memory": _Reading("GPU memory traffic (%)", Axis("% of the time", extent=(0, 100))),
+    "utilization.gpu": _GpuMetric("GPU load (%)", Axis("% of the time", extent=(0, 100))),
+    "memory.used": _GpuMetric("GPU memory", Axis("Memory", Unit.BYTES), 2**20, ("memory.total", "Total")),
+    "power.draw": _GpuMetric("GPU power (W)", Axis("Watts"), 1, ("power.limit", "Limit")),
+    "temperature.gpu": _GpuMetric("GPU temperature (°C)", Axis("°C")),
+    "utilization.memory": _GpuMetric("GPU memory traffic (%)", Axis("% of the time", extent=(0, 100))),
 }
 
 
@@ -50,11 +50,11 @@ def gpu_sections(logs: Sequence[tuple[str, GpuLog]], smoothing: float = 0) -> li
         for key in (key for key in _READINGS if key in log.readings and len(log)):
             title = _READINGS[key].title + f": {name}" * (len(logs) > 1)
             charts[title] = partial(_figure, title, log, key, smoothing)
-        sections.append(Section(name, charts, Form(1, 190, 420), axis=log.path))
+        sections.append(Section(name, charts, SectionLayout(1, 190, 420), axis=log.path))
     return sections
 
 
-def _figure(title: str, log: GpuLog, key: str, smoothing: float, view: ChartView) -> Job[Figure]:
+def _figure(title: str, log: GpuLog, key: str, smoothing: float, view: ChartView) -> Pausable[Figure]:
     reading, log_x, log_y = _READINGS[key], bool(view.log_x), bool(view.log_y)
     origin = 0.0 if log.times is None else float(np.nanmin(log.times))
     names, layers, silent = log.gpu.names, list[Layer](), []

@@ -7,22 +7,24 @@ import numpy as np
 
 from tbdesk.analysis.memory import memory_figures
 from tbdesk.figures.bars import BarLayer
-from tbdesk.figures.board import Board, Charts, Form, Section
+from tbdesk.figures.board import Board, Charts, Section, SectionLayout
 from tbdesk.figures.figure import Axis, Figure, Layer, Unit
 from tbdesk.figures.numbers import bytes_text
 from tbdesk.figures.steps import RuleLayer, StepLayer, level
 from tbdesk.model.colours import SLOTS_PER_DASH
 from tbdesk.model.jobs import MemoryTrace
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.workspace.charts import ChartView
 
 _LEVELS = (("Persistent", 2), ("Average", 1), ("Peak", 5))
 _BARS = "Persistent, average and peak"
 
 
-def memory_board(traces: Sequence[tuple[str, MemoryTrace]], excuse: str = "These traces hold no event yet.") -> Board:
+def memory_board(
+    traces: Sequence[tuple[str, MemoryTrace]], empty_message: str = "These traces hold no event yet."
+) -> Board:
     if not (traces := [entry for entry in traces if len(entry[1])]):
-        return Board(excuse=excuse)
+        return Board(empty_message=empty_message)
     over_time: Charts = {name: partial(_over_time, name, trace) for name, trace in traces}
     height = min(110 + 44 * len(traces), 640)
     return Board(
@@ -30,17 +32,20 @@ def memory_board(traces: Sequence[tuple[str, MemoryTrace]], excuse: str = "These
             Section(
                 "Compared",
                 {_BARS: partial(_compared, traces)} if len(traces) > 1 else {},
-                Form(1, height, height),
+                SectionLayout(1, height, height),
                 None,
             ),
             Section(
-                "In use" if len(traces) > 1 else "", over_time, Form(1, 230, 260 if len(traces) > 1 else 700), None
+                "In use" if len(traces) > 1 else "",
+                over_time,
+                SectionLayout(1, 230, 260 if len(traces) > 1 else 700),
+                None,
             ),
         ]
     )
 
 
-def _over_time(name: str, trace: MemoryTrace, view: ChartView) -> Job[Figure]:
+def _over_time(name: str, trace: MemoryTrace, view: ChartView) -> Pausable[Figure]:
     log_x, log_y, figures = bool(view.log_x), bool(view.log_y), memory_figures(trace)
     yield
     layers: list[Layer] = [StepLayer("In use", 0, trace.seconds, trace.used, log_x, log_y)]
@@ -54,7 +59,7 @@ def _over_time(name: str, trace: MemoryTrace, view: ChartView) -> Job[Figure]:
     return Figure(name, *axes, tuple(layers), bool(view.clip_outliers), notes, has_legend=True, index_label="")
 
 
-def _compared(traces: Sequence[tuple[str, MemoryTrace]], view: ChartView) -> Job[Figure]:
+def _compared(traces: Sequence[tuple[str, MemoryTrace]], view: ChartView) -> Pausable[Figure]:
     yield
     names = [name.partition("_output.txt")[0] for name, _ in traces]
     if len({name.rpartition("/")[0] for name in names}) == 1:

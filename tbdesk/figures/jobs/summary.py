@@ -29,8 +29,11 @@ def comparison_rows(
         texts = ("–" if one is None else duration(one, largest * is_alike) for one in values)
         return [heading + unit, *texts]
 
-    def spread(name: str, spreads: list[jobs.Spread | None]) -> list[list[str]]:
-        return [times(f"{name}\n{kind}", [getattr(one, kind, None) for one in spreads]) for kind in jobs.Spread._fields]
+    def spread(name: str, spreads: list[jobs.DurationStatistics | None]) -> list[list[str]]:
+        return [
+            times(f"{name}\n{kind}", [getattr(one, kind, None) for one in spreads])
+            for kind in jobs.DurationStatistics._fields
+        ]
 
     def ratio(name: str, index: int) -> list[list[str]]:
         return [[f"{name}\nratio", *(_ratio_text(one[index]) for one in ratios)]] * compares

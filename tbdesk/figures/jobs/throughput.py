@@ -9,13 +9,13 @@ from tbdesk.analysis.policies import Policy
 from tbdesk.analysis.reduction import Floats
 from tbdesk.analysis.smoothing import smoothed
 from tbdesk.analysis.throughput import course, cum_speeds, total
-from tbdesk.figures.board import Board, Charts, Form, Section
+from tbdesk.figures.board import Board, Charts, Section, SectionLayout
 from tbdesk.figures.figure import Axis, Figure, Unit
 from tbdesk.figures.jobs.fields import job_key
 from tbdesk.figures.lines import LineLayer, Points
 from tbdesk.figures.palette import DASHED_GREY, hue_slot
 from tbdesk.model.jobs import IterationLog
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import counted
 from tbdesk.workspace.charts import ChartView
 from tbdesk.workspace.jobs import JobOptions
@@ -57,21 +57,26 @@ def throughput_board(policies: Sequence[Policy], options: JobOptions) -> Board:
                     logs = [log for log in logs if log.counts_words == (name == "Perplexity")]
                 if logs:
                     title = f"{name}{suffix}: {policy.label}"
-                    charts[title] = partial(make, _Lines(title, policy, logs, x, options))
+                    charts[title] = partial(make, _ChartBuilder(title, policy, logs, x, options))
             sections.append(
-                Section(name + suffix, _on_one_scale(charts) if make is _speeds else charts, Form(1, 190, 460), suffix)
+                Section(
+                    name + suffix,
+                    _on_one_scale(charts) if make is _speeds else charts,
+                    SectionLayout(1, 190, 460),
+                    suffix,
+                )
             )
-    excuse = (
+    empty_message = (
         "No steps: these jobs printed no step line." if policies else "No policy is shown. Tick some under Policies."
     )
-    return Board(sections, excuse)
+    return Board(sections, empty_message)
 
 
 def _on_one_scale(charts: Charts) -> Charts:
     """So that a policy's higher line is the faster one."""
     made: dict[tuple[object, ...], Figure] = {}
 
-    def make(title: str, view: ChartView) -> Job[Figure]:
+    def make(title: str, view: ChartView) -> Pausable[Figure]:
         figures, switches = {}, (bool(view.log_x), bool(view.log_y), bool(view.clip_outliers))
         for name, own in charts.items():
             if (name, switches) not in made:
@@ -84,7 +89,7 @@ def _on_one_scale(charts: Charts) -> Charts:
     return {title: partial(make, title) for title in charts} if 1 < len(charts) <= _MOST_COMPARED else charts
 
 
-class _Lines:
+class _ChartBuilder:
     """One chart in the making."""
 
     def __init__(self, title: str, policy: Policy, logs: list[IterationLog], x: Axis, options: JobOptions) -> None:
@@ -99,7 +104,7 @@ class _Lines:
         label = job_label(log) + f" ({unit})" * bool(unit and log.counts_words)
         return LineLayer(log_key(log), label, slot, [points], log_x=bool(view.log_x), log_y=bool(view.log_y))
 
-    def plain(self, values_of: Callable[[IterationLog], Floats | None], view: ChartView) -> Job[list[LineLayer]]:
+    def plain(self, values_of: Callable[[IterationLog], Floats | None], view: ChartView) -> Pausable[list[LineLayer]]:
         layers = []
         for log in self.logs:
             if (values := values_of(log)) is not None:
@@ -125,7 +130,7 @@ class _Lines:
         )
 
 
-def _speeds(lines: _Lines, view: ChartView) -> Job[Figure]:
+def _speeds(lines: _ChartBuilder, view: ChartView) -> Pausable[Figure]:
     logs, cumulative = lines.logs, lines.options.cumulative
     all_words = all(log.counts_words for log in logs)
     y = Axis("Words/s" if all_words else "Examples/s", from_zero=True, is_named_on_screen=True)
@@ -159,7 +164,7 @@ def _speeds(lines: _Lines, view: ChartView) -> Job[Figure]:
     return lines.figure(y, layers, view, *notes)
 
 
-def _durations(lines: _Lines, view: ChartView) -> Job[Figure]:
+def _durations(lines: _ChartBuilder, view: ChartView) -> Pausable[Figure]:
     return lines.figure(
         Axis("Seconds", from_zero=True), (yield from lines.plain(lambda log: log.durations, view)), view
     )
@@ -170,7 +175,7 @@ def _loss_of(log: IterationLog) -> Floats | None:
     return None if log.is_inference else log.losses
 
 
-def _losses(lines: _Lines, view: ChartView) -> Job[Figure]:
+def _losses(lines: _ChartBuilder, view: ChartView) -> Pausable[Figure]:
     return lines.figure(
         Axis("Perplexity" if lines.logs[0].counts_words else "Loss"), (yield from lines.plain(_loss_of, view)), view
     )

@@ -10,7 +10,7 @@ from tbdesk.analysis.reduction import Floats, Indices
 from tbdesk.analysis.schedules import Schedule
 from tbdesk.figures.bars import RowLayer, boxes, row_height
 from tbdesk.figures.figure import Pick, Range
-from tbdesk.figures.jobs.colours import Colours
+from tbdesk.figures.jobs.colours import JobColours
 from tbdesk.figures.jobs.fields import TITLES, field_text, fields_of, identity_of, job_key
 from tbdesk.figures.palette import HUES, PALE
 from tbdesk.figures.scale import Frame
@@ -25,7 +25,7 @@ _REACH = 4  # Pixels.
 
 
 class TimelineLayer(RowLayer):
-    def __init__(self, schedule: Schedule, colours: Colours) -> None:
+    def __init__(self, schedule: Schedule, colours: JobColours) -> None:
         super().__init__(len(schedule.rows))
         self._schedule, self._colours = schedule, colours
         self._waited = np.minimum(schedule.waited_until, schedule.now)

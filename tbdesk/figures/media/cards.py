@@ -16,7 +16,7 @@ from tbdesk.workspace.selection import ShownRun
 _NAMES = {"__run_graph__": "Graph", "__meta_graph__": "Meta graph"}
 
 
-class Entry(NamedTuple):
+class RunTrack(NamedTuple):
     track: Track
     key: str
     label: str
@@ -24,15 +24,15 @@ class Entry(NamedTuple):
     """These three are the run's."""
 
 
-class Card(NamedTuple):
+class MediaCard(NamedTuple):
     title: str
     tag: str
-    entries: tuple[Entry, ...]
+    entries: tuple[RunTrack, ...]
 
 
-class Cards(NamedTuple):
+class MediaCards(NamedTuple):
     sections: Arrangement
-    by_title: dict[str, Card]
+    by_title: dict[str, MediaCard]
 
     def steps(self) -> NDArray[np.int64]:
         """Every step that any of them has."""
@@ -42,23 +42,23 @@ class Cards(NamedTuple):
 
 def cards_of(
     shown: Iterable[ShownRun], kinds: Sequence[Kind], matches: Callable[[str], object], overlaid: bool
-) -> Cards:
+) -> MediaCards:
     """A card for each tag if runs are `overlaid`. Otherwise runs lie side by side, in a section for each tag."""
-    entries: defaultdict[str, list[Entry]] = defaultdict(list)
+    entries: defaultdict[str, list[RunTrack]] = defaultdict(list)
     for run, slot, label in shown:
         for track in (track for kind in kinds for track in tracks(run, kind)):
             if any(map(matches, (name := _NAMES.get(track.name, track.name), *track.tags))):
-                entries[name].append(Entry(track, run.key, label or run.label, slot))
+                entries[name].append(RunTrack(track, run.key, label or run.label, slot))
     found: dict[str, list[str]] = {}
-    cards: dict[str, Card] = {}
+    cards: dict[str, MediaCard] = {}
     is_by_tag = not overlaid and any(len(own) > 1 for own in entries.values())
     tags = [(section, tag) for section, own in sections(entries) for tag in own]
     for section, tag in sorted(tags, key=lambda pair: kinds.index(entries[pair[1]][0].track.kind)):
         for own in [tuple(entries[tag])] if overlaid else [(entry,) for entry in entries[tag]]:
             title = unused(tag if overlaid else f"{tag} · {own[0].label}", cards)
-            cards[title] = Card(title, tag, own)
+            cards[title] = MediaCard(title, tag, own)
             found.setdefault(tag if is_by_tag else section, []).append(title)
-    return Cards(list(found.items()), cards)
+    return MediaCards(list(found.items()), cards)
 
 
 class MediaKind(NamedTuple):

@@ -11,7 +11,7 @@ from tbdesk.analysis.reduction import Floats, span
 from tbdesk.figures.bands import BandLayer
 from tbdesk.figures.figure import Axis, Figure, Layer, Pick, Range, Unit
 from tbdesk.figures.lines import LineLayer, Points
-from tbdesk.figures.media.cards import Card
+from tbdesk.figures.media.cards import MediaCard
 from tbdesk.figures.numbers import value_text
 from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Area, Markers, Polyline, Raster, Shape, Symbol
@@ -22,7 +22,7 @@ from tbdesk.workspace.media import HistogramMode
 _MOST_RIDGES, _RISE, _STRIP = 30, 0.22, 32
 
 
-class _Layer(LineLayer):
+class _HistogramLayer(LineLayer):
     def __init__(self, data: Distributions, slot: int, row: int) -> None:
         """`row` is the histogram at the cursor."""
         super().__init__("", "", slot, [])
@@ -37,7 +37,7 @@ class _Layer(LineLayer):
         yield Markers(x, np.full(len(x), frame.box.top), Symbol.NAN, self.slot)
 
 
-class _Flags(_Layer):
+class _Flags(_HistogramLayer):
     def __init__(self, data: Distributions, slot: int, row: int) -> None:
         super().__init__(data, slot, row)
         self.x_range = self.steps
@@ -71,7 +71,7 @@ class _HeatMap(_Flags):
             yield Raster(Box(left, box.top, right, box.bottom), shades, (self.slot,), is_shaded=True)
 
 
-class _Ridges(_Layer):
+class _Ridges(_HistogramLayer):
     def __init__(self, data: Distributions, slot: int, row: int) -> None:
         super().__init__(data, slot, row)
         self.x_range = self.values
@@ -107,7 +107,7 @@ class _Ridges(_Layer):
         yield Markers(np.full(len(y), frame.box.right), y, Symbol.NAN, self.slot)
 
 
-class _Picker:
+class _BucketPicker:
     """It tells the bucket as it was logged."""
 
     def __init__(self, data: Distributions, has_ridges: bool) -> None:
@@ -144,7 +144,7 @@ def histogram_notes(data: Distributions) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def histogram_figure(card: Card, data: Distributions, mode: HistogramMode, cursor: int | None) -> Figure:
+def histogram_figure(card: MediaCard, data: Distributions, mode: HistogramMode, cursor: int | None) -> Figure:
     """`data` must have a histogram that is not empty."""
     slot, shown = with_dash(card.entries[0].slot, 0), card.entries[0].track.shown_step(cursor)
     row = max(0, int(data.steps.searchsorted(shown, "right")) - 1)
@@ -168,7 +168,7 @@ def histogram_figure(card: Card, data: Distributions, mode: HistogramMode, curso
         *(card.title, values if has_ridges else steps, steps if has_ridges else values, tuple(layers)),
         notes=histogram_notes(data),
         captions=tuple(captions),
-        picker=_Picker(data, has_ridges),
+        picker=_BucketPicker(data, has_ridges),
         legend=(),
         subtitle=subtitle,
         sets_step=True,

@@ -8,7 +8,7 @@ import numpy as np
 from tbdesk.analysis.pr_curves import PrCurve
 from tbdesk.figures.figure import Axis, Figure, Pick
 from tbdesk.figures.lines import LineLayer, Points
-from tbdesk.figures.media.cards import Entry
+from tbdesk.figures.media.cards import RunTrack
 from tbdesk.figures.numbers import value_text
 from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Shape
@@ -17,14 +17,14 @@ COUNTS = ("True positives", "False positives", "True negatives", "False negative
 _EXTENT = 0, 1.02  # So that a perfect curve stands clear of the edges.
 
 
-class Shown(NamedTuple):
-    entry: Entry
+class ShownPrCurve(NamedTuple):
+    entry: RunTrack
     step: int
     curve: PrCurve
 
 
-class _Picker:
-    def __init__(self, curves: Sequence[Shown]) -> None:
+class _ThresholdPicker:
+    def __init__(self, curves: Sequence[ShownPrCurve]) -> None:
         self._curves = curves
 
     def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
@@ -42,7 +42,7 @@ class _Picker:
         return None
 
 
-def pr_figure(title: str, curves: Sequence[Shown], notes: Sequence[str]) -> Figure:
+def pr_figure(title: str, curves: Sequence[ShownPrCurve], notes: Sequence[str]) -> Figure:
     drawn, layers = [one for one in curves if len(one.curve.recall)], []
     steps = {step for _, step, _ in curves}
     for entry, step, curve in drawn:
@@ -64,7 +64,7 @@ def pr_figure(title: str, curves: Sequence[Shown], notes: Sequence[str]) -> Figu
         ),
         notes=tuple(notes[:2]),
         has_legend=True,
-        picker=_Picker(drawn) if drawn else None,
+        picker=_ThresholdPicker(drawn) if drawn else None,
         subtitle=f"Step {min(steps):,}"
         if len(steps) == 1
         else f"Steps {min(steps):,} to {max(steps):,}"

@@ -6,7 +6,7 @@ import numpy as np
 
 from tbdesk.figures.figure import Axis, Figure, Range, Sample, Unit
 from tbdesk.figures.lines import LineLayer, Points
-from tbdesk.figures.media.cards import Card
+from tbdesk.figures.media.cards import MediaCard
 from tbdesk.model.colours import with_dash
 from tbdesk.model.media import Sound
 from tbdesk.model.text import counted
@@ -29,7 +29,7 @@ class _Lane(LineLayer):
         return []
 
 
-def waveform_figure(card: Card, step: int, sounds: Sequence[tuple[str, Sound]], notes: Sequence[str]) -> Figure:
+def waveform_figure(card: MediaCard, step: int, sounds: Sequence[tuple[str, Sound]], notes: Sequence[str]) -> Figure:
     """It takes long for a long sound, so it is not for the GUI thread."""
     lanes = [(name, sound, channel) for name, sound in sounds for channel in range(sound.samples.shape[1])]
     notes = [*notes, *[f"Only the first {MOST_LANES} channels are drawn"] * (len(lanes) > MOST_LANES)]

@@ -13,7 +13,7 @@ from tbdesk.analysis.smoothing import smoothed
 from tbdesk.figures.board import Charts
 from tbdesk.figures.figure import Axis, Figure, Layer, Range, Unit
 from tbdesk.figures.lines import LineLayer, Points
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.profile import Op
 from tbdesk.workspace.charts import ChartView
 from tbdesk.workspace.profiles import ProfileOptions
@@ -21,7 +21,7 @@ from tbdesk.workspace.profiles import ProfileOptions
 TIME = Axis("Time since the start", Unit.DURATION)
 
 
-class Subject(NamedTuple):
+class ShownDevice(NamedTuple):
     diagnosis: Diagnosis
     all_devices: Sequence[Diagnosis]
     """To overlay, this one included."""
@@ -39,12 +39,12 @@ class Subject(NamedTuple):
             " Devices that train together wait for the slowest."
         )
 
-    def alone(self) -> "Subject":
+    def alone(self) -> "ShownDevice":
         """Without what only the Device queue panel offers."""
         return self._replace(options=replace(self.options, by_batch=False, overlaid=False))
 
 
-class Line(NamedTuple):
+class ProfileLine(NamedTuple):
     label: str
     slot: int
     x: Floats
@@ -58,21 +58,21 @@ def op_key(op: Op) -> str:
 
 
 def chart(
-    subject: Subject,
+    subject: ShownDevice,
     title: str,
     y: Axis,
-    parts: Callable[[], Iterable[Line | Layer]],
+    parts: Callable[[], Iterable[ProfileLine | Layer]],
     x: Axis = TIME,
     note: str = "",
 ) -> Charts:
     """`parts` is not called until the chart is drawn."""
 
-    def make(view: ChartView) -> Job[Figure]:
+    def make(view: ChartView) -> Pausable[Figure]:
         log_x, log_y, layers, has_batches = bool(view.log_x), bool(view.log_y), [], False
         for part in parts():
-            has_batches |= isinstance(part, Line) and part.batches is not None
+            has_batches |= isinstance(part, ProfileLine) and part.batches is not None
             yield
-            layers.append(_layer(part, subject, log_x, log_y) if isinstance(part, Line) else part)
+            layers.append(_layer(part, subject, log_x, log_y) if isinstance(part, ProfileLine) else part)
             yield
         hidden = sum(layer.hidden_by_y for layer in layers if isinstance(layer, LineLayer))
         notes = [note, f"{hidden:,} values ≤ 0 not shown" * bool(hidden)]
@@ -93,7 +93,7 @@ def chart(
     return {title: make}
 
 
-def _layer(line: Line, subject: Subject, log_x: bool, log_y: bool) -> LineLayer:
+def _layer(line: ProfileLine, subject: ShownDevice, log_x: bool, log_y: bool) -> LineLayer:
     x, y = line.x, line.y.astype(np.float64, copy=False)
     batches = np.broadcast_to(np.int64(0), len(x)) if line.batches is None else line.batches
     points = Points(x, y, None, batches, all_finite=True).at(slice(None, None, subject.options.stride))
@@ -104,10 +104,10 @@ def _layer(line: Line, subject: Subject, log_x: bool, log_y: bool) -> LineLayer:
     return LineLayer(line.key or line.label, line.label, line.slot, [points], log_x=log_x, log_y=log_y)
 
 
-def numbered(lines: Iterable[tuple[str, Floats, NDArray[Any]]]) -> Iterator[Line]:
-    return (Line(label, slot, x, y) for slot, (label, x, y) in enumerate(lines))
+def numbered(lines: Iterable[tuple[str, Floats, NDArray[Any]]]) -> Iterator[ProfileLine]:
+    return (ProfileLine(label, slot, x, y) for slot, (label, x, y) in enumerate(lines))
 
 
-def _time_extent(subject: Subject) -> Range:
+def _time_extent(subject: ShownDevice) -> Range:
     timelines = [one.timeline for one in (subject.all_devices if subject.options.overlaid else [subject.diagnosis])]
     return 0, max(float(times[-1]) for one in timelines for times in (one.samples, one.batches) if times is not None)

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from tbdesk.analysis.pipeline import quick_mean, total
-from tbdesk.figures.areas import BandLayer
+from tbdesk.figures.areas import StackedAreaLayer
 from tbdesk.figures.board import Charts
 from tbdesk.figures.figure import Axis, Layer, Unit
-from tbdesk.figures.profile.building import Line, Subject, chart, numbered, op_key
+from tbdesk.figures.profile.building import ProfileLine, ShownDevice, chart, numbered, op_key
 from tbdesk.model.profile import Cpu, Sampled
 from tbdesk.model.text import counted
 
@@ -21,13 +21,13 @@ _MEMORY = {
 _NO_OP = -1
 
 
-def cpu_charts(subject: Subject) -> Charts:
+def cpu_charts(subject: ShownDevice) -> Charts:
     if not (cpu := subject.diagnosis.device.cpu):
         return {}
     subject = subject.alone()
     times, charts = subject.diagnosis.timeline.of, Charts()
 
-    def labelled(series: dict[str, Sampled], scale: float = 1) -> Iterator[Line]:
+    def labelled(series: dict[str, Sampled], scale: float = 1) -> Iterator[ProfileLine]:
         return numbered((label, times(one), one.values * float(scale)) for label, one in series.items())
 
     if cpu.ops:
@@ -61,7 +61,7 @@ def _host(cpu: Cpu) -> dict[str, Sampled]:
     return series
 
 
-def _op_layers(subject: Subject, cpu: Cpu) -> Iterator[Line | Layer]:
+def _op_layers(subject: ShownDevice, cpu: Cpu) -> Iterator[ProfileLine | Layer]:
     options, timeline = subject.options, subject.diagnosis.timeline
     entries = [
         (one.cpu / workers, one.op.position, one.op.label, op_key(one.op), slot, one.op.id, workers)
@@ -80,10 +80,10 @@ def _op_layers(subject: Subject, cpu: Cpu) -> Iterator[Line | Layer]:
         # MindSpore 2 starts each series with a zero that is no reading.
         series = Sampled(1, series.values[1:] / workers) if series.first == 0 else Sampled(1, series.values / workers)
         if not options.stacked:
-            yield Line(label, slot, timeline.of(series), series.values, key)
+            yield ProfileLine(label, slot, timeline.of(series), series.values, key)
             continue
         values = np.zeros(len(cpu.stamps))
         values[1 : 1 + len(series.values)] = series.values
         x = np.maximum.accumulate(timeline.samples[: len(values)])[1 :: options.stride]
-        yield (band := BandLayer(key or label, label, slot, x, values[1 :: options.stride], below[: len(x)]))
+        yield (band := StackedAreaLayer(key or label, label, slot, x, values[1 :: options.stride], below[: len(x)]))
         below = band.top

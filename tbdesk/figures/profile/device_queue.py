@@ -12,8 +12,8 @@ from tbdesk.figures.areas import ShadingLayer
 from tbdesk.figures.board import Charts
 from tbdesk.figures.figure import Axis, Layer, Unit
 from tbdesk.figures.palette import DASHED_GREY
-from tbdesk.figures.profile.building import TIME, Line, Subject, chart
-from tbdesk.model.pausing import Job
+from tbdesk.figures.profile.building import TIME, ProfileLine, ShownDevice, chart
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import counted
 from tbdesk.workspace.charts import Limits
 
@@ -22,18 +22,18 @@ TIMES = {"batch_ms": "Batch", "pipeline_ms": "Pipeline", "push_ms": "Push (tdt)"
 _BATCH = Axis("Batch", Unit.COUNT)
 
 
-def shown_devices(subject: Subject) -> list[Diagnosis]:
+def shown_devices(subject: ShownDevice) -> list[Diagnosis]:
     return [
         one for one in (subject.all_devices if subject.options.overlaid else [subject.diagnosis]) if one.device.batches
     ]
 
 
-def is_by_batch(subject: Subject) -> bool:
+def is_by_batch(subject: ShownDevice) -> bool:
     """Also if it has to be, for want of time stamps."""
     return subject.options.by_batch or any(one.timeline.batches is None for one in shown_devices(subject))
 
 
-def batch_positions(subject: Subject, one: Diagnosis) -> Floats:
+def batch_positions(subject: ShownDevice, one: Diagnosis) -> Floats:
     assert one.device.batches
     seconds = None if is_by_batch(subject) else one.timeline.batches
     return one.device.batches.numbers.astype(float) if seconds is None else seconds
@@ -45,27 +45,27 @@ def _is_measured(one: Diagnosis, column: str) -> bool:
     return values is not None and (column != "push_ms" or one.device.has_device_queue or bool(values.any()))
 
 
-def device_queue_charts(subject: Subject) -> Charts:
+def device_queue_charts(subject: ShownDevice) -> Charts:
     devices, overlaid = shown_devices(subject), subject.options.overlaid
     x = _BATCH if is_by_batch(subject) else TIME
 
     def has(column: str) -> bool:
         return any(getattr(one.device.batches, column) is not None for one in devices)
 
-    def lines(column: str, label: str, slot: int) -> Iterator[Line]:
+    def lines(column: str, label: str, slot: int) -> Iterator[ProfileLine]:
         for index, one in enumerate(devices):
             if (batches := one.device.batches) and (values := getattr(batches, column)) is not None:
                 name, colour = (f"Device {one.device.id}", index) if overlaid else (label, slot)
                 if overlaid and column == "batch_ms" and not one.device.has_device_queue and batches.stamps is not None:
                     values = np.r_[values[:1], np.diff(batches.stamps)]  # Its own leaves out the consumer's time.
-                yield Line(name, colour, batch_positions(subject, one), values, batches=batches.numbers)
+                yield ProfileLine(name, colour, batch_positions(subject, one), values, batches=batches.numbers)
 
-    def times() -> Iterator[Line]:
+    def times() -> Iterator[ProfileLine]:
         for slot, column in enumerate(() if overlaid else ("pipeline_ms", "push_ms")):
             yield from lines(column, TIMES[column], slot) if _is_measured(subject.diagnosis, column) else ()
         yield from lines("batch_ms", TIMES["batch_ms"], DASHED_GREY)  # Their sum, and often equal to one of them.
 
-    def depths() -> Iterator[Line | Layer]:
+    def depths() -> Iterator[ProfileLine | Layer]:
         yield from lines("depth", "Depth", 0)
         if not overlaid:
             yield from lines("capacity", "Capacity", DASHED_GREY)
@@ -88,15 +88,15 @@ def device_queue_charts(subject: Subject) -> Charts:
     return charts | (throughput_chart(subject) if subject.options.throughput else {})
 
 
-def throughput_chart(subject: Subject) -> Charts:
+def throughput_chart(subject: ShownDevice) -> Charts:
     devices = shown_devices(subject)
 
-    def lines() -> Iterator[Line]:
+    def lines() -> Iterator[ProfileLine]:
         for slot, one in enumerate(devices):
             if one.device.batches and one.timeline.throughput:
                 part, rates = one.timeline.throughput
                 x, numbers = batch_positions(subject, one)[part], one.device.batches.numbers[part]
-                yield Line(f"Device {one.device.id}", slot, x, rates, batches=numbers)
+                yield ProfileLine(f"Device {one.device.id}", slot, x, rates, batches=numbers)
 
     if not any(one.timeline.has_throughput for one in devices):
         return {}
@@ -104,7 +104,7 @@ def throughput_chart(subject: Subject) -> Charts:
     return chart(subject, "Throughput (batches/s)", Axis("Batches/s"), lines, x)
 
 
-def statistics_table(subject: Subject, limits: Limits) -> Job[list[list[str]]]:
+def statistics_table(subject: ShownDevice, limits: Limits) -> Pausable[list[list[str]]]:
     """A heading and a row for each device, for the batches within `limits`."""
     low, high = (default if end is None else end for end, default in zip(limits, (-math.inf, math.inf), strict=True))
     found = {}

@@ -4,27 +4,29 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tbdesk.figures.board import Charts
-from tbdesk.figures.profile.building import Subject
+from tbdesk.figures.profile.building import ShownDevice
 from tbdesk.figures.profile.cpu import cpu_charts
 from tbdesk.figures.profile.device_queue import device_queue_charts
 from tbdesk.figures.profile.queues import queue_charts
-from tbdesk.model.profile import Device, Role
+from tbdesk.model.profile import Device, ProfileFile
 
 
-class ProfilePanel(NamedTuple):
-    charts: Callable[[Subject], Charts]
-    roles: tuple[Role, ...]
+class ProfileCharts(NamedTuple):
+    charts: Callable[[ShownDevice], Charts]
+    roles: tuple[ProfileFile, ...]
     """The files of which it needs one."""
     has_data: Callable[[Device], object]
 
-    def excuse(self, device: Device) -> str:
+    def empty_message(self, device: Device) -> str:
         return "The file holds nothing to draw." if self.has_data(device) else device.lack(*self.roles)
 
 
 PROFILE_PANELS = {
-    "device-queue": ProfilePanel(device_queue_charts, (Role.DEVICE_QUEUE, Role.ITERATOR), lambda one: one.batches),
-    "pipeline": ProfilePanel(queue_charts, (Role.PIPELINE,), lambda one: one.pipeline),
-    "cpu": ProfilePanel(cpu_charts, (Role.CPU,), lambda one: one.cpu),
+    "device-queue": ProfileCharts(
+        device_queue_charts, (ProfileFile.DEVICE_QUEUE, ProfileFile.ITERATOR), lambda one: one.batches
+    ),
+    "pipeline": ProfileCharts(queue_charts, (ProfileFile.PIPELINE,), lambda one: one.pipeline),
+    "cpu": ProfileCharts(cpu_charts, (ProfileFile.CPU,), lambda one: one.cpu),
 }
 
 

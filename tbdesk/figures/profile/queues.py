@@ -6,28 +6,28 @@ import numpy as np
 
 from tbdesk.figures.board import Charts
 from tbdesk.figures.figure import Axis
-from tbdesk.figures.profile.building import Line, Subject, chart, op_key
+from tbdesk.figures.profile.building import ProfileLine, ShownDevice, chart, op_key
 from tbdesk.figures.profile.device_queue import throughput_chart
 from tbdesk.model.profile import Sampled
 
 _WARM_UP = 2  # The first readings above zero are divided by the time since the clock's own start.
 
 
-def queue_charts(subject: Subject) -> Charts:
+def queue_charts(subject: ShownDevice) -> Charts:
     subject, diagnosis = subject.alone(), subject.diagnosis
     queues = [(slot, one.op, one.op.queue) for slot, one in enumerate(diagnosis.activities) if one.op.queue]
     times = diagnosis.timeline.of
 
-    def sizes() -> Iterator[Line]:
+    def sizes() -> Iterator[ProfileLine]:
         for slot, op, queue in queues:
-            yield Line(op.label, slot, times(Sampled(0, queue.sizes)), queue.sizes, op_key(op))
+            yield ProfileLine(op.label, slot, times(Sampled(0, queue.sizes)), queue.sizes, op_key(op))
 
-    def rates() -> Iterator[Line]:
+    def rates() -> Iterator[ProfileLine]:
         for slot, op, queue in queues:
             if queue.throughput is not None:
                 first = int(np.argmax(queue.throughput > 0)) + _WARM_UP
                 series = Sampled(first, queue.throughput[first : len(queue.sizes)] * 1000.0)
-                yield Line(op.label, slot, times(series), series.values, op_key(op))
+                yield ProfileLine(op.label, slot, times(series), series.values, op_key(op))
 
     if not queues:
         return {}

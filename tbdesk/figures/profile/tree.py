@@ -8,7 +8,7 @@ from tbdesk.figures.profile.building import op_key
 from tbdesk.model.text import counted
 
 
-class Card(NamedTuple):
+class OpCard(NamedTuple):
     column: int
     row: float
     title: str
@@ -24,7 +24,7 @@ class Card(NamedTuple):
     slot: int | None = None
 
 
-def op_cards(diagnosis: Diagnosis) -> list[Card]:
+def op_cards(diagnosis: Diagnosis) -> list[OpCard]:
     """In flow order, the consumer last. Ops that have lost their labels stand in a row, with no arrows."""
     pipeline, activities, verdict = diagnosis.device.pipeline, diagnosis.activities, diagnosis.verdict
     if not pipeline:
@@ -55,11 +55,11 @@ def op_cards(diagnosis: Diagnosis) -> list[Card]:
         is_slow = verdict.op is not None and verdict.op.position == op.position
         place = widest - depths[index], rows[index]
         cards.append(
-            Card(*place, title, lines, fill, is_slow, arrow if named else None, op.position, op_key(op), index)
+            OpCard(*place, title, lines, fill, is_slow, arrow if named else None, op.position, op_key(op), index)
         )
     last = [rows[indices[root.position]] for root in roots(pipeline)]
     consumer = "Device" if diagnosis.device.has_device_queue else "Training"
     return [
         *cards,
-        Card(widest, (min(last) + max(last)) / 2, consumer, ("the consumer",), None, verdict.blames_consumer, None),
+        OpCard(widest, (min(last) + max(last)) / 2, consumer, ("the consumer",), None, verdict.blames_consumer, None),
     ]

@@ -11,17 +11,17 @@ from tbdesk.analysis.reduction import Floats, Indices
 from tbdesk.analysis.traces.coverage import Coverage
 from tbdesk.analysis.traces.steps import PARTS, Steps, steps_of, verdict_on
 from tbdesk.analysis.traces.trace import ON_DEVICE, Trace
-from tbdesk.figures.board import Board, Charts, Form, Section
+from tbdesk.figures.board import Board, Charts, Section, SectionLayout
 from tbdesk.figures.figure import Axis, Figure, Layer, Pick, Range, Unit
 from tbdesk.figures.lines import LineLayer, Points
 from tbdesk.figures.palette import PALE, hue_slot
 from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Boxes, Shape
 from tbdesk.figures.steps import StepLayer
-from tbdesk.figures.trace import Trace as Line
-from tbdesk.figures.traces.timeline import MS, TITLE, Emphasis, length_text, time_axis, timeline_figure
-from tbdesk.model.pausing import Job
-from tbdesk.model.trace import Ints, Levels, Role
+from tbdesk.figures.trace import LineStretch as Line
+from tbdesk.figures.traces.timeline import MS, TITLE, SpanHighlight, length_text, time_axis, timeline_figure
+from tbdesk.model.pausing import Pausable
+from tbdesk.model.trace import CounterSamples, Ints, SpanRole
 from tbdesk.workspace.charts import ChartView
 
 STEPS, AXIS = "Time of each step (ms)", "trace"
@@ -29,7 +29,7 @@ _PART_SLOTS, _MOST_LINES, _WINDOWS = (5, 0, 1, PALE), 24, 400
 _LONG_GAP = 10  # Times the usual spacing of kernels.
 
 
-class Delays(NamedTuple):
+class KernelDelays(NamedTuple):
     times: Ints
     values: Floats
     gaps: Indices
@@ -54,7 +54,7 @@ def verdict_text(trace: Trace) -> tuple[str, str]:
     return headline, evidence
 
 
-class _Bars(LineLayer):
+class _StepBarLayer(LineLayer):
     def __init__(self, trace: Trace, steps: Steps) -> None:
         super().__init__("", "", 0, [])
         self._trace, self._steps, self.x_range = trace, steps, (0.4, len(steps.starts) + 0.6)
@@ -90,8 +90,8 @@ class _Bars(LineLayer):
         return None
 
 
-def _steps(trace: Trace, view: ChartView) -> Job[Figure]:
-    bars = _Bars(trace, steps := steps_of(trace))
+def _steps(trace: Trace, view: ChartView) -> Pausable[Figure]:
+    bars = _StepBarLayer(trace, steps := steps_of(trace))
     yield
     return Figure(
         *(
@@ -108,7 +108,7 @@ def _steps(trace: Trace, view: ChartView) -> Job[Figure]:
 
 
 def _chart(trace: Trace, title: str, y: Axis, layers: Callable[[], Iterable[Layer]], note: str = "") -> Charts:
-    def make(view: ChartView) -> Job[Figure]:
+    def make(view: ChartView) -> Pausable[Figure]:
         made = []
         for layer in layers():
             made.append(layer)
@@ -126,13 +126,13 @@ def _chart(trace: Trace, title: str, y: Axis, layers: Callable[[], Iterable[Laye
     return {title: make}
 
 
-def _levels(named: dict[str, Levels]) -> Iterator[Layer]:
+def _levels(named: dict[str, CounterSamples]) -> Iterator[Layer]:
     for number, (name, (times, values)) in enumerate(list(named.items())[:_MOST_LINES]):
         yield StepLayer(name, hue_slot(number), times / MS, values, False, False)
 
 
-def trace_board(trace: Trace, emphasis: Emphasis) -> Board:
-    def timeline(view: ChartView) -> Job[Figure]:
+def trace_board(trace: Trace, emphasis: SpanHighlight) -> Board:
+    def timeline(view: ChartView) -> Pausable[Figure]:
         yield
         return timeline_figure(trace, emphasis)
 
@@ -150,19 +150,19 @@ def trace_board(trace: Trace, emphasis: Emphasis) -> Board:
         levels |= _chart(trace, f"Counter {name}", Axis("Value"), partial(_levels, series))
     return Board(
         [
-            Section("Timeline", {TITLE: timeline}, Form(1, 240, 1200), AXIS),
-            Section("Step time", {STEPS: partial(_steps, trace)}, Form(1, 200, 260), None),
-            Section("Memory and counters", levels, Form(2, 200, 260), AXIS),
+            Section("Timeline", {TITLE: timeline}, SectionLayout(1, 240, 1200), AXIS),
+            Section("Step time", {STEPS: partial(_steps, trace)}, SectionLayout(1, 200, 260), None),
+            Section("Memory and counters", levels, SectionLayout(2, 200, 260), AXIS),
         ],
         verdict=". ".join(verdict_text(trace)),
         timeline=TITLE,
     )
 
 
-class _Delays(LineLayer):
+class _DelayLayer(LineLayer):
     """The line breaks where the device had no kernel for a while."""
 
-    def __init__(self, device: str, slot: int, delays: Delays) -> None:
+    def __init__(self, device: str, slot: int, delays: KernelDelays) -> None:
         x, values, gaps = delays.times / MS, delays.values, delays.gaps
         super().__init__(device, device, slot, [Points(x, values, None, np.zeros(len(x), np.int64), True)])
         is_kernel = np.insert(np.ones(len(x), np.bool_), gaps, False)
@@ -180,17 +180,17 @@ def _gaps(starts: Ints, ends: Ints) -> Indices:
 
 
 @once_for_each
-def queue_levels(trace: Trace) -> tuple[dict[str, Delays], dict[str, Levels]]:
+def queue_levels(trace: Trace) -> tuple[dict[str, KernelDelays], dict[str, CounterSamples]]:
     """For each device: the delay of each kernel in microseconds, and how many wait. Not for the GUI thread."""
     (kernels, delays), waits, counts = trace.delays(), {}, {}
     for name, threads in _devices(trace).items():
         if len(own := np.flatnonzero(np.isin(trace.threads[kernels], threads))):
             own = own[trace.starts[kernels[own]].argsort(kind="stable")]
             starts, waiting = trace.starts[kernels[own]], delays[own] > 0
-            waits[name] = Delays(starts, delays[own] / 1000, _gaps(starts, trace.ends[kernels[own]]))
+            waits[name] = KernelDelays(starts, delays[own] / 1000, _gaps(starts, trace.ends[kernels[own]]))
             times = np.r_[0, (starts - delays[own])[waiting], starts[waiting], trace.length]
             changes, order = np.r_[0, np.repeat([1.0, -1.0], waiting.sum()), 0], times.argsort(kind="stable")
-            counts[name] = Levels(times[order], changes[order].cumsum())
+            counts[name] = CounterSamples(times[order], changes[order].cumsum())
     return waits, counts
 
 
@@ -206,30 +206,32 @@ def _devices(trace: Trace) -> dict[str, list[int]]:
 def _queue_section(name: str, trace: Trace) -> Section:
     def delays() -> Iterator[Layer]:
         for number, (device, own) in enumerate(waits.items()):
-            yield _Delays(device, hue_slot(number), own)
+            yield _DelayLayer(device, hue_slot(number), own)
 
     waits, counts = queue_levels(trace)
     charts = _chart(trace, "From launch to start (µs)", Axis("Microseconds"), delays)
     charts |= _chart(trace, "Kernels waiting", Axis("Kernels", Unit.COUNT), partial(_levels, counts))
-    return Section(name, charts if waits else {}, Form(1, 200, 420), AXIS)
+    return Section(name, charts if waits else {}, SectionLayout(1, 200, 420), AXIS)
 
 
 @once_for_each
-def busy_levels(trace: Trace) -> tuple[dict[str, Levels], dict[str, Levels]]:
+def busy_levels(trace: Trace) -> tuple[dict[str, CounterSamples], dict[str, CounterSamples]]:
     """For each device, and each other thread, the busiest first: the percentage of each of some equal windows."""
     edges = np.unique(np.linspace(0, trace.length, _WINDOWS + 1).astype(np.int64))
 
-    def levels(parts: dict[str, Coverage]) -> dict[str, Levels]:
+    def levels(parts: dict[str, Coverage]) -> dict[str, CounterSamples]:
         covered = sorted(((one.until(edges), name) for name, one in parts.items()), key=lambda pair: -pair[0][-1])
         shares = (
             (100 * np.diff(own) / np.diff(edges), f"{name} ({own[-1] / trace.length:.0%})") for own, name in covered
         )
-        return {name: Levels(edges, np.r_[own, own[-1]]) for own, name in shares}
+        return {name: CounterSamples(edges, np.r_[own, own[-1]]) for own, name in shares}
 
     work = trace.having(ON_DEVICE)
     devices = {name: trace.coverage(work[np.isin(trace.threads[work], own)]) for name, own in _devices(trace).items()}
     work = trace.having(
-        [Role.OPERATOR, Role.RUNTIME] if trace.raw.format == "chrome" else [Role.OPERATOR, Role.RUNTIME, Role.OTHER]
+        [SpanRole.OPERATOR, SpanRole.RUNTIME]
+        if trace.raw.format == "chrome"
+        else [SpanRole.OPERATOR, SpanRole.RUNTIME, SpanRole.OTHER]
     )
     threads: dict[str, Coverage] = {}
     for own in np.split(work, np.flatnonzero(np.diff(trace.threads[work])) + 1) if len(work) else ():
@@ -245,7 +247,7 @@ def _busy_section(name: str, trace: Trace) -> Section:
         charts |= (
             _chart(trace, title, Axis("% of the time", extent=(0, 100)), partial(_levels, own), note) if own else {}
         )
-    return Section(name, charts, Form(1, 200, 420), AXIS)
+    return Section(name, charts, SectionLayout(1, 200, 420), AXIS)
 
 
 TRACE_SECTIONS = {

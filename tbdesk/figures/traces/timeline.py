@@ -17,7 +17,7 @@ from tbdesk.figures.lines import LineLayer
 from tbdesk.figures.numbers import value_text
 from tbdesk.figures.palette import ALARM, PALE
 from tbdesk.figures.scale import Frame
-from tbdesk.figures.shapes import Boxes, Inscriptions, Polyline, Raster, Shape
+from tbdesk.figures.shapes import BarLabels, Boxes, Polyline, Raster, Shape
 from tbdesk.model.colours import slot_of
 
 TITLE, MS = "Timeline", 1e6
@@ -27,7 +27,7 @@ _LEAST_ROWS, _NARROWEST_LABEL, _LOWEST_LABEL = 14, 34, 11
 _NAMESPACE = re.compile(r"(?:\b\w++|\(anonymous namespace\))::")
 
 
-class Emphasis(NamedTuple):
+class SpanHighlight(NamedTuple):
     matches: NDArray[np.bool_] | None = None
     """By name. The rest are pale."""
     selected: int | None = None
@@ -76,8 +76,8 @@ def _colours(trace: Trace) -> NDArray[np.uint8]:
     return np.array([1 + zlib.crc32(name.encode(errors="replace")) % len(_COLOURS) for name in trace.names], np.uint8)
 
 
-class _Timeline(LineLayer):
-    def __init__(self, trace: Trace, emphasis: Emphasis) -> None:
+class _SpanLayer(LineLayer):
+    def __init__(self, trace: Trace, emphasis: SpanHighlight) -> None:
         super().__init__("", "", PALE, [])
         self._trace, self._emphasis, colours = trace, emphasis, _colours(trace)
         self._colours = (
@@ -109,7 +109,7 @@ class _Timeline(LineLayer):
                 wide := np.flatnonzero((lengths * width >= _NARROWEST_LABEL) & is_there[heads[:-1]])
             ):
                 codes = trace.name_codes[spans[heads[wide]]]
-                yield Inscriptions(
+                yield BarLabels(
                     (box.left + heads[wide] * width).tolist(),
                     (box.left + heads[wide + 1] * width).tolist(),
                     (top + bottom) / 2,
@@ -162,7 +162,7 @@ def span_in(key: str | None) -> int | None:
     return int(key[5:]) if key and key.startswith("span ") else None
 
 
-def timeline_figure(trace: Trace, emphasis: Emphasis) -> Figure:
+def timeline_figure(trace: Trace, emphasis: SpanHighlight) -> Figure:
     headings, threads = [], trace.raw.threads
     for number, row in enumerate(trace.rows):
         if not len(row.spans) and (not number or threads[trace.rows[number - 1].thread].pid != threads[row.thread].pid):
@@ -176,5 +176,5 @@ def timeline_figure(trace: Trace, emphasis: Emphasis) -> Figure:
         room="M" * 14,
         headings=tuple(headings),
     )
-    layer = _Timeline(trace, emphasis)
+    layer = _SpanLayer(trace, emphasis)
     return Figure(TITLE, time_axis(trace), rows, (layer,), picker=layer, legend=())

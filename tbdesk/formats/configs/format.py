@@ -3,7 +3,7 @@
 from functools import partial
 
 from tbdesk.formats.events.format import EVENTS
-from tbdesk.formats.interface import Advice, FileReader
+from tbdesk.formats.interface import FileReader, GetAnswers
 from tbdesk.formats.whole_file import WholeFileReader
 
 BESIDE_A_RUN = frozenset(("hparams.yaml", "args.yaml", "params.json"))
@@ -13,7 +13,7 @@ _NAMES = BESIDE_A_RUN | IN_A_CHECKPOINT | {HYDRA_FILE}
 _LARGEST = 4 << 20
 
 
-def _reader(path: str, name: str, advice: Advice) -> FileReader:
+def _reader(path: str, name: str, get_answers: GetAnswers) -> FileReader:
     from tbdesk.formats.configs.parsing import parse_config
 
     return WholeFileReader(path, partial(parse_config, name), _LARGEST)

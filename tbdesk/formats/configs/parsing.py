@@ -5,15 +5,15 @@ from typing import Any
 
 from tbdesk.formats.configs.flattening import flattened
 from tbdesk.formats.text import as_text, as_utf8
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import Problem
-from tbdesk.model.run import Config
+from tbdesk.model.run import ConfigFile
 
 MODEL_PREFIX = "model_config."
 _NO_SETTINGS = ("distributed_state", "deepspeed_plugin", "hf_deepspeed_config", "fsdp_plugin_args")
 
 
-def parse_config(name: str, path: str, data: bytes, problems: list[Problem]) -> Job[Config]:
+def parse_config(name: str, path: str, data: bytes, problems: list[Problem]) -> Pausable[ConfigFile]:
     troubles: list[str] = []
     try:
         settings = _settings(name, data, troubles)
@@ -22,7 +22,7 @@ def parse_config(name: str, path: str, data: bytes, problems: list[Problem]) -> 
     yield
     hparams = flattened(settings, MODEL_PREFIX * (name == "config.json"), troubles)
     problems += [Problem(path, f"hyperparameters: {trouble}") for trouble in troubles]
-    return Config(path, hparams, is_inherited=name == "config.yaml")
+    return ConfigFile(path, hparams, is_inherited=name == "config.yaml")
 
 
 def cause_of(error: ValueError | RecursionError) -> str:

@@ -8,18 +8,18 @@ from tbdesk.model.problem import Problem, reason
 from tbdesk.model.text import counted
 from tbdesk.storage import volumes
 from tbdesk.storage.locations import absolute, is_remote
-from tbdesk.storage.window import Window
+from tbdesk.storage.window import FileWindow
 
 
 @dataclass
-class Tally:
+class RecordCounts:
     records: int = 0
     payload_bytes: int = 0
     file_bytes: int = 0
     problems: list[Problem] = field(default_factory=list)
 
 
-def count_file(path: str, engine: Kernel, checksum: bool, parse: bool, chunk_size: int, tally: Tally) -> None:
+def count_file(path: str, engine: Kernel, checksum: bool, parse: bool, chunk_size: int, tally: RecordCounts) -> None:
     """The kernel parses only what it has verified, so `parse` implies `checksum`."""
 
     def skim(chunk: memoryview, offset: int, file_size: int) -> int:
@@ -38,7 +38,7 @@ def count_file(path: str, engine: Kernel, checksum: bool, parse: bool, chunk_siz
             volumes.look_again(path, bool, bool)
         if not (status := volumes.status(path)).is_file:
             raise OSError("it is not a file")
-        with volumes.open_file(path) as file, Window(file, status.size, chunk_size) as window:
+        with volumes.open_file(path) as file, FileWindow(file, status.size, chunk_size) as window:
             for _, payload in stream.read(window, skim):
                 tally.records += 1
                 tally.payload_bytes += len(payload)

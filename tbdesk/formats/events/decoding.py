@@ -8,30 +8,30 @@ from google.protobuf.message import DecodeError
 from tbdesk.formats.events import schema
 from tbdesk.formats.events.tensors import mindspore_scalar, tensorflow_scalar
 from tbdesk.formats.messages import build_messages
-from tbdesk.kernel.interface import Form
+from tbdesk.kernel.interface import PointEncoding
 from tbdesk.model.text import decoded
 
 # Media stay unparsed until they are shown, and a name that is not UTF-8 must not cost its record.
 _UNPARSED = ("string", "Summary.Image", "Summary.Audio", "HistogramProto", "SourceMetadata", "LogMessage")
 _FORMS = {
-    "histo": Form.HISTOGRAM,
-    "obsolete_old_style_histogram": Form.HISTOGRAM,
-    "image": Form.IMAGE,
-    "audio": Form.AUDIO,
+    "histo": PointEncoding.HISTOGRAM,
+    "obsolete_old_style_histogram": PointEncoding.HISTOGRAM,
+    "image": PointEncoding.IMAGE,
+    "audio": PointEncoding.AUDIO,
 }
 
 
-class Point(NamedTuple):
+class DecodedPoint(NamedTuple):
     tag: bytes
-    form: Form
+    form: PointEncoding
     plugin: bytes = b""
     scalar: float | None = None
 
 
-class Decoded(NamedTuple):
+class DecodedEvent(NamedTuple):
     step: int
     wall_time: float
-    points: list[Point]
+    points: list[DecodedPoint]
     hparams: dict[str, Any]
     restarts: bool
     announces_mindspore: bool
@@ -49,7 +49,7 @@ def _hparams_class() -> Any:
     return build_messages("hparams", schema.HPARAMS, as_bytes=("string", "Experiment"))["PluginData"]
 
 
-def decode(payload: bytes, mindspore: bool) -> Decoded | None:
+def decode(payload: bytes, mindspore: bool) -> DecodedEvent | None:
     """None if the payload is no Event."""
     try:
         event = _event_class(mindspore).FromString(payload)
@@ -65,7 +65,7 @@ def decode(payload: bytes, mindspore: bool) -> Decoded | None:
         return None
     restarts = what == "session_log" and event.session_log.status == event.session_log.START
     announces = what == "file_version" and event.file_version.startswith(b"MindSpore.Event:")
-    return Decoded(event.step, event.wall_time, points, hparams, restarts, announces)
+    return DecodedEvent(event.step, event.wall_time, points, hparams, restarts, announces)
 
 
 def text_in(payload: bytes, tag: str) -> bytes:
@@ -77,38 +77,38 @@ def text_in(payload: bytes, tag: str) -> bytes:
     return next((text for value in values if decoded(value.tag) == tag for text in value.tensor.string_val), b"")
 
 
-def _whole_event_points(event: Any, what: str | None) -> list[Point]:
+def _whole_event_points(event: Any, what: str | None) -> list[DecodedPoint]:
     # The tags are the ones that TensorBoard gives them.
     if what == "graph_def":
-        return [Point(b"__run_graph__", Form.GRAPH)]
+        return [DecodedPoint(b"__run_graph__", PointEncoding.GRAPH)]
     if what == "meta_graph_def":
-        return [Point(b"__meta_graph__", Form.META_GRAPH)]
+        return [DecodedPoint(b"__meta_graph__", PointEncoding.META_GRAPH)]
     if what == "tagged_run_metadata":
-        return [Point(event.tagged_run_metadata.tag, Form.RUN_METADATA)]
+        return [DecodedPoint(event.tagged_run_metadata.tag, PointEncoding.RUN_METADATA)]
     return []
 
 
-def _point(value: Any, hparams: dict[str, Any]) -> Point | None:
+def _point(value: Any, hparams: dict[str, Any]) -> DecodedPoint | None:
     tag, plugin, content = value.tag or value.node_name, value.metadata.plugin_data, value.WhichOneof("value")
     name = plugin.plugin_name
     # TF2 attaches hyperparameters to a dummy number, which must not become a curve.
     if name == b"hparams" or (not name and tag.startswith(b"_hparams_/")):
         hparams.update(_entries(_hparams_class().FromString(plugin.content).session_start_info.hparams))
-        return Point(tag, Form.HPARAMS, name)
+        return DecodedPoint(tag, PointEncoding.HPARAMS, name)
     if content == "simple_value":
-        return Point(tag, Form.SCALAR, name, value.simple_value)
+        return DecodedPoint(tag, PointEncoding.SCALAR, name, value.simple_value)
     if content == "tensor":
         scalar = tensorflow_scalar(value.tensor)
-        return Point(tag, Form.TENSOR if scalar is None else Form.SCALAR, name, scalar)
-    return Point(tag, _FORMS[content], name) if content else None
+        return DecodedPoint(tag, PointEncoding.TENSOR if scalar is None else PointEncoding.SCALAR, name, scalar)
+    return DecodedPoint(tag, _FORMS[content], name) if content else None
 
 
-def _mindspore_point(value: Any) -> Point | None:
+def _mindspore_point(value: Any) -> DecodedPoint | None:
     content = value.WhichOneof("value")
     if content in ("simple_value", "tensor"):
         scalar = value.simple_value if content == "simple_value" else mindspore_scalar(value.tensor)
-        return Point(value.tag, Form.TENSOR if scalar is None else Form.SCALAR, b"", scalar)
-    return Point(value.tag, _FORMS[content]) if content else None
+        return DecodedPoint(value.tag, PointEncoding.TENSOR if scalar is None else PointEncoding.SCALAR, b"", scalar)
+    return DecodedPoint(value.tag, _FORMS[content]) if content else None
 
 
 def _entries(entries: Any) -> dict[str, Any]:

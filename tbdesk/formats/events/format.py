@@ -8,9 +8,9 @@ from tbdesk import kernel
 from tbdesk.formats.events.reader import EventFileReader
 from tbdesk.formats.interface import Format
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE
-from tbdesk.model.run import GRAPHS, Config, Embeddings, Kind, MetricsFile, Run, Segment
-from tbdesk.model.setups import setups
-from tbdesk.model.snapshot import Finding
+from tbdesk.model.run import GRAPHS, ConfigFile, Embeddings, Kind, MetricsFile, Run, Segment
+from tbdesk.model.run_configs import run_configs
+from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import counted
 
 # Companions that carry an event file's name: rsync's partial copy, macOS's and Windows' attributes, and markers.
@@ -54,7 +54,7 @@ def _assemble(key: str, name: str, label: str, files: Sequence[Any]) -> Run:
         tables = [max(copies, key=_last_step)] if copies else tables
         segments = [segment for table in tables for segment in table.segments]
     embeddings = sum(file.number for file in files if isinstance(file, Embeddings))
-    configs = [file for file in files if isinstance(file, Config)]
+    configs = [file for file in files if isinstance(file, ConfigFile)]
     return Run(
         key,
         name,
@@ -86,22 +86,22 @@ def _with_inherited_kinds(segments: list[Segment]) -> list[Segment]:
     return result
 
 
-def _describe(runs: Sequence[Run]) -> list[Finding]:
+def _describe(runs: Sequence[Run]) -> list[SummaryLine]:
     tags: defaultdict[Kind, int] = defaultdict(int)
     for _, kind in set().union(*(segment.series for run in runs for segment in run.segments)):
         tags[kind] += 1
-    findings = [Finding("Runs", f"{sum(not setup.owner for setup in setups(runs).values()):,}", panel="runs")]
+    findings = [SummaryLine("Runs", f"{sum(not setup.owner for setup in run_configs(runs).values()):,}", panel="runs")]
     for kind, label in _LABELS.items():
         if tags[kind]:
-            findings.append(Finding(label, counted(tags[kind], "tag"), panel=label.lower().replace(" ", "-")))
+            findings.append(SummaryLine(label, counted(tags[kind], "tag"), panel=label.lower().replace(" ", "-")))
     if graphs := sum(not run.kinds.isdisjoint(GRAPHS) for run in runs):
-        findings.append(Finding("Graphs", counted(graphs, "run"), panel="graphs"))
+        findings.append(SummaryLine("Graphs", counted(graphs, "run"), panel="graphs"))
     if tags[Kind.MESH]:
-        findings.append(Finding("Meshes (not shown)", counted(tags[Kind.MESH], "tag")))
+        findings.append(SummaryLine("Meshes (not shown)", counted(tags[Kind.MESH], "tag")))
     if embeddings := sum(run.embeddings for run in runs):
-        findings.append(Finding("Embeddings (not shown)", f"{embeddings:,}"))
+        findings.append(SummaryLine("Embeddings (not shown)", f"{embeddings:,}"))
     if diverged := sum(1 for run in runs if run.non_finite):
-        findings.append(Finding("NaN or infinity", counted(diverged, "run"), alarming=True, panel="scalars"))
+        findings.append(SummaryLine("NaN or infinity", counted(diverged, "run"), alarming=True, panel="scalars"))
     return findings
 
 
@@ -109,7 +109,7 @@ EVENTS = Format(
     description="TensorBoard event files (*tfevents*) and MindSpore summaries (events.out.events.summary.*)",
     claims_name=_claims_name,
     claims_content=_claims_content,
-    reader=lambda path, name, advice: EventFileReader(path),
+    reader=lambda path, name, get_answers: EventFileReader(path),
     assemble=_assemble,
     describe=_describe,
 )

@@ -12,8 +12,8 @@ from tbdesk.formats.events import schema
 from tbdesk.formats.events.keras_models import keras_nodes
 from tbdesk.formats.events.media import event_at
 from tbdesk.formats.messages import build_messages
-from tbdesk.model.graph import Graph, Node
-from tbdesk.model.media import Point, Unshowable
+from tbdesk.model.graph import ModelGraph, Node
+from tbdesk.model.media import MediaError, MediaPoint
 from tbdesk.model.run import Kind
 from tbdesk.model.text import decoded
 
@@ -27,14 +27,14 @@ def _classes() -> dict[str, Any]:
     return build_messages("graphs", schema.GRAPHS, as_bytes=("string",))
 
 
-def graph_at(point: Point, kind: Kind) -> Graph:
+def graph_at(point: MediaPoint, kind: Kind) -> ModelGraph:
     if point.is_mindspore:
-        raise Unshowable("MindSpore's graphs are not read")
+        raise MediaError("MindSpore's graphs are not read")
     event, classes = event_at(point), _classes()
     own = (value for value in event.summary.value if decoded(value.tag) == point.tag)
     data = next((text for value in own for text in value.tensor.string_val), b"")
     if kind is Kind.KERAS_MODEL:
-        return Graph(keras_nodes(data))
+        return ModelGraph(keras_nodes(data))
     try:
         if kind is Kind.RUN_METADATA:
             metadata = classes["RunMetadata"].FromString(data)
@@ -44,14 +44,16 @@ def graph_at(point: Point, kind: Kind) -> Graph:
         elif kind is Kind.META_GRAPH:
             graphs = [classes["MetaGraph"].FromString(event.meta_graph_def).graph]
         else:
-            graphs = [classes["Graph"].FromString(data or event.graph_def)]
+            graphs = [classes["ModelGraph"].FromString(data or event.graph_def)]
     except DecodeError:
-        raise Unshowable("it is no valid graph") from None
+        raise MediaError("it is no valid graph") from None
     size = sum(len(part.nodes) for graph in graphs for part in (graph, *graph.library.functions))
     if not 0 < size <= MOST_NODES:
-        raise Unshowable(f"it has over {MOST_NODES:,} nodes" if size else "it has no nodes")
+        raise MediaError(f"it has over {MOST_NODES:,} nodes" if size else "it has no nodes")
     prefixes = [f"graph {number + 1}/" * (len(graphs) > 1) for number in range(len(graphs))]
-    return Graph([node for graph, prefix in zip(graphs, prefixes, strict=True) for node in _graph_nodes(graph, prefix)])
+    return ModelGraph(
+        [node for graph, prefix in zip(graphs, prefixes, strict=True) for node in _graph_nodes(graph, prefix)]
+    )
 
 
 def _graph_nodes(graph: Any, prefix: str) -> Iterator[Node]:

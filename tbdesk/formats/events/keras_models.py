@@ -7,7 +7,7 @@ from typing import Any
 
 from tbdesk.formats.configs.flattening import flattened
 from tbdesk.model.graph import Node
-from tbdesk.model.media import Unshowable
+from tbdesk.model.media import MediaError
 from tbdesk.model.text import encodable_text
 
 
@@ -15,7 +15,7 @@ def keras_nodes(data: bytes) -> list[Node]:
     try:
         return list(_layer(json.loads(data), "", ()))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise Unshowable("it is no Keras model’s JSON") from None
+        raise MediaError("it is no Keras model’s JSON") from None
 
 
 def _name(layer: dict[str, Any]) -> str:

@@ -13,11 +13,11 @@ from tbdesk.formats.events import schema
 from tbdesk.formats.events.tensors import MINDSPORE_CODES
 from tbdesk.formats.messages import build_messages
 from tbdesk.formats.tfrecord.fetching import payload_at
-from tbdesk.model.media import Clip, Histogram, Point, Tensor, Unshowable
+from tbdesk.model.media import Clip, Histogram, MediaError, MediaPoint, Tensor
 from tbdesk.model.problem import reason
 from tbdesk.model.text import decoded
 from tbdesk.storage import volumes
-from tbdesk.storage.window import Window
+from tbdesk.storage.window import FileWindow
 
 LARGEST_RECORD, MOST_ELEMENTS = 512 << 20, 1 << 24
 _MOST_FILLED = 10_000  # Repeats of the last value in a histogram or PR curve, of which all steps are held at once.
@@ -30,26 +30,26 @@ def _event_class(is_mindspore: bool) -> Any:
     return build_messages("tbdesk", schema.EVENTS, schema.EVENT_ENUMS, ("string",))["Event"]
 
 
-def event_at(point: Point) -> Any:
+def event_at(point: MediaPoint) -> Any:
     try:
         with volumes.open_file(point.path) as file:
-            payload = payload_at(Window(file, 2**62), point.offset, kernel.default(), LARGEST_RECORD)
+            payload = payload_at(FileWindow(file, 2**62), point.offset, kernel.default(), LARGEST_RECORD)
         event = _event_class(point.is_mindspore).FromString(payload)
     except DecodeError:
-        raise Unshowable("it is no valid message") from None
+        raise MediaError("it is no valid message") from None
     except (OSError, ValueError) as error:
-        raise Unshowable(reason(error)) from None
+        raise MediaError(reason(error)) from None
     if event.step != point.step:
-        raise Unshowable("the file has changed there")
+        raise MediaError("the file has changed there")
     return event
 
 
-def _value_at(point: Point, legacy: str) -> tuple[Any, bool]:
+def _value_at(point: MediaPoint, legacy: str) -> tuple[Any, bool]:
     """Its field of that name, or else its tensor; and whether it is the first."""
     values = (value for value in event_at(point).summary.value if value.WhichOneof("value") in (legacy, "tensor"))
     own = [value for value in values if decoded(value.tag or getattr(value, "node_name", b"")) == point.tag]
     if point.nth >= len(own):
-        raise Unshowable("it is in an obsolete encoding")
+        raise MediaError("it is in an obsolete encoding")
     is_legacy = own[point.nth].WhichOneof("value") != "tensor"
     return getattr(own[point.nth], legacy if is_legacy else "tensor"), is_legacy
 
@@ -57,12 +57,12 @@ def _value_at(point: Point, legacy: str) -> tuple[Any, bool]:
 def _array(tensor: Any, is_mindspore: bool, most: int = MOST_ELEMENTS) -> Any:
     shape = tuple(tensor.dims) if is_mindspore else tuple(dim.size for dim in tensor.tensor_shape.dim)
     if len(shape) > 32 or math.prod(filter(None, shape)) > MOST_ELEMENTS:
-        raise Unshowable(f"it has over {MOST_ELEMENTS:,} elements or 32 dimensions")
+        raise MediaError(f"it has over {MOST_ELEMENTS:,} elements or 32 dimensions")
     if math.prod(shape) > most:
-        raise Unshowable(f"it has too few values for its shape {list(shape)}")
+        raise MediaError(f"it has too few values for its shape {list(shape)}")
     array = _mindspore_array(tensor, shape) if is_mindspore else arrays.as_array(tensor)
     if array is None:
-        raise Unshowable("its values do not fit its shape, or are of a type that holds no numbers")
+        raise MediaError("its values do not fit its shape, or are of a type that holds no numbers")
     return array
 
 
@@ -78,7 +78,7 @@ def _mindspore_array(tensor: Any, shape: tuple[int, ...]) -> Any:
     return flat.reshape(shape) if flat.size == math.prod(shape) else None
 
 
-def tensor_at(point: Point) -> Tensor:
+def tensor_at(point: MediaPoint) -> Tensor:
     tensor, _ = _value_at(point, "tensor")
     array = _array(tensor, point.is_mindspore)
     if array.dtype.kind == "O":
@@ -86,7 +86,7 @@ def tensor_at(point: Point) -> Tensor:
     return Tensor(array.dtype.name if point.is_mindspore else arrays.dtype_name(tensor.dtype), array)
 
 
-def _table(tensor: Any, point: Point, what: str, rows: int | None, columns: int | None) -> Any:
+def _table(tensor: Any, point: MediaPoint, what: str, rows: int | None, columns: int | None) -> Any:
     array = _array(tensor, point.is_mindspore, _MOST_FILLED + tensor.ByteSize())
     is_sound = (
         array.ndim == 2
@@ -94,12 +94,12 @@ def _table(tensor: Any, point: Point, what: str, rows: int | None, columns: int 
         and (rows, columns) in ((array.shape[0], None), (None, array.shape[1]))
     )
     if not is_sound:
-        raise Unshowable(f"a tensor of shape {list(array.shape)} and this type is no {what}")
+        raise MediaError(f"a tensor of shape {list(array.shape)} and this type is no {what}")
     with np.errstate(invalid="ignore"):
         return array.astype(np.float64)
 
 
-def histogram_at(point: Point) -> Histogram:
+def histogram_at(point: MediaPoint) -> Histogram:
     """The legacy form stores right edges only, and the outer ones are the lowest and highest value."""
     value, is_legacy = _value_at(point, "histo")
     if not is_legacy:
@@ -111,7 +111,7 @@ def histogram_at(point: Point) -> Histogram:
         return Histogram(lefts, rights, counts, value.nan + value.pos_inf + value.neg_inf)
     rights, counts = np.array(value.bucket_limit, np.float64), np.array(value.bucket, np.float64)
     if len(rights) != len(counts):
-        raise Unshowable(f"it has {len(counts):,} counts for {len(rights):,} buckets")
+        raise MediaError(f"it has {len(counts):,} counts for {len(rights):,} buckets")
     if not len(filled := np.flatnonzero(counts)):
         return Histogram(*np.empty((3, 0)))
     edges = np.r_[value.min, rights[filled[0] : filled[-1]], value.max]
@@ -119,26 +119,26 @@ def histogram_at(point: Point) -> Histogram:
     return Histogram(edges[:-1], edges[1:], counts[filled[0] : filled[-1] + 1])
 
 
-def pr_curve_at(point: Point) -> Any:
+def pr_curve_at(point: MediaPoint) -> Any:
     """Rows of true and false positives, true and false negatives, precision and recall; a column for each threshold."""
     return _table(_value_at(point, "tensor")[0], point, "PR curve", 6, None)
 
 
-def _strings(tensor: Any, point: Point) -> Any:
+def _strings(tensor: Any, point: MediaPoint) -> Any:
     if (array := _array(tensor, point.is_mindspore)).dtype.kind != "O":
-        raise Unshowable("its tensor holds numbers, not encoded files")
+        raise MediaError("its tensor holds numbers, not encoded files")
     return array
 
 
-def images_at(point: Point) -> list[Clip]:
+def images_at(point: MediaPoint) -> list[Clip]:
     value, is_legacy = _value_at(point, "image")
     return [Clip(value.encoded_image_string)] if is_legacy else list(map(Clip, _strings(value, point).ravel()[2:]))
 
 
-def sounds_at(point: Point) -> list[Clip]:
+def sounds_at(point: MediaPoint) -> list[Clip]:
     value, is_legacy = _value_at(point, "audio")
     if is_legacy:
         return [Clip(value.encoded_audio_string)]
     if (array := _strings(value, point)).size and (array.ndim != 2 or array.shape[1] != 2):
-        raise Unshowable(f"a tensor of shape {list(array.shape)} is no list of sounds")
+        raise MediaError(f"a tensor of shape {list(array.shape)} is no list of sounds")
     return [Clip(data, decoded(label)) for data, label in array.reshape(-1, 2)]

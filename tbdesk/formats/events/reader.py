@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tbdesk import kernel
 from tbdesk.formats.events.attachments import Attachments
 from tbdesk.formats.events.segments import SegmentBuilder
-from tbdesk.formats.interface import Reading
+from tbdesk.formats.interface import FileReading
 from tbdesk.formats.tfrecord.fetching import payload_at
 from tbdesk.formats.tfrecord.stream import RecordStream
 from tbdesk.kernel.interface import Kernel
@@ -13,7 +13,7 @@ from tbdesk.model.problem import Problem
 from tbdesk.model.run import Segment
 from tbdesk.storage import headroom, volumes
 from tbdesk.storage.listing import Status
-from tbdesk.storage.window import Window
+from tbdesk.storage.window import FileWindow
 
 _FREE_TO_COPY = 32 << 20  # It comes out of the reserve, so that short columns never fail to grow.
 
@@ -40,12 +40,12 @@ class EventFileReader:
         self._attachments = Attachments(self._path)
         self._not_events = self._first_not_event = 0
 
-    def read(self, status: Status, enough: Callable[[], bool]) -> Reading:
-        with volumes.open_file(self._path) as file, Window(file, status.size) as window:
+    def read(self, status: Status, should_pause: Callable[[], bool]) -> FileReading:
+        with volumes.open_file(self._path) as file, FileWindow(file, status.size) as window:
             if self._stream.may_be_mended(self._status, status) or not self._stream.still_applies(window):
                 self._start_over()
             self._status = status
-            for offset, payload in self._stream.read(window, self._skim, enough):
+            for offset, payload in self._stream.read(window, self._skim, should_pause):
                 self._take(offset, payload)
             if (segment := self._builder.build()) is not self._built:
                 self._segments = self._attachments.added_to(
@@ -53,7 +53,7 @@ class EventFileReader:
                 )
                 self._built = segment
         stream = self._stream
-        return Reading(self._segments, self._problems(), stream.position, stream.caught_up, stream.damaged)
+        return FileReading(self._segments, self._problems(), stream.position, stream.caught_up, stream.damaged)
 
     def _skim(self, chunk: memoryview, offset: int, file_size: int) -> int:
         # The columns reserve addresses for the rest of the file, or for as much of it as `ulimit` will surely allow.

@@ -3,12 +3,12 @@
 from functools import lru_cache
 from typing import Any
 
-from tbdesk.kernel.interface import Columns, Form
-from tbdesk.model.run import Kind, Segment, Series
+from tbdesk.kernel.interface import Columns, PointEncoding
+from tbdesk.model.run import Kind, PointBlock, Segment
 from tbdesk.model.text import decoded
 
-_KINDS_BY_FORM = {form.value: Kind[form.name] for form in Form}
-_TIMINGS = Form.RUN_METADATA.value
+_KINDS_BY_FORM = {form.value: Kind[form.name] for form in PointEncoding}
+_TIMINGS = PointEncoding.RUN_METADATA.value
 _KINDS_BY_PLUGIN = {
     b"histograms": Kind.HISTOGRAM,
     b"images": Kind.IMAGE,
@@ -28,7 +28,7 @@ _KINDS_BY_PLUGIN = {
 @lru_cache(maxsize=1 << 15)
 def _series_key(tag: bytes, form: int, plugin: bytes) -> tuple[str, Kind]:
     """Cached so that the runs of a sweep share their names."""
-    kind = _KINDS_BY_PLUGIN.get(plugin, Kind.TENSOR) if form == Form.TENSOR else _KINDS_BY_FORM[form]
+    kind = _KINDS_BY_PLUGIN.get(plugin, Kind.TENSOR) if form == PointEncoding.TENSOR else _KINDS_BY_FORM[form]
     return decoded(tag), kind
 
 
@@ -43,7 +43,7 @@ class SegmentBuilder:
     ) -> None:
         self.columns = columns
         self._hparams: dict[str, Any] = {}
-        self._latest: dict[tuple[bytes, int], tuple[tuple[str, Kind], Series]] = {}
+        self._latest: dict[tuple[bytes, int], tuple[tuple[str, Kind], PointBlock]] = {}
         self._segment = Segment(
             path, purge_step, purge_time, float("inf"), float("-inf"), {}, {}, 0, 0, {}, (), is_mindspore
         )
@@ -57,7 +57,7 @@ class SegmentBuilder:
             return self._segment
         for tag, form, plugin, size, non_finite, block in changes:
             key = _series_key(tag, form, plugin)
-            self._latest[tag, form] = key, Series(key[1], size, non_finite, block, form == _TIMINGS)
+            self._latest[tag, form] = key, PointBlock(key[1], size, non_finite, block, form == _TIMINGS)
         series = dict(self._latest.values())
         if len(series) < len(self._latest):
             series = self._with_distinct_keys()
@@ -74,17 +74,17 @@ class SegmentBuilder:
         )
         return self._segment
 
-    def _with_distinct_keys(self) -> dict[tuple[str, Kind], Series]:
+    def _with_distinct_keys(self) -> dict[tuple[str, Kind], PointBlock]:
         """Two columns share a key if a tag's images come in both encodings, or two tags decode alike."""
-        series: dict[tuple[str, Kind], Series] = {}
+        series: dict[tuple[str, Kind], PointBlock] = {}
         for key, one in self._latest.values():
             series[key] = _merged(series[key], one) if key in series else one
         return series
 
 
-def _merged(first: Series, second: Series) -> Series:
+def _merged(first: PointBlock, second: PointBlock) -> PointBlock:
     import numpy as np
 
     cells = np.hstack([np.stack([one.steps, one.wall_times.view(np.int64), one.offsets]) for one in (first, second)])
     order = np.argsort(cells[1].view(np.float64) if first.kind is Kind.SCALAR else cells[2], kind="stable")
-    return Series(first.kind, len(order), first.non_finite + second.non_finite, cells[:, order].tobytes())
+    return PointBlock(first.kind, len(order), first.non_finite + second.non_finite, cells[:, order].tobytes())

@@ -7,13 +7,13 @@ import numpy as np
 
 from tbdesk.formats.gpu.recognition import IDENTIFIERS, READINGS, GpuTable
 from tbdesk.formats.lines import spelling
-from tbdesk.formats.lines.cells import Column
-from tbdesk.formats.lines.columns import Floats, Labeller, TimeReader, one_by_one
+from tbdesk.formats.lines.cells import CellColumn
+from tbdesk.formats.lines.columns import CategoryEncoder, Floats, TimeReader, one_by_one
 from tbdesk.formats.lines.doubts import date_question
 from tbdesk.formats.lines.parser import Columns, Head, Lines, quoted
 from tbdesk.formats.lines.splitting import split
-from tbdesk.model.answers import Form
-from tbdesk.model.jobs import GpuLog, Labels, Unread
+from tbdesk.model.answers import TablePreview
+from tbdesk.model.jobs import CategoryColumn, GpuLog, UnreadFile
 
 _UNIT = re.compile(r"\s*(?:%|MiB|W)$")
 
@@ -21,7 +21,7 @@ _UNIT = re.compile(r"\s*(?:%|MiB|W)$")
 class GpuParser:
     def __init__(self, head: Head, table: GpuTable) -> None:
         self._table, places = table, table.places
-        self._form = Form(
+        self._form = TablePreview(
             head.path,
             tuple(map(str.strip, table.layout.names)),
             tuple(map(tuple, table.sample[:8])),
@@ -39,7 +39,7 @@ class GpuParser:
                 places={name: at for name, at in places.items() if name != "timestamp"}, note=note
             )
         self._identifier = next((places[name] for name in IDENTIFIERS if name in places), None)
-        self._gpus = Labeller()
+        self._gpus = CategoryEncoder()
 
     def _value(self, cell: str) -> float:
         return (
@@ -63,7 +63,7 @@ class GpuParser:
                     int(cells.numbers[index]), f"has {quoted(texts.text(index))} as {name}, which {flaws[index]}"
                 )
                 kept[index] = False
-        names = Column.of(["0"] * len(kept)) if self._identifier is None else cells.column(self._identifier)
+        names = CellColumn.of(["0"] * len(kept)) if self._identifier is None else cells.column(self._identifier)
         columns["gpu"] = self._gpus.codes(names)
         return {name: column[kept] for name, column in columns.items()}
 
@@ -80,7 +80,7 @@ class GpuParser:
         is_mixed = len(gaps) > 1 and np.mean(gaps < 0.03) > 0.4 and np.mean(gaps > 0.09) > 0.05
         return "These rows seem to be several GPUs’; add index to --query-gpu to tell them apart" * bool(is_mixed)
 
-    def build(self, columns: Columns, troubles: list[str]) -> GpuLog | Unread:
+    def build(self, columns: Columns, troubles: list[str]) -> GpuLog | UnreadFile:
         if self._times.doubt:
             return date_question(self._form, self._times.doubt, troubles)
         times = columns.get("timestamp")
@@ -88,7 +88,7 @@ class GpuParser:
             self._form.path,
             self._times.clock,
             None if times is None or np.isnan(times).all() else times,
-            Labels(columns["gpu"], tuple(self._gpus.numbers)),
+            CategoryColumn(columns["gpu"], tuple(self._gpus.numbers)),
             {name: columns[name] for name in READINGS if name in columns},
             self._table.note or self._times.note or self._mixing(times),
             self._form._replace(doubtful_date=self._times.example) if self._times.example else None,

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from tbdesk.formats.lines import spelling
-from tbdesk.formats.lines.layout import Layout, candidates, folded
+from tbdesk.formats.lines.layout import TableLayout, candidates, folded
 from tbdesk.formats.lines.parser import Head
 
 READINGS = (
@@ -40,7 +40,7 @@ _SHAPES = {
 
 
 class GpuTable(NamedTuple):
-    layout: Layout
+    layout: TableLayout
     places: dict[str, int]
     sample: list[list[str]]
     note: str = ""

@@ -6,42 +6,42 @@ from typing import NamedTuple
 
 from tbdesk.formats.jobs.surplus import rejoined
 from tbdesk.formats.lines import spelling
-from tbdesk.formats.lines.layout import Layout, candidates, folded
+from tbdesk.formats.lines.layout import TableLayout, candidates, folded
 from tbdesk.formats.lines.parser import Head, quoted
 from tbdesk.formats.lines.words import loose_numbers
-from tbdesk.model.answers import Answers, Form, Role
-from tbdesk.model.jobs import Unread
+from tbdesk.model.answers import Answers, ColumnRole, TablePreview
+from tbdesk.model.jobs import UnreadFile
 from tbdesk.storage.compression import plain_name
 
 SWF_FIELDS = 18
 SACCT_COMMAND = "sacct -a -S 2024-01-01 --parsable2 -o JobID,JobName,User,State,Submit,Start,End,AllocTRES"
 
 _NAMES = {
-    Role.ID: ("jobid", "jobidraw", "jobname", "name"),
-    Role.SUBMIT: ("submittime", "submittedtime", "submit", "creationtime"),
-    Role.START: ("starttime", "start", "scheduledtime"),
-    Role.END: ("endtime", "end", "deletiontime"),
-    Role.DURATION: ("duration", "runtime", "elapsedraw", "elapsed"),
-    Role.GPUS: ("gpunum", "numgpu", "numgpus", "gpusreq", "gpus", "plangpu", "alloctres", "allocgres", "reqtres"),
-    Role.USER: ("user",),
-    Role.STATE: ("state", "status", "podphase"),
-    Role.MODEL: ("modelname", "model"),
+    ColumnRole.ID: ("jobid", "jobidraw", "jobname", "name"),
+    ColumnRole.SUBMIT: ("submittime", "submittedtime", "submit", "creationtime"),
+    ColumnRole.START: ("starttime", "start", "scheduledtime"),
+    ColumnRole.END: ("endtime", "end", "deletiontime"),
+    ColumnRole.DURATION: ("duration", "runtime", "elapsedraw", "elapsed"),
+    ColumnRole.GPUS: ("gpunum", "numgpu", "numgpus", "gpusreq", "gpus", "plangpu", "alloctres", "allocgres", "reqtres"),
+    ColumnRole.USER: ("user",),
+    ColumnRole.STATE: ("state", "status", "podphase"),
+    ColumnRole.MODEL: ("modelname", "model"),
 }
 _HINT = re.compile("submit|creation|jobid", re.IGNORECASE)
 _IN_SECONDS = re.compile(r"[(\[](?:s|secs?|seconds)[)\]]\s*$", re.IGNORECASE)
 _SACCT_OWN = {"exitcode", "alloccpus", "alloctres", "maxrss", "jobidraw", "nodelist", "elapsed"}
-_TIMES = (Role.START, Role.END, Role.DURATION)
+_TIMES = (ColumnRole.START, ColumnRole.END, ColumnRole.DURATION)
 _ROWS_SHOWN = 8
 _TIMELY = re.compile("start|beg[aiu]n|launch|finish|(?<![a-z])end|complet|stop|duration|elapsed|runtime", re.IGNORECASE)
 _HOW = "choose with Edit › Map Columns, or"
 
 
-class Table(NamedTuple):
-    layout: Layout
-    roles: dict[Role, int]
+class JobTable(NamedTuple):
+    layout: TableLayout
+    roles: dict[ColumnRole, int]
     is_sacct: bool
     sample: list[list[str]]
-    form: Form
+    form: TablePreview
     day_first: bool | None
     note: str
 
@@ -59,35 +59,37 @@ def is_swf(head: Head) -> bool:
     return any(rows) and sum(rows) >= 0.75 * len(rows) - 1 and re.search(r"[\s,;]-1[\s,;]", head.text) is not None
 
 
-def find_table(head: Head) -> Table | Unread | None:
+def find_table(head: Head) -> JobTable | UnreadFile | None:
     answers = head.answers()
     for layout in candidates(head, None if answers.by_header or answers.roles else _HINT):
         roles, is_chosen = _roles(layout.names, answers)
         if is_sacct := _is_sacct(layout, roles):
             rejoin = partial(rejoined, list(map(folded, layout.names)), layout.separator)
             layout = layout._replace(has_quotes=layout.separator != "|" or '"JobID' in head.text, rejoin=rejoin)
-        if Role.SUBMIT not in roles:
-            if is_sacct and (head.is_alone or (Role.ID in roles and Role.STATE in roles)):
-                lack = "submit times" if Role.START in roles else "times"
+        if ColumnRole.SUBMIT not in roles:
+            if is_sacct and (head.is_alone or (ColumnRole.ID in roles and ColumnRole.STATE in roles)):
+                lack = "submit times" if ColumnRole.START in roles else "times"
                 trouble = f"this sacct output has no {lack}; export it with: {SACCT_COMMAND}"
-                return Unread(
-                    head.path, trouble, _form(head, layout, roles) if Role.START in roles and head.is_alone else None
+                return UnreadFile(
+                    head.path,
+                    trouble,
+                    _form(head, layout, roles) if ColumnRole.START in roles and head.is_alone else None,
                 )
         elif head.is_alone or (is_chosen and len(layout.names) > 1) or _is_surely_jobs(layout, roles, head):
             sample, form = layout.sample(head), _form(head, layout, roles)
             if len(layout.names) == 1 or (not sample and len(layout.rows(head)) > 2 and not is_sacct):
                 continue  # A title that happens to say "submit".
             if not (is_chosen or is_sacct) and (spare := _likely_time(layout, roles, sample)):
-                return Unread(
+                return UnreadFile(
                     head.path, f"{quoted(spare)} may say when jobs started or ended; {_HOW} --column ROLE=NAME", form
                 )
-            return Table(layout, roles, is_sacct, sample, form, answers.is_day_first(head.path), _overrides(form))
+            return JobTable(layout, roles, is_sacct, sample, form, answers.is_day_first(head.path), _overrides(form))
     return _unknown_table(head, answers) if head.is_alone else None
 
 
-def _likely_time(layout: Layout, roles: dict[Role, int], sample: list[list[str]]) -> str:
+def _likely_time(layout: TableLayout, roles: dict[ColumnRole, int], sample: list[list[str]]) -> str:
     """A column of no known name, where reading on without it would show no waiting or no end."""
-    if Role.START in roles and (Role.END in roles or Role.DURATION in roles):
+    if ColumnRole.START in roles and (ColumnRole.END in roles or ColumnRole.DURATION in roles):
         return ""
     for index, name in enumerate(layout.names):
         if index not in roles.values() and _TIMELY.search(name) and any(_is_time(row[index]) for row in sample):
@@ -95,7 +97,7 @@ def _likely_time(layout: Layout, roles: dict[Role, int], sample: list[list[str]]
     return ""
 
 
-def _overrides(form: Form) -> str:
+def _overrides(form: TablePreview) -> str:
     changed = [
         f"{role} = {form.roles.get(role, 'none')}"
         for role, name in form.recognised.items()
@@ -104,7 +106,7 @@ def _overrides(form: Form) -> str:
     return f"Columns as chosen by hand: {', '.join(changed)}" if changed else ""
 
 
-def _roles(names: tuple[str, ...], answers: Answers) -> tuple[dict[Role, int], bool]:
+def _roles(names: tuple[str, ...], answers: Answers) -> tuple[dict[ColumnRole, int], bool]:
     """Also whether the user had a say."""
     keys = [folded(_IN_SECONDS.sub("", name)) for name in names]
 
@@ -124,21 +126,23 @@ def _roles(names: tuple[str, ...], answers: Answers) -> tuple[dict[Role, int], b
     return roles, is_chosen
 
 
-def _is_sacct(layout: Layout, roles: dict[Role, int]) -> bool:
+def _is_sacct(layout: TableLayout, roles: dict[ColumnRole, int]) -> bool:
     names = {name.lower() for name in layout.names}
     if not names.isdisjoint(("jobid", "jobidraw")):
         return "submit" in names or bool(layout.spans) or layout.separator == "|" or bool(names & _SACCT_OWN)
     return "submit" in names and (bool(layout.spans) or layout.separator == "|")
 
 
-def _is_surely_jobs(layout: Layout, roles: dict[Role, int], head: Head) -> bool:
+def _is_surely_jobs(layout: TableLayout, roles: dict[ColumnRole, int], head: Head) -> bool:
     """Homework is submitted too, and videos have a creation time and a duration."""
     keys = {role: folded(layout.names[index]) for role, index in roles.items()}
-    if keys[Role.SUBMIT] == "creationtime":
-        has_company = keys.get(Role.START) == "scheduledtime" or (Role.GPUS in roles and Role.END in roles)
+    if keys[ColumnRole.SUBMIT] == "creationtime":
+        has_company = keys.get(ColumnRole.START) == "scheduledtime" or (
+            ColumnRole.GPUS in roles and ColumnRole.END in roles
+        )
     else:
-        has_company = any(role in roles for role in _TIMES) or keys.get(Role.ID, "").startswith("job")
-    cells = [row[roles[Role.SUBMIT]] for row in layout.sample(head)[:20]] if has_company else []
+        has_company = any(role in roles for role in _TIMES) or keys.get(ColumnRole.ID, "").startswith("job")
+    cells = [row[roles[ColumnRole.SUBMIT]] for row in layout.sample(head)[:20]] if has_company else []
     return 2 * sum(map(_is_time, cells)) >= len(cells) > 0
 
 
@@ -146,16 +150,16 @@ def _is_time(cell: str) -> bool:
     return bool(re.fullmatch(r"-?\d[\d.,' \u00a0]*(?:[eE][-+]?\d+)?", cell) or spelling.moment(cell))
 
 
-def _form(head: Head, layout: Layout, roles: dict[Role, int]) -> Form:
+def _form(head: Head, layout: TableLayout, roles: dict[ColumnRole, int]) -> TablePreview:
     rows = tuple(map(tuple, layout.sample(head)[:_ROWS_SHOWN]))
     chosen, recognised = (
         {role: layout.names[index] for role, index in own.items()}
         for own in (roles, _roles(layout.names, Answers())[0])
     )
-    return Form(head.path, layout.names, rows, chosen, recognised)
+    return TablePreview(head.path, layout.names, rows, chosen, recognised)
 
 
-def _unknown_table(head: Head, answers: Answers) -> Unread | None:
+def _unknown_table(head: Head, answers: Answers) -> UnreadFile | None:
     """Any regular table with a column that could hold times."""
     if head.text.lstrip().startswith(("{", "[", "<")):
         return None
@@ -168,10 +172,10 @@ def _unknown_table(head: Head, answers: Answers) -> Unread | None:
             return None
         if any(map(_is_time, layout.names)):
             trouble = "this table has no row of column names; add one (with sacct, leave out --noheader)"
-            return Unread(head.path, trouble)
+            return UnreadFile(head.path, trouble)
         absent = [name for name in answers.roles.values() if name and folded(name) not in map(folded, layout.names)]
         listed = ", ".join(name[:40] for name in layout.names[:30] if name) + ", …" * (named > 30)
         cause = f"it has no column {quoted(absent[0])}" if absent else "no column is known to hold submit times"
         trouble = f"{cause}; {_HOW} --column submit=NAME. Its columns are {listed}"
-        return Unread(head.path, trouble, _form(head, layout, _roles(layout.names, answers)[0]))
+        return UnreadFile(head.path, trouble, _form(head, layout, _roles(layout.names, answers)[0]))
     return None

@@ -4,19 +4,19 @@ from itertools import compress
 
 import numpy as np
 
-from tbdesk.formats.jobs.recognition import Table
-from tbdesk.formats.jobs.table import TableParser
+from tbdesk.formats.jobs.recognition import JobTable
+from tbdesk.formats.jobs.table import JobTableParser
 from tbdesk.formats.lines.parser import Columns, Lines
 from tbdesk.formats.lines.splitting import split
-from tbdesk.model.answers import Role
-from tbdesk.model.jobs import JobLog, Unread
+from tbdesk.model.answers import ColumnRole
+from tbdesk.model.jobs import JobLog, UnreadFile
 
 _LONG_STATES = ("CANCELLED", "COMPLETED", "OUT_OF_MEMORY", "NODE_FAIL", "PREEMPTED", "SUSPENDED", "BOOT_FAIL")
 _STEP_NAMES = ("batch", "extern", "interactive")
 
 
-class SacctParser(TableParser):
-    def __init__(self, table: Table) -> None:
+class SacctParser(JobTableParser):
+    def __init__(self, table: JobTable) -> None:
         super().__init__(table)
         self._jobs: dict[str, int] = {}
         self._id = next((self.keys.index(key) for key in ("jobid", "jobidraw") if key in self.keys), None)
@@ -58,7 +58,7 @@ class SacctParser(TableParser):
         has_owner = np.array(list(map(bool, texts(self._owner, "?"))), np.bool_)
         return self.columns(lines, cells, {"job": jobs, "has_owner": has_owner})
 
-    def build(self, columns: Columns, troubles: list[str]) -> JobLog | Unread:
+    def build(self, columns: Columns, troubles: list[str]) -> JobLog | UnreadFile:
         # A job's last row counts. Steps have no owner, which tells them where a spreadsheet has made 42 of 42.0.
         rows = np.arange(len(columns["job"]))
         ranked = np.lexsort((np.where(columns["has_owner"], rows, -1), columns["job"]))
@@ -66,6 +66,6 @@ class SacctParser(TableParser):
         columns = {name: column[last] for name, column in columns.items()}
         if self.infers_start:
             columns["start"] = columns["end"] - columns["duration"]
-        ended = columns["end"] if Role.END in self.roles else columns["start"] + columns["duration"]
+        ended = columns["end"] if ColumnRole.END in self.roles else columns["start"] + columns["duration"]
         columns["start"][self.is_state(columns, ("CANCELLED",)) & (columns["start"] == ended)] = np.nan
         return super().build(columns, troubles)

@@ -9,7 +9,7 @@ from tbdesk.formats.lines.columns import Floats
 from tbdesk.formats.lines.decimals import number_rows
 from tbdesk.formats.lines.parser import Columns, Head, Lines
 from tbdesk.model.clock import Clock
-from tbdesk.model.jobs import JobLog, Labels
+from tbdesk.model.jobs import CategoryColumn, JobLog
 
 _FIELDS = {"number": 0, "submit": 1, "wait": 2, "run": 3, "status": 10, "user": 11, "program": 13}
 _STATES = {0: "FAILED", 1: "COMPLETED", 2: "PARTIAL", 3: "PARTIAL, COMPLETED", 4: "PARTIAL, FAILED", 5: "CANCELLED"}
@@ -52,8 +52,8 @@ class SwfParser:
         )
 
 
-def _labels(values: Floats, names: dict[int, str]) -> Labels | None:
+def _labels(values: Floats, names: dict[int, str]) -> CategoryColumn | None:
     if not len(distinct := np.unique(values[~np.isnan(values)])):
         return None
     codes = np.where(np.isnan(values), 0, distinct.searchsorted(values) + 1).astype(np.int32)
-    return Labels(codes, ("", *(names.get(value, f"{value:.15g}") for value in distinct.tolist())))
+    return CategoryColumn(codes, ("", *(names.get(value, f"{value:.15g}") for value in distinct.tolist())))

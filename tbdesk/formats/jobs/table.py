@@ -5,36 +5,38 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.formats.jobs.recognition import Table
+from tbdesk.formats.jobs.recognition import JobTable
 from tbdesk.formats.jobs.resources import gpus_in
 from tbdesk.formats.lines import spelling
-from tbdesk.formats.lines.cells import Cells, Column
-from tbdesk.formats.lines.columns import Flaws, Floats, Labeller, TimeReader, numbers, one_by_one
+from tbdesk.formats.lines.cells import CellColumn, Cells
+from tbdesk.formats.lines.columns import CategoryEncoder, Flaws, Floats, TimeReader, numbers, one_by_one
 from tbdesk.formats.lines.doubts import date_question
 from tbdesk.formats.lines.layout import folded
 from tbdesk.formats.lines.parser import Columns, Lines, quoted
 from tbdesk.formats.lines.splitting import split
-from tbdesk.model.answers import Role
-from tbdesk.model.jobs import JobLog, Unread
+from tbdesk.model.answers import ColumnRole
+from tbdesk.model.jobs import JobLog, UnreadFile
 
-_MOMENTS = (Role.SUBMIT, Role.START, Role.END)
+_MOMENTS = (ColumnRole.SUBMIT, ColumnRole.START, ColumnRole.END)
 _UNDER_WAY = ("RUNNING", "SUSPENDED", "PENDING")
 
 
-class TableParser:
-    def __init__(self, table: Table) -> None:
+class JobTableParser:
+    def __init__(self, table: JobTable) -> None:
         self.table, self.roles = table, table.roles
         self.infers_start = (
-            table.is_sacct and Role.START not in self.roles and {Role.END, Role.DURATION} <= self.roles.keys()
+            table.is_sacct
+            and ColumnRole.START not in self.roles
+            and {ColumnRole.END, ColumnRole.DURATION} <= self.roles.keys()
         )
         self.keys = [folded(name) for name in table.layout.names]
         self.labellers = {
-            "user": Labeller(),
-            "state": Labeller(self.state_of),
-            "model": Labeller(),
-            "title": Labeller(),
+            "user": CategoryEncoder(),
+            "state": CategoryEncoder(self.state_of),
+            "model": CategoryEncoder(),
+            "title": CategoryEncoder(),
         }
-        self._places = {name: self.roles.get(Role(name)) for name in ("user", "state", "model")}
+        self._places = {name: self.roles.get(ColumnRole(name)) for name in ("user", "state", "model")}
         titles = (index for index, key in enumerate(self.keys) if key in ("jobname", "name"))
         self._places["title"] = next((index for index in titles if index not in self.roles.values()), None)
         self._mark = spelling.decimal_mark((cell for row in table.sample for cell in row), table.layout.separator)
@@ -48,11 +50,11 @@ class TableParser:
         return cell.upper().partition(" BY ")[0]
 
     def _durations_are_differences(self) -> bool:
-        if not {Role.START, Role.END, Role.DURATION} <= self.roles.keys():
+        if not {ColumnRole.START, ColumnRole.END, ColumnRole.DURATION} <= self.roles.keys():
             return False
         start, end, duration = (
-            numbers(Column.of([row[self.roles[role]] for row in self.table.sample]), self._mark)[0]
-            for role in (Role.START, Role.END, Role.DURATION)
+            numbers(CellColumn.of([row[self.roles[role]] for row in self.table.sample]), self._mark)[0]
+            for role in (ColumnRole.START, ColumnRole.END, ColumnRole.DURATION)
         )
         return bool(np.nansum(end - start) > np.nansum(duration) / 100)
 
@@ -63,10 +65,10 @@ class TableParser:
         lines_of: list[int] = cells.numbers.tolist()
         count, kept = len(cells.numbers), np.ones(len(cells.numbers), np.bool_)
         # Time stamps win over a duration.
-        timed = (*_MOMENTS, *[Role.DURATION] * (Role.END not in self.roles or self.infers_start))
-        columns: Columns = {role.value: np.full(count, np.nan) for role in (*timed, Role.GPUS)}
+        timed = (*_MOMENTS, *[ColumnRole.DURATION] * (ColumnRole.END not in self.roles or self.infers_start))
+        columns: Columns = {role.value: np.full(count, np.nan) for role in (*timed, ColumnRole.GPUS)}
 
-        def describe(role: Role, index: int, flaw: str) -> str:
+        def describe(role: ColumnRole, index: int, flaw: str) -> str:
             cell = cells.column(self.roles[role]).text(index)
             return f"has {quoted(cell)} as {quoted(self.table.layout.names[self.roles[role]])}, which {flaw}"
 
@@ -76,7 +78,9 @@ class TableParser:
         for role in timed:
             if role in self.roles:
                 texts = cells.column(self.roles[role])
-                columns[role], flaws = numbers(texts, self._mark) if role is Role.DURATION else self.times.read(texts)
+                columns[role], flaws = (
+                    numbers(texts, self._mark) if role is ColumnRole.DURATION else self.times.read(texts)
+                )
                 if count and cells.numbers[-1] == lines.cut and self._is_cut_short(role, texts.text(-1)):
                     flaws[count - 1] = ""
                 for index in (index for index in flaws if kept[index]):
@@ -89,28 +93,30 @@ class TableParser:
         if not self.times.doubt:
             for index in np.flatnonzero(kept & ((start < submit) | (end < np.fmax(start, submit)))).tolist():
                 lines.faults.append((lines_of[index], "has times that run backwards; it is kept as it is"))
-        if Role.GPUS in self.roles:
+        if ColumnRole.GPUS in self.roles:
             columns["gpus"], flaws = self._gpus(cells)
             for index in (index for index in flaws if kept[index]):
-                lines.faults.append((lines_of[index], f"{describe(Role.GPUS, index, flaws[index])}; the job is kept"))
+                lines.faults.append(
+                    (lines_of[index], f"{describe(ColumnRole.GPUS, index, flaws[index])}; the job is kept")
+                )
         for name, place in self._places.items():
             columns[name] = (
                 np.zeros(count, np.int32) if place is None else self.labellers[name].codes(cells.column(place))
             )
-        if Role.ID in self.roles:
-            columns["name"], columns["number"] = _ids(cells.column(self.roles[Role.ID]))
+        if ColumnRole.ID in self.roles:
+            columns["name"], columns["number"] = _ids(cells.column(self.roles[ColumnRole.ID]))
         columns |= extra or {}
         return columns if kept.all() else {name: column[kept] for name, column in columns.items()}
 
-    def _is_cut_short(self, role: Role, cell: str) -> bool:
+    def _is_cut_short(self, role: ColumnRole, cell: str) -> bool:
         """A time that ends an unended line is taken only if it is as long as the others."""
         place, layout = self.roles[role], self.table.layout
         others = [row[place] for row in self.table.sample[:-1] if row[place][:1].isdigit()]
-        is_last = place == len(layout.names) - 1 and role is not Role.DURATION
+        is_last = place == len(layout.names) - 1 and role is not ColumnRole.DURATION
         return is_last and cell[:1].isdigit() and len(cell.strip()) < min(map(len, others), default=0)
 
     def _gpus(self, cells: Cells) -> tuple[Floats, Flaws]:
-        place, keys = self.roles[Role.GPUS], self.keys
+        place, keys = self.roles[ColumnRole.GPUS], self.keys
         if keys[place].endswith(("tres", "gres")):
             gpus, flaws = one_by_one(cells.column(place), gpus_in)
             if "reqtres" in keys:
@@ -131,14 +137,14 @@ class TableParser:
     def is_state(self, columns: Columns, states: tuple[str, ...]) -> NDArray[np.bool_]:
         return np.isin(columns["state"], [self.labellers["state"].numbers.get(state, -1) for state in states])
 
-    def build(self, columns: Columns, troubles: list[str]) -> JobLog | Unread:
+    def build(self, columns: Columns, troubles: list[str]) -> JobLog | UnreadFile:
         form = self.table.form._replace(doubtful_date=self.times.example)
         if self.times.doubt:
             return date_question(form, self.times.doubt, troubles)
-        submit, is_ideal = columns["submit"], Role.START not in self.roles and not self.infers_start
+        submit, is_ideal = columns["submit"], ColumnRole.START not in self.roles and not self.infers_start
         start = submit if is_ideal else columns["start"]
         end = columns["end"]
-        if Role.END not in self.roles:
+        if ColumnRole.END not in self.roles:
             has_ended = ~self.is_state(columns, _UNDER_WAY) & (columns["duration"] >= 0)
             end = np.where(has_ended, start + columns["duration"], np.nan)
         if "name" not in columns:
@@ -159,11 +165,11 @@ class TableParser:
         )
 
 
-def _ids(column: Column) -> tuple[NDArray[np.object_], Floats]:
+def _ids(column: CellColumn) -> tuple[NDArray[np.object_], Floats]:
     names, values = np.full(len(column), None), column.whole_numbers()
     if len(others := np.flatnonzero(np.isnan(values))):
         texts = column.texts_at(others)
         # pandas writes whole numbers like this where one of them is missing.
-        values[others] = Column.of([text.removesuffix(".0") for text in texts]).whole_numbers()
+        values[others] = CellColumn.of([text.removesuffix(".0") for text in texts]).whole_numbers()
         names[others] = np.where(np.isnan(values[others]), np.array(texts, object), np.array(None))
     return names, values

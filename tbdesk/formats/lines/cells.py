@@ -11,7 +11,7 @@ from tbdesk.formats.text import as_text
 from tbdesk.kernel.interface import Field
 
 
-class Column:
+class CellColumn:
     def __init__(self, data: bytes, bounds: NDArray[np.int32]) -> None:
         """`bounds` has the start and end of each cell."""
         self._data, self._bounds = data, np.ascontiguousarray(bounds)
@@ -65,8 +65,8 @@ class Cells(NamedTuple):
         data, bounds = _packed(flat)
         return cls(np.array(numbers, np.intp), data, bounds.reshape(-1, width, 2))
 
-    def column(self, index: int) -> Column:
-        return Column(self.data, self.bounds[:, index])
+    def column(self, index: int) -> CellColumn:
+        return CellColumn(self.data, self.bounds[:, index])
 
     def only(self, rows: NDArray[np.bool_]) -> Self:
         return self._replace(numbers=self.numbers[rows], bounds=self.bounds[rows])

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.formats.lines import spelling
-from tbdesk.formats.lines.cells import Column
+from tbdesk.formats.lines.cells import CellColumn
 from tbdesk.formats.lines.parser import StartOver
-from tbdesk.formats.lines.spelling import Unreadable
+from tbdesk.formats.lines.spelling import BadCell
 from tbdesk.kernel.interface import Field
 from tbdesk.model.clock import Clock
-from tbdesk.model.jobs import Labels
+from tbdesk.model.jobs import CategoryColumn
 
 Floats = NDArray[np.float64]
 Flaws = dict[int, str]
@@ -28,7 +28,7 @@ _SERIAL_1970 = 25569
 _FINER_UNITS = ((1e-3, "milliseconds"), (1e-6, "microseconds"), (1e-9, "nanoseconds"))
 
 
-class Labeller:
+class CategoryEncoder:
     """Numbers the distinct texts of a column, from 1; 0 is the empty one."""
 
     def __init__(self, tidy: Callable[[str], str] = str) -> None:
@@ -36,7 +36,7 @@ class Labeller:
         self._tidy = tidy
         self._known: dict[str, int] = {}
 
-    def codes(self, column: Column) -> NDArray[np.int32]:
+    def codes(self, column: CellColumn) -> NDArray[np.int32]:
         texts, places = column.distinct()
         for text in texts:
             if text not in self._known:
@@ -44,24 +44,24 @@ class Labeller:
                 self._known[text] = self.numbers.setdefault(label, len(self.numbers))
         return np.array([self._known[text] for text in texts], np.int32)[places]
 
-    def labels(self, codes: NDArray[np.int32]) -> Labels | None:
-        return Labels(codes, tuple(self.numbers)) if codes.any() else None
+    def labels(self, codes: NDArray[np.int32]) -> CategoryColumn | None:
+        return CategoryColumn(codes, tuple(self.numbers)) if codes.any() else None
 
 
-def one_by_one(column: Column, convert: Callable[[str], float]) -> tuple[Floats, Flaws]:
+def one_by_one(column: CellColumn, convert: Callable[[str], float]) -> tuple[Floats, Flaws]:
     """`convert` is called once for each distinct text, and may raise Unreadable."""
     texts, places = column.distinct()
     values, causes = np.full(len(texts), np.nan), Flaws()
     for index, text in enumerate(texts):
         try:
             values[index] = convert(text)
-        except Unreadable as error:
+        except BadCell as error:
             causes[index] = str(error)
     flawed = np.flatnonzero(np.isin(places, list(causes))).tolist() if causes else []
     return values[places], {row: causes[int(places[row])] for row in flawed}
 
 
-def numbers(column: Column, mark: str | None) -> tuple[Floats, Flaws]:
+def numbers(column: CellColumn, mark: str | None) -> tuple[Floats, Flaws]:
     if mark == "." and (values := column.parsed(Field.DECIMAL)) is not None:
         return values, {}
     return one_by_one(column, lambda cell: spelling.number(cell, mark))
@@ -86,7 +86,7 @@ class TimeReader:
         self._is_told = day_first is not None
         self._day_first, self._mark = day_first, mark
         self._scale, self._shift = 1.0, 0.0
-        values, flaws = numbers(Column.of(sample), mark)
+        values, flaws = numbers(CellColumn.of(sample), mark)
         values = values[values > 0]
         clocks = Counter(found.clock for cell in sample if (found := spelling.moment(cell)))
         self._has_dates = bool(clocks) and clocks.total() >= len(values)
@@ -113,7 +113,7 @@ class TimeReader:
     def has_serial_dates(self) -> bool:
         return bool(self._shift)
 
-    def read(self, cells: Column) -> tuple[Floats, Flaws]:
+    def read(self, cells: CellColumn) -> tuple[Floats, Flaws]:
         """Raises StartOver when a date settles a doubt."""
         if self._has_dates:
             values = cells.parsed(Field.ZONED_TIME if self.clock is Clock.UTC else Field.LOCAL_TIME)
@@ -131,9 +131,9 @@ class TimeReader:
         if not (found := spelling.moment(cell)):
             if spelling.tidied(cell).lower() in spelling.MISSING or cell.strip() in ("0", "-1"):
                 return math.nan
-            raise Unreadable("is no date and time")
+            raise BadCell("is no date and time")
         if found.clock is not self.clock:
-            raise Unreadable(f"has {'a' if found.clock is Clock.UTC else 'no'} time zone, unlike the others")
+            raise BadCell(f"has {'a' if found.clock is Clock.UTC else 'no'} time zone, unlike the others")
         if self._is_told and not self.example and found.day_first != found.month_first:
             self.example = cell.strip()
         if self._day_first is None and found.day_first != found.month_first:
@@ -144,5 +144,5 @@ class TimeReader:
             if was_in_doubt:
                 raise StartOver
         if (seconds := found.month_first if self._day_first is False else found.day_first) is None:
-            raise Unreadable(f"is no date with the {'day' if self._day_first else 'month'} first")
+            raise BadCell(f"is no date with the {'day' if self._day_first else 'month'} first")
         return seconds

@@ -16,7 +16,7 @@ _DASHES = re.compile(r"-+(?: +-+)+ *")
 _AFTER_JOB_ID = re.compile(r"\bJobID(?:Raw)?([^\w\s\"]+)\w|\w([^\w\s\"]+)JobID\b")
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     names: tuple[str, ...]
     line: int
     """The number of the last line before the data."""
@@ -57,18 +57,18 @@ def folded(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def candidates(head: Head, holding: re.Pattern[str] | None = None) -> Iterator[Layout]:
+def candidates(head: Head, holding: re.Pattern[str] | None = None) -> Iterator[TableLayout]:
     """Each way to take one of the first lines as a header, the likeliest first."""
     lines = head.lines(_MOST_TITLE_LINES + 1)
     for index, line in enumerate(lines[:_MOST_TITLE_LINES]):
         if not line.strip() or (holding and not holding.search(line)):
             continue
         if index + 1 < len(lines) and _DASHES.fullmatch(lines[index + 1]):
-            ruled = Layout((), index + 2, spans=tuple(run.span() for run in re.finditer("-+", lines[index + 1])))
+            ruled = TableLayout((), index + 2, spans=tuple(run.span() for run in re.finditer("-+", lines[index + 1])))
             yield ruled._replace(names=tuple(ruled.cells(line)))
             continue
         own = [match[1] or match[2]] if (match := _AFTER_JOB_ID.search(line)) else []
         present = [mark for mark in dict.fromkeys([*_SEPARATORS, *own]) if 0 < line.count(mark) < MOST_COLUMNS]
         for separator in sorted(present, key=lambda mark: -line.count(mark) * len(mark)) or [","]:
-            layout = Layout((), index + 1, separator)
+            layout = TableLayout((), index + 1, separator)
             yield layout._replace(names=tuple(layout.cells(line)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from tbdesk.formats.interface import SNIFF_SIZE, Advice, Reading
+from tbdesk.formats.interface import SNIFF_SIZE, FileReading, GetAnswers
 from tbdesk.formats.lines.parser import Columns, Head, LineParser, Lines, StartOver
 from tbdesk.formats.lines.source import TextSource, read_head
 from tbdesk.formats.text import as_text
@@ -17,20 +17,20 @@ MOST_LISTED = 100
 _MOST_LINES_IN_A_CELL = 20
 
 
-def head_of(path: str, data: bytes, count: int, is_alone: bool, advice: Advice) -> Head:
+def head_of(path: str, data: bytes, count: int, is_alone: bool, get_answers: GetAnswers) -> Head:
     """`data` is what was read when `count` bytes were asked for."""
     whole_lines = data[: data.rfind(b"\n", 0, count) + 1] if len(data) >= count else data
-    return Head(path, as_text(whole_lines).replace("\r\n", "\n"), is_alone, advice)
+    return Head(path, as_text(whole_lines).replace("\r\n", "\n"), is_alone, get_answers)
 
 
 class LineReader:
-    def __init__(self, path: str, advice: Advice, choose: Callable[[Head], LineParser | Any]) -> None:
+    def __init__(self, path: str, get_answers: GetAnswers, choose: Callable[[Head], LineParser | Any]) -> None:
         """`choose` gives a parser; or the contents, if the head says all there is to say."""
-        self._path, self._advice, self._choose = path, advice, choose
+        self._path, self._get_answers, self._choose = path, get_answers, choose
         self._parser: Any = None
         self._basis: tuple[Status, Answers] | None = None
         self._is_head_whole = False
-        self._latest = Reading(None, (), 0, caught_up=False)
+        self._latest = FileReading(None, (), 0, caught_up=False)
         self._rewind()
 
     def _rewind(self) -> None:
@@ -41,9 +41,9 @@ class LineReader:
         self._rest = b""
         self._is_in_long_line = False
 
-    def read(self, status: Status, enough: Callable[[], bool]) -> Reading:
+    def read(self, status: Status, should_pause: Callable[[], bool]) -> FileReading:
         """Until it has caught up, the contents of the last time stand."""
-        before, basis = self._basis, (status, self._advice())
+        before, basis = self._basis, (status, self._get_answers())
         if before == basis and self._latest.caught_up:
             return self._latest
         self._basis = None  # After an error, it starts over.
@@ -51,7 +51,7 @@ class LineReader:
             has_only_grown = before and before[1] == basis[1] and before[0].size < status.size and self._is_head_whole
             if before != basis and not (has_only_grown and self._source.still_applies(file)):
                 data = read_head(self._path, SNIFF_SIZE)
-                self._parser = self._choose(head_of(self._path, data, SNIFF_SIZE, True, self._advice))
+                self._parser = self._choose(head_of(self._path, data, SNIFF_SIZE, True, self._get_answers))
                 self._is_head_whole = len(data) >= SNIFF_SIZE
                 self._rewind()
             reading = None if hasattr(self._parser, "parse") else self._without_lines(status)
@@ -63,15 +63,15 @@ class LineReader:
                         self._take(piece)
                 except StartOver:
                     self._rewind()
-                if reading is None and enough():
+                if reading is None and should_pause():
                     reading = self._latest._replace(position=self._source.position, caught_up=False)
         self._basis, self._latest = basis, reading
         return reading
 
-    def _without_lines(self, status: Status) -> Reading:
+    def _without_lines(self, status: Status) -> FileReading:
         problems = (Problem(self._path, trouble),) if (trouble := self._parser.trouble) else ()
         contents = self._latest.contents if self._latest.contents == self._parser else self._parser
-        return Reading(contents, problems, status.size, caught_up=True)
+        return FileReading(contents, problems, status.size, caught_up=True)
 
     def _take(self, piece: bytes) -> None:
         if self._is_in_long_line:
@@ -95,7 +95,7 @@ class LineReader:
         if len(self._faults) < MOST_LISTED:
             self._faults += sorted(faults)[: MOST_LISTED - len(self._faults)]
 
-    def _finish(self, status: Status) -> Reading:
+    def _finish(self, status: Status) -> FileReading:
         is_unended = bool(self._rest) and not self._rest.endswith(b"\n")
         last = Lines(self._rest + b"\n" * is_unended, self._line, is_unended)
         extra = self._parser.parse(last)
@@ -105,7 +105,9 @@ class LineReader:
         messages = [f"line {number:,} {cause}" for number, cause in self._faults + sorted(last.faults)]
         if unlisted := self._fault_count - len(self._faults):
             messages.append(f"{unlisted:,} more lines have faults")
-        return Reading(contents, tuple(Problem(self._path, text) for text in messages + troubles), status.size, True)
+        return FileReading(
+            contents, tuple(Problem(self._path, text) for text in messages + troubles), status.size, True
+        )
 
 
 def _last_record_end(data: bytes) -> int:

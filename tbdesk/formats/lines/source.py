@@ -75,7 +75,7 @@ class TextSource:
             return None
         try:
             data = unpacker.unpack(packed, most)
-        except compression.Damaged as error:
+        except compression.DamagedData as error:
             self._stop = (
                 f"the {unpacker.method} data is damaged before byte {self.position:,} ({error}); the rest is lost"
             )

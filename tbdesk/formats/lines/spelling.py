@@ -31,11 +31,11 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
-class Unreadable(Exception):
+class BadCell(Exception):
     """Says what is wrong with a cell, after its text."""
 
 
-class Moment(NamedTuple):
+class ParsedTime(NamedTuple):
     clock: Clock
     day_first: float | None
     month_first: float | None
@@ -62,9 +62,9 @@ def number(cell: str, mark: str | None) -> float:
     if (text := tidied(cell)).lower() in MISSING:
         return math.nan
     if mark is None and _DOUBTFUL.fullmatch(text):
-        raise Unreadable("may have a decimal mark or a thousands mark")
+        raise BadCell("may have a decimal mark or a thousands mark")
     if _TWO_PARTS.fullmatch(text):
-        raise Unreadable("may be hours and minutes, or minutes and seconds; a spreadsheet may have cut it")
+        raise BadCell("may be hours and minutes, or minutes and seconds; a spreadsheet may have cut it")
     if _GROUPED[mark or "."].fullmatch(text):
         text = re.sub("[ '.]" if mark == "," else "[ ',]", "", text)
     elif elapsed := _ELAPSED.fullmatch(text):
@@ -74,11 +74,11 @@ def number(cell: str, mark: str | None) -> float:
     except ValueError:
         value = math.nan
     if not abs(value) < _LARGEST or "_" in text:
-        raise Unreadable("is no number")
+        raise BadCell("is no number")
     return value
 
 
-def moment(cell: str) -> Moment | None:
+def moment(cell: str) -> ParsedTime | None:
     """None if it is no date."""
     if not (match := _MOMENT.fullmatch(_COMPACT.sub(r"\1-\2-\3 \4:\5:\6", tidied(cell)))) or (
         days := _days(match["day"])
@@ -92,7 +92,7 @@ def moment(cell: str) -> Moment | None:
         hour = hour % 12 + 12 * (half.upper() == "PM")
     whole = 3600 * hour + 60 * minute - zone_offset(match["zone"] or "Z")
     first, other = (None if day is None else day * 86400 + whole + second for day in days)
-    return Moment(Clock.UTC if match["zone"] else Clock.LOCAL, first, other)
+    return ParsedTime(Clock.UTC if match["zone"] else Clock.LOCAL, first, other)
 
 
 def zone_offset(zone: str) -> int:

@@ -6,14 +6,14 @@ import numpy as np
 
 from tbdesk import kernel
 from tbdesk.formats.lines.cells import Cells, bounds_from
-from tbdesk.formats.lines.layout import Layout
+from tbdesk.formats.lines.layout import TableLayout
 from tbdesk.formats.lines.parser import Lines
 from tbdesk.model.text import counted
 
 _MOST_LINES_IN_A_ROW = 20
 
 
-def split(lines: Lines, layout: Layout) -> Cells:
+def split(lines: Lines, layout: TableLayout) -> Cells:
     """Blank rows and repeats of the header are passed over; rows of another width are listed."""
     above, width = max(0, layout.line - lines.first + 1), len(layout.names)
     if (cells := _plain(lines, above, layout)) is not None:
@@ -45,7 +45,7 @@ def _is_decoration(line: str) -> bool:
     return not line.strip("- ") or line.startswith("```")
 
 
-def _plain(lines: Lines, above: int, layout: Layout) -> Cells | None:
+def _plain(lines: Lines, above: int, layout: TableLayout) -> Cells | None:
     """The quick way, for lines that are all ordinary rows with no quotes."""
     separator, width, count = layout.separator.encode(), len(layout.names), lines.count - above
     data = lines.data.split(b"\n", above)[-1] if above else lines.data
@@ -61,7 +61,7 @@ def _plain(lines: Lines, above: int, layout: Layout) -> Cells | None:
     return cells if {"", layout.names[0]}.isdisjoint(first.texts_at(np.flatnonzero(is_suspect))) else None
 
 
-def _quoted(texts: list[str], layout: Layout) -> list[str] | None:
+def _quoted(texts: list[str], layout: TableLayout) -> list[str] | None:
     """The same for lines with quotes, each of which is a row."""
     if len(layout.separator) != 1 or not layout.has_quotes:
         return None
@@ -75,7 +75,7 @@ def _quoted(texts: list[str], layout: Layout) -> list[str] | None:
     return [cell for row in rows for cell in row] if is_ordinary else None
 
 
-def _row_at(texts: list[str], index: int, layout: Layout) -> tuple[list[str], int]:
+def _row_at(texts: list[str], index: int, layout: TableLayout) -> tuple[list[str], int]:
     """Also the number of its lines: a quoted cell may hold line ends. A stray quote costs only its own line."""
     row = layout.cells(line := texts[index])
     if layout.has_quotes and not layout.spans and line.count('"') % 2:

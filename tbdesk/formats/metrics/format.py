@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from tbdesk.formats.events.format import EVENTS
-from tbdesk.formats.interface import Advice, FileReader
+from tbdesk.formats.interface import FileReader, GetAnswers
 from tbdesk.formats.lines.parser import Head
 from tbdesk.formats.lines.reader import LineReader
 from tbdesk.formats.whole_file import WholeFileReader
@@ -26,22 +26,22 @@ def _claims_text(head: Head) -> bool:
 def _choose(head: Head) -> Any:
     from tbdesk.formats.metrics.json_rows import JsonLinesParser
     from tbdesk.formats.metrics.recognition import find_table, first_objects
-    from tbdesk.formats.metrics.table import TableParser
-    from tbdesk.model.jobs import Unread
+    from tbdesk.formats.metrics.table import MetricsTableParser
+    from tbdesk.model.jobs import UnreadFile
 
     if objects := first_objects(head):
         return JsonLinesParser(head.path, objects)
     if layout := find_table(head):
-        return TableParser(head, layout)
-    return Unread(head.path, "it no longer has a step or epoch column" if "\n" in head.text.strip() else "")
+        return MetricsTableParser(head, layout)
+    return UnreadFile(head.path, "it no longer has a step or epoch column" if "\n" in head.text.strip() else "")
 
 
-def _reader(path: str, name: str, advice: Advice) -> FileReader:
+def _reader(path: str, name: str, get_answers: GetAnswers) -> FileReader:
     if name == TRAINER_STATE:
         from tbdesk.formats.metrics.json_rows import parse_trainer_state
 
         return WholeFileReader(path, parse_trainer_state, _LARGEST_STATE)
-    return LineReader(path, advice, _choose)
+    return LineReader(path, get_answers, _choose)
 
 
 METRICS = EVENTS._replace(

@@ -9,10 +9,10 @@ from typing import Any
 from tbdesk.formats.configs.flattening import DEEPEST, flattened
 from tbdesk.formats.configs.parsing import cause_of
 from tbdesk.formats.lines.parser import Columns, Lines, quoted
-from tbdesk.formats.metrics.points import Tags, clock_time, point_columns
+from tbdesk.formats.metrics.points import TagCodes, clock_time, point_columns
 from tbdesk.formats.metrics.recognition import roles_of
 from tbdesk.formats.text import as_text, as_utf8
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import MetricsFile
 
@@ -48,7 +48,7 @@ def _decoded(text: str) -> Any:
 
 class JsonLinesParser:
     def __init__(self, path: str, sample: list[dict[str, Any]]) -> None:
-        self._path, self._tags, self._roles = path, Tags(), roles_of(key for row in sample for key in row)
+        self._path, self._tags, self._roles = path, TagCodes(), roles_of(key for row in sample for key in row)
 
     def parse(self, lines: Lines) -> Columns:
         points, roles = list[_Point](), self._roles
@@ -81,8 +81,8 @@ def _trainers_tag(key: str) -> str:
     return f"{key[:4]}/{key[5:]}" if key.startswith(("eval_", "test_")) else f"train/{key}"
 
 
-def parse_trainer_state(path: str, data: bytes, problems: list[Problem]) -> Job[MetricsFile]:
-    text, points, tags, troubles = as_text(as_utf8(data)), list[_Point](), Tags(), list[str]()
+def parse_trainer_state(path: str, data: bytes, problems: list[Problem]) -> Pausable[MetricsFile]:
+    text, points, tags, troubles = as_text(as_utf8(data)), list[_Point](), TagCodes(), list[str]()
     try:
         state = _decoded(text)
     except (ValueError, RecursionError) as error:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.formats.lines.parser import Columns, quoted
-from tbdesk.model.run import Kind, Segment, Series
+from tbdesk.model.run import Kind, PointBlock, Segment
 from tbdesk.model.text import encodable_text
 
 MOST_TAGS = 100_000
@@ -36,7 +36,7 @@ def point_columns(rows: Any, steps: Any, times: Any, codes: Any, values: Any) ->
     return columns
 
 
-class Tags:
+class TagCodes:
     def __init__(self) -> None:
         self._codes: dict[str, int] = {}
 
@@ -88,7 +88,7 @@ def _segment(path: str, names: list[str], columns: Columns) -> Segment:
     steps, scalars = columns["step"].astype(np.int64), {}
     for start, end in pairwise([*np.flatnonzero(np.diff(codes, prepend=-1)).tolist(), len(codes)]):
         block = b"".join(column[start:end].tobytes() for column in (steps, times, values))
-        scalars[names[codes[start]]] = Series(
+        scalars[names[codes[start]]] = PointBlock(
             Kind.SCALAR, end - start, int((~np.isfinite(values[start:end])).sum()), block
         )
     span = float(np.fmin.reduce(times, initial=math.inf)), float(np.fmax.reduce(times, initial=-math.inf))

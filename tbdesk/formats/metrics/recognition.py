@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from tbdesk.formats.lines.layout import Layout, candidates, folded
+from tbdesk.formats.lines.layout import TableLayout, candidates, folded
 from tbdesk.formats.lines.parser import Head
 
 _STEPS = (
@@ -19,7 +19,7 @@ _OF_JOBS = re.compile("submit|creationtime|^jobid")
 _RAYS_OWN = ("pid", "timestamp", "time_total_s", "training_iteration", "trial_id", "date", "hostname", "node_ip")
 
 
-class Roles(NamedTuple):
+class MetricsColumns(NamedTuple):
     """The names of the columns that are no curves; empty where there is none."""
 
     step: str
@@ -37,7 +37,7 @@ class Roles(NamedTuple):
         return "" if name in (self.step, self.run, self.tag) or name.startswith("Unnamed: ") else name
 
 
-def roles_of(names: Iterable[str]) -> Roles:
+def roles_of(names: Iterable[str]) -> MetricsColumns:
     listed = list(names)
     by_key, leader = {folded(name): name for name in reversed(listed)}, folded("".join(listed[:1]))
 
@@ -49,10 +49,10 @@ def roles_of(names: Iterable[str]) -> Roles:
     # These may be curves too, unless they lead the row.
     leading = [key for key in ("seed", "phase", "mode") if key == leader]
     run = first("run", *("split", "subset", *leading) * (not is_ray))
-    return Roles(first(*_STEPS), first(*_CLOCKS), run, tag, first("value") if tag else "", is_ray)
+    return MetricsColumns(first(*_STEPS), first(*_CLOCKS), run, tag, first("value") if tag else "", is_ray)
 
 
-def find_table(head: Head) -> Layout | None:
+def find_table(head: Head) -> TableLayout | None:
     """A table of jobs may count epochs too."""
     answers = head.answers()
     for layout in candidates(head, _HINT):

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.formats.lines import spelling
-from tbdesk.formats.lines.cells import Cells, Column
+from tbdesk.formats.lines.cells import CellColumn, Cells
 from tbdesk.formats.lines.columns import Flaws, Floats, one_by_one
-from tbdesk.formats.lines.layout import Layout
+from tbdesk.formats.lines.layout import TableLayout
 from tbdesk.formats.lines.parser import Columns, Head, Lines, quoted
 from tbdesk.formats.lines.splitting import split
-from tbdesk.formats.metrics.points import Tags, clock_time, point_columns
+from tbdesk.formats.metrics.points import TagCodes, clock_time, point_columns
 from tbdesk.formats.metrics.recognition import roles_of
 from tbdesk.kernel.interface import Field
 from tbdesk.model.run import MetricsFile
@@ -21,11 +21,11 @@ _WORDS = {"true": 1.0, "false": 0.0, "nan": math.nan, "-nan": math.nan, "∞": m
 _BLANK = -1.2345e-300  # Stands for a cell with no value, since NaN is one.
 
 
-class TableParser:
-    def __init__(self, head: Head, layout: Layout) -> None:
+class MetricsTableParser:
+    def __init__(self, head: Head, layout: TableLayout) -> None:
         self._path, self._layout, sample = head.path, layout, layout.sample(head)
         self._names = _distinct(layout.names)
-        self._roles, self._tags = roles_of(self._names), Tags()
+        self._roles, self._tags = roles_of(self._names), TagCodes()
         self._mark = spelling.decimal_mark((cell for row in sample for cell in row), layout.separator)
         self._numeric: set[str] = set()
         """A column that has never held a number is one of text, and has no faults."""
@@ -52,10 +52,10 @@ class TableParser:
     def _time(self, cell: str) -> float:
         try:
             return clock_time(self._number(cell))
-        except spelling.Unreadable:
+        except spelling.BadCell:
             return clock_time(cell)
 
-    def _numbers(self, column: Column) -> tuple[Floats, NDArray[np.bool_], Flaws]:
+    def _numbers(self, column: CellColumn) -> tuple[Floats, NDArray[np.bool_], Flaws]:
         """Also which cells hold one."""
         if self._mark == "." and (values := column.parsed(Field.DECIMAL)) is not None:
             return values, ~np.isnan(values), {}
@@ -63,7 +63,7 @@ class TableParser:
         (is_there := values != _BLANK)[list(flaws)] = False
         return values, is_there, flaws
 
-    def _column(self, cells: Cells, name: str) -> Column:
+    def _column(self, cells: Cells, name: str) -> CellColumn:
         return cells.column(self._names.index(name))
 
     def parse(self, lines: Lines) -> Columns:
@@ -106,7 +106,7 @@ class TableParser:
         texts = [
             f"{run}/" * (run not in ("", ".")) + tag for run, tag in zip(runs or blanks, tags or blanks, strict=True)
         ]
-        return Column.of(texts).distinct()
+        return CellColumn.of(texts).distinct()
 
     def build(self, columns: Columns, troubles: list[str]) -> MetricsFile:
         return MetricsFile(self._tags.segments(self._path, columns, self._roles.step, troubles))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk import kernel
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import Problem
 from tbdesk.model.profile import Batches
 
@@ -19,7 +19,7 @@ _LOOSE_NUMBER = re.compile(rb"[-+]?\d{1,18}(?:\.0*)?")
 Rows = NDArray[np.int64]
 
 
-def parse_batches(path: str, data: bytes, problems: list[Problem]) -> Job[Batches | str]:
+def parse_batches(path: str, data: bytes, problems: list[Problem]) -> Pausable[Batches | str]:
     """The reason instead, if there is no batch in it."""
     if any(bytes([mark]) in data[:_PIECE] for mark in b",;|\"'"):
         data = data.translate(_SEPARATORS)
@@ -36,7 +36,7 @@ def parse_batches(path: str, data: bytes, problems: list[Problem]) -> Job[Batche
     return _aligned(groups) if unknown < len(rows) else "has no line of a known type"
 
 
-def _rows(path: str, data: bytes, columns: int, problems: list[Problem]) -> Job[Rows]:
+def _rows(path: str, data: bytes, columns: int, problems: list[Problem]) -> Pausable[Rows]:
     most = 1
     for start in range(0, len(data), _PIECE):
         most += data.count(b"\n", start, start + _PIECE)

@@ -9,35 +9,41 @@ from typing import Any, NamedTuple
 from tbdesk.formats.interface import SNIFF_SIZE, Format
 from tbdesk.formats.text import as_utf8
 from tbdesk.formats.whole_file import WholeFileReader
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import Problem
-from tbdesk.model.profile import Device, Profile, Role
-from tbdesk.model.snapshot import Finding
+from tbdesk.model.profile import Device, Profile, ProfileFile
+from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import counted
 
-_NAME = re.compile(rf"({'|'.join(role.value for role in Role)})_([0-9]{{1,9}})\.(?:txt|json)", re.IGNORECASE)
+_NAME = re.compile(rf"({'|'.join(role.value for role in ProfileFile)})_([0-9]{{1,9}})\.(?:txt|json)", re.IGNORECASE)
 
 
 class _File(NamedTuple):
     name: str
-    role: Role
+    role: ProfileFile
     device: int
     part: Any
     """What it holds, or, as text, why it holds nothing."""
 
 
-def _identify(name: str) -> tuple[Role, int] | None:
+def _identify(name: str) -> tuple[ProfileFile, int] | None:
     if not (match := _NAME.fullmatch(name)):
         return None
-    role = Role(match[1].lower())
+    role = ProfileFile(match[1].lower())
     return (role, int(match[2])) if role.file_name(0)[-4:] == name[-4:].lower() else None
 
 
-def _role_by_content(head: bytes) -> Role | None:
+def _role_by_content(head: bytes) -> ProfileFile | None:
     head = as_utf8(head)
     if head.lstrip().startswith(b"{"):
-        return Role.CPU if b'"cpu_processor_num"' in head else Role.PIPELINE if b'"output_queue"' in head else None
-    return Role.DEVICE_QUEUE if re.match(rb"(?:(?:0 [012]|1 \d+) 1 \d+ \d+\r?\n){4}", head) else None
+        return (
+            ProfileFile.CPU
+            if b'"cpu_processor_num"' in head
+            else ProfileFile.PIPELINE
+            if b'"output_queue"' in head
+            else None
+        )
+    return ProfileFile.DEVICE_QUEUE if re.match(rb"(?:(?:0 [012]|1 \d+) 1 \d+ \d+\r?\n){4}", head) else None
 
 
 def _belong_together(name: str, other: str) -> bool:
@@ -45,7 +51,7 @@ def _belong_together(name: str, other: str) -> bool:
     return own is not None and others is not None and own[1] == others[1]
 
 
-def _parse(path: str, data: bytes, problems: list[Problem]) -> Job[_File]:
+def _parse(path: str, data: bytes, problems: list[Problem]) -> Pausable[_File]:
     # These need NumPy, which a folder of event files can do without.
     from tbdesk.formats import array_json
     from tbdesk.formats.minddata.batches import parse_batches
@@ -53,15 +59,15 @@ def _parse(path: str, data: bytes, problems: list[Problem]) -> Job[_File]:
     from tbdesk.formats.minddata.fields import Fields
 
     name = os.path.basename(path)
-    role, device = _identify(name) or (_role_by_content(data[:SNIFF_SIZE]) or Role.DEVICE_QUEUE, 0)
+    role, device = _identify(name) or (_role_by_content(data[:SNIFF_SIZE]) or ProfileFile.DEVICE_QUEUE, 0)
     data = as_utf8(data)
     part: Any
-    if role in (Role.DEVICE_QUEUE, Role.ITERATOR):
+    if role in (ProfileFile.DEVICE_QUEUE, ProfileFile.ITERATOR):
         part = yield from parse_batches(path, data, problems)
     else:
         try:
             document = Fields(path, problems, (yield from array_json.load(data)))
-            part = read_cpu(document) if role is Role.CPU else read_pipeline(document)
+            part = read_cpu(document) if role is ProfileFile.CPU else read_pipeline(document)
         except array_json.BadJson as error:
             part = str(error)
     if isinstance(part, str):
@@ -85,16 +91,16 @@ def _assemble(key: str, name: str, label: str, files: Sequence[_File]) -> Profil
     return Profile(key, name, label, devices)
 
 
-def _describe(profiles: Sequence[Profile]) -> list[Finding]:
+def _describe(profiles: Sequence[Profile]) -> list[SummaryLine]:
     devices = sum(len(profile.devices) for profile in profiles)  # None is known until one of its files is read.
-    return [Finding("Input pipeline", counted(devices, "device") if devices else "", panel="device-queue")]
+    return [SummaryLine("Input pipeline", counted(devices, "device") if devices else "", panel="device-queue")]
 
 
 MINDDATA = Format(
     description="MindData profiling folders (pipeline_profiling_N.json and its companions)",
     claims_name=lambda name: _identify(name) is not None,
     claims_content=lambda head: _role_by_content(head) is not None,
-    reader=lambda path, name, advice: WholeFileReader(path, _parse),
+    reader=lambda path, name, get_answers: WholeFileReader(path, _parse),
     assemble=_assemble,
     describe=_describe,
     belong_together=_belong_together,

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from tbdesk.formats.lines.cells import Column
+from tbdesk.formats.lines.cells import CellColumn
 from tbdesk.formats.lines.columns import TimeReader
 from tbdesk.formats.lines.parser import Columns, Lines
 from tbdesk.formats.salus.grammar import JOB_NAME, TIMED_STEP, UNTIMED_STEP
@@ -40,7 +40,7 @@ class IterationParser:
                 continue
             stamps.append(stamp)
             numbers.append(number)
-        times, flaws = self._times.read(Column.of(stamps))
+        times, flaws = self._times.read(CellColumn.of(stamps))
         cells, kept = np.array(rows, np.float64).reshape(-1, 5), np.ones(len(rows), np.bool_)
         for index in flaws:
             lines.skip(numbers[index], "has an impossible date")

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from tbdesk.formats.lines.cells import Column
-from tbdesk.formats.lines.columns import Labeller, TimeReader
+from tbdesk.formats.lines.cells import CellColumn
+from tbdesk.formats.lines.columns import CategoryEncoder, TimeReader
 from tbdesk.formats.lines.parser import Columns, Lines
 from tbdesk.formats.salus.grammar import EVENT
 from tbdesk.model.clock import Clock
-from tbdesk.model.jobs import JobLog, Labels
+from tbdesk.model.jobs import CategoryColumn, JobLog
 
 _KINDS = {"queued": 0, "started": 1, "finished": 2}
 
@@ -16,7 +16,7 @@ class JobLogParser:
     def __init__(self, path: str) -> None:
         self._path = path
         self._jobs: dict[str, int] = {}
-        self._models = Labeller()
+        self._models = CategoryEncoder()
         self._times = TimeReader(["2000-01-01 00:00:00"], ".", None)
 
     def parse(self, lines: Lines) -> Columns:
@@ -26,7 +26,7 @@ class JobLogParser:
                 rows.append((number, match[1], match[2], match[3]))
             elif line.strip(" \t,;`"):
                 lines.skip(number, "is no Queued, Started or Finished line")
-        times, flaws = self._times.read(Column.of([row[1] for row in rows]))
+        times, flaws = self._times.read(CellColumn.of([row[1] for row in rows]))
         for index in flaws:
             lines.skip(rows[index][0], "has an impossible date")
         names, jobs = [row[3] for row in rows], self._jobs
@@ -35,7 +35,7 @@ class JobLogParser:
             "kind": np.array([_KINDS[row[2].lower()] for row in rows], np.int8),
             "job": np.array([jobs.setdefault(name, len(jobs)) for name in names], np.intp),
             "number": np.array([float(name.rpartition(".")[2]) for name in names]),
-            "model": self._models.codes(Column.of([name.partition(".")[0] for name in names])),
+            "model": self._models.codes(CellColumn.of([name.partition(".")[0] for name in names])),
         }
         return {name: column[~np.isnan(times)] for name, column in columns.items()}
 
@@ -61,7 +61,7 @@ class JobLogParser:
             times[0],
             times[1],
             times[2],
-            state=Labels(states, ("", "QUEUED", "RUNNING", "FINISHED")),
+            state=CategoryColumn(states, ("", "QUEUED", "RUNNING", "FINISHED")),
             model=self._models.labels(columns["model"][firsts]),
             is_salus=True,
         )

@@ -7,7 +7,7 @@ from tbdesk.model import debug
 from tbdesk.model.text import decoded
 
 
-class Collector:
+class EventCollector:
     """Gathers one file's events."""
 
     def __init__(self, path: str) -> None:
@@ -35,8 +35,8 @@ class Stacks(dict[tuple[bytes, ...], tuple[str, ...]]):
         return stack
 
 
-class MetadataCollector(Collector):
-    _found: debug.Metadata | None = None
+class MetadataCollector(EventCollector):
+    _found: debug.DumpMetadata | None = None
 
     def take(self, offset: int, event: Any) -> None:
         texts = (
@@ -44,15 +44,15 @@ class MetadataCollector(Collector):
             event.debug_metadata.file_version,
             event.debug_metadata.tfdbg_run_id,
         )
-        self._found = self._found or debug.Metadata(
+        self._found = self._found or debug.DumpMetadata(
             decoded(texts[0]), decoded(texts[1]), decoded(texts[2]), event.wall_time
         )
 
-    def contents(self) -> debug.Metadata | None:
+    def contents(self) -> debug.DumpMetadata | None:
         return self._found
 
 
-class SourceCollector(Collector):
+class SourceCollector(EventCollector):
     """Frames name a file by its position, so after a loss of unknown size the rest must not be taken for others."""
 
     def __init__(self, path: str) -> None:
@@ -71,11 +71,11 @@ class SourceCollector(Collector):
             self._files[self._next] = debug.SourceFile(decoded(file.file_path), len(file.lines), (self.path, offset))
             self._next += 1
 
-    def contents(self) -> debug.Sources:
-        return debug.Sources(dict(self._files), self._count)
+    def contents(self) -> debug.SourceFiles:
+        return debug.SourceFiles(dict(self._files), self._count)
 
 
-class FrameCollector(Collector):
+class FrameCollector(EventCollector):
     def __init__(self, path: str) -> None:
         super().__init__(path)
         self._frames: dict[str, debug.StackFrame] = {}
@@ -89,10 +89,10 @@ class FrameCollector(Collector):
         return dict(self._frames)
 
 
-class GraphCollector(Collector):
+class GraphCollector(EventCollector):
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        self._graphs: dict[str, debug.Graph] = {}
+        self._graphs: dict[str, debug.DebugGraph] = {}
         self._ops: dict[tuple[str, str], debug.GraphOp] = {}
         self._devices: dict[int, str] = {}
         self._stacks = Stacks()
@@ -101,7 +101,7 @@ class GraphCollector(Collector):
         match event.WhichOneof("what"):
             case "debugged_graph":
                 graph = event.debugged_graph
-                self._graphs[decoded(graph.graph_id)] = debug.Graph(
+                self._graphs[decoded(graph.graph_id)] = debug.DebugGraph(
                     decoded(graph.graph_name), decoded(graph.outer_context_id)
                 )
             case "debugged_device":
@@ -112,5 +112,5 @@ class GraphCollector(Collector):
                 key = sys.intern(decoded(op.graph_id)), decoded(op.op_name)
                 self._ops[key] = debug.GraphOp(decoded(op.op_type), tuple(map(decoded, op.input_names)), stack)
 
-    def contents(self) -> debug.Graphs:
-        return debug.Graphs(dict(self._graphs), dict(self._ops), dict(self._devices))
+    def contents(self) -> debug.DebugGraphs:
+        return debug.DebugGraphs(dict(self._graphs), dict(self._ops), dict(self._devices))

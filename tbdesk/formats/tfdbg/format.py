@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from tbdesk.formats.interface import Advice, FileReader, Format
+from tbdesk.formats.interface import FileReader, Format, GetAnswers
 from tbdesk.formats.tfdbg.names import NAME
-from tbdesk.model.snapshot import Finding
+from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import counted, encodable
 
 # The rest is imported when first needed, which a folder of event files never does.
 
 
-def _reader(path: str, name: str, advice: Advice) -> FileReader:
+def _reader(path: str, name: str, get_answers: GetAnswers) -> FileReader:
     from tbdesk.formats.tfdbg.reader import DumpFileReader
 
     match = NAME.fullmatch(name)
@@ -35,7 +35,7 @@ def _assemble(key: str, name: str, label: str, files: Sequence[Any]) -> Any:
     return DebugFolder(key, name, dumps)
 
 
-def _describe(folders: Sequence[Any]) -> list[Finding]:
+def _describe(folders: Sequence[Any]) -> list[SummaryLine]:
     dumps = [dump for folder in folders for dump in folder.dumps]
     label, bad = (
         "Debug dump" if len(dumps) < 2 else counted(len(dumps), "debug dump"),
@@ -43,10 +43,12 @@ def _describe(folders: Sequence[Any]) -> list[Finding]:
     )
     if bad:
         return [
-            Finding(label, "NaN or ∞" if len(dumps) == 1 else f"NaN or ∞ in {bad:,}", alarming=True, panel="debugger")
+            SummaryLine(
+                label, "NaN or ∞" if len(dumps) == 1 else f"NaN or ∞ in {bad:,}", alarming=True, panel="debugger"
+            )
         ]
     tensors = sum(len(part.times) for dump in dumps for part in dump.tensors)
-    return [Finding(label, counted(tensors, "tensor"), panel="debugger")]
+    return [SummaryLine(label, counted(tensors, "tensor"), panel="debugger")]
 
 
 def _belong_together(name: str, other: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tbdesk import kernel
-from tbdesk.formats.interface import Reading
+from tbdesk.formats.interface import FileReading
 from tbdesk.formats.tfdbg import declarations, tensors, traces
 from tbdesk.formats.tfdbg.decoding import decode
 from tbdesk.formats.tfdbg.names import SUFFIX_OF
@@ -14,7 +14,7 @@ from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, Kernel
 from tbdesk.model.problem import Problem
 from tbdesk.storage import volumes
 from tbdesk.storage.listing import Status
-from tbdesk.storage.window import Window
+from tbdesk.storage.window import FileWindow
 
 
 class DumpFile(NamedTuple):
@@ -33,7 +33,7 @@ class DumpFileReader:
 
     def _start_over(self) -> None:
         self._stream = RecordStream(self._engine)
-        collectors: dict[str, Callable[[str], declarations.Collector]] = {
+        collectors: dict[str, Callable[[str], declarations.EventCollector]] = {
             "metadata": declarations.MetadataCollector,
             "source_files": declarations.SourceCollector,
             "stack_frames": declarations.FrameCollector,
@@ -45,13 +45,13 @@ class DumpFileReader:
         self._published: int | None = None
         self._expected = self._strangers = self._first_stranger = 0
 
-    def read(self, status: Status, enough: Callable[[], bool]) -> Reading:
+    def read(self, status: Status, should_pause: Callable[[], bool]) -> FileReading:
         """Until it has caught up, the contents of the last time stand."""
-        with volumes.open_file(self._path) as file, Window(file, status.size) as window:
+        with volumes.open_file(self._path) as file, FileWindow(file, status.size) as window:
             if self._stream.may_be_mended(self._status, status) or not self._stream.still_applies(window):
                 self._start_over()
             self._status = status
-            for offset, payload in self._stream.read(window, self._collector.skim, enough):
+            for offset, payload in self._stream.read(window, self._collector.skim, should_pause):
                 try:
                     self._take(window, offset, payload)
                 except OSError:  # The stream has passed this record.
@@ -60,9 +60,9 @@ class DumpFileReader:
         stream = self._stream
         if stream.caught_up and stream.offset != self._published:
             self._published, self._contents = stream.offset, self._contents._replace(part=self._collector.contents())
-        return Reading(self._contents, self._problems(), stream.position, stream.caught_up, stream.damaged)
+        return FileReading(self._contents, self._problems(), stream.position, stream.caught_up, stream.damaged)
 
-    def _take(self, window: Window, offset: int, payload: bytes) -> None:
+    def _take(self, window: FileWindow, offset: int, payload: bytes) -> None:
         if offset != self._expected:
             size = payload_size(window.peek(self._expected, HEADER_SIZE), self._engine)
             self._collector.lose(1 if size == offset - self._expected - FRAME_SIZE else None)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.formats.tfdbg.declarations import Collector, Stacks
+from tbdesk.formats.tfdbg.declarations import EventCollector, Stacks
 from tbdesk.formats.tfdbg.values import Values
-from tbdesk.model.debug import NO_ID, EagerSite, Executions, GraphSite, Tensors, Value
+from tbdesk.model.debug import NO_ID, EagerSite, Executions, GraphSite, Tensors, TensorValue
 from tbdesk.model.text import decoded
 
 
@@ -32,7 +32,7 @@ class _Growing:
         return self._block[:size]
 
 
-class TensorCollector(Collector):
+class TensorCollector(EventCollector):
     def __init__(self, path: str) -> None:
         super().__init__(path)
         self.columns = [_Growing(code) for code in "dqii"]
@@ -81,7 +81,9 @@ class ExecutionCollector(TensorCollector):
             site = EagerSite(
                 op_type, graph, slot, run.num_outputs, devices[slot] if slot < len(devices) else None, stack, is_placed
             )
-            value = self.values.code_of(mode, tensors[slot]) if slot < len(tensors) else self.values.code(Value(mode))
+            value = (
+                self.values.code_of(mode, tensors[slot]) if slot < len(tensors) else self.values.code(TensorValue(mode))
+            )
             self.add(event.wall_time, offset, site, value)
             output_ids.pending.append(ids[slot] if slot < len(ids) else NO_ID)
 

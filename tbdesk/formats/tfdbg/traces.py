@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tbdesk.formats.arrays import raw_content
 from tbdesk.formats.tfdbg.decoding import decode
 from tbdesk.formats.tfdbg.tensors import TensorCollector
-from tbdesk.formats.tfdbg.values import Form
+from tbdesk.formats.tfdbg.values import TensorLayout
 from tbdesk.kernel.interface import HEADER_SIZE, Kernel
 from tbdesk.model.debug import GraphSite, Tensors
 from tbdesk.model.text import decoded
@@ -39,7 +39,7 @@ class TraceCollector(TensorCollector):
         self._engine = engine
         self._rows = np.empty(_ROWS_AT_ONCE, _ROW)
         self._summaries: dict[int, int] = {}
-        self._forms: dict[bytes, tuple[int, Form]] = {}
+        self._forms: dict[bytes, tuple[int, TensorLayout]] = {}
 
     def take(self, offset: int, event: Any) -> None:
         trace = event.graph_execution_trace
@@ -82,7 +82,7 @@ class TraceCollector(TensorCollector):
 
     def _skim_whole(self, chunk: memoryview, rows: NDArray[Any]) -> int:
         data, values, before = bytes(chunk), self.value_codes, len(self.value_codes)
-        whole: defaultdict[int, list[tuple[int, bytes, Form]]] = defaultdict(list)
+        whole: defaultdict[int, list[tuple[int, bytes, TensorLayout]]] = defaultdict(list)
         for record, start, end, last, *_ in rows.tolist():
             key = data[record + _AFTER_THE_TIME : start] + data[end:last]
             if (
@@ -100,7 +100,7 @@ class TraceCollector(TensorCollector):
                 values[place] = code
         return len(values) - before
 
-    def _learn(self, key: bytes, payload: bytes, size: int) -> tuple[int, Form] | None:
+    def _learn(self, key: bytes, payload: bytes, size: int) -> tuple[int, TensorLayout] | None:
         if (event := decode(payload)) is None:
             return None
         trace = event.graph_execution_trace

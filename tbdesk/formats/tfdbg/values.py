@@ -9,13 +9,13 @@ import numpy as np
 
 from tbdesk.formats.arrays import DTYPES, STRING, numbers_in, raw_content, shape_of
 from tbdesk.formats.tfdbg.elements import ELEMENTS
-from tbdesk.model.debug import UNCOUNTED, TensorDebugMode, Value
+from tbdesk.model.debug import UNCOUNTED, TensorDebugMode, TensorValue
 
 _KEPT: dict[int, tuple[int, int]] = {2: (1, 2), 3: (1, 5), 4: (2, 8), 5: (1, 10), 8: (0, 3)}
 _FLOAT_CODES = {1: "f", 2: "d"}
 
 
-class Form(dict[bytes, int]):
+class TensorLayout(dict[bytes, int]):
     """Tensors of one mode, dtype and shape. It maps the telling part of their content to their value's code."""
 
     def __init__(self, table: "Values", mode: int, dtype: int, shape: tuple[int, ...] | None, size: int | None) -> None:
@@ -24,10 +24,10 @@ class Form(dict[bytes, int]):
         self.start = self.end = 0
         self.is_whole = False
         """The content is the tensor itself, and is for `codes_of_whole`."""
-        self._value = Value(mode)
+        self._value = TensorValue(mode)
         if mode == TensorDebugMode.FULL_TENSOR and dtype:
             elements = None if shape is None else math.prod(shape)
-            self._value = Value(mode, None, dtype, None if shape is None else len(shape), elements, shape)
+            self._value = TensorValue(mode, None, dtype, None if shape is None else len(shape), elements, shape)
             if size is not None or dtype == STRING:
                 self._value = self._value._replace(is_bad=False, neg_inf=0, pos_inf=0, nan=0)
                 self.is_whole = bool(size) and DTYPES[dtype].name.startswith(("float", "bfloat", "complex"))
@@ -51,44 +51,46 @@ class Form(dict[bytes, int]):
             counts = zip(
                 *(kind.sum(axis=1).tolist() for kind in (negative, np.isinf(bad) & ~nan & ~negative, nan)), strict=True
             )
-            codes[~is_finite] = [self._table.code(Value(self._mode, True, *self._value[2:6], *own)) for own in counts]
+            codes[~is_finite] = [
+                self._table.code(TensorValue(self._mode, True, *self._value[2:6], *own)) for own in counts
+            ]
         result: list[int] = codes.tolist()
         return result
 
 
-def _from_vector(mode: int, numbers: list[float]) -> Value:
+def _from_vector(mode: int, numbers: list[float]) -> TensorValue:
     if mode == TensorDebugMode.REDUCE_INF_NAN_THREE_SLOTS:
         neg_inf, pos_inf, nan = (0 if math.isfinite(number) else UNCOUNTED for number in numbers)
-        return Value(mode, bool(neg_inf or pos_inf or nan), neg_inf=neg_inf, pos_inf=pos_inf, nan=nan)
+        return TensorValue(mode, bool(neg_inf or pos_inf or nan), neg_inf=neg_inf, pos_inf=pos_inf, nan=nan)
     if not all(0 <= number < 2**62 for number in numbers):
-        return Value(mode)
+        return TensorValue(mode)
     whole = list(map(int, numbers))
     if mode == TensorDebugMode.CURT_HEALTH:
-        return Value(mode, bool(whole[0]))
+        return TensorValue(mode, bool(whole[0]))
     if mode == TensorDebugMode.SHAPE:
         dtype, rank, size, *dimensions = whole
-        return Value(mode, None, dtype, rank, size, tuple(dimensions[:rank]))
+        return TensorValue(mode, None, dtype, rank, size, tuple(dimensions[:rank]))
     *described, size, neg_inf, pos_inf, nan = whole
     shape = {0: (), 1: (size,)}.get(described[1]) if described else None
     own_dtype, own_rank = described or (None, None)
-    return Value(mode, bool(neg_inf or pos_inf or nan), own_dtype, own_rank, size, shape, neg_inf, pos_inf, nan)
+    return TensorValue(mode, bool(neg_inf or pos_inf or nan), own_dtype, own_rank, size, shape, neg_inf, pos_inf, nan)
 
 
 class Values:
     def __init__(self) -> None:
-        self.listed: list[Value] = []
-        self._codes: dict[Value, int] = {}
-        self._forms: dict[tuple[Any, ...], Form] = {}
+        self.listed: list[TensorValue] = []
+        self._codes: dict[TensorValue, int] = {}
+        self._forms: dict[tuple[Any, ...], TensorLayout] = {}
 
-    def code(self, value: Value) -> int:
+    def code(self, value: TensorValue) -> int:
         if (code := self._codes.setdefault(value, len(self.listed))) == len(self.listed):
             self.listed.append(value)
         return code
 
-    def form(self, mode: int, tensor: Any, content: bytes | None) -> Form:
+    def form(self, mode: int, tensor: Any, content: bytes | None) -> TensorLayout:
         key = mode, tensor.dtype, shape_of(tensor), None if content is None else len(content)
         if key not in self._forms:
-            self._forms[key] = Form(self, *key)
+            self._forms[key] = TensorLayout(self, *key)
         return self._forms[key]
 
     def code_of(self, mode: int, tensor: Any) -> int:

@@ -26,7 +26,7 @@ _TYPES = {declaration.split()[-1]: declaration.split()[-2] for declaration in DE
 _Wrapper = build_messages("tbdesk_wrapper", {"DebugEvent": DEBUG["DebugEvent"]}, as_bytes=DEBUG)["DebugEvent"]
 
 
-class _FileSet:
+class _FileSetWriter:
     """Any thread may use it."""
 
     def __init__(self, root: str, run_id: str, buffer_size: int) -> None:
@@ -96,8 +96,8 @@ def _claim_prefix(root: str) -> str:
             return prefix
 
 
-_by_root: dict[str, _FileSet] = {}
-_unclosed: set[_FileSet] = set()
+_by_root: dict[str, _FileSetWriter] = {}
+_unclosed: set[_FileSetWriter] = set()
 _opening = threading.Lock()
 
 
@@ -111,7 +111,7 @@ class DebugEventsWriter(Closing):
         with _opening:
             shared = _by_root.get(root)
             if not shared or shared.pid != os.getpid() or not os.path.exists(f"{shared.prefix}.metadata"):
-                shared = _by_root[root] = _FileSet(root, tfdbg_run_id, circular_buffer_size)
+                shared = _by_root[root] = _FileSetWriter(root, tfdbg_run_id, circular_buffer_size)
         self._files = shared
 
     @property

@@ -2,10 +2,10 @@
 
 from tbdesk.formats.tfrecord.framing import framed, payload_size
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, MAX_PAYLOAD, Kernel
-from tbdesk.storage.window import Window
+from tbdesk.storage.window import FileWindow
 
 
-def payload_at(window: Window, offset: int, engine: Kernel, largest: int = MAX_PAYLOAD) -> bytes:
+def payload_at(window: FileWindow, offset: int, engine: Kernel, largest: int = MAX_PAYLOAD) -> bytes:
     """Raises ValueError if it is too large, or the file has changed since."""
     header = window.peek(offset, HEADER_SIZE)
     size = payload_size(header, engine) if len(header) == HEADER_SIZE else None

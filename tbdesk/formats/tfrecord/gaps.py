@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tbdesk.model.problem import Problem
 from tbdesk.model.text import counted
-from tbdesk.storage.window import Window
+from tbdesk.storage.window import FileWindow
 
 MAX_LISTED = 100
 _EDGE = 16
@@ -19,7 +19,7 @@ _OTHER_FORMATS = {
 }
 
 
-class Cause(Enum):
+class GapCause(Enum):
     HEADER = auto()
     PAYLOAD = auto()
     TORN = auto()
@@ -29,22 +29,22 @@ class Cause(Enum):
 class Gap(NamedTuple):
     start: int
     end: int
-    cause: Cause
+    cause: GapCause
     watched: tuple[int, ...]
     """Places inside it where data may be yet to arrive."""
     edges: bytes
     """The bytes at its start, at those places and at its end, by which to notice that it has been overwritten."""
 
-    def is_overwritten(self, window: Window) -> bool:
+    def is_overwritten(self, window: FileWindow) -> bool:
         return make_gap(window, self.start, self.end, self.cause, self.watched) != self
 
     def problem(self, path: str, file_size: int) -> Problem:
         place, size = f"at byte {self.start:,}", counted(self.end - self.start, "byte")
         if not any(self.edges):
             message = f"a hole of zeros {place}, {size} long; whatever was written there is missing"
-        elif self.cause is Cause.PAYLOAD:
+        elif self.cause is GapCause.PAYLOAD:
             message = f"the record {place} fails its checksum; {size} skipped"
-        elif self.cause is Cause.TORN:
+        elif self.cause is GapCause.TORN:
             message = f"the record {place} was cut short; {size} skipped"
         elif self.start == 0 and self.end == file_size:
             known = (hint for magic, hint in _OTHER_FORMATS.items() if self.edges.startswith(magic))
@@ -54,7 +54,7 @@ class Gap(NamedTuple):
         return Problem(path, message, self.start)
 
 
-def make_gap(window: Window, start: int, end: int, cause: Cause, watched: tuple[int, ...]) -> Gap:
+def make_gap(window: FileWindow, start: int, end: int, cause: GapCause, watched: tuple[int, ...]) -> Gap:
     if end - start <= _WATCHED_WHOLE:
         return Gap(start, end, cause, watched, window.peek(start, end - start))
     places = (start, *(place for place in watched if place + _EDGE <= end), end - _EDGE)
@@ -74,7 +74,7 @@ class Gaps:
         self.listed: list[Gap] = []
         self._unlisted = self._unlisted_bytes = 0
 
-    def add(self, window: Window, start: int, end: int, cause: Cause, watched: tuple[int, ...]) -> None:
+    def add(self, window: FileWindow, start: int, end: int, cause: GapCause, watched: tuple[int, ...]) -> None:
         if self.listed and self.listed[-1].end == start:
             start, _, cause, watched, _ = self.listed.pop()
         if len(self.listed) < MAX_LISTED:
@@ -83,7 +83,7 @@ class Gaps:
             self._unlisted += 1
             self._unlisted_bytes += end - start
 
-    def overwritten(self, window: Window) -> bool:
+    def overwritten(self, window: FileWindow) -> bool:
         return any(gap.is_overwritten(window) for gap in self.listed)
 
     def problems(self, path: str, file_size: int) -> list[Problem]:

@@ -10,7 +10,7 @@ from tbdesk.formats.tfrecord.framing import framed
 from tbdesk.formats.tfrecord.stream import RecordStream
 from tbdesk.model.problem import Problem
 from tbdesk.storage import volumes
-from tbdesk.storage.window import Window
+from tbdesk.storage.window import FileWindow
 
 
 class Closing:
@@ -61,7 +61,7 @@ class RecordReader:
         return self._stream.problems(self._path)
 
     def __iter__(self) -> Iterator[bytes]:
-        with volumes.open_file(self._path) as file, Window(file, volumes.status(self._path).size) as window:
+        with volumes.open_file(self._path) as file, FileWindow(file, volumes.status(self._path).size) as window:
             if not self._stream.still_applies(window):
                 self._stream = RecordStream(kernel.default())
                 self.restarts += 1

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Generator
 
 from tbdesk.formats.tfrecord.framing import payload_size
-from tbdesk.formats.tfrecord.gaps import MAX_LISTED, Cause, Gap, Gaps, make_gap, places_to_watch
+from tbdesk.formats.tfrecord.gaps import MAX_LISTED, Gap, GapCause, Gaps, make_gap, places_to_watch
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, Kernel, mask
 from tbdesk.model.problem import Problem
 from tbdesk.storage.listing import Status
-from tbdesk.storage.window import Window
+from tbdesk.storage.window import FileWindow
 
 Skim = Callable[[memoryview, int, int], int]
 """Given bytes, their offset and the file's size, takes sound records from the front and returns their size."""
@@ -21,7 +21,7 @@ _FREE_WASTE = 64 << 20
 class _Search:
     """The hunt for the next record after a bad one at `start`."""
 
-    def __init__(self, start: int, cause: Cause, claimed_end: int | None, watched: tuple[int, ...] = ()) -> None:
+    def __init__(self, start: int, cause: GapCause, claimed_end: int | None, watched: tuple[int, ...] = ()) -> None:
         self.watched = watched
         self.start = start
         self.cause = cause
@@ -69,7 +69,7 @@ class RecordStream:
         rewritten = status.size == known.size and status.modified_ns != known.modified_ns
         return status.identity != known.identity or (rewritten and not self.ends_in_zeros)
 
-    def still_applies(self, window: Window) -> bool:
+    def still_applies(self, window: FileWindow) -> bool:
         """Whether the file still begins with what was read. If not, it needs a new stream."""
         if window.size < self.offset or self._take_fingerprint(window) != self._fingerprint:
             return False
@@ -80,7 +80,7 @@ class RecordStream:
         return not self._gaps.overwritten(window)
 
     def read(
-        self, window: Window, skim: Skim | None = None, enough: Callable[[], bool] = bool
+        self, window: FileWindow, skim: Skim | None = None, should_pause: Callable[[], bool] = bool
     ) -> Generator[tuple[int, bytes], None, None]:
         """The offset and payload of each new sound record that `skim` does not take."""
         self._review_tail(window)
@@ -89,7 +89,7 @@ class RecordStream:
         try:
             while not self.caught_up:
                 if window.reads > reads:
-                    if enough():
+                    if should_pause():
                         return
                     reads = window.reads
                 if self._search:
@@ -100,22 +100,22 @@ class RecordStream:
             self._size = window.size
             self._fingerprint = self._take_fingerprint(window)
 
-    def _next(self, window: Window, skim: Skim | None) -> tuple[int, bytes] | None:
+    def _next(self, window: FileWindow, skim: Skim | None) -> tuple[int, bytes] | None:
         view = window.view(self.offset, HEADER_SIZE)
         if len(view) < HEADER_SIZE:
             self.caught_up = True
             return None
         start, size = self.offset, payload_size(view, self._engine)
         if size is None:
-            self._search = _Search(start, Cause.HEADER, None)
+            self._search = _Search(start, GapCause.HEADER, None)
             return None
         end = start + FRAME_SIZE + size
         if end > window.size:
-            self._search = _Search(start, Cause.TORN, end)
+            self._search = _Search(start, GapCause.TORN, end)
             return None
         # False headers that each claim much of the file would make the time quadratic.
         if size > _SMALL_RECORD and self._wasted > _FREE_WASTE + 2 * (window.size + start):
-            self._search = _Search(start, Cause.PAYLOAD, None)
+            self._search = _Search(start, GapCause.PAYLOAD, None)
             return None
         watched: tuple[int, ...] = (end - FRAME_SIZE,)
         if size <= _TRUSTED_SIZE or self._is_intact(window, start, end):
@@ -131,10 +131,10 @@ class RecordStream:
                 return start, bytes(payload)
             watched = places_to_watch(view[: end - start], start)
         self._wasted += size
-        self._search = _Search(start, Cause.PAYLOAD, end, watched)
+        self._search = _Search(start, GapCause.PAYLOAD, end, watched)
         return None
 
-    def _hunt(self, window: Window, search: _Search) -> None:
+    def _hunt(self, window: FileWindow, search: _Search) -> None:
         """Search one chunk. A damaged payload may hide the start of the next record, so none is jumped over."""
         end = search.claimed_end
         fenced = end is not None and end <= window.size and self._is_boundary(window, end)
@@ -156,16 +156,16 @@ class RecordStream:
         else:
             self._resume(window, search, found)
 
-    def _resume(self, window: Window, search: _Search, at: int) -> None:
+    def _resume(self, window: FileWindow, search: _Search, at: int) -> None:
         end = search.claimed_end
         self._gaps.add(
-            window, search.start, at, Cause.TORN if end is not None and at < end else search.cause, search.watched
+            window, search.start, at, GapCause.TORN if end is not None and at < end else search.cause, search.watched
         )
         if end is not None and end > window.size and len(self._presumed_torn) < MAX_LISTED:
             self._presumed_torn.append((search.start, end))
         self.offset, self._search = at, None
 
-    def _follow(self, window: Window, at: int, limit: int) -> int:
+    def _follow(self, window: FileWindow, at: int, limit: int) -> int:
         """Step from header to header for as long as they stay within `limit`."""
         while at < limit:
             size = payload_size(window.peek(at, HEADER_SIZE), self._engine)
@@ -174,29 +174,29 @@ class RecordStream:
             at += FRAME_SIZE + size
         return at
 
-    def _is_boundary(self, window: Window, at: int) -> bool:
+    def _is_boundary(self, window: FileWindow, at: int) -> bool:
         return at == window.size or payload_size(window.peek(at, HEADER_SIZE), self._engine) is not None
 
-    def _is_intact(self, window: Window, start: int, end: int) -> bool:
+    def _is_intact(self, window: FileWindow, start: int, end: int) -> bool:
         at, crc = start + HEADER_SIZE, 0
         while at < end - 4 and (piece := window.view(at, 1)[: end - 4 - at]):
             crc = self._engine.crc32c(piece, crc)
             at += len(piece)
         return window.peek(end - 4, 4) == mask(crc).to_bytes(4, "little")
 
-    def _review_tail(self, window: Window) -> None:
+    def _review_tail(self, window: FileWindow) -> None:
         """What was wrong at the end of the file may since have been completed or overwritten."""
         if not (search := self._search):
             return
-        completed = search.cause is Cause.TORN and window.size >= (search.claimed_end or 0)
+        completed = search.cause is GapCause.TORN and window.size >= (search.claimed_end or 0)
         gap, search.gap = search.gap, None
         if completed or window.size < self._size or (gap and gap.is_overwritten(window)):
             self._search = None
 
     def _damaged_tail(self) -> Gap | None:
-        return self._search.gap if self._search and self._search.cause is not Cause.TORN else None
+        return self._search.gap if self._search and self._search.cause is not GapCause.TORN else None
 
-    def _take_fingerprint(self, window: Window) -> bytes:
+    def _take_fingerprint(self, window: FileWindow) -> bytes:
         """The start of the file, and the end of the last record, which is a checksum of it."""
         count = min(_FINGERPRINT, self.offset)
         return window.peek(0, count) + window.peek(self.offset - count, count)

@@ -12,17 +12,17 @@ import numpy as np
 from tbdesk.formats.traces import chrome_events as fields
 from tbdesk.formats.traces.chunks import Chunks
 from tbdesk.model.text import counted, natural_key
-from tbdesk.model.trace import Arrows, Ints, Levels, RawTrace, Role, Site, Spans, Thread
+from tbdesk.model.trace import CounterSamples, FlowEnds, Ints, RawTrace, SpanRole, Spans, SpanSite, TraceThread
 from tbdesk.storage.compression import packed, unpacked
 
 _SPAN, _LINKED, _BEGIN, _END, _ARROW, _MEMORY, _LABEL, _COUNTER, _IGNORED = range(9)
 _SORTS = {"B": _BEGIN, "E": _END, "M": _LABEL, "C": _COUNTER, **dict.fromkeys("stf", _ARROW)}
-_LINKED_ROLES = (Role.RUNTIME, Role.KERNEL, Role.COPY, Role.FILL)
+_LINKED_ROLES = (SpanRole.RUNTIME, SpanRole.KERNEL, SpanRole.COPY, SpanRole.FILL)
 _BASE = re.compile(rb'"baseTimeNanoseconds"\s*:\s*"?([0-9]{1,19})')
 
 
 def read_chrome(path: str, size: int, report: Callable[[int, int], None]) -> RawTrace:
-    collector, chunks = _Collector(), Chunks(path, size, report)
+    collector, chunks = _SpanCollector(), Chunks(path, size, report)
     for text, events in chunks.read(fields.decode):
         collector.take(text, events)
     return collector.trace(chunks)
@@ -33,13 +33,13 @@ def _arguments(firsts: list[int], texts: list[bytes], event: int) -> dict[str, A
     return fields.all_arguments(unpacked(texts[chunk]), [event - firsts[chunk]])[0]
 
 
-class _Collector:
+class _SpanCollector:
     def __init__(self) -> None:
         self._codes, self._threads = fields.numbering(), fields.numbering()
-        self._sites: list[Site] = []
+        self._sites: list[SpanSite] = []
         self._phases: list[str] = []
         self._sorts = np.empty(64, np.int8)
-        self._clock, self._count, self._untimed = fields.Clock(), 0, 0
+        self._clock, self._count, self._untimed = fields.TimestampConverter(), 0, 0
         self._all_codes, self._spans, self._arrows, self._memory = (list[Any]() for _ in range(4))
         self._labels: dict[tuple[str, str, str], Any] = {}
         self._counters: defaultdict[str, defaultdict[str, list[tuple[int, float]]]] = defaultdict(
@@ -48,7 +48,7 @@ class _Collector:
         self._firsts, self._texts = list[int](), list[bytes]()
         """The text stays, compressed, so that any span's arguments can be had even if the file is packed or gone."""
 
-    def take(self, text: bytes, events: list[fields.Event]) -> None:
+    def take(self, text: bytes, events: list[fields.ChromeEvent]) -> None:
         codes = np.fromiter(map(self._codes.__getitem__, map(fields.key_of, events)), np.int32, len(events))
         for row in np.unique(codes, return_index=True)[1].tolist() if len(self._codes) > len(self._sites) else ():
             if codes[row] >= len(self._sites):
@@ -62,8 +62,8 @@ class _Collector:
         def rows_of(sort: int) -> list[int]:
             return list(np.flatnonzero(sorts == sort).tolist())
 
-        def own(rows: list[int]) -> list[fields.Arguments]:
-            return [events[row].args or fields.Arguments() for row in rows]
+        def own(rows: list[int]) -> list[fields.EventArguments]:
+            return [events[row].args or fields.EventArguments() for row in rows]
 
         links, linked = np.full(len(events), -1.0), rows_of(_LINKED)
         links[linked] = fields.floats([-1 if one.correlation is None else one.correlation for one in own(linked)])
@@ -85,19 +85,19 @@ class _Collector:
         self._texts.append(packed(text))
         self._count += len(events)
 
-    def _add_site(self, event: fields.Event) -> None:
+    def _add_site(self, event: fields.ChromeEvent) -> None:
         name, category, phase = "" if event.name is None else str(event.name), event.cat or "", event.ph
-        role = fields.role_of(phase, name, category, event.args or fields.Arguments())
+        role = fields.role_of(phase, name, category, event.args or fields.EventArguments())
         sort = (
             _SORTS.get(phase, _IGNORED) if phase not in ("X", "i", "I") else _LINKED if role in _LINKED_ROLES else _SPAN
         )
         if len(self._sites) == len(self._sorts):
             self._sorts = np.resize(self._sorts, 2 * len(self._sorts))
-        self._sorts[len(self._sites)] = _MEMORY if (role, name) == (Role.INSTANT, "[memory]") else sort
-        self._sites.append(Site(name, category, self._threads[str(event.pid), str(event.tid)], role))
+        self._sorts[len(self._sites)] = _MEMORY if (role, name) == (SpanRole.INSTANT, "[memory]") else sort
+        self._sites.append(SpanSite(name, category, self._threads[str(event.pid), str(event.tid)], role))
         self._phases.append(phase)
 
-    def _take_other(self, event: fields.Event, time: int, arguments: dict[str, Any]) -> None:
+    def _take_other(self, event: fields.ChromeEvent, time: int, arguments: dict[str, Any]) -> None:
         if event.ph == "M":
             thread = str(event.tid) if str(event.name).startswith("thread") else ""
             self._labels[str(event.name), str(event.pid), thread] = next(iter(arguments.values()), "")
@@ -117,7 +117,7 @@ class _Collector:
         first, (threads, places) = min(firsts, default=0), self._named_threads()
         sites = [site._replace(thread=places[site.thread]) for site in self._sites]
         categories = np.array([hash(site.category) for site in sites], np.int64)
-        arrows = Arrows(
+        arrows = FlowEnds(
             flows ^ categories[codes], np.array([site.thread for site in sites], np.int32)[codes], times - first
         )
         counters = {
@@ -167,7 +167,7 @@ class _Collector:
         troubles += [f"{counted(strays, 'end has', 'ends have')} no beginning"] * bool(strays)
         return spans.at(sorts != _END)
 
-    def _named_threads(self) -> tuple[list[Thread], dict[int, int]]:
+    def _named_threads(self) -> tuple[list[TraceThread], dict[int, int]]:
         """And the place of each among them."""
 
         def label(what: str, pid: str, tid: str = "") -> Any:
@@ -178,7 +178,7 @@ class _Collector:
             process, thread = (rank if isinstance(rank, int) else 2**63 for rank in ranks)
             return process, natural_key(ids[0]), thread, natural_key(ids[1])
 
-        threads, places = list[Thread](), {}
+        threads, places = list[TraceThread](), {}
         for pid, tid in sorted(self._threads, key=order):
             parts = [str(part)[:200] for what in ("process_name", "process_labels") if (part := label(what, pid))]
             process = " · ".join(parts) or f"Process {pid}" * pid.lstrip("-").isdigit() or pid or "Other"
@@ -186,7 +186,7 @@ class _Collector:
                 str(label("thread_name", pid, tid))[:200].strip() or f"thread {tid}" * tid.lstrip("-").isdigit() or tid
             )
             places[self._threads[pid, tid]] = len(threads)
-            threads.append(Thread(process, name, pid, tid))
+            threads.append(TraceThread(process, name, pid, tid))
         return threads, places
 
 
@@ -196,12 +196,12 @@ def _joined(parts: list[tuple[Any, ...]], width: int) -> list[Any]:
     return columns
 
 
-def _levels(times: Ints, values: Any, first: int) -> Levels:
+def _levels(times: Ints, values: Any, first: int) -> CounterSamples:
     order = times.argsort(kind="stable")
-    return Levels(times[order] - first, values[order])
+    return CounterSamples(times[order] - first, values[order])
 
 
-def _memory(times: Ints, numbers: Any, first: int) -> dict[str, Levels]:
+def _memory(times: Ints, numbers: Any, first: int) -> dict[str, CounterSamples]:
     """With no totals, the sum of the changes, which misses what was allocated before the recording."""
     found, devices = (
         {},

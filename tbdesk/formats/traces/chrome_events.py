@@ -10,28 +10,28 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.model.trace import Ints, Role
+from tbdesk.model.trace import Ints, SpanRole
 
 UNTIMED = np.iinfo(np.int64).min
 _EXACT, _FARTHEST = 2**43, 2**51  # Microseconds: up to which a float64 holds nanoseconds, and from the first event.
 _ROLES = {
-    **dict.fromkeys(("cpu_op", "operator"), Role.OPERATOR),
-    "user_annotation": Role.RANGE,
-    **dict.fromkeys(("cuda_runtime", "cuda_driver", "runtime", "xpu_runtime", "privateuse1_runtime"), Role.RUNTIME),
-    "kernel": Role.KERNEL,
-    **dict.fromkeys(("gpu_memcpy", "memcpy"), Role.COPY),
-    **dict.fromkeys(("gpu_memset", "memset"), Role.FILL),
-    **dict.fromkeys(("gpu_user_annotation", "cuda_sync", "trace"), Role.NO_WORK),
+    **dict.fromkeys(("cpu_op", "operator"), SpanRole.OPERATOR),
+    "user_annotation": SpanRole.RANGE,
+    **dict.fromkeys(("cuda_runtime", "cuda_driver", "runtime", "xpu_runtime", "privateuse1_runtime"), SpanRole.RUNTIME),
+    "kernel": SpanRole.KERNEL,
+    **dict.fromkeys(("gpu_memcpy", "memcpy"), SpanRole.COPY),
+    **dict.fromkeys(("gpu_memset", "memset"), SpanRole.FILL),
+    **dict.fromkeys(("gpu_user_annotation", "cuda_sync", "trace"), SpanRole.NO_WORK),
 }
 _RANGES = {
-    "IteratorGetNextOp::DoCompute": Role.INPUT,
-    "ProfilerStep#": Role.STEP,
-    "enumerate(DataLoader)#": Role.INPUT,
-    "Optimizer.": Role.RANGE,
+    "IteratorGetNextOp::DoCompute": SpanRole.INPUT,
+    "ProfilerStep#": SpanRole.STEP,
+    "enumerate(DataLoader)#": SpanRole.INPUT,
+    "Optimizer.": SpanRole.RANGE,
 }
 
 
-class Arguments(msgspec.Struct, gc=False):
+class EventArguments(msgspec.Struct, gc=False):
     correlation: Any = None
     step_num: Any = None
     hlo_op: Any = None
@@ -41,7 +41,7 @@ class Arguments(msgspec.Struct, gc=False):
     device: Any = msgspec.field(name="Device Id", default=-1)
 
 
-class Event(msgspec.Struct, gc=False):
+class ChromeEvent(msgspec.Struct, gc=False):
     ph: str = ""
     name: str | int | None = ""
     cat: str | None = ""
@@ -50,24 +50,24 @@ class Event(msgspec.Struct, gc=False):
     ts: int | float | str | None = None
     dur: int | float | str | None = 0
     id: int | float | str | None = None
-    args: Arguments | None = None
+    args: EventArguments | None = None
 
 
-class _Exact(msgspec.Struct, gc=False):
+class _ExactTimestamp(msgspec.Struct, gc=False):
     ts: msgspec.Raw = msgspec.Raw(b"null")
 
 
-class _Whole(msgspec.Struct, gc=False):
+class _AllArguments(msgspec.Struct, gc=False):
     args: msgspec.Raw = msgspec.Raw(b"null")
 
 
-_events = msgspec.json.Decoder(list[Event])
-_exact = msgspec.json.Decoder(list[_Exact])
-_whole = msgspec.json.Decoder(list[_Whole])
+_events = msgspec.json.Decoder(list[ChromeEvent])
+_exact = msgspec.json.Decoder(list[_ExactTimestamp])
+_whole = msgspec.json.Decoder(list[_AllArguments])
 key_of = attrgetter("ph", "name", "cat", "pid", "tid")
 
 
-def decode(text: bytes) -> list[Event] | None:
+def decode(text: bytes) -> list[ChromeEvent] | None:
     try:
         return _events.decode(text)
     except (msgspec.MsgspecError, ValueError, RecursionError):
@@ -85,16 +85,16 @@ def all_arguments(text: bytes, rows: list[int]) -> list[dict[str, Any]]:
     return [parsed(events[row].args) for row in rows]
 
 
-def role_of(phase: str, name: str, category: str, arguments: Arguments) -> Role:
+def role_of(phase: str, name: str, category: str, arguments: EventArguments) -> SpanRole:
     if phase in ("i", "I"):
-        return Role.INSTANT
-    role = _ROLES.get(category.lower(), Role.OTHER)
-    if role is Role.OTHER and arguments.step_num is not None:  # These two are JAX's and TensorFlow's.
-        return Role.STEP
-    if role is Role.OTHER and arguments.hlo_op is not None:
-        return Role.OPERATOR
+        return SpanRole.INSTANT
+    role = _ROLES.get(category.lower(), SpanRole.OTHER)
+    if role is SpanRole.OTHER and arguments.step_num is not None:  # These two are JAX's and TensorFlow's.
+        return SpanRole.STEP
+    if role is SpanRole.OTHER and arguments.hlo_op is not None:
+        return SpanRole.OPERATOR
     named = (own for start, own in _RANGES.items() if name.lstrip().startswith(start))
-    return next(named, role) if role in (Role.OPERATOR, Role.RANGE, Role.OTHER) else role
+    return next(named, role) if role in (SpanRole.OPERATOR, SpanRole.RANGE, SpanRole.OTHER) else role
 
 
 def numbering() -> defaultdict[Any, int]:
@@ -117,14 +117,14 @@ def _decimal(value: Any) -> Decimal:
     return number if number.is_finite() and number.adjusted() < 30 else Decimal("nan")
 
 
-class Clock:
+class TimestampConverter:
     """Time stamps as nanoseconds from the first of them, exactly."""
 
     def __init__(self) -> None:
         self.origin: int | None = None
         """In microseconds."""
 
-    def times(self, events: list[Event], text: bytes, is_timed: NDArray[np.bool_]) -> Ints:
+    def times(self, events: list[ChromeEvent], text: bytes, is_timed: NDArray[np.bool_]) -> Ints:
         stamps = [event.ts for event in events]
         values = floats(stamps)
         is_timed = is_timed & (abs(values) < 1e30)  # Or a first one that is absurd would be the origin.

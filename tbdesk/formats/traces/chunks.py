@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from tbdesk.formats.lines.source import TextSource
-from tbdesk.model.trace import Unreadable
+from tbdesk.model.trace import TraceError
 from tbdesk.storage import headroom, volumes
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ class Chunks:
         pieces, data = self._pieces(), b""
         while not (start := _START.search(data)):
             if (more := _at_least(pieces, max(SIZE, len(data)))) == b"" or len(data) > _LONGEST:
-                raise Unreadable("it has no list of events")
+                raise TraceError("it has no list of events")
             data += more
         self.around, data, offset = data[: start.end()], data[start.end() :], start.end()
         wanted, is_closed = SIZE, False

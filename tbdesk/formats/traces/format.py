@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
-from tbdesk.formats.interface import Format, Reading
-from tbdesk.model.snapshot import Finding
+from tbdesk.formats.interface import FileReading, Format
+from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import encodable
 from tbdesk.model.trace_files import TraceFile, TraceFolder
 from tbdesk.storage.listing import Status
@@ -27,21 +27,21 @@ class _Reader:
     def __init__(self, path: str, name: str) -> None:
         self._file = TraceFile(path, encodable(name), -1, -1)
 
-    def read(self, status: Status, enough: Callable[[], bool]) -> Reading:
+    def read(self, status: Status, should_pause: Callable[[], bool]) -> FileReading:
         if self._file[2:] != (status.size, status.modified_ns):
             self._file = self._file._replace(size=status.size, modified_ns=status.modified_ns)
-        return Reading(self._file, (), status.size, caught_up=True)
+        return FileReading(self._file, (), status.size, caught_up=True)
 
 
-def _describe(folders: Sequence[TraceFolder]) -> list[Finding]:
-    return [Finding("Traces", f"{sum(len(folder.files) for folder in folders):,}", panel="trace")]
+def _describe(folders: Sequence[TraceFolder]) -> list[SummaryLine]:
+    return [SummaryLine("Traces", f"{sum(len(folder.files) for folder in folders):,}", panel="trace")]
 
 
 TRACES = Format(
     description="profiler traces (Chrome trace JSON, *.xplane.pb)",
     claims_name=lambda name: name.endswith(XSPACE),
     claims_content=lambda head: False,
-    reader=lambda path, name, advice: _Reader(path, name),
+    reader=lambda path, name, get_answers: _Reader(path, name),
     assemble=TraceFolder,
     describe=_describe,
     name_decides=True,

@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError
 
 from tbdesk.formats.messages import Schema, build_messages
 from tbdesk.model.text import decoded
-from tbdesk.model.trace import Arrows, RawTrace, Role, Site, Spans, Thread, Unreadable
+from tbdesk.model.trace import FlowEnds, RawTrace, SpanRole, Spans, SpanSite, TraceError, TraceThread
 from tbdesk.storage import headroom, volumes
 
 _SCHEMA: Schema = {
@@ -72,30 +72,36 @@ class _Plane:
                 found[self.stat_names.get(stat.kind, str(stat.kind))] = value
         return found
 
-    def site(self, event: Any, is_step: bool, is_linked: bool, is_instant: bool, thread: int, line: str) -> Site:
+    def site(self, event: Any, is_step: bool, is_linked: bool, is_instant: bool, thread: int, line: str) -> SpanSite:
         kind = event.kind
         name, shown = (decoded(getattr(self.kinds.get(kind), field, b"")) for field in ("name", "display_name"))
         if is_step:
-            role = Role.STEP if not self.name.startswith("/device:") else Role.NO_WORK
+            role = SpanRole.STEP if not self.name.startswith("/device:") else SpanRole.NO_WORK
         elif is_instant:
-            role = Role.INSTANT
+            role = SpanRole.INSTANT
         elif self.name.startswith("/device:"):
             is_work = line == "XLA Ops" if ":TPU:" in self.name else not _DERIVED.search(line)
             role = (
-                Role.NO_WORK
+                SpanRole.NO_WORK
                 if not is_work
-                else Role.COPY
+                else SpanRole.COPY
                 if "Memcpy" in name
-                else Role.FILL
+                else SpanRole.FILL
                 if "Memset" in name
-                else Role.KERNEL
+                else SpanRole.KERNEL
             )
         else:
             is_op = shown or "hlo_op" in self.stats([*getattr(self.kinds.get(kind), "stats", ()), *event.stats])
             role = (
-                Role.INPUT if name in _WAITS else Role.RUNTIME if is_linked else Role.OPERATOR if is_op else Role.OTHER
+                SpanRole.INPUT
+                if name in _WAITS
+                else SpanRole.RUNTIME
+                if is_linked
+                else SpanRole.OPERATOR
+                if is_op
+                else SpanRole.OTHER
             )
-        return Site(name, shown, thread, role)
+        return SpanSite(name, shown, thread, role)
 
 
 def _arguments(firsts: list[int], lines: list[tuple[_Plane, bytes]], number: int) -> dict[str, Any]:
@@ -107,7 +113,7 @@ def _arguments(firsts: list[int], lines: list[tuple[_Plane, bytes]], number: int
 def _planes(path: str, size: int, troubles: list[str]) -> list[Any]:
     """A plane that is damaged, or cut off, costs only itself."""
     if size >= 2**31:
-        raise Unreadable("it is larger than protobuf's 2 GiB")
+        raise TraceError("it is larger than protobuf's 2 GiB")
     headroom.require(2 * size)
     with volumes.open_file(path) as file:
         data, planes, at = memoryview(file.readall()), [], 0
@@ -130,7 +136,7 @@ def _planes(path: str, size: int, troubles: list[str]) -> list[Any]:
 
 
 def read_xspace(path: str, size: int, report: Callable[[int, int], None]) -> RawTrace:
-    troubles, threads, sites, facts = list[str](), list[Thread](), list[Site](), []
+    troubles, threads, sites, facts = list[str](), list[TraceThread](), list[SpanSite](), []
     firsts, lines, cells = [0], list[tuple[_Plane, bytes]](), array("q")
     began = done = 0
     for message in _planes(path, size, troubles):
@@ -172,7 +178,7 @@ def read_xspace(path: str, size: int, report: Callable[[int, int], None]) -> Raw
                         number,
                     )
                 )
-            threads.append(Thread(plane.name, name, plane.name, str(line.id)))
+            threads.append(TraceThread(plane.name, name, plane.name, str(line.id)))
             lines.append((plane, data))
             firsts.append(firsts[-1] + len(line.events))
         facts.append({"name": plane.name, "lines": len(message.lines), "events": firsts[-1] - before})
@@ -181,7 +187,7 @@ def read_xspace(path: str, size: int, report: Callable[[int, int], None]) -> Raw
     origin = first if first > 3e17 else first + began if isinstance(began, int) and 3e17 < began < 4e18 else None
     spans, arrows = (
         Spans(codes_.astype(np.int32), starts - first, *rest),
-        Arrows(nothing, nothing.astype(np.int32), nothing),
+        FlowEnds(nothing, nothing.astype(np.int32), nothing),
     )
     return RawTrace(
         "xplane",

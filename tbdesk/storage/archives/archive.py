@@ -12,11 +12,11 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tbdesk.storage import cache
-from tbdesk.storage.archives.members import DAMAGE, Member, TooLarge, check_ratio, members
+from tbdesk.storage.archives.members import DAMAGE, ArchiveMember, ArchiveTooLarge, check_ratio, members
 from tbdesk.storage.blocks import BlockFile
 from tbdesk.storage.cache import BLOCK
 from tbdesk.storage.errors import Interrupted
-from tbdesk.storage.listing import Entry, Folders, Listing, Status, add_file, file_entry, listing_of
+from tbdesk.storage.listing import Folders, Listing, ListingEntry, Status, add_file, file_entry, listing_of
 from tbdesk.storage.locations import with_slashes
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _MOST_TROUBLES = 20
 
 
-class _Contents(NamedTuple):
+class _ArchiveIndex(NamedTuple):
     files: list[tuple[str, int, int, str]]
     """Name, size, time and key."""
     troubles: list[str]
@@ -45,7 +45,7 @@ class Archive:
         if (status := self._outside.status(self._path)) != self._status:
             stored = cache.get(self._key(status))
             with self._unpacking:
-                contents = _Contents(*json.loads(stored)) if stored else self._unpack(status, stopped)
+                contents = _ArchiveIndex(*json.loads(stored)) if stored else self._unpack(status, stopped)
             self._folders, self._troubles, self._status = self._tree(contents), contents.troubles, status
         return self._troubles
 
@@ -72,7 +72,7 @@ class Archive:
     def _inside(self, path: str) -> str:
         return with_slashes(path[len(self._path) :])
 
-    def _entry(self, path: str) -> Entry:
+    def _entry(self, path: str) -> ListingEntry:
         folder, _, name = self._inside(path).rpartition("/")
         if (entry := self._folders.get(folder, {}).get(name)) is None:
             raise FileNotFoundError("No such file or directory")
@@ -90,7 +90,7 @@ class Archive:
                 raise OSError("the archive has changed, or no longer fits into the cache")
         return data
 
-    def _tree(self, contents: _Contents) -> Folders:
+    def _tree(self, contents: _ArchiveIndex) -> Folders:
         """logs.zip that holds only logs/ gives the same names as that folder does."""
         tops = {name.removeprefix("./").partition("/")[0] for name, *_ in contents.files}
         own = f"{tops.pop()}/" if len(tops) == 1 else "/"
@@ -100,14 +100,14 @@ class Archive:
             add_file(folders, "", name.removeprefix("./").removeprefix(own * is_wrapped), file_entry(*facts))  # type: ignore[arg-type]
         return folders
 
-    def _unpack(self, status: Status, stopped: Callable[[], bool]) -> _Contents:
+    def _unpack(self, status: Status, stopped: Callable[[], bool]) -> _ArchiveIndex:
         total, room = 0, cache.limit() * 4 // 5
 
         def alive() -> None:
             if stopped():
                 raise Interrupted("it was cancelled")
 
-        def store(member: Member, key: str) -> None:
+        def store(member: ArchiveMember, key: str) -> None:
             nonlocal total
             assert member.read
             block = bytearray()
@@ -116,7 +116,7 @@ class Archive:
                     alive()
                     check_ratio(total := total + max(len(piece), 4096), status.size)
                     if total > room:
-                        raise TooLarge(f"it unpacks to more than the cache's limit allows ({room / 1e9:.3g} GB)")
+                        raise ArchiveTooLarge(f"it unpacks to more than the cache's limit allows ({room / 1e9:.3g} GB)")
                     block += piece
                     if len(block) == BLOCK:
                         keep(key, block)
@@ -129,7 +129,7 @@ class Archive:
             sizes[key] += len(block)
             block.clear()
 
-        sizes, found, troubles = dict[str, int](), list[tuple[Member, str]](), list[str]()
+        sizes, found, troubles = dict[str, int](), list[tuple[ArchiveMember, str]](), list[str]()
         with self._outside.open_file(self._path) as file:
             try:
                 for member in filter(lambda member: self._is_wanted(member.name), members(file, alive)):
@@ -142,14 +142,14 @@ class Archive:
                         store(member, key)
                     except DAMAGE as error:
                         troubles.append(f"{member.name} is damaged ({error}); {sizes[key]:,} bytes of it were read")
-            except TooLarge as error:
+            except ArchiveTooLarge as error:
                 troubles.append(f"{error}, so unpacking stopped; unpack it yourself to read it all")
             except DAMAGE as error:
                 lost = f"what follows {found[-1][0].name} is lost" if found else "nothing in it can be read"
                 troubles.append(f"the archive is damaged ({error}); {lost}")
         if len(troubles) > _MOST_TROUBLES + 2:
             troubles[_MOST_TROUBLES:-1] = [f"{len(troubles) - _MOST_TROUBLES - 1:,} more files cannot be unpacked"]
-        contents = _Contents([(one.name, sizes[key], one.modified_ns, key) for one, key in found], troubles)
+        contents = _ArchiveIndex([(one.name, sizes[key], one.modified_ns, key) for one, key in found], troubles)
         if total <= room:  # With a higher limit, there would be more.
             cache.put(self._key(status), json.dumps(contents).encode())
         return contents

@@ -16,14 +16,14 @@ MOST_MEMBERS = 1_000_000
 _FREE_BYTES, _MOST_RATIO = 64 << 20, 200
 _LARGEST_HEADER = 4 << 20
 _MOST_READS_AT_THE_END = 8  # tarfile skips a member by reading for as long as its header says, end or no end.
-DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, struct.error, compression.Damaged, EOFError, ValueError)
+DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, struct.error, compression.DamagedData, EOFError, ValueError)
 
 
-class TooLarge(Exception):
+class ArchiveTooLarge(Exception):
     pass
 
 
-class Member(NamedTuple):
+class ArchiveMember(NamedTuple):
     name: str
     modified_ns: int
     read: Callable[[int], bytes] | None
@@ -32,10 +32,10 @@ class Member(NamedTuple):
 
 def check_ratio(unpacked: int, packed: int) -> None:
     if unpacked > _FREE_BYTES + _MOST_RATIO * packed:
-        raise TooLarge(f"it unpacks to over {_MOST_RATIO} times its size")
+        raise ArchiveTooLarge(f"it unpacks to over {_MOST_RATIO} times its size")
 
 
-def members(file: io.RawIOBase, alive: Callable[[], None]) -> Iterator[Member]:
+def members(file: io.RawIOBase, alive: Callable[[], None]) -> Iterator[ArchiveMember]:
     """By content, whatever its name. `alive` may raise, to stop. Raises TooLarge, OSError, or one of DAMAGE."""
     head = file.read(16) or b""
     file.seek(0)
@@ -43,12 +43,12 @@ def members(file: io.RawIOBase, alive: Callable[[], None]) -> Iterator[Member]:
     for count, member in enumerate(found):
         alive()
         if count >= MOST_MEMBERS:
-            raise TooLarge(f"it holds over {MOST_MEMBERS:,} files")
+            raise ArchiveTooLarge(f"it holds over {MOST_MEMBERS:,} files")
         if member:
             yield member
 
 
-def _in_zip(file: io.RawIOBase) -> Iterator[Member | None]:
+def _in_zip(file: io.RawIOBase) -> Iterator[ArchiveMember | None]:
     try:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, OverflowError):
@@ -60,7 +60,7 @@ def _in_zip(file: io.RawIOBase) -> Iterator[Member | None]:
         # Python unpacks bzip2 and LZMA members with no limit on memory.
         is_plain = info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) and not info.flag_bits & 0x61
         modified = int(time.mktime((*info.date_time, 0, 0, -1))) * 10**9
-        yield Member(_zip_name(info), modified, _opened_when_read(archive, info) if is_plain else None)
+        yield ArchiveMember(_zip_name(info), modified, _opened_when_read(archive, info) if is_plain else None)
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:
@@ -109,11 +109,11 @@ class _Stream:
         self.position += len(data)
         check_ratio(self.position, self._file.tell())
         if self.position > self.limit:
-            raise TooLarge(f"it has a header of over {_LARGEST_HEADER >> 20} MiB")
+            raise ArchiveTooLarge(f"it has a header of over {_LARGEST_HEADER >> 20} MiB")
         return data
 
 
-def _in_tar(stream: _Stream) -> Iterator[Member | None]:
+def _in_tar(stream: _Stream) -> Iterator[ArchiveMember | None]:
     own: Any = stream
     stream.limit = _LARGEST_HEADER
     try:
@@ -123,10 +123,10 @@ def _in_tar(stream: _Stream) -> Iterator[Member | None]:
                 stream.limit = archive.offset + _LARGEST_HEADER
                 opened = archive.extractfile(info) if info.isreg() and not info.issparse() else None
                 modified = int(max(0, min(info.mtime, 2**33))) * 10**9
-                yield Member(info.name, modified, opened.raw.read if opened else None) if info.isreg() else None  # type: ignore[attr-defined]
+                yield ArchiveMember(info.name, modified, opened.raw.read if opened else None) if info.isreg() else None  # type: ignore[attr-defined]
             # tarfile takes a damaged header for the end. Reading on also verifies the checksum.
             while rest := stream.read(64 << 10):
                 if rest.strip(b"\0"):
                     raise tarfile.ReadError(f"the header at byte {archive.offset:,} of its contents is damaged")
     except RecursionError:
-        raise TooLarge("its headers are nested too deeply") from None
+        raise ArchiveTooLarge("its headers are nested too deeply") from None

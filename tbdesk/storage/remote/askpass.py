@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 VARIABLE = "TBDESK_ASKPASS"
 
 
-class Kind(Enum):
+class PromptKind(Enum):
     SECRET = 1
     CONSENT = 2
     NOTICE = 3
@@ -29,7 +29,7 @@ class Kind(Enum):
 class Prompt(NamedTuple):
     host: str
     text: str
-    kind: Kind
+    kind: PromptKind
     answer: Future[str | None]
     """None ends the login. It is cancelled if ssh stops waiting."""
 
@@ -80,9 +80,9 @@ class Prompts:
 
     def _ask(self, caller: Any, hint: str, text: str) -> None:
         wants_consent = hint == "confirm" or re.search(r"\(yes/no.*\)[?:] *$", text)
-        kind = Kind.NOTICE if hint == "none" else Kind.CONSENT if wants_consent else Kind.SECRET
+        kind = PromptKind.NOTICE if hint == "none" else PromptKind.CONSENT if wants_consent else PromptKind.SECRET
         prompt = Prompt(self._host, text.strip(), kind, Future())
-        self.count += kind is not Kind.CONSENT
+        self.count += kind is not PromptKind.CONSENT
         if show:
             show(prompt)
         try:

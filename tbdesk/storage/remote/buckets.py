@@ -5,19 +5,19 @@ from abc import ABC, abstractmethod
 from datetime import datetime
 from typing import NamedTuple
 
-from tbdesk.storage.listing import FOLDER, Entry, file_entry
+from tbdesk.storage.listing import FOLDER, ListingEntry, file_entry
 
 MOST_CONNECTIONS = 32
 SILENCE_SECONDS = 30
 
 
-class Page(NamedTuple):
-    files: list[Entry]
+class ListingPage(NamedTuple):
+    files: list[ListingEntry]
     folders: list[str]
     token: str
 
 
-def object_entry(key: str, size: int, modified: datetime, version: str) -> Entry:
+def object_entry(key: str, size: int, modified: datetime, version: str) -> ListingEntry:
     """An object may be replaced within a tick of the store's clock, so its version goes into the time's last digits."""
     milliseconds = round(modified.timestamp() * 1000)
     return file_entry(size, milliseconds * 10**6 + zlib.crc32(version.encode()) % 10**6, f"/{key}")
@@ -27,14 +27,14 @@ class Bucket(ABC):
     """It asks for pages itself, as fsspec's `find` can be neither stopped nor limited, and `ls` caches."""
 
     @abstractmethod
-    async def _list(self, prefix: str, token: str = "", is_shallow: bool = False, most: int = 1000) -> Page: ...
+    async def _list(self, prefix: str, token: str = "", is_shallow: bool = False, most: int = 1000) -> ListingPage: ...
 
-    async def page(self, folder: str, token: str) -> tuple[list[Entry], str]:
+    async def page(self, folder: str, token: str) -> tuple[list[ListingEntry], str]:
         """Some of the files at any depth below, and the token for the next page, if there is one."""
         page = await self._list(f"{folder}/"[1:], token)
         return [entry for entry in page.files if not entry.key.endswith("/")], page.token
 
-    async def entry(self, path: str) -> Entry:
+    async def entry(self, path: str) -> ListingEntry:
         if not path:
             return FOLDER
         # Not a HEAD request, whose time is less exact than a listing's, and would make the file look changed.
@@ -43,8 +43,8 @@ class Bucket(ABC):
                 return entry
         raise FileNotFoundError
 
-    async def entries(self, folder: str) -> dict[str, Entry]:
-        found, token = dict[str, Entry](), ""
+    async def entries(self, folder: str) -> dict[str, ListingEntry]:
+        found, token = dict[str, ListingEntry](), ""
         while True:
             files, folders, token = await self._list(f"{folder}/"[1:], token, is_shallow=True)
             found |= {entry.key.rpartition("/")[2]: entry for entry in files}

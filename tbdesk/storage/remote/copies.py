@@ -28,7 +28,7 @@ class _Record(NamedTuple):
     """Start, end and checksum of the last bytes that were fetched."""
 
 
-class Copy:
+class CachedFile:
     """For one opening of the file, on one thread."""
 
     def __init__(self, url: str, status: Status, read: Callable[[list[tuple[int, int]]], list[bytes]]) -> None:

@@ -13,8 +13,8 @@ from gcsfs.retry import HttpError
 from google.auth.exceptions import GoogleAuthError, TransportError
 
 from tbdesk.storage.locations import Address
-from tbdesk.storage.remote.buckets import SILENCE_SECONDS, Bucket, Page, object_entry
-from tbdesk.storage.remote.interface import Backend, Dropped, Refused
+from tbdesk.storage.remote.buckets import SILENCE_SECONDS, Bucket, ListingPage, object_entry
+from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost
 
 logging.getLogger("gcsfs").addHandler(logging.NullHandler())  # Or it prints a traceback for each error.
 
@@ -40,7 +40,7 @@ class _Gcs(Bucket):
             access="read_only", asynchronous=True, skip_instance_cache=True, requests_timeout=timeout, **own
         )
 
-    async def _list(self, prefix: str, token: str = "", is_shallow: bool = False, most: int = 1000) -> Page:
+    async def _list(self, prefix: str, token: str = "", is_shallow: bool = False, most: int = 1000) -> ListingPage:
         options = {"prefix": prefix, "pageToken": token, "delimiter": "/" * is_shallow, "maxResults": most}
         options["fields"] = "items(name,size,updated,generation),prefixes,nextPageToken"
         try:
@@ -53,8 +53,8 @@ class _Gcs(Bucket):
         except PermissionError as error:
             if most == 1:
                 raise
-            raise Refused(str(error)) from None
-        return Page(
+            raise AccessRefused(str(error)) from None
+        return ListingPage(
             [
                 object_entry(one["name"], int(one["size"]), datetime.fromisoformat(one["updated"]), one["generation"])
                 for one in page.get("items", ())
@@ -86,16 +86,16 @@ def _explained() -> Iterator[None]:
         if error.code == 416:
             raise EOFError from None
         if error.code == 401:
-            raise Refused(str(error)) from None
+            raise AccessRefused(str(error)) from None
         if not isinstance(error.code, int) or error.code >= 500 or error.code in (408, 429):
-            raise Dropped(f"the store is out of service ({error.code})") from None
+            raise ConnectionLost(f"the store is out of service ({error.code})") from None
         raise OSError(str(error)) from None
     except (aiohttp.ClientError, TimeoutError, ConnectionError, TransportError) as error:
-        raise Dropped(
+        raise ConnectionLost(
             str(error) if isinstance(error, aiohttp.ClientSSLError) else "the store does not answer"
         ) from None
     except (GoogleAuthError, ValueError, RuntimeError) as error:
-        raise Refused(str(error)) from None
+        raise AccessRefused(str(error)) from None
     except FileNotFoundError:
         raise FileNotFoundError("No such file or directory") from None
     except OSError as error:  # It has no class of its own for 403.

@@ -6,11 +6,11 @@ from functools import partial
 
 from tbdesk.storage.blocks import BlockFile
 from tbdesk.storage.errors import Interrupted
-from tbdesk.storage.listing import FOLDER, Entry, Folders, Listing, Status, add_file, listing_of
+from tbdesk.storage.listing import FOLDER, Folders, Listing, ListingEntry, Status, add_file, listing_of
 from tbdesk.storage.locations import address_of, split
-from tbdesk.storage.remote.copies import Copy
+from tbdesk.storage.remote.copies import CachedFile
 from tbdesk.storage.remote.interface import all_of
-from tbdesk.storage.remote.link import Link
+from tbdesk.storage.remote.link import Connection
 
 MOST_OBJECTS = 1_000_000
 
@@ -20,12 +20,12 @@ class Host:
 
     def __init__(self, origin: str) -> None:
         address = address_of(origin)
-        self.link = Link(address)
+        self.link = Connection(address)
         self._origin, self._is_store = origin, address.scheme != "ssh"
         self._trees: dict[str, Folders] = {}
         """For each source in an object store, all that is below it."""
         self._folders: Folders = {}
-        self._singles: dict[str, Entry | None] = {}
+        self._singles: dict[str, ListingEntry | None] = {}
         """What was asked for by name. None if there was no such file."""
 
     def look_again(self, source: str, stopped: Callable[[], bool]) -> list[str]:
@@ -71,7 +71,7 @@ class Host:
         entry = self._entry(split(path)[1])
         if not entry.status.is_file:
             raise OSError("it is not a file")
-        copy = Copy(self._origin + entry.key, entry.status, partial(self._read, entry.key))
+        copy = CachedFile(self._origin + entry.key, entry.status, partial(self._read, entry.key))
         return BlockFile(entry.status.size, copy.block)
 
     def _read(self, key: str, ranges: list[tuple[int, int]]) -> list[bytes]:
@@ -90,14 +90,14 @@ class Host:
                 return tree, True
         return tree, False
 
-    def _in_a_tree(self, folder: str) -> dict[str, Entry] | None:
+    def _in_a_tree(self, folder: str) -> dict[str, ListingEntry] | None:
         roots = [root for root in tuple(self._trees) if f"{folder}/".startswith(f"{root}/")]
         return self._trees.get(max(roots, key=len), {}).get(folder, {}) if roots else None
 
-    def _entry(self, path: str) -> Entry:
+    def _entry(self, path: str) -> ListingEntry:
         folder, _, name = path.rpartition("/")
         if (single := self._singles.get(path, False)) is not False:
-            entry = single if isinstance(single, Entry) else None
+            entry = single if isinstance(single, ListingEntry) else None
         elif (entries := self._in_a_tree(folder)) is not None or (entries := self._folders.get(folder)) is not None:
             entry = entries.get(name)
         else:
@@ -106,9 +106,9 @@ class Host:
             raise FileNotFoundError("No such file or directory")
         return entry
 
-    def _look_up(self, path: str) -> Entry | None:
+    def _look_up(self, path: str) -> ListingEntry | None:
         try:
-            entry: Entry | None = self.link.call(lambda backend: backend.entry(path))
+            entry: ListingEntry | None = self.link.call(lambda backend: backend.entry(path))
         except FileNotFoundError:
             entry = None
         except PermissionError:
@@ -119,6 +119,6 @@ class Host:
             self._note_target(entry)
         return entry
 
-    def _note_target(self, entry: Entry) -> None:
+    def _note_target(self, entry: ListingEntry) -> None:
         if entry.is_link and (entry.status.is_file or entry.status.is_folder):
             self._singles[entry.key] = entry._replace(is_link=False)

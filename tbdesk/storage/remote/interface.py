@@ -4,25 +4,25 @@ import asyncio
 from collections.abc import Coroutine, Iterable
 from typing import Any, Protocol, TypeVar
 
-from tbdesk.storage.listing import Entry
+from tbdesk.storage.listing import ListingEntry
 
 T = TypeVar("T")
 
 
-class Dropped(Exception):
+class ConnectionLost(Exception):
     """The connection failed in a way that may pass."""
 
 
-class Refused(Exception):
+class AccessRefused(Exception):
     """Trying again would be useless, or could lock an account."""
 
 
 class Backend(Protocol):
     """Paths start with a slash, or are empty for the top. An OSError concerns one file alone."""
 
-    async def entry(self, path: str) -> Entry: ...
+    async def entry(self, path: str) -> ListingEntry: ...
 
-    async def entries(self, folder: str) -> dict[str, Entry]: ...
+    async def entries(self, folder: str) -> dict[str, ListingEntry]: ...
 
     async def read(self, key: str, start: int, end: int) -> bytes:
         """Fewer bytes only if the file ends."""

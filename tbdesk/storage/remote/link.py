@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from tbdesk.storage.errors import Interrupted, Unreachable
 from tbdesk.storage.locations import Address, without_secrets
-from tbdesk.storage.remote.interface import Backend, Dropped, Refused
+from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost
 
 T = TypeVar("T")
 
@@ -33,11 +33,11 @@ async def _connect(address: Address) -> Backend:
         is_app = getattr(sys, "frozen", False)
         command = f'{"python3" if is_app else sys.executable} -m pip install ".[{_EXTRAS[address.scheme]}]"'
         where = ", which the packaged app leaves out; in tbdesk's source folder" if is_app else "; in tbdesk's folder"
-        raise Refused(f"{address.scheme}:// needs {error.name}{where}, run: {command}") from None
+        raise AccessRefused(f"{address.scheme}:// needs {error.name}{where}, run: {command}") from None
     return await connect(address)
 
 
-class Link:
+class Connection:
     """Any thread may call it. Each has a thread of its own, as the libraries block now and then."""
 
     def __init__(self, address: Address) -> None:
@@ -96,7 +96,7 @@ class Link:
                 continue
             try:
                 result = await request(backend)
-            except (Dropped, Refused) as error:
+            except (ConnectionLost, AccessRefused) as error:
                 if backend is self._backend:
                     self._note(error)
                     await self._disconnect()
@@ -118,12 +118,12 @@ class Link:
                 await asyncio.sleep(delay)
                 try:
                     self._backend = await _connect(self._address)
-                except (Dropped, Refused) as error:
+                except (ConnectionLost, AccessRefused) as error:
                     self._note(error)
             return self._backend
 
-    def _note(self, error: Dropped | Refused) -> None:
-        self._trouble, self._is_refused = without_secrets(str(error)), isinstance(error, Refused)
+    def _note(self, error: ConnectionLost | AccessRefused) -> None:
+        self._trouble, self._is_refused = without_secrets(str(error)), isinstance(error, AccessRefused)
         self._retry_at = time.monotonic() + min(FIRST_DELAY * 2 ** min(self._failures, 20), _LONGEST_DELAY)
         self._failures += 1
 

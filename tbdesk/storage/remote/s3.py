@@ -8,8 +8,8 @@ from botocore import exceptions
 from s3fs import S3FileSystem
 
 from tbdesk.storage.locations import Address
-from tbdesk.storage.remote.buckets import MOST_CONNECTIONS, SILENCE_SECONDS, Bucket, Page, object_entry
-from tbdesk.storage.remote.interface import Backend, Dropped, Refused
+from tbdesk.storage.remote.buckets import MOST_CONNECTIONS, SILENCE_SECONDS, Bucket, ListingPage, object_entry
+from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost
 
 _BAD_CREDENTIALS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken")
 _PASSING = (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError)
@@ -38,7 +38,7 @@ class _S3(Bucket):
         self.files = S3FileSystem(asynchronous=True, skip_instance_cache=True, config_kwargs=config, **own)
         self.files.retries = 1
 
-    async def _list(self, prefix: str, token: str = "", is_shallow: bool = False, most: int = 1000) -> Page:
+    async def _list(self, prefix: str, token: str = "", is_shallow: bool = False, most: int = 1000) -> ListingPage:
         options = ({"ContinuationToken": token} if token else {}) | ({"Delimiter": "/"} if is_shallow else {})
         try:
             with _explained():
@@ -48,8 +48,8 @@ class _S3(Bucket):
         except PermissionError as error:
             if most == 1:
                 raise
-            raise Refused(f"{error}" + "; no AWS credentials were found" * self._is_anonymous) from None
-        return Page(
+            raise AccessRefused(f"{error}" + "; no AWS credentials were found" * self._is_anonymous) from None
+        return ListingPage(
             [
                 object_entry(one["Key"], one["Size"], one["LastModified"], one.get("ETag", ""))
                 for one in page.get("Contents", ())
@@ -78,18 +78,18 @@ def _explained() -> Iterator[None]:
         # Without the object's name, so that one outage is one problem.
         origin = "/".join(str(error.kwargs.get("endpoint_url", "")).split("/")[:3])
         is_tls = isinstance(error, exceptions.SSLError)
-        raise Dropped(str(error) if is_tls else f"{origin or 'the store'} does not answer") from None
+        raise ConnectionLost(str(error) if is_tls else f"{origin or 'the store'} does not answer") from None
     except (exceptions.BotoCoreError, ValueError) as error:  # Settings or credentials that cannot be used.
-        raise Refused(str(error)) from None
+        raise AccessRefused(str(error)) from None
     except Exception as error:
         if not isinstance(answer := error.__cause__ or error, exceptions.ClientError):
-            raise Dropped("the connection to the store broke") from None
+            raise ConnectionLost("the connection to the store broke") from None
         code, status = answer.response["Error"].get("Code"), answer.response["ResponseMetadata"]["HTTPStatusCode"]
         message = f"{answer.response['Error'].get('Message') or 'the store refuses'} ({code})"
         if status == 416:
             raise EOFError from None
         if status >= 500 or status in (408, 429):
-            raise Dropped(message) from None
+            raise ConnectionLost(message) from None
         if code in _BAD_CREDENTIALS:
-            raise Refused(message) from None
+            raise AccessRefused(message) from None
         raise OSError(errno.EACCES if status == 403 else errno.EIO, message) from None

@@ -10,15 +10,15 @@ from typing import Any, Self
 
 from asyncssh import sftp
 
-from tbdesk.storage.listing import Entry, Status
+from tbdesk.storage.listing import ListingEntry, Status
 from tbdesk.storage.locations import Address
-from tbdesk.storage.remote.interface import Backend, Dropped, Refused, all_of
+from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, all_of
 from tbdesk.storage.remote.ssh import Ssh
 
 SILENCE_SECONDS, _LOGIN_SECONDS = 30.0, 180.0
 _MOST_OPEN = 128
 _VERSION = 3
-_BROKEN_LINK = Entry(Status(0, 0, 0, is_folder=False, is_file=False), is_link=True)
+_BROKEN_LINK = ListingEntry(Status(0, 0, 0, is_folder=False, is_file=False), is_link=True)
 
 
 async def connect(address: Address) -> Backend:
@@ -30,11 +30,13 @@ async def connect(address: Address) -> Backend:
     try:
         while not (await asyncio.wait([login], timeout=_LOGIN_SECONDS))[0]:
             if time.monotonic() - ssh.prompts.last_open_at > _LOGIN_SECONDS:
-                raise Refused(f"ssh did not log in within {_LOGIN_SECONDS / 60:.0f} minutes")
+                raise AccessRefused(f"ssh did not log in within {_LOGIN_SECONDS / 60:.0f} minutes")
         try:
             return _Sftp(login.result(), pipes)
         except sftp.SFTPBadMessage:
-            raise Refused("the host does not answer in SFTP; perhaps a start-up script there prints text") from None
+            raise AccessRefused(
+                "the host does not answer in SFTP; perhaps a start-up script there prints text"
+            ) from None
         except (sftp.SFTPError, OSError):
             raise await ssh.why_no_login() from None
     except BaseException:
@@ -89,13 +91,13 @@ class _Sftp:
         self._waiting = 0
         self._watch = asyncio.create_task(self._end_if_silent())
 
-    async def entry(self, path: str) -> Entry:
+    async def entry(self, path: str) -> ListingEntry:
         """As a link to where it really is."""
         with self._asking():
             found: list[Any] = await all_of([self._client.stat(own := _encoded(path)), self._client.realpath(own)])
-        return Entry(_status(found[0]), _decoded(found[1]).rstrip("/"), is_link=True)
+        return ListingEntry(_status(found[0]), _decoded(found[1]).rstrip("/"), is_link=True)
 
-    async def entries(self, folder: str) -> dict[str, Entry]:
+    async def entries(self, folder: str) -> dict[str, ListingEntry]:
         async def target(name: str) -> None:
             async with self._handles:
                 with suppress(OSError):
@@ -105,7 +107,7 @@ class _Sftp:
             with self._asking():
                 listed = {_decoded(one.filename): one.attrs for one in await self._client.readdir(_encoded(folder))}
         found = {
-            name: _BROKEN_LINK if stat.S_ISLNK(one.permissions or 0) else Entry(_status(one), f"{folder}/{name}")
+            name: _BROKEN_LINK if stat.S_ISLNK(one.permissions or 0) else ListingEntry(_status(one), f"{folder}/{name}")
             for name, one in listed.items()
             if name not in ("", ".", "..") and "/" not in name
         }
@@ -133,7 +135,7 @@ class _Sftp:
         try:
             yield
         except (sftp.SFTPConnectionLost, sftp.SFTPNoConnection, sftp.SFTPBadMessage, OSError):
-            raise Dropped("the connection was lost") from None
+            raise ConnectionLost("the connection was lost") from None
         except sftp.SFTPError as error:
             number = {sftp.SFTPNoSuchFile: errno.ENOENT, sftp.SFTPPermissionDenied: errno.EACCES}.get(type(error))
             raise OSError(number or errno.EIO, error.reason) from None

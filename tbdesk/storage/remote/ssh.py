@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 
 from tbdesk.storage.locations import Address
 from tbdesk.storage.remote import askpass
-from tbdesk.storage.remote.interface import Dropped, Refused
+from tbdesk.storage.remote.interface import AccessRefused, ConnectionLost
 
 # What sftp turns off too. ConnectTimeout is left alone: it would cut short the login to a jump host.
 _OPTIONS = ("ForwardX11=no", "ForwardAgent=no", "ClearAllForwardings=yes", "PermitLocalCommand=no")
@@ -56,7 +56,7 @@ class Ssh:
             )
         except OSError as error:
             self._open.close()
-            raise Refused(f"ssh cannot be started ({error.strerror}); install OpenSSH's client") from None
+            raise AccessRefused(f"ssh cannot be started ({error.strerror}); install OpenSSH's client") from None
 
     def kill(self) -> None:
         """Any thread may call this. With the group goes a jump host's ssh, which may be the one that is asking."""
@@ -80,7 +80,7 @@ class Ssh:
         with suppress(TimeoutError, OSError):
             await asyncio.wait_for(self.process.communicate(b""), 2)
 
-    async def why_no_login(self) -> Dropped | Refused:
+    async def why_no_login(self) -> ConnectionLost | AccessRefused:
         """Once its output has ended."""
         with suppress(TimeoutError):
             await asyncio.wait_for(self.process.wait(), 2)
@@ -90,9 +90,11 @@ class Ssh:
         lines = [line for line in lines if not re.search("UNKNOWN port|^Warning: Permanently|please try again", line)]
         said = " ".join(dict.fromkeys(lines[-2:]))[-400:] or "it ended without a word"
         if self.prompts.was_cancelled:
-            return Refused("the login was cancelled")
+            return AccessRefused("the login was cancelled")
         if _HOST_KEY_CHANGED in text:
-            return Refused("the host's key has changed, so someone may be listening in; ssh in a terminal says more")
+            return AccessRefused(
+                "the host's key has changed, so someone may be listening in; ssh in a terminal says more"
+            )
         if _NO_ANSWER.search(text) and not _DENIED.search(text) and not self.prompts.count:
-            return Dropped(f"ssh: {said}")
-        return Refused(f"ssh: {said}")
+            return ConnectionLost(f"ssh: {said}")
+        return AccessRefused(f"ssh: {said}")

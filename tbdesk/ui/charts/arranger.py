@@ -13,13 +13,13 @@ from tbdesk.ui.charts.plot import fitted
 _EDGE = 36  # Nearer to the top or bottom than this, the grid scrolls.
 
 
-class Zone(Enum):
+class DropZone(Enum):
     MOVE = "Move here"
     ADD = "Add to this chart"
     ADD_RIGHT = "Add on a second y axis"
 
 
-class Arranger(QWidget):
+class ChartDragOverlay(QWidget):
     """Lies over the grid during a drag. It watches the application, as the chart that was pressed may scroll away."""
 
     dropped = Signal(str, str, object)
@@ -85,14 +85,14 @@ class Arranger(QWidget):
         share = rect.height() / height
         return min(max(1, round(rect.width() / pitch + 0.2)), columns), 1 if abs(share - 1) < 0.1 else share
 
-    def _zones(self) -> list[tuple[str, Zone, QRect]]:
+    def _zones(self) -> list[tuple[str, DropZone, QRect]]:
         for key, chart in self._grid.charts.items():
             if key != self._key and (rect := chart.geometry()).contains(self._place):
                 top, third = max(chart.title_height, rect.height() // 4), rect.width() // 3
                 return [
-                    (key, Zone.MOVE, rect.adjusted(0, 0, 0, top - rect.height())),
-                    (key, Zone.ADD, rect.adjusted(0, top, -third, 0)),
-                    (key, Zone.ADD_RIGHT, rect.adjusted(rect.width() - third, top, 0, 0)),
+                    (key, DropZone.MOVE, rect.adjusted(0, 0, 0, top - rect.height())),
+                    (key, DropZone.ADD, rect.adjusted(0, top, -third, 0)),
+                    (key, DropZone.ADD_RIGHT, rect.adjusted(rect.width() - third, top, 0, 0)),
                 ]
         return []
 

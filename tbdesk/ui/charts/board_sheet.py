@@ -4,24 +4,24 @@ from collections.abc import Callable, Collection
 
 from tbdesk.figures.board import Board
 from tbdesk.figures.figure import Figure
-from tbdesk.model.pausing import Job, finish
-from tbdesk.ui.charts.headers import Sentence, Table, Timeline
-from tbdesk.ui.charts.saving import Contents, Header, SavedChart
+from tbdesk.model.pausing import Pausable, finish
+from tbdesk.ui.charts.headers import TableHeader, TextHeader, TimelineHeader
+from tbdesk.ui.charts.saving import Header, PictureContents, SavedChart
 from tbdesk.workspace.charts import ChartView
 
 
-def saved_chart(make: Callable[[ChartView], Job[Figure]], view: ChartView) -> SavedChart:
+def saved_chart(make: Callable[[ChartView], Pausable[Figure]], view: ChartView) -> SavedChart:
     return SavedChart(lambda: finish(make(view)), view)
 
 
-def board_contents(board: Board, keys: Collection[str], view_of: Callable[[str], ChartView]) -> Contents:
+def board_contents(board: Board, keys: Collection[str], view_of: Callable[[str], ChartView]) -> PictureContents:
     """The verdict and the table go only with the whole board."""
     charts, rows, headers = [], [], list[Header]()
     if board.charts.keys() <= set(keys):
-        headers += [Sentence(board.verdict)] if board.verdict else []
-        headers += [Table(board.table)] if board.table else []
+        headers += [TextHeader(board.verdict)] if board.verdict else []
+        headers += [TableHeader(board.table)] if board.table else []
         if board.timeline:
-            headers.append(Timeline(saved_chart(board.charts[board.timeline], view_of(board.timeline))))
+            headers.append(TimelineHeader(saved_chart(board.charts[board.timeline], view_of(board.timeline))))
             keys = set(keys) - {board.timeline}
     for section in board.sections:
         own = [saved_chart(make, view_of(title)) for title, make in section.charts.items() if title in keys]
@@ -31,4 +31,4 @@ def board_contents(board: Board, keys: Collection[str], view_of: Callable[[str],
     is_narrow = len(charts) == 1 and any(
         section.form and section.form.columns > 1 and set(keys) & section.charts.keys() for section in board.sections
     )
-    return Contents(charts, headers, () if is_narrow else rows)
+    return PictureContents(charts, headers, () if is_narrow else rows)

@@ -8,18 +8,18 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPaintEvent, 
 from PySide6.QtWidgets import QWidget
 
 from tbdesk.figures.figure import Figure
-from tbdesk.figures.hover import Entry, samples_at
+from tbdesk.figures.hover import HoverEntry, samples_at
 from tbdesk.figures.scale import Frame
 from tbdesk.figures.shapes import Shape
-from tbdesk.model.pausing import Job, finish
+from tbdesk.model.pausing import Pausable, finish
 from tbdesk.ui.charts.group import ChartGroup
-from tbdesk.ui.charts.pens import Ink, Medium, paint_shape
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_shape
 from tbdesk.ui.charts.plot import chart_font, fitted, paint_plot
-from tbdesk.ui.charts.scheduler import Pace
+from tbdesk.ui.charts.scheduler import PaintPriority
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.workspace.charts import ChartView
 
-FigureMaker = Callable[[ChartView], Job[Figure]]
+FigureMaker = Callable[[ChartView], Pausable[Figure]]
 
 _MOST_DOTTED = 24
 _MOST_UNVEILED = 8
@@ -35,7 +35,7 @@ class Canvas(QWidget):
         self.figure: Figure | None = None
         self.frame: Frame | None = None
         self.is_current = False
-        self.pointed: list[Entry] | None = None
+        self.pointed: list[HoverEntry] | None = None
         """The points under the pointer, while it is over this chart."""
         self.box: QRectF | None = None
         self.title_room = 0
@@ -43,9 +43,9 @@ class Canvas(QWidget):
         self._make: FigureMaker | None = None
         self._picture: QImage | None = None
         self._emphasis: tuple[str, list[Shape]] | None = None
-        self._next_pace: Pace | None = None
+        self._next_priority: PaintPriority | None = None
         """Set if it must be drawn again after this time."""
-        self._title_font = chart_font(Medium.SCREEN, 13, bold=True)
+        self._title_font = chart_font(PaintTarget.SCREEN, 13, bold=True)
         self.title_height = round(QFontMetricsF(self._title_font).height()) + 18
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
@@ -66,19 +66,23 @@ class Canvas(QWidget):
         self.redraw()
         self.update()
 
-    def redraw(self, new_data: bool = False, pace: Pace = Pace.NORMAL) -> None:
+    def redraw(self, new_data: bool = False, priority: PaintPriority = PaintPriority.NORMAL) -> None:
         # Data and drags may come faster than a heavy chart is painted; starting over each time would never show any.
         if (new_data or self.group.is_panning) and self.group.scheduler.is_working_for(self):
-            self._next_pace = min(self._next_pace or Pace.LEISURELY, Pace.LEISURELY if new_data else Pace.NORMAL)
+            self._next_priority = min(
+                self._next_priority or PaintPriority.LOW, PaintPriority.LOW if new_data else PaintPriority.NORMAL
+            )
             return
-        self._next_pace = None
+        self._next_priority = None
         if self._make:
-            self.group.scheduler.start(self, self._draw(self._make, new_data), Pace.LEISURELY if new_data else pace)
+            self.group.scheduler.start(
+                self, self._draw(self._make, new_data), PaintPriority.LOW if new_data else priority
+            )
 
     def redraw_soon(self) -> None:
         """After the drawing that is under way, so that a slider which never rests still gets its pictures."""
         if self.group.scheduler.is_working_for(self):
-            self._next_pace = Pace.NORMAL
+            self._next_priority = PaintPriority.NORMAL
         else:
             self.redraw()
 
@@ -88,27 +92,27 @@ class Canvas(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.redraw()
 
-    def _ink(self) -> Ink:
-        return Ink(self.group.bench.theme, Medium.SCREEN, self.devicePixelRatioF())
+    def _paint_style(self) -> PaintStyle:
+        return PaintStyle(self.group.bench.theme, PaintTarget.SCREEN, self.devicePixelRatioF())
 
-    def _draw(self, make: FigureMaker, new_data: bool) -> Job[None]:
-        view, ink = self.view, self._ink()
+    def _draw(self, make: FigureMaker, new_data: bool) -> Pausable[None]:
+        view, paint_style = self.view, self._paint_style()
         figure = yield from make(view)
         if not (new_data and figure == self.figure):
             is_held = new_data and view.x.is_set and not (figure.y.names or (self.figure and self.figure.scene))
             held = self.frame if is_held else None
-            picture = QImage(self.size() * ink.density, QImage.Format.Format_RGB32)
-            picture.setDevicePixelRatio(ink.density)
-            picture.fill(QColor(ink.theme.card))
+            picture = QImage(self.size() * paint_style.density, QImage.Format.Format_RGB32)
+            picture.setDevicePixelRatio(paint_style.density)
+            picture.fill(QColor(paint_style.theme.card))
             area = QRectF(self.rect()).adjusted(10, self.title_height - 3, -10, -8)
             with QPainter(picture) as painter:
-                frame = yield from paint_plot(painter, area, figure, view, ink, held)
+                frame = yield from paint_plot(painter, area, figure, view, paint_style, held)
             self.figure, self.frame, self._picture, self._emphasis = figure, frame, picture, None
             self.drawn()
             self.update()
-        if (pace := self._next_pace) is not None:
-            self._next_pace = None
-            self.group.scheduler.start(self, self._draw(make, new_data=pace is Pace.LEISURELY), pace)
+        if (priority := self._next_priority) is not None:
+            self._next_priority = None
+            self.group.scheduler.start(self, self._draw(make, new_data=priority is PaintPriority.LOW), priority)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme = self.group.bench.theme
@@ -150,7 +154,7 @@ class Canvas(QWidget):
         if figure.picker:
             for own_key in {key, self.group.selected}:
                 if own_key and (outline := figure.picker.outline(frame, own_key)):
-                    finish(paint_shape(painter, outline, self._ink()))
+                    finish(paint_shape(painter, outline, self._paint_style()))
         if key is None or len(figure.layers) < 2:
             return
         if self._emphasis is None or self._emphasis[0] != key:
@@ -162,9 +166,9 @@ class Canvas(QWidget):
             veil, box = QColor(self.group.bench.theme.card), frame.box
             veil.setAlphaF(0.6)
             painter.fillRect(QRectF(QPointF(box.left, box.top), QPointF(box.right + 1, box.bottom + 1)), veil)
-        ink = self._ink()._replace(width=2.5, shows_points=False)
+        paint_style = self._paint_style()._replace(width=2.5, shows_points=False)
         for shape in self._emphasis[1]:
-            finish(paint_shape(painter, shape, ink))
+            finish(paint_shape(painter, shape, paint_style))
 
     def _paint_step(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
         step, box = self.group.bench.step, frame.box
@@ -173,7 +177,7 @@ class Canvas(QWidget):
             painter.drawLine(QLineF(math.floor(across) + 0.5, box.top, math.floor(across) + 0.5, box.bottom))
 
     def _paint_cursor(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
-        cursor, box, ink = self.group.cursor(self.key or ""), frame.box, self._ink()
+        cursor, box, paint_style = self.group.cursor(self.key or ""), frame.box, self._paint_style()
         if (
             cursor is None
             or figure.is_brushed
@@ -181,15 +185,15 @@ class Canvas(QWidget):
             or not box.left - 1 <= (across := frame.x.pixel(cursor)) <= box.right + 1
         ):
             return
-        painter.setPen(QPen(QColor(ink.theme.faint), 1, Qt.PenStyle.DashLine))
+        painter.setPen(QPen(QColor(paint_style.theme.faint), 1, Qt.PenStyle.DashLine))
         painter.drawLine(QLineF(math.floor(across) + 0.5, box.top, math.floor(across) + 0.5, box.bottom))
         entries = self.pointed
         if entries is None:
             entries = samples_at(figure, cursor, 0) if len(figure.layers) <= _MOST_DOTTED else []
-        painter.setPen(QColor(ink.theme.card))
+        painter.setPen(QColor(paint_style.theme.card))
         for layer, sample in entries:
             if len(entries) <= _MOST_DOTTED or layer.key == self.group.bench.highlighted:
                 x, y = frame.x.pixel(sample.x), figure.frame_for(layer, frame).y.pixel(sample.drawn)
                 if box.left - 1 <= x <= box.right + 1 and box.top - 1 <= y <= box.bottom + 1:
-                    painter.setBrush(ink.colour(layer.slot))
+                    painter.setBrush(paint_style.colour(layer.slot))
                     painter.drawEllipse(QPointF(x, y), 4, 4)

@@ -15,7 +15,7 @@ from tbdesk.storage.output import replacing, safe_name
 from tbdesk.tables import files
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.picture_dialog import PictureDialog
-from tbdesk.ui.charts.saving import Contents, Report, render_image, save_picture
+from tbdesk.ui.charts.saving import PictureContents, Report, render_image, save_picture
 from tbdesk.ui.workbench import Workbench
 
 _PICTURES = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg", "PDF document (*.pdf)": ".pdf"}
@@ -34,7 +34,7 @@ class Exports:
         parent: QWidget,
         bench: Workbench,
         name: str,
-        contents: Callable[[list[str]], Contents],
+        contents: Callable[[list[str]], PictureContents],
         data: Callable[[list[str]], DataWriter],
         present: Callable[[], list[str]],
     ) -> None:
@@ -42,16 +42,16 @@ class Exports:
         self._parent, self._bench, self._name, self._present = parent, bench, name, present
         self._make_contents, self._data = contents, data
         self._folder = ""
-        self._options = picture.Options()
+        self._options = picture.PictureOptions()
         self._reported_at = 0.0
 
-    def save(self, keys: list[str], options: picture.Options | None = None) -> None:
+    def save(self, keys: list[str], options: picture.PictureOptions | None = None) -> None:
         if not (contents := self._contents(keys)).charts:
             self._bench.announced.emit("There is no chart to save.")
             return
         title = "Save Chart" if len(keys) == 1 else f"Save {len(keys):,} Charts"
         if path := self._choose_file(title, keys, _PICTURES):
-            self._write(path, partial(save_picture, contents, options or picture.Options(), path, self._report))
+            self._write(path, partial(save_picture, contents, options or picture.PictureOptions(), path, self._report))
 
     def save_with_options(self, keys: list[str], all_keys: list[str]) -> None:
         dialog = PictureDialog(self._parent, self._options, keys, all_keys, self._contents)
@@ -69,7 +69,7 @@ class Exports:
             QApplication.clipboard().setImage(image)
             self._bench.announced.emit("Copied the picture")
 
-        render = partial(render_image, contents, picture.Options(), self._report)
+        render = partial(render_image, contents, picture.PictureOptions(), self._report)
         self._bench.tasks.run(render, put, partial(_fail, self._parent, self._bench, "The picture could not be copied"))
 
     def save_data(self, keys: list[str]) -> None:
@@ -89,8 +89,8 @@ class Exports:
     def _still_there(self, keys: list[str]) -> list[str]:
         return list(filter(set(self._present()).__contains__, keys))
 
-    def _contents(self, keys: list[str]) -> Contents:
-        return self._make_contents(left) if (left := self._still_there(keys)) else Contents([])
+    def _contents(self, keys: list[str]) -> PictureContents:
+        return self._make_contents(left) if (left := self._still_there(keys)) else PictureContents([])
 
     def _choose_file(self, title: str, keys: list[str], kinds: dict[str, str]) -> str:
         name = safe_name(keys[0]) if len(keys) == 1 else ""
@@ -131,6 +131,6 @@ def write_in_background(parent: QWidget, bench: Workbench, path: str, work: Call
 
 def _fail(parent: QWidget, bench: Workbench, what: str, error: Exception) -> None:
     bench.announced.emit("")
-    if not isinstance(error, OSError | MemoryError | picture.TooLarge | files.MissingExtra):
+    if not isinstance(error, OSError | MemoryError | picture.PictureTooLarge | files.MissingExtra):
         raise error
     widgets.show_message(parent, "Not Saved", f"{what}: {reason(error)}.")

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from tbdesk.figures.shapes import Area, Boxes, Raster, Shading
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.ui.theme import Theme
 
 
@@ -16,19 +16,19 @@ def shade(theme: Theme, strength: float) -> QColor:
     return colour
 
 
-def paint_area(painter: QPainter, area: Area, colour: QColor) -> Job[None]:
+def paint_area(painter: QPainter, area: Area, colour: QColor) -> Pausable[None]:
     outline = arrayToQPath(np.r_[area.x, area.x[::-1]], np.r_[area.upper, area.lower[::-1]], finiteCheck=False)
     painter.fillPath(outline, colour)
     yield
 
 
-def paint_shading(painter: QPainter, shading: Shading, theme: Theme) -> Job[None]:
+def paint_shading(painter: QPainter, shading: Shading, theme: Theme) -> Pausable[None]:
     for left, right, strength in zip(shading.lefts, shading.rights, shading.strengths, strict=True):
         painter.fillRect(QRectF(left, shading.top, right - left, shading.bottom - shading.top), shade(theme, strength))
     yield
 
 
-def paint_boxes(painter: QPainter, boxes: Boxes, colour: QColor) -> Job[None]:
+def paint_boxes(painter: QPainter, boxes: Boxes, colour: QColor) -> Pausable[None]:
     edges = zip(*(edge.tolist() for edge in boxes[:4]), strict=True)
     rects = [QRectF(left, top, right - left, bottom - top) for left, top, right, bottom in edges]
     if boxes.slot is None:
@@ -42,7 +42,7 @@ def paint_boxes(painter: QPainter, boxes: Boxes, colour: QColor) -> Job[None]:
     yield
 
 
-def paint_raster(painter: QPainter, raster: Raster, colours: list[QColor]) -> Job[None]:
+def paint_raster(painter: QPainter, raster: Raster, colours: list[QColor]) -> Pausable[None]:
     if raster.cells.any():
         table = np.array([0, *(colour.rgba() for colour in colours)], np.uint32)
         if raster.is_shaded:

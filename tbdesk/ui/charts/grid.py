@@ -18,22 +18,22 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QMenu, QWidget
 
-from tbdesk.figures.board import Form
+from tbdesk.figures.board import SectionLayout
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.chart_menu import fill_chart_menu
 from tbdesk.ui.charts.exports import Exports
-from tbdesk.ui.charts.grid_layout import MARGIN, GridLayout, Item, Sections
+from tbdesk.ui.charts.grid_layout import MARGIN, GridItem, GridLayout, Sections
 from tbdesk.ui.charts.group import ChartGroup
-from tbdesk.ui.charts.pens import Medium
+from tbdesk.ui.charts.pens import PaintTarget
 from tbdesk.ui.charts.plot import chart_font, fitted
 from tbdesk.ui.charts.readout import Readout
-from tbdesk.ui.charts.scheduler import Pace
+from tbdesk.ui.charts.scheduler import PaintPriority
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.ui.theme import icon
-from tbdesk.workspace.scalars import Size
+from tbdesk.workspace.scalars import ChartSize
 
 _ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),
@@ -56,10 +56,10 @@ class ChartGrid(QAbstractScrollArea):
     ) -> None:
         super().__init__()
         self.charts: dict[str, Chart] = {}
-        self.current: Item | None = None
+        self.current: GridItem | None = None
         self.maximised: str | None = None
         self.chart_class: Callable[[ChartGroup, Readout, QWidget], Chart] = Chart
-        self.sizes: Mapping[str, Size] = {}
+        self.sizes: Mapping[str, ChartSize] = {}
         self.add_to_menu: Callable[[str, QMenu], None] = lambda key, menu: None
         self.readout = Readout(self)
         self._awaited: str | None = None
@@ -70,7 +70,7 @@ class ChartGrid(QAbstractScrollArea):
         self._sections: Sections = ()
         self._collapsed: set[str] = set()
         self._excuse = ""
-        self._forms: Mapping[str, Form] | None = None
+        self._forms: Mapping[str, SectionLayout] | None = None
         self._layout = GridLayout((), (), 0, 0, 0)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -94,9 +94,11 @@ class ChartGrid(QAbstractScrollArea):
         current = self.current.key if self.current and self.current.key in self.charts else None
         return next(pointed, current) if self.maximised is None else self.maximised
 
-    def show_sections(self, sections: Sections, excuse: str, forms: Mapping[str, Form] | None = None) -> None:
-        """`excuse` says why, if there are none."""
-        self._sections, self._excuse, self._forms = sections, excuse, forms
+    def show_sections(
+        self, sections: Sections, empty_message: str, forms: Mapping[str, SectionLayout] | None = None
+    ) -> None:
+        """`empty_message` says why, if there are none."""
+        self._sections, self._excuse, self._forms = sections, empty_message, forms
         wanted = self._awaited if self.maximised is None else self.maximised
         is_here = wanted is not None and self.section_of(wanted) is not None
         self._fill_with(wanted if is_here else None)
@@ -124,7 +126,7 @@ class ChartGrid(QAbstractScrollArea):
             self._collapsed.discard(section[0])
             self.maximise(None)
             self._arrange()
-            self._move_to(Item(section[0], key))
+            self._move_to(GridItem(section[0], key))
             self.setFocus()
 
     def redraw(self, new_data: bool = False) -> None:
@@ -194,7 +196,7 @@ class ChartGrid(QAbstractScrollArea):
             super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, bold = self._group.bench.theme, chart_font(Medium.SCREEN, 13, bold=True)
+        theme, bold = self._group.bench.theme, chart_font(PaintTarget.SCREEN, 13, bold=True)
         with QPainter(self.viewport()) as painter:
             painter.setPen(QColor(theme.muted))
             if not self._sections:
@@ -210,13 +212,13 @@ class ChartGrid(QAbstractScrollArea):
                 painter.setPen(QColor(theme.accent if item == self.current else theme.text))
                 painter.drawText(rect.adjusted(17, 0, 0, 0), LEFT, name)
                 indent = 27 + painter.fontMetrics().horizontalAdvance(name)
-                painter.setFont(chart_font(Medium.SCREEN, 12))
+                painter.setFont(chart_font(PaintTarget.SCREEN, 12))
                 painter.setPen(QColor(theme.muted))
                 painter.drawText(rect.adjusted(indent, 0, 0, 0), LEFT, f"{self._layout.sizes[item.section]:,}")
 
-    def _in_view(self) -> list[tuple[Item, QRect]]:
+    def _in_view(self) -> list[tuple[GridItem, QRect]]:
         if self.maximised is not None:
-            return [(Item("", self.maximised), self.viewport().rect().adjusted(MARGIN, 6, -MARGIN, -MARGIN))]
+            return [(GridItem("", self.maximised), self.viewport().rect().adjusted(MARGIN, 6, -MARGIN, -MARGIN))]
         top = self.verticalScrollBar().value()
         return [(item, rect.translated(0, -top)) for item, rect in self._layout.between(top, top + self.height())]
 
@@ -282,7 +284,7 @@ class ChartGrid(QAbstractScrollArea):
         if self.maximised is None:
             self._move_to(next((item for item, _ in self._in_view() if item.key == chart.key), None), scroll=False)
 
-    def _move_to(self, item: Item | None, scroll: bool = True) -> None:
+    def _move_to(self, item: GridItem | None, scroll: bool = True) -> None:
         self.current = item
         self.setAccessibleDescription(printable(item.section if item.key is None else item.key) if item else "")
         if scroll and item and (place := self._layout.find(item)):
@@ -312,7 +314,7 @@ class ChartGrid(QAbstractScrollArea):
     def _show_view(self, key: str | None) -> None:
         for own, chart in self.charts.items():
             if key in (None, own):
-                chart.redraw(pace=Pace.URGENT if own == self.target else Pace.NORMAL)
+                chart.redraw(priority=PaintPriority.URGENT if own == self.target else PaintPriority.NORMAL)
 
     def _repaint(self) -> None:
         for chart in self.charts.values():

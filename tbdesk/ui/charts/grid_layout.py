@@ -6,25 +6,25 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QRect
 
-from tbdesk.figures.board import Form
-from tbdesk.workspace.scalars import Size
+from tbdesk.figures.board import SectionLayout
+from tbdesk.workspace.scalars import ChartSize
 
 Sections = Sequence[tuple[str, list[str]]]
 
 MARGIN = 12
 _GAP, _NARROWEST, _LOWEST, _LOWEST_SHARED = 11, 305, 220, 180
 _LEAST = 120
-_USUAL = Size()
+_USUAL = ChartSize()
 
 
-class Item(NamedTuple):
+class GridItem(NamedTuple):
     """A chart, or, with no key, its section's heading."""
 
     section: str
     key: str | None = None
 
 
-class Row(NamedTuple):
+class GridRow(NamedTuple):
     top: int
     height: int
     section: str
@@ -35,8 +35,8 @@ class Row(NamedTuple):
     """How many of the columns each chart takes."""
 
     @property
-    def items(self) -> list[Item]:
-        return [Item(self.section, key) for key in self.keys] or [Item(self.section)]
+    def items(self) -> list[GridItem]:
+        return [GridItem(self.section, key) for key in self.keys] or [GridItem(self.section)]
 
 
 class GridLayout:
@@ -48,8 +48,8 @@ class GridLayout:
         height: int,
         heading: int,
         columns: int | None = None,
-        forms: Mapping[str, Form] | None = None,
-        sizes: Mapping[str, Size] | None = None,
+        forms: Mapping[str, SectionLayout] | None = None,
+        sizes: Mapping[str, ChartSize] | None = None,
     ) -> None:
         """Given the most `columns`, the charts share the height instead of keeping their shape."""
         room = width - 2 * MARGIN
@@ -66,12 +66,12 @@ class GridLayout:
             usual_height = max(_LOWEST_SHARED if columns == 1 else _LOWEST + 20, shared)
         self.sizes = {name: len(keys) for name, keys in sections}
         self.columns, self.cell = usual, ((room + _GAP) / usual, usual_height)
-        self.rows: list[Row] = []
+        self.rows: list[GridRow] = []
         top = 0
         for name, keys in sections:
             has_heading = bool(name or len(sections) > 1)
             if has_heading:
-                self.rows.append(Row(top, heading, name, ()))
+                self.rows.append(GridRow(top, heading, name, ()))
             top += heading if has_heading else _GAP // 2
             across, chart_height = usual, usual_height
             if forms and (form := forms.get(name)):
@@ -81,7 +81,7 @@ class GridLayout:
                 chart_height = min(max(form.lowest, free // -(-len(keys) // across) - _GAP + 2), form.highest)
             if name not in collapsed or not has_heading:
                 for own, spans, share in _packed(keys, across, sizes or {}):
-                    self.rows.append(Row(top, max(_LEAST, round(chart_height * share)), name, own, across, spans))
+                    self.rows.append(GridRow(top, max(_LEAST, round(chart_height * share)), name, own, across, spans))
                     top += self.rows[-1].height + _GAP
                 top -= _GAP - 4
         self.height = top + MARGIN - 4
@@ -89,26 +89,26 @@ class GridLayout:
     def row_at(self, y: int) -> int:
         return max(0, bisect_right(self.rows, y, key=lambda row: row.top) - 1)
 
-    def between(self, top: int, bottom: int) -> Iterator[tuple[Item, QRect]]:
+    def between(self, top: int, bottom: int) -> Iterator[tuple[GridItem, QRect]]:
         for row in self.rows[self.row_at(top) : self.row_at(bottom) + 1]:
             for column, item in enumerate(row.items):
                 yield item, self.rect(row, column)
 
-    def rect(self, row: Row, column: int) -> QRect:
+    def rect(self, row: GridRow, column: int) -> QRect:
         if not row.keys:
             return QRect(MARGIN, row.top, self._width, row.height)
         pitch = (self._width + _GAP) / row.columns
         left, right = round(sum(row.spans[:column]) * pitch), round(sum(row.spans[: column + 1]) * pitch) - _GAP
         return QRect(MARGIN + left, row.top, right - left, row.height)
 
-    def find(self, item: Item) -> tuple[int, int] | None:
+    def find(self, item: GridItem) -> tuple[int, int] | None:
         """Its row and column."""
         for index, row in enumerate(self.rows):
             if row.section == item.section and (item.key in row.keys if row.keys else item.key is None):
                 return index, row.items.index(item)
         return None
 
-    def neighbour(self, item: Item, dx: int, dy: int) -> Item:
+    def neighbour(self, item: GridItem, dx: int, dy: int) -> GridItem:
         index, column = self.find(item) or (0, 0)
         if not 0 <= column + dx < len(self.rows[index].items):
             dy, column = dx, 0 if dx > 0 else self._width
@@ -120,7 +120,9 @@ class GridLayout:
         return items[min(column, len(items) - 1)]
 
 
-def _packed(keys: list[str], across: int, sizes: Mapping[str, Size]) -> Iterator[tuple[list[str], list[int], float]]:
+def _packed(
+    keys: list[str], across: int, sizes: Mapping[str, ChartSize]
+) -> Iterator[tuple[list[str], list[int], float]]:
     """Each row's charts, their widths, and the height of the highest of those that were given one."""
     if sizes.keys().isdisjoint(keys):  # As for nearly all of thousands.
         ones = [1] * across

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QPoint, Signal
 
-from tbdesk.ui.charts.scheduler import Scheduler
+from tbdesk.ui.charts.scheduler import PaintScheduler
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import ChartView, Limits, PanelView
 
@@ -44,7 +44,7 @@ class ChartGroup(QObject):
     def __init__(self, bench: Workbench, parent: QObject) -> None:
         super().__init__(parent)
         self.bench = bench
-        self.scheduler = Scheduler(self)
+        self.scheduler = PaintScheduler(self)
         self.linked = False
         self._views: dict[str, ChartView] = {}
         self._default = ChartView()

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
 from tbdesk.model.pausing import finish
 from tbdesk.model.text import printable
-from tbdesk.ui.charts.pens import Ink, Medium
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.ui.charts.plot import chart_font, fitted, paint_plot
 from tbdesk.ui.charts.saving import SavedChart
 
@@ -14,9 +14,9 @@ _MARGIN, _GAP, _LINE, _WIDEST_NAME = 16, 14, 17, 300
 _ROW, _AROUND, _TALLEST = 16, 90, 1600
 
 
-class Sentence:
+class TextHeader:
     def __init__(self, text: str) -> None:
-        self._text, self._font = printable(text), chart_font(Medium.VECTOR, 13)
+        self._text, self._font = printable(text), chart_font(PaintTarget.VECTOR, 13)
 
     def height(self, width: float) -> float:
         return (
@@ -26,15 +26,15 @@ class Sentence:
             + 18
         )
 
-    def paint(self, painter: QPainter, area: QRectF, ink: Ink) -> None:
+    def paint(self, painter: QPainter, area: QRectF, paint_style: PaintStyle) -> None:
         painter.setFont(self._font)
-        painter.setPen(QColor(ink.theme.text))
+        painter.setPen(QColor(paint_style.theme.text))
         painter.drawText(area.adjusted(_MARGIN, 12, -_MARGIN, 0), _WRAPPED, self._text)
 
 
-class Table:
+class TableHeader:
     def __init__(self, rows: list[list[str]]) -> None:
-        self._font = chart_font(Medium.VECTOR, 11)
+        self._font = chart_font(PaintTarget.VECTOR, 11)
         self._metrics = QFontMetricsF(self._font)
         heading = list(zip(*(cell.split("\n") for cell in rows[0]), strict=True))
         self._heading = len(heading)
@@ -49,15 +49,15 @@ class Table:
     def height(self, width: float) -> float:
         return len(self._rows) * _LINE * self._zoom(width) + 22
 
-    def paint(self, painter: QPainter, area: QRectF, ink: Ink) -> None:
+    def paint(self, painter: QPainter, area: QRectF, paint_style: PaintStyle) -> None:
         zoom, width = self._zoom(area.width()), sum(self._widths)
         painter.save()
         painter.translate(area.center().x() - width * zoom / 2, area.top() + 12)
         painter.scale(zoom, zoom)
         painter.setFont(self._font)
-        painter.setPen(QPen(QColor(ink.theme.muted), 0.8))
+        painter.setPen(QPen(QColor(paint_style.theme.muted), 0.8))
         painter.drawLines([QLineF(0, y := line * _LINE + 1, width, y) for line in (self._heading, len(self._rows))])
-        painter.setPen(QColor(ink.theme.text))
+        painter.setPen(QColor(paint_style.theme.text))
         for line, row in enumerate(self._rows, 1):
             right = 0.0
             for column, text in enumerate(row):
@@ -68,7 +68,7 @@ class Table:
         painter.restore()
 
 
-class Timeline:
+class TimelineHeader:
     """A header, since the charts of a sheet are all equally high."""
 
     def __init__(self, chart: SavedChart) -> None:
@@ -79,9 +79,9 @@ class Timeline:
         low, high = (end if own is None else own for own, end in zip(self._view.y, whole, strict=True))
         return min(max(high - low, 4) * _ROW + _AROUND, _TALLEST)
 
-    def paint(self, painter: QPainter, area: QRectF, ink: Ink) -> None:
-        painter.setFont(font := chart_font(ink.medium, 14, bold=True))
-        painter.setPen(QColor(ink.theme.text))
+    def paint(self, painter: QPainter, area: QRectF, paint_style: PaintStyle) -> None:
+        painter.setFont(font := chart_font(paint_style.medium, 14, bold=True))
+        painter.setPen(QColor(paint_style.theme.text))
         left = area.center().x() - QFontMetricsF(font).horizontalAdvance(self._figure.title) / 2
         painter.drawText(QPointF(left, area.top() + 24), self._figure.title)
-        finish(paint_plot(painter, area.adjusted(10, 31, -14, -8), self._figure, self._view, ink))
+        finish(paint_plot(painter, area.adjusted(10, 31, -14, -8), self._figure, self._view, paint_style))

@@ -8,10 +8,10 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from tbdesk.analysis.clipping import Box
 from tbdesk.figures.figure import Figure
-from tbdesk.figures.picture import Options, Place
+from tbdesk.figures.picture import LegendPlace, PictureOptions
 from tbdesk.figures.shapes import Polyline, Shape
 from tbdesk.model.text import natural_key
-from tbdesk.ui.charts.pens import Ink, Medium, paint_swatch
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_swatch
 from tbdesk.ui.charts.plot import chart_font, fitted
 
 _MOST_ENTRIES, _MOST_MOVED = 64, 6
@@ -20,13 +20,13 @@ _Entry = tuple[str, int | None]
 
 
 class Legend:
-    def __init__(self, figures: Iterable[Figure], options: Options) -> None:
+    def __init__(self, figures: Iterable[Figure], options: PictureOptions) -> None:
         self.place = options.legend
         entries: set[tuple[str, int]] = set()
         colours: set[tuple[str, int]] = set()
         self._captions: dict[str, None] = {}
         for figure in figures:
-            if not figure.has_legend and self.place is not Place.NONE:
+            if not figure.has_legend and self.place is not LegendPlace.NONE:
                 entries.update((layer.label, layer.slot) for layer in figure.layers if figure.legend is None)
                 colours.update(figure.legend or ())
             self._captions.update(dict.fromkeys(figure.captions if options.has_captions else ()))
@@ -35,39 +35,41 @@ class Legend:
         ordered = sorted(entries, key=lambda entry: (natural_key(entry[0]), entry[1]))
         self._all = ordered
         self._entries = self._first(_MOST_ENTRIES)
-        self._font = chart_font(Medium.VECTOR)
+        self._font = chart_font(PaintTarget.VECTOR)
         self._metrics = QFontMetricsF(self._font)
         widths = [self._metrics.horizontalAdvance(fitted(label, self._metrics, 2000)) for label, _ in self._entries]
         self._widest = _SWATCH_ROOM + max(widths, default=0) + _SPACING
 
     def make_way(self, chart_width: float) -> None:
         """One that would span the chart has no corner to hide in. Below it, a long list would crowd it out."""
-        if self.place is Place.INSIDE and self._widest > chart_width * 2 / 3 and len(self._all) <= _MOST_MOVED:
-            self.place = Place.BELOW
+        if self.place is LegendPlace.INSIDE and self._widest > chart_width * 2 / 3 and len(self._all) <= _MOST_MOVED:
+            self.place = LegendPlace.BELOW
 
     def height(self, width: float) -> float:
         """Of what goes below the charts."""
         return (self._grid(width)[1] + len(self._captions)) * _ROW + 10 * bool(self._captions or self._grid(width)[1])
 
     def side_width(self, width: float) -> float:
-        return min(self._widest, width / 3) if self.place is Place.RIGHT and self._entries else 0
+        return min(self._widest, width / 3) if self.place is LegendPlace.RIGHT and self._entries else 0
 
-    def paint_below(self, painter: QPainter, area: QRectF, ink: Ink) -> None:
+    def paint_below(self, painter: QPainter, area: QRectF, paint_style: PaintStyle) -> None:
         columns, rows = self._grid(area.width())
         width = min(self._widest, area.width() - 2 * _MARGIN)
         start = area.center().x() - (columns * width - _SPACING) / 2
         painter.setFont(self._font)
         for index, entry in enumerate(self._entries if rows else ()):
             self._paint_entry(
-                painter, start + index // rows * width, area.top() + index % rows * _ROW, width, entry, ink
+                painter, start + index // rows * width, area.top() + index % rows * _ROW, width, entry, paint_style
             )
-        painter.setPen(QColor(ink.theme.muted))
+        painter.setPen(QColor(paint_style.theme.muted))
         for row, caption in enumerate(self._captions, rows):
             text = fitted(caption, self._metrics, area.width() - 4)
             left = area.center().x() - self._metrics.horizontalAdvance(text) / 2
             painter.drawText(QPointF(left, area.top() + (row + 0.85) * _ROW), text)
 
-    def paint_within(self, painter: QPainter, area: QRectF, ink: Ink, shapes: Iterable[Shape] = ()) -> None:
+    def paint_within(
+        self, painter: QPainter, area: QRectF, paint_style: PaintStyle, shapes: Iterable[Shape] = ()
+    ) -> None:
         """As one column in a corner of `area`, with as many entries as fit. `shapes` are what it may cover."""
         entries, width = (
             self._first(max(1, min(_MOST_ENTRIES, int(area.height() / _ROW)))),
@@ -77,22 +79,24 @@ class Legend:
         tops = {"upper": area.top(), "lower": area.bottom() - len(entries) * _ROW}
         corners = {f"{down}-{across}": (lefts[across], tops[down]) for down in tops for across in lefts}
         left, top = corners.get(self.place, corners["upper-left"])
-        if self.place is Place.INSIDE:
+        if self.place is LegendPlace.INSIDE:
             lines = [shape for shape in shapes if isinstance(shape, Polyline)]
             boxes = (Box(x, y, x + width - _SPACING, y + len(entries) * _ROW) for x, y in corners.values())
             left, top = min(boxes, key=lambda box: sum(box.contains(line.x, line.y).mean() for line in lines))[:2]
-        if entries and self.place is not Place.RIGHT:
-            (veil := QColor(ink.theme.card)).setAlphaF(0.8)
+        if entries and self.place is not LegendPlace.RIGHT:
+            (veil := QColor(paint_style.theme.card)).setAlphaF(0.8)
             painter.fillRect(QRectF(left - 3, top, width - _SPACING + 6, len(entries) * _ROW), veil)
         painter.setFont(self._font)
         for row, entry in enumerate(entries):
-            self._paint_entry(painter, left, top + row * _ROW, width, entry, ink)
+            self._paint_entry(painter, left, top + row * _ROW, width, entry, paint_style)
 
-    def _paint_entry(self, painter: QPainter, left: float, top: float, width: float, entry: _Entry, ink: Ink) -> None:
+    def _paint_entry(
+        self, painter: QPainter, left: float, top: float, width: float, entry: _Entry, paint_style: PaintStyle
+    ) -> None:
         (label, slot), middle = entry, top + _ROW / 2
         if slot is not None:
-            paint_swatch(painter, QPointF(left + _SWATCH / 2, middle), slot, ink.colour(slot), _SWATCH)
-        painter.setPen(QColor(ink.theme.text))
+            paint_swatch(painter, QPointF(left + _SWATCH / 2, middle), slot, paint_style.colour(slot), _SWATCH)
+        painter.setPen(QColor(paint_style.theme.text))
         text = fitted(label, self._metrics, width - _SWATCH_ROOM - _SPACING + 1)
         painter.drawText(QPointF(left + _SWATCH_ROOM, middle + self._metrics.capHeight() / 2), text)
 
@@ -102,6 +106,6 @@ class Legend:
 
     def _grid(self, width: float) -> tuple[int, int]:
         """Columns and rows below the charts."""
-        count = len(self._entries) * (self.place is Place.BELOW)
+        count = len(self._entries) * (self.place is LegendPlace.BELOW)
         rows = math.ceil(count / max(1, int((width - 2 * _MARGIN + _SPACING) / self._widest)))
         return math.ceil(count / max(1, rows)), rows

@@ -13,8 +13,8 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, Q
 
 from tbdesk.figures import palette
 from tbdesk.figures.markers import OUTLINES
-from tbdesk.figures.shapes import Area, Boxes, Inscriptions, Labels, Markers, Polyline, Raster, Shading, Shape, Symbol
-from tbdesk.model.pausing import Job
+from tbdesk.figures.shapes import Area, BarLabels, Boxes, LineLabels, Markers, Polyline, Raster, Shading, Shape, Symbol
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.fills import paint_area, paint_boxes, paint_raster, paint_shading
 from tbdesk.ui.theme import LIGHT, Theme
@@ -25,15 +25,15 @@ _POINTS_PER_STROKE = 24  # Qt's time for a wide stroke grows with the square of 
 _DOTS_AT_ONCE = 300
 
 
-class Medium(Enum):
+class PaintTarget(Enum):
     SCREEN = auto()
     BITMAP = auto()
     VECTOR = auto()
 
 
-class Ink(NamedTuple):
+class PaintStyle(NamedTuple):
     theme: Theme
-    medium: Medium
+    medium: PaintTarget
     density: float
     """Device pixels to a pixel."""
     width: float = 1.5
@@ -43,7 +43,7 @@ class Ink(NamedTuple):
     is_hurried: bool = False
     """There are so many lines that even a bitmap is drawn as the screen is."""
 
-    def for_layers(self, count: int) -> "Ink":
+    def for_layers(self, count: int) -> "PaintStyle":
         """Lighter, the more lines share the chart."""
         return (
             self
@@ -57,24 +57,28 @@ class Ink(NamedTuple):
         return colour
 
 
-def paint_shape(painter: QPainter, shape: Shape, ink: Ink) -> Job[None]:
+def paint_shape(painter: QPainter, shape: Shape, paint_style: PaintStyle) -> Pausable[None]:
     match shape:
         case Polyline():
-            return _paint_line(painter, shape, ink)
+            return _paint_line(painter, shape, paint_style)
         case Markers():
-            return _paint_markers(painter, shape, ink)
-        case Inscriptions():
-            return _paint_inscriptions(painter, shape, ink)
-        case Labels():
-            return _paint_labels(painter, shape, ink)
+            return _paint_markers(painter, shape, paint_style)
+        case BarLabels():
+            return _paint_inscriptions(painter, shape, paint_style)
+        case LineLabels():
+            return _paint_labels(painter, shape, paint_style)
         case Area():
-            return paint_area(painter, shape, ink.colour(shape.slot, 0.8 * ink.faintness if shape.faint else 0.85))
+            return paint_area(
+                painter, shape, paint_style.colour(shape.slot, 0.8 * paint_style.faintness if shape.faint else 0.85)
+            )
         case Shading():
-            return paint_shading(painter, shape, ink.theme)
+            return paint_shading(painter, shape, paint_style.theme)
         case Boxes():
-            return paint_boxes(painter, shape, QColor(ink.theme.text) if shape.slot is None else ink.colour(shape.slot))
+            return paint_boxes(
+                painter, shape, QColor(paint_style.theme.text) if shape.slot is None else paint_style.colour(shape.slot)
+            )
         case Raster():
-            return paint_raster(painter, shape, [ink.colour(slot) for slot in shape.slots])
+            return paint_raster(painter, shape, [paint_style.colour(slot) for slot in shape.slots])
 
 
 def paint_swatch(painter: QPainter, centre: QPointF, slot: int, colour: QColor, length: float = 0) -> None:
@@ -103,36 +107,45 @@ def _pieces(line: Polyline, size: int, overlap: int = 1) -> Iterator[tuple[int, 
         yield start, arrayToQPath(line.x[part], line.y[part], connect, finiteCheck=False)
 
 
-def _line_style(ink: Ink, slot: int, faint: bool, dense: bool) -> tuple[QColor, float, int | None]:
+def _line_style(paint_style: PaintStyle, slot: int, faint: bool, dense: bool) -> tuple[QColor, float, int | None]:
     """Colour, width, and the slot whose dashes it has. A dense line covers itself, and would be a blot."""
     if faint:
-        return ink.colour(slot, ink.faintness * (0.85 if dense else 1.35) * (1.25 if ink.theme.dark else 1)), 0.7, None
-    _, scale, opacity = ink.style or LineStyle()
-    return ink.colour(slot, opacity), ink.width * scale * (0.66 if dense else 1), slot
+        return (
+            paint_style.colour(
+                slot, paint_style.faintness * (0.85 if dense else 1.35) * (1.25 if paint_style.theme.dark else 1)
+            ),
+            0.7,
+            None,
+        )
+    _, scale, opacity = paint_style.style or LineStyle()
+    return paint_style.colour(slot, opacity), paint_style.width * scale * (0.66 if dense else 1), slot
 
 
 @lru_cache(maxsize=4096)
-def _hairlines(ink: Ink, slot: int, faint: bool, dense: bool) -> tuple[QPen, list[tuple[float, float]]]:
+def _hairlines(paint_style: PaintStyle, slot: int, faint: bool, dense: bool) -> tuple[QPen, list[tuple[float, float]]]:
     """A hairline is drawn a hundred times faster than any wider pen, so a wide line is several, at these offsets."""
-    colour, width, dash_slot = _line_style(ink, slot, faint, dense)
-    pen, width = _pen(colour, 1, dash_slot, ink.density), width * ink.density
+    colour, width, dash_slot = _line_style(paint_style, slot, faint, dense)
+    pen, width = _pen(colour, 1, dash_slot, paint_style.density), width * paint_style.density
     pen.setCosmetic(True)
     if faint or width <= 1.1:
         return pen, [(0, 0)]
-    count, radius = (3 if width <= 2.5 else 6), (width - 1) * 0.45 / ink.density
+    count, radius = (3 if width <= 2.5 else 6), (width - 1) * 0.45 / paint_style.density
     turns = (0.3 + index * math.tau / count for index in range(count))
     return pen, [(0, 0)] * (count > 3) + [(radius * math.cos(turn), radius * math.sin(turn)) for turn in turns]
 
 
-def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Job[None]:
+def _paint_line(painter: QPainter, line: Polyline, paint_style: PaintStyle) -> Pausable[None]:
     is_crowded = len(line.x) > 1.5 * (line.x.item(-1) - line.x.item(0)) > 0
     jitter = float(abs(line.y[1:] - line.y[:-1]).sum()) / len(line.y) if is_crowded else 0
     dense = jitter > 2
     painter.setBrush(Qt.BrushStyle.NoBrush)
     # Hairlines make no line that is translucent or very wide.
-    is_plain = ink.style is None or dense or (ink.style.width <= 1 and ink.style.opacity > 0.8)
-    if is_plain and (ink.medium is Medium.SCREEN or (ink.medium is Medium.BITMAP and ink.is_hurried)):
-        pen, offsets = _hairlines(ink, line.slot, line.faint, dense)
+    is_plain = paint_style.style is None or dense or (paint_style.style.width <= 1 and paint_style.style.opacity > 0.8)
+    if is_plain and (
+        paint_style.medium is PaintTarget.SCREEN
+        or (paint_style.medium is PaintTarget.BITMAP and paint_style.is_hurried)
+    ):
+        pen, offsets = _hairlines(paint_style, line.slot, line.faint, dense)
         painter.setPen(pen)
         # A band of upright strokes looks the same without antialiasing, and takes half the time.
         is_band = jitter > 3 and len(line.x) > _POINTS_AT_ONCE // 2
@@ -143,8 +156,8 @@ def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Job[None]:
             yield
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         return
-    pen = _pen(*_line_style(ink, line.slot, line.faint, dense))
-    is_bitmap = ink.medium is not Medium.VECTOR
+    pen = _pen(*_line_style(paint_style, line.slot, line.faint, dense))
+    is_bitmap = paint_style.medium is not PaintTarget.VECTOR
     travelled = np.concatenate([[0], np.cumsum(np.hypot(np.diff(line.x), np.diff(line.y)))])
     # Opaque pieces overlap, to hide their seams.
     for start, path in _pieces(line, _POINTS_PER_STROKE if is_bitmap else len(line.x), 1 if line.faint else 2):
@@ -155,10 +168,10 @@ def _paint_line(painter: QPainter, line: Polyline, ink: Ink) -> Job[None]:
         yield
 
 
-def _paint_inscriptions(painter: QPainter, shape: Inscriptions, ink: Ink) -> Job[None]:
+def _paint_inscriptions(painter: QPainter, shape: BarLabels, paint_style: PaintStyle) -> Pausable[None]:
     metrics = QFontMetricsF(painter.font())
     for left, right, text, on_pale in zip(shape.lefts, shape.rights, shape.texts, shape.on_pale, strict=True):
-        painter.setPen(QColor((ink.theme if on_pale else LIGHT).text))
+        painter.setPen(QColor((paint_style.theme if on_pale else LIGHT).text))
         text = metrics.elidedText(
             printable(text[: int(right - left) // 3]), Qt.TextElideMode.ElideRight, right - left - 6
         )
@@ -166,10 +179,10 @@ def _paint_inscriptions(painter: QPainter, shape: Inscriptions, ink: Ink) -> Job
     yield
 
 
-def _paint_labels(painter: QPainter, labels: Labels, ink: Ink) -> Job[None]:
+def _paint_labels(painter: QPainter, labels: LineLabels, paint_style: PaintStyle) -> Pausable[None]:
     metrics, last = QFontMetricsF(painter.font()), math.inf
-    (veil := QColor(ink.theme.card)).setAlphaF(0.8)
-    painter.setPen(QColor(ink.theme.text))
+    (veil := QColor(paint_style.theme.card)).setAlphaF(0.8)
+    painter.setPen(QColor(paint_style.theme.text))
     for y, text in zip(labels.y.tolist(), labels.texts, strict=True):
         if abs(y - last) >= 0.9 * metrics.height():
             last, text = y, metrics.elidedText(printable(text[:200]), Qt.TextElideMode.ElideMiddle, labels.width)
@@ -181,25 +194,28 @@ def _paint_labels(painter: QPainter, labels: Labels, ink: Ink) -> Job[None]:
     yield
 
 
-def _paint_markers(painter: QPainter, markers: Markers, ink: Ink) -> Job[None]:
+def _paint_markers(painter: QPainter, markers: Markers, paint_style: PaintStyle) -> Pausable[None]:
     symbol = markers.symbol
-    style = ink.style if symbol is Symbol.POINT else None
-    if symbol is Symbol.POINT and not (style.marker if style else ink.shows_points):
+    style = paint_style.style if symbol is Symbol.POINT else None
+    if symbol is Symbol.POINT and not (style.marker if style else paint_style.shows_points):
         return
-    colour = ink.colour(markers.slot, 0.45 if markers.faint else style.opacity if style else 1)
+    colour = paint_style.colour(markers.slot, 0.45 if markers.faint else style.opacity if style else 1)
     if symbol in (Symbol.NAN, Symbol.PLUS_INFINITY, Symbol.MINUS_INFINITY):
-        colour = QColor(ink.theme.danger)
+        colour = QColor(paint_style.theme.danger)
     for count, (x, y) in enumerate(zip(markers.x.tolist(), markers.y.tolist(), strict=True)):
         if not count % _DOTS_AT_ONCE:
             yield
         if symbol is Symbol.NAN:
-            for shade, width in ((QColor(ink.theme.card), 4.5), (colour, 1.8)):  # The halo sets it off from lines.
+            for shade, width in (
+                (QColor(paint_style.theme.card), 4.5),
+                (colour, 1.8),
+            ):  # The halo sets it off from lines.
                 painter.setPen(QPen(shade, width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
                 painter.drawLines([QLineF(x - 4, y - 4, x + 4, y + 4), QLineF(x - 4, y + 4, x + 4, y - 4)])
             continue
         is_hollow = symbol in (Symbol.RESTART, Symbol.FEWER)
         painter.setPen(QPen(colour, 1.5) if is_hollow else QPen(Qt.PenStyle.NoPen))
-        painter.setBrush(QColor(ink.theme.card) if is_hollow else colour)
+        painter.setBrush(QColor(paint_style.theme.card) if is_hollow else colour)
         if style:
             radius = 2.2 * style.width
             painter.drawPolygon(

@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFormLayout, Q
 from tbdesk.figures import picture
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
-from tbdesk.ui.charts.saving import Contents, render_preview
-from tbdesk.ui.latest import Latest
+from tbdesk.ui.charts.saving import PictureContents, render_preview
+from tbdesk.ui.latest import LatestTaskRunner
 
 _MOST_PREVIEWED = 40
 _PRESETS = {"": "Automatic", "column": "Paper, one column", "page": "Paper, full width", "slide": "Slide"}
 _AUTOMATIC, _PIXELS, _INCHES = range(3)
 
 
-class _Wording(QWidget):
+class _LabelField(QWidget):
     """A text that is the chart's own, the user's, or left out."""
 
     def __init__(self, name: str, changed: Callable[[], None]) -> None:
@@ -46,15 +46,15 @@ class PictureDialog(QDialog):
     def __init__(
         self,
         parent: QWidget,
-        options: picture.Options,
+        options: picture.PictureOptions,
         keys: list[str],
         all_keys: list[str],
-        contents: Callable[[list[str]], Contents],
+        contents: Callable[[list[str]], PictureContents],
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Picture Options")
         self._contents, self._choices = contents, [keys] if keys == all_keys else [keys, all_keys]
-        self._drawing, self._soon = Latest(self), QTimer(self, singleShot=True, interval=60)
+        self._drawing, self._soon = LatestTaskRunner(self), QTimer(self, singleShot=True, interval=60)
         self._soon.timeout.connect(self._draw)
         self._make_controls()
         self.preview, self.facts = widgets.label(role="card"), widgets.label(role="muted")
@@ -77,7 +77,7 @@ class PictureDialog(QDialog):
         self._scope.addItems(
             [printable(one[0][:50]) if len(one) == 1 else f"All {len(one):,} charts" for one in self._choices]
         )
-        self.legend.addItems([place.replace("-", " ").capitalize() for place in picture.Place])
+        self.legend.addItems([place.replace("-", " ").capitalize() for place in picture.LegendPlace])
         self.preset, self.unit = widgets.chooser("Preset", self._use_preset), widgets.chooser("Size", self._use_unit)
         self.preset.addItems(list(_PRESETS.values()))
         self.unit.addItems(["As the charts need", "In pixels", "In inches"])
@@ -90,7 +90,9 @@ class PictureDialog(QDialog):
             box.setLocale(QLocale.c())
             box.valueChanged.connect(changed)
         self.dpi.valueChanged.connect(changed)
-        self.title, self.x_label, self.y_label = (_Wording(name, changed) for name in ("Title", "X label", "Y label"))
+        self.title, self.x_label, self.y_label = (
+            _LabelField(name, changed) for name in ("Title", "X label", "Y label")
+        )
         self.captions, self.dark = QCheckBox("Explain lines and marks"), QCheckBox("Dark background")
         for switch in (self.captions, self.dark):
             switch.toggled.connect(changed)
@@ -121,18 +123,18 @@ class PictureDialog(QDialog):
         return self._choices[self._scope.currentIndex()]
 
     @property
-    def options(self) -> picture.Options:
-        return picture.Options(
+    def options(self) -> picture.PictureOptions:
+        return picture.PictureOptions(
             None if self.unit.currentIndex() == _AUTOMATIC else self._pixels(),
             self.dpi.value(),
             self.dark.isChecked(),
             *(self.title.value, self.x_label.value, self.y_label.value),
             None if self.points.value() == picture.USUAL_POINTS else self.points.value(),
-            list(picture.Place)[self.legend.currentIndex()],
+            list(picture.LegendPlace)[self.legend.currentIndex()],
             self.captions.isChecked(),
         )
 
-    def show_options(self, options: picture.Options, unit: int = _PIXELS) -> None:
+    def show_options(self, options: picture.PictureOptions, unit: int = _PIXELS) -> None:
         self.dpi.setValue(options.dpi or 300)
         self._show_size(options.size or (2000, 1300), unit if options.size else _AUTOMATIC)
         self.points.setValue(options.points or picture.USUAL_POINTS)
@@ -142,13 +144,13 @@ class PictureDialog(QDialog):
             (self.y_label, options.y_label),
         ):
             box.show_value(text)
-        self.legend.setCurrentIndex(list(picture.Place).index(options.legend))
+        self.legend.setCurrentIndex(list(picture.LegendPlace).index(options.legend))
         self.captions.setChecked(options.has_captions)
         self.dark.setChecked(options.dark)
 
     def _use_preset(self, index: int) -> None:
         """What the user has written stays."""
-        now, preset = self.options, picture.PRESETS.get(name := list(_PRESETS)[index], picture.Options())
+        now, preset = self.options, picture.PRESETS.get(name := list(_PRESETS)[index], picture.PictureOptions())
         kept = preset._replace(dark=now.dark, title=now.title or preset.title, x_label=now.x_label, y_label=now.y_label)
         self.show_options(kept, _PIXELS if name == "slide" else _INCHES)
 
@@ -182,7 +184,7 @@ class PictureDialog(QDialog):
         if (contents := self._contents(self.keys)).charts:
             self._drawing.run(partial(render_preview, contents, options, room), partial(self._show, options))
 
-    def _show(self, options: picture.Options, result: tuple[QImage, picture.Sheet]) -> None:
+    def _show(self, options: picture.PictureOptions, result: tuple[QImage, picture.PictureLayout]) -> None:
         image, sheet = result
         image.setDevicePixelRatio(self.devicePixelRatioF())
         self.preview.setPixmap(QPixmap.fromImage(image))

@@ -12,20 +12,20 @@ from tbdesk.figures.limits import right_scale, x_scale, y_scale
 from tbdesk.figures.numbers import local_time
 from tbdesk.figures.scale import Frame, Scale, make_frame
 from tbdesk.figures.ticks import Tick, row_ticks, ticks
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.fills import shade
-from tbdesk.ui.charts.pens import Ink, Medium, paint_shape, paint_swatch
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_shape, paint_swatch
 from tbdesk.workspace.charts import ChartView
 
 _LONGEST_TEXT = 400
 _GAP = 7
 
 
-def chart_font(medium: Medium, size: float = 11, bold: bool = False) -> QFont:
+def chart_font(medium: PaintTarget, size: float = 11, bold: bool = False) -> QFont:
     """`size` is in pixels at the usual text size; on screen it follows the desktop's."""
     font = QGuiApplication.font()
-    if medium is Medium.SCREEN and font.pointSizeF() > 0:
+    if medium is PaintTarget.SCREEN and font.pointSizeF() > 0:
         font.setPointSizeF(font.pointSizeF() * size / 13)
     else:
         font.setPixelSize(round(size))
@@ -55,8 +55,8 @@ def _wrapped(text: str, metrics: QFontMetricsF, width: float, most: int) -> list
 
 
 def paint_plot(
-    painter: QPainter, area: QRectF, figure: Figure, view: ChartView, ink: Ink, held: Frame | None = None
-) -> Job[Frame]:
+    painter: QPainter, area: QRectF, figure: Figure, view: ChartView, paint_style: PaintStyle, held: Frame | None = None
+) -> Pausable[Frame]:
     """Saved pictures get axis labels; on screen the controls already say what the axes are.
 
     The y ranges of a `held` frame are kept.
@@ -64,9 +64,12 @@ def paint_plot(
     x = x_scale(figure, view)
     y = held.y if held else (yield from y_scale(figure, view, x))
     right = held.right if held else (yield from right_scale(figure, view, x, y))
-    on_screen, ink = ink.medium is Medium.SCREEN, ink.for_layers(len(figure.layers))._replace(style=figure.style)
+    on_screen, paint_style = (
+        paint_style.medium is PaintTarget.SCREEN,
+        paint_style.for_layers(len(figure.layers))._replace(style=figure.style),
+    )
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setFont(chart_font(ink.medium))
+    painter.setFont(chart_font(paint_style.medium))
     metrics = QFontMetricsF(painter.font())
     line = metrics.height()
     x_room, y_room = (0 if on_screen or not axis.label else line + _GAP for axis in (figure.x, figure.y))
@@ -74,23 +77,23 @@ def paint_plot(
     y_room = line + 2 if on_screen and figure.y.is_named_on_screen else y_room
 
     for subtitle in _wrapped(figure.subtitle, metrics, area.width() - 4, 1 if on_screen else 2):
-        painter.setPen(QColor(ink.theme.muted))
+        painter.setPen(QColor(paint_style.theme.muted))
         start_x = area.left() + 4 if on_screen else area.center().x() - metrics.horizontalAdvance(subtitle) / 2
         painter.drawText(QPointF(start_x, area.top() + metrics.ascent()), subtitle)
         area = area.adjusted(0, line + 1, 0, 0)
     if figure.scene:
-        area = area.adjusted(4, _paint_notes(painter, area, figure, ink) + 4, -4, -2)
-        yield from figure.scene.paint(painter, area, view, ink)
+        area = area.adjusted(4, _paint_notes(painter, area, figure, paint_style) + 4, -4, -2)
+        yield from figure.scene.paint(painter, area, view, paint_style)
         x, y = Scale(0, 1, False, area.left(), area.right() + 1), Scale(0, 1, False, area.top(), area.bottom() + 1)
         return make_frame(x, y, 0, False)
     area = area.adjusted(
-        0, _paint_legend(painter, area, figure, ink) if figure.has_legend or figure.dashes else 0, 0, 0
+        0, _paint_legend(painter, area, figure, paint_style) if figure.has_legend or figure.dashes else 0, 0, 0
     )
     if on_screen and figure.x.unit is Unit.CLOCK and (start := local_time(x.low)):
-        painter.setPen(QColor(ink.theme.muted))
+        painter.setPen(QColor(paint_style.theme.muted))
         painter.drawText(QPointF(area.left() + 4, area.top() + metrics.ascent()), f"From {start:%Y-%m-%d}")
         area = area.adjusted(0, line, 0, 0)
-    top = area.top() + _paint_notes(painter, area, figure, ink) + line / 2 + 4
+    top = area.top() + _paint_notes(painter, area, figure, paint_style) + line / 2 + 4
     bottom = area.bottom() - line - _GAP - x_room
     y = y._replace(start=round(max(bottom, top + 10)), end=round(top))
     widest = min(metrics.horizontalAdvance(figure.y.room), area.width() / 3)
@@ -116,19 +119,19 @@ def paint_plot(
     else:
         x_ticks = ticks(x, figure.x.unit, 3.4 * line, lambda text: metrics.horizontalAdvance(text) + line)
 
-    frame = make_frame(x, y, ink.density, view.typed or (figure.clip_outliers and not view.y.is_set))
+    frame = make_frame(x, y, paint_style.density, view.typed or (figure.clip_outliers and not view.y.is_set))
     frame = frame._replace(right=right)
     if figure.style:
         frame = frame._replace(point_spacing=max(3, 6 * figure.style.width), marks_dense_lines=True)
-    _paint_axes(painter, area, frame, x_ticks, y_ticks, ink, has_rows=figure.y.names is not None)
-    _paint_right_axis(painter, frame, right_ticks, ink)
+    _paint_axes(painter, area, frame, x_ticks, y_ticks, paint_style, has_rows=figure.y.names is not None)
+    _paint_right_axis(painter, frame, right_ticks, paint_style)
     if x_room or y_room or not on_screen:
-        _paint_labels(painter, area, frame, figure, ink)
-        painter.setFont(chart_font(ink.medium))
+        _paint_labels(painter, area, frame, figure, paint_style)
+        painter.setFont(chart_font(paint_style.medium))
     for stage in zip(*((layer.background, layer.shapes, layer.marks) for layer in figure.layers), strict=True):
         for layer, shapes in zip(figure.layers, stage, strict=True):
             for shape in shapes(figure.frame_for(layer, frame)):
-                yield from paint_shape(painter, shape, ink)
+                yield from paint_shape(painter, shape, paint_style)
             yield
     return frame
 
@@ -144,20 +147,25 @@ def _fixed_ticks(axis: Axis, scale: Scale, least: float, fit: Callable[[str, flo
     return [Tick(value, fit(label, min(*gaps[n : n + 2], widest))) for n, (_, value, label) in enumerate(kept)]
 
 
-def _paint_right_axis(painter: QPainter, frame: Frame, right_ticks: list[Tick], ink: Ink) -> None:
+def _paint_right_axis(painter: QPainter, frame: Frame, right_ticks: list[Tick], paint_style: PaintStyle) -> None:
     if frame.right is None:
         return
     box, rows = frame.box, [frame.right.pixel(tick.value) for tick in right_ticks]
     for tick, row in zip(right_ticks, rows, strict=True):
         painter.drawText(QPointF(box.right + _GAP, row + QFontMetricsF(painter.font()).capHeight() / 2), tick.label)
     pen = painter.pen()
-    painter.setPen(QPen(QColor(ink.theme.outline if ink.medium is Medium.SCREEN else ink.theme.muted), 0.8))
+    painter.setPen(
+        QPen(
+            QColor(paint_style.theme.outline if paint_style.medium is PaintTarget.SCREEN else paint_style.theme.muted),
+            0.8,
+        )
+    )
     spine = QLineF(box.right, box.top, box.right, box.bottom)
     painter.drawLines([spine, *(QLineF(box.right, row, box.right + 3, row) for row in rows)])
     painter.setPen(pen)
 
 
-def _paint_legend(painter: QPainter, area: QRectF, figure: Figure, ink: Ink) -> float:
+def _paint_legend(painter: QPainter, area: QRectF, figure: Figure, paint_style: PaintStyle) -> float:
     """Returns the height used, which is a third of the area at most."""
     metrics = QFontMetricsF(painter.font())
     height, left, row = metrics.height() + 1, area.left() + 4, 0
@@ -176,20 +184,25 @@ def _paint_legend(painter: QPainter, area: QRectF, figure: Figure, ink: Ink) -> 
             left, row = area.left() + 4, row + 1
         middle = area.top() + (row + 0.5) * height - 1
         if figure.swatches or slot == -1:
-            painter.fillRect(QRectF(left, middle - 5, 16, 10), shade(ink.theme, 1) if slot == -1 else ink.colour(slot))
+            painter.fillRect(
+                QRectF(left, middle - 5, 16, 10),
+                shade(paint_style.theme, 1) if slot == -1 else paint_style.colour(slot),
+            )
         else:
-            paint_swatch(painter, QPointF(left + length / 2, middle), slot, ink.colour(slot), length)
-        painter.setPen(QColor(ink.theme.muted if ink.medium is Medium.SCREEN else ink.theme.text))
+            paint_swatch(painter, QPointF(left + length / 2, middle), slot, paint_style.colour(slot), length)
+        painter.setPen(
+            QColor(paint_style.theme.muted if paint_style.medium is PaintTarget.SCREEN else paint_style.theme.text)
+        )
         painter.drawText(QPointF(left + length + 5, middle + metrics.capHeight() / 2), label)
         left += width
     return (row + 1) * height
 
 
-def _paint_notes(painter: QPainter, area: QRectF, figure: Figure, ink: Ink) -> float:
+def _paint_notes(painter: QPainter, area: QRectF, figure: Figure, paint_style: PaintStyle) -> float:
     """Returns the height used."""
     metrics = QFontMetricsF(painter.font())
-    notes = [*figure.notes, *[figure.advice] * bool(figure.advice and ink.medium is Medium.SCREEN)]
-    painter.setPen(QColor(ink.theme.warning))
+    notes = [*figure.notes, *[figure.advice] * bool(figure.advice and paint_style.medium is PaintTarget.SCREEN)]
+    painter.setPen(QColor(paint_style.theme.warning))
     notes = [line for note in notes for line in _wrapped(note, metrics, area.width() - 4, 2)]
     for row, note in enumerate(notes):
         baseline = area.top() + row * metrics.height() + metrics.ascent()
@@ -198,22 +211,28 @@ def _paint_notes(painter: QPainter, area: QRectF, figure: Figure, ink: Ink) -> f
 
 
 def _paint_axes(
-    painter: QPainter, area: QRectF, frame: Frame, x_ticks: list[Tick], y_ticks: list[Tick], ink: Ink, has_rows: bool
+    painter: QPainter,
+    area: QRectF,
+    frame: Frame,
+    x_ticks: list[Tick],
+    y_ticks: list[Tick],
+    paint_style: PaintStyle,
+    has_rows: bool,
 ) -> None:
-    metrics, box, on_screen = QFontMetricsF(painter.font()), frame.box, ink.medium is Medium.SCREEN
+    metrics, box, on_screen = QFontMetricsF(painter.font()), frame.box, paint_style.medium is PaintTarget.SCREEN
     rows = [round(frame.y.pixel(tick.value)) + 0.5 * on_screen for tick in y_ticks]
-    painter.setPen(QPen(QColor(ink.theme.grid), 1 if on_screen else 0.8))
+    painter.setPen(QPen(QColor(paint_style.theme.grid), 1 if on_screen else 0.8))
     columns = [frame.x.pixel(tick.value) for tick in x_ticks]
     if has_rows:
         painter.drawLines([QLineF(x := round(column) + 0.5 * on_screen, box.top, x, box.bottom) for column in columns])
     else:
         painter.drawLines([QLineF(box.left, row, box.right, row) for row in rows])
     if not on_screen and (y_ticks or has_rows):
-        painter.setPen(QPen(QColor(ink.theme.muted), 0.8))
+        painter.setPen(QPen(QColor(paint_style.theme.muted), 0.8))
         spines = [QLineF(box.left, box.top, box.left, box.bottom), QLineF(box.left, box.bottom, box.right, box.bottom)]
         spines += [QLineF(column, box.bottom, column, box.bottom + 3) for column in columns]
         painter.drawLines(spines + [QLineF(box.left - 3, row, box.left, row) for row in rows])
-    painter.setPen(QColor(ink.theme.muted if on_screen else ink.theme.text))
+    painter.setPen(QColor(paint_style.theme.muted if on_screen else paint_style.theme.text))
     for tick, row in zip(y_ticks, rows, strict=True):
         left = box.left - _GAP - metrics.horizontalAdvance(tick.label)
         painter.drawText(QPointF(left, row + metrics.capHeight() / 2), tick.label)
@@ -223,15 +242,15 @@ def _paint_axes(
             painter.drawText(QPointF(column - half, box.bottom + _GAP + metrics.ascent()), tick.label)
 
 
-def _paint_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Figure, ink: Ink) -> None:
-    painter.setFont(chart_font(ink.medium, 12))
+def _paint_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Figure, paint_style: PaintStyle) -> None:
+    painter.setFont(chart_font(paint_style.medium, 12))
     metrics, box = QFontMetricsF(painter.font()), frame.box
     text = fitted(_axis_label(figure.x, frame.x), metrics, box.right - box.left)
     centre = (box.left + box.right - metrics.horizontalAdvance(text)) / 2
-    if figure.x.is_named_on_screen or ink.medium is not Medium.SCREEN:
+    if figure.x.is_named_on_screen or paint_style.medium is not PaintTarget.SCREEN:
         painter.drawText(QPointF(centre, area.bottom() - metrics.descent()), text)
     sides = (figure.y, area.left() + metrics.ascent()), (figure.right, area.right() - metrics.descent() + 4)
-    for axis, across in sides[: figure.y.is_named_on_screen] if ink.medium is Medium.SCREEN else sides:
+    for axis, across in sides[: figure.y.is_named_on_screen] if paint_style.medium is PaintTarget.SCREEN else sides:
         text = fitted(_axis_label(axis, frame.y) if axis else "", metrics, box.bottom - box.top)
         painter.save()
         painter.translate(across, (box.top + box.bottom + metrics.horizontalAdvance(text)) / 2)

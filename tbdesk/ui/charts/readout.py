@@ -8,7 +8,7 @@ from tbdesk.figures import palette
 from tbdesk.figures.figure import Figure, Pick, Unit
 from tbdesk.figures.hover import Hover
 from tbdesk.figures.numbers import position_text, value_text
-from tbdesk.ui.charts.pens import Medium, paint_swatch
+from tbdesk.ui.charts.pens import PaintTarget, paint_swatch
 from tbdesk.ui.charts.plot import chart_font, fitted
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.ui.theme import LIGHT, Theme
@@ -31,7 +31,7 @@ class Readout(QWidget):
         self._nearest = self._present = 0
         self._footer = ""
         self._theme = LIGHT
-        self._plain, self._bold = chart_font(Medium.SCREEN, 12), chart_font(Medium.SCREEN, 12, bold=True)
+        self._plain, self._bold = chart_font(PaintTarget.SCREEN, 12), chart_font(PaintTarget.SCREEN, 12, bold=True)
         self._row_height = QFontMetricsF(self._plain).height() + 5
 
     def present(self, hover: Hover, figure: Figure, theme: Theme, pointer: QPoint) -> None:

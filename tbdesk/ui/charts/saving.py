@@ -26,7 +26,7 @@ from tbdesk.model.pausing import finish
 from tbdesk.storage.output import replacing
 from tbdesk.tables.files import suffix_of
 from tbdesk.ui.charts.legend import Legend
-from tbdesk.ui.charts.pens import Ink, Medium
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.ui.charts.plot import chart_font, fitted, paint_plot
 from tbdesk.ui.requirements import FONT_PACKAGE, install_hint
 from tbdesk.ui.theme import DARK, LIGHT, choose_font
@@ -51,10 +51,10 @@ class Header(Protocol):
 
     def height(self, width: float) -> float: ...
 
-    def paint(self, painter: QPainter, area: QRectF, ink: Ink) -> None: ...
+    def paint(self, painter: QPainter, area: QRectF, paint_style: PaintStyle) -> None: ...
 
 
-class Contents(NamedTuple):
+class PictureContents(NamedTuple):
     charts: Sequence[SavedChart]
     headers: Sequence[Header] = ()
     rows: Sequence[int] = ()
@@ -71,7 +71,7 @@ def start_without_display() -> None:
         raise OSError(f"no font is installed to label it with. {install_hint([FONT_PACKAGE])}")
 
 
-def save_picture(contents: Contents, options: picture.Options, path: str, report: Report) -> None:
+def save_picture(contents: PictureContents, options: picture.PictureOptions, path: str, report: Report) -> None:
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     if (suffix := suffix_of(path)) == ".png":
@@ -79,14 +79,14 @@ def save_picture(contents: Contents, options: picture.Options, path: str, report
         if not writer.write(render_image(contents, options, report)):
             raise OSError(writer.errorString())
     else:
-        page = _Page(contents, options, Medium.VECTOR)
+        page = _PicturePage(contents, options, PaintTarget.VECTOR)
         page.paint((_svg if suffix == ".svg" else _pdf)(buffer, page), report)
     with replacing(path) as file:
         file.write(buffer.data().data())
 
 
-def render_image(contents: Contents, options: picture.Options, report: Report) -> QImage:
-    page = _Page(contents, options, Medium.BITMAP)
+def render_image(contents: PictureContents, options: picture.PictureOptions, report: Report) -> QImage:
+    page = _PicturePage(contents, options, PaintTarget.BITMAP)
     # With an alpha channel Qt draws text in plain grey, without the coloured fringes that suit only a screen.
     image = QImage(*page.sheet.pixels, QImage.Format.Format_ARGB32_Premultiplied)
     if image.isNull():
@@ -99,12 +99,14 @@ def render_image(contents: Contents, options: picture.Options, report: Report) -
     return image
 
 
-def render_preview(contents: Contents, options: picture.Options, room: QSize) -> tuple[QImage, picture.Sheet]:
-    page = _Page(contents, options, Medium.VECTOR)
+def render_preview(
+    contents: PictureContents, options: picture.PictureOptions, room: QSize
+) -> tuple[QImage, picture.PictureLayout]:
+    page = _PicturePage(contents, options, PaintTarget.VECTOR)
     size = page.size.scaled(QSizeF(room), Qt.AspectRatioMode.KeepAspectRatio).toSize().expandedTo(QSize(1, 1))
     image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(0)
-    page.ink = page.ink._replace(medium=Medium.BITMAP, density=size.width() / page.size.width())
+    page.paint_style = page.paint_style._replace(medium=PaintTarget.BITMAP, density=size.width() / page.size.width())
     page.paint(image, lambda done, total: None)
     return image, page.sheet
 
@@ -113,9 +115,9 @@ def _labelled(axis: Axis, label: str | None) -> Axis:
     return axis if label is None else axis._replace(label=label, is_label_final=True)
 
 
-class _Page:
-    def __init__(self, contents: Contents, options: picture.Options, medium: Medium) -> None:
-        is_bitmap, (charts, self._headers, rows) = medium is Medium.BITMAP, contents
+class _PicturePage:
+    def __init__(self, contents: PictureContents, options: picture.PictureOptions, medium: PaintTarget) -> None:
+        is_bitmap, (charts, self._headers, rows) = medium is PaintTarget.BITMAP, contents
         picture.plan(
             len(rows or charts), options, lambda width: 0, is_bitmap, bool(rows)
         )  # Refuses before any figure is made.
@@ -136,7 +138,7 @@ class _Page:
         self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
         self.inches = QSizeF(*self.sheet.pixels) / self.sheet.dpi
         density = min(self.sheet.zoom, 4) if is_bitmap else _VECTOR_DENSITY
-        self.ink = Ink(DARK if options.dark else LIGHT, medium, density, width=1.4)
+        self.paint_style = PaintStyle(DARK if options.dark else LIGHT, medium, density, width=1.4)
 
     def _measured(self, chart: SavedChart) -> Figure:
         figure = chart.make()
@@ -150,53 +152,57 @@ class _Page:
         height, done = self.sheet.cell[1], 0
         with QPainter(device) as painter:
             painter.scale(device.width() / self.size.width(), device.height() / self.size.height())
-            painter.fillRect(QRectF(QPointF(0, 0), self.size), QColor(self.ink.theme.card))
+            painter.fillRect(QRectF(QPointF(0, 0), self.size), QColor(self.paint_style.theme.card))
             top, side = float(self._title_height), self._legend.side_width(self.size.width())
             if top:
                 self._paint_title(painter, QRectF(0, 0, self.size.width(), top), self._options.title or "", 16)
             for header in self._headers:
                 header.paint(
-                    painter, area := QRectF(0, top, self.size.width(), header.height(self.size.width())), self.ink
+                    painter,
+                    area := QRectF(0, top, self.size.width(), header.height(self.size.width())),
+                    self.paint_style,
                 )
                 top = area.bottom()
             if side:
                 beside = QRectF(self.size.width() - side - 4, top + 40, side, len(self._rows) * height - 40)
-                self._legend.paint_within(painter, beside, self.ink)
+                self._legend.paint_within(painter, beside, self.paint_style)
             for columns in self._rows:
                 width = (self.size.width() - side) / columns
                 for column, chart in enumerate(self._charts[done : done + columns]):
                     self._paint_chart(painter, QRectF(column * width, top, width, height), chart, not done)
                     report(done := done + 1, len(self._charts))
                 top += height
-            self._legend.paint_below(painter, QRectF(0, top, self.size.width(), self.size.height() - top), self.ink)
+            self._legend.paint_below(
+                painter, QRectF(0, top, self.size.width(), self.size.height() - top), self.paint_style
+            )
 
     def _paint_chart(self, painter: QPainter, cell: QRectF, chart: SavedChart, is_first: bool) -> None:
         figure, options = chart.make(), self._options
         figure = figure._replace(x=_labelled(figure.x, options.x_label), y=_labelled(figure.y, options.y_label))
-        if self._legend.place is picture.Place.NONE:
+        if self._legend.place is picture.LegendPlace.NONE:
             figure = figure._replace(has_legend=False)
         if title := (figure.title if options.title is None or len(self._charts) > 1 else options.title):
             self._paint_title(painter, cell, title, 14)
         area = cell.adjusted(10, _TITLE_HEIGHT if title else 2, -14, -8)
-        box = (frame := finish(paint_plot(painter, area, figure, chart.view, self.ink))).box
+        box = (frame := finish(paint_plot(painter, area, figure, chart.view, self.paint_style))).box
         if is_first and self._legend.place.startswith(("inside", "upper", "lower")):
             inside = QRectF(QPointF(box.left + 4, box.top), QPointF(box.right, box.bottom - 3))
             self._legend.paint_within(
                 painter,
                 inside,
-                self.ink,
+                self.paint_style,
                 (shape for layer in figure.layers for shape in layer.shapes(figure.frame_for(layer, frame))),
             )
 
     def _paint_title(self, painter: QPainter, area: QRectF, text: str, size: int) -> None:
-        painter.setFont(chart_font(self.ink.medium, size, bold=True))
-        painter.setPen(QColor(self.ink.theme.text))
+        painter.setFont(chart_font(self.paint_style.medium, size, bold=True))
+        painter.setPen(QColor(self.paint_style.theme.text))
         metrics = QFontMetricsF(painter.font())
         text = fitted(text, metrics, area.width() - 28)
         painter.drawText(QPointF(area.center().x() - metrics.horizontalAdvance(text) / 2, area.top() + 24), text)
 
 
-def _svg(buffer: QBuffer, page: _Page) -> QPaintDevice:
+def _svg(buffer: QBuffer, page: _PicturePage) -> QPaintDevice:
     from PySide6.QtSvg import QSvgGenerator
 
     device = QSvgGenerator()
@@ -209,7 +215,7 @@ def _svg(buffer: QBuffer, page: _Page) -> QPaintDevice:
     return device
 
 
-def _pdf(buffer: QBuffer, page: _Page) -> QPaintDevice:
+def _pdf(buffer: QBuffer, page: _PicturePage) -> QPaintDevice:
     device = QPdfWriter(buffer)
     device.setCreator("tbdesk")
     device.setPageSize(QPageSize(page.inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch))

@@ -5,23 +5,23 @@ from enum import IntEnum
 
 from PySide6.QtCore import QObject, QTimer
 
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 
 _SLICE_SECONDS = 0.014
 _REST_MILLISECONDS = 25
 
 
-class Pace(IntEnum):
+class PaintPriority(IntEnum):
     URGENT = 0
     NORMAL = 1
-    LEISURELY = 2
+    LOW = 2
     """For new data: with rests between the slices, which leave the interpreter to the threads that are loading."""
 
 
-class Scheduler(QObject):
+class PaintScheduler(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._jobs: dict[QObject, tuple[Pace, Job[None]]] = {}
+        self._jobs: dict[QObject, tuple[PaintPriority, Pausable[None]]] = {}
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._work)
 
@@ -32,10 +32,10 @@ class Scheduler(QObject):
     def is_working_for(self, owner: QObject) -> bool:
         return owner in self._jobs
 
-    def start(self, owner: QObject, job: Job[None], pace: Pace) -> None:
+    def start(self, owner: QObject, job: Pausable[None], priority: PaintPriority) -> None:
         """Takes the place of `owner`'s unfinished job."""
         self.cancel(owner)
-        self._jobs = dict(sorted([*self._jobs.items(), (owner, (pace, job))], key=lambda item: item[1][0]))
+        self._jobs = dict(sorted([*self._jobs.items(), (owner, (priority, job))], key=lambda item: item[1][0]))
         self._timer.start(0)
 
     def cancel(self, owner: QObject) -> None:
@@ -51,5 +51,5 @@ class Scheduler(QObject):
                     del self._jobs[owner]
         finally:
             if self._jobs:
-                pace, _ = next(iter(self._jobs.values()))
-                self._timer.start(_REST_MILLISECONDS if pace is Pace.LEISURELY else 0)
+                priority, _ = next(iter(self._jobs.values()))
+                self._timer.start(_REST_MILLISECONDS if priority is PaintPriority.LOW else 0)

@@ -7,14 +7,14 @@ from PySide6.QtCore import QByteArray, QDataStream
 from PySide6.QtGui import QImage, QImageReader
 
 from tbdesk.formats.clips import IMAGES, suffix_for
-from tbdesk.model.media import Unshowable
+from tbdesk.model.media import MediaError
 
 MOST_PIXELS = 50_000_000
 """Of one step: all its samples, and all their frames."""
 _MOST_FRAMES = 2000
 
 
-class Picture(NamedTuple):
+class DecodedImage(NamedTuple):
     data: bytes
     frames: list[QImage]
     shown: list[QImage]
@@ -30,16 +30,16 @@ class Picture(NamedTuple):
         return int(seconds / self.delay) % len(self.frames)
 
 
-def decode(data: bytes, room: int, brightness: int, contrast: int) -> Picture:
+def decode(data: bytes, room: int, brightness: int, contrast: int) -> DecodedImage:
     """Only formats that are plain pixels: an SVG could name other files. Raises Unshowable."""
     if (suffix := suffix_for(data, IMAGES)) == "bin":
-        raise Unshowable("it is no PNG, JPEG, GIF or BMP" if data else "it is empty")
+        raise MediaError("it is no PNG, JPEG, GIF or BMP" if data else "it is empty")
     # A buffer that Qt makes itself. One of ours would ask for the GIL under a lock that the window takes for its icons.
     stream = QDataStream(QByteArray(data))
     (reader := QImageReader(stream.device(), suffix.encode())).setAutoDetectImageFormat(False)
     width, height = (size := reader.size()).width(), size.height()
     if width * height > room:
-        raise Unshowable(f"{width:,} × {height:,} is too large; a step may have {MOST_PIXELS // 10**6} million pixels")
+        raise MediaError(f"{width:,} × {height:,} is too large; a step may have {MOST_PIXELS // 10**6} million pixels")
     frames, delays = list[QImage](), list[int]()
     most = min(_MOST_FRAMES, room // max(1, width * height)) if suffix == "gif" else 1
     while len(frames) < most and not (frame := reader.read()).isNull():
@@ -47,9 +47,9 @@ def decode(data: bytes, room: int, brightness: int, contrast: int) -> Picture:
         frames.append(frame if is_plain or frame.depth() > 8 else frame.convertToFormat(QImage.Format.Format_ARGB32))
         delays.append(reader.nextImageDelay())
     if not frames:
-        raise Unshowable(f"it is a damaged {suffix.upper()}")
+        raise MediaError(f"it is a damaged {suffix.upper()}")
     shown = [_adjusted(frame, brightness, contrast) for frame in frames] if brightness or contrast else frames
-    return Picture(
+    return DecodedImage(
         data,
         frames,
         shown,

@@ -22,9 +22,9 @@ from PySide6.QtGui import (
     QTextTableFormat,
 )
 
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
-from tbdesk.ui.charts.pens import Ink, Medium
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.ui.charts.plot import chart_font
 from tbdesk.ui.theme import LIGHT, Theme
 from tbdesk.workspace.charts import ChartView
@@ -162,14 +162,14 @@ def write_difference(document: QTextDocument, heading: str, lines: Sequence[tupl
     cursor.endEditBlock()
 
 
-class Page(NamedTuple):
+class TextPage(NamedTuple):
     """For a saved picture."""
 
     write: Callable[[QTextDocument, Theme], None]
 
     def _document(self, theme: Theme, width: float) -> Document:
         QEventLoop()  # This lets a thread that Qt did not start have the timers that a layout sets.
-        (document := Document()).setDefaultFont(chart_font(Medium.VECTOR, 12))
+        (document := Document()).setDefaultFont(chart_font(PaintTarget.VECTOR, 12))
         document.setUseDesignMetrics(True)
         self.write(document, theme)
         document.setTextWidth(width)
@@ -179,11 +179,11 @@ class Page(NamedTuple):
     def size(self) -> QSizeF:
         return QSizeF(_PAGE_WIDTH, min(self._document(LIGHT, _PAGE_WIDTH).size().height(), _TALLEST))
 
-    def paint(self, painter: QPainter, area: QRectF, view: ChartView, ink: Ink) -> Job[None]:
-        document, context = self._document(ink.theme, area.width()), QAbstractTextDocumentLayout.PaintContext()
+    def paint(self, painter: QPainter, area: QRectF, view: ChartView, paint_style: PaintStyle) -> Pausable[None]:
+        document, context = self._document(paint_style.theme, area.width()), QAbstractTextDocumentLayout.PaintContext()
         is_cut = document.size().height() > area.height() + 8
         context.clip = QRectF(0, 0, area.width(), area.height() - 18 * is_cut + 8)
-        (colours := QPalette()).setColor(QPalette.ColorRole.Text, QColor(ink.theme.text))
+        (colours := QPalette()).setColor(QPalette.ColorRole.Text, QColor(paint_style.theme.text))
         context.palette = colours
         painter.save()
         painter.translate(area.topLeft())
@@ -191,6 +191,6 @@ class Page(NamedTuple):
         document.documentLayout().draw(painter, context)
         painter.restore()
         if is_cut:
-            painter.setPen(QColor(ink.theme.warning))
+            painter.setPen(QColor(paint_style.theme.warning))
             painter.drawText(area.bottomLeft() + QPointF(4, 4), "It goes on; a taller picture shows more")
         yield

@@ -9,14 +9,14 @@ from contextlib import suppress
 from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 
 from tbdesk.model.problem import reason
-from tbdesk.ui.media.kinds import Loaded, Request
+from tbdesk.ui.media.kinds import LoadedMedia, MediaRequest
 from tbdesk.ui.media.placeholder import Placeholder, scene_figure
 
 BUDGET = 96 << 20
 _STUCK_MILLISECONDS, _MOST_STUCK = 2000, 16
 
 
-class Fetcher(QObject):
+class MediaFetcher(QObject):
     """All of it but the loading is on the GUI thread."""
 
     arrived = Signal(str)
@@ -26,10 +26,10 @@ class Fetcher(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.idle = True
-        self._kept: OrderedDict[Hashable, Loaded] = OrderedDict()
-        self._wanted: dict[str, tuple[Request, Loaded | None]] = {}
-        self._ahead: dict[str, list[Request]] = {}
-        self._latest: dict[str, Loaded] = {}
+        self._kept: OrderedDict[Hashable, LoadedMedia] = OrderedDict()
+        self._wanted: dict[str, tuple[MediaRequest, LoadedMedia | None]] = {}
+        self._ahead: dict[str, list[MediaRequest]] = {}
+        self._latest: dict[str, LoadedMedia] = {}
         """What was last loaded for each owner, however large; and below, its key."""
         self._keys: dict[str, Hashable] = {}
         self._under_way: set[str | None] = set()
@@ -38,7 +38,7 @@ class Fetcher(QObject):
         self._stuck.timeout.connect(self._start_next)
         self._done.connect(self._take, Qt.ConnectionType.QueuedConnection)
 
-    def get(self, owner: str, request: Request, ahead: Sequence[Request] = ()) -> Loaded | None:
+    def get(self, owner: str, request: MediaRequest, ahead: Sequence[MediaRequest] = ()) -> LoadedMedia | None:
         """What was asked for; or else, while that loads, what the owner had before. `ahead` is loaded when idle."""
         self._wanted.pop(owner, None)
         if request.key in self._kept:
@@ -78,13 +78,13 @@ class Fetcher(QObject):
                     self._start(None, request, None)
                     return
 
-    def _start(self, owner: str | None, request: Request, earlier: Loaded | None) -> None:
+    def _start(self, owner: str | None, request: MediaRequest, earlier: LoadedMedia | None) -> None:
         def load() -> None:
             try:
                 loaded = request.load(earlier)
             except Exception as error:
                 figure = scene_figure(owner or "", Placeholder(f"Cannot be shown: {reason(error)}"))
-                loaded = Loaded(lambda step, options: figure)
+                loaded = LoadedMedia(lambda step, options: figure)
                 if not isinstance(error, MemoryError):
                     sys.excepthook(type(error), error, error.__traceback__)
             with suppress(RuntimeError):  # The window has gone.
@@ -100,7 +100,7 @@ class Fetcher(QObject):
         QTimer.singleShot(0 if self._kept else 50, self, lambda: thread.start())  # Qt keeps no method's object alive.
 
     @Slot(object)
-    def _take(self, result: tuple[str | None, Hashable, Loaded]) -> None:
+    def _take(self, result: tuple[str | None, Hashable, LoadedMedia]) -> None:
         owner, key, loaded = result
         self._under_way.discard(owner)
         self._stuck.stop()

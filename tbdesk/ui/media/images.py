@@ -9,12 +9,12 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 from tbdesk.figures.figure import Figure
 from tbdesk.formats.events.media import images_at
-from tbdesk.model.media import Point, Unshowable
-from tbdesk.model.pausing import Job
+from tbdesk.model.media import MediaError, MediaPoint
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import counted
-from tbdesk.ui.charts.pens import Ink, Medium
-from tbdesk.ui.media.decoding import MOST_PIXELS, Picture, decode
-from tbdesk.ui.media.placeholder import Placeholder, excuse_for, scene_figure
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
+from tbdesk.ui.media.decoding import MOST_PIXELS, DecodedImage, decode
+from tbdesk.ui.media.placeholder import Placeholder, error_message_for, scene_figure
 from tbdesk.workspace.charts import ChartView
 
 MOST_SAMPLES, _GAP = 1024, 4
@@ -28,16 +28,16 @@ def window_of(view: ChartView) -> QRectF:
 
 
 class Tiles:
-    def __init__(self, samples: Sequence[Picture | str]) -> None:
+    def __init__(self, samples: Sequence[DecodedImage | str]) -> None:
         """A text says why that sample is missing."""
         self.samples = samples
-        self.pictures = [one for one in samples if isinstance(one, Picture)]
+        self.pictures = [one for one in samples if isinstance(one, DecodedImage)]
         self.nbytes = sum(len(one.data) + 4 * one.pixels * (1 + (one.shown is not one.frames)) for one in self.pictures)
         self.is_animated = any(len(one.frames) > 1 for one in self.pictures)
         self.clock = 0.0
         """When it was last painted on the screen, which picks the frames."""
 
-    def places(self, area: QRectF) -> Iterator[tuple[Picture | str, QRectF]]:
+    def places(self, area: QRectF) -> Iterator[tuple[DecodedImage | str, QRectF]]:
         first, count = self.pictures[0].frames[0].size() if self.pictures else QSizeF(1, 1), len(self.samples)
 
         def scale(columns: int) -> float:
@@ -57,7 +57,7 @@ class Tiles:
             room = QSizeF(max(1, cell.width() - gap), max(1, cell.height() - gap))
             size = (
                 QSizeF(sample.frames[0].size()).scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
-                if isinstance(sample, Picture)
+                if isinstance(sample, DecodedImage)
                 else room
             )
             x, y = left + (index % columns + 0.5) * cell.width(), top + (index // columns + 0.5) * cell.height()
@@ -71,24 +71,26 @@ class Tiles:
                 ),
             )
 
-    def paint(self, painter: QPainter, area: QRectF, view: ChartView, ink: Ink) -> Job[None]:
-        window, seconds = window_of(view), time.monotonic() if ink.medium is Medium.SCREEN else 0
+    def paint(self, painter: QPainter, area: QRectF, view: ChartView, paint_style: PaintStyle) -> Pausable[None]:
+        window, seconds = window_of(view), time.monotonic() if paint_style.medium is PaintTarget.SCREEN else 0
         self.clock = seconds or self.clock
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         for sample, place in self.places(area):
-            painter.fillRect(place, QColor(ink.theme.canvas))
+            painter.fillRect(place, QColor(paint_style.theme.canvas))
             if isinstance(sample, str):
-                yield from Placeholder(sample).paint(painter, place.adjusted(6, 0, -6, 0), view, ink)
+                yield from Placeholder(sample).paint(painter, place.adjusted(6, 0, -6, 0), view, paint_style)
                 continue
             image = sample.shown[sample.frame_at(seconds)]
             width, height = image.width(), image.height()
             source = QRectF(
                 window.left() * width, window.top() * height, window.width() * width, window.height() * height
             )
-            if ink.medium is Medium.SCREEN:
-                _draw(painter, place, image, source, ink.density)
+            if paint_style.medium is PaintTarget.SCREEN:
+                _draw(painter, place, image, source, paint_style.density)
             else:  # Viewers of SVG and PDF would blur the pixels, so they are enlarged here.
-                enlarged = QImage((place.size() * ink.density).toSize(), QImage.Format.Format_ARGB32_Premultiplied)
+                enlarged = QImage(
+                    (place.size() * paint_style.density).toSize(), QImage.Format.Format_ARGB32_Premultiplied
+                )
                 enlarged.fill(0)
                 with QPainter(enlarged) as own:
                     _draw(own, QRectF(enlarged.rect()), image, source, 1)
@@ -101,22 +103,22 @@ def _draw(painter: QPainter, place: QRectF, image: QImage, source: QRectF, densi
     painter.drawImage(place, image, source)
 
 
-def image_figure(title: str, points: Sequence[Point], brightness: int, contrast: int) -> Figure:
+def image_figure(title: str, points: Sequence[MediaPoint], brightness: int, contrast: int) -> Figure:
     """Not for the GUI thread."""
-    samples: list[Picture | str] = []
+    samples: list[DecodedImage | str] = []
     room, count = MOST_PIXELS, 0
     for point in points:
         try:
             clips = images_at(point)
-        except Unshowable as error:
+        except MediaError as error:
             clips, count = [], count + 1
-            samples.append(excuse_for(point, error))
+            samples.append(error_message_for(point, error))
         for clip in clips[: max(0, MOST_SAMPLES - len(samples))]:
             try:
                 samples.append(picture := decode(clip.data, room, brightness, contrast))
                 room -= picture.pixels
-            except Unshowable as error:
-                samples.append(excuse_for(point, error))
+            except MediaError as error:
+                samples.append(error_message_for(point, error))
         count += len(clips)
     tiles, facts = Tiles(samples), [f"Step {points[0].step:,}", *[counted(count, "sample")] * (count > 1)]
     for picture in tiles.pictures[:1]:

@@ -8,93 +8,95 @@ from tbdesk.analysis.distributions import Distributions
 from tbdesk.analysis.pr_curves import pr_curve
 from tbdesk.analysis.texts import as_rows
 from tbdesk.figures.figure import Figure
-from tbdesk.figures.media.cards import Card, Entry
+from tbdesk.figures.media.cards import MediaCard, RunTrack
 from tbdesk.figures.media.histograms import histogram_figure, histogram_notes
-from tbdesk.figures.media.pr_curves import Shown, pr_figure
+from tbdesk.figures.media.pr_curves import ShownPrCurve, pr_figure
 from tbdesk.figures.media.waveforms import MOST_LANES, waveform_figure
 from tbdesk.formats.clips import sound_in
 from tbdesk.formats.events.graphs import graph_at
 from tbdesk.formats.events.media import pr_curve_at, sounds_at, tensor_at
-from tbdesk.model.media import Clip, Point, Unshowable
+from tbdesk.model.media import Clip, MediaError, MediaPoint
 from tbdesk.model.text import counted
-from tbdesk.ui.media.documents import MOST_CHARACTERS, Page, Passage, write_passages
+from tbdesk.ui.media.documents import MOST_CHARACTERS, Passage, TextPage, write_passages
 from tbdesk.ui.media.images import MOST_SAMPLES, image_figure
-from tbdesk.ui.media.neighbours import Neighbours, first_subject
-from tbdesk.ui.media.placeholder import Placeholder, excuse_for, scene_figure
+from tbdesk.ui.media.neighbours import NeighbourDiagram, first_subject
+from tbdesk.ui.media.placeholder import Placeholder, error_message_for, scene_figure
 from tbdesk.ui.media.tensors import TensorSheet
 from tbdesk.workspace.media import MediaOptions
 
 _MOST_SAMPLES_OF_SOUND = 20_000_000
 
 
-class Loaded(NamedTuple):
+class LoadedMedia(NamedTuple):
     figure: Callable[[int | None, MediaOptions], Figure]
     """Quick. It takes the cursor."""
     nbytes: int = 1000
     data: Any = None
 
 
-class Request(NamedTuple):
+class MediaRequest(NamedTuple):
     key: Hashable
-    load: Callable[[Loaded | None], Loaded]
+    load: Callable[[LoadedMedia | None], LoadedMedia]
     """Not for the GUI thread. It takes what the chart showed before."""
 
 
-Requester = Callable[[Card, int | None, MediaOptions], Request]
+Requester = Callable[[MediaCard, int | None, MediaOptions], MediaRequest]
 
 
-def _fixed(figure: Figure, nbytes: int = 1000, data: Any = None) -> Loaded:
-    return Loaded(lambda step, options: figure, nbytes, data)
+def _fixed(figure: Figure, nbytes: int = 1000, data: Any = None) -> LoadedMedia:
+    return LoadedMedia(lambda step, options: figure, nbytes, data)
 
 
-def points_of(entry: Entry, step: int | None) -> tuple[Point, ...]:
+def points_of(entry: RunTrack, step: int | None) -> tuple[MediaPoint, ...]:
     return tuple(map(entry.track.point, entry.track.rows_at(step)[-MOST_SAMPLES:]))
 
 
-def _key(card: Card, step: int | None) -> Hashable:
+def _key(card: MediaCard, step: int | None) -> Hashable:
     """A time may be NaN, which equals nothing."""
     ends = (points_of(entry, step) for entry in card.entries)
     return card.title, *(entry[1:] for entry in card.entries), *((len(own), repr(own[-1])) for own in ends)
 
 
-def _unshowable(card: Card, point: Point, error: Unshowable) -> Loaded:
-    return _fixed(scene_figure(card.title, Placeholder(excuse_for(point, error)), f"Step {point.step:,}"))
+def _unshowable(card: MediaCard, point: MediaPoint, error: MediaError) -> LoadedMedia:
+    return _fixed(scene_figure(card.title, Placeholder(error_message_for(point, error)), f"Step {point.step:,}"))
 
 
-def _histograms(card: Card, step: int | None, options: MediaOptions) -> Request:
-    def load(earlier: Loaded | None) -> Loaded:
+def _histograms(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRequest:
+    def load(earlier: LoadedMedia | None) -> LoadedMedia:
         data = Distributions(card.entries[0].track, earlier and earlier.data)
         if not data.each:
             scene = Placeholder("None can be drawn." if data.flagged else "Every histogram is empty.")
             return _fixed(scene_figure(card.title, scene, notes=histogram_notes(data)))
-        return Loaded(lambda step, options: histogram_figure(card, data, options.histograms, step), data.nbytes, data)
+        return LoadedMedia(
+            lambda step, options: histogram_figure(card, data, options.histograms, step), data.nbytes, data
+        )
 
-    return Request(card, load)
+    return MediaRequest(card, load)
 
 
-def _images(card: Card, step: int | None, options: MediaOptions) -> Request:
-    def load(_: Loaded | None) -> Loaded:
+def _images(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRequest:
+    def load(_: LoadedMedia | None) -> LoadedMedia:
         figure = image_figure(card.title, points_of(card.entries[0], step), options.brightness, options.contrast)
         return _fixed(figure, getattr(figure.scene, "nbytes", 1000))
 
-    return Request((_key(card, step), options.brightness, options.contrast), load)
+    return MediaRequest((_key(card, step), options.brightness, options.contrast), load)
 
 
-def _audio(card: Card, step: int | None, options: MediaOptions) -> Request:
-    def load(_: Loaded | None) -> Loaded:
+def _audio(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRequest:
+    def load(_: LoadedMedia | None) -> LoadedMedia:
         clips, sounds, notes, room = list[Clip](), [], [], _MOST_SAMPLES_OF_SOUND
         for point in (points := points_of(card.entries[0], step)):
             try:
                 clips += sounds_at(point)
-            except Unshowable as error:
-                notes.append(excuse_for(point, error))
+            except MediaError as error:
+                notes.append(error_message_for(point, error))
         for number, clip in enumerate(clips[: MOST_LANES + 1], 1):
             try:
                 if (room := room - len(clip.data) // 2) < 0:
-                    raise Unshowable("it is too long to draw, but can be played and saved")
+                    raise MediaError("it is too long to draw, but can be played and saved")
                 sounds.append((clip.label or str(number) * (len(clips) > 1), sound_in(clip.data)))
-            except Unshowable as error:
-                notes.append(excuse_for(points[0], error))
+            except MediaError as error:
+                notes.append(error_message_for(points[0], error))
         if sounds:
             figure = waveform_figure(card, points[0].step, sounds, notes)
         else:
@@ -105,64 +107,71 @@ def _audio(card: Card, step: int | None, options: MediaOptions) -> Request:
             figure, sum(len(clip.data) for clip in clips) + sum(7 * one.samples.nbytes for _, one in sounds), clips
         )
 
-    return Request(_key(card, step), load)
+    return MediaRequest(_key(card, step), load)
 
 
-def _pr_curves(card: Card, step: int | None, options: MediaOptions) -> Request:
-    def load(_: Loaded | None) -> Loaded:
+def _pr_curves(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRequest:
+    def load(_: LoadedMedia | None) -> LoadedMedia:
         curves, notes = [], []
         for entry in card.entries:
             try:
-                curves.append(Shown(entry, (point := points_of(entry, step)[-1]).step, pr_curve(pr_curve_at(point))))
-            except Unshowable as error:
-                notes.append(f"{entry.label}: {excuse_for(point, error)}")
+                curves.append(
+                    ShownPrCurve(entry, (point := points_of(entry, step)[-1]).step, pr_curve(pr_curve_at(point)))
+                )
+            except MediaError as error:
+                notes.append(f"{entry.label}: {error_message_for(point, error)}")
         return _fixed(pr_figure(card.title, curves, notes), sum(2000 + 12 * one.curve.recall.nbytes for one in curves))
 
-    return Request(_key(card, step), load)
+    return MediaRequest(_key(card, step), load)
 
 
-def _text(card: Card, step: int | None, options: MediaOptions) -> Request:
-    def load(_: Loaded | None) -> Loaded:
+def _text(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRequest:
+    def load(_: LoadedMedia | None) -> LoadedMedia:
         passages, size = [], 0
         for entry in card.entries:
             for point in points_of(entry, step) if size <= MOST_CHARACTERS else ():
                 try:
                     rows: list[list[str]] | str = as_rows(tensor_at(point).array)
                     size += sum(len(cell) + 20 for row in rows for cell in row)
-                except Unshowable as error:
-                    rows = excuse_for(point, error)
+                except MediaError as error:
+                    rows = error_message_for(point, error)
                 passages.append(Passage(f"{entry.label} · step {point.step:,}", rows))
 
         def figure(step: int | None, options: MediaOptions) -> Figure:
             return scene_figure(
-                card.title, Page(lambda page, theme: write_passages(page, passages, options.raw_text, theme))
+                card.title, TextPage(lambda page, theme: write_passages(page, passages, options.raw_text, theme))
             )
 
-        return Loaded(figure, 1000 + 2 * size, passages)
+        return LoadedMedia(figure, 1000 + 2 * size, passages)
 
-    return Request(_key(card, step), load)
+    return MediaRequest(_key(card, step), load)
 
 
-def _last_point(make: Callable[[Card, Point], Loaded], card: Card, step: int | None, options: MediaOptions) -> Request:
-    def load(_: Loaded | None) -> Loaded:
+def _last_point(
+    make: Callable[[MediaCard, MediaPoint], LoadedMedia], card: MediaCard, step: int | None, options: MediaOptions
+) -> MediaRequest:
+    def load(_: LoadedMedia | None) -> LoadedMedia:
         try:
             return make(card, point := points_of(card.entries[0], step)[-1])
-        except Unshowable as error:
+        except MediaError as error:
             return _unshowable(card, point, error)
 
-    return Request(_key(card, step), load)
+    return MediaRequest(_key(card, step), load)
 
 
-def _tensor(card: Card, point: Point) -> Loaded:
+def _tensor(card: MediaCard, point: MediaPoint) -> LoadedMedia:
     sheet = TensorSheet(tensor_at(point))
     return _fixed(
         scene_figure(card.title, sheet, " · ".join([f"Step {point.step:,}", *sheet.facts])), sheet.nbytes, sheet
     )
 
 
-def _graph(card: Card, point: Point) -> Loaded:
+def _graph(card: MediaCard, point: MediaPoint) -> LoadedMedia:
     graph = graph_at(point, card.entries[0].track.kind)
-    scene, facts = Neighbours(graph, first_subject(graph)), f"Step {point.step:,} · {counted(len(graph.nodes), 'node')}"
+    scene, facts = (
+        NeighbourDiagram(graph, first_subject(graph)),
+        f"Step {point.step:,} · {counted(len(graph.nodes), 'node')}",
+    )
     return _fixed(scene_figure(card.title, scene, facts), scene.nbytes, graph)
 
 
@@ -177,5 +186,5 @@ REQUESTERS: dict[str, Requester] = {
 }
 
 
-def saved_figure(name: str, card: Card, step: int | None, options: MediaOptions) -> Callable[[], Figure]:
+def saved_figure(name: str, card: MediaCard, step: int | None, options: MediaOptions) -> Callable[[], Figure]:
     return lambda: REQUESTERS[name](card, step, options).load(None).figure(step, options)

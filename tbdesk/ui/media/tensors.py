@@ -9,9 +9,9 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 from tbdesk.analysis.tensor_statistics import statistics_of
 from tbdesk.figures.numbers import value_text
 from tbdesk.model.media import Tensor
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
-from tbdesk.ui.charts.pens import Ink
+from tbdesk.ui.charts.pens import PaintStyle
 from tbdesk.ui.charts.plot import fitted
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.workspace.charts import ChartView
@@ -49,7 +49,7 @@ class TensorSheet:
         value: Any = self._cells[row, column - 1]
         return printable(str(value)[:200])  # NumPy prints the fewest digits that are exact.
 
-    def paint(self, painter: QPainter, area: QRectF, view: ChartView, ink: Ink) -> Job[None]:
+    def paint(self, painter: QPainter, area: QRectF, view: ChartView, paint_style: PaintStyle) -> Pausable[None]:
         (width, height), metrics = (_CELL.width(), _CELL.height()), QFontMetricsF(painter.font())
         rows, columns = (
             min(self.rows, int(area.height() / height) - 2),
@@ -58,7 +58,7 @@ class TensorSheet:
         left = area.center().x() - (columns + 1) * width / 2
         for row in range(-1, rows):
             for column in range(columns + 1):
-                painter.setPen(QColor(ink.theme.text if column and row >= 0 else ink.theme.muted))
+                painter.setPen(QColor(paint_style.theme.text if column and row >= 0 else paint_style.theme.muted))
                 text = fitted(self.heading(column) if row < 0 else self.cell(row, column), metrics, width - 6)
                 painter.drawText(
                     QRectF(left + column * width, area.top() + (row + 1) * height, width, height),
@@ -66,7 +66,7 @@ class TensorSheet:
                     text,
                 )
         if (rows, columns) != (len(self._cells), self.columns):
-            painter.setPen(QColor(ink.theme.warning))
+            painter.setPen(QColor(paint_style.theme.warning))
             part = f"The first {rows:,} of {len(self._cells):,} rows, and {columns:,} of {self.columns:,} columns"
             painter.drawText(QRectF(left, area.top() + (rows + 1) * height, area.width(), height), LEFT, part)
         yield

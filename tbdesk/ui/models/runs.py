@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Qt
 from tbdesk.figures.numbers import short_count, value_text
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
-from tbdesk.tables.runs import GROUP, NAME, NOTE, POINTS, Column, cell_text, columns_of
+from tbdesk.tables.runs import GROUP, NAME, NOTE, POINTS, RunColumn, cell_text, columns_of
 from tbdesk.ui.models.rows import LEFT, RIGHT, Index, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
 from tbdesk.ui.workbench import Workbench
@@ -19,7 +19,7 @@ class RunsModel(RowsModel[Run]):
     def __init__(self, bench: Workbench, parent: QObject) -> None:
         super().__init__(parent)
         self._bench, self.HEADERS = bench, ()
-        self.columns: list[Column] = []
+        self.columns: list[RunColumn] = []
         self.headings: dict[int, str] = {}
         """Cut to their columns' widths."""
         self.brief_names: dict[str, str] = {}
@@ -58,7 +58,7 @@ class RunsModel(RowsModel[Run]):
 
     def cell(self, row: Run, column: int, role: int) -> Any:
         selection, (kind, _, read, metric) = self._bench.selection, self.columns[column]
-        if row.key not in selection.setups:  # It has just been closed.
+        if row.key not in selection.run_configs:  # It has just been closed.
             return None
         if role == Role.DisplayRole:
             if kind == NAME:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QColor
 
 from tbdesk.loading.explaining import nothing_found
-from tbdesk.model.snapshot import Finding, Snapshot, Source
+from tbdesk.model.snapshot import Snapshot, Source, SummaryLine
 from tbdesk.model.text import counted, printable
 from tbdesk.ui.models.rows import LEFT, RIGHT, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
@@ -17,11 +17,11 @@ _INDENT = "\N{EM SPACE}"
 
 class SourceRow(NamedTuple):
     source: Source
-    finding: Finding | None
+    finding: SummaryLine | None
 
 
 def source_rows(snapshot: Snapshot) -> list[SourceRow]:
-    return [SourceRow(source, finding) for source in snapshot.sources for finding in (None, *source.findings)]
+    return [SourceRow(source, finding) for source in snapshot.sources for finding in (None, *source.summary)]
 
 
 class SourcesModel(RowsModel[SourceRow]):
@@ -52,4 +52,4 @@ class SourcesModel(RowsModel[SourceRow]):
 def _state(source: Source) -> str:
     if source.loading or source.cancelled:
         return "loading…" if source.loading else "stopped"
-    return "" if source.findings else "no logs found" if any(source.survey) else "not opened"
+    return "" if source.summary else "no logs found" if any(source.survey) else "not opened"

@@ -9,12 +9,12 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QColor
 
 from tbdesk.analysis.debug import wording
-from tbdesk.analysis.debug.history import History
-from tbdesk.analysis.debug.stacks import Call, Owner
-from tbdesk.analysis.debug.ties import Link
+from tbdesk.analysis.debug.history import TensorHistory
+from tbdesk.analysis.debug.stacks import CodeOwner, StackCall
+from tbdesk.analysis.debug.ties import TensorLink
 from tbdesk.analysis.reduction import Indices
 from tbdesk.figures.numbers import value_text
-from tbdesk.model.debug import Value
+from tbdesk.model.debug import TensorValue
 from tbdesk.model.text import counted, decoded, printable
 from tbdesk.ui.models.arrays import ArrayModel
 from tbdesk.ui.models.rows import LEFT, RIGHT, Role
@@ -45,7 +45,7 @@ class _TextModel(ArrayModel):
             return QColor(colour) if (colour := self.colour(row, column)) else None
         return tooltip(tip) if role == Role.ToolTipRole and (tip := self.tip(row, column)) else None
 
-    def health_colour(self, value: Value) -> str | None:
+    def health_colour(self, value: TensorValue) -> str | None:
         return self.bench.theme.danger if value.is_bad else self.bench.theme.muted if value.is_bad is None else None
 
     def replace(self, size: int, *headers: tuple[str, Qt.AlignmentFlag]) -> None:
@@ -60,10 +60,10 @@ class TensorsModel(_TextModel):
         *((name, LEFT) for name in ("Health", "Op", "Graph", "Dtype", "Shape", "Output", "Device")),
         ("Time, s", RIGHT),
     )
-    history: History | None = None
+    history: TensorHistory | None = None
     positions: Indices = np.empty(0, np.intp)
 
-    def show_tensors(self, history: History | None, positions: Indices) -> None:
+    def show_tensors(self, history: TensorHistory | None, positions: Indices) -> None:
         self.reshape(min(self.size, len(positions)), self._HEADERS)  # So that no row is asked for that neither has.
         self.history, self.positions = history, positions
         self.reshape(len(positions), self._HEADERS)
@@ -104,10 +104,10 @@ class TensorsModel(_TextModel):
 
 
 class LinksModel(_TextModel):
-    history: History | None = None
-    links: tuple[tuple[str, Link], ...] = ()
+    history: TensorHistory | None = None
+    links: tuple[tuple[str, TensorLink], ...] = ()
 
-    def show_links(self, history: History | None, inputs: list[Link], consumers: list[Link]) -> None:
+    def show_links(self, history: TensorHistory | None, inputs: list[TensorLink], consumers: list[TensorLink]) -> None:
         self.replace(0)
         self.history = history
         self.links = (*(("Input", link) for link in inputs), *(("Consumer", link) for link in consumers))
@@ -141,38 +141,40 @@ class LinksModel(_TextModel):
         return self.health_colour(self.history.value(position)) if column == 1 else theme.accent
 
 
-class Fold(NamedTuple):
+class FoldedFrames(NamedTuple):
     size: int
 
 
 class StackModel(_TextModel):
     """The user's frames, innermost first, and then the others, folded."""
 
-    rows: tuple[Call | Fold, ...] = ()
+    rows: tuple[StackCall | FoldedFrames, ...] = ()
     is_unfolded = False
 
-    def show_stack(self, calls: list[Call], best: Call | None) -> None:
-        own = [call for call in calls if call.owner is Owner.USER or call is best]
-        fold = [Fold(len(calls) - len(own))] * (len(own) < len(calls))
+    def show_stack(self, calls: list[StackCall], best: StackCall | None) -> None:
+        own = [call for call in calls if call.owner is CodeOwner.USER or call is best]
+        fold = [FoldedFrames(len(calls) - len(own))] * (len(own) < len(calls))
         self.replace(0)
         self.rows = (
             *own,
             *fold,
-            *(call for call in calls if self.is_unfolded and not (call.owner is Owner.USER or call is best)),
+            *(call for call in calls if self.is_unfolded and not (call.owner is CodeOwner.USER or call is best)),
         )
         self.replace(len(self.rows), ("Stack, innermost first", LEFT))
 
     def text(self, row: int, column: int) -> str:
-        if isinstance(entry := self.rows[row], Fold):
+        if isinstance(entry := self.rows[row], FoldedFrames):
             return f"{'Hide' if self.is_unfolded else 'Show'} {counted(entry.size, 'library frame')}"
         return entry.text
 
     def tip(self, row: int, column: int) -> str:
-        return entry.file.path if isinstance(entry := self.rows[row], Call) and entry.file else ""
+        return entry.file.path if isinstance(entry := self.rows[row], StackCall) and entry.file else ""
 
     def colour(self, row: int, column: int) -> str | None:
         entry, theme = self.rows[row], self.bench.theme
-        return theme.accent if isinstance(entry, Fold) else None if entry.owner is Owner.USER else theme.muted
+        return (
+            theme.accent if isinstance(entry, FoldedFrames) else None if entry.owner is CodeOwner.USER else theme.muted
+        )
 
 
 class ValuesModel(_TextModel):

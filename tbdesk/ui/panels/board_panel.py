@@ -2,11 +2,11 @@
 
 from tbdesk.figures.board import Board, Charts
 from tbdesk.figures.figure import Axis, Figure
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.board_sheet import board_contents
 from tbdesk.ui.charts.canvas import FigureMaker
-from tbdesk.ui.charts.saving import Contents
+from tbdesk.ui.charts.saving import PictureContents
 from tbdesk.ui.panels.chart_panel import ChartPanel
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import ChartView
@@ -34,14 +34,16 @@ class BoardPanel(ChartPanel):
         sections = [section for section in board.sections if section.charts]
         self.group.set_apart({title: one.axis or title for one in sections for title in one.charts if one.axis != ""})
         forms = {section.name: section.form for section in sections if section.form}
-        self.grid.show_sections([(section.name, list(section.charts)) for section in sections], board.excuse, forms)
+        self.grid.show_sections(
+            [(section.name, list(section.charts)) for section in sections], board.empty_message, forms
+        )
         self.grid.redraw(new_data)
         self.save.setEnabled(bool(self.charts))
 
     def figure_maker(self, key: str) -> FigureMaker:
         kept: list[tuple[object, Figure]] = []
 
-        def make(view: ChartView) -> Job[Figure]:
+        def make(view: ChartView) -> Pausable[Figure]:
             if key not in self.charts:  # It has gone, and the grid has yet to let go of it.
                 return Figure(key, Axis(""), Axis(""), ())
             # Zooming needs no new figure.
@@ -52,5 +54,5 @@ class BoardPanel(ChartPanel):
 
         return make
 
-    def contents(self, keys: list[str]) -> Contents:
+    def contents(self, keys: list[str]) -> PictureContents:
         return board_contents(self.board, keys, self.group.view)

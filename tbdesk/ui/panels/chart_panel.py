@@ -8,8 +8,8 @@ from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.exports import DataWriter, Exports
 from tbdesk.ui.charts.grid import ChartGrid
 from tbdesk.ui.charts.group import ChartGroup
-from tbdesk.ui.charts.saving import Contents
-from tbdesk.ui.panels.panel import Panel, Verb, Verbs
+from tbdesk.ui.charts.saving import PictureContents
+from tbdesk.ui.panels.panel import Panel, PanelAction, PanelActions
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import PanelView
 
@@ -18,7 +18,7 @@ class ChartPanel(Panel):
     """A subclass lays `grid` out, and provides these three. They are not abstract, since Qt's metaclass forbids it."""
 
     figure_maker: Callable[[str], FigureMaker]
-    contents: Callable[[list[str]], Contents]
+    contents: Callable[[list[str]], PictureContents]
     data_writer: Callable[[list[str]], DataWriter]
     follows_step = False
 
@@ -46,23 +46,23 @@ class ChartPanel(Panel):
     def save_all(self) -> None:
         self.exports.save(self.grid.keys)
 
-    def verbs(self) -> Verbs:
+    def panel_actions(self) -> PanelActions:
         grid, exports = self.grid, self.exports
-        verbs: dict[Verb, Callable[[], object]] = {}
+        panel_actions: dict[PanelAction, Callable[[], object]] = {}
         if grid.keys:
             meant = [grid.target] if grid.target is not None else grid.keys
-            verbs |= {
-                Verb.SAVE: partial(exports.save, meant),
-                Verb.SAVE_ALL: self.save_all,
-                Verb.SAVE_WITH_OPTIONS: partial(exports.save_with_options, meant, grid.keys),
-                Verb.SAVE_DATA: partial(exports.save_data, grid.keys),
-                Verb.COPY: partial(exports.copy, meant),
-                Verb.FIT: self.group.fit_all if grid.target is None else partial(self.group.fit, grid.target),
+            panel_actions |= {
+                PanelAction.SAVE: partial(exports.save, meant),
+                PanelAction.SAVE_ALL: self.save_all,
+                PanelAction.SAVE_WITH_OPTIONS: partial(exports.save_with_options, meant, grid.keys),
+                PanelAction.SAVE_DATA: partial(exports.save_data, grid.keys),
+                PanelAction.COPY: partial(exports.copy, meant),
+                PanelAction.FIT: self.group.fit_all if grid.target is None else partial(self.group.fit, grid.target),
             }
         if grid.maximised is not None:
-            verbs[Verb.RESTORE] = partial(grid.maximise, None)
+            panel_actions[PanelAction.RESTORE] = partial(grid.maximise, None)
         elif self.bench.step is not None and self.follows_step:
-            verbs[Verb.RESTORE] = partial(self.bench.set_step, None)
+            panel_actions[PanelAction.RESTORE] = partial(self.bench.set_step, None)
         if grid.maximised is None and grid.target is not None:
-            verbs[Verb.MAXIMISE] = partial(grid.maximise, grid.target)
-        return verbs
+            panel_actions[PanelAction.MAXIMISE] = partial(grid.maximise, grid.target)
+        return panel_actions

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QListWidget,
 
 from tbdesk.figures.groups import BAND_NAMES
 from tbdesk.model.groups import Centre
-from tbdesk.model.setups import differing_keys
+from tbdesk.model.run_configs import differing_keys
 from tbdesk.model.text import counted, printable
 from tbdesk.ui import widgets
 from tbdesk.ui.workbench import Workbench
@@ -38,7 +38,7 @@ def fill_group_menu(bench: Workbench, parent: QWidget, menu: QMenu) -> None:
     menu.actions()[-1].setEnabled(now.all_but_seed or has_seeds(runs))
     widgets.add_switch(menu, "By Name &Pattern…", bool(now.pattern), lambda _: PatternDialog(bench, parent).open())
     keys = menu.addMenu("By &Hyperparameter")
-    for key in [*dict.fromkeys([*differing_keys(bench.selection.setups), *now.keys])][:_MOST_KEYS]:
+    for key in [*dict.fromkeys([*differing_keys(bench.selection.run_configs), *now.keys])][:_MOST_KEYS]:
         toggled = tuple(one for one in now.keys if one != key) if key in now.keys else (*now.keys, key)
         choice(keys, widgets.caption(key), key in now.keys, keys=toggled)
     keys.setEnabled(bool(keys.actions()))

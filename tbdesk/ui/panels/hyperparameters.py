@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu
 
 from tbdesk.analysis.clipping import Box
 from tbdesk.figures.board import Board
-from tbdesk.figures.placing import Placing
+from tbdesk.figures.placing import AxisMapping
 from tbdesk.figures.sweeps import PARALLEL, Brushes, brushed_keys, brushes_of, sweep_board
 from tbdesk.model.metrics import Metric
 from tbdesk.model.run import tags_of
@@ -135,6 +135,6 @@ class HyperparametersPanel(BoardPanel):
         menu.addSeparator()
         for one in self.sweep.offered:
             widgets.add_switch(menu, widgets.caption(one.title[:80]), one.id in shown, partial(show, one.id))
-            if (one.id in shown or one is self.sweep.x) and (placing := Placing(one)).can_be_log:
+            if (one.id in shown or one is self.sweep.x) and (placing := AxisMapping(one)).can_be_log:
                 widgets.add_switch(logs, widgets.caption(one.title[:80]), placing.is_log, partial(flip, one.id))
         logs.setEnabled(bool(logs.actions()))

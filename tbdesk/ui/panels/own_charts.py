@@ -10,18 +10,18 @@ from PySide6.QtWidgets import QMenu
 
 from tbdesk.model.charts import ChartSpec
 from tbdesk.model.run import tags_of
-from tbdesk.ui.charts.arranger import Arranger, Zone
+from tbdesk.ui.charts.arranger import ChartDragOverlay, DropZone
 from tbdesk.ui.panels.chart_dialog import ChartDialog
-from tbdesk.workspace.scalars import Size, name_for, unused
+from tbdesk.workspace.scalars import ChartSize, name_for, unused
 
 if TYPE_CHECKING:
     from tbdesk.ui.panels.scalars import ScalarsPanel
 
 
-class OwnCharts:
+class CustomCharts:
     def __init__(self, panel: ScalarsPanel) -> None:
         self._panel, self._grid = panel, panel.grid
-        arranger = Arranger(panel.grid, panel.group)
+        arranger = ChartDragOverlay(panel.grid, panel.group)
         arranger.dropped.connect(self._drop)
         arranger.resized.connect(self._resize)
         panel.grid.add_to_menu = self._fill_menu
@@ -38,13 +38,13 @@ class OwnCharts:
         self._panel.change(view.with_chart(chart, key if key is not None and view.own(key) else None))
         self._panel.reveal(chart.name)
 
-    def _drop(self, key: str, onto: str, zone: Zone) -> None:
-        if zone is Zone.MOVE:
+    def _drop(self, key: str, onto: str, zone: DropZone) -> None:
+        if zone is DropZone.MOVE:
             self._move(key, onto)
             return
         chart, added = self._panel.spec(onto), self._panel.spec(key)
         tags = tuple(dict.fromkeys(chart.tags + added.tags))
-        right = tuple(tag for tag in chart.right if tag not in added.tags) + added.tags * (zone is Zone.ADD_RIGHT)
+        right = tuple(tag for tag in chart.right if tag not in added.tags) + added.tags * (zone is DropZone.ADD_RIGHT)
         name = name_for(tags) if chart.name == name_for(chart.tags) else chart.name
         self._put(onto, replace(chart, name=name, tags=tags, right=right, margins=chart.margins + added.margins))
 
@@ -75,7 +75,7 @@ class OwnCharts:
             is_possible = 0 <= place < len(keys)
             arrange.addAction(text, partial(self._move, key, keys[place * is_possible])).setEnabled(is_possible)
         arrange.addSeparator()
-        size, most = view.sizes.get(key, Size()), self._grid.cell[0]
+        size, most = view.sizes.get(key, ChartSize()), self._grid.cell[0]
         width = min(size.columns, most)
         for text, columns, height in (
             ("&Wider", min(width + 1, most), size.height),

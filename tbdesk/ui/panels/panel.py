@@ -8,11 +8,11 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QFrame, QWidget
 
 from tbdesk.model.snapshot import Snapshot
-from tbdesk.ui.command_palette import Entry
+from tbdesk.ui.command_palette import PaletteEntry
 from tbdesk.ui.workbench import Workbench
 
 
-class Verb(Enum):
+class PanelAction(Enum):
     """A command of the menus that each panel carries out in its own way."""
 
     SAVE = auto()
@@ -30,7 +30,7 @@ class Verb(Enum):
     NEW_CHART = auto()
 
 
-Verbs = Mapping[Verb, Callable[[], object]]
+PanelActions = Mapping[PanelAction, Callable[[], object]]
 
 
 class Panel(QFrame):
@@ -62,11 +62,11 @@ class Panel(QFrame):
     def show_source(self, source: Snapshot) -> None:
         """For a panel that shows one log at a time: turn to one of this source's."""
 
-    def findable(self) -> list[Entry]:
+    def findable(self) -> list[PaletteEntry]:
         """For the command palette."""
         return []
 
-    def verbs(self) -> Verbs:
+    def panel_actions(self) -> PanelActions:
         """Those that it can carry out just now."""
         return {}
 

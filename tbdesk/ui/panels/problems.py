@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 from tbdesk.model.text import encodable, printable
 from tbdesk.ui import widgets
 from tbdesk.ui.models.problems import ProblemsModel
-from tbdesk.ui.panels.panel import Panel, Verb, Verbs
+from tbdesk.ui.panels.panel import Panel, PanelAction, PanelActions
 from tbdesk.ui.workbench import Workbench
 
 
@@ -35,8 +35,8 @@ class ProblemsPanel(Panel):
         bench.data_changed.connect(self._show_data)
         self._show_data()
 
-    def verbs(self) -> Verbs:
-        return {Verb.COPY: self._copy}
+    def panel_actions(self) -> PanelActions:
+        return {PanelAction.COPY: self._copy}
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.table.setColumnWidth(0, self.width() * 3 // 10)

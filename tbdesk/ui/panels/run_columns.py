@@ -5,7 +5,7 @@ from itertools import accumulate
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTableView
 
-from tbdesk.tables.runs import NOTE, Column
+from tbdesk.tables.runs import NOTE, RunColumn
 from tbdesk.ui.models.runs import RunsModel
 from tbdesk.ui.panels.run_cells import NAME_LEFT
 from tbdesk.ui.workbench import Workbench
@@ -82,7 +82,7 @@ class RunColumns:
         model.headerDataChanged.emit(Qt.Orientation.Horizontal, column, column)
 
 
-def _headings(column: Column, title: str) -> list[str]:
+def _headings(column: RunColumn, title: str) -> list[str]:
     """Ever shorter: `last(val/loss)`, `val/loss`, `loss`."""
     if column.metric is None or column.metric.tag not in title:
         return [title]

@@ -15,11 +15,11 @@ from tbdesk.model.run import Run, tags_of
 from tbdesk.model.text import encodable, natural_key
 from tbdesk.storage.output import replacing
 from tbdesk.storage.volumes import is_on_disk
-from tbdesk.tables.runs import NAME, POINTS, Column, columns_of, table_text
+from tbdesk.tables.runs import NAME, POINTS, RunColumn, columns_of, table_text
 from tbdesk.tables.sweeps import likely_result
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import choose_file, write_in_background
-from tbdesk.ui.scope_dialog import ScopeDialog
+from tbdesk.ui.scope_dialog import LoadRulesDialog
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.selection import RunSelection
 
@@ -58,7 +58,7 @@ class RunMenus:
     def _split(self, runs: list[Run]) -> None:
         scope = self._bench.scope.without_joined(tuple(key for run in runs for key in run.members))
         if scope == self._bench.scope:  # A pattern joined them.
-            ScopeDialog(self._bench, self._parent).open()
+            LoadRulesDialog(self._bench, self._parent).open()
         self._bench.set_scope(scope)
 
     def ask_text(self, what: str, runs: list[Run]) -> None:
@@ -102,7 +102,7 @@ class RunMenus:
             folder = QUrl.fromLocalFile(os.path.join(os.path.dirname(runs[0].segments[0].path), ""))
             menu.addAction("Reveal in the Fil&e Manager", partial(QDesktopServices.openUrl, folder))
 
-    def fill_for_table(self, column: Column | None, menu: QMenu) -> None:
+    def fill_for_table(self, column: RunColumn | None, menu: QMenu) -> None:
         table, hidden = (
             self._selection.table,
             [run for run in self._selection.runs if run.key in self._selection.hidden],

@@ -11,10 +11,10 @@ from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
 from tbdesk.tables.runs import GROUP_MEAN
 from tbdesk.ui import widgets
-from tbdesk.ui.command_palette import Entry
+from tbdesk.ui.command_palette import PaletteEntry
 from tbdesk.ui.models.runs import RunsModel
 from tbdesk.ui.panels.group_menu import fill_group_menu, group_by
-from tbdesk.ui.panels.panel import Panel, Verb, Verbs
+from tbdesk.ui.panels.panel import Panel, PanelAction, PanelActions
 from tbdesk.ui.panels.run_cells import BOX_WIDTH, RunCells
 from tbdesk.ui.panels.run_columns import RunColumns
 from tbdesk.ui.panels.run_menus import RunMenus
@@ -89,18 +89,19 @@ class RunsPanel(Panel):
         bench.highlight_changed.connect(self._repaint)
         self._show_runs()
 
-    def verbs(self) -> Verbs:
-        return {Verb.FIND: lambda: widgets.focus_text(self.filter)}
+    def panel_actions(self) -> PanelActions:
+        return {PanelAction.FIND: lambda: widgets.focus_text(self.filter)}
 
-    def findable(self) -> list[Entry]:
+    def findable(self) -> list[PaletteEntry]:
         selection, found = self.bench.selection, []
         if self.suggestion.isVisibleTo(self):
-            found.append(Entry("Group Seeds", "", self.suggestion.click))
+            found.append(PaletteEntry("Group Seeds", "", self.suggestion.click))
         if self._chains:
-            found.append(Entry("Join as One Run", "", self.join.click))
+            found.append(PaletteEntry("Join as One Run", "", self.join.click))
         names = (" · ".join(dict.fromkeys([selection.label(run), run.label])) for run in selection.runs)
         return found + [
-            Entry(name, "Run", partial(self.reveal, run.key)) for name, run in zip(names, selection.runs, strict=True)
+            PaletteEntry(name, "Run", partial(self.reveal, run.key))
+            for name, run in zip(names, selection.runs, strict=True)
         ]
 
     def reveal(self, key: str) -> None:
@@ -259,7 +260,7 @@ class RunsPanel(Panel):
         is_grouped, facts = bool(selection.grouping), {(run.key, len(run.hparams)) for run in selection.everything}
         if not is_grouped and not self.bench.snapshot.loading and facts != self._judged:
             self._judged = facts
-            self.bench.turns.take(self._look_for_seeds)
+            self.bench.gui_steps.take(self._look_for_seeds)
         self.groups.setText(counted(len(selection.shown_groups), "group"))
         if is_grouped:  # The one goes before the other comes, or the two would widen the dock.
             self.suggestion.hide()

@@ -16,11 +16,11 @@ from tbdesk.tables.scalars import ScalarTable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.exports import DataWriter
-from tbdesk.ui.charts.saving import Contents, Report, SavedChart
-from tbdesk.ui.command_palette import Entry
+from tbdesk.ui.charts.saving import PictureContents, Report, SavedChart
+from tbdesk.ui.command_palette import PaletteEntry
 from tbdesk.ui.panels.chart_panel import ChartPanel
-from tbdesk.ui.panels.own_charts import OwnCharts
-from tbdesk.ui.panels.panel import Verb, Verbs
+from tbdesk.ui.panels.own_charts import CustomCharts
+from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.panels.scalar_controls import ScalarControls
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import SWITCHES, ChartView, Limits, ScalarOptions
@@ -39,7 +39,7 @@ class ScalarsPanel(ChartPanel):
         self._basis: tuple[frozenset[str], tuple[LoggedChart, ...]] = frozenset(), ()
         self._view = ScalarsView()
         self.specs: dict[str, ChartSpec] = {}
-        self.own_charts = OwnCharts(self)
+        self.own_charts = CustomCharts(self)
         self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all, self.own_charts.edit)
         self.setLayout(widgets.column(self.controls, self.grid, margins=(0, 1, 0, 0)))
         self.controls.changed.connect(self._apply_options)
@@ -47,19 +47,22 @@ class ScalarsPanel(ChartPanel):
         self.controls.filter.returnPressed.connect(self.grid.setFocus)
         bench.data_changed.connect(self._show_new_data)
         bench.selection_changed.connect(self._show_runs)
-        bench.turns.take(self._show_runs)
+        bench.gui_steps.take(self._show_runs)
 
-    def verbs(self) -> Verbs:
-        find = {Verb.FIND: lambda: widgets.focus_text(self.controls.filter), Verb.NEW_CHART: self.own_charts.edit}
-        return {**super().verbs(), **find}
+    def panel_actions(self) -> PanelActions:
+        find = {
+            PanelAction.FIND: lambda: widgets.focus_text(self.controls.filter),
+            PanelAction.NEW_CHART: self.own_charts.edit,
+        }
+        return {**super().panel_actions(), **find}
 
     @property
     def view(self) -> ScalarsView:
         return replace(self._view, options=self.controls.options)
 
-    def findable(self) -> list[Entry]:
+    def findable(self) -> list[PaletteEntry]:
         sections, _ = arrange(self._view, *self._basis, lambda _: True)
-        return [Entry(key, "Chart", partial(self.reveal, key)) for _, keys in sections for key in keys]
+        return [PaletteEntry(key, "Chart", partial(self.reveal, key)) for _, keys in sections for key in keys]
 
     def keep_view(self, name: str) -> None:
         self.bench.views.keep("scalars", lambda: self.view, self.change)
@@ -87,13 +90,13 @@ class ScalarsPanel(ChartPanel):
             self.spec(key), self._groups or self._shown, view.applied_to(self.controls.options), cache
         )
 
-    def contents(self, keys: list[str]) -> Contents:
+    def contents(self, keys: list[str]) -> PictureContents:
         shown, options = self._groups or self._shown, self.controls.options
 
         def saved(chart: ChartSpec, view: ChartView) -> SavedChart:
             return SavedChart(lambda: finish(scalar_figure(chart, shown, view.applied_to(options))), view)
 
-        return Contents([saved(self.spec(key), self.group.view(key)) for key in keys])
+        return PictureContents([saved(self.spec(key), self.group.view(key)) for key in keys])
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         runs, all_points = [shown.run for shown in self._shown], self.controls.options.show_superseded
@@ -142,12 +145,14 @@ class ScalarsPanel(ChartPanel):
         self.group.set_apart({name: axis for name, chart in self.specs.items() if (axis := axis_name(chart))})
         if not self._shown:
             groups, listed = [], self.bench.selection.listed
-            excuse = (
+            empty_message = (
                 "No run is shown. Tick some in the Runs panel." if listed else "No run matches the Runs panel's filter."
             )
         else:
-            excuse = "No tag matches the filter." if self._basis[0] else "The runs that are shown have no scalars."
-        self.grid.show_sections(groups, excuse)
+            empty_message = (
+                "No tag matches the filter." if self._basis[0] else "The runs that are shown have no scalars."
+            )
+        self.grid.show_sections(groups, empty_message)
         self.controls.save.setEnabled(bool(groups))
 
     def _apply_options(self, before: ScalarOptions) -> None:

@@ -10,7 +10,7 @@ from tbdesk.model.snapshot import Source
 from tbdesk.ui import widgets
 from tbdesk.ui.models.sources import SourcesModel, source_rows
 from tbdesk.ui.panels.panel import Panel
-from tbdesk.ui.scope_dialog import ScopeDialog
+from tbdesk.ui.scope_dialog import LoadRulesDialog
 from tbdesk.ui.workbench import Workbench
 
 _MOST_ROWS_IN_VIEW = 11
@@ -63,7 +63,7 @@ class SourcesPanel(Panel):
         self.model.show_rows(source_rows(self.bench.snapshot))
         self.table.clearSpans()
         for index, (source, finding) in enumerate(self.model.rows):
-            if not finding and source.findings and not (source.loading or source.cancelled):
+            if not finding and source.summary and not (source.loading or source.cancelled):
                 self.table.setSpan(index, 0, 1, 2)  # Nothing stands beside its name.
         self.updateGeometry()
 
@@ -76,7 +76,7 @@ class SourcesPanel(Panel):
             menu.addAction(
                 f"&Close {widgets.caption(source.label)}\tDel", partial(self.bench.close_requested.emit, [source.path])
             )
-            menu.addAction("E&xclude and Join…", lambda: ScopeDialog(self.bench, self).open())
+            menu.addAction("E&xclude and Join…", lambda: LoadRulesDialog(self.bench, self).open())
             menu.addAction("Copy &Path", partial(QApplication.clipboard().setText, source.path))
 
         if source := self._current():

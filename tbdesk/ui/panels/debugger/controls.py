@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from tbdesk.analysis.debug.filtering import Scope
-from tbdesk.analysis.debug.findings import Alert
+from tbdesk.analysis.debug.filtering import TensorScope
+from tbdesk.analysis.debug.findings import TensorAlert
 from tbdesk.model.text import counted
 from tbdesk.ui import widgets
 
@@ -17,26 +17,26 @@ class TensorFilter(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.alert: Alert | None = None
+        self.alert: TensorAlert | None = None
         self.text = widgets.filter_box("Filter tensors")
         self.text.setToolTip("Words to find in the op, graph, device, dtype, shape or health")
         self.text.textChanged.connect(self.changed)
         self.scopes = widgets.chooser("Tensors to list", lambda _: self.changed.emit())
-        self.scopes.addItems([scope.value for scope in Scope])
+        self.scopes.addItems([scope.value for scope in TensorScope])
         self.count = widgets.label(role="muted")
-        self.alerts: dict[Alert, QPushButton] = {}
+        self.alerts: dict[TensorAlert, QPushButton] = {}
         """These go in the panel's top row."""
-        for alert in Alert:
+        for alert in TensorAlert:
             button = self.alerts[alert] = widgets.button("", partial(self._toggle, alert), "alert")
             button.setCheckable(True)
             button.hide()  # Or the window would widen for all four, which no dump has.
         self.setLayout(widgets.row(self.text, self.scopes, self.count))
 
     @property
-    def scope(self) -> Scope:
-        return list(Scope)[self.scopes.currentIndex()]
+    def scope(self) -> TensorScope:
+        return list(TensorScope)[self.scopes.currentIndex()]
 
-    def show_alerts(self, counts: dict[Alert, int]) -> None:
+    def show_alerts(self, counts: dict[TensorAlert, int]) -> None:
         for alert, button in self.alerts.items():
             button.setText(f"{alert.value}  {counts.get(alert, 0):,}")
             button.setToolTip(
@@ -53,7 +53,7 @@ class TensorFilter(QWidget):
         self.blockSignals(False)
         self.changed.emit()
 
-    def _toggle(self, alert: Alert | None) -> None:
+    def _toggle(self, alert: TensorAlert | None) -> None:
         self.alert = None if alert is self.alert else alert
         for own, button in self.alerts.items():
             button.setChecked(own is self.alert)

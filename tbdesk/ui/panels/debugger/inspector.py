@@ -10,17 +10,17 @@ from PySide6.QtWidgets import QSizePolicy, QTabWidget, QWidget
 
 from tbdesk.analysis.debug import wording
 from tbdesk.analysis.debug.contents import debug_tensor, lines_of
-from tbdesk.analysis.debug.history import History
-from tbdesk.analysis.debug.stacks import Call, calls_of, most_useful
+from tbdesk.analysis.debug.history import TensorHistory
+from tbdesk.analysis.debug.stacks import StackCall, calls_of, most_useful
 from tbdesk.formats.tfdbg.elements import ELEMENTS
-from tbdesk.model.debug import SourceFile, TensorDebugMode, Value
+from tbdesk.model.debug import SourceFile, TensorDebugMode, TensorValue
 from tbdesk.model.problem import reason
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
-from tbdesk.ui.latest import Latest
-from tbdesk.ui.models.tensors import Fold, StackModel, ValuesModel
-from tbdesk.ui.source_view import Listing, SourceView, highlighted
+from tbdesk.ui.latest import LatestTaskRunner
+from tbdesk.ui.models.tensors import FoldedFrames, StackModel, ValuesModel
+from tbdesk.ui.source_view import SourceListing, SourceView, highlighted
 from tbdesk.ui.workbench import Workbench
 
 _NEAR = 1000  # Lines. Frames this close share one highlighted listing.
@@ -28,18 +28,18 @@ _CODES = ("tensor id", "device id", "dtype")  # TensorFlow's own numbers, for wh
 
 
 @lru_cache(maxsize=8)
-def _listing(lines: tuple[str, ...], around: int) -> Listing:
+def _listing(lines: tuple[str, ...], around: int) -> SourceListing:
     return highlighted(list(lines), around)
 
 
-def _read_source(file: SourceFile, line: int) -> Listing | str:
+def _read_source(file: SourceFile, line: int) -> SourceListing | str:
     try:
         return _listing(tuple(lines_of(file)), line // _NEAR * _NEAR)
     except OSError as error:
         return f"The source cannot be read: {reason(error)}."
 
 
-def _read_values(history: History, position: int) -> tuple[NDArray[Any] | None, int | None] | str:
+def _read_values(history: TensorHistory, position: int) -> tuple[NDArray[Any] | None, int | None] | str:
     """With the place of the first bad one."""
     try:
         array = debug_tensor(history, position)
@@ -52,10 +52,10 @@ def _read_values(history: History, position: int) -> tuple[NDArray[Any] | None, 
 class Inspector(QWidget):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
-        self.calls: list[Call] = []
-        self._call: Call | None = None
-        self._tensor: tuple[History, int] | None = None
-        self._reading_source, self._reading_values = Latest(self), Latest(self)
+        self.calls: list[StackCall] = []
+        self._call: StackCall | None = None
+        self._tensor: tuple[TensorHistory, int] | None = None
+        self._reading_source, self._reading_values = LatestTaskRunner(self), LatestTaskRunner(self)
         self.stack_model, self.values_model = StackModel(bench, self), ValuesModel(bench, self)
         self.stack = ArrayTable("Stack", self.stack_model)
         self.stack.chosen.connect(self._choose_frame)
@@ -76,14 +76,14 @@ class Inspector(QWidget):
         self.tabs.currentChanged.connect(self._show_values)
         self.setLayout(widgets.column(widgets.splitter(False, (self.tabs, 5), (self.stack, 2))))
 
-    def show_tensor(self, tensor: tuple[History, int] | None) -> None:
+    def show_tensor(self, tensor: tuple[TensorHistory, int] | None) -> None:
         self._tensor = tensor
         self.calls = calls_of(tensor[0].sets, tensor[0].site(tensor[1]).stack) if tensor else []
-        self.stack.excuse = "None was recorded." if tensor else "Select a tensor to see it."
+        self.stack.empty_message = "None was recorded." if tensor else "Select a tensor to see it."
         self._show_stack(most_useful(self.calls))
         self._show_values()
 
-    def _show_stack(self, call: Call | None) -> None:
+    def _show_stack(self, call: StackCall | None) -> None:
         model = self.stack_model
         model.show_stack(self.calls, best := most_useful(self.calls))
         call = call if any(entry is call for entry in model.rows) else best
@@ -91,19 +91,19 @@ class Inspector(QWidget):
         self._show_source(call)
 
     def _choose_frame(self, row: int) -> None:
-        if isinstance(entry := self.stack_model.rows[row], Call):
+        if isinstance(entry := self.stack_model.rows[row], StackCall):
             self.tabs.setCurrentIndex(0)
             self._show_source(entry)
 
     def _toggle_fold(self, index: Any) -> None:
         with suppress(IndexError):
-            if isinstance(self.stack_model.rows[row := index.row()], Fold):
+            if isinstance(self.stack_model.rows[row := index.row()], FoldedFrames):
                 self.stack_model.is_unfolded = not self.stack_model.is_unfolded
                 self._show_stack(self._call)
                 self.stack.show_row(row)
 
-    def _show_source(self, call: Call | None) -> None:
-        def show(line: int, found: Listing | str) -> None:
+    def _show_source(self, call: StackCall | None) -> None:
+        def show(line: int, found: SourceListing | str) -> None:
             self.source.show_listing(*((None, None, found) if isinstance(found, str) else (found, line, "")))
 
         self._call = call
@@ -137,7 +137,7 @@ class Inspector(QWidget):
                 partial(_read_values, history, position), partial(self._take_values, history.value(position))
             )
 
-    def _take_values(self, value: Value, found: tuple[NDArray[Any] | None, int | None] | str) -> None:
+    def _take_values(self, value: TensorValue, found: tuple[NDArray[Any] | None, int | None] | str) -> None:
         if isinstance(found, str):
             self.about_values.setText(found)
             return

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QSizePolicy
 from tbdesk.analysis.debug import wording
 from tbdesk.analysis.debug.filtering import listed
 from tbdesk.analysis.debug.findings import findings_of
-from tbdesk.analysis.debug.history import History, dumps_in, history_of, usual_dump
-from tbdesk.analysis.debug.links import Links, Origin
+from tbdesk.analysis.debug.history import TensorHistory, dumps_in, history_of, usual_dump
+from tbdesk.analysis.debug.links import Origin, TensorLinks
 from tbdesk.analysis.debug.stacks import calls_of
-from tbdesk.analysis.debug.ties import Link
+from tbdesk.analysis.debug.ties import TensorLink
 from tbdesk.analysis.reduction import Indices
 from tbdesk.figures.board import Board
 from tbdesk.figures.debug import TITLE, debug_board, position_of, tensor_key
@@ -24,12 +24,12 @@ from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
-from tbdesk.ui.latest import Latest
+from tbdesk.ui.latest import LatestTaskRunner
 from tbdesk.ui.models.tensors import LinksModel, TensorsModel
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.debugger.controls import TensorFilter, navigation
 from tbdesk.ui.panels.debugger.inspector import Inspector
-from tbdesk.ui.panels.panel import Verb, Verbs
+from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.verdict import VerdictBox
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import ChartView
@@ -37,27 +37,27 @@ from tbdesk.workspace.charts import ChartView
 _MOST_HOST_ROWS = 6
 
 
-class _Shown(NamedTuple):
+class _ShownDump(NamedTuple):
     dump: Dump
-    history: History
-    links: Links
+    history: TensorHistory
+    links: TensorLinks
     board: Board
 
 
-def _prepared(dump: Dump, by_time: bool) -> _Shown:
+def _prepared(dump: Dump, by_time: bool) -> _ShownDump:
     findings_of(history := history_of(dump))
-    return _Shown(dump, history, Links(history), debug_board(history, by_time))
+    return _ShownDump(dump, history, TensorLinks(history), debug_board(history, by_time))
 
 
 class DebuggerPanel(BoardPanel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "debugger")
-        self.shown: _Shown | None = None
+        self.shown: _ShownDump | None = None
         self.selected: int | None = None
         self._dumps: list[Dump] = []
         self._chosen = ""
         self._asked: tuple[Dump, bool] | None = None
-        self._preparing, self._listing, self._linking, self._walking = (Latest(self) for _ in range(4))
+        self._preparing, self._listing, self._linking, self._walking = (LatestTaskRunner(self) for _ in range(4))
         self.verdict, self.filter, self.inspector = VerdictBox(), TensorFilter(), Inspector(bench)
         self.chooser = widgets.chooser("Dump", self._choose_dump, 16)
         self.chooser.setMinimumWidth(90)
@@ -114,11 +114,17 @@ class DebuggerPanel(BoardPanel):
         layout.setStretchFactor(below, 1)
         self.setLayout(layout)
 
-    def verbs(self) -> Verbs:
-        own = {Verb.FIND: lambda: widgets.focus_text(self.filter.text)}
-        buttons = {Verb.PREVIOUS: self.previous, Verb.NEXT: self.next, Verb.ORIGIN: self.origin}
-        verbs: Verbs = {verb: run for verb, run in super().verbs().items() if verb is not Verb.MAXIMISE}
-        return {**verbs, **own, **{verb: button.click for verb, button in buttons.items() if button.isEnabled()}}
+    def panel_actions(self) -> PanelActions:
+        own = {PanelAction.FIND: lambda: widgets.focus_text(self.filter.text)}
+        buttons = {PanelAction.PREVIOUS: self.previous, PanelAction.NEXT: self.next, PanelAction.ORIGIN: self.origin}
+        panel_actions: PanelActions = {
+            verb: run for verb, run in super().panel_actions().items() if verb is not PanelAction.MAXIMISE
+        }
+        return {
+            **panel_actions,
+            **own,
+            **{verb: button.click for verb, button in buttons.items() if button.isEnabled()},
+        }
 
     def refresh(self) -> None:
         dumps = dumps_in(self.bench.snapshot.settled())
@@ -171,7 +177,7 @@ class DebuggerPanel(BoardPanel):
             self.inspector.show_tensor(None if shown is None or position is None else (shown.history, position))
         if shown is None or position is None:
             self.subject.setText("Inputs and consumers")
-            self.links.excuse = "Select a tensor to see them."
+            self.links.empty_message = "Select a tensor to see them."
             self.links_model.show_links(None, [], [])
             return
         self.subject.setText(
@@ -227,7 +233,7 @@ class DebuggerPanel(BoardPanel):
         self.group.set_view(TITLE, ChartView())
         self.refresh()
 
-    def _show(self, shown: _Shown | None) -> None:
+    def _show(self, shown: _ShownDump | None) -> None:
         before, self.shown = self.shown, shown
         is_same = before is not None and shown is not None and before.dump.key == shown.dump.key
         self.show_board(shown.board if shown else Board(), is_same)
@@ -260,19 +266,19 @@ class DebuggerPanel(BoardPanel):
             work = partial(listed, shown.history, self.filter.scope, self.filter.alert, self.filter.text.text())
             self._listing.run(work, partial(self._show_listed, shown.history, is_growth))
 
-    def _show_listed(self, history: History, is_growth: bool, positions: Indices) -> None:
+    def _show_listed(self, history: TensorHistory, is_growth: bool, positions: Indices) -> None:
         was_empty = not self.model.size
         self.model.show_tensors(history, positions)
         if was_empty:
             self.table.fit_columns(widest=170)
-        self.table.excuse = "No tensor matches." if len(history) else ""
+        self.table.empty_message = "No tensor matches." if len(history) else ""
         self.filter.count.setText(f"{len(positions):,}" + f" of {len(history):,}" * (len(positions) < len(history)))
         if self.filter.alert and not is_growth and len(positions) and self.model.row_of(self.selected) is None:
             self.select(int(positions[0]))
         is_unseen = not self.table.currentIndex().isValid()  # It was selected before it was listed.
         self.table.show_row(self.model.row_of(self.selected), scroll=was_empty or is_unseen or not is_growth)
 
-    def _show_links(self, history: History, links: tuple[list[Link], list[Link]]) -> None:
+    def _show_links(self, history: TensorHistory, links: tuple[list[TensorLink], list[TensorLink]]) -> None:
         self.links_model.show_links(history, *links)
-        self.links.excuse = "It has no recorded input or consumer."
+        self.links.empty_message = "It has no recorded input or consumer."
         self.links.fit_columns()

@@ -9,7 +9,7 @@ from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.panels.board_panel import BoardPanel
-from tbdesk.ui.panels.panel import Verb, Verbs
+from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.filtering import matcher
 
@@ -25,8 +25,8 @@ class MemoryPanel(BoardPanel):
         self.setLayout(widgets.column(bar, self.grid, margins=(0, 1, 0, 0)))
         bench.data_changed.connect(self.refresh)
 
-    def verbs(self) -> Verbs:
-        return {**super().verbs(), Verb.FIND: lambda: widgets.focus_text(self.filter)}
+    def panel_actions(self) -> PanelActions:
+        return {**super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.filter)}
 
     def refresh(self) -> None:
         matches, found = matcher(self.filter.text()), named(self.bench.snapshot, MemoryTrace)

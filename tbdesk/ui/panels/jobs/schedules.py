@@ -12,18 +12,18 @@ from tbdesk.figures.jobs.verdict import GLOSSARY
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
-from tbdesk.ui.latest import Latest
+from tbdesk.ui.latest import LatestTaskRunner
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.jobs.listing import JobListing
 from tbdesk.ui.panels.jobs.state import JobState
-from tbdesk.ui.panels.panel import Verb, Verbs
+from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.text_table import TextTable
 from tbdesk.ui.verdict import VerdictBox
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import ChartView, Limits
 from tbdesk.workspace.jobs import Colouring, JobField, JobOptions
 
-_NOTHING = Comparison(Board(excuse="Working out the schedule…"), [], {}, None)
+_NOTHING = Comparison(Board(empty_message="Working out the schedule…"), [], {}, None)
 _ROWS_AROUND = 20
 
 
@@ -34,7 +34,7 @@ class JobsPanel(BoardPanel):
         self.group.join(state.time_axis)
         self.shown = _NOTHING
         self._asked: tuple[list[Policy], JobOptions] | None = None
-        self._latest = Latest(self)
+        self._latest = LatestTaskRunner(self)
         self._colourings, self._orders = list[Colouring](), list[JobField]()
         self.policies = widgets.menu_button("Policies", partial(state.fill_menu, lambda policy: policy.log is not None))
         self.filter = widgets.filter_box("Filter jobs")
@@ -67,9 +67,9 @@ class JobsPanel(BoardPanel):
         state.changed.connect(self.refresh)
         state.selection_changed.connect(lambda: self.group.select(state.selected))
 
-    def verbs(self) -> Verbs:
-        deselect = {Verb.RESTORE: partial(self.state.select, None)} if self.state.selected else {}
-        return {**deselect, **super().verbs(), Verb.FIND: lambda: widgets.focus_text(self.filter)}
+    def panel_actions(self) -> PanelActions:
+        deselect = {PanelAction.RESTORE: partial(self.state.select, None)} if self.state.selected else {}
+        return {**deselect, **super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.filter)}
 
     def refresh(self) -> None:
         state, before = self.state, self._asked

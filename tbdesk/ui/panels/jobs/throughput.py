@@ -11,7 +11,7 @@ from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.jobs.state import JobState
-from tbdesk.ui.panels.panel import Verb, Verbs
+from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.workbench import Workbench
 
 _SMOOTHING = 0.875  # As a mean of 15 steps, which Salus's authors drew.
@@ -43,8 +43,11 @@ class ThroughputPanel(BoardPanel):
         state.changed.connect(self.refresh)
         state.selection_changed.connect(self._show_selection)
 
-    def verbs(self) -> Verbs:
-        return {**({Verb.RESTORE: partial(self.state.select, None)} if self.state.selected else {}), **super().verbs()}
+    def panel_actions(self) -> PanelActions:
+        return {
+            **({PanelAction.RESTORE: partial(self.state.select, None)} if self.state.selected else {}),
+            **super().panel_actions(),
+        }
 
     def refresh(self) -> None:
         state, options = self.state, self.state.options

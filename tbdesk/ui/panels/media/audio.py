@@ -39,7 +39,7 @@ class AudioPanel(MediaGrid):
         return chart
 
     def _clips(self, key: str) -> list[Clip]:
-        return (loaded.data or []) if (loaded := self.shelf.loaded(key)) else []
+        return (loaded.data or []) if (loaded := self.controller.loaded(key)) else []
 
     def _listen(self, chart: Chart) -> None:
         def fill(menu: QMenu) -> None:

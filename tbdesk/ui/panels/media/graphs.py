@@ -7,29 +7,29 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from tbdesk.figures.figure import Figure
-from tbdesk.model.graph import Graph, Link
+from tbdesk.model.graph import GraphEdge, ModelGraph
 from tbdesk.model.pausing import finish
 from tbdesk.model.text import counted, printable
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
-from tbdesk.ui.charts.pens import Ink, Medium
-from tbdesk.ui.media.kinds import Loaded
-from tbdesk.ui.media.neighbours import Neighbours
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
+from tbdesk.ui.media.kinds import LoadedMedia
+from tbdesk.ui.media.neighbours import NeighbourDiagram
 from tbdesk.ui.media.placeholder import scene_figure
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.panels.media.lists import MediaList
 from tbdesk.ui.panels.media.scope_tree import ScopeTree
-from tbdesk.ui.panels.panel import Verb, Verbs
+from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import ChartView
 
 
-class _Diagram(QFrame):
+class _GraphView(QFrame):
     def __init__(self, bench: Workbench, select: Callable[[str], None]) -> None:
         super().__init__()
         self._bench, self._select = bench, select
-        self.scene: Neighbours | None = None
+        self.scene: NeighbourDiagram | None = None
         self.setProperty("role", "card")
         self.setAccessibleName("Inputs and consumers")
         self.setMinimumSize(220, 110)
@@ -41,7 +41,7 @@ class _Diagram(QFrame):
 
     def _name_at(self, place: QPointF) -> str | None:
         boxes = self.scene.boxes(self.area) if self.scene else ()
-        return next((link.name for link, box, _ in boxes if isinstance(link, Link) and box.contains(place)), None)
+        return next((link.name for link, box, _ in boxes if isinstance(link, GraphEdge) and box.contains(place)), None)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         name = self._name_at(event.position())
@@ -56,7 +56,11 @@ class _Diagram(QFrame):
         super().paintEvent(event)
         if self.scene:
             with QPainter(self) as painter:
-                finish(self.scene.paint(painter, self.area, ChartView(), Ink(self._bench.theme, Medium.SCREEN, 1)))
+                finish(
+                    self.scene.paint(
+                        painter, self.area, ChartView(), PaintStyle(self._bench.theme, PaintTarget.SCREEN, 1)
+                    )
+                )
 
 
 class GraphsPanel(MediaList):
@@ -64,7 +68,7 @@ class GraphsPanel(MediaList):
         super().__init__(bench, "graphs")
         self.search = widgets.filter_box("Search nodes and ops")
         self.main_widget = self.tree = ScopeTree(TextsModel(self))
-        self.diagram, self.model = _Diagram(bench, self.select), TextsModel(self)
+        self.diagram, self.model = _GraphView(bench, self.select), TextsModel(self)
         self.details = ArrayTable("Attributes, inputs and consumers", self.model)
         self.details.horizontalHeader().hide()
         self.subject, self.facts = widgets.label(role="heading"), widgets.label(role="muted")
@@ -82,12 +86,12 @@ class GraphsPanel(MediaList):
         for signal in (self.details.clicked, self.details.entered_row):
             signal.connect(lambda index: self._follow(index.row()))
 
-    def verbs(self) -> Verbs:
-        return {**super().verbs(), Verb.FIND: lambda: widgets.focus_text(self.search)}
+    def panel_actions(self) -> PanelActions:
+        return {**super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.search)}
 
-    def present(self, loaded: Loaded | None) -> None:
+    def present(self, loaded: LoadedMedia | None) -> None:
         before, self.diagram.scene = self.diagram.scene, None
-        self.tree.show_graph(graph := loaded.data if loaded else Graph([]))
+        self.tree.show_graph(graph := loaded.data if loaded else ModelGraph([]))
         if loaded:
             figure = loaded.figure(None, self.bench.media)
             self.facts.setText(figure.subtitle)
@@ -100,7 +104,7 @@ class GraphsPanel(MediaList):
     def select(self, name: str) -> None:
         if not name or name not in (graph := self.tree.graph):
             return
-        scene = self.diagram.scene = Neighbours(graph, name)
+        scene = self.diagram.scene = NeighbourDiagram(graph, name)
         rows = [("Op", graph.nodes[name].op), *graph.nodes[name].details()] if name in graph.nodes else []
         rows += [("Scope of", counted(graph.sizes.get(name, 0), "node"))] * (name in graph.children)
         self._first_link = len(rows)

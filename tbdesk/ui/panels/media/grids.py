@@ -6,17 +6,17 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from tbdesk.figures.figure import Figure
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.exports import DataWriter
-from tbdesk.ui.charts.saving import Contents, SavedChart
-from tbdesk.ui.command_palette import Entry
+from tbdesk.ui.charts.saving import PictureContents, SavedChart
+from tbdesk.ui.command_palette import PaletteEntry
 from tbdesk.ui.media.kinds import saved_figure
 from tbdesk.ui.media.placeholder import Placeholder, scene_figure
 from tbdesk.ui.panels.chart_panel import ChartPanel
-from tbdesk.ui.panels.media.shelf import Shelf
-from tbdesk.ui.panels.panel import Verb, Verbs
+from tbdesk.ui.panels.media.controller import MediaController
+from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import ChartView
 from tbdesk.workspace.media import HistogramMode
@@ -28,38 +28,43 @@ class MediaGrid(ChartPanel):
     def __init__(self, bench: Workbench, name: str, controls: Sequence[QWidget] = ()) -> None:
         super().__init__(bench, name, f"Charts of the {name} panel")
         self.group.is_linear = True
-        self.shelf = shelf = Shelf(self, name, lambda: self.group.scheduler.idle and self.shelf.fetcher.is_up_to_date)
+        self.controller = controller = MediaController(
+            self, name, lambda: self.group.scheduler.idle and self.controller.fetcher.is_up_to_date
+        )
         self.save = widgets.button(
             "Save PNG…", self.save_all, tip="Save all the charts that match the filter as one picture"
         )
-        bar = widgets.row(shelf.filter, *controls, None, self.save, margins=(12, 10, 12, 4))
-        bar.setStretchFactor(shelf.filter, 100)
-        self.setLayout(widgets.column(bar, shelf.steps, self.grid, margins=(0, 1, 0, 0)))
-        shelf.changed.connect(self._show_cards)
-        shelf.fetcher.arrived.connect(self._redraw)
+        bar = widgets.row(controller.filter, *controls, None, self.save, margins=(12, 10, 12, 4))
+        bar.setStretchFactor(controller.filter, 100)
+        self.setLayout(widgets.column(bar, controller.steps, self.grid, margins=(0, 1, 0, 0)))
+        controller.changed.connect(self._show_cards)
+        controller.fetcher.arrived.connect(self._redraw)
         for signal in (bench.step_changed, bench.media_changed):
             signal.connect(self._redraw_all)
 
     def set_in_view(self, in_view: bool) -> None:
         super().set_in_view(in_view)
-        self.shelf.refresh()
+        self.controller.refresh()
 
-    def verbs(self) -> Verbs:
-        return {**super().verbs(), Verb.FIND: lambda: widgets.focus_text(self.shelf.filter)}
+    def panel_actions(self) -> PanelActions:
+        return {**super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.controller.filter)}
 
-    def findable(self) -> list[Entry]:
+    def findable(self) -> list[PaletteEntry]:
         def reveal(title: str) -> None:
-            if title not in self.shelf.cards.by_title:
+            if title not in self.controller.cards.by_title:
                 self.bench.filter_tags("")
             self.grid.reveal(title)
 
-        firsts = {card.tag: title for title, card in reversed(self.shelf.all_cards().by_title.items())}
-        return [Entry(tag, self.shelf.kind.title, partial(reveal, title)) for tag, title in reversed(firsts.items())]
+        firsts = {card.tag: title for title, card in reversed(self.controller.all_cards().by_title.items())}
+        return [
+            PaletteEntry(tag, self.controller.kind.title, partial(reveal, title))
+            for tag, title in reversed(firsts.items())
+        ]
 
     def figure_maker(self, key: str) -> FigureMaker:
-        def make(view: ChartView) -> Job[Figure]:
-            self.shelf.fetcher.keep_only(self.grid.charts)
-            loaded = self.shelf.loaded(key, reads_ahead=self.shelf.name == "images")
+        def make(view: ChartView) -> Pausable[Figure]:
+            self.controller.fetcher.keep_only(self.grid.charts)
+            loaded = self.controller.loaded(key, reads_ahead=self.controller.name == "images")
             yield
             return (
                 loaded.figure(self.bench.step, self.bench.media)
@@ -69,24 +74,26 @@ class MediaGrid(ChartPanel):
 
         return make
 
-    def contents(self, keys: list[str]) -> Contents:
-        cards, bench = self.shelf.cards.by_title, self.bench
-        return Contents(
+    def contents(self, keys: list[str]) -> PictureContents:
+        cards, bench = self.controller.cards.by_title, self.bench
+        return PictureContents(
             [
-                SavedChart(saved_figure(self.shelf.name, cards[key], bench.step, bench.media), self.group.view(key))
+                SavedChart(
+                    saved_figure(self.controller.name, cards[key], bench.step, bench.media), self.group.view(key)
+                )
                 for key in keys
             ]
         )
 
     def data_writer(self, keys: list[str]) -> DataWriter:
-        return self.shelf.data_writer(keys)
+        return self.controller.data_writer(keys)
 
     def _show_cards(self) -> None:
         folding = self.grid.folding
-        self.grid.show_sections(self.shelf.cards.sections, self.shelf.excuse)
+        self.grid.show_sections(self.controller.cards.sections, self.controller.empty_message)
         if not self.is_in_view:  # What filled the panel does so again when it is back.
             self.grid.fold(*folding)
-        self.save.setEnabled(bool(self.shelf.cards.sections))
+        self.save.setEnabled(bool(self.controller.cards.sections))
         self._redraw_all()
 
     def _redraw_all(self) -> None:

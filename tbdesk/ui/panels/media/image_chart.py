@@ -6,7 +6,7 @@ from PySide6.QtGui import QImage, QMouseEvent
 from tbdesk.figures.figure import Pick
 from tbdesk.figures.navigation import LEAST_DRAG
 from tbdesk.ui.charts.chart import Chart
-from tbdesk.ui.media.decoding import Picture
+from tbdesk.ui.media.decoding import DecodedImage
 from tbdesk.ui.media.images import Tiles, window_of
 from tbdesk.workspace.charts import ChartView, Limits
 
@@ -19,13 +19,15 @@ class ImageChart(Chart):
     def tiles(self) -> Tiles | None:
         return self.figure.scene if self.figure and isinstance(self.figure.scene, Tiles) else None
 
-    def tile_at(self, place: QPointF | None) -> tuple[int, Picture, QRectF] | None:
+    def tile_at(self, place: QPointF | None) -> tuple[int, DecodedImage, QRectF] | None:
         """The nearest."""
         if not (self.tiles and self.frame):
             return None
         box = self.frame.box
         area = QRectF(box.left, box.top, box.right - box.left - 1, box.bottom - box.top - 1)
-        found = [(n, one, rect) for n, (one, rect) in enumerate(self.tiles.places(area)) if isinstance(one, Picture)]
+        found = [
+            (n, one, rect) for n, (one, rect) in enumerate(self.tiles.places(area)) if isinstance(one, DecodedImage)
+        ]
         return min(
             found, key=lambda tile: (tile[2].center() - (place or area.center())).manhattanLength(), default=None
         )

@@ -10,11 +10,11 @@ from tbdesk.figures.figure import Figure
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import Exports
-from tbdesk.ui.charts.saving import Contents, SavedChart
-from tbdesk.ui.command_palette import Entry
-from tbdesk.ui.media.kinds import Loaded, saved_figure
-from tbdesk.ui.panels.media.shelf import Shelf
-from tbdesk.ui.panels.panel import Panel, Verb, Verbs
+from tbdesk.ui.charts.saving import PictureContents, SavedChart
+from tbdesk.ui.command_palette import PaletteEntry
+from tbdesk.ui.media.kinds import LoadedMedia, saved_figure
+from tbdesk.ui.panels.media.controller import MediaController
+from tbdesk.ui.panels.panel import Panel, PanelAction, PanelActions
 from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import ChartView, PanelView
 
@@ -25,41 +25,41 @@ class MediaList(Panel):
     def __init__(self, bench: Workbench, name: str) -> None:
         super().__init__(bench)
         self.setProperty("role", "panel")
-        self.shelf = shelf = Shelf(self, name, lambda: self.shelf.fetcher.is_up_to_date)
-        self.exports = Exports(self, bench, name, self.contents, shelf.data_writer, lambda: self.titles)
+        self.controller = controller = MediaController(self, name, lambda: self.controller.fetcher.is_up_to_date)
+        self.exports = Exports(self, bench, name, self.contents, controller.data_writer, lambda: self.titles)
         self.chooser = widgets.chooser(
-            f"Which of the {shelf.kind.noun}", lambda index: self.choose(self.titles[index]), 24
+            f"Which of the {controller.kind.noun}", lambda index: self.choose(self.titles[index]), 24
         )
         self.chooser.setMinimumWidth(110)
         self.chooser.setMaxVisibleItems(24)
         self.save = widgets.button(
             "Save PNG…", lambda: self.exports.save([self.current or ""]), tip="Save this as a picture"
         )
-        self.excuse, self._body = widgets.label(role="muted"), QWidget()
-        self.excuse.setWordWrap(True)
-        self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.empty_message, self._body = widgets.label(role="muted"), QWidget()
+        self.empty_message.setWordWrap(True)
+        self.empty_message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.titles: list[str] = []
-        self.loaded: Loaded | None = None
+        self.loaded: LoadedMedia | None = None
         self._chosen: str | None = None
-        shelf.changed.connect(self._show_cards)
-        shelf.fetcher.arrived.connect(lambda _: self.refresh())
+        controller.changed.connect(self._show_cards)
+        controller.fetcher.arrived.connect(lambda _: self.refresh())
         bench.step_changed.connect(self.refresh)
 
     def arrange(self, controls: Sequence[QWidget], body: QBoxLayout) -> None:
         body.setContentsMargins(12, 4, 12, 12)
         self._body.setLayout(body)
-        bar = widgets.row(self.shelf.filter, self.chooser, *controls, None, self.save, margins=(12, 10, 12, 4))
-        layout = widgets.column(bar, self.shelf.steps, self._body, self.excuse, margins=(0, 1, 0, 0))
-        for widget in (self._body, self.excuse):
+        bar = widgets.row(self.controller.filter, self.chooser, *controls, None, self.save, margins=(12, 10, 12, 4))
+        layout = widgets.column(bar, self.controller.steps, self._body, self.empty_message, margins=(0, 1, 0, 0))
+        for widget in (self._body, self.empty_message):
             layout.setStretchFactor(widget, 1)
         self.setLayout(layout)
 
-    def present(self, loaded: Loaded | None) -> None:
+    def present(self, loaded: LoadedMedia | None) -> None:
         """Called when another has been loaded. None is for letting go of the last."""
 
     @property
     def current(self) -> str | None:
-        return self._chosen if self._chosen in self.shelf.cards.by_title else next(iter(self.titles), None)
+        return self._chosen if self._chosen in self.controller.cards.by_title else next(iter(self.titles), None)
 
     def choose(self, title: str | None) -> None:
         self._chosen = title
@@ -73,60 +73,67 @@ class MediaList(Panel):
 
     def set_in_view(self, in_view: bool) -> None:
         super().set_in_view(in_view)
-        self.shelf.refresh()
+        self.controller.refresh()
 
-    def findable(self) -> list[Entry]:
+    def findable(self) -> list[PaletteEntry]:
         def reveal(title: str) -> None:
-            if title not in self.shelf.cards.by_title:
+            if title not in self.controller.cards.by_title:
                 self.bench.filter_tags("")
             self.choose(title)
 
         return [
-            Entry(title, self.shelf.kind.title, partial(reveal, title)) for title in self.shelf.all_cards().by_title
+            PaletteEntry(title, self.controller.kind.title, partial(reveal, title))
+            for title in self.controller.all_cards().by_title
         ]
 
-    def verbs(self) -> Verbs:
-        verbs: dict[Verb, Callable[[], object]] = {Verb.FIND: lambda: widgets.focus_text(self.shelf.filter)}
+    def panel_actions(self) -> PanelActions:
+        panel_actions: dict[PanelAction, Callable[[], object]] = {
+            PanelAction.FIND: lambda: widgets.focus_text(self.controller.filter)
+        }
         if self.bench.step is not None:
-            verbs[Verb.RESTORE] = partial(self.bench.set_step, None)
+            panel_actions[PanelAction.RESTORE] = partial(self.bench.set_step, None)
         if (title := self.current) is not None:
-            verbs |= {
-                Verb.SAVE: partial(self.exports.save, [title]),
-                Verb.SAVE_ALL: partial(self.exports.save, self.titles),
-                Verb.SAVE_WITH_OPTIONS: partial(self.exports.save_with_options, [title], self.titles),
-                Verb.SAVE_DATA: partial(self.exports.save_data, [title]),
-                Verb.COPY: partial(self.exports.copy, [title]),
+            panel_actions |= {
+                PanelAction.SAVE: partial(self.exports.save, [title]),
+                PanelAction.SAVE_ALL: partial(self.exports.save, self.titles),
+                PanelAction.SAVE_WITH_OPTIONS: partial(self.exports.save_with_options, [title], self.titles),
+                PanelAction.SAVE_DATA: partial(self.exports.save_data, [title]),
+                PanelAction.COPY: partial(self.exports.copy, [title]),
             }
-        return verbs
+        return panel_actions
 
     def own_figure(self) -> Figure | None:
         """What is on show, if the card's own figure is not that."""
         return None
 
-    def contents(self, keys: list[str]) -> Contents:
+    def contents(self, keys: list[str]) -> PictureContents:
         def maker(key: str) -> Callable[[], Figure]:
             if key == self.current and (figure := self.own_figure()):
                 return lambda: figure
-            return saved_figure(self.shelf.name, self.shelf.cards.by_title[key], self.bench.step, self.bench.media)
+            return saved_figure(
+                self.controller.name, self.controller.cards.by_title[key], self.bench.step, self.bench.media
+            )
 
-        return Contents([SavedChart(maker(key), ChartView()) for key in keys])
+        return PictureContents([SavedChart(maker(key), ChartView()) for key in keys])
 
     def refresh(self) -> None:
         title = self.current
-        self.shelf.fetcher.keep_only([] if title is None else [title])
-        loaded = None if title is None else self.shelf.loaded(title)
+        self.controller.fetcher.keep_only([] if title is None else [title])
+        loaded = None if title is None else self.controller.loaded(title)
         if loaded is None and title is not None and self.loaded:
             return  # The last one stays for the moment that it takes, instead of a flicker.
         scene = loaded.figure(None, self.bench.media).scene if loaded and loaded.data is None else None
-        self.excuse.setText(printable(scene.text) if scene else "Loading…" if title is not None else self.shelf.excuse)
-        self.excuse.setVisible(not (is_shown := bool(loaded and not scene)))
+        self.empty_message.setText(
+            printable(scene.text) if scene else "Loading…" if title is not None else self.controller.empty_message
+        )
+        self.empty_message.setVisible(not (is_shown := bool(loaded and not scene)))
         self._body.setVisible(is_shown)
         if loaded is not self.loaded:
             self.loaded = loaded
             self.present(loaded if is_shown else None)
 
     def _show_cards(self) -> None:
-        self.titles = list(self.shelf.cards.by_title)
+        self.titles = list(self.controller.cards.by_title)
         widgets.offer(self.chooser, self.titles, -1 if self.current is None else self.titles.index(self.current))
         for widget in (self.chooser, self.save):
             widget.setEnabled(bool(self.titles))

@@ -4,7 +4,7 @@ from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
 
-from tbdesk.model.graph import Graph, parent_of
+from tbdesk.model.graph import ModelGraph, parent_of
 from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.media.neighbours import kind_of
 from tbdesk.ui.models.rows import LEFT, Index
@@ -20,14 +20,14 @@ class ScopeTree(ArrayTable):
 
     def __init__(self, model: TextsModel) -> None:
         super().__init__("Scopes and nodes", model)
-        self.graph, self.rows, self.opened = Graph([]), list[str](), set[str]()
-        self.excuse, self.wanted, self._texts = "No node or op matches.", "", model
+        self.graph, self.rows, self.opened = ModelGraph([]), list[str](), set[str]()
+        self.empty_message, self.wanted, self._texts = "No node or op matches.", "", model
         self.setItemDelegateForColumn(0, _Branches(self))
         self.chosen.connect(lambda row: self.selected.emit(self.rows[row]))
         self.clicked.connect(lambda index: self._toggle(index.row()))
         self.entered_row.connect(lambda index: self._toggle(index.row()))
 
-    def show_graph(self, graph: Graph) -> None:
+    def show_graph(self, graph: ModelGraph) -> None:
         self.graph = graph
         self._list()
 

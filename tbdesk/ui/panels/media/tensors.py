@@ -4,12 +4,12 @@ from PySide6.QtGui import QGuiApplication
 
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
-from tbdesk.ui.media.kinds import Loaded
+from tbdesk.ui.media.kinds import LoadedMedia
 from tbdesk.ui.media.tensors import TensorSheet
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.panels.media.lists import MediaList
-from tbdesk.ui.panels.panel import Verb, Verbs
+from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.workbench import Workbench
 
 
@@ -19,16 +19,16 @@ class TensorsPanel(MediaList):
         self.facts, self.model = widgets.label(), TextsModel(self)
         self.facts.setWordWrap(True)
         self.main_widget = self.table = ArrayTable("Values", self.model)
-        self.table.excuse = "It has no elements."
+        self.table.empty_message = "It has no elements."
         self.table.horizontalHeader().setStretchLastSection(False)
         self.table.horizontalHeader().setDefaultSectionSize(
             self.fontMetrics().horizontalAdvance("-0.00000000e-00") + 24
         )
         self.arrange([], widgets.column(self.facts, self.table, spacing=8))
 
-    def verbs(self) -> Verbs:
+    def panel_actions(self) -> PanelActions:
         is_on_row = self.table.hasFocus() and self.table.selectionModel().hasSelection()
-        return {**super().verbs(), **({Verb.COPY: self._copy_row} if is_on_row else {})}
+        return {**super().panel_actions(), **({PanelAction.COPY: self._copy_row} if is_on_row else {})}
 
     def _copy_row(self) -> None:
         row = self.table.currentIndex().row()
@@ -36,7 +36,7 @@ class TensorsPanel(MediaList):
         QGuiApplication.clipboard().setText("\t".join(cells))
         self.bench.announced.emit("Copied the row")
 
-    def present(self, loaded: Loaded | None) -> None:
+    def present(self, loaded: LoadedMedia | None) -> None:
         if loaded is None:
             self.model.show(0, (), lambda row, column: "")
             return

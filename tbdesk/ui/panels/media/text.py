@@ -11,15 +11,15 @@ from tbdesk.analysis.texts import MOST_HITS, Hit, search
 from tbdesk.figures.figure import Figure
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
-from tbdesk.ui.latest import Latest
-from tbdesk.ui.media.documents import Document, Page, write_difference, write_passages
-from tbdesk.ui.media.kinds import Loaded
+from tbdesk.ui.latest import LatestTaskRunner
+from tbdesk.ui.media.documents import Document, TextPage, write_difference, write_passages
+from tbdesk.ui.media.kinds import LoadedMedia
 from tbdesk.ui.media.placeholder import scene_figure
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.panels.media.lists import MediaList
-from tbdesk.ui.panels.media.text_sides import Sides
-from tbdesk.ui.panels.panel import Verb, Verbs
+from tbdesk.ui.panels.media.text_sides import DiffSides
+from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.theme import Theme
 from tbdesk.ui.workbench import Workbench
 
@@ -44,7 +44,7 @@ class TextPanel(MediaList):
         self.view.setTextInteractionFlags(
             Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
-        self.sides, self.model, self._searching = Sides(), TextsModel(self), Latest(self)
+        self.sides, self.model, self._searching = DiffSides(), TextsModel(self), LatestTaskRunner(self)
         self.hits: list[tuple[tuple[str, str], Hit]] = []
         self.results = ArrayTable("Matches", self.model)
         self._document: Document | None = None
@@ -53,22 +53,22 @@ class TextPanel(MediaList):
         split = widgets.splitter(False, (self.view, 7), (self.results, 3))
         self.arrange([self.search, self.raw, self.diff], widgets.column(self.sides, split, spacing=8))
         self.search.textChanged.connect(self._search)
-        self.shelf.changed.connect(self._search)
+        self.controller.changed.connect(self._search)
         self.results.chosen.connect(self._go_to_hit)
         for signal in (bench.media_changed, bench.theme_changed, self.sides.compared):
             signal.connect(self._write)
 
-    def verbs(self) -> Verbs:
-        copy = {Verb.COPY: self.view.copy} if self.view.textCursor().hasSelection() else {}
-        return {**super().verbs(), Verb.FIND: lambda: widgets.focus_text(self.search), **copy}
+    def panel_actions(self) -> PanelActions:
+        copy = {PanelAction.COPY: self.view.copy} if self.view.textCursor().hasSelection() else {}
+        return {**super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.search), **copy}
 
-    def present(self, loaded: Loaded | None) -> None:
+    def present(self, loaded: LoadedMedia | None) -> None:
         if self.diff.isChecked() and self.current is not None:
-            self.sides.show_card(self.shelf.cards.by_title[self.current], self.bench.step)
+            self.sides.show_card(self.controller.cards.by_title[self.current], self.bench.step)
         self._write()
 
     def own_figure(self) -> Figure | None:
-        return scene_figure(self.current or "", Page(self._writer())) if self.diff.isChecked() else None
+        return scene_figure(self.current or "", TextPage(self._writer())) if self.diff.isChecked() else None
 
     def _writer(self) -> Callable[[QTextDocument, Theme], None]:
         passages, is_raw, (heading, lines) = (
@@ -115,10 +115,10 @@ class TextPanel(MediaList):
 
     def _search(self) -> None:
         wanted = self._wanted = self.search.text()
-        cards = self.shelf.cards.by_title.values()
+        cards = self.controller.cards.by_title.values()
         tracks = [((card.title, entry.label), entry.track) for card in cards for entry in card.entries if wanted]
         self.results.setVisible(bool(wanted))
-        self.results.excuse = "Searching…"
+        self.results.empty_message = "Searching…"
         self._searching.run(
             lambda: list(islice(search(tracks, wanted, lambda: self._wanted != wanted), MOST_HITS)), self._show_hits
         )
@@ -128,7 +128,7 @@ class TextPanel(MediaList):
         def cell(row: int, column: int) -> str:
             return (*hits[row][0], f"{hits[row][1].step:,}", hits[row][1].context)[column]
 
-        self.hits, self.results.excuse = hits, "No text has that."
+        self.hits, self.results.empty_message = hits, "No text has that."
         found = f"The first {MOST_HITS} matches" if len(hits) == MOST_HITS else "Match"
         self.model.show(len(hits), [("Tag", LEFT), ("Run", LEFT), ("Step", RIGHT), (found, LEFT)], cell)
         self.results.fit_columns()

@@ -4,19 +4,19 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tbdesk.analysis.texts import difference, plain_text
-from tbdesk.figures.media.cards import Card, Entry
+from tbdesk.figures.media.cards import MediaCard, RunTrack
 from tbdesk.formats.events.media import tensor_at
-from tbdesk.model.media import Unshowable
+from tbdesk.model.media import MediaError
 from tbdesk.ui import widgets
-from tbdesk.ui.latest import Latest
+from tbdesk.ui.latest import LatestTaskRunner
 from tbdesk.ui.media.kinds import points_of
-from tbdesk.ui.media.placeholder import excuse_for
+from tbdesk.ui.media.placeholder import error_message_for
 
 _MOST_OFFERED = 1000
 _RELATIVE = ("at the same step", "at the step before")
 
 
-class Sides(QWidget):
+class DiffSides(QWidget):
     """The second is at the step cursor. The first is there too, or at another step."""
 
     compared = Signal()
@@ -24,10 +24,10 @@ class Sides(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.result: tuple[str, list[tuple[str, str]]] = "", []
-        self._card: Card | None = None
+        self._card: MediaCard | None = None
         self._cursor: int | None = None
         self._steps: list[int] = []
-        self._latest = Latest(self)
+        self._latest = LatestTaskRunner(self)
         self.first, self.second = (
             widgets.chooser(name, lambda _: self._compare(), 14) for name in ("First run", "Second run")
         )
@@ -39,7 +39,7 @@ class Sides(QWidget):
         for chooser in (self.first, self.second):
             row.setStretchFactor(chooser, 100)
 
-    def show_card(self, card: Card, cursor: int | None) -> None:
+    def show_card(self, card: MediaCard, cursor: int | None) -> None:
         labels = [entry.label for entry in card.entries]
         is_new = self._card is None or labels != [entry.label for entry in self._card.entries]
         self._card, self._cursor = card, cursor
@@ -63,8 +63,8 @@ class Sides(QWidget):
         offered = [*_RELATIVE, *(f"at step {one:,}" for one in self._steps)]
         widgets.offer(self.step, offered, self._steps.index(step) + 2 if choice > 1 else choice)
         if choice == 1 and step < track.steps[0]:
-            excuse = f"{first.label} has no text before step {step + 1:,}."
-            self._latest.run(lambda: ("Nothing to compare", [("@", excuse)]), self._take)
+            empty_message = f"{first.label} has no text before step {step + 1:,}."
+            self._latest.run(lambda: ("Nothing to compare", [("@", empty_message)]), self._take)
         else:
             self._latest.run(lambda: _compared((first, step), (second, cursor)), self._take)
 
@@ -73,7 +73,7 @@ class Sides(QWidget):
         self.compared.emit()
 
 
-def _compared(*sides: tuple[Entry, int | None]) -> tuple[str, list[tuple[str, str]]]:
+def _compared(*sides: tuple[RunTrack, int | None]) -> tuple[str, list[tuple[str, str]]]:
     heading = " to ".join(f"{entry.label} · step {entry.track.shown_step(step):,}" for entry, step in sides)
     texts = []
     for entry, step in sides:
@@ -81,7 +81,7 @@ def _compared(*sides: tuple[Entry, int | None]) -> tuple[str, list[tuple[str, st
         for point in points_of(entry, step):
             try:
                 parts.append(plain_text(tensor_at(point).array))
-            except Unshowable as error:
-                return heading, [("@", excuse_for(point, error))]
+            except MediaError as error:
+                return heading, [("@", error_message_for(point, error))]
         texts.append("\n".join(parts))
     return f"From {heading}", difference(*texts)

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
 
 from tbdesk.figures.board import Board, Charts, Section
-from tbdesk.figures.profile.building import Subject
+from tbdesk.figures.profile.building import ShownDevice
 from tbdesk.figures.profile.panels import PROFILE_PANELS
 from tbdesk.figures.traces.charts import AXIS, TRACE_SECTIONS
 from tbdesk.model.profile import Device, Profile
@@ -15,7 +15,7 @@ from tbdesk.model.snapshot import Snapshot
 from tbdesk.tables.profiles import Columns
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
-from tbdesk.ui.charts.saving import Contents, Report
+from tbdesk.ui.charts.saving import PictureContents, Report
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.profile.sheet import profile_contents
 from tbdesk.ui.panels.profile.state import ProfileState
@@ -34,7 +34,7 @@ class ProfilePanel(BoardPanel):
         self.group.join(self.state.time_axis)
         self._name, self._table = name, table
         self._own: Charts = {}
-        self._shown: Subject | None = None
+        self._shown: ShownDevice | None = None
         self._choices: list[tuple[str, int]] = []
         self._switches: dict[str, QPushButton] = {}
         self.chooser = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -66,14 +66,14 @@ class ProfilePanel(BoardPanel):
         button.setCheckable(True)
         return button
 
-    def show_subject(self, subject: Subject) -> None:
+    def show_subject(self, subject: ShownDevice) -> None:
         """For a subclass's own widgets."""
 
     def other_sections(self) -> list[Section]:
         """For a subclass's charts that are not the profile's."""
         return []
 
-    def contents(self, keys: list[str]) -> Contents:
+    def contents(self, keys: list[str]) -> PictureContents:
         if not self._shown or not self._own.keys() >= set(keys):
             return super().contents(keys)
         charts, is_whole = {key: self._own[key] for key in keys}, len(keys) == len(self._own)
@@ -119,9 +119,9 @@ class ProfilePanel(BoardPanel):
         """And what to say if it is empty."""
         if not (self._name in TRACE_SECTIONS and self.is_in_view and self.traces.files):
             return Section("", {}), "These logs hold no reading yet."
-        make, excuse = TRACE_SECTIONS[self._name]
+        make, empty_message = TRACE_SECTIONS[self._name]
         trace = self.traces.trace
-        return (make(self.traces.name, trace), excuse) if trace else (Section("", {}), self.traces.excuse)
+        return (make(self.traces.name, trace), empty_message) if trace else (Section("", {}), self.traces.empty_message)
 
     def refresh(self) -> None:
         if (self.state.subject if self.is_in_view else None) is not self._shown:
@@ -130,11 +130,11 @@ class ProfilePanel(BoardPanel):
     def rebuild(self, new_data: bool = False) -> None:
         subject = self._shown = self.state.subject if self.is_in_view else None
         self._own = PROFILE_PANELS[self._name].charts(subject) if subject else {}
-        traced, excuse = self._trace_section()
-        excuse = PROFILE_PANELS[self._name].excuse(subject.diagnosis.device) if subject else excuse
+        traced, empty_message = self._trace_section()
+        empty_message = PROFILE_PANELS[self._name].empty_message(subject.diagnosis.device) if subject else empty_message
         others, self._of_trace = self.other_sections() if self.is_in_view else [], traced.charts
         name = ("CPU" if self._name == "cpu" else "Profile") * bool(others or traced.charts)
-        self.show_board(Board([Section(name, self._own), *others, traced], excuse), new_data)
+        self.show_board(Board([Section(name, self._own), *others, traced], empty_message), new_data)
         if self.is_in_view:
             for widget in self._profile_widgets:
                 widget.setVisible(subject is not None)
@@ -142,7 +142,7 @@ class ProfilePanel(BoardPanel):
             self._show_controls(subject)
             self.show_subject(subject)
 
-    def _show_controls(self, subject: Subject) -> None:
+    def _show_controls(self, subject: ShownDevice) -> None:
         verdict, devices = subject.diagnosis.verdict, self.state.devices
         device = f"Device {subject.diagnosis.device.id}: " * (len(self.state.peers) > 1)
         self.verdict.say(device + verdict.headline, verdict.evidence[:1].upper() + verdict.evidence[1:], subject.caveat)

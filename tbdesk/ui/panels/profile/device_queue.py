@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QComboBox
 
-from tbdesk.figures.profile.building import Subject
+from tbdesk.figures.profile.building import ShownDevice
 from tbdesk.figures.profile.device_queue import is_by_batch, statistics_table
-from tbdesk.model.pausing import Job
+from tbdesk.model.pausing import Pausable
 from tbdesk.tables.profiles import batch_columns
 from tbdesk.ui.charts.group import SharedAxis
-from tbdesk.ui.charts.scheduler import Pace
+from tbdesk.ui.charts.scheduler import PaintPriority
 from tbdesk.ui.panels.profile.base import ProfilePanel
 from tbdesk.ui.text_table import TextTable
 from tbdesk.ui.workbench import Workbench
@@ -28,7 +28,7 @@ class DeviceQueuePanel(ProfilePanel):
             [self.x_axis, self.overlay, self.switch("throughput", "Throughput", "Show its chart")], self.statistics
         )
 
-    def show_subject(self, subject: Subject) -> None:
+    def show_subject(self, subject: ShownDevice) -> None:
         by_batch = is_by_batch(subject)
         self.x_axis.setCurrentIndex(by_batch)
         self.x_axis.setEnabled(by_batch == subject.options.by_batch)
@@ -38,7 +38,7 @@ class DeviceQueuePanel(ProfilePanel):
 
     def _count_again(self) -> None:
         if self.state.subject and self.is_in_view:
-            self.group.scheduler.start(self, self._count(self.state.subject), Pace.NORMAL)
+            self.group.scheduler.start(self, self._count(self.state.subject), PaintPriority.NORMAL)
 
-    def _count(self, subject: Subject) -> Job[None]:
+    def _count(self, subject: ShownDevice) -> Pausable[None]:
         self.statistics.show_rows((yield from statistics_table(subject, self.group.axis.limits)))

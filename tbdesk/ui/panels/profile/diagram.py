@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, QPolygonF
 
-from tbdesk.figures.profile.tree import Card
+from tbdesk.figures.profile.tree import OpCard
 from tbdesk.model.colours import SLOTS_PER_DASH
-from tbdesk.ui.charts.pens import Ink, Medium, paint_swatch
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_swatch
 from tbdesk.ui.charts.plot import chart_font, fitted
 from tbdesk.ui.models.rows import LEFT
 
@@ -15,14 +15,14 @@ _WIDTH, _HEIGHT, _ACROSS, _DOWN, _EDGE = 112, 84, 18, 10, 2
 _TAG = 14
 
 
-class Diagram:
-    def __init__(self, cards: Sequence[Card]) -> None:
+class PipelineDiagram:
+    def __init__(self, cards: Sequence[OpCard]) -> None:
         self.cards = cards
         right = max((self.rect(card).right() for card in cards), default=1)
         self.size = QSizeF(right + _EDGE, max((self.rect(card).bottom() for card in cards), default=1) + _EDGE)
 
     @staticmethod
-    def rect(card: Card) -> QRectF:
+    def rect(card: OpCard) -> QRectF:
         return QRectF(
             _EDGE + card.column * (_WIDTH + _ACROSS), _TAG / 2 + card.row * (_HEIGHT + _DOWN), _WIDTH, _HEIGHT
         )
@@ -31,24 +31,28 @@ class Diagram:
         """As a sheet's header."""
         return self.size.height() * self._zoom(width) + 10
 
-    def paint(self, painter: QPainter, area: QRectF, ink: Ink) -> None:
+    def paint(self, painter: QPainter, area: QRectF, paint_style: PaintStyle) -> None:
         zoom = self._zoom(area.width())
         painter.save()
         painter.translate(area.center().x() - self.size.width() * zoom / 2, area.top() + 4)
         painter.scale(zoom, zoom)
-        self.draw(painter, ink)
+        self.draw(painter, paint_style)
         painter.restore()
 
     def _zoom(self, width: float) -> float:
         return min(1, (width - 28) / self.size.width())
 
-    def draw(self, painter: QPainter, ink: Ink, highlighted: str | None = None, selected: str | None = None) -> None:
+    def draw(
+        self, painter: QPainter, paint_style: PaintStyle, highlighted: str | None = None, selected: str | None = None
+    ) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for card in self.cards:
             if card.feeds is not None:
-                self._draw_arrow(painter, self.rect(card), self.rect(self.cards[card.feeds]), QColor(ink.theme.faint))
+                self._draw_arrow(
+                    painter, self.rect(card), self.rect(self.cards[card.feeds]), QColor(paint_style.theme.faint)
+                )
         for card in self.cards:
-            self._draw_card(painter, card, ink, card.key in (highlighted, selected), card.key == selected)
+            self._draw_card(painter, card, paint_style, card.key in (highlighted, selected), card.key == selected)
 
     @staticmethod
     def _draw_arrow(painter: QPainter, source: QRectF, target: QRectF, colour: QColor) -> None:
@@ -61,19 +65,23 @@ class Diagram:
         painter.setBrush(colour)
         painter.drawPolygon(QPolygonF([end, end + QPointF(-6, -3.5), end + QPointF(-6, 3.5)]))
 
-    def _draw_card(self, painter: QPainter, card: Card, ink: Ink, is_lit: bool, is_selected: bool) -> None:
-        theme, rect = ink.theme, self.rect(card)
+    def _draw_card(
+        self, painter: QPainter, card: OpCard, paint_style: PaintStyle, is_lit: bool, is_selected: bool
+    ) -> None:
+        theme, rect = paint_style.theme, self.rect(card)
         border = theme.accent if is_selected else theme.danger if card.is_slow else theme.outline
         painter.setPen(QPen(QColor(border), 1.6 if is_selected or card.is_slow else 1))
         painter.setBrush(QColor(theme.selection if is_lit else theme.card))
         painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
         left, indent = rect.left() + 9, 0 if card.slot is None else 16
         if card.slot is not None:
-            paint_swatch(painter, QPointF(left + 5, rect.top() + 16), card.slot % SLOTS_PER_DASH, ink.colour(card.slot))
+            paint_swatch(
+                painter, QPointF(left + 5, rect.top() + 16), card.slot % SLOTS_PER_DASH, paint_style.colour(card.slot)
+            )
         # The cards have a fixed size, so their text does too.
         rows = [(card.title, 12, True, theme.text, indent), *((line, 11, False, theme.muted, 0) for line in card.lines)]
         for row, (text, size, bold, colour, shift) in enumerate(rows):
-            painter.setFont(font := chart_font(Medium.VECTOR, size, bold))
+            painter.setFont(font := chart_font(PaintTarget.VECTOR, size, bold))
             painter.setPen(QColor(colour))
             place = QRectF(left + shift, rect.top() + 8 + 15 * row + 2 * bool(row), _WIDTH - 14 - shift, 15)
             painter.drawText(place, LEFT, fitted(text, QFontMetricsF(font), place.width()))
@@ -87,5 +95,5 @@ class Diagram:
             painter.setBrush(QColor(theme.danger))
             painter.drawRoundedRect(tag, _TAG / 2, _TAG / 2)
             painter.setPen(QColor(theme.card))
-            painter.setFont(chart_font(Medium.VECTOR, 10, bold=True))
+            painter.setFont(chart_font(PaintTarget.VECTOR, 10, bold=True))
             painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, "bottleneck")

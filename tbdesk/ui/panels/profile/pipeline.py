@@ -4,13 +4,13 @@ from PySide6.QtCore import QEvent, QPointF, QSize, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from tbdesk.figures.profile.building import Subject
-from tbdesk.figures.profile.tree import Card, op_cards
+from tbdesk.figures.profile.building import ShownDevice
+from tbdesk.figures.profile.tree import OpCard, op_cards
 from tbdesk.tables.profiles import queue_columns
 from tbdesk.ui import widgets
-from tbdesk.ui.charts.pens import Ink, Medium
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.ui.panels.profile.base import ProfilePanel
-from tbdesk.ui.panels.profile.diagram import Diagram
+from tbdesk.ui.panels.profile.diagram import PipelineDiagram
 from tbdesk.ui.panels.profile.state import ProfileState
 from tbdesk.ui.workbench import Workbench
 
@@ -22,7 +22,7 @@ class OpTree(QWidget):
     def __init__(self, bench: Workbench, state: ProfileState) -> None:
         super().__init__()
         self._bench, self._state = bench, state
-        self.diagram = Diagram([])
+        self.diagram = PipelineDiagram([])
         self.tallest = 100
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -34,14 +34,17 @@ class OpTree(QWidget):
         size = self.diagram.size
         return min(1, max(_LEAST_ZOOM, min(width / size.width(), (self.tallest - 2) / size.height())))
 
-    def centre_of(self, card: Card) -> QPointF:
+    def centre_of(self, card: OpCard) -> QPointF:
         return self.diagram.rect(card).center() * self.zoom(self.width())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.scale(self.zoom(self.width()), self.zoom(self.width()))
             self.diagram.draw(
-                painter, Ink(self._bench.theme, Medium.SCREEN, 1), self._bench.highlighted, self._bench.pinned
+                painter,
+                PaintStyle(self._bench.theme, PaintTarget.SCREEN, 1),
+                self._bench.highlighted,
+                self._bench.pinned,
             )
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -65,7 +68,7 @@ class OpTree(QWidget):
         index = positions.index(self._state.options.selected_op) + _STEPS[event.key()]
         self._state.change(selected_op=positions[index % len(positions)])
 
-    def _card_at(self, place: QPointF) -> Card | None:
+    def _card_at(self, place: QPointF) -> OpCard | None:
         place = place / self.zoom(self.width())
         return next((card for card in self.diagram.cards if self.diagram.rect(card).contains(place)), None)
 
@@ -85,8 +88,8 @@ class PipelinePanel(ProfilePanel):
         self._hint.setMinimumWidth(10)
         self.arrange([self._hint], self._scroller)
 
-    def show_subject(self, subject: Subject) -> None:
-        self.tree.diagram = Diagram(cards := op_cards(subject.diagnosis))
+    def show_subject(self, subject: ShownDevice) -> None:
+        self.tree.diagram = PipelineDiagram(cards := op_cards(subject.diagnosis))
         for widget in (self._scroller, self._hint):
             widget.setVisible(bool(cards))
         self._fit_tree()

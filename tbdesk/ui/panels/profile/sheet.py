@@ -3,21 +3,21 @@
 from collections.abc import Callable
 
 from tbdesk.figures.board import Charts
-from tbdesk.figures.profile.building import Subject
+from tbdesk.figures.profile.building import ShownDevice
 from tbdesk.figures.profile.tree import op_cards
 from tbdesk.ui.charts.board_sheet import saved_chart
-from tbdesk.ui.charts.headers import Sentence
-from tbdesk.ui.charts.saving import Contents, Header
-from tbdesk.ui.panels.profile.diagram import Diagram
+from tbdesk.ui.charts.headers import TextHeader
+from tbdesk.ui.charts.saving import Header, PictureContents
+from tbdesk.ui.panels.profile.diagram import PipelineDiagram
 from tbdesk.workspace.charts import ChartView
 
 
 def profile_contents(
-    subject: Subject, charts: Charts, view_of: Callable[[str], ChartView], with_tree: bool
-) -> Contents:
+    subject: ShownDevice, charts: Charts, view_of: Callable[[str], ChartView], with_tree: bool
+) -> PictureContents:
     diagnosis, cards = subject.diagnosis, op_cards(subject.diagnosis) if with_tree else []
     headers: list[Header] = [
-        Sentence(f"Device {diagnosis.device.id}. {diagnosis.verdict.sentence} {subject.caveat}".strip())
+        TextHeader(f"Device {diagnosis.device.id}. {diagnosis.verdict.sentence} {subject.caveat}".strip())
     ]
     saved = [saved_chart(make, view_of(title)) for title, make in charts.items()]
-    return Contents(saved, headers + [Diagram(cards)] * bool(cards))
+    return PictureContents(saved, headers + [PipelineDiagram(cards)] * bool(cards))

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from tbdesk.analysis.bottleneck import diagnoses, peers
-from tbdesk.figures.profile.building import Subject, op_key
+from tbdesk.figures.profile.building import ShownDevice, op_key
 from tbdesk.model.profile import Device, Profile
 from tbdesk.ui.charts.group import SharedAxis
 from tbdesk.ui.workbench import Workbench
@@ -25,7 +25,7 @@ class ProfileState(QObject):
         self.devices: list[tuple[Profile, Device]] = []
         self.current: tuple[Profile, Device] | None = None
         self.peers: list[tuple[Profile, Device]] = []
-        self.subject: Subject | None = None
+        self.subject: ShownDevice | None = None
         bench.views.keep("profile", lambda: self.options, lambda options: self.change(**vars(options)))
         self.options = bench.choices.get(ProfileOptions, self.options)
         self.changed.connect(bench.views.changed)
@@ -84,7 +84,7 @@ class ProfileState(QObject):
             if before and before[0].key != profile.key:
                 self.time_axis.set_limits(Limits())
             everyone = [diagnoses(owner)[one.id] for owner, one in self.peers]
-            self.subject = Subject(diagnoses(profile)[device.id], everyone, self.options)
+            self.subject = ShownDevice(diagnoses(profile)[device.id], everyone, self.options)
         ops = [one.op for one in self.subject.diagnosis.activities] if self.subject else []
         self._bench.pin(next((op_key(op) for op in ops if op.position == self.options.selected_op), None))
         self.changed.emit()

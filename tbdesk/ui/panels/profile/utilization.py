@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox
 from tbdesk.analysis.policies import named
 from tbdesk.figures.board import Section
 from tbdesk.figures.jobs.gpus import gpu_sections
-from tbdesk.figures.profile.building import Subject
+from tbdesk.figures.profile.building import ShownDevice
 from tbdesk.model.jobs import GpuLog
 from tbdesk.tables.profiles import cpu_columns
 from tbdesk.ui.charts.exports import DataWriter
@@ -51,7 +51,7 @@ class UtilizationPanel(ProfilePanel):
 
         return write if logs else super().data_writer(keys)
 
-    def show_subject(self, subject: Subject) -> None:
+    def show_subject(self, subject: ShownDevice) -> None:
         count, top = sum(one.cpu is not None for one in subject.diagnosis.activities), subject.options.top or 0
         self.top.clear()
         self.top.addItems(["All ops", *(f"Top {number}" for number in range(1, count))])

@@ -10,14 +10,14 @@ from tbdesk.analysis.traces.steps import steps_of
 from tbdesk.analysis.traces.trace import Trace
 from tbdesk.figures.board import Board
 from tbdesk.figures.traces.charts import AXIS, STEPS, trace_board, verdict_text
-from tbdesk.figures.traces.timeline import MS, TITLE, Emphasis, span_in
+from tbdesk.figures.traces.timeline import MS, TITLE, SpanHighlight, span_in
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted
 from tbdesk.model.trace_files import traces_in
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.panels.board_panel import BoardPanel
-from tbdesk.ui.panels.panel import Verb, Verbs
+from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.panels.trace.saving import spans_writer
 from tbdesk.ui.panels.trace.state import TraceState
 from tbdesk.ui.panels.trace.tables import TraceTables
@@ -34,7 +34,7 @@ class TracePanel(BoardPanel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "trace")
         self.state = TraceState.of(bench)
-        self.emphasis, self.matches = Emphasis(), np.empty(0, np.intp)
+        self.emphasis, self.matches = SpanHighlight(), np.empty(0, np.intp)
         self._trace: Trace | None = None
         self._summarised: Limits | None = None
         self.verdict, self.tables, self.found = VerdictBox(), TraceTables(), widgets.label(role="muted")
@@ -70,10 +70,21 @@ class TracePanel(BoardPanel):
         if (names := traces_in(source)) and self.state.name not in names:
             self.state.choose(next(iter(names)))
 
-    def verbs(self) -> Verbs:
-        verbs = {Verb.RESTORE: self._clear} if self.emphasis.selected is not None or len(self.matches) else {}
-        steps = {Verb.NEXT: partial(self._go, 1), Verb.PREVIOUS: partial(self._go, -1)} if len(self.matches) else {}
-        return {**verbs, **steps, **super().verbs(), Verb.FIND: lambda: widgets.focus_text(self.search)}
+    def panel_actions(self) -> PanelActions:
+        panel_actions = (
+            {PanelAction.RESTORE: self._clear} if self.emphasis.selected is not None or len(self.matches) else {}
+        )
+        steps = (
+            {PanelAction.NEXT: partial(self._go, 1), PanelAction.PREVIOUS: partial(self._go, -1)}
+            if len(self.matches)
+            else {}
+        )
+        return {
+            **panel_actions,
+            **steps,
+            **super().panel_actions(),
+            PanelAction.FIND: lambda: widgets.focus_text(self.search),
+        }
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         return spans_writer(self.state)
@@ -97,10 +108,10 @@ class TracePanel(BoardPanel):
         self.slowest.setHidden(trace is None or steps_of(trace).slowest is None)
         if trace is None:
             self.found.clear()
-            self.show_board(Board(excuse=state.excuse))
+            self.show_board(Board(empty_message=state.empty_message))
         if trace is self._trace:
             return
-        self._trace, self._summarised, self.emphasis = trace, None, Emphasis()
+        self._trace, self._summarised, self.emphasis = trace, None, SpanHighlight()
         self.tables.describe(None, None)
         if trace:
             troubles = "; ".join(trace.raw.troubles[:3]) + "; …" * (len(trace.raw.troubles) > 3)

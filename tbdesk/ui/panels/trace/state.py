@@ -10,12 +10,12 @@ from tbdesk.analysis.traces.steps import verdict_on
 from tbdesk.analysis.traces.trace import Trace, load_trace
 from tbdesk.figures.traces.charts import busy_levels, queue_levels
 from tbdesk.model.problem import Problem
-from tbdesk.model.trace import Abandoned, Unreadable
+from tbdesk.model.trace import Abandoned, TraceError
 from tbdesk.model.trace_files import TraceFile, TraceFolder, traces_in
 from tbdesk.storage.errors import Unreachable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.group import SharedAxis
-from tbdesk.ui.latest import Latest
+from tbdesk.ui.latest import LatestTaskRunner
 from tbdesk.ui.workbench import Workbench
 
 
@@ -25,7 +25,7 @@ def _shortened(name: str) -> str:
     return name if len(name) <= 42 else f"{name[:12]}…{name[-29:]}"
 
 
-class _Reading:
+class _TraceReading:
     def __init__(self, file: TraceFile) -> None:
         self.file, self.share, self.abandoned = file, 0.0, threading.Event()
         self.was_cut_off = False
@@ -42,7 +42,7 @@ class _Reading:
             for prepare in (verdict_on, queue_levels, busy_levels):
                 self._report(1, 1)
                 prepare(trace)
-        except (Unreadable, Abandoned) as error:
+        except (TraceError, Abandoned) as error:
             self.was_cut_off = isinstance(error.__context__, Unreachable)
             return Problem(self.file.path, f"cannot be read: {error}")
         return trace
@@ -55,12 +55,12 @@ class TraceState(QObject):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self._bench, self._latest, self._chosen = bench, Latest(self), ""
-        self._reading: _Reading | None = None
+        self._bench, self._latest, self._chosen = bench, LatestTaskRunner(self), ""
+        self._reading: _TraceReading | None = None
         self._viewers: set[str] = set()
         self._problems: dict[TraceFile, list[Problem]] = {}
         self.files: dict[str, TraceFile] = {}
-        self.name = self.excuse = ""
+        self.name = self.empty_message = ""
         self.trace: Trace | None = None
         self.time_axis = SharedAxis(self)
         self._ticks = QTimer(self, interval=250)
@@ -114,7 +114,7 @@ class TraceState(QObject):
         self._update()
 
     def _update(self) -> None:
-        before, snapshot = (self.files, self.name, self.trace, self.excuse), self._bench.snapshot
+        before, snapshot = (self.files, self.name, self.trace, self.empty_message), self._bench.snapshot
         known, self.files = {file.path for file in self.files.values()}, traces_in(snapshot)
         if self.trace and snapshot.sources:  # What was just dropped is what the user wants to see.
             folders = (one for one in snapshot.sources[-1].datasets if isinstance(one, TraceFolder))
@@ -128,13 +128,13 @@ class TraceState(QObject):
         if not file or not reading or file.path != reading.file.path:
             self._abandon()
             self.trace, self._reading, reading = None, None, None
-            self.excuse = f"Reading {self.name}…" if file else "These logs hold no profiler trace."
+            self.empty_message = f"Reading {self.name}…" if file else "These logs hold no profiler trace."
         # Scalars come first; and a file that grows is not begun again before it has been read once.
         if file and self._viewers and not snapshot.loading and (not reading or (file != reading.file and self.idle)):
-            self._reading = _Reading(file)
+            self._reading = _TraceReading(file)
             self._latest.run(self._reading.run, self._take)
             self._ticks.start()
-        if before != (self.files, self.name, self.trace, self.excuse):
+        if before != (self.files, self.name, self.trace, self.empty_message):
             self.changed.emit()
         if self._problems:
             QTimer.singleShot(0, self, self._list_problems)  # Not from within the signal that it sends.
@@ -147,14 +147,14 @@ class TraceState(QObject):
 
     def _tell_progress(self) -> None:
         if self._reading and not self.trace:
-            self.excuse = f"Reading {self.name}… {self._reading.share:.0%}"
+            self.empty_message = f"Reading {self.name}… {self._reading.share:.0%}"
             self.changed.emit()
 
     def _take(self, result: Trace | Problem) -> None:
         self._ticks.stop()
         if self._reading and self._reading.was_cut_off:
             self._again.start()
-        self.trace, self.excuse = (
+        self.trace, self.empty_message = (
             (None, f"{result.path} {result.message}") if isinstance(result, Problem) else (result, "")
         )
         if self._reading:
@@ -179,6 +179,6 @@ class TraceState(QObject):
         self._latest.cancel()
         self._again.stop()
         if not self._latest.idle:  # That file may hang.
-            self._latest = Latest(self)
+            self._latest = LatestTaskRunner(self)
         if self._reading:
             self._reading.abandoned.set()

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QHeaderView, QTabWidget, QWidget
 
 from tbdesk.analysis.traces.trace import Totals, Trace
 from tbdesk.figures.traces.timeline import MS, facts_of, kernel_name, length_text, operator_name
-from tbdesk.model.trace import Role
+from tbdesk.model.trace import SpanRole
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
-from tbdesk.ui.latest import Latest
+from tbdesk.ui.latest import LatestTaskRunner
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.workspace.charts import Limits
@@ -30,7 +30,7 @@ class TotalsTable(ArrayTable):
         self._totals: Totals | None = None
         self._names: list[str] = []
         self.codes: list[int] = []
-        self.excuse = f"No {name.lower()} start in this range."
+        self.empty_message = f"No {name.lower()} start in this range."
         self.chosen.connect(lambda row: self.name_chosen.emit(self.codes[row]))
         self.horizontalHeader().setStretchLastSection(False)
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 40)
@@ -75,8 +75,8 @@ class TraceTables(QWidget):
         self.tabs.addTab(self.kernels, "Kernels")
         self.details = ArrayTable("The selected span", self._facts)
         self.details.horizontalHeader().hide()
-        self.details.excuse = "Click a span for its details and arguments."
-        self.latest = Latest(self)
+        self.details.empty_message = "Click a span for its details and arguments."
+        self.latest = LatestTaskRunner(self)
         above = widgets.holder(widgets.column(self.tabs, self.range, spacing=4))
         self.setLayout(widgets.column(widgets.splitter(False, (above, 1), (self.details, 1)), margins=(0, 4, 12, 12)))
 
@@ -92,7 +92,7 @@ class TraceTables(QWidget):
             else f"All {length_text(trace.length)}. Drag over a range to sum up only that."
         )
         self.latest.run(
-            lambda: (trace.totals(trace.host_roles, (low, high)), trace.totals([Role.KERNEL], (low, high))),
+            lambda: (trace.totals(trace.host_roles, (low, high)), trace.totals([SpanRole.KERNEL], (low, high))),
             partial(self._show, trace.names, text, bool(len(trace.kernels))),
         )
 

@@ -11,7 +11,7 @@ from tbdesk.model.text import natural_key
 _ABSENT = object()
 
 
-class Setup(NamedTuple):
+class RunConfig(NamedTuple):
     hparams: HParams
     part: str = ""
     """The path below the run that they were logged for, such as `validation`."""
@@ -23,9 +23,9 @@ def _parent(name: str) -> str:
     return name.rpartition("/")[0] or "."
 
 
-def setups(runs: Sequence[Run]) -> dict[str, Setup]:
+def run_configs(runs: Sequence[Run]) -> dict[str, RunConfig]:
     """By each run's key."""
-    by_name, annexes = {run.name: run for run in runs}, defaultdict(list)
+    by_name, hparam_runs = {run.name: run for run in runs}, defaultdict(list)
     for run in runs:
         parent = by_name.get(_parent(run.name))
         if (
@@ -35,21 +35,23 @@ def setups(runs: Sequence[Run]) -> dict[str, Setup]:
             and parent is not run
             and parent.points
         ):
-            annexes[parent.name].append(run)
+            hparam_runs[parent.name].append(run)
     parts = {run.key: without_launch(run.configs[-1].part) for run in runs if run.configs}
     parts = parts if len(set(parts.values())) > 1 else {}
-    found = {run.key: Setup(run.hparams, parts.get(run.key, "")) for run in runs}
-    for name, own in annexes.items():
+    found = {run.key: RunConfig(run.hparams, parts.get(run.key, "")) for run in runs}
+    for name, own in hparam_runs.items():
         owner = by_name[name]
         merged = {key: value for run in (owner, *own) for key, value in run.hparams.items()}
         # Records that disagree are trials of a search, each a run of its own.
         if all(spelling(merged[key]) == spelling(value) for run in own for key, value in run.hparams.items()):
-            found |= {owner.key: Setup(merged), **{run.key: Setup(merged, owner=owner) for run in own}}
+            found |= {owner.key: RunConfig(merged), **{run.key: RunConfig(merged, owner=owner) for run in own}}
     for run in sorted(runs, key=lambda run: (run.name != ".", run.name.count("/"))):
         name = run.name
         while not found[run.key].hparams and name != ".":
             if (above := by_name.get(name := _parent(name))) and (known := found[above.key]).hparams:
-                found[run.key] = Setup(known.hparams, f"{known.part}/{run.name.removeprefix(f'{name}/')}".lstrip("/"))
+                found[run.key] = RunConfig(
+                    known.hparams, f"{known.part}/{run.name.removeprefix(f'{name}/')}".lstrip("/")
+                )
     return found
 
 
@@ -58,7 +60,7 @@ def spelling(value: Any) -> str:
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def differing_keys(known: dict[str, Setup]) -> list[str]:
+def differing_keys(known: dict[str, RunConfig]) -> list[str]:
     described = [setup.hparams for setup in known.values() if setup.hparams]
 
     def differs(key: str) -> bool:

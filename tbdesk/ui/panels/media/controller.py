@@ -5,11 +5,11 @@ from typing import BinaryIO
 
 from PySide6.QtCore import QObject, Signal
 
-from tbdesk.figures.media.cards import MEDIA, Cards, cards_of
+from tbdesk.figures.media.cards import MEDIA, MediaCards, cards_of
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
-from tbdesk.ui.media.fetcher import Fetcher
-from tbdesk.ui.media.kinds import REQUESTERS, Loaded
+from tbdesk.ui.media.fetcher import MediaFetcher
+from tbdesk.ui.media.kinds import REQUESTERS, LoadedMedia
 from tbdesk.ui.panels.media.step_bar import StepBar
 from tbdesk.ui.panels.panel import Panel
 from tbdesk.ui.panels.tag_filter import tag_filter
@@ -18,20 +18,20 @@ from tbdesk.workspace.filtering import matcher
 _AHEAD = (1, 2, -1, 3, 4, -2)
 
 
-class Shelf(QObject):
+class MediaController(QObject):
     changed = Signal()
 
     def __init__(self, panel: Panel, name: str, is_ready: Callable[[], bool]) -> None:
         super().__init__(panel)
         self._panel, self._bench, self.name, self.kind = panel, panel.bench, name, MEDIA[name]
-        self.cards, self.fetcher = Cards([], {}), Fetcher(self)
+        self.cards, self.fetcher = MediaCards([], {}), MediaFetcher(self)
         self.filter, self.steps = tag_filter(self._bench), StepBar(self._bench, is_ready)
-        self.excuse = ""
+        self.empty_message = ""
         self._basis: object = None
         for signal in (self._bench.data_changed, self._bench.selection_changed, self._bench.tags_changed):
             signal.connect(self.refresh)
 
-    def all_cards(self) -> Cards:
+    def all_cards(self) -> MediaCards:
         return cards_of(self._bench.selection.drawn, self.kind.kinds, lambda _: True, self.kind.overlaid)
 
     def refresh(self) -> None:
@@ -42,7 +42,7 @@ class Shelf(QObject):
         if (basis := (shown, bench.tags, bool(drawn))) == self._basis:
             return
         self._basis, self.cards = basis, cards_of(shown, kind.kinds, matcher(bench.tags), kind.overlaid)
-        self.excuse = (
+        self.empty_message = (
             "No run is shown. Tick some in the Runs panel."
             if not drawn
             else f"No tag of {kind.noun} matches the filter."
@@ -54,7 +54,7 @@ class Shelf(QObject):
             self.fetcher.keep_only(())
         self.changed.emit()
 
-    def loaded(self, title: str, reads_ahead: bool = False) -> Loaded | None:
+    def loaded(self, title: str, reads_ahead: bool = False) -> LoadedMedia | None:
         """Perhaps of an earlier step, while the right one loads."""
         card, options, steps, place = self.cards.by_title[title], self._bench.media, self.steps.steps, self.steps.place
         nearby = [steps.item(place + shift) for shift in _AHEAD if reads_ahead and 0 <= place + shift < len(steps)]

@@ -1,0 +1,56 @@
+"""A session's workers. A source that hangs keeps no other waiting, and is noticed."""
+
+import os
+import time
+from collections.abc import Callable
+
+from tbdesk.loading.state import OpenSource
+from tbdesk.loading.workers import WorkerPool
+
+_REMOTE_FILES_AT_ONCE = 16
+
+
+class Heartbeat:
+    """A task's signs of life."""
+
+    def __init__(self, source: OpenSource, wait_for_gui: Callable[[], None]) -> None:
+        self.source, self.heard_at, self._wait_for_gui = source, time.monotonic(), wait_for_gui
+
+    def beat(self) -> float:
+        self._wait_for_gui()
+        self.heard_at = now = time.monotonic()
+        return now
+
+
+class WorkerPools:
+    """Only the session's thread may call it."""
+
+    def __init__(self, wait_for_gui: Callable[[], None]) -> None:
+        self._wait_for_gui = wait_for_gui
+        self._searchers = WorkerPool("tbdesk-search", 4)
+        self._readers = WorkerPool("tbdesk-read", min(8, max(2, os.cpu_count() or 2)))
+        self._fetchers = WorkerPool("tbdesk-fetch", _REMOTE_FILES_AT_ONCE)
+        self._heartbeats: set[Heartbeat] = set()
+
+    def search(self, source: OpenSource, task: Callable[[Heartbeat], None], rank: float = 0) -> None:
+        self._submit(self._searchers, source, task, rank)
+
+    def read(self, source: OpenSource, task: Callable[[Heartbeat], None], rank: float) -> None:
+        self._submit(self._fetchers if source.is_remote else self._readers, source, task, rank)
+
+    def review(self) -> None:
+        for workers in (self._searchers, self._readers, self._fetchers):
+            workers.review()
+
+    def silent(self, seconds: float) -> set[OpenSource]:
+        since = time.monotonic() - seconds
+        return {heartbeat.source for heartbeat in tuple(self._heartbeats) if heartbeat.heard_at < since}
+
+    def _submit(self, workers: WorkerPool, source: OpenSource, task: Callable[[Heartbeat], None], rank: float) -> None:
+        def watched() -> None:
+            self._wait_for_gui()
+            self._heartbeats.add(heartbeat := Heartbeat(source, self._wait_for_gui))
+            task(heartbeat)
+            self._heartbeats.discard(heartbeat)
+
+        workers.submit(watched, source.path, rank)
