@@ -10,7 +10,7 @@ SERVERS := build/servers
 
 # Open the demo, or LOGS=path. With no display, save the charts instead.
 run: system-run .venv/installed
-	@if $(BIN)/python -c 'from tbdesk.cli.window import has_display; exit(not has_display())'; then \
+	@if $(BIN)/python -c 'from tbdesk.console.qt import has_display; exit(not has_display())'; then \
 		$(BIN)/tbdesk $(if $(LOGS),--logdir "$(LOGS)",demo); \
 	else \
 		$(if $(LOGS),,$(BIN)/tbdesk demo --out build/demo &&) \

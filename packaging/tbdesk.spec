@@ -5,7 +5,7 @@ from pathlib import Path
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 import tbdesk
-from tbdesk.ui.licences import distributions, python_licence
+from tbdesk.app.licences import distributions, python_licence
 
 sys.path.insert(0, SPECPATH)
 import contents

@@ -8,19 +8,19 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
-from tbdesk.analysis.debug.history import dumps_in
-from tbdesk.analysis.policies import named, policies
+from tbdesk.features.debugger.analysis.history import dumps_in
+from tbdesk.features.jobs.analysis.policies import named, policies
+from tbdesk.features.jobs.model import GpuLog, MemoryTrace
+from tbdesk.features.media.export import Chosen, Pattern, chosen_tracks
+from tbdesk.features.profiles import tables
+from tbdesk.features.profiles.model import Device, Profile
+from tbdesk.features.traces.files import traces_in
+from tbdesk.features.traces.model import TraceError
 from tbdesk.loading.session import Session
-from tbdesk.model.jobs import GpuLog, MemoryTrace
+from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.problem import Problem
-from tbdesk.model.profile import Device, Profile
 from tbdesk.model.run import Kind
-from tbdesk.model.scope import LoadRules
-from tbdesk.model.trace import TraceError
-from tbdesk.model.trace_files import traces_in
-from tbdesk.tables import profiles
-from tbdesk.tables.media import Chosen, Pattern, chosen_tracks
-from tbdesk.tables.scalars import ScalarTable
+from tbdesk.runs.scalar_table import ScalarTable
 from tbdesk.workspace.answers import AnswerStore, parse_roles
 
 if TYPE_CHECKING:
@@ -72,31 +72,31 @@ class Logs:
         all_points: bool = False,
     ) -> pd.DataFrame:
         """The table that `tbdesk export` writes. `runs` and `tags` are regular expressions to search names for."""
-        from tbdesk.tables.frames import long_frame, wide_frame
+        from tbdesk.runs.frames import long_frame, wide_frame
 
         return (wide_frame if wide else long_frame)(ScalarTable(self._snapshot.runs, runs, tags, all_points))
 
     def hparams(self) -> pd.DataFrame:
         """A row for each run that has hyperparameters, indexed by run."""
-        from tbdesk.tables.frames import hparams_frame
+        from tbdesk.runs.frames import hparams_frame
 
         return hparams_frame(self._snapshot.runs)
 
     def histograms(self, *, runs: Pattern = None, tags: Pattern = None) -> pd.DataFrame:
         """A row for each bucket, as it was logged."""
-        from tbdesk.tables.media_frames import histograms_frame
+        from tbdesk.features.media.frames import histograms_frame
 
         return self._media_frame(histograms_frame, Kind.HISTOGRAM, runs, tags)
 
     def text(self, *, runs: Pattern = None, tags: Pattern = None) -> pd.DataFrame:
         """A row for each text, or for each cell of a table of them."""
-        from tbdesk.tables.media_frames import text_frame
+        from tbdesk.features.media.frames import text_frame
 
         return self._media_frame(text_frame, Kind.TEXT, runs, tags)
 
     def images(self, *, runs: Pattern = None, tags: Pattern = None) -> pd.DataFrame:
         """A row for each image, with the bytes of its file."""
-        from tbdesk.tables.media_frames import images_frame
+        from tbdesk.features.media.frames import images_frame
 
         return self._media_frame(images_frame, Kind.IMAGE, runs, tags)
 
@@ -107,62 +107,62 @@ class Logs:
 
     def batches(self) -> pd.DataFrame:
         """From profiles: each batch's times and queue depth."""
-        return self._device_frame(profiles.batch_columns, profiles.BATCH_COLUMNS)
+        return self._device_frame(tables.batch_columns, tables.BATCH_COLUMNS)
 
     def queues(self) -> pd.DataFrame:
         """From profiles: each sample of each op's output queue."""
-        return self._device_frame(profiles.queue_columns, profiles.QUEUE_COLUMNS)
+        return self._device_frame(tables.queue_columns, tables.QUEUE_COLUMNS)
 
     def cpu(self) -> pd.DataFrame:
         """From profiles: each sample of CPU and memory use."""
-        return self._device_frame(profiles.cpu_columns, profiles.CPU_COLUMNS)
+        return self._device_frame(tables.cpu_columns, tables.CPU_COLUMNS)
 
     def pipeline_ops(self) -> pd.DataFrame:
         """From profiles: a row for each op."""
-        from tbdesk.tables.frames import ops_frame
+        from tbdesk.features.profiles.frames import ops_frame
 
-        return ops_frame(profiles.devices_of(self._snapshot.of(Profile)))
+        return ops_frame(tables.devices_of(self._snapshot.of(Profile)))
 
     def jobs(self) -> pd.DataFrame:
         """A row for each job of each policy, with times in seconds."""
-        from tbdesk.tables.job_frames import jobs_frame
+        from tbdesk.features.jobs.frames import jobs_frame
 
         return jobs_frame((policy, None) for policy in policies(self._snapshot) if not policy.is_input)
 
     def iterations(self) -> pd.DataFrame:
         """A row for each step of each job."""
-        from tbdesk.tables.job_frames import iterations_frame
+        from tbdesk.features.jobs.frames import iterations_frame
 
         return iterations_frame(policies(self._snapshot))
 
     def memory(self) -> pd.DataFrame:
         """A row for each allocation and release."""
-        from tbdesk.tables.job_frames import memory_frame
+        from tbdesk.features.jobs.frames import memory_frame
 
         return memory_frame(named(self._snapshot, MemoryTrace))
 
     def gpus(self) -> pd.DataFrame:
         """A row for each reading of nvidia-smi."""
-        from tbdesk.tables.job_frames import gpus_frame
+        from tbdesk.features.jobs.frames import gpus_frame
 
         return gpus_frame(named(self._snapshot, GpuLog))
 
     def executions(self) -> pd.DataFrame:
         """From debugger dumps: a row for each eager op and function call."""
-        from tbdesk.tables.debug_frames import executions_frame
+        from tbdesk.features.debugger.frames import executions_frame
 
         return executions_frame(dumps_in(self._snapshot))
 
     def traces(self) -> pd.DataFrame:
         """From debugger dumps: a row for each tensor that was computed inside a graph."""
-        from tbdesk.tables.debug_frames import traces_frame
+        from tbdesk.features.debugger.frames import traces_frame
 
         return traces_frame(dumps_in(self._snapshot))
 
     def spans(self, *, traces: Pattern = None) -> pd.DataFrame:
         """From profiler traces: a row for each span. `traces` is a regular expression to search their paths for."""
-        from tbdesk.analysis.traces.trace import load_trace
-        from tbdesk.tables.trace_frames import spans_frame
+        from tbdesk.features.traces.analysis.trace import load_trace
+        from tbdesk.features.traces.frames import spans_frame
 
         loaded = []
         for name, file in traces_in(self._snapshot).items():
@@ -175,11 +175,11 @@ class Logs:
         return spans_frame(loaded)
 
     def _device_frame(
-        self, columns_of: Callable[[Device], Iterable[profiles.Columns]], names: Sequence[str]
+        self, columns_of: Callable[[Device], Iterable[tables.Columns]], names: Sequence[str]
     ) -> pd.DataFrame:
-        from tbdesk.tables.frames import device_frame
+        from tbdesk.features.profiles.frames import device_frame
 
-        return device_frame(profiles.devices_of(self._snapshot.of(Profile)), columns_of, names)
+        return device_frame(tables.devices_of(self._snapshot.of(Profile)), columns_of, names)
 
     def reload(self) -> Self:
         """Read what is new, and only that."""

@@ -1,9 +1,6 @@
 """Writing logs that tbdesk and TensorBoard both read. Needs no Qt, pandas or TensorFlow."""
 
-from tbdesk.formats.events.file_writer import EventFileWriter
-from tbdesk.formats.events.messages import Event, Summary
-from tbdesk.formats.events.summary_writer import SummaryWriter
-from tbdesk.formats.tfdbg.messages import (
+from tbdesk.features.debugger.formats.messages import (
     CodeLocation,
     DebugEvent,
     DebuggedDevice,
@@ -17,9 +14,12 @@ from tbdesk.formats.tfdbg.messages import (
     StackFrameWithId,
     TensorProto,
 )
-from tbdesk.formats.tfdbg.writer import DebugEventsWriter
+from tbdesk.features.debugger.formats.writer import DebugEventsWriter
+from tbdesk.features.debugger.model import TensorDebugMode
+from tbdesk.formats.events.file_writer import EventFileWriter
+from tbdesk.formats.events.messages import Event, Summary
+from tbdesk.formats.events.summary_writer import SummaryWriter
 from tbdesk.formats.tfrecord.records import RecordReader, RecordWriter
-from tbdesk.model.debug import TensorDebugMode
 
 __all__ = [
     "CodeLocation",

@@ -11,6 +11,8 @@ for name in [name for name in os.environ if name.startswith(("AWS_", "GOOGLE_", 
     del os.environ[name]
 os.environ |= NO_CLOUD
 
+pytest_plugins = ["tests.support.window"]
+
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("seeded", derandomize=True, max_examples=150, **_COMMON)
 settings.load_profile("seeded")

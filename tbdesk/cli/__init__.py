@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from tbdesk.cli.console import CommandError, warn
+from tbdesk.console.messages import CommandError, warn
 from tbdesk.model.problem import reason
 
 COMMANDS = {
@@ -21,12 +21,18 @@ COMMANDS = {
     "trace": "say where the step time of a profiler trace goes",
     "bench": "measure how fast a file's records are read",
 }
+_MODULES = {
+    "profile": "tbdesk.features.profiles.command",
+    "jobs": "tbdesk.features.jobs.command",
+    "debug": "tbdesk.features.debugger.command",
+    "trace": "tbdesk.features.traces.command",
+}
 
 
 def run(arguments: Sequence[str]) -> int:
     """The exit status. A wrong call raises SystemExit(2)."""
     named = bool(arguments) and arguments[0] in COMMANDS
-    command = import_module(f"tbdesk.cli.{arguments[0] if named else 'window'}")
+    command = import_module(_MODULES.get(name := arguments[0] if named else "window", f"tbdesk.cli.{name}"))
     try:
         status: int = command.run(arguments[1:] if named else arguments)
         sys.stdout.flush()

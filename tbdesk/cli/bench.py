@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from tbdesk import kernel
-from tbdesk.cli.console import CommandError, warn
+from tbdesk.console.messages import CommandError, warn
 from tbdesk.formats.events.counting import RecordCounts, count_file
 
 _MOST_BYTES = 1 << 40

@@ -3,24 +3,24 @@
 import argparse
 import re
 
-from tbdesk.analysis.debug.history import dumps_in, history_of, usual_dump
-from tbdesk.analysis.policies import Policy, named, policies
-from tbdesk.cli.console import CommandError, warn
-from tbdesk.cli.job_report import choose_baseline
-from tbdesk.cli.run_charts import hyperparameter_board
-from tbdesk.cli.trace import loaded
-from tbdesk.figures.board import Board
-from tbdesk.figures.debug import debug_board
-from tbdesk.figures.jobs.comparison import comparison
-from tbdesk.figures.jobs.gpus import gpu_sections
-from tbdesk.figures.jobs.memory import memory_board
-from tbdesk.figures.jobs.throughput import throughput_board
-from tbdesk.figures.traces.charts import TRACE_SECTIONS, trace_board
-from tbdesk.figures.traces.timeline import SpanHighlight
-from tbdesk.model.jobs import GpuLog, MemoryTrace
+from tbdesk.charts.board import Board
+from tbdesk.console.messages import CommandError, warn
+from tbdesk.features.debugger.analysis.history import dumps_in, history_of, usual_dump
+from tbdesk.features.debugger.figures import debug_board
+from tbdesk.features.jobs.analysis.policies import Policy, named, policies
+from tbdesk.features.jobs.figures.comparison import comparison
+from tbdesk.features.jobs.figures.gpus import gpu_sections
+from tbdesk.features.jobs.figures.memory import memory_board
+from tbdesk.features.jobs.figures.throughput import throughput_board
+from tbdesk.features.jobs.model import GpuLog, MemoryTrace
+from tbdesk.features.jobs.options import Colouring, JobField, JobOptions
+from tbdesk.features.jobs.report import choose_baseline
+from tbdesk.features.sweeps.plot import hyperparameter_board
+from tbdesk.features.traces.command import loaded
+from tbdesk.features.traces.figures.charts import TRACE_SECTIONS, trace_board
+from tbdesk.features.traces.figures.timeline import SpanHighlight
+from tbdesk.features.traces.files import traces_in
 from tbdesk.model.snapshot import Snapshot
-from tbdesk.model.trace_files import traces_in
-from tbdesk.workspace.jobs import Colouring, JobField, JobOptions
 
 BOARDS = {
     "jobs": "job log",

@@ -5,17 +5,18 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-from tbdesk.cli import reading
-from tbdesk.cli.console import CommandError, Progress, warn
-from tbdesk.cli.grouping import add_grouping, grouping_from, groups_for
+from tbdesk.console import reading
+from tbdesk.console.grouping import add_grouping, grouping_from, groups_for
+from tbdesk.console.messages import CommandError, Progress, warn
 from tbdesk.model.problem import Problem, reason
 from tbdesk.model.run import Kind
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted
+from tbdesk.runs.export import write_groups, write_table
+from tbdesk.runs.group_table import GroupTable
+from tbdesk.runs.scalar_table import ScalarTable
 from tbdesk.storage.output import replacing
 from tbdesk.tables import files
-from tbdesk.tables.groups import GroupTable
-from tbdesk.tables.scalars import ScalarTable
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -59,9 +60,9 @@ def run(arguments: Sequence[str]) -> int:
             quiet = to_stdout and sys.stdout.isatty()
             show = (lambda done, total: None) if quiet else bar.show
             if summed:
-                files.write_groups(summed, suffix, file, show)
+                write_groups(summed, suffix, file, show)
             else:
-                files.write_table(table, options.wide, suffix, file, lambda done: show(done, total))
+                write_table(table, options.wide, suffix, file, lambda done: show(done, total))
     except OSError as error:
         if to_stdout:
             raise
@@ -78,7 +79,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _export_images(snapshot: Snapshot, options: argparse.Namespace) -> int:
-    from tbdesk.tables.media import chosen_tracks, write_images
+    from tbdesk.features.media.export import chosen_tracks, write_images
 
     problems: list[Problem] = []
     with Progress("Writing") as bar:

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from tbdesk.cli import reading
+from tbdesk.console import reading
+from tbdesk.features.profiles.model import Device, Profile
+from tbdesk.features.traces.files import traces_in
 from tbdesk.model.launches import continuations
-from tbdesk.model.profile import Device, Profile
 from tbdesk.model.run import Kind, Run
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted, encodable, natural_key, printable
-from tbdesk.model.trace_files import traces_in
 
 _MOST_TAGS = 60
 
@@ -66,7 +66,7 @@ def _is_plain(snapshot: Snapshot) -> bool:
 def _job_kinds(snapshot: Snapshot) -> dict[str, Any]:
     if _is_plain(snapshot):
         return {kind: {} for kind in ("jobs", "iterations", "memory", "gpu")}
-    from tbdesk.cli.job_report import KINDS, summaries
+    from tbdesk.features.jobs.report import KINDS, summaries
 
     return {name: summaries(snapshot, kind) for name, kind in KINDS.items()}
 
@@ -74,7 +74,7 @@ def _job_kinds(snapshot: Snapshot) -> dict[str, Any]:
 def _job_lines(snapshot: Snapshot) -> list[list[str]]:
     if _is_plain(snapshot):
         return []
-    from tbdesk.cli.job_report import report
+    from tbdesk.features.jobs.report import report
 
     return report(snapshot)
 
@@ -82,8 +82,8 @@ def _job_lines(snapshot: Snapshot) -> list[list[str]]:
 def _dumps(snapshot: Snapshot) -> dict[str, Any]:
     if _is_plain(snapshot):
         return {}
-    from tbdesk.analysis.debug.history import dumps_in, history_of
-    from tbdesk.tables.debug_summaries import summary
+    from tbdesk.features.debugger.analysis.history import dumps_in, history_of
+    from tbdesk.features.debugger.summary import summary
 
     return {dump.name: summary(history_of(dump)) for dump in dumps_in(snapshot)}
 
@@ -91,7 +91,7 @@ def _dumps(snapshot: Snapshot) -> dict[str, Any]:
 def _dump_lines(snapshot: Snapshot) -> list[str]:
     if _is_plain(snapshot):
         return []
-    from tbdesk.analysis.debug import history, wording
+    from tbdesk.features.debugger.analysis import history, wording
 
     found = [(dump.name, history.history_of(dump)) for dump in history.dumps_in(snapshot)]
     pairs = [
@@ -101,7 +101,7 @@ def _dump_lines(snapshot: Snapshot) -> list[str]:
 
 
 def _device(device: Device) -> dict[str, Any]:
-    from tbdesk.analysis.bottleneck import Diagnosis
+    from tbdesk.features.profiles.analysis.bottleneck import Diagnosis
 
     verdict = Diagnosis(device).verdict
     batches, ops = (

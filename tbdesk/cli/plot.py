@@ -6,31 +6,32 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tbdesk.analysis.bottleneck import diagnoses, peers
-from tbdesk.analysis.policies import named
-from tbdesk.cli import pictures, reading
+from tbdesk.charts import picture
 from tbdesk.cli.boards import BOARDS, add_job_options, first_board
-from tbdesk.cli.console import CommandError
-from tbdesk.cli.devices import choose_device
-from tbdesk.cli.grouping import add_grouping, grouping_from
-from tbdesk.cli.media_charts import add_media_options, media_contents
-from tbdesk.cli.run_charts import scalar_contents, with_switches
-from tbdesk.cli.workspaces import workspace_in
-from tbdesk.figures import picture
-from tbdesk.figures.media.cards import MEDIA
-from tbdesk.figures.profile.building import ShownDevice
-from tbdesk.figures.profile.panels import PROFILE_PANELS, fitting_panel
-from tbdesk.figures.scalars import X_AXES
-from tbdesk.figures.traces.charts import TRACE_SECTIONS
+from tbdesk.console import pictures, reading
+from tbdesk.console.grouping import add_grouping, grouping_from
+from tbdesk.console.messages import CommandError
+from tbdesk.console.plotting import with_switches
+from tbdesk.console.workspaces import workspace_in
+from tbdesk.features.debugger.model import DebugFolder
+from tbdesk.features.jobs.analysis.policies import named
+from tbdesk.features.jobs.model import GpuLog, JobFolder
+from tbdesk.features.media.figures.cards import MEDIA
+from tbdesk.features.media.plot import add_media_options, media_contents
+from tbdesk.features.profiles.analysis.bottleneck import diagnoses, peers
+from tbdesk.features.profiles.devices import choose_device
+from tbdesk.features.profiles.figures.building import ShownDevice
+from tbdesk.features.profiles.figures.panels import PROFILE_PANELS, fitting_panel
+from tbdesk.features.profiles.model import Profile
+from tbdesk.features.profiles.options import ProfileOptions
+from tbdesk.features.scalars.figures import X_AXES
+from tbdesk.features.scalars.plot import scalar_contents
+from tbdesk.features.traces.figures.charts import TRACE_SECTIONS
+from tbdesk.features.traces.files import TraceFolder
 from tbdesk.model.charts import MAX_WEIGHT
-from tbdesk.model.debug import DebugFolder
-from tbdesk.model.jobs import GpuLog, JobFolder
-from tbdesk.model.profile import Profile
 from tbdesk.model.run import tags_of
 from tbdesk.model.snapshot import Snapshot
-from tbdesk.model.trace_files import TraceFolder
 from tbdesk.workspace.charts import ChartView, PanelView, view_of
-from tbdesk.workspace.profiles import ProfileOptions
 from tbdesk.workspace.view import View
 
 if TYPE_CHECKING:
@@ -120,7 +121,7 @@ def _profile_contents(snapshot: Snapshot, options: argparse.Namespace) -> "Pictu
     if not (charts := {title: make for title, make in charts.items() if re.search(options.tags or "", title)}):
         raise CommandError("no chart's title matches --tags")
     pictures.start_qt()
-    from tbdesk.ui.panels.profile.sheet import profile_contents
+    from tbdesk.features.profiles.ui.sheet import profile_contents
 
     def view(title: str) -> ChartView:
         return with_switches(view_of(options.zooms, title, is_linked=True), options)

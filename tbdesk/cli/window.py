@@ -1,15 +1,14 @@
 """`tbdesk [PATH ...]`"""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 
 from tbdesk import __version__, kernel
 from tbdesk.cli import COMMANDS
-from tbdesk.cli.qt import explaining_missing_qt
-from tbdesk.cli.scope import add_scope, widened
-from tbdesk.model.scope import LoadRules
+from tbdesk.console.load_rules import add_scope, widened
+from tbdesk.console.qt import explaining_missing_qt, has_display
+from tbdesk.model.load_rules import LoadRules
 
 _WITHOUT_A_WINDOW = """These need none:
   tbdesk plot PATH -o charts.png
@@ -35,22 +34,17 @@ def run(arguments: Sequence[str]) -> int:
     return open_window(options.paths + options.logdir, choices=[widened(LoadRules(), options)])
 
 
-def has_display() -> bool:
-    named = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
-    return named or sys.platform in ("win32", "darwin")
-
-
 def open_window(paths: list[str], demo: bool = False, choices: Sequence[object] = ()) -> int:
     if not has_display():
         print(f"tbdesk: there is no display to open a window on. {_WITHOUT_A_WINDOW}", file=sys.stderr)
         return 1
     start_window_system()
-    from tbdesk.ui.application import run_window
+    from tbdesk.app.application import run_window
 
     return run_window(paths, demo, choices)
 
 
 def start_window_system() -> None:
     with explaining_missing_qt():
-        from tbdesk.ui.application import start
+        from tbdesk.app.application import start
     start(_WITHOUT_A_WINDOW)

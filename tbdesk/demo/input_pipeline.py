@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tbdesk.model.profile import ProfileFile
+from tbdesk.features.profiles.model import ProfileFile
 
 _BATCHES, _BATCH_SIZE, _CAPACITY, _INTERVAL_MS, _STEP_SECONDS = 60, 8, 16, 10, 0.005
 

@@ -1,15 +1,15 @@
 """Every format that tbdesk reads. The first to claim a file gets it."""
 
+from tbdesk.features.debugger.reader import TFDBG
+from tbdesk.features.jobs.reader import JOB_LOGS
+from tbdesk.features.profiles.reader import MINDDATA
+from tbdesk.features.traces.reader import TRACES
 from tbdesk.formats.configs.format import CONFIGS
 from tbdesk.formats.events.format import EVENTS
 from tbdesk.formats.events.projector import PROJECTOR
 from tbdesk.formats.interface import Format
-from tbdesk.formats.job_logs import JOB_LOGS
 from tbdesk.formats.lines.parser import Head
 from tbdesk.formats.metrics.format import METRICS
-from tbdesk.formats.minddata.format import MINDDATA
-from tbdesk.formats.tfdbg.format import TFDBG
-from tbdesk.formats.traces.format import TRACES
 
 FORMATS: tuple[Format, ...] = (EVENTS, MINDDATA, TFDBG, TRACES, METRICS, JOB_LOGS, CONFIGS, PROJECTOR)
 

@@ -15,8 +15,8 @@ from tbdesk.loading.companions import configs_around, worth_reading
 from tbdesk.loading.found import FoundFile, Inventory
 from tbdesk.loading.sniffing import SniffResult, sniff_folder, text_format
 from tbdesk.loading.workers import in_parallel
+from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.problem import Problem, reason
-from tbdesk.model.scope import LoadRules
 from tbdesk.model.snapshot import SearchStats
 from tbdesk.model.text import counted
 from tbdesk.storage import locations, volumes

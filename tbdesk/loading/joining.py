@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
 from tbdesk.loading.companions import above
+from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.run import Run
-from tbdesk.model.scope import LoadRules
 from tbdesk.model.text import natural_key
 
 _PAIR_ENDING = re.compile(r"/(?:train|validation)$")

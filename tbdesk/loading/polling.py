@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from tbdesk.formats.interface import GetAnswers
 from tbdesk.loading.discovery import SourceTree
 from tbdesk.loading.found import Inventory
-from tbdesk.model.scope import LoadRules
+from tbdesk.model.load_rules import LoadRules
 
 POLL_SECONDS = 0.75
 _SWEEP_SECONDS = 1.4

@@ -14,9 +14,9 @@ from tbdesk.loading.found import FoundFile
 from tbdesk.loading.joining import RunJoiner
 from tbdesk.loading.naming import dataset_name, shortest_endings
 from tbdesk.loading.state import LogFile, OpenSource
+from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import ConfigFile, Run
-from tbdesk.model.scope import LoadRules
 from tbdesk.model.snapshot import Dataset, Snapshot, Source, SummaryLine
 from tbdesk.model.text import counted, natural_key
 

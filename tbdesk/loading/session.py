@@ -22,7 +22,7 @@ from tbdesk.loading.reading import FileTracker
 from tbdesk.loading.state import OpenSource
 from tbdesk.loading.workers import drained
 from tbdesk.model.answers import Answers
-from tbdesk.model.scope import LoadRules
+from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.snapshot import SearchStats, Snapshot
 from tbdesk.storage import headroom, locations, volumes
 

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from tbdesk.features.traces.reader import TRACES, is_trace
 from tbdesk.formats import registry
 from tbdesk.formats.interface import SNIFF_SIZE, Format, GetAnswers
 from tbdesk.formats.lines.reader import head_of
 from tbdesk.formats.lines.source import read_head
-from tbdesk.formats.traces.format import TRACES, is_trace
 from tbdesk.loading.workers import in_parallel
 from tbdesk.storage import volumes
 from tbdesk.storage.compression import plain_name

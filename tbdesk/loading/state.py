@@ -6,8 +6,8 @@ from functools import partial
 from tbdesk.formats.interface import FileReading, GetAnswers
 from tbdesk.loading.found import FoundFile, Inventory
 from tbdesk.loading.polling import Poller, RemotePoller
+from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.problem import Problem
-from tbdesk.model.scope import LoadRules
 from tbdesk.model.snapshot import SearchStats
 from tbdesk.storage.compression import plain_name
 from tbdesk.storage.locations import is_remote

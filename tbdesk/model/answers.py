@@ -1,8 +1,16 @@
 """What only the user can say about a table: which column is which, and how its dates are ordered."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Floats = NDArray[np.float64]
 
 
 class ColumnRole(StrEnum):
@@ -45,3 +53,12 @@ class TablePreview(NamedTuple):
     doubtful_date: str = ""
     is_of_jobs: bool = True
     """If not, its columns have no roles to choose."""
+
+
+class UnreadFile(NamedTuple):
+    """A file that was recognised, but gives nothing as it stands."""
+
+    path: str
+    trouble: str
+    form: TablePreview | None = None
+    """Set if an answer from the user would help."""

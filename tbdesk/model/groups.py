@@ -33,3 +33,12 @@ class Group(NamedTuple):
         return [
             run for run, owner in self.members if tag in run.scalar_tags and not (owner and tag in owner.scalar_tags)
         ]
+
+
+BAND_NAMES = {
+    Band.STD: "standard deviation",
+    Band.SEM: "standard error",
+    Band.QUARTILES: "quartiles",
+    Band.RANGE: "lowest to highest",
+    Band.NONE: "none",
+}

@@ -1,7 +1,9 @@
 """Names that come from logs, and counts: how they are decoded, ordered and shown."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
+from itertools import count
 
 # A fraction, unless it is part of a version or of a layer's path.
 _NUMBER = re.compile(r"(?<![v.])[0-9]{1,9}(?:(?:\.[0-9]{1,17})?e-[0-9]{1,2}|\.[0-9]{1,20})(?!\.?[0-9]|\.[a-z])|[0-9]+")
@@ -47,3 +49,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def harmless(cell: str) -> str:
     """So that a spreadsheet takes it as text, never as a formula."""
     return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
+
+
+def unused(name: str, taken: Collection[str]) -> str:
+    return next(one for number in count(1) if (one := name + f" ({number})" * (number > 1)) not in taken)

@@ -36,7 +36,7 @@ def limit() -> int:
 
 
 def set_limit(size: int) -> None:
-    """Raises Unusable or OSError."""
+    """Raises StoredFileError or OSError."""
     update_stored(config_file(_SETTINGS), _SETTINGS_VERSION, lambda stored: stored | {"limit_bytes": size})
     with _lock:
         _room[folder()] = _trim()

@@ -37,7 +37,7 @@ def read_stored(path: str, version: int) -> dict[str, Any]:
 
 
 def update_stored(path: str, version: int, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
-    """Changes what is stored now, while no other process does. Raises Unusable or OSError."""
+    """Changes what is stored now, while no other process does. Raises StoredFileError or OSError."""
     from filelock import FileLock
 
     os.makedirs(os.path.dirname(path), exist_ok=True)

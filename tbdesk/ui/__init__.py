@@ -1,4 +1,4 @@
-"""The window. Nothing else imports Qt. All of it runs on the GUI thread unless it says otherwise."""
+"""Widgets, charts and base classes for panels. They run on the GUI thread unless they say otherwise."""
 
 import os
 

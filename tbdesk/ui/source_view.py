@@ -16,8 +16,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
+from tbdesk.app.workbench import Workbench
 from tbdesk.model.text import printable
-from tbdesk.ui.workbench import Workbench
 
 _LONGEST_LINE, _MOST_LINES = 500, 6000
 _COLOURS = {

@@ -34,7 +34,7 @@ class AnswerStore:
 
 
 def remember(form: TablePreview, roles: ColumnRoles | None, day_first: bool | None) -> None:
-    """Adds to what is stored now, which another process may have changed. Raises Unusable or OSError."""
+    """Adds to what is stored now, which another process may have changed. Raises StoredFileError or OSError."""
 
     def change(stored: dict[str, Any]) -> dict[str, Any]:
         answers = _with(_parsed(stored, Answers()), form, roles, day_first)

@@ -95,3 +95,19 @@ def view_of(panel: PanelView, key: str, axis: str = "", is_linked: bool = False)
     if axis:
         return replace(view, x=panel.axes.get(axis, _FREE))
     return replace(view, x=panel.x) if is_linked or panel.linked else view
+
+
+WIDEST, HEIGHT_RANGE = 12, (0.5, 3.0)
+
+
+@dataclass(frozen=True)
+class ChartSize:
+    columns: int = 1
+    height: float = 1.0
+    """In usual heights."""
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.columns <= WIDEST and HEIGHT_RANGE[0] <= self.height <= HEIGHT_RANGE[1]):
+            raise ValueError(
+                f"a chart may be 1 to {WIDEST} columns wide, and {HEIGHT_RANGE[0]} to {HEIGHT_RANGE[1]} high"
+            )

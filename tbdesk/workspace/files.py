@@ -33,7 +33,7 @@ def is_workspace(path: str) -> bool:
 
 
 def read_workspace(path: str) -> Workspace | None:
-    """None if there is no such file. Raises Unusable."""
+    """None if there is no such file. Raises StoredFileError."""
     if not os.path.lexists(path):
         return None
     import msgspec

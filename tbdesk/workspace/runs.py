@@ -3,11 +3,31 @@
 import re
 from dataclasses import dataclass, field
 
+from tbdesk.model.groups import Band, Centre
 from tbdesk.model.metrics import Metric
-from tbdesk.workspace.grouping import Grouping
 
 BY_RUN = ("ticked", "hidden", "aliases", "notes", "colours", "group_aliases", "slots", "group_slots")
 """The fields of a RunsView that go by a run's key."""
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """At most one of the first three is set."""
+
+    pattern: str = ""
+    keys: tuple[str, ...] = ()
+    all_but_seed: bool = False
+    centre: Centre = Centre.MEAN
+    band: Band = Band.STD
+
+    def __post_init__(self) -> None:
+        try:
+            re.compile(self.pattern)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"the pattern is no regular expression: {error}") from None
+
+    def __bool__(self) -> bool:
+        return bool(self.pattern or self.keys or self.all_but_seed)
 
 
 @dataclass(frozen=True)

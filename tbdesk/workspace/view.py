@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from tbdesk.model.scope import LoadRules
+from tbdesk.features.jobs.options import JobOptions
+from tbdesk.features.media.options import MediaOptions
+from tbdesk.features.profiles.options import ProfileOptions
+from tbdesk.features.scalars.options import ScalarsView
+from tbdesk.features.sweeps.options import SweepOptions
+from tbdesk.model.load_rules import LoadRules
 from tbdesk.workspace.charts import PanelView
-from tbdesk.workspace.jobs import JobOptions
-from tbdesk.workspace.media import MediaOptions
-from tbdesk.workspace.profiles import ProfileOptions
 from tbdesk.workspace.runs import RunsView
-from tbdesk.workspace.scalars import ScalarsView
 from tbdesk.workspace.settings import WindowLayout
-from tbdesk.workspace.sweeps import SweepOptions
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ SPEEDUPS = {"long": 20, "wide": 20, "tf2": 20, "sweep": 20, "media": 3}
 POINTS = {"long": 10_000_000, "wide": 4_000_000, "tf2": 4_000_000, "sweep": 10_000_000, "media": 1_000_000}
 MEGABYTES = {"long": 100 + 28 * 10, "media": 200}
 LOAD = """import sys, time
-from tbdesk.cli.reading import load
+from tbdesk.console.reading import load
 begun = time.perf_counter()
 kept = load(sys.argv[1:])
 print(time.perf_counter() - begun)"""

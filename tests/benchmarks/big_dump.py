@@ -58,9 +58,9 @@ def resident(field):
 
 def tbdesk(folder):
     """Up to the verdict, and the indices that the panel needs."""
-    import tbdesk.formats.tfdbg.reader  # noqa: F401
-    from tbdesk.analysis.debug.links import TensorLinks
-    from tbdesk.analysis.debug.wording import verdict
+    import tbdesk.features.debugger.formats.file_reader  # noqa: F401
+    from tbdesk.features.debugger.analysis.links import TensorLinks
+    from tbdesk.features.debugger.analysis.wording import verdict
     from tests.support.dumps import history_at
 
     yield

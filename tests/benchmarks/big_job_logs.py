@@ -10,7 +10,7 @@ from multiprocessing import Pool
 import numpy as np
 import pandas as pd
 
-from tbdesk.model.jobs import JobFolder
+from tbdesk.features.jobs.model import JobFolder
 from tests.benchmarks.sizes import SCALE
 from tests.support.reading import snapshot_of
 

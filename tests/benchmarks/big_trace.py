@@ -29,8 +29,8 @@ def write(path, real):
 
 
 def read(reader, path):
-    from tbdesk.analysis.traces.trace import load_trace
-    from tbdesk.model.trace_files import TraceFile
+    from tbdesk.features.traces.analysis.trace import load_trace
+    from tbdesk.features.traces.files import TraceFile
 
     begun = time.perf_counter()
     if reader == "json":

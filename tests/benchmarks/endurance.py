@@ -9,8 +9,8 @@ import time
 from functools import partial
 from pathlib import Path
 
-from tbdesk.ui.application import start
-from tbdesk.ui.panels.registry import PANELS
+from tbdesk.app.application import start
+from tbdesk.app.panels.registry import PANELS
 from tests.benchmarks.interaction import Scenarios, megabytes, wait
 from tests.support import wire
 from tests.support.media import image, png

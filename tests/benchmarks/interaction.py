@@ -13,16 +13,16 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 
-from tbdesk.analysis.clipping import Box
-from tbdesk.figures.sweeps import PARALLEL
+from tbdesk.app.application import start
+from tbdesk.app.window import MainWindow
+from tbdesk.charts.clipping import Box
+from tbdesk.features.jobs.options import Colouring, JobField
+from tbdesk.features.sweeps.figures import PARALLEL
 from tbdesk.model.groups import Band, Centre
 from tbdesk.model.metrics import Metric, Statistic
-from tbdesk.ui.application import start
-from tbdesk.ui.latest import LatestTaskRunner
-from tbdesk.ui.window import MainWindow
+from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.workspace.charts import ChartView, Limits
-from tbdesk.workspace.grouping import Grouping
-from tbdesk.workspace.jobs import Colouring, JobField
+from tbdesk.workspace.runs import Grouping
 from tests.support import wire
 
 

@@ -83,7 +83,7 @@ def test_info_keeps_control_characters_from_the_terminal_and_json_strict(tmp_pat
     [
         ("import tbdesk; tbdesk.load", "PySide6 pandas"),
         ("from tbdesk import cli; cli.run(['info', 'resume/no_purge'])", "PySide6 pandas numpy google.protobuf"),
-        ("import tbdesk.ui.application", "pandas google.protobuf tensorboard"),
+        ("import tbdesk.app.application", "pandas google.protobuf tensorboard"),
     ],
 )
 def test_heavy_imports_wait_until_needed(code, absent):

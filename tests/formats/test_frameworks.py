@@ -15,7 +15,8 @@ import tbdesk
 from tbdesk.formats.configs.parsing import parse_config
 from tbdesk.model.launches import continuations
 from tbdesk.model.pausing import finish
-from tbdesk.workspace.grouping import Grouping, groups_of
+from tbdesk.runs.grouping import groups_of
+from tbdesk.workspace.runs import Grouping
 from tests.support import wire
 from tests.support.commands import tbdesk as command
 from tests.support.places import DATA

@@ -54,8 +54,8 @@ def main(home):
     faulthandler.enable()
     faulthandler.register(signal.SIGPROF, chain=True)
     warnings.simplefilter("error", RuntimeWarning)  # NumPy's would reach the user's terminal.
+    from tbdesk.app.application import start
     from tbdesk.storage import error_log
-    from tbdesk.ui.application import start
 
     def note(error):
         faults.append("".join(traceback.format_exception(error)))

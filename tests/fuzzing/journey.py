@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication
 
 import tbdesk
 from tbdesk import cli
-from tbdesk.figures.scalars import X_AXES
-from tbdesk.ui.window import MainWindow
+from tbdesk.app.window import MainWindow
+from tbdesk.features.scalars.figures import X_AXES
 from tests.support import touring
 
 _COMMANDS = {"jobs": "jobs", "throughput": "jobs", "memory": "jobs", "gpu": "jobs", "debugger": "debug"}

@@ -5,7 +5,7 @@ import random
 import struct
 
 from tbdesk import kernel
-from tbdesk.formats.tfdbg.reader import DumpFileReader
+from tbdesk.features.debugger.formats.file_reader import DumpFileReader
 from tbdesk.storage import local
 from tests.support import wire
 

@@ -55,7 +55,7 @@ def test_a_trace_keeps_its_start(monkeypatch):
     path = next(DATA.glob("traces/torch-*/*.gz"))
     logs = package.load(path)
     whole = len(logs.spans())
-    monkeypatch.setattr("tbdesk.formats.traces.chunks.SIZE", 16 << 10)
+    monkeypatch.setattr("tbdesk.features.traces.formats.chunks.SIZE", 16 << 10)
     monkeypatch.setattr(headroom, "is_short", lambda size=0: size > 10_000)
     assert 0 < len(logs.spans()) < whole and "as memory would run out" in logs.problems[-1].message
 

@@ -16,9 +16,9 @@ from tests.support.places import ROOT
     ("contract", "module", "line"),
     [
         ("layers", "model/problem.py", "import tbdesk.storage.local"),
-        ("qt", "figures/scale.py", "from PySide6 import QtCore"),
+        ("qt", "charts/scale.py", "from PySide6 import QtCore"),
         ("qt", "cli/plot.py", "import pyqtgraph"),
-        ("pandas", "ui/window.py", "import pandas"),
+        ("pandas", "app/window.py", "import pandas"),
         ("peers", "writers.py", "import tensorboard"),
     ],
 )

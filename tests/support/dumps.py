@@ -1,7 +1,7 @@
 import struct
 
 from tbdesk import writers
-from tbdesk.analysis.debug.history import dumps_in, history_of
+from tbdesk.features.debugger.analysis.history import dumps_in, history_of
 from tests.support.places import DATA
 from tests.support.reading import snapshot_of
 

@@ -1,6 +1,6 @@
+from tbdesk.features.jobs.model import JobFolder
+from tbdesk.features.jobs.summaries import summary
 from tbdesk.loading.session import Session
-from tbdesk.model.jobs import JobFolder
-from tbdesk.tables.job_summaries import summary
 from tbdesk.workspace.answers import AnswerStore
 from tests.support.places import DATA
 

@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from tbdesk.model.profile import Profile
+from tbdesk.features.profiles.model import Profile
 from tests.support.places import DATA
 from tests.support.reading import snapshot_of
 

@@ -32,11 +32,11 @@ from PySide6.QtWidgets import (
 )
 
 from tbdesk import cli
+from tbdesk.app.application import start
+from tbdesk.app.panels.registry import PANELS
+from tbdesk.app.window import MainWindow
 from tbdesk.storage import volumes
-from tbdesk.ui.application import start
 from tbdesk.ui.charts.chart import Chart
-from tbdesk.ui.panels.registry import PANELS
-from tbdesk.ui.window import MainWindow
 from tests.support import touring, wire
 from tests.support.names import HOSTILE
 from tests.support.places import DATA

@@ -2,8 +2,8 @@
 
 from tensorboardX import SummaryWriter
 
-from tbdesk.tables.runs import RunLister
-from tbdesk.workspace.selection import RunSelection
+from tbdesk.runs.selection import RunSelection
+from tbdesk.runs.table import RunLister
 from tests.support.reading import snapshot_of
 
 CONFIGS = {"base": (0.1, "sgd", 3), "fast": (1e-3, "adam", 2), "best": (1e-4, "adam", 1)}

@@ -8,13 +8,13 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QFileDialog, QMessageBox
 
+from tbdesk.app.panels.registry import PANELS
+from tbdesk.features.media.ui.content.fetcher import MediaFetcher
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.scheduler import PaintScheduler
-from tbdesk.ui.latest import LatestTaskRunner
-from tbdesk.ui.media.fetcher import MediaFetcher
+from tbdesk.ui.gui_steps import GuiStepQueue
+from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.panels.panel import PanelAction
-from tbdesk.ui.panels.registry import PANELS
-from tbdesk.ui.turns import GuiStepQueue
 
 PATIENCE = 120
 _MOVE, _NO_BUTTON, _PLAIN = QEvent.Type.MouseMove, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier

@@ -1,7 +1,7 @@
 import json
 
-from tbdesk.analysis.traces.trace import load_trace
-from tbdesk.model.trace_files import TraceFile
+from tbdesk.features.traces.analysis.trace import load_trace
+from tbdesk.features.traces.files import TraceFile
 
 
 def span(name, ts, dur, cat="cpu_op", pid=9, tid=9, **more):

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QNativeGestureEvent, QPointingDevice
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from tbdesk.figures import picture
+from tbdesk.charts import picture
 from tbdesk.model.charts import XAxis
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.dialogs import LimitsDialog

@@ -3,12 +3,12 @@ import json
 
 import pytest
 
+from tbdesk.expressions.filtering import matcher
 from tbdesk.model.run import Run, Segment
 from tbdesk.model.snapshot import SearchStats, Snapshot, Source
-from tbdesk.workspace.filtering import matcher
-from tbdesk.workspace.labels import short_labels
-from tbdesk.workspace.selection import RunSelection
-from tbdesk.workspace.settings import Settings, Unusable, change_settings, read_settings
+from tbdesk.runs.labels import short_labels
+from tbdesk.runs.selection import RunSelection
+from tbdesk.workspace.settings import Settings, StoredFileError, change_settings, read_settings
 from tests.support.places import DATA
 
 
@@ -84,5 +84,5 @@ def test_keys_from_a_later_release_survive(tmp_path):
 @pytest.mark.parametrize("text", ["", "[]", '{"version": 2}', '{"version": 1, "recent": 3}', "[" * 100_000], ids=len)
 def test_unusable_settings_say_so(tmp_path, text):
     (tmp_path / "s").write_text(text)
-    with pytest.raises(Unusable, match=str(tmp_path)):
+    with pytest.raises(StoredFileError, match=str(tmp_path)):
         read_settings(str(tmp_path / "s"))

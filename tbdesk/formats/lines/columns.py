@@ -14,8 +14,8 @@ from tbdesk.formats.lines.cells import CellColumn
 from tbdesk.formats.lines.parser import StartOver
 from tbdesk.formats.lines.spelling import BadCell
 from tbdesk.kernel.interface import Field
+from tbdesk.model.categories import CategoryColumn
 from tbdesk.model.clock import Clock
-from tbdesk.model.jobs import CategoryColumn
 
 Floats = NDArray[np.float64]
 Flaws = dict[int, str]

@@ -1,8 +1,7 @@
 """The question that a table of ambiguous dates puts."""
 
 from tbdesk.formats.lines.parser import quoted
-from tbdesk.model.answers import TablePreview
-from tbdesk.model.jobs import UnreadFile
+from tbdesk.model.answers import TablePreview, UnreadFile
 
 
 def date_question(form: TablePreview, date: str, troubles: list[str]) -> UnreadFile:

@@ -27,7 +27,7 @@ def _choose(head: Head) -> Any:
     from tbdesk.formats.metrics.json_rows import JsonLinesParser
     from tbdesk.formats.metrics.recognition import find_table, first_objects
     from tbdesk.formats.metrics.table import MetricsTableParser
-    from tbdesk.model.jobs import UnreadFile
+    from tbdesk.model.answers import UnreadFile
 
     if objects := first_objects(head):
         return JsonLinesParser(head.path, objects)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection
 
-from tbdesk.figures.board import Board
-from tbdesk.figures.figure import Figure
+from tbdesk.charts.board import Board
+from tbdesk.charts.figure import Figure
 from tbdesk.model.pausing import Pausable, finish
 from tbdesk.ui.charts.headers import TableHeader, TextHeader, TimelineHeader
 from tbdesk.ui.charts.saving import Header, PictureContents, SavedChart

@@ -7,10 +7,10 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPaintEvent, QPen, QRegion, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from tbdesk.figures.figure import Figure
-from tbdesk.figures.hover import HoverEntry, samples_at
-from tbdesk.figures.scale import Frame
-from tbdesk.figures.shapes import Shape
+from tbdesk.charts.figure import Figure
+from tbdesk.charts.hover import HoverEntry, samples_at
+from tbdesk.charts.scale import Frame
+from tbdesk.charts.shapes import Shape
 from tbdesk.model.pausing import Pausable, finish
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_shape

@@ -6,12 +6,12 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QMouseEvent, QNativeGestureEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from tbdesk.analysis.clipping import Box
-from tbdesk.figures import navigation
-from tbdesk.figures.figure import Figure, Sample
-from tbdesk.figures.hover import hover_at
-from tbdesk.figures.limits import x_scale
-from tbdesk.figures.scale import Frame
+from tbdesk.charts import navigation
+from tbdesk.charts.clipping import Box
+from tbdesk.charts.figure import Figure, Sample
+from tbdesk.charts.hover import hover_at
+from tbdesk.charts.limits import x_scale
+from tbdesk.charts.scale import Frame
 from tbdesk.model.run import STEPPED
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import Canvas

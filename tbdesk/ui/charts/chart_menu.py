@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QDialog, QMenu
 
-from tbdesk.figures.figure import Unit
+from tbdesk.charts.figure import Unit
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.dialogs import LimitsDialog

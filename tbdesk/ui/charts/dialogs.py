@@ -9,9 +9,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tbdesk.figures.figure import Axis, Figure
-from tbdesk.figures.numbers import parse_position, position_text
-from tbdesk.figures.scale import Frame, Scale, is_resolvable
+from tbdesk.charts.figure import Axis, Figure
+from tbdesk.charts.numbers import parse_position, position_text
+from tbdesk.charts.scale import Frame, Scale, is_resolvable
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.workspace.charts import ChartView, Limits

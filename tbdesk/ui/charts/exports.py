@@ -9,14 +9,14 @@ from typing import BinaryIO
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QWidget
 
-from tbdesk.figures import picture
+from tbdesk.app.workbench import Workbench
+from tbdesk.charts import picture
 from tbdesk.model.problem import reason
 from tbdesk.storage.output import replacing, safe_name
 from tbdesk.tables import files
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.picture_dialog import PictureDialog
 from tbdesk.ui.charts.saving import PictureContents, Report, render_image, save_picture
-from tbdesk.ui.workbench import Workbench
 
 _PICTURES = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg", "PDF document (*.pdf)": ".pdf"}
 _TABLES = {"CSV table (*.csv)": ".csv", "JSON (*.json)": ".json", "Parquet (*.parquet)": ".parquet"}

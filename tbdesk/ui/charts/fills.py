@@ -5,7 +5,7 @@ from pyqtgraph import arrayToQPath
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
-from tbdesk.figures.shapes import Area, Boxes, Raster, Shading
+from tbdesk.charts.shapes import Area, Boxes, Raster, Shading
 from tbdesk.model.pausing import Pausable
 from tbdesk.ui.theme import Theme
 

@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QMenu, QWidget
 
-from tbdesk.figures.board import SectionLayout
+from tbdesk.charts.board import SectionLayout
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
@@ -33,7 +33,7 @@ from tbdesk.ui.charts.readout import Readout
 from tbdesk.ui.charts.scheduler import PaintPriority
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.ui.theme import icon
-from tbdesk.workspace.scalars import ChartSize
+from tbdesk.workspace.charts import ChartSize
 
 _ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QRect
 
-from tbdesk.figures.board import SectionLayout
-from tbdesk.workspace.scalars import ChartSize
+from tbdesk.charts.board import SectionLayout
+from tbdesk.workspace.charts import ChartSize
 
 Sections = Sequence[tuple[str, list[str]]]
 

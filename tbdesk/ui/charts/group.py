@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QPoint, Signal
 
+from tbdesk.app.workbench import Workbench
 from tbdesk.ui.charts.scheduler import PaintScheduler
-from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import ChartView, Limits, PanelView
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from tbdesk.analysis.clipping import Box
-from tbdesk.figures.figure import Figure
-from tbdesk.figures.picture import LegendPlace, PictureOptions
-from tbdesk.figures.shapes import Polyline, Shape
+from tbdesk.charts.clipping import Box
+from tbdesk.charts.figure import Figure
+from tbdesk.charts.picture import LegendPlace, PictureOptions
+from tbdesk.charts.shapes import Polyline, Shape
 from tbdesk.model.text import natural_key
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_swatch
 from tbdesk.ui.charts.plot import chart_font, fitted

@@ -11,9 +11,9 @@ from pyqtgraph import arrayToQPath
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, QPolygonF
 
-from tbdesk.figures import palette
-from tbdesk.figures.markers import OUTLINES
-from tbdesk.figures.shapes import Area, BarLabels, Boxes, LineLabels, Markers, Polyline, Raster, Shading, Shape, Symbol
+from tbdesk.charts import palette
+from tbdesk.charts.markers import OUTLINES
+from tbdesk.charts.shapes import Area, BarLabels, Boxes, LineLabels, Markers, Polyline, Raster, Shading, Shape, Symbol
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.fills import paint_area, paint_boxes, paint_raster, paint_shading

@@ -7,11 +7,11 @@ from PySide6.QtCore import QLocale, QSize, Qt, QTimer
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from tbdesk.figures import picture
+from tbdesk.charts import picture
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.saving import PictureContents, render_preview
-from tbdesk.ui.latest import LatestTaskRunner
+from tbdesk.ui.latest_task import LatestTaskRunner
 
 _MOST_PREVIEWED = 40
 _PRESETS = {"": "Automatic", "column": "Paper, one column", "page": "Paper, full width", "slide": "Slide"}

@@ -7,11 +7,11 @@ from itertools import pairwise
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPainter, QPen
 
-from tbdesk.figures.figure import Axis, Figure, Unit
-from tbdesk.figures.limits import right_scale, x_scale, y_scale
-from tbdesk.figures.numbers import local_time
-from tbdesk.figures.scale import Frame, Scale, make_frame
-from tbdesk.figures.ticks import Tick, row_ticks, ticks
+from tbdesk.charts.figure import Axis, Figure, Unit
+from tbdesk.charts.limits import right_scale, x_scale, y_scale
+from tbdesk.charts.numbers import local_time
+from tbdesk.charts.scale import Frame, Scale, make_frame
+from tbdesk.charts.ticks import Tick, row_ticks, ticks
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.fills import shade

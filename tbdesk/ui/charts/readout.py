@@ -4,10 +4,10 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from tbdesk.figures import palette
-from tbdesk.figures.figure import Figure, Pick, Unit
-from tbdesk.figures.hover import Hover
-from tbdesk.figures.numbers import position_text, value_text
+from tbdesk.charts import palette
+from tbdesk.charts.figure import Figure, Pick, Unit
+from tbdesk.charts.hover import Hover
+from tbdesk.charts.numbers import position_text, value_text
 from tbdesk.ui.charts.pens import PaintTarget, paint_swatch
 from tbdesk.ui.charts.plot import chart_font, fitted
 from tbdesk.ui.models.rows import LEFT, RIGHT

@@ -20,8 +20,8 @@ from PySide6.QtGui import (
     QPdfWriter,
 )
 
-from tbdesk.figures import picture
-from tbdesk.figures.figure import Axis, Figure
+from tbdesk.charts import picture
+from tbdesk.charts.figure import Axis, Figure
 from tbdesk.model.pausing import finish
 from tbdesk.storage.output import replacing
 from tbdesk.tables.files import suffix_of

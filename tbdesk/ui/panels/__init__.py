@@ -1,1 +1,1 @@
-"""One module for each dock."""
+"""The base classes of panels."""

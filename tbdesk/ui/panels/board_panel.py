@@ -1,14 +1,14 @@
 """The base of the panels whose charts are a board."""
 
-from tbdesk.figures.board import Board, Charts
-from tbdesk.figures.figure import Axis, Figure
+from tbdesk.app.workbench import Workbench
+from tbdesk.charts.board import Board, Charts
+from tbdesk.charts.figure import Axis, Figure
 from tbdesk.model.pausing import Pausable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.board_sheet import board_contents
 from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.saving import PictureContents
 from tbdesk.ui.panels.chart_panel import ChartPanel
-from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import ChartView
 
 

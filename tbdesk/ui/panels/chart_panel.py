@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from tbdesk.app.workbench import Workbench
 from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.exports import DataWriter, Exports
 from tbdesk.ui.charts.grid import ChartGrid
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.saving import PictureContents
 from tbdesk.ui.panels.panel import Panel, PanelAction, PanelActions
-from tbdesk.ui.workbench import Workbench
 from tbdesk.workspace.charts import PanelView
 
 

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QFrame, QWidget
 
+from tbdesk.app.workbench import Workbench
 from tbdesk.model.snapshot import Snapshot
-from tbdesk.ui.command_palette import PaletteEntry
-from tbdesk.ui.workbench import Workbench
 
 
 class PanelAction(Enum):
@@ -31,6 +30,13 @@ class PanelAction(Enum):
 
 
 PanelActions = Mapping[PanelAction, Callable[[], object]]
+
+
+class PaletteEntry(NamedTuple):
+    text: str
+    kind: str
+    run: Callable[[], object]
+    first: Callable[[], object] | None = None
 
 
 class Panel(QFrame):

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QLineEdit
 
+from tbdesk.app.workbench import Workbench
 from tbdesk.ui import widgets
-from tbdesk.ui.workbench import Workbench
 
 
 def tag_filter(bench: Workbench) -> QLineEdit:

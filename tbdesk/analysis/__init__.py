@@ -1,1 +1,0 @@
-"""Pure functions over model data: restarts, smoothing, reduction, clipping."""

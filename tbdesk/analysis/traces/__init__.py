@@ -1,1 +1,0 @@
-"""What a profiler trace comes to."""

@@ -1,0 +1,247 @@
+"""One table feeds the menus, the shortcuts and the help."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from tbdesk.app.cache_dialog import CacheDialog
+from tbdesk.app.command_palette import CommandPalette
+from tbdesk.app.help import show_about, show_shortcuts
+from tbdesk.app.menu_entries import menu_entries
+from tbdesk.ui import widgets
+from tbdesk.ui.load_rules_dialog import LoadRulesDialog
+from tbdesk.ui.panels.panel import PaletteEntry, PanelAction
+from tbdesk.workspace.settings import THEMES
+
+if TYPE_CHECKING:
+    from tbdesk.app.window import MainWindow
+
+
+class Command(NamedTuple):
+    text: str
+    keys: str
+    run: Callable[[MainWindow], object] | PanelAction
+    """A verb goes to the active panel."""
+    is_possible: Callable[[MainWindow], bool] = lambda window: True
+    is_checked: Callable[[MainWindow], bool] | None = None
+
+
+class Submenu(NamedTuple):
+    text: str
+    fill: Callable[[MainWindow, QMenu], None]
+    """Called each time that it opens."""
+
+
+def _has_sources(window: MainWindow) -> bool:
+    return bool(window.bench.snapshot.sources)
+
+
+def _has_runs(window: MainWindow) -> bool:
+    return bool(window.bench.selection.runs)
+
+
+def _fill_recent(window: MainWindow, menu: QMenu) -> None:
+    for path in window.preferences.settings.recent:
+        menu.addAction(widgets.caption(path), partial(window.open, [path]))
+    if menu.isEmpty():
+        menu.addAction("Nothing yet").setEnabled(False)
+
+
+def _fill_close(window: MainWindow, menu: QMenu) -> None:
+    for source in window.bench.snapshot.sources:
+        menu.addAction(widgets.caption(source.label), partial(window.workspaces.close, [source.path]))
+    if menu.isEmpty():
+        menu.addAction("Nothing is open").setEnabled(False)
+
+
+def _fill_themes(window: MainWindow, menu: QMenu) -> None:
+    def choose(name: str, _: bool) -> None:
+        window.preferences.set_theme(name)
+
+    for name in THEMES:
+        widgets.add_switch(menu, f"&{name.title()}", window.preferences.settings.theme == name, partial(choose, name))
+
+
+def _fill_shown(window: MainWindow, menu: QMenu) -> None:
+    def change(name: str, hide: Callable[[], object], shown: bool) -> None:
+        if shown:
+            window.docks.bring_forward(name)
+        else:
+            hide()
+
+    for dock in window.docks.available:
+        widgets.add_switch(menu, dock.kind.title, not dock.isHidden(), partial(change, dock.kind.name, dock.close))
+
+
+def _fill_floating(window: MainWindow, menu: QMenu) -> None:
+    for dock in window.docks.available:
+        widgets.add_switch(menu, dock.kind.title, dock.isFloating(), dock.setFloating)
+
+
+def _apply_workspace(window: MainWindow) -> None:
+    window.workspaces.apply(window.workspaces.choose("Apply Workspace"))
+
+
+def _tick_all(ticked: bool, window: MainWindow) -> None:
+    window.bench.select(lambda selection: selection.tick([run.key for run in selection.listed], ticked))
+
+
+MENUS: dict[str, list[Command | Submenu | None]] = {
+    "&File": [
+        Command("&Open Folder…", "Ctrl+O", lambda window: window.choose_folder()),
+        Command("Open &File…", "Ctrl+Shift+O", lambda window: window.choose_files()),
+        Command("Open Loca&tion…", "Ctrl+L", lambda window: window.choose_location()),
+        Submenu("Open &Recent", _fill_recent),
+        Command("Try the &Demo", "", lambda window: window.open_demo()),
+        None,
+        Command("Open Wor&kspace…", "", lambda window: window.choose_workspace()),
+        Command(
+            "Save Works&pace…",
+            "Ctrl+Alt+W",
+            lambda window: window.workspaces.save_as(),
+            lambda window: bool(window.workspaces.sources),
+        ),
+        Command("Appl&y a Workspace to These Logs…", "", _apply_workspace, _has_sources),
+        None,
+        Command("&Save Picture…", "Ctrl+S", PanelAction.SAVE),
+        Command("Save &All Charts…", "Ctrl+Alt+S", PanelAction.SAVE_ALL),
+        Command("Save Picture &with Options…", "Ctrl+Shift+S", PanelAction.SAVE_WITH_OPTIONS),
+        Command("&Export Data…", "Ctrl+E", PanelAction.SAVE_DATA),
+        None,
+        Submenu("&Close Source", _fill_close),
+        Command("Close A&ll Sources", "Ctrl+W", lambda window: window.close_sources(), _has_sources),
+        Command("Cac&he…", "", lambda window: CacheDialog(window.bench, window).open()),
+        Command("&Quit", "Ctrl+Q", lambda window: window.close()),
+    ],
+    "&Edit": [
+        Command(
+            "&Undo", "Ctrl+Z", lambda window: window.bench.views.go(-1), lambda window: window.bench.views.can_go(-1)
+        ),
+        Command(
+            "Re&do",
+            "Ctrl+Shift+Z",
+            lambda window: window.bench.views.go(1),
+            lambda window: window.bench.views.can_go(1),
+        ),
+        None,
+        Command("&Copy", "Ctrl+C", PanelAction.COPY),
+        Command("&New Chart…", "Ctrl+N", PanelAction.NEW_CHART),
+        None,
+        Command("Find An&ything…", "Ctrl+K", lambda window: CommandPalette(window, findable(window)).open()),
+        Command("&Filter This Panel", "Ctrl+F", PanelAction.FIND),
+        Command("Filter &Runs", "Ctrl+Shift+F", lambda window: window.find_in("runs"), _has_runs),
+        None,
+        Command("Show &All Runs", "", partial(_tick_all, True), _has_runs),
+        Command("&Hide All Runs", "", partial(_tick_all, False), _has_runs),
+        None,
+        Command("E&xclude and Join…", "", lambda window: LoadRulesDialog(window.bench, window).open()),
+        Submenu("&Map Columns", lambda window, menu: window.questions.fill_menu(menu)),
+    ],
+    "&View": [
+        Command("&Fit Everything", "F", PanelAction.FIT),
+        Command("Fill the Panel with the &Chart", "", PanelAction.MAXIMISE),
+        Command("&Back to All Charts", "Esc", PanelAction.RESTORE),
+        None,
+        Command("&Next Bad Tensor or Match", "F3", PanelAction.NEXT),
+        Command("Pre&vious Bad Tensor or Match", "Shift+F3", PanelAction.PREVIOUS),
+        Command("Go to &Origin", "Ctrl+G", PanelAction.ORIGIN),
+        None,
+        Command("&Refresh Now", "F5", lambda window: window.bench.session.refresh(), _has_sources),
+        Command(
+            "&Pause Following",
+            "Ctrl+P",
+            lambda window: window.bench.follow(not window.bench.following),
+            is_checked=lambda window: not window.bench.following,
+        ),
+        None,
+        Submenu("&Theme", _fill_themes),
+    ],
+    "&Panels": [
+        Submenu("&Show", _fill_shown),
+        Submenu("&Float", _fill_floating),
+        None,
+        Command("&Next Panel", "Ctrl+Tab", lambda window: window.docks.turn(1), _has_sources),
+        Command("&Previous Panel", "Ctrl+Shift+Tab", lambda window: window.docks.turn(-1), _has_sources),
+        Command("&Reset Layout", "Ctrl+0", lambda window: window.docks.reset(), _has_sources),
+    ],
+    "&Help": [
+        Command("&Shortcuts and Gestures", "F1", lambda window: show_shortcuts(window, shortcuts())),
+        Command("&About tbdesk", "", show_about),
+    ],
+}
+
+
+def shortcuts() -> list[tuple[str, str]]:
+    """Keys, as this platform writes them, and what they do."""
+    commands = [entry for entries in MENUS.values() for entry in entries if isinstance(entry, Command) and entry.keys]
+    native = QKeySequence.SequenceFormat.NativeText
+    return [(QKeySequence(one.keys).toString(native), one.text.replace("&", "").rstrip("…")) for one in commands]
+
+
+def findable(window: MainWindow) -> list[PaletteEntry]:
+    """Every command that is possible now, and every panel, chart and run."""
+    found, native = [], QKeySequence.SequenceFormat.NativeText
+    for entry in (entry for entries in MENUS.values() for entry in entries):
+        if isinstance(entry, Command) and entry.keys != "Ctrl+K" and (handler := _handler(window, entry)):
+            found.append(PaletteEntry(entry.text.replace("&", ""), QKeySequence(entry.keys).toString(native), handler))
+    for name in THEMES:
+        found.append(PaletteEntry(f"Theme: {name.title()}", "", partial(window.preferences.set_theme, name)))
+    in_menus: list[PaletteEntry] = []
+    for dock in window.docks.available:
+        forward = partial(window.docks.bring_forward, dock.kind.name)
+        found.append(PaletteEntry(dock.kind.title, "Panel", forward))
+        found += [one._replace(first=forward) for one in dock.panel.findable()]
+        in_menus += [one._replace(first=forward) for one in menu_entries(dock.panel, dock.kind.title)]
+    return found + in_menus
+
+
+def build_menus(window: MainWindow) -> None:
+    for title, entries in MENUS.items():
+        menu = window.menuBar().addMenu(title)
+        actions: list[tuple[Command, QAction]] = []
+        for entry in entries:
+            if entry is None:
+                menu.addSeparator()
+            elif isinstance(entry, Submenu):
+                submenu = menu.addMenu(entry.text)
+                submenu.aboutToShow.connect(partial(_refill, window, submenu, entry))
+            else:
+                action = menu.addAction(entry.text)
+                action.setShortcut(QKeySequence(entry.keys))
+                action.setShortcutContext(Qt.ShortcutContext.ApplicationShortcut)  # For floating docks too.
+                action.setCheckable(entry.is_checked is not None)
+                action.triggered.connect(lambda _=False, entry=entry: _run(window, entry))
+                actions.append((entry, action))
+        # Greyed out only while on show; otherwise a shortcut would depend on when its menu was last opened.
+        menu.aboutToShow.connect(partial(_review, window, actions, True))
+        menu.aboutToHide.connect(partial(_review, window, actions, False))
+
+
+def _handler(window: MainWindow, command: Command) -> Callable[[], object] | None:
+    if isinstance(command.run, PanelAction):
+        panel = window.active_panel()
+        return panel.panel_actions().get(command.run) if panel else None
+    return partial(command.run, window) if command.is_possible(window) else None
+
+
+def _run(window: MainWindow, command: Command) -> None:
+    if handler := _handler(window, command):
+        handler()
+
+
+def _review(window: MainWindow, actions: list[tuple[Command, QAction]], on_show: bool) -> None:
+    for command, action in actions:
+        action.setEnabled(not on_show or _handler(window, command) is not None)
+        if command.is_checked:
+            action.setChecked(command.is_checked(window))
+
+
+def _refill(window: MainWindow, menu: QMenu, entry: Submenu) -> None:
+    menu.clear()
+    entry.fill(window, menu)

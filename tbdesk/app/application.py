@@ -1,0 +1,87 @@
+"""Starts Qt and the window."""
+
+import ctypes
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from PySide6.QtCore import QEvent, QMessageLogContext, QtMsgType, Signal, qInstallMessageHandler
+from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtWidgets import QApplication
+
+from tbdesk.app.errors import ErrorReporter
+from tbdesk.app.window import MainWindow
+from tbdesk.ui.requirements import install_hint
+from tbdesk.ui.theme import choose_font, icon
+
+APP_ID = "org.tbdesk.tbdesk"
+
+
+class Application(QApplication):
+    open_requested = Signal(list)
+
+    def event(self, event: QEvent) -> bool:
+        """On macOS, what is dropped on the icon or opened from the Finder comes as an event, not as an argument."""
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.open_requested.emit([event.file()])
+            return True
+        return super().event(event)
+
+
+def prepare(application: QApplication) -> None:
+    application.setApplicationName("tbdesk")
+    application.setStyle("Fusion")
+    application.setWindowIcon(icon("tbdesk"))
+    choose_font()
+    # Qt calls into Python many times per event, and each call may wait this long for a busy background thread.
+    sys.setswitchinterval(0.0005)
+
+
+def start(alternatives: str = "") -> QApplication:
+    """Exits with an explanation where Qt would abort."""
+    if isinstance(running := QApplication.instance(), QApplication):
+        return running
+    warnings: list[str] = []
+
+    def on_message(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+        warnings.append(message)
+        if kind == QtMsgType.QtFatalMsg:
+            cause = install_hint() or f"Qt says: {warnings[0].splitlines()[0]}"
+            print(
+                f"tbdesk: no window can be opened on this display.\n{cause}\n{alternatives}",
+                file=sys.stderr,
+                flush=True,
+            )
+            os._exit(1)
+
+    if sys.platform == "win32":  # Or the task bar would show Python's icon, and group the window with Python's.
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID(APP_ID)
+    if getattr(sys, "frozen", False):  # Only the packaged app has a menu entry for the desktop to find.
+        QApplication.setDesktopFileName(APP_ID)
+    qInstallMessageHandler(on_message)
+    application = Application(["tbdesk"])
+    qInstallMessageHandler(None)
+    prepare(application)
+    # A full collection walks every object and stalls the window. Charts make many objects, but no cycles.
+    gc.freeze()
+    gc.set_threshold(10_000, 20, 100)
+    return application
+
+
+def run_window(paths: list[str], demo: bool, choices: Sequence[object]) -> int:
+    application = start()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would not run until the next event.
+    window = MainWindow()
+    ErrorReporter(window).install()
+    if isinstance(application, Application):
+        application.open_requested.connect(window.open)
+    window.bench.choices.update({type(choice): choice for choice in choices})
+    window.open(paths)
+    if demo:
+        window.open_demo()
+    elif not paths:
+        window.workspaces.reopen_last()
+    window.show()
+    return application.exec()

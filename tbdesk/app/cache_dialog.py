@@ -1,0 +1,61 @@
+"""The disk cache's size, its limit, and Clear."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QWidget
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.model.problem import reason
+from tbdesk.model.text import encodable
+from tbdesk.storage import cache
+from tbdesk.ui import widgets
+
+_PURPOSE = (
+    "Remote logs and unpacked archives are kept on this computer, so that opening them again fetches only what changed."
+)
+
+
+class CacheDialog(QDialog):
+    def __init__(self, bench: Workbench, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Cache")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._bench, self._is_open = bench, True
+        purpose, place = widgets.label(_PURPOSE), widgets.label(encodable(cache.folder()), "muted")
+        purpose.setWordWrap(True)
+        purpose.setMinimumWidth(self.fontMetrics().averageCharWidth() * 60)
+        self.used = widgets.label("Measuring…")
+        self.clear = widgets.button("Clear", partial(self._measure_after, cache.clear))
+        self.clear.setAutoDefault(False)
+        self.limit = QDoubleSpinBox(minimum=cache.LEAST_LIMIT / 1e9, maximum=100_000, suffix=" GB")
+        self.limit.setValue(cache.limit() / 1e9)
+        self.limit.setAccessibleName("Limit")
+        rows = widgets.row(self.used, None, self.clear), widgets.row(widgets.label("Limit"), None, self.limit)
+        buttons = widgets.dialog_buttons(self, "Save")
+        self.setLayout(
+            widgets.column(purpose, place, *map(widgets.holder, rows), buttons, margins=(16, 16, 16, 16), spacing=10)
+        )
+        self._measure_after(lambda: None)
+
+    def done(self, result: int) -> None:
+        self._is_open, bench = False, self._bench
+        if result:
+            bench.tasks.run(
+                partial(cache.set_limit, round(self.limit.value() * 1e9)),
+                lambda _: None,
+                lambda error: bench.announced.emit(f"The limit could not be saved: {reason(error)}"),
+            )
+        super().done(result)
+
+    def _measure_after(self, change: Callable[[], None]) -> None:
+        def measure() -> str:
+            change()
+            return f"{size / 1e6:,.1f} MB in use" if (size := cache.size()) else "Empty"
+
+        self._bench.tasks.run(measure, self._say, lambda error: self._say(reason(error)))
+
+    def _say(self, text: str) -> None:
+        if self._is_open:
+            self.used.setText(text)

@@ -1,0 +1,63 @@
+"""The Help menu's list of shortcuts."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QFrame, QScrollArea, QWidget
+
+from tbdesk.ui import widgets
+
+_CHARTS = [
+    ("Hover", "The logged values"),
+    ("Drag", "Zoom to a box"),
+    ("Shift+drag, middle drag", "Pan"),
+    ("Ctrl+wheel, pinch, + and −", "Zoom"),
+    ("Shift+arrows", "Pan"),
+    ("Double-click, F", "Fit everything"),
+    ("Enter; Esc", "Fill the panel; go back"),
+    ("Right-click, Menu key", "Axes, limits, save"),
+    ("Arrows", "Go to another chart"),
+    ("Drag a scalar’s title", "Add it to another chart, or move it"),
+    ("Drag its lower right corner", "Resize it"),
+]
+_RUNS = [
+    ("Click the box, Space", "Show or hide"),
+    ("Double-click, Enter", "Show alone; again to go back"),
+    ("Shift+click the box", "Show or hide its whole group"),
+    ("F2; Del", "Alias; hide from the table"),
+]
+_TRACES = [("W, S; A, D", "Zoom in, out; go left, right"), ("Enter in the search", "Go to the next span")]
+_JOBS = [("Click a bar, row or line", "Select that job; Esc lets go"), ("Double-click a row, Enter", "Zoom to it")]
+
+
+def show_shortcuts(parent: QWidget, shortcuts: list[tuple[str, str]]) -> None:
+    def form(*groups: tuple[str, list[tuple[str, str]]]) -> QWidget:
+        page = QWidget()
+        layout = QFormLayout(page)
+        layout.setHorizontalSpacing(18)
+        for title, rows in groups:
+            layout.addRow(widgets.label(title, "heading"))
+            for keys, effect in rows:
+                layout.addRow(widgets.label(keys, "muted"), widgets.label(effect))
+        return page
+
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Shortcuts and Gestures")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.rejected.connect(dialog.reject)
+    forms = widgets.row(
+        form(("Charts", _CHARTS), ("Runs", _RUNS), ("Jobs", _JOBS), ("Traces", _TRACES)),
+        form(("Everywhere", shortcuts)),
+    )
+    page, scroller = QWidget(), QScrollArea(widgetResizable=True)
+    page.setLayout(forms)
+    scroller.setWidget(page)
+    scroller.setFrameShape(QFrame.Shape.NoFrame)
+    dialog.setLayout(widgets.column(scroller, buttons, margins=(12, 12, 12, 12)))
+    dialog.resize((page.sizeHint() + QSize(40, 70)).boundedTo(parent.screen().availableSize() * 0.9))
+    dialog.open()
+
+
+def show_about(parent: QWidget) -> None:
+    from tbdesk.app.about import AboutDialog
+
+    AboutDialog(parent).open()

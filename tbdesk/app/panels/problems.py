@@ -1,0 +1,57 @@
+"""The Problems panel."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QApplication, QPlainTextEdit
+
+from tbdesk.app.panels.problems_model import ProblemsModel
+from tbdesk.app.workbench import Workbench
+from tbdesk.model.text import encodable, printable
+from tbdesk.ui import widgets
+from tbdesk.ui.panels.panel import Panel, PanelAction, PanelActions
+
+
+class ProblemsPanel(Panel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.setProperty("role", "panel")
+        self.model = ProblemsModel(self)
+        self.table = widgets.list_view("Problems")
+        self.table.setModel(self.model)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        note = widgets.label("Everything else was read. Files that could not be opened are tried again.", "muted")
+        note.setMinimumWidth(100)
+        retry = widgets.button("Retry Now", bench.session.refresh)
+        bar = widgets.row(note, None, retry, widgets.button("Copy", self._copy), margins=(12, 10, 12, 10))
+        self.detail = QPlainTextEdit(readOnly=True)
+        self.detail.setAccessibleName("The problem in full")
+        self.detail.setProperty("role", "card")
+        self.detail.setFixedHeight(5 * self.fontMetrics().height())
+        below = widgets.row(self.detail, margins=(12, 8, 12, 8))
+        self.setLayout(widgets.column(bar, self.table, below, margins=(0, 1, 0, 0)))
+        self.table.selectionModel().currentRowChanged.connect(self._show_detail)
+        self.main_widget = self.table
+        bench.data_changed.connect(self._show_data)
+        self._show_data()
+
+    def panel_actions(self) -> PanelActions:
+        return {PanelAction.COPY: self._copy}
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.table.setColumnWidth(0, self.width() * 3 // 10)
+
+    def _show_data(self) -> None:
+        self.model.show_rows(self.bench.snapshot.problems)
+        self._show_detail()
+
+    def _show_detail(self) -> None:
+        row = max(0, self.table.currentIndex().row())
+        text = "".join(printable(encodable(str(problem)[:5000])) for problem in self.model.rows[row : row + 1])
+        if text != self.detail.toPlainText():
+            self.detail.setPlainText(text)
+
+    def _copy(self) -> None:
+        chosen = [self.model.rows[index.row()] for index in self.table.selectionModel().selectedRows()]
+        QApplication.clipboard().setText(encodable("\n".join(map(str, chosen or self.model.rows))))
+        self.bench.announced.emit("Copied")

@@ -1,0 +1,58 @@
+"""The settings in force: loading them, storing them, and applying the theme."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import cast
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QApplication
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.model.problem import reason
+from tbdesk.storage.places import config_file
+from tbdesk.storage.stored import StoredFileError
+from tbdesk.ui.theme import DARK, LIGHT, apply_theme
+from tbdesk.workspace.settings import Settings, WindowLayout, change_settings, read_settings
+
+
+class Preferences(QObject):
+    changed = Signal()
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._bench = bench
+        self._path = config_file("settings.json")
+        self.trouble = ""
+        """Why the stored settings are neither used nor overwritten."""
+        try:
+            self.settings = read_settings(self._path)
+        except StoredFileError as error:
+            self.settings, self.trouble = Settings(), f"Settings are not being kept: {error}"
+        QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        self._apply_theme()
+
+    def set_theme(self, name: str) -> None:
+        self._change(lambda settings: replace(settings, theme=name))
+        self._apply_theme()
+
+    def remember(self, paths: list[str]) -> None:
+        self._change(lambda settings: settings.with_recent(paths))
+
+    def keep_layout(self, layout: WindowLayout) -> None:
+        self._change(lambda settings: replace(settings, window=layout))
+
+    def _change(self, change: Callable[[Settings], Settings]) -> None:
+        self.settings = change(self.settings)
+        self.changed.emit()
+        if not self.trouble:
+            self._bench.tasks.run(
+                lambda: change_settings(self._path, change),
+                lambda _: None,
+                lambda error: self._bench.announced.emit(f"Settings could not be saved: {reason(error)}"),
+            )
+
+    def _apply_theme(self) -> None:
+        system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        theme = DARK if self.settings.theme == "dark" or (self.settings.theme == "system" and system_is_dark) else LIGHT
+        apply_theme(cast(QApplication, QApplication.instance()), theme)
+        self._bench.set_theme(theme)

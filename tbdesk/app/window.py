@@ -1,0 +1,151 @@
+"""The main window. Wiring only."""
+
+import os
+
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMenu
+
+from tbdesk.app.actions import build_menus
+from tbdesk.app.docks import Docks
+from tbdesk.app.drops import DropTarget
+from tbdesk.app.location_dialog import LocationDialog
+from tbdesk.app.login import Logins
+from tbdesk.app.preferences import Preferences
+from tbdesk.app.questions import TableQuestions
+from tbdesk.app.start_page import StartPage
+from tbdesk.app.status import StatusBar
+from tbdesk.app.workbench import Workbench
+from tbdesk.app.workspaces import WorkspaceController
+from tbdesk.model.problem import reason
+from tbdesk.model.snapshot import Snapshot, Source
+from tbdesk.model.text import printable
+from tbdesk.storage.locations import absolute, is_remote
+from tbdesk.storage.places import cache_folder
+from tbdesk.ui import widgets
+from tbdesk.ui.panels.panel import Panel, PanelAction
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.bench: Workbench = Workbench(self)
+        self.preferences = Preferences(self.bench)
+        self.bench.closing.connect(Logins(self).end)
+        drops = DropTarget(self, self.open)
+        drops.watch(self)
+        self.docks: Docks = Docks(self, self.bench, drops.watch)
+        self.welcome = StartPage(self.choose_folder, self.choose_files, self.choose_location, self.open_demo, self.open)
+        self.setCentralWidget(self.welcome)
+        self.status = StatusBar(self.bench, lambda: self.docks.bring_forward("problems"))
+        self.setStatusBar(self.status)
+        self.questions: TableQuestions = TableQuestions(self, self.bench)
+        self.status.addPermanentWidget(self.questions.button)
+        build_menus(self)
+        self.bench.arrival_expected.connect(self.docks.expect_arrival)
+        # Later, so that the panels have seen the data by the time that room is shared out among them.
+        self.bench.data_changed.connect(lambda: self.bench.gui_steps.take(self._show_data))
+        self.workspaces: WorkspaceController = WorkspaceController(self, self.bench, self.docks)
+        self.bench.showing_requested.connect(self._show_source)
+        self.bench.open_requested.connect(self.choose_folder)
+        self.docks.rearranged.connect(self._show_welcome)
+        self.preferences.changed.connect(self._show_recent)
+        self._show_recent()
+        self._show_data()
+        self.bench.announced.emit(self.preferences.trouble)
+        room = self.screen().availableSize()
+        self.resize(min(1440, room.width() * 15 // 16), min(900, room.height() * 9 // 10))
+        self.docks.restore(self.preferences.settings.window)
+
+    def open(self, paths: list[str], remember: bool = True) -> None:
+        if paths:
+            paths = list(map(absolute, paths))
+            self.questions.forget(paths)
+            self.workspaces.open(paths)
+            if remember:
+                self.preferences.remember(paths)
+
+    def open_demo(self) -> None:
+        cache = cache_folder()
+
+        def write() -> str:
+            from tbdesk.demo import cached_demo
+
+            return cached_demo(cache)
+
+        def fail(error: Exception) -> None:
+            self._show_welcome()
+            widgets.show_message(self, "Demo", f"The demo could not be written to {cache}: {reason(error)}")
+
+        self.welcome.say("Training a tiny model…", "The demo's curves are real, so they take a few seconds.")
+        self.bench.tasks.run(write, lambda folder: self.open([folder], remember=False), fail)
+
+    def choose_folder(self) -> None:
+        self.open(list(filter(None, [QFileDialog.getExistingDirectory(self, "Open Folder", self._last_place())])))
+
+    def choose_files(self) -> None:
+        self.open(QFileDialog.getOpenFileNames(self, "Open File", self._last_place())[0])
+
+    def choose_location(self) -> None:
+        LocationDialog(self, self.preferences.settings.recent, self.open).open()
+
+    def close_sources(self) -> None:
+        self.workspaces.close(self.workspaces.sources)
+
+    def choose_workspace(self) -> None:
+        self.open(list(filter(None, [self.workspaces.choose("Open Workspace")])))
+
+    def active_panel(self) -> Panel | None:
+        return self.docks.active_panel(QApplication.focusWidget())
+
+    def find_in(self, name: str) -> None:
+        if panel := self.docks.panel(name):
+            self.docks.bring_forward(name)
+            panel.panel_actions()[PanelAction.FIND]()
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        """Qt would go on through the panels that are behind other tabs."""
+        passed = set()
+        while (moved := super().focusNextPrevChild(forwards)) and (focus := self.focusWidget()) not in passed:
+            if not self.docks.is_behind(focus):
+                break
+            passed.add(focus)
+        return moved
+
+    def createPopupMenu(self) -> QMenu:
+        """Qt's own would offer docks that have nothing to show."""
+        menu = QMenu(self)
+        menu.addActions([dock.toggleViewAction() for dock in self.docks.available])
+        return menu
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.isHidden():
+            self.preferences.keep_layout(self.docks.layout())
+            if self.workspaces.sources:
+                self.workspaces.keep()
+        for window in (*self.docks.available, self):
+            window.hide()
+        self.bench.shut_down()
+        QApplication.quit()
+
+    def _last_place(self) -> str:
+        return os.path.dirname(next((path for path in self.preferences.settings.recent if not is_remote(path)), ""))
+
+    def _show_data(self) -> None:
+        labels = [printable(source.label).replace("[*]", "[*][*]") for source in self.bench.snapshot.sources]
+        shown = ", ".join(labels) if len(labels) <= 3 else f"{labels[0]} and {len(labels) - 1} more"
+        self.setWindowTitle(f"{shown} — tbdesk" if labels else "tbdesk")
+        self.docks.update()
+
+    def _show_source(self, name: str, source: Source) -> None:
+        if panel := self.docks.panel(name):
+            panel.show_source(Snapshot((source,)).settled())
+            self.docks.bring_forward(name)
+
+    def _show_welcome(self) -> None:
+        self.welcome.setVisible(not self.docks.fill_the_window)
+        if not self.welcome.isHidden():
+            has_panels = any(not dock.kind.at_side and dock.kind.opens_by_itself for dock in self.docks.available)
+            self.welcome.explain(self.bench.snapshot, has_panels)
+
+    def _show_recent(self) -> None:
+        self.welcome.show_recent(self.preferences.settings.recent)

@@ -1,0 +1,1 @@
+"""What a chart shows, as plain data. It needs no Qt."""

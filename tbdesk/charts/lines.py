@@ -1,0 +1,202 @@
+"""A layer of lines: logged values, their smoothed form, and marks for what cannot be drawn."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk.charts.figure import Range, Sample
+from tbdesk.charts.scale import Frame
+from tbdesk.charts.shapes import Markers, Shape, Symbol
+from tbdesk.charts.stretches import LineStretch, thinned
+from tbdesk.series.reduction import Floats, search, search_one, span
+
+_MOST_STRETCHES = 32
+
+
+class Points(NamedTuple):
+    """Equally long arrays, in logged order."""
+
+    x: NDArray[Any]
+    values: Floats
+    smoothed: Floats | None
+    steps: NDArray[np.int64]
+    all_finite: bool
+    connected: bool = True
+    abandoned: bool = False
+    stepped: bool = False
+    """Each value holds until the next."""
+
+    def at(self, index: slice | NDArray[Any]) -> "Points":
+        smoothed = None if self.smoothed is None else self.smoothed[index]
+        return self._replace(x=self.x[index], values=self.values[index], smoothed=smoothed, steps=self.steps[index])
+
+
+class _SortedPoints:
+    """Points whose x never falls."""
+
+    def __init__(self, points: Points, origin: float, log_y: bool) -> None:
+        self.points = points
+        self.origin = origin
+        finite = None if points.all_finite else np.isfinite(points.values)
+
+        def trace(y: Floats) -> LineStretch:
+            drawable = finite if not log_y else y > 0 if finite is None else finite & (y > 0)
+            return LineStretch(
+                points.x,
+                y,
+                origin,
+                None if drawable is None or drawable.all() else drawable,
+                points.connected,
+                points.stepped,
+            )
+
+        self.raw = trace(points.values)
+        self.smooth = None if points.smoothed is None else trace(points.smoothed)
+        self.traces = [self.raw, self.smooth] if self.smooth else [self.raw]
+        self.non_finite: dict[Symbol, NDArray[Any]] = {}
+        if finite is not None:
+            x, values = points.x[~finite], points.values[~finite]
+            kinds = (np.isnan(values), values > 0, values < 0)
+            symbols = (Symbol.NAN, Symbol.PLUS_INFINITY, Symbol.MINUS_INFINITY)
+            self.non_finite = {symbol: x[kind] for symbol, kind in zip(symbols, kinds, strict=True) if kind.any()}
+        self.not_positive = len(points.x) - len(self.raw.x) - sum(map(len, self.non_finite.values()))
+
+    def sample(self, index: int) -> Sample:
+        x, values, smoothed, steps = self.points[:4]
+        smooth = None if smoothed is None else smoothed.item(index)
+        return Sample(x.item(index) - self.origin, values.item(index), smooth, steps.item(index))
+
+    def marks(self, frame: Frame, slot: int) -> Iterator[Markers]:
+        box, line = frame.box, self.traces[-1]
+        for symbol, places in self.non_finite.items():
+            starts = search(places, frame.columns + self.origin)
+            if not len(places := places[starts[:-1][starts[1:] > starts[:-1]]]):
+                continue
+            x = frame.x.pixels(places - self.origin)
+            kept = thinned(x)
+            if symbol is not Symbol.NAN:
+                y = np.full(kept.sum(), box.top if symbol is Symbol.PLUS_INFINITY else box.bottom)
+            elif len(line.y):  # Level with the last good value, where the line breaks off.
+                before = np.maximum(line.x.searchsorted(places[kept], "right") - 1, 0)
+                y = frame.y.pixels(line.y[before]).clip(box.top, box.bottom)
+            else:
+                y = np.full(kept.sum(), (box.top + box.bottom) / 2)
+            yield Markers(x[kept], y, symbol, slot)
+
+
+class LineLayer:
+    def __init__(
+        self,
+        key: str,
+        label: str,
+        slot: int,
+        pieces: Sequence[Points],
+        origin: float = 0.0,
+        log_x: bool = False,
+        log_y: bool = False,
+        restarts: Sequence[tuple[float, float]] = (),
+    ) -> None:
+        """`origin` is subtracted from every x. `restarts` are the x and y of points to mark."""
+        self.key, self.label, self.slot = key, label, slot
+        self.size = sum(len(piece.x) for piece in pieces)
+        self.backward_steps = 0
+        """How often x falls from one point to the next."""
+        self._restarts = np.array([(float(x) - float(origin), y) for x, y in restarts], float) if restarts else None
+        self._stretches = [
+            _SortedPoints(stretch, origin, log_y)
+            for piece in pieces
+            for stretch in self._rising(_placeable(piece, origin, log_x))
+        ]
+        self._surviving = [stretch for stretch in self._stretches if not stretch.points.abandoned]
+        self.hidden_by_x = self.size - sum(len(stretch.points.x) for stretch in self._stretches)
+        self.hidden_by_y = sum(stretch.not_positive for stretch in self._stretches)
+        self.symbols = {symbol for stretch in self._stretches for symbol in stretch.non_finite}
+        """The marks that need explaining."""
+        self.symbols.update([Symbol.RESTART] * bool(restarts))
+        self.has_finite = any(len(stretch.raw.y) or stretch.not_positive for stretch in self._stretches)
+        ends = [stretch.points.x.item(end) - origin for stretch in self._stretches for end in (0, -1)]
+        self.x_range: Range | None = (min(ends), max(ends)) if ends else None
+
+    def _rising(self, points: Points) -> list[Points]:
+        """No line runs backwards: it breaks where x falls, or, if that is all the time, is put in order of x."""
+        falls = points.x[1:] < points.x[:-1]
+        if not (count := int(np.count_nonzero(falls))):
+            return [points] if len(points.x) else []
+        self.backward_steps += count * (points.connected and not points.abandoned)
+        if count >= _MOST_STRETCHES or not points.connected:
+            return [points.at(np.argsort(points.x, kind="stable"))]
+        edges = [0, *(np.flatnonzero(falls) + 1), len(points.x)]
+        return [points.at(slice(start, end)) for start, end in pairwise(edges)]
+
+    def y_range(self, within: Range | None) -> Range | None:
+        traces = (trace for stretch in self._stretches for trace in (stretch.traces if within else [stretch.raw]))
+        ranges = [known for trace in traces if (known := trace.y_range(within))]
+        return (min(low for low, _ in ranges), max(high for _, high in ranges)) if ranges else None
+
+    def y_sample(self, within: Range | None, stride: int) -> Floats:
+        traces = [stretch.traces[-1] for stretch in self._stretches]
+        return np.concatenate([np.empty(0), *(trace.y[trace.within(within)][::stride] for trace in traces)])
+
+    def background(self, frame: Frame) -> Iterator[Shape]:
+        for stretch in self._stretches:
+            if stretch.smooth or stretch.points.abandoned:
+                yield from stretch.raw.shapes(frame, self.slot, faint=True, is_raw=True)
+
+    def shapes(self, frame: Frame) -> Iterator[Shape]:
+        for stretch in self._surviving:
+            yield from stretch.traces[-1].shapes(frame, self.slot, faint=False, is_raw=not stretch.smooth)
+
+    def marks(self, frame: Frame) -> Iterator[Shape]:
+        for stretch in self._stretches:
+            yield from stretch.marks(frame, self.slot)
+        if self._restarts is not None:
+            box = frame.box
+            x, y = frame.x.pixels(self._restarts[:, 0]), frame.y.pixels(self._restarts[:, 1])
+            shown = (x >= box.left - 0.01) & (x <= box.right + 0.01)
+            y = np.nan_to_num(y[shown], nan=box.bottom).clip(box.top, box.bottom)
+            yield Markers(x[shown], y, Symbol.RESTART, self.slot)
+
+    def restarts_within(self, within: Range) -> bool:
+        return self._restarts is not None and any(within[0] <= x <= within[1] for x in self._restarts[:, 0])
+
+    def nearest(self, x: float, y: float) -> Sample | None:
+        best, least = None, (math.inf, math.inf)
+        for stretch in self._surviving:
+            xs, target = stretch.points.x, x + stretch.origin
+            index = min(search_one(xs, target), len(xs) - 1)
+            if index and target - xs.item(index - 1) < xs.item(index) - target:
+                index -= 1
+            here = xs.item(index)
+            if (index and xs.item(index - 1) == here) or (index + 1 < len(xs) and xs.item(index + 1) == here):
+                first, end = int(xs.searchsorted(xs[index])), int(xs.searchsorted(xs[index], "right"))
+                with np.errstate(all="ignore"):
+                    index = first + int(np.nan_to_num(abs(stretch.points.values[first:end] - y), nan=np.inf).argmin())
+            sample = stretch.sample(index)
+            distance = abs(sample.x - x), abs(sample.drawn - y)
+            if best is None or distance < least:
+                best, least = sample, distance
+        return best
+
+    def extremes(self, within: Range) -> list[Sample]:
+        found = []
+        for stretch in self._surviving:
+            inside = span(stretch.points.x, within[0] + stretch.origin, within[1] + stretch.origin)
+            if len(values := stretch.points.values[inside]):
+                found += [stretch.sample(inside.start + int(index)) for index in (values.argmin(), values.argmax())]
+        return found
+
+
+def _placeable(points: Points, origin: float, log_x: bool) -> Points:
+    usable = np.isfinite(points.x) if points.x.dtype.kind == "f" else None
+    if usable is not None and abs(origin) > 1e290:  # The distance from it may be more than a float can hold.
+        usable &= abs(points.x / 2 - origin / 2) < 8e307
+    if log_x:
+        usable = points.x > origin if usable is None else usable & (points.x > origin)
+    if usable is None or usable.all():
+        return points
+    first = int(usable.argmax())
+    return points.at(slice(first, None) if usable[first:].all() else usable)

@@ -1,0 +1,104 @@
+"""What layers ask a painter to draw, in pixels and already cut to the frame."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk.charts.clipping import Box
+from tbdesk.series.reduction import Floats
+
+
+class Polyline(NamedTuple):
+    x: Floats
+    y: Floats
+    joined: NDArray[np.bool_]
+    """Whether each point is joined to the next."""
+    slot: int
+    faint: bool
+
+
+class Symbol(Enum):
+    DOT = auto()
+    POINT = auto()
+    """A logged value on a line that is zoomed in far enough to tell them apart."""
+    ABOVE = auto()
+    BELOW = auto()
+    NAN = auto()
+    PLUS_INFINITY = auto()
+    MINUS_INFINITY = auto()
+    RESTART = auto()
+    ONWARD = auto()
+    """The open end of a bar."""
+    FEWER = auto()
+    """The last point of a group before fewer runs back it."""
+
+
+class Markers(NamedTuple):
+    x: Floats
+    y: Floats
+    symbol: Symbol
+    slot: int
+    faint: bool = False
+
+
+class Area(NamedTuple):
+    x: Floats
+    lower: Floats
+    upper: Floats
+    slot: int
+    faint: bool = False
+
+
+class Shading(NamedTuple):
+    """Upright strips in the colour of a warning."""
+
+    lefts: Floats
+    rights: Floats
+    top: float
+    bottom: float
+    strengths: Floats
+
+
+class Boxes(NamedTuple):
+    lefts: Floats
+    tops: Floats
+    rights: Floats
+    bottoms: Floats
+    slot: int | None
+    """None draws the outline of a selection."""
+
+
+class Raster(NamedTuple):
+    """For more bars than there are pixels."""
+
+    box: Box
+    cells: NDArray[np.uint8]
+    """Rows from the top. 0 is clear, and n has the colour of `slots[n - 1]`."""
+    slots: tuple[int, ...]
+    is_shaded: bool = False
+    """Instead, n is the opacity of the first slot's colour."""
+
+
+class LineLabels(NamedTuple):
+    """Each ends just left of its place. One that would touch the one before is left out."""
+
+    x: float
+    y: Floats
+    texts: tuple[str, ...]
+    width: float
+
+
+class BarLabels(NamedTuple):
+    """Dark text on light bars, each cut to its own."""
+
+    lefts: list[float]
+    rights: list[float]
+    y: float
+    texts: list[str]
+    on_pale: list[bool]
+    """Such a bar is dark in the dark theme."""
+
+
+Shape = BarLabels | LineLabels | Polyline | Markers | Area | Shading | Boxes | Raster

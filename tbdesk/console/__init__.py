@@ -1,0 +1,1 @@
+"""The flags and messages that commands share."""

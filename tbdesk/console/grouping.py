@@ -1,0 +1,50 @@
+"""The flags that group runs, for `export` and `plot`."""
+
+import argparse
+import re
+from collections.abc import Sequence
+
+from tbdesk.console.messages import CommandError, warn
+from tbdesk.console.reading import pattern
+from tbdesk.model.groups import Band, Centre, Group
+from tbdesk.model.run import Run
+from tbdesk.model.text import counted
+from tbdesk.runs.grouping import groups_of, has_seeds
+from tbdesk.workspace.runs import Grouping
+
+
+def add_grouping(parser: argparse.ArgumentParser) -> None:
+    section = parser.add_argument_group("groups of runs")
+    add = section.add_mutually_exclusive_group().add_argument
+    add("--group-by", type=pattern, metavar="REGEX", help="runs whose captured parts are the same form a group")
+    add("--group-by-hparam", action="append", metavar="NAME", help="group by this hyperparameter; may be repeated")
+    add("--group-seeds", action="store_true", help="group the runs that differ only in their seed")
+    add = section.add_argument
+    add("--centre", "--center", choices=[one.value for one in Centre], type=str.lower, help="default: mean")
+    add("--band", choices=[one.value for one in Band], type=str.lower, help="default: std")
+
+
+def grouping_from(parser: argparse.ArgumentParser, options: argparse.Namespace) -> Grouping:
+    text = (options.group_by.pattern or "()") if options.group_by else ""
+    style = Centre(options.centre or "mean"), Band(options.band or "std")
+    grouping = Grouping(text, tuple(dict.fromkeys(options.group_by_hparam or ())), options.group_seeds, *style)
+    if not grouping and (options.centre or options.band):
+        parser.error("--centre and --band need --group-by, --group-by-hparam or --group-seeds")
+    return grouping
+
+
+def groups_for(runs: Sequence[Run], grouping: Grouping, run_pattern: re.Pattern[str] | None) -> list[Group]:
+    """Grouped before they are filtered, as in the window, since hyperparameters may be in a run that is left out."""
+    chosen = {run.key: run for run in runs if re.search(run_pattern or "", run.name)}
+    for key in grouping.keys:
+        if not any(key in run.hparams for run in runs):
+            raise CommandError(f"no run has the hyperparameter {key!r}; `tbdesk info --json` lists them")
+    if grouping.all_but_seed and not has_seeds(runs):
+        warn("no runs differ only in a seed, so each is a group of its own")
+    if alone := sum(bool(run.points) and not re.search(grouping.pattern, run.name) for run in chosen.values()):
+        warn(f"{counted(alone, 'run does', 'runs do')} not match --group-by; each is a group of its own")
+    groups = (
+        Group(name, tuple(one for one in members if one.run.key in chosen))
+        for name, members in groups_of(runs, grouping)
+    )
+    return [group for group in groups if group.members]

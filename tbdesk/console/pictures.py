@@ -1,0 +1,87 @@
+"""What the commands that save pictures have in common."""
+
+import argparse
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from tbdesk.charts import picture
+from tbdesk.console.messages import CommandError, Progress
+from tbdesk.console.qt import explaining_missing_qt
+from tbdesk.model.problem import reason
+from tbdesk.tables.files import suffix_of
+
+if TYPE_CHECKING:
+    from tbdesk.ui.charts.saving import PictureContents
+
+
+def check_suffix(parser: argparse.ArgumentParser, path: str) -> None:
+    if suffix_of(path) not in picture.SUFFIXES:
+        parser.error(f"the picture's name must end in {', '.join(picture.SUFFIXES)}")
+
+
+def within(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not low <= (value := kind(text)) <= high:
+            raise argparse.ArgumentTypeError(f"must be from {low} to {high}, not {text}")
+        return value
+
+    return number
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the picture").add_argument
+    add("--preset", choices=list(picture.PRESETS), type=str.lower, help="for a paper's column or page, or a slide")
+    add("--size", metavar="WxH", help="of the whole picture: 1600x900 in pixels, or 3.3x2.4in")
+    add("--dpi", type=within(int, *picture.DPI_RANGE), metavar="N", help="pixels to the inch")
+    add("--font-size", type=within(float, *picture.FONT_RANGE), metavar="POINTS", help="of the ticks; all else follows")
+    for name in ("title", "x-label", "y-label"):
+        add(f"--{name}", metavar="TEXT", help="'' leaves it out")
+    add("--legend", choices=[place.value for place in picture.LegendPlace], type=str.lower, help="default: below")
+    add("--captions", action=argparse.BooleanOptionalAction, help="explain lines and marks below the charts")
+    add("--dark", action="store_true", help="on a dark background instead of white")
+
+
+def options_from(parser: argparse.ArgumentParser, given: argparse.Namespace) -> picture.PictureOptions:
+    preset, (low, high) = picture.PRESETS.get(given.preset, picture.PictureOptions()), picture.SIDE_RANGE
+    dpi, size = given.dpi or preset.dpi, preset.size
+    if size and dpi and preset.dpi:  # It stays as large on paper.
+        size = round(size[0] * dpi / preset.dpi), round(size[1] * dpi / preset.dpi)
+    if given.size is not None:
+        inches = re.fullmatch(r"([0-9]{1,4}(?:\.[0-9]+)?)[xX×]([0-9]{1,4}(?:\.[0-9]+)?)in", given.size)
+        match, scale = inches or re.fullmatch(r"([0-9]{1,9})[xX×]([0-9]{1,9})", given.size), 1
+        if inches:
+            dpi = scale = dpi or 300
+        width, height = (round(float(side) * scale) for side in match.groups()) if match else (0, 0)
+        size = width, height
+    if size and not all(low <= side <= high for side in size):
+        parser.error(f"--size must be like 1600x900 or 3.3x2.4in, each side from {low} to {high} pixels")
+    return picture.PictureOptions(
+        *(size, dpi, given.dark),
+        preset.title if given.title is None else given.title,
+        *(given.x_label, given.y_label, given.font_size or preset.points),
+        picture.LegendPlace(given.legend or preset.legend),
+        preset.has_captions if given.captions is None else given.captions,
+    )
+
+
+def start_qt() -> None:
+    """Call before importing anything else that draws."""
+    with explaining_missing_qt():
+        from tbdesk.ui.charts.saving import start_without_display
+    try:
+        start_without_display()
+    except OSError as error:
+        raise CommandError(f"no picture can be drawn: {error}") from None
+
+
+def save(contents: "PictureContents", options: picture.PictureOptions, path: str) -> None:
+    from tbdesk.ui.charts.saving import save_picture
+
+    try:
+        with Progress("Drawing") as progress:
+            save_picture(contents, options, path, progress.show)
+    except picture.PictureTooLarge as error:
+        raise CommandError(error) from None
+    except OSError as error:
+        raise CommandError(f"{path} could not be written: {reason(error)}") from None

@@ -1,0 +1,87 @@
+"""What the commands that read logs have in common: their arguments, the load, and the exit status."""
+
+import argparse
+import gc
+import re
+
+from tbdesk.console.load_rules import add_scope, widened
+from tbdesk.console.messages import CommandError, Progress, warn
+from tbdesk.console.table_options import add_table_options, answer_store_for, remember_what_served
+from tbdesk.loading.explaining import nothing_found, what_opens
+from tbdesk.loading.session import Session
+from tbdesk.model.answers import Answers
+from tbdesk.model.load_rules import LoadRules
+from tbdesk.model.snapshot import Snapshot
+
+
+def parser_for(command: str, description: str, reads_tables: bool = False) -> argparse.ArgumentParser:
+    # No abbreviations: a flag added later would break the scripts that used them.
+    parser = argparse.ArgumentParser(f"tbdesk {command}", description=description, allow_abbrev=False)
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a folder, file, archive, URL or workspace")
+    parser.add_argument("--connect", action="store_true", help="open a workspace's remote logs without asking")
+    parser.add_argument("--strict", action="store_true", help="exit with status 1 if anything could not be read")
+    add_scope(parser, joins=command in ("info", "export", "plot"))
+    parser.set_defaults(column=[], dates=None, forget_columns=False)
+    if reads_tables:
+        add_table_options(parser)
+    return parser
+
+
+def add_filters(parser: argparse.ArgumentParser) -> None:
+    for kind in ("runs", "tags"):
+        parser.add_argument(f"--{kind}", type=pattern, metavar="REGEX", help=f"only {kind} in whose name this is found")
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
+
+
+def load(paths: list[str], options: argparse.Namespace | None = None) -> Snapshot:
+    """Read everything, and report what could not be."""
+    scope = LoadRules()
+    if any(path.lower().endswith(".tbdesk") for path in paths):
+        from tbdesk.console.workspaces import (  # It would slow every other call down.
+            ask_before_connecting,
+            workspace_in,
+        )
+
+        if workspace := workspace_in(paths):
+            if not getattr(options, "connect", False):
+                ask_before_connecting(workspace, paths)
+            paths, scope = list(workspace.sources), workspace.view.scope
+    session = Session(get_answers=answer_store_for(options) if options else Answers)
+    session.set_scope(widened(scope, options))
+    session.open(paths)
+    gc.disable()  # Loading makes many objects and no garbage.
+    try:
+        with Progress("Reading") as progress:
+            snapshot = session.finish(progress.show)
+    finally:
+        gc.freeze()
+        gc.enable()
+    for problem in snapshot.problems:
+        warn(str(problem))
+    empty = [source for source in snapshot.sources if not source.survey.logs and any(source.survey)]
+    for line in [line for source in empty for line in nothing_found(source)] + [what_opens()] * bool(empty):
+        warn(line)
+    if getattr(options, "join", None) and all(len(run.members) < 2 for run in snapshot.runs):
+        warn("--join matches no two runs that belong together")
+    if options:
+        remember_what_served(options, snapshot)
+    return snapshot
+
+
+def exit_status(snapshot: Snapshot, strict: bool) -> int:
+    datasets = [dataset for source in snapshot.sources for dataset in source.datasets]
+    # An empty log was read too, unless it is empty for the reason that it could not be.
+    was_read = any(dataset.holds_data for dataset in datasets) or bool(datasets and not snapshot.problems)
+    return 0 if was_read and not (strict and snapshot.problems) else 1
+
+
+def no_scalars(snapshot: Snapshot) -> CommandError:
+    if any(run.points for run in snapshot.runs):
+        return CommandError("no scalars match --runs and --tags; `tbdesk info` lists the names")
+    return CommandError("found no scalars")

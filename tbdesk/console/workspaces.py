@@ -1,0 +1,41 @@
+"""Workspaces among a command's paths."""
+
+import os
+import sys
+
+from tbdesk.console.messages import CommandError
+from tbdesk.model.text import encodable, printable
+from tbdesk.storage.locations import absolute
+from tbdesk.storage.stored import StoredFileError
+from tbdesk.workspace.autosave import strangers_among
+from tbdesk.workspace.files import is_workspace, read_workspace
+from tbdesk.workspace.moving import applied_to
+from tbdesk.workspace.view import Workspace
+
+
+def workspace_in(paths: list[str]) -> Workspace | None:
+    """Applied to the logs among them, if there are any."""
+    if not (files := [path for path in paths if is_workspace(path)]):
+        return None
+    if len(files) > 1:
+        raise CommandError("only one workspace can be used at a time")
+    try:
+        workspace = read_workspace(os.path.expanduser(files[0]))
+    except StoredFileError as error:
+        raise CommandError(error) from None
+    if workspace is None:
+        raise CommandError(f"{files[0]}: no such file")
+    logs = [absolute(path) for path in paths if path not in files]
+    return applied_to(workspace, list(dict.fromkeys(logs))) if logs else workspace
+
+
+def ask_before_connecting(workspace: Workspace, given: list[str]) -> None:
+    named = set(map(absolute, given))
+    if not (strangers := ", ".join(one for one in strangers_among(workspace.sources) if one not in named)):
+        return
+    if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+        question = f"The workspace has logs at {printable(encodable(strangers))}. Connect with your credentials? [y/N] "
+        print(question, end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() in ("y", "yes"):
+            return
+    raise CommandError(f"the workspace has logs at {strangers}; add --connect to open them with your credentials")

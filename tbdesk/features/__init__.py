@@ -1,0 +1,1 @@
+"""One folder for each feature. Features do not import each other."""

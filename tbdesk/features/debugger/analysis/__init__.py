@@ -1,0 +1,1 @@
+"""Calculations on TensorFlow debugger dumps."""

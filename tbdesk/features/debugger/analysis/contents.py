@@ -1,0 +1,36 @@
+"""What stays on disk until it is looked at. These raise OSError; never call them on the GUI thread."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from tbdesk.features.debugger.analysis.history import TensorHistory
+from tbdesk.features.debugger.analysis.stacks import StackCall
+from tbdesk.features.debugger.model import SourceFile
+from tbdesk.formats.arrays import as_array
+
+
+def debug_tensor(history: TensorHistory, position: int) -> NDArray[Any] | None:
+    """The tensor itself in mode FULL_TENSOR, and otherwise the mode's vector."""
+    from tbdesk.features.debugger.formats.decoding import event_at
+
+    part, row = history.place(position)
+    event, slot = event_at(part.tensors.path, int(part.tensors.offsets[row])), history.site(position).slot
+    tensors = (
+        event.execution.tensor_protos[slot : slot + 1]
+        if part.executions
+        else [event.graph_execution_trace.tensor_proto]
+    )
+    return as_array(tensors[0]) if tensors else None
+
+
+def lines_of(file: SourceFile) -> list[str]:
+    from tbdesk.features.debugger.formats.decoding import source_lines
+
+    return source_lines(*file.record)
+
+
+def source_line(call: StackCall) -> str | None:
+    if not call.file or not 0 < (call.line or 0) <= call.file.lines:
+        return None
+    return next(iter(lines_of(call.file)[(call.line or 0) - 1 :]), "").strip()

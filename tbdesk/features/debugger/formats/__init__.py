@@ -1,0 +1,1 @@
+"""Parsers for TensorFlow debugger dumps."""

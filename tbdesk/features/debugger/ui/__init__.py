@@ -1,0 +1,1 @@
+"""The panels for TensorFlow debugger dumps."""

@@ -1,0 +1,70 @@
+"""The Debugger panel's two rows of controls: alerts and navigation, and the table's filter."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from tbdesk.features.debugger.analysis.filtering import TensorScope
+from tbdesk.features.debugger.analysis.findings import TensorAlert
+from tbdesk.model.text import counted
+from tbdesk.ui import widgets
+
+
+class TensorFilter(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.alert: TensorAlert | None = None
+        self.text = widgets.filter_box("Filter tensors")
+        self.text.setToolTip("Words to find in the op, graph, device, dtype, shape or health")
+        self.text.textChanged.connect(self.changed)
+        self.scopes = widgets.chooser("Tensors to list", lambda _: self.changed.emit())
+        self.scopes.addItems([scope.value for scope in TensorScope])
+        self.count = widgets.label(role="muted")
+        self.alerts: dict[TensorAlert, QPushButton] = {}
+        """These go in the panel's top row."""
+        for alert in TensorAlert:
+            button = self.alerts[alert] = widgets.button("", partial(self._toggle, alert), "alert")
+            button.setCheckable(True)
+            button.hide()  # Or the window would widen for all four, which no dump has.
+        self.setLayout(widgets.row(self.text, self.scopes, self.count))
+
+    @property
+    def scope(self) -> TensorScope:
+        return list(TensorScope)[self.scopes.currentIndex()]
+
+    def show_alerts(self, counts: dict[TensorAlert, int]) -> None:
+        for alert, button in self.alerts.items():
+            button.setText(f"{alert.value}  {counts.get(alert, 0):,}")
+            button.setToolTip(
+                f"{counted(counts.get(alert, 0), 'tensor has', 'tensors have')} {alert.value}. Click to list them."
+            )
+            button.setVisible(alert in counts)
+            button.setEnabled(bool(counts.get(alert)) or alert is self.alert)
+
+    def clear(self) -> None:
+        self.blockSignals(True)
+        self.text.clear()
+        self.scopes.setCurrentIndex(0)
+        self._toggle(self.alert)
+        self.blockSignals(False)
+        self.changed.emit()
+
+    def _toggle(self, alert: TensorAlert | None) -> None:
+        self.alert = None if alert is self.alert else alert
+        for own, button in self.alerts.items():
+            button.setChecked(own is self.alert)
+        self.changed.emit()
+
+
+def navigation(step: Callable[[int], None], go_to_origin: Callable[[], None]) -> list[QPushButton]:
+    return [
+        widgets.button("Previous Bad", partial(step, -1), tip="The bad tensor before the selection (Shift+F3)"),
+        widgets.button("Next Bad", partial(step, 1), tip="The bad tensor after the selection (F3)"),
+        widgets.button(
+            "Go to Origin", go_to_origin, tip="Follow bad inputs back to the op that made the first (Ctrl+G)"
+        ),
+    ]

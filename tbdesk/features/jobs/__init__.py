@@ -1,0 +1,1 @@
+"""The feature for scheduler, iteration, memory and GPU logs."""

@@ -1,0 +1,1 @@
+"""Calculations on scheduler, iteration, memory and GPU logs."""

@@ -1,0 +1,1 @@
+"""Charts of scheduler, iteration, memory and GPU logs, without Qt."""

@@ -1,0 +1,102 @@
+"""Load, memory and power of each GPU of an nvidia-smi log."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tbdesk.charts.board import Charts, Section, SectionLayout
+from tbdesk.charts.figure import Axis, Figure, Layer, Unit
+from tbdesk.charts.lines import LineLayer, Points
+from tbdesk.charts.numbers import stamp_text
+from tbdesk.charts.palette import DASHED_GREY, hue_slot
+from tbdesk.charts.steps import level
+from tbdesk.features.jobs.model import GpuLog
+from tbdesk.model.clock import Clock
+from tbdesk.model.pausing import Pausable
+from tbdesk.model.text import natural_key
+from tbdesk.series.reduction import Floats, Indices
+from tbdesk.series.smoothing import smoothed
+from tbdesk.workspace.charts import ChartView
+
+_GAP = 5  # Polls. A line is not drawn across a longer silence.
+_MOST_BREAKS = 100
+_MOST_GPUS = 256
+
+
+class _GpuMetric(NamedTuple):
+    title: str
+    axis: Axis
+    scale: float = 1
+    limit: tuple[str, str] | None = None
+    """The reading that bounds it, and that one's label."""
+
+
+_READINGS = {
+    "utilization.gpu": _GpuMetric("GPU load (%)", Axis("% of the time", extent=(0, 100))),
+    "memory.used": _GpuMetric("GPU memory", Axis("Memory", Unit.BYTES), 2**20, ("memory.total", "Total")),
+    "power.draw": _GpuMetric("GPU power (W)", Axis("Watts"), 1, ("power.limit", "Limit")),
+    "temperature.gpu": _GpuMetric("GPU temperature (°C)", Axis("°C")),
+    "utilization.memory": _GpuMetric("GPU memory traffic (%)", Axis("% of the time", extent=(0, 100))),
+}
+
+
+def gpu_sections(logs: Sequence[tuple[str, GpuLog]], smoothing: float = 0) -> list[Section]:
+    sections = []
+    for name, log in logs:
+        charts = Charts()
+        for key in (key for key in _READINGS if key in log.readings and len(log)):
+            title = _READINGS[key].title + f": {name}" * (len(logs) > 1)
+            charts[title] = partial(_figure, title, log, key, smoothing)
+        sections.append(Section(name, charts, SectionLayout(1, 190, 420), axis=log.path))
+    return sections
+
+
+def _figure(title: str, log: GpuLog, key: str, smoothing: float, view: ChartView) -> Pausable[Figure]:
+    reading, log_x, log_y = _READINGS[key], bool(view.log_x), bool(view.log_y)
+    origin = 0.0 if log.times is None else float(np.nanmin(log.times))
+    names, layers, silent = log.gpu.names, list[Layer](), []
+    codes = sorted(np.flatnonzero(np.bincount(log.gpu.codes)).tolist(), key=lambda code: natural_key(names[code]))
+    for place, code in enumerate(codes[:_MOST_GPUS]):
+        label = f"GPU {names[code]}" if names[code].isdigit() else names[code][:16] or "GPU"
+        rows = np.flatnonzero(log.gpu.codes == code)
+        x = np.arange(1.0, len(rows) + 1) if log.times is None else log.times[rows] - origin
+        values = log.readings[key][rows] * reading.scale
+        if pieces := _pieces(x, values, np.flatnonzero(~np.isnan(values + x)), smoothing):
+            layers.append(LineLayer(f"{log.path} {label}", label, hue_slot(place), pieces, log_x=log_x, log_y=log_y))
+        else:
+            silent.append(label)
+        yield
+    length = float(np.bincount(log.gpu.codes).max() if log.times is None else np.nanmax(log.times) - origin)
+    if reading.limit and (limit := float(np.nan_to_num(log.readings.get(reading.limit[0], 0)).max())):
+        layers.append(level(reading.limit[1], DASHED_GREY, limit * reading.scale, (0, length), view))
+    since = "the start" if log.clock is Clock.RELATIVE else stamp_text(origin, log.clock)
+    x_axis = Axis("Row", Unit.COUNT) if log.times is None else Axis(f"Time since {since}", Unit.DURATION)
+    notes = [log.note, f"Not reported by {', '.join(silent)}" * bool(silent)]
+    notes += [f"Only the first {_MOST_GPUS} GPUs are drawn"] * (len(codes) > _MOST_GPUS)
+    notes += ["No time stamps: readings are placed by their row"] * (log.times is None)
+    axes = x_axis._replace(log=log_x, extent=(0, length)), reading.axis._replace(log=log_y, from_zero=True)
+    return Figure(
+        title,
+        *axes,
+        tuple(layers),
+        bool(view.clip_outliers),
+        tuple(filter(None, notes)),
+        has_legend=True,
+        index_label="",
+    )
+
+
+def _pieces(x: Floats, values: Floats, known: Indices, smoothing: float) -> list[Points]:
+    if not len(known):
+        return []
+    usual = float(np.nanmedian(np.diff(x))) if len(known) > 1 else 0.0
+    x, values = x[known], values[known]
+    gaps = np.diff(x)
+    breaks = np.flatnonzero((gaps > _GAP * max(usual, 1e-9)) & (usual > 0) | (np.diff(known) > 1))
+    breaks = np.sort(breaks[np.argsort(-gaps[breaks])[:_MOST_BREAKS]]) + 1
+    smooth = smoothed(values, smoothing) if smoothing else None
+    points = Points(x, values, smooth, np.broadcast_to(np.int64(0), len(x)), all_finite=True)
+    return [points.at(slice(start, end)) for start, end in pairwise([0, *breaks.tolist(), len(x)])]

@@ -1,0 +1,70 @@
+"""The Memory panel: each trace over time, and their figures side by side."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from tbdesk.charts.bars import BarLayer
+from tbdesk.charts.board import Board, Charts, Section, SectionLayout
+from tbdesk.charts.figure import Axis, Figure, Layer, Unit
+from tbdesk.charts.numbers import bytes_text
+from tbdesk.charts.steps import RuleLayer, StepLayer, level
+from tbdesk.features.jobs.analysis.memory import memory_figures
+from tbdesk.features.jobs.model import MemoryTrace
+from tbdesk.model.colours import SLOTS_PER_DASH
+from tbdesk.model.pausing import Pausable
+from tbdesk.workspace.charts import ChartView
+
+_LEVELS = (("Persistent", 2), ("Average", 1), ("Peak", 5))
+_BARS = "Persistent, average and peak"
+
+
+def memory_board(
+    traces: Sequence[tuple[str, MemoryTrace]], empty_message: str = "These traces hold no event yet."
+) -> Board:
+    if not (traces := [entry for entry in traces if len(entry[1])]):
+        return Board(empty_message=empty_message)
+    over_time: Charts = {name: partial(_over_time, name, trace) for name, trace in traces}
+    height = min(110 + 44 * len(traces), 640)
+    return Board(
+        [
+            Section(
+                "Compared",
+                {_BARS: partial(_compared, traces)} if len(traces) > 1 else {},
+                SectionLayout(1, height, height),
+                None,
+            ),
+            Section(
+                "In use" if len(traces) > 1 else "",
+                over_time,
+                SectionLayout(1, 230, 260 if len(traces) > 1 else 700),
+                None,
+            ),
+        ]
+    )
+
+
+def _over_time(name: str, trace: MemoryTrace, view: ChartView) -> Pausable[Figure]:
+    log_x, log_y, figures = bool(view.log_x), bool(view.log_y), memory_figures(trace)
+    yield
+    layers: list[Layer] = [StepLayer("In use", 0, trace.seconds, trace.used, log_x, log_y)]
+    across = float(trace.seconds[0]), float(trace.seconds[-1])
+    for (label, slot), size in zip(_LEVELS, figures, strict=True):
+        if size is not None:
+            layers.append(level(f"{label} {bytes_text(size, 4)}", slot + SLOTS_PER_DASH, size, across, view))
+    layers += [RuleLayer("Iteration mark", trace.marks)] * bool(len(trace.marks))
+    notes = ("Too little follows the peak to tell persistent and average",) * (figures.average is None)
+    axes = Axis("Time", Unit.DURATION, log_x), Axis("Memory", Unit.BYTES, log_y, from_zero=True)
+    return Figure(name, *axes, tuple(layers), bool(view.clip_outliers), notes, has_legend=True, index_label="")
+
+
+def _compared(traces: Sequence[tuple[str, MemoryTrace]], view: ChartView) -> Pausable[Figure]:
+    yield
+    names = [name.partition("_output.txt")[0] for name, _ in traces]
+    if len({name.rpartition("/")[0] for name in names}) == 1:
+        names = [name.rpartition("/")[2] for name in names]
+    values = np.array([memory_figures(trace) for _, trace in traces], np.float64)
+    layer = BarLayer(names, _LEVELS, values, bytes_text)
+    axes = Axis("Memory", Unit.BYTES), layer.axis("Trace", names.__getitem__)
+    return Figure(_BARS, *axes, (layer,), has_legend=True, picker=layer, swatches=_LEVELS)

@@ -1,0 +1,1 @@
+"""Parsers for scheduler, iteration, memory and GPU logs."""

@@ -1,0 +1,60 @@
+"""The Standard Workload Format: 18 numbers for each job, with -1 for unknown."""
+
+import re
+
+import numpy as np
+
+from tbdesk.features.jobs.formats.tables.recognition import SWF_FIELDS
+from tbdesk.features.jobs.model import JobLog
+from tbdesk.formats.lines.columns import Floats
+from tbdesk.formats.lines.decimals import number_rows
+from tbdesk.formats.lines.parser import Columns, Head, Lines
+from tbdesk.model.categories import CategoryColumn
+from tbdesk.model.clock import Clock
+
+_FIELDS = {"number": 0, "submit": 1, "wait": 2, "run": 3, "status": 10, "user": 11, "program": 13}
+_STATES = {0: "FAILED", 1: "COMPLETED", 2: "PARTIAL", 3: "PARTIAL, COMPLETED", 4: "PARTIAL, FAILED", 5: "CANCELLED"}
+
+
+class SwfParser:
+    def __init__(self, head: Head) -> None:
+        self._path = head.path
+        start = re.search(r"^; *UnixStartTime: *([0-9]{1,11})\b", head.text, re.MULTILINE | re.IGNORECASE)
+        self._origin = float(start[1]) if start else 0.0
+
+    def parse(self, lines: Lines) -> Columns:
+        cells, counts, others = number_rows(lines, SWF_FIELDS)
+        for index in np.flatnonzero((counts != SWF_FIELDS) & (counts != 0)).tolist():
+            if not others.get(index, "").lstrip(' \t"').startswith((";", "```")):
+                lines.skip(lines.first + index, f"is not {SWF_FIELDS} numbers")
+        rows = cells[counts == SWF_FIELDS]
+        return {name: np.where(rows[:, field] < 0, np.nan, rows[:, field] + 0.0) for name, field in _FIELDS.items()}
+
+    def build(self, columns: Columns, troubles: list[str]) -> JobLog:
+        # A job that was swapped out has a line for each part, besides the one for the whole.
+        is_part = np.isin(columns["status"], (2, 3, 4))
+        if is_part.any():
+            kept = ~(is_part & np.isin(columns["number"], columns["number"][~is_part]))
+            columns = {name: column[kept] for name, column in columns.items()}
+        submit = columns["submit"] + self._origin
+        start = submit + columns["wait"]
+        is_numbered = (columns["number"] % 1 == 0) & (columns["number"] < 1e15)
+        return JobLog(
+            self._path,
+            Clock.UTC if self._origin else Clock.RELATIVE,
+            np.where(is_numbered, np.array(None), "?"),
+            np.where(is_numbered, columns["number"], np.nan),
+            submit,
+            start,
+            start + columns["run"],
+            user=_labels(columns["user"], {}),
+            state=_labels(columns["status"], _STATES),
+            model=_labels(columns["program"], {}),
+        )
+
+
+def _labels(values: Floats, names: dict[int, str]) -> CategoryColumn | None:
+    if not len(distinct := np.unique(values[~np.isnan(values)])):
+        return None
+    codes = np.where(np.isnan(values), 0, distinct.searchsorted(values) + 1).astype(np.int32)
+    return CategoryColumn(codes, ("", *(names.get(value, f"{value:.15g}") for value in distinct.tolist())))

@@ -1,0 +1,100 @@
+"""Jobs, iterations, memory and GPU readings as DataFrames."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tbdesk.features.jobs.analysis import statistics
+from tbdesk.features.jobs.analysis.policies import Policy
+from tbdesk.features.jobs.analysis.throughput import cum_speeds
+from tbdesk.features.jobs.model import GpuLog, JobLog, MemoryTrace
+from tbdesk.model.categories import CategoryColumn
+from tbdesk.model.clock import Clock
+from tbdesk.series.reduction import Floats, Indices
+
+_JOBS = ("policy", "name", "No", "Queued", "Started", "Finished", "queuing", "JCT")
+_JOB_DETAILS = ("gpus", "user", "state", "model", "job_name", "submitted_at", "ideal")
+_ITERATIONS = ("policy", "job", "No", "time", "timestamp", "Step", "Duration", "Speed", "CumSpeed", "Loss")
+_MEMORY = ("trace", "time", "bytes", "change", "iteration")
+_GPUS = ("log", "gpu", "time", "timestamp", "metric", "value")
+_DATED = (-2e9, 9e9)  # What nanoseconds since 1970 can hold.
+
+
+def _stacked(parts: Iterable[Sequence[Any]], names: Sequence[str]) -> pd.DataFrame:
+    frames = [frame for part in parts if len(frame := pd.DataFrame(dict(zip(names, part, strict=True)), copy=False))]
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=list(names))
+
+
+def _texts(labels: CategoryColumn | None, size: int) -> Any:
+    return np.full(size, None) if labels is None else np.array([None, *labels.names[1:]], object)[labels.codes]
+
+
+def _stamps(seconds: Floats | None, clock: Clock, size: int) -> Any:
+    if seconds is None or clock is Clock.RELATIVE:
+        seconds = np.full(size, np.nan)
+    is_date = (seconds > _DATED[0]) & (seconds < _DATED[1])
+    stamps = np.round(np.where(is_date, seconds, 0) * 1e6).astype(np.int64).view("datetime64[us]")
+    stamps[~is_date] = np.datetime64("NaT", "us")
+    return stamps
+
+
+def _seconds(values: Floats) -> Floats:
+    """Stamps are whole microseconds; the rest is the rounding of their seconds since 1970."""
+    return np.round(values, 6)
+
+
+def jobs_frame(chosen: Iterable[tuple[Policy, Indices | None]]) -> pd.DataFrame:
+    """Each policy comes with the rows wanted, or None for all."""
+
+    def columns(policy: Policy, log: JobLog, rows: Indices | None) -> list[Any]:
+        origin, size = statistics.time_span(log)[0], len(log)
+        times = (
+            log.submit - origin,
+            log.start - origin,
+            log.end - origin,
+            statistics.queuing(log),
+            statistics.jct(log),
+        )
+        own = [
+            np.fromiter(log.names(), object, size),
+            pd.Series(log.numbers).astype("Int64").array,
+            *map(_seconds, times),
+            np.full(size, np.nan) if log.gpus is None else log.gpus,
+            *(_texts(labels, size) for labels in (log.user, log.state, log.model, log.title)),
+            _stamps(log.submit, log.clock, size),
+        ]
+        return [policy.name, *(own if rows is None else [column[rows] for column in own]), log.is_ideal]
+
+    return _stacked((columns(one, one.log, rows) for one, rows in chosen if one.log), _JOBS + _JOB_DETAILS)
+
+
+def iterations_frame(policies: Iterable[Policy]) -> pd.DataFrame:
+    parts = []
+    for policy in policies:
+        origin = policy.origin
+        for log in policy.iterations:
+            time = None if log.times is None else _seconds(log.times - origin)
+            values = (time, log.durations, log.speeds, cum_speeds(log), log.losses)
+            seconds, *measures = (np.full(len(log), np.nan) if column is None else column for column in values)
+            number, stamps = pd.array([log.number] * len(log), "Int64"), _stamps(log.times, Clock.LOCAL, len(log))
+            parts.append([policy.name, log.job, number, seconds, stamps, log.steps, *measures])
+    return _stacked(parts, _ITERATIONS)
+
+
+def memory_frame(traces: Iterable[tuple[str, MemoryTrace]]) -> pd.DataFrame:
+    def columns(name: str, trace: MemoryTrace) -> list[Any]:
+        sizes = (column.clip(-(2.0**62), 2.0**62).astype(np.int64) for column in (trace.used, trace.changes))
+        return [name, trace.seconds, *sizes, trace.marks.searchsorted(trace.seconds)]
+
+    return _stacked((columns(*entry) for entry in traces), _MEMORY)
+
+
+def gpus_frame(logs: Iterable[tuple[str, GpuLog]]) -> pd.DataFrame:
+    parts = []
+    for name, log in logs:
+        time = np.full(len(log), np.nan) if log.times is None else _seconds(log.times - np.nanmin(log.times))
+        shared = [name, _texts(log.gpu, len(log)), time, _stamps(log.times, log.clock, len(log))]
+        parts += [[*shared, metric, values] for metric, values in log.readings.items()]
+    return _stacked(parts, _GPUS)

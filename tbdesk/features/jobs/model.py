@@ -1,0 +1,146 @@
+"""What schedulers, their jobs and their GPUs logged."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from tbdesk.model.answers import TablePreview, UnreadFile
+from tbdesk.model.categories import CategoryColumn
+from tbdesk.model.clock import Clock
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Floats = NDArray[np.float64]
+
+T = TypeVar("T")
+_AT_ONCE = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class JobLog:
+    """Equally long columns, in order of first appearance. Times are seconds, and NaN where unknown."""
+
+    path: str
+    clock: Clock
+    texts: NDArray[np.object_]
+    """Each job's id; None where that is just its number."""
+    numbers: Floats
+    """Salus's No, or the id where that is a whole number."""
+    submit: Floats
+    start: Floats
+    end: Floats
+    gpus: Floats | None = None
+    user: CategoryColumn | None = None
+    state: CategoryColumn | None = None
+    model: CategoryColumn | None = None
+    title: CategoryColumn | None = None
+    """The name that the user gave a job, beside its id."""
+    is_salus: bool = False
+    is_ideal: bool = False
+    """It has no start times, so each job is taken to start when it is submitted."""
+    note: str = ""
+    form: TablePreview | None = None
+
+    def __len__(self) -> int:
+        return len(self.submit)
+
+    def name(self, row: int) -> str:
+        return f"{self.numbers[row]:.0f}" if (text := self.texts[row]) is None else str(text)
+
+    def names(self) -> Iterator[str]:
+        for start in range(0, len(self), _AT_ONCE):
+            part = slice(start, start + _AT_ONCE)
+            pairs = zip(self.texts[part].tolist(), self.numbers[part].tolist(), strict=True)
+            yield from (str(int(number)) if text is None else text for text, number in pairs)
+
+
+@dataclass(frozen=True, eq=False)
+class IterationLog:
+    """One job's steps, in time order."""
+
+    path: str
+    job: str
+    number: int | None
+    batch_size: int | None
+    steps: NDArray[np.int64]
+    times: Floats | None
+    durations: Floats | None
+    speeds: Floats
+    losses: Floats | None
+    counts_words: bool
+    """Its speed is words a second, and its loss a perplexity."""
+    is_running_mean: bool
+    """Each speed is the mean so far."""
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    @property
+    def model(self) -> str:
+        return self.job.partition(".")[0]
+
+    @property
+    def is_inference(self) -> bool:
+        return self.model.partition("_")[0].endswith("eval")
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryTrace:
+    """Allocations and releases, in time order. Bytes are floats, which are exact far beyond any memory's size."""
+
+    path: str
+    seconds: Floats
+    used: Floats
+    changes: Floats
+    marks: Floats
+    """When iterations were marked."""
+
+    def __len__(self) -> int:
+        return len(self.seconds)
+
+
+@dataclass(frozen=True, eq=False)
+class GpuLog:
+    """A row for each GPU at each poll."""
+
+    path: str
+    clock: Clock
+    times: Floats | None
+    gpu: CategoryColumn
+    readings: Mapping[str, Floats]
+    """By nvidia-smi's names, in %, MiB, W and °C; NaN where missing."""
+    note: str = ""
+    form: TablePreview | None = None
+
+    def __len__(self) -> int:
+        return len(self.gpu.codes)
+
+
+class SchedulerLog(NamedTuple):
+    """Salus's `server.output`, which only names the policy."""
+
+    path: str
+    policy: str
+    trouble: str = ""
+
+
+Log = JobLog | IterationLog | MemoryTrace | GpuLog
+
+
+class JobFolder:
+    def __init__(self, key: str, name: str, label: str, parts: Sequence[Log | SchedulerLog | UnreadFile]) -> None:
+        self.key, self.name, self.label = key, name, label
+        self.parts = tuple(parts)
+        """One for each file."""
+        self.holds_data = any(isinstance(part, Log) and len(part) for part in parts)
+
+    def of(self, kind: type[T]) -> list[T]:
+        return [part for part in self.parts if isinstance(part, kind)]
+
+    def is_input(self, log: JobLog) -> bool:
+        """Whether it is the workload that an experiment replayed, and so no policy of its own."""
+        return log.is_ideal and (any(other.is_salus for other in self.of(JobLog)) or bool(self.of(IterationLog)))

@@ -1,0 +1,1 @@
+"""The panels for scheduler, iteration, memory and GPU logs."""

@@ -1,0 +1,49 @@
+"""The Memory panel."""
+
+from typing import BinaryIO
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.expressions.filtering import matcher
+from tbdesk.features.jobs.analysis.policies import named
+from tbdesk.features.jobs.figures.memory import memory_board
+from tbdesk.features.jobs.model import MemoryTrace
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.exports import DataWriter
+from tbdesk.ui.charts.saving import Report
+from tbdesk.ui.panels.board_panel import BoardPanel
+from tbdesk.ui.panels.panel import PanelAction, PanelActions
+
+
+class MemoryPanel(BoardPanel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench, "memory")
+        self._traces: list[tuple[str, MemoryTrace]] = []
+        self.filter = widgets.filter_box("Filter traces")
+        self.filter.setMaximumWidth(270)
+        self.filter.textChanged.connect(self.refresh)
+        bar = widgets.row(self.filter, None, self.save, margins=(12, 10, 12, 2))
+        self.setLayout(widgets.column(bar, self.grid, margins=(0, 1, 0, 0)))
+        bench.data_changed.connect(self.refresh)
+
+    def panel_actions(self) -> PanelActions:
+        return {**super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.filter)}
+
+    def refresh(self) -> None:
+        matches, found = matcher(self.filter.text()), named(self.bench.snapshot, MemoryTrace)
+        traces = [entry for entry in found if matches(entry[0]) and self.is_in_view]
+        if traces != self._traces or not traces:
+            is_growth, self._traces = [name for name, _ in traces] == [name for name, _ in self._traces], traces
+            self.show_board(
+                memory_board(traces) if traces else memory_board([], "No trace matches the filter."), is_growth
+            )
+
+    def data_writer(self, keys: list[str]) -> DataWriter:
+        traces = [entry for entry in self._traces if entry[0] in keys] or self._traces
+
+        def write(suffix: str, file: BinaryIO, report: Report) -> None:
+            from tbdesk.features.jobs.frames import memory_frame
+            from tbdesk.tables.frames import write_frame
+
+            write_frame(memory_frame(traces), suffix, file)
+
+        return write

@@ -1,0 +1,1 @@
+"""Calculations on histograms, images, text, audio, PR curves, tensors and graphs."""

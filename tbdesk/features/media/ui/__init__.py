@@ -1,0 +1,1 @@
+"""The panels for histograms, images, text, audio, PR curves, tensors and graphs."""

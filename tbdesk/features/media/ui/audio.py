@@ -1,0 +1,81 @@
+"""The Audio panel."""
+
+import os
+import shutil
+import time
+from functools import partial
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QMenu, QWidget
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.features.media.ui.grids import MediaGrid
+from tbdesk.features.media.ui.originals import add_for_each, save_original
+from tbdesk.formats.clips import SOUNDS, suffix_for
+from tbdesk.model.media import Clip
+from tbdesk.model.problem import reason
+from tbdesk.storage.output import replacing, safe_name
+from tbdesk.storage.places import cache_folder
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.chart import Chart
+from tbdesk.ui.charts.group import ChartGroup
+from tbdesk.ui.charts.readout import Readout
+
+
+class AudioPanel(MediaGrid):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench, "audio")
+        self.grid.chart_class, self.grid.add_to_menu = self._new_chart, self._fill_menu
+
+    def _new_chart(self, group: ChartGroup, readout: Readout, parent: QWidget) -> Chart:
+        chart = Chart(group, readout, parent)
+        chart.buttons = [
+            listen := widgets.button("Listen", lambda: self._listen(chart), "link", "Play it in the system’s player")
+        ]
+        listen.setParent(chart)
+        listen.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        listen.show()
+        return chart
+
+    def _clips(self, key: str) -> list[Clip]:
+        return (loaded.data or []) if (loaded := self.controller.loaded(key)) else []
+
+    def _listen(self, chart: Chart) -> None:
+        def fill(menu: QMenu) -> None:
+            for number, clip in enumerate(clips[:64], 1):
+                menu.addAction(widgets.caption(clip.label[:80]) or f"Sample {number}", partial(self._play, key, clip))
+
+        if len(clips := self._clips(key := chart.key or "")) == 1:
+            self._play(key, clips[0])
+        elif clips:
+            widgets.popup_menu(self, chart.buttons[0].mapToGlobal(chart.buttons[0].rect().bottomLeft()), fill)
+
+    def _fill_menu(self, key: str, menu: QMenu) -> None:
+        clips = self._clips(key)
+        labels = [clip.label for clip in clips]
+        add_for_each(menu, "Lis&ten", labels, lambda number: self._play(key, clips[number]))
+        add_for_each(
+            menu, "Save &Original…", labels, lambda n: save_original(self, self.bench, key, clips[n].data, SOUNDS)
+        )
+
+    def _play(self, key: str, clip: Clip) -> None:
+        def write() -> str:
+            folder = os.path.join(cache_folder(), "playing")
+            shutil.rmtree(folder, ignore_errors=True)
+            os.makedirs(folder, exist_ok=True)
+            with replacing(path := os.path.join(folder, f"{safe_name(key)}-{time.time_ns() % 10**9}.{suffix}")) as file:
+                file.write(clip.data)
+            return path
+
+        def start(path: str) -> None:
+            if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+                fail(f"the system has no player for {suffix.upper()}. It is in {path}")
+
+        def fail(cause: str) -> None:
+            widgets.show_message(self, "Not Played", f"It could not be played: {cause}.")
+
+        if (suffix := suffix_for(clip.data, SOUNDS)) == "bin":
+            fail("it is no WAV, FLAC, Ogg or MP3")
+        else:
+            self.bench.tasks.run(write, start, lambda error: fail(reason(error)))

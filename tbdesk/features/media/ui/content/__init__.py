@@ -1,0 +1,1 @@
+"""Loads and paints one logged value."""

@@ -1,0 +1,139 @@
+"""The base of the panels of media that show one card at a time."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.charts.figure import Figure
+from tbdesk.features.media.ui.content.kinds import LoadedMedia, saved_figure
+from tbdesk.features.media.ui.controller import MediaController
+from tbdesk.model.text import printable
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.exports import Exports
+from tbdesk.ui.charts.saving import PictureContents, SavedChart
+from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
+from tbdesk.workspace.charts import ChartView, PanelView
+
+
+class MediaList(Panel):
+    """A subclass calls `arrange`, and provides `present`."""
+
+    def __init__(self, bench: Workbench, name: str) -> None:
+        super().__init__(bench)
+        self.setProperty("role", "panel")
+        self.controller = controller = MediaController(self, name, lambda: self.controller.fetcher.is_up_to_date)
+        self.exports = Exports(self, bench, name, self.contents, controller.data_writer, lambda: self.titles)
+        self.chooser = widgets.chooser(
+            f"Which of the {controller.kind.noun}", lambda index: self.choose(self.titles[index]), 24
+        )
+        self.chooser.setMinimumWidth(110)
+        self.chooser.setMaxVisibleItems(24)
+        self.save = widgets.button(
+            "Save PNG…", lambda: self.exports.save([self.current or ""]), tip="Save this as a picture"
+        )
+        self.empty_message, self._body = widgets.label(role="muted"), QWidget()
+        self.empty_message.setWordWrap(True)
+        self.empty_message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.titles: list[str] = []
+        self.loaded: LoadedMedia | None = None
+        self._chosen: str | None = None
+        controller.changed.connect(self._show_cards)
+        controller.fetcher.arrived.connect(lambda _: self.refresh())
+        bench.step_changed.connect(self.refresh)
+
+    def arrange(self, controls: Sequence[QWidget], body: QBoxLayout) -> None:
+        body.setContentsMargins(12, 4, 12, 12)
+        self._body.setLayout(body)
+        bar = widgets.row(self.controller.filter, self.chooser, *controls, None, self.save, margins=(12, 10, 12, 4))
+        layout = widgets.column(bar, self.controller.steps, self._body, self.empty_message, margins=(0, 1, 0, 0))
+        for widget in (self._body, self.empty_message):
+            layout.setStretchFactor(widget, 1)
+        self.setLayout(layout)
+
+    def present(self, loaded: LoadedMedia | None) -> None:
+        """Called when another has been loaded. None is for letting go of the last."""
+
+    @property
+    def current(self) -> str | None:
+        return self._chosen if self._chosen in self.controller.cards.by_title else next(iter(self.titles), None)
+
+    def choose(self, title: str | None) -> None:
+        self._chosen = title
+        self.bench.views.changed.emit()
+        self._show_cards()
+
+    def keep_view(self, name: str) -> None:
+        self.bench.views.keep_panel(
+            name, lambda: PanelView(maximised=self._chosen), lambda view: self.choose(view.maximised)
+        )
+
+    def set_in_view(self, in_view: bool) -> None:
+        super().set_in_view(in_view)
+        self.controller.refresh()
+
+    def findable(self) -> list[PaletteEntry]:
+        def reveal(title: str) -> None:
+            if title not in self.controller.cards.by_title:
+                self.bench.filter_tags("")
+            self.choose(title)
+
+        return [
+            PaletteEntry(title, self.controller.kind.title, partial(reveal, title))
+            for title in self.controller.all_cards().by_title
+        ]
+
+    def panel_actions(self) -> PanelActions:
+        panel_actions: dict[PanelAction, Callable[[], object]] = {
+            PanelAction.FIND: lambda: widgets.focus_text(self.controller.filter)
+        }
+        if self.bench.step is not None:
+            panel_actions[PanelAction.RESTORE] = partial(self.bench.set_step, None)
+        if (title := self.current) is not None:
+            panel_actions |= {
+                PanelAction.SAVE: partial(self.exports.save, [title]),
+                PanelAction.SAVE_ALL: partial(self.exports.save, self.titles),
+                PanelAction.SAVE_WITH_OPTIONS: partial(self.exports.save_with_options, [title], self.titles),
+                PanelAction.SAVE_DATA: partial(self.exports.save_data, [title]),
+                PanelAction.COPY: partial(self.exports.copy, [title]),
+            }
+        return panel_actions
+
+    def own_figure(self) -> Figure | None:
+        """What is on show, if the card's own figure is not that."""
+        return None
+
+    def contents(self, keys: list[str]) -> PictureContents:
+        def maker(key: str) -> Callable[[], Figure]:
+            if key == self.current and (figure := self.own_figure()):
+                return lambda: figure
+            return saved_figure(
+                self.controller.name, self.controller.cards.by_title[key], self.bench.step, self.bench.media
+            )
+
+        return PictureContents([SavedChart(maker(key), ChartView()) for key in keys])
+
+    def refresh(self) -> None:
+        title = self.current
+        self.controller.fetcher.keep_only([] if title is None else [title])
+        loaded = None if title is None else self.controller.loaded(title)
+        if loaded is None and title is not None and self.loaded:
+            return  # The last one stays for the moment that it takes, instead of a flicker.
+        scene = loaded.figure(None, self.bench.media).scene if loaded and loaded.data is None else None
+        self.empty_message.setText(
+            printable(scene.text) if scene else "Loading…" if title is not None else self.controller.empty_message
+        )
+        self.empty_message.setVisible(not (is_shown := bool(loaded and not scene)))
+        self._body.setVisible(is_shown)
+        if loaded is not self.loaded:
+            self.loaded = loaded
+            self.present(loaded if is_shown else None)
+
+    def _show_cards(self) -> None:
+        self.titles = list(self.controller.cards.by_title)
+        widgets.offer(self.chooser, self.titles, -1 if self.current is None else self.titles.index(self.current))
+        for widget in (self.chooser, self.save):
+            widget.setEnabled(bool(self.titles))
+        self.refresh()

@@ -1,0 +1,36 @@
+"""Saving a logged image or sound as it was encoded."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QWidget
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.formats.clips import suffix_for
+from tbdesk.storage.output import replacing, safe_name
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.exports import choose_file, write_in_background
+
+_MOST_LISTED = 64
+
+
+def add_for_each(menu: QMenu, text: str, labels: Sequence[str], act: Callable[[int], object]) -> None:
+    """One entry, or, for several samples, a menu of them."""
+    if len(labels) == 1:
+        menu.addAction(text, partial(act, 0))
+    elif labels:
+        samples = menu.addMenu(text.rstrip("…"))
+        for number, label in enumerate(labels[:_MOST_LISTED]):
+            samples.addAction(widgets.caption(label[:80]) or f"Sample {number + 1}", partial(act, number))
+
+
+def save_original(parent: QWidget, bench: Workbench, name: str, data: bytes, among: dict[str, bytes]) -> None:
+    def write() -> None:
+        with replacing(path) as file:
+            file.write(data)
+
+    suffix = suffix_for(data, among)
+    if path := choose_file(
+        parent, "Save Original", "", safe_name(name), {f"{suffix.upper()} (*.{suffix})": f".{suffix}"}
+    ):
+        write_in_background(parent, bench, path, write)

@@ -1,0 +1,87 @@
+"""The two texts that a diff compares."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from tbdesk.features.media.analysis.texts import difference, plain_text
+from tbdesk.features.media.figures.cards import MediaCard, RunTrack
+from tbdesk.features.media.ui.content.kinds import points_of
+from tbdesk.features.media.ui.content.placeholder import error_message_for
+from tbdesk.formats.events.media import tensor_at
+from tbdesk.model.media import MediaError
+from tbdesk.ui import widgets
+from tbdesk.ui.latest_task import LatestTaskRunner
+
+_MOST_OFFERED = 1000
+_RELATIVE = ("at the same step", "at the step before")
+
+
+class DiffSides(QWidget):
+    """The second is at the step cursor. The first is there too, or at another step."""
+
+    compared = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.result: tuple[str, list[tuple[str, str]]] = "", []
+        self._card: MediaCard | None = None
+        self._cursor: int | None = None
+        self._steps: list[int] = []
+        self._latest = LatestTaskRunner(self)
+        self.first, self.second = (
+            widgets.chooser(name, lambda _: self._compare(), 14) for name in ("First run", "Second run")
+        )
+        self.step = widgets.chooser("The first one’s step", lambda _: self._compare(), 12)
+        for chooser in (self.first, self.step, self.second):
+            chooser.setMinimumWidth(90)
+        start, end = widgets.label("From", "muted"), widgets.label("to", "muted")
+        self.setLayout(row := widgets.row(start, self.first, self.step, end, self.second, None))
+        for chooser in (self.first, self.second):
+            row.setStretchFactor(chooser, 100)
+
+    def show_card(self, card: MediaCard, cursor: int | None) -> None:
+        labels = [entry.label for entry in card.entries]
+        is_new = self._card is None or labels != [entry.label for entry in self._card.entries]
+        self._card, self._cursor = card, cursor
+        if is_new:
+            widgets.offer(self.first, labels, 0)
+            widgets.offer(self.second, labels, min(1, len(labels) - 1))
+            for chooser in (self.first, self.second):
+                chooser.setMaximumWidth(max(chooser.view().minimumWidth() + 24, 140))
+            widgets.offer(self.step, _RELATIVE, int(len(labels) == 1))
+        self._compare()
+
+    def _compare(self) -> None:
+        if self._card is None:
+            return
+        first, second = (self._card.entries[chooser.currentIndex()] for chooser in (self.first, self.second))
+        choice, track, cursor = self.step.currentIndex(), first.track, self._cursor
+        step = self._steps[choice - 2] if choice > 1 else track.shown_step(cursor) - choice
+        self._steps = sorted(
+            {*track.steps[:1].tolist(), *track.steps[-_MOST_OFFERED:].tolist(), *[step] * (choice > 1)}
+        )
+        offered = [*_RELATIVE, *(f"at step {one:,}" for one in self._steps)]
+        widgets.offer(self.step, offered, self._steps.index(step) + 2 if choice > 1 else choice)
+        if choice == 1 and step < track.steps[0]:
+            empty_message = f"{first.label} has no text before step {step + 1:,}."
+            self._latest.run(lambda: ("Nothing to compare", [("@", empty_message)]), self._take)
+        else:
+            self._latest.run(lambda: _compared((first, step), (second, cursor)), self._take)
+
+    def _take(self, result: tuple[str, list[tuple[str, str]]]) -> None:
+        self.result = result
+        self.compared.emit()
+
+
+def _compared(*sides: tuple[RunTrack, int | None]) -> tuple[str, list[tuple[str, str]]]:
+    heading = " to ".join(f"{entry.label} · step {entry.track.shown_step(step):,}" for entry, step in sides)
+    texts = []
+    for entry, step in sides:
+        parts = []
+        for point in points_of(entry, step):
+            try:
+                parts.append(plain_text(tensor_at(point).array))
+            except MediaError as error:
+                return heading, [("@", error_message_for(point, error))]
+        texts.append("\n".join(parts))
+    return f"From {heading}", difference(*texts)

@@ -1,0 +1,88 @@
+"""Puts a device's batches and samples on one axis of seconds, from the real time stamps wherever there are any."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk.features.profiles.model import Device, Sampled
+from tbdesk.series.reduction import Floats
+
+FEWEST_SAMPLES = 8
+_LEAST_WINDOW_SECONDS = 0.05
+_LEAST_WINDOW_BATCHES = 5
+
+
+class DeviceTimeline:
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        starts = [float(device.cpu.stamps[0])] if device.cpu else []
+        if (batches := device.batches) and batches.stamps is not None:
+            waited = 0 if batches.batch_ms is None else np.nan_to_num(batches.batch_ms[0])
+            starts.append(float(batches.stamps[0] - waited))
+        self._origin = min(starts, default=0.0)
+        self.is_nominal = not device.cpu or len(device.cpu.stamps) < 2
+        """The queues' samples have no stamps, and are placed by the interval that the sampler was asked for."""
+
+    @cached_property
+    def batches(self) -> Floats | None:
+        """When each was delivered."""
+        if not (batches := self._device.batches):
+            return None
+        if batches.stamps is not None:
+            return self._seconds(batches.stamps)
+        return None if batches.batch_ms is None else np.nancumsum(batches.batch_ms) / 1000
+
+    @cached_property
+    def samples(self) -> Floats:
+        """When the CPU and the queues were sampled."""
+        cpu, pipeline = self._device.cpu, self._device.pipeline
+        known = self._seconds(cpu.stamps) if cpu else np.zeros(1)
+        interval = abs((pipeline.interval_ms if pipeline else None) or 1) / 1000
+        spacing = interval if self.is_nominal else (known[-1] - known[0]) / (len(known) - 1)
+        missing = (pipeline.samples if pipeline else 0) - len(known)
+        return np.concatenate([known, known[-1] + spacing * np.arange(1, missing + 1)]) if missing > 0 else known
+
+    @cached_property
+    def working(self) -> slice:
+        """The samples taken while batches flowed. Sampling often goes on after that, over queues that stand still.
+
+        Either file may be missing or cut off, so it ends at the last batch or the last change, whichever is later.
+        """
+        pipeline, batches, end = self._device.pipeline, self._device.batches, 0
+        if not self.is_nominal and batches and batches.stamps is not None and self.batches is not None:
+            end = int(self.samples.searchsorted(self.batches.max(), "right"))
+        for sizes in (op.queue.sizes for op in (pipeline.ops if pipeline else ()) if op.queue):
+            moving = sizes[end:][::-1] != sizes[-1]
+            end = len(sizes) - int(moving.argmax()) if moving.any() else end
+        return slice(0, end if end >= FEWEST_SAMPLES else len(self.samples))
+
+    @property
+    def has_throughput(self) -> bool:
+        return self.batches is not None and bool(self.batches[-1] > self.batches[0])
+
+    @cached_property
+    def throughput(self) -> tuple[slice, Floats] | None:
+        """Batches a second over the last few, and the batches that those values go with.
+
+        It comes from the stamps, since an iterator's batch time leaves out the time that its consumer takes.
+        """
+        times = self.batches
+        if times is None or not self.has_throughput:
+            return None
+        times = np.maximum.accumulate(times)
+        window = max(1, min(_LEAST_WINDOW_BATCHES, len(times) // 4))
+        # It spans some time too: stamps are whole milliseconds, and a queue that has filled up empties in a burst.
+        elapsed = times[-1] - times[0]
+        least = min(max(_LEAST_WINDOW_SECONDS, window * elapsed / len(times) / 2), elapsed / 2)
+        latest = np.arange(len(times))
+        earliest = np.minimum(times.searchsorted(times - least, "right") - 1, latest - window)
+        part = slice(int(earliest.searchsorted(0)), None)
+        return part, (latest - earliest)[part] / (times[part] - times[earliest[part]])
+
+    def of(self, series: Sampled) -> Floats:
+        return self.samples[series.first : series.first + len(series.values)]
+
+    def _seconds(self, stamps: NDArray[Any]) -> Floats:
+        return (stamps.astype(np.float64) - self._origin) / 1000

@@ -1,0 +1,125 @@
+"""`tbdesk profile`, with the flags and the summary of profilerparser."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tbdesk.charts import picture
+from tbdesk.charts.markers import OUTLINES
+from tbdesk.cli.window import open_window, start_window_system
+from tbdesk.console import pictures, reading
+from tbdesk.console.messages import CommandError
+from tbdesk.console.qt import has_display
+from tbdesk.features.profiles.analysis.bottleneck import Diagnosis
+from tbdesk.features.profiles.devices import choose_device
+from tbdesk.features.profiles.figures.building import ShownDevice
+from tbdesk.features.profiles.figures.panels import PROFILE_PANELS
+from tbdesk.features.profiles.model import Profile, ProfileFile
+from tbdesk.features.profiles.options import ProfileOptions
+from tbdesk.features.profiles.tables import op_summaries, queue_summary, summary
+from tbdesk.model.text import encodable, printable
+from tbdesk.storage.locations import is_remote
+from tbdesk.workspace.charts import ChartView, LineStyle
+
+_SWITCHES = ("--throughput", "--no_plot", "--no-plot")
+_TRUTHS = {"t": True, "true": True, "f": False, "false": False}
+
+
+def run(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    options = parser.parse_intermixed_args(_with_explicit_switches(arguments))
+    if options.folder is not None and options.path is not None:
+        parser.error("give the folder once: either as --path or by itself")
+    if options.save is not None:
+        pictures.check_suffix(parser, options.save)
+    path = options.folder or options.path or "."
+    snapshot = reading.load([path])
+    profile, device = choose_device(snapshot.of(Profile), options.device_id)
+    diagnosis = Diagnosis(device)
+
+    path = snapshot.sources[0].path if is_remote(snapshot.sources[0].path) else path
+    given = path if snapshot.sources[0].survey.folders else os.path.dirname(path)
+    folder = given if profile.name == "." else os.path.join(given, profile.name)
+    names = {"pipeline_file": device.files.get(ProfileFile.PIPELINE), "cpu_file": device.files.get(ProfileFile.CPU)}
+    lines = summary(device) | {key: name and encodable(os.path.join(folder, name)) for key, name in names.items()}
+    verdict = diagnosis.verdict
+    if options.json:
+        facts = {"device_id": device.id, "summary": lines, "queue": queue_summary(device), "ops": op_summaries(device)}
+        print(json.dumps(facts | {"bottleneck": verdict.code, "verdict": verdict.sentence}, allow_nan=False))
+    else:
+        text = [f"{key}:{value}" for key, value in (lines | {"bottleneck": verdict.code}).items()]
+        print("\n".join(map(printable, [*text, verdict.sentence])))
+    sys.stdout.flush()
+
+    style = LineStyle(options.marker, options.width, options.alpha)
+    chosen = ProfileOptions((profile.key, device.id), throughput=options.throughput, top=options.top)
+    chosen = replace(chosen, stride=options.plot_itv, style=style)
+    opens_window = not (options.no_plot or options.json) and has_display()
+    if options.save is not None:
+        _save(ShownDevice(diagnosis, [diagnosis], chosen), options.save, opens_window)
+    status = int(not profile.holds_data or (options.strict and bool(snapshot.problems)))
+    return (opens_window and open_window([path], choices=[chosen])) or status
+
+
+def _save(subject: ShownDevice, path: str, opens_window: bool) -> None:
+    charts = {title: make for panel in PROFILE_PANELS.values() for title, make in panel.charts(subject).items()}
+    if not (
+        charts := {
+            title: make for title, make in charts.items() if subject.options.throughput or "Throughput" not in title
+        }
+    ):
+        raise CommandError("the profile holds nothing to draw")
+    if opens_window:
+        start_window_system()  # A process has one Qt application, so it must be the kind that can open windows.
+    pictures.start_qt()
+    from tbdesk.features.profiles.ui.sheet import profile_contents
+
+    pictures.save(
+        profile_contents(subject, charts, lambda title: ChartView(), with_tree=True), picture.PictureOptions(), path
+    )
+
+
+def _with_explicit_switches(arguments: Sequence[str]) -> list[str]:
+    """A switch takes the next word only if that is a truth value, so that a folder may follow it."""
+    following = [*arguments[1:], ""]
+    return [
+        f"{word}=True" if word in _SWITCHES and after.lower() not in _TRUTHS else word
+        for word, after in zip(arguments, following, strict=False)
+    ]
+
+
+def _truth(text: str) -> bool:
+    if text.lower() not in _TRUTHS:
+        raise argparse.ArgumentTypeError(f"must be T, F, True or False, not {text!r}")
+    return _TRUTHS[text.lower()]
+
+
+def _marker(text: str) -> str:
+    if text.strip().lower() in ("", "none"):
+        return ""
+    if text not in OUTLINES:
+        raise argparse.ArgumentTypeError(f"must be one of {' '.join(OUTLINES)} or None, not {text!r}")
+    return text
+
+
+def _parser() -> argparse.ArgumentParser:
+    description = "Sum up a MindData profile, name its bottleneck, and open its panels."
+    parser = argparse.ArgumentParser("tbdesk profile", description=description, allow_abbrev=False)
+    add, count = parser.add_argument, pictures.within(int, 1, 10**9)
+    add("folder", nargs="?", metavar="DIR", help="the same as --path")
+    add("--path", metavar="DIR", help="the profiling folder (default: .)")
+    add("--device_id", "--device-id", type=int, metavar="ID", help="default: 1 if it is there, else the lowest")
+    add("--save", metavar="FILE", help="save the charts as one picture")
+    add("--top", type=count, metavar="N", help="only the N ops with most CPU")
+    add("--plot_itv", "--plot-itv", type=count, default=1, metavar="N", help="plot every Nth point")
+    add("--throughput", type=_truth, default=False, metavar="[T|F]", help="add the throughput chart")
+    add("--no_plot", "--no-plot", type=_truth, default=False, metavar="[T|F]", help="open no window")
+    add("--marker", type=_marker, default="o", help="one of matplotlib's marker letters (default: o)")
+    add("--width", type=pictures.within(float, 0.01, 20), default=1.0, help="size of lines and markers (default: 1)")
+    add("--alpha", type=pictures.within(float, 0, 1), default=0.9, help="opacity (default: 0.9)")
+    add("--json", action="store_true", help="print one JSON object, and open no window")
+    add("--strict", action="store_true", help="exit with status 1 if anything could not be read")
+    return parser

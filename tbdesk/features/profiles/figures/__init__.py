@@ -1,0 +1,1 @@
+"""Charts of MindData profiles, without Qt."""

@@ -1,0 +1,89 @@
+"""The load on the host, the process and each op; and memory."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from tbdesk.charts.areas import StackedAreaLayer
+from tbdesk.charts.board import Charts
+from tbdesk.charts.figure import Axis, Layer, Unit
+from tbdesk.features.profiles.analysis.pipeline import quick_mean, total
+from tbdesk.features.profiles.figures.building import ProfileLine, ShownDevice, chart, numbered, op_key
+from tbdesk.features.profiles.model import Cpu, Sampled
+from tbdesk.model.text import counted
+
+_HOST = {"user": "User", "system": "System", "io_wait": "I/O wait", "idle": "Idle"}
+_MEMORY = {
+    "Process memory": {"rss": "Resident", "pss": "Proportional"},
+    "Host memory": {"host_used": "Used", "host_available": "Available", "host_total": "Total"},
+}
+_NO_OP = -1
+
+
+def cpu_charts(subject: ShownDevice) -> Charts:
+    if not (cpu := subject.diagnosis.device.cpu):
+        return {}
+    subject = subject.alone()
+    times, charts = subject.diagnosis.timeline.of, Charts()
+
+    def labelled(series: dict[str, Sampled], scale: float = 1) -> Iterator[ProfileLine]:
+        return numbered((label, times(one), one.values * float(scale)) for label, one in series.items())
+
+    if cpu.ops:
+        per_worker = subject.options.per_worker
+        title = f"Ops{', per worker' * per_worker} (% of one core)"
+        charts |= chart(subject, title, Axis("% of one core"), lambda: _op_layers(subject, cpu))
+    if cpu.host:
+        cores = f"all {counted(cpu.cores, 'core')}" if cpu.cores and cpu.cores > 1 else "the host"
+        note = "MindSpore kept user and system for only the first half" if _is_cut_short(cpu) else ""
+        charts |= chart(subject, f"Host (% of {cores})", Axis("% of the host"), lambda: labelled(_host(cpu)), note=note)
+    if process := cpu.process:
+        used = {"User": process.user, "System": process.system}
+        charts |= chart(subject, "Process (% of one core)", Axis("% of one core"), lambda: labelled(used))
+    for title, labels in _MEMORY.items():
+        if held := {label: cpu.memory[name] for name, label in labels.items() if name in cpu.memory}:
+            charts |= chart(subject, title, Axis("Memory", Unit.BYTES), partial(labelled, held, 2**20))
+    return charts
+
+
+def _is_cut_short(cpu: Cpu) -> bool:
+    return "idle" in cpu.host and len(cpu.host.get("user", Sampled(0, np.empty(0))).values) + 1 < len(
+        cpu.host["idle"].values
+    )
+
+
+def _host(cpu: Cpu) -> dict[str, Sampled]:
+    series = {label: cpu.host[name] for name, label in _HOST.items() if name in cpu.host}
+    idle, waiting = cpu.host.get("idle"), cpu.host.get("io_wait")
+    if _is_cut_short(cpu) and idle and waiting and len(idle.values) == len(waiting.values):
+        series["Busy (the rest)"] = Sampled(idle.first, 100.0 - idle.values - waiting.values)
+    return series
+
+
+def _op_layers(subject: ShownDevice, cpu: Cpu) -> Iterator[ProfileLine | Layer]:
+    options, timeline = subject.options, subject.diagnosis.timeline
+    entries = [
+        (one.cpu / workers, one.op.position, one.op.label, op_key(one.op), slot, one.op.id, workers)
+        for slot, one in enumerate(subject.diagnosis.activities)
+        if one.cpu is not None and one.op.id is not None
+        for workers in [max(1, one.op.workers or 1) if options.per_worker else 1]
+    ]
+    if _NO_OP in cpu.ops and not options.per_worker and not options.top:
+        entries.append((quick_mean(cpu.ops[_NO_OP].user.values) or 0, -1, "Other threads", "", len(entries), _NO_OP, 1))
+    busiest = {position for _, position, *_ in sorted(entries, reverse=True)[: options.top]} | {options.selected_op}
+    below = np.zeros(len(cpu.stamps[:: options.stride]))
+    for _, position, label, key, slot, op_id, workers in entries:
+        if position not in busiest:
+            continue
+        series = total(cpu.ops[op_id])
+        # MindSpore 2 starts each series with a zero that is no reading.
+        series = Sampled(1, series.values[1:] / workers) if series.first == 0 else Sampled(1, series.values / workers)
+        if not options.stacked:
+            yield ProfileLine(label, slot, timeline.of(series), series.values, key)
+            continue
+        values = np.zeros(len(cpu.stamps))
+        values[1 : 1 + len(series.values)] = series.values
+        x = np.maximum.accumulate(timeline.samples[: len(values)])[1 :: options.stride]
+        yield (band := StackedAreaLayer(key or label, label, slot, x, values[1 :: options.stride], below[: len(x)]))
+        below = band.top

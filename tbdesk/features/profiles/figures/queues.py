@@ -1,0 +1,38 @@
+"""Each op's queue over time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tbdesk.charts.board import Charts
+from tbdesk.charts.figure import Axis
+from tbdesk.features.profiles.figures.building import ProfileLine, ShownDevice, chart, op_key
+from tbdesk.features.profiles.figures.device_queue import throughput_chart
+from tbdesk.features.profiles.model import Sampled
+
+_WARM_UP = 2  # The first readings above zero are divided by the time since the clock's own start.
+
+
+def queue_charts(subject: ShownDevice) -> Charts:
+    subject, diagnosis = subject.alone(), subject.diagnosis
+    queues = [(slot, one.op, one.op.queue) for slot, one in enumerate(diagnosis.activities) if one.op.queue]
+    times = diagnosis.timeline.of
+
+    def sizes() -> Iterator[ProfileLine]:
+        for slot, op, queue in queues:
+            yield ProfileLine(op.label, slot, times(Sampled(0, queue.sizes)), queue.sizes, op_key(op))
+
+    def rates() -> Iterator[ProfileLine]:
+        for slot, op, queue in queues:
+            if queue.throughput is not None:
+                first = int(np.argmax(queue.throughput > 0)) + _WARM_UP
+                series = Sampled(first, queue.throughput[first : len(queue.sizes)] * 1000.0)
+                yield ProfileLine(op.label, slot, times(series), series.values, op_key(op))
+
+    if not queues:
+        return {}
+    note = "No time stamps: samples are placed by their nominal interval" * diagnosis.timeline.is_nominal
+    charts = chart(subject, "Output queues (items)", Axis("Items"), sizes, note=note)
+    if any(queue.throughput is not None for _, _, queue in queues):
+        return charts | chart(subject, "Throughput of each op (items/s)", Axis("Items/s"), rates, note=note)
+    return charts | throughput_chart(subject)

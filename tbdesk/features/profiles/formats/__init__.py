@@ -1,0 +1,1 @@
+"""Parsers for MindData profiles."""

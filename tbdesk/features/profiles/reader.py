@@ -1,0 +1,107 @@
+"""How profiling files are recognised, and how a folder of them becomes a profile."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from tbdesk.features.profiles.model import Device, Profile, ProfileFile
+from tbdesk.formats.interface import SNIFF_SIZE, Format
+from tbdesk.formats.text import as_utf8
+from tbdesk.formats.whole_file import WholeFileReader
+from tbdesk.model.pausing import Pausable
+from tbdesk.model.problem import Problem
+from tbdesk.model.snapshot import SummaryLine
+from tbdesk.model.text import counted
+
+_NAME = re.compile(rf"({'|'.join(role.value for role in ProfileFile)})_([0-9]{{1,9}})\.(?:txt|json)", re.IGNORECASE)
+
+
+class _File(NamedTuple):
+    name: str
+    role: ProfileFile
+    device: int
+    part: Any
+    """What it holds, or, as text, why it holds nothing."""
+
+
+def _identify(name: str) -> tuple[ProfileFile, int] | None:
+    if not (match := _NAME.fullmatch(name)):
+        return None
+    role = ProfileFile(match[1].lower())
+    return (role, int(match[2])) if role.file_name(0)[-4:] == name[-4:].lower() else None
+
+
+def _role_by_content(head: bytes) -> ProfileFile | None:
+    head = as_utf8(head)
+    if head.lstrip().startswith(b"{"):
+        return (
+            ProfileFile.CPU
+            if b'"cpu_processor_num"' in head
+            else ProfileFile.PIPELINE
+            if b'"output_queue"' in head
+            else None
+        )
+    return ProfileFile.DEVICE_QUEUE if re.match(rb"(?:(?:0 [012]|1 \d+) 1 \d+ \d+\r?\n){4}", head) else None
+
+
+def _belong_together(name: str, other: str) -> bool:
+    own, others = _identify(name), _identify(other)
+    return own is not None and others is not None and own[1] == others[1]
+
+
+def _parse(path: str, data: bytes, problems: list[Problem]) -> Pausable[_File]:
+    # These need NumPy, which a folder of event files can do without.
+    from tbdesk.features.profiles.formats.batches import parse_batches
+    from tbdesk.features.profiles.formats.documents import read_cpu, read_pipeline
+    from tbdesk.features.profiles.formats.fields import Fields
+    from tbdesk.formats import array_json
+
+    name = os.path.basename(path)
+    role, device = _identify(name) or (_role_by_content(data[:SNIFF_SIZE]) or ProfileFile.DEVICE_QUEUE, 0)
+    data = as_utf8(data)
+    part: Any
+    if role in (ProfileFile.DEVICE_QUEUE, ProfileFile.ITERATOR):
+        part = yield from parse_batches(path, data, problems)
+    else:
+        try:
+            document = Fields(path, problems, (yield from array_json.load(data)))
+            part = read_cpu(document) if role is ProfileFile.CPU else read_pipeline(document)
+        except array_json.BadJson as error:
+            part = str(error)
+    if isinstance(part, str):
+        problems.append(Problem(path, f"the file {part}; its charts are left out"))
+    return _File(name, role, device, part)
+
+
+def _assemble(key: str, name: str, label: str, files: Sequence[_File]) -> Profile:
+    by_device: defaultdict[int, list[_File]] = defaultdict(list)
+    for file in files:
+        by_device[file.device].append(file)
+    devices = [
+        Device(
+            number,
+            {file.role: file.name for file in own},
+            {file.role: file.part for file in own if not isinstance(file.part, str)},
+            {file.role: file.part for file in own if isinstance(file.part, str)},
+        )
+        for number, own in sorted(by_device.items())
+    ]
+    return Profile(key, name, label, devices)
+
+
+def _describe(profiles: Sequence[Profile]) -> list[SummaryLine]:
+    devices = sum(len(profile.devices) for profile in profiles)  # None is known until one of its files is read.
+    return [SummaryLine("Input pipeline", counted(devices, "device") if devices else "", panel="device-queue")]
+
+
+MINDDATA = Format(
+    description="MindData profiling folders (pipeline_profiling_N.json and its companions)",
+    claims_name=lambda name: _identify(name) is not None,
+    claims_content=lambda head: _role_by_content(head) is not None,
+    reader=lambda path, name, get_answers: WholeFileReader(path, _parse),
+    assemble=_assemble,
+    describe=_describe,
+    belong_together=_belong_together,
+)

@@ -1,0 +1,159 @@
+"""What the three panels have in common: the verdict, the device chooser, and their grid of charts."""
+
+from collections.abc import Callable, Iterable
+from typing import BinaryIO
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.charts.board import Board, Charts, Section
+from tbdesk.features.profiles.figures.building import ShownDevice
+from tbdesk.features.profiles.figures.panels import PROFILE_PANELS
+from tbdesk.features.profiles.model import Device, Profile
+from tbdesk.features.profiles.tables import Columns
+from tbdesk.features.profiles.ui.sheet import profile_contents
+from tbdesk.features.profiles.ui.state import ProfileState
+from tbdesk.features.traces.figures.charts import AXIS, TRACE_SECTIONS
+from tbdesk.features.traces.ui.saving import spans_writer
+from tbdesk.features.traces.ui.state import TraceState
+from tbdesk.model.snapshot import Snapshot
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.exports import DataWriter
+from tbdesk.ui.charts.saving import PictureContents, Report
+from tbdesk.ui.panels.board_panel import BoardPanel
+from tbdesk.ui.verdict import VerdictBox
+
+_WIDEST_LABEL = 240
+
+
+class ProfilePanel(BoardPanel):
+    def __init__(self, bench: Workbench, name: str, columns: int, table: Callable[[Device], Iterable[Columns]]) -> None:
+        super().__init__(bench, name, columns)
+        self.state = ProfileState.of(bench)
+        self.group.join(self.state.time_axis)
+        self._name, self._table = name, table
+        self._own: Charts = {}
+        self._shown: ShownDevice | None = None
+        self._choices: list[tuple[str, int]] = []
+        self._switches: dict[str, QPushButton] = {}
+        self.chooser = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.chooser.setAccessibleName("Device")
+        self.chooser.setMinimumWidth(self.fontMetrics().horizontalAdvance("Device 00") + 40)
+        self.chooser.activated.connect(self._choose_device)
+        self.verdict = VerdictBox()
+        self.state.changed.connect(self.refresh)
+        self.traces, self._of_trace = TraceState.of(bench), Charts()
+        if name in TRACE_SECTIONS:
+            self.group.share(AXIS, self.traces.time_axis)
+        self.traces.changed.connect(self._take_trace)
+        self.traces.replaced.connect(self._fit_trace)
+
+    def arrange(self, controls: list[QWidget], above_charts: QWidget | None = None) -> None:
+        """A subclass calls this last."""
+        self._profile_widgets = [self.verdict, self.chooser, *controls, *filter(None, [above_charts])]
+        choice = [self.traces.chooser("Trace: ")] if self._name in TRACE_SECTIONS else []
+        bar = widgets.row(self.chooser, *controls, *choice, None, self.save)
+        top = widgets.column(self.verdict, bar, *filter(None, [above_charts]), margins=(12, 10, 12, 4), spacing=9)
+        layout = widgets.column(top, self.grid, margins=(0, 1, 0, 0))
+        layout.setStretchFactor(self.grid, 1)
+        self.setLayout(layout)
+
+    def switch(self, option: str, text: str, tip: str) -> QPushButton:
+        button = self._switches[option] = widgets.button(
+            text, lambda: self.state.change(**{option: button.isChecked()}), tip=tip
+        )
+        button.setCheckable(True)
+        return button
+
+    def show_subject(self, subject: ShownDevice) -> None:
+        """For a subclass's own widgets."""
+
+    def other_sections(self) -> list[Section]:
+        """For a subclass's charts that are not the profile's."""
+        return []
+
+    def contents(self, keys: list[str]) -> PictureContents:
+        if not self._shown or not self._own.keys() >= set(keys):
+            return super().contents(keys)
+        charts, is_whole = {key: self._own[key] for key in keys}, len(keys) == len(self._own)
+        contents = profile_contents(self._shown, charts, self.group.view, with_tree=self._name == "pipeline")
+        return contents if is_whole else contents._replace(headers=())
+
+    def data_writer(self, keys: list[str]) -> DataWriter:
+        if self._of_trace.keys() & set(keys) and not self._own.keys() & set(keys):
+            return spans_writer(self.traces)
+        overlaid = self.state.options.overlaid and self._name == "device-queue"
+        devices = [(pair[0].name, pair[1]) for pair in self.state.peers if overlaid or pair == self.state.current]
+
+        def write(suffix: str, file: BinaryIO, report: Report) -> None:
+            from tbdesk.features.profiles.frames import device_frame
+            from tbdesk.tables.frames import write_frame
+
+            write_frame(device_frame(devices, self._table, ()), suffix, file)
+
+        return write
+
+    def show_source(self, source: Snapshot) -> None:
+        profiles = [profile for profile in source.of(Profile) if profile.devices]
+        if profiles and not (self.state.current and self.state.current[0] in profiles):
+            self.state.change(device=(profiles[0].key, profiles[0].usual_device().id))
+
+    def _choose_device(self, index: int) -> None:
+        self.state.change(device=self._choices[index])
+
+    def set_in_view(self, in_view: bool) -> None:
+        super().set_in_view(in_view)
+        if self._name in TRACE_SECTIONS:
+            self.traces.watch(self._name, in_view)
+            self._take_trace()
+
+    def _fit_trace(self) -> None:
+        for title in self._of_trace:
+            self.group.fit(title)
+
+    def _take_trace(self) -> None:
+        if self._name in TRACE_SECTIONS and (self._of_trace or (self.is_in_view and self.traces.files)):
+            self.rebuild()
+
+    def _trace_section(self) -> tuple[Section, str]:
+        """And what to say if it is empty."""
+        if not (self._name in TRACE_SECTIONS and self.is_in_view and self.traces.files):
+            return Section("", {}), "These logs hold no reading yet."
+        make, empty_message = TRACE_SECTIONS[self._name]
+        trace = self.traces.trace
+        return (make(self.traces.name, trace), empty_message) if trace else (Section("", {}), self.traces.empty_message)
+
+    def refresh(self) -> None:
+        if (self.state.subject if self.is_in_view else None) is not self._shown:
+            self.rebuild()
+
+    def rebuild(self, new_data: bool = False) -> None:
+        subject = self._shown = self.state.subject if self.is_in_view else None
+        self._own = PROFILE_PANELS[self._name].charts(subject) if subject else {}
+        traced, empty_message = self._trace_section()
+        empty_message = PROFILE_PANELS[self._name].empty_message(subject.diagnosis.device) if subject else empty_message
+        others, self._of_trace = self.other_sections() if self.is_in_view else [], traced.charts
+        name = ("CPU" if self._name == "cpu" else "Profile") * bool(others or traced.charts)
+        self.show_board(Board([Section(name, self._own), *others, traced], empty_message), new_data)
+        if self.is_in_view:
+            for widget in self._profile_widgets:
+                widget.setVisible(subject is not None)
+        if subject:
+            self._show_controls(subject)
+            self.show_subject(subject)
+
+    def _show_controls(self, subject: ShownDevice) -> None:
+        verdict, devices = subject.diagnosis.verdict, self.state.devices
+        device = f"Device {subject.diagnosis.device.id}: " * (len(self.state.peers) > 1)
+        self.verdict.say(device + verdict.headline, verdict.evidence[:1].upper() + verdict.evidence[1:], subject.caveat)
+        self._choices = [(profile.key, device.id) for profile, device in devices]
+        several = len({profile for profile, _ in devices}) > 1
+        elided, left = self.fontMetrics().elidedText, Qt.TextElideMode.ElideLeft
+        names = [
+            f"Device {device.id}" + f" of {elided(profile.label, left, _WIDEST_LABEL)}" * several
+            for profile, device in devices
+        ]
+        widgets.offer(self.chooser, names, devices.index(self.state.current) if self.state.current else -1)
+        for option, button in self._switches.items():
+            button.setChecked(getattr(subject.options, option))

@@ -1,0 +1,44 @@
+"""The Device queue panel."""
+
+from PySide6.QtWidgets import QComboBox
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.features.profiles.figures.building import ShownDevice
+from tbdesk.features.profiles.figures.device_queue import is_by_batch, statistics_table
+from tbdesk.features.profiles.tables import batch_columns
+from tbdesk.features.profiles.ui.base import ProfilePanel
+from tbdesk.model.pausing import Pausable
+from tbdesk.ui.charts.group import SharedAxis
+from tbdesk.ui.charts.scheduler import PaintPriority
+from tbdesk.ui.text_table import TextTable
+
+
+class DeviceQueuePanel(ProfilePanel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench, "device-queue", 1, batch_columns)
+        self._batch_axis = SharedAxis(self)
+        self.x_axis = QComboBox()
+        self.x_axis.setAccessibleName("X axis")
+        self.x_axis.addItems(["By time", "By batch"])
+        self.x_axis.activated.connect(lambda index: self.state.change(by_batch=bool(index)))
+        self.overlay = self.switch("overlaid", "All devices", "Overlay the devices, to find a straggler")
+        self.statistics = TextTable("Figures for the range in view")
+        self.group.view_changed.connect(self._count_again)
+        self.arrange(
+            [self.x_axis, self.overlay, self.switch("throughput", "Throughput", "Show its chart")], self.statistics
+        )
+
+    def show_subject(self, subject: ShownDevice) -> None:
+        by_batch = is_by_batch(subject)
+        self.x_axis.setCurrentIndex(by_batch)
+        self.x_axis.setEnabled(by_batch == subject.options.by_batch)
+        self.overlay.setVisible(subject.options.overlaid or len(subject.all_devices) > 1)
+        self.group.join(self._batch_axis if by_batch else self.state.time_axis)
+        self._count_again()
+
+    def _count_again(self) -> None:
+        if self.state.subject and self.is_in_view:
+            self.group.scheduler.start(self, self._count(self.state.subject), PaintPriority.NORMAL)
+
+    def _count(self, subject: ShownDevice) -> Pausable[None]:
+        self.statistics.show_rows((yield from statistics_table(subject, self.group.axis.limits)))

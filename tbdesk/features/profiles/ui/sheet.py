@@ -1,0 +1,23 @@
+"""A profile as a saved picture: its verdict, perhaps its tree, and charts."""
+
+from collections.abc import Callable
+
+from tbdesk.charts.board import Charts
+from tbdesk.features.profiles.figures.building import ShownDevice
+from tbdesk.features.profiles.figures.tree import op_cards
+from tbdesk.features.profiles.ui.diagram import PipelineDiagram
+from tbdesk.ui.charts.board_sheet import saved_chart
+from tbdesk.ui.charts.headers import TextHeader
+from tbdesk.ui.charts.saving import Header, PictureContents
+from tbdesk.workspace.charts import ChartView
+
+
+def profile_contents(
+    subject: ShownDevice, charts: Charts, view_of: Callable[[str], ChartView], with_tree: bool
+) -> PictureContents:
+    diagnosis, cards = subject.diagnosis, op_cards(subject.diagnosis) if with_tree else []
+    headers: list[Header] = [
+        TextHeader(f"Device {diagnosis.device.id}. {diagnosis.verdict.sentence} {subject.caveat}".strip())
+    ]
+    saved = [saved_chart(make, view_of(title)) for title, make in charts.items()]
+    return PictureContents(saved, headers + [PipelineDiagram(cards)] * bool(cards))

@@ -1,0 +1,90 @@
+"""What the three panels share: the device, the options and the time axis."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.features.profiles.analysis.bottleneck import diagnoses, peers
+from tbdesk.features.profiles.figures.building import ShownDevice, op_key
+from tbdesk.features.profiles.model import Device, Profile
+from tbdesk.features.profiles.options import ProfileOptions
+from tbdesk.ui.charts.group import SharedAxis
+from tbdesk.workspace.charts import Limits
+
+
+class ProfileState(QObject):
+    changed = Signal()
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._bench = bench
+        self.options = ProfileOptions()
+        self.time_axis = SharedAxis(self)
+        self.devices: list[tuple[Profile, Device]] = []
+        self.current: tuple[Profile, Device] | None = None
+        self.peers: list[tuple[Profile, Device]] = []
+        self.subject: ShownDevice | None = None
+        bench.views.keep("profile", lambda: self.options, lambda options: self.change(**vars(options)))
+        self.options = bench.choices.get(ProfileOptions, self.options)
+        self.changed.connect(bench.views.changed)
+        bench.data_changed.connect(self._take_data)
+        self._take_data()
+
+    @classmethod
+    def of(cls, bench: Workbench) -> "ProfileState":
+        state: ProfileState = bench.choices.get(cls) or bench.choices.setdefault(cls, cls(bench))
+        return state
+
+    def change(self, **changes: Any) -> None:
+        if (options := replace(self.options, **changes)) != self.options:
+            self.options = options
+            self._update()
+
+    def _take_data(self) -> None:
+        devices = [
+            (profile, device) for profile in self._bench.snapshot.settled().of(Profile) for device in profile.devices
+        ]
+        if devices == self.devices:
+            return
+        # What was just dropped is what the user wants to see.
+        known = {profile.key for profile, _ in self.devices}
+        sources = [
+            source
+            for source in self._bench.snapshot.settled().sources
+            if any(isinstance(one, Profile) for one in source.datasets)
+        ]
+        if known and sources and known.isdisjoint(one.key for one in sources[-1].datasets):
+            self.options = replace(self.options, device=None)
+        self.devices = devices
+        self._update()
+
+    def _chosen(self) -> tuple[Profile, Device] | None:
+        """Also sets `peers`."""
+        sources = [
+            [one for one in source.datasets if isinstance(one, Profile) and one.devices]
+            for source in self._bench.snapshot.settled().sources
+        ]
+        sources = [profiles for profiles in sources if profiles]
+        chosen = next((pair for pair in self.devices if (pair[0].key, pair[1].id) == self.options.device), None)
+        if not sources:
+            self.peers = []
+            return None
+        profile = chosen[0] if chosen else sources[-1][0]
+        self.peers = peers(next(profiles for profiles in sources if profile in profiles), profile)
+        return chosen or next((pair for pair in self.peers if pair[1].id == 1), self.peers[0])
+
+    def _update(self) -> None:
+        before, self.current, self.subject = self.current, self._chosen(), None
+        if self.current:
+            profile, device = self.current
+            if before and (before[0].key, before[1].id) != (profile.key, device.id):
+                self.options = replace(self.options, selected_op=None)
+            if before and before[0].key != profile.key:
+                self.time_axis.set_limits(Limits())
+            everyone = [diagnoses(owner)[one.id] for owner, one in self.peers]
+            self.subject = ShownDevice(diagnoses(profile)[device.id], everyone, self.options)
+        ops = [one.op for one in self.subject.diagnosis.activities] if self.subject else []
+        self._bench.pin(next((op_key(op) for op in ops if op.position == self.options.selected_op), None))
+        self.changed.emit()

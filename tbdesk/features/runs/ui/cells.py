@@ -1,0 +1,86 @@
+"""Paints a run's row: its box, colour, name and badges."""
+
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.charts import palette
+from tbdesk.features.runs.ui.model import RunsModel
+from tbdesk.model.run import Run
+from tbdesk.runs.table import POINTS
+from tbdesk.ui.charts.pens import paint_swatch
+from tbdesk.ui.models.rows import LEFT, Index
+from tbdesk.ui.theme import icon
+
+BOX_WIDTH = 32
+"""A click this near to the left edge ticks the run."""
+NAME_LEFT = 58
+
+
+class RunCells(QStyledItemDelegate):
+    def __init__(self, bench: Workbench, model: RunsModel, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._bench, self._model = bench, model
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        run, theme, rect = self._model.rows[index.row()], self._bench.theme, option.rect
+        ticked = self._bench.selection.is_ticked(run.key)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if (
+            option.state & QStyle.StateFlag.State_Selected
+            or self._bench.selection.line_key(run.key) == self._bench.highlighted
+        ):
+            painter.fillRect(rect, QColor(theme.selection))
+        if option.state & QStyle.StateFlag.State_HasFocus:
+            painter.fillRect(QRect(0, rect.top(), 2, rect.height()), QColor(theme.accent))
+        if index.column():
+            painter.setPen(
+                QColor(theme.text if ticked and self._model.columns[index.column()].id != POINTS else theme.muted)
+            )
+            text = painter.fontMetrics().elidedText(index.data() or "", Qt.TextElideMode.ElideMiddle, rect.width() - 20)
+            painter.drawText(rect.adjusted(8, 0, -12, 0), self._model.HEADERS[index.column()][1], text)
+        else:
+            self._paint_marks(painter, rect, run, ticked)
+            self._paint_name(painter, rect.adjusted(NAME_LEFT, 0, 0, 0), run, index.data(), ticked)
+        painter.restore()
+
+    def editorEvent(self, *_: object) -> bool:
+        return False  # The list handles ticking, for all selected rows at once.
+
+    def _paint_marks(self, painter: QPainter, rect: QRect, run: Run, ticked: bool) -> None:
+        theme, middle = self._bench.theme, rect.top() + rect.height() // 2
+        box = QRectF(rect.left() + 12.5, middle - 6.5, 14, 14)
+        painter.setPen(QPen(QColor(theme.accent_fill if ticked else theme.faint), 1))
+        painter.setBrush(QColor(theme.accent_fill if ticked else theme.card))
+        painter.drawRoundedRect(box, 3.5, 3.5)
+        if ticked:
+            icon("tick").paint(painter, box.toAlignedRect())
+        slot = self._bench.selection.slot(run.key)
+        colour = QColor(palette.colour(slot, theme.dark) if ticked else theme.outline)
+        paint_swatch(painter, QPointF(rect.left() + 43, middle + 0.5), slot, colour)
+
+    def _paint_name(self, painter: QPainter, rect: QRect, run: Run, name: str, ticked: bool) -> None:
+        theme = self._bench.theme
+        badges = [("live", theme.good)] * (run.key in self._bench.snapshot.live)
+        badges += [("NaN", theme.danger)] * bool(run.non_finite)
+        small = QFont(painter.font())
+        small.setPixelSize(round(painter.fontInfo().pixelSize() * 0.78))
+        small.setWeight(QFont.Weight.DemiBold)
+        widths = [QFontMetrics(small).horizontalAdvance(text) + 12 for text, _ in badges]
+        room = rect.width() - sum(width + 6 for width in widths)
+        name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, room)
+        painter.setPen(QColor(theme.text if ticked else theme.muted))
+        painter.drawText(rect, LEFT, name)
+        left = rect.left() + painter.fontMetrics().horizontalAdvance(name) + 6
+        painter.setFont(small)
+        for (text, colour), width in zip(badges, widths, strict=True):
+            pill, tint = QRectF(left, rect.center().y() - 7, width, 16), QColor(colour)
+            tint.setAlphaF(0.15)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(tint)
+            painter.drawRoundedRect(pill, 8, 8)
+            painter.setPen(QColor(colour))
+            painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, text)
+            left += width + 6

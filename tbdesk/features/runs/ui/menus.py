@@ -1,0 +1,198 @@
+"""The run table's menus, for its rows and for its columns."""
+
+import os
+import re
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QColor, QDesktopServices, QRegularExpressionValidator
+from PySide6.QtWidgets import QApplication, QColorDialog, QDialog, QFormLayout, QInputDialog, QLineEdit, QMenu, QWidget
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.charts import palette
+from tbdesk.model.metrics import Metric, Statistic
+from tbdesk.model.run import Run, tags_of
+from tbdesk.model.text import encodable, natural_key
+from tbdesk.runs.results import likely_result
+from tbdesk.runs.selection import RunSelection
+from tbdesk.runs.table import NAME, POINTS, RunColumn, columns_of, table_text
+from tbdesk.storage.output import replacing
+from tbdesk.storage.volumes import is_on_disk
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.exports import choose_file, write_in_background
+from tbdesk.ui.load_rules_dialog import LoadRulesDialog
+
+_GAINS = re.compile("^(?!.*(loss|err)).*(acc|reward|return|score|f1|auc|bleu|map|precision|recall|iou)", re.IGNORECASE)
+_STATISTICS = {
+    Statistic.LAST: "Last value",
+    Statistic.MIN: "Lowest",
+    Statistic.MAX: "Highest",
+    Statistic.AT: "Value at step",
+    Statistic.MEAN: "Mean of the last",
+}
+
+
+class RunMenus:
+    def __init__(self, bench: Workbench, parent: QWidget) -> None:
+        self._bench, self._parent, self._selection = bench, parent, bench.selection
+
+    def mark(self, what: str, runs: list[Run], value: str | bool) -> None:
+        self._bench.select(lambda selection: selection.mark(what, [run.key for run in runs], value))
+
+    def change(self, **changes: Any) -> None:
+        self._bench.select(lambda selection: selection.change_table(**changes))
+
+    def hide(self, runs: list[Run]) -> None:
+        self._bench.views.end_step()
+        self.mark("hidden", runs, True)
+        self._bench.announced.emit("Hidden. Edit › Undo brings it back.")
+
+    def join(self, chains: list[list[Run]]) -> None:
+        scope = self._bench.scope
+        for runs in chains:
+            scope = scope.with_joined(tuple(key for run in runs for key in run.members))
+        self._bench.views.end_step()
+        self._bench.set_scope(scope)
+
+    def _split(self, runs: list[Run]) -> None:
+        scope = self._bench.scope.without_joined(tuple(key for run in runs for key in run.members))
+        if scope == self._bench.scope:  # A pattern joined them.
+            LoadRulesDialog(self._bench, self._parent).open()
+        self._bench.set_scope(scope)
+
+    def ask_text(self, what: str, runs: list[Run]) -> None:
+        title, known = "Alias" if what == "aliases" else "Note", getattr(self._selection, what).get(runs[0].key, "")
+        text, is_given = QInputDialog.getText(self._parent, title, f"{title} (empty for none):", text=encodable(known))
+        if is_given:
+            self.mark(what, runs, text.strip())
+
+    def add_column(self) -> None:
+        MetricDialog(self._bench, self._parent).open()
+
+    def copy(self, runs: list[Run]) -> None:
+        QApplication.clipboard().setText(encodable(table_text(columns_of(self._selection), runs, "\t")))
+
+    def save(self) -> None:
+        def write() -> None:
+            with replacing(path) as file:
+                file.write(encodable(text).encode())
+
+        text = table_text(columns_of(self._selection), self._selection.listed, ",")
+        if path := choose_file(self._parent, "Save Table", "", "runs", {"CSV table (*.csv)": ".csv"}):
+            write_in_background(self._parent, self._bench, path, write)
+
+    def fill_for_rows(self, runs: list[Run], menu: QMenu) -> None:
+        menu.addAction("Al&ias…\tF2", partial(self.ask_text, "aliases", runs))
+        if self._selection.grouping:
+            menu.addAction("Na&me the Group…", partial(self._ask_group_name, runs[0].key))
+        menu.addAction("Colou&r…", partial(self._ask_colour, runs))
+        if any(run.key in self._selection.colours for run in runs):
+            menu.addAction("Automatic Colour", partial(self.mark, "colours", runs, ""))
+        menu.addAction("No&te…", partial(self.ask_text, "notes", runs))
+        menu.addAction("Hide from the Ta&ble\tDel", partial(self.hide, runs))
+        if len(runs) > 1:
+            menu.addAction("&Join as One Run", partial(self.join, [runs]))
+        if any(len(run.members) > 1 for run in runs):
+            menu.addAction("S&plit into Its Launches", partial(self._split, runs))
+        menu.addSeparator()
+        menu.addAction("&Copy Name", partial(QApplication.clipboard().setText, "\n".join(run.name for run in runs)))
+        menu.addAction("Copy Ro&ws", partial(self.copy, runs))
+        if runs[0].segments and is_on_disk(runs[0].segments[0].path):  # Always a folder: opening a file could run it.
+            folder = QUrl.fromLocalFile(os.path.join(os.path.dirname(runs[0].segments[0].path), ""))
+            menu.addAction("Reveal in the Fil&e Manager", partial(QDesktopServices.openUrl, folder))
+
+    def fill_for_table(self, column: RunColumn | None, menu: QMenu) -> None:
+        table, hidden = (
+            self._selection.table,
+            [run for run in self._selection.runs if run.key in self._selection.hidden],
+        )
+        menu.addAction("&Add a Scalar’s Column…", self.add_column)
+        if column and column.metric:
+            others = tuple(metric for metric in table.metrics if metric != column.metric)
+            unsorted = {"sort": "", "best": 0} if table.sort == column.id else {}
+            menu.addAction("&Remove This Column", partial(self.change, metrics=others, **unsorted))
+        widgets.add_switch(
+            menu, "&Differences Only", table.differences_only, lambda on: self.change(differences_only=on)
+        )
+        best = menu.addMenu("Keep the &Best" + " Groups" * bool(self._selection.grouping))
+        if table.sort in ("", NAME, POINTS) and not table.best:
+            best.addAction("First Choose the Scalar to Judge By…", self.add_column)
+        else:
+            for count in sorted({0, 1, 3, 5, 10, 20, table.best}):
+                choose = partial(lambda count, _: self._keep_best(count), count)
+                widgets.add_switch(best, str(count or "All"), count == table.best, choose)
+            best.addAction("Other…", self._ask_best)
+        if hidden:
+            menu.addAction(f"&Unhide {len(hidden):,}", partial(self.mark, "hidden", hidden, False))
+        menu.addSeparator()
+        menu.addAction("Give the Shown Lines the Firs&t Colours", partial(self._bench.select, RunSelection.recolour))
+        menu.addAction("&Widen or Narrow the Table", self._bench.widening_requested.emit)
+        menu.addAction("&Copy Table", partial(self.copy, self._selection.listed))
+        menu.addAction("&Save as CSV…", self.save)
+
+    def _ask_group_name(self, key: str) -> None:
+        known = encodable(self._selection.group_of(key))
+        text, is_given = QInputDialog.getText(self._parent, "Name the Group", "Name (empty for its own):", text=known)
+        if is_given:
+            self._bench.select(
+                lambda selection: selection.mark("group_aliases", selection.with_groups([key]), text.strip())
+            )
+
+    def _ask_best(self) -> None:
+        count, is_given = QInputDialog.getInt(
+            self._parent, "Keep the Best", "How many:", self._selection.table.best or 5, 1
+        )
+        if is_given:
+            self._keep_best(count)
+
+    def _keep_best(self, count: int) -> None:
+        def keep(selection: RunSelection) -> None:
+            selection.change_table(best=count)
+            if count:  # A few lines out of many may well share a colour.
+                selection.recolour()
+
+        self._bench.select(keep)
+
+    def _ask_colour(self, runs: list[Run]) -> None:
+        now = QColor(palette.colour(self._selection.slot(runs[0].key), self._bench.theme.dark))
+        keys = self._selection.with_groups(run.key for run in runs)
+        if (colour := QColorDialog.getColor(now, self._parent, "Colour")).isValid():
+            self._bench.select(lambda selection: selection.mark("colours", keys, colour.name()))
+
+
+class MetricDialog(QDialog):
+    def __init__(self, bench: Workbench, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Add a Column")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._bench, self._tags = bench, sorted(tags_of(bench.selection.everything), key=natural_key)
+        self.tag, self.number = widgets.chooser("Scalar", lambda _: None, 28), QLineEdit("10")
+        self.number.setEnabled(False)
+        self.statistic = widgets.chooser("Value", lambda index: self.number.setEnabled(index >= 3))
+        self.statistic.addItems(list(_STATISTICS.values()))
+        self.number.setAccessibleName("Step, or number of points")
+        self.number.setValidator(QRegularExpressionValidator("-?[0-9]{1,18}", self))
+        likely = likely_result(bench.selection)
+        widgets.offer(self.tag, self._tags, -1 if likely is None else self._tags.index(likely))
+        form = QFormLayout(page := QWidget())
+        form.setContentsMargins(0, 0, 0, 0)
+        form.addRow("&Scalar", self.tag)
+        form.addRow("Value", widgets.row(self.statistic, self.number))
+        self.setLayout(widgets.column(page, widgets.dialog_buttons(self, "Add"), margins=(16, 16, 16, 16), spacing=14))
+
+    def accept(self) -> None:
+        if self.number.isEnabled() and not self.number.hasAcceptableInput():
+            self.number.setFocus()
+            return
+        if self._tags:
+            statistic, number = (
+                list(_STATISTICS)[self.statistic.currentIndex()],
+                int(self.number.text()) if self.number.isEnabled() else 0,
+            )
+            metric = Metric(self._tags[self.tag.currentIndex()], statistic, number)
+            metrics = tuple(dict.fromkeys((metric, *self._bench.selection.table.metrics)))
+            is_gain = statistic is not Statistic.MIN and bool(_GAINS.search(metric.tag.rpartition("/")[2]))
+            order = {"sort": str(metric), "descending": statistic is Statistic.MAX or is_gain}
+            self._bench.select(lambda selection: selection.change_table(metrics=metrics, **order))
+        super().accept()

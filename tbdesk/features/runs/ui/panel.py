@@ -1,0 +1,289 @@
+"""The Runs panel."""
+
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import QMenu, QWidget
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.features.runs.ui.cells import BOX_WIDTH, RunCells
+from tbdesk.features.runs.ui.columns import RunColumns
+from tbdesk.features.runs.ui.group_menu import fill_group_menu, group_by
+from tbdesk.features.runs.ui.menus import RunMenus
+from tbdesk.features.runs.ui.model import RunsModel
+from tbdesk.model.launches import continuations
+from tbdesk.model.run import Run
+from tbdesk.model.text import counted, printable
+from tbdesk.runs.grouping import has_seeds
+from tbdesk.runs.selection import RunSelection
+from tbdesk.runs.table import GROUP_MEAN
+from tbdesk.ui import widgets
+from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
+
+
+class RunsPanel(Panel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.count = widgets.label(role="muted")
+        self.count.setContentsMargins(0, 0, 4, 0)
+        self.title_widgets = [self.count]
+        self.filter = widgets.filter_box("Filter runs")
+        self.filter.setToolTip(
+            "Part of a name, a regular expression, or a condition such as lr < 1e-3 and optimizer == adam"
+        )
+        self.menus = RunMenus(bench, self)
+        self.filter.textChanged.connect(lambda text: bench.select(lambda selection: selection.set_filter(text)))
+        self.show_all = widgets.button("Show all", partial(self._tick_listed, True), "link")
+        self.notice = QWidget()
+        self._older = widgets.label(role="muted")
+        self._older.setMinimumWidth(40)
+        self.group_menu = widgets.menu_button("Group", partial(fill_group_menu, bench, self))
+        self.groups = widgets.label(role="muted")
+        self.groups.setMinimumWidth(40)
+        self.suggestion = widgets.button(
+            "Group seeds", partial(group_by, bench, all_but_seed=True), "link", "Draw each set of seeds as one line"
+        )
+        self._judged: set[tuple[str, int]] = set()
+        self._has_seeds, self._table = False, bench.selection.table
+        self.notice.setLayout(widgets.row(self._older, None, self.show_all, margins=(12, 0, 8, 2)))
+        self._chains: list[list[Run]] = []
+        self.join = widgets.button("Join as one run", lambda: self.menus.join(self._chains), "link")
+        self._resumed = widgets.label(role="muted")
+        self._resumed.setMinimumWidth(40)
+        self.offer = widgets.holder(widgets.row(self._resumed, None, self.join, margins=(12, 0, 8, 2)))
+        self.no_match = widgets.label("No run matches the filter.", "muted")
+        self.no_match.setWordWrap(True)
+        self.no_match.setContentsMargins(12, 2, 12, 4)
+        self.model = RunsModel(bench, self)
+        self.table = widgets.list_view("Runs")
+        self.table.setModel(self.model)
+        self.table.setItemDelegate(RunCells(bench, self.model, self))
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.table.setHorizontalScrollMode(self.table.ScrollMode.ScrollPerPixel)
+        (header := self.table.horizontalHeader()).setSectionsClickable(True)
+        self._columns = RunColumns(bench, self.model, self.table)
+        header.sectionClicked.connect(self._sort)
+        header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        header.customContextMenuRequested.connect(self._show_column_menu)
+        self.table_menu = widgets.menu_button("Table", partial(self.menus.fill_for_table, None))
+        self.table.setMouseTracking(True)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.customContextMenuRequested.connect(self._show_menu)
+        self.table.selectionModel().currentRowChanged.connect(lambda index: self._highlight(self._key_at(index.row())))
+        self.table.installEventFilter(self)
+        self.table.viewport().installEventFilter(self)
+        everything = widgets.button("All", partial(self._tick_listed, True), "link", "Show all listed runs")
+        nothing = widgets.button("None", partial(self._tick_listed, False), "link", "Hide all listed runs")
+        bar = widgets.row(self.filter, everything, nothing, margins=(12, 3, 8, 6), spacing=3)
+        grouping = widgets.row(
+            self.table_menu, self.group_menu, self.groups, self.suggestion, None, margins=(12, 0, 8, 6), spacing=5
+        )
+        self.setLayout(widgets.column(bar, grouping, self.offer, self.notice, self.no_match, self.table))
+        for signal in (bench.data_changed, bench.selection_changed):
+            signal.connect(self._show_runs)
+        bench.data_changed.connect(self._offer_joining)
+        self._offer_joining()
+        self.main_widget = self.table
+        bench.highlight_changed.connect(self._repaint)
+        self._show_runs()
+
+    def panel_actions(self) -> PanelActions:
+        return {PanelAction.FIND: lambda: widgets.focus_text(self.filter)}
+
+    def findable(self) -> list[PaletteEntry]:
+        selection, found = self.bench.selection, []
+        if self.suggestion.isVisibleTo(self):
+            found.append(PaletteEntry("Group Seeds", "", self.suggestion.click))
+        if self._chains:
+            found.append(PaletteEntry("Join as One Run", "", self.join.click))
+        names = (" · ".join(dict.fromkeys([selection.label(run), run.label])) for run in selection.runs)
+        return found + [
+            PaletteEntry(name, "Run", partial(self.reveal, run.key))
+            for name, run in zip(names, selection.runs, strict=True)
+        ]
+
+    def reveal(self, key: str) -> None:
+        """Shows the run, and selects its row, whatever kept it from being listed."""
+
+        def show(selection: RunSelection) -> None:
+            selection.mark("hidden", [key], False)
+            if not any(run.key == key for run in selection.listed):
+                selection.change_table(best=0)
+                selection.set_filter("")
+                self.bench.announced.emit("The filter hid that run, and was cleared. Edit › Undo brings it back.")
+            selection.tick([key], True)
+
+        self.bench.views.end_step()
+        self.bench.select(show)
+        self.table.selectRow(next((row for row, run in enumerate(self.model.rows) if run.key == key), -1))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._columns.fit_name(self.width())
+
+    def wants_room(self) -> bool:
+        return bool(self.bench.selection.table.metrics)
+
+    def _sort(self, column: int) -> None:
+        """Up, down, and back to the order of the folders."""
+        table, wanted = self.bench.selection.table, self.model.columns[column].id
+        wanted = table.sort if wanted == GROUP_MEAN else wanted
+        if table.sort == wanted and table.descending:
+            self.menus.change(sort="", descending=False, best=0)
+        else:
+            self.menus.change(sort=wanted, descending=table.sort == wanted)
+
+    def _show_column_menu(self, place: QPoint) -> None:
+        column = (header := self.table.horizontalHeader()).logicalIndexAt(place)
+        fill = partial(self.menus.fill_for_table, self.model.columns[column] if column >= 0 else None)
+        widgets.popup_menu(self, header.mapToGlobal(place), fill)
+
+    def _runs(self, keys: list[str]) -> list[Run]:
+        return [run for run in self.model.rows if run.key in wanted] if (wanted := set(keys)) else []
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        kind = event.type()
+        if kind in (QEvent.Type.Leave, QEvent.Type.FocusOut):
+            self.bench.highlight(None)
+        elif isinstance(event, QMouseEvent) and watched is not self.table:
+            return self._take_mouse(event)
+        elif (
+            kind == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and event.matches(QKeySequence.StandardKey.Copy)
+        ):
+            event.accept()
+        elif isinstance(event, QKeyEvent) and kind == QEvent.Type.KeyPress and (keys := self._chosen()):
+            if event.key() == Qt.Key.Key_Space:
+                self._toggle(self._meant(keys, event))
+            elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+                self._solo(keys)
+            elif event.key() == Qt.Key.Key_F2:
+                self.menus.ask_text("aliases", self._runs(keys))
+            elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+                self.menus.hide(self._runs(keys))
+            elif event.matches(QKeySequence.StandardKey.Copy):
+                self.menus.copy(self._runs(keys))
+            else:
+                return False
+            return True
+        return False
+
+    def _take_mouse(self, event: QMouseEvent) -> bool:
+        key = self._key_at(self.table.rowAt(round(event.position().y())))
+        if event.type() == QEvent.Type.MouseMove:
+            self._highlight(key)
+        if key is None or event.button() != Qt.MouseButton.LeftButton or event.type() == QEvent.Type.MouseButtonRelease:
+            return False
+        on_box = event.position().x() - self.table.columnViewportPosition(0) < BOX_WIDTH
+        if event.modifiers() & Qt.KeyboardModifier.AltModifier or (
+            event.type() == QEvent.Type.MouseButtonDblClick and not on_box
+        ):
+            self._solo([key])
+        elif on_box:
+            self._toggle(self._meant([key], event))
+        else:
+            return False
+        return True
+
+    def _meant(self, keys: list[str], event: QKeyEvent | QMouseEvent) -> list[str]:
+        return self.bench.selection.with_groups(keys) if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else keys
+
+    def _highlight(self, key: str | None) -> None:
+        self.bench.highlight(key and self.bench.selection.line_key(key))
+
+    def _key_at(self, row: int) -> str | None:
+        return self.model.rows[row].key if 0 <= row < len(self.model.rows) else None
+
+    def _chosen(self) -> list[str]:
+        spans = self.table.selectionModel().selection()
+        rows = [
+            row for index in range(spans.count()) for row in range(spans.at(index).top(), spans.at(index).bottom() + 1)
+        ]
+        return [key for row in rows or [self.table.currentIndex().row()] if (key := self._key_at(row))]
+
+    def _toggle(self, keys: list[str]) -> None:
+        self.bench.select(lambda selection: selection.tick(keys, not all(map(selection.is_ticked, keys))))
+
+    def _solo(self, keys: list[str]) -> None:
+        self.bench.select(lambda selection: selection.solo(selection.with_groups(keys)))
+
+    def _tick_listed(self, ticked: bool) -> None:
+        self.bench.select(lambda selection: selection.tick([run.key for run in selection.listed], ticked))
+
+    def _repaint(self) -> None:
+        self.table.viewport().update()
+
+    def _show_runs(self) -> None:
+        selection = self.bench.selection
+        had_rows = len(self.model.rows)
+        if self.model.refresh() or had_rows < len(self.model.rows) or self._table != selection.table:
+            self._table = selection.table
+            self._columns.fit(self.width())
+        if self.filter.text() != selection.filter:
+            self.filter.setText(selection.filter)
+        self.count.setText(f"{len(selection.shown):,} of {len(selection.runs):,} shown")
+        self.show_all.setText(f"Show all {len(selection.listed):,}")
+        self._older.setText(f"{counted(held_back := selection.held_back, 'older run')} left out.")
+        self.notice.setVisible(bool(held_back))
+        self.no_match.setText(remark := self._remark())
+        self.no_match.setVisible(bool(remark))
+        self._show_grouping()
+
+    def _offer_joining(self) -> None:
+        self._chains = chains = [] if self.bench.snapshot.loading else continuations(self.bench.selection.runs)
+        self._resumed.setText(f"{sum(map(len, chains)):,} look resumed.")
+        self.join.setText("Join as one run" if len(chains) == 1 else f"Join as {len(chains):,} runs")
+        self.join.setToolTip(widgets.tooltip("\n".join(" + ".join(run.label for run in own) for own in chains[:12])))
+        self.offer.setVisible(bool(chains))
+
+    def _remark(self) -> str:
+        selection = self.bench.selection
+        if trouble := self.bench.lister.trouble:
+            return f"Not filtered: {printable(trouble[:200])}."
+        if not selection.listed and selection.filter:
+            return "No run matches the filter."
+        parts = selection.partial_groups
+        hidden = sum(run.key in selection.hidden for run in selection.runs)
+        best = [f"The best {counted(selection.table.best, 'group' if selection.grouping else 'run')}"] * bool(
+            selection.table.best
+        )
+        return "; ".join(
+            best
+            + [f"{hidden:,} hidden"] * bool(hidden)
+            + [f"{counted(parts, 'group lacks', 'groups lack')} some runs"] * bool(parts)
+        )
+
+    def _show_grouping(self) -> None:
+        selection = self.bench.selection
+        is_grouped, facts = bool(selection.grouping), {(run.key, len(run.hparams)) for run in selection.everything}
+        if not is_grouped and not self.bench.snapshot.loading and facts != self._judged:
+            self._judged = facts
+            self.bench.gui_steps.take(self._look_for_seeds)
+        self.groups.setText(counted(len(selection.shown_groups), "group"))
+        if is_grouped:  # The one goes before the other comes, or the two would widen the dock.
+            self.suggestion.hide()
+        self.groups.setVisible(is_grouped)
+        self.suggestion.setVisible(not is_grouped and self._has_seeds)
+        self._repaint()
+
+    def _look_for_seeds(self) -> None:
+        self._has_seeds = has_seeds(self.bench.selection.everything)
+        self._show_grouping()
+
+    def _show_menu(self, place: QPoint) -> None:
+        keys = self._chosen()
+
+        def fill(menu: QMenu) -> None:
+            if keys:
+                menu.addAction("Show or &Hide\tSpace", partial(self._toggle, keys))
+                if self.bench.selection.grouping:
+                    whole = self.bench.selection.with_groups(keys)
+                    menu.addAction("Show or Hide the &Group\tShift+Space", partial(self._toggle, whole))
+                menu.addAction("Show A&lone\tEnter", partial(self._solo, keys))
+                self.menus.fill_for_rows(self._runs(keys), menu)
+                menu.addSeparator()
+            menu.addAction("Show &All", partial(self._tick_listed, True))
+            menu.addAction("Show &None", partial(self._tick_listed, False))
+
+        widgets.popup_menu(self, self.table.viewport().mapToGlobal(place), fill)

@@ -1,0 +1,52 @@
+"""The chooser of an x axis: steps, time, or any scalar."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QComboBox
+
+from tbdesk.features.scalars.figures import X_AXES
+from tbdesk.model.charts import XAxis
+from tbdesk.model.text import natural_key, printable
+
+Choice = tuple[XAxis | None, str]
+
+
+class AxisChooser(QComboBox):
+    """There may be thousands of tags, so they are listed only when it is opened."""
+
+    def __init__(
+        self, tags: Callable[[], frozenset[str]], choose: Callable[[Choice], object], may_follow: bool
+    ) -> None:
+        super().__init__(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(8)
+        self.setAccessibleName("X axis")
+        self.setToolTip("X axis")
+        self.setMaxVisibleItems(24)
+        self._tags = tags
+        self._fixed: list[Choice] = [(None, "")] * may_follow + [(axis, "") for axis in X_AXES]
+        self._choices: list[Choice] = []
+        self.activated.connect(lambda index: choose(self._choices[index]))
+
+    @property
+    def choice(self) -> Choice:
+        return self._choices[self.currentIndex()]
+
+    def show_choice(self, choice: Choice, tags: frozenset[str] = frozenset()) -> None:
+        choice = choice if choice[0] is XAxis.TAG else (choice[0], "")
+        if tags or choice not in self._choices:
+            scalars = [(XAxis.TAG, tag) for tag in sorted(tags, key=natural_key)]
+            self._choices = list(dict.fromkeys([*self._fixed, *scalars, choice]))
+            self.clear()
+            self.addItems([_text(one) for one in self._choices])
+        self.setCurrentIndex(self._choices.index(choice))
+
+    def showPopup(self) -> None:
+        self.show_choice(self.choice, self._tags())
+        longest = max(map(_text, self._choices), key=len)
+        self.view().setMinimumWidth(min(self.fontMetrics().horizontalAdvance(longest) + 48, 600))
+        super().showPopup()
+
+
+def _text(choice: Choice) -> str:
+    axis, tag = choice
+    return "As the panel’s" if axis is None else printable(tag[:200]) if axis is XAxis.TAG else X_AXES[axis].label

@@ -1,0 +1,84 @@
+"""The dialog that makes or edits a chart of the user's own."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFormLayout, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+
+from tbdesk.expressions.filtering import matcher
+from tbdesk.features.scalars.options import name_for
+from tbdesk.features.scalars.ui.axis_chooser import AxisChooser
+from tbdesk.model.charts import ChartSpec
+from tbdesk.model.text import natural_key, printable
+from tbdesk.ui import widgets
+
+_ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+
+
+class ChartDialog(QDialog):
+    def __init__(
+        self, parent: QWidget, chart: ChartSpec, tags: frozenset[str], done: Callable[[ChartSpec], None]
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Edit Chart" if chart.tags else "New Chart")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(480, 520)
+        self._chart = chart
+        self._tags = [*chart.tags, *sorted(tags - set(chart.tags), key=natural_key)]
+        self.name = QLineEdit(chart.name if chart.name != name_for(chart.tags) else "")
+        self.x_axis = AxisChooser(lambda: tags, lambda _: None, may_follow=True)
+        self.x_axis.show_choice((chart.x, chart.x_tag))
+        self.filter = widgets.filter_box("Filter tags")
+        self.filter.textChanged.connect(self._filter)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
+        self.list.setUniformRowHeights(True)
+        self.list.setAccessibleName("Tags")
+        self.list.setProperty("role", "card")
+        self.list.setHeaderLabels(["Scalar", "Second y axis"])
+        self.list.setSelectionBehavior(QTreeWidget.SelectionBehavior.SelectItems)
+        self.list.header().setStretchLastSection(False)
+        self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.list.setColumnWidth(1, self.fontMetrics().horizontalAdvance("Second y axis") + 30)
+        self.items = [QTreeWidgetItem([printable(tag[:300])]) for tag in self._tags]
+        for tag, item in zip(self._tags, self.items, strict=True):
+            item.setCheckState(0, _ON if tag in chart.tags else _OFF)
+            item.setCheckState(1, _ON if tag in chart.right else _OFF)
+        self.list.addTopLevelItems(self.items)
+        self.list.itemChanged.connect(self._take_tick)
+        form = QFormLayout()
+        form.addRow("&Title", self.name)
+        form.addRow("&X axis", self.x_axis)
+        self._buttons = widgets.dialog_buttons(self, "Done")
+        layout = widgets.column(self.filter, self.list, self._buttons, margins=(16, 16, 16, 16), spacing=10)
+        layout.insertLayout(0, form)
+        self.setLayout(layout)
+        self.accepted.connect(lambda: done(self.chart))
+        self._show_chart()
+        self.filter.setFocus()
+
+    @property
+    def chart(self) -> ChartSpec:
+        right, (x, x_tag) = set(self._chart.right), self.x_axis.choice
+        tags = self._chart.tags
+        name = self.name.text().strip() or name_for(tags)
+        return replace(self._chart, name=name, right=tuple(tag for tag in tags if tag in right), x=x, x_tag=x_tag)
+
+    def _take_tick(self, item: QTreeWidgetItem, column: int) -> None:
+        """Tags keep the order in which they were ticked, and so their dashes."""
+        tag, is_on = self._tags[self.list.indexOfTopLevelItem(item)], item.checkState(column) == _ON
+        tags = tuple(one for one in (self._chart.right if column else self._chart.tags) if one != tag) + (tag,) * is_on
+        self._chart = replace(self._chart, right=tags) if column else replace(self._chart, tags=tags)
+        if is_on == bool(column):
+            item.setCheckState(1 - column, item.checkState(column))
+        self._show_chart()
+
+    def _show_chart(self) -> None:
+        self.name.setPlaceholderText(printable(name_for(self._chart.tags)))
+        self._buttons.buttons()[0].setEnabled(bool(self._chart.tags))
+
+    def _filter(self, text: str) -> None:
+        matches = matcher(text)
+        for tag, item in zip(self._tags, self.items, strict=True):
+            item.setHidden(not matches(tag))

@@ -1,0 +1,139 @@
+"""The bar above the scalar charts."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QLocale, Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QPushButton, QSlider, QWidget
+
+from tbdesk.features.scalars.ui.axis_chooser import AxisChooser
+from tbdesk.model.charts import MAX_WEIGHT
+from tbdesk.model.run import tags_of
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.group import ChartGroup
+from tbdesk.ui.panels.tag_filter import tag_filter
+from tbdesk.workspace.charts import SWITCHES, ScalarOptions
+
+# Finer towards the top, where each step changes the curve more.
+_WEIGHTS = [*(n / 20 for n in range(18)), *(n / 100 for n in range(90, 100)), 0.995, 0.998, MAX_WEIGHT]
+
+
+class _WeightBox(QDoubleSpinBox):
+    def textFromValue(self, value: float) -> str:
+        return f"{value:g}"
+
+
+class ScalarControls(QWidget):
+    changed = Signal(object)
+    """With the options as they were before."""
+
+    def __init__(
+        self,
+        group: ChartGroup,
+        save: Callable[[], None],
+        collapse: Callable[[bool], None],
+        new_chart: Callable[[], None],
+    ) -> None:
+        super().__init__()
+        self.options = ScalarOptions()
+        self._group, self._collapse, self._new_chart = group, collapse, new_chart
+        self.filter = tag_filter(group.bench)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(len(_WEIGHTS) - 1)
+        self.slider.setPageStep(4)
+        self.slider.setMinimumWidth(50)
+        self.slider.setMaximumWidth(130)
+        self.weight = _WeightBox(decimals=3, maximum=MAX_WEIGHT, singleStep=0.05)
+        self.weight.setKeyboardTracking(False)
+        self.weight.setLocale(QLocale.c())
+        self.weight.setFixedWidth(self.fontMetrics().horizontalAdvance("0.999") + 24)
+        self.x_axis = AxisChooser(
+            lambda: tags_of(group.bench.snapshot.runs), lambda x: self.change(x=x[0], x_tag=x[1]), may_follow=False
+        )
+        self.log_y = widgets.button(
+            "Log y", lambda: self.change(log_y=not self.options.log_y), tip="Logarithmic y axes"
+        )
+        self.log_y.setCheckable(True)
+        more = QPushButton("More")
+        more.setProperty("role", "menu")
+        self.menu = QMenu(more)
+        self.menu.aboutToShow.connect(self._fill_menu)
+        more.setMenu(self.menu)
+        self.save = widgets.button("Save PNG…", save, tip="Save all the charts that match the filter as one picture")
+        labels = widgets.label("Smoothing", "muted"), widgets.label("X axis", "muted")
+        for control, name in ((self.slider, "Smoothing"), (self.weight, "Smoothing weight"), (self.x_axis, "X axis")):
+            control.setAccessibleName(name)
+            control.setToolTip(name)
+        for label in labels:
+            label.setContentsMargins(10, 0, 0, 0)
+        smoothing, x_label = labels
+        parts = (
+            self.filter,
+            smoothing,
+            self.slider,
+            self.weight,
+            x_label,
+            self.x_axis,
+            self.log_y,
+            more,
+            None,
+            self.save,
+        )
+        layout = widgets.row(*parts, margins=(12, 10, 12, 4))
+        layout.setStretchFactor(self.filter, 200)
+        layout.setStretchFactor(self.slider, 100)
+        self.setLayout(layout)
+        # As room runs out, these go in turn; the weight's box and the More menu do the same jobs.
+        self._expendable: list[tuple[QWidget, int]] = []
+        needed = layout.minimumSize().width()
+        for widget in (x_label, smoothing, self.log_y, self.slider):
+            self._expendable.append((widget, needed + 20))
+            needed -= (widget.minimumWidth() or widget.minimumSizeHint().width()) + layout.spacing()
+        self.setMinimumWidth(needed)
+        self._show_options()
+        self.slider.valueChanged.connect(lambda index: self.change(smoothing=_WEIGHTS[index]))
+        self.weight.valueChanged.connect(lambda weight: self.change(smoothing=weight))
+
+    def change(self, **changes: Any) -> None:
+        before, self.options = self.options, replace(self.options, **changes)
+        if self.options != before:
+            self._show_options()
+            self.changed.emit(before)
+
+    def restore(self, options: ScalarOptions) -> None:
+        """Without a signal."""
+        self.options = options
+        self._show_options()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for widget, needed in self._expendable:
+            widget.setVisible(self.width() >= needed)
+
+    def _show_options(self) -> None:
+        controls = (self.slider, self.weight, self.x_axis)
+        for control in controls:
+            control.blockSignals(True)
+        self.slider.setValue(min(range(len(_WEIGHTS)), key=lambda index: abs(_WEIGHTS[index] - self.options.smoothing)))
+        self.weight.setValue(self.options.smoothing)
+        self.x_axis.show_choice((self.options.x, self.options.x_tag))
+        self.log_y.setChecked(self.options.log_y)
+        for control in controls:
+            control.blockSignals(False)
+
+    def _fill_menu(self) -> None:
+        def switch(name: str, on: bool) -> None:
+            self.change(**{name: on})
+
+        self.menu.clear()
+        self.menu.addAction("New Chart…", self._new_chart)
+        self.menu.addSeparator()
+        for name, text in {**SWITCHES, "show_superseded": "Show What Restarts Abandoned"}.items():
+            widgets.add_switch(self.menu, text, getattr(self.options, name), partial(switch, name))
+        widgets.add_switch(self.menu, "Link Zoom Across Charts", self._group.linked, self._group.set_linked)
+        self.menu.addSeparator()
+        self.menu.addAction("Fit All Charts", self._group.fit_all)
+        self.menu.addAction("Collapse All Sections", partial(self._collapse, True))
+        self.menu.addAction("Expand All Sections", partial(self._collapse, False))

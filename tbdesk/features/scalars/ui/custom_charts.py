@@ -1,0 +1,90 @@
+"""What drags and menus do to the charts of the Scalars panel."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QMenu
+
+from tbdesk.features.scalars.options import name_for
+from tbdesk.features.scalars.ui.chart_dialog import ChartDialog
+from tbdesk.model.charts import ChartSpec
+from tbdesk.model.run import tags_of
+from tbdesk.model.text import unused
+from tbdesk.ui.charts.arranger import ChartDragOverlay, DropZone
+from tbdesk.workspace.charts import ChartSize
+
+if TYPE_CHECKING:
+    from tbdesk.features.scalars.ui.panel import ScalarsPanel
+
+
+class CustomCharts:
+    def __init__(self, panel: ScalarsPanel) -> None:
+        self._panel, self._grid = panel, panel.grid
+        arranger = ChartDragOverlay(panel.grid, panel.group)
+        arranger.dropped.connect(self._drop)
+        arranger.resized.connect(self._resize)
+        panel.grid.add_to_menu = self._fill_menu
+
+    def edit(self, key: str | None = None) -> None:
+        chart = ChartSpec("", ()) if key is None else self._panel.spec(key)
+        ChartDialog(self._panel, chart, tags_of(self._panel.bench.snapshot.runs), partial(self._put, key)).open()
+
+    def _put(self, key: str | None, chart: ChartSpec) -> None:
+        """It replaces the user's own chart that it was made from; any other stays, unless it has the same name."""
+        view = self._panel.view
+        taken = (tags_of(self._panel.bench.snapshot.runs) | self._panel.specs.keys()) - {key}
+        chart = replace(chart, name=unused(chart.name, taken))
+        self._panel.change(view.with_chart(chart, key if key is not None and view.own(key) else None))
+        self._panel.reveal(chart.name)
+
+    def _drop(self, key: str, onto: str, zone: DropZone) -> None:
+        if zone is DropZone.MOVE:
+            self._move(key, onto)
+            return
+        chart, added = self._panel.spec(onto), self._panel.spec(key)
+        tags = tuple(dict.fromkeys(chart.tags + added.tags))
+        right = tuple(tag for tag in chart.right if tag not in added.tags) + added.tags * (zone is DropZone.ADD_RIGHT)
+        name = name_for(tags) if chart.name == name_for(chart.tags) else chart.name
+        self._put(onto, replace(chart, name=name, tags=tags, right=right, margins=chart.margins + added.margins))
+
+    def _move(self, key: str, to: str) -> None:
+        view, section = self._panel.view, self._grid.section_of(to)
+        if section and (to in view.pinned or key in section[1]):
+            self._panel.change(view.moved(key, to, section[1]))
+            self._grid.reveal(key)
+        else:
+            self._panel.bench.announced.emit("Charts stay in their sections. Pin them to put them side by side.")
+
+    def _resize(self, key: str, columns: int, height: float) -> None:
+        self._panel.change(self._panel.view.resized(key, columns, height))
+
+    def _pin(self, key: str) -> None:
+        self._panel.change(self._panel.view.with_pin(key))
+        self._panel.bench.announced.emit("Pinned to the top")
+
+    def _fill_menu(self, key: str, menu: QMenu) -> None:
+        panel, view = self._panel, self._panel.view
+        menu.addAction("&Edit Chart…" if key in panel.specs else "Add &More Scalars…", partial(self.edit, key))
+        if key in view.pinned:
+            menu.addAction("&Remove Chart" if view.own(key) else "U&npin", partial(panel.change, view.without_pin(key)))
+        else:
+            menu.addAction("Pi&n to the Top", partial(self._pin, key))
+        arrange, (_, keys) = menu.addMenu("&Arrange"), self._grid.section_of(key) or ("", [key])
+        for text, place in (("Move &Earlier", keys.index(key) - 1), ("Move &Later", keys.index(key) + 1)):
+            is_possible = 0 <= place < len(keys)
+            arrange.addAction(text, partial(self._move, key, keys[place * is_possible])).setEnabled(is_possible)
+        arrange.addSeparator()
+        size, most = view.sizes.get(key, ChartSize()), self._grid.cell[0]
+        width = min(size.columns, most)
+        for text, columns, height in (
+            ("&Wider", min(width + 1, most), size.height),
+            ("&Narrower", max(width - 1, 1), size.height),
+            ("&Taller", width, size.height + 0.25),
+            ("&Shorter", width, size.height - 0.25),
+            ("&Usual Size", 1, 1),
+        ):
+            action = arrange.addAction(text, partial(self._resize, key, columns, height))
+            action.setEnabled((columns, height) != (width, size.height))

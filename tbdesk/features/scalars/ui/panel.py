@@ -1,0 +1,163 @@
+"""The Scalars panel."""
+
+import re
+from dataclasses import replace
+from functools import partial
+from typing import Any, BinaryIO
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.expressions.filtering import matcher
+from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags, layout_of
+from tbdesk.features.scalars.figures import LayerCache, scalar_figure
+from tbdesk.features.scalars.options import ScalarsView
+from tbdesk.features.scalars.ui.controls import ScalarControls
+from tbdesk.features.scalars.ui.custom_charts import CustomCharts
+from tbdesk.model.charts import ChartSpec, XAxis
+from tbdesk.model.pausing import finish
+from tbdesk.model.run import LoggedChart
+from tbdesk.runs.export import write_groups, write_table
+from tbdesk.runs.group_table import GroupTable
+from tbdesk.runs.scalar_table import ScalarTable
+from tbdesk.runs.selection import ShownGroup, ShownRun
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.canvas import FigureMaker
+from tbdesk.ui.charts.exports import DataWriter
+from tbdesk.ui.charts.saving import PictureContents, Report, SavedChart
+from tbdesk.ui.panels.chart_panel import ChartPanel
+from tbdesk.ui.panels.panel import PaletteEntry, PanelAction, PanelActions
+from tbdesk.workspace.charts import SWITCHES, ChartView, Limits, ScalarOptions
+
+
+class ScalarsPanel(ChartPanel):
+    follows_step = True
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench, "scalars", "Scalar charts")
+        self._shown: list[ShownRun] = []
+        self._groups: list[ShownGroup] = []
+        self._basis: tuple[frozenset[str], tuple[LoggedChart, ...]] = frozenset(), ()
+        self._view = ScalarsView()
+        self.specs: dict[str, ChartSpec] = {}
+        self.own_charts = CustomCharts(self)
+        self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all, self.own_charts.edit)
+        self.setLayout(widgets.column(self.controls, self.grid, margins=(0, 1, 0, 0)))
+        self.controls.changed.connect(self._apply_options)
+        bench.tags_changed.connect(self._apply_filter)
+        self.controls.filter.returnPressed.connect(self.grid.setFocus)
+        bench.data_changed.connect(self._show_new_data)
+        bench.selection_changed.connect(self._show_runs)
+        bench.gui_steps.take(self._show_runs)
+
+    def panel_actions(self) -> PanelActions:
+        find = {
+            PanelAction.FIND: lambda: widgets.focus_text(self.controls.filter),
+            PanelAction.NEW_CHART: self.own_charts.edit,
+        }
+        return {**super().panel_actions(), **find}
+
+    @property
+    def view(self) -> ScalarsView:
+        return replace(self._view, options=self.controls.options)
+
+    def findable(self) -> list[PaletteEntry]:
+        sections, _ = arrange(self._view, *self._basis, lambda _: True)
+        return [PaletteEntry(key, "Chart", partial(self.reveal, key)) for _, keys in sections for key in keys]
+
+    def keep_view(self, name: str) -> None:
+        self.bench.views.keep("scalars", lambda: self.view, self.change)
+        super().keep_view(name)
+
+    def change(self, view: ScalarsView) -> None:
+        before, self._view, self.grid.sizes = self.view, view, view.sizes
+        self.controls.restore(view.options)
+        self._show_sections()
+        if (view.options, view.charts) != (before.options, before.charts):
+            self.grid.redraw()
+        self.bench.views.changed.emit()
+
+    def spec(self, key: str) -> ChartSpec:
+        return self.specs.get(key) or ChartSpec.of(key)
+
+    def reveal(self, key: str) -> None:
+        if not self.grid.section_of(key):
+            self.controls.filter.clear()
+        self.grid.reveal(key)
+
+    def figure_maker(self, key: str) -> FigureMaker:
+        cache: LayerCache = {}
+        return lambda view: scalar_figure(
+            self.spec(key), self._groups or self._shown, view.applied_to(self.controls.options), cache
+        )
+
+    def contents(self, keys: list[str]) -> PictureContents:
+        shown, options = self._groups or self._shown, self.controls.options
+
+        def saved(chart: ChartSpec, view: ChartView) -> SavedChart:
+            return SavedChart(lambda: finish(scalar_figure(chart, shown, view.applied_to(options))), view)
+
+        return PictureContents([saved(self.spec(key), self.group.view(key)) for key in keys])
+
+    def data_writer(self, keys: list[str]) -> DataWriter:
+        runs, all_points = [shown.run for shown in self._shown], self.controls.options.show_superseded
+        groups, grouping = [shown.group for shown in self._groups], self.bench.selection.grouping
+        charts, options = list(map(self.spec, keys)), self.controls.options
+        axes = {(options.x, options.x_tag) if chart.x is None else (chart.x, chart.x_tag) for chart in charts}
+        names = {tag for chart in charts for tag in chart.all_tags} | {tag for x, tag in axes if x is XAxis.TAG}
+
+        def write(suffix: str, file: BinaryIO, report: Report) -> None:
+            tags = rf"\A(?:{'|'.join(map(re.escape, names))})\Z"
+            if groups:
+                summed = GroupTable(groups, tags, grouping.centre, grouping.band)
+                write_groups(summed, suffix, file, report)
+                return
+            table = ScalarTable(runs, None, tags, all_points)
+            total = table.size
+            write_table(table, False, suffix, file, lambda done: report(done, total))
+
+        return write
+
+    def _show_new_data(self) -> None:
+        self._show_runs(new_data=True)
+
+    def _show_runs(self, new_data: bool = False) -> None:
+        shown, groups = self.bench.selection.drawn, self.bench.selection.shown_groups
+        if (shown, groups) == (self._shown, self._groups) and self._basis[0]:
+            return
+        self._shown, self._groups = shown, groups
+        specs = self.specs
+        if self._find_basis() != self._basis or not self._basis[0]:
+            self._show_sections()
+        self.grid.redraw(new_data and specs == self.specs)
+
+    def _find_basis(self) -> tuple[frozenset[str], tuple[LoggedChart, ...]]:
+        runs = [one.run for one in self._shown]
+        return charted_tags(runs, bool(self.bench.tags)), layout_of(runs)
+
+    def _apply_filter(self) -> None:
+        self.grid.maximise(None)
+        self._show_sections()
+        self.grid.verticalScrollBar().setValue(0)
+
+    def _show_sections(self) -> None:
+        self._basis = self._find_basis()
+        groups, self.specs = arrange(self._view, *self._basis, matcher(self.bench.tags))
+        self.group.set_apart({name: axis for name, chart in self.specs.items() if (axis := axis_name(chart))})
+        if not self._shown:
+            groups, listed = [], self.bench.selection.listed
+            empty_message = (
+                "No run is shown. Tick some in the Runs panel." if listed else "No run matches the Runs panel's filter."
+            )
+        else:
+            empty_message = (
+                "No tag matches the filter." if self._basis[0] else "The runs that are shown have no scalars."
+            )
+        self.grid.show_sections(groups, empty_message)
+        self.controls.save.setEnabled(bool(groups))
+
+    def _apply_options(self, before: ScalarOptions) -> None:
+        now = self.controls.options
+        # A switch of the panel's overrules the charts' own, and limits in steps mean nothing in seconds.
+        changes: dict[str, Any] = {name: None for name in SWITCHES if getattr(now, name) != getattr(before, name)}
+        if (now.x, now.x_tag) != (before.x, before.x_tag):
+            changes["x"] = Limits()
+        self.group.change_all(lambda view: replace(view, **changes))

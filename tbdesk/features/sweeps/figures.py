@@ -1,0 +1,148 @@
+"""Parallel coordinates and a scatter plot of hyperparameters."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk.charts.board import Board, Section, SectionLayout
+from tbdesk.charts.clipping import Box
+from tbdesk.charts.figure import Axis, Figure, Layer, Pick, Range
+from tbdesk.charts.lines import LineLayer
+from tbdesk.charts.palette import DARK_GREY, PALE, heat_slot
+from tbdesk.charts.scale import Frame
+from tbdesk.charts.shapes import Boxes, LineLabels, Markers, Polyline, Shape, Symbol
+from tbdesk.features.sweeps.axis_mapping import AxisMapping, cell_label
+from tbdesk.features.sweeps.model import Dimension, Sweep
+from tbdesk.model.pausing import Pausable
+from tbdesk.series.reduction import Floats
+from tbdesk.workspace.charts import ChartView
+
+PARALLEL = "Parallel coordinates"
+_EXTENT, _REACH, _FAN = (-0.04, 1.04), 12, 0.06
+
+Brushes = Mapping[str, Range]
+"""By a dimension's id, the stretch of its axis that is selected."""
+
+
+class _TrialLayer(LineLayer):
+    def __init__(self, key: str, slot: int, x: Floats, y: Floats) -> None:
+        super().__init__(key, "", slot, [])
+        self._x, self._y = x, y
+
+    def shapes(self, frame: Frame) -> Iterator[Shape]:
+        x, y = frame.x.pixels_within(self._x), frame.y.pixels_within(self._y)
+        if len(x) > 1:
+            yield Polyline(x, y, np.arange(len(x)) < len(x) - 1, self.slot, faint=False)
+        else:
+            yield Markers(x, y, Symbol.DOT, self.slot)
+
+
+class _AxesLayer(LineLayer):
+    def __init__(self, axes: Sequence[tuple[AxisMapping, Range | None]]) -> None:
+        super().__init__("", "", DARK_GREY, [])
+        self._axes = axes
+
+    def marks(self, frame: Frame) -> Iterator[Shape]:
+        for place, (placing, brush) in enumerate(self._axes):
+            x, (shares, texts) = np.full(2, frame.x.pixel(place)), zip(*placing.ticks or [(0, "")], strict=True)
+            yield Polyline(x, frame.y.pixels(np.array([0.0, 1.0])), np.array([True, False]), self.slot, faint=False)
+            width = (frame.x.pixel(1) - frame.x.pixel(0)) * (0.85 if place else 0.55)
+            yield LineLabels(x[0], frame.y.pixels(np.array(shares)), texts, width)
+            if brush:
+                bottom, top = frame.y.pixels(np.array(brush)).reshape(2, 1)
+                yield Boxes(x[:1] - 4, top, x[:1] + 4, bottom, None)
+
+
+class _TrialPicker:
+    def __init__(self, sweep: Sweep, facts: Sequence[Dimension], x: Floats, y: Floats) -> None:
+        """`x` and `y` have a row for each trial."""
+        self._trials, self._facts, self._x, self._y = sweep.trials, facts, x, y
+
+    def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
+        if not self._x.size:
+            return None
+        across, down = frame.x.pixels(self._x), frame.y.pixels(self._y)
+        if across.shape[1] > 1:
+            left = min(max(int(across[0].searchsorted(x)) - 1, 0), across.shape[1] - 2)
+            share = np.clip((x - across[0, left]) / (across[0, left + 1] - across[0, left] or 1), 0, 1)
+            across, down = (one[:, left] * (1 - share) + one[:, left + 1] * share for one in (across, down))
+        distances = np.hypot(across - x, down - y).ravel() + [3 * (not trial.is_ticked) for trial in self._trials]
+        if distances[row := int(distances.argmin())] > _REACH:
+            return None
+        facts = [(one.title, cell_label(one.values[row], 6)) for one in self._facts]
+        return Pick(self._trials[row].line_key, self._trials[row].label, facts[-1:] + facts[:-1])
+
+    def outline(self, frame: Frame, key: str) -> Shape | None:
+        return None
+
+
+def scatter_title(sweep: Sweep) -> str:
+    return f"{sweep.result.title} against {sweep.x.title}" if sweep.result and sweep.x else ""
+
+
+def sweep_board(sweep: Sweep, brushes: Brushes) -> Board:
+    if not sweep.x:
+        return Board(empty_message="The runs that are listed do not differ in any hyperparameter.")
+    charts = {PARALLEL: partial(_parallel, sweep, brushes)} if sweep.axes else {}
+    charts |= {scatter_title(sweep): partial(_scatter, sweep, sweep.x, sweep.result)} if sweep.result else {}
+    return Board([Section("", dict(charts), SectionLayout(1, 230, 900))], "No axis is shown. Choose some under Axes.")
+
+
+def brushes_of(sweep: Sweep, title: str, box: Box) -> dict[str, Range]:
+    """What a box, in the values of that chart, selects."""
+    heights = min(box.top, box.bottom), max(box.top, box.bottom)
+    if title == PARALLEL:
+        return {one.id: heights for place, one in enumerate(sweep.axes) if box.left <= place <= box.right}
+    return {sweep.x.id: (box.left, box.right), sweep.result.id: heights} if sweep.x and sweep.result else {}
+
+
+def brushed_keys(sweep: Sweep, brushes: Brushes) -> set[str]:
+    inside: NDArray[np.bool_] = np.ones(len(sweep.trials), np.bool_)
+    for one in sweep.offered:
+        if brush := brushes.get(one.id):
+            shares = AxisMapping(one).shares
+            inside &= (brush[0] <= shares) & (shares <= brush[1])
+    return {trial.key for trial, is_inside in zip(sweep.trials, inside, strict=True) if is_inside}
+
+
+def _parallel(sweep: Sweep, brushes: Brushes, view: ChartView) -> Pausable[Figure]:
+    placings = []
+    for one in sweep.axes:
+        placings.append(AxisMapping(one))
+        yield
+    y = np.stack([placing.shares for placing in placings], axis=1)
+    if sweep.result:  # Runs that share a value would hide each other, so they fan out a little, by their result.
+        is_shared = [len(set(placing.shares)) <= min(10, len(y) // 3) for placing in placings]
+        y = y + np.outer(np.nan_to_num(AxisMapping(sweep.result).heat - 0.5) * _FAN, is_shared)
+    x = np.broadcast_to(np.arange(len(placings), dtype=float), y.shape)
+    titles = tuple((place, placing.title) for place, placing in enumerate(placings))
+    along, up = Axis("", extent=(-0.5, len(placings) - 0.55), ticks=titles), Axis("", extent=_EXTENT, ticks=())
+    figure = yield from _figure(sweep, PARALLEL, (along, up), x, y)
+    axes = _AxesLayer([(placing, brushes.get(one.id)) for one, placing in zip(sweep.axes, placings, strict=True)])
+    return figure._replace(layers=(*figure.layers, axes))
+
+
+def _scatter(sweep: Sweep, x: Dimension, y: Dimension, view: ChartView) -> Pausable[Figure]:
+    across, up = AxisMapping(x), AxisMapping(y)
+    margin = 0.04 if len(across.ticks) > 4 else 0.25
+    axes = (
+        Axis(across.title, extent=(-margin, 1 + margin), ticks=tuple(across.ticks)),
+        Axis(up.title, extent=_EXTENT, ticks=tuple(up.ticks)),
+    )
+    return (yield from _figure(sweep, scatter_title(sweep), axes, across.shares[:, None], up.shares[:, None]))
+
+
+def _figure(sweep: Sweep, title: str, axes: tuple[Axis, Axis], x: Floats, y: Floats) -> Pausable[Figure]:
+    heat = AxisMapping(sweep.result).heat if sweep.result else np.zeros(len(x))
+    layers: list[Layer] = []
+    for row, trial in sorted(enumerate(sweep.trials), key=lambda pair: pair[1].is_ticked):
+        layers.append(_TrialLayer(trial.line_key, heat_slot(heat[row]) if trial.is_ticked else PALE, x[row], y[row]))
+        yield
+    captions = [f"From purple to orange, {sweep.result.title} rises"] if sweep.result else []
+    captions += ["Pale runs are not selected"] * (not all(trial.is_ticked for trial in sweep.trials))
+    picker = _TrialPicker(
+        sweep, [*{one.id: one for one in (*sweep.axes, *filter(None, [sweep.result]))}.values()], x, y
+    )
+    return Figure(title, *axes, tuple(layers), captions=tuple(captions), picker=picker, legend=())

@@ -1,0 +1,141 @@
+"""The Hyperparameters panel."""
+
+from collections import deque
+from dataclasses import replace
+from functools import partial
+from typing import Any, BinaryIO
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QMenu
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.charts.board import Board
+from tbdesk.charts.clipping import Box
+from tbdesk.features.sweeps.analysis import result_of, sweep_of
+from tbdesk.features.sweeps.axis_mapping import AxisMapping
+from tbdesk.features.sweeps.figures import PARALLEL, Brushes, brushed_keys, brushes_of, sweep_board
+from tbdesk.features.sweeps.model import Sweep
+from tbdesk.features.sweeps.options import SweepOptions
+from tbdesk.model.metrics import Metric
+from tbdesk.model.run import tags_of
+from tbdesk.model.text import natural_key
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.exports import DataWriter
+from tbdesk.ui.charts.saving import Report
+from tbdesk.ui.panels.board_panel import BoardPanel
+
+_NOTHING = Sweep([], [], [], None, None)
+
+
+class HyperparametersPanel(BoardPanel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench, "hyperparameters")
+        self.options, self.sweep = SweepOptions(), _NOTHING
+        self._brushes: Brushes = {}
+        self._strokes: deque[tuple[dict[str, bool], Brushes]] = deque(maxlen=20)
+        """What each made of the selection. Brushes show whenever it is so again, as after an undo."""
+        self._unbrushed: dict[str, bool] = {}
+        self._metrics: list[Metric] = []
+        self.result = widgets.chooser("The result", lambda index: self.change(result=self._metrics[index]), 16)
+        self.x_axis = widgets.chooser("The scatter plot’s x", lambda n: self.change(x=self.sweep.offered[n].id), 8)
+        self.axes = widgets.menu_button("Axes", self._fill_axes)
+        self.hint = widgets.label("Drag over an axis or over points to select runs.", "muted")
+        self.hint.setMinimumWidth(1)
+        self.clear = widgets.button("Clear", self._clear, "link", "Show the runs that were shown before (F)")
+        self.clear.hide()
+        for chooser in (self.result, self.x_axis):
+            chooser.setMinimumWidth(110)
+        against = widgets.label("against", "muted")
+        parts = self.result, against, self.x_axis, self.axes, self.clear, self.hint, None, self.save
+        self.setLayout(widgets.column(widgets.row(*parts, margins=(12, 10, 12, 2)), self.grid, margins=(0, 1, 0, 0)))
+        self.group.brushed.connect(self._brush)
+        self.group.fitted.connect(self._clear)
+        self._soon = QTimer(self, singleShot=True, interval=0)  # The table has had its turn by then.
+        self._soon.timeout.connect(self.refresh)
+        for signal in (bench.data_changed, bench.selection_changed):
+            signal.connect(self._soon.start)
+
+    def keep_view(self, name: str) -> None:
+        self.bench.views.keep("hyperparameters", lambda: self.options, lambda options: self.change(**vars(options)))
+        super().keep_view(name)
+
+    def change(self, **changes: Any) -> None:
+        if changes.get("flipped", self.options.flipped) != self.options.flipped:
+            self._strokes.clear()
+        self.options = replace(self.options, **changes)
+        self.bench.views.changed.emit()
+        self._soon.start()
+
+    def refresh(self) -> None:
+        selection = self.bench.selection
+        if not self.is_in_view:
+            self.sweep = _NOTHING
+            widgets.offer(self.x_axis, [], -1)
+            self.show_board(Board())
+            return
+        before, self.sweep = self.sweep, sweep_of(selection, self.options)
+        if len(before.trials) not in (0, len(self.sweep.trials)):
+            self._strokes.clear()
+        self._brushes = next((brushes for ticks, brushes in self._strokes if ticks == selection.ticked), {})
+        self.show_board(
+            sweep_board(self.sweep, self._brushes),
+            new_data=before.trials == self.sweep.trials and bool(self.bench.snapshot.live),
+        )
+        lasts = map(Metric, sorted(tags_of(selection.everything), key=natural_key))
+        chosen = [*filter(None, [result_of(selection, self.options)])]
+        self._metrics = list(dict.fromkeys([*selection.table.metrics, *lasts, *chosen]))
+        widgets.offer(self.result, list(map(str, self._metrics)), self._metrics.index(chosen[0]) if chosen else -1)
+        ids = [one.id for one in self.sweep.offered]
+        titles = [one.title for one in self.sweep.offered]
+        widgets.offer(self.x_axis, titles, ids.index(self.sweep.x.id) if self.sweep.x else -1)
+        self.clear.setVisible(bool(self._brushes))
+        self._show_hint()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_hint()
+
+    def _show_hint(self) -> None:
+        needed = sum(one.sizeHint().width() + 8 for one in (self.result, self.x_axis, self.axes, self.hint, self.save))
+        self.hint.setVisible(not self._brushes and self.width() >= needed + 80)
+
+    def data_writer(self, keys: list[str]) -> DataWriter:
+        sweep = self.sweep
+
+        def write(suffix: str, file: BinaryIO, report: Report) -> None:
+            from tbdesk.features.sweeps.frames import sweep_frame
+            from tbdesk.tables.frames import write_frame
+
+            write_frame(sweep_frame(sweep), suffix, file)
+
+        return write
+
+    def _brush(self, title: str, box: Box) -> None:
+        """Stretches of several axes narrow each other down."""
+        if not (drawn := brushes_of(self.sweep, title, box)):
+            return
+        self._unbrushed = self._unbrushed if self._brushes else dict(self.bench.selection.ticked)
+        self._brushes = {**self._brushes, **drawn} if title == PARALLEL else drawn
+        keys = brushed_keys(self.sweep, self._brushes)
+        self.bench.select(lambda selection: selection.narrow(keys))
+        self._strokes.appendleft((dict(self.bench.selection.ticked), self._brushes))
+
+    def _clear(self) -> None:
+        if self._brushes:
+            self._brushes = {}
+            self.bench.select(lambda selection: selection.restore(replace(selection.view(), ticked=self._unbrushed)))
+
+    def _fill_axes(self, menu: QMenu) -> None:
+        def show(column: str, is_shown: bool) -> None:
+            self.change(shown=self.options.shown | {column: is_shown})
+
+        def flip(column: str, _: bool) -> None:
+            self.change(flipped=tuple(sorted({*self.options.flipped} ^ {column})))
+
+        shown, logs = {one.id for one in self.sweep.axes}, menu.addMenu("&Logarithmic")
+        menu.addSeparator()
+        for one in self.sweep.offered:
+            widgets.add_switch(menu, widgets.caption(one.title[:80]), one.id in shown, partial(show, one.id))
+            if (one.id in shown or one is self.sweep.x) and (placing := AxisMapping(one)).can_be_log:
+                widgets.add_switch(logs, widgets.caption(one.title[:80]), placing.is_log, partial(flip, one.id))
+        logs.setEnabled(bool(logs.actions()))

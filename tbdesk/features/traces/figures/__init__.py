@@ -1,0 +1,1 @@
+"""Charts of profiler traces, without Qt."""

@@ -1,1 +1,0 @@
-"""The charts of a profiler trace. Their x is in milliseconds."""

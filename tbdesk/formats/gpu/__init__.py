@@ -1,1 +1,0 @@
-"""What `nvidia-smi --query-gpu` logs."""

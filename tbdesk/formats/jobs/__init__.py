@@ -1,1 +1,0 @@
-"""Tables of jobs: Slurm's sacct, the Standard Workload Format, and CSV."""

@@ -1,1 +1,0 @@
-"""The logs of Salus, a scheduler that shares one GPU among jobs."""

@@ -1,1 +1,0 @@
-"""The dumps of TensorFlow's debugger, tfdbg2."""

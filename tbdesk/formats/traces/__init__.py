@@ -1,1 +1,0 @@
-"""Chrome trace-event JSON, and XSpace."""

@@ -1,0 +1,21 @@
+"""A column that holds few distinct texts."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Floats = NDArray[np.float64]
+
+
+class CategoryColumn(NamedTuple):
+    """A column of few distinct texts. The first is empty, for unknown."""
+
+    codes: NDArray[np.int32]
+    names: tuple[str, ...]
+
+    def at(self, row: int) -> str:
+        return self.names[int(self.codes[row])]

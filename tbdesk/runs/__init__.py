@@ -1,0 +1,1 @@
+"""What several features work out about runs: restarts, groups, selection and tables."""

@@ -1,0 +1,54 @@
+"""Where along x a run's points lie."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk.model.caching import once_for_each
+from tbdesk.model.charts import XAxis
+from tbdesk.model.run import Run
+from tbdesk.runs.curves import PointArrays, curves
+from tbdesk.runs.spread import RunLine, line_of, values_at
+
+
+def columns_of(run: Run, tag: str) -> list[PointArrays]:
+    """What survives of each attempt or rank."""
+    return [curve.in_time_order() if curve.strays else curve.line for curve in curves(run, tag)]
+
+
+def by_step(run: Run, tag: str) -> RunLine:
+    pieces = [(column.steps, column.values) for column in columns_of(run, tag)] if tag in run.scalar_tags else []
+    return line_of(pieces) if pieces else RunLine(np.empty(0, np.int64), np.empty(0))
+
+
+@once_for_each
+def _first_step(run: Run) -> float:
+    """A lone point, such as a final score, is often logged at step 0 whatever the run began with."""
+    series = [one for segment in run.segments for one in segment.scalars.values() if one.size]
+    return float(min(one.steps.item(0) for one in [one for one in series if one.size > 1] or series))
+
+
+class Positions:
+    def __init__(self, run: Run, axis: XAxis, tag: str) -> None:
+        self._axis = axis
+        self._guide = by_step(run, tag) if axis is XAxis.TAG else None
+        self.origin = 0.0
+        """To be subtracted from every x."""
+        if axis is XAxis.RELATIVE and math.isfinite(run.first_time):
+            self.origin = run.first_time
+        elif axis is XAxis.SINCE_START:
+            self.origin = _first_step(run)
+
+    def of(self, column: PointArrays, first_index: int = 0) -> NDArray[Any]:
+        """NaN where the scalar that serves as x has not begun, or has ended."""
+        if self._guide is not None:
+            return values_at(self._guide, column.steps)
+        if self._axis is XAxis.INDEX:
+            return np.arange(first_index, first_index + len(column.steps))
+        return column.steps if self._axis in (XAxis.STEP, XAxis.SINCE_START) else column.wall_times
+
+    def line(self, columns: list[PointArrays]) -> RunLine:
+        pieces = [(self.of(column), column.values) for column in columns]
+        return line_of([(x - self.origin, y) for x, y in pieces] if self.origin else pieces)

@@ -1,0 +1,120 @@
+"""Which scalars go into a table, and in what order."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk.model.run import Run, tags_of
+from tbdesk.model.text import natural_key
+from tbdesk.runs.restarts import history
+
+LONG_COLUMNS = ("run", "tag", "step", "wall_time", "value")
+
+
+class ScalarRows(NamedTuple):
+    """Rows that share a run and a tag."""
+
+    run: str
+    tag: str
+    steps: NDArray[np.int64]
+    wall_times: NDArray[np.float64]
+    values: NDArray[np.float64]
+    superseded: NDArray[np.bool_]
+
+
+class WideRows(NamedTuple):
+    """One run with a row for each step, and further rows where a step repeats."""
+
+    run: str
+    steps: NDArray[np.int64]
+    superseded: NDArray[np.bool_]
+    cells: dict[str, tuple[NDArray[np.intp], NDArray[np.float64]]]
+    """For each tag, its rows in rising order and their values."""
+
+
+class ScalarTable:
+    def __init__(
+        self,
+        runs: Iterable[Run],
+        run_pattern: str | re.Pattern[str] | None = None,
+        tag_pattern: str | re.Pattern[str] | None = None,
+        all_points: bool = False,
+    ) -> None:
+        """Patterns are searched for anywhere in a name."""
+        self.all_points = all_points
+        self._runs = [run for run in runs if re.search(run_pattern or "", run.name)]
+        self.tags = sorted(filter(re.compile(tag_pattern or "").search, tags_of(self._runs)), key=natural_key)
+        self._order = {tag: index for index, tag in enumerate(self.tags)}
+        self.left_out = 0
+        """The superseded points that have been passed over so far."""
+
+    @property
+    def size(self) -> int:
+        """With superseded points."""
+        segments = (segment for run in self._runs for segment in run.segments)
+        return sum(series.size for segment in segments for tag, series in segment.scalars.items() if tag in self._order)
+
+    def wide_columns(self) -> list[str]:
+        """A tag that is named like a fixed column gets a suffix."""
+        columns = ["run", "step", *(["superseded"] if self.all_points else [])]
+        fixed, taken = set(columns), {*columns, *self.tags}
+        for tag in self.tags:
+            name = tag
+            while tag in fixed and name in taken:
+                name += "_tag"
+            columns.append(name)
+        return columns
+
+    def blocks(self) -> Iterator[ScalarRows]:
+        for run in self._runs:
+            yield from self._blocks_of(run)
+
+    def wide_blocks(self) -> Iterator[WideRows]:
+        for run in self._runs:
+            by_tag: dict[str, list[ScalarRows]] = {}
+            for block in self._blocks_of(run):
+                by_tag.setdefault(block.tag, []).append(block)
+            if by_tag:
+                yield _widened(run.name, by_tag)
+
+    def _blocks_of(self, run: Run) -> Iterator[ScalarRows]:
+        story = history(run)
+        for tag in sorted(run.scalar_tags & self._order.keys(), key=self._order.__getitem__):
+            for _, series, superseded in story.pieces(tag):
+                columns = series.steps, series.wall_times, series.values
+                if superseded is not None and not self.all_points:
+                    self.left_out += int(superseded.sum())
+                    columns = columns[0][~superseded], columns[1][~superseded], columns[2][~superseded]
+                    superseded = None
+                if size := len(columns[0]):
+                    yield ScalarRows(
+                        run.name, tag, *columns, np.zeros(size, np.bool_) if superseded is None else superseded
+                    )
+
+
+def _widened(run: str, by_tag: dict[str, list[ScalarRows]]) -> WideRows:
+    blocks = [block for group in by_tag.values() for block in group]
+    steps = np.concatenate([block.steps for block in blocks])
+    surviving = ~np.concatenate([block.superseded for block in blocks])
+    values = np.concatenate([block.values for block in blocks])
+    sizes = [sum(len(block.steps) for block in group) for group in by_tag.values()]
+    tags = np.repeat(np.arange(len(sizes)), sizes)
+    # A tag's nth point at a step goes into that step's nth row.
+    order = np.lexsort((tags, surviving, steps))
+    starts_step = np.r_[True, (steps[order][1:] != steps[order][:-1]) | (surviving[order][1:] != surviving[order][:-1])]
+    starts_tag = starts_step | np.r_[True, tags[order][1:] != tags[order][:-1]]
+    positions = np.arange(len(order))
+    repeat = positions - np.maximum.accumulate(np.where(starts_tag, positions, 0))
+    heights = np.maximum.reduceat(repeat, np.flatnonzero(starts_step)) + 1
+    rows = np.empty(len(order), np.intp)
+    rows[order] = (np.cumsum(heights) - heights)[np.cumsum(starts_step) - 1] + repeat
+    cells = {}
+    bounds = np.cumsum(sizes)[:-1]
+    for tag, own_rows, own_values in zip(by_tag, np.split(rows, bounds), np.split(values, bounds), strict=True):
+        rising = np.argsort(own_rows)
+        cells[tag] = own_rows[rising], own_values[rising]
+    heads = order[starts_step]
+    return WideRows(run, np.repeat(steps[heads], heights), np.repeat(~surviving[heads], heights), cells)

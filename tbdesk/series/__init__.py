@@ -1,0 +1,1 @@
+"""Calculations on long series of points."""

@@ -1,0 +1,44 @@
+"""The window's `--exclude` and `--join`."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+
+from tbdesk.app.workbench import Workbench
+from tbdesk.model.text import printable
+from tbdesk.ui import widgets
+
+
+class LoadRulesDialog(QDialog):
+    def __init__(self, bench: Workbench, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Exclude and Join")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._bench, parts = bench, list[QWidget]()
+        self.exclude, self.join, self.trouble = QPlainTextEdit(), QPlainTextEdit(), widgets.label()
+        for box, name, lines, example in (
+            (self.exclude, "Leave out the folders and files that fit these globs", bench.scope.exclude, "old-*"),
+            (self.join, "Join the launches that these regular expressions match", bench.scope.join, "version_"),
+        ):
+            box.setPlainText("\n".join(map(printable, lines)))
+            box.setPlaceholderText(f"One on each line, such as {example}")
+            box.setAccessibleName(name)
+            box.setProperty("role", "card")
+            box.setTabChangesFocus(True)
+            box.setFixedHeight(5 * self.fontMetrics().height())
+            parts += [widgets.label(name), box]
+        self.trouble.setWordWrap(True)
+        buttons = widgets.dialog_buttons(self, "Apply")
+        self.setLayout(widgets.column(*parts, self.trouble, buttons, margins=(16, 16, 16, 16), spacing=8))
+
+    def accept(self) -> None:
+        exclude, join = (
+            tuple(filter(None, map(str.strip, box.toPlainText().splitlines()))) for box in (self.exclude, self.join)
+        )
+        try:
+            self._bench.set_scope(replace(self._bench.scope, exclude=exclude, join=join))
+        except ValueError as error:
+            self.trouble.setText(f"{error}.")
+        else:
+            super().accept()

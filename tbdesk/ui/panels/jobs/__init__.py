@@ -1,1 +1,0 @@
-"""The panels of scheduler logs: Jobs, Throughput and Memory."""

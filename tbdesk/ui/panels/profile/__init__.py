@@ -1,1 +1,0 @@
-"""The three panels of a MindData profile."""

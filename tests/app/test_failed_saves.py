@@ -1,0 +1,156 @@
+"""Every way of saving, on a disk that fills up and in a folder that is read-only."""
+
+import os
+import resource
+import shutil
+import sys
+import tempfile
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from tbdesk import cli
+from tbdesk.app.cache_dialog import CacheDialog
+from tbdesk.features.media.ui.originals import save_original
+from tbdesk.formats.clips import IMAGES
+from tests.support import media, touring
+from tests.support.jobs import TABLE, written
+from tests.support.places import DATA
+
+SOURCES = """tf2_summary torch_all hparams_sweep/run-00 jobs/unfinished jobs/memory minddata/slow-source
+tfdbg/eager_nan traces/jax"""
+NOBODY, OLD = 65534, b"what was there before"
+
+
+@contextmanager
+def full_disk(folder):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, before[1]))
+    try:
+        with mock.patch.object(sys, "dont_write_bytecode", True):
+            yield "File too large"
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@contextmanager
+def read_only(folder):
+    """Permissions do not bind root, who is somebody else meanwhile."""
+    folders, user = [folder, *(path for path in folder.rglob("*") if path.is_dir())], os.geteuid()
+    for one in folders:
+        one.chmod(0o555)
+    os.seteuid(user or NOBODY)
+    try:
+        yield "Permission denied"
+    finally:
+        os.seteuid(user)
+        for one in folders:
+            one.chmod(0o755)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"}
+
+
+def check(save, folder):
+    """`save` returns what the user is told. The first time shows that it works, and imports what it needs."""
+    before = contents(folder)
+    save()
+    assert (saved := [path for path, data in contents(folder).items() if data != before.get(path)])
+    for path in saved:
+        if "config" not in path.parts:  # Damaged settings would not be saved to at all.
+            path.write_bytes(OLD)
+    for trouble in (full_disk, read_only):
+        check_failure(save, folder, trouble)
+
+
+def check_failure(save, folder, trouble):
+    before = contents(folder)
+    with trouble(folder) as cause:
+        said = save()
+    assert cause in said and contents(folder) == before
+
+
+@pytest.fixture
+def place(monkeypatch, capsys):
+    """With `logs` and `out`. Unlike pytest's folders, anybody may enter it. `capsys` keeps output off the disk."""
+    with tempfile.TemporaryDirectory() as name:
+        (place := Path(name)).chmod(0o755)
+        (place / "out").mkdir()
+        for source in SOURCES.split():
+            shutil.copytree(DATA / source, place / "logs" / source)
+        monkeypatch.setenv("XDG_CONFIG_HOME", f"{place}/out/config")
+        monkeypatch.chdir(place)
+        yield place
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *(f"plot logs/hparams_sweep -o out/a.{suffix}" for suffix in ("png", "svg", "pdf")),
+        *(f"export logs/hparams_sweep -o out/a.{suffix}" for suffix in ("csv", "json", "parquet")),
+        "export logs/hparams_sweep --group-by () -o out/a.csv",
+        "export logs/tf2_summary --images out",
+        "profile logs/minddata/slow-source --save out/a.png --no_plot",
+    ],
+)
+def test_commands(application, place, capsys, call):
+    def save():
+        status, said = cli.run(call.split()), capsys.readouterr().err
+        assert status == bool(said) and (not said or "out/" in said) and ".part" not in said
+        return said
+
+    check(save, place / "out")
+
+
+def test_remembered_columns(place, capsys):
+    def save():
+        assert cli.run(["jobs", "logs/jobs.csv", "--column", "user=state"]) == 0
+        return capsys.readouterr().err
+
+    written(place / "logs", TABLE)
+    check(save, place / "out")
+
+
+def test_the_window(place, app, monkeypatch):
+    window, out, announced = app.window, place / "out", []
+    window.bench.announced.connect(announced.append)
+
+    def save(action, name=""):
+        announced.clear()
+        touring.save(window, action, out / name)
+        said = touring.messages(window) if name else announced
+        assert not name or (f"Saved {out / name}" in announced) != any(name in text for text in said)
+        return "\n".join(said)
+
+    touring.load(window, place / "logs")
+    for action in (partial(window.preferences.set_theme, "dark"), lambda: CacheDialog(window.bench, window).accept()):
+        check(partial(save, action), out)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(place / "config"))
+    check(partial(save, window.workspaces.save_as, "a.tbdesk"), out)
+    check(partial(save, app.panel("runs").menus.save, "runs.csv"), out)
+    check(partial(save, partial(save_original, window, window.bench, "a", media.png(), IMAGES), "a.png"), out)
+    tried = set()
+    for turn, (name, panel) in enumerate(touring.each_panel(window)):
+        for action, suffixes in touring.ways_to_save(panel):
+            if name == "scalars":
+                check(partial(save, action, name + suffixes[0]), out)
+            elif ".csv" in suffixes:  # Each panel writes its own data, but one function writes all pictures.
+                (out / (file := name + suffixes[turn % 3])).write_bytes(OLD)
+                check_failure(partial(save, action, file), out, full_disk)
+            tried.add(name)
+    assert len(tried) >= 16
+
+
+def test_a_chart_that_goes_while_its_menu_is_open(app):
+    touring.load(app.window, DATA / "tf2_summary")
+    panel = next(panel for name, panel in touring.each_panel(app.window) if name == "histograms")
+    keys, announced = panel.grid.keys[:1], []
+    app.bench.filter_tags("nothing matches this")
+    app.bench.announced.connect(announced.append)
+    for action in (panel.exports.save, panel.exports.copy, panel.exports.save_data):
+        action(keys)
+    assert keys and [text.startswith("There is no") for text in announced] == [True] * 3

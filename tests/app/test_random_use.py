@@ -1,0 +1,21 @@
+"""Seeded random use of the real app while its sources load, come and go."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tbdesk.app.panels.registry import PANELS
+from tests.support.places import ROOT
+
+
+@pytest.mark.parametrize(("seed", "count"), [(0, 600), pytest.param(1, 5000, marks=pytest.mark.slow)])
+def test_random_use(tmp_path, fresh_settings, seed, count):
+    command = [sys.executable, "-m", "tests.support.random_user", str(seed), str(count), tmp_path]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=120 + count / 4)
+    logged = "".join(path.read_text() for path in fresh_settings.rglob("errors.log"))
+    assert (done.returncode, done.stderr, logged) == (0, "", "")
+    tally = json.loads(done.stdout)
+    assert tally["actions"] >= count and min(tally["while loading"], tally["on drawn charts"]) > count / 100
+    assert [kind.name for kind in PANELS if not kind.at_side and f"in {kind.name}" not in tally] == []

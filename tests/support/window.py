@@ -1,0 +1,148 @@
+import pytest
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from tbdesk.app.application import prepare
+from tbdesk.app.window import MainWindow
+from tbdesk.features.media.ui.content.fetcher import MediaFetcher
+from tbdesk.ui.charts.scheduler import PaintScheduler
+from tbdesk.ui.gui_steps import GuiStepQueue
+from tbdesk.ui.latest_task import LatestTaskRunner
+
+PATIENCE = 30_000
+LEFT, NO_BUTTON, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+
+
+class Driver:
+    """Works the window with the events that a mouse and keyboard would send."""
+
+    def __init__(self, qtbot, monkeypatch, size):
+        self.qtbot, self.monkeypatch, self.window = qtbot, monkeypatch, MainWindow()
+        self.bench = self.window.bench
+        if size:
+            self.window.resize(*size)
+        self.window.show()
+        self.window.activateWindow()
+        qtbot.waitActive(self.window)
+
+    def panel(self, name):
+        return self.window.docks.panel(name)
+
+    @property
+    def grid(self):
+        return self.panel("scalars").grid
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+        self.settle()
+
+    def settle(self):
+        for _ in range(3):
+            QApplication.processEvents()
+            self.qtbot.wait(2)
+            schedulers = [
+                one
+                for kind in (GuiStepQueue, PaintScheduler, LatestTaskRunner, MediaFetcher)
+                for one in self.window.findChildren(kind)
+            ]
+            self.qtbot.waitUntil(lambda schedulers=schedulers: all(one.idle for one in schedulers), timeout=PATIENCE)
+
+    def drop(self, *paths, on=None):
+        data, count = QMimeData(), len(self.bench.snapshot.sources) + len(paths)
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        actions = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
+        shift = Qt.KeyboardModifier.ShiftModifier
+        widget = on or self.window
+        target, place = widget.window().windowHandle(), widget.mapTo(widget.window(), widget.rect().center())
+        for event in (
+            QDragEnterEvent(place, actions, data, LEFT, shift),
+            QDropEvent(place, actions, data, LEFT, shift),
+        ):
+            QApplication.sendEvent(target, event)
+            assert (event.isAccepted(), event.dropAction()) == (True, Qt.DropAction.CopyAction)
+        self.until(lambda: len(self.bench.snapshot.sources) == count and not self.bench.snapshot.loading)
+
+    def mouse(self, widget, kind, place, button=NO_BUTTON, modifiers=PLAIN):
+        place, own = QPointF(place), NO_BUTTON if kind == QEvent.Type.MouseMove else button
+        held = NO_BUTTON if kind == QEvent.Type.MouseButtonRelease else button
+        QApplication.sendEvent(widget, QMouseEvent(kind, place, widget.mapToGlobal(place), own, held, modifiers))
+        self.settle()
+
+    def hover(self, widget, place):
+        self.mouse(widget, QEvent.Type.MouseMove, place)
+
+    def drag(self, widget, start, end, button=LEFT, modifiers=PLAIN):
+        self.mouse(widget, QEvent.Type.MouseButtonPress, start, button, modifiers)
+        self.mouse(widget, QEvent.Type.MouseMove, end, button, modifiers)
+        self.mouse(widget, QEvent.Type.MouseButtonRelease, end, button, modifiers)
+
+    def click(self, widget, place=None):
+        self.qtbot.mouseClick(widget, LEFT, pos=place or widget.rect().center())
+        self.settle()
+
+    def double_click(self, widget, place):
+        self.mouse(widget, QEvent.Type.MouseButtonDblClick, place, LEFT)
+
+    def wheel(self, widget, place, notches, modifiers=PLAIN):
+        place, turn = QPointF(place), QPoint(0, 120 * notches)
+        phase = Qt.ScrollPhase.NoScrollPhase
+        event = QWheelEvent(place, widget.mapToGlobal(place), QPoint(), turn, NO_BUTTON, modifiers, phase, False)
+        QApplication.sendEvent(widget, event)
+        self.settle()
+        return event.isAccepted()
+
+    def keys(self, *sequences):
+        for sequence in sequences:
+            self.qtbot.keySequence(QApplication.focusWidget() or self.window, sequence)
+            self.settle()
+
+    def choose(self, menu, text):
+        menu.aboutToShow.emit()
+        (action,) = [action for action in menu.actions() if action.text().replace("&", "").startswith(text)]
+        menu.close()
+        action.trigger()
+        self.settle()
+
+    def answer_file_dialog(self, path):
+        """Returns a list that gets the name that the dialog proposed."""
+        proposed, real = [], QFileDialog.selectedFiles
+        self.monkeypatch.setattr(QFileDialog, "exec", lambda dialog: proposed.extend(real(dialog)) or 1)
+        self.monkeypatch.setattr(QFileDialog, "selectedFiles", lambda dialog: [str(path)])
+        return proposed
+
+    @staticmethod
+    def at(chart, x, y):
+        return QPointF(chart.frame.x.pixel(x), chart.frame.y.pixel(y))
+
+
+@pytest.fixture(scope="session")
+def application(qapp):
+    prepare(qapp)
+    return qapp
+
+
+@pytest.fixture
+def start(application, qtbot, monkeypatch):
+    drivers = []
+    yield lambda size=(1400, 860): drivers.append(Driver(qtbot, monkeypatch, size)) or drivers[-1]
+    for driver in drivers:
+        driver.window.close()
+        driver.window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture
+def app(start):
+    return start()
+
+
+@pytest.fixture
+def logs(tmp_path):
+    """Three runs of three tags. Run n's values are its steps plus 100 n."""
+    from tests.support import wire
+
+    for n in range(3):
+        points = (wire.scalar(step, step + 100 * n, tag) for step in range(101) for tag in ("a/x", "a/y", "b/z"))
+        wire.write(tmp_path / "logs" / f"run{n}", b"".join(points))
+    return tmp_path / "logs"

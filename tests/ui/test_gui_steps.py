@@ -1,0 +1,72 @@
+import threading
+import time
+from functools import partial
+
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from tbdesk.loading.session import Session
+from tbdesk.ui import gui_steps
+from tbdesk.ui.charts.grid_layout import GridLayout
+from tbdesk.workspace.charts import ChartSize
+from tests.support.window import PATIENCE
+
+
+def test_steps_that_are_all_due_still_get_a_pass_each(application):
+    queue, done = gui_steps.GuiStepQueue(None), []
+    first, second = partial(done.append, 1), partial(done.append, 2)
+    for step in (first, second, first):
+        queue.take(step)
+    seen = []
+    while not queue.idle:
+        time.sleep(0.01)
+        QApplication.processEvents()
+        seen.append([*done])
+    assert [1] in seen
+    assert done == [1, 2]
+
+
+def test_a_step_that_raises_holds_up_no_other(application, qtbot):
+    queue, done = gui_steps.GuiStepQueue(None), []
+    queue.take(lambda: 1 / 0)
+    queue.take(lambda: done.append(1))
+    with qtbot.captureExceptions() as raised:
+        qtbot.waitUntil(lambda: done == [1], timeout=PATIENCE)
+    assert [kind for kind, *_ in raised] == [ZeroDivisionError]
+
+
+@pytest.mark.parametrize("end", ["catches up", "stops beating", "is blocked"])
+def test_other_threads_wait_for_a_window_that_is_behind(application, qtbot, monkeypatch, end):
+    monkeypatch.setattr(gui_steps, "_PATIENCE_SECONDS", 1000)
+    pulse = gui_steps.GuiBackpressure(None)
+    pulse.set_beating(True)
+    time.sleep(0.03)
+    (worker := threading.Thread(target=pulse.wait_for_gui, daemon=True)).start()
+    worker.join(0.05)
+    assert worker.is_alive()
+    if end == "catches up":
+        qtbot.waitUntil(lambda: not worker.is_alive(), timeout=PATIENCE)
+    elif end == "stops beating":
+        pulse.set_beating(False)
+    else:
+        monkeypatch.setattr(gui_steps, "_PATIENCE_SECONDS", 0.05)
+    worker.join(30)
+    assert not worker.is_alive()
+
+
+def test_workers_that_give_way_read_nothing_until_they_are_let_go(logs):
+    free = threading.Event()
+    session = Session(wait_for_gui=free.wait)
+    session.open([str(logs)])
+    for _ in range(5):
+        session.advance(0.02)
+    assert not session.snapshot().runs
+    free.set()
+    assert [run.points for run in session.finish().runs] == [303] * 3
+
+
+@pytest.mark.parametrize("count", [1, 3, 7])
+def test_charts_lie_alike_whether_or_not_one_has_been_given_the_usual_size(count):
+    sections = [("a", [f"a/{number}" for number in range(count)])]
+    plain, sized = (GridLayout(sections, (), 1000, 800, 30, sizes=sizes) for sizes in ({}, {"a/0": ChartSize()}))
+    assert plain.rows == sized.rows
