@@ -1,1 +1,1 @@
-"""What a chart shows, as plain data. It needs no Qt."""
+"""What a chart shows, as plain data. This package does not need Qt."""

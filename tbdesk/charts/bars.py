@@ -1,4 +1,4 @@
-"""Layers of level bars in named rows."""
+"""Layers of horizontal bars in named rows."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -9,11 +9,11 @@ from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Boxes, Shape
 from tbdesk.series.reduction import Floats
 
-_THICKEST = 22
+_MAX_THICKNESS = 22
 
 
 class RowLayer:
-    """What all such layers have in common. They are pointed at through a picker, not by x."""
+    """The base of layers with rows. Hovering uses the figure's `Picker`, not the nearest x."""
 
     key = label = ""
     slot = 0
@@ -31,9 +31,9 @@ class RowLayer:
         )
 
     def rows_in(self, frame: Frame) -> range:
-        return range(
-            int(np.clip(frame.y.low - 0.5, 0, self.size)), int(np.clip(np.ceil(frame.y.high - 0.5), 0, self.size))
-        )
+        first = int(np.clip(frame.y.low - 0.5, 0, self.size))
+        end = int(np.clip(np.ceil(frame.y.high - 0.5), 0, self.size))
+        return range(first, end)
 
     def row_at(self, frame: Frame, y: float) -> int | None:
         row = round(frame.y.value(y)) - 1
@@ -63,7 +63,7 @@ def row_height(frame: Frame) -> float:
 
 
 def boxes(frame: Frame, begins: Floats, ends: Floats, middles: Floats, thickness: float, slot: int | None) -> Boxes:
-    """Cut to the frame, and never too narrow to see. `middles` are pixels."""
+    """Returns bars that are clipped to the frame and at least one pixel wide. `middles` are in pixels."""
     box = frame.box
     shown = (
         (ends >= frame.x.low)
@@ -77,7 +77,7 @@ def boxes(frame: Frame, begins: Floats, ends: Floats, middles: Floats, thickness
 
 
 class BarLayer(RowLayer):
-    """A group of bars in each row, one for each series. NaN is unknown."""
+    """A group of bars in each row, one for each series. NaN means that the value is unknown."""
 
     def __init__(
         self,
@@ -89,20 +89,19 @@ class BarLayer(RowLayer):
     ) -> None:
         """`values` has a row for each name, and a column for each label and slot of `series`."""
         super().__init__(len(names))
-        self._names, self._series, self._values, self._text, self._keys = (
-            names,
-            series,
-            values,
-            text,
-            list(keys or names),
-        )
+        self._names = names
+        self._series = series
+        self._values = values
+        self._text = text
+        self._keys = list(keys or names)
         self.x_range = 0.0, float(np.nan_to_num(values).max(initial=0) * 1.02) or 1.0
 
     def _thickness(self, frame: Frame) -> float:
-        return min(_THICKEST, row_height(frame) * 0.76 / len(self._series))
+        return min(_MAX_THICKNESS, row_height(frame) * 0.76 / len(self._series))
 
     def shapes(self, frame: Frame) -> Iterator[Shape]:
-        middles, thickness = frame.y.pixels(np.arange(1.0, self.size + 1)), self._thickness(frame)
+        middles = frame.y.pixels(np.arange(1.0, self.size + 1))
+        thickness = self._thickness(frame)
         for index, (_, slot) in enumerate(self._series):
             shift = (index - (len(self._series) - 1) / 2) * thickness
             yield boxes(frame, np.zeros(self.size), self._values[:, index], middles + shift, thickness * 0.9, slot)
@@ -118,5 +117,6 @@ class BarLayer(RowLayer):
         if key not in self._keys:
             return None
         row = self._keys.index(key)
-        end, middle = np.nan_to_num(self._values[row]).max(keepdims=True), frame.y.pixels(np.array([row + 1.0]))
+        end = np.nan_to_num(self._values[row]).max(keepdims=True)
+        middle = frame.y.pixels(np.array([row + 1.0]))
         return boxes(frame, np.zeros(1), end, middle, self._thickness(frame) * len(self._series), None)

@@ -1,4 +1,4 @@
-"""Cuts polylines to a box. Qt overflows on far-away points, and its SVG writer ignores clip regions."""
+"""Clips polylines to a box. Qt overflows on distant points, and its SVG writer ignores clip regions."""
 
 from typing import NamedTuple
 
@@ -33,15 +33,15 @@ def clip_line(x: Floats, y: Floats, joined: NDArray[np.bool_], box: Box) -> tupl
             a, b = (low - start) / delta, (high - start) / delta
         enter = np.where(moves, np.maximum(enter, np.minimum(a, b)), enter)
         leave = np.where(moves, np.minimum(leave, np.maximum(a, b)), leave)
-    (kept,) = np.nonzero(visible & (enter <= leave))
-    shares = np.stack([enter[kept], leave[kept]], axis=1)
-    new_x = (x0[kept, None] + shares * dx[kept, None]).clip(box.left, box.right)
-    new_y = (y0[kept, None] + shares * dy[kept, None]).clip(box.top, box.bottom)
-    # An end that is inside is exact; computing it from a far-away start would not be.
-    ends_inside = inside[kept + 1]
-    new_x[ends_inside, 1], new_y[ends_inside, 1] = x[kept + 1][ends_inside], y[kept + 1][ends_inside]
-    continues = np.zeros(len(kept), np.bool_)
-    continues[:-1] = (np.diff(kept) == 1) & ends_inside[:-1]
-    emitted = np.stack([np.ones(len(kept), np.bool_), ~continues], axis=1)
+    (segments,) = np.nonzero(visible & (enter <= leave))
+    fractions = np.stack([enter[segments], leave[segments]], axis=1)
+    new_x = (x0[segments, None] + fractions * dx[segments, None]).clip(box.left, box.right)
+    new_y = (y0[segments, None] + fractions * dy[segments, None]).clip(box.top, box.bottom)
+    # Copy end points that are inside the box. Computing them from a distant start would lose precision.
+    ends_inside = inside[segments + 1]
+    new_x[ends_inside, 1], new_y[ends_inside, 1] = x[segments + 1][ends_inside], y[segments + 1][ends_inside]
+    continues = np.zeros(len(segments), np.bool_)
+    continues[:-1] = (np.diff(segments) == 1) & ends_inside[:-1]
+    emitted = np.stack([np.ones(len(segments), np.bool_), ~continues], axis=1)
     new_joined = np.broadcast_to(np.array([True, False]), emitted.shape)[emitted]
     return new_x[emitted], new_y[emitted], new_joined

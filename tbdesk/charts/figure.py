@@ -26,21 +26,21 @@ class Axis(NamedTuple):
     log: bool = False
     from_zero: bool = False
     extent: Range | None = None
-    """A range to cover whatever the data, so that charts line up."""
+    """A range that the axis always covers, so that charts line up."""
     names: Callable[[int], str] | None = None
-    """Makes it a list of rows, from 1 at the top, and names them."""
+    """If set, the axis lists rows, numbered from 1 at the top. The function returns a row's name."""
     room: str = ""
     """A label to leave room for, so that charts line up."""
     is_label_final: bool = False
-    """The user wrote it, so nothing is added."""
+    """The user wrote the label, so nothing is added to it."""
     ticks: tuple[tuple[float, str], ...] | None = None
-    """Fixed ones. The axis then covers just its extent, and cannot be zoomed."""
+    """Fixed ticks. If set, the axis covers only its extent, and cannot be zoomed."""
     is_named_on_screen: bool = False
-    """The panel's controls do not say what it is."""
+    """Show the label in the window too, because the panel's controls do not name this axis."""
     headings: tuple[tuple[int, str], ...] = ()
-    """Of a list of rows, the only ones to name."""
+    """For an axis of rows: if set, only these rows are labelled."""
     is_step: bool = False
-    """It shows the step cursor."""
+    """The axis shows the step cursor."""
 
 
 class Sample(NamedTuple):
@@ -51,9 +51,9 @@ class Sample(NamedTuple):
     smoothed: float | None
     step: int
     height: float | None = None
-    """Where it is drawn, if that is not at its value."""
+    """The y at which the point is drawn, if that differs from its value."""
     runs: tuple[int, int] | None = None
-    """For a group: how many runs back the point, and how many there are."""
+    """For a group: the number of runs that have this point, and the total number of runs."""
     band: Range | None = None
 
     @property
@@ -64,38 +64,38 @@ class Sample(NamedTuple):
 
 
 class Layer(Protocol):
-    """Holds the full data, and works out what shows of it in a frame."""
+    """Holds the full data, and computes the shapes that are visible in a frame."""
 
     key: str
-    """What is highlighted together with it, in every chart and list."""
+    """Everything with the same key is highlighted together, in every chart and list."""
     label: str
     slot: int
-    """Picks its colour; -1 for shading."""
+    """Selects the layer's colour; -1 for shading."""
     size: int
     x_range: Range | None
 
     def y_range(self, within: Range | None) -> Range | None: ...
 
     def y_sample(self, within: Range | None, stride: int) -> Floats:
-        """Every `stride`th value that is drawn, to judge outliers by."""
+        """Returns every `stride`th drawn value, for detecting outliers."""
 
     def background(self, frame: Frame) -> Iterator[Shape]:
-        """What goes below the `shapes` of all layers."""
+        """Yields what is drawn below the `shapes` of all layers."""
 
     def shapes(self, frame: Frame) -> Iterator[Shape]: ...
 
     def marks(self, frame: Frame) -> Iterator[Shape]:
-        """What goes above the `shapes` of all layers."""
+        """Yields what is drawn above the `shapes` of all layers."""
 
     def nearest(self, x: float, y: float) -> Sample | None:
-        """The point nearest in x; `y` decides between equals."""
+        """Returns the point nearest in x. `y` breaks ties."""
 
     def extremes(self, within: Range) -> list[Sample]:
-        """The lowest and highest points of a narrow range, so that a spike can be pointed at."""
+        """Returns the lowest and highest points of a narrow range, so that the user can hover over a spike."""
 
 
 class Pick(NamedTuple):
-    """A bar that is pointed at."""
+    """The bar under the pointer."""
 
     key: str
     title: str
@@ -104,10 +104,10 @@ class Pick(NamedTuple):
 
 
 class Picker(Protocol):
-    """For a chart of bars, which are pointed at one by one."""
+    """Finds the item under the pointer, in a chart of separate items such as bars."""
 
     def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
-        """At a pixel."""
+        """`x` and `y` are in pixels."""
 
     def outline(self, frame: Frame, key: str) -> Shape | None: ...
 
@@ -121,11 +121,11 @@ class Figure(NamedTuple):
     notes: tuple[str, ...] = ()
     """What a reader of the chart must know, such as values that it cannot show."""
     advice: str = ""
-    """For the window only."""
+    """A hint that is shown only in the window."""
     captions: tuple[str, ...] = ()
-    """For saved pictures only, whose reader cannot hover or see the controls."""
+    """Shown only in saved pictures, whose reader cannot hover or see the controls."""
     has_legend: bool = False
-    """Its own, above it, because its lines are not the runs of the Runs panel."""
+    """The chart has its own legend above it, because its lines are not the runs of the Runs panel."""
     index_label: str = "Step"
     """What a sample's `step` counts, if anything."""
     style: LineStyle | None = None
@@ -136,7 +136,7 @@ class Figure(NamedTuple):
     """A second y axis, for the layers `on_right`."""
     on_right: frozenset[Layer] = frozenset()
     dashes: tuple[tuple[str, int], ...] = ()
-    """Labels and slots that say, above the chart, what each kind of line is."""
+    """Labels and slots, shown above the chart, that explain each dash pattern."""
     legend: tuple[tuple[str, int], ...] | None = None
     """What a saved picture lists instead of the layers."""
 
@@ -144,9 +144,9 @@ class Figure(NamedTuple):
     scene: Any = None
     """Something that has no axes and paints itself, such as an image."""
     sets_step: bool = False
-    """A click moves the step cursor to the point that is pointed at."""
+    """A click moves the step cursor to the point under the pointer."""
     scaled_with: tuple[Layer, ...] = ()
-    """Other charts' layers, which its y axis covers too."""
+    """Layers of other charts that this chart's y axis must also cover."""
 
     @property
     def is_brushed(self) -> bool:

@@ -1,4 +1,4 @@
-"""What the pointer is pointing at."""
+"""Finds the points under the mouse pointer."""
 
 import math
 from typing import NamedTuple
@@ -8,9 +8,9 @@ from tbdesk.charts.lines import LineLayer
 from tbdesk.charts.scale import Frame
 
 _SNAP_WIDTH = 3
-_SNAP_GAIN = 10
+_MIN_SNAP_GAIN = 10
 _MARK_WIDTH = 6
-_MOST_SNAPPED = 100
+_MAX_LINES_TO_SNAP = 100
 
 
 class HoverEntry(NamedTuple):
@@ -20,10 +20,10 @@ class HoverEntry(NamedTuple):
 
 class Hover(NamedTuple):
     entries: list[HoverEntry]
-    """Highest first, and then likewise the lines that end before the pointer or begin after it."""
+    """The lines that reach the pointer's x, highest first. Then the other lines, also highest first."""
     nearest: HoverEntry
     present: int
-    """How many come before those."""
+    """The number of entries whose lines reach the pointer's x."""
     remark: str = ""
 
 
@@ -33,30 +33,36 @@ def samples_at(figure: Figure, x: float, y: float) -> list[HoverEntry]:
 
 def hover_at(figure: Figure, frame: Frame, pixel_x: float, pixel_y: float) -> Hover | None:
     def distance(entry: HoverEntry, value: float) -> float:
-        down = figure.frame_for(entry.layer, frame).y.pixel(value)
-        down = frame.y.start - frame.y.end if math.isnan(down) else min(max(down, frame.y.end), frame.y.start) - pixel_y
-        return math.hypot(frame.x.pixel(entry.sample.x) - pixel_x, down)
+        pixel = figure.frame_for(entry.layer, frame).y.pixel(value)
+        top, bottom = frame.y.end, frame.y.start
+        dy = bottom - top if math.isnan(pixel) else min(max(pixel, top), bottom) - pixel_y
+        return math.hypot(frame.x.pixel(entry.sample.x) - pixel_x, dy)
 
     y = frame.y.value(pixel_y)
-    if not (entries := samples_at(figure, frame.x.value(pixel_x), y)):
+    entries = samples_at(figure, frame.x.value(pixel_x), y)
+    if not entries:
         return None
     nearest = min(entries, key=lambda entry: distance(entry, entry.sample.drawn))
-    if len(entries) <= _MOST_SNAPPED:
-        # Thousands of points may share a pixel. If one of them sticks out towards the pointer, that is the one meant.
+    if len(entries) <= _MAX_LINES_TO_SNAP:
+        # Thousands of points may share a pixel. If a spike among them is closer to the pointer, snap to the spike.
         around = frame.x.between(pixel_x - _SNAP_WIDTH, pixel_x + _SNAP_WIDTH)
         peaks = [
             HoverEntry(layer, peak) for layer in figure.layers for peak in layer.extremes((around.low, around.high))
         ]
         peak = min(peaks, key=lambda entry: distance(entry, entry.sample.value), default=nearest)
-        if distance(peak, peak.sample.value) + _SNAP_GAIN < distance(nearest, nearest.sample.drawn):
+        if distance(peak, peak.sample.value) + _MIN_SNAP_GAIN < distance(nearest, nearest.sample.drawn):
             nearest = peak
         others = samples_at(figure, nearest.sample.x, y)
         entries = [nearest if entry.layer is nearest.layer else entry for entry in others]
     entries.sort(key=lambda entry: -math.inf if math.isnan(entry.sample.drawn) else -entry.sample.drawn)
     x = nearest.sample.x
-    here = [entry for entry in entries if (reach := entry.layer.x_range) and reach[0] <= x <= reach[1]]
-    present = {id(entry) for entry in here}
+    present, absent = [], []
+    for entry in entries:
+        x_range = entry.layer.x_range
+        if x_range and x_range[0] <= x <= x_range[1]:
+            present.append(entry)
+        else:
+            absent.append(entry)
     near = frame.x.between(pixel_x - _MARK_WIDTH, pixel_x + _MARK_WIDTH)
     is_restart = isinstance(nearest.layer, LineLayer) and nearest.layer.restarts_within((near.low, near.high))
-    absent = [entry for entry in entries if id(entry) not in present]
-    return Hover(here + absent, nearest, len(here), "◇ Restarted here" * is_restart)
+    return Hover(present + absent, nearest, len(present), "◇ Restarted here" if is_restart else "")

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from tbdesk.charts.figure import Range, Sample
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Markers, Shape, Symbol
-from tbdesk.charts.stretches import LineStretch, thinned
+from tbdesk.charts.stretches import LineStretch, spaced_out
 from tbdesk.series.reduction import Floats, search, search_one, span
 
-_MOST_STRETCHES = 32
+_MAX_STRETCHES = 32
 
 
 class Points(NamedTuple):
-    """Equally long arrays, in logged order."""
+    """Arrays of equal length, in logged order."""
 
     x: NDArray[Any]
     values: Floats
@@ -36,27 +36,24 @@ class Points(NamedTuple):
 
 
 class _SortedPoints:
-    """Points whose x never falls."""
+    """Points whose x never decreases."""
 
     def __init__(self, points: Points, origin: float, log_y: bool) -> None:
         self.points = points
         self.origin = origin
         finite = None if points.all_finite else np.isfinite(points.values)
 
-        def trace(y: Floats) -> LineStretch:
-            drawable = finite if not log_y else y > 0 if finite is None else finite & (y > 0)
-            return LineStretch(
-                points.x,
-                y,
-                origin,
-                None if drawable is None or drawable.all() else drawable,
-                points.connected,
-                points.stepped,
-            )
+        def line_of(y: Floats) -> LineStretch:
+            drawable = finite
+            if log_y:
+                drawable = y > 0 if finite is None else finite & (y > 0)
+            if drawable is not None and drawable.all():
+                drawable = None
+            return LineStretch(points.x, y, origin, drawable, points.connected, points.stepped)
 
-        self.raw = trace(points.values)
-        self.smooth = None if points.smoothed is None else trace(points.smoothed)
-        self.traces = [self.raw, self.smooth] if self.smooth else [self.raw]
+        self.raw = line_of(points.values)
+        self.smooth = None if points.smoothed is None else line_of(points.smoothed)
+        self.lines = [self.raw, self.smooth] if self.smooth else [self.raw]
         self.non_finite: dict[Symbol, NDArray[Any]] = {}
         if finite is not None:
             x, values = points.x[~finite], points.values[~finite]
@@ -71,21 +68,22 @@ class _SortedPoints:
         return Sample(x.item(index) - self.origin, values.item(index), smooth, steps.item(index))
 
     def marks(self, frame: Frame, slot: int) -> Iterator[Markers]:
-        box, line = frame.box, self.traces[-1]
-        for symbol, places in self.non_finite.items():
-            starts = search(places, frame.columns + self.origin)
-            if not len(places := places[starts[:-1][starts[1:] > starts[:-1]]]):
+        box, line = frame.box, self.lines[-1]
+        for symbol, positions in self.non_finite.items():
+            starts = search(positions, frame.columns + self.origin)
+            positions = positions[starts[:-1][starts[1:] > starts[:-1]]]  # The first in each pixel column.
+            if not len(positions):
                 continue
-            x = frame.x.pixels(places - self.origin)
-            kept = thinned(x)
+            x = frame.x.pixels(positions - self.origin)
+            spaced = spaced_out(x)
             if symbol is not Symbol.NAN:
-                y = np.full(kept.sum(), box.top if symbol is Symbol.PLUS_INFINITY else box.bottom)
-            elif len(line.y):  # Level with the last good value, where the line breaks off.
-                before = np.maximum(line.x.searchsorted(places[kept], "right") - 1, 0)
+                y = np.full(spaced.sum(), box.top if symbol is Symbol.PLUS_INFINITY else box.bottom)
+            elif len(line.y):  # Mark NaN at the height of the last valid value, where the line stops.
+                before = np.maximum(line.x.searchsorted(positions[spaced], "right") - 1, 0)
                 y = frame.y.pixels(line.y[before]).clip(box.top, box.bottom)
             else:
-                y = np.full(kept.sum(), (box.top + box.bottom) / 2)
-            yield Markers(x[kept], y, symbol, slot)
+                y = np.full(spaced.sum(), (box.top + box.bottom) / 2)
+            yield Markers(x[spaced], y, symbol, slot)
 
 
 class LineLayer:
@@ -104,42 +102,45 @@ class LineLayer:
         self.key, self.label, self.slot = key, label, slot
         self.size = sum(len(piece.x) for piece in pieces)
         self.backward_steps = 0
-        """How often x falls from one point to the next."""
+        """How often x decreases from one point to the next."""
         self._restarts = np.array([(float(x) - float(origin), y) for x, y in restarts], float) if restarts else None
         self._stretches = [
             _SortedPoints(stretch, origin, log_y)
             for piece in pieces
-            for stretch in self._rising(_placeable(piece, origin, log_x))
+            for stretch in self._sorted_stretches(_with_drawable_x(piece, origin, log_x))
         ]
         self._surviving = [stretch for stretch in self._stretches if not stretch.points.abandoned]
         self.hidden_by_x = self.size - sum(len(stretch.points.x) for stretch in self._stretches)
         self.hidden_by_y = sum(stretch.not_positive for stretch in self._stretches)
         self.symbols = {symbol for stretch in self._stretches for symbol in stretch.non_finite}
-        """The marks that need explaining."""
-        self.symbols.update([Symbol.RESTART] * bool(restarts))
+        """The symbols that a caption must explain."""
+        if restarts:
+            self.symbols.add(Symbol.RESTART)
         self.has_finite = any(len(stretch.raw.y) or stretch.not_positive for stretch in self._stretches)
         ends = [stretch.points.x.item(end) - origin for stretch in self._stretches for end in (0, -1)]
         self.x_range: Range | None = (min(ends), max(ends)) if ends else None
 
-    def _rising(self, points: Points) -> list[Points]:
-        """No line runs backwards: it breaks where x falls, or, if that is all the time, is put in order of x."""
-        falls = points.x[1:] < points.x[:-1]
-        if not (count := int(np.count_nonzero(falls))):
+    def _sorted_stretches(self, points: Points) -> list[Points]:
+        """A line never runs backwards. Splits it where x decreases, or sorts it by x if that happens often."""
+        decreases = points.x[1:] < points.x[:-1]
+        count = int(np.count_nonzero(decreases))
+        if not count:
             return [points] if len(points.x) else []
-        self.backward_steps += count * (points.connected and not points.abandoned)
-        if count >= _MOST_STRETCHES or not points.connected:
+        if points.connected and not points.abandoned:
+            self.backward_steps += count
+        if count >= _MAX_STRETCHES or not points.connected:
             return [points.at(np.argsort(points.x, kind="stable"))]
-        edges = [0, *(np.flatnonzero(falls) + 1), len(points.x)]
+        edges = [0, *(np.flatnonzero(decreases) + 1), len(points.x)]
         return [points.at(slice(start, end)) for start, end in pairwise(edges)]
 
     def y_range(self, within: Range | None) -> Range | None:
-        traces = (trace for stretch in self._stretches for trace in (stretch.traces if within else [stretch.raw]))
-        ranges = [known for trace in traces if (known := trace.y_range(within))]
+        lines = (line for stretch in self._stretches for line in (stretch.lines if within else [stretch.raw]))
+        ranges = [y_range for line in lines if (y_range := line.y_range(within))]
         return (min(low for low, _ in ranges), max(high for _, high in ranges)) if ranges else None
 
     def y_sample(self, within: Range | None, stride: int) -> Floats:
-        traces = [stretch.traces[-1] for stretch in self._stretches]
-        return np.concatenate([np.empty(0), *(trace.y[trace.within(within)][::stride] for trace in traces)])
+        lines = [stretch.lines[-1] for stretch in self._stretches]
+        return np.concatenate([np.empty(0), *(line.y[line.within(within)][::stride] for line in lines)])
 
     def background(self, frame: Frame) -> Iterator[Shape]:
         for stretch in self._stretches:
@@ -148,7 +149,7 @@ class LineLayer:
 
     def shapes(self, frame: Frame) -> Iterator[Shape]:
         for stretch in self._surviving:
-            yield from stretch.traces[-1].shapes(frame, self.slot, faint=False, is_raw=not stretch.smooth)
+            yield from stretch.lines[-1].shapes(frame, self.slot, faint=False, is_raw=not stretch.smooth)
 
     def marks(self, frame: Frame) -> Iterator[Shape]:
         for stretch in self._stretches:
@@ -164,35 +165,36 @@ class LineLayer:
         return self._restarts is not None and any(within[0] <= x <= within[1] for x in self._restarts[:, 0])
 
     def nearest(self, x: float, y: float) -> Sample | None:
-        best, least = None, (math.inf, math.inf)
+        best, best_distance = None, (math.inf, math.inf)
         for stretch in self._surviving:
             xs, target = stretch.points.x, x + stretch.origin
             index = min(search_one(xs, target), len(xs) - 1)
             if index and target - xs.item(index - 1) < xs.item(index) - target:
                 index -= 1
-            here = xs.item(index)
-            if (index and xs.item(index - 1) == here) or (index + 1 < len(xs) and xs.item(index + 1) == here):
+            nearest_x = xs.item(index)
+            if (index and xs.item(index - 1) == nearest_x) or (index + 1 < len(xs) and xs.item(index + 1) == nearest_x):
                 first, end = int(xs.searchsorted(xs[index])), int(xs.searchsorted(xs[index], "right"))
                 with np.errstate(all="ignore"):
                     index = first + int(np.nan_to_num(abs(stretch.points.values[first:end] - y), nan=np.inf).argmin())
             sample = stretch.sample(index)
             distance = abs(sample.x - x), abs(sample.drawn - y)
-            if best is None or distance < least:
-                best, least = sample, distance
+            if best is None or distance < best_distance:
+                best, best_distance = sample, distance
         return best
 
     def extremes(self, within: Range) -> list[Sample]:
-        found = []
+        samples = []
         for stretch in self._surviving:
             inside = span(stretch.points.x, within[0] + stretch.origin, within[1] + stretch.origin)
             if len(values := stretch.points.values[inside]):
-                found += [stretch.sample(inside.start + int(index)) for index in (values.argmin(), values.argmax())]
-        return found
+                samples += [stretch.sample(inside.start + int(index)) for index in (values.argmin(), values.argmax())]
+        return samples
 
 
-def _placeable(points: Points, origin: float, log_x: bool) -> Points:
+def _with_drawable_x(points: Points, origin: float, log_x: bool) -> Points:
+    """Drops the points whose x the axis cannot show."""
     usable = np.isfinite(points.x) if points.x.dtype.kind == "f" else None
-    if usable is not None and abs(origin) > 1e290:  # The distance from it may be more than a float can hold.
+    if usable is not None and abs(origin) > 1e290:  # The distance from the origin may overflow a float.
         usable &= abs(points.x / 2 - origin / 2) < 8e307
     if log_x:
         usable = points.x > origin if usable is None else usable & (points.x > origin)

@@ -10,7 +10,7 @@ from tbdesk.model.clock import Clock
 _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 _TIME_UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
 _BYTE_UNITS = {"TiB": 2**40, "GiB": 2**30, "MiB": 2**20, "KiB": 2**10, "B": 1}
-_GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+_WITH_THOUSANDS_COMMAS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _DURATION_PART = re.compile(r"(\d+(?:\.\d*)?) *(d|h|min|s) *")
 _DURATION = re.compile(f"-?(?:{_DURATION_PART.pattern})+")
 
@@ -29,19 +29,22 @@ def scientific(value: float, decimals: int) -> str:
 
 
 def tick_number(value: float, step: float, largest: float) -> str:
-    """With just the digits that tell ticks `step` apart, on an axis that reaches `largest`."""
+    """Uses just enough digits to distinguish ticks that are `step` apart, on an axis that reaches `largest`."""
     if value == 0:
         return "0"
     if not 1e-3 <= largest < 1e15:
-        return scientific(value, _decimals(step / 10.0 ** max(-307, math.floor(math.log10(abs(value)) + 1e-9))))
-    for size, suffix in _SUFFIXES if largest >= 1e4 else ():
+        exponent = max(-307, math.floor(math.log10(abs(value)) + 1e-9))
+        return scientific(value, _decimals(step / 10.0**exponent))
+    if largest < 1e4:
+        return _trimmed(f"{value:.{_decimals(step)}f}")
+    for size, suffix in _SUFFIXES:
         if abs(value) >= size and _decimals(step / size) <= 2:
             return _trimmed(f"{value / size:.{_decimals(step / size)}f}") + suffix
-    return _trimmed(f"{value:{',' if largest >= 1e4 else ''}.{_decimals(step)}f}")
+    return _trimmed(f"{value:,.{_decimals(step)}f}")
 
 
 def short_count(count: int) -> str:
-    """`950`, `12k`, `4.6M`."""
+    """Returns text such as `950`, `12k` or `4.6M`."""
     for size, suffix in _SUFFIXES:
         if count >= max(size * 0.9995, 1e4):
             return f"{count / size:.3g}{suffix}"
@@ -49,41 +52,52 @@ def short_count(count: int) -> str:
 
 
 def value_text(value: float, digits: int = 7) -> str:
-    """Seven digits are all that a float32 has."""
+    """The default is seven significant digits, which is the precision of a float32."""
     if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "∞" if value > 0 else "−∞"
+        if math.isnan(value):
+            return "NaN"
+        return "∞" if value > 0 else "−∞"
     if value == int(value) and abs(value) < 1e15:
         return f"{int(value):,}"
     if not 1e-3 <= abs(value) < 1e7:
         return scientific(value, digits - 1)
-    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}" if digits < 7 else f"{value:,.7g}"
+    if digits >= 7:
+        return f"{value:,.7g}"
+    decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
+    return f"{value:,.{decimals}f}"
 
 
 def duration_text(seconds: float, step: float = 0.001) -> str:
-    """`1 h 20 min`."""
+    """Returns text such as `1 h 20 min`."""
     if not abs(seconds) < 1e11:
         return f"{value_text(seconds)} s"
-    parts, rest = [], round(abs(seconds), _decimals(step))
+    parts = []
+    rest = round(abs(seconds), _decimals(step))
     for size, name in _TIME_UNITS:
         whole, rest = divmod(rest, size)
-        parts += [f"{whole:,.0f} {name}"] * bool(whole)
-    parts += [_trimmed(f"{rest:.{_decimals(step)}f}") + " s"] * bool(rest)
-    return "-" * (seconds < 0 and bool(parts)) + (" ".join(parts) or "0")
+        if whole:
+            parts.append(f"{whole:,.0f} {name}")
+    if rest:
+        parts.append(_trimmed(f"{rest:.{_decimals(step)}f}") + " s")
+    if not parts:
+        return "0"
+    return ("-" if seconds < 0 else "") + " ".join(parts)
 
 
 def brief_duration(seconds: float, largest: float = 0) -> str:
-    """`142 s`, `35.2 min`: three digits, in the unit that suits it or the `largest` of its column."""
+    """Returns three digits and a unit, as in `35.2 min`. The unit also suits `largest`, the column's maximum."""
     units = ((72 * 3600, 86400, "d"), (6000, 3600, "h"), (999.5, 60, "min"), (0, 1, "s"))
-    size, name = next((size, name) for least, size, name in units if max(abs(seconds), largest) >= least)
+    size, name = next((size, name) for threshold, size, name in units if max(abs(seconds), largest) >= threshold)
     amount = seconds / size
     return f"{round(amount, 3) + 0.0:.3g} {name}" if abs(amount) < 999 else f"{value_text(round(amount))} {name}"
 
 
 def stamp_text(seconds: float, clock: Clock) -> str:
-    """A log's own time, as it stands there."""
+    """Formats a time as the log states it, without converting the time zone."""
     if clock is Clock.RELATIVE or not 0 <= seconds < 2e11:
         return f"{round(seconds, 3):,.15g} s"
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}" + " UTC" * (clock is Clock.UTC)
+    text = f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}"
+    return f"{text} UTC" if clock is Clock.UTC else text
 
 
 def byte_unit(size: float) -> tuple[str, int]:
@@ -91,7 +105,7 @@ def byte_unit(size: float) -> tuple[str, int]:
 
 
 def bytes_text(size: float, digits: int = 6) -> str:
-    """`2.5 GiB`."""
+    """Returns text such as `2.5 GiB`."""
     name, unit = byte_unit(size)
     return f"{size / unit:.{digits}g} {name}" if size else "0"
 
@@ -112,18 +126,20 @@ def position_text(x: float, unit: Unit) -> str:
 
 
 def parse_position(text: str, unit: Unit) -> float:
-    """Reads what `position_text` and the ticks write. Raises ValueError."""
+    """Parses the output of `position_text`, or a tick label. Raises ValueError for invalid text."""
     text = text.strip().replace("−", "-")
     if unit is Unit.CLOCK and "-" in text[1:] and "e" not in text:
         return datetime.fromisoformat(text).timestamp()
-    if _GROUPED.fullmatch(text):
+    if _WITH_THOUSANDS_COMMAS.fullmatch(text):
         text = text.replace(",", "")
     if unit is Unit.DURATION and _DURATION.fullmatch(text):
         sizes = {"s": 1} | {name: size for size, name in _TIME_UNITS}
         total = sum(float(number) * sizes[name] for number, name in _DURATION_PART.findall(text))
         return -total if text.startswith("-") else total
-    if unit is Unit.BYTES and (name := next((name for name in _BYTE_UNITS if text.endswith(name)), None)):
-        return parse_position(text.removesuffix(name), Unit.NUMBER) * _BYTE_UNITS[name]
+    if unit is Unit.BYTES:
+        for name, size in _BYTE_UNITS.items():
+            if text.endswith(name):
+                return parse_position(text.removesuffix(name), Unit.NUMBER) * size
     factor = next((size for size, suffix in _SUFFIXES if text.upper().endswith(suffix.upper())), None)
     value = float(text[:-1]) * factor if factor else float(text)
     if not math.isfinite(value):

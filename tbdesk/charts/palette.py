@@ -1,5 +1,7 @@
 """The colour and dashes of each slot. The first six hues are Okabe and Ito's, chosen for colour-blind readers."""
 
+import math
+
 from tbdesk.model.colours import SLOTS_PER_DASH, dash_number, own_colour, slot_of
 
 _ON_LIGHT = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#5b3fa8", "#4d4d4d")
@@ -8,12 +10,12 @@ _DASHES: tuple[tuple[float, ...], ...] = ((), (7, 4), (2, 3), (9, 3, 2, 3), (14,
 _HEAT = ((106, 61, 184), (45, 125, 210), (32, 165, 135), (150, 190, 50), (245, 150, 20))
 
 DASHED_GREY = 2 * SLOTS_PER_DASH - 1
-"""For a total or a limit, which other lines often lie exactly on."""
+"""The slot for a total or a limit. It is dashed because other lines often lie exactly on it."""
 DARK_GREY = SLOTS_PER_DASH - 1
 HUES = SLOTS_PER_DASH - 1
-"""The slots before the grey one."""
+"""The number of slots before the grey one."""
 PALE = -2
-"""For waiting, and for whatever must stay in the background."""
+"""The slot for waiting time, and for anything that must stay in the background."""
 ALARM = -3
 
 
@@ -26,21 +28,25 @@ def colour(slot: int, dark: bool) -> str:
 
 
 def dashes(slot: int) -> tuple[float, ...]:
-    """Lengths in pixels, on and off in turn; none for a solid line."""
+    """Returns alternating dash and gap lengths in pixels, or () for a solid line."""
     return () if slot < 0 else _DASHES[dash_number(slot) % len(_DASHES)]
 
 
 def hue_slot(number: int) -> int:
-    """The slot for the nth of many lines, where grey and plain dashes mean a total or a limit."""
+    """Returns the slot for the nth of many lines. Skips grey and plain dashes, which mean a total or a limit."""
     dash = number // HUES % (len(_DASHES) - 1)
-    return number % HUES + (dash + bool(dash)) * SLOTS_PER_DASH
+    if dash:
+        dash += 1
+    return number % HUES + dash * SLOTS_PER_DASH
 
 
-def heat_slot(share: float) -> int:
-    """From purple at 0 to orange at 1; grey for NaN."""
-    if share != share:
+def heat_slot(fraction: float) -> int:
+    """Returns a colour from purple at 0 to orange at 1, or grey for NaN."""
+    if math.isnan(fraction):
         return DARK_GREY
-    place = round(min(max(share, 0), 1) * 32) / 32 * (len(_HEAT) - 1)
-    below = min(int(place), len(_HEAT) - 2)
-    parts = (round(low + (high - low) * (place - below)) for low, high in zip(*_HEAT[below : below + 2], strict=True))
-    return slot_of("#" + bytes(parts).hex())
+    position = round(min(max(fraction, 0), 1) * 32) / 32 * (len(_HEAT) - 1)
+    below = min(int(position), len(_HEAT) - 2)
+    channels = (
+        round(low + (high - low) * (position - below)) for low, high in zip(*_HEAT[below : below + 2], strict=True)
+    )
+    return slot_of("#" + bytes(channels).hex())

@@ -9,13 +9,16 @@ SUFFIXES = (".png", ".svg", ".pdf")
 SIDE_RANGE = (100, 30_000)
 DPI_RANGE = (30, 2400)
 FONT_RANGE = (4, 72)
-MOST_CHARTS = 5000
-MOST_PIXELS = 250_000_000
+MAX_CHARTS = 5000
+MAX_PIXELS = 250_000_000
 
 _SCREEN_DPI = 96
-_ALONE, _ON_A_SHEET, _SMALLEST = (640, 400), (440, 300), (300, 210)
-_STACKED = (900, 280)
-_CRAMPED = (150, 140)  # With a chosen font size, the least in which axes and labels still fit.
+# The width and height of one chart, in screen pixels.
+_SINGLE_CELL = (640, 400)
+_SHEET_CELL = (440, 300)
+_MIN_CELL = (300, 210)
+_STACKED_CELL = (900, 280)
+_MIN_CELL_WITH_CHOSEN_FONT = (150, 140)  # The smallest size in which axes and labels still fit.
 USUAL_POINTS = 8.25
 
 
@@ -24,12 +27,12 @@ class PictureTooLarge(Exception):
 
 
 class LegendPlace(StrEnum):
-    """Of the legend. The corners are those of the first chart."""
+    """The legend's position. The corners are those of the first chart."""
 
     BELOW = "below"
     RIGHT = "right"
     INSIDE = "inside"
-    """In the corner where it covers least."""
+    """The corner where the legend hides the least data."""
     UPPER_RIGHT = "upper-right"
     UPPER_LEFT = "upper-left"
     LOWER_RIGHT = "lower-right"
@@ -43,11 +46,11 @@ class PictureOptions(NamedTuple):
     dpi: int | None = None
     dark: bool = False
     title: str | None = None
-    """Of the only chart, or else of the sheet. For these three, None is the chart's own and "" is none."""
+    """The title of a single chart, or of the sheet. Here and in the two labels, None keeps the text and "" hides it."""
     x_label: str | None = None
     y_label: str | None = None
     points: float | None = None
-    """The size of the ticks' labels, which all else follows."""
+    """The font size of the tick labels. Everything else scales with it."""
     legend: LegendPlace = LegendPlace.BELOW
     has_captions: bool = True
 
@@ -63,7 +66,7 @@ class PictureLayout(NamedTuple):
     pixels: tuple[int, int]
     dpi: float
     zoom: float
-    """Pixels to a unit of layout, which is a screen pixel."""
+    """Picture pixels per layout unit. A layout unit is one screen pixel."""
     columns: int
     cell: tuple[float, float]
 
@@ -80,40 +83,58 @@ def plan(
     stacked: bool = False,
     headroom: int = 0,
 ) -> PictureLayout:
-    """`legend_height` says how much room all else needs, above and below the charts, given the width.
+    """`legend_height` takes the width, and returns the height of everything above and below the charts.
 
-    `stacked` charts are wide, and lie below each other. `headroom` is what each needs for its subtitle and notes.
+    `stacked` charts are wide, and form one column. `headroom` is the height of a chart's subtitle and notes.
     """
-    if charts > MOST_CHARTS:
-        raise PictureTooLarge(f"{charts:,} charts are too many for one sheet; narrow the tags down to {MOST_CHARTS:,}")
-    charts = max(charts, 1)  # The last one may go while its picture is previewed.
+    if charts > MAX_CHARTS:
+        raise PictureTooLarge(f"{charts:,} charts are too many for one sheet; narrow the tags down to {MAX_CHARTS:,}")
+    charts = max(charts, 1)  # The last chart may disappear while its picture is being previewed.
     if options.size is None:
-        sheet = _natural(charts, options, legend_height, stacked)
+        sheet = _automatic_layout(charts, options, legend_height, stacked)
     else:
-        sheet = _fitted(charts, options, legend_height, stacked, headroom)
+        sheet = _fixed_size_layout(charts, options, legend_height, stacked, headroom)
     width, height = sheet.pixels
-    if raster and (width * height > MOST_PIXELS or max(width, height) > SIDE_RANGE[1]):
+    if raster and (width * height > MAX_PIXELS or max(width, height) > SIDE_RANGE[1]):
         raise PictureTooLarge(
             f"{width:,} × {height:,} pixels are too many for a PNG; choose fewer charts, a lower DPI, or SVG or PDF"
         )
     return sheet
 
 
-def _natural(
+def _default_columns(charts: int) -> int:
+    if charts <= 3:
+        return charts
+    if charts == 4:
+        return 2
+    return max(3, round(math.sqrt(charts * 0.7)))
+
+
+def _default_dpi(charts: int, stacked: bool) -> int:
+    if charts <= 4:
+        return 300
+    if charts <= (30 if stacked else 60):
+        return 192
+    return _SCREEN_DPI
+
+
+def _automatic_layout(
     charts: int, options: PictureOptions, legend_height: Callable[[float], float], stacked: bool
 ) -> PictureLayout:
-    cell = _ALONE if charts == 1 else _ON_A_SHEET
-    columns = charts if charts <= 3 else 2 if charts == 4 else max(3, round(math.sqrt(charts * 0.7)))
     if stacked:
-        cell, columns = (_STACKED[0], _ALONE[1]) if charts == 1 else _STACKED, 1
+        cell = (_STACKED_CELL[0], _SINGLE_CELL[1]) if charts == 1 else _STACKED_CELL
+        columns = 1
+    else:
+        cell = _SINGLE_CELL if charts == 1 else _SHEET_CELL
+        columns = _default_columns(charts)
     width = columns * cell[0]
     height = math.ceil(charts / columns) * cell[1] + legend_height(width)
-    dpi = options.dpi or (300 if charts <= 4 else 192 if charts <= (30 if stacked else 60) else _SCREEN_DPI)
+    dpi = options.dpi or _default_dpi(charts, stacked)
     zoom = dpi / _SCREEN_DPI * (options.points or USUAL_POINTS) / USUAL_POINTS
     return PictureLayout((round(width * zoom), round(height * zoom)), dpi, zoom, columns, cell)
 
 
-def _fitted(
+def _fixed_size_layout(
     charts: int, options: PictureOptions, legend_height: Callable[[float], float], stacked: bool, headroom: int
 ) -> PictureLayout:
     assert options.size
@@ -122,12 +143,16 @@ def _fitted(
     def zoom_for(columns: int, cell: tuple[int, int]) -> float:
         return min(width / columns / cell[0], height / math.ceil(charts / columns) / cell[1])
 
-    columns = 1 if stacked else max(range(1, charts + 1), key=lambda columns: zoom_for(columns, _ON_A_SHEET))
+    columns = 1 if stacked else max(range(1, charts + 1), key=lambda columns: zoom_for(columns, _SHEET_CELL))
     rows = math.ceil(charts / columns)
-    zoom = options.dpi / _SCREEN_DPI if options.dpi else max(1, zoom_for(columns, _STACKED if stacked else _ALONE))
+    preferred = _STACKED_CELL if stacked else _SINGLE_CELL
+    zoom = options.dpi / _SCREEN_DPI if options.dpi else max(1, zoom_for(columns, preferred))
     dpi = zoom * _SCREEN_DPI
-    # Where there is no room for text of that size, everything shrinks rather than overlaps.
-    smallest = (_CRAMPED[0], _CRAMPED[1] + headroom) if options.points else _SMALLEST
+    # If text of the chosen size does not fit, shrink everything so that nothing overlaps.
+    if options.points:
+        smallest = _MIN_CELL_WITH_CHOSEN_FONT[0], _MIN_CELL_WITH_CHOSEN_FONT[1] + headroom
+    else:
+        smallest = _MIN_CELL
     zoom = min(zoom * (options.points or USUAL_POINTS) / USUAL_POINTS, zoom_for(columns, smallest))
     while (cell_height := (height / zoom - legend_height(width / zoom)) / rows) < smallest[1] * 0.8:
         zoom *= 0.95

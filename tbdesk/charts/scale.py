@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from tbdesk.charts.clipping import Box
 from tbdesk.series.reduction import Floats
 
-LARGEST = sys.float_info.max
-_FAR = 1e9  # In lengths of the axis. Anything further off is drawn as if it were there.
+MAX_FLOAT = sys.float_info.max
+_MAX_DISTANCE = 1e9  # In axis lengths. More distant points are drawn at this distance.
 
 
 class Scale(NamedTuple):
-    """Linear arithmetic is done on halves, so that a range as wide as float64's own does not overflow."""
+    """Linear scales compute with halved values, so that even the full range of float64 does not overflow."""
 
     low: float
     high: float
@@ -23,19 +23,20 @@ class Scale(NamedTuple):
     start: float = 0.0
     end: float = 1.0
 
-    def _warped(self) -> tuple[float, float]:
+    def _origin_and_length(self) -> tuple[float, float]:
         low, high = (math.log10(self.low), math.log10(self.high)) if self.log else (self.low / 2, self.high / 2)
         return low, (high - low) or 5e-324
 
     def pixels(self, values: NDArray[Any]) -> Floats:
-        origin, length = self._warped()
+        origin, length = self._origin_and_length()
         with np.errstate(all="ignore"):
-            shares = ((np.log10(values) if self.log else values * 0.5) - origin) / length
-        result: Floats = np.minimum(np.maximum(shares, -_FAR), _FAR) * (self.end - self.start) + self.start
+            fractions = ((np.log10(values) if self.log else values * 0.5) - origin) / length
+        fractions = np.minimum(np.maximum(fractions, -_MAX_DISTANCE), _MAX_DISTANCE)
+        result: Floats = fractions * (self.end - self.start) + self.start
         return result
 
     def pixels_within(self, values: NDArray[Any]) -> Floats:
-        """As `pixels`, but quicker, for values that lie on the axis."""
+        """A faster form of `pixels`, for values that are within the axis range."""
         if self.log or not 1e-300 < self.high - self.low < 1e300:
             return self.pixels(values)
         result: Floats = values - float(self.low)
@@ -44,24 +45,26 @@ class Scale(NamedTuple):
         return result
 
     def pixel(self, value: float) -> float:
-        """NaN for a value that the axis cannot show."""
+        """Returns NaN for a value that the axis cannot show."""
         if not math.isfinite(value) or (self.log and value <= 0):
             return math.nan
-        origin, length = self._warped()
-        share = ((math.log10(value) if self.log else value / 2) - origin) / length
-        return min(max(share, -_FAR), _FAR) * (self.end - self.start) + self.start
+        origin, length = self._origin_and_length()
+        fraction = ((math.log10(value) if self.log else value / 2) - origin) / length
+        return min(max(fraction, -_MAX_DISTANCE), _MAX_DISTANCE) * (self.end - self.start) + self.start
 
     def values(self, pixels: Floats) -> Floats:
-        origin, length = self._warped()
+        origin, length = self._origin_and_length()
         with np.errstate(all="ignore"):
-            warped = origin + (pixels - self.start) / (self.end - self.start) * length
-            return (10.0**warped).clip(5e-324, LARGEST) if self.log else (warped * 2).clip(-LARGEST, LARGEST)
+            transformed = origin + (pixels - self.start) / (self.end - self.start) * length
+            if self.log:
+                return (10.0**transformed).clip(5e-324, MAX_FLOAT)
+            return (transformed * 2).clip(-MAX_FLOAT, MAX_FLOAT)
 
     def value(self, pixel: float) -> float:
         return float(self.values(np.array([pixel]))[0])
 
     def between(self, first: float, second: float) -> Self:
-        """The scale on which what now lies between two pixels fills the axis."""
+        """Returns this scale zoomed to the range between two pixels."""
         low, high = sorted((self.value(first), self.value(second)))
         return self._replace(low=low, high=high)
 
@@ -73,7 +76,7 @@ class Scale(NamedTuple):
 
 
 def is_resolvable(low: float, high: float) -> bool:
-    """Whether float64 has enough numbers in the range to draw it."""
+    """Returns whether the range has enough distinct float64 values to be drawn."""
     return high / 2 - low / 2 > max(abs(low), abs(high)) * 1e-14 and high / 2 - low / 2 > 1e-305
 
 
@@ -87,9 +90,9 @@ class Frame(NamedTuple):
     marks_beyond: bool
     """Whether values above and below the range are marked at its edge."""
     point_spacing: float = 12
-    """The room that each point of a line needs to get a marker of its own."""
+    """The pixels that a line needs per point for every point to get a marker."""
     marks_dense_lines: bool = False
-    """Where there is less room, as many points as fit get one."""
+    """Whether denser lines get markers too, on as many points as fit."""
     right: Scale | None = None
 
     @property
@@ -98,7 +101,7 @@ class Frame(NamedTuple):
 
 
 def make_frame(x: Scale, y: Scale, density: float, marks_beyond: bool) -> Frame:
-    """`density` is the number of device pixels to a pixel."""
+    """`density` is the number of device pixels per logical pixel."""
     columns = x.values(np.linspace(x.start, x.end, max(1, round((x.end - x.start) * density)) + 1))
     columns[0], columns[-1] = x.low, math.nextafter(x.high, math.inf)
     return Frame(x, y, np.maximum.accumulate(columns), marks_beyond)

@@ -1,4 +1,4 @@
-"""What layers ask a painter to draw, in pixels and already cut to the frame."""
+"""What layers ask a painter to draw, in pixels and already clipped to the frame."""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -32,7 +32,7 @@ class Symbol(Enum):
     ONWARD = auto()
     """The open end of a bar."""
     FEWER = auto()
-    """The last point of a group before fewer runs back it."""
+    """The last point of a group before it continues with fewer runs."""
 
 
 class Markers(NamedTuple):
@@ -52,7 +52,7 @@ class Area(NamedTuple):
 
 
 class Shading(NamedTuple):
-    """Upright strips in the colour of a warning."""
+    """Vertical strips in the warning colour."""
 
     lefts: Floats
     rights: Floats
@@ -71,18 +71,18 @@ class Boxes(NamedTuple):
 
 
 class Raster(NamedTuple):
-    """For more bars than there are pixels."""
+    """A bitmap that replaces bars when there are more bars than pixels."""
 
     box: Box
     cells: NDArray[np.uint8]
-    """Rows from the top. 0 is clear, and n has the colour of `slots[n - 1]`."""
+    """Rows from the top. 0 is transparent, and n has the colour of `slots[n - 1]`."""
     slots: tuple[int, ...]
     is_shaded: bool = False
-    """Instead, n is the opacity of the first slot's colour."""
+    """If set, n is instead the opacity of the first slot's colour."""
 
 
 class LineLabels(NamedTuple):
-    """Each ends just left of its place. One that would touch the one before is left out."""
+    """Labels that end just left of their positions. A label that would touch the previous one is left out."""
 
     x: float
     y: Floats
@@ -91,14 +91,14 @@ class LineLabels(NamedTuple):
 
 
 class BarLabels(NamedTuple):
-    """Dark text on light bars, each cut to its own."""
+    """Dark text on light bars, with each text clipped to its bar."""
 
     lefts: list[float]
     rights: list[float]
     y: float
     texts: list[str]
     on_pale: list[bool]
-    """Such a bar is dark in the dark theme."""
+    """Whether each bar is `PALE`, which is a dark colour in the dark theme."""
 
 
 Shape = BarLabels | LineLabels | Polyline | Markers | Area | Shading | Boxes | Raster

@@ -29,12 +29,12 @@ def write_demo(folder: str) -> None:
 
 
 def cached_demo(cache: str) -> str:
-    """The folder of the demo, which is written on first use."""
-    home = os.path.join(cache, f"demo-{__version__}")
-    folder = os.path.join(home, "demo")
+    """Returns the demo's folder. Writes the demo on first use."""
+    version_folder = os.path.join(cache, f"demo-{__version__}")
+    folder = os.path.join(version_folder, "demo")
     if not any(Path(folder).glob(f"*/*/*{_SUFFIX}")):
-        os.makedirs(home, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=home) as scratch:
+        os.makedirs(version_folder, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=version_folder) as scratch:
             write_demo(os.path.join(scratch, "demo"))
             shutil.rmtree(folder, ignore_errors=True)
             os.rename(os.path.join(scratch, "demo"), folder)

@@ -1,4 +1,4 @@
-"""A NumPy program that really goes NaN, recorded op by op as TensorFlow's debugger would."""
+"""A NumPy program that really produces NaN, recorded op by op as TensorFlow's debugger would."""
 
 import sys
 from collections.abc import Callable
@@ -49,7 +49,9 @@ _OPS: dict[str, tuple[str, Callable[..., Any]]] = {
     "transpose": ("Transpose", np.transpose),
     "row_sum": ("Sum", lambda array: array.sum(axis=1, keepdims=True)),
 }
-_DEVICE, _MODE, _FLOAT16 = "/device:CPU:0", writers.TensorDebugMode.FULL_TENSOR, 19
+_DEVICE = "/device:CPU:0"
+_MODE = writers.TensorDebugMode.FULL_TENSOR
+_FLOAT16 = 19
 
 
 class _RecordedTensor(NamedTuple):
@@ -63,13 +65,16 @@ class _RecordedTensor(NamedTuple):
 
 
 class _Recorder:
+    """The `ops` object of the demo program. Computes each op and writes it to the dump."""
+
     def __init__(self, writer: writers.DebugEventsWriter) -> None:
-        self._writer, self._device = writer, writer.RegisterDeviceAndGetId(_DEVICE)
+        self._writer = writer
+        self._device = writer.RegisterDeviceAndGetId(_DEVICE)
         self._declared: set[str] = set()
         self._count = 0
         self._graph = ""
         self._types: list[str] = []
-        """Of the ops so far in the call that is under way."""
+        """The types of the ops that the current function call has run so far."""
 
     def _is_new(self, name: str) -> bool:
         is_new = name not in self._declared
@@ -77,7 +82,8 @@ class _Recorder:
         return is_new
 
     def _location(self) -> Any:
-        ids, frame = list[str](), sys._getframe().f_back
+        ids: list[str] = []
+        frame = sys._getframe().f_back
         while frame:
             if frame.f_code.co_filename == _PATH:
                 ids.insert(0, f"line {frame.f_lineno}")
@@ -95,7 +101,7 @@ class _Recorder:
         op_type, compute = _OPS[name]
 
         def run(*inputs: _RecordedTensor) -> _RecordedTensor:
-            output = self.constant(compute(*(one.array for one in inputs)))
+            output = self.constant(compute(*(tensor.array for tensor in inputs)))
             return self._trace(op_type, inputs, output) if self._graph else self._execute(op_type, inputs, output)
 
         return run
@@ -105,18 +111,19 @@ class _Recorder:
             self._graph, self._types = body.__name__, []
             if self._is_new(self._graph):
                 self._writer.WriteDebuggedGraph(writers.DebuggedGraph(graph_id=self._graph, graph_name=self._graph))
-            output = body(*(self._trace("Placeholder", (), one) for one in inputs))
+            output = body(*(self._trace("Placeholder", (), tensor) for tensor in inputs))
             self._graph = ""
             return self._execute(f"__inference_{body.__name__}_1", inputs, output, body.__name__)
 
         return call
 
     def _trace(self, op_type: str, inputs: tuple[_RecordedTensor, ...], output: _RecordedTensor) -> _RecordedTensor:
-        name = op_type + f"_{(earlier := self._types.count(op_type))}" * bool(earlier)
+        earlier = self._types.count(op_type)
+        name = f"{op_type}_{earlier}" if earlier else op_type
         self._types.append(op_type)
         if self._is_new(f"{self._graph}/{name}"):
             op = {"op_type": op_type, "op_name": name, "graph_id": self._graph, "num_outputs": 1}
-            names = [one.name for one in inputs]
+            names = [tensor.name for tensor in inputs]
             self._writer.WriteGraphOpCreation(
                 writers.GraphOpCreation(**op, input_names=names, code_location=self._location())
             )
@@ -131,7 +138,7 @@ class _Recorder:
             op_type=op_type,
             num_outputs=1,
             graph_id=graph,
-            input_tensor_ids=[one.id for one in inputs],
+            input_tensor_ids=[tensor.id for tensor in inputs],
             output_tensor_ids=[output.id],
             tensor_debug_mode=_MODE,
             tensor_protos=[output.proto()],

@@ -1,4 +1,4 @@
-"""A real pipeline of threads and bounded queues, one stage of it too slow, profiled in MindData's format."""
+"""A real pipeline of threads and bounded queues with one slow stage, profiled in MindData's format."""
 
 import json
 import os
@@ -13,26 +13,33 @@ import numpy as np
 
 from tbdesk.features.profiles.model import ProfileFile
 
-_BATCHES, _BATCH_SIZE, _CAPACITY, _INTERVAL_MS, _STEP_SECONDS = 60, 8, 16, 10, 0.005
+_BATCHES = 60
+_BATCH_SIZE = 8
+_CAPACITY = 16
+_INTERVAL_MS = 10
+_STEP_SECONDS = 0.005
 
 
 class _Stage(threading.Thread):
-    def __init__(self, kind: str, source: "_Stage | None", work: Callable[[list[Any]], Any], takes: int = 1) -> None:
+    def __init__(
+        self, kind: str, source: "_Stage | None", work: Callable[[list[Any]], Any], input_count: int = 1
+    ) -> None:
         super().__init__(daemon=True)
-        self.kind, self._source, self._work, self._takes = kind, source, work, takes
+        self.kind, self._source, self._work, self._input_count = kind, source, work, input_count
         self.output: Queue[Any] = Queue(_CAPACITY)
         self.cpu_seconds = 0.0
         self.sizes: list[int] = []
         self.loads: list[int] = []
 
     def run(self) -> None:
-        for _ in range(_BATCHES * _BATCH_SIZE // self._takes):
-            self.output.put(self._work([self._source.output.get() for _ in range(self._takes)] if self._source else []))
+        for _ in range(_BATCHES * _BATCH_SIZE // self._input_count):
+            rows = [self._source.output.get() for _ in range(self._input_count)] if self._source else []
+            self.output.put(self._work(rows))
             self.cpu_seconds = time.thread_time()
 
 
 def _blur(rows: list[Any]) -> Any:
-    """Needlessly, by Fourier transform."""
+    """The slow stage: blurs an image with a needlessly large Fourier transform."""
     return np.fft.irfft2(np.fft.rfft2(rows[0], (384, 384)) / np.arange(1, 194))[:32, :32]
 
 
@@ -40,14 +47,14 @@ def _milliseconds() -> int:
     return round(time.monotonic() * 1000)
 
 
-def _sample(stages: list[_Stage], done: threading.Event, stamps: list[int], process: list[int]) -> None:
+def _sample(stages: list[_Stage], done: threading.Event, stamps: list[int], process_loads: list[int]) -> None:
     before = None
     while not done.is_set():
         stamps.append(_milliseconds())
         now = np.array([time.perf_counter(), time.process_time(), *(stage.cpu_seconds for stage in stages)])
         if before is not None:
             loads = np.round(100 * (now - before)[1:] / (now - before)[0]).astype(int).tolist()
-            for series, load in zip([process, *(stage.loads for stage in stages)], loads, strict=True):
+            for series, load in zip([process_loads, *(stage.loads for stage in stages)], loads, strict=True):
                 series.append(load)
         for stage in stages:
             stage.sizes.append(stage.output.qsize())
@@ -62,17 +69,19 @@ def write_profile(folder: Path) -> None:
     stages.append(_Stage("MapOp", stages[-1], lambda rows: rows[0] - rows[0].mean()))
     stages.append(_Stage("BatchOp", stages[-1], np.stack, _BATCH_SIZE))
     stamps: list[int] = []
-    process: list[int] = []
+    process_loads: list[int] = []
     done = threading.Event()
-    sampler = threading.Thread(target=_sample, args=(stages, done, stamps, process), daemon=True)
+    sampler = threading.Thread(target=_sample, args=(stages, done, stamps, process_loads), daemon=True)
     for thread in (sampler, *stages):
         thread.start()
-    lines, pushed = [], _milliseconds()
+    lines = []
+    pushed = _milliseconds()
     for batch in range(1, _BATCHES + 1):
-        depth, previous = stages[-1].output.qsize(), pushed
+        depth = stages[-1].output.qsize()
+        previous = pushed
         stages[-1].output.get()
         fetched = _milliseconds()
-        time.sleep(_STEP_SECONDS)  # The device at work.
+        time.sleep(_STEP_SECONDS)  # Simulates the training step on the device.
         pushed = _milliseconds()
         rows = ((0, 1, pushed - fetched), (0, 2, pushed - previous), (0, 0, fetched - previous), (1, _CAPACITY, depth))
         lines += [f"{kind} {extra} {batch} {value} {pushed}\n" for kind, extra, value in rows]
@@ -80,7 +89,8 @@ def write_profile(folder: Path) -> None:
     sampler.join()
 
     def usage(loads: list[int]) -> dict[str, list[int]]:
-        return {"user_utilization": loads, "sys_utilization": [0] * len(loads)}  # These clocks count both as one.
+        # Python's CPU clocks do not separate user time from system time.
+        return {"user_utilization": loads, "sys_utilization": [0] * len(loads)}
 
     numbered = list(enumerate(reversed(stages)))
     ops = [
@@ -97,7 +107,7 @@ def write_profile(folder: Path) -> None:
         "cpu_processor_num": os.cpu_count(),
         "sampling_interval": _INTERVAL_MS,
         "time_stamp": stamps,
-        "process_info": usage(process),
+        "process_info": usage(process_loads),
         "op_info": [{"op_id": op_id, "metrics": usage(stage.loads)} for op_id, stage in numbered],
     }
     folder.mkdir(parents=True, exist_ok=True)

@@ -12,8 +12,12 @@ from tbdesk.writers import SummaryWriter
 Array = NDArray[np.float32]
 
 STEPS = 1201
-_BATCH, _HIDDEN, _CLASSES, _EVALUATE_EVERY = 192, 24, 3, 10
-_WEIGHT_DECAY, _LOOK_EVERY = 0.01, 50
+_BATCH = 192
+_HIDDEN = 24
+_CLASSES = 3
+_WEIGHT_DECAY = 0.01
+_EVALUATE_EVERY = 10
+_LOG_MEDIA_EVERY = 50
 _COLOURS = np.array([(0, 114, 178), (230, 159, 0), (0, 158, 115)], np.uint8)
 _SHAPES = ((3, _HIDDEN), (_HIDDEN, _HIDDEN), (_HIDDEN, _CLASSES))
 
@@ -30,7 +34,7 @@ RECIPES = (
     *(Recipe(f"adamw/seed{seed}", "adamw", 0.006, seed) for seed in range(2)),
     *(Recipe(f"lion/seed{seed}", "lion", 0.001, seed) for seed in range(2)),
     Recipe("sgd/seed0", "sgd", 0.008, 0),
-    # As it grows confident, its half-precision softmax overflows: a real NaN to find.
+    # As this network grows confident, its half-precision softmax overflows, which gives the user a real NaN to find.
     Recipe("sgd/fp16", "sgd", 0.03, 1, "float16"),
 )
 
@@ -61,14 +65,15 @@ class _Network:
             return np.asarray((inputs @ self.layers[-1]).argmax(axis=1))
 
     def evaluate(self, inputs: Array, labels: NDArray[np.int64]) -> tuple[float, float]:
-        """The loss and the accuracy. Leaves the loss's gradient in `gradient`."""
+        """Returns the loss and the accuracy. Stores the loss's gradient in `gradient`."""
         activations = [inputs]
         for layer in self.layers[:-1]:
             activations.append(np.maximum(activations[-1] @ layer, 0))
         odds = np.exp(activations[-1] @ self.layers[-1]).astype(self._precision).astype(np.float32)
         error = odds / odds.sum(axis=1, keepdims=True)
         rows = np.arange(len(labels))
-        loss, accuracy = -np.log(error[rows, labels] + 1e-7).mean(), (error.argmax(axis=1) == labels).mean()
+        loss = -np.log(error[rows, labels] + 1e-7).mean()
+        accuracy = (error.argmax(axis=1) == labels).mean()
         error[rows, labels] -= 1
         error /= len(labels)
         for activation, layer, gradient in reversed(list(zip(activations, self.layers, self._gradients, strict=True))):
@@ -96,8 +101,10 @@ def train(recipe: Recipe, writer: SummaryWriter) -> None:
             if recipe.optimizer == "adamw":
                 variance = 0.99 * variance + 0.01 * gradient**2
                 update = momentum / (np.sqrt(variance / (1 - 0.99 ** (step + 1))) + 1e-8)
+            elif recipe.optimizer == "lion":
+                update = np.sign(0.9 * momentum + 0.1 * gradient)
             else:
-                update = np.sign(0.9 * momentum + 0.1 * gradient) if recipe.optimizer == "lion" else 10 * momentum
+                update = 10 * momentum
             network.weights -= lr * (update + _WEIGHT_DECAY * network.weights)
             values = {"train/loss": loss, "train/accuracy": accuracy, "train/grad_norm": np.linalg.norm(gradient)}
             if step % _EVALUATE_EVERY == 0:
@@ -108,20 +115,20 @@ def train(recipe: Recipe, writer: SummaryWriter) -> None:
                     values["optimizer/samples_per_second"] = step * _BATCH / (time.perf_counter() - start)
         for tag, value in values.items():
             writer.add_scalar(tag, value, step)
-        if step % _LOOK_EVERY == 0 or not math.isfinite(loss):
-            _log_a_look(writer, network, held_out, step)
+        if step % _LOG_MEDIA_EVERY == 0 or not math.isfinite(loss):
+            _log_media(writer, network, held_out, step)
         if not math.isfinite(loss):
             return
 
 
-def _log_a_look(writer: SummaryWriter, network: _Network, held_out: tuple[Array, NDArray[np.int64]], step: int) -> None:
+def _log_media(writer: SummaryWriter, network: _Network, held_out: tuple[Array, NDArray[np.int64]], step: int) -> None:
     for number, layer in enumerate(network.layers, 1):
         writer.add_histogram(f"weights/layer{number}", layer, step, bins=30)
-    down, across = np.mgrid[2:-2:64j, -2:2:64j].reshape(2, -1)
-    plane = np.stack([across, down, np.ones(len(down))], 1).astype(np.float32)
+    y, x = np.mgrid[2:-2:64j, -2:2:64j].reshape(2, -1)
+    plane = np.stack([x, y, np.ones(len(y))], 1).astype(np.float32)
     writer.add_image("decision_regions", _COLOURS[network.classes(plane)].reshape(64, 64, 3), step, dataformats="HWC")
-    guesses, labels = network.classes(held_out[0]), held_out[1]
-    counts = np.bincount(labels * _CLASSES + guesses, minlength=_CLASSES**2).reshape(_CLASSES, _CLASSES)
+    predictions, labels = network.classes(held_out[0]), held_out[1]
+    counts = np.bincount(labels * _CLASSES + predictions, minlength=_CLASSES**2).reshape(_CLASSES, _CLASSES)
     rows = [f"| {name} | {' | '.join(map(str, row))} |" for name, row in zip("ABC", counts, strict=True)]
     table = "\n".join(["| Spiral | Taken for A | B | C |", "|---|---|---|---|", *rows])
     writer.add_text("confusion", f"**{np.trace(counts)}** of {len(labels)} held-out points are right.\n\n{table}", step)

@@ -1,1 +1,1 @@
-"""What several features work out about runs: restarts, groups, selection and tables."""
+"""Logic about runs that several features share: restarts, groups, selection and tables."""

@@ -21,66 +21,67 @@ class PointArrays(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """One attempt or rank."""
+    """A tag's points in one attempt or rank of a run."""
 
     name: str
-    """Empty if the run has no other."""
+    """Empty if the run has only one curve."""
     number: int
     line: PointArrays
     strays: PointArrays | None
-    """Evaluations that are out of order with the line."""
+    """Evaluation points whose steps do not fit the order of the line."""
     abandoned: list[tuple[int, PointArrays]]
-    """Superseded points, each branch with the index on the line at which it left it."""
+    """Branches of superseded points, each with the index at which it leaves the line."""
     restarts: list[tuple[int, float]]
     """The step and wall time of the first point on the line after each restart."""
     all_finite: bool
 
     def in_time_order(self) -> PointArrays:
-        """The line with the strays."""
-        both = _joined([self.line, self.strays] if self.strays else [self.line])
-        return both.at(np.argsort(both.wall_times, kind="stable"))
+        """Returns the line together with the out-of-order points, sorted by wall time."""
+        points = _joined([self.line, self.strays] if self.strays else [self.line])
+        return points.at(np.argsort(points.wall_times, kind="stable"))
 
 
 def curves(run: Run, tag: str) -> list[Curve]:
-    story = history(run)
+    run_history = history(run)
     by_line: defaultdict[int, list[tuple[PlacedSegment, PointBlock, Mask | None]]] = defaultdict(list)
-    for piece in story.pieces(tag):
+    for piece in run_history.pieces(tag):
         by_line[piece[0].line].append(piece)
-    return [_curve(story.line_names[line], line, by_line[line]) for line in sorted(by_line)]
+    return [_curve(run_history.line_names[line], line, by_line[line]) for line in sorted(by_line)]
 
 
 def _curve(name: str, number: int, pieces: Sequence[tuple[PlacedSegment, PointBlock, Mask | None]]) -> Curve:
-    kept, strays, abandoned, restarts = [], [], [], []
-    size, reached = 0, np.iinfo(np.int64).min
-    for (part, series, superseded), ceiling in zip(pieces, _ceilings(pieces), strict=True):
-        column = PointArrays(series.steps, series.wall_times, series.values)
+    in_order, strays, abandoned, restarts = [], [], [], []
+    size, last_step = 0, np.iinfo(np.int64).min
+    for (segment, block, superseded), next_training_step in zip(pieces, _next_training_steps(pieces), strict=True):
+        points = PointArrays(block.steps, block.wall_times, block.values)
         if superseded is not None:
-            abandoned.append((size + int(superseded.argmax()), column.at(superseded)))
-            column = column.at(~superseded)
-        if part.is_evaluation and len(pieces) > 1:
-            ahead = column.steps > ceiling
-            astray = ahead | (
-                column.steps < np.maximum.accumulate(np.where(ahead, reached, np.maximum(column.steps, reached)))
-            )
-            if astray.any():
-                strays.append(column.at(astray))
-                column = column.at(~astray)
-        kept.append(column)
-        if len(column.steps):
-            size, reached = size + len(column.steps), int(column.steps[-1])
-            if part.restart_step is not None:
-                restarts.append((int(column.steps[0]), float(column.wall_times[0])))
-    all_finite = not any(series.non_finite for _, series, _ in pieces)
-    return Curve(name, number, _joined(kept), _joined(strays) if strays else None, abandoned, restarts, all_finite)
+            abandoned.append((size + int(superseded.argmax()), points.at(superseded)))
+            points = points.at(~superseded)
+        if segment.is_evaluation and len(pieces) > 1:
+            ahead = points.steps > next_training_step
+            highest_so_far = np.maximum.accumulate(np.where(ahead, last_step, np.maximum(points.steps, last_step)))
+            is_out_of_order = ahead | (points.steps < highest_so_far)
+            if is_out_of_order.any():
+                strays.append(points.at(is_out_of_order))
+                points = points.at(~is_out_of_order)
+        in_order.append(points)
+        if len(points.steps):
+            size += len(points.steps)
+            last_step = int(points.steps[-1])
+            if segment.restart_step is not None:
+                restarts.append((int(points.steps[0]), float(points.wall_times[0])))
+    all_finite = not any(block.non_finite for _, block, _ in pieces)
+    extra_points = _joined(strays) if strays else None
+    return Curve(name, number, _joined(in_order), extra_points, abandoned, restarts, all_finite)
 
 
-def _ceilings(pieces: Sequence[tuple[PlacedSegment, PointBlock, Mask | None]]) -> list[int]:
-    """For each piece, the step at which training next logs the tag."""
-    ceilings = [int(np.iinfo(np.int64).max)]
-    for part, series, _ in reversed(pieces[1:]):
-        ceilings.append(ceilings[-1] if part.is_evaluation else int(series.steps[0]))
-    return ceilings[::-1]
+def _next_training_steps(pieces: Sequence[tuple[PlacedSegment, PointBlock, Mask | None]]) -> list[int]:
+    """Returns, for each piece, the step at which training next logs the tag."""
+    steps = [int(np.iinfo(np.int64).max)]
+    for segment, block, _ in reversed(pieces[1:]):
+        steps.append(steps[-1] if segment.is_evaluation else int(block.steps[0]))
+    return steps[::-1]
 
 
-def _joined(columns: Sequence[PointArrays]) -> PointArrays:
-    return columns[0] if len(columns) == 1 else PointArrays(*map(np.concatenate, zip(*columns, strict=True)))
+def _joined(parts: Sequence[PointArrays]) -> PointArrays:
+    return parts[0] if len(parts) == 1 else PointArrays(*map(np.concatenate, zip(*parts, strict=True)))

@@ -16,8 +16,8 @@ def long_frame(table: ScalarTable) -> pd.DataFrame:
     blocks = list(table.blocks())
     sizes = [len(block.steps) for block in blocks]
     columns = {
-        "run": _names([block.run for block in blocks], sizes),
-        "tag": _names([block.tag for block in blocks], sizes),
+        "run": _repeated_names([block.run for block in blocks], sizes),
+        "tag": _repeated_names([block.tag for block in blocks], sizes),
         "step": _joined([block.steps for block in blocks], np.int64),
         "wall_time": _joined([block.wall_times for block in blocks], np.float64),
         "value": _joined([block.values for block in blocks], np.float64),
@@ -36,7 +36,10 @@ def wide_frame(table: ScalarTable) -> pd.DataFrame:
         for tag, (rows, cells) in block.cells.items():
             values[tag][start + rows] = cells
         start += len(block.steps)
-    columns = [_names([block.run for block in blocks], sizes), _joined([block.steps for block in blocks], np.int64)]
+    columns = [
+        _repeated_names([block.run for block in blocks], sizes),
+        _joined([block.steps for block in blocks], np.int64),
+    ]
     if table.all_points:
         columns.append(_joined([block.superseded for block in blocks], np.bool_))
     return pd.DataFrame(dict(zip(table.wide_columns(), [*columns, *values.values()], strict=True)))
@@ -46,8 +49,8 @@ def group_frame(table: GroupTable) -> pd.DataFrame:
     blocks = list(table.blocks())
     sizes = [len(numbers[0]) for _, _, numbers in blocks]
     columns = {
-        "group": _names([block[0] for block in blocks], sizes),
-        "tag": _names([block[1] for block in blocks], sizes),
+        "group": _repeated_names([block[0] for block in blocks], sizes),
+        "tag": _repeated_names([block[1] for block in blocks], sizes),
     }
     for index, name in enumerate(table.columns[2:]):
         dtype = np.int64 if name in ("step", "count") else np.float64
@@ -56,12 +59,12 @@ def group_frame(table: GroupTable) -> pd.DataFrame:
 
 
 def hparams_frame(runs: Iterable[Run]) -> pd.DataFrame:
-    described = [run for run in runs if run.hparams]
-    index = pd.Index([run.name for run in described], name="run")
-    return pd.DataFrame([dict(run.hparams) for run in described], index=index)
+    with_hparams = [run for run in runs if run.hparams]
+    index = pd.Index([run.name for run in with_hparams], name="run")
+    return pd.DataFrame([dict(run.hparams) for run in with_hparams], index=index)
 
 
-def _names(names: Sequence[str], sizes: Sequence[int]) -> Any:
+def _repeated_names(names: Sequence[str], sizes: Sequence[int]) -> Any:
     return pd.Index(names, dtype=str).repeat(np.array(sizes, np.intp))
 
 

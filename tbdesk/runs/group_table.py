@@ -13,7 +13,7 @@ from tbdesk.model.text import natural_key
 from tbdesk.runs.curves import curves
 from tbdesk.runs.spread import grid_of, line_of, spread_of, statistics_for
 
-_ALWAYS = ("mean", "std", "min", "max")
+_STANDARD_STATISTICS = ("mean", "std", "min", "max")
 
 
 class GroupTable:
@@ -30,25 +30,25 @@ class GroupTable:
             for group in groups
             for tag in sorted(filter(matches, tags_of(run for run, _ in group.members)), key=natural_key)
         ]
-        self._further = [name for name in statistics_for(centre, band) if name not in _ALWAYS]
-        self.columns = ["group", "tag", "step", *_ALWAYS, "count", *self._further]
+        self._extra_statistics = [name for name in statistics_for(centre, band) if name not in _STANDARD_STATISTICS]
+        self.columns = ["group", "tag", "step", *_STANDARD_STATISTICS, "count", *self._extra_statistics]
         self.left_out = self.superseded = 0
-        """So far: the steps that thinned grids lack, and the points that restarts superseded."""
+        """Running totals of the steps dropped from oversized grids, and of the points that restarts superseded."""
 
     def blocks(self) -> Iterator[tuple[str, str, list[NDArray[Any]]]]:
-        """For each pair: the group's name, the tag, and the other columns."""
+        """Yields the group's name, the tag and the other columns, for each (group, tag) pair."""
         for group, tag in self.pairs:
             lines = []
-            for own in (curves(run, tag) for run in group.runs_with(tag)):
-                self.superseded += sum(len(branch.steps) for curve in own for _, branch in curve.abandoned)
-                columns = [curve.in_time_order() if curve.strays else curve.line for curve in own]
+            for run in group.runs_with(tag):
+                run_curves = curves(run, tag)
+                self.superseded += sum(len(branch.steps) for curve in run_curves for _, branch in curve.abandoned)
+                columns = [curve.in_time_order() if curve.strays else curve.line for curve in run_curves]
                 lines.append(line_of([(column.steps, column.values) for column in columns]))
-            if lines := [line for line in lines if len(line.x)]:
+            lines = [line for line in lines if len(line.x)]
+            if lines:
                 grid = finish(grid_of(lines))
                 self.left_out += grid.left_out
-                runs, found = finish(spread_of(lines, grid.x, [*_ALWAYS, *self._further]))
-                yield (
-                    group.name,
-                    tag,
-                    [grid.x, *map(found.__getitem__, _ALWAYS), runs, *map(found.__getitem__, self._further)],
-                )
+                counts, statistics = finish(spread_of(lines, grid.x, [*_STANDARD_STATISTICS, *self._extra_statistics]))
+                standard = [statistics[name] for name in _STANDARD_STATISTICS]
+                extra = [statistics[name] for name in self._extra_statistics]
+                yield group.name, tag, [grid.x, *standard, counts, *extra]

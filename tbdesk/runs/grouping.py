@@ -13,33 +13,38 @@ from tbdesk.workspace.runs import Grouping
 _SEED_IN_NAME = re.compile(r"[-_/,. ]?(?<![a-z])seed[-_=: ]?[0-9]+", re.IGNORECASE)
 
 _Naming = Callable[[Run], tuple[Hashable, str] | None]
-"""What the runs of a group share, and its name; None for a run that stands alone."""
+"""Returns the identity and the name of a run's group, or None if the run forms a group by itself."""
 
 
-def groups_of(runs: Sequence[Run], grouping: Grouping, known: dict[str, RunConfig] | None = None) -> list[Group]:
-    """Every run is in one, in the order of the runs. No two have the same name."""
-    known = known or run_configs(runs)
+def groups_of(runs: Sequence[Run], grouping: Grouping, configs: dict[str, RunConfig] | None = None) -> list[Group]:
+    """Puts every run in a group. The groups have unique names, and follow the order of the runs."""
+    configs = configs or run_configs(runs)
     if grouping.pattern:
         naming = _by_pattern(re.compile(grouping.pattern))
+    elif grouping.keys:
+        naming = _by_keys(grouping.keys, configs)
     else:
-        naming = _by_keys(grouping.keys, known) if grouping.keys else _by_all_but_seed(known)
+        naming = _by_all_but_seed(configs)
     members: dict[tuple[Hashable, str], list[GroupMember]] = {}
     for run in runs:
-        main = (owner := known[run.key].owner) or run
+        owner = configs[run.key].owner
+        main = owner or run
         members.setdefault(naming(main) or (main, main.label), []).append(GroupMember(run, owner))
-    groups, taken, repeats = [], set(), Counter[str]()
-    for (_, name), own in members.items():
-        wanted = name
+    groups = []
+    taken = set()
+    repeats = Counter[str]()
+    for (_, name), group_members in members.items():
+        base_name = name
         while name in taken:
-            repeats[wanted] += 1
-            name = f"{wanted} #{repeats[wanted] + 1}"
+            repeats[base_name] += 1
+            name = f"{base_name} #{repeats[base_name] + 1}"
         taken.add(name)
-        groups.append(Group(name, tuple(own)))
+        groups.append(Group(name, tuple(group_members)))
     return groups
 
 
 def has_seeds(runs: Sequence[Run]) -> bool:
-    """Whether grouping by all but the seed would join any."""
+    """Returns whether any runs differ only in their seed."""
     return any(_size(group) > 1 for group in groups_of(runs, Grouping(all_but_seed=True)))
 
 
@@ -57,41 +62,49 @@ def _by_pattern(pattern: re.Pattern[str]) -> _Naming:
     return naming
 
 
-def _by_keys(keys: Sequence[str], known: dict[str, RunConfig]) -> _Naming:
+def _by_keys(keys: Sequence[str], configs: dict[str, RunConfig]) -> _Naming:
     def naming(run: Run) -> tuple[Hashable, str] | None:
-        return _named(known[run.key], keys) if any(key in known[run.key].hparams for key in keys) else None
+        return (
+            _identity_and_name(configs[run.key], keys) if any(key in configs[run.key].hparams for key in keys) else None
+        )
 
     return naming
 
 
-def _by_all_but_seed(known: dict[str, RunConfig]) -> _Naming:
-    """A seed among the hyperparameters, or in the name. Whatever else differs in either keeps runs apart."""
-    differing = differing_keys(known)
-    seeds, others = ([key for key in differing if bool(SEED_KEY.search(key)) is side] for side in (True, False))
-    others = [key for key in others if not _is_incidental(key, seeds, known)]
+def _by_all_but_seed(configs: dict[str, RunConfig]) -> _Naming:
+    """Groups runs that differ only in a seed, which may be a hyperparameter or a part of the name."""
+    differing = differing_keys(configs)
+    seeds = [key for key in differing if SEED_KEY.search(key)]
+    others = [key for key in differing if not SEED_KEY.search(key) and not _is_incidental(key, seeds, configs)]
 
     def naming(run: Run) -> tuple[Hashable, str] | None:
-        setup = known[run.key]
-        rest, found = _SEED_IN_NAME.subn("", run.name)
-        if found:
-            return _named(setup, others)[0], without_launch(rest) or "all seeds"
-        return _named(setup, others) if any(key in setup.hparams for key in seeds) else None
+        config = configs[run.key]
+        name_without_seed, seed_count = _SEED_IN_NAME.subn("", run.name)
+        if seed_count:
+            return _identity_and_name(config, others)[0], without_launch(name_without_seed) or "all seeds"
+        return _identity_and_name(config, others) if any(key in config.hparams for key in seeds) else None
 
     return naming
 
 
-def _is_incidental(key: str, seeds: Sequence[str], known: dict[str, RunConfig]) -> bool:
-    """A date, a run's name or a path. A path that several seeds share, as of the data or the model, is a setting."""
-    described = [setup.hparams for setup in known.values() if isinstance(setup.hparams.get(key), str)]
-    if not described or names_the_launch(key, first := described[0][key]):
-        return names_the_launch(key, None) or bool(described)
+def _is_incidental(key: str, seeds: Sequence[str], configs: dict[str, RunConfig]) -> bool:
+    """Returns whether the hyperparameter is a date, a run's name or a path, and so must not split a group.
+
+    A path that several seeds share, such as that of the data or the model, counts as a real setting.
+    """
+    with_key = [config.hparams for config in configs.values() if isinstance(config.hparams.get(key), str)]
+    if not with_key:
+        return names_the_launch(key, None)
+    first = with_key[0][key]
+    if names_the_launch(key, first):
+        return True
     if not is_path(key, first):
         return False
-    uses = {(hparams[key], *(spelling(hparams.get(seed)) for seed in seeds)) for hparams in described}
+    uses = {(hparams[key], *(spelling(hparams.get(seed)) for seed in seeds)) for hparams in with_key}
     return bool(DATE.search(first)) or len(uses) == len({use[0] for use in uses})
 
 
-def _named(setup: RunConfig, keys: Sequence[str]) -> tuple[Hashable, str]:
-    pairs = tuple((key, spelling(setup.hparams[key])) for key in keys if key in setup.hparams)
+def _identity_and_name(config: RunConfig, keys: Sequence[str]) -> tuple[Hashable, str]:
+    pairs = tuple((key, spelling(config.hparams[key])) for key in keys if key in config.hparams)
     name = ", ".join(f"{key}={value}" for key, value in pairs) or "all seeds"
-    return (pairs, setup.part), f"{name}/{setup.part}" if setup.part else name
+    return (pairs, config.part), f"{name}/{config.part}" if config.part else name

@@ -1,4 +1,4 @@
-"""Where along x a run's points lie."""
+"""The x positions of a run's points."""
 
 import math
 from typing import Any
@@ -14,7 +14,7 @@ from tbdesk.runs.spread import RunLine, line_of, values_at
 
 
 def columns_of(run: Run, tag: str) -> list[PointArrays]:
-    """What survives of each attempt or rank."""
+    """Returns the points of each attempt or rank, without those that a restart superseded."""
     return [curve.in_time_order() if curve.strays else curve.line for curve in curves(run, tag)]
 
 
@@ -25,26 +25,29 @@ def by_step(run: Run, tag: str) -> RunLine:
 
 @once_for_each
 def _first_step(run: Run) -> float:
-    """A lone point, such as a final score, is often logged at step 0 whatever the run began with."""
-    series = [one for segment in run.segments for one in segment.scalars.values() if one.size]
-    return float(min(one.steps.item(0) for one in [one for one in series if one.size > 1] or series))
+    """Ignores single points if possible: a final score is often logged at step 0, wherever the run began."""
+    blocks = [block for segment in run.segments for block in segment.scalars.values() if block.size]
+    longer_blocks = [block for block in blocks if block.size > 1]
+    return float(min(block.steps.item(0) for block in longer_blocks or blocks))
 
 
 class Positions:
+    """Computes the x of a run's points for one choice of x axis."""
+
     def __init__(self, run: Run, axis: XAxis, tag: str) -> None:
         self._axis = axis
-        self._guide = by_step(run, tag) if axis is XAxis.TAG else None
+        self._x_scalar = by_step(run, tag) if axis is XAxis.TAG else None
         self.origin = 0.0
-        """To be subtracted from every x."""
+        """The caller must subtract this from every x."""
         if axis is XAxis.RELATIVE and math.isfinite(run.first_time):
             self.origin = run.first_time
         elif axis is XAxis.SINCE_START:
             self.origin = _first_step(run)
 
     def of(self, column: PointArrays, first_index: int = 0) -> NDArray[Any]:
-        """NaN where the scalar that serves as x has not begun, or has ended."""
-        if self._guide is not None:
-            return values_at(self._guide, column.steps)
+        """Returns each point's x. If a scalar is the x axis, x is NaN outside the steps that the scalar covers."""
+        if self._x_scalar is not None:
+            return values_at(self._x_scalar, column.steps)
         if self._axis is XAxis.INDEX:
             return np.arange(first_index, first_index + len(column.steps))
         return column.steps if self._axis in (XAxis.STEP, XAxis.SINCE_START) else column.wall_times

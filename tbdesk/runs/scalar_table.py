@@ -32,7 +32,7 @@ class WideRows(NamedTuple):
     steps: NDArray[np.int64]
     superseded: NDArray[np.bool_]
     cells: dict[str, tuple[NDArray[np.intp], NDArray[np.float64]]]
-    """For each tag, its rows in rising order and their values."""
+    """For each tag, its row numbers in ascending order, and their values."""
 
 
 class ScalarTable:
@@ -49,17 +49,17 @@ class ScalarTable:
         self.tags = sorted(filter(re.compile(tag_pattern or "").search, tags_of(self._runs)), key=natural_key)
         self._order = {tag: index for index, tag in enumerate(self.tags)}
         self.left_out = 0
-        """The superseded points that have been passed over so far."""
+        """The number of superseded points skipped so far."""
 
     @property
     def size(self) -> int:
-        """With superseded points."""
+        """The number of points, including superseded ones."""
         segments = (segment for run in self._runs for segment in run.segments)
-        return sum(series.size for segment in segments for tag, series in segment.scalars.items() if tag in self._order)
+        return sum(block.size for segment in segments for tag, block in segment.scalars.items() if tag in self._order)
 
     def wide_columns(self) -> list[str]:
-        """A tag that is named like a fixed column gets a suffix."""
-        columns = ["run", "step", *(["superseded"] if self.all_points else [])]
+        """Returns the column names. A tag with the same name as a fixed column gets a suffix."""
+        columns = ["run", "step", "superseded"] if self.all_points else ["run", "step"]
         fixed, taken = set(columns), {*columns, *self.tags}
         for tag in self.tags:
             name = tag
@@ -78,24 +78,23 @@ class ScalarTable:
             for block in self._blocks_of(run):
                 by_tag.setdefault(block.tag, []).append(block)
             if by_tag:
-                yield _widened(run.name, by_tag)
+                yield _wide_rows(run.name, by_tag)
 
     def _blocks_of(self, run: Run) -> Iterator[ScalarRows]:
-        story = history(run)
+        run_history = history(run)
         for tag in sorted(run.scalar_tags & self._order.keys(), key=self._order.__getitem__):
-            for _, series, superseded in story.pieces(tag):
-                columns = series.steps, series.wall_times, series.values
+            for _, block, superseded in run_history.pieces(tag):
+                columns = block.steps, block.wall_times, block.values
                 if superseded is not None and not self.all_points:
                     self.left_out += int(superseded.sum())
                     columns = columns[0][~superseded], columns[1][~superseded], columns[2][~superseded]
                     superseded = None
                 if size := len(columns[0]):
-                    yield ScalarRows(
-                        run.name, tag, *columns, np.zeros(size, np.bool_) if superseded is None else superseded
-                    )
+                    flags = np.zeros(size, np.bool_) if superseded is None else superseded
+                    yield ScalarRows(run.name, tag, *columns, flags)
 
 
-def _widened(run: str, by_tag: dict[str, list[ScalarRows]]) -> WideRows:
+def _wide_rows(run: str, by_tag: dict[str, list[ScalarRows]]) -> WideRows:
     blocks = [block for group in by_tag.values() for block in group]
     steps = np.concatenate([block.steps for block in blocks])
     surviving = ~np.concatenate([block.superseded for block in blocks])
@@ -113,8 +112,8 @@ def _widened(run: str, by_tag: dict[str, list[ScalarRows]]) -> WideRows:
     rows[order] = (np.cumsum(heights) - heights)[np.cumsum(starts_step) - 1] + repeat
     cells = {}
     bounds = np.cumsum(sizes)[:-1]
-    for tag, own_rows, own_values in zip(by_tag, np.split(rows, bounds), np.split(values, bounds), strict=True):
-        rising = np.argsort(own_rows)
-        cells[tag] = own_rows[rising], own_values[rising]
-    heads = order[starts_step]
-    return WideRows(run, np.repeat(steps[heads], heights), np.repeat(~surviving[heads], heights), cells)
+    for tag, tag_rows, tag_values in zip(by_tag, np.split(rows, bounds), np.split(values, bounds), strict=True):
+        ascending = np.argsort(tag_rows)
+        cells[tag] = tag_rows[ascending], tag_values[ascending]
+    first_points = order[starts_step]
+    return WideRows(run, np.repeat(steps[first_points], heights), np.repeat(~surviving[first_points], heights), cells)

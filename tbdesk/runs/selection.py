@@ -15,14 +15,14 @@ from tbdesk.runs.grouping import groups_of
 from tbdesk.runs.labels import short_labels
 from tbdesk.workspace.runs import BY_RUN, Grouping, RunsView
 
-SHOWN_AT_FIRST = 50
-_GROUP = "\0"  # Begins a group's key, since no path has one.
+MAX_SHOWN_BY_DEFAULT = 50
+_GROUP_PREFIX = "\0"  # Starts every group's key. No path contains it, so no run has the same key.
 
 
 class ShownRun(NamedTuple):
     run: Run
     slot: int
-    """Picks its colour and dashes."""
+    """Selects the run's colour and dashes."""
     alias: str = ""
 
     @property
@@ -32,14 +32,14 @@ class ShownRun(NamedTuple):
 
 class ShownGroup(NamedTuple):
     group: Group
-    """With only the members that are shown."""
+    """The group, with only the members that are shown."""
     slot: int
     grouping: Grouping
     alias: str = ""
 
     @property
     def key(self) -> str:
-        return _GROUP + self.group.name
+        return _GROUP_PREFIX + self.group.name
 
 
 def listed_by_name(selection: "RunSelection", runs: list[Run]) -> list[Run]:
@@ -52,23 +52,25 @@ class RunSelection:
         """`lister` filters and sorts the runs that are not hidden."""
         self.everything: list[Run] = []
         self.runs: list[Run] = []
-        """Without the folders that `add_hparams` makes, which go with their runs."""
+        """All runs except the folders that `add_hparams` makes, which belong to their parent runs."""
         self.listed: list[Run] = []
         self.run_configs: dict[str, RunConfig] = {}
         self.hparam_runs: dict[str, list[Run]] = {}
         self._lister = lister
         self._groups: list[Group] = []
         self._line_keys: dict[str, str] = {}
-        """While there are groups: by a run's key, its group's."""
+        """Maps a run's key to its group's key, while runs are grouped."""
         self._partners: dict[str, str] = {}
-        """By a line's key, that of the line whose colour it takes."""
+        """Maps a line's key to the key of the line whose colour it shares."""
         self._labels: dict[str, str] = {}
         self._older: set[str] = set()
         self._held_back: set[str] = set()
-        self._thinning, self._is_settled = True, False
-        self._firsts: dict[str, str] = {}
+        self._is_limited = True
+        self._is_loaded = False
+        self._first_run_keys: dict[str, str] = {}
+        """Maps a group's key to the key of its first run, under which the group's slot is stored."""
         self._group_names: dict[str, str] = {}
-        self._settled_sources: set[str] = set()
+        self._loaded_sources: set[str] = set()
         self.restore(RunsView())
 
     def view(self) -> RunsView:
@@ -76,7 +78,7 @@ class RunSelection:
         return RunsView(self.filter, self.table, self.grouping, **maps)
 
     def restore(self, view: RunsView) -> None:
-        """What it says of runs that are not here waits for them."""
+        """Settings for runs that are not loaded are kept, and apply once those runs appear."""
         self.filter, self.table, self.grouping = view.filter, view.table, view.grouping
         self.ticked, self.hidden, self.slots = dict(view.ticked), dict(view.hidden), dict(view.slots)
         self.aliases, self.notes, self.colours = dict(view.aliases), dict(view.notes), dict(view.colours)
@@ -87,36 +89,40 @@ class RunSelection:
         self._regroup()
 
     def update(self, snapshot: Snapshot) -> None:
-        self.everything, self.hparam_runs = snapshot.runs, {}
+        self.everything = snapshot.runs
+        self.hparam_runs = {}
         self.run_configs = run_configs(self.everything)
         for run in self.everything:
             if owner := self.run_configs[run.key].owner:
                 self.hparam_runs.setdefault(owner.key, []).append(run)
         self.runs = [run for run in self.everything if not self.run_configs[run.key].owner]
         keys = {run.key for run in self.runs}
-        self._labels = self._shortened()
-        # Only sources on their first reading are thinned out, so a run that appears later is shown.
-        fresh = [source for source in snapshot.sources if source.path not in self._settled_sources]
-        arrivals = [run for source in fresh for run in source.datasets if isinstance(run, Run) and run.key in keys]
-        newest_first = sorted(arrivals, key=lambda run: run.last_time, reverse=True)
-        self._older = (self._older & keys) - {run.key for run in arrivals}
-        self._older.update(run.key for run in newest_first[SHOWN_AT_FIRST:])
-        self._settled_sources = {source.path for source in snapshot.sources if not (source.loading or source.cancelled)}
+        self._labels = self._short_labels()
+        # The limit on shown runs applies only during a source's first load, so a run that appears later is shown.
+        new_sources = [source for source in snapshot.sources if source.path not in self._loaded_sources]
+        new_runs = [
+            run for source in new_sources for run in source.datasets if isinstance(run, Run) and run.key in keys
+        ]
+        newest_first = sorted(new_runs, key=lambda run: run.last_time, reverse=True)
+        self._older = (self._older & keys) - {run.key for run in new_runs}
+        self._older.update(run.key for run in newest_first[MAX_SHOWN_BY_DEFAULT:])
+        self._loaded_sources = {source.path for source in snapshot.sources if not (source.loading or source.cancelled)}
         is_loading = any(source.loading for source in snapshot.sources)
-        if not self._provisional <= keys:  # Some proved to be annexes, and must not leave colours unused.
+        if not self._provisional <= keys:  # Some were `add_hparams` folders, so free their colours.
             self.slots = {key: slot for key, slot in self.slots.items() if key not in self._provisional}
-        self._is_settled = bool(snapshot.sources) and not is_loading
-        if self._is_settled:
+        self._is_loaded = bool(snapshot.sources) and not is_loading
+        if self._is_loaded:
             self.slots = {key: slot for key, slot in self.slots.items() if key in keys}
         self._provisional = keys & (self._provisional | (keys - self.slots.keys())) if is_loading else set()
         self._regroup()
 
-    def _shortened(self) -> dict[str, str]:
-        """Where a mere number is left, as of Hydra's jobs, a few hyperparameters go with it."""
+    def _short_labels(self) -> dict[str, str]:
+        """Returns short labels by run key. A bare number, such as a Hydra job's, gets a few hyperparameters added."""
         short = short_labels(tuple(run.label for run in self.runs))
         labels = {run.key: short[run.label] for run in self.runs if run.label in short}
         numbered = {key: self.run_configs[key] for key, label in labels.items() if label.rpartition("/")[2].isdigit()}
-        if len(keys := differing_keys(numbered)) <= 3:
+        keys = differing_keys(numbered)
+        if len(keys) <= 3:
             for key, (hparams, *_) in numbered.items():
                 labels[key] += "".join(f" {name}={spelling(hparams[name])[:20]}" for name in keys if name in hparams)
         return labels
@@ -128,53 +134,54 @@ class RunSelection:
         self._regroup()
 
     def _regroup(self) -> None:
-        """The limit on what is shown counts groups, and so never splits one."""
+        """The limit on shown runs counts whole groups, so it never splits a group."""
         keys = {run.name: run.key for run in self.runs}
         self._partners = {keys[second]: keys[first] for second, first in partners(keys).items()}
-        _give_slots(self.slots, [key for key in keys.values() if key not in self._partners])
+        _assign_slots(self.slots, [key for key in keys.values() if key not in self._partners])
         self._groups = groups_of(self.everything, self.grouping, self.run_configs) if self.grouping else []
-        self._line_keys = {run.key: _GROUP + group.name for group in self._groups for run, _ in group.members}
+        self._line_keys = {run.key: _GROUP_PREFIX + group.name for group in self._groups for run, _ in group.members}
         paired = partners(group.name for group in self._groups)
-        self._partners |= {_GROUP + second: _GROUP + first for second, first in paired.items()}
-        self._firsts = {_GROUP + name: members[0].run.key for name, members in self._groups}
-        firsts = [key for line, key in self._firsts.items() if line not in self._partners]
-        if self._is_settled:
-            self.group_slots = {key: self.group_slots[key] for key in firsts if key in self.group_slots}
-        _give_slots(self.group_slots, firsts)
+        self._partners |= {_GROUP_PREFIX + second: _GROUP_PREFIX + first for second, first in paired.items()}
+        self._first_run_keys = {_GROUP_PREFIX + name: members[0].run.key for name, members in self._groups}
+        slot_keys = [key for line, key in self._first_run_keys.items() if line not in self._partners]
+        if self._is_loaded:
+            self.group_slots = {key: self.group_slots[key] for key in slot_keys if key in self.group_slots}
+        _assign_slots(self.group_slots, slot_keys)
         self._held_back = set() if self.grouping else self._older
         newest_first = sorted(self._groups, key=lambda group: -max(run.last_time for run, _ in group.members))
-        for group in newest_first[SHOWN_AT_FIRST:]:
-            if self._older.issuperset(members := [run.key for run, owner in group.members if not owner]):
+        for group in newest_first[MAX_SHOWN_BY_DEFAULT:]:
+            members = [run.key for run, owner in group.members if not owner]
+            if self._older.issuperset(members):
                 self._held_back.update(members)
-        self._list()
+        self._update_listed()
 
     def set_filter(self, text: str) -> None:
         self.filter = text
-        self._list()
+        self._update_listed()
 
     def change_table(self, **changes: Any) -> None:
         self.table = replace(self.table, **changes)
-        self._list()
+        self._update_listed()
 
     def mark(self, what: str, keys: Iterable[str], value: str | bool) -> None:
-        """`what` is hidden, aliases, notes, colours or group_aliases. An empty value takes the mark away."""
+        """`what` is hidden, aliases, notes, colours or group_aliases. An empty value removes the mark."""
         marks = getattr(self, what) | dict.fromkeys(self.run_configs.keys() & keys, value)
         setattr(self, what, {key: mark for key, mark in marks.items() if mark})
-        self._list()
+        self._update_listed()
 
-    def _list(self) -> None:
-        self._group_names = {_GROUP + group.name: self._group_name(group) for group in self._groups}
+    def _update_listed(self) -> None:
+        self._group_names = {_GROUP_PREFIX + group.name: self._group_name(group) for group in self._groups}
         self.listed = self._lister(self, [run for run in self.runs if run.key not in self.hidden])
         # Someone who searches for a run wants to see it, however old it is.
         is_search = bool(self.filter.strip() or self.table.best)
-        self._thinning = not is_search or len({self.line_key(run.key) for run in self.listed}) > SHOWN_AT_FIRST
+        self._is_limited = not is_search or len({self.line_key(run.key) for run in self.listed}) > MAX_SHOWN_BY_DEFAULT
         self._line_colours = {self.line_key(key): colour for key, colour in self.colours.items()}
 
     def label(self, run: Run) -> str:
         return self.aliases.get(run.key) or self._labels.get(run.key, run.label)
 
     def slot(self, key: str) -> int:
-        """A group has the colour that was given to any of its runs. A view may yet ask for a run that has gone."""
+        """A group takes a colour that the user gave to any of its runs. Views may still ask about a removed run."""
         return self._line_slot(self.line_key(key))
 
     def _line_slot(self, line: str) -> int:
@@ -182,27 +189,28 @@ class RunSelection:
             return slot_of(colour)
         if line in self._partners:
             return beside(self._line_slot(self._partners[line]))
-        return (self.group_slots if self.grouping else self.slots).get(self._slot_key(line), 0)
+        slots = self.group_slots if self.grouping else self.slots
+        return slots.get(self._slot_key(line), 0)
 
     def _slot_key(self, line: str) -> str:
-        return self._firsts.get(line, line)
+        return self._first_run_keys.get(line, line)
 
     def recolour(self) -> None:
-        """What is shown gets the first slots, which are the easiest to tell apart."""
+        """Gives the shown lines the first slots, which are the easiest to tell apart."""
         slots = self.group_slots if self.grouping else self.slots
-        lines = (self.line_key(one.key) for one in self.shown)
+        lines = (self.line_key(shown.key) for shown in self.shown)
         first = [self._slot_key(self._partners.get(line, line)) for line in lines]
         slots.update({key: slot for slot, key in enumerate(dict.fromkeys([*first, *slots]))})
 
     def line_key(self, key: str) -> str:
-        """The key of the line that draws this run."""
+        """Returns the key of the line that draws this run."""
         return self._line_keys.get(key, key)
 
     def group_of(self, key: str) -> str:
         return self._group_names.get(self.line_key(key), "")
 
     def with_groups(self, keys: Iterable[str]) -> list[str]:
-        """These runs, and all that share a line with them."""
+        """Returns the keys of these runs, and of all runs in the same groups."""
         lines = set(map(self.line_key, keys))
         return [run.key for run in self.runs if self.line_key(run.key) in lines]
 
@@ -213,12 +221,12 @@ class RunSelection:
 
     @property
     def partial_groups(self) -> int:
-        """How many are drawn from only some of their runs."""
+        """The number of groups that are drawn from only some of their runs."""
         sizes = {group.name: len(group.members) for group in self._groups}
-        return sum(len(one.group.members) < sizes[one.group.name] for one in self.shown_groups)
+        return sum(len(shown.group.members) < sizes[shown.group.name] for shown in self.shown_groups)
 
     def is_ticked(self, key: str) -> bool:
-        return self.ticked.get(key, not self._thinning or key not in self._held_back)
+        return self.ticked.get(key, not self._is_limited or key not in self._held_back)
 
     @property
     def shown(self) -> list[ShownRun]:
@@ -226,28 +234,28 @@ class RunSelection:
 
     @property
     def drawn(self) -> list[ShownRun]:
-        """What is shown, each run followed by what `add_hparams` logged for it."""
-        return [
-            one
-            for shown in self.shown
-            for one in (
-                shown,
-                *(ShownRun(run, shown.slot, self.label(shown.run)) for run in self.hparam_runs.get(shown.key, ())),
-            )
-        ]
+        """The shown runs, each followed by the runs that `add_hparams` made for it."""
+        drawn = []
+        for shown in self.shown:
+            drawn.append(shown)
+            for run in self.hparam_runs.get(shown.key, ()):
+                drawn.append(ShownRun(run, shown.slot, self.label(shown.run)))
+        return drawn
 
     @property
     def shown_groups(self) -> list[ShownGroup]:
-        shown, found = {run.key for run in self.listed if self.is_ticked(run.key)}, []
-        for name, everyone in self._groups:
-            if members := tuple(one for one in everyone if (one.owner or one.run).key in shown):
-                alias = self._group_names[_GROUP + name]
-                found.append(ShownGroup(Group(name, members), self.slot(members[0].run.key), self.grouping, alias))
-        return found
+        shown = {run.key for run in self.listed if self.is_ticked(run.key)}
+        groups = []
+        for name, all_members in self._groups:
+            members = tuple(member for member in all_members if (member.owner or member.run).key in shown)
+            if members:
+                alias = self._group_names[_GROUP_PREFIX + name]
+                groups.append(ShownGroup(Group(name, members), self.slot(members[0].run.key), self.grouping, alias))
+        return groups
 
     @property
     def held_back(self) -> int:
-        """How many listed runs are hidden for no other reason than that there are so many."""
+        """The number of listed runs that are not shown only because there are too many runs."""
         return sum(run.key not in self.ticked and not self.is_ticked(run.key) for run in self.listed)
 
     def tick(self, keys: Iterable[str], ticked: bool) -> None:
@@ -255,23 +263,28 @@ class RunSelection:
         self._before_solo = None
 
     def solo(self, keys: Iterable[str]) -> None:
-        """Show only these. Asking for the same again brings back what was shown before."""
+        """Shows only these runs. A second call with the same keys restores what was shown before."""
         wanted = set(keys)
-        if wanted & {run.key for run in self.listed} != {shown.key for shown in self.shown} or not self.widen():
-            self.narrow(wanted)
+        is_already_solo = wanted & {run.key for run in self.listed} == {shown.key for shown in self.shown}
+        if is_already_solo and self.widen():
+            return
+        self.narrow(wanted)
 
     def narrow(self, keys: Collection[str]) -> None:
-        self._before_solo = self.ticked if self._before_solo is None else self._before_solo
+        if self._before_solo is None:
+            self._before_solo = self.ticked
         self.ticked = {run.key: run.key in keys for run in self.runs}
 
     def widen(self) -> bool:
-        """Back to what was shown before it was narrowed. Whether it had been."""
-        before, self._before_solo = self._before_solo, None
-        self.ticked = self.ticked if before is None else before
-        return before is not None
+        """Restores what was shown before `narrow`. Returns whether there was anything to restore."""
+        if self._before_solo is None:
+            return False
+        self.ticked = self._before_solo
+        self._before_solo = None
+        return True
 
 
-def _give_slots(slots: dict[str, int], keys: Iterable[str]) -> None:
+def _assign_slots(slots: dict[str, int], keys: Iterable[str]) -> None:
     taken = set(slots.values())
     free = (slot for slot in count() if slot not in taken)
     slots.update({key: next(free) for key in keys if key not in slots})

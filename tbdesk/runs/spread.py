@@ -1,4 +1,4 @@
-"""Several runs' lines as statistics on one grid."""
+"""Computes statistics of several runs' lines on a common grid of x values."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
@@ -11,11 +11,12 @@ from tbdesk.model.pausing import Pausable
 from tbdesk.series.reduction import Floats
 
 _CELLS_AT_ONCE = 150_000
-_BLOCKS_AT_ONCE = 16  # With many lines a block is narrow, and a call costs more than the cells that it fills.
-# Every run at every other run's steps grows with the square of the runs. Past both of these, the grid is thinned.
-_FREE_CELLS, _CELLS_PER_POINT = 2_000_000, 10
+_BLOCKS_AT_ONCE = 16  # With many lines a block is narrow, so the call overhead would exceed the work.
+# Evaluating every run at every other run's steps is quadratic in the runs. Above both limits, the grid is subsampled.
+_MAX_CELLS = 2_000_000
+_MAX_CELLS_PER_POINT = 10
 _QUANTILES = {"median": 0.5, "q1": 0.25, "q3": 0.75}
-_NEEDS = {
+_BAND_STATISTICS = {
     Band.STD: ("std",),
     Band.SEM: ("sem",),
     Band.QUARTILES: ("q1", "q3"),
@@ -25,7 +26,7 @@ _NEEDS = {
 
 
 class RunLine(NamedTuple):
-    """`x` rises strictly, and `y` is NaN where it is not finite."""
+    """`x` is strictly increasing, and `y` is NaN where it is not finite."""
 
     x: NDArray[Any]
     y: Floats
@@ -38,111 +39,119 @@ class StepGrid(NamedTuple):
 
 class GroupStatistics(NamedTuple):
     runs: NDArray[np.int64]
-    """How many back each point."""
+    """The number of runs that contribute to each point."""
     columns: dict[str, Floats]
 
     def edges(self, centre: Centre, band: Band) -> tuple[Floats, Floats]:
-        """Where one run is left, both are the centre."""
+        """Returns the band's lower and upper edges. Where only one run is left, both equal the centre."""
         middle = self.columns[centre]
-        parts = [self.columns[name] for name in _NEEDS[band]]
+        parts = [self.columns[name] for name in _BAND_STATISTICS[band]]
         if len(parts) == 2:
             return parts[0], parts[1]
-        reach = np.nan_to_num(parts[0], nan=0, posinf=0) if parts else 0
+        half_width = np.nan_to_num(parts[0], nan=0, posinf=0) if parts else 0
         with np.errstate(over="ignore"):
-            return middle - reach, middle + reach
+            return middle - half_width, middle + half_width
 
 
 def statistics_for(centre: Centre, band: Band) -> tuple[str, ...]:
-    return centre.value, *_NEEDS[band]
+    return centre.value, *_BAND_STATISTICS[band]
 
 
 def line_of(pieces: Sequence[tuple[NDArray[Any], Floats]]) -> RunLine:
-    """A run counts once: what it has several times at one x, as its ranks do, is averaged."""
+    """Joins a run's pieces. Values at the same x, such as those of its ranks, are averaged so that it counts once."""
     x, y = pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))
-    if x.dtype.kind == "f" and not (placed := np.isfinite(x)).all():
-        x, y = x[placed], y[placed]
-    if not (finite := np.isfinite(y)).all():
+    if x.dtype.kind == "f":
+        finite_x = np.isfinite(x)
+        if not finite_x.all():
+            x, y = x[finite_x], y[finite_x]
+    finite = np.isfinite(y)
+    if not finite.all():
         y = np.where(finite, y, np.nan)
     if (x[1:] > x[:-1]).all():
         return RunLine(x, y)
-    x, places = np.unique(x, return_inverse=True)
+    x, inverse = np.unique(x, return_inverse=True)
     with np.errstate(all="ignore"):
-        return RunLine(x, np.bincount(places, np.where(finite, y, 0)) / np.bincount(places, finite))
+        return RunLine(x, np.bincount(inverse, np.where(finite, y, 0)) / np.bincount(inverse, finite))
 
 
 def grid_of(lines: Sequence[RunLine]) -> Pausable[StepGrid]:
-    """Every x of any line; or, where that is too many, an even choice of them with both ends of each line."""
+    """Returns every x of every line. If those are too many, returns an even sample plus both ends of each line."""
     level = [line.x for line in lines]
     while len(level) > 1:
-        merged = level[-1:] * (len(level) % 2)
-        for one, other in zip(level[::2], level[1::2], strict=False):
-            merged.append(one if np.array_equal(one, other) else _union(one, other))
+        merged = level[-1:] if len(level) % 2 else []
+        for first, second in zip(level[::2], level[1::2], strict=False):
+            merged.append(first if np.array_equal(first, second) else _union(first, second))
             yield
         level = merged
-    x, room = level[0], max(_FREE_CELLS, _CELLS_PER_POINT * sum(len(line.x) for line in lines)) // len(lines)
-    if len(x) <= room:
+    x = level[0]
+    max_size = max(_MAX_CELLS, _MAX_CELLS_PER_POINT * sum(len(line.x) for line in lines)) // len(lines)
+    if len(x) <= max_size:
         return StepGrid(x, 0)
     ends = np.array([line.x[end] for line in lines for end in (0, -1)])
-    kept = _union(x[np.linspace(0, len(x) - 1, room).astype(np.intp)], ends if len(ends) <= room else ends[:0])
-    return StepGrid(kept, len(x) - len(kept))
+    sampled = _union(
+        x[np.linspace(0, len(x) - 1, max_size).astype(np.intp)], ends if len(ends) <= max_size else ends[:0]
+    )
+    return StepGrid(sampled, len(x) - len(sampled))
 
 
-def _union(one: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
-    both = np.sort(np.concatenate([one, other]), kind="stable")  # Which merges what is already sorted.
+def _union(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
+    both = np.sort(np.concatenate([first, second]), kind="stable")  # A stable sort merges sorted input quickly.
     return both.compress(np.r_[True, both[1:] != both[:-1]])
 
 
 def spread_of(lines: Sequence[RunLine], grid: NDArray[Any], names: Collection[str]) -> Pausable[GroupStatistics]:
-    """Each line is interpolated linearly between its own finite neighbours, and counts nowhere else."""
+    """Each line is interpolated linearly between its own finite neighbours, and is ignored everywhere else."""
     spread = GroupStatistics(np.empty(len(grid), np.int64), {name: np.empty(len(grid)) for name in names})
-    width = max(1, _CELLS_AT_ONCE // len(lines))
-    breadth = width * min(len(lines), _BLOCKS_AT_ONCE)
-    for start in range(0, len(grid), breadth):
-        blocks = np.empty((len(lines), len(places := grid[start : start + breadth])))
+    block_width = max(1, _CELLS_AT_ONCE // len(lines))
+    batch_width = block_width * min(len(lines), _BLOCKS_AT_ONCE)
+    for start in range(0, len(grid), batch_width):
+        positions = grid[start : start + batch_width]
+        blocks = np.empty((len(lines), len(positions)))
         for row, line in enumerate(lines):
-            blocks[row] = _at(line, places)
+            blocks[row] = _values_near(line, positions)
             yield
-        for at in range(0, len(places), width):
-            cells, own = blocks[:, at : at + width], slice(start + at, start + at + width)
-            spread.runs[own] = counts = (cells == cells).sum(axis=0)
+        for offset in range(0, len(positions), block_width):
+            cells = blocks[:, offset : offset + block_width]
+            target = slice(start + offset, start + offset + block_width)
+            spread.runs[target] = counts = (cells == cells).sum(axis=0)  # NaN is not equal to itself.
             with np.errstate(all="ignore"):
                 for name, column in _statistics(cells, counts, names).items():
-                    spread.columns[name][own] = column
+                    spread.columns[name][target] = column
             yield
     return spread
 
 
-def _at(line: RunLine, places: NDArray[Any]) -> Floats:
-    near = slice(max(0, line.x.searchsorted(places[0], "right") - 1), line.x.searchsorted(places[-1]) + 1)
+def _values_near(line: RunLine, positions: NDArray[Any]) -> Floats:
+    near = slice(max(0, line.x.searchsorted(positions[0], "right") - 1), line.x.searchsorted(positions[-1]) + 1)
     x, y = line.x[near], line.y[near]
-    if np.array_equal(x, places):
+    if np.array_equal(x, positions):
         return y
-    return values_at(RunLine(x, y), places)
+    return values_at(RunLine(x, y), positions)
 
 
-def values_at(line: RunLine, places: NDArray[Any]) -> Floats:
-    """Interpolated linearly, and NaN outside the line."""
-    if not (len(line.x) and len(places)):
-        return np.full(len(places), np.nan)
-    origin = max(0, min(line.x[0], places[0]))  # Steps past 2**53, such as nanoseconds, stay apart.
-    return np.asarray(np.interp(places - origin, line.x - origin, line.y, np.nan, np.nan))
+def values_at(line: RunLine, positions: NDArray[Any]) -> Floats:
+    """Interpolates linearly. Returns NaN outside the line's range of x."""
+    if not (len(line.x) and len(positions)):
+        return np.full(len(positions), np.nan)
+    origin = max(0, min(line.x[0], positions[0]))  # Keeps steps above 2**53, such as nanoseconds, distinct.
+    return np.asarray(np.interp(positions - origin, line.x - origin, line.y, np.nan, np.nan))
 
 
 def _statistics(cells: Floats, counts: NDArray[np.int64], names: Collection[str]) -> dict[str, Floats]:
-    found: dict[str, Floats] = {}
+    results: dict[str, Floats] = {}
     if {"mean", "std", "sem"} & set(names):
-        found["mean"] = np.nansum(cells, axis=0) / counts
+        results["mean"] = np.nansum(cells, axis=0) / counts
     if {"std", "sem"} & set(names):
-        found["std"] = np.sqrt(
-            np.nansum((cells - found["mean"]) ** 2, axis=0) / np.where(counts > 1, counts - 1, np.nan)
+        results["std"] = np.sqrt(
+            np.nansum((cells - results["mean"]) ** 2, axis=0) / np.where(counts > 1, counts - 1, np.nan)
         )
-        found["sem"] = found["std"] / np.sqrt(counts)
+        results["sem"] = results["std"] / np.sqrt(counts)
     if "min" in names:
-        found["min"], found["max"] = np.fmin.reduce(cells), np.fmax.reduce(cells)
+        results["min"], results["max"] = np.fmin.reduce(cells), np.fmax.reduce(cells)
     if wanted := _QUANTILES.keys() & names:
         cells.sort(axis=0)  # NaN goes last.
         for name in wanted:
             rank, columns = np.maximum(counts - 1, 0) * _QUANTILES[name], np.arange(len(counts))
             low, high = cells[rank.astype(np.intp), columns], cells[np.ceil(rank).astype(np.intp), columns]
-            found[name] = low + (high - low) * (rank % 1)
-    return {name: found[name] for name in names}
+            results[name] = low + (high - low) * (rank % 1)
+    return {name: results[name] for name in names}

@@ -15,22 +15,28 @@ from tbdesk.runs.metrics import metric_value
 from tbdesk.runs.selection import RunSelection, listed_by_name
 from tbdesk.tables.files import csv_text
 
-NAME, POINTS, NOTE, HPARAM = "name", "points", "note", "hparam:"
-GROUP, GROUP_MEAN = "group", "group mean"
+NAME = "name"
+POINTS = "points"
+NOTE = "note"
+HPARAM = "hparam:"
+GROUP = "group"
+GROUP_MEAN = "group mean"
 
 
 class RunColumn(NamedTuple):
     id: str
     title: str
     read: Callable[[Run], Any]
-    """Gives None for a blank."""
+    """Returns None for a blank cell."""
     metric: Metric | None = None
 
 
 def metric_column(selection: RunSelection, metric: Metric) -> RunColumn:
     def read(run: Run) -> float | None:
-        own = (one for one in (run, *selection.hparam_runs.get(run.key, ())) if metric.tag in one.scalar_tags)
-        return next((metric_value(one, metric) for one in own), None)
+        for candidate in (run, *selection.hparam_runs.get(run.key, ())):
+            if metric.tag in candidate.scalar_tags:
+                return metric_value(candidate, metric)
+        return None
 
     return RunColumn(str(metric), str(metric), read, metric)
 
@@ -53,65 +59,66 @@ def _fixed_columns(selection: RunSelection) -> dict[str, RunColumn]:
 
 
 def columns_of(selection: RunSelection) -> list[RunColumn]:
-    """What tells the listed runs apart comes first."""
-    fixed, (varying, keys) = _fixed_columns(selection), telling_keys(selection, selection.listed)
+    """Returns the table's columns. Hyperparameters that differ between the listed runs come before the others."""
+    fixed = _fixed_columns(selection)
+    varying, keys = distinguishing_keys(selection, selection.listed)
     if not selection.table.differences_only:
         keys += sorted(_all_keys(selection) - {*varying, *keys}, key=natural_key)
-    return [
-        fixed[NAME],
-        *(metric_column(selection, metric) for metric in selection.table.metrics),
-        *([fixed[GROUP], *_mean_column(selection)] if selection.grouping else []),
-        *[fixed[NOTE]] * any(run.key in selection.notes for run in selection.runs),
-        *(hparam_column(selection, key) for key in varying),
-        fixed[POINTS],
-        *(hparam_column(selection, key) for key in keys),
-    ]
+    columns = [fixed[NAME], *(metric_column(selection, metric) for metric in selection.table.metrics)]
+    if selection.grouping:
+        columns += [fixed[GROUP], *_mean_column(selection)]
+    if any(run.key in selection.notes for run in selection.runs):
+        columns.append(fixed[NOTE])
+    columns += [hparam_column(selection, key) for key in varying]
+    columns.append(fixed[POINTS])
+    columns += [hparam_column(selection, key) for key in keys]
+    return columns
 
 
-def telling_keys(selection: RunSelection, runs: Sequence[Run]) -> tuple[list[str], list[str]]:
-    """Hyperparameters that take several values, those of the most runs first; and those that some runs merely lack."""
-    known = {run.key: selection.run_configs[run.key] for run in runs}
-    described, keys = [setup.hparams for setup in known.values()], differing_keys(known)
-    counts = {key: sum(key in one for one in described) for key in keys if not _is_constant(key, described)}
+def distinguishing_keys(selection: RunSelection, runs: Sequence[Run]) -> tuple[list[str], list[str]]:
+    """Returns the hyperparameters that take several values, most common first, and those that some runs only lack."""
+    configs = {run.key: selection.run_configs[run.key] for run in runs}
+    all_hparams = [config.hparams for config in configs.values()]
+    keys = differing_keys(configs)
+    counts = {key: sum(key in hparams for hparams in all_hparams) for key in keys if not _is_constant(key, all_hparams)}
     return sorted(counts, key=lambda key: -counts[key]), [key for key in keys if key not in counts]
 
 
-def _is_constant(key: str, described: list[HParams]) -> bool:
-    """Among the runs that have it."""
-    values = (hparams[key] for hparams in described if key in hparams)
+def _is_constant(key: str, all_hparams: list[HParams]) -> bool:
+    """Returns whether all runs that have the hyperparameter have the same value."""
+    values = (hparams[key] for hparams in all_hparams if key in hparams)
     first = next(values, None)
     return all(value == first for value in values)
 
 
 def _mean_column(selection: RunSelection) -> list[RunColumn]:
-    """For the metric that the table is sorted by."""
-    if not ((column := _sort_column(selection)) and column.metric):
+    """Returns a column of group means if the table is sorted by a metric, and otherwise []."""
+    column = _sort_column(selection)
+    if not (column and column.metric):
         return []
     means = _means(selection, {run.key: column.read(run) for run in selection.listed})
     return [RunColumn(GROUP_MEAN, "Group’s mean", lambda run: means.get(selection.line_key(run.key)), column.metric)]
 
 
 def _means(selection: RunSelection, values: dict[str, Any]) -> dict[str, Any]:
-    """By line."""
+    """Returns the mean of the runs' values for each line key."""
     lines = defaultdict(list)
     for key, value in values.items():
         lines[selection.line_key(key)].append(value)
-    return {line: _mean(own) for line, own in lines.items()}
+    return {line: _mean(line_values) for line, line_values in lines.items()}
 
 
 def _all_keys(selection: RunSelection) -> set[str]:
-    return set().union(*(setup.hparams for setup in selection.run_configs.values()))
+    return set().union(*(config.hparams for config in selection.run_configs.values()))
 
 
 def cell_text(value: Any) -> str:
-    """Exact."""
-    return (
-        ""
-        if value is None
-        else json.dumps(value, ensure_ascii=False)
-        if isinstance(value, list | dict)
-        else spelling(value)
-    )
+    """Returns the value as text, without rounding."""
+    if value is None:
+        return ""
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return spelling(value)
 
 
 def table_text(columns: Sequence[RunColumn], runs: Sequence[Run], separator: str) -> str:
@@ -123,12 +130,15 @@ def table_text(columns: Sequence[RunColumn], runs: Sequence[Run], separator: str
 
 
 class RunLister:
+    """Filters and sorts runs as the run table's settings say."""
+
     def __init__(self) -> None:
         self.trouble = ""
-        """What is wrong with the filter, which then lets every run through."""
+        """Why the filter is invalid, or "" if it is valid. An invalid filter hides no runs."""
 
     def __call__(self, selection: RunSelection, runs: list[Run]) -> list[Run]:
-        self.trouble, table = "", selection.table
+        self.trouble = ""
+        table = selection.table
         if not is_condition(selection.filter):
             runs = listed_by_name(selection, runs)
         elif runs:
@@ -136,7 +146,8 @@ class RunLister:
                 runs = list(filter(parse_condition(selection.filter, lambda name: _reader(selection, name)), runs))
             except BadCondition as error:
                 self.trouble = str(error)
-        if not (column := _sort_column(selection)):
+        column = _sort_column(selection)
+        if not column:
             return runs
         values = {run.key: column.read(run) for run in runs}
         runs = _sorted(runs, lambda run: values[run.key], table.descending)
@@ -149,10 +160,13 @@ class RunLister:
 
 
 def _sort_column(selection: RunSelection) -> RunColumn | None:
-    if (sort := selection.table.sort).startswith(HPARAM):
+    sort = selection.table.sort
+    if sort.startswith(HPARAM):
         return hparam_column(selection, sort.removeprefix(HPARAM))
-    metrics = (metric_column(selection, metric) for metric in selection.table.metrics if str(metric) == sort)
-    return next(metrics, _fixed_columns(selection).get(sort))
+    for metric in selection.table.metrics:
+        if str(metric) == sort:
+            return metric_column(selection, metric)
+    return _fixed_columns(selection).get(sort)
 
 
 def _reader(selection: RunSelection, name: str | Metric) -> Callable[[Run], Any]:
@@ -167,15 +181,16 @@ def _reader(selection: RunSelection, name: str | Metric) -> Callable[[Run], Any]
 
 
 def _mean(values: list[Any]) -> Any:
-    numbers = [number for value in values if (number := as_number(value)) is not None and math.isfinite(number)]
+    numbers = [number for number in map(as_number, values) if number is not None and math.isfinite(number)]
     return sum(numbers) / len(numbers) if numbers else values[0]
 
 
 def _sorted(items: list[Any], read: Callable[[Any], Any], descending: bool) -> list[Any]:
-    """Numbers, then texts, then blanks and NaN, whichever way it goes."""
+    """Puts numbers first, then text, then blanks and NaN, in both sort directions."""
     numbers, texts, blanks = [], [], []
     for item in items:
-        if (value := read(item)) is None or value != value:
+        value = read(item)
+        if value is None or value != value:
             blanks.append(item)
         elif (number := as_number(value)) is not None and number == number:
             numbers.append((number, item))

@@ -50,7 +50,7 @@ def test_huge_steps_stay_apart():
 
 
 def test_the_grid_grows_no_faster_than_the_points(monkeypatch):
-    monkeypatch.setattr("tbdesk.runs.spread._FREE_CELLS", 0)
+    monkeypatch.setattr("tbdesk.runs.spread._MAX_CELLS", 0)
     ours, left_out = summed(*[(np.arange(20) * 50 + run, np.arange(20) * 50 + run) for run in range(50)])
     assert len(ours) <= 300 and len(ours) + left_out == 1000
     assert ours["count"].tolist()[:50] == list(range(1, 51))

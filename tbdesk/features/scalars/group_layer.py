@@ -10,7 +10,7 @@ from tbdesk.charts.figure import Sample
 from tbdesk.charts.lines import Points
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Markers, Shape, Symbol
-from tbdesk.charts.stretches import thinned
+from tbdesk.charts.stretches import spaced_out
 from tbdesk.model.groups import Band, Centre
 from tbdesk.model.pausing import Pausable
 from tbdesk.runs.spread import RunLine, grid_of, spread_of, statistics_for
@@ -28,24 +28,33 @@ class GroupLayer(BandLayer):
         left_out: int,
         logs: tuple[bool, bool],
     ) -> None:
-        """`names` are key, label and slot. `runs` says how many of the group's `size` back each point."""
+        """`names` are key, label and slot. `runs` counts the runs at each point, out of `size` in all."""
         super().__init__(names, points, edges, logs)
-        self.left_out, self._runs, self._size = left_out, runs, size
+        self.left_out = left_out
+        self._runs = runs
+        self._size = size
         self._y = points.values if points.smoothed is None else points.smoothed
-        placed = points.x > 0 if logs[0] else np.True_
-        drops = np.r_[(runs[1:] < runs[:-1]) & (runs[1:] > 0), False] & placed
-        self._drops = np.flatnonzero(drops & (self._y > 0) if logs[1] else drops)
-        self.symbols.update([Symbol.FEWER] * bool(len(self._drops)))
+        log_x, log_y = logs
+        drops = np.r_[(runs[1:] < runs[:-1]) & (runs[1:] > 0), False]
+        if log_x:
+            drops &= points.x > 0
+        if log_y:
+            drops &= self._y > 0
+        self._drops = np.flatnonzero(drops)
+        """The indices of the points after which the group has fewer runs."""
+        if len(self._drops):
+            self.symbols.add(Symbol.FEWER)
 
     def marks(self, frame: Frame) -> Iterator[Shape]:
         yield from super().marks(frame)
         x, y = frame.x.pixels(self._x[self._drops].astype(np.float64)), frame.y.pixels(self._y[self._drops])
-        if (shown := frame.box.contains(x, y)).any():
-            kept = thinned(x[shown])
-            yield Markers(x[shown][kept], y[shown][kept], Symbol.FEWER, self.slot)
+        shown = frame.box.contains(x, y)
+        if shown.any():
+            spaced = spaced_out(x[shown])
+            yield Markers(x[shown][spaced], y[shown][spaced], Symbol.FEWER, self.slot)
 
-    def _detailed(self, sample: Sample, index: int) -> Sample:
-        return super()._detailed(sample, index)._replace(runs=(self._runs.item(index), self._size))
+    def _with_details(self, sample: Sample, index: int) -> Sample:
+        return super()._with_details(sample, index)._replace(runs=(self._runs.item(index), self._size))
 
 
 def group_layer(
@@ -55,8 +64,9 @@ def group_layer(
     statistics: tuple[Centre, Band],
     logs: tuple[bool, bool],
 ) -> Pausable[GroupLayer]:
-    """Runs are smoothed before they are summed up, so that smoothing does not depend on the grid."""
-    grid, (centre, band) = (yield from grid_of(lines)), statistics
+    """Runs are smoothed before they are aggregated, so that smoothing does not depend on the grid."""
+    centre, band = statistics
+    grid = yield from grid_of(lines)
     drawn = yield from spread_of(smoothed or lines, grid.x, statistics_for(centre, band))
     logged = (yield from spread_of(lines, grid.x, [centre.value])) if smoothed else drawn
     values = logged.columns[centre]

@@ -6,60 +6,72 @@ from tbdesk.model.metrics import Metric
 from tbdesk.model.run import Run
 from tbdesk.runs.results import likely_result
 from tbdesk.runs.selection import RunSelection
-from tbdesk.runs.table import RunColumn, hparam_column, metric_column, telling_keys
+from tbdesk.runs.table import RunColumn, distinguishing_keys, hparam_column, metric_column
 
-_AXES_AT_FIRST, _MOST_OFFERED = 10, 100
+_MAX_DEFAULT_AXES = 10
+_MAX_OFFERED = 100
 
 
 def result_of(selection: RunSelection, options: SweepOptions) -> Metric | None:
-    if chosen := options.result or next(iter(selection.table.metrics), None):
-        return chosen
-    return None if (tag := likely_result(selection)) is None else Metric(tag)
+    if options.result:
+        return options.result
+    if selection.table.metrics:
+        return selection.table.metrics[0]
+    tag = likely_result(selection)
+    return None if tag is None else Metric(tag)
 
 
 def _trials(selection: RunSelection, result: Metric | None) -> list[Run]:
-    """Of a run and its parts, such as `validation`, those that have the result; or, if none has, the run."""
-    runs, run_configs = (
-        [run for run in selection.listed if selection.run_configs[run.key].hparams],
-        selection.run_configs,
-    )
-    hparam_runs, tag = selection.hparam_runs, result.tag if result else ""
-    scored = {run.key for run in runs if any(tag in one.scalar_tags for one in (run, *hparam_runs.get(run.key, ())))}
-    families = {id(run_configs[key].hparams) for key in scored}
+    """From each run and its parts, such as `validation`, picks those with the result. If none has it, picks the run."""
+    run_configs = selection.run_configs
+    runs = [run for run in selection.listed if run_configs[run.key].hparams]
+    tag = result.tag if result else ""
+
+    def has_result(run: Run) -> bool:
+        return any(tag in candidate.scalar_tags for candidate in (run, *selection.hparam_runs.get(run.key, ())))
+
+    scored = {run.key for run in runs if has_result(run)}
+    scored_hparams = {id(run_configs[key].hparams) for key in scored}
     return [
         run
         for run in runs
-        if run.key in scored or not (run_configs[run.key].part or id(run_configs[run.key].hparams) in families)
+        if run.key in scored or not (run_configs[run.key].part or id(run_configs[run.key].hparams) in scored_hparams)
     ]
 
 
+def _variety(dimension: Dimension) -> int:
+    """Returns the number of distinct values in a sample, or 0 for a seed, which makes a poor x axis."""
+    if "seed" in dimension.title:
+        return 0
+    sample = dimension.values[:: 1 + len(dimension.values) // 150]
+    return len(set(map(str, sample)))
+
+
 def sweep_of(selection: RunSelection, options: SweepOptions) -> Sweep:
-    """A run that is held back only because there are so many counts as ticked."""
+    """A run that is not shown only because there are too many runs counts as ticked."""
     result = result_of(selection, options)
     runs = _trials(selection, result)
-    varying, lacking = telling_keys(selection, runs)
-    keys = (varying + lacking)[:_MOST_OFFERED]
+    varying, lacking = distinguishing_keys(selection, runs)
+    keys = (varying + lacking)[:_MAX_OFFERED]
 
     def dimension(column: RunColumn) -> Dimension:
         return Dimension(column.id, column.title, list(map(column.read, runs)), column.id in options.flipped)
 
     hparams = [dimension(hparam_column(selection, key)) for key in keys]
-    chosen = [*(metric for metric in selection.table.metrics if metric != result), *filter(None, [result])]
+    chosen = [metric for metric in selection.table.metrics if metric != result]
+    if result:
+        chosen.append(result)
     metrics = [dimension(metric_column(selection, metric)) for metric in chosen]
-    usual = {one.id for one in (*hparams[: min(len(varying or lacking), _AXES_AT_FIRST)], *metrics)}
+    default_ids = {axis.id for axis in (*hparams[: min(len(varying or lacking), _MAX_DEFAULT_AXES)], *metrics)}
     offered = hparams + metrics
-    richest = max(
-        hparams,
-        key=lambda one: len(set(map(str, one.values[:: 1 + len(runs) // 150]))) * ("seed" not in one.title),
-        default=None,
-    )
+    default_x = max(hparams, key=_variety, default=None)
     return Sweep(
         [
             Trial(run.key, selection.line_key(run.key), selection.label(run), selection.ticked.get(run.key, True))
             for run in runs
         ],
         offered,
-        [one for one in offered if options.shown.get(one.id, one.id in usual)],
-        next((one for one in offered if one.id == options.x), richest),
+        [axis for axis in offered if options.shown.get(axis.id, axis.id in default_ids)],
+        next((axis for axis in offered if axis.id == options.x), default_x),
         metrics[-1] if metrics else None,
     )

@@ -1,4 +1,4 @@
-"""Where values of any kind lie on an axis that runs from 0 to 1."""
+"""Maps values of any type to positions on an axis from 0 to 1."""
 
 import math
 from typing import Any
@@ -12,7 +12,8 @@ from tbdesk.charts.ticks import ticks
 from tbdesk.features.sweeps.model import Dimension
 from tbdesk.model.text import natural_key
 
-_MOST_LISTED, _LOG_RATIO = 8, 100
+_MAX_LABELLED_VALUES = 8
+_LOG_RATIO = 100
 
 
 def _is_number(value: Any) -> bool:
@@ -22,13 +23,15 @@ def _is_number(value: Any) -> bool:
 def cell_label(value: Any, digits: int = 4) -> str:
     if value is None:
         return "–"
-    if _is_number(value) and (len(exact := f"{value:g}") <= 6 and float(exact) == value and "e" not in exact):
-        return exact
+    if _is_number(value):
+        text = f"{value:g}"
+        if len(text) <= 6 and float(text) == value and "e" not in text:
+            return text
     return value_text(value, digits) if isinstance(value, float) else str(value)[:200]
 
 
 class AxisMapping:
-    """Numbers keep their distances. Texts, NaN and blanks get a place each, below them."""
+    """Numbers are placed to scale. Each text, NaN and blank gets a position of its own below the numbers."""
 
     def __init__(self, dimension: Dimension) -> None:
         values = dimension.values
@@ -36,27 +39,31 @@ class AxisMapping:
         names = sorted({cell_label(value) for value in values if not _is_number(value)}, key=natural_key)
         self.can_be_log = len(numbers) > 1 and numbers[0] > 0
         self.is_log = self.can_be_log and (numbers[-1] >= _LOG_RATIO * numbers[0]) != dimension.is_flipped
-        floor = min(0.5, 0.14 * len(names)) if len(numbers) > 1 else 1.0
-        spread = [*names, *map(cell_label, numbers[:1] if len(numbers) == 1 else ())]
-        gaps = len(spread) - (len(numbers) < 2)
-        places = {name: floor * index / gaps if gaps else 0.5 for index, name in enumerate(spread)}
-        self.ticks = [(share, name) for name, share in places.items()]
+        numbers_start = min(0.5, 0.14 * len(names)) if len(numbers) > 1 else 1.0
+        categories = [*names, *map(cell_label, numbers[:1] if len(numbers) == 1 else ())]
+        gaps = len(categories) if len(numbers) > 1 else len(categories) - 1
+        positions = {name: numbers_start * index / gaps if gaps else 0.5 for index, name in enumerate(categories)}
+        self.ticks = [(position, name) for name, position in positions.items()]
         if len(numbers) > 1:
-            scale = Scale(numbers[0], numbers[-1], self.is_log, floor, 1)
-            marked = [(number, cell_label(number)) for number in numbers]
-            if len(numbers) > _MOST_LISTED:
+            scale = Scale(numbers[0], numbers[-1], self.is_log, numbers_start, 1)
+            labelled = [(number, cell_label(number)) for number in numbers]
+            if len(numbers) > _MAX_LABELLED_VALUES:
                 is_wide = is_resolvable(numbers[0], numbers[-1])
-                marked = [*ticks(scale, Unit.NUMBER, (1 - floor) / 6, lambda _: 0)] if is_wide else marked[:1]
-            self.ticks += [(scale.pixel(number), label) for number, label in marked]
+                labelled = (
+                    [*ticks(scale, Unit.NUMBER, (1 - numbers_start) / 6, lambda _: 0)] if is_wide else labelled[:1]
+                )
+            self.ticks += [(scale.pixel(number), label) for number, label in labelled]
 
-        def share_of(value: Any) -> float:
+        def position_of(value: Any) -> float:
             if not _is_number(value):
-                return places[cell_label(value)]
-            return scale.pixel(value) if len(numbers) > 1 else places[spread[-1]]
+                return positions[cell_label(value)]
+            return scale.pixel(value) if len(numbers) > 1 else positions[categories[-1]]
 
-        self.shares = np.array(list(map(share_of, values)))
+        self.shares = np.array(list(map(position_of, values)))
         self.heat = np.where(
-            [_is_number(value) for value in values], (self.shares - floor) / (1 - floor or math.inf), np.nan
+            [_is_number(value) for value in values],
+            (self.shares - numbers_start) / (1 - numbers_start or math.inf),
+            np.nan,
         )
-        """From 0 to 1 among the numbers, and NaN for the rest."""
-        self.title = dimension.title + " (log)" * self.is_log
+        """Each value's position from 0 to 1 among the numbers, or NaN if it is not a number."""
+        self.title = f"{dimension.title} (log)" if self.is_log else dimension.title

@@ -20,10 +20,12 @@ from tbdesk.series.reduction import Floats
 from tbdesk.workspace.charts import ChartView
 
 PARALLEL = "Parallel coordinates"
-_EXTENT, _REACH, _FAN = (-0.04, 1.04), 12, 0.06
+_EXTENT = (-0.04, 1.04)
+_MAX_PICK_DISTANCE = 12
+_FAN_WIDTH = 0.06
 
 Brushes = Mapping[str, Range]
-"""By a dimension's id, the stretch of its axis that is selected."""
+"""Maps a dimension's id to the selected range of its axis."""
 
 
 class _TrialLayer(LineLayer):
@@ -45,10 +47,11 @@ class _AxesLayer(LineLayer):
         self._axes = axes
 
     def marks(self, frame: Frame) -> Iterator[Shape]:
-        for place, (placing, brush) in enumerate(self._axes):
-            x, (shares, texts) = np.full(2, frame.x.pixel(place)), zip(*placing.ticks or [(0, "")], strict=True)
+        for index, (mapping, brush) in enumerate(self._axes):
+            x = np.full(2, frame.x.pixel(index))
+            shares, texts = zip(*(mapping.ticks or [(0, "")]), strict=True)
             yield Polyline(x, frame.y.pixels(np.array([0.0, 1.0])), np.array([True, False]), self.slot, faint=False)
-            width = (frame.x.pixel(1) - frame.x.pixel(0)) * (0.85 if place else 0.55)
+            width = (frame.x.pixel(1) - frame.x.pixel(0)) * (0.85 if index else 0.55)
             yield LineLabels(x[0], frame.y.pixels(np.array(shares)), texts, width)
             if brush:
                 bottom, top = frame.y.pixels(np.array(brush)).reshape(2, 1)
@@ -63,15 +66,18 @@ class _TrialPicker:
     def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
         if not self._x.size:
             return None
-        across, down = frame.x.pixels(self._x), frame.y.pixels(self._y)
-        if across.shape[1] > 1:
-            left = min(max(int(across[0].searchsorted(x)) - 1, 0), across.shape[1] - 2)
-            share = np.clip((x - across[0, left]) / (across[0, left + 1] - across[0, left] or 1), 0, 1)
-            across, down = (one[:, left] * (1 - share) + one[:, left + 1] * share for one in (across, down))
-        distances = np.hypot(across - x, down - y).ravel() + [3 * (not trial.is_ticked) for trial in self._trials]
-        if distances[row := int(distances.argmin())] > _REACH:
+        xs, ys = frame.x.pixels(self._x), frame.y.pixels(self._y)
+        if xs.shape[1] > 1:
+            left = min(max(int(xs[0].searchsorted(x)) - 1, 0), xs.shape[1] - 2)
+            fraction = np.clip((x - xs[0, left]) / (xs[0, left + 1] - xs[0, left] or 1), 0, 1)
+            xs = xs[:, left] * (1 - fraction) + xs[:, left + 1] * fraction
+            ys = ys[:, left] * (1 - fraction) + ys[:, left + 1] * fraction
+        penalties = [0 if trial.is_ticked else 3 for trial in self._trials]
+        distances = np.hypot(xs - x, ys - y).ravel() + penalties
+        row = int(distances.argmin())
+        if distances[row] > _MAX_PICK_DISTANCE:
             return None
-        facts = [(one.title, cell_label(one.values[row], 6)) for one in self._facts]
+        facts = [(dimension.title, cell_label(dimension.values[row], 6)) for dimension in self._facts]
         return Pick(self._trials[row].line_key, self._trials[row].label, facts[-1:] + facts[:-1])
 
     def outline(self, frame: Frame, key: str) -> Shape | None:
@@ -86,52 +92,54 @@ def sweep_board(sweep: Sweep, brushes: Brushes) -> Board:
     if not sweep.x:
         return Board(empty_message="The runs that are listed do not differ in any hyperparameter.")
     charts = {PARALLEL: partial(_parallel, sweep, brushes)} if sweep.axes else {}
-    charts |= {scatter_title(sweep): partial(_scatter, sweep, sweep.x, sweep.result)} if sweep.result else {}
+    if sweep.result:
+        charts[scatter_title(sweep)] = partial(_scatter, sweep, sweep.x, sweep.result)
     return Board([Section("", dict(charts), SectionLayout(1, 230, 900))], "No axis is shown. Choose some under Axes.")
 
 
 def brushes_of(sweep: Sweep, title: str, box: Box) -> dict[str, Range]:
-    """What a box, in the values of that chart, selects."""
+    """Returns the ranges that a box selects. `box` is in the coordinates of the chart with this title."""
     heights = min(box.top, box.bottom), max(box.top, box.bottom)
     if title == PARALLEL:
-        return {one.id: heights for place, one in enumerate(sweep.axes) if box.left <= place <= box.right}
+        return {dimension.id: heights for index, dimension in enumerate(sweep.axes) if box.left <= index <= box.right}
     return {sweep.x.id: (box.left, box.right), sweep.result.id: heights} if sweep.x and sweep.result else {}
 
 
 def brushed_keys(sweep: Sweep, brushes: Brushes) -> set[str]:
     inside: NDArray[np.bool_] = np.ones(len(sweep.trials), np.bool_)
-    for one in sweep.offered:
-        if brush := brushes.get(one.id):
-            shares = AxisMapping(one).shares
+    for dimension in sweep.offered:
+        if brush := brushes.get(dimension.id):
+            shares = AxisMapping(dimension).shares
             inside &= (brush[0] <= shares) & (shares <= brush[1])
     return {trial.key for trial, is_inside in zip(sweep.trials, inside, strict=True) if is_inside}
 
 
 def _parallel(sweep: Sweep, brushes: Brushes, view: ChartView) -> Pausable[Figure]:
-    placings = []
-    for one in sweep.axes:
-        placings.append(AxisMapping(one))
+    mappings = []
+    for dimension in sweep.axes:
+        mappings.append(AxisMapping(dimension))
         yield
-    y = np.stack([placing.shares for placing in placings], axis=1)
-    if sweep.result:  # Runs that share a value would hide each other, so they fan out a little, by their result.
-        is_shared = [len(set(placing.shares)) <= min(10, len(y) // 3) for placing in placings]
-        y = y + np.outer(np.nan_to_num(AxisMapping(sweep.result).heat - 0.5) * _FAN, is_shared)
-    x = np.broadcast_to(np.arange(len(placings), dtype=float), y.shape)
-    titles = tuple((place, placing.title) for place, placing in enumerate(placings))
-    along, up = Axis("", extent=(-0.5, len(placings) - 0.55), ticks=titles), Axis("", extent=_EXTENT, ticks=())
-    figure = yield from _figure(sweep, PARALLEL, (along, up), x, y)
-    axes = _AxesLayer([(placing, brushes.get(one.id)) for one, placing in zip(sweep.axes, placings, strict=True)])
+    y = np.stack([mapping.shares for mapping in mappings], axis=1)
+    if sweep.result:  # Runs with the same value would hide each other, so spread them slightly by their result.
+        is_shared = [len(set(mapping.shares)) <= min(10, len(y) // 3) for mapping in mappings]
+        y = y + np.outer(np.nan_to_num(AxisMapping(sweep.result).heat - 0.5) * _FAN_WIDTH, is_shared)
+    x = np.broadcast_to(np.arange(len(mappings), dtype=float), y.shape)
+    titles = tuple((index, mapping.title) for index, mapping in enumerate(mappings))
+    x_axis = Axis("", extent=(-0.5, len(mappings) - 0.55), ticks=titles)
+    y_axis = Axis("", extent=_EXTENT, ticks=())
+    figure = yield from _figure(sweep, PARALLEL, (x_axis, y_axis), x, y)
+    axes = _AxesLayer([(mapping, brushes.get(axis.id)) for axis, mapping in zip(sweep.axes, mappings, strict=True)])
     return figure._replace(layers=(*figure.layers, axes))
 
 
 def _scatter(sweep: Sweep, x: Dimension, y: Dimension, view: ChartView) -> Pausable[Figure]:
-    across, up = AxisMapping(x), AxisMapping(y)
-    margin = 0.04 if len(across.ticks) > 4 else 0.25
+    x_mapping, y_mapping = AxisMapping(x), AxisMapping(y)
+    margin = 0.04 if len(x_mapping.ticks) > 4 else 0.25
     axes = (
-        Axis(across.title, extent=(-margin, 1 + margin), ticks=tuple(across.ticks)),
-        Axis(up.title, extent=_EXTENT, ticks=tuple(up.ticks)),
+        Axis(x_mapping.title, extent=(-margin, 1 + margin), ticks=tuple(x_mapping.ticks)),
+        Axis(y_mapping.title, extent=_EXTENT, ticks=tuple(y_mapping.ticks)),
     )
-    return (yield from _figure(sweep, scatter_title(sweep), axes, across.shares[:, None], up.shares[:, None]))
+    return (yield from _figure(sweep, scatter_title(sweep), axes, x_mapping.shares[:, None], y_mapping.shares[:, None]))
 
 
 def _figure(sweep: Sweep, title: str, axes: tuple[Axis, Axis], x: Floats, y: Floats) -> Pausable[Figure]:
@@ -141,8 +149,10 @@ def _figure(sweep: Sweep, title: str, axes: tuple[Axis, Axis], x: Floats, y: Flo
         layers.append(_TrialLayer(trial.line_key, heat_slot(heat[row]) if trial.is_ticked else PALE, x[row], y[row]))
         yield
     captions = [f"From purple to orange, {sweep.result.title} rises"] if sweep.result else []
-    captions += ["Pale runs are not selected"] * (not all(trial.is_ticked for trial in sweep.trials))
-    picker = _TrialPicker(
-        sweep, [*{one.id: one for one in (*sweep.axes, *filter(None, [sweep.result]))}.values()], x, y
-    )
+    if not all(trial.is_ticked for trial in sweep.trials):
+        captions.append("Pale runs are not selected")
+    dimensions = {dimension.id: dimension for dimension in sweep.axes}
+    if sweep.result:
+        dimensions[sweep.result.id] = sweep.result
+    picker = _TrialPicker(sweep, list(dimensions.values()), x, y)
     return Figure(title, *axes, tuple(layers), captions=tuple(captions), picker=picker, legend=())

@@ -14,15 +14,15 @@ class Dimension(NamedTuple):
     id: str
     title: str
     values: list[Any]
-    """One for each trial; None is a blank."""
+    """One value for each trial. None means that the value is missing."""
     is_flipped: bool = False
-    """Logarithmic where it would have been linear, and the other way round."""
+    """Reverses the automatic choice between a linear and a logarithmic scale."""
 
 
 class Sweep(NamedTuple):
     trials: list[Trial]
     offered: list[Dimension]
     axes: list[Dimension]
-    """Those of the offered ones that are drawn in parallel."""
+    """The offered dimensions that are drawn as parallel coordinates."""
     x: Dimension | None
     result: Dimension | None
