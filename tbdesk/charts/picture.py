@@ -88,7 +88,7 @@ def plan(
     `stacked` charts are wide, and form one column. `headroom` is the height of a chart's subtitle and notes.
     """
     if charts > MAX_CHARTS:
-        raise PictureTooLarge(f"{charts:,} charts are too many for one sheet; narrow the tags down to {MAX_CHARTS:,}")
+        raise PictureTooLarge(f"{charts:,} charts are too many for one picture; choose at most {MAX_CHARTS:,} tags")
     charts = max(charts, 1)  # The last chart may disappear while its picture is being previewed.
     if options.size is None:
         sheet = _automatic_layout(charts, options, legend_height, stacked)

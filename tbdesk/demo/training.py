@@ -130,5 +130,6 @@ def _log_media(writer: SummaryWriter, network: _Network, held_out: tuple[Array, 
     predictions, labels = network.classes(held_out[0]), held_out[1]
     counts = np.bincount(labels * _CLASSES + predictions, minlength=_CLASSES**2).reshape(_CLASSES, _CLASSES)
     rows = [f"| {name} | {' | '.join(map(str, row))} |" for name, row in zip("ABC", counts, strict=True)]
-    table = "\n".join(["| Spiral | Taken for A | B | C |", "|---|---|---|---|", *rows])
-    writer.add_text("confusion", f"**{np.trace(counts)}** of {len(labels)} held-out points are right.\n\n{table}", step)
+    table = "\n".join(["| True spiral | Predicted A | B | C |", "|---|---|---|---|", *rows])
+    summary = f"**{np.trace(counts)}** of {len(labels)} held-out points are classified correctly."
+    writer.add_text("confusion", f"{summary}\n\n{table}", step)

@@ -37,11 +37,11 @@ X_AXES = {
     XAxis.INDEX: Axis("Index", Unit.COUNT),
 }
 _SYMBOL_CAPTIONS = {
-    Symbol.NAN: "Red crosses mark NaN",
-    Symbol.PLUS_INFINITY: "Red triangles mark infinity",
-    Symbol.MINUS_INFINITY: "Red triangles mark infinity",
+    Symbol.NAN: "Red crosses mark NaN values",
+    Symbol.PLUS_INFINITY: "Red triangles mark infinite values",
+    Symbol.MINUS_INFINITY: "Red triangles mark infinite values",
     Symbol.RESTART: "Diamonds mark restarts",
-    Symbol.FEWER: "After a square, fewer runs are left",
+    Symbol.FEWER: "Squares mark where a group continues with fewer runs",
 }
 
 
@@ -78,7 +78,7 @@ def scalar_figure(
         layers=tuple(layers),
         clip_outliers=options.clip_outliers,
         notes=_notes(layers, options),
-        advice="Steps repeat: try time or index as x" if steps_repeat else "",
+        advice="Steps repeat: try time or index as the x axis" if steps_repeat else "",
         captions=_captions(layers, options, grouping),
         sets_step=True,
         right=Axis(name_for(right), log=options.log_y) if right else None,
@@ -92,7 +92,7 @@ def scalar_figure(
     drawn = {layer.key for layer in layers}
     absent = [tag for tag, tag_layers in by_tag.items() if layers and not tag_layers]
     if absent:
-        figure = figure._replace(notes=(*figure.notes, f"No run that is shown has {name_for(absent)}"))
+        figure = figure._replace(notes=(*figure.notes, f"None of the shown runs has {name_for(absent)}"))
     labels = [f"{tag} (right)" if tag in right else tag for tag in chart.tags]
     return figure._replace(
         dashes=tuple((label, with_dash(DASHED_GREY, number)) for number, label in enumerate(labels)),
@@ -219,27 +219,27 @@ def _notes(layers: Sequence[LineLayer], options: ScalarOptions) -> tuple[str, ..
     if hidden:
         return (f"{' and '.join(hidden)} not shown",)
     if any(isinstance(layer, GroupLayer) and layer.left_out for layer in layers):
-        return ("Summed up at an even choice of the runs’ x",)
+        return ("Too many x values: group statistics use an even sample",)
     if not layers:
         if options.x is XAxis.TAG:
-            return (f"No run that is shown has this and {options.x_tag}",)
-        return ("No run that is shown has this",)
-    return () if any(layer.has_finite for layer in layers) else ("No value is finite",)
+            return (f"None of the shown runs has both this scalar and {options.x_tag}",)
+        return ("None of the shown runs has this scalar",)
+    return () if any(layer.has_finite for layer in layers) else ("All values are NaN or infinite",)
 
 
 def _captions(layers: Sequence[LineLayer], options: ScalarOptions, grouping: Grouping | None) -> tuple[str, ...]:
     symbols = set().union(*(layer.symbols for layer in layers))
     captions = []
     if grouping is not None:
-        smoothing = f", each smoothed by {options.smoothing:g}" if options.smoothing else ""
-        captions.append(f"Lines: {grouping.centre} of the runs{smoothing}")
+        smoothing = f", each run smoothed by {options.smoothing:g}" if options.smoothing else ""
+        captions.append(f"Lines: {grouping.centre} of the group’s runs{smoothing}")
         if grouping.band is not Band.NONE:
             sign = "± " if grouping.band in (Band.STD, Band.SEM) else ""
             captions.append(f"Bands: {sign}{BAND_NAMES[grouping.band]}")
     elif options.smoothing:
         captions.append(f"Smoothing {options.smoothing:g}; faint lines are the logged values")
     if options.show_superseded and Symbol.RESTART in symbols:
-        captions.append("Faint branches are what restarts abandoned")
+        captions.append("Faint branches are points that a restart superseded")
     if options.clip_outliers:
-        captions.append("Small triangles mark values beyond the axis")
+        captions.append("Small triangles mark values outside the y range")
     return (*captions, *(caption for symbol, caption in _SYMBOL_CAPTIONS.items() if symbol in symbols))

@@ -90,11 +90,11 @@ def scatter_title(sweep: Sweep) -> str:
 
 def sweep_board(sweep: Sweep, brushes: Brushes) -> Board:
     if not sweep.x:
-        return Board(empty_message="The runs that are listed do not differ in any hyperparameter.")
+        return Board(empty_message="The listed runs do not differ in any hyperparameter.")
     charts = {PARALLEL: partial(_parallel, sweep, brushes)} if sweep.axes else {}
     if sweep.result:
         charts[scatter_title(sweep)] = partial(_scatter, sweep, sweep.x, sweep.result)
-    return Board([Section("", dict(charts), SectionLayout(1, 230, 900))], "No axis is shown. Choose some under Axes.")
+    return Board([Section("", dict(charts), SectionLayout(1, 230, 900))], "No axes are shown. Choose some in the Axes menu.")
 
 
 def brushes_of(sweep: Sweep, title: str, box: Box) -> dict[str, Range]:
@@ -148,9 +148,9 @@ def _figure(sweep: Sweep, title: str, axes: tuple[Axis, Axis], x: Floats, y: Flo
     for row, trial in sorted(enumerate(sweep.trials), key=lambda pair: pair[1].is_ticked):
         layers.append(_TrialLayer(trial.line_key, heat_slot(heat[row]) if trial.is_ticked else PALE, x[row], y[row]))
         yield
-    captions = [f"From purple to orange, {sweep.result.title} rises"] if sweep.result else []
+    captions = [f"Colour shows {sweep.result.title}: purple is low, orange is high"] if sweep.result else []
     if not all(trial.is_ticked for trial in sweep.trials):
-        captions.append("Pale runs are not selected")
+        captions.append("Runs that are not selected are faint grey")
     dimensions = {dimension.id: dimension for dimension in sweep.axes}
     if sweep.result:
         dimensions[sweep.result.id] = sweep.result

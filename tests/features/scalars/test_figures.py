@@ -98,7 +98,7 @@ def test_non_finite_values_are_gaps_with_marks_and_lone_values_are_dots():
     symbols = (Symbol.NAN, Symbol.DOT, Symbol.PLUS_INFINITY, Symbol.MINUS_INFINITY)
     assert [drawing.marked(symbol) for symbol in symbols] == [[2], [3], [4], [7]]
     assert Drawing(run_with([5])).marked(Symbol.DOT) == [0]
-    assert Drawing(run_with([NAN])).figure.notes == ("No value is finite",)
+    assert Drawing(run_with([NAN])).figure.notes == ("All values are NaN or infinite",)
 
 
 def test_one_nan_among_many_points_is_marked_and_a_long_gap_stays_open():
