@@ -74,7 +74,7 @@ def line_of(pieces: Sequence[tuple[NDArray[Any], Floats]]) -> RunLine:
         return RunLine(x, np.bincount(inverse, np.where(finite, y, 0)) / np.bincount(inverse, finite))
 
 
-def grid_of(lines: Sequence[RunLine]) -> Pausable[StepGrid]:
+def grid_of(lines: Sequence[RunLine], max_cells: int = _MAX_CELLS) -> Pausable[StepGrid]:
     """Returns every x of every line. If those are too many, returns an even sample plus both ends of each line."""
     level = [line.x for line in lines]
     while len(level) > 1:
@@ -84,7 +84,7 @@ def grid_of(lines: Sequence[RunLine]) -> Pausable[StepGrid]:
             yield
         level = merged
     x = level[0]
-    max_size = max(_MAX_CELLS, _MAX_CELLS_PER_POINT * sum(len(line.x) for line in lines)) // len(lines)
+    max_size = max(max_cells, _MAX_CELLS_PER_POINT * sum(len(line.x) for line in lines)) // len(lines)
     if len(x) <= max_size:
         return StepGrid(x, 0)
     ends = np.array([line.x[end] for line in lines for end in (0, -1)])
@@ -99,10 +99,12 @@ def _union(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
     return both.compress(np.r_[True, both[1:] != both[:-1]])
 
 
-def spread_of(lines: Sequence[RunLine], grid: NDArray[Any], names: Collection[str]) -> Pausable[GroupStatistics]:
+def spread_of(
+    lines: Sequence[RunLine], grid: NDArray[Any], names: Collection[str], cells_at_once: int = _CELLS_AT_ONCE
+) -> Pausable[GroupStatistics]:
     """Each line is interpolated linearly between its own finite neighbours, and is ignored everywhere else."""
     spread = GroupStatistics(np.empty(len(grid), np.int64), {name: np.empty(len(grid)) for name in names})
-    block_width = max(1, _CELLS_AT_ONCE // len(lines))
+    block_width = max(1, cells_at_once // len(lines))
     batch_width = block_width * min(len(lines), _BLOCKS_AT_ONCE)
     for start in range(0, len(grid), batch_width):
         positions = grid[start : start + batch_width]

@@ -9,7 +9,7 @@ def frame(low, high):
     return make_frame(Scale(low, high, False, 0, 100), Scale(0, 10, False, 10, 0), 1, False)
 
 
-def test_the_stretch_before_each_marked_point_is_shaded():
+def test_the_interval_before_each_marked_point_is_shaded():
     x = np.arange(11.0)
     (shading,) = ShadingLayer("Empty", x, np.isin(x, [3, 4, 9])).background(frame(0, 10))
     assert (shading.lefts.tolist(), shading.rights.tolist()) == ([20, 80], [40, 90])
@@ -27,7 +27,7 @@ def test_a_rare_mark_still_shows_but_lightly():
     assert (shading.lefts.tolist(), shading.strengths.tolist()) == ([50], [0.25])
 
 
-def test_bands_stack_and_hover_gives_their_own_value():
+def test_bands_stack_and_hover_gives_the_unstacked_value():
     x = np.arange(100_000.0)
     lower = StackedAreaLayer("a", "a", 0, x, 4 * (x % 2), np.zeros(len(x)))
     upper = StackedAreaLayer("b", "b", 1, x, np.full(len(x), 3.0), lower.top)

@@ -26,7 +26,7 @@ def test_reduction_keeps_each_columns_ends_and_extremes(data, values):
     assert {index for index in (starts[0] - 1, starts[-1]) if 0 <= index < len(y)} <= set(source)
 
 
-def test_searching_whole_steps_with_any_float():
+def test_searching_integer_steps_with_any_float():
     steps = np.array([-(2**62), 0, 1, 2, 2**62])
     assert search(steps, np.array([-1e300, 0, 0.5, 1, 1e300])).tolist() == [0, 1, 2, 2, 5]
     assert span(steps, 0, 2) == slice(1, 4)
@@ -36,8 +36,8 @@ def test_searching_whole_steps_with_any_float():
 def test_clipping_keeps_exactly_what_lies_inside(points):
     box = Box(0.1, 0.2, 10.3, 10.4)
     x, y, joined = (np.array(column) for column in zip(*points, strict=True))
-    x, y, shares = x.astype(float), y.astype(float), np.linspace(0, 1, 4000)[:, None]
-    inside = box.contains(x[:-1] + shares * np.diff(x), y[:-1] + shares * np.diff(y)).mean(axis=0)
+    x, y, fractions = x.astype(float), y.astype(float), np.linspace(0, 1, 4000)[:, None]
+    inside = box.contains(x[:-1] + fractions * np.diff(x), y[:-1] + fractions * np.diff(y)).mean(axis=0)
     expected = (np.hypot(np.diff(x), np.diff(y)) * inside)[joined[:-1]].sum()
     new_x, new_y, new_joined = clip_line(x, y, joined, box)
     assert box.contains(new_x, new_y).all()

@@ -1,3 +1,4 @@
+import math
 import time
 from itertools import pairwise
 
@@ -14,7 +15,7 @@ from tbdesk.model.text import natural_key
 
 
 @pytest.fixture(autouse=True)
-def in_india(monkeypatch):
+def india_time_zone(monkeypatch):
     monkeypatch.setenv("TZ", "IST-5:30")
     time.tzset()
     yield
@@ -46,13 +47,13 @@ def test_ticks(arguments, expected):
 
 
 def test_a_short_axis_keeps_two_labels():
-    found = ticks(Scale(-0.088, -0.01, False, 0, 100), Unit.NUMBER, 48, lambda text: 6 * len(text) + 14)
-    assert [tick.label for tick in found] == ["-0.08", "-0.02"]
+    axis_ticks = ticks(Scale(-0.088, -0.01, False, 0, 100), Unit.NUMBER, 48, lambda text: 6 * len(text) + 14)
+    assert [tick.label for tick in axis_ticks] == ["-0.08", "-0.02"]
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False), st.floats(1e-12, 1e3), st.booleans())
-def test_every_label_reads_back_as_its_value(low, share, log):
-    high = low + abs(low) * share
+def test_every_label_reads_back_as_its_value(low, fraction, log):
+    high = low + abs(low) * fraction
     if high < 1e308 and is_resolvable(low, high) and (low > 0 or not log):
         for tick in ticks(Scale(low, high, log, 0, 400), Unit.NUMBER, 80, len):
             assert parse_position(tick.label, Unit.NUMBER) == pytest.approx(tick.value, abs=(high - low) / 100, rel=0)
@@ -67,7 +68,7 @@ def test_a_position_can_be_typed_as_it_is_shown(value, unit):
 
 
 @pytest.mark.parametrize("text", ["0,5", "nan", "1e999", "ten"])
-def test_what_is_no_position(text):
+def test_invalid_positions_are_rejected(text):
     with pytest.raises(ValueError):
         parse_position(text, Unit.NUMBER)
 
@@ -85,7 +86,7 @@ def test_fifty_runs_all_look_different():
 @pytest.mark.parametrize("size", [None, (100, 100), (1600, 900), (300, 9000)])
 def test_charts_and_legend_fit_the_sheet(charts, size):
     sheet = picture.plan(charts, picture.PictureOptions(size), lambda width: 120, raster=True)
-    rows = -(-charts // sheet.columns)
+    rows = math.ceil(charts / sheet.columns)
     assert size in (None, sheet.pixels)
     assert (rows * sheet.cell[1] + 120) * sheet.zoom == pytest.approx(sheet.pixels[1], abs=1)
     assert sheet.cell[0] >= 299 and sheet.cell[1] >= 160

@@ -3,7 +3,10 @@ import io
 import json
 import math
 import random
+import resource
 import struct
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -77,11 +80,12 @@ def test_superseded_points_are_left_out_and_counted(export):
     )
 
 
-def test_wide_loses_no_repeated_step_and_tells_nan_from_nothing(tmp_path, export, monkeypatch):
+def test_wide_keeps_repeated_steps_and_distinguishes_nan_from_blank(tmp_path, export):
+    long_run = range(50_250)
+    assert len(list(files.row_slices(len(long_run), 2))) > 1, "the run must span several batches"
     points = [(1, 10, "a"), (1, 11, "a"), (0, math.nan, "a"), (1, 20, "step"), (2, 21, "step")]
     wire.write(tmp_path / "r", b"".join(wire.scalar(*point) for point in points))
-    wire.write(tmp_path / "s", wire.scalars(range(250), "a"))
-    monkeypatch.setattr(files, "_CELLS_AT_ONCE", 1)
+    wire.write(tmp_path / "s", wire.scalars(long_run, "a"))
     rows, _ = export(tmp_path, "--wide")
     assert list(map(",".join, rows[:5])) == [
         "run,step,a,step_tag",
@@ -90,37 +94,37 @@ def test_wide_loses_no_repeated_step_and_tells_nan_from_nothing(tmp_path, export
         "r,1,11.0,",
         "r,2,,21.0",
     ]
-    assert rows[5:] == [["s", str(step), f"{step}.0", ""] for step in range(250)]
+    assert rows[5:] == [["s", str(step), f"{step}.0", ""] for step in long_run]
     as_read = pd.read_csv(io.StringIO("\n".join(map(",".join, rows))))
     pd.testing.assert_frame_equal(tbdesk.load(tmp_path).scalars(wide=True), as_read)
 
 
-def test_nothing_matching_is_an_empty_frame_with_its_columns(tmp_path):
+def test_an_empty_frame_still_has_its_columns(tmp_path):
     logs = tbdesk.load(tmp_path / "missing")
     assert list(logs.scalars().columns) == ["run", "tag", "step", "wall_time", "value"]
     assert (len(logs.scalars(wide=True)), len(logs.hparams()), len(logs.problems)) == (0, 0, 1)
 
 
-def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch, capsys):
-    def fill_the_disk(table, wide, suffix, file, report):
-        file.write(b"half")
-        raise OSError(28, "No space left on device")
+def test_a_failed_write_leaves_the_old_file_intact(tmp_path):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
-    monkeypatch.setattr("tbdesk.cli.export.write_table", fill_the_disk)
     (tmp_path / "out.csv").write_text("old")
-    assert cli.run(["export", str(DATA / "resume"), "-o", str(tmp_path / "out.csv")]) == 1
-    assert "out.csv could not be written: No space left" in capsys.readouterr().err
+    command = [sys.executable, "-B", "-m", "tbdesk", "export", DATA / "resume", "-o", tmp_path / "out.csv"]
+    result = subprocess.run(command, preexec_fn=limit_file_size, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "out.csv could not be written: File too large" in result.stderr
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "old")]
 
 
-def test_parquet_names_its_extra(tmp_path, monkeypatch, capsys):
+def test_parquet_without_pyarrow_says_what_to_install(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     assert cli.run(["export", str(DATA / "resume"), "-o", str(tmp_path / "out.parquet")]) == 1
     assert "pip install pyarrow" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("dtype", [object, "string", "category", None])
-def test_a_formula_beside_a_blank_is_still_made_harmless(dtype):
+def test_a_formula_is_escaped_in_a_column_with_blanks(dtype):
     file = io.BytesIO()
     write_frame(pd.DataFrame({"name": pd.Series(["=1+1", None], dtype=dtype), "n": [-1, 2]}), ".csv", file)
     assert file.getvalue() == b"name,n\n'=1+1,-1\n,2\n"

@@ -15,7 +15,7 @@ def run(name, points=9, time=0, **hparams):
 
 
 def names(runs, grouping):
-    return {group.name: [one.name for one in group.runs_with("loss")] for group in groups_of(runs, grouping)}
+    return {group.name: [member.name for member in group.runs_with("loss")] for group in groups_of(runs, grouping)}
 
 
 def test_by_pattern():
@@ -38,7 +38,7 @@ def test_seeds_among_hyperparameters(key):
 
 def test_seeds_in_names():
     runs = [run(name) for name in ("a/seed0/train", "a/seed1/train", "a/seed0/val", "b_Seed=1", "b_Seed=22", "reseed1")]
-    assert {name: len(own) for name, own in names(runs, SEEDS).items()} == {
+    assert {name: len(members) for name, members in names(runs, SEEDS).items()} == {
         "a/train": 2,
         "a/val": 1,
         "b": 2,
@@ -48,9 +48,9 @@ def test_seeds_in_names():
 
 
 def test_hyperparameters_from_a_folder_below_or_above():
-    below = [one for n in range(2) for one in (run(f"r{n}"), run(f"r{n}/1700000000.1", points=1, seed=n, lr=1))]
+    below = [item for n in range(2) for item in (run(f"r{n}"), run(f"r{n}/1700000000.1", points=1, seed=n, lr=1))]
     assert names(below, Grouping(keys=("lr",))) == {"lr=1": ["r0", "r1"]}
-    above = [one for n in range(2) for one in (run(f"r{n}", seed=n), run(f"r{n}/val"))]
+    above = [item for n in range(2) for item in (run(f"r{n}", seed=n), run(f"r{n}/val"))]
     assert names(above, SEEDS) == {"all seeds": ["r0", "r1"], "all seeds/val": ["r0/val", "r1/val"]}
     trials = [run("."), run("t0", points=1, lr=1), run("t1", points=1, lr=2)]
     assert names(trials, Grouping(keys=("lr",))) == {".": ["."], "lr=1": ["t0"], "lr=2": ["t1"]}
@@ -59,10 +59,11 @@ def test_hyperparameters_from_a_folder_below_or_above():
 def test_the_limit_never_splits_a_group():
     runs = [run(f"c{n % 70}/seed{n // 70}", time=n) for n in range(210)]
     source = SimpleNamespace(path="/", datasets=runs, loading=False, cancelled=False)
-    (selection := RunSelection()).update(SimpleNamespace(runs=runs, sources=[source]))
+    selection = RunSelection()
+    selection.update(SimpleNamespace(runs=runs, sources=[source]))
     assert len(selection.shown) == 50
     selection.set_grouping(SEEDS)
-    assert [(one.group.name, len(one.group.members)) for one in selection.shown_groups] == [
+    assert [(shown.group.name, len(shown.group.members)) for shown in selection.shown_groups] == [
         (f"c{n}", 3) for n in range(20, 70)
     ]
     selection.set_grouping(Grouping())

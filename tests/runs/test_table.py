@@ -50,7 +50,7 @@ def test_filters(table, text, expected):
 
 
 @pytest.mark.parametrize(
-    ("text", "trouble"),
+    ("text", "message"),
     [
         ("lr <", "expected a value at the end"),
         ("rate < 1", "no hyperparameter or scalar “rate”"),
@@ -59,10 +59,10 @@ def test_filters(table, text, expected):
         ("(" * 500 + "lr < 1", "nested too deeply"),
     ],
 )
-def test_a_bad_condition_says_why_and_hides_nothing(table, text, trouble):
+def test_a_bad_condition_says_why_and_hides_nothing(table, text, message):
     selection, lister = table
     selection.set_filter(text)
-    assert trouble in lister.trouble and len(selection.listed) == 6
+    assert message in lister.trouble and len(selection.listed) == 6
 
 
 @given(
@@ -78,14 +78,15 @@ def test_any_text_filters_or_is_refused(table, words):
 
 def test_the_best_runs_and_the_best_groups(sweep):
     selection, _ = selection_of(sweep)
-    selection.change_table(metrics=(metric := Metric("train/loss"),), sort=str(metric), best=1)
+    metric = Metric("train/loss")
+    selection.change_table(metrics=(metric,), sort=str(metric), best=1)
     assert listed(selection) == ["best_seed0"]
     selection.set_grouping(Grouping(all_but_seed=True))
     selection.change_table(descending=True)
     assert listed(selection) == ["base_seed1", "base_seed0"]
 
 
-def test_the_csv_has_the_annexes_columns_and_no_formula(sweep):
+def test_the_csv_includes_add_hparams_columns_and_escapes_formulas(sweep):
     selection, _ = selection_of(sweep)
     selection.change_table(metrics=(Metric("score"),), differences_only=True)
     selection.mark("notes", [selection.runs[0].key], "=1+1, he said")
@@ -97,10 +98,11 @@ def test_the_csv_has_the_annexes_columns_and_no_formula(sweep):
 def test_mixed_and_missing_values_drop_no_row():
     records = {"a": [{"wd": 0.1}, {"extra": 1.0}], "b": [{"wd": None}], "c": [{"wd": 0.01}], "d": [{"other": "x"}]}
     runs = tuple(
-        Run(name, name, name, [Segment("", None, 0, 0, 0, {}, {}, 0, 0, one) for one in own])
-        for name, own in records.items()
+        Run(name, name, name, [Segment("", None, 0, 0, 0, {}, {}, 0, 0, hparams) for hparams in run_records])
+        for name, run_records in records.items()
     )
-    (selection := RunSelection(RunLister())).update(Snapshot((Source("/", "", runs, (), SearchStats(), False, False),)))
+    selection = RunSelection(RunLister())
+    selection.update(Snapshot((Source("/", "", runs, (), SearchStats(), False, False),)))
     selection.change_table(sort="hparam:wd")
     assert table_text(columns_of(selection), selection.listed, ",").splitlines() == [
         "Name,wd,Points,extra,other",
@@ -117,16 +119,9 @@ def test_metrics_skip_nan_and_what_a_restart_superseded(tmp_path):
     again = wire.restart(30, wire.START + 99) + wire.scalar(30, 4, time=wire.START + 100)
     wire.write(tmp_path, again + wire.scalar(40, 6, time=wire.START + 101), "events.out.tfevents.2.host")
     (run,) = snapshot_of(tmp_path).runs
-    asked = [("last", 0), ("min", 0), ("max", 0), ("at", 35), ("at", 20), ("at", 41), ("mean", 3)]
-    assert [metric_value(run, Metric("loss", Statistic(name), number)) for name, number in asked] == [
-        6,
-        4,
-        9,
-        5,
-        5,
-        None,
-        5,
-    ]
+    statistics = [("last", 0), ("min", 0), ("max", 0), ("at", 35), ("at", 20), ("at", 41), ("mean", 3)]
+    values = [metric_value(run, Metric("loss", Statistic(name), number)) for name, number in statistics]
+    assert values == [6, 4, 9, 5, 5, None, 5]
 
 
 def test_a_session_is_one_trial_wherever_its_result_was_logged():

@@ -94,7 +94,9 @@ def sweep_board(sweep: Sweep, brushes: Brushes) -> Board:
     charts = {PARALLEL: partial(_parallel, sweep, brushes)} if sweep.axes else {}
     if sweep.result:
         charts[scatter_title(sweep)] = partial(_scatter, sweep, sweep.x, sweep.result)
-    return Board([Section("", dict(charts), SectionLayout(1, 230, 900))], "No axes are shown. Choose some in the Axes menu.")
+    return Board(
+        [Section("", dict(charts), SectionLayout(1, 230, 900))], "No axes are shown. Choose some in the Axes menu."
+    )
 
 
 def brushes_of(sweep: Sweep, title: str, box: Box) -> dict[str, Range]:

@@ -26,13 +26,13 @@ def figure_of(chart, shown, **options):
 
 def test_colour_is_the_run_and_dashes_are_the_tag(sweep):
     figure = figure_of(ChartSpec("both", ("train/loss", "val/loss")), selection_of(sweep)[0].shown[:2])
-    looks = [(palette.colour(layer.slot, False), bool(palette.dashes(layer.slot))) for layer in figure.layers]
+    styles = [(palette.colour(layer.slot, False), bool(palette.dashes(layer.slot))) for layer in figure.layers]
     first, second = palette.colour(0, False), palette.colour(1, False)
-    assert looks == [(first, False), (second, False), (first, True), (second, True)]
+    assert styles == [(first, False), (second, False), (first, True), (second, True)]
     assert [label for label, _ in figure.legend] == ["base_seed0", "base_seed1"]
 
 
-def test_a_scalar_as_x_is_interpolated_and_never_extended(sweep):
+def test_a_scalar_as_x_is_interpolated_and_never_extrapolated(sweep):
     figure = figure_of(ChartSpec.of("train/loss"), selection_of(sweep)[0].shown[:1], x=XAxis.TAG, x_tag="tokens")
     (layer,) = figure.layers
     assert layer.nearest(3100, 0)[:4] == (3000, 10, None, 3)
@@ -43,7 +43,7 @@ def test_a_scalar_as_x_is_interpolated_and_never_extended(sweep):
     )
 
 
-def test_steps_since_the_start_ignore_a_lone_score(tmp_path):
+def test_steps_since_the_start_ignore_a_single_score(tmp_path):
     wire.write(tmp_path, wire.scalar(0, tag="score") + wire.scalars(range(500, 511)) + wire.scalars([505, 510], "val"))
     shown = [ShownRun(snapshot_of(tmp_path).runs[0], 0)]
     assert [figure_of(ChartSpec.of(tag), shown, x=XAxis.SINCE_START).layers[0].x_range for tag in ("loss", "val")] == [
@@ -69,14 +69,14 @@ def test_a_logged_layout(tmp_path):
     assert (sample.value, sample.band) == (6, (2, 8))
 
 
-def test_a_damaged_layout_costs_no_curve(tmp_path):
+def test_a_damaged_layout_does_not_lose_scalars(tmp_path):
     layout = wire.value("custom_scalars__config__", wire.tensor(7, wire.field(8, b"\xff\xff")), "custom_scalars")
     wire.write(tmp_path, wire.summary(0, layout) + wire.scalars(range(3)))
     snapshot = snapshot_of(tmp_path)
     assert snapshot.runs[0].points == 3 and "layout of charts at byte 0 was skipped" in snapshot.problems[0].message
 
 
-def test_a_logged_pattern_that_would_take_for_ever_is_only_a_name():
+def test_a_slow_logged_pattern_is_treated_as_a_plain_name():
     layout = (LoggedChart("", "x", ("(a+)+$", "(", "a?" * 40 + "a" * 40), ()),)
     assert arrange(ScalarsView(), frozenset(["a" * 60 + "b", "("]), layout, lambda _: True)[1]["x"].tags == ("(",)
 
@@ -108,5 +108,5 @@ def test_lightnings_placeholder(tmp_path, value, is_search, is_shown):
         ([-1.7e308, 0.0, 1.7e308], [0, 0.5, 1]),
     ],
 )
-def test_values_of_any_kind_have_a_place(values, shares):
+def test_values_of_any_type_have_a_position(values, shares):
     assert np.allclose(AxisMapping(Dimension("", "", values)).shares, shares)

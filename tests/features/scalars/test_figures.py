@@ -1,4 +1,4 @@
-"""Truthful drawing, checked on the shapes that a painter is given."""
+"""Checks that charts show the data faithfully, using the shapes that a painter is given."""
 
 import math
 import struct
@@ -32,9 +32,9 @@ def run_with(values, steps=None, times=None, name="run"):
     values = np.array(values, float)
     steps = np.arange(len(values)) if steps is None else np.array(steps, np.int64)
     times = 1.7e9 + np.arange(len(values)) if times is None else np.array(times, float)
-    bad = int((~np.isfinite(values)).sum())
-    series = PointBlock(Kind.SCALAR, len(values), bad, steps.tobytes() + times.tobytes() + values.tobytes())
-    segment = Segment("", None, 0, float(times[0]), float(times[-1]), {}, {"loss": series}, len(values), bad, {})
+    non_finite = int((~np.isfinite(values)).sum())
+    block = PointBlock(Kind.SCALAR, len(values), non_finite, steps.tobytes() + times.tobytes() + values.tobytes())
+    segment = Segment("", None, 0, float(times[0]), float(times[-1]), {}, {"loss": block}, len(values), non_finite, {})
     return Run(name, name, name, [segment])
 
 
@@ -138,11 +138,8 @@ def test_steps_that_go_back_break_the_line_and_suggest_another_axis():
     assert "try time or index" in drawing.figure.advice
     assert "try time or index" in Drawing(run_with(range(50), [0] * 50)).figure.advice
     by_index = Drawing(run_with(range(9), [0, 1, 2] * 3), x=XAxis.INDEX)
-    assert (len(by_index.segments()), by_index.figure.advice, Drawing(run_with(range(9))).figure.advice) == (
-        8,
-        "",
-        "",
-    )
+    assert (len(by_index.segments()), by_index.figure.advice) == (8, "")
+    assert Drawing(run_with(range(9))).figure.advice == ""
 
 
 def test_log_axes_count_what_they_cannot_show():
@@ -187,7 +184,7 @@ def test_validation_follows_training_and_single_points_come_last():
     assert [name for name, _ in sections(tags)] == ["", "train", "val", "system", "hparam"]
 
 
-def test_a_restart_is_marked_and_its_branch_offered():
+def test_a_restart_is_marked_and_its_branch_can_be_shown():
     run = only_run(DATA / "resume" / "no_purge")
     plain, with_branch = Drawing(run), Drawing(run, show_superseded=True)
     assert (plain.marked(Symbol.RESTART), [line.faint for line in plain.lines]) == ([20], [False])
@@ -198,7 +195,7 @@ def test_a_restart_is_marked_and_its_branch_offered():
     assert with_branch.frame.y.value(branch.y[0]) == pytest.approx(struct.unpack("f", struct.pack("f", 1 / 21))[0])
 
 
-def test_only_changed_runs_are_worked_out_again():
+def test_only_changed_runs_are_recomputed():
     cache, options = {}, ScalarOptions()
     same, grown = ShownRun(run_with([1, 2], name="same"), 0), ShownRun(run_with([1], name="grown"), 1)
     before = finish(scalar_figure(ChartSpec.of("loss"), [same, grown], options, cache))
