@@ -14,8 +14,9 @@ from tbdesk.features.jobs.model import GpuLog, MemoryTrace
 from tbdesk.features.media.export import Chosen, Pattern, chosen_tracks
 from tbdesk.features.profiles import tables
 from tbdesk.features.profiles.model import Device, Profile
+from tbdesk.features.registry import FEATURES
+from tbdesk.features.spec import readers_of
 from tbdesk.features.traces.files import traces_in
-from tbdesk.features.traces.model import TraceError
 from tbdesk.loading.session import Session
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.problem import Problem
@@ -42,9 +43,9 @@ class Logs:
         exclude: str | Iterable[str] = (),
         join: str | Iterable[str] = (),
     ) -> None:
-        self._session = Session(get_answers=AnswerStore(parse_roles(columns or {}), day_first))
+        self._session = Session(readers_of(FEATURES), get_answers=AnswerStore(parse_roles(columns or {}), day_first))
         self._met_later: list[Problem] = []
-        """Media and traces are not read before they are asked for."""
+        """The problems of media, which is not read before it is asked for."""
         self._session.set_scope(LoadRules(_texts(exclude), _texts(join)))
         weakref.finalize(self, self._session.shut_down).atexit = False  # It ends any connection.
         self._session.open(os.fspath(path) for path in paths)
@@ -161,17 +162,15 @@ class Logs:
 
     def spans(self, *, traces: Pattern = None) -> pd.DataFrame:
         """From profiler traces: a row for each span. `traces` is a regular expression to search their paths for."""
-        from tbdesk.features.traces.analysis.trace import load_trace
         from tbdesk.features.traces.frames import spans_frame
+        from tbdesk.features.traces.loading import read_trace
 
         loaded = []
         for name, file in traces_in(self._snapshot).items():
-            try:
-                if re.search(traces or "", name):
-                    loaded.append((name, trace := load_trace(file)))
-                    self._met_later += [Problem(file.path, trouble) for trouble in trace.raw.troubles]
-            except TraceError as error:
-                self._met_later.append(Problem(file.path, f"cannot be read: {error}"))
+            if re.search(traces or "", name) and (trace := read_trace(self._session, file).trace):
+                loaded.append((name, trace))
+        self._session.require([])
+        self._snapshot = self._session.finish()  # It lists the problems of the traces.
         return spans_frame(loaded)
 
     def _device_frame(

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tbdesk.loading.timing import Timing
 from tests.support.stores import NO_CLOUD
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -72,12 +73,18 @@ def serve(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def opened():
+def timing():
+    """Tests may put fields of Timing in it before they open anything."""
+    return {}
+
+
+@pytest.fixture
+def opened(timing):
     """Opens paths in a session that follows them, and is shut down after the test."""
-    from tbdesk.loading.session import Session
+    from tests.support.reading import new_session
 
     def open_paths(*paths):
-        sessions.append(session := Session(following=True))
+        sessions.append(session := new_session(following=True, timing=Timing(**timing)))
         session.open(map(str, paths))
         return session
 

@@ -140,7 +140,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("Show &All Runs", "", partial(_tick_all, True), _has_runs),
         Command("&Hide All Runs", "", partial(_tick_all, False), _has_runs),
         None,
-        Command("E&xclude and Join…", "", lambda window: LoadRulesDialog(window.bench, window).open()),
+        Command("E&xclude and Join…", "", lambda window: LoadRulesDialog(window.bench.context, window).open()),
         Submenu("&Map Columns", lambda window, menu: window.questions.fill_menu(menu)),
     ],
     "&View": [

@@ -5,7 +5,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from PySide6.QtCore import QEvent, QMessageLogContext, QtMsgType, Signal, qInstallMessageHandler
 from PySide6.QtGui import QFileOpenEvent
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from tbdesk.app.errors import ErrorReporter
 from tbdesk.app.window import MainWindow
+from tbdesk.model.load_rules import LoadRules
 from tbdesk.ui.requirements import install_hint
 from tbdesk.ui.theme import choose_font, icon
 
@@ -70,14 +71,16 @@ def start(alternatives: str = "") -> QApplication:
     return application
 
 
-def run_window(paths: list[str], demo: bool, choices: Sequence[object]) -> int:
+def run_window(
+    paths: list[str], demo: bool = False, rules: LoadRules | None = None, options: Mapping[str, object] = {}
+) -> int:
     application = start()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would not run until the next event.
     window = MainWindow()
     ErrorReporter(window).install()
     if isinstance(application, Application):
         application.open_requested.connect(window.open)
-    window.bench.choices.update({type(choice): choice for choice in choices})
+    window.workspaces.start_with(rules or LoadRules(), options)
     window.open(paths)
     if demo:
         window.open_demo()

@@ -4,8 +4,9 @@ from PySide6.QtCore import QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QColor, QContextMenuEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QSizeGrip, QSizePolicy, QWidget
 
+from tbdesk.app.panels.registry import PanelKind
 from tbdesk.ui import widgets
-from tbdesk.ui.panels.panel import Panel, PanelKind
+from tbdesk.ui.panels.panel import Panel
 
 
 class _TitleBar(QWidget):
@@ -86,6 +87,6 @@ class Dock(QDockWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.isFloating() and self.is_filled:  # With a title bar of our own, it gets no frame from the system.
             with QPainter(self) as painter:
-                painter.setPen(QColor(self.panel.bench.theme.faint))
+                painter.setPen(QColor(self.panel.context.theme.faint))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRect(self.rect().adjusted(0, 0, -1, -1))

@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
 )
 
 from tbdesk.app.dock import Dock
-from tbdesk.app.panels.registry import PANELS
+from tbdesk.app.panels.registry import PANELS, PanelKind
 from tbdesk.app.workbench import Workbench
-from tbdesk.ui.panels.panel import Panel, PanelKind
+from tbdesk.ui.panels.panel import Panel
 from tbdesk.workspace.settings import WindowLayout
 
 _ROOMY_SIDE_WIDTH, _SIDE_WIDTH, _LONE_SIDE_WIDTH = 400, 300, 250

@@ -3,13 +3,13 @@
 import math
 import sys
 import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
 
-from tbdesk.app.preparing import prepare
-from tbdesk.formats.interface import GetAnswers
+from tbdesk.formats.interface import GetAnswers, Reader
 from tbdesk.loading.session import Session, release_memory
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.ui.gui_steps import GuiBackpressure, GuiStepQueue
@@ -25,10 +25,21 @@ class Loader(QThread):
     loaded = Signal(object)
     _published = Signal(object)
 
-    def __init__(self, get_answers: GetAnswers, steps: GuiStepQueue, parent: QObject | None = None) -> None:
+    def __init__(
+        self,
+        readers: Sequence[Reader],
+        preparers: Sequence[Callable[[Snapshot], object]],
+        get_answers: GetAnswers,
+        steps: GuiStepQueue,
+        parent: QObject | None = None,
+    ) -> None:
+        """The `preparers` are called with each snapshot, on this thread, before the window gets it."""
         super().__init__(parent)
+        self._preparers = preparers
         self._steps, self._backpressure = steps, GuiBackpressure(self)
-        self.session = Session(following=True, get_answers=get_answers, wait_for_gui=self._backpressure.wait_for_gui)
+        self.session = Session(
+            readers, following=True, get_answers=get_answers, wait_for_gui=self._backpressure.wait_for_gui
+        )
         self._undelivered = False
         self._begun_at = self._rested_at = 0.0
         self._published.connect(self._receive, Qt.ConnectionType.QueuedConnection)
@@ -61,8 +72,9 @@ class Loader(QThread):
                 self._backpressure.wait_for_gui()
                 self._begun_at = now = time.monotonic()
                 snapshot = self.session.snapshot()
-                with suppress(Exception):  # It only saves time; whoever needs the result meets the error again.
-                    prepare(snapshot)
+                for prepare in self._preparers:
+                    with suppress(Exception):  # It only saves time; whoever needs the result meets the error again.
+                        prepare(snapshot)
                 if snapshot.bytes_found < size:
                     release_at = now + 0.5  # By then the window has let go of what was closed.
                 size = snapshot.bytes_found

@@ -8,9 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from tbdesk.app.column_dialog import ColumnDialog
 from tbdesk.app.workbench import Workbench
-from tbdesk.features.jobs.analysis.policies import named
-from tbdesk.features.jobs.model import GpuLog, JobFolder, JobLog
-from tbdesk.model.answers import TablePreview, UnreadFile
+from tbdesk.model.answers import TablePreview
 from tbdesk.model.problem import reason
 from tbdesk.ui import widgets
 from tbdesk.workspace.answers import remember
@@ -31,19 +29,12 @@ class TableQuestions(QObject):
         self._asked = {entry for entry in self._asked if os.path.basename(entry[0]) not in map(os.path.basename, paths)}
 
     def answer_first(self) -> None:
-        if form := next((part.form for _, part in named(self._bench.snapshot, UnreadFile) if part.form), None):
-            self.ask(form)
+        if waiting := [table for table in self._bench.snapshot.tables() if table.needs_answer]:
+            self.ask(waiting[0].preview)
 
     def fill_menu(self, menu: QMenu) -> None:
-        snapshot = self._bench.snapshot
-        tables: list[tuple[str, UnreadFile | JobLog | GpuLog]] = [
-            *named(snapshot, UnreadFile),
-            *named(snapshot, JobLog),
-            *named(snapshot, GpuLog),
-        ]
-        for name, table in tables:
-            if table.form:
-                menu.addAction(widgets.caption(name) + "…", partial(self.ask, table.form))
+        for table in sorted(self._bench.snapshot.tables(), key=lambda table: not table.needs_answer):
+            menu.addAction(widgets.caption(table.name) + "…", partial(self.ask, table.preview))
         if menu.isEmpty():
             menu.addAction("No table of jobs is open").setEnabled(False)
 
@@ -55,21 +46,16 @@ class TableQuestions(QObject):
         dialog.open()
 
     def _ask_next(self) -> None:
-        """Only about a file that was opened by itself: a folder may hold any number of tables."""
-        self.button.setVisible(any(part.form for _, part in named(self._bench.snapshot, UnreadFile)))
+        """Asks by itself only about a file that was opened alone, since a folder may hold any number of tables."""
         sources = self._bench.snapshot.sources
-        alone = {source.path for source in sources if not source.survey.folders}
-        forms = [
-            part.form
-            for source in sources
-            for folder in source.datasets
-            for part in (folder.of(UnreadFile) if isinstance(folder, JobFolder) else ())
-            if part.form and (source.path in alone or part.path in alone)  # A folder may have come to it first.
-        ]
-        if not self.dialog and (
-            form := next((one for one in forms if (one.path, bool(one.doubtful_date)) not in self._asked), None)
-        ):
-            self.ask(form)
+        waiting = [(source, table.preview) for source in sources for table in source.tables() if table.needs_answer]
+        self.button.setVisible(bool(waiting))
+        lone_files = {source.path for source in sources if source.is_lone_file}
+        for source, preview in waiting:
+            # A lone file's data belongs to a folder that holds it, if that folder was opened first.
+            is_lone_file = source.path in lone_files or preview.path in lone_files
+            if not self.dialog and is_lone_file and (preview.path, bool(preview.doubtful_date)) not in self._asked:
+                self.ask(preview)
 
     def _take_answer(self, dialog: ColumnDialog, accepted: int) -> None:
         self.dialog, bench, form = None, self._bench, dialog.form

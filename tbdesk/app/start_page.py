@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
+from tbdesk.formats.interface import Reader
 from tbdesk.loading.explaining import nothing_found, what_opens
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted, encodable, printable
@@ -68,13 +69,13 @@ class StartPage(QScrollArea):
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setAccessibleName("Start page")
-        self.explain(Snapshot(), has_panels=False)
+        self.explain(Snapshot(), (), has_panels=False)
 
     def say(self, heading: str, explanation: str) -> None:
         self.heading.setText(heading)
         self.explanation.setText(explanation)
 
-    def explain(self, snapshot: Snapshot, has_panels: bool) -> None:
+    def explain(self, snapshot: Snapshot, readers: Sequence[Reader], has_panels: bool) -> None:
         if has_panels:
             self.say(
                 "The panels are closed or floating", "Reset Layout, in the Panels menu, brings them back (Ctrl+0)."
@@ -97,7 +98,7 @@ class StartPage(QScrollArea):
             is_empty = not any(source.survey.logs for source in snapshot.sources)
             self.say(
                 "No scalars yet" if snapshot.runs else "No logs found" if is_empty else "Nothing to draw yet",
-                "\n\n".join(_reasons(snapshot)),
+                "\n\n".join(_reasons(snapshot, readers)),
             )
         else:
             self.say("Drop a folder of logs here", _INVITATION)
@@ -122,7 +123,7 @@ class StartPage(QScrollArea):
             self._recent_rows.addWidget(line)
 
 
-def _reasons(snapshot: Snapshot) -> list[str]:
+def _reasons(snapshot: Snapshot, readers: Sequence[Reader]) -> list[str]:
     paragraphs = ["\n".join(nothing_found(source)) for source in snapshot.sources if not source.survey.logs]
     paragraphs = paragraphs[:_MOST_EXPLAINED]
     paragraphs += [printable(encodable(str(problem))) for problem in snapshot.problems[:_MOST_EXPLAINED]]
@@ -131,5 +132,5 @@ def _reasons(snapshot: Snapshot) -> list[str]:
             f"Found {counted(len(runs), 'run')}, with no scalar to draw. Sources lists what else is there."
         )
     elif not any(source.survey.logs and snapshot.problems for source in snapshot.sources):
-        paragraphs.append(what_opens())
+        paragraphs.append(what_opens(readers))
     return [*paragraphs, "Logs that are written later will appear by themselves."]

@@ -6,7 +6,9 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from tbdesk.ui.options import OptionsHandle
 from tbdesk.workspace.charts import PanelView
+from tbdesk.workspace.options import without_defaults
 from tbdesk.workspace.undo import UndoHistory
 from tbdesk.workspace.view import View
 
@@ -25,6 +27,7 @@ class ViewStore(QObject):
         """For the parts whose holders do not exist yet."""
         self._parts: dict[str, tuple[Callable[[], Any], Callable[[Any], object]]] = {}
         self._panels: dict[str, tuple[Callable[[], PanelView], Callable[[PanelView], object]]] = {}
+        self._options: dict[str, OptionsHandle] = {}
         self._history = UndoHistory(self._waiting)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE)
         self._pause.timeout.connect(self.end_step)
@@ -35,6 +38,10 @@ class ViewStore(QObject):
         self._parts[name] = read, write
         write(getattr(self._waiting, name))
 
+    def keep_options(self, key: str, handle: OptionsHandle) -> None:
+        self._options[key] = handle
+        handle.changed.connect(self.changed)
+
     def keep_panel(self, name: str, read: Callable[[], PanelView], write: Callable[[PanelView], object]) -> None:
         self._panels[name] = read, write
         if name in self._waiting.panels:
@@ -44,7 +51,13 @@ class ViewStore(QObject):
     def view(self) -> View:
         panels = self._waiting.panels | {name: read() for name, (read, _) in self._panels.items()}
         parts = {name: read() for name, (read, _) in self._parts.items()}
-        return replace(self._waiting, **parts, panels={name: one for name, one in panels.items() if one != PanelView()})
+        options = without_defaults({key: handle.get() for key, handle in self._options.items()})
+        return replace(
+            self._waiting,
+            **parts,
+            options=options,
+            panels={name: one for name, one in panels.items() if one != PanelView()},
+        )
 
     def begin(self, view: View) -> None:
         """With nothing to undo."""
@@ -56,6 +69,8 @@ class ViewStore(QObject):
         for name, (read, write) in self._parts.items():
             if name == "runs" or read() != getattr(view, name):
                 write(getattr(view, name))
+        for key, handle in self._options.items():
+            handle.set(view.option(key, type(handle.get())))
         for name, (read, write) in self._panels.items():
             if read() != (wanted := view.panels.get(name, PanelView())):
                 write(wanted)

@@ -145,7 +145,7 @@ class MainWindow(QMainWindow):
         self.welcome.setVisible(not self.docks.fill_the_window)
         if not self.welcome.isHidden():
             has_panels = any(not dock.kind.at_side and dock.kind.opens_by_itself for dock in self.docks.available)
-            self.welcome.explain(self.bench.snapshot, has_panels)
+            self.welcome.explain(self.bench.snapshot, self.bench.readers, has_panels)
 
     def _show_recent(self) -> None:
         self.welcome.show_recent(self.preferences.settings.recent)

@@ -1,6 +1,7 @@
 """Which sources are open, and the view that comes and goes with them."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -20,6 +21,7 @@ from tbdesk.ui.charts.exports import choose_file, write_in_background
 from tbdesk.workspace.autosave import WorkspaceAutosave, strangers_among, with_marks
 from tbdesk.workspace.files import SUFFIX, is_workspace, read_workspace, write_workspace
 from tbdesk.workspace.moving import applied_to
+from tbdesk.workspace.options import without_defaults
 from tbdesk.workspace.view import View, Workspace
 
 _KIND = f"tbdesk workspace (*{SUFFIX})"
@@ -44,7 +46,9 @@ class WorkspaceController(QObject):
         self._expected: set[str] = set()
         """The sources that a workspace named, and that have not been looked for yet."""
         self._file, self._is_own = "", False
-        self._memory = WorkspaceAutosave(self._complain)
+        self._memory = WorkspaceAutosave(bench.option_types, self._complain)
+        self._start_rules = LoadRules()
+        self._start_options: Mapping[str, object] = {}
         bench.views.settled.connect(self.keep)
         bench.close_requested.connect(self.close)
         bench.data_changed.connect(self._take_data, Qt.ConnectionType.QueuedConnection)
@@ -55,6 +59,10 @@ class WorkspaceController(QObject):
         return self._next or Workspace(
             tuple(self.sources), self._bench.views.view, docks, self._docks.front, self._is_own
         )
+
+    def start_with(self, rules: LoadRules, options: Mapping[str, object]) -> None:
+        """What the command line asked for. It applies to the first sources that are opened."""
+        self._start_rules, self._start_options = rules, options
 
     def reopen_last(self) -> None:
         if (last := self._memory.recall(None)) and last.sources:
@@ -98,7 +106,8 @@ class WorkspaceController(QObject):
         folder = "" if is_remote(self._file or self.sources[0]) else folder
         if path := choose_file(self._window, "Save Workspace", folder, name, {_KIND: SUFFIX}):
             self._file, workspace = path, self.current
-            write_in_background(self._window, self._bench, path, lambda: write_workspace(workspace, path))
+            write = partial(write_workspace, workspace, path, self._bench.option_types)
+            write_in_background(self._window, self._bench.context, path, write)
 
     def choose(self, title: str) -> str:
         return QFileDialog.getOpenFileName(self._window, title, os.path.dirname(self._file), _KIND)[0]
@@ -112,7 +121,7 @@ class WorkspaceController(QObject):
 
     def _read(self, path: str) -> Workspace | None:
         try:
-            if (workspace := within(_PATIENCE, partial(read_workspace, path))) is None:
+            if (workspace := within(_PATIENCE, partial(read_workspace, path, self._bench.option_types))) is None:
                 self._complain(f"{path} does not exist.")
         except TimeoutError:
             self._complain(f"{path} does not answer. Its disk or mount may hang.")
@@ -172,7 +181,9 @@ class WorkspaceController(QObject):
             if workspace.docks:
                 self._docks.restore(workspace.docks)
             view = workspace.view if workspace.sources else View()
-            self._memory.before = replace(view, scope=view.scope.plus(self._bench.choices.pop(LoadRules, LoadRules())))
+            options = without_defaults({**view.options, **self._start_options})
+            self._memory.before = replace(view, scope=view.scope.plus(self._start_rules), options=options)
+            self.start_with(LoadRules(), {})
             self._bench.views.begin(self._memory.before)
             self._docks.expect_arrival(workspace.front)
             self._bench.session.open(workspace.sources)

@@ -4,37 +4,23 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from typing import NoReturn
 
+from tbdesk.cli.program import Program
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.model.problem import reason
 
-COMMANDS = {
-    "demo": "open a demo, or write its logs",
-    "info": "say what is in the logs, and any problems",
-    "export": "write scalars as CSV, JSON or Parquet",
-    "plot": "save charts as PNG, SVG or PDF",
-    "profile": "sum up a MindData profile, and name its bottleneck",
-    "jobs": "compare scheduling policies; sum up iteration, memory and GPU logs",
-    "debug": "find the first NaN or infinity in a debugger dump, and its source line",
-    "trace": "say where the step time of a profiler trace goes",
-    "bench": "measure how fast a file's records are read",
-}
-_MODULES = {
-    "profile": "tbdesk.features.profiles.command",
-    "jobs": "tbdesk.features.jobs.command",
-    "debug": "tbdesk.features.debugger.command",
-    "trace": "tbdesk.features.traces.command",
-}
 
-
-def run(arguments: Sequence[str]) -> int:
-    """The exit status. A wrong call raises SystemExit(2)."""
-    named = bool(arguments) and arguments[0] in COMMANDS
-    command = import_module(_MODULES.get(name := arguments[0] if named else "window", f"tbdesk.cli.{name}"))
+def run(arguments: Sequence[str], program: Program | None = None) -> int:
+    """Returns the exit status. Wrong arguments raise SystemExit(2)."""
+    program = program or Program()
     try:
-        status: int = command.run(arguments[1:] if named else arguments)
+        if arguments and arguments[0] in program.commands:
+            status: int = program.commands[arguments[0]].run(arguments[1:], program)
+        else:
+            from tbdesk.cli import window
+
+            status = window.run(arguments, program)
         sys.stdout.flush()
     except CommandError as failure:
         warn(str(failure))

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from tbdesk import kernel
+from tbdesk.cli.program import Program
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.formats.events.counting import RecordCounts, count_file
 
@@ -14,7 +15,7 @@ _MOST_BYTES = 1 << 40
 _TRUTHS = {"1": True, "t": True, "true": True, "0": False, "f": False, "false": False}
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], program: Program) -> int:
     options = _parser().parse_intermixed_args([word for argument in arguments for word in _spelled_out(argument)])
     try:
         engine = kernel.named(options.reader) if options.reader else kernel.default()

@@ -3,8 +3,10 @@
 import argparse
 from collections.abc import Sequence
 
+from tbdesk.cli.program import Program
 
-def run(arguments: Sequence[str]) -> int:
+
+def run(arguments: Sequence[str], program: Program) -> int:
     parser = argparse.ArgumentParser(
         "tbdesk demo", description="Train a tiny model and open its logs.", allow_abbrev=False
     )

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 
+from tbdesk.cli.program import Program
 from tbdesk.console import reading
 from tbdesk.console.grouping import add_grouping, grouping_from, groups_for
 from tbdesk.console.messages import CommandError, Progress, warn
@@ -19,7 +20,7 @@ from tbdesk.storage.output import replacing
 from tbdesk.tables import files
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], program: Program) -> int:
     parser = reading.parser_for("export", "Write scalars as a table of run, tag, step, wall_time and value.")
     parser.add_argument("-o", "--output", metavar="FILE", help=".csv, .json, .parquet, or - to print CSV")
     parser.add_argument("--images", metavar="DIR", help="write the logged images there, as they were encoded")
@@ -31,7 +32,7 @@ def run(arguments: Sequence[str]) -> int:
     if options.output is None and options.images is None:
         parser.error("-o or --images is needed")
     if options.output is None:
-        return _export_images(reading.load(options.paths, options), options)
+        return _export_images(reading.load(program, options.paths, options), options)
     if (grouping := grouping_from(parser, options)) and (options.wide or options.all_points):
         parser.error("groups cannot be combined with --wide or --all-points")
     to_stdout = options.output == "-"
@@ -43,7 +44,7 @@ def run(arguments: Sequence[str]) -> int:
     except files.MissingExtra as missing:
         raise CommandError(missing) from None
 
-    snapshot = reading.load(options.paths, options)
+    snapshot = reading.load(program, options.paths, options)
     table = ScalarTable(snapshot.runs, options.runs, options.tags, options.all_points)
     if not (total := table.size):
         raise reading.no_scalars(snapshot)

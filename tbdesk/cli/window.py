@@ -2,10 +2,10 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tbdesk import __version__, kernel
-from tbdesk.cli import COMMANDS
+from tbdesk.cli.program import Program
 from tbdesk.console.load_rules import add_scope, widened
 from tbdesk.console.qt import explaining_missing_qt, has_display
 from tbdesk.model.load_rules import LoadRules
@@ -16,8 +16,8 @@ _WITHOUT_A_WINDOW = """These need none:
   tbdesk info PATH"""
 
 
-def run(arguments: Sequence[str]) -> int:
-    commands = "\n".join(f"  {name:9}{purpose}" for name, purpose in COMMANDS.items())
+def run(arguments: Sequence[str], program: Program) -> int:
+    commands = "\n".join(f"  {name:9}{command.purpose}" for name, command in program.commands.items())
     parser = argparse.ArgumentParser(
         "tbdesk",
         usage="tbdesk [PATH ...] [--logdir PATH]\n       tbdesk COMMAND [--help]",
@@ -31,17 +31,19 @@ def run(arguments: Sequence[str]) -> int:
     parser.add_argument("--version", action="version", version=f"tbdesk {__version__} ({kernel.describe()})")
     add_scope(parser, joins=True)
     options = parser.parse_intermixed_args(arguments)
-    return open_window(options.paths + options.logdir, choices=[widened(LoadRules(), options)])
+    return open_window(options.paths + options.logdir, rules=widened(LoadRules(), options))
 
 
-def open_window(paths: list[str], demo: bool = False, choices: Sequence[object] = ()) -> int:
+def open_window(
+    paths: list[str], demo: bool = False, rules: LoadRules | None = None, options: Mapping[str, object] = {}
+) -> int:
     if not has_display():
         print(f"tbdesk: there is no display to open a window on. {_WITHOUT_A_WINDOW}", file=sys.stderr)
         return 1
     start_window_system()
     from tbdesk.app.application import run_window
 
-    return run_window(paths, demo, choices)
+    return run_window(paths, demo, rules, options)
 
 
 def start_window_system() -> None:

@@ -1,41 +1,113 @@
-"""What the features share when `tbdesk plot` draws their panels."""
+"""How a feature draws its panels for `tbdesk plot`. Flags take precedence over a workspace."""
 
 import argparse
 import re
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tbdesk.charts.board import Board
+from tbdesk.console import pictures
 from tbdesk.console.messages import CommandError
+from tbdesk.loading.session import Session
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import RunLister
-from tbdesk.workspace.charts import SWITCHES, ChartView
+from tbdesk.workspace.charts import SWITCHES, ChartView, PanelView, view_of
+from tbdesk.workspace.runs import Grouping
+from tbdesk.workspace.view import View
 
 if TYPE_CHECKING:
-    pass
+    from tbdesk.ui.charts.saving import PictureContents
 
 
-def selection_for(snapshot: Snapshot, options: argparse.Namespace) -> RunSelection:
+class PlotRequest(NamedTuple):
+    session: Session
+    """For files that are read on demand."""
+    snapshot: Snapshot
+    flags: argparse.Namespace
+    panel: str | None
+    """None if neither a flag nor the workspace names one."""
+    grouping: Grouping
+    view: View
+    has_workspace: bool
+
+    @property
+    def panel_view(self) -> PanelView:
+        return self.view.panels.get(self.panel or "", PanelView())
+
+    def matches_runs(self, name: str) -> bool:
+        return re.search(self.flags.runs or "", name) is not None
+
+    def matches_tags(self, title: str) -> bool:
+        return re.search(self.flags.tags or "", title) is not None
+
+    def with_switches(self, view: ChartView) -> ChartView:
+        switches: dict[str, Any] = {name: True for name in SWITCHES if getattr(self.flags, name)}
+        return replace(view, **switches)
+
+
+class Plotter:
+    """Several plotters may draw a panel of the same name. The first that has data for it is used."""
+
+    panels: Mapping[str, str]
+    """For each panel's name, what it needs, as in "found no job log"."""
+    aliases: Mapping[str, str] = {}
+    """Other names that `--panel` accepts."""
+    is_last_choice = False
+    """Without `--panel`, it is used only if no other plotter has data."""
+    can_group = False
+
+    def add_flags(self, parser: argparse.ArgumentParser) -> None:
+        """Adds the flags that only this feature needs."""
+
+    def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
+        raise NotImplementedError
+
+    def x_axis(self, request: PlotRequest) -> str:
+        """Returns the value of `--x` as `draw` expects it. Raises ValueError if these charts have no such axis."""
+        return one_of_axes(request.flags.x, [])
+
+    def draw(self, request: PlotRequest) -> "PictureContents | None":
+        """Returns None if there is no log for the panel, or none that matches `--runs`. Raises CommandError."""
+        raise NotImplementedError
+
+
+def one_of_axes(name: str, axes: list[str], others: str = "") -> str:
+    if name.lower() not in axes:
+        raise ValueError(f"these charts have no axis {name!r}; --x takes {', '.join(axes) or 'none'}{others}")
+    return name.lower()
+
+
+def board_picture(board: Board, request: PlotRequest, is_linked: bool = False) -> "PictureContents":
+    """`is_linked` says that the board's charts share one x axis."""
+    if not board.charts:
+        raise CommandError(board.empty_message)
+    if not (titles := list(filter(request.matches_tags, board.charts))):
+        raise CommandError(f"no chart's title matches --tags; they are: {', '.join(board.charts)}")
+    pictures.start_qt()
+    from tbdesk.ui.charts.board_sheet import board_contents
+
+    axes = {title: one.axis or title for one in board.sections for title in one.charts if one.axis != ""}
+
+    def chart_view(title: str) -> ChartView:
+        return request.with_switches(view_of(request.panel_view, title, axes.get(title, ""), is_linked))
+
+    return board_contents(board, titles, chart_view)
+
+
+def selection_for(request: PlotRequest) -> RunSelection:
     """With no workspace, every run is shown, however many there are."""
-    (selection := RunSelection(lister := RunLister())).restore(options.view.runs)
-    selection.update(snapshot)
-    if options.runs or not options.has_workspace:
+    lister = RunLister()
+    selection = RunSelection(lister)
+    selection.restore(request.view.runs)
+    selection.update(request.snapshot)
+    if request.flags.runs or not request.has_workspace:
         selection.restore(replace(selection.view(), filter="", table=replace(selection.table, best=0), ticked={}))
-        keys = {
-            (selection.run_configs[run.key].owner or run).key for run in snapshot.runs if _is_wanted(run.name, options)
-        }
-        selection.narrow(keys)
+        wanted = (run for run in request.snapshot.runs if request.matches_runs(run.name))
+        selection.narrow({(selection.run_configs[run.key].owner or run).key for run in wanted})
     elif lister.trouble:
-        raise CommandError(f"the workspace's filter of runs cannot be applied: {lister.trouble}; --runs overrules it")
-    if options.grouping:
-        selection.set_grouping(options.grouping)
+        raise CommandError(f"the workspace's run filter cannot be applied: {lister.trouble}; use --runs instead")
+    if request.grouping:
+        selection.set_grouping(request.grouping)
     return selection
-
-
-def _is_wanted(name: str, options: argparse.Namespace) -> bool:
-    return re.search(options.runs or "", name) is not None
-
-
-def with_switches(view: ChartView, options: argparse.Namespace) -> ChartView:
-    switches: dict[str, Any] = {name: True for name in SWITCHES if getattr(options, name)}
-    return replace(view, **switches)

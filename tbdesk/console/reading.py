@@ -4,6 +4,7 @@ import argparse
 import gc
 import re
 
+from tbdesk.console.context import CommandContext
 from tbdesk.console.load_rules import add_scope, widened
 from tbdesk.console.messages import CommandError, Progress, warn
 from tbdesk.console.table_options import add_table_options, answer_store_for, remember_what_served
@@ -39,8 +40,15 @@ def pattern(text: str) -> re.Pattern[str]:
         raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
 
 
-def load(paths: list[str], options: argparse.Namespace | None = None) -> Snapshot:
-    """Read everything, and report what could not be."""
+def load(context: CommandContext, paths: list[str], options: argparse.Namespace | None = None) -> Snapshot:
+    """Reads everything, and prints the problems."""
+    return load_session(context, paths, options)[1]
+
+
+def load_session(
+    context: CommandContext, paths: list[str], options: argparse.Namespace | None = None
+) -> tuple[Session, Snapshot]:
+    """Like `load`, for a command that goes on to read files on demand."""
     scope = LoadRules()
     if any(path.lower().endswith(".tbdesk") for path in paths):
         from tbdesk.console.workspaces import (  # It would slow every other call down.
@@ -48,11 +56,13 @@ def load(paths: list[str], options: argparse.Namespace | None = None) -> Snapsho
             workspace_in,
         )
 
-        if workspace := workspace_in(paths):
+        if workspace := workspace_in(paths, context.option_types):
             if not getattr(options, "connect", False):
                 ask_before_connecting(workspace, paths)
             paths, scope = list(workspace.sources), workspace.view.scope
-    session = Session(get_answers=answer_store_for(options) if options else Answers)
+    session = Session(
+        context.readers, get_answers=answer_store_for(options) if options else Answers, timing=context.timing
+    )
     session.set_scope(widened(scope, options))
     session.open(paths)
     gc.disable()  # Loading makes many objects and no garbage.
@@ -65,13 +75,15 @@ def load(paths: list[str], options: argparse.Namespace | None = None) -> Snapsho
     for problem in snapshot.problems:
         warn(str(problem))
     empty = [source for source in snapshot.sources if not source.survey.logs and any(source.survey)]
-    for line in [line for source in empty for line in nothing_found(source)] + [what_opens()] * bool(empty):
+    for line in [line for source in empty for line in nothing_found(source)] + [what_opens(context.readers)] * bool(
+        empty
+    ):
         warn(line)
     if getattr(options, "join", None) and all(len(run.members) < 2 for run in snapshot.runs):
         warn("--join matches no two runs that belong together")
     if options:
         remember_what_served(options, snapshot)
-    return snapshot
+    return session, snapshot
 
 
 def exit_status(snapshot: Snapshot, strict: bool) -> int:

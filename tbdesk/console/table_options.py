@@ -38,18 +38,10 @@ def remember_what_served(options: argparse.Namespace, snapshot: Snapshot) -> Non
     """Only a choice with which a table could be read is kept. One that fits no table is a failure."""
     if not (options.column or options.dates or options.forget_columns):
         return
-    from tbdesk.features.jobs.model import GpuLog, JobFolder, JobLog
     from tbdesk.formats.lines.layout import folded
-    from tbdesk.model.answers import UnreadFile
 
     roles, has_served = dict(options.column), False
-    tables = [
-        part
-        for folder in snapshot.of(JobFolder)
-        for part in folder.parts
-        if isinstance(part, JobLog | GpuLog | UnreadFile)
-    ]
-    forms = [(table.form, not isinstance(table, UnreadFile) and len(table) > 0) for table in tables if table.form]
+    forms = [(table.preview, table.has_rows) for table in snapshot.tables()]
     for form, was_read in forms:
         fits = bool(roles) and all(folded(form.roles.get(role, "")) == folded(name) for role, name in roles.items())
         has_served |= fits

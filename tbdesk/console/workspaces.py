@@ -10,17 +10,18 @@ from tbdesk.storage.stored import StoredFileError
 from tbdesk.workspace.autosave import strangers_among
 from tbdesk.workspace.files import is_workspace, read_workspace
 from tbdesk.workspace.moving import applied_to
+from tbdesk.workspace.options import OptionTypes
 from tbdesk.workspace.view import Workspace
 
 
-def workspace_in(paths: list[str]) -> Workspace | None:
+def workspace_in(paths: list[str], option_types: OptionTypes) -> Workspace | None:
     """Applied to the logs among them, if there are any."""
     if not (files := [path for path in paths if is_workspace(path)]):
         return None
     if len(files) > 1:
         raise CommandError("only one workspace can be used at a time")
     try:
-        workspace = read_workspace(os.path.expanduser(files[0]))
+        workspace = read_workspace(os.path.expanduser(files[0]), option_types)
     except StoredFileError as error:
         raise CommandError(error) from None
     if workspace is None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from tbdesk.formats.interface import FileReading
+from tbdesk.formats.single_file import FileReading
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import Problem
 from tbdesk.storage import headroom, volumes

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 
 from tbdesk.storage.listing import Listing
 
@@ -31,11 +32,12 @@ def without_bulk(names: list[str]) -> list[str]:
     return [name for name in names if not name.endswith(_BULK)]
 
 
-def is_worth_unpacking(path: str) -> bool:
-    """Given a path in an archive."""
+def is_worth_unpacking(looked_into: Collection[str], path: str) -> bool:
+    """`path` is in an archive. `looked_into` has the names of folders that are not clutter to some reader."""
     *folders, name = path.split("/")
     is_bulk = name.endswith((*_BULK, ".ckpt", ".h5", ".onnx")) or (name.endswith(".bin") and "args" not in name)
-    return not (is_bulk or name.startswith("._") or any(map(why_skipped, folders)))
+    is_in_clutter = any(why_skipped(folder) and folder not in looked_into for folder in folders)
+    return not (is_bulk or name.startswith("._") or is_in_clutter)
 
 
 def holds_no_text_logs(name: str, listing: Listing) -> bool:

@@ -4,15 +4,18 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tbdesk.formats.configs.format import BESIDE_A_RUN, CONFIGS, HYDRA_FILE, HYDRA_FOLDER, IN_A_CHECKPOINT
-from tbdesk.formats.events.format import EVENTS
-from tbdesk.formats.events.projector import PROJECTOR
-from tbdesk.formats.metrics.format import METRICS, TRAINER_STATE
+from tbdesk.formats.configs.format import BESIDE_A_RUN, HYDRA_FILE, HYDRA_FOLDER, IN_A_CHECKPOINT, ConfigReader
+from tbdesk.formats.events.format import EventsReader
+from tbdesk.formats.events.projector import ProjectorReader
+from tbdesk.formats.interface import Reader
+from tbdesk.formats.metrics.format import TRAINER_STATE, MetricsReader
+from tbdesk.formats.run_parts import RUNS
 from tbdesk.loading.clutter import CHECKPOINT
 from tbdesk.loading.found import FoundFile
 from tbdesk.storage import locations, volumes
 from tbdesk.storage.errors import Unreachable
 
+_COMPANIONS = (MetricsReader, ConfigReader, ProjectorReader)
 _HYDRA_LEVELS = 4
 _CLEARLY_LATER = 60 * 10**9
 
@@ -26,26 +29,30 @@ def above(folder: str) -> Iterator[str]:
 
 def worth_reading(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
     """Files in a checkpoint or in `.hydra` get the folder above as theirs."""
-    kept = {path: found for path, found in files.items() if found.format not in (METRICS, CONFIGS, PROJECTOR)}
+    kept = {path: found for path, found in files.items() if not isinstance(found.reader, _COMPANIONS)}
     if len(kept) == len(files):
         return kept
-    runs = {found.folder for found in kept.values() if found.format is EVENTS}
+    runs = {found.folder for found in kept.values() if isinstance(found.reader, EventsReader)}
     trainers = {parent.rpartition("/")[0] for run in runs for parent in above(run) if f"/{parent}".endswith("/runs")}
     states: defaultdict[str, dict[str, FoundFile]] = defaultdict(dict)
     for path, found in files.items():
-        if found.name == TRAINER_STATE:
+        if found.name == TRAINER_STATE and isinstance(found.reader, MetricsReader):
             parent, _, name = found.folder.rpartition("/")
             states[parent if CHECKPOINT.fullmatch(name) else found.folder][path] = found
-        elif found.format is (PROJECTOR if found.folder in runs else METRICS):
+        elif isinstance(found.reader, MetricsReader) or (
+            isinstance(found.reader, ProjectorReader) and found.folder in runs
+        ):
             kept[path] = found
     homes: dict[str, str] = {}
     for folder in states.keys() - runs - trainers:
         path, saved = _newest(folder, states[folder])
         kept[path] = files[path]._replace(folder=folder)
         homes |= {saved: folder, folder: folder}
-    runs |= {found.folder for found in kept.values() if found.format.part_of}
+    runs |= {found.folder for found in kept.values() if found.reader.kind is RUNS}
     parents, ancestors = {run.rpartition("/")[0] for run in runs}, {one for run in runs for one in above(run)}
     for path, found in files.items():
+        if not isinstance(found.reader, ConfigReader):
+            continue
         parent, _, name = found.folder.rpartition("/")
         if found.name in BESIDE_A_RUN and (found.folder in runs or found.folder in parents):
             kept[path] = found
@@ -69,7 +76,7 @@ def _newest(folder: str, states: dict[str, FoundFile]) -> tuple[str, str]:
     return saved if was_resumed else final, states[saved].folder
 
 
-def configs_around(path: str, is_file: bool) -> dict[str, FoundFile]:
+def configs_around(path: str, is_file: bool, reader: Reader) -> dict[str, FoundFile]:
     """For what was opened: those beside a file, and the nearest of Hydra's above it."""
     folder, found = locations.parent(path), {}
     names = BESIDE_A_RUN | (IN_A_CHECKPOINT if os.path.basename(path) == TRAINER_STATE else set())
@@ -79,7 +86,7 @@ def configs_around(path: str, is_file: bool) -> dict[str, FoundFile]:
         folder = locations.parent(folder)
     for place, relative, name in places:
         try:
-            found[place] = FoundFile(relative, name, CONFIGS, volumes.status(place))
+            found[place] = FoundFile(relative, name, reader, reader.claim_file(name), place, volumes.status(place))
         except Unreachable:
             raise
         except OSError:

@@ -4,71 +4,52 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import partial
 from itertools import islice
-from typing import NamedTuple
 
-from tbdesk.formats import registry
-from tbdesk.formats.configs.format import HYDRA_FOLDER
-from tbdesk.formats.interface import SNIFF_SIZE, Format, GetAnswers
+from tbdesk.formats.configs.format import HYDRA_FOLDER, ConfigReader
+from tbdesk.formats.interface import SNIFF_SIZE
 from tbdesk.loading import clutter
 from tbdesk.loading.companions import configs_around, worth_reading
+from tbdesk.loading.folders import FolderLister, FolderOwner, ListedFolder
 from tbdesk.loading.found import FoundFile, Inventory
-from tbdesk.loading.sniffing import SniffResult, sniff_folder, text_format
+from tbdesk.loading.readers import ReaderClaim, Readers
+from tbdesk.loading.sniffing import reader_for_text
+from tbdesk.loading.timing import Timing
 from tbdesk.loading.workers import in_parallel
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.problem import Problem, reason
 from tbdesk.model.snapshot import SearchStats
 from tbdesk.model.text import counted
 from tbdesk.storage import locations, volumes
-from tbdesk.storage.compression import plain_name
 from tbdesk.storage.errors import Unreachable
-from tbdesk.storage.listing import Status
+from tbdesk.storage.listing import Listing, Status
 
-# A folder's time stamp may be this coarse, so a listing made sooner after a change may have missed the next one.
-_SETTLING_SECONDS = 2.0
 _FOLDERS_AT_ONCE = 64
-
-
-class _ListedFolder(NamedTuple):
-    status: Status
-    seen_at: float
-    """When it was first seen with this status."""
-    settled: bool
-    folders: list[str]
-    logs: list[tuple[str, Format]]
-    links: list[str]
-    other_files: int
-    is_environment: bool
-    verdicts: dict[str, SniffResult]
-    undecided: dict[str, Status]
-    """By path, the files that may yet turn out to be logs."""
-    passed_over: int
-    skipped: dict[str, str]
-    is_data: bool
-
-    def is_as_listed(self) -> bool:
-        return self.settled and not any(volumes.has_changed(*file) for file in self.undecided.items())
 
 
 class SourceTree:
     """One opened path. One thread at a time may use it."""
 
-    def __init__(self, path: str, get_answers: GetAnswers) -> None:
+    def __init__(self, path: str, readers: Readers, timing: Timing) -> None:
         self.path = path
         self.has_new_answers = False
         """Any thread may set this, to have the next walk look at every text file again."""
         self.scope = LoadRules()
         """Any thread may set this too."""
-        self._get_answers = get_answers
-        self._folders: dict[str, _ListedFolder] = {}
+        self._readers = readers
+        self._timing = timing
+        self._folders: dict[str, ListedFolder] = {}
         self._latest: Inventory | None = None
 
     def walk(self, stopped: Callable[[], bool], report: Callable[[Inventory], None], afresh: bool) -> Inventory:
         """`report` gets what a long walk has found so far. Unless `afresh`, quiet folders are not listed."""
         if self.has_new_answers:
             self.has_new_answers, self._folders = False, {}
-        walk = _Walk(self.path, self._folders, afresh, self._get_answers, self.scope, stopped)
-        self._latest = walk.run(report)
+        lister = FolderLister(self._readers, self._folders, afresh, stopped)
+        walk = _Walk(self.path, self._readers, lister, self.scope, stopped)
+        self._latest = walk.run(report, self._timing.search_report)
         self._folders = walk.folders
         return self._latest
 
@@ -76,7 +57,7 @@ class SourceTree:
         if self._latest is None or self._latest.problems or not self._latest.files or not self._latest.complete:
             return True
         changed = volumes.has_changed
-        return any(not folder.is_as_listed() or changed(path, folder.status) for path, folder in self._folders.items())
+        return any(not folder.is_up_to_date() or changed(path, folder.status) for path, folder in self._folders.items())
 
     def check_files(self, only: Collection[str] | None = None) -> Inventory | None:
         """Look at the known files again. None if all are as they were."""
@@ -97,46 +78,34 @@ class SourceTree:
 
 class _Walk:
     def __init__(
-        self,
-        root: str,
-        earlier: dict[str, _ListedFolder],
-        afresh: bool,
-        get_answers: GetAnswers,
-        scope: LoadRules,
-        stopped: Callable[[], bool],
+        self, root: str, readers: Readers, lister: FolderLister, rules: LoadRules, stopped: Callable[[], bool]
     ) -> None:
-        self._get_answers, self._scope, self._stopped = get_answers, scope, stopped
-        self._data_sets = clutter.DataFolderDetector()
-        self._around: dict[str, FoundFile] = {}
-        self.folders: dict[str, _ListedFolder] = {}
+        self.folders: dict[str, ListedFolder] = {}
         self._root = self._real_root = root
-        self._ahead: dict[str, _ListedFolder | OSError] | None = {} if locations.is_remote(root) else None
-        """Far away, folders are listed many at a time, before their turn."""
-        self._earlier = earlier
-        self._afresh = afresh
+        self._readers = readers
+        self._lister = lister
+        self._rules = rules
+        self._stopped = stopped
+        self._data_folders = clutter.DataFolderDetector()
+        self._listed_ahead: dict[str, ListedFolder | OSError] | None = {} if locations.is_remote(root) else None
+        """Remote folders are listed many at a time, before their turn."""
+        self._owners: dict[str, FolderOwner] = {}
         self._files: dict[str, FoundFile] = {}
+        self._configs_around: dict[str, FoundFile] = {}
         self._problems: list[Problem] = []
         self._skipped: dict[str, str] = {}
         self._unreachable: set[str] = set()
         self._other_files = 0
         self._pending: deque[tuple[str, str]] = deque()
-        self._links: deque[tuple[str, str, str, Format | None]] = deque()
+        self._links: deque[tuple[str, str, str, ReaderClaim | None]] = deque()
 
-    def run(self, report: Callable[[Inventory], None]) -> Inventory:
+    def run(self, report: Callable[[Inventory], None], report_seconds: float) -> Inventory:
         try:
-            troubles = volumes.look_again(self._root, self._stopped, clutter.is_worth_unpacking)
-            self._problems += [Problem(self._root, trouble) for trouble in troubles]
-            self._real_root = volumes.real_path(self._root)
-            status = volumes.status(self._real_root)
-            if status.is_folder:
-                self._pending.append((self._real_root, ""))
-            else:
-                self._take_lone_file(status)
-            self._around = configs_around(self._real_root, not status.is_folder)
+            self._begin()
         except OSError as error:
             self._fail(self._root, "", error)
-        next_report = time.monotonic() + 0.25
-        # Links go last, so that a run that has a name without them gets that name.
+        next_report = time.monotonic() + report_seconds
+        # Links go last, so that a run which can be reached without a link gets that name.
         while self._pending or self._links:
             if self._stopped():
                 return self._inventory(complete=False)
@@ -144,78 +113,130 @@ class _Walk:
                 self._enter(*self._pending.popleft())
             else:
                 self._follow(*self._links.popleft())
-            if time.monotonic() > next_report:
+            if time.monotonic() >= next_report:
                 report(self._inventory(complete=False))
-                next_report = time.monotonic() + 0.25
+                next_report = time.monotonic() + report_seconds
         return self._inventory(complete=not self._stopped())
 
+    def _begin(self) -> None:
+        is_worth_unpacking = partial(clutter.is_worth_unpacking, self._readers.looks_into)
+        messages = volumes.look_again(self._root, self._stopped, is_worth_unpacking)
+        self._problems += [Problem(self._root, message) for message in messages]
+        self._real_root = volumes.real_path(self._root)
+        status = volumes.status(self._real_root)
+        if status.is_folder:
+            self._pending.append((self._real_root, ""))
+        else:
+            self._take_lone_file(status)
+        for reader in self._readers.all:
+            if isinstance(reader, ConfigReader):
+                self._configs_around = configs_around(self._real_root, not status.is_folder, reader)
+
     def _inventory(self, complete: bool) -> Inventory:
-        has_own = any(found.folder == HYDRA_FOLDER for found in self._files.values())
-        files = worth_reading(self._files if has_own else self._files | self._around)
+        has_hydra_config = any(found.folder == HYDRA_FOLDER for found in self._files.values())
+        files = worth_reading(self._files if has_hydra_config else self._files | self._configs_around)
         passed_over = frozenset(self._files.keys() - files.keys())
-        survey = SearchStats(len(self.folders), len(files), self._other_files + len(passed_over), dict(self._skipped))
-        return Inventory(files, tuple(self._problems), survey, frozenset(self._unreachable), complete, passed_over)
+        stats = SearchStats(len(self.folders), len(files), self._other_files + len(passed_over), dict(self._skipped))
+        return Inventory(files, tuple(self._problems), stats, frozenset(self._unreachable), complete, passed_over)
 
     def _take_lone_file(self, status: Status) -> None:
         if not status.is_file:
             raise OSError("it is a pipe or a device, not a file")
-        name = os.path.basename(self._root)
-        with volumes.open_file(self._real_root) as file:
-            named = named if (named := registry.by_name(name)) and named.description else None
-            known = named if named and named.name_decides else registry.by_content(file.read(SNIFF_SIZE)) or named
-        if not (known := known or text_format(self._real_root, True, self._get_answers)):
+        name, folder = os.path.basename(self._root), locations.parent(self._real_root)
+        if (claimed := self._claim_for_lone_file(name, folder)) is None:
             self._other_files += 1
             return
-        self._files[self._real_root] = FoundFile("", name, known, status)
-        if known.belong_together:
-            folder = locations.parent(self._real_root)
-            for other in volumes.list_folder(folder).files:
-                if known.belong_together(name, other):
-                    path = os.path.join(folder, other)
-                    self._files[path] = FoundFile("", other, known, volumes.status(path))
+        reader, claim = claimed
+        self._add_file(self._real_root, folder, "", name, claimed, status)
+        for other in claim.files:
+            path = os.path.join(folder, other)
+            if other != name:
+                with suppress(FileNotFoundError):
+                    self._add_file(path, folder, "", other, claimed, volumes.status(path))
+        for other in reader.companions(name, lambda: volumes.list_folder(folder).files):
+            path = os.path.join(folder, other)
+            self._add_file(path, folder, "", other, ReaderClaim(reader, reader.claim_file(other)), volumes.status(path))
+
+    def _claim_for_lone_file(self, name: str, folder: str) -> ReaderClaim | None:
+        """The content counts for more than the name, since the user chose this file whatever it is called."""
+        claims = self._readers.claims_in(folder, [name], Listing([], [name], []))
+        by_name = next((one for one in claims if name in one.claim.files and one.reader.description), None)
+        with volumes.open_file(self._real_root) as file:
+            if by_name and by_name.reader.name_decides:
+                return by_name
+            reader = self._readers.for_lone_file(file.read(SNIFF_SIZE))
+        if reader is None and by_name:
+            return by_name
+        reader = reader or reader_for_text(self._real_root, True, self._readers)
+        return ReaderClaim(reader, reader.claim_file(name)) if reader else None
+
+    def _add_file(self, path: str, folder: str, relative: str, name: str, claimed: ReaderClaim, status: Status) -> None:
+        """`folder` and `relative` are the claim's folder, as a real path and below the source."""
+        reader, claim = claimed
+        if claim.owns_subfolders:
+            key = os.path.join(folder, "")
+        elif len(claim.files) > 1:
+            key = os.path.join(folder, claim.files[0])
+        else:
+            key = path
+        self._files.setdefault(path, FoundFile(relative, name, reader, claim, key, status))
 
     def _enter(self, path: str, relative: str) -> None:
         if path in self.folders:
             return
-        if pattern := self._data_sets.pattern_of(relative):
-            self._skipped[pattern] = "the many like them held only data"
+        if path not in self._owners and (pattern := self._data_folders.pattern_of(relative)):
+            self._skipped[pattern] = "many similar folders held only data"
             return
         try:
-            folder = self.folders[path] = (
-                self._list(path) if self._ahead is None else self._list_ahead(path, self._ahead)
-            )
+            folder = self._list(path) if self._listed_ahead is None else self._list_ahead(path, self._listed_ahead)
         except OSError as error:
             if not (relative and isinstance(error, FileNotFoundError)):
                 self._fail(path, relative, error)
             return
-        if folder.is_environment and relative:
-            self._skipped[relative] = "a Python environment"
-            return
+        self.folders[path] = folder
+        owner = FolderOwner(folder.subfolder_claim, path, relative) if folder.subfolder_claim else folder.owner
+        if relative and owner is None:
+            why = "a Python environment" if folder.is_environment else clutter.why_skipped(relative.rpartition("/")[2])
+            if why:
+                self._skipped[relative] = why
+                return
         self._other_files += folder.other_files
-        self._data_sets.note(relative, folder.is_data)
+        self._data_folders.note(relative, folder.is_data)
         below = f"{relative}/" if relative else ""
         self._skipped |= {below + name: why for name, why in folder.skipped.items()}
-        if folder.passed_over:
-            files = f"{counted(folder.passed_over, 'file')} in {relative or 'the folder itself'}"
-            self._skipped[files] = "the many like them were no logs"
+        if folder.not_sniffed:
+            files = f"{counted(folder.not_sniffed, 'file')} in {relative or 'the folder itself'}"
+            self._skipped[files] = "many similar files were not logs"
+        self._take_logs(path, relative, folder)
         prefix = os.path.join(path, "")
-        for name, known in folder.logs:
+        for name in folder.subfolders:
+            if owner:
+                self._owners[prefix + name] = owner
+            self._queue(prefix + name, relative, name)
+        for name, claimed in folder.links.items():
+            if not self._is_excluded(below + name) and (claimed or not owner):
+                self._links.append((path, relative, name, claimed))
+
+    def _take_logs(self, path: str, relative: str, folder: ListedFolder) -> None:
+        prefix, below = os.path.join(path, ""), f"{relative}/" if relative else ""
+        for name, claimed in folder.logs:
             if self._is_excluded(below + name):
                 continue
             try:
-                self._files.setdefault(prefix + name, FoundFile(relative, name, known, volumes.status(prefix + name)))
+                status = volumes.status(prefix + name)
             except OSError as error:
                 if not isinstance(error, FileNotFoundError):
                     self._fail(prefix + name, relative, error)
-        for name in folder.folders:
-            self._queue(prefix + name, relative, name)
-        for name in (name for name in folder.links if not self._is_excluded(below + name)):
-            verdict = folder.verdicts.get(name)
-            self._links.append((prefix + name, relative, name, verdict.format if verdict else None))
+                continue
+            if owner := folder.owner:
+                self._add_file(prefix + name, owner.path, owner.relative, owner.prefix_of(path) + name, claimed, status)
+            else:
+                self._add_file(prefix + name, path, relative, name, claimed, status)
 
     def _queue(self, path: str, parent: str, name: str) -> None:
         relative = f"{parent}/{name}" if parent else name
-        if why := clutter.why_skipped(name):
+        why = clutter.why_skipped(name)
+        if why and name not in self._readers.looks_into and path not in self._owners:
             self._skipped[relative] = why
         elif self._is_excluded(relative):
             pass
@@ -225,79 +246,38 @@ class _Walk:
             self._pending.append((path, relative))
 
     def _is_excluded(self, relative: str) -> bool:
-        if is_excluded := bool(self._scope.exclude) and self._scope.excludes(relative):
+        if self._rules.exclude and self._rules.excludes(relative):
             self._skipped[relative] = "it is excluded"
-        return is_excluded
+            return True
+        return False
 
-    def _follow(self, link: str, parent: str, name: str, known: Format | None) -> None:
-        known = known or registry.by_name(name)
+    def _follow(self, folder: str, relative: str, name: str, claimed: ReaderClaim | None) -> None:
+        link = os.path.join(folder, name)
         try:
             status = volumes.status(link)
         except OSError as error:
-            if known:
-                self._fail(link, parent, error)
+            if claimed:
+                self._fail(link, relative, error)
             return
         if status.is_folder:
-            self._queue(volumes.real_path(link), parent, name)
-        elif status.is_file and known:
-            self._files.setdefault(volumes.real_path(link), FoundFile(parent, name, known, status))
+            self._queue(volumes.real_path(link), relative, name)
+        elif status.is_file and claimed:
+            self._add_file(volumes.real_path(link), folder, relative, name, claimed, status)
         else:
             self._other_files += 1
 
-    def _list_ahead(self, path: str, ahead: dict[str, _ListedFolder | OSError]) -> _ListedFolder:
-        if path not in ahead:
-            coming = (
-                one for one, name in islice(self._pending, _FOLDERS_AT_ONCE) if not self._data_sets.pattern_of(name)
-            )
-            paths = list(dict.fromkeys([path, *coming]))
-            ahead |= zip(paths, in_parallel(self._list, paths), strict=True)
-        if isinstance(folder := ahead.pop(path), OSError):
+    def _list(self, path: str) -> ListedFolder:
+        return self._lister.list_folder(path, self._owners.get(path))
+
+    def _list_ahead(self, path: str, listed: dict[str, ListedFolder | OSError]) -> ListedFolder:
+        if path not in listed:
+            coming = islice(self._pending, _FOLDERS_AT_ONCE)
+            wanted = (one for one, relative in coming if not self._data_folders.pattern_of(relative))
+            paths = list(dict.fromkeys([path, *wanted]))
+            listed |= zip(paths, in_parallel(self._list, paths), strict=True)
+        if isinstance(folder := listed.pop(path), OSError):
             raise folder
         return folder
-
-    def _list(self, path: str) -> _ListedFolder:
-        status, now = volumes.status(path), time.monotonic()
-        earlier = self._earlier.get(path)
-        unchanged = earlier if earlier and earlier.status == status else None
-        if unchanged and not self._afresh and unchanged.is_as_listed():
-            return unchanged
-        seen_at = unchanged.seen_at if unchanged else now
-        listing = volumes.list_folder(path)
-        own_name, files = os.path.basename(path), clutter.without_bulk(listing.files)
-        present = {*files, *listing.links}
-        # Of a file and its compressed copy, the plain one is read.
-        files = [name for name in files if (plain := plain_name(name)) == name or plain not in present]
-        named = {name: registry.by_name(name) for name in (*files, *listing.links)}
-        is_environment = not any(known and not known.part_of for known in named.values()) and (
-            "pyvenv.cfg" in present or "conda-meta" in listing.folders
-        )
-        unnamed = [name for name, known in named.items() if not known]
-        unnamed *= not clutter.holds_no_text_logs(own_name, listing)
-        skipped = clutter.skipped_below(own_name, listing)
-        before = earlier.verdicts if earlier else {}
-        verdicts, passed_over = sniff_folder(path, unnamed, before, self._get_answers, self._stopped)
-        named |= {name: verdict.format for name, verdict in verdicts.items()}
-        logs = [(name, known) for name in files if (known := named[name])]
-        undecided = {os.path.join(path, name): one.status for name, one in verdicts.items() if one.may_change}
-        # The file system's clock may differ from ours, but hardly by an hour.
-        settled = now - seen_at > _SETTLING_SECONDS or time.time() - status.modified_ns / 1e9 > 3600
-        settled &= not self._stopped()
-        others = len(listing.files) - len(logs)
-        return _ListedFolder(
-            status,
-            seen_at,
-            settled,
-            [name for name in listing.folders if name not in skipped],
-            logs,
-            listing.links,
-            others,
-            is_environment,
-            verdicts,
-            undecided,
-            passed_over,
-            skipped,
-            is_data=not (logs or listing.folders or listing.links) and len(listing.files) >= 2 * len(files) + 10,
-        )
 
     def _fail(self, path: str, relative: str, error: OSError) -> None:
         if isinstance(error, Unreachable):

@@ -1,8 +1,9 @@
 """Why a source or a file gave nothing."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
-from tbdesk.formats.registry import FORMATS
+from tbdesk.formats.interface import Reader
 from tbdesk.model.problem import Problem, reason
 from tbdesk.model.snapshot import Source
 from tbdesk.model.text import counted, encodable, printable
@@ -38,9 +39,6 @@ def nothing_found(source: Source) -> list[str]:
     return lines
 
 
-def what_opens() -> str:
-    return (
-        "tbdesk opens "
-        + "; ".join(known.description for known in FORMATS if known.description)
-        + "; also in a .zip or .tar."
-    )
+def what_opens(readers: Iterable[Reader]) -> str:
+    formats = "; ".join(reader.description for reader in readers if reader.description)
+    return f"tbdesk opens {formats}; also in a .zip or .tar."

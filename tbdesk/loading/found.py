@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tbdesk.formats.interface import Format
+from tbdesk.formats.interface import Claim, Reader
 from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import SearchStats
 from tbdesk.storage.listing import Status
@@ -10,10 +10,18 @@ from tbdesk.storage.listing import Status
 
 class FoundFile(NamedTuple):
     folder: str
-    """Below the opened path, with `/`; empty at the top."""
+    """The claim's folder below the opened path, with `/`. It is empty at the top."""
     name: str
-    format: Format
+    """The file's path below that folder."""
+    reader: Reader
+    claim: Claim
+    claim_key: str
+    """The same for all the files of one claim. For a claim of one file, it is the file's real path."""
     status: Status
+
+    @property
+    def relative_path(self) -> str:
+        return f"{self.folder}/{self.name}" if self.folder else self.name
 
 
 class Inventory(NamedTuple):

@@ -21,6 +21,10 @@ class Heartbeat:
         self.heard_at = now = time.monotonic()
         return now
 
+    def stop(self) -> None:
+        """The task no longer touches files, so it is not reported as stuck however long it takes."""
+        self.heard_at = float("inf")
+
 
 class WorkerPools:
     """Only the session's thread may call it."""
@@ -30,6 +34,7 @@ class WorkerPools:
         self._searchers = WorkerPool("tbdesk-search", 4)
         self._readers = WorkerPool("tbdesk-read", min(8, max(2, os.cpu_count() or 2)))
         self._fetchers = WorkerPool("tbdesk-fetch", _REMOTE_FILES_AT_ONCE)
+        self._on_demand = WorkerPool("tbdesk-on-demand", 2)
         self._heartbeats: set[Heartbeat] = set()
 
     def search(self, source: OpenSource, task: Callable[[Heartbeat], None], rank: float = 0) -> None:
@@ -38,8 +43,12 @@ class WorkerPools:
     def read(self, source: OpenSource, task: Callable[[Heartbeat], None], rank: float) -> None:
         self._submit(self._fetchers if source.is_remote else self._readers, source, task, rank)
 
+    def read_on_demand(self, source: OpenSource, task: Callable[[Heartbeat], None]) -> None:
+        """Such a task cannot pause, so it has its own pool and keeps no other file waiting."""
+        self._submit(self._on_demand, source, task, 0)
+
     def review(self) -> None:
-        for workers in (self._searchers, self._readers, self._fetchers):
+        for workers in (self._searchers, self._readers, self._fetchers, self._on_demand):
             workers.review()
 
     def silent(self, seconds: float) -> set[OpenSource]:

@@ -3,106 +3,202 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from tbdesk.formats.configs.format import CONFIGS
-from tbdesk.formats.events.format import EVENTS
-from tbdesk.formats.interface import Format
+from tbdesk.formats.configs.format import ConfigReader
+from tbdesk.formats.interface import DatasetKind, Reader
+from tbdesk.formats.run_parts import RUNS
 from tbdesk.loading.companions import above
 from tbdesk.loading.found import FoundFile
 from tbdesk.loading.joining import RunJoiner
 from tbdesk.loading.naming import dataset_name, shortest_endings
-from tbdesk.loading.state import LogFile, OpenSource
+from tbdesk.loading.state import OpenClaim, OpenSource
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.problem import Problem
-from tbdesk.model.run import ConfigFile, Run
-from tbdesk.model.snapshot import Dataset, Snapshot, Source, SummaryLine
+from tbdesk.model.run import ConfigFile, Run, RunPart
+from tbdesk.model.snapshot import Dataset, RequiredFile, Snapshot, Source, SummaryLine
 from tbdesk.model.text import counted, natural_key
 
 LIVE_SECONDS = 150.0
-"""Writers flush every two minutes by default."""
-_SILENT = "has not answered for some time; what is shown of it may be incomplete"
+"""How long a run counts as live after it grew. Writers flush every two minutes by default."""
+
+_SILENT = "has not answered for some time, so its data may be incomplete"
+_PAUSED = "is not fetched while following is paused"
+
+_Claims = Mapping[str, OpenClaim]
+
+
+class _Draft(NamedTuple):
+    """A source's datasets, before runs are joined."""
+
+    source: OpenSource
+    label: str
+    datasets: dict[DatasetKind, list[Dataset]]
+    repeated_files: int
+
+
+class _Gathered:
+    """What one snapshot has gathered so far, over all sources."""
+
+    def __init__(self) -> None:
+        self.taken_paths: set[str] = set()
+        self.names: defaultdict[DatasetKind, set[str]] = defaultdict(set)
+        self.problems: list[Problem] = []
+        self.live: set[str] = set()
+        self.datasets: dict[tuple[DatasetKind, str], tuple[list[Any], Dataset]] = {}
 
 
 class SnapshotBuilder:
-    def __init__(self) -> None:
-        self._datasets: dict[tuple[Format, str], tuple[list[Any], Dataset]] = {}
-        self._findings: dict[str, tuple[list[Dataset], list[SummaryLine]]] = {}
+    def __init__(self, reader_ranks: Mapping[Reader, int]) -> None:
+        self._reader_ranks = reader_ranks
+        self._datasets: dict[tuple[DatasetKind, str], tuple[list[Any], Dataset]] = {}
+        """Each dataset of the last snapshot, with the parts that it was made from."""
+        self._summaries: dict[str, tuple[list[Dataset], list[SummaryLine]]] = {}
         self._joiner = RunJoiner()
 
-    def snapshot(
-        self, paths: Sequence[OpenSource], files: Mapping[str, LogFile], changed_at: float, scope: LoadRules
-    ) -> Snapshot:
-        earlier_datasets, self._datasets = self._datasets, {}
-        claimed: set[str] = set()
-        names: defaultdict[Format, set[str]] = defaultdict(set)
-        problems: list[Problem] = []
-        drafts, live = [], set()
+    def snapshot(self, sources: Sequence[OpenSource], claims: _Claims, changed_at: float, rules: LoadRules) -> Snapshot:
+        gathered = _Gathered()
+        labels = shortest_endings([source.path for source in sources])
+        drafts = [
+            self._draft(source, label, len(sources) > 1, claims, gathered)
+            for source, label in zip(sources, labels, strict=True)
+        ]
+        self._datasets = gathered.datasets
+        for run in self._join(drafts, rules):
+            if not gathered.live.isdisjoint(run.members):
+                gathered.live.add(run.key)
+        self._summaries = {draft.source.path: self._summary(draft) for draft in drafts}
+        return Snapshot(
+            tuple(map(self._source, drafts)),
+            tuple(dict.fromkeys(gathered.problems)),
+            *progress(claims.values()),
+            frozenset(gathered.live),
+            changed_at,
+            {key: _required_file(claim) for key, claim in claims.items() if claim.is_required},
+        )
+
+    def _draft(self, source: OpenSource, label: str, has_prefix: bool, claims: _Claims, gathered: _Gathered) -> _Draft:
+        if source.is_silent:
+            gathered.problems.append(Problem(source.path, _SILENT))
+        gathered.problems += source.problems
+        if source.lacks_memory:
+            gathered.problems.append(_lack_of_memory(source, claims))
+
+        # A file that two sources reach belongs to the first, but hyperparameters belong to both.
+        logs = {path: found for path, found in source.files.items() if not isinstance(found.reader, ConfigReader)}
+        configs: defaultdict[str, list[ConfigFile]] = defaultdict(list)
+        for path in sorted(source.files.keys() - logs.keys()):
+            parts = list(claims[path].parts.values())
+            configs[source.files[path].folder] += [part for part in parts if isinstance(part, ConfigFile)]
+            gathered.problems += claims[path].all_problems
+        new_logs = [found for path, found in logs.items() if path not in gathered.taken_paths]
+        gathered.taken_paths.update(source.files)
+
+        datasets: dict[DatasetKind, list[Dataset]] = {}
+        for (kind, folder), (parts, is_live) in self._parts_by_dataset(new_logs, claims, gathered.problems):
+            key = os.path.join(source.path, folder)
+            name = _unused(dataset_name(folder, label if has_prefix else None), key, gathered.names[kind])
+            run_configs = _configs_for(folder, configs) if configs and kind is RUNS else []
+            inputs = parts + [config.hparams for config in run_configs]
+            inputs_before, dataset = self._datasets.get((kind, key), ([], None))
+            if dataset is None or dataset.name != name or not _are_same(inputs_before, inputs):
+                if run_configs:
+                    parts = [*parts, RunPart("configs", configs=tuple(run_configs))]
+                dataset = kind.assemble(key, name, label if name == "." else name, parts)
+            gathered.datasets[kind, key] = inputs, dataset
+            datasets.setdefault(kind, []).append(dataset)
+            if is_live:
+                gathered.live.add(key)
+        return _Draft(source, label, datasets, len(logs) - len(new_logs))
+
+    def _parts_by_dataset(
+        self, logs: list[FoundFile], claims: _Claims, problems: list[Problem]
+    ) -> list[tuple[tuple[DatasetKind, str], tuple[list[Any], bool]]]:
+        """For each kind and folder, in natural order: its parts, and whether any grew lately. Adds to `problems`."""
         live_since = time.monotonic() - LIVE_SECONDS
-        for opened, label in zip(paths, shortest_endings([opened.path for opened in paths]), strict=True):
-            problems += opened.problems + (Problem(opened.path, _SILENT),) * opened.is_silent
-            if opened.lacks_memory:
-                problems.append(_lack_of_memory(opened, files))
-            by_format: defaultdict[Format, list[Dataset]] = defaultdict(list)
-            # A file that two sources reach belongs to the first; hyperparameters belong to both.
-            own = {path: found for path, found in opened.files.items() if found.format is not CONFIGS}
-            configs: defaultdict[str, list[ConfigFile]] = defaultdict(list)
-            for path in sorted(opened.files.keys() - own.keys()):
-                configs[opened.files[path].folder] += _contents([files[path]])
-                problems += _problems(files[path]) if path not in claimed else ()
-            for (known, folder), members in _grouped(own, files, claimed):
-                key = os.path.join(opened.path, folder)
-                name = _unused(dataset_name(folder, label if len(paths) > 1 else None), key, names[known])
-                contents = _contents(members)
-                described = _configs_for(folder, configs) if configs and known is EVENTS else []
-                before, dataset = earlier_datasets.get((known, key), ([], None))
-                basis = contents + [config.hparams for config in described]
-                if dataset is None or dataset.name != name or not _are_same(before, basis):
-                    dataset = known.assemble(key, name, label if name == "." else name, contents + described)
-                self._datasets[known, key] = basis, dataset
-                by_format[known].append(dataset)
-                for file in members:
-                    problems += _problems(file)
-                    if file.grew_at > live_since:
-                        live.add(key)
-            drafts.append((opened, label, by_format, len(own.keys() & claimed)))
-            claimed.update(opened.files)
-        labels = {run: label for _, label, found, _ in drafts for run in found.get(EVENTS, ()) if isinstance(run, Run)}
-        replaced = self._joiner.joined(list(labels), scope, {run.key: label for run, label in labels.items()})
-        live |= {run.key for run in replaced.values() if run and not live.isdisjoint(run.members)}
-        earlier_findings, self._findings, sources = self._findings, {}, []
-        for opened, label, by_format, repeated in drafts:
-            if replaced and EVENTS in by_format:
-                runs = (replaced.get(run, run) for run in by_format[EVENTS] if isinstance(run, Run))
-                by_format[EVENTS] = [run for run in runs if run]
-            datasets = [dataset for group in by_format.values() for dataset in group]
-            judged, summary = earlier_findings.get(opened.path, (None, []))
-            if judged is None or not _are_same(judged, datasets):
-                summary = [finding for known, group in by_format.items() for finding in known.describe(group)]
-            self._findings[opened.path] = datasets, summary
-            if repeated:
-                summary = [*summary, SummaryLine("Already open", counted(repeated, "file"))]
-            loading = not opened.loaded and not opened.is_stopped() and not opened.is_given_up
-            is_cut_short = opened.cancelled or opened.lacks_memory or (opened.paused and not opened.loaded)
-            sources.append(
-                Source(opened.path, label, tuple(datasets), tuple(summary), opened.survey, loading, is_cut_short)
-            )
-        return Snapshot(tuple(sources), tuple(dict.fromkeys(problems)), *progress(files), frozenset(live), changed_at)
+        parts: dict[tuple[DatasetKind, str], list[Any]] = {}
+        live: set[tuple[DatasetKind, str]] = set()
+        one_of_each_claim = {found.claim_key: found for found in logs}.values()
+        ranks = self._reader_ranks
+        for found in sorted(one_of_each_claim, key=lambda one: (natural_key(one.folder), ranks[one.reader], one.name)):
+            claim = claims[found.claim_key]
+            if claim.reader is not found.reader:
+                continue
+            problems += claim.all_problems
+            for name, part in claim.parts.items():
+                place = found.reader.kind, _folder_below(found.folder, name) if name else found.folder
+                dataset_parts = parts.setdefault(place, [])
+                if part is not None:
+                    dataset_parts.append(part)
+                if claim.grew_at > live_since and (
+                    len(claim.parts) == 1 or claim.part_times.get(name, live_since) > live_since
+                ):
+                    live.add(place)
+        ordered = sorted(parts, key=lambda place: natural_key(place[1]))
+        return [(place, (parts[place], place in live)) for place in ordered]
+
+    def _join(self, drafts: list[_Draft], rules: LoadRules) -> list[Run]:
+        """Replaces launches by the runs that they are joined into, and returns those runs."""
+        labels = {run: draft.label for draft in drafts for run in draft.datasets.get(RUNS, ()) if isinstance(run, Run)}
+        replaced = self._joiner.joined(list(labels), rules, {run.key: label for run, label in labels.items()})
+        for draft in drafts:
+            if replaced and RUNS in draft.datasets:
+                runs = (replaced.get(run, run) for run in draft.datasets[RUNS] if isinstance(run, Run))
+                draft.datasets[RUNS] = [run for run in runs if run]
+        return [run for run in replaced.values() if run]
+
+    def _summary(self, draft: _Draft) -> tuple[list[Dataset], list[SummaryLine]]:
+        datasets = [dataset for group in draft.datasets.values() for dataset in group]
+        earlier = self._summaries.get(draft.source.path)
+        if earlier and _are_same(earlier[0], datasets):
+            return earlier
+        return datasets, [line for kind, group in draft.datasets.items() for line in kind.summarise(group)]
+
+    def _source(self, draft: _Draft) -> Source:
+        source = draft.source
+        datasets, summary = self._summaries[source.path]
+        if draft.repeated_files:
+            summary = [*summary, SummaryLine("Already open", counted(draft.repeated_files, "file"))]
+        return Source(
+            source.path,
+            draft.label,
+            tuple(datasets),
+            tuple(summary),
+            source.survey,
+            loading=not source.loaded and not source.is_stopped() and not source.is_given_up,
+            cancelled=source.cancelled or source.lacks_memory or (source.paused and not source.loaded),
+            kinds=frozenset(kind.name for kind in draft.datasets),
+        )
 
 
-def _lack_of_memory(opened: OpenSource, files: Mapping[str, LogFile]) -> Problem:
-    done, found = progress({path: files[path] for path in opened.files})
+def progress(claims: Collection[OpenClaim]) -> tuple[int, int]:
+    """Returns the bytes read and the bytes found."""
+    unread = sum(claim.size - claim.position for claim in claims if not (claim.read_through or claim.is_only_listed))
+    found = sum(claim.size for claim in claims)
+    return found - max(0, unread), found
+
+
+def _required_file(claim: OpenClaim) -> RequiredFile:
+    if claim.source.paused and not claim.read_through:
+        return RequiredFile(0.0, True, (Problem(claim.key, _PAUSED),))
+    return RequiredFile(claim.position / max(1, claim.size), claim.read_through, claim.all_problems)
+
+
+def _lack_of_memory(source: OpenSource, claims: _Claims) -> Problem:
+    done, found = progress({claims[file.claim_key] for file in source.files.values()})
     where = f"at {100 * done // found}% of {found / 1e6:,.0f} MB" if done < found and found > 1e6 else "here"
-    return Problem(opened.path, f"loading stopped {where}, as memory would run out; what was read is kept")
+    return Problem(source.path, f"loading stopped {where}, as memory would run out; what was read is kept")
 
 
-def _contents(files: Sequence[LogFile]) -> list[Any]:
-    return [file.reading.contents for file in files if file.reading and file.reading.contents is not None]
+def _folder_below(folder: str, name: str) -> str:
+    """A part's name may come from a log, so it must not lead out of the claim's folder."""
+    words = ["_" if word in ("", ".", "..") else word for word in name.replace("\\", "/").split("/")]
+    return "/".join([folder, *words] if folder else words)
 
 
 def _configs_for(folder: str, configs: Mapping[str, list[ConfigFile]]) -> list[ConfigFile]:
-    """The nearest of Hydra's; then the run's own, or else those of the folder above."""
+    """Returns the nearest Hydra config, and then the run's own files, or else those of the folder above."""
     inherited, plain = list[ConfigFile](), list[ConfigFile]()
     for level, home in enumerate(above(folder)):
         here = [config._replace(part=folder[len(home) :].strip("/")) for config in configs.get(home, ())]
@@ -111,25 +207,8 @@ def _configs_for(folder: str, configs: Mapping[str, list[ConfigFile]]) -> list[C
     return inherited + plain
 
 
-def progress(files: Mapping[str, LogFile]) -> tuple[int, int]:
-    """Bytes read, and bytes found."""
-    unread = sum(f.status.size - (f.reading.position if f.reading else 0) for f in files.values() if not f.read_through)
-    found = sum(file.status.size for file in files.values())
-    return found - max(0, unread), found
-
-
-def _grouped(
-    own: Mapping[str, FoundFile], files: Mapping[str, LogFile], claimed: set[str]
-) -> list[tuple[tuple[Format, str], list[LogFile]]]:
-    groups: defaultdict[tuple[Format, str], list[LogFile]] = defaultdict(list)
-    for path, found in sorted(own.items(), key=lambda item: item[1].name):
-        if path not in claimed and files[path].format is found.format:
-            groups[found.format.part_of or found.format, found.folder].append(files[path])
-    return sorted(groups.items(), key=lambda item: natural_key(item[0][1]))
-
-
 def _unused(name: str, key: str, names: set[str]) -> str:
-    """Prefixes differ, yet `a` + `b/c` can still meet `a/b` + `c`. The whole path cannot."""
+    """Prefixes differ, but `a` + `b/c` is still the same name as `a/b` + `c`. Then the whole path is used."""
     name = dataset_name(key, None) if name in names else name
     names.add(name)
     return name
@@ -137,7 +216,3 @@ def _unused(name: str, key: str, names: set[str]) -> str:
 
 def _are_same(first: Sequence[object], second: Sequence[object]) -> bool:
     return len(first) == len(second) and all(a is b for a, b in zip(first, second, strict=True))
-
-
-def _problems(file: LogFile) -> tuple[Problem, ...]:
-    return (file.reading.problems if file.reading else ()) + ((file.failure,) if file.failure else ())

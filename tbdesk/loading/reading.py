@@ -1,150 +1,233 @@
-"""Keeps the files that a session has found read up to date. Only the session's thread may call it."""
+"""Keeps the claims that a session has found read up to date. Only the session's thread may call it."""
 
 import heapq
 import time
 from collections.abc import Callable, Collection
 from functools import partial
 
-from tbdesk.formats.interface import FileReading, GetAnswers
+from tbdesk.formats.interface import ClaimedFile, Cursor, GetAnswers, ReadTask, Update
 from tbdesk.loading.explaining import failure
-from tbdesk.loading.found import Inventory
-from tbdesk.loading.polling import POLL_SECONDS, retry_delay
+from tbdesk.loading.found import FoundFile, Inventory
+from tbdesk.loading.polling import retry_delay
 from tbdesk.loading.pools import Heartbeat, WorkerPools
 from tbdesk.loading.publishing import LIVE_SECONDS
-from tbdesk.loading.state import LogFile, OpenSource
+from tbdesk.loading.state import OpenClaim, OpenSource
+from tbdesk.loading.timing import Timing
 from tbdesk.model.problem import Problem
 from tbdesk.storage import headroom
 from tbdesk.storage.errors import Interrupted, Unreachable
-from tbdesk.storage.listing import Status
 
-_SLICE_SECONDS = 0.1  # A long file is read in slices, so that its charts fill in and other files get their turn.
-_MOST_RETRIED = 30  # At one tick, so that a thousand damaged files cost no more to follow than sound ones.
-_REMOTE_RETRY_SECONDS = 600.0  # For a file that is refused, where each attempt is paid for.
+_MAX_RETRIES_AT_ONCE = 30  # So that a thousand damaged files cost no more to follow than valid ones.
+_REMOTE_RETRY_SECONDS = 600.0  # For a file that is refused, since each attempt may cost money.
+_PROGRESS_SECONDS = 0.25
 
 
-class FileTracker:
-    def __init__(self, pools: WorkerPools, get_answers: GetAnswers, post: Callable[[Callable[[], None]], None]) -> None:
-        """`post` has the session's thread call something."""
-        self.by_path: dict[str, LogFile] = {}
-        self.growing: set[LogFile] = set()
-        self.changed, self.changed_at = False, 0.0
+class ClaimTracker:
+    def __init__(
+        self, pools: WorkerPools, get_answers: GetAnswers, timing: Timing, post: Callable[[Callable[[], None]], None]
+    ) -> None:
+        """`post` makes the session's thread call a function."""
+        self.by_key: dict[str, OpenClaim] = {}
+        self.growing: set[OpenClaim] = set()
+        self.changed = False
+        self.changed_at = 0.0
         self.has_recovered = False
-        """One that failed has been read. Others may have failed for the same reason."""
-        self._pools, self._get_answers, self._post = pools, get_answers, post
-        self._doubtful: set[LogFile] = set()
-        self._reading: set[LogFile] = set()
+        """A claim that failed has now been read. Others may have failed for the same reason."""
+        self._pools = pools
+        self._get_answers = get_answers
+        self._timing = timing
+        self._post = post
+        self._required: frozenset[str] = frozenset()
+        self._to_retry: set[OpenClaim] = set()
+        self._reading: set[OpenClaim] = set()
 
     @property
     def busy(self) -> bool:
-        return any(not file.source.is_given_up for file in self._reading)
+        return any(not claim.source.is_given_up for claim in self._reading)
 
-    def take(self, opened: OpenSource, inventory: Inventory) -> None:
-        # Newest first, since those are the runs shown first.
-        for path, found in sorted(inventory.files.items(), key=lambda item: -item[1].status.modified_ns):
-            if (file := self.by_path.get(path)) is None or file.format is not found.format:
-                file = self.by_path[path] = LogFile(path, found, self._get_answers, opened)
-                if opened.searched:
-                    self._mark_growing(file)
-            elif file.status != found.status:
-                if found.status.size > file.status.size:
-                    self._mark_growing(file)
-                file.status, file.stale, file.changed_at = found.status, True, time.monotonic()
-            file.wanted, file.source = True, opened
-            self._read(file)
+    def take(self, source: OpenSource, inventory: Inventory) -> None:
+        """Reads what is new or changed. `source` must have taken in the inventory already."""
+        files_by_key: dict[str, list[ClaimedFile]] = {}
+        for path, found in source.files.items():
+            files_by_key.setdefault(found.claim_key, []).append(ClaimedFile(path, found.name, found.status))
+        # The newest go first, since those are the runs that are shown first.
+        for found in sorted(inventory.files.values(), key=lambda found: -found.status.modified_ns):
+            if files := files_by_key.pop(found.claim_key, None):
+                self._take_claim(source, found, tuple(sorted(files, key=lambda file: file.name)))
+
+    def _take_claim(self, source: OpenSource, found: FoundFile, files: tuple[ClaimedFile, ...]) -> None:
+        claim = self.by_key.get(found.claim_key)
+        if claim is None or claim.reader is not found.reader:
+            claim = self.by_key[found.claim_key] = OpenClaim(found, files, self._get_answers, source)
+            claim.is_required = claim.claim.on_demand and claim.key in self._required
+            if source.searched:
+                self._mark_growing(claim)
+        elif not _are_unchanged(claim.files, files):
+            size = sum(file.status.size for file in files)
+            if size > claim.size:
+                self._mark_growing(claim)
+            claim.files, claim.size = files, size
+            claim.stale, claim.changed_at = True, time.monotonic()
+            if claim.is_only_listed:
+                claim.unload()
+                claim.problems, claim.failure = (), None
+                self.changed = True
+        claim.wanted, claim.source = True, source
+        self._read(claim)
+
+    def require(self, keys: frozenset[str]) -> None:
+        """Reads these claims on demand, and frees those that were required before."""
+        for key in keys ^ self._required:
+            claim = self.by_key.get(key)
+            if claim is None or not claim.claim.on_demand:
+                continue
+            claim.is_required, self.changed = key in keys, True
+            if claim.is_required:
+                self._read(claim)
+            else:
+                claim.unload()
+                self._to_retry.discard(claim)
+        self._required = keys
 
     def review(self, sources: Collection[OpenSource]) -> None:
-        """Forget the files that no source lists, and stop reading those that only stopped sources do."""
-        listed = set().union(*(opened.files for opened in sources))
-        wanted = set().union(*(opened.files for opened in sources if not opened.is_stopped()))
-        for path, file in list(self.by_path.items()):
-            file.wanted = path in wanted
-            if path not in listed:
-                del self.by_path[path]
-                self._doubtful.discard(file)
-                self.growing.discard(file)
+        """Forgets the claims that no source lists, and stops reading those that only stopped sources list."""
+        listed, wanted, wanted_on_demand = set[str](), set[str](), set[str]()
+        for source in sources:
+            keys = {found.claim_key for found in source.files.values()}
+            listed |= keys
+            if not source.is_stopped():
+                wanted |= keys
+            if not source.paused:  # After Cancel, the user can still look at what was found.
+                wanted_on_demand |= keys
+        for key, claim in list(self.by_key.items()):
+            claim.wanted = key in (wanted_on_demand if claim.claim.on_demand else wanted)
+            if key not in listed:
+                del self.by_key[key]
+                self._to_retry.discard(claim)
+                self.growing.discard(claim)
 
-    def doubt_again(self) -> None:
-        for file in self._doubtful:
-            file.stale = True
+    def mark_retries_stale(self) -> None:
+        for claim in self._to_retry:
+            claim.stale = True
 
     def forget_quiet(self, now: float) -> None:
-        if quiet := {file for file in self.growing if now - file.grew_at > LIVE_SECONDS}:
+        if quiet := {claim for claim in self.growing if now - claim.grew_at > LIVE_SECONDS}:
             self.growing -= quiet
             self.changed = True
 
     def retry(self, now: float) -> None:
-        due = [file for file in self._doubtful if now >= file.retry_at and file.wanted]
-        for file in heapq.nsmallest(_MOST_RETRIED, due, key=lambda file: (not file.failure, file.retry_at)):
-            file.stale = True
-            self._read(file)
+        due = [claim for claim in self._to_retry if now >= claim.retry_at and claim.wanted]
+        for claim in heapq.nsmallest(_MAX_RETRIES_AT_ONCE, due, key=lambda claim: (not claim.failure, claim.retry_at)):
+            claim.stale = True
+            self._read(claim)
 
-    def _mark_growing(self, file: LogFile) -> None:
-        file.grew_at = time.monotonic()
-        self.growing.add(file)
+    def _mark_growing(self, claim: OpenClaim) -> None:
+        claim.grew_at = time.monotonic()
+        self.growing.add(claim)
 
-    def _read(self, file: LogFile) -> None:
-        if file.stale and file.wanted and file not in self._reading and not file.source.lacks_memory:
-            file.stale = False
-            self._reading.add(file)
-            self._pools.read(file.source, partial(self._read_in_worker, file, file.status), rank=file.slices)
+    def _read(self, claim: OpenClaim) -> None:
+        if not claim.stale or not claim.wanted or claim in self._reading or claim.is_only_listed:
+            return
+        if claim.source.lacks_memory and not claim.claim.on_demand:
+            return
+        claim.stale = False
+        self._reading.add(claim)
+        work = partial(self._read_in_worker, claim, claim.cursor, claim.files)
+        if claim.claim.on_demand:
+            self._pools.read_on_demand(claim.source, work)
+        else:
+            self._pools.read(claim.source, work, rank=claim.slices)
 
-    def _read_in_worker(self, file: LogFile, status: Status, heartbeat: Heartbeat) -> None:
+    def _read_in_worker(
+        self, claim: OpenClaim, cursor: Cursor, files: tuple[ClaimedFile, ...], heartbeat: Heartbeat
+    ) -> None:
+        deadline = time.monotonic() + self._timing.read_slice
+        next_report = time.monotonic() + _PROGRESS_SECONDS
+
+        def is_wanted() -> bool:
+            return claim.wanted and claim.cursor is cursor
+
         def should_pause() -> bool:
-            return not file.wanted or heartbeat.beat() > deadline or headroom.is_short()
+            return not is_wanted() or heartbeat.beat() > deadline or headroom.is_short()
 
-        deadline = time.monotonic() + _SLICE_SECONDS
-        outcome: FileReading | Problem | None = None
+        def report(done: int, total: int) -> None:
+            nonlocal next_report
+            if not is_wanted():
+                raise Interrupted
+            if (now := heartbeat.beat()) > next_report:
+                next_report = now + _PROGRESS_SECONDS
+                self._post(partial(self._note_progress, claim, cursor, claim.size * done // max(1, total)))
+            if done >= total:
+                heartbeat.stop()  # What remains is computing, which may take long but cannot hang.
+
+        outcome: Update | Problem | None = None
+        lacked_memory = False
         try:
-            if file.wanted and headroom.is_short():
-                self._post(partial(self._stop_for_memory, file.source))
-            elif file.wanted:
-                outcome = file.reader.read(status, should_pause)
+            if is_wanted() and not claim.claim.on_demand and headroom.is_short():
+                self._post(partial(self._stop_for_memory, claim.source))
+            elif is_wanted():
+                outcome = cursor.read(ReadTask(files, should_pause, report))
         except Interrupted:
             pass
         except Exception as error:
-            if isinstance(error, MemoryError):  # It may have kept half of a record.
-                file.reader = file.new_reader()
-            outcome = failure(file.source.path if isinstance(error, Unreachable) else file.path, error)
-            self._post(partial(self._end_read, file, outcome, is_too_large=isinstance(error, MemoryError)))
-            return
-        self._post(partial(self._end_read, file, outcome))
+            lacked_memory = isinstance(error, MemoryError)
+            outcome = failure(claim.source.path if isinstance(error, Unreachable) else claim.key, error)
+        self._post(partial(self._end_read, claim, cursor, outcome, lacked_memory))
+
+    def _note_progress(self, claim: OpenClaim, cursor: Cursor, position: int) -> None:
+        if claim.cursor is cursor:
+            claim.position, self.changed = position, True
 
     def _stop_for_memory(self, source: OpenSource) -> None:
         source.lacks_memory = self.changed = True
 
-    def _end_read(self, file: LogFile, outcome: FileReading | Problem | None, is_too_large: bool = False) -> None:
-        self._reading.discard(file)
-        if self.by_path.get(file.path) is not file:
+    def _end_read(
+        self, claim: OpenClaim, cursor: Cursor, outcome: Update | Problem | None, lacked_memory: bool
+    ) -> None:
+        self._reading.discard(claim)
+        if self.by_key.get(claim.key) is not claim:
             return
-        before = file.reading, file.failure, file.read_through
-        if isinstance(outcome, FileReading):
-            self.has_recovered |= file.failure is not None
-            if file.reading is None or outcome.contents is not file.reading.contents:
+        if claim.cursor is not cursor:  # The claim was unloaded meanwhile, and may be required again by now.
+            self._read(claim)
+            return
+        before = claim.all_problems, claim.position, claim.read_through
+        if isinstance(outcome, Update):
+            self.has_recovered = self.has_recovered or claim.failure is not None
+            if claim.apply(outcome):
                 self.changed, self.changed_at = True, time.monotonic()
-            file.reading, file.failure = outcome, None
-            file.stale |= not outcome.caught_up
-            file.read_through |= outcome.caught_up
-            file.slices = 0 if outcome.caught_up else file.slices + 1
         elif outcome is None:
-            file.stale = True
+            claim.stale = True
         else:
-            if is_too_large and file.reading and file.reading.contents is not None:
-                place = f"beyond byte {file.reading.position:,}"
-                outcome = Problem(file.path, f"cannot be read {place}: not enough memory; what was read is kept")
-            file.changed_at = file.changed_at if file.failure else time.monotonic()
-            file.failure, file.read_through = outcome, True
-        self.changed = self.changed or before != (file.reading, file.failure, file.read_through)
-        if (delay := float("inf") if is_too_large else _retry_delay(file)) is None:
-            self._doubtful.discard(file)
+            self._note_failure(claim, outcome, lacked_memory)
+        self.changed = self.changed or before != (claim.all_problems, claim.position, claim.read_through)
+
+        delay = float("inf") if lacked_memory else self._retry_delay(claim)
+        if delay is None:
+            self._to_retry.discard(claim)
         else:
-            file.retry_at = time.monotonic() + delay
-            self._doubtful.add(file)
-        self._read(file)
+            claim.retry_at = time.monotonic() + delay
+            self._to_retry.add(claim)
+        self._read(claim)
+
+    def _note_failure(self, claim: OpenClaim, problem: Problem, lacked_memory: bool) -> None:
+        if lacked_memory:
+            claim.cursor = claim.new_cursor()  # The old one may have kept half of a record.
+            if not claim.claim.on_demand and any(part is not None for part in claim.parts.values()):
+                place = f"beyond byte {claim.position:,}"
+                problem = Problem(claim.key, f"cannot be read {place}: not enough memory; what was read is kept")
+        if claim.failure is None:
+            claim.changed_at = time.monotonic()
+        claim.failure, claim.read_through = problem, True
+
+    def _retry_delay(self, claim: OpenClaim) -> float | None:
+        is_remote = claim.source.is_remote
+        if is_remote and claim.failure and claim.failure.path != claim.source.path:
+            return _REMOTE_RETRY_SECONDS
+        if claim.failure or (claim.doubtful and not is_remote):
+            return retry_delay(time.monotonic() - claim.changed_at, self._timing) - self._timing.poll / 2
+        return None
 
 
-def _retry_delay(file: LogFile) -> float | None:
-    if file.source.is_remote and file.failure and file.failure.path != file.source.path:
-        return _REMOTE_RETRY_SECONDS
-    if file.failure or (file.reading and file.reading.doubtful and not file.source.is_remote):
-        return retry_delay(time.monotonic() - file.changed_at) - POLL_SECONDS / 2
-    return None
+def _are_unchanged(before: tuple[ClaimedFile, ...], now: tuple[ClaimedFile, ...]) -> bool:
+    """Names are not compared, since two sources may reach one file by different links."""
+    return before == now or [(one.path, one.status) for one in before] == [(one.path, one.status) for one in now]

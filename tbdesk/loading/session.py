@@ -6,50 +6,54 @@ thread, and the results of workers, reach it through one queue, so its state nee
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 
 from tbdesk import kernel
-from tbdesk.formats.interface import GetAnswers
+from tbdesk.formats.interface import GetAnswers, Reader
 from tbdesk.loading.explaining import failure
 from tbdesk.loading.found import Inventory
-from tbdesk.loading.polling import POLL_SECONDS
 from tbdesk.loading.pools import Heartbeat, WorkerPools
 from tbdesk.loading.publishing import SnapshotBuilder, progress
-from tbdesk.loading.reading import FileTracker
+from tbdesk.loading.readers import Readers
+from tbdesk.loading.reading import ClaimTracker
 from tbdesk.loading.state import OpenSource
+from tbdesk.loading.timing import USUAL_TIMING, Timing
 from tbdesk.loading.workers import drained
 from tbdesk.model.answers import Answers
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.snapshot import SearchStats, Snapshot
 from tbdesk.storage import headroom, locations, volumes
 
-SILENT_SECONDS, GIVE_UP_SECONDS = 10.0, 120.0
 _ROOM_TO_GO_ON = 256 << 20
 
 
 class Session:
     def __init__(
         self,
+        readers: Sequence[Reader],
         following: bool = False,
         get_answers: GetAnswers = Answers,
         wait_for_gui: Callable[[], None] = lambda: None,
+        timing: Timing = USUAL_TIMING,
     ) -> None:
         """Workers call `wait_for_gui` between pieces of their work, and it may hold them up for a moment."""
-        self._get_answers, self._scope = get_answers, LoadRules()
         self.changed = False
         """A new snapshot would differ from the last."""
+        self._readers = Readers(readers, get_answers)
+        self._timing = timing
+        self._scope = LoadRules()
         self._following = following
         self._paths: dict[str, OpenSource] = {}
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._pools = WorkerPools(wait_for_gui)
-        self._files = FileTracker(self._pools, get_answers, self._inbox.put)
+        self._claims = ClaimTracker(self._pools, get_answers, timing, self._inbox.put)
         self._unsearched: deque[OpenSource] = deque()
-        """Local sources share a task, which costs more than their polls. If it hangs, the rest are taken back."""
+        """Local sources share one task, since a task costs more than a poll. If it hangs, the rest are taken back."""
         self._searched: deque[tuple[OpenSource, Inventory | None]] = deque()
-        self._publisher = SnapshotBuilder()
+        self._publisher = SnapshotBuilder(self._readers.ranks)
         self._next_tick = 0.0
 
     # Any thread may call these.
@@ -79,6 +83,10 @@ class Session:
     def set_scope(self, scope: LoadRules) -> None:
         self._inbox.put(partial(self._set_scope, scope))
 
+    def require(self, paths: Iterable[str]) -> None:
+        """Read these files on demand, and keep them loaded in place of those that were required before."""
+        self._inbox.put(partial(self._claims.require, frozenset(paths)))
+
     def wake(self) -> None:
         """Make `advance` return."""
         self._inbox.put(lambda: None)
@@ -92,34 +100,36 @@ class Session:
         with suppress(Empty):
             self._inbox.get(timeout=timeout)()
         self._pools.review()
-        if time.monotonic() >= self._next_tick or self._files.has_recovered:
-            self._files.has_recovered = False
-            self._next_tick = time.monotonic() + POLL_SECONDS
+        if time.monotonic() >= self._next_tick or self._claims.has_recovered:
+            self._claims.has_recovered = False
+            self._next_tick = time.monotonic() + self._timing.poll
             self._tick()
-        self.changed |= self._files.changed
+        self.changed |= self._claims.changed
 
     @property
     def busy(self) -> bool:
         is_searching = (opened.searching and not opened.is_given_up for opened in self._paths.values())
-        return self._files.busy or not self._inbox.empty() or any(is_searching)
+        return self._claims.busy or not self._inbox.empty() or any(is_searching)
 
     def finish(self, report: Callable[[int, int], None] | None = None) -> Snapshot:
         """Wait until all is read. `report` is told the bytes read and found, a few times a second."""
         next_report = time.monotonic() + 0.3
         while self.busy:
             self.advance(0.3)
-            if report and self._files.by_path and time.monotonic() > next_report:  # Until then, ssh may be asking.
-                report(*progress(self._files.by_path))
+            if report and self._claims.by_key and time.monotonic() > next_report:  # Until then, ssh may be asking.
+                claims = self._claims.by_key.values()
+                report(*progress([claim for claim in claims if claim.is_required] or claims))
                 next_report = time.monotonic() + 0.1
         return self.snapshot()
 
     def snapshot(self) -> Snapshot:
-        files = self._files
+        claims = self._claims.by_key
         for opened in self._paths.values():
             if opened.searched and not opened.loaded and not opened.is_stopped():
-                opened.loaded = all(files.by_path[path].read_through for path in opened.files)
-        self.changed = files.changed = False
-        return self._publisher.snapshot(list(self._paths.values()), files.by_path, files.changed_at, self._scope)
+                own_claims = (claims[found.claim_key] for found in opened.files.values())
+                opened.loaded = all(claim.read_through or claim.claim.on_demand for claim in own_claims)
+        self.changed = self._claims.changed = False
+        return self._publisher.snapshot(list(self._paths.values()), claims, self._claims.changed_at, self._scope)
 
     def shut_down(self) -> None:
         """Make the workers give up. It does not wait for them."""
@@ -132,7 +142,7 @@ class Session:
     def _open(self, paths: list[str]) -> None:
         for path in paths:
             if path not in self._paths:
-                self._paths[path] = OpenSource(path, self._get_answers)
+                self._paths[path] = OpenSource(path, self._readers, self._timing)
                 volumes.hold(path)
             opened = self._paths[path]
             opened.cancelled = opened.paused = opened.lacks_memory = False
@@ -144,7 +154,7 @@ class Session:
             opened.poller.take_scope(self._scope)
             if not opened.is_stopped():
                 self._survey(opened)
-        self._files.doubt_again()
+        self._claims.mark_retries_stale()
         self.changed = True
 
     def _follow(self, following: bool) -> None:
@@ -158,8 +168,9 @@ class Session:
         self._search_again(opened.path for opened in remote)
 
     def _reread_tables(self) -> None:
-        for file in self._files.by_path.values():
-            file.stale |= file.format.claims_text is not None
+        for claim in self._claims.by_key.values():
+            if claim.reader.uses_answers:
+                claim.stale = True
         for opened in self._paths.values():
             opened.poller.reread_tables()
         self._search_again(self._paths)
@@ -184,37 +195,37 @@ class Session:
         self.changed = True
 
     def _review_files(self) -> None:
-        self._files.review(self._paths.values())
+        self._claims.review(self._paths.values())
 
     def _tick(self) -> None:
         now = time.monotonic()
-        self._files.forget_quiet(now)
-        silent, given_up = self._pools.silent(SILENT_SECONDS), self._pools.silent(GIVE_UP_SECONDS)
+        self._claims.forget_quiet(now)
+        silent, given_up = self._pools.silent(self._timing.silent), self._pools.silent(self._timing.give_up)
         for opened in self._paths.values():
             self.changed |= opened.is_silent != (opened in silent)
             opened.is_silent = opened in silent
             opened.is_given_up = opened in given_up and not opened.is_remote  # A connection has its own time limits.
         if self._following:
-            self._poll(now)
-            self._files.retry(now)
+            self._poll()
+            self._claims.retry(now)
             starved = [opened for opened in self._paths.values() if opened.lacks_memory and not opened.cancelled]
             if starved and not headroom.is_short(_ROOM_TO_GO_ON):
                 for opened in starved:
                     opened.lacks_memory = False
                 self._search_again(opened.path for opened in starved)
 
-    def _poll(self, now: float) -> None:
+    def _poll(self) -> None:
         self._end_searches()
         for opened in drained(self._unsearched):
             opened.searching = False
             if opened.search_again:
                 self._survey(opened)
-        active, local = {file.path for file in self._files.growing}, deque[OpenSource]()
+        active, local = {file.path for claim in self._claims.growing for file in claim.files}, deque[OpenSource]()
         for opened in self._paths.values():
             if opened.searched and not opened.is_stopped() and not opened.searching:
-                if opened.poller.is_due(now) and opened.is_remote:
+                if opened.poller.is_due() and opened.is_remote:
                     self._survey(opened)
-                elif not opened.is_remote and (opened.poller.is_due(now) or not opened.files.keys().isdisjoint(active)):
+                elif not opened.is_remote and (opened.poller.is_due() or not opened.files.keys().isdisjoint(active)):
                     opened.searching = True
                     local.append(opened)
         if local:
@@ -266,7 +277,7 @@ class Session:
         before = opened.files, opened.problems, opened.survey
         opened.update(inventory, self._scope)
         self.changed |= before != (opened.files, opened.problems, opened.survey)
-        self._files.take(opened, inventory)
+        self._claims.take(opened, inventory)
         if before[0].keys() - opened.files.keys():
             self._review_files()
 

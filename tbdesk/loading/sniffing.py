@@ -7,11 +7,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from tbdesk.features.traces.reader import TRACES, is_trace
-from tbdesk.formats import registry
-from tbdesk.formats.interface import SNIFF_SIZE, Format, GetAnswers
+from tbdesk.formats.interface import SNIFF_SIZE, Reader
 from tbdesk.formats.lines.reader import head_of
 from tbdesk.formats.lines.source import read_head
+from tbdesk.loading.readers import Readers
 from tbdesk.loading.workers import in_parallel
 from tbdesk.storage import volumes
 from tbdesk.storage.compression import plain_name
@@ -35,33 +34,33 @@ _AT_ONCE = 16
 
 class SniffResult(NamedTuple):
     status: Status
-    format: Format | None
+    reader: Reader | None
 
     @property
     def may_change(self) -> bool:
         """It is new and short, so it may be a log that has hardly begun."""
         is_young = time.time() - self.status.modified_ns / 1e9 < _YOUNG_SECONDS
-        return self.format is None and self.status.size < _FOLDER_HEAD and is_young
+        return self.reader is None and self.status.size < _FOLDER_HEAD and is_young
 
 
-def text_format(path: str, is_alone: bool, get_answers: GetAnswers) -> Format | None:
+def reader_for_text(path: str, is_alone: bool, readers: Readers) -> Reader | None:
     """Raises OSError."""
     count = SNIFF_SIZE if is_alone else _FOLDER_HEAD
     data = read_head(path, count)
     if data.count(b"\0", 0, 1024) > 8 or not data.strip():
         return None
-    if is_trace(data.decode("latin-1")):  # It may be all one line.
-        return TRACES
+    if reader := readers.for_json(data):
+        return reader
     if not is_alone and plain_name(path).lower().endswith(".json"):
         return None
-    return registry.by_text(head_of(path, data, count, is_alone, get_answers))
+    return readers.for_text(head_of(path, data, count, is_alone, readers.get_answers))
 
 
 def sniff_folder(
     folder: str,
     names: Sequence[str],
     earlier: Mapping[str, SniffResult],
-    get_answers: GetAnswers,
+    readers: Readers,
     stopped: Callable[[], bool],
 ) -> tuple[dict[str, SniffResult], int]:
     """Also how many were not looked into, because so many like them were no logs: a data set, most likely."""
@@ -76,8 +75,8 @@ def sniff_folder(
                 return None
             # A log stays one while it is being written anew. Far away, a long file that grows is worth no second look.
             has_only_grown = is_far and before and _FOLDER_HEAD <= before.status.size < status.size
-            is_known = before and (before.status == status or before.format or has_only_grown)
-            return SniffResult(status, before.format if before and is_known else text_format(path, False, get_answers))
+            is_known = before and (before.status == status or before.reader or has_only_grown)
+            return SniffResult(status, before.reader if before and is_known else reader_for_text(path, False, readers))
         except Unreachable:
             raise
         except OSError:
@@ -94,7 +93,7 @@ def sniff_folder(
                 raise verdict
             if verdict:
                 verdicts[name] = verdict
-                misses.update(() if verdict.format else _likenesses(name))
+                misses.update(() if verdict.reader else _likenesses(name))
     return verdicts, passed_over
 
 

@@ -1,48 +1,96 @@
-"""What a session knows of each file and each opened path. Only the session's thread may change these."""
+"""What a session knows of each claim and each opened path. Only the session's thread may change these."""
 
 import time
-from functools import partial
+from collections.abc import Mapping
+from typing import Any
 
-from tbdesk.formats.interface import FileReading, GetAnswers
+from tbdesk.formats.interface import ClaimedFile, Cursor, GetAnswers, Update
 from tbdesk.loading.found import FoundFile, Inventory
 from tbdesk.loading.polling import Poller, RemotePoller
+from tbdesk.loading.readers import Readers
+from tbdesk.loading.timing import Timing
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import SearchStats
 from tbdesk.storage.compression import plain_name
 from tbdesk.storage.locations import is_remote
 
-GRACE_SECONDS = 30.0
-"""How long a file may be gone before its data goes too."""
 
+class OpenClaim:
+    """The files that one cursor reads, and what it has given so far."""
 
-class LogFile:
-    def __init__(self, path: str, found: FoundFile, get_answers: GetAnswers, source: "OpenSource") -> None:
-        self.path = path
+    def __init__(
+        self, found: FoundFile, files: tuple[ClaimedFile, ...], get_answers: GetAnswers, source: "OpenSource"
+    ) -> None:
+        self.key, self.reader, self.claim = found.claim_key, found.reader, found.claim
         self.source = source
-        """The last one that found it."""
-        self.format, status = found.format, found.status
-        self.new_reader = partial(found.format.reader, path, found.name, get_answers)
-        self.reader = self.new_reader()
-        self.status = status
-        self.reading: FileReading | None = None
+        """The last source that found the claim."""
+        self._get_answers = get_answers
+        self.cursor = self.new_cursor()
+        self.files = files
+        self.size = sum(file.status.size for file in files)
+        self.parts: Mapping[str, Any] = self.reader.unread_parts(files)
+        self.part_times: dict[str, float] = {}
+        """When each part last changed after the first reading. One run of many may be the only one that is live."""
+        self.problems: tuple[Problem, ...] = ()
         self.failure: Problem | None = None
+        """Why the last turn of reading raised an error."""
+        self.position = 0
+        self.doubtful = False
         self.stale = True
-        """It may hold something that has not been read."""
+        """The files may hold something that has not been read."""
         self.wanted = True
         """Workers read this, to give up early."""
+        self.is_required = False
+        """Only for a claim that is read on demand."""
         self.read_through = False
         self.slices = 0
-        self.changed_at = time.monotonic() - max(0, time.time() - status.modified_ns / 1e9)
+        age = time.time() - max(file.status.modified_ns for file in files) / 1e9
+        self.changed_at = time.monotonic() - max(0, age)
         self.retry_at = 0.0
         self.grew_at = float("-inf")
 
+    def new_cursor(self) -> Cursor:
+        return self.reader.open(self.claim, self._get_answers)
+
+    @property
+    def is_only_listed(self) -> bool:
+        return self.claim.on_demand and not self.is_required
+
+    @property
+    def all_problems(self) -> tuple[Problem, ...]:
+        return (*self.problems, self.failure) if self.failure else self.problems
+
+    def apply(self, update: Update) -> bool:
+        """Returns whether any part has changed."""
+        self.problems, self.position, self.doubtful = update.problems, update.position, update.doubtful
+        self.failure = None
+        if self.read_through:
+            self.part_times |= dict.fromkeys(update.changed, time.monotonic())
+        self.stale = self.stale or not update.caught_up
+        self.read_through = self.read_through or update.caught_up
+        self.slices = 0 if update.caught_up else self.slices + 1
+        if not update.changed and not update.removed:
+            return False
+        parts = {**self.parts, **update.changed}
+        for name in update.removed:
+            parts.pop(name, None)
+        self.parts = parts
+        return True
+
+    def unload(self) -> None:
+        """Frees the data of a claim that is no longer required. Its problems stay listed until its files change."""
+        self.cursor = self.new_cursor()
+        self.parts = self.reader.unread_parts(self.files)
+        self.stale, self.read_through, self.position = True, False, 0
+
 
 class OpenSource:
-    def __init__(self, path: str, get_answers: GetAnswers) -> None:
+    def __init__(self, path: str, readers: Readers, timing: Timing) -> None:
         self.path = path
         self.is_remote = is_remote(path)
-        self.poller = (RemotePoller if self.is_remote else Poller)(path, get_answers)
+        self.poller = (RemotePoller if self.is_remote else Poller)(path, readers, timing)
+        self._grace_seconds = timing.grace
         self.files: dict[str, FoundFile] = {}
         """Replaced whole, never changed, so workers may read it."""
         self.problems: tuple[Problem, ...] = ()
@@ -73,16 +121,12 @@ class OpenSource:
             found = self.files[path]
             if found.status.identity in arrived or plain_name(path) in unpacked:
                 continue  # It was only renamed, compressed or unpacked.
-            if inventory.complete and not _is_below_any(found.folder, inventory.unreachable):
+            if inventory.complete and not _is_below_any(found.relative_path, inventory.unreachable):
                 missing_since[path] = self._missing_since.get(path, now)
-            if path not in missing_since or now - missing_since[path] < GRACE_SECONDS:
+            if path not in missing_since or now - missing_since[path] < self._grace_seconds:
                 files[path] = found
         if scope.exclude:  # At once, and whenever the search began.
-            files = {
-                path: one
-                for path, one in files.items()
-                if not scope.excludes_any_of(f"{one.folder}/{one.name}".lstrip("/"))
-            }
+            files = {path: one for path, one in files.items() if not scope.excludes_any_of(one.relative_path)}
         self.files, self._missing_since = files, missing_since
         self.problems, self.survey = inventory.problems, inventory.survey
 

@@ -62,3 +62,19 @@ class UnreadFile(NamedTuple):
     trouble: str
     form: TablePreview | None = None
     """Set if an answer from the user would help."""
+
+
+class OpenTable(NamedTuple):
+    """A table among the open logs whose columns or dates the user can explain."""
+
+    name: str
+    preview: TablePreview
+    needs_answer: bool
+    has_rows: bool
+
+
+class TableHolder:
+    """The base of the datasets that are read from such tables."""
+
+    def tables(self, is_lone_file: bool) -> list[OpenTable]:
+        raise NotImplementedError

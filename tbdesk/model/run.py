@@ -108,20 +108,16 @@ class Segment(NamedTuple):
     hparams: HParams
     layout: tuple[LoggedChart, ...] = ()
     is_mindspore: bool = False
+    format_rank: int = 0
+    """0 for the run's main format, and more for the formats that only add tags. Each has its own restarts."""
 
 
 class MetricsFile(NamedTuple):
-    """Scalars from a table, for a run that has no event file. Wall times are NaN where none was logged."""
+    """Scalars from a table. Wall times are NaN where none was logged."""
 
     segments: tuple[Segment, ...]
     is_whole_history: bool = False
     """Each checkpoint has such a copy, and the one that got furthest counts."""
-
-
-class Embeddings(NamedTuple):
-    """The projector's, which are not shown."""
-
-    number: int
 
 
 class ConfigFile(NamedTuple):
@@ -131,6 +127,19 @@ class ConfigFile(NamedTuple):
     """It describes the runs at any depth below its folder."""
     part: str = ""
     """The path from there to the run that it was handed to."""
+
+
+class RunPart(NamedTuple):
+    """What one reader gives to one run."""
+
+    format: str
+    """Parts of one format are launches of the run. Parts of different formats merge tag by tag."""
+    segments: tuple[Segment, ...] = ()
+    configs: tuple[ConfigFile, ...] = ()
+    embeddings: int = 0
+    """How many the projector's file lists. They are counted, but not shown."""
+    is_whole_history: bool = False
+    """Each checkpoint has such a copy, and only the one that got furthest counts."""
 
 
 class TagSummary(NamedTuple):
@@ -165,7 +174,7 @@ class Run:
         self.holds_data = any(segment.series for segment in segments)
         self.points = sum(segment.points for segment in segments)
         self.non_finite = sum(segment.non_finite for segment in segments)
-        self.first_time = min((segment.first_time for segment in segments), default=float("inf"))
+        self.first_time = min((one.first_time for one in segments if not one.format_rank), default=float("inf"))
         self.last_time = max((segment.last_time for segment in segments), default=float("-inf"))
 
     @cached_property

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol, TypeVar
 
+from tbdesk.model.answers import OpenTable, TableHolder
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import Run
 
@@ -48,6 +49,26 @@ class Source(NamedTuple):
     loading: bool
     """Its first reading is still under way."""
     cancelled: bool
+    kinds: frozenset[str] = frozenset()
+    """The names of the kinds of its datasets."""
+
+    @property
+    def is_lone_file(self) -> bool:
+        return not self.survey.folders
+
+    def tables(self) -> list[OpenTable]:
+        holders = (dataset for dataset in self.datasets if isinstance(dataset, TableHolder))
+        return [table for holder in holders for table in holder.tables(self.is_lone_file)]
+
+
+class RequiredFile(NamedTuple):
+    """The state of a file that is read on demand, while it is required."""
+
+    progress: float
+    """From 0 to 1."""
+    is_done: bool
+    """At least one attempt to read it has ended."""
+    problems: tuple[Problem, ...]
 
 
 class Snapshot(NamedTuple):
@@ -59,6 +80,8 @@ class Snapshot(NamedTuple):
     """The keys of the datasets that were lately seen to grow."""
     changed_at: float = 0.0
     """When data last arrived, by `time.monotonic`."""
+    required: Mapping[str, RequiredFile] = {}
+    """By path."""
 
     @property
     def loading(self) -> bool:
@@ -67,6 +90,13 @@ class Snapshot(NamedTuple):
     def settled(self) -> "Snapshot":
         """Without the sources that are still loading, for what would mislead if judged from some of its files."""
         return self._replace(sources=tuple(source for source in self.sources if not source.loading))
+
+    def has(self, kind: str) -> bool:
+        """Whether there is a dataset of this kind. Unlike `of`, it needs no import of the feature's model."""
+        return any(kind in source.kinds for source in self.sources)
+
+    def tables(self) -> list[OpenTable]:
+        return [table for source in self.sources for table in source.tables()]
 
     def of(self, kind: type[T]) -> list[T]:
         return [dataset for source in self.sources for dataset in source.datasets if isinstance(dataset, kind)]

@@ -46,7 +46,7 @@ def curves(run: Run, tag: str) -> list[Curve]:
     by_line: defaultdict[int, list[tuple[PlacedSegment, PointBlock, Mask | None]]] = defaultdict(list)
     for piece in run_history.pieces(tag):
         by_line[piece[0].line].append(piece)
-    return [_curve(run_history.line_names[line], line, by_line[line]) for line in sorted(by_line)]
+    return [_curve(run_history.line_name(pieces[0][0]), line, pieces) for line, pieces in sorted(by_line.items())]
 
 
 def _curve(name: str, number: int, pieces: Sequence[tuple[PlacedSegment, PointBlock, Mask | None]]) -> Curve:

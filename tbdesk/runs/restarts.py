@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
@@ -82,12 +82,14 @@ class _Evaluations:
         ]
 
 
-class RunHistory:
-    def __init__(self, run: Run) -> None:
-        self.parts = _in_time_order(run)
+class _FormatHistory:
+    """The history of the segments that one format gave to a run."""
+
+    def __init__(self, segments: Sequence[Segment]) -> None:
+        self.parts = _in_time_order(segments)
         self.line_names = [""]
         """Tell the lines of a run apart, if it has several."""
-        self._tag = _densest_tag(run) if len(self.parts) > 1 else ""
+        self._tag = _densest_tag(segments) if len(self.parts) > 1 else ""
         purges = [(part.begin, part.segment.purge_step) for part in self.parts if part.segment.purge_step is not None]
         self._purge_times = np.array([time for time, _ in purges], np.float64)
         lowest_from_here = list(accumulate(reversed([step for _, step in purges]), min))[::-1]
@@ -210,6 +212,28 @@ class RunHistory:
         return _Cut(moment, math.inf, step, previous == moment, previous, int(steps[index]))
 
 
+class RunHistory:
+    """Each format is worked out apart, as a table that is logged beside an event file is no restart of it."""
+
+    def __init__(self, run: Run) -> None:
+        by_rank: dict[int, list[Segment]] = {}
+        for segment in run.segments:
+            by_rank.setdefault(segment.format_rank, []).append(segment)
+        self._formats = {rank: _FormatHistory(segments) for rank, segments in by_rank.items()}
+        self.parts = [part for history in self._formats.values() for part in history.parts]
+
+    def superseded(self, part: PlacedSegment, series: PointBlock) -> Mask | None:
+        return self._formats[part.segment.format_rank].superseded(part, series)
+
+    def pieces(self, tag: str) -> Iterator[tuple[PlacedSegment, PointBlock, Mask | None]]:
+        for history in self._formats.values():
+            yield from history.pieces(tag)
+
+    def line_name(self, part: PlacedSegment) -> str:
+        """Tells the lines of a run apart. It is empty if there is only one."""
+        return self._formats[part.segment.format_rank].line_names[part.line]
+
+
 _histories: WeakKeyDictionary[Run, RunHistory] = WeakKeyDictionary()
 
 
@@ -227,16 +251,16 @@ def _starts_over(launch: _Launch, attempt: list[_Launch]) -> bool:
     return launch.first_step <= first or (is_near_start and 10 * (launch.reach - first) < reach - first)
 
 
-def _densest_tag(run: Run) -> str:
+def _densest_tag(segments: Sequence[Segment]) -> str:
     counts: Counter[str] = Counter()
-    for segment in run.segments:
+    for segment in segments:
         counts.update({tag: series.size for tag, series in segment.scalars.items()})
     return max(counts, key=counts.__getitem__, default="")
 
 
-def _in_time_order(run: Run) -> list[PlacedSegment]:
+def _in_time_order(segments: Sequence[Segment]) -> list[PlacedSegment]:
     parts: list[PlacedSegment] = []
-    for segment in run.segments:
+    for segment in segments:
         if not segment.scalars and segment.purge_step is None:
             continue
         begin = min(segment.first_time, segment.purge_time if segment.purge_time > 0 else math.inf)

@@ -5,21 +5,21 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
+from tbdesk.ui.context import PanelContext
 
 
 class LoadRulesDialog(QDialog):
-    def __init__(self, bench: Workbench, parent: QWidget) -> None:
+    def __init__(self, context: PanelContext, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Exclude and Join")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._bench, parts = bench, list[QWidget]()
+        self._context, parts = context, list[QWidget]()
         self.exclude, self.join, self.trouble = QPlainTextEdit(), QPlainTextEdit(), widgets.label()
         for box, name, lines, example in (
-            (self.exclude, "Leave out the folders and files that fit these globs", bench.scope.exclude, "old-*"),
-            (self.join, "Join the launches that these regular expressions match", bench.scope.join, "version_"),
+            (self.exclude, "Leave out the folders and files that fit these globs", context.load_rules.exclude, "old-*"),
+            (self.join, "Join the launches that these regular expressions match", context.load_rules.join, "version_"),
         ):
             box.setPlainText("\n".join(map(printable, lines)))
             box.setPlaceholderText(f"One on each line, such as {example}")
@@ -37,7 +37,7 @@ class LoadRulesDialog(QDialog):
             tuple(filter(None, map(str.strip, box.toPlainText().splitlines()))) for box in (self.exclude, self.join)
         )
         try:
-            self._bench.set_scope(replace(self._bench.scope, exclude=exclude, join=join))
+            self._context.set_load_rules(replace(self._context.load_rules, exclude=exclude, join=join))
         except ValueError as error:
             self.trouble.setText(f"{error}.")
         else:

@@ -16,8 +16,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.model.text import printable
+from tbdesk.ui.context import PanelContext
 
 _LONGEST_LINE, _MOST_LINES = 500, 6000
 _COLOURS = {
@@ -74,9 +74,9 @@ class _Gutter(QWidget):
 
 
 class SourceView(QPlainTextEdit):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True)
-        self._bench = bench
+        self._context = context
         self._listing = SourceListing("", 1, [])
         self._coloured: set[int] = set()
         self.line: int | None = None
@@ -92,7 +92,7 @@ class SourceView(QPlainTextEdit):
             Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
         self.updateRequest.connect(self._colour_what_shows)
-        bench.theme_changed.connect(self._mark_line)
+        context.theme_changed.connect(self._mark_line)
 
     def show_listing(self, listing: SourceListing | None, line: int | None, empty_message: str = "") -> None:
         listing = listing or SourceListing("", 1, [])
@@ -115,7 +115,7 @@ class SourceView(QPlainTextEdit):
             self._mark_line()
 
     def paint_numbers(self, painter: QPainter) -> None:
-        theme = self._bench.theme
+        theme = self._context.theme
         painter.setFont(self.font())
         for index, top, height in self._in_view():
             number = index + self._listing.first
@@ -142,7 +142,7 @@ class SourceView(QPlainTextEdit):
         if self.line is not None:
             mark = QTextEdit.ExtraSelection()
             mark.cursor = QTextCursor(self.document().findBlockByNumber(self.line - self._listing.first))
-            mark.format.setBackground(QColor(self._bench.theme.selection))
+            mark.format.setBackground(QColor(self._context.theme.selection))
             mark.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
             marks.append(mark)
             self.setTextCursor(mark.cursor)
@@ -161,7 +161,7 @@ class SourceView(QPlainTextEdit):
             block, ranges = self.document().findBlockByNumber(index), []
             for start, length, kind in self._listing.spans[index]:
                 own, style = QTextLayout.FormatRange(), QTextCharFormat()
-                style.setForeground(QColor(_COLOURS[kind][self._bench.theme.dark]))
+                style.setForeground(QColor(_COLOURS[kind][self._context.theme.dark]))
                 own.start, own.length, own.format = start, length, style
                 ranges.append(own)
             block.layout().setFormats(ranges)

@@ -13,6 +13,7 @@ from tbdesk.storage.places import config_file
 from tbdesk.storage.stored import StoredFileError
 from tbdesk.workspace.files import SUFFIX, read_workspace, write_workspace
 from tbdesk.workspace.moving import place_of
+from tbdesk.workspace.options import OptionTypes
 from tbdesk.workspace.runs import BY_RUN, RunsView
 from tbdesk.workspace.view import View, Workspace
 
@@ -46,7 +47,8 @@ class WorkspaceAutosave:
     A source keeps what is said of its runs. It keeps the rest of the view only if the view is its own.
     """
 
-    def __init__(self, report: Callable[[str], object]) -> None:
+    def __init__(self, option_types: OptionTypes, report: Callable[[str], object]) -> None:
+        self._option_types = option_types
         self._report = report
         self.before = View()
         """What changes are judged against."""
@@ -57,7 +59,7 @@ class WorkspaceAutosave:
         """None asks for the last one."""
         changes = list(self._unwritten.get(source, ()))
         try:
-            known = read_workspace(_file_for(source))
+            known = read_workspace(_file_for(source), self._option_types)
         except StoredFileError as error:
             self._unusable.add(source)
             self._report(f"{error}. It is left as it is, and nothing is kept in its place until it is removed.")
@@ -87,9 +89,8 @@ class WorkspaceAutosave:
         def write() -> None:
             for source, change in due:
                 os.makedirs(os.path.dirname(path := _file_for(source)), exist_ok=True)
-                write_workspace(
-                    change(read_workspace(path) or Workspace((source,) if source else ())), path, is_portable=False
-                )
+                stored = read_workspace(path, self._option_types) or Workspace((source,) if source else ())
+                write_workspace(change(stored), path, self._option_types, is_portable=False)
                 self._unwritten[source].remove(change)
 
         return write
@@ -110,5 +111,11 @@ def _with_view(before: View, now: Workspace, stored: Workspace) -> Workspace:
         return {name: part for name, part in vars(new).items() if part != getattr(old, name) and name not in but}
 
     runs = replace(stored.view.runs, **changed(before.runs, now.view.runs, _MARKS))
-    view = replace(stored.view, **changed(before, now.view, ["runs"]), runs=runs)
+    options = dict(stored.view.options)
+    for key in before.options.keys() | now.view.options.keys():
+        if key not in now.view.options:
+            options.pop(key, None)
+        elif now.view.options[key] != before.options.get(key):
+            options[key] = now.view.options[key]
+    view = replace(stored.view, **changed(before, now.view, ["runs", "options"]), runs=runs, options=options)
     return replace(stored, view=view, docks=now.docks, front=now.front)

@@ -3,26 +3,42 @@
 import json
 import math
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.problem import reason
 from tbdesk.storage import locations
 from tbdesk.storage.output import replacing
 from tbdesk.storage.stored import StoredFileError, read_stored
+from tbdesk.workspace.charts import PanelView
 from tbdesk.workspace.moving import place_of, with_keys
-from tbdesk.workspace.runs import BY_RUN
+from tbdesk.workspace.options import OptionTypes, options_as_json, options_from_json
+from tbdesk.workspace.runs import BY_RUN, RunsView
 from tbdesk.workspace.settings import WindowLayout
+from tbdesk.workspace.unknown_keys import find_unknown, put_back
 from tbdesk.workspace.view import View, Workspace
 
 VERSION, SUFFIX = 1, ".tbdesk"
 
 
 @dataclass(frozen=True)
+class _StoredView:
+    """The part of a View that belongs to no feature."""
+
+    scope: LoadRules = field(default_factory=LoadRules)
+    runs: RunsView = field(default_factory=RunsView)
+    tags: str = ""
+    step: int | None = None
+    panels: dict[str, PanelView] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class _Stored:
     sources: tuple[str, ...]
-    view: View = field(default_factory=View)
+    view: _StoredView = field(default_factory=_StoredView)
     front: str = ""
     docks: WindowLayout | None = None
     is_own: bool = False
@@ -32,14 +48,17 @@ def is_workspace(path: str) -> bool:
     return path.lower().endswith(SUFFIX) and not locations.is_remote(path) and not os.path.isdir(path)
 
 
-def read_workspace(path: str) -> Workspace | None:
+def read_workspace(path: str, option_types: OptionTypes) -> Workspace | None:
     """None if there is no such file. Raises StoredFileError."""
     if not os.path.lexists(path):
         return None
     import msgspec
 
     try:
-        stored = msgspec.convert(_checked(read_stored(path, VERSION)), _Stored)
+        document = _checked(read_stored(path, VERSION))
+        stored = msgspec.convert(document, _Stored)
+        options = options_from_json(document.get("view", {}), option_types)
+        unknown = tuple(find_unknown(document, _as_json(stored, options, option_types)))
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise StoredFileError(f"{path} is no sound workspace: {reason(error)}") from None
     folder = os.path.dirname(os.path.realpath(path))
@@ -55,33 +74,39 @@ def read_workspace(path: str) -> Workspace | None:
         is_known = number.isascii() and number.isdigit() and len(number) < 9 and int(number) < len(sources)
         return [os.path.join(sources[int(number)], below)] if is_known else []
 
-    view = with_keys(stored.view, absolute)
-    view = replace(view, profile=replace(view.profile, stride=1, style=None))
+    view = with_keys(View(**vars(stored.view), options=options, unknown=unknown), absolute)
     docks = stored.docks and replace(stored.docks, geometry="")
     return Workspace(tuple(dict.fromkeys(sources)), view, docks, stored.front, stored.is_own)
 
 
-def write_workspace(workspace: Workspace, path: str, is_portable: bool = True) -> None:
+def write_workspace(workspace: Workspace, path: str, option_types: OptionTypes, is_portable: bool = True) -> None:
     """In the file, a run is `N:name`, where N counts the sources from 0. Raises OSError."""
-    import msgspec
-
     numbers = {source: number for number, source in enumerate(workspace.sources)}
 
     def relative(key: str) -> list[str]:
         return [f"{numbers[place[0]]}:{place[1]}"] if (place := place_of(key, numbers)) else []
 
     sources = tuple(_relative(source, path) if is_portable else source for source in workspace.sources)
-    stored = msgspec.to_builtins(
-        _Stored(sources, with_keys(workspace.view, relative), workspace.front, workspace.docks)
-    )
-    del stored["is_own"]
-    stored |= {} if is_portable else {"is_own": workspace.is_own}
-    view = stored["view"]
-    del view["profile"]["stride"], view["profile"]["style"]
-    view["runs"] = {name: value for name, value in view["runs"].items() if value or name not in BY_RUN}
-    text = json.dumps({"version": VERSION, **stored}, indent=2, ensure_ascii=False)
+    view = with_keys(workspace.view, relative)
+    stored_view = _StoredView(view.scope, view.runs, view.tags, view.step, view.panels)
+    stored = _Stored(sources, stored_view, workspace.front, workspace.docks, workspace.is_own)
+    document = _as_json(stored, view.options, option_types)
+    if is_portable:
+        del document["is_own"]
+    runs = document["view"]["runs"]
+    document["view"]["runs"] = {name: value for name, value in runs.items() if value or name not in BY_RUN}
+    put_back(view.unknown, document)
+    text = json.dumps(document, indent=2, ensure_ascii=False)
     with replacing(path) as file:
         file.write(text.encode(errors="backslashreplace") + b"\n")
+
+
+def _as_json(stored: _Stored, options: Mapping[str, Any], option_types: OptionTypes) -> dict[str, Any]:
+    import msgspec
+
+    document = {"version": VERSION, **msgspec.to_builtins(stored)}
+    document["view"] |= options_as_json(options, option_types)
+    return document
 
 
 def _relative(source: str, path: str) -> str:

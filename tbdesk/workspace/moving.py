@@ -1,10 +1,11 @@
 """A view names runs and logs by their paths. This carries it from some sources over to others."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
+from tbdesk.workspace.options import Rename, options_with_keys
 from tbdesk.workspace.runs import BY_RUN
 from tbdesk.workspace.view import View, Workspace
 
@@ -18,21 +19,16 @@ def place_of(key: str, sources: Collection[str]) -> tuple[str, str] | None:
     return path, key[len(path) :].replace(os.sep, "/").strip("/")
 
 
-def with_keys(view: View, rename: Callable[[str], Sequence[str]]) -> View:
-    """`rename` gives each key's new ones, if any."""
-
+def with_keys(view: View, rename: Rename) -> View:
     def renamed(marks: Any) -> Any:
         return {new: mark for key, mark in marks.items() for new in rename(key)}
 
-    jobs, device = view.jobs, view.profile.device
+    joined = tuple(keys for members in view.scope.joined for keys in zip(*map(rename, members), strict=False))
     return replace(
         view,
-        scope=replace(
-            view.scope, joined=tuple(keys for own in view.scope.joined for keys in zip(*map(rename, own), strict=False))
-        ),
+        scope=replace(view.scope, joined=joined),
         runs=replace(view.runs, **{name: renamed(getattr(view.runs, name)) for name in BY_RUN}),
-        jobs=replace(jobs, ticked=renamed(jobs.ticked), baseline=next(iter(rename(jobs.baseline or "")), None)),
-        profile=replace(view.profile, device=device and next(((key, device[1]) for key in rename(device[0])), None)),
+        options=options_with_keys(view.options, rename),
     )
 
 

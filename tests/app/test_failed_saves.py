@@ -132,7 +132,7 @@ def test_the_window(place, app, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(place / "config"))
     check(partial(save, window.workspaces.save_as, "a.tbdesk"), out)
     check(partial(save, app.panel("runs").menus.save, "runs.csv"), out)
-    check(partial(save, partial(save_original, window, window.bench, "a", media.png(), IMAGES), "a.png"), out)
+    check(partial(save, partial(save_original, window, window.bench.context, "a", media.png(), IMAGES), "a.png"), out)
     tried = set()
     for turn, (name, panel) in enumerate(touring.each_panel(window)):
         for action, suffixes in touring.ways_to_save(panel):
@@ -149,7 +149,7 @@ def test_a_chart_that_goes_while_its_menu_is_open(app):
     touring.load(app.window, DATA / "tf2_summary")
     panel = next(panel for name, panel in touring.each_panel(app.window) if name == "histograms")
     keys, announced = panel.grid.keys[:1], []
-    app.bench.filter_tags("nothing matches this")
+    app.bench.linked.filter_tags("nothing matches this")
     app.bench.announced.connect(announced.append)
     for action in (panel.exports.save, panel.exports.copy, panel.exports.save_data):
         action(keys)

@@ -13,11 +13,11 @@ from tbdesk.app.location_dialog import LocationDialog
 from tbdesk.app.login import LoginDialog
 from tbdesk.storage import cache, local
 from tbdesk.ui import widgets
-from tbdesk.workspace.files import read_workspace, write_workspace
 from tests.support import wire
 from tests.support.places import DATA
 from tests.support.ssh_hosts import CODE, PASSWORD
 from tests.support.window import LEFT, PLAIN
+from tests.support.workspaces import read_workspace, write_workspace
 
 
 def shown(app, kind):
@@ -108,16 +108,17 @@ def test_a_trace_on_a_hung_mount_blocks_neither_another_nor_quitting(app, tmp_pa
     end, real = threading.Event(), local.open_file
 
     def open_file(path):
-        if "/hung/" in path and threading.current_thread().name == "tbdesk-task":
+        if "/hung/" in path and threading.current_thread().name == "tbdesk-on-demand":
+            is_reading.set()
             stuck.append(end.wait())
         return real(path)
 
-    stuck = []
+    stuck, is_reading = [], threading.Event()
     monkeypatch.setattr(local, "open_file", open_file)
     monkeypatch.setattr("tbdesk.ui.tasks._PATIENCE", 0.3)
     try:
         app.window.open([str(tmp_path / "hung")])
-        app.qtbot.waitUntil(lambda: bool(app.panel("trace") and not app.panel("trace").state.idle), timeout=30_000)
+        app.qtbot.waitUntil(is_reading.is_set, timeout=30_000)
         app.window.close_sources()
         app.window.open([str(tmp_path / "sound")])
         app.qtbot.waitUntil(lambda: bool(app.panel("trace") and app.panel("trace").state.trace), timeout=30_000)

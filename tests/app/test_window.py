@@ -78,7 +78,7 @@ def test_tick_solo_filter_and_hover_in_the_runs(app, logs):
     app.keys("Down", "Space")
     assert drawn(app) == ["run0", "run1", "run2"]
     app.hover(*row(app, 2, 100))
-    assert app.bench.highlighted == str(logs / "run2")
+    assert app.bench.linked.highlighted == str(logs / "run2")
     app.keys("Ctrl+Shift+F")
     app.qtbot.keyClicks(QApplication.focusWidget(), "n[01]")
     app.settle()
@@ -256,7 +256,7 @@ def test_a_menu_that_outlives_its_chart_fills_the_panel_with_nothing(app, logs):
     chart = app.grid.charts["b/z"]
     chart.menu_requested.emit(chart.mapToGlobal(chart.rect().center()))
     menu = QApplication.activePopupWidget()
-    app.bench.filter_tags("a/")
+    app.bench.linked.filter_tags("a/")
     app.choose(menu, "Fill the Panel")
     assert list(app.grid.charts) == ["a/x", "a/y"]
 

@@ -10,7 +10,7 @@ OPEN_EVENT = """
 import sys
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QFileOpenEvent
-from tbdesk.ui import application
+from tbdesk.app import application
 
 def look():
     titles = [one.windowTitle() for one in running.topLevelWidgets() if one.isVisible()]
@@ -20,7 +20,7 @@ def look():
 running = application.start()
 QTimer.singleShot(0, lambda: running.sendEvent(running, QFileOpenEvent(sys.argv[1])))
 QTimer(running, interval=50, timeout=look).start()
-application.run_window([], False, ())
+application.run_window([])
 print("opened")
 """
 

@@ -334,7 +334,6 @@ def test_clutter_becomes_no_run_and_no_job(tmp_path):
     wire.write(tmp_path / "wandb/run-1/files", events.read_bytes())
     jobs = (DATA / "jobs/sacct/parsable2.txt").read_text()
     for name, text in {
-        "real/metrics.csv": "step,other\n0,1\n",
         "real/checkpoint-5/jobs.txt": jobs,
         "real/checkpoint-5/shard/metrics.csv": "step,a\n0,1\n",
         "code/pyproject.toml": "",

@@ -23,7 +23,7 @@ ONE_IN_THE_WINDOW = 4
 def _stays_within(workspace, folder):
     """A damaged workspace may name any place, such as the whole disk."""
     from tbdesk.storage.stored import StoredFileError
-    from tbdesk.workspace.files import read_workspace
+    from tests.support.workspaces import read_workspace
 
     try:
         return all(source.startswith(f"{folder}/") for source in read_workspace(str(workspace)).sources)

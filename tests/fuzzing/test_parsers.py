@@ -4,8 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from tbdesk.formats.registry import FORMATS
+from tbdesk.features.registry import FEATURES
+from tbdesk.features.spec import readers_of
 from tbdesk.loading.discovery import SourceTree
+from tbdesk.loading.readers import Readers
+from tbdesk.loading.timing import Timing
 from tbdesk.model.answers import Answers
 from tests.fuzzing import bombs
 from tests.fuzzing.corpus import CORPORA, write_files
@@ -27,12 +30,12 @@ def check(runner, *cases):
 
 
 def test_every_format_has_a_corpus(tmp_path):
-    damaged = set()
+    damaged, readers = set(), Readers(readers_of(FEATURES), Answers)
     for name, corpus in CORPORA.items():
         write_files(tmp_path / name, corpus.files())
-        found = SourceTree(str(tmp_path / name), Answers).walk(bool, bool, afresh=True).files.values()
-        damaged |= {one.format for one in found if corpus.target in one.name}
-    assert damaged == set(FORMATS)
+        found = SourceTree(str(tmp_path / name), readers, Timing()).walk(bool, bool, afresh=True).files.values()
+        damaged |= {one.reader for one in found if corpus.target in one.name}
+    assert damaged == set(readers.all)
 
 
 @pytest.mark.parametrize("name", CORPORA)

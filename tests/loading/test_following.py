@@ -8,18 +8,17 @@ import pytest
 import tensorboardX
 
 import tbdesk
-from tbdesk.loading import polling, session, state
-from tbdesk.loading.session import Session
+from tbdesk.loading.timing import Timing
 from tbdesk.storage import local
 from tests.support import wire
-from tests.support.reading import follow_until
+from tests.support.reading import follow_until, new_session
 
 
 @pytest.fixture
-def following(tmp_path, monkeypatch):
-    for module, name in ((polling, "POLL_SECONDS"), (session, "POLL_SECONDS"), (polling, "_SWEEP_SECONDS")):
-        monkeypatch.setattr(module, name, 0.02)
-    followed = Session(following=True)
+def following(request):
+    """A test may give the grace period as an indirect parameter."""
+    timing = Timing(poll=0.02, full_poll=0.02, grace=getattr(request, "param", 30))
+    followed = new_session(following=True, timing=timing)
     yield followed
     followed.shut_down()
 
@@ -79,7 +78,7 @@ def test_zeros_overwritten_with_no_change_of_size_or_time(tmp_path, following):
     assert not reach(following, {".": 20}).problems
 
 
-def test_a_file_gone_for_a_moment_and_then_for_good(tmp_path, following, monkeypatch):
+def test_a_file_that_is_gone_for_a_moment_keeps_its_data(tmp_path, following):
     path = wire.write(tmp_path, wire.scalars(range(5)))
     following.open([str(tmp_path)])
     reach(following, {".": 5})
@@ -87,7 +86,13 @@ def test_a_file_gone_for_a_moment_and_then_for_good(tmp_path, following, monkeyp
     assert points(idle(following)) == {".": 5}
     wire.write(tmp_path, wire.scalars(range(8)))
     reach(following, {".": 8})
-    monkeypatch.setattr(state, "GRACE_SECONDS", 0.3)
+
+
+@pytest.mark.parametrize("following", [0.3], indirect=True)
+def test_a_file_that_is_gone_for_good_loses_its_data(tmp_path, following):
+    path = wire.write(tmp_path, wire.scalars(range(5)))
+    following.open([str(tmp_path)])
+    reach(following, {".": 5})
     wire.write(tmp_path / "other", wire.scalar(0))
     path.unlink()
     reach(following, {"other": 1})
@@ -112,8 +117,8 @@ def test_what_is_unreadable_for_a_while_is_listed_and_retried(tmp_path, followin
     assert not reach(following, {"locked": 2, "open": 2}).problems
 
 
-def test_data_stays_while_its_whole_source_is_out_of_reach(tmp_path, following, monkeypatch):
-    monkeypatch.setattr(state, "GRACE_SECONDS", 0)
+@pytest.mark.parametrize("following", [0], indirect=True)
+def test_data_stays_while_its_whole_source_is_out_of_reach(tmp_path, following):
     wire.write(tmp_path / "mount/a", wire.scalar(0))
     following.open([str(tmp_path / "mount")])
     reach(following, {"a": 1})
@@ -145,10 +150,9 @@ def test_idle_runs_are_neither_opened_nor_published_again(tmp_path, following, m
     assert following.snapshot().runs[0] is run
 
 
-def test_cancel_keeps_what_is_loaded_and_refresh_goes_on(tmp_path, monkeypatch):
-    monkeypatch.setattr("tbdesk.loading.reading._SLICE_SECONDS", 0)
+def test_cancel_keeps_what_is_loaded_and_refresh_goes_on(tmp_path):
     wire.write(tmp_path, wire.scalars(range(1000)) * 500)
-    loading = Session()
+    loading = new_session(timing=Timing(read_slice=0))
     loading.open([str(tmp_path)])
     follow_until(loading, lambda snapshot: sum(points(snapshot).values()))
     loading.cancel()
@@ -163,7 +167,7 @@ def test_closing_a_source_lets_go_of_its_data(tmp_path, following):
     wire.write(tmp_path, wire.scalar(0))
     following.open([str(tmp_path)])
     run = weakref.ref(reach(following, {".": 1}).runs[0])
-    reader = weakref.ref(next(iter(following._files.by_path.values())).reader)
+    reader = weakref.ref(next(iter(following._claims.by_key.values())).cursor)
     following.close(str(tmp_path))
     follow_until(following, lambda snapshot: not snapshot.sources and run() is None and reader() is None)
 

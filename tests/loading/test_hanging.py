@@ -1,23 +1,23 @@
 """Mounts that hang, or fail in the middle of a read."""
 
 import io
-import itertools
 import random
 import threading
-import time
 
 import pytest
 
 from tbdesk.cli import run
-from tbdesk.loading.session import Session
+from tbdesk.cli.program import Program
+from tbdesk.features.registry import FEATURES
+from tbdesk.loading.timing import Timing
 from tbdesk.storage import local
 from tests.support import wire
 from tests.support.places import DATA
-from tests.support.reading import follow_until, snapshot_of
+from tests.support.reading import follow_until, new_session, snapshot_of
 
 
 @pytest.fixture
-def hang(monkeypatch):
+def hang(monkeypatch, timing):
     """Makes a call hang for paths in `hung`, until the returned event is set."""
 
     def begin(call):
@@ -26,7 +26,7 @@ def hang(monkeypatch):
         return end
 
     end = threading.Event()
-    monkeypatch.setattr("tbdesk.loading.session.SILENT_SECONDS", 0.5)
+    timing["silent"] = 0.5
     yield begin
     end.set()
 
@@ -57,11 +57,10 @@ def test_a_sibling_is_still_followed_when_a_mount_begins_to_hang(tmp_path, opene
     follow_until(session, lambda snapshot: points(snapshot) == {"hung": 1, "sound": 2})
 
 
-def test_a_command_stops_waiting(tmp_path, hang, monkeypatch, capsys):
-    monkeypatch.setattr("tbdesk.loading.session.GIVE_UP_SECONDS", 1)
+def test_a_command_stops_waiting(tmp_path, hang, capsys):
     paths = [str(wire.write(tmp_path / name, wire.scalars([0])).parent) for name in ("hung", "sound")]
     hang("open_file")
-    assert run(["info", *paths, "--strict"]) == 1
+    assert run(["info", *paths, "--strict"], Program(timing=Timing(silent=0.5, give_up=1))) == 1
     output = capsys.readouterr()
     assert "hung: has not answered" in output.err and "1 scalar point" in output.out
 
@@ -69,7 +68,7 @@ def test_a_command_stops_waiting(tmp_path, hang, monkeypatch, capsys):
 @pytest.mark.parametrize("sample", ["torch_all", "resume", "frameworks", "jobs", "tfdbg/full_tensor", "minddata/even"])
 @pytest.mark.parametrize("seed", range(3))
 def test_reads_that_fail_at_random_lose_and_double_nothing(sample, seed, monkeypatch):
-    from tbdesk.cli.info import _as_json
+    from tbdesk.cli.info import as_json
     from tbdesk.storage.errors import Unreachable
 
     class Flaky(io.FileIO):
@@ -93,18 +92,18 @@ def test_reads_that_fail_at_random_lose_and_double_nothing(sample, seed, monkeyp
         session.open([str(DATA / sample)])
         return session.finish()
 
-    rng, chance, expected = random.Random(seed), 0.0, _as_json(loaded(Session()))
+    rng, chance, expected = random.Random(seed), 0.0, as_json(loaded(new_session()), FEATURES)
     monkeypatch.setattr(local, "open_file", Flaky)
     monkeypatch.setattr("tbdesk.storage.window.FileWindow.__init__.__defaults__", (500,))
-    session, failures = Session(), 0
+    session, failures = new_session(), 0
     for chance in (1, 0.3, 0.1, 0.1, 0.03, 0.03, 0.01, 0):  # noqa: B007
         failures += "dropped" in str((snapshot := loaded(session)).problems)
-    assert failures and _as_json(snapshot) == expected
+    assert failures and as_json(snapshot, FEATURES) == expected
 
 
-def test_a_slow_search_finds_what_a_quick_one_does(monkeypatch):
+def test_a_slow_search_finds_what_a_quick_one_does():
     """What it reports on the way, a checkpoint's metrics for one, may turn out to be in event files too."""
     quick = [(run.name, run.points) for run in snapshot_of(DATA / "frameworks").runs]
-    clock = type("Clock", (), {"monotonic": itertools.count().__next__, "time": time.time})
-    monkeypatch.setattr("tbdesk.loading.discovery.time", clock)
-    assert [(run.name, run.points) for run in snapshot_of(DATA / "frameworks").runs] == quick
+    session = new_session(timing=Timing(search_report=0))
+    session.open([str(DATA / "frameworks")])
+    assert [(run.name, run.points) for run in session.finish().runs] == quick

@@ -12,7 +12,8 @@ from tests.support.places import DATA, ROOT
 CHECK = """
 import sys, tbdesk.kernel
 from PySide6.QtWidgets import QApplication
-from tbdesk.ui import theme, window
+from tbdesk.app import window
+from tbdesk.ui import theme
 application = QApplication([])
 shown = window.MainWindow()
 assert str(theme.RESOURCES).startswith(sys.argv[1]) and not theme.icon("tbdesk").pixmap(16).isNull()

@@ -9,6 +9,7 @@ import pytest
 import tbdesk
 import tbdesk.writers
 from tbdesk import cli
+from tbdesk.cli.program import Program
 
 RECORD = Path(__file__).with_name("surface.txt")
 
@@ -37,7 +38,7 @@ def python_names():
 def flags(monkeypatch):
     parsers = []
     monkeypatch.setattr(argparse.ArgumentParser, "print_help", lambda parser: parsers.append(parser))
-    for command in ([], *([name] for name in cli.COMMANDS)):
+    for command in ([], *([name] for name in Program().commands)):
         with pytest.raises(SystemExit):
             cli.run([*command, "--help"])
         for action in parsers.pop()._actions:

@@ -11,7 +11,12 @@ from pathlib import Path
 import pytest
 
 import tbdesk as api
+from tbdesk.features.registry import FEATURES
+from tbdesk.features.spec import readers_of
 from tbdesk.loading import polling
+from tbdesk.loading.readers import Readers
+from tbdesk.loading.timing import Timing
+from tbdesk.model.answers import Answers
 from tbdesk.storage import cache, volumes
 from tests.support import wire
 from tests.support.commands import tbdesk
@@ -34,10 +39,8 @@ def server(request, serve):
 
 
 @pytest.fixture
-def eager(monkeypatch):
-    monkeypatch.setattr(polling, "_OVER_SSH", (0.1, 0.1))
-    monkeypatch.setattr(polling, "_IN_A_STORE", (0.1, 0.1))
-    monkeypatch.setattr("tbdesk.loading.session.POLL_SECONDS", 0.05)
+def eager(timing):
+    timing.update(ssh_poll=(0.1, 0.1), store_poll=(0.1, 0.1), poll=0.05)
 
 
 def bulky(steps):
@@ -126,17 +129,19 @@ def test_a_refresh_is_one_paged_listing(serve, opened, kind):
     assert len(server.proxy.requests) == 2 and all("prefix=logs" in line for line in server.proxy.requests)
 
 
-def test_an_idle_source_is_looked_at_ever_more_rarely(serve, monkeypatch):
+def test_an_idle_source_is_looked_at_ever_more_rarely(serve):
     server, clock, waits = serve("mock s3"), [1000.0], []
     path = wire.write(server.folder, wire.scalars([0]))
-    monkeypatch.setattr(polling, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
-    poller = polling.RemotePoller(server.url, tuple)
+    readers = Readers(readers_of(FEATURES), Answers)
+    poller = polling.RemotePoller(server.url, readers, Timing(remote_clock=lambda: clock[0]))
     volumes.hold(server.url)
     for turn in range(70):
         wire.append(path, wire.scalars([1]) * (turn == 69))
         poller.poll((), bool)
-        waits.append(next(wait for wait in range(999) if poller.is_due(clock[0] + wait)))
-        clock[0] += waits[-1]
+        waits.append(0)
+        while not poller.is_due():
+            waits[-1] += 1
+            clock[0] += 1
     volumes.release(server.url)
     assert (waits[0], waits[-2], waits[-1]) == (5, 300, 5) and waits[:-1] == sorted(waits[:-1])
 
@@ -197,9 +202,9 @@ def test_retries_back_off(serve, opened, eager):
     assert len(server.proxy.requests) <= 1
 
 
-def test_a_connection_that_falls_silent_is_given_up_and_made_again(serve, opened, eager, monkeypatch):
+def test_a_connection_that_falls_silent_is_given_up_and_made_again(serve, opened, eager, timing, monkeypatch):
     monkeypatch.setattr("tbdesk.storage.remote.sftp.SILENCE_SECONDS", 0.5)
-    monkeypatch.setattr("tbdesk.loading.session.SILENT_SECONDS", 0.3)
+    timing["silent"] = 0.3
     server = serve("asyncssh")
     path = wire.write(server.folder, wire.scalars([0]))
     (session := opened(server.url)).finish()

@@ -7,7 +7,6 @@ from unittest import mock
 import pytest
 
 import tbdesk as api
-from tbdesk.loading import polling
 from tbdesk.storage.locations import Address
 from tbdesk.storage.remote import askpass, ssh
 from tests.support import wire
@@ -73,8 +72,8 @@ def test_a_password_and_a_second_factor_are_asked_once_for_all_sources(serve, an
     ("answers", "message", "tried"),
     [(["wrong", "0"], "Permission denied", [["wrong", "0"]]), ([None], "the login was cancelled", [])],
 )
-def test_a_failed_login_is_repeated_only_when_asked(host, answer, opened, monkeypatch, answers, message, tried):
-    monkeypatch.setattr(polling, "_OVER_SSH", (0.1, 0.1))
+def test_a_failed_login_is_repeated_only_when_asked(host, answer, opened, timing, answers, message, tried):
+    timing["ssh_poll"] = (0.1, 0.1)
     host.configure(
         "PubkeyAuthentication no", "PasswordAuthentication no", f"NumberOfPasswordPrompts {3 - len(answers)}"
     )

@@ -1,8 +1,8 @@
 from tbdesk.features.jobs.model import JobFolder
 from tbdesk.features.jobs.summaries import summary
-from tbdesk.loading.session import Session
 from tbdesk.workspace.answers import AnswerStore
 from tests.support.places import DATA
+from tests.support.reading import new_session
 
 JOB_DATA = DATA / "jobs"
 TABLE = """job_id,user,gpu_num,state,submit_time,start_time,end_time
@@ -27,7 +27,7 @@ def parts_of(snapshot):
 
 def read(path, **answers):
     """What a file or folder holds, and the messages of its problems."""
-    session = Session(get_answers=AnswerStore(**answers))
+    session = new_session(get_answers=AnswerStore(**answers))
     session.open([str(path)])
     snapshot = session.finish()
     return parts_of(snapshot), [problem.message for problem in snapshot.problems]

@@ -1,5 +1,7 @@
 import time
 
+from tbdesk.features.registry import FEATURES
+from tbdesk.features.spec import readers_of
 from tbdesk.formats.events.reader import EventFileReader
 from tbdesk.loading.session import Session
 from tbdesk.storage import local
@@ -45,7 +47,7 @@ class Followed:
 
 
 def snapshot_of(*paths):
-    session = Session()
+    session = new_session()
     session.open(map(str, paths))
     return session.finish()
 
@@ -61,3 +63,7 @@ def follow_until(session, condition, patience=30):
         assert time.monotonic() < deadline, snapshot
         session.advance(0.05)
     return snapshot
+
+
+def new_session(**arguments):
+    return Session(readers_of(FEATURES), **arguments)

@@ -42,10 +42,10 @@ def test_hover_shows_logged_values_and_highlights_everywhere(app, chart):
         ("run1", "140"),
         ("run0", "40"),
     ]
-    assert (app.bench.highlighted.endswith("run1"), other.group.cursor(other.key)) == (True, 40)
+    assert (app.bench.linked.highlighted.endswith("run1"), other.group.cursor(other.key)) == (True, 40)
     assert other.grab().toImage() != before
     QApplication.sendEvent(chart, QEvent(QEvent.Type.Leave))
-    assert (app.grid.readout.isVisible(), app.bench.highlighted, other.grab().toImage()) == (False, None, before)
+    assert (app.grid.readout.isVisible(), app.bench.linked.highlighted, other.grab().toImage()) == (False, None, before)
 
 
 def test_box_zoom_pan_and_fit(app, chart):

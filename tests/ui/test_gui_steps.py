@@ -5,10 +5,10 @@ from functools import partial
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from tbdesk.loading.session import Session
 from tbdesk.ui import gui_steps
 from tbdesk.ui.charts.grid_layout import GridLayout
 from tbdesk.workspace.charts import ChartSize
+from tests.support.reading import new_session
 from tests.support.window import PATIENCE
 
 
@@ -56,7 +56,7 @@ def test_other_threads_wait_for_a_window_that_is_behind(application, qtbot, monk
 
 def test_workers_that_give_way_read_nothing_until_they_are_let_go(logs):
     free = threading.Event()
-    session = Session(wait_for_gui=free.wait)
+    session = new_session(wait_for_gui=free.wait)
     session.open([str(logs)])
     for _ in range(5):
         session.advance(0.02)

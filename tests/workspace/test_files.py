@@ -4,9 +4,9 @@ import os
 import pytest
 
 from tbdesk.storage.stored import StoredFileError
-from tbdesk.workspace.files import read_workspace, write_workspace
 from tbdesk.workspace.view import View, Workspace
 from tests.support.places import DATA
+from tests.support.workspaces import read_workspace, write_workspace
 
 FIRST = DATA / "settings" / "workspace-version-1.tbdesk"
 
@@ -37,7 +37,7 @@ def test_version_1_opens_whole(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
 def test_as_editors_save_it(tmp_path, change, encoding):
     (path := tmp_path / "w.tbdesk").write_bytes(change(FIRST.read_text()).encode(encoding))
-    assert read_workspace(str(path)).view.scalars == read_workspace(str(FIRST)).view.scalars
+    assert read_workspace(str(path)).view.options["scalars"] == read_workspace(str(FIRST)).view.options["scalars"]
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ from tbdesk.ui.panels.panel import Panel, PanelAction, PanelActions
 
 class ProblemsPanel(Panel):
     def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
+        super().__init__(bench.context)
+        self.bench = bench
         self.setProperty("role", "panel")
         self.model = ProblemsModel(self)
         self.table = widgets.list_view("Problems")

@@ -1,118 +1,60 @@
-"""Every panel. Of those that fit what was just opened, the first comes to the front."""
+"""Every panel of the window. Of those that fit what was just opened, the first comes to the front."""
 
 from collections.abc import Callable
-from functools import partial
+from typing import NamedTuple
 
 from tbdesk.app.panels.problems import ProblemsPanel
 from tbdesk.app.panels.sources import SourcesPanel
 from tbdesk.app.workbench import Workbench
-from tbdesk.features.debugger.analysis.history import dumps_in
-from tbdesk.features.debugger.ui.panel import DebuggerPanel
-from tbdesk.features.jobs.model import GpuLog, IterationLog, JobFolder, JobLog, MemoryTrace
-from tbdesk.features.jobs.ui.memory import MemoryPanel
-from tbdesk.features.jobs.ui.schedules import JobsPanel
-from tbdesk.features.jobs.ui.throughput import ThroughputPanel
-from tbdesk.features.media.figures.cards import MEDIA
-from tbdesk.features.profiles.figures.panels import fitting_panel
-from tbdesk.features.profiles.model import Profile
-from tbdesk.features.profiles.ui.device_queue import DeviceQueuePanel
-from tbdesk.features.profiles.ui.pipeline import PipelinePanel
-from tbdesk.features.profiles.ui.utilization import UtilizationPanel
-from tbdesk.features.runs.ui.panel import RunsPanel
-from tbdesk.features.scalars.ui.panel import ScalarsPanel
-from tbdesk.features.sweeps.ui.panel import HyperparametersPanel
-from tbdesk.features.traces.files import TraceFolder
-from tbdesk.features.traces.ui.panel import TracePanel
-from tbdesk.model.run import Run
+from tbdesk.features.registry import FEATURES
+from tbdesk.features.spec import Feature, PanelSpec
 from tbdesk.model.snapshot import Snapshot
-from tbdesk.ui.panels.panel import Panel, PanelKind
+from tbdesk.ui.panels.panel import Panel
 
 
-def _has_traces(snapshot: Snapshot) -> bool:
-    return bool(snapshot.of(TraceFolder))
+class PanelKind(NamedTuple):
+    """A feature's PanelSpec with the sections that other features add to it, or one of the window's own panels."""
+
+    name: str
+    title: str
+    make: Callable[[Workbench], Panel]
+    has_data: Callable[[Snapshot], bool]
+    fits: Callable[[Snapshot], bool] | None = None
+    at_side: bool = False
+    is_short: bool = False
+    """It takes only the height that it asks for."""
+    opens_by_itself: bool = True
+    """If not, it appears only as a tab beside another panel."""
 
 
-def _trace_fits(snapshot: Snapshot) -> bool:
-    return _has_traces(snapshot) and not snapshot.loading and not snapshot.of(Profile)
+def _kind_of(feature: Feature, spec: PanelSpec) -> PanelKind:
+    sections = [section for other in FEATURES for section in other.sections if section.panel == spec.name]
 
-
-def _profile_kind(name: str, title: str, make: Callable[[Workbench], Panel]) -> PanelKind:
-    def profiles(snapshot: Snapshot) -> list[Profile]:
-        return [profile for profile in snapshot.settled().of(Profile) if profile.devices]
-
-    def fits(snapshot: Snapshot) -> bool:
-        return any(fitting_panel(profile.usual_device()) == name for profile in profiles(snapshot)[:1])
+    def make(bench: Workbench) -> Panel:
+        panel: Panel = spec.widget(bench.contexts[feature.name])
+        return panel
 
     def has_data(snapshot: Snapshot) -> bool:
-        return bool(profiles(snapshot)) or (name != "pipeline" and _has_traces(snapshot))
-
-    return PanelKind(name, title, make, has_data, fits=fits)
-
-
-def _has(kind: type) -> Callable[[Snapshot], bool]:
-    return lambda snapshot: any(folder.of(kind) for folder in snapshot.settled().of(JobFolder))
-
-
-def _media_panel(name: str, bench: Workbench) -> Panel:
-    """Imported here, as their readers need protobuf, which a window of scalars does without."""
-    from tbdesk.features.media.ui import audio, graphs, grids, images, tensors, text
-
-    panels: dict[str, Callable[[Workbench], Panel]] = {
-        "histograms": grids.HistogramsPanel,
-        "images": images.ImagesPanel,
-        "text": text.TextPanel,
-        "audio": audio.AudioPanel,
-        "pr-curves": grids.PrCurvesPanel,
-        "tensors": tensors.TensorsPanel,
-        "graphs": graphs.GraphsPanel,
-    }
-    return panels[name](bench)
-
-
-def _media_kind(name: str) -> PanelKind:
-    def fits(snapshot: Snapshot) -> bool:
-        """Not before it is known that there are no scalars, and nothing of another sort."""
-        is_all_runs = all(isinstance(one, Run) for source in snapshot.sources for one in source.datasets)
-        return is_all_runs and not snapshot.loading and MEDIA[name].is_in(snapshot.runs)
-
-    make = partial(_media_panel, name)
-    return PanelKind(name, MEDIA[name].title, make, lambda snapshot: MEDIA[name].is_in(snapshot.runs), fits=fits)
-
-
-def _has_sweep(snapshot: Snapshot) -> bool:
-    described = (run.hparams for run in snapshot.runs if run.hparams)
-    first = next(described, None)
-    return any(hparams != first for hparams in described)
-
-
-def _has_own_jobs(snapshot: Snapshot) -> bool:
-    return any(not folder.is_input(log) for folder in snapshot.settled().of(JobFolder) for log in folder.of(JobLog))
-
-
-def _utilization_kind() -> PanelKind:
-    cpu, has_gpus = _profile_kind("cpu", "Utilization", UtilizationPanel), _has(GpuLog)
+        return spec.has_data(snapshot) or any(section.has_data(snapshot) for section in sections)
 
     def fits(snapshot: Snapshot) -> bool:
-        """A scheduler's log says more than the GPU log beside it."""
-        others = any(_has(kind)(snapshot) for kind in (JobLog, IterationLog))
-        return bool(cpu.fits and cpu.fits(snapshot)) or (has_gpus(snapshot) and not others)
+        conditions = [spec.fits or spec.has_data, *(section.fits for section in sections if section.fits)]
+        return any(condition(snapshot) for condition in conditions)
 
-    return cpu._replace(has_data=lambda snapshot: cpu.has_data(snapshot) or has_gpus(snapshot), fits=fits)
+    return PanelKind(spec.name, spec.title, make, has_data, fits, spec.at_side)
+
+
+def _feature_panels() -> list[PanelKind]:
+    kinds: list[PanelKind] = []
+    for feature in FEATURES:
+        for spec in feature.panels:
+            names = [kind.name for kind in kinds]
+            kinds.insert(names.index(spec.before) if spec.before in names else len(kinds), _kind_of(feature, spec))
+    return kinds
 
 
 PANELS = (
     PanelKind("sources", "Sources", SourcesPanel, lambda snapshot: bool(snapshot.sources), at_side=True, is_short=True),
-    PanelKind("runs", "Runs", RunsPanel, lambda snapshot: bool(snapshot.runs), at_side=True),
-    PanelKind("scalars", "Scalars", ScalarsPanel, lambda snapshot: any(run.points for run in snapshot.runs)),
-    PanelKind("hyperparameters", "Hyperparameters", HyperparametersPanel, _has_sweep),
-    *(_media_kind(name) for name in MEDIA),
-    PanelKind("trace", "Trace", TracePanel, _has_traces, fits=_trace_fits),
-    _profile_kind("device-queue", "Device queue", DeviceQueuePanel),
-    _utilization_kind(),
-    _profile_kind("pipeline", "Pipeline", PipelinePanel),
-    PanelKind("jobs", "Jobs", JobsPanel, _has(JobLog), fits=_has_own_jobs),
-    PanelKind("throughput", "Throughput", ThroughputPanel, _has(IterationLog)),
-    PanelKind("memory", "Memory", MemoryPanel, _has(MemoryTrace)),
-    PanelKind("debugger", "Debugger", DebuggerPanel, lambda snapshot: bool(dumps_in(snapshot.settled()))),
+    *_feature_panels(),
     PanelKind("problems", "Problems", ProblemsPanel, lambda snapshot: bool(snapshot.problems), opens_by_itself=False),
 )

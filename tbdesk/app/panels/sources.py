@@ -18,7 +18,8 @@ _MOST_ROWS_IN_VIEW = 11
 
 class SourcesPanel(Panel):
     def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
+        super().__init__(bench.context)
+        self.bench = bench
         self.title_widgets = [widgets.button("Open…", bench.open_requested.emit, "link", "Open another folder")]
         self.model = SourcesModel(bench, self)
         self.table = widgets.list_view("Sources")
@@ -76,7 +77,7 @@ class SourcesPanel(Panel):
             menu.addAction(
                 f"&Close {widgets.caption(source.label)}\tDel", partial(self.bench.close_requested.emit, [source.path])
             )
-            menu.addAction("E&xclude and Join…", lambda: LoadRulesDialog(self.bench, self).open())
+            menu.addAction("E&xclude and Join…", lambda: LoadRulesDialog(self.context, self).open())
             menu.addAction("Copy &Path", partial(QApplication.clipboard().setText, source.path))
 
         if source := self._current():

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from tbdesk.console import reading
+from tbdesk.console.context import CommandContext
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.features.debugger.analysis import wording
 from tbdesk.features.debugger.analysis.contents import source_line
@@ -19,12 +20,12 @@ from tbdesk.model.text import counted, printable
 _MOST_LISTED = 12
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], context: CommandContext) -> int:
     parser = reading.parser_for("debug", "Say what a tfdbg2 dump recorded, and where its first NaN or infinity arose.")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--run", metavar="ID", help="only the dump with this run id or name")
     options = parser.parse_intermixed_args(arguments)
-    snapshot = reading.load(options.paths, options)
+    snapshot = reading.load(context, options.paths, options)
     if not (found := dumps_in(snapshot)):
         raise CommandError("found no debugger dump")
     if not (

@@ -1,23 +1,16 @@
 """How a dump's files are recognised, and how a folder of them becomes runs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tbdesk.features.debugger.formats.names import NAME
-from tbdesk.formats.interface import FileReader, Format, GetAnswers
+from tbdesk.formats.interface import DatasetKind, GetAnswers
+from tbdesk.formats.single_file import FileReader, SingleFileReader
 from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import counted, encodable
 
 # The rest is imported when first needed, which a folder of event files never does.
-
-
-def _reader(path: str, name: str, get_answers: GetAnswers) -> FileReader:
-    from tbdesk.features.debugger.formats.file_reader import DumpFileReader
-
-    match = NAME.fullmatch(name)
-    assert match
-    return DumpFileReader(path, match["prefix"], encodable(match["host"]), match["suffix"])
 
 
 def _assemble(key: str, name: str, label: str, files: Sequence[Any]) -> Any:
@@ -35,7 +28,7 @@ def _assemble(key: str, name: str, label: str, files: Sequence[Any]) -> Any:
     return DebugFolder(key, name, dumps)
 
 
-def _describe(folders: Sequence[Any]) -> list[SummaryLine]:
+def _summarise(folders: Sequence[Any]) -> list[SummaryLine]:
     dumps = [dump for folder in folders for dump in folder.dumps]
     label, bad = (
         "Debug dump" if len(dumps) < 2 else counted(len(dumps), "debug dump"),
@@ -51,18 +44,21 @@ def _describe(folders: Sequence[Any]) -> list[SummaryLine]:
     return [SummaryLine(label, counted(tensors, "tensor"), panel="debugger")]
 
 
-def _belong_together(name: str, other: str) -> bool:
-    """All the sets of the folder, since only their metadata says which are hosts of this run."""
-    return NAME.fullmatch(name) is not None and NAME.fullmatch(other) is not None
+class DumpReader(SingleFileReader):
+    kind = DatasetKind("debugger", _assemble, _summarise)
+    description = "TensorFlow debugger dumps (tfdbg_events.*)"
+    name_decides = True
 
+    def claims_name(self, name: str) -> bool:
+        return NAME.fullmatch(name) is not None
 
-TFDBG = Format(
-    description="TensorFlow debugger dumps (tfdbg_events.*)",
-    claims_name=lambda name: NAME.fullmatch(name) is not None,
-    claims_content=lambda head: False,
-    reader=_reader,
-    assemble=_assemble,
-    describe=_describe,
-    belong_together=_belong_together,
-    name_decides=True,
-)
+    def companions(self, name: str, list_folder: Callable[[], Sequence[str]]) -> list[str]:
+        """All the file sets of the folder, since only their metadata says which are hosts of the same run."""
+        return [other for other in list_folder() if self.claims_name(other)]
+
+    def open_file(self, path: str, name: str, get_answers: GetAnswers) -> FileReader:
+        from tbdesk.features.debugger.formats.file_reader import DumpFileReader
+
+        match = NAME.fullmatch(name)
+        assert match
+        return DumpFileReader(path, match["prefix"], encodable(match["host"]), match["suffix"])

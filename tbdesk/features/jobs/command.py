@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tbdesk.console import reading
+from tbdesk.console.context import CommandContext
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.features.jobs import report
 from tbdesk.features.jobs.analysis.policies import named
@@ -14,13 +15,13 @@ from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import natural_key
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], context: CommandContext) -> int:
     description = "Compare scheduling policies, and sum up iteration, memory and GPU logs."
     parser = reading.parser_for("jobs", description, reads_tables=True)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--baseline", metavar="POLICY", help="what the ratios are to (default: FIFO, or the first)")
     options = parser.parse_intermixed_args(arguments)
-    snapshot = reading.load(options.paths, options)
+    snapshot = reading.load(context, options.paths, options)
     parts = [part for folder in snapshot.of(JobFolder) for part in folder.parts]
     if all(isinstance(part, UnreadFile | SchedulerLog) for part in parts):
         if snapshot.problems:

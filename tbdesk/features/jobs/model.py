@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from tbdesk.model.answers import TablePreview, UnreadFile
+from tbdesk.model.answers import OpenTable, TableHolder, TablePreview, UnreadFile
 from tbdesk.model.categories import CategoryColumn
 from tbdesk.model.clock import Clock
+from tbdesk.model.text import encodable
 
 if TYPE_CHECKING:
     import numpy as np
@@ -131,7 +133,7 @@ class SchedulerLog(NamedTuple):
 Log = JobLog | IterationLog | MemoryTrace | GpuLog
 
 
-class JobFolder:
+class JobFolder(TableHolder):
     def __init__(self, key: str, name: str, label: str, parts: Sequence[Log | SchedulerLog | UnreadFile]) -> None:
         self.key, self.name, self.label = key, name, label
         self.parts = tuple(parts)
@@ -140,6 +142,22 @@ class JobFolder:
 
     def of(self, kind: type[T]) -> list[T]:
         return [part for part in self.parts if isinstance(part, kind)]
+
+    def file_name(self, path: str, is_lone_file: bool) -> str:
+        """A file's path below what was opened."""
+        if is_lone_file:
+            return self.label
+        name = encodable(os.path.basename(path))
+        return name if self.name == "." else f"{self.name}/{name}"
+
+    def tables(self, is_lone_file: bool) -> list[OpenTable]:
+        tables = []
+        for part in self.parts:
+            if isinstance(part, JobLog | GpuLog | UnreadFile) and part.form:
+                needs_answer = isinstance(part, UnreadFile)
+                has_rows = not isinstance(part, UnreadFile) and len(part) > 0
+                tables.append(OpenTable(self.file_name(part.path, is_lone_file), part.form, needs_answer, has_rows))
+        return tables
 
     def is_input(self, log: JobLog) -> bool:
         """Whether it is the workload that an experiment replayed, and so no policy of its own."""

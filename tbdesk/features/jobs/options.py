@@ -1,10 +1,12 @@
 """How jobs, their throughput and their memory are to be shown."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Self
 
 from tbdesk.model.charts import check_weight
+from tbdesk.workspace.options import Rename
 
 
 class Colouring(StrEnum):
@@ -46,3 +48,8 @@ class JobOptions:
 
     def __post_init__(self) -> None:
         check_weight(self.smoothing)
+
+    def with_keys(self, rename: Rename) -> Self:
+        ticked = {new_key: is_ticked for key, is_ticked in self.ticked.items() for new_key in rename(key)}
+        baselines = rename(self.baseline or "")
+        return replace(self, ticked=ticked, baseline=baselines[0] if baselines else None)

@@ -3,34 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tbdesk.formats.interface import FileReader, Format, GetAnswers
+from tbdesk.formats.interface import DatasetKind, GetAnswers
 from tbdesk.formats.lines.parser import Head
+from tbdesk.formats.single_file import FileReader, SingleFileReader
 from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import counted
 
 # The rest is imported when first needed, which a folder of event files never does.
-
-
-def _claims_name(name: str) -> bool:
-    """A job that died before its first step has a log with nothing to know it by."""
-    if "iter." not in name:
-        return False
-    from tbdesk.features.jobs.formats.salus.grammar import is_iteration_name
-
-    return is_iteration_name(name)
-
-
-def _claims_text(head: Head) -> bool:
-    from tbdesk.features.jobs.formats.dialects import recognise
-
-    return recognise(head) is not None
-
-
-def _reader(path: str, name: str, get_answers: GetAnswers) -> FileReader:
-    from tbdesk.features.jobs.formats.dialects import choose
-    from tbdesk.formats.lines.reader import LineReader
-
-    return LineReader(path, get_answers, choose)
 
 
 def _assemble(key: str, name: str, label: str, parts: Sequence[Any]) -> Any:
@@ -39,7 +18,7 @@ def _assemble(key: str, name: str, label: str, parts: Sequence[Any]) -> Any:
     return JobFolder(key, name, label, parts)
 
 
-def _describe(folders: Sequence[Any]) -> list[SummaryLine]:
+def _summarise(folders: Sequence[Any]) -> list[SummaryLine]:
     from tbdesk.features.jobs.model import GpuLog, IterationLog, JobLog, MemoryTrace
     from tbdesk.model.answers import UnreadFile
 
@@ -63,12 +42,26 @@ def _describe(folders: Sequence[Any]) -> list[SummaryLine]:
     return findings
 
 
-JOB_LOGS = Format(
-    description="tables of jobs (sacct, SWF, CSV), Salus's job, iteration and memory logs, and nvidia-smi logs",
-    claims_name=_claims_name,
-    claims_content=lambda head: False,
-    claims_text=_claims_text,
-    reader=_reader,
-    assemble=_assemble,
-    describe=_describe,
-)
+class JobLogReader(SingleFileReader):
+    kind = DatasetKind("jobs", _assemble, _summarise)
+    description = "tables of jobs (sacct, SWF, CSV), Salus's job, iteration and memory logs, and nvidia-smi logs"
+    uses_answers = True
+
+    def claims_name(self, name: str) -> bool:
+        """A job that died before its first step has a log that can be recognised only by its name."""
+        if "iter." not in name:
+            return False
+        from tbdesk.features.jobs.formats.salus.grammar import is_iteration_name
+
+        return is_iteration_name(name)
+
+    def claims_text(self, head: Head) -> bool:
+        from tbdesk.features.jobs.formats.dialects import recognise
+
+        return recognise(head) is not None
+
+    def open_file(self, path: str, name: str, get_answers: GetAnswers) -> FileReader:
+        from tbdesk.features.jobs.formats.dialects import choose
+        from tbdesk.formats.lines.reader import LineReader
+
+        return LineReader(path, get_answers, choose)

@@ -102,3 +102,7 @@ def _aligned(table: list[list[str]]) -> list[str]:
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows]
+
+
+def as_json(snapshot: Snapshot) -> dict[str, Any]:
+    return {name: summaries(snapshot, kind) for name, kind in KINDS.items()}

@@ -1,69 +1,80 @@
-"""The panels of what is no scalar, for `tbdesk plot`."""
+"""The panels of media, for `tbdesk plot`."""
 
 import argparse
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from tbdesk.charts.figure import Figure
 from tbdesk.console import pictures
 from tbdesk.console.messages import CommandError
-from tbdesk.console.plotting import selection_for
+from tbdesk.console.plotting import PlotRequest, Plotter, selection_for
 from tbdesk.expressions.filtering import matcher
-from tbdesk.features.media.figures.cards import MEDIA, cards_of
-from tbdesk.features.media.options import HistogramMode
+from tbdesk.features.media.availability import MEDIA, MediaKind
+from tbdesk.features.media.figures.cards import MediaCard, cards_of
+from tbdesk.features.media.options import HistogramMode, MediaOptions
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.workspace.charts import ChartView, view_of
-from tbdesk.workspace.view import View
 
 if TYPE_CHECKING:
     from tbdesk.ui.charts.saving import PictureContents
 
 
-def add_media_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("histograms, images, text, audio, pr-curves, tensors and graphs").add_argument
-    add(
-        "--step",
-        type=pictures.within(int, 1 - 2**63, 2**63 - 1),
-        metavar="N",
-        help="the last one logged up to there; default: the latest",
-    )
-    add("--histograms", choices=[mode.value for mode in HistogramMode], type=str.lower, help="default: ridges")
-    add("--node", metavar="NAME", help="the node or scope of a graph to draw")
+class MediaPlotter(Plotter):
+    panels: Mapping[str, str] = {name: kind.noun for name, kind in MEDIA.items()}
+    is_last_choice = True
+
+    def add_flags(self, parser: argparse.ArgumentParser) -> None:
+        add = parser.add_argument_group("histograms, images, text, audio, pr-curves, tensors and graphs").add_argument
+        step = pictures.within(int, 1 - 2**63, 2**63 - 1)
+        add("--step", type=step, metavar="N", help="show the last value logged up to this step; default: the latest")
+        add("--histograms", choices=[mode.value for mode in HistogramMode], type=str.lower, help="default: ridges")
+        add("--node", metavar="NAME", help="the node or scope of a graph to draw")
+
+    def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
+        return any(kind.is_in(snapshot.runs) for kind in MEDIA.values())
+
+    def draw(self, request: PlotRequest) -> "PictureContents":
+        flags, maximised = request.flags, request.panel_view.maximised
+        panel = request.panel or next(name for name, kind in MEDIA.items() if kind.is_in(request.snapshot.runs))
+        cards = _cards(MEDIA[panel], request)
+        titles = [maximised] if maximised in cards and not flags.tags else list(cards)
+        options = request.view.option("media", MediaOptions)
+        options = replace(options, histograms=HistogramMode(flags.histograms or options.histograms))
+        step = request.view.step if flags.step is None else flags.step
+        pictures.start_qt()
+        from tbdesk.features.media.ui.content.kinds import saved_figure
+        from tbdesk.ui.charts.saving import PictureContents, SavedChart
+
+        charts = []
+        for title in titles:
+            make = saved_figure(panel, cards[title], step, options)
+            if flags.node is not None:
+                make = partial(_around_node, make, title, flags.node)
+            charts.append(SavedChart(make, ChartView() if flags.histograms else view_of(request.panel_view, title)))
+        return PictureContents(charts)
 
 
-def media_contents(snapshot: Snapshot, options: argparse.Namespace) -> "PictureContents":
-    view: View = options.view
-    name = options.panel or next(name for name, kind in MEDIA.items() if kind.is_in(snapshot.runs))
-    kind, selection = MEDIA[name], selection_for(snapshot, options)
-    if not options.has_workspace:
-        selection.narrow(
-            {one.key for one in selection.shown if kind.is_in([one.run, *selection.hparam_runs.get(one.key, ())])}
-        )
+def _cards(kind: MediaKind, request: PlotRequest) -> dict[str, MediaCard]:
+    """Raises CommandError if there are none."""
+    selection = selection_for(request)
+    if not request.has_workspace:
+        hparam_runs = selection.hparam_runs
+        selection.narrow({one.key for one in selection.shown if kind.is_in([one.run, *hparam_runs.get(one.key, ())])})
         selection.recolour()
-    cards = cards_of(
-        selection.drawn, kind.kinds, options.tags.search if options.tags else matcher(view.tags), kind.overlaid
-    ).by_title
-    if not cards:
-        raise CommandError(
-            f"no {kind.noun} match; `tbdesk info` lists the names"
-            if kind.is_in(snapshot.runs)
-            else f"found no {kind.noun}"
-        )
-    titles = [options.zooms.maximised] if options.zooms.maximised in cards and not options.tags else list(cards)
-    media = replace(view.media, histograms=HistogramMode(options.histograms or view.media.histograms))
-    pictures.start_qt()
-    from tbdesk.features.media.ui.content.kinds import saved_figure
+    matches = request.flags.tags.search if request.flags.tags else matcher(request.view.tags)
+    if cards := cards_of(selection.drawn, kind.kinds, matches, kind.overlaid).by_title:
+        return cards
+    if kind.is_in(request.snapshot.runs):
+        raise CommandError(f"no {kind.noun} match; `tbdesk info` lists the names")
+    raise CommandError(f"found no {kind.noun}")
+
+
+def _around_node(make: Callable[[], Figure], title: str, node: str) -> Figure:
     from tbdesk.features.media.ui.content.neighbours import NeighbourDiagram
-    from tbdesk.ui.charts.saving import PictureContents, SavedChart
 
-    def saved(title: str) -> SavedChart:
-        def around_the_node() -> Figure:
-            if not isinstance((figure := make()).scene, NeighbourDiagram) or options.node not in figure.scene.graph:
-                raise CommandError(f"{title} has no node or scope {options.node!r}; --runs and --tags choose a graph")
-            return figure._replace(scene=NeighbourDiagram(figure.scene.graph, options.node), subtitle=options.node)
-
-        make = saved_figure(name, cards[title], view.step if options.step is None else options.step, media)
-        own = ChartView() if options.histograms else view_of(options.zooms, title)
-        return SavedChart(make if options.node is None else around_the_node, own)
-
-    return PictureContents(list(map(saved, titles)))
+    figure = make()
+    if not isinstance(figure.scene, NeighbourDiagram) or node not in figure.scene.graph:
+        raise CommandError(f"{title} has no node or scope {node!r}; --runs and --tags choose a graph")
+    return figure._replace(scene=NeighbourDiagram(figure.scene.graph, node), subtitle=node)

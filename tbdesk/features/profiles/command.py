@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from tbdesk.charts import picture
 from tbdesk.charts.markers import OUTLINES
-from tbdesk.cli.window import open_window, start_window_system
 from tbdesk.console import pictures, reading
+from tbdesk.console.context import CommandContext
 from tbdesk.console.messages import CommandError
 from tbdesk.console.qt import has_display
 from tbdesk.features.profiles.analysis.bottleneck import Diagnosis
@@ -28,7 +28,7 @@ _SWITCHES = ("--throughput", "--no_plot", "--no-plot")
 _TRUTHS = {"t": True, "true": True, "f": False, "false": False}
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], context: CommandContext) -> int:
     parser = _parser()
     options = parser.parse_intermixed_args(_with_explicit_switches(arguments))
     if options.folder is not None and options.path is not None:
@@ -36,7 +36,7 @@ def run(arguments: Sequence[str]) -> int:
     if options.save is not None:
         pictures.check_suffix(parser, options.save)
     path = options.folder or options.path or "."
-    snapshot = reading.load([path])
+    snapshot = reading.load(context, [path])
     profile, device = choose_device(snapshot.of(Profile), options.device_id)
     diagnosis = Diagnosis(device)
 
@@ -59,12 +59,14 @@ def run(arguments: Sequence[str]) -> int:
     chosen = replace(chosen, stride=options.plot_itv, style=style)
     opens_window = not (options.no_plot or options.json) and has_display()
     if options.save is not None:
-        _save(ShownDevice(diagnosis, [diagnosis], chosen), options.save, opens_window)
+        if opens_window:
+            context.start_window_system()
+        _save(ShownDevice(diagnosis, [diagnosis], chosen), options.save)
     status = int(not profile.holds_data or (options.strict and bool(snapshot.problems)))
-    return (opens_window and open_window([path], choices=[chosen])) or status
+    return (opens_window and context.open_window([path], {"profile": chosen})) or status
 
 
-def _save(subject: ShownDevice, path: str, opens_window: bool) -> None:
+def _save(subject: ShownDevice, path: str) -> None:
     charts = {title: make for panel in PROFILE_PANELS.values() for title, make in panel.charts(subject).items()}
     if not (
         charts := {
@@ -72,8 +74,6 @@ def _save(subject: ShownDevice, path: str, opens_window: bool) -> None:
         }
     ):
         raise CommandError("the profile holds nothing to draw")
-    if opens_window:
-        start_window_system()  # A process has one Qt application, so it must be the kind that can open windows.
     pictures.start_qt()
     from tbdesk.features.profiles.ui.sheet import profile_contents
 

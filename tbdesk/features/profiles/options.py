@@ -1,8 +1,10 @@
 """How a profile is to be shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 from tbdesk.workspace.charts import LineStyle
+from tbdesk.workspace.options import Rename
 
 
 @dataclass(frozen=True)
@@ -19,8 +21,16 @@ class ProfileOptions:
     """Its position."""
     stride: int = 1
     style: LineStyle | None = None
-    """This and `stride` come from the command line, and are not stored."""
+
+    NOT_STORED: ClassVar = ("stride", "style")
+    """These two come only from the command line."""
 
     def __post_init__(self) -> None:
         if self.top is not None and self.top < 1:
             raise ValueError("top must be at least 1")
+
+    def with_keys(self, rename: Rename) -> Self:
+        if self.device is None:
+            return self
+        keys = rename(self.device[0])
+        return replace(self, device=(keys[0], self.device[1]) if keys else None)

@@ -3,11 +3,12 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from tbdesk.features.profiles.model import Device, Profile, ProfileFile
-from tbdesk.formats.interface import SNIFF_SIZE, Format
+from tbdesk.formats.interface import SNIFF_SIZE, DatasetKind, GetAnswers
+from tbdesk.formats.single_file import FileReader, SingleFileReader
 from tbdesk.formats.text import as_utf8
 from tbdesk.formats.whole_file import WholeFileReader
 from tbdesk.model.pausing import Pausable
@@ -44,11 +45,6 @@ def _role_by_content(head: bytes) -> ProfileFile | None:
             else None
         )
     return ProfileFile.DEVICE_QUEUE if re.match(rb"(?:(?:0 [012]|1 \d+) 1 \d+ \d+\r?\n){4}", head) else None
-
-
-def _belong_together(name: str, other: str) -> bool:
-    own, others = _identify(name), _identify(other)
-    return own is not None and others is not None and own[1] == others[1]
 
 
 def _parse(path: str, data: bytes, problems: list[Problem]) -> Pausable[_File]:
@@ -91,17 +87,26 @@ def _assemble(key: str, name: str, label: str, files: Sequence[_File]) -> Profil
     return Profile(key, name, label, devices)
 
 
-def _describe(profiles: Sequence[Profile]) -> list[SummaryLine]:
+def _summarise(profiles: Sequence[Profile]) -> list[SummaryLine]:
     devices = sum(len(profile.devices) for profile in profiles)  # None is known until one of its files is read.
     return [SummaryLine("Input pipeline", counted(devices, "device") if devices else "", panel="device-queue")]
 
 
-MINDDATA = Format(
-    description="MindData profiling folders (pipeline_profiling_N.json and its companions)",
-    claims_name=lambda name: _identify(name) is not None,
-    claims_content=lambda head: _role_by_content(head) is not None,
-    reader=lambda path, name, get_answers: WholeFileReader(path, _parse),
-    assemble=_assemble,
-    describe=_describe,
-    belong_together=_belong_together,
-)
+class ProfileReader(SingleFileReader):
+    kind = DatasetKind("profiles", _assemble, _summarise)
+    description = "MindData profiling folders (pipeline_profiling_N.json and its companions)"
+
+    def claims_name(self, name: str) -> bool:
+        return _identify(name) is not None
+
+    def claims_lone_file(self, head: bytes) -> bool:
+        return _role_by_content(head) is not None
+
+    def companions(self, name: str, list_folder: Callable[[], Sequence[str]]) -> list[str]:
+        """The other files of the same device."""
+        if (identity := _identify(name)) is None:
+            return []
+        return [other for other in list_folder() if (found := _identify(other)) and found[1] == identity[1]]
+
+    def open_file(self, path: str, name: str, get_answers: GetAnswers) -> FileReader:
+        return WholeFileReader(path, _parse)

@@ -1,34 +1,48 @@
 """The Hyperparameters panel, for `tbdesk plot`."""
 
 import argparse
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tbdesk.charts.board import Board
 from tbdesk.console.messages import CommandError
-from tbdesk.console.plotting import selection_for
+from tbdesk.console.plotting import PlotRequest, Plotter, board_picture, selection_for
 from tbdesk.features.sweeps.analysis import sweep_of
 from tbdesk.features.sweeps.figures import sweep_board
+from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.model.metrics import Metric
 from tbdesk.model.run import tags_of
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.table import HPARAM
 
 if TYPE_CHECKING:
-    pass
+    from tbdesk.ui.charts.saving import PictureContents
 
 
-def hyperparameter_board(snapshot: Snapshot, options: argparse.Namespace) -> Board | None:
-    selection, chosen = selection_for(snapshot, options), options.view.hyperparameters
-    if options.runs:
-        selection.mark("hidden", [key for key, is_ticked in selection.ticked.items() if not is_ticked], True)
-    if options.result is not None:
-        if options.result not in tags_of(snapshot.runs):
-            raise CommandError(f"no run has the scalar {options.result!r}; `tbdesk info` lists the names")
-        chosen = replace(chosen, result=Metric(options.result))
-    sweep = sweep_of(selection, replace(chosen, x=HPARAM + options.x) if options.x else chosen)
-    if options.x and sweep.x and sweep.x.title != options.x:
-        raise CommandError(
-            f"the runs do not differ in {options.x!r}, but in: {', '.join(one.title for one in sweep.offered)}"
-        )
-    return sweep_board(sweep, {}) if sweep.trials else None
+class SweepPlotter(Plotter):
+    panels: Mapping[str, str] = {"hyperparameters": "run with hyperparameters"}
+
+    def add_flags(self, parser: argparse.ArgumentParser) -> None:
+        add = parser.add_argument_group("hyperparameters").add_argument
+        add("--result", metavar="TAG", help="the scalar whose last value the hyperparameters are charted against")
+
+    def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
+        return panel is not None  # It is drawn only on request.
+
+    def x_axis(self, request: PlotRequest) -> str:
+        return str(request.flags.x)  # `draw` checks it, as it needs the sweep to do so.
+
+    def draw(self, request: PlotRequest) -> "PictureContents | None":
+        flags, selection = request.flags, selection_for(request)
+        options = request.view.option("hyperparameters", SweepOptions)
+        if flags.runs:
+            selection.mark("hidden", [key for key, is_ticked in selection.ticked.items() if not is_ticked], True)
+        if flags.result is not None:
+            if flags.result not in tags_of(request.snapshot.runs):
+                raise CommandError(f"no run has the scalar {flags.result!r}; `tbdesk info` lists the names")
+            options = replace(options, result=Metric(flags.result))
+        sweep = sweep_of(selection, replace(options, x=HPARAM + flags.x) if flags.x else options)
+        if flags.x and sweep.x and sweep.x.title != flags.x:
+            differing = ", ".join(dimension.title for dimension in sweep.offered)
+            raise CommandError(f"the runs do not differ in {flags.x!r}, but in: {differing}")
+        return board_picture(sweep_board(sweep, {}), request) if sweep.trials else None

@@ -6,44 +6,42 @@ from typing import Any
 
 from tbdesk.charts.numbers import bytes_text
 from tbdesk.console import reading
+from tbdesk.console.context import CommandContext
 from tbdesk.console.messages import CommandError, Progress, warn
 from tbdesk.features.traces.analysis.steps import PARTS
-from tbdesk.features.traces.analysis.trace import Trace, load_trace
 from tbdesk.features.traces.figures.charts import device_name
 from tbdesk.features.traces.files import TraceFile, traces_in
-from tbdesk.features.traces.model import TraceError
+from tbdesk.features.traces.loading import LoadedTrace, read_trace
 from tbdesk.features.traces.summary import summary
-from tbdesk.model.problem import Problem
+from tbdesk.loading.session import Session
 from tbdesk.model.text import printable
 
 _MOST_STEPS = 30
 
 
-def loaded(file: TraceFile) -> Trace | None:
-    """What is wrong with it goes to standard error."""
-    try:
-        with Progress("Reading") as progress:
-            trace = load_trace(file, progress.show)
-    except TraceError as error:
-        warn(str(Problem(file.path, f"cannot be read: {error}")))
-        return None
-    for trouble in trace.raw.troubles:
-        warn(str(Problem(file.path, trouble)))
-    return trace
+def read_and_warn(session: Session, file: TraceFile) -> LoadedTrace:
+    """Prints the trace's problems to standard error."""
+    with Progress("Reading") as progress:
+        loaded = read_trace(session, file, progress.show)
+    for problem in loaded.problems:
+        warn(str(problem))
+    return loaded
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], context: CommandContext) -> int:
     parser = reading.parser_for("trace", "Say where the step time of a profiler trace goes.")
     parser.add_argument("--json", action="store_true", help="one object; for several traces, one for each by its path")
     options = parser.parse_intermixed_args(arguments)
-    snapshot = reading.load(options.paths, options)
+    session, snapshot = reading.load_session(context, options.paths, options)
     if not (files := traces_in(snapshot)):
         raise CommandError("found no profiler trace")
     found, is_sound = {}, not snapshot.problems
     for name, file in files.items():
-        if trace := loaded(file):
+        trace, problems = read_and_warn(session, file)
+        if trace:
             found[name] = summary(trace)
-        is_sound &= bool(trace and not trace.raw.troubles)
+        if problems:
+            is_sound = False
     if found and options.json:
         print(json.dumps(found if len(files) > 1 else next(iter(found.values())), allow_nan=False))
     elif found:

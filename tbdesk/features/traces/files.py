@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tbdesk import TYPE_CHECKING
 from tbdesk.model.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from tbdesk.features.traces.analysis.trace import Trace
+
+XSPACE = ".xplane.pb"
 
 
 class TraceFile(NamedTuple):
@@ -11,6 +17,8 @@ class TraceFile(NamedTuple):
     name: str
     size: int
     modified_ns: int
+    trace: "Trace | None" = None
+    """None unless the file is required and has been read."""
 
 
 class TraceFolder:

@@ -86,7 +86,3 @@ class RawTrace(NamedTuple):
 
 class TraceError(Exception):
     pass
-
-
-class Abandoned(Exception):
-    """For a caller's report of progress to raise."""

@@ -1,15 +1,23 @@
-"""How traces are recognised. Finding one reads no more than its first few kilobytes."""
+"""Recognises traces by their first few kilobytes, and reads one when it is required."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 
-from tbdesk.features.traces.files import TraceFile, TraceFolder
-from tbdesk.formats.interface import FileReading, Format
+from tbdesk.features.traces.files import XSPACE, TraceFile, TraceFolder
+from tbdesk.formats.interface import (
+    Claim,
+    ClaimedFile,
+    Cursor,
+    DatasetKind,
+    GetAnswers,
+    Reader,
+    ReadTask,
+    Update,
+)
+from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import encodable
-from tbdesk.storage.listing import Status
 
-XSPACE = ".xplane.pb"
 _EVENTS = re.compile(
     r'"traceEvents"\s*:\s*\[|"schemaVersion"\s*:\s*[0-9]+\s*,\s*"(?:deviceProperties|distributedInfo)"'
 )
@@ -17,32 +25,49 @@ _ARRAY = re.compile(r"\[\s*\{")
 _PHASE, _PLACE = re.compile(r'"ph"\s*:\s*"[A-Za-z]"'), re.compile(r'"(?:ts|pid)"\s*:')
 
 
-def is_trace(text: str) -> bool:
-    if (text := text.lstrip()).startswith("{"):
-        return _EVENTS.search(text) is not None
-    return bool(_ARRAY.match(text) and _PHASE.search(text, 0, 4000) and _PLACE.search(text, 0, 4000))
+def _unread(file: ClaimedFile) -> TraceFile:
+    return TraceFile(file.path, encodable(file.name), file.status.size, file.status.modified_ns)
 
 
-class _Reader:
-    def __init__(self, path: str, name: str) -> None:
-        self._file = TraceFile(path, encodable(name), -1, -1)
+class _TraceCursor:
+    """Reads the whole trace in one turn, since nothing can be shown before all spans are laid out."""
 
-    def read(self, status: Status, should_pause: Callable[[], bool]) -> FileReading:
-        if self._file[2:] != (status.size, status.modified_ns):
-            self._file = self._file._replace(size=status.size, modified_ns=status.modified_ns)
-        return FileReading(self._file, (), status.size, caught_up=True)
+    def read(self, task: ReadTask) -> Update:
+        from tbdesk.features.traces.analysis.trace import load_trace
+        from tbdesk.features.traces.model import TraceError
+
+        file = _unread(task.files[0])
+        try:
+            trace = load_trace(file, task.report)
+        except TraceError as error:
+            return Update({"": file}, problems=(Problem(file.path, f"cannot be read: {error}"),))
+        problems = tuple(Problem(file.path, message) for message in trace.raw.troubles)
+        return Update({"": file._replace(trace=trace)}, problems=problems, position=file.size)
 
 
-def _describe(folders: Sequence[TraceFolder]) -> list[SummaryLine]:
+def _summarise(folders: Sequence[TraceFolder]) -> list[SummaryLine]:
     return [SummaryLine("Traces", f"{sum(len(folder.files) for folder in folders):,}", panel="trace")]
 
 
-TRACES = Format(
-    description="profiler traces (Chrome trace JSON, *.xplane.pb)",
-    claims_name=lambda name: name.endswith(XSPACE),
-    claims_content=lambda head: False,
-    reader=lambda path, name, get_answers: _Reader(path, name),
-    assemble=TraceFolder,
-    describe=_describe,
-    name_decides=True,
-)
+class TraceReader(Reader):
+    kind = DatasetKind("traces", TraceFolder, _summarise)
+    description = "profiler traces (Chrome trace JSON, *.xplane.pb)"
+    name_decides = True
+
+    def claim_file(self, name: str) -> Claim:
+        return Claim((name,), on_demand=True)
+
+    def claims_name(self, name: str) -> bool:
+        return name.endswith(XSPACE)
+
+    def claims_json(self, head: bytes) -> bool:
+        text = head.decode("latin-1").lstrip()
+        if text.startswith("{"):
+            return _EVENTS.search(text) is not None
+        return bool(_ARRAY.match(text) and _PHASE.search(text, 0, 4000) and _PLACE.search(text, 0, 4000))
+
+    def unread_parts(self, files: Sequence[ClaimedFile]) -> Mapping[str, TraceFile]:
+        return {"": _unread(files[0])}
+
+    def open(self, claim: Claim, get_answers: GetAnswers) -> Cursor:
+        return _TraceCursor()

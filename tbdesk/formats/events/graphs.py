@@ -44,7 +44,7 @@ def graph_at(point: MediaPoint, kind: Kind) -> ModelGraph:
         elif kind is Kind.META_GRAPH:
             graphs = [classes["MetaGraph"].FromString(event.meta_graph_def).graph]
         else:
-            graphs = [classes["ModelGraph"].FromString(data or event.graph_def)]
+            graphs = [classes["Graph"].FromString(data or event.graph_def)]
     except DecodeError:
         raise MediaError("it is no valid graph") from None
     size = sum(len(part.nodes) for graph in graphs for part in (graph, *graph.library.functions))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tbdesk import kernel
 from tbdesk.formats.events.attachments import Attachments
 from tbdesk.formats.events.segments import SegmentBuilder
-from tbdesk.formats.interface import FileReading
+from tbdesk.formats.single_file import FileReading
 from tbdesk.formats.tfrecord.fetching import payload_at
 from tbdesk.formats.tfrecord.stream import RecordStream
 from tbdesk.kernel.interface import Kernel

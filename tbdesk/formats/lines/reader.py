@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from tbdesk.formats.interface import SNIFF_SIZE, FileReading, GetAnswers
+from tbdesk.formats.interface import SNIFF_SIZE, GetAnswers
 from tbdesk.formats.lines.parser import Columns, Head, LineParser, Lines, StartOver
 from tbdesk.formats.lines.source import TextSource, read_head
+from tbdesk.formats.single_file import FileReading
 from tbdesk.formats.text import as_text
 from tbdesk.model.answers import Answers
 from tbdesk.model.problem import Problem

@@ -3,24 +3,18 @@
 import os
 from typing import Any
 
-from tbdesk.formats.events.format import EVENTS
-from tbdesk.formats.interface import FileReader, GetAnswers
+from tbdesk.formats.interface import GetAnswers
 from tbdesk.formats.lines.parser import Head
 from tbdesk.formats.lines.reader import LineReader
+from tbdesk.formats.run_parts import RUNS
+from tbdesk.formats.single_file import FileReader, SingleFileReader
 from tbdesk.formats.whole_file import WholeFileReader
+from tbdesk.model.run import MetricsFile, RunPart
 from tbdesk.storage.compression import plain_name
 
 TRAINER_STATE = "trainer_state.json"
 _IN_A_FOLDER = ("metrics.csv", "results.csv", "progress.csv")
-_LARGEST_STATE = 256 << 20
-
-
-def _claims_text(head: Head) -> bool:
-    if not (head.is_alone or plain_name(os.path.basename(head.path)).lower() in _IN_A_FOLDER):
-        return False
-    from tbdesk.formats.metrics.recognition import find_table, first_objects
-
-    return bool(first_objects(head) or find_table(head))
+_MAX_STATE_SIZE = 256 << 20
 
 
 def _choose(head: Head) -> Any:
@@ -36,19 +30,29 @@ def _choose(head: Head) -> Any:
     return UnreadFile(head.path, "it no longer has a step or epoch column" if "\n" in head.text.strip() else "")
 
 
-def _reader(path: str, name: str, get_answers: GetAnswers) -> FileReader:
-    if name == TRAINER_STATE:
-        from tbdesk.formats.metrics.json_rows import parse_trainer_state
+class MetricsReader(SingleFileReader):
+    kind = RUNS
+    description = "metrics in trainer_state.json, or in CSV or JSON Lines with a step or epoch column"
+    uses_answers = True
 
-        return WholeFileReader(path, parse_trainer_state, _LARGEST_STATE)
-    return LineReader(path, get_answers, _choose)
+    def claims_name(self, name: str) -> bool:
+        return name == TRAINER_STATE
 
+    def claims_text(self, head: Head) -> bool:
+        if not (head.is_alone or plain_name(os.path.basename(head.path)).lower() in _IN_A_FOLDER):
+            return False
+        from tbdesk.formats.metrics.recognition import find_table, first_objects
 
-METRICS = EVENTS._replace(
-    description="metrics in trainer_state.json, or in CSV or JSON Lines with a step or epoch column",
-    claims_name=TRAINER_STATE.__eq__,
-    claims_content=lambda head: False,
-    claims_text=_claims_text,
-    reader=_reader,
-    part_of=EVENTS,
-)
+        return bool(first_objects(head) or find_table(head))
+
+    def open_file(self, path: str, name: str, get_answers: GetAnswers) -> FileReader:
+        if name == TRAINER_STATE:
+            from tbdesk.formats.metrics.json_rows import parse_trainer_state
+
+            return WholeFileReader(path, parse_trainer_state, _MAX_STATE_SIZE)
+        return LineReader(path, get_answers, _choose)
+
+    def part_from(self, contents: Any) -> RunPart | None:
+        if not isinstance(contents, MetricsFile):
+            return None
+        return RunPart("metrics", contents.segments, is_whole_history=contents.is_whole_history)

@@ -30,7 +30,7 @@ class ChartDragOverlay(QWidget):
         super().__init__(grid)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hide()
-        self._grid, self._bench = grid, group.bench
+        self._grid, self._context = grid, group.context
         self._key, self._start, self._place = "", QPoint(), QPoint()
         self._corner: QRect | None = None
         """Where the chart was, if it is held by its corner."""
@@ -97,7 +97,7 @@ class ChartDragOverlay(QWidget):
         return []
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, centred = self._bench.theme, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        theme, centred = self._context.theme, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 
         def box(rect: QRect, text: str, is_hit: bool, opacity: float = 0.88) -> None:
             (fill := QColor(theme.selection if is_hit else theme.card)).setAlphaF(opacity)

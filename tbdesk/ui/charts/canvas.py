@@ -93,7 +93,7 @@ class Canvas(QWidget):
         self.redraw()
 
     def _paint_style(self) -> PaintStyle:
-        return PaintStyle(self.group.bench.theme, PaintTarget.SCREEN, self.devicePixelRatioF())
+        return PaintStyle(self.group.context.theme, PaintTarget.SCREEN, self.devicePixelRatioF())
 
     def _draw(self, make: FigureMaker, new_data: bool) -> Pausable[None]:
         view, paint_style = self.view, self._paint_style()
@@ -115,7 +115,7 @@ class Canvas(QWidget):
             self.group.scheduler.start(self, self._draw(make, new_data=priority is PaintPriority.LOW), priority)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme = self.group.bench.theme
+        theme = self.group.context.theme
         if self._picture and self._picture.devicePixelRatio() != self.devicePixelRatioF():
             self.redraw()  # The window has moved to another screen.
         with QPainter(self) as painter:
@@ -149,8 +149,8 @@ class Canvas(QWidget):
                 painter.drawRect(self.box)
 
     def _paint_emphasis(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
-        key = self.group.bench.highlighted
-        key = self.group.selected if key in (None, self.group.bench.pinned) else key
+        key = self.group.context.linked.highlighted
+        key = self.group.selected if key in (None, self.group.context.linked.pinned) else key
         if figure.picker:
             for own_key in {key, self.group.selected}:
                 if own_key and (outline := figure.picker.outline(frame, own_key)):
@@ -163,7 +163,7 @@ class Canvas(QWidget):
         if self._emphasis[1] and (
             len(figure.layers) > _MOST_UNVEILED or (figure.has_legend and key == self.group.selected)
         ):
-            veil, box = QColor(self.group.bench.theme.card), frame.box
+            veil, box = QColor(self.group.context.theme.card), frame.box
             veil.setAlphaF(0.6)
             painter.fillRect(QRectF(QPointF(box.left, box.top), QPointF(box.right + 1, box.bottom + 1)), veil)
         paint_style = self._paint_style()._replace(width=2.5, shows_points=False)
@@ -171,9 +171,9 @@ class Canvas(QWidget):
             finish(paint_shape(painter, shape, paint_style))
 
     def _paint_step(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
-        step, box = self.group.bench.step, frame.box
+        step, box = self.group.context.linked.step, frame.box
         if step is not None and figure.x.is_step and box.left - 1 <= (across := frame.x.pixel(step)) <= box.right + 1:
-            painter.setPen(QPen(QColor(self.group.bench.theme.accent), 1))
+            painter.setPen(QPen(QColor(self.group.context.theme.accent), 1))
             painter.drawLine(QLineF(math.floor(across) + 0.5, box.top, math.floor(across) + 0.5, box.bottom))
 
     def _paint_cursor(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
@@ -192,7 +192,7 @@ class Canvas(QWidget):
             entries = samples_at(figure, cursor, 0) if len(figure.layers) <= _MOST_DOTTED else []
         painter.setPen(QColor(paint_style.theme.card))
         for layer, sample in entries:
-            if len(entries) <= _MOST_DOTTED or layer.key == self.group.bench.highlighted:
+            if len(entries) <= _MOST_DOTTED or layer.key == self.group.context.linked.highlighted:
                 x, y = frame.x.pixel(sample.x), figure.frame_for(layer, frame).y.pixel(sample.drawn)
                 if box.left - 1 <= x <= box.right + 1 and box.top - 1 <= y <= box.bottom + 1:
                     painter.setBrush(paint_style.colour(layer.slot))

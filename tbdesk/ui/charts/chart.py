@@ -145,9 +145,9 @@ class Chart(Canvas):
                 self.figure
                 and self.figure.sets_step
                 and self._step is not None
-                and any(run.kinds & STEPPED for run in self.group.bench.snapshot.runs)
+                and any(run.kinds & STEPPED for run in self.group.context.snapshot.runs)
             ):
-                self.group.bench.set_step(self._step)
+                self.group.context.linked.set_step(self._step)
         if drag and box and self.figure and self.figure.is_brushed:
             (left, right), frame = (box.left(), box.right()), drag[1]
             values = frame.x.value(left), frame.y.value(box.top()), frame.x.value(right), frame.y.value(box.bottom())
@@ -203,7 +203,7 @@ class Chart(Canvas):
 
     def _hover(self) -> str | None:
         """Returns the key of what is pointed at."""
-        pointer, figure, frame, bench = self._pointer, self.figure, self.frame, self.group.bench
+        pointer, figure, frame, context = self._pointer, self.figure, self.frame, self.group.context
         reach = _area(frame).adjusted(-_SLACK, -_SLACK, _SLACK, _SLACK) if frame else QRectF()
         if not (pointer and figure and frame and not self._drag and reach.contains(pointer)):
             self._end_hover()
@@ -212,15 +212,15 @@ class Chart(Canvas):
         if figure.picker and (pick := figure.picker.pick(frame, pointer.x(), pointer.y())):
             self.pointed, key, x = [], pick.key, frame.x.value(pointer.x())
             self._step = pick.step
-            self._readout.present_pick(pick, bench.theme, place)
+            self._readout.present_pick(pick, context.theme, place)
         elif hover := hover_at(figure, frame, pointer.x(), pointer.y()):
             self.pointed, key, x = hover.entries, hover.nearest.layer.key, hover.nearest.sample.x
             self._step = _step_of(figure, hover.nearest.sample)
-            self._readout.present(hover, figure, bench.theme, place)
+            self._readout.present(hover, figure, context.theme, place)
         else:
             self._end_hover()
             return None
-        bench.highlight(key)
+        context.linked.highlight(key)
         self.group.move_cursor(self.key or "", x)
         self.update()
         return key
@@ -230,7 +230,7 @@ class Chart(Canvas):
         if self.pointed is not None:
             self.pointed = None
             self._readout.hide()
-            self.group.bench.highlight(None)
+            self.group.context.linked.highlight(None)
             self.group.move_cursor(self.key or "", None)
 
 

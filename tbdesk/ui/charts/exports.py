@@ -9,7 +9,6 @@ from typing import BinaryIO
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts import picture
 from tbdesk.model.problem import reason
 from tbdesk.storage.output import replacing, safe_name
@@ -17,6 +16,7 @@ from tbdesk.tables import files
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.picture_dialog import PictureDialog
 from tbdesk.ui.charts.saving import PictureContents, Report, render_image, save_picture
+from tbdesk.ui.context import PanelContext
 
 _PICTURES = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg", "PDF document (*.pdf)": ".pdf"}
 _TABLES = {"CSV table (*.csv)": ".csv", "JSON (*.json)": ".json", "Parquet (*.parquet)": ".parquet"}
@@ -32,14 +32,14 @@ class Exports:
     def __init__(
         self,
         parent: QWidget,
-        bench: Workbench,
+        context: PanelContext,
         name: str,
         contents: Callable[[list[str]], PictureContents],
         data: Callable[[list[str]], DataWriter],
         present: Callable[[], list[str]],
     ) -> None:
         """`present` gives the keys there are now. A chart may go while its menu or dialog is open."""
-        self._parent, self._bench, self._name, self._present = parent, bench, name, present
+        self._parent, self._context, self._name, self._present = parent, context, name, present
         self._make_contents, self._data = contents, data
         self._folder = ""
         self._options = picture.PictureOptions()
@@ -47,7 +47,7 @@ class Exports:
 
     def save(self, keys: list[str], options: picture.PictureOptions | None = None) -> None:
         if not (contents := self._contents(keys)).charts:
-            self._bench.announced.emit("There is no chart to save.")
+            self._context.notify("There is no chart to save.")
             return
         title = "Save Chart" if len(keys) == 1 else f"Save {len(keys):,} Charts"
         if path := self._choose_file(title, keys, _PICTURES):
@@ -62,19 +62,21 @@ class Exports:
 
     def copy(self, keys: list[str]) -> None:
         if not (contents := self._contents(keys)).charts:
-            self._bench.announced.emit("There is no chart to copy.")
+            self._context.notify("There is no chart to copy.")
             return
 
         def put(image: QImage) -> None:
             QApplication.clipboard().setImage(image)
-            self._bench.announced.emit("Copied the picture")
+            self._context.notify("Copied the picture")
 
         render = partial(render_image, contents, picture.PictureOptions(), self._report)
-        self._bench.tasks.run(render, put, partial(_fail, self._parent, self._bench, "The picture could not be copied"))
+        self._context.tasks.run(
+            render, put, partial(_fail, self._parent, self._context, "The picture could not be copied")
+        )
 
     def save_data(self, keys: list[str]) -> None:
         if not (keys := self._still_there(keys)):
-            self._bench.announced.emit("There is no data to save.")
+            self._context.notify("There is no data to save.")
             return
         write_data = self._data(keys)
 
@@ -98,13 +100,13 @@ class Exports:
 
     def _write(self, path: str, work: Callable[[], None]) -> None:
         self._folder = os.path.dirname(path)
-        write_in_background(self._parent, self._bench, path, work)
+        write_in_background(self._parent, self._context, path, work)
 
     def _report(self, done: int, total: int) -> None:
         """On the background thread."""
         if done < total and time.monotonic() > self._reported_at + 0.3:
             self._reported_at = time.monotonic()
-            self._bench.tasks.call(partial(self._bench.announced.emit, f"Saving… {done / total:.0%}"))
+            self._context.tasks.call(partial(self._context.notify, f"Saving… {done / total:.0%}"))
 
 
 def choose_file(parent: QWidget, title: str, folder: str, name: str, kinds: dict[str, str]) -> str:
@@ -123,14 +125,14 @@ def choose_file(parent: QWidget, title: str, folder: str, name: str, kinds: dict
     return path
 
 
-def write_in_background(parent: QWidget, bench: Workbench, path: str, work: Callable[[], None]) -> None:
-    bench.announced.emit(f"Saving {path}…")
-    failed = partial(_fail, parent, bench, f"{path} could not be saved")
-    bench.tasks.run(work, lambda _: bench.announced.emit(f"Saved {path}"), failed)
+def write_in_background(parent: QWidget, context: PanelContext, path: str, work: Callable[[], None]) -> None:
+    context.notify(f"Saving {path}…")
+    failed = partial(_fail, parent, context, f"{path} could not be saved")
+    context.tasks.run(work, lambda _: context.notify(f"Saved {path}"), failed)
 
 
-def _fail(parent: QWidget, bench: Workbench, what: str, error: Exception) -> None:
-    bench.announced.emit("")
+def _fail(parent: QWidget, context: PanelContext, what: str, error: Exception) -> None:
+    context.notify("")
     if not isinstance(error, OSError | MemoryError | picture.PictureTooLarge | files.MissingExtra):
         raise error
     widgets.show_message(parent, "Not Saved", f"{what}: {reason(error)}.")

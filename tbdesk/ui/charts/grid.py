@@ -78,9 +78,9 @@ class ChartGrid(QAbstractScrollArea):
         self.verticalScrollBar().setSingleStep(32)
         group.view_changed.connect(self._show_view)
         group.cursor_moved.connect(self._repaint)
-        group.bench.highlight_changed.connect(self._repaint)
-        group.bench.step_changed.connect(self._repaint)
-        group.bench.theme_changed.connect(self.redraw)
+        group.context.linked.highlight_changed.connect(self._repaint)
+        group.context.linked.step_changed.connect(self._repaint)
+        group.context.theme_changed.connect(self.redraw)
 
     @property
     def keys(self) -> list[str]:
@@ -196,7 +196,7 @@ class ChartGrid(QAbstractScrollArea):
             super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, bold = self._group.bench.theme, chart_font(PaintTarget.SCREEN, 13, bold=True)
+        theme, bold = self._group.context.theme, chart_font(PaintTarget.SCREEN, 13, bold=True)
         with QPainter(self.viewport()) as painter:
             painter.setPen(QColor(theme.muted))
             if not self._sections:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QPoint, Signal
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.ui.charts.scheduler import PaintScheduler
+from tbdesk.ui.context import PanelContext
 from tbdesk.workspace.charts import ChartView, Limits, PanelView
 
 
@@ -41,9 +41,9 @@ class ChartGroup(QObject):
     grabbed = Signal(str, bool, QPoint)
     """With the chart's key, whether it is held by its corner and not its title, and where on the screen."""
 
-    def __init__(self, bench: Workbench, parent: QObject) -> None:
+    def __init__(self, context: PanelContext, parent: QObject) -> None:
         super().__init__(parent)
-        self.bench = bench
+        self.context = context
         self.scheduler = PaintScheduler(self)
         self.linked = False
         self._views: dict[str, ChartView] = {}
@@ -64,7 +64,7 @@ class ChartGroup(QObject):
     @property
     def selected(self) -> str | None:
         """The key that stands out while the pointer is on nothing else."""
-        return self._selected or self.bench.pinned
+        return self._selected or self.context.linked.pinned
 
     def select(self, key: str | None) -> None:
         self._selected = key

@@ -1,6 +1,5 @@
 """The base of the panels whose charts are a board."""
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts.board import Board, Charts
 from tbdesk.charts.figure import Axis, Figure
 from tbdesk.model.pausing import Pausable
@@ -8,6 +7,7 @@ from tbdesk.ui import widgets
 from tbdesk.ui.charts.board_sheet import board_contents
 from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.saving import PictureContents
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.chart_panel import ChartPanel
 from tbdesk.workspace.charts import ChartView
 
@@ -15,8 +15,8 @@ from tbdesk.workspace.charts import ChartView
 class BoardPanel(ChartPanel):
     """A subclass provides `data_writer`, and `refresh` to call `show_board`."""
 
-    def __init__(self, bench: Workbench, name: str, columns: int | None = None) -> None:
-        super().__init__(bench, name, f"Charts of the {name} panel", columns)
+    def __init__(self, context: PanelContext, name: str, columns: int | None = None) -> None:
+        super().__init__(context, name, f"Charts of the {name} panel", columns)
         self.board = Board()
         self.charts: Charts = {}
         self.save = widgets.button("Save PNG…", self.save_all, tip="Save all of this panel’s charts as one picture")

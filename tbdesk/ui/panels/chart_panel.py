@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.exports import DataWriter, Exports
 from tbdesk.ui.charts.grid import ChartGrid
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.saving import PictureContents
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.panel import Panel, PanelAction, PanelActions
 from tbdesk.workspace.charts import PanelView
 
@@ -22,11 +22,11 @@ class ChartPanel(Panel):
     data_writer: Callable[[list[str]], DataWriter]
     follows_step = False
 
-    def __init__(self, bench: Workbench, name: str, description: str, columns: int | None = None) -> None:
-        super().__init__(bench)
+    def __init__(self, context: PanelContext, name: str, description: str, columns: int | None = None) -> None:
+        super().__init__(context)
         self.setProperty("role", "panel")
-        self.group = ChartGroup(bench, self)
-        self.exports = Exports(self, bench, name, self.contents, self.data_writer, lambda: self.grid.keys)
+        self.group = ChartGroup(context, self)
+        self.exports = Exports(self, context, name, self.contents, self.data_writer, lambda: self.grid.keys)
         self.main_widget = self.grid = ChartGrid(self.group, self.figure_maker, self.exports, columns)
         self.grid.setAccessibleName(description)
 
@@ -39,9 +39,9 @@ class ChartPanel(Panel):
             self.group.restore(view)
             self.grid.fold(view.collapsed, view.maximised)
 
-        self.bench.views.keep_panel(name, read, write)
+        self.context.keep_panel_view(name, read, write)
         for signal in (self.group.view_changed, self.grid.folded):
-            signal.connect(lambda *_: self.bench.views.changed.emit())
+            signal.connect(lambda *_: self.context.note_view_change())
 
     def save_all(self) -> None:
         self.exports.save(self.grid.keys)
@@ -61,8 +61,8 @@ class ChartPanel(Panel):
             }
         if grid.maximised is not None:
             panel_actions[PanelAction.RESTORE] = partial(grid.maximise, None)
-        elif self.bench.step is not None and self.follows_step:
-            panel_actions[PanelAction.RESTORE] = partial(self.bench.set_step, None)
+        elif self.context.linked.step is not None and self.follows_step:
+            panel_actions[PanelAction.RESTORE] = partial(self.context.linked.set_step, None)
         if grid.maximised is None and grid.target is not None:
             panel_actions[PanelAction.MAXIMISE] = partial(grid.maximise, grid.target)
         return panel_actions

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QFrame, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.model.snapshot import Snapshot
+from tbdesk.ui.context import PanelContext
 
 
 class PanelAction(Enum):
@@ -40,9 +40,9 @@ class PaletteEntry(NamedTuple):
 
 
 class Panel(QFrame):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        self.bench = bench
+        self.context = context
         self.is_in_view = False
         self.main_widget: QWidget = self
         """It gets the focus when the panel is brought forward."""
@@ -75,18 +75,3 @@ class Panel(QFrame):
     def panel_actions(self) -> PanelActions:
         """Those that it can carry out just now."""
         return {}
-
-
-class PanelKind(NamedTuple):
-    name: str
-    """Stable: layouts are stored under it."""
-    title: str
-    make: Callable[[Workbench], Panel]
-    has_data: Callable[[Snapshot], bool]
-    at_side: bool = False
-    fits: Callable[[Snapshot], bool] | None = None
-    """Whether to come to the front for what was just opened, if `has_data` does not say."""
-    is_short: bool = False
-    """It takes only the height that it asks for."""
-    opens_by_itself: bool = True
-    """If not, it arrives only as a tab beside another panel."""

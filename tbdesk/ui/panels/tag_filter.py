@@ -2,19 +2,19 @@
 
 from PySide6.QtWidgets import QLineEdit
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.ui import widgets
+from tbdesk.ui.context import PanelContext
 
 
-def tag_filter(bench: Workbench) -> QLineEdit:
+def tag_filter(context: PanelContext) -> QLineEdit:
     def follow() -> None:
-        if box.text() != bench.tags:
-            box.setText(bench.tags)
+        if box.text() != context.linked.tags:
+            box.setText(context.linked.tags)
 
     box = widgets.filter_box("Filter tags")
     box.setMinimumWidth(90)
     box.setMaximumWidth(280)
     follow()
-    box.textChanged.connect(bench.filter_tags)
-    bench.tags_changed.connect(follow)
+    box.textChanged.connect(context.linked.filter_tags)
+    context.linked.tags_changed.connect(follow)
     return box

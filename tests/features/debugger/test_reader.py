@@ -14,13 +14,12 @@ from tbdesk.features.debugger.analysis.history import dumps_in, history_of
 from tbdesk.features.debugger.analysis.links import OriginKind, TensorLinks
 from tbdesk.features.debugger.analysis.stacks import CodeOwner, calls_of, owner_of
 from tbdesk.features.debugger.summary import summary
-from tbdesk.loading.session import Session
 from tests.kernel.fuzzing_traces import compare_traces
 from tests.support import wire
 from tests.support.commands import tbdesk
 from tests.support.dumps import DUMPS, declare, health, history_at, trace
 from tests.support.places import SAMPLES, needs_samples
-from tests.support.reading import follow_until, snapshot_of
+from tests.support.reading import follow_until, new_session, snapshot_of
 
 
 def check(case):
@@ -149,7 +148,7 @@ def test_ids_are_resolved_when_they_arrive(tmp_path):
     def op_types(snapshot):
         return [site.op_type for dump in dumps_in(snapshot) for site in history_of(dump).sites]
 
-    session, writer = Session(following=True), writers.DebugEventsWriter(tmp_path, "run")
+    session, writer = new_session(following=True), writers.DebugEventsWriter(tmp_path, "run")
     session.open([str(tmp_path)])
     assert "flushed" in wording.verdict(history_of(dumps_in(session.finish())[0]))[1]
     writer.WriteGraphExecutionTrace(trace("late", 1))

@@ -8,16 +8,15 @@ import numpy as np
 import pytest
 
 from tbdesk.features.jobs.model import Log
-from tbdesk.features.jobs.reader import JOB_LOGS
+from tbdesk.features.jobs.reader import JobLogReader
 from tbdesk.features.jobs.summaries import summary
 from tbdesk.formats.lines import source
 from tbdesk.loading import sniffing
-from tbdesk.loading.session import Session
 from tbdesk.model.answers import Answers
 from tbdesk.storage import local
 from tests.support import wire
 from tests.support.jobs import FIGURES, JOB_DATA, TABLE, figures, only, parts_of, read, written
-from tests.support.reading import follow_until, snapshot_of
+from tests.support.reading import follow_until, new_session, snapshot_of
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -41,7 +40,7 @@ def test_compressed_files_are_known_by_content_and_followed(tmp_path, packer):
     )
     packed = packer.compress(MEMORY.encode())
     path = written(tmp_path / "b", packed + packed[:40], "trace")
-    reader = JOB_LOGS.reader(str(path), "", Answers)
+    reader = JobLogReader().open_file(str(path), "", Answers)
     reading = reader.read(local.status(path), bool)
     assert len(reading.contents) >= 30_000 and "is cut off at byte" in reading.problems[-1].message
     wire.append(path, packed[40:])
@@ -69,7 +68,7 @@ def test_the_plain_copy_wins(tmp_path):
 @pytest.mark.parametrize("text", [MEMORY, TABLE + TABLE.partition("\n")[2] * 900], ids=["memory", "table"])
 def test_growing_by_any_pieces_ends_as_reading_at_once(tmp_path, text):
     rng, path, at = random.Random(0), written(tmp_path, text[:500]), 500
-    reader = JOB_LOGS.reader(str(path), "", Answers)
+    reader = JobLogReader().open_file(str(path), "", Answers)
     while at < len(text):
         wire.append(path, text[at : (at := at + rng.randrange(1, 40_000))].encode())
         while not (reading := reader.read(local.status(path), lambda: rng.random() < 0.5)).caught_up:
@@ -79,7 +78,7 @@ def test_growing_by_any_pieces_ends_as_reading_at_once(tmp_path, text):
 
 def test_an_export_that_is_written_again_is_read_again(tmp_path):
     text = TABLE + TABLE.partition("\n")[2] * 900
-    reader = JOB_LOGS.reader(str(path := written(tmp_path, text)), "", Answers)
+    reader = JobLogReader().open_file(str(path := written(tmp_path, text)), "", Answers)
     reader.read(local.status(path), bool)
     path.write_text(text.replace(",8,PENDING", ",6,PENDING", 1) + "\n")
     assert reader.read(local.status(path), bool).contents.gpus[4] == 6
@@ -87,7 +86,7 @@ def test_an_export_that_is_written_again_is_read_again(tmp_path):
 
 def test_a_log_that_begins_empty_is_noticed(tmp_path):
     wire.write(tmp_path, wire.scalar(0))
-    path, session = written(tmp_path, "", "case0.output"), Session(following=True)
+    path, session = written(tmp_path, "", "case0.output"), new_session(following=True)
     session.open([str(tmp_path)])
     assert parts_of(session.finish()) == []
     wire.append(path, EVENT.format(0, "Queued", 1).encode())

@@ -6,7 +6,8 @@ from tests.support.places import ROOT
 BOTH_AT_ONCE = """
 import faulthandler, threading, time
 from PySide6.QtGui import QIcon, QPixmap, QPixmapCache
-from tbdesk.ui import application, theme
+from tbdesk.app import application
+from tbdesk.ui import theme
 from tbdesk.features.media.ui.content.decoding import decode
 from tests.support.media import png
 

@@ -122,7 +122,7 @@ def test_bad_images_are_placeholders_with_the_reason(app, tmp_path):
 def test_a_wild_histogram_leaves_the_scale_alone(app, tmp_path, mode):
     path = wire.write(tmp_path, b"".join(histogram(step, 2) for step in range(11)))
     app.drop(tmp_path)
-    app.bench.change_media(histograms=mode)
+    app.bench.contexts["media"].options.change(histograms=mode)
     chart, is_ridges = first_chart(panel := shown(app, "histograms")), mode is HistogramMode.RIDGES
     before = chart.frame[not is_ridges][:2]
     wire.append(path, histogram(11, 1e30) + histogram(12, math.nan))
@@ -135,7 +135,7 @@ def test_a_wild_histogram_leaves_the_scale_alone(app, tmp_path, mode):
     app.hover(chart, place)
     assert (
         panel.grid.readout.table[:3] == [["Step 4", ""], ["Bucket", "-2 to 0"], ["Count", "3 of 4 (75.0%)"]]
-        and app.bench.step == 4
+        and app.bench.linked.step == 4
     )
     for notches in (40, -80):
         app.wheel(chart, chart.rect().center(), notches, CONTROL)
@@ -160,7 +160,7 @@ def test_only_the_text_that_is_shown_is_kept(app, tmp_path):
     app.drop(wire.write(tmp_path, b"".join(text(step, f"step {step}") for step in range(12))))
     panel, documents = shown(app, "text"), weakref.WeakSet()
     for step in range(12):
-        app.bench.set_step(step)
+        app.bench.linked.set_step(step)
         app.until(lambda step=step: f"step {step}" in panel.view.toPlainText())
         documents.add(panel.view.document())
     QGuiApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -180,7 +180,7 @@ def test_search_and_diff(app, tmp_path):
     app.until(lambda: len(panel.hits) == 2)
     panel.results.chosen.emit(1)
     app.until(lambda: panel.view.extraSelections())
-    assert (app.bench.step, panel.current) == (17, "note")
+    assert (app.bench.linked.step, panel.current) == (17, "note")
     app.click(panel.diff)
     assert panel.view.toPlainText().split("\n")[1:] == ["  same", "- rate 1", "+ rate 2", "  step 17"]
     panel.sides.second.setCurrentIndex(0)
@@ -188,7 +188,7 @@ def test_search_and_diff(app, tmp_path):
     panel.sides.step.activated.emit(0)
     app.until(lambda: panel.view.toPlainText().endswith("- step 3\n+ step 17"))
     panel.sides.step.setCurrentText("at the step before")
-    app.bench.set_step(0)
+    app.bench.linked.set_step(0)
     app.until(lambda: panel.view.toPlainText().endswith("a has no text before step 0."))
 
 

@@ -122,7 +122,7 @@ def test_a_selected_op_stands_out_in_the_other_panels(app, folder):
     app.keys("Right")
     chart = first_chart(front(app, "cpu"))
     assert labels(chart) == ["Map (id 3)", "Map (id 1)"]
-    assert app.bench.highlighted == chart.figure.layers[1].key
+    assert app.bench.linked.highlighted == chart.figure.layers[1].key
     cpu.state.change(stacked=True, top=None)
     app.settle()
     assert [type(layer) for layer in first_chart(cpu).figure.layers] == [StackedAreaLayer] * 5

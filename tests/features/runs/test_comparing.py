@@ -118,7 +118,7 @@ def test_tags_are_dragged_together(app, runs, tmp_path):
     chart = app.grid.charts[name]
     assert chart.frame.y.high > 13 and 0.1 <= chart.frame.right.high < 0.2
     app.hover(chart, QPointF(chart.frame.x.pixel(8), chart.frame.right.pixel(0.1)))
-    assert app.bench.highlighted == app.bench.selection.runs[0].key
+    assert app.bench.linked.highlighted == app.bench.selection.runs[0].key
     middle = (chart.frame.y.start + chart.frame.y.end) / 2
     level = chart.frame.right.value(middle)
     app.drag(chart, QPointF(200, middle), QPointF(200, chart.frame.y.end))

@@ -43,7 +43,7 @@ def test_what_differs_leads_the_table_and_the_axes(app):
 
 def test_excluding_takes_effect_at_once(app, logs):
     app.drop(logs)
-    dialog = LoadRulesDialog(app.bench, app.window)
+    dialog = LoadRulesDialog(app.bench.context, app.window)
     dialog.exclude.setPlainText("run[01]\n")
     dialog.join.setPlainText("(")
     dialog.accept()

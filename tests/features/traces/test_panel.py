@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtCore import QPoint
 
 from tbdesk.features.traces.figures.timeline import kernel_name
-from tbdesk.features.traces.ui import state
+from tbdesk.features.traces.files import traces_in
 from tests.support.places import DATA
 from tests.support.traces import GPU_STEP, span, written
 
@@ -96,7 +96,7 @@ def test_traces_feed_the_other_panels_and_are_chosen_between(app, panel, tmp_pat
     panel.chooser.activated.emit(1)
     app.until(lambda: panel.state.trace)
     assert "no GPU kernel" in app.panel("device-queue").board.empty_message
-    assert (app.bench.views.view.trace, panel.state.trace.names) == ("b.json", ["other"])
+    assert (app.bench.views.view.options["trace"], panel.state.trace.names) == ("b.json", ["other"])
 
 
 def test_a_trace_is_followed_and_its_damage_named(app, panel, tmp_path):
@@ -115,16 +115,15 @@ def test_a_trace_is_followed_and_its_damage_named(app, panel, tmp_path):
     app.until(lambda: not app.panel("problems"))
 
 
-def test_a_trace_is_not_read_before_it_is_looked_at(app, logs, monkeypatch):
-    read, load = [], state.load_trace
-    monkeypatch.setattr(state, "load_trace", lambda *arguments: read.append(1) or load(*arguments))
+def test_a_trace_is_not_read_before_it_is_looked_at(app, logs):
     (logs / "vm.xplane.pb").write_bytes(next(DATA.glob("traces/**/*.xplane.pb")).read_bytes())
     app.drop(logs)
     app.until(lambda: app.panel("trace"))
-    assert (app.window.active_panel(), read) == (app.panel("scalars"), [])
+    assert app.window.active_panel() is app.panel("scalars")
+    assert [file.trace for file in traces_in(app.bench.snapshot).values()] == [None] and not app.bench.snapshot.required
     app.window.docks.bring_forward("trace")
     app.until(lambda: app.panel("trace").charts)
-    assert read == [1]
+    assert [file.trace for file in traces_in(app.bench.snapshot).values()] == [app.panel("trace").state.trace]
 
 
 def test_a_new_file_waits_but_a_drop_is_shown(app, panel, tmp_path, tmp_path_factory):

@@ -7,7 +7,7 @@ from tbdesk import kernel
 from tbdesk.features.debugger.formats import declarations, tensors, traces
 from tbdesk.features.debugger.formats.decoding import decode
 from tbdesk.features.debugger.formats.names import SUFFIX_OF
-from tbdesk.formats.interface import FileReading
+from tbdesk.formats.single_file import FileReading
 from tbdesk.formats.tfrecord.framing import payload_size
 from tbdesk.formats.tfrecord.stream import RecordStream
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE, Kernel

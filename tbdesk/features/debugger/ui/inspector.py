@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtWidgets import QSizePolicy, QTabWidget, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.features.debugger.analysis import wording
 from tbdesk.features.debugger.analysis.contents import debug_tensor, lines_of
 from tbdesk.features.debugger.analysis.history import TensorHistory
@@ -20,6 +19,7 @@ from tbdesk.model.problem import reason
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.source_view import SourceListing, SourceView, highlighted
 
@@ -50,18 +50,18 @@ def _read_values(history: TensorHistory, position: int) -> tuple[NDArray[Any] | 
 
 
 class Inspector(QWidget):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
         self.calls: list[StackCall] = []
         self._call: StackCall | None = None
         self._tensor: tuple[TensorHistory, int] | None = None
         self._reading_source, self._reading_values = LatestTaskRunner(self), LatestTaskRunner(self)
-        self.stack_model, self.values_model = StackModel(bench, self), ValuesModel(bench, self)
+        self.stack_model, self.values_model = StackModel(context, self), ValuesModel(context, self)
         self.stack = ArrayTable("Stack", self.stack_model)
         self.stack.chosen.connect(self._choose_frame)
         for signal in (self.stack.clicked, self.stack.entered_row):
             signal.connect(self._toggle_fold)
-        self.source = SourceView(bench)
+        self.source = SourceView(context)
         self.values = ArrayTable("Values", self.values_model)
         self.values.horizontalHeader().setStretchLastSection(False)
         self.values.horizontalHeader().setDefaultSectionSize(

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QColor
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts.numbers import value_text
 from tbdesk.features.debugger.analysis import wording
 from tbdesk.features.debugger.analysis.dataflow import TensorLink
@@ -17,6 +16,7 @@ from tbdesk.features.debugger.analysis.stacks import CodeOwner, StackCall
 from tbdesk.features.debugger.model import TensorValue
 from tbdesk.model.text import counted, decoded, printable
 from tbdesk.series.reduction import Indices
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.arrays import ArrayModel
 from tbdesk.ui.models.rows import LEFT, RIGHT, Role
 from tbdesk.ui.widgets import tooltip
@@ -25,9 +25,9 @@ _LONGEST = 300
 
 
 class _TextModel(ArrayModel):
-    def __init__(self, bench: Workbench, parent: QObject) -> None:
+    def __init__(self, context: PanelContext, parent: QObject) -> None:
         super().__init__(parent)
-        self.bench = bench
+        self.context = context
 
     def text(self, row: int, column: int) -> str:
         return ""
@@ -46,7 +46,7 @@ class _TextModel(ArrayModel):
         return tooltip(tip) if role == Role.ToolTipRole and (tip := self.tip(row, column)) else None
 
     def health_colour(self, value: TensorValue) -> str | None:
-        return self.bench.theme.danger if value.is_bad else self.bench.theme.muted if value.is_bad is None else None
+        return self.context.theme.danger if value.is_bad else self.context.theme.muted if value.is_bad is None else None
 
     def replace(self, size: int, *headers: tuple[str, Qt.AlignmentFlag]) -> None:
         self.beginResetModel()
@@ -99,7 +99,7 @@ class TensorsModel(_TextModel):
             if column == 1
             else None
             if column
-            else self.bench.theme.muted
+            else self.context.theme.muted
         )
 
 
@@ -135,7 +135,7 @@ class LinksModel(_TextModel):
         )
 
     def colour(self, row: int, column: int) -> str | None:
-        position, theme = self.links[row][1].position, self.bench.theme
+        position, theme = self.links[row][1].position, self.context.theme
         if position is None or not column or self.history is None:
             return theme.muted
         return self.health_colour(self.history.value(position)) if column == 1 else theme.accent
@@ -171,7 +171,7 @@ class StackModel(_TextModel):
         return entry.file.path if isinstance(entry := self.rows[row], StackCall) and entry.file else ""
 
     def colour(self, row: int, column: int) -> str | None:
-        entry, theme = self.rows[row], self.bench.theme
+        entry, theme = self.rows[row], self.context.theme
         return (
             theme.accent if isinstance(entry, FoldedFrames) else None if entry.owner is CodeOwner.USER else theme.muted
         )
@@ -215,4 +215,4 @@ class ValuesModel(_TextModel):
 
     def colour(self, row: int, column: int) -> str | None:
         is_bad = column and self._grid.dtype.kind in "fc" and not np.isfinite(self._grid[row, column - 1])
-        return self.bench.theme.danger if is_bad else None if column else self.bench.theme.muted
+        return self.context.theme.danger if is_bad else None if column else self.context.theme.muted

@@ -7,7 +7,6 @@ import numpy as np
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QSizePolicy
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts.board import Board
 from tbdesk.features.debugger.analysis import wording
 from tbdesk.features.debugger.analysis.dataflow import TensorLink
@@ -28,6 +27,7 @@ from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
@@ -50,22 +50,24 @@ def _prepared(dump: Dump, by_time: bool) -> _ShownDump:
 
 
 class DebuggerPanel(BoardPanel):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "debugger")
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "debugger")
         self.shown: _ShownDump | None = None
         self.selected: int | None = None
         self._dumps: list[Dump] = []
         self._chosen = ""
         self._asked: tuple[Dump, bool] | None = None
         self._preparing, self._listing, self._linking, self._walking = (LatestTaskRunner(self) for _ in range(4))
-        self.verdict, self.filter, self.inspector = VerdictBox(), TensorFilter(), Inspector(bench)
+        self.verdict, self.filter, self.inspector = VerdictBox(), TensorFilter(), Inspector(context)
         self.chooser = widgets.chooser("Dump", self._choose_dump, 16)
         self.chooser.setMinimumWidth(90)
         self.chooser.hide()
         self.x_axis = widgets.chooser("X axis", lambda _: self._change_axis())
         self.x_axis.addItems(["In order", "By time"])
+        self.x_axis.setCurrentIndex(context.options.get())
+        context.options.changed.connect(self._apply_options)
         self.previous, self.next, self.origin = navigation(self.step, self.go_to_origin)
-        self.model, self.links_model = TensorsModel(bench, self), LinksModel(bench, self)
+        self.model, self.links_model = TensorsModel(context, self), LinksModel(context, self)
         self.table, self.links = ArrayTable("Tensors", self.model), ArrayTable("Inputs and consumers", self.links_model)
         self.links.horizontalHeader().hide()
         self.subject, self.trail = widgets.label(role="heading"), widgets.label(role="muted")
@@ -80,15 +82,11 @@ class DebuggerPanel(BoardPanel):
         self.group.clicked.connect(
             lambda _, key: None if (position := position_of(key)) is None else self.select(position)
         )
-        bench.data_changed.connect(self.refresh)
+        context.data_changed.connect(self.refresh)
 
-    def keep_view(self, name: str) -> None:
-        def write(by_time: bool) -> None:
-            self.x_axis.setCurrentIndex(by_time)
-            self.refresh()
-
-        self.bench.views.keep("tensors_by_time", lambda: bool(self.x_axis.currentIndex()), write)
-        super().keep_view(name)
+    def _apply_options(self) -> None:
+        self.x_axis.setCurrentIndex(self.context.options.get())
+        self.refresh()
 
     def _arrange(self) -> None:
         bar = widgets.row(
@@ -127,12 +125,12 @@ class DebuggerPanel(BoardPanel):
         }
 
     def refresh(self) -> None:
-        dumps = dumps_in(self.bench.snapshot.settled())
+        dumps = dumps_in(self.context.snapshot.settled())
         arrived = [dump for dump in dumps if all(dump.key != known.key for known in self._dumps)]
         current = next((dump for dump in dumps if dump.key == self._chosen), None)
         # What was just dropped is what the user wants to see; a run that appears by itself must not take over.
         is_dropped = bool(arrived) and arrived == dumps_in(
-            self.bench.snapshot._replace(sources=self.bench.snapshot.settled().sources[-1:])
+            self.context.snapshot._replace(sources=self.context.snapshot.settled().sources[-1:])
         )
         current = usual_dump(arrived) if is_dropped else current or (usual_dump(dumps) if dumps else None)
         self._dumps, self._chosen = dumps, current.key if current else ""
@@ -231,7 +229,7 @@ class DebuggerPanel(BoardPanel):
 
     def _change_axis(self) -> None:
         self.group.set_view(TITLE, ChartView())
-        self.refresh()
+        self.context.options.set(bool(self.x_axis.currentIndex()))
 
     def _show(self, shown: _ShownDump | None) -> None:
         before, self.shown = self.shown, shown

@@ -41,17 +41,16 @@ class Policy(NamedTuple):
 def _folders(snapshot: Snapshot) -> Iterator[tuple[JobFolder, bool]]:
     """Each with whether it stands for a file that was opened by itself."""
     for source in snapshot.sources:
-        yield from ((one, not source.survey.folders) for one in source.datasets if isinstance(one, JobFolder))
-
-
-def _file_name(folder: JobFolder, is_alone: bool, path: str) -> str:
-    name = encodable(os.path.basename(path))
-    return folder.label if is_alone else name if folder.name == "." else f"{folder.name}/{name}"
+        yield from ((one, source.is_lone_file) for one in source.datasets if isinstance(one, JobFolder))
 
 
 def named(snapshot: Snapshot, kind: type[Part]) -> list[tuple[str, Part]]:
     """Each file of a kind, by its path below what was opened."""
-    return [(_file_name(*place, part.path), part) for place in _folders(snapshot) for part in place[0].of(kind)]
+    return [
+        (folder.file_name(part.path, is_alone), part)
+        for folder, is_alone in _folders(snapshot)
+        for part in folder.of(kind)
+    ]
 
 
 def policies(snapshot: Snapshot) -> list[Policy]:
@@ -70,7 +69,7 @@ def policies(snapshot: Snapshot) -> list[Policy]:
         elif steps:
             found.append(Policy(folder.key, folder.label, None, _by_number(steps), scheduler))
         for log in logs:
-            name = _file_name(folder, is_alone, log.path)
+            name = folder.file_name(log.path, is_alone)
             if is_alone and log.is_salus and "/" not in name:  # The file is named after the experiment.
                 name = f"{_last_part(os.path.dirname(log.path))}/{name}"
             found.append(Policy(log.path, name, log, is_input=folder.is_input(log)))

@@ -2,7 +2,6 @@
 
 from typing import BinaryIO
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.expressions.filtering import matcher
 from tbdesk.features.jobs.analysis.policies import named
 from tbdesk.features.jobs.figures.memory import memory_board
@@ -10,26 +9,27 @@ from tbdesk.features.jobs.model import MemoryTrace
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
 
 
 class MemoryPanel(BoardPanel):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "memory")
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "memory")
         self._traces: list[tuple[str, MemoryTrace]] = []
         self.filter = widgets.filter_box("Filter traces")
         self.filter.setMaximumWidth(270)
         self.filter.textChanged.connect(self.refresh)
         bar = widgets.row(self.filter, None, self.save, margins=(12, 10, 12, 2))
         self.setLayout(widgets.column(bar, self.grid, margins=(0, 1, 0, 0)))
-        bench.data_changed.connect(self.refresh)
+        context.data_changed.connect(self.refresh)
 
     def panel_actions(self) -> PanelActions:
         return {**super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.filter)}
 
     def refresh(self) -> None:
-        matches, found = matcher(self.filter.text()), named(self.bench.snapshot, MemoryTrace)
+        matches, found = matcher(self.filter.text()), named(self.context.snapshot, MemoryTrace)
         traces = [entry for entry in found if matches(entry[0]) and self.is_in_view]
         if traces != self._traces or not traces:
             is_growth, self._traces = [name for name, _ in traces] == [name for name, _ in self._traces], traces

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts.board import Board
 from tbdesk.features.jobs.analysis.policies import Policy
 from tbdesk.features.jobs.figures.comparison import Comparison, comparison
@@ -16,6 +15,7 @@ from tbdesk.features.jobs.ui.state import JobState
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
@@ -28,9 +28,9 @@ _ROWS_AROUND = 20
 
 
 class JobsPanel(BoardPanel):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "jobs")
-        self.state = state = JobState.of(bench)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "jobs")
+        self.state = state = context.shared(JobState)
         self.group.join(state.time_axis)
         self.shown = _NOTHING
         self._asked: tuple[list[Policy], JobOptions] | None = None

@@ -8,11 +8,11 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.features.jobs.analysis.policies import Policy, policies
 from tbdesk.features.jobs.options import JobOptions
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.group import SharedAxis
+from tbdesk.ui.context import PanelContext
 from tbdesk.workspace.charts import Limits
 
 
@@ -20,29 +20,26 @@ class JobState(QObject):
     changed = Signal()
     selection_changed = Signal()
 
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
-        self._bench = bench
-        self.options = JobOptions()
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__()
+        self._context = context
+        self.options: JobOptions = context.options.get()
         self.policies: list[Policy] = []
         self.selected: str | None = None
         """A job's key."""
         self.time_axis = SharedAxis(self)
-        bench.views.keep("jobs", lambda: self.options, lambda options: self.change(**vars(options)))
-        self.changed.connect(bench.views.changed)
-        bench.data_changed.connect(self._take_data)
+        context.options.changed.connect(self._apply_options)
+        context.data_changed.connect(self._take_data)
         self._take_data()
-
-    @classmethod
-    def of(cls, bench: Workbench) -> "JobState":
-        state: JobState = bench.choices.get(cls) or bench.choices.setdefault(cls, cls(bench))
-        return state
 
     def is_shown(self, policy: Policy) -> bool:
         return self.options.ticked.get(policy.key, not policy.is_input or len(self.policies) == 1)
 
     def change(self, **changes: Any) -> None:
-        if (options := replace(self.options, **changes)) != self.options:
+        self._context.options.change(**changes)
+
+    def _apply_options(self) -> None:
+        if (options := self._context.options.get()) != self.options:
             self.options = options
             self.changed.emit()
 
@@ -64,10 +61,11 @@ class JobState(QObject):
             menu.addAction(text, partial(self.change, ticked=everyone))
 
     def _take_data(self) -> None:
-        if (found := policies(self._bench.snapshot.settled())) == self.policies:
+        if (found := policies(self._context.snapshot.settled())) == self.policies:
             return
         if self.policies and {one.key for one in found}.isdisjoint(one.key for one in self.policies):
             self.options = replace(self.options, filter="", order=None, descending=False, ticked={})
+            self._context.options.set(self.options)
             self.time_axis.set_limits(Limits())
             self.select(None)
         self.policies = found

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import BinaryIO
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts.board import Board
 from tbdesk.features.jobs.analysis.policies import Policy
 from tbdesk.features.jobs.figures.throughput import job_label, log_key, throughput_board
@@ -11,6 +10,7 @@ from tbdesk.features.jobs.ui.state import JobState
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
 
@@ -18,9 +18,9 @@ _SMOOTHING = 0.875  # As a mean of 15 steps, which Salus's authors drew.
 
 
 class ThroughputPanel(BoardPanel):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "throughput")
-        self.state = state = JobState.of(bench)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "throughput")
+        self.state = state = context.shared(JobState)
         self.group.join(state.time_axis)
         self._policies: list[Policy] = []
         self._basis: object = None

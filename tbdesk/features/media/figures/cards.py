@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tbdesk.charts.sections import Arrangement, sections
 from tbdesk.features.media.analysis.tracks import Track, tracks
-from tbdesk.model.run import GRAPHS, Kind, Run
+from tbdesk.model.run import Kind
 from tbdesk.model.text import unused
 from tbdesk.runs.selection import ShownRun
 
@@ -59,25 +59,3 @@ def cards_of(
             cards[title] = MediaCard(title, tag, own)
             found.setdefault(tag if is_by_tag else section, []).append(title)
     return MediaCards(list(found.items()), cards)
-
-
-class MediaKind(NamedTuple):
-    title: str
-    noun: str
-    kinds: tuple[Kind, ...]
-    overlaid: bool = False
-
-    def is_in(self, runs: Iterable[Run]) -> bool:
-        return any(not run.kinds.isdisjoint(self.kinds) for run in runs)
-
-
-MEDIA = {
-    "histograms": MediaKind("Histograms", "histograms", (Kind.HISTOGRAM,)),
-    "images": MediaKind("Images", "images", (Kind.IMAGE,)),
-    "text": MediaKind("Text", "text", (Kind.TEXT,), overlaid=True),
-    "audio": MediaKind("Audio", "audio", (Kind.AUDIO,)),
-    "pr-curves": MediaKind("PR curves", "PR curves", (Kind.PR_CURVE,), overlaid=True),
-    "tensors": MediaKind("Tensors", "tensors", (Kind.TENSOR,)),
-    "graphs": MediaKind("Graphs", "graphs", GRAPHS),
-}
-"""By the name of the panel."""

@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.features.media.ui.grids import MediaGrid
 from tbdesk.features.media.ui.originals import add_for_each, save_original
 from tbdesk.formats.clips import SOUNDS, suffix_for
@@ -21,11 +20,12 @@ from tbdesk.ui import widgets
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.readout import Readout
+from tbdesk.ui.context import PanelContext
 
 
 class AudioPanel(MediaGrid):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "audio")
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "audio")
         self.grid.chart_class, self.grid.add_to_menu = self._new_chart, self._fill_menu
 
     def _new_chart(self, group: ChartGroup, readout: Readout, parent: QWidget) -> Chart:
@@ -56,7 +56,7 @@ class AudioPanel(MediaGrid):
         labels = [clip.label for clip in clips]
         add_for_each(menu, "Lis&ten", labels, lambda number: self._play(key, clips[number]))
         add_for_each(
-            menu, "Save &Original…", labels, lambda n: save_original(self, self.bench, key, clips[n].data, SOUNDS)
+            menu, "Save &Original…", labels, lambda n: save_original(self, self.context, key, clips[n].data, SOUNDS)
         )
 
     def _play(self, key: str, clip: Clip) -> None:
@@ -78,4 +78,4 @@ class AudioPanel(MediaGrid):
         if (suffix := suffix_for(clip.data, SOUNDS)) == "bin":
             fail("it is no WAV, FLAC, Ogg or MP3")
         else:
-            self.bench.tasks.run(write, start, lambda error: fail(reason(error)))
+            self.context.tasks.run(write, start, lambda error: fail(reason(error)))

@@ -6,7 +6,8 @@ from typing import BinaryIO
 from PySide6.QtCore import QObject, Signal
 
 from tbdesk.expressions.filtering import matcher
-from tbdesk.features.media.figures.cards import MEDIA, MediaCards, cards_of
+from tbdesk.features.media.availability import MEDIA
+from tbdesk.features.media.figures.cards import MediaCards, cards_of
 from tbdesk.features.media.ui.content.fetcher import MediaFetcher
 from tbdesk.features.media.ui.content.kinds import REQUESTERS, LoadedMedia
 from tbdesk.features.media.ui.step_bar import StepBar
@@ -23,25 +24,25 @@ class MediaController(QObject):
 
     def __init__(self, panel: Panel, name: str, is_ready: Callable[[], bool]) -> None:
         super().__init__(panel)
-        self._panel, self._bench, self.name, self.kind = panel, panel.bench, name, MEDIA[name]
+        self._panel, self._context, self.name, self.kind = panel, panel.context, name, MEDIA[name]
         self.cards, self.fetcher = MediaCards([], {}), MediaFetcher(self)
-        self.filter, self.steps = tag_filter(self._bench), StepBar(self._bench, is_ready)
+        self.filter, self.steps = tag_filter(self._context), StepBar(self._context, is_ready)
         self.empty_message = ""
         self._basis: object = None
-        for signal in (self._bench.data_changed, self._bench.selection_changed, self._bench.tags_changed):
+        for signal in (self._context.data_changed, self._context.selection_changed, self._context.linked.tags_changed):
             signal.connect(self.refresh)
 
     def all_cards(self) -> MediaCards:
-        return cards_of(self._bench.selection.drawn, self.kind.kinds, lambda _: True, self.kind.overlaid)
+        return cards_of(self._context.selection.drawn, self.kind.kinds, lambda _: True, self.kind.overlaid)
 
     def refresh(self) -> None:
         """Out of sight, it lets go of everything."""
-        bench, kind = self._bench, self.kind
-        drawn = bench.selection.drawn if self._panel.is_in_view else []
+        context, kind = self._context, self.kind
+        drawn = context.selection.drawn if self._panel.is_in_view else []
         shown = [one for one in drawn if kind.is_in([one.run])]
-        if (basis := (shown, bench.tags, bool(drawn))) == self._basis:
+        if (basis := (shown, context.linked.tags, bool(drawn))) == self._basis:
             return
-        self._basis, self.cards = basis, cards_of(shown, kind.kinds, matcher(bench.tags), kind.overlaid)
+        self._basis, self.cards = basis, cards_of(shown, kind.kinds, matcher(context.linked.tags), kind.overlaid)
         self.empty_message = (
             "No run is shown. Tick some in the Runs panel."
             if not drawn
@@ -56,14 +57,23 @@ class MediaController(QObject):
 
     def loaded(self, title: str, reads_ahead: bool = False) -> LoadedMedia | None:
         """Perhaps of an earlier step, while the right one loads."""
-        card, options, steps, place = self.cards.by_title[title], self._bench.media, self.steps.steps, self.steps.place
+        card, options, steps, place = (
+            self.cards.by_title[title],
+            self._context.options.get(),
+            self.steps.steps,
+            self.steps.place,
+        )
         nearby = [steps.item(place + shift) for shift in _AHEAD if reads_ahead and 0 <= place + shift < len(steps)]
-        request, *ahead = (REQUESTERS[self.name](card, step, options) for step in (self._bench.step, *nearby))
+        request, *ahead = (REQUESTERS[self.name](card, step, options) for step in (self._context.linked.step, *nearby))
         return self.fetcher.get(title, request, ahead)
 
     def data_writer(self, titles: list[str]) -> DataWriter:
         entries = [entry for title in titles for entry in self.cards.by_title[title].entries]
-        runs, step, name = {run.key: run.name for run in self._bench.snapshot.runs}, self._bench.step, self.name
+        runs, step, name = (
+            {run.key: run.name for run in self._context.snapshot.runs},
+            self._context.linked.step,
+            self.name,
+        )
 
         def write(suffix: str, file: BinaryIO, report: Report) -> None:
             from tbdesk.features.media.frames import panel_frame

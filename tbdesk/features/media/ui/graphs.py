@@ -6,7 +6,6 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts.figure import Figure
 from tbdesk.features.media.ui.content.kinds import LoadedMedia
 from tbdesk.features.media.ui.content.neighbours import NeighbourDiagram
@@ -19,6 +18,7 @@ from tbdesk.model.text import counted, printable
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
@@ -26,9 +26,9 @@ from tbdesk.workspace.charts import ChartView
 
 
 class _GraphView(QFrame):
-    def __init__(self, bench: Workbench, select: Callable[[str], None]) -> None:
+    def __init__(self, context: PanelContext, select: Callable[[str], None]) -> None:
         super().__init__()
-        self._bench, self._select = bench, select
+        self._context, self._select = context, select
         self.scene: NeighbourDiagram | None = None
         self.setProperty("role", "card")
         self.setAccessibleName("Inputs and consumers")
@@ -58,17 +58,17 @@ class _GraphView(QFrame):
             with QPainter(self) as painter:
                 finish(
                     self.scene.paint(
-                        painter, self.area, ChartView(), PaintStyle(self._bench.theme, PaintTarget.SCREEN, 1)
+                        painter, self.area, ChartView(), PaintStyle(self._context.theme, PaintTarget.SCREEN, 1)
                     )
                 )
 
 
 class GraphsPanel(MediaList):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "graphs")
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "graphs")
         self.search = widgets.filter_box("Search nodes and ops")
         self.main_widget = self.tree = ScopeTree(TextsModel(self))
-        self.diagram, self.model = _GraphView(bench, self.select), TextsModel(self)
+        self.diagram, self.model = _GraphView(context, self.select), TextsModel(self)
         self.details = ArrayTable("Attributes, inputs and consumers", self.model)
         self.details.horizontalHeader().hide()
         self.subject, self.facts = widgets.label(role="heading"), widgets.label(role="muted")
@@ -93,7 +93,7 @@ class GraphsPanel(MediaList):
         before, self.diagram.scene = self.diagram.scene, None
         self.tree.show_graph(graph := loaded.data if loaded else ModelGraph([]))
         if loaded:
-            figure = loaded.figure(None, self.bench.media)
+            figure = loaded.figure(None, self.context.options.get())
             self.facts.setText(figure.subtitle)
             self.select(before.name if before and before.name in graph else figure.scene.name)
 

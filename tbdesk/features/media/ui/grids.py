@@ -5,7 +5,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts.figure import Figure
 from tbdesk.features.media.options import HistogramMode
 from tbdesk.features.media.ui.content.kinds import saved_figure
@@ -16,6 +15,7 @@ from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import PictureContents, SavedChart
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.chart_panel import ChartPanel
 from tbdesk.ui.panels.panel import PaletteEntry, PanelAction, PanelActions
 from tbdesk.workspace.charts import ChartView
@@ -24,8 +24,8 @@ from tbdesk.workspace.charts import ChartView
 class MediaGrid(ChartPanel):
     follows_step = True
 
-    def __init__(self, bench: Workbench, name: str, controls: Sequence[QWidget] = ()) -> None:
-        super().__init__(bench, name, f"Charts of the {name} panel")
+    def __init__(self, context: PanelContext, name: str, controls: Sequence[QWidget] = ()) -> None:
+        super().__init__(context, name, f"Charts of the {name} panel")
         self.group.is_linear = True
         self.controller = controller = MediaController(
             self, name, lambda: self.group.scheduler.idle and self.controller.fetcher.is_up_to_date
@@ -38,7 +38,7 @@ class MediaGrid(ChartPanel):
         self.setLayout(widgets.column(bar, controller.steps, self.grid, margins=(0, 1, 0, 0)))
         controller.changed.connect(self._show_cards)
         controller.fetcher.arrived.connect(self._redraw)
-        for signal in (bench.step_changed, bench.media_changed):
+        for signal in (context.linked.step_changed, context.options.changed):
             signal.connect(self._redraw_all)
 
     def set_in_view(self, in_view: bool) -> None:
@@ -51,7 +51,7 @@ class MediaGrid(ChartPanel):
     def findable(self) -> list[PaletteEntry]:
         def reveal(title: str) -> None:
             if title not in self.controller.cards.by_title:
-                self.bench.filter_tags("")
+                self.context.linked.filter_tags("")
             self.grid.reveal(title)
 
         firsts = {card.tag: title for title, card in reversed(self.controller.all_cards().by_title.items())}
@@ -66,7 +66,7 @@ class MediaGrid(ChartPanel):
             loaded = self.controller.loaded(key, reads_ahead=self.controller.name == "images")
             yield
             return (
-                loaded.figure(self.bench.step, self.bench.media)
+                loaded.figure(self.context.linked.step, self.context.options.get())
                 if loaded
                 else scene_figure(key, Placeholder("Loading…"))
             )
@@ -74,11 +74,12 @@ class MediaGrid(ChartPanel):
         return make
 
     def contents(self, keys: list[str]) -> PictureContents:
-        cards, bench = self.controller.cards.by_title, self.bench
+        cards, context = self.controller.cards.by_title, self.context
         return PictureContents(
             [
                 SavedChart(
-                    saved_figure(self.controller.name, cards[key], bench.step, bench.media), self.group.view(key)
+                    saved_figure(self.controller.name, cards[key], context.linked.step, context.options.get()),
+                    self.group.view(key),
                 )
                 for key in keys
             ]
@@ -105,23 +106,23 @@ class MediaGrid(ChartPanel):
 
 
 class HistogramsPanel(MediaGrid):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__(
-            bench, "histograms", [mode := widgets.chooser("How to draw them", lambda index: self._choose(index))]
+            context, "histograms", [mode := widgets.chooser("How to draw them", lambda index: self._choose(index))]
         )
         self.mode = mode
         self.mode.addItems(["Ridges", "Heat map", "Percentile bands"])
-        bench.media_changed.connect(self._show_mode)
+        context.options.changed.connect(self._show_mode)
         self._show_mode()
 
     def _choose(self, index: int) -> None:
         self.group.change_all(lambda view: ChartView())  # The axes are others now.
-        self.bench.change_media(histograms=list(HistogramMode)[index])
+        self.context.options.change(histograms=list(HistogramMode)[index])
 
     def _show_mode(self) -> None:
-        self.mode.setCurrentIndex(list(HistogramMode).index(self.bench.media.histograms))
+        self.mode.setCurrentIndex(list(HistogramMode).index(self.context.options.get().histograms))
 
 
 class PrCurvesPanel(MediaGrid):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "pr-curves")
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "pr-curves")

@@ -98,7 +98,7 @@ class ImageChart(Chart):
         facts = [("Sample", f"{number + 1:,}")] * (len(self.tiles.samples) > 1) + _channels(image, x, y)
         self.pointed = []
         at = self.mapTo(self._readout.parentWidget() or self, pointer.toPoint())
-        self._readout.present_pick(Pick("", f"x {x:,}, y {y:,}", facts), self.group.bench.theme, at)
+        self._readout.present_pick(Pick("", f"x {x:,}, y {y:,}", facts), self.group.context.theme, at)
         return None
 
 

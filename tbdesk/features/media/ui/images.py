@@ -7,21 +7,21 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSlider, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.features.media.ui.grids import MediaGrid
 from tbdesk.features.media.ui.image_chart import ImageChart
 from tbdesk.features.media.ui.originals import add_for_each, save_original
 from tbdesk.formats.clips import IMAGES
 from tbdesk.ui import widgets
+from tbdesk.ui.context import PanelContext
 
 
 class ImagesPanel(MediaGrid):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, context: PanelContext) -> None:
         sliders = {name: QSlider(Qt.Orientation.Horizontal) for name in ("brightness", "contrast")}
         labels = [widgets.label(name.title(), "muted") for name in sliders]
-        reset = widgets.button("Reset", partial(bench.change_media, brightness=0, contrast=0), "link", "As logged")
+        reset = widgets.button("Reset", partial(context.options.change, brightness=0, contrast=0), "link", "As logged")
         controls: list[QWidget] = [part for pair in zip(labels, sliders.values(), strict=True) for part in pair]
-        super().__init__(bench, "images", [*controls, reset])
+        super().__init__(context, "images", [*controls, reset])
         self.sliders, self._labels, self._reset = sliders, labels, reset
         for name, slider in sliders.items():
             slider.setRange(-100, 100)
@@ -29,13 +29,13 @@ class ImagesPanel(MediaGrid):
             slider.setAccessibleName(name.title())
             slider.setToolTip(name.title())
             slider.setMinimumWidth(50)
-            slider.valueChanged.connect(lambda value, name=name: bench.change_media(**{name: value}))
+            slider.valueChanged.connect(lambda value, name=name: context.options.change(**{name: value}))
         for label in labels:
             label.setMinimumWidth(1)
         self.grid.chart_class, self.grid.add_to_menu, self.group.shares_view = ImageChart, self._fill_menu, True
         self._animation = QTimer(self, interval=40)
         self._animation.timeout.connect(self._animate)
-        bench.media_changed.connect(self._show_options)
+        context.options.changed.connect(self._show_options)
         self._show_options()
 
     def set_in_view(self, in_view: bool) -> None:
@@ -49,7 +49,7 @@ class ImagesPanel(MediaGrid):
     def _show_options(self) -> None:
         for name, slider in self.sliders.items():
             with QSignalBlocker(slider):
-                slider.setValue(getattr(self.bench.media, name))
+                slider.setValue(getattr(self.context.options.get(), name))
         self._reset.setEnabled(any(slider.value() for slider in self.sliders.values()))
 
     def _animate(self) -> None:
@@ -65,7 +65,7 @@ class ImagesPanel(MediaGrid):
 
     def _fill_menu(self, key: str, menu: QMenu) -> None:
         def save(number: int) -> None:
-            save_original(self, self.bench, f"{key} {step} {number + 1}", pictures[number].data, IMAGES)
+            save_original(self, self.context, f"{key} {step} {number + 1}", pictures[number].data, IMAGES)
 
         if isinstance(chart := self.grid.charts[key], ImageChart) and chart.tiles and chart.figure:
             pictures, step = chart.tiles.pictures, chart.figure.subtitle.partition(" · ")[0].replace(",", "").lower()

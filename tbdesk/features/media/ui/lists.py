@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts.figure import Figure
 from tbdesk.features.media.ui.content.kinds import LoadedMedia, saved_figure
 from tbdesk.features.media.ui.controller import MediaController
@@ -14,6 +13,7 @@ from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import Exports
 from tbdesk.ui.charts.saving import PictureContents, SavedChart
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
 from tbdesk.workspace.charts import ChartView, PanelView
 
@@ -21,11 +21,11 @@ from tbdesk.workspace.charts import ChartView, PanelView
 class MediaList(Panel):
     """A subclass calls `arrange`, and provides `present`."""
 
-    def __init__(self, bench: Workbench, name: str) -> None:
-        super().__init__(bench)
+    def __init__(self, context: PanelContext, name: str) -> None:
+        super().__init__(context)
         self.setProperty("role", "panel")
         self.controller = controller = MediaController(self, name, lambda: self.controller.fetcher.is_up_to_date)
-        self.exports = Exports(self, bench, name, self.contents, controller.data_writer, lambda: self.titles)
+        self.exports = Exports(self, context, name, self.contents, controller.data_writer, lambda: self.titles)
         self.chooser = widgets.chooser(
             f"Which of the {controller.kind.noun}", lambda index: self.choose(self.titles[index]), 24
         )
@@ -42,7 +42,7 @@ class MediaList(Panel):
         self._chosen: str | None = None
         controller.changed.connect(self._show_cards)
         controller.fetcher.arrived.connect(lambda _: self.refresh())
-        bench.step_changed.connect(self.refresh)
+        context.linked.step_changed.connect(self.refresh)
 
     def arrange(self, controls: Sequence[QWidget], body: QBoxLayout) -> None:
         body.setContentsMargins(12, 4, 12, 12)
@@ -62,11 +62,11 @@ class MediaList(Panel):
 
     def choose(self, title: str | None) -> None:
         self._chosen = title
-        self.bench.views.changed.emit()
+        self.context.note_view_change()
         self._show_cards()
 
     def keep_view(self, name: str) -> None:
-        self.bench.views.keep_panel(
+        self.context.keep_panel_view(
             name, lambda: PanelView(maximised=self._chosen), lambda view: self.choose(view.maximised)
         )
 
@@ -77,7 +77,7 @@ class MediaList(Panel):
     def findable(self) -> list[PaletteEntry]:
         def reveal(title: str) -> None:
             if title not in self.controller.cards.by_title:
-                self.bench.filter_tags("")
+                self.context.linked.filter_tags("")
             self.choose(title)
 
         return [
@@ -89,8 +89,8 @@ class MediaList(Panel):
         panel_actions: dict[PanelAction, Callable[[], object]] = {
             PanelAction.FIND: lambda: widgets.focus_text(self.controller.filter)
         }
-        if self.bench.step is not None:
-            panel_actions[PanelAction.RESTORE] = partial(self.bench.set_step, None)
+        if self.context.linked.step is not None:
+            panel_actions[PanelAction.RESTORE] = partial(self.context.linked.set_step, None)
         if (title := self.current) is not None:
             panel_actions |= {
                 PanelAction.SAVE: partial(self.exports.save, [title]),
@@ -110,7 +110,10 @@ class MediaList(Panel):
             if key == self.current and (figure := self.own_figure()):
                 return lambda: figure
             return saved_figure(
-                self.controller.name, self.controller.cards.by_title[key], self.bench.step, self.bench.media
+                self.controller.name,
+                self.controller.cards.by_title[key],
+                self.context.linked.step,
+                self.context.options.get(),
             )
 
         return PictureContents([SavedChart(maker(key), ChartView()) for key in keys])
@@ -121,7 +124,7 @@ class MediaList(Panel):
         loaded = None if title is None else self.controller.loaded(title)
         if loaded is None and title is not None and self.loaded:
             return  # The last one stays for the moment that it takes, instead of a flicker.
-        scene = loaded.figure(None, self.bench.media).scene if loaded and loaded.data is None else None
+        scene = loaded.figure(None, self.context.options.get()).scene if loaded and loaded.data is None else None
         self.empty_message.setText(
             printable(scene.text) if scene else "Loading…" if title is not None else self.controller.empty_message
         )

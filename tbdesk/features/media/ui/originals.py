@@ -5,11 +5,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.formats.clips import suffix_for
 from tbdesk.storage.output import replacing, safe_name
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import choose_file, write_in_background
+from tbdesk.ui.context import PanelContext
 
 _MOST_LISTED = 64
 
@@ -24,7 +24,7 @@ def add_for_each(menu: QMenu, text: str, labels: Sequence[str], act: Callable[[i
             samples.addAction(widgets.caption(label[:80]) or f"Sample {number + 1}", partial(act, number))
 
 
-def save_original(parent: QWidget, bench: Workbench, name: str, data: bytes, among: dict[str, bytes]) -> None:
+def save_original(parent: QWidget, context: PanelContext, name: str, data: bytes, among: dict[str, bytes]) -> None:
     def write() -> None:
         with replacing(path) as file:
             file.write(data)
@@ -33,4 +33,4 @@ def save_original(parent: QWidget, bench: Workbench, name: str, data: bytes, amo
     if path := choose_file(
         parent, "Save Original", "", safe_name(name), {f"{suffix.upper()} (*.{suffix})": f".{suffix}"}
     ):
-        write_in_background(parent, bench, path, write)
+        write_in_background(parent, context, path, write)

@@ -8,8 +8,8 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QMouseEvent, QRegularExpressionValidator
 from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.ui import widgets
+from tbdesk.ui.context import PanelContext
 
 
 class _Slider(QSlider):
@@ -22,10 +22,10 @@ class _Slider(QSlider):
 class StepBar(QWidget):
     """At its right end it follows the latest step."""
 
-    def __init__(self, bench: Workbench, is_ready: Callable[[], bool]) -> None:
+    def __init__(self, context: PanelContext, is_ready: Callable[[], bool]) -> None:
         """Playing waits until the panel `is_ready`, so that it skips no step."""
         super().__init__()
-        self._bench, self._is_ready = bench, is_ready
+        self._context, self._is_ready = context, is_ready
         self.steps: NDArray[np.int64] = np.empty(0, np.int64)
         self.slider, self.box = _Slider(Qt.Orientation.Horizontal), QLineEdit()
         self.slider.setAccessibleName("Step")
@@ -35,18 +35,20 @@ class StepBar(QWidget):
         self.box.setAcceptDrops(False)
         self.play = widgets.button("Play", lambda: self._play(not self._timer.isActive()), tip="Go through the steps")
         self.play.setFixedWidth(self.fontMetrics().horizontalAdvance("Pause") + 28)
-        self.latest = widgets.button("Latest", lambda: bench.set_step(None), "link", "Follow the latest step (Esc)")
+        self.latest = widgets.button(
+            "Latest", lambda: context.linked.set_step(None), "link", "Follow the latest step (Esc)"
+        )
         self._timer = QTimer(self, interval=125)
         self._timer.timeout.connect(self._advance)
         parts = self.play, self.slider, widgets.label("Step", "muted"), self.box, self.latest
         self.setLayout(widgets.row(*parts, margins=(12, 4, 12, 4)))
         self.slider.valueChanged.connect(self._go_to)
         self.box.returnPressed.connect(self._take_text)
-        bench.step_changed.connect(self._show_step)
+        context.linked.step_changed.connect(self._show_step)
 
     @property
     def place(self) -> int:
-        step = self._bench.step
+        step = self._context.linked.step
         return len(self.steps) - 1 if step is None else max(0, int(self.steps.searchsorted(step, "right")) - 1)
 
     def show_steps(self, steps: NDArray[np.int64]) -> None:
@@ -58,11 +60,11 @@ class StepBar(QWidget):
         self._play(False)
 
     def _go_to(self, place: int) -> None:
-        self._bench.set_step(self.steps.item(place) if place < len(self.steps) - 1 else None)
+        self._context.linked.set_step(self.steps.item(place) if place < len(self.steps) - 1 else None)
 
     def _take_text(self) -> None:
         digits = self.box.text().replace(",", "")
-        self._bench.set_step(min(max(int(digits), 1 - 2**63), 2**63 - 1) if digits.strip("-") else None)
+        self._context.linked.set_step(min(max(int(digits), 1 - 2**63), 2**63 - 1) if digits.strip("-") else None)
         self.box.setModified(False)
         self._show_step()
 
@@ -70,7 +72,7 @@ class StepBar(QWidget):
         with QSignalBlocker(self.slider):
             self.slider.setMaximum(max(0, len(self.steps) - 1))
             self.slider.setValue(self.place)
-        step = self._bench.step
+        step = self._context.linked.step
         if len(self.steps) and not (self.box.isModified() and self.box.hasFocus()):
             self.box.setText(f"{self.steps.item(-1) if step is None else step:,}")
         self.latest.setEnabled(step is not None)

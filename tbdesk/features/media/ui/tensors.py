@@ -2,20 +2,20 @@
 
 from PySide6.QtGui import QGuiApplication
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.features.media.ui.content.kinds import LoadedMedia
 from tbdesk.features.media.ui.content.tensors import TensorSheet
 from tbdesk.features.media.ui.lists import MediaList
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
 
 
 class TensorsPanel(MediaList):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "tensors")
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "tensors")
         self.facts, self.model = widgets.label(), TextsModel(self)
         self.facts.setWordWrap(True)
         self.main_widget = self.table = ArrayTable("Values", self.model)
@@ -34,13 +34,15 @@ class TensorsPanel(MediaList):
         row = self.table.currentIndex().row()
         cells = (self.model.index(row, column).data() for column in range(1, len(self.model.headers)))
         QGuiApplication.clipboard().setText("\t".join(cells))
-        self.bench.announced.emit("Copied the row")
+        self.context.notify("Copied the row")
 
     def present(self, loaded: LoadedMedia | None) -> None:
         if loaded is None:
             self.model.show(0, (), lambda row, column: "")
             return
         sheet: TensorSheet = loaded.data
-        self.facts.setText(" · ".join(filter(None, [loaded.figure(None, self.bench.media).subtitle, sheet.note])))
+        self.facts.setText(
+            " · ".join(filter(None, [loaded.figure(None, self.context.options.get()).subtitle, sheet.note]))
+        )
         headers = [(sheet.heading(column), RIGHT if column else LEFT) for column in range(sheet.columns + 1)]
         self.model.show(sheet.rows, headers, sheet.cell)

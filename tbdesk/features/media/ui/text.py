@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QTextEdit
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts.figure import Figure
 from tbdesk.features.media.analysis.texts import MOST_HITS, Hit, search
 from tbdesk.features.media.ui.content.documents import Document, TextPage, write_difference, write_passages
@@ -17,6 +16,7 @@ from tbdesk.features.media.ui.lists import MediaList
 from tbdesk.features.media.ui.text_sides import DiffSides
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.ui.models.texts import TextsModel
@@ -27,10 +27,10 @@ _MOST_MARKED = 300
 
 
 class TextPanel(MediaList):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "text")
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "text")
         self.raw = widgets.button(
-            "Raw", lambda: bench.change_media(raw_text=self.raw.isChecked()), tip="As logged, not as Markdown"
+            "Raw", lambda: context.options.change(raw_text=self.raw.isChecked()), tip="As logged, not as Markdown"
         )
         self.diff = widgets.button("Diff", self._toggle_diff, tip="Compare two runs or steps")
         for button in (self.raw, self.diff):
@@ -55,7 +55,7 @@ class TextPanel(MediaList):
         self.search.textChanged.connect(self._search)
         self.controller.changed.connect(self._search)
         self.results.chosen.connect(self._go_to_hit)
-        for signal in (bench.media_changed, bench.theme_changed, self.sides.compared):
+        for signal in (context.options.changed, context.theme_changed, self.sides.compared):
             signal.connect(self._write)
 
     def panel_actions(self) -> PanelActions:
@@ -64,7 +64,7 @@ class TextPanel(MediaList):
 
     def present(self, loaded: LoadedMedia | None) -> None:
         if self.diff.isChecked() and self.current is not None:
-            self.sides.show_card(self.controller.cards.by_title[self.current], self.bench.step)
+            self.sides.show_card(self.controller.cards.by_title[self.current], self.context.linked.step)
         self._write()
 
     def own_figure(self) -> Figure | None:
@@ -85,12 +85,12 @@ class TextPanel(MediaList):
         self.present(self.loaded)
 
     def _write(self) -> None:
-        self.raw.setChecked(self.bench.media.raw_text)
+        self.raw.setChecked(self.context.options.get().raw_text)
         document, place = Document(), self.view.verticalScrollBar().value()
         document.setUndoRedoEnabled(False)
         document.setDefaultFont(self.font())
         document.setDocumentMargin(12)
-        self._writer()(document, self.bench.theme)
+        self._writer()(document, self.context.theme)
         self.view.setExtraSelections([])
         self.view.setDocument(document)
         if self._document:
@@ -101,7 +101,7 @@ class TextPanel(MediaList):
 
     def _mark(self) -> None:
         marks, cursor = list[QTextEdit.ExtraSelection](), QTextCursor(self.view.document())
-        (tint := QColor(self.bench.theme.warning)).setAlphaF(0.35)
+        (tint := QColor(self.context.theme.warning)).setAlphaF(0.35)
         while (
             len(marks) < _MOST_MARKED and not (cursor := self.view.document().find(self.search.text(), cursor)).isNull()
         ):
@@ -136,5 +136,5 @@ class TextPanel(MediaList):
 
     def _go_to_hit(self, row: int) -> None:
         (title, _), hit = self.hits[row]
-        self.bench.set_step(hit.step)
+        self.context.linked.set_step(hit.step)
         self.choose(title)

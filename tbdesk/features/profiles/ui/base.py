@@ -6,7 +6,6 @@ from typing import BinaryIO
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts.board import Board, Charts, Section
 from tbdesk.features.profiles.figures.building import ShownDevice
 from tbdesk.features.profiles.figures.panels import PROFILE_PANELS
@@ -14,13 +13,11 @@ from tbdesk.features.profiles.model import Device, Profile
 from tbdesk.features.profiles.tables import Columns
 from tbdesk.features.profiles.ui.sheet import profile_contents
 from tbdesk.features.profiles.ui.state import ProfileState
-from tbdesk.features.traces.figures.charts import AXIS, TRACE_SECTIONS
-from tbdesk.features.traces.ui.saving import spans_writer
-from tbdesk.features.traces.ui.state import TraceState
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import PictureContents, Report
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.verdict import VerdictBox
 
@@ -28,9 +25,11 @@ _WIDEST_LABEL = 240
 
 
 class ProfilePanel(BoardPanel):
-    def __init__(self, bench: Workbench, name: str, columns: int, table: Callable[[Device], Iterable[Columns]]) -> None:
-        super().__init__(bench, name, columns)
-        self.state = ProfileState.of(bench)
+    def __init__(
+        self, context: PanelContext, name: str, columns: int, table: Callable[[Device], Iterable[Columns]]
+    ) -> None:
+        super().__init__(context, name, columns)
+        self.state = context.shared(ProfileState)
         self.group.join(self.state.time_axis)
         self._name, self._table = name, table
         self._own: Charts = {}
@@ -43,17 +42,17 @@ class ProfilePanel(BoardPanel):
         self.chooser.activated.connect(self._choose_device)
         self.verdict = VerdictBox()
         self.state.changed.connect(self.refresh)
-        self.traces, self._of_trace = TraceState.of(bench), Charts()
-        if name in TRACE_SECTIONS:
-            self.group.share(AXIS, self.traces.time_axis)
-        self.traces.changed.connect(self._take_trace)
-        self.traces.replaced.connect(self._fit_trace)
+        self._added = context.added_sections(name)
+        """The charts that other features add to this panel."""
+        for source in self._added:
+            source.setParent(self)
+            source.changed.connect(self.rebuild)
 
     def arrange(self, controls: list[QWidget], above_charts: QWidget | None = None) -> None:
         """A subclass calls this last."""
         self._profile_widgets = [self.verdict, self.chooser, *controls, *filter(None, [above_charts])]
-        choice = [self.traces.chooser("Trace: ")] if self._name in TRACE_SECTIONS else []
-        bar = widgets.row(self.chooser, *controls, *choice, None, self.save)
+        added_controls = [control for source in self._added for control in source.attach(self.group)]
+        bar = widgets.row(self.chooser, *controls, *added_controls, None, self.save)
         top = widgets.column(self.verdict, bar, *filter(None, [above_charts]), margins=(12, 10, 12, 4), spacing=9)
         layout = widgets.column(top, self.grid, margins=(0, 1, 0, 0))
         layout.setStretchFactor(self.grid, 1)
@@ -69,10 +68,6 @@ class ProfilePanel(BoardPanel):
     def show_subject(self, subject: ShownDevice) -> None:
         """For a subclass's own widgets."""
 
-    def other_sections(self) -> list[Section]:
-        """For a subclass's charts that are not the profile's."""
-        return []
-
     def contents(self, keys: list[str]) -> PictureContents:
         if not self._shown or not self._own.keys() >= set(keys):
             return super().contents(keys)
@@ -81,8 +76,9 @@ class ProfilePanel(BoardPanel):
         return contents if is_whole else contents._replace(headers=())
 
     def data_writer(self, keys: list[str]) -> DataWriter:
-        if self._of_trace.keys() & set(keys) and not self._own.keys() & set(keys):
-            return spans_writer(self.traces)
+        for source in self._added:
+            if writer := source.data_writer(keys):
+                return writer
         overlaid = self.state.options.overlaid and self._name == "device-queue"
         devices = [(pair[0].name, pair[1]) for pair in self.state.peers if overlaid or pair == self.state.current]
 
@@ -104,25 +100,8 @@ class ProfilePanel(BoardPanel):
 
     def set_in_view(self, in_view: bool) -> None:
         super().set_in_view(in_view)
-        if self._name in TRACE_SECTIONS:
-            self.traces.watch(self._name, in_view)
-            self._take_trace()
-
-    def _fit_trace(self) -> None:
-        for title in self._of_trace:
-            self.group.fit(title)
-
-    def _take_trace(self) -> None:
-        if self._name in TRACE_SECTIONS and (self._of_trace or (self.is_in_view and self.traces.files)):
-            self.rebuild()
-
-    def _trace_section(self) -> tuple[Section, str]:
-        """And what to say if it is empty."""
-        if not (self._name in TRACE_SECTIONS and self.is_in_view and self.traces.files):
-            return Section("", {}), "These logs hold no reading yet."
-        make, empty_message = TRACE_SECTIONS[self._name]
-        trace = self.traces.trace
-        return (make(self.traces.name, trace), empty_message) if trace else (Section("", {}), self.traces.empty_message)
+        for source in self._added:
+            source.set_in_view(in_view)
 
     def refresh(self) -> None:
         if (self.state.subject if self.is_in_view else None) is not self._shown:
@@ -131,11 +110,16 @@ class ProfilePanel(BoardPanel):
     def rebuild(self, new_data: bool = False) -> None:
         subject = self._shown = self.state.subject if self.is_in_view else None
         self._own = PROFILE_PANELS[self._name].charts(subject) if subject else {}
-        traced, empty_message = self._trace_section()
-        empty_message = PROFILE_PANELS[self._name].empty_message(subject.diagnosis.device) if subject else empty_message
-        others, self._of_trace = self.other_sections() if self.is_in_view else [], traced.charts
-        name = ("CPU" if self._name == "cpu" else "Profile") * bool(others or traced.charts)
-        self.show_board(Board([Section(name, self._own), *others, traced], empty_message), new_data)
+        boards = [source.board() for source in self._added]
+        added = [section for board in boards for section in board.sections]
+        if subject:
+            empty_message = PROFILE_PANELS[self._name].empty_message(subject.diagnosis.device)
+        else:
+            messages = (board.empty_message for board in boards if board.empty_message)
+            empty_message = next(messages, "These logs hold no reading yet.")
+        heading = "CPU" if self._name == "cpu" else "Profile"
+        own = Section(heading if any(section.charts for section in added) else "", self._own)
+        self.show_board(Board([own, *added], empty_message), new_data)
         if self.is_in_view:
             for widget in self._profile_widgets:
                 widget.setVisible(subject is not None)

@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QComboBox
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.features.profiles.figures.building import ShownDevice
 from tbdesk.features.profiles.figures.device_queue import is_by_batch, statistics_table
 from tbdesk.features.profiles.tables import batch_columns
@@ -10,12 +9,13 @@ from tbdesk.features.profiles.ui.base import ProfilePanel
 from tbdesk.model.pausing import Pausable
 from tbdesk.ui.charts.group import SharedAxis
 from tbdesk.ui.charts.scheduler import PaintPriority
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.text_table import TextTable
 
 
 class DeviceQueuePanel(ProfilePanel):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "device-queue", 1, batch_columns)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "device-queue", 1, batch_columns)
         self._batch_axis = SharedAxis(self)
         self.x_axis = QComboBox()
         self.x_axis.setAccessibleName("X axis")

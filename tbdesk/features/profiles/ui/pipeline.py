@@ -4,7 +4,6 @@ from PySide6.QtCore import QEvent, QPointF, QSize, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.features.profiles.figures.building import ShownDevice
 from tbdesk.features.profiles.figures.tree import OpCard, op_cards
 from tbdesk.features.profiles.tables import queue_columns
@@ -13,22 +12,23 @@ from tbdesk.features.profiles.ui.diagram import PipelineDiagram
 from tbdesk.features.profiles.ui.state import ProfileState
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
+from tbdesk.ui.context import PanelContext
 
 _LEAST_ZOOM = 0.8
 _STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
 
 
 class OpTree(QWidget):
-    def __init__(self, bench: Workbench, state: ProfileState) -> None:
+    def __init__(self, context: PanelContext, state: ProfileState) -> None:
         super().__init__()
-        self._bench, self._state = bench, state
+        self._context, self._state = context, state
         self.diagram = PipelineDiagram([])
         self.tallest = 100
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Ops of the pipeline; the arrow keys select one")
         self.setProperty("role", "canvas")
-        bench.highlight_changed.connect(self.update)
+        context.linked.highlight_changed.connect(self.update)
 
     def zoom(self, width: int) -> float:
         size = self.diagram.size
@@ -42,18 +42,18 @@ class OpTree(QWidget):
             painter.scale(self.zoom(self.width()), self.zoom(self.width()))
             self.diagram.draw(
                 painter,
-                PaintStyle(self._bench.theme, PaintTarget.SCREEN, 1),
-                self._bench.highlighted,
-                self._bench.pinned,
+                PaintStyle(self._context.theme, PaintTarget.SCREEN, 1),
+                self._context.linked.highlighted,
+                self._context.linked.pinned,
             )
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         card = self._card_at(event.position())
-        self._bench.highlight(card.key if card else None)
+        self._context.linked.highlight(card.key if card else None)
         self.setToolTip(widgets.tooltip("\n".join((card.title, *card.lines))) if card else "")
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._bench.highlight(None)
+        self._context.linked.highlight(None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         position = card.position if (card := self._card_at(event.position())) else None
@@ -74,9 +74,9 @@ class OpTree(QWidget):
 
 
 class PipelinePanel(ProfilePanel):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "pipeline", 1, queue_columns)
-        self.tree = OpTree(bench, self.state)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "pipeline", 1, queue_columns)
+        self.tree = OpTree(context, self.state)
         self._scroller = QScrollArea()
         self._scroller.setFrameShape(QFrame.Shape.NoFrame)
         self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)

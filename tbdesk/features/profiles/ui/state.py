@@ -5,46 +5,42 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.features.profiles.analysis.bottleneck import diagnoses, peers
 from tbdesk.features.profiles.figures.building import ShownDevice, op_key
 from tbdesk.features.profiles.model import Device, Profile
 from tbdesk.features.profiles.options import ProfileOptions
 from tbdesk.ui.charts.group import SharedAxis
+from tbdesk.ui.context import PanelContext
 from tbdesk.workspace.charts import Limits
 
 
 class ProfileState(QObject):
     changed = Signal()
 
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
-        self._bench = bench
-        self.options = ProfileOptions()
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__()
+        self._context = context
+        self.options: ProfileOptions = context.options.get()
         self.time_axis = SharedAxis(self)
         self.devices: list[tuple[Profile, Device]] = []
         self.current: tuple[Profile, Device] | None = None
         self.peers: list[tuple[Profile, Device]] = []
         self.subject: ShownDevice | None = None
-        bench.views.keep("profile", lambda: self.options, lambda options: self.change(**vars(options)))
-        self.options = bench.choices.get(ProfileOptions, self.options)
-        self.changed.connect(bench.views.changed)
-        bench.data_changed.connect(self._take_data)
+        context.options.changed.connect(self._apply_options)
+        context.data_changed.connect(self._take_data)
         self._take_data()
 
-    @classmethod
-    def of(cls, bench: Workbench) -> "ProfileState":
-        state: ProfileState = bench.choices.get(cls) or bench.choices.setdefault(cls, cls(bench))
-        return state
-
     def change(self, **changes: Any) -> None:
-        if (options := replace(self.options, **changes)) != self.options:
+        self._context.options.change(**changes)
+
+    def _apply_options(self) -> None:
+        if (options := self._context.options.get()) != self.options:
             self.options = options
             self._update()
 
     def _take_data(self) -> None:
         devices = [
-            (profile, device) for profile in self._bench.snapshot.settled().of(Profile) for device in profile.devices
+            (profile, device) for profile in self._context.snapshot.settled().of(Profile) for device in profile.devices
         ]
         if devices == self.devices:
             return
@@ -52,7 +48,7 @@ class ProfileState(QObject):
         known = {profile.key for profile, _ in self.devices}
         sources = [
             source
-            for source in self._bench.snapshot.settled().sources
+            for source in self._context.snapshot.settled().sources
             if any(isinstance(one, Profile) for one in source.datasets)
         ]
         if known and sources and known.isdisjoint(one.key for one in sources[-1].datasets):
@@ -64,7 +60,7 @@ class ProfileState(QObject):
         """Also sets `peers`."""
         sources = [
             [one for one in source.datasets if isinstance(one, Profile) and one.devices]
-            for source in self._bench.snapshot.settled().sources
+            for source in self._context.snapshot.settled().sources
         ]
         sources = [profiles for profiles in sources if profiles]
         chosen = next((pair for pair in self.devices if (pair[0].key, pair[1].id) == self.options.device), None)
@@ -85,6 +81,7 @@ class ProfileState(QObject):
                 self.time_axis.set_limits(Limits())
             everyone = [diagnoses(owner)[one.id] for owner, one in self.peers]
             self.subject = ShownDevice(diagnoses(profile)[device.id], everyone, self.options)
+        self._context.options.set(self.options)  # Choosing the device may have changed them.
         ops = [one.op for one in self.subject.diagnosis.activities] if self.subject else []
-        self._bench.pin(next((op_key(op) for op in ops if op.position == self.options.selected_op), None))
+        self._context.linked.pin(next((op_key(op) for op in ops if op.position == self.options.selected_op), None))
         self.changed.emit()

@@ -4,12 +4,12 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts import palette
 from tbdesk.features.runs.ui.model import RunsModel
 from tbdesk.model.run import Run
 from tbdesk.runs.table import POINTS
 from tbdesk.ui.charts.pens import paint_swatch
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT, Index
 from tbdesk.ui.theme import icon
 
@@ -19,18 +19,18 @@ NAME_LEFT = 58
 
 
 class RunCells(QStyledItemDelegate):
-    def __init__(self, bench: Workbench, model: RunsModel, parent: QWidget) -> None:
+    def __init__(self, context: PanelContext, model: RunsModel, parent: QWidget) -> None:
         super().__init__(parent)
-        self._bench, self._model = bench, model
+        self._context, self._model = context, model
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        run, theme, rect = self._model.rows[index.row()], self._bench.theme, option.rect
-        ticked = self._bench.selection.is_ticked(run.key)
+        run, theme, rect = self._model.rows[index.row()], self._context.theme, option.rect
+        ticked = self._context.selection.is_ticked(run.key)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if (
             option.state & QStyle.StateFlag.State_Selected
-            or self._bench.selection.line_key(run.key) == self._bench.highlighted
+            or self._context.selection.line_key(run.key) == self._context.linked.highlighted
         ):
             painter.fillRect(rect, QColor(theme.selection))
         if option.state & QStyle.StateFlag.State_HasFocus:
@@ -50,20 +50,20 @@ class RunCells(QStyledItemDelegate):
         return False  # The list handles ticking, for all selected rows at once.
 
     def _paint_marks(self, painter: QPainter, rect: QRect, run: Run, ticked: bool) -> None:
-        theme, middle = self._bench.theme, rect.top() + rect.height() // 2
+        theme, middle = self._context.theme, rect.top() + rect.height() // 2
         box = QRectF(rect.left() + 12.5, middle - 6.5, 14, 14)
         painter.setPen(QPen(QColor(theme.accent_fill if ticked else theme.faint), 1))
         painter.setBrush(QColor(theme.accent_fill if ticked else theme.card))
         painter.drawRoundedRect(box, 3.5, 3.5)
         if ticked:
             icon("tick").paint(painter, box.toAlignedRect())
-        slot = self._bench.selection.slot(run.key)
+        slot = self._context.selection.slot(run.key)
         colour = QColor(palette.colour(slot, theme.dark) if ticked else theme.outline)
         paint_swatch(painter, QPointF(rect.left() + 43, middle + 0.5), slot, colour)
 
     def _paint_name(self, painter: QPainter, rect: QRect, run: Run, name: str, ticked: bool) -> None:
-        theme = self._bench.theme
-        badges = [("live", theme.good)] * (run.key in self._bench.snapshot.live)
+        theme = self._context.theme
+        badges = [("live", theme.good)] * (run.key in self._context.snapshot.live)
         badges += [("NaN", theme.danger)] * bool(run.non_finite)
         small = QFont(painter.font())
         small.setPixelSize(round(painter.fontInfo().pixelSize() * 0.78))

@@ -5,11 +5,11 @@ from itertools import accumulate
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTableView
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.features.runs.ui.cells import NAME_LEFT
 from tbdesk.features.runs.ui.model import RunsModel
 from tbdesk.runs.labels import short_labels
 from tbdesk.runs.table import NOTE, RunColumn
+from tbdesk.ui.context import PanelContext
 
 _PADDING, _WIDEST, _NARROWEST_NAME, _NARROWEST_TEXT = 26, 260, 130, 120
 _BRIEF = 16
@@ -17,8 +17,8 @@ _MOST_ABRIDGED = 500  # More would stall the window each time that a run arrives
 
 
 class RunColumns:
-    def __init__(self, bench: Workbench, model: RunsModel, table: QTableView) -> None:
-        self._bench, self._model, self._table = bench, model, table
+    def __init__(self, context: PanelContext, model: RunsModel, table: QTableView) -> None:
+        self._context, self._model, self._table = context, model, table
         self._widths: list[tuple[int, int]] = []
         """What each column needs with a brief heading, and with the whole."""
         table.horizontalHeader().sectionResized.connect(self._fit_heading)
@@ -54,8 +54,8 @@ class RunColumns:
 
     def _abridge(self, room: int) -> int:
         """Names that do not fit lose what they share, as their middles may be all that differs. Returns their width."""
-        model, selection = self._model, self._bench.selection
-        has_badge = any(run.non_finite or run.key in self._bench.snapshot.live for run in model.rows)
+        model, selection = self._model, self._context.selection
+        has_badge = any(run.non_finite or run.key in self._context.snapshot.live for run in model.rows)
 
         def needed() -> int:
             longest = sorted(map(model.name, model.rows), key=len)[-12:]
@@ -70,7 +70,7 @@ class RunColumns:
 
     def _arrow(self, column: int) -> str:
         """It is part of the text, since Qt's own would cover the text's end."""
-        table = self._bench.selection.table
+        table = self._context.selection.table
         return (" ↓" if table.descending else " ↑") * (self._model.columns[column].id == table.sort)
 
     def _fit_heading(self, column: int) -> None:

@@ -8,37 +8,37 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QListWidget, QMenu, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.model.groups import BAND_NAMES, Centre
 from tbdesk.model.run_configs import differing_keys
 from tbdesk.model.text import counted, printable
 from tbdesk.runs.grouping import groups_of, has_seeds
 from tbdesk.ui import widgets
+from tbdesk.ui.context import PanelContext
 from tbdesk.workspace.runs import Grouping
 
 _MOST_KEYS = _MOST_PREVIEWED = 200
 
 
-def group_by(bench: Workbench, **rule: Any) -> None:
+def group_by(context: PanelContext, **rule: Any) -> None:
     """With no rule, ungroups."""
-    now = bench.selection.grouping
-    bench.select(lambda selection: selection.set_grouping(Grouping(centre=now.centre, band=now.band, **rule)))
+    now = context.selection.grouping
+    context.select(lambda selection: selection.set_grouping(Grouping(centre=now.centre, band=now.band, **rule)))
 
 
-def fill_group_menu(bench: Workbench, parent: QWidget, menu: QMenu) -> None:
+def fill_group_menu(context: PanelContext, parent: QWidget, menu: QMenu) -> None:
     def choice(into: QMenu, text: str, checked: bool, **rule: Any) -> None:
-        widgets.add_switch(into, text, checked, lambda _: group_by(bench, **rule))
+        widgets.add_switch(into, text, checked, lambda _: group_by(context, **rule))
 
     def restyle(name: str, value: Any, _: bool) -> None:
-        bench.select(lambda selection: selection.set_grouping(replace(now, **{name: value})))
+        context.select(lambda selection: selection.set_grouping(replace(now, **{name: value})))
 
-    now, runs = bench.selection.grouping, bench.selection.everything
+    now, runs = context.selection.grouping, context.selection.everything
     choice(menu, "&No Groups", not now)
     choice(menu, "By All but the &Seed", now.all_but_seed, all_but_seed=True)
     menu.actions()[-1].setEnabled(now.all_but_seed or has_seeds(runs))
-    widgets.add_switch(menu, "By Name &Pattern…", bool(now.pattern), lambda _: PatternDialog(bench, parent).open())
+    widgets.add_switch(menu, "By Name &Pattern…", bool(now.pattern), lambda _: PatternDialog(context, parent).open())
     keys = menu.addMenu("By &Hyperparameter")
-    for key in [*dict.fromkeys([*differing_keys(bench.selection.run_configs), *now.keys])][:_MOST_KEYS]:
+    for key in [*dict.fromkeys([*differing_keys(context.selection.run_configs), *now.keys])][:_MOST_KEYS]:
         toggled = tuple(one for one in now.keys if one != key) if key in now.keys else (*now.keys, key)
         choice(keys, widgets.caption(key), key in now.keys, keys=toggled)
     keys.setEnabled(bool(keys.actions()))
@@ -51,11 +51,11 @@ def fill_group_menu(bench: Workbench, parent: QWidget, menu: QMenu) -> None:
 
 
 class PatternDialog(QDialog):
-    def __init__(self, bench: Workbench, parent: QWidget) -> None:
+    def __init__(self, context: PanelContext, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Group by Name")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._bench = bench
+        self._context = context
         advice = widgets.label(
             "A regular expression. Runs whose parts in parentheses are the same form a group.", "muted"
         )
@@ -69,18 +69,18 @@ class PatternDialog(QDialog):
         self.confirm.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        self.accepted.connect(lambda: group_by(bench, pattern=self.pattern.text()))
+        self.accepted.connect(lambda: group_by(context, pattern=self.pattern.text()))
         parts = advice, self.pattern, self.outcome, self.preview, buttons
         self.setLayout(widgets.column(*parts, margins=(16, 16, 16, 16), spacing=10))
         self.pattern.textChanged.connect(self._preview)
-        self.pattern.setText(bench.selection.grouping.pattern or "^([^/]+)/")
+        self.pattern.setText(context.selection.grouping.pattern or "^([^/]+)/")
         self.pattern.selectAll()
 
     def _preview(self, text: str) -> None:
         self.preview.clear()
         self.confirm.setEnabled(False)
         try:
-            pattern, runs = re.compile(text), self._bench.selection.runs
+            pattern, runs = re.compile(text), self._context.selection.runs
         except (re.error, OverflowError, RecursionError) as error:
             self.outcome.setText(f"That is no regular expression: {error}.")
             return

@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QColor, QDesktopServices, QRegularExpressionValidator
 from PySide6.QtWidgets import QApplication, QColorDialog, QDialog, QFormLayout, QInputDialog, QLineEdit, QMenu, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts import palette
 from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.model.run import Run, tags_of
@@ -21,6 +20,7 @@ from tbdesk.storage.output import replacing
 from tbdesk.storage.volumes import is_on_disk
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import choose_file, write_in_background
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.load_rules_dialog import LoadRulesDialog
 
 _GAINS = re.compile("^(?!.*(loss|err)).*(acc|reward|return|score|f1|auc|bleu|map|precision|recall|iou)", re.IGNORECASE)
@@ -34,32 +34,32 @@ _STATISTICS = {
 
 
 class RunMenus:
-    def __init__(self, bench: Workbench, parent: QWidget) -> None:
-        self._bench, self._parent, self._selection = bench, parent, bench.selection
+    def __init__(self, context: PanelContext, parent: QWidget) -> None:
+        self._context, self._parent, self._selection = context, parent, context.selection
 
     def mark(self, what: str, runs: list[Run], value: str | bool) -> None:
-        self._bench.select(lambda selection: selection.mark(what, [run.key for run in runs], value))
+        self._context.select(lambda selection: selection.mark(what, [run.key for run in runs], value))
 
     def change(self, **changes: Any) -> None:
-        self._bench.select(lambda selection: selection.change_table(**changes))
+        self._context.select(lambda selection: selection.change_table(**changes))
 
     def hide(self, runs: list[Run]) -> None:
-        self._bench.views.end_step()
+        self._context.end_undo_step()
         self.mark("hidden", runs, True)
-        self._bench.announced.emit("Hidden. Edit › Undo brings it back.")
+        self._context.notify("Hidden. Edit › Undo brings it back.")
 
     def join(self, chains: list[list[Run]]) -> None:
-        scope = self._bench.scope
+        scope = self._context.load_rules
         for runs in chains:
             scope = scope.with_joined(tuple(key for run in runs for key in run.members))
-        self._bench.views.end_step()
-        self._bench.set_scope(scope)
+        self._context.end_undo_step()
+        self._context.set_load_rules(scope)
 
     def _split(self, runs: list[Run]) -> None:
-        scope = self._bench.scope.without_joined(tuple(key for run in runs for key in run.members))
-        if scope == self._bench.scope:  # A pattern joined them.
-            LoadRulesDialog(self._bench, self._parent).open()
-        self._bench.set_scope(scope)
+        scope = self._context.load_rules.without_joined(tuple(key for run in runs for key in run.members))
+        if scope == self._context.load_rules:  # A pattern joined them.
+            LoadRulesDialog(self._context, self._parent).open()
+        self._context.set_load_rules(scope)
 
     def ask_text(self, what: str, runs: list[Run]) -> None:
         title, known = "Alias" if what == "aliases" else "Note", getattr(self._selection, what).get(runs[0].key, "")
@@ -68,7 +68,7 @@ class RunMenus:
             self.mark(what, runs, text.strip())
 
     def add_column(self) -> None:
-        MetricDialog(self._bench, self._parent).open()
+        MetricDialog(self._context, self._parent).open()
 
     def copy(self, runs: list[Run]) -> None:
         QApplication.clipboard().setText(encodable(table_text(columns_of(self._selection), runs, "\t")))
@@ -80,7 +80,7 @@ class RunMenus:
 
         text = table_text(columns_of(self._selection), self._selection.listed, ",")
         if path := choose_file(self._parent, "Save Table", "", "runs", {"CSV table (*.csv)": ".csv"}):
-            write_in_background(self._parent, self._bench, path, write)
+            write_in_background(self._parent, self._context, path, write)
 
     def fill_for_rows(self, runs: list[Run], menu: QMenu) -> None:
         menu.addAction("Al&ias…\tF2", partial(self.ask_text, "aliases", runs))
@@ -126,8 +126,8 @@ class RunMenus:
         if hidden:
             menu.addAction(f"&Unhide {len(hidden):,}", partial(self.mark, "hidden", hidden, False))
         menu.addSeparator()
-        menu.addAction("Give the Shown Lines the Firs&t Colours", partial(self._bench.select, RunSelection.recolour))
-        menu.addAction("&Widen or Narrow the Table", self._bench.widening_requested.emit)
+        menu.addAction("Give the Shown Lines the Firs&t Colours", partial(self._context.select, RunSelection.recolour))
+        menu.addAction("&Widen or Narrow the Table", self._context.toggle_wide_side)
         menu.addAction("&Copy Table", partial(self.copy, self._selection.listed))
         menu.addAction("&Save as CSV…", self.save)
 
@@ -135,7 +135,7 @@ class RunMenus:
         known = encodable(self._selection.group_of(key))
         text, is_given = QInputDialog.getText(self._parent, "Name the Group", "Name (empty for its own):", text=known)
         if is_given:
-            self._bench.select(
+            self._context.select(
                 lambda selection: selection.mark("group_aliases", selection.with_groups([key]), text.strip())
             )
 
@@ -152,28 +152,28 @@ class RunMenus:
             if count:  # A few lines out of many may well share a colour.
                 selection.recolour()
 
-        self._bench.select(keep)
+        self._context.select(keep)
 
     def _ask_colour(self, runs: list[Run]) -> None:
-        now = QColor(palette.colour(self._selection.slot(runs[0].key), self._bench.theme.dark))
+        now = QColor(palette.colour(self._selection.slot(runs[0].key), self._context.theme.dark))
         keys = self._selection.with_groups(run.key for run in runs)
         if (colour := QColorDialog.getColor(now, self._parent, "Colour")).isValid():
-            self._bench.select(lambda selection: selection.mark("colours", keys, colour.name()))
+            self._context.select(lambda selection: selection.mark("colours", keys, colour.name()))
 
 
 class MetricDialog(QDialog):
-    def __init__(self, bench: Workbench, parent: QWidget) -> None:
+    def __init__(self, context: PanelContext, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Add a Column")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._bench, self._tags = bench, sorted(tags_of(bench.selection.everything), key=natural_key)
+        self._context, self._tags = context, sorted(tags_of(context.selection.everything), key=natural_key)
         self.tag, self.number = widgets.chooser("Scalar", lambda _: None, 28), QLineEdit("10")
         self.number.setEnabled(False)
         self.statistic = widgets.chooser("Value", lambda index: self.number.setEnabled(index >= 3))
         self.statistic.addItems(list(_STATISTICS.values()))
         self.number.setAccessibleName("Step, or number of points")
         self.number.setValidator(QRegularExpressionValidator("-?[0-9]{1,18}", self))
-        likely = likely_result(bench.selection)
+        likely = likely_result(context.selection)
         widgets.offer(self.tag, self._tags, -1 if likely is None else self._tags.index(likely))
         form = QFormLayout(page := QWidget())
         form.setContentsMargins(0, 0, 0, 0)
@@ -191,8 +191,8 @@ class MetricDialog(QDialog):
                 int(self.number.text()) if self.number.isEnabled() else 0,
             )
             metric = Metric(self._tags[self.tag.currentIndex()], statistic, number)
-            metrics = tuple(dict.fromkeys((metric, *self._bench.selection.table.metrics)))
+            metrics = tuple(dict.fromkeys((metric, *self._context.selection.table.metrics)))
             is_gain = statistic is not Statistic.MIN and bool(_GAINS.search(metric.tag.rpartition("/")[2]))
             order = {"sort": str(metric), "descending": statistic is Statistic.MAX or is_gain}
-            self._bench.select(lambda selection: selection.change_table(metrics=metrics, **order))
+            self._context.select(lambda selection: selection.change_table(metrics=metrics, **order))
         super().accept()

@@ -4,11 +4,11 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts.numbers import short_count, value_text
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
 from tbdesk.runs.table import GROUP, NAME, NOTE, POINTS, RunColumn, cell_text, columns_of
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT, RIGHT, Index, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
 
@@ -16,9 +16,9 @@ _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.
 
 
 class RunsModel(RowsModel[Run]):
-    def __init__(self, bench: Workbench, parent: QObject) -> None:
+    def __init__(self, context: PanelContext, parent: QObject) -> None:
         super().__init__(parent)
-        self._bench, self.HEADERS = bench, ()
+        self._context, self.HEADERS = context, ()
         self.columns: list[RunColumn] = []
         self.headings: dict[int, str] = {}
         """Cut to their columns' widths."""
@@ -26,11 +26,11 @@ class RunsModel(RowsModel[Run]):
         """By label, while there is no room for the labels."""
 
     def name(self, run: Run) -> str:
-        return self.brief_names.get(label := self._bench.selection.label(run), label)
+        return self.brief_names.get(label := self._context.selection.label(run), label)
 
     def refresh(self) -> bool:
         """Whether the columns are others now."""
-        columns = columns_of(self._bench.selection)
+        columns = columns_of(self._context.selection)
         if is_new := [column.id for column in columns] != [column.id for column in self.columns]:
             self.beginResetModel()
             self.headings = {}
@@ -40,7 +40,7 @@ class RunsModel(RowsModel[Run]):
             )
             self.endResetModel()
         self.columns = columns
-        self.show_rows(self._bench.selection.listed)
+        self.show_rows(self._context.selection.listed)
         return is_new
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
@@ -57,7 +57,7 @@ class RunsModel(RowsModel[Run]):
         return _FLAGS
 
     def cell(self, row: Run, column: int, role: int) -> Any:
-        selection, (kind, _, read, metric) = self._bench.selection, self.columns[column]
+        selection, (kind, _, read, metric) = self._context.selection, self.columns[column]
         if row.key not in selection.run_configs:  # It has just been closed.
             return None
         if role == Role.DisplayRole:

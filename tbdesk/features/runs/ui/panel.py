@@ -6,7 +6,6 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.features.runs.ui.cells import BOX_WIDTH, RunCells
 from tbdesk.features.runs.ui.columns import RunColumns
 from tbdesk.features.runs.ui.group_menu import fill_group_menu, group_by
@@ -19,12 +18,13 @@ from tbdesk.runs.grouping import has_seeds
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import GROUP_MEAN
 from tbdesk.ui import widgets
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
 
 
 class RunsPanel(Panel):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
         self.count = widgets.label(role="muted")
         self.count.setContentsMargins(0, 0, 4, 0)
         self.title_widgets = [self.count]
@@ -32,20 +32,20 @@ class RunsPanel(Panel):
         self.filter.setToolTip(
             "Part of a name, a regular expression, or a condition such as lr < 1e-3 and optimizer == adam"
         )
-        self.menus = RunMenus(bench, self)
-        self.filter.textChanged.connect(lambda text: bench.select(lambda selection: selection.set_filter(text)))
+        self.menus = RunMenus(context, self)
+        self.filter.textChanged.connect(lambda text: context.select(lambda selection: selection.set_filter(text)))
         self.show_all = widgets.button("Show all", partial(self._tick_listed, True), "link")
         self.notice = QWidget()
         self._older = widgets.label(role="muted")
         self._older.setMinimumWidth(40)
-        self.group_menu = widgets.menu_button("Group", partial(fill_group_menu, bench, self))
+        self.group_menu = widgets.menu_button("Group", partial(fill_group_menu, context, self))
         self.groups = widgets.label(role="muted")
         self.groups.setMinimumWidth(40)
         self.suggestion = widgets.button(
-            "Group seeds", partial(group_by, bench, all_but_seed=True), "link", "Draw each set of seeds as one line"
+            "Group seeds", partial(group_by, context, all_but_seed=True), "link", "Draw each set of seeds as one line"
         )
         self._judged: set[tuple[str, int]] = set()
-        self._has_seeds, self._table = False, bench.selection.table
+        self._has_seeds, self._table = False, context.selection.table
         self.notice.setLayout(widgets.row(self._older, None, self.show_all, margins=(12, 0, 8, 2)))
         self._chains: list[list[Run]] = []
         self.join = widgets.button("Join as one run", lambda: self.menus.join(self._chains), "link")
@@ -55,14 +55,14 @@ class RunsPanel(Panel):
         self.no_match = widgets.label("No run matches the filter.", "muted")
         self.no_match.setWordWrap(True)
         self.no_match.setContentsMargins(12, 2, 12, 4)
-        self.model = RunsModel(bench, self)
+        self.model = RunsModel(context, self)
         self.table = widgets.list_view("Runs")
         self.table.setModel(self.model)
-        self.table.setItemDelegate(RunCells(bench, self.model, self))
+        self.table.setItemDelegate(RunCells(context, self.model, self))
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.table.setHorizontalScrollMode(self.table.ScrollMode.ScrollPerPixel)
         (header := self.table.horizontalHeader()).setSectionsClickable(True)
-        self._columns = RunColumns(bench, self.model, self.table)
+        self._columns = RunColumns(context, self.model, self.table)
         header.sectionClicked.connect(self._sort)
         header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         header.customContextMenuRequested.connect(self._show_column_menu)
@@ -80,19 +80,19 @@ class RunsPanel(Panel):
             self.table_menu, self.group_menu, self.groups, self.suggestion, None, margins=(12, 0, 8, 6), spacing=5
         )
         self.setLayout(widgets.column(bar, grouping, self.offer, self.notice, self.no_match, self.table))
-        for signal in (bench.data_changed, bench.selection_changed):
+        for signal in (context.data_changed, context.selection_changed):
             signal.connect(self._show_runs)
-        bench.data_changed.connect(self._offer_joining)
+        context.data_changed.connect(self._offer_joining)
         self._offer_joining()
         self.main_widget = self.table
-        bench.highlight_changed.connect(self._repaint)
+        context.linked.highlight_changed.connect(self._repaint)
         self._show_runs()
 
     def panel_actions(self) -> PanelActions:
         return {PanelAction.FIND: lambda: widgets.focus_text(self.filter)}
 
     def findable(self) -> list[PaletteEntry]:
-        selection, found = self.bench.selection, []
+        selection, found = self.context.selection, []
         if self.suggestion.isVisibleTo(self):
             found.append(PaletteEntry("Group Seeds", "", self.suggestion.click))
         if self._chains:
@@ -111,22 +111,22 @@ class RunsPanel(Panel):
             if not any(run.key == key for run in selection.listed):
                 selection.change_table(best=0)
                 selection.set_filter("")
-                self.bench.announced.emit("The filter hid that run, and was cleared. Edit › Undo brings it back.")
+                self.context.notify("The filter hid that run, and was cleared. Edit › Undo brings it back.")
             selection.tick([key], True)
 
-        self.bench.views.end_step()
-        self.bench.select(show)
+        self.context.end_undo_step()
+        self.context.select(show)
         self.table.selectRow(next((row for row, run in enumerate(self.model.rows) if run.key == key), -1))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._columns.fit_name(self.width())
 
     def wants_room(self) -> bool:
-        return bool(self.bench.selection.table.metrics)
+        return bool(self.context.selection.table.metrics)
 
     def _sort(self, column: int) -> None:
         """Up, down, and back to the order of the folders."""
-        table, wanted = self.bench.selection.table, self.model.columns[column].id
+        table, wanted = self.context.selection.table, self.model.columns[column].id
         wanted = table.sort if wanted == GROUP_MEAN else wanted
         if table.sort == wanted and table.descending:
             self.menus.change(sort="", descending=False, best=0)
@@ -144,7 +144,7 @@ class RunsPanel(Panel):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
         if kind in (QEvent.Type.Leave, QEvent.Type.FocusOut):
-            self.bench.highlight(None)
+            self.context.linked.highlight(None)
         elif isinstance(event, QMouseEvent) and watched is not self.table:
             return self._take_mouse(event)
         elif (
@@ -187,10 +187,12 @@ class RunsPanel(Panel):
         return True
 
     def _meant(self, keys: list[str], event: QKeyEvent | QMouseEvent) -> list[str]:
-        return self.bench.selection.with_groups(keys) if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else keys
+        return (
+            self.context.selection.with_groups(keys) if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else keys
+        )
 
     def _highlight(self, key: str | None) -> None:
-        self.bench.highlight(key and self.bench.selection.line_key(key))
+        self.context.linked.highlight(key and self.context.selection.line_key(key))
 
     def _key_at(self, row: int) -> str | None:
         return self.model.rows[row].key if 0 <= row < len(self.model.rows) else None
@@ -203,19 +205,19 @@ class RunsPanel(Panel):
         return [key for row in rows or [self.table.currentIndex().row()] if (key := self._key_at(row))]
 
     def _toggle(self, keys: list[str]) -> None:
-        self.bench.select(lambda selection: selection.tick(keys, not all(map(selection.is_ticked, keys))))
+        self.context.select(lambda selection: selection.tick(keys, not all(map(selection.is_ticked, keys))))
 
     def _solo(self, keys: list[str]) -> None:
-        self.bench.select(lambda selection: selection.solo(selection.with_groups(keys)))
+        self.context.select(lambda selection: selection.solo(selection.with_groups(keys)))
 
     def _tick_listed(self, ticked: bool) -> None:
-        self.bench.select(lambda selection: selection.tick([run.key for run in selection.listed], ticked))
+        self.context.select(lambda selection: selection.tick([run.key for run in selection.listed], ticked))
 
     def _repaint(self) -> None:
         self.table.viewport().update()
 
     def _show_runs(self) -> None:
-        selection = self.bench.selection
+        selection = self.context.selection
         had_rows = len(self.model.rows)
         if self.model.refresh() or had_rows < len(self.model.rows) or self._table != selection.table:
             self._table = selection.table
@@ -231,15 +233,15 @@ class RunsPanel(Panel):
         self._show_grouping()
 
     def _offer_joining(self) -> None:
-        self._chains = chains = [] if self.bench.snapshot.loading else continuations(self.bench.selection.runs)
+        self._chains = chains = [] if self.context.snapshot.loading else continuations(self.context.selection.runs)
         self._resumed.setText(f"{sum(map(len, chains)):,} look resumed.")
         self.join.setText("Join as one run" if len(chains) == 1 else f"Join as {len(chains):,} runs")
         self.join.setToolTip(widgets.tooltip("\n".join(" + ".join(run.label for run in own) for own in chains[:12])))
         self.offer.setVisible(bool(chains))
 
     def _remark(self) -> str:
-        selection = self.bench.selection
-        if trouble := self.bench.lister.trouble:
+        selection = self.context.selection
+        if trouble := self.context.run_lister.trouble:
             return f"Not filtered: {printable(trouble[:200])}."
         if not selection.listed and selection.filter:
             return "No run matches the filter."
@@ -255,11 +257,11 @@ class RunsPanel(Panel):
         )
 
     def _show_grouping(self) -> None:
-        selection = self.bench.selection
+        selection = self.context.selection
         is_grouped, facts = bool(selection.grouping), {(run.key, len(run.hparams)) for run in selection.everything}
-        if not is_grouped and not self.bench.snapshot.loading and facts != self._judged:
+        if not is_grouped and not self.context.snapshot.loading and facts != self._judged:
             self._judged = facts
-            self.bench.gui_steps.take(self._look_for_seeds)
+            self.context.gui_steps.take(self._look_for_seeds)
         self.groups.setText(counted(len(selection.shown_groups), "group"))
         if is_grouped:  # The one goes before the other comes, or the two would widen the dock.
             self.suggestion.hide()
@@ -268,7 +270,7 @@ class RunsPanel(Panel):
         self._repaint()
 
     def _look_for_seeds(self) -> None:
-        self._has_seeds = has_seeds(self.bench.selection.everything)
+        self._has_seeds = has_seeds(self.context.selection.everything)
         self._show_grouping()
 
     def _show_menu(self, place: QPoint) -> None:
@@ -277,8 +279,8 @@ class RunsPanel(Panel):
         def fill(menu: QMenu) -> None:
             if keys:
                 menu.addAction("Show or &Hide\tSpace", partial(self._toggle, keys))
-                if self.bench.selection.grouping:
-                    whole = self.bench.selection.with_groups(keys)
+                if self.context.selection.grouping:
+                    whole = self.context.selection.with_groups(keys)
                     menu.addAction("Show or Hide the &Group\tShift+Space", partial(self._toggle, whole))
                 menu.addAction("Show A&lone\tEnter", partial(self._solo, keys))
                 self.menus.fill_for_rows(self._runs(keys), menu)

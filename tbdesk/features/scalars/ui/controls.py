@@ -40,7 +40,7 @@ class ScalarControls(QWidget):
         super().__init__()
         self.options = ScalarOptions()
         self._group, self._collapse, self._new_chart = group, collapse, new_chart
-        self.filter = tag_filter(group.bench)
+        self.filter = tag_filter(group.context)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(len(_WEIGHTS) - 1)
         self.slider.setPageStep(4)
@@ -51,7 +51,7 @@ class ScalarControls(QWidget):
         self.weight.setLocale(QLocale.c())
         self.weight.setFixedWidth(self.fontMetrics().horizontalAdvance("0.999") + 24)
         self.x_axis = AxisChooser(
-            lambda: tags_of(group.bench.snapshot.runs), lambda x: self.change(x=x[0], x_tag=x[1]), may_follow=False
+            lambda: tags_of(group.context.snapshot.runs), lambda x: self.change(x=x[0], x_tag=x[1]), may_follow=False
         )
         self.log_y = widgets.button(
             "Log y", lambda: self.change(log_y=not self.options.log_y), tip="Logarithmic y axes"

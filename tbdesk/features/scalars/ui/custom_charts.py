@@ -30,12 +30,12 @@ class CustomCharts:
 
     def edit(self, key: str | None = None) -> None:
         chart = ChartSpec("", ()) if key is None else self._panel.spec(key)
-        ChartDialog(self._panel, chart, tags_of(self._panel.bench.snapshot.runs), partial(self._put, key)).open()
+        ChartDialog(self._panel, chart, tags_of(self._panel.context.snapshot.runs), partial(self._put, key)).open()
 
     def _put(self, key: str | None, chart: ChartSpec) -> None:
         """It replaces the user's own chart that it was made from; any other stays, unless it has the same name."""
         view = self._panel.view
-        taken = (tags_of(self._panel.bench.snapshot.runs) | self._panel.specs.keys()) - {key}
+        taken = (tags_of(self._panel.context.snapshot.runs) | self._panel.specs.keys()) - {key}
         chart = replace(chart, name=unused(chart.name, taken))
         self._panel.change(view.with_chart(chart, key if key is not None and view.own(key) else None))
         self._panel.reveal(chart.name)
@@ -56,14 +56,14 @@ class CustomCharts:
             self._panel.change(view.moved(key, to, section[1]))
             self._grid.reveal(key)
         else:
-            self._panel.bench.announced.emit("Charts stay in their sections. Pin them to put them side by side.")
+            self._panel.context.notify("Charts stay in their sections. Pin them to put them side by side.")
 
     def _resize(self, key: str, columns: int, height: float) -> None:
         self._panel.change(self._panel.view.resized(key, columns, height))
 
     def _pin(self, key: str) -> None:
         self._panel.change(self._panel.view.with_pin(key))
-        self._panel.bench.announced.emit("Pinned to the top")
+        self._panel.context.notify("Pinned to the top")
 
     def _fill_menu(self, key: str, menu: QMenu) -> None:
         panel, view = self._panel, self._panel.view

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.expressions.filtering import matcher
 from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags, layout_of
 from tbdesk.features.scalars.figures import LayerCache, scalar_figure
@@ -23,6 +22,7 @@ from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import PictureContents, Report, SavedChart
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.chart_panel import ChartPanel
 from tbdesk.ui.panels.panel import PaletteEntry, PanelAction, PanelActions
 from tbdesk.workspace.charts import SWITCHES, ChartView, Limits, ScalarOptions
@@ -31,8 +31,8 @@ from tbdesk.workspace.charts import SWITCHES, ChartView, Limits, ScalarOptions
 class ScalarsPanel(ChartPanel):
     follows_step = True
 
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "scalars", "Scalar charts")
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "scalars", "Scalar charts")
         self._shown: list[ShownRun] = []
         self._groups: list[ShownGroup] = []
         self._basis: tuple[frozenset[str], tuple[LoggedChart, ...]] = frozenset(), ()
@@ -42,11 +42,11 @@ class ScalarsPanel(ChartPanel):
         self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all, self.own_charts.edit)
         self.setLayout(widgets.column(self.controls, self.grid, margins=(0, 1, 0, 0)))
         self.controls.changed.connect(self._apply_options)
-        bench.tags_changed.connect(self._apply_filter)
+        context.linked.tags_changed.connect(self._apply_filter)
         self.controls.filter.returnPressed.connect(self.grid.setFocus)
-        bench.data_changed.connect(self._show_new_data)
-        bench.selection_changed.connect(self._show_runs)
-        bench.gui_steps.take(self._show_runs)
+        context.data_changed.connect(self._show_new_data)
+        context.selection_changed.connect(self._show_runs)
+        context.gui_steps.take(self._show_runs)
 
     def panel_actions(self) -> PanelActions:
         find = {
@@ -64,7 +64,8 @@ class ScalarsPanel(ChartPanel):
         return [PaletteEntry(key, "Chart", partial(self.reveal, key)) for _, keys in sections for key in keys]
 
     def keep_view(self, name: str) -> None:
-        self.bench.views.keep("scalars", lambda: self.view, self.change)
+        self.context.options.changed.connect(self._restore_options)
+        self.change(self.context.options.get())
         super().keep_view(name)
 
     def change(self, view: ScalarsView) -> None:
@@ -73,7 +74,11 @@ class ScalarsPanel(ChartPanel):
         self._show_sections()
         if (view.options, view.charts) != (before.options, before.charts):
             self.grid.redraw()
-        self.bench.views.changed.emit()
+        self.context.options.set(self.view)
+
+    def _restore_options(self) -> None:
+        if (view := self.context.options.get()) != self.view:
+            self.change(view)
 
     def spec(self, key: str) -> ChartSpec:
         return self.specs.get(key) or ChartSpec.of(key)
@@ -99,7 +104,7 @@ class ScalarsPanel(ChartPanel):
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         runs, all_points = [shown.run for shown in self._shown], self.controls.options.show_superseded
-        groups, grouping = [shown.group for shown in self._groups], self.bench.selection.grouping
+        groups, grouping = [shown.group for shown in self._groups], self.context.selection.grouping
         charts, options = list(map(self.spec, keys)), self.controls.options
         axes = {(options.x, options.x_tag) if chart.x is None else (chart.x, chart.x_tag) for chart in charts}
         names = {tag for chart in charts for tag in chart.all_tags} | {tag for x, tag in axes if x is XAxis.TAG}
@@ -120,7 +125,7 @@ class ScalarsPanel(ChartPanel):
         self._show_runs(new_data=True)
 
     def _show_runs(self, new_data: bool = False) -> None:
-        shown, groups = self.bench.selection.drawn, self.bench.selection.shown_groups
+        shown, groups = self.context.selection.drawn, self.context.selection.shown_groups
         if (shown, groups) == (self._shown, self._groups) and self._basis[0]:
             return
         self._shown, self._groups = shown, groups
@@ -131,7 +136,7 @@ class ScalarsPanel(ChartPanel):
 
     def _find_basis(self) -> tuple[frozenset[str], tuple[LoggedChart, ...]]:
         runs = [one.run for one in self._shown]
-        return charted_tags(runs, bool(self.bench.tags)), layout_of(runs)
+        return charted_tags(runs, bool(self.context.linked.tags)), layout_of(runs)
 
     def _apply_filter(self) -> None:
         self.grid.maximise(None)
@@ -140,10 +145,10 @@ class ScalarsPanel(ChartPanel):
 
     def _show_sections(self) -> None:
         self._basis = self._find_basis()
-        groups, self.specs = arrange(self._view, *self._basis, matcher(self.bench.tags))
+        groups, self.specs = arrange(self._view, *self._basis, matcher(self.context.linked.tags))
         self.group.set_apart({name: axis for name, chart in self.specs.items() if (axis := axis_name(chart))})
         if not self._shown:
-            groups, listed = [], self.bench.selection.listed
+            groups, listed = [], self.context.selection.listed
             empty_message = (
                 "No run is shown. Tick some in the Runs panel." if listed else "No run matches the Runs panel's filter."
             )
@@ -160,4 +165,5 @@ class ScalarsPanel(ChartPanel):
         changes: dict[str, Any] = {name: None for name in SWITCHES if getattr(now, name) != getattr(before, name)}
         if (now.x, now.x_tag) != (before.x, before.x_tag):
             changes["x"] = Limits()
+        self.context.options.set(self.view)
         self.group.change_all(lambda view: replace(view, **changes))

@@ -9,7 +9,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts.board import Board
 from tbdesk.charts.clipping import Box
 from tbdesk.features.sweeps.analysis import result_of, sweep_of
@@ -23,15 +22,17 @@ from tbdesk.model.text import natural_key
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 
 _NOTHING = Sweep([], [], [], None, None)
 
 
 class HyperparametersPanel(BoardPanel):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "hyperparameters")
-        self.options, self.sweep = SweepOptions(), _NOTHING
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "hyperparameters")
+        self.options: SweepOptions = context.options.get()
+        self.sweep = _NOTHING
         self._brushes: Brushes = {}
         self._strokes: deque[tuple[dict[str, bool], Brushes]] = deque(maxlen=20)
         """What each made of the selection. Brushes show whenever it is so again, as after an undo."""
@@ -53,22 +54,21 @@ class HyperparametersPanel(BoardPanel):
         self.group.fitted.connect(self._clear)
         self._soon = QTimer(self, singleShot=True, interval=0)  # The table has had its turn by then.
         self._soon.timeout.connect(self.refresh)
-        for signal in (bench.data_changed, bench.selection_changed):
+        context.options.changed.connect(self._apply_options)
+        for signal in (context.data_changed, context.selection_changed):
             signal.connect(self._soon.start)
 
-    def keep_view(self, name: str) -> None:
-        self.bench.views.keep("hyperparameters", lambda: self.options, lambda options: self.change(**vars(options)))
-        super().keep_view(name)
-
     def change(self, **changes: Any) -> None:
-        if changes.get("flipped", self.options.flipped) != self.options.flipped:
+        self.context.options.change(**changes)
+
+    def _apply_options(self) -> None:
+        before, self.options = self.options, self.context.options.get()
+        if self.options.flipped != before.flipped:
             self._strokes.clear()
-        self.options = replace(self.options, **changes)
-        self.bench.views.changed.emit()
         self._soon.start()
 
     def refresh(self) -> None:
-        selection = self.bench.selection
+        selection = self.context.selection
         if not self.is_in_view:
             self.sweep = _NOTHING
             widgets.offer(self.x_axis, [], -1)
@@ -80,7 +80,7 @@ class HyperparametersPanel(BoardPanel):
         self._brushes = next((brushes for ticks, brushes in self._strokes if ticks == selection.ticked), {})
         self.show_board(
             sweep_board(self.sweep, self._brushes),
-            new_data=before.trials == self.sweep.trials and bool(self.bench.snapshot.live),
+            new_data=before.trials == self.sweep.trials and bool(self.context.snapshot.live),
         )
         lasts = map(Metric, sorted(tags_of(selection.everything), key=natural_key))
         chosen = [*filter(None, [result_of(selection, self.options)])]
@@ -114,16 +114,16 @@ class HyperparametersPanel(BoardPanel):
         """Stretches of several axes narrow each other down."""
         if not (drawn := brushes_of(self.sweep, title, box)):
             return
-        self._unbrushed = self._unbrushed if self._brushes else dict(self.bench.selection.ticked)
+        self._unbrushed = self._unbrushed if self._brushes else dict(self.context.selection.ticked)
         self._brushes = {**self._brushes, **drawn} if title == PARALLEL else drawn
         keys = brushed_keys(self.sweep, self._brushes)
-        self.bench.select(lambda selection: selection.narrow(keys))
-        self._strokes.appendleft((dict(self.bench.selection.ticked), self._brushes))
+        self.context.select(lambda selection: selection.narrow(keys))
+        self._strokes.appendleft((dict(self.context.selection.ticked), self._brushes))
 
     def _clear(self) -> None:
         if self._brushes:
             self._brushes = {}
-            self.bench.select(lambda selection: selection.restore(replace(selection.view(), ticked=self._unbrushed)))
+            self.context.select(lambda selection: selection.restore(replace(selection.view(), ticked=self._unbrushed)))
 
     def _fill_axes(self, menu: QMenu) -> None:
         def show(column: str, is_shown: bool) -> None:

@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 
 from tbdesk.features.traces.analysis.coverage import Coverage
 from tbdesk.features.traces.analysis.nesting import nest, self_times
-from tbdesk.features.traces.files import TraceFile
+from tbdesk.features.traces.files import XSPACE, TraceFile
 from tbdesk.features.traces.model import Ints, RawTrace, SpanRole, TraceError
-from tbdesk.features.traces.reader import XSPACE
-from tbdesk.model.problem import reason
 
 ON_DEVICE = (SpanRole.KERNEL, SpanRole.COPY, SpanRole.FILL)
 _ON_HOST = (SpanRole.OPERATOR, SpanRole.RANGE, SpanRole.STEP, SpanRole.INPUT, SpanRole.RUNTIME)
@@ -153,14 +151,13 @@ class Trace:
 
 
 def load_trace(file: TraceFile, report: Callable[[int, int], None] = lambda done, total: None) -> Trace:
-    """Raises Unreadable."""
+    """Raises TraceError for bad content, and OSError or MemoryError if the file cannot be read."""
     from tbdesk.features.traces.formats.chrome import read_chrome
     from tbdesk.features.traces.formats.xspace import read_xspace
 
-    try:
-        raw = (read_xspace if file.name.endswith(XSPACE) else read_chrome)(file.path, file.size, report)
-        if not (len(raw.spans.starts) or raw.memory or raw.counters):
-            raise TraceError("; ".join(["it holds no spans", *raw.troubles[:1]]))
-        return Trace(raw)
-    except (OSError, MemoryError) as error:
-        raise TraceError(reason(error)) from None
+    read = read_xspace if file.name.endswith(XSPACE) else read_chrome
+    raw = read(file.path, file.size, report)
+    if not (len(raw.spans.starts) or raw.memory or raw.counters):
+        raise TraceError("; ".join(["it holds no spans", *raw.troubles[:1]]))
+    report(file.size, file.size)
+    return Trace(raw)

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 from PySide6.QtGui import QKeyEvent
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.charts.board import Board
 from tbdesk.features.traces.analysis.steps import steps_of
 from tbdesk.features.traces.analysis.trace import Trace
@@ -20,6 +19,7 @@ from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.verdict import VerdictBox
@@ -31,9 +31,9 @@ _ROWS_AROUND = 10
 
 
 class TracePanel(BoardPanel):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "trace")
-        self.state = TraceState.of(bench)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "trace")
+        self.state = context.shared(TraceState)
         self.emphasis, self.matches = SpanHighlight(), np.empty(0, np.intp)
         self._trace: Trace | None = None
         self._summarised: Limits | None = None

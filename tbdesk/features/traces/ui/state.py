@@ -1,51 +1,32 @@
-"""The chosen trace. It is read, off the GUI thread, once a panel that shows it is in view."""
+"""The chosen trace. The loader reads it once a panel that shows it is in view."""
 
 import re
-import threading
+from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QComboBox
 
-from tbdesk.app.workbench import Workbench
 from tbdesk.features.traces.analysis.steps import verdict_on
-from tbdesk.features.traces.analysis.trace import Trace, load_trace
+from tbdesk.features.traces.analysis.trace import Trace
 from tbdesk.features.traces.figures.charts import busy_levels, queue_levels
 from tbdesk.features.traces.files import TraceFile, TraceFolder, traces_in
-from tbdesk.features.traces.model import Abandoned, TraceError
-from tbdesk.model.problem import Problem
-from tbdesk.storage.errors import Unreachable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.group import SharedAxis
+from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
 
 
 def _shortened(name: str) -> str:
-    """Workers and cycles differ at the end, before the suffixes."""
+    """Keeps the end of the name, since that is where workers and cycles differ."""
     name = re.sub(r"(\.(pt|trace|json|gz|xplane|pb)){1,4}$", "", name).replace("plugins/profile/", "")
     return name if len(name) <= 42 else f"{name[:12]}…{name[-29:]}"
 
 
-class _TraceReading:
-    def __init__(self, file: TraceFile) -> None:
-        self.file, self.share, self.abandoned = file, 0.0, threading.Event()
-        self.was_cut_off = False
-
-    def _report(self, done: int, total: int) -> None:
-        self.share = done / max(1, total)
-        if self.abandoned.is_set():
-            raise Abandoned
-
-    def run(self) -> Trace | Problem:
-        """Or why it cannot be read. Not for the GUI thread."""
-        try:
-            trace = load_trace(self.file, self._report)
-            for prepare in (verdict_on, queue_levels, busy_levels):
-                self._report(1, 1)
-                prepare(trace)
-        except (TraceError, Abandoned) as error:
-            self.was_cut_off = isinstance(error.__context__, Unreachable)
-            return Problem(self.file.path, f"cannot be read: {error}")
-        return trace
+def _prepared(trace: Trace) -> Trace:
+    """Fills the caches that the charts need. It is too slow for the GUI thread."""
+    for prepare in (verdict_on, queue_levels, busy_levels):
+        prepare(trace)
+    return trace
 
 
 class TraceState(QObject):
@@ -53,46 +34,36 @@ class TraceState(QObject):
     replaced = Signal()
     """Another file takes the place of the one that was shown."""
 
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
-        self._bench, self._latest, self._chosen = bench, LatestTaskRunner(self), ""
-        self._reading: _TraceReading | None = None
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__()
+        self._context = context
+        self._preparing = LatestTaskRunner(self)
         self._viewers: set[str] = set()
-        self._problems: dict[TraceFile, list[Problem]] = {}
+        self._required_path: str | None = None
+        self._latest_trace: Trace | None = None
+        """The newest version that the loader has read. It becomes `trace` once it has been prepared."""
         self.files: dict[str, TraceFile] = {}
-        self.name = self.empty_message = ""
+        self.name = ""
         self.trace: Trace | None = None
+        self.empty_message = ""
         self.time_axis = SharedAxis(self)
-        self._ticks = QTimer(self, interval=250)
-        self._ticks.timeout.connect(self._tell_progress)
-        self._again = QTimer(self, singleShot=True, interval=5000)
-        self._again.timeout.connect(self._try_again)
-        bench.views.keep("trace", lambda: self._chosen, self._restore)
-        bench.data_changed.connect(self._update)
-        bench.closing.connect(self._abandon)
-
-    @classmethod
-    def of(cls, bench: Workbench) -> "TraceState":
-        state: TraceState = bench.choices.get(cls) or bench.choices.setdefault(cls, cls(bench))
-        return state
-
-    @property
-    def idle(self) -> bool:
-        return self._latest.idle
+        context.options.changed.connect(self._update)
+        context.data_changed.connect(self._update)
+        self._update()
 
     def watch(self, panel: str, is_in_view: bool) -> None:
-        (self._viewers.add if is_in_view else self._viewers.discard)(panel)
+        if is_in_view:
+            self._viewers.add(panel)
+        else:
+            self._viewers.discard(panel)
         self._update()
 
     def chooser(self, prefix: str = "") -> QComboBox:
-        """It shows itself when there is a choice."""
+        """The box is hidden unless there are several traces."""
 
         def fill() -> None:
-            widgets.offer(
-                box,
-                [prefix + _shortened(name) for name in self.files],
-                list(self.files).index(self.name) if self.files else -1,
-            )
+            current = list(self.files).index(self.name) if self.files else -1
+            widgets.offer(box, [prefix + _shortened(name) for name in self.files], current)
             box.setToolTip(widgets.tooltip(self.name))
             box.setHidden(len(self.files) < 2)
 
@@ -106,79 +77,65 @@ class TraceState(QObject):
     def choose(self, name: str) -> None:
         if name != self.name:
             self.replaced.emit()
-            self._restore(name)
-            self._bench.views.changed.emit()
-
-    def _restore(self, name: str) -> None:
-        self._chosen = name
-        self._update()
+            self._context.options.set(name)
 
     def _update(self) -> None:
-        before, snapshot = (self.files, self.name, self.trace, self.empty_message), self._bench.snapshot
-        known, self.files = {file.path for file in self.files.values()}, traces_in(snapshot)
-        if self.trace and snapshot.sources:  # What was just dropped is what the user wants to see.
-            folders = (one for one in snapshot.sources[-1].datasets if isinstance(one, TraceFolder))
-            if (last := {file.path for folder in folders for file in folder.files}) and last.isdisjoint(known):
-                self._chosen = next((name for name, file in self.files.items() if file.path in last), "")
-                self.replaced.emit()
-        if self._reading and self._chosen not in self.files:  # A new cycle must not push aside the one in view.
-            self._chosen = next((name for name, one in self.files.items() if one.path == self._reading.file.path), "")
-        self.name = next((name for name in (self._chosen, *self.files) if name in self.files), "")
-        file, reading = self.files.get(self.name), self._reading
-        if not file or not reading or file.path != reading.file.path:
-            self._abandon()
-            self.trace, self._reading, reading = None, None, None
-            self.empty_message = f"Reading {self.name}…" if file else "These logs hold no profiler trace."
-        # Scalars come first; and a file that grows is not begun again before it has been read once.
-        if file and self._viewers and not snapshot.loading and (not reading or (file != reading.file and self.idle)):
-            self._reading = _TraceReading(file)
-            self._latest.run(self._reading.run, self._take)
-            self._ticks.start()
-        if before != (self.files, self.name, self.trace, self.empty_message):
-            self.changed.emit()
-        if self._problems:
-            QTimer.singleShot(0, self, self._list_problems)  # Not from within the signal that it sends.
+        snapshot = self._context.snapshot
+        before = list(self.files), self.name, self.trace, self.empty_message
+        known_paths = {file.path for file in self.files.values()}
+        self.files = traces_in(snapshot)
+        if dropped := self._dropped_trace(known_paths):
+            self.replaced.emit()
+            self._context.options.set(dropped)
+        self.name = self._chosen_name()
+        file = self.files.get(self.name)
 
-    def _list_problems(self) -> None:
-        """A file's are kept while it is unchanged, or, if it is the one in view, until it has been read again."""
-        files, shown = set(self.files.values()), self._reading and self._reading.file.path
-        self._problems = {file: own for file, own in self._problems.items() if file in files or file.path == shown}
-        self._bench.set_late_problems(tuple(problem for own in self._problems.values() for problem in own))
-
-    def _tell_progress(self) -> None:
-        if self._reading and not self.trace:
-            self.empty_message = f"Reading {self.name}… {self._reading.share:.0%}"
+        if file is None or file.path != self._required_path:
+            self._preparing.cancel()
+            self.trace = self._latest_trace = None
+            # Scalars are read first, so a trace waits until loading has ended.
+            self._required_path = file.path if file and self._viewers and not snapshot.loading else None
+            self._context.require([self._required_path] if self._required_path else [])
+        if file and self._required_path and file.trace is not self._latest_trace:
+            self._latest_trace = file.trace
+            if file.trace:
+                self._preparing.run(partial(_prepared, file.trace), self._show, supersedes=False)
+            else:
+                self._preparing.cancel()
+                self.trace = None
+        self.empty_message = "" if self.trace else self._why_empty(file)
+        if before != (list(self.files), self.name, self.trace, self.empty_message):
             self.changed.emit()
 
-    def _take(self, result: Trace | Problem) -> None:
-        self._ticks.stop()
-        if self._reading and self._reading.was_cut_off:
-            self._again.start()
-        self.trace, self.empty_message = (
-            (None, f"{result.path} {result.message}") if isinstance(result, Problem) else (result, "")
-        )
-        if self._reading:
-            file = self._reading.file
-            self._problems = {known: own for known, own in self._problems.items() if known.path != file.path}
-            self._problems[file] = (
-                [result] if isinstance(result, Problem) else [Problem(file.path, one) for one in result.raw.troubles]
-            )
+    def _dropped_trace(self, known_paths: set[str]) -> str:
+        """Returns the name of a trace of the newest source, if that source has just been opened."""
+        sources = self._context.snapshot.sources
+        if not self.trace or not sources:
+            return ""
+        folders = (dataset for dataset in sources[-1].datasets if isinstance(dataset, TraceFolder))
+        paths = {file.path for folder in folders for file in folder.files}
+        if not paths.isdisjoint(known_paths):
+            return ""
+        return next((name for name, file in self.files.items() if file.path in paths), "")
+
+    def _chosen_name(self) -> str:
+        """A file that appears later, such as the profiler's next cycle, does not replace the one in view."""
+        stored: str = self._context.options.get()
+        if stored in self.files:
+            return stored
+        in_view = (name for name, file in self.files.items() if file.path == self._required_path)
+        return next(in_view, next(iter(self.files), ""))
+
+    def _why_empty(self, file: TraceFile | None) -> str:
+        if file is None:
+            return "These logs hold no profiler trace."
+        state = self._context.snapshot.required.get(file.path)
+        if state and state.is_done and state.problems and file.trace is None:
+            return f"{state.problems[-1].path} {state.problems[-1].message}"
+        if state and state.progress:
+            return f"Reading {self.name}… {state.progress:.0%}"
+        return f"Reading {self.name}…"
+
+    def _show(self, trace: Trace) -> None:
+        self.trace, self.empty_message = trace, ""
         self.changed.emit()
-        QTimer.singleShot(0, self, self._update)
-
-    def _try_again(self) -> None:
-        """The connection has its own back-off, and never repeats a failed login."""
-        if self._bench.following and self._reading:
-            self._chosen, self._reading = self.name, None
-            self._update()
-        else:
-            self._again.start()
-
-    def _abandon(self) -> None:
-        self._ticks.stop()
-        self._latest.cancel()
-        self._again.stop()
-        if not self._latest.idle:  # That file may hang.
-            self._latest = LatestTaskRunner(self)
-        if self._reading:
-            self._reading.abandoned.set()

@@ -1,0 +1,14 @@
+"""When the Debugger panel has data, and what is worked out before it shows that."""
+
+from tbdesk.features.debugger.analysis.findings import findings_of
+from tbdesk.features.debugger.analysis.history import dumps_in, history_of
+from tbdesk.model.snapshot import Snapshot
+
+
+def has_dumps(snapshot: Snapshot) -> bool:
+    return bool(dumps_in(snapshot.settled()))
+
+
+def prepare(snapshot: Snapshot) -> None:
+    for dump in dumps_in(snapshot.settled()):
+        findings_of(history_of(dump))

@@ -1,0 +1,42 @@
+"""When the panels of job logs have data, and what is worked out before they show it."""
+
+from tbdesk.features.jobs.analysis.memory import memory_figures
+from tbdesk.features.jobs.analysis.policies import named
+from tbdesk.features.jobs.model import GpuLog, IterationLog, JobFolder, JobLog, MemoryTrace
+from tbdesk.model.snapshot import Snapshot
+
+
+def _has(kind: type, snapshot: Snapshot) -> bool:
+    return any(folder.of(kind) for folder in snapshot.settled().of(JobFolder))
+
+
+def has_jobs(snapshot: Snapshot) -> bool:
+    return _has(JobLog, snapshot)
+
+
+def has_scheduled_jobs(snapshot: Snapshot) -> bool:
+    """Whether there is a log of jobs that is more than the workload of an experiment."""
+    folders = snapshot.settled().of(JobFolder)
+    return any(not folder.is_input(log) for folder in folders for log in folder.of(JobLog))
+
+
+def has_iterations(snapshot: Snapshot) -> bool:
+    return _has(IterationLog, snapshot)
+
+
+def has_memory_traces(snapshot: Snapshot) -> bool:
+    return _has(MemoryTrace, snapshot)
+
+
+def has_gpu_logs(snapshot: Snapshot) -> bool:
+    return _has(GpuLog, snapshot)
+
+
+def gpu_logs_fit(snapshot: Snapshot) -> bool:
+    """A scheduler's log says more than the GPU log beside it, so that one comes to the front instead."""
+    return has_gpu_logs(snapshot) and not has_jobs(snapshot) and not has_iterations(snapshot)
+
+
+def prepare(snapshot: Snapshot) -> None:
+    for _, trace in named(snapshot, MemoryTrace):
+        memory_figures(trace)

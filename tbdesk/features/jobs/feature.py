@@ -1,0 +1,38 @@
+"""Scheduler, iteration, memory and GPU logs."""
+
+from tbdesk.features.spec import (
+    CommandSpec,
+    Condition,
+    Feature,
+    InfoSpec,
+    OptionsSpec,
+    PanelSpec,
+    SectionSpec,
+    having,
+    lazy_in,
+)
+
+_lazy = lazy_in("tbdesk.features.jobs")
+
+
+def _when(function: str) -> Condition:
+    return having("jobs", _lazy(f"availability:{function}"))
+
+
+FEATURE = Feature(
+    "jobs",
+    readers=(_lazy("reader:JobLogReader"),),
+    panels=(
+        PanelSpec("jobs", "Jobs", _lazy("ui.schedules:JobsPanel"), _when("has_jobs"), fits=_when("has_scheduled_jobs")),
+        PanelSpec("throughput", "Throughput", _lazy("ui.throughput:ThroughputPanel"), _when("has_iterations")),
+        PanelSpec("memory", "Memory", _lazy("ui.memory:MemoryPanel"), _when("has_memory_traces")),
+    ),
+    sections=(SectionSpec("cpu", _lazy("ui.gpu_sections:GpuSections"), _when("has_gpu_logs"), _when("gpu_logs_fit")),),
+    commands=(
+        CommandSpec("jobs", "compare scheduling policies; sum up iteration, memory and GPU logs", _lazy("command:run")),
+    ),
+    plotter=_lazy("plot:JobPlotter"),
+    info=InfoSpec("jobs", ("jobs", "iterations", "memory", "gpu"), _lazy("report:as_json"), _lazy("report:report")),
+    options=OptionsSpec("jobs", _lazy("options:JobOptions")),
+    prepare=having("jobs", _lazy("availability:prepare")),
+)

@@ -1,0 +1,46 @@
+"""The kinds of media, and when their panels have data."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from typing import NamedTuple
+
+from tbdesk.model.run import GRAPHS, Kind, Run
+from tbdesk.model.snapshot import Snapshot
+
+
+class MediaKind(NamedTuple):
+    title: str
+    noun: str
+    kinds: tuple[Kind, ...]
+    overlaid: bool = False
+
+    def is_in(self, runs: Iterable[Run]) -> bool:
+        return any(not run.kinds.isdisjoint(self.kinds) for run in runs)
+
+
+MEDIA = {
+    "histograms": MediaKind("Histograms", "histograms", (Kind.HISTOGRAM,)),
+    "images": MediaKind("Images", "images", (Kind.IMAGE,)),
+    "text": MediaKind("Text", "text", (Kind.TEXT,), overlaid=True),
+    "audio": MediaKind("Audio", "audio", (Kind.AUDIO,)),
+    "pr-curves": MediaKind("PR curves", "PR curves", (Kind.PR_CURVE,), overlaid=True),
+    "tensors": MediaKind("Tensors", "tensors", (Kind.TENSOR,)),
+    "graphs": MediaKind("Graphs", "graphs", GRAPHS),
+}
+"""By the name of the panel."""
+
+
+def has_data(panel: str, snapshot: Snapshot) -> bool:
+    return MEDIA[panel].is_in(snapshot.runs)
+
+
+def fits(panel: str, snapshot: Snapshot) -> bool:
+    """A media panel comes to the front only once it is known that there are no scalars and no other logs."""
+    has_only_runs = all(source.kinds <= {"runs"} for source in snapshot.sources)
+    return has_only_runs and not snapshot.loading and has_data(panel, snapshot)
+
+
+def prepare(snapshot: Snapshot) -> None:
+    """Imports protobuf for the media panels on the loader's thread, as it would stall the GUI thread."""
+    if any(run.kinds for run in snapshot.runs):
+        import_module("tbdesk.features.media.analysis.distributions")

@@ -1,0 +1,19 @@
+"""Every feature of tbdesk. To add one, add the name of its folder here."""
+
+from importlib import import_module
+
+from tbdesk.features.spec import Feature
+
+# The order decides which reader is offered a file first, which format wins a tag, and the order of the panels.
+_NAMES = (
+    "runs",
+    "scalars",
+    "sweeps",
+    "media",
+    "profiles",
+    "jobs",
+    "debugger",
+    "traces",
+)
+
+FEATURES: tuple[Feature, ...] = tuple(import_module(f"tbdesk.features.{name}.feature").FEATURE for name in _NAMES)

@@ -1,0 +1,21 @@
+"""Training runs: their readers, and the Runs panel. Scalars, sweeps and media show these runs."""
+
+from tbdesk.features.spec import Feature, InfoSpec, Lazy, PanelSpec, having, lazy_in
+
+_lazy = lazy_in("tbdesk.features.runs")
+
+
+FEATURE = Feature(
+    "runs",
+    readers=(
+        Lazy("tbdesk.formats.events.format", "EventsReader"),
+        Lazy("tbdesk.formats.metrics.format", "MetricsReader"),
+        Lazy("tbdesk.formats.configs.format", "ConfigReader"),
+        Lazy("tbdesk.formats.events.projector", "ProjectorReader"),
+    ),
+    panels=(
+        PanelSpec("runs", "Runs", _lazy("ui.panel:RunsPanel"), lambda snapshot: bool(snapshot.runs), at_side=True),
+    ),
+    info=InfoSpec("runs", ("runs",), _lazy("info:as_json"), _lazy("info:as_text")),
+    prepare=having("runs", _lazy("preparing:prepare")),
+)

@@ -1,0 +1,63 @@
+"""What `tbdesk info` says about runs."""
+
+import math
+from collections import Counter
+from typing import Any
+
+from tbdesk.model.launches import continuations
+from tbdesk.model.run import Kind, Run
+from tbdesk.model.snapshot import Snapshot
+from tbdesk.model.text import counted, natural_key, printable
+
+_MOST_TAGS = 60
+
+
+def _tags(run: Run) -> dict[str, Any]:
+    return {
+        tag: {"kind": kind, "count": size, "other_kind_points": others} if others else {"kind": kind, "count": size}
+        for tag, (kind, size, others) in run.tags().items()
+        if kind is not Kind.META_GRAPH  # It has no tag in TensorBoard.
+    }
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_strict(item) for item in value]
+    return repr(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def as_json(snapshot: Snapshot) -> dict[str, Any]:
+    return {"runs": {run.name: {"hparams": _strict(dict(run.hparams)), "tags": _tags(run)} for run in snapshot.runs}}
+
+
+def as_text(snapshot: Snapshot) -> list[list[str]]:
+    runs = snapshot.runs
+    sizes: dict[tuple[str, Kind], int] = {}
+    run_rows = [("Run", "Tags", "Points", "")]
+    for run in runs:
+        keys = set().union(*(segment.series for segment in run.segments))
+        note = f"{run.non_finite:,} NaN or infinite" if run.non_finite else ""
+        run_rows.append((printable(run.name), f"{len(keys):,}", f"{run.points:,}", note))
+        for segment in run.segments:
+            for key, series in segment.series.items():
+                sizes[key] = sizes.get(key, 0) + series.size
+    listed = sorted(list(sizes)[:_MOST_TAGS], key=lambda key: natural_key(key[0]))
+    tag_rows = [("Tag", "Kind", "Count", "")] + [(printable(key[0]), key[1], f"{sizes[key]:,}", "") for key in listed]
+    unlisted = [f"... and {counted(len(sizes) - len(listed), 'more tag')}; --json lists them all"]
+    totals = [
+        counted(len(runs), "run"),
+        *(counted(count, f"{kind} tag") for kind, count in Counter(kind for _, kind in sizes).items()),
+        counted(sum(run.points for run in runs), "scalar point"),
+        counted(len(snapshot.problems), "problem"),
+    ]
+    tag_table = [*_aligned(tag_rows), *unlisted * (len(sizes) > len(listed)), ""] if sizes else []
+    chains = (" + ".join(printable(run.name) for run in chain) for chain in continuations(runs)[:10])
+    hints = [f"These look like one training, which --join makes one run: {chain}" for chain in chains]
+    return [[*_aligned(run_rows), *hints, "", *tag_table, ", ".join(totals)]]
+
+
+def _aligned(rows: list[tuple[str, str, str, str]]) -> list[str]:
+    name, middle, count = (min(60, max(len(row[column]) for row in rows)) for column in range(3))
+    return [f"{row[0]:{name}}  {row[1]:>{middle}}  {row[2]:>{count}}  {row[3]}".rstrip() for row in rows]

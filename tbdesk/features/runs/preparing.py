@@ -1,0 +1,16 @@
+"""Fills, on the loader's thread, the caches that the panels of runs are about to need."""
+
+from tbdesk.model.run import tags_of
+from tbdesk.model.snapshot import Snapshot
+from tbdesk.model.text import natural_key
+from tbdesk.runs.restarts import history
+
+
+def prepare(snapshot: Snapshot) -> None:
+    runs = snapshot.runs
+    for tag in tags_of(runs):
+        natural_key(tag)
+    for run in runs:
+        _ = run.kinds
+        if len(run.segments) > 1:
+            history(run)

@@ -1,0 +1,20 @@
+"""Charts of scalars."""
+
+from tbdesk.features.spec import Feature, OptionsSpec, PanelSpec, lazy_in
+
+_lazy = lazy_in("tbdesk.features.scalars")
+
+
+FEATURE = Feature(
+    "scalars",
+    panels=(
+        PanelSpec(
+            "scalars",
+            "Scalars",
+            _lazy("ui.panel:ScalarsPanel"),
+            lambda snapshot: any(run.points for run in snapshot.runs),
+        ),
+    ),
+    plotter=_lazy("plot:ScalarPlotter"),
+    options=OptionsSpec("scalars", _lazy("options:ScalarsView")),
+)

@@ -1,0 +1,42 @@
+"""Profiler traces of PyTorch, TensorFlow and JAX."""
+
+from typing import TYPE_CHECKING
+
+from tbdesk.features.spec import (
+    CommandSpec,
+    Feature,
+    InfoSpec,
+    Lazy,
+    OptionsSpec,
+    PanelSpec,
+    SectionSpec,
+    lazy_in,
+)
+
+if TYPE_CHECKING:
+    from tbdesk.model.snapshot import Snapshot
+
+_lazy = lazy_in("tbdesk.features.traces")
+
+
+def _has_traces(snapshot: "Snapshot") -> bool:
+    return snapshot.has("traces")
+
+
+def _fits(snapshot: "Snapshot") -> bool:
+    return _has_traces(snapshot) and not snapshot.loading and not snapshot.has("profiles")
+
+
+FEATURE = Feature(
+    "traces",
+    readers=(_lazy("reader:TraceReader"),),
+    panels=(PanelSpec("trace", "Trace", _lazy("ui.panel:TracePanel"), _has_traces, _fits, before="device-queue"),),
+    sections=(
+        SectionSpec("device-queue", _lazy("ui.sections:TraceSections"), _has_traces),
+        SectionSpec("cpu", _lazy("ui.sections:TraceSections"), _has_traces),
+    ),
+    commands=(CommandSpec("trace", "say where the step time of a profiler trace goes", _lazy("command:run")),),
+    plotter=_lazy("plot:TracePlotter"),
+    info=InfoSpec("traces", ("traces",), _lazy("info:as_json"), _lazy("info:as_text")),
+    options=OptionsSpec("trace", Lazy("builtins", "str")),  # The name of the chosen trace.
+)

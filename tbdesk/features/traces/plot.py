@@ -1,0 +1,41 @@
+"""The Trace panel, and what a trace adds to other panels, for `tbdesk plot`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from tbdesk.charts.board import Board
+from tbdesk.console.messages import CommandError, warn
+from tbdesk.console.plotting import PlotRequest, Plotter, board_picture, one_of_axes
+from tbdesk.features.traces.command import read_and_warn
+from tbdesk.features.traces.figures.charts import TRACE_SECTIONS, trace_board
+from tbdesk.features.traces.figures.timeline import SpanHighlight
+from tbdesk.features.traces.files import traces_in
+from tbdesk.model.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from tbdesk.ui.charts.saving import PictureContents
+
+
+class TracePlotter(Plotter):
+    panels: Mapping[str, str] = dict.fromkeys(("trace", *TRACE_SECTIONS), "profiler trace")
+
+    def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
+        return snapshot.has("traces")
+
+    def x_axis(self, request: PlotRequest) -> str:
+        return one_of_axes(request.flags.x, ["relative", "index"])
+
+    def draw(self, request: PlotRequest) -> "PictureContents | None":
+        files = traces_in(request.snapshot)
+        if not (names := list(filter(request.matches_runs, files))):
+            return None
+        stored = request.view.option("trace", str)
+        name = stored if stored in names else names[0]
+        if len(names) > 1:
+            warn(f"drawing {name}, one of {len(names):,} traces; use --runs to choose another")
+        if not (trace := read_and_warn(request.session, files[name]).trace):
+            raise CommandError("there is nothing to draw")
+        if request.panel in TRACE_SECTIONS:
+            make_section, empty_message = TRACE_SECTIONS[request.panel]
+            return board_picture(Board([make_section(name, trace)], empty_message), request)
+        return board_picture(trace_board(trace, SpanHighlight()), request)

@@ -1,0 +1,99 @@
+"""Merges the parts that readers give into runs, and sums runs up for the Sources panel."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from tbdesk.formats.interface import DatasetKind
+from tbdesk.model.run import GRAPHS, Kind, Run, RunPart, Segment
+from tbdesk.model.run_configs import run_configs
+from tbdesk.model.snapshot import SummaryLine
+from tbdesk.model.text import counted
+
+_LABELS = {
+    Kind.SCALAR: "Scalars",
+    Kind.HISTOGRAM: "Histograms",
+    Kind.IMAGE: "Images",
+    Kind.AUDIO: "Audio",
+    Kind.TEXT: "Text",
+    Kind.PR_CURVE: "PR curves",
+    Kind.TENSOR: "Tensors",
+}
+
+
+def _assemble(key: str, name: str, label: str, parts: Sequence[RunPart]) -> Run:
+    """The parts merge tag by tag: each tag comes from the first format that has it."""
+    by_format: dict[str, list[RunPart]] = {}
+    for part in parts:
+        if part.segments:
+            by_format.setdefault(part.format, []).append(part)
+    segments: list[Segment] = []
+    for rank, format_parts in enumerate(by_format.values()):
+        added = _segments_of(format_parts)
+        segments += _without_tags_of(segments, added, rank) if rank else added
+    configs = [config for part in parts for config in part.configs]
+    return Run(key, name, label, segments, configs, embeddings=sum(part.embeddings for part in parts))
+
+
+def _segments_of(parts: list[RunPart]) -> list[Segment]:
+    if copies := [part for part in parts if part.is_whole_history]:
+        parts = [max(copies, key=_last_step)]
+    segments = [segment for part in parts for segment in part.segments]
+    return _with_inherited_kinds(segments) if len(segments) > 1 else segments
+
+
+def _without_tags_of(earlier: list[Segment], segments: list[Segment], rank: int) -> list[Segment]:
+    taken = {tag for segment in earlier for tag, _ in segment.series}
+    result = []
+    for segment in segments:
+        series = {key: block for key, block in segment.series.items() if key[0] not in taken}
+        scalars = {tag: block for tag, block in segment.scalars.items() if tag not in taken}
+        if series or segment.hparams:
+            points = sum(block.size for block in scalars.values())
+            non_finite = sum(block.non_finite for block in scalars.values())
+            result.append(
+                segment._replace(series=series, scalars=scalars, points=points, non_finite=non_finite, format_rank=rank)
+            )
+    return result
+
+
+def _last_step(part: RunPart) -> tuple[int, int]:
+    series = [one for segment in part.segments for one in segment.scalars.values()]
+    return max((one.reach[1] for one in series), default=-1), len(series)
+
+
+def _with_inherited_kinds(segments: list[Segment]) -> list[Segment]:
+    """A tensor's plugin may be named only with its tag's first value, which may be in an earlier file."""
+    kinds: dict[str, Kind] = {}
+    result = []
+    for segment in segments:
+        others = [key for key in segment.series if key[1] is not Kind.SCALAR]
+        for tag, kind in others:
+            kinds.setdefault(tag, kind)
+        heirs = {key for key in others if key[1] is Kind.TENSOR and (key[0], kinds[key[0]]) not in segment.series}
+        if heirs:
+            renamed = ((key[0], kinds[key[0]] if key in heirs else key[1], one) for key, one in segment.series.items())
+            segment = segment._replace(series={(tag, kind): one._replace(kind=kind) for tag, kind, one in renamed})
+        result.append(segment)
+    return result
+
+
+def _summarise(runs: Sequence[Run]) -> list[SummaryLine]:
+    tags: defaultdict[Kind, int] = defaultdict(int)
+    for _, kind in set().union(*(segment.series for run in runs for segment in run.segments)):
+        tags[kind] += 1
+    findings = [SummaryLine("Runs", f"{sum(not setup.owner for setup in run_configs(runs).values()):,}", panel="runs")]
+    for kind, label in _LABELS.items():
+        if tags[kind]:
+            findings.append(SummaryLine(label, counted(tags[kind], "tag"), panel=label.lower().replace(" ", "-")))
+    if graphs := sum(not run.kinds.isdisjoint(GRAPHS) for run in runs):
+        findings.append(SummaryLine("Graphs", counted(graphs, "run"), panel="graphs"))
+    if tags[Kind.MESH]:
+        findings.append(SummaryLine("Meshes (not shown)", counted(tags[Kind.MESH], "tag")))
+    if embeddings := sum(run.embeddings for run in runs):
+        findings.append(SummaryLine("Embeddings (not shown)", f"{embeddings:,}"))
+    if diverged := sum(1 for run in runs if run.non_finite):
+        findings.append(SummaryLine("NaN or infinity", counted(diverged, "run"), alarming=True, panel="scalars"))
+    return findings
+
+
+RUNS = DatasetKind("runs", _assemble, _summarise)

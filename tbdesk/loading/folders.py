@@ -1,0 +1,143 @@
+"""Lists one folder, and finds out which reader gets each of its files."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from tbdesk.formats.events.format import EventsReader
+from tbdesk.formats.run_parts import RUNS
+from tbdesk.loading import clutter
+from tbdesk.loading.readers import ReaderClaim, Readers
+from tbdesk.loading.sniffing import SniffResult, sniff_folder
+from tbdesk.storage import volumes
+from tbdesk.storage.compression import plain_name
+from tbdesk.storage.listing import Listing, Status
+
+# A folder's time stamp may be this coarse, so a listing made sooner after a change may have missed the next change.
+_SETTLING_SECONDS = 2.0
+
+
+class FolderOwner(NamedTuple):
+    """The claim that a folder belongs to, because the claim owns the subfolders of a folder above."""
+
+    claim: ReaderClaim
+    path: str
+    """The real path of the claim's folder."""
+    relative: str
+    """The path of the claim's folder below the source."""
+
+    def prefix_of(self, path: str) -> str:
+        """The path of a subfolder below the claim's folder, ending in `/`."""
+        return path[len(self.path) :].replace(os.sep, "/").strip("/") + "/"
+
+
+class ListedFolder(NamedTuple):
+    status: Status
+    seen_at: float
+    """When the folder was first seen with this status."""
+    is_settled: bool
+    owner: FolderOwner | None
+    subfolders: list[str]
+    logs: list[tuple[str, ReaderClaim]]
+    """The claimed files, by name."""
+    other_files: int
+    links: Mapping[str, ReaderClaim | None] = {}
+    subfolder_claim: ReaderClaim | None = None
+    is_environment: bool = False
+    is_data: bool = False
+    """The folder holds little but images, audio or weights."""
+    sniffed: Mapping[str, SniffResult] = {}
+    undecided: Mapping[str, Status] = {}
+    """The files that may yet turn out to be logs, by path."""
+    not_sniffed: int = 0
+    skipped: Mapping[str, str] = {}
+    """The reason for each subfolder that is not searched."""
+
+    def is_up_to_date(self) -> bool:
+        """Assumes that the folder's own status has not changed."""
+        return self.is_settled and not any(volumes.has_changed(*file) for file in self.undecided.items())
+
+
+class FolderLister:
+    """Serves one search. Several threads may call it at once."""
+
+    def __init__(
+        self, readers: Readers, earlier: dict[str, ListedFolder], afresh: bool, stopped: Callable[[], bool]
+    ) -> None:
+        """Unless `afresh`, the `earlier` listing of a folder that has not changed is used again."""
+        self._readers = readers
+        self._earlier = earlier
+        self._afresh = afresh
+        self._stopped = stopped
+
+    def list_folder(self, path: str, owner: FolderOwner | None) -> ListedFolder:
+        """Raises OSError."""
+        status = volumes.status(path)
+        now = seen_at = time.monotonic()
+        earlier = self._earlier.get(path)
+        if earlier and earlier.status == status and earlier.owner == owner:
+            if not self._afresh and earlier.is_up_to_date():
+                return earlier
+            seen_at = earlier.seen_at
+        listing = volumes.list_folder(path)
+        # The file system's clock may differ from ours, but hardly by an hour.
+        is_settled = now - seen_at > _SETTLING_SECONDS or time.time() - status.modified_ns / 1e9 > 3600
+        if owner is None:
+            return self._offer(path, listing, status, seen_at, is_settled)
+        # Links are not followed, so that a claim never reaches outside its folder.
+        watches, prefix = owner.claim.reader.watches, owner.prefix_of(path)
+        subfolders = [name for name in listing.folders if watches(f"{prefix}{name}/")]
+        logs = [(name, owner.claim) for name in listing.files if watches(prefix + name)]
+        return ListedFolder(status, seen_at, is_settled, owner, subfolders, logs, len(listing.files) - len(logs))
+
+    def _offer(self, path: str, listing: Listing, status: Status, seen_at: float, is_settled: bool) -> ListedFolder:
+        folder_name = os.path.basename(path)
+        files = clutter.without_bulk(listing.files)
+        present = {*files, *listing.links}
+        # Of a file and its compressed copy, the plain one is read.
+        files = [name for name in files if (plain := plain_name(name)) == name or plain not in present]
+        names = [*files, *listing.links]
+        claims = self._readers.claims_in(path, names, listing)
+        by_name = {name: claim for claim in reversed(claims) for name in claim.claim.files}
+        subfolder_claim = next((claim for claim in claims if claim.claim.owns_subfolders), None)
+        is_environment = ("pyvenv.cfg" in present or "conda-meta" in listing.folders) and not any(map(_is_log, claims))
+
+        unclaimed = [] if clutter.holds_no_text_logs(folder_name, listing) else [n for n in names if n not in by_name]
+        earlier = self._earlier.get(path)
+        sniffed, not_sniffed = sniff_folder(
+            path, unclaimed, earlier.sniffed if earlier else {}, self._readers, self._stopped
+        )
+        for name, result in sniffed.items():
+            if result.reader:
+                by_name[name] = ReaderClaim(result.reader, result.reader.claim_file(name))
+
+        logs = [(name, by_name[name]) for name in listing.files if name in by_name] if by_name else []
+        if subfolder_claim:
+            skipped = {}
+            subfolders = [name for name in listing.folders if subfolder_claim.reader.watches(f"{name}/")]
+        else:
+            skipped = clutter.skipped_below(folder_name, listing)
+            subfolders = [name for name in listing.folders if name not in skipped]
+        return ListedFolder(
+            status,
+            seen_at,
+            is_settled and not self._stopped(),
+            None,
+            subfolders,
+            logs,
+            other_files=len(listing.files) - len(logs),
+            links={name: by_name.get(name) for name in listing.links},
+            subfolder_claim=subfolder_claim,
+            is_environment=is_environment,
+            is_data=not (logs or listing.folders or listing.links) and len(listing.files) >= 2 * len(files) + 10,
+            sniffed=sniffed,
+            undecided={os.path.join(path, name): one.status for name, one in sniffed.items() if one.may_change},
+            not_sniffed=not_sniffed,
+            skipped=skipped,
+        )
+
+
+def _is_log(claim: ReaderClaim) -> bool:
+    """Tables of metrics and files of settings have common names, which a Python environment may hold too."""
+    return claim.reader.kind is not RUNS or isinstance(claim.reader, EventsReader)

@@ -1,0 +1,50 @@
+"""Offers files to the readers that the loader was given. The first reader to claim a file gets it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tbdesk.formats.interface import Claim, Folder, GetAnswers, Reader
+from tbdesk.formats.lines.parser import Head
+from tbdesk.storage.listing import Listing
+
+
+class ReaderClaim(NamedTuple):
+    reader: Reader
+    claim: Claim
+
+
+class Readers:
+    """Any thread may use it."""
+
+    def __init__(self, readers: Sequence[Reader], get_answers: GetAnswers) -> None:
+        self.all = tuple(readers)
+        self.get_answers = get_answers
+        self.ranks = {reader: rank for rank, reader in enumerate(readers)}
+        self.looks_into = frozenset(name for reader in readers for name in reader.looks_into)
+
+    def claims_in(self, path: str, names: Sequence[str], listing: Listing) -> list[ReaderClaim]:
+        """Raises OSError."""
+        claims: list[ReaderClaim] = []
+        folder = Folder(path, names, listing)
+        for reader in self.all:
+            if new_claims := reader.claim(folder):
+                claims += [ReaderClaim(reader, claim) for claim in new_claims]
+                taken = {name for claim in new_claims for name in claim.files}
+                folder = Folder(path, [name for name in folder.files if name not in taken], listing)
+        return claims
+
+    def for_lone_file(self, head: bytes) -> Reader | None:
+        return next((reader for reader in self.all if reader.claims_lone_file(head)), None)
+
+    def for_json(self, head: bytes) -> Reader | None:
+        return next((reader for reader in self.all if reader.claims_json(head)), None)
+
+    def for_text(self, head: Head) -> Reader | None:
+        for reader in self.all:
+            try:
+                if reader.claims_text(head):
+                    return reader
+            except Exception:
+                # The reader meets the error again and lists it, which costs one file instead of the whole folder.
+                return reader
+        return None

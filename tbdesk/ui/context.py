@@ -1,0 +1,79 @@
+"""All that a panel is given. Only the GUI thread may use it."""
+
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from PySide6.QtCore import QObject, SignalInstance
+
+from tbdesk.model.load_rules import LoadRules
+from tbdesk.model.snapshot import Snapshot
+from tbdesk.runs.selection import RunSelection
+from tbdesk.runs.table import RunLister
+from tbdesk.ui.gui_steps import GuiStepQueue
+from tbdesk.ui.linked import LinkedState
+from tbdesk.ui.options import OptionsHandle
+from tbdesk.ui.tasks import TaskQueue
+from tbdesk.ui.theme import Theme
+from tbdesk.workspace.charts import PanelView
+
+if TYPE_CHECKING:
+    from tbdesk.ui.panels.sections import SectionSource
+
+Shared = TypeVar("Shared", bound=QObject)
+
+
+class PanelContext(Protocol):
+    """Each feature has one, which all of its panels share."""
+
+    data_changed: SignalInstance
+    theme_changed: SignalInstance
+    selection_changed: SignalInstance
+
+    selection: RunSelection
+    """Which runs are shown, and in which colours. Change it only through `select`."""
+    run_lister: RunLister
+    """Filters and sorts the runs of the selection."""
+    linked: LinkedState
+    options: OptionsHandle
+    """The feature's own options."""
+    tasks: TaskQueue
+    """For work that writes files. It is finished before the program ends."""
+    gui_steps: GuiStepQueue
+
+    @property
+    def snapshot(self) -> Snapshot: ...
+
+    @property
+    def theme(self) -> Theme: ...
+
+    @property
+    def load_rules(self) -> LoadRules: ...
+
+    def set_load_rules(self, rules: LoadRules) -> None: ...
+
+    def select(self, change: Callable[[RunSelection], object]) -> None:
+        """Changes the selection, and tells all panels."""
+
+    def require(self, paths: Collection[str]) -> None:
+        """Has these on-demand files read, in place of those that this feature required before."""
+
+    def notify(self, message: str) -> None:
+        """Shows a message in the status bar for a few seconds."""
+
+    def shared(self, make: Callable[["PanelContext"], Shared]) -> Shared:
+        """Returns the one object that `make` builds for all of the feature's panels."""
+
+    def added_sections(self, panel: str) -> list["SectionSource"]:
+        """Builds the sources of the charts that other features add to this panel."""
+
+    def keep_panel_view(self, panel: str, read: Callable[[], PanelView], write: Callable[[PanelView], object]) -> None:
+        """Makes a panel's zoom and folding part of the workspace."""
+
+    def note_view_change(self) -> None:
+        """Call this when the result of that `read` has changed."""
+
+    def end_undo_step(self) -> None:
+        """Makes the next change a separate step to undo, however soon it comes."""
+
+    def toggle_wide_side(self) -> None:
+        """Widens the side docks, or narrows them again."""

@@ -1,0 +1,40 @@
+"""What the user points at or filters by in one panel, and all the other panels follow."""
+
+from PySide6.QtCore import QObject, Signal
+
+
+class LinkedState(QObject):
+    step_changed = Signal()
+    tags_changed = Signal()
+    highlight_changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.step: int | None = None
+        """The step cursor, or None for the latest step."""
+        self.tags = ""
+        """The text of the tag filter."""
+        self.highlighted: str | None = None
+        """The key of the line or bar that is highlighted in every chart."""
+        self.pinned: str | None = None
+        """The key that is highlighted while the pointer is on nothing else."""
+
+    def set_step(self, step: int | None) -> None:
+        if step != self.step:
+            self.step = step
+            self.step_changed.emit()
+
+    def filter_tags(self, text: str) -> None:
+        if text != self.tags:
+            self.tags = text
+            self.tags_changed.emit()
+
+    def highlight(self, key: str | None) -> None:
+        key = key or self.pinned
+        if key != self.highlighted:
+            self.highlighted = key
+            self.highlight_changed.emit()
+
+    def pin(self, key: str | None) -> None:
+        self.pinned = key
+        self.highlight(None)
