@@ -8,7 +8,8 @@ import os
 import shutil
 import threading
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from tbdesk.storage.places import cache_folder, config_file
 from tbdesk.storage.stored import StoredFileError, read_stored, update_stored
@@ -22,6 +23,7 @@ _LEAST_ROOM = 4096
 _lock = threading.Lock()
 _room: dict[str, int] = {}
 """By folder, how much more may be written before it is measured again."""
+_temporary_limit: int | None = None
 
 
 def folder() -> str:
@@ -29,6 +31,8 @@ def folder() -> str:
 
 
 def limit() -> int:
+    if _temporary_limit is not None:
+        return _temporary_limit
     with suppress(StoredFileError):
         if type(chosen := read_stored(config_file(_SETTINGS), _SETTINGS_VERSION).get("limit_bytes")) is int:
             return max(chosen, LEAST_LIMIT)
@@ -40,6 +44,22 @@ def set_limit(size: int) -> None:
     update_stored(config_file(_SETTINGS), _SETTINGS_VERSION, lambda stored: stored | {"limit_bytes": size})
     with _lock:
         _room[folder()] = _trim()
+
+
+@contextmanager
+def using_limit(size: int) -> Iterator[None]:
+    """Limits the cache to `size` bytes until the block ends. The size is not stored, and has no minimum."""
+    global _temporary_limit
+    previous = _temporary_limit
+    with _lock:
+        _temporary_limit = size
+        _room.clear()
+    try:
+        yield
+    finally:
+        with _lock:
+            _temporary_limit = previous
+            _room.clear()
 
 
 def size() -> int:

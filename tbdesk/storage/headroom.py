@@ -3,8 +3,8 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from mmap import PAGESIZE
 
@@ -15,6 +15,7 @@ _PROC, _CGROUPS = "/proc", "/sys/fs/cgroup"
 _CGROUP_1 = "memory.limit_in_bytes", "memory.usage_in_bytes", ("total_active_file ", "total_inactive_file ")
 _CGROUP_2 = "memory.max", "memory.current", ("active_file ", "inactive_file ")
 _latest = float("-inf"), 0
+_source: Callable[[], int] | None = None
 
 
 def require(size: int = 0) -> None:
@@ -29,6 +30,8 @@ def is_short(size: int = 0) -> bool:
 
 def spare() -> int:
     global _latest
+    if (source := _source) is not None:
+        return source()
     if (now := time.monotonic()) - _latest[0] > _GOOD_FOR_SECONDS:
         _latest = now, _measured()
     return _latest[1]
@@ -37,6 +40,27 @@ def spare() -> int:
 def addresses() -> int:
     """How much may be reserved, which costs nothing unless `ulimit -v` is set."""
     return sys.maxsize if _address_limit() is None else max(0, spare())
+
+
+@contextmanager
+def using_source(source: Callable[[], int]) -> Iterator[None]:
+    """Makes `spare` call `source` every time, in all threads, instead of measuring, until the block ends."""
+    global _source
+    previous = _source
+    _source = source
+    try:
+        yield
+    finally:
+        _source = previous
+
+
+def measure(proc: str, cgroups: str) -> int:
+    """Measures the spare bytes now. On Linux, it reads them from the given /proc and cgroup folders."""
+    try:
+        free, used = _on_linux(proc, cgroups) if sys.platform == "linux" else _elsewhere()
+    except (OSError, ValueError, ImportError):
+        return sys.maxsize
+    return free - min(max(_LEAST_RESERVE, used // 4), _MOST_RESERVE)
 
 
 @cache
@@ -50,11 +74,7 @@ def _address_limit() -> int | None:
 
 
 def _measured() -> int:
-    try:
-        free, used = _on_linux() if sys.platform == "linux" else _elsewhere()
-    except (OSError, ValueError, ImportError):
-        return sys.maxsize
-    return free - min(max(_LEAST_RESERVE, used // 4), _MOST_RESERVE)
+    return measure(_PROC, _CGROUPS)
 
 
 def _elsewhere() -> tuple[int, int]:
@@ -63,13 +83,13 @@ def _elsewhere() -> tuple[int, int]:
     return psutil.virtual_memory().available, psutil.Process().memory_info().rss
 
 
-def _on_linux() -> tuple[int, int]:
+def _on_linux(proc: str = _PROC, cgroups: str = _CGROUPS) -> tuple[int, int]:
     """psutil knows nothing of a container's or a Slurm job's limit."""
-    mapped, used = (int(pages) * PAGESIZE for pages in _text(_PROC, "self/statm").split()[:2])
-    free = [_number_after("MemAvailable:", _text(_PROC, "meminfo")) << 10]
+    mapped, used = (int(pages) * PAGESIZE for pages in _text(proc, "self/statm").split()[:2])
+    free = [_number_after("MemAvailable:", _text(proc, "meminfo")) << 10]
     if (limit := _address_limit()) is not None:
         free.append(limit - mapped)
-    for folder, limit, use, cached in _limited_groups():
+    for folder, limit, use, cached in _limited_groups(proc, cgroups):
         with suppress(OSError, ValueError):
             counts = _text(folder, "memory.stat")
             free.append(limit - int(_text(folder, use)) + sum(_number_after(name, counts) for name in cached))
@@ -77,23 +97,23 @@ def _on_linux() -> tuple[int, int]:
 
 
 @cache
-def _limited_groups() -> list[tuple[str, int, str, tuple[str, str]]]:
+def _limited_groups(proc: str, cgroups: str) -> list[tuple[str, int, str, tuple[str, str]]]:
     found = []
-    for folder, (limit_file, use, cached) in _groups():
+    for folder, (limit_file, use, cached) in _groups(proc, cgroups):
         with suppress(OSError, ValueError):  # No limit is spelt "max", or is huge.
             if (limit := int(_text(folder, limit_file))) < 1 << 60:
                 found.append((folder, limit, use, cached))
     return found
 
 
-def _groups() -> Iterator[tuple[str, tuple[str, str, tuple[str, str]]]]:
+def _groups(proc: str, cgroups: str) -> Iterator[tuple[str, tuple[str, str, tuple[str, str]]]]:
     """This process's own, and all above it."""
     with suppress(OSError):
-        for _, controllers, path in (line.split(":", 2) for line in _text(_PROC, "self/cgroup").splitlines()):
+        for _, controllers, path in (line.split(":", 2) for line in _text(proc, "self/cgroup").splitlines()):
             if controllers in ("", "memory"):
                 parts = [part for part in path.split("/") if part]
                 for depth in range(len(parts) + 1):
-                    yield os.path.join(_CGROUPS, controllers, *parts[:depth]), _CGROUP_1 if controllers else _CGROUP_2
+                    yield os.path.join(cgroups, controllers, *parts[:depth]), _CGROUP_1 if controllers else _CGROUP_2
 
 
 def _text(folder: str, name: str) -> str:

@@ -53,3 +53,22 @@ def real_path(path: str) -> str:
 
 def open_file(path: str) -> io.FileIO:
     return open_to_read(path)
+
+
+class LocalVolume:
+    """The functions above as an object, for `volumes.mount`. A subclass can watch, delay or refuse the calls."""
+
+    def status(self, path: str) -> Status:
+        return status(path)
+
+    def has_changed(self, path: str, known: Status) -> bool:
+        return has_changed(path, known)
+
+    def list_folder(self, path: str) -> Listing:
+        return list_folder(path)
+
+    def real_path(self, path: str) -> str:
+        return real_path(path)
+
+    def open_file(self, path: str) -> io.RawIOBase:
+        return open_file(path)

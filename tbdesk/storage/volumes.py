@@ -6,7 +6,8 @@ import io
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Protocol
 
 from tbdesk.storage import local
@@ -17,6 +18,7 @@ from tbdesk.storage.locations import ARCHIVE_SUFFIXES, is_remote, split
 if TYPE_CHECKING:
     from tbdesk.storage.archives.archive import Archive
     from tbdesk.storage.remote.host import Host
+    from tbdesk.storage.remote.interface import ConnectionTiming
 
 
 class Volume(Protocol):
@@ -31,6 +33,9 @@ _lock = threading.Lock()
 _holds: Counter[str] = Counter()
 _hosts: dict[str, Host] = {}
 _archives: dict[str, Archive] = {}
+_mounts: list[tuple[str, Volume]] = []
+"""Prefix and volume, oldest first."""
+_timing: ConnectionTiming | None = None
 
 
 def status(path: str) -> Status:
@@ -55,7 +60,36 @@ def open_file(path: str) -> io.RawIOBase:
 
 
 def is_on_disk(path: str) -> bool:
-    return not is_remote(path) and _volume(path) is local
+    if is_remote(path):
+        return False
+    volume = _volume(path)
+    return volume is local or isinstance(volume, local.LocalVolume)
+
+
+@contextmanager
+def mount(prefix: str | os.PathLike[str], volume: Volume) -> Iterator[None]:
+    """Serves `prefix` and every path below it from `volume`, in all threads. The volume gets whole paths.
+
+    Where mounts overlap, the newest wins.
+    """
+    entry = (os.fspath(prefix).rstrip("/" + os.sep), volume)
+    _mounts.append(entry)
+    try:
+        yield
+    finally:
+        _mounts.remove(entry)
+
+
+@contextmanager
+def using_timing(timing: ConnectionTiming) -> Iterator[None]:
+    """Gives these delays and time limits to every host or bucket that is first used inside the block."""
+    global _timing
+    previous = _timing
+    _timing = timing
+    try:
+        yield
+    finally:
+        _timing = previous
 
 
 def hold(source: str) -> None:
@@ -91,7 +125,7 @@ def interrupt(source: str) -> None:
 
 def look_again(source: str, stopped: Callable[[], bool], is_wanted: Callable[[str], bool]) -> list[str]:
     """Call before each search of a held source. Says what is lost of it. `is_wanted` chooses an archive's files."""
-    troubles = _host(source).look_again(source, stopped) if is_remote(source) else []
+    troubles = _host(source).look_again(source, stopped) if is_remote(source) and _mounted(source) is None else []
     if source.lower().endswith(ARCHIVE_SUFFIXES) and (outside := _outside(source)).status(source).is_file:
         from tbdesk.storage.archives.archive import Archive
 
@@ -106,13 +140,26 @@ def look_again(source: str, stopped: Callable[[], bool], is_wanted: Callable[[st
 def _volume(path: str) -> Volume:
     if _archives:
         for root, archive in tuple(_archives.items()):
-            if path.startswith(root) and path[len(root) : len(root) + 1] in ("", "/", os.sep):
+            if _is_within(path, root):
                 return archive
     return _outside(path)
 
 
 def _outside(path: str) -> Volume:
+    if _mounts and (volume := _mounted(path)) is not None:
+        return volume
     return _host(path) if is_remote(path) else local
+
+
+def _mounted(path: str) -> Volume | None:
+    for prefix, volume in reversed(tuple(_mounts)):
+        if _is_within(path, prefix):
+            return volume
+    return None
+
+
+def _is_within(path: str, root: str) -> bool:
+    return path.startswith(root) and path[len(root) : len(root) + 1] in ("", "/", os.sep)
 
 
 def _host(url: str) -> Host:
@@ -123,7 +170,7 @@ def _host(url: str) -> Host:
     with _lock:
         if not _is_held(origin):  # A late reader must not log in again.
             raise Interrupted("it was closed")
-        return _hosts.get(origin) or _hosts.setdefault(origin, Host(origin))
+        return _hosts.get(origin) or _hosts.setdefault(origin, Host(origin, _timing))
 
 
 def _is_held(origin: str) -> bool:

@@ -11,12 +11,13 @@ _spare_buffers: list[bytearray] = []
 
 
 class FileWindow:
-    def __init__(self, file: io.RawIOBase | io.BufferedIOBase, size: int, chunk_size: int = CHUNK_SIZE) -> None:
+    def __init__(self, file: io.RawIOBase | io.BufferedIOBase, size: int, chunk_size: int | None = None) -> None:
+        """`chunk_size` is how much to read at once. By default, a file with an attribute of that name sets it."""
         self.size = size
         """Nothing beyond this is read. It shrinks if the file turns out shorter."""
         self.reads = 0
         self._file = file
-        self._chunk_size = chunk_size
+        self._chunk_size: int = getattr(file, "chunk_size", CHUNK_SIZE) if chunk_size is None else chunk_size
         self._start = self._end = 0
         self._buffer = memoryview(b"")
 

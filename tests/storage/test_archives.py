@@ -10,14 +10,15 @@ from pathlib import Path
 import pytest
 
 import tbdesk as api
-from tbdesk.storage import cache
-from tbdesk.storage.archives import members
+from tbdesk.storage import cache, volumes
+from tbdesk.storage.local import LocalVolume
 from tests.support import wire
 from tests.support.commands import tbdesk
 from tests.support.places import DATA
 from tests.support.reading import follow_until
 
 EVENTS = "events.out.tfevents.1.host"
+BOMB_SIZE = 128 << 20  # Over the limit, which is 64 MiB plus 200 times the packed size.
 
 
 def tar_of(files, **attributes):
@@ -91,29 +92,30 @@ def test_links_are_not_followed(tmp_path):
         (lambda: wire.flipped(zip_of(two_runs(), zipfile.ZIP_STORED), 5000), "Bad CRC", 3000),
         (lambda: zip_of(two_runs(), zipfile.ZIP_BZIP2), "unpack it yourself", 0),
         (lambda: b"<html>Please log in</html>", "nothing in it can be read", 0),
-        (lambda: zip_of(two_runs() | {"zeros": bytes(40 << 20)}), "over 200 times its size", 6000),
-        (lambda: gzip.compress(tar_of(two_runs() | {"zeros.pt": bytes(40 << 20)})), "over 200 times its size", 6000),
+        (lambda: zip_of(two_runs() | {"zeros": bytes(BOMB_SIZE)}), "over 200 times its size", 6000),
+        (lambda: gzip.compress(tar_of(two_runs() | {"zeros.pt": bytes(BOMB_SIZE)})), "over 200 times its size", 6000),
         (lambda: tar_of(two_runs() | {"x" * (5 << 20): b""}), "header of over 4 MiB", 6000),
     ],
 )
-def test_damage_and_bombs_cost_only_what_follows(tmp_path, monkeypatch, data, message, least):
-    monkeypatch.setattr(members, "_FREE_BYTES", 1 << 20)
+def test_damage_and_bombs_cost_only_what_follows(tmp_path, data, message, least):
     logs = load(tmp_path, "logs.zip", data())
     assert message in str(logs.problems) and len(logs.scalars()) >= least
 
 
-def test_the_limit_of_the_cache_holds_and_checkpoints_do_not_count(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "LEAST_LIMIT", 1)
-    cache.set_limit(3_000_000)
+def test_the_limit_of_the_cache_holds_and_checkpoints_do_not_count(tmp_path):
     noise = random.Random(0).randbytes(5_000_000)
-    assert not load(tmp_path, "a.tar", tar_of({"model.pt": noise} | two_runs())).problems
-    assert "cache's limit" in str(load(tmp_path, "b.tar", tar_of(two_runs() | {"noise": noise})).problems)
+    with cache.using_limit(3_000_000):
+        assert not load(tmp_path, "a.tar", tar_of({"model.pt": noise} | two_runs())).problems
+        assert "cache's limit" in str(load(tmp_path, "b.tar", tar_of(two_runs() | {"noise": noise})).problems)
 
 
-def test_it_is_unpacked_once_and_again_if_the_cache_is_damaged(tmp_path, monkeypatch):
+def test_it_is_unpacked_once_and_again_if_the_cache_is_damaged(tmp_path):
+    class Unreadable(LocalVolume):
+        def open_file(self, path):
+            raise PermissionError
+
     load(tmp_path, "logs.zip", zip_of(two_runs()))
-    with monkeypatch.context() as patch:
-        patch.setattr(zipfile, "ZipFile", None)
+    with volumes.mount(tmp_path, Unreadable()):
         assert len(api.load(tmp_path / "logs.zip").scalars()) == 6000
     largest = max(Path(cache.folder()).glob("*/*"), key=lambda path: path.stat().st_size)
     largest.write_bytes(wire.flipped(largest.read_bytes(), 99))

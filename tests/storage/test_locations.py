@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -62,18 +63,28 @@ def test_secrets_in_what_libraries_say(monkeypatch):
     assert without_secrets("no 0123456789 at 'https://a:b@c/d?sig=e'") == "no *** at 'https://***@c/d'"
 
 
-def test_the_cache_keeps_to_its_limit_and_drops_the_least_recently_used(monkeypatch):
-    monkeypatch.setattr(cache, "LEAST_LIMIT", 1)
-    cache.set_limit(1_000_000)
-    for number in range(100):
-        assert cache.put(str(number), bytes([number]) * 50_000) and cache.size() <= 1_000_000
-        os.utime(cache._place(str(number))[1], (number, number))
-        assert cache.get("0")
+def test_the_cache_keeps_to_its_limit_and_drops_the_least_recently_used():
+    items = Path(cache.folder(), f"version-{cache.VERSION}")
+    with cache.using_limit(1_000_000):
+        for number in range(100):
+            before = set(items.glob("*"))
+            assert cache.put(str(number), bytes([number]) * 50_000) and cache.size() <= 1_000_000
+            (added,) = set(items.glob("*")) - before
+            os.utime(added, (number, number))
+            assert cache.get("0")
     assert [bool(cache.get(key)) for key in ("1", "50", "90", "99")] == [False, False, True, True]
-    monkeypatch.setattr(cache, "VERSION", 2)
+    items.rename(items.with_name("version-0"))
     assert cache.get("99") is None
     cache.clear()
     assert cache.size() == 0
+
+
+def test_a_lower_limit_is_stored_and_applied_at_once():
+    assert cache.put("large", b"")
+    (item,) = Path(cache.folder()).glob("*/*")
+    os.truncate(item, 400_000_000)
+    cache.set_limit(300_000_000)
+    assert (cache.limit(), cache.size()) == (300_000_000, 0)
 
 
 def test_version_1_of_the_cache_settings_opens():

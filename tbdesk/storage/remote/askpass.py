@@ -10,9 +10,9 @@ import sys
 import sysconfig
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -36,6 +36,18 @@ class Prompt(NamedTuple):
 
 show: Callable[[Prompt], object] | None = None
 """Set by the window; called on other threads. Without it, ssh asks on the terminal."""
+
+
+@contextmanager
+def showing_prompts(callback: Callable[[Prompt], object]) -> Iterator[None]:
+    """Sends the prompts of all logins to `callback` until the block ends."""
+    global show
+    previous = show
+    show = callback
+    try:
+        yield
+    finally:
+        show = previous
 
 
 class Prompts:

@@ -6,15 +6,20 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tbdesk.storage.listing import FOLDER, ListingEntry, file_entry
+from tbdesk.storage.remote.interface import ConnectionTiming
 
 MOST_CONNECTIONS = 32
-SILENCE_SECONDS = 30
+_SILENCE_SECONDS = 30
 
 
 class ListingPage(NamedTuple):
     files: list[ListingEntry]
     folders: list[str]
     token: str
+
+
+def silence_timeout(timing: ConnectionTiming) -> float:
+    return _SILENCE_SECONDS if timing.silence_timeout is None else timing.silence_timeout
 
 
 def object_entry(key: str, size: int, modified: datetime, version: str) -> ListingEntry:

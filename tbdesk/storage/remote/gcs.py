@@ -13,15 +13,15 @@ from gcsfs.retry import HttpError
 from google.auth.exceptions import GoogleAuthError, TransportError
 
 from tbdesk.storage.locations import Address
-from tbdesk.storage.remote.buckets import SILENCE_SECONDS, Bucket, ListingPage, object_entry
-from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost
+from tbdesk.storage.remote.buckets import Bucket, ListingPage, object_entry, silence_timeout
+from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming
 
 logging.getLogger("gcsfs").addHandler(logging.NullHandler())  # Or it prints a traceback for each error.
 
 
-async def connect(address: Address) -> Backend:
+async def connect(address: Address, timing: ConnectionTiming) -> Backend:
     with _explained():
-        return _Gcs(address.host)
+        return _Gcs(address.host, silence_timeout(timing))
 
 
 class _OneAttempt(GCSFileSystem):  # type: ignore[misc]
@@ -31,11 +31,11 @@ class _OneAttempt(GCSFileSystem):  # type: ignore[misc]
 
 
 class _Gcs(Bucket):
-    def __init__(self, bucket: str) -> None:
+    def __init__(self, bucket: str, timeout_seconds: float) -> None:
         self._bucket = bucket
         # As in Google's own clients, an emulator is shown no credentials.
         own = {"token": "anon"} if os.environ.get("STORAGE_EMULATOR_HOST", "") not in ("", "default") else {}
-        timeout = aiohttp.ClientTimeout(sock_connect=SILENCE_SECONDS, sock_read=SILENCE_SECONDS)
+        timeout = aiohttp.ClientTimeout(sock_connect=timeout_seconds, sock_read=timeout_seconds)
         self._files = _OneAttempt(
             access="read_only", asynchronous=True, skip_instance_cache=True, requests_timeout=timeout, **own
         )

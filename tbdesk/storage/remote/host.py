@@ -9,7 +9,7 @@ from tbdesk.storage.errors import Interrupted
 from tbdesk.storage.listing import FOLDER, Folders, Listing, ListingEntry, Status, add_file, listing_of
 from tbdesk.storage.locations import address_of, split
 from tbdesk.storage.remote.copies import CachedFile
-from tbdesk.storage.remote.interface import all_of
+from tbdesk.storage.remote.interface import ConnectionTiming, all_of
 from tbdesk.storage.remote.link import Connection
 
 MOST_OBJECTS = 1_000_000
@@ -18,9 +18,9 @@ MOST_OBJECTS = 1_000_000
 class Host:
     """Any thread may call it. Inside, paths are without the host."""
 
-    def __init__(self, origin: str) -> None:
+    def __init__(self, origin: str, timing: ConnectionTiming | None = None) -> None:
         address = address_of(origin)
-        self.link = Connection(address)
+        self.link = Connection(address, timing)
         self._origin, self._is_store = origin, address.scheme != "ssh"
         self._trees: dict[str, Folders] = {}
         """For each source in an object store, all that is below it."""

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine, Iterable
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from tbdesk.storage.listing import ListingEntry
 
@@ -15,6 +15,18 @@ class ConnectionLost(Exception):
 
 class AccessRefused(Exception):
     """Trying again would be useless, or could lock an account."""
+
+
+class ConnectionTiming(NamedTuple):
+    """The delays and time limits of a connection, in seconds. None stands for the default."""
+
+    first_delay: float | None = None
+    """The wait before the first retry. Each further failure doubles it, up to `max_delay`."""
+    max_delay: float | None = None
+    silence_timeout: float | None = None
+    """How long a request may wait for data before the connection counts as lost."""
+    login_timeout: float | None = None
+    """How long ssh may take to log in. The time starts again after each prompt."""
 
 
 class Backend(Protocol):

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from tbdesk.storage.errors import Interrupted, Unreachable
 from tbdesk.storage.locations import Address, without_secrets
-from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost
+from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ _WAITED_OUT = 3
 _EXTRAS = {"ssh": "ssh", "s3": "s3", "gs": "gcs"}
 
 
-async def _connect(address: Address) -> Backend:
+async def _connect(address: Address, timing: ConnectionTiming) -> Backend:
     try:
         if address.scheme == "ssh":
             from tbdesk.storage.remote.sftp import connect
@@ -34,14 +34,17 @@ async def _connect(address: Address) -> Backend:
         command = f'{"python3" if is_app else sys.executable} -m pip install ".[{_EXTRAS[address.scheme]}]"'
         where = ", which the packaged app leaves out; in tbdesk's source folder" if is_app else "; in tbdesk's folder"
         raise AccessRefused(f"{address.scheme}:// needs {error.name}{where}, run: {command}") from None
-    return await connect(address)
+    return await connect(address, timing)
 
 
 class Connection:
     """Any thread may call it. Each has a thread of its own, as the libraries block now and then."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, timing: ConnectionTiming | None = None) -> None:
         self._address = address
+        self._timing = timing = timing or ConnectionTiming()
+        self._first_delay = FIRST_DELAY if timing.first_delay is None else timing.first_delay
+        self._max_delay = _LONGEST_DELAY if timing.max_delay is None else timing.max_delay
         self._backend: Backend | None = None
         self._connecting = asyncio.Lock()
         self._failures, self._retry_at, self._has_worked = 0, 0.0, False
@@ -117,14 +120,14 @@ class Connection:
                     raise Unreachable(self._trouble)
                 await asyncio.sleep(delay)
                 try:
-                    self._backend = await _connect(self._address)
+                    self._backend = await _connect(self._address, self._timing)
                 except (ConnectionLost, AccessRefused) as error:
                     self._note(error)
             return self._backend
 
     def _note(self, error: ConnectionLost | AccessRefused) -> None:
         self._trouble, self._is_refused = without_secrets(str(error)), isinstance(error, AccessRefused)
-        self._retry_at = time.monotonic() + min(FIRST_DELAY * 2 ** min(self._failures, 20), _LONGEST_DELAY)
+        self._retry_at = time.monotonic() + min(self._first_delay * 2 ** min(self._failures, 20), self._max_delay)
         self._failures += 1
 
     async def _disconnect(self) -> None:

@@ -8,31 +8,31 @@ from botocore import exceptions
 from s3fs import S3FileSystem
 
 from tbdesk.storage.locations import Address
-from tbdesk.storage.remote.buckets import MOST_CONNECTIONS, SILENCE_SECONDS, Bucket, ListingPage, object_entry
-from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost
+from tbdesk.storage.remote.buckets import MOST_CONNECTIONS, Bucket, ListingPage, object_entry, silence_timeout
+from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming
 
 _BAD_CREDENTIALS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken")
 _PASSING = (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError)
 
 
-async def connect(address: Address) -> Backend:
+async def connect(address: Address, timing: ConnectionTiming) -> Backend:
     with _explained():
-        store = _S3(address.host, is_anonymous=False)
+        store = _S3(address.host, silence_timeout(timing), is_anonymous=False)
         await store.files.set_session()
         if await store.files.session.get_credentials() is None:  # The bucket may be public.
             await store.close()
-            store = _S3(address.host, is_anonymous=True)
+            store = _S3(address.host, silence_timeout(timing), is_anonymous=True)
     return store
 
 
 class _S3(Bucket):
-    def __init__(self, bucket: str, is_anonymous: bool) -> None:
+    def __init__(self, bucket: str, timeout_seconds: float, is_anonymous: bool) -> None:
         self._bucket, self._is_anonymous = bucket, is_anonymous
         # Left to themselves, s3fs and botocore would make 25 attempts between them. The link does the retrying.
         config = {
             "retries": {"total_max_attempts": 1},
             "max_pool_connections": MOST_CONNECTIONS,
-            "read_timeout": SILENCE_SECONDS,
+            "read_timeout": timeout_seconds,
         }
         own = {"anon": True} if is_anonymous else {}
         self.files = S3FileSystem(asynchronous=True, skip_instance_cache=True, config_kwargs=config, **own)

@@ -12,7 +12,7 @@ from asyncssh import sftp
 
 from tbdesk.storage.listing import ListingEntry, Status
 from tbdesk.storage.locations import Address
-from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, all_of
+from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming, all_of
 from tbdesk.storage.remote.ssh import Ssh
 
 SILENCE_SECONDS, _LOGIN_SECONDS = 30.0, 180.0
@@ -21,18 +21,20 @@ _VERSION = 3
 _BROKEN_LINK = ListingEntry(Status(0, 0, 0, is_folder=False, is_file=False), is_link=True)
 
 
-async def connect(address: Address) -> Backend:
+async def connect(address: Address, timing: ConnectionTiming) -> Backend:
+    login_timeout = _LOGIN_SECONDS if timing.login_timeout is None else timing.login_timeout
+    silence_timeout = SILENCE_SECONDS if timing.silence_timeout is None else timing.silence_timeout
     await (ssh := Ssh(address)).start()
     pipes = _Pipes(ssh)
     own: Any = pipes
     loop = asyncio.get_running_loop()
     login = loop.create_task(sftp.start_sftp_client(own, loop, "replace", own, own, None, "strict", _VERSION))
     try:
-        while not (await asyncio.wait([login], timeout=_LOGIN_SECONDS))[0]:
-            if time.monotonic() - ssh.prompts.last_open_at > _LOGIN_SECONDS:
-                raise AccessRefused(f"ssh did not log in within {_LOGIN_SECONDS / 60:.0f} minutes")
+        while not (await asyncio.wait([login], timeout=login_timeout))[0]:
+            if time.monotonic() - ssh.prompts.last_open_at > login_timeout:
+                raise AccessRefused(f"ssh did not log in within {login_timeout / 60:.0f} minutes")
         try:
-            return _Sftp(login.result(), pipes)
+            return _Sftp(login.result(), pipes, silence_timeout)
         except sftp.SFTPBadMessage:
             raise AccessRefused(
                 "the host does not answer in SFTP; perhaps a start-up script there prints text"
@@ -85,11 +87,11 @@ class _Pipes:
 
 
 class _Sftp:
-    def __init__(self, client: sftp.SFTPClient, pipes: _Pipes) -> None:
+    def __init__(self, client: sftp.SFTPClient, pipes: _Pipes, silence_timeout: float) -> None:
         self._client, self._pipes = client, pipes
         self._handles = asyncio.Semaphore(_MOST_OPEN)
         self._waiting = 0
-        self._watch = asyncio.create_task(self._end_if_silent())
+        self._watch = asyncio.create_task(self._end_if_silent(silence_timeout))
 
     async def entry(self, path: str) -> ListingEntry:
         """As a link to where it really is."""
@@ -142,10 +144,10 @@ class _Sftp:
         finally:
             self._waiting -= 1
 
-    async def _end_if_silent(self) -> None:
+    async def _end_if_silent(self, timeout: float) -> None:
         """After a laptop's sleep, TCP may take many minutes to notice. Keep-alives would be traffic while paused."""
-        while not self._waiting or time.monotonic() - self._pipes.heard_at < SILENCE_SECONDS:
-            await asyncio.sleep(SILENCE_SECONDS / 10)
+        while not self._waiting or time.monotonic() - self._pipes.heard_at < timeout:
+            await asyncio.sleep(timeout / 10)
         self._pipes.ssh.kill()
 
 

@@ -33,8 +33,10 @@ def command(address: Address) -> list[str]:
 class Ssh:
     process: asyncio.subprocess.Process
 
-    def __init__(self, address: Address) -> None:
-        self._address, self._open = address, ExitStack()
+    def __init__(self, address: Address, command_line: list[str] | None = None) -> None:
+        """`command_line` runs another program in place of ssh."""
+        self._command_line = command_line or command(address)
+        self._open = ExitStack()
         self.prompts = askpass.Prompts(address.host, self.kill)
 
     async def start(self) -> None:
@@ -45,7 +47,7 @@ class Ssh:
         self._has_own_group = bool(own) and sys.platform != "win32"  # Otherwise it needs the terminal to ask on.
         try:
             self.process = await asyncio.create_subprocess_exec(
-                *command(self._address),
+                *self._command_line,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._errors,
