@@ -7,7 +7,7 @@
 #include <string.h>
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "The kernel is little-endian only; the Python reader serves other machines."
+#error "The kernel is little-endian only; other machines use the Python reader."
 #endif
 
 typedef struct {
@@ -45,7 +45,7 @@ static inline uint64_t bits_of_double(double number) {
     return bits;
 }
 
-/* memcmp's call costs more than the comparison at the sizes met here. */
+/* At these small sizes, calling memcmp costs more than the comparison. */
 static inline int same_bytes(const uint8_t *a, const uint8_t *b, size_t size) {
     size_t i;
     if (size < 8) {

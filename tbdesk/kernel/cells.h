@@ -1,15 +1,15 @@
-/* Memory for columns. Faulting in small pages would cost as much as all the parsing, so it asks for huge ones. */
+/* Memory for columns. It uses huge pages, as faults on small pages would cost as much as all the parsing. */
 #ifndef TBDESK_CELLS_H
 #define TBDESK_CELLS_H
 
 #include "bytes.h"
 
-/* What `lasts` is expected to be filled and kept. It shares a slab, which is freed with its last tenant.
-   Any thread may call these. */
-void *cells_allocate(size_t bytes, int lasts);
+/* Set `is_long_lived` for memory that is expected to be filled and kept. Such allocations share a slab, which is
+   freed with the last of them. Any thread may call these. */
+void *cells_allocate(size_t bytes, int is_long_lived);
 void cells_free(void *cells);
 
-/* Lets go of the slab that is being filled. */
+/* Releases the slab that is being filled. */
 void cells_trim(void);
 
 #endif

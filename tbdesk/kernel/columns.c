@@ -6,10 +6,10 @@
 
 #define POINT_SIZE (3 * sizeof(uint64_t))
 #define FIRST_CAPACITY 8
-#define LARGEST_LEAP 64
+#define MAX_GROWTH_FACTOR 64
 #define SMALL_FILE (128 << 10)
 
-/* Seeded per process, so that no file can be made to collide. */
+/* The hash is seeded per process, so that no file can be crafted to cause collisions. */
 static size_t hash(const Table *table, Bytes tag, int form) {
     uint64_t state = table->seed + (uint64_t)form;
     size_t i;
@@ -65,7 +65,7 @@ Column *table_column(Table *table, Bytes tag, int form, Bytes plugin) {
     if (!*slot) {
         column = memset(&table->columns[table->count], 0, sizeof(Column));
         column->form = form;
-        column->born_at = table->offset;
+        column->started_at = table->offset;
         if (!copy_bytes(&column->tag, tag)) return NULL;
         *slot = (uint32_t)++table->count;
     }
@@ -75,30 +75,32 @@ Column *table_column(Table *table, Bytes tag, int form, Bytes plugin) {
     return column;
 }
 
-/* A tag that began late says little of the rest of the file. */
+/* A tag that began late says little about the rest of the file. */
 static int is_steady(const Table *table, const Column *column) {
-    return table->offset > column->born_at && table->offset - column->born_at > column->born_at - table->first_offset;
+    return table->offset > column->started_at &&
+           table->offset - column->started_at > column->started_at - table->first_offset;
 }
 
-/* The size that the column will have at the end of the file, if all goes on as so far; else 0. */
-static double foreseen_size(const Table *table, const Column *column) {
-    uint64_t start = is_steady(table, column) ? column->born_at : table->first_offset;
+/* Returns the column's size at the end of the file if it keeps growing at the same rate, or 0 if unknown. */
+static double predicted_size(const Table *table, const Column *column) {
+    uint64_t start = is_steady(table, column) ? column->started_at : table->first_offset;
     if (table->offset <= start || table->file_size <= table->offset) return 0;
     return 2 + 1.02 * (double)column->size * (double)(table->file_size - start) / (double)(table->offset - start);
 }
 
-/* Aims at that size, so that most points are never copied. A forecast from few points is trusted only so far. */
-static size_t next_capacity(size_t size, double foreseen) {
-    double least = 1.5 * (double)size, most = LARGEST_LEAP * (double)size;
+/* Aims at the predicted size, so that most points are never copied. Growth is capped, as few points predict badly. */
+static size_t next_capacity(size_t size, double predicted) {
+    double smallest = 1.5 * (double)size, largest = MAX_GROWTH_FACTOR * (double)size;
     if (!size) return FIRST_CAPACITY;
-    if (foreseen > most) foreseen /= 0.75 * LARGEST_LEAP; /* just enough to get there in one more leap */
-    return (size_t)(foreseen < least ? least : foreseen > most ? most : foreseen);
+    if (predicted > largest) predicted /= 0.75 * MAX_GROWTH_FACTOR; /* just enough to get there in one more step */
+    if (predicted < smallest) return (size_t)smallest;
+    return (size_t)(predicted > largest ? largest : predicted);
 }
 
 int column_grow(Table *table, Column *column) {
-    double foreseen = foreseen_size(table, column);
-    size_t capacity = next_capacity(column->size, foreseen), i;
-    int is_last = is_steady(table, column) && capacity + 1 > foreseen && table->file_size > table->offset + SMALL_FILE;
+    double predicted = predicted_size(table, column);
+    size_t capacity = next_capacity(column->size, predicted), i;
+    int is_last = is_steady(table, column) && capacity + 1 > predicted && table->file_size > table->offset + SMALL_FILE;
     uint64_t *cells;
     if (capacity > SIZE_MAX / 2 / POINT_SIZE || column->size * POINT_SIZE > table->room) return 0;
     if (!(cells = cells_allocate(capacity * POINT_SIZE, is_last))) return 0;

@@ -1,10 +1,10 @@
-/* Growing columns of points, one for each tag and form. Nothing here touches Python. */
+/* Growing columns of points, one for each tag and encoding. Nothing here touches Python. */
 #ifndef TBDESK_COLUMNS_H
 #define TBDESK_COLUMNS_H
 
 #include "bytes.h"
 
-/* The first members of kernel.interface.Form. */
+/* The first members of kernel.interface.PointEncoding. */
 enum { FORM_SCALAR, FORM_HISTOGRAM, FORM_IMAGE, FORM_AUDIO, FORM_TENSOR };
 
 typedef struct {
@@ -16,12 +16,12 @@ typedef struct {
     uint16_t pattern_size, value_at, value_size;
     uint32_t successor; /* the column that was written after this one, last time */
 
-    int form;
+    int form; /* the point encoding */
     Bytes tag, plugin;
-    uint64_t born_at; /* the offset of its first point */
-    size_t published; /* `size` when Python last looked */
+    uint64_t started_at; /* the offset of its first point */
+    size_t published; /* `size` when Python last asked for changes */
     void *block;      /* the Python object that was last given cells */
-    int lent;         /* `block` owns the present cells, and will free them */
+    int lent;         /* `block` owns the current cells, and will free them */
 } Column;
 
 typedef struct {
@@ -31,16 +31,16 @@ typedef struct {
     size_t slot_count;
     uint64_t seed;
     uint32_t latest;
-    uint64_t first_offset, offset, file_size; /* progress through the file, to foresee the columns' sizes */
-    uint64_t room;                            /* the bytes that may yet be copied, as both copies live for a while */
+    uint64_t first_offset, offset, file_size; /* progress through the file, to predict the columns' sizes */
+    uint64_t room;                            /* the bytes that may still be copied, as both copies exist for a while */
 } Table;
 
-/* Finds or adds a column. The pointer is good until the next call. NULL when memory runs out. */
+/* Finds or adds a column. The pointer is valid until the next call. Returns NULL when memory runs out. */
 Column *table_column(Table *table, Bytes tag, int form, Bytes plugin);
 int column_grow(Table *table, Column *column);
 void table_free(Table *table);
 
-/* It must have room. */
+/* The column must have room for the point. */
 static inline void column_put(Column *column, uint64_t step, uint64_t time, uint64_t value) {
     size_t capacity = column->capacity;
     uint64_t *cell = column->cells + column->size++;

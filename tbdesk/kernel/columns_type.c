@@ -5,7 +5,7 @@
 #include "cells.h"
 #include "events.h"
 
-/* Keeps a column's cells alive for as long as any snapshot looks at them. */
+/* Keeps a column's cells alive for as long as any snapshot uses them. */
 typedef struct {
     PyObject_HEAD
     void *cells;
@@ -87,20 +87,20 @@ static PyObject *columns_scan(PyObject *self, PyObject *args) {
     Py_buffer chunk;
     unsigned long long offset, file_size, room = UINT64_MAX;
     size_t taken = 0;
-    int fitted = 0;
+    int succeeded = 0;
     if (!PyArg_ParseTuple(args, "y*KK|K", &chunk, &offset, &file_size, &room)) return NULL;
     if ((table = idle_table(self))) {
         table->file_size = file_size;
         table->room = room;
         columns->scanning = 1;
         Py_BEGIN_ALLOW_THREADS
-        fitted = scan_events(table, as_bytes(chunk.buf, chunk.len), offset, columns->mindspore, &taken);
+        succeeded = scan_events(table, as_bytes(chunk.buf, chunk.len), offset, columns->mindspore, &taken);
         Py_END_ALLOW_THREADS
         columns->scanning = 0;
-        if (!fitted) PyErr_NoMemory();
+        if (!succeeded) PyErr_NoMemory();
     }
     PyBuffer_Release(&chunk);
-    return fitted ? PyLong_FromSize_t(taken) : NULL;
+    return succeeded ? PyLong_FromSize_t(taken) : NULL;
 }
 
 static PyObject *columns_append(PyObject *self, PyObject *args) {

@@ -1,4 +1,4 @@
-/* The Python face of columns.h. */
+/* The Python type that wraps columns.h. */
 #ifndef TBDESK_COLUMNS_TYPE_H
 #define TBDESK_COLUMNS_TYPE_H
 

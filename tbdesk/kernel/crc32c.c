@@ -31,20 +31,20 @@ static void fill_slices(void) {
 }
 
 #ifdef HARDWARE
-/* Each step waits for the last, so a long payload is taken as three lanes at once. */
+/* Each step depends on the previous one, so a long payload is processed as three parallel lanes. */
 #define LANE 1024
-static uint32_t past_a_lane[4][256]; /* what each byte of a state becomes after LANE zeros */
+static uint32_t lane_shift[4][256]; /* what each byte of a state becomes after LANE zeros */
 
-static uint32_t advanced(uint64_t state) {
-    return past_a_lane[0][state & 0xFF] ^ past_a_lane[1][state >> 8 & 0xFF] ^ past_a_lane[2][state >> 16 & 0xFF] ^
-           past_a_lane[3][state >> 24 & 0xFF];
+static uint32_t shifted_by_lane(uint64_t state) {
+    return lane_shift[0][state & 0xFF] ^ lane_shift[1][state >> 8 & 0xFF] ^ lane_shift[2][state >> 16 & 0xFF] ^
+           lane_shift[3][state >> 24 & 0xFF];
 }
 
-TARGET static void fill_past_a_lane(void) {
+TARGET static void fill_lane_shift(void) {
     int bit, i;
     for (bit = 0; bit < 32; bit++) {
         uint64_t state = (uint64_t)1 << bit;
-        uint32_t *table = past_a_lane[bit / 8];
+        uint32_t *table = lane_shift[bit / 8];
         for (i = 0; i < LANE; i += 8) state = STEP64(state, 0);
         for (i = 0; i < 1 << bit % 8; i++) table[i | 1 << bit % 8] = table[i] ^ (uint32_t)state;
     }
@@ -59,7 +59,7 @@ TARGET static uint32_t crc32c_hardware(uint32_t crc, const uint8_t *data, size_t
             second = STEP64(second, load64(data + LANE + i));
             third = STEP64(third, load64(data + 2 * LANE + i));
         }
-        crc = ~(advanced(advanced(first) ^ second) ^ (uint32_t)third);
+        crc = ~(shifted_by_lane(shifted_by_lane(first) ^ second) ^ (uint32_t)third);
     }
     return crc32c_inline(crc, data, size);
 }
@@ -69,7 +69,7 @@ const char *crc32c_choose(void) {
     fill_slices();
 #ifdef HARDWARE
     if (has_hardware()) {
-        fill_past_a_lane();
+        fill_lane_shift();
         crc32c = crc32c_hardware;
         return HARDWARE;
     }

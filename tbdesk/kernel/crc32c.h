@@ -1,4 +1,4 @@
-/* CRC-32C, by the CPU's instructions where it has them. */
+/* CRC-32C, using the CPU's instructions where they exist. */
 #ifndef TBDESK_CRC32C_H
 #define TBDESK_CRC32C_H
 

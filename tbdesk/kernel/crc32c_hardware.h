@@ -50,7 +50,7 @@ static inline int has_hardware(void) { return (getauxval(AT_HWCAP) & HWCAP_CRC32
 #endif
 
 #ifdef HARDWARE
-/* Only where has_hardware(). */
+/* Call this only if has_hardware() is true. */
 TARGET static inline uint32_t crc32c_inline(uint32_t crc, const uint8_t *data, size_t size) {
     uint64_t wide = (uint32_t)~crc;
     for (; size >= 8; data += 8, size -= 8) wide = STEP64(wide, load64(data));

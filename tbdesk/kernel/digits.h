@@ -4,7 +4,7 @@
 
 #include "bytes.h"
 
-/* So few that the digits and the power of ten are both exact, and their quotient is correctly rounded. */
+/* With this few digits, the integer and the power of ten are both exact, so their quotient is correctly rounded. */
 #define MAX_DECIMAL_DIGITS 15
 
 static const double powers[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};

@@ -13,22 +13,22 @@ typedef enum { DECLINED, TAKEN, OUT_OF_MEMORY } Outcome;
 
 typedef struct {
     uint64_t time, step;
-} Moment;
+} TimeAndStep;
 
 /* Takes the wall time and step from the front, where every known writer puts them. */
-static inline void take_moment(Bytes *event, Moment *moment) {
+static inline void take_time_and_step(Bytes *event, TimeAndStep *when) {
     Bytes rest;
-    moment->time = moment->step = 0;
-    if (event->size >= 9 && event->data[0] == KEY(1, FIXED64)) moment->time = load64(take_bytes(event, 9).data + 1);
+    when->time = when->step = 0;
+    if (event->size >= 9 && event->data[0] == KEY(1, FIXED64)) when->time = load64(take_bytes(event, 9).data + 1);
     if (event->size && event->data[0] == KEY(2, VARINT)) {
         rest = *event;
         take_bytes(&rest, 1);
-        if (take_varint(&rest, 10, &moment->step)) *event = rest;
+        if (take_varint(&rest, 10, &when->step)) *event = rest;
     }
 }
 
-/* Training loops log their tags in a fixed order, so the next record's bytes can be foretold. */
-static inline int take_foretold(Table *table, Bytes rest, Moment moment) {
+/* Training loops log their tags in a fixed order, so the next record's bytes can be predicted. */
+static inline int take_predicted(Table *table, Bytes rest, TimeAndStep when) {
     uint32_t index;
     Column *column;
     const uint8_t *raw;
@@ -44,7 +44,7 @@ static inline int take_foretold(Table *table, Bytes rest, Moment moment) {
     raw = rest.data + column->value_at;
     value = column->value_size == 4 ? bits_of_double(float_from_bits(load32(raw))) : load64(raw);
     table->latest = index;
-    column_put(column, moment.step, moment.time, value);
+    column_put(column, when.step, when.time, value);
     return 1;
 }
 
@@ -66,25 +66,25 @@ static int take_value(Bytes *summary, int mindspore, Value *value) {
     return take_field(summary, &field) && field.key == KEY(1, DELIMITED) && read_value(field.body, mindspore, value);
 }
 
-/* `pattern` is the event after its moment, if that is nothing but this summary. */
-static Outcome take_summary(Table *table, Bytes summary, Moment moment, int mindspore, Bytes pattern) {
+/* `pattern` is the event after its time and step, if that part is only this summary. */
+static Outcome take_summary(Table *table, Bytes summary, TimeAndStep when, int mindspore, Bytes pattern) {
     Value value, other;
     Bytes rest;
     if (!summary.size) return TAKEN;
     if (!take_value(&summary, mindspore, &value)) return DECLINED;
-    /* All values or none: a record that is declined is read again from its start. */
+    /* Take all values or none: a record that is declined is read again from its start. */
     for (rest = summary; rest.size; pattern.size = 0)
         if (!take_value(&rest, mindspore, &other)) return DECLINED;
     do {
         Column *column = table_column(table, value.tag, value.form, value.plugin);
         uint64_t cell = value.form == FORM_SCALAR ? bits_of_double(value.scalar) : table->offset;
-        if (!column || !column_append(table, column, moment.step, moment.time, cell)) return OUT_OF_MEMORY;
+        if (!column || !column_append(table, column, when.step, when.time, cell)) return OUT_OF_MEMORY;
         if (pattern.size && value.raw.size) remember_pattern(column, pattern, value.raw);
     } while (take_value(&summary, mindspore, &value));
     return TAKEN;
 }
 
-static Outcome take_parsed(Table *table, Bytes event, Moment moment, int mindspore) {
+static Outcome take_parsed(Table *table, Bytes event, TimeAndStep when, int mindspore) {
     Bytes pattern = event, summary = {NULL, 0};
     Field field;
     int contents = 0;
@@ -92,8 +92,8 @@ static Outcome take_parsed(Table *table, Bytes event, Moment moment, int mindspo
         if (!take_field(&event, &field)) return DECLINED;
         if (field.key != KEY(5, DELIMITED)) pattern.size = 0;
         switch (field.key) {
-        case KEY(1, FIXED64): moment.time = field.number; break;
-        case KEY(2, VARINT): moment.step = field.number; break;
+        case KEY(1, FIXED64): when.time = field.number; break;
+        case KEY(2, VARINT): when.step = field.number; break;
         case KEY(3, DELIMITED):
             if (field.body.size < 12 || memcmp(field.body.data, "brain.Event:", 12)) return DECLINED;
             contents++;
@@ -106,22 +106,22 @@ static Outcome take_parsed(Table *table, Bytes event, Moment moment, int mindspo
             if (field.key >> 3 < 10) return DECLINED;
         }
     }
-    return contents > 1 ? DECLINED : take_summary(table, summary, moment, mindspore, pattern);
+    return contents > 1 ? DECLINED : take_summary(table, summary, when, mindspore, pattern);
 }
 
 #ifdef HARDWARE
-/* The same as below for a row of foretold records, with no call in it. Returns where the row ends. */
-TARGET static const uint8_t *take_row(Table *table, const uint8_t *at, const uint8_t *end) {
+/* Like the loop in scan_events, but only for predicted records, and with no function calls. Returns where they end. */
+TARGET static const uint8_t *take_predicted_run(Table *table, const uint8_t *at, const uint8_t *end) {
     while (end - at >= FRAME_SIZE + MAX_PATTERN) {
         Bytes event = {at + HEADER_SIZE, load32(at)};
         const uint8_t *next;
-        Moment moment;
+        TimeAndStep when;
         if (load64(at) > MAX_PATTERN || masked(crc32c_inline(0, at, 8)) != load32(at + 8) ||
             masked(crc32c_inline(0, event.data, event.size)) != load32(event.data + event.size))
             break;
         next = at + FRAME_SIZE + event.size;
-        take_moment(&event, &moment);
-        if (!take_foretold(table, event, moment)) break;
+        take_time_and_step(&event, &when);
+        if (!take_predicted(table, event, when)) break;
         at = next;
     }
     return at;
@@ -134,15 +134,15 @@ int scan_events(Table *table, Bytes chunk, uint64_t offset, int mindspore, size_
     Bytes event;
     while (frame_record(at, end, &event) && is_intact(event)) {
         const uint8_t *next = at + FRAME_SIZE + event.size;
-        Moment moment;
+        TimeAndStep when;
         table->offset = offset + (uint64_t)(at - chunk.data);
-        take_moment(&event, &moment);
-        if (!(table->count && take_foretold(table, event, moment)))
-            outcome = take_parsed(table, event, moment, mindspore);
+        take_time_and_step(&event, &when);
+        if (!(table->count && take_predicted(table, event, when)))
+            outcome = take_parsed(table, event, when, mindspore);
         if (outcome != TAKEN) break;
         at = next;
 #ifdef HARDWARE
-        if (table->count && crc32c != crc32c_portable) at = take_row(table, at, end);
+        if (table->count && crc32c != crc32c_portable) at = take_predicted_run(table, at, end);
 #endif
     }
     *taken = (size_t)(at - chunk.data);

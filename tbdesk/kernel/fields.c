@@ -18,22 +18,23 @@ size_t find_field_ends(Bytes text, uint8_t separator, size_t width, uint8_t *end
     return rows;
 }
 
-/* Whether the text has the digits and marks of `shape`, in which 0 is any digit. */
+/* Whether the text has the digits and punctuation of `shape`, in which 0 is any digit. */
 static inline int has_shape(const uint8_t *at, const uint8_t *end, const char *shape) {
     for (; *shape; shape++, at++)
         if (at == end || (*shape == '0' ? !is_digit(*at) : *at != (uint8_t)*shape)) return 0;
     return 1;
 }
 
-static inline int pair(const uint8_t *at) { return 10 * (at[0] - '0') + at[1] - '0'; }
+static inline int two_digits(const uint8_t *at) { return 10 * (at[0] - '0') + at[1] - '0'; }
 
-/* Since 1970. A year that starts in March ends with its leap day, so the months before it follow a formula. */
+/* Reads a date as days since 1970. Years are counted from March, so that the leap day comes last and the lengths of
+   the other months follow a formula. */
 static int read_day(const uint8_t *at, int64_t *days) {
     static const int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    int year = 100 * pair(at) + pair(at + 2), month = pair(at + 5), day = pair(at + 8);
+    int year = 100 * two_digits(at) + two_digits(at + 2), month = two_digits(at + 5), day = two_digits(at + 8);
     int is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
     if (!year || month < 1 || month > 12 || day < 1 || day > lengths[month - 1] + (month == 2 && is_leap)) return 0;
-    year -= month < 3;
+    if (month < 3) year--;
     *days = 365 * (int64_t)year + year / 4 - year / 100 + year / 400 + (153 * ((month + 9) % 12) + 2) / 5 + day - 719469;
     return 1;
 }
@@ -43,11 +44,11 @@ static int read_time(const uint8_t *at, const uint8_t *end, int zoned, double *s
     double second;
     if (end - at < 19 || !(has_shape(at, end, "0000-00-00") || has_shape(at, end, "0000/00/00"))) return 0;
     if ((at[10] != 'T' && at[10] != ' ') || !has_shape(at + 11, end, "00:00:00") || !read_day(at, &whole)) return 0;
-    if (pair(at + 11) > 23 || pair(at + 14) > 59 || (end - at > 19 && is_digit(at[19]))) return 0;
-    whole = 86400 * whole + 3600 * pair(at + 11) + 60 * pair(at + 14);
+    if (two_digits(at + 11) > 23 || two_digits(at + 14) > 59 || (end - at > 19 && is_digit(at[19]))) return 0;
+    whole = 86400 * whole + 3600 * two_digits(at + 11) + 60 * two_digits(at + 14);
     if ((at = read_decimal(at + 17, end, &second)) == NULL || second >= 61) return 0;
     if (zoned && end - at == 6 && (*at == '+' || *at == '-') && has_shape(at + 1, end, "00:00"))
-        whole -= (*at == '+' ? 1 : -1) * (3600 * pair(at + 1) + 60 * pair(at + 4));
+        whole -= (*at == '+' ? 1 : -1) * (3600 * two_digits(at + 1) + 60 * two_digits(at + 4));
     else if (zoned ? end - at != 1 || *at != 'Z' : at != end)
         return 0;
     *seconds = (double)whole + second;
@@ -70,19 +71,20 @@ static int read_field(Bytes field, int kind, double *value) {
     return kind == FIELD_DECIMAL ? read_decimal(at, end, value) == end : read_time(at, end, kind == FIELD_ZONED_TIME, value);
 }
 
-/* Without the blanks around it. Its data is NULL if the bounds are not within the text. */
+/* Returns the field without the blanks around it. Its data is NULL if the bounds are not within the text. */
 static inline Bytes field_at(Bytes text, const uint8_t *bounds, size_t row) {
     uint32_t start = load32(bounds + 8 * row), end = load32(bounds + 8 * row + 4);
     Bytes field = {NULL, 0};
     if (start > end || end > text.size) return field;
     while (start < end && is_blank(text.data[start])) start++;
     while (start < end && is_blank(text.data[end - 1])) end--;
-    field.data = text.data + start, field.size = end - start;
+    field.data = text.data + start;
+    field.size = end - start;
     return field;
 }
 
-/* The row in which this text came first. `slots` holds rows from 1, and is never full. */
-static size_t first_alike(Bytes text, const uint8_t *bounds, size_t row, uint32_t *slots, size_t mask) {
+/* Returns the first row with the same text. `slots` holds row indices plus one, and is never full. */
+static size_t first_equal_row(Bytes text, const uint8_t *bounds, size_t row, uint32_t *slots, size_t mask) {
     Bytes field = field_at(text, bounds, row);
     uint64_t hash = 14695981039346656037u;
     size_t i;
@@ -105,7 +107,7 @@ ptrdiff_t read_fields(Bytes text, const uint8_t *bounds, size_t count, int kind,
         double value;
         if (!field.data) break;
         if (slots)
-            value = (double)first_alike(text, bounds, row, slots, size - 1);
+            value = (double)first_equal_row(text, bounds, row, slots, size - 1);
         else if (!read_field(field, kind, &value))
             break;
         memcpy(cells + 8 * row, &value, 8);

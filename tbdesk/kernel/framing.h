@@ -17,7 +17,7 @@ static inline int is_header(const uint8_t *at) {
     return load64(at) <= MAX_PAYLOAD && masked_crc(at, 8) == load32(at + 8);
 }
 
-/* Whether a whole record, with a sound header, starts at `at`. */
+/* Whether a complete record with a valid header starts at `at`. */
 static inline int frame_record(const uint8_t *at, const uint8_t *end, Bytes *payload) {
     if (end - at < FRAME_SIZE || !is_header(at) || load32(at) > (size_t)(end - at) - FRAME_SIZE) return 0;
     payload->data = at + HEADER_SIZE;

@@ -11,12 +11,14 @@
 #include <malloc.h>
 #endif
 
-/* Below this, giving the GIL away and waiting for it costs more than the work. */
-#define WORTH_RELEASING (64 << 10)
+/* Below this size, releasing the GIL and waiting to get it back costs more than the work. */
+#define MIN_SIZE_TO_RELEASE_GIL (64 << 10)
 
-static PyThreadState *release_for(Py_ssize_t size) { return size >= WORTH_RELEASING ? PyEval_SaveThread() : NULL; }
+static PyThreadState *release_gil_for(Py_ssize_t size) {
+    return size >= MIN_SIZE_TO_RELEASE_GIL ? PyEval_SaveThread() : NULL;
+}
 
-static void regain(PyThreadState *state) {
+static void reacquire_gil(PyThreadState *state) {
     if (state) PyEval_RestoreThread(state);
 }
 
@@ -25,9 +27,9 @@ static PyObject *checksum_with(Crc32c method, PyObject *args) {
     unsigned int crc = 0;
     PyThreadState *state;
     if (!PyArg_ParseTuple(args, "y*|I", &data, &crc)) return NULL;
-    state = release_for(data.len);
+    state = release_gil_for(data.len);
     crc = method(crc, data.buf, (size_t)data.len);
-    regain(state);
+    reacquire_gil(state);
     PyBuffer_Release(&data);
     return PyLong_FromUnsignedLong(crc);
 }
@@ -48,9 +50,9 @@ static PyObject *find_header(PyObject *module, PyObject *args) {
     PyThreadState *state;
     (void)module;
     if (!PyArg_ParseTuple(args, "y*", &chunk)) return NULL;
-    state = release_for(chunk.len);
+    state = release_gil_for(chunk.len);
     while (at + HEADER_SIZE <= chunk.len && !is_header((const uint8_t *)chunk.buf + at)) at++;
-    regain(state);
+    reacquire_gil(state);
     if (at + HEADER_SIZE > chunk.len) at = -1;
     PyBuffer_Release(&chunk);
     return PyLong_FromSsize_t(at);
@@ -66,10 +68,10 @@ static PyObject *count_records(PyObject *module, PyObject *args) {
     (void)module;
     if (!PyArg_ParseTuple(args, "y*p", &chunk, &verify)) return NULL;
     start = chunk.buf;
-    state = release_for(chunk.len);
+    state = release_gil_for(chunk.len);
     for (; frame_record(start + taken, start + chunk.len, &payload) && (!verify || is_intact(payload)); count++)
         taken += FRAME_SIZE + (Py_ssize_t)payload.size;
-    regain(state);
+    reacquire_gil(state);
     PyBuffer_Release(&chunk);
     return Py_BuildValue("nn", taken, count);
 }
@@ -80,7 +82,7 @@ static void smooth_in_place(uint8_t *cells, size_t count, double weight) {
     for (i = 0; i < count; i++) {
         double value = double_from_bits(load64(cells + 8 * i));
         if (!isfinite(value)) continue;
-        if (decay > 1e-20) { /* beyond that it changes nothing, and would soon be a slow denormal */
+        if (decay > 1e-20) { /* below that, decay changes nothing, and would soon be a slow denormal */
             decay *= weight;
             share = (1 - weight) / (1 - decay);
         }
@@ -95,9 +97,9 @@ static PyObject *smooth(PyObject *module, PyObject *args) {
     PyThreadState *state;
     (void)module;
     if (!PyArg_ParseTuple(args, "w*d", &values, &weight)) return NULL;
-    state = release_for(values.len);
+    state = release_gil_for(values.len);
     smooth_in_place(values.buf, (size_t)values.len / 8, weight);
-    regain(state);
+    reacquire_gil(state);
     PyBuffer_Release(&values);
     Py_RETURN_NONE;
 }
@@ -111,9 +113,9 @@ static PyObject *parse_integers(PyObject *module, PyObject *args) {
     if (!PyArg_ParseTuple(args, "y*ncw*", &text, &columns, &terminator, &cells)) return NULL;
     if (columns > 0) {
         Bytes bytes = {text.buf, (size_t)text.len};
-        PyThreadState *state = release_for(text.len);
+        PyThreadState *state = release_gil_for(text.len);
         rows = parse_rows(bytes, (size_t)columns, (uint8_t)terminator, cells.buf, (size_t)(cells.len / 8 / columns), &taken);
-        regain(state);
+        reacquire_gil(state);
     }
     PyBuffer_Release(&text);
     PyBuffer_Release(&cells);
@@ -129,9 +131,9 @@ static PyObject *parse_decimals(PyObject *module, PyObject *args) {
     if (columns > 0 && columns <= INT8_MAX) {
         Bytes bytes = {text.buf, (size_t)text.len};
         Py_ssize_t rows = cells.len / 8 / columns;
-        PyThreadState *state = release_for(text.len);
+        PyThreadState *state = release_gil_for(text.len);
         lines = parse_lines(bytes, (size_t)columns, cells.buf, counts.buf, (size_t)(rows < counts.len ? rows : counts.len));
-        regain(state);
+        reacquire_gil(state);
     }
     PyBuffer_Release(&text);
     PyBuffer_Release(&cells);
@@ -148,9 +150,9 @@ static PyObject *find_fields(PyObject *module, PyObject *args) {
     if (!PyArg_ParseTuple(args, "y*cnw*", &text, &separator, &width, &ends)) return NULL;
     if (width > 0 && text.len <= INT32_MAX) {
         Bytes bytes = {text.buf, (size_t)text.len};
-        PyThreadState *state = release_for(text.len);
+        PyThreadState *state = release_gil_for(text.len);
         rows = find_field_ends(bytes, (uint8_t)separator, (size_t)width, ends.buf, (size_t)(ends.len / 4 / width));
-        regain(state);
+        reacquire_gil(state);
     }
     PyBuffer_Release(&text);
     PyBuffer_Release(&ends);
@@ -164,7 +166,8 @@ static PyObject *parse_fields(PyObject *module, PyObject *args) {
     ptrdiff_t rows;
     (void)module;
     if (!PyArg_ParseTuple(args, "y*y*iw*", &text, &bounds, &kind, &cells)) return NULL;
-    bytes.data = text.buf, bytes.size = (size_t)text.len;
+    bytes.data = text.buf;
+    bytes.size = (size_t)text.len;
     rows = read_fields(bytes, bounds.buf, (size_t)(bounds.len < cells.len ? bounds.len : cells.len) / 8, kind, cells.buf);
     PyBuffer_Release(&text);
     PyBuffer_Release(&bounds);
@@ -179,9 +182,9 @@ static PyObject *scan_traces(PyObject *module, PyObject *args) {
     if (!PyArg_ParseTuple(args, "y*w*", &chunk, &rows)) return NULL;
     if (chunk.len <= INT32_MAX) {
         Bytes bytes = {chunk.buf, (size_t)chunk.len};
-        PyThreadState *state = release_for(chunk.len);
+        PyThreadState *state = release_gil_for(chunk.len);
         count = find_traces(bytes, rows.buf, (size_t)rows.len / 40, &taken);
-        regain(state);
+        reacquire_gil(state);
     }
     PyBuffer_Release(&chunk);
     PyBuffer_Release(&rows);

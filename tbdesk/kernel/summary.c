@@ -22,9 +22,10 @@ static const Dtype DTYPES[] = {
 
 static double half_from_bits(unsigned bits) {
     int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                  : exponent     ? ldexp(fraction + 1024, exponent - 25)
-                                 : ldexp(fraction, -24);
+    double size;
+    if (exponent == 31) size = fraction ? NAN : INFINITY;
+    else if (exponent) size = ldexp(fraction + 1024, exponent - 25);
+    else size = ldexp(fraction, -24);
     return bits & 0x8000 ? -size : size;
 }
 
@@ -41,7 +42,7 @@ static double number_from_bits(int encoding, size_t size, uint64_t bits) {
     }
 }
 
-/* The wire type of one element of TensorProto's typed list `number`, or -1. */
+/* Returns the wire type of one element of TensorProto's typed list `number`, or -1. */
 static int element_wire_type(uint32_t number) {
     switch (number) {
     case 5: case 9: return FIXED32;

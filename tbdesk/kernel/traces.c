@@ -21,7 +21,8 @@ static uint64_t fingerprint(uint64_t state, const uint8_t *at, const uint8_t *en
     return mixed(mixed(state ^ rest) + size);
 }
 
-/* Whether the field is there at most once, and none has a number above `highest`. Leaves `body` alone if it is not. */
+/* Returns whether field `key` occurs at most once, and no field's number is above `highest`. Sets `body` only if the
+   field occurs. */
 static int find_only(Bytes message, uint32_t key, uint32_t highest, Bytes *body, uint32_t *mode) {
     Field field;
     int found = 0;
@@ -41,26 +42,26 @@ size_t find_traces(Bytes chunk, uint8_t *rows, size_t room, size_t *taken) {
     for (; count < room && frame_record(at, end, &payload) && is_intact(payload); count++) {
         Bytes rest = payload, tensor, content;
         Field time, trace;
-        uint32_t places[6] = {0}, mode = 0;
-        uint64_t print = 0;
+        uint32_t offsets[6] = {0}, mode = 0;
+        uint64_t hash = 0;
         if (!take_field(&rest, &time) || time.key != KEY(1, FIXED64) || time.body.data != payload.data + 1) break;
         if (!take_field(&rest, &trace) || trace.key != KEY(10, DELIMITED) || rest.size) break;
         tensor = content = rest;
         if (!find_only(trace.body, KEY(5, DELIMITED), 6, &tensor, &mode)) break;
         if (!find_only(tensor, KEY(4, DELIMITED), 4, &content, NULL)) break;
-        places[0] = (uint32_t)(at - chunk.data);
-        places[1] = (uint32_t)(content.data - chunk.data);
-        places[2] = places[1] + (uint32_t)content.size;
-        places[3] = (uint32_t)(rest.data - chunk.data);
-        places[4] = mode == FULL_TENSOR || content.size > FULL_HEALTH_SIZE;
-        if (!places[4]) {
-            size_t unkept = mode == FULL_HEALTH && content.size == FULL_HEALTH_SIZE ? SIGN_COUNTS_SIZE : 0;
-            print = fingerprint(1, payload.data + 9, content.data + content.size - unkept);
-            print = fingerprint(print, content.data + content.size, rest.data);
+        offsets[0] = (uint32_t)(at - chunk.data);
+        offsets[1] = (uint32_t)(content.data - chunk.data);
+        offsets[2] = offsets[1] + (uint32_t)content.size;
+        offsets[3] = (uint32_t)(rest.data - chunk.data);
+        offsets[4] = mode == FULL_TENSOR || content.size > FULL_HEALTH_SIZE;
+        if (!offsets[4]) {
+            size_t ignored = mode == FULL_HEALTH && content.size == FULL_HEALTH_SIZE ? SIGN_COUNTS_SIZE : 0;
+            hash = fingerprint(1, payload.data + 9, content.data + content.size - ignored);
+            hash = fingerprint(hash, content.data + content.size, rest.data);
         }
-        memcpy(rows + ROW_SIZE * count + sizeof places + 8, &print, 8);
-        memcpy(rows + ROW_SIZE * count, places, sizeof places);
-        memcpy(rows + ROW_SIZE * count + sizeof places, &time.number, 8);
+        memcpy(rows + ROW_SIZE * count + sizeof offsets + 8, &hash, 8);
+        memcpy(rows + ROW_SIZE * count, offsets, sizeof offsets);
+        memcpy(rows + ROW_SIZE * count + sizeof offsets, &time.number, 8);
         at += FRAME_SIZE + payload.size;
     }
     *taken = (size_t)(at - chunk.data);

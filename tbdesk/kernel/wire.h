@@ -1,4 +1,4 @@
-/* A walk over protocol-buffer fields. It accepts only what every protobuf runtime reads alike. */
+/* Reads protocol-buffer fields, accepting only what every protobuf runtime reads in the same way. */
 #ifndef TBDESK_WIRE_H
 #define TBDESK_WIRE_H
 
@@ -10,7 +10,7 @@ enum { VARINT = 0, FIXED64 = 1, DELIMITED = 2, FIXED32 = 5 };
 typedef struct {
     uint32_t key;
     uint64_t number; /* the bits of a varint or fixed field */
-    Bytes body;      /* where a fixed or delimited field lies */
+    Bytes body;      /* the bytes of a fixed or delimited field */
 } Field;
 
 static inline Bytes take_bytes(Bytes *rest, size_t size) {
