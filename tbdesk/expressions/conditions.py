@@ -1,4 +1,4 @@
-"""Conditions such as `lr < 1e-3 and optimizer == adam`. They are parsed, and never given to Python."""
+"""Conditions such as `lr < 1e-3 and optimizer == adam`. They are parsed, and never evaluated as Python."""
 
 import operator
 import re
@@ -11,12 +11,13 @@ from tbdesk.model.run_configs import spelling
 
 Test = Callable[[Run], bool]
 Lookup = Callable[[str | Metric], Callable[[Run], Any]]
-"""Gives the reader of a column. Raises BadCondition if there is none."""
+"""Returns the function that reads a column from a run. Raises BadCondition if there is no such column."""
 
-_LONGEST, _DEEPEST = 2000, 30
-_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_MAX_LENGTH = 2000
+_MAX_DEPTH = 30
+_ORDERING_OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _TOKEN = re.compile(r""""[^"]*"|'[^']*'|[<>=!]=|[<>=(),~]|[^\s<>=!(),~"']+|\S""")
-_WORDS = {"true": 1.0, "false": 0.0}
+_BOOLEANS = {"true": 1.0, "false": 0.0}
 
 
 class BadCondition(Exception):
@@ -24,22 +25,22 @@ class BadCondition(Exception):
 
 
 def is_condition(text: str) -> bool:
-    """A lone `=` is common in the names of runs."""
+    """A `=` without spaces around it does not count, as it is common in the names of runs."""
     return re.search(r"[<>]|[=!]=|\s[~=]\s", text) is not None and "(?" not in text
 
 
 def as_number(value: Any) -> float | None:
     try:
-        return float(_WORDS.get(value.lower(), value) if isinstance(value, str) else value)
+        return float(_BOOLEANS.get(value.lower(), value) if isinstance(value, str) else value)
     except (TypeError, ValueError, OverflowError):
         return None
 
 
 def parse_condition(text: str, lookup: Lookup) -> Test:
-    if len(text) > _LONGEST:
-        raise BadCondition(f"a condition may have {_LONGEST:,} characters at most")
+    if len(text) > _MAX_LENGTH:
+        raise BadCondition(f"a condition may have at most {_MAX_LENGTH:,} characters")
     parser = _Parser(_TOKEN.findall(text)[::-1], lookup)
-    test = parser.either(0)
+    test = parser.parse_or(0)
     if parser.tokens:
         raise BadCondition(f"expected “and” or “or” before “{parser.tokens[-1]}”")
     return test
@@ -47,43 +48,49 @@ def parse_condition(text: str, lookup: Lookup) -> Test:
 
 class _Parser:
     def __init__(self, tokens: list[str], lookup: Lookup) -> None:
-        self.tokens, self._lookup = tokens, lookup
+        self.tokens = tokens
+        """The remaining tokens in reverse order, so the next one is last."""
+        self._lookup = lookup
 
-    def either(self, depth: int) -> Test:
-        choices = [[self._single(depth)]]
+    def parse_or(self, depth: int) -> Test:
+        alternatives = [[self._parse_term(depth)]]
         while word := self._take("and", "or"):
-            choices += [[]] * (word == "or")
-            choices[-1].append(self._single(depth))
-        return lambda run: any(all(test(run) for test in tests) for tests in choices)
+            if word == "or":
+                alternatives.append([])
+            alternatives[-1].append(self._parse_term(depth))
+        return lambda run: any(all(test(run) for test in tests) for tests in alternatives)
 
-    def _single(self, depth: int) -> Test:
-        if depth > _DEEPEST:
-            raise BadCondition("it is nested too deeply")
+    def _parse_term(self, depth: int) -> Test:
+        if depth > _MAX_DEPTH:
+            raise BadCondition("the condition is nested too deeply")
         if self._take("not"):
-            negated = self._single(depth + 1)
+            negated = self._parse_term(depth + 1)
             return lambda run: not negated(run)
         if self._take("("):
-            test = self.either(depth + 1)
+            test = self.parse_or(depth + 1)
             self._expect(")")
             return test
-        read = self._lookup(self._column())
-        sign = self._expect(*_ORDERS, "==", "!=", "=", "~")
-        holds = _comparison(sign, self._word("a value"))
-        return lambda run: holds(read(run))
+        read = self._lookup(self._parse_column())
+        symbol = self._expect(*_ORDERING_OPERATORS, "==", "!=", "=", "~")
+        compare = _comparison(symbol, self._word("a value"))
+        return lambda run: compare(read(run))
 
-    def _column(self) -> str | Metric:
+    def _parse_column(self) -> str | Metric:
         name = self._word("a column")
         if name not in list(Statistic) or not self._take("("):
             return name
-        tag, number = self._word("a tag"), "0"
+        tag = self._word("a tag")
+        number = "0"
         if name in (Statistic.AT, Statistic.MEAN):
             self._expect(",")
-            if not re.fullmatch("-?[0-9]{1,18}", number := self._word("a whole number")):
+            number = self._word("a whole number")
+            if not re.fullmatch("-?[0-9]{1,18}", number):
                 raise BadCondition(f"expected a whole number, not “{number}”")
         self._expect(")")
         return Metric(tag, Statistic(name), int(number))
 
     def _take(self, *words: str) -> str:
+        """Removes and returns the next token if it is one of `words`. Otherwise returns an empty string."""
         return self.tokens.pop().lower() if self.tokens and self.tokens[-1].lower() in words else ""
 
     def _expect(self, *words: str) -> str:
@@ -94,23 +101,32 @@ class _Parser:
     def _word(self, what: str) -> str:
         if not self.tokens or re.fullmatch(r"""[<>=!(),~"']=?""", self.tokens[-1]):
             raise self._missing(what)
-        return (token := self.tokens.pop())[slice(1, -1) if token[0] in "\"'" else slice(None)]
+        token = self.tokens.pop()
+        return token[1:-1] if token[0] in "\"'" else token
 
     def _missing(self, what: str) -> BadCondition:
         return BadCondition(f"expected {what} " + (f"before “{self.tokens[-1]}”" if self.tokens else "at the end"))
 
 
-def _comparison(sign: str, text: str) -> Callable[[Any], bool]:
-    """A blank equals `none`, and is neither above nor below anything."""
-    wanted, folded = as_number(text), text.casefold()
-    if sign in _ORDERS:
-        if wanted is None:
-            raise BadCondition(f"{sign} needs a number, not “{text}”")
-        return lambda value: (number := as_number(value)) is not None and _ORDERS[sign](number, wanted)
-    if sign == "~":
+def _comparison(symbol: str, text: str) -> Callable[[Any], bool]:
+    """A missing value equals `none`, and is neither above nor below anything."""
+    target = as_number(text)
+    folded = text.casefold()
+    if symbol in _ORDERING_OPERATORS:
+        if target is None:
+            raise BadCondition(f"{symbol} needs a number, not “{text}”")
+
+        def is_in_order(value: Any) -> bool:
+            number = as_number(value)
+            return number is not None and _ORDERING_OPERATORS[symbol](number, target)
+
+        return is_in_order
+    if symbol == "~":
         return lambda value: value is not None and folded in spelling(value).casefold()
 
     def equals(value: Any) -> bool:
-        return spelling(value).casefold() == folded or (wanted is not None and as_number(value) == wanted)
+        return spelling(value).casefold() == folded or (target is not None and as_number(value) == target)
 
-    return lambda value: equals(value) != (sign == "!=")
+    if symbol == "!=":
+        return lambda value: not equals(value)
+    return equals

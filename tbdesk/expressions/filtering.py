@@ -1,4 +1,4 @@
-"""What a filter box means."""
+"""Matches names against the text in a filter box."""
 
 import re
 import warnings
@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 
 def matcher(text: str) -> Callable[[str], bool]:
-    """Finds `text` in a name, in any case, either as it stands or as a regular expression."""
+    """Returns a test for whether a name contains `text`, literally or as a regular expression, ignoring case."""
     plain = text.strip().casefold()
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -11,7 +11,7 @@ _MODULES = {"native": "tbdesk.kernel._native", "python": "tbdesk.kernel.twin"}
 
 
 def named(name: str) -> Kernel:
-    """The `native` or the `python` kernel. Raises ImportError if the native one is not built."""
+    """Returns the `native` or the `python` kernel. Raises ImportError if the native one is not built."""
     return cast(Kernel, importlib.import_module(_MODULES[name]))
 
 

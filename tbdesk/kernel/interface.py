@@ -11,11 +11,11 @@ if TYPE_CHECKING:
 
 HEADER_SIZE = 12
 FRAME_SIZE = 16
-MAX_PAYLOAD = 2**31 - 1  # The most that protobuf can parse.
+MAX_PAYLOAD = 2**31 - 1  # The largest message that protobuf can parse.
 
 
 def mask(crc: int) -> int:
-    """A CRC-32C as TFRecord stores it."""
+    """Returns a CRC-32C in the masked form that TFRecord stores."""
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 
@@ -34,40 +34,40 @@ class PointEncoding(IntEnum):
 
 
 class Field(IntEnum):
-    """What `parse_fields` makes of a field, less the blanks around it. These are in fields.h too."""
+    """How `parse_fields` reads a field, ignoring the blanks around it. These are in fields.h too."""
 
     DECIMAL = 0
-    """As for `parse_decimals`. Here and for times, an empty field, `Unknown` and `None` are NaN."""
+    """A number, as in `parse_decimals`. For numbers and times, an empty field, `Unknown` and `None` are NaN."""
     WHOLE = 1
     """Digits with no leading zero; anything else is NaN."""
     LOCAL_TIME = 2
     """`2024-03-01 09:15:00.5`, also with `T` or slashes, as seconds since 1970."""
     ZONED_TIME = 3
-    """The same, with `Z` or `+08:00`."""
+    """Like LOCAL_TIME, but ending in `Z` or `+08:00`."""
     LABEL = 4
-    """The first row that has the same text."""
+    """Any text. Its value is the index of the first row with the same text."""
 
 
 class Columns(Protocol):
-    """Points by tag and form. One thread at a time may use it."""
+    """Points by tag and encoding. Only one thread at a time may use it."""
 
     def scan(self, chunk: Buffer, offset: int, file_size: int, room: int = 2**63, /) -> int:
-        """Take sound, ordinary events from the front of `chunk`, which lies at `offset`; return the bytes used.
+        """Reads valid, ordinary events from the start of `chunk`, which is at `offset`. Returns the bytes used.
 
         Raises MemoryError rather than copy more than `room` bytes to make columns longer.
         """
 
-    def append(self, tag: bytes, form: int, plugin: bytes, step: int, wall_time: float, value: float, /) -> None:
-        """Add a point. For any form but SCALAR, `value` is the offset of its record."""
+    def append(self, tag: bytes, encoding: int, plugin: bytes, step: int, wall_time: float, value: float, /) -> None:
+        """Adds a point. For any encoding but SCALAR, `value` is the offset of its record."""
 
     def changes(self) -> list[tuple[bytes, int, bytes, int, int, Buffer]]:
-        """Tag, form, plugin, size, count of non-finite values and block of each column that grew since last asked.
+        """Returns (tag, encoding, plugin, size, non-finite count, block) for each column that grew since last time.
 
         A block is three equal arrays of 8-byte cells. The first `size` cells of each never change again.
         """
 
     def time_span(self) -> tuple[float, float]:
-        """The wall times of the first and last scalar; (inf, -inf) if there is none."""
+        """Returns the wall times of the first and last scalar, or (inf, -inf) if there is none."""
 
 
 class Kernel(Protocol):
@@ -85,45 +85,49 @@ class Kernel(Protocol):
     def crc32c(self, data: Buffer, crc: int = 0, /) -> int: ...
 
     def find_header(self, chunk: Buffer, /) -> int:
-        """The position of the first sound record header, or -1."""
+        """Returns the position of the first valid record header, or -1."""
 
     def count_records(self, chunk: Buffer, verify: bool, /) -> tuple[int, int]:
-        """The size and number of the whole records at the front of `chunk`."""
+        """Returns the total size and the number of the complete records at the start of `chunk`."""
 
     def smooth(self, values: Buffer, weight: float, /) -> None:
-        """Replace finite float64 values by their debiased moving average."""
+        """Replaces finite float64 values by their debiased moving average."""
 
     def parse_integers(self, text: Buffer, columns: int, terminator: bytes, cells: Buffer, /) -> tuple[int, int]:
-        """Fill int64 `cells` from rows of `columns` unsigned integers, apart by blanks and ended by `terminator`.
+        """Fills int64 `cells` from rows of `columns` blank-separated unsigned integers that end in `terminator`.
 
-        It stops at any other row, or when `cells` is full, and returns the bytes and rows taken. NumPy's own text
+        Stops at any other row, or when `cells` is full. Returns the bytes and the rows read. NumPy's own text
         parser is hardly faster than `json`.
         """
 
     def parse_decimals(self, text: Buffer, columns: int, cells: Buffer, counts: Buffer, /) -> int:
-        """For each whole line, fill a row of float64 `cells` and an int8 of `counts`; return the number of lines.
+        """For each complete line, fills a row of float64 `cells` and an int8 of `counts`. Returns the line count.
 
-        The count is that of the line's numbers, or -1 if it holds anything but up to `columns` plain decimals of up
-        to 15 digits. NumPy's parser is several times slower, and gives up at the first line that differs.
+        Each count says how many numbers its line has, or is -1 unless the line is at most `columns` plain decimals of
+        at most 15 digits. NumPy's parser is several times slower, and gives up at the first line that differs.
         """
 
     def find_fields(self, text: Buffer, separator: bytes, width: int, ends: Buffer, /) -> int:
-        """Fill int32 `ends` with where each field ends, until a line has not `width` fields. Returns the rows."""
+        """Fills int32 `ends` with the end of each field, while lines have `width` fields. Returns the row count."""
 
     def parse_fields(self, text: Buffer, bounds: Buffer, kind: int, cells: Buffer, /) -> int:
-        """Fill float64 `cells` from the fields between int32 pairs of `bounds`, until one is not of that kind.
+        """Fills float64 `cells` from the fields between int32 pairs of `bounds`, until one is not of that kind.
 
-        Returns the rows. Making a string of each field takes several times as long as pandas needs for everything.
+        Returns the row count. Making a string of each field would take several times as long as pandas takes in all.
         """
 
     def scan_traces(self, chunk: Buffer, rows: Buffer, /) -> tuple[int, int]:
-        """Take sound debug events that are a time and a trace from the front of `chunk`; return the bytes and rows.
+        """Reads valid debug events with only a time and a trace from `chunk`. Returns the bytes and rows read.
 
-        A row is six int32 (where the record starts, the tensor's content starts and ends, and the payload ends; whether
-        the content is a whole tensor; zero), the time, and for a summary a 64-bit fingerprint of all but the time and
-        the counts of signs. Of the records with one fingerprint, protobuf need decode only one. That two differ yet
-        share it is less likely than damage that passes the checksum.
+        Each row has:
+        - six int32: the record's start, the start and end of the tensor's content, the payload's end, whether the
+          content is a whole tensor, and zero;
+        - the time;
+        - for a summary, a 64-bit fingerprint of everything but the time and the counts of signs.
+
+        Protobuf needs to decode only one record for each fingerprint. A collision is less likely than damage that
+        passes the checksum.
         """
 
     def release_memory(self) -> None:
-        """Hand freed memory back to the system, where the allocator would keep it."""
+        """Returns freed memory to the system, as the allocator would otherwise keep it."""

@@ -1,4 +1,4 @@
-"""The kernel in Python: its specification, its oracle in tests, and its stand-in where there is no compiler."""
+"""The kernel in Python: the specification, the reference in tests, and the fallback where there is no compiler."""
 
 from __future__ import annotations
 
@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 NAME = "python"
 CHECKSUM = "crcmod"
-parse_decimals, find_fields, parse_fields = twin_text.parse_decimals, twin_text.find_fields, twin_text.parse_fields
+parse_decimals = twin_text.parse_decimals
+find_fields = twin_text.find_fields
+parse_fields = twin_text.parse_fields
 
 _crc32c = mkPredefinedCrcFun("crc-32c")
 _HEADER = struct.Struct("<QI")
@@ -36,10 +38,12 @@ def _payload_size(view: memoryview, at: int) -> int | None:
 
 
 def find_header(chunk: Buffer, /) -> int:
-    view, at = memoryview(chunk), 0
-    while (zeros := _UPPER_HALF_OF_LENGTH.search(view, at + 4)) and (at := zeros.start() - 4) <= len(
-        view
-    ) - HEADER_SIZE:
+    view = memoryview(chunk)
+    at = 0
+    while zeros := _UPPER_HALF_OF_LENGTH.search(view, at + 4):
+        at = zeros.start() - 4
+        if at > len(view) - HEADER_SIZE:
+            break
         if _payload_size(view, at) is not None:
             return at
         if not (not_zero := _NOT_ZERO.search(view, at)):
@@ -49,14 +53,19 @@ def find_header(chunk: Buffer, /) -> int:
 
 
 def count_records(chunk: Buffer, verify: bool, /) -> tuple[int, int]:
-    view, at, count = memoryview(chunk), 0, 0
+    view = memoryview(chunk)
+    at = count = 0
     while at + FRAME_SIZE <= len(view):
         size = _payload_size(view, at)
-        if size is None or (end := at + FRAME_SIZE + size) > len(view):
+        if size is None:
+            break
+        end = at + FRAME_SIZE + size
+        if end > len(view):
             break
         if verify and mask(crc32c(view[at + HEADER_SIZE : end - 4])) != int.from_bytes(view[end - 4 : end], "little"):
             break
-        at, count = end, count + 1
+        at = end
+        count += 1
     return at, count
 
 
@@ -75,21 +84,23 @@ def smooth(values: Buffer, weight: float, /) -> None:
 def parse_integers(text: Buffer, columns: int, terminator: bytes, cells: Buffer, /) -> tuple[int, int]:
     blank = b"[" + b" \t\r\n".replace(terminator, b"") + b"]"
     row = re.compile(blank + b"*+" + (blank + b"++").join([rb"(\d{1,18})"] * columns) + blank + b"*+" + terminator)
-    target, at, rows = memoryview(cells).cast("B").cast("q"), 0, 0
+    target = memoryview(cells).cast("B").cast("q")
+    at = rows = 0
     while rows < len(target) // columns and (match := row.match(text, at)):
         for index, digits in enumerate(match.groups(), rows * columns):
             target[index] = int(digits)
-        at, rows = match.end(), rows + 1
+        at = match.end()
+        rows += 1
     return at, rows
 
 
 def scan_traces(chunk: Buffer, rows: Buffer, /) -> tuple[int, int]:
-    """Takes no shortcut: every record goes through protobuf."""
+    """Reads nothing, so every record goes through protobuf."""
     return 0, 0
 
 
 def release_memory() -> None:
-    """Python has no say in this."""
+    """Does nothing, as Python has no control over the allocator."""
 
 
 class _PointColumn:
@@ -99,16 +110,18 @@ class _PointColumn:
         self.size = self.non_finite = self.published = 0
 
     def append(self, step: int, wall_time: float, cell: struct.Struct, value: float) -> None:
-        stride, at = len(self.block) // 3, 8 * self.size
+        stride = len(self.block) // 3
+        at = 8 * self.size
         if at == stride:
-            # A new block, since snapshots may be looking at the old one.
+            # Make a new block, since snapshots may still use the old one.
             self.block = bytearray().join(self.block[i * stride : (i + 1) * stride] + bytes(stride) for i in range(3))
             stride *= 2
         _INTEGER.pack_into(self.block, at, step)
         _FLOAT.pack_into(self.block, stride + at, wall_time)
         cell.pack_into(self.block, 2 * stride + at, value)
         self.size += 1
-        self.non_finite += not math.isfinite(value)
+        if not math.isfinite(value):
+            self.non_finite += 1
 
     def wall_time(self, index: int) -> float:
         return float(_FLOAT.unpack_from(self.block, len(self.block) // 3 + 8 * index)[0])
@@ -119,25 +132,27 @@ class Columns:
         self._columns: dict[tuple[bytes, int], _PointColumn] = {}
 
     def scan(self, chunk: Buffer, offset: int, file_size: int, room: int = 2**63, /) -> int:
-        """Takes no shortcut: every record goes through protobuf, and comes back through `append`."""
+        """Reads nothing, so every record goes through protobuf, and comes back through `append`."""
         return 0
 
-    def append(self, tag: bytes, form: int, plugin: bytes, step: int, wall_time: float, value: float, /) -> None:
-        column = self._columns.get((tag, form)) or self._columns.setdefault((tag, form), _PointColumn())
+    def append(self, tag: bytes, encoding: int, plugin: bytes, step: int, wall_time: float, value: float, /) -> None:
+        column = self._columns.get((tag, encoding))
+        if column is None:
+            column = self._columns[tag, encoding] = _PointColumn()
         column.plugin = column.plugin or plugin
-        column.append(step, wall_time, _FLOAT if form == PointEncoding.SCALAR else _INTEGER, value)
+        column.append(step, wall_time, _FLOAT if encoding == PointEncoding.SCALAR else _INTEGER, value)
 
     def changes(self) -> list[tuple[bytes, int, bytes, int, int, Buffer]]:
         changes: list[tuple[bytes, int, bytes, int, int, Buffer]] = []
-        for (tag, form), column in self._columns.items():
+        for (tag, encoding), column in self._columns.items():
             if column.size > column.published:
                 block = memoryview(column.block).toreadonly()
-                changes.append((tag, form, column.plugin, column.size, column.non_finite, block))
+                changes.append((tag, encoding, column.plugin, column.size, column.non_finite, block))
                 column.published = column.size
         return changes
 
     def time_span(self) -> tuple[float, float]:
-        scalars = (column for (_, form), column in self._columns.items() if form == PointEncoding.SCALAR)
+        scalars = (column for (_, encoding), column in self._columns.items() if encoding == PointEncoding.SCALAR)
         ends = (column.wall_time(index) for column in scalars for index in (0, column.size - 1))
         times = list(filter(math.isfinite, ends))
         return min(times, default=math.inf), max(times, default=-math.inf)

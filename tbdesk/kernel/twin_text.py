@@ -1,4 +1,4 @@
-"""The Python twins of the kernel's readers of text."""
+"""The Python twins of the kernel's text parsers."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from tbdesk.kernel.interface import Field
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
-_WORD, _DECIMAL = re.compile(rb"[^ \t\r]+"), re.compile(rb"-?[0-9]+\.?[0-9]*")
+_WORD = re.compile(rb"[^ \t\r]+")
+_DECIMAL = re.compile(rb"-?[0-9]+\.?[0-9]*")
 _WHOLE = re.compile(rb"0|[1-9][0-9]{0,14}")
 _TIME = re.compile(
     rb"(\d{4})([-/])(\d\d)\2(\d\d)[T ]([01]\d|2[0-3]):([0-5]\d):((?:[0-5]\d|60)(?:\.\d{0,13})?)(Z|[+-]\d\d:\d\d)?"
@@ -25,7 +26,8 @@ def _is_plain(word: bytes) -> bool:
 
 
 def parse_decimals(text: Buffer, columns: int, cells: Buffer, counts: Buffer, /) -> int:
-    numbers, sizes = memoryview(cells).cast("B").cast("d"), memoryview(counts).cast("B").cast("b")
+    numbers = memoryview(cells).cast("B").cast("d")
+    sizes = memoryview(counts).cast("B").cast("b")
     lines = bytes(text).split(b"\n")[:-1][: min(len(sizes), len(numbers) // columns)]
     for row, line in enumerate(lines):
         words = _WORD.findall(line)
@@ -37,25 +39,32 @@ def parse_decimals(text: Buffer, columns: int, cells: Buffer, counts: Buffer, /)
 
 
 def find_fields(text: Buffer, separator: bytes, width: int, ends: Buffer, /) -> int:
-    places, rows, at = memoryview(ends).cast("B").cast("i"), 0, 0
-    for line in bytes(text).split(b"\n")[:-1][: len(places) // width]:
-        if len(fields := line.split(separator)) != width:
+    offsets = memoryview(ends).cast("B").cast("i")
+    rows = at = 0
+    for line in bytes(text).split(b"\n")[:-1][: len(offsets) // width]:
+        fields = line.split(separator)
+        if len(fields) != width:
             break
         for column, field in enumerate(fields):
-            places[rows * width + column] = at + len(field)
+            offsets[rows * width + column] = at + len(field)
             at += len(field) + 1
         rows += 1
     return rows
 
 
 def parse_fields(text: Buffer, bounds: Buffer, kind: int, cells: Buffer, /) -> int:
-    data, places, values = bytes(text), memoryview(bounds).cast("B").cast("i"), memoryview(cells).cast("B").cast("d")
-    firsts: dict[bytes, int] = {}
-    for row in range(count := min(len(places) // 2, len(values))):
-        if not 0 <= (start := places[2 * row]) <= (end := places[2 * row + 1]) <= len(data):
+    data = bytes(text)
+    offsets = memoryview(bounds).cast("B").cast("i")
+    values = memoryview(cells).cast("B").cast("d")
+    first_rows: dict[bytes, int] = {}
+    count = min(len(offsets) // 2, len(values))
+    for row in range(count):
+        start, end = offsets[2 * row], offsets[2 * row + 1]
+        if not 0 <= start <= end <= len(data):
             return row
         field = data[start:end].strip(b" \t\r")
-        if (value := firsts.setdefault(field, row) if kind == Field.LABEL else _value(field, kind)) is None:
+        value = first_rows.setdefault(field, row) if kind == Field.LABEL else _value(field, kind)
+        if value is None:
             return row
         values[row] = value
     return count
@@ -68,12 +77,17 @@ def _value(field: bytes, kind: int) -> float | None:
         return math.nan
     if kind == Field.DECIMAL:
         return float(field) if _is_plain(field) else None
-    if not (match := _TIME.fullmatch(field)) or bool(match[8]) != (kind == Field.ZONED_TIME):
+    match = _TIME.fullmatch(field)
+    if not match or bool(match[8]) != (kind == Field.ZONED_TIME):
         return None
     year, _, month, day, hour, minute, second, zone = match.groups()
     try:
         days = date(int(year), int(month), int(day)).toordinal() - _EPOCH
     except ValueError:
         return None
-    offset = int(zone[:1] + b"1") * (3600 * int(zone[1:3]) + 60 * int(zone[4:])) if zone and zone != b"Z" else 0
+    offset = 0
+    if zone and zone != b"Z":
+        offset = 3600 * int(zone[1:3]) + 60 * int(zone[4:])
+        if zone.startswith(b"-"):
+            offset = -offset
     return 86400 * days + 3600 * int(hour) + 60 * int(minute) - offset + float(second)

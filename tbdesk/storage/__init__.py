@@ -1,1 +1,1 @@
-"""Files: listing and reading them wherever they lie, and replacing them safely."""
+"""Lists and reads local, remote and archived files, and replaces files safely."""

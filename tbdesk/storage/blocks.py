@@ -1,4 +1,4 @@
-"""A read-only file whose bytes come a block at a time."""
+"""A read-only file that gets its bytes one block at a time."""
 
 from __future__ import annotations
 
@@ -14,10 +14,12 @@ if TYPE_CHECKING:
 
 
 class BlockFile(io.RawIOBase):
-    def __init__(self, size: int, block: Callable[[int, int], bytes]) -> None:
-        """`block` takes a number and how much of that block is needed, and gives less only if the file has shrunk."""
-        self._size, self._block = size, block
-        self._position, self._number, self._data = 0, -1, b""
+    def __init__(self, size: int, read_block: Callable[[int, int], bytes]) -> None:
+        """`read_block` takes a block's number and the bytes needed of it. It returns fewer only if the file shrank."""
+        self._size = size
+        self._read_block = read_block
+        self._position = 0
+        self._number, self._data = -1, b""  # The block that was read last.
 
     def readable(self) -> bool:
         return True
@@ -28,7 +30,7 @@ class BlockFile(io.RawIOBase):
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         offset += {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._size}[whence]
         if offset < 0:
-            raise OSError("that is before the start of the file")
+            raise OSError("cannot seek before the start of the file")
         self._position = offset
         return offset
 
@@ -36,12 +38,13 @@ class BlockFile(io.RawIOBase):
         return self.read(max(0, self._size - self._position)) or b""
 
     def readinto(self, buffer: WriteableBuffer) -> int:
-        target, filled = memoryview(buffer).cast("B")[: max(0, self._size - self._position)], 0
+        target = memoryview(buffer).cast("B")[: max(0, self._size - self._position)]
+        filled = 0
         while filled < len(target):
             number, start = divmod(self._position + filled, BLOCK)
             end = min(BLOCK, start + len(target) - filled)
             if number != self._number or len(self._data) < end:
-                self._data, self._number = self._block(number, end), number
+                self._data, self._number = self._read_block(number, end), number
             piece = memoryview(self._data)[start:end]
             target[filled : filled + len(piece)] = piece
             filled += len(piece)

@@ -1,6 +1,6 @@
-"""The disk cache of remote and unpacked logs: small checksummed items, of which the least recently used go first.
+"""The disk cache of remote and unpacked logs: small checksummed items. The least recently used are removed first.
 
-Any thread or process may use it at any time. An item that is missing or damaged is simply made again.
+Any thread or process may use the cache at any time. An item that is missing or damaged is simply made again.
 """
 
 import hashlib
@@ -15,14 +15,16 @@ from tbdesk.storage.places import cache_folder, config_file
 from tbdesk.storage.stored import StoredFileError, read_stored, update_stored
 
 VERSION = 1
-"""Of the items. Each version has a folder of its own, and never reads another's."""
+"""The version of the items' format. Each version uses only its own folder."""
 BLOCK = 1 << 20
-DEFAULT_LIMIT, LEAST_LIMIT = 5 * 10**9, 25 * 10**7
-_SETTINGS, _SETTINGS_VERSION = "cache.json", 1
-_LEAST_ROOM = 4096
+DEFAULT_LIMIT = 5 * 10**9
+LEAST_LIMIT = 25 * 10**7
+_SETTINGS = "cache.json"
+_SETTINGS_VERSION = 1
+_MIN_ITEM_SIZE = 4096
 _lock = threading.Lock()
 _room: dict[str, int] = {}
-"""By folder, how much more may be written before it is measured again."""
+"""For each cache folder, the bytes that may be written before the folder is measured again."""
 _temporary_limit: int | None = None
 
 
@@ -34,8 +36,9 @@ def limit() -> int:
     if _temporary_limit is not None:
         return _temporary_limit
     with suppress(StoredFileError):
-        if type(chosen := read_stored(config_file(_SETTINGS), _SETTINGS_VERSION).get("limit_bytes")) is int:
-            return max(chosen, LEAST_LIMIT)
+        stored_limit = read_stored(config_file(_SETTINGS), _SETTINGS_VERSION).get("limit_bytes")
+        if type(stored_limit) is int:
+            return max(stored_limit, LEAST_LIMIT)
     return DEFAULT_LIMIT
 
 
@@ -63,7 +66,7 @@ def using_limit(size: int) -> Iterator[None]:
 
 
 def size() -> int:
-    return sum(room for _, room, _ in _items())
+    return sum(item_size for _, item_size, _ in _items())
 
 
 def clear() -> None:
@@ -71,7 +74,7 @@ def clear() -> None:
 
 
 def get(key: str) -> bytes | None:
-    name, path = _place(key)
+    name, path = _name_and_path(key)
     try:
         with open(path, "rb", buffering=0) as file:
             checksum, data = file.read(4), file.readall()
@@ -83,27 +86,29 @@ def get(key: str) -> bytes | None:
 
 
 def put(key: str, data: bytes) -> bool:
-    """False if there was no room."""
-    name, path = _place(key)
-    draft = f"{path}.{os.urandom(4).hex()}"
+    """Returns False if the item could not be written."""
+    name, path = _name_and_path(key)
+    temporary = f"{path}.{os.urandom(4).hex()}"
+    top = folder()
+    needed = max(len(data), _MIN_ITEM_SIZE)
     try:
-        os.makedirs(top := folder(), 0o700, exist_ok=True)  # The logs may be private.
+        os.makedirs(top, 0o700, exist_ok=True)  # The logs may be private.
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with _lock:
-            room = _room.get(top, 0) - (needed := max(len(data), _LEAST_ROOM))
+            room = _room.get(top, 0) - needed
             _room[top] = room if room >= 0 else _trim() - needed
-        with open(draft, "xb") as file:
+        with open(temporary, "xb") as file:
             file.write(_checksum(name, data))
             file.write(data)
-        os.replace(draft, path)
+        os.replace(temporary, path)
     except OSError:
         with suppress(OSError):
-            os.remove(draft)
+            os.remove(temporary)
         return False
     return True
 
 
-def _place(key: str) -> tuple[str, str]:
+def _name_and_path(key: str) -> tuple[str, str]:
     name = hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()[:32]
     return name, os.path.join(folder(), f"version-{VERSION}", name)
 
@@ -113,23 +118,25 @@ def _checksum(name: str, data: bytes) -> bytes:
 
 
 def _items() -> list[tuple[float, int, str]]:
-    found = []
-    for place, _, names in os.walk(folder()):
-        for path in (os.path.join(place, name) for name in names):
+    """Returns the time of last use, the size and the path of each item."""
+    items = []
+    for parent, _, names in os.walk(folder()):
+        for path in (os.path.join(parent, name) for name in names):
             with suppress(OSError):
                 status = os.lstat(path)
-                found.append((status.st_mtime, max(status.st_size, _LEAST_ROOM), path))
-    return found
+                items.append((status.st_mtime, max(status.st_size, _MIN_ITEM_SIZE), path))
+    return items
 
 
 def _trim() -> int:
-    """Frees a tenth of the limit, and returns it."""
-    items, most = sorted(_items()), limit()
-    excess = sum(room for _, room, _ in items) - (most - most // 10)
-    for _, room, path in items:
+    """Removes the oldest items until a tenth of the limit is free. Returns that tenth, in bytes."""
+    items = sorted(_items())
+    max_size = limit()
+    excess = sum(item_size for _, item_size, _ in items) - (max_size - max_size // 10)
+    for _, item_size, path in items:
         if excess <= 0:
             break
         with suppress(OSError):
             os.remove(path)
-        excess -= room
-    return most // 10
+        excess -= item_size
+    return max_size // 10

@@ -11,7 +11,7 @@ _MAGIC = {
     "xz": rb"\xfd7zXZ\x00",
     "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
 }
-_MOST_DICTIONARY = 256 << 20
+_MAX_DICTIONARY_BYTES = 256 << 20
 
 
 class DamagedData(Exception):
@@ -23,6 +23,7 @@ def method_of(head: bytes) -> str | None:
 
 
 def plain_name(name: str) -> str:
+    """Returns the name without its compression suffix."""
     stem, dot, suffix = name.rpartition(".")
     return stem if stem and dot + suffix.lower() in SUFFIXES else name
 
@@ -34,12 +35,14 @@ class _Gzip:
         import zlib
 
         self._inner = zlib.decompressobj(31)
-        self.needs_input, self.eof, self.unused_data = True, False, b""
+        self.needs_input = True
+        self.eof = False
+        self.unused_data = b""
 
-    def decompress(self, data: bytes, most: int) -> bytes:
+    def decompress(self, data: bytes, max_length: int) -> bytes:
         inner = self._inner
-        unpacked = inner.decompress(inner.unconsumed_tail + data, most)
-        self.needs_input = len(unpacked) < most and not inner.unconsumed_tail
+        unpacked = inner.decompress(inner.unconsumed_tail + data, max_length)
+        self.needs_input = len(unpacked) < max_length and not inner.unconsumed_tail
         self.eof, self.unused_data = inner.eof, inner.unused_data
         return unpacked
 
@@ -54,47 +57,50 @@ def _decompressor(method: str) -> Any:
     if method == "xz":
         import lzma
 
-        return lzma.LZMADecompressor(memlimit=_MOST_DICTIONARY)
+        return lzma.LZMADecompressor(memlimit=_MAX_DICTIONARY_BYTES)
     return _zstd().ZstdDecompressor()
 
 
 class Unpacker:
-    """Takes streams that follow each other too, as appending and parallel compressors make them."""
+    """Decompresses a file, which may hold several streams, as appending and parallel compressors produce."""
 
     def __init__(self, method: str) -> None:
         self.method = method
         self._stream: Any = None
-        self._waiting = b""
+        self._unused_input = b""
 
     @property
     def needs_input(self) -> bool:
-        return not self._waiting and (self._stream is None or self._stream.needs_input)
+        return not self._unused_input and (self._stream is None or self._stream.needs_input)
 
     @property
     def is_cut_off(self) -> bool:
-        """If the file ends here."""
+        """True if a stream is unfinished, so that the file is cut off if it ends here."""
         return self._stream is not None
 
-    def unpack(self, data: bytes, most: int) -> bytes:
-        """Give `data` only when it `needs_input`. Raises Damaged."""
-        data, self._waiting = self._waiting + data, b""
+    def unpack(self, data: bytes, max_length: int) -> bytes:
+        """Pass `data` only while `needs_input` is true. Raises DamagedData."""
+        data = self._unused_input + data
+        self._unused_input = b""
         if self._stream is None:
-            if not (data := data.lstrip(b"\0")):  # Padding.
+            data = data.lstrip(b"\0")  # Zeros between streams are padding.
+            if not data:
                 return b""
             self._stream = _decompressor(self.method)
         try:
-            unpacked: bytes = self._stream.decompress(data, most)
+            unpacked: bytes = self._stream.decompress(data, max_length)
         except MemoryError:
             raise
-        except Exception as error:  # Each library has a class of its own.
+        except Exception as error:  # Each library raises its own exception class.
             raise DamagedData(str(error)) from None
         if self._stream.eof:
-            self._waiting, self._stream = self._stream.unused_data, None
+            self._unused_input = self._stream.unused_data
+            self._stream = None
         return unpacked
 
 
 def packed(data: bytes) -> bytes:
-    """For keeping in memory. It is about as quick as copying."""
+    """Compresses data that is kept in memory, about as quickly as copying it."""
     return bytes(_zstd().compress(data, -7))
 
 

@@ -1,9 +1,9 @@
-"""Failures of a whole source, as opposed to one file's."""
+"""Errors that affect a whole source, not just one file."""
 
 
 class Unreachable(OSError):
-    """The host or store does not answer, or will not let us in."""
+    """The host or store does not answer, or refuses access."""
 
 
 class Interrupted(Unreachable):
-    """It was paused or closed meanwhile."""
+    """The source was paused or closed during the request."""

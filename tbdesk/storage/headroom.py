@@ -1,4 +1,4 @@
-"""How much more memory this process may take. Linux kills one that takes too much, so it must ask first."""
+"""How much more memory this process may use. Linux kills a process that uses too much, so check first."""
 
 import os
 import sys
@@ -8,13 +8,16 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from mmap import PAGESIZE
 
-_LEAST_RESERVE, _MOST_RESERVE = 128 << 20, 2 << 30
-_GOOD_FOR_SECONDS = 0.02
-_PROC, _CGROUPS = "/proc", "/sys/fs/cgroup"
-# By version: the files of the limit and the use, and the lines that count the page cache, which gives way.
+_MIN_RESERVE = 128 << 20
+_MAX_RESERVE = 2 << 30
+_REMEASURE_SECONDS = 0.02
+_PROC = "/proc"
+_CGROUPS = "/sys/fs/cgroup"
+# For each cgroup version: the limit file, the usage file, and the lines that count the page cache, which can be freed.
 _CGROUP_1 = "memory.limit_in_bytes", "memory.usage_in_bytes", ("total_active_file ", "total_inactive_file ")
 _CGROUP_2 = "memory.max", "memory.current", ("active_file ", "inactive_file ")
 _latest = float("-inf"), 0
+"""The time and result of the last measurement."""
 _source: Callable[[], int] | None = None
 
 
@@ -29,16 +32,18 @@ def is_short(size: int = 0) -> bool:
 
 
 def spare() -> int:
+    """Returns the free bytes less a reserve for showing what is loaded. The result may be negative."""
     global _latest
     if (source := _source) is not None:
         return source()
-    if (now := time.monotonic()) - _latest[0] > _GOOD_FOR_SECONDS:
+    now = time.monotonic()
+    if now - _latest[0] > _REMEASURE_SECONDS:
         _latest = now, _measured()
     return _latest[1]
 
 
 def addresses() -> int:
-    """How much may be reserved, which costs nothing unless `ulimit -v` is set."""
+    """Returns how much address space may be reserved. Reserving costs nothing unless `ulimit -v` is set."""
     return sys.maxsize if _address_limit() is None else max(0, spare())
 
 
@@ -60,7 +65,7 @@ def measure(proc: str, cgroups: str) -> int:
         free, used = _on_linux(proc, cgroups) if sys.platform == "linux" else _elsewhere()
     except (OSError, ValueError, ImportError):
         return sys.maxsize
-    return free - min(max(_LEAST_RESERVE, used // 4), _MOST_RESERVE)
+    return free - min(max(_MIN_RESERVE, used // 4), _MAX_RESERVE)
 
 
 @cache
@@ -78,45 +83,49 @@ def _measured() -> int:
 
 
 def _elsewhere() -> tuple[int, int]:
+    """Returns the free bytes, and the bytes that this process uses."""
     import psutil
 
     return psutil.virtual_memory().available, psutil.Process().memory_info().rss
 
 
 def _on_linux(proc: str = _PROC, cgroups: str = _CGROUPS) -> tuple[int, int]:
-    """psutil knows nothing of a container's or a Slurm job's limit."""
-    mapped, used = (int(pages) * PAGESIZE for pages in _text(proc, "self/statm").split()[:2])
-    free = [_number_after("MemAvailable:", _text(proc, "meminfo")) << 10]
+    """Returns the free and the used bytes. Unlike psutil, this respects a container's or a Slurm job's limit."""
+    mapped, used = (int(pages) * PAGESIZE for pages in _read_text(proc, "self/statm").split()[:2])
+    free = [_number_after("MemAvailable:", _read_text(proc, "meminfo")) << 10]
     if (limit := _address_limit()) is not None:
         free.append(limit - mapped)
-    for folder, limit, use, cached in _limited_groups(proc, cgroups):
+    for folder, limit, usage_file, cache_lines in _limited_groups(proc, cgroups):
         with suppress(OSError, ValueError):
-            counts = _text(folder, "memory.stat")
-            free.append(limit - int(_text(folder, use)) + sum(_number_after(name, counts) for name in cached))
+            counts = _read_text(folder, "memory.stat")
+            free.append(
+                limit - int(_read_text(folder, usage_file)) + sum(_number_after(name, counts) for name in cache_lines)
+            )
     return min(free), used
 
 
 @cache
 def _limited_groups(proc: str, cgroups: str) -> list[tuple[str, int, str, tuple[str, str]]]:
-    found = []
-    for folder, (limit_file, use, cached) in _groups(proc, cgroups):
-        with suppress(OSError, ValueError):  # No limit is spelt "max", or is huge.
-            if (limit := int(_text(folder, limit_file))) < 1 << 60:
-                found.append((folder, limit, use, cached))
-    return found
+    groups = []
+    for folder, (limit_file, usage_file, cache_lines) in _groups(proc, cgroups):
+        with suppress(OSError, ValueError):  # A group without a limit has "max" or a huge number.
+            if (limit := int(_read_text(folder, limit_file))) < 1 << 60:
+                groups.append((folder, limit, usage_file, cache_lines))
+    return groups
 
 
 def _groups(proc: str, cgroups: str) -> Iterator[tuple[str, tuple[str, str, tuple[str, str]]]]:
-    """This process's own, and all above it."""
+    """Yields this process's cgroups and all their ancestors, each with the file names of its version."""
     with suppress(OSError):
-        for _, controllers, path in (line.split(":", 2) for line in _text(proc, "self/cgroup").splitlines()):
+        for _, controllers, path in (line.split(":", 2) for line in _read_text(proc, "self/cgroup").splitlines()):
             if controllers in ("", "memory"):
                 parts = [part for part in path.split("/") if part]
                 for depth in range(len(parts) + 1):
-                    yield os.path.join(cgroups, controllers, *parts[:depth]), _CGROUP_1 if controllers else _CGROUP_2
+                    folder = os.path.join(cgroups, controllers, *parts[:depth])
+                    yield folder, _CGROUP_1 if controllers else _CGROUP_2
 
 
-def _text(folder: str, name: str) -> str:
+def _read_text(folder: str, name: str) -> str:
     with open(os.path.join(folder, name), "rb", buffering=0) as file:
         return file.read(1 << 14).decode("latin-1")
 

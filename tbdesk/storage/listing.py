@@ -1,4 +1,4 @@
-"""What a listing tells of files, wherever they lie."""
+"""File statuses and folder listings, for every kind of volume."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -24,14 +24,14 @@ class ListingEntry(NamedTuple):
 
     status: Status
     key: str = ""
-    """What to ask for, to read it. For a link, where it leads."""
+    """The key under which the volume reads the file. For a link, this is the target."""
     is_link: bool = False
 
 
 FOLDER = ListingEntry(Status(0, 0, 0, is_folder=True, is_file=False))
 Folders = dict[str, dict[str, ListingEntry]]
-"""By path, and then by name."""
-_DEEPEST = 200
+"""Entries by their folder's path, and then by name."""
+_MAX_DEPTH = 200
 
 
 def file_entry(size: int, modified_ns: int, key: str) -> ListingEntry:
@@ -43,18 +43,22 @@ def listing_of(entries: Mapping[str, ListingEntry]) -> Listing:
     for name, entry in sorted(entries.items()):
         if entry.is_link:
             listing.links.append(name)
-        elif entry.status.is_folder or entry.status.is_file:
-            (listing.folders if entry.status.is_folder else listing.files).append(name)
+        elif entry.status.is_folder:
+            listing.folders.append(name)
+        elif entry.status.is_file:
+            listing.files.append(name)
     return listing
 
 
 def add_file(folders: Folders, root: str, name: str, entry: ListingEntry) -> None:
-    """For stores that have only long names with slashes, and no folders. Nothing lands outside `root`."""
+    """Adds a file and its parent folders, for stores that have only names with slashes. All stays below `root`."""
     parts = ["_" if part == ".." else part for part in name.split("/") if part not in ("", ".")]
     if not parts:
         return
-    parts[_DEEPEST - 1 :] = filter(None, ["_".join(parts[_DEEPEST - 1 :])])
-    if (folder := "/".join([root, *parts[:-1]])) not in folders:
+    if len(parts) > _MAX_DEPTH:
+        parts[_MAX_DEPTH - 1 :] = ["_".join(parts[_MAX_DEPTH - 1 :])]
+    folder = "/".join([root, *parts[:-1]])
+    if folder not in folders:
         folder = root
         for part in parts[:-1]:
             folders.setdefault(folder, {})[part] = FOLDER

@@ -10,22 +10,22 @@ from tbdesk.storage.sharing import open_to_read
 
 
 def status(path: str) -> Status:
-    found = os.stat(path)
-    mode = found.st_mode
-    return Status(found.st_size, found.st_mtime_ns, found.st_ino, stat.S_ISDIR(mode), stat.S_ISREG(mode))
+    info = os.stat(path)
+    mode = info.st_mode
+    return Status(info.st_size, info.st_mtime_ns, info.st_ino, stat.S_ISDIR(mode), stat.S_ISREG(mode))
 
 
-def has_changed(path: str, known: Status) -> bool:
-    """As `status(path) != known`, but cheap enough to ask of thousands of files a second."""
+def has_changed(path: str, previous: Status) -> bool:
+    """Like `status(path) != previous`, but fast enough to check thousands of files a second."""
     try:
-        found = os.stat(path)
+        info = os.stat(path)
     except OSError:
         return True
-    return found.st_mtime_ns != known.modified_ns or found.st_size != known.size or found.st_ino != known.identity
+    return info.st_mtime_ns != previous.modified_ns or info.st_size != previous.size or info.st_ino != previous.identity
 
 
 def list_folder(path: str) -> Listing:
-    """Names in sorted order. Pipes, sockets and devices are left out, as reading one may never end."""
+    """Returns sorted names. Pipes, sockets and devices are left out, as reading one may never end."""
     listing = Listing([], [], [])
     with os.scandir(path) as entries:
         for entry in entries:
@@ -41,7 +41,7 @@ def list_folder(path: str) -> Listing:
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:
-    """Windows' other kind of link, which can form a loop too."""
+    """A junction is Windows' other kind of link, and can form a loop too."""
     if sys.platform == "win32":
         return entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
     return False
@@ -61,8 +61,8 @@ class LocalVolume:
     def status(self, path: str) -> Status:
         return status(path)
 
-    def has_changed(self, path: str, known: Status) -> bool:
-        return has_changed(path, known)
+    def has_changed(self, path: str, previous: Status) -> bool:
+        return has_changed(path, previous)
 
     def list_folder(self, path: str) -> Listing:
         return list_folder(path)

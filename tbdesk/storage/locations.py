@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]+://"
 _URL = re.compile(rf"({_SCHEME})([^/]*)(.*)", re.DOTALL)
-_AS_FOR_SCP = re.compile(r"((?:[^/\\:]+@)?(?:\[[^/\]]+\]|[^/\\:@]+)):(.*)", re.DOTALL)
+_SCP_STYLE = re.compile(r"((?:[^/\\:]+@)?(?:\[[^/\]]+\]|[^/\\:@]+)):(.*)", re.DOTALL)
 SCHEMES = {"ssh": "ssh", "sftp": "ssh", "scp": "ssh", "s3": "s3", "s3a": "s3", "gs": "gs", "gcs": "gs"}
 _HIDDEN = "***"
 _PASSWORD = re.compile(rf"^({_SCHEME}[^/:\[]*):(?![0-9]*(?:/|$)).*@", re.DOTALL)
@@ -20,7 +20,7 @@ ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".
 class Address(NamedTuple):
     scheme: str
     host: str
-    """Or bucket."""
+    """The name of the host or bucket."""
     user: str = ""
     port: str = ""
 
@@ -30,29 +30,36 @@ def is_remote(path: str) -> bool:
 
 
 def reaches_out(path: str) -> bool:
-    """Whether opening it shows another machine who we are. Windows logs in to any share that is named."""
+    """Whether opening the path identifies the user to another machine. Windows logs in to any share it opens."""
     return is_remote(path) or len(os.path.splitdrive(path)[0]) > 2
 
 
 def absolute(text: str) -> str:
-    """Any password is blotted out here, before it can be stored or shown, and `address_of` refuses the rest."""
+    """Returns the standard spelling of a path or URL.
+
+    Any password is masked here, before it can be stored or shown. `address_of` refuses a masked location.
+    """
     if text[:7].lower() == "file://":
         from urllib.request import url2pathname
 
         text = url2pathname(text[7:].removeprefix("localhost"))
-    elif not is_remote(text) and (short := _AS_FOR_SCP.fullmatch(text)):
-        host, path = short.groups()
+    elif not is_remote(text) and (scp_style := _SCP_STYLE.fullmatch(text)):
+        host, path = scp_style.groups()
         is_drive = len(host) == 1 or bool(os.path.splitdrive(text)[0])
         if not (is_drive or host.startswith("~") or os.path.lexists(re.split(r"[/\\]", text)[0])):
-            if re.match("[^/]*@[^/]*:", path):
+            if re.match("[^/]*@[^/]*:", path):  # As in user:password@host:path.
                 text = f"ssh://{text}"
+            elif path.startswith("/") or path.split("/")[0] == "~":
+                text = f"ssh://{host}/{path}"
             else:
-                text = f"ssh://{host}/" + (path if path.startswith("/") or path.split("/")[0] == "~" else f"~/{path}")
-    if not (url := _URL.match(_PASSWORD.sub(rf"\1:{_HIDDEN}@", text))):
+                text = f"ssh://{host}/~/{path}"
+    url = _URL.match(_PASSWORD.sub(rf"\1:{_HIDDEN}@", text))
+    if not url:
         return os.path.abspath(os.path.expanduser(text))
-    scheme = SCHEMES.get(scheme := url[1][:-3].lower(), scheme)
+    scheme = url[1].removesuffix("://").lower()
+    scheme = SCHEMES.get(scheme, scheme)
     rest = _QUERY.sub(f"?{_HIDDEN}", url[2] + url[3])
-    if scheme != "ssh":  # There a user's name is a key or a token.
+    if scheme != "ssh":  # In other schemes, the user name is a key or a token.
         rest = re.sub("^[^/]*@", f"{_HIDDEN}@", rest)
     host, *parts = rest.split("/")
     return "/".join([f"{scheme}://{host}", *(part for part in parts if part not in ("", "."))])
@@ -64,14 +71,14 @@ def with_slashes(path: str) -> str:
 
 
 def split(url: str) -> tuple[str, str]:
-    """`ssh://host` and `/path`, which may be empty."""
+    """Returns the origin, such as `ssh://host`, and the `/path`, which may be empty."""
     parts = _URL.match(with_slashes(url))
     assert parts, url
     return parts[1] + parts[2], parts[3]
 
 
 def parent(path: str) -> str:
-    """The top of a disk, host or bucket is its own."""
+    """The root of a disk, host or bucket is its own parent."""
     if not is_remote(path):
         return os.path.dirname(path)
     origin, below = split(path)
@@ -79,7 +86,7 @@ def parent(path: str) -> str:
 
 
 def address_of(url: str) -> Address:
-    """Raises OSError if it cannot be connected to."""
+    """Raises OSError if the URL is not one that tbdesk can connect to."""
     scheme, _, host = split(url)[0].partition("://")
     if scheme not in SCHEMES:
         raise OSError(f"tbdesk opens ssh://, s3:// and gs://, but not {scheme}://")
@@ -90,11 +97,11 @@ def address_of(url: str) -> Address:
         return Address(scheme, parts[2] or parts[3], parts[1] or "", parts[4] or "")
     if scheme != "ssh" and _BUCKET.fullmatch(host):
         return Address(scheme, host)
-    raise OSError(f"“{host}” is no name of a {'host' if scheme == 'ssh' else 'bucket'}")
+    raise OSError(f"“{host}” is not a valid {'host' if scheme == 'ssh' else 'bucket'} name")
 
 
 def without_secrets(message: str) -> str:
-    """For what a library or a server says, which may quote a request."""
+    """Masks secrets in a message from a library or a server, which may quote a request."""
     for name, value in os.environ.items():
         if len(value) >= 8 and re.search("SECRET|TOKEN$|PASSW|ACCESS_KEY", name):
             message = message.replace(value, _HIDDEN)

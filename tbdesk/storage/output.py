@@ -1,4 +1,4 @@
-"""Writing a file so that a failure leaves the old one whole."""
+"""Writes a file so that a failure leaves the old file intact."""
 
 import os
 import re
@@ -9,34 +9,35 @@ from typing import BinaryIO
 
 
 def safe_name(text: str) -> str:
-    """For a file, on any system, from a name that may hold anything. It may be empty."""
+    """Turns any text into a file name that is valid on every system. The result may be empty."""
     name = re.sub(r"[^\w-]+", "_", text).encode()[:100].decode(errors="ignore").strip("_-")
-    return name + "_" * bool(re.fullmatch("con|prn|aux|nul|(com|lpt).", name, re.IGNORECASE))
+    is_reserved_on_windows = re.fullmatch("con|prn|aux|nul|(com|lpt).", name, re.IGNORECASE)
+    return f"{name}_" if is_reserved_on_windows else name
 
 
 @contextmanager
 def replacing(path: str) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once the block has ended without an error."""
+    """Yields a file that replaces `path` if the block ends without an error."""
     try:
         mode = os.stat(path).st_mode
     except FileNotFoundError:
         mode = None
     if mode is not None and not stat.S_ISREG(mode):
-        with open(path, "wb") as device:  # A pipe or device must not be renamed over.
+        with open(path, "wb") as device:  # A pipe or device must be written to, not replaced.
             yield device
         return
     target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".tbdesk-{os.urandom(6).hex()}.part")
+    temporary = os.path.join(os.path.dirname(target), f".tbdesk-{os.urandom(6).hex()}.part")
     try:
-        with open(draft, "xb") as file:
+        with open(temporary, "xb") as file:
             yield file
         if mode is not None:
-            os.chmod(draft, stat.S_IMODE(mode))
-        os.replace(draft, target)
+            os.chmod(temporary, stat.S_IMODE(mode))
+        os.replace(temporary, target)
     except OSError as error:
-        if error.errno and error.filename in (None, draft):
+        if error.errno and error.filename in (None, temporary):
             error.filename = path
         raise
     finally:
         with suppress(OSError):
-            os.remove(draft)
+            os.remove(temporary)

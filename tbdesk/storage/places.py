@@ -1,4 +1,4 @@
-"""The platform's usual folders for what tbdesk keeps."""
+"""The platform's usual folders for tbdesk's settings, error log and cache."""
 
 import os
 

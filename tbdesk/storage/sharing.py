@@ -1,4 +1,4 @@
-"""Opens files so that other processes can go on using them, as POSIX allows by itself and Windows only if asked."""
+"""Opens files so that other processes can still use them. POSIX allows that by default; Windows must be asked."""
 
 import io
 import os
@@ -9,11 +9,14 @@ if sys.platform == "win32":
     import msvcrt
     from ctypes import wintypes
 
-    _READ, _APPEND_ONLY = 0x80000000, 0x00100084  # With no right to write elsewhere, the system appends atomically.
-    _SHARE_ALL, _EXISTING, _ALWAYS = 7, 3, 4
-    _create = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
-    _create.restype = wintypes.HANDLE
-    _create.argtypes = (
+    _READ = 0x80000000
+    _APPEND_ONLY = 0x00100084  # With no right to write elsewhere, the system appends atomically.
+    _SHARE_ALL = 7
+    _OPEN_EXISTING = 3
+    _OPEN_ALWAYS = 4
+    _create_file = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+    _create_file.restype = wintypes.HANDLE
+    _create_file.argtypes = (
         wintypes.LPCWSTR,
         wintypes.DWORD,
         wintypes.DWORD,
@@ -25,11 +28,12 @@ if sys.platform == "win32":
 
     def _open(path: str, flags: int) -> int:
         appends = flags & os.O_APPEND
-        handle = _create(
-            path, _APPEND_ONLY if appends else _READ, _SHARE_ALL, None, _ALWAYS if appends else _EXISTING, 0, None
-        )
+        access = _APPEND_ONLY if appends else _READ
+        disposition = _OPEN_ALWAYS if appends else _OPEN_EXISTING
+        handle = _create_file(path, access, _SHARE_ALL, None, disposition, 0, None)
         if handle == wintypes.HANDLE(-1).value:
-            raise OSError(None, ctypes.FormatError(code := ctypes.get_last_error()), path, code)
+            code = ctypes.get_last_error()
+            raise OSError(None, ctypes.FormatError(code), path, code)
         return msvcrt.open_osfhandle(handle, (os.O_WRONLY if appends else os.O_RDONLY) | os.O_NOINHERIT)
 
 else:
@@ -39,10 +43,10 @@ else:
 
 
 def open_to_read(path: str) -> io.FileIO:
-    """The writer may rename or delete it meanwhile."""
+    """The writer may rename or delete the file while it is open."""
     return io.FileIO(path, opener=_open)
 
 
 def open_to_append(path: str) -> io.FileIO:
-    """Each write lands whole at the end, whoever else is appending."""
+    """Each write goes to the end in one piece, even if other processes are appending too."""
     return io.FileIO(path, "a", opener=_open)

@@ -9,39 +9,43 @@ from typing import Any
 from tbdesk.model.problem import reason
 from tbdesk.storage.output import replacing
 
-_LARGEST_FILE = 16 << 20
-_PATIENCE = 5
+_MAX_FILE_BYTES = 16 << 20
+_LOCK_TIMEOUT_SECONDS = 5
 
 
 class StoredFileError(Exception):
-    """The file is damaged, or from a later tbdesk. It must be left as it is."""
+    """The file is damaged, or from a later tbdesk, and must be left as it is."""
 
 
 def read_stored(path: str, version: int) -> dict[str, Any]:
-    """Without its version. Empty if there is no such file."""
+    """Returns the file's contents without the version key, or an empty dict if there is no such file."""
     try:
-        if not stat.S_ISREG(os.stat(path).st_mode):  # A pipe would never end.
+        if not stat.S_ISREG(os.stat(path).st_mode):  # Reading a pipe might never end.
             raise OSError("it is not a file")
         with open(path, "rb") as file:
-            if len(data := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
-                raise ValueError(f"it is larger than {_LARGEST_FILE >> 20} MiB")
+            data = file.read(_MAX_FILE_BYTES + 1)
+        if len(data) > _MAX_FILE_BYTES:
+            raise ValueError(f"it is larger than {_MAX_FILE_BYTES >> 20} MiB")
         stored = json.loads(data)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, RecursionError) as error:
         raise StoredFileError(f"{path} cannot be read: {reason(error)}") from None
-    if (found := stored.pop("version", None) if isinstance(stored, dict) else None) != version:
-        is_later = isinstance(found, int) and found > version
-        raise StoredFileError(f"{path} is not of version {version}" + ": a later tbdesk wrote it" * is_later)
+    stored_version = stored.pop("version", None) if isinstance(stored, dict) else None
+    if stored_version != version:
+        message = f"{path} is not a version {version} file"
+        if isinstance(stored_version, int) and stored_version > version:
+            message += ": a later tbdesk wrote it"
+        raise StoredFileError(message)
     return dict(stored)
 
 
 def update_stored(path: str, version: int, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
-    """Changes what is stored now, while no other process does. Raises StoredFileError or OSError."""
+    """Applies `change` to the current contents, under a lock between processes. Raises StoredFileError or OSError."""
     from filelock import FileLock
 
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    with FileLock(f"{path}.lock", timeout=_PATIENCE):
+    with FileLock(f"{path}.lock", timeout=_LOCK_TIMEOUT_SECONDS):
         stored = change(read_stored(path, version))
         with replacing(path) as file:
             file.write(json.dumps({"version": version, **stored}, indent=2).encode() + b"\n")

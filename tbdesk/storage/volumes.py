@@ -1,4 +1,4 @@
-"""Every log is read through here, be it on a disk, on another machine or in an archive. Any thread may call these."""
+"""Access to every log, whether on a disk, on another machine or in an archive. Any thread may call these functions."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 class Volume(Protocol):
     def status(self, path: str) -> Status: ...
-    def has_changed(self, path: str, known: Status) -> bool: ...
+    def has_changed(self, path: str, previous: Status) -> bool: ...
     def list_folder(self, path: str) -> Listing: ...
     def real_path(self, path: str) -> str: ...
     def open_file(self, path: str) -> io.RawIOBase: ...
@@ -39,12 +39,12 @@ _timing: ConnectionTiming | None = None
 
 
 def status(path: str) -> Status:
-    """Of a remote file, as of the last `look_again`."""
+    """For a remote file, the status dates from the last `look_again`."""
     return _volume(path).status(path)
 
 
-def has_changed(path: str, known: Status) -> bool:
-    return _volume(path).has_changed(path, known)
+def has_changed(path: str, previous: Status) -> bool:
+    return _volume(path).has_changed(path, previous)
 
 
 def list_folder(path: str) -> Listing:
@@ -93,7 +93,7 @@ def using_timing(timing: ConnectionTiming) -> Iterator[None]:
 
 
 def hold(source: str) -> None:
-    """What is remote or in an archive can be read only from now until `release`. Neither of them waits."""
+    """A remote source or an archive can be read only between `hold` and `release`. Neither call blocks."""
     with _lock:
         _holds[source] += 1
 
@@ -105,36 +105,45 @@ def release(source: str) -> None:
             return
         del _holds[source]
         _archives.pop(source, None)
-        if is_remote(source) and (host := _hosts.get(origin := split(source)[0])):
+        if host := _existing_host(source):
             host.forget(source)
+            origin = split(source)[0]
             if not _is_held(origin):
-                _hosts.pop(origin).link.close()
+                _hosts.pop(origin).connection.close()
 
 
 def try_again(source: str) -> None:
-    """The user has asked for it: end any back-off, and allow one more login. It does not wait."""
-    if is_remote(source) and (host := _hosts.get(split(source)[0])):
-        host.link.reset()
+    """Ends any back-off and allows one more login, at the user's request. Does not block."""
+    if host := _existing_host(source):
+        host.connection.reset()
 
 
 def interrupt(source: str) -> None:
-    """End the requests that are under way to its host. It does not wait."""
-    if is_remote(source) and (host := _hosts.get(split(source)[0])):
-        host.link.interrupt()
+    """Cancels the running requests to the source's host. Does not block."""
+    if host := _existing_host(source):
+        host.connection.interrupt()
 
 
 def look_again(source: str, stopped: Callable[[], bool], is_wanted: Callable[[str], bool]) -> list[str]:
-    """Call before each search of a held source. Says what is lost of it. `is_wanted` chooses an archive's files."""
-    troubles = _host(source).look_again(source, stopped) if is_remote(source) and _mounted(source) is None else []
-    if source.lower().endswith(ARCHIVE_SUFFIXES) and (outside := _outside(source)).status(source).is_file:
+    """Updates a held source's listing; call this before each search. Returns messages about what cannot be read.
+
+    `is_wanted` chooses which files of an archive are unpacked.
+    """
+    problems = _host(source).look_again(source, stopped) if is_remote(source) and _mounted(source) is None else []
+    if not source.lower().endswith(ARCHIVE_SUFFIXES):
+        return problems
+    container = _disk_or_host(source)
+    if container.status(source).is_file:
         from tbdesk.storage.archives.archive import Archive
 
         with _lock:
             if source not in _holds:
-                raise Interrupted("it was closed")
-            archive = _archives.get(source) or _archives.setdefault(source, Archive(source, outside, is_wanted))
-        troubles += archive.look_again(stopped)
-    return troubles
+                raise Interrupted("the source was closed")
+            if source not in _archives:
+                _archives[source] = Archive(source, container, is_wanted)
+            archive = _archives[source]
+        problems += archive.look_again(stopped)
+    return problems
 
 
 def _volume(path: str) -> Volume:
@@ -142,10 +151,10 @@ def _volume(path: str) -> Volume:
         for root, archive in tuple(_archives.items()):
             if _is_within(path, root):
                 return archive
-    return _outside(path)
+    return _disk_or_host(path)
 
 
-def _outside(path: str) -> Volume:
+def _disk_or_host(path: str) -> Volume:
     if _mounts and (volume := _mounted(path)) is not None:
         return volume
     return _host(path) if is_remote(path) else local
@@ -162,15 +171,22 @@ def _is_within(path: str, root: str) -> bool:
     return path.startswith(root) and path[len(root) : len(root) + 1] in ("", "/", os.sep)
 
 
+def _existing_host(source: str) -> Host | None:
+    return _hosts.get(split(source)[0]) if is_remote(source) else None
+
+
 def _host(url: str) -> Host:
-    if host := _hosts.get(origin := split(url)[0]):
+    origin = split(url)[0]
+    if host := _hosts.get(origin):
         return host
     from tbdesk.storage.remote.host import Host
 
     with _lock:
-        if not _is_held(origin):  # A late reader must not log in again.
-            raise Interrupted("it was closed")
-        return _hosts.get(origin) or _hosts.setdefault(origin, Host(origin, _timing))
+        if not _is_held(origin):  # A reader that outlives its source must not log in again.
+            raise Interrupted("the source was closed")
+        if origin not in _hosts:
+            _hosts[origin] = Host(origin, _timing)
+        return _hosts[origin]
 
 
 def _is_held(origin: str) -> bool:

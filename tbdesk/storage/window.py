@@ -1,4 +1,4 @@
-"""A sliding view of a file's bytes. Reads, not mmap, which kills the process when a file shrinks."""
+"""A sliding view of a file's bytes. It avoids mmap, which kills the process when a file shrinks."""
 
 import io
 from types import TracebackType
@@ -14,7 +14,7 @@ class FileWindow:
     def __init__(self, file: io.RawIOBase | io.BufferedIOBase, size: int, chunk_size: int | None = None) -> None:
         """`chunk_size` is how much to read at once. By default, a file with an attribute of that name sets it."""
         self.size = size
-        """Nothing beyond this is read. It shrinks if the file turns out shorter."""
+        """Nothing beyond this size is read. The size is lowered if the file turns out to be shorter."""
         self.reads = 0
         self._file = file
         self._chunk_size: int = getattr(file, "chunk_size", CHUNK_SIZE) if chunk_size is None else chunk_size
@@ -32,29 +32,29 @@ class FileWindow:
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
         _spare_buffers.append(self._borrowed)
 
-    def holds(self, offset: int, count: int) -> bool:
+    def _contains(self, offset: int, count: int) -> bool:
         return self._start <= offset and offset + count <= self._end
 
     def view(self, offset: int, at_least: int) -> memoryview:
-        """The bytes from `offset` on: `at_least` or more, unless the file ends. Good until the next call."""
-        if not self.holds(offset, max(0, min(at_least, self.size - offset))):
+        """Returns `at_least` or more bytes from `offset`, unless the file ends. The next call invalidates them."""
+        if not self._contains(offset, max(0, min(at_least, self.size - offset))):
             self._slide(offset, max(0, min(max(at_least, self._chunk_size), self.size - offset)))
         return self._buffer[offset - self._start : self._end - self._start]
 
     def peek(self, offset: int, count: int) -> bytes:
-        """A few bytes from anywhere, without moving the window."""
+        """Returns a few bytes from any offset, without moving the window."""
         count = max(0, min(count, self.size - offset))
-        if self.holds(offset, count):
+        if self._contains(offset, count):
             return bytes(self._buffer[offset - self._start : offset - self._start + count])
         target = memoryview(bytearray(count))
         return bytes(target[: self._read_into(target, offset)])
 
     def _slide(self, offset: int, count: int) -> None:
-        kept = self._buffer[offset - self._start : self._end - self._start] if self.holds(offset, 0) else b""
+        overlap = self._buffer[offset - self._start : self._end - self._start] if self._contains(offset, 0) else b""
         if count > len(self._buffer):
             self._buffer = memoryview(bytearray(count))
-        filled = len(kept)
-        self._buffer[:filled] = kept
+        filled = len(overlap)
+        self._buffer[:filled] = overlap
         self._start, self._end = offset, offset + filled  # In case the read fails.
         filled += self._read_into(self._buffer[filled:count], offset + filled)
         self._start, self._end = offset, offset + filled

@@ -15,6 +15,7 @@ from tbdesk.model.text import harmless
 SUFFIXES = (".csv", ".json", ".parquet")
 _CELLS_AT_ONCE = 100_000  # Bounds memory, and how long another thread waits for the GIL.
 RowBatches = Iterator[tuple[int, Sequence[Iterable[str]]]]
+"""Each batch is its number of points, and its formatted cells column by column."""
 
 
 class MissingExtra(Exception):
@@ -22,6 +23,8 @@ class MissingExtra(Exception):
 
 
 class CellFormat(NamedTuple):
+    """How a file format writes text, NaN or infinity, and a missing value."""
+
     text: Callable[[str], str]
     non_finite: Callable[[str], str]
     blank: str
@@ -43,7 +46,7 @@ def suffix_of(path: str) -> str:
 def require_support(suffix: str) -> None:
     if suffix == ".parquet" and not importlib.util.find_spec("pyarrow"):
         if getattr(sys, "frozen", False):
-            raise MissingExtra("Parquet is not part of the packaged app, whose size it would double; use CSV or JSON")
+            raise MissingExtra("Parquet is not part of the packaged app, as it would double the size; use CSV or JSON")
         raise MissingExtra("Parquet needs the optional extra `parquet`; add it with: pip install pyarrow")
 
 
@@ -54,27 +57,30 @@ def write_rows(
     template = "{" + ", ".join(f"{key}: %s" for key in keys) + "}"
     file.write(b"[" if as_json else (",".join(map(csv_text, names)) + "\n").encode())
     written = 0
-    for points, columns in batches:
+    for point_count, columns in batches:
         rows = zip(*columns, strict=False)
         if as_json:
-            file.write(((",\n" if written else "\n") + ",\n".join([template % row for row in rows])).encode())
+            separator = ",\n" if written else "\n"
+            file.write((separator + ",\n".join([template % row for row in rows])).encode())
         else:
             file.write(("\n".join(map(",".join, rows)) + "\n").encode())
-        written += points
+        written += point_count
         if report:
             report(written)
-    file.write(b"\n]\n" if as_json else b"")
+    if as_json:
+        file.write(b"\n]\n")
 
 
 def row_slices(rows: int, width: int) -> Iterator[slice]:
+    """Splits the rows of a table with `width` columns into batches."""
     height = max(100, _CELLS_AT_ONCE // width)
     return (slice(start, start + height) for start in range(0, rows, height))
 
 
-def number_cells(array: NDArray[Any], spelling: CellFormat) -> list[str]:
+def number_cells(array: NDArray[Any], cell_format: CellFormat) -> list[str]:
     cells = list(map(repr, array.tolist()))
     for index in np.flatnonzero(~np.isfinite(array)):
-        cells[index] = spelling.non_finite(cells[index])
+        cells[index] = cell_format.non_finite(cells[index])
     return cells
 
 

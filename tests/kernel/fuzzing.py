@@ -65,7 +65,9 @@ def any_value(rng):
     media = wire.field(rng.choice([3, 4, 5, 6, 9]), rng.randbytes(rng.randrange(20)))
     content = rng.choice([b"\x15" + rng.randbytes(4), b"\x1d" + rng.randbytes(4), *[any_tensor(rng)] * 3, media])
     plugin = rng.choice(PLUGINS)
-    metadata = plugin and wire.field(9, message(rng, wire.field(1, message(rng, wire.field(1, plugin.encode())))))
+    metadata = b""
+    if plugin:
+        metadata = wire.field(9, message(rng, wire.field(1, message(rng, wire.field(1, plugin.encode())))))
     return wire.field(1, message(rng, wire.field(rng.choice([1] * 9 + [7]), rng.choice(TAGS)), content, metadata))
 
 
@@ -84,13 +86,15 @@ def mutated(rng, data):
 
 def any_file(rng):
     """A few events repeat with small changes, as in a training loop; that is what the kernel's shortcut is for."""
-    bodies, records = [any_body(rng) for _ in range(rng.randint(1, 4))], []
+    bodies = [any_body(rng) for _ in range(rng.randint(1, 4))]
+    records = []
     for index in range(rng.randrange(40)):
         body = bodies[index % len(bodies)] if rng.random() < 0.8 else any_body(rng)
         if rng.random() < 0.2:
             body = wire.flipped(body, rng.randrange(len(body)), rng.randrange(8))
         wall_time = b"\x09" + (struct.pack("<d", 1 + index) if rng.random() < 0.95 else rng.randbytes(8))
-        payload = message(rng, wall_time, wire.integer(2, any_integer(rng)) * (rng.random() < 0.9), body)
+        step = wire.integer(2, any_integer(rng))
+        payload = message(rng, wall_time, step if rng.random() < 0.9 else b"", body)
         records.append(wire.record(mutated(rng, payload) if rng.random() < 0.08 else payload))
     data = b"".join(records)
     for _ in range(rng.choice([0, 0, 1, 3])):
@@ -116,17 +120,23 @@ def any_cell(rng):
     return mutated(rng, cell.encode()) if rng.random() < 0.2 else cell.encode()
 
 
+def integers(engine, text, columns, terminator, room):
+    cells = bytearray(room)
+    used, rows = engine.parse_integers(text, columns, terminator, cells)
+    return used, rows, cells[: 8 * columns * rows]
+
+
 def fields(engine, text, width, rows):
     ends = bytearray(4 * width * rows)
-    found = [ends[: 4 * width * engine.find_fields(text, b",", width, ends)]]
+    results = [ends[: 4 * width * engine.find_fields(text, b",", width, ends)]]
     bounds = [struct.pack("=ii", *match.span()) for match in re.finditer(b"[^,\n]*", text)] + [
         struct.pack("=ii", 1, 999)
     ]
     for kind in Field:
-        for some in (b"".join(bounds), *bounds):
-            cells = array("d", bytes(len(some)))
-            found.append(repr(cells[: engine.parse_fields(text, some, kind, cells)]))
-    return found
+        for chosen_bounds in (b"".join(bounds), *bounds):
+            cells = array("d", bytes(len(chosen_bounds)))
+            results.append(repr(cells[: engine.parse_fields(text, chosen_bounds, kind, cells)]))
+    return results
 
 
 def compare(seed, folder):
@@ -142,26 +152,29 @@ def compare(seed, folder):
     assert native.read().everything() == python.read().everything(), f"seed {seed}"
     assert all(len(series.steps.tolist()) == series.size for segment in earlier for series in segment.series.values())
     # A copy of exactly this size, so that a sanitizer sees any read past the end.
-    chunk, twins = bytes(data[:cut]), (kernel.named("native"), kernel.named("python"))
-    twins[0].Columns(0, False).scan(chunk, 0, 2 * cut)
-    results = [(twin.find_header(chunk[1:]), twin.count_records(chunk, True), twin.crc32c(chunk)) for twin in twins]
+    chunk = bytes(data[:cut])
+    engines = kernel.named("native"), kernel.named("python")
+    engines[0].Columns(0, False).scan(chunk, 0, 2 * cut)
+    results = [
+        (engine.find_header(chunk[1:]), engine.count_records(chunk, True), engine.crc32c(chunk)) for engine in engines
+    ]
     assert results[0] == results[1], f"seed {seed}"
     text = bytes(rng.choices(b"0123456789 \t\r\n,-x", [9] * 10 + [30, 1, 1, 20, 20, 0.2, 0.2], k=rng.randrange(60)))
-    shape, room = (rng.randint(1, 2), rng.choice([b"\n", b","])), 8 * rng.randint(1, 20)
-    parsed = [(twin.parse_integers(text, *shape, cells), cells) for twin in twins for cells in [bytearray(room)]]
-    assert len({(found, bytes(cells[: 8 * shape[0] * found[1]])) for found, cells in parsed}) == 1, f"seed {seed}"
+    shape = rng.randint(1, 2), rng.choice([b"\n", b","]), 8 * rng.randint(1, 20)
+    assert integers(engines[0], text, *shape) == integers(engines[1], text, *shape), f"seed {seed}"
     text = bytes(rng.choices(b"0123456789 \t\r\n.-x", [9] * 10 + [12, 1, 1, 6, 5, 2, 0.2], k=rng.randrange(90)))
     shape = rng.randint(1, 3), rng.randint(1, 9)
-    assert decimals(twins[0], text, *shape) == decimals(twins[1], text, *shape), f"seed {seed}"
+    assert decimals(engines[0], text, *shape) == decimals(engines[1], text, *shape), f"seed {seed}"
     text = b"".join(any_cell(rng) + rng.choice([b",", b",", b"\n"]) for _ in range(rng.randrange(12)))
     shape = rng.randint(1, 3), rng.randint(1, 9)
-    assert fields(twins[0], text, *shape) == fields(twins[1], text, *shape), f"seed {seed}"
+    assert fields(engines[0], text, *shape) == fields(engines[1], text, *shape), f"seed {seed}"
     return sum(segment.points for segment in native.segments)
 
 
 def main(seconds, first_seed=None):
     seed = first = random.randrange(2**40) if first_seed is None else int(first_seed)
-    deadline, points = time.monotonic() + float(seconds), 0
+    deadline = time.monotonic() + float(seconds)
+    points = 0
     with tempfile.TemporaryDirectory() as folder:
         while time.monotonic() < deadline:
             points += compare(seed, Path(folder))

@@ -21,11 +21,11 @@ def main():
         build = ["gcc", *FLAGS.split(), "-shared", "-fPIC", "-DPy_LIMITED_API=0x030B0000"]
         build += ["-I", sysconfig.get_path("include"), *package.glob("kernel/*.c")]
         subprocess.run([*build, "-o", package / "kernel" / "_native.abi3.so"], check=True)
-        # The C++ runtime too, or the sanitizer trips over the first exception that NumPy throws.
+        # Preload the C++ runtime too, or the sanitizer fails at the first exception that NumPy throws.
         runtimes = [subprocess.getoutput(f"gcc -print-file-name={name}") for name in ("libasan.so", "libstdc++.so.6")]
         environment = {
             "LD_PRELOAD": " ".join(runtimes),
-            "ASAN_OPTIONS": "detect_leaks=0",  # The interpreter never frees much of its own.
+            "ASAN_OPTIONS": "detect_leaks=0",  # The interpreter never frees much of its own memory.
             "PYTHONMALLOC": "malloc",
             "PYTHONPATH": str(ROOT),
         }

@@ -26,7 +26,7 @@ def test_without_the_native_kernel_python_takes_over():
     assert output == "python reader, crcmod checksums <Logs: runs=6, points=419, problems=0>\n"
 
 
-def test_the_check_value(engine):
+def test_the_standard_crc_check_value(engine):
     assert engine.crc32c(b"123456789") == 0xE3069283
     assert mask(0xE3069283) == 0xC78AB0E5
 
@@ -44,7 +44,7 @@ def test_both_readers_agree_on_valid_odd_and_broken_files(tmp_path):
     assert sum(fuzzing.compare(seed, tmp_path) for seed in range(1500)) > 5000
 
 
-def test_the_kernel_itself_takes_ordinary_events():
+def test_the_kernel_itself_reads_ordinary_events():
     data = wire.VERSION + wire.scalars(range(300)) + wire.summary(1, wire.value("t", wire.tensor(9, b"\x50\x07")))
     assert kernel.named("native").Columns(0, False).scan(data, 0, len(data)) == len(data)
 
@@ -53,7 +53,8 @@ def test_published_columns_outlive_growth_and_their_owner(engine):
     columns, published = engine.Columns(0, False), []
     for step in range(2000):
         columns.append(b"t", 0, b"", step, 0.0, 0.0)
-        published += columns.changes() if step % 97 == 0 else []
+        if step % 97 == 0:
+            published += columns.changes()
     del columns
     assert len(published) == 21
     for _, _, _, size, _, block in published:
@@ -63,7 +64,7 @@ def test_published_columns_outlive_growth_and_their_owner(engine):
 
 
 @given(st.lists(st.floats(-1e6, 1e6) | st.sampled_from([math.nan, math.inf]), min_size=1), st.floats(0, 0.999))
-def test_smoothing_is_tensorboards(values, weight):
+def test_smoothing_matches_tensorboard(values, weight):
     expected, running, count = [], 0.0, 0
     for value in values:
         if math.isfinite(value):
@@ -78,14 +79,15 @@ def test_smoothing_is_tensorboards(values, weight):
 def test_columns_that_share_slabs_keep_their_points():
     native, tags = kernel.named("native"), [f"tag{number}" for number in range(40)]
     logged = [(step, tag) for step in range(600) for tag in tags[: 10 + step // 5]]
-    data, kept = memoryview(b"".join(wire.scalar(step, tag=tag) for step, tag in logged)), []
-    for _ in range(40):  # Several slabs' worth, of which all but a few tenants leave.
+    data = memoryview(b"".join(wire.scalar(step, tag=tag) for step, tag in logged))
+    published = []
+    for _ in range(40):  # This fills several slabs, and frees all but a few columns in each.
         columns, at = native.Columns(0, False), 0
         while at < len(data):
             at += columns.scan(data[at : at + 400_000], at, len(data))
-            kept += columns.changes()[len(kept) % 7 :: 9]
+            published += columns.changes()[len(published) % 7 :: 9]
     native.release_memory()
-    for tag, _, _, size, _, block in kept:
+    for tag, _, _, size, _, block in published:
         first = max(0, 5 * (tags.index(tag.decode()) - 9))
         steps, _, values = np.frombuffer(block, "f8").reshape(3, -1)[:, :size]
         assert steps.view("i8").tolist() == values.tolist() == list(range(first, first + size))

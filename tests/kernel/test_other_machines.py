@@ -22,12 +22,12 @@ KERNEL = ROOT / "tbdesk" / "kernel"
         ("x86_64-linux-gnu-gcc", ["qemu-x86_64", "-cpu", "Nehalem"], "SSE4.2"),
     ],
 )
-def test_each_processor_gets_a_right_checksum(tmp_path, compiler, emulator, method):
+def test_each_processor_gets_the_right_checksum(tmp_path, compiler, emulator, method):
     sources = [Path(__file__).with_name("checksum_probe.c"), KERNEL / "crc32c.c"]
     subprocess.run(
         [compiler, "-O2", "-static", "-Wall", "-Werror", "-I", KERNEL, *sources, "-o", tmp_path / "probe"], check=True
     )
-    data = random.Random(0).randbytes(3200)  # Past where three lanes are taken at once.
+    data = random.Random(0).randbytes(3200)  # Long enough for the loop with three lanes.
     chosen, *lines = subprocess.check_output([*emulator, tmp_path / "probe"], input=data).decode().splitlines()
     assert chosen == method
     assert lines == [f"{wire.crc32c(data[:size])} {wire.crc32c(data[:size])}" for size in range(3201)]
@@ -38,7 +38,7 @@ def test_a_short_fuzz_under_sanitizers():
     assert "the readers agree" in output
 
 
-def test_it_compiles_for_windows_as_standard_c(tmp_path):
+def test_the_kernel_compiles_for_windows_as_standard_c(tmp_path):
     """MSVC has no GNU extensions and no arrays of variable length. The two files left out need Windows's Python."""
     strict = ["-std=c11", "-O2", "-Wall", "-Wextra", "-Wvla", "-pedantic-errors", "-Werror"]
     sources = [path for path in KERNEL.glob("*.c") if path.stem not in ("module", "columns_type")]

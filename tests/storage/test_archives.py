@@ -22,7 +22,8 @@ BOMB_SIZE = 128 << 20  # Over the limit, which is 64 MiB plus 200 times the pack
 
 
 def tar_of(files, **attributes):
-    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
         for name, data in files.items():
             info = tarfile.TarInfo(name).replace(**attributes)
             info.size = len(data)
@@ -31,10 +32,19 @@ def tar_of(files, **attributes):
 
 
 def zip_of(files, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
         for name, data in files.items():
             archive.writestr(name, data)
     return buffer.getvalue()
+
+
+def with_damaged_header(tar, name):
+    return wire.flipped(tar, tar.index(name))
+
+
+def with_damaged_checksum(gzipped):
+    return wire.flipped(gzipped, len(gzipped) - 6)
 
 
 def load(folder, name, data):
@@ -55,19 +65,20 @@ def test_an_archive_reads_like_its_folder(tmp_path, name):
     else:
         subprocess.run(["tar", "cf" if name.endswith("tar") else "czf", name, "./logs"], cwd=tmp_path, check=True)
     for command in ("info", "trace"):
-        packed, plain = (tbdesk(command, tmp_path / one, "--json").stdout for one in (name, "logs"))
+        packed, plain = (tbdesk(command, tmp_path / source, "--json").stdout for source in (name, "logs"))
         assert len(plain) > 300 and packed.replace(f"/{name}", "/logs") == plain
 
 
-def test_what_macos_and_windows_add(tmp_path):
+def test_backslashes_and_macos_metadata(tmp_path):
     files = {f"run\\{EVENTS}": wire.scalars([1]), f"__MACOSX/run/._{EVENTS}": b"junk", f"run/._{EVENTS}": b"junk"}
     logs = load(tmp_path, "sent.zip", zip_of(files))
     assert (logs.runs, logs.problems) == (["run"], [])
 
 
 @pytest.mark.parametrize("pack", [tar_of, zip_of])
-def test_no_name_leaves_the_cache(tmp_path, pack, fresh_settings):
-    (inner := tmp_path / "a" / "b").mkdir(parents=True)
+def test_member_names_never_become_paths_on_disk(tmp_path, pack, fresh_settings):
+    inner = tmp_path / "a" / "b"
+    inner.mkdir(parents=True)
     names = (f"../../{EVENTS}", f"{tmp_path}/{EVENTS}", "x/" * 5000 + EVENTS)
     logs = load(inner, "logs.zip", pack(dict.fromkeys(names, wire.scalars([1]))))
     assert len(logs.runs) == 3 and not [*tmp_path.rglob(EVENTS), *fresh_settings.rglob(EVENTS)]
@@ -83,11 +94,11 @@ def test_links_are_not_followed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("data", "message", "least"),
+    ("data", "message", "min_points"),
     [
         (lambda: gzip.compress(tar_of(two_runs()))[:-9000], f"b/{EVENTS} is damaged", 4000),
-        (lambda: wire.flipped(data := tar_of(two_runs()), data.index(b"b/events")), "what follows a/", 3000),
-        (lambda: wire.flipped(data := gzip.compress(tar_of(two_runs())), len(data) - 6), "is damaged", 4000),
+        (lambda: with_damaged_header(tar_of(two_runs()), b"b/events"), "nothing after a/", 3000),
+        (lambda: with_damaged_checksum(gzip.compress(tar_of(two_runs()))), "is damaged", 4000),
         (lambda: zip_of(two_runs())[:-9000], "only partly copied", 0),
         (lambda: wire.flipped(zip_of(two_runs(), zipfile.ZIP_STORED), 5000), "Bad CRC", 3000),
         (lambda: zip_of(two_runs(), zipfile.ZIP_BZIP2), "unpack it yourself", 0),
@@ -97,9 +108,9 @@ def test_links_are_not_followed(tmp_path):
         (lambda: tar_of(two_runs() | {"x" * (5 << 20): b""}), "header of over 4 MiB", 6000),
     ],
 )
-def test_damage_and_bombs_cost_only_what_follows(tmp_path, data, message, least):
+def test_damage_and_bombs_lose_only_what_follows(tmp_path, data, message, min_points):
     logs = load(tmp_path, "logs.zip", data())
-    assert message in str(logs.problems) and len(logs.scalars()) >= least
+    assert message in str(logs.problems) and len(logs.scalars()) >= min_points
 
 
 def test_the_limit_of_the_cache_holds_and_checkpoints_do_not_count(tmp_path):
@@ -109,7 +120,7 @@ def test_the_limit_of_the_cache_holds_and_checkpoints_do_not_count(tmp_path):
         assert "cache's limit" in str(load(tmp_path, "b.tar", tar_of(two_runs() | {"noise": noise})).problems)
 
 
-def test_it_is_unpacked_once_and_again_if_the_cache_is_damaged(tmp_path):
+def test_an_archive_is_unpacked_once_and_again_if_the_cache_is_damaged(tmp_path):
     class Unreadable(LocalVolume):
         def open_file(self, path):
             raise PermissionError
@@ -123,32 +134,38 @@ def test_it_is_unpacked_once_and_again_if_the_cache_is_damaged(tmp_path):
     assert (len(logs.scalars()), logs.problems) == (6000, [])
 
 
-def test_one_that_is_still_being_copied_opens_when_it_is_whole(tmp_path, opened):
-    (path := tmp_path / "logs.zip").write_bytes((data := zip_of(two_runs()))[:999])
-    assert (session := opened(path)).finish().problems
+def test_an_archive_that_is_being_copied_opens_once_it_is_complete(tmp_path, opened):
+    path = tmp_path / "logs.zip"
+    data = zip_of(two_runs())
+    path.write_bytes(data[:999])
+    session = opened(path)
+    assert session.finish().problems
     path.write_bytes(data)
-    follow_until(session, lambda now: sum(run.points for run in now.runs) == 6000 and not now.problems)
+    follow_until(session, lambda snapshot: sum(run.points for run in snapshot.runs) == 6000 and not snapshot.problems)
 
 
 @pytest.mark.parametrize("kind", ["asyncssh", "mock s3"])
 def test_a_remote_archive(serve, kind):
-    ((server := serve(kind)).folder / "logs.zip").write_bytes(zip_of(two_runs()))
+    server = serve(kind)
+    (server.folder / "logs.zip").write_bytes(zip_of(two_runs()))
     assert api.load(f"{server.url}/logs.zip").runs == ["a", "b"]
 
 
 @pytest.mark.parametrize("pack", [tar_of, zip_of, lambda files: gzip.compress(tar_of(files))])
 def test_random_damage_gives_data_or_a_message(tmp_path, pack):
-    rng, sound = random.Random(0), pack(two_runs(5))
+    rng = random.Random(0)
+    intact = pack(two_runs(5))
     for number in range(150):
-        data = sound
+        data = intact
         for _ in range(rng.randint(1, 4)):
             data = wire.flipped(data, rng.randrange(min(len(data), 2000)), rng.randrange(8))
         assert "an error in tbdesk" not in str(load(tmp_path, f"{number}.zip", data).problems)
 
 
 def test_a_member_that_claims_to_be_endless(tmp_path):
-    (endless := tarfile.TarInfo("weights.pt")).size = 2**62
-    sound = tar_of({EVENTS: wire.scalars(range(3))})[:1024]
-    (tmp_path / "a.tar").write_bytes(sound + endless.tobuf(tarfile.GNU_FORMAT))
+    endless = tarfile.TarInfo("weights.pt")
+    endless.size = 2**62
+    intact = tar_of({EVENTS: wire.scalars(range(3))})[:1024]
+    (tmp_path / "a.tar").write_bytes(intact + endless.tobuf(tarfile.GNU_FORMAT))
     done = tbdesk("export", tmp_path / "a.tar", "-o", "-", timeout=60)
     assert done.stdout.count("loss") == 3 and "cut off" in done.stderr

@@ -58,7 +58,7 @@ def test_a_secret_in_a_location_is_refused_and_never_repeated(text):
     assert "ter2" not in str(problem) and ("must not hold" in problem.message or "not https" in problem.message)
 
 
-def test_secrets_in_what_libraries_say(monkeypatch):
+def test_secrets_in_library_messages_are_masked(monkeypatch):
     monkeypatch.setenv("AWS_SESSION_TOKEN", "0123456789")
     assert without_secrets("no 0123456789 at 'https://a:b@c/d?sig=e'") == "no *** at 'https://***@c/d'"
 

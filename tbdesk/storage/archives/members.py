@@ -1,4 +1,4 @@
-"""The files in a .zip or .tar, one after another. Links and devices are passed over."""
+"""The files in a .zip or .tar, one after another. Links and devices are skipped."""
 
 import io
 import stat
@@ -12,11 +12,20 @@ from typing import IO, Any, NamedTuple
 
 from tbdesk.storage import compression
 
-MOST_MEMBERS = 1_000_000
-_FREE_BYTES, _MOST_RATIO = 64 << 20, 200
-_LARGEST_HEADER = 4 << 20
-_MOST_READS_AT_THE_END = 8  # tarfile skips a member by reading for as long as its header says, end or no end.
-DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, struct.error, compression.DamagedData, EOFError, ValueError)
+_MAX_MEMBERS = 1_000_000
+_ALWAYS_ALLOWED_BYTES = 64 << 20
+_MAX_RATIO = 200
+_MAX_HEADER_BYTES = 4 << 20
+_MAX_READS_AT_END = 8  # tarfile skips a member by reading the size in its header, even past the end of the file.
+DAMAGE_ERRORS = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    struct.error,
+    compression.DamagedData,
+    EOFError,
+    ValueError,
+)
 
 
 class ArchiveTooLarge(Exception):
@@ -27,28 +36,34 @@ class ArchiveMember(NamedTuple):
     name: str
     modified_ns: int
     read: Callable[[int], bytes] | None
-    """None if it is packed in a way that is not read. Good until the next member."""
+    """None if the member's format is not supported. The function is valid until the next member is yielded."""
 
 
 def check_ratio(unpacked: int, packed: int) -> None:
-    if unpacked > _FREE_BYTES + _MOST_RATIO * packed:
-        raise ArchiveTooLarge(f"it unpacks to over {_MOST_RATIO} times its size")
+    if unpacked > _ALWAYS_ALLOWED_BYTES + _MAX_RATIO * packed:
+        raise ArchiveTooLarge(f"the archive unpacks to over {_MAX_RATIO} times its size")
 
 
-def members(file: io.RawIOBase, alive: Callable[[], None]) -> Iterator[ArchiveMember]:
-    """By content, whatever its name. `alive` may raise, to stop. Raises TooLarge, OSError, or one of DAMAGE."""
+def members(file: io.RawIOBase, check_cancelled: Callable[[], None]) -> Iterator[ArchiveMember]:
+    """Yields the archive's files. The format is recognised by content, not by name.
+
+    Raises ArchiveTooLarge, OSError, one of DAMAGE_ERRORS, or whatever `check_cancelled` raises.
+    """
     head = file.read(16) or b""
     file.seek(0)
-    found = _in_zip(file) if head.startswith(b"PK") else _in_tar(_Stream(file, compression.method_of(head), alive))
-    for count, member in enumerate(found):
-        alive()
-        if count >= MOST_MEMBERS:
-            raise ArchiveTooLarge(f"it holds over {MOST_MEMBERS:,} files")
+    if head.startswith(b"PK"):
+        entries = _zip_members(file)
+    else:
+        entries = _tar_members(_Stream(file, compression.method_of(head), check_cancelled))
+    for count, member in enumerate(entries):
+        check_cancelled()
+        if count >= _MAX_MEMBERS:
+            raise ArchiveTooLarge(f"the archive has over {_MAX_MEMBERS:,} files")
         if member:
             yield member
 
 
-def _in_zip(file: io.RawIOBase) -> Iterator[ArchiveMember | None]:
+def _zip_members(file: io.RawIOBase) -> Iterator[ArchiveMember | None]:
     try:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, OverflowError):
@@ -58,9 +73,9 @@ def _in_zip(file: io.RawIOBase) -> Iterator[ArchiveMember | None]:
             yield None
             continue
         # Python unpacks bzip2 and LZMA members with no limit on memory.
-        is_plain = info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) and not info.flag_bits & 0x61
+        is_supported = info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) and not info.flag_bits & 0x61
         modified = int(time.mktime((*info.date_time, 0, 0, -1))) * 10**9
-        yield ArchiveMember(_zip_name(info), modified, _opened_when_read(archive, info) if is_plain else None)
+        yield ArchiveMember(_zip_name(info), modified, _lazy_reader(archive, info) if is_supported else None)
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:
@@ -72,61 +87,74 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
     return name.replace("\\", "/")
 
 
-def _opened_when_read(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Callable[[int], bytes]:
-    opened: list[IO[bytes]] = []
+def _lazy_reader(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Callable[[int], bytes]:
+    opened: IO[bytes] | None = None
 
     def read(count: int) -> bytes:
+        nonlocal opened
         if not 0 <= info.header_offset < 2**62:
-            raise zipfile.BadZipFile("its place is wrong")
-        opened[:] = opened or [archive.open(info)]
-        return opened[0].read(count)
+            raise zipfile.BadZipFile("its offset in the archive is invalid")
+        if opened is None:
+            opened = archive.open(info)
+        return opened.read(count)
 
     return read
 
 
 class _Stream:
-    """Unpacked bytes for tarfile, whose own unpacking has no limits."""
+    """Decompresses the archive for tarfile, whose own decompression has no limits."""
 
-    def __init__(self, file: io.RawIOBase, method: str | None, alive: Callable[[], None]) -> None:
-        self._file, self._alive = file, alive
+    def __init__(self, file: io.RawIOBase, method: str | None, check_cancelled: Callable[[], None]) -> None:
+        self._file = file
+        self._check_cancelled = check_cancelled
         self._unpacker = compression.Unpacker(method) if method else None
-        self._reads_at_the_end = 0
-        self.position = self.limit = 0
-        """tarfile keeps a header in memory, however large."""
+        self._reads_at_end = 0
+        self.position = 0
+        self.limit = 0
+        """Reading past this position fails, since tarfile would keep a header of any size in memory."""
 
     def read(self, count: int) -> bytes:
-        self._alive()
-        data = b"" if self._unpacker else self._file.read(count) or b""
-        while self._unpacker and not data:
-            if self._unpacker.needs_input and not (data := self._file.read(16 << 10) or b""):
-                if self._unpacker.is_cut_off:
-                    raise EOFError("it is cut off")
-                break
-            data = self._unpacker.unpack(data, count)
-        self._reads_at_the_end += not data
-        if self._reads_at_the_end > _MOST_READS_AT_THE_END:
+        self._check_cancelled()
+        data = self._decompress(self._unpacker, count) if self._unpacker else (self._file.read(count) or b"")
+        if not data:
+            self._reads_at_end += 1
+        if self._reads_at_end > _MAX_READS_AT_END:
             raise EOFError("it is cut off")
         self.position += len(data)
         check_ratio(self.position, self._file.tell())
         if self.position > self.limit:
-            raise ArchiveTooLarge(f"it has a header of over {_LARGEST_HEADER >> 20} MiB")
+            raise ArchiveTooLarge(f"the archive has a header of over {_MAX_HEADER_BYTES >> 20} MiB")
         return data
 
+    def _decompress(self, unpacker: compression.Unpacker, count: int) -> bytes:
+        """Returns no bytes only at the end of the file."""
+        while True:
+            packed = b""
+            if unpacker.needs_input:
+                packed = self._file.read(16 << 10) or b""
+                if not packed:
+                    if unpacker.is_cut_off:
+                        raise EOFError("it is cut off")
+                    return b""
+            if data := unpacker.unpack(packed, count):
+                return data
 
-def _in_tar(stream: _Stream) -> Iterator[ArchiveMember | None]:
-    own: Any = stream
-    stream.limit = _LARGEST_HEADER
+
+def _tar_members(stream: _Stream) -> Iterator[ArchiveMember | None]:
+    fileobj: Any = stream
+    stream.limit = _MAX_HEADER_BYTES
     try:
-        with tarfile.open(fileobj=own, mode="r|", bufsize=64 << 10, encoding="utf-8") as archive:
+        with tarfile.open(fileobj=fileobj, mode="r|", bufsize=64 << 10, encoding="utf-8") as archive:
             while info := archive.next():
                 archive.members.clear()  # type: ignore[attr-defined]
-                stream.limit = archive.offset + _LARGEST_HEADER
+                stream.limit = archive.offset + _MAX_HEADER_BYTES
                 opened = archive.extractfile(info) if info.isreg() and not info.issparse() else None
+                read = opened.raw.read if opened else None  # type: ignore[attr-defined]
                 modified = int(max(0, min(info.mtime, 2**33))) * 10**9
-                yield ArchiveMember(info.name, modified, opened.raw.read if opened else None) if info.isreg() else None  # type: ignore[attr-defined]
-            # tarfile takes a damaged header for the end. Reading on also verifies the checksum.
+                yield ArchiveMember(info.name, modified, read) if info.isreg() else None
+            # tarfile mistakes a damaged header for the end. Reading the rest also verifies the checksum.
             while rest := stream.read(64 << 10):
                 if rest.strip(b"\0"):
                     raise tarfile.ReadError(f"the header at byte {archive.offset:,} of its contents is damaged")
     except RecursionError:
-        raise ArchiveTooLarge("its headers are nested too deeply") from None
+        raise ArchiveTooLarge("the archive's headers are nested too deeply") from None

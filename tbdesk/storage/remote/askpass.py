@@ -6,6 +6,7 @@ An answer passes through memory and pipes only.
 import os
 import re
 import shutil
+import signal
 import sys
 import sysconfig
 import threading
@@ -23,7 +24,7 @@ class PromptKind(Enum):
     SECRET = 1
     CONSENT = 2
     NOTICE = 3
-    """Such as a request to touch a security key."""
+    """A message that needs no answer, such as a request to touch a security key."""
 
 
 class Prompt(NamedTuple):
@@ -31,11 +32,11 @@ class Prompt(NamedTuple):
     text: str
     kind: PromptKind
     answer: Future[str | None]
-    """None ends the login. It is cancelled if ssh stops waiting."""
+    """A result of None ends the login. The future is cancelled if ssh stops waiting."""
 
 
 show: Callable[[Prompt], object] | None = None
-"""Set by the window; called on other threads. Without it, ssh asks on the terminal."""
+"""Shows a prompt. The window sets this, and other threads call it. If it is None, ssh asks on the terminal."""
 
 
 @contextmanager
@@ -51,25 +52,32 @@ def showing_prompts(callback: Callable[[Prompt], object]) -> Iterator[None]:
 
 
 class Prompts:
-    """Those of one login."""
+    """Receives and answers the prompts of one login."""
 
     def __init__(self, host: str, end_login: Callable[[], None]) -> None:
-        self._host, self._end_login = host, end_login
-        self.count, self.was_cancelled, self.last_open_at = 0, False, 0.0
+        self._host = host
+        self._end_login = end_login
+        self.count = 0
+        """The number of prompts so far, apart from those that ask for consent."""
+        self.was_cancelled = False
+        self.last_open_at = 0.0
         self._listener: Any = None
-        self._key, self._is_closed = os.urandom(32), False
+        self._key = os.urandom(32)
+        self._is_closed = False
 
     def environment(self) -> dict[str, str]:
-        if not (show and (program := _own_program())):
+        """Starts listening, and returns the variables that make ssh send its prompts here."""
+        program = _tbdesk_executable() if show else None
+        if not program:
             return {}
         from multiprocessing.connection import Listener
 
         # An abstract socket leaves nothing behind. The key keeps other users out.
         self._listener = Listener(f"\0tbdesk-{os.urandom(12).hex()}" if sys.platform == "linux" else None)
         threading.Thread(target=self._serve, name="tbdesk-askpass", daemon=True).start()
-        place = f"{self._key.hex()} {os.fsencode(self._listener.address).hex()}"
+        key_and_address = f"{self._key.hex()} {os.fsencode(self._listener.address).hex()}"
         display = os.environ.get("DISPLAY") or "none"  # Before OpenSSH 8.4, askpass needed one.
-        return {"SSH_ASKPASS": program, "SSH_ASKPASS_REQUIRE": "force", "DISPLAY": display, VARIABLE: place}
+        return {"SSH_ASKPASS": program, "SSH_ASKPASS_REQUIRE": "force", "DISPLAY": display, VARIABLE: key_and_address}
 
     def close(self) -> None:
         self._is_closed = True
@@ -77,7 +85,7 @@ class Prompts:
             from multiprocessing.connection import Client
 
             with suppress(OSError):
-                Client(self._listener.address).close()  # Only a caller wakes it.
+                Client(self._listener.address).close()  # Only a connection wakes the listening thread.
 
     def _serve(self) -> None:
         from multiprocessing import AuthenticationError
@@ -91,10 +99,16 @@ class Prompts:
                     self._ask(caller, *caller.recv_bytes(1 << 16).decode(errors="replace").split(" ", 1))
 
     def _ask(self, caller: Any, hint: str, text: str) -> None:
-        wants_consent = hint == "confirm" or re.search(r"\(yes/no.*\)[?:] *$", text)
-        kind = PromptKind.NOTICE if hint == "none" else PromptKind.CONSENT if wants_consent else PromptKind.SECRET
+        needs_consent = hint == "confirm" or re.search(r"\(yes/no.*\)[?:] *$", text)
+        if hint == "none":
+            kind = PromptKind.NOTICE
+        elif needs_consent:
+            kind = PromptKind.CONSENT
+        else:
+            kind = PromptKind.SECRET
         prompt = Prompt(self._host, text.strip(), kind, Future())
-        self.count += kind is not PromptKind.CONSENT
+        if kind is not PromptKind.CONSENT:
+            self.count += 1
         if show:
             show(prompt)
         try:
@@ -106,20 +120,21 @@ class Prompts:
             return
         if (answer := prompt.answer.result()) is None:
             self.was_cancelled = True
-            self._end_login()  # If askpass merely failed, ssh would try an empty password, and count as a failed login.
+            # If askpass only failed, ssh would try an empty password, which would count as a failed login.
+            self._end_login()
             caller.poll(2)
         else:
             caller.send_bytes(answer.encode(errors="replace"))
 
 
-def _own_program() -> str | None:
+def _tbdesk_executable() -> str | None:
     if getattr(sys, "frozen", False):
         return shutil.which("tbdesk-console", path=os.path.dirname(sys.executable)) or sys.executable
     return shutil.which("tbdesk", path=sysconfig.get_path("scripts")) or shutil.which("tbdesk")
 
 
 def relay(text: str) -> int:
-    """The askpass program. Returns its exit status."""
+    """Acts as ssh's askpass program, and returns the exit status."""
     from multiprocessing import AuthenticationError
     from multiprocessing.connection import Client
 
@@ -130,6 +145,6 @@ def relay(text: str) -> int:
             os.write(1, window.recv_bytes() + b"\n")
     except (OSError, EOFError, ValueError, AuthenticationError):
         if sys.platform != "win32" and os.getpgrp() == os.getsid(0) != os.getpid():
-            os.killpg(0, 15)  # The window has gone, and ssh must not go on with an empty password.
+            os.killpg(0, signal.SIGTERM)  # The window has gone, and ssh must not try an empty password.
         return 1
     return 0

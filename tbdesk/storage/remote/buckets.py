@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tbdesk.storage.listing import FOLDER, ListingEntry, file_entry
 from tbdesk.storage.remote.interface import ConnectionTiming
 
-MOST_CONNECTIONS = 32
+MAX_CONNECTIONS = 32
 _SILENCE_SECONDS = 30
 
 
@@ -29,31 +29,34 @@ def object_entry(key: str, size: int, modified: datetime, version: str) -> Listi
 
 
 class Bucket(ABC):
-    """It asks for pages itself, as fsspec's `find` can be neither stopped nor limited, and `ls` caches."""
+    """Lists a bucket page by page, since fsspec's `find` can be neither stopped nor limited, and `ls` caches."""
 
     @abstractmethod
-    async def _list(self, prefix: str, token: str = "", is_shallow: bool = False, most: int = 1000) -> ListingPage: ...
+    async def _list(
+        self, prefix: str, token: str = "", is_shallow: bool = False, max_items: int = 1000
+    ) -> ListingPage: ...
 
     async def page(self, folder: str, token: str) -> tuple[list[ListingEntry], str]:
-        """Some of the files at any depth below, and the token for the next page, if there is one."""
+        """Returns one page of the files at any depth below `folder`, and the next page's token, if there is one."""
         page = await self._list(f"{folder}/"[1:], token)
         return [entry for entry in page.files if not entry.key.endswith("/")], page.token
 
     async def entry(self, path: str) -> ListingEntry:
         if not path:
             return FOLDER
-        # Not a HEAD request, whose time is less exact than a listing's, and would make the file look changed.
-        for entry in (await self._list(path[1:], most=1)).files:
+        # A HEAD request gives a less exact time than a listing, which would make the file look changed.
+        for entry in (await self._list(path[1:], max_items=1)).files:
             if entry.key == path:
                 return entry
         raise FileNotFoundError
 
     async def entries(self, folder: str) -> dict[str, ListingEntry]:
-        found, token = dict[str, ListingEntry](), ""
+        entries: dict[str, ListingEntry] = {}
+        token = ""
         while True:
             files, folders, token = await self._list(f"{folder}/"[1:], token, is_shallow=True)
-            found |= {entry.key.rpartition("/")[2]: entry for entry in files}
-            found |= {name.removesuffix("/").rpartition("/")[2]: FOLDER for name in folders}
+            entries |= {entry.key.rpartition("/")[2]: entry for entry in files}
+            entries |= {name.removesuffix("/").rpartition("/")[2]: FOLDER for name in folders}
             if not token:
-                found.pop("", None)
-                return found
+                entries.pop("", None)
+                return entries

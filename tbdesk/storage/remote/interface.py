@@ -1,4 +1,4 @@
-"""What a kind of remote storage must provide. All of it runs on its link's event loop."""
+"""What a kind of remote storage must provide. All of it runs on the event loop of its `Connection`."""
 
 import asyncio
 from collections.abc import Coroutine, Iterable
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class ConnectionLost(Exception):
-    """The connection failed in a way that may pass."""
+    """The connection failed in a way that may be temporary."""
 
 
 class AccessRefused(Exception):
@@ -30,20 +30,20 @@ class ConnectionTiming(NamedTuple):
 
 
 class Backend(Protocol):
-    """Paths start with a slash, or are empty for the top. An OSError concerns one file alone."""
+    """Paths start with a slash, or are empty for the root. An OSError concerns only one file."""
 
     async def entry(self, path: str) -> ListingEntry: ...
 
     async def entries(self, folder: str) -> dict[str, ListingEntry]: ...
 
     async def read(self, key: str, start: int, end: int) -> bytes:
-        """Fewer bytes only if the file ends."""
+        """Returns fewer bytes only if the file ends."""
 
     async def close(self) -> None: ...
 
 
 async def all_of(requests: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """At once. Unlike `gather`, it leaves none running if one fails."""
+    """Runs the requests concurrently. Unlike `gather`, this cancels the others if one fails."""
     tasks = [asyncio.ensure_future(request) for request in requests]
     try:
         return await asyncio.gather(*tasks)

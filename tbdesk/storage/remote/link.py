@@ -1,4 +1,4 @@
-"""One connection to a host or bucket, and the rules for making it again."""
+"""One connection to a host or bucket, and the rules for reconnecting."""
 
 import asyncio
 import sys
@@ -15,9 +15,10 @@ from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLo
 
 T = TypeVar("T")
 
-FIRST_DELAY, _LONGEST_DELAY = 0.5, 60.0
-_WAITED_OUT = 3
-"""After so many failures in a row, requests no longer wait for the next attempt, and the source is listed."""
+FIRST_DELAY = 0.5
+_MAX_DELAY = 60.0
+_MAX_AWAITED_RETRIES = 3
+"""After more failures in a row, requests stop waiting for the next attempt, and the source gets a problem."""
 _EXTRAS = {"ssh": "ssh", "s3": "s3", "gs": "gcs"}
 
 
@@ -38,33 +39,38 @@ async def _connect(address: Address, timing: ConnectionTiming) -> Backend:
 
 
 class Connection:
-    """Any thread may call it. Each has a thread of its own, as the libraries block now and then."""
+    """Any thread may use a connection. Each runs on its own thread, as the libraries sometimes block."""
 
     def __init__(self, address: Address, timing: ConnectionTiming | None = None) -> None:
         self._address = address
         self._timing = timing = timing or ConnectionTiming()
         self._first_delay = FIRST_DELAY if timing.first_delay is None else timing.first_delay
-        self._max_delay = _LONGEST_DELAY if timing.max_delay is None else timing.max_delay
+        self._max_delay = _MAX_DELAY if timing.max_delay is None else timing.max_delay
         self._backend: Backend | None = None
-        self._connecting = asyncio.Lock()
-        self._failures, self._retry_at, self._has_worked = 0, 0.0, False
-        self._trouble, self._is_refused = "", False
+        self._connect_lock = asyncio.Lock()
+        self._failures = 0
+        self._retry_at = 0.0
+        self._has_worked = False
+        self._last_error = ""
+        self._is_refused = False
         self._pending: set[Future[Any]] = set()
-        self._guard, self._is_closed = threading.Lock(), False
+        self._lock = threading.Lock()
+        self._is_closed = False
         self._loop = asyncio.new_event_loop()
         self._loop.set_exception_handler(lambda loop, context: None)  # Whoever waits for a request gets its error.
         threading.Thread(target=self._serve, name="tbdesk-remote", daemon=True).start()
 
     def call(self, request: Callable[[Any], Awaitable[T]]) -> T:
-        """`request` gets the backend, and may be made more than once. Raises OSError."""
-        with self._guard:
+        """Calls `request` with the backend, perhaps more than once, and waits for the result. Raises OSError."""
+        with self._lock:
             if self._is_closed:
-                raise Interrupted("it was closed")
-            self._pending.add(future := asyncio.run_coroutine_threadsafe(self._attempt(request), self._loop))
+                raise Interrupted("the source was closed")
+            future = asyncio.run_coroutine_threadsafe(self._attempt(request), self._loop)
+            self._pending.add(future)
         try:
             return future.result()
         except CancelledError:
-            raise Interrupted("it was paused") from None
+            raise Interrupted("loading was paused") from None
         finally:
             self._pending.discard(future)
 
@@ -73,60 +79,66 @@ class Connection:
             future.cancel()
 
     def reset(self) -> None:
-        self._failures, self._retry_at, self._is_refused = 0, 0.0, False
+        self._failures = 0
+        self._retry_at = 0.0
+        self._is_refused = False
 
     def close(self) -> None:
-        with self._guard:
+        with self._lock:
             self._is_closed = True
             self.interrupt()
             self._loop.call_soon_threadsafe(self._loop.stop)
 
     def _serve(self) -> None:
-        async def end() -> None:
-            for task in (others := asyncio.all_tasks() - {asyncio.current_task()}):
-                if not task.cancelling():  # Or its clearing up would be cancelled too.
+        async def shut_down() -> None:
+            others = asyncio.all_tasks() - {asyncio.current_task()}
+            for task in others:
+                if not task.cancelling():  # A second cancel would interrupt the task's clean-up.
                     task.cancel()
             await asyncio.gather(*others, return_exceptions=True)
             await self._disconnect()
 
         self._loop.run_forever()
-        self._loop.run_until_complete(end())
+        self._loop.run_until_complete(shut_down())
         self._loop.close()
 
     async def _attempt(self, request: Callable[[Any], Awaitable[T]]) -> T:
-        for _ in range(_WAITED_OUT + 1):
-            if (backend := await self._connected()) is None:
+        for _ in range(_MAX_AWAITED_RETRIES + 1):
+            if (backend := await self._connected_backend()) is None:
                 continue
             try:
                 result = await request(backend)
             except (ConnectionLost, AccessRefused) as error:
                 if backend is self._backend:
-                    self._note(error)
+                    self._record_failure(error)
                     await self._disconnect()
             except OSError as error:
-                if backend is self._backend:  # Or else it only broke because the connection was given up.
+                if backend is self._backend:  # Otherwise the request failed only because the connection was dropped.
                     self._failures = 0
                     raise type(error)(without_secrets(error.strerror or str(error))) from None
             else:
-                self._failures, self._has_worked = 0, True
+                self._failures = 0
+                self._has_worked = True
                 return result
-        raise Unreachable(self._trouble)
+        raise Unreachable(self._last_error)
 
-    async def _connected(self) -> Backend | None:
-        async with self._connecting:
+    async def _connected_backend(self) -> Backend | None:
+        async with self._connect_lock:
             if self._backend is None:
                 delay = self._retry_at - time.monotonic()
-                if self._is_refused or (delay > 0 and (self._failures > _WAITED_OUT or not self._has_worked)):
-                    raise Unreachable(self._trouble)
+                is_worth_waiting = self._has_worked and self._failures <= _MAX_AWAITED_RETRIES
+                if self._is_refused or (delay > 0 and not is_worth_waiting):
+                    raise Unreachable(self._last_error)
                 await asyncio.sleep(delay)
                 try:
                     self._backend = await _connect(self._address, self._timing)
                 except (ConnectionLost, AccessRefused) as error:
-                    self._note(error)
+                    self._record_failure(error)
             return self._backend
 
-    def _note(self, error: ConnectionLost | AccessRefused) -> None:
-        self._trouble, self._is_refused = without_secrets(str(error)), isinstance(error, AccessRefused)
+    def _record_failure(self, error: ConnectionLost | AccessRefused) -> None:
+        self._last_error = without_secrets(str(error))
+        self._is_refused = isinstance(error, AccessRefused)
         self._retry_at = time.monotonic() + min(self._first_delay * 2 ** min(self._failures, 20), self._max_delay)
         self._failures += 1
 

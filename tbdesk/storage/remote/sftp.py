@@ -1,4 +1,4 @@
-"""SFTP over the pipes of ssh. AsyncSSH speaks it, since it can have many requests under way on one login."""
+"""SFTP over the pipes of ssh. AsyncSSH handles the protocol, since it can run many requests at once on one login."""
 
 import asyncio
 import errno
@@ -15,22 +15,29 @@ from tbdesk.storage.locations import Address
 from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming, all_of
 from tbdesk.storage.remote.ssh import Ssh
 
-SILENCE_SECONDS, _LOGIN_SECONDS = 30.0, 180.0
-_MOST_OPEN = 128
-_VERSION = 3
+SILENCE_SECONDS = 30.0
+_LOGIN_SECONDS = 180.0
+_MAX_OPEN_HANDLES = 128
+_SFTP_VERSION = 3
 _BROKEN_LINK = ListingEntry(Status(0, 0, 0, is_folder=False, is_file=False), is_link=True)
 
 
 async def connect(address: Address, timing: ConnectionTiming) -> Backend:
     login_timeout = _LOGIN_SECONDS if timing.login_timeout is None else timing.login_timeout
     silence_timeout = SILENCE_SECONDS if timing.silence_timeout is None else timing.silence_timeout
-    await (ssh := Ssh(address)).start()
+    ssh = Ssh(address)
+    await ssh.start()
     pipes = _Pipes(ssh)
-    own: Any = pipes
+    stand_in: Any = pipes
     loop = asyncio.get_running_loop()
-    login = loop.create_task(sftp.start_sftp_client(own, loop, "replace", own, own, None, "strict", _VERSION))
+    login = loop.create_task(
+        sftp.start_sftp_client(stand_in, loop, "replace", stand_in, stand_in, None, "strict", _SFTP_VERSION)
+    )
     try:
-        while not (await asyncio.wait([login], timeout=login_timeout))[0]:
+        while True:
+            done, _ = await asyncio.wait([login], timeout=login_timeout)
+            if done:
+                break
             if time.monotonic() - ssh.prompts.last_open_at > login_timeout:
                 raise AccessRefused(f"ssh did not log in within {login_timeout / 60:.0f} minutes")
         try:
@@ -40,14 +47,14 @@ async def connect(address: Address, timing: ConnectionTiming) -> Backend:
                 "the host does not answer in SFTP; perhaps a start-up script there prints text"
             ) from None
         except (sftp.SFTPError, OSError):
-            raise await ssh.why_no_login() from None
+            raise await ssh.login_error() from None
     except BaseException:
         login.cancel()
         await ssh.stop()
         raise
 
 
-class _Silent:
+class _NullLogger:
     def __getattr__(self, name: str) -> Any:
         return self._ignore
 
@@ -58,23 +65,26 @@ class _Silent:
 class _Pipes:
     """Stands in for the connection, reader, writer and channel that AsyncSSH expects to have made itself."""
 
-    logger = _Silent()
+    logger = _NullLogger()
 
     def __init__(self, ssh: Ssh) -> None:
         assert ssh.process.stdin and ssh.process.stdout
-        self.ssh, self.channel, self.heard_at = ssh, self, 0.0
+        self.ssh = ssh
+        self.channel = self
+        self.last_data_at = 0.0
         self._output = ssh.process.stdout
         self.write, self.close = ssh.process.stdin.write, ssh.process.stdin.close
         self._tasks: set[asyncio.Task[None]] = set()
 
     def is_closing(self) -> bool:
-        return False  # If it were, AsyncSSH would drop the request and wait for ever.
+        return False  # If this were true, AsyncSSH would drop the request and wait for ever.
 
     def get_extra_info(self, name: str, default: object) -> object:
         return default
 
     def create_task(self, work: Coroutine[Any, Any, None], logger: object = None) -> None:
-        self._tasks.add(task := asyncio.create_task(work))
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
     async def readexactly(self, count: int) -> bytes:
@@ -82,58 +92,66 @@ class _Pipes:
         while len(data) < count:
             if not (piece := await self._output.read(count - len(data))):
                 raise asyncio.IncompleteReadError(b"", count)
-            data, self.heard_at = data + piece, time.monotonic()
+            data += piece
+            self.last_data_at = time.monotonic()
         return data
 
 
 class _Sftp:
     def __init__(self, client: sftp.SFTPClient, pipes: _Pipes, silence_timeout: float) -> None:
         self._client, self._pipes = client, pipes
-        self._handles = asyncio.Semaphore(_MOST_OPEN)
-        self._waiting = 0
-        self._watch = asyncio.create_task(self._end_if_silent(silence_timeout))
+        self._handles = asyncio.Semaphore(_MAX_OPEN_HANDLES)
+        self._pending_requests = 0
+        self._watchdog = asyncio.create_task(self._end_if_silent(silence_timeout))
 
     async def entry(self, path: str) -> ListingEntry:
-        """As a link to where it really is."""
-        with self._asking():
-            found: list[Any] = await all_of([self._client.stat(own := _encoded(path)), self._client.realpath(own)])
-        return ListingEntry(_status(found[0]), _decoded(found[1]).rstrip("/"), is_link=True)
+        """Returns the entry as a link to its real path."""
+        encoded = _encoded(path)
+        with self._request():
+            replies: list[Any] = await all_of([self._client.stat(encoded), self._client.realpath(encoded)])
+        attributes, real_path = replies
+        return ListingEntry(_status(attributes), _decoded(real_path).rstrip("/"), is_link=True)
 
     async def entries(self, folder: str) -> dict[str, ListingEntry]:
-        async def target(name: str) -> None:
+        async def resolve_link(name: str) -> None:
             async with self._handles:
                 with suppress(OSError):
-                    found[name] = await self.entry(f"{folder}/{name}")
+                    entries[name] = await self.entry(f"{folder}/{name}")
 
         async with self._handles:
-            with self._asking():
-                listed = {_decoded(one.filename): one.attrs for one in await self._client.readdir(_encoded(folder))}
-        found = {
-            name: _BROKEN_LINK if stat.S_ISLNK(one.permissions or 0) else ListingEntry(_status(one), f"{folder}/{name}")
-            for name, one in listed.items()
-            if name not in ("", ".", "..") and "/" not in name
-        }
-        await all_of(target(name) for name, entry in tuple(found.items()) if entry.is_link)
-        return found
+            with self._request():
+                listed = {_decoded(item.filename): item.attrs for item in await self._client.readdir(_encoded(folder))}
+        entries: dict[str, ListingEntry] = {}
+        for name, attributes in listed.items():
+            if name in ("", ".", "..") or "/" in name:
+                continue
+            if stat.S_ISLNK(attributes.permissions or 0):
+                entries[name] = _BROKEN_LINK  # Until the link is resolved.
+            else:
+                entries[name] = ListingEntry(_status(attributes), f"{folder}/{name}")
+        await all_of(resolve_link(name) for name, entry in tuple(entries.items()) if entry.is_link)
+        return entries
 
     async def read(self, key: str, start: int, end: int) -> bytes:
         async with self._handles:
-            with self._asking():
+            with self._request():
                 file = await self._client.open(_encoded(key), "rb")
                 try:
                     data: bytes = await file.read(end - start, start)
                 finally:
-                    self._pipes.create_task(file.close())  # Not worth waiting a round trip for.
+                    self._pipes.create_task(file.close())  # Closing is not worth waiting a round trip.
         return data
 
     async def close(self) -> None:
-        self._watch.cancel()
+        self._watchdog.cancel()
         await self._pipes.ssh.stop()
 
     @contextmanager
-    def _asking(self) -> Iterator[None]:
-        self._pipes.heard_at = self._pipes.heard_at if self._waiting else time.monotonic()
-        self._waiting += 1
+    def _request(self) -> Iterator[None]:
+        """Counts a request for the watchdog, and translates its errors."""
+        if not self._pending_requests:
+            self._pipes.last_data_at = time.monotonic()
+        self._pending_requests += 1
         try:
             yield
         except (sftp.SFTPConnectionLost, sftp.SFTPNoConnection, sftp.SFTPBadMessage, OSError):
@@ -142,18 +160,23 @@ class _Sftp:
             number = {sftp.SFTPNoSuchFile: errno.ENOENT, sftp.SFTPPermissionDenied: errno.EACCES}.get(type(error))
             raise OSError(number or errno.EIO, error.reason) from None
         finally:
-            self._waiting -= 1
+            self._pending_requests -= 1
 
     async def _end_if_silent(self, timeout: float) -> None:
-        """After a laptop's sleep, TCP may take many minutes to notice. Keep-alives would be traffic while paused."""
-        while not self._waiting or time.monotonic() - self._pipes.heard_at < timeout:
+        """Kills ssh if a request gets no data for `timeout` seconds.
+
+        After a laptop sleeps, TCP may take minutes to notice a dead connection. Keep-alives would be traffic while
+        the source is paused.
+        """
+        while not self._pending_requests or time.monotonic() - self._pipes.last_data_at < timeout:
             await asyncio.sleep(timeout / 10)
         self._pipes.ssh.kill()
 
 
 def _encoded(path: str) -> bytes:
-    """SFTP starts in the home folder."""
-    return (f".{path[2:]}" if f"{path}/".startswith("/~/") else path or "/").encode(errors="surrogateescape")
+    if path == "/~" or path.startswith("/~/"):
+        path = "." + path.removeprefix("/~")  # SFTP starts in the home folder.
+    return (path or "/").encode(errors="surrogateescape")
 
 
 def _decoded(name: bytes | str) -> str:

@@ -13,10 +13,10 @@ from tbdesk.storage.locations import Address
 from tbdesk.storage.remote import askpass
 from tbdesk.storage.remote.interface import AccessRefused, ConnectionLost
 
-# What sftp turns off too. ConnectTimeout is left alone: it would cut short the login to a jump host.
+# The sftp program turns these off too. ConnectTimeout is not set, as it would cut short the login to a jump host.
 _OPTIONS = ("ForwardX11=no", "ForwardAgent=no", "ClearAllForwardings=yes", "PermitLocalCommand=no")
-_OPTIONS_OF_A_SHELL = ("RemoteCommand=none", "RequestTTY=no")
-# Only these are known to come before any attempt to log in. Whatever else went wrong is not tried again.
+_NO_SHELL_OPTIONS = ("RemoteCommand=none", "RequestTTY=no")
+# Only these errors are known to come before any attempt to log in. No other failure is retried.
 _NO_ANSWER = re.compile(
     "connect to host|Could not resolve hostname|exchange_identification|banner exchange|open failed: connect failed"
 )
@@ -25,43 +25,49 @@ _HOST_KEY_CHANGED = "REMOTE HOST IDENTIFICATION HAS CHANGED"
 
 
 def command(address: Address) -> list[str]:
-    options = [f"-o{option}" for option in (*_OPTIONS, *_OPTIONS_OF_A_SHELL)]
-    options += ["-l", address.user] * bool(address.user) + ["-p", address.port] * bool(address.port)
+    options = [f"-o{option}" for option in (*_OPTIONS, *_NO_SHELL_OPTIONS)]
+    if address.user:
+        options += ["-l", address.user]
+    if address.port:
+        options += ["-p", address.port]
     return ["ssh", *options, "-s", "--", address.host, "sftp"]
 
 
 class Ssh:
+    """One ssh process, from its start to its end."""
+
     process: asyncio.subprocess.Process
 
     def __init__(self, address: Address, command_line: list[str] | None = None) -> None:
         """`command_line` runs another program in place of ssh."""
         self._command_line = command_line or command(address)
-        self._open = ExitStack()
+        self._resources = ExitStack()
         self.prompts = askpass.Prompts(address.host, self.kill)
 
     async def start(self) -> None:
-        # Not a pipe, which a ControlPersist master would hold open.
-        self._errors = self._open.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        self._open.callback(self.prompts.close)
-        own = self.prompts.environment()
-        self._has_own_group = bool(own) and sys.platform != "win32"  # Otherwise it needs the terminal to ask on.
+        # stderr goes to a file, since a ControlPersist master would hold a pipe open.
+        self._stderr = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self._resources.callback(self.prompts.close)
+        askpass_variables = self.prompts.environment()
+        # Without askpass, ssh must keep the terminal to ask its questions.
+        self._has_own_group = bool(askpass_variables) and sys.platform != "win32"
         try:
             self.process = await asyncio.create_subprocess_exec(
                 *self._command_line,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=self._errors,
-                env=os.environ | own,
+                stderr=self._stderr,
+                env=os.environ | askpass_variables,
                 limit=1 << 20,
                 start_new_session=self._has_own_group,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) if own else 0,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) if askpass_variables else 0,
             )
         except OSError as error:
-            self._open.close()
+            self._resources.close()
             raise AccessRefused(f"ssh cannot be started ({error.strerror}); install OpenSSH's client") from None
 
     def kill(self) -> None:
-        """Any thread may call this. With the group goes a jump host's ssh, which may be the one that is asking."""
+        """Any thread may call this. Killing the group also ends a jump host's ssh, which may be the one prompting."""
         if self.process.returncode is None:
             with suppress(OSError):
                 if sys.platform != "win32" and self._has_own_group:
@@ -71,7 +77,7 @@ class Ssh:
 
     async def stop(self) -> None:
         self.kill()
-        with self._open:
+        with self._resources:
             try:
                 await self._drain()
             except asyncio.CancelledError:  # Pipes that outlive their loop print a traceback when they are collected.
@@ -82,21 +88,21 @@ class Ssh:
         with suppress(TimeoutError, OSError):
             await asyncio.wait_for(self.process.communicate(b""), 2)
 
-    async def why_no_login(self) -> ConnectionLost | AccessRefused:
-        """Once its output has ended."""
+    async def login_error(self) -> ConnectionLost | AccessRefused:
+        """Returns why the login failed. Call this after ssh's output has ended."""
         with suppress(TimeoutError):
             await asyncio.wait_for(self.process.wait(), 2)
-        self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 8192))
-        text = self._errors.read().decode(errors="replace")
+        self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - 8192))
+        text = self._stderr.read().decode(errors="replace")
         lines = [line.strip().removeprefix("ssh: ") for line in text.splitlines() if line.strip(" \r\t@#*=-")]
         lines = [line for line in lines if not re.search("UNKNOWN port|^Warning: Permanently|please try again", line)]
-        said = " ".join(dict.fromkeys(lines[-2:]))[-400:] or "it ended without a word"
+        message = " ".join(dict.fromkeys(lines[-2:]))[-400:] or "exited without an error message"
         if self.prompts.was_cancelled:
             return AccessRefused("the login was cancelled")
         if _HOST_KEY_CHANGED in text:
             return AccessRefused(
-                "the host's key has changed, so someone may be listening in; ssh in a terminal says more"
+                "the host's key has changed, so the connection may be intercepted; run ssh in a terminal for details"
             )
         if _NO_ANSWER.search(text) and not _DENIED.search(text) and not self.prompts.count:
-            return ConnectionLost(f"ssh: {said}")
-        return AccessRefused(f"ssh: {said}")
+            return ConnectionLost(f"ssh: {message}")
+        return AccessRefused(f"ssh: {message}")
