@@ -66,7 +66,7 @@ def serve(tmp_path_factory, monkeypatch):
         return server
 
     servers = []
-    monkeypatch.setattr("tbdesk.storage.remote.link.FIRST_DELAY", 0.05)
+    monkeypatch.setattr("tbdesk.storage.remote.connection.FIRST_DELAY", 0.05)
     yield start
     for server in servers:
         server.close()

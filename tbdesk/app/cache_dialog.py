@@ -29,7 +29,7 @@ class CacheDialog(QDialog):
         self.used = widgets.label("Measuring…")
         self.clear = widgets.button("Clear", partial(self._measure_after, cache.clear))
         self.clear.setAutoDefault(False)
-        self.limit = QDoubleSpinBox(minimum=cache.LEAST_LIMIT / 1e9, maximum=100_000, suffix=" GB")
+        self.limit = QDoubleSpinBox(minimum=cache.MIN_LIMIT / 1e9, maximum=100_000, suffix=" GB")
         self.limit.setValue(cache.limit() / 1e9)
         self.limit.setAccessibleName("Limit")
         rows = widgets.row(self.used, None, self.clear), widgets.row(widgets.label("Limit"), None, self.limit)

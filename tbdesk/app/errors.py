@@ -62,7 +62,7 @@ class ErrorReporter(QObject):
 
     def _take(self, kind: type[BaseException], error: BaseException | None, trace: TracebackType | None) -> None:
         """On any thread."""
-        if error is None or (place := error_log.place_of(error := error.with_traceback(trace))) in self._seen:
+        if error is None or (place := error_log.origin_of(error := error.with_traceback(trace))) in self._seen:
             return
         self._seen.add(place)
         fault = error_log.record(error)

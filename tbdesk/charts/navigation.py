@@ -7,14 +7,14 @@ from tbdesk.charts.limits import data_x_range
 from tbdesk.charts.scale import Frame, Scale, is_resolvable
 from tbdesk.workspace.charts import ChartView, Limits
 
-LEAST_DRAG = 8
+MIN_DRAG = 8
 """A box thinner than this many pixels does not zoom that axis."""
 
 
 def boxed(view: ChartView, figure: Figure, frame: Frame, x: tuple[float, float], y: tuple[float, float]) -> ChartView:
-    if abs(x[1] - x[0]) >= LEAST_DRAG:
+    if abs(x[1] - x[0]) >= MIN_DRAG:
         view = replace(view, x=_limits(frame.x.between(*x), view.x, figure.x.unit))
-    if abs(y[1] - y[0]) >= LEAST_DRAG:
+    if abs(y[1] - y[0]) >= MIN_DRAG:
         view = replace(view, y=_limits(frame.y.between(*y), view.y, figure.y.unit), typed=False)
     return view
 

@@ -19,7 +19,7 @@ _SHEET_CELL = (440, 300)
 _MIN_CELL = (300, 210)
 _STACKED_CELL = (900, 280)
 _MIN_CELL_WITH_CHOSEN_FONT = (150, 140)  # The smallest size in which axes and labels still fit.
-USUAL_POINTS = 8.25
+DEFAULT_POINTS = 8.25
 
 
 class PictureTooLarge(Exception):
@@ -72,7 +72,7 @@ class PictureLayout(NamedTuple):
 
     @property
     def points(self) -> float:
-        return USUAL_POINTS * self.zoom * _SCREEN_DPI / self.dpi
+        return DEFAULT_POINTS * self.zoom * _SCREEN_DPI / self.dpi
 
 
 def plan(
@@ -130,7 +130,7 @@ def _automatic_layout(
     width = columns * cell[0]
     height = math.ceil(charts / columns) * cell[1] + legend_height(width)
     dpi = options.dpi or _default_dpi(charts, stacked)
-    zoom = dpi / _SCREEN_DPI * (options.points or USUAL_POINTS) / USUAL_POINTS
+    zoom = dpi / _SCREEN_DPI * (options.points or DEFAULT_POINTS) / DEFAULT_POINTS
     return PictureLayout((round(width * zoom), round(height * zoom)), dpi, zoom, columns, cell)
 
 
@@ -153,7 +153,7 @@ def _fixed_size_layout(
         smallest = _MIN_CELL_WITH_CHOSEN_FONT[0], _MIN_CELL_WITH_CHOSEN_FONT[1] + headroom
     else:
         smallest = _MIN_CELL
-    zoom = min(zoom * (options.points or USUAL_POINTS) / USUAL_POINTS, zoom_for(columns, smallest))
+    zoom = min(zoom * (options.points or DEFAULT_POINTS) / DEFAULT_POINTS, zoom_for(columns, smallest))
     while (cell_height := (height / zoom - legend_height(width / zoom)) / rows) < smallest[1] * 0.8:
         zoom *= 0.95
     return PictureLayout(options.size, dpi, zoom, columns, (width / zoom / columns, cell_height))

@@ -31,7 +31,7 @@ class StepLayer(LineLayer):
         return Sample(x, float(self._values[self._x.searchsorted(x, "right") - 1]), None, 0)
 
 
-def level(label: str, slot: int, value: float, across: Range, view: ChartView) -> StepLayer:
+def horizontal_line(label: str, slot: int, value: float, across: Range, view: ChartView) -> StepLayer:
     """Returns a horizontal line at `value`."""
     low = max(across[0], across[1] * 1e-4) if view.log_x else across[0]
     return StepLayer(label, slot, np.array([low, across[1]]), np.full(2, value), bool(view.log_x), bool(view.log_y))

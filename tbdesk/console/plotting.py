@@ -106,8 +106,8 @@ def selection_for(request: PlotRequest) -> RunSelection:
         selection.restore(replace(selection.view(), filter="", table=replace(selection.table, best=0), ticked={}))
         wanted = (run for run in request.snapshot.runs if request.matches_runs(run.name))
         selection.narrow({(selection.run_configs[run.key].owner or run).key for run in wanted})
-    elif lister.trouble:
-        raise CommandError(f"the workspace's run filter cannot be applied: {lister.trouble}; use --runs instead")
+    elif lister.filter_error:
+        raise CommandError(f"the workspace's run filter cannot be applied: {lister.filter_error}; use --runs instead")
     if request.grouping:
         selection.set_grouping(request.grouping)
     return selection

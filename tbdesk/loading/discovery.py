@@ -120,7 +120,7 @@ class _Walk:
 
     def _begin(self) -> None:
         is_worth_unpacking = partial(clutter.is_worth_unpacking, self._readers.looks_into)
-        messages = volumes.look_again(self._root, self._stopped, is_worth_unpacking)
+        messages = volumes.update_listing(self._root, self._stopped, is_worth_unpacking)
         self._problems += [Problem(self._root, message) for message in messages]
         self._real_root = volumes.real_path(self._root)
         status = volumes.status(self._real_root)

@@ -18,7 +18,7 @@ def failure(path: str, error: Exception) -> Problem:
         return Problem(path, f"cannot be read: {reason(error)}")
     from tbdesk.storage import error_log
 
-    if (place := error_log.place_of(error)) not in _logged:  # The file is tried again and again.
+    if (place := error_log.origin_of(error)) not in _logged:  # The file is tried again and again.
         _logged.add(place)
         error_log.record(error)
     return Problem(path, f"cannot be read: an error in tbdesk: {error!r}")

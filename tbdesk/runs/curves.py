@@ -27,7 +27,7 @@ class Curve(NamedTuple):
     """Empty if the run has only one curve."""
     number: int
     line: PointArrays
-    strays: PointArrays | None
+    out_of_order: PointArrays | None
     """Evaluation points whose steps do not fit the order of the line."""
     abandoned: list[tuple[int, PointArrays]]
     """Branches of superseded points, each with the index at which it leaves the line."""
@@ -37,7 +37,7 @@ class Curve(NamedTuple):
 
     def in_time_order(self) -> PointArrays:
         """Returns the line together with the out-of-order points, sorted by wall time."""
-        points = _joined([self.line, self.strays] if self.strays else [self.line])
+        points = _joined([self.line, self.out_of_order] if self.out_of_order else [self.line])
         return points.at(np.argsort(points.wall_times, kind="stable"))
 
 
@@ -50,7 +50,7 @@ def curves(run: Run, tag: str) -> list[Curve]:
 
 
 def _curve(name: str, number: int, pieces: Sequence[tuple[PlacedSegment, PointBlock, Mask | None]]) -> Curve:
-    in_order, strays, abandoned, restarts = [], [], [], []
+    in_order, out_of_order, abandoned, restarts = [], [], [], []
     size, last_step = 0, np.iinfo(np.int64).min
     for (segment, block, superseded), next_training_step in zip(pieces, _next_training_steps(pieces), strict=True):
         points = PointArrays(block.steps, block.wall_times, block.values)
@@ -62,7 +62,7 @@ def _curve(name: str, number: int, pieces: Sequence[tuple[PlacedSegment, PointBl
             highest_so_far = np.maximum.accumulate(np.where(ahead, last_step, np.maximum(points.steps, last_step)))
             is_out_of_order = ahead | (points.steps < highest_so_far)
             if is_out_of_order.any():
-                strays.append(points.at(is_out_of_order))
+                out_of_order.append(points.at(is_out_of_order))
                 points = points.at(~is_out_of_order)
         in_order.append(points)
         if len(points.steps):
@@ -71,7 +71,7 @@ def _curve(name: str, number: int, pieces: Sequence[tuple[PlacedSegment, PointBl
             if segment.restart_step is not None:
                 restarts.append((int(points.steps[0]), float(points.wall_times[0])))
     all_finite = not any(block.non_finite for _, block, _ in pieces)
-    extra_points = _joined(strays) if strays else None
+    extra_points = _joined(out_of_order) if out_of_order else None
     return Curve(name, number, _joined(in_order), extra_points, abandoned, restarts, all_finite)
 
 

@@ -42,7 +42,7 @@ class GroupTable:
             for run in group.runs_with(tag):
                 run_curves = curves(run, tag)
                 self.superseded += sum(len(branch.steps) for curve in run_curves for _, branch in curve.abandoned)
-                columns = [curve.in_time_order() if curve.strays else curve.line for curve in run_curves]
+                columns = [curve.in_time_order() if curve.out_of_order else curve.line for curve in run_curves]
                 lines.append(line_of([(column.steps, column.values) for column in columns]))
             lines = [line for line in lines if len(line.x)]
             if lines:

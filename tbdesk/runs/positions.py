@@ -15,7 +15,7 @@ from tbdesk.runs.spread import RunLine, line_of, values_at
 
 def columns_of(run: Run, tag: str) -> list[PointArrays]:
     """Returns the points of each attempt or rank, without those that a restart superseded."""
-    return [curve.in_time_order() if curve.strays else curve.line for curve in curves(run, tag)]
+    return [curve.in_time_order() if curve.out_of_order else curve.line for curve in curves(run, tag)]
 
 
 def by_step(run: Run, tag: str) -> RunLine:

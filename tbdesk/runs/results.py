@@ -14,7 +14,7 @@ _PATTERNS = [re.compile(text, re.IGNORECASE) for text in ("^hp", "^(val|eval|tes
 
 def likely_result(selection: RunSelection) -> str | None:
     """Returns the tag that a search was probably judged by. Skips tags that only a few runs have."""
-    runs = selection.everything
+    runs = selection.all_runs
     tags = sorted(tags_of(runs), key=natural_key)
     tags = [tag for tag in tags if tag != "hp_metric" or not all(is_placeholder(run, tag) for run in runs)]
     candidates = [tag for pattern in _PATTERNS for tag in islice(filter(pattern.search, tags), _MAX_TAGS_PER_PATTERN)]

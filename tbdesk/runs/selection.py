@@ -50,7 +50,7 @@ def listed_by_name(selection: "RunSelection", runs: list[Run]) -> list[Run]:
 class RunSelection:
     def __init__(self, lister: Callable[["RunSelection", list[Run]], list[Run]] = listed_by_name) -> None:
         """`lister` filters and sorts the runs that are not hidden."""
-        self.everything: list[Run] = []
+        self.all_runs: list[Run] = []
         self.runs: list[Run] = []
         """All runs except the folders that `add_hparams` makes, which belong to their parent runs."""
         self.listed: list[Run] = []
@@ -89,13 +89,13 @@ class RunSelection:
         self._regroup()
 
     def update(self, snapshot: Snapshot) -> None:
-        self.everything = snapshot.runs
+        self.all_runs = snapshot.runs
         self.hparam_runs = {}
-        self.run_configs = run_configs(self.everything)
-        for run in self.everything:
+        self.run_configs = run_configs(self.all_runs)
+        for run in self.all_runs:
             if owner := self.run_configs[run.key].owner:
                 self.hparam_runs.setdefault(owner.key, []).append(run)
-        self.runs = [run for run in self.everything if not self.run_configs[run.key].owner]
+        self.runs = [run for run in self.all_runs if not self.run_configs[run.key].owner]
         keys = {run.key for run in self.runs}
         self._labels = self._short_labels()
         # The limit on shown runs applies only during a source's first load, so a run that appears later is shown.
@@ -138,7 +138,7 @@ class RunSelection:
         keys = {run.name: run.key for run in self.runs}
         self._partners = {keys[second]: keys[first] for second, first in partners(keys).items()}
         _assign_slots(self.slots, [key for key in keys.values() if key not in self._partners])
-        self._groups = groups_of(self.everything, self.grouping, self.run_configs) if self.grouping else []
+        self._groups = groups_of(self.all_runs, self.grouping, self.run_configs) if self.grouping else []
         self._line_keys = {run.key: _GROUP_PREFIX + group.name for group in self._groups for run, _ in group.members}
         paired = partners(group.name for group in self._groups)
         self._partners |= {_GROUP_PREFIX + second: _GROUP_PREFIX + first for second, first in paired.items()}

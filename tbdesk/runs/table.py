@@ -133,11 +133,11 @@ class RunLister:
     """Filters and sorts runs as the run table's settings say."""
 
     def __init__(self) -> None:
-        self.trouble = ""
+        self.filter_error = ""
         """Why the filter is invalid, or "" if it is valid. An invalid filter hides no runs."""
 
     def __call__(self, selection: RunSelection, runs: list[Run]) -> list[Run]:
-        self.trouble = ""
+        self.filter_error = ""
         table = selection.table
         if not is_condition(selection.filter):
             runs = listed_by_name(selection, runs)
@@ -145,7 +145,7 @@ class RunLister:
             try:
                 runs = list(filter(parse_condition(selection.filter, lambda name: _reader(selection, name)), runs))
             except BadCondition as error:
-                self.trouble = str(error)
+                self.filter_error = str(error)
         column = _sort_column(selection)
         if not column:
             return runs
@@ -173,7 +173,7 @@ def _reader(selection: RunSelection, name: str | Metric) -> Callable[[Run], Any]
     if isinstance(name, str) and name in _all_keys(selection):
         return hparam_column(selection, name).read
     metric = Metric(name) if isinstance(name, str) else name
-    if any(metric.tag in run.scalar_tags for run in selection.everything):
+    if any(metric.tag in run.scalar_tags for run in selection.all_runs):
         return metric_column(selection, metric).read
     if isinstance(name, str) and (column := _fixed_columns(selection).get(name.lower())):
         return column.read

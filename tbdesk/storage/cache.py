@@ -18,7 +18,7 @@ VERSION = 1
 """The version of the items' format. Each version uses only its own folder."""
 BLOCK = 1 << 20
 DEFAULT_LIMIT = 5 * 10**9
-LEAST_LIMIT = 25 * 10**7
+MIN_LIMIT = 25 * 10**7
 _SETTINGS = "cache.json"
 _SETTINGS_VERSION = 1
 _MIN_ITEM_SIZE = 4096
@@ -38,7 +38,7 @@ def limit() -> int:
     with suppress(StoredFileError):
         stored_limit = read_stored(config_file(_SETTINGS), _SETTINGS_VERSION).get("limit_bytes")
         if type(stored_limit) is int:
-            return max(stored_limit, LEAST_LIMIT)
+            return max(stored_limit, MIN_LIMIT)
     return DEFAULT_LIMIT
 
 

@@ -20,7 +20,7 @@ class ErrorReport(NamedTuple):
     """The path of the log file, or None if writing failed."""
 
 
-def place_of(error: BaseException) -> tuple[object, ...]:
+def origin_of(error: BaseException) -> tuple[object, ...]:
     """Returns the error's type and the line that raised it, which identify a bug whatever the message says."""
     frames = list(traceback.walk_tb(error.__traceback__))
     if not frames:

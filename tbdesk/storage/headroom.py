@@ -42,7 +42,7 @@ def spare() -> int:
     return _latest[1]
 
 
-def addresses() -> int:
+def reservable_bytes() -> int:
     """Returns how much address space may be reserved. Reserving costs nothing unless `ulimit -v` is set."""
     return sys.maxsize if _address_limit() is None else max(0, spare())
 
@@ -62,7 +62,7 @@ def using_source(source: Callable[[], int]) -> Iterator[None]:
 def measure(proc: str, cgroups: str) -> int:
     """Measures the spare bytes now. On Linux, it reads them from the given /proc and cgroup folders."""
     try:
-        free, used = _on_linux(proc, cgroups) if sys.platform == "linux" else _elsewhere()
+        free, used = usage_from_proc(proc, cgroups) if sys.platform == "linux" else usage_from_psutil()
     except (OSError, ValueError, ImportError):
         return sys.maxsize
     return free - min(max(_MIN_RESERVE, used // 4), _MAX_RESERVE)
@@ -82,14 +82,14 @@ def _measured() -> int:
     return measure(_PROC, _CGROUPS)
 
 
-def _elsewhere() -> tuple[int, int]:
+def usage_from_psutil() -> tuple[int, int]:
     """Returns the free bytes, and the bytes that this process uses."""
     import psutil
 
     return psutil.virtual_memory().available, psutil.Process().memory_info().rss
 
 
-def _on_linux(proc: str = _PROC, cgroups: str = _CGROUPS) -> tuple[int, int]:
+def usage_from_proc(proc: str = _PROC, cgroups: str = _CGROUPS) -> tuple[int, int]:
     """Returns the free and the used bytes. Unlike psutil, this respects a container's or a Slurm job's limit."""
     mapped, used = (int(pages) * PAGESIZE for pages in _read_text(proc, "self/statm").split()[:2])
     free = [_number_after("MemAvailable:", _read_text(proc, "meminfo")) << 10]

@@ -29,7 +29,7 @@ def is_remote(path: str) -> bool:
     return "://" in path and _URL.match(path) is not None
 
 
-def reaches_out(path: str) -> bool:
+def contacts_another_machine(path: str) -> bool:
     """Whether opening the path identifies the user to another machine. Windows logs in to any share it opens."""
     return is_remote(path) or len(os.path.splitdrive(path)[0]) > 2
 

@@ -39,7 +39,7 @@ _timing: ConnectionTiming | None = None
 
 
 def status(path: str) -> Status:
-    """For a remote file, the status dates from the last `look_again`."""
+    """For a remote file, the status dates from the last `update_listing`."""
     return _volume(path).status(path)
 
 
@@ -124,12 +124,12 @@ def interrupt(source: str) -> None:
         host.connection.interrupt()
 
 
-def look_again(source: str, stopped: Callable[[], bool], is_wanted: Callable[[str], bool]) -> list[str]:
+def update_listing(source: str, stopped: Callable[[], bool], is_wanted: Callable[[str], bool]) -> list[str]:
     """Updates a held source's listing; call this before each search. Returns messages about what cannot be read.
 
     `is_wanted` chooses which files of an archive are unpacked.
     """
-    problems = _host(source).look_again(source, stopped) if is_remote(source) and _mounted(source) is None else []
+    problems = _host(source).update_listing(source, stopped) if is_remote(source) and _mounted(source) is None else []
     if not source.lower().endswith(ARCHIVE_SUFFIXES):
         return problems
     container = _disk_or_host(source)
@@ -142,7 +142,7 @@ def look_again(source: str, stopped: Callable[[], bool], is_wanted: Callable[[st
             if source not in _archives:
                 _archives[source] = Archive(source, container, is_wanted)
             archive = _archives[source]
-        problems += archive.look_again(stopped)
+        problems += archive.update_listing(stopped)
     return problems
 
 

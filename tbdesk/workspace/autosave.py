@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tbdesk.storage.locations import reaches_out
+from tbdesk.storage.locations import contacts_another_machine
 from tbdesk.storage.places import config_file
 from tbdesk.storage.stored import StoredFileError
 from tbdesk.workspace.files import SUFFIX, read_workspace, write_workspace
@@ -27,7 +27,7 @@ def _file_for(source: str | None) -> str:
 
 def strangers_among(sources: Sequence[str]) -> list[str]:
     """Those on other machines that the user has never opened here, and so must agree to."""
-    return [source for source in sources if reaches_out(source) and not os.path.exists(_file_for(source))]
+    return [source for source in sources if contacts_another_machine(source) and not os.path.exists(_file_for(source))]
 
 
 def with_marks(runs: RunsView, others: Sequence[RunsView]) -> RunsView:

@@ -103,4 +103,4 @@ def test_the_limit_of_a_group_above(tmp_path, monkeypatch, line, folder, names):
 
 @on_linux
 def test_psutil_agrees():
-    assert headroom._elsewhere()[1] == pytest.approx(headroom._on_linux()[1], rel=0.2)
+    assert headroom.usage_from_psutil()[1] == pytest.approx(headroom.usage_from_proc()[1], rel=0.2)

@@ -84,8 +84,8 @@ def test_an_evaluation_supersedes_nothing_and_is_not_joined_backwards(run_of):
     training = scalars(range(100), since=0) + scalars([10, 90], tag="acc", since=50)
     run = run_of(training, scalar(40, time=200) + scalar(40, tag="acc", time=200), scalars([95], "acc", since=300))
     (loss,), (accuracy,) = curves(run, "loss"), curves(run, "acc")
-    assert (loss.line.steps.tolist(), loss.strays.steps.tolist()) == (list(range(100)), [40])
-    assert (accuracy.line.steps.tolist(), accuracy.strays.steps.tolist()) == ([10, 90, 95], [40])
+    assert (loss.line.steps.tolist(), loss.out_of_order.steps.tolist()) == (list(range(100)), [40])
+    assert (accuracy.line.steps.tolist(), accuracy.out_of_order.steps.tolist()) == ([10, 90, 95], [40])
 
 
 def test_an_evaluator_that_runs_throughout_does_not_make_a_resumption_a_rank(run_of):
@@ -162,4 +162,4 @@ def test_an_explicit_restart_continues_the_long_attempt_not_a_stray(run_of):
 def test_an_evaluation_ahead_of_a_later_resumption_is_not_joined(run_of):
     run = run_of(scalars(tens(0, 150), since=0), scalar(150, time=50), scalars(tens(100, 120), since=100))
     (curve,) = curves(run, "loss")
-    assert (curve.line.steps.tolist(), curve.strays.steps.tolist()) == (tens(0, 120), [150])
+    assert (curve.line.steps.tolist(), curve.out_of_order.steps.tolist()) == (tens(0, 120), [150])

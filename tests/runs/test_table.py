@@ -46,7 +46,7 @@ def table(sweep):
 def test_filters(table, text, expected):
     selection, lister = table
     selection.set_filter(text)
-    assert (listed(selection), lister.trouble) == (expected, "")
+    assert (listed(selection), lister.filter_error) == (expected, "")
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_filters(table, text, expected):
 def test_a_bad_condition_says_why_and_hides_nothing(table, text, message):
     selection, lister = table
     selection.set_filter(text)
-    assert message in lister.trouble and len(selection.listed) == 6
+    assert message in lister.filter_error and len(selection.listed) == 6
 
 
 @given(
@@ -73,7 +73,7 @@ def test_a_bad_condition_says_why_and_hides_nothing(table, text, message):
 def test_any_text_filters_or_is_refused(table, words):
     selection, lister = table
     selection.set_filter(" ".join([*words, "<", "1"]))
-    assert not lister.trouble or len(selection.listed) == 6
+    assert not lister.filter_error or len(selection.listed) == 6
 
 
 def test_the_best_runs_and_the_best_groups(sweep):

@@ -219,7 +219,7 @@ def test_a_range_past_the_end_reads_as_a_short_file(server):
     path = wire.write(server.folder, bytes(3 << 20))
     server.publish()
     volumes.hold(server.url)
-    volumes.look_again(server.url, bool, bool)
+    volumes.update_listing(server.url, bool, bool)
     assert volumes.list_folder(volumes.real_path(server.url)).files == [path.name]
     path.write_bytes(b"short")
     server.publish()

@@ -139,7 +139,7 @@ def test_a_control_master_spares_the_second_login(host, tmp_path_factory):
 )
 def test_a_host_name_is_never_an_option(host, location):
     (problem,) = api.load(location).problems
-    assert "is no name of a host" in problem.message and not host.calls
+    assert "is not a valid host name" in problem.message and not host.calls
 
 
 @only_asyncssh

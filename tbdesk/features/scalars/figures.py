@@ -175,14 +175,16 @@ def _margin_layer(shown: ShownRun, margin: Margin, options: ScalarOptions) -> Li
 def _layer(
     shown: ShownRun, curve: Curve, positions: Positions, options: ScalarOptions, keeps_dashes: bool
 ) -> LineLayer:
-    line, strays = curve.line, curve.strays
-    if strays and options.x is not XAxis.STEP:  # These points are out of order only by step.
-        line, strays = curve.in_time_order(), None
+    line, out_of_order = curve.line, curve.out_of_order
+    if out_of_order and options.x is not XAxis.STEP:  # These points are out of order only by step.
+        line, out_of_order = curve.in_time_order(), None
     smooth = smoothed(line.values, options.smoothing) if options.smoothing and len(line.steps) > 1 else None
     main = Points(positions.of(line), line.values, smooth, line.steps, curve.all_finite)
     pieces = [main]
-    if strays:
-        pieces.append(Points(strays.steps, strays.values, None, strays.steps, curve.all_finite, connected=False))
+    if out_of_order:
+        pieces.append(
+            Points(out_of_order.steps, out_of_order.values, None, out_of_order.steps, curve.all_finite, connected=False)
+        )
     if options.show_superseded:
         for index, branch in curve.abandoned:
             x = positions.of(branch, index)

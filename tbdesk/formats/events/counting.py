@@ -35,7 +35,7 @@ def count_file(path: str, engine: Kernel, checksum: bool, parse: bool, chunk_siz
     volumes.hold(path)
     try:
         if is_remote(path):
-            volumes.look_again(path, bool, bool)
+            volumes.update_listing(path, bool, bool)
         if not (status := volumes.status(path)).is_file:
             raise OSError("it is not a file")
         with volumes.open_file(path) as file, FileWindow(file, status.size, chunk_size) as window:

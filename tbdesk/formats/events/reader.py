@@ -57,7 +57,7 @@ class EventFileReader:
 
     def _skim(self, chunk: memoryview, offset: int, file_size: int) -> int:
         # The columns reserve addresses for the rest of the file, or for as much of it as `ulimit` will surely allow.
-        horizon = min(file_size, offset + headroom.addresses())
+        horizon = min(file_size, offset + headroom.reservable_bytes())
         return self._builder.columns.scan(chunk, offset, horizon, max(0, headroom.spare()) + _FREE_TO_COPY)
 
     def _take(self, offset: int, payload: bytes) -> None:

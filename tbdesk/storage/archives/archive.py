@@ -43,7 +43,7 @@ class Archive:
         self._problems: list[str] = []
         self._unpack_lock = threading.Lock()
 
-    def look_again(self, stopped: Callable[[], bool]) -> list[str]:
+    def update_listing(self, stopped: Callable[[], bool]) -> list[str]:
         if (status := self._container.status(self._path)) != self._status:
             stored = cache.get(self._key(status))
             with self._unpack_lock:

@@ -8,9 +8,9 @@ from tbdesk.storage.blocks import BlockFile
 from tbdesk.storage.errors import Interrupted
 from tbdesk.storage.listing import FOLDER, Folders, Listing, ListingEntry, Status, add_file, listing_of
 from tbdesk.storage.locations import address_of, split
-from tbdesk.storage.remote.copies import CachedFile
+from tbdesk.storage.remote.cached_file import CachedFile
+from tbdesk.storage.remote.connection import Connection
 from tbdesk.storage.remote.interface import ConnectionTiming, all_of
-from tbdesk.storage.remote.link import Connection
 
 _MAX_OBJECTS = 1_000_000
 
@@ -29,7 +29,7 @@ class Host:
         self._looked_up: dict[str, ListingEntry | None] = {}
         """The paths that were looked up one by one. None means that there was no such file."""
 
-    def look_again(self, source: str, stopped: Callable[[], bool]) -> list[str]:
+    def update_listing(self, source: str, stopped: Callable[[], bool]) -> list[str]:
         address_of(source)  # Refuses a location that holds a secret.
         path = split(source)[1]
         previous = self._looked_up.get(path)

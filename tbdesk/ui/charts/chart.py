@@ -128,7 +128,7 @@ class Chart(Canvas):
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
             self.group.is_panning = True
             # A hand never moves quite level; that must not stop y from fitting the data.
-            dy = moved.y() if view.y.is_set or abs(moved.y()) >= navigation.LEAST_DRAG else 0
+            dy = moved.y() if view.y.is_set or abs(moved.y()) >= navigation.MIN_DRAG else 0
             self._set_view(navigation.panned(view, frame, moved.x(), dy))
         else:
             self.box = _dragged_box(start, event.position(), _area(frame), bool(self.figure and self.figure.is_brushed))
@@ -247,7 +247,7 @@ def _area(frame: Frame) -> QRectF:
 def _dragged_box(start: QPointF, end: QPointF, area: QRectF, is_brush: bool) -> QRectF | None:
     """A drag that stays level selects a range of x, and one that stays upright a range of y."""
     box = QRectF(start, end).normalized()
-    is_narrow, is_flat = box.width() < navigation.LEAST_DRAG, box.height() < navigation.LEAST_DRAG
+    is_narrow, is_flat = box.width() < navigation.MIN_DRAG, box.height() < navigation.MIN_DRAG
     if is_narrow and is_flat:
         return None
     if is_brush:  # A stroke along an axis must cover it.

@@ -129,7 +129,7 @@ class PictureDialog(QDialog):
             self.dpi.value(),
             self.dark.isChecked(),
             *(self.title.value, self.x_label.value, self.y_label.value),
-            None if self.points.value() == picture.USUAL_POINTS else self.points.value(),
+            None if self.points.value() == picture.DEFAULT_POINTS else self.points.value(),
             list(picture.LegendPlace)[self.legend.currentIndex()],
             self.captions.isChecked(),
         )
@@ -137,7 +137,7 @@ class PictureDialog(QDialog):
     def show_options(self, options: picture.PictureOptions, unit: int = _PIXELS) -> None:
         self.dpi.setValue(options.dpi or 300)
         self._show_size(options.size or (2000, 1300), unit if options.size else _AUTOMATIC)
-        self.points.setValue(options.points or picture.USUAL_POINTS)
+        self.points.setValue(options.points or picture.DEFAULT_POINTS)
         for box, text in (
             (self.title, options.title),
             (self.x_label, options.x_label),
@@ -188,6 +188,6 @@ class PictureDialog(QDialog):
         image, sheet = result
         image.setDevicePixelRatio(self.devicePixelRatioF())
         self.preview.setPixmap(QPixmap.fromImage(image))
-        (width, height), has_shrunk = sheet.pixels, sheet.points < 0.99 * (options.points or picture.USUAL_POINTS)
+        (width, height), has_shrunk = sheet.pixels, sheet.points < 0.99 * (options.points or picture.DEFAULT_POINTS)
         size = f"{width:,} × {height:,} pixels, {width / sheet.dpi:.2f} × {height / sheet.dpi:.2f} inches"
         self.facts.setText(size + f"; text shrinks to {sheet.points:.1f} pt to fit" * has_shrunk)

@@ -12,7 +12,7 @@ from tbdesk.charts.figure import Axis, Figure, Layer, Unit
 from tbdesk.charts.lines import LineLayer, Points
 from tbdesk.charts.numbers import stamp_text
 from tbdesk.charts.palette import DASHED_GREY, hue_slot
-from tbdesk.charts.steps import level
+from tbdesk.charts.steps import horizontal_line
 from tbdesk.features.jobs.model import GpuLog
 from tbdesk.model.clock import Clock
 from tbdesk.model.pausing import Pausable
@@ -71,7 +71,7 @@ def _figure(title: str, log: GpuLog, key: str, smoothing: float, view: ChartView
         yield
     length = float(np.bincount(log.gpu.codes).max() if log.times is None else np.nanmax(log.times) - origin)
     if reading.limit and (limit := float(np.nan_to_num(log.readings.get(reading.limit[0], 0)).max())):
-        layers.append(level(reading.limit[1], DASHED_GREY, limit * reading.scale, (0, length), view))
+        layers.append(horizontal_line(reading.limit[1], DASHED_GREY, limit * reading.scale, (0, length), view))
     since = "the start" if log.clock is Clock.RELATIVE else stamp_text(origin, log.clock)
     x_axis = Axis("Row", Unit.COUNT) if log.times is None else Axis(f"Time since {since}", Unit.DURATION)
     notes = [log.note, f"Not reported by {', '.join(silent)}" * bool(silent)]

@@ -9,7 +9,7 @@ from tbdesk.charts.bars import BarLayer
 from tbdesk.charts.board import Board, Charts, Section, SectionLayout
 from tbdesk.charts.figure import Axis, Figure, Layer, Unit
 from tbdesk.charts.numbers import bytes_text
-from tbdesk.charts.steps import RuleLayer, StepLayer, level
+from tbdesk.charts.steps import RuleLayer, StepLayer, horizontal_line
 from tbdesk.features.jobs.analysis.memory import memory_figures
 from tbdesk.features.jobs.model import MemoryTrace
 from tbdesk.model.colours import SLOTS_PER_DASH
@@ -52,7 +52,7 @@ def _over_time(name: str, trace: MemoryTrace, view: ChartView) -> Pausable[Figur
     across = float(trace.seconds[0]), float(trace.seconds[-1])
     for (label, slot), size in zip(_LEVELS, figures, strict=True):
         if size is not None:
-            layers.append(level(f"{label} {bytes_text(size, 4)}", slot + SLOTS_PER_DASH, size, across, view))
+            layers.append(horizontal_line(f"{label} {bytes_text(size, 4)}", slot + SLOTS_PER_DASH, size, across, view))
     layers += [RuleLayer("Iteration mark", trace.marks)] * bool(len(trace.marks))
     notes = ("Too little follows the peak to tell persistent and average",) * (figures.average is None)
     axes = Axis("Time", Unit.DURATION, log_x), Axis("Memory", Unit.BYTES, log_y, from_zero=True)

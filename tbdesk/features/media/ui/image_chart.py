@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QMouseEvent
 
 from tbdesk.charts.figure import Pick
-from tbdesk.charts.navigation import LEAST_DRAG
+from tbdesk.charts.navigation import MIN_DRAG
 from tbdesk.features.media.ui.content.decoding import DecodedImage
 from tbdesk.features.media.ui.content.images import Tiles, window_of
 from tbdesk.ui.charts.chart import Chart
@@ -69,7 +69,7 @@ class ImageChart(Chart):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         grip, box, self._grip, self.box, self.group.is_panning = self._grip, self.box, None, None, False
-        if grip and box and max(box.width(), box.height()) >= LEAST_DRAG:
+        if grip and box and max(box.width(), box.height()) >= MIN_DRAG:
             _, tile, window, _ = grip
             side = window.width() * max(box.width() / tile.width(), box.height() / tile.height())
             across, down = (share * window.width() - side / 2 for share in _shares(box.center(), tile))

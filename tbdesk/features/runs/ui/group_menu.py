@@ -32,7 +32,7 @@ def fill_group_menu(context: PanelContext, parent: QWidget, menu: QMenu) -> None
     def restyle(name: str, value: Any, _: bool) -> None:
         context.select(lambda selection: selection.set_grouping(replace(now, **{name: value})))
 
-    now, runs = context.selection.grouping, context.selection.everything
+    now, runs = context.selection.grouping, context.selection.all_runs
     choice(menu, "&No Groups", not now)
     choice(menu, "By All but the &Seed", now.all_but_seed, all_but_seed=True)
     menu.actions()[-1].setEnabled(now.all_but_seed or has_seeds(runs))

@@ -166,7 +166,7 @@ class MetricDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Add a Column")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._context, self._tags = context, sorted(tags_of(context.selection.everything), key=natural_key)
+        self._context, self._tags = context, sorted(tags_of(context.selection.all_runs), key=natural_key)
         self.tag, self.number = widgets.chooser("Scalar", lambda _: None, 28), QLineEdit("10")
         self.number.setEnabled(False)
         self.statistic = widgets.chooser("Value", lambda index: self.number.setEnabled(index >= 3))

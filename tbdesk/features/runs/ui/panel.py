@@ -73,9 +73,9 @@ class RunsPanel(Panel):
         self.table.selectionModel().currentRowChanged.connect(lambda index: self._highlight(self._key_at(index.row())))
         self.table.installEventFilter(self)
         self.table.viewport().installEventFilter(self)
-        everything = widgets.button("All", partial(self._tick_listed, True), "link", "Show all listed runs")
+        all_runs = widgets.button("All", partial(self._tick_listed, True), "link", "Show all listed runs")
         nothing = widgets.button("None", partial(self._tick_listed, False), "link", "Hide all listed runs")
-        bar = widgets.row(self.filter, everything, nothing, margins=(12, 3, 8, 6), spacing=3)
+        bar = widgets.row(self.filter, all_runs, nothing, margins=(12, 3, 8, 6), spacing=3)
         grouping = widgets.row(
             self.table_menu, self.group_menu, self.groups, self.suggestion, None, margins=(12, 0, 8, 6), spacing=5
         )
@@ -241,8 +241,8 @@ class RunsPanel(Panel):
 
     def _remark(self) -> str:
         selection = self.context.selection
-        if trouble := self.context.run_lister.trouble:
-            return f"Not filtered: {printable(trouble[:200])}."
+        if filter_error := self.context.run_lister.filter_error:
+            return f"Not filtered: {printable(filter_error[:200])}."
         if not selection.listed and selection.filter:
             return "No run matches the filter."
         parts = selection.partial_groups
@@ -258,7 +258,7 @@ class RunsPanel(Panel):
 
     def _show_grouping(self) -> None:
         selection = self.context.selection
-        is_grouped, facts = bool(selection.grouping), {(run.key, len(run.hparams)) for run in selection.everything}
+        is_grouped, facts = bool(selection.grouping), {(run.key, len(run.hparams)) for run in selection.all_runs}
         if not is_grouped and not self.context.snapshot.loading and facts != self._judged:
             self._judged = facts
             self.context.gui_steps.take(self._look_for_seeds)
@@ -270,7 +270,7 @@ class RunsPanel(Panel):
         self._repaint()
 
     def _look_for_seeds(self) -> None:
-        self._has_seeds = has_seeds(self.context.selection.everything)
+        self._has_seeds = has_seeds(self.context.selection.all_runs)
         self._show_grouping()
 
     def _show_menu(self, place: QPoint) -> None:

@@ -82,7 +82,7 @@ class HyperparametersPanel(BoardPanel):
             sweep_board(self.sweep, self._brushes),
             new_data=before.trials == self.sweep.trials and bool(self.context.snapshot.live),
         )
-        lasts = map(Metric, sorted(tags_of(selection.everything), key=natural_key))
+        lasts = map(Metric, sorted(tags_of(selection.all_runs), key=natural_key))
         chosen = [*filter(None, [result_of(selection, self.options)])]
         self._metrics = list(dict.fromkeys([*selection.table.metrics, *lasts, *chosen]))
         widgets.offer(self.result, list(map(str, self._metrics)), self._metrics.index(chosen[0]) if chosen else -1)
