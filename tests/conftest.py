@@ -1,10 +1,14 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tbdesk.loading.timing import Timing
+from tbdesk.storage import volumes
+from tbdesk.storage.remote.interface import ConnectionTiming
 from tests.support.stores import NO_CLOUD
+from tests.support.volumes import InterceptedDisk
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 # No test may find the tester's credentials, or ask a cloud's metadata address for some.
@@ -66,10 +70,17 @@ def serve(tmp_path_factory, monkeypatch):
         return server
 
     servers = []
-    monkeypatch.setattr("tbdesk.storage.remote.connection.FIRST_DELAY", 0.05)
-    yield start
+    with volumes.using_timing(ConnectionTiming(first_delay=0.05)):
+        yield start
     for server in servers:
         server.close()
+
+
+@pytest.fixture
+def intercept(tmp_path):
+    """Call it with a function that is to run before each call on the disk below `tmp_path`."""
+    with ExitStack() as mounts:
+        yield lambda before: mounts.enter_context(volumes.mount(tmp_path, InterceptedDisk(before)))
 
 
 @pytest.fixture

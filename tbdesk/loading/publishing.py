@@ -119,13 +119,15 @@ class SnapshotBuilder:
         live_since = time.monotonic() - LIVE_SECONDS
         parts: dict[tuple[DatasetKind, str], list[Any]] = {}
         live: set[tuple[DatasetKind, str]] = set()
+        damaged: list[FoundFile] = []
         one_of_each_claim = {found.claim_key: found for found in logs}.values()
-        ranks = self._reader_ranks
-        for found in sorted(one_of_each_claim, key=lambda one: (natural_key(one.folder), ranks[one.reader], one.name)):
+        # A dataset's parts must be in order of reader, as the first format that has a tag wins it.
+        for found in sorted(one_of_each_claim, key=lambda one: (self._reader_ranks[one.reader], one.name)):
             claim = claims[found.claim_key]
             if claim.reader is not found.reader:
                 continue
-            problems += claim.all_problems
+            if claim.problems or claim.failure:
+                damaged.append(found)
             for name, part in claim.parts.items():
                 place = found.reader.kind, _folder_below(found.folder, name) if name else found.folder
                 dataset_parts = parts.setdefault(place, [])
@@ -135,6 +137,8 @@ class SnapshotBuilder:
                     len(claim.parts) == 1 or claim.part_times.get(name, live_since) > live_since
                 ):
                     live.add(place)
+        for found in sorted(damaged, key=lambda one: natural_key(one.folder)):
+            problems += claims[found.claim_key].all_problems
         ordered = sorted(parts, key=lambda place: natural_key(place[1]))
         return [(place, (parts[place], place in live)) for place in ordered]
 

@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -8,8 +9,8 @@ import pytest
 import tensorboardX
 
 import tbdesk
+from tbdesk.formats.events.reader import EventFileReader
 from tbdesk.loading.timing import Timing
-from tbdesk.storage import local
 from tests.support import wire
 from tests.support.reading import follow_until, new_session
 
@@ -99,17 +100,16 @@ def test_a_file_that_is_gone_for_good_loses_its_data(tmp_path, following):
 
 
 @pytest.mark.parametrize("call", ["list_folder", "open_file"])
-def test_what_is_unreadable_for_a_while_is_listed_and_retried(tmp_path, following, monkeypatch, call):
+def test_what_is_unreadable_for_a_while_is_listed_and_retried(tmp_path, following, intercept, call):
     for name in ("locked", "open"):
         wire.write(tmp_path / name, wire.scalars(range(2)))
-    real, locked = getattr(local, call), [True]
+    locked = [True]
 
-    def guarded(path):
-        if locked and "/locked" in path:
+    def refuse(name, path):
+        if locked and name == call and "/locked" in path:
             raise PermissionError(13, "Permission denied")
-        return real(path)
 
-    monkeypatch.setattr(local, call, guarded)
+    intercept(refuse)
     following.open([str(tmp_path)])
     (problem,) = follow_until(following, lambda snapshot: snapshot.sources and not snapshot.loading).problems
     assert (problem.message, "/locked" in problem.path) == ("cannot be read: Permission denied", True)
@@ -139,14 +139,15 @@ def test_pause_and_refresh(tmp_path, following):
     assert points(following.finish()) == {".": 2}
 
 
-def test_idle_runs_are_neither_opened_nor_published_again(tmp_path, following, monkeypatch):
+def test_idle_runs_are_neither_opened_nor_published_again(tmp_path, following, intercept):
     wire.write(tmp_path, wire.scalar(0))
     following.open([str(tmp_path)])
     (run,) = reach(following, {".": 1}).runs
-    monkeypatch.setattr(local, "open_file", None)
+    calls = set()
+    intercept(lambda call, path: calls.add(call))
     for _ in range(30):
         following.advance(0.02)
-    assert not following.changed
+    assert not following.changed and calls and "open_file" not in calls
     assert following.snapshot().runs[0] is run
 
 
@@ -163,20 +164,24 @@ def test_cancel_keeps_what_is_loaded_and_refresh_goes_on(tmp_path):
     assert points(loading.finish()) == {".": 500_000}
 
 
-def test_closing_a_source_lets_go_of_its_data(tmp_path, following):
+def is_reader_of(thing, folder):
+    return type(thing) is EventFileReader and str(folder) in str(vars(thing))
+
+
+def test_closing_a_source_frees_its_data(tmp_path, following):
     wire.write(tmp_path, wire.scalar(0))
     following.open([str(tmp_path)])
     run = weakref.ref(reach(following, {".": 1}).runs[0])
-    reader = weakref.ref(next(iter(following._claims.by_key.values())).cursor)
+    (reader,) = [weakref.ref(one) for one in gc.get_objects() if is_reader_of(one, tmp_path)]
     following.close(str(tmp_path))
     follow_until(following, lambda snapshot: not snapshot.sources and run() is None and reader() is None)
 
 
-def test_a_hung_read_delays_no_other_source(tmp_path, following, monkeypatch):
+def test_a_hung_read_delays_no_other_source(tmp_path, following, intercept):
     for name in ("hung", "fine"):
         wire.write(tmp_path / name, wire.scalar(0))
-    release, real = threading.Event(), local.open_file
-    monkeypatch.setattr(local, "open_file", lambda path: ("/hung/" in path and release.wait(), real(path))[1])
+    release = threading.Event()
+    intercept(lambda call, path: call == "open_file" and "/hung/" in path and release.wait())
     following.open([str(tmp_path / "hung"), str(tmp_path / "fine")])
     follow_until(following, lambda snapshot: points(snapshot) == {"hung": 0, "fine": 1})
     release.set()

@@ -10,19 +10,19 @@ from tbdesk.cli import run
 from tbdesk.cli.program import Program
 from tbdesk.features.registry import FEATURES
 from tbdesk.loading.timing import Timing
-from tbdesk.storage import local
+from tbdesk.storage import volumes
+from tbdesk.storage.local import LocalVolume
 from tests.support import wire
 from tests.support.places import DATA
 from tests.support.reading import follow_until, new_session, snapshot_of
 
 
 @pytest.fixture
-def hang(monkeypatch, timing):
-    """Makes a call hang for paths in `hung`, until the returned event is set."""
+def hang(intercept, timing):
+    """Makes these calls hang for paths that have `/hung` in them, until the returned event is set."""
 
-    def begin(call):
-        real = getattr(local, call)
-        monkeypatch.setattr(local, call, lambda path, *rest: ("/hung" in path and end.wait(), real(path, *rest))[1])
+    def begin(*calls):
+        intercept(lambda call, path: call in calls and "/hung" in path and end.wait())
         return end
 
     end = threading.Event()
@@ -40,25 +40,25 @@ def test_hung_sources_are_listed_and_delay_no_other(tmp_path, opened, hang, call
     for source in range(5):
         for number in range(20):
             wire.write(tmp_path / f"hung{source}" / str(number), wire.scalars([0]))
-    wire.write(tmp_path / "sound", wire.scalars([0]))
+    wire.write(tmp_path / "healthy", wire.scalars([0]))
     end, session = hang(call), opened(*sorted(tmp_path.iterdir()))
-    snapshot = follow_until(session, lambda snapshot: points(snapshot).get("sound") and len(snapshot.problems) == 5)
+    snapshot = follow_until(session, lambda snapshot: points(snapshot).get("healthy") and len(snapshot.problems) == 5)
     assert all("/hung" in problem.path and "not answered" in problem.message for problem in snapshot.problems)
     end.set()
     follow_until(session, lambda snapshot: sum(points(snapshot).values()) == 101 and not snapshot.problems)
 
 
 def test_a_sibling_is_still_followed_when_a_mount_begins_to_hang(tmp_path, opened, hang):
-    paths = [wire.write(tmp_path / name, wire.scalars([0])) for name in ("hung", "sound")]
+    paths = [wire.write(tmp_path / name, wire.scalars([0])) for name in ("hung", "healthy")]
     (session := opened(*(path.parent for path in paths))).finish()
-    hang("has_changed"), hang("status")
+    hang("has_changed", "status")
     follow_until(session, lambda snapshot: snapshot.problems)
     wire.append(paths[1], wire.scalars([1]))
-    follow_until(session, lambda snapshot: points(snapshot) == {"hung": 1, "sound": 2})
+    follow_until(session, lambda snapshot: points(snapshot) == {"hung": 1, "healthy": 2})
 
 
 def test_a_command_stops_waiting(tmp_path, hang, capsys):
-    paths = [str(wire.write(tmp_path / name, wire.scalars([0])).parent) for name in ("hung", "sound")]
+    paths = [str(wire.write(tmp_path / name, wire.scalars([0])).parent) for name in ("hung", "healthy")]
     hang("open_file")
     assert run(["info", *paths, "--strict"], Program(timing=Timing(silent=0.5, give_up=1))) == 1
     output = capsys.readouterr()
@@ -67,11 +67,17 @@ def test_a_command_stops_waiting(tmp_path, hang, capsys):
 
 @pytest.mark.parametrize("sample", ["torch_all", "resume", "frameworks", "jobs", "tfdbg/full_tensor", "minddata/even"])
 @pytest.mark.parametrize("seed", range(3))
-def test_reads_that_fail_at_random_lose_and_double_nothing(sample, seed, monkeypatch):
+def test_reads_that_fail_at_random_lose_and_double_nothing(sample, seed):
     from tbdesk.cli.info import as_json
     from tbdesk.storage.errors import Unreachable
 
-    class Flaky(io.FileIO):
+    class FlakyDisk(LocalVolume):
+        def open_file(self, path):
+            return FlakyFile(path)
+
+    class FlakyFile(io.FileIO):
+        chunk_size = 500
+
         def _maybe_fail(self):
             if rng.random() < chance:
                 raise Unreachable("dropped")
@@ -93,11 +99,11 @@ def test_reads_that_fail_at_random_lose_and_double_nothing(sample, seed, monkeyp
         return session.finish()
 
     rng, chance, expected = random.Random(seed), 0.0, as_json(loaded(new_session()), FEATURES)
-    monkeypatch.setattr(local, "open_file", Flaky)
-    monkeypatch.setattr("tbdesk.storage.window.FileWindow.__init__.__defaults__", (500,))
     session, failures = new_session(), 0
-    for chance in (1, 0.3, 0.1, 0.1, 0.03, 0.03, 0.01, 0):  # noqa: B007
-        failures += "dropped" in str((snapshot := loaded(session)).problems)
+    with volumes.mount(DATA, FlakyDisk()):
+        for chance in (1, 0.3, 0.1, 0.1, 0.03, 0.03, 0.01, 0):  # noqa: B007
+            snapshot = loaded(session)
+            failures += "dropped" in str(snapshot.problems)
     assert failures and as_json(snapshot, FEATURES) == expected
 
 

@@ -1,12 +1,14 @@
 """Where memory would run out, loading stops, says so, and keeps what it has."""
 
+import io
+import itertools
 import json
 import sys
 
 import pytest
 
-from tbdesk.formats.events.reader import EventFileReader
-from tbdesk.storage import headroom
+from tbdesk.storage import headroom, volumes
+from tbdesk.storage.local import LocalVolume
 from tests.support import wire
 from tests.support.commands import tbdesk
 from tests.support.places import DATA
@@ -20,30 +22,35 @@ def steps(snapshot):
     return [step for run in snapshot.runs for one in run.segments for step in one.scalars["loss"].steps.tolist()]
 
 
-def test_it_stops_and_goes_on_once_there_is_room(tmp_path, opened, monkeypatch):
+def test_it_stops_and_goes_on_once_there_is_room(tmp_path, opened):
     wire.write(tmp_path, wire.scalars(range(STEPS)))
-    answers = iter([False])
-    monkeypatch.setattr(headroom, "is_short", lambda size=0: next(answers, True))
-    snapshot = follow_until(session := opened(tmp_path), lambda snapshot: snapshot.problems and not snapshot.loading)
+    with headroom.using_source(itertools.chain([1 << 40], itertools.repeat(-1)).__next__):
+        session = opened(tmp_path)
+        snapshot = follow_until(session, lambda snapshot: snapshot.problems and not snapshot.loading)
     assert "as memory would run out" in snapshot.problems[0].message and 0 < len(steps(snapshot)) < STEPS
-    answers = iter(bool, True)
     snapshot = follow_until(session, lambda snapshot: not snapshot.problems and len(steps(snapshot)) >= STEPS)
     assert steps(snapshot) == list(range(STEPS))
 
 
-def test_a_refused_allocation_costs_one_file_and_repeats_no_point(tmp_path, opened, monkeypatch):
-    def skim(reader, chunk, offset, size):
-        taken = real(reader, chunk, offset, size)
-        if size > 10_000:
-            raise MemoryError
-        return taken
+def test_a_refused_allocation_costs_one_file_and_repeats_no_point(tmp_path, opened, timing):
+    class FailingFile(io.FileIO):
+        chunk_size = 10_000
+
+        def readinto(self, target):
+            if self.tell() > 100_000:  # The reader has kept some points by now.
+                raise MemoryError
+            return super().readinto(target)
+
+    class FailingDisk(LocalVolume):
+        def open_file(self, path):
+            return FailingFile(path)
 
     wire.write(tmp_path / "large", wire.scalars(range(STEPS)))
     wire.write(tmp_path / "small", wire.scalars([7]))
-    real = EventFileReader._skim
-    with monkeypatch.context() as patch:
-        patch.setattr(EventFileReader, "_skim", skim)
-        snapshot = follow_until(session := opened(tmp_path), lambda snapshot: snapshot.runs and not snapshot.loading)
+    timing["read_slice"] = 60
+    with volumes.mount(tmp_path, FailingDisk()):
+        session = opened(tmp_path)
+        snapshot = follow_until(session, lambda snapshot: snapshot.runs and not snapshot.loading)
     assert steps(snapshot) == [7] and snapshot.problems[0].message == "cannot be read: not enough memory"
     session.refresh()
     assert steps(session.finish()) == [*range(STEPS), 7]
@@ -82,7 +89,7 @@ def test_under_a_real_limit(tmp_path):
         ("4:memory:/job/step", "memory/job", ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_")),
     ],
 )
-def test_the_limit_of_a_group_above(tmp_path, monkeypatch, line, folder, names):
+def test_the_limit_of_a_group_above(tmp_path, line, folder, names):
     files = {
         "self/cgroup": f"3:cpu:/other\n{line}\n",
         "self/statm": "10 10 0",
@@ -95,10 +102,7 @@ def test_the_limit_of_a_group_above(tmp_path, monkeypatch, line, folder, names):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    monkeypatch.setattr(headroom, "_PROC", str(tmp_path))
-    monkeypatch.setattr(headroom, "_CGROUPS", str(tmp_path))
-    monkeypatch.setattr(headroom, "_limited_groups", headroom._limited_groups.__wrapped__)
-    assert headroom._measured() == (400 - 128) << 20
+    assert headroom.measure(str(tmp_path), str(tmp_path)) == (400 - 128) << 20
 
 
 @on_linux

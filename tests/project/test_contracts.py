@@ -4,6 +4,7 @@ import inspect
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -11,17 +12,28 @@ import pytest
 import tbdesk.writers
 from tests.support.places import ROOT
 
+BREACHES = [
+    ("layers", "model/problem.py", "import tbdesk.storage.local"),
+    ("layers", "loading/session.py", "import tbdesk.features.registry"),
+    ("layers", "features/jobs/ui/memory.py", "import tbdesk.app.workbench"),
+    ("features", "features/jobs/model.py", "import tbdesk.features.traces.model"),
+    ("app", "app/window.py", "import tbdesk.features.jobs.model"),
+    ("records", "features/jobs/feature.py", "import tbdesk.series.reduction"),
+    ("qt", "features/jobs/figures/memory.py", "from PySide6 import QtCore"),
+    ("qt", "cli/plot.py", "import pyqtgraph"),
+    ("pandas", "features/jobs/report.py", "import pandas"),
+    ("peers", "writers.py", "import tensorboard"),
+]
 
-@pytest.mark.parametrize(
-    ("contract", "module", "line"),
-    [
-        ("layers", "model/problem.py", "import tbdesk.storage.local"),
-        ("qt", "charts/scale.py", "from PySide6 import QtCore"),
-        ("qt", "cli/plot.py", "import pyqtgraph"),
-        ("pandas", "app/window.py", "import pandas"),
-        ("peers", "writers.py", "import tensorboard"),
-    ],
-)
+
+def test_every_contract_is_broken_once_and_has_no_exception():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    assert {contract["id"] for contract in contracts} == {breach[0] for breach in BREACHES}
+    assert [key for contract in contracts for key in contract if key.startswith("ignore")] == []
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(("contract", "module", "line"), BREACHES)
 def test_each_contract_can_fail(tmp_path, contract, module, line):
     shutil.copytree(ROOT / "tbdesk", tmp_path / "tbdesk")
     shutil.copy(ROOT / "pyproject.toml", tmp_path)

@@ -18,6 +18,7 @@ from tbdesk.loading.readers import Readers
 from tbdesk.loading.timing import Timing
 from tbdesk.model.answers import Answers
 from tbdesk.storage import cache, volumes
+from tbdesk.storage.remote.interface import ConnectionTiming
 from tests.support import wire
 from tests.support.commands import tbdesk
 from tests.support.places import DATA
@@ -202,12 +203,13 @@ def test_retries_back_off(serve, opened, eager):
     assert len(server.proxy.requests) <= 1
 
 
-def test_a_connection_that_falls_silent_is_given_up_and_made_again(serve, opened, eager, timing, monkeypatch):
-    monkeypatch.setattr("tbdesk.storage.remote.sftp.SILENCE_SECONDS", 0.5)
+def test_a_connection_that_falls_silent_is_given_up_and_made_again(serve, opened, eager, timing):
     timing["silent"] = 0.3
     server = serve("asyncssh")
     path = wire.write(server.folder, wire.scalars([0]))
-    (session := opened(server.url)).finish()
+    with volumes.using_timing(ConnectionTiming(first_delay=0.05, silence_timeout=0.5)):
+        session = opened(server.url)
+        session.finish()
     server.proxy.is_frozen = True
     wire.append(path, wire.scalars([1]))
     follow_until(session, lambda snapshot: len(server.calls) == 2 and "not answered" in str(snapshot.problems))

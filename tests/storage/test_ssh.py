@@ -2,7 +2,7 @@ import asyncio
 import os
 import subprocess
 import sys
-from unittest import mock
+from contextlib import ExitStack
 
 import pytest
 
@@ -28,20 +28,27 @@ only_sshd = pytest.mark.parametrize("host", [pytest.param("sshd", marks=slow)], 
 
 
 @pytest.fixture
-def answer(monkeypatch):
-    """Returns the prompts that were shown."""
+def answer():
+    """Call it with the answers to ssh's prompts. It returns a list that gets the prompts that were shown."""
 
     def give(*answers):
         shown, waiting = [], list(answers)
-        monkeypatch.setattr(askpass, "show", lambda one: (shown.append(one), one.answer.set_result(waiting.pop(0))))
+
+        def show(prompt):
+            shown.append(prompt)
+            prompt.answer.set_result(waiting.pop(0))
+
+        stack.enter_context(askpass.showing_prompts(show))
         return shown
 
-    return give
+    with ExitStack() as stack:
+        yield give
 
 
-def test_ssh_is_seen_out_even_if_the_link_closes_meanwhile(monkeypatch):
+def test_ssh_is_waited_for_even_if_the_connection_closes_meanwhile():
     async def stop_twice():
-        await (program := ssh.Ssh(mock.Mock(Address, host="cluster"))).start()
+        program = ssh.Ssh(Address("ssh", "cluster"), [sys.executable, "-c", lingers])
+        await program.start()
         await program.process.stdout.readline()
         stopping = asyncio.create_task(program.stop())
         await asyncio.sleep(0)
@@ -51,7 +58,6 @@ def test_ssh_is_seen_out_even_if_the_link_closes_meanwhile(monkeypatch):
         return program.process.returncode
 
     lingers = "import signal, time; signal.signal(15, signal.SIG_IGN); print(flush=True); time.sleep(0.2)"
-    monkeypatch.setattr(ssh, "command", lambda _: [sys.executable, "-c", lingers])
     assert asyncio.run(stop_twice()) is not None
 
 
