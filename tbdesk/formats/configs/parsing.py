@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from tbdesk.formats.configs.flattening import flattened
-from tbdesk.formats.text import as_text, as_utf8
+from tbdesk.formats.text import as_text
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import ConfigFile
@@ -39,7 +39,7 @@ def _settings(name: str, data: bytes, troubles: list[str]) -> Any:
             return fields
         # The Trainer masks tokens when it logs its arguments, but not here.
         return {key: value for key, value in fields.items() if not _is_private(str(key))}
-    if not (text := as_text(as_utf8(data))).strip():
+    if not (text := as_text(data)).strip():
         return None
     if name.endswith(".json"):
         return json.loads(text)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk import kernel
-from tbdesk.formats.text import as_text
 from tbdesk.kernel.interface import Field
 
 
@@ -24,10 +23,10 @@ class CellColumn:
         return len(self._bounds)
 
     def text(self, row: int) -> str:
-        return as_text(self._data[slice(*self._bounds[row].tolist())]).strip()
+        return self._data[slice(*self._bounds[row].tolist())].decode("utf-8", "replace").strip()
 
     def texts_at(self, rows: NDArray[np.intp] | slice) -> list[str]:
-        return [as_text(self._data[start:end]).strip() for start, end in self._bounds[rows].tolist()]
+        return [self._data[start:end].decode("utf-8", "replace").strip() for start, end in self._bounds[rows].tolist()]
 
     def parsed(self, kind: Field) -> NDArray[np.float64] | None:
         """None unless the kernel can read them all."""

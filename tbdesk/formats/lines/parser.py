@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from tbdesk.formats.text import as_text
+from tbdesk.formats.text import lines_as_utf8
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -32,10 +32,10 @@ class Head(NamedTuple):
 
 
 class Lines:
-    """Some lines of a file, each ending in LF."""
+    """Some lines of a file as UTF-8, each ending in LF."""
 
     def __init__(self, data: bytes, first: int, may_be_cut: bool = False) -> None:
-        self.data = data
+        self.data = lines_as_utf8(data)
         self.first = first
         """The first one's number, from 1."""
         self.count = data.count(b"\n")
@@ -45,7 +45,7 @@ class Lines:
 
     @cached_property
     def text(self) -> str:
-        text = as_text(self.data)
+        text = self.data.decode(errors="replace")
         return text.replace("\r\n", "\n") if "\r" in text else text
 
     def skip(self, number: int, cause: str) -> None:

@@ -7,7 +7,7 @@ from tbdesk.formats.interface import SNIFF_SIZE, GetAnswers
 from tbdesk.formats.lines.parser import Columns, Head, LineParser, Lines, StartOver
 from tbdesk.formats.lines.source import TextSource, read_head
 from tbdesk.formats.single_file import FileReading
-from tbdesk.formats.text import as_text
+from tbdesk.formats.text import lines_as_utf8
 from tbdesk.model.answers import Answers
 from tbdesk.model.problem import Problem
 from tbdesk.storage import volumes
@@ -21,7 +21,7 @@ _MOST_LINES_IN_A_CELL = 20
 def head_of(path: str, data: bytes, count: int, is_alone: bool, get_answers: GetAnswers) -> Head:
     """`data` is what was read when `count` bytes were asked for."""
     whole_lines = data[: data.rfind(b"\n", 0, count) + 1] if len(data) >= count else data
-    return Head(path, as_text(whole_lines).replace("\r\n", "\n"), is_alone, get_answers)
+    return Head(path, lines_as_utf8(whole_lines).decode(errors="replace").replace("\r\n", "\n"), is_alone, get_answers)
 
 
 class LineReader:

@@ -46,7 +46,7 @@ class TextSource:
         return checksum == self._checksum
 
     def read(self, file: io.RawIOBase, size: int, most: int = PIECE) -> bytes | None:
-        """The next piece, as UTF-8, which may be empty. None at the end."""
+        """Returns the next piece as a Normaliser gives it, which may be empty, or None at the end."""
         if self._stop:
             return None
         if not self.position:

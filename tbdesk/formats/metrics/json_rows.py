@@ -11,7 +11,7 @@ from tbdesk.formats.configs.parsing import cause_of
 from tbdesk.formats.lines.parser import Columns, Lines, quoted
 from tbdesk.formats.metrics.points import TagCodes, clock_time, point_columns
 from tbdesk.formats.metrics.recognition import roles_of
-from tbdesk.formats.text import as_text, as_utf8
+from tbdesk.formats.text import as_text
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import MetricsFile
@@ -82,7 +82,7 @@ def _trainers_tag(key: str) -> str:
 
 
 def parse_trainer_state(path: str, data: bytes, problems: list[Problem]) -> Pausable[MetricsFile]:
-    text, points, tags, troubles = as_text(as_utf8(data)), list[_Point](), TagCodes(), list[str]()
+    text, points, tags, troubles = as_text(data), list[_Point](), TagCodes(), list[str]()
     try:
         state = _decoded(text)
     except (ValueError, RecursionError) as error:
