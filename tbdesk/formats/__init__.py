@@ -1,1 +1,1 @@
-"""Bytes become model data here: a package for each format, and one registry."""
+"""Turns bytes into model data. There is a package for each format, and one registry."""

@@ -1,20 +1,21 @@
 """TensorFlow's tensors as NumPy arrays."""
 
 import math
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 STRING, BFLOAT16 = 7, 14
-_MOST_FILLED = 1 << 24  # A list that is shorter than its shape repeats its last element.
-_MOST_DIMENSIONS = 32
+_MAX_FILLED = 1 << 24  # A list that is shorter than its shape repeats its last element.
+_MAX_DIMENSIONS = 32
 
 
 class Dtype(NamedTuple):
     name: str
     code: str = ""
-    """NumPy's, for the raw bytes."""
+    """NumPy's type code for the raw bytes."""
     field: str = ""
 
 
@@ -51,24 +52,29 @@ def dtype_name(number: int) -> str:
 
 def shape_of(tensor: Any) -> tuple[int, ...] | None:
     shape = tuple(dim.size for dim in tensor.tensor_shape.dim)
-    is_known = not tensor.tensor_shape.unknown_rank and len(shape) <= _MOST_DIMENSIONS and min(shape, default=0) >= 0
-    return shape if is_known and math.prod(filter(None, shape)) < 2**56 else None
+    is_known = not tensor.tensor_shape.unknown_rank and len(shape) <= _MAX_DIMENSIONS and min(shape, default=0) >= 0
+    return shape if is_known and math.prod(size for size in shape if size) < 2**56 else None
 
 
 def raw_content(tensor: Any) -> bytes | None:
-    """As `tensor_content`, whichever way it is stored. None if it holds no numbers, or is at odds with its shape."""
+    """Returns the values in the layout of `tensor_content`, or None if they are not numbers or do not fit the shape."""
     dtype, shape = DTYPES.get(tensor.dtype), shape_of(tensor)
     if dtype is None or not dtype.code or shape is None:
         return None
-    size, item = math.prod(shape), np.dtype(dtype.code).itemsize
+    size, item_size = math.prod(shape), np.dtype(dtype.code).itemsize
     if content := tensor.tensor_content:
-        return bytes(content) if len(content) == size * item else None
-    code = "<u2" if dtype.field == "half_val" else f"<f{item // 2}" if "complex" in dtype.name else dtype.code
+        return bytes(content) if len(content) == size * item_size else None
+    if dtype.field == "half_val":
+        code = "<u2"
+    elif "complex" in dtype.name:
+        code = f"<f{item_size // 2}"
+    else:
+        code = dtype.code
     listed = np.array(list(getattr(tensor, dtype.field))).astype(code).tobytes()
-    missing = size - len(listed) // item
-    if len(listed) % item or not 0 <= missing <= _MOST_FILLED:
+    missing = size - len(listed) // item_size
+    if len(listed) % item_size or not 0 <= missing <= _MAX_FILLED:
         return None
-    return listed + (listed[-item:] or bytes(item)) * missing
+    return listed + (listed[-item_size:] or bytes(item_size)) * missing
 
 
 def numbers_in(content: bytes, dtype: int) -> NDArray[Any]:
@@ -77,21 +83,28 @@ def numbers_in(content: bytes, dtype: int) -> NDArray[Any]:
 
 
 def as_array(tensor: Any) -> NDArray[Any] | None:
-    """Strings are bytes objects. None if it cannot be read."""
+    """Returns None if the tensor cannot be read. Strings become bytes objects."""
     if (shape := shape_of(tensor)) is None:
         return None
     if tensor.dtype == STRING:
         strings = list(tensor.string_val) or _packed_strings(tensor.tensor_content, math.prod(shape))
         return np.array(strings, object).reshape(shape) if len(strings) == math.prod(shape) else None
-    return None if (content := raw_content(tensor)) is None else numbers_in(content, tensor.dtype).reshape(shape)
+    content = raw_content(tensor)
+    return None if content is None else numbers_in(content, tensor.dtype).reshape(shape)
 
 
 def _packed_strings(content: bytes, count: int) -> list[bytes]:
-    """All the lengths as varints, then all the bytes. Graph traces store strings so."""
-    sizes, at, size, shift = list[int](), 0, 0, 0
+    """Reads strings as graph traces store them: all the lengths as varints, then all the bytes."""
+    sizes: list[int] = []
+    at = size = shift = 0
     while len(sizes) < count and at < len(content) and shift < 35:
-        size, shift, at = size | (content[at] & 0x7F) << shift, shift + 7, at + 1
-        if content[at - 1] < 0x80:
+        byte = content[at]
+        size |= (byte & 0x7F) << shift
+        shift += 7
+        at += 1
+        if byte < 0x80:
             sizes.append(size)
             size = shift = 0
-    return [content[at : (at := at + size)] for size in sizes] if at + sum(sizes) == len(content) else []
+    if at + sum(sizes) != len(content):
+        return []
+    return [content[start:end] for start, end in pairwise(accumulate(sizes, initial=at))]

@@ -20,12 +20,12 @@ _Field = descriptor_pb2.FieldDescriptorProto
 def build_messages(
     package: str, schema: Schema, enums: Enums | None = None, as_bytes: Collection[str] = ()
 ) -> dict[str, Any]:
-    """The classes by name. Fields whose type is in `as_bytes` are left unparsed."""
+    """Returns the classes by name. Fields whose type is in `as_bytes` are left unparsed."""
     file = descriptor_pb2.FileDescriptorProto(name=f"{package}.proto", package=package, syntax="proto3")
     messages: dict[str, descriptor_pb2.DescriptorProto] = {}
     for name, fields in schema.items():
-        outer, _, own_name = name.rpartition(".")
-        message = messages[name] = (messages[outer].nested_type if outer else file.message_type).add(name=own_name)
+        outer, _, short_name = name.rpartition(".")
+        message = messages[name] = (messages[outer].nested_type if outer else file.message_type).add(name=short_name)
         for number, declaration in fields.items():
             *qualifier, kind, field_name = declaration.split()
             field = message.field.add(name=field_name, number=number, label=_Field.LABEL_OPTIONAL)
@@ -41,8 +41,8 @@ def build_messages(
             elif qualifier:
                 field.oneof_index = _oneof_index(message, qualifier[0].removeprefix("oneof:"))
     for name, members in (enums or {}).items():
-        outer, _, own_name = name.rpartition(".")
-        enum = (messages[outer] if outer else file).enum_type.add(name=own_name)
+        outer, _, short_name = name.rpartition(".")
+        enum = (messages[outer] if outer else file).enum_type.add(name=short_name)
         for member, number in members.items():
             enum.value.add(name=member, number=number)
     classes = message_factory.GetMessages([file], descriptor_pool.DescriptorPool())

@@ -42,10 +42,9 @@ def test_any_single_number_is_a_scalar(tmp_path, engine, content, plugin, expect
     ],
     ids=["short content", "wrong list", "two values", "complex", "empty"],
 )
-def test_a_doubtful_tensor_never_becomes_a_number(tmp_path, engine, content):
-    assert kinds(Followed(wire.write(tmp_path, summary(0, value("t", content, "scalars"))), engine)) == [
-        ("t", "tensor")
-    ]
+def test_an_inconsistent_tensor_never_becomes_a_number(tmp_path, engine, content):
+    path = wire.write(tmp_path, summary(0, value("t", content, "scalars")))
+    assert kinds(Followed(path, engine)) == [("t", "tensor")]
 
 
 def test_other_kinds_are_indexed_by_their_records_offset(tmp_path, engine):
@@ -73,12 +72,12 @@ def test_a_tag_that_is_not_utf8_is_kept(tmp_path, engine):
     assert Followed(wire.write(tmp_path, wire.scalar(1, tag=b"caf\xe9")), engine).column("values", r"caf\xe9") == [1]
 
 
-def test_an_event_that_breaks_off_gives_none_of_its_values(tmp_path, engine):
+def test_a_truncated_event_gives_none_of_its_values(tmp_path, engine):
     broken = summary(1, value("loss", wire.simple(99)), b"\x0a\x7f")
     reader = Followed(wire.write(tmp_path, wire.scalar(0) + broken + broken + wire.scalar(2)), engine)
     assert reader.steps == [0, 2]
     (problem,) = reader.problems
-    assert problem.message == "the record at byte 40 is no valid event and was skipped, and 1 more like it"
+    assert problem.message == "the record at byte 40 is not a valid event and was skipped, and 1 more like it"
 
 
 def test_deeply_nested_hyperparameters_are_a_problem_not_a_crash(tmp_path, engine):

@@ -30,24 +30,24 @@ def points(path, tags=None, **options):
     logs = tbdesk.load(path, **options)
     assert logs.problems == []
     return {
-        tag: list(zip(own.step, own.value, strict=True))
-        for tag, own in logs.scalars(tags=tags).groupby("tag", observed=True)
+        tag: list(zip(curve.step, curve.value, strict=True))
+        for tag, curve in logs.scalars(tags=tags).groupby("tag", observed=True)
     }
 
 
 def assert_same(events, table):
     """Event files hold float32."""
     assert events and events.keys() <= table.keys()
-    for tag, own in events.items():
-        assert [step for step, _ in own] == [step for step, _ in table[tag]], tag
-        assert [value for _, value in own] == [np.float32(value) for _, value in table[tag]], tag
+    for tag, curve in events.items():
+        assert [step for step, _ in curve] == [step for step, _ in table[tag]], tag
+        assert [value for _, value in curve] == [np.float32(value) for _, value in table[tag]], tag
 
 
 def without_events(name, tmp_path):
     return shutil.copytree(FRAMEWORKS / name, tmp_path / "copy", ignore=shutil.ignore_patterns("*tfevents*"))
 
 
-def test_the_trainers_launches_join_into_what_its_state_holds(tmp_path):
+def test_the_trainers_launches_join_into_the_curves_of_its_state(tmp_path):
     tags = "^(train|eval)/(loss|learning_rate|grad_norm)"
     joined = points(FRAMEWORKS / "trainer", tags, join="runs/")
     assert [step for step, _ in joined["train/loss"]] == list(range(2, 41, 2))
@@ -67,7 +67,9 @@ def test_stable_baselines_tables_agree_with_its_events(name):
 
 def test_rays_tables_agree_with_its_events(tmp_path):
     events = points(FRAMEWORKS / "ray")
-    assert_same(events, table := points(copy := without_events("ray", tmp_path)))
+    copy = without_events("ray", tmp_path)
+    table = points(copy)
+    assert_same(events, table)
     assert table.keys() == events.keys()
     trial = sorted(copy.iterdir())[0]
     assert points(trial / "result.json") == points(trial)
@@ -133,12 +135,13 @@ def test_only_the_newest_state_is_read_and_no_time_is_invented():
 
 def test_a_growing_training_is_followed(tmp_path):
     shutil.copytree(FRAMEWORKS / "trainer-default/checkpoint-10", tmp_path / "hf/checkpoint-10")
-    (table := tmp_path / "pl/metrics.csv").parent.mkdir()
+    table = tmp_path / "pl/metrics.csv"
+    table.parent.mkdir()
     table.write_text("step,a\n0,1\n")
     logs = tbdesk.load(tmp_path)
     shutil.copytree(FRAMEWORKS / "trainer-default/checkpoint-30", tmp_path / "hf/checkpoint-30")
     shutil.rmtree(tmp_path / "hf/checkpoint-10")
-    table.write_text("a,b,step\n1,,0\n,2,1\n")  # Lightning writes it anew for each new column.
+    table.write_text("a,b,step\n1,,0\n,2,1\n")  # Lightning rewrites the file for each new column.
     frame = logs.reload().scalars(tags="^(a|b|train/loss)$")
     assert list(zip(frame.tag, frame.step, strict=True)) == [
         *(("train/loss", n) for n in range(2, 31, 2)),
@@ -152,10 +155,8 @@ def test_a_cut_off_state_keeps_its_first_entries(tmp_path):
     text = (FRAMEWORKS / "trainer-default/checkpoint-40/trainer_state.json").read_text()
     (tmp_path / "trainer_state.json").write_text(text[: text.index('"step": 8')])
     logs = tbdesk.load(tmp_path)
-    assert (
-        list(logs.scalars(tags="loss").step) == [2, 4, 6]
-        and "3 entries before that were read" in logs.problems[0].message
-    )
+    assert list(logs.scalars(tags="loss").step) == [2, 4, 6]
+    assert "3 entries before that were read" in logs.problems[0].message
 
 
 @pytest.mark.parametrize("width", [0, 23])
@@ -187,7 +188,7 @@ def test_ultralytics_results_with_a_resumption(tmp_path, width):
         (
             '{"step": 1, "a": {"b": 2}, "c": "x"}\n{oops\n{"step": "2", "d": "1.0"}\n',
             {"a/b": [(1, 2)], "d": [(2, 1)]},
-            "line 2 is no JSON",
+            "line 2 is not a JSON",
         ),
     ],
 )
@@ -199,7 +200,7 @@ def test_any_table_opens_by_itself_but_not_in_a_folder(tmp_path, text, expected,
         tag: list(zip(frame[frame.tag == tag].step, frame[frame.tag == tag].value, strict=True)) for tag in expected
     } == expected
     assert set(frame.tag) - {"epoch"} == expected.keys() - {"epoch"}
-    assert [problem in one.message for one in logs.problems] == [True] * bool(problem)
+    assert [problem in listed.message for listed in logs.problems] == ([True] if problem else [])
     assert tbdesk.load(tmp_path).runs == []
 
 
@@ -207,15 +208,15 @@ def test_any_table_opens_by_itself_but_not_in_a_folder(tmp_path, text, expected,
     st.lists(st.sampled_from([*',,,\n\n\n;"1-', "2.5", "nan", "1e999", "x", "step", "epoch", "9" * 30]), max_size=30),
     st.sampled_from(["step,a\n", "epoch,time,tag,value\n", '{"step": 1}\n']),
 )
-def test_no_table_is_an_error_of_ours(tmp_path_factory, pieces, header):
+def test_no_table_causes_an_internal_error(tmp_path_factory, pieces, header):
     (path := tmp_path_factory.mktemp("t") / "metrics.csv").write_text(header + "".join(pieces))
-    assert not [one for one in snapshot_of(path).problems if "error in tbdesk" in one.message]
+    assert not [problem for problem in snapshot_of(path).problems if "error in tbdesk" in problem.message]
 
 
 def config(text, name="hparams.yaml"):
     problems = []
     found = finish(parse_config(name, name, text.encode() if isinstance(text, str) else text, problems))
-    return found.hparams, " ".join(one.message for one in problems)
+    return found.hparams, " ".join(problem.message for problem in problems)
 
 
 def test_yaml_tags_are_inert(tmp_path):
@@ -276,7 +277,7 @@ def test_the_trainers_pickle_is_never_run(tmp_path):
 
 def test_all_but_the_seed_ignores_paths_dates_and_run_names(tmp_path):
     for number, (model, seed) in enumerate((model, seed) for model in ("org/bert", "org/t5") for seed in (0, 1)):
-        own = {
+        settings = {
             "output_dir": f"o{number}",
             "run_name": f"r{number}",
             "began": f"2026-01-0{1 + number // 3}",
@@ -284,15 +285,15 @@ def test_all_but_the_seed_ignores_paths_dates_and_run_names(tmp_path):
         }
         for part in ("train", "validation"):
             wire.write(tmp_path / f"job{number}" / part, wire.scalars(range(3)))
-        (tmp_path / f"job{number}/params.json").write_text(json.dumps({"model_path": model, "seed": seed, **own}))
+        (tmp_path / f"job{number}/params.json").write_text(json.dumps({"model_path": model, "seed": seed, **settings}))
     selection, _ = selection_of(tmp_path)
     groups = groups_of(selection.runs, Grouping(all_but_seed=True))
     assert [(name, len(members)) for name, members in groups] == [
         (f"model_path=org/{model}/{part}", 2) for model in ("bert", "t5") for part in ("train", "validation")
     ]
-    assert [one.slot for one in selection.shown] == [0, 8, 1, 9, 2, 10, 3, 11]
+    assert [run.slot for run in selection.shown] == [0, 8, 1, 9, 2, 10, 3, 11]
     selection.set_grouping(Grouping(all_but_seed=True))
-    assert [one.slot for one in selection.shown_groups] == [0, 8, 1, 9]
+    assert [group.slot for group in selection.shown_groups] == [0, 8, 1, 9]
 
 
 def test_only_launches_that_continue_each_other_are_suggested(tmp_path):
@@ -329,7 +330,7 @@ def test_join_names_the_runs(pattern, names):
     )
 
 
-def test_clutter_becomes_no_run_and_no_job(tmp_path):
+def test_unrelated_files_become_neither_runs_nor_jobs(tmp_path):
     events = wire.write(tmp_path / "real", wire.scalars(range(3)))
     wire.write(tmp_path / "wandb/run-1/files", events.read_bytes())
     jobs = (DATA / "jobs/sacct/parsable2.txt").read_text()
@@ -346,7 +347,7 @@ def test_clutter_becomes_no_run_and_no_job(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     (source,) = (snapshot := snapshot_of(tmp_path)).sources
-    assert [(one.name, one.scalar_tags) for one in source.datasets] == [("real", {"loss"})] and not snapshot.problems
+    assert [(run.name, run.scalar_tags) for run in source.datasets] == [("real", {"loss"})] and not snapshot.problems
     assert source.survey.logs == 1 and "images/n*" in source.survey.skipped
 
 

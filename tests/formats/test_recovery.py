@@ -23,8 +23,14 @@ def image(size, fill=b"\x55"):
 
 @pytest.fixture
 def bytes_read(monkeypatch):
-    counts, read_into = [], FileWindow._read_into
-    monkeypatch.setattr(FileWindow, "_read_into", lambda *arguments: counts.append(read_into(*arguments)) or counts[-1])
+    counts = []
+    read_into = FileWindow._read_into
+
+    def counting(*arguments):
+        counts.append(read_into(*arguments))
+        return counts[-1]
+
+    monkeypatch.setattr(FileWindow, "_read_into", counting)
     return counts
 
 
@@ -88,14 +94,14 @@ def test_zeros_that_stay(tmp_path, engine):
     assert "4,096 bytes" in problem.message
 
 
-def test_any_flipped_bit_costs_its_record_alone(tmp_path, engine):
+def test_any_flipped_bit_loses_only_its_record(tmp_path, engine):
     for offset in range(len(TENTH)):
         for bit in range(8):
             reader = Followed(wire.write(tmp_path, BEFORE + wire.flipped(TENTH, offset, bit) + AFTER), engine)
             assert (reader.steps, [problem.offset for problem in reader.problems]) == (WITHOUT_TENTH, [len(BEFORE)])
 
 
-def test_a_flipped_bit_in_the_last_record_is_listed_and_growth_goes_on(tmp_path, engine):
+def test_a_flipped_bit_in_the_last_record_is_listed_and_later_records_are_read(tmp_path, engine):
     reader = Followed(path := wire.write(tmp_path, BEFORE + wire.flipped(TENTH, 30)), engine)
     assert "fails its checksum" in reader.problems[0].message
     for byte in AFTER:
@@ -123,7 +129,7 @@ def test_records_inside_a_damaged_payload_are_not_points(tmp_path, engine):
     assert (reader.steps, len(reader.problems)) == (WITHOUT_TENTH, 1)
 
 
-def test_records_inside_an_unfinished_payload_go_once_it_is_finished(tmp_path, engine):
+def test_records_inside_an_unfinished_payload_disappear_once_it_is_finished(tmp_path, engine):
     nest = image(500, fill=wire.scalar(777))
     reader = Followed(path := wire.write(tmp_path, BEFORE + nest[:300]), engine)
     wire.append(path, nest[300:] + AFTER)
@@ -150,7 +156,7 @@ def test_a_false_length_allocates_little(tmp_path, length):
 
 @pytest.mark.parametrize("length", [5_000, 2_000_000, 20_000_000])
 def test_false_headers_by_the_thousand_take_linear_work(tmp_path, bytes_read, length):
-    class Counting:
+    class CountingKernel:
         checked = 0
 
         def crc32c(self, data, crc=0):
@@ -161,7 +167,8 @@ def test_false_headers_by_the_thousand_take_linear_work(tmp_path, bytes_read, le
             return getattr(kernel.default(), name)
 
     data = BEFORE + wire.header(length) * 20_000 + b"\1" * length + AFTER
-    reader = Followed(wire.write(tmp_path, data), engine := Counting())
+    engine = CountingKernel()
+    reader = Followed(wire.write(tmp_path, data), engine)
     assert reader.steps == WITHOUT_TENTH
     assert max(engine.checked, sum(bytes_read)) < 80_000_000 + 8 * len(data)
 
@@ -192,7 +199,7 @@ def replace(path, data):
     os.replace(wire.write(path.parent, data, "incoming"), path)
 
 
-def test_a_longer_copy_carries_on(tmp_path, bytes_read):
+def test_a_longer_copy_is_read_from_where_reading_stopped(tmp_path, bytes_read):
     start = wire.scalars(range(5000))
     reader = Followed(path := wire.write(tmp_path, start))
     bytes_read.clear()
@@ -208,7 +215,7 @@ def test_a_shorter_or_different_file_is_read_from_the_top(tmp_path, engine, step
     assert (reader.read().steps, reader.problems) == (list(steps), ())
 
 
-def test_a_damaged_file_replaced_by_a_sound_copy(tmp_path, engine):
+def test_a_damaged_file_replaced_by_an_intact_copy(tmp_path, engine):
     reader = Followed(path := wire.write(tmp_path, BEFORE + wire.flipped(TENTH, 20) + AFTER), engine)
     replace(path, WHOLE)
     assert (reader.read().steps, reader.problems) == (ALL, ())
@@ -218,11 +225,14 @@ def test_a_damaged_file_replaced_by_a_sound_copy(tmp_path, engine):
 @pytest.mark.parametrize("padding", [0, 500])
 def test_a_hole_at_any_alignment_is_read_once_it_is_filled(tmp_path, size, padding):
     data = wire.scalars(range(150)) + image(9000) + wire.scalars(range(150, 300))
-    for start in [*range(1000, 1045), *[8000] * (size > 64)]:
+    starts = list(range(1000, 1045))
+    if size > 64:
+        starts.append(8000)  # Inside the image.
+    for start in starts:
         holed = (
             data[:start] + bytes(size) + data[start + size :] if not padding else data[:start].ljust(len(data), b"\0")
         )
         reader = Followed(path := wire.write(tmp_path, holed + bytes(padding)))
         wire.overwrite(path, 0, data + wire.scalar(300))
-        assert (reader.read().steps, len(reader.problems)) == (list(range(301)), bool(padding)), start
+        assert (reader.read().steps, len(reader.problems)) == (list(range(301)), 1 if padding else 0), start
         assert reader.segments[0].series["picture", "image"].size == 1

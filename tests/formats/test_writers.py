@@ -83,7 +83,7 @@ def test_events_of_either_kind_are_stored_exactly(tmp_path):
         writer.add_event(ours)
 
 
-def test_it_flushes_in_the_background(tmp_path):
+def test_the_writer_flushes_in_the_background(tmp_path):
     with SummaryWriter(tmp_path, flush_secs=0.02) as writer:
         for expected in (2, 3):
             writer.add_scalar("a", 1)
@@ -134,7 +134,7 @@ def test_scalars(tmp_path):
 
 
 @pytest.mark.parametrize("options", [{}, {"bins": "auto"}, {"bins": 7}, {"bins": [-9, 0, 9]}])
-def test_histograms_are_tensorboardxs(tmp_path, options):
+def test_histograms_match_tensorboardx(tmp_path, options):
     values = np.random.default_rng(0).normal(size=1000)
     for name, kind in (("ours", SummaryWriter), ("theirs", tensorboardX.SummaryWriter)):
         with kind(str(tmp_path / name)) as writer:
@@ -203,7 +203,7 @@ def log_a_hundred(writer, rank):
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("method", ["fork", "spawn", "thread"])
-def test_one_writer_shared_by_four(tmp_path, method):
+def test_four_threads_or_processes_share_one_writer(tmp_path, method):
     kind = threading.Thread if method == "thread" else multiprocessing.get_context(method).Process
     with SummaryWriter(tmp_path, flush_secs=999) as writer:
         writer.add_scalar("pending", 1)

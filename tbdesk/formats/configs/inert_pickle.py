@@ -1,4 +1,4 @@
-"""The Trainer's `training_args.bin` as plain data. Its pickle is only taken apart: nothing is imported or called."""
+"""The Trainer's `training_args.bin` as plain data. Its pickle is only parsed: nothing is imported or called."""
 
 import io
 import pickletools
@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from typing import Any
 
-_LARGEST = 1 << 20
+_MAX_SIZE = 1 << 20
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False}
 _LITERALS = ("BININT", "BINFLOAT", "LONG1", "BINUNICODE", "SHORT_BINUNICODE", "GLOBAL")
 
@@ -15,21 +15,24 @@ def read_pickle(archive: bytes) -> Any:
     """Raises ValueError."""
     try:
         with zipfile.ZipFile(io.BytesIO(archive)) as files:
-            (member,) = (one for one in files.infolist() if one.filename.endswith("data.pkl"))
-            if member.compress_type != zipfile.ZIP_STORED or member.file_size > _LARGEST:
+            (member,) = (entry for entry in files.infolist() if entry.filename.endswith("data.pkl"))
+            if member.compress_type != zipfile.ZIP_STORED or member.file_size > _MAX_SIZE:
                 raise ValueError
-            return _taken_apart(files.read(member))
+            return _plain_data(files.read(member))
     except (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, AttributeError, EOFError, RuntimeError):
-        raise ValueError("it is not as `torch.save` writes a Trainer's arguments") from None
+        raise ValueError("it does not contain a Trainer's arguments as `torch.save` writes them") from None
 
 
-def _taken_apart(data: bytes) -> Any:
-    """An object becomes its fields, and a call, as for an enum, its first argument."""
+def _plain_data(data: bytes) -> Any:
+    """An object becomes a dict of its fields. A call, such as that of an enum, becomes its first argument."""
     stack: list[Any] = []
-    marks, memo = list[int](), dict[Any, Any]()
+    marks: list[int] = []
+    memo: dict[Any, Any] = {}
 
     def popped(count: int) -> list[Any]:
-        items, stack[len(stack) - count :] = stack[len(stack) - count :], []
+        start = len(stack) - count
+        items = stack[start:]
+        del stack[start:]
         return items
 
     for operation, argument, _ in pickletools.genops(data):

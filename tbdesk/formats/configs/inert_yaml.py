@@ -1,4 +1,4 @@
-"""YAML as plain data. Only its parser's events are used, so no tag can make an object."""
+"""YAML as plain data. Only the parser's events are used, so a tag can never create an object."""
 
 import math
 import re
@@ -7,28 +7,38 @@ from typing import Any
 
 import yaml
 
-from tbdesk.formats.configs.flattening import DEEPEST
+from tbdesk.formats.configs.flattening import MAX_DEPTH
 
-_MOST_MERGED = 200_000
+_MAX_MERGED = 200_000
 _PYTHON = "tag:yaml.org,2002:python/"
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False, "yes": True, "no": False}
-_WORDS_OF_NUMBERS = {".nan": math.nan, ".inf": math.inf, "+.inf": math.inf, "-.inf": -math.inf}
+_SPECIAL_FLOATS = {".nan": math.nan, ".inf": math.inf, "+.inf": math.inf, "-.inf": -math.inf}
 _WHOLE = re.compile(r"[-+]?(?:0|[1-9][0-9_]{0,70})")
 _DECIMAL = re.compile(r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|[0-9]+e[-+]?[0-9]+)")
 
 
 @dataclass
-class _Open:
+class _OpenCollection:
+    """A list or mapping whose end has not been read yet."""
+
     event: Any
     items: list[Any] = field(default_factory=list)
 
 
-def read_yaml(text: str, troubles: list[str]) -> Any:
-    """The first document, or all of it before a fault. An alias shares its anchor's data and never copies it."""
-    stack, anchors, merges = [_Open(None)], dict[str, Any](), [_MOST_MERGED]
+@dataclass
+class _MergeBudget:
+    remaining: int = _MAX_MERGED
+
+
+def read_yaml(text: str, problems: list[str]) -> Any:
+    """Returns the first document, up to any error. An alias shares its anchor's data and never copies it."""
+    stack = [_OpenCollection(None)]
+    anchors: dict[str, Any] = {}
+    merges = _MergeBudget()
 
     def close() -> None:
-        event, items = (top := stack.pop()).event, top.items
+        top = stack.pop()
+        event, items = top.event, top.items
         is_mapping = isinstance(event, yaml.MappingStartEvent)
         put(event, _tagged(event.tag or "", _mapping(items, merges) if is_mapping else items))
 
@@ -41,23 +51,27 @@ def read_yaml(text: str, troubles: list[str]) -> Any:
             if isinstance(event, yaml.ScalarEvent):
                 put(event, _scalar(event))
             elif isinstance(event, yaml.AliasEvent):
-                stack[-1].items.append(anchors.get(event.anchor or ""))  # None, if it lies inside its own anchor.
+                stack[-1].items.append(anchors.get(event.anchor or ""))  # An alias inside its anchor is None.
             elif isinstance(event, yaml.CollectionEndEvent):
                 close()
-            elif isinstance(event, yaml.CollectionStartEvent) and len(stack) <= DEEPEST:
-                stack.append(_Open(event))
+            elif isinstance(event, yaml.CollectionStartEvent) and len(stack) <= MAX_DEPTH:
+                stack.append(_OpenCollection(event))
             elif isinstance(event, yaml.CollectionStartEvent):
-                troubles.append(f"it is nested over {DEEPEST} deep; the rest was not read")
+                problems.append(f"it is nested over {MAX_DEPTH} levels deep; the rest was not read")
                 break
             elif isinstance(event, yaml.DocumentEndEvent):
                 break
     except yaml.YAMLError as error:
-        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None) or "it holds no text"
-        troubles.append((f"line {mark.line + 1:,}: " if mark else "") + f"{cause}; the rest was not read")
+        mark = getattr(error, "problem_mark", None)
+        place = f"line {mark.line + 1:,}: " if mark else ""
+        cause = getattr(error, "problem", None) or "it is not valid text"
+        problems.append(f"{place}{cause}; the rest was not read")
     while len(stack) > 1:
         close()
-    troubles += [f"it merges over {_MOST_MERGED:,} values; the rest were left out"] * (merges[0] < 0)
-    return next(iter(stack[0].items), None)
+    if merges.remaining < 0:
+        problems.append(f"it merges over {_MAX_MERGED:,} values; the rest were left out")
+    documents = stack[0].items
+    return documents[0] if documents else None
 
 
 def _scalar(event: yaml.ScalarEvent) -> Any:
@@ -66,32 +80,38 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
         return tag.rpartition(":")[2]
     if not (event.implicit[0] or tag.endswith((":int", ":float", ":bool", ":null", "/none"))):
         return text
-    if (word := text.lower()) in _WORDS or word in _WORDS_OF_NUMBERS:
-        return _WORDS.get(word, _WORDS_OF_NUMBERS.get(word))
-    # YAML 1.1 takes 1e-4 for text, which nobody means.
-    return int(text.replace("_", "")) if _WHOLE.fullmatch(text) else float(text) if _DECIMAL.fullmatch(word) else text
+    if (word := text.lower()) in _WORDS or word in _SPECIAL_FLOATS:
+        return _WORDS.get(word, _SPECIAL_FLOATS.get(word))
+    if _WHOLE.fullmatch(text):
+        return int(text.replace("_", ""))
+    # YAML 1.1 reads 1e-4 as text, but users mean a number.
+    return float(text) if _DECIMAL.fullmatch(word) else text
 
 
-def _mapping(items: list[Any], merges: list[int]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+def _mapping(items: list[Any], merges: _MergeBudget) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
     for key, value in zip(items[::2], items[1::2], strict=False):
         if key == "<<":
-            for base in value if isinstance(value, list) and merges[0] >= 0 else [value]:
-                merges[0] -= 1 + (len(base) + len(found) if isinstance(base, dict) else 0)
-                found = base | found if isinstance(base, dict) and merges[0] >= 0 else found
+            bases = value if isinstance(value, list) and merges.remaining >= 0 else [value]
+            for base in bases:
+                merges.remaining -= 1
+                if isinstance(base, dict):
+                    merges.remaining -= len(base) + len(mapping)
+                    if merges.remaining >= 0:
+                        mapping = base | mapping
         elif not isinstance(key, dict | list):
-            found[str(key)] = value
-    return found
+            mapping[str(key)] = value
+    return mapping
 
 
 def _tagged(tag: str, data: Any) -> Any:
-    """What Python would have made an object of is its public fields, or else its class's name."""
+    """A tagged Python object becomes its public fields, or else the name of its class."""
     if not tag.startswith(_PYTHON + "object"):
         return data
     name = tag.rpartition(":")[2]
     if isinstance(data, dict):
         fields = data if tag.startswith(_PYTHON + "object:") else data.get("dictitems", data.get("state"))
-        if isinstance(fields, dict) and "_val" in fields:  # OmegaConf's.
+        if isinstance(fields, dict) and "_val" in fields:  # OmegaConf wraps its values.
             return fields["_val"]
         if isinstance(fields, dict) and "_content" in fields:
             return fields["_content"]

@@ -1,4 +1,4 @@
-"""One file of hyperparameters."""
+"""Parses one file of hyperparameters."""
 
 import json
 from typing import Any
@@ -10,28 +10,29 @@ from tbdesk.model.problem import Problem
 from tbdesk.model.run import ConfigFile
 
 MODEL_PREFIX = "model_config."
-_NO_SETTINGS = ("distributed_state", "deepspeed_plugin", "hf_deepspeed_config", "fsdp_plugin_args")
+_NOT_SETTINGS = ("distributed_state", "deepspeed_plugin", "hf_deepspeed_config", "fsdp_plugin_args")
 
 
 def parse_config(name: str, path: str, data: bytes, problems: list[Problem]) -> Pausable[ConfigFile]:
-    troubles: list[str] = []
+    messages: list[str] = []
     try:
-        settings = _settings(name, data, troubles)
+        settings = _settings(name, data, messages)
     except (ValueError, RecursionError) as error:
-        settings, troubles = None, [cause_of(error)]
+        settings = None
+        messages = [cause_of(error)]
     yield
-    hparams = flattened(settings, MODEL_PREFIX * (name == "config.json"), troubles)
-    problems += [Problem(path, f"hyperparameters: {trouble}") for trouble in troubles]
+    hparams = flattened(settings, MODEL_PREFIX if name == "config.json" else "", messages)
+    problems += [Problem(path, f"hyperparameters: {message}") for message in messages]
     return ConfigFile(path, hparams, is_inherited=name == "config.yaml")
 
 
 def cause_of(error: ValueError | RecursionError) -> str:
     if isinstance(error, json.JSONDecodeError):
-        return f"line {error.lineno:,}, column {error.colno:,} is no valid JSON: {error.msg}"
+        return f"line {error.lineno:,}, column {error.colno:,} is not valid JSON: {error.msg}"
     return "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
 
 
-def _settings(name: str, data: bytes, troubles: list[str]) -> Any:
+def _settings(name: str, data: bytes, messages: list[str]) -> Any:
     if name.endswith(".bin") and data:
         from tbdesk.formats.configs.inert_pickle import read_pickle
 
@@ -45,8 +46,8 @@ def _settings(name: str, data: bytes, troubles: list[str]) -> Any:
         return json.loads(text)
     from tbdesk.formats.configs.inert_yaml import read_yaml
 
-    return read_yaml(text, troubles)
+    return read_yaml(text, messages)
 
 
 def _is_private(key: str) -> bool:
-    return key.startswith("_") or key.endswith("_token") or key in _NO_SETTINGS
+    return key.startswith("_") or key.endswith("_token") or key in _NOT_SETTINGS

@@ -1,5 +1,6 @@
-"""Histograms and images, from arrays to message fields. Only these need NumPy."""
+"""Turns arrays into the message fields of histograms and images. No other writing needs NumPy."""
 
+import math
 import struct
 import zlib
 from functools import cache
@@ -12,7 +13,7 @@ _PNG_COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
 
 
 def _as_array(values: Any) -> NDArray[Any]:
-    if hasattr(values, "detach"):  # A PyTorch tensor may need gradients, lie on a GPU, or be bfloat16.
+    if hasattr(values, "detach"):  # A PyTorch tensor may need gradients, be on a GPU, or be bfloat16.
         values = values.detach().cpu()
         values = values.double() if values.is_floating_point() else values
     return np.asarray(values)
@@ -20,17 +21,18 @@ def _as_array(values: Any) -> NDArray[Any]:
 
 @cache
 def _tensorflow_edges() -> NDArray[np.float64]:
-    """Buckets that grow by a tenth each, from 1e-12 to 1e20 on either side of zero."""
+    """Returns the edges of buckets that grow by a tenth each, from 1e-12 to 1e20 on either side of zero."""
     positive = np.cumprod(np.r_[1e-12, np.full(773, 1.1)])
     return np.concatenate([-positive[::-1], [0.0], positive])
 
 
 def histogram_fields(values: Any, bins: Any, max_bins: int | None) -> dict[str, Any]:
-    """NaN and infinity are left out: the moment a run diverges is no time for its logging to fail."""
+    """NaN and infinity are left out, so that logging does not fail when a run diverges."""
     numbers = _as_array(values).astype(np.float64).ravel()
     if not numbers.size:
         raise ValueError("a histogram needs at least one value")
-    if not (numbers := numbers[np.isfinite(numbers)]).size:
+    numbers = numbers[np.isfinite(numbers)]
+    if not numbers.size:
         return {}
     if isinstance(bins, str) and bins == "tensorflow":
         edges = _tensorflow_edges()
@@ -39,7 +41,8 @@ def histogram_fields(values: Any, bins: Any, max_bins: int | None) -> dict[str, 
         counts, edges = np.histogram(numbers, bins)
     filled = np.flatnonzero(counts)
     first, end = (filled[0], filled[-1] + 1) if filled.size else (0, len(counts))
-    heads = np.arange(first, end, -(-(end - first) // max_bins) if max_bins else 1)
+    bins_per_bucket = math.ceil((end - first) / max_bins) if max_bins else 1
+    bucket_starts = np.arange(first, end, bins_per_bucket)
     with np.errstate(over="ignore"):
         sums = {"sum": numbers.sum(), "sum_squares": np.square(numbers).sum()}
     return {
@@ -47,9 +50,9 @@ def histogram_fields(values: Any, bins: Any, max_bins: int | None) -> dict[str, 
         "max": numbers.max(),
         "num": numbers.size,
         **sums,
-        # Only right edges are stored, so an empty bucket in front carries the first left one.
-        "bucket_limit": edges[np.r_[heads, end]].tolist(),
-        "bucket": [0, *np.add.reduceat(counts[:end], heads).tolist()],
+        # Only right edges are stored, so an empty bucket in front carries the first left edge.
+        "bucket_limit": edges[np.r_[bucket_starts, end]].tolist(),
+        "bucket": [0, *np.add.reduceat(counts[:end], bucket_starts).tolist()],
     }
 
 

@@ -14,15 +14,16 @@ _SETTINGS = {
     for name, prefix in (("args", ""), ("model_config", "model_config."))
     for ending in ("/text_summary", "")
 }
-_LARGEST = 4 << 20
+_MAX_SIZE = 4 << 20
 
 
 class Attachments:
-    """Of each, only a file's latest counts."""
+    """Reads those texts from one event file. Only the latest value of each tag counts."""
 
     def __init__(self, path: str) -> None:
         self._path = path
-        self._known: dict[tuple[str, Kind], tuple[int, Any]] = {}
+        self._latest: dict[tuple[str, Kind], tuple[int, Any]] = {}
+        """The offset and parsed value of each text."""
         self._problems: dict[tuple[str, Kind], Problem] = {}
 
     @property
@@ -30,22 +31,25 @@ class Attachments:
         return list(self._problems.values())
 
     def added_to(self, segments: tuple[Segment, ...], fetch: Callable[[int], bytes]) -> tuple[Segment, ...]:
-        """`fetch` gives the payload at an offset, or raises ValueError."""
+        """`fetch` returns the payload at an offset, or raises ValueError."""
         for key in (_LAYOUT, *_SETTINGS):
-            series = next((found for one in reversed(segments) if (found := one.series.get(key))), None)
-            if series and (offset := series.offsets.item(-1)) != self._known.get(key, (-1,))[0]:
-                self._problems.pop(key, None)
-                try:
-                    self._known[key] = offset, _parsed(key, fetch(offset))
-                except ValueError as error:
-                    what = "layout of charts" if key == _LAYOUT else "text"
-                    self._known[key] = offset, ()
-                    self._problems[key] = Problem(
-                        self._path, f"the {what} at byte {offset:,} was skipped: {error}", offset
-                    )
-        if not self._known:
+            series = next((segment.series[key] for segment in reversed(segments) if key in segment.series), None)
+            if not series:
+                continue
+            offset = series.offsets.item(-1)
+            if key in self._latest and self._latest[key][0] == offset:
+                continue
+            self._problems.pop(key, None)
+            try:
+                self._latest[key] = offset, _parsed(key, fetch(offset))
+            except ValueError as error:
+                what = "layout of charts" if key == _LAYOUT else "text"
+                self._latest[key] = offset, ()
+                self._problems[key] = Problem(self._path, f"the {what} at byte {offset:,} was skipped: {error}", offset)
+        if not self._latest:
             return segments
-        last, parsed = segments[-1], {key: value for key, (_, value) in self._known.items()}
+        last = segments[-1]
+        parsed = {key: value for key, (_, value) in self._latest.items()}
         hparams = dict(pair for key in _SETTINGS for pair in parsed.get(key, ()))
         return *segments[:-1], last._replace(layout=parsed.get(_LAYOUT, ()), hparams={**hparams, **last.hparams})
 
@@ -58,6 +62,6 @@ def _parsed(key: tuple[str, Kind], payload: bytes) -> Any:
     text = text_in(payload, key[0])
     if key == _LAYOUT:
         return layout_in(text)
-    with suppress(ValueError, RecursionError):  # Anyone may log prose under such a name.
-        return tuple(flattened(json.loads(text[:_LARGEST]), _SETTINGS[key], []).items())
+    with suppress(ValueError, RecursionError):  # Users may log ordinary text under the same tag.
+        return tuple(flattened(json.loads(text[:_MAX_SIZE]), _SETTINGS[key], []).items())
     return ()

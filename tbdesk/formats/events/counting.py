@@ -1,4 +1,4 @@
-"""Reads a file's records and keeps nothing, to measure the readers by."""
+"""Counts a file's records without keeping them, to measure the speed of the readers."""
 
 from dataclasses import dataclass, field
 
@@ -19,38 +19,44 @@ class RecordCounts:
     problems: list[Problem] = field(default_factory=list)
 
 
-def count_file(path: str, engine: Kernel, checksum: bool, parse: bool, chunk_size: int, tally: RecordCounts) -> None:
+def count_file(path: str, engine: Kernel, checksum: bool, parse: bool, chunk_size: int, counts: RecordCounts) -> None:
     """The kernel parses only what it has verified, so `parse` implies `checksum`."""
 
     def skim(chunk: memoryview, offset: int, file_size: int) -> int:
         if parse:
             chunk = chunk[: engine.Columns(offset, False).scan(chunk, offset, offset)]
         size, records = engine.count_records(chunk, checksum and not parse)
-        tally.records += records
-        tally.payload_bytes += size - records * FRAME_SIZE
+        counts.records += records
+        counts.payload_bytes += size - records * FRAME_SIZE
         return size
 
-    stream, not_events = RecordStream(engine), 0
-    path = location if is_remote(location := absolute(path)) else path
+    stream = RecordStream(engine)
+    not_events = 0
+    location = absolute(path)
+    if is_remote(location):
+        path = location
     volumes.hold(path)
     try:
         if is_remote(path):
             volumes.update_listing(path, bool, bool)
-        if not (status := volumes.status(path)).is_file:
+        status = volumes.status(path)
+        if not status.is_file:
             raise OSError("it is not a file")
         with volumes.open_file(path) as file, FileWindow(file, status.size, chunk_size) as window:
             for _, payload in stream.read(window, skim):
-                tally.records += 1
-                tally.payload_bytes += len(payload)
-                not_events += parse and not _is_event(payload)
+                counts.records += 1
+                counts.payload_bytes += len(payload)
+                if parse and not _is_event(payload):
+                    not_events += 1
     except OSError as error:
-        tally.problems.append(Problem(path, f"cannot be read: {reason(error)}"))
+        counts.problems.append(Problem(path, f"cannot be read: {reason(error)}"))
     finally:
         volumes.release(path)
-    tally.file_bytes += stream.position
-    tally.problems += stream.problems(path)
+    counts.file_bytes += stream.position
+    counts.problems += stream.problems(path)
     if not_events:
-        tally.problems.append(Problem(path, f"{counted(not_events, 'record is', 'records are')} no valid event"))
+        message = counted(not_events, "record is not a valid event", "records are not valid events")
+        counts.problems.append(Problem(path, message))
 
 
 def _is_event(payload: bytes) -> bool:

@@ -11,9 +11,9 @@ from tbdesk.formats.messages import build_messages
 from tbdesk.kernel.interface import PointEncoding
 from tbdesk.model.text import decoded
 
-# Media stay unparsed until they are shown, and a name that is not UTF-8 must not cost its record.
+# Media stay unparsed until they are shown, and a name that is not UTF-8 must not invalidate its record.
 _UNPARSED = ("string", "Summary.Image", "Summary.Audio", "HistogramProto", "SourceMetadata", "LogMessage")
-_FORMS = {
+_ENCODINGS = {
     "histo": PointEncoding.HISTOGRAM,
     "obsolete_old_style_histogram": PointEncoding.HISTOGRAM,
     "image": PointEncoding.IMAGE,
@@ -23,7 +23,7 @@ _FORMS = {
 
 class DecodedPoint(NamedTuple):
     tag: bytes
-    form: PointEncoding
+    encoding: PointEncoding
     plugin: bytes = b""
     scalar: float | None = None
 
@@ -50,7 +50,7 @@ def _hparams_class() -> Any:
 
 
 def decode(payload: bytes, mindspore: bool) -> DecodedEvent | None:
-    """None if the payload is no Event."""
+    """Returns None if the payload is not an Event."""
     try:
         event = _event_class(mindspore).FromString(payload)
         hparams: dict[str, Any] = {}
@@ -69,7 +69,7 @@ def decode(payload: bytes, mindspore: bool) -> DecodedEvent | None:
 
 
 def text_in(payload: bytes, tag: str) -> bytes:
-    """The first string that the event has under this tag, if any."""
+    """Returns the event's first string under this tag, or empty bytes."""
     try:
         values = _event_class(False).FromString(payload).summary.value
     except DecodeError:
@@ -89,7 +89,9 @@ def _whole_event_points(event: Any, what: str | None) -> list[DecodedPoint]:
 
 
 def _point(value: Any, hparams: dict[str, Any]) -> DecodedPoint | None:
-    tag, plugin, content = value.tag or value.node_name, value.metadata.plugin_data, value.WhichOneof("value")
+    tag = value.tag or value.node_name
+    plugin = value.metadata.plugin_data
+    content = value.WhichOneof("value")
     name = plugin.plugin_name
     # TF2 attaches hyperparameters to a dummy number, which must not become a curve.
     if name == b"hparams" or (not name and tag.startswith(b"_hparams_/")):
@@ -100,7 +102,7 @@ def _point(value: Any, hparams: dict[str, Any]) -> DecodedPoint | None:
     if content == "tensor":
         scalar = tensorflow_scalar(value.tensor)
         return DecodedPoint(tag, PointEncoding.TENSOR if scalar is None else PointEncoding.SCALAR, name, scalar)
-    return DecodedPoint(tag, _FORMS[content], name) if content else None
+    return DecodedPoint(tag, _ENCODINGS[content], name) if content else None
 
 
 def _mindspore_point(value: Any) -> DecodedPoint | None:
@@ -108,7 +110,7 @@ def _mindspore_point(value: Any) -> DecodedPoint | None:
     if content in ("simple_value", "tensor"):
         scalar = value.simple_value if content == "simple_value" else mindspore_scalar(value.tensor)
         return DecodedPoint(value.tag, PointEncoding.TENSOR if scalar is None else PointEncoding.SCALAR, b"", scalar)
-    return DecodedPoint(value.tag, _FORMS[content]) if content else None
+    return DecodedPoint(value.tag, _ENCODINGS[content]) if content else None
 
 
 def _entries(entries: Any) -> dict[str, Any]:

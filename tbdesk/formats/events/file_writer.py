@@ -27,7 +27,7 @@ def new_file_name(suffix: str) -> str:
 
 
 def open_event_file(path: str, flush_seconds: float, purge_step: int | None = None) -> Appender:
-    """Whoever creates the file, of all the processes that share it, writes its first records."""
+    """Several processes may share the file. Only the one that creates it writes its first records."""
     opening = [Event(wall_time=time.time(), file_version="brain.Event:2")]
     if purge_step is not None:
         opening.append(Event(wall_time=time.time(), step=int(purge_step), session_log={"status": "START"}))
@@ -43,7 +43,7 @@ def _exclusively(path: str, flags: int) -> int:
 
 
 class EventFileWriter(Closing):
-    """Threads and child processes may share it."""
+    """Writes events to a new file. Threads and child processes may share one writer."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class EventFileWriter(Closing):
         flush_secs: float = FLUSH_SECONDS,
         filename_suffix: str = "",
     ) -> None:
-        """`max_queue_size` is accepted as in tensorboardX, but has no effect: up to 1 MiB waits for a flush."""
+        """`max_queue_size` is accepted as in tensorboardX, but has no effect: up to 1 MiB is buffered."""
         self._logdir = os.fspath(logdir)
         self._appender = open_event_file(os.path.join(self._logdir, new_file_name(filename_suffix)), flush_secs)
 

@@ -1,4 +1,4 @@
-"""Reads a logged graph: TensorFlow's and PyTorch's messages, or Keras's JSON. Raises Unshowable."""
+"""Reads a logged graph: TensorFlow's and PyTorch's messages, or Keras's JSON. Raises MediaError."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -17,9 +17,10 @@ from tbdesk.model.media import MediaError, MediaPoint
 from tbdesk.model.run import Kind
 from tbdesk.model.text import decoded
 
-MOST_NODES = 1_000_000
+MAX_NODES = 1_000_000
 FUNCTIONS = "(functions)"
-_MOST_LISTED, _LONGEST_NAME = 12, 2000
+_MAX_LISTED = 12
+_MAX_NAME_LENGTH = 2000
 
 
 @cache
@@ -29,55 +30,58 @@ def _classes() -> dict[str, Any]:
 
 def graph_at(point: MediaPoint, kind: Kind) -> ModelGraph:
     if point.is_mindspore:
-        raise MediaError("MindSpore's graphs are not read")
-    event, classes = event_at(point), _classes()
-    own = (value for value in event.summary.value if decoded(value.tag) == point.tag)
-    data = next((text for value in own for text in value.tensor.string_val), b"")
+        raise MediaError("tbdesk cannot read MindSpore graphs")
+    event = event_at(point)
+    classes = _classes()
+    matching = (value for value in event.summary.value if decoded(value.tag) == point.tag)
+    data = next((text for value in matching for text in value.tensor.string_val), b"")
     if kind is Kind.KERAS_MODEL:
         return ModelGraph(keras_nodes(data))
     try:
         if kind is Kind.RUN_METADATA:
             metadata = classes["RunMetadata"].FromString(data)
-            graphs = [
-                one.before if one.before.nodes else one.after for one in metadata.functions
-            ] or metadata.partitions
+            graphs = [function.before if function.before.nodes else function.after for function in metadata.functions]
+            graphs = graphs or metadata.partitions
         elif kind is Kind.META_GRAPH:
             graphs = [classes["MetaGraph"].FromString(event.meta_graph_def).graph]
         else:
             graphs = [classes["Graph"].FromString(data or event.graph_def)]
     except DecodeError:
-        raise MediaError("it is no valid graph") from None
+        raise MediaError("it is not a valid graph") from None
     size = sum(len(part.nodes) for graph in graphs for part in (graph, *graph.library.functions))
-    if not 0 < size <= MOST_NODES:
-        raise MediaError(f"it has over {MOST_NODES:,} nodes" if size else "it has no nodes")
-    prefixes = [f"graph {number + 1}/" * (len(graphs) > 1) for number in range(len(graphs))]
+    if not 0 < size <= MAX_NODES:
+        raise MediaError(f"it has over {MAX_NODES:,} nodes" if size else "it has no nodes")
+    prefixes = [f"graph {number + 1}/" for number in range(len(graphs))] if len(graphs) > 1 else [""]
     return ModelGraph(
         [node for graph, prefix in zip(graphs, prefixes, strict=True) for node in _graph_nodes(graph, prefix)]
     )
 
 
 def _graph_nodes(graph: Any, prefix: str) -> Iterator[Node]:
-    homes = {one.signature.name: f"{FUNCTIONS}/{decoded(one.signature.name)}" for one in graph.library.functions}
-    yield from _nodes(graph.nodes, prefix, homes)
+    names = (function.signature.name for function in graph.library.functions)
+    scopes = {name: f"{FUNCTIONS}/{decoded(name)}" for name in names}
+    yield from _nodes(graph.nodes, prefix, scopes)
     for function in graph.library.functions:
-        home = homes[function.signature.name] + "/"
+        scope = scopes[function.signature.name] + "/"
         for argument in function.signature.inputs:
-            yield Node(home + decoded(argument.name), "Argument", (), partial(list, [("dtype", _dtype(argument.type))]))
-        yield from _nodes(function.nodes, home, homes)
+            yield Node(
+                scope + decoded(argument.name), "Argument", (), partial(list, [("dtype", _dtype(argument.type))])
+            )
+        yield from _nodes(function.nodes, scope, scopes)
 
 
 def _nodes(nodes: Sequence[Any], prefix: str, functions: dict[bytes, str]) -> Iterator[Node]:
     """A function that a node calls counts among its inputs."""
     for node in nodes:
         inputs = [
-            "^" * source.startswith("^") + prefix + source.removeprefix("^").partition(":")[0]
+            ("^" if source.startswith("^") else "") + prefix + source.removeprefix("^").partition(":")[0]
             for source in map(decoded, node.inputs)
         ]
         if functions:
-            named = (one.name for attr in node.attrs for one in (attr.value.func, *attr.value.list.func))
+            named = (func.name for attr in node.attrs for func in (attr.value.func, *attr.value.list.func))
             inputs += [functions[name] for name in (node.op, *named) if name in functions]
         yield Node(
-            prefix + decoded(node.name[:_LONGEST_NAME]), decoded(node.op), tuple(inputs), partial(_details, node)
+            prefix + decoded(node.name[:_MAX_NAME_LENGTH]), decoded(node.op), tuple(inputs), partial(_details, node)
         )
 
 
@@ -88,11 +92,8 @@ def _details(node: Any) -> list[tuple[str, str]]:
         if (kind := attr.value.WhichOneof("kind"))
     }
     shapes = values.pop("_output_shapes", "")[1:-1]
-    return [
-        pair
-        for pair in (("Output shapes", shapes), ("Device", decoded(node.device)), *sorted(values.items()))
-        if pair[1]
-    ]
+    details = [("Output shapes", shapes), ("Device", decoded(node.device)), *sorted(values.items())]
+    return [(name, text) for name, text in details if text]
 
 
 def _dtype(number: int) -> str:
@@ -100,18 +101,23 @@ def _dtype(number: int) -> str:
 
 
 def _shape(shape: Any) -> str:
-    return (
-        "?"
-        if shape.unknown_rank
-        else f"[{', '.join('?' if dim.size < 0 else str(dim.size) for dim in shape.dim[:32])}]"
-    )
+    if shape.unknown_rank:
+        return "?"
+    sizes = ("?" if dim.size < 0 else str(dim.size) for dim in shape.dim[:32])
+    return f"[{', '.join(sizes)}]"
 
 
 def _text(kind: str, value: Any) -> str:
     match kind:
         case "list":
-            items = [_text(field.name, item) for field, own in value.ListFields() for item in own[: _MOST_LISTED + 1]]
-            return f"[{', '.join(items[:_MOST_LISTED] + ['…'] * (len(items) > _MOST_LISTED))}]"
+            items = [
+                _text(field.name, item)
+                for field, elements in value.ListFields()
+                for item in elements[: _MAX_LISTED + 1]
+            ]
+            if len(items) > _MAX_LISTED:
+                items[_MAX_LISTED:] = ["…"]
+            return f"[{', '.join(items)}]"
         case "s" | "placeholder":
             return decoded(value[:1000])
         case "type":
@@ -121,18 +127,18 @@ def _text(kind: str, value: Any) -> str:
         case "func":
             return decoded(value.name)
         case "tensor":
-            shape = arrays.shape_of(value)
-            is_small = (
-                shape is not None
-                and math.prod(shape) <= _MOST_LISTED
-                and max(shape, default=0) <= _MOST_LISTED
-                and len(shape) < 4
-            )
-            array = arrays.as_array(value) if is_small else None
-            items = (
-                []
-                if array is None
-                else [decoded(one[:200]) if isinstance(one, bytes) else str(one) for one in array.flat]
-            )
-            return f"{_dtype(value.dtype)} {_shape(value.tensor_shape)}" + f" = {', '.join(items)}" * bool(items)
+            return _tensor_text(value)
     return f"{value:.7g}" if kind == "f" else str(value)
+
+
+def _tensor_text(tensor: Any) -> str:
+    """Returns the type and shape, and the values if there are few."""
+    text = f"{_dtype(tensor.dtype)} {_shape(tensor.tensor_shape)}"
+    shape = arrays.shape_of(tensor)
+    if shape is None or len(shape) >= 4 or math.prod(shape) > _MAX_LISTED or max(shape, default=0) > _MAX_LISTED:
+        return text
+    array = arrays.as_array(tensor)
+    if array is None or not array.size:
+        return text
+    items = (decoded(item[:200]) if isinstance(item, bytes) else str(item) for item in array.flat)
+    return f"{text} = {', '.join(items)}"

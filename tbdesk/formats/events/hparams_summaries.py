@@ -18,7 +18,7 @@ def _plugin_data() -> Any:
 
 
 def hparams_values(hparams: Mapping[str, Any], metrics: Iterable[str]) -> list[dict[str, Any]]:
-    """The fields of each Summary.Value."""
+    """Returns the fields of each Summary.Value."""
     typed = {str(name): _typed(value) for name, value in hparams.items()}
     messages = {
         "experiment": {

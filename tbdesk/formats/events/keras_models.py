@@ -15,7 +15,7 @@ def keras_nodes(data: bytes) -> list[Node]:
     try:
         return list(_layer(json.loads(data), "", ()))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise MediaError("it is no Keras model’s JSON") from None
+        raise MediaError("it is not the JSON of a Keras model") from None
 
 
 def _name(layer: dict[str, Any]) -> str:
@@ -25,23 +25,26 @@ def _name(layer: dict[str, Any]) -> str:
 def _layer(layer: dict[str, Any], prefix: str, inputs: tuple[str, ...]) -> Iterator[Node]:
     """A model inside another is a scope, whose first layers take its inputs."""
     name, config = prefix + _name(layer), layer["config"]
-    if not (inner := config.get("layers")):
+    if not (children := config.get("layers")):
         yield Node(name, encodable_text(str(layer["class_name"])), inputs, partial(_details, layer))
         return
     previous = inputs
-    for one in inner:
-        sources = tuple(f"{name}/{encodable_text(source)}" for source in _sources(one.get("inbound_nodes")))
-        yield from _layer(one, f"{name}/", (sources or inputs) if "inbound_nodes" in one else previous)
-        previous = (f"{name}/{_name(one)}",)
+    for child in children:
+        sources = tuple(f"{name}/{encodable_text(source)}" for source in _sources(child.get("inbound_nodes")))
+        yield from _layer(child, f"{name}/", (sources or inputs) if "inbound_nodes" in child else previous)
+        previous = (f"{name}/{_name(child)}",)
 
 
 def _sources(part: Any) -> Iterator[str]:
-    """Both versions name an input as [layer, call, output, …], somewhere in there."""
+    """Keras 2 and 3 both name an input as [layer, call, output, …], at some depth in `part`."""
     if isinstance(part, list) and len(part) >= 3 and isinstance(part[0], str) and type(part[1]) is type(part[2]) is int:
         yield part[0]
         part = part[3:]
-    for item in part.values() if isinstance(part, dict) else part if isinstance(part, list) else ():
-        yield from _sources(item)
+    if isinstance(part, dict):
+        part = list(part.values())
+    if isinstance(part, list):
+        for item in part:
+            yield from _sources(item)
 
 
 def _details(layer: dict[str, Any]) -> list[tuple[str, str]]:
@@ -51,8 +54,7 @@ def _details(layer: dict[str, Any]) -> list[tuple[str, str]]:
         return value
 
     settings = {key: brief(value) for key, value in layer["config"].items() if key != "name"}
-    built = layer.get("build_config")
-    return [
-        (key, str(value))
-        for key, value in flattened({**(built if isinstance(built, dict) else {}), **settings}, "", []).items()
-    ]
+    build_config = layer.get("build_config")
+    if isinstance(build_config, dict):
+        settings = build_config | settings
+    return [(key, str(value)) for key, value in flattened(settings, "", []).items()]

@@ -11,7 +11,7 @@ from tbdesk.model.charts import Margin
 from tbdesk.model.run import LoggedChart
 from tbdesk.model.text import decoded
 
-_MOST_ENTRIES = 2000
+_MAX_ENTRIES = 2000
 
 
 @cache
@@ -24,14 +24,15 @@ def layout_in(text: bytes) -> tuple[LoggedChart, ...]:
     try:
         return _charts(text)
     except DecodeError:
-        raise ValueError("it is no valid layout") from None
+        raise ValueError("it is not a valid layout") from None
 
 
 @lru_cache(maxsize=8)
 def _charts(text: bytes) -> tuple[LoggedChart, ...]:
-    charts = [(one.title, chart) for one in _layout_class().FromString(text).categories for chart in one.charts]
-    if sum(1 + len(chart.lines.patterns) + len(chart.bands.series) for _, chart in charts) > _MOST_ENTRIES:
-        raise ValueError(f"it has over {_MOST_ENTRIES:,} charts and lines")
+    categories = _layout_class().FromString(text).categories
+    charts = [(category.title, chart) for category in categories for chart in category.charts]
+    if sum(1 + len(chart.lines.patterns) + len(chart.bands.series) for _, chart in charts) > _MAX_ENTRIES:
+        raise ValueError(f"it has over {_MAX_ENTRIES:,} charts and lines")
     return tuple(
         LoggedChart(
             decoded(category),

@@ -1,4 +1,4 @@
-"""Reads one logged value, in whichever encoding. Any thread may call these; all raise Unshowable."""
+"""Reads one logged value, in any encoding. Any thread may call these functions, and all may raise MediaError."""
 
 import math
 from functools import cache
@@ -19,8 +19,10 @@ from tbdesk.model.text import decoded
 from tbdesk.storage import volumes
 from tbdesk.storage.window import FileWindow
 
-LARGEST_RECORD, MOST_ELEMENTS = 512 << 20, 1 << 24
-_MOST_FILLED = 10_000  # Repeats of the last value in a histogram or PR curve, of which all steps are held at once.
+MAX_RECORD_SIZE = 512 << 20
+MAX_ELEMENTS = 1 << 24
+# All steps of a histogram or PR curve are in memory at once, so repeats of a tensor's last value are limited.
+_MAX_FILLED = 10_000
 
 
 @cache
@@ -33,36 +35,36 @@ def _event_class(is_mindspore: bool) -> Any:
 def event_at(point: MediaPoint) -> Any:
     try:
         with volumes.open_file(point.path) as file:
-            payload = payload_at(FileWindow(file, 2**62), point.offset, kernel.default(), LARGEST_RECORD)
+            payload = payload_at(FileWindow(file, 2**62), point.offset, kernel.default(), MAX_RECORD_SIZE)
         event = _event_class(point.is_mindspore).FromString(payload)
     except DecodeError:
-        raise MediaError("it is no valid message") from None
+        raise MediaError("it is not a valid event") from None
     except (OSError, ValueError) as error:
         raise MediaError(reason(error)) from None
     if event.step != point.step:
-        raise MediaError("the file has changed there")
+        raise MediaError("the file has changed since it was read")
     return event
 
 
 def _value_at(point: MediaPoint, legacy: str) -> tuple[Any, bool]:
-    """Its field of that name, or else its tensor; and whether it is the first."""
+    """Returns the value's field named `legacy`, or else its tensor; and whether it is the legacy field."""
     values = (value for value in event_at(point).summary.value if value.WhichOneof("value") in (legacy, "tensor"))
-    own = [value for value in values if decoded(value.tag or getattr(value, "node_name", b"")) == point.tag]
-    if point.nth >= len(own):
+    matching = [value for value in values if decoded(value.tag or getattr(value, "node_name", b"")) == point.tag]
+    if point.nth >= len(matching):
         raise MediaError("it is in an obsolete encoding")
-    is_legacy = own[point.nth].WhichOneof("value") != "tensor"
-    return getattr(own[point.nth], legacy if is_legacy else "tensor"), is_legacy
+    is_legacy = matching[point.nth].WhichOneof("value") != "tensor"
+    return getattr(matching[point.nth], legacy if is_legacy else "tensor"), is_legacy
 
 
-def _array(tensor: Any, is_mindspore: bool, most: int = MOST_ELEMENTS) -> Any:
+def _array(tensor: Any, is_mindspore: bool, max_elements: int = MAX_ELEMENTS) -> Any:
     shape = tuple(tensor.dims) if is_mindspore else tuple(dim.size for dim in tensor.tensor_shape.dim)
-    if len(shape) > 32 or math.prod(filter(None, shape)) > MOST_ELEMENTS:
-        raise MediaError(f"it has over {MOST_ELEMENTS:,} elements or 32 dimensions")
-    if math.prod(shape) > most:
+    if len(shape) > 32 or math.prod(size for size in shape if size) > MAX_ELEMENTS:
+        raise MediaError(f"it has over {MAX_ELEMENTS:,} elements or 32 dimensions")
+    if math.prod(shape) > max_elements:
         raise MediaError(f"it has too few values for its shape {list(shape)}")
     array = _mindspore_array(tensor, shape) if is_mindspore else arrays.as_array(tensor)
     if array is None:
-        raise MediaError("its values do not fit its shape, or are of a type that holds no numbers")
+        raise MediaError("its values do not fit its shape, or their type is not numeric")
     return array
 
 
@@ -87,27 +89,22 @@ def tensor_at(point: MediaPoint) -> Tensor:
 
 
 def _table(tensor: Any, point: MediaPoint, what: str, rows: int | None, columns: int | None) -> Any:
-    array = _array(tensor, point.is_mindspore, _MOST_FILLED + tensor.ByteSize())
-    is_sound = (
-        array.ndim == 2
-        and array.dtype.kind in "fiu"
-        and (rows, columns) in ((array.shape[0], None), (None, array.shape[1]))
-    )
-    if not is_sound:
-        raise MediaError(f"a tensor of shape {list(array.shape)} and this type is no {what}")
+    array = _array(tensor, point.is_mindspore, _MAX_FILLED + tensor.ByteSize())
+    has_shape = array.ndim == 2 and rows in (None, array.shape[0]) and columns in (None, array.shape[1])
+    if not has_shape or array.dtype.kind not in "fiu":
+        raise MediaError(f"a tensor of shape {list(array.shape)} and this type is not a {what}")
     with np.errstate(invalid="ignore"):
         return array.astype(np.float64)
 
 
 def histogram_at(point: MediaPoint) -> Histogram:
-    """The legacy form stores right edges only, and the outer ones are the lowest and highest value."""
+    """The legacy form stores right edges only, and the outer edges are the lowest and highest value."""
     value, is_legacy = _value_at(point, "histo")
     if not is_legacy:
         return Histogram(*_table(value, point, "histogram", None, 3).T)
     if point.is_mindspore:
-        lefts, rights, counts = (
-            np.array([(one.left, one.left + one.width, one.count) for one in value.buckets]).reshape(-1, 3).T
-        )
+        buckets = [(bucket.left, bucket.left + bucket.width, bucket.count) for bucket in value.buckets]
+        lefts, rights, counts = np.array(buckets).reshape(-1, 3).T
         return Histogram(lefts, rights, counts, value.nan + value.pos_inf + value.neg_inf)
     rights, counts = np.array(value.bucket_limit, np.float64), np.array(value.bucket, np.float64)
     if len(rights) != len(counts):
@@ -115,30 +112,35 @@ def histogram_at(point: MediaPoint) -> Histogram:
     if not len(filled := np.flatnonzero(counts)):
         return Histogram(*np.empty((3, 0)))
     edges = np.r_[value.min, rights[filled[0] : filled[-1]], value.max]
-    edges = edges.clip(value.min, value.max) if value.min <= value.max else edges
+    if value.min <= value.max:
+        edges = edges.clip(value.min, value.max)
     return Histogram(edges[:-1], edges[1:], counts[filled[0] : filled[-1] + 1])
 
 
 def pr_curve_at(point: MediaPoint) -> Any:
-    """Rows of true and false positives, true and false negatives, precision and recall; a column for each threshold."""
+    """Returns rows of true and false positives, true and false negatives, precision and recall, by threshold."""
     return _table(_value_at(point, "tensor")[0], point, "PR curve", 6, None)
 
 
 def _strings(tensor: Any, point: MediaPoint) -> Any:
-    if (array := _array(tensor, point.is_mindspore)).dtype.kind != "O":
+    array = _array(tensor, point.is_mindspore)
+    if array.dtype.kind != "O":
         raise MediaError("its tensor holds numbers, not encoded files")
     return array
 
 
 def images_at(point: MediaPoint) -> list[Clip]:
     value, is_legacy = _value_at(point, "image")
-    return [Clip(value.encoded_image_string)] if is_legacy else list(map(Clip, _strings(value, point).ravel()[2:]))
+    if is_legacy:
+        return [Clip(value.encoded_image_string)]
+    return list(map(Clip, _strings(value, point).ravel()[2:]))  # The width and height come first.
 
 
 def sounds_at(point: MediaPoint) -> list[Clip]:
     value, is_legacy = _value_at(point, "audio")
     if is_legacy:
         return [Clip(value.encoded_audio_string)]
-    if (array := _strings(value, point)).size and (array.ndim != 2 or array.shape[1] != 2):
-        raise MediaError(f"a tensor of shape {list(array.shape)} is no list of sounds")
+    array = _strings(value, point)
+    if array.size and (array.ndim != 2 or array.shape[1] != 2):
+        raise MediaError(f"a tensor of shape {list(array.shape)} is not a list of sounds")
     return [Clip(data, decoded(label)) for data, label in array.reshape(-1, 2)]

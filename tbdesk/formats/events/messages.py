@@ -11,4 +11,4 @@ Event: Any = _classes["Event"]
 Summary: Any = _classes["Summary"]
 
 for _class in (Event, Summary):
-    _class.__module__ = __name__  # So that pickle finds them.
+    _class.__module__ = __name__  # Pickle looks for the class in this module.

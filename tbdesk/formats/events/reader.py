@@ -15,11 +15,11 @@ from tbdesk.storage import headroom, volumes
 from tbdesk.storage.listing import Status
 from tbdesk.storage.window import FileWindow
 
-_FREE_TO_COPY = 32 << 20  # It comes out of the reserve, so that short columns never fail to grow.
+_FREE_TO_COPY = 32 << 20  # Taken from the memory reserve, so that short columns can always grow.
 
 
 class EventFileReader:
-    """Its readings hold a tuple of segments."""
+    """The contents of each reading are a tuple of segments."""
 
     def __init__(self, path: str, engine: Kernel | None = None) -> None:
         self._path = path
@@ -29,7 +29,7 @@ class EventFileReader:
 
     def _start_over(self) -> None:
         self._stream = RecordStream(self._engine)
-        # The name counts too, in case the first record, which says so, is damaged.
+        # The first record announces MindSpore, but may be damaged, so the file's name counts too.
         self._mindspore = self._path.endswith("_MS") and "events.summary." in self._path
         self._finished: list[Segment] = []
         self._builder = SegmentBuilder(
@@ -46,8 +46,9 @@ class EventFileReader:
                 self._start_over()
             self._status = status
             for offset, payload in self._stream.read(window, self._skim, should_pause):
-                self._take(offset, payload)
-            if (segment := self._builder.build()) is not self._built:
+                self._add_event(offset, payload)
+            segment = self._builder.build()
+            if segment is not self._built:
                 self._segments = self._attachments.added_to(
                     (*self._finished, segment), lambda offset: payload_at(window, offset, self._engine)
                 )
@@ -60,12 +61,13 @@ class EventFileReader:
         horizon = min(file_size, offset + headroom.reservable_bytes())
         return self._builder.columns.scan(chunk, offset, horizon, max(0, headroom.spare()) + _FREE_TO_COPY)
 
-    def _take(self, offset: int, payload: bytes) -> None:
+    def _add_event(self, offset: int, payload: bytes) -> None:
         from tbdesk.formats.events.decoding import decode  # Plain logs never get here, and so never load protobuf.
 
         event = decode(payload, self._mindspore)
         if event is None:
-            self._first_not_event = self._first_not_event if self._not_events else offset
+            if not self._not_events:
+                self._first_not_event = offset
             self._not_events += 1
         elif event.restarts:
             self._begin_segment(offset, event.step, event.wall_time)
@@ -74,9 +76,9 @@ class EventFileReader:
             self._begin_segment(offset, None, event.wall_time)
         else:
             self._builder.add_hparams(event.hparams)
-            for tag, form, plugin, scalar in event.points:
+            for tag, encoding, plugin, scalar in event.points:
                 value = offset if scalar is None else scalar
-                self._builder.columns.append(tag, form, plugin, event.step, event.wall_time, value)
+                self._builder.columns.append(tag, encoding, plugin, event.step, event.wall_time, value)
 
     def _begin_segment(self, offset: int, purge_step: int | None, time: float) -> None:
         ended = self._builder.build()
@@ -89,6 +91,6 @@ class EventFileReader:
         problems = self._stream.problems(self._path) + self._attachments.problems
         if self._not_events:
             others = f", and {self._not_events - 1:,} more like it" if self._not_events > 1 else ""
-            message = f"the record at byte {self._first_not_event:,} is no valid event and was skipped{others}"
+            message = f"the record at byte {self._first_not_event:,} is not a valid event and was skipped{others}"
             problems.append(Problem(self._path, message, self._first_not_event))
         return tuple(problems)

@@ -7,7 +7,7 @@ from tbdesk.kernel.interface import Columns, PointEncoding
 from tbdesk.model.run import Kind, PointBlock, Segment
 from tbdesk.model.text import decoded
 
-_KINDS_BY_FORM = {form.value: Kind[form.name] for form in PointEncoding}
+_KINDS_BY_ENCODING = {encoding.value: Kind[encoding.name] for encoding in PointEncoding}
 _TIMINGS = PointEncoding.RUN_METADATA.value
 _KINDS_BY_PLUGIN = {
     b"histograms": Kind.HISTOGRAM,
@@ -26,9 +26,11 @@ _KINDS_BY_PLUGIN = {
 
 
 @lru_cache(maxsize=1 << 15)
-def _series_key(tag: bytes, form: int, plugin: bytes) -> tuple[str, Kind]:
-    """Cached so that the runs of a sweep share their names."""
-    kind = _KINDS_BY_PLUGIN.get(plugin, Kind.TENSOR) if form == PointEncoding.TENSOR else _KINDS_BY_FORM[form]
+def _series_key(tag: bytes, encoding: int, plugin: bytes) -> tuple[str, Kind]:
+    """The result is cached, so that the runs of a sweep share their names."""
+    kind = (
+        _KINDS_BY_PLUGIN.get(plugin, Kind.TENSOR) if encoding == PointEncoding.TENSOR else _KINDS_BY_ENCODING[encoding]
+    )
     return decoded(tag), kind
 
 
@@ -52,24 +54,24 @@ class SegmentBuilder:
         self._hparams.update(hparams)
 
     def build(self) -> Segment:
-        """The same object as last time if nothing was added."""
+        """Returns the same object as last time if nothing was added."""
         if not (changes := self.columns.changes()):
             return self._segment
-        for tag, form, plugin, size, non_finite, block in changes:
-            key = _series_key(tag, form, plugin)
-            self._latest[tag, form] = key, PointBlock(key[1], size, non_finite, block, form == _TIMINGS)
+        for tag, encoding, plugin, size, non_finite, block in changes:
+            key = _series_key(tag, encoding, plugin)
+            self._latest[tag, encoding] = key, PointBlock(key[1], size, non_finite, block, encoding == _TIMINGS)
         series = dict(self._latest.values())
         if len(series) < len(self._latest):
             series = self._with_distinct_keys()
-        scalars = {tag: one for (tag, kind), one in series.items() if kind is Kind.SCALAR}
+        scalars = {tag: points for (tag, kind), points in series.items() if kind is Kind.SCALAR}
         first_time, last_time = self.columns.time_span()
         self._segment = self._segment._replace(
             first_time=first_time,
             last_time=last_time,
             series=series,
             scalars=scalars,
-            points=sum([one.size for one in scalars.values()]),
-            non_finite=sum([one.non_finite for one in scalars.values()]),
+            points=sum([points.size for points in scalars.values()]),
+            non_finite=sum([points.non_finite for points in scalars.values()]),
             hparams=dict(self._hparams),
         )
         return self._segment
@@ -77,14 +79,16 @@ class SegmentBuilder:
     def _with_distinct_keys(self) -> dict[tuple[str, Kind], PointBlock]:
         """Two columns share a key if a tag's images come in both encodings, or two tags decode alike."""
         series: dict[tuple[str, Kind], PointBlock] = {}
-        for key, one in self._latest.values():
-            series[key] = _merged(series[key], one) if key in series else one
+        for key, points in self._latest.values():
+            series[key] = _merged(series[key], points) if key in series else points
         return series
 
 
 def _merged(first: PointBlock, second: PointBlock) -> PointBlock:
     import numpy as np
 
-    cells = np.hstack([np.stack([one.steps, one.wall_times.view(np.int64), one.offsets]) for one in (first, second)])
+    cells = np.hstack(
+        [np.stack([points.steps, points.wall_times.view(np.int64), points.offsets]) for points in (first, second)]
+    )
     order = np.argsort(cells[1].view(np.float64) if first.kind is Kind.SCALAR else cells[2], kind="stable")
     return PointBlock(first.kind, len(order), first.non_finite + second.non_finite, cells[:, order].tobytes())

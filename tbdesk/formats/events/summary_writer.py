@@ -18,7 +18,7 @@ _STRING_DTYPE = 7
 
 
 class SummaryWriter(Closing):
-    """Threads and child processes may share it. What is pending is written at exit."""
+    """Threads and child processes may share one writer. Pending records are written at exit."""
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class SummaryWriter(Closing):
         display_name: str = "",
         summary_description: str = "",
     ) -> None:
-        """Stored as float32, the one precision that all of TensorBoard's loaders read."""
+        """The value is stored as float32, the only precision that all of TensorBoard's loaders read."""
         value: dict[str, Any] = {"tag": tag, "simple_value": _number(scalar_value)}
         if display_name or summary_description:
             value["metadata"] = {"display_name": display_name, "summary_description": summary_description}
@@ -66,7 +66,7 @@ class SummaryWriter(Closing):
         global_step: int | None = None,
         walltime: float | None = None,
     ) -> None:
-        """Several lines on one chart: each goes to the run `<main_tag>/<key>` below this one."""
+        """Logs several lines for one chart. Each goes to the run `<main_tag>/<key>` below this one."""
         walltime = time.time() if walltime is None else walltime
         for key, value in tag_scalar_dict.items():
             _add(
@@ -118,10 +118,10 @@ class SummaryWriter(Closing):
         name: str | None = None,
         global_step: int | None = None,
     ) -> None:
-        """Goes to the run `name` below this one, by default the present time; "." is this run itself."""
+        """Logs to the run `name` below this one. The default name is the current time, and "." is this run."""
         values = hparams_values(hparam_dict, metric_dict)
         values += [{"tag": tag, "simple_value": _number(value)} for tag, value in metric_dict.items()]
-        folder = _inside(name or str(time.time()))
+        folder = _run_folder(name or str(time.time()))
         with ExitStack() as stack:
             # A sweep may log thousands of these, so their files do not stay open.
             file = stack.enter_context(closing(self._open(folder, None))) if folder else self._file("")
@@ -135,12 +135,12 @@ class SummaryWriter(Closing):
     def close(self) -> None:
         """Logging again opens the files again, as in tensorboardX."""
         files, self._files = self._files, {}
-        with ExitStack() as stack:  # One that fails must not keep the others from closing.
+        with ExitStack() as stack:  # If one file fails to close, the others are still closed.
             for file in files.values():
                 stack.callback(file.close)
 
     def _file(self, run: str) -> Appender:
-        return self._files.get(run) or self._files.setdefault(run, self._open(_inside(run), self._purge_step))
+        return self._files.get(run) or self._files.setdefault(run, self._open(_run_folder(run), self._purge_step))
 
     def _open(self, folder: str, purge_step: int | None) -> Appender:
         return open_event_file(os.path.join(self._root, folder, self._file_name), self._flush_secs, purge_step)
@@ -156,7 +156,7 @@ def _number(value: Any) -> float:
     return float(value.item() if hasattr(value, "item") else value)
 
 
-def _inside(run: str) -> str:
-    """A run's folder, which a tag such as `/loss` or `../x` must not lead out of the log directory."""
+def _run_folder(run: str) -> str:
+    """Returns a run's folder, which stays inside the log directory even for a tag such as `/loss` or `../x`."""
     parts = [part for part in re.split(r"[/\\]", run) if part not in ("", ".")]
     return "/".join("__" if part == ".." else re.sub(r"^(.):", r"\1_", part) for part in parts)

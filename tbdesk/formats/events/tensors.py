@@ -1,4 +1,4 @@
-"""The number in a tensor that has exactly one."""
+"""Reads the value of a tensor that has exactly one number."""
 
 import struct
 from typing import Any
@@ -30,7 +30,7 @@ MINDSPORE_CODES = dict(enumerate("?bhiqBHIQefd", start=1))
 
 
 def tensorflow_scalar(tensor: Any) -> float | None:
-    """None unless it is one real number. A tensor at odds with its own shape or dtype is not guessed at."""
+    """Returns None unless the tensor is one real number, and its data fits its shape and dtype."""
     shape = tensor.tensor_shape
     if tensor.dtype not in _TENSORFLOW or shape.unknown_rank or any(dim.size != 1 for dim in shape.dim):
         return None

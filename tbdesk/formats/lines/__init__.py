@@ -1,1 +1,1 @@
-"""What the line-oriented formats share: following, unpacking, splitting into cells, numbers and times."""
+"""Shared by the line-oriented formats: following and unpacking files, and parsing cells, numbers and times."""

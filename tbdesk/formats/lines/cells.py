@@ -1,4 +1,4 @@
-"""A table's cells, left as places in the file's bytes until their text is asked for."""
+"""A table's cells, kept as offsets into the file's bytes until their text is needed."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -29,35 +29,35 @@ class CellColumn:
         return [self._data[start:end].decode("utf-8", "replace").strip() for start, end in self._bounds[rows].tolist()]
 
     def parsed(self, kind: Field) -> NDArray[np.float64] | None:
-        """None unless the kernel can read them all."""
+        """Returns None unless the kernel can parse every cell."""
         values = np.empty(len(self))
-        is_read = not len(self) or kernel.default().parse_fields(
-            self._data, self._bounds.data, kind, values.data
-        ) == len(self)
-        return values if is_read else None
+        if not len(self):
+            return values
+        count = kernel.default().parse_fields(self._data, self._bounds.data, kind, values.data)
+        return values if count == len(self) else None
 
     def whole_numbers(self) -> NDArray[np.float64]:
-        """NaN for any cell that is not just the number, as it would be printed."""
-        return self._surely(Field.WHOLE)
+        """Returns NaN for each cell that is not a whole number in its plain printed form."""
+        return self._always_parsed(Field.WHOLE)
 
-    def _surely(self, kind: Field) -> NDArray[np.float64]:
+    def _always_parsed(self, kind: Field) -> NDArray[np.float64]:
         values = self.parsed(kind)
         assert values is not None
         return values
 
     def distinct(self) -> tuple[list[str], NDArray[np.intp]]:
-        """Each text once, and for each row its place among them."""
-        firsts = self._surely(Field.LABEL)
-        is_first = firsts == np.arange(len(self))
-        return self.texts_at(np.flatnonzero(is_first)), (np.cumsum(is_first) - 1)[firsts.astype(np.intp)]
+        """Returns the distinct texts, and each row's index into them."""
+        first_rows = self._always_parsed(Field.LABEL)
+        is_first = first_rows == np.arange(len(self))
+        return self.texts_at(np.flatnonzero(is_first)), (np.cumsum(is_first) - 1)[first_rows.astype(np.intp)]
 
 
 class Cells(NamedTuple):
     numbers: NDArray[np.intp]
-    """Each row's line."""
+    """The line number of each row."""
     data: bytes
     bounds: NDArray[np.int32]
-    """By row and column."""
+    """The start and end of each cell, by row and column."""
 
     @classmethod
     def of(cls, numbers: Sequence[int], flat: Sequence[str], width: int) -> Self:
@@ -72,7 +72,7 @@ class Cells(NamedTuple):
 
 
 def bounds_from(ends: NDArray[np.int32]) -> NDArray[np.int32]:
-    """For cells with one byte between them."""
+    """Returns the start and end of cells that have one byte between them."""
     bounds = np.zeros((len(ends), 2), np.int32)
     bounds[1:, 0], bounds[:, 1] = ends[:-1] + 1, ends
     return bounds

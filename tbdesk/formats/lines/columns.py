@@ -1,4 +1,4 @@
-"""Whole columns of cells as numbers, labels and times. Each tries the kernel first, then cell by cell."""
+"""Parses whole columns as numbers, labels and times: by the kernel if possible, and otherwise cell by cell."""
 
 import math
 import re
@@ -22,43 +22,44 @@ Flaws = dict[int, str]
 """What is wrong, by row."""
 
 _SERIAL_DAYS = (36526, 60000)  # The years 2000 to 2064.
-_NO_TIME = "is no time: all must be seconds, or all dates such as 2024-03-01 09:15:00"
+_NOT_A_TIME = "is not a time: all times must be seconds, or all must be dates such as 2024-03-01 09:15:00"
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+\d+")
 _SERIAL_1970 = 25569
 _FINER_UNITS = ((1e-3, "milliseconds"), (1e-6, "microseconds"), (1e-9, "nanoseconds"))
 
 
 class CategoryEncoder:
-    """Numbers the distinct texts of a column, from 1; 0 is the empty one."""
+    """Numbers the distinct texts of a column, from 1. The empty text is 0."""
 
     def __init__(self, tidy: Callable[[str], str] = str) -> None:
         self.numbers = {"": 0}
         self._tidy = tidy
-        self._known: dict[str, int] = {}
+        self._codes_by_text: dict[str, int] = {}
 
     def codes(self, column: CellColumn) -> NDArray[np.int32]:
-        texts, places = column.distinct()
+        texts, indices = column.distinct()
         for text in texts:
-            if text not in self._known:
+            if text not in self._codes_by_text:
                 label = self._tidy(unicodedata.normalize("NFC", text))
-                self._known[text] = self.numbers.setdefault(label, len(self.numbers))
-        return np.array([self._known[text] for text in texts], np.int32)[places]
+                self._codes_by_text[text] = self.numbers.setdefault(label, len(self.numbers))
+        return np.array([self._codes_by_text[text] for text in texts], np.int32)[indices]
 
     def labels(self, codes: NDArray[np.int32]) -> CategoryColumn | None:
         return CategoryColumn(codes, tuple(self.numbers)) if codes.any() else None
 
 
 def one_by_one(column: CellColumn, convert: Callable[[str], float]) -> tuple[Floats, Flaws]:
-    """`convert` is called once for each distinct text, and may raise Unreadable."""
-    texts, places = column.distinct()
-    values, causes = np.full(len(texts), np.nan), Flaws()
+    """`convert` is called once for each distinct text, and may raise BadCell."""
+    texts, indices = column.distinct()
+    values = np.full(len(texts), np.nan)
+    causes = Flaws()
     for index, text in enumerate(texts):
         try:
             values[index] = convert(text)
         except BadCell as error:
             causes[index] = str(error)
-    flawed = np.flatnonzero(np.isin(places, list(causes))).tolist() if causes else []
-    return values[places], {row: causes[int(places[row])] for row in flawed}
+    bad_rows = np.flatnonzero(np.isin(indices, list(causes))).tolist() if causes else []
+    return values[indices], {row: causes[int(indices[row])] for row in bad_rows}
 
 
 def numbers(column: CellColumn, mark: str | None) -> tuple[Floats, Flaws]:
@@ -68,7 +69,7 @@ def numbers(column: CellColumn, mark: str | None) -> tuple[Floats, Flaws]:
 
 
 def _are_serial_dates(values: Floats) -> bool:
-    """They have long fractions, which seconds seldom have."""
+    """A spreadsheet's serial dates have long fractions, which seconds seldom have."""
     if not (len(values) and _SERIAL_DAYS[0] < values.min() and values.max() < _SERIAL_DAYS[1]):
         return False
     return bool(np.mean(abs(values * 1000 - np.round(values * 1000)) > 1e-3) > 0.5)
@@ -78,71 +79,77 @@ class TimeReader:
     """Reads all the times of one file in one way, which it learns from a sample of them."""
 
     def __init__(self, sample: Sequence[str], mark: str | None, day_first: bool | None) -> None:
-        self.doubt = ""
-        """A date that could be day-first or month-first, while nothing has told which."""
-        self.example = ""
-        """Such a date, if the user has told."""
+        self.ambiguous_date = ""
+        """A date that could be day-first or month-first, for as long as the order is unknown."""
+        self.example_date = ""
+        """Such a date, if the user has chosen the order."""
         self.note = ""
-        self._is_told = day_first is not None
-        self._day_first, self._mark = day_first, mark
+        self._is_order_chosen = day_first is not None
+        self._day_first = day_first
+        self._mark = mark
         self._scale, self._shift = 1.0, 0.0
         values, flaws = numbers(CellColumn.of(sample), mark)
         values = values[values > 0]
-        clocks = Counter(found.clock for cell in sample if (found := spelling.moment(cell)))
+        clocks = Counter(time.clock for cell in sample if (time := spelling.moment(cell)))
         self._has_dates = bool(clocks) and clocks.total() >= len(values)
         self.can_read = bool(clocks) or any(cell[:1].isdigit() and row not in flaws for row, cell in enumerate(sample))
         if self._has_dates:
             self.clock = clocks.most_common(1)[0][0]
             return
-        middle = float(np.median(values)) if len(values) else 0
-        self.clock = Clock.UTC if middle > 3e8 else Clock.RELATIVE
-        if middle > 1e11:
-            self._scale, unit = next((size, unit) for size, unit in _FINER_UNITS if middle * size < 1e10 or size < 1e-8)
+        median = float(np.median(values)) if len(values) else 0
+        self.clock = Clock.UTC if median > 3e8 else Clock.RELATIVE
+        if median > 1e11:
+            self._scale, unit = next((size, unit) for size, unit in _FINER_UNITS if median * size < 1e10 or size < 1e-8)
             self.note = f"Times are read as {unit} since 1970, and durations as seconds"
         elif _are_serial_dates(values):
-            self._scale, self._shift, self.clock = 86400, -_SERIAL_1970 * 86400, Clock.LOCAL
+            self._scale, self._shift = 86400, -_SERIAL_1970 * 86400
+            self.clock = Clock.LOCAL
             self.note = "Times are read as a spreadsheet’s serial dates"
 
-        if middle > 3e8 and any(map(_ROUNDED.fullmatch, sample)):
+        if median > 3e8 and any(map(_ROUNDED.fullmatch, sample)):
             self.note = "A spreadsheet has rounded these times to six digits, so durations are wrong"
 
     def take_as_seconds(self) -> None:
-        self._scale, self._shift, self.clock, self.note = 1, 0, Clock.RELATIVE, ""
+        self._scale, self._shift = 1, 0
+        self.clock = Clock.RELATIVE
+        self.note = ""
 
     @property
     def has_serial_dates(self) -> bool:
         return bool(self._shift)
 
     def read(self, cells: CellColumn) -> tuple[Floats, Flaws]:
-        """Raises StartOver when a date settles a doubt."""
+        """Raises StartOver when a date shows in which order the earlier, ambiguous dates are."""
         if self._has_dates:
             values = cells.parsed(Field.ZONED_TIME if self.clock is Clock.UTC else Field.LOCAL_TIME)
             values, flaws = one_by_one(cells, self._date) if values is None else (values, {})
-            values[abs(values) < 86400] = np.nan  # Zero, as a date in some zone: not yet.
+            values[abs(values) < 86400] = np.nan  # Zero, written as a date in any time zone, means "not yet".
             return values, flaws
         values, flaws = numbers(cells, self._mark)
         values[(values == -1) | ((values == 0) & (self.clock is not Clock.RELATIVE))] = np.nan
         values = values * self._scale + self._shift
-        return np.round(values) if self._shift else values, {
-            row: _NO_TIME if flaw == "is no number" else flaw for row, flaw in flaws.items()
-        }
+        if self._shift:
+            values = np.round(values)
+        return values, {row: _NOT_A_TIME if flaw == spelling.NOT_A_NUMBER else flaw for row, flaw in flaws.items()}
 
     def _date(self, cell: str) -> float:
-        if not (found := spelling.moment(cell)):
+        if not (time := spelling.moment(cell)):
             if spelling.tidied(cell).lower() in spelling.MISSING or cell.strip() in ("0", "-1"):
                 return math.nan
-            raise BadCell("is no date and time")
-        if found.clock is not self.clock:
-            raise BadCell(f"has {'a' if found.clock is Clock.UTC else 'no'} time zone, unlike the others")
-        if self._is_told and not self.example and found.day_first != found.month_first:
-            self.example = cell.strip()
-        if self._day_first is None and found.day_first != found.month_first:
-            if found.day_first is not None and found.month_first is not None:
-                self.doubt = self.doubt or cell.strip()
-                return found.day_first
-            self._day_first, was_in_doubt, self.doubt = found.month_first is None, self.doubt, ""
-            if was_in_doubt:
+            raise BadCell("is not a date and time")
+        if time.clock is not self.clock:
+            raise BadCell(f"has {'a' if time.clock is Clock.UTC else 'no'} time zone, unlike the others")
+        if self._is_order_chosen and not self.example_date and time.day_first != time.month_first:
+            self.example_date = cell.strip()
+        if self._day_first is None and time.day_first != time.month_first:
+            if time.day_first is not None and time.month_first is not None:
+                self.ambiguous_date = self.ambiguous_date or cell.strip()
+                return time.day_first
+            self._day_first = time.month_first is None
+            if self.ambiguous_date:
+                self.ambiguous_date = ""
                 raise StartOver
-        if (seconds := found.month_first if self._day_first is False else found.day_first) is None:
-            raise BadCell(f"is no date with the {'day' if self._day_first else 'month'} first")
+        seconds = time.month_first if self._day_first is False else time.day_first
+        if seconds is None:
+            raise BadCell(f"is not a date with the {'day' if self._day_first else 'month'} first")
         return seconds

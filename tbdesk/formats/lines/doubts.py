@@ -1,12 +1,13 @@
-"""The question that a table of ambiguous dates puts."""
+"""Asks the user whether a table's ambiguous dates have the day or the month first."""
 
 from tbdesk.formats.lines.parser import quoted
 from tbdesk.model.answers import TablePreview, UnreadFile
 
 
-def date_question(form: TablePreview, date: str, troubles: list[str]) -> UnreadFile:
-    troubles.append(
+def date_question(preview: TablePreview, date: str, problems: list[str]) -> UnreadFile:
+    message = (
         f"a date such as {quoted(date)} may have the day or the month first; "
         "choose with Edit › Map Columns, or --dates day-first or --dates month-first"
     )
-    return UnreadFile(form.path, troubles[-1], form._replace(doubtful_date=date))
+    problems.append(message)
+    return UnreadFile(preview.path, message, preview._replace(doubtful_date=date))

@@ -1,4 +1,4 @@
-"""Finds a table's header and separator, below whatever title rows it has. It needs no NumPy."""
+"""Finds a table's header and separator, below any title rows. This module avoids NumPy."""
 
 import csv
 import re
@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tbdesk.formats.lines.parser import Head
 
-MOST_COLUMNS = 2000
-_MOST_TITLE_LINES = 30
+MAX_COLUMNS = 2000
+_MAX_TITLE_LINES = 30
 _SAMPLE_LINES = 200
 _SEPARATORS = (",", ";", "\t", "|")
 _DASHES = re.compile(r"-+(?: +-+)+ *")
@@ -22,10 +22,10 @@ class TableLayout(NamedTuple):
     """The number of the last line before the data."""
     separator: str = ""
     spans: tuple[tuple[int, int], ...] = ()
-    """Where each column lies, if they are of fixed width."""
+    """The start and end of each column, if the columns have fixed widths."""
     has_quotes: bool = True
     rejoin: Callable[[list[str]], list[str]] | None = None
-    """For a row with too many fields."""
+    """Repairs a row that has too many fields."""
 
     def cells(self, line: str) -> list[str]:
         row = self._split(line)
@@ -36,15 +36,14 @@ class TableLayout(NamedTuple):
             return [line[start:end].strip() for start, end in self.spans]
         if self.has_quotes and '"' in line and len(self.separator) == 1:
             try:
-                return [
-                    cell.strip() for cell in next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
-                ]
+                reader = csv.reader([line], delimiter=self.separator, skipinitialspace=True)
+                return [cell.strip() for cell in next(reader)]
             except csv.Error:
                 pass
         return [cell.strip() for cell in line.split(self.separator)]
 
     def rows(self, head: Head) -> list[list[str]]:
-        """The first rows that are not blank, of whatever width."""
+        """Returns the first rows that are not blank, of any width."""
         rows = (self.cells(line) for line in head.lines(self.line + _SAMPLE_LINES)[self.line :])
         return [row for row in rows if any(row) and tuple(row) != self.names]
 
@@ -53,22 +52,25 @@ class TableLayout(NamedTuple):
 
 
 def folded(name: str) -> str:
-    """So that `Submit Time`, `submit_time` and `SubmitTime` are one."""
+    """Returns one key for `Submit Time`, `submit_time` and `SubmitTime`."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def candidates(head: Head, holding: re.Pattern[str] | None = None) -> Iterator[TableLayout]:
-    """Each way to take one of the first lines as a header, the likeliest first."""
-    lines = head.lines(_MOST_TITLE_LINES + 1)
-    for index, line in enumerate(lines[:_MOST_TITLE_LINES]):
-        if not line.strip() or (holding and not holding.search(line)):
+def candidates(head: Head, hint: re.Pattern[str] | None = None) -> Iterator[TableLayout]:
+    """Yields each way to read one of the first lines as a header, the most likely first."""
+    lines = head.lines(_MAX_TITLE_LINES + 1)
+    for index, line in enumerate(lines[:_MAX_TITLE_LINES]):
+        if not line.strip() or (hint and not hint.search(line)):
             continue
         if index + 1 < len(lines) and _DASHES.fullmatch(lines[index + 1]):
-            ruled = TableLayout((), index + 2, spans=tuple(run.span() for run in re.finditer("-+", lines[index + 1])))
-            yield ruled._replace(names=tuple(ruled.cells(line)))
+            fixed_width = TableLayout(
+                (), index + 2, spans=tuple(run.span() for run in re.finditer("-+", lines[index + 1]))
+            )
+            yield fixed_width._replace(names=tuple(fixed_width.cells(line)))
             continue
-        own = [match[1] or match[2]] if (match := _AFTER_JOB_ID.search(line)) else []
-        present = [mark for mark in dict.fromkeys([*_SEPARATORS, *own]) if 0 < line.count(mark) < MOST_COLUMNS]
+        match = _AFTER_JOB_ID.search(line)
+        custom = [match[1] or match[2]] if match else []
+        present = [mark for mark in dict.fromkeys([*_SEPARATORS, *custom]) if 0 < line.count(mark) < MAX_COLUMNS]
         for separator in sorted(present, key=lambda mark: -line.count(mark) * len(mark)) or [","]:
             layout = TableLayout((), index + 1, separator)
             yield layout._replace(names=tuple(layout.cells(line)))

@@ -14,21 +14,21 @@ if TYPE_CHECKING:
     from tbdesk.model.answers import Answers
 
 Columns = dict[str, "NDArray[Any]"]
-_LONGEST_QUOTE = 40
+_MAX_QUOTE_LENGTH = 40
 
 
 class Head(NamedTuple):
-    """The start of a file, to recognise it by."""
+    """The start of a file, by which its format is recognised."""
 
     path: str
     text: str
-    """With LF line ends. Its last line is whole, unless the file ends there."""
+    """Lines end in LF. The last line is whole, unless the file ends there."""
     is_alone: bool
-    """It was opened by itself, so it is meant to be a log."""
+    """The file was opened by itself, so the user takes it for a log."""
     answers: Callable[[], Answers]
 
-    def lines(self, most: int) -> list[str]:
-        return self.text.split("\n", most)[:most]
+    def lines(self, limit: int) -> list[str]:
+        return self.text.split("\n", limit)[:limit]
 
 
 class Lines:
@@ -37,11 +37,12 @@ class Lines:
     def __init__(self, data: bytes, first: int, may_be_cut: bool = False) -> None:
         self.data = lines_as_utf8(data)
         self.first = first
-        """The first one's number, from 1."""
+        """The number of the first line, counting from 1."""
         self.count = data.count(b"\n")
         self.cut = first + self.count - 1 if may_be_cut else None
-        """The number of the last line, if it has no end in the file, and so may be half written."""
+        """The number of the last line, if it has no line end in the file and so may be half written."""
         self.faults: list[tuple[int, str]] = []
+        """Each has a line number and the rest of a sentence that begins with "line N"."""
 
     @cached_property
     def text(self) -> str:
@@ -49,22 +50,24 @@ class Lines:
         return text.replace("\r\n", "\n") if "\r" in text else text
 
     def skip(self, number: int, cause: str) -> None:
-        self.faults.append((number, f"{'is cut off' if number == self.cut else cause}, and was skipped"))
+        if number == self.cut:
+            cause = "is cut off"
+        self.faults.append((number, f"{cause}, and was skipped"))
 
 
 class StartOver(Exception):
-    """The parser has learnt something that bears on the lines before."""
+    """The parser has learnt something that changes how the earlier lines must be read."""
 
 
 class LineParser(Protocol):
-    """A file's unended last line is parsed again when it has grown, so `parse` must keep no rows."""
+    """A last line without a line end is parsed again when it has grown, so `parse` must keep no rows."""
 
     def parse(self, lines: Lines) -> Columns:
-        """The same keys every time."""
+        """Returns columns with the same keys every time."""
 
-    def build(self, columns: Columns, troubles: list[str]) -> Any:
-        """The contents, from all the columns so far. `troubles` takes what is wrong with the file as a whole."""
+    def build(self, columns: Columns, problems: list[str]) -> Any:
+        """Returns the contents, given all the columns so far. Adds problems of the whole file to `problems`."""
 
 
 def quoted(cell: str) -> str:
-    return f"“{cell[:_LONGEST_QUOTE]}{'…' * (len(cell) > _LONGEST_QUOTE)}”"
+    return f"“{cell[:_MAX_QUOTE_LENGTH]}…”" if len(cell) > _MAX_QUOTE_LENGTH else f"“{cell}”"

@@ -1,4 +1,4 @@
-"""One cell as a number or a time, however it is spelled. It needs no NumPy."""
+"""Parses one cell as a number or a time, in any common notation. This module avoids NumPy."""
 
 import math
 import re
@@ -11,13 +11,18 @@ from typing import NamedTuple
 from tbdesk.model.clock import Clock
 
 MISSING = frozenset(("", "-", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "unknown"))
-_LARGEST = 1e19
-_SURE_COMMA = re.compile(r"-?(?:[\d. ]*\d,(?:\d{1,2}|\d{4,})|(?:0|\d{4,}|\d+[. ][\d. ]+),\d+|\d{1,3}(?:\.\d{3}){2,})")
-_SURE_POINT = re.compile(r"-?(?:[\d, ]*\d\.(?:\d{1,2}|\d{4,})|(?:0|\d{4,}|\d+[, ][\d, ]+)\.\d+|\d{1,3}(?:,\d{3}){2,})")
+NOT_A_NUMBER = "is not a number"
+_MAX_NUMBER = 1e19
+_DECIMAL_COMMA = re.compile(
+    r"-?(?:[\d. ]*\d,(?:\d{1,2}|\d{4,})|(?:0|\d{4,}|\d+[. ][\d. ]+),\d+|\d{1,3}(?:\.\d{3}){2,})"
+)
+_DECIMAL_POINT = re.compile(
+    r"-?(?:[\d, ]*\d\.(?:\d{1,2}|\d{4,})|(?:0|\d{4,}|\d+[, ][\d, ]+)\.\d+|\d{1,3}(?:,\d{3}){2,})"
+)
 _GROUPED = {
     mark: re.compile(rf"-?[1-9]\d{{0,2}}(?:[ '{group}]\d{{3}})+(?:[{mark}]\d*)?") for mark, group in (".,", ",.")
 }
-_DOUBTFUL = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+_AMBIGUOUS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _ELAPSED = re.compile(r"(?:(\d{1,6})(?:-| days?,? ))?(\d{1,6}):(\d\d):(\d\d(?:\.\d+)?)")
 _MOMENT = re.compile(
     r"(?P<day>.{6,40}?)(?:(?:T|,? +)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
@@ -32,14 +37,14 @@ _EPOCH = date(1970, 1, 1).toordinal()
 
 
 class BadCell(Exception):
-    """Says what is wrong with a cell, after its text."""
+    """Says what is wrong with a cell. The message follows the cell's text in a sentence."""
 
 
 class ParsedTime(NamedTuple):
     clock: Clock
     day_first: float | None
     month_first: float | None
-    """The two differ only for a date such as 01/02/2024. None where that reading is no date."""
+    """The two differ only for a date such as 01/02/2024. Each is None if its order gives no valid date."""
 
 
 def tidied(cell: str) -> str:
@@ -47,21 +52,23 @@ def tidied(cell: str) -> str:
 
 
 def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
-    """None if nothing tells what `1,234` or `1.234` would mean."""
+    """Returns None if the cells do not show what `1,234` or `1.234` would mean."""
     texts = [tidied(cell) for cell in cells if "," in cell or "." in cell]
-    commas, points = (sum(1 for text in texts if sure.fullmatch(text)) for sure in (_SURE_COMMA, _SURE_POINT))
+    commas, points = (
+        sum(1 for text in texts if pattern.fullmatch(text)) for pattern in (_DECIMAL_COMMA, _DECIMAL_POINT)
+    )
     if commas > points:
         return ","
-    # Semicolons are the separator of the countries that write a decimal comma.
+    # Countries that write a decimal comma separate cells with semicolons.
     is_plain = separator == "," or (separator != ";" and not any("," in text for text in texts))
     return "." if points or is_plain else None
 
 
 def number(cell: str, mark: str | None) -> float:
-    """NaN if the cell says that there is none. Raises Unreadable."""
+    """Returns NaN for a missing value. Raises BadCell."""
     if (text := tidied(cell)).lower() in MISSING:
         return math.nan
-    if mark is None and _DOUBTFUL.fullmatch(text):
+    if mark is None and _AMBIGUOUS.fullmatch(text):
         raise BadCell("may have a decimal mark or a thousands mark")
     if _TWO_PARTS.fullmatch(text):
         raise BadCell("may be hours and minutes, or minutes and seconds; a spreadsheet may have cut it")
@@ -73,42 +80,48 @@ def number(cell: str, mark: str | None) -> float:
         value = float(text.replace(",", "."))
     except ValueError:
         value = math.nan
-    if not abs(value) < _LARGEST or "_" in text:
-        raise BadCell("is no number")
+    if not abs(value) < _MAX_NUMBER or "_" in text:
+        raise BadCell(NOT_A_NUMBER)
     return value
 
 
 def moment(cell: str) -> ParsedTime | None:
-    """None if it is no date."""
-    if not (match := _MOMENT.fullmatch(_COMPACT.sub(r"\1-\2-\3 \4:\5:\6", tidied(cell)))) or (
-        days := _days(match["day"])
-    ) == (None, None):
+    """Returns None if the cell is not a date."""
+    match = _MOMENT.fullmatch(_COMPACT.sub(r"\1-\2-\3 \4:\5:\6", tidied(cell)))
+    if not match:
+        return None
+    days = _days(match["day"])
+    if days == (None, None):
         return None
     hour, minute = int(match["hour"] or 0), int(match["minute"] or 0)
     second = float((match["second"] or "0").replace(",", "."))
     if hour > (12 if match["half"] else 23) or minute > 59 or second >= 61:
         return None
     if half := match["half"]:
-        hour = hour % 12 + 12 * (half.upper() == "PM")
-    whole = 3600 * hour + 60 * minute - zone_offset(match["zone"] or "Z")
-    first, other = (None if day is None else day * 86400 + whole + second for day in days)
-    return ParsedTime(Clock.UTC if match["zone"] else Clock.LOCAL, first, other)
+        hour %= 12
+        if half.upper() == "PM":
+            hour += 12
+    clock_seconds = 3600 * hour + 60 * minute - zone_offset(match["zone"] or "Z")
+    day_first, month_first = (None if day is None else day * 86400 + clock_seconds + second for day in days)
+    return ParsedTime(Clock.UTC if match["zone"] else Clock.LOCAL, day_first, month_first)
 
 
 def zone_offset(zone: str) -> int:
     if zone[0] not in "+-":
         return 0
-    return int(zone[0] + "1") * (3600 * int(zone[1:3]) + 60 * int(zone[3:].lstrip(":") or 0))
+    seconds = 3600 * int(zone[1:3]) + 60 * int(zone[3:].lstrip(":") or 0)
+    return -seconds if zone[0] == "-" else seconds
 
 
 @lru_cache(maxsize=4096)
 def _days(text: str) -> tuple[int | None, int | None]:
-    """Since 1970, with the day first and with the month first."""
+    """Returns the days since 1970, read with the day first and with the month first."""
     if not (match := _DAY.fullmatch(text)):
         return None, None
     first, second, third = match.groups()
     if first.isdigit() and len(first) == 4:
-        return (day := _day(first, second, third)), day
+        day = _day(first, second, third)
+        return day, day
     if len(third) not in (2, 4):
         return None, None
     day_first, month_first = _day(third, second, first), _day(third, first, second)
@@ -118,7 +131,9 @@ def _days(text: str) -> tuple[int | None, int | None]:
 
 
 def _day(year: str, month: str, day: str) -> int | None:
-    century = 0 if len(year) == 4 else 1900 if year >= "70" else 2000
+    century = 0
+    if len(year) != 4:
+        century = 1900 if year >= "70" else 2000
     try:
         month_number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
         return date(century + int(year), month_number, int(day)).toordinal() - _EPOCH

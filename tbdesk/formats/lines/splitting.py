@@ -10,20 +10,23 @@ from tbdesk.formats.lines.layout import TableLayout
 from tbdesk.formats.lines.parser import Lines
 from tbdesk.model.text import counted
 
-_MOST_LINES_IN_A_ROW = 20
+_MAX_LINES_IN_A_ROW = 20
 
 
 def split(lines: Lines, layout: TableLayout) -> Cells:
-    """Blank rows and repeats of the header are passed over; rows of another width are listed."""
-    above, width = max(0, layout.line - lines.first + 1), len(layout.names)
-    if (cells := _plain(lines, above, layout)) is not None:
+    """Blank rows and repeats of the header are skipped. Rows of another width are reported."""
+    header_lines = max(0, layout.line - lines.first + 1)
+    width = len(layout.names)
+    if (cells := _split_plain(lines, header_lines, layout)) is not None:
         return cells
-    texts, first = lines.text.split("\n")[above:-1], lines.first + above
-    if flat := _quoted(texts, layout):
+    texts = lines.text.split("\n")[header_lines:-1]
+    first = lines.first + header_lines
+    if flat := _split_quoted(texts, layout):
         return Cells.of(range(first, first + len(texts)), flat, width)
-    flat, numbers, index = [], [], 0
+    flat, numbers = [], []
+    index = 0
     while index < len(texts):
-        row, taken = _row_at(texts, index, layout)
+        row, line_count = _row_at(texts, index, layout)
         while len(row) > width and not row[-1]:
             row.pop()
         if len(row) == width - 1 and not layout.names[-1] and first + index != lines.cut:
@@ -37,7 +40,7 @@ def split(lines: Lines, layout: TableLayout) -> Cells:
         else:
             numbers.append(first + index)
             flat.extend(row)
-        index += taken
+        index += line_count
     return Cells.of(numbers, flat, width)
 
 
@@ -45,24 +48,27 @@ def _is_decoration(line: str) -> bool:
     return not line.strip("- ") or line.startswith("```")
 
 
-def _plain(lines: Lines, above: int, layout: TableLayout) -> Cells | None:
-    """The quick way, for lines that are all ordinary rows with no quotes."""
-    separator, width, count = layout.separator.encode(), len(layout.names), lines.count - above
-    data = lines.data.split(b"\n", above)[-1] if above else lines.data
+def _split_plain(lines: Lines, header_lines: int, layout: TableLayout) -> Cells | None:
+    """The fast path for lines that are all ordinary rows with no quotes."""
+    separator = layout.separator.encode()
+    width = len(layout.names)
+    count = lines.count - header_lines
+    data = lines.data.split(b"\n", header_lines)[-1] if header_lines else lines.data
     if count <= 0 or len(separator) != 1 or (layout.has_quotes and b'"' in data):
         return None
     ends = np.empty(count * width, np.int32)
     if kernel.default().find_fields(data, separator, width, ends.data) < count:
         return None
-    cells = Cells(np.arange(count) + lines.first + above, data, bounds_from(ends).reshape(count, width, 2))
-    # A blank row or a header begins with something short that is no number.
-    first, sizes = cells.column(0), cells.bounds[:, 0, 1] - cells.bounds[:, 0, 0]
+    cells = Cells(np.arange(count) + lines.first + header_lines, data, bounds_from(ends).reshape(count, width, 2))
+    # A blank row or a header begins with a short cell that is not a number.
+    first = cells.column(0)
+    sizes = cells.bounds[:, 0, 1] - cells.bounds[:, 0, 0]
     is_suspect = np.isnan(first.whole_numbers()) & (sizes <= len(layout.names[0].encode()) + 2)
     return cells if {"", layout.names[0]}.isdisjoint(first.texts_at(np.flatnonzero(is_suspect))) else None
 
 
-def _quoted(texts: list[str], layout: TableLayout) -> list[str] | None:
-    """The same for lines with quotes, each of which is a row."""
+def _split_quoted(texts: list[str], layout: TableLayout) -> list[str] | None:
+    """The fast path for lines with quotes, each of which is an ordinary row."""
     if len(layout.separator) != 1 or not layout.has_quotes:
         return None
     try:
@@ -76,16 +82,17 @@ def _quoted(texts: list[str], layout: TableLayout) -> list[str] | None:
 
 
 def _row_at(texts: list[str], index: int, layout: TableLayout) -> tuple[list[str], int]:
-    """Also the number of its lines: a quoted cell may hold line ends. A stray quote costs only its own line."""
-    row = layout.cells(line := texts[index])
+    """Returns a row and its number of lines, as a quoted cell may span several. A stray quote spoils only one line."""
+    line = texts[index]
+    row = layout.cells(line)
     if layout.has_quotes and not layout.spans and line.count('"') % 2:
-        for taken, more in enumerate(texts[index + 1 : index + _MOST_LINES_IN_A_ROW], 2):
-            line += "\n" + more
-            if more.count('"') % 2:
+        for line_count, next_line in enumerate(texts[index + 1 : index + _MAX_LINES_IN_A_ROW], 2):
+            line += "\n" + next_line
+            if next_line.count('"') % 2:
                 is_two_rows = all(
-                    text.count(layout.separator) == len(layout.names) - 1 for text in (texts[index], more)
+                    text.count(layout.separator) == len(layout.names) - 1 for text in (texts[index], next_line)
                 )
                 if not is_two_rows and len(longer := layout.cells(line)) == len(layout.names):
-                    return longer, taken
+                    return longer, line_count
                 break
     return row, 1

@@ -1,4 +1,4 @@
-"""One line of numbers, read leniently. It needs no NumPy, so files can be recognised by it."""
+"""Reads one line of numbers leniently. This module avoids NumPy, because it is used to recognise files."""
 
 import math
 import re
@@ -8,7 +8,7 @@ _OTHER_THAN_COMMAS = re.compile(r"[0-9](?:[;\t]| +[-0-9])")
 
 
 def loose_numbers(line: str) -> list[float] | None:
-    """Also with exponents, and with the separators and decimal commas that a spreadsheet puts in."""
+    """Accepts exponents, and a spreadsheet's separators and decimal commas. Returns None for any other text."""
     if "," in line and _OTHER_THAN_COMMAS.search(line):
         line = line.replace(",", ".")
     try:

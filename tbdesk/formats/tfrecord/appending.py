@@ -27,7 +27,7 @@ class Appender:
         self._begin(shared or _is_child_process())
 
     def _begin(self, write_through: bool) -> None:
-        # A child process ends without running exit handlers, so it may keep nothing back.
+        # A child process ends without running exit handlers, so it must not buffer records.
         self._write_through = write_through
         self._pid = os.getpid()
         self._lock = threading.RLock()
@@ -42,9 +42,9 @@ class Appender:
         return Appender, (self.path, self._flush_seconds, True)
 
     def append(self, payload: bytes) -> None:
-        """Raises the error of an earlier flush in the background, if that failed. The record is kept even so."""
+        """Raises the error of an earlier flush in the background, if that failed. The record is still kept."""
         record = framed(payload)
-        with self._own_lock():
+        with self._lock_of_this_process():
             if self._file is None:
                 raise ValueError(f"the writer of {self.path} is closed")
             self._pending += record
@@ -56,8 +56,8 @@ class Appender:
 
     def flush(self) -> None:
         """What cannot be written stays pending, so a record that a full disk cut short is completed later."""
-        with self._own_lock():
-            # Set aside first, so that a signal handler which flushes, or Ctrl+C, cannot have it written twice.
+        with self._lock_of_this_process():
+            # Swap the buffer out first, so that Ctrl+C or a signal handler that flushes cannot write it twice.
             taken = bytearray()
             taken, self._pending = self._pending, taken
             rest = memoryview(taken)
@@ -66,21 +66,22 @@ class Appender:
                     rest = rest[self._file.write(rest) :]
             except OSError as error:
                 self._pending[:0] = rest
-                error.filename, self._failure = self.path, error
+                error.filename = self.path
+                self._failure = error
                 raise
             self._failure = None
             if not self._pending:
                 _unflushed.discard(self)
 
     def sync(self) -> None:
-        """Flush, and wait until the disk has it."""
-        with self._own_lock():
+        """Flushes, and waits until the data is on the disk."""
+        with self._lock_of_this_process():
             self.flush()
             if self._file:
                 os.fsync(self._file.fileno())
 
     def close(self) -> None:
-        with self._own_lock():
+        with self._lock_of_this_process():
             try:
                 self.flush()
             finally:
@@ -89,9 +90,9 @@ class Appender:
                 if file:
                     file.close()
 
-    def _own_lock(self) -> threading.RLock:
+    def _lock_of_this_process(self) -> threading.RLock:
         if self._pid != os.getpid():
-            self._begin(write_through=True)  # After a fork, what is pending is the parent's to write.
+            self._begin(write_through=True)  # After a fork, only the parent writes the pending records.
         return self._lock
 
     def _start_flusher(self) -> None:
@@ -109,7 +110,7 @@ class Appender:
             try:
                 self.flush()
             except OSError:
-                return  # The next call tries again, and raises it.
+                return  # The next call tries again, and raises the error.
 
 
 def _is_child_process() -> bool:

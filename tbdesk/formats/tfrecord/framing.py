@@ -17,7 +17,7 @@ def framed(payload: bytes) -> bytes:
 
 
 def payload_size(header: bytes | memoryview, engine: Kernel) -> int | None:
-    """The length that `header` starts with, or None if it is no sound header."""
+    """Returns the length that `header` starts with, or None if the header is not valid."""
     if len(header) < HEADER_SIZE:
         return None
     size, checksum = _HEADER.unpack_from(header)

@@ -1,4 +1,4 @@
-"""Stretches of a file that hold no sound record, and how they are told to the user."""
+"""The parts of a file that have no valid record, and their messages."""
 
 import re
 from enum import Enum, auto
@@ -9,8 +9,8 @@ from tbdesk.model.text import counted
 from tbdesk.storage.window import FileWindow
 
 MAX_LISTED = 100
-_EDGE = 16
-_WATCHED_WHOLE = 512
+_EDGE_SIZE = 16
+_MAX_WATCHED_WHOLE = 512
 _ZEROS = re.compile(b"\0" * 64 + b"+")
 _OTHER_FORMATS = {
     b"\x1f\x8b": "it is compressed with gzip; unpack it first",
@@ -23,7 +23,7 @@ class GapCause(Enum):
     HEADER = auto()
     PAYLOAD = auto()
     TORN = auto()
-    """The record stops short. At the end of a file that is no damage: the rest is still to be written."""
+    """The record is incomplete. At the end of a file this is not damage: the rest is still to be written."""
 
 
 class Gap(NamedTuple):
@@ -31,15 +31,16 @@ class Gap(NamedTuple):
     end: int
     cause: GapCause
     watched: tuple[int, ...]
-    """Places inside it where data may be yet to arrive."""
+    """Offsets inside the gap where data may still arrive."""
     edges: bytes
-    """The bytes at its start, at those places and at its end, by which to notice that it has been overwritten."""
+    """The bytes at the gap's start, watched offsets and end. A change in them shows that the gap was overwritten."""
 
     def is_overwritten(self, window: FileWindow) -> bool:
         return make_gap(window, self.start, self.end, self.cause, self.watched) != self
 
     def problem(self, path: str, file_size: int) -> Problem:
-        place, size = f"at byte {self.start:,}", counted(self.end - self.start, "byte")
+        place = f"at byte {self.start:,}"
+        size = counted(self.end - self.start, "byte")
         if not any(self.edges):
             message = f"a hole of zeros {place}, {size} long; whatever was written there is missing"
         elif self.cause is GapCause.PAYLOAD:
@@ -47,28 +48,31 @@ class Gap(NamedTuple):
         elif self.cause is GapCause.TORN:
             message = f"the record {place} was cut short; {size} skipped"
         elif self.start == 0 and self.end == file_size:
-            known = (hint for magic, hint in _OTHER_FORMATS.items() if self.edges.startswith(magic))
-            message = f"no record in its {size}: {next(known, 'it is in another format, or wholly damaged')}"
+            hints = (hint for magic, hint in _OTHER_FORMATS.items() if self.edges.startswith(magic))
+            message = f"no record in its {size}: {next(hints, 'it is in another format, or completely damaged')}"
         else:
             message = f"no valid record header {place}; {size} skipped"
         return Problem(path, message, self.start)
 
 
 def make_gap(window: FileWindow, start: int, end: int, cause: GapCause, watched: tuple[int, ...]) -> Gap:
-    if end - start <= _WATCHED_WHOLE:
+    if end - start <= _MAX_WATCHED_WHOLE:
         return Gap(start, end, cause, watched, window.peek(start, end - start))
-    places = (start, *(place for place in watched if place + _EDGE <= end), end - _EDGE)
-    return Gap(start, end, cause, watched, b"".join(window.peek(place, _EDGE) for place in places))
+    places = (start, *(place for place in watched if place + _EDGE_SIZE <= end), end - _EDGE_SIZE)
+    return Gap(start, end, cause, watched, b"".join(window.peek(place, _EDGE_SIZE) for place in places))
 
 
 def places_to_watch(record: memoryview, start: int) -> tuple[int, ...]:
-    """A hole that begins in a record either takes its end too, or is likely to be its longest run of zeros."""
+    """A hole that begins in a record either covers the record's end, or is probably its longest run of zeros."""
     longest = max(_ZEROS.finditer(record), key=lambda run: run.end() - run.start(), default=None)
-    return (start + len(record) - _EDGE, *([start + (longest.start() + longest.end()) // 2] if longest else []))
+    near_end = start + len(record) - _EDGE_SIZE
+    if not longest:
+        return (near_end,)
+    return near_end, start + (longest.start() + longest.end()) // 2
 
 
 class Gaps:
-    """The gaps that have sound records after them. Only the first MAX_LISTED are kept."""
+    """The gaps that have valid records after them. Only the first MAX_LISTED are kept."""
 
     def __init__(self) -> None:
         self.listed: list[Gap] = []
@@ -89,7 +93,8 @@ class Gaps:
     def problems(self, path: str, file_size: int) -> list[Problem]:
         problems = [gap.problem(path, file_size) for gap in self.listed]
         if self._unlisted:
-            places, after = counted(self._unlisted, "more damaged place"), self.listed[-1].end
+            places = counted(self._unlisted, "more damaged place")
+            after = self.listed[-1].end
             problems.append(
                 Problem(path, f"{places} after byte {after:,}; {self._unlisted_bytes:,} bytes skipped", after)
             )

@@ -27,12 +27,12 @@ class Closing:
 
 class RecordWriter(Closing):
     def __init__(self, file: str | os.PathLike[str] | BinaryIO) -> None:
-        """A path is created or emptied. A binary file is written where it stands. `close` closes either."""
+        """A path is created or emptied. A binary file is written from its current position. `close` closes either."""
         self._file = open(file, "wb") if isinstance(file, str | os.PathLike) else file  # noqa: SIM115
 
     def write(self, data: bytes) -> None:
         rest = memoryview(framed(bytes(memoryview(data))))
-        # An unbuffered file may take only a part.
+        # An unbuffered file may write only a part.
         while (count := self._file.write(rest)) is not None and count < len(rest):
             rest = rest[count:]
 
@@ -44,7 +44,7 @@ class RecordWriter(Closing):
 
 
 class RecordReader:
-    """Iterating gives the payload of each sound record. Iterating again gives those written since.
+    """Iterating gives the payload of each valid record. Iterating again gives those written since.
 
     If the file has been replaced by a different one, or a hole in it filled, it is read again from the top, and
     `restarts` goes up by one. The file is open only while an iteration is under way.
@@ -57,7 +57,7 @@ class RecordReader:
 
     @property
     def problems(self) -> list[Problem]:
-        """The damage that was skipped. An unfinished last record is none."""
+        """The damage that was skipped. An unfinished last record is not damage."""
         return self._stream.problems(self._path)
 
     def __iter__(self) -> Iterator[bytes]:
@@ -70,4 +70,4 @@ class RecordReader:
                 for _, payload in records:
                     yield payload
             finally:
-                records.close()  # While the file is open: the stream takes note of where it stopped.
+                records.close()  # The file must still be open, as the stream notes where it stopped.

@@ -10,16 +10,16 @@ from tbdesk.storage.listing import Status
 from tbdesk.storage.window import FileWindow
 
 Skim = Callable[[memoryview, int, int], int]
-"""Given bytes, their offset and the file's size, takes sound records from the front and returns their size."""
+"""Given bytes, their offset and the file's size, consumes valid records from the front and returns their size."""
 
-_FINGERPRINT = 64
-_TRUSTED_SIZE = 16 << 20  # A longer record is verified piece by piece before memory is set aside for it.
+_FINGERPRINT_SIZE = 64
+_TRUSTED_SIZE = 16 << 20  # A longer record is verified piece by piece before memory is allocated for it.
 _SMALL_RECORD = 4096
-_FREE_WASTE = 64 << 20
+_FREE_WASTE = 64 << 20  # This many bytes of bad records are always checked.
 
 
 class _Search:
-    """The hunt for the next record after a bad one at `start`."""
+    """The search for the next record after a bad one at `start`."""
 
     def __init__(self, start: int, cause: GapCause, claimed_end: int | None, watched: tuple[int, ...] = ()) -> None:
         self.watched = watched
@@ -28,7 +28,7 @@ class _Search:
         self.claimed_end = claimed_end
         self.position = start + 1
         self.gap: Gap | None = None
-        """Set once the hunt has reached the end of the file."""
+        """Set once the search has reached the end of the file."""
 
 
 class RecordStream:
@@ -54,20 +54,23 @@ class RecordStream:
 
     @property
     def ends_in_zeros(self) -> bool:
-        """As a file on NFS does while its size is ahead of its data."""
+        """A file on NFS ends in zeros while its size is ahead of its data."""
         tail = self._damaged_tail()
         return tail is not None and not any(tail.edges[-4:])
 
     def problems(self, path: str) -> list[Problem]:
         tail = self._damaged_tail()
-        return self._gaps.problems(path, self._size) + ([tail.problem(path, self._size)] if tail else [])
+        problems = self._gaps.problems(path, self._size)
+        if tail:
+            problems.append(tail.problem(path, self._size))
+        return problems
 
-    def may_be_mended(self, known: Status | None, status: Status) -> bool:
-        """A damaged file that was replaced or rewritten, rather than added to, may differ anywhere."""
-        if known is None or not self.damaged:
+    def may_be_mended(self, previous: Status | None, status: Status) -> bool:
+        """A damaged file that was replaced or rewritten, rather than appended to, may differ anywhere."""
+        if previous is None or not self.damaged:
             return False
-        rewritten = status.size == known.size and status.modified_ns != known.modified_ns
-        return status.identity != known.identity or (rewritten and not self.ends_in_zeros)
+        rewritten = status.size == previous.size and status.modified_ns != previous.modified_ns
+        return status.identity != previous.identity or (rewritten and not self.ends_in_zeros)
 
     def still_applies(self, window: FileWindow) -> bool:
         """Whether the file still begins with what was read. If not, it needs a new stream."""
@@ -82,7 +85,7 @@ class RecordStream:
     def read(
         self, window: FileWindow, skim: Skim | None = None, should_pause: Callable[[], bool] = bool
     ) -> Generator[tuple[int, bytes], None, None]:
-        """The offset and payload of each new sound record that `skim` does not take."""
+        """Yields the offset and payload of each new valid record that `skim` does not consume."""
         self._review_tail(window)
         self.caught_up = False
         reads = window.reads + 1  # Always make some progress.
@@ -93,7 +96,7 @@ class RecordStream:
                         return
                     reads = window.reads
                 if self._search:
-                    self._hunt(window, self._search)
+                    self._search_chunk(window, self._search)
                 elif record := self._next(window, skim):
                     yield record
         finally:
@@ -105,7 +108,8 @@ class RecordStream:
         if len(view) < HEADER_SIZE:
             self.caught_up = True
             return None
-        start, size = self.offset, payload_size(view, self._engine)
+        start = self.offset
+        size = payload_size(view, self._engine)
         if size is None:
             self._search = _Search(start, GapCause.HEADER, None)
             return None
@@ -121,7 +125,7 @@ class RecordStream:
         if size <= _TRUSTED_SIZE or self._is_intact(window, start, end):
             view = window.view(start, end - start)
             if end > window.size:
-                return None  # It shrank just now.
+                return None  # The file has just shrunk.
             if skim and (taken := skim(view, start, window.size)):
                 self.offset += taken
                 return None
@@ -134,39 +138,41 @@ class RecordStream:
         self._search = _Search(start, GapCause.PAYLOAD, end, watched)
         return None
 
-    def _hunt(self, window: FileWindow, search: _Search) -> None:
-        """Search one chunk. A damaged payload may hide the start of the next record, so none is jumped over."""
+    def _search_chunk(self, window: FileWindow, search: _Search) -> None:
+        """Searches one chunk. The next record may start inside a damaged payload, so payloads are searched too."""
         end = search.claimed_end
-        fenced = end is not None and end <= window.size and self._is_boundary(window, end)
-        if end is not None and fenced and search.position >= end:
+        is_end_trusted = end is not None and end <= window.size and self._is_boundary(window, end)
+        if end is not None and is_end_trusted and search.position >= end:
             self._resume(window, search, end)
             return
         view = window.view(search.position, HEADER_SIZE)
-        found = self._engine.find_header(view)
-        if found < 0:
+        header_at = self._engine.find_header(view)
+        if header_at < 0:
             at_the_end = search.position + len(view) >= window.size
             search.position += max(0, len(view) - HEADER_SIZE + 1)
             if at_the_end:
                 search.gap = make_gap(window, search.start, window.size, search.cause, search.watched)
                 self.caught_up = True
             return
-        found += search.position
-        if end is not None and fenced and found < end and (reached := self._follow(window, found, end)) != end:
-            search.position = reached + 1  # Those were bytes of the payload that only look like records.
-        else:
-            self._resume(window, search, found)
+        header_at += search.position
+        if end is not None and is_end_trusted and header_at < end:
+            reached = self._follow(window, header_at, end)
+            if reached != end:
+                search.position = reached + 1  # Those were bytes of the payload that only look like records.
+                return
+        self._resume(window, search, header_at)
 
     def _resume(self, window: FileWindow, search: _Search, at: int) -> None:
         end = search.claimed_end
-        self._gaps.add(
-            window, search.start, at, GapCause.TORN if end is not None and at < end else search.cause, search.watched
-        )
+        cause = GapCause.TORN if end is not None and at < end else search.cause
+        self._gaps.add(window, search.start, at, cause, search.watched)
         if end is not None and end > window.size and len(self._presumed_torn) < MAX_LISTED:
             self._presumed_torn.append((search.start, end))
-        self.offset, self._search = at, None
+        self.offset = at
+        self._search = None
 
     def _follow(self, window: FileWindow, at: int, limit: int) -> int:
-        """Step from header to header for as long as they stay within `limit`."""
+        """Steps from header to header while the records end within `limit`. Returns the offset reached."""
         while at < limit:
             size = payload_size(window.peek(at, HEADER_SIZE), self._engine)
             if size is None or at + FRAME_SIZE + size > limit:
@@ -197,6 +203,6 @@ class RecordStream:
         return self._search.gap if self._search and self._search.cause is not GapCause.TORN else None
 
     def _take_fingerprint(self, window: FileWindow) -> bytes:
-        """The start of the file, and the end of the last record, which is a checksum of it."""
-        count = min(_FINGERPRINT, self.offset)
+        """Returns the start of the file and the end of the last record, which includes that record's checksum."""
+        count = min(_FINGERPRINT_SIZE, self.offset)
         return window.peek(0, count) + window.peek(self.offset - count, count)

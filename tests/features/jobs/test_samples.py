@@ -8,21 +8,25 @@ from tests.support.places import SAMPLES, needs_samples
 
 
 def flat(value, path=""):
-    items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else None
-    return (
-        {path: value} if items is None else {k: v for key, one in items for k, v in flat(one, f"{path}/{key}").items()}
-    )
+    """Returns each leaf of a JSON value by its path."""
+    if not isinstance(value, dict | list):
+        return {path: value}
+    leaves = {}
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        leaves |= flat(item, f"{path}/{key}")
+    return leaves
 
 
 def check(case):
-    expected, done = json.loads((case / "expected.json").read_text()), tbdesk("jobs", case, "--json")
+    expected = json.loads((case / "expected.json").read_text())
+    done = tbdesk("jobs", case, "--json")
     found = json.loads(done.stdout)
     assert flat(found["files"]) == pytest.approx(flat(expected["files"]), abs=2e-6)
     assert (done.returncode, found["no_data"]) == (0, expected["no_data"])
 
 
 @pytest.mark.parametrize("case", sorted(path.name for path in JOB_DATA.iterdir()))
-def test_own_samples(case):
+def test_bundled_samples(case):
     check(JOB_DATA / case)
 
 

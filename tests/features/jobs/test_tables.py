@@ -55,7 +55,7 @@ def resaved(**dialect):
     ],
     ids=lambda _: "",
 )
-def test_a_table_reads_alike_however_it_was_saved(tmp_path, contents):
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, contents):
     for path in (written(tmp_path, contents), tmp_path):
         log = only(path)
         assert figures(log) == FIGURES
@@ -83,14 +83,14 @@ def test_bad_lines_are_listed_by_number_and_the_rest_is_read(tmp_path):
     assert figures(log) == FIGURES
     assert [problem.split(", and")[0] for problem in problems] == [
         "line 3 has 2 fields instead of 7",
-        "line 4 has “2024-03-01 25:00:10” as “start_time”, which is no date and time",
+        "line 4 has “2024-03-01 25:00:10” as “start_time”, which is not a date and time",
         "line 5 has 2 fields instead of 7",
         "line 6 has no time",
         "line 11 is cut off",
     ]
 
 
-def test_a_doubtful_date_is_asked_about(tmp_path):
+def test_an_ambiguous_date_is_asked_about(tmp_path):
     path = written(tmp_path, "submit,start\n01/02/2024 09:00,02/02/2024 09:00\n")
     (part,), (problem,) = read(path)
     assert isinstance(part, UnreadFile) and "01/02/2024 09:00" in problem and "--dates" in problem
@@ -98,19 +98,19 @@ def test_a_doubtful_date_is_asked_about(tmp_path):
     assert figures(only(path, day_first=False))["mean_queuing_s"] == 31 * 86400
 
 
-def test_a_date_far_down_the_file_settles_those_before(tmp_path):
+def test_a_date_far_down_the_file_decides_the_order_of_earlier_dates(tmp_path):
     rows = "01/02/2024 09:00,02/02/2024 09:00\n" * 9000 + "01/13/2024 09:00,02/13/2024 09:00\n"
     assert figures(only(written(tmp_path, "submit,start\n" + rows)))["mean_queuing_s"] == 31 * 86400
 
 
-def test_a_doubtful_comma_is_not_guessed():
+def test_an_ambiguous_comma_is_not_guessed():
     assert (spelling.number("1,234", "."), spelling.number("1,234", ",")) == (1234, 1.234)
     for cell in ("1,234", "1.234"):
         with pytest.raises(spelling.BadCell):
             spelling.number(cell, spelling.decimal_mark([cell, "7"], ";"))
 
 
-def test_a_row_of_totals_is_no_job(tmp_path):
+def test_a_row_of_totals_is_not_a_job(tmp_path):
     (log,), problems = read(written(tmp_path, "job_id,submit_time,duration\n1.0,5,5\n2.0,6,7\nTotal,11,12\n"))
     assert (list(log.names()), problems) == (["1", "2"], ["line 4 is a total, not a job, and was skipped"])
 

@@ -1,4 +1,4 @@
-"""Which parser a text log gets. Parsers need NumPy, so they are not loaded to recognise a file."""
+"""Chooses the parser for a text log. Parsers need NumPy, so recognising a file does not import them."""
 
 from enum import Enum, auto
 
@@ -27,7 +27,9 @@ def recognise(head: Head) -> Dialect | GpuTable | JobTable | SchedulerLog | Unre
     table = find_gpu_table(head) or find_table(head)
     if table and not isinstance(table, UnreadFile):
         return table
-    return Dialect.MEMORY if grammar.is_memory_trace(head) else Dialect.SWF if is_swf(head) else table
+    if grammar.is_memory_trace(head):
+        return Dialect.MEMORY
+    return Dialect.SWF if is_swf(head) else table
 
 
 def choose(head: Head) -> LineParser | SchedulerLog | UnreadFile:
@@ -35,7 +37,8 @@ def choose(head: Head) -> LineParser | SchedulerLog | UnreadFile:
     from tbdesk.features.jobs.formats.salus import iterations, job_log, memory
     from tbdesk.features.jobs.formats.tables import sacct, swf, table
 
-    match found := recognise(head):
+    dialect = recognise(head)
+    match dialect:
         case Dialect.JOB_LOG:
             return job_log.JobLogParser(head.path)
         case Dialect.ITERATIONS:
@@ -45,7 +48,9 @@ def choose(head: Head) -> LineParser | SchedulerLog | UnreadFile:
         case Dialect.SWF:
             return swf.SwfParser(head)
         case GpuTable():
-            return GpuParser(head, found)
+            return GpuParser(head, dialect)
         case JobTable():
-            return sacct.SacctParser(found) if found.is_sacct else table.JobTableParser(found)
-    return found or UnreadFile(head.path, "it is no longer in a format that tbdesk knows" if head.text.strip() else "")
+            return sacct.SacctParser(dialect) if dialect.is_sacct else table.JobTableParser(dialect)
+    if dialect:
+        return dialect
+    return UnreadFile(head.path, "it is no longer in a format that tbdesk knows" if head.text.strip() else "")

@@ -1,4 +1,4 @@
-"""The two JSON files. Each function returns the reason instead, if the document holds nothing of use."""
+"""The two JSON files. If a document has no usable data, its function returns the reason as text."""
 
 from typing import Any
 
@@ -18,9 +18,11 @@ _MEMORY = {
 
 def read_pipeline(document: Fields) -> Pipeline | str:
     entries = document.children("op_info")
-    if not any(entries) or len(entries) > MAX_OPS:
-        return f"lists more than {MAX_OPS} ops" if len(entries) > MAX_OPS else "lists no ops"
-    ids = [entry.whole("op_id") for entry in entries]
+    if len(entries) > MAX_OPS:
+        return f"lists more than {MAX_OPS} ops"
+    if not any(entries):
+        return "lists no ops"
+    ids = [entry.integer("op_id") for entry in entries]
     positions = {op_id: position for position, op_id in enumerate(ids) if op_id is not None}
     consumers: dict[int, int] = {}
     ops = []
@@ -29,36 +31,40 @@ def read_pipeline(document: Fields) -> Pipeline | str:
         children = entry.series("children")
         for child in () if children is None else children[: MAX_OPS + 1].tolist():
             if child not in positions or positions[child] in consumers or _feeds(position, positions[child], consumers):
-                entry.complain("children", f"names op {child}, which is missing or already placed")
+                entry.report("children", f"names op {child}, which is missing or already in the tree")
             else:
                 consumers[positions[child]] = position
                 inputs.append(positions[child])
         queue = _queue(entry.child("metrics").child("output_queue"))
-        ops.append(Op(position, ids[position], entry.text("op_type"), entry.whole("num_workers"), tuple(inputs), queue))
+        ops.append(
+            Op(position, ids[position], entry.text("op_type"), entry.integer("num_workers"), tuple(inputs), queue)
+        )
     return Pipeline(document.number("sampling_interval"), tuple(ops))
 
 
 def _feeds(op: int, other: int, consumers: dict[int, int]) -> bool:
+    """Whether `op` is `other`, or its output reaches `other`."""
     while op != other and op in consumers:
         op = consumers[op]
     return op == other
 
 
 def _queue(fields: Fields) -> Queue | None:
-    capacity, sizes = fields.whole("length"), fields.series("size")
-    if sizes is not None and (capacity or 0) <= 0:
-        fields.complain("size", "has no length to go with it")
-    return (
-        Queue(capacity, sizes, fields.series("throughput", may_have_gaps=True))
-        if capacity and capacity > 0 and sizes is not None
-        else None
-    )
+    capacity, sizes = fields.integer("length"), fields.series("size")
+    if sizes is None:
+        return None
+    if capacity is None or capacity <= 0:
+        fields.report("size", "has no valid queue length")
+        return None
+    return Queue(capacity, sizes, fields.series("throughput", may_have_gaps=True))
 
 
 def read_cpu(document: Fields) -> Cpu | str:
     stamps, entries = document.series("time_stamp"), document.children("op_info")
-    if stamps is None or len(entries) > MAX_OPS + 1:
-        return "has no time stamps" if stamps is None else f"lists more than {MAX_OPS} ops"
+    if stamps is None:
+        return "has no time stamps"
+    if len(entries) > MAX_OPS + 1:
+        return f"lists more than {MAX_OPS} ops"
     count = len(stamps)
 
     def sampled(values: NDArray[Any]) -> Sampled:
@@ -69,16 +75,18 @@ def read_cpu(document: Fields) -> Cpu | str:
         return None if user is None or system is None else Usage(sampled(user), sampled(system))
 
     device = document.child("device_info")
-    found = {name: values for name, key in _HOST.items() if (values := device.series(f"{key}_utilization")) is not None}
-    if len(found.get("idle", ())) >= 2 * count:
-        # MindSpore 2 reads the host twice a stamp. The second reading is all zeros, as is the very first.
-        host = {name: Sampled(1, values[2::2][: count - 1]) for name, values in found.items() if len(values) > 2}
+    readings = {
+        name: values for name, key in _HOST.items() if (values := device.series(f"{key}_utilization")) is not None
+    }
+    if len(readings.get("idle", ())) >= 2 * count:
+        # MindSpore 2 reads the host twice for each stamp. The second reading is all zeros, as is the very first.
+        host = {name: Sampled(1, values[2::2][: count - 1]) for name, values in readings.items() if len(values) > 2}
     else:
-        host = {name: sampled(values) for name, values in found.items()}
+        host = {name: sampled(values) for name, values in readings.items()}
     ops = {
         op: used
         for entry in entries
-        if (op := entry.whole("op_id")) is not None and (used := usage(entry.child("metrics")))
+        if (op := entry.integer("op_id")) is not None and (used := usage(entry.child("metrics")))
     }
     memory = {
         name: sampled(values)
@@ -86,7 +94,8 @@ def read_cpu(document: Fields) -> Cpu | str:
         for name, key in keys.items()
         if (values := document.child(group).series(f"{key}_mbytes", may_have_gaps=True)) is not None
     }
-    cores, process = document.whole("cpu_processor_num"), usage(document.child("process_info"))
-    return Cpu(
-        document.number("sampling_interval"), cores if cores and cores > 0 else None, stamps, host, process, ops, memory
-    )
+    cores = document.integer("cpu_processor_num")
+    if cores is not None and cores <= 0:
+        cores = None
+    process = usage(document.child("process_info"))
+    return Cpu(document.number("sampling_interval"), cores, stamps, host, process, ops, memory)

@@ -1,4 +1,4 @@
-"""Typed access to a JSON document. A field of the wrong type is a problem, and reads as missing."""
+"""Typed access to a JSON document. A field of the wrong type is reported, and reads as missing."""
 
 import math
 from typing import Any
@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.model.problem import Problem
+from tbdesk.model.text import encodable_text
 
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 
 
 class Fields:
@@ -19,15 +20,15 @@ class Fields:
     def __bool__(self) -> bool:
         return bool(self._entries)
 
-    def complain(self, key: str, fault: str) -> None:
-        if len(self._problems) < _MOST_LISTED:
+    def report(self, key: str, fault: str) -> None:
+        if len(self._problems) < _MAX_LISTED:
             self._problems.append(Problem(self._path, f"{self._place}{key} {fault}, and was skipped"))
 
     def _typed(self, key: str, kinds: tuple[type, ...], expected: str) -> Any:
         value = self._entries.get(key)
         if value is None or (isinstance(value, kinds) and not isinstance(value, bool)):
             return value
-        self.complain(key, f"is not {expected}")
+        self.report(key, f"is not {expected}")
         return None
 
     def child(self, key: str) -> "Fields":
@@ -39,33 +40,40 @@ class Fields:
 
     def text(self, key: str) -> str | None:
         value = self._typed(key, (str,), "text")
-        return None if value is None else value.encode("utf-8", "backslashreplace").decode()
+        return None if value is None else encodable_text(value)
 
     def number(self, key: str) -> float | None:
         value: float | None = self._typed(key, (int, float), "a number")
-        if value is None or abs(value) < 2**53:
-            return value if value is None or value % 1 else int(value)
-        self.complain(key, "is out of range")
+        if value is None:
+            return None
+        if abs(value) < 2**53:
+            return value if value % 1 else int(value)
+        self.report(key, "is out of range")
         return None
 
-    def whole(self, key: str) -> int | None:
+    def integer(self, key: str) -> int | None:
         value = self.number(key)
-        if value is None or value == math.floor(value):
-            return None if value is None else int(value)
-        self.complain(key, "is not a whole number")
+        if value is None:
+            return None
+        if value == math.floor(value):
+            return int(value)
+        self.report(key, "is not a whole number")
         return None
 
     def series(self, key: str, may_have_gaps: bool = False) -> NDArray[Any] | None:
-        """None if it is empty too. A gap is a null, which is how MindSpore writes NaN."""
+        """Returns None for an empty list too. A gap is a null, which is how MindSpore writes NaN."""
         values = self._typed(key, (list, np.ndarray), "a list of numbers")
         if values is None or not len(values):
             return None
-        if isinstance(values, list) and all(one is None or (type(one) in (int, float)) for one in values):
-            values = np.array([one if one is not None and abs(one) < 2**53 else np.nan for one in values])
+        if isinstance(values, list) and all(item is None or (type(item) in (int, float)) for item in values):
+            values = np.array([item if item is not None and abs(item) < 2**53 else np.nan for item in values])
         if isinstance(values, np.ndarray):
-            if values.dtype.kind == "i" or (usable := abs(values) < 2**53).all():
+            if values.dtype.kind == "i":
+                return values
+            usable = abs(values) < 2**53
+            if usable.all():
                 return values
             if may_have_gaps:
                 return np.where(usable, values, np.nan)
-        self.complain(key, "is not a list of finite numbers")
+        self.report(key, "is not a list of finite numbers")
         return None

@@ -21,8 +21,9 @@ _UNIT = re.compile(r"\s*(?:%|MiB|W)$")
 
 class GpuParser:
     def __init__(self, head: Head, table: GpuTable) -> None:
-        self._table, places = table, table.places
-        self._form = TablePreview(
+        self._table = table
+        indices = table.indices
+        self._preview = TablePreview(
             head.path,
             tuple(map(str.strip, table.layout.names)),
             tuple(map(tuple, table.sample[:8])),
@@ -32,65 +33,68 @@ class GpuParser:
         )
         cells = (_UNIT.sub("", cell) for row in table.sample for cell in row)
         self._mark = spelling.decimal_mark(cells, table.layout.separator)
-        stamps = [row[places["timestamp"]] for row in table.sample] if "timestamp" in places else []
+        stamps = [row[indices["timestamp"]] for row in table.sample] if "timestamp" in indices else []
         self._times = TimeReader(stamps, self._mark, head.answers().is_day_first(head.path))
         if stamps and not self._times.can_read:
             note = f"Time stamps such as {quoted(stamps[0])} cannot be read; a spreadsheet may have cut them"
             self._table = table._replace(
-                places={name: at for name, at in places.items() if name != "timestamp"}, note=note
+                indices={name: index for name, index in indices.items() if name != "timestamp"}, note=note
             )
-        self._identifier = next((places[name] for name in IDENTIFIERS if name in places), None)
+        self._identifier = next((indices[name] for name in IDENTIFIERS if name in indices), None)
         self._gpus = CategoryEncoder()
 
     def _value(self, cell: str) -> float:
-        return (
-            math.nan
-            if cell.startswith("[") and cell.endswith("]")
-            else spelling.number(_UNIT.sub("", cell), self._mark)
-        )
+        if cell.startswith("[") and cell.endswith("]"):  # Such as [N/A].
+            return math.nan
+        return spelling.number(_UNIT.sub("", cell), self._mark)
 
     def parse(self, lines: Lines) -> Columns:
-        cells, places = split(lines, self._table.layout), self._table.places
-        kept = np.ones(len(cells.numbers), np.bool_)
-        if len(kept) and cells.numbers[-1] == lines.cut and self._is_cut_short(cells.column(-1).text(-1)):
+        cells = split(lines, self._table.layout)
+        indices = self._table.indices
+        keep = np.ones(len(cells.numbers), np.bool_)
+        if len(keep) and cells.numbers[-1] == lines.cut and self._is_cut_short(cells.column(-1).text(-1)):
             lines.skip(int(cells.numbers[-1]), "")
-            kept[-1] = False
+            keep[-1] = False
         columns: Columns = {}
-        for name in (name for name in ("timestamp", *READINGS) if name in places):
-            texts = cells.column(places[name])
+        for name in (name for name in ("timestamp", *READINGS) if name in indices):
+            texts = cells.column(indices[name])
             columns[name], flaws = self._times.read(texts) if name == "timestamp" else one_by_one(texts, self._value)
-            for index in (index for index in flaws if kept[index]):
+            for index in (index for index in flaws if keep[index]):
                 lines.skip(
                     int(cells.numbers[index]), f"has {quoted(texts.text(index))} as {name}, which {flaws[index]}"
                 )
-                kept[index] = False
-        names = CellColumn.of(["0"] * len(kept)) if self._identifier is None else cells.column(self._identifier)
+                keep[index] = False
+        names = CellColumn.of(["0"] * len(keep)) if self._identifier is None else cells.column(self._identifier)
         columns["gpu"] = self._gpus.codes(names)
-        return {name: column[kept] for name, column in columns.items()}
+        return {name: column[keep] for name, column in columns.items()}
 
     def _is_cut_short(self, cell: str) -> bool:
-        """Where the others end in a unit, so must this."""
+        """If the last cell of the other rows ends in a unit, this cell must too."""
+        if not cell:
+            return True
         others = [row[-1] for row in self._table.sample[:-1] if row[-1][:1].isdigit()]
-        return not cell or (
-            bool(others) and all(map(_UNIT.search, others)) and not _UNIT.search(cell) and cell[-1] != "]"
+        return bool(others) and all(map(_UNIT.search, others)) and not _UNIT.search(cell) and cell[-1] != "]"
+
+    def _mixed_gpus_note(self, times: Floats | None) -> str:
+        """Returns a note if the rows seem to be from several GPUs: the rows of one poll are milliseconds apart."""
+        if times is None or self._identifier is not None:
+            return ""
+        gaps = np.diff(times[:1000])
+        is_mixed = len(gaps) > 1 and np.mean(gaps < 0.03) > 0.4 and np.mean(gaps > 0.09) > 0.05
+        return (
+            "These rows seem to be from several GPUs; add index to --query-gpu to tell them apart" if is_mixed else ""
         )
 
-    def _mixing(self, times: Floats | None) -> str:
-        """A poll's rows are milliseconds apart."""
-        gaps = np.diff(times[:1000]) if times is not None and self._identifier is None else np.empty(0)
-        is_mixed = len(gaps) > 1 and np.mean(gaps < 0.03) > 0.4 and np.mean(gaps > 0.09) > 0.05
-        return "These rows seem to be several GPUs’; add index to --query-gpu to tell them apart" * bool(is_mixed)
-
-    def build(self, columns: Columns, troubles: list[str]) -> GpuLog | UnreadFile:
-        if self._times.doubt:
-            return date_question(self._form, self._times.doubt, troubles)
+    def build(self, columns: Columns, problems: list[str]) -> GpuLog | UnreadFile:
+        if self._times.ambiguous_date:
+            return date_question(self._preview, self._times.ambiguous_date, problems)
         times = columns.get("timestamp")
         return GpuLog(
-            self._form.path,
+            self._preview.path,
             self._times.clock,
             None if times is None or np.isnan(times).all() else times,
             CategoryColumn(columns["gpu"], tuple(self._gpus.numbers)),
             {name: columns[name] for name in READINGS if name in columns},
-            self._table.note or self._times.note or self._mixing(times),
-            self._form._replace(doubtful_date=self._times.example) if self._times.example else None,
+            self._table.note or self._times.note or self._mixed_gpus_note(times),
+            self._preview._replace(doubtful_date=self._times.example_date) if self._times.example_date else None,
         )

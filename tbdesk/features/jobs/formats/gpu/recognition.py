@@ -1,4 +1,4 @@
-"""Whether a file is nvidia-smi's, and which column is which."""
+"""Whether a file comes from nvidia-smi, and which column is which."""
 
 import re
 from typing import NamedTuple
@@ -25,12 +25,12 @@ _KEYS = {folded(name): name for name in (*READINGS, *IDENTIFIERS, "timestamp")} 
     "powerdrawinstant": "power.draw",
 }
 _HINT = re.compile(r"utilization.?(?:gpu|memory)|memory.used|power.draw|temperature.gpu", re.IGNORECASE)
-_OWN_SPELLING = re.compile(
+_SMI_SPELLING = re.compile(
     r"utilization.?gpu|utilization\.memory|memory\.used|power\.draw|temperature\.gpu", re.IGNORECASE
 )
-_OWN_STAMP = re.compile(r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}")
+_SMI_STAMP = re.compile(r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}")
 _UNIT = re.compile(r"\s*[\[(][^\])]*[\])]$")
-_SHAPES = {
+_PATTERNS = {
     "%": re.compile(r"\d[\d.]* ?%"),
     "MiB": re.compile(r"\d+ MiB"),
     "W": re.compile(r"\d[\d.]* W"),
@@ -41,32 +41,32 @@ _SHAPES = {
 
 class GpuTable(NamedTuple):
     layout: TableLayout
-    places: dict[str, int]
+    indices: dict[str, int]
+    """The index of each recognised column."""
     sample: list[list[str]]
     note: str = ""
 
 
 def find_gpu_table(head: Head) -> GpuTable | None:
     for layout in candidates(head, _HINT):
-        places: dict[str, int] = {}
+        indices: dict[str, int] = {}
         for index, name in enumerate(layout.names):
             if key := _KEYS.get(folded(_UNIT.sub("", name))):
-                places.setdefault(key, index)
-        # A training script's own `memory_used` may be anything.
-        if not places.keys().isdisjoint(READINGS) and any(map(_OWN_SPELLING.match, layout.names)):
+                indices.setdefault(key, index)
+        # A training script may log a `memory_used` too, so one name must be spelled as nvidia-smi spells it.
+        if not indices.keys().isdisjoint(READINGS) and any(map(_SMI_SPELLING.match, layout.names)):
             sample = layout.sample(head)
-            readings = [row[places[name]] for row in sample[:20] for name in READINGS if name in places]
+            readings = [row[indices[name]] for row in sample[:20] for name in READINGS if name in indices]
             if any(cell[:1].isdigit() or "N/A" in cell for cell in readings) or (
                 head.is_alone and not layout.rows(head)
             ):
-                return GpuTable(layout, places, sample)
+                return GpuTable(layout, indices, sample)
     return _without_header(head) if "%" in head.text[:1000] else None
 
 
 def _without_header(head: Head) -> GpuTable | None:
-    if not (first := next(candidates(head), None)) or any(
-        re.search("[a-z]{3}", name) and "%" in name for name in first.names
-    ):
+    first = next(candidates(head), None)
+    if not first or any(re.search("[a-z]{3}", name) and "%" in name for name in first.names):
         return None
     layout = first._replace(names=("\n",) * len(first.names), line=first.line - 1)
     rows, sample = layout.rows(head), layout.sample(head)
@@ -74,37 +74,39 @@ def _without_header(head: Head) -> GpuTable | None:
         return None
     columns = list(zip(*sample, strict=True))
 
-    def shaped(shape: str) -> list[int]:
-        """The first row must fit too, or it is a header."""
-        fits = [[bool(_SHAPES[shape].fullmatch(cell)) for cell in column] for column in columns]
+    def columns_like(kind: str) -> list[int]:
+        """Returns the columns whose cells mostly match. The first row must match too, or it is a header."""
+        fits = [[bool(_PATTERNS[kind].fullmatch(cell)) for cell in column] for column in columns]
         return [
-            index for index, own in enumerate(fits) if 2 * sum(own) >= len(own) and (own[0] or "[" in sample[0][index])
+            index
+            for index, matches in enumerate(fits)
+            if 2 * sum(matches) >= len(matches) and (matches[0] or "[" in sample[0][index])
         ]
 
     stamps = [index for index, cell in enumerate(sample[0]) if spelling.moment(cell)]
-    sizes = shaped("MiB")
+    sizes = columns_like("MiB")
     is_spaced = any(" %" in cell for row in sample for cell in row)
-    has_own_stamps = any(_OWN_STAMP.fullmatch(sample[0][index]) for index in stamps)
-    if not shaped("%") or not (sizes or (is_spaced and (has_own_stamps or head.is_alone))):
+    has_smi_stamps = any(_SMI_STAMP.fullmatch(sample[0][index]) for index in stamps)
+    if not columns_like("%") or not (sizes or (is_spaced and (has_smi_stamps or head.is_alone))):
         return None
     largest = max(sizes, key=lambda index: int("0" + re.sub(r"\D", "", sample[0][index])[:18]), default=0)
-    totals = [largest] * (len(sizes) > 1 and len(set(columns[largest])) <= 2)
-    found = {
+    totals = [largest] if len(sizes) > 1 and len(set(columns[largest])) <= 2 else []
+    possible = {
         "timestamp": stamps,
-        "utilization.gpu": shaped("%"),
+        "utilization.gpu": columns_like("%"),
         "memory.used": [index for index in sizes if index not in totals],
         "memory.total": totals,
-        "power.draw": shaped("W"),
-        "index": [index for index, column in enumerate(columns) if _counts_round(column)],
-        "uuid": shaped("uuid"),
-        "pci.bus_id": shaped("pci.bus_id"),
+        "power.draw": columns_like("W"),
+        "index": [index for index, column in enumerate(columns) if _is_repeating_count(column)],
+        "uuid": columns_like("uuid"),
+        "pci.bus_id": columns_like("pci.bus_id"),
     }
-    places = {name: indices[0] for name, indices in found.items() if indices}
+    indices = {name: options[0] for name, options in possible.items() if options}
     note = "No header: the columns are a guess from their units, with the first % as the load"
-    return GpuTable(layout, places, sample, note)
+    return GpuTable(layout, indices, sample, note)
 
 
-def _counts_round(column: tuple[str, ...]) -> bool:
-    """0, 1, 2, 0, 1, 2 and so on."""
+def _is_repeating_count(column: tuple[str, ...]) -> bool:
+    """Whether the column repeats like 0, 1, 2, 0, 1, 2."""
     size = len(set(column))
     return 1 < size <= len(column) / 2 and all(cell == str(row % size) for row, cell in enumerate(column))

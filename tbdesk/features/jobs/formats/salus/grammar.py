@@ -28,7 +28,7 @@ UNTIMED_STEP = re.compile(
 )
 _POLICY = re.compile(r"\[I\] +Policy: (\w{1,20})$", re.MULTILINE)
 _POLICY_NAMES = {"preempt": "SRTF"}
-_FEWEST_EVENTS = 4
+_MIN_EVENTS = 4
 
 
 def is_iteration_name(name: str) -> bool:
@@ -37,7 +37,9 @@ def is_iteration_name(name: str) -> bool:
 
 
 def is_job_log(head: Head) -> bool:
-    lines = [line for line in head.lines(50) if line.strip()] if " workload " in head.text[:4096].lower() else []
+    if " workload " not in head.text[:4096].lower():
+        return False
+    lines = [line for line in head.lines(50) if line.strip()]
     return bool(lines) and 3 * sum(1 for line in lines if EVENT.match(line)) >= len(lines)
 
 
@@ -56,22 +58,25 @@ def scheduler_policy(head: Head) -> str | None:
 
 
 def is_memory_trace(head: Head) -> bool:
-    """Any table of three numbers looks like one, so in a folder the changes must also add up."""
-    events, others = [], 0
+    """Any table of three numbers looks like a memory trace, so in a folder the changes must also add up."""
+    events = []
+    bad_lines = 0
     for line in head.lines(200):
         if line.lstrip(' "')[:1].isdigit():
             numbers = loose_numbers(line) or []
             if len(numbers) == 3 and numbers[1] >= 0 and numbers[1].is_integer() and numbers[2].is_integer():
                 events.append(numbers)
-            elif (others := others + (len(numbers) != 1 and " " in line)) > 4 + len(events):
-                return False
-    if not events or others > 1 + len(events) / 4:
+            elif len(numbers) != 1 and " " in line:
+                bad_lines += 1
+                if bad_lines > 4 + len(events):
+                    return False
+    if not events or bad_lines > 1 + len(events) / 4:
         return False
     if plain_name(head.path).endswith("_output.txt"):
         return True
     if head.is_alone and not any(mark in head.text for mark in ",;\t"):
         return len(events) > 1 or head.text.count("\n") < 4
-    agreeing = sum(1 for before, now in pairwise(events) if now[2] and now[1] - before[1] == now[2])
-    # Any running total agrees too; but memory is also released, or else comes in blocks.
+    adding_up = sum(1 for before, now in pairwise(events) if now[2] and now[1] - before[1] == now[2])
+    # Any running total adds up too, but memory is sometimes released, or else is allocated in blocks.
     is_memory = any(event[2] < 0 for event in events) or not any(event[2] % 256 for event in events)
-    return is_memory and agreeing >= max(_FEWEST_EVENTS, len(events) // 2) and max(event[1] for event in events) >= 1024
+    return is_memory and adding_up >= max(_MIN_EVENTS, len(events) // 2) and max(event[1] for event in events) >= 1024

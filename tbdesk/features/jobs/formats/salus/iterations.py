@@ -1,4 +1,4 @@
-"""An iteration log: all that one job printed, of which only the step lines count."""
+"""An iteration log: everything that one job printed. Only the step lines are read."""
 
 import os
 import re
@@ -32,7 +32,8 @@ class IterationParser:
             elif (match := UNTIMED_STEP.match(line)) and (
                 number != lines.cut or not match[3] or _WHOLE_LOSS.search(match[3])
             ):
-                stamp, (step, mean, loss, speed) = "", match.groups()
+                stamp = ""
+                step, mean, loss, speed = match.groups()
                 rows.append((step, loss or "nan", mean or speed, "nan", _TRAINING if mean else _INFERENCE))
             else:
                 if number != lines.cut and _LOOKS_LIKE_A_STEP.search(line):
@@ -41,19 +42,21 @@ class IterationParser:
             stamps.append(stamp)
             numbers.append(number)
         times, flaws = self._times.read(CellColumn.of(stamps))
-        cells, kept = np.array(rows, np.float64).reshape(-1, 5), np.ones(len(rows), np.bool_)
+        cells = np.array(rows, np.float64).reshape(-1, 5)
+        keep = np.ones(len(rows), np.bool_)
         for index in flaws:
             lines.skip(numbers[index], "has an impossible date")
-            kept[index] = False
-        return {"time": times[kept], "cells": cells[kept]}
+            keep[index] = False
+        return {"time": times[keep], "cells": cells[keep]}
 
-    def build(self, columns: Columns, troubles: list[str]) -> IterationLog:
+    def build(self, columns: Columns, problems: list[str]) -> IterationLog:
         times, cells = columns["time"], columns["cells"]
-        is_timed = bool((timed := ~np.isnan(times)).any())
-        if is_timed:  # A log that has both forms tells of the same steps twice.
-            order = np.flatnonzero(timed)[np.argsort(times[timed], kind="stable")]
+        has_time = ~np.isnan(times)
+        is_timed = bool(has_time.any())
+        if is_timed:  # A log with timed and untimed lines reports the same steps twice.
+            order = np.flatnonzero(has_time)[np.argsort(times[has_time], kind="stable")]
             times, cells = times[order], cells[order]
-        steps, losses, speeds, durations, forms = np.ascontiguousarray(cells.T)
+        steps, losses, speeds, durations, line_kinds = np.ascontiguousarray(cells.T)
         name = encodable(plain_name(os.path.basename(self._path)))
         match = JOB_NAME.fullmatch(name)
         batch = name.partition(".")[0].split("_")[1:2] if match or name.endswith(".output") else []
@@ -66,7 +69,7 @@ class IterationParser:
             times if is_timed else None,
             durations if is_timed else None,
             speeds,
-            losses if (forms != _INFERENCE).any() else None,
-            counts_words=bool((forms == _WORDS).any()),
-            is_running_mean=bool((forms == _TRAINING).any()),
+            losses if (line_kinds != _INFERENCE).any() else None,
+            counts_words=bool((line_kinds == _WORDS).any()),
+            is_running_mean=bool((line_kinds == _TRAINING).any()),
         )

@@ -26,11 +26,12 @@ class JobLogParser:
             if (match := EVENT.match(line)) and not (number == lines.cut and self._is_cut(match[2], match[3], rows)):
                 rows.append((number, match[1], match[2], match[3]))
             elif line.strip(" \t,;`"):
-                lines.skip(number, "is no Queued, Started or Finished line")
+                lines.skip(number, "is not a Queued, Started or Finished line")
         times, flaws = self._times.read(CellColumn.of([row[1] for row in rows]))
         for index in flaws:
             lines.skip(rows[index][0], "has an impossible date")
-        names, jobs = [row[3] for row in rows], self._jobs
+        names = [row[3] for row in rows]
+        jobs = self._jobs
         columns: Columns = {
             "time": times,
             "kind": np.array([_KINDS[row[2].lower()] for row in rows], np.int8),
@@ -41,18 +42,18 @@ class JobLogParser:
         return {name: column[~np.isnan(times)] for name, column in columns.items()}
 
     def _is_cut(self, kind: str, name: str, rows: list[tuple[int, str, str, str]]) -> bool:
-        """A last line may have lost digits of its No. It then names a job that was never queued, or takes another's."""
-        known = [*self._jobs, *(row[3] for row in rows)]
-        if name in known:
+        """A last line that lost digits of its job number names a job that was never queued, or reuses a number."""
+        earlier_names = [*self._jobs, *(row[3] for row in rows)]
+        if name in earlier_names:
             return False
-        return kind.lower() != "queued" or any(other.endswith(name[name.rindex(".") :]) for other in known)
+        return kind.lower() != "queued" or any(other.endswith(name[name.rindex(".") :]) for other in earlier_names)
 
-    def build(self, columns: Columns, troubles: list[str]) -> JobLog:
+    def build(self, columns: Columns, problems: list[str]) -> JobLog:
         jobs, firsts, rows = np.unique(columns["job"], return_index=True, return_inverse=True)
         times = np.full((3, len(jobs)), np.nan)
-        # If an event repeats, the first counts.
-        _, counting = np.unique(rows * 3 + columns["kind"], return_index=True)
-        times[columns["kind"][counting], rows[counting]] = columns["time"][counting]
+        # If an event repeats, the first one counts.
+        _, first_events = np.unique(rows * 3 + columns["kind"], return_index=True)
+        times[columns["kind"][first_events], rows[first_events]] = columns["time"][first_events]
         states = np.where(np.isnan(times[2]), np.where(np.isnan(times[1]), 1, 2), 3).astype(np.int32)
         return JobLog(
             self._path,

@@ -12,16 +12,18 @@ class MemoryParser:
         self._path = path
 
     def parse(self, lines: Lines) -> Columns:
-        cells, counts, others = number_rows(lines, 3)
-        is_mark, bad = counts == 1, np.flatnonzero(counts == 2).tolist()
-        for index, text in others.items():
+        cells, counts, other_lines = number_rows(lines, 3)
+        is_mark = counts == 1
+        bad_lines = np.flatnonzero(counts == 2).tolist()
+        for index, text in other_lines.items():
             if text[:1].isdigit():
                 is_mark[index] = len(text.split()) == 1
-                bad += [index] * (not is_mark[index])
+                if not is_mark[index]:
+                    bad_lines.append(index)
         if lines.cut and is_mark[-1] and b"." in lines.data[lines.data.rfind(b"\n", 0, -1) + 1 :]:
-            is_mark[-1] = False  # The start of an event.
-            bad.append(lines.count - 1)
-        for index in bad:
+            is_mark[-1] = False  # This is the start of an event that is cut off.
+            bad_lines.append(lines.count - 1)
+        for index in bad_lines:
             lines.skip(lines.first + index, "is not a time and two byte counts")
         is_event = (counts == 3) & (cells[:, 2] != 0)
         events = np.flatnonzero(is_event)
@@ -32,12 +34,12 @@ class MemoryParser:
             "is_mark": is_mark[is_event | is_mark],
         }
 
-    def build(self, columns: Columns, troubles: list[str]) -> MemoryTrace:
+    def build(self, columns: Columns, problems: list[str]) -> MemoryTrace:
         seconds, used, changes = columns["seconds"], columns["used"], columns["changes"]
-        places = np.flatnonzero(columns["is_mark"])
-        # What a mark's own number means is unknown, so it gets the time of the event before it.
-        before = np.maximum(places - np.arange(len(places)) - 1, 0)
-        marks = np.sort(seconds[before]) if len(seconds) else np.zeros(len(places))
+        mark_indices = np.flatnonzero(columns["is_mark"])
+        # The meaning of a mark's number is unknown, so a mark gets the time of the event before it.
+        before = np.maximum(mark_indices - np.arange(len(mark_indices)) - 1, 0)
+        marks = np.sort(seconds[before]) if len(seconds) else np.zeros(len(mark_indices))
         if (seconds[1:] < seconds[:-1]).any():
             order = np.argsort(seconds, kind="stable")
             seconds, used, changes = seconds[order], used[order], changes[order]

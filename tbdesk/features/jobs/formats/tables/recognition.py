@@ -28,11 +28,13 @@ _NAMES = {
 }
 _HINT = re.compile("submit|creation|jobid", re.IGNORECASE)
 _IN_SECONDS = re.compile(r"[(\[](?:s|secs?|seconds)[)\]]\s*$", re.IGNORECASE)
-_SACCT_OWN = {"exitcode", "alloccpus", "alloctres", "maxrss", "jobidraw", "nodelist", "elapsed"}
+_SACCT_COLUMNS = {"exitcode", "alloccpus", "alloctres", "maxrss", "jobidraw", "nodelist", "elapsed"}
 _TIMES = (ColumnRole.START, ColumnRole.END, ColumnRole.DURATION)
 _ROWS_SHOWN = 8
-_TIMELY = re.compile("start|beg[aiu]n|launch|finish|(?<![a-z])end|complet|stop|duration|elapsed|runtime", re.IGNORECASE)
-_HOW = "choose with Edit › Map Columns, or"
+_TIME_NAME = re.compile(
+    "start|beg[aiu]n|launch|finish|(?<![a-z])end|complet|stop|duration|elapsed|runtime", re.IGNORECASE
+)
+_HOW_TO_CHOOSE = "choose with Edit › Map Columns, or"
 
 
 class JobTable(NamedTuple):
@@ -40,7 +42,7 @@ class JobTable(NamedTuple):
     roles: dict[ColumnRole, int]
     is_sacct: bool
     sample: list[list[str]]
-    form: TablePreview
+    preview: TablePreview
     day_first: bool | None
     note: str
 
@@ -67,60 +69,64 @@ def find_table(head: Head) -> JobTable | UnreadFile | None:
             layout = layout._replace(has_quotes=layout.separator != "|" or '"JobID' in head.text, rejoin=rejoin)
         if ColumnRole.SUBMIT not in roles:
             if is_sacct and (head.is_alone or (ColumnRole.ID in roles and ColumnRole.STATE in roles)):
-                lack = "submit times" if ColumnRole.START in roles else "times"
-                trouble = f"this sacct output has no {lack}; export it with: {SACCT_COMMAND}"
+                missing = "submit times" if ColumnRole.START in roles else "times"
+                message = f"this sacct output has no {missing}; export it with: {SACCT_COMMAND}"
+                preview = _preview(head, layout, roles) if ColumnRole.START in roles and head.is_alone else None
+                return UnreadFile(head.path, message, preview)
+        elif head.is_alone or (is_chosen and len(layout.names) > 1) or _is_surely_jobs(layout, roles, head):
+            sample = layout.sample(head)
+            preview = _preview(head, layout, roles)
+            if len(layout.names) == 1 or (not sample and len(layout.rows(head)) > 2 and not is_sacct):
+                continue  # This line is a title that contains "submit".
+            if not (is_chosen or is_sacct) and (time_column := _likely_time(layout, roles, sample)):
                 return UnreadFile(
                     head.path,
-                    trouble,
-                    _form(head, layout, roles) if ColumnRole.START in roles and head.is_alone else None,
+                    f"{quoted(time_column)} may say when jobs started or ended; {_HOW_TO_CHOOSE} --column ROLE=NAME",
+                    preview,
                 )
-        elif head.is_alone or (is_chosen and len(layout.names) > 1) or _is_surely_jobs(layout, roles, head):
-            sample, form = layout.sample(head), _form(head, layout, roles)
-            if len(layout.names) == 1 or (not sample and len(layout.rows(head)) > 2 and not is_sacct):
-                continue  # A title that happens to say "submit".
-            if not (is_chosen or is_sacct) and (spare := _likely_time(layout, roles, sample)):
-                return UnreadFile(
-                    head.path, f"{quoted(spare)} may say when jobs started or ended; {_HOW} --column ROLE=NAME", form
-                )
-            return JobTable(layout, roles, is_sacct, sample, form, answers.is_day_first(head.path), _overrides(form))
+            return JobTable(
+                layout, roles, is_sacct, sample, preview, answers.is_day_first(head.path), _overrides_note(preview)
+            )
     return _unknown_table(head, answers) if head.is_alone else None
 
 
 def _likely_time(layout: TableLayout, roles: dict[ColumnRole, int], sample: list[list[str]]) -> str:
-    """A column of no known name, where reading on without it would show no waiting or no end."""
+    """Returns an unrecognised column that looks like times, if the start or the end is still unknown."""
     if ColumnRole.START in roles and (ColumnRole.END in roles or ColumnRole.DURATION in roles):
         return ""
     for index, name in enumerate(layout.names):
-        if index not in roles.values() and _TIMELY.search(name) and any(_is_time(row[index]) for row in sample):
+        if index not in roles.values() and _TIME_NAME.search(name) and any(_is_time(row[index]) for row in sample):
             return name
     return ""
 
 
-def _overrides(form: TablePreview) -> str:
+def _overrides_note(preview: TablePreview) -> str:
+    """Returns a note on the recognised columns that the user has replaced."""
     changed = [
-        f"{role} = {form.roles.get(role, 'none')}"
-        for role, name in form.recognised.items()
-        if form.roles.get(role) != name
+        f"{role} = {preview.roles.get(role, 'none')}"
+        for role, name in preview.recognised.items()
+        if preview.roles.get(role) != name
     ]
-    return f"Columns as chosen by hand: {', '.join(changed)}" if changed else ""
+    return f"Columns chosen by hand: {', '.join(changed)}" if changed else ""
 
 
 def _roles(names: tuple[str, ...], answers: Answers) -> tuple[dict[ColumnRole, int], bool]:
-    """Also whether the user had a say."""
+    """Returns the column index of each role, and whether the user has chosen any of them."""
     keys = [folded(_IN_SECONDS.sub("", name)) for name in names]
 
-    def place(name: str) -> int | None:
-        matching = (index for index, own in enumerate(names) if folded(own) == folded(name))
-        return names.index(name) if name in names else next(matching, None)
+    def index_of(name: str) -> int | None:
+        if name in names:
+            return names.index(name)
+        return next((index for index, column in enumerate(names) if folded(column) == folded(name)), None)
 
-    told = dict(answers.by_header.get(names, {}))
-    if all(place(name) is not None for name in answers.roles.values() if name):
-        told |= answers.roles
-    roles = {role: index for role, name in told.items() if name and (index := place(name)) is not None}
-    is_chosen = bool(told)
-    for role, known in _NAMES.items():
-        free = (keys.index(key) for key in known if key in keys and keys.index(key) not in roles.values())
-        if role not in told and (index := next(free, None)) is not None:
+    chosen = dict(answers.by_header.get(names, {}))
+    if all(index_of(name) is not None for name in answers.roles.values() if name):
+        chosen |= answers.roles
+    roles = {role: index for role, name in chosen.items() if name and (index := index_of(name)) is not None}
+    is_chosen = bool(chosen)
+    for role, usual_keys in _NAMES.items():
+        free = (keys.index(key) for key in usual_keys if key in keys and keys.index(key) not in roles.values())
+        if role not in chosen and (index := next(free, None)) is not None:
             roles[role] = index
     return roles, is_chosen
 
@@ -128,20 +134,20 @@ def _roles(names: tuple[str, ...], answers: Answers) -> tuple[dict[ColumnRole, i
 def _is_sacct(layout: TableLayout, roles: dict[ColumnRole, int]) -> bool:
     names = {name.lower() for name in layout.names}
     if not names.isdisjoint(("jobid", "jobidraw")):
-        return "submit" in names or bool(layout.spans) or layout.separator == "|" or bool(names & _SACCT_OWN)
+        return "submit" in names or bool(layout.spans) or layout.separator == "|" or bool(names & _SACCT_COLUMNS)
     return "submit" in names and (bool(layout.spans) or layout.separator == "|")
 
 
 def _is_surely_jobs(layout: TableLayout, roles: dict[ColumnRole, int], head: Head) -> bool:
-    """Homework is submitted too, and videos have a creation time and a duration."""
+    """A submit column is not enough: homework is submitted too, and videos have a creation time and a duration."""
     keys = {role: folded(layout.names[index]) for role, index in roles.items()}
     if keys[ColumnRole.SUBMIT] == "creationtime":
-        has_company = keys.get(ColumnRole.START) == "scheduledtime" or (
+        has_job_columns = keys.get(ColumnRole.START) == "scheduledtime" or (
             ColumnRole.GPUS in roles and ColumnRole.END in roles
         )
     else:
-        has_company = any(role in roles for role in _TIMES) or keys.get(ColumnRole.ID, "").startswith("job")
-    cells = [row[roles[ColumnRole.SUBMIT]] for row in layout.sample(head)[:20]] if has_company else []
+        has_job_columns = any(role in roles for role in _TIMES) or keys.get(ColumnRole.ID, "").startswith("job")
+    cells = [row[roles[ColumnRole.SUBMIT]] for row in layout.sample(head)[:20]] if has_job_columns else []
     return 2 * sum(map(_is_time, cells)) >= len(cells) > 0
 
 
@@ -149,17 +155,16 @@ def _is_time(cell: str) -> bool:
     return bool(re.fullmatch(r"-?\d[\d.,' \u00a0]*(?:[eE][-+]?\d+)?", cell) or spelling.moment(cell))
 
 
-def _form(head: Head, layout: TableLayout, roles: dict[ColumnRole, int]) -> TablePreview:
+def _preview(head: Head, layout: TableLayout, roles: dict[ColumnRole, int]) -> TablePreview:
     rows = tuple(map(tuple, layout.sample(head)[:_ROWS_SHOWN]))
-    chosen, recognised = (
-        {role: layout.names[index] for role, index in own.items()}
-        for own in (roles, _roles(layout.names, Answers())[0])
-    )
+    default_roles, _ = _roles(layout.names, Answers())
+    chosen = {role: layout.names[index] for role, index in roles.items()}
+    recognised = {role: layout.names[index] for role, index in default_roles.items()}
     return TablePreview(head.path, layout.names, rows, chosen, recognised)
 
 
 def _unknown_table(head: Head, answers: Answers) -> UnreadFile | None:
-    """Any regular table with a column that could hold times."""
+    """Asks about any regular table that has a column that could hold times."""
     if head.text.lstrip().startswith(("{", "[", "<")):
         return None
     for layout in candidates(head):
@@ -170,11 +175,13 @@ def _unknown_table(head: Head, answers: Answers) -> UnreadFile | None:
         if not any(2 * sum(map(_is_time, column)) >= len(sample) for column in zip(*sample, strict=True)):
             return None
         if any(map(_is_time, layout.names)):
-            trouble = "this table has no row of column names; add one (with sacct, leave out --noheader)"
-            return UnreadFile(head.path, trouble)
+            message = "this table has no row of column names; add one (with sacct, leave out --noheader)"
+            return UnreadFile(head.path, message)
         absent = [name for name in answers.roles.values() if name and folded(name) not in map(folded, layout.names)]
-        listed = ", ".join(name[:40] for name in layout.names[:30] if name) + ", …" * (named > 30)
-        cause = f"it has no column {quoted(absent[0])}" if absent else "no column is known to hold submit times"
-        trouble = f"{cause}; {_HOW} --column submit=NAME. Its columns are {listed}"
-        return UnreadFile(head.path, trouble, _form(head, layout, _roles(layout.names, answers)[0]))
+        listed = ", ".join(name[:40] for name in layout.names[:30] if name)
+        if named > 30:
+            listed += ", …"
+        cause = f"it has no column {quoted(absent[0])}" if absent else "no column was recognised as the submit time"
+        message = f"{cause}; {_HOW_TO_CHOOSE} --column submit=NAME. Its columns are {listed}"
+        return UnreadFile(head.path, message, _preview(head, layout, _roles(layout.names, answers)[0]))
     return None

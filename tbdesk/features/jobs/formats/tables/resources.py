@@ -8,11 +8,11 @@ _GRES = re.compile(r"(?:^|,)gpu(?::[^:,(]+)?:(\d{1,9})(?=[,(]|$)")
 
 
 def gpus_in(resources: str) -> float:
-    """NaN if the list is empty, or cut before it says."""
+    """Returns NaN if the list is empty, or is truncated before the total number of GPUs."""
     resources = resources.strip()
     entries = _TRES.findall(resources)
     if plain := [count for kind, count in entries if not kind]:
-        return float(plain[0])  # The entries for each type repeat this one.
+        return float(plain[0])  # The entries for each GPU type repeat this total.
     if not resources or resources.endswith("+"):
         return math.nan
     return float(sum(int(count) for _, count in entries) or sum(map(int, _GRES.findall(resources))))

@@ -19,8 +19,8 @@ class SacctParser(JobTableParser):
     def __init__(self, table: JobTable) -> None:
         super().__init__(table)
         self._jobs: dict[str, int] = {}
-        self._id = next((self.keys.index(key) for key in ("jobid", "jobidraw") if key in self.keys), None)
-        self._owner = next((self.keys.index(key) for key in ("user", "partition") if key in self.keys), None)
+        self._id_column = next((self.keys.index(key) for key in ("jobid", "jobidraw") if key in self.keys), None)
+        self._owner_column = next((self.keys.index(key) for key in ("user", "partition") if key in self.keys), None)
 
     @staticmethod
     def state_of(cell: str) -> str:
@@ -32,34 +32,34 @@ class SacctParser(JobTableParser):
     def parse(self, lines: Lines) -> Columns:
         cells = split(lines, self.table.layout)
 
-        def texts(place: int | None, otherwise: str) -> list[str]:
-            return [otherwise] * len(cells.numbers) if place is None else cells.column(place).texts_at(slice(None))
+        def texts(index: int | None, default: str) -> list[str]:
+            return [default] * len(cells.numbers) if index is None else cells.column(index).texts_at(slice(None))
 
-        # With no id, or one that is cut, only its name tells a step, and no row can be taken for another's attempt.
-        ids = texts(self._id, "+")
-        is_job = ["." not in own for own in ids]
-        if "jobname" in self.keys and any(own.endswith("+") for own in ids):
+        # If the id is missing or truncated, only the name shows that a row is a step, and attempts cannot be matched.
+        ids = texts(self._id_column, "+")
+        is_job = ["." not in job_id for job_id in ids]
+        if "jobname" in self.keys and any(job_id.endswith("+") for job_id in ids):
             names = texts(self.keys.index("jobname"), "")
             is_job = [
-                "." not in own and not (own.endswith("+") and name in _STEP_NAMES)
-                for own, name in zip(ids, names, strict=True)
+                "." not in job_id and not (job_id.endswith("+") and name in _STEP_NAMES)
+                for job_id, name in zip(ids, names, strict=True)
             ]
-        if self._id is None:
-            is_job = [job and bool(owner) for job, owner in zip(is_job, texts(self._owner, "?"), strict=True)]
-        if "cluster" in self.keys:  # Each numbers its own jobs.
+        if self._id_column is None:
+            is_job = [job and bool(owner) for job, owner in zip(is_job, texts(self._owner_column, "?"), strict=True)]
+        if "cluster" in self.keys:  # Each cluster numbers its jobs separately.
             ids = [
-                own and f"{cluster} {own}"
-                for cluster, own in zip(texts(self.keys.index("cluster"), ""), ids, strict=True)
+                f"{cluster} {job_id}" if job_id else ""
+                for cluster, job_id in zip(texts(self.keys.index("cluster"), ""), ids, strict=True)
             ]
         cells = cells.only(np.array(is_job, np.bool_))
         rows = zip(compress(ids, is_job), cells.numbers.tolist(), strict=True)
-        keys = (f"line {line}" if own.endswith("+") or not own else own for own, line in rows)
+        keys = (f"line {line}" if job_id.endswith("+") or not job_id else job_id for job_id, line in rows)
         jobs = np.array([self._jobs.setdefault(key, len(self._jobs)) for key in keys], np.intp)
-        has_owner = np.array(list(map(bool, texts(self._owner, "?"))), np.bool_)
+        has_owner = np.array(list(map(bool, texts(self._owner_column, "?"))), np.bool_)
         return self.columns(lines, cells, {"job": jobs, "has_owner": has_owner})
 
-    def build(self, columns: Columns, troubles: list[str]) -> JobLog | UnreadFile:
-        # A job's last row counts. Steps have no owner, which tells them where a spreadsheet has made 42 of 42.0.
+    def build(self, columns: Columns, problems: list[str]) -> JobLog | UnreadFile:
+        # A job's last row counts. Steps have no owner, which identifies them if a spreadsheet turned 42.0 into 42.
         rows = np.arange(len(columns["job"]))
         ranked = np.lexsort((np.where(columns["has_owner"], rows, -1), columns["job"]))
         last = ranked[np.diff(columns["job"][ranked], append=-1) != 0]
@@ -68,4 +68,4 @@ class SacctParser(JobTableParser):
             columns["start"] = columns["end"] - columns["duration"]
         ended = columns["end"] if ColumnRole.END in self.roles else columns["start"] + columns["duration"]
         columns["start"][self.is_state(columns, ("CANCELLED",)) & (columns["start"] == ended)] = np.nan
-        return super().build(columns, troubles)
+        return super().build(columns, problems)

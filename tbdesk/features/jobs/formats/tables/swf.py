@@ -23,19 +23,19 @@ class SwfParser:
         self._origin = float(start[1]) if start else 0.0
 
     def parse(self, lines: Lines) -> Columns:
-        cells, counts, others = number_rows(lines, SWF_FIELDS)
+        cells, counts, other_lines = number_rows(lines, SWF_FIELDS)
         for index in np.flatnonzero((counts != SWF_FIELDS) & (counts != 0)).tolist():
-            if not others.get(index, "").lstrip(' \t"').startswith((";", "```")):
+            if not other_lines.get(index, "").lstrip(' \t"').startswith((";", "```")):
                 lines.skip(lines.first + index, f"is not {SWF_FIELDS} numbers")
         rows = cells[counts == SWF_FIELDS]
         return {name: np.where(rows[:, field] < 0, np.nan, rows[:, field] + 0.0) for name, field in _FIELDS.items()}
 
-    def build(self, columns: Columns, troubles: list[str]) -> JobLog:
-        # A job that was swapped out has a line for each part, besides the one for the whole.
+    def build(self, columns: Columns, problems: list[str]) -> JobLog:
+        # A job that was swapped out has a line for each part, besides the line for the whole job.
         is_part = np.isin(columns["status"], (2, 3, 4))
         if is_part.any():
-            kept = ~(is_part & np.isin(columns["number"], columns["number"][~is_part]))
-            columns = {name: column[kept] for name, column in columns.items()}
+            keep = ~(is_part & np.isin(columns["number"], columns["number"][~is_part]))
+            columns = {name: column[keep] for name, column in columns.items()}
         submit = columns["submit"] + self._origin
         start = submit + columns["wait"]
         is_numbered = (columns["number"] % 1 == 0) & (columns["number"] < 1e15)
