@@ -10,17 +10,27 @@ from tbdesk import cli, kernel
 from tests.support.places import DATA, SAMPLES, needs_samples
 from tests.support.reading import only_run, snapshot_of
 
-OWN = [DATA / name for name in ("degenerate", "dtypes", "keras_fit", "resume", "tf2_summary")]
+BUNDLED = [DATA / name for name in ("degenerate", "dtypes", "keras_fit", "resume", "tf2_summary")]
 SHARED = [path.parent for path in sorted(SAMPLES.glob("events*/*/expected.json"))] or [SAMPLES]
 CASES = [
-    *(pytest.param(path, id=path.name) for path in OWN),
+    *(pytest.param(path, id=path.name) for path in BUNDLED),
     *(pytest.param(path, id=f"shared-{path.name}", marks=needs_samples) for path in SHARED),
 ]
 
 
+@pytest.fixture
+def default_kernel(engine, monkeypatch):
+    """Makes each kernel in turn the default, through the environment variable that users have."""
+    monkeypatch.setenv("TBDESK_READER", engine.NAME)
+    kernel.default.cache_clear()
+    assert kernel.default() is engine
+    yield
+    kernel.default.cache_clear()
+
+
 def expected_runs(folder):
     runs = json.loads((folder / "expected.json").read_text())["runs"]
-    if folder.name == "degenerate":  # TensorBoard stops at the bad record; we go on to the three after it.
+    if folder.name == "degenerate":  # TensorBoard stops at the bad record; tbdesk also reads the three after it.
         whole = runs["empty_record"]["tags"]["x"]
         damaged = runs["bad_payload_crc"]["tags"]["x"]
         del damaged["stats"], damaged["last_wall_time"]
@@ -40,24 +50,30 @@ def test_info_lists_what_tensorboard_does(folder, capsys):
         }
         for name, run in expected_runs(folder).items()
     }
-    assert [problem["offset"] for problem in listed["problems"]] == [194] * (folder.name == "degenerate")
+    assert [problem["offset"] for problem in listed["problems"]] == ([194] if folder.name == "degenerate" else [])
 
 
 @pytest.mark.parametrize("folder", CASES)
-def test_every_point_is_what_tensorboard_reads(folder, engine, monkeypatch):
-    monkeypatch.setattr(kernel, "default", lambda: engine)
+def test_every_point_is_what_tensorboard_reads(folder, default_kernel):
     runs = {run.name: run for run in snapshot_of(folder).runs}
     for name, expected in expected_runs(folder).items():
         segments = runs[name].segments
-        assert [s.purge_step for s in segments if s.purge_step is not None] == expected["session_start_steps"]
+        assert [segment.purge_step for segment in segments if segment.purge_step is not None] == expected[
+            "session_start_steps"
+        ]
         for tag, facts in expected["tags"].items():
-            series = [s.series[tag, facts["kind"]] for s in segments if (tag, facts["kind"]) in s.series]
+            series = [
+                segment.series[tag, facts["kind"]] for segment in segments if (tag, facts["kind"]) in segment.series
+            ]
             steps, times, values = (
-                np.concatenate([getattr(one, column) for one in series]) for column in ("steps", "wall_times", "values")
+                np.concatenate([getattr(block, column) for block in series])
+                for column in ("steps", "wall_times", "values")
             )
             found = {"first_step": steps[0], "last_step": steps[-1], "steps": steps.tolist()}
             found |= {"first_wall_time": times[0], "last_wall_time": times[-1]}
-            assert {key: found[key] for key in found if key in facts} == {k: facts[k] for k in found if k in facts}
+            assert {key: found[key] for key in found if key in facts} == {
+                key: facts[key] for key in found if key in facts
+            }
             if "values" in facts:
                 assert list(map(repr, values.tolist())) == [repr(float(value)) for value in facts["values"]]
             if stats := facts.get("stats"):
@@ -65,12 +81,11 @@ def test_every_point_is_what_tensorboard_reads(folder, engine, monkeypatch):
                 np.testing.assert_equal(values[[0, -1]], [float(stats["first"]), float(stats["last"])])
                 assert (min(finite, default=None), max(finite, default=None)) == (stats["min"], stats["max"])
                 assert math.fsum(finite) == pytest.approx(stats["sum"], rel=1e-9)
-                assert sum(one.non_finite for one in series) == stats["non_finite"]
+                assert sum(block.non_finite for block in series) == stats["non_finite"]
 
 
 @pytest.mark.parametrize("renamed", [False, True])
-def test_mindspore(engine, monkeypatch, tmp_path, renamed):
-    monkeypatch.setattr(kernel, "default", lambda: engine)
+def test_mindspore(default_kernel, tmp_path, renamed):
     (tmp_path / "log").write_bytes(next(DATA.glob("mindspore/*_MS")).read_bytes())
     (segment,) = only_run(tmp_path / "log" if renamed else DATA / "mindspore").segments
     found = {}

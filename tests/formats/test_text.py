@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tbdesk.features.jobs.reader import JOB_LOGS
+from tbdesk.features.jobs.reader import JobLogReader
 from tbdesk.formats.text import as_text
 from tbdesk.model.answers import Answers
 from tbdesk.storage import local
@@ -74,7 +74,7 @@ def test_a_file_grows_by_single_bytes(tmp_path, encoding, earlier_rows):
     users = ["ann"] * earlier_rows + ["Søren", "日本", "🚀"]
     data, start = encoded(table(*users), encoding), len(encoded(table(*users[:-3]), encoding))
     path = written(tmp_path, data[:start])
-    reader = JOB_LOGS.reader(str(path), "", Answers)
+    reader = JobLogReader().open_file(str(path), "", Answers)
     for end in range(start + 1, len(data) + 1):
         wire.append(path, data[end - 1 : end])
         reading = reader.read(local.status(path), bool)

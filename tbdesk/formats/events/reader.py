@@ -42,7 +42,7 @@ class EventFileReader:
 
     def read(self, status: Status, should_pause: Callable[[], bool]) -> FileReading:
         with volumes.open_file(self._path) as file, FileWindow(file, status.size) as window:
-            if self._stream.may_be_mended(self._status, status) or not self._stream.still_applies(window):
+            if self._stream.may_be_repaired(self._status, status) or not self._stream.still_applies(window):
                 self._start_over()
             self._status = status
             for offset, payload in self._stream.read(window, self._skim, should_pause):

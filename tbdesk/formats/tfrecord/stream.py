@@ -65,7 +65,7 @@ class RecordStream:
             problems.append(tail.problem(path, self._size))
         return problems
 
-    def may_be_mended(self, previous: Status | None, status: Status) -> bool:
+    def may_be_repaired(self, previous: Status | None, status: Status) -> bool:
         """A damaged file that was replaced or rewritten, rather than appended to, may differ anywhere."""
         if previous is None or not self.damaged:
             return False

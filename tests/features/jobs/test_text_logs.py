@@ -10,7 +10,7 @@ import pytest
 from tbdesk.features.jobs.model import Log
 from tbdesk.features.jobs.reader import JobLogReader
 from tbdesk.features.jobs.summaries import summary
-from tbdesk.formats.lines import source
+from tbdesk.formats.lines.source import read_head
 from tbdesk.loading import sniffing
 from tbdesk.model.answers import Answers
 from tbdesk.storage import local
@@ -26,7 +26,7 @@ else:
 EVENT = "2024-03-01 09:00:{:02}: {} workload vgg16_50.tf.9iter.{}\n"
 STEP = "2024-03-01 09:00:{:02}: Step {}, loss=nan (100.0 examples/sec; 0.500 sec/batch)\n"
 MEMORY = "".join(
-    f"{n}.5 {4096 * (1 + n % 2)} {4096 if n % 2 else -4096}\n" + "7\n" * (n % 100 == 99) for n in range(30_000)
+    f"{n}.5 {4096 * (1 + n % 2)} {4096 if n % 2 else -4096}\n" + ("7\n" if n % 100 == 99 else "") for n in range(30_000)
 )
 SAMPLES = [path for path in sorted(JOB_DATA.rglob("*.*")) if path.suffix != ".json"]
 
@@ -48,29 +48,31 @@ def test_compressed_files_are_known_by_content_and_followed(tmp_path, packer):
     assert (len(reading.contents), len(reading.contents.marks), reading.problems) == (60_000, 600, ())
 
 
-def test_damage_and_bombs_keep_what_came_before(tmp_path, monkeypatch):
+def test_text_before_damage_or_an_unpacking_limit_is_kept(tmp_path):
     (trace,), (problem,) = read(written(tmp_path, gzip.compress(MEMORY.encode()) + b"garbage" * 9, "a"))
     assert len(trace) == 30_000 and "gzip data is damaged" in problem
-    monkeypatch.setattr(source, "_FREE_BYTES", 1 << 20)
-    (log,), problems = read(written(tmp_path, bz2.compress(TABLE.encode() + b"x" * (30 << 20)), "b"))
+    (log,), problems = read(written(tmp_path, bz2.compress(TABLE.encode() + b"x" * (66 << 20)), "b"))
     assert figures(log) == FIGURES
     assert "line 7 is longer than 1 MiB" in problems[0] and "times its size" in problems[1]
-    monkeypatch.setattr(source, "_FREE_LINES", 1000)
-    (log,), (problem,) = read(written(tmp_path, bz2.compress(TABLE.encode() + b"\n" * 500_000), "c"))
+    (log,), (problem,) = read(written(tmp_path, bz2.compress(TABLE.encode() + b"\n" * 2_200_000), "c"))
     assert figures(log) == FIGURES and "10 lines for each of its bytes" in problem
 
 
-def test_the_plain_copy_wins(tmp_path):
+def test_the_uncompressed_copy_is_preferred(tmp_path):
     written(tmp_path, bz2.compress(TABLE[:140].encode()), "jobs.csv.bz2")
     assert figures(only(written(tmp_path, TABLE).parent)) == FIGURES
 
 
 @pytest.mark.parametrize("text", [MEMORY, TABLE + TABLE.partition("\n")[2] * 900], ids=["memory", "table"])
-def test_growing_by_any_pieces_ends_as_reading_at_once(tmp_path, text):
-    rng, path, at = random.Random(0), written(tmp_path, text[:500]), 500
+def test_a_file_read_as_it_grows_equals_one_read_at_once(tmp_path, text):
+    rng = random.Random(0)
+    at = 500
+    path = written(tmp_path, text[:at])
     reader = JobLogReader().open_file(str(path), "", Answers)
     while at < len(text):
-        wire.append(path, text[at : (at := at + rng.randrange(1, 40_000))].encode())
+        end = at + rng.randrange(1, 40_000)
+        wire.append(path, text[at:end].encode())
+        at = end
         while not (reading := reader.read(local.status(path), lambda: rng.random() < 0.5)).caught_up:
             pass
     assert (summary(reading.contents), reading.problems) == (summary(only(path)), ())
@@ -78,7 +80,8 @@ def test_growing_by_any_pieces_ends_as_reading_at_once(tmp_path, text):
 
 def test_an_export_that_is_written_again_is_read_again(tmp_path):
     text = TABLE + TABLE.partition("\n")[2] * 900
-    reader = JobLogReader().open_file(str(path := written(tmp_path, text)), "", Answers)
+    path = written(tmp_path, text)
+    reader = JobLogReader().open_file(str(path), "", Answers)
     reader.read(local.status(path), bool)
     path.write_text(text.replace(",8,PENDING", ",6,PENDING", 1) + "\n")
     assert reader.read(local.status(path), bool).contents.gpus[4] == 6
@@ -86,7 +89,8 @@ def test_an_export_that_is_written_again_is_read_again(tmp_path):
 
 def test_a_log_that_begins_empty_is_noticed(tmp_path):
     wire.write(tmp_path, wire.scalar(0))
-    path, session = written(tmp_path, "", "case0.output"), new_session(following=True)
+    path = written(tmp_path, "", "case0.output")
+    session = new_session(following=True)
     session.open([str(tmp_path)])
     assert parts_of(session.finish()) == []
     wire.append(path, EVENT.format(0, "Queued", 1).encode())
@@ -96,7 +100,7 @@ def test_a_log_that_begins_empty_is_noticed(tmp_path):
     assert [dataset.name for dataset in snapshot.sources[0].datasets] == [".", "."]
 
 
-def test_unrelated_files_are_passed_over_unread(tmp_path, monkeypatch):
+def test_unrelated_files_are_skipped_after_a_short_look(tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
     for name, contents in {
         "epochs.csv": "epoch,start_time,end_time,loss\n" + "1,0,5,0.5\n" * 200_000,
@@ -113,8 +117,13 @@ def test_unrelated_files_are_passed_over_unread(tmp_path, monkeypatch):
         **{f"label{n}.txt": "0 0.5 0.5 0.2 0.2\n" for n in range(300)},
     }.items():
         written(tmp_path, contents, name)
-    heads, real = [], sniffing.read_head
-    monkeypatch.setattr(sniffing, "read_head", lambda *arguments: heads.append(real(*arguments)) or heads[-1])
+    heads = []
+
+    def recording(*arguments):
+        heads.append(read_head(*arguments))
+        return heads[-1]
+
+    monkeypatch.setattr(sniffing, "read_head", recording)
     snapshot = snapshot_of(tmp_path)
     assert (snapshot.sources[0].datasets, snapshot.problems) == ((), ())
     assert (max(map(len, heads)), len(heads)) == (16 << 10, 111)
@@ -139,7 +148,7 @@ def test_untimed_steps(tmp_path):
     assert (log.speeds.tolist(), log.losses, log.batch_size) == ([32.4, 30], None, None)
 
 
-def test_cum_speed_counts_no_padding(tmp_path):
+def test_cumulative_speed_ignores_padding(tmp_path):
     log = only(
         written(tmp_path, STEP.format(1, 0) + STEP.format(2, 1) + STEP.format(3, 2), "vgg16_25_1min.tf.9iter.0.output")
     )
@@ -169,7 +178,8 @@ def test_gpu_logs_from_powershell_and_without_a_header(tmp_path):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_damaged_samples_give_data_or_a_message(tmp_path, seed):
-    rng, junk = random.Random(seed), [b"", b"\n", b'"', b"\0", b"-", b"9" * 400, b"\xff", b"|", b",", b"1e999", b"nan"]
+    rng = random.Random(seed)
+    junk = [b"", b"\n", b'"', b"\0", b"-", b"9" * 400, b"\xff", b"|", b",", b"1e999", b"nan"]
     for sample in SAMPLES * 3:
         data = bytearray(sample.read_bytes()[: rng.choice([300, 3000, 9000])])
         for _ in range(rng.choice([1, 5, 30])):

@@ -238,7 +238,7 @@ def test_an_absurd_tensor_and_a_changed_file_are_refused(tmp_path):
     with pytest.raises(MediaError, match="over 16,777,216 elements"):
         media.tensor_at(tracks(only_run(tmp_path), Kind.TENSOR)[0].point(0))
     path.write_bytes(wire.flipped(path.read_bytes(), len(huge) + 60))
-    assert logs.images().empty and "the file has changed there" in logs.problems[0].message
+    assert logs.images().empty and "the file has changed since it was read" in logs.problems[0].message
 
 
 def test_exported_images_have_safe_names_and_their_own_bytes(tmp_path):

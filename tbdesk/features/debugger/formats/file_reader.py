@@ -48,7 +48,7 @@ class DumpFileReader:
     def read(self, status: Status, should_pause: Callable[[], bool]) -> FileReading:
         """Until it has caught up, the contents of the last time stand."""
         with volumes.open_file(self._path) as file, FileWindow(file, status.size) as window:
-            if self._stream.may_be_mended(self._status, status) or not self._stream.still_applies(window):
+            if self._stream.may_be_repaired(self._status, status) or not self._stream.still_applies(window):
                 self._start_over()
             self._status = status
             for offset, payload in self._stream.read(window, self._collector.skim, should_pause):
