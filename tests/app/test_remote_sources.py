@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 from tbdesk.app.cache_dialog import CacheDialog
 from tbdesk.app.location_dialog import LocationDialog
 from tbdesk.app.login import LoginDialog
-from tbdesk.storage import cache, local
+from tbdesk.storage import cache
 from tbdesk.ui import widgets
 from tests.support import wire
 from tests.support.places import DATA
@@ -102,25 +102,23 @@ def test_the_cache_is_measured_cleared_and_limited(app, tmp_path):
     app.until(lambda: cache.limit() == 1_500_000_000)
 
 
-def test_a_trace_on_a_hung_mount_blocks_neither_another_nor_quitting(app, tmp_path, monkeypatch):
-    for name in ("hung", "sound"):
+def test_a_trace_on_a_hung_mount_blocks_neither_another_nor_quitting(app, tmp_path, intercept):
+    for name in ("hung", "healthy"):
         shutil.copytree(DATA / "traces" / "torch-compute-bound", tmp_path / name)
-    end, real = threading.Event(), local.open_file
+    end, is_reading, stuck = threading.Event(), threading.Event(), []
 
-    def open_file(path):
+    def hang(call, path):
         if "/hung/" in path and threading.current_thread().name == "tbdesk-on-demand":
             is_reading.set()
             stuck.append(end.wait())
-        return real(path)
 
-    stuck, is_reading = [], threading.Event()
-    monkeypatch.setattr(local, "open_file", open_file)
-    monkeypatch.setattr("tbdesk.ui.tasks._PATIENCE", 0.3)
+    intercept(hang)
+    app.bench.tasks.timeout_seconds = 0.3
     try:
         app.window.open([str(tmp_path / "hung")])
         app.qtbot.waitUntil(is_reading.is_set, timeout=30_000)
         app.window.close_sources()
-        app.window.open([str(tmp_path / "sound")])
+        app.window.open([str(tmp_path / "healthy")])
         app.qtbot.waitUntil(lambda: bool(app.panel("trace") and app.panel("trace").state.trace), timeout=30_000)
         app.bench.tasks.run(end.wait, lambda result: None, lambda error: None)
         app.window.close()

@@ -8,9 +8,10 @@ import tracemalloc
 import pytest
 
 from tbdesk import kernel
-from tbdesk.storage.window import FileWindow
+from tbdesk.storage import volumes
 from tests.support import wire
 from tests.support.reading import Followed
+from tests.support.volumes import CountingDisk
 
 BEFORE, TENTH, AFTER = wire.VERSION + wire.scalars(range(10)), wire.scalar(10), wire.scalars(range(11, 20))
 WHOLE = BEFORE + TENTH + AFTER
@@ -22,16 +23,9 @@ def image(size, fill=b"\x55"):
 
 
 @pytest.fixture
-def bytes_read(monkeypatch):
-    counts = []
-    read_into = FileWindow._read_into
-
-    def counting(*arguments):
-        counts.append(read_into(*arguments))
-        return counts[-1]
-
-    monkeypatch.setattr(FileWindow, "_read_into", counting)
-    return counts
+def bytes_read(tmp_path):
+    with volumes.mount(tmp_path, disk := CountingDisk()):
+        yield disk.counts
 
 
 def test_a_file_cut_at_any_byte_and_then_completed(tmp_path, engine):

@@ -1,5 +1,8 @@
 """A local disk on which a test can intercept calls."""
 
+import io
+from collections import Counter
+
 from tbdesk.storage.local import LocalVolume
 
 
@@ -24,3 +27,27 @@ class InterceptedDisk(LocalVolume):
     def open_file(self, path):
         self.before("open_file", path)
         return super().open_file(path)
+
+
+class CountingDisk(LocalVolume):
+    """Records how many bytes each read returns."""
+
+    def __init__(self):
+        self.counts = []
+        self.bytes_by_path = Counter()
+
+    def open_file(self, path):
+        def note(count):
+            self.counts.append(count)
+            self.bytes_by_path[path] += count
+
+        class CountingFile(io.FileIO):
+            def readinto(self, target):
+                note(count := super().readinto(target))
+                return count
+
+            def read(self, size=-1):
+                note(len(data := super().read(size)))
+                return data
+
+        return CountingFile(path)

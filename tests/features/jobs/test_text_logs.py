@@ -10,13 +10,12 @@ import pytest
 from tbdesk.features.jobs.model import Log
 from tbdesk.features.jobs.reader import JobLogReader
 from tbdesk.features.jobs.summaries import summary
-from tbdesk.formats.lines.source import read_head
-from tbdesk.loading import sniffing
 from tbdesk.model.answers import Answers
-from tbdesk.storage import local
+from tbdesk.storage import local, volumes
 from tests.support import wire
 from tests.support.jobs import FIGURES, JOB_DATA, TABLE, figures, only, parts_of, read, written
 from tests.support.reading import follow_until, new_session, snapshot_of
+from tests.support.volumes import CountingDisk
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -100,7 +99,7 @@ def test_a_log_that_begins_empty_is_noticed(tmp_path):
     assert [dataset.name for dataset in snapshot.sources[0].datasets] == [".", "."]
 
 
-def test_unrelated_files_are_skipped_after_a_short_look(tmp_path, monkeypatch):
+def test_unrelated_files_are_skipped_after_a_short_look(tmp_path):
     rng = np.random.default_rng(0)
     for name, contents in {
         "epochs.csv": "epoch,start_time,end_time,loss\n" + "1,0,5,0.5\n" * 200_000,
@@ -117,16 +116,10 @@ def test_unrelated_files_are_skipped_after_a_short_look(tmp_path, monkeypatch):
         **{f"label{n}.txt": "0 0.5 0.5 0.2 0.2\n" for n in range(300)},
     }.items():
         written(tmp_path, contents, name)
-    heads = []
-
-    def recording(*arguments):
-        heads.append(read_head(*arguments))
-        return heads[-1]
-
-    monkeypatch.setattr(sniffing, "read_head", recording)
-    snapshot = snapshot_of(tmp_path)
+    with volumes.mount(tmp_path, disk := CountingDisk()):
+        snapshot = snapshot_of(tmp_path)
     assert (snapshot.sources[0].datasets, snapshot.problems) == ((), ())
-    assert (max(map(len, heads)), len(heads)) == (16 << 10, 111)
+    assert (max(disk.bytes_by_path.values()) // 1024, len(disk.bytes_by_path)) == (16, 111)
     assert "200 files in the folder itself" in snapshot.sources[0].survey.skipped
 
 
