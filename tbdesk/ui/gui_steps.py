@@ -7,7 +7,6 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, Qt, QTimer
 
 _BEAT_MILLISECONDS = 8
-_LATE_SECONDS, _PATIENCE_SECONDS = 0.018, 0.3
 
 
 class GuiStepQueue(QObject):
@@ -40,8 +39,12 @@ class GuiStepQueue(QObject):
 class GuiBackpressure(QObject):
     """Tells other threads that the GUI thread is behind. Each of Qt's many calls into Python would wait for them."""
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, late_seconds: float = 0.018, blocked_seconds: float = 0.3) -> None:
         super().__init__(parent)
+        self.late_seconds = late_seconds
+        """The GUI thread counts as behind once the timer has not ticked for this long."""
+        self.blocked_seconds = blocked_seconds
+        """After this long without a tick, the GUI thread counts as blocked, and other threads stop waiting."""
         self._beaten_at = math.inf
         self._timer = QTimer(self, interval=_BEAT_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._beat)
@@ -53,7 +56,7 @@ class GuiBackpressure(QObject):
 
     def wait_for_gui(self) -> None:
         """For other threads: wait until the window has caught up, but not for one that is blocked."""
-        while _LATE_SECONDS < time.monotonic() - self._beaten_at < _PATIENCE_SECONDS:
+        while self.late_seconds < time.monotonic() - self._beaten_at < self.blocked_seconds:
             time.sleep(_BEAT_MILLISECONDS / 2000)
 
     def _beat(self) -> None:

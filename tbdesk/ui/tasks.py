@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Qt, Signal, Slot
 from tbdesk.loading.workers import WorkerPool
 
 T = TypeVar("T")
-_PATIENCE, _SIGN_OF_WORK = 3.0, 0.01  # Seconds, and seconds of processor time in them.
+_MIN_PROCESSOR_SECONDS = 0.01  # If the process uses less than this during a timeout, the task counts as hung.
 
 
 class TaskQueue(QObject):
@@ -20,8 +20,10 @@ class TaskQueue(QObject):
 
     _call = Signal(object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, timeout_seconds: float = 3.0) -> None:
         super().__init__(parent)
+        self.timeout_seconds = timeout_seconds
+        """How long `finish` waits for a task that uses no processor time."""
         self._thread = WorkerPool("tbdesk-task", 1)
         self._is_finished = False
         self._call.connect(self._run_here, Qt.ConnectionType.QueuedConnection)
@@ -52,7 +54,7 @@ class TaskQueue(QObject):
         self._is_finished, last = True, threading.Event()
         self._thread.submit(last.set, "")
         worked = -1.0
-        while (now := time.process_time()) - worked > _SIGN_OF_WORK and not last.wait(_PATIENCE):
+        while (now := time.process_time()) - worked > _MIN_PROCESSOR_SECONDS and not last.wait(self.timeout_seconds):
             worked = now
 
     @Slot(object)

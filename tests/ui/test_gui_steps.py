@@ -36,9 +36,8 @@ def test_a_step_that_raises_holds_up_no_other(application, qtbot):
 
 
 @pytest.mark.parametrize("end", ["catches up", "stops beating", "is blocked"])
-def test_other_threads_wait_for_a_window_that_is_behind(application, qtbot, monkeypatch, end):
-    monkeypatch.setattr(gui_steps, "_PATIENCE_SECONDS", 1000)
-    pulse = gui_steps.GuiBackpressure(None)
+def test_other_threads_wait_for_a_window_that_is_behind(application, qtbot, end):
+    pulse = gui_steps.GuiBackpressure(None, blocked_seconds=1000)
     pulse.set_beating(True)
     time.sleep(0.03)
     (worker := threading.Thread(target=pulse.wait_for_gui, daemon=True)).start()
@@ -49,7 +48,7 @@ def test_other_threads_wait_for_a_window_that_is_behind(application, qtbot, monk
     elif end == "stops beating":
         pulse.set_beating(False)
     else:
-        monkeypatch.setattr(gui_steps, "_PATIENCE_SECONDS", 0.05)
+        pulse.blocked_seconds = 0.05
     worker.join(30)
     assert not worker.is_alive()
 
