@@ -2,4 +2,4 @@
 
 import os
 
-os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"  # It would prefer PyQt, where that is installed too.
+os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"  # Otherwise pyqtgraph prefers PyQt, if that is installed too.

@@ -8,21 +8,22 @@ from tbdesk.ui import widgets
 from tbdesk.ui.models.arrays import ArrayModel
 from tbdesk.ui.models.rows import Role
 
-_SAMPLED, _PADDING = 24, 26
+_SAMPLED_ROWS = 24
+_PADDING = 26
 
 
 class ArrayTable(QTableView):
     chosen = Signal(int)
-    """The user has moved to this row. Qt's own signals also come when rows are removed."""
+    """Emitted when the user moves to a row. Qt's signals do not serve, as removing rows also emits them."""
     entered_row = Signal(QModelIndex)
-    """By the keyboard. Qt's `activated` also comes with a click on some desktops."""
+    """Emitted for Enter or Space on a row. On some desktops, Qt also emits `activated` for a click."""
 
     def __init__(self, name: str, model: ArrayModel) -> None:
         super().__init__()
         widgets.style_list(self, name)
         self._model = model
         self.empty_message = ""
-        """Why it is empty, when it is."""
+        """The text to show while the table has no rows."""
         self.setProperty("card", True)
         self.setModel(model)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -34,21 +35,21 @@ class ArrayTable(QTableView):
         self.pressed.connect(lambda index: self.chosen.emit(index.row()))
 
     def fit_columns(self, widest: int = 190, extra: int = 0) -> None:
-        """By a few rows from all over. `extra` is room in each heading for a sort arrow."""
+        """Fits the widths to an even sample of the rows. `extra` is space in each heading for a sort arrow."""
         model, measure = self._model, self.fontMetrics().horizontalAdvance
         for column, (title, _) in enumerate(model.headers):
             texts = (
                 model.cell(row, column, Role.DisplayRole)
-                for row in (*range(0, model.size, 1 + model.size // _SAMPLED), model.size - 1)
+                for row in (*range(0, model.size, 1 + model.size // _SAMPLED_ROWS), model.size - 1)
                 if row >= 0
             )
             width = max([measure(title) + 6 + extra, *(measure(text or "") for text in texts)])
             self.setColumnWidth(column, min(width + _PADDING, widest))
 
     def show_row(self, row: int | None, scroll: bool = True) -> None:
-        """Selects it without a signal."""
+        """Selects the row without emitting `chosen`."""
         self.setAutoScroll(False)
-        across = self.horizontalScrollBar().value()
+        scroll_x = self.horizontalScrollBar().value()
         index = QModelIndex() if row is None else self._model.index(row, max(0, self.currentIndex().column()))
         self.setCurrentIndex(index)
         if (
@@ -57,15 +58,16 @@ class ArrayTable(QTableView):
             and not 0 <= self.rowViewportPosition(row) < self.viewport().height() - self.rowHeight(row)
         ):
             self.scrollTo(index, QAbstractItemView.ScrollHint.PositionAtCenter)
-        self.horizontalScrollBar().setValue(across)
+        self.horizontalScrollBar().setValue(scroll_x)
         self.setAutoScroll(True)
         self.viewport().update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        top = self.rowViewportPosition(row := self.currentIndex().row())
+        row = self.currentIndex().row()
+        top = self.rowViewportPosition(row)
         if row >= 0 and event.size().height() - self.rowHeight(row) < top < event.oldSize().height():
-            self.show_row(row)  # It was in view, and stays so.
+            self.show_row(row)  # The current row was in view, so keep it in view.
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -86,4 +88,4 @@ class ArrayTable(QTableView):
             self.chosen.emit(self.currentIndex().row())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        """A drag would move the selection with no signal."""
+        """Ignores drags, which would move the selection without emitting `chosen`."""

@@ -1,4 +1,4 @@
-"""All that a panel is given. Only the GUI thread may use it."""
+"""A panel's interface to the rest of the program. Only the GUI thread may use it."""
 
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Protocol, TypeVar
@@ -23,7 +23,7 @@ Shared = TypeVar("Shared", bound=QObject)
 
 
 class PanelContext(Protocol):
-    """Each feature has one, which all of its panels share."""
+    """Each feature has one context, which all of its panels share."""
 
     data_changed: SignalInstance
     theme_changed: SignalInstance
@@ -35,9 +35,9 @@ class PanelContext(Protocol):
     """Filters and sorts the runs of the selection."""
     linked: LinkedState
     options: OptionsHandle
-    """The feature's own options."""
+    """The options of this feature."""
     tasks: TaskQueue
-    """For work that writes files. It is finished before the program ends."""
+    """Runs work that writes files. The program waits for this work before it exits."""
     gui_steps: GuiStepQueue
 
     @property
@@ -55,7 +55,7 @@ class PanelContext(Protocol):
         """Changes the selection, and tells all panels."""
 
     def require(self, paths: Collection[str]) -> None:
-        """Has these on-demand files read, in place of those that this feature required before."""
+        """Asks the loader to read these on-demand files, instead of those that this feature asked for before."""
 
     def notify(self, message: str) -> None:
         """Shows a message in the status bar for a few seconds."""
@@ -70,7 +70,7 @@ class PanelContext(Protocol):
         """Makes a panel's zoom and folding part of the workspace."""
 
     def note_view_change(self) -> None:
-        """Call this when the result of that `read` has changed."""
+        """Call this when the `read` that was given to `keep_panel_view` would return something new."""
 
     def end_undo_step(self) -> None:
         """Makes the next change a separate step to undo, however soon it comes."""

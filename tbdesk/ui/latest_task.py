@@ -1,4 +1,4 @@
-"""Computing that is too slow for the GUI thread, and of which only the latest result matters."""
+"""Runs work that is too slow for the GUI thread, when only the latest result matters."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 class LatestTaskRunner(QObject):
     slow_changed = Signal(bool)
-    """Whether the work is taking long enough to say so."""
+    """The argument says whether the work has taken long enough to tell the user."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -20,36 +20,42 @@ class LatestTaskRunner(QObject):
         self._waiting: Callable[[], None] | None = None
         self._is_stale = False
         self.idle = True
-        self._patience = QTimer(self, singleShot=True, interval=200)
-        self._patience.timeout.connect(lambda: self.slow_changed.emit(not self.idle))
+        self._slow_timer = QTimer(self, singleShot=True, interval=200)
+        self._slow_timer.timeout.connect(lambda: self.slow_changed.emit(not self.idle))
 
     def run(self, work: Callable[[], T], done: Callable[[T], object], supersedes: bool = True) -> None:
-        """Unless it `supersedes` it, the result of the work under way is still delivered, as when data keeps coming."""
+        """Runs `work` next. If `supersedes` is true, the result of any running work is dropped.
+
+        Pass False while data keeps arriving, so that some results are still delivered.
+        """
 
         def deliver(result: T) -> None:
             try:
                 if not self._is_stale:
                     done(result)
             finally:
-                self._go_on()
+                self._start_next()
 
         def fail(error: Exception) -> None:
-            self._go_on()
+            self._start_next()
             raise error
 
         self._waiting = lambda: self._tasks.run(work, deliver, fail)
-        self._is_stale |= supersedes
+        if supersedes:
+            self._is_stale = True
         if self.idle:
-            self._go_on()
+            self._start_next()
 
     def cancel(self) -> None:
-        self._waiting, self._is_stale = None, True
+        self._waiting = None
+        self._is_stale = True
 
-    def _go_on(self) -> None:
+    def _start_next(self) -> None:
         start, self._waiting = self._waiting, None
-        self.idle, self._is_stale = start is None, False
+        self.idle = start is None
+        self._is_stale = False
         if start:
-            self._patience.start()
+            self._slow_timer.start()
             start()
         else:
             self.slow_changed.emit(False)

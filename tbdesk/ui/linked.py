@@ -1,4 +1,4 @@
-"""What the user points at or filters by in one panel, and all the other panels follow."""
+"""The step cursor, tag filter and highlight, which all panels share."""
 
 from PySide6.QtCore import QObject, Signal
 

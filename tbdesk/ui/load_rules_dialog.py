@@ -1,4 +1,4 @@
-"""The window's `--exclude` and `--join`."""
+"""The dialog that sets the same rules as `--exclude` and `--join`."""
 
 from dataclasses import replace
 
@@ -15,8 +15,10 @@ class LoadRulesDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Exclude and Join")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._context, parts = context, list[QWidget]()
-        self.exclude, self.join, self.trouble = QPlainTextEdit(), QPlainTextEdit(), widgets.label()
+        self._context = context
+        self.exclude, self.join = QPlainTextEdit(), QPlainTextEdit()
+        self.error_label = widgets.label()
+        parts: list[QWidget] = []
         for box, name, lines, example in (
             (self.exclude, "Leave out the folders and files that fit these globs", context.load_rules.exclude, "old-*"),
             (self.join, "Join the launches that these regular expressions match", context.load_rules.join, "version_"),
@@ -28,17 +30,19 @@ class LoadRulesDialog(QDialog):
             box.setTabChangesFocus(True)
             box.setFixedHeight(5 * self.fontMetrics().height())
             parts += [widgets.label(name), box]
-        self.trouble.setWordWrap(True)
+        self.error_label.setWordWrap(True)
         buttons = widgets.dialog_buttons(self, "Apply")
-        self.setLayout(widgets.column(*parts, self.trouble, buttons, margins=(16, 16, 16, 16), spacing=8))
+        self.setLayout(widgets.column(*parts, self.error_label, buttons, margins=(16, 16, 16, 16), spacing=8))
 
     def accept(self) -> None:
-        exclude, join = (
-            tuple(filter(None, map(str.strip, box.toPlainText().splitlines()))) for box in (self.exclude, self.join)
-        )
+        exclude, join = _patterns_in(self.exclude), _patterns_in(self.join)
         try:
             self._context.set_load_rules(replace(self._context.load_rules, exclude=exclude, join=join))
         except ValueError as error:
-            self.trouble.setText(f"{error}.")
+            self.error_label.setText(f"{error}.")
         else:
             super().accept()
+
+
+def _patterns_in(box: QPlainTextEdit) -> tuple[str, ...]:
+    return tuple(line.strip() for line in box.toPlainText().splitlines() if line.strip())

@@ -1,4 +1,4 @@
-"""The system libraries that Qt needs on Linux. Imports no Qt, since it is asked when Qt does not load."""
+"""The system libraries that Qt needs on Linux. This module imports no Qt, as it is used when Qt fails to load."""
 
 import ctypes
 import sys
@@ -22,8 +22,10 @@ FONT_PACKAGE = "fonts-inter"
 
 
 def missing_packages() -> list[str]:
+    if sys.platform != "linux":
+        return []
     missing = []
-    for library, package in _DEBIAN_PACKAGES.items() if sys.platform == "linux" else ():
+    for library, package in _DEBIAN_PACKAGES.items():
         try:
             ctypes.CDLL(library)
         except OSError:

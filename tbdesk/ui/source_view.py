@@ -19,7 +19,8 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 from tbdesk.model.text import printable
 from tbdesk.ui.context import PanelContext
 
-_LONGEST_LINE, _MOST_LINES = 500, 6000
+_MAX_LINE_LENGTH = 500
+_MAX_LINES = 6000
 _COLOURS = {
     "Comment": ("#6a737d", "#8b949e"),
     "String": ("#0a6640", "#7ed6a2"),
@@ -31,24 +32,24 @@ _COLOURS = {
     "Class": ("#1f4fc4", "#8ab4ff"),
     "Decorator": ("#9a5b00", "#f0b030"),
 }
-"""On light and on dark, by a part of Pygments' name for the token."""
+"""The colours for the light and the dark theme, keyed by a part of Pygments' name for the token."""
 
 
 class SourceListing(NamedTuple):
     text: str
     first: int
-    """The number of its first line."""
+    """The line number of the first line of `text`."""
     spans: list[list[tuple[int, int, str]]]
-    """For each line: start and length as Qt counts them, and a key of the colours."""
+    """The spans of each line: start and length in UTF-16 units, as Qt counts, and a key of `_COLOURS`."""
 
 
 def highlighted(lines: list[str], around: int) -> SourceListing:
-    """Slow; any thread may call it. Of a very long file, only the part around that line is kept."""
+    """Highlights Python source; of a very long file, only the part near line `around`. Slow, but thread-safe."""
     from pygments.lexers.python import PythonLexer
 
-    first = max(0, min(around - _MOST_LINES // 2, len(lines) - _MOST_LINES))
-    shown = lines[first : first + _MOST_LINES]
-    text = "\n".join(printable(line.rstrip("\r\n").expandtabs(4)[:_LONGEST_LINE]) for line in shown)
+    first = max(0, min(around - _MAX_LINES // 2, len(lines) - _MAX_LINES))
+    shown = lines[first : first + _MAX_LINES]
+    text = "\n".join(printable(line.rstrip("\r\n").expandtabs(4)[:_MAX_LINE_LENGTH]) for line in shown)
     spans: list[list[tuple[int, int, str]]] = [[]]
     column = 0
     for _, token, value in PythonLexer().get_tokens_unprocessed(text + "\n"):
@@ -58,7 +59,8 @@ def highlighted(lines: list[str], around: int) -> SourceListing:
                 spans.append([])
                 column = 0
             length = len(piece) if piece.isascii() else len(piece.encode("utf-16-le")) // 2
-            spans[-1] += [(column, length, kind)] if kind and length else []
+            if kind and length:
+                spans[-1].append((column, length, kind))
             column += length
     return SourceListing(text, first + 1, spans)
 
@@ -91,7 +93,7 @@ class SourceView(QPlainTextEdit):
         self.setTextInteractionFlags(
             Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
-        self.updateRequest.connect(self._colour_what_shows)
+        self.updateRequest.connect(self._colour_visible_lines)
         context.theme_changed.connect(self._mark_line)
 
     def show_listing(self, listing: SourceListing | None, line: int | None, empty_message: str = "") -> None:
@@ -104,7 +106,8 @@ class SourceView(QPlainTextEdit):
             line if line is not None and listing.text and 0 <= line - listing.first < self.blockCount() else None
         )
         digits = len(str(listing.first + self.blockCount())) + 2
-        self.setViewportMargins(self.fontMetrics().horizontalAdvance("0") * digits * bool(listing.text), 0, 0, 0)
+        gutter_width = self.fontMetrics().horizontalAdvance("0") * digits if listing.text else 0
+        self.setViewportMargins(gutter_width, 0, 0, 0)
         self._place_gutter()
         self._mark_line()
 
@@ -117,7 +120,7 @@ class SourceView(QPlainTextEdit):
     def paint_numbers(self, painter: QPainter) -> None:
         theme = self._context.theme
         painter.setFont(self.font())
-        for index, top, height in self._in_view():
+        for index, top, height in self._visible_lines():
             number = index + self._listing.first
             painter.setPen(QColor(theme.text if number == self.line else theme.faint))
             painter.drawText(QRect(0, top, self._gutter.width() - 6, height), Qt.AlignmentFlag.AlignRight, str(number))
@@ -126,16 +129,17 @@ class SourceView(QPlainTextEdit):
         inside = self.contentsRect()
         self._gutter.setGeometry(inside.left(), inside.top(), self.viewportMargins().left(), self.viewport().height())
 
-    def _in_view(self) -> list[tuple[int, int, int]]:
-        """Each line's index, top and height."""
-        found, block = [], self.firstVisibleBlock()
-        while (
-            block.isValid()
-            and (box := self.blockBoundingGeometry(block).translated(self.contentOffset())).top() < self.height()
-        ):
-            found.append((block.blockNumber(), round(box.top()), round(box.height())))
+    def _visible_lines(self) -> list[tuple[int, int, int]]:
+        """Returns the index, top and height of each line in view."""
+        lines = []
+        block = self.firstVisibleBlock()
+        while block.isValid():
+            box = self.blockBoundingGeometry(block).translated(self.contentOffset())
+            if box.top() >= self.height():
+                break
+            lines.append((block.blockNumber(), round(box.top()), round(box.height())))
             block = block.next()
-        return found
+        return lines
 
     def _mark_line(self) -> None:
         marks = []
@@ -149,20 +153,23 @@ class SourceView(QPlainTextEdit):
             self.centerCursor()
         self.setExtraSelections(marks)
         self._coloured.clear()
-        self._colour_what_shows()
+        self._colour_visible_lines()
 
-    def _colour_what_shows(self) -> None:
-        """Only that, since a highlighter would call into Python for each of thousands of lines."""
+    def _colour_visible_lines(self) -> None:
+        """Colours only the lines in view. A QSyntaxHighlighter would call into Python for thousands of lines."""
         self._gutter.update()
-        for index, _, _ in self._in_view():
+        for index, _, _ in self._visible_lines():
             if index in self._coloured or index >= len(self._listing.spans):
                 continue
             self._coloured.add(index)
-            block, ranges = self.document().findBlockByNumber(index), []
+            block = self.document().findBlockByNumber(index)
+            ranges = []
             for start, length, kind in self._listing.spans[index]:
-                own, style = QTextLayout.FormatRange(), QTextCharFormat()
-                style.setForeground(QColor(_COLOURS[kind][self._context.theme.dark]))
-                own.start, own.length, own.format = start, length, style
-                ranges.append(own)
+                light, dark = _COLOURS[kind]
+                style = QTextCharFormat()
+                style.setForeground(QColor(dark if self._context.theme.dark else light))
+                span = QTextLayout.FormatRange()
+                span.start, span.length, span.format = start, length, style
+                ranges.append(span)
             block.layout().setFormats(ranges)
             self.document().markContentsDirty(block.position(), block.length())

@@ -44,18 +44,21 @@ class TaskQueue(QObject):
 
     def call(self, function: Callable[[], object]) -> None:
         """Any thread may call this, to have `function` run on the GUI thread."""
-        with suppress(RuntimeError):  # Its owner has gone.
+        with suppress(RuntimeError):  # The queue was deleted with its parent.
             self._call.emit(function)
 
     def finish(self) -> None:
-        """Wait, so that a picture saved just before quitting is not lost; but not for a task that hangs."""
+        """Waits for all tasks, so that a picture saved just before quitting is not lost. Gives up if a task hangs."""
         if self._is_finished:
             return
-        self._is_finished, last = True, threading.Event()
-        self._thread.submit(last.set, "")
-        worked = -1.0
-        while (now := time.process_time()) - worked > _MIN_PROCESSOR_SECONDS and not last.wait(self.timeout_seconds):
-            worked = now
+        self._is_finished = True
+        all_done = threading.Event()
+        self._thread.submit(all_done.set, "")
+        processor_seconds = time.process_time()
+        while not all_done.wait(self.timeout_seconds):
+            before, processor_seconds = processor_seconds, time.process_time()
+            if processor_seconds - before <= _MIN_PROCESSOR_SECONDS:
+                break
 
     @Slot(object)
     def _run_here(self, function: Callable[[], object]) -> None:

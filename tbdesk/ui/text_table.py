@@ -1,4 +1,4 @@
-"""A small table of figures on a card, as high as its rows need."""
+"""A small table of numbers on a card, with a height that fits its rows."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 
 from tbdesk.ui import widgets
 
-_TALLEST = 140
+_MAX_HEIGHT = 140
 
 
 class TextTable(QScrollArea):
@@ -27,7 +27,7 @@ class TextTable(QScrollArea):
         self.hide()
 
     def show_rows(self, rows: list[list[str]]) -> None:
-        """The first is the heading."""
+        """The first row is the heading."""
         self.rows = rows
         cells = {(row, column): text for row, texts in enumerate(rows) for column, text in enumerate(texts)}
         for row, column in cells.keys() - self._labels.keys():
@@ -36,9 +36,9 @@ class TextTable(QScrollArea):
                 (Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft) | Qt.AlignmentFlag.AlignBottom
             )
             self._grid.addWidget(label, row, column)
-        for place, label in self._labels.items():
-            label.setText(cells.get(place, ""))
-            label.setVisible(place in cells)
+        for cell, label in self._labels.items():
+            label.setText(cells.get(cell, ""))
+            label.setVisible(cell in cells)
         self.setVisible(bool(rows))
         self._fit()
 
@@ -47,6 +47,7 @@ class TextTable(QScrollArea):
         QTimer.singleShot(0, self, self._fit)  # A resize from within a resize would leave the page at its old size.
 
     def _fit(self) -> None:
-        needed, frame = self._grid.minimumSize(), 2 * self.frameWidth()
-        bar = self.horizontalScrollBar().sizeHint().height() * (needed.width() > self.width() - frame)
-        self.setFixedHeight(min(needed.height() + frame + bar, _TALLEST))
+        needed = self._grid.minimumSize()
+        frame = 2 * self.frameWidth()
+        scroll_bar = self.horizontalScrollBar().sizeHint().height() if needed.width() > self.width() - frame else 0
+        self.setFixedHeight(min(needed.height() + frame + scroll_bar, _MAX_HEIGHT))

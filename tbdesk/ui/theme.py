@@ -9,8 +9,9 @@ from PySide6.QtGui import QColor, QFont, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 _PACKAGE = Path(__file__).parents[1]
-# Inside the package when installed, beside it in a checkout.
+# The resources are inside the package when it is installed, and beside it in a checkout.
 RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent / "resources"
+_Role = QPalette.ColorRole
 
 
 class Theme(NamedTuple):
@@ -76,7 +77,7 @@ def icon(name: str) -> QIcon:
 
 
 def choose_font() -> None:
-    """Keep the desktop's font; only where there is no desktop, improve on Qt's fallback."""
+    """Keeps the desktop's font. If there is no desktop, replaces Qt's fallback font with a better one."""
     if QGuiApplication.font().family() == "Sans Serif":
         font = QFont(["Inter", "Noto Sans", "Sans Serif"])
         font.setPointSizeF(9.75)
@@ -85,21 +86,20 @@ def choose_font() -> None:
 
 
 def apply_theme(application: QApplication, theme: Theme) -> None:
-    role = QPalette.ColorRole
     palette = QPalette(QColor(theme.card), QColor(theme.window))
     for colour, roles in (
-        (theme.card, (role.Base, role.ToolTipBase)),
-        (theme.window, (role.AlternateBase,)),
-        (theme.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
-        (theme.muted, (role.PlaceholderText,)),
-        (theme.accent_fill, (role.Highlight,)),
-        (theme.accent, (role.Link,)),
-        ("white", (role.HighlightedText,)),
+        (theme.card, (_Role.Base, _Role.ToolTipBase)),
+        (theme.window, (_Role.AlternateBase,)),
+        (theme.text, (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText)),
+        (theme.muted, (_Role.PlaceholderText,)),
+        (theme.accent_fill, (_Role.Highlight,)),
+        (theme.accent, (_Role.Link,)),
+        ("white", (_Role.HighlightedText,)),
     ):
-        for one in roles:
-            palette.setColor(one, QColor(colour))
-    for one in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, one, QColor(theme.faint))
+        for role in roles:
+            palette.setColor(role, QColor(colour))
+    for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(theme.faint))
     application.setPalette(palette)
     template = Template((RESOURCES / "themes" / "widgets.qss").read_text("utf-8"))
     application.setStyleSheet(template.substitute(theme._asdict(), icons=(RESOURCES / "icons").as_posix()))

@@ -1,4 +1,4 @@
-"""Small widgets in the house style. `role` names a rule of resources/themes/widgets.qss."""
+"""Small widgets in tbdesk's style. `role` names a rule of resources/themes/widgets.qss."""
 
 import html
 from collections.abc import Callable, Sequence
@@ -27,11 +27,11 @@ from PySide6.QtWidgets import (
 from tbdesk.model.text import encodable, printable
 from tbdesk.ui.theme import icon
 
-_LONGEST_TOOLTIP = 1000
+_MAX_TOOLTIP_LENGTH = 1000
 
 
 def label(text: str = "", role: str = "") -> QLabel:
-    """Plain text, always: Qt would otherwise guess whether a name from a log is HTML."""
+    """Returns a plain-text label. Qt would otherwise guess whether a name from a log is HTML."""
     widget = QLabel()
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setText(text)
@@ -40,13 +40,13 @@ def label(text: str = "", role: str = "") -> QLabel:
 
 
 def tooltip(text: str) -> str:
-    """Tooltips cannot be told to be plain, so this is HTML that shows `text` as it is."""
-    lines = [html.escape(printable(line)) for line in encodable(text[:_LONGEST_TOOLTIP]).split("\n")]
+    """Returns HTML that shows `text` literally, since Qt's tooltips have no plain-text mode."""
+    lines = [html.escape(printable(line)) for line in encodable(text[:_MAX_TOOLTIP_LENGTH]).split("\n")]
     return f"<p style='white-space: {'pre' if len(text) < 100 else 'pre-wrap'}'>{'<br>'.join(lines)}</p>"
 
 
 def caption(text: str) -> str:
-    """For buttons and menus, where `&` would mark a shortcut."""
+    """Escapes `text` for buttons and menus, where `&` would mark a shortcut."""
     return printable(encodable(text)).replace("&", "&&")
 
 
@@ -60,7 +60,7 @@ def button(text: str, action: Callable[[], object], role: str = "", tip: str = "
 
 
 def icon_button(icon_name: str, name: str, action: Callable[[], object]) -> QToolButton:
-    """It takes no focus, so whatever it does must be in a menu too."""
+    """The button takes no keyboard focus, so its action must be in a menu too."""
     widget = QToolButton()
     widget.setProperty("role", "icon")
     widget.setIcon(icon(icon_name))
@@ -77,12 +77,12 @@ def filter_box(name: str) -> QLineEdit:
     box.setAccessibleName(name)
     box.setToolTip("Part of a name, or a regular expression")
     box.setClearButtonEnabled(True)
-    box.setAcceptDrops(False)  # A folder dropped here is for the window.
+    box.setAcceptDrops(False)  # The window must get a folder that is dropped here.
     return box
 
 
 def chooser(name: str, choose: Callable[[int], object], letters: int = 0) -> QComboBox:
-    """As wide as its entries, or as so many `letters`."""
+    """Returns a combo box that is `letters` characters wide, or by default as wide as its entries."""
     policy = QComboBox.SizeAdjustPolicy
     box = QComboBox(
         sizeAdjustPolicy=policy.AdjustToMinimumContentsLengthWithIcon if letters else policy.AdjustToContents
@@ -95,7 +95,7 @@ def chooser(name: str, choose: Callable[[int], object], letters: int = 0) -> QCo
 
 
 def offer(box: QComboBox, entries: Sequence[str], current: int) -> None:
-    """An open list stays as it is, if its entries do."""
+    """Sets the entries of a combo box. If they have not changed, an open list is not disturbed."""
     texts = [printable(entry) for entry in entries]
     if texts != [box.itemText(index) for index in range(box.count())]:
         box.clear()
@@ -105,7 +105,7 @@ def offer(box: QComboBox, entries: Sequence[str], current: int) -> None:
 
 
 def menu_button(text: str, fill: Callable[[QMenu], None]) -> QPushButton:
-    """`fill` is called each time that it opens."""
+    """`fill` is called each time the menu opens."""
     widget = button(text, lambda: None, "menu")
     menu = QMenu(widget)
     menu.aboutToShow.connect(menu.clear)
@@ -114,9 +114,9 @@ def menu_button(text: str, fill: Callable[[QMenu], None]) -> QPushButton:
     return widget
 
 
-def dialog_buttons(dialog: QDialog, verb: str) -> QDialogButtonBox:
+def dialog_buttons(dialog: QDialog, accept_text: str) -> QDialogButtonBox:
     buttons = QDialogButtonBox()
-    buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setProperty("role", "primary")
+    buttons.addButton(accept_text, QDialogButtonBox.ButtonRole.AcceptRole).setProperty("role", "primary")
     buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
@@ -149,7 +149,7 @@ Item = QWidget | QBoxLayout | None
 
 
 def row(*items: Item, margins: tuple[int, int, int, int] = (0, 0, 0, 0), spacing: int = 8) -> QBoxLayout:
-    """None stands for a stretch."""
+    """An item that is None adds stretchable space."""
     return _filled(QHBoxLayout(), items, margins, spacing)
 
 
@@ -172,8 +172,8 @@ def _filled(
     return layout
 
 
-def splitter(across: bool, *shares: tuple[QWidget, int], gap: int = 8) -> QSplitter:
-    split = QSplitter(Qt.Orientation.Horizontal if across else Qt.Orientation.Vertical, handleWidth=gap)
+def splitter(horizontal: bool, *shares: tuple[QWidget, int], gap: int = 8) -> QSplitter:
+    split = QSplitter(Qt.Orientation.Horizontal if horizontal else Qt.Orientation.Vertical, handleWidth=gap)
     for index, (widget, share) in enumerate(shares):
         split.addWidget(widget)
         split.setStretchFactor(index, share)
@@ -183,19 +183,21 @@ def splitter(across: bool, *shares: tuple[QWidget, int], gap: int = 8) -> QSplit
 
 
 def holder(layout: QBoxLayout) -> QWidget:
+    """Wraps a layout in a widget."""
     widget = QWidget()
     widget.setLayout(layout)
     return widget
 
 
-def popup_menu(parent: QWidget, place: QPoint, fill: Callable[[QMenu], None]) -> None:
+def popup_menu(parent: QWidget, position: QPoint, fill: Callable[[QMenu], None]) -> None:
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     fill(menu)
-    menu.popup(place)
+    menu.popup(position)
 
 
 def add_switch(menu: QMenu, text: str, checked: bool, change: Callable[[bool], object]) -> None:
+    """Adds a checkable entry. `change` is called with the new state."""
     action = menu.addAction(text)
     action.setCheckable(True)
     action.setChecked(checked)

@@ -12,8 +12,9 @@ from tests.support.reading import new_session
 from tests.support.window import PATIENCE
 
 
-def test_steps_that_are_all_due_still_get_a_pass_each(application):
-    queue, done = gui_steps.GuiStepQueue(None), []
+def test_each_step_runs_in_a_separate_pass_of_the_event_loop(application):
+    queue = gui_steps.GuiStepQueue(None)
+    done = []
     first, second = partial(done.append, 1), partial(done.append, 2)
     for step in (first, second, first):
         queue.take(step)
@@ -26,8 +27,9 @@ def test_steps_that_are_all_due_still_get_a_pass_each(application):
     assert done == [1, 2]
 
 
-def test_a_step_that_raises_holds_up_no_other(application, qtbot):
-    queue, done = gui_steps.GuiStepQueue(None), []
+def test_a_step_that_raises_does_not_block_the_next(application, qtbot):
+    queue = gui_steps.GuiStepQueue(None)
+    done = []
     queue.take(lambda: 1 / 0)
     queue.take(lambda: done.append(1))
     with qtbot.captureExceptions() as raised:
@@ -35,37 +37,38 @@ def test_a_step_that_raises_holds_up_no_other(application, qtbot):
     assert [kind for kind, *_ in raised] == [ZeroDivisionError]
 
 
-@pytest.mark.parametrize("end", ["catches up", "stops beating", "is blocked"])
+@pytest.mark.parametrize("end", ["catches up", "is not watched", "is blocked"])
 def test_other_threads_wait_for_a_window_that_is_behind(application, qtbot, end):
-    pulse = gui_steps.GuiBackpressure(None, blocked_seconds=1000)
-    pulse.set_beating(True)
+    backpressure = gui_steps.GuiBackpressure(None, blocked_seconds=1000)
+    backpressure.set_beating(True)
     time.sleep(0.03)
-    (worker := threading.Thread(target=pulse.wait_for_gui, daemon=True)).start()
+    worker = threading.Thread(target=backpressure.wait_for_gui, daemon=True)
+    worker.start()
     worker.join(0.05)
     assert worker.is_alive()
     if end == "catches up":
         qtbot.waitUntil(lambda: not worker.is_alive(), timeout=PATIENCE)
-    elif end == "stops beating":
-        pulse.set_beating(False)
+    elif end == "is not watched":
+        backpressure.set_beating(False)
     else:
-        pulse.blocked_seconds = 0.05
+        backpressure.blocked_seconds = 0.05
     worker.join(30)
     assert not worker.is_alive()
 
 
-def test_workers_that_give_way_read_nothing_until_they_are_let_go(logs):
-    free = threading.Event()
-    session = new_session(wait_for_gui=free.wait)
+def test_workers_read_nothing_while_they_wait_for_the_gui(logs):
+    gui_caught_up = threading.Event()
+    session = new_session(wait_for_gui=gui_caught_up.wait)
     session.open([str(logs)])
     for _ in range(5):
         session.advance(0.02)
     assert not session.snapshot().runs
-    free.set()
+    gui_caught_up.set()
     assert [run.points for run in session.finish().runs] == [303] * 3
 
 
 @pytest.mark.parametrize("count", [1, 3, 7])
-def test_charts_lie_alike_whether_or_not_one_has_been_given_the_usual_size(count):
+def test_giving_a_chart_the_default_size_does_not_change_the_layout(count):
     sections = [("a", [f"a/{number}" for number in range(count)])]
     plain, sized = (GridLayout(sections, (), 1000, 800, 30, sizes=sizes) for sizes in ({}, {"a/0": ChartSize()}))
     assert plain.rows == sized.rows

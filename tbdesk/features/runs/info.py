@@ -9,27 +9,28 @@ from tbdesk.model.run import Kind, Run
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted, natural_key, printable
 
-_MOST_TAGS = 60
+_MAX_LISTED_TAGS = 60
 
 
 def _tags(run: Run) -> dict[str, Any]:
     return {
         tag: {"kind": kind, "count": size, "other_kind_points": others} if others else {"kind": kind, "count": size}
         for tag, (kind, size, others) in run.tags().items()
-        if kind is not Kind.META_GRAPH  # It has no tag in TensorBoard.
+        if kind is not Kind.META_GRAPH  # TensorBoard gives a meta graph no tag.
     }
 
 
-def _strict(value: Any) -> Any:
+def _json_safe(value: Any) -> Any:
+    """Replaces NaN and infinities with text, since JSON cannot hold them."""
     if isinstance(value, dict):
-        return {key: _strict(item) for key, item in value.items()}
+        return {key: _json_safe(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_strict(item) for item in value]
+        return [_json_safe(item) for item in value]
     return repr(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def as_json(snapshot: Snapshot) -> dict[str, Any]:
-    return {"runs": {run.name: {"hparams": _strict(dict(run.hparams)), "tags": _tags(run)} for run in snapshot.runs}}
+    return {"runs": {run.name: {"hparams": _json_safe(dict(run.hparams)), "tags": _tags(run)} for run in snapshot.runs}}
 
 
 def as_text(snapshot: Snapshot) -> list[list[str]]:
@@ -41,18 +42,22 @@ def as_text(snapshot: Snapshot) -> list[list[str]]:
         note = f"{run.non_finite:,} NaN or infinite" if run.non_finite else ""
         run_rows.append((printable(run.name), f"{len(keys):,}", f"{run.points:,}", note))
         for segment in run.segments:
-            for key, series in segment.series.items():
-                sizes[key] = sizes.get(key, 0) + series.size
-    listed = sorted(list(sizes)[:_MOST_TAGS], key=lambda key: natural_key(key[0]))
+            for key, block in segment.series.items():
+                sizes[key] = sizes.get(key, 0) + block.size
+    listed = sorted(list(sizes)[:_MAX_LISTED_TAGS], key=lambda key: natural_key(key[0]))
     tag_rows = [("Tag", "Kind", "Count", "")] + [(printable(key[0]), key[1], f"{sizes[key]:,}", "") for key in listed]
-    unlisted = [f"... and {counted(len(sizes) - len(listed), 'more tag')}; --json lists them all"]
     totals = [
         counted(len(runs), "run"),
         *(counted(count, f"{kind} tag") for kind, count in Counter(kind for _, kind in sizes).items()),
         counted(sum(run.points for run in runs), "scalar point"),
         counted(len(snapshot.problems), "problem"),
     ]
-    tag_table = [*_aligned(tag_rows), *unlisted * (len(sizes) > len(listed)), ""] if sizes else []
+    tag_table = []
+    if sizes:
+        tag_table = _aligned(tag_rows)
+        if len(sizes) > len(listed):
+            tag_table.append(f"... and {counted(len(sizes) - len(listed), 'more tag')}; --json lists them all")
+        tag_table.append("")
     chains = (" + ".join(printable(run.name) for run in chain) for chain in continuations(runs)[:10])
     hints = [f"These look like one training, which --join makes one run: {chain}" for chain in chains]
     return [[*_aligned(run_rows), *hints, "", *tag_table, ", ".join(totals)]]

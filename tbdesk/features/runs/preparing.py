@@ -1,4 +1,4 @@
-"""Fills, on the loader's thread, the caches that the panels of runs are about to need."""
+"""Fills the caches that the panels will need to show runs. The loader's thread does this work."""
 
 from tbdesk.model.run import tags_of
 from tbdesk.model.snapshot import Snapshot

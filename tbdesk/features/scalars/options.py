@@ -1,4 +1,4 @@
-"""The user's own charts, and how all charts of scalars are arranged."""
+"""The user's custom charts, and how all scalar charts are arranged."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,24 +10,24 @@ from tbdesk.workspace.charts import HEIGHT_RANGE, WIDEST, ChartSize, ScalarOptio
 
 @dataclass(frozen=True)
 class ScalarsView:
-    """Charts go by name, which for a plain one is its tag."""
+    """Charts are identified by name. The name of a plain chart is its tag."""
 
     options: ScalarOptions = field(default_factory=ScalarOptions)
     charts: tuple[ChartSpec, ...] = ()
-    """The user's own. They are always among the pinned."""
+    """The custom charts, which are always pinned."""
     pinned: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
-    """These come first in their sections."""
+    """The names of the charts that come first in their sections."""
     sizes: dict[str, ChartSize] = field(default_factory=dict)
 
-    def own(self, name: str) -> ChartSpec | None:
+    def custom_chart(self, name: str) -> ChartSpec | None:
         return next((chart for chart in self.charts if chart.name == name), None)
 
     def with_chart(self, chart: ChartSpec, instead_of: str | None = None) -> Self:
         pinned = [chart.name if name == instead_of else name for name in self.pinned]
         return replace(
             self,
-            charts=(*(one for one in self.charts if one.name not in (instead_of, chart.name)), chart),
+            charts=(*(other for other in self.charts if other.name not in (instead_of, chart.name)), chart),
             pinned=tuple(dict.fromkeys([*pinned, chart.name])),
             sizes={chart.name if name == instead_of else name: size for name, size in self.sizes.items()},
         )
@@ -36,23 +36,25 @@ class ScalarsView:
         return replace(self, pinned=tuple(dict.fromkeys([*self.pinned, name])))
 
     def without_pin(self, name: str) -> Self:
-        """A chart of the user's own has nowhere else to be, and so goes."""
+        """Unpins a chart. A custom chart belongs to no other section, so it is removed."""
         charts = tuple(chart for chart in self.charts if chart.name != name)
-        return replace(self, charts=charts, pinned=tuple(one for one in self.pinned if one != name))
+        return replace(self, charts=charts, pinned=tuple(other for other in self.pinned if other != name))
 
     def moved(self, name: str, to: str, section: Sequence[str]) -> Self:
-        """Puts it in the place of `to`, which is in `section`."""
+        """Moves the chart `name` to the position of the chart `to`, which is in `section`."""
         is_pinned = to in self.pinned
         names = list(self.pinned if is_pinned else section)
-        place = names.index(to)
-        (names := [one for one in names if one != name]).insert(place, name)
+        position = names.index(to)
+        names = [other for other in names if other != name]
+        names.insert(position, name)
         if is_pinned:
             return replace(self, pinned=tuple(names))
         return replace(self.without_pin(name), order=tuple(dict.fromkeys([*names, *self.order])))
 
     def resized(self, name: str, columns: int, height: float) -> Self:
         size = ChartSize(min(max(columns, 1), WIDEST), round(min(max(height, HEIGHT_RANGE[0]), HEIGHT_RANGE[1]), 2))
-        return replace(self, sizes={key: one for key, one in (self.sizes | {name: size}).items() if one != ChartSize()})
+        sizes = self.sizes | {name: size}
+        return replace(self, sizes={key: value for key, value in sizes.items() if value != ChartSize()})
 
 
 def name_for(tags: Sequence[str]) -> str:

@@ -7,10 +7,10 @@ from tbdesk.model.metrics import Metric
 
 @dataclass(frozen=True)
 class SweepOptions:
-    """Columns go by their ids."""
+    """`x`, `shown` and `flipped` refer to columns by their ids."""
 
     result: Metric | None = None
-    """None is the table's first metric, or else a guess."""
+    """None means the run table's first metric or, if it has none, a guess."""
     x: str = ""
     shown: dict[str, bool] = field(default_factory=dict)
     flipped: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""The base of the models that may have millions of rows, and so make no object for each."""
+"""The base class of models that may have millions of rows, and so create no object per row."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -49,13 +49,13 @@ class ArrayModel(QAbstractTableModel):
         if orientation != Qt.Orientation.Horizontal or section >= len(self.headers):
             return None
         title, alignment = self.headers[section]
-        return title if role == Role.DisplayRole else alignment if role == Role.TextAlignmentRole else None
+        if role == Role.DisplayRole:
+            return title
+        return alignment if role == Role.TextAlignmentRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if not index.isValid():
             return None
-        return (
-            self.headers[index.column()][1]
-            if role == Role.TextAlignmentRole
-            else self.cell(index.row(), index.column(), role)
-        )
+        if role == Role.TextAlignmentRole:
+            return self.headers[index.column()][1]
+        return self.cell(index.row(), index.column(), role)

@@ -1,4 +1,4 @@
-"""The base of the table models."""
+"""The base class of models that have one object per row."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any, Generic, TypeVar
@@ -38,12 +38,12 @@ class RowsModel(QAbstractTableModel, Generic[Row]):
                 self.dataChanged.emit(self.index(0, 0), self.index(len(rows) - 1, len(self.HEADERS) - 1))
             return
         self.layoutAboutToBeChanged.emit()
-        places = {key: place for place, key in enumerate(keys)}
-        held = self.persistentIndexList()
-        moved = [places.get(self._keys[index.row()], -1) for index in held]
+        positions = {key: position for position, key in enumerate(keys)}
+        old_indexes = self.persistentIndexList()
+        new_rows = [positions.get(self._keys[index.row()], -1) for index in old_indexes]
         self.rows, self._keys = rows, keys
         self.changePersistentIndexList(
-            held, [self.index(row, old.column()) for row, old in zip(moved, held, strict=True)]
+            old_indexes, [self.index(row, old.column()) for row, old in zip(new_rows, old_indexes, strict=True)]
         )
         self.layoutChanged.emit()
 
@@ -57,7 +57,9 @@ class RowsModel(QAbstractTableModel, Generic[Row]):
         if orientation != Qt.Orientation.Horizontal:
             return None
         title, alignment = self.HEADERS[section]
-        return title if role == Role.DisplayRole else alignment if role == Role.TextAlignmentRole else None
+        if role == Role.DisplayRole:
+            return title
+        return alignment if role == Role.TextAlignmentRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if not index.isValid():

@@ -1,4 +1,4 @@
-"""A table whose cells are texts that are asked for one by one."""
+"""A table model that calls a function for the text of each cell."""
 
 from collections.abc import Callable
 from typing import Any
@@ -21,5 +21,6 @@ class TextsModel(ArrayModel):
 
     def cell(self, row: int, column: int, role: int) -> Any:
         if role == Role.ToolTipRole:
-            return tooltip(text) if len(text := self._text(row, column)) > 20 else None
+            text = self._text(row, column)
+            return tooltip(text) if len(text) > 20 else None
         return printable(self._text(row, column)[:400]) if role == Role.DisplayRole else None

@@ -1,4 +1,4 @@
-"""The base of the panels whose charts are a board."""
+"""The base class of panels that show the charts of a `Board`."""
 
 from tbdesk.charts.board import Board, Charts
 from tbdesk.charts.figure import Axis, Figure
@@ -13,7 +13,7 @@ from tbdesk.workspace.charts import ChartView
 
 
 class BoardPanel(ChartPanel):
-    """A subclass provides `data_writer`, and `refresh` to call `show_board`."""
+    """A subclass provides `data_writer`, and a `refresh` that calls `show_board`."""
 
     def __init__(self, context: PanelContext, name: str, columns: int | None = None) -> None:
         super().__init__(context, name, f"Charts of the {name} panel", columns)
@@ -23,7 +23,7 @@ class BoardPanel(ChartPanel):
         self.save.setEnabled(False)
 
     def refresh(self) -> None:
-        """Called when the panel comes into view or leaves it. Out of sight, it should let go of its board."""
+        """Called when the panel comes into view or leaves it. A panel that is out of view should release its board."""
 
     def set_in_view(self, in_view: bool) -> None:
         super().set_in_view(in_view)
@@ -32,25 +32,29 @@ class BoardPanel(ChartPanel):
     def show_board(self, board: Board, new_data: bool = False) -> None:
         self.board, self.charts = board, board.charts
         sections = [section for section in board.sections if section.charts]
-        self.group.set_apart({title: one.axis or title for one in sections for title in one.charts if one.axis != ""})
-        forms = {section.name: section.form for section in sections if section.form}
+        self.group.set_apart(
+            {title: section.axis or title for section in sections if section.axis != "" for title in section.charts}
+        )
+        layouts = {section.name: section.form for section in sections if section.form}
         self.grid.show_sections(
-            [(section.name, list(section.charts)) for section in sections], board.empty_message, forms
+            [(section.name, list(section.charts)) for section in sections], board.empty_message, layouts
         )
         self.grid.redraw(new_data)
         self.save.setEnabled(bool(self.charts))
 
     def figure_maker(self, key: str) -> FigureMaker:
-        kept: list[tuple[object, Figure]] = []
+        cached: tuple[object, Figure] | None = None
 
         def make(view: ChartView) -> Pausable[Figure]:
-            if key not in self.charts:  # It has gone, and the grid has yet to let go of it.
+            nonlocal cached
+            if key not in self.charts:  # The chart has left the board, but the grid has not removed it yet.
                 return Figure(key, Axis(""), Axis(""), ())
             # Zooming needs no new figure.
-            basis = self.charts[key], view.log_x, view.log_y, bool(view.clip_outliers)
-            if not kept or kept[0][0] != basis:
-                kept[:] = [(basis, (yield from self.charts[key](view)))]
-            return kept[0][1]
+            inputs = self.charts[key], view.log_x, view.log_y, bool(view.clip_outliers)
+            if cached is None or cached[0] != inputs:
+                figure = yield from self.charts[key](view)
+                cached = inputs, figure
+            return cached[1]
 
         return make
 

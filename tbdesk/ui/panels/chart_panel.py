@@ -1,4 +1,4 @@
-"""The base of the panels that are a grid of charts."""
+"""The base class of panels that are a grid of charts."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,7 +15,7 @@ from tbdesk.workspace.charts import PanelView
 
 
 class ChartPanel(Panel):
-    """A subclass lays `grid` out, and provides these three. They are not abstract, since Qt's metaclass forbids it."""
+    """A subclass lays out `grid` and provides the three methods below. Qt's metaclass forbids abstract methods."""
 
     figure_maker: Callable[[str], FigureMaker]
     contents: Callable[[list[str]], PictureContents]
@@ -50,13 +50,13 @@ class ChartPanel(Panel):
         grid, exports = self.grid, self.exports
         panel_actions: dict[PanelAction, Callable[[], object]] = {}
         if grid.keys:
-            meant = [grid.target] if grid.target is not None else grid.keys
+            target_keys = [grid.target] if grid.target is not None else grid.keys
             panel_actions |= {
-                PanelAction.SAVE: partial(exports.save, meant),
+                PanelAction.SAVE: partial(exports.save, target_keys),
                 PanelAction.SAVE_ALL: self.save_all,
-                PanelAction.SAVE_WITH_OPTIONS: partial(exports.save_with_options, meant, grid.keys),
+                PanelAction.SAVE_WITH_OPTIONS: partial(exports.save_with_options, target_keys, grid.keys),
                 PanelAction.SAVE_DATA: partial(exports.save_data, grid.keys),
-                PanelAction.COPY: partial(exports.copy, meant),
+                PanelAction.COPY: partial(exports.copy, target_keys),
                 PanelAction.FIT: self.group.fit_all if grid.target is None else partial(self.group.fit, grid.target),
             }
         if grid.maximised is not None:

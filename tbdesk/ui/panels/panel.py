@@ -12,7 +12,7 @@ from tbdesk.ui.context import PanelContext
 
 
 class PanelAction(Enum):
-    """A command of the menus that each panel carries out in its own way."""
+    """A menu command that each panel carries out in its own way."""
 
     SAVE = auto()
     SAVE_ALL = auto()
@@ -33,10 +33,13 @@ PanelActions = Mapping[PanelAction, Callable[[], object]]
 
 
 class PaletteEntry(NamedTuple):
+    """An entry of the command palette."""
+
     text: str
     kind: str
     run: Callable[[], object]
     first: Callable[[], object] | None = None
+    """Called before `run`, for example to bring the panel forward."""
 
 
 class Panel(QFrame):
@@ -45,17 +48,17 @@ class Panel(QFrame):
         self.context = context
         self.is_in_view = False
         self.main_widget: QWidget = self
-        """It gets the focus when the panel is brought forward."""
+        """The widget that gets the focus when the panel is brought forward."""
         self.title_widgets: list[QWidget] = []
-        """They go to the right of the dock's title."""
+        """Widgets to show to the right of the dock's title."""
 
     def minimumSizeHint(self) -> QSize:
-        """A crowded toolbar is better than a window that has been pushed off the screen."""
-        least = super().minimumSizeHint()
-        return QSize(min(least.width(), self.screen().availableSize().width() * 7 // 10), least.height())
+        """Limits the width, as a crowded toolbar is better than a window that does not fit on the screen."""
+        minimum = super().minimumSizeHint()
+        return QSize(min(minimum.width(), self.screen().availableSize().width() * 7 // 10), minimum.height())
 
     def wants_room(self) -> bool:
-        """Whether the side should be wider than usual for it."""
+        """Returns whether this panel needs the side docks to be wider than usual."""
         return False
 
     def set_in_view(self, in_view: bool) -> None:
@@ -63,15 +66,15 @@ class Panel(QFrame):
         self.is_in_view = in_view
 
     def keep_view(self, name: str) -> None:
-        """Called once it is built, to make what the user chooses in it part of the workspace."""
+        """Called once the panel is built, to make the user's choices in it part of the workspace."""
 
     def show_source(self, source: Snapshot) -> None:
-        """For a panel that shows one log at a time: turn to one of this source's."""
+        """Switches to a log of this source, if the panel shows one log at a time."""
 
     def findable(self) -> list[PaletteEntry]:
-        """For the command palette."""
+        """Returns the panel's entries for the command palette."""
         return []
 
     def panel_actions(self) -> PanelActions:
-        """Those that it can carry out just now."""
+        """Returns the actions that the panel can carry out at the moment."""
         return {}

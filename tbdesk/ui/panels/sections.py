@@ -10,7 +10,7 @@ from tbdesk.ui.charts.group import ChartGroup
 
 class SectionSource(QObject):
     changed = Signal(bool)
-    """The argument says whether the same logs have only grown."""
+    """The argument is true if the only change is that the same logs have grown."""
 
     def attach(self, group: ChartGroup) -> list[QWidget]:
         """Called once, with the panel's charts. Returns controls for the panel's toolbar."""
@@ -21,9 +21,9 @@ class SectionSource(QObject):
         raise NotImplementedError
 
     def board(self) -> Board:
-        """The sections, and what to say if the whole panel is empty."""
+        """Returns the sections, and the message to show if the whole panel is empty."""
         raise NotImplementedError
 
     def data_writer(self, titles: list[str]) -> DataWriter | None:
-        """Returns None if the data of these charts is not this source's to write."""
+        """Returns None if this source does not write the data of these charts."""
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""The filter of tags, of which each panel of runs shows a copy."""
+"""The box for the tag filter. Each panel that shows runs has one, and all of them hold the same text."""
 
 from PySide6.QtWidgets import QLineEdit
 

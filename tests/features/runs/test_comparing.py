@@ -1,4 +1,4 @@
-"""The run table, the Hyperparameters panel, charts of one's own, undo and the palette."""
+"""The run table, the Hyperparameters panel, custom charts, undo and the command palette."""
 
 import pandas as pd
 import pytest
@@ -24,12 +24,12 @@ def runs(app, sweep):
 
 
 def shown(app):
-    return [app.bench.selection.label(one.run) for one in app.bench.selection.shown]
+    return [app.bench.selection.label(entry.run) for entry in app.bench.selection.shown]
 
 
-def drag_title(app, source, target, across, down):
+def drag_title(app, source, target, x_fraction, y_fraction):
     source, target = app.grid.charts[source], app.grid.charts[target]
-    end = target.mapToGlobal(QPoint(round(target.width() * across), round(target.height() * down)))
+    end = target.mapToGlobal(QPoint(round(target.width() * x_fraction), round(target.height() * y_fraction)))
     app.drag(source, QPoint(60, 15), source.mapFromGlobal(end))
 
 
@@ -40,7 +40,8 @@ def test_a_column_sorts_and_the_best_are_kept(app, runs, tmp_path):
     dialog.accept()
     assert shown(app)[:2] == ["best_seed0", "best_seed1"] and runs.model.headings[1].endswith("↓")
     runs.menus.change(best=3)
-    app.answer_file_dialog(path := tmp_path / "table.csv")
+    path = tmp_path / "table.csv"
+    app.answer_file_dialog(path)
     app.choose(runs.table_menu.menu(), "Save as CSV")
     app.until(path.exists)
     assert list(pd.read_csv(path)["last(score)"]) == [9, 9, 8]
@@ -49,7 +50,8 @@ def test_a_column_sorts_and_the_best_are_kept(app, runs, tmp_path):
 
 def test_alias_colour_reveal_and_hide_with_undo(app, runs, sweep, monkeypatch):
     def choose(text):
-        runs.menus.fill_for_rows(runs.model.rows[:1], menu := QMenu())
+        menu = QMenu()
+        runs.menus.fill_for_rows(runs.model.rows[:1], menu)
         app.choose(menu, text)
 
     opened = []
@@ -95,21 +97,23 @@ def test_brushing_selects_runs(app, runs, tmp_path):
     assert shown(app) == ["base_seed0", "base_seed1"]
     app.click(panel.clear)
     assert len(shown(app)) == 6
-    app.answer_file_dialog(path := tmp_path / "trials.csv")
+    path = tmp_path / "trials.csv"
+    app.answer_file_dialog(path)
     panel.panel_actions()[PanelAction.SAVE_DATA]()
     app.until(path.exists)
     assert list(pd.read_csv(path).iloc[0]) == ["base_seed0", 0.1, "sgd", 0, 4]
 
 
-def test_hyperparameters_out_of_sight_offer_no_axis(app, runs):
+def test_the_hyperparameters_panel_lists_no_axes_while_out_of_view(app, runs):
     app.window.docks.bring_forward("hyperparameters")
-    app.until((panel := app.panel("hyperparameters")).x_axis.count)
+    panel = app.panel("hyperparameters")
+    app.until(panel.x_axis.count)
     app.window.docks.bring_forward("scalars")
     app.settle()
     assert panel.x_axis.count() == len(panel.sweep.offered) == 0
 
 
-def test_tags_are_dragged_together(app, runs, tmp_path):
+def test_dragging_a_title_onto_a_chart_combines_their_tags(app, runs, tmp_path):
     app.panel("scalars").controls.change(smoothing=0)
     drag_title(app, "val/loss", "train/loss", 0.3, 0.6)
     drag_title(app, "train/lr", "train/loss, val/loss", 0.9, 0.6)
@@ -123,7 +127,8 @@ def test_tags_are_dragged_together(app, runs, tmp_path):
     level = chart.frame.right.value(middle)
     app.drag(chart, QPointF(200, middle), QPointF(200, chart.frame.y.end))
     assert chart.frame.right.low == pytest.approx(level)
-    app.answer_file_dialog(path := tmp_path / "data.csv")
+    path = tmp_path / "data.csv"
+    app.answer_file_dialog(path)
     app.panel("scalars").exports.save_data([name])
     app.until(path.exists)
     assert pd.read_csv(path).groupby("tag").size().to_dict() == dict.fromkeys(
@@ -168,7 +173,7 @@ def test_the_palette_finds_actions_tags_and_runs(app, runs):
         app.window.activateWindow()
         app.qtbot.waitUntil(app.window.isActiveWindow)
         app.keys("Ctrl+K")
-        (dialog,) = [one for one in app.window.findChildren(CommandPalette) if one.isVisible()]
+        (dialog,) = [child for child in app.window.findChildren(CommandPalette) if child.isVisible()]
         app.qtbot.keyClicks(dialog.box, text)
         app.qtbot.keyClick(dialog.box, Qt.Key.Key_Return)
         app.settle()
@@ -177,7 +182,7 @@ def test_the_palette_finds_actions_tags_and_runs(app, runs):
     assert app.panel("scalars").controls.options.clip_outliers
     runs.menus.change(sort="hparam:seed", descending=True)
     run("keep best 3")
-    assert [one.slot for one in app.bench.selection.shown] == [0, 1, 2]
+    assert [entry.slot for entry in app.bench.selection.shown] == [0, 1, 2]
     run("keep best all")
     run("hide all")
     runs.filter.setText("base")

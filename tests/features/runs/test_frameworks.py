@@ -11,12 +11,14 @@ def names(app):
 
 
 def test_joining_is_offered_kept_and_undone(app):
-    app.drop(folder := DATA / "frameworks/lightning/csv")
+    folder = DATA / "frameworks/lightning/csv"
+    app.drop(folder)
     app.until(lambda: app.panel("scalars") and app.panel("runs").offer.isVisible())
     app.click(app.panel("runs").join)
     app.until(lambda: names(app) == ["lightning_logs"])
-    (layer,) = (chart := app.grid.charts["train_loss"]).figure.layers
-    (mark,) = [one for one in layer.marks(chart.frame) if one.symbol is Symbol.RESTART]
+    chart = app.grid.charts["train_loss"]
+    (layer,) = chart.figure.layers
+    (mark,) = [shape for shape in layer.marks(chart.frame) if shape.symbol is Symbol.RESTART]
     assert (layer.size, round(chart.frame.x.value(mark.x.item())), app.panel("runs").offer.isVisible()) == (
         20,
         11,
@@ -33,12 +35,12 @@ def test_joining_is_offered_kept_and_undone(app):
     app.until(lambda: app.grid.charts["train_loss"].figure.notes == ("20 points without a time not shown",))
 
 
-def test_what_differs_leads_the_table_and_the_axes(app):
+def test_differing_hyperparameters_come_first_in_the_table_and_the_axes(app):
     app.drop(DATA / "frameworks/trainer")
     app.until(lambda: app.panel("runs") and len(app.panel("runs").model.columns) > 9)
     assert app.panel("runs").model.columns[1].title == "Points"
     app.drop(DATA / "frameworks/hydra")
-    assert [one.title for one in sweep_of(app.bench.selection, SweepOptions()).axes[:-1]] == ["seed", "optim.lr"]
+    assert [axis.title for axis in sweep_of(app.bench.selection, SweepOptions()).axes[:-1]] == ["seed", "optim.lr"]
 
 
 def test_excluding_takes_effect_at_once(app, logs):
@@ -47,7 +49,7 @@ def test_excluding_takes_effect_at_once(app, logs):
     dialog.exclude.setPlainText("run[01]\n")
     dialog.join.setPlainText("(")
     dialog.accept()
-    assert "no regular expression" in dialog.trouble.text()
+    assert "no regular expression" in dialog.error_label.text()
     dialog.join.clear()
     dialog.accept()
     app.until(lambda: names(app) == ["run2"])

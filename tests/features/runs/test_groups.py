@@ -15,36 +15,39 @@ from tests.support import wire
 
 @pytest.fixture
 def seeds(app, tmp_path):
-    for name, steps, lift in (
+    for name, steps, offset in (
         ("a/seed0", range(0, 101, 2), 0),
         ("a/seed1", range(0, 61, 3), 20),
         ("b/seed0", range(101), 200),
     ):
-        wire.write(tmp_path / "logs" / name, b"".join(wire.scalar(step, step + lift) for step in steps))
+        wire.write(tmp_path / "logs" / name, b"".join(wire.scalar(step, step + offset) for step in steps))
     app.drop(tmp_path / "logs")
     app.until(lambda: app.panel("scalars") and app.grid.charts)
     app.panel("scalars").controls.change(smoothing=0)
     return app.panel("runs")
 
 
-def test_seeds_are_suggested_drawn_and_exported_alike(app, seeds, tmp_path):
+def test_seed_groups_are_suggested_and_the_export_matches_the_chart(app, seeds, tmp_path):
     assert seeds.suggestion.isVisible()
     app.click(seeds.suggestion)
     chart = app.grid.charts["loss"]
     first, second = chart.figure.layers
     assert (first.label, second.label, seeds.suggestion.isVisible()) == ("a (2 runs)", "b (1 run)", False)
-    (mark,) = [one for one in first.marks(chart.frame) if isinstance(one, Markers) and one.symbol is Symbol.FEWER]
+    (mark,) = [
+        shape for shape in first.marks(chart.frame) if isinstance(shape, Markers) and shape.symbol is Symbol.FEWER
+    ]
     assert chart.frame.x.value(mark.x.item()) == pytest.approx(60)
     app.hover(chart, app.at(chart, 30, 40))
-    (readout,) = [one for one in app.window.findChildren(Readout) if one.isVisible()]
+    (readout,) = [child for child in app.window.findChildren(Readout) if child.isVisible()]
     assert readout.table[2] == ["a (2 runs)", "40", "25.86 to 54.14", "2 of 2"]
 
-    app.answer_file_dialog(path := tmp_path / "groups.csv")
+    path = tmp_path / "groups.csv"
+    app.answer_file_dialog(path)
     app.panel("scalars").panel_actions()[PanelAction.SAVE_DATA]()
     app.until(path.exists)
     rows = pd.read_csv(path).query("group == 'a'")
     drawn = [first.nearest(step, 0) for step in rows["step"]]
-    assert [(one.x, one.value, one.runs[0]) for one in drawn] == list(
+    assert [(sample.x, sample.value, sample.runs[0]) for sample in drawn] == list(
         zip(rows["step"], rows["mean"], rows["count"], strict=True)
     )
 
@@ -69,12 +72,13 @@ def test_a_pattern_is_previewed(app, seeds):
     assert [layer.label for layer in app.grid.charts["loss"].figure.layers] == ["seed0 (2 runs)", "a/seed1 (1 run)"]
 
 
-def test_awkward_values_on_every_axis(app, tmp_path):
-    pick, values = random.Random(0), [0, -1, 1, 5, 3e38, -3e38, 1e-40, math.nan, math.inf]
+def test_groups_with_extreme_values_are_drawn_on_every_axis(app, tmp_path):
+    rng = random.Random(0)
+    values = [0, -1, 1, 5, 3e38, -3e38, 1e-40, math.nan, math.inf]
     for run in range(12):
-        steps = [pick.randrange(-3, 3000) for _ in range(pick.choice([1, 2, 50, 2000]))]
+        steps = [rng.randrange(-3, 3000) for _ in range(rng.choice([1, 2, 50, 2000]))]
         wire.write(
-            tmp_path / f"c{run // 3}_seed{run}", b"".join(wire.scalar(n, pick.choice(values)) for n in sorted(steps))
+            tmp_path / f"c{run // 3}_seed{run}", b"".join(wire.scalar(n, rng.choice(values)) for n in sorted(steps))
         )
     app.drop(tmp_path)
     app.until(lambda: app.panel("scalars") and app.grid.charts)

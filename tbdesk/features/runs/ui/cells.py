@@ -1,4 +1,4 @@
-"""Paints a run's row: its box, colour, name and badges."""
+"""Paints a run's row: its tick box, colour, name and badges."""
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
@@ -14,7 +14,7 @@ from tbdesk.ui.models.rows import LEFT, Index
 from tbdesk.ui.theme import icon
 
 BOX_WIDTH = 32
-"""A click this near to the left edge ticks the run."""
+"""A click within this many pixels of the left edge ticks or unticks the run."""
 NAME_LEFT = 58
 
 
@@ -24,7 +24,9 @@ class RunCells(QStyledItemDelegate):
         self._context, self._model = context, model
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        run, theme, rect = self._model.rows[index.row()], self._context.theme, option.rect
+        run = self._model.rows[index.row()]
+        theme = self._context.theme
+        rect = option.rect
         ticked = self._context.selection.is_ticked(run.key)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -42,15 +44,16 @@ class RunCells(QStyledItemDelegate):
             text = painter.fontMetrics().elidedText(index.data() or "", Qt.TextElideMode.ElideMiddle, rect.width() - 20)
             painter.drawText(rect.adjusted(8, 0, -12, 0), self._model.HEADERS[index.column()][1], text)
         else:
-            self._paint_marks(painter, rect, run, ticked)
+            self._paint_box_and_swatch(painter, rect, run, ticked)
             self._paint_name(painter, rect.adjusted(NAME_LEFT, 0, 0, 0), run, index.data(), ticked)
         painter.restore()
 
     def editorEvent(self, *_: object) -> bool:
-        return False  # The list handles ticking, for all selected rows at once.
+        return False  # The panel handles ticking, for all selected rows at once.
 
-    def _paint_marks(self, painter: QPainter, rect: QRect, run: Run, ticked: bool) -> None:
-        theme, middle = self._context.theme, rect.top() + rect.height() // 2
+    def _paint_box_and_swatch(self, painter: QPainter, rect: QRect, run: Run, ticked: bool) -> None:
+        theme = self._context.theme
+        middle = rect.top() + rect.height() // 2
         box = QRectF(rect.left() + 12.5, middle - 6.5, 14, 14)
         painter.setPen(QPen(QColor(theme.accent_fill if ticked else theme.faint), 1))
         painter.setBrush(QColor(theme.accent_fill if ticked else theme.card))
@@ -63,20 +66,24 @@ class RunCells(QStyledItemDelegate):
 
     def _paint_name(self, painter: QPainter, rect: QRect, run: Run, name: str, ticked: bool) -> None:
         theme = self._context.theme
-        badges = [("live", theme.good)] * (run.key in self._context.snapshot.live)
-        badges += [("NaN", theme.danger)] * bool(run.non_finite)
-        small = QFont(painter.font())
-        small.setPixelSize(round(painter.fontInfo().pixelSize() * 0.78))
-        small.setWeight(QFont.Weight.DemiBold)
-        widths = [QFontMetrics(small).horizontalAdvance(text) + 12 for text, _ in badges]
-        room = rect.width() - sum(width + 6 for width in widths)
-        name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, room)
+        badges = []
+        if run.key in self._context.snapshot.live:
+            badges.append(("live", theme.good))
+        if run.non_finite:
+            badges.append(("NaN", theme.danger))
+        badge_font = QFont(painter.font())
+        badge_font.setPixelSize(round(painter.fontInfo().pixelSize() * 0.78))
+        badge_font.setWeight(QFont.Weight.DemiBold)
+        widths = [QFontMetrics(badge_font).horizontalAdvance(text) + 12 for text, _ in badges]
+        name_width = rect.width() - sum(width + 6 for width in widths)
+        name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, name_width)
         painter.setPen(QColor(theme.text if ticked else theme.muted))
         painter.drawText(rect, LEFT, name)
         left = rect.left() + painter.fontMetrics().horizontalAdvance(name) + 6
-        painter.setFont(small)
+        painter.setFont(badge_font)
         for (text, colour), width in zip(badges, widths, strict=True):
-            pill, tint = QRectF(left, rect.center().y() - 7, width, 16), QColor(colour)
+            pill = QRectF(left, rect.center().y() - 7, width, 16)
+            tint = QColor(colour)
             tint.setAlphaF(0.15)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(tint)

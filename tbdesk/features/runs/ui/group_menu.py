@@ -16,38 +16,42 @@ from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
 from tbdesk.workspace.runs import Grouping
 
-_MOST_KEYS = _MOST_PREVIEWED = 200
+_MAX_LISTED_KEYS = 200
+_MAX_PREVIEWED_GROUPS = 200
 
 
 def group_by(context: PanelContext, **rule: Any) -> None:
-    """With no rule, ungroups."""
-    now = context.selection.grouping
-    context.select(lambda selection: selection.set_grouping(Grouping(centre=now.centre, band=now.band, **rule)))
+    """Groups the runs by `rule`, which holds fields of `Grouping`. With no rule, removes the grouping."""
+    current = context.selection.grouping
+    context.select(lambda selection: selection.set_grouping(Grouping(centre=current.centre, band=current.band, **rule)))
 
 
 def fill_group_menu(context: PanelContext, parent: QWidget, menu: QMenu) -> None:
-    def choice(into: QMenu, text: str, checked: bool, **rule: Any) -> None:
+    def add_choice(into: QMenu, text: str, checked: bool, **rule: Any) -> None:
         widgets.add_switch(into, text, checked, lambda _: group_by(context, **rule))
 
     def restyle(name: str, value: Any, _: bool) -> None:
-        context.select(lambda selection: selection.set_grouping(replace(now, **{name: value})))
+        context.select(lambda selection: selection.set_grouping(replace(current, **{name: value})))
 
-    now, runs = context.selection.grouping, context.selection.all_runs
-    choice(menu, "&No Groups", not now)
-    choice(menu, "By All but the &Seed", now.all_but_seed, all_but_seed=True)
-    menu.actions()[-1].setEnabled(now.all_but_seed or has_seeds(runs))
-    widgets.add_switch(menu, "By Name &Pattern…", bool(now.pattern), lambda _: PatternDialog(context, parent).open())
-    keys = menu.addMenu("By &Hyperparameter")
-    for key in [*dict.fromkeys([*differing_keys(context.selection.run_configs), *now.keys])][:_MOST_KEYS]:
-        toggled = tuple(one for one in now.keys if one != key) if key in now.keys else (*now.keys, key)
-        choice(keys, widgets.caption(key), key in now.keys, keys=toggled)
-    keys.setEnabled(bool(keys.actions()))
+    current = context.selection.grouping
+    add_choice(menu, "&No Groups", not current)
+    add_choice(menu, "By All but the &Seed", current.all_but_seed, all_but_seed=True)
+    menu.actions()[-1].setEnabled(current.all_but_seed or has_seeds(context.selection.all_runs))
+    widgets.add_switch(
+        menu, "By Name &Pattern…", bool(current.pattern), lambda _: PatternDialog(context, parent).open()
+    )
+    hparams = menu.addMenu("By &Hyperparameter")
+    for key in [*dict.fromkeys([*differing_keys(context.selection.run_configs), *current.keys])][:_MAX_LISTED_KEYS]:
+        others = tuple(other for other in current.keys if other != key)
+        toggled = others if key in current.keys else (*others, key)
+        add_choice(hparams, widgets.caption(key), key in current.keys, keys=toggled)
+    hparams.setEnabled(bool(hparams.actions()))
     menu.addSeparator()
     lines, bands = menu.addMenu("&Line"), menu.addMenu("&Band")
     for centre in Centre:
-        widgets.add_switch(lines, centre.title(), centre is now.centre, partial(restyle, "centre", centre))
+        widgets.add_switch(lines, centre.title(), centre is current.centre, partial(restyle, "centre", centre))
     for band, name in BAND_NAMES.items():
-        widgets.add_switch(bands, name.capitalize(), band is now.band, partial(restyle, "band", band))
+        widgets.add_switch(bands, name.capitalize(), band is current.band, partial(restyle, "band", band))
 
 
 class PatternDialog(QDialog):
@@ -56,10 +60,12 @@ class PatternDialog(QDialog):
         self.setWindowTitle("Group by Name")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._context = context
-        advice = widgets.label(
+        hint = widgets.label(
             "A regular expression. Runs whose parts in parentheses are the same form a group.", "muted"
         )
-        self.pattern, self.preview, self.outcome = QLineEdit(), QListWidget(), widgets.label()
+        self.pattern = QLineEdit()
+        self.preview = QListWidget()
+        self.outcome = widgets.label()
         self.pattern.setAccessibleName("Pattern")
         self.preview.setAccessibleName("Groups")
         self.preview.setProperty("role", "card")
@@ -70,25 +76,30 @@ class PatternDialog(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.accepted.connect(lambda: group_by(context, pattern=self.pattern.text()))
-        parts = advice, self.pattern, self.outcome, self.preview, buttons
+        parts = hint, self.pattern, self.outcome, self.preview, buttons
         self.setLayout(widgets.column(*parts, margins=(16, 16, 16, 16), spacing=10))
-        self.pattern.textChanged.connect(self._preview)
+        self.pattern.textChanged.connect(self._show_preview)
         self.pattern.setText(context.selection.grouping.pattern or "^([^/]+)/")
         self.pattern.selectAll()
 
-    def _preview(self, text: str) -> None:
+    def _show_preview(self, text: str) -> None:
         self.preview.clear()
         self.confirm.setEnabled(False)
         try:
-            pattern, runs = re.compile(text), self._context.selection.runs
+            pattern = re.compile(text)
         except (re.error, OverflowError, RecursionError) as error:
             self.outcome.setText(f"That is no regular expression: {error}.")
             return
-        if not (matched := sum(bool(text and pattern.search(run.name)) for run in runs)):
+        runs = self._context.selection.runs
+        matched = sum(1 for run in runs if pattern.search(run.name)) if text else 0
+        if not matched:
             self.outcome.setText("No run’s name matches.")
             return
-        groups, alone = groups_of(runs, Grouping(text)), len(runs) - matched
-        self.outcome.setText(counted(len(groups), "group") + f", with {counted(alone, 'run')} left alone" * bool(alone))
-        for name, members in groups[:_MOST_PREVIEWED]:
+        groups = groups_of(runs, Grouping(text))
+        summary = counted(len(groups), "group")
+        if matched < len(runs):
+            summary += f", with {counted(len(runs) - matched, 'run')} left alone"
+        self.outcome.setText(summary)
+        for name, members in groups[:_MAX_PREVIEWED_GROUPS]:
             self.preview.addItem(f"{printable(name)} ({counted(len(members), 'run')})")
         self.confirm.setEnabled(True)

@@ -23,7 +23,9 @@ from tbdesk.ui.charts.exports import choose_file, write_in_background
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.load_rules_dialog import LoadRulesDialog
 
-_GAINS = re.compile("^(?!.*(loss|err)).*(acc|reward|return|score|f1|auc|bleu|map|precision|recall|iou)", re.IGNORECASE)
+_HIGHER_IS_BETTER = re.compile(
+    "^(?!.*(loss|err)).*(acc|reward|return|score|f1|auc|bleu|map|precision|recall|iou)", re.IGNORECASE
+)
 _STATISTICS = {
     Statistic.LAST: "Last value",
     Statistic.MIN: "Lowest",
@@ -35,10 +37,12 @@ _STATISTICS = {
 
 class RunMenus:
     def __init__(self, context: PanelContext, parent: QWidget) -> None:
-        self._context, self._parent, self._selection = context, parent, context.selection
+        self._context = context
+        self._parent = parent
+        self._selection = context.selection
 
-    def mark(self, what: str, runs: list[Run], value: str | bool) -> None:
-        self._context.select(lambda selection: selection.mark(what, [run.key for run in runs], value))
+    def mark(self, field: str, runs: list[Run], value: str | bool) -> None:
+        self._context.select(lambda selection: selection.mark(field, [run.key for run in runs], value))
 
     def change(self, **changes: Any) -> None:
         self._context.select(lambda selection: selection.change_table(**changes))
@@ -49,23 +53,26 @@ class RunMenus:
         self._context.notify("Hidden. Edit › Undo brings it back.")
 
     def join(self, chains: list[list[Run]]) -> None:
-        scope = self._context.load_rules
+        rules = self._context.load_rules
         for runs in chains:
-            scope = scope.with_joined(tuple(key for run in runs for key in run.members))
+            rules = rules.with_joined(tuple(key for run in runs for key in run.members))
         self._context.end_undo_step()
-        self._context.set_load_rules(scope)
+        self._context.set_load_rules(rules)
 
     def _split(self, runs: list[Run]) -> None:
-        scope = self._context.load_rules.without_joined(tuple(key for run in runs for key in run.members))
-        if scope == self._context.load_rules:  # A pattern joined them.
+        rules = self._context.load_rules.without_joined(tuple(key for run in runs for key in run.members))
+        if rules == self._context.load_rules:  # A pattern joined these runs, so the user must edit it.
             LoadRulesDialog(self._context, self._parent).open()
-        self._context.set_load_rules(scope)
+        self._context.set_load_rules(rules)
 
-    def ask_text(self, what: str, runs: list[Run]) -> None:
-        title, known = "Alias" if what == "aliases" else "Note", getattr(self._selection, what).get(runs[0].key, "")
-        text, is_given = QInputDialog.getText(self._parent, title, f"{title} (empty for none):", text=encodable(known))
-        if is_given:
-            self.mark(what, runs, text.strip())
+    def ask_text(self, field: str, runs: list[Run]) -> None:
+        title = "Alias" if field == "aliases" else "Note"
+        current = getattr(self._selection, field).get(runs[0].key, "")
+        text, accepted = QInputDialog.getText(
+            self._parent, title, f"{title} (empty for none):", text=encodable(current)
+        )
+        if accepted:
+            self.mark(field, runs, text.strip())
 
     def add_column(self) -> None:
         MetricDialog(self._context, self._parent).open()
@@ -98,15 +105,17 @@ class RunMenus:
         menu.addSeparator()
         menu.addAction("&Copy Name", partial(QApplication.clipboard().setText, "\n".join(run.name for run in runs)))
         menu.addAction("Copy Ro&ws", partial(self.copy, runs))
-        if runs[0].segments and is_on_disk(runs[0].segments[0].path):  # Always a folder: opening a file could run it.
+        if runs[0].segments and is_on_disk(runs[0].segments[0].path):
+            # Open the folder and never a file, since opening a file could run it.
             folder = QUrl.fromLocalFile(os.path.join(os.path.dirname(runs[0].segments[0].path), ""))
             menu.addAction("Reveal in the Fil&e Manager", partial(QDesktopServices.openUrl, folder))
 
     def fill_for_table(self, column: RunColumn | None, menu: QMenu) -> None:
-        table, hidden = (
-            self._selection.table,
-            [run for run in self._selection.runs if run.key in self._selection.hidden],
-        )
+        def keep_best(count: int, _: bool) -> None:
+            self._keep_best(count)
+
+        table = self._selection.table
+        hidden = [run for run in self._selection.runs if run.key in self._selection.hidden]
         menu.addAction("&Add a Scalar’s Column…", self.add_column)
         if column and column.metric:
             others = tuple(metric for metric in table.metrics if metric != column.metric)
@@ -115,13 +124,12 @@ class RunMenus:
         widgets.add_switch(
             menu, "&Differences Only", table.differences_only, lambda on: self.change(differences_only=on)
         )
-        best = menu.addMenu("Keep the &Best" + " Groups" * bool(self._selection.grouping))
+        best = menu.addMenu("Keep the &Best Groups" if self._selection.grouping else "Keep the &Best")
         if table.sort in ("", NAME, POINTS) and not table.best:
             best.addAction("First Choose the Scalar to Judge By…", self.add_column)
         else:
             for count in sorted({0, 1, 3, 5, 10, 20, table.best}):
-                choose = partial(lambda count, _: self._keep_best(count), count)
-                widgets.add_switch(best, str(count or "All"), count == table.best, choose)
+                widgets.add_switch(best, str(count or "All"), count == table.best, partial(keep_best, count))
             best.addAction("Other…", self._ask_best)
         if hidden:
             menu.addAction(f"&Unhide {len(hidden):,}", partial(self.mark, "hidden", hidden, False))
@@ -132,42 +140,47 @@ class RunMenus:
         menu.addAction("&Save as CSV…", self.save)
 
     def _ask_group_name(self, key: str) -> None:
-        known = encodable(self._selection.group_of(key))
-        text, is_given = QInputDialog.getText(self._parent, "Name the Group", "Name (empty for its own):", text=known)
-        if is_given:
+        current = encodable(self._selection.group_of(key))
+        text, accepted = QInputDialog.getText(self._parent, "Name the Group", "Name (empty for its own):", text=current)
+        if accepted:
             self._context.select(
                 lambda selection: selection.mark("group_aliases", selection.with_groups([key]), text.strip())
             )
 
     def _ask_best(self) -> None:
-        count, is_given = QInputDialog.getInt(
+        count, accepted = QInputDialog.getInt(
             self._parent, "Keep the Best", "How many:", self._selection.table.best or 5, 1
         )
-        if is_given:
+        if accepted:
             self._keep_best(count)
 
     def _keep_best(self, count: int) -> None:
         def keep(selection: RunSelection) -> None:
             selection.change_table(best=count)
-            if count:  # A few lines out of many may well share a colour.
+            if count:  # The few lines that remain out of many could otherwise share a colour.
                 selection.recolour()
 
         self._context.select(keep)
 
     def _ask_colour(self, runs: list[Run]) -> None:
-        now = QColor(palette.colour(self._selection.slot(runs[0].key), self._context.theme.dark))
+        current = QColor(palette.colour(self._selection.slot(runs[0].key), self._context.theme.dark))
         keys = self._selection.with_groups(run.key for run in runs)
-        if (colour := QColorDialog.getColor(now, self._parent, "Colour")).isValid():
+        colour = QColorDialog.getColor(current, self._parent, "Colour")
+        if colour.isValid():
             self._context.select(lambda selection: selection.mark("colours", keys, colour.name()))
 
 
 class MetricDialog(QDialog):
+    """Adds a column for a statistic of a scalar, and sorts the table by it."""
+
     def __init__(self, context: PanelContext, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Add a Column")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._context, self._tags = context, sorted(tags_of(context.selection.all_runs), key=natural_key)
-        self.tag, self.number = widgets.chooser("Scalar", lambda _: None, 28), QLineEdit("10")
+        self._context = context
+        self._tags = sorted(tags_of(context.selection.all_runs), key=natural_key)
+        self.tag = widgets.chooser("Scalar", lambda _: None, 28)
+        self.number = QLineEdit("10")
         self.number.setEnabled(False)
         self.statistic = widgets.chooser("Value", lambda index: self.number.setEnabled(index >= 3))
         self.statistic.addItems(list(_STATISTICS.values()))
@@ -175,7 +188,8 @@ class MetricDialog(QDialog):
         self.number.setValidator(QRegularExpressionValidator("-?[0-9]{1,18}", self))
         likely = likely_result(context.selection)
         widgets.offer(self.tag, self._tags, -1 if likely is None else self._tags.index(likely))
-        form = QFormLayout(page := QWidget())
+        page = QWidget()
+        form = QFormLayout(page)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("&Scalar", self.tag)
         form.addRow("Value", widgets.row(self.statistic, self.number))
@@ -186,13 +200,12 @@ class MetricDialog(QDialog):
             self.number.setFocus()
             return
         if self._tags:
-            statistic, number = (
-                list(_STATISTICS)[self.statistic.currentIndex()],
-                int(self.number.text()) if self.number.isEnabled() else 0,
-            )
+            statistic = list(_STATISTICS)[self.statistic.currentIndex()]
+            number = int(self.number.text()) if self.number.isEnabled() else 0
             metric = Metric(self._tags[self.tag.currentIndex()], statistic, number)
             metrics = tuple(dict.fromkeys((metric, *self._context.selection.table.metrics)))
-            is_gain = statistic is not Statistic.MIN and bool(_GAINS.search(metric.tag.rpartition("/")[2]))
-            order = {"sort": str(metric), "descending": statistic is Statistic.MAX or is_gain}
+            short_tag = metric.tag.rpartition("/")[2]
+            higher_is_better = statistic is not Statistic.MIN and bool(_HIGHER_IS_BETTER.search(short_tag))
+            order = {"sort": str(metric), "descending": statistic is Statistic.MAX or higher_is_better}
             self._context.select(lambda selection: selection.change_table(metrics=metrics, **order))
         super().accept()

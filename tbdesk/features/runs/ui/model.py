@@ -1,4 +1,4 @@
-"""The run table."""
+"""The model of the run table."""
 
 from typing import Any
 
@@ -18,30 +18,35 @@ _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.
 class RunsModel(RowsModel[Run]):
     def __init__(self, context: PanelContext, parent: QObject) -> None:
         super().__init__(parent)
-        self._context, self.HEADERS = context, ()
+        self._context = context
+        self.HEADERS = ()
         self.columns: list[RunColumn] = []
         self.headings: dict[int, str] = {}
-        """Cut to their columns' widths."""
-        self.brief_names: dict[str, str] = {}
-        """By label, while there is no room for the labels."""
+        """The heading of each column, shortened to fit its width."""
+        self.short_names: dict[str, str] = {}
+        """A short name for each label. Empty while the full labels fit."""
 
     def name(self, run: Run) -> str:
-        return self.brief_names.get(label := self._context.selection.label(run), label)
+        label = self._context.selection.label(run)
+        return self.short_names.get(label, label)
 
     def refresh(self) -> bool:
-        """Whether the columns are others now."""
+        """Updates the rows and columns. Returns whether the columns have changed."""
         columns = columns_of(self._context.selection)
-        if is_new := [column.id for column in columns] != [column.id for column in self.columns]:
+        has_new_columns = [column.id for column in columns] != [column.id for column in self.columns]
+        if has_new_columns:
             self.beginResetModel()
             self.headings = {}
-            self.columns, self.rows, self._keys = columns, (), []
+            self.columns = columns
+            self.rows, self._keys = (), []
             self.HEADERS = tuple(
-                (printable(one.title[:80]), LEFT if one.id in (NAME, NOTE, GROUP) else RIGHT) for one in columns
+                (printable(column.title[:80]), LEFT if column.id in (NAME, NOTE, GROUP) else RIGHT)
+                for column in columns
             )
             self.endResetModel()
         self.columns = columns
         self.show_rows(self._context.selection.listed)
-        return is_new
+        return has_new_columns
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal and role == Role.ToolTipRole:
@@ -57,22 +62,25 @@ class RunsModel(RowsModel[Run]):
         return _FLAGS
 
     def cell(self, row: Run, column: int, role: int) -> Any:
-        selection, (kind, _, read, metric) = self._context.selection, self.columns[column]
-        if row.key not in selection.run_configs:  # It has just been closed.
+        selection = self._context.selection
+        column_id, _, read, metric = self.columns[column]
+        if row.key not in selection.run_configs:  # The run has just been closed.
             return None
         if role == Role.DisplayRole:
-            if kind == NAME:
+            if column_id == NAME:
                 return printable(self.name(row)[:200])
-            if isinstance(value := read(row), float) and not (value.is_integer() and abs(value) < 1e15):
+            value = read(row)
+            if isinstance(value, float) and not (value.is_integer() and abs(value) < 1e15):
                 return value_text(value, 5) if metric else f"{value:.6g}".replace("e-0", "e-")
-            return short_count(value) if kind == POINTS else printable(cell_text(value)[:200])
+            return short_count(value) if column_id == POINTS else printable(cell_text(value)[:200])
         if role == Role.CheckStateRole and not column:
             return Qt.CheckState.Checked if selection.is_ticked(row.key) else Qt.CheckState.Unchecked
-        if role == Role.ToolTipRole and kind not in (NAME, POINTS):
-            return tooltip(text) if (text := cell_text(read(row))) else None
+        if role == Role.ToolTipRole and column_id not in (NAME, POINTS):
+            text = cell_text(read(row))
+            return tooltip(text) if text else None
         if role == Role.ToolTipRole:
             files = counted(len({segment.path for segment in row.segments}), "file")
-            facts = f"{counted(row.points, 'point')} in {files}"
-            bad = f"\n{counted(row.non_finite, 'value is', 'values are')} NaN or infinite" if row.non_finite else ""
-            return tooltip(f"{printable(row.label)}\n{facts}{bad}\n{selection.notes.get(row.key, '')}".strip())
+            size = f"{counted(row.points, 'point')} in {files}"
+            warning = f"\n{counted(row.non_finite, 'value is', 'values are')} NaN or infinite" if row.non_finite else ""
+            return tooltip(f"{printable(row.label)}\n{size}{warning}\n{selection.notes.get(row.key, '')}".strip())
         return None

@@ -36,32 +36,35 @@ class RunsPanel(Panel):
         self.filter.textChanged.connect(lambda text: context.select(lambda selection: selection.set_filter(text)))
         self.show_all = widgets.button("Show all", partial(self._tick_listed, True), "link")
         self.notice = QWidget()
-        self._older = widgets.label(role="muted")
-        self._older.setMinimumWidth(40)
+        self._held_back_label = widgets.label(role="muted")
+        self._held_back_label.setMinimumWidth(40)
         self.group_menu = widgets.menu_button("Group", partial(fill_group_menu, context, self))
         self.groups = widgets.label(role="muted")
         self.groups.setMinimumWidth(40)
         self.suggestion = widgets.button(
             "Group seeds", partial(group_by, context, all_but_seed=True), "link", "Draw each set of seeds as one line"
         )
-        self._judged: set[tuple[str, int]] = set()
-        self._has_seeds, self._table = False, context.selection.table
-        self.notice.setLayout(widgets.row(self._older, None, self.show_all, margins=(12, 0, 8, 2)))
+        self._searched_runs: set[tuple[str, int]] = set()
+        """The key and the number of hyperparameters of each run, at the last search for seeds."""
+        self._has_seeds = False
+        self._table_options = context.selection.table
+        self.notice.setLayout(widgets.row(self._held_back_label, None, self.show_all, margins=(12, 0, 8, 2)))
         self._chains: list[list[Run]] = []
         self.join = widgets.button("Join as one run", lambda: self.menus.join(self._chains), "link")
-        self._resumed = widgets.label(role="muted")
-        self._resumed.setMinimumWidth(40)
-        self.offer = widgets.holder(widgets.row(self._resumed, None, self.join, margins=(12, 0, 8, 2)))
-        self.no_match = widgets.label("No run matches the filter.", "muted")
-        self.no_match.setWordWrap(True)
-        self.no_match.setContentsMargins(12, 2, 12, 4)
+        self._join_label = widgets.label(role="muted")
+        self._join_label.setMinimumWidth(40)
+        self.offer = widgets.holder(widgets.row(self._join_label, None, self.join, margins=(12, 0, 8, 2)))
+        self.remark_label = widgets.label("No run matches the filter.", "muted")
+        self.remark_label.setWordWrap(True)
+        self.remark_label.setContentsMargins(12, 2, 12, 4)
         self.model = RunsModel(context, self)
         self.table = widgets.list_view("Runs")
         self.table.setModel(self.model)
         self.table.setItemDelegate(RunCells(context, self.model, self))
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.table.setHorizontalScrollMode(self.table.ScrollMode.ScrollPerPixel)
-        (header := self.table.horizontalHeader()).setSectionsClickable(True)
+        header = self.table.horizontalHeader()
+        header.setSectionsClickable(True)
         self._columns = RunColumns(context, self.model, self.table)
         header.sectionClicked.connect(self._sort)
         header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -73,13 +76,13 @@ class RunsPanel(Panel):
         self.table.selectionModel().currentRowChanged.connect(lambda index: self._highlight(self._key_at(index.row())))
         self.table.installEventFilter(self)
         self.table.viewport().installEventFilter(self)
-        all_runs = widgets.button("All", partial(self._tick_listed, True), "link", "Show all listed runs")
-        nothing = widgets.button("None", partial(self._tick_listed, False), "link", "Hide all listed runs")
-        bar = widgets.row(self.filter, all_runs, nothing, margins=(12, 3, 8, 6), spacing=3)
+        all_button = widgets.button("All", partial(self._tick_listed, True), "link", "Show all listed runs")
+        none_button = widgets.button("None", partial(self._tick_listed, False), "link", "Hide all listed runs")
+        bar = widgets.row(self.filter, all_button, none_button, margins=(12, 3, 8, 6), spacing=3)
         grouping = widgets.row(
             self.table_menu, self.group_menu, self.groups, self.suggestion, None, margins=(12, 0, 8, 6), spacing=5
         )
-        self.setLayout(widgets.column(bar, grouping, self.offer, self.notice, self.no_match, self.table))
+        self.setLayout(widgets.column(bar, grouping, self.offer, self.notice, self.remark_label, self.table))
         for signal in (context.data_changed, context.selection_changed):
             signal.connect(self._show_runs)
         context.data_changed.connect(self._offer_joining)
@@ -92,19 +95,20 @@ class RunsPanel(Panel):
         return {PanelAction.FIND: lambda: widgets.focus_text(self.filter)}
 
     def findable(self) -> list[PaletteEntry]:
-        selection, found = self.context.selection, []
+        selection = self.context.selection
+        entries = []
         if self.suggestion.isVisibleTo(self):
-            found.append(PaletteEntry("Group Seeds", "", self.suggestion.click))
+            entries.append(PaletteEntry("Group Seeds", "", self.suggestion.click))
         if self._chains:
-            found.append(PaletteEntry("Join as One Run", "", self.join.click))
+            entries.append(PaletteEntry("Join as One Run", "", self.join.click))
         names = (" · ".join(dict.fromkeys([selection.label(run), run.label])) for run in selection.runs)
-        return found + [
+        return entries + [
             PaletteEntry(name, "Run", partial(self.reveal, run.key))
             for name, run in zip(names, selection.runs, strict=True)
         ]
 
     def reveal(self, key: str) -> None:
-        """Shows the run, and selects its row, whatever kept it from being listed."""
+        """Shows the run and selects its row, even if it was hidden or filtered out."""
 
         def show(selection: RunSelection) -> None:
             selection.mark("hidden", [key], False)
@@ -125,37 +129,41 @@ class RunsPanel(Panel):
         return bool(self.context.selection.table.metrics)
 
     def _sort(self, column: int) -> None:
-        """Up, down, and back to the order of the folders."""
-        table, wanted = self.context.selection.table, self.model.columns[column].id
-        wanted = table.sort if wanted == GROUP_MEAN else wanted
+        """Cycles through ascending order, descending order and the order of the folders."""
+        table = self.context.selection.table
+        wanted = self.model.columns[column].id
+        if wanted == GROUP_MEAN:
+            wanted = table.sort
         if table.sort == wanted and table.descending:
             self.menus.change(sort="", descending=False, best=0)
         else:
             self.menus.change(sort=wanted, descending=table.sort == wanted)
 
-    def _show_column_menu(self, place: QPoint) -> None:
-        column = (header := self.table.horizontalHeader()).logicalIndexAt(place)
+    def _show_column_menu(self, position: QPoint) -> None:
+        header = self.table.horizontalHeader()
+        column = header.logicalIndexAt(position)
         fill = partial(self.menus.fill_for_table, self.model.columns[column] if column >= 0 else None)
-        widgets.popup_menu(self, header.mapToGlobal(place), fill)
+        widgets.popup_menu(self, header.mapToGlobal(position), fill)
 
     def _runs(self, keys: list[str]) -> list[Run]:
-        return [run for run in self.model.rows if run.key in wanted] if (wanted := set(keys)) else []
+        wanted = set(keys)
+        return [run for run in self.model.rows if run.key in wanted]
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
         if kind in (QEvent.Type.Leave, QEvent.Type.FocusOut):
             self.context.linked.highlight(None)
         elif isinstance(event, QMouseEvent) and watched is not self.table:
-            return self._take_mouse(event)
+            return self._handle_mouse(event)
         elif (
             kind == QEvent.Type.ShortcutOverride
             and isinstance(event, QKeyEvent)
             and event.matches(QKeySequence.StandardKey.Copy)
         ):
             event.accept()
-        elif isinstance(event, QKeyEvent) and kind == QEvent.Type.KeyPress and (keys := self._chosen()):
+        elif isinstance(event, QKeyEvent) and kind == QEvent.Type.KeyPress and (keys := self._selected_keys()):
             if event.key() == Qt.Key.Key_Space:
-                self._toggle(self._meant(keys, event))
+                self._toggle(self._with_groups_if_shift(keys, event))
             elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
                 self._solo(keys)
             elif event.key() == Qt.Key.Key_F2:
@@ -169,7 +177,7 @@ class RunsPanel(Panel):
             return True
         return False
 
-    def _take_mouse(self, event: QMouseEvent) -> bool:
+    def _handle_mouse(self, event: QMouseEvent) -> bool:
         key = self._key_at(self.table.rowAt(round(event.position().y())))
         if event.type() == QEvent.Type.MouseMove:
             self._highlight(key)
@@ -181,23 +189,23 @@ class RunsPanel(Panel):
         ):
             self._solo([key])
         elif on_box:
-            self._toggle(self._meant([key], event))
+            self._toggle(self._with_groups_if_shift([key], event))
         else:
             return False
         return True
 
-    def _meant(self, keys: list[str], event: QKeyEvent | QMouseEvent) -> list[str]:
-        return (
-            self.context.selection.with_groups(keys) if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else keys
-        )
+    def _with_groups_if_shift(self, keys: list[str], event: QKeyEvent | QMouseEvent) -> list[str]:
+        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            return self.context.selection.with_groups(keys)
+        return keys
 
     def _highlight(self, key: str | None) -> None:
-        self.context.linked.highlight(key and self.context.selection.line_key(key))
+        self.context.linked.highlight(self.context.selection.line_key(key) if key else None)
 
     def _key_at(self, row: int) -> str | None:
         return self.model.rows[row].key if 0 <= row < len(self.model.rows) else None
 
-    def _chosen(self) -> list[str]:
+    def _selected_keys(self) -> list[str]:
         spans = self.table.selectionModel().selection()
         rows = [
             row for index in range(spans.count()) for row in range(spans.at(index).top(), spans.at(index).bottom() + 1)
@@ -218,52 +226,55 @@ class RunsPanel(Panel):
 
     def _show_runs(self) -> None:
         selection = self.context.selection
-        had_rows = len(self.model.rows)
-        if self.model.refresh() or had_rows < len(self.model.rows) or self._table != selection.table:
-            self._table = selection.table
+        rows_before = len(self.model.rows)
+        if self.model.refresh() or rows_before < len(self.model.rows) or self._table_options != selection.table:
+            self._table_options = selection.table
             self._columns.fit(self.width())
         if self.filter.text() != selection.filter:
             self.filter.setText(selection.filter)
         self.count.setText(f"{len(selection.shown):,} of {len(selection.runs):,} shown")
         self.show_all.setText(f"Show all {len(selection.listed):,}")
-        self._older.setText(f"{counted(held_back := selection.held_back, 'older run')} left out.")
+        held_back = selection.held_back
+        self._held_back_label.setText(f"{counted(held_back, 'older run')} left out.")
         self.notice.setVisible(bool(held_back))
-        self.no_match.setText(remark := self._remark())
-        self.no_match.setVisible(bool(remark))
+        remark = self._remark()
+        self.remark_label.setText(remark)
+        self.remark_label.setVisible(bool(remark))
         self._show_grouping()
 
     def _offer_joining(self) -> None:
         self._chains = chains = [] if self.context.snapshot.loading else continuations(self.context.selection.runs)
-        self._resumed.setText(f"{sum(map(len, chains)):,} look resumed.")
+        self._join_label.setText(f"{sum(map(len, chains)):,} look resumed.")
         self.join.setText("Join as one run" if len(chains) == 1 else f"Join as {len(chains):,} runs")
-        self.join.setToolTip(widgets.tooltip("\n".join(" + ".join(run.label for run in own) for own in chains[:12])))
+        lines = [" + ".join(run.label for run in chain) for chain in chains[:12]]
+        self.join.setToolTip(widgets.tooltip("\n".join(lines)))
         self.offer.setVisible(bool(chains))
 
     def _remark(self) -> str:
+        """Returns the note above the table that says why runs are missing, or why the filter is not applied."""
         selection = self.context.selection
         if filter_error := self.context.run_lister.filter_error:
             return f"Not filtered: {printable(filter_error[:200])}."
         if not selection.listed and selection.filter:
             return "No run matches the filter."
-        parts = selection.partial_groups
-        hidden = sum(run.key in selection.hidden for run in selection.runs)
-        best = [f"The best {counted(selection.table.best, 'group' if selection.grouping else 'run')}"] * bool(
-            selection.table.best
-        )
-        return "; ".join(
-            best
-            + [f"{hidden:,} hidden"] * bool(hidden)
-            + [f"{counted(parts, 'group lacks', 'groups lack')} some runs"] * bool(parts)
-        )
+        parts = []
+        if selection.table.best:
+            parts.append(f"The best {counted(selection.table.best, 'group' if selection.grouping else 'run')}")
+        if hidden := sum(run.key in selection.hidden for run in selection.runs):
+            parts.append(f"{hidden:,} hidden")
+        if partial_groups := selection.partial_groups:
+            parts.append(f"{counted(partial_groups, 'group lacks', 'groups lack')} some runs")
+        return "; ".join(parts)
 
     def _show_grouping(self) -> None:
         selection = self.context.selection
-        is_grouped, facts = bool(selection.grouping), {(run.key, len(run.hparams)) for run in selection.all_runs}
-        if not is_grouped and not self.context.snapshot.loading and facts != self._judged:
-            self._judged = facts
+        is_grouped = bool(selection.grouping)
+        hparam_counts = {(run.key, len(run.hparams)) for run in selection.all_runs}
+        if not is_grouped and not self.context.snapshot.loading and hparam_counts != self._searched_runs:
+            self._searched_runs = hparam_counts
             self.context.gui_steps.take(self._look_for_seeds)
         self.groups.setText(counted(len(selection.shown_groups), "group"))
-        if is_grouped:  # The one goes before the other comes, or the two would widen the dock.
+        if is_grouped:  # Hide the suggestion before showing the count, or the two together would widen the dock.
             self.suggestion.hide()
         self.groups.setVisible(is_grouped)
         self.suggestion.setVisible(not is_grouped and self._has_seeds)
@@ -273,19 +284,19 @@ class RunsPanel(Panel):
         self._has_seeds = has_seeds(self.context.selection.all_runs)
         self._show_grouping()
 
-    def _show_menu(self, place: QPoint) -> None:
-        keys = self._chosen()
+    def _show_menu(self, position: QPoint) -> None:
+        keys = self._selected_keys()
 
         def fill(menu: QMenu) -> None:
             if keys:
                 menu.addAction("Show or &Hide\tSpace", partial(self._toggle, keys))
                 if self.context.selection.grouping:
-                    whole = self.context.selection.with_groups(keys)
-                    menu.addAction("Show or Hide the &Group\tShift+Space", partial(self._toggle, whole))
+                    group_keys = self.context.selection.with_groups(keys)
+                    menu.addAction("Show or Hide the &Group\tShift+Space", partial(self._toggle, group_keys))
                 menu.addAction("Show A&lone\tEnter", partial(self._solo, keys))
                 self.menus.fill_for_rows(self._runs(keys), menu)
                 menu.addSeparator()
             menu.addAction("Show &All", partial(self._tick_listed, True))
             menu.addAction("Show &None", partial(self._tick_listed, False))
 
-        widgets.popup_menu(self, self.table.viewport().mapToGlobal(place), fill)
+        widgets.popup_menu(self, self.table.viewport().mapToGlobal(position), fill)

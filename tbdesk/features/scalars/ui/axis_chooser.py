@@ -9,10 +9,11 @@ from tbdesk.model.charts import XAxis
 from tbdesk.model.text import natural_key, printable
 
 Choice = tuple[XAxis | None, str]
+"""The axis, or None to follow the panel's axis; and the tag, if the axis is a scalar."""
 
 
 class AxisChooser(QComboBox):
-    """There may be thousands of tags, so they are listed only when it is opened."""
+    """There may be thousands of tags, so they are added only when the list is opened."""
 
     def __init__(
         self, tags: Callable[[], frozenset[str]], choose: Callable[[Choice], object], may_follow: bool
@@ -23,7 +24,9 @@ class AxisChooser(QComboBox):
         self.setToolTip("X axis")
         self.setMaxVisibleItems(24)
         self._tags = tags
-        self._fixed: list[Choice] = [(None, "")] * may_follow + [(axis, "") for axis in X_AXES]
+        self._fixed: list[Choice] = [(axis, "") for axis in X_AXES]
+        if may_follow:
+            self._fixed.insert(0, (None, ""))
         self._choices: list[Choice] = []
         self.activated.connect(lambda index: choose(self._choices[index]))
 
@@ -32,12 +35,13 @@ class AxisChooser(QComboBox):
         return self._choices[self.currentIndex()]
 
     def show_choice(self, choice: Choice, tags: frozenset[str] = frozenset()) -> None:
-        choice = choice if choice[0] is XAxis.TAG else (choice[0], "")
+        if choice[0] is not XAxis.TAG:
+            choice = (choice[0], "")
         if tags or choice not in self._choices:
             scalars = [(XAxis.TAG, tag) for tag in sorted(tags, key=natural_key)]
             self._choices = list(dict.fromkeys([*self._fixed, *scalars, choice]))
             self.clear()
-            self.addItems([_text(one) for one in self._choices])
+            self.addItems(list(map(_text, self._choices)))
         self.setCurrentIndex(self._choices.index(choice))
 
     def showPopup(self) -> None:
@@ -49,4 +53,6 @@ class AxisChooser(QComboBox):
 
 def _text(choice: Choice) -> str:
     axis, tag = choice
-    return "As the panel’s" if axis is None else printable(tag[:200]) if axis is XAxis.TAG else X_AXES[axis].label
+    if axis is None:
+        return "As the panel’s"
+    return printable(tag[:200]) if axis is XAxis.TAG else X_AXES[axis].label

@@ -1,4 +1,4 @@
-"""The dialog that makes or edits a chart of the user's own."""
+"""The dialog that creates or edits a custom chart."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -46,7 +46,7 @@ class ChartDialog(QDialog):
             item.setCheckState(0, _ON if tag in chart.tags else _OFF)
             item.setCheckState(1, _ON if tag in chart.right else _OFF)
         self.list.addTopLevelItems(self.items)
-        self.list.itemChanged.connect(self._take_tick)
+        self.list.itemChanged.connect(self._apply_tick)
         form = QFormLayout()
         form.addRow("&Title", self.name)
         form.addRow("&X axis", self.x_axis)
@@ -60,18 +60,30 @@ class ChartDialog(QDialog):
 
     @property
     def chart(self) -> ChartSpec:
-        right, (x, x_tag) = set(self._chart.right), self.x_axis.choice
+        right = set(self._chart.right)
+        x, x_tag = self.x_axis.choice
         tags = self._chart.tags
         name = self.name.text().strip() or name_for(tags)
         return replace(self._chart, name=name, right=tuple(tag for tag in tags if tag in right), x=x, x_tag=x_tag)
 
-    def _take_tick(self, item: QTreeWidgetItem, column: int) -> None:
-        """Tags keep the order in which they were ticked, and so their dashes."""
-        tag, is_on = self._tags[self.list.indexOfTopLevelItem(item)], item.checkState(column) == _ON
-        tags = tuple(one for one in (self._chart.right if column else self._chart.tags) if one != tag) + (tag,) * is_on
-        self._chart = replace(self._chart, right=tags) if column else replace(self._chart, tags=tags)
-        if is_on == bool(column):
-            item.setCheckState(1 - column, item.checkState(column))
+    def _apply_tick(self, item: QTreeWidgetItem, column: int) -> None:
+        """Keeps the tags in the order in which they were ticked, since that order decides their dash patterns."""
+        tag = self._tags[self.list.indexOfTopLevelItem(item)]
+        is_on = item.checkState(column) == _ON
+
+        def updated(tags: tuple[str, ...]) -> tuple[str, ...]:
+            others = tuple(other for other in tags if other != tag)
+            return (*others, tag) if is_on else others
+
+        # A tag can be on the second axis only if it is in the chart.
+        if column == 0:
+            self._chart = replace(self._chart, tags=updated(self._chart.tags))
+            if not is_on:
+                item.setCheckState(1, _OFF)
+        else:
+            self._chart = replace(self._chart, right=updated(self._chart.right))
+            if is_on:
+                item.setCheckState(0, _ON)
         self._show_chart()
 
     def _show_chart(self) -> None:

@@ -17,7 +17,7 @@ from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.panels.tag_filter import tag_filter
 from tbdesk.workspace.charts import SWITCHES, ScalarOptions
 
-# Finer towards the top, where each step changes the curve more.
+# The slider's steps get finer near 1, where a small change of weight alters the curve more.
 _WEIGHTS = [*(n / 20 for n in range(18)), *(n / 100 for n in range(90, 100)), 0.995, 0.998, MAX_WEIGHT]
 
 
@@ -28,7 +28,7 @@ class _WeightBox(QDoubleSpinBox):
 
 class ScalarControls(QWidget):
     changed = Signal(object)
-    """With the options as they were before."""
+    """The argument is the options from before the change."""
 
     def __init__(
         self,
@@ -86,11 +86,11 @@ class ScalarControls(QWidget):
         layout.setStretchFactor(self.filter, 200)
         layout.setStretchFactor(self.slider, 100)
         self.setLayout(layout)
-        # As room runs out, these go in turn; the weight's box and the More menu do the same jobs.
-        self._expendable: list[tuple[QWidget, int]] = []
+        # These widgets are hidden in turn as the bar gets narrower. The weight box and the More menu can replace them.
+        self._optional_widgets: list[tuple[QWidget, int]] = []
         needed = layout.minimumSize().width()
         for widget in (x_label, smoothing, self.log_y, self.slider):
-            self._expendable.append((widget, needed + 20))
+            self._optional_widgets.append((widget, needed + 20))
             needed -= (widget.minimumWidth() or widget.minimumSizeHint().width()) + layout.spacing()
         self.setMinimumWidth(needed)
         self._show_options()
@@ -104,12 +104,12 @@ class ScalarControls(QWidget):
             self.changed.emit(before)
 
     def restore(self, options: ScalarOptions) -> None:
-        """Without a signal."""
+        """Sets the options without emitting `changed`."""
         self.options = options
         self._show_options()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        for widget, needed in self._expendable:
+        for widget, needed in self._optional_widgets:
             widget.setVisible(self.width() >= needed)
 
     def _show_options(self) -> None:

@@ -1,4 +1,4 @@
-"""What drags and menus do to the charts of the Scalars panel."""
+"""Edits, pins, moves and resizes the charts of the Scalars panel, by drags and from menus."""
 
 from __future__ import annotations
 
@@ -23,21 +23,22 @@ if TYPE_CHECKING:
 class CustomCharts:
     def __init__(self, panel: ScalarsPanel) -> None:
         self._panel, self._grid = panel, panel.grid
-        arranger = ChartDragOverlay(panel.grid, panel.group)
-        arranger.dropped.connect(self._drop)
-        arranger.resized.connect(self._resize)
+        overlay = ChartDragOverlay(panel.grid, panel.group)
+        overlay.dropped.connect(self._drop)
+        overlay.resized.connect(self._resize)
         panel.grid.add_to_menu = self._fill_menu
 
     def edit(self, key: str | None = None) -> None:
         chart = ChartSpec("", ()) if key is None else self._panel.spec(key)
-        ChartDialog(self._panel, chart, tags_of(self._panel.context.snapshot.runs), partial(self._put, key)).open()
+        tags = tags_of(self._panel.context.snapshot.runs)
+        ChartDialog(self._panel, chart, tags, partial(self._add_chart, key)).open()
 
-    def _put(self, key: str | None, chart: ChartSpec) -> None:
-        """It replaces the user's own chart that it was made from; any other stays, unless it has the same name."""
+    def _add_chart(self, key: str | None, chart: ChartSpec) -> None:
+        """Adds `chart`. It replaces the chart `key` only if that is a custom chart, or has the same name."""
         view = self._panel.view
         taken = (tags_of(self._panel.context.snapshot.runs) | self._panel.specs.keys()) - {key}
         chart = replace(chart, name=unused(chart.name, taken))
-        self._panel.change(view.with_chart(chart, key if key is not None and view.own(key) else None))
+        self._panel.change(view.with_chart(chart, key if key is not None and view.custom_chart(key) else None))
         self._panel.reveal(chart.name)
 
     def _drop(self, key: str, onto: str, zone: DropZone) -> None:
@@ -46,12 +47,15 @@ class CustomCharts:
             return
         chart, added = self._panel.spec(onto), self._panel.spec(key)
         tags = tuple(dict.fromkeys(chart.tags + added.tags))
-        right = tuple(tag for tag in chart.right if tag not in added.tags) + added.tags * (zone is DropZone.ADD_RIGHT)
+        right = tuple(tag for tag in chart.right if tag not in added.tags)
+        if zone is DropZone.ADD_RIGHT:
+            right += added.tags
         name = name_for(tags) if chart.name == name_for(chart.tags) else chart.name
-        self._put(onto, replace(chart, name=name, tags=tags, right=right, margins=chart.margins + added.margins))
+        self._add_chart(onto, replace(chart, name=name, tags=tags, right=right, margins=chart.margins + added.margins))
 
     def _move(self, key: str, to: str) -> None:
-        view, section = self._panel.view, self._grid.section_of(to)
+        view = self._panel.view
+        section = self._grid.section_of(to)
         if section and (to in view.pinned or key in section[1]):
             self._panel.change(view.moved(key, to, section[1]))
             self._grid.reveal(key)
@@ -69,18 +73,22 @@ class CustomCharts:
         panel, view = self._panel, self._panel.view
         menu.addAction("&Edit Chart…" if key in panel.specs else "Add &More Scalars…", partial(self.edit, key))
         if key in view.pinned:
-            menu.addAction("&Remove Chart" if view.own(key) else "U&npin", partial(panel.change, view.without_pin(key)))
+            text = "&Remove Chart" if view.custom_chart(key) else "U&npin"
+            menu.addAction(text, partial(panel.change, view.without_pin(key)))
         else:
             menu.addAction("Pi&n to the Top", partial(self._pin, key))
-        arrange, (_, keys) = menu.addMenu("&Arrange"), self._grid.section_of(key) or ("", [key])
-        for text, place in (("Move &Earlier", keys.index(key) - 1), ("Move &Later", keys.index(key) + 1)):
-            is_possible = 0 <= place < len(keys)
-            arrange.addAction(text, partial(self._move, key, keys[place * is_possible])).setEnabled(is_possible)
+        arrange = menu.addMenu("&Arrange")
+        _, keys = self._grid.section_of(key) or ("", [key])
+        for text, position in (("Move &Earlier", keys.index(key) - 1), ("Move &Later", keys.index(key) + 1)):
+            is_possible = 0 <= position < len(keys)
+            target = keys[position] if is_possible else key
+            arrange.addAction(text, partial(self._move, key, target)).setEnabled(is_possible)
         arrange.addSeparator()
-        size, most = view.sizes.get(key, ChartSize()), self._grid.cell[0]
-        width = min(size.columns, most)
+        size = view.sizes.get(key, ChartSize())
+        max_columns = self._grid.cell[0]
+        width = min(size.columns, max_columns)
         for text, columns, height in (
-            ("&Wider", min(width + 1, most), size.height),
+            ("&Wider", min(width + 1, max_columns), size.height),
             ("&Narrower", max(width - 1, 1), size.height),
             ("&Taller", width, size.height + 0.25),
             ("&Shorter", width, size.height - 0.25),

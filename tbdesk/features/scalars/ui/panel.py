@@ -35,11 +35,12 @@ class ScalarsPanel(ChartPanel):
         super().__init__(context, "scalars", "Scalar charts")
         self._shown: list[ShownRun] = []
         self._groups: list[ShownGroup] = []
-        self._basis: tuple[frozenset[str], tuple[LoggedChart, ...]] = frozenset(), ()
+        self._tags: frozenset[str] = frozenset()
+        self._logged_charts: tuple[LoggedChart, ...] = ()
         self._view = ScalarsView()
         self.specs: dict[str, ChartSpec] = {}
-        self.own_charts = CustomCharts(self)
-        self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all, self.own_charts.edit)
+        self.custom_charts = CustomCharts(self)
+        self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all, self.custom_charts.edit)
         self.setLayout(widgets.column(self.controls, self.grid, margins=(0, 1, 0, 0)))
         self.controls.changed.connect(self._apply_options)
         context.linked.tags_changed.connect(self._apply_filter)
@@ -49,18 +50,18 @@ class ScalarsPanel(ChartPanel):
         context.gui_steps.take(self._show_runs)
 
     def panel_actions(self) -> PanelActions:
-        find = {
+        actions = {
             PanelAction.FIND: lambda: widgets.focus_text(self.controls.filter),
-            PanelAction.NEW_CHART: self.own_charts.edit,
+            PanelAction.NEW_CHART: self.custom_charts.edit,
         }
-        return {**super().panel_actions(), **find}
+        return {**super().panel_actions(), **actions}
 
     @property
     def view(self) -> ScalarsView:
         return replace(self._view, options=self.controls.options)
 
     def findable(self) -> list[PaletteEntry]:
-        sections, _ = arrange(self._view, *self._basis, lambda _: True)
+        sections, _ = arrange(self._view, self._tags, self._logged_charts, lambda _: True)
         return [PaletteEntry(key, "Chart", partial(self.reveal, key)) for _, keys in sections for key in keys]
 
     def keep_view(self, name: str) -> None:
@@ -69,7 +70,9 @@ class ScalarsPanel(ChartPanel):
         super().keep_view(name)
 
     def change(self, view: ScalarsView) -> None:
-        before, self._view, self.grid.sizes = self.view, view, view.sizes
+        before = self.view
+        self._view = view
+        self.grid.sizes = view.sizes
         self.controls.restore(view.options)
         self._show_sections()
         if (view.options, view.charts) != (before.options, before.charts):
@@ -77,7 +80,8 @@ class ScalarsPanel(ChartPanel):
         self.context.options.set(self.view)
 
     def _restore_options(self) -> None:
-        if (view := self.context.options.get()) != self.view:
+        view = self.context.options.get()
+        if view != self.view:
             self.change(view)
 
     def spec(self, key: str) -> ChartSpec:
@@ -95,7 +99,8 @@ class ScalarsPanel(ChartPanel):
         )
 
     def contents(self, keys: list[str]) -> PictureContents:
-        shown, options = self._groups or self._shown, self.controls.options
+        shown = self._groups or self._shown
+        options = self.controls.options
 
         def saved(chart: ChartSpec, view: ChartView) -> SavedChart:
             return SavedChart(lambda: finish(scalar_figure(chart, shown, view.applied_to(options))), view)
@@ -103,19 +108,21 @@ class ScalarsPanel(ChartPanel):
         return PictureContents([saved(self.spec(key), self.group.view(key)) for key in keys])
 
     def data_writer(self, keys: list[str]) -> DataWriter:
-        runs, all_points = [shown.run for shown in self._shown], self.controls.options.show_superseded
-        groups, grouping = [shown.group for shown in self._groups], self.context.selection.grouping
-        charts, options = list(map(self.spec, keys)), self.controls.options
+        runs = [shown.run for shown in self._shown]
+        groups = [shown.group for shown in self._groups]
+        grouping = self.context.selection.grouping
+        charts = list(map(self.spec, keys))
+        options = self.controls.options
         axes = {(options.x, options.x_tag) if chart.x is None else (chart.x, chart.x_tag) for chart in charts}
         names = {tag for chart in charts for tag in chart.all_tags} | {tag for x, tag in axes if x is XAxis.TAG}
 
         def write(suffix: str, file: BinaryIO, report: Report) -> None:
             tags = rf"\A(?:{'|'.join(map(re.escape, names))})\Z"
             if groups:
-                summed = GroupTable(groups, tags, grouping.centre, grouping.band)
-                write_groups(summed, suffix, file, report)
+                group_statistics = GroupTable(groups, tags, grouping.centre, grouping.band)
+                write_groups(group_statistics, suffix, file, report)
                 return
-            table = ScalarTable(runs, None, tags, all_points)
+            table = ScalarTable(runs, None, tags, options.show_superseded)
             total = table.size
             write_table(table, False, suffix, file, lambda done: report(done, total))
 
@@ -126,16 +133,16 @@ class ScalarsPanel(ChartPanel):
 
     def _show_runs(self, new_data: bool = False) -> None:
         shown, groups = self.context.selection.drawn, self.context.selection.shown_groups
-        if (shown, groups) == (self._shown, self._groups) and self._basis[0]:
+        if (shown, groups) == (self._shown, self._groups) and self._tags:
             return
         self._shown, self._groups = shown, groups
         specs = self.specs
-        if self._find_basis() != self._basis or not self._basis[0]:
+        if self._find_tags_and_layout() != (self._tags, self._logged_charts) or not self._tags:
             self._show_sections()
         self.grid.redraw(new_data and specs == self.specs)
 
-    def _find_basis(self) -> tuple[frozenset[str], tuple[LoggedChart, ...]]:
-        runs = [one.run for one in self._shown]
+    def _find_tags_and_layout(self) -> tuple[frozenset[str], tuple[LoggedChart, ...]]:
+        runs = [shown.run for shown in self._shown]
         return charted_tags(runs, bool(self.context.linked.tags)), layout_of(runs)
 
     def _apply_filter(self) -> None:
@@ -144,26 +151,27 @@ class ScalarsPanel(ChartPanel):
         self.grid.verticalScrollBar().setValue(0)
 
     def _show_sections(self) -> None:
-        self._basis = self._find_basis()
-        groups, self.specs = arrange(self._view, *self._basis, matcher(self.context.linked.tags))
+        self._tags, self._logged_charts = self._find_tags_and_layout()
+        sections, self.specs = arrange(self._view, self._tags, self._logged_charts, matcher(self.context.linked.tags))
         self.group.set_apart({name: axis for name, chart in self.specs.items() if (axis := axis_name(chart))})
         if not self._shown:
-            groups, listed = [], self.context.selection.listed
-            empty_message = (
-                "No run is shown. Tick some in the Runs panel." if listed else "No run matches the Runs panel's filter."
-            )
+            sections = []
+            if self.context.selection.listed:
+                empty_message = "No run is shown. Tick some in the Runs panel."
+            else:
+                empty_message = "No run matches the Runs panel's filter."
+        elif self._tags:
+            empty_message = "No tag matches the filter."
         else:
-            empty_message = (
-                "No tag matches the filter." if self._basis[0] else "The runs that are shown have no scalars."
-            )
-        self.grid.show_sections(groups, empty_message)
-        self.controls.save.setEnabled(bool(groups))
+            empty_message = "The runs that are shown have no scalars."
+        self.grid.show_sections(sections, empty_message)
+        self.controls.save.setEnabled(bool(sections))
 
     def _apply_options(self, before: ScalarOptions) -> None:
-        now = self.controls.options
-        # A switch of the panel's overrules the charts' own, and limits in steps mean nothing in seconds.
-        changes: dict[str, Any] = {name: None for name in SWITCHES if getattr(now, name) != getattr(before, name)}
-        if (now.x, now.x_tag) != (before.x, before.x_tag):
-            changes["x"] = Limits()
+        options = self.controls.options
+        # Changing a switch of the panel resets that switch in every chart.
+        changes: dict[str, Any] = {name: None for name in SWITCHES if getattr(options, name) != getattr(before, name)}
+        if (options.x, options.x_tag) != (before.x, before.x_tag):
+            changes["x"] = Limits()  # The old limits are in the units of another axis.
         self.context.options.set(self.view)
         self.group.change_all(lambda view: replace(view, **changes))

@@ -1,1 +1,1 @@
-"""The panels for hyperparameter sweeps."""
+"""The panel for hyperparameter sweeps."""

@@ -25,21 +25,23 @@ from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 
-_NOTHING = Sweep([], [], [], None, None)
+_EMPTY_SWEEP = Sweep([], [], [], None, None)
 
 
 class HyperparametersPanel(BoardPanel):
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, "hyperparameters")
         self.options: SweepOptions = context.options.get()
-        self.sweep = _NOTHING
+        self.sweep = _EMPTY_SWEEP
         self._brushes: Brushes = {}
-        self._strokes: deque[tuple[dict[str, bool], Brushes]] = deque(maxlen=20)
-        """What each made of the selection. Brushes show whenever it is so again, as after an undo."""
-        self._unbrushed: dict[str, bool] = {}
+        self._brush_history: deque[tuple[dict[str, bool], Brushes]] = deque(maxlen=20)
+        """The ticks and brushes after each drag. The brushes show again when those ticks return, as after an undo."""
+        self._ticks_before_brushing: dict[str, bool] = {}
         self._metrics: list[Metric] = []
         self.result = widgets.chooser("The result", lambda index: self.change(result=self._metrics[index]), 16)
-        self.x_axis = widgets.chooser("The scatter plot’s x", lambda n: self.change(x=self.sweep.offered[n].id), 8)
+        self.x_axis = widgets.chooser(
+            "The scatter plot’s x", lambda index: self.change(x=self.sweep.offered[index].id), 8
+        )
         self.axes = widgets.menu_button("Axes", self._fill_axes)
         self.hint = widgets.label("Drag over an axis or over points to select runs.", "muted")
         self.hint.setMinimumWidth(1)
@@ -52,11 +54,11 @@ class HyperparametersPanel(BoardPanel):
         self.setLayout(widgets.column(widgets.row(*parts, margins=(12, 10, 12, 2)), self.grid, margins=(0, 1, 0, 0)))
         self.group.brushed.connect(self._brush)
         self.group.fitted.connect(self._clear)
-        self._soon = QTimer(self, singleShot=True, interval=0)  # The table has had its turn by then.
-        self._soon.timeout.connect(self.refresh)
+        self._refresh_timer = QTimer(self, singleShot=True, interval=0)  # Lets the run table update first.
+        self._refresh_timer.timeout.connect(self.refresh)
         context.options.changed.connect(self._apply_options)
         for signal in (context.data_changed, context.selection_changed):
-            signal.connect(self._soon.start)
+            signal.connect(self._refresh_timer.start)
 
     def change(self, **changes: Any) -> None:
         self.context.options.change(**changes)
@@ -64,30 +66,32 @@ class HyperparametersPanel(BoardPanel):
     def _apply_options(self) -> None:
         before, self.options = self.options, self.context.options.get()
         if self.options.flipped != before.flipped:
-            self._strokes.clear()
-        self._soon.start()
+            self._brush_history.clear()
+        self._refresh_timer.start()
 
     def refresh(self) -> None:
         selection = self.context.selection
         if not self.is_in_view:
-            self.sweep = _NOTHING
+            self.sweep = _EMPTY_SWEEP
             widgets.offer(self.x_axis, [], -1)
             self.show_board(Board())
             return
         before, self.sweep = self.sweep, sweep_of(selection, self.options)
         if len(before.trials) not in (0, len(self.sweep.trials)):
-            self._strokes.clear()
-        self._brushes = next((brushes for ticks, brushes in self._strokes if ticks == selection.ticked), {})
+            self._brush_history.clear()
+        self._brushes = next((brushes for ticks, brushes in self._brush_history if ticks == selection.ticked), {})
         self.show_board(
             sweep_board(self.sweep, self._brushes),
             new_data=before.trials == self.sweep.trials and bool(self.context.snapshot.live),
         )
-        lasts = map(Metric, sorted(tags_of(selection.all_runs), key=natural_key))
-        chosen = [*filter(None, [result_of(selection, self.options)])]
-        self._metrics = list(dict.fromkeys([*selection.table.metrics, *lasts, *chosen]))
-        widgets.offer(self.result, list(map(str, self._metrics)), self._metrics.index(chosen[0]) if chosen else -1)
-        ids = [one.id for one in self.sweep.offered]
-        titles = [one.title for one in self.sweep.offered]
+        last_values = map(Metric, sorted(tags_of(selection.all_runs), key=natural_key))
+        self._metrics = list(dict.fromkeys([*selection.table.metrics, *last_values]))
+        chosen = result_of(selection, self.options)
+        if chosen and chosen not in self._metrics:
+            self._metrics.append(chosen)
+        widgets.offer(self.result, list(map(str, self._metrics)), self._metrics.index(chosen) if chosen else -1)
+        ids = [dimension.id for dimension in self.sweep.offered]
+        titles = [dimension.title for dimension in self.sweep.offered]
         widgets.offer(self.x_axis, titles, ids.index(self.sweep.x.id) if self.sweep.x else -1)
         self.clear.setVisible(bool(self._brushes))
         self._show_hint()
@@ -96,7 +100,9 @@ class HyperparametersPanel(BoardPanel):
         self._show_hint()
 
     def _show_hint(self) -> None:
-        needed = sum(one.sizeHint().width() + 8 for one in (self.result, self.x_axis, self.axes, self.hint, self.save))
+        needed = sum(
+            widget.sizeHint().width() + 8 for widget in (self.result, self.x_axis, self.axes, self.hint, self.save)
+        )
         self.hint.setVisible(not self._brushes and self.width() >= needed + 80)
 
     def data_writer(self, keys: list[str]) -> DataWriter:
@@ -111,19 +117,23 @@ class HyperparametersPanel(BoardPanel):
         return write
 
     def _brush(self, title: str, box: Box) -> None:
-        """Stretches of several axes narrow each other down."""
-        if not (drawn := brushes_of(self.sweep, title, box)):
+        """Shows only the runs inside the dragged box. With ranges on several parallel axes, a run must be in all."""
+        new_brushes = brushes_of(self.sweep, title, box)
+        if not new_brushes:
             return
-        self._unbrushed = self._unbrushed if self._brushes else dict(self.context.selection.ticked)
-        self._brushes = {**self._brushes, **drawn} if title == PARALLEL else drawn
+        if not self._brushes:
+            self._ticks_before_brushing = dict(self.context.selection.ticked)
+        self._brushes = {**self._brushes, **new_brushes} if title == PARALLEL else new_brushes
         keys = brushed_keys(self.sweep, self._brushes)
         self.context.select(lambda selection: selection.narrow(keys))
-        self._strokes.appendleft((dict(self.context.selection.ticked), self._brushes))
+        self._brush_history.appendleft((dict(self.context.selection.ticked), self._brushes))
 
     def _clear(self) -> None:
         if self._brushes:
             self._brushes = {}
-            self.context.select(lambda selection: selection.restore(replace(selection.view(), ticked=self._unbrushed)))
+            self.context.select(
+                lambda selection: selection.restore(replace(selection.view(), ticked=self._ticks_before_brushing))
+            )
 
     def _fill_axes(self, menu: QMenu) -> None:
         def show(column: str, is_shown: bool) -> None:
@@ -132,10 +142,14 @@ class HyperparametersPanel(BoardPanel):
         def flip(column: str, _: bool) -> None:
             self.change(flipped=tuple(sorted({*self.options.flipped} ^ {column})))
 
-        shown, logs = {one.id for one in self.sweep.axes}, menu.addMenu("&Logarithmic")
+        shown = {dimension.id for dimension in self.sweep.axes}
+        log_menu = menu.addMenu("&Logarithmic")
         menu.addSeparator()
-        for one in self.sweep.offered:
-            widgets.add_switch(menu, widgets.caption(one.title[:80]), one.id in shown, partial(show, one.id))
-            if (one.id in shown or one is self.sweep.x) and (placing := AxisMapping(one)).can_be_log:
-                widgets.add_switch(logs, widgets.caption(one.title[:80]), placing.is_log, partial(flip, one.id))
-        logs.setEnabled(bool(logs.actions()))
+        for dimension in self.sweep.offered:
+            text = widgets.caption(dimension.title[:80])
+            widgets.add_switch(menu, text, dimension.id in shown, partial(show, dimension.id))
+            if dimension.id in shown or dimension is self.sweep.x:
+                mapping = AxisMapping(dimension)
+                if mapping.can_be_log:
+                    widgets.add_switch(log_menu, text, mapping.is_log, partial(flip, dimension.id))
+        log_menu.setEnabled(bool(log_menu.actions()))
