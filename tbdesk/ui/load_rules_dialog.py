@@ -20,11 +20,11 @@ class LoadRulesDialog(QDialog):
         self.error_label = widgets.label()
         parts: list[QWidget] = []
         for box, name, lines, example in (
-            (self.exclude, "Leave out the folders and files that fit these globs", context.load_rules.exclude, "old-*"),
-            (self.join, "Join the launches that these regular expressions match", context.load_rules.join, "version_"),
+            (self.exclude, "Exclude the folders and files that match these globs", context.load_rules.exclude, "old-*"),
+            (self.join, "Join the runs that match these regular expressions", context.load_rules.join, "version_"),
         ):
             box.setPlainText("\n".join(map(printable, lines)))
-            box.setPlaceholderText(f"One on each line, such as {example}")
+            box.setPlaceholderText(f"One per line, such as {example}")
             box.setAccessibleName(name)
             box.setProperty("role", "card")
             box.setTabChangesFocus(True)

@@ -59,7 +59,7 @@ def as_text(snapshot: Snapshot) -> list[list[str]]:
             tag_table.append(f"... and {counted(len(sizes) - len(listed), 'more tag')}; --json lists them all")
         tag_table.append("")
     chains = (" + ".join(printable(run.name) for run in chain) for chain in continuations(runs)[:10])
-    hints = [f"These look like one training, which --join makes one run: {chain}" for chain in chains]
+    hints = [f"These runs seem to continue one another; --join can make them one run: {chain}" for chain in chains]
     return [[*_aligned(run_rows), *hints, "", *tag_table, ", ".join(totals)]]
 
 

@@ -30,7 +30,7 @@ class ScalarPlotter(Plotter):
 
     def add_flags(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument_group("scalars").add_argument
-        add("--abandoned", action="store_true", help="draw what restarts superseded, as faint lines")
+        add("--abandoned", action="store_true", help="draw the points that a restart superseded, as faint lines")
 
     def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
         return any(run.points for run in snapshot.runs)
@@ -93,8 +93,11 @@ def _charts(runs: list[Run], request: PlotRequest) -> list[ChartSpec]:
         return [specs.get(name) or ChartSpec.of(name) for name in names]
     if not request.has_workspace or not tags_of(request.snapshot.runs) or request.flags.runs or tag_pattern:
         raise reading.no_scalars(request.snapshot)
-    cause = "its tags and its filter of tags fit none" if runs else "its selection and its filter of runs leave no run"
-    raise CommandError(f"the workspace shows no chart of these logs: {cause}")
+    if runs:
+        cause = "its tag filter and collapsed sections leave out every tag"
+    else:
+        cause = "its run selection and run filter leave out every run"
+    raise CommandError(f"the workspace shows no charts for these logs: {cause}")
 
 
 def _recoloured(selection: RunSelection, tags: set[str], request: PlotRequest) -> Sequence[ShownRun | ShownGroup]:

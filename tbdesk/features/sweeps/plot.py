@@ -24,7 +24,7 @@ class SweepPlotter(Plotter):
 
     def add_flags(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument_group("hyperparameters").add_argument
-        add("--result", metavar="TAG", help="the scalar whose last value the hyperparameters are charted against")
+        add("--result", metavar="TAG", help="plot the hyperparameters against the last value of this scalar")
 
     def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
         return panel is not None  # It is drawn only on request.
@@ -44,5 +44,5 @@ class SweepPlotter(Plotter):
         sweep = sweep_of(selection, replace(options, x=HPARAM + flags.x) if flags.x else options)
         if flags.x and sweep.x and sweep.x.title != flags.x:
             differing = ", ".join(dimension.title for dimension in sweep.offered)
-            raise CommandError(f"the runs do not differ in {flags.x!r}, but in: {differing}")
+            raise CommandError(f"the runs do not differ in {flags.x!r}; they differ in: {differing}")
         return board_picture(sweep_board(sweep, {}), request) if sweep.trials else None

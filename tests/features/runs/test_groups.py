@@ -62,9 +62,9 @@ def test_a_pattern_is_previewed(app, seeds):
     app.choose(seeds.group_menu.menu(), "By Name Pattern")
     dialog = seeds.findChild(PatternDialog)
     for text, outcome in (
-        ("(", "no regular expression"),
+        ("(", "not a valid regular expression"),
         ("zzz", "No run"),
-        ("(seed0)", "2 groups, with 1 run left alone"),
+        ("(seed0)", "2 groups; 1 run does not match"),
     ):
         dialog.pattern.setText(text)
         assert outcome in dialog.outcome.text() and dialog.confirm.isEnabled() == ("groups" in outcome)

@@ -35,7 +35,7 @@ def fill_group_menu(context: PanelContext, parent: QWidget, menu: QMenu) -> None
 
     current = context.selection.grouping
     add_choice(menu, "&No Groups", not current)
-    add_choice(menu, "By All but the &Seed", current.all_but_seed, all_but_seed=True)
+    add_choice(menu, "By All Except the &Seed", current.all_but_seed, all_but_seed=True)
     menu.actions()[-1].setEnabled(current.all_but_seed or has_seeds(context.selection.all_runs))
     widgets.add_switch(
         menu, "By Name &Pattern…", bool(current.pattern), lambda _: PatternDialog(context, parent).open()
@@ -61,7 +61,7 @@ class PatternDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._context = context
         hint = widgets.label(
-            "A regular expression. Runs whose parts in parentheses are the same form a group.", "muted"
+            "Enter a regular expression. Runs are grouped by the text that its parentheses capture.", "muted"
         )
         self.pattern = QLineEdit()
         self.preview = QListWidget()
@@ -88,17 +88,17 @@ class PatternDialog(QDialog):
         try:
             pattern = re.compile(text)
         except (re.error, OverflowError, RecursionError) as error:
-            self.outcome.setText(f"That is no regular expression: {error}.")
+            self.outcome.setText(f"This is not a valid regular expression: {error}.")
             return
         runs = self._context.selection.runs
         matched = sum(1 for run in runs if pattern.search(run.name)) if text else 0
         if not matched:
-            self.outcome.setText("No run’s name matches.")
+            self.outcome.setText("No run name matches the pattern.")
             return
         groups = groups_of(runs, Grouping(text))
         summary = counted(len(groups), "group")
         if matched < len(runs):
-            summary += f", with {counted(len(runs) - matched, 'run')} left alone"
+            summary += f"; {counted(len(runs) - matched, 'run does', 'runs do')} not match"
         self.outcome.setText(summary)
         for name, members in groups[:_MAX_PREVIEWED_GROUPS]:
             self.preview.addItem(f"{printable(name)} ({counted(len(members), 'run')})")

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QColorDialog, QDialog, QFormLayout, 
 from tbdesk.charts import palette
 from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.model.run import Run, tags_of
-from tbdesk.model.text import encodable, natural_key
+from tbdesk.model.text import counted, encodable, natural_key
 from tbdesk.runs.results import likely_result
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import NAME, POINTS, RunColumn, columns_of, table_text
@@ -28,10 +28,10 @@ _HIGHER_IS_BETTER = re.compile(
 )
 _STATISTICS = {
     Statistic.LAST: "Last value",
-    Statistic.MIN: "Lowest",
-    Statistic.MAX: "Highest",
+    Statistic.MIN: "Lowest value",
+    Statistic.MAX: "Highest value",
     Statistic.AT: "Value at step",
-    Statistic.MEAN: "Mean of the last",
+    Statistic.MEAN: "Mean of last N",
 }
 
 
@@ -50,7 +50,7 @@ class RunMenus:
     def hide(self, runs: list[Run]) -> None:
         self._context.end_undo_step()
         self.mark("hidden", runs, True)
-        self._context.notify("Hidden. Edit › Undo brings it back.")
+        self._context.notify(f"{counted(len(runs), 'run')} hidden. Use Edit › Undo to reverse this.")
 
     def join(self, chains: list[list[Run]]) -> None:
         rules = self._context.load_rules
@@ -69,7 +69,7 @@ class RunMenus:
         title = "Alias" if field == "aliases" else "Note"
         current = getattr(self._selection, field).get(runs[0].key, "")
         text, accepted = QInputDialog.getText(
-            self._parent, title, f"{title} (empty for none):", text=encodable(current)
+            self._parent, title, f"{title} (leave empty for none):", text=encodable(current)
         )
         if accepted:
             self.mark(field, runs, text.strip())
@@ -101,7 +101,7 @@ class RunMenus:
         if len(runs) > 1:
             menu.addAction("&Join as One Run", partial(self.join, [runs]))
         if any(len(run.members) > 1 for run in runs):
-            menu.addAction("S&plit into Its Launches", partial(self._split, runs))
+            menu.addAction("S&plit into the Original Runs", partial(self._split, runs))
         menu.addSeparator()
         menu.addAction("&Copy Name", partial(QApplication.clipboard().setText, "\n".join(run.name for run in runs)))
         menu.addAction("Copy Ro&ws", partial(self.copy, runs))
@@ -116,7 +116,7 @@ class RunMenus:
 
         table = self._selection.table
         hidden = [run for run in self._selection.runs if run.key in self._selection.hidden]
-        menu.addAction("&Add a Scalar’s Column…", self.add_column)
+        menu.addAction("&Add a Scalar Column…", self.add_column)
         if column and column.metric:
             others = tuple(metric for metric in table.metrics if metric != column.metric)
             unsorted = {"sort": "", "best": 0} if table.sort == column.id else {}
@@ -126,22 +126,24 @@ class RunMenus:
         )
         best = menu.addMenu("Keep the &Best Groups" if self._selection.grouping else "Keep the &Best")
         if table.sort in ("", NAME, POINTS) and not table.best:
-            best.addAction("First Choose the Scalar to Judge By…", self.add_column)
+            best.addAction("First Choose a Scalar to Rank By…", self.add_column)
         else:
             for count in sorted({0, 1, 3, 5, 10, 20, table.best}):
                 widgets.add_switch(best, str(count or "All"), count == table.best, partial(keep_best, count))
             best.addAction("Other…", self._ask_best)
         if hidden:
-            menu.addAction(f"&Unhide {len(hidden):,}", partial(self.mark, "hidden", hidden, False))
+            menu.addAction(f"&Unhide {counted(len(hidden), 'Run')}", partial(self.mark, "hidden", hidden, False))
         menu.addSeparator()
-        menu.addAction("Give the Shown Lines the Firs&t Colours", partial(self._context.select, RunSelection.recolour))
+        menu.addAction("R&eassign Colours", partial(self._context.select, RunSelection.recolour))
         menu.addAction("&Widen or Narrow the Table", self._context.toggle_wide_side)
         menu.addAction("&Copy Table", partial(self.copy, self._selection.listed))
         menu.addAction("&Save as CSV…", self.save)
 
     def _ask_group_name(self, key: str) -> None:
         current = encodable(self._selection.group_of(key))
-        text, accepted = QInputDialog.getText(self._parent, "Name the Group", "Name (empty for its own):", text=current)
+        text, accepted = QInputDialog.getText(
+            self._parent, "Name the Group", "Name (leave empty for the default):", text=current
+        )
         if accepted:
             self._context.select(
                 lambda selection: selection.mark("group_aliases", selection.with_groups([key]), text.strip())
@@ -149,7 +151,7 @@ class RunMenus:
 
     def _ask_best(self) -> None:
         count, accepted = QInputDialog.getInt(
-            self._parent, "Keep the Best", "How many:", self._selection.table.best or 5, 1
+            self._parent, "Keep the Best", "Number to keep:", self._selection.table.best or 5, 1
         )
         if accepted:
             self._keep_best(count)

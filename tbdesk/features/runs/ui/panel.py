@@ -53,7 +53,10 @@ class RunsPanel(Panel):
         self.join = widgets.button("Join as one run", lambda: self.menus.join(self._chains), "link")
         self._join_label = widgets.label(role="muted")
         self._join_label.setMinimumWidth(40)
-        self.offer = widgets.holder(widgets.row(self._join_label, None, self.join, margins=(12, 0, 8, 2)))
+        self._join_label.setWordWrap(True)
+        offer_row = widgets.row(self._join_label, self.join, margins=(12, 0, 8, 2))
+        offer_row.setStretchFactor(self._join_label, 1)
+        self.offer = widgets.holder(offer_row)
         self.remark_label = widgets.label("No run matches the filter.", "muted")
         self.remark_label.setWordWrap(True)
         self.remark_label.setContentsMargins(12, 2, 12, 4)
@@ -115,7 +118,7 @@ class RunsPanel(Panel):
             if not any(run.key == key for run in selection.listed):
                 selection.change_table(best=0)
                 selection.set_filter("")
-                self.context.notify("The filter hid that run, and was cleared. Edit › Undo brings it back.")
+                self.context.notify("The filter was cleared to show that run. Use Edit › Undo to restore the filter.")
             selection.tick([key], True)
 
         self.context.end_undo_step()
@@ -244,7 +247,7 @@ class RunsPanel(Panel):
 
     def _offer_joining(self) -> None:
         self._chains = chains = [] if self.context.snapshot.loading else continuations(self.context.selection.runs)
-        self._join_label.setText(f"{sum(map(len, chains)):,} look resumed.")
+        self._join_label.setText(f"{sum(map(len, chains)):,} runs seem to continue one another.")
         self.join.setText("Join as one run" if len(chains) == 1 else f"Join as {len(chains):,} runs")
         lines = [" + ".join(run.label for run in chain) for chain in chains[:12]]
         self.join.setToolTip(widgets.tooltip("\n".join(lines)))
@@ -254,16 +257,16 @@ class RunsPanel(Panel):
         """Returns the note above the table that says why runs are missing, or why the filter is not applied."""
         selection = self.context.selection
         if filter_error := self.context.run_lister.filter_error:
-            return f"Not filtered: {printable(filter_error[:200])}."
+            return f"The filter is not applied: {printable(filter_error[:200])}."
         if not selection.listed and selection.filter:
             return "No run matches the filter."
         parts = []
         if selection.table.best:
-            parts.append(f"The best {counted(selection.table.best, 'group' if selection.grouping else 'run')}")
+            parts.append(f"Showing the best {counted(selection.table.best, 'group' if selection.grouping else 'run')}")
         if hidden := sum(run.key in selection.hidden for run in selection.runs):
-            parts.append(f"{hidden:,} hidden")
+            parts.append(f"{counted(hidden, 'run')} hidden")
         if partial_groups := selection.partial_groups:
-            parts.append(f"{counted(partial_groups, 'group lacks', 'groups lack')} some runs")
+            parts.append(f"{counted(partial_groups, 'group is', 'groups are')} only partly shown")
         return "; ".join(parts)
 
     def _show_grouping(self) -> None:

@@ -54,5 +54,5 @@ class AxisChooser(QComboBox):
 def _text(choice: Choice) -> str:
     axis, tag = choice
     if axis is None:
-        return "As the panel’s"
+        return "Same as panel"
     return printable(tag[:200]) if axis is XAxis.TAG else X_AXES[axis].label

@@ -130,7 +130,7 @@ class ScalarControls(QWidget):
         self.menu.clear()
         self.menu.addAction("New Chart…", self._new_chart)
         self.menu.addSeparator()
-        for name, text in {**SWITCHES, "show_superseded": "Show What Restarts Abandoned"}.items():
+        for name, text in {**SWITCHES, "show_superseded": "Show Points Superseded by Restarts"}.items():
             widgets.add_switch(self.menu, text, getattr(self.options, name), partial(switch, name))
         widgets.add_switch(self.menu, "Link Zoom Across Charts", self._group.linked, self._group.set_linked)
         self.menu.addSeparator()

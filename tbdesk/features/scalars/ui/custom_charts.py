@@ -60,7 +60,9 @@ class CustomCharts:
             self._panel.change(view.moved(key, to, section[1]))
             self._grid.reveal(key)
         else:
-            self._panel.context.notify("Charts stay in their sections. Pin them to put them side by side.")
+            self._panel.context.notify(
+                "A chart cannot move to another section. Pin both charts to put them side by side."
+            )
 
     def _resize(self, key: str, columns: int, height: float) -> None:
         self._panel.change(self._panel.view.resized(key, columns, height))
@@ -92,7 +94,7 @@ class CustomCharts:
             ("&Narrower", max(width - 1, 1), size.height),
             ("&Taller", width, size.height + 0.25),
             ("&Shorter", width, size.height - 0.25),
-            ("&Usual Size", 1, 1),
+            ("&Default Size", 1, 1),
         ):
             action = arrange.addAction(text, partial(self._resize, key, columns, height))
             action.setEnabled((columns, height) != (width, size.height))

@@ -38,9 +38,9 @@ class HyperparametersPanel(BoardPanel):
         """The ticks and brushes after each drag. The brushes show again when those ticks return, as after an undo."""
         self._ticks_before_brushing: dict[str, bool] = {}
         self._metrics: list[Metric] = []
-        self.result = widgets.chooser("The result", lambda index: self.change(result=self._metrics[index]), 16)
+        self.result = widgets.chooser("Result", lambda index: self.change(result=self._metrics[index]), 16)
         self.x_axis = widgets.chooser(
-            "The scatter plot’s x", lambda index: self.change(x=self.sweep.offered[index].id), 8
+            "X axis of the scatter plot", lambda index: self.change(x=self.sweep.offered[index].id), 8
         )
         self.axes = widgets.menu_button("Axes", self._fill_axes)
         self.hint = widgets.label("Drag over an axis or over points to select runs.", "muted")
