@@ -13,6 +13,7 @@ class MediaKind(NamedTuple):
     noun: str
     kinds: tuple[Kind, ...]
     overlaid: bool = False
+    """All runs of a tag share one card."""
 
     def is_in(self, runs: Iterable[Run]) -> bool:
         return any(not run.kinds.isdisjoint(self.kinds) for run in runs)
@@ -27,7 +28,7 @@ MEDIA = {
     "tensors": MediaKind("Tensors", "tensors", (Kind.TENSOR,)),
     "graphs": MediaKind("Graphs", "graphs", GRAPHS),
 }
-"""By the name of the panel."""
+"""The keys are panel names."""
 
 
 def has_data(panel: str, snapshot: Snapshot) -> bool:

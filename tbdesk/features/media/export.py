@@ -1,4 +1,4 @@
-"""Which values of the other kinds go into a table or a folder."""
+"""Selects media values for export, and writes images to a folder."""
 
 import os
 import re
@@ -18,7 +18,7 @@ from tbdesk.tables.files import csv_text
 T = TypeVar("T")
 Pattern = str | re.Pattern[str] | None
 Chosen = Sequence[tuple[str, Track]]
-"""Each with its run's name."""
+"""Pairs of a run's name and a track."""
 
 
 def chosen_tracks(runs: Iterable[Run], kind: Kind, run_pattern: Pattern, tag_pattern: Pattern) -> Chosen:
@@ -42,31 +42,36 @@ def values_of(track: Track, read: Callable[[MediaPoint], T], problems: list[Prob
 def samples_of(
     track: Track, read: Callable[[MediaPoint], list[T]], problems: list[Problem]
 ) -> Iterator[tuple[MediaPoint, int, T]]:
-    """Numbered from 0 within each step."""
+    """Yields each sample with its point and its number. Numbers start from 0 at each step."""
     step, number = None, 0
     for point, clips in values_of(track, read, problems):
-        step, number = point.step, number * (point.step == step)
+        if point.step != step:
+            step, number = point.step, 0
         for clip in clips:
             yield point, number, clip
             number += 1
 
 
 def write_images(chosen: Chosen, folder: str, problems: list[Problem], report: Callable[[int, int], None]) -> int:
-    """As RUN/TAG/STEP-SAMPLE.png, with an index that has the names as they were logged. Returns how many."""
-    rows, homes, taken = [], dict[tuple[str, ...], str](), set[str]()
+    """Writes RUN/TAG/STEP-SAMPLE.png files and an index with the logged names. Returns the number of images."""
+    rows = []
+    folders: dict[tuple[str, ...], str] = {}
+    used: set[str] = set()
 
-    def home(*names: str) -> str:
-        """No two differ in case alone, as some file systems would take them for one."""
-        if names not in homes:
-            wanted = (f"{home(*names[:-1])}/" if names[1:] else "") + (safe_name(names[-1]) or "_")
-            homes[names] = wanted if wanted.casefold() not in taken else f"{wanted}.{len(homes)}"
-            taken.add(homes[names].casefold())
-        return homes[names]
+    def folder_for(*names: str) -> str:
+        """Folder names never differ only in case, because some file systems ignore case."""
+        if names not in folders:
+            parent = f"{folder_for(*names[:-1])}/" if len(names) > 1 else ""
+            folder_name = parent + (safe_name(names[-1]) or "_")
+            folders[names] = folder_name if folder_name.casefold() not in used else f"{folder_name}.{len(folders)}"
+            used.add(folders[names].casefold())
+        return folders[names]
 
     for done, (run, track) in enumerate(chosen):
         for point, number, clip in samples_of(track, images_at, problems):
-            name = f"{home(run, track.name)}/{point.step:08}-{number}.{suffix_for(clip.data, IMAGES)}"
-            os.makedirs(os.path.dirname(path := os.path.join(folder, name)), exist_ok=True)
+            name = f"{folder_for(run, track.name)}/{point.step:08}-{number}.{suffix_for(clip.data, IMAGES)}"
+            path = os.path.join(folder, name)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
             with replacing(path) as file:
                 file.write(clip.data)
             rows.append(f"{name},{csv_text(run)},{csv_text(point.tag)},{point.step},{number},{point.wall_time}\n")

@@ -1,4 +1,4 @@
-"""DataFrames of the kinds that are no scalars."""
+"""DataFrames of histograms, images, text, audio, PR curves, tensors and graphs."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -14,46 +14,56 @@ from tbdesk.formats.events.graphs import graph_at
 from tbdesk.formats.events.media import histogram_at, images_at, pr_curve_at, sounds_at, tensor_at
 from tbdesk.model.media import MediaError, MediaPoint
 from tbdesk.model.problem import Problem
+from tbdesk.model.run import Kind
 
-_PLACE = ("run", "tag", "step", "wall_time")
-_PR = ("threshold", "true_positives", "false_positives", "true_negatives", "false_negatives", "precision", "recall")
+_KEY_COLUMNS = ("run", "tag", "step", "wall_time")
+_PR_COLUMNS = (
+    "threshold",
+    "true_positives",
+    "false_positives",
+    "true_negatives",
+    "false_negatives",
+    "precision",
+    "recall",
+)
 
 
 def _frame(names: tuple[str, ...], blocks: Iterable[tuple[str, MediaPoint, tuple[Any, ...]]]) -> pd.DataFrame:
-    """A block has a sequence for each of `names`."""
-    if not (listed := list(blocks)):
-        return pd.DataFrame(columns=[*_PLACE, *names])
-    places = pd.DataFrame(
-        [(run, point.tag, point.step, point.wall_time) for run, point, _ in listed], columns=list(_PLACE)
+    """Each block has a run's name, a point, and a sequence of values for each column in `names`."""
+    listed = list(blocks)
+    if not listed:
+        return pd.DataFrame(columns=[*_KEY_COLUMNS, *names])
+    keys = pd.DataFrame(
+        [(run, point.tag, point.step, point.wall_time) for run, point, _ in listed], columns=list(_KEY_COLUMNS)
     )
-    frame = places.loc[places.index.repeat([len(block[2][0]) for block in listed])].reset_index(drop=True)
+    frame = keys.loc[keys.index.repeat([len(block[2][0]) for block in listed])].reset_index(drop=True)
     for name, parts in zip(names, zip(*(block[2] for block in listed), strict=True), strict=True):
         frame[name] = (
-            np.concatenate(parts) if isinstance(parts[0], np.ndarray) else [one for part in parts for one in part]
+            np.concatenate(parts) if isinstance(parts[0], np.ndarray) else [value for part in parts for value in part]
         )
     return frame
 
 
-def _each(
+def _blocks(
     chosen: Chosen, read: Callable[[MediaPoint], tuple[Any, ...]], problems: list[Problem]
 ) -> Iterable[tuple[str, MediaPoint, tuple[Any, ...]]]:
     return ((run, point, block) for run, track in chosen for point, block in values_of(track, read, problems))
 
 
 def histograms_frame(chosen: Chosen, problems: list[Problem]) -> pd.DataFrame:
-    return _frame(("left", "right", "count"), _each(chosen, lambda point: histogram_at(point)[:3], problems))
+    return _frame(("left", "right", "count"), _blocks(chosen, lambda point: histogram_at(point)[:3], problems))
 
 
 def text_frame(chosen: Chosen, problems: list[Problem]) -> pd.DataFrame:
     def read(point: MediaPoint) -> tuple[Any, ...]:
         cells = [
             (row, column, text)
-            for row, own in enumerate(as_rows(tensor_at(point).array))
-            for column, text in enumerate(own)
+            for row, texts in enumerate(as_rows(tensor_at(point).array))
+            for column, text in enumerate(texts)
         ]
         return tuple(zip(*cells, strict=True)) or ((), (), ())
 
-    return _frame(("row", "column", "text"), _each(chosen, read, problems))
+    return _frame(("row", "column", "text"), _blocks(chosen, read, problems))
 
 
 def images_frame(chosen: Chosen, problems: list[Problem], with_data: bool = True) -> pd.DataFrame:
@@ -83,8 +93,16 @@ def _sound_block(point: MediaPoint) -> tuple[Any, ...]:
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
+def _graph_block(point: MediaPoint, kind: Kind) -> tuple[Any, ...]:
+    nodes = [(node.name, node.op, " ".join(node.inputs)) for node in graph_at(point, kind).nodes.values()]
+    return tuple(zip(*nodes, strict=True)) or ((), (), ())
+
+
 def panel_frame(panel: str, chosen: Chosen, step: int | None) -> pd.DataFrame:
-    """Every step; but for what is large at each, only the one at the cursor. The panel shows what cannot be read."""
+    """Returns a panel's data for every step. Audio, tensors and graphs are large, so they have only the cursor's step.
+
+    Values that cannot be read are skipped, because the panel already reports them.
+    """
     if panel == "histograms":
         return histograms_frame(chosen, [])
     if panel == "text":
@@ -92,18 +110,17 @@ def panel_frame(panel: str, chosen: Chosen, step: int | None) -> pd.DataFrame:
     if panel == "images":
         return images_frame(chosen, [], with_data=False)
     if panel == "pr-curves":
-        return _frame(_PR, _each(chosen, _pr_block, []))
+        return _frame(_PR_COLUMNS, _blocks(chosen, _pr_block, []))
     blocks = []
     for run, track in chosen:
         for point in map(track.point, track.rows_at(step)):
             with suppress(MediaError):
                 if panel == "graphs":
-                    nodes = [
-                        (node.name, node.op, " ".join(node.inputs))
-                        for node in graph_at(point, track.kind).nodes.values()
-                    ]
-                    blocks.append((run, point, tuple(zip(*nodes, strict=True)) or ((), (), ())))
+                    block = _graph_block(point, track.kind)
+                elif panel == "audio":
+                    block = _sound_block(point)
                 else:
-                    blocks.append((run, point, (_sound_block if panel == "audio" else _tensor_block)(point)))
+                    block = _tensor_block(point)
+                blocks.append((run, point, block))
     names = {"graphs": ("node", "op", "inputs"), "audio": ("sample", "channel", "seconds", "value")}
     return _frame(names.get(panel, ("index", "value")), blocks)

@@ -1,4 +1,4 @@
-"""How what is no scalar is to be shown."""
+"""The display options of the media panels."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -15,7 +15,7 @@ class MediaOptions:
     histograms: HistogramMode = HistogramMode.RIDGES
     brightness: int = 0
     contrast: int = 0
-    """Both from -100 to 100."""
+    """Brightness and contrast both range from -100 to 100."""
     raw_text: bool = False
 
     def __post_init__(self) -> None:

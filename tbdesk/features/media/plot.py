@@ -1,4 +1,4 @@
-"""The panels of media, for `tbdesk plot`."""
+"""Draws the media panels for `tbdesk plot`."""
 
 import argparse
 from collections.abc import Callable, Mapping
@@ -49,19 +49,23 @@ class MediaPlotter(Plotter):
 
         charts = []
         for title in titles:
-            make = saved_figure(panel, cards[title], step, options)
+            make_figure = saved_figure(panel, cards[title], step, options)
             if flags.node is not None:
-                make = partial(_around_node, make, title, flags.node)
-            charts.append(SavedChart(make, ChartView() if flags.histograms else view_of(request.panel_view, title)))
+                make_figure = partial(_around_node, make_figure, title, flags.node)
+            charts.append(
+                SavedChart(make_figure, ChartView() if flags.histograms else view_of(request.panel_view, title))
+            )
         return PictureContents(charts)
 
 
 def _cards(kind: MediaKind, request: PlotRequest) -> dict[str, MediaCard]:
-    """Raises CommandError if there are none."""
+    """Raises CommandError if there is no card to draw."""
     selection = selection_for(request)
     if not request.has_workspace:
         hparam_runs = selection.hparam_runs
-        selection.narrow({one.key for one in selection.shown if kind.is_in([one.run, *hparam_runs.get(one.key, ())])})
+        selection.narrow(
+            {shown.key for shown in selection.shown if kind.is_in([shown.run, *hparam_runs.get(shown.key, ())])}
+        )
         selection.recolour()
     matches = request.flags.tags.search if request.flags.tags else matcher(request.view.tags)
     if cards := cards_of(selection.drawn, kind.kinds, matches, kind.overlaid).by_title:
@@ -71,10 +75,10 @@ def _cards(kind: MediaKind, request: PlotRequest) -> dict[str, MediaCard]:
     raise CommandError(f"found no {kind.noun}")
 
 
-def _around_node(make: Callable[[], Figure], title: str, node: str) -> Figure:
+def _around_node(make_figure: Callable[[], Figure], title: str, node: str) -> Figure:
     from tbdesk.features.media.ui.content.neighbours import NeighbourDiagram
 
-    figure = make()
+    figure = make_figure()
     if not isinstance(figure.scene, NeighbourDiagram) or node not in figure.scene.graph:
         raise CommandError(f"{title} has no node or scope {node!r}; --runs and --tags choose a graph")
     return figure._replace(scene=NeighbourDiagram(figure.scene.graph, node), subtitle=node)

@@ -228,7 +228,7 @@ def test_a_graph_is_searched_and_clicked_along(app):
     app.qtbot.keyClick(panel.search, Qt.Key.Key_Return)
     (box,) = [box for _, box, column in panel.diagram.scene.boxes(panel.diagram.area) if column == 1]
     app.click(panel.diagram, box.center().toPoint())
-    assert panel.subject.text() == "sequential/dense" and {("Op", "Dense"), ("Consumer", "sequential/dense_1")} <= set(
+    assert panel.heading.text() == "sequential/dense" and {("Op", "Dense"), ("Consumer", "sequential/dense_1")} <= set(
         panel.rows
     )
     panel.search.clear()

@@ -1,4 +1,4 @@
-"""Reads all the histograms of a track. It takes long, so it is not for the GUI thread."""
+"""Reads all the histograms of a track. This is slow, so do not call it on the GUI thread."""
 
 from typing import NamedTuple
 
@@ -11,39 +11,48 @@ from tbdesk.model.media import MediaError, MediaPoint
 from tbdesk.series.reduction import Floats
 
 
-class _Read(NamedTuple):
+class _ReadResult(NamedTuple):
     outcome: Cumulative | str | None
+    """The histogram, the reason why it is invalid, or None if it is empty."""
     percentiles: Floats | None = None
     non_finite: int = 0
 
 
-def _read(point: MediaPoint) -> _Read:
+def _read(point: MediaPoint) -> _ReadResult:
     try:
         histogram = histogram_at(point)
     except MediaError as error:
-        return _Read(f"a fault in {point.place}: {error}")
+        return _ReadResult(f"a fault in {point.place}: {error}")
     with np.errstate(all="ignore"):
         outcome = cumulative(histogram)
-        return _Read(outcome, outcome.percentiles() if isinstance(outcome, Cumulative) else None, histogram.non_finite)
+        percentiles = outcome.percentiles() if isinstance(outcome, Cumulative) else None
+    return _ReadResult(outcome, percentiles, histogram.non_finite)
 
 
 class Distributions:
+    """The histograms of a track that can be drawn, with their steps and percentiles."""
+
     def __init__(self, track: Track, earlier: "Distributions | None" = None) -> None:
-        """What the `earlier` version read is not read again."""
-        known = earlier._read if earlier else {}
-        self._read: dict[MediaPoint, _Read] = {point: known.get(point) or _read(point) for point in track.points()}
-        sound = [
-            (point.step, one.outcome, one.percentiles)
-            for point, one in self._read.items()
-            if isinstance(one.outcome, Cumulative)
+        """Histograms that the `earlier` version has read are not read again."""
+        cached = earlier._results if earlier else {}
+        self._results: dict[MediaPoint, _ReadResult] = {
+            point: cached.get(point) or _read(point) for point in track.points()
+        }
+        valid = [
+            (point.step, result.outcome, result.percentiles)
+            for point, result in self._results.items()
+            if isinstance(result.outcome, Cumulative)
         ]
-        wide = set(outliers([(one.places[0], one.places[-1]) for _, one, _ in sound]))
-        flagged = {point.step: one.outcome for point, one in self._read.items() if isinstance(one.outcome, str)}
-        self.flagged = dict(sorted((flagged | {sound[index][0]: "enormous edges" for index in wide}).items()))
-        """By step, why a histogram is left out."""
-        sound = [one for index, one in enumerate(sound) if index not in wide]
-        self.steps = np.array([step for step, _, _ in sound], np.int64)
-        self.each = [one for _, one, _ in sound]
-        self.percentiles = np.array([one for _, _, one in sound], np.float64).reshape(-1, len(PERCENTILES))
-        self.non_finite = sum(one.non_finite for one in self._read.values())
-        self.nbytes = sum(500 + 2 * one.places.nbytes for one in self.each)
+        too_wide = set(outliers([(histogram.edges[0], histogram.edges[-1]) for _, histogram, _ in valid]))
+        flagged = {
+            point.step: result.outcome for point, result in self._results.items() if isinstance(result.outcome, str)
+        }
+        flagged |= {valid[index][0]: "enormous edges" for index in too_wide}
+        self.flagged = dict(sorted(flagged.items()))
+        """For each step whose histogram is left out, the reason."""
+        drawn = [entry for index, entry in enumerate(valid) if index not in too_wide]
+        self.steps = np.array([step for step, _, _ in drawn], np.int64)
+        self.histograms = [histogram for _, histogram, _ in drawn]
+        self.percentiles = np.array([row for _, _, row in drawn], np.float64).reshape(-1, len(PERCENTILES))
+        self.non_finite = sum(result.non_finite for result in self._results.values())
+        self.nbytes = sum(500 + 2 * histogram.edges.nbytes for histogram in self.histograms)

@@ -1,4 +1,4 @@
-"""What a tensor's values come to."""
+"""Summary statistics of a tensor's values."""
 
 from typing import Any
 
@@ -7,18 +7,15 @@ from numpy.typing import NDArray
 
 
 def statistics_of(array: NDArray[Any]) -> dict[str, float]:
-    """Of the finite values; for complex ones, of their magnitudes. The deviation is the population's."""
+    """Min, Max, Mean and Std (of the population) cover the finite values. Complex values count as their magnitudes."""
     if array.dtype.kind == "O":
         return {}
+    statistics: dict[str, float] = {}
     with np.errstate(all="ignore"):
         values = (abs(array) if array.dtype.kind == "c" else array).astype(np.float64).ravel()
         finite = values[np.isfinite(values)]
-        found = (
-            {"Min": finite.min(), "Max": finite.max(), "Mean": finite.mean(), "Std": finite.std()}
-            if len(finite)
-            else {}
-        )
-    counts = {"Zeros": finite == 0, "NaN": np.isnan(values), "Infinite": np.isinf(values)}
-    return {name: float(value) for name, value in found.items()} | {
-        name: int(mask.sum()) for name, mask in counts.items()
-    }
+        if len(finite):
+            measures = {"Min": finite.min(), "Max": finite.max(), "Mean": finite.mean(), "Std": finite.std()}
+            statistics = {name: float(value) for name, value in measures.items()}
+    masks = {"Zeros": finite == 0, "NaN": np.isnan(values), "Infinite": np.isinf(values)}
+    return statistics | {name: int(mask.sum()) for name, mask in masks.items()}

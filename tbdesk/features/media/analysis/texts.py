@@ -1,4 +1,4 @@
-"""Logged text: as lines, searched, and compared. None of it is for the GUI thread."""
+"""Splits, searches and compares logged text. Do not call these functions on the GUI thread."""
 
 import difflib
 import re
@@ -12,7 +12,8 @@ from tbdesk.features.media.analysis.tracks import Track
 from tbdesk.formats.events.media import tensor_at
 from tbdesk.model.media import MediaError
 
-MOST_COMPARED, MOST_HITS = 3000, 500
+MAX_COMPARED_LINES = 3000
+MAX_HITS = 500
 T = TypeVar("T")
 
 
@@ -22,7 +23,7 @@ class Hit(NamedTuple):
 
 
 def as_rows(array: NDArray[Any]) -> list[list[str]]:
-    """One text is one cell, a list is a column, and further dimensions add rows."""
+    """A single text becomes one cell, a list becomes a column, and further dimensions add rows."""
     width = array.shape[-1] if array.ndim > 1 else 1
     return [list(map(str, row)) for row in array.reshape(-1, width)] if array.size else []
 
@@ -31,29 +32,29 @@ def plain_text(array: NDArray[Any]) -> str:
     return "\n".join("\t".join(row) for row in as_rows(array))
 
 
-def search(tracks: Iterable[tuple[T, Track]], wanted: str, stopped: Callable[[], bool]) -> Iterator[tuple[T, Hit]]:
-    """At every step, in any case."""
+def search(tracks: Iterable[tuple[T, Track]], query: str, should_stop: Callable[[], bool]) -> Iterator[tuple[T, Hit]]:
+    """Searches the text of every step, ignoring case."""
     for owner, track in tracks:
         for point in track.points():
-            if stopped():
+            if should_stop():
                 return
             with suppress(MediaError):
-                if match := re.search(re.escape(wanted), text := plain_text(tensor_at(point).array), re.IGNORECASE):
+                text = plain_text(tensor_at(point).array)
+                if match := re.search(re.escape(query), text, re.IGNORECASE):
                     yield owner, Hit(point.step, " ".join(text[max(0, match.start() - 16) : match.end() + 60].split()))
 
 
 def difference(before: str, after: str) -> list[tuple[str, str]]:
-    """Lines, each after `-`, `+`, a blank for context, or `@` for a remark."""
+    """Returns pairs of a sign and a line. The sign is `-`, `+`, a space for context, or `@` for a remark."""
     old, new = before.splitlines(), after.splitlines()
-    same = next(
-        (n for n, (one, other) in enumerate(zip(old, new, strict=False)) if one != other), min(len(old), len(new))
-    )
-    start = max(0, same - 3)
-    part = slice(start, start + MOST_COMPARED)
+    changes = (n for n, (old_line, new_line) in enumerate(zip(old, new, strict=False)) if old_line != new_line)
+    first_change = next(changes, min(len(old), len(new)))
+    start = max(0, first_change - 3)
+    part = slice(start, start + MAX_COMPARED_LINES)
     lines = [
         (line[0], "…" if line[0] == "@" else line[1:])
         for line in list(difflib.unified_diff(old[part], new[part], lineterm=""))[3:]
     ]
-    if max(len(old), len(new)) > start + MOST_COMPARED and old != new:
-        lines.append(("@", f"Only {MOST_COMPARED:,} lines from the first difference on were compared."))
+    if max(len(old), len(new)) > start + MAX_COMPARED_LINES and old != new:
+        lines.append(("@", f"Only {MAX_COMPARED_LINES:,} lines from the first difference on were compared."))
     return lines or [("@", "They are the same.")]

@@ -1,4 +1,4 @@
-"""Which charts a panel of media has."""
+"""Decides which charts a media panel has."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -13,15 +13,16 @@ from tbdesk.model.run import Kind
 from tbdesk.model.text import unused
 from tbdesk.runs.selection import ShownRun
 
-_NAMES = {"__run_graph__": "Graph", "__meta_graph__": "Meta graph"}
+_DISPLAY_NAMES = {"__run_graph__": "Graph", "__meta_graph__": "Meta graph"}
 
 
 class RunTrack(NamedTuple):
+    """A track, with the key, label and colour slot of its run."""
+
     track: Track
     key: str
     label: str
     slot: int
-    """These three are the run's."""
 
 
 class MediaCard(NamedTuple):
@@ -35,27 +36,29 @@ class MediaCards(NamedTuple):
     by_title: dict[str, MediaCard]
 
     def steps(self) -> NDArray[np.int64]:
-        """Every step that any of them has."""
-        distinct = {entry.track.outline: entry.track for card in self.by_title.values() for entry in card.entries}
+        """Returns every step that any card has."""
+        distinct = {entry.track.step_summary: entry.track for card in self.by_title.values() for entry in card.entries}
         return np.unique(np.concatenate([np.empty(0, np.int64), *(track.steps for track in distinct.values())]))
 
 
 def cards_of(
     shown: Iterable[ShownRun], kinds: Sequence[Kind], matches: Callable[[str], object], overlaid: bool
 ) -> MediaCards:
-    """A card for each tag if runs are `overlaid`. Otherwise runs lie side by side, in a section for each tag."""
+    """Makes a card for each tag if runs are `overlaid`. Otherwise each run has a card, in a section for each tag."""
     entries: defaultdict[str, list[RunTrack]] = defaultdict(list)
     for run, slot, label in shown:
         for track in (track for kind in kinds for track in tracks(run, kind)):
-            if any(map(matches, (name := _NAMES.get(track.name, track.name), *track.tags))):
+            name = _DISPLAY_NAMES.get(track.name, track.name)
+            if any(map(matches, (name, *track.tags))):
                 entries[name].append(RunTrack(track, run.key, label or run.label, slot))
-    found: dict[str, list[str]] = {}
+    section_titles: dict[str, list[str]] = {}
     cards: dict[str, MediaCard] = {}
-    is_by_tag = not overlaid and any(len(own) > 1 for own in entries.values())
-    tags = [(section, tag) for section, own in sections(entries) for tag in own]
+    is_by_tag = not overlaid and any(len(tag_entries) > 1 for tag_entries in entries.values())
+    tags = [(section, tag) for section, section_tags in sections(entries) for tag in section_tags]
     for section, tag in sorted(tags, key=lambda pair: kinds.index(entries[pair[1]][0].track.kind)):
-        for own in [tuple(entries[tag])] if overlaid else [(entry,) for entry in entries[tag]]:
-            title = unused(tag if overlaid else f"{tag} · {own[0].label}", cards)
-            cards[title] = MediaCard(title, tag, own)
-            found.setdefault(tag if is_by_tag else section, []).append(title)
-    return MediaCards(list(found.items()), cards)
+        groups = [tuple(entries[tag])] if overlaid else [(entry,) for entry in entries[tag]]
+        for group in groups:
+            title = unused(tag if overlaid else f"{tag} · {group[0].label}", cards)
+            cards[title] = MediaCard(title, tag, group)
+            section_titles.setdefault(tag if is_by_tag else section, []).append(title)
+    return MediaCards(list(section_titles.items()), cards)

@@ -1,5 +1,6 @@
-"""A track of histograms as ridges, as a heat map, or as percentile bands."""
+"""Draws a track of histograms as ridges, as a heat map, or as percentile bands."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,17 +20,23 @@ from tbdesk.model.colours import with_dash
 from tbdesk.model.text import counted
 from tbdesk.series.reduction import Floats, span
 
-_MOST_RIDGES, _RISE, _STRIP = 30, 0.22, 32
+_MAX_RIDGES = 30
+_RIDGE_HEIGHT = 0.22  # As a share of the chart's height.
+_STRIP_COLUMNS = 32
 
 
 class _HistogramLayer(LineLayer):
     def __init__(self, data: Distributions, slot: int, row: int) -> None:
-        """`row` is the histogram at the cursor."""
+        """`row` is the index of the histogram at the cursor."""
         super().__init__("", "", slot, [])
         self.data, self.row = data, row
         self.values: Range = float(data.percentiles[:, 0].min()), float(data.percentiles[:, -1].max())
         flagged = list(data.flagged)
         self.steps: Range = float(min([data.steps[0], *flagged])), float(max([data.steps[-1], *flagged]))
+
+    def _shares(self, row: int, edges: Floats) -> Floats:
+        histogram = self.data.histograms[row]
+        return histogram.rebinned(edges) / histogram.total
 
     def marks(self, frame: Frame) -> Iterator[Shape]:
         x = frame.x.pixels(np.array(list(self.data.flagged), np.float64))
@@ -37,35 +44,36 @@ class _HistogramLayer(LineLayer):
         yield Markers(x, np.full(len(x), frame.box.top), Symbol.NAN, self.slot)
 
 
-class _Flags(_HistogramLayer):
+class _FlagMarks(_HistogramLayer):
+    """Has steps on the x axis, and draws only the marks for histograms that are left out."""
+
     def __init__(self, data: Distributions, slot: int, row: int) -> None:
         super().__init__(data, slot, row)
         self.x_range = self.steps
 
 
-class _HeatMap(_Flags):
+class _HeatMap(_FlagMarks):
     def y_range(self, within: Range | None) -> Range | None:
         return self.values
 
     def shapes(self, frame: Frame) -> Iterator[Shape]:
-        """A column is the mean of its steps, or else the nearest. Each is shaded against its own fullest bucket."""
+        """A column shows the mean of its steps, or else the nearest step. Shades are relative to its fullest bucket."""
         box, steps, columns = frame.box, self.data.steps, frame.columns
         edges = np.linspace(frame.y.low, frame.y.high, max(2, round((box.bottom - box.top) / 3)))
         starts = steps.searchsorted(columns)
         middles = steps[:-1] / 2 + steps[1:] / 2
         nearest = middles.searchsorted(columns[:-1])
-        known: dict[range, Floats] = {}
-        for first in range(0, len(nearest), _STRIP):
+        cached: dict[range, Floats] = {}
+        for first in range(0, len(nearest), _STRIP_COLUMNS):
             cells = []
-            for column in range(first, last := min(first + _STRIP, len(nearest))):
+            last = min(first + _STRIP_COLUMNS, len(nearest))
+            for column in range(first, last):
                 rows = range(starts[column], starts[column + 1]) or range(nearest[column], nearest[column] + 1)
-                if rows not in known:
-                    shares = sum(
-                        (self.data.each[row].rebinned(edges) / self.data.each[row].total for row in rows), edges[1:] * 0
-                    )
-                    known = {rows: np.sqrt(shares.clip(0) / (shares.max() or 1))}
+                if rows not in cached:
+                    shares = sum((self._shares(row, edges) for row in rows), edges[1:] * 0)
+                    cached = {rows: np.sqrt(shares.clip(0) / (shares.max() or 1))}
                 is_inside = len(steps) == 1 or (columns[column + 1] >= steps[0] and columns[column] <= steps[-1])
-                cells.append(known[rows] * is_inside)
+                cells.append(cached[rows] if is_inside else np.zeros(len(edges) - 1))
             left, right = (box.left + (box.right - box.left) * place / len(nearest) for place in (first, last))
             shades = np.ceil(np.column_stack(cells)[::-1] * 255).clip(0, 255).astype(np.uint8)
             yield Raster(Box(left, box.top, right, box.bottom), shades, (self.slot,), is_shaded=True)
@@ -78,23 +86,29 @@ class _Ridges(_HistogramLayer):
 
     def y_range(self, within: Range | None) -> Range | None:
         low, high = self.steps
-        return low, high + (high - low) * _RISE / (1 - _RISE) if high > low else low + 1
+        top = high + (high - low) * _RIDGE_HEIGHT / (1 - _RIDGE_HEIGHT) if high > low else low + 1
+        return low, top
 
     def _rows(self, frame: Frame) -> list[int]:
-        """An even choice of those in view, and the one at the cursor."""
+        """Returns evenly spaced rows from those in view, and the row at the cursor."""
         inside = span(self.data.steps, frame.y.low, frame.y.high)
-        even = range(inside.stop - 1, inside.start - 1, -(1 + (inside.stop - inside.start - 1) // _MOST_RIDGES) or -1)
-        return sorted({*even, *[self.row] * (inside.start <= self.row < inside.stop)}, reverse=True)
+        stride = max(1, math.ceil((inside.stop - inside.start) / _MAX_RIDGES))
+        rows = set(range(inside.stop - 1, inside.start - 1, -stride))
+        if inside.start <= self.row < inside.stop:
+            rows.add(self.row)
+        return sorted(rows, reverse=True)
 
     def shapes(self, frame: Frame) -> Iterator[Shape]:
         box = frame.box
         edges = np.linspace(frame.x.low, frame.x.high, max(3, min(60, round((box.right - box.left) / 8))))
         x = frame.x.pixels(np.r_[edges[0], edges[:-1] / 2 + edges[1:] / 2, edges[-1]])
-        shares = {row: self.data.each[row].rebinned(edges) / self.data.each[row].total for row in self._rows(frame)}
+        shares = {row: self._shares(row, edges) for row in self._rows(frame)}
         peaks = sorted(share.max() for share in shares.values())
-        # A first histogram of all zeros must not flatten the rest, so one far above the usual is cut off.
-        top = min(peaks[-1], 3 * peaks[len(peaks) // 2]) or peaks[-1] or 1 if peaks else 1
-        rise = (box.bottom - box.top) * (_RISE if self.steps[1] > self.steps[0] else 0.9) * 0.95
+        # A first histogram of all zeros must not flatten the rest, so a peak far above the median is cut off.
+        top = 1.0
+        if peaks:
+            top = min(peaks[-1], 3 * peaks[len(peaks) // 2]) or peaks[-1] or 1
+        rise = (box.bottom - box.top) * (_RIDGE_HEIGHT if self.steps[1] > self.steps[0] else 0.9) * 0.95
         for row in sorted(shares, key=lambda row: row == self.row):
             base = np.full(len(x), frame.y.pixel(self.data.steps.item(row)))
             y = (base - np.r_[0, (shares[row] / top).clip(0, 1), 0] * rise).clip(box.top)
@@ -108,7 +122,7 @@ class _Ridges(_HistogramLayer):
 
 
 class _BucketPicker:
-    """It tells the bucket as it was logged."""
+    """Reports the bucket under the pointer, as it was logged."""
 
     def __init__(self, data: Distributions, has_ridges: bool) -> None:
         self._data, self._has_ridges = data, has_ridges
@@ -117,14 +131,15 @@ class _BucketPicker:
         step, value = (frame.y.value(y), frame.x.value(x)) if self._has_ridges else (frame.x.value(x), frame.y.value(y))
         data = self._data
         row = int(abs(data.steps - step).argmin())
-        flagged = min(data.flagged, key=lambda one: abs(one - step), default=None)
+        flagged = min(data.flagged, key=lambda flagged_step: abs(flagged_step - step), default=None)
         if flagged is not None and abs(flagged - step) < abs(data.steps.item(row) - step):
             return Pick("", f"Step {flagged:,}", [("Left out", data.flagged[flagged])], flagged)
-        (places, counts), total = (one := data.each[row]), one.total
-        bucket = int(np.maximum(places[::2] - value, value - places[1::2]).argmin())
+        edges, counts = data.histograms[row]
+        total = data.histograms[row].total
+        bucket = int(np.maximum(edges[::2] - value, value - edges[1::2]).argmin())
         count = counts[2 * bucket + 1] - counts[2 * bucket]
         facts = [
-            ("Bucket", " to ".join(value_text(edge, 4) for edge in places[2 * bucket : 2 * bucket + 2])),
+            ("Bucket", " to ".join(value_text(edge, 4) for edge in edges[2 * bucket : 2 * bucket + 2])),
             ("Count", f"{value_text(count)} of {value_text(total)} ({count / total:.1%})"),
         ]
         names = ({0: "Lowest", 50: "Median", 100: "Highest"}.get(share, f"{share}%") for share in PERCENTILES)
@@ -136,36 +151,52 @@ class _BucketPicker:
 
 
 def histogram_notes(data: Distributions) -> tuple[str, ...]:
-    notes = [f"The writer counted {counted(data.non_finite, 'value')} as NaN or infinite"] * bool(data.non_finite)
-    for step, cause in list(data.flagged.items())[:1]:
-        notes.append(
-            f"Step {step:,}" + f" and {len(data.flagged) - 1:,} more" * (len(data.flagged) > 1) + f" left out: {cause}"
-        )
+    notes = []
+    if data.non_finite:
+        notes.append(f"The writer counted {counted(data.non_finite, 'value')} as NaN or infinite")
+    if data.flagged:
+        step = min(data.flagged)
+        others = f" and {len(data.flagged) - 1:,} more" if len(data.flagged) > 1 else ""
+        notes.append(f"Step {step:,}{others} left out: {data.flagged[step]}")
     return tuple(notes)
+
+
+def _ridges_subtitle(step: int, count: int) -> str:
+    if count == 1:
+        return f"Step {step:,}"
+    subtitle = f"Step {step:,} stands out, of {count:,}"
+    return f"{subtitle}; not all are drawn" if count > _MAX_RIDGES else subtitle
 
 
 def histogram_figure(card: MediaCard, data: Distributions, mode: HistogramMode, cursor: int | None) -> Figure:
     """`data` must have a histogram that is not empty."""
-    slot, shown = with_dash(card.entries[0].slot, 0), card.entries[0].track.shown_step(cursor)
-    row = max(0, int(data.steps.searchsorted(shown, "right")) - 1)
+    entry = card.entries[0]
+    slot = with_dash(entry.slot, 0)
+    row = max(0, int(data.steps.searchsorted(entry.track.shown_step(cursor), "right")) - 1)
     steps, values = Axis("Step", Unit.COUNT, is_step=True), Axis("Value")
-    subtitle, has_ridges = counted(len(data.steps), "histogram"), mode is HistogramMode.RIDGES
-    layers: list[Layer] = [
-        (_Ridges if has_ridges else _HeatMap if mode is HistogramMode.HEAT_MAP else _Flags)(data, slot, row)
-    ]
-    captions = ["A stronger colour is a larger share of that step’s values"] * (mode is HistogramMode.HEAT_MAP)
+    subtitle = counted(len(data.steps), "histogram")
+    layers: list[Layer] = []
+    captions = []
+    has_ridges = mode is HistogramMode.RIDGES
     if has_ridges:
-        subtitle = f"Step {data.steps.item(row):,}" + f" stands out, of {len(data.steps):,}" * (len(data.steps) > 1)
-        subtitle += "; not all are drawn" * (len(data.steps) > _MOST_RIDGES)
-    if mode is HistogramMode.BANDS:
-        captions = ["The line is the median. Bands: 25% to 75%, 5% to 95%, and lowest to highest"]
+        layers.append(_Ridges(data, slot, row))
+        subtitle = _ridges_subtitle(data.steps.item(row), len(data.steps))
+    elif mode is HistogramMode.HEAT_MAP:
+        layers.append(_HeatMap(data, slot, row))
+        captions.append("A stronger colour is a larger share of that step’s values")
+    else:
+        layers.append(_FlagMarks(data, slot, row))
+        captions.append("The line is the median. Bands: 25% to 75%, 5% to 95%, and lowest to highest")
         points = Points(data.steps, data.percentiles[:, 3], None, data.steps, all_finite=True)
         layers += [
             BandLayer(("", "", slot), points, (data.percentiles[:, n], data.percentiles[:, -1 - n]), (False, False))
             for n in range(3)
         ]
     return Figure(
-        *(card.title, values if has_ridges else steps, steps if has_ridges else values, tuple(layers)),
+        card.title,
+        values if has_ridges else steps,
+        steps if has_ridges else values,
+        tuple(layers),
         notes=histogram_notes(data),
         captions=tuple(captions),
         picker=_BucketPicker(data, has_ridges),

@@ -13,8 +13,8 @@ from tbdesk.charts.shapes import Shape
 from tbdesk.features.media.analysis.pr_curves import PrCurve
 from tbdesk.features.media.figures.cards import RunTrack
 
-COUNTS = ("True positives", "False positives", "True negatives", "False negatives")
-_EXTENT = 0, 1.02  # So that a perfect curve stands clear of the edges.
+_COUNT_NAMES = ("True positives", "False positives", "True negatives", "False negatives")
+_EXTENT = 0, 1.02  # The margin keeps a perfect curve away from the edges.
 
 
 class ShownPrCurve(NamedTuple):
@@ -29,45 +29,49 @@ class _ThresholdPicker:
 
     def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
         distances = [
-            np.hypot(frame.x.pixels(one.recall) - x, frame.y.pixels(one.precision) - y) for _, _, one in self._curves
+            np.hypot(frame.x.pixels(curve.recall) - x, frame.y.pixels(curve.precision) - y)
+            for _, _, curve in self._curves
         ]
         nearest = min(range(len(distances)), key=lambda index: distances[index].min())
-        (entry, step, curve), at = self._curves[nearest], int(distances[nearest].argmin())
+        entry, step, curve = self._curves[nearest]
+        at = int(distances[nearest].argmin())
         shares = {"Threshold": curve.thresholds[at], "Precision": curve.precision[at], "Recall": curve.recall[at]}
         facts = [(name, f"{value:.4g}") for name, value in shares.items()]
-        facts += [(name, value_text(count)) for name, count in zip(COUNTS, curve.counts[:, at], strict=True)]
+        facts += [(name, value_text(count)) for name, count in zip(_COUNT_NAMES, curve.counts[:, at], strict=True)]
         return Pick(entry.key, f"{entry.label}, step {step:,}", [*facts, ("Area", f"{curve.area:.4f}")])
 
     def outline(self, frame: Frame, key: str) -> Shape | None:
         return None
 
 
+def _subtitle(steps: set[int]) -> str:
+    if len(steps) > 1:
+        return f"Steps {min(steps):,} to {max(steps):,}"
+    return f"Step {min(steps):,}" if steps else ""
+
+
 def pr_figure(title: str, curves: Sequence[ShownPrCurve], notes: Sequence[str]) -> Figure:
-    drawn, layers = [one for one in curves if len(one.curve.recall)], []
+    drawn = [shown for shown in curves if len(shown.curve.recall)]
     steps = {step for _, step, _ in curves}
+    layers = []
     for entry, step, curve in drawn:
-        label = f"{entry.label}: area {curve.area:.3f}" + f", step {step:,}" * (len(steps) > 1)
-        held = int(curve.recall[0] > 0)  # It begins at a recall of 0, as its area does.
-        recall, precision = np.r_[[0.0] * held, curve.recall], np.r_[curve.precision[:held], curve.precision]
+        label = f"{entry.label}: area {curve.area:.3f}"
+        if len(steps) > 1:
+            label += f", step {step:,}"
+        recall, precision = curve.recall, curve.precision
+        if recall[0] > 0:  # The line begins at a recall of 0, like the area under it.
+            recall, precision = np.r_[0.0, recall], np.r_[precision[:1], precision]
         points = Points(recall, precision, None, np.full(len(recall), step), all_finite=True)
         layers.append(LineLayer(entry.key, label, entry.slot, [points]))
-    notes = [
-        *notes,
-        *(f"{one.entry.label} predicts nothing at any threshold" for one in curves if not len(one.curve.recall)),
-    ]
+    empty_labels = [entry.label for entry, _, curve in curves if not len(curve.recall)]
+    notes = [*notes, *(f"{label} predicts nothing at any threshold" for label in empty_labels)]
     return Figure(
-        *(
-            title,
-            Axis("Recall", extent=_EXTENT, is_named_on_screen=True),
-            Axis("Precision", extent=_EXTENT, is_named_on_screen=True),
-            tuple(layers),
-        ),
+        title,
+        Axis("Recall", extent=_EXTENT, is_named_on_screen=True),
+        Axis("Precision", extent=_EXTENT, is_named_on_screen=True),
+        tuple(layers),
         notes=tuple(notes[:2]),
         has_legend=True,
         picker=_ThresholdPicker(drawn) if drawn else None,
-        subtitle=f"Step {min(steps):,}"
-        if len(steps) == 1
-        else f"Steps {min(steps):,} to {max(steps):,}"
-        if steps
-        else "",
+        subtitle=_subtitle(steps),
     )

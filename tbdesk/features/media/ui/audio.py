@@ -10,7 +10,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QWidget
 
 from tbdesk.features.media.ui.grids import MediaGrid
-from tbdesk.features.media.ui.originals import add_for_each, save_original
+from tbdesk.features.media.ui.originals import add_sample_actions, save_original
 from tbdesk.formats.clips import SOUNDS, suffix_for
 from tbdesk.model.media import Clip
 from tbdesk.model.problem import reason
@@ -26,27 +26,30 @@ from tbdesk.ui.context import PanelContext
 class AudioPanel(MediaGrid):
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, "audio")
-        self.grid.chart_class, self.grid.add_to_menu = self._new_chart, self._fill_menu
+        self.grid.chart_class = self._new_chart
+        self.grid.add_to_menu = self._fill_menu
 
     def _new_chart(self, group: ChartGroup, readout: Readout, parent: QWidget) -> Chart:
         chart = Chart(group, readout, parent)
-        chart.buttons = [
-            listen := widgets.button("Listen", lambda: self._listen(chart), "link", "Play it in the system’s player")
-        ]
+        listen = widgets.button("Listen", lambda: self._listen(chart), "link", "Play it in the system’s player")
+        chart.buttons = [listen]
         listen.setParent(chart)
         listen.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         listen.show()
         return chart
 
     def _clips(self, key: str) -> list[Clip]:
-        return (loaded.data or []) if (loaded := self.controller.loaded(key)) else []
+        loaded = self.controller.loaded(key)
+        return loaded.data if loaded and loaded.data else []
 
     def _listen(self, chart: Chart) -> None:
         def fill(menu: QMenu) -> None:
             for number, clip in enumerate(clips[:64], 1):
                 menu.addAction(widgets.caption(clip.label[:80]) or f"Sample {number}", partial(self._play, key, clip))
 
-        if len(clips := self._clips(key := chart.key or "")) == 1:
+        key = chart.key or ""
+        clips = self._clips(key)
+        if len(clips) == 1:
             self._play(key, clips[0])
         elif clips:
             widgets.popup_menu(self, chart.buttons[0].mapToGlobal(chart.buttons[0].rect().bottomLeft()), fill)
@@ -54,8 +57,8 @@ class AudioPanel(MediaGrid):
     def _fill_menu(self, key: str, menu: QMenu) -> None:
         clips = self._clips(key)
         labels = [clip.label for clip in clips]
-        add_for_each(menu, "Lis&ten", labels, lambda number: self._play(key, clips[number]))
-        add_for_each(
+        add_sample_actions(menu, "Lis&ten", labels, lambda number: self._play(key, clips[number]))
+        add_sample_actions(
             menu, "Save &Original…", labels, lambda n: save_original(self, self.context, key, clips[n].data, SOUNDS)
         )
 
@@ -64,7 +67,8 @@ class AudioPanel(MediaGrid):
             folder = os.path.join(cache_folder(), "playing")
             shutil.rmtree(folder, ignore_errors=True)
             os.makedirs(folder, exist_ok=True)
-            with replacing(path := os.path.join(folder, f"{safe_name(key)}-{time.time_ns() % 10**9}.{suffix}")) as file:
+            path = os.path.join(folder, f"{safe_name(key)}-{time.time_ns() % 10**9}.{suffix}")
+            with replacing(path) as file:
                 file.write(clip.data)
             return path
 
@@ -75,7 +79,8 @@ class AudioPanel(MediaGrid):
         def fail(cause: str) -> None:
             widgets.show_message(self, "Not Played", f"It could not be played: {cause}.")
 
-        if (suffix := suffix_for(clip.data, SOUNDS)) == "bin":
+        suffix = suffix_for(clip.data, SOUNDS)
+        if suffix == "bin":
             fail("it is no WAV, FLAC, Ogg or MP3")
         else:
             self.context.tasks.run(write, start, lambda error: fail(reason(error)))

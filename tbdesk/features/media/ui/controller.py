@@ -1,4 +1,4 @@
-"""What every panel of media has: its cards, its step bar, and the loading of what they show."""
+"""The parts that every media panel has: its cards, its step bar, and the loading of their content."""
 
 from collections.abc import Callable
 from typing import BinaryIO
@@ -16,7 +16,7 @@ from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.panels.panel import Panel
 from tbdesk.ui.panels.tag_filter import tag_filter
 
-_AHEAD = (1, 2, -1, 3, 4, -2)
+_READ_AHEAD_OFFSETS = (1, 2, -1, 3, 4, -2)
 
 
 class MediaController(QObject):
@@ -24,11 +24,14 @@ class MediaController(QObject):
 
     def __init__(self, panel: Panel, name: str, is_ready: Callable[[], bool]) -> None:
         super().__init__(panel)
-        self._panel, self._context, self.name, self.kind = panel, panel.context, name, MEDIA[name]
-        self.cards, self.fetcher = MediaCards([], {}), MediaFetcher(self)
-        self.filter, self.steps = tag_filter(self._context), StepBar(self._context, is_ready)
+        self._panel, self._context = panel, panel.context
+        self.name, self.kind = name, MEDIA[name]
+        self.cards = MediaCards([], {})
+        self.fetcher = MediaFetcher(self)
+        self.filter = tag_filter(self._context)
+        self.steps = StepBar(self._context, is_ready)
         self.empty_message = ""
-        self._basis: object = None
+        self._card_inputs: object = None
         for signal in (self._context.data_changed, self._context.selection_changed, self._context.linked.tags_changed):
             signal.connect(self.refresh)
 
@@ -36,49 +39,47 @@ class MediaController(QObject):
         return cards_of(self._context.selection.drawn, self.kind.kinds, lambda _: True, self.kind.overlaid)
 
     def refresh(self) -> None:
-        """Out of sight, it lets go of everything."""
+        """Updates the cards. A panel that is out of view releases all its cards and loaded data."""
         context, kind = self._context, self.kind
         drawn = context.selection.drawn if self._panel.is_in_view else []
-        shown = [one for one in drawn if kind.is_in([one.run])]
-        if (basis := (shown, context.linked.tags, bool(drawn))) == self._basis:
+        shown = [entry for entry in drawn if kind.is_in([entry.run])]
+        inputs = shown, context.linked.tags, bool(drawn)
+        if inputs == self._card_inputs:
             return
-        self._basis, self.cards = basis, cards_of(shown, kind.kinds, matcher(context.linked.tags), kind.overlaid)
-        self.empty_message = (
-            "No run is shown. Tick some in the Runs panel."
-            if not drawn
-            else f"No tag of {kind.noun} matches the filter."
-            if shown
-            else f"The runs that are shown have no {kind.noun}."
-        )
+        self._card_inputs = inputs
+        self.cards = cards_of(shown, kind.kinds, matcher(context.linked.tags), kind.overlaid)
+        if not drawn:
+            self.empty_message = "No run is shown. Tick some in the Runs panel."
+        elif shown:
+            self.empty_message = f"No tag of {kind.noun} matches the filter."
+        else:
+            self.empty_message = f"The runs that are shown have no {kind.noun}."
         self.steps.show_steps(self.cards.steps())
         if not self.cards.by_title:
             self.fetcher.keep_only(())
         self.changed.emit()
 
     def loaded(self, title: str, reads_ahead: bool = False) -> LoadedMedia | None:
-        """Perhaps of an earlier step, while the right one loads."""
-        card, options, steps, place = (
-            self.cards.by_title[title],
-            self._context.options.get(),
-            self.steps.steps,
-            self.steps.place,
-        )
-        nearby = [steps.item(place + shift) for shift in _AHEAD if reads_ahead and 0 <= place + shift < len(steps)]
+        """Returns the card's content. While the cursor's step is loading, this is the content that was shown before."""
+        card = self.cards.by_title[title]
+        options = self._context.options.get()
+        steps, index = self.steps.steps, self.steps.index
+        offsets = _READ_AHEAD_OFFSETS if reads_ahead else ()
+        nearby = [steps.item(index + offset) for offset in offsets if 0 <= index + offset < len(steps)]
         request, *ahead = (REQUESTERS[self.name](card, step, options) for step in (self._context.linked.step, *nearby))
         return self.fetcher.get(title, request, ahead)
 
     def data_writer(self, titles: list[str]) -> DataWriter:
         entries = [entry for title in titles for entry in self.cards.by_title[title].entries]
-        runs, step, name = (
-            {run.key: run.name for run in self._context.snapshot.runs},
-            self._context.linked.step,
-            self.name,
-        )
+        run_names = {run.key: run.name for run in self._context.snapshot.runs}
+        step = self._context.linked.step
+        name = self.name
 
         def write(suffix: str, file: BinaryIO, report: Report) -> None:
             from tbdesk.features.media.frames import panel_frame
             from tbdesk.tables.frames import write_frame
 
-            write_frame(panel_frame(name, [(runs[entry.key], entry.track) for entry in entries], step), suffix, file)
+            chosen = [(run_names[entry.key], entry.track) for entry in entries]
+            write_frame(panel_frame(name, chosen, step), suffix, file)
 
         return write

@@ -68,57 +68,66 @@ class GraphsPanel(MediaList):
         super().__init__(context, "graphs")
         self.search = widgets.filter_box("Search nodes and ops")
         self.main_widget = self.tree = ScopeTree(TextsModel(self))
-        self.diagram, self.model = _GraphView(context, self.select), TextsModel(self)
+        self.diagram = _GraphView(context, self.select)
+        self.model = TextsModel(self)
         self.details = ArrayTable("Attributes, inputs and consumers", self.model)
         self.details.horizontalHeader().hide()
-        self.subject, self.facts = widgets.label(role="heading"), widgets.label(role="muted")
-        self.subject.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.heading, self.facts = widgets.label(role="heading"), widgets.label(role="muted")
+        self.heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.rows: list[tuple[str, str]] = []
         self._first_link = 0
         left = widgets.holder(widgets.column(self.search, self.tree, self.facts, spacing=6))
         right = widgets.holder(
-            widgets.column(self.subject, widgets.splitter(False, (self.diagram, 1), (self.details, 1)), spacing=6)
+            widgets.column(self.heading, widgets.splitter(False, (self.diagram, 1), (self.details, 1)), spacing=6)
         )
         self.arrange([], widgets.column(widgets.splitter(True, (left, 2), (right, 3))))
         self.search.textChanged.connect(self._search)
-        self.search.returnPressed.connect(lambda: self.select(next(iter(self.tree.rows), "")))
+        self.search.returnPressed.connect(self._select_first_match)
         self.tree.selected.connect(self.select)
         for signal in (self.details.clicked, self.details.entered_row):
-            signal.connect(lambda index: self._follow(index.row()))
+            signal.connect(lambda index: self._follow_link(index.row()))
 
     def panel_actions(self) -> PanelActions:
         return {**super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.search)}
 
     def present(self, loaded: LoadedMedia | None) -> None:
-        before, self.diagram.scene = self.diagram.scene, None
-        self.tree.show_graph(graph := loaded.data if loaded else ModelGraph([]))
+        previous = self.diagram.scene
+        self.diagram.scene = None
+        graph = loaded.data if loaded else ModelGraph([])
+        self.tree.show_graph(graph)
         if loaded:
             figure = loaded.figure(None, self.context.options.get())
             self.facts.setText(figure.subtitle)
-            self.select(before.name if before and before.name in graph else figure.scene.name)
+            self.select(previous.name if previous and previous.name in graph else figure.scene.name)
 
-    def own_figure(self) -> Figure | None:
+    def custom_figure(self) -> Figure | None:
         scene = self.diagram.scene
         return scene_figure(self.current or "", scene, scene.name) if scene else None
 
     def select(self, name: str) -> None:
-        if not name or name not in (graph := self.tree.graph):
+        graph = self.tree.graph
+        if not name or name not in graph:
             return
         scene = self.diagram.scene = NeighbourDiagram(graph, name)
         rows = [("Op", graph.nodes[name].op), *graph.nodes[name].details()] if name in graph.nodes else []
-        rows += [("Scope of", counted(graph.sizes.get(name, 0), "node"))] * (name in graph.children)
+        if name in graph.children:
+            rows.append(("Scope of", counted(graph.sizes.get(name, 0), "node")))
         self._first_link = len(rows)
         for title, links in (("Input", scene.inputs), ("Consumer", scene.consumers)):
-            rows += [(title + " (control)" * link.is_control, link.name) for link in links]
+            rows += [(f"{title} (control)" if link.is_control else title, link.name) for link in links]
         self.rows = rows
         self.model.show(len(rows), [("", LEFT), ("", LEFT)], lambda row, column: rows[row][column])
         self.details.fit_columns()
         self.details.show_row(None)
-        self.subject.setText(printable(name))
+        self.heading.setText(printable(name))
         self.tree.reveal(name)
         self.diagram.update()
 
-    def _follow(self, row: int) -> None:
+    def _select_first_match(self) -> None:
+        if self.tree.rows:
+            self.select(self.tree.rows[0])
+
+    def _follow_link(self, row: int) -> None:
         if row >= self._first_link:
             self.select(self.rows[row][1])
 

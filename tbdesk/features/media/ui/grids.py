@@ -1,4 +1,4 @@
-"""The base of the panels of media that are a grid of charts; and the two that need little more."""
+"""The base class of the media panels that show a grid of charts, and the Histograms and PR curves panels."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -54,10 +54,10 @@ class MediaGrid(ChartPanel):
                 self.context.linked.filter_tags("")
             self.grid.reveal(title)
 
-        firsts = {card.tag: title for title, card in reversed(self.controller.all_cards().by_title.items())}
+        first_titles = {card.tag: title for title, card in reversed(self.controller.all_cards().by_title.items())}
         return [
             PaletteEntry(tag, self.controller.kind.title, partial(reveal, title))
-            for tag, title in reversed(firsts.items())
+            for tag, title in reversed(first_titles.items())
         ]
 
     def figure_maker(self, key: str) -> FigureMaker:
@@ -91,7 +91,7 @@ class MediaGrid(ChartPanel):
     def _show_cards(self) -> None:
         folding = self.grid.folding
         self.grid.show_sections(self.controller.cards.sections, self.controller.empty_message)
-        if not self.is_in_view:  # What filled the panel does so again when it is back.
+        if not self.is_in_view:  # A maximised chart stays maximised when the panel comes back into view.
             self.grid.fold(*folding)
         self.save.setEnabled(bool(self.controller.cards.sections))
         self._redraw_all()
@@ -107,16 +107,15 @@ class MediaGrid(ChartPanel):
 
 class HistogramsPanel(MediaGrid):
     def __init__(self, context: PanelContext) -> None:
-        super().__init__(
-            context, "histograms", [mode := widgets.chooser("How to draw them", lambda index: self._choose(index))]
-        )
+        mode = widgets.chooser("How to draw them", lambda index: self._choose(index))
+        super().__init__(context, "histograms", [mode])
         self.mode = mode
         self.mode.addItems(["Ridges", "Heat map", "Percentile bands"])
         context.options.changed.connect(self._show_mode)
         self._show_mode()
 
     def _choose(self, index: int) -> None:
-        self.group.change_all(lambda view: ChartView())  # The axes are others now.
+        self.group.change_all(lambda view: ChartView())  # Each mode has different axes, so reset the zoom.
         self.context.options.change(histograms=list(HistogramMode)[index])
 
     def _show_mode(self) -> None:

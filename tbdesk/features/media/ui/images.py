@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QSlider, QWidget
 
 from tbdesk.features.media.ui.grids import MediaGrid
 from tbdesk.features.media.ui.image_chart import ImageChart
-from tbdesk.features.media.ui.originals import add_for_each, save_original
+from tbdesk.features.media.ui.originals import add_sample_actions, save_original
 from tbdesk.formats.clips import IMAGES
 from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
@@ -32,7 +32,9 @@ class ImagesPanel(MediaGrid):
             slider.valueChanged.connect(lambda value, name=name: context.options.change(**{name: value}))
         for label in labels:
             label.setMinimumWidth(1)
-        self.grid.chart_class, self.grid.add_to_menu, self.group.shares_view = ImageChart, self._fill_menu, True
+        self.grid.chart_class = ImageChart
+        self.grid.add_to_menu = self._fill_menu
+        self.group.shares_view = True
         self._animation = QTimer(self, interval=40)
         self._animation.timeout.connect(self._animate)
         context.options.changed.connect(self._show_options)
@@ -40,7 +42,10 @@ class ImagesPanel(MediaGrid):
 
     def set_in_view(self, in_view: bool) -> None:
         super().set_in_view(in_view)
-        self._animation.start() if in_view else self._animation.stop()
+        if in_view:
+            self._animation.start()
+        else:
+            self._animation.stop()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for label in self._labels:
@@ -59,7 +64,7 @@ class ImagesPanel(MediaGrid):
             if (
                 tiles
                 and tiles.is_animated
-                and any(one.frame_at(now) != one.frame_at(tiles.clock) for one in tiles.pictures)
+                and any(picture.frame_at(now) != picture.frame_at(tiles.clock) for picture in tiles.pictures)
             ):
                 chart.redraw_soon()
 
@@ -67,6 +72,8 @@ class ImagesPanel(MediaGrid):
         def save(number: int) -> None:
             save_original(self, self.context, f"{key} {step} {number + 1}", pictures[number].data, IMAGES)
 
-        if isinstance(chart := self.grid.charts[key], ImageChart) and chart.tiles and chart.figure:
-            pictures, step = chart.tiles.pictures, chart.figure.subtitle.partition(" · ")[0].replace(",", "").lower()
-            add_for_each(menu, "Save &Original…", [""] * len(pictures), save)
+        chart = self.grid.charts[key]
+        if isinstance(chart, ImageChart) and chart.tiles and chart.figure:
+            pictures = chart.tiles.pictures
+            step = chart.figure.subtitle.partition(" · ")[0].replace(",", "").lower()
+            add_sample_actions(menu, "Save &Original…", [""] * len(pictures), save)

@@ -1,4 +1,4 @@
-"""The base of the panels of media that show one card at a time."""
+"""The base class of the media panels that show one card at a time."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -34,7 +34,8 @@ class MediaList(Panel):
         self.save = widgets.button(
             "Save PNG…", lambda: self.exports.save([self.current or ""]), tip="Save this as a picture"
         )
-        self.empty_message, self._body = widgets.label(role="muted"), QWidget()
+        self._body = QWidget()
+        self.empty_message = widgets.label(role="muted")
         self.empty_message.setWordWrap(True)
         self.empty_message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.titles: list[str] = []
@@ -54,11 +55,13 @@ class MediaList(Panel):
         self.setLayout(layout)
 
     def present(self, loaded: LoadedMedia | None) -> None:
-        """Called when another has been loaded. None is for letting go of the last."""
+        """Shows newly loaded content. With None, releases the previous content."""
 
     @property
     def current(self) -> str | None:
-        return self._chosen if self._chosen in self.controller.cards.by_title else next(iter(self.titles), None)
+        if self._chosen in self.controller.cards.by_title:
+            return self._chosen
+        return self.titles[0] if self.titles else None
 
     def choose(self, title: str | None) -> None:
         self._chosen = title
@@ -101,13 +104,13 @@ class MediaList(Panel):
             }
         return panel_actions
 
-    def own_figure(self) -> Figure | None:
-        """What is on show, if the card's own figure is not that."""
+    def custom_figure(self) -> Figure | None:
+        """Returns the figure that the panel shows, if that differs from the card's default figure."""
         return None
 
     def contents(self, keys: list[str]) -> PictureContents:
         def maker(key: str) -> Callable[[], Figure]:
-            if key == self.current and (figure := self.own_figure()):
+            if key == self.current and (figure := self.custom_figure()):
                 return lambda: figure
             return saved_figure(
                 self.controller.name,
@@ -123,12 +126,18 @@ class MediaList(Panel):
         self.controller.fetcher.keep_only([] if title is None else [title])
         loaded = None if title is None else self.controller.loaded(title)
         if loaded is None and title is not None and self.loaded:
-            return  # The last one stays for the moment that it takes, instead of a flicker.
-        scene = loaded.figure(None, self.context.options.get()).scene if loaded and loaded.data is None else None
-        self.empty_message.setText(
-            printable(scene.text) if scene else "Loading…" if title is not None else self.controller.empty_message
-        )
-        self.empty_message.setVisible(not (is_shown := bool(loaded and not scene)))
+            return  # Keep the previous content until the new content has loaded, to avoid flicker.
+        placeholder = None
+        if loaded and loaded.data is None:
+            placeholder = loaded.figure(None, self.context.options.get()).scene
+        if placeholder:
+            self.empty_message.setText(printable(placeholder.text))
+        elif title is not None:
+            self.empty_message.setText("Loading…")
+        else:
+            self.empty_message.setText(self.controller.empty_message)
+        is_shown = loaded is not None and not placeholder
+        self.empty_message.setVisible(not is_shown)
         self._body.setVisible(is_shown)
         if loaded is not self.loaded:
             self.loaded = loaded

@@ -1,4 +1,4 @@
-"""Saving a logged image or sound as it was encoded."""
+"""Saves a logged image or audio clip in its original encoding."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,17 +11,17 @@ from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import choose_file, write_in_background
 from tbdesk.ui.context import PanelContext
 
-_MOST_LISTED = 64
+_MAX_LISTED = 64
 
 
-def add_for_each(menu: QMenu, text: str, labels: Sequence[str], act: Callable[[int], object]) -> None:
-    """One entry, or, for several samples, a menu of them."""
+def add_sample_actions(menu: QMenu, text: str, labels: Sequence[str], action: Callable[[int], object]) -> None:
+    """Adds one menu entry for a single sample, or a submenu for several samples."""
     if len(labels) == 1:
-        menu.addAction(text, partial(act, 0))
+        menu.addAction(text, partial(action, 0))
     elif labels:
         samples = menu.addMenu(text.rstrip("…"))
-        for number, label in enumerate(labels[:_MOST_LISTED]):
-            samples.addAction(widgets.caption(label[:80]) or f"Sample {number + 1}", partial(act, number))
+        for number, label in enumerate(labels[:_MAX_LISTED]):
+            samples.addAction(widgets.caption(label[:80]) or f"Sample {number + 1}", partial(action, number))
 
 
 def save_original(parent: QWidget, context: PanelContext, name: str, data: bytes, among: dict[str, bytes]) -> None:

@@ -1,18 +1,19 @@
-"""A graph's scopes as a tree. It is a flat table of the open rows, which costs nothing for rows out of view."""
+"""Shows a graph's scopes as a tree. The widget is a flat table of the open rows, so rows out of view cost nothing."""
 
 from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
 
 from tbdesk.expressions.filtering import matcher
-from tbdesk.features.media.ui.content.neighbours import kind_of
+from tbdesk.features.media.ui.content.neighbours import node_description
 from tbdesk.model.graph import ModelGraph, parent_of
 from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.models.rows import LEFT, Index
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.theme import icon
 
-_INDENT, _MOST_MEASURED = 14, 300
+_INDENT = 14
+_MAX_MEASURED_ROWS = 300
 
 
 class ScopeTree(ArrayTable):
@@ -20,8 +21,12 @@ class ScopeTree(ArrayTable):
 
     def __init__(self, model: TextsModel) -> None:
         super().__init__("Scopes and nodes", model)
-        self.graph, self.rows, self.opened = ModelGraph([]), list[str](), set[str]()
-        self.empty_message, self.wanted, self._texts = "No node or op matches.", "", model
+        self.graph = ModelGraph([])
+        self.rows: list[str] = []
+        self.opened: set[str] = set()
+        self.empty_message = "No node or op matches."
+        self.query = ""
+        self._texts = model
         self.setItemDelegateForColumn(0, _Branches(self))
         self.chosen.connect(lambda row: self.selected.emit(self.rows[row]))
         self.clicked.connect(lambda index: self._toggle(index.row()))
@@ -29,79 +34,94 @@ class ScopeTree(ArrayTable):
 
     def show_graph(self, graph: ModelGraph) -> None:
         self.graph = graph
-        self._list()
+        self._update_rows()
 
     def search(self, text: str) -> None:
-        self.wanted = text.strip()
-        self._list()
+        self.query = text.strip()
+        self._update_rows()
 
     def reveal(self, name: str) -> None:
-        scope, before = name, len(self.opened)
+        opened_before = len(self.opened)
+        scope = name
         while scope := parent_of(scope):
             self.opened.add(scope)
-        if len(self.opened) > before:
-            self._list()
+        if len(self.opened) > opened_before:
+            self._update_rows()
         self.show_row(self.rows.index(name) if name in self.rows else None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in (Qt.Key.Key_Left, Qt.Key.Key_Right) or (row := self.currentIndex().row()) < 0:
+        row = self.currentIndex().row()
+        if event.key() not in (Qt.Key.Key_Left, Qt.Key.Key_Right) or row < 0:
             super().keyPressEvent(event)
-        elif (self.rows[row] in self.opened) == (event.key() == Qt.Key.Key_Left):
+        elif event.key() == Qt.Key.Key_Right:
+            if self.rows[row] not in self.opened:
+                self._toggle(row)
+        elif self.rows[row] in self.opened:
             self._toggle(row)
-        elif event.key() == Qt.Key.Key_Left and (parent := parent_of(self.rows[row])):
+        elif parent := parent_of(self.rows[row]):
             self.selected.emit(parent)
 
     def _toggle(self, row: int) -> None:
-        if not self.wanted and (name := self.rows[row]) in self.graph.children:
+        if not self.query and (name := self.rows[row]) in self.graph.children:
             self.opened ^= {name}
-            self._list()
+            self._update_rows()
 
-    def _list(self) -> None:
-        graph, rows = self.graph, []
-        if self.wanted:
-            matches = matcher(self.wanted)
+    def _update_rows(self) -> None:
+        graph = self.graph
+        rows = []
+        if self.query:
+            matches = matcher(self.query)
             ops = set(filter(matches, {node.op for node in graph.nodes.values()}))
             rows = [name for name, node in graph.nodes.items() if node.op in ops or matches(name)]
-        waiting = [] if self.wanted else graph.children.get("", [])[::-1]
-        while waiting:
-            rows.append(name := waiting.pop())
-            waiting += graph.children.get(name, [])[::-1] if name in self.opened else []
-        self.rows, is_flat = rows, bool(self.wanted)
+        else:
+            stack = graph.children.get("", [])[::-1]
+            while stack:
+                name = stack.pop()
+                rows.append(name)
+                if name in self.opened:
+                    stack += graph.children.get(name, [])[::-1]
+        self.rows = rows
+        is_flat = bool(self.query)
 
         def cell(row: int, column: int) -> str:
             name = rows[row]
-            return (
-                kind_of(graph, name) if column else name if is_flat else name[len(parent_of(name)) :].removeprefix("/")
-            )
+            if column == 1:
+                return node_description(graph, name)
+            return name if is_flat else name[len(parent_of(name)) :].removeprefix("/")
 
         self._texts.show(len(rows), [("Name", LEFT), ("Op", LEFT)], cell)
         self.horizontalHeader().setStretchLastSection(False)
         self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self._fit_ops()
+        self._fit_op_column()
         self.viewport().update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._fit_ops()
+        self._fit_op_column()
 
-    def _fit_ops(self) -> None:
-        kinds = {kind_of(self.graph, name)[:100] for name in self.rows[:: 1 + len(self.rows) // _MOST_MEASURED]}
-        needed = max(map(self.fontMetrics().horizontalAdvance, {"Op", *kinds})) + 32
+    def _fit_op_column(self) -> None:
+        descriptions = {
+            node_description(self.graph, name)[:100] for name in self.rows[:: 1 + len(self.rows) // _MAX_MEASURED_ROWS]
+        }
+        needed = max(map(self.fontMetrics().horizontalAdvance, {"Op", *descriptions})) + 32
         self.setColumnWidth(1, min(needed, self.width() // 2))
 
 
 class _Branches(QStyledItemDelegate):
+    """Indents each name, and draws the arrow that opens or closes a scope."""
+
     def __init__(self, tree: ScopeTree) -> None:
         super().__init__(tree)
         self._tree = tree
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        tree, whole = self._tree, QRect(option.rect)
+        tree = self._tree
+        cell_rect = QRect(option.rect)
         name = tree.rows[index.row()]
-        if not tree.wanted:
-            indent = min(name.count("/") * _INDENT, whole.width() // 2) + _INDENT
-            option.rect = whole.adjusted(indent, 0, 0, 0)
+        if not tree.query:
+            indent = min(name.count("/") * _INDENT, cell_rect.width() // 2) + _INDENT
+            option.rect = cell_rect.adjusted(indent, 0, 0, 0)
         super().paint(painter, option, index)
-        if not tree.wanted and name in tree.graph.children:
+        if not tree.query and name in tree.graph.children:
             arrow = icon("chevron-down" if name in tree.opened else "chevron-right")
-            arrow.paint(painter, QRect(option.rect.left() - 9, whole.center().y() - 6, 14, 14))
+            arrow.paint(painter, QRect(option.rect.left() - 9, cell_rect.center().y() - 6, 14, 14))

@@ -16,7 +16,8 @@ from tbdesk.ui.panels.panel import PanelAction, PanelActions
 class TensorsPanel(MediaList):
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, "tensors")
-        self.facts, self.model = widgets.label(), TextsModel(self)
+        self.facts = widgets.label()
+        self.model = TextsModel(self)
         self.facts.setWordWrap(True)
         self.main_widget = self.table = ArrayTable("Values", self.model)
         self.table.empty_message = "It has no elements."
@@ -27,8 +28,9 @@ class TensorsPanel(MediaList):
         self.arrange([], widgets.column(self.facts, self.table, spacing=8))
 
     def panel_actions(self) -> PanelActions:
-        is_on_row = self.table.hasFocus() and self.table.selectionModel().hasSelection()
-        return {**super().panel_actions(), **({PanelAction.COPY: self._copy_row} if is_on_row else {})}
+        if self.table.hasFocus() and self.table.selectionModel().hasSelection():
+            return {**super().panel_actions(), PanelAction.COPY: self._copy_row}
+        return super().panel_actions()
 
     def _copy_row(self) -> None:
         row = self.table.currentIndex().row()
@@ -41,8 +43,7 @@ class TensorsPanel(MediaList):
             self.model.show(0, (), lambda row, column: "")
             return
         sheet: TensorSheet = loaded.data
-        self.facts.setText(
-            " · ".join(filter(None, [loaded.figure(None, self.context.options.get()).subtitle, sheet.note]))
-        )
+        subtitle = loaded.figure(None, self.context.options.get()).subtitle
+        self.facts.setText(f"{subtitle} · {sheet.note}" if sheet.note else subtitle)
         headers = [(sheet.heading(column), RIGHT if column else LEFT) for column in range(sheet.columns + 1)]
         self.model.show(sheet.rows, headers, sheet.cell)

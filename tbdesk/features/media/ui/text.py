@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QTextEdit
 
 from tbdesk.charts.figure import Figure
-from tbdesk.features.media.analysis.texts import MOST_HITS, Hit, search
+from tbdesk.features.media.analysis.texts import MAX_HITS, Hit, search
 from tbdesk.features.media.ui.content.documents import Document, TextPage, write_difference, write_passages
 from tbdesk.features.media.ui.content.kinds import LoadedMedia
 from tbdesk.features.media.ui.content.placeholder import scene_figure
@@ -23,7 +23,7 @@ from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.theme import Theme
 
-_MOST_MARKED = 300
+_MAX_HIGHLIGHTS = 300
 
 
 class TextPanel(MediaList):
@@ -44,7 +44,9 @@ class TextPanel(MediaList):
         self.view.setTextInteractionFlags(
             Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
-        self.sides, self.model, self._searching = DiffSides(), TextsModel(self), LatestTaskRunner(self)
+        self.sides = DiffSides()
+        self.model = TextsModel(self)
+        self._search_runner = LatestTaskRunner(self)
         self.hits: list[tuple[tuple[str, str], Hit]] = []
         self.results = ArrayTable("Matches", self.model)
         self._document: Document | None = None
@@ -67,17 +69,15 @@ class TextPanel(MediaList):
             self.sides.show_card(self.controller.cards.by_title[self.current], self.context.linked.step)
         self._write()
 
-    def own_figure(self) -> Figure | None:
+    def custom_figure(self) -> Figure | None:
         return scene_figure(self.current or "", TextPage(self._writer())) if self.diff.isChecked() else None
 
     def _writer(self) -> Callable[[QTextDocument, Theme], None]:
-        passages, is_raw, (heading, lines) = (
-            self.loaded.data if self.loaded else None,
-            self.raw.isChecked(),
-            self.sides.result,
-        )
         if self.diff.isChecked():
+            heading, lines = self.sides.result
             return lambda document, theme: write_difference(document, heading, lines, theme)
+        passages = self.loaded.data if self.loaded else None
+        is_raw = self.raw.isChecked()
         return lambda document, theme: write_passages(document, passages or [], is_raw, theme)
 
     def _toggle_diff(self) -> None:
@@ -86,7 +86,8 @@ class TextPanel(MediaList):
 
     def _write(self) -> None:
         self.raw.setChecked(self.context.options.get().raw_text)
-        document, place = Document(), self.view.verticalScrollBar().value()
+        scroll_position = self.view.verticalScrollBar().value()
+        document = Document()
         document.setUndoRedoEnabled(False)
         document.setDefaultFont(self.font())
         document.setDocumentMargin(12)
@@ -94,43 +95,50 @@ class TextPanel(MediaList):
         self.view.setExtraSelections([])
         self.view.setDocument(document)
         if self._document:
-            self._document.deleteLater()  # The view owns it, and would keep every one.
+            self._document.deleteLater()  # The view owns its documents, and would never delete the old ones.
         self._document = document
-        self.view.verticalScrollBar().setValue(place)
-        self._mark()
+        self.view.verticalScrollBar().setValue(scroll_position)
+        self._highlight_matches()
 
-    def _mark(self) -> None:
-        marks, cursor = list[QTextEdit.ExtraSelection](), QTextCursor(self.view.document())
-        (tint := QColor(self.context.theme.warning)).setAlphaF(0.35)
-        while (
-            len(marks) < _MOST_MARKED and not (cursor := self.view.document().find(self.search.text(), cursor)).isNull()
-        ):
-            (mark := QTextEdit.ExtraSelection()).cursor = cursor
+    def _highlight_matches(self) -> None:
+        marks: list[QTextEdit.ExtraSelection] = []
+        cursor = QTextCursor(self.view.document())
+        tint = QColor(self.context.theme.warning)
+        tint.setAlphaF(0.35)
+        while len(marks) < _MAX_HIGHLIGHTS:
+            cursor = self.view.document().find(self.search.text(), cursor)
+            if cursor.isNull():
+                break
+            mark = QTextEdit.ExtraSelection()
+            mark.cursor = cursor
             mark.format.setBackground(tint)
             marks.append(mark)
         self.view.setExtraSelections(marks)
         if marks:
-            (first := QTextCursor(marks[0].cursor)).clearSelection()
+            first = QTextCursor(marks[0].cursor)
+            first.clearSelection()
             self.view.setTextCursor(first)
 
     def _search(self) -> None:
-        wanted = self._wanted = self.search.text()
+        query = self._query = self.search.text()
         cards = self.controller.cards.by_title.values()
-        tracks = [((card.title, entry.label), entry.track) for card in cards for entry in card.entries if wanted]
-        self.results.setVisible(bool(wanted))
+        tracks = [((card.title, entry.label), entry.track) for card in cards for entry in card.entries if query]
+        self.results.setVisible(bool(query))
         self.results.empty_message = "Searching…"
-        self._searching.run(
-            lambda: list(islice(search(tracks, wanted, lambda: self._wanted != wanted), MOST_HITS)), self._show_hits
+        self._search_runner.run(
+            lambda: list(islice(search(tracks, query, lambda: self._query != query), MAX_HITS)), self._show_hits
         )
-        self._mark()
+        self._highlight_matches()
 
     def _show_hits(self, hits: list[tuple[tuple[str, str], Hit]]) -> None:
         def cell(row: int, column: int) -> str:
-            return (*hits[row][0], f"{hits[row][1].step:,}", hits[row][1].context)[column]
+            (tag, run), hit = hits[row]
+            return (tag, run, f"{hit.step:,}", hit.context)[column]
 
-        self.hits, self.results.empty_message = hits, "No text has that."
-        found = f"The first {MOST_HITS} matches" if len(hits) == MOST_HITS else "Match"
-        self.model.show(len(hits), [("Tag", LEFT), ("Run", LEFT), ("Step", RIGHT), (found, LEFT)], cell)
+        self.hits = hits
+        self.results.empty_message = "No text has that."
+        match_heading = f"The first {MAX_HITS} matches" if len(hits) == MAX_HITS else "Match"
+        self.model.show(len(hits), [("Tag", LEFT), ("Run", LEFT), ("Step", RIGHT), (match_heading, LEFT)], cell)
         self.results.fit_columns()
         self.results.viewport().update()
 

@@ -1,4 +1,4 @@
-"""The two texts that a diff compares."""
+"""The controls that choose the two texts of a diff."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -12,12 +12,13 @@ from tbdesk.model.media import MediaError
 from tbdesk.ui import widgets
 from tbdesk.ui.latest_task import LatestTaskRunner
 
-_MOST_OFFERED = 1000
-_RELATIVE = ("at the same step", "at the step before")
+_MAX_LISTED_STEPS = 1000
+_RELATIVE_CHOICES = ("at the same step", "at the step before")
+_SAME_STEP, _STEP_BEFORE = range(len(_RELATIVE_CHOICES))
 
 
 class DiffSides(QWidget):
-    """The second is at the step cursor. The first is there too, or at another step."""
+    """The second text is at the step cursor. The first text is at the same step or at another step."""
 
     compared = Signal()
 
@@ -27,7 +28,7 @@ class DiffSides(QWidget):
         self._card: MediaCard | None = None
         self._cursor: int | None = None
         self._steps: list[int] = []
-        self._latest = LatestTaskRunner(self)
+        self._runner = LatestTaskRunner(self)
         self.first, self.second = (
             widgets.chooser(name, lambda _: self._compare(), 14) for name in ("First run", "Second run")
         )
@@ -35,7 +36,8 @@ class DiffSides(QWidget):
         for chooser in (self.first, self.step, self.second):
             chooser.setMinimumWidth(90)
         start, end = widgets.label("From", "muted"), widgets.label("to", "muted")
-        self.setLayout(row := widgets.row(start, self.first, self.step, end, self.second, None))
+        row = widgets.row(start, self.first, self.step, end, self.second, None)
+        self.setLayout(row)
         for chooser in (self.first, self.second):
             row.setStretchFactor(chooser, 100)
 
@@ -48,32 +50,40 @@ class DiffSides(QWidget):
             widgets.offer(self.second, labels, min(1, len(labels) - 1))
             for chooser in (self.first, self.second):
                 chooser.setMaximumWidth(max(chooser.view().minimumWidth() + 24, 140))
-            widgets.offer(self.step, _RELATIVE, int(len(labels) == 1))
+            widgets.offer(self.step, _RELATIVE_CHOICES, _STEP_BEFORE if len(labels) == 1 else _SAME_STEP)
         self._compare()
 
     def _compare(self) -> None:
         if self._card is None:
             return
         first, second = (self._card.entries[chooser.currentIndex()] for chooser in (self.first, self.second))
-        choice, track, cursor = self.step.currentIndex(), first.track, self._cursor
-        step = self._steps[choice - 2] if choice > 1 else track.shown_step(cursor) - choice
-        self._steps = sorted(
-            {*track.steps[:1].tolist(), *track.steps[-_MOST_OFFERED:].tolist(), *[step] * (choice > 1)}
-        )
-        offered = [*_RELATIVE, *(f"at step {one:,}" for one in self._steps)]
-        widgets.offer(self.step, offered, self._steps.index(step) + 2 if choice > 1 else choice)
-        if choice == 1 and step < track.steps[0]:
-            empty_message = f"{first.label} has no text before step {step + 1:,}."
-            self._latest.run(lambda: ("Nothing to compare", [("@", empty_message)]), self._take)
+        track, cursor = first.track, self._cursor
+        choice = self.step.currentIndex()
+        listed = {*track.steps[:1].tolist(), *track.steps[-_MAX_LISTED_STEPS:].tolist()}
+        is_fixed_step = choice >= len(_RELATIVE_CHOICES)
+        if is_fixed_step:
+            step = self._steps[choice - len(_RELATIVE_CHOICES)]
+            listed.add(step)
+        elif choice == _STEP_BEFORE:
+            step = track.shown_step(cursor) - 1
         else:
-            self._latest.run(lambda: _compared((first, step), (second, cursor)), self._take)
+            step = track.shown_step(cursor)
+        self._steps = sorted(listed)
+        if is_fixed_step:
+            choice = len(_RELATIVE_CHOICES) + self._steps.index(step)
+        widgets.offer(self.step, [*_RELATIVE_CHOICES, *(f"at step {number:,}" for number in self._steps)], choice)
+        if choice == _STEP_BEFORE and step < track.steps[0]:
+            empty_message = f"{first.label} has no text before step {step + 1:,}."
+            self._runner.run(lambda: ("Nothing to compare", [("@", empty_message)]), self._set_result)
+        else:
+            self._runner.run(lambda: _compare_texts((first, step), (second, cursor)), self._set_result)
 
-    def _take(self, result: tuple[str, list[tuple[str, str]]]) -> None:
+    def _set_result(self, result: tuple[str, list[tuple[str, str]]]) -> None:
         self.result = result
         self.compared.emit()
 
 
-def _compared(*sides: tuple[RunTrack, int | None]) -> tuple[str, list[tuple[str, str]]]:
+def _compare_texts(*sides: tuple[RunTrack, int | None]) -> tuple[str, list[tuple[str, str]]]:
     heading = " to ".join(f"{entry.label} · step {entry.track.shown_step(step):,}" for entry, step in sides)
     texts = []
     for entry, step in sides:

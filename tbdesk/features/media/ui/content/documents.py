@@ -1,4 +1,4 @@
-"""Logged text as a document that refers to nothing outside itself. Any thread may build its own."""
+"""Builds documents from logged text. They refer to no external resources, and any thread may build one for itself."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -29,42 +29,52 @@ from tbdesk.ui.charts.plot import chart_font
 from tbdesk.ui.theme import LIGHT, Theme
 from tbdesk.workspace.charts import ChartView
 
-MOST_CHARACTERS, _MOST_RENDERED, _MOST_CELLS, _LONGEST_LINE = 200_000, 30_000, 1000, 5000
+MAX_CHARACTERS = 200_000
+_MAX_MARKDOWN_CHARACTERS = 30_000
+_MAX_CELLS = 1000
+_MAX_LINE_LENGTH = 5000
 _MARKDOWN = QTextDocument.MarkdownFeature.MarkdownDialectGitHub | QTextDocument.MarkdownFeature.MarkdownNoHTML
-_PAGE_WIDTH, _TALLEST = 640, 6000
+_PAGE_WIDTH = 640
+_MAX_PAGE_HEIGHT = 6000
 
 
 class Passage(NamedTuple):
     heading: str
     rows: list[list[str]] | str
-    """Or why there are none."""
+    """A string is the reason why the text cannot be read."""
 
 
 class Document(QTextDocument):
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
-        """Never nothing, or Qt would go and look for the file itself."""
-        (blank := QImage(1, 1, QImage.Format.Format_ARGB32)).fill(0)
+        """Returns a blank image. If this returned nothing, Qt would look for the file itself."""
+        blank = QImage(1, 1, QImage.Format.Format_ARGB32)
+        blank.fill(0)
         return blank
 
 
-def _style(colour: str, is_bold: bool = False, is_fixed: bool = False) -> QTextCharFormat:
-    (style := QTextCharFormat()).setForeground(QColor(colour))
+def _style(colour: str, is_bold: bool = False, is_monospace: bool = False) -> QTextCharFormat:
+    style = QTextCharFormat()
+    style.setForeground(QColor(colour))
     if is_bold:
         style.setFontWeight(QFont.Weight.DemiBold)
-    if is_fixed:
+    if is_monospace:
         style.setFontFamilies([QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family(), "monospace"])
     return style
 
 
-def _rendered(markdown: str, theme: Theme) -> QTextDocumentFragment:
-    """Pictures give way to a word, and links lead nowhere."""
-    (part := Document()).setMarkdown(markdown, _MARKDOWN)
-    found, block = [], part.begin()
+def _render_markdown(markdown: str, theme: Theme) -> QTextDocumentFragment:
+    """Replaces images with “[image]”, and removes the targets of links."""
+    part = Document()
+    part.setMarkdown(markdown, _MARKDOWN)
+    spans = []
+    block = part.begin()
     while block.isValid():
-        found += [(block.position() + one.start, one.length, one.format.toCharFormat()) for one in block.textFormats()]
+        spans += [
+            (block.position() + span.start, span.length, span.format.toCharFormat()) for span in block.textFormats()
+        ]
         block = block.next()
     cursor = QTextCursor(part)
-    for start, length, style in reversed(found):
+    for start, length, style in reversed(spans):
         cursor.setPosition(start)
         cursor.setPosition(start + length, QTextCursor.MoveMode.KeepAnchor)
         if style.isImageFormat():
@@ -87,89 +97,100 @@ def _table_style(theme: Theme, style: QTextTableFormat) -> QTextTableFormat:
     return style
 
 
-def _broken(text: str) -> str:
-    """Qt's time to lay out a line grows with its square."""
+def _split_long_lines(text: str) -> str:
+    """The time that Qt needs to lay out a line grows with the square of its length."""
     lines = text.split("\n")
     return "\n".join(
-        line[start : start + _LONGEST_LINE] for line in lines for start in range(0, len(line) or 1, _LONGEST_LINE)
+        line[start : start + _MAX_LINE_LENGTH] for line in lines for start in range(0, len(line) or 1, _MAX_LINE_LENGTH)
     )
 
 
 def _is_json(text: str) -> bool:
-    """Markdown would run it all together."""
-    return (text := text.strip())[:1] + text[-1:] in ("{}", "[]")
+    """JSON is shown raw, because Markdown would join all its lines."""
+    text = text.strip()
+    return text[:1] + text[-1:] in ("{}", "[]")
 
 
 def write_passages(document: QTextDocument, passages: Sequence[Passage], is_raw: bool, theme: Theme) -> None:
-    cursor, room = QTextCursor(document), MOST_CHARACTERS
-    (spaced := QTextBlockFormat()).setTopMargin(16)
+    cursor = QTextCursor(document)
+    remaining = MAX_CHARACTERS
+    spaced = QTextBlockFormat()
+    spaced.setTopMargin(16)
     cursor.beginEditBlock()
 
-    def write(into: QTextCursor, text: str) -> None:
-        nonlocal room
-        text, room = text[: max(0, room)], room - len(text) - 20
-        is_large_table = text.count("|") > 2 * _MOST_CELLS  # Qt takes seconds over one.
-        if is_raw or is_large_table or room < MOST_CHARACTERS - _MOST_RENDERED or _is_json(text):
-            into.insertText(_broken(text), _style(theme.text, is_fixed=True))
+    def write(into: QTextCursor, text: str, force_raw: bool = False) -> None:
+        nonlocal remaining
+        allowed = max(0, remaining)
+        remaining -= len(text) + 20
+        text = text[:allowed]
+        is_large_table = text.count("|") > 2 * _MAX_CELLS  # Qt needs seconds to lay out such a table.
+        is_past_markdown_limit = remaining < MAX_CHARACTERS - _MAX_MARKDOWN_CHARACTERS
+        if is_raw or force_raw or is_large_table or is_past_markdown_limit or _is_json(text):
+            into.insertText(_split_long_lines(text), _style(theme.text, is_monospace=True))
         elif text.replace(" ", "").isalnum():
             into.insertText(text, QTextCharFormat())
         else:
-            into.insertFragment(_rendered(text, theme))
+            into.insertFragment(_render_markdown(text, theme))
 
     for number, (heading, rows) in enumerate(passages):
         if number:
             cursor.insertBlock(spaced, QTextCharFormat())
         cursor.insertText(printable(heading), _style(theme.muted, is_bold=True))
         cursor.insertBlock(QTextBlockFormat(), QTextCharFormat())
-        if isinstance(rows, str) or not rows:
-            cursor.insertText(
-                printable(rows or "Nothing") if isinstance(rows, str) else "Nothing", _style(theme.warning)
-            )
-        elif 1 < len(rows) * len(rows[0]) <= _MOST_CELLS and room > 0:
+        if not rows:
+            cursor.insertText("Nothing", _style(theme.warning))
+        elif isinstance(rows, str):
+            cursor.insertText(printable(rows), _style(theme.warning))
+        elif 1 < len(rows) * len(rows[0]) <= _MAX_CELLS and remaining > 0:
             table = cursor.insertTable(len(rows), len(rows[0]), _table_style(theme, QTextTableFormat()))
             for row, cells in enumerate(rows):
                 for column, text in enumerate(cells):
                     write(table.cellAt(row, column).firstCursorPosition(), text)
         else:
-            is_raw_here, is_raw = is_raw, is_raw or len(rows) * len(rows[0]) > 1
-            write(cursor, "\n".join("\t".join(cells) for cells in rows[:MOST_CHARACTERS]))
-            is_raw = is_raw_here
+            text = "\n".join("\t".join(cells) for cells in rows[:MAX_CHARACTERS])
+            write(cursor, text, force_raw=len(rows) * len(rows[0]) > 1)
         cursor.movePosition(QTextCursor.MoveOperation.End)
-        if room < 0:
+        if remaining < 0:
             cursor.insertBlock(spaced)
             cursor.insertText(
-                f"Only {MOST_CHARACTERS:,} characters are shown; Export Data saves all.", _style(theme.warning)
+                f"Only {MAX_CHARACTERS:,} characters are shown; Export Data saves all.", _style(theme.warning)
             )
             break
     cursor.endEditBlock()
 
 
 def write_difference(document: QTextDocument, heading: str, lines: Sequence[tuple[str, str]], theme: Theme) -> None:
-    cursor, room = QTextCursor(document), MOST_CHARACTERS
+    cursor = QTextCursor(document)
+    remaining = MAX_CHARACTERS
     cursor.beginEditBlock()
     cursor.insertText(printable(heading), _style(theme.muted, is_bold=True))
     for sign, line in lines:
         block = QTextBlockFormat()
         if sign in "+-":
-            (tint := QColor(theme.good if sign == "+" else theme.danger)).setAlphaF(0.16)
+            tint = QColor(theme.good if sign == "+" else theme.danger)
+            tint.setAlphaF(0.16)
             block.setBackground(tint)
         cursor.insertBlock(block)
-        if (room := room - len(line)) < 0:
-            cursor.insertText(f"Only {MOST_CHARACTERS:,} characters are shown.", _style(theme.warning))
+        remaining -= len(line)
+        if remaining < 0:
+            cursor.insertText(f"Only {MAX_CHARACTERS:,} characters are shown.", _style(theme.warning))
             break
         text = line if sign == "@" else f"{sign} {line}"
-        cursor.insertText(_broken(text), _style(theme.muted if sign == "@" else theme.text, is_fixed=True))
+        cursor.insertText(
+            _split_long_lines(text), _style(theme.muted if sign == "@" else theme.text, is_monospace=True)
+        )
     cursor.endEditBlock()
 
 
 class TextPage(NamedTuple):
-    """For a saved picture."""
+    """Paints a document into a saved picture."""
 
     write: Callable[[QTextDocument, Theme], None]
 
     def _document(self, theme: Theme, width: float) -> Document:
-        QEventLoop()  # This lets a thread that Qt did not start have the timers that a layout sets.
-        (document := Document()).setDefaultFont(chart_font(PaintTarget.VECTOR, 12))
+        QEventLoop()  # Layout uses timers. A thread that Qt did not start needs an event loop to have them.
+        document = Document()
+        document.setDefaultFont(chart_font(PaintTarget.VECTOR, 12))
         document.setUseDesignMetrics(True)
         self.write(document, theme)
         document.setTextWidth(width)
@@ -177,20 +198,23 @@ class TextPage(NamedTuple):
 
     @property
     def size(self) -> QSizeF:
-        return QSizeF(_PAGE_WIDTH, min(self._document(LIGHT, _PAGE_WIDTH).size().height(), _TALLEST))
+        return QSizeF(_PAGE_WIDTH, min(self._document(LIGHT, _PAGE_WIDTH).size().height(), _MAX_PAGE_HEIGHT))
 
     def paint(self, painter: QPainter, area: QRectF, view: ChartView, paint_style: PaintStyle) -> Pausable[None]:
-        document, context = self._document(paint_style.theme, area.width()), QAbstractTextDocumentLayout.PaintContext()
-        is_cut = document.size().height() > area.height() + 8
-        context.clip = QRectF(0, 0, area.width(), area.height() - 18 * is_cut + 8)
-        (colours := QPalette()).setColor(QPalette.ColorRole.Text, QColor(paint_style.theme.text))
+        document = self._document(paint_style.theme, area.width())
+        context = QAbstractTextDocumentLayout.PaintContext()
+        is_truncated = document.size().height() > area.height() + 8
+        note_height = 18 if is_truncated else 0
+        context.clip = QRectF(0, 0, area.width(), area.height() - note_height + 8)
+        colours = QPalette()
+        colours.setColor(QPalette.ColorRole.Text, QColor(paint_style.theme.text))
         context.palette = colours
         painter.save()
         painter.translate(area.topLeft())
         painter.setClipRect(context.clip)
         document.documentLayout().draw(painter, context)
         painter.restore()
-        if is_cut:
+        if is_truncated:
             painter.setPen(QColor(paint_style.theme.warning))
             painter.drawText(area.bottomLeft() + QPointF(4, 4), "It goes on; a taller picture shows more")
         yield

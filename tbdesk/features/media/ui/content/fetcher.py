@@ -1,4 +1,4 @@
-"""Loads what charts ask for on a thread of its own, and keeps the latest of it."""
+"""Loads media for charts on background threads, and caches the most recently used results."""
 
 import sys
 import threading
@@ -12,69 +12,73 @@ from tbdesk.features.media.ui.content.kinds import LoadedMedia, MediaRequest
 from tbdesk.features.media.ui.content.placeholder import Placeholder, scene_figure
 from tbdesk.model.problem import reason
 
-BUDGET = 96 << 20
-_STUCK_MILLISECONDS, _MOST_STUCK = 2000, 16
+_CACHE_BYTES = 96 << 20
+_STUCK_MILLISECONDS = 2000
+_MAX_THREADS = 16
 
 
 class MediaFetcher(QObject):
-    """All of it but the loading is on the GUI thread."""
+    """Runs on the GUI thread, except for the loading itself. An owner is the title of the card that made a request."""
 
     arrived = Signal(str)
-    """With the owner whose first request has been loaded."""
+    """Emitted with an owner when its own request has been loaded, as opposed to one that it asked for `ahead`."""
     _done = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.idle = True
-        self._kept: OrderedDict[Hashable, LoadedMedia] = OrderedDict()
-        self._wanted: dict[str, tuple[MediaRequest, LoadedMedia | None]] = {}
+        self._cache: OrderedDict[Hashable, LoadedMedia] = OrderedDict()
+        self._pending: dict[str, tuple[MediaRequest, LoadedMedia | None]] = {}
         self._ahead: dict[str, list[MediaRequest]] = {}
         self._latest: dict[str, LoadedMedia] = {}
-        """What was last loaded for each owner, however large; and below, its key."""
-        self._keys: dict[str, Hashable] = {}
-        self._under_way: set[str | None] = set()
-        """The owners. More than one only while a source hangs, so that the others' pictures still come."""
-        self._stuck = QTimer(self, singleShot=True, interval=_STUCK_MILLISECONDS)
-        self._stuck.timeout.connect(self._start_next)
-        self._done.connect(self._take, Qt.ConnectionType.QueuedConnection)
+        """Each owner's last result, which is kept even if it is too large for the cache."""
+        self._latest_keys: dict[str, Hashable] = {}
+        self._loading: set[str | None] = set()
+        """The owners whose requests are loading. There are several only while a source hangs, so others still load."""
+        self._stuck_timer = QTimer(self, singleShot=True, interval=_STUCK_MILLISECONDS)
+        self._stuck_timer.timeout.connect(self._start_next)
+        self._done.connect(self._on_loaded, Qt.ConnectionType.QueuedConnection)
 
     def get(self, owner: str, request: MediaRequest, ahead: Sequence[MediaRequest] = ()) -> LoadedMedia | None:
-        """What was asked for; or else, while that loads, what the owner had before. `ahead` is loaded when idle."""
-        self._wanted.pop(owner, None)
-        if request.key in self._kept:
-            self._kept.move_to_end(request.key)
-            self._latest[owner] = self._kept[request.key]
-        elif self._keys.get(owner) != request.key:
-            self._wanted[owner] = request, self._latest.get(owner)
-        self._keys[owner] = self._keys.get(owner) if owner in self._wanted else request.key
+        """Returns the result, or the owner's previous result while this one loads. `ahead` is loaded when idle."""
+        self._pending.pop(owner, None)
+        if request.key in self._cache:
+            self._cache.move_to_end(request.key)
+            self._latest[owner] = self._cache[request.key]
+        elif self._latest_keys.get(owner) != request.key:
+            self._pending[owner] = request, self._latest.get(owner)
+        self._latest_keys[owner] = self._latest_keys.get(owner) if owner in self._pending else request.key
         loaded = self._latest.get(owner)
-        self._ahead[owner] = list(ahead) if loaded and loaded.nbytes < BUDGET // 32 else []
-        self._go_on()
+        self._ahead[owner] = list(ahead) if loaded and loaded.nbytes < _CACHE_BYTES // 32 else []
+        self._start_next_unless_busy()
         return loaded
 
     @property
     def is_up_to_date(self) -> bool:
-        return not self._wanted
+        return not self._pending
 
     def keep_only(self, owners: Collection[str]) -> None:
-        for table in (self._wanted, self._ahead, self._latest, self._keys):
+        for table in (self._pending, self._ahead, self._latest, self._latest_keys):
             for owner in table.keys() - owners:
                 del table[owner]
         if not owners:
-            self._kept.clear()
+            self._cache.clear()
 
-    def _go_on(self) -> None:
-        if not self._stuck.isActive():
+    def _start_next_unless_busy(self) -> None:
+        if not self._stuck_timer.isActive():
             self._start_next()
 
     def _start_next(self) -> None:
-        for owner, (request, earlier) in self._wanted.items():
-            if owner not in self._under_way and len(self._under_way) < _MOST_STUCK:
+        for owner, (request, earlier) in self._pending.items():
+            if owner not in self._loading and len(self._loading) < _MAX_THREADS:
                 self._start(owner, request, earlier)
                 return
-        for requests in () if self._under_way else sorted(self._ahead.values(), key=len, reverse=True):
+        if self._loading:
+            return
+        for requests in sorted(self._ahead.values(), key=len, reverse=True):
             while requests:
-                if (request := requests.pop(0)).key not in self._kept:
+                request = requests.pop(0)
+                if request.key not in self._cache:
                     self._start(None, request, None)
                     return
 
@@ -87,33 +91,33 @@ class MediaFetcher(QObject):
                 loaded = LoadedMedia(lambda step, options: figure)
                 if not isinstance(error, MemoryError):
                     sys.excepthook(type(error), error, error.__traceback__)
-            with suppress(RuntimeError):  # The window has gone.
+            with suppress(RuntimeError):  # The window has been closed.
                 self._done.emit((owner, request.key, loaded))
 
         self.idle = False
-        self._under_way.add(owner)
-        self._stuck.start()
-        thread = threading.Thread(
-            target=load, name="tbdesk-media", daemon=True
-        )  # A hung mount must not block quitting.
-        # A panel that has just appeared is laid out first, which takes far longer beside a busy thread.
-        QTimer.singleShot(0 if self._kept else 50, self, lambda: thread.start())  # Qt keeps no method's object alive.
+        self._loading.add(owner)
+        self._stuck_timer.start()
+        # The thread is a daemon, because a hung mount must not block quitting.
+        thread = threading.Thread(target=load, name="tbdesk-media", daemon=True)
+        # The delay lets a panel that has just appeared finish its layout, which is far slower beside a busy thread.
+        # The lambda keeps the thread alive: Qt holds no reference to the object of a bound method.
+        QTimer.singleShot(0 if self._cache else 50, self, lambda: thread.start())
 
     @Slot(object)
-    def _take(self, result: tuple[str | None, Hashable, LoadedMedia]) -> None:
+    def _on_loaded(self, result: tuple[str | None, Hashable, LoadedMedia]) -> None:
         owner, key, loaded = result
-        self._under_way.discard(owner)
-        self._stuck.stop()
-        self.idle = not self._under_way
-        self._kept[key] = loaded
-        size = sum(one.nbytes for one in self._kept.values())
-        while size > BUDGET or len(self._kept) > 500:
-            size -= self._kept.popitem(last=False)[1].nbytes
-        for waiting in [name for name, (request, _) in self._wanted.items() if name == owner or request.key == key]:
-            # One that has moved on still shows this meanwhile, and goes to the back of the queue.
-            request, _ = self._wanted.pop(waiting)
-            self._latest[waiting], self._keys[waiting] = loaded, key
+        self._loading.discard(owner)
+        self._stuck_timer.stop()
+        self.idle = not self._loading
+        self._cache[key] = loaded
+        size = sum(cached.nbytes for cached in self._cache.values())
+        while size > _CACHE_BYTES or len(self._cache) > 500:
+            size -= self._cache.popitem(last=False)[1].nbytes
+        for waiting in [name for name, (request, _) in self._pending.items() if name == owner or request.key == key]:
+            # An owner that has since asked for something else shows this result, and goes to the back of the queue.
+            request, _ = self._pending.pop(waiting)
+            self._latest[waiting], self._latest_keys[waiting] = loaded, key
             if request.key != key:
-                self._wanted[waiting] = request, loaded
+                self._pending[waiting] = request, loaded
             self.arrived.emit(waiting)
-        self._go_on()
+        self._start_next_unless_busy()

@@ -1,4 +1,4 @@
-"""The images of one step, as tiles that all show the same part of themselves."""
+"""Paints the images of one step as tiles. All tiles are zoomed and panned together."""
 
 import math
 import time
@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from tbdesk.charts.figure import Figure
-from tbdesk.features.media.ui.content.decoding import MOST_PIXELS, DecodedImage, decode
+from tbdesk.features.media.ui.content.decoding import MAX_PIXELS, DecodedImage, decode
 from tbdesk.features.media.ui.content.placeholder import Placeholder, error_message_for, scene_figure
 from tbdesk.formats.events.media import images_at
 from tbdesk.model.media import MediaError, MediaPoint
@@ -17,11 +17,12 @@ from tbdesk.model.text import counted
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.workspace.charts import ChartView
 
-MOST_SAMPLES, _GAP = 1024, 4
+MAX_SAMPLES = 1024
+_GAP = 4
 
 
 def window_of(view: ChartView) -> QRectF:
-    """In shares of an image's sides."""
+    """Returns the visible part of an image, in fractions of its width and height."""
     left, top = (min(max(limits.low or 0, 0), 0.9999) for limits in (view.x, view.y))
     side = min(max((view.x.high or 1) - left, 1e-4), 1 - left, 1 - top)
     return QRectF(left, top, side, side)
@@ -29,16 +30,18 @@ def window_of(view: ChartView) -> QRectF:
 
 class Tiles:
     def __init__(self, samples: Sequence[DecodedImage | str]) -> None:
-        """A text says why that sample is missing."""
+        """A string in `samples` is the reason why that sample cannot be shown."""
         self.samples = samples
-        self.pictures = [one for one in samples if isinstance(one, DecodedImage)]
-        self.nbytes = sum(len(one.data) + 4 * one.pixels * (1 + (one.shown is not one.frames)) for one in self.pictures)
-        self.is_animated = any(len(one.frames) > 1 for one in self.pictures)
+        self.pictures = [sample for sample in samples if isinstance(sample, DecodedImage)]
+        self.nbytes = sum(picture.nbytes for picture in self.pictures)
+        self.is_animated = any(len(picture.frames) > 1 for picture in self.pictures)
         self.clock = 0.0
-        """When it was last painted on the screen, which picks the frames."""
+        """The time of the last paint on the screen, which decides the frame that each animation shows."""
 
     def places(self, area: QRectF) -> Iterator[tuple[DecodedImage | str, QRectF]]:
-        first, count = self.pictures[0].frames[0].size() if self.pictures else QSizeF(1, 1), len(self.samples)
+        """Yields each sample with the rectangle of its tile."""
+        first = self.pictures[0].frames[0].size() if self.pictures else QSizeF(1, 1)
+        count = len(self.samples)
 
         def scale(columns: int) -> float:
             return min(
@@ -46,7 +49,8 @@ class Tiles:
             )
 
         columns = max(range(1, count + 1), key=scale)
-        rows, gap = math.ceil(count / columns), min(_GAP, scale(columns) * first.width() / 8) * (count > 1)
+        rows = math.ceil(count / columns)
+        gap = min(_GAP, scale(columns) * first.width() / 8) if count > 1 else 0
         cell = (
             QSizeF(first) * scale(columns)
             if len(self.pictures) == count
@@ -72,7 +76,8 @@ class Tiles:
             )
 
     def paint(self, painter: QPainter, area: QRectF, view: ChartView, paint_style: PaintStyle) -> Pausable[None]:
-        window, seconds = window_of(view), time.monotonic() if paint_style.medium is PaintTarget.SCREEN else 0
+        window = window_of(view)
+        seconds = time.monotonic() if paint_style.medium is PaintTarget.SCREEN else 0
         self.clock = seconds or self.clock
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         for sample, place in self.places(area):
@@ -92,8 +97,8 @@ class Tiles:
                     (place.size() * paint_style.density).toSize(), QImage.Format.Format_ARGB32_Premultiplied
                 )
                 enlarged.fill(0)
-                with QPainter(enlarged) as own:
-                    _draw(own, QRectF(enlarged.rect()), image, source, 1)
+                with QPainter(enlarged) as image_painter:
+                    _draw(image_painter, QRectF(enlarged.rect()), image, source, 1)
                 painter.drawImage(place, enlarged)
             yield
 
@@ -104,29 +109,40 @@ def _draw(painter: QPainter, place: QRectF, image: QImage, source: QRectF, densi
 
 
 def image_figure(title: str, points: Sequence[MediaPoint], brightness: int, contrast: int) -> Figure:
-    """Not for the GUI thread."""
+    """Reads and decodes the images, so do not call it on the GUI thread."""
     samples: list[DecodedImage | str] = []
-    room, count = MOST_PIXELS, 0
+    pixel_budget = MAX_PIXELS
+    count = 0
     for point in points:
         try:
             clips = images_at(point)
         except MediaError as error:
-            clips, count = [], count + 1
+            clips = []
+            count += 1
             samples.append(error_message_for(point, error))
-        for clip in clips[: max(0, MOST_SAMPLES - len(samples))]:
+        for clip in clips[: max(0, MAX_SAMPLES - len(samples))]:
             try:
-                samples.append(picture := decode(clip.data, room, brightness, contrast))
-                room -= picture.pixels
+                picture = decode(clip.data, pixel_budget, brightness, contrast)
+                samples.append(picture)
+                pixel_budget -= picture.pixels
             except MediaError as error:
                 samples.append(error_message_for(point, error))
         count += len(clips)
-    tiles, facts = Tiles(samples), [f"Step {points[0].step:,}", *[counted(count, "sample")] * (count > 1)]
-    for picture in tiles.pictures[:1]:
-        facts.append(f"{picture.frames[0].width():,} × {picture.frames[0].height():,}")
-        facts += [counted(len(picture.frames), "frame")] * (len(picture.frames) > 1)
-    facts += [f"brightness {brightness:+}, contrast {contrast:+}"] * bool(brightness or contrast)
-    notes = [f"Only {len(samples):,} samples are shown"] * (len(samples) == MOST_SAMPLES < count + len(points) - 1)
-    notes += ["It is too long, so only its first frames are shown"] * any(one.is_cut for one in tiles.pictures)
-    return scene_figure(
-        title, tiles if samples else Placeholder("No image was logged at this step."), " · ".join(facts), tuple(notes)
-    )
+    tiles = Tiles(samples)
+    facts = [f"Step {points[0].step:,}"]
+    if count > 1:
+        facts.append(counted(count, "sample"))
+    if tiles.pictures:
+        frames = tiles.pictures[0].frames
+        facts.append(f"{frames[0].width():,} × {frames[0].height():,}")
+        if len(frames) > 1:
+            facts.append(counted(len(frames), "frame"))
+    if brightness or contrast:
+        facts.append(f"brightness {brightness:+}, contrast {contrast:+}")
+    notes = []
+    if len(samples) == MAX_SAMPLES and count + len(points) - 1 > MAX_SAMPLES:
+        notes.append(f"Only {len(samples):,} samples are shown")
+    if any(picture.is_truncated for picture in tiles.pictures):
+        notes.append("It is too long, so only its first frames are shown")
+    scene = tiles if samples else Placeholder("No image was logged at this step.")
+    return scene_figure(title, scene, " · ".join(facts), tuple(notes))

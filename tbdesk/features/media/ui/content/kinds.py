@@ -1,4 +1,4 @@
-"""For each kind of media: what a chart needs at a step, how that is loaded, and what figure it makes."""
+"""For each kind of media: what a chart needs at a step, how to load that, and how to make its figure."""
 
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -11,11 +11,11 @@ from tbdesk.features.media.analysis.texts import as_rows
 from tbdesk.features.media.figures.cards import MediaCard, RunTrack
 from tbdesk.features.media.figures.histograms import histogram_figure, histogram_notes
 from tbdesk.features.media.figures.pr_curves import ShownPrCurve, pr_figure
-from tbdesk.features.media.figures.waveforms import MOST_LANES, waveform_figure
+from tbdesk.features.media.figures.waveforms import MAX_LANES, waveform_figure
 from tbdesk.features.media.options import MediaOptions
-from tbdesk.features.media.ui.content.documents import MOST_CHARACTERS, Passage, TextPage, write_passages
-from tbdesk.features.media.ui.content.images import MOST_SAMPLES, image_figure
-from tbdesk.features.media.ui.content.neighbours import NeighbourDiagram, first_subject
+from tbdesk.features.media.ui.content.documents import MAX_CHARACTERS, Passage, TextPage, write_passages
+from tbdesk.features.media.ui.content.images import MAX_SAMPLES, image_figure
+from tbdesk.features.media.ui.content.neighbours import NeighbourDiagram, default_node
 from tbdesk.features.media.ui.content.placeholder import Placeholder, error_message_for, scene_figure
 from tbdesk.features.media.ui.content.tensors import TensorSheet
 from tbdesk.formats.clips import sound_in
@@ -24,12 +24,12 @@ from tbdesk.formats.events.media import pr_curve_at, sounds_at, tensor_at
 from tbdesk.model.media import Clip, MediaError, MediaPoint
 from tbdesk.model.text import counted
 
-_MOST_SAMPLES_OF_SOUND = 20_000_000
+_MAX_AUDIO_SAMPLES = 20_000_000
 
 
 class LoadedMedia(NamedTuple):
     figure: Callable[[int | None, MediaOptions], Figure]
-    """Quick. It takes the cursor."""
+    """Makes the figure for a cursor position and options. This is fast."""
     nbytes: int = 1000
     data: Any = None
 
@@ -37,34 +37,39 @@ class LoadedMedia(NamedTuple):
 class MediaRequest(NamedTuple):
     key: Hashable
     load: Callable[[LoadedMedia | None], LoadedMedia]
-    """Not for the GUI thread. It takes what the chart showed before."""
+    """Takes the chart's previous result. Do not call it on the GUI thread."""
 
 
 Requester = Callable[[MediaCard, int | None, MediaOptions], MediaRequest]
 
 
 def _fixed(figure: Figure, nbytes: int = 1000, data: Any = None) -> LoadedMedia:
+    """Wraps a figure that depends on neither the cursor nor the options."""
     return LoadedMedia(lambda step, options: figure, nbytes, data)
 
 
 def points_of(entry: RunTrack, step: int | None) -> tuple[MediaPoint, ...]:
-    return tuple(map(entry.track.point, entry.track.rows_at(step)[-MOST_SAMPLES:]))
+    return tuple(map(entry.track.point, entry.track.rows_at(step)[-MAX_SAMPLES:]))
 
 
-def _key(card: MediaCard, step: int | None) -> Hashable:
-    """A time may be NaN, which equals nothing."""
-    ends = (points_of(entry, step) for entry in card.entries)
-    return card.title, *(entry[1:] for entry in card.entries), *((len(own), repr(own[-1])) for own in ends)
+def _cache_key(card: MediaCard, step: int | None) -> Hashable:
+    """The key has the `repr` of a point, because its wall time may be NaN, which is not equal to itself."""
+    entry_points = (points_of(entry, step) for entry in card.entries)
+    return (
+        card.title,
+        *(entry[1:] for entry in card.entries),
+        *((len(points), repr(points[-1])) for points in entry_points),
+    )
 
 
-def _unshowable(card: MediaCard, point: MediaPoint, error: MediaError) -> LoadedMedia:
+def _error_placeholder(card: MediaCard, point: MediaPoint, error: MediaError) -> LoadedMedia:
     return _fixed(scene_figure(card.title, Placeholder(error_message_for(point, error)), f"Step {point.step:,}"))
 
 
 def _histograms(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRequest:
     def load(earlier: LoadedMedia | None) -> LoadedMedia:
-        data = Distributions(card.entries[0].track, earlier and earlier.data)
-        if not data.each:
+        data = Distributions(card.entries[0].track, earlier.data if earlier else None)
+        if not data.histograms:
             scene = Placeholder("None can be drawn." if data.flagged else "Every histogram is empty.")
             return _fixed(scene_figure(card.title, scene, notes=histogram_notes(data)))
         return LoadedMedia(
@@ -79,57 +84,63 @@ def _images(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRe
         figure = image_figure(card.title, points_of(card.entries[0], step), options.brightness, options.contrast)
         return _fixed(figure, getattr(figure.scene, "nbytes", 1000))
 
-    return MediaRequest((_key(card, step), options.brightness, options.contrast), load)
+    return MediaRequest((_cache_key(card, step), options.brightness, options.contrast), load)
 
 
 def _audio(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRequest:
     def load(_: LoadedMedia | None) -> LoadedMedia:
-        clips, sounds, notes, room = list[Clip](), [], [], _MOST_SAMPLES_OF_SOUND
-        for point in (points := points_of(card.entries[0], step)):
+        clips: list[Clip] = []
+        sounds, notes = [], []
+        remaining = _MAX_AUDIO_SAMPLES
+        points = points_of(card.entries[0], step)
+        for point in points:
             try:
                 clips += sounds_at(point)
             except MediaError as error:
                 notes.append(error_message_for(point, error))
-        for number, clip in enumerate(clips[: MOST_LANES + 1], 1):
+        for number, clip in enumerate(clips[: MAX_LANES + 1], 1):
             try:
-                if (room := room - len(clip.data) // 2) < 0:
+                remaining -= len(clip.data) // 2
+                if remaining < 0:
                     raise MediaError("it is too long to draw, but can be played and saved")
-                sounds.append((clip.label or str(number) * (len(clips) > 1), sound_in(clip.data)))
+                default_label = str(number) if len(clips) > 1 else ""
+                sounds.append((clip.label or default_label, sound_in(clip.data)))
             except MediaError as error:
                 notes.append(error_message_for(points[0], error))
         if sounds:
             figure = waveform_figure(card, points[0].step, sounds, notes)
         else:
-            figure = scene_figure(
-                card.title, Placeholder([*notes, "No sound was logged at this step."][0]), f"Step {points[0].step:,}"
-            )
-        return _fixed(
-            figure, sum(len(clip.data) for clip in clips) + sum(7 * one.samples.nbytes for _, one in sounds), clips
-        )
+            message = notes[0] if notes else "No sound was logged at this step."
+            figure = scene_figure(card.title, Placeholder(message), f"Step {points[0].step:,}")
+        nbytes = sum(len(clip.data) for clip in clips) + sum(7 * sound.samples.nbytes for _, sound in sounds)
+        return _fixed(figure, nbytes, clips)
 
-    return MediaRequest(_key(card, step), load)
+    return MediaRequest(_cache_key(card, step), load)
 
 
 def _pr_curves(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRequest:
     def load(_: LoadedMedia | None) -> LoadedMedia:
         curves, notes = [], []
         for entry in card.entries:
+            point = points_of(entry, step)[-1]
             try:
-                curves.append(
-                    ShownPrCurve(entry, (point := points_of(entry, step)[-1]).step, pr_curve(pr_curve_at(point)))
-                )
+                curves.append(ShownPrCurve(entry, point.step, pr_curve(pr_curve_at(point))))
             except MediaError as error:
                 notes.append(f"{entry.label}: {error_message_for(point, error)}")
-        return _fixed(pr_figure(card.title, curves, notes), sum(2000 + 12 * one.curve.recall.nbytes for one in curves))
+        nbytes = sum(2000 + 12 * curve.recall.nbytes for _, _, curve in curves)
+        return _fixed(pr_figure(card.title, curves, notes), nbytes)
 
-    return MediaRequest(_key(card, step), load)
+    return MediaRequest(_cache_key(card, step), load)
 
 
 def _text(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRequest:
     def load(_: LoadedMedia | None) -> LoadedMedia:
-        passages, size = [], 0
+        passages = []
+        size = 0
         for entry in card.entries:
-            for point in points_of(entry, step) if size <= MOST_CHARACTERS else ():
+            if size > MAX_CHARACTERS:
+                break
+            for point in points_of(entry, step):
                 try:
                     rows: list[list[str]] | str = as_rows(tensor_at(point).array)
                     size += sum(len(cell) + 20 for row in rows for cell in row)
@@ -144,19 +155,20 @@ def _text(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRequ
 
         return LoadedMedia(figure, 1000 + 2 * size, passages)
 
-    return MediaRequest(_key(card, step), load)
+    return MediaRequest(_cache_key(card, step), load)
 
 
 def _last_point(
     make: Callable[[MediaCard, MediaPoint], LoadedMedia], card: MediaCard, step: int | None, options: MediaOptions
 ) -> MediaRequest:
     def load(_: LoadedMedia | None) -> LoadedMedia:
+        point = points_of(card.entries[0], step)[-1]
         try:
-            return make(card, point := points_of(card.entries[0], step)[-1])
+            return make(card, point)
         except MediaError as error:
-            return _unshowable(card, point, error)
+            return _error_placeholder(card, point, error)
 
-    return MediaRequest(_key(card, step), load)
+    return MediaRequest(_cache_key(card, step), load)
 
 
 def _tensor(card: MediaCard, point: MediaPoint) -> LoadedMedia:
@@ -168,10 +180,8 @@ def _tensor(card: MediaCard, point: MediaPoint) -> LoadedMedia:
 
 def _graph(card: MediaCard, point: MediaPoint) -> LoadedMedia:
     graph = graph_at(point, card.entries[0].track.kind)
-    scene, facts = (
-        NeighbourDiagram(graph, first_subject(graph)),
-        f"Step {point.step:,} · {counted(len(graph.nodes), 'node')}",
-    )
+    scene = NeighbourDiagram(graph, default_node(graph))
+    facts = f"Step {point.step:,} · {counted(len(graph.nodes), 'node')}"
     return _fixed(scene_figure(card.title, scene, facts), scene.nbytes, graph)
 
 

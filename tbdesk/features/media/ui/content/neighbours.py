@@ -1,4 +1,4 @@
-"""A node or scope of a graph between its inputs and its consumers."""
+"""Draws a node or scope of a graph between its inputs and its consumers."""
 
 from collections.abc import Iterator
 
@@ -12,16 +12,23 @@ from tbdesk.ui.charts.pens import PaintStyle
 from tbdesk.ui.charts.plot import chart_font, fitted
 from tbdesk.workspace.charts import ChartView
 
-_HEIGHT, _PITCH, _WIDEST, _MOST_SAVED = 38, 46, 240, 12
+_BOX_HEIGHT = 38
+_ROW_SPACING = 46
+_MAX_BOX_WIDTH = 240
+_MAX_SAVED_ROWS = 12
 
 
-def kind_of(graph: ModelGraph, name: str) -> str:
-    op, size = graph.nodes[name].op if name in graph.nodes else "", graph.sizes.get(name)
-    return ", ".join(filter(None, [op, counted(size, "node") if size else ""])) or "not in this graph"
+def node_description(graph: ModelGraph, name: str) -> str:
+    parts = []
+    if name in graph.nodes and graph.nodes[name].op:
+        parts.append(graph.nodes[name].op)
+    if size := graph.sizes.get(name):
+        parts.append(counted(size, "node"))
+    return ", ".join(parts) or "not in this graph"
 
 
-def first_subject(graph: ModelGraph) -> str:
-    """The outermost scope or node that has most to do with others."""
+def default_node(graph: ModelGraph) -> str:
+    """Returns the outermost scope or node with the most nodes and inputs, which is the first to be shown."""
     scope = ""
     while len(children := graph.children.get(scope, [])) == 1:
         scope = children[0]
@@ -34,44 +41,53 @@ def first_subject(graph: ModelGraph) -> str:
 
 class NeighbourDiagram:
     def __init__(self, graph: ModelGraph, name: str) -> None:
-        self.graph, self.name, self.nbytes = graph, name, 1000 * len(graph.nodes)
+        self.graph, self.name = graph, name
+        self.nbytes = 1000 * len(graph.nodes)
         self.inputs, self.consumers = graph.links(name)
-        self.size = QSizeF(760, _PITCH * min(max(len(self.inputs), len(self.consumers), 2), _MOST_SAVED))
+        self.size = QSizeF(760, _ROW_SPACING * min(max(len(self.inputs), len(self.consumers), 2), _MAX_SAVED_ROWS))
 
     def boxes(self, area: QRectF) -> Iterator[tuple[GraphEdge | int, QRectF, int]]:
-        """With each one's column. A number stands for so many that have no room."""
-        width, fitting = min(_WIDEST, area.width() * 0.28), max(2, int((area.height() + 9) / _PITCH))
-        pitch = min((area.width() - width) / 2, width + 90)
+        """Yields each link with its box and column. A number in place of a link counts the links that do not fit."""
+        width = min(_MAX_BOX_WIDTH, area.width() * 0.28)
+        max_rows = max(2, int((area.height() + 9) / _ROW_SPACING))
+        column_spacing = min((area.width() - width) / 2, width + 90)
         for column, links in ((-1, self.inputs), (1, self.consumers), (0, [GraphEdge(self.name, False)])):
             shown: list[GraphEdge | int] = (
-                [*links] if len(links) <= fitting else [*links[: fitting - 1], len(links) - fitting + 1]
+                [*links] if len(links) <= max_rows else [*links[: max_rows - 1], len(links) - max_rows + 1]
             )
             for row, link in enumerate(shown):
-                x, y = area.center().x() + column * pitch, area.center().y() + (row - (len(shown) - 1) / 2) * _PITCH
-                yield link, QRectF(x - width / 2, y - _HEIGHT / 2, width, _HEIGHT), column
+                x = area.center().x() + column * column_spacing
+                y = area.center().y() + (row - (len(shown) - 1) / 2) * _ROW_SPACING
+                yield link, QRectF(x - width / 2, y - _BOX_HEIGHT / 2, width, _BOX_HEIGHT), column
 
     def paint(self, painter: QPainter, area: QRectF, view: ChartView, paint_style: PaintStyle) -> Pausable[None]:
-        theme, boxes = paint_style.theme, list(self.boxes(area))
-        middle, centred = boxes[-1][1], Qt.AlignmentFlag.AlignCenter
+        theme = paint_style.theme
+        boxes = list(self.boxes(area))
+        middle = boxes[-1][1]
+        centred = Qt.AlignmentFlag.AlignCenter
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for link, box, column in boxes:
-            painter.setFont(font := chart_font(paint_style.medium, 11))
+            font = chart_font(paint_style.medium, 11)
+            painter.setFont(font)
             if isinstance(link, int):
                 painter.setPen(QColor(theme.muted))
                 painter.drawText(box, centred, f"and {link:,} more")
                 continue
             if column:
-                _arrow(painter, *((box, middle) if column < 0 else (middle, box)), QColor(theme.faint), link.is_control)
+                source, target = (box, middle) if column < 0 else (middle, box)
+                _arrow(painter, source, target, QColor(theme.faint), link.is_control)
             painter.setPen(QPen(QColor(theme.outline if column else theme.accent), 1 if column else 1.6))
             painter.setBrush(QColor(theme.canvas if column else theme.selection))
-            painter.drawRoundedRect(box, radius := 12 if link.name in self.graph.children else 4, radius)
+            radius = 12 if link.name in self.graph.children else 4
+            painter.drawRoundedRect(box, radius, radius)
             painter.setPen(QColor(theme.muted))
             painter.drawText(
                 box.adjusted(0, 18, 0, -3),
                 centred,
-                fitted(kind_of(self.graph, link.name), QFontMetricsF(font), box.width() - 12),
+                fitted(node_description(self.graph, link.name), QFontMetricsF(font), box.width() - 12),
             )
-            painter.setFont(font := chart_font(paint_style.medium, 12, bold=True))
+            font = chart_font(paint_style.medium, 12, bold=True)
+            painter.setFont(font)
             painter.setPen(QColor(theme.text))
             name = link.name.removeprefix(f"{parent_of(self.name)}/")
             painter.drawText(box.adjusted(0, 3, 0, -17), centred, fitted(name, QFontMetricsF(font), box.width() - 12))
@@ -80,7 +96,8 @@ class NeighbourDiagram:
 
 def _arrow(painter: QPainter, source: QRectF, target: QRectF, colour: QColor, is_control: bool) -> None:
     start, end = QPointF(source.right(), source.center().y()), QPointF(target.left(), target.center().y())
-    path, bend = QPainterPath(start), QPointF((end.x() - start.x()) / 2, 0)
+    path = QPainterPath(start)
+    bend = QPointF((end.x() - start.x()) / 2, 0)
     path.cubicTo(start + bend, end - bend, end - QPointF(5, 0))
     painter.strokePath(path, QPen(colour, 1.3, Qt.PenStyle.DashLine if is_control else Qt.PenStyle.SolidLine))
     painter.setPen(Qt.PenStyle.NoPen)

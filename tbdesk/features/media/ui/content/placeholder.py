@@ -1,4 +1,4 @@
-"""What stands in for something that cannot be shown."""
+"""The message that is painted in place of a value that cannot be shown."""
 
 import os
 from typing import NamedTuple
