@@ -20,4 +20,4 @@ class MediaOptions:
 
     def __post_init__(self) -> None:
         if max(abs(self.brightness), abs(self.contrast)) > 100:
-            raise ValueError("brightness and contrast must be from -100 to 100")
+            raise ValueError("brightness and contrast must be between -100 and 100")

@@ -71,7 +71,7 @@ def _cards(kind: MediaKind, request: PlotRequest) -> dict[str, MediaCard]:
     if cards := cards_of(selection.drawn, kind.kinds, matches, kind.overlaid).by_title:
         return cards
     if kind.is_in(request.snapshot.runs):
-        raise CommandError(f"no {kind.noun} match; `tbdesk info` lists the names")
+        raise CommandError(f"found no {kind.noun} for the chosen runs and tags; `tbdesk info` lists the names")
     raise CommandError(f"found no {kind.noun}")
 
 
@@ -80,5 +80,5 @@ def _around_node(make_figure: Callable[[], Figure], title: str, node: str) -> Fi
 
     figure = make_figure()
     if not isinstance(figure.scene, NeighbourDiagram) or node not in figure.scene.graph:
-        raise CommandError(f"{title} has no node or scope {node!r}; --runs and --tags choose a graph")
+        raise CommandError(f"{title} has no node or scope {node!r}; use --runs and --tags to choose a graph")
     return figure._replace(scene=NeighbourDiagram(figure.scene.graph, node), subtitle=node)

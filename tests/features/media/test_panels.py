@@ -113,7 +113,9 @@ def test_bad_images_are_placeholders_with_the_reason(app, tmp_path):
     *excuses, good = first_chart(shown(app, "images")).tiles.samples
     assert [
         words in one
-        for words, one in zip(("90,000 × 90,000 is too large", "damaged PNG", "no PNG"), excuses, strict=True)
+        for words, one in zip(
+            ("90,000 × 90,000 is too large", "PNG image is damaged", "not a PNG"), excuses, strict=True
+        )
     ] == [True] * 3
     assert good.pixels == 8
 
@@ -128,7 +130,7 @@ def test_a_wild_histogram_leaves_the_scale_alone(app, tmp_path, mode):
     wire.append(path, histogram(11, 1e30) + histogram(12, math.nan))
     app.until(lambda: chart.figure.notes)
     assert (
-        chart.figure.notes == ("Step 11 and 1 more left out: enormous edges",)
+        chart.figure.notes == ("Step 11 and 1 more not drawn: extreme values",)
         and chart.frame[not is_ridges][:2] == before
     )
     app.click(chart, (place := app.at(chart, -1, 4) if is_ridges else app.at(chart, 4, -1)).toPoint())

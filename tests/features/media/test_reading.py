@@ -165,10 +165,10 @@ def test_buckets_are_shared_out_by_overlap():
 @pytest.mark.parametrize(
     ("edge", "cause"),
     [
-        (math.nan, "NaN or infinite edges"),
-        (math.inf, "NaN or infinite edges"),
-        (1e38, "enormous edges"),
-        (900, "enormous edges"),
+        (math.nan, "NaN or infinite buckets"),
+        (math.inf, "NaN or infinite buckets"),
+        (1e38, "extreme values"),
+        (900, "extreme values"),
     ],
 )
 @pytest.mark.parametrize("before", [1, 5])
@@ -264,7 +264,7 @@ def test_exported_images_have_safe_names_and_their_own_bytes(tmp_path):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (["histograms", "--step", 1], "Step 1 stands out"),
+        (["histograms", "--step", 1], "Step 1 highlighted"),
         (["histograms", "--histograms", "heat-map"], "larger share"),
         (["histograms", "--histograms", "bands"], "the median"),
         (["images", "--tags", "clip"], "4 frames"),

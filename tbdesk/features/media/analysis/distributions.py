@@ -22,7 +22,7 @@ def _read(point: MediaPoint) -> _ReadResult:
     try:
         histogram = histogram_at(point)
     except MediaError as error:
-        return _ReadResult(f"a fault in {point.place}: {error}")
+        return _ReadResult(f"{point.place} cannot be read: {error}")
     with np.errstate(all="ignore"):
         outcome = cumulative(histogram)
         percentiles = outcome.percentiles() if isinstance(outcome, Cumulative) else None
@@ -47,7 +47,7 @@ class Distributions:
         flagged = {
             point.step: result.outcome for point, result in self._results.items() if isinstance(result.outcome, str)
         }
-        flagged |= {valid[index][0]: "enormous edges" for index in too_wide}
+        flagged |= {valid[index][0]: "extreme values" for index in too_wide}
         self.flagged = dict(sorted(flagged.items()))
         """For each step whose histogram is left out, the reason."""
         drawn = [entry for index, entry in enumerate(valid) if index not in too_wide]

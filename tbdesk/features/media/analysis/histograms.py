@@ -46,11 +46,11 @@ def cumulative(histogram: Histogram) -> Cumulative | str | None:
     """Returns the cumulative counts, or a text that says why the histogram is invalid, or None if it is empty."""
     lefts, rights, counts = (column[histogram.counts != 0] for column in histogram[:3])
     if not len(counts):
-        return "only NaN or infinity" if histogram.non_finite else None
+        return "all values are NaN or infinite" if histogram.non_finite else None
     if not all(np.isfinite(column).all() for column in (lefts, rights, counts)):
-        return "NaN or infinite edges"
+        return "NaN or infinite buckets"
     if max(abs(lefts).max(), abs(rights).max(), counts.max()) > 1e300:
-        return "enormous edges"
+        return "extreme values"
     order = np.argsort(lefts, kind="stable")
     edges = np.column_stack([lefts[order], rights[order]]).ravel()
     rising = np.maximum.accumulate(edges)

@@ -56,5 +56,5 @@ def difference(before: str, after: str) -> list[tuple[str, str]]:
         for line in list(difflib.unified_diff(old[part], new[part], lineterm=""))[3:]
     ]
     if max(len(old), len(new)) > start + MAX_COMPARED_LINES and old != new:
-        lines.append(("@", f"Only {MAX_COMPARED_LINES:,} lines from the first difference on were compared."))
-    return lines or [("@", "They are the same.")]
+        lines.append(("@", f"Only {MAX_COMPARED_LINES:,} lines were compared, starting at the first difference."))
+    return lines or [("@", "The two texts are the same.")]

@@ -133,7 +133,7 @@ class _BucketPicker:
         row = int(abs(data.steps - step).argmin())
         flagged = min(data.flagged, key=lambda flagged_step: abs(flagged_step - step), default=None)
         if flagged is not None and abs(flagged - step) < abs(data.steps.item(row) - step):
-            return Pick("", f"Step {flagged:,}", [("Left out", data.flagged[flagged])], flagged)
+            return Pick("", f"Step {flagged:,}", [("Not drawn", data.flagged[flagged])], flagged)
         edges, counts = data.histograms[row]
         total = data.histograms[row].total
         bucket = int(np.maximum(edges[::2] - value, value - edges[1::2]).argmin())
@@ -153,19 +153,19 @@ class _BucketPicker:
 def histogram_notes(data: Distributions) -> tuple[str, ...]:
     notes = []
     if data.non_finite:
-        notes.append(f"The writer counted {counted(data.non_finite, 'value')} as NaN or infinite")
+        notes.append(f"The log reports {counted(data.non_finite, 'NaN or infinite value')}")
     if data.flagged:
         step = min(data.flagged)
         others = f" and {len(data.flagged) - 1:,} more" if len(data.flagged) > 1 else ""
-        notes.append(f"Step {step:,}{others} left out: {data.flagged[step]}")
+        notes.append(f"Step {step:,}{others} not drawn: {data.flagged[step]}")
     return tuple(notes)
 
 
 def _ridges_subtitle(step: int, count: int) -> str:
     if count == 1:
         return f"Step {step:,}"
-    subtitle = f"Step {step:,} stands out, of {count:,}"
-    return f"{subtitle}; not all are drawn" if count > _MAX_RIDGES else subtitle
+    subtitle = f"Step {step:,} highlighted · {count:,} histograms"
+    return f"{subtitle} (not all drawn)" if count > _MAX_RIDGES else subtitle
 
 
 def histogram_figure(card: MediaCard, data: Distributions, mode: HistogramMode, cursor: int | None) -> Figure:
@@ -183,7 +183,7 @@ def histogram_figure(card: MediaCard, data: Distributions, mode: HistogramMode, 
         subtitle = _ridges_subtitle(data.steps.item(row), len(data.steps))
     elif mode is HistogramMode.HEAT_MAP:
         layers.append(_HeatMap(data, slot, row))
-        captions.append("A stronger colour is a larger share of that step’s values")
+        captions.append("A stronger colour means a larger share of that step’s values")
     else:
         layers.append(_FlagMarks(data, slot, row))
         captions.append("The line is the median. Bands: 25% to 75%, 5% to 95%, and lowest to highest")

@@ -64,7 +64,7 @@ def pr_figure(title: str, curves: Sequence[ShownPrCurve], notes: Sequence[str]) 
         points = Points(recall, precision, None, np.full(len(recall), step), all_finite=True)
         layers.append(LineLayer(entry.key, label, entry.slot, [points]))
     empty_labels = [entry.label for entry, _, curve in curves if not len(curve.recall)]
-    notes = [*notes, *(f"{label} predicts nothing at any threshold" for label in empty_labels)]
+    notes = [*notes, *(f"{label} has no positive predictions at any threshold" for label in empty_labels)]
     return Figure(
         title,
         Axis("Recall", extent=_EXTENT, is_named_on_screen=True),

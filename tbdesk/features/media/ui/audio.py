@@ -31,7 +31,7 @@ class AudioPanel(MediaGrid):
 
     def _new_chart(self, group: ChartGroup, readout: Readout, parent: QWidget) -> Chart:
         chart = Chart(group, readout, parent)
-        listen = widgets.button("Listen", lambda: self._listen(chart), "link", "Play it in the system’s player")
+        listen = widgets.button("Listen", lambda: self._listen(chart), "link", "Play in the system’s audio player")
         chart.buttons = [listen]
         listen.setParent(chart)
         listen.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -74,13 +74,13 @@ class AudioPanel(MediaGrid):
 
         def start(path: str) -> None:
             if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
-                fail(f"the system has no player for {suffix.upper()}. It is in {path}")
+                fail(f"the system has no player for {suffix.upper()}. The clip was saved as {path}")
 
         def fail(cause: str) -> None:
-            widgets.show_message(self, "Not Played", f"It could not be played: {cause}.")
+            widgets.show_message(self, "Cannot Play Audio", f"The clip could not be played: {cause}.")
 
         suffix = suffix_for(clip.data, SOUNDS)
         if suffix == "bin":
-            fail("it is no WAV, FLAC, Ogg or MP3")
+            fail("it is not in WAV, FLAC, Ogg or MP3 format")
         else:
             self.context.tasks.run(write, start, lambda error: fail(reason(error)))

@@ -51,7 +51,7 @@ class MediaController(QObject):
         if not drawn:
             self.empty_message = "No run is shown. Tick some in the Runs panel."
         elif shown:
-            self.empty_message = f"No tag of {kind.noun} matches the filter."
+            self.empty_message = f"No tag with {kind.noun} matches the filter."
         else:
             self.empty_message = f"The runs that are shown have no {kind.noun}."
         self.steps.show_steps(self.cards.steps())

@@ -111,7 +111,7 @@ class GraphsPanel(MediaList):
         scene = self.diagram.scene = NeighbourDiagram(graph, name)
         rows = [("Op", graph.nodes[name].op), *graph.nodes[name].details()] if name in graph.nodes else []
         if name in graph.children:
-            rows.append(("Scope of", counted(graph.sizes.get(name, 0), "node")))
+            rows.append(("Contains", counted(graph.sizes.get(name, 0), "node")))
         self._first_link = len(rows)
         for title, links in (("Input", scene.inputs), ("Consumer", scene.consumers)):
             rows += [(f"{title} (control)" if link.is_control else title, link.name) for link in links]

@@ -107,7 +107,7 @@ class MediaGrid(ChartPanel):
 
 class HistogramsPanel(MediaGrid):
     def __init__(self, context: PanelContext) -> None:
-        mode = widgets.chooser("How to draw them", lambda index: self._choose(index))
+        mode = widgets.chooser("How to draw the histograms", lambda index: self._choose(index))
         super().__init__(context, "histograms", [mode])
         self.mode = mode
         self.mode.addItems(["Ridges", "Heat map", "Percentile bands"])

@@ -19,7 +19,12 @@ class ImagesPanel(MediaGrid):
     def __init__(self, context: PanelContext) -> None:
         sliders = {name: QSlider(Qt.Orientation.Horizontal) for name in ("brightness", "contrast")}
         labels = [widgets.label(name.title(), "muted") for name in sliders]
-        reset = widgets.button("Reset", partial(context.options.change, brightness=0, contrast=0), "link", "As logged")
+        reset = widgets.button(
+            "Reset",
+            partial(context.options.change, brightness=0, contrast=0),
+            "link",
+            "Show the images as they were logged",
+        )
         controls: list[QWidget] = [part for pair in zip(labels, sliders.values(), strict=True) for part in pair]
         super().__init__(context, "images", [*controls, reset])
         self.sliders, self._labels, self._reset = sliders, labels, reset

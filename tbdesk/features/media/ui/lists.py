@@ -27,12 +27,12 @@ class MediaList(Panel):
         self.controller = controller = MediaController(self, name, lambda: self.controller.fetcher.is_up_to_date)
         self.exports = Exports(self, context, name, self.contents, controller.data_writer, lambda: self.titles)
         self.chooser = widgets.chooser(
-            f"Which of the {controller.kind.noun}", lambda index: self.choose(self.titles[index]), 24
+            f"Choose the {controller.kind.noun} to show", lambda index: self.choose(self.titles[index]), 24
         )
         self.chooser.setMinimumWidth(110)
         self.chooser.setMaxVisibleItems(24)
         self.save = widgets.button(
-            "Save PNG…", lambda: self.exports.save([self.current or ""]), tip="Save this as a picture"
+            "Save PNG…", lambda: self.exports.save([self.current or ""]), tip="Save this view as a picture"
         )
         self._body = QWidget()
         self.empty_message = widgets.label(role="muted")

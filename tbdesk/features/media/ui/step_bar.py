@@ -35,7 +35,7 @@ class StepBar(QWidget):
         self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("00,000,000") + 24)
         self.box.setAcceptDrops(False)
         self.play = widgets.button(
-            "Play", lambda: self._set_playing(not self._timer.isActive()), tip="Go through the steps"
+            "Play", lambda: self._set_playing(not self._timer.isActive()), tip="Show the steps one after another"
         )
         self.play.setFixedWidth(self.fontMetrics().horizontalAdvance("Pause") + 28)
         self.latest = widgets.button(

@@ -20,7 +20,7 @@ class TensorsPanel(MediaList):
         self.model = TextsModel(self)
         self.facts.setWordWrap(True)
         self.main_widget = self.table = ArrayTable("Values", self.model)
-        self.table.empty_message = "It has no elements."
+        self.table.empty_message = "The tensor has no elements."
         self.table.horizontalHeader().setStretchLastSection(False)
         self.table.horizontalHeader().setDefaultSectionSize(
             self.fontMetrics().horizontalAdvance("-0.00000000e-00") + 24

@@ -30,13 +30,15 @@ class TextPanel(MediaList):
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, "text")
         self.raw = widgets.button(
-            "Raw", lambda: context.options.change(raw_text=self.raw.isChecked()), tip="As logged, not as Markdown"
+            "Raw",
+            lambda: context.options.change(raw_text=self.raw.isChecked()),
+            tip="Show the text as it was logged, without Markdown formatting",
         )
         self.diff = widgets.button("Diff", self._toggle_diff, tip="Compare two runs or steps")
         for button in (self.raw, self.diff):
             button.setCheckable(True)
         self.search = widgets.filter_box("Search all steps")
-        self.search.setToolTip("In every text that matches the filter, at every step")
+        self.search.setToolTip("Search every step of the tags that match the filter")
         self.search.setMinimumWidth(90)
         self.main_widget = self.view = QTextEdit(readOnly=True)
         self.view.setAccessibleName("Text")
@@ -136,7 +138,7 @@ class TextPanel(MediaList):
             return (tag, run, f"{hit.step:,}", hit.context)[column]
 
         self.hits = hits
-        self.results.empty_message = "No text has that."
+        self.results.empty_message = "No text matches the search."
         match_heading = f"The first {MAX_HITS} matches" if len(hits) == MAX_HITS else "Match"
         self.model.show(len(hits), [("Tag", LEFT), ("Run", LEFT), ("Step", RIGHT), (match_heading, LEFT)], cell)
         self.results.fit_columns()

@@ -32,7 +32,7 @@ class DiffSides(QWidget):
         self.first, self.second = (
             widgets.chooser(name, lambda _: self._compare(), 14) for name in ("First run", "Second run")
         )
-        self.step = widgets.chooser("The first one’s step", lambda _: self._compare(), 12)
+        self.step = widgets.chooser("Step of the first run", lambda _: self._compare(), 12)
         for chooser in (self.first, self.step, self.second):
             chooser.setMinimumWidth(90)
         start, end = widgets.label("From", "muted"), widgets.label("to", "muted")

@@ -39,7 +39,7 @@ def decode(data: bytes, pixel_budget: int, brightness: int, contrast: int) -> De
     """Accepts only raster formats, because an SVG could refer to other files. Raises MediaError."""
     suffix = suffix_for(data, IMAGES)
     if suffix == "bin":
-        raise MediaError("it is no PNG, JPEG, GIF or BMP" if data else "it is empty")
+        raise MediaError("the image is not a PNG, JPEG, GIF or BMP" if data else "the image is empty")
     # QDataStream makes Qt create the buffer. A buffer created in Python would wait for the GIL while Qt holds a lock
     # that the GUI thread needs to load icons, which is a deadlock.
     stream = QDataStream(QByteArray(data))
@@ -48,7 +48,9 @@ def decode(data: bytes, pixel_budget: int, brightness: int, contrast: int) -> De
     size = reader.size()
     width, height = size.width(), size.height()
     if width * height > pixel_budget:
-        raise MediaError(f"{width:,} × {height:,} is too large; a step may have {MAX_PIXELS // 10**6} million pixels")
+        raise MediaError(
+            f"{width:,} × {height:,} is too large; the limit is {MAX_PIXELS // 10**6} million pixels per step"
+        )
     frames, delays = list[QImage](), list[int]()
     max_frames = min(_MAX_FRAMES, pixel_budget // max(1, width * height)) if suffix == "gif" else 1
     while len(frames) < max_frames:
@@ -59,7 +61,7 @@ def decode(data: bytes, pixel_budget: int, brightness: int, contrast: int) -> De
         frames.append(frame if is_plain or frame.depth() > 8 else frame.convertToFormat(QImage.Format.Format_ARGB32))
         delays.append(reader.nextImageDelay())
     if not frames:
-        raise MediaError(f"it is a damaged {suffix.upper()}")
+        raise MediaError(f"the {suffix.upper()} image is damaged")
     shown = [_adjusted(frame, brightness, contrast) for frame in frames] if brightness or contrast else frames
     delay_milliseconds = max(20, sum(delays) / len(delays) or 100)
     is_truncated = len(frames) == max_frames and reader.canRead() and suffix == "gif"

@@ -138,7 +138,7 @@ def write_passages(document: QTextDocument, passages: Sequence[Passage], is_raw:
         cursor.insertText(printable(heading), _style(theme.muted, is_bold=True))
         cursor.insertBlock(QTextBlockFormat(), QTextCharFormat())
         if not rows:
-            cursor.insertText("Nothing", _style(theme.warning))
+            cursor.insertText("No text", _style(theme.warning))
         elif isinstance(rows, str):
             cursor.insertText(printable(rows), _style(theme.warning))
         elif 1 < len(rows) * len(rows[0]) <= _MAX_CELLS and remaining > 0:
@@ -153,7 +153,7 @@ def write_passages(document: QTextDocument, passages: Sequence[Passage], is_raw:
         if remaining < 0:
             cursor.insertBlock(spaced)
             cursor.insertText(
-                f"Only {MAX_CHARACTERS:,} characters are shown; Export Data saves all.", _style(theme.warning)
+                f"Only {MAX_CHARACTERS:,} characters are shown; Export Data saves the full text.", _style(theme.warning)
             )
             break
     cursor.endEditBlock()
@@ -216,5 +216,5 @@ class TextPage(NamedTuple):
         painter.restore()
         if is_truncated:
             painter.setPen(QColor(paint_style.theme.warning))
-            painter.drawText(area.bottomLeft() + QPointF(4, 4), "It goes on; a taller picture shows more")
+            painter.drawText(area.bottomLeft() + QPointF(4, 4), "The text continues; a taller picture shows more")
         yield

@@ -143,6 +143,6 @@ def image_figure(title: str, points: Sequence[MediaPoint], brightness: int, cont
     if len(samples) == MAX_SAMPLES and count + len(points) - 1 > MAX_SAMPLES:
         notes.append(f"Only {len(samples):,} samples are shown")
     if any(picture.is_truncated for picture in tiles.pictures):
-        notes.append("It is too long, so only its first frames are shown")
+        notes.append("Only the first frames of a long GIF are shown")
     scene = tiles if samples else Placeholder("No image was logged at this step.")
     return scene_figure(title, scene, " · ".join(facts), tuple(notes))

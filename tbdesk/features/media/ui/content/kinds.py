@@ -70,7 +70,7 @@ def _histograms(card: MediaCard, step: int | None, options: MediaOptions) -> Med
     def load(earlier: LoadedMedia | None) -> LoadedMedia:
         data = Distributions(card.entries[0].track, earlier.data if earlier else None)
         if not data.histograms:
-            scene = Placeholder("None can be drawn." if data.flagged else "Every histogram is empty.")
+            scene = Placeholder("None of the histograms can be drawn." if data.flagged else "Every histogram is empty.")
             return _fixed(scene_figure(card.title, scene, notes=histogram_notes(data)))
         return LoadedMedia(
             lambda step, options: histogram_figure(card, data, options.histograms, step), data.nbytes, data
@@ -102,7 +102,7 @@ def _audio(card: MediaCard, step: int | None, options: MediaOptions) -> MediaReq
             try:
                 remaining -= len(clip.data) // 2
                 if remaining < 0:
-                    raise MediaError("it is too long to draw, but can be played and saved")
+                    raise MediaError("the clip is too long to draw, but can be played and saved")
                 default_label = str(number) if len(clips) > 1 else ""
                 sounds.append((clip.label or default_label, sound_in(clip.data)))
             except MediaError as error:
@@ -110,7 +110,7 @@ def _audio(card: MediaCard, step: int | None, options: MediaOptions) -> MediaReq
         if sounds:
             figure = waveform_figure(card, points[0].step, sounds, notes)
         else:
-            message = notes[0] if notes else "No sound was logged at this step."
+            message = notes[0] if notes else "No audio was logged at this step."
             figure = scene_figure(card.title, Placeholder(message), f"Step {points[0].step:,}")
         nbytes = sum(len(clip.data) for clip in clips) + sum(7 * sound.samples.nbytes for _, sound in sounds)
         return _fixed(figure, nbytes, clips)

@@ -75,6 +75,8 @@ class TensorSheet:
                 )
         if (rows, columns) != (len(self._cells), self.columns):
             painter.setPen(QColor(paint_style.theme.warning))
-            part = f"The first {rows:,} of {len(self._cells):,} rows, and {columns:,} of {self.columns:,} columns"
+            part = (
+                f"Showing the first {rows:,} of {len(self._cells):,} rows and {columns:,} of {self.columns:,} columns"
+            )
             painter.drawText(QRectF(left, area.top() + (rows + 1) * height, area.width(), height), LEFT, part)
         yield
