@@ -1,4 +1,4 @@
-"""Records of histograms, images and text, made by hand."""
+"""Builds event records of histograms, images and text without a real writer."""
 
 import io
 import struct
@@ -9,7 +9,8 @@ from tests.support import wire
 
 
 def png(colour="red", size=(4, 2), kind="PNG"):
-    Image.new("RGB", size, colour).save(file := io.BytesIO(), kind)
+    file = io.BytesIO()
+    Image.new("RGB", size, colour).save(file, kind)
     return file.getvalue()
 
 
@@ -22,6 +23,6 @@ def text(step, words, tag="note", time=None):
 
 
 def histogram(step, edge, tag="h"):
-    """Three values from -edge to 0, and one from there to edge."""
+    """Returns a histogram with three values between -edge and 0, and one between 0 and edge."""
     content = wire.field(4, struct.pack("<6d", -edge, 0, 3, 0, edge, 1))
     return wire.summary(step, wire.value(tag, wire.tensor(2, content, (2, 3)), "histograms"))

@@ -3,7 +3,7 @@ import sys
 
 from tests.support.places import ROOT
 
-BOTH_AT_ONCE = """
+DECODE_WHILE_LOADING_ICONS = """
 import faulthandler, threading, time
 from PySide6.QtGui import QIcon, QPixmap, QPixmapCache
 from tbdesk.app import application
@@ -13,8 +13,10 @@ from tests.support.media import png
 
 application.start()
 faulthandler.dump_traceback_later(20, exit=True)
-data, icon = png(), str(next((theme.RESOURCES / "icons").glob("*.svg")))
-(thread := threading.Thread(target=lambda: [decode(data, 100, 0, 0) for _ in range(2000)])).start()
+data = png()
+icon = str(next((theme.RESOURCES / "icons").glob("*.svg")))
+thread = threading.Thread(target=lambda: [decode(data, 100, 0, 0) for _ in range(2000)])
+thread.start()
 while thread.is_alive():
     QPixmapCache.clear()
     QPixmap(icon)
@@ -24,4 +26,4 @@ while thread.is_alive():
 
 
 def test_decoding_while_the_window_loads_icons_does_not_deadlock():
-    subprocess.run([sys.executable, "-c", BOTH_AT_ONCE], cwd=ROOT, check=True, timeout=60)
+    subprocess.run([sys.executable, "-c", DECODE_WHILE_LOADING_ICONS], cwd=ROOT, check=True, timeout=60)

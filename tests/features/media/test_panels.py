@@ -25,7 +25,7 @@ from tests.support.places import DATA
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
-def shown(app, name):
+def open_panel(app, name):
     app.until(lambda: app.panel(name))
     app.window.docks.bring_forward(name)
     app.until(lambda: app.panel(name).is_in_view)
@@ -46,17 +46,18 @@ def test_a_click_on_a_curve_sets_the_step_of_every_panel(app, tmp_path):
         path = wire.write(tmp_path / run, wire.scalars(range(101)) + b"".join(records))
     app.drop(tmp_path)
     app.until(lambda: app.panel("text") and app.grid.charts)
-    app.click(chart := app.grid.charts["loss"], app.at(chart, 41, 41).toPoint())
-    images = shown(app, "images")
-    assert [one.figure.subtitle for one in images.grid.charts.values()] == ["Step 40 · 4 × 2", "Step 35 · 4 × 2"]
+    chart = app.grid.charts["loss"]
+    app.click(chart, app.at(chart, 41, 41).toPoint())
+    images = open_panel(app, "images")
+    assert [chart.figure.subtitle for chart in images.grid.charts.values()] == ["Step 40 · 4 × 2", "Step 35 · 4 × 2"]
     chart = first_chart(images)
     assert colour_at(chart, chart.tile_at(None)[2].center()) == "#280000"
-    assert shown(app, "text").view.toPlainText().split("\n") == ["a · step 40", "at 40", "b · step 35", "at 35"]
+    assert open_panel(app, "text").view.toPlainText().split("\n") == ["a · step 40", "at 40", "b · step 35", "at 35"]
     app.keys("Esc")
     wire.append(path, text(500, "live"))
     app.until(lambda: "live" in app.panel("text").view.toPlainText())
     app.bench.select(lambda selection: selection.tick([selection.runs[0].key], False))
-    assert list(shown(app, "images").grid.charts) == ["img · b"]
+    assert list(open_panel(app, "images").grid.charts) == ["img · b"]
     images.controller.filter.setText("loss")
     assert not images.grid.keys and app.panel("scalars").controls.filter.text() == "loss"
 
@@ -64,45 +65,62 @@ def test_a_click_on_a_curve_sets_the_step_of_every_panel(app, tmp_path):
 def test_playing_shows_every_step(app, tmp_path):
     wire.write(tmp_path, b"".join(image(step, png()) for step in range(14)))
     app.drop(tmp_path)
-    panel, seen = shown(app, "images"), set()
+    panel = open_panel(app, "images")
+    seen = set()
+
+    def has_finished():
+        seen.add(first_chart(panel).figure.subtitle)
+        return panel.controller.steps.play.text() == "Play"
+
     panel.controller.steps.play.click()
-    app.until(lambda: seen.add(first_chart(panel).figure.subtitle) or panel.controller.steps.play.text() == "Play")
+    app.until(has_finished)
     assert len(seen) == 14
 
 
 def test_images_zoom_together_to_crisp_pixels(app, tmp_path):
     board = np.indices((8, 8)).sum(axis=0) % 2 * 100 + 20
-    Image.fromarray(board.astype(np.uint8)).save(file := io.BytesIO(), "PNG")
+    file = io.BytesIO()
+    Image.fromarray(board.astype(np.uint8)).save(file, "PNG")
     for run in "ab":
         wire.write(
             tmp_path / run, image(0, file.getvalue(), "x/image/0") + image(0, png("blue", kind="JPEG"), "x/image/1")
         )
     app.drop(tmp_path)
-    one, other = (panel := shown(app, "images")).grid.charts.values()
-    tile = one.tile_at(QPointF(0, 0))[2]
-    app.drag(one, tile.topLeft(), tile.center())
-    assert other.view.x == pytest.approx((0, 0.5), abs=0.01) and len(other.tiles.pictures) == 2
+    panel = open_panel(app, "images")
+    first, second = panel.grid.charts.values()
+    tile = first.tile_at(QPointF(0, 0))[2]
+    app.drag(first, tile.topLeft(), tile.center())
+    assert second.view.x == pytest.approx((0, 0.5), abs=0.01) and len(second.tiles.pictures) == 2
     across = [tile.topLeft() + QPointF(tile.width() * share, 5) for share in (0.23, 0.27)]
-    assert [colour_at(other, place) for place in across] == ["#141414", "#787878"]
+    assert [colour_at(second, place) for place in across] == ["#141414", "#787878"]
     panel.sliders["brightness"].setValue(33)
     app.settle()
-    app.hover(other, across[1])
+    app.hover(second, across[1])
     assert panel.grid.readout.table == [["x 1, y 0", ""], ["Sample", "1"], ["Grey", "120"]]
-    assert colour_at(one, across[1]) == "#eeeeee"
-    app.answer_file_dialog(path := tmp_path / "original.png")
-    panel.grid.add_to_menu(one.key, menu := QMenu())
+    assert colour_at(first, across[1]) == "#eeeeee"
+    path = tmp_path / "original.png"
+    app.answer_file_dialog(path)
+    menu = QMenu()
+    panel.grid.add_to_menu(first.key, menu)
     app.choose(menu.actions()[0].menu(), "Sample 1")
     app.until(path.exists)
     assert path.read_bytes() == file.getvalue()
 
 
-def test_a_gif_moves(app, tmp_path):
+def test_a_gif_is_animated(app, tmp_path):
     frames = [Image.new("RGB", (4, 4), colour) for colour in ("red", "blue")]
-    frames[0].save(file := io.BytesIO(), "GIF", save_all=True, append_images=frames[1:], duration=60)
+    file = io.BytesIO()
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=60)
     wire.write(tmp_path, image(0, file.getvalue()))
     app.drop(tmp_path)
-    chart, seen = first_chart(shown(app, "images")), set()
-    app.until(lambda: seen.add(colour_at(chart, chart.tile_at(None)[2].center())) or seen == {"#ff0000", "#0000ff"})
+    chart = first_chart(open_panel(app, "images"))
+    seen = set()
+
+    def has_shown_both_frames():
+        seen.add(colour_at(chart, chart.tile_at(None)[2].center()))
+        return seen == {"#ff0000", "#0000ff"}
+
+    app.until(has_shown_both_frames)
 
 
 def test_bad_images_are_placeholders_with_the_reason(app, tmp_path):
@@ -110,57 +128,59 @@ def test_bad_images_are_placeholders_with_the_reason(app, tmp_path):
     huge = png()[:12] + header + struct.pack(">I", zlib.crc32(header)) + png()[33:]
     wire.write(tmp_path, b"".join(image(0, data) for data in (huge, png()[:45], b"<svg/>", png())))
     app.drop(tmp_path)
-    *excuses, good = first_chart(shown(app, "images")).tiles.samples
-    assert [
-        words in one
-        for words, one in zip(
-            ("90,000 × 90,000 is too large", "PNG image is damaged", "not a PNG"), excuses, strict=True
-        )
-    ] == [True] * 3
+    *messages, good = first_chart(open_panel(app, "images")).tiles.samples
+    reasons = "90,000 × 90,000 is too large", "PNG image is damaged", "not a PNG"
+    for reason, message in zip(reasons, messages, strict=True):
+        assert reason in message
     assert good.pixels == 8
 
 
 @pytest.mark.parametrize("mode", HistogramMode)
-def test_a_wild_histogram_leaves_the_scale_alone(app, tmp_path, mode):
+def test_an_outlier_histogram_does_not_change_the_scale(app, tmp_path, mode):
     path = wire.write(tmp_path, b"".join(histogram(step, 2) for step in range(11)))
     app.drop(tmp_path)
     app.bench.contexts["media"].options.change(histograms=mode)
-    chart, is_ridges = first_chart(panel := shown(app, "histograms")), mode is HistogramMode.RIDGES
-    before = chart.frame[not is_ridges][:2]
+    panel = open_panel(app, "histograms")
+    chart = first_chart(panel)
+    is_ridges = mode is HistogramMode.RIDGES
+
+    def value_range():
+        scale = chart.frame.x if is_ridges else chart.frame.y
+        return scale[:2]
+
+    before = value_range()
     wire.append(path, histogram(11, 1e30) + histogram(12, math.nan))
     app.until(lambda: chart.figure.notes)
-    assert (
-        chart.figure.notes == ("Step 11 and 1 more not drawn: extreme values",)
-        and chart.frame[not is_ridges][:2] == before
-    )
-    app.click(chart, (place := app.at(chart, -1, 4) if is_ridges else app.at(chart, 4, -1)).toPoint())
+    assert chart.figure.notes == ("Step 11 and 1 more not drawn: extreme values",)
+    assert value_range() == before
+    place = app.at(chart, -1, 4) if is_ridges else app.at(chart, 4, -1)
+    app.click(chart, place.toPoint())
     app.hover(chart, place)
-    assert (
-        panel.grid.readout.table[:3] == [["Step 4", ""], ["Bucket", "-2 to 0"], ["Count", "3 of 4 (75.0%)"]]
-        and app.bench.linked.step == 4
-    )
+    assert panel.grid.readout.table[:3] == [["Step 4", ""], ["Bucket", "-2 to 0"], ["Count", "3 of 4 (75.0%)"]]
+    assert app.bench.linked.step == 4
     for notches in (40, -80):
         app.wheel(chart, chart.rect().center(), notches, CONTROL)
     assert not chart.view.is_zoomed
 
 
 def test_text_loads_no_resource(app, tmp_path):
-    (secret := tmp_path / "secret.png").write_bytes(png("red", (200, 200)))
+    secret = tmp_path / "secret.png"
+    secret.write_bytes(png("red", (200, 200)))
     words = f"**bold** ![a]({secret}) ![b][r] <img src='{secret}'> [link](file:///x)"
     words += f"\n\n|h|\n|-|\n|![c]({secret})|\n\n[r]: file://{secret}"
     wire.write(tmp_path, text(0, words))
     app.drop(tmp_path)
-    panel = shown(app, "text")
-    assert "bold [image] [image] <img" in panel.view.toPlainText() and not any(
-        part in panel.view.toHtml() for part in ("<img", "href")
-    )
+    panel = open_panel(app, "text")
+    assert "bold [image] [image] <img" in panel.view.toPlainText()
+    assert not any(part in panel.view.toHtml() for part in ("<img", "href"))
     app.click(panel.raw)
     assert panel.view.toPlainText().endswith(words)
 
 
 def test_only_the_text_that_is_shown_is_kept(app, tmp_path):
     app.drop(wire.write(tmp_path, b"".join(text(step, f"step {step}") for step in range(12))))
-    panel, documents = shown(app, "text"), weakref.WeakSet()
+    panel = open_panel(app, "text")
+    documents = weakref.WeakSet()
     for step in range(12):
         app.bench.linked.set_step(step)
         app.until(lambda step=step: f"step {step}" in panel.view.toPlainText())
@@ -177,7 +197,8 @@ def test_search_and_diff(app, tmp_path):
             b"".join(text(step, f"same\nrate {rate}\nstep {step}") + text(step, "x", "other") for step in range(30)),
         )
     app.drop(tmp_path)
-    (panel := shown(app, "text")).choose("other")
+    panel = open_panel(app, "text")
+    panel.choose("other")
     panel.search.setText("STEP 17")
     app.until(lambda: len(panel.hits) == 2)
     panel.results.chosen.emit(1)
@@ -196,9 +217,14 @@ def test_search_and_diff(app, tmp_path):
 
 def test_audio_goes_to_the_systems_player(app, monkeypatch):
     opened = []
-    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(Path(url.toLocalFile())) or True)
+
+    def open_url(url):
+        opened.append(Path(url.toLocalFile()))
+        return True
+
+    monkeypatch.setattr(QDesktopServices, "openUrl", open_url)
     app.drop(DATA / "torch_all")
-    chart = first_chart(shown(app, "audio"))
+    chart = first_chart(open_panel(app, "audio"))
     assert chart.frame.x.high == pytest.approx(0.2, abs=0.001)
     app.click(chart.buttons[0])
     app.until(lambda: opened)
@@ -207,14 +233,16 @@ def test_audio_goes_to_the_systems_player(app, monkeypatch):
 
 def test_pr_curves_and_tensors(app):
     app.drop(DATA / "torch_all", DATA / "tf2_summary")
-    chart = first_chart(panel := shown(app, "pr-curves"))
+    panel = open_panel(app, "pr-curves")
+    chart = first_chart(panel)
     assert chart.figure.layers[0].x_range == (0, 1) and min(chart.frame.x.high, chart.frame.y.high) > 1
     app.hover(chart, app.at(chart, 1, 0.52))
     assert (
         dict(panel.grid.readout.table[1:]).items()
         >= {"Threshold": "0", "Precision": "0.52", "True positives": "52"}.items()
     )
-    (panel := shown(app, "tensors")).choose("no_plugin · tf2_summary")
+    panel = open_panel(app, "tensors")
+    panel.choose("no_plugin · tf2_summary")
     app.until(lambda: "float32 [2, 2] · Min 1 · Max 4 · Mean 2.5" in panel.facts.text())
     assert [panel.model.index(1, column).data() for column in range(3)] == ["1", "3.0", "4.0"]
     panel.table.setFocus()
@@ -223,16 +251,15 @@ def test_pr_curves_and_tensors(app):
     assert QGuiApplication.clipboard().text() == "3.0\t4.0"
 
 
-def test_a_graph_is_searched_and_clicked_along(app):
+def test_a_graph_can_be_searched_and_its_links_followed(app):
     app.drop(DATA / "keras_fit")
-    panel = shown(app, "graphs")
+    panel = open_panel(app, "graphs")
     panel.search.setText("inputlayer")
     app.qtbot.keyClick(panel.search, Qt.Key.Key_Return)
     (box,) = [box for _, box, column in panel.diagram.scene.boxes(panel.diagram.area) if column == 1]
     app.click(panel.diagram, box.center().toPoint())
-    assert panel.heading.text() == "sequential/dense" and {("Op", "Dense"), ("Consumer", "sequential/dense_1")} <= set(
-        panel.rows
-    )
+    assert panel.heading.text() == "sequential/dense"
+    assert {("Op", "Dense"), ("Consumer", "sequential/dense_1")} <= set(panel.rows)
     panel.search.clear()
     assert panel.tree.rows[panel.tree.currentIndex().row()] == "sequential/dense"
 
@@ -240,17 +267,18 @@ def test_a_graph_is_searched_and_clicked_along(app):
 def test_every_panel_saves_its_picture_and_its_data(app, tmp_path):
     app.drop(DATA / "torch_all")
     for name in ("histograms", "images", "text", "audio", "pr-curves", "tensors", "graphs"):
-        for verb, path in (
+        for action, path in (
             (PanelAction.SAVE_ALL, tmp_path / f"{name}.png"),
             (PanelAction.SAVE_DATA, tmp_path / f"{name}.csv"),
         ):
             app.answer_file_dialog(path)
-            shown(app, name).panel_actions()[verb]()
+            open_panel(app, name).panel_actions()[action]()
             app.until(path.exists)
         assert np.asarray(Image.open(tmp_path / f"{name}.png")).std() > 5 and len(pd.read_csv(path)) > 1
 
 
 @pytest.mark.parametrize(("rows", "tables"), [(3, 1), (3000, 0)])
 def test_only_a_small_markdown_table_is_laid_out(application, rows, tables):
-    write_passages(document := Document(), [Passage("t", [["|a|b|\n|-|-|\n" + "|1|2|\n" * rows]])], False, LIGHT)
+    document = Document()
+    write_passages(document, [Passage("t", [["|a|b|\n|-|-|\n" + "|1|2|\n" * rows]])], False, LIGHT)
     assert len(document.rootFrame().childFrames()) == tables

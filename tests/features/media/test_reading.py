@@ -1,4 +1,4 @@
-"""Everything but scalars, against what TensorBoard reads and what real writers log."""
+"""Reading media: checked against what TensorBoard reads, and with logs from real writers."""
 
 import hashlib
 import io
@@ -52,18 +52,18 @@ def digest(data):
     return hashlib.sha256(data).hexdigest()
 
 
-def check(kind, point, last):
+def check_last_value(kind, point, last):
     if kind == "histogram":
         lefts, rights, counts, _ = media.histogram_at(point)
         assert counts.sum() == pytest.approx(last["total"])
         if last["total"]:
             assert (len(counts), lefts[0], rights[-1]) == pytest.approx((last["buckets"], last["min"], last["max"]))
     elif kind == "image":
-        assert [digest(clip.data) for clip in media.images_at(point)] == [one["sha256"] for one in last]
+        assert [digest(clip.data) for clip in media.images_at(point)] == [sample["sha256"] for sample in last]
     elif kind == "audio":
         sounds = [(digest(clip.data), sound_in(clip.data)) for clip in media.sounds_at(point)]
-        assert [(own, rate, *samples.shape) for own, (rate, samples) in sounds] == [
-            (one["sha256"], one["sample_rate"], one["frames"], one["channels"]) for one in last
+        assert [(sha256, rate, *samples.shape) for sha256, (rate, samples) in sounds] == [
+            (clip["sha256"], clip["sample_rate"], clip["frames"], clip["channels"]) for clip in last
         ]
     elif kind == "pr_curve":
         assert media.pr_curve_at(point)[4:].tolist() == [last["precision"], last["recall"]]
@@ -74,24 +74,29 @@ def check(kind, point, last):
 
 @pytest.mark.parametrize("folder", CASES)
 def test_every_writer_reads_as_in_tensorboard(folder):
-    expected, checked = json.loads((folder / "expected.json").read_text())["runs"], 0
+    expected = json.loads((folder / "expected.json").read_text())["runs"]
+    checked = 0
     for run in snapshot_of(folder).runs:
-        for tag, known in expected[run.name]["tags"].items():
-            if known["kind"] in ("histogram", "image", "audio", "pr_curve", "text", "tensor"):
-                points = [one for track in tracks(run, Kind(known["kind"])) for one in track.points() if one.tag == tag]
-                assert known["count_rust_preempt"] <= len(points) <= known["count"]
-                check(known["kind"], [one for one in points if one.step == known["last_step"]][-1], known["last"])
+        for tag, reference in expected[run.name]["tags"].items():
+            if reference["kind"] in ("histogram", "image", "audio", "pr_curve", "text", "tensor"):
+                kind = Kind(reference["kind"])
+                points = [point for track in tracks(run, kind) for point in track.points() if point.tag == tag]
+                assert reference["count_rust_preempt"] <= len(points) <= reference["count"]
+                last_point = [point for point in points if point.step == reference["last_step"]][-1]
+                check_last_value(reference["kind"], last_point, reference["last"])
                 checked += 1
-        if (known := expected[run.name]["graph"]) and known["nodes"]:
-            (track,) = tracks(run, kind := Kind.GRAPH if known["source"] == "graph_def" else Kind.META_GRAPH)
+        reference = expected[run.name]["graph"]
+        if reference and reference["nodes"]:
+            kind = Kind.GRAPH if reference["source"] == "graph_def" else Kind.META_GRAPH
+            (track,) = tracks(run, kind)
             nodes = graph_at(list(track.points())[-1], kind).nodes.values()
-            assert Counter(node.op for node in nodes if not node.name.startswith("(functions)")) == known["ops"]
+            assert Counter(node.op for node in nodes if not node.name.startswith("(functions)")) == reference["ops"]
             assert sum(len(node.details()) for node in nodes)
             checked += 1
     assert checked
 
 
-def test_mindspores_own_messages():
+def test_mindspore_histograms_images_and_tensors_are_read():
     logs = tbdesk.load(DATA / "mindspore")
     assert set(logs.histograms().step) == {10, 20} and (logs.histograms().right >= logs.histograms().left).all()
     assert [Image.open(io.BytesIO(data)).format for data in logs.images().data] == ["PNG"] * 2
@@ -104,9 +109,8 @@ def test_a_functions_graph_and_its_caller():
     graph = graph_at(tracks(run, Kind.GRAPH)[0].point(0), Kind.GRAPH)
     (call,) = (node for node in graph.nodes.values() if node.op == "PartitionedCall")
     assert [link.name in graph for link in graph.links(call.name)[0]] == [True] * len(call.inputs)
-    assert call.inputs[-1].startswith("(functions)/") and graph.links(call.inputs[-1])[1] == [
-        GraphEdge(call.name, False)
-    ]
+    assert call.inputs[-1].startswith("(functions)/")
+    assert graph.links(call.inputs[-1])[1] == [GraphEdge(call.name, False)]
     assert graph_at(tracks(run, Kind.RUN_METADATA)[0].point(0), Kind.RUN_METADATA).nodes
 
 
@@ -137,9 +141,8 @@ def test_a_functional_keras_model(inbound):
         "m/s/q": ("m/s/p",),
         "m/a": ("m/x", "m/s"),
     }
-    assert graph.links("m/s") == ([GraphEdge("m/x", False)], [GraphEdge("m/a", False)]) and graph.nodes[
-        "m/s/p"
-    ].details() == [("units", "4")]
+    assert graph.links("m/s") == ([GraphEdge("m/x", False)], [GraphEdge("m/a", False)])
+    assert graph.nodes["m/s/p"].details() == [("units", "4")]
 
 
 @given(
@@ -150,16 +153,16 @@ def test_a_functional_keras_model(inbound):
 def test_rebinning_conserves_counts(buckets, start, size):
     widths, gaps, counts = np.array(buckets).T
     edges = start + np.cumsum(np.column_stack([gaps, widths]).ravel())
-    found = cumulative(Histogram(edges[::2], edges[1::2], counts)).rebinned(
+    rebinned = cumulative(Histogram(edges[::2], edges[1::2], counts)).rebinned(
         np.linspace(edges[0], edges[-1] + 1e-6, size + 1)
     )
-    assert found.sum() == pytest.approx(counts.sum()) and found.min() > -1e-6
+    assert rebinned.sum() == pytest.approx(counts.sum()) and rebinned.min() > -1e-6
 
 
-def test_buckets_are_shared_out_by_overlap():
-    own = cumulative(Histogram(np.array([0.0, 2, 4]), np.array([2.0, 2, 8]), np.array([10.0, 5, 85])))
-    assert own.rebinned(np.array([0.0, 1, 3, 6, 8])).tolist() == [5, 10, 42.5, 42.5]
-    assert own.percentiles()[[0, 1, -1]].tolist() == [0, 1, 8]
+def test_buckets_are_split_by_overlap():
+    counts = cumulative(Histogram(np.array([0.0, 2, 4]), np.array([2.0, 2, 8]), np.array([10.0, 5, 85])))
+    assert counts.rebinned(np.array([0.0, 1, 3, 6, 8])).tolist() == [5, 10, 42.5, 42.5]
+    assert counts.percentiles()[[0, 1, -1]].tolist() == [0, 1, 8]
 
 
 @pytest.mark.parametrize(
@@ -172,7 +175,7 @@ def test_buckets_are_shared_out_by_overlap():
     ],
 )
 @pytest.mark.parametrize("before", [1, 5])
-def test_one_wild_histogram_is_flagged(tmp_path, edge, cause, before):
+def test_one_outlier_histogram_is_flagged(tmp_path, edge, cause, before):
     wire.write(tmp_path, b"".join(histogram(step, 1 + step / 9) for step in range(before)) + histogram(7, edge))
     data = Distributions(tracks(only_run(tmp_path), Kind.HISTOGRAM)[0])
     assert (data.flagged, data.steps.tolist()) == ({7: cause}, list(range(before)))
@@ -198,12 +201,12 @@ def test_the_area_under_a_logged_pr_curve(tmp_path):
 
 @pytest.mark.parametrize("width", [1, 2, 3, 4])
 def test_wav_of_each_depth(width):
-    half = 1 << 8 * width - 2
-    with wave.open(file := io.BytesIO(), "wb") as writer:
+    half = 1 << (8 * width - 2)
+    offset = 128 if width == 1 else 0  # 8-bit samples are unsigned.
+    file = io.BytesIO()
+    with wave.open(file, "wb") as writer:
         writer.setparams((2, width, 8000, 0, "NONE", ""))
-        writer.writeframes(
-            b"".join((n + 128 * (width == 1)).to_bytes(width, "little", signed=width > 1) for n in (half, -half))
-        )
+        writer.writeframes(b"".join((n + offset).to_bytes(width, "little", signed=width > 1) for n in (half, -half)))
     assert sound_in(file.getvalue()).samples.tolist() == [[0.5, -0.5]]
     with pytest.raises(MediaError, match="damaged"):
         sound_in(file.getvalue()[:30])
@@ -226,12 +229,12 @@ def test_tables_of_text():
     ]
 
 
-def test_a_difference():
+def test_the_diff_of_two_texts():
     assert difference("a\nb\nc", "a\nB\nc") == [(" ", "a"), ("-", "b"), ("+", "B"), (" ", "c")]
     assert difference("x\n" * 9999 + "a", "x\n" * 9999 + "b")[-2:] == [("-", "a"), ("+", "b")]
 
 
-def test_an_absurd_tensor_and_a_changed_file_are_refused(tmp_path):
+def test_an_oversized_tensor_and_a_changed_file_are_refused(tmp_path):
     huge = wire.summary(0, wire.value("t", wire.tensor(1, b"\x2d" + struct.pack("<f", 1), (10**9, 10**9))))
     path = wire.write(tmp_path, huge + image(1, png()))
     logs = tbdesk.load(tmp_path)
@@ -241,7 +244,7 @@ def test_an_absurd_tensor_and_a_changed_file_are_refused(tmp_path):
     assert logs.images().empty and "the file has changed since it was read" in logs.problems[0].message
 
 
-def test_exported_images_have_safe_names_and_their_own_bytes(tmp_path):
+def test_exported_images_have_safe_names_and_their_original_bytes(tmp_path):
     tags = {"../../up": png("red"), "A": png("green"), "a": png("blue"), "CON": png("white"), "=x": b"<svg/>"}
     wire.write(
         tmp_path / "logs" / "r", b"".join(image(3, data, tag) for tag, data in tags.items()) + image(3, png(), "A")
@@ -256,7 +259,7 @@ def test_exported_images_have_safe_names_and_their_own_bytes(tmp_path):
     assert (
         len({name.casefold() for name in index.file})
         == 6
-        == len([one for one in tmp_path.rglob("0*") if out in one.parents])
+        == len([path for path in tmp_path.rglob("0*") if out in path.parents])
     )
     assert {"r/up/00000003-0.png", "r/x/00000003-0.bin", "r/CON_/00000003-0.png"} <= set(index.file)
 
@@ -281,5 +284,5 @@ def test_plot(tmp_path, flags, words):
 
 
 def test_what_cannot_be_shown_is_listed():
-    findings = {one.label: one.detail for one in snapshot_of(DATA / "torch_all").sources[0].summary}
-    assert (findings["Meshes (not shown)"], findings["Embeddings (not shown)"]) == ("3 tags", "1")
+    summary = {line.label: line.detail for line in snapshot_of(DATA / "torch_all").sources[0].summary}
+    assert (summary["Meshes (not shown)"], summary["Embeddings (not shown)"]) == ("3 tags", "1")
