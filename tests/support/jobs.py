@@ -26,7 +26,7 @@ def parts_of(snapshot):
 
 
 def read(path, **answers):
-    """What a file or folder holds, and the messages of its problems."""
+    """Returns the contents of a file or folder, and the messages of its problems."""
     session = new_session(get_answers=AnswerStore(**answers))
     session.open([str(path)])
     snapshot = session.finish()

@@ -1,4 +1,4 @@
-"""When the panels of job logs have data, and what is worked out before they show it."""
+"""Decides when the job panels have data, and computes their slow results in advance."""
 
 from tbdesk.features.jobs.analysis.memory import memory_figures
 from tbdesk.features.jobs.analysis.policies import named
@@ -15,7 +15,7 @@ def has_jobs(snapshot: Snapshot) -> bool:
 
 
 def has_scheduled_jobs(snapshot: Snapshot) -> bool:
-    """Whether there is a log of jobs that is more than the workload of an experiment."""
+    """Returns whether there is a job log other than the input workload of an experiment."""
     folders = snapshot.settled().of(JobFolder)
     return any(not folder.is_input(log) for folder in folders for log in folder.of(JobLog))
 
@@ -33,7 +33,7 @@ def has_gpu_logs(snapshot: Snapshot) -> bool:
 
 
 def gpu_logs_fit(snapshot: Snapshot) -> bool:
-    """A scheduler's log says more than the GPU log beside it, so that one comes to the front instead."""
+    """GPU charts open first only if there is no job or iteration log, because those logs say more."""
     return has_gpu_logs(snapshot) and not has_jobs(snapshot) and not has_iterations(snapshot)
 
 

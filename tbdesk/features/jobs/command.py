@@ -26,9 +26,11 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
     if all(isinstance(part, UnreadFile | SchedulerLog) for part in parts):
         if snapshot.problems:
             return 1
-        own = any(isinstance(part, SchedulerLog) for part in parts)
+        has_scheduler_log = any(isinstance(part, SchedulerLog) for part in parts)
         raise CommandError(
-            "the scheduler’s own log holds nothing to sum up" if own else "found no job, iteration, memory or GPU log"
+            "the scheduler’s own log holds nothing to sum up"
+            if has_scheduler_log
+            else "found no job, iteration, memory or GPU log"
         )
     if options.json:
         print(json.dumps(_as_json(snapshot, options.baseline), allow_nan=False))
@@ -39,7 +41,7 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
 
 
 def _as_json(snapshot: Snapshot, baseline: str | None) -> dict[str, Any]:
-    files = {name: one for kind in report.KINDS.values() for name, one in report.summaries(snapshot, kind).items()}
+    files = {name: entry for kind in report.KINDS.values() for name, entry in report.summaries(snapshot, kind).items()}
     if len(snapshot.sources) == 1 and not snapshot.sources[0].survey.folders:
         (part,) = snapshot.of(JobFolder)[0].parts
         if isinstance(part, JobLog) and part.is_ideal:
@@ -47,7 +49,7 @@ def _as_json(snapshot: Snapshot, baseline: str | None) -> dict[str, Any]:
         if isinstance(part, JobLog | GpuLog) and part.note:
             warn(part.note[:1].lower() + part.note[1:])
         return next(iter(files.values()))
-    empty = [name for name, one in files.items() if not one["count"]]
+    empty = [name for name, entry in files.items() if not entry["count"]]
     empty += [name for name, _ in (*named(snapshot, UnreadFile), *named(snapshot, SchedulerLog))]
     return {
         "files": {name: files[name] for name in sorted(files, key=natural_key) if files[name]["count"]},

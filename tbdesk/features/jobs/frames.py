@@ -19,11 +19,12 @@ _JOB_DETAILS = ("gpus", "user", "state", "model", "job_name", "submitted_at", "i
 _ITERATIONS = ("policy", "job", "No", "time", "timestamp", "Step", "Duration", "Speed", "CumSpeed", "Loss")
 _MEMORY = ("trace", "time", "bytes", "change", "iteration")
 _GPUS = ("log", "gpu", "time", "timestamp", "metric", "value")
-_DATED = (-2e9, 9e9)  # What nanoseconds since 1970 can hold.
+_DATE_RANGE = (-2e9, 9e9)  # Seconds since 1970 that fit a 64-bit time stamp in nanoseconds.
 
 
-def _stacked(parts: Iterable[Sequence[Any]], names: Sequence[str]) -> pd.DataFrame:
-    frames = [frame for part in parts if len(frame := pd.DataFrame(dict(zip(names, part, strict=True)), copy=False))]
+def _concatenated(parts: Iterable[Sequence[Any]], names: Sequence[str]) -> pd.DataFrame:
+    frames = [pd.DataFrame(dict(zip(names, part, strict=True)), copy=False) for part in parts]
+    frames = [frame for frame in frames if len(frame)]
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=list(names))
 
 
@@ -34,22 +35,23 @@ def _texts(labels: CategoryColumn | None, size: int) -> Any:
 def _stamps(seconds: Floats | None, clock: Clock, size: int) -> Any:
     if seconds is None or clock is Clock.RELATIVE:
         seconds = np.full(size, np.nan)
-    is_date = (seconds > _DATED[0]) & (seconds < _DATED[1])
+    is_date = (seconds > _DATE_RANGE[0]) & (seconds < _DATE_RANGE[1])
     stamps = np.round(np.where(is_date, seconds, 0) * 1e6).astype(np.int64).view("datetime64[us]")
     stamps[~is_date] = np.datetime64("NaT", "us")
     return stamps
 
 
 def _seconds(values: Floats) -> Floats:
-    """Stamps are whole microseconds; the rest is the rounding of their seconds since 1970."""
+    """Time stamps are whole microseconds. Further digits are only floating-point error."""
     return np.round(values, 6)
 
 
 def jobs_frame(chosen: Iterable[tuple[Policy, Indices | None]]) -> pd.DataFrame:
-    """Each policy comes with the rows wanted, or None for all."""
+    """`chosen` pairs each policy with the rows to export, or with None for all rows."""
 
     def columns(policy: Policy, log: JobLog, rows: Indices | None) -> list[Any]:
-        origin, size = statistics.time_span(log)[0], len(log)
+        origin = statistics.time_span(log)[0]
+        size = len(log)
         times = (
             log.submit - origin,
             log.start - origin,
@@ -57,7 +59,7 @@ def jobs_frame(chosen: Iterable[tuple[Policy, Indices | None]]) -> pd.DataFrame:
             statistics.queuing(log),
             statistics.jct(log),
         )
-        own = [
+        values = [
             np.fromiter(log.names(), object, size),
             pd.Series(log.numbers).astype("Int64").array,
             *map(_seconds, times),
@@ -65,9 +67,11 @@ def jobs_frame(chosen: Iterable[tuple[Policy, Indices | None]]) -> pd.DataFrame:
             *(_texts(labels, size) for labels in (log.user, log.state, log.model, log.title)),
             _stamps(log.submit, log.clock, size),
         ]
-        return [policy.name, *(own if rows is None else [column[rows] for column in own]), log.is_ideal]
+        return [policy.name, *(values if rows is None else [column[rows] for column in values]), log.is_ideal]
 
-    return _stacked((columns(one, one.log, rows) for one, rows in chosen if one.log), _JOBS + _JOB_DETAILS)
+    return _concatenated(
+        (columns(policy, policy.log, rows) for policy, rows in chosen if policy.log), _JOBS + _JOB_DETAILS
+    )
 
 
 def iterations_frame(policies: Iterable[Policy]) -> pd.DataFrame:
@@ -78,9 +82,10 @@ def iterations_frame(policies: Iterable[Policy]) -> pd.DataFrame:
             time = None if log.times is None else _seconds(log.times - origin)
             values = (time, log.durations, log.speeds, cum_speeds(log), log.losses)
             seconds, *measures = (np.full(len(log), np.nan) if column is None else column for column in values)
-            number, stamps = pd.array([log.number] * len(log), "Int64"), _stamps(log.times, Clock.LOCAL, len(log))
+            number = pd.array([log.number] * len(log), "Int64")
+            stamps = _stamps(log.times, Clock.LOCAL, len(log))
             parts.append([policy.name, log.job, number, seconds, stamps, log.steps, *measures])
-    return _stacked(parts, _ITERATIONS)
+    return _concatenated(parts, _ITERATIONS)
 
 
 def memory_frame(traces: Iterable[tuple[str, MemoryTrace]]) -> pd.DataFrame:
@@ -88,7 +93,7 @@ def memory_frame(traces: Iterable[tuple[str, MemoryTrace]]) -> pd.DataFrame:
         sizes = (column.clip(-(2.0**62), 2.0**62).astype(np.int64) for column in (trace.used, trace.changes))
         return [name, trace.seconds, *sizes, trace.marks.searchsorted(trace.seconds)]
 
-    return _stacked((columns(*entry) for entry in traces), _MEMORY)
+    return _concatenated((columns(*entry) for entry in traces), _MEMORY)
 
 
 def gpus_frame(logs: Iterable[tuple[str, GpuLog]]) -> pd.DataFrame:
@@ -97,4 +102,4 @@ def gpus_frame(logs: Iterable[tuple[str, GpuLog]]) -> pd.DataFrame:
         time = np.full(len(log), np.nan) if log.times is None else _seconds(log.times - np.nanmin(log.times))
         shared = [name, _texts(log.gpu, len(log)), time, _stamps(log.times, log.clock, len(log))]
         parts += [[*shared, metric, values] for metric, values in log.readings.items()]
-    return _stacked(parts, _GPUS)
+    return _concatenated(parts, _GPUS)

@@ -1,4 +1,4 @@
-"""What schedulers, their jobs and their GPUs logged."""
+"""The contents of scheduler, iteration, memory and GPU logs."""
 
 from __future__ import annotations
 
@@ -19,17 +19,17 @@ if TYPE_CHECKING:
     Floats = NDArray[np.float64]
 
 T = TypeVar("T")
-_AT_ONCE = 4096
+_BATCH_SIZE = 4096
 
 
 @dataclass(frozen=True, eq=False)
 class JobLog:
-    """Equally long columns, in order of first appearance. Times are seconds, and NaN where unknown."""
+    """Equally long columns, with jobs in order of first appearance. Times are seconds, and NaN where unknown."""
 
     path: str
     clock: Clock
     texts: NDArray[np.object_]
-    """Each job's id; None where that is just its number."""
+    """Each job's id, or None where the id is just its number."""
     numbers: Floats
     """Salus's No, or the id where that is a whole number."""
     submit: Floats
@@ -40,10 +40,10 @@ class JobLog:
     state: CategoryColumn | None = None
     model: CategoryColumn | None = None
     title: CategoryColumn | None = None
-    """The name that the user gave a job, beside its id."""
+    """The name that the user gave a job, in addition to its id."""
     is_salus: bool = False
     is_ideal: bool = False
-    """It has no start times, so each job is taken to start when it is submitted."""
+    """The log has no start times, so each job is assumed to start when it is submitted."""
     note: str = ""
     form: TablePreview | None = None
 
@@ -51,11 +51,12 @@ class JobLog:
         return len(self.submit)
 
     def name(self, row: int) -> str:
-        return f"{self.numbers[row]:.0f}" if (text := self.texts[row]) is None else str(text)
+        text = self.texts[row]
+        return f"{self.numbers[row]:.0f}" if text is None else str(text)
 
     def names(self) -> Iterator[str]:
-        for start in range(0, len(self), _AT_ONCE):
-            part = slice(start, start + _AT_ONCE)
+        for start in range(0, len(self), _BATCH_SIZE):
+            part = slice(start, start + _BATCH_SIZE)
             pairs = zip(self.texts[part].tolist(), self.numbers[part].tolist(), strict=True)
             yield from (str(int(number)) if text is None else text for text, number in pairs)
 
@@ -74,7 +75,7 @@ class IterationLog:
     speeds: Floats
     losses: Floats | None
     counts_words: bool
-    """Its speed is words a second, and its loss a perplexity."""
+    """The speeds are in words per second, and the losses are perplexities."""
     is_running_mean: bool
     """Each speed is the mean so far."""
 
@@ -99,7 +100,7 @@ class MemoryTrace:
     used: Floats
     changes: Floats
     marks: Floats
-    """When iterations were marked."""
+    """The times of the iteration marks."""
 
     def __len__(self) -> int:
         return len(self.seconds)
@@ -134,17 +135,19 @@ Log = JobLog | IterationLog | MemoryTrace | GpuLog
 
 
 class JobFolder(TableHolder):
+    """The job, iteration, memory and GPU logs of one folder."""
+
     def __init__(self, key: str, name: str, label: str, parts: Sequence[Log | SchedulerLog | UnreadFile]) -> None:
         self.key, self.name, self.label = key, name, label
         self.parts = tuple(parts)
-        """One for each file."""
+        """The contents of each file."""
         self.holds_data = any(isinstance(part, Log) and len(part) for part in parts)
 
     def of(self, kind: type[T]) -> list[T]:
         return [part for part in self.parts if isinstance(part, kind)]
 
     def file_name(self, path: str, is_lone_file: bool) -> str:
-        """A file's path below what was opened."""
+        """Returns a file's path relative to what was opened."""
         if is_lone_file:
             return self.label
         name = encodable(os.path.basename(path))
@@ -160,5 +163,5 @@ class JobFolder(TableHolder):
         return tables
 
     def is_input(self, log: JobLog) -> bool:
-        """Whether it is the workload that an experiment replayed, and so no policy of its own."""
+        """Returns whether `log` is the workload that an experiment replayed, and therefore not a policy."""
         return log.is_ideal and (any(other.is_salus for other in self.of(JobLog)) or bool(self.of(IterationLog)))

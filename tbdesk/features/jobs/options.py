@@ -1,4 +1,4 @@
-"""How jobs, their throughput and their memory are to be shown."""
+"""Display options of the job panels."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -17,7 +17,7 @@ class Colouring(StrEnum):
 
 
 class JobField(StrEnum):
-    """What jobs are listed with, and can be sorted by."""
+    """The columns of the job table, which are also its sort keys."""
 
     JOB = "job"
     QUEUING = "queuing"
@@ -37,10 +37,10 @@ class JobOptions:
     filter: str = ""
     colouring: Colouring = Colouring.JOB
     order: JobField | None = None
-    """None is by No for Salus, and otherwise by submission."""
+    """None sorts Salus jobs by their No, and other jobs by submit time."""
     descending: bool = False
     baseline: str | None = None
-    """A policy's key. None is FIFO if there is one, and else the first."""
+    """A policy's key. None means FIFO if there is such a policy, and otherwise the first policy."""
     ticked: Mapping[str, bool] = field(default_factory=dict)
     """The policies that the user has shown or hidden, by key."""
     cumulative: bool = False

@@ -1,13 +1,8 @@
 """The panels of job logs, for `tbdesk plot`."""
 
 import argparse
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from tbdesk.ui.charts.saving import PictureContents
-
-
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from tbdesk.charts.board import Board
 from tbdesk.console.messages import warn
@@ -21,6 +16,9 @@ from tbdesk.features.jobs.model import GpuLog, MemoryTrace
 from tbdesk.features.jobs.options import Colouring, JobField, JobOptions
 from tbdesk.features.jobs.report import choose_baseline
 from tbdesk.model.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from tbdesk.ui.charts.saving import PictureContents
 
 
 class JobPlotter(Plotter):
@@ -36,8 +34,10 @@ class JobPlotter(Plotter):
         add = parser.add_argument_group(
             "jobs; --runs chooses among policies and logs, --tags among charts"
         ).add_argument
-        add("--colour-by", "--color-by", type=str.lower, choices=[one.value for one in Colouring], help="default: job")
-        add("--sort", type=str.lower, choices=[one.value for one in JobField], help="the timeline’s order")
+        add(
+            "--colour-by", "--color-by", type=str.lower, choices=[item.value for item in Colouring], help="default: job"
+        )
+        add("--sort", type=str.lower, choices=[field.value for field in JobField], help="the timeline’s order")
         add("--filter", default="", metavar="TEXT", help="only jobs with this in their id, name, user, state or model")
         add("--baseline", metavar="POLICY", help="the policy that others are compared to (default: FIFO, or the first)")
         add("--cumulative", action="store_true", help="CumSpeed instead of Speed")
@@ -65,7 +65,8 @@ def _shown_policies(request: PlotRequest) -> list[Policy]:
 
 
 def _jobs_board(request: PlotRequest) -> Board | None:
-    flags, stored = request.flags, request.view.option("jobs", JobOptions)
+    flags = request.flags
+    stored = request.view.option("jobs", JobOptions)
     if not (shown := [policy for policy in _shown_policies(request) if policy.log is not None]):
         return None
     order, descending = (JobField(flags.sort), False) if flags.sort else (stored.order, stored.descending)
@@ -76,7 +77,8 @@ def _jobs_board(request: PlotRequest) -> Board | None:
 
 
 def _throughput_board(request: PlotRequest) -> Board | None:
-    flags, stored = request.flags, request.view.option("jobs", JobOptions)
+    flags = request.flags
+    stored = request.view.option("jobs", JobOptions)
     if not (shown := [policy for policy in _shown_policies(request) if policy.iterations]):
         return None
     smoothing = stored.smoothing if flags.smoothing is None else flags.smoothing

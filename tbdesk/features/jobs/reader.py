@@ -1,4 +1,4 @@
-"""How the text logs of schedulers, jobs and GPUs are recognised, and how a folder of them is summed up."""
+"""Recognises the text logs of schedulers, jobs and GPUs, and summarises a folder of them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from tbdesk.formats.single_file import FileReader, SingleFileReader
 from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import counted
 
-# The rest is imported when first needed, which a folder of event files never does.
+# Other modules are imported on first use, because a folder of event files does not need them.
 
 
 def _assemble(key: str, name: str, label: str, parts: Sequence[Any]) -> Any:
@@ -25,10 +25,12 @@ def _summarise(folders: Sequence[Any]) -> list[SummaryLine]:
     def all_of(kind: type) -> list[Any]:
         return [part for folder in folders for part in folder.of(kind)]
 
-    findings = []
+    lines = []
     if logs := [log for folder in folders for log in folder.of(JobLog) if not folder.is_input(log)]:
-        detail = f"{sum(map(len, logs)):,}" + f" in {len(logs):,} logs" * (len(logs) > 1)
-        findings.append(SummaryLine("Jobs", detail, panel="jobs"))
+        detail = f"{sum(map(len, logs)):,}"
+        if len(logs) > 1:
+            detail += f" in {len(logs):,} logs"
+        lines.append(SummaryLine("Jobs", detail, panel="jobs"))
     for kind, label, panel in (
         (IterationLog, "Iteration logs", "throughput"),
         (MemoryTrace, "Memory traces", "memory"),
@@ -36,10 +38,11 @@ def _summarise(folders: Sequence[Any]) -> list[SummaryLine]:
     ):
         if logs := all_of(kind):
             empty = sum(not len(log) for log in logs)
-            findings.append(SummaryLine(label, f"{len(logs):,}" + f" ({empty:,} empty)" * bool(empty), panel=panel))
-    if asking := [part for part in all_of(UnreadFile) if part.form]:
-        findings.append(SummaryLine("Waiting for an answer", counted(len(asking), "table"), alarming=True))
-    return findings
+            detail = f"{len(logs):,} ({empty:,} empty)" if empty else f"{len(logs):,}"
+            lines.append(SummaryLine(label, detail, panel=panel))
+    if unanswered := [part for part in all_of(UnreadFile) if part.form]:
+        lines.append(SummaryLine("Waiting for an answer", counted(len(unanswered), "table"), alarming=True))
+    return lines
 
 
 class JobLogReader(SingleFileReader):
@@ -48,7 +51,7 @@ class JobLogReader(SingleFileReader):
     uses_answers = True
 
     def claims_name(self, name: str) -> bool:
-        """A job that died before its first step has a log that can be recognised only by its name."""
+        """A job that crashed before its first step has a log that can be recognised only by its name."""
         if "iter." not in name:
             return False
         from tbdesk.features.jobs.formats.salus.grammar import is_iteration_name

@@ -5,7 +5,7 @@ from typing import Any
 
 from tbdesk.charts.numbers import bytes_text
 from tbdesk.console.messages import CommandError
-from tbdesk.features.jobs.analysis.policies import Policy, named, policies, usual_baseline
+from tbdesk.features.jobs.analysis.policies import Policy, default_baseline, named, policies
 from tbdesk.features.jobs.analysis.statistics import job_figures
 from tbdesk.features.jobs.figures.summary import comparison_rows
 from tbdesk.features.jobs.model import GpuLog, IterationLog, JobLog, Log, MemoryTrace
@@ -20,74 +20,80 @@ def summaries(snapshot: Snapshot, kind: type[Log]) -> dict[str, dict[str, Any]]:
     return {name: summary(log) for name, log in named(snapshot, kind)}
 
 
-def compared(snapshot: Snapshot) -> list[Policy]:
+def _compared_policies(snapshot: Snapshot) -> list[Policy]:
     return [policy for policy in policies(snapshot) if policy.log is not None and not policy.is_input]
 
 
 def choose_baseline(candidates: Sequence[Policy], wanted: str | None) -> Policy:
-    """By its whole name, or else by a part that only it has."""
+    """Returns the policy named `wanted`, or else the only policy whose label contains `wanted`."""
     if wanted is None:
-        return usual_baseline(candidates)
-    matching = [one for one in candidates if one.name == wanted]
-    matching = matching or [one for one in candidates if wanted.casefold() in one.label.casefold()]
+        return default_baseline(candidates)
+    matching = [policy for policy in candidates if policy.name == wanted]
+    matching = matching or [policy for policy in candidates if wanted.casefold() in policy.label.casefold()]
     if len(matching) != 1:
-        raise CommandError(f"--baseline must name one of these policies: {', '.join(one.name for one in candidates)}")
+        raise CommandError(
+            f"--baseline must name one of these policies: {', '.join(policy.name for policy in candidates)}"
+        )
     return matching[0]
 
 
 def policies_json(snapshot: Snapshot, baseline: str | None) -> dict[str, Any]:
-    if not (found := compared(snapshot)):
+    if not (candidates := _compared_policies(snapshot)):
         return {"policies": {}, "baseline": None}
-    figures = {one.name: (job_figures(one.log), one.log.is_ideal) for one in found if one.log is not None}
-    base = choose_baseline(found, baseline).name
-    facts = {name: comparison_json(own, figures[base][0]) | {"ideal": ideal} for name, (own, ideal) in figures.items()}
-    return {"policies": facts, "baseline": base}
+    figures = {
+        policy.name: (job_figures(policy.log), policy.log.is_ideal) for policy in candidates if policy.log is not None
+    }
+    base = choose_baseline(candidates, baseline).name
+    entries = {
+        name: comparison_json(policy_figures, figures[base][0]) | {"ideal": ideal}
+        for name, (policy_figures, ideal) in figures.items()
+    }
+    return {"policies": entries, "baseline": base}
 
 
 def report(snapshot: Snapshot, baseline: str | None = None) -> list[list[str]]:
-    """A paragraph of lines for each kind of log."""
+    """Returns a paragraph of lines for each kind of log."""
     tables = []
-    if found := compared(snapshot):
-        entries = [(one.label, job_figures(one.log)) for one in found if one.log is not None]
-        tables.append(
-            comparison_rows(
-                entries, found.index(choose_baseline(found, baseline)), lambda seconds, _: _number(seconds), ", s"
-            )
-        )
+    if candidates := _compared_policies(snapshot):
+        entries = [(policy.label, job_figures(policy.log)) for policy in candidates if policy.log is not None]
+        baseline_index = candidates.index(choose_baseline(candidates, baseline))
+        tables.append(comparison_rows(entries, baseline_index, lambda seconds, _: _number(seconds), ", s"))
     steps = [
-        [name, f"{one['count']:,}" if one["count"] else "no steps", *map(_number, list(one.values())[2:])]
-        for name, one in summaries(snapshot, IterationLog).items()
+        [name, f"{entry['count']:,}" if entry["count"] else "no steps", *map(_number, list(entry.values())[2:])]
+        for name, entry in summaries(snapshot, IterationLog).items()
     ]
     memory = [
         [
             name,
-            f"{one['count']:,}",
-            *(_bytes(one[f"{key}_bytes"]) for key in ("persistent", "average", "peak")),
-            _number(one["marks"]),
-            _number(one["duration_s"]),
+            f"{entry['count']:,}",
+            *(_bytes(entry[f"{key}_bytes"]) for key in ("persistent", "average", "peak")),
+            _number(entry["marks"]),
+            _number(entry["duration_s"]),
         ]
-        for name, one in summaries(snapshot, MemoryTrace).items()
+        for name, entry in summaries(snapshot, MemoryTrace).items()
     ]
-    gpus = [[name, *map(_number, list(one.values())[1:])] for name, one in summaries(snapshot, GpuLog).items()]
+    gpus = [[name, *map(_number, list(entry.values())[1:])] for name, entry in summaries(snapshot, GpuLog).items()]
     for heading, rows in (
         (["Iteration log", "Steps", "Batch", "Mean speed", "CumSpeed"], steps),
         (["Memory trace", "Events", "Persistent", "Average", "Peak", "Marks", "Seconds"], memory),
         (["GPU log", "Rows", "GPUs", "Mean load, %"], gpus),
     ):
-        tables += [[heading, *rows]] * bool(rows)
+        if rows:
+            tables.append([heading, *rows])
     notes = [f"{name}: {log.note}." for name, log in named(snapshot, JobLog) if log.note]
     notes += [f"{name}: {log.note}." for name, log in named(snapshot, GpuLog) if log.note]
-    return [_aligned(table) for table in tables] + [list(map(printable, notes))] * bool(notes)
+    paragraphs = [_aligned(table) for table in tables]
+    if notes:
+        paragraphs.append(list(map(printable, notes)))
+    return paragraphs
 
 
 def _number(value: float | None) -> str:
-    return (
-        "–"
-        if value is None
-        else f"{value:,}"
-        if isinstance(value, int)
-        else f"{value:,.{3 if 0 < value < 0.1 else 2}f}"
-    )
+    if value is None:
+        return "–"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:,.3f}" if 0 < value < 0.1 else f"{value:,.2f}"
 
 
 def _bytes(size: float | None) -> str:
@@ -95,7 +101,7 @@ def _bytes(size: float | None) -> str:
 
 
 def _aligned(table: list[list[str]]) -> list[str]:
-    """The heading's cells may have two lines."""
+    """Returns a table as lines with aligned columns. The cells of the header row may have two lines."""
     rows = [
         *map(list, zip(*(cell.split("\n") for cell in table[0]), strict=True)),
         *([printable(cell) for cell in row] for row in table[1:]),

@@ -1,4 +1,4 @@
-"""The figures of job logs, as JSON and as rows of text."""
+"""The statistics of job logs, as JSON objects."""
 
 import math
 from typing import Any
@@ -15,6 +15,7 @@ _FIRST_JOBS = 5
 
 
 def _rounded(value: float | None) -> float | None:
+    # Adding zero turns -0.0 into 0.0.
     return round(float(value), 6) + 0.0 if value is not None and math.isfinite(value) else None
 
 
@@ -48,7 +49,7 @@ def _job_summary(log: JobLog) -> dict[str, Any]:
         "mean_jct_s": _rounded(figures.jct.mean if figures.jct else None),
         "makespan_s": _rounded(figures.makespan),
         "first_jobs": [
-            {"name": name, "queuing_s": _rounded(wait), "jct_s": _rounded(took)} for name, wait, took in first
+            {"name": name, "queuing_s": _rounded(queuing), "jct_s": _rounded(jct)} for name, queuing, jct in first
         ],
     }
 
@@ -77,10 +78,11 @@ def _gpu_summary(log: GpuLog) -> dict[str, Any]:
 
 
 def comparison_json(figures: statistics.JobFigures, baseline: statistics.JobFigures) -> dict[str, Any]:
-    facts: dict[str, Any] = {"count": figures.jobs, "finished": figures.finished}
-    for name, spread in (("queuing", figures.queuing), ("jct", figures.jct)):
-        facts |= {
-            f"{kind}_{name}_s": _rounded(getattr(spread, kind, None)) for kind in statistics.DurationStatistics._fields
+    entry: dict[str, Any] = {"count": figures.jobs, "finished": figures.finished}
+    for name, durations in (("queuing", figures.queuing), ("jct", figures.jct)):
+        entry |= {
+            f"{kind}_{name}_s": _rounded(getattr(durations, kind, None))
+            for kind in statistics.DurationStatistics._fields
         }
     ratios = zip(("queuing_ratio", "jct_ratio", "makespan_ratio"), statistics.ratios(figures, baseline), strict=True)
-    return facts | {"makespan_s": _rounded(figures.makespan)} | {key: _rounded(ratio) for key, ratio in ratios}
+    return entry | {"makespan_s": _rounded(figures.makespan)} | {key: _rounded(ratio) for key, ratio in ratios}

@@ -1,4 +1,4 @@
-"""When the panels of a profile have data, and what is worked out before they show it."""
+"""Decides when the profile panels have data, and computes their slow results in advance."""
 
 from tbdesk.features.profiles.analysis.bottleneck import diagnoses
 from tbdesk.features.profiles.figures.panels import fitting_panel
@@ -12,10 +12,10 @@ def loaded_profiles(snapshot: Snapshot) -> list[Profile]:
 
 def fits(panel: str, snapshot: Snapshot) -> bool:
     profiles = loaded_profiles(snapshot)
-    return bool(profiles) and fitting_panel(profiles[0].usual_device()) == panel
+    return bool(profiles) and fitting_panel(profiles[0].default_device()) == panel
 
 
 def prepare(snapshot: Snapshot) -> None:
     for profile in snapshot.settled().of(Profile):
         for diagnosis in diagnoses(profile).values():
-            _ = diagnosis.timeline.throughput
+            _ = diagnosis.timeline.throughput  # Fills the cached property.

@@ -25,7 +25,7 @@ from tbdesk.storage.locations import is_remote
 from tbdesk.workspace.charts import ChartView, LineStyle
 
 _SWITCHES = ("--throughput", "--no_plot", "--no-plot")
-_TRUTHS = {"t": True, "true": True, "f": False, "false": False}
+_BOOLEANS = {"t": True, "true": True, "f": False, "false": False}
 
 
 def run(arguments: Sequence[str], context: CommandContext) -> int:
@@ -41,38 +41,40 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
     diagnosis = Diagnosis(device)
 
     path = snapshot.sources[0].path if is_remote(snapshot.sources[0].path) else path
-    given = path if snapshot.sources[0].survey.folders else os.path.dirname(path)
-    folder = given if profile.name == "." else os.path.join(given, profile.name)
+    base_folder = path if snapshot.sources[0].survey.folders else os.path.dirname(path)
+    folder = base_folder if profile.name == "." else os.path.join(base_folder, profile.name)
     names = {"pipeline_file": device.files.get(ProfileFile.PIPELINE), "cpu_file": device.files.get(ProfileFile.CPU)}
-    lines = summary(device) | {key: name and encodable(os.path.join(folder, name)) for key, name in names.items()}
+    lines = summary(device) | {
+        key: encodable(os.path.join(folder, name)) if name else None for key, name in names.items()
+    }
     verdict = diagnosis.verdict
     if options.json:
-        facts = {"device_id": device.id, "summary": lines, "queue": queue_summary(device), "ops": op_summaries(device)}
-        print(json.dumps(facts | {"bottleneck": verdict.code, "verdict": verdict.sentence}, allow_nan=False))
+        result = {"device_id": device.id, "summary": lines, "queue": queue_summary(device), "ops": op_summaries(device)}
+        print(json.dumps(result | {"bottleneck": verdict.code, "verdict": verdict.sentence}, allow_nan=False))
     else:
         text = [f"{key}:{value}" for key, value in (lines | {"bottleneck": verdict.code}).items()]
         print("\n".join(map(printable, [*text, verdict.sentence])))
     sys.stdout.flush()
 
     style = LineStyle(options.marker, options.width, options.alpha)
-    chosen = ProfileOptions((profile.key, device.id), throughput=options.throughput, top=options.top)
-    chosen = replace(chosen, stride=options.plot_itv, style=style)
+    profile_options = ProfileOptions((profile.key, device.id), throughput=options.throughput, top=options.top)
+    profile_options = replace(profile_options, stride=options.plot_itv, style=style)
     opens_window = not (options.no_plot or options.json) and has_display()
     if options.save is not None:
         if opens_window:
             context.start_window_system()
-        _save(ShownDevice(diagnosis, [diagnosis], chosen), options.save)
+        _save(ShownDevice(diagnosis, [diagnosis], profile_options), options.save)
     status = int(not profile.holds_data or (options.strict and bool(snapshot.problems)))
-    return (opens_window and context.open_window([path], {"profile": chosen})) or status
+    if opens_window:
+        return context.open_window([path], {"profile": profile_options}) or status
+    return status
 
 
 def _save(subject: ShownDevice, path: str) -> None:
     charts = {title: make for panel in PROFILE_PANELS.values() for title, make in panel.charts(subject).items()}
-    if not (
-        charts := {
-            title: make for title, make in charts.items() if subject.options.throughput or "Throughput" not in title
-        }
-    ):
+    if not subject.options.throughput:
+        charts = {title: make for title, make in charts.items() if "Throughput" not in title}
+    if not charts:
         raise CommandError("the profile holds nothing to draw")
     pictures.start_qt()
     from tbdesk.features.profiles.ui.sheet import profile_contents
@@ -83,18 +85,18 @@ def _save(subject: ShownDevice, path: str) -> None:
 
 
 def _with_explicit_switches(arguments: Sequence[str]) -> list[str]:
-    """A switch takes the next word only if that is a truth value, so that a folder may follow it."""
+    """A switch takes the next word only if that word is a boolean, so that a folder may follow it."""
     following = [*arguments[1:], ""]
     return [
-        f"{word}=True" if word in _SWITCHES and after.lower() not in _TRUTHS else word
+        f"{word}=True" if word in _SWITCHES and after.lower() not in _BOOLEANS else word
         for word, after in zip(arguments, following, strict=False)
     ]
 
 
-def _truth(text: str) -> bool:
-    if text.lower() not in _TRUTHS:
+def _boolean(text: str) -> bool:
+    if text.lower() not in _BOOLEANS:
         raise argparse.ArgumentTypeError(f"must be T, F, True or False, not {text!r}")
-    return _TRUTHS[text.lower()]
+    return _BOOLEANS[text.lower()]
 
 
 def _marker(text: str) -> str:
@@ -108,15 +110,16 @@ def _marker(text: str) -> str:
 def _parser() -> argparse.ArgumentParser:
     description = "Sum up a MindData profile, name its bottleneck, and open its panels."
     parser = argparse.ArgumentParser("tbdesk profile", description=description, allow_abbrev=False)
-    add, count = parser.add_argument, pictures.within(int, 1, 10**9)
+    add = parser.add_argument
+    count = pictures.within(int, 1, 10**9)
     add("folder", nargs="?", metavar="DIR", help="the same as --path")
     add("--path", metavar="DIR", help="the profiling folder (default: .)")
     add("--device_id", "--device-id", type=int, metavar="ID", help="default: 1 if it is there, else the lowest")
     add("--save", metavar="FILE", help="save the charts as one picture")
     add("--top", type=count, metavar="N", help="only the N ops with most CPU")
     add("--plot_itv", "--plot-itv", type=count, default=1, metavar="N", help="plot every Nth point")
-    add("--throughput", type=_truth, default=False, metavar="[T|F]", help="add the throughput chart")
-    add("--no_plot", "--no-plot", type=_truth, default=False, metavar="[T|F]", help="open no window")
+    add("--throughput", type=_boolean, default=False, metavar="[T|F]", help="add the throughput chart")
+    add("--no_plot", "--no-plot", type=_boolean, default=False, metavar="[T|F]", help="open no window")
     add("--marker", type=_marker, default="o", help="one of matplotlib's marker letters (default: o)")
     add("--width", type=pictures.within(float, 0.01, 20), default=1.0, help="size of lines and markers (default: 1)")
     add("--alpha", type=pictures.within(float, 0, 1), default=0.9, help="opacity (default: 0.9)")

@@ -12,7 +12,7 @@ from tbdesk.features.profiles.tables import OP_COLUMNS, Columns, op_summaries
 def device_frame(
     devices: Iterable[tuple[str, Device]], columns_of: Callable[[Device], Iterable[Columns]], names: Sequence[str]
 ) -> pd.DataFrame:
-    """`devices` come with the name of their profile."""
+    """`devices` pairs the name of a profile with each of its devices."""
     parts = [
         pd.DataFrame(
             {

@@ -8,17 +8,12 @@ from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted, printable
 
 
-def _device(device: Device) -> dict[str, Any]:
-
+def _device_summary(device: Device) -> dict[str, Any]:
     verdict = Diagnosis(device).verdict
-    batches, ops = (
-        len(device.batches.numbers) if device.batches else 0,
-        len(device.pipeline.ops) if device.pipeline else 0,
-    )
     return {
         "files": list(device.files.values()),
-        "batches": batches,
-        "ops": ops,
+        "batches": len(device.batches.numbers) if device.batches else 0,
+        "ops": len(device.pipeline.ops) if device.pipeline else 0,
         "bottleneck": verdict.code,
         "verdict": verdict.sentence,
     }
@@ -26,7 +21,7 @@ def _device(device: Device) -> dict[str, Any]:
 
 def as_json(snapshot: Snapshot) -> dict[str, Any]:
     profiles = {
-        profile.name: {"devices": {str(device.id): _device(device) for device in profile.devices}}
+        profile.name: {"devices": {str(device.id): _device_summary(device) for device in profile.devices}}
         for profile in snapshot.of(Profile)
     }
     return {"profiles": profiles}
@@ -36,7 +31,7 @@ def as_text(snapshot: Snapshot) -> list[list[str]]:
     lines = []
     for profile in snapshot.of(Profile):
         for device in profile.devices:
-            facts = _device(device)
-            sizes = f"{counted(facts['batches'], 'batch', 'batches')}, {counted(facts['ops'], 'op')}"
-            lines += [f"Profile {profile.name}, device {device.id}: {sizes}", f"  {facts['verdict']}"]
+            summary = _device_summary(device)
+            sizes = f"{counted(summary['batches'], 'batch', 'batches')}, {counted(summary['ops'], 'op')}"
+            lines += [f"Profile {profile.name}, device {device.id}: {sizes}", f"  {summary['verdict']}"]
     return [list(map(printable, lines))]

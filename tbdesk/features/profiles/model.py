@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class ProfileFile(Enum):
-    """The files of one device, each with the start of its name."""
+    """The files of one device. Each value is the start of the file's name."""
 
     DEVICE_QUEUE = "device_queue_profiling"
     ITERATOR = "dataset_iterator_profiling"
@@ -40,19 +40,19 @@ class Queue(NamedTuple):
     capacity: int
     sizes: NDArray[Any]
     throughput: NDArray[Any] | None
-    """Items a millisecond; MindSpore 1.x only."""
+    """Items per millisecond; MindSpore 1.x only."""
 
 
 class Op(NamedTuple):
     position: int
-    """In the file's list, from 0."""
+    """The op's index in the file's list, from 0."""
     id: int | None
     type: str | None
     workers: int | None
     inputs: tuple[int, ...]
-    """The positions of the ops that feed it. They form trees: no op has two consumers, and there is no cycle."""
+    """The positions of the ops that feed this op. Ops form trees: no op has two consumers, and there is no cycle."""
     queue: Queue | None
-    """None for the sender, and for an op that runs in its consumer's thread."""
+    """None for the op that sends batches to the device, and for an op that runs in its consumer's thread."""
 
     @property
     def name(self) -> str:
@@ -64,7 +64,7 @@ class Op(NamedTuple):
 
     @property
     def code(self) -> str:
-        """As profilerparser writes it."""
+        """The op's name in profilerparser's format."""
         return f"Op(position={self.position + 1})" if self.id is None else f"{self.name}(id={self.id})"
 
 
@@ -83,13 +83,15 @@ class Pipeline(NamedTuple):
 
 
 class Sampled(NamedTuple):
+    """A series with one value for each time stamp, starting at `first`."""
+
     first: int
-    """The index of the time stamp that the first value goes with."""
+    """The index of the time stamp of the first value."""
     values: NDArray[Any]
 
 
 class Usage(NamedTuple):
-    """In percent of one core."""
+    """CPU use, in percent of one core."""
 
     user: Sampled
     system: Sampled
@@ -103,38 +105,38 @@ class Cpu(NamedTuple):
     """`user`, `system`, `io_wait` and `idle`, in percent of the whole host."""
     process: Usage | None
     ops: Mapping[int, Usage]
-    """By op id; -1 is the threads of no op."""
+    """The key is the op id, or -1 for the threads that belong to no op."""
     memory: Mapping[str, Sampled]
     """`rss`, `pss`, `vss`, `host_used`, `host_available` and `host_total`, in MiB."""
 
 
 class Device:
-    """Any of its three parts may be missing."""
+    """One device's batches, pipeline and CPU readings. Any of the three may be missing."""
 
     def __init__(
         self,
         number: int,
         files: Mapping[ProfileFile, str],
         parts: Mapping[ProfileFile, Any],
-        faults: Mapping[ProfileFile, str],
+        errors: Mapping[ProfileFile, str],
     ):
         self.id = number
         self.files = files
-        """The names of the files that are there, readable or not."""
-        self.faults = faults
-        """Why a file gave nothing."""
+        """The names of the files that exist, whether or not they are readable."""
+        self.errors = errors
+        """The reason why each unusable file has no data."""
         self.batches: Batches | None = parts.get(ProfileFile.DEVICE_QUEUE) or parts.get(ProfileFile.ITERATOR)
         self.pipeline: Pipeline | None = parts.get(ProfileFile.PIPELINE)
         self.cpu: Cpu | None = parts.get(ProfileFile.CPU)
         has_sender = any(op.name in ("DeviceQueue", "DataQueue") for op in (self.pipeline.ops if self.pipeline else ()))
         self.has_device_queue = ProfileFile.DEVICE_QUEUE in parts or (has_sender and ProfileFile.ITERATOR not in parts)
-        """Its batches go to an accelerator, not to a Python iterator."""
+        """The batches go to an accelerator, not to a Python iterator."""
 
-    def lack(self, *roles: ProfileFile) -> str:
-        """Why none of these files gave anything."""
+    def missing_data_message(self, *roles: ProfileFile) -> str:
+        """Returns a sentence that explains why none of these files provided data."""
         for role in roles:
             if role in self.files:
-                return f"{self.files[role]} {self.faults.get(role, 'is being read')}."
+                return f"{self.files[role]} {self.errors.get(role, 'is being read')}."
         return f"This folder has no {' or '.join(role.file_name(self.id) for role in roles)}."
 
 
@@ -144,6 +146,6 @@ class Profile:
         self.devices = tuple(devices)
         self.holds_data = any(device.batches or device.pipeline or device.cpu for device in devices)
 
-    def usual_device(self) -> Device:
-        """As in profilerparser: 1 if it is there, else the lowest."""
+    def default_device(self) -> Device:
+        """Returns device 1 if it exists, and otherwise the device with the lowest id, as profilerparser does."""
         return next((device for device in self.devices if device.id == 1), self.devices[0])

@@ -1,4 +1,4 @@
-"""How a profile is to be shown."""
+"""Display options of the profile panels."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
@@ -10,7 +10,7 @@ from tbdesk.workspace.options import Rename
 @dataclass(frozen=True)
 class ProfileOptions:
     device: tuple[str, int] | None = None
-    """A profile's key and a device's id. None is the usual device of the latest profile."""
+    """A profile's key and a device's id. None means the default device of the latest profile."""
     by_batch: bool = False
     overlaid: bool = False
     throughput: bool = True
@@ -18,12 +18,12 @@ class ProfileOptions:
     stacked: bool = False
     per_worker: bool = False
     selected_op: int | None = None
-    """Its position."""
+    """The position of the selected op."""
     stride: int = 1
     style: LineStyle | None = None
 
     NOT_STORED: ClassVar = ("stride", "style")
-    """These two come only from the command line."""
+    """These two options come only from the command line."""
 
     def __post_init__(self) -> None:
         if self.top is not None and self.top < 1:

@@ -45,7 +45,8 @@ class ProfilePlotter(Plotter):
         panel = request.panel or fitting_panel(device)
         if not (charts := PROFILE_PANELS[panel].charts(shown)):
             raise CommandError(PROFILE_PANELS[panel].empty_message(device))
-        if not (charts := {title: make for title, make in charts.items() if request.matches_tags(title)}):
+        charts = {title: make for title, make in charts.items() if request.matches_tags(title)}
+        if not charts:
             raise CommandError("no chart's title matches --tags")
         pictures.start_qt()
         from tbdesk.features.profiles.ui.sheet import profile_contents
@@ -57,7 +58,8 @@ class ProfilePlotter(Plotter):
 
 
 def _shown_device(request: PlotRequest) -> ShownDevice:
-    flags, stored = request.flags, request.view.option("profile", ProfileOptions)
+    flags = request.flags
+    stored = request.view.option("profile", ProfileOptions)
     profiles = [profile for profile in request.snapshot.of(Profile) if request.matches_runs(profile.name)]
     devices = {(profile.key, device.id): (profile, device) for profile in profiles for device in profile.devices}
     if flags.device is None and stored.device in devices:
@@ -72,5 +74,5 @@ def _shown_device(request: PlotRequest) -> ShownDevice:
         stacked=flags.stacked or stored.stacked,
         per_worker=flags.per_worker or stored.per_worker,
     )
-    all_devices = [diagnoses(owner)[one.id] for owner, one in peers(profiles, profile)]
+    all_devices = [diagnoses(owner)[peer.id] for owner, peer in peers(profiles, profile)]
     return ShownDevice(diagnoses(profile)[device.id], all_devices, options, flags.smoothing or 0)

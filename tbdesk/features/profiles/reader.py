@@ -1,4 +1,4 @@
-"""How profiling files are recognised, and how a folder of them becomes a profile."""
+"""Recognises profiling files, and assembles a folder of them into a profile."""
 
 import os
 import re
@@ -24,38 +24,39 @@ class _File(NamedTuple):
     role: ProfileFile
     device: int
     part: Any
-    """What it holds, or, as text, why it holds nothing."""
+    """The parsed contents, or a string that says why the file has no data."""
 
 
 def _identify(name: str) -> tuple[ProfileFile, int] | None:
     if not (match := _NAME.fullmatch(name)):
         return None
     role = ProfileFile(match[1].lower())
-    return (role, int(match[2])) if role.file_name(0)[-4:] == name[-4:].lower() else None
+    has_right_suffix = role.file_name(0)[-4:] == name[-4:].lower()
+    return (role, int(match[2])) if has_right_suffix else None
 
 
 def _role_by_content(head: bytes) -> ProfileFile | None:
     head = as_utf8(head)
     if head.lstrip().startswith(b"{"):
-        return (
-            ProfileFile.CPU
-            if b'"cpu_processor_num"' in head
-            else ProfileFile.PIPELINE
-            if b'"output_queue"' in head
-            else None
-        )
+        if b'"cpu_processor_num"' in head:
+            return ProfileFile.CPU
+        return ProfileFile.PIPELINE if b'"output_queue"' in head else None
     return ProfileFile.DEVICE_QUEUE if re.match(rb"(?:(?:0 [012]|1 \d+) 1 \d+ \d+\r?\n){4}", head) else None
 
 
 def _parse(path: str, data: bytes, problems: list[Problem]) -> Pausable[_File]:
-    # These need NumPy, which a folder of event files can do without.
+    # These modules import NumPy, which a folder of event files does not need.
     from tbdesk.features.profiles.formats.batches import parse_batches
     from tbdesk.features.profiles.formats.documents import read_cpu, read_pipeline
     from tbdesk.features.profiles.formats.fields import Fields
     from tbdesk.formats import array_json
 
     name = os.path.basename(path)
-    role, device = _identify(name) or (_role_by_content(data[:SNIFF_SIZE]) or ProfileFile.DEVICE_QUEUE, 0)
+    if identity := _identify(name):
+        role, device = identity
+    else:
+        role = _role_by_content(data[:SNIFF_SIZE]) or ProfileFile.DEVICE_QUEUE
+        device = 0
     data = as_utf8(data)
     part: Any
     if role in (ProfileFile.DEVICE_QUEUE, ProfileFile.ITERATOR):
@@ -78,17 +79,18 @@ def _assemble(key: str, name: str, label: str, files: Sequence[_File]) -> Profil
     devices = [
         Device(
             number,
-            {file.role: file.name for file in own},
-            {file.role: file.part for file in own if not isinstance(file.part, str)},
-            {file.role: file.part for file in own if isinstance(file.part, str)},
+            {file.role: file.name for file in device_files},
+            {file.role: file.part for file in device_files if not isinstance(file.part, str)},
+            {file.role: file.part for file in device_files if isinstance(file.part, str)},
         )
-        for number, own in sorted(by_device.items())
+        for number, device_files in sorted(by_device.items())
     ]
     return Profile(key, name, label, devices)
 
 
 def _summarise(profiles: Sequence[Profile]) -> list[SummaryLine]:
-    devices = sum(len(profile.devices) for profile in profiles)  # None is known until one of its files is read.
+    # A device is unknown until one of its files has been read.
+    devices = sum(len(profile.devices) for profile in profiles)
     return [SummaryLine("Input pipeline", counted(devices, "device") if devices else "", panel="device-queue")]
 
 
@@ -103,10 +105,14 @@ class ProfileReader(SingleFileReader):
         return _role_by_content(head) is not None
 
     def companions(self, name: str, list_folder: Callable[[], Sequence[str]]) -> list[str]:
-        """The other files of the same device."""
+        """Returns the names of the files that belong to the same device."""
         if (identity := _identify(name)) is None:
             return []
-        return [other for other in list_folder() if (found := _identify(other)) and found[1] == identity[1]]
+        return [
+            other
+            for other in list_folder()
+            if (other_identity := _identify(other)) and other_identity[1] == identity[1]
+        ]
 
     def open_file(self, path: str, name: str, get_answers: GetAnswers) -> FileReader:
         return WholeFileReader(path, _parse)

@@ -12,7 +12,7 @@ from tbdesk.features.profiles.analysis.timeline import DeviceTimeline
 from tbdesk.features.profiles.model import Device, Profile, Sampled
 
 Columns = dict[str, Any]
-"""Arrays of one length, and single values that stand for a whole column."""
+"""Arrays of one length, and single values that fill a whole column."""
 
 BATCH_COLUMNS = ("batch", "time", "pipeline_ms", "push_ms", "batch_ms", "depth", "capacity")
 QUEUE_COLUMNS = ("op_id", "position", "time", "size", "capacity", "throughput")
@@ -35,12 +35,12 @@ def _mean(values: NDArray[Any] | None) -> float | None:
 
 
 def summary(device: Device) -> dict[str, Any]:
-    """profilerparser's lines, but for the two that name files."""
+    """Returns profilerparser's summary lines, except the two that name files."""
     pipeline, cpu, batches = device.pipeline, device.cpu, device.batches
     intervals = [part.interval_ms for part in (pipeline, cpu) if part and part.interval_ms is not None]
     depth = batches.depth if batches else None
     return {
-        "sampling_interval": next(iter(intervals), None),
+        "sampling_interval": intervals[0] if intervals else None,
         "cpu_core_cnt": cpu.cores if cpu else None,
         "pipeline": as_text(pipeline) if pipeline else None,
         "num_samples": (pipeline.samples or None) if pipeline else None,
@@ -64,16 +64,23 @@ def queue_summary(device: Device) -> dict[str, Any]:
 
 
 def op_summaries(device: Device) -> list[dict[str, Any]]:
-    """By id, and those without one last. Means are over the whole stored series."""
-    ops, slow = device.pipeline.ops if device.pipeline else (), Diagnosis(device).verdict.op
+    """Returns a row for each op, sorted by id; ops with no id come last. Means are over the whole stored series."""
+    ops = device.pipeline.ops if device.pipeline else ()
+    bottleneck = Diagnosis(device).verdict.op
     rows = []
     for op in sorted(ops, key=lambda op: (op.id is None, op.id or 0)):
         usage = device.cpu.ops.get(op.id) if device.cpu and op.id is not None else None
-        used = [_mean(series.values) for series in usage] if usage else [None, None]
+        cpu_means = [_mean(series.values) for series in usage] if usage else [None, None]
         queue = (_mean(op.queue.sizes), op.queue.capacity) if op.queue else (None, None)
-        is_slow = slow is not None and slow.position == op.position
+        is_bottleneck = bottleneck is not None and bottleneck.position == op.position
         rows.append(
-            dict(zip(OP_COLUMNS, (op.id, op.type, op.workers, *used, *queue, op.position + 1, is_slow), strict=True))
+            dict(
+                zip(
+                    OP_COLUMNS,
+                    (op.id, op.type, op.workers, *cpu_means, *queue, op.position + 1, is_bottleneck),
+                    strict=True,
+                )
+            )
         )
     return rows
 
@@ -98,16 +105,16 @@ def cpu_columns(device: Device) -> Iterator[Columns]:
     if not (cpu := device.cpu):
         return
     timeline = DeviceTimeline(device)
-    found: list[tuple[str, int | None, str, str, Sampled]] = []
-    found += [("host", None, name, "% of host", series) for name, series in cpu.host.items()]
+    entries: list[tuple[str, int | None, str, str, Sampled]] = []
+    entries += [("host", None, name, "% of host", series) for name, series in cpu.host.items()]
     for op_id, usage in [(None, cpu.process), *cpu.ops.items()]:
         for name, series in usage._asdict().items() if usage else ():
-            found.append(("process" if op_id is None else "op", op_id, name, "% of core", series))
+            entries.append(("process" if op_id is None else "op", op_id, name, "% of core", series))
     for name, series in cpu.memory.items():
-        found.append(
+        entries.append(
             ("host" if name.startswith("host_") else "process", None, name.removeprefix("host_"), "MiB", series)
         )
-    for *names, series in found:
+    for *names, series in entries:
         yield dict(zip(CPU_COLUMNS, (*names, timeline.of(series), series.values.astype(np.float64)), strict=True))
 
 

@@ -12,28 +12,29 @@ from tests.support.commands import tbdesk
 from tests.support.jobs import FIGURES, JOB_DATA, TABLE, written
 from tests.support.places import DATA
 
-ODD = TABLE.replace("submit_time", "arrived")
+TABLE_WITH_UNKNOWN_COLUMN = TABLE.replace("submit_time", "arrived")
 
 
 @pytest.fixture(scope="module")
 def policies(tmp_path_factory):
-    write_schedules(folder := tmp_path_factory.mktemp("policies"))
+    folder = tmp_path_factory.mktemp("policies")
+    write_schedules(folder)
     written(folder / "fifo", "job_id,submit_time,duration\n0,0,5\n", "trace.csv")
     return folder
 
 
 def test_the_comparison_agrees_with_pandas(policies):
-    found = json.loads(tbdesk("jobs", policies, "--json", "--baseline", "pack").stdout)
+    result = json.loads(tbdesk("jobs", policies, "--json", "--baseline", "pack").stdout)
     jobs = api.load(policies).jobs().groupby("policy")
-    assert list(found["policies"]) == list(jobs.groups) == ["fifo", "pack", "srtf"]
-    for name, own in jobs:
-        facts = found["policies"][name]
-        assert sorted(own["No"]) == list(range(10))
-        assert (facts["p95_jct_s"], facts["median_queuing_s"]) == pytest.approx(
-            (own["JCT"].quantile(0.95), own["queuing"].median())
+    assert list(result["policies"]) == list(jobs.groups) == ["fifo", "pack", "srtf"]
+    for name, policy_jobs in jobs:
+        entry = result["policies"][name]
+        assert sorted(policy_jobs["No"]) == list(range(10))
+        assert (entry["p95_jct_s"], entry["median_queuing_s"]) == pytest.approx(
+            (policy_jobs["JCT"].quantile(0.95), policy_jobs["queuing"].median())
         )
-        assert facts["jct_ratio"] == pytest.approx(own["JCT"].mean() / jobs["JCT"].mean()["pack"], abs=1e-6)
-    assert found["policies"]["srtf"]["mean_jct_s"] < found["policies"]["fifo"]["mean_jct_s"] / 2
+        assert entry["jct_ratio"] == pytest.approx(policy_jobs["JCT"].mean() / jobs["JCT"].mean()["pack"], abs=1e-6)
+    assert result["policies"]["srtf"]["mean_jct_s"] < result["policies"]["fifo"]["mean_jct_s"] / 2
     assert "fifo (baseline)" in tbdesk("jobs", policies).stdout
     assert "ideal: no waiting" in tbdesk("jobs", policies / "fifo/trace.csv").stdout
 
@@ -49,12 +50,15 @@ def test_frames():
 
 
 def test_info_has_a_key_for_each_kind():
-    found = json.loads(tbdesk("info", JOB_DATA, "--json").stdout)
-    assert [len(found[kind]) for kind in ("jobs", "iterations", "memory", "gpu")] == [7, 10, 1, 1]
+    result = json.loads(tbdesk("info", JOB_DATA, "--json").stdout)
+    assert [len(result[kind]) for kind in ("jobs", "iterations", "memory", "gpu")] == [7, 10, 1, 1]
 
 
 def test_columns_are_remembered_for_tables_with_that_header(tmp_path):
-    first, second = written(tmp_path / "a", ODD), written(tmp_path / "b", ODD)
+    first, second = (
+        written(tmp_path / "a", TABLE_WITH_UNKNOWN_COLUMN),
+        written(tmp_path / "b", TABLE_WITH_UNKNOWN_COLUMN),
+    )
     assert api.load(first, columns={"submit": "arrived"}).jobs()["queuing"].mean() == 60
     for flags in ([], ["--column", "submit=nope"]):
         assert tbdesk("jobs", first, *flags).returncode == 1
@@ -75,12 +79,16 @@ def test_the_order_of_dates_is_remembered_for_that_file_only(tmp_path):
 
 
 def test_stored_answers_of_each_version_open(fresh_settings, tmp_path):
-    (home := fresh_settings / "config/tbdesk").mkdir(parents=True)
+    home = fresh_settings / "config/tbdesk"
+    home.mkdir(parents=True)
     shutil.copy(DATA / "settings/tables-version-1.json", home / "tables.json")
     assert AnswerStore()().is_day_first("/logs/jobs.csv") is True
     assert api.load(written(tmp_path, "ticket,arrived,began,done\nx,1,3,7\n")).jobs()["JCT"].tolist() == [6]
     (home / "tables.json").write_text('{"version": 2}')
-    assert "could not be remembered" in tbdesk("jobs", written(tmp_path, ODD), "--column", "submit=arrived").stderr
+    assert (
+        "could not be remembered"
+        in tbdesk("jobs", written(tmp_path, TABLE_WITH_UNKNOWN_COLUMN), "--column", "submit=arrived").stderr
+    )
     assert (home / "tables.json").read_text() == '{"version": 2}'
 
 

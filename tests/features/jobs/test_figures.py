@@ -8,7 +8,7 @@ from tbdesk.charts.shapes import Boxes, Markers, Polyline, Raster
 from tbdesk.charts.steps import StepLayer
 from tbdesk.features.jobs.analysis.policies import Policy, policies
 from tbdesk.features.jobs.analysis.statistics import DurationStatistics, JobFigures
-from tbdesk.features.jobs.analysis.throughput import course, total
+from tbdesk.features.jobs.analysis.throughput import speed_curve, total
 from tbdesk.features.jobs.figures.comparison import comparison
 from tbdesk.features.jobs.figures.gpus import gpu_sections
 from tbdesk.features.jobs.figures.memory import memory_board
@@ -32,16 +32,16 @@ def figure(board, title):
 
 
 def frame_of(seconds, rows, height=100):
-    """A pixel is a second."""
+    """Returns a frame in which one pixel is one second."""
     return make_frame(Scale(0, seconds, False, 0, seconds), Scale(0.5, rows + 0.5, False, 0, height), 1, False)
 
 
 def bars(layer, frame):
-    found = [shape for shape in layer.shapes(frame) if isinstance(shape, Boxes)]
+    shapes = [shape for shape in layer.shapes(frame) if isinstance(shape, Boxes)]
     return sorted(
-        (int(top // 20), round(left), round(right), one.slot)
-        for one in found
-        for left, top, right, _ in zip(*one[:4], strict=True)
+        (int(top // 20), round(left), round(right), shape.slot)
+        for shape in shapes
+        for left, top, right, _ in zip(*shape[:4], strict=True)
     )
 
 
@@ -95,7 +95,7 @@ def test_counts_over_time_and_distributions(tmp_path):
         assert tuple(figure(board, title).layers[0].nearest(at, 0).value for at in times) == values, title
 
 
-def test_among_a_crowd_one_long_job_still_shows():
+def test_one_long_job_is_visible_among_many_short_ones():
     size = 50_000
     submit, end = np.arange(size) / 500, np.arange(size) / 500 + 0.1
     end[25_100] = 180
@@ -103,21 +103,19 @@ def test_among_a_crowd_one_long_job_still_shows():
     ((_, layer),) = comparison([Policy("", "", log)], JobOptions()).timelines.values()
     frame = frame_of(200, size)
     cells = np.concatenate([shape.cells for shape in layer.shapes(frame) if isinstance(shape, Raster)])
-    assert (cells.shape, np.flatnonzero(cells[:, 150]).tolist(), bool(cells.any(axis=1).all())) == (
-        (100, 200),
-        [50],
-        True,
-    )
+    assert cells.shape == (100, 200)
+    assert np.flatnonzero(cells[:, 150]).tolist() == [50]
+    assert cells.any(axis=1).all()
     assert layer.pick(frame, 150, 52).title == "25100"
 
 
 def steps_at(times, durations):
     times, durations = np.array(times, float), np.array(durations, float)
     log = IterationLog("", "a_1", 0, 1, np.arange(len(times)), times, durations, 1 / durations, None, False, False)
-    return course(log, log.speeds, 0, pauses=True)
+    return speed_curve(log, log.speeds, 0, pauses=True)
 
 
-def test_the_total_counts_each_job_between_its_steps_but_not_while_it_stands_still():
+def test_the_total_counts_each_job_between_its_steps_but_not_while_it_is_paused():
     steady, late = steps_at(range(40), [1] * 40), steps_at([0.25, 0.75, 1.25, 1.75, 30.25, 30.75], [0.5] * 6)
     assert np.interp([0.1, 1, 1.5, 15, 30.5, 35], *total([steady, late])) == pytest.approx([1, 3, 3, 1, 3, 1])
 
@@ -149,7 +147,7 @@ def entries(*means, finished=(5, 5, 5)):
 
 
 @pytest.mark.parametrize(
-    ("policies", "said"),
+    ("policies", "ending"),
     [
         (entries(100, 62, 70), "b has the shortest mean job completion time (JCT), 38% below a"),
         (entries(50, 62, 50), "a and c have the shortest mean job completion time (JCT)"),
@@ -157,20 +155,20 @@ def entries(*means, finished=(5, 5, 5)):
         (entries(100, 1, finished=(5, 1)), "compare only roughly"),
     ],
 )
-def test_the_verdict_names_a_winner_only_if_there_is_one(policies, said):
-    assert policy_verdict(policies, 0).endswith(said)
+def test_the_verdict_names_a_winner_only_if_there_is_one(policies, ending):
+    assert policy_verdict(policies, 0).endswith(ending)
     assert not policy_verdict(policies[:1], 0)
 
 
-def test_times_of_one_size_share_a_unit():
+def test_similar_times_share_a_unit():
     assert [row[2] for row in comparison_rows(entries(1800, 600), 0, brief_duration)[1:]] == ["30 min", "10 min"]
 
 
-def test_a_ratio_to_next_to_nothing_has_no_digits():
+def test_an_extreme_ratio_is_shown_as_a_bound():
     assert [row[5] for row in comparison_rows(entries(0.0005, 108), 0, brief_duration)[1:]] == ["1.00×", ">1,000×"]
 
 
-def test_a_short_time_beside_a_long_one_does_not_round_to_nothing():
+def test_a_short_time_beside_a_long_one_does_not_round_to_zero():
     assert [row[2] for row in comparison_rows(entries(864_000, 43_200, 13), 0, brief_duration)[1:]] == [
         "10 d",
         "12 h",

@@ -18,16 +18,17 @@ def jobs(app, tmp_path):
 
 
 def pick(app, box, text):
-    box.setCurrentIndex(index := box.findText(text))
+    index = box.findText(text)
+    box.setCurrentIndex(index)
     box.activated.emit(index)
     app.settle()
 
 
 def test_a_job_is_selected_everywhere(app, jobs):
-    strip = jobs.grid.charts["Timeline: pack"]
-    app.hover(strip, app.at(strip, 100, 4))
+    timeline = jobs.grid.charts["Timeline: pack"]
+    app.hover(timeline, app.at(timeline, 100, 4))
     assert jobs.grid.readout.table[0][0] == "googlenet_100.salus.400iter.3"
-    app.click(strip, app.at(strip, 100, 4).toPoint())
+    app.click(timeline, app.at(timeline, 100, 4).toPoint())
     assert (jobs.listing.model.schedule.policy.name, jobs.listing.table.currentIndex().row()) == ("pack", 3)
     app.window.docks.bring_forward("throughput")
     app.settle()
@@ -61,11 +62,13 @@ def test_controls(app, jobs, tmp_path):
     app.choose(jobs.policies.menu(), "pack")
     jobs.filter.setText("vgg")
     app.settle()
-    app.answer_file_dialog(path := tmp_path / "jobs.csv")
+    path = tmp_path / "jobs.csv"
+    app.answer_file_dialog(path)
     app.keys("Ctrl+E")
     app.until(path.exists)
     assert pd.read_csv(path).groupby("policy")["No"].agg(list).to_dict() == {"fifo": [1, 5, 9], "srtf": [1, 5, 9]}
-    app.answer_file_dialog(path := tmp_path / "jobs.png")
+    path = tmp_path / "jobs.png"
+    app.answer_file_dialog(path)
     app.click(jobs.save)
     app.until(path.exists)
 
@@ -81,14 +84,15 @@ def test_the_policies_speeds_are_on_one_scale(app, jobs):
 
 
 def test_a_growing_log_is_followed(app, tmp_path):
-    app.drop(path := written(tmp_path, TABLE))
+    path = written(tmp_path, TABLE)
+    app.drop(path)
     app.until(lambda: app.panel("jobs").listing.model.size == 5)
     wire.append(path, b"6,<b>x</b>,1,PENDING,2024-03-01 09:09:00,,\n")
     app.until(lambda: app.panel("jobs").listing.model.size == 6)
     assert app.panel("jobs").grid.charts["Timeline: jobs.csv"].frame.x.high > 540
 
 
-def test_only_a_lone_table_is_asked_about_and_only_once(start, tmp_path):
+def test_only_a_table_opened_by_itself_is_asked_about_and_only_once(start, tmp_path):
     path = written(tmp_path, TABLE.replace("submit_time", "arrived").replace("2024-03-01", "01/03/2024"))
     app = start()
     app.drop(tmp_path)

@@ -18,29 +18,29 @@ def folder(tmp_path):
 
 def drawn(command, folder, *flags):
     svg = folder / "out.svg"
-    done = tbdesk(command, folder, "--save" if command == "profile" else "-o", svg, *flags)
-    assert (done.returncode, done.stderr) == (0, "")
+    result = tbdesk(command, folder, "--save" if command == "profile" else "-o", svg, *flags)
+    assert (result.returncode, result.stderr) == (0, "")
     return [element.text for element in ElementTree.parse(svg).findall(".//{*}text")], svg.read_text()
 
 
 def test_the_summary(folder):
     (folder / CPU).unlink()
     *lines, sentence = tbdesk("profile", "--path=p", "--device_id", 0, cwd=folder.parent).stdout.splitlines()
-    found = dict(line.split(":", 1) for line in lines)
+    summary = dict(line.split(":", 1) for line in lines)
     waits = [int(line.split()[3]) for line in (folder / TEXT).read_text().splitlines() if line.startswith("0 0 ")]
-    assert list(found) == [*KEYS.split(","), "pipeline_file", "cpu_file", "bottleneck"]
-    assert found["pipeline"] == "Generator(id=4) -> Map(id=3) -> Map(id=2) -> Map(id=1) -> Batch(id=0)"
-    assert (found["pipeline time"], found["tdt time"]) == (repr(sum(waits) / len(waits)), "0.0")
-    assert (found["pipeline_file"], found["cpu_file"], found["cpu_core_cnt"]) == (f"p/{PIPELINE}", "None", "None")
-    assert (found["bottleneck"], sentence.startswith("Map (id 3) is the bottleneck")) == ("Map(id=3)", True)
+    assert list(summary) == [*KEYS.split(","), "pipeline_file", "cpu_file", "bottleneck"]
+    assert summary["pipeline"] == "Generator(id=4) -> Map(id=3) -> Map(id=2) -> Map(id=1) -> Batch(id=0)"
+    assert (summary["pipeline time"], summary["tdt time"]) == (repr(sum(waits) / len(waits)), "0.0")
+    assert (summary["pipeline_file"], summary["cpu_file"], summary["cpu_core_cnt"]) == (f"p/{PIPELINE}", "None", "None")
+    assert (summary["bottleneck"], sentence.startswith("Map (id 3) is the bottleneck")) == ("Map(id=3)", True)
 
 
 @pytest.mark.parametrize(
     "flags", ["", "--no_plot .", "--no_plot=T --throughput f", "--throughput --no_plot TRUE --path . --marker None"]
 )
-def test_flags_in_every_form_and_the_usual_device(folder, flags):
-    done = tbdesk("profile", *flags.split(), cwd=folder)
-    assert (done.returncode, "bottleneck:consumer" in done.stdout) == (0, True)
+def test_flags_in_every_form_and_the_default_device(folder, flags):
+    result = tbdesk("profile", *flags.split(), cwd=folder)
+    assert (result.returncode, "bottleneck:consumer" in result.stdout) == (0, True)
 
 
 @pytest.mark.parametrize(
@@ -54,19 +54,17 @@ def test_flags_in_every_form_and_the_usual_device(folder, flags):
         ("--save a.gif", 2, "must end in"),
     ],
 )
-def test_wrong_calls(folder, flags, status, message):
-    done = tbdesk("profile", *flags.split(), cwd=folder)
-    assert (done.returncode, message in done.stderr) == (status, True)
+def test_invalid_arguments(folder, flags, status, message):
+    result = tbdesk("profile", *flags.split(), cwd=folder)
+    assert (result.returncode, message in result.stderr) == (status, True)
 
 
 def test_the_saved_picture_follows_the_flags(folder):
     plain, plain_svg = drawn("profile", folder, "--device_id=0")
     assert {"Time per batch (ms)", "Host (% of all 2 cores)", "Output queues (items)", "bottleneck"} <= set(plain)
-    assert ("Throughput (batches/s)" in plain, plain.count("Map (id 1)"), 'opacity="0.9' in plain_svg) == (
-        False,
-        2,
-        True,
-    )
+    assert "Throughput (batches/s)" not in plain
+    assert plain.count("Map (id 1)") == 2
+    assert 'opacity="0.9' in plain_svg
     texts, svg = drawn(
         "profile",
         folder,
@@ -79,11 +77,12 @@ def test_the_saved_picture_follows_the_flags(folder):
         "--marker=None",
     )
     assert ("Throughput (batches/s)" in texts, texts.count("Map (id 1)"), texts.count("Map (id 3)")) == (True, 1, 2)
-    assert ("Only one point in 4 is drawn" in texts, 'opacity="0.5' in svg, 'stroke-width="4.2"' in svg) == (True,) * 3
+    assert "Only one point in 4 is drawn" in texts
+    assert 'opacity="0.5' in svg and 'stroke-width="4.2"' in svg
     assert svg.count("<poly") < plain_svg.count("<poly") / 2
 
 
-def test_every_marker_is_a_shape_of_its_own():
+def test_every_marker_has_a_different_shape():
     assert len({tuple((round(x, 3), round(y, 3)) for x, y in outline) for outline in OUTLINES.values()}) == 25
 
 

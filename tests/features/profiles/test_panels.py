@@ -62,7 +62,7 @@ def test_the_panels_open_together_on_one_time_axis(app, folder):
         assert first_chart(front(app, name)).frame.x[:2] == pytest.approx((low, high))
 
 
-def test_a_healthy_device_points_to_the_one_that_is_starved(app, folder):
+def test_a_healthy_device_points_to_the_device_with_a_bottleneck(app, folder):
     app.drop(folder)
     queue = app.panel("device-queue")
     assert queue.verdict.caveat.isHidden()
@@ -94,15 +94,16 @@ def test_choosing_and_overlaying_devices_and_batches_as_x(app, folder):
 
 @pytest.mark.parametrize(("kind", "pushes"), [("dataset_iterator", False), ("device_queue", True)])
 def test_only_a_device_queue_has_a_push_time(app, tmp_path, kind, pushes):
-    (text,) = (folder := copy_of("even", tmp_path / "p")).glob("*.txt")
+    folder = copy_of("even", tmp_path / "p")
+    (text,) = folder.glob("*.txt")
     text.rename(folder / f"{kind}_profiling_0.txt")
     app.drop(folder)
     queue = front(app, "device-queue")
-    assert labels(first_chart(queue)) == ["Pipeline", *["Push (tdt)"] * pushes, "Batch"]
+    assert labels(first_chart(queue)) == (["Pipeline", "Push (tdt)", "Batch"] if pushes else ["Pipeline", "Batch"])
     assert any("Push" in heading for heading in queue.statistics.rows[0]) == pushes
 
 
-def test_ranks_in_folders_of_their_own_are_overlaid(app, tmp_path):
+def test_ranks_in_separate_folders_are_overlaid(app, tmp_path):
     copy_of("slow-source", tmp_path / "r0")
     copy_of("slow-consumer", tmp_path / "r1", device=1)
     app.drop(tmp_path)
@@ -112,7 +113,7 @@ def test_ranks_in_folders_of_their_own_are_overlaid(app, tmp_path):
     assert first_chart(queue).figure.layers[1].nearest(1.5, 0).value >= 30
 
 
-def test_a_selected_op_stands_out_in_the_other_panels(app, folder):
+def test_a_selected_op_is_highlighted_in_the_other_panels(app, folder):
     app.drop(folder)
     cpu = front(app, "cpu")
     pick(app, cpu.top, 1)
@@ -157,11 +158,13 @@ def test_saving_a_panel_and_its_data(app, tmp_path):
     app.drop(tmp_path)
     panel = front(app, "pipeline")
     assert panel.verdict.headline.text().startswith("<b>x</b> (id 0)")
-    app.answer_file_dialog(png := tmp_path / "a.png")
+    png = tmp_path / "a.png"
+    app.answer_file_dialog(png)
     app.click(panel.save)
     app.until(png.exists)
     assert Image.open(png).height > 300 * 400 / 96
-    app.answer_file_dialog(table := tmp_path / "a.csv")
+    table = tmp_path / "a.csv"
+    app.answer_file_dialog(table)
     app.keys("Ctrl+E")
     app.until(table.exists)
     assert table.read_text().startswith("profile,device,op_id,position,time,size,capacity,throughput\n'=p,0,0,1,")

@@ -28,7 +28,7 @@ def folder(tmp_path):
     return copy_of("slow-first-map", tmp_path)
 
 
-def facts(device):
+def summaries(device):
     return summary(device), queue_summary(device), op_summaries(device)
 
 
@@ -40,17 +40,17 @@ def test_the_shared_samples(case, capsys, engine, monkeypatch):
     monkeypatch.setattr(kernel, "default", lambda: engine)
     for number, expected in json.loads(case.read_text())["devices"].items():
         assert cli.run(["profile", str(case.parent), "--device_id", number, "--json", "--strict"]) == 0
-        found = json.loads(capsys.readouterr().out)
-        for own, right in [(found[key], expected[key]) for key in ("summary", "queue")] + list(
-            zip(found["ops"], expected["ops"], strict=True)
-        ):
-            assert {key: own[key] for key in right} == pytest.approx(right)
+        result = json.loads(capsys.readouterr().out)
+        pairs = [(result[key], expected[key]) for key in ("summary", "queue")]
+        pairs += zip(result["ops"], expected["ops"], strict=True)
+        for actual, wanted in pairs:
+            assert {key: actual[key] for key in wanted} == pytest.approx(wanted)
         if expected["made_slow"] == "op":
-            (slow,) = [op for op in found["ops"] if op["bottleneck"]]
+            (slow,) = [op for op in result["ops"] if op["bottleneck"]]
             assert slow["id"] == expected["made_slow_op_id"]
             assert slow["id"] is not None or slow["position"] == 6
         elif expected["made_slow"] or "mnist" in case.parent.name:
-            assert found["bottleneck"] == (expected["made_slow"] or "none")
+            assert result["bottleneck"] == (expected["made_slow"] or "none")
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_throughput_comes_from_the_stamps_not_from_the_wait():
     assert np.median(Diagnosis(device).timeline.throughput[1]) == pytest.approx(1 / 0.03, rel=0.15)
 
 
-def test_a_burst_of_batches_does_not_dwarf_the_throughput():
+def test_a_burst_of_batches_causes_no_spike_in_the_throughput():
     rates = Diagnosis(only_device(RECORDED / "slow-second-of-concat")[0]).timeline.throughput[1]
     assert rates.max() < 6 * np.median(rates)
 
@@ -132,14 +132,14 @@ def test_a_burst_of_batches_does_not_dwarf_the_throughput():
     ],
     ids=["BOM and CRLF", "UTF-16", "CR", "tabs and blank lines", "no last line end"],
 )
-def test_files_as_people_save_them(folder, change):
-    clean = facts(only_device(folder)[0])
+def test_other_encodings_and_line_endings(folder, change):
+    clean = summaries(only_device(folder)[0])
     for name in (TEXT, PIPELINE, CPU):
         text = (folder / name).read_text()
         (folder / name).unlink()
         (folder / name.upper()).write_bytes(change(text if name == TEXT else json.dumps(json.loads(text), indent=1)))
     device, problems = only_device(folder)
-    assert (facts(device), problems) == (clean, [])
+    assert (summaries(device), problems) == (clean, [])
 
 
 def test_bad_lines_are_listed_and_the_rest_is_read(tmp_path):
@@ -164,20 +164,25 @@ def test_bad_lines_are_listed_and_the_rest_is_read(tmp_path):
 
 
 @pytest.mark.parametrize("name", [TEXT, PIPELINE, CPU])
-@pytest.mark.parametrize("kept", [None, 0, 0.5])
-def test_a_missing_or_cut_file_costs_only_its_own_charts(folder, name, kept):
+@pytest.mark.parametrize("kept_fraction", [None, 0, 0.5])
+def test_a_missing_or_truncated_file_affects_only_its_own_charts(folder, name, kept_fraction):
     data = (folder / name).read_bytes()
-    (folder / name).unlink() if kept is None else (folder / name).write_bytes(
-        data[: int(len(data) * kept)].rstrip(b"\n")[:-1]
-    )
+    if kept_fraction is None:
+        (folder / name).unlink()
+    else:
+        (folder / name).write_bytes(data[: int(len(data) * kept_fraction)].rstrip(b"\n")[:-1])
     device, problems = only_device(folder)
     subject = ShownDevice(Diagnosis(device), [], ProfileOptions())
-    lacking = [panel.empty_message(device) for panel in PROFILE_PANELS.values() if not panel.charts(subject)]
-    assert [name in empty_message for empty_message in lacking] == [True] * (name != TEXT or not kept)
-    assert len(problems) == (kept is not None)
+    empty_messages = [panel.empty_message(device) for panel in PROFILE_PANELS.values() if not panel.charts(subject)]
+    if name == TEXT and kept_fraction:  # The first half of a text file is still readable.
+        assert empty_messages == []
+    else:
+        (message,) = empty_messages
+        assert name in message
+    assert len(problems) == (0 if kept_fraction is None else 1)
 
 
-def test_one_file_brings_its_companions_and_devices_are_kept_apart(tmp_path):
+def test_one_file_opens_the_other_files_of_its_device_only(tmp_path):
     copy_of("slow-batch", tmp_path / "deep", device=12)
     copy_of("even", tmp_path / "deep", device=3)
     device, _ = only_device(tmp_path / "deep" / PIPELINE.replace("0", "12"))
@@ -188,7 +193,7 @@ def test_one_file_brings_its_companions_and_devices_are_kept_apart(tmp_path):
     }
 
 
-def test_the_device_queue_file_wins_over_the_iterators(folder):
+def test_the_device_queue_file_is_preferred_to_the_iterator_file(folder):
     (folder / "device_queue_profiling_0.txt").write_text("1 64 1 3\n")
     assert only_device(folder)[0].batches.capacity.tolist() == [64]
 
@@ -215,7 +220,8 @@ def mutated(rng, value):
 
 def test_any_mutation_gives_data_or_a_message(tmp_path):
     for seed in range(150):
-        rng, folder = random.Random(seed), copy_of("slow-first-of-concat", tmp_path)
+        rng = random.Random(seed)
+        folder = copy_of("slow-first-of-concat", tmp_path)
         for name in (PIPELINE, CPU):
             (folder / name).write_text(json.dumps(mutated(rng, json.loads((folder / name).read_text()))))
         lines = (folder / TEXT).read_text().splitlines()
@@ -224,7 +230,7 @@ def test_any_mutation_gives_data_or_a_message(tmp_path):
         )
         device, problems = only_device(folder)
         assert not [message for message in problems if "error in tbdesk" in message], seed
-        json.dumps(facts(device), allow_nan=False)
+        json.dumps(summaries(device), allow_nan=False)
         diagnosis = Diagnosis(device)
         op_cards(diagnosis)
         subject = ShownDevice(diagnosis, [diagnosis], ProfileOptions(stacked=seed % 3 == 0, stride=1 + seed % 2))

@@ -1,4 +1,4 @@
-"""What a memory trace needs at its peak, on average, and between iterations."""
+"""The peak, average and persistent (between iterations) memory use of a trace."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from tbdesk.features.jobs.model import MemoryTrace
 from tbdesk.model.caching import once_for_each
 
-_SLACK = 1e-9  # Seconds. An event on the window's edge is inside it, however the arithmetic rounds.
+_TOLERANCE = 1e-9  # Seconds. Keeps an event on the window's edge inside the window, despite rounding errors.
 
 
 class MemoryFigures(NamedTuple):
@@ -18,14 +18,16 @@ class MemoryFigures(NamedTuple):
 
 @once_for_each
 def memory_figures(trace: MemoryTrace) -> MemoryFigures:
-    """The first two are of the steady state: from 50% to 90% of the time after the first peak."""
+    """Persistent and average use are measured in the steady state: from 50% to 90% of the time after the first peak."""
     if not len(trace):
         return MemoryFigures(None, None, None)
-    seconds, top = trace.seconds, int(trace.used.argmax())
-    peak, later = float(trace.used[top]), int(seconds.searchsorted(seconds[top], "right"))
-    if later < len(seconds):
-        end, length = seconds[-1], seconds[-1] - seconds[later]
-        window = slice(*seconds.searchsorted([end - 0.5 * length - _SLACK, end - 0.1 * length + _SLACK]))
+    seconds = trace.seconds
+    peak_index = int(trace.used.argmax())
+    peak = float(trace.used[peak_index])
+    after_peak = int(seconds.searchsorted(seconds[peak_index], "right"))
+    if after_peak < len(seconds):
+        end, length = seconds[-1], seconds[-1] - seconds[after_peak]
+        window = slice(*seconds.searchsorted([end - 0.5 * length - _TOLERANCE, end - 0.1 * length + _TOLERANCE]))
         times, used = seconds[window], trace.used[window]
         if len(times) and times[-1] > times[0]:
             average = float((used[:-1] * np.diff(times)).sum() / (times[-1] - times[0]))

@@ -14,82 +14,88 @@ Part = TypeVar("Part", bound=JobLog | IterationLog | MemoryTrace | GpuLog | Sche
 
 
 class Policy(NamedTuple):
+    """The logs of one scheduling policy."""
+
     key: str
     name: str
     log: JobLog | None
     iterations: tuple[IterationLog, ...] = ()
     scheduler: str = ""
-    """What Salus's own log calls it."""
+    """The policy's name in Salus's server log."""
     is_input: bool = False
-    """It is the workload beside an experiment, which is compared only on request."""
+    """The log is the input workload of an experiment, and is compared only on request."""
 
     @property
     def origin(self) -> float:
-        """What its steps' times count from: the first submission, or else the first step."""
-        firsts = [log.times[0] for log in self.iterations if log.times is not None]
+        """The zero point of the step times: the first submission, or else the first step."""
+        first_steps = [log.times[0] for log in self.iterations if log.times is not None]
+        # NaN differs from itself, so the comparison keeps the known times without importing NumPy.
         submits = [] if self.log is None else self.log.submit[self.log.submit == self.log.submit]
-        return float(min(submits if len(submits) else firsts, default=0))
+        return float(min(submits if len(submits) else first_steps, default=0))
 
     @property
     def label(self) -> str:
         if self.log is not None and self.log.is_ideal:
             return f"{self.name} (ideal: no waiting)"
-        is_news = self.scheduler and self.scheduler.casefold() not in self.name.casefold()
-        return f"{self.name} ({self.scheduler})" if is_news else self.name
+        adds_information = self.scheduler and self.scheduler.casefold() not in self.name.casefold()
+        return f"{self.name} ({self.scheduler})" if adds_information else self.name
 
 
 def _folders(snapshot: Snapshot) -> Iterator[tuple[JobFolder, bool]]:
-    """Each with whether it stands for a file that was opened by itself."""
+    """Yields each folder, and whether it represents a single file that was opened by itself."""
     for source in snapshot.sources:
-        yield from ((one, source.is_lone_file) for one in source.datasets if isinstance(one, JobFolder))
+        yield from ((dataset, source.is_lone_file) for dataset in source.datasets if isinstance(dataset, JobFolder))
 
 
 def named(snapshot: Snapshot, kind: type[Part]) -> list[tuple[str, Part]]:
-    """Each file of a kind, by its path below what was opened."""
+    """Returns each file of this kind, with its path relative to what was opened."""
     return [
-        (folder.file_name(part.path, is_alone), part)
-        for folder, is_alone in _folders(snapshot)
+        (folder.file_name(part.path, is_lone_file), part)
+        for folder, is_lone_file in _folders(snapshot)
         for part in folder.of(kind)
     ]
 
 
 def policies(snapshot: Snapshot) -> list[Policy]:
-    found: list[Policy] = []
-    loose: dict[str, list[IterationLog]] = {}
-    for folder, is_alone in _folders(snapshot):
-        logs, steps = folder.of(JobLog), folder.of(IterationLog)
+    result: list[Policy] = []
+    lone_iteration_logs: dict[str, list[IterationLog]] = {}
+    for folder, is_lone_file in _folders(snapshot):
+        logs = folder.of(JobLog)
+        iteration_logs = folder.of(IterationLog)
         scheduler = next((log.policy for log in folder.of(SchedulerLog)), "")
-        own = [log for log in logs if log.is_salus]
-        if is_alone:
-            for job in steps:
-                loose.setdefault(os.path.dirname(job.path), []).append(job)
-        elif len(own) == 1:
-            found.append(Policy(folder.key, folder.label, own[0], _by_number(steps), scheduler))
-            logs.remove(own[0])
-        elif steps:
-            found.append(Policy(folder.key, folder.label, None, _by_number(steps), scheduler))
+        salus_logs = [log for log in logs if log.is_salus]
+        if is_lone_file:
+            for job in iteration_logs:
+                lone_iteration_logs.setdefault(os.path.dirname(job.path), []).append(job)
+        elif len(salus_logs) == 1:
+            result.append(Policy(folder.key, folder.label, salus_logs[0], _by_number(iteration_logs), scheduler))
+            logs.remove(salus_logs[0])
+        elif iteration_logs:
+            result.append(Policy(folder.key, folder.label, None, _by_number(iteration_logs), scheduler))
         for log in logs:
-            name = folder.file_name(log.path, is_alone)
-            if is_alone and log.is_salus and "/" not in name:  # The file is named after the experiment.
+            name = folder.file_name(log.path, is_lone_file)
+            if is_lone_file and log.is_salus and "/" not in name:  # The file is named after the experiment.
                 name = f"{_last_part(os.path.dirname(log.path))}/{name}"
-            found.append(Policy(log.path, name, log, is_input=folder.is_input(log)))
+            result.append(Policy(log.path, name, log, is_input=folder.is_input(log)))
     # Files of one folder that were opened one by one are still one policy.
-    for path, steps in loose.items():
-        beside = (
-            index
-            for index, one in enumerate(found)
-            if one.log and one.log.is_salus and os.path.dirname(one.key) == path
-        )
-        if (index := next(beside, None)) is None:
-            found.append(Policy(path, _last_part(path), None, _by_number(steps)))
+    for path, iteration_logs in lone_iteration_logs.items():
+        for index, policy in enumerate(result):
+            if policy.log and policy.log.is_salus and os.path.dirname(policy.key) == path:
+                result[index] = policy._replace(iterations=_by_number(iteration_logs))
+                break
         else:
-            found[index] = found[index]._replace(iterations=_by_number(steps))
-    counts = Counter(policy.name for policy in found)
-    return [one if counts[one.name] == 1 else one._replace(name=encodable(one.key.rstrip(os.sep))) for one in found]
+            result.append(Policy(path, _last_part(path), None, _by_number(iteration_logs)))
+    counts = Counter(policy.name for policy in result)
+    return [
+        policy if counts[policy.name] == 1 else policy._replace(name=encodable(policy.key.rstrip(os.sep)))
+        for policy in result
+    ]
 
 
-def usual_baseline(candidates: Sequence[Policy]) -> Policy:
-    return next((one for one in candidates if "fifo" in one.label.casefold() and not one.is_input), candidates[0])
+def default_baseline(candidates: Sequence[Policy]) -> Policy:
+    return next(
+        (policy for policy in candidates if "fifo" in policy.label.casefold() and not policy.is_input), candidates[0]
+    )
 
 
 def _last_part(path: str) -> str:

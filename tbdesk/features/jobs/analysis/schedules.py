@@ -1,4 +1,4 @@
-"""The jobs of several policies, filtered, sorted and matched with each other. Any thread may call this."""
+"""The jobs of several policies, filtered, sorted and matched with each other. Safe on any thread."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,8 +16,8 @@ from tbdesk.model.categories import CategoryColumn
 from tbdesk.model.text import natural_key
 from tbdesk.series.reduction import Floats, Indices
 
-_SORTED_LENGTH = 96
-_AT_ONCE = 20_000  # Bounds how long another thread waits for the GIL.
+_MAX_SORT_KEY_LENGTH = 96
+_BATCH_SIZE = 20_000  # Bounds how long another thread waits for the GIL.
 
 
 class Schedule(NamedTuple):
@@ -26,24 +26,25 @@ class Schedule(NamedTuple):
     policy: Policy
     log: JobLog
     rows: Indices
-    """Each job's place in the log."""
+    """Each job's row in the log."""
     identities: NDArray[np.int64]
-    """The same for the same job under another policy: its No, or else a negative number."""
+    """A number that identifies a job across policies: the job's No, or else a negative number."""
     submit: Floats
     start: Floats
     end: Floats
     is_open: NDArray[np.bool_]
     origin: float
     now: float
-    """When the log ends."""
+    """The time at which the log ends."""
     figures: statistics.JobFigures
 
-    def place_of(self, identity: int) -> int | None:
-        return next(iter(np.flatnonzero(self.identities == identity).tolist()), None)
+    def index_of(self, identity: int) -> int | None:
+        matches = np.flatnonzero(self.identities == identity)
+        return int(matches[0]) if len(matches) else None
 
     @property
     def waited_until(self) -> Floats:
-        """Infinite for a job that still waits."""
+        """The end of each job's wait. It is infinite for a job that is still waiting."""
         return np.where(np.isnan(self.start), np.where(self.is_open, np.inf, self.end), self.start)
 
     @property
@@ -51,25 +52,30 @@ class Schedule(NamedTuple):
         return np.where(self.is_open, np.inf, self.end)
 
 
-def schedule(policy: Policy, rows: Indices, identities: NDArray[np.int64]) -> Schedule:
+def make_schedule(policy: Policy, rows: Indices, identities: NDArray[np.int64]) -> Schedule:
     log = policy.log
     assert log is not None
     origin, last = statistics.time_span(log)
     submit, start, end = (column[rows] - origin for column in (log.submit, log.start, log.end))
-    figures, is_open = statistics.job_figures(log, rows), statistics.is_open(log)[rows]
+    figures = statistics.job_figures(log, rows)
+    is_open = statistics.is_open(log)[rows]
     return Schedule(policy, log, rows, identities[rows], submit, start, end, is_open, origin, last - origin, figures)
 
 
 @once_for_each
-def _is_numbered(log: JobLog) -> bool:
+def _has_unique_numbers(log: JobLog) -> bool:
     return not np.isnan(log.numbers).any() and bool(np.diff(np.sort(log.numbers)).all())
 
 
 def match_jobs(logs: Sequence[JobLog]) -> list[NDArray[np.int64]]:
-    """By No where each job has its own; else by name, the nth of a name with the nth."""
-    if all(log.is_salus or _is_numbered(log) for log in logs) or len(logs) == 1:
+    """Returns the identities of each log's jobs.
+
+    Jobs are matched by No if every job has a unique one. Otherwise they are matched by name: the nth job with a name
+    in one log matches the nth job with that name in another.
+    """
+    if all(log.is_salus or _has_unique_numbers(log) for log in logs) or len(logs) == 1:
         return [
-            log.numbers.astype(np.int64) if log.is_salus or _is_numbered(log) else -1 - np.arange(len(log))
+            log.numbers.astype(np.int64) if log.is_salus or _has_unique_numbers(log) else -1 - np.arange(len(log))
             for log in logs
         ]
     numbers: dict[tuple[str, int], int] = {}
@@ -88,7 +94,7 @@ def match_jobs(logs: Sequence[JobLog]) -> list[NDArray[np.int64]]:
 
 
 def label_ranks(labels: CategoryColumn) -> Floats:
-    """Each job's place in the natural order of the labels; NaN for none."""
+    """Returns the rank of each job's label in natural order, or NaN for a job with no label."""
     ranks = np.full(len(labels.names), np.nan)
     ranks[sorted(range(1, len(ranks)), key=lambda code: natural_key(labels.names[code]))] = np.arange(len(ranks) - 1)
     return ranks[labels.codes]
@@ -102,11 +108,11 @@ def name_ranks(log: JobLog) -> Floats:
     keys: list[NDArray[Any]] = [
         np.array(
             [
-                natural_key.__wrapped__(name[:_SORTED_LENGTH])[0].encode()[:_SORTED_LENGTH]
-                for name in islice(names, _AT_ONCE)
+                natural_key.__wrapped__(name[:_MAX_SORT_KEY_LENGTH])[0].encode()[:_MAX_SORT_KEY_LENGTH]
+                for name in islice(names, _BATCH_SIZE)
             ]
         )
-        for _ in range(0, len(log), _AT_ONCE)
+        for _ in range(0, len(log), _BATCH_SIZE)
     ]
     ranks = np.empty(len(log))
     ranks[np.argsort(np.concatenate(keys), kind="stable")] = np.arange(len(log))

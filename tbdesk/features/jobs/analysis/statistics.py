@@ -31,36 +31,40 @@ def queuing(log: JobLog) -> Floats:
 
 
 def jct(log: JobLog) -> Floats:
-    """A job that was cancelled while it waited has an end, but has not finished."""
+    """Returns the job completion times. A job that was cancelled while waiting has an end, but no completion time."""
     return np.where(np.isnan(log.start), np.nan, log.end - log.submit)
 
 
-def known(values: Floats) -> Floats:
+def without_nans(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
 
 def time_span(log: JobLog) -> tuple[float, float]:
-    """The first submission, and the last time of any kind."""
-    if not len(times := known(np.concatenate([log.submit, log.start, log.end]))):
+    """Returns the time of the first submission, and the latest time in the log."""
+    times = without_nans(np.concatenate([log.submit, log.start, log.end]))
+    if not len(times):
         return 0.0, 0.0
-    submits = known(log.submit)
+    submits = without_nans(log.submit)
     return float((submits if len(submits) else times).min()), float(times.max())
 
 
 def job_figures(log: JobLog, rows: Indices | None = None) -> JobFigures:
     part = slice(None) if rows is None else rows
-    ends, submits = known(np.where(np.isnan(log.start), np.nan, log.end)[part]), known(log.submit[part])
+    ends = without_nans(np.where(np.isnan(log.start), np.nan, log.end)[part])
+    submits = without_nans(log.submit[part])
     makespan = float(ends.max() - submits.min()) if len(ends) and len(submits) else None
-    return JobFigures(len(log.submit[part]), len(ends), _spread(queuing(log)[part]), _spread(jct(log)[part]), makespan)
+    return JobFigures(
+        len(log.submit[part]), len(ends), _statistics(queuing(log)[part]), _statistics(jct(log)[part]), makespan
+    )
 
 
-def _spread(values: Floats) -> DurationStatistics | None:
-    values = known(values)
+def _statistics(values: Floats) -> DurationStatistics | None:
+    values = without_nans(values)
     return DurationStatistics(float(values.mean()), *np.percentile(values, [50, 95]).tolist()) if len(values) else None
 
 
 def is_open(log: JobLog) -> NDArray[np.bool_]:
-    """Still waiting or running when the log ends. A job that has ended at an unknown time is not."""
+    """Marks the jobs that still wait or run when the log ends. A job that ended at an unknown time is not open."""
     if log.state is None:
         return np.isnan(log.end)
     has_ended = np.array([name in _ENDED for name in log.state.names])
@@ -69,23 +73,30 @@ def is_open(log: JobLog) -> NDArray[np.bool_]:
 
 
 def occupancy(begins: Floats, ends: Floats, weights: Floats | None, span: tuple[float, float]) -> tuple[Floats, Floats]:
-    """The times at which the sum of the weights of the spans under way changes, and the sum from then on.
+    """Returns the times at which the total weight of the active intervals changes, and the total from each time on.
 
-    An end that is infinite never comes; a span with a NaN is left out.
+    An interval with an infinite end stays active. An interval with a NaN is skipped.
     """
     weights = np.ones(len(begins)) if weights is None else np.nan_to_num(weights)
-    real = ends > begins
-    closing = real & np.isfinite(ends)
-    times = np.concatenate([span, begins[real], ends[closing]])
+    is_valid = ends > begins
+    has_end = is_valid & np.isfinite(ends)
+    times = np.concatenate([span, begins[is_valid], ends[has_end]])
     order = np.argsort(times)
-    levels = np.cumsum(np.concatenate([(0, 0), weights[real], -weights[closing]])[order])
-    last = np.diff(times := times[order], append=np.inf) > 0
-    return times[last], np.round(levels[last], 6) + 0.0  # Shares of a GPU do not add up to zero exactly.
+    levels = np.cumsum(np.concatenate([(0, 0), weights[is_valid], -weights[has_end]])[order])
+    times = times[order]
+    is_last_at_time = np.diff(times, append=np.inf) > 0
+    return times[is_last_at_time], np.round(
+        levels[is_last_at_time], 6
+    ) + 0.0  # Fractions of a GPU do not cancel out exactly.
 
 
 def ratios(figures: JobFigures, baseline: JobFigures) -> list[float | None]:
-    """Of mean queuing, mean JCT and makespan."""
-    own, others = (
-        (one.queuing and one.queuing.mean, one.jct and one.jct.mean, one.makespan) for one in (figures, baseline)
-    )
-    return [value / base if value is not None and base else None for value, base in zip(own, others, strict=True)]
+    """Returns the ratios of mean queuing time, mean JCT and makespan to those of the baseline."""
+    pairs = zip(_compared_values(figures), _compared_values(baseline), strict=True)
+    return [value / base if value is not None and base else None for value, base in pairs]
+
+
+def _compared_values(figures: JobFigures) -> tuple[float | None, ...]:
+    mean_queuing = figures.queuing.mean if figures.queuing else None
+    mean_jct = figures.jct.mean if figures.jct else None
+    return mean_queuing, mean_jct, figures.makespan

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from tbdesk.features.jobs.model import IterationLog
 from tbdesk.series.reduction import Floats
 
-_INSTANT = 1e-6
-_PAUSE = 5  # A wait of this many usual steps.
-_MOST_GRID_CELLS = 20_000_000
+_EPSILON_SECONDS = 1e-6
+_PAUSE_STEPS = 5  # A gap longer than this many median steps is a pause.
+_MAX_GRID_CELLS = 20_000_000
 
 
 class SpeedCurve(NamedTuple):
-    """A job's speed as it is drawn: with points that were not logged, where it starts, stops and pauses."""
+    """A job's speed as it is drawn, with extra points where the job starts, stops and pauses."""
 
     times: Floats
     speeds: Floats
@@ -29,36 +29,37 @@ def cum_speeds(log: IterationLog) -> Floats | None:
     return log.batch_size * np.arange(1, len(log) + 1) / np.where(elapsed > 0, elapsed, np.nan)
 
 
-def course(log: IterationLog, speeds: Floats, origin: float, pauses: bool) -> SpeedCurve:
-    """A job that was preempted must not count as running: with `pauses`, the line does not slope across a wait."""
+def speed_curve(log: IterationLog, speeds: Floats, origin: float, pauses: bool) -> SpeedCurve:
+    """A job that was preempted must not count as running: with `pauses`, the line is flat across a pause."""
     assert log.times is not None and log.durations is not None
-    times, gaps = log.times - origin, np.diff(log.times)
-    after = (
-        np.flatnonzero(gaps > _PAUSE * np.median(gaps) + 4 * _INSTANT) + 1
+    times = log.times - origin
+    gaps = np.diff(log.times)
+    after_pause = (
+        np.flatnonzero(gaps > _PAUSE_STEPS * np.median(gaps) + 4 * _EPSILON_SECONDS) + 1
         if pauses and len(gaps)
         else np.empty(0, np.intp)
     )
-    # If the step took all that time, its own low speed says so; otherwise the job stood still.
-    slow = after - log.is_inference
-    level = np.where(log.durations[slow] > gaps[after - 1] / 2, speeds[slow], 0.0)
-    places = np.r_[0, after.repeat(2), len(times)]
-    edges = np.stack([times[after - 1] + _INSTANT, times[after] - _INSTANT], axis=1).ravel()
+    # If a slow step filled the gap, use that step's low speed. Otherwise the job was stopped, and its speed is zero.
+    slow_steps = after_pause - 1 if log.is_inference else after_pause
+    pause_speeds = np.where(log.durations[slow_steps] > gaps[after_pause - 1] / 2, speeds[slow_steps], 0.0)
+    positions = np.r_[0, after_pause.repeat(2), len(times)]
+    edges = np.stack([times[after_pause - 1] + _EPSILON_SECONDS, times[after_pause] - _EPSILON_SECONDS], axis=1).ravel()
     return SpeedCurve(
-        np.insert(times, places, np.r_[times[0] - _INSTANT, edges, times[-1] + _INSTANT]),
-        np.insert(speeds, places, np.r_[0, level.repeat(2), 0]),
-        np.insert(log.steps, places, log.steps[np.minimum(places, len(times) - 1)]),
+        np.insert(times, positions, np.r_[times[0] - _EPSILON_SECONDS, edges, times[-1] + _EPSILON_SECONDS]),
+        np.insert(speeds, positions, np.r_[0, pause_speeds.repeat(2), 0]),
+        np.insert(log.steps, positions, log.steps[np.minimum(positions, len(times) - 1)]),
     )
 
 
-def total(courses: Sequence[SpeedCurve]) -> tuple[Floats, Floats]:
-    """The sum on a common grid: every job's own times, or as many of them as can be afforded."""
-    grid = np.unique(np.concatenate([one.times for one in courses]))
-    ends = np.array([one.times[[0, 1, -2, -1]] for one in courses])
+def total(curves: Sequence[SpeedCurve]) -> tuple[Floats, Floats]:
+    """Returns a common time grid and the total speed on it. The grid has all jobs' times, thinned out if too many."""
+    grid = np.unique(np.concatenate([curve.times for curve in curves]))
+    ends = np.array([curve.times[[0, 1, -2, -1]] for curve in curves])
     cells = int((grid.searchsorted(ends[:, 3]) - grid.searchsorted(ends[:, 0])).sum())
-    if cells > _MOST_GRID_CELLS:
-        grid = np.union1d(grid[:: 1 + cells // _MOST_GRID_CELLS], ends)
+    if cells > _MAX_GRID_CELLS:
+        grid = np.union1d(grid[:: 1 + cells // _MAX_GRID_CELLS], ends)
     sums = np.zeros(len(grid))
-    for one in courses:
-        part = slice(*grid.searchsorted(one.times[[0, -1]]))
-        sums[part] += np.interp(grid[part], one.times, np.nan_to_num(one.speeds, posinf=0, neginf=0))
+    for curve in curves:
+        part = slice(*grid.searchsorted(curve.times[[0, -1]]))
+        sums[part] += np.interp(grid[part], curve.times, np.nan_to_num(curve.speeds, posinf=0, neginf=0))
     return grid, sums

@@ -1,4 +1,4 @@
-"""The Jobs panel: several policies side by side. Slow for many jobs, so the window makes it on another thread."""
+"""The Jobs panel: several policies side by side. The window builds this on a worker thread, as it can be slow."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -13,8 +13,8 @@ from tbdesk.charts.numbers import brief_duration
 from tbdesk.charts.palette import PALE
 from tbdesk.charts.steps import StepLayer
 from tbdesk.features.jobs.analysis import statistics
-from tbdesk.features.jobs.analysis.policies import Policy, usual_baseline
-from tbdesk.features.jobs.analysis.schedules import Schedule, match_jobs, schedule
+from tbdesk.features.jobs.analysis.policies import Policy, default_baseline
+from tbdesk.features.jobs.analysis.schedules import Schedule, make_schedule, match_jobs
 from tbdesk.features.jobs.figures.colours import JobColours, colours
 from tbdesk.features.jobs.figures.fields import job_key, short_name, shown_rows
 from tbdesk.features.jobs.figures.summary import comparison_rows
@@ -26,10 +26,10 @@ from tbdesk.model.text import counted
 from tbdesk.series.reduction import Floats
 from tbdesk.workspace.charts import ChartView
 
-_LONGEST_NAME = 22
-_MOST_COMPARED_JOBS = 24
-_MOST_NAMED_JOBS = 12  # Up to here a timeline is high enough to name each.
-_SKEWED = 100  # Where the longest time is this many medians, a linear CDF is a right angle.
+_MAX_NAME_LENGTH = 22
+_MAX_COMPARED_JOBS = 24
+_MAX_NAMED_JOBS = 12  # With up to this many jobs, a timeline is made tall enough to label each job.
+_LOG_SCALE_RATIO = 100  # If the longest time is this many times the median, a linear CDF is unreadable.
 
 _Curve = tuple[str, int, Floats, Floats]
 
@@ -38,7 +38,7 @@ class Comparison(NamedTuple):
     board: Board
     schedules: list[Schedule]
     timelines: dict[str, tuple[Schedule, TimelineLayer]]
-    """By the title of their chart."""
+    """The key is the chart title."""
     baseline: Policy | None
     verdict: str = ""
 
@@ -49,29 +49,34 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
         return Comparison(Board(empty_message="No policy is shown. Tick some under Policies."), [], {}, None)
     logs = [policy.log for policy in policies if policy.log is not None]
     matched = zip(policies, logs, match_jobs(logs), strict=True)
-    schedules = [schedule(policy, shown_rows(log, options), identities) for policy, log, identities in matched]
-    baseline = next((one for one in policies if one.key == options.baseline), None) or usual_baseline(policies)
-    entries = [(one.policy.label, one.figures) for one in schedules]
+    schedules = [make_schedule(policy, shown_rows(log, options), identities) for policy, log, identities in matched]
+    baseline = next((policy for policy in policies if policy.key == options.baseline), default_baseline(policies))
+    entries = [(schedule.policy.label, schedule.figures) for schedule in schedules]
     table = comparison_rows(entries, list(policies).index(baseline), brief_duration)
     if options.filter.strip():
         table[0][1] = "Matching\njobs"
-    if not any(len(one.rows) for one in schedules):
+    if not any(len(schedule.rows) for schedule in schedules):
         empty_message = "No job matches the filter." if any(map(len, logs)) else "These logs list no job yet."
         return Comparison(Board(empty_message=empty_message, table=table), schedules, {}, baseline)
-    now = max(one.now for one in schedules) or 1.0
+    now = max(schedule.now for schedule in schedules) or 1.0
     time = Axis("Time since the first submission", Unit.DURATION, extent=(0, now * 1.015))
-    names = (_name(one, place) for one in schedules for place in range(0, len(one.rows), 1 + len(one.rows) // 200))
-    room = max(names, key=len) + "0"
-    timelines, strips = {}, Charts()
-    for one, own in zip(schedules, colours(schedules, options.colouring), strict=True):
-        title = f"Timeline: {one.policy.label}"
-        timelines[title] = one, TimelineLayer(one, own)
-        strips[title] = partial(_strip, title, *timelines[title], own, time, room)
-    most = max(len(one.rows) for one in schedules)
-    lowest = max(170, 80 + 12 * most * (most <= _MOST_NAMED_JOBS))
+    names = (
+        _name(schedule, index)
+        for schedule in schedules
+        for index in range(0, len(schedule.rows), 1 + len(schedule.rows) // 200)
+    )
+    widest_label = max(names, key=len) + "0"
+    timelines = {}
+    timeline_charts = Charts()
+    for schedule, job_colours in zip(schedules, colours(schedules, options.colouring), strict=True):
+        title = f"Timeline: {schedule.policy.label}"
+        timelines[title] = schedule, TimelineLayer(schedule, job_colours)
+        timeline_charts[title] = partial(_timeline_figure, title, *timelines[title], job_colours, time, widest_label)
+    max_jobs = max(len(schedule.rows) for schedule in schedules)
+    min_height = max(170, 80 + 12 * max_jobs) if max_jobs <= _MAX_NAMED_JOBS else 170
     sections = [
-        Section("Timeline", strips, SectionLayout(1, lowest, 900)),
-        Section("Over time", _over_time(schedules, time, room), SectionLayout(1, 170, 240)),
+        Section("Timeline", timeline_charts, SectionLayout(1, min_height, 900)),
+        Section("Over time", _over_time(schedules, time, widest_label), SectionLayout(1, 170, 240)),
         Section("Distributions", _distributions(schedules), SectionLayout(2, 240, 320), axis=None),
         Section("Job by job", _job_by_job(schedules), SectionLayout(1, 260, 520), axis=None),
     ]
@@ -79,62 +84,80 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
     return Comparison(Board(sections, table=table), schedules, timelines, baseline, verdict)
 
 
-def _name(one: Schedule, place: int) -> str:
-    name = short_name(one.log, int(one.rows[place]))
-    return name if len(name) <= _LONGEST_NAME else f"{name[:8]}…{name[9 - _LONGEST_NAME :]}"
+def _name(schedule: Schedule, index: int) -> str:
+    name = short_name(schedule.log, int(schedule.rows[index]))
+    return name if len(name) <= _MAX_NAME_LENGTH else f"{name[:8]}…{name[9 - _MAX_NAME_LENGTH :]}"
 
 
-def _strip(
-    title: str, one: Schedule, layer: TimelineLayer, own: JobColours, time: Axis, room: str, view: ChartView
+def _timeline_figure(
+    title: str,
+    schedule: Schedule,
+    layer: TimelineLayer,
+    job_colours: JobColours,
+    time: Axis,
+    widest_label: str,
+    view: ChartView,
 ) -> Pausable[Figure]:
     yield
-    notes = [one.log.note, "No job of this policy matches the filter" * (not len(one.rows))]
-    unfinished = int(one.is_open.sum())
-    if lost := int((np.isnan(one.start) & np.isnan(one.end) & ~one.is_open).sum()):
-        notes.append(f"{counted(lost, 'job has', 'jobs have')} no known start or end")
-    running = (
-        (("Running, in the job’s colour" if len(one.rows) < 200 else "Running", 0),) if own.is_by_job else own.swatches
-    )
+    notes = [schedule.log.note] if schedule.log.note else []
+    if not len(schedule.rows):
+        notes.append("No job of this policy matches the filter")
+    if without_times := int((np.isnan(schedule.start) & np.isnan(schedule.end) & ~schedule.is_open).sum()):
+        notes.append(f"{counted(without_times, 'job has', 'jobs have')} no known start or end")
+    running = job_colours.swatches
+    if job_colours.is_by_job and len(schedule.rows) < 200:
+        running = (("Running, in the job’s colour", 0),)
     return Figure(
         title,
         time,
-        layer.axis("Job", partial(_name, one), room),
+        layer.axis("Job", partial(_name, schedule), widest_label),
         (layer,),
-        notes=tuple(filter(None, notes)),
-        captions=("A bar that ends in a point was unfinished when the log ended",) * bool(unfinished),
+        notes=tuple(notes),
+        captions=("A bar that ends in a point was unfinished when the log ended",) if schedule.is_open.any() else (),
         has_legend=True,
         picker=layer,
         swatches=(("Queued", PALE), *running),
     )
 
 
-def _steps(title: str, x: Axis, y: Axis, curves: Sequence[_Curve], note: str, view: ChartView) -> Pausable[Figure]:
-    log_x, log_y, layers = x.log if view.log_x is None else view.log_x, bool(view.log_y), []
+def _step_figure(
+    title: str, x: Axis, y: Axis, curves: Sequence[_Curve], note: str, view: ChartView
+) -> Pausable[Figure]:
+    log_x = x.log if view.log_x is None else view.log_x
+    log_y = bool(view.log_y)
+    layers = []
     for curve in curves:
         layers.append(StepLayer(*curve, log_x, log_y))
         yield
     axes = x._replace(log=log_x), y._replace(log=log_y, from_zero=True)
-    return Figure(
-        title, *axes, tuple(layers), bool(view.clip_outliers), (note,) * bool(note), has_legend=True, index_label=""
-    )
+    notes = (note,) if note else ()
+    return Figure(title, *axes, tuple(layers), bool(view.clip_outliers), notes, has_legend=True, index_label="")
 
 
-def _over_time(schedules: Sequence[Schedule], time: Axis, room: str) -> Charts:
+def _over_time(schedules: Sequence[Schedule], time: Axis, widest_label: str) -> Charts:
     waiting, running, gpus = list[_Curve](), list[_Curve](), list[_Curve]()
     unknown = 0
-    for slot, one in enumerate(schedules):
-        label, span, ran_until = one.policy.label, (0.0, one.now), one.ran_until
-        waiting.append((label, slot, *statistics.occupancy(one.submit, one.waited_until, None, span)))
-        running.append((label, slot, *statistics.occupancy(one.start, ran_until, None, span)))
-        if one.log.gpus is not None:
-            gpus.append((label, slot, *statistics.occupancy(one.start, ran_until, own := one.log.gpus[one.rows], span)))
-            unknown += int((np.isnan(own) & ~np.isnan(one.start)).sum())
+    for slot, schedule in enumerate(schedules):
+        label = schedule.policy.label
+        span = (0.0, schedule.now)
+        ran_until = schedule.ran_until
+        waiting.append((label, slot, *statistics.occupancy(schedule.submit, schedule.waited_until, None, span)))
+        running.append((label, slot, *statistics.occupancy(schedule.start, ran_until, None, span)))
+        if schedule.log.gpus is not None:
+            job_gpus = schedule.log.gpus[schedule.rows]
+            gpus.append((label, slot, *statistics.occupancy(schedule.start, ran_until, job_gpus, span)))
+            unknown += int((np.isnan(job_gpus) & ~np.isnan(schedule.start)).sum())
     return {
-        title: partial(_steps, title, time, Axis(noun, Unit.COUNT, room=room), curves, note)
+        title: partial(_step_figure, title, time, Axis(noun, Unit.COUNT, room=widest_label), curves, note)
         for title, noun, curves, note in (
             ("Jobs waiting", "Jobs", waiting, ""),
             ("Jobs running", "Jobs", running, ""),
-            ("GPUs in use", "GPUs", gpus, f"Without {counted(unknown, 'job')} whose GPUs are unknown" * bool(unknown)),
+            (
+                "GPUs in use",
+                "GPUs",
+                gpus,
+                f"Without {counted(unknown, 'job')} whose GPUs are unknown" if unknown else "",
+            ),
         )
         if curves
     }
@@ -146,40 +169,48 @@ def _distributions(schedules: Sequence[Schedule]) -> Charts:
         ("CDF of JCT", "JCT", statistics.jct),
         ("CDF of queuing", "Queuing", statistics.queuing),
     ):
-        found = [
-            (slot, one, np.sort(statistics.known(measure(one.log)[one.rows]))) for slot, one in enumerate(schedules)
+        samples = [
+            (slot, schedule, np.sort(statistics.without_nans(measure(schedule.log)[schedule.rows])))
+            for slot, schedule in enumerate(schedules)
         ]
-        found = [entry for entry in found if len(entry[2])]
-        longest = max((float(times[-1]) for _, _, times in found), default=0.0)
-        middles = [float(np.median(times[times > 0])) for _, _, times in found if times[-1] > 0]
-        x = Axis(
-            name, Unit.DURATION, log=longest > _SKEWED * max(middles, default=longest), extent=(0, longest * 1.02 or 1)
-        )
+        samples = [entry for entry in samples if len(entry[2])]
+        longest = max((float(times[-1]) for _, _, times in samples), default=0.0)
+        medians = [float(np.median(times[times > 0])) for _, _, times in samples if times[-1] > 0]
+        x_end = longest * 1.02 or 1
+        x = Axis(name, Unit.DURATION, log=longest > _LOG_SCALE_RATIO * max(medians, default=longest), extent=(0, x_end))
         curves = [
             (
-                one.policy.label,
+                schedule.policy.label,
                 slot,
-                np.r_[min(0, times[0]), times, longest * 1.02 or 1],
+                np.r_[min(0, times[0]), times, x_end],
                 np.r_[0 : len(times) + 1, len(times)] / len(times),
             )
-            for slot, one, times in found
+            for slot, schedule, times in samples
         ]
         note = "" if curves else f"No job has {'finished' if name == 'JCT' else 'started'}"
-        charts[title] = partial(_steps, title, x, Axis("Fraction of jobs"), curves, note)
+        charts[title] = partial(_step_figure, title, x, Axis("Fraction of jobs"), curves, note)
     return charts
 
 
 def _job_by_job(schedules: Sequence[Schedule]) -> Charts:
-    """Only where a few jobs ran under several policies."""
-    if not 1 < len(schedules) <= 8 or any(len(one.rows) > _MOST_COMPARED_JOBS for one in schedules):
+    """Returns a bar chart only if the same few jobs ran under several policies."""
+    if not 1 < len(schedules) <= 8 or any(len(schedule.rows) > _MAX_COMPARED_JOBS for schedule in schedules):
         return {}
-    names = {identity: _name(one, place) for one in schedules for place, identity in enumerate(one.identities.tolist())}
-    if len(names) > 1.5 * max(len(one.rows) for one in schedules):
+    names = {
+        identity: _name(schedule, index)
+        for schedule in schedules
+        for index, identity in enumerate(schedule.identities.tolist())
+    }
+    if len(names) > 1.5 * max(len(schedule.rows) for schedule in schedules):
         return {}
-    values, rows = np.full((len(names), len(schedules)), np.nan), {identity: row for row, identity in enumerate(names)}
-    for column, one in enumerate(schedules):
-        values[[rows[identity] for identity in one.identities.tolist()], column] = statistics.jct(one.log)[one.rows]
-    series, labels = tuple((one.policy.label, slot) for slot, one in enumerate(schedules)), list(names.values())
+    values = np.full((len(names), len(schedules)), np.nan)
+    rows = {identity: row for row, identity in enumerate(names)}
+    for column, schedule in enumerate(schedules):
+        values[[rows[identity] for identity in schedule.identities.tolist()], column] = statistics.jct(schedule.log)[
+            schedule.rows
+        ]
+    series = tuple((schedule.policy.label, slot) for slot, schedule in enumerate(schedules))
+    labels = list(names.values())
     layer = BarLayer(labels, series, values, brief_duration, list(map(job_key, names)))
 
     def make(view: ChartView) -> Pausable[Figure]:

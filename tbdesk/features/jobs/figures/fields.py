@@ -1,4 +1,4 @@
-"""What is said about one job, in the table and under the pointer, and how jobs are sorted and filtered by it."""
+"""A job's fields: their text in the table and the tooltip, and sorting and filtering by them."""
 
 import math
 
@@ -18,7 +18,7 @@ NUMERIC = (JobField.QUEUING, JobField.JCT, JobField.GPUS)
 
 
 def job_key(identity: int) -> str:
-    """What is highlighted together, in every chart and list."""
+    """Returns the key that highlights this job in every chart and list."""
     return f"job {identity}"
 
 
@@ -32,18 +32,19 @@ def labels_of(log: JobLog, field: str) -> CategoryColumn | None:
 
 
 def fields_of(log: JobLog) -> list[JobField]:
-    """Those that it has."""
+    """Returns the fields that this log has."""
     optional = {
-        field: labels_of(log, field) for field in (JobField.USER, JobField.STATE, JobField.MODEL, JobField.NAME)
+        JobField.GPUS: log.gpus,
+        JobField.USER: log.user,
+        JobField.STATE: log.state,
+        JobField.MODEL: log.model,
+        JobField.NAME: log.title,
     }
-    lacking = {field for field, labels in optional.items() if labels is None}
-    return [
-        field for field in JobField if field not in lacking and (field is not JobField.GPUS or log.gpus is not None)
-    ]
+    return [field for field in JobField if field not in optional or optional[field] is not None]
 
 
 def short_name(log: JobLog, row: int) -> str:
-    """A Salus job's whole name differs between policies."""
+    """A Salus job is shown by its number and model, because its full name differs between policies."""
     return f"{log.numbers[row]:.0f} {log.model.at(row)}" if log.is_salus and log.model else log.name(row)
 
 
@@ -55,45 +56,42 @@ def field_text(log: JobLog, row: int, field: JobField) -> str:
     submit, start, end = float(log.submit[row]), float(log.start[row]), float(log.end[row])
     value = {
         JobField.QUEUING: start - submit,
-        JobField.JCT: start if math.isnan(start) else end - submit,
+        JobField.JCT: math.nan if math.isnan(start) else end - submit,
         JobField.SUBMIT: submit,
         JobField.START: start,
         JobField.END: end,
     }.get(field, math.nan if log.gpus is None else float(log.gpus[row]))
     if math.isnan(value):
         return ""
-    return (
-        value_text(value)
-        if field is JobField.GPUS
-        else brief_duration(value)
-        if field in NUMERIC
-        else stamp_text(value, log.clock)
-    )
+    if field is JobField.GPUS:
+        return value_text(value)
+    return brief_duration(value) if field in NUMERIC else stamp_text(value, log.clock)
 
 
 def order_of(log: JobLog, options: JobOptions) -> JobField:
-    return options.order if options.order in fields_of(log) else JobField.JOB if log.is_salus else JobField.SUBMIT
+    if options.order in fields_of(log):
+        return options.order
+    return JobField.JOB if log.is_salus else JobField.SUBMIT
 
 
 def _sort_values(log: JobLog, field: JobField) -> Floats:
     if labels := labels_of(log, field):
         return label_ranks(labels)
-    if computed := {JobField.JOB: name_ranks, JobField.QUEUING: statistics.queuing, JobField.JCT: statistics.jct}.get(
-        field
-    ):
-        return computed(log)
-    columns = {JobField.START: log.start, JobField.END: log.end, JobField.GPUS: log.gpus}
-    return log.submit if (column := columns.get(field)) is None else column
+    computed = {JobField.JOB: name_ranks, JobField.QUEUING: statistics.queuing, JobField.JCT: statistics.jct}
+    if field in computed:
+        return computed[field](log)
+    column = {JobField.START: log.start, JobField.END: log.end, JobField.GPUS: log.gpus}.get(field)
+    return log.submit if column is None else column
 
 
 def shown_rows(log: JobLog, options: JobOptions) -> Indices:
-    """Those that match the filter, in order. Unknown values come last either way."""
+    """Returns the sorted rows that match the filter. Unknown values come last in both directions."""
     rows = np.arange(len(log))
     if options.filter.strip():
         matches = matcher(options.filter)
-        kept = np.fromiter(map(matches, log.names()), np.bool_, len(log))
+        is_match = np.fromiter(map(matches, log.names()), np.bool_, len(log))
         for labels in filter(None, (log.user, log.state, log.model, log.title)):
-            kept |= np.array([bool(name) and matches(name) for name in labels.names])[labels.codes]
-        rows = rows[kept]
+            is_match |= np.array([bool(name) and matches(name) for name in labels.names])[labels.codes]
+        rows = rows[is_match]
     values = _sort_values(log, order_of(log, options))[rows]
     return rows[np.argsort(-values if options.descending else values, kind="stable")]

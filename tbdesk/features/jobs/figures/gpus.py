@@ -21,9 +21,9 @@ from tbdesk.series.reduction import Floats, Indices
 from tbdesk.series.smoothing import smoothed
 from tbdesk.workspace.charts import ChartView
 
-_GAP = 5  # Polls. A line is not drawn across a longer silence.
-_MOST_BREAKS = 100
-_MOST_GPUS = 256
+_MAX_GAP_POLLS = 5  # A line is not drawn across a longer gap.
+_MAX_BREAKS = 100
+_MAX_GPUS = 256
 
 
 class _GpuMetric(NamedTuple):
@@ -31,10 +31,10 @@ class _GpuMetric(NamedTuple):
     axis: Axis
     scale: float = 1
     limit: tuple[str, str] | None = None
-    """The reading that bounds it, and that one's label."""
+    """The name and label of the reading that is this metric's upper limit."""
 
 
-_READINGS = {
+_METRICS = {
     "utilization.gpu": _GpuMetric("GPU load (%)", Axis("% of the time", extent=(0, 100))),
     "memory.used": _GpuMetric("GPU memory", Axis("Memory", Unit.BYTES), 2**20, ("memory.total", "Total")),
     "power.draw": _GpuMetric("GPU power (W)", Axis("Watts"), 1, ("power.limit", "Limit")),
@@ -47,56 +47,61 @@ def gpu_sections(logs: Sequence[tuple[str, GpuLog]], smoothing: float = 0) -> li
     sections = []
     for name, log in logs:
         charts = Charts()
-        for key in (key for key in _READINGS if key in log.readings and len(log)):
-            title = _READINGS[key].title + f": {name}" * (len(logs) > 1)
-            charts[title] = partial(_figure, title, log, key, smoothing)
+        for key, metric in _METRICS.items():
+            if key in log.readings and len(log):
+                title = f"{metric.title}: {name}" if len(logs) > 1 else metric.title
+                charts[title] = partial(_figure, title, log, key, smoothing)
         sections.append(Section(name, charts, SectionLayout(1, 190, 420), axis=log.path))
     return sections
 
 
 def _figure(title: str, log: GpuLog, key: str, smoothing: float, view: ChartView) -> Pausable[Figure]:
-    reading, log_x, log_y = _READINGS[key], bool(view.log_x), bool(view.log_y)
+    metric = _METRICS[key]
+    log_x, log_y = bool(view.log_x), bool(view.log_y)
     origin = 0.0 if log.times is None else float(np.nanmin(log.times))
-    names, layers, silent = log.gpu.names, list[Layer](), []
+    names = log.gpu.names
+    layers: list[Layer] = []
+    not_reporting = []
     codes = sorted(np.flatnonzero(np.bincount(log.gpu.codes)).tolist(), key=lambda code: natural_key(names[code]))
-    for place, code in enumerate(codes[:_MOST_GPUS]):
+    for index, code in enumerate(codes[:_MAX_GPUS]):
         label = f"GPU {names[code]}" if names[code].isdigit() else names[code][:16] or "GPU"
         rows = np.flatnonzero(log.gpu.codes == code)
         x = np.arange(1.0, len(rows) + 1) if log.times is None else log.times[rows] - origin
-        values = log.readings[key][rows] * reading.scale
+        values = log.readings[key][rows] * metric.scale
         if pieces := _pieces(x, values, np.flatnonzero(~np.isnan(values + x)), smoothing):
-            layers.append(LineLayer(f"{log.path} {label}", label, hue_slot(place), pieces, log_x=log_x, log_y=log_y))
+            layers.append(LineLayer(f"{log.path} {label}", label, hue_slot(index), pieces, log_x=log_x, log_y=log_y))
         else:
-            silent.append(label)
+            not_reporting.append(label)
         yield
     length = float(np.bincount(log.gpu.codes).max() if log.times is None else np.nanmax(log.times) - origin)
-    if reading.limit and (limit := float(np.nan_to_num(log.readings.get(reading.limit[0], 0)).max())):
-        layers.append(horizontal_line(reading.limit[1], DASHED_GREY, limit * reading.scale, (0, length), view))
+    if metric.limit:
+        limit_key, limit_label = metric.limit
+        if limit := float(np.nan_to_num(log.readings.get(limit_key, 0)).max()):
+            layers.append(horizontal_line(limit_label, DASHED_GREY, limit * metric.scale, (0, length), view))
     since = "the start" if log.clock is Clock.RELATIVE else stamp_text(origin, log.clock)
     x_axis = Axis("Row", Unit.COUNT) if log.times is None else Axis(f"Time since {since}", Unit.DURATION)
-    notes = [log.note, f"Not reported by {', '.join(silent)}" * bool(silent)]
-    notes += [f"Only the first {_MOST_GPUS} GPUs are drawn"] * (len(codes) > _MOST_GPUS)
-    notes += ["No time stamps: readings are placed by their row"] * (log.times is None)
-    axes = x_axis._replace(log=log_x, extent=(0, length)), reading.axis._replace(log=log_y, from_zero=True)
-    return Figure(
-        title,
-        *axes,
-        tuple(layers),
-        bool(view.clip_outliers),
-        tuple(filter(None, notes)),
-        has_legend=True,
-        index_label="",
-    )
+    notes = [log.note] if log.note else []
+    if not_reporting:
+        notes.append(f"Not reported by {', '.join(not_reporting)}")
+    if len(codes) > _MAX_GPUS:
+        notes.append(f"Only the first {_MAX_GPUS} GPUs are drawn")
+    if log.times is None:
+        notes.append("No time stamps: readings are placed by their row")
+    axes = x_axis._replace(log=log_x, extent=(0, length)), metric.axis._replace(log=log_y, from_zero=True)
+    return Figure(title, *axes, tuple(layers), bool(view.clip_outliers), tuple(notes), has_legend=True, index_label="")
 
 
 def _pieces(x: Floats, values: Floats, known: Indices, smoothing: float) -> list[Points]:
+    """Splits a line at missing readings and at long gaps. `known` has the indices of the valid readings."""
     if not len(known):
         return []
-    usual = float(np.nanmedian(np.diff(x))) if len(known) > 1 else 0.0
+    poll_interval = float(np.nanmedian(np.diff(x))) if len(known) > 1 else 0.0
     x, values = x[known], values[known]
     gaps = np.diff(x)
-    breaks = np.flatnonzero((gaps > _GAP * max(usual, 1e-9)) & (usual > 0) | (np.diff(known) > 1))
-    breaks = np.sort(breaks[np.argsort(-gaps[breaks])[:_MOST_BREAKS]]) + 1
+    breaks = np.flatnonzero(
+        (gaps > _MAX_GAP_POLLS * max(poll_interval, 1e-9)) & (poll_interval > 0) | (np.diff(known) > 1)
+    )
+    breaks = np.sort(breaks[np.argsort(-gaps[breaks])[:_MAX_BREAKS]]) + 1
     smooth = smoothed(values, smoothing) if smoothing else None
     points = Points(x, values, smooth, np.broadcast_to(np.int64(0), len(x)), all_finite=True)
     return [points.at(slice(start, end)) for start, end in pairwise([0, *breaks.tolist(), len(x)])]

@@ -1,4 +1,4 @@
-"""The Memory panel: each trace over time, and their figures side by side."""
+"""The Memory panel: each trace over time, and their statistics side by side."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -17,13 +17,14 @@ from tbdesk.model.pausing import Pausable
 from tbdesk.workspace.charts import ChartView
 
 _LEVELS = (("Persistent", 2), ("Average", 1), ("Peak", 5))
-_BARS = "Persistent, average and peak"
+_BARS_TITLE = "Persistent, average and peak"
 
 
 def memory_board(
     traces: Sequence[tuple[str, MemoryTrace]], empty_message: str = "These traces hold no event yet."
 ) -> Board:
-    if not (traces := [entry for entry in traces if len(entry[1])]):
+    traces = [(name, trace) for name, trace in traces if len(trace)]
+    if not traces:
         return Board(empty_message=empty_message)
     over_time: Charts = {name: partial(_over_time, name, trace) for name, trace in traces}
     height = min(110 + 44 * len(traces), 640)
@@ -31,7 +32,7 @@ def memory_board(
         [
             Section(
                 "Compared",
-                {_BARS: partial(_compared, traces)} if len(traces) > 1 else {},
+                {_BARS_TITLE: partial(_compared, traces)} if len(traces) > 1 else {},
                 SectionLayout(1, height, height),
                 None,
             ),
@@ -46,15 +47,17 @@ def memory_board(
 
 
 def _over_time(name: str, trace: MemoryTrace, view: ChartView) -> Pausable[Figure]:
-    log_x, log_y, figures = bool(view.log_x), bool(view.log_y), memory_figures(trace)
+    log_x, log_y = bool(view.log_x), bool(view.log_y)
+    figures = memory_figures(trace)
     yield
     layers: list[Layer] = [StepLayer("In use", 0, trace.seconds, trace.used, log_x, log_y)]
     across = float(trace.seconds[0]), float(trace.seconds[-1])
     for (label, slot), size in zip(_LEVELS, figures, strict=True):
         if size is not None:
             layers.append(horizontal_line(f"{label} {bytes_text(size, 4)}", slot + SLOTS_PER_DASH, size, across, view))
-    layers += [RuleLayer("Iteration mark", trace.marks)] * bool(len(trace.marks))
-    notes = ("Too little follows the peak to tell persistent and average",) * (figures.average is None)
+    if len(trace.marks):
+        layers.append(RuleLayer("Iteration mark", trace.marks))
+    notes = ("Too little follows the peak to tell persistent and average",) if figures.average is None else ()
     axes = Axis("Time", Unit.DURATION, log_x), Axis("Memory", Unit.BYTES, log_y, from_zero=True)
     return Figure(name, *axes, tuple(layers), bool(view.clip_outliers), notes, has_legend=True, index_label="")
 
@@ -67,4 +70,4 @@ def _compared(traces: Sequence[tuple[str, MemoryTrace]], view: ChartView) -> Pau
     values = np.array([memory_figures(trace) for _, trace in traces], np.float64)
     layer = BarLayer(names, _LEVELS, values, bytes_text)
     axes = Axis("Memory", Unit.BYTES), layer.axis("Trace", names.__getitem__)
-    return Figure(_BARS, *axes, (layer,), has_legend=True, picker=layer, swatches=_LEVELS)
+    return Figure(_BARS_TITLE, *axes, (layer,), has_legend=True, picker=layer, swatches=_LEVELS)

@@ -6,10 +6,12 @@ from tbdesk.features.jobs.analysis import statistics
 
 
 def _ratio_text(ratio: float | None) -> str:
-    """Past these bounds one of the two is next to nothing, and the digits are noise."""
+    """An extreme ratio is shown as a bound, because one of its two values is almost zero and the digits are noise."""
     if ratio is None:
         return "–"
-    return "<0.01×" if 0 < ratio < 0.005 else ">1,000×" if ratio > 1000 else f"{ratio:,.2f}×"
+    if 0 < ratio < 0.005:
+        return "<0.01×"
+    return ">1,000×" if ratio > 1000 else f"{ratio:,.2f}×"
 
 
 def comparison_rows(
@@ -18,35 +20,42 @@ def comparison_rows(
     duration: Callable[[float, float], str],
     unit: str = "",
 ) -> list[list[str]]:
-    """A heading, whose cells have two lines, and a row for each policy. `duration` also gets its column's largest."""
-    compares, figures = len(entries) > 1, [one for _, one in entries]
-    ratios = [statistics.ratios(one, figures[baseline]) for one in figures]
+    """Returns a header row, whose cells have two lines, and a row for each policy.
 
-    def times(heading: str, values: list[float | None]) -> list[str]:
-        largest = max(filter(None, values), default=0)
-        # In the unit of a far longer one, a time would be a small fraction. Then each has its own.
-        is_alike = min(filter(None, values), default=0) >= largest / 10
-        texts = ("–" if one is None else duration(one, largest * is_alike) for one in values)
-        return [heading + unit, *texts]
+    `duration` formats a time. Its second argument is the largest time in the column, or 0 if units need not match.
+    """
+    has_baseline = len(entries) > 1
+    all_figures = [figures for _, figures in entries]
+    ratios = [statistics.ratios(figures, all_figures[baseline]) for figures in all_figures]
 
-    def spread(name: str, spreads: list[statistics.DurationStatistics | None]) -> list[list[str]]:
+    def time_column(heading: str, values: list[float | None]) -> list[str]:
+        nonzero = [value for value in values if value]
+        largest = max(nonzero, default=0)
+        # A short time would be a tiny fraction in the unit of a much longer one, so such times do not share a unit.
+        reference = largest if min(nonzero, default=0) >= largest / 10 else 0
+        return [heading + unit, *("–" if value is None else duration(value, reference) for value in values)]
+
+    def statistics_columns(name: str, durations: list[statistics.DurationStatistics | None]) -> list[list[str]]:
         return [
-            times(f"{name}\n{kind}", [getattr(one, kind, None) for one in spreads])
+            time_column(f"{name}\n{kind}", [getattr(values, kind, None) for values in durations])
             for kind in statistics.DurationStatistics._fields
         ]
 
-    def ratio(name: str, index: int) -> list[list[str]]:
-        return [[f"{name}\nratio", *(_ratio_text(one[index]) for one in ratios)]] * compares
+    def ratio_columns(name: str, index: int) -> list[list[str]]:
+        return [[f"{name}\nratio", *(_ratio_text(row[index]) for row in ratios)]] if has_baseline else []
 
-    columns = [
-        ["\nPolicy", *(name + " (baseline)" * (compares and row == baseline) for row, (name, _) in enumerate(entries))],
-        ["\nJobs", *(f"{one.jobs:,}" for one in figures)],
-        *[["\nFinished", *(f"{one.finished:,}" for one in figures)]] * any(one.finished < one.jobs for one in figures),
-        *spread("JCT", [one.jct for one in figures]),
-        *ratio("JCT", 1),
-        *spread("Queuing", [one.queuing for one in figures]),
-        *ratio("Queuing", 0),
-        times("\nMakespan", [one.makespan for one in figures]),
-        *ratio("Makespan", 2),
+    names = [name for name, _ in entries]
+    if has_baseline:
+        names[baseline] += " (baseline)"
+    columns = [["\nPolicy", *names], ["\nJobs", *(f"{figures.jobs:,}" for figures in all_figures)]]
+    if any(figures.finished < figures.jobs for figures in all_figures):
+        columns.append(["\nFinished", *(f"{figures.finished:,}" for figures in all_figures)])
+    columns += [
+        *statistics_columns("JCT", [figures.jct for figures in all_figures]),
+        *ratio_columns("JCT", 1),
+        *statistics_columns("Queuing", [figures.queuing for figures in all_figures]),
+        *ratio_columns("Queuing", 0),
+        time_column("\nMakespan", [figures.makespan for figures in all_figures]),
+        *ratio_columns("Makespan", 2),
     ]
     return [list(row) for row in zip(*columns, strict=True)]

@@ -1,4 +1,4 @@
-"""What the comparison of policies comes to."""
+"""The sentence that says which policy is best."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ GLOSSARY = (
 
 
 def policy_verdict(entries: Sequence[tuple[str, JobFigures]], baseline: int) -> str:
-    """Empty unless there are several, and all have finished jobs."""
+    """Returns "" unless there are several policies and each has finished jobs."""
     means = [figures.jct.mean for _, figures in entries if figures.jct]
     if len(entries) < 2 or len(means) < len(entries):
         return ""

@@ -13,13 +13,13 @@ from tbdesk.ui.array_table import ArrayTable
 
 class JobListing(QWidget):
     zoom_requested = Signal(str, int)
-    """With a policy's key, and the job's place in its schedule."""
+    """Carries a policy's key and the job's index in that policy's schedule."""
 
     def __init__(self, state: JobState) -> None:
         super().__init__()
         self._state = state
         self._schedules: list[Schedule] = []
-        self._key = ""
+        self._policy_key = ""
         self.model = JobsModel(self)
         self.table = ArrayTable("Jobs; Enter zooms to one", self.model)
         self.policy = widgets.chooser(
@@ -28,29 +28,32 @@ class JobListing(QWidget):
         header = self.table.horizontalHeader()
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
-        # Beside a heading that is set to the right, the arrow would cut off its end.
+        # The sort arrow goes on top, because at the side it would cut off the end of a right-aligned heading.
         header.setStyleSheet("::up-arrow, ::down-arrow { subcontrol-origin: padding; subcontrol-position: top center }")
         header.sectionClicked.connect(self._sort)
         self.table.chosen.connect(self._choose)
         for signal in (self.table.doubleClicked, self.table.entered_row):
-            signal.connect(lambda index: self.zoom_requested.emit(self._key, index.row()))
+            signal.connect(lambda index: self.zoom_requested.emit(self._policy_key, index.row()))
         state.selection_changed.connect(self._show_selection)
         self.setLayout(widgets.column(self.policy, self.table, margins=(0, 6, 12, 12), spacing=6))
 
     def show_schedules(self, schedules: list[Schedule]) -> None:
         self._schedules = schedules
-        self.show_policy(self._key)
+        self.show_policy(self._policy_key)
 
     def show_policy(self, key: str) -> None:
-        index = next((index for index, one in enumerate(self._schedules) if one.policy.key == key), 0)
-        widgets.offer(self.policy, [f"Jobs of {one.policy.label}" for one in self._schedules], index)
+        policies = [schedule.policy for schedule in self._schedules]
+        index = next((index for index, policy in enumerate(policies) if policy.key == key), 0)
+        widgets.offer(self.policy, [f"Jobs of {policy.label}" for policy in policies], index)
         self.policy.setVisible(len(self._schedules) > 1)
-        schedule, before = self._schedules[index] if self._schedules else None, self.model.schedule
+        previous = self.model.schedule
+        schedule = self._schedules[index] if self._schedules else None
         self.model.show_schedule(schedule)
         if schedule:
-            if not before or not len(before.rows) or before.policy.key != schedule.policy.key:
+            if not previous or not len(previous.rows) or previous.policy.key != schedule.policy.key:
                 self.table.fit_columns(extra=8)
-            self._key, options = schedule.policy.key, self._state.options
+            self._policy_key = schedule.policy.key
+            options = self._state.options
             order = Qt.SortOrder.DescendingOrder if options.descending else Qt.SortOrder.AscendingOrder
             self.table.horizontalHeader().setSortIndicator(
                 self.model.fields.index(order_of(schedule.log, options)), order
@@ -59,7 +62,8 @@ class JobListing(QWidget):
 
     def _sort(self, column: int) -> None:
         if schedule := self.model.schedule:
-            field, options = self.model.fields[column], self._state.options
+            field = self.model.fields[column]
+            options = self._state.options
             self._state.change(
                 order=field, descending=field is order_of(schedule.log, options) and not options.descending
             )
@@ -69,5 +73,6 @@ class JobListing(QWidget):
             self._state.select(job_key(int(schedule.identities[row])))
 
     def _show_selection(self, scroll: bool = True) -> None:
-        identity, schedule = identity_of(self._state.selected), self.model.schedule
-        self.table.show_row(schedule.place_of(identity) if schedule and identity is not None else None, scroll)
+        identity = identity_of(self._state.selected)
+        schedule = self.model.schedule
+        self.table.show_row(schedule.index_of(identity) if schedule and identity is not None else None, scroll)

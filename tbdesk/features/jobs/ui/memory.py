@@ -29,13 +29,14 @@ class MemoryPanel(BoardPanel):
         return {**super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.filter)}
 
     def refresh(self) -> None:
-        matches, found = matcher(self.filter.text()), named(self.context.snapshot, MemoryTrace)
-        traces = [entry for entry in found if matches(entry[0]) and self.is_in_view]
+        matches = matcher(self.filter.text())
+        all_traces = named(self.context.snapshot, MemoryTrace) if self.is_in_view else []
+        traces = [(name, trace) for name, trace in all_traces if matches(name)]
         if traces != self._traces or not traces:
-            is_growth, self._traces = [name for name, _ in traces] == [name for name, _ in self._traces], traces
-            self.show_board(
-                memory_board(traces) if traces else memory_board([], "No trace matches the filter."), is_growth
-            )
+            has_only_grown = [name for name, _ in traces] == [name for name, _ in self._traces]
+            self._traces = traces
+            board = memory_board(traces) if traces else memory_board([], "No trace matches the filter.")
+            self.show_board(board, has_only_grown)
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         traces = [entry for entry in self._traces if entry[0] in keys] or self._traces

@@ -12,7 +12,7 @@ from tbdesk.ui.models.arrays import ArrayModel
 from tbdesk.ui.models.rows import LEFT, RIGHT, Role
 from tbdesk.ui.widgets import tooltip
 
-_LONGEST = 200
+_MAX_TEXT_LENGTH = 200
 
 
 class JobsModel(ArrayModel):
@@ -22,19 +22,19 @@ class JobsModel(ArrayModel):
         self.fields: list[JobField] = []
 
     def show_schedule(self, schedule: Schedule | None) -> None:
-        self.schedule, self.fields = schedule, fields_of(schedule.log) if schedule else self.fields
+        self.schedule = schedule
+        if schedule:
+            self.fields = fields_of(schedule.log)
         headers = [(TITLES[field], RIGHT if field in NUMERIC else LEFT) for field in self.fields]
         self.reshape(len(schedule.rows) if schedule else 0, headers)
 
     def cell(self, row: int, column: int, role: int) -> Any:
         if role not in (Role.DisplayRole, Role.ToolTipRole) or not self.schedule or row >= len(self.schedule.rows):
             return None
-        log, place = self.schedule.log, int(self.schedule.rows[row])
-        text = field_text(log, place, self.fields[column])
-        return (
-            printable(text[:_LONGEST])
-            if role == Role.DisplayRole
-            else tooltip(text if column else log.name(place))
-            if text
-            else None
-        )
+        log, log_row = self.schedule.log, int(self.schedule.rows[row])
+        text = field_text(log, log_row, self.fields[column])
+        if role == Role.DisplayRole:
+            return printable(text[:_MAX_TEXT_LENGTH])
+        if not text:
+            return None
+        return tooltip(text if column else log.name(log_row))

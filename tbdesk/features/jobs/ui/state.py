@@ -26,11 +26,11 @@ class JobState(QObject):
         self.options: JobOptions = context.options.get()
         self.policies: list[Policy] = []
         self.selected: str | None = None
-        """A job's key."""
+        """The key of the selected job."""
         self.time_axis = SharedAxis(self)
         context.options.changed.connect(self._apply_options)
-        context.data_changed.connect(self._take_data)
-        self._take_data()
+        context.data_changed.connect(self._update_policies)
+        self._update_policies()
 
     def is_shown(self, policy: Policy) -> bool:
         return self.options.ticked.get(policy.key, not policy.is_input or len(self.policies) == 1)
@@ -48,25 +48,26 @@ class JobState(QObject):
             self.selected = key
             self.selection_changed.emit()
 
-    def fill_menu(self, offered: Callable[[Policy], object], menu: QMenu) -> None:
+    def fill_menu(self, is_listed: Callable[[Policy], object], menu: QMenu) -> None:
         def tick(key: str, ticked: bool) -> None:
             self.change(ticked={**self.options.ticked, key: ticked})
 
-        own = list(filter(offered, self.policies))
-        for policy in own:
+        listed = list(filter(is_listed, self.policies))
+        for policy in listed:
             widgets.add_switch(menu, widgets.caption(policy.label), self.is_shown(policy), partial(tick, policy.key))
         menu.addSeparator()
         for text, ticked in (("Show &All", True), ("&Hide All", False)):
-            everyone = {**self.options.ticked, **{policy.key: ticked for policy in own}}
-            menu.addAction(text, partial(self.change, ticked=everyone))
+            all_ticks = {**self.options.ticked, **{policy.key: ticked for policy in listed}}
+            menu.addAction(text, partial(self.change, ticked=all_ticks))
 
-    def _take_data(self) -> None:
-        if (found := policies(self._context.snapshot.settled())) == self.policies:
+    def _update_policies(self) -> None:
+        new_policies = policies(self._context.snapshot.settled())
+        if new_policies == self.policies:
             return
-        if self.policies and {one.key for one in found}.isdisjoint(one.key for one in self.policies):
+        if self.policies and {policy.key for policy in new_policies}.isdisjoint(policy.key for policy in self.policies):
             self.options = replace(self.options, filter="", order=None, descending=False, ticked={})
             self._context.options.set(self.options)
             self.time_axis.set_limits(Limits())
             self.select(None)
-        self.policies = found
+        self.policies = new_policies
         self.changed.emit()

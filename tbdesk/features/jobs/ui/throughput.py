@@ -14,7 +14,7 @@ from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
 
-_SMOOTHING = 0.875  # As a mean of 15 steps, which Salus's authors drew.
+_SMOOTHING = 0.875  # Similar to the mean of 15 steps that Salus's authors plotted.
 
 
 class ThroughputPanel(BoardPanel):
@@ -23,51 +23,50 @@ class ThroughputPanel(BoardPanel):
         self.state = state = context.shared(JobState)
         self.group.join(state.time_axis)
         self._policies: list[Policy] = []
-        self._basis: object = None
-        self._jobs: list[str | None] = [None]
+        self._settings: object = None
+        self._job_keys: list[str | None] = [None]
         self.policies = widgets.menu_button("Policies", partial(state.fill_menu, lambda policy: policy.iterations))
         self.measure = widgets.chooser(
             "Each step’s speed, or the mean so far", lambda index: state.change(cumulative=bool(index))
         )
         self.measure.addItems(["Speed", "CumSpeed (mean so far)"])
-        self.smooth = widgets.button(
-            "Smooth", lambda: state.change(smoothing=_SMOOTHING * self.smooth.isChecked()), tip="Over about 15 steps"
-        )
+        self.smooth = widgets.button("Smooth", self._toggle_smoothing, tip="Over about 15 steps")
         self.smooth.setCheckable(True)
-        self.job = widgets.chooser("The selected job", lambda index: state.select(self._jobs[index]), 16)
+        self.job = widgets.chooser("The selected job", lambda index: state.select(self._job_keys[index]), 16)
         bar = widgets.row(self.policies, self.measure, self.smooth, self.job, None, self.save, margins=(12, 10, 12, 2))
         self.setLayout(widgets.column(bar, self.grid, margins=(0, 1, 0, 0)))
         self.group.clicked.connect(
-            lambda _, key: state.select(key if key in self._jobs and key != state.selected else None)
+            lambda _, key: state.select(key if key in self._job_keys and key != state.selected else None)
         )
         state.changed.connect(self.refresh)
         state.selection_changed.connect(self._show_selection)
 
     def panel_actions(self) -> PanelActions:
-        return {
-            **({PanelAction.RESTORE: partial(self.state.select, None)} if self.state.selected else {}),
-            **super().panel_actions(),
-        }
+        deselect = {PanelAction.RESTORE: partial(self.state.select, None)} if self.state.selected else {}
+        return {**deselect, **super().panel_actions()}
 
     def refresh(self) -> None:
         state, options = self.state, self.state.options
-        policies = [one for one in state.policies if one.iterations and state.is_shown(one) and self.is_in_view]
-        basis = [one.key for one in policies], options.cumulative, options.smoothing, self.is_in_view
-        if (policies, basis) == (self._policies, self._basis):
+        policies = [
+            policy for policy in state.policies if policy.iterations and state.is_shown(policy) and self.is_in_view
+        ]
+        settings = [policy.key for policy in policies], options.cumulative, options.smoothing, self.is_in_view
+        if (policies, settings) == (self._policies, self._settings):
             return
-        is_growth, self._policies, self._basis = basis == self._basis, policies, basis
-        self.show_board(throughput_board(policies, options) if self.is_in_view else Board(), is_growth)
+        has_only_grown = settings == self._settings
+        self._policies, self._settings = policies, settings
+        self.show_board(throughput_board(policies, options) if self.is_in_view else Board(), has_only_grown)
         labels = {log_key(log): job_label(log) for policy in policies for log in policy.iterations}
-        self._jobs = [None, *labels]
+        self._job_keys = [None, *labels]
         widgets.offer(self.job, ["All jobs", *labels.values()], 0)
-        self.policies.setVisible(not policies or sum(bool(one.iterations) for one in state.policies) > 1)
+        self.policies.setVisible(not policies or sum(bool(policy.iterations) for policy in state.policies) > 1)
         self.measure.setEnabled(any(log.times is not None for policy in policies for log in policy.iterations))
-        self.measure.setCurrentIndex(options.cumulative)
+        self.measure.setCurrentIndex(1 if options.cumulative else 0)
         self.smooth.setChecked(bool(options.smoothing))
         self._show_selection()
 
     def data_writer(self, keys: list[str]) -> DataWriter:
-        policies = [one for one in self._policies if any(key.partition(": ")[2] == one.label for key in keys)]
+        policies = [policy for policy in self._policies if any(key.partition(": ")[2] == policy.label for key in keys)]
 
         def write(suffix: str, file: BinaryIO, report: Report) -> None:
             from tbdesk.features.jobs.frames import iterations_frame
@@ -77,6 +76,11 @@ class ThroughputPanel(BoardPanel):
 
         return write
 
+    def _toggle_smoothing(self) -> None:
+        self.state.change(smoothing=_SMOOTHING if self.smooth.isChecked() else 0.0)
+
     def _show_selection(self) -> None:
         self.group.select(self.state.selected)
-        self.job.setCurrentIndex(self._jobs.index(self.state.selected) if self.state.selected in self._jobs else 0)
+        self.job.setCurrentIndex(
+            self._job_keys.index(self.state.selected) if self.state.selected in self._job_keys else 0
+        )

@@ -1,4 +1,4 @@
-"""Figures for a stretch of batches."""
+"""Statistics for a range of batches."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ class TimeStatistics(NamedTuple):
 class BatchStatistics(NamedTuple):
     batches: int
     times: dict[str, TimeStatistics]
-    """By the name of a column of Batches."""
+    """The key is the name of a column of Batches."""
     empty_share: float | None
     per_second: float | None
 
@@ -27,21 +27,24 @@ class BatchStatistics(NamedTuple):
 def batch_statistics(
     batches: Batches, seconds: Floats | None, x: Floats, low: float, high: float
 ) -> Pausable[BatchStatistics]:
-    """Of the batches whose `x` is from `low` to `high`."""
+    """Returns the statistics of the batches whose `x` is from `low` to `high`."""
     chosen = (x >= low) & (x <= high)
     times = {}
     for name in ("pipeline_ms", "push_ms", "batch_ms"):
-        if len(values := _known(getattr(batches, name), chosen)):
+        values = _chosen_values(getattr(batches, name), chosen)
+        if len(values):
             yield
             times[name] = TimeStatistics(
                 float(values.mean()), *map(float, np.percentile(values, [50, 95], overwrite_input=True))
             )
             yield
-    depths, moments = _known(batches.depth, chosen), _known(seconds, chosen)
-    elapsed = float(np.ptp(moments)) if len(moments) else 0
+    depths, delivery_times = _chosen_values(batches.depth, chosen), _chosen_values(seconds, chosen)
+    elapsed = float(np.ptp(delivery_times)) if len(delivery_times) else 0
     empty_share = float((depths == 0).mean()) if len(depths) else None
-    return BatchStatistics(int(chosen.sum()), times, empty_share, (len(moments) - 1) / elapsed if elapsed else None)
+    return BatchStatistics(
+        int(chosen.sum()), times, empty_share, (len(delivery_times) - 1) / elapsed if elapsed else None
+    )
 
 
-def _known(column: Floats | None, chosen: NDArray[np.bool_]) -> Floats:
+def _chosen_values(column: Floats | None, chosen: NDArray[np.bool_]) -> Floats:
     return np.empty(0) if column is None else column[chosen & ~np.isnan(column)]

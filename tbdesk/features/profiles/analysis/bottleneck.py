@@ -1,20 +1,31 @@
-"""Names what holds an input pipeline back. docs/profiles.md states the rule.
+"""Finds the bottleneck of an input pipeline. docs/profiles.md states the rule.
 
 Queues are full upstream of a slow op, and empty from its output onwards.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from tbdesk.features.profiles.analysis.pipeline import Activity, activities, mean_within, quick_mean, roots
-from tbdesk.features.profiles.analysis.timeline import FEWEST_SAMPLES, DeviceTimeline
+from tbdesk.features.profiles.analysis.timeline import MIN_SAMPLES, DeviceTimeline
 from tbdesk.features.profiles.model import Device, Op, Profile, ProfileFile
+from tbdesk.model.caching import once_for_each
 
-_BACKED_UP, _FULL, _BRIMMING, _SHORT, _EMPTY = 0.5, 0.6, 0.9, 0.25, 0.05
-_LITTLE_WAITING = 0.2
-_ENOUGH_SAMPLES, _FEWEST_BATCHES = 20, 10
-_COMPUTING, _WAITING, _HOST_SATURATED = 60, 15, 15
+# How full a queue is on average, from 0 to 1.
+_EMPTY_FILL = 0.05
+_LOW_FILL = 0.25
+_HALF_FILL = 0.5
+_HIGH_FILL = 0.6
+_VERY_HIGH_FILL = 0.9
+
+_MAX_BALANCED_WAIT = 0.2
+_ENOUGH_SAMPLES = 20
+_MIN_BATCHES = 10
+
+# In percent: of one core for a worker, and of all cores for the host.
+_MIN_COMPUTING_LOAD = 60
+_MAX_WAITING_LOAD = 15
+_MIN_HOST_IDLE = 15
 
 
 class PipelineVerdict(NamedTuple):
@@ -25,67 +36,81 @@ class PipelineVerdict(NamedTuple):
 
     @property
     def code(self) -> str:
-        return self.op.code if self.op else "consumer" if self.blames_consumer else "none"
+        if self.op:
+            return self.op.code
+        return "consumer" if self.blames_consumer else "none"
 
     @property
     def sentence(self) -> str:
         return f"{self.headline}: {self.evidence}"
 
 
-class _Suspect(NamedTuple):
+class _Candidate(NamedTuple):
+    """An op that may be the bottleneck."""
+
     activity: Activity
     input_fill: float | None
-    """Of its emptiest input; None for a reader."""
+    """How full the op's emptiest input queue is. None for a source op."""
 
     @property
     def is_convincing(self) -> bool:
         fill = self.activity.fill or 0
         if self.input_fill is None:
-            return fill < _EMPTY
-        return fill < _SHORT and self.input_fill >= (_FULL if fill < _EMPTY else _BRIMMING)
+            return fill < _EMPTY_FILL
+        return fill < _LOW_FILL and self.input_fill >= (_HIGH_FILL if fill < _EMPTY_FILL else _VERY_HIGH_FILL)
 
 
 class Diagnosis:
+    """The analysis of one device: its timeline, the activity of its ops, and the verdict."""
+
     def __init__(self, device: Device) -> None:
         self.device = device
         self.timeline = DeviceTimeline(device)
-        self.activities = activities(device, self.timeline.working)
+        self.activities = activities(device, self.timeline.active_samples)
         self._by_position = {activity.op.position: activity for activity in self.activities}
-        self.verdict = self._judge()
+        self.verdict = self._find_verdict()
 
-    def _judge(self) -> PipelineVerdict:
-        pipeline, depth = self.device.pipeline, self._depth_share()
-        samples = min(pipeline.samples, self.timeline.working.stop) if pipeline else 0
-        last = self._last_queues() if samples >= FEWEST_SAMPLES else []
+    def _find_verdict(self) -> PipelineVerdict:
+        pipeline = self.device.pipeline
+        batch_fill = self._batch_queue_fill()
+        samples = min(pipeline.samples, self.timeline.active_samples.stop) if pipeline else 0
+        last = self._last_queues() if samples >= MIN_SAMPLES else []
         last_fill = min((activity.fill or 0 for activity in last), default=None)
-        if (waiting := max(last_fill or 0, depth or 0)) > _BACKED_UP:
+        highest_fill = max(last_fill or 0, batch_fill or 0)
+        if highest_fill > _HALF_FILL:
             consumer = "device" if self.device.has_device_queue else "training loop"
-            evidence = (
-                f"the last queue is {_fullness(waiting)}, so batches wait for it. A faster pipeline would not help."
-            )
+            fullness = _fullness(highest_fill)
+            evidence = f"the last queue is {fullness}, so batches wait for it. A faster pipeline would not help."
             return PipelineVerdict(
                 f"The {consumer} is the bottleneck, not the pipeline", evidence, blames_consumer=True
             )
         if not pipeline:
-            seen = "" if depth is None else f"the last queue is {_fullness(depth)}, but "
+            prefix = "" if batch_fill is None else f"the last queue is {_fullness(batch_fill)}, but "
             return PipelineVerdict(
-                "No op can be named", f"{seen}the ops' own queues are unknown. {self.device.lack(ProfileFile.PIPELINE)}"
+                "No op can be named",
+                f"{prefix}the ops' own queues are unknown. {self.device.missing_data_message(ProfileFile.PIPELINE)}",
             )
-        suspects = [suspect for activity in last for suspect in self._suspects(activity)]
+        candidates = [candidate for activity in last for candidate in self._candidates(activity)]
         # A branch that finished early has empty queues too, so a full input is the better evidence.
-        convincing = [suspect for suspect in suspects if suspect.is_convincing]
-        best = max(convincing, key=lambda one: (one.input_fill or 0, -(one.activity.fill or 0)), default=None)
-        is_sharp = best is not None and (best.input_fill or 0) - (best.activity.fill or 0) >= 0.75
-        if samples < FEWEST_SAMPLES or (samples < _ENOUGH_SAMPLES and not is_sharp):
+        convincing = [candidate for candidate in candidates if candidate.is_convincing]
+        best = max(
+            convincing, key=lambda candidate: (candidate.input_fill or 0, -(candidate.activity.fill or 0)), default=None
+        )
+        is_clear = best is not None and (best.input_fill or 0) - (best.activity.fill or 0) >= 0.75
+        if samples < MIN_SAMPLES or (samples < _ENOUGH_SAMPLES and not is_clear):
             times = "once" if samples == 1 else f"{samples} times"
             return PipelineVerdict("Too short to judge", f"the queues were sampled only {times}. Profile a longer run.")
-        if (waited := self._share_waited()) is not None and waited < _LITTLE_WAITING:
+        waited = self._waiting_fraction()
+        if waited is not None and waited < _MAX_BALANCED_WAIT:
             evidence = f"training waits for data only {waited:.0%} of the time, so a faster pipeline would gain little."
             return PipelineVerdict("The run is balanced", evidence)
         if best:
-            verdict, caveat = self._accuse(best), " No batch times say how long training waits for it."
-            return verdict._replace(evidence=verdict.evidence + caveat * (waited is None))
-        if last_fill is not None and last_fill < _SHORT:
+            verdict = self._op_verdict(best)
+            if waited is None:
+                caveat = "No batch times say how long training waits for it."
+                return verdict._replace(evidence=f"{verdict.evidence} {caveat}")
+            return verdict
+        if last_fill is not None and last_fill < _LOW_FILL:
             evidence = (
                 f"no one op stands out, though the last queue is {_fullness(last_fill)}, so training waits for data."
             )
@@ -97,16 +122,18 @@ class Diagnosis:
             "The run is balanced", f"the last queue is {_fullness(last_fill or 0)}, so neither side waits much."
         )
 
-    def _share_waited(self) -> float | None:
+    def _waiting_fraction(self) -> float | None:
+        """Returns the fraction of the time that the consumer waited for data."""
         batches, times = self.device.batches, self.timeline.batches
         if not batches or batches.pipeline_ms is None or times is None or not self.timeline.has_throughput:
             return None
         # The first batch includes start-up.
         return (quick_mean(batches.pipeline_ms[1:]) or 0) / 1000 * (len(times) - 1) / float(times[-1] - times[0])
 
-    def _depth_share(self) -> float | None:
+    def _batch_queue_fill(self) -> float | None:
+        """Returns how full the last queue was on average, according to the batch file."""
         batches = self.device.batches
-        if not batches or batches.depth is None or batches.capacity is None or len(batches.depth) < _FEWEST_BATCHES:
+        if not batches or batches.depth is None or batches.capacity is None or len(batches.depth) < _MIN_BATCHES:
             return None
         capacity = quick_mean(batches.capacity)
         return (quick_mean(batches.depth) or 0) / capacity if capacity else None
@@ -117,69 +144,72 @@ class Diagnosis:
             return self._queues_of([root.position for root in roots(pipeline)])
         return [activity for activity in self.activities if activity.fill is not None][-1:]
 
-    def _queues_of(self, positions: list[int] | tuple[int, ...]) -> list[Activity]:
-        """Looks through the ops that have no queue of their own."""
-        own = [self._by_position[position] for position in positions]
-        return [found for one in own for found in ([one] if one.fill is not None else self._queues_of(one.op.inputs))]
+    def _queues_of(self, positions: Sequence[int]) -> list[Activity]:
+        """Returns the ops at `positions`. An op that has no queue is replaced by its inputs."""
+        with_queues = []
+        for position in positions:
+            activity = self._by_position[position]
+            with_queues += [activity] if activity.fill is not None else self._queues_of(activity.op.inputs)
+        return with_queues
 
     def _inputs(self, activity: Activity) -> list[Activity]:
         if self.device.pipeline and self.device.pipeline.is_labelled:
             return self._queues_of(activity.op.inputs)
-        return [one for one in self.activities[: activity.op.position] if one.fill is not None][-1:]
+        return [other for other in self.activities[: activity.op.position] if other.fill is not None][-1:]
 
-    def _suspects(self, activity: Activity) -> list[_Suspect]:
-        """Go upstream for as long as an input is short; the ops at which that ends."""
+    def _candidates(self, activity: Activity) -> list[_Candidate]:
+        """Follows nearly empty input queues upstream, and returns the ops at which they end."""
         inputs = self._inputs(activity)
-        if starved := [one for one in inputs if (one.fill or 0) < _SHORT]:
-            return [suspect for one in starved for suspect in self._suspects(one)]
-        return [_Suspect(activity, min((one.fill or 0 for one in inputs), default=None))]
+        if nearly_empty := [upstream for upstream in inputs if (upstream.fill or 0) < _LOW_FILL]:
+            return [candidate for upstream in nearly_empty for candidate in self._candidates(upstream)]
+        return [_Candidate(activity, min((upstream.fill or 0 for upstream in inputs), default=None))]
 
-    def _accuse(self, suspect: _Suspect) -> PipelineVerdict:
-        activity, output = suspect.activity, _fullness(suspect.activity.fill or 0)
-        if suspect.input_fill is None:
+    def _op_verdict(self, candidate: _Candidate) -> PipelineVerdict:
+        activity = candidate.activity
+        output = _fullness(activity.fill or 0)
+        if candidate.input_fill is None:
             queues = f"it is a source and its output queue is {output}"
         else:
-            queues = f"its input queue is {_fullness(suspect.input_fill)} and its output {output}"
+            queues = f"its input queue is {_fullness(candidate.input_fill)} and its output {output}"
         op = activity.op
         name = op.label if op.id is not None else f"{op.label} of the pipeline file, which has lost its name,"
-        return PipelineVerdict(f"{name} is the bottleneck", queues + self._cause(activity), op)
+        return PipelineVerdict(f"{name} is the bottleneck", queues + self._cpu_explanation(activity), op)
 
-    def _cause(self, activity: Activity) -> str:
+    def _cpu_explanation(self, activity: Activity) -> str:
         if (load := activity.load) is None:
             return ". Its CPU use was not recorded; try more workers."
         workers = activity.op.workers or 1
         uses = "its one worker uses" if workers == 1 else f"each of its {workers} workers uses"
         share = f"{load:.0f}% of a core"
         host = self.device.cpu.host if self.device.cpu else {}
-        idle = mean_within(host["idle"], self.timeline.working) if "idle" in host else None
-        if load < _WAITING:
+        idle = mean_within(host["idle"], self.timeline.active_samples) if "idle" in host else None
+        if load < _MAX_WAITING_LOAD:
             advice = "Look for slow storage, a lock, a sleep or a subprocess; more workers can overlap the waits."
             return f", and {uses} only {share}, so it is waiting, not computing. {advice}"
-        if idle is not None and idle < _HOST_SATURATED:
+        if idle is not None and idle < _MIN_HOST_IDLE:
             advice = "Make it cheaper or free some cores, then try more workers."
             return f", and it is computing: {uses} {share} while the host is {100 - idle:.0f}% busy. {advice}"
-        if load < _COMPUTING:
+        if load < _MIN_COMPUTING_LOAD:
             return f", and {uses} {share}, so it partly computes and partly waits. Try more workers."
         return f", and it is computing: {uses} {share}. Try more workers."
 
 
-_diagnoses: WeakKeyDictionary[Profile, dict[int, Diagnosis]] = WeakKeyDictionary()
-
-
+@once_for_each
 def diagnoses(profile: Profile) -> dict[int, Diagnosis]:
-    """By device id, worked out once for each version of a profile."""
-    if (known := _diagnoses.get(profile)) is None:
-        known = _diagnoses[profile] = {device.id: Diagnosis(device) for device in profile.devices}
-    return known
+    """Returns the diagnoses by device id. They are computed once for each version of a profile."""
+    return {device.id: Diagnosis(device) for device in profile.devices}
 
 
 def peers(profiles: Sequence[Profile], profile: Profile) -> list[tuple[Profile, Device]]:
-    """The devices to compare with one of `profile`'s: its own, or those of all `profiles` if each is one rank's."""
-    everyone = [(one, device) for one in profiles for device in one.devices]
-    are_ranks = len({device.id for _, device in everyone}) == len(everyone)
-    return sorted(
-        ((one, device) for one, device in everyone if are_ranks or one is profile), key=lambda pair: pair[1].id
-    )
+    """Returns the devices to compare with a device of `profile`.
+
+    If no device id repeats, `profiles` are the ranks of one run, and all their devices are returned. Otherwise only
+    the devices of `profile` are.
+    """
+    all_devices = [(owner, device) for owner in profiles for device in owner.devices]
+    are_ranks = len({device.id for _, device in all_devices}) == len(all_devices)
+    chosen = all_devices if are_ranks else [(owner, device) for owner, device in all_devices if owner is profile]
+    return sorted(chosen, key=lambda pair: pair[1].id)
 
 
 def _fullness(fill: float) -> str:

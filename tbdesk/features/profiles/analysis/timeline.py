@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from tbdesk.features.profiles.model import Device, Sampled
 from tbdesk.series.reduction import Floats
 
-FEWEST_SAMPLES = 8
-_LEAST_WINDOW_SECONDS = 0.05
-_LEAST_WINDOW_BATCHES = 5
+MIN_SAMPLES = 8
+_MIN_WINDOW_SECONDS = 0.05
+_MIN_WINDOW_BATCHES = 5
 
 
 class DeviceTimeline:
@@ -23,11 +23,11 @@ class DeviceTimeline:
             starts.append(float(batches.stamps[0] - waited))
         self._origin = min(starts, default=0.0)
         self.is_nominal = not device.cpu or len(device.cpu.stamps) < 2
-        """The queues' samples have no stamps, and are placed by the interval that the sampler was asked for."""
+        """The queue samples have no time stamps, so they are spaced by the configured sampling interval."""
 
     @cached_property
     def batches(self) -> Floats | None:
-        """When each was delivered."""
+        """The time at which each batch was delivered."""
         if not (batches := self._device.batches):
             return None
         if batches.stamps is not None:
@@ -36,27 +36,30 @@ class DeviceTimeline:
 
     @cached_property
     def samples(self) -> Floats:
-        """When the CPU and the queues were sampled."""
+        """The times at which the CPU and the queues were sampled."""
         cpu, pipeline = self._device.cpu, self._device.pipeline
-        known = self._seconds(cpu.stamps) if cpu else np.zeros(1)
+        stamped = self._seconds(cpu.stamps) if cpu else np.zeros(1)
         interval = abs((pipeline.interval_ms if pipeline else None) or 1) / 1000
-        spacing = interval if self.is_nominal else (known[-1] - known[0]) / (len(known) - 1)
-        missing = (pipeline.samples if pipeline else 0) - len(known)
-        return np.concatenate([known, known[-1] + spacing * np.arange(1, missing + 1)]) if missing > 0 else known
+        spacing = interval if self.is_nominal else (stamped[-1] - stamped[0]) / (len(stamped) - 1)
+        missing = (pipeline.samples if pipeline else 0) - len(stamped)
+        return np.concatenate([stamped, stamped[-1] + spacing * np.arange(1, missing + 1)]) if missing > 0 else stamped
 
     @cached_property
-    def working(self) -> slice:
-        """The samples taken while batches flowed. Sampling often goes on after that, over queues that stand still.
+    def active_samples(self) -> slice:
+        """The samples taken while batches flowed. Sampling often continues afterwards, while the queues are idle.
 
-        Either file may be missing or cut off, so it ends at the last batch or the last change, whichever is later.
+        The batch file or the pipeline file may be missing or cut off. So the range ends at the last batch or at the
+        last change of a queue, whichever is later.
         """
-        pipeline, batches, end = self._device.pipeline, self._device.batches, 0
+        pipeline, batches = self._device.pipeline, self._device.batches
+        end = 0
         if not self.is_nominal and batches and batches.stamps is not None and self.batches is not None:
             end = int(self.samples.searchsorted(self.batches.max(), "right"))
         for sizes in (op.queue.sizes for op in (pipeline.ops if pipeline else ()) if op.queue):
-            moving = sizes[end:][::-1] != sizes[-1]
-            end = len(sizes) - int(moving.argmax()) if moving.any() else end
-        return slice(0, end if end >= FEWEST_SAMPLES else len(self.samples))
+            differs = sizes[end:][::-1] != sizes[-1]
+            if differs.any():
+                end = len(sizes) - int(differs.argmax())
+        return slice(0, end if end >= MIN_SAMPLES else len(self.samples))
 
     @property
     def has_throughput(self) -> bool:
@@ -64,24 +67,25 @@ class DeviceTimeline:
 
     @cached_property
     def throughput(self) -> tuple[slice, Floats] | None:
-        """Batches a second over the last few, and the batches that those values go with.
+        """A range of batches, and the batches per second at each of them, as a moving average.
 
-        It comes from the stamps, since an iterator's batch time leaves out the time that its consumer takes.
+        The rate comes from the time stamps, because an iterator's batch time excludes the consumer's time.
         """
         times = self.batches
         if times is None or not self.has_throughput:
             return None
         times = np.maximum.accumulate(times)
-        window = max(1, min(_LEAST_WINDOW_BATCHES, len(times) // 4))
-        # It spans some time too: stamps are whole milliseconds, and a queue that has filled up empties in a burst.
+        window = max(1, min(_MIN_WINDOW_BATCHES, len(times) // 4))
+        # The window needs a minimum duration too: stamps are whole milliseconds, and a full queue empties in a burst.
         elapsed = times[-1] - times[0]
-        least = min(max(_LEAST_WINDOW_SECONDS, window * elapsed / len(times) / 2), elapsed / 2)
+        min_seconds = min(max(_MIN_WINDOW_SECONDS, window * elapsed / len(times) / 2), elapsed / 2)
         latest = np.arange(len(times))
-        earliest = np.minimum(times.searchsorted(times - least, "right") - 1, latest - window)
+        earliest = np.minimum(times.searchsorted(times - min_seconds, "right") - 1, latest - window)
         part = slice(int(earliest.searchsorted(0)), None)
         return part, (latest - earliest)[part] / (times[part] - times[earliest[part]])
 
     def of(self, series: Sampled) -> Floats:
+        """Returns the time of each value of `series`."""
         return self.samples[series.first : series.first + len(series.values)]
 
     def _seconds(self, stamps: NDArray[Any]) -> Floats:

@@ -1,4 +1,4 @@
-"""What the profile's charts have in common."""
+"""Shared code for building a profile's charts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -22,25 +22,27 @@ TIME = Axis("Time since the start", Unit.DURATION)
 
 
 class ShownDevice(NamedTuple):
+    """The device to draw, and the options to draw it with."""
+
     diagnosis: Diagnosis
     all_devices: Sequence[Diagnosis]
-    """To overlay, this one included."""
+    """The devices to overlay, including this device."""
     options: ProfileOptions
     smoothing: float = 0
 
     @property
     def caveat(self) -> str:
-        """A device whose own pipeline keeps up may be waiting for one whose pipeline does not."""
-        starved = [one for one in self.all_devices if one.verdict.op]
-        if self.diagnosis.verdict.op or not starved:
+        """A warning about another device's bottleneck, because a device with a fast pipeline may be waiting for it."""
+        slow_devices = [diagnosis for diagnosis in self.all_devices if diagnosis.verdict.op]
+        if self.diagnosis.verdict.op or not slow_devices:
             return ""
         return (
-            f"But on device {starved[0].device.id}, {starved[0].verdict.headline}."
+            f"But on device {slow_devices[0].device.id}, {slow_devices[0].verdict.headline}."
             " Devices that train together wait for the slowest."
         )
 
-    def alone(self) -> "ShownDevice":
-        """Without what only the Device queue panel offers."""
+    def without_queue_options(self) -> "ShownDevice":
+        """Returns a copy without the options that only the Device queue panel offers."""
         return self._replace(options=replace(self.options, by_batch=False, overlaid=False))
 
 
@@ -65,26 +67,33 @@ def chart(
     x: Axis = TIME,
     note: str = "",
 ) -> Charts:
-    """`parts` is not called until the chart is drawn."""
+    """Returns one chart by its title. `parts` is not called until the chart is drawn."""
 
     def make(view: ChartView) -> Pausable[Figure]:
-        log_x, log_y, layers, has_batches = bool(view.log_x), bool(view.log_y), [], False
+        log_x, log_y = bool(view.log_x), bool(view.log_y)
+        layers = []
+        has_batches = False
         for part in parts():
-            has_batches |= isinstance(part, ProfileLine) and part.batches is not None
+            if isinstance(part, ProfileLine) and part.batches is not None:
+                has_batches = True
             yield
             layers.append(_layer(part, subject, log_x, log_y) if isinstance(part, ProfileLine) else part)
             yield
         hidden = sum(layer.hidden_by_y for layer in layers if isinstance(layer, LineLayer))
-        notes = [note, f"{hidden:,} values ≤ 0 not shown" * bool(hidden)]
-        notes.append("Too few samples to draw" * all(isinstance(one, LineLayer) and not one.size for one in layers))
-        notes.append(f"Only one point in {subject.options.stride:,} is drawn" * (subject.options.stride > 1))
+        notes = [note] if note else []
+        if hidden:
+            notes.append(f"{hidden:,} values ≤ 0 not shown")
+        if all(isinstance(layer, LineLayer) and not layer.size for layer in layers):
+            notes.append("Too few samples to draw")
+        if subject.options.stride > 1:
+            notes.append(f"Only one point in {subject.options.stride:,} is drawn")
         return Figure(
             title,
             x._replace(log=log_x, extent=_time_extent(subject) if x is TIME else None),
             y._replace(log=log_y, from_zero=True),
             tuple(layers),
             bool(view.clip_outliers),
-            tuple(filter(None, notes)),
+            tuple(notes),
             has_legend=True,
             index_label="Batch" if has_batches else "",
             style=subject.options.style,
@@ -97,7 +106,8 @@ def _layer(line: ProfileLine, subject: ShownDevice, log_x: bool, log_y: bool) ->
     x, y = line.x, line.y.astype(np.float64, copy=False)
     batches = np.broadcast_to(np.int64(0), len(x)) if line.batches is None else line.batches
     points = Points(x, y, None, batches, all_finite=True).at(slice(None, None, subject.options.stride))
-    if (missing := np.isnan(points.values)).any():  # A line that the file lacks, not a value that went wrong.
+    missing = np.isnan(points.values)  # Here NaN means that the file lacks a line, not that a value is invalid.
+    if missing.any():
         points = points.at(~missing)
     if subject.smoothing:
         points = points._replace(smoothed=smoothed(points.values, subject.smoothing))
@@ -105,9 +115,12 @@ def _layer(line: ProfileLine, subject: ShownDevice, log_x: bool, log_y: bool) ->
 
 
 def numbered(lines: Iterable[tuple[str, Floats, NDArray[Any]]]) -> Iterator[ProfileLine]:
+    """Gives the lines consecutive colours."""
     return (ProfileLine(label, slot, x, y) for slot, (label, x, y) in enumerate(lines))
 
 
 def _time_extent(subject: ShownDevice) -> Range:
-    timelines = [one.timeline for one in (subject.all_devices if subject.options.overlaid else [subject.diagnosis])]
-    return 0, max(float(times[-1]) for one in timelines for times in (one.samples, one.batches) if times is not None)
+    diagnoses = subject.all_devices if subject.options.overlaid else [subject.diagnosis]
+    timelines = [diagnosis.timeline for diagnosis in diagnoses]
+    all_times = [times for timeline in timelines for times in (timeline.samples, timeline.batches)]
+    return 0, max(float(times[-1]) for times in all_times if times is not None)

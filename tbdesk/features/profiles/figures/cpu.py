@@ -1,4 +1,4 @@
-"""The load on the host, the process and each op; and memory."""
+"""Charts of the CPU use of the host, the process and each op, and of memory use."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -24,15 +24,15 @@ _NO_OP = -1
 def cpu_charts(subject: ShownDevice) -> Charts:
     if not (cpu := subject.diagnosis.device.cpu):
         return {}
-    subject = subject.alone()
-    times, charts = subject.diagnosis.timeline.of, Charts()
+    subject = subject.without_queue_options()
+    times = subject.diagnosis.timeline.of
+    charts = Charts()
 
-    def labelled(series: dict[str, Sampled], scale: float = 1) -> Iterator[ProfileLine]:
-        return numbered((label, times(one), one.values * float(scale)) for label, one in series.items())
+    def labelled(by_label: dict[str, Sampled], scale: float = 1) -> Iterator[ProfileLine]:
+        return numbered((label, times(series), series.values * float(scale)) for label, series in by_label.items())
 
     if cpu.ops:
-        per_worker = subject.options.per_worker
-        title = f"Ops{', per worker' * per_worker} (% of one core)"
+        title = "Ops, per worker (% of one core)" if subject.options.per_worker else "Ops (% of one core)"
         charts |= chart(subject, title, Axis("% of one core"), lambda: _op_layers(subject, cpu))
     if cpu.host:
         cores = f"all {counted(cpu.cores, 'core')}" if cpu.cores and cpu.cores > 1 else "the host"
@@ -42,15 +42,15 @@ def cpu_charts(subject: ShownDevice) -> Charts:
         used = {"User": process.user, "System": process.system}
         charts |= chart(subject, "Process (% of one core)", Axis("% of one core"), lambda: labelled(used))
     for title, labels in _MEMORY.items():
-        if held := {label: cpu.memory[name] for name, label in labels.items() if name in cpu.memory}:
-            charts |= chart(subject, title, Axis("Memory", Unit.BYTES), partial(labelled, held, 2**20))
+        if memory := {label: cpu.memory[name] for name, label in labels.items() if name in cpu.memory}:
+            charts |= chart(subject, title, Axis("Memory", Unit.BYTES), partial(labelled, memory, 2**20))
     return charts
 
 
 def _is_cut_short(cpu: Cpu) -> bool:
-    return "idle" in cpu.host and len(cpu.host.get("user", Sampled(0, np.empty(0))).values) + 1 < len(
-        cpu.host["idle"].values
-    )
+    """Returns whether the host's user time has fewer samples than its idle time, as in MindSpore 2."""
+    user_samples = len(cpu.host["user"].values) if "user" in cpu.host else 0
+    return "idle" in cpu.host and user_samples + 1 < len(cpu.host["idle"].values)
 
 
 def _host(cpu: Cpu) -> dict[str, Sampled]:
@@ -63,12 +63,12 @@ def _host(cpu: Cpu) -> dict[str, Sampled]:
 
 def _op_layers(subject: ShownDevice, cpu: Cpu) -> Iterator[ProfileLine | Layer]:
     options, timeline = subject.options, subject.diagnosis.timeline
-    entries = [
-        (one.cpu / workers, one.op.position, one.op.label, op_key(one.op), slot, one.op.id, workers)
-        for slot, one in enumerate(subject.diagnosis.activities)
-        if one.cpu is not None and one.op.id is not None
-        for workers in [max(1, one.op.workers or 1) if options.per_worker else 1]
-    ]
+    entries = []
+    for slot, activity in enumerate(subject.diagnosis.activities):
+        op = activity.op
+        if activity.cpu is not None and op.id is not None:
+            workers = max(1, op.workers or 1) if options.per_worker else 1
+            entries.append((activity.cpu / workers, op.position, op.label, op_key(op), slot, op.id, workers))
     if _NO_OP in cpu.ops and not options.per_worker and not options.top:
         entries.append((quick_mean(cpu.ops[_NO_OP].user.values) or 0, -1, "Other threads", "", len(entries), _NO_OP, 1))
     busiest = {position for _, position, *_ in sorted(entries, reverse=True)[: options.top]} | {options.selected_op}
@@ -77,7 +77,7 @@ def _op_layers(subject: ShownDevice, cpu: Cpu) -> Iterator[ProfileLine | Layer]:
         if position not in busiest:
             continue
         series = total(cpu.ops[op_id])
-        # MindSpore 2 starts each series with a zero that is no reading.
+        # MindSpore 2 starts each series with a zero that is not a real reading.
         series = Sampled(1, series.values[1:] / workers) if series.first == 0 else Sampled(1, series.values / workers)
         if not options.stacked:
             yield ProfileLine(label, slot, timeline.of(series), series.values, key)
@@ -85,5 +85,6 @@ def _op_layers(subject: ShownDevice, cpu: Cpu) -> Iterator[ProfileLine | Layer]:
         values = np.zeros(len(cpu.stamps))
         values[1 : 1 + len(series.values)] = series.values
         x = np.maximum.accumulate(timeline.samples[: len(values)])[1 :: options.stride]
-        yield (band := StackedAreaLayer(key or label, label, slot, x, values[1 :: options.stride], below[: len(x)]))
+        band = StackedAreaLayer(key or label, label, slot, x, values[1 :: options.stride], below[: len(x)])
+        yield band
         below = band.top

@@ -23,47 +23,55 @@ _BATCH = Axis("Batch", Unit.COUNT)
 
 
 def shown_devices(subject: ShownDevice) -> list[Diagnosis]:
-    return [
-        one for one in (subject.all_devices if subject.options.overlaid else [subject.diagnosis]) if one.device.batches
-    ]
+    devices = subject.all_devices if subject.options.overlaid else [subject.diagnosis]
+    return [diagnosis for diagnosis in devices if diagnosis.device.batches]
 
 
 def is_by_batch(subject: ShownDevice) -> bool:
-    """Also if it has to be, for want of time stamps."""
-    return subject.options.by_batch or any(one.timeline.batches is None for one in shown_devices(subject))
+    """Returns whether x is the batch number, either by choice or because a device has no time stamps."""
+    return subject.options.by_batch or any(diagnosis.timeline.batches is None for diagnosis in shown_devices(subject))
 
 
-def batch_positions(subject: ShownDevice, one: Diagnosis) -> Floats:
-    assert one.device.batches
-    seconds = None if is_by_batch(subject) else one.timeline.batches
-    return one.device.batches.numbers.astype(float) if seconds is None else seconds
+def batch_positions(subject: ShownDevice, diagnosis: Diagnosis) -> Floats:
+    assert diagnosis.device.batches
+    seconds = None if is_by_batch(subject) else diagnosis.timeline.batches
+    return diagnosis.device.batches.numbers.astype(float) if seconds is None else seconds
 
 
-def _is_measured(one: Diagnosis, column: str) -> bool:
-    """An iterator pushes nothing, and writes zeros for it."""
-    values = getattr(one.device.batches, column, None)
-    return values is not None and (column != "push_ms" or one.device.has_device_queue or bool(values.any()))
+def _is_measured(diagnosis: Diagnosis, column: str) -> bool:
+    """Returns whether a column has real values. An iterator pushes nothing, and writes zeros as its push time."""
+    values = getattr(diagnosis.device.batches, column, None)
+    return values is not None and (column != "push_ms" or diagnosis.device.has_device_queue or bool(values.any()))
 
 
 def device_queue_charts(subject: ShownDevice) -> Charts:
-    devices, overlaid = shown_devices(subject), subject.options.overlaid
+    devices = shown_devices(subject)
+    overlaid = subject.options.overlaid
     x = _BATCH if is_by_batch(subject) else TIME
 
     def has(column: str) -> bool:
-        return any(getattr(one.device.batches, column) is not None for one in devices)
+        return any(getattr(diagnosis.device.batches, column) is not None for diagnosis in devices)
 
     def lines(column: str, label: str, slot: int) -> Iterator[ProfileLine]:
-        for index, one in enumerate(devices):
-            if (batches := one.device.batches) and (values := getattr(batches, column)) is not None:
-                name, colour = (f"Device {one.device.id}", index) if overlaid else (label, slot)
-                if overlaid and column == "batch_ms" and not one.device.has_device_queue and batches.stamps is not None:
-                    values = np.r_[values[:1], np.diff(batches.stamps)]  # Its own leaves out the consumer's time.
-                yield ProfileLine(name, colour, batch_positions(subject, one), values, batches=batches.numbers)
+        for index, diagnosis in enumerate(devices):
+            if (batches := diagnosis.device.batches) and (values := getattr(batches, column)) is not None:
+                name, colour = (f"Device {diagnosis.device.id}", index) if overlaid else (label, slot)
+                if (
+                    overlaid
+                    and column == "batch_ms"
+                    and not diagnosis.device.has_device_queue
+                    and batches.stamps is not None
+                ):
+                    # An iterator's batch time excludes the consumer's time, so use the time stamps instead.
+                    values = np.r_[values[:1], np.diff(batches.stamps)]
+                yield ProfileLine(name, colour, batch_positions(subject, diagnosis), values, batches=batches.numbers)
 
     def times() -> Iterator[ProfileLine]:
         for slot, column in enumerate(() if overlaid else ("pipeline_ms", "push_ms")):
-            yield from lines(column, TIMES[column], slot) if _is_measured(subject.diagnosis, column) else ()
-        yield from lines("batch_ms", TIMES["batch_ms"], DASHED_GREY)  # Their sum, and often equal to one of them.
+            if _is_measured(subject.diagnosis, column):
+                yield from lines(column, TIMES[column], slot)
+        # The batch time is dashed, because it is the sum of the other two and often equal to one of them.
+        yield from lines("batch_ms", TIMES["batch_ms"], DASHED_GREY)
 
     def depths() -> Iterator[ProfileLine | Layer]:
         yield from lines("depth", "Depth", 0)
@@ -73,14 +81,13 @@ def device_queue_charts(subject: ShownDevice) -> Charts:
 
     charts: Charts = {}
     if has("batch_ms") or (not overlaid and any(map(has, TIMES))):
-        note = (
-            ""
-            if subject.diagnosis.device.has_device_queue
-            else "An iterator records only its wait, so batch and pipeline time are the same"
-        )
+        is_iterator = not subject.diagnosis.device.has_device_queue
         title = "Time per batch (ms)"
+        note = ""
         if overlaid:
-            title, note = "Time from one batch to the next (ms)" if note else "Batch time (ms)", ""
+            title = "Time from one batch to the next (ms)" if is_iterator else "Batch time (ms)"
+        elif is_iterator:
+            note = "An iterator records only its wait, so batch and pipeline time are the same"
         charts |= chart(subject, title, Axis("Milliseconds"), times, x, note)
     if has("depth"):
         note = "" if charts else "This file has no times, only depths"
@@ -92,27 +99,33 @@ def throughput_chart(subject: ShownDevice) -> Charts:
     devices = shown_devices(subject)
 
     def lines() -> Iterator[ProfileLine]:
-        for slot, one in enumerate(devices):
-            if one.device.batches and one.timeline.throughput:
-                part, rates = one.timeline.throughput
-                x, numbers = batch_positions(subject, one)[part], one.device.batches.numbers[part]
-                yield ProfileLine(f"Device {one.device.id}", slot, x, rates, batches=numbers)
+        for slot, diagnosis in enumerate(devices):
+            if diagnosis.device.batches and diagnosis.timeline.throughput:
+                part, rates = diagnosis.timeline.throughput
+                x = batch_positions(subject, diagnosis)[part]
+                numbers = diagnosis.device.batches.numbers[part]
+                yield ProfileLine(f"Device {diagnosis.device.id}", slot, x, rates, batches=numbers)
 
-    if not any(one.timeline.has_throughput for one in devices):
+    if not any(diagnosis.timeline.has_throughput for diagnosis in devices):
         return {}
     x = _BATCH if is_by_batch(subject) else TIME
     return chart(subject, "Throughput (batches/s)", Axis("Batches/s"), lines, x)
 
 
 def statistics_table(subject: ShownDevice, limits: Limits) -> Pausable[list[list[str]]]:
-    """A heading and a row for each device, for the batches within `limits`."""
-    low, high = (default if end is None else end for end, default in zip(limits, (-math.inf, math.inf), strict=True))
-    found = {}
-    for one in shown_devices(subject):
-        assert one.device.batches
-        x = batch_positions(subject, one)
-        found[one.device.id] = yield from batch_statistics(one.device.batches, one.timeline.batches, x, low, high)
-    columns = [column for column in TIMES if any(_is_measured(one, column) for one in shown_devices(subject))]
+    """Returns a header row and a row for each device, covering the batches within `limits`."""
+    low = -math.inf if limits.low is None else limits.low
+    high = math.inf if limits.high is None else limits.high
+    by_device = {}
+    for diagnosis in shown_devices(subject):
+        assert diagnosis.device.batches
+        x = batch_positions(subject, diagnosis)
+        by_device[diagnosis.device.id] = yield from batch_statistics(
+            diagnosis.device.batches, diagnosis.timeline.batches, x, low, high
+        )
+    columns = [
+        column for column in TIMES if any(_is_measured(diagnosis, column) for diagnosis in shown_devices(subject))
+    ]
     scope = "In the zoomed range" if limits.is_set else "Whole run"
     rows = [
         [
@@ -122,10 +135,14 @@ def statistics_table(subject: ShownDevice, limits: Limits) -> Pausable[list[list
             "Batches\nper second",
         ]
     ]
-    for device, (batches, times, empty, rate) in found.items():
-        spreads = [
+    for device, (batches, times, empty, rate) in by_device.items():
+        time_cells = [
             " / ".join(f"{value:,.1f}" for value in times[column]) if column in times else "–" for column in columns
         ]
-        name = f"Device {device}, " * subject.options.overlaid + counted(batches, "batch", "batches")
-        rows.append([name, *spreads, "–" if empty is None else f"{empty:.1%}", "–" if rate is None else f"{rate:,.1f}"])
-    return rows if found else []
+        name = counted(batches, "batch", "batches")
+        if subject.options.overlaid:
+            name = f"Device {device}, {name}"
+        rows.append(
+            [name, *time_cells, "–" if empty is None else f"{empty:.1%}", "–" if rate is None else f"{rate:,.1f}"]
+        )
+    return rows if by_device else []

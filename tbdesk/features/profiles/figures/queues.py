@@ -10,12 +10,17 @@ from tbdesk.features.profiles.figures.building import ProfileLine, ShownDevice, 
 from tbdesk.features.profiles.figures.device_queue import throughput_chart
 from tbdesk.features.profiles.model import Sampled
 
-_WARM_UP = 2  # The first readings above zero are divided by the time since the clock's own start.
+_SKIPPED_READINGS = 2  # The first rates above zero are wrong: they are divided by the time since the clock started.
 
 
 def queue_charts(subject: ShownDevice) -> Charts:
-    subject, diagnosis = subject.alone(), subject.diagnosis
-    queues = [(slot, one.op, one.op.queue) for slot, one in enumerate(diagnosis.activities) if one.op.queue]
+    subject = subject.without_queue_options()
+    diagnosis = subject.diagnosis
+    queues = [
+        (slot, activity.op, activity.op.queue)
+        for slot, activity in enumerate(diagnosis.activities)
+        if activity.op.queue
+    ]
     times = diagnosis.timeline.of
 
     def sizes() -> Iterator[ProfileLine]:
@@ -25,13 +30,13 @@ def queue_charts(subject: ShownDevice) -> Charts:
     def rates() -> Iterator[ProfileLine]:
         for slot, op, queue in queues:
             if queue.throughput is not None:
-                first = int(np.argmax(queue.throughput > 0)) + _WARM_UP
+                first = int(np.argmax(queue.throughput > 0)) + _SKIPPED_READINGS
                 series = Sampled(first, queue.throughput[first : len(queue.sizes)] * 1000.0)
                 yield ProfileLine(op.label, slot, times(series), series.values, op_key(op))
 
     if not queues:
         return {}
-    note = "No time stamps: samples are placed by their nominal interval" * diagnosis.timeline.is_nominal
+    note = "No time stamps: samples are placed by their nominal interval" if diagnosis.timeline.is_nominal else ""
     charts = chart(subject, "Output queues (items)", Axis("Items"), sizes, note=note)
     if any(queue.throughput is not None for _, _, queue in queues):
         return charts | chart(subject, "Throughput of each op (items/s)", Axis("Items/s"), rates, note=note)

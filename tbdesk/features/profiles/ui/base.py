@@ -1,4 +1,4 @@
-"""What the three panels have in common: the verdict, the device chooser, and their grid of charts."""
+"""The base class of the three profile panels, with the verdict, the device chooser, and their grid of charts."""
 
 from collections.abc import Callable, Iterable
 from typing import BinaryIO
@@ -21,7 +21,7 @@ from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.verdict import VerdictBox
 
-_WIDEST_LABEL = 240
+_MAX_LABEL_WIDTH = 240
 
 
 class ProfilePanel(BoardPanel):
@@ -32,7 +32,7 @@ class ProfilePanel(BoardPanel):
         self.state = context.shared(ProfileState)
         self.group.join(self.state.time_axis)
         self._name, self._table = name, table
-        self._own: Charts = {}
+        self._profile_charts: Charts = {}
         self._shown: ShownDevice | None = None
         self._choices: list[tuple[str, int]] = []
         self._switches: dict[str, QPushButton] = {}
@@ -42,41 +42,43 @@ class ProfilePanel(BoardPanel):
         self.chooser.activated.connect(self._choose_device)
         self.verdict = VerdictBox()
         self.state.changed.connect(self.refresh)
-        self._added = context.added_sections(name)
-        """The charts that other features add to this panel."""
-        for source in self._added:
+        self._section_sources = context.added_sections(name)
+        """These provide the charts that other features add to this panel."""
+        for source in self._section_sources:
             source.setParent(self)
             source.changed.connect(self.rebuild)
 
     def arrange(self, controls: list[QWidget], above_charts: QWidget | None = None) -> None:
-        """A subclass calls this last."""
-        self._profile_widgets = [self.verdict, self.chooser, *controls, *filter(None, [above_charts])]
-        added_controls = [control for source in self._added for control in source.attach(self.group)]
+        """Lays out the panel. A subclass calls this at the end of its constructor."""
+        extra = [] if above_charts is None else [above_charts]
+        self._profile_widgets = [self.verdict, self.chooser, *controls, *extra]
+        added_controls = [control for source in self._section_sources for control in source.attach(self.group)]
         bar = widgets.row(self.chooser, *controls, *added_controls, None, self.save)
-        top = widgets.column(self.verdict, bar, *filter(None, [above_charts]), margins=(12, 10, 12, 4), spacing=9)
+        top = widgets.column(self.verdict, bar, *extra, margins=(12, 10, 12, 4), spacing=9)
         layout = widgets.column(top, self.grid, margins=(0, 1, 0, 0))
         layout.setStretchFactor(self.grid, 1)
         self.setLayout(layout)
 
     def switch(self, option: str, text: str, tip: str) -> QPushButton:
-        button = self._switches[option] = widgets.button(
-            text, lambda: self.state.change(**{option: button.isChecked()}), tip=tip
-        )
+        """Returns a toggle button for the boolean option named `option`."""
+        button = widgets.button(text, lambda: self.state.change(**{option: button.isChecked()}), tip=tip)
         button.setCheckable(True)
+        self._switches[option] = button
         return button
 
     def show_subject(self, subject: ShownDevice) -> None:
-        """For a subclass's own widgets."""
+        """A subclass overrides this to update its widgets."""
 
     def contents(self, keys: list[str]) -> PictureContents:
-        if not self._shown or not self._own.keys() >= set(keys):
+        if not self._shown or not self._profile_charts.keys() >= set(keys):
             return super().contents(keys)
-        charts, is_whole = {key: self._own[key] for key in keys}, len(keys) == len(self._own)
+        charts = {key: self._profile_charts[key] for key in keys}
+        is_whole = len(keys) == len(self._profile_charts)
         contents = profile_contents(self._shown, charts, self.group.view, with_tree=self._name == "pipeline")
         return contents if is_whole else contents._replace(headers=())
 
     def data_writer(self, keys: list[str]) -> DataWriter:
-        for source in self._added:
+        for source in self._section_sources:
             if writer := source.data_writer(keys):
                 return writer
         overlaid = self.state.options.overlaid and self._name == "device-queue"
@@ -93,24 +95,25 @@ class ProfilePanel(BoardPanel):
     def show_source(self, source: Snapshot) -> None:
         profiles = [profile for profile in source.of(Profile) if profile.devices]
         if profiles and not (self.state.current and self.state.current[0] in profiles):
-            self.state.change(device=(profiles[0].key, profiles[0].usual_device().id))
+            self.state.change(device=(profiles[0].key, profiles[0].default_device().id))
 
     def _choose_device(self, index: int) -> None:
         self.state.change(device=self._choices[index])
 
     def set_in_view(self, in_view: bool) -> None:
         super().set_in_view(in_view)
-        for source in self._added:
+        for source in self._section_sources:
             source.set_in_view(in_view)
 
     def refresh(self) -> None:
-        if (self.state.subject if self.is_in_view else None) is not self._shown:
+        subject = self.state.subject if self.is_in_view else None
+        if subject is not self._shown:
             self.rebuild()
 
     def rebuild(self, new_data: bool = False) -> None:
         subject = self._shown = self.state.subject if self.is_in_view else None
-        self._own = PROFILE_PANELS[self._name].charts(subject) if subject else {}
-        boards = [source.board() for source in self._added]
+        self._profile_charts = PROFILE_PANELS[self._name].charts(subject) if subject else {}
+        boards = [source.board() for source in self._section_sources]
         added = [section for board in boards for section in board.sections]
         if subject:
             empty_message = PROFILE_PANELS[self._name].empty_message(subject.diagnosis.device)
@@ -118,8 +121,8 @@ class ProfilePanel(BoardPanel):
             messages = (board.empty_message for board in boards if board.empty_message)
             empty_message = next(messages, "These logs hold no reading yet.")
         heading = "CPU" if self._name == "cpu" else "Profile"
-        own = Section(heading if any(section.charts for section in added) else "", self._own)
-        self.show_board(Board([own, *added], empty_message), new_data)
+        profile_section = Section(heading if any(section.charts for section in added) else "", self._profile_charts)
+        self.show_board(Board([profile_section, *added], empty_message), new_data)
         if self.is_in_view:
             for widget in self._profile_widgets:
                 widget.setVisible(subject is not None)
@@ -129,15 +132,17 @@ class ProfilePanel(BoardPanel):
 
     def _show_controls(self, subject: ShownDevice) -> None:
         verdict, devices = subject.diagnosis.verdict, self.state.devices
-        device = f"Device {subject.diagnosis.device.id}: " * (len(self.state.peers) > 1)
-        self.verdict.say(device + verdict.headline, verdict.evidence[:1].upper() + verdict.evidence[1:], subject.caveat)
+        prefix = f"Device {subject.diagnosis.device.id}: " if len(self.state.peers) > 1 else ""
+        self.verdict.say(prefix + verdict.headline, verdict.evidence[:1].upper() + verdict.evidence[1:], subject.caveat)
         self._choices = [(profile.key, device.id) for profile, device in devices]
-        several = len({profile for profile, _ in devices}) > 1
-        elided, left = self.fontMetrics().elidedText, Qt.TextElideMode.ElideLeft
-        names = [
-            f"Device {device.id}" + f" of {elided(profile.label, left, _WIDEST_LABEL)}" * several
-            for profile, device in devices
-        ]
+        has_several_profiles = len({profile for profile, _ in devices}) > 1
+        names = []
+        for profile, device in devices:
+            name = f"Device {device.id}"
+            if has_several_profiles:
+                label = self.fontMetrics().elidedText(profile.label, Qt.TextElideMode.ElideLeft, _MAX_LABEL_WIDTH)
+                name += f" of {label}"
+            names.append(name)
         widgets.offer(self.chooser, names, devices.index(self.state.current) if self.state.current else -1)
         for option, button in self._switches.items():
             button.setChecked(getattr(subject.options, option))

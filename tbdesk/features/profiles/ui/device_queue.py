@@ -23,22 +23,23 @@ class DeviceQueuePanel(ProfilePanel):
         self.x_axis.activated.connect(lambda index: self.state.change(by_batch=bool(index)))
         self.overlay = self.switch("overlaid", "All devices", "Overlay the devices, to find a straggler")
         self.statistics = TextTable("Figures for the range in view")
-        self.group.view_changed.connect(self._count_again)
+        self.group.view_changed.connect(self._update_statistics)
         self.arrange(
             [self.x_axis, self.overlay, self.switch("throughput", "Throughput", "Show its chart")], self.statistics
         )
 
     def show_subject(self, subject: ShownDevice) -> None:
         by_batch = is_by_batch(subject)
-        self.x_axis.setCurrentIndex(by_batch)
+        self.x_axis.setCurrentIndex(1 if by_batch else 0)
         self.x_axis.setEnabled(by_batch == subject.options.by_batch)
         self.overlay.setVisible(subject.options.overlaid or len(subject.all_devices) > 1)
         self.group.join(self._batch_axis if by_batch else self.state.time_axis)
-        self._count_again()
+        self._update_statistics()
 
-    def _count_again(self) -> None:
+    def _update_statistics(self) -> None:
         if self.state.subject and self.is_in_view:
-            self.group.scheduler.start(self, self._count(self.state.subject), PaintPriority.NORMAL)
+            self.group.scheduler.start(self, self._compute_statistics(self.state.subject), PaintPriority.NORMAL)
 
-    def _count(self, subject: ShownDevice) -> Pausable[None]:
-        self.statistics.show_rows((yield from statistics_table(subject, self.group.axis.limits)))
+    def _compute_statistics(self, subject: ShownDevice) -> Pausable[None]:
+        rows = yield from statistics_table(subject, self.group.axis.limits)
+        self.statistics.show_rows(rows)

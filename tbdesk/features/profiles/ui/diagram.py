@@ -1,4 +1,4 @@
-"""Paints the op tree, for the screen and for files alike. Any thread may use it."""
+"""Paints the op tree, both on screen and in saved pictures. Safe on any thread."""
 
 from collections.abc import Sequence
 
@@ -11,24 +11,29 @@ from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_swatch
 from tbdesk.ui.charts.plot import chart_font, fitted
 from tbdesk.ui.models.rows import LEFT
 
-_WIDTH, _HEIGHT, _ACROSS, _DOWN, _EDGE = 112, 84, 18, 10, 2
-_TAG = 14
+_CARD_WIDTH, _CARD_HEIGHT = 112, 84
+_COLUMN_GAP, _ROW_GAP = 18, 10
+_MARGIN = 2
+_BADGE_HEIGHT = 14
 
 
 class PipelineDiagram:
     def __init__(self, cards: Sequence[OpCard]) -> None:
         self.cards = cards
         right = max((self.rect(card).right() for card in cards), default=1)
-        self.size = QSizeF(right + _EDGE, max((self.rect(card).bottom() for card in cards), default=1) + _EDGE)
+        self.size = QSizeF(right + _MARGIN, max((self.rect(card).bottom() for card in cards), default=1) + _MARGIN)
 
     @staticmethod
     def rect(card: OpCard) -> QRectF:
         return QRectF(
-            _EDGE + card.column * (_WIDTH + _ACROSS), _TAG / 2 + card.row * (_HEIGHT + _DOWN), _WIDTH, _HEIGHT
+            _MARGIN + card.column * (_CARD_WIDTH + _COLUMN_GAP),
+            _BADGE_HEIGHT / 2 + card.row * (_CARD_HEIGHT + _ROW_GAP),
+            _CARD_WIDTH,
+            _CARD_HEIGHT,
         )
 
     def height(self, width: float) -> float:
-        """As a sheet's header."""
+        """Returns the diagram's height as the header of a saved picture."""
         return self.size.height() * self._zoom(width) + 10
 
     def paint(self, painter: QPainter, area: QRectF, paint_style: PaintStyle) -> None:
@@ -66,14 +71,20 @@ class PipelineDiagram:
         painter.drawPolygon(QPolygonF([end, end + QPointF(-6, -3.5), end + QPointF(-6, 3.5)]))
 
     def _draw_card(
-        self, painter: QPainter, card: OpCard, paint_style: PaintStyle, is_lit: bool, is_selected: bool
+        self, painter: QPainter, card: OpCard, paint_style: PaintStyle, is_highlighted: bool, is_selected: bool
     ) -> None:
         theme, rect = paint_style.theme, self.rect(card)
-        border = theme.accent if is_selected else theme.danger if card.is_slow else theme.outline
-        painter.setPen(QPen(QColor(border), 1.6 if is_selected or card.is_slow else 1))
-        painter.setBrush(QColor(theme.selection if is_lit else theme.card))
+        if is_selected:
+            border = theme.accent
+        elif card.is_bottleneck:
+            border = theme.danger
+        else:
+            border = theme.outline
+        painter.setPen(QPen(QColor(border), 1.6 if is_selected or card.is_bottleneck else 1))
+        painter.setBrush(QColor(theme.selection if is_highlighted else theme.card))
         painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
-        left, indent = rect.left() + 9, 0 if card.slot is None else 16
+        left = rect.left() + 9
+        indent = 0 if card.slot is None else 16
         if card.slot is not None:
             paint_swatch(
                 painter, QPointF(left + 5, rect.top() + 16), card.slot % SLOTS_PER_DASH, paint_style.colour(card.slot)
@@ -81,19 +92,23 @@ class PipelineDiagram:
         # The cards have a fixed size, so their text does too.
         rows = [(card.title, 12, True, theme.text, indent), *((line, 11, False, theme.muted, 0) for line in card.lines)]
         for row, (text, size, bold, colour, shift) in enumerate(rows):
-            painter.setFont(font := chart_font(PaintTarget.VECTOR, size, bold))
+            font = chart_font(PaintTarget.VECTOR, size, bold)
+            painter.setFont(font)
             painter.setPen(QColor(colour))
-            place = QRectF(left + shift, rect.top() + 8 + 15 * row + 2 * bool(row), _WIDTH - 14 - shift, 15)
-            painter.drawText(place, LEFT, fitted(text, QFontMetricsF(font), place.width()))
+            title_gap = 2 if row else 0
+            text_rect = QRectF(left + shift, rect.top() + 8 + 15 * row + title_gap, _CARD_WIDTH - 14 - shift, 15)
+            painter.drawText(text_rect, LEFT, fitted(text, QFontMetricsF(font), text_rect.width()))
         painter.setPen(Qt.PenStyle.NoPen)
         if card.fill is not None:
             for share, shade in ((1, QColor(theme.border)), (min(1, card.fill), QColor(theme.accent))):
                 painter.setBrush(shade)
-                painter.drawRoundedRect(QRectF(left, rect.bottom() - 12, (_WIDTH - 18) * max(0, share), 5), 2.5, 2.5)
-        if card.is_slow:
-            tag = QRectF(rect.right() - 76, rect.top() - _TAG / 2, 70, _TAG)
+                painter.drawRoundedRect(
+                    QRectF(left, rect.bottom() - 12, (_CARD_WIDTH - 18) * max(0, share), 5), 2.5, 2.5
+                )
+        if card.is_bottleneck:
+            badge = QRectF(rect.right() - 76, rect.top() - _BADGE_HEIGHT / 2, 70, _BADGE_HEIGHT)
             painter.setBrush(QColor(theme.danger))
-            painter.drawRoundedRect(tag, _TAG / 2, _TAG / 2)
+            painter.drawRoundedRect(badge, _BADGE_HEIGHT / 2, _BADGE_HEIGHT / 2)
             painter.setPen(QColor(theme.card))
             painter.setFont(chart_font(PaintTarget.VECTOR, 10, bold=True))
-            painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, "bottleneck")
+            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, "bottleneck")

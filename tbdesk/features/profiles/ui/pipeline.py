@@ -14,7 +14,7 @@ from tbdesk.ui import widgets
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.ui.context import PanelContext
 
-_LEAST_ZOOM = 0.8
+_MIN_ZOOM = 0.8
 _STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
 
 
@@ -23,7 +23,7 @@ class OpTree(QWidget):
         super().__init__()
         self._context, self._state = context, state
         self.diagram = PipelineDiagram([])
-        self.tallest = 100
+        self.max_height = 100
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Ops of the pipeline; the arrow keys select one")
@@ -32,7 +32,7 @@ class OpTree(QWidget):
 
     def zoom(self, width: int) -> float:
         size = self.diagram.size
-        return min(1, max(_LEAST_ZOOM, min(width / size.width(), (self.tallest - 2) / size.height())))
+        return min(1, max(_MIN_ZOOM, min(width / size.width(), (self.max_height - 2) / size.height())))
 
     def centre_of(self, card: OpCard) -> QPointF:
         return self.diagram.rect(card).center() * self.zoom(self.width())
@@ -56,21 +56,22 @@ class OpTree(QWidget):
         self._context.linked.highlight(None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        position = card.position if (card := self._card_at(event.position())) else None
+        card = self._card_at(event.position())
+        position = card.position if card else None
         self._state.change(selected_op=None if position == self._state.options.selected_op else position)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() not in _STEPS:
             super().keyPressEvent(event)
             return
-        # The consumer's card, which has no position, stands for "none".
+        # The consumer's card, which has no position, means "no selection".
         positions = [card.position for card in self.diagram.cards]
         index = positions.index(self._state.options.selected_op) + _STEPS[event.key()]
         self._state.change(selected_op=positions[index % len(positions)])
 
-    def _card_at(self, place: QPointF) -> OpCard | None:
-        place = place / self.zoom(self.width())
-        return next((card for card in self.diagram.cards if self.diagram.rect(card).contains(place)), None)
+    def _card_at(self, point: QPointF) -> OpCard | None:
+        point = point / self.zoom(self.width())
+        return next((card for card in self.diagram.cards if self.diagram.rect(card).contains(point)), None)
 
 
 class PipelinePanel(ProfilePanel):
@@ -89,17 +90,19 @@ class PipelinePanel(ProfilePanel):
         self.arrange([self._hint], self._scroller)
 
     def show_subject(self, subject: ShownDevice) -> None:
-        self.tree.diagram = PipelineDiagram(cards := op_cards(subject.diagnosis))
+        cards = op_cards(subject.diagnosis)
+        self.tree.diagram = PipelineDiagram(cards)
         for widget in (self._scroller, self._hint):
             widget.setVisible(bool(cards))
         self._fit_tree()
         self.tree.update()
-        QTimer.singleShot(0, self, self._reveal)  # Once the tree has its size.
+        QTimer.singleShot(0, self, self._scroll_to_op)  # Wait until the tree has its size.
 
-    def _reveal(self) -> None:
+    def _scroll_to_op(self) -> None:
         selected = self.state.options.selected_op
         for card in self.tree.diagram.cards:
-            if card.is_slow if selected is None else card.position == selected:
+            is_target = card.is_bottleneck if selected is None else card.position == selected
+            if is_target:
                 centre = self.tree.centre_of(card).toPoint()
                 self._scroller.ensureVisible(centre.x(), centre.y(), 70, 45)
 
@@ -107,8 +110,9 @@ class PipelinePanel(ProfilePanel):
         self._fit_tree()
 
     def _fit_tree(self) -> None:
-        room, self.tree.tallest = self.width() - 40, max(100, self.height() * 9 // 20)
-        size = (self.tree.diagram.size * self.tree.zoom(room)).toSize()
+        available_width = self.width() - 40
+        self.tree.max_height = max(100, self.height() * 9 // 20)
+        size = (self.tree.diagram.size * self.tree.zoom(available_width)).toSize()
         self.tree.setMinimumSize(QSize(size.width() - 1, size.height()))
-        bar = self._scroller.horizontalScrollBar().sizeHint().height() * (size.width() > room)
-        self._scroller.setFixedHeight(min(size.height() + bar + 1, self.tree.tallest))
+        bar_height = self._scroller.horizontalScrollBar().sizeHint().height() if size.width() > available_width else 0
+        self._scroller.setFixedHeight(min(size.height() + bar_height + 1, self.tree.max_height))

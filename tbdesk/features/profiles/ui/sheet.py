@@ -1,4 +1,4 @@
-"""A profile as a saved picture: its verdict, perhaps its tree, and charts."""
+"""A profile as a saved picture: its verdict, optionally its op tree, and charts."""
 
 from collections.abc import Callable
 
@@ -15,9 +15,12 @@ from tbdesk.workspace.charts import ChartView
 def profile_contents(
     subject: ShownDevice, charts: Charts, view_of: Callable[[str], ChartView], with_tree: bool
 ) -> PictureContents:
-    diagnosis, cards = subject.diagnosis, op_cards(subject.diagnosis) if with_tree else []
+    diagnosis = subject.diagnosis
+    cards = op_cards(diagnosis) if with_tree else []
     headers: list[Header] = [
         TextHeader(f"Device {diagnosis.device.id}. {diagnosis.verdict.sentence} {subject.caveat}".strip())
     ]
+    if cards:
+        headers.append(PipelineDiagram(cards))
     saved = [saved_chart(make, view_of(title)) for title, make in charts.items()]
-    return PictureContents(saved, headers + [PipelineDiagram(cards)] * bool(cards))
+    return PictureContents(saved, headers)

@@ -27,8 +27,8 @@ class ProfileState(QObject):
         self.peers: list[tuple[Profile, Device]] = []
         self.subject: ShownDevice | None = None
         context.options.changed.connect(self._apply_options)
-        context.data_changed.connect(self._take_data)
-        self._take_data()
+        context.data_changed.connect(self._update_devices)
+        self._update_devices()
 
     def change(self, **changes: Any) -> None:
         self._context.options.change(**changes)
@@ -38,28 +38,28 @@ class ProfileState(QObject):
             self.options = options
             self._update()
 
-    def _take_data(self) -> None:
+    def _update_devices(self) -> None:
         devices = [
             (profile, device) for profile in self._context.snapshot.settled().of(Profile) for device in profile.devices
         ]
         if devices == self.devices:
             return
-        # What was just dropped is what the user wants to see.
-        known = {profile.key for profile, _ in self.devices}
+        # The user wants to see the profile that was just opened.
+        previous_keys = {profile.key for profile, _ in self.devices}
         sources = [
             source
             for source in self._context.snapshot.settled().sources
-            if any(isinstance(one, Profile) for one in source.datasets)
+            if any(isinstance(dataset, Profile) for dataset in source.datasets)
         ]
-        if known and sources and known.isdisjoint(one.key for one in sources[-1].datasets):
+        if previous_keys and sources and previous_keys.isdisjoint(dataset.key for dataset in sources[-1].datasets):
             self.options = replace(self.options, device=None)
         self.devices = devices
         self._update()
 
-    def _chosen(self) -> tuple[Profile, Device] | None:
-        """Also sets `peers`."""
+    def _choose_device(self) -> tuple[Profile, Device] | None:
+        """Returns the profile and the device to show, and sets `peers`."""
         sources = [
-            [one for one in source.datasets if isinstance(one, Profile) and one.devices]
+            [dataset for dataset in source.datasets if isinstance(dataset, Profile) and dataset.devices]
             for source in self._context.snapshot.settled().sources
         ]
         sources = [profiles for profiles in sources if profiles]
@@ -72,16 +72,18 @@ class ProfileState(QObject):
         return chosen or next((pair for pair in self.peers if pair[1].id == 1), self.peers[0])
 
     def _update(self) -> None:
-        before, self.current, self.subject = self.current, self._chosen(), None
+        previous = self.current
+        self.current = self._choose_device()
+        self.subject = None
         if self.current:
             profile, device = self.current
-            if before and (before[0].key, before[1].id) != (profile.key, device.id):
+            if previous and (previous[0].key, previous[1].id) != (profile.key, device.id):
                 self.options = replace(self.options, selected_op=None)
-            if before and before[0].key != profile.key:
+            if previous and previous[0].key != profile.key:
                 self.time_axis.set_limits(Limits())
-            everyone = [diagnoses(owner)[one.id] for owner, one in self.peers]
-            self.subject = ShownDevice(diagnoses(profile)[device.id], everyone, self.options)
-        self._context.options.set(self.options)  # Choosing the device may have changed them.
-        ops = [one.op for one in self.subject.diagnosis.activities] if self.subject else []
+            all_devices = [diagnoses(owner)[peer.id] for owner, peer in self.peers]
+            self.subject = ShownDevice(diagnoses(profile)[device.id], all_devices, self.options)
+        self._context.options.set(self.options)  # Choosing the device may have changed the options.
+        ops = [activity.op for activity in self.subject.diagnosis.activities] if self.subject else []
         self._context.linked.pin(next((op_key(op) for op in ops if op.position == self.options.selected_op), None))
         self.changed.emit()

@@ -18,7 +18,8 @@ class UtilizationPanel(ProfilePanel):
         self.arrange([self.top, stacked, self.switch("per_worker", "Per worker", "Divide each op by its workers")])
 
     def show_subject(self, subject: ShownDevice) -> None:
-        count, top = sum(one.cpu is not None for one in subject.diagnosis.activities), subject.options.top or 0
+        count = sum(activity.cpu is not None for activity in subject.diagnosis.activities)
+        top = subject.options.top or 0
         self.top.clear()
         self.top.addItems(["All ops", *(f"Top {number}" for number in range(1, count))])
         self.top.setCurrentIndex(top if top < count else 0)
