@@ -16,10 +16,10 @@ from tbdesk.model.text import natural_key
 
 
 def run(arguments: Sequence[str], context: CommandContext) -> int:
-    description = "Compare scheduling policies, and sum up iteration, memory and GPU logs."
+    description = "Compare scheduling policies, and summarise iteration, memory and GPU logs."
     parser = reading.parser_for("jobs", description, reads_tables=True)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--baseline", metavar="POLICY", help="what the ratios are to (default: FIFO, or the first)")
+    parser.add_argument("--baseline", metavar="POLICY", help="the policy to compare with (default: FIFO, or the first)")
     options = parser.parse_intermixed_args(arguments)
     snapshot = reading.load(context, options.paths, options)
     parts = [part for folder in snapshot.of(JobFolder) for part in folder.parts]
@@ -28,7 +28,7 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
             return 1
         has_scheduler_log = any(isinstance(part, SchedulerLog) for part in parts)
         raise CommandError(
-            "the scheduler’s own log holds nothing to sum up"
+            "the scheduler’s server log has no job data to summarise"
             if has_scheduler_log
             else "found no job, iteration, memory or GPU log"
         )
@@ -45,7 +45,7 @@ def _as_json(snapshot: Snapshot, baseline: str | None) -> dict[str, Any]:
     if len(snapshot.sources) == 1 and not snapshot.sources[0].survey.folders:
         (part,) = snapshot.of(JobFolder)[0].parts
         if isinstance(part, JobLog) and part.is_ideal:
-            warn("there are no start times, so these figures are of the ideal schedule, with no waiting")
+            warn("the log has no start times, so these statistics assume an ideal schedule with no waiting")
         if isinstance(part, JobLog | GpuLog) and part.note:
             warn(part.note[:1].lower() + part.note[1:])
         return next(iter(files.values()))

@@ -29,7 +29,9 @@ FEATURE = Feature(
     ),
     sections=(SectionSpec("cpu", _lazy("ui.gpu_sections:GpuSections"), _when("has_gpu_logs"), _when("gpu_logs_fit")),),
     commands=(
-        CommandSpec("jobs", "compare scheduling policies; sum up iteration, memory and GPU logs", _lazy("command:run")),
+        CommandSpec(
+            "jobs", "compare scheduling policies; summarise iteration, memory and GPU logs", _lazy("command:run")
+        ),
     ),
     plotter=_lazy("plot:JobPlotter"),
     info=InfoSpec("jobs", ("jobs", "iterations", "memory", "gpu"), _lazy("report:as_json"), _lazy("report:report")),

@@ -32,15 +32,20 @@ class JobPlotter(Plotter):
 
     def add_flags(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument_group(
-            "jobs; --runs chooses among policies and logs, --tags among charts"
+            "jobs; --runs selects policies and logs, and --tags selects charts"
         ).add_argument
         add(
             "--colour-by", "--color-by", type=str.lower, choices=[item.value for item in Colouring], help="default: job"
         )
-        add("--sort", type=str.lower, choices=[field.value for field in JobField], help="the timeline’s order")
-        add("--filter", default="", metavar="TEXT", help="only jobs with this in their id, name, user, state or model")
-        add("--baseline", metavar="POLICY", help="the policy that others are compared to (default: FIFO, or the first)")
-        add("--cumulative", action="store_true", help="CumSpeed instead of Speed")
+        add(
+            "--sort",
+            type=str.lower,
+            choices=[field.value for field in JobField],
+            help="the order of the jobs in the timeline",
+        )
+        add("--filter", default="", metavar="TEXT", help="only jobs whose id, name, user, state or model matches")
+        add("--baseline", metavar="POLICY", help="the policy to compare with (default: FIFO, or the first)")
+        add("--cumulative", action="store_true", help="plot CumSpeed (the mean so far) instead of Speed")
 
     def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
         return bool(named(snapshot, GpuLog)) if panel == "cpu" else snapshot.has("jobs")
@@ -51,7 +56,7 @@ class JobPlotter(Plotter):
     def draw(self, request: PlotRequest) -> "PictureContents | None":
         flags = request.flags
         if request.panel not in (None, "jobs") and (flags.filter or flags.sort or flags.baseline):
-            warn("--filter, --sort and --baseline are for the jobs panel only")
+            warn("--filter, --sort and --baseline apply only to the jobs panel")
         for panel in [request.panel] if request.panel else _BOARDS:
             if (board := _BOARDS[panel](request)) is not None:
                 return board_picture(board, request, is_linked=request.panel not in (None, "memory"))

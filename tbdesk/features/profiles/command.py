@@ -32,7 +32,7 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
     parser = _parser()
     options = parser.parse_intermixed_args(_with_explicit_switches(arguments))
     if options.folder is not None and options.path is not None:
-        parser.error("give the folder once: either as --path or by itself")
+        parser.error("give the folder once: either with --path or as a plain argument")
     if options.save is not None:
         pictures.check_suffix(parser, options.save)
     path = options.folder or options.path or "."
@@ -75,7 +75,7 @@ def _save(subject: ShownDevice, path: str) -> None:
     if not subject.options.throughput:
         charts = {title: make for title, make in charts.items() if "Throughput" not in title}
     if not charts:
-        raise CommandError("the profile holds nothing to draw")
+        raise CommandError("the profile has no data to draw")
     pictures.start_qt()
     from tbdesk.features.profiles.ui.sheet import profile_contents
 
@@ -108,21 +108,21 @@ def _marker(text: str) -> str:
 
 
 def _parser() -> argparse.ArgumentParser:
-    description = "Sum up a MindData profile, name its bottleneck, and open its panels."
+    description = "Summarise a MindData profile, find its bottleneck, and open its panels."
     parser = argparse.ArgumentParser("tbdesk profile", description=description, allow_abbrev=False)
     add = parser.add_argument
     count = pictures.within(int, 1, 10**9)
     add("folder", nargs="?", metavar="DIR", help="the same as --path")
     add("--path", metavar="DIR", help="the profiling folder (default: .)")
-    add("--device_id", "--device-id", type=int, metavar="ID", help="default: 1 if it is there, else the lowest")
+    add("--device_id", "--device-id", type=int, metavar="ID", help="default: 1 if it exists, else the lowest id")
     add("--save", metavar="FILE", help="save the charts as one picture")
-    add("--top", type=count, metavar="N", help="only the N ops with most CPU")
+    add("--top", type=count, metavar="N", help="show only the N ops that use the most CPU")
     add("--plot_itv", "--plot-itv", type=count, default=1, metavar="N", help="plot every Nth point")
     add("--throughput", type=_boolean, default=False, metavar="[T|F]", help="add the throughput chart")
-    add("--no_plot", "--no-plot", type=_boolean, default=False, metavar="[T|F]", help="open no window")
+    add("--no_plot", "--no-plot", type=_boolean, default=False, metavar="[T|F]", help="do not open a window")
     add("--marker", type=_marker, default="o", help="one of matplotlib's marker letters (default: o)")
     add("--width", type=pictures.within(float, 0.01, 20), default=1.0, help="size of lines and markers (default: 1)")
     add("--alpha", type=pictures.within(float, 0, 1), default=0.9, help="opacity (default: 0.9)")
-    add("--json", action="store_true", help="print one JSON object, and open no window")
+    add("--json", action="store_true", help="print one JSON object, and do not open a window")
     add("--strict", action="store_true", help="exit with status 1 if anything could not be read")
     return parser

@@ -22,7 +22,7 @@ FEATURE = Feature(
         _panel("cpu", "Utilization", "ui.utilization:UtilizationPanel"),
         _panel("pipeline", "Pipeline", "ui.pipeline:PipelinePanel"),
     ),
-    commands=(CommandSpec("profile", "sum up a MindData profile, and name its bottleneck", _lazy("command:run")),),
+    commands=(CommandSpec("profile", "summarise a MindData profile and find its bottleneck", _lazy("command:run")),),
     plotter=_lazy("plot:ProfilePlotter"),
     info=InfoSpec("profiles", ("profiles",), _lazy("info:as_json"), _lazy("info:as_text")),
     options=OptionsSpec("profile", _lazy("options:ProfileOptions")),

@@ -27,11 +27,11 @@ class ProfilePlotter(Plotter):
 
     def add_flags(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument_group("profiles").add_argument
-        add("--device", type=int, metavar="ID", help="default: 1 if it is there, else the lowest")
+        add("--device", type=int, metavar="ID", help="default: 1 if it exists, else the lowest id")
         add("--all-devices", action="store_true", help="overlay the devices in the device-queue panel")
-        add("--top", type=pictures.within(int, 1, 10**6), metavar="N", help="only the N ops with most CPU")
-        add("--stacked", action="store_true", help="stack the ops' CPU")
-        add("--per-worker", action="store_true", help="divide each op's CPU by its workers")
+        add("--top", type=pictures.within(int, 1, 10**6), metavar="N", help="show only the N ops that use the most CPU")
+        add("--stacked", action="store_true", help="stack the CPU use of the ops")
+        add("--per-worker", action="store_true", help="divide each op's CPU use by its number of workers")
 
     def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
         return snapshot.has("profiles")

@@ -68,7 +68,7 @@ def _parse(path: str, data: bytes, problems: list[Problem]) -> Pausable[_File]:
         except array_json.BadJson as error:
             part = str(error)
     if isinstance(part, str):
-        problems.append(Problem(path, f"the file {part}; its charts are left out"))
+        problems.append(Problem(path, f"the file {part}; its charts are not shown"))
     return _File(name, role, device, part)
 
 
@@ -96,7 +96,7 @@ def _summarise(profiles: Sequence[Profile]) -> list[SummaryLine]:
 
 class ProfileReader(SingleFileReader):
     kind = DatasetKind("profiles", _assemble, _summarise)
-    description = "MindData profiling folders (pipeline_profiling_N.json and its companions)"
+    description = "MindData profiling folders (pipeline_profiling_N.json and related files)"
 
     def claims_name(self, name: str) -> bool:
         return _identify(name) is not None

@@ -149,10 +149,10 @@ def entries(*means, finished=(5, 5, 5)):
 @pytest.mark.parametrize(
     ("policies", "ending"),
     [
-        (entries(100, 62, 70), "b has the shortest mean job completion time (JCT), 38% below a"),
+        (entries(100, 62, 70), "b has the shortest mean job completion time (JCT), 38% shorter than a"),
         (entries(50, 62, 50), "a and c have the shortest mean job completion time (JCT)"),
-        (entries(100, 100.1), "The mean job completion time (JCT) is about the same for all"),
-        (entries(100, 1, finished=(5, 1)), "compare only roughly"),
+        (entries(100, 100.1), "The mean job completion time (JCT) is about the same for all policies"),
+        (entries(100, 1, finished=(5, 1)), "are only roughly comparable"),
     ],
 )
 def test_the_verdict_names_a_winner_only_if_there_is_one(policies, ending):

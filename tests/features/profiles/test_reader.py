@@ -56,14 +56,14 @@ def test_the_shared_samples(case, capsys, engine, monkeypatch):
 @pytest.mark.parametrize(
     ("case", "code", "words"),
     [
-        ("slow-first-map", "Map(id=3)", "it is computing"),
-        ("slow-last-map", "Map(id=1)", "each of its 2 workers"),
+        ("slow-first-map", "Map(id=3)", "limited by the CPU"),
+        ("slow-last-map", "Map(id=1)", "Each of its 2 workers"),
         ("slow-batch", "Batch(id=0)", "waiting, not computing"),
         ("slow-before-shuffle", "Map(id=2)", "waiting, not computing"),
-        ("slow-source", "Generator(id=3)", "it is a source"),
-        ("slow-first-of-concat", "Map(id=2)", "its output empty"),
-        ("slow-second-of-concat", "Map(id=3)", "its output empty"),
-        ("slow-two-maps", "Map(id=1)", "its output empty"),
+        ("slow-source", "Generator(id=3)", "it is a data source"),
+        ("slow-first-of-concat", "Map(id=2)", "its output queue is empty"),
+        ("slow-second-of-concat", "Map(id=3)", "its output queue is empty"),
+        ("slow-two-maps", "Map(id=1)", "its output queue is empty"),
         ("slow-consumer", "consumer", "training loop"),
         ("even", "none", "balanced"),
     ],
@@ -93,7 +93,7 @@ def test_a_few_samples_are_too_short_to_judge(folder):
             del op["metrics"]["output_queue"]["size"][5:]
 
     edit_json(folder / PIPELINE, shorten)
-    assert Diagnosis(only_device(folder)[0]).verdict.headline == "Too short to judge"
+    assert Diagnosis(only_device(folder)[0]).verdict.headline == "The profile is too short to judge"
 
 
 def test_the_hosts_doubled_readings_and_the_real_time_stamps(folder):

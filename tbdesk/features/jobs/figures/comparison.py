@@ -46,7 +46,7 @@ class Comparison(NamedTuple):
 def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
     """All of `policies` must have a job log."""
     if not policies:
-        return Comparison(Board(empty_message="No policy is shown. Tick some under Policies."), [], {}, None)
+        return Comparison(Board(empty_message="No policy is shown. Tick one in the Policies menu."), [], {}, None)
     logs = [policy.log for policy in policies if policy.log is not None]
     matched = zip(policies, logs, match_jobs(logs), strict=True)
     schedules = [make_schedule(policy, shown_rows(log, options), identities) for policy, log, identities in matched]
@@ -56,7 +56,7 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
     if options.filter.strip():
         table[0][1] = "Matching\njobs"
     if not any(len(schedule.rows) for schedule in schedules):
-        empty_message = "No job matches the filter." if any(map(len, logs)) else "These logs list no job yet."
+        empty_message = "No job matches the filter." if any(map(len, logs)) else "These logs have no jobs yet."
         return Comparison(Board(empty_message=empty_message, table=table), schedules, {}, baseline)
     now = max(schedule.now for schedule in schedules) or 1.0
     time = Axis("Time since the first submission", Unit.DURATION, extent=(0, now * 1.015))
@@ -113,7 +113,7 @@ def _timeline_figure(
         layer.axis("Job", partial(_name, schedule), widest_label),
         (layer,),
         notes=tuple(notes),
-        captions=("A bar that ends in a point was unfinished when the log ended",) if schedule.is_open.any() else (),
+        captions=("A pointed bar is a job that was unfinished when the log ended",) if schedule.is_open.any() else (),
         has_legend=True,
         picker=layer,
         swatches=(("Queued", PALE), *running),
@@ -156,7 +156,7 @@ def _over_time(schedules: Sequence[Schedule], time: Axis, widest_label: str) -> 
                 "GPUs in use",
                 "GPUs",
                 gpus,
-                f"Without {counted(unknown, 'job')} whose GPUs are unknown" if unknown else "",
+                f"Excludes {counted(unknown, 'job')} with no GPU count" if unknown else "",
             ),
         )
         if curves

@@ -86,7 +86,7 @@ def _figure(title: str, log: GpuLog, key: str, smoothing: float, view: ChartView
     if len(codes) > _MAX_GPUS:
         notes.append(f"Only the first {_MAX_GPUS} GPUs are drawn")
     if log.times is None:
-        notes.append("No time stamps: readings are placed by their row")
+        notes.append("No time stamps: readings are plotted by row number")
     axes = x_axis._replace(log=log_x, extent=(0, length)), metric.axis._replace(log=log_y, from_zero=True)
     return Figure(title, *axes, tuple(layers), bool(view.clip_outliers), tuple(notes), has_legend=True, index_label="")
 

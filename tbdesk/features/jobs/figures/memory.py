@@ -21,7 +21,7 @@ _BARS_TITLE = "Persistent, average and peak"
 
 
 def memory_board(
-    traces: Sequence[tuple[str, MemoryTrace]], empty_message: str = "These traces hold no event yet."
+    traces: Sequence[tuple[str, MemoryTrace]], empty_message: str = "These traces have no events yet."
 ) -> Board:
     traces = [(name, trace) for name, trace in traces if len(trace)]
     if not traces:
@@ -57,7 +57,7 @@ def _over_time(name: str, trace: MemoryTrace, view: ChartView) -> Pausable[Figur
             layers.append(horizontal_line(f"{label} {bytes_text(size, 4)}", slot + SLOTS_PER_DASH, size, across, view))
     if len(trace.marks):
         layers.append(RuleLayer("Iteration mark", trace.marks))
-    notes = ("Too little follows the peak to tell persistent and average",) if figures.average is None else ()
+    notes = ("Too little data after the peak to compute persistent and average use",) if figures.average is None else ()
     axes = Axis("Time", Unit.DURATION, log_x), Axis("Memory", Unit.BYTES, log_y, from_zero=True)
     return Figure(name, *axes, tuple(layers), bool(view.clip_outliers), notes, has_legend=True, index_label="")
 

@@ -68,7 +68,7 @@ def throughput_board(policies: Sequence[Policy], options: JobOptions) -> Board:
                 )
             )
     empty_message = (
-        "No steps: these jobs printed no step line." if policies else "No policy is shown. Tick some under Policies."
+        "These jobs have not logged any steps." if policies else "No policy is shown. Tick one in the Policies menu."
     )
     return Board(sections, empty_message)
 
@@ -139,11 +139,11 @@ def _speeds(builder: _ChartBuilder, view: ChartView) -> Pausable[Figure]:
     all_words = all(log.counts_words for log in logs)
     y = Axis("Words/s" if all_words else "Examples/s", from_zero=True, is_named_on_screen=True)
     without_steps = [job_label(log) for log in builder.policy.iterations if not len(log)]
-    notes = [f"No steps from {', '.join(without_steps)}"] if without_steps else []
+    notes = [f"No steps were logged by {', '.join(without_steps)}"] if without_steps else []
     if builder.x is _STEP:
         note = "No time stamps, so no total and no CumSpeed"
         if any(log.is_running_mean for log in logs):
-            note += "; training jobs print their mean so far"
+            note += "; training jobs log their mean speed so far"
         layers = yield from builder.plain_layers(lambda log: log.speeds, view)
         return builder.figure(y, layers, view, *notes, note)
     layers, summed = [], []
@@ -167,9 +167,9 @@ def _speeds(builder: _ChartBuilder, view: ChartView) -> Pausable[Figure]:
         )
     unknown = sum(log.batch_size is None for log in logs)
     if cumulative and unknown:
-        notes.append(f"{counted(unknown, 'job has', 'jobs have')} no batch size in the name, and so no CumSpeed")
+        notes.append(f"{counted(unknown, 'job has', 'jobs have')} no batch size in the name, so CumSpeed is unknown")
     if 1 < len(summed) < len(layers) - 1:
-        notes.append("The total leaves out words/s")
+        notes.append("The total excludes jobs measured in words/s")
     return builder.figure(y, layers, view, *notes)
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from tbdesk.features.jobs.analysis.statistics import JobFigures
 
 GLOSSARY = (
-    "JCT: job completion time, from submission to end\n"
-    "Queuing: from submission to start\n"
-    "Makespan: from the first submission to the last end\n"
+    "JCT: job completion time, from a job’s submission to its end\n"
+    "Queuing: the time from a job’s submission to its start\n"
+    "Makespan: the time from the first submission until the last job ends\n"
     "p95: the 95th percentile\n"
-    "Ratio: the mean, or the makespan, over the baseline’s. Lower is better."
+    "Ratio: the mean or the makespan, divided by that of the baseline. Lower is better."
 )
 
 
@@ -19,12 +19,15 @@ def policy_verdict(entries: Sequence[tuple[str, JobFigures]], baseline: int) -> 
     if len(entries) < 2 or len(means) < len(entries):
         return ""
     if len({figures.finished for _, figures in entries}) > 1:
-        return "These finished different numbers of jobs, so their job completion times (JCT) compare only roughly"
+        return (
+            "The policies finished different numbers of jobs, "
+            "so their job completion times (JCT) are only roughly comparable"
+        )
     best = [index for index, mean in enumerate(means) if mean - min(means) <= abs(mean) / 200]
     if len(best) == len(entries):
-        return "The mean job completion time (JCT) is about the same for all"
+        return "The mean job completion time (JCT) is about the same for all policies"
     names = " and ".join(entries[index][0] for index in best)
     text = f"{names} {'has' if len(best) == 1 else 'have'} the shortest mean job completion time (JCT)"
     if baseline in best or min(means) <= 0:
         return text
-    return f"{text}, {min(1 - min(means) / means[baseline], 0.99):.0%} below {entries[baseline][0]}"
+    return f"{text}, {min(1 - min(means) / means[baseline], 0.99):.0%} shorter than {entries[baseline][0]}"

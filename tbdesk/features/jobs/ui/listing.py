@@ -21,7 +21,7 @@ class JobListing(QWidget):
         self._schedules: list[Schedule] = []
         self._policy_key = ""
         self.model = JobsModel(self)
-        self.table = ArrayTable("Jobs; Enter zooms to one", self.model)
+        self.table = ArrayTable("Jobs; press Enter to zoom to the selected job", self.model)
         self.policy = widgets.chooser(
             "The policy whose jobs are listed", lambda index: self.show_policy(self._schedules[index].policy.key), 8
         )

@@ -23,7 +23,7 @@ from tbdesk.ui.text_table import TextTable
 from tbdesk.ui.verdict import VerdictBox
 from tbdesk.workspace.charts import ChartView, Limits
 
-_PLACEHOLDER = Comparison(Board(empty_message="Working out the schedule…"), [], {}, None)
+_PLACEHOLDER = Comparison(Board(empty_message="Computing the schedule…"), [], {}, None)
 _ZOOM_MARGIN_ROWS = 20
 
 
@@ -49,14 +49,14 @@ class JobsPanel(BoardPanel):
         self.filter.textChanged.connect(lambda text: state.change(filter=text))
         self.colouring = widgets.chooser("Colour", lambda index: state.change(colouring=self._colourings[index]))
         self.order = widgets.chooser("Order", lambda index: state.change(order=self._orders[index], descending=False))
-        self.baseline = widgets.chooser("The policy that the ratios are to", self._choose_baseline)
+        self.baseline = widgets.chooser("The policy that the others are compared with", self._choose_baseline)
         self.baseline.setMinimumWidth(110)
         self.baseline.setMaximumWidth(320)
         busy = widgets.label("Updating…", "muted")
         busy.hide()
         self._runner.slow_changed.connect(busy.setVisible)
         self.verdict = VerdictBox()
-        self.summary = TextTable("Figures of each policy")
+        self.summary = TextTable("Statistics of each policy")
         self.verdict.hide()
         self.summary.setToolTip(GLOSSARY)
         self.listing = JobListing(state)

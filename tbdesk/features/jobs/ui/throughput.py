@@ -30,7 +30,7 @@ class ThroughputPanel(BoardPanel):
             "Each step’s speed, or the mean so far", lambda index: state.change(cumulative=bool(index))
         )
         self.measure.addItems(["Speed", "CumSpeed (mean so far)"])
-        self.smooth = widgets.button("Smooth", self._toggle_smoothing, tip="Over about 15 steps")
+        self.smooth = widgets.button("Smooth", self._toggle_smoothing, tip="Average over about 15 steps")
         self.smooth.setCheckable(True)
         self.job = widgets.chooser("The selected job", lambda index: state.select(self._job_keys[index]), 16)
         bar = widgets.row(self.policies, self.measure, self.smooth, self.job, None, self.save, margins=(12, 10, 12, 2))

@@ -80,16 +80,15 @@ class Diagnosis:
         if highest_fill > _HALF_FILL:
             consumer = "device" if self.device.has_device_queue else "training loop"
             fullness = _fullness(highest_fill)
-            evidence = f"the last queue is {fullness}, so batches wait for it. A faster pipeline would not help."
+            evidence = f"the last queue is {fullness}, so batches are ready in time. A faster pipeline would not help."
             return PipelineVerdict(
                 f"The {consumer} is the bottleneck, not the pipeline", evidence, blames_consumer=True
             )
         if not pipeline:
             prefix = "" if batch_fill is None else f"the last queue is {_fullness(batch_fill)}, but "
-            return PipelineVerdict(
-                "No op can be named",
-                f"{prefix}the ops' own queues are unknown. {self.device.missing_data_message(ProfileFile.PIPELINE)}",
-            )
+            reason = self.device.missing_data_message(ProfileFile.PIPELINE)
+            evidence = f"{prefix}there is no data on the queues between the ops. {reason}"
+            return PipelineVerdict("The bottleneck is unknown", evidence)
         candidates = [candidate for activity in last for candidate in self._candidates(activity)]
         # A branch that finished early has empty queues too, so a full input is the better evidence.
         convincing = [candidate for candidate in candidates if candidate.is_convincing]
@@ -99,7 +98,9 @@ class Diagnosis:
         is_clear = best is not None and (best.input_fill or 0) - (best.activity.fill or 0) >= 0.75
         if samples < MIN_SAMPLES or (samples < _ENOUGH_SAMPLES and not is_clear):
             times = "once" if samples == 1 else f"{samples} times"
-            return PipelineVerdict("Too short to judge", f"the queues were sampled only {times}. Profile a longer run.")
+            return PipelineVerdict(
+                "The profile is too short to judge", f"the queues were sampled only {times}. Profile a longer run."
+            )
         waited = self._waiting_fraction()
         if waited is not None and waited < _MAX_BALANCED_WAIT:
             evidence = f"training waits for data only {waited:.0%} of the time, so a faster pipeline would gain little."
@@ -107,20 +108,20 @@ class Diagnosis:
         if best:
             verdict = self._op_verdict(best)
             if waited is None:
-                caveat = "No batch times say how long training waits for it."
+                caveat = "There are no batch times, so it is unknown how long training waits for this op."
                 return verdict._replace(evidence=f"{verdict.evidence} {caveat}")
             return verdict
         if last_fill is not None and last_fill < _LOW_FILL:
             evidence = (
-                f"no one op stands out, though the last queue is {_fullness(last_fill)}, so training waits for data."
+                f"the last queue is {_fullness(last_fill)}, so training waits for data, "
+                "but no single op is clearly the cause."
             )
             return PipelineVerdict(
                 "The pipeline is slow as a whole",
-                f"{evidence} Try more workers on several ops, if the host has cores to spare.",
+                f"{evidence} Try more workers on several ops if the host has idle cores.",
             )
-        return PipelineVerdict(
-            "The run is balanced", f"the last queue is {_fullness(last_fill or 0)}, so neither side waits much."
-        )
+        evidence = f"the last queue is {_fullness(last_fill or 0)}, so neither training nor the pipeline waits much."
+        return PipelineVerdict("The run is balanced", evidence)
 
     def _waiting_fraction(self) -> float | None:
         """Returns the fraction of the time that the consumer waited for data."""
@@ -168,30 +169,30 @@ class Diagnosis:
         activity = candidate.activity
         output = _fullness(activity.fill or 0)
         if candidate.input_fill is None:
-            queues = f"it is a source and its output queue is {output}"
+            queues = f"it is a data source and its output queue is {output}"
         else:
-            queues = f"its input queue is {_fullness(candidate.input_fill)} and its output {output}"
+            queues = f"its input queue is {_fullness(candidate.input_fill)} but its output queue is {output}"
         op = activity.op
-        name = op.label if op.id is not None else f"{op.label} of the pipeline file, which has lost its name,"
-        return PipelineVerdict(f"{name} is the bottleneck", queues + self._cpu_explanation(activity), op)
+        name = op.label if op.id is not None else f"{op.label} of the pipeline file (an unnamed op)"
+        return PipelineVerdict(f"{name} is the bottleneck", f"{queues}. {self._cpu_explanation(activity)}", op)
 
     def _cpu_explanation(self, activity: Activity) -> str:
         if (load := activity.load) is None:
-            return ". Its CPU use was not recorded; try more workers."
+            return "Its CPU use was not recorded. Try more workers."
         workers = activity.op.workers or 1
-        uses = "its one worker uses" if workers == 1 else f"each of its {workers} workers uses"
+        uses = "Its only worker uses" if workers == 1 else f"Each of its {workers} workers uses"
         share = f"{load:.0f}% of a core"
         host = self.device.cpu.host if self.device.cpu else {}
         idle = mean_within(host["idle"], self.timeline.active_samples) if "idle" in host else None
         if load < _MAX_WAITING_LOAD:
-            advice = "Look for slow storage, a lock, a sleep or a subprocess; more workers can overlap the waits."
-            return f", and {uses} only {share}, so it is waiting, not computing. {advice}"
+            advice = "Look for slow storage, a lock, a sleep or a subprocess. More workers may also help."
+            return f"{uses} just {share}, so the op is mostly waiting, not computing. {advice}"
         if idle is not None and idle < _MIN_HOST_IDLE:
-            advice = "Make it cheaper or free some cores, then try more workers."
-            return f", and it is computing: {uses} {share} while the host is {100 - idle:.0f}% busy. {advice}"
+            advice = "Reduce its CPU work or free some cores, then try more workers."
+            return f"{uses} {share} and the host is {100 - idle:.0f}% busy, so the op is limited by the CPU. {advice}"
         if load < _MIN_COMPUTING_LOAD:
-            return f", and {uses} {share}, so it partly computes and partly waits. Try more workers."
-        return f", and it is computing: {uses} {share}. Try more workers."
+            return f"{uses} {share}, so the op is partly computing and partly waiting. Try more workers."
+        return f"{uses} {share}, so the op is limited by the CPU. Try more workers."
 
 
 @once_for_each

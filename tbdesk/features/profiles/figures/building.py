@@ -38,7 +38,7 @@ class ShownDevice(NamedTuple):
             return ""
         return (
             f"But on device {slow_devices[0].device.id}, {slow_devices[0].verdict.headline}."
-            " Devices that train together wait for the slowest."
+            " Devices that train together wait for the slowest one."
         )
 
     def without_queue_options(self) -> "ShownDevice":

@@ -36,7 +36,7 @@ def cpu_charts(subject: ShownDevice) -> Charts:
         charts |= chart(subject, title, Axis("% of one core"), lambda: _op_layers(subject, cpu))
     if cpu.host:
         cores = f"all {counted(cpu.cores, 'core')}" if cpu.cores and cpu.cores > 1 else "the host"
-        note = "MindSpore kept user and system for only the first half" if _is_cut_short(cpu) else ""
+        note = "MindSpore saved user and system time for the first half only" if _is_cut_short(cpu) else ""
         charts |= chart(subject, f"Host (% of {cores})", Axis("% of the host"), lambda: labelled(_host(cpu)), note=note)
     if process := cpu.process:
         used = {"User": process.user, "System": process.system}

@@ -87,10 +87,10 @@ def device_queue_charts(subject: ShownDevice) -> Charts:
         if overlaid:
             title = "Time from one batch to the next (ms)" if is_iterator else "Batch time (ms)"
         elif is_iterator:
-            note = "An iterator records only its wait, so batch and pipeline time are the same"
+            note = "An iterator records only its waiting time, so batch and pipeline time are equal"
         charts |= chart(subject, title, Axis("Milliseconds"), times, x, note)
     if has("depth"):
-        note = "" if charts else "This file has no times, only depths"
+        note = "" if charts else "This file has queue depths but no times"
         charts |= chart(subject, "Queue depth (batches)", Axis("Batches", Unit.COUNT), depths, x, note)
     return charts | (throughput_chart(subject) if subject.options.throughput else {})
 
@@ -131,7 +131,7 @@ def statistics_table(subject: ShownDevice, limits: Limits) -> Pausable[list[list
         [
             scope,
             *(f"{TIMES[column]} time, ms\nmean / median / p95" for column in columns),
-            "Found the\nqueue empty",
+            "Queue was\nempty",
             "Batches\nper second",
         ]
     ]

@@ -18,7 +18,7 @@ class ProfileCharts(NamedTuple):
     has_data: Callable[[Device], object]
 
     def empty_message(self, device: Device) -> str:
-        return "The file holds nothing to draw." if self.has_data(device) else device.missing_data_message(*self.roles)
+        return "The file has no data to draw." if self.has_data(device) else device.missing_data_message(*self.roles)
 
 
 PROFILE_PANELS = {

@@ -36,7 +36,7 @@ def queue_charts(subject: ShownDevice) -> Charts:
 
     if not queues:
         return {}
-    note = "No time stamps: samples are placed by their nominal interval" if diagnosis.timeline.is_nominal else ""
+    note = "No time stamps: times are estimated from the sampling interval" if diagnosis.timeline.is_nominal else ""
     charts = chart(subject, "Output queues (items)", Axis("Items"), sizes, note=note)
     if any(queue.throughput is not None for _, _, queue in queues):
         return charts | chart(subject, "Throughput of each op (items/s)", Axis("Items/s"), rates, note=note)

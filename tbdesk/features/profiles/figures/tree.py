@@ -52,7 +52,7 @@ def op_cards(diagnosis: Diagnosis) -> list[OpCard]:
         has_name = op.id is not None and pipeline.is_labelled
         details = f"id {op.id} · {counted(op.workers, 'worker')}" if op.workers else f"id {op.id}"
         lines = (
-            details if has_name else "name lost",
+            details if has_name else "name unknown",
             "CPU not recorded" if cpu is None else f"CPU {cpu:.0f}%",
             "no queue" if fill is None else f"queue {fill:.0%} full",
         )

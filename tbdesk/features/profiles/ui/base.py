@@ -119,7 +119,7 @@ class ProfilePanel(BoardPanel):
             empty_message = PROFILE_PANELS[self._name].empty_message(subject.diagnosis.device)
         else:
             messages = (board.empty_message for board in boards if board.empty_message)
-            empty_message = next(messages, "These logs hold no reading yet.")
+            empty_message = next(messages, "These logs have no readings yet.")
         heading = "CPU" if self._name == "cpu" else "Profile"
         profile_section = Section(heading if any(section.charts for section in added) else "", self._profile_charts)
         self.show_board(Board([profile_section, *added], empty_message), new_data)

@@ -21,11 +21,12 @@ class DeviceQueuePanel(ProfilePanel):
         self.x_axis.setAccessibleName("X axis")
         self.x_axis.addItems(["By time", "By batch"])
         self.x_axis.activated.connect(lambda index: self.state.change(by_batch=bool(index)))
-        self.overlay = self.switch("overlaid", "All devices", "Overlay the devices, to find a straggler")
-        self.statistics = TextTable("Figures for the range in view")
+        self.overlay = self.switch("overlaid", "All devices", "Overlay the devices to find a slow one")
+        self.statistics = TextTable("Statistics for the visible range")
         self.group.view_changed.connect(self._update_statistics)
         self.arrange(
-            [self.x_axis, self.overlay, self.switch("throughput", "Throughput", "Show its chart")], self.statistics
+            [self.x_axis, self.overlay, self.switch("throughput", "Throughput", "Show the throughput chart")],
+            self.statistics,
         )
 
     def show_subject(self, subject: ShownDevice) -> None:

@@ -14,8 +14,14 @@ class UtilizationPanel(ProfilePanel):
         self.top = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.top.setAccessibleName("Ops to show")
         self.top.activated.connect(lambda index: self.state.change(top=index or None))
-        stacked = self.switch("stacked", "Stacked", "Stack the ops, so that the top is their sum")
-        self.arrange([self.top, stacked, self.switch("per_worker", "Per worker", "Divide each op by its workers")])
+        stacked = self.switch("stacked", "Stacked", "Stack the ops, so that the top edge shows their total")
+        self.arrange(
+            [
+                self.top,
+                stacked,
+                self.switch("per_worker", "Per worker", "Divide each op’s CPU use by its number of workers"),
+            ]
+        )
 
     def show_subject(self, subject: ShownDevice) -> None:
         count = sum(activity.cpu is not None for activity in subject.diagnosis.activities)
