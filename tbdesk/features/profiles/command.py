@@ -70,9 +70,9 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
     return status
 
 
-def _save(subject: ShownDevice, path: str) -> None:
-    charts = {title: make for panel in PROFILE_PANELS.values() for title, make in panel.charts(subject).items()}
-    if not subject.options.throughput:
+def _save(shown: ShownDevice, path: str) -> None:
+    charts = {title: make for panel in PROFILE_PANELS.values() for title, make in panel.charts(shown).items()}
+    if not shown.options.throughput:
         charts = {title: make for title, make in charts.items() if "Throughput" not in title}
     if not charts:
         raise CommandError("the profile has no data to draw")
@@ -80,7 +80,7 @@ def _save(subject: ShownDevice, path: str) -> None:
     from tbdesk.features.profiles.ui.sheet import profile_contents
 
     pictures.save(
-        profile_contents(subject, charts, lambda title: ChartView(), with_tree=True), picture.PictureOptions(), path
+        profile_contents(shown, charts, lambda title: ChartView(), with_tree=True), picture.PictureOptions(), path
     )
 
 

@@ -73,7 +73,7 @@ def test_a_healthy_device_points_to_the_device_with_a_bottleneck(app, folder):
 def test_a_chart_with_nothing_to_draw_says_so(app, folder):
     app.drop(folder)
     lines = [ProfileLine("a", 0, np.empty(0), np.empty(0))]
-    (make,) = chart_of(app.panel("device-queue").state.subject, "a", Axis(""), lambda: lines).values()
+    (make,) = chart_of(app.panel("device-queue").state.shown_device, "a", Axis(""), lambda: lines).values()
     assert finish(make(ChartView())).notes == ("Too few samples to draw",)
     assert "Too few samples to draw" not in first_chart(app.panel("device-queue")).figure.notes
 

@@ -172,8 +172,8 @@ def test_a_missing_or_truncated_file_affects_only_its_own_charts(folder, name, k
     else:
         (folder / name).write_bytes(data[: int(len(data) * kept_fraction)].rstrip(b"\n")[:-1])
     device, problems = only_device(folder)
-    subject = ShownDevice(Diagnosis(device), [], ProfileOptions())
-    empty_messages = [panel.empty_message(device) for panel in PROFILE_PANELS.values() if not panel.charts(subject)]
+    shown = ShownDevice(Diagnosis(device), [], ProfileOptions())
+    empty_messages = [panel.empty_message(device) for panel in PROFILE_PANELS.values() if not panel.charts(shown)]
     if name == TEXT and kept_fraction:  # The first half of a text file is still readable.
         assert empty_messages == []
     else:
@@ -233,8 +233,8 @@ def test_any_mutation_gives_data_or_a_message(tmp_path):
         json.dumps(summaries(device), allow_nan=False)
         diagnosis = Diagnosis(device)
         op_cards(diagnosis)
-        subject = ShownDevice(diagnosis, [diagnosis], ProfileOptions(stacked=seed % 3 == 0, stride=1 + seed % 2))
-        for make in [make for panel in PROFILE_PANELS.values() for make in panel.charts(subject).values()]:
+        shown = ShownDevice(diagnosis, [diagnosis], ProfileOptions(stacked=seed % 3 == 0, stride=1 + seed % 2))
+        for make in [make for panel in PROFILE_PANELS.values() for make in panel.charts(shown).values()]:
             x_scale(finish(make(ChartView())), ChartView())
 
 

@@ -60,7 +60,7 @@ def op_key(op: Op) -> str:
 
 
 def chart(
-    subject: ShownDevice,
+    shown: ShownDevice,
     title: str,
     y: Axis,
     parts: Callable[[], Iterable[ProfileLine | Layer]],
@@ -77,7 +77,7 @@ def chart(
             if isinstance(part, ProfileLine) and part.batches is not None:
                 has_batches = True
             yield
-            layers.append(_layer(part, subject, log_x, log_y) if isinstance(part, ProfileLine) else part)
+            layers.append(_layer(part, shown, log_x, log_y) if isinstance(part, ProfileLine) else part)
             yield
         hidden = sum(layer.hidden_by_y for layer in layers if isinstance(layer, LineLayer))
         notes = [note] if note else []
@@ -85,32 +85,32 @@ def chart(
             notes.append(f"{hidden:,} values ≤ 0 not shown")
         if all(isinstance(layer, LineLayer) and not layer.size for layer in layers):
             notes.append("Too few samples to draw")
-        if subject.options.stride > 1:
-            notes.append(f"Only one point in {subject.options.stride:,} is drawn")
+        if shown.options.stride > 1:
+            notes.append(f"Only one point in {shown.options.stride:,} is drawn")
         return Figure(
             title,
-            x._replace(log=log_x, extent=_time_extent(subject) if x is TIME else None),
+            x._replace(log=log_x, extent=_time_extent(shown) if x is TIME else None),
             y._replace(log=log_y, from_zero=True),
             tuple(layers),
             bool(view.clip_outliers),
             tuple(notes),
             has_legend=True,
             index_label="Batch" if has_batches else "",
-            style=subject.options.style,
+            style=shown.options.style,
         )
 
     return {title: make}
 
 
-def _layer(line: ProfileLine, subject: ShownDevice, log_x: bool, log_y: bool) -> LineLayer:
+def _layer(line: ProfileLine, shown: ShownDevice, log_x: bool, log_y: bool) -> LineLayer:
     x, y = line.x, line.y.astype(np.float64, copy=False)
     batches = np.broadcast_to(np.int64(0), len(x)) if line.batches is None else line.batches
-    points = Points(x, y, None, batches, all_finite=True).at(slice(None, None, subject.options.stride))
+    points = Points(x, y, None, batches, all_finite=True).at(slice(None, None, shown.options.stride))
     missing = np.isnan(points.values)  # Here NaN means that the file lacks a line, not that a value is invalid.
     if missing.any():
         points = points.at(~missing)
-    if subject.smoothing:
-        points = points._replace(smoothed=smoothed(points.values, subject.smoothing))
+    if shown.smoothing:
+        points = points._replace(smoothed=smoothed(points.values, shown.smoothing))
     return LineLayer(line.key or line.label, line.label, line.slot, [points], log_x=log_x, log_y=log_y)
 
 
@@ -119,8 +119,8 @@ def numbered(lines: Iterable[tuple[str, Floats, NDArray[Any]]]) -> Iterator[Prof
     return (ProfileLine(label, slot, x, y) for slot, (label, x, y) in enumerate(lines))
 
 
-def _time_extent(subject: ShownDevice) -> Range:
-    diagnoses = subject.all_devices if subject.options.overlaid else [subject.diagnosis]
+def _time_extent(shown: ShownDevice) -> Range:
+    diagnoses = shown.all_devices if shown.options.overlaid else [shown.diagnosis]
     timelines = [diagnosis.timeline for diagnosis in diagnoses]
     all_times = [times for timeline in timelines for times in (timeline.samples, timeline.batches)]
     return 0, max(float(times[-1]) for times in all_times if times is not None)

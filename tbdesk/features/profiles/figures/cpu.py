@@ -21,29 +21,29 @@ _MEMORY = {
 _NO_OP = -1
 
 
-def cpu_charts(subject: ShownDevice) -> Charts:
-    if not (cpu := subject.diagnosis.device.cpu):
+def cpu_charts(shown: ShownDevice) -> Charts:
+    if not (cpu := shown.diagnosis.device.cpu):
         return {}
-    subject = subject.without_queue_options()
-    times = subject.diagnosis.timeline.of
+    shown = shown.without_queue_options()
+    times = shown.diagnosis.timeline.of
     charts = Charts()
 
     def labelled(by_label: dict[str, Sampled], scale: float = 1) -> Iterator[ProfileLine]:
         return numbered((label, times(series), series.values * float(scale)) for label, series in by_label.items())
 
     if cpu.ops:
-        title = "Ops, per worker (% of one core)" if subject.options.per_worker else "Ops (% of one core)"
-        charts |= chart(subject, title, Axis("% of one core"), lambda: _op_layers(subject, cpu))
+        title = "Ops, per worker (% of one core)" if shown.options.per_worker else "Ops (% of one core)"
+        charts |= chart(shown, title, Axis("% of one core"), lambda: _op_layers(shown, cpu))
     if cpu.host:
         cores = f"all {counted(cpu.cores, 'core')}" if cpu.cores and cpu.cores > 1 else "the host"
         note = "MindSpore saved user and system time for the first half only" if _is_cut_short(cpu) else ""
-        charts |= chart(subject, f"Host (% of {cores})", Axis("% of the host"), lambda: labelled(_host(cpu)), note=note)
+        charts |= chart(shown, f"Host (% of {cores})", Axis("% of the host"), lambda: labelled(_host(cpu)), note=note)
     if process := cpu.process:
         used = {"User": process.user, "System": process.system}
-        charts |= chart(subject, "Process (% of one core)", Axis("% of one core"), lambda: labelled(used))
+        charts |= chart(shown, "Process (% of one core)", Axis("% of one core"), lambda: labelled(used))
     for title, labels in _MEMORY.items():
         if memory := {label: cpu.memory[name] for name, label in labels.items() if name in cpu.memory}:
-            charts |= chart(subject, title, Axis("Memory", Unit.BYTES), partial(labelled, memory, 2**20))
+            charts |= chart(shown, title, Axis("Memory", Unit.BYTES), partial(labelled, memory, 2**20))
     return charts
 
 
@@ -61,10 +61,10 @@ def _host(cpu: Cpu) -> dict[str, Sampled]:
     return series
 
 
-def _op_layers(subject: ShownDevice, cpu: Cpu) -> Iterator[ProfileLine | Layer]:
-    options, timeline = subject.options, subject.diagnosis.timeline
+def _op_layers(shown: ShownDevice, cpu: Cpu) -> Iterator[ProfileLine | Layer]:
+    options, timeline = shown.options, shown.diagnosis.timeline
     entries = []
-    for slot, activity in enumerate(subject.diagnosis.activities):
+    for slot, activity in enumerate(shown.diagnosis.activities):
         op = activity.op
         if activity.cpu is not None and op.id is not None:
             workers = max(1, op.workers or 1) if options.per_worker else 1

@@ -13,9 +13,9 @@ from tbdesk.features.profiles.model import Sampled
 _SKIPPED_READINGS = 2  # The first rates above zero are wrong: they are divided by the time since the clock started.
 
 
-def queue_charts(subject: ShownDevice) -> Charts:
-    subject = subject.without_queue_options()
-    diagnosis = subject.diagnosis
+def queue_charts(shown: ShownDevice) -> Charts:
+    shown = shown.without_queue_options()
+    diagnosis = shown.diagnosis
     queues = [
         (slot, activity.op, activity.op.queue)
         for slot, activity in enumerate(diagnosis.activities)
@@ -37,7 +37,7 @@ def queue_charts(subject: ShownDevice) -> Charts:
     if not queues:
         return {}
     note = "No time stamps: times are estimated from the sampling interval" if diagnosis.timeline.is_nominal else ""
-    charts = chart(subject, "Output queues (items)", Axis("Items"), sizes, note=note)
+    charts = chart(shown, "Output queues (items)", Axis("Items"), sizes, note=note)
     if any(queue.throughput is not None for _, _, queue in queues):
-        return charts | chart(subject, "Throughput of each op (items/s)", Axis("Items/s"), rates, note=note)
-    return charts | throughput_chart(subject)
+        return charts | chart(shown, "Throughput of each op (items/s)", Axis("Items/s"), rates, note=note)
+    return charts | throughput_chart(shown)

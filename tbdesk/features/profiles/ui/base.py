@@ -66,7 +66,7 @@ class ProfilePanel(BoardPanel):
         self._switches[option] = button
         return button
 
-    def show_subject(self, subject: ShownDevice) -> None:
+    def show_device(self, shown: ShownDevice) -> None:
         """A subclass overrides this to update its widgets."""
 
     def contents(self, keys: list[str]) -> PictureContents:
@@ -106,17 +106,17 @@ class ProfilePanel(BoardPanel):
             source.set_in_view(in_view)
 
     def refresh(self) -> None:
-        subject = self.state.subject if self.is_in_view else None
-        if subject is not self._shown:
+        shown = self.state.shown_device if self.is_in_view else None
+        if shown is not self._shown:
             self.rebuild()
 
     def rebuild(self, new_data: bool = False) -> None:
-        subject = self._shown = self.state.subject if self.is_in_view else None
-        self._profile_charts = PROFILE_PANELS[self._name].charts(subject) if subject else {}
+        shown = self._shown = self.state.shown_device if self.is_in_view else None
+        self._profile_charts = PROFILE_PANELS[self._name].charts(shown) if shown else {}
         boards = [source.board() for source in self._section_sources]
         added = [section for board in boards for section in board.sections]
-        if subject:
-            empty_message = PROFILE_PANELS[self._name].empty_message(subject.diagnosis.device)
+        if shown:
+            empty_message = PROFILE_PANELS[self._name].empty_message(shown.diagnosis.device)
         else:
             messages = (board.empty_message for board in boards if board.empty_message)
             empty_message = next(messages, "These logs have no readings yet.")
@@ -125,15 +125,15 @@ class ProfilePanel(BoardPanel):
         self.show_board(Board([profile_section, *added], empty_message), new_data)
         if self.is_in_view:
             for widget in self._profile_widgets:
-                widget.setVisible(subject is not None)
-        if subject:
-            self._show_controls(subject)
-            self.show_subject(subject)
+                widget.setVisible(shown is not None)
+        if shown:
+            self._show_controls(shown)
+            self.show_device(shown)
 
-    def _show_controls(self, subject: ShownDevice) -> None:
-        verdict, devices = subject.diagnosis.verdict, self.state.devices
-        prefix = f"Device {subject.diagnosis.device.id}: " if len(self.state.peers) > 1 else ""
-        self.verdict.say(prefix + verdict.headline, verdict.evidence[:1].upper() + verdict.evidence[1:], subject.caveat)
+    def _show_controls(self, shown: ShownDevice) -> None:
+        verdict, devices = shown.diagnosis.verdict, self.state.devices
+        prefix = f"Device {shown.diagnosis.device.id}: " if len(self.state.peers) > 1 else ""
+        self.verdict.say(prefix + verdict.headline, verdict.evidence[:1].upper() + verdict.evidence[1:], shown.caveat)
         self._choices = [(profile.key, device.id) for profile, device in devices]
         has_several_profiles = len({profile for profile, _ in devices}) > 1
         names = []
@@ -145,4 +145,4 @@ class ProfilePanel(BoardPanel):
             names.append(name)
         widgets.offer(self.chooser, names, devices.index(self.state.current) if self.state.current else -1)
         for option, button in self._switches.items():
-            button.setChecked(getattr(subject.options, option))
+            button.setChecked(getattr(shown.options, option))

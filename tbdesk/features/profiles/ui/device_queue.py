@@ -29,18 +29,18 @@ class DeviceQueuePanel(ProfilePanel):
             self.statistics,
         )
 
-    def show_subject(self, subject: ShownDevice) -> None:
-        by_batch = is_by_batch(subject)
+    def show_device(self, shown: ShownDevice) -> None:
+        by_batch = is_by_batch(shown)
         self.x_axis.setCurrentIndex(1 if by_batch else 0)
-        self.x_axis.setEnabled(by_batch == subject.options.by_batch)
-        self.overlay.setVisible(subject.options.overlaid or len(subject.all_devices) > 1)
+        self.x_axis.setEnabled(by_batch == shown.options.by_batch)
+        self.overlay.setVisible(shown.options.overlaid or len(shown.all_devices) > 1)
         self.group.join(self._batch_axis if by_batch else self.state.time_axis)
         self._update_statistics()
 
     def _update_statistics(self) -> None:
-        if self.state.subject and self.is_in_view:
-            self.group.scheduler.start(self, self._compute_statistics(self.state.subject), PaintPriority.NORMAL)
+        if self.state.shown_device and self.is_in_view:
+            self.group.scheduler.start(self, self._compute_statistics(self.state.shown_device), PaintPriority.NORMAL)
 
-    def _compute_statistics(self, subject: ShownDevice) -> Pausable[None]:
-        rows = yield from statistics_table(subject, self.group.axis.limits)
+    def _compute_statistics(self, shown: ShownDevice) -> Pausable[None]:
+        rows = yield from statistics_table(shown, self.group.axis.limits)
         self.statistics.show_rows(rows)

@@ -89,8 +89,8 @@ class PipelinePanel(ProfilePanel):
         self._hint.setMinimumWidth(10)
         self.arrange([self._hint], self._scroller)
 
-    def show_subject(self, subject: ShownDevice) -> None:
-        cards = op_cards(subject.diagnosis)
+    def show_device(self, shown: ShownDevice) -> None:
+        cards = op_cards(shown.diagnosis)
         self.tree.diagram = PipelineDiagram(cards)
         for widget in (self._scroller, self._hint):
             widget.setVisible(bool(cards))

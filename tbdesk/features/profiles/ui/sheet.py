@@ -13,12 +13,12 @@ from tbdesk.workspace.charts import ChartView
 
 
 def profile_contents(
-    subject: ShownDevice, charts: Charts, view_of: Callable[[str], ChartView], with_tree: bool
+    shown: ShownDevice, charts: Charts, view_of: Callable[[str], ChartView], with_tree: bool
 ) -> PictureContents:
-    diagnosis = subject.diagnosis
+    diagnosis = shown.diagnosis
     cards = op_cards(diagnosis) if with_tree else []
     headers: list[Header] = [
-        TextHeader(f"Device {diagnosis.device.id}. {diagnosis.verdict.sentence} {subject.caveat}".strip())
+        TextHeader(f"Device {diagnosis.device.id}. {diagnosis.verdict.sentence} {shown.caveat}".strip())
     ]
     if cards:
         headers.append(PipelineDiagram(cards))

@@ -25,7 +25,7 @@ class ProfileState(QObject):
         self.devices: list[tuple[Profile, Device]] = []
         self.current: tuple[Profile, Device] | None = None
         self.peers: list[tuple[Profile, Device]] = []
-        self.subject: ShownDevice | None = None
+        self.shown_device: ShownDevice | None = None
         context.options.changed.connect(self._apply_options)
         context.data_changed.connect(self._update_devices)
         self._update_devices()
@@ -74,7 +74,7 @@ class ProfileState(QObject):
     def _update(self) -> None:
         previous = self.current
         self.current = self._choose_device()
-        self.subject = None
+        self.shown_device = None
         if self.current:
             profile, device = self.current
             if previous and (previous[0].key, previous[1].id) != (profile.key, device.id):
@@ -82,8 +82,8 @@ class ProfileState(QObject):
             if previous and previous[0].key != profile.key:
                 self.time_axis.set_limits(Limits())
             all_devices = [diagnoses(owner)[peer.id] for owner, peer in self.peers]
-            self.subject = ShownDevice(diagnoses(profile)[device.id], all_devices, self.options)
+            self.shown_device = ShownDevice(diagnoses(profile)[device.id], all_devices, self.options)
         self._context.options.set(self.options)  # Choosing the device may have changed the options.
-        ops = [activity.op for activity in self.subject.diagnosis.activities] if self.subject else []
+        ops = [activity.op for activity in self.shown_device.diagnosis.activities] if self.shown_device else []
         self._context.linked.pin(next((op_key(op) for op in ops if op.position == self.options.selected_op), None))
         self.changed.emit()

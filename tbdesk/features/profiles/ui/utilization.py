@@ -23,9 +23,9 @@ class UtilizationPanel(ProfilePanel):
             ]
         )
 
-    def show_subject(self, subject: ShownDevice) -> None:
-        count = sum(activity.cpu is not None for activity in subject.diagnosis.activities)
-        top = subject.options.top or 0
+    def show_device(self, shown: ShownDevice) -> None:
+        count = sum(activity.cpu is not None for activity in shown.diagnosis.activities)
+        top = shown.options.top or 0
         self.top.clear()
         self.top.addItems(["All ops", *(f"Top {number}" for number in range(1, count))])
         self.top.setCurrentIndex(top if top < count else 0)
