@@ -8,13 +8,13 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = ["Logs", "Problem", "__version__", "load"]
 
-_HOMES = {"Logs": "tbdesk.logs", "load": "tbdesk.logs", "Problem": "tbdesk.model.problem"}
+_MODULE_OF = {"Logs": "tbdesk.logs", "load": "tbdesk.logs", "Problem": "tbdesk.model.problem"}
 
 
 def __getattr__(name: str) -> object:
-    # Every command and every writer imports this package first, and most need none of these.
-    if name not in _HOMES:
+    # Import lazily: every command and every writer imports this package first, and most need none of these names.
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'tbdesk' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_MODULE_OF[name]), name)

@@ -28,12 +28,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def _texts(given: str | Iterable[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
+def _as_tuple(strings: str | Iterable[str]) -> tuple[str, ...]:
+    return (strings,) if isinstance(strings, str) else tuple(strings)
 
 
 class Logs:
-    """What `load` found. One thread at a time may use it."""
+    """The logs that `load` found. Use this object from one thread at a time."""
 
     def __init__(
         self,
@@ -44,10 +44,10 @@ class Logs:
         join: str | Iterable[str] = (),
     ) -> None:
         self._session = Session(readers_of(FEATURES), get_answers=AnswerStore(parse_roles(columns or {}), day_first))
-        self._met_later: list[Problem] = []
-        """The problems of media, which is not read before it is asked for."""
-        self._session.set_scope(LoadRules(_texts(exclude), _texts(join)))
-        weakref.finalize(self, self._session.shut_down).atexit = False  # It ends any connection.
+        self._media_problems: list[Problem] = []
+        """Media is read only on request, so its problems are not in the snapshot."""
+        self._session.set_scope(LoadRules(_as_tuple(exclude), _as_tuple(join)))
+        weakref.finalize(self, self._session.shut_down).atexit = False  # Shutting down closes any connections.
         self._session.open(os.fspath(path) for path in paths)
         try:
             self._snapshot = self._session.finish()
@@ -62,7 +62,7 @@ class Logs:
     @property
     def problems(self) -> list[Problem]:
         """What could not be read, and why."""
-        return [*self._snapshot.problems, *dict.fromkeys(self._met_later)]
+        return [*self._snapshot.problems, *dict.fromkeys(self._media_problems)]
 
     def scalars(
         self,
@@ -75,7 +75,8 @@ class Logs:
         """The table that `tbdesk export` writes. `runs` and `tags` are regular expressions to search names for."""
         from tbdesk.runs.frames import long_frame, wide_frame
 
-        return (wide_frame if wide else long_frame)(ScalarTable(self._snapshot.runs, runs, tags, all_points))
+        table = ScalarTable(self._snapshot.runs, runs, tags, all_points)
+        return wide_frame(table) if wide else long_frame(table)
 
     def hparams(self) -> pd.DataFrame:
         """A row for each run that has hyperparameters, indexed by run."""
@@ -90,7 +91,7 @@ class Logs:
         return self._media_frame(histograms_frame, Kind.HISTOGRAM, runs, tags)
 
     def text(self, *, runs: Pattern = None, tags: Pattern = None) -> pd.DataFrame:
-        """A row for each text, or for each cell of a table of them."""
+        """A row for each text, or for each cell of a table of texts."""
         from tbdesk.features.media.frames import text_frame
 
         return self._media_frame(text_frame, Kind.TEXT, runs, tags)
@@ -104,7 +105,7 @@ class Logs:
     def _media_frame(
         self, make: Callable[[Chosen, list[Problem]], pd.DataFrame], kind: Kind, runs: Pattern, tags: Pattern
     ) -> pd.DataFrame:
-        return make(chosen_tracks(self._snapshot.runs, kind, runs, tags), self._met_later)
+        return make(chosen_tracks(self._snapshot.runs, kind, runs, tags), self._media_problems)
 
     def batches(self) -> pd.DataFrame:
         """From profiles: each batch's times and queue depth."""
@@ -170,7 +171,7 @@ class Logs:
             if re.search(traces or "", name) and (trace := read_trace(self._session, file).trace):
                 loaded.append((name, trace))
         self._session.require([])
-        self._snapshot = self._session.finish()  # It lists the problems of the traces.
+        self._snapshot = self._session.finish()  # The new snapshot lists the problems of the traces.
         return spans_frame(loaded)
 
     def _device_frame(
@@ -181,9 +182,9 @@ class Logs:
         return device_frame(tables.devices_of(self._snapshot.of(Profile)), columns_of, names)
 
     def reload(self) -> Self:
-        """Read what is new, and only that."""
+        """Reads only the data that is new since the last read, and returns this object."""
         self._session.refresh()
-        self._met_later.clear()
+        self._media_problems.clear()
         self._snapshot = self._session.finish()
         return self
 
@@ -201,5 +202,5 @@ def load(
     exclude: str | Iterable[str] = (),
     join: str | Iterable[str] = (),
 ) -> Logs:
-    """Read folders or files, found as in the window. What cannot be read is listed in `problems`, not raised."""
+    """Reads these folders or files, as the window does. What cannot be read is listed in `problems`, not raised."""
     return Logs(path, *more, columns=columns, day_first=day_first, exclude=exclude, join=join)

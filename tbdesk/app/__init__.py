@@ -1,1 +1,1 @@
-"""The main window: its docks, menus, dialogs and loader. It runs on the GUI thread unless it says otherwise."""
+"""The main window: its docks, menus, dialogs and loader. Code here runs on the GUI thread unless noted otherwise."""

@@ -27,13 +27,14 @@ class AboutDialog(QDialog):
             widgets.label("MIT licence. Built with Qt and PySide6, under the GNU LGPL version 3.", "muted"),
             widgets.label(self._build[:1].upper() + self._build[1:], "muted"),
         )
-        self.names, self.text = QListWidget(), QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.names = QListWidget()
+        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         for widget, name in ((self.names, "Components"), (self.text, "Licence")):
             widget.setProperty("role", "card")
             widget.setAccessibleName(name)
         self.names.currentRowChanged.connect(lambda row: self.text.setPlainText(self._components[row].text))
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        buttons.addButton("&Copy Versions", QDialogButtonBox.ButtonRole.ActionRole).clicked.connect(self._copy)
+        buttons.addButton("&Copy Versions", QDialogButtonBox.ButtonRole.ActionRole).clicked.connect(self._copy_versions)
         buttons.rejected.connect(self.reject)
         top = widgets.row(logo, widgets.column(*lines, spacing=2), None, spacing=14)
         licences = widgets.splitter(True, (self.names, 2), (self.text, 5))
@@ -41,13 +42,13 @@ class AboutDialog(QDialog):
         layout.setStretchFactor(licences, 1)
         self.setLayout(layout)
         self.resize(min(940, parent.screen().availableSize().width() - 40), 560)
-        LatestTaskRunner(self).run(lambda: components(RESOURCES / "licenses", qVersion() or ""), self._show)
+        LatestTaskRunner(self).run(lambda: components(RESOURCES / "licenses", qVersion() or ""), self._show_components)
 
-    def _show(self, found: list[Component]) -> None:
-        self._components = found
-        self.names.addItems([f"{one.name} {one.version}" for one in found])
+    def _show_components(self, loaded: list[Component]) -> None:
+        self._components = loaded
+        self.names.addItems([f"{component.name} {component.version}" for component in loaded])
         self.names.setCurrentRow(0)
 
-    def _copy(self) -> None:
-        versions = [f"{one.name} {one.version}" for one in self._components if one.version]
+    def _copy_versions(self) -> None:
+        versions = [f"{component.name} {component.version}" for component in self._components if component.version]
         QApplication.clipboard().setText("\n".join([*versions, self._build, platform.platform()]))

@@ -1,4 +1,4 @@
-"""One table feeds the menus, the shortcuts and the help."""
+"""The table of commands, from which the menus, the shortcuts and the help are built."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Command(NamedTuple):
     text: str
     keys: str
     run: Callable[[MainWindow], object] | PanelAction
-    """A verb goes to the active panel."""
+    """A PanelAction is handled by the active panel."""
     is_possible: Callable[[MainWindow], bool] = lambda window: True
     is_checked: Callable[[MainWindow], bool] | None = None
 
@@ -35,7 +35,7 @@ class Command(NamedTuple):
 class Submenu(NamedTuple):
     text: str
     fill: Callable[[MainWindow, QMenu], None]
-    """Called each time that it opens."""
+    """Called each time the submenu opens."""
 
 
 def _has_sources(window: MainWindow) -> bool:
@@ -68,7 +68,7 @@ def _fill_themes(window: MainWindow, menu: QMenu) -> None:
         widgets.add_switch(menu, f"&{name.title()}", window.preferences.settings.theme == name, partial(choose, name))
 
 
-def _fill_shown(window: MainWindow, menu: QMenu) -> None:
+def _fill_show(window: MainWindow, menu: QMenu) -> None:
     def change(name: str, hide: Callable[[], object], shown: bool) -> None:
         if shown:
             window.docks.bring_forward(name)
@@ -79,7 +79,7 @@ def _fill_shown(window: MainWindow, menu: QMenu) -> None:
         widgets.add_switch(menu, dock.kind.title, not dock.isHidden(), partial(change, dock.kind.name, dock.close))
 
 
-def _fill_floating(window: MainWindow, menu: QMenu) -> None:
+def _fill_float(window: MainWindow, menu: QMenu) -> None:
     for dock in window.docks.available:
         widgets.add_switch(menu, dock.kind.title, dock.isFloating(), dock.setFloating)
 
@@ -133,7 +133,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("&Copy", "Ctrl+C", PanelAction.COPY),
         Command("&New Chart…", "Ctrl+N", PanelAction.NEW_CHART),
         None,
-        Command("Find An&ything…", "Ctrl+K", lambda window: CommandPalette(window, findable(window)).open()),
+        Command("Find An&ything…", "Ctrl+K", lambda window: CommandPalette(window, palette_entries(window)).open()),
         Command("&Filter This Panel", "Ctrl+F", PanelAction.FIND),
         Command("Filter &Runs", "Ctrl+Shift+F", lambda window: window.find_in("runs"), _has_runs),
         None,
@@ -163,11 +163,11 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Submenu("&Theme", _fill_themes),
     ],
     "&Panels": [
-        Submenu("&Show", _fill_shown),
-        Submenu("&Float", _fill_floating),
+        Submenu("&Show", _fill_show),
+        Submenu("&Float", _fill_float),
         None,
-        Command("&Next Panel", "Ctrl+Tab", lambda window: window.docks.turn(1), _has_sources),
-        Command("&Previous Panel", "Ctrl+Shift+Tab", lambda window: window.docks.turn(-1), _has_sources),
+        Command("&Next Panel", "Ctrl+Tab", lambda window: window.docks.cycle(1), _has_sources),
+        Command("&Previous Panel", "Ctrl+Shift+Tab", lambda window: window.docks.cycle(-1), _has_sources),
         Command("&Reset Layout", "Ctrl+0", lambda window: window.docks.reset(), _has_sources),
     ],
     "&Help": [
@@ -177,28 +177,36 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
 }
 
 
+def _commands() -> list[Command]:
+    return [entry for entries in MENUS.values() for entry in entries if isinstance(entry, Command)]
+
+
+def _native_keys(command: Command) -> str:
+    return QKeySequence(command.keys).toString(QKeySequence.SequenceFormat.NativeText)
+
+
 def shortcuts() -> list[tuple[str, str]]:
-    """Keys, as this platform writes them, and what they do."""
-    commands = [entry for entries in MENUS.values() for entry in entries if isinstance(entry, Command) and entry.keys]
-    native = QKeySequence.SequenceFormat.NativeText
-    return [(QKeySequence(one.keys).toString(native), one.text.replace("&", "").rstrip("…")) for one in commands]
+    """Returns each shortcut, as this platform writes it, with the name of its command."""
+    return [
+        (_native_keys(command), command.text.replace("&", "").rstrip("…")) for command in _commands() if command.keys
+    ]
 
 
-def findable(window: MainWindow) -> list[PaletteEntry]:
-    """Every command that is possible now, and every panel, chart and run."""
-    found, native = [], QKeySequence.SequenceFormat.NativeText
-    for entry in (entry for entries in MENUS.values() for entry in entries):
-        if isinstance(entry, Command) and entry.keys != "Ctrl+K" and (handler := _handler(window, entry)):
-            found.append(PaletteEntry(entry.text.replace("&", ""), QKeySequence(entry.keys).toString(native), handler))
+def palette_entries(window: MainWindow) -> list[PaletteEntry]:
+    """Returns every command that can run at the moment, and every panel, chart and run."""
+    entries = []
+    for command in _commands():
+        if command.keys != "Ctrl+K" and (handler := _handler(window, command)):
+            entries.append(PaletteEntry(command.text.replace("&", ""), _native_keys(command), handler))
     for name in THEMES:
-        found.append(PaletteEntry(f"Theme: {name.title()}", "", partial(window.preferences.set_theme, name)))
+        entries.append(PaletteEntry(f"Theme: {name.title()}", "", partial(window.preferences.set_theme, name)))
     in_menus: list[PaletteEntry] = []
     for dock in window.docks.available:
-        forward = partial(window.docks.bring_forward, dock.kind.name)
-        found.append(PaletteEntry(dock.kind.title, "Panel", forward))
-        found += [one._replace(first=forward) for one in dock.panel.findable()]
-        in_menus += [one._replace(first=forward) for one in menu_entries(dock.panel, dock.kind.title)]
-    return found + in_menus
+        bring_forward = partial(window.docks.bring_forward, dock.kind.name)
+        entries.append(PaletteEntry(dock.kind.title, "Panel", bring_forward))
+        entries += [entry._replace(first=bring_forward) for entry in dock.panel.findable()]
+        in_menus += [entry._replace(first=bring_forward) for entry in menu_entries(dock.panel, dock.kind.title)]
+    return entries + in_menus
 
 
 def build_menus(window: MainWindow) -> None:
@@ -218,12 +226,13 @@ def build_menus(window: MainWindow) -> None:
                 action.setCheckable(entry.is_checked is not None)
                 action.triggered.connect(lambda _=False, entry=entry: _run(window, entry))
                 actions.append((entry, action))
-        # Greyed out only while on show; otherwise a shortcut would depend on when its menu was last opened.
-        menu.aboutToShow.connect(partial(_review, window, actions, True))
-        menu.aboutToHide.connect(partial(_review, window, actions, False))
+        # Disable actions only while the menu is open, or a shortcut would depend on when its menu was last opened.
+        menu.aboutToShow.connect(partial(_update_actions, window, actions, True))
+        menu.aboutToHide.connect(partial(_update_actions, window, actions, False))
 
 
 def _handler(window: MainWindow, command: Command) -> Callable[[], object] | None:
+    """Returns the function that runs the command, or None if the command cannot run at the moment."""
     if isinstance(command.run, PanelAction):
         panel = window.active_panel()
         return panel.panel_actions().get(command.run) if panel else None
@@ -235,9 +244,9 @@ def _run(window: MainWindow, command: Command) -> None:
         handler()
 
 
-def _review(window: MainWindow, actions: list[tuple[Command, QAction]], on_show: bool) -> None:
+def _update_actions(window: MainWindow, actions: list[tuple[Command, QAction]], is_open: bool) -> None:
     for command, action in actions:
-        action.setEnabled(not on_show or _handler(window, command) is not None)
+        action.setEnabled(not is_open or _handler(window, command) is not None)
         if command.is_checked:
             action.setChecked(command.is_checked(window))
 

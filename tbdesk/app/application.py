@@ -24,7 +24,7 @@ class Application(QApplication):
     open_requested = Signal(list)
 
     def event(self, event: QEvent) -> bool:
-        """On macOS, what is dropped on the icon or opened from the Finder comes as an event, not as an argument."""
+        """On macOS, a path dropped on the icon or opened from the Finder arrives as an event, not as an argument."""
         if isinstance(event, QFileOpenEvent) and event.file():
             self.open_requested.emit([event.file()])
             return True
@@ -41,8 +41,9 @@ def prepare(application: QApplication) -> None:
 
 
 def start(alternatives: str = "") -> QApplication:
-    """Exits with an explanation where Qt would abort."""
-    if isinstance(running := QApplication.instance(), QApplication):
+    """Returns the Qt application. If Qt cannot start, prints the cause and the `alternatives`, and exits."""
+    running = QApplication.instance()
+    if isinstance(running, QApplication):
         return running
     warnings: list[str] = []
 
@@ -57,7 +58,7 @@ def start(alternatives: str = "") -> QApplication:
             )
             os._exit(1)
 
-    if sys.platform == "win32":  # Or the task bar would show Python's icon, and group the window with Python's.
+    if sys.platform == "win32":  # Without an id, the task bar shows Python's icon and groups tbdesk with Python.
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID(APP_ID)
     if getattr(sys, "frozen", False):  # Only the packaged app has a menu entry for the desktop to find.
         QApplication.setDesktopFileName(APP_ID)

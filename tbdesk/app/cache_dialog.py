@@ -1,4 +1,4 @@
-"""The disk cache's size, its limit, and Clear."""
+"""The dialog that shows the disk cache's size, sets its limit and clears it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,12 +18,14 @@ _PURPOSE = (
 
 
 class CacheDialog(QDialog):
-    def __init__(self, bench: Workbench, parent: QWidget) -> None:
+    def __init__(self, workbench: Workbench, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Cache")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._bench, self._is_open = bench, True
-        purpose, place = widgets.label(_PURPOSE), widgets.label(encodable(cache.folder()), "muted")
+        self._workbench = workbench
+        self._is_open = True
+        purpose = widgets.label(_PURPOSE)
+        folder = widgets.label(encodable(cache.folder()), "muted")
         purpose.setWordWrap(True)
         purpose.setMinimumWidth(self.fontMetrics().averageCharWidth() * 60)
         self.used = widgets.label("Measuring…")
@@ -35,27 +37,29 @@ class CacheDialog(QDialog):
         rows = widgets.row(self.used, None, self.clear), widgets.row(widgets.label("Limit"), None, self.limit)
         buttons = widgets.dialog_buttons(self, "Save")
         self.setLayout(
-            widgets.column(purpose, place, *map(widgets.holder, rows), buttons, margins=(16, 16, 16, 16), spacing=10)
+            widgets.column(purpose, folder, *map(widgets.holder, rows), buttons, margins=(16, 16, 16, 16), spacing=10)
         )
         self._measure_after(lambda: None)
 
     def done(self, result: int) -> None:
-        self._is_open, bench = False, self._bench
+        self._is_open = False
+        workbench = self._workbench  # The dialog may be deleted before the task ends.
         if result:
-            bench.tasks.run(
+            workbench.tasks.run(
                 partial(cache.set_limit, round(self.limit.value() * 1e9)),
                 lambda _: None,
-                lambda error: bench.announced.emit(f"The limit could not be saved: {reason(error)}"),
+                lambda error: workbench.announced.emit(f"The limit could not be saved: {reason(error)}"),
             )
         super().done(result)
 
     def _measure_after(self, change: Callable[[], None]) -> None:
         def measure() -> str:
             change()
-            return f"{size / 1e6:,.1f} MB in use" if (size := cache.size()) else "Empty"
+            size = cache.size()
+            return f"{size / 1e6:,.1f} MB in use" if size else "Empty"
 
-        self._bench.tasks.run(measure, self._say, lambda error: self._say(reason(error)))
+        self._workbench.tasks.run(measure, self._show_usage, lambda error: self._show_usage(reason(error)))
 
-    def _say(self, text: str) -> None:
+    def _show_usage(self, text: str) -> None:
         if self._is_open:
             self.used.setText(text)

@@ -1,4 +1,4 @@
-"""Asks which column of a table is which, and how its dates are ordered."""
+"""Asks for the role of each column of a table, and whether its dates have the day or the month first."""
 
 import os
 
@@ -32,96 +32,110 @@ _LABELS = {
     ColumnRole.STATE: "St&ate",
     ColumnRole.MODEL: "M&odel",
 }
-_LONGEST = 60
+_MAX_TEXT_LENGTH = 60
 
 
 class ColumnDialog(QDialog):
-    def __init__(self, parent: QWidget, form: TablePreview, day_first: bool | None) -> None:
+    def __init__(self, parent: QWidget, preview: TablePreview, day_first: bool | None) -> None:
         super().__init__(parent)
-        self.form = form
+        self.preview = preview
         self.setWindowTitle("Map Columns")
-        name = printable(encodable(os.path.basename(form.path)))
-        asks_dates = bool(form.doubtful_date) and day_first is None
+        name = printable(encodable(os.path.basename(preview.path)))
+        asks_dates = bool(preview.doubtful_date) and day_first is None
         heading = f"How are the dates in {name} written?" if asks_dates else f"Which column of {name} is which?"
         self.hint = widgets.label(role="muted")
         self.hint.setWordWrap(True)
         self.boxes: dict[ColumnRole, QComboBox] = {}
         roles = QGridLayout()
         roles.setSpacing(8)
-        for index, (role, text) in enumerate(_LABELS.items() if form.is_of_jobs else ()):
-            box = self.boxes[role] = widgets.chooser(text.replace("&", ""), lambda _: self._review(), 12)
-            chosen = form.names.index(form.roles[role]) + 1 if role in form.roles else 0
-            widgets.offer(box, ["(none)", *(own[:_LONGEST] for own in form.names)], chosen)
+        labels = _LABELS if preview.is_of_jobs else {}
+        for index, (role, text) in enumerate(labels.items()):
+            box = self.boxes[role] = widgets.chooser(text.replace("&", ""), lambda _: self._validate(), 12)
+            chosen = preview.names.index(preview.roles[role]) + 1 if role in preview.roles else 0
+            widgets.offer(box, ["(none)", *(column[:_MAX_TEXT_LENGTH] for column in preview.names)], chosen)
             label = widgets.label(text)
             label.setBuddy(box)
-            roles.addWidget(label, index // 3, index % 3 * 2, Qt.AlignmentFlag.AlignRight)
-            roles.addWidget(box, index // 3, index % 3 * 2 + 1)
-            roles.setColumnStretch(index % 3 * 2 + 1, 1)
-        self.orders = self._date_choices(day_first) if form.doubtful_date else {}
+            row, position = divmod(index, 3)
+            roles.addWidget(label, row, 2 * position, Qt.AlignmentFlag.AlignRight)
+            roles.addWidget(box, row, 2 * position + 1)
+            roles.setColumnStretch(2 * position + 1, 1)
+        self.orders = self._date_choices(day_first) if preview.doubtful_date else {}
         buttons = QDialogButtonBox()
         self.read = buttons.addButton("Read", QDialogButtonBox.ButtonRole.AcceptRole)
         self.read.setProperty("role", "primary")
         buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-        if form.roles != form.recognised:
-            buttons.addButton("Go by the Names", QDialogButtonBox.ButtonRole.ResetRole).clicked.connect(self._reset)
+        if preview.roles != preview.recognised:
+            buttons.addButton("Go by the Names", QDialogButtonBox.ButtonRole.ResetRole).clicked.connect(
+                self._reset_roles
+            )
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         title = widgets.label(heading, "heading")
         title.setWordWrap(True)
-        layout = widgets.column(title, self._preview(), *self.orders.values(), margins=(16, 16, 16, 16), spacing=12)
+        layout = widgets.column(
+            title, self._preview_table(), *self.orders.values(), margins=(16, 16, 16, 16), spacing=12
+        )
         layout.addLayout(roles)
         for widget in (self.hint, buttons):
             layout.addWidget(widget)
         self.setLayout(layout)
         self.resize(min(820, parent.width() - 40), self.sizeHint().height())
-        self._review()
-        next(iter([*self.orders.values(), *self.boxes.values()])).setFocus()
+        self._validate()
+        controls = [*self.orders.values(), *self.boxes.values()]
+        controls[0].setFocus()
 
     @property
     def roles(self) -> dict[ColumnRole, str]:
-        return {role: ("", *self.form.names)[box.currentIndex()] for role, box in self.boxes.items()}
+        names = ("", *self.preview.names)  # The first choice is "(none)".
+        return {role: names[box.currentIndex()] for role, box in self.boxes.items()}
 
     @property
     def day_first(self) -> bool | None:
         return next((order for order, button in self.orders.items() if button.isChecked()), None)
 
-    def _preview(self) -> QTableWidget:
-        table = QTableWidget(len(self.form.rows), len(self.form.names))
+    def _preview_table(self) -> QTableWidget:
+        table = QTableWidget(len(self.preview.rows), len(self.preview.names))
         widgets.style_list(table, "The first rows")
         table.setProperty("card", True)
         table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-        table.setHorizontalHeaderLabels([printable(name[:_LONGEST]) for name in self.form.names])
+        table.setHorizontalHeaderLabels([printable(name[:_MAX_TEXT_LENGTH]) for name in self.preview.names])
         table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        for row, cells in enumerate(self.form.rows):
+        for row, cells in enumerate(self.preview.rows):
             for column, cell in enumerate(cells):
-                table.setItem(row, column, QTableWidgetItem(printable(cell[:_LONGEST])))
+                table.setItem(row, column, QTableWidgetItem(printable(cell[:_MAX_TEXT_LENGTH])))
         table.resizeColumnsToContents()
-        for column, name in enumerate(self.form.names):
-            needed = table.fontMetrics().horizontalAdvance(printable(name[:_LONGEST])) + 28
+        for column, name in enumerate(self.preview.names):
+            needed = table.fontMetrics().horizontalAdvance(printable(name[:_MAX_TEXT_LENGTH])) + 28
             table.setColumnWidth(column, max(needed, table.columnWidth(column)))
         table.setMinimumHeight(150)
         return table
 
     def _date_choices(self, day_first: bool | None) -> dict[bool, QRadioButton]:
-        choices, date = {}, self.form.doubtful_date
-        found = moment(date)
+        date = self.preview.doubtful_date
+        parsed = moment(date)
+        choices = {}
         for order, name in ((True, "&Day first"), (False, "&Month first")):
-            seconds = None if found is None else found.day_first if order else found.month_first
-            reading = stamp_text(seconds, found.clock) if found and seconds is not None else "no date"
+            reading = "no date"
+            if parsed:
+                seconds = parsed.day_first if order else parsed.month_first
+                if seconds is not None:
+                    reading = stamp_text(seconds, parsed.clock)
             button = choices[order] = QRadioButton(f"{name}: {widgets.caption(date)} is {reading}")
             button.setChecked(order is day_first)
-            button.toggled.connect(self._review)
+            button.toggled.connect(self._validate)
         return choices
 
-    def _reset(self) -> None:
+    def _reset_roles(self) -> None:
         for role, box in self.boxes.items():
-            box.setCurrentIndex(self.form.names.index(name) + 1 if (name := self.form.recognised.get(role)) else 0)
-        self._review()
+            name = self.preview.recognised.get(role)
+            box.setCurrentIndex(self.preview.names.index(name) + 1 if name else 0)
+        self._validate()
 
-    def _review(self) -> None:
-        roles, hint = self.roles, "The choice is remembered."
+    def _validate(self) -> None:
+        roles = self.roles
+        hint = "The choice is remembered."
         lacks_submit = bool(roles) and not roles[ColumnRole.SUBMIT]
         if lacks_submit:
             hint = "Choose the column that says when each job was submitted. If there is none, its start will do."

@@ -23,64 +23,64 @@ if TYPE_CHECKING:
 
 
 class FeatureContext:
-    """ui/context.py explains each member."""
+    """Implements PanelContext. See ui/context.py for what each member does."""
 
-    def __init__(self, bench: "Workbench", feature: str, options: OptionsHandle) -> None:
-        self._bench = bench
+    def __init__(self, workbench: "Workbench", feature: str, options: OptionsHandle) -> None:
+        self._workbench = workbench
         self._feature = feature
         self._shared: dict[object, Any] = {}
-        self.data_changed: SignalInstance = bench.data_changed
-        self.theme_changed: SignalInstance = bench.theme_changed
-        self.selection_changed: SignalInstance = bench.selection_changed
-        self.selection: RunSelection = bench.selection
-        self.run_lister: RunLister = bench.lister
-        self.linked: LinkedState = bench.linked
+        self.data_changed: SignalInstance = workbench.data_changed
+        self.theme_changed: SignalInstance = workbench.theme_changed
+        self.selection_changed: SignalInstance = workbench.selection_changed
+        self.selection: RunSelection = workbench.selection
+        self.run_lister: RunLister = workbench.run_lister
+        self.linked: LinkedState = workbench.linked
         self.options = options
-        self.tasks: TaskQueue = bench.tasks
-        self.gui_steps: GuiStepQueue = bench.gui_steps
+        self.tasks: TaskQueue = workbench.tasks
+        self.gui_steps: GuiStepQueue = workbench.gui_steps
 
     @property
     def snapshot(self) -> Snapshot:
-        return self._bench.snapshot
+        return self._workbench.snapshot
 
     @property
     def theme(self) -> Theme:
-        return self._bench.theme
+        return self._workbench.theme
 
     @property
     def load_rules(self) -> LoadRules:
-        return self._bench.scope
+        return self._workbench.load_rules
 
     def set_load_rules(self, rules: LoadRules) -> None:
-        self._bench.set_scope(rules)
+        self._workbench.set_load_rules(rules)
 
     def select(self, change: Callable[[RunSelection], object]) -> None:
-        self._bench.select(change)
+        self._workbench.select(change)
 
     def require(self, paths: Collection[str]) -> None:
-        self._bench.require(self._feature, paths)
+        self._workbench.require(self._feature, paths)
 
     def notify(self, message: str) -> None:
-        self._bench.announced.emit(message)
+        self._workbench.announced.emit(message)
 
     def shared(self, make: Callable[[PanelContext], Shared]) -> Shared:
         if make not in self._shared:
             self._shared[make] = make(self)
-            self._shared[make].setParent(self._bench)
+            self._shared[make].setParent(self._workbench)
         shared: Shared = self._shared[make]
         return shared
 
     def added_sections(self, panel: str) -> list[SectionSource]:
-        return self._bench.section_sources(panel)
+        return self._workbench.section_sources(panel)
 
     def keep_panel_view(self, panel: str, read: Callable[[], PanelView], write: Callable[[PanelView], object]) -> None:
-        self._bench.views.keep_panel(panel, read, write)
+        self._workbench.views.register_panel(panel, read, write)
 
     def note_view_change(self) -> None:
-        self._bench.views.changed.emit()
+        self._workbench.views.changed.emit()
 
     def end_undo_step(self) -> None:
-        self._bench.views.end_step()
+        self._workbench.views.end_step()
 
     def toggle_wide_side(self) -> None:
-        self._bench.widening_requested.emit()
+        self._workbench.wide_side_toggled.emit()

@@ -10,7 +10,7 @@ from tbdesk.ui.panels.panel import Panel
 
 
 class _TitleBar(QWidget):
-    """Mouse events that it ignores go to the dock, which is how the dock is dragged."""
+    """The title bar passes the mouse events that it ignores on to the dock, so that the dock can be dragged."""
 
     def __init__(self, dock: "Dock", kind: PanelKind) -> None:
         super().__init__()
@@ -35,26 +35,28 @@ class _TitleBar(QWidget):
 
 
 class Dock(QDockWidget):
-    """Empty and hidden until its data first arrives. It exists before that so as to keep its place in a layout."""
+    """A dock is empty and hidden until its data first arrives. It exists before that to keep its place in a layout."""
 
     panel: Panel
     closed_by_user = Signal()
 
     def __init__(self, kind: PanelKind, window: QMainWindow) -> None:
         super().__init__(kind.title, window)
-        self.kind, self.is_filled = kind, False
+        self.kind = kind
+        self.has_panel = False
         self.setObjectName(kind.name)
         self.setAutoFillBackground(True)
-        grows, stays = QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred
-        self.setSizePolicy(stays if kind.at_side else grows, stays if kind.is_short else grows)
+        expanding, preferred = QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred
+        self.setSizePolicy(preferred if kind.at_side else expanding, preferred if kind.is_compact else expanding)
         self._title = _TitleBar(self, kind)
         self.setTitleBarWidget(self._title)
         self._grip = QSizeGrip(self)
         self._grip.hide()
         self.topLevelChanged.connect(self._grip.setVisible)
 
-    def fill(self, panel: Panel) -> None:
-        self.panel, self.is_filled = panel, True
+    def set_panel(self, panel: Panel) -> None:
+        self.panel = panel
+        self.has_panel = True
         self.setWidget(panel)
         for widget in panel.title_widgets:
             self._title.row.insertWidget(self._title.row.count() - 1, widget)
@@ -64,7 +66,7 @@ class Dock(QDockWidget):
         super().closeEvent(event)
         self.closed_by_user.emit()
 
-    def show_menu(self, place: QPoint) -> None:
+    def show_menu(self, position: QPoint) -> None:
         def fill(menu: QMenu) -> None:
             floating = self.isFloating()
             menu.addAction(
@@ -72,10 +74,10 @@ class Dock(QDockWidget):
             )
             menu.addAction(f"Close {self.kind.title}", self.close)
 
-        widgets.popup_menu(self.window(), place, fill)
+        widgets.popup_menu(self.window(), position, fill)
 
     def set_tabbed(self, tabbed: bool) -> None:
-        """A tab already names the dock, so its title bar makes way."""
+        """A tab already shows the dock's title, so the title bar of a tabbed dock is collapsed."""
         if tabbed != self._title.collapsed:
             self._title.collapsed = tabbed
             self._title.updateGeometry()
@@ -85,7 +87,7 @@ class Dock(QDockWidget):
         self._grip.raise_()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.isFloating() and self.is_filled:  # With a title bar of our own, it gets no frame from the system.
+        if self.isFloating() and self.has_panel:  # The system draws no frame around a dock with a custom title bar.
             with QPainter(self) as painter:
                 painter.setPen(QColor(self.panel.context.theme.faint))
                 painter.setBrush(Qt.BrushStyle.NoBrush)

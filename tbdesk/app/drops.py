@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from tbdesk.storage.locations import SCHEMES, is_remote
 
-_DRAGGING = (QEvent.Type.DragEnter, QEvent.Type.DragMove, QEvent.Type.Drop)
+_DRAG_EVENTS = (QEvent.Type.DragEnter, QEvent.Type.DragMove, QEvent.Type.Drop)
 
 
 def _locations(data: QMimeData) -> list[str]:
@@ -31,16 +31,17 @@ class DropTarget(QObject):
         self._open_paths = open_paths
 
     def watch(self, widget: QWidget) -> None:
-        """Drops on its children count too, so each top-level window needs this once."""
+        """Accepts drops on the widget and on its children. Call this once for each top-level window."""
         widget.setAcceptDrops(True)
         widget.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not isinstance(event, QDropEvent) or event.type() not in _DRAGGING:
+        if not isinstance(event, QDropEvent) or event.type() not in _DRAG_EVENTS:
             return False
-        if not (paths := _locations(event.mimeData())):
+        paths = _locations(event.mimeData())
+        if not paths:
             return False
-        # Never a move, whatever key is held: the file manager would delete the logs afterwards.
+        # Always copy, whatever key is held. After a move, the file manager would delete the logs.
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
         if event.type() == QEvent.Type.Drop:

@@ -1,4 +1,4 @@
-"""What happens to an error that nothing expected: it is logged and shown, and the window goes on."""
+"""Logs and shows unexpected errors. The window keeps running."""
 
 import sys
 import threading
@@ -14,17 +14,16 @@ from tbdesk.ui import widgets
 
 
 class ErrorDialog(QDialog):
-    def __init__(self, parent: QWidget, fault: error_log.ErrorReport) -> None:
+    def __init__(self, parent: QWidget, report: error_log.ErrorReport) -> None:
         super().__init__(parent)
         self.setWindowTitle("Unexpected Error")
-        kept = (
-            f"The details are also in {printable(encodable(fault.log))}."
-            if fault.log
-            else "The details could not be logged."
-        )
+        if report.log:
+            log_note = f"The details are also in {printable(encodable(report.log))}."
+        else:
+            log_note = "The details could not be logged."
         heading = widgets.label("tbdesk met an error of its own", "heading")
         advice = widgets.label(
-            f"Your logs are untouched, and you can go on working. {kept} Nothing has been sent anywhere."
+            f"Your logs are untouched, and you can go on working. {log_note} Nothing has been sent anywhere."
         )
         advice.setWordWrap(True)
         advice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -32,7 +31,7 @@ class ErrorDialog(QDialog):
         self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.details.setProperty("role", "card")
         self.details.setAccessibleName("Details")
-        self.add(fault)
+        self.add(report)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.copy = buttons.addButton("&Copy Details", QDialogButtonBox.ButtonRole.ActionRole)
         self.copy.clicked.connect(lambda: QApplication.clipboard().setText(self.details.toPlainText()))
@@ -40,38 +39,42 @@ class ErrorDialog(QDialog):
         self.setLayout(widgets.column(heading, advice, self.details, buttons, margins=(16, 16, 16, 16), spacing=10))
         self.resize(720, 420)
 
-    def add(self, fault: error_log.ErrorReport) -> None:
-        self.details.appendPlainText(encodable(fault.details[-20_000:]))
+    def add(self, report: error_log.ErrorReport) -> None:
+        self.details.appendPlainText(encodable(report.details[-20_000:]))
 
 
 class ErrorReporter(QObject):
-    """Each fault is reported once: one in a paint would otherwise come again with its own dialog."""
+    """Reports each error only once. An error in a paint event would otherwise open a new dialog on every repaint."""
 
-    _arrived = Signal(object)
+    _reported = Signal(object)
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self._window = window
-        self._seen: set[tuple[object, ...]] = set()
+        self._seen_origins: set[tuple[object, ...]] = set()
         self.dialog: ErrorDialog | None = None
-        self._arrived.connect(self._show, Qt.ConnectionType.QueuedConnection)
+        self._reported.connect(self._show, Qt.ConnectionType.QueuedConnection)
 
     def install(self) -> None:
-        sys.excepthook = self._take
-        threading.excepthook = lambda thrown: self._take(thrown.exc_type, thrown.exc_value, thrown.exc_traceback)
+        sys.excepthook = self._report
+        threading.excepthook = lambda details: self._report(details.exc_type, details.exc_value, details.exc_traceback)
 
-    def _take(self, kind: type[BaseException], error: BaseException | None, trace: TracebackType | None) -> None:
-        """On any thread."""
-        if error is None or (place := error_log.origin_of(error := error.with_traceback(trace))) in self._seen:
+    def _report(self, kind: type[BaseException], error: BaseException | None, trace: TracebackType | None) -> None:
+        """Runs on any thread."""
+        if error is None:
             return
-        self._seen.add(place)
-        fault = error_log.record(error)
-        print(f"tbdesk: unexpected error: {printable(fault.summary)}", file=sys.stderr, flush=True)
-        self._arrived.emit(fault)
+        error = error.with_traceback(trace)
+        origin = error_log.origin_of(error)
+        if origin in self._seen_origins:
+            return
+        self._seen_origins.add(origin)
+        report = error_log.record(error)
+        print(f"tbdesk: unexpected error: {printable(report.summary)}", file=sys.stderr, flush=True)
+        self._reported.emit(report)
 
-    def _show(self, fault: error_log.ErrorReport) -> None:
+    def _show(self, report: error_log.ErrorReport) -> None:
         if self.dialog and self.dialog.isVisible():
-            self.dialog.add(fault)
+            self.dialog.add(report)
         else:
-            self.dialog = ErrorDialog(self._window, fault)
+            self.dialog = ErrorDialog(self._window, report)
             self.dialog.open()

@@ -48,7 +48,8 @@ def show_shortcuts(parent: QWidget, shortcuts: list[tuple[str, str]]) -> None:
         form(("Charts", _CHARTS), ("Runs", _RUNS), ("Jobs", _JOBS), ("Traces", _TRACES)),
         form(("Everywhere", shortcuts)),
     )
-    page, scroller = QWidget(), QScrollArea(widgetResizable=True)
+    page = QWidget()
+    scroller = QScrollArea(widgetResizable=True)
     page.setLayout(forms)
     scroller.setWidget(page)
     scroller.setFrameShape(QFrame.Shape.NoFrame)

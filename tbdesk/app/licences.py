@@ -1,4 +1,4 @@
-"""What tbdesk is built from, with each part's version and licence. It reads files, and imports no Qt."""
+"""The components of tbdesk, with their versions and licences. This module reads files, and does not import Qt."""
 
 import platform
 import re
@@ -28,48 +28,54 @@ class Component(NamedTuple):
 
 
 def distributions() -> list[metadata.Distribution]:
-    """tbdesk, and all that it needs on this platform, with what is installed of the remote back ends."""
-    found: dict[str, metadata.Distribution] = {}
-    waiting = ["tbdesk", "asyncssh", "s3fs", "gcsfs"]
-    while waiting:
+    """Returns tbdesk, the remote back ends that are installed, and all their dependencies on this platform."""
+    by_name: dict[str, metadata.Distribution] = {}
+    pending = ["tbdesk", "asyncssh", "s3fs", "gcsfs"]
+    while pending:
         try:
-            one = metadata.distribution(waiting.pop(0))
+            package = metadata.distribution(pending.pop(0))
         except metadata.PackageNotFoundError:
-            continue  # It is for another platform, or optional.
-        if found.setdefault(one.name, one) is one:
-            waiting += [re.split(r"[^\w.-]", need)[0] for need in one.requires or () if "extra ==" not in need]
-    return list(found.values())
+            continue  # The package is optional, or for another platform.
+        if package.name not in by_name:
+            by_name[package.name] = package
+            pending += [re.split(r"[^\w.-]", line)[0] for line in package.requires or () if "extra ==" not in line]
+    return list(by_name.values())
 
 
-def _own_text(one: metadata.Distribution) -> str:
-    files = [file for file in one.files or () if file.parts[0].endswith("-info") and _LICENCE_FILE.search(str(file))]
-    texts = [Path(str(file.locate())).read_text("utf-8", "replace") for file in files]
-    return (
-        "\n\n\n".join(texts)
-        or (one.metadata.get_all("License-Expression") or one.metadata.get_all("License") or [""])[0]
-    )
+def _licence_text(package: metadata.Distribution) -> str:
+    """Returns the text of the package's licence files, or else the licence that its metadata names."""
+    files = [
+        file for file in package.files or () if file.parts[0].endswith("-info") and _LICENCE_FILE.search(str(file))
+    ]
+    if text := "\n\n\n".join(Path(str(file.locate())).read_text("utf-8", "replace") for file in files):
+        return text
+    names = package.metadata.get_all("License-Expression") or package.metadata.get_all("License")
+    return names[0] if names else ""
 
 
 def python_licence() -> Path | None:
-    places = (
+    paths = (
         Path(sysconfig.get_path("stdlib"), "LICENSE.txt"),
         Path(sys.base_prefix, "LICENSE.txt"),
         Path(sys.base_prefix, "LICENSE_PYTHON.txt"),
     )
-    return next((place for place in places if place.is_file()), None)
+    return next((path for path in paths if path.is_file()), None)
 
 
 def components(folder: Path, qt_version: str) -> list[Component]:
-    """`folder` has the texts that no package brings. The packaged app has more there, for its libraries."""
+    """`folder` holds the licences that no package includes. In the packaged app, it also has those of the libraries."""
     texts = {path.stem: path.read_text("utf-8", "replace") for path in sorted(folder.glob("*.txt"))}
     gnu = f"\n\n\n{texts.pop('LGPL-3.0')}\n\n\n{texts.pop('GPL-3.0')}"
-    found = []
-    for one in distributions():
-        if one.name.lower().startswith("pyside6"):
-            found.append(Component("Qt and PySide6", one.version, _QT.format(qt=qt_version, version=one.version) + gnu))
-        elif one.name != "shiboken6":
-            found.append(Component(one.name, one.version, _own_text(one)))
-    own = texts.pop("Python", None) or ((place := python_licence()) and place.read_text("utf-8", "replace"))
-    found.append(Component("Python", platform.python_version(), own or "Python Software Foundation License"))
-    found.sort(key=lambda one: (one.name != "tbdesk", one.name != "Qt and PySide6", one.name.casefold()))
-    return found + [Component(name, "", text) for name, text in texts.items()]
+    parts = []
+    for package in distributions():
+        if package.name.lower().startswith("pyside6"):
+            notice = _QT.format(qt=qt_version, version=package.version)
+            parts.append(Component("Qt and PySide6", package.version, notice + gnu))
+        elif package.name != "shiboken6":
+            parts.append(Component(package.name, package.version, _licence_text(package)))
+    python_text = texts.pop("Python", None)
+    if not python_text and (path := python_licence()):
+        python_text = path.read_text("utf-8", "replace")
+    parts.append(Component("Python", platform.python_version(), python_text or "Python Software Foundation License"))
+    parts.sort(key=lambda part: (part.name != "tbdesk", part.name != "Qt and PySide6", part.name.casefold()))
+    return parts + [Component(name, "", text) for name, text in texts.items()]

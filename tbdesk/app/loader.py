@@ -15,8 +15,9 @@ from tbdesk.model.snapshot import Snapshot
 from tbdesk.ui.gui_steps import GuiBackpressure, GuiStepQueue
 
 _PUBLISH_SECONDS = 0.25
-# A snapshot of many runs is dear, so loading gets several times as long before the next. Else it would be quadratic.
-_MANY_RUNS, _REST = 200, 4
+# Snapshots of many runs are slow. Wait several times as long as one took before the next, or loading is quadratic.
+_MANY_RUNS = 200
+_PAUSE_FACTOR = 4
 
 
 class Loader(QThread):
@@ -36,51 +37,54 @@ class Loader(QThread):
         """The `preparers` are called with each snapshot, on this thread, before the window gets it."""
         super().__init__(parent)
         self._preparers = preparers
-        self._steps, self._backpressure = steps, GuiBackpressure(self)
+        self._steps = steps
+        self._backpressure = GuiBackpressure(self)
         self.session = Session(
             readers, following=True, get_answers=get_answers, wait_for_gui=self._backpressure.wait_for_gui
         )
-        self._undelivered = False
-        self._begun_at = self._rested_at = 0.0
+        self._has_undelivered = False
+        self._snapshot_started_at = self._paused_until = 0.0
         self._published.connect(self._receive, Qt.ConnectionType.QueuedConnection)
 
     def stop(self) -> None:
-        """Prompt, because this thread never waits for a file."""
+        """Returns quickly, because the loader's thread never waits for a file."""
         self.requestInterruption()
         self.session.wake()
         self.wait()
 
     def run(self) -> None:
-        """On the loader's thread."""
+        """Runs on the loader's thread."""
         while not self.isInterruptionRequested():
             try:
                 self._serve()
-            except Exception as error:  # Or nothing would ever load again.
+            except Exception as error:  # The thread must survive, or nothing would load again.
                 sys.excepthook(type(error), error, error.__traceback__)
                 time.sleep(0.1)
         self.session.shut_down()
 
     def _serve(self) -> None:
-        next_publication, release_at = 0.0, math.inf
-        size = 0
+        next_publication = 0.0
+        release_at = math.inf
+        previous_bytes = 0
         while not self.isInterruptionRequested():
             self.session.advance(0.02 if self.session.changed else 1.0)
             now = time.monotonic()
             # A busy window gets the latest snapshot when it is ready, not a backlog.
-            is_due = now >= max(next_publication, self._rested_at)
-            if self.session.changed and not self._undelivered and (is_due or not self.session.busy):
+            is_due = now >= max(next_publication, self._paused_until)
+            if self.session.changed and not self._has_undelivered and (is_due or not self.session.busy):
                 self._backpressure.wait_for_gui()
-                self._begun_at = now = time.monotonic()
+                self._snapshot_started_at = now = time.monotonic()
                 snapshot = self.session.snapshot()
                 for prepare in self._preparers:
-                    with suppress(Exception):  # It only saves time; whoever needs the result meets the error again.
+                    # Preparing only saves time. Code that needs the result gets the same error again.
+                    with suppress(Exception):
                         prepare(snapshot)
-                if snapshot.bytes_found < size:
-                    release_at = now + 0.5  # By then the window has let go of what was closed.
-                size = snapshot.bytes_found
+                if snapshot.bytes_found < previous_bytes:
+                    release_at = now + 0.5  # By then the window has released the data of the closed source.
+                previous_bytes = snapshot.bytes_found
                 # The first data is worth showing at once.
                 next_publication = now + (_PUBLISH_SECONDS if snapshot.bytes_read else _PUBLISH_SECONDS / 5)
-                self._undelivered = True
+                self._has_undelivered = True
                 self._published.emit(snapshot)
                 del snapshot
             if now >= release_at:
@@ -93,8 +97,9 @@ class Loader(QThread):
         self._steps.take(partial(self._deliver, snapshot))
 
     def _deliver(self, snapshot: Snapshot) -> None:
-        self._undelivered = False
-        begun_at = self._begun_at
+        self._has_undelivered = False
+        started_at = self._snapshot_started_at
         self.loaded.emit(snapshot)
         if len(snapshot.runs) > _MANY_RUNS:
-            self._rested_at = (now := time.monotonic()) + _REST * (now - begun_at)
+            now = time.monotonic()
+            self._paused_until = now + _PAUSE_FACTOR * (now - started_at)

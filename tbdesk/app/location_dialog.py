@@ -1,4 +1,4 @@
-"""Open Location: a path or URL, typed."""
+"""The Open Location dialog, where the user types a path or URL."""
 
 from collections.abc import Callable, Sequence
 
@@ -22,12 +22,13 @@ class LocationDialog(QDialog):
         self.setWindowTitle("Open Location")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._open_paths = open_paths
-        self.box, self.trouble = QLineEdit(placeholderText="cluster:project/runs"), widgets.label(role="warning")
+        self.box = QLineEdit(placeholderText="cluster:project/runs")
+        self.trouble = widgets.label(role="warning")
         self.box.setAccessibleName("Location")
         self.box.setMinimumWidth(self.fontMetrics().averageCharWidth() * 70)
-        known = QCompleter(list(map(encodable, recent)), self)
-        known.setFilterMode(Qt.MatchFlag.MatchContains)
-        self.box.setCompleter(known)
+        completer = QCompleter(list(map(encodable, recent)), self)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        self.box.setCompleter(completer)
         self.box.textEdited.connect(self.trouble.hide)
         self.trouble.setWordWrap(True)
         parts = widgets.label("Where are the logs?"), self.box, widgets.label(_EXAMPLES, "muted"), self.trouble
@@ -37,11 +38,13 @@ class LocationDialog(QDialog):
         self.trouble.hide()
 
     def accept(self) -> None:
-        if not (text := self.box.text().strip().strip("\"'")):
+        text = self.box.text().strip().strip("\"'")
+        if not text:
             return
         try:
-            if is_remote(path := absolute(text)):
-                address_of(path)
+            path = absolute(text)
+            if is_remote(path):
+                address_of(path)  # Raises OSError if the address is not valid.
         except OSError as error:
             self.trouble.setText(f"It cannot be opened: {error}.")
             self.trouble.show()

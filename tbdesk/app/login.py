@@ -1,4 +1,4 @@
-"""Shows what ssh asks."""
+"""Shows ssh's prompts in dialogs."""
 
 from concurrent.futures import InvalidStateError
 from contextlib import suppress
@@ -11,11 +11,14 @@ from tbdesk.storage.remote import askpass
 from tbdesk.storage.remote.askpass import Prompt, PromptKind
 from tbdesk.ui import widgets
 
-_VERBS = {PromptKind.SECRET: "Log In", PromptKind.CONSENT: "Yes", PromptKind.NOTICE: "OK"}
-_MOST_LINES, _LONGEST_LINE = 30, 300
+_BUTTON_TEXTS = {PromptKind.SECRET: "Log In", PromptKind.CONSENT: "Yes", PromptKind.NOTICE: "OK"}
+_MAX_LINES = 30
+_MAX_LINE_LENGTH = 300
 
 
 class Logins(QObject):
+    """Opens a dialog on the GUI thread for each prompt, until `end` is called."""
+
     _asked = Signal(object)
 
     def __init__(self, window: QWidget) -> None:
@@ -29,14 +32,14 @@ class Logins(QObject):
 
 
 class LoginDialog(QDialog):
-    """Not modal, so that other sources stay in use."""
+    """The dialog is not modal, so that the user can keep working with other sources."""
 
     def __init__(self, prompt: Prompt, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Connecting to {prompt.host}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._prompt = prompt
-        lines = [printable(line[:_LONGEST_LINE]) for line in prompt.text.splitlines()[-_MOST_LINES:]]
+        lines = [printable(line[:_MAX_LINE_LENGTH]) for line in prompt.text.splitlines()[-_MAX_LINES:]]
         self.question = widgets.label("\n".join(lines).replace(" (yes/no/[fingerprint])", ""))
         self.question.setWordWrap(True)
         self.question.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -44,14 +47,18 @@ class LoginDialog(QDialog):
         self.box = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.box.setAccessibleName(lines[-1] if lines else "Answer")
         note = widgets.label("Your answer goes to ssh, and is not kept.", "muted")
-        buttons = widgets.dialog_buttons(self, _VERBS[prompt.kind])
+        buttons = widgets.dialog_buttons(self, _BUTTON_TEXTS[prompt.kind])
         parts = (self.question, self.box, note) if prompt.kind is PromptKind.SECRET else (self.question,)
         self.setLayout(widgets.column(*parts, buttons, margins=(16, 16, 16, 16), spacing=10))
-        if prompt.kind is PromptKind.CONSENT:  # A stray Enter must not trust a host.
+        if prompt.kind is PromptKind.CONSENT:  # Pressing Enter by accident must not trust a host.
             buttons.buttons()[-1].setFocus()
-        watch = QTimer(self, interval=100)
-        watch.timeout.connect(lambda: prompt.answer.cancelled() and self.close())
-        watch.start()
+        timer = QTimer(self, interval=100)
+        timer.timeout.connect(self._close_if_cancelled)
+        timer.start()
+
+    def _close_if_cancelled(self) -> None:
+        if self._prompt.answer.cancelled():
+            self.close()
 
     def done(self, result: int) -> None:
         answer = self.box.text() if self._prompt.kind is PromptKind.SECRET else "yes"

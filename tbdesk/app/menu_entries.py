@@ -1,4 +1,4 @@
-"""What the menus of a panel's buttons offer, for the command palette."""
+"""Lists the entries of a panel's button menus for the command palette."""
 
 import re
 from collections.abc import Iterator
@@ -15,8 +15,8 @@ def menu_entries(panel: QWidget, kind: str) -> Iterator[PaletteEntry]:
 
 
 def _entries(menu: QMenu, path: str, kind: str) -> Iterator[PaletteEntry]:
-    menu.aboutToShow.emit()  # Which fills it.
-    submenus = {one.menuAction(): one for one in menu.findChildren(QMenu)}
+    menu.aboutToShow.emit()  # Menus are filled on this signal.
+    submenus = {submenu.menuAction(): submenu for submenu in menu.findChildren(QMenu)}
     for action in menu.actions():
         if action.isEnabled() and not action.isSeparator():
             text = f"{path} › {_plain(action.text())}"

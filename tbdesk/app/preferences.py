@@ -1,4 +1,4 @@
-"""The settings in force: loading them, storing them, and applying the theme."""
+"""Loads and saves the settings, and applies the theme."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,16 +18,17 @@ from tbdesk.workspace.settings import Settings, WindowLayout, change_settings, r
 class Preferences(QObject):
     changed = Signal()
 
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
-        self._bench = bench
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self._workbench = workbench
         self._path = config_file("settings.json")
-        self.trouble = ""
-        """Why the stored settings are neither used nor overwritten."""
+        self.load_error = ""
+        """Set if the stored settings cannot be read. They are then neither used nor overwritten."""
         try:
             self.settings = read_settings(self._path)
         except StoredFileError as error:
-            self.settings, self.trouble = Settings(), f"Settings are not being kept: {error}"
+            self.settings = Settings()
+            self.load_error = f"Settings are not being kept: {error}"
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self._apply_theme()
 
@@ -35,24 +36,24 @@ class Preferences(QObject):
         self._change(lambda settings: replace(settings, theme=name))
         self._apply_theme()
 
-    def remember(self, paths: list[str]) -> None:
+    def add_recent(self, paths: list[str]) -> None:
         self._change(lambda settings: settings.with_recent(paths))
 
-    def keep_layout(self, layout: WindowLayout) -> None:
+    def save_layout(self, layout: WindowLayout) -> None:
         self._change(lambda settings: replace(settings, window=layout))
 
     def _change(self, change: Callable[[Settings], Settings]) -> None:
         self.settings = change(self.settings)
         self.changed.emit()
-        if not self.trouble:
-            self._bench.tasks.run(
+        if not self.load_error:
+            self._workbench.tasks.run(
                 lambda: change_settings(self._path, change),
                 lambda _: None,
-                lambda error: self._bench.announced.emit(f"Settings could not be saved: {reason(error)}"),
+                lambda error: self._workbench.announced.emit(f"Settings could not be saved: {reason(error)}"),
             )
 
     def _apply_theme(self) -> None:
         system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         theme = DARK if self.settings.theme == "dark" or (self.settings.theme == "system" and system_is_dark) else LIGHT
         apply_theme(cast(QApplication, QApplication.instance()), theme)
-        self._bench.set_theme(theme)
+        self._workbench.set_theme(theme)

@@ -1,4 +1,4 @@
-"""What fills the window while no panel does: the drop zone, and why there is nothing to see."""
+"""The page that fills the window when no panel does. It has the drop zone, and explains why nothing is shown."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -16,8 +16,8 @@ from tbdesk.ui import widgets
 from tbdesk.ui.theme import icon
 
 _WIDTH = 600
-_MOST_EXPLAINED = 5
-_INVITATION = (
+_MAX_LISTED = 5
+_INTRODUCTION = (
     "Event files, profiles, traces, debugger dumps and scheduler logs, at any depth.\n"
     "Nothing is imported, uploaded or changed."
 )
@@ -71,37 +71,32 @@ class StartPage(QScrollArea):
         self.setAccessibleName("Start page")
         self.explain(Snapshot(), (), has_panels=False)
 
-    def say(self, heading: str, explanation: str) -> None:
+    def show_text(self, heading: str, explanation: str) -> None:
         self.heading.setText(heading)
         self.explanation.setText(explanation)
 
     def explain(self, snapshot: Snapshot, readers: Sequence[Reader], has_panels: bool) -> None:
         if has_panels:
-            self.say(
+            self.show_text(
                 "The panels are closed or floating", "Reset Layout, in the Panels menu, brings them back (Ctrl+0)."
             )
-        elif snapshot.loading and all(is_remote(one.path) and not one.survey.folders for one in snapshot.sources):
-            self.say(
-                "Connecting…", "\n".join(printable(encodable(one.path)) for one in snapshot.sources[:_MOST_EXPLAINED])
-            )
+        elif snapshot.loading and all(
+            is_remote(source.path) and not source.survey.folders for source in snapshot.sources
+        ):
+            paths = [printable(encodable(source.path)) for source in snapshot.sources[:_MAX_LISTED]]
+            self.show_text("Connecting…", "\n".join(paths))
         elif snapshot.loading:
             folders = sum(source.survey.folders for source in snapshot.sources)
             logs = counted(sum(source.survey.logs for source in snapshot.sources), "log file")
-            self.say("Loading…", f"Found {logs} in {counted(folders, 'folder')} so far.")
+            self.show_text("Loading…", f"Found {logs} in {counted(folders, 'folder')} so far.")
         elif any(source.cancelled for source in snapshot.sources):
-            causes = [printable(encodable(str(problem))) for problem in snapshot.problems[:_MOST_EXPLAINED]]
-            self.say("Loading was stopped", "\n\n".join([*causes, "Press F5 to go on."]))
+            self.show_text("Loading was stopped", "\n\n".join([*_problem_texts(snapshot), "Press F5 to go on."]))
         elif snapshot.problems and not any(any(source.survey) for source in snapshot.sources):
-            causes = [printable(encodable(str(problem))) for problem in snapshot.problems[:_MOST_EXPLAINED]]
-            self.say("It could not be opened", "\n\n".join([*causes, "Press F5 to try again."]))
+            self.show_text("It could not be opened", "\n\n".join([*_problem_texts(snapshot), "Press F5 to try again."]))
         elif snapshot.sources:
-            is_empty = not any(source.survey.logs for source in snapshot.sources)
-            self.say(
-                "No scalars yet" if snapshot.runs else "No logs found" if is_empty else "Nothing to draw yet",
-                "\n\n".join(_reasons(snapshot, readers)),
-            )
+            self.show_text(_empty_heading(snapshot), "\n\n".join(_reasons(snapshot, readers)))
         else:
-            self.say("Drop a folder of logs here", _INVITATION)
+            self.show_text("Drop a folder of logs here", _INTRODUCTION)
 
     def show_recent(self, paths: Sequence[str]) -> None:
         while (item := self._recent_rows.takeAt(0)) is not None:
@@ -123,10 +118,20 @@ class StartPage(QScrollArea):
             self._recent_rows.addWidget(line)
 
 
+def _problem_texts(snapshot: Snapshot) -> list[str]:
+    return [printable(encodable(str(problem))) for problem in snapshot.problems[:_MAX_LISTED]]
+
+
+def _empty_heading(snapshot: Snapshot) -> str:
+    if snapshot.runs:
+        return "No scalars yet"
+    return "Nothing to draw yet" if any(source.survey.logs for source in snapshot.sources) else "No logs found"
+
+
 def _reasons(snapshot: Snapshot, readers: Sequence[Reader]) -> list[str]:
     paragraphs = ["\n".join(nothing_found(source)) for source in snapshot.sources if not source.survey.logs]
-    paragraphs = paragraphs[:_MOST_EXPLAINED]
-    paragraphs += [printable(encodable(str(problem))) for problem in snapshot.problems[:_MOST_EXPLAINED]]
+    paragraphs = paragraphs[:_MAX_LISTED]
+    paragraphs += _problem_texts(snapshot)
     if runs := snapshot.runs:
         paragraphs.append(
             f"Found {counted(len(runs), 'run')}, with no scalar to draw. Sources lists what else is there."

@@ -17,9 +17,9 @@ _MESSAGE_MILLISECONDS = 8000
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, bench: Workbench, show_problems: Callable[[], None]) -> None:
+    def __init__(self, workbench: Workbench, show_problems: Callable[[], None]) -> None:
         super().__init__()
-        self._bench = bench
+        self._workbench = workbench
         self._empty_sources: set[str] = set()
         self.totals = widgets.label(role="muted")
         self.message = widgets.label()
@@ -27,7 +27,9 @@ class StatusBar(QStatusBar):
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedWidth(140)
         self.progress.setAccessibleName("Loading progress")
-        self.cancel = widgets.button("Cancel", bench.session.cancel, "link", "Stop loading, and keep what is loaded")
+        self.cancel = widgets.button(
+            "Cancel", workbench.session.cancel, "link", "Stop loading, and keep what is loaded"
+        )
         self.following = widgets.button("", self._toggle_following, "quiet")
         self.problems = widgets.button("", show_problems, "warning", "Show what could not be read")
         parts = (self.totals, self.progress, self.cancel, self.message, self.following, self.problems)
@@ -38,30 +40,36 @@ class StatusBar(QStatusBar):
         holder.setMinimumHeight(self.cancel.sizeHint().height() + 1)
         self.addWidget(holder, 1)
         self.setSizeGripEnabled(False)
-        self._fading = QTimer(self, singleShot=True, interval=_MESSAGE_MILLISECONDS)
-        self._fading.timeout.connect(self.message.clear)
-        self._clock = QTimer(self, interval=1000)
-        self._clock.timeout.connect(self._show_following)
-        self._clock.start()
-        bench.announced.connect(self._announce)
-        bench.data_changed.connect(self._show_data)
-        bench.following_changed.connect(self._show_following)
+        self._message_timer = QTimer(self, singleShot=True, interval=_MESSAGE_MILLISECONDS)
+        self._message_timer.timeout.connect(self.message.clear)
+        self._age_timer = QTimer(self, interval=1000)
+        self._age_timer.timeout.connect(self._show_following)
+        self._age_timer.start()
+        workbench.announced.connect(self._announce)
+        workbench.data_changed.connect(self._show_data)
+        workbench.following_changed.connect(self._show_following)
         self._show_data()
 
     def _announce(self, text: str) -> None:
         self.message.setText(printable(encodable(text)))
-        self._fading.start()
+        self._message_timer.start()
+
+    def _totals_text(self) -> str:
+        snapshot = self._workbench.snapshot
+        if runs := self._workbench.selection.runs:
+            points = sum(run.points for run in snapshot.runs)
+            points_text = "1 point" if points == 1 else f"{short_count(points)} points"
+            return " · ".join([counted(len(runs), "run"), counted(len(tags_of(snapshot.runs)), "tag"), points_text])
+        if len(snapshot.sources) > 1:
+            return counted(len(snapshot.sources), "source")
+        summary = [f"{line.label}: {line.detail}" for source in snapshot.sources for line in source.summary]
+        return " · ".join(summary[:3])
 
     def _show_data(self) -> None:
-        snapshot, runs = self._bench.snapshot, self._bench.selection.runs
-        points = sum(run.points for run in snapshot.runs)
-        summary = [f"{one.label}: {one.detail}" for source in snapshot.sources[-1:] for one in source.summary][:3]
-        summary = [counted(len(snapshot.sources), "source")] if len(snapshot.sources) > 1 else summary
-        totals = counted(len(runs), "run"), counted(len(tags_of(snapshot.runs)), "tag")
-        self.totals.setText(
-            " · ".join([*totals, f"{short_count(points)} point{'s' * (points != 1)}"] if runs else summary)
-        )
-        self.progress.setUpdatesEnabled(False)  # Or it paints the window at once, before the panels have the data.
+        snapshot = self._workbench.snapshot
+        self.totals.setText(self._totals_text())
+        # With updates enabled, the progress bar repaints the window at once, before the panels have the data.
+        self.progress.setUpdatesEnabled(False)
         self.progress.setMaximum(1000 if snapshot.bytes_found else 0)
         self.progress.setValue(1000 * snapshot.bytes_read // max(1, snapshot.bytes_found))
         self.progress.setUpdatesEnabled(True)
@@ -70,21 +78,22 @@ class StatusBar(QStatusBar):
         self.problems.setText(counted(len(snapshot.problems), "problem"))
         self.problems.setVisible(bool(snapshot.problems))
         self._show_following()
-        # With panels in the way, the start page cannot say that a drop held nothing.
+        # Panels hide the start page, so say here that a new source has no logs.
         empty = {
             source.path: source
             for source in snapshot.settled().sources
             if not source.survey.logs and not source.cancelled
         }
-        for path in empty.keys() - self._empty_sources if len(empty) < len(snapshot.sources) else ():
-            self._announce(nothing_found(empty[path])[0])
+        if len(empty) < len(snapshot.sources):
+            for path in empty.keys() - self._empty_sources:
+                self._announce(nothing_found(empty[path])[0])
         self._empty_sources = set(empty)
 
     def _show_following(self) -> None:
-        snapshot = self._bench.snapshot
+        snapshot = self._workbench.snapshot
         if any(source.cancelled for source in snapshot.sources):
             text, tip = "Stopped · load the rest", "Go on loading (F5)"
-        elif not self._bench.following:
+        elif not self._workbench.following:
             text, tip = "Paused", "Follow the logs again"
         else:
             updated = f" · updated {_age(time.monotonic() - snapshot.changed_at)}" if snapshot.live else ""
@@ -94,11 +103,13 @@ class StatusBar(QStatusBar):
         self.following.setVisible(bool(snapshot.sources) and not snapshot.loading)
 
     def _toggle_following(self) -> None:
-        if any(source.cancelled for source in self._bench.snapshot.sources):
-            self._bench.session.refresh()
+        if any(source.cancelled for source in self._workbench.snapshot.sources):
+            self._workbench.session.refresh()
         else:
-            self._bench.follow(not self._bench.following)
+            self._workbench.follow(not self._workbench.following)
 
 
 def _age(seconds: float) -> str:
-    return "just now" if seconds < 2 else f"{seconds:.0f} s ago" if seconds < 60 else f"{seconds // 60:.0f} min ago"
+    if seconds < 2:
+        return "just now"
+    return f"{seconds:.0f} s ago" if seconds < 60 else f"{seconds // 60:.0f} min ago"

@@ -1,4 +1,4 @@
-"""The main window. Wiring only."""
+"""The main window, which only creates its parts and connects them."""
 
 import os
 
@@ -41,19 +41,19 @@ class MainWindow(QMainWindow):
         self.questions: TableQuestions = TableQuestions(self, self.bench)
         self.status.addPermanentWidget(self.questions.button)
         build_menus(self)
-        self.bench.arrival_expected.connect(self.docks.expect_arrival)
-        # Later, so that the panels have seen the data by the time that room is shared out among them.
+        self.bench.new_data_expected.connect(self.docks.expect_new_data)
+        # Deferred, so that the panels already have the data when the docks are resized.
         self.bench.data_changed.connect(lambda: self.bench.gui_steps.take(self._show_data))
         self.workspaces: WorkspaceController = WorkspaceController(self, self.bench, self.docks)
-        self.bench.showing_requested.connect(self._show_source)
+        self.bench.show_source_requested.connect(self._show_source)
         self.bench.open_requested.connect(self.choose_folder)
-        self.docks.rearranged.connect(self._show_welcome)
+        self.docks.rearranged.connect(self._update_start_page)
         self.preferences.changed.connect(self._show_recent)
         self._show_recent()
         self._show_data()
-        self.bench.announced.emit(self.preferences.trouble)
-        room = self.screen().availableSize()
-        self.resize(min(1440, room.width() * 15 // 16), min(900, room.height() * 9 // 10))
+        self.bench.announced.emit(self.preferences.load_error)
+        screen_size = self.screen().availableSize()
+        self.resize(min(1440, screen_size.width() * 15 // 16), min(900, screen_size.height() * 9 // 10))
         self.docks.restore(self.preferences.settings.window)
 
     def open(self, paths: list[str], remember: bool = True) -> None:
@@ -62,7 +62,7 @@ class MainWindow(QMainWindow):
             self.questions.forget(paths)
             self.workspaces.open(paths)
             if remember:
-                self.preferences.remember(paths)
+                self.preferences.add_recent(paths)
 
     def open_demo(self) -> None:
         cache = cache_folder()
@@ -73,17 +73,18 @@ class MainWindow(QMainWindow):
             return cached_demo(cache)
 
         def fail(error: Exception) -> None:
-            self._show_welcome()
+            self._update_start_page()
             widgets.show_message(self, "Demo", f"The demo could not be written to {cache}: {reason(error)}")
 
-        self.welcome.say("Training a tiny model…", "The demo's curves are real, so they take a few seconds.")
+        self.welcome.show_text("Training a tiny model…", "The demo's curves are real, so they take a few seconds.")
         self.bench.tasks.run(write, lambda folder: self.open([folder], remember=False), fail)
 
     def choose_folder(self) -> None:
-        self.open(list(filter(None, [QFileDialog.getExistingDirectory(self, "Open Folder", self._last_place())])))
+        if folder := QFileDialog.getExistingDirectory(self, "Open Folder", self._last_folder()):
+            self.open([folder])
 
     def choose_files(self) -> None:
-        self.open(QFileDialog.getOpenFileNames(self, "Open File", self._last_place())[0])
+        self.open(QFileDialog.getOpenFileNames(self, "Open File", self._last_folder())[0])
 
     def choose_location(self) -> None:
         LocationDialog(self, self.preferences.settings.recent, self.open).open()
@@ -92,7 +93,8 @@ class MainWindow(QMainWindow):
         self.workspaces.close(self.workspaces.sources)
 
     def choose_workspace(self) -> None:
-        self.open(list(filter(None, [self.workspaces.choose("Open Workspace")])))
+        if path := self.workspaces.choose("Open Workspace"):
+            self.open([path])
 
     def active_panel(self) -> Panel | None:
         return self.docks.active_panel(QApplication.focusWidget())
@@ -103,31 +105,32 @@ class MainWindow(QMainWindow):
             panel.panel_actions()[PanelAction.FIND]()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        """Qt would go on through the panels that are behind other tabs."""
-        passed = set()
-        while (moved := super().focusNextPrevChild(forwards)) and (focus := self.focusWidget()) not in passed:
-            if not self.docks.is_behind(focus):
-                break
-            passed.add(focus)
-        return moved
+        """Skips the panels that are behind other tabs, which Qt would include."""
+        visited = set()
+        while super().focusNextPrevChild(forwards):
+            focus = self.focusWidget()
+            if focus in visited or not self.docks.is_behind_tab(focus):
+                return True
+            visited.add(focus)
+        return False
 
     def createPopupMenu(self) -> QMenu:
-        """Qt's own would offer docks that have nothing to show."""
+        """Qt's default menu would also list the docks that have no data."""
         menu = QMenu(self)
         menu.addActions([dock.toggleViewAction() for dock in self.docks.available])
         return menu
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.isHidden():
-            self.preferences.keep_layout(self.docks.layout())
+            self.preferences.save_layout(self.docks.layout())
             if self.workspaces.sources:
-                self.workspaces.keep()
+                self.workspaces.autosave()
         for window in (*self.docks.available, self):
             window.hide()
         self.bench.shut_down()
         QApplication.quit()
 
-    def _last_place(self) -> str:
+    def _last_folder(self) -> str:
         return os.path.dirname(next((path for path in self.preferences.settings.recent if not is_remote(path)), ""))
 
     def _show_data(self) -> None:
@@ -141,10 +144,10 @@ class MainWindow(QMainWindow):
             panel.show_source(Snapshot((source,)).settled())
             self.docks.bring_forward(name)
 
-    def _show_welcome(self) -> None:
-        self.welcome.setVisible(not self.docks.fill_the_window)
+    def _update_start_page(self) -> None:
+        self.welcome.setVisible(not self.docks.has_docked_main_panel)
         if not self.welcome.isHidden():
-            has_panels = any(not dock.kind.at_side and dock.kind.opens_by_itself for dock in self.docks.available)
+            has_panels = any(not dock.kind.at_side and dock.kind.can_open_alone for dock in self.docks.available)
             self.welcome.explain(self.bench.snapshot, self.bench.readers, has_panels)
 
     def _show_recent(self) -> None:

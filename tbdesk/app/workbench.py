@@ -1,6 +1,6 @@
 """The state of the window: the data, the user's choices, and signals for when they change.
 
-Only the modules of `app` see it. A feature's panels get a PanelContext instead.
+Only the modules of `app` use the Workbench. A feature's panels get a PanelContext instead.
 """
 
 from collections.abc import Callable, Collection
@@ -37,28 +37,28 @@ class Workbench(QObject):
     open_requested = Signal()
     close_requested = Signal(list)
     """The argument is the paths of the sources."""
-    showing_requested = Signal(str, object)
+    show_source_requested = Signal(str, object)
     """The arguments are a panel's name, and the Source that it is to show."""
-    widening_requested = Signal()
+    wide_side_toggled = Signal()
     """Asks to widen the side docks, or to narrow them if they are wide."""
-    arrival_expected = Signal()
-    """The panel that fits the latest source may come to the front."""
+    new_data_expected = Signal()
+    """Asks to bring the panel that fits the latest source to the front."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.snapshot = Snapshot()
         self.theme = LIGHT
         self.following = True
-        self.scope = LoadRules()
-        self.lister = RunLister()
-        self.selection = RunSelection(self.lister)
+        self.load_rules = LoadRules()
+        self.run_lister = RunLister()
+        self.selection = RunSelection(self.run_lister)
         self.linked = LinkedState(self)
         self.answers = AnswerStore()
         self.tasks = TaskQueue(self)
         self.gui_steps = GuiStepQueue(self)
         self.readers = readers_of(FEATURES)
         self.option_types = option_types_of(FEATURES)
-        self._required: dict[str, frozenset[str]] = {}
+        self._required_paths: dict[str, frozenset[str]] = {}
 
         preparers = [feature.prepare for feature in FEATURES if feature.prepare]
         self._loader = Loader(self.readers, preparers, self.answers, self.gui_steps, self)
@@ -67,18 +67,18 @@ class Workbench(QObject):
         self.session = self._loader.session
 
         self.views = ViewStore(self)
-        self.views.keep(
+        self.views.register(
             "runs", self.selection.view, lambda view: self.select(lambda selection: selection.restore(view))
         )
-        self.views.keep("step", lambda: self.linked.step, self.linked.set_step)
-        self.views.keep("tags", lambda: self.linked.tags, self.linked.filter_tags)
-        self.views.keep("scope", lambda: self.scope, self.set_scope)
+        self.views.register("step", lambda: self.linked.step, self.linked.set_step)
+        self.views.register("tags", lambda: self.linked.tags, self.linked.filter_tags)
+        self.views.register("scope", lambda: self.load_rules, self.set_load_rules)
         self.selection_changed.connect(self.views.changed)
         self.linked.tags_changed.connect(self.views.changed)
 
         self.contexts = {feature.name: self._context_for(feature) for feature in FEATURES}
         self.context = self._context_for(Feature("app"))
-        """For the window's own panels and dialogs."""
+        """The context of the panels and dialogs that belong to no feature."""
 
     def section_sources(self, panel: str) -> list[SectionSource]:
         return [
@@ -89,13 +89,14 @@ class Workbench(QObject):
         ]
 
     def require(self, feature: str, paths: Collection[str]) -> None:
-        if frozenset(paths) != self._required.get(feature, frozenset()):
-            self._required[feature] = frozenset(paths)
-            self.session.require(frozenset().union(*self._required.values()))
+        """Sets the files that this feature needs to have read on demand."""
+        if frozenset(paths) != self._required_paths.get(feature, frozenset()):
+            self._required_paths[feature] = frozenset(paths)
+            self.session.require(frozenset().union(*self._required_paths.values()))
 
-    def set_scope(self, scope: LoadRules) -> None:
-        self.scope = scope
-        self.session.set_scope(scope)
+    def set_load_rules(self, rules: LoadRules) -> None:
+        self.load_rules = rules
+        self.session.set_scope(rules)
         self.views.changed.emit()
 
     def select(self, change: Callable[[RunSelection], object]) -> None:
@@ -119,7 +120,7 @@ class Workbench(QObject):
     def _context_for(self, feature: Feature) -> PanelContext:
         options = OptionsHandle(feature.options.type() if feature.options else None, self)
         if feature.options:
-            self.views.keep_options(feature.options.key, options)
+            self.views.register_options(feature.options.key, options)
         return FeatureContext(self, feature.name, options)
 
     def _show_snapshot(self, snapshot: Snapshot) -> None:

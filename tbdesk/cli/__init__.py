@@ -1,4 +1,4 @@
-"""The command line: one module for each command, imported only when it is the one called."""
+"""The command line. Each command has a module, which is imported only when the command runs."""
 
 import io
 import os
@@ -22,21 +22,22 @@ def run(arguments: Sequence[str], program: Program | None = None) -> int:
 
             status = window.run(arguments, program)
         sys.stdout.flush()
-    except CommandError as failure:
-        warn(str(failure))
+    except CommandError as error:
+        warn(str(error))
     except MemoryError as error:
         warn(reason(error))
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        pass  # The reader, `head` for one, has seen enough.
+        pass  # The program that reads the output, such as `head`, has closed the pipe.
     except OSError as error:
         warn(f"{error.filename or 'standard output'}: {reason(error)}")
     except Exception as error:
         from tbdesk.storage.error_log import record
 
-        fault = record(error)
-        warn(f"unexpected error: {fault.summary}" + f"; the details are in {fault.log}" * bool(fault.log))
+        report = record(error)
+        log_note = f"; the details are in {report.log}" if report.log else ""
+        warn(f"unexpected error: {report.summary}{log_note}")
     else:
         return status
     return 1
@@ -46,7 +47,7 @@ def main() -> NoReturn:
     # OpenBLAS starts a thread per core that spins for a while, and tbdesk multiplies no large matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:  # Closed by the shell, or never there, as in a windowed app.
+        if getattr(sys, name) is None:  # The shell closed the stream, or this is a windowed app without one.
             setattr(sys, name, open(os.devnull, "w", errors="replace"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -57,5 +58,5 @@ def main() -> NoReturn:
     # Older macOS adds a process number when an app is double-clicked.
     status = run([argument for argument in sys.argv[1:] if not argument.startswith("-psn_")])
     sys.stderr.flush()
-    # All is written. Freeing gigabytes, or waiting for a thread that is stuck on a mount, would only delay the exit.
+    # All output is written. Freeing gigabytes, or waiting for a thread stuck on a mount, would only delay the exit.
     os._exit(status)

@@ -11,38 +11,39 @@ from tbdesk.cli.program import Program
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.formats.events.counting import RecordCounts, count_file
 
-_MOST_BYTES = 1 << 40
-_TRUTHS = {"1": True, "t": True, "true": True, "0": False, "f": False, "false": False}
+_MAX_BYTES = 1 << 40
+_BOOLEANS = {"1": True, "t": True, "true": True, "0": False, "f": False, "false": False}
 
 
 def run(arguments: Sequence[str], program: Program) -> int:
-    options = _parser().parse_intermixed_args([word for argument in arguments for word in _spelled_out(argument)])
+    options = _parser().parse_intermixed_args([word for argument in arguments for word in _translate_go_flag(argument)])
     try:
         engine = kernel.named(options.reader) if options.reader else kernel.default()
     except ImportError:
         raise CommandError("the native reader is not built; install tbdesk again where there is a C compiler") from None
-    ballast = b"\1" * options.ballast  # Not zeros, which the system would not really provide.
+    ballast = b"\1" * options.ballast  # The system would not really allocate pages of zeros.
     if options.parseproto:
         from tbdesk.formats.events.decoding import decode
 
-        decode(b"", False)  # Setting protobuf up is no part of reading.
-    tally = RecordCounts()
+        decode(b"", False)  # Set protobuf up before the timing starts.
+    counts = RecordCounts()
     with ExitStack() as profiles:
         for profile, path in ((_cpu_profile, options.cpuprofile), (_memory_profile, options.memprofile)):
             if path:
                 profiles.enter_context(profile(path))
         start = time.perf_counter()
         for path in options.files:
-            count_file(path, engine, options.checksum, options.parseproto, options.bufsize, tally)
+            count_file(path, engine, options.checksum, options.parseproto, options.bufsize, counts)
         seconds = max(time.perf_counter() - start, 1e-9)
-    for problem in tally.problems:
+    for problem in counts.problems:
         warn(str(problem))
-    print(f"all done; read {tally.records} records ({tally.payload_bytes} bytes payload)")
-    rates = f"{tally.file_bytes / 1e6 / seconds:.1f} MB/s, {tally.records / seconds:.0f} records/s"
+    print(f"all done; read {counts.records} records ({counts.payload_bytes} bytes payload)")
+    rates = f"{counts.file_bytes / 1e6 / seconds:.1f} MB/s, {counts.records / seconds:.0f} records/s"
     print(f"{rates} ({seconds:.3f} s, {engine.NAME} reader)")
     if ballast:
         print(f"ballast len: {len(ballast)}")
-    return int(bool(tally.problems) and (options.strict or not tally.records))
+    has_failed = counts.problems and (options.strict or not counts.records)
+    return 1 if has_failed else 0
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -50,8 +51,8 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("tbdesk bench", description=description, allow_abbrev=False)
     parser.add_argument("files", nargs="+", metavar="FILE", help="a file of records, such as an event file")
 
-    def add(name: str, purpose: str, **details: Any) -> None:
-        parser.add_argument(f"--{name}", f"-{name}", help=purpose, **details)
+    def add(name: str, help_text: str, **details: Any) -> None:
+        parser.add_argument(f"--{name}", f"-{name}", help=help_text, **details)
 
     add("checksum", "verify each payload's checksum", action="store_true")
     add("parseproto", "decode each record as an Event", action="store_true")
@@ -64,17 +65,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _spelled_out(argument: str) -> list[str]:
-    """`-checksum=true` and `-checksum=false`, as Go's flags allow."""
+def _translate_go_flag(argument: str) -> list[str]:
+    """Accepts `-checksum=true` and `-checksum=false`, as Go's flags do. Returns the arguments for argparse."""
     flag, _, value = argument.partition("=")
-    if flag.startswith("-") and flag.lstrip("-") in ("checksum", "parseproto") and value.lower() in _TRUTHS:
-        return [flag] * _TRUTHS[value.lower()]
+    if flag.startswith("-") and flag.lstrip("-") in ("checksum", "parseproto") and value.lower() in _BOOLEANS:
+        return [flag] if _BOOLEANS[value.lower()] else []
     return [argument]
 
 
 def _byte_count(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and int(text) <= _MOST_BYTES):
-        raise argparse.ArgumentTypeError(f"must be a whole number from 0 to {_MOST_BYTES}, not {text}")
+    if not (text.isascii() and text.isdigit() and int(text) <= _MAX_BYTES):
+        raise argparse.ArgumentTypeError(f"must be a whole number from 0 to {_MAX_BYTES}, not {text}")
     return int(text)
 
 

@@ -33,7 +33,8 @@ def run(arguments: Sequence[str], program: Program) -> int:
         parser.error("-o or --images is needed")
     if options.output is None:
         return _export_images(reading.load(program, options.paths, options), options)
-    if (grouping := grouping_from(parser, options)) and (options.wide or options.all_points):
+    grouping = grouping_from(parser, options)
+    if grouping and (options.wide or options.all_points):
         parser.error("groups cannot be combined with --wide or --all-points")
     to_stdout = options.output == "-"
     suffix = ".csv" if to_stdout else files.suffix_of(options.output)
@@ -41,16 +42,17 @@ def run(arguments: Sequence[str], program: Program) -> int:
         parser.error(f"the output must end in {', '.join(files.SUFFIXES)}, or be -")
     try:
         files.require_support(suffix)
-    except files.MissingExtra as missing:
-        raise CommandError(missing) from None
+    except files.MissingExtra as error:
+        raise CommandError(error) from None
 
     snapshot = reading.load(program, options.paths, options)
     table = ScalarTable(snapshot.runs, options.runs, options.tags, options.all_points)
-    if not (total := table.size):
+    total = table.size
+    if not total:
         raise reading.no_scalars(snapshot)
-    summed = None
+    group_table = None
     if grouping:
-        summed = GroupTable(
+        group_table = GroupTable(
             groups_for(snapshot.runs, grouping, options.runs), options.tags, grouping.centre, grouping.band
         )
     try:
@@ -60,23 +62,25 @@ def run(arguments: Sequence[str], program: Program) -> int:
         ):
             quiet = to_stdout and sys.stdout.isatty()
             show = (lambda done, total: None) if quiet else bar.show
-            if summed:
-                write_groups(summed, suffix, file, show)
+            if group_table:
+                write_groups(group_table, suffix, file, show)
             else:
                 write_table(table, options.wide, suffix, file, lambda done: show(done, total))
     except OSError as error:
         if to_stdout:
             raise
         raise CommandError(f"{options.output} could not be written: {reason(error)}") from None
-    if summed and summed.superseded:
-        warn(f"left out {counted(summed.superseded, 'point')} that a restart superseded")
-    if summed and summed.left_out:
-        warn(f"left out {counted(summed.left_out, 'step')}, evenly: so many runs with unaligned steps are too many")
+    if group_table and group_table.superseded:
+        warn(f"left out {counted(group_table.superseded, 'point')} that a restart superseded")
+    if group_table and group_table.left_out:
+        warn(
+            f"left out {counted(group_table.left_out, 'step')}, evenly: so many runs with unaligned steps are too many"
+        )
     if table.left_out:
         warn(f"left out {counted(table.left_out, 'point')} that a restart superseded; --all-points keeps them")
-    return (
-        reading.exit_status(snapshot, options.strict) if options.images is None else _export_images(snapshot, options)
-    )
+    if options.images is not None:
+        return _export_images(snapshot, options)
+    return reading.exit_status(snapshot, options.strict)
 
 
 def _export_images(snapshot: Snapshot, options: argparse.Namespace) -> int:
@@ -90,5 +94,6 @@ def _export_images(snapshot: Snapshot, options: argparse.Namespace) -> int:
     for problem in problems:
         warn(str(problem))
     if not count:
-        raise CommandError("found no images" + " that match --runs and --tags" * bool(options.runs or options.tags))
+        is_filtered = options.runs or options.tags
+        raise CommandError("found no images that match --runs and --tags" if is_filtered else "found no images")
     return reading.exit_status(snapshot._replace(problems=(*snapshot.problems, *problems)), options.strict)

@@ -38,7 +38,7 @@ def run(arguments: Sequence[str], program: Program) -> int:
 
 
 def _candidates(plotters: list[Plotter], request: PlotRequest) -> list[Plotter]:
-    """Returns the plotters to try. If none has data, the first that could have is asked to say what is missing."""
+    """Returns the plotters to try. If none has data, returns the first possible one, which reports what is missing."""
     possible = [plotter for plotter in plotters if request.panel is None or request.panel in plotter.panels]
     with_data = [plotter for plotter in possible if plotter.has_data(request.snapshot, request.panel)]
     return sorted(with_data, key=lambda plotter: plotter.is_last_choice) or possible[:1]
@@ -53,7 +53,8 @@ def _draw(plotters: list[Plotter], request: PlotRequest, parser: argparse.Argume
                 parser.error(str(error))
         if request.grouping and not plotter.can_group:
             parser.error("only scalars can be grouped")
-        if (contents := plotter.draw(request)) is not None:
+        contents = plotter.draw(request)
+        if contents is not None:
             return contents
     needed = (noun for plotter in plotters for name, noun in plotter.panels.items() if request.panel in (None, name))
     message = f"found no {' or '.join(dict.fromkeys(needed))}"

@@ -15,7 +15,7 @@ _lazy = lazy_in("tbdesk.cli")
 
 
 class Program:
-    """The CommandContext of every command. The commands in this folder also use its features."""
+    """Implements CommandContext for every command. The commands in this package also use `features`."""
 
     def __init__(self, features: Sequence[Feature] = FEATURES, timing: Timing = USUAL_TIMING) -> None:
         self.features = features

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from tbdesk import __version__, kernel
 from tbdesk.cli.program import Program
-from tbdesk.console.load_rules import add_scope, widened
+from tbdesk.console.load_rules import add_load_rules, with_flags
 from tbdesk.console.qt import explaining_missing_qt, has_display
 from tbdesk.model.load_rules import LoadRules
 
-_WITHOUT_A_WINDOW = """These need none:
+_NO_DISPLAY_HINT = """These need none:
   tbdesk plot PATH -o charts.png
   tbdesk export PATH -o scalars.csv
   tbdesk info PATH"""
@@ -29,16 +29,16 @@ def run(arguments: Sequence[str], program: Program) -> int:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="a folder, file, archive, URL or workspace")
     parser.add_argument("--logdir", action="append", default=[], metavar="PATH", help="the same, as in TensorBoard")
     parser.add_argument("--version", action="version", version=f"tbdesk {__version__} ({kernel.describe()})")
-    add_scope(parser, joins=True)
+    add_load_rules(parser, can_join=True)
     options = parser.parse_intermixed_args(arguments)
-    return open_window(options.paths + options.logdir, rules=widened(LoadRules(), options))
+    return open_window(options.paths + options.logdir, rules=with_flags(LoadRules(), options))
 
 
 def open_window(
     paths: list[str], demo: bool = False, rules: LoadRules | None = None, options: Mapping[str, object] = {}
 ) -> int:
     if not has_display():
-        print(f"tbdesk: there is no display to open a window on. {_WITHOUT_A_WINDOW}", file=sys.stderr)
+        print(f"tbdesk: there is no display to open a window on. {_NO_DISPLAY_HINT}", file=sys.stderr)
         return 1
     start_window_system()
     from tbdesk.app.application import run_window
@@ -49,4 +49,4 @@ def open_window(
 def start_window_system() -> None:
     with explaining_missing_qt():
         from tbdesk.app.application import start
-    start(_WITHOUT_A_WINDOW)
+    start(_NO_DISPLAY_HINT)

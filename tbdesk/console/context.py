@@ -1,4 +1,4 @@
-"""What a feature's command is given."""
+"""The context that a feature's command receives."""
 
 from collections.abc import Mapping, Sequence
 from typing import Protocol
@@ -19,7 +19,7 @@ class CommandContext(Protocol):
     def timing(self) -> Timing: ...
 
     def start_window_system(self) -> None:
-        """Call this before saving a picture if a window is opened afterwards, as a process has one Qt application."""
+        """Call this before saving a picture if a window will open afterwards. A process has only one Qt application."""
 
     def open_window(self, paths: list[str], options: Mapping[str, object]) -> int:
-        """Returns the exit status. `options` take the place of the remembered ones that have the same keys."""
+        """Returns the exit status. `options` replace the remembered options that have the same keys."""

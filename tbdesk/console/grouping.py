@@ -20,31 +20,36 @@ def add_grouping(parser: argparse.ArgumentParser) -> None:
     add("--group-by-hparam", action="append", metavar="NAME", help="group by this hyperparameter; may be repeated")
     add("--group-seeds", action="store_true", help="group the runs that differ only in their seed")
     add = section.add_argument
-    add("--centre", "--center", choices=[one.value for one in Centre], type=str.lower, help="default: mean")
-    add("--band", choices=[one.value for one in Band], type=str.lower, help="default: std")
+    add("--centre", "--center", choices=[centre.value for centre in Centre], type=str.lower, help="default: mean")
+    add("--band", choices=[band.value for band in Band], type=str.lower, help="default: std")
 
 
 def grouping_from(parser: argparse.ArgumentParser, options: argparse.Namespace) -> Grouping:
-    text = (options.group_by.pattern or "()") if options.group_by else ""
-    style = Centre(options.centre or "mean"), Band(options.band or "std")
-    grouping = Grouping(text, tuple(dict.fromkeys(options.group_by_hparam or ())), options.group_seeds, *style)
+    grouping = Grouping(
+        pattern=(options.group_by.pattern or "()") if options.group_by else "",
+        keys=tuple(dict.fromkeys(options.group_by_hparam or ())),
+        all_but_seed=options.group_seeds,
+        centre=Centre(options.centre or "mean"),
+        band=Band(options.band or "std"),
+    )
     if not grouping and (options.centre or options.band):
         parser.error("--centre and --band need --group-by, --group-by-hparam or --group-seeds")
     return grouping
 
 
 def groups_for(runs: Sequence[Run], grouping: Grouping, run_pattern: re.Pattern[str] | None) -> list[Group]:
-    """Grouped before they are filtered, as in the window, since hyperparameters may be in a run that is left out."""
-    chosen = {run.key: run for run in runs if re.search(run_pattern or "", run.name)}
+    """Groups the runs and then filters them, as the window does: a run that is left out may hold hyperparameters."""
+    matching = {run.key: run for run in runs if re.search(run_pattern or "", run.name)}
     for key in grouping.keys:
         if not any(key in run.hparams for run in runs):
             raise CommandError(f"no run has the hyperparameter {key!r}; `tbdesk info --json` lists them")
     if grouping.all_but_seed and not has_seeds(runs):
         warn("no runs differ only in a seed, so each is a group of its own")
-    if alone := sum(bool(run.points) and not re.search(grouping.pattern, run.name) for run in chosen.values()):
-        warn(f"{counted(alone, 'run does', 'runs do')} not match --group-by; each is a group of its own")
+    unmatched = [run for run in matching.values() if run.points and not re.search(grouping.pattern, run.name)]
+    if unmatched:
+        warn(f"{counted(len(unmatched), 'run does', 'runs do')} not match --group-by; each is a group of its own")
     groups = (
-        Group(name, tuple(one for one in members if one.run.key in chosen))
+        Group(name, tuple(member for member in members if member.run.key in matching))
         for name, members in groups_of(runs, grouping)
     )
     return [group for group in groups if group.members]

@@ -13,21 +13,25 @@ def _join_pattern(text: str) -> str:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def add_scope(parser: argparse.ArgumentParser, joins: bool) -> None:
+def add_load_rules(parser: argparse.ArgumentParser, can_join: bool) -> None:
     add = parser.add_argument
     add("--exclude", action="append", default=[], metavar="GLOB", help="leave out these folders or files")
-    if joins:
-        purpose = "the launches that it matches are one run: version_, or '(.*)/runs/'"
-        add("--join", action="append", default=[], type=_join_pattern, metavar="REGEX", help=purpose)
+    if can_join:
+        help_text = "the launches that it matches are one run: version_, or '(.*)/runs/'"
+        add("--join", action="append", default=[], type=_join_pattern, metavar="REGEX", help=help_text)
 
 
-def _below(sources: list[str], glob: str) -> list[str]:
-    """A path as a shell completes it begins with its source's, which a scope's globs leave out."""
-    starts = (os.path.join(os.path.normpath(source), "") for source in sources)
-    return [os.path.normpath(glob)[len(start) :] for start in starts if os.path.normpath(glob).startswith(start)]
+def _relative_globs(sources: list[str], glob: str) -> list[str]:
+    """Returns the glob relative to each source that it begins with, as it does when a shell has completed it."""
+    glob = os.path.normpath(glob)
+    prefixes = (os.path.join(os.path.normpath(source), "") for source in sources)
+    return [glob.removeprefix(prefix) for prefix in prefixes if glob.startswith(prefix)]
 
 
-def widened(scope: LoadRules, options: argparse.Namespace | None) -> LoadRules:
+def with_flags(rules: LoadRules, options: argparse.Namespace | None) -> LoadRules:
+    """Returns the rules with `--exclude` and `--join` added."""
     sources = [*getattr(options, "paths", ()), *getattr(options, "logdir", ())]
-    globs = (own for glob in getattr(options, "exclude", ()) for own in (glob, *_below(sources, glob)))
-    return scope.plus(LoadRules(tuple(globs), tuple(getattr(options, "join", ()))))
+    globs = []
+    for glob in getattr(options, "exclude", ()):
+        globs += [glob, *_relative_globs(sources, glob)]
+    return rules.plus(LoadRules(tuple(globs), tuple(getattr(options, "join", ()))))

@@ -16,7 +16,7 @@ def warn(message: str) -> None:
 
 
 class Progress:
-    """A line that rewrites itself on a terminal, and is silent anywhere else."""
+    """A progress line that updates in place. It is printed only if standard error is a terminal."""
 
     def __init__(self, activity: str) -> None:
         self._activity = activity

@@ -1,4 +1,4 @@
-"""What the commands that save pictures have in common."""
+"""Flags and helpers for the commands that save pictures."""
 
 import argparse
 import re
@@ -21,8 +21,11 @@ def check_suffix(parser: argparse.ArgumentParser, path: str) -> None:
 
 
 def within(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    """Returns an argparse type for numbers from `low` to `high`."""
+
     def number(text: str) -> float:
-        if not low <= (value := kind(text)) <= high:
+        value = kind(text)
+        if not low <= value <= high:
             raise argparse.ArgumentTypeError(f"must be from {low} to {high}, not {text}")
         return value
 
@@ -42,26 +45,37 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--dark", action="store_true", help="on a dark background instead of white")
 
 
-def options_from(parser: argparse.ArgumentParser, given: argparse.Namespace) -> picture.PictureOptions:
-    preset, (low, high) = picture.PRESETS.get(given.preset, picture.PictureOptions()), picture.SIDE_RANGE
-    dpi, size = given.dpi or preset.dpi, preset.size
-    if size and dpi and preset.dpi:  # It stays as large on paper.
+def _parse_size(text: str, dpi: int | None) -> tuple[tuple[int, int], int | None]:
+    """Returns the size in pixels, which is (0, 0) for invalid text, and the dpi, which is 300 by default for inches."""
+    if inches := re.fullmatch(r"([0-9]{1,4}(?:\.[0-9]+)?)[xX×]([0-9]{1,4}(?:\.[0-9]+)?)in", text):
+        dpi = dpi or 300
+        return (round(float(inches[1]) * dpi), round(float(inches[2]) * dpi)), dpi
+    if pixels := re.fullmatch(r"([0-9]{1,9})[xX×]([0-9]{1,9})", text):
+        return (int(pixels[1]), int(pixels[2])), dpi
+    return (0, 0), dpi
+
+
+def options_from(parser: argparse.ArgumentParser, flags: argparse.Namespace) -> picture.PictureOptions:
+    preset = picture.PRESETS.get(flags.preset, picture.PictureOptions())
+    dpi = flags.dpi or preset.dpi
+    size = preset.size
+    if size and dpi and preset.dpi:  # Keep the preset's size on paper.
         size = round(size[0] * dpi / preset.dpi), round(size[1] * dpi / preset.dpi)
-    if given.size is not None:
-        inches = re.fullmatch(r"([0-9]{1,4}(?:\.[0-9]+)?)[xX×]([0-9]{1,4}(?:\.[0-9]+)?)in", given.size)
-        match, scale = inches or re.fullmatch(r"([0-9]{1,9})[xX×]([0-9]{1,9})", given.size), 1
-        if inches:
-            dpi = scale = dpi or 300
-        width, height = (round(float(side) * scale) for side in match.groups()) if match else (0, 0)
-        size = width, height
+    if flags.size is not None:
+        size, dpi = _parse_size(flags.size, dpi)
+    low, high = picture.SIDE_RANGE
     if size and not all(low <= side <= high for side in size):
         parser.error(f"--size must be like 1600x900 or 3.3x2.4in, each side from {low} to {high} pixels")
     return picture.PictureOptions(
-        *(size, dpi, given.dark),
-        preset.title if given.title is None else given.title,
-        *(given.x_label, given.y_label, given.font_size or preset.points),
-        picture.LegendPlace(given.legend or preset.legend),
-        preset.has_captions if given.captions is None else given.captions,
+        size=size,
+        dpi=dpi,
+        dark=flags.dark,
+        title=preset.title if flags.title is None else flags.title,
+        x_label=flags.x_label,
+        y_label=flags.y_label,
+        points=flags.font_size or preset.points,
+        legend=picture.LegendPlace(flags.legend or preset.legend),
+        has_captions=preset.has_captions if flags.captions is None else flags.captions,
     )
 
 

@@ -23,11 +23,11 @@ if TYPE_CHECKING:
 
 class PlotRequest(NamedTuple):
     session: Session
-    """For files that are read on demand."""
+    """Reads the files that are loaded on demand."""
     snapshot: Snapshot
     flags: argparse.Namespace
     panel: str | None
-    """None if neither a flag nor the workspace names one."""
+    """None if neither a flag nor the workspace names a panel."""
     grouping: Grouping
     view: View
     has_workspace: bool
@@ -51,11 +51,11 @@ class Plotter:
     """Several plotters may draw a panel of the same name. The first that has data for it is used."""
 
     panels: Mapping[str, str]
-    """For each panel's name, what it needs, as in "found no job log"."""
+    """Maps each panel's name to the data that it needs, for messages such as "found no job log"."""
     aliases: Mapping[str, str] = {}
     """Other names that `--panel` accepts."""
     is_last_choice = False
-    """Without `--panel`, it is used only if no other plotter has data."""
+    """If True and there is no `--panel`, this plotter is used only when no other has data."""
     can_group = False
 
     def add_flags(self, parser: argparse.ArgumentParser) -> None:
@@ -74,6 +74,7 @@ class Plotter:
 
 
 def one_of_axes(name: str, axes: list[str], others: str = "") -> str:
+    """Returns `name` in lower case. Raises ValueError, which lists `axes` and then `others`, if it is not an axis."""
     if name.lower() not in axes:
         raise ValueError(f"these charts have no axis {name!r}; --x takes {', '.join(axes) or 'none'}{others}")
     return name.lower()
@@ -83,12 +84,15 @@ def board_picture(board: Board, request: PlotRequest, is_linked: bool = False) -
     """`is_linked` says that the board's charts share one x axis."""
     if not board.charts:
         raise CommandError(board.empty_message)
-    if not (titles := list(filter(request.matches_tags, board.charts))):
+    titles = [title for title in board.charts if request.matches_tags(title)]
+    if not titles:
         raise CommandError(f"no chart's title matches --tags; they are: {', '.join(board.charts)}")
     pictures.start_qt()
     from tbdesk.ui.charts.board_sheet import board_contents
 
-    axes = {title: one.axis or title for one in board.sections for title in one.charts if one.axis != ""}
+    axes = {
+        title: section.axis or title for section in board.sections for title in section.charts if section.axis != ""
+    }
 
     def chart_view(title: str) -> ChartView:
         return request.with_switches(view_of(request.panel_view, title, axes.get(title, ""), is_linked))

@@ -1,4 +1,4 @@
-"""What to say when Qt does not load."""
+"""Detects a missing display, and explains why Qt does not load."""
 
 import os
 import sys
@@ -19,5 +19,5 @@ def explaining_missing_qt() -> Iterator[None]:
 
 
 def has_display() -> bool:
-    named = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
-    return named or sys.platform in ("win32", "darwin")
+    is_configured = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    return is_configured or sys.platform in ("win32", "darwin")

@@ -1,13 +1,13 @@
-"""What the commands that read logs have in common: their arguments, the load, and the exit status."""
+"""The arguments, loading and exit status that all commands that read logs share."""
 
 import argparse
 import gc
 import re
 
 from tbdesk.console.context import CommandContext
-from tbdesk.console.load_rules import add_scope, widened
+from tbdesk.console.load_rules import add_load_rules, with_flags
 from tbdesk.console.messages import CommandError, Progress, warn
-from tbdesk.console.table_options import add_table_options, answer_store_for, remember_what_served
+from tbdesk.console.table_options import add_table_options, answer_store_for, remember_used_answers
 from tbdesk.loading.explaining import nothing_found, what_opens
 from tbdesk.loading.session import Session
 from tbdesk.model.answers import Answers
@@ -21,7 +21,7 @@ def parser_for(command: str, description: str, reads_tables: bool = False) -> ar
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a folder, file, archive, URL or workspace")
     parser.add_argument("--connect", action="store_true", help="open a workspace's remote logs without asking")
     parser.add_argument("--strict", action="store_true", help="exit with status 1 if anything could not be read")
-    add_scope(parser, joins=command in ("info", "export", "plot"))
+    add_load_rules(parser, can_join=command in ("info", "export", "plot"))
     parser.set_defaults(column=[], dates=None, forget_columns=False)
     if reads_tables:
         add_table_options(parser)
@@ -48,22 +48,21 @@ def load(context: CommandContext, paths: list[str], options: argparse.Namespace 
 def load_session(
     context: CommandContext, paths: list[str], options: argparse.Namespace | None = None
 ) -> tuple[Session, Snapshot]:
-    """Like `load`, for a command that goes on to read files on demand."""
-    scope = LoadRules()
+    """Like `load`, but also returns the session, so that the command can read more files on demand."""
+    rules = LoadRules()
     if any(path.lower().endswith(".tbdesk") for path in paths):
-        from tbdesk.console.workspaces import (  # It would slow every other call down.
-            ask_before_connecting,
-            workspace_in,
-        )
+        # Imported here, so that commands without a workspace start faster.
+        from tbdesk.console.workspaces import ask_before_connecting, workspace_in
 
         if workspace := workspace_in(paths, context.option_types):
             if not getattr(options, "connect", False):
                 ask_before_connecting(workspace, paths)
-            paths, scope = list(workspace.sources), workspace.view.scope
+            paths = list(workspace.sources)
+            rules = workspace.view.scope
     session = Session(
         context.readers, get_answers=answer_store_for(options) if options else Answers, timing=context.timing
     )
-    session.set_scope(widened(scope, options))
+    session.set_scope(with_flags(rules, options))
     session.open(paths)
     gc.disable()  # Loading makes many objects and no garbage.
     try:
@@ -75,20 +74,21 @@ def load_session(
     for problem in snapshot.problems:
         warn(str(problem))
     empty = [source for source in snapshot.sources if not source.survey.logs and any(source.survey)]
-    for line in [line for source in empty for line in nothing_found(source)] + [what_opens(context.readers)] * bool(
-        empty
-    ):
-        warn(line)
+    for source in empty:
+        for line in nothing_found(source):
+            warn(line)
+    if empty:
+        warn(what_opens(context.readers))
     if getattr(options, "join", None) and all(len(run.members) < 2 for run in snapshot.runs):
         warn("--join matches no two runs that belong together")
     if options:
-        remember_what_served(options, snapshot)
+        remember_used_answers(options, snapshot)
     return session, snapshot
 
 
 def exit_status(snapshot: Snapshot, strict: bool) -> int:
     datasets = [dataset for source in snapshot.sources for dataset in source.datasets]
-    # An empty log was read too, unless it is empty for the reason that it could not be.
+    # An empty log counts as read, unless a problem may be the reason why it is empty.
     was_read = any(dataset.holds_data for dataset in datasets) or bool(datasets and not snapshot.problems)
     return 0 if was_read and not (strict and snapshot.problems) else 1
 

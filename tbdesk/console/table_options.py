@@ -1,4 +1,4 @@
-"""`--column` and `--dates`, which say on the command line what the window asks in a dialog."""
+"""`--column` and `--dates`, which answer the questions that the window asks in a dialog."""
 
 import argparse
 
@@ -14,18 +14,19 @@ _ORDERS = {"day-first": True, "month-first": False}
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("tables of jobs; both choices are remembered").add_argument
-    purpose = f"the column for one of {', '.join(ColumnRole)}; no NAME means none"
-    add("--column", action="append", default=[], type=_role, metavar="ROLE=NAME", help=purpose)
+    help_text = f"the column for one of {', '.join(ColumnRole)}; no NAME means none"
+    add("--column", action="append", default=[], type=_parse_column, metavar="ROLE=NAME", help=help_text)
     add("--forget-columns", action="store_true", help="drop what is remembered about these tables’ columns")
     add("--dates", choices=list(_ORDERS), help="how to read a date such as 01/02/2024")
 
 
-def _role(text: str) -> tuple[ColumnRole, str]:
+def _parse_column(text: str) -> tuple[ColumnRole, str]:
     role, equals, name = text.partition("=")
     try:
         if not equals:
             raise ValueError(f"must be like submit=queued_at, not {text!r}")
-        return next(iter(parse_roles({role: name}).items()))
+        [role_and_name] = parse_roles({role: name}).items()
+        return role_and_name
     except ValueError as error:
         raise argparse.ArgumentTypeError(error) from None
 
@@ -34,37 +35,38 @@ def answer_store_for(options: argparse.Namespace) -> AnswerStore:
     return AnswerStore(dict(options.column), _ORDERS.get(options.dates), afresh=options.forget_columns)
 
 
-def remember_what_served(options: argparse.Namespace, snapshot: Snapshot) -> None:
-    """Only a choice with which a table could be read is kept. One that fits no table is a failure."""
+def remember_used_answers(options: argparse.Namespace, snapshot: Snapshot) -> None:
+    """Stores only the answers with which a table could be read. Raises CommandError if `--column` fits no table."""
     if not (options.column or options.dates or options.forget_columns):
         return
     from tbdesk.formats.lines.layout import folded
 
-    roles, has_served = dict(options.column), False
-    forms = [(table.preview, table.has_rows) for table in snapshot.tables()]
-    for form, was_read in forms:
-        fits = bool(roles) and all(folded(form.roles.get(role, "")) == folded(name) for role, name in roles.items())
-        has_served |= fits
-        kept = (
-            dict.fromkeys(ColumnRole, "") | dict(form.roles)
-            if fits and was_read
-            else {}
-            if options.forget_columns
-            else None
-        )
-        day_first = _ORDERS.get(options.dates) if form.doubtful_date and was_read else None
+    roles = dict(options.column)
+    fits_any_table = False
+    tables = list(snapshot.tables())
+    for table in tables:
+        preview = table.preview
+        fits = bool(roles) and all(folded(preview.roles.get(role, "")) == folded(name) for role, name in roles.items())
+        if fits:
+            fits_any_table = True
+        roles_to_store = None
+        if fits and table.has_rows:
+            roles_to_store = dict.fromkeys(ColumnRole, "") | dict(preview.roles)
+        elif options.forget_columns:
+            roles_to_store = {}
+        day_first = _ORDERS.get(options.dates) if preview.doubtful_date and table.has_rows else None
         try:
-            if kept is not None or day_first is not None:
-                remember(form, kept, day_first)
+            if roles_to_store is not None or day_first is not None:
+                remember(preview, roles_to_store, day_first)
         except (StoredFileError, OSError) as error:
             warn(f"the choice could not be remembered: {reason(error)}")
             return
-    if roles and not has_served:
-        present = {folded(name): name for form, _ in forms for name in form.names if name}
+    if roles and not fits_any_table:
+        present = {folded(name): name for table in tables for name in table.preview.names if name}
         absent = ", ".join(repr(name) for name in roles.values() if name and folded(name) not in present)
-        raise CommandError(
-            f"no table has the column {absent or 'names given'}"
-            + f"; there are {', '.join(list(present.values())[:40])}" * bool(present)
-        )
-    if has_served:
+        message = f"no table has the column {absent or 'names given'}"
+        if present:
+            message += f"; there are {', '.join(list(present.values())[:40])}"
+        raise CommandError(message)
+    if fits_any_table:
         warn("these columns are remembered for tables with the same header; --forget-columns undoes that")

@@ -15,8 +15,9 @@ from tbdesk.workspace.view import Workspace
 
 
 def workspace_in(paths: list[str], option_types: OptionTypes) -> Workspace | None:
-    """Applied to the logs among them, if there are any."""
-    if not (files := [path for path in paths if is_workspace(path)]):
+    """Returns the workspace among `paths`, if there is one, applied to any logs that `paths` also has."""
+    files = [path for path in paths if is_workspace(path)]
+    if not files:
         return None
     if len(files) > 1:
         raise CommandError("only one workspace can be used at a time")
@@ -30,13 +31,15 @@ def workspace_in(paths: list[str], option_types: OptionTypes) -> Workspace | Non
     return applied_to(workspace, list(dict.fromkeys(logs))) if logs else workspace
 
 
-def ask_before_connecting(workspace: Workspace, given: list[str]) -> None:
-    named = set(map(absolute, given))
-    if not (strangers := ", ".join(one for one in strangers_among(workspace.sources) if one not in named)):
+def ask_before_connecting(workspace: Workspace, paths: list[str]) -> None:
+    """Raises CommandError unless the user agrees to the workspace's new remote sources, or named them in `paths`."""
+    named = set(map(absolute, paths))
+    remote = ", ".join(source for source in strangers_among(workspace.sources) if source not in named)
+    if not remote:
         return
     if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
-        question = f"The workspace has logs at {printable(encodable(strangers))}. Connect with your credentials? [y/N] "
+        question = f"The workspace has logs at {printable(encodable(remote))}. Connect with your credentials? [y/N] "
         print(question, end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() in ("y", "yes"):
             return
-    raise CommandError(f"the workspace has logs at {strangers}; add --connect to open them with your credentials")
+    raise CommandError(f"the workspace has logs at {remote}; add --connect to open them with your credentials")

@@ -56,7 +56,7 @@ def test_a_layout_of_version_1_opens(start, fresh_settings, damage):
     app = start()
     app.drop(DATA / "minddata/even")
     app.until(lambda: app.panel("pipeline"))
-    assert not app.window.preferences.trouble
+    assert not app.window.preferences.load_error
     assert dock(app, "cpu").isFloating() == ("docks" not in damage)
     assert dock(app, "pipeline").isHidden() == (not damage)
 

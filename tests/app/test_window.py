@@ -263,7 +263,7 @@ def test_a_menu_that_outlives_its_chart_fills_the_panel_with_nothing(app, logs):
 
 def test_a_wide_side_leaves_room_in_a_window_that_shrinks(start, logs, qtlog):
     (app := start((2400, 800))).drop(logs)
-    app.bench.widening_requested.emit()
+    app.bench.wide_side_toggled.emit()
     app.settle()
     app.window.resize(1200, 800)
     app.settle()

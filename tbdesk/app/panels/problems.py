@@ -12,9 +12,9 @@ from tbdesk.ui.panels.panel import Panel, PanelAction, PanelActions
 
 
 class ProblemsPanel(Panel):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench.context)
-        self.bench = bench
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench.context)
+        self.workbench = workbench
         self.setProperty("role", "panel")
         self.model = ProblemsModel(self)
         self.table = widgets.list_view("Problems")
@@ -23,7 +23,7 @@ class ProblemsPanel(Panel):
         self.table.horizontalHeader().setStretchLastSection(True)
         note = widgets.label("Everything else was read. Files that could not be opened are tried again.", "muted")
         note.setMinimumWidth(100)
-        retry = widgets.button("Retry Now", bench.session.refresh)
+        retry = widgets.button("Retry Now", workbench.session.refresh)
         bar = widgets.row(note, None, retry, widgets.button("Copy", self._copy), margins=(12, 10, 12, 10))
         self.detail = QPlainTextEdit(readOnly=True)
         self.detail.setAccessibleName("The problem in full")
@@ -33,7 +33,7 @@ class ProblemsPanel(Panel):
         self.setLayout(widgets.column(bar, self.table, below, margins=(0, 1, 0, 0)))
         self.table.selectionModel().currentRowChanged.connect(self._show_detail)
         self.main_widget = self.table
-        bench.data_changed.connect(self._show_data)
+        workbench.data_changed.connect(self._show_data)
         self._show_data()
 
     def panel_actions(self) -> PanelActions:
@@ -43,16 +43,16 @@ class ProblemsPanel(Panel):
         self.table.setColumnWidth(0, self.width() * 3 // 10)
 
     def _show_data(self) -> None:
-        self.model.show_rows(self.bench.snapshot.problems)
+        self.model.show_rows(self.workbench.snapshot.problems)
         self._show_detail()
 
     def _show_detail(self) -> None:
         row = max(0, self.table.currentIndex().row())
-        text = "".join(printable(encodable(str(problem)[:5000])) for problem in self.model.rows[row : row + 1])
+        text = printable(encodable(str(self.model.rows[row])[:5000])) if row < len(self.model.rows) else ""
         if text != self.detail.toPlainText():
             self.detail.setPlainText(text)
 
     def _copy(self) -> None:
-        chosen = [self.model.rows[index.row()] for index in self.table.selectionModel().selectedRows()]
-        QApplication.clipboard().setText(encodable("\n".join(map(str, chosen or self.model.rows))))
-        self.bench.announced.emit("Copied")
+        selected = [self.model.rows[index.row()] for index in self.table.selectionModel().selectedRows()]
+        QApplication.clipboard().setText(encodable("\n".join(map(str, selected or self.model.rows))))
+        self.workbench.announced.emit("Copied")

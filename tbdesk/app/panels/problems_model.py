@@ -1,4 +1,4 @@
-"""What could not be read."""
+"""The rows of the Problems panel: what could not be read, and why."""
 
 import os
 from typing import Any
@@ -15,7 +15,9 @@ class ProblemsModel(RowsModel[Problem]):
 
     def cell(self, row: Problem, column: int, role: int) -> Any:
         if role == Role.DisplayRole:
-            ending = row.path if is_remote(row.path) else os.sep.join(row.path.split(os.sep)[-4:])
-            text = row.message[:1].upper() + row.message[1:] if column else ending
+            short_path = row.path if is_remote(row.path) else os.sep.join(row.path.split(os.sep)[-4:])
+            text = row.message[:1].upper() + row.message[1:] if column else short_path
             return printable(encodable(text))
-        return tooltip(row.message if column else row.path) if role == Role.ToolTipRole else None
+        if role == Role.ToolTipRole:
+            return tooltip(row.message if column else row.path)
+        return None

@@ -1,4 +1,4 @@
-"""Every panel of the window. Of those that fit what was just opened, the first comes to the front."""
+"""Every panel of the window, in order. When a source is opened, the first panel that fits it comes to the front."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -21,17 +21,17 @@ class PanelKind(NamedTuple):
     has_data: Callable[[Snapshot], bool]
     fits: Callable[[Snapshot], bool] | None = None
     at_side: bool = False
-    is_short: bool = False
-    """It takes only the height that it asks for."""
-    opens_by_itself: bool = True
-    """If not, it appears only as a tab beside another panel."""
+    is_compact: bool = False
+    """Whether the panel takes only the height that it asks for."""
+    can_open_alone: bool = True
+    """If False, the panel appears only as a tab beside another panel."""
 
 
 def _kind_of(feature: Feature, spec: PanelSpec) -> PanelKind:
     sections = [section for other in FEATURES for section in other.sections if section.panel == spec.name]
 
-    def make(bench: Workbench) -> Panel:
-        panel: Panel = spec.widget(bench.contexts[feature.name])
+    def make(workbench: Workbench) -> Panel:
+        panel: Panel = spec.widget(workbench.contexts[feature.name])
         return panel
 
     def has_data(snapshot: Snapshot) -> bool:
@@ -54,7 +54,9 @@ def _feature_panels() -> list[PanelKind]:
 
 
 PANELS = (
-    PanelKind("sources", "Sources", SourcesPanel, lambda snapshot: bool(snapshot.sources), at_side=True, is_short=True),
+    PanelKind(
+        "sources", "Sources", SourcesPanel, lambda snapshot: bool(snapshot.sources), at_side=True, is_compact=True
+    ),
     *_feature_panels(),
-    PanelKind("problems", "Problems", ProblemsPanel, lambda snapshot: bool(snapshot.problems), opens_by_itself=False),
+    PanelKind("problems", "Problems", ProblemsPanel, lambda snapshot: bool(snapshot.problems), can_open_alone=False),
 )

@@ -13,15 +13,15 @@ from tbdesk.ui import widgets
 from tbdesk.ui.load_rules_dialog import LoadRulesDialog
 from tbdesk.ui.panels.panel import Panel
 
-_MOST_ROWS_IN_VIEW = 11
+_MAX_VISIBLE_ROWS = 11
 
 
 class SourcesPanel(Panel):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench.context)
-        self.bench = bench
-        self.title_widgets = [widgets.button("Open…", bench.open_requested.emit, "link", "Open another folder")]
-        self.model = SourcesModel(bench, self)
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench.context)
+        self.workbench = workbench
+        self.title_widgets = [widgets.button("Open…", workbench.open_requested.emit, "link", "Open another folder")]
+        self.model = SourcesModel(workbench, self)
         self.table = widgets.list_view("Sources")
         self.table.setModel(self.model)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -30,55 +30,59 @@ class SourcesPanel(Panel):
         self.table.horizontalHeader().hide()
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        self.table.horizontalHeader().setResizeContentsPrecision(0)  # The rows in view, however many there are.
+        self.table.horizontalHeader().setResizeContentsPrecision(0)  # Measure only the rows in view.
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.customContextMenuRequested.connect(self._show_menu)
-        self.table.clicked.connect(self._take_click)
+        self.table.clicked.connect(self._on_click)
         self.table.setMinimumHeight(40)
         self.setLayout(widgets.column(self.table, margins=(1, 0, 1, 6)))
         self.main_widget = self.table
-        bench.data_changed.connect(self._show_data)
+        workbench.data_changed.connect(self._show_data)
         self._show_data()
 
     def sizeHint(self) -> QSize:
-        rows = min(max(2, len(self.model.rows)), _MOST_ROWS_IN_VIEW)
+        rows = min(max(2, len(self.model.rows)), _MAX_VISIBLE_ROWS)
         return QSize(280, rows * self.table.verticalHeader().defaultSectionSize() + 8)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Delete and (source := self._current()):
-            self.bench.close_requested.emit([source.path])
+        if event.key() == Qt.Key.Key_Delete and (source := self._current_source()):
+            self.workbench.close_requested.emit([source.path])
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._show_finding()
+            self._go_to_panel()
         else:
             super().keyPressEvent(event)
 
-    def _take_click(self) -> None:
-        self._show_finding()
+    def _on_click(self) -> None:
+        self._go_to_panel()
         self.table.setFocus()  # Del still closes the source.
 
-    def _show_finding(self) -> None:
-        if (index := self.table.currentIndex()).isValid() and (row := self.model.rows[index.row()]).finding:
-            self.bench.showing_requested.emit(row.finding.panel, row.source)
+    def _go_to_panel(self) -> None:
+        index = self.table.currentIndex()
+        if index.isValid():
+            source, summary_line = self.model.rows[index.row()]
+            if summary_line:
+                self.workbench.show_source_requested.emit(summary_line.panel, source)
 
     def _show_data(self) -> None:
-        self.model.show_rows(source_rows(self.bench.snapshot))
+        self.model.show_rows(source_rows(self.workbench.snapshot))
         self.table.clearSpans()
-        for index, (source, finding) in enumerate(self.model.rows):
-            if not finding and source.summary and not (source.loading or source.cancelled):
-                self.table.setSpan(index, 0, 1, 2)  # Nothing stands beside its name.
+        for index, (source, summary_line) in enumerate(self.model.rows):
+            if not summary_line and source.summary and not (source.loading or source.cancelled):
+                self.table.setSpan(index, 0, 1, 2)  # The second column is empty.
         self.updateGeometry()
 
-    def _current(self) -> Source | None:
+    def _current_source(self) -> Source | None:
         index = self.table.currentIndex()
         return self.model.rows[index.row()].source if index.isValid() else None
 
-    def _show_menu(self, place: QPoint) -> None:
+    def _show_menu(self, position: QPoint) -> None:
         def fill(source: Source, menu: QMenu) -> None:
             menu.addAction(
-                f"&Close {widgets.caption(source.label)}\tDel", partial(self.bench.close_requested.emit, [source.path])
+                f"&Close {widgets.caption(source.label)}\tDel",
+                partial(self.workbench.close_requested.emit, [source.path]),
             )
             menu.addAction("E&xclude and Join…", lambda: LoadRulesDialog(self.context, self).open())
             menu.addAction("Copy &Path", partial(QApplication.clipboard().setText, source.path))
 
-        if source := self._current():
-            widgets.popup_menu(self, self.table.viewport().mapToGlobal(place), partial(fill, source))
+        if source := self._current_source():
+            widgets.popup_menu(self, self.table.viewport().mapToGlobal(position), partial(fill, source))

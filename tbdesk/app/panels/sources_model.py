@@ -17,39 +17,45 @@ _INDENT = "\N{EM SPACE}"
 
 class SourceRow(NamedTuple):
     source: Source
-    finding: SummaryLine | None
+    summary_line: SummaryLine | None
+    """None in the row that names the source."""
 
 
 def source_rows(snapshot: Snapshot) -> list[SourceRow]:
-    return [SourceRow(source, finding) for source in snapshot.sources for finding in (None, *source.summary)]
+    return [SourceRow(source, line) for source in snapshot.sources for line in (None, *source.summary)]
 
 
 class SourcesModel(RowsModel[SourceRow]):
     HEADERS = (("Source", LEFT), ("Found", RIGHT))
 
-    def __init__(self, bench: Workbench, parent: QObject) -> None:
+    def __init__(self, workbench: Workbench, parent: QObject) -> None:
         super().__init__(parent)
-        self._bench = bench
+        self._workbench = workbench
 
     def key(self, row: SourceRow) -> tuple[str, str | None]:
-        return row.source.path, row.finding.label if row.finding else None
+        return row.source.path, row.summary_line.label if row.summary_line else None
 
     def cell(self, row: SourceRow, column: int, role: int) -> Any:
-        source, finding = row
-        if role == Role.DisplayRole and finding:
-            return finding.detail if column else _INDENT + finding.label
+        source, summary_line = row
+        if role == Role.DisplayRole and summary_line:
+            return summary_line.detail if column else _INDENT + summary_line.label
         if role == Role.DisplayRole:
             return _state(source) if column else printable(source.label)
         if role == Role.ForegroundRole and column:
-            return QColor(self._bench.theme.danger if finding and finding.alarming else self._bench.theme.muted)
+            theme = self._workbench.theme
+            return QColor(theme.danger if summary_line and summary_line.alarming else theme.muted)
         if role == Role.ToolTipRole:
             logs, folders = counted(source.survey.logs, "log file"), counted(source.survey.folders, "folder")
-            found = [source.path, f"{logs} in {folders}" if source.survey.folders else logs]
-            return tooltip("\n".join(found if source.survey.logs or source.loading else nothing_found(source)))
+            lines = [source.path, f"{logs} in {folders}" if source.survey.folders else logs]
+            return tooltip("\n".join(lines if source.survey.logs or source.loading else nothing_found(source)))
         return None
 
 
 def _state(source: Source) -> str:
-    if source.loading or source.cancelled:
-        return "loading…" if source.loading else "stopped"
-    return "" if source.summary else "no logs found" if any(source.survey) else "not opened"
+    if source.loading:
+        return "loading…"
+    if source.cancelled:
+        return "stopped"
+    if source.summary:
+        return ""
+    return "no logs found" if any(source.survey) else "not opened"
