@@ -50,14 +50,14 @@ def _fill_recent(window: MainWindow, menu: QMenu) -> None:
     for path in window.preferences.settings.recent:
         menu.addAction(widgets.caption(path), partial(window.open, [path]))
     if menu.isEmpty():
-        menu.addAction("Nothing yet").setEnabled(False)
+        menu.addAction("No Recent Sources").setEnabled(False)
 
 
 def _fill_close(window: MainWindow, menu: QMenu) -> None:
     for source in window.bench.snapshot.sources:
         menu.addAction(widgets.caption(source.label), partial(window.workspaces.close, [source.path]))
     if menu.isEmpty():
-        menu.addAction("Nothing is open").setEnabled(False)
+        menu.addAction("No Open Sources").setEnabled(False)
 
 
 def _fill_themes(window: MainWindow, menu: QMenu) -> None:

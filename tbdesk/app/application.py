@@ -52,7 +52,7 @@ def start(alternatives: str = "") -> QApplication:
         if kind == QtMsgType.QtFatalMsg:
             cause = install_hint() or f"Qt says: {warnings[0].splitlines()[0]}"
             print(
-                f"tbdesk: no window can be opened on this display.\n{cause}\n{alternatives}",
+                f"tbdesk: cannot open a window on this display.\n{cause}\n{alternatives}",
                 file=sys.stderr,
                 flush=True,
             )

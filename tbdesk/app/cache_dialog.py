@@ -13,7 +13,7 @@ from tbdesk.storage import cache
 from tbdesk.ui import widgets
 
 _PURPOSE = (
-    "Remote logs and unpacked archives are kept on this computer, so that opening them again fetches only what changed."
+    "Remote logs and unpacked archives are cached on this computer. Opening them again fetches only what has changed."
 )
 
 

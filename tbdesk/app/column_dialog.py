@@ -42,7 +42,7 @@ class ColumnDialog(QDialog):
         self.setWindowTitle("Map Columns")
         name = printable(encodable(os.path.basename(preview.path)))
         asks_dates = bool(preview.doubtful_date) and day_first is None
-        heading = f"How are the dates in {name} written?" if asks_dates else f"Which column of {name} is which?"
+        heading = f"How are the dates in {name} written?" if asks_dates else f"What do the columns of {name} mean?"
         self.hint = widgets.label(role="muted")
         self.hint.setWordWrap(True)
         self.boxes: dict[ColumnRole, QComboBox] = {}
@@ -65,9 +65,8 @@ class ColumnDialog(QDialog):
         self.read.setProperty("role", "primary")
         buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         if preview.roles != preview.recognised:
-            buttons.addButton("Go by the Names", QDialogButtonBox.ButtonRole.ResetRole).clicked.connect(
-                self._reset_roles
-            )
+            detect = buttons.addButton("Detect from Names", QDialogButtonBox.ButtonRole.ResetRole)
+            detect.clicked.connect(self._reset_roles)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         title = widgets.label(heading, "heading")
@@ -117,7 +116,7 @@ class ColumnDialog(QDialog):
         parsed = moment(date)
         choices = {}
         for order, name in ((True, "&Day first"), (False, "&Month first")):
-            reading = "no date"
+            reading = "not a valid date"
             if parsed:
                 seconds = parsed.day_first if order else parsed.month_first
                 if seconds is not None:
@@ -135,13 +134,13 @@ class ColumnDialog(QDialog):
 
     def _validate(self) -> None:
         roles = self.roles
-        hint = "The choice is remembered."
+        hint = "Your choice will be remembered."
         lacks_submit = bool(roles) and not roles[ColumnRole.SUBMIT]
         if lacks_submit:
-            hint = "Choose the column that says when each job was submitted. If there is none, its start will do."
+            hint = "Choose the column with each job's submission time. If there is none, choose its start time."
         elif self.orders and self.day_first is None:
-            hint = "No date in this file tells whether the day or the month comes first. Choose one above."
+            hint = "The dates in this file could have the day or the month first. Choose the order above."
         elif roles and not roles[ColumnRole.START]:
-            hint = "With no start, each job is taken to start when it is submitted: an ideal schedule. " + hint
+            hint = "Without a start time, jobs are assumed to start when submitted (an ideal schedule). " + hint
         self.hint.setText(hint)
         self.read.setEnabled(not lacks_submit and (not self.orders or self.day_first is not None))

@@ -21,9 +21,9 @@ class ErrorDialog(QDialog):
             log_note = f"The details are also in {printable(encodable(report.log))}."
         else:
             log_note = "The details could not be logged."
-        heading = widgets.label("tbdesk met an error of its own", "heading")
+        heading = widgets.label("An internal error occurred in tbdesk", "heading")
         advice = widgets.label(
-            f"Your logs are untouched, and you can go on working. {log_note} Nothing has been sent anywhere."
+            f"Your logs are unchanged, and you can keep working. {log_note} Nothing has been sent anywhere."
         )
         advice.setWordWrap(True)
         advice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

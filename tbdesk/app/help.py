@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QFrame, QS
 from tbdesk.ui import widgets
 
 _CHARTS = [
-    ("Hover", "The logged values"),
+    ("Hover", "Show the logged values"),
     ("Drag", "Zoom to a box"),
     ("Shift+drag, middle drag", "Pan"),
     ("Ctrl+wheel, pinch, + and −", "Zoom"),
@@ -15,17 +15,17 @@ _CHARTS = [
     ("Enter; Esc", "Fill the panel; go back"),
     ("Right-click, Menu key", "Axes, limits, save"),
     ("Arrows", "Go to another chart"),
-    ("Drag a scalar’s title", "Add it to another chart, or move it"),
+    ("Drag a scalar chart’s title", "Add it to another chart, or move it"),
     ("Drag its lower right corner", "Resize it"),
 ]
 _RUNS = [
     ("Click the box, Space", "Show or hide"),
-    ("Double-click, Enter", "Show alone; again to go back"),
+    ("Double-click, Enter", "Show only this run; repeat to undo"),
     ("Shift+click the box", "Show or hide its whole group"),
-    ("F2; Del", "Alias; hide from the table"),
+    ("F2; Del", "Set an alias; hide from the table"),
 ]
 _TRACES = [("W, S; A, D", "Zoom in, out; go left, right"), ("Enter in the search", "Go to the next span")]
-_JOBS = [("Click a bar, row or line", "Select that job; Esc lets go"), ("Double-click a row, Enter", "Zoom to it")]
+_JOBS = [("Click a bar, row or line", "Select that job; Esc deselects it"), ("Double-click a row, Enter", "Zoom to it")]
 
 
 def show_shortcuts(parent: QWidget, shortcuts: list[tuple[str, str]]) -> None:

@@ -10,7 +10,7 @@ from tbdesk.storage.locations import absolute, address_of, is_remote
 from tbdesk.ui import widgets
 
 _EXAMPLES = (
-    "host:path or ssh://user@host/path, with your own ssh settings\n"
+    "host:path or ssh://user@host/path, with your ssh settings\n"
     "s3://bucket/prefix or gs://bucket/prefix, with your usual credentials\n"
     "A folder, file or archive on this computer"
 )
@@ -46,7 +46,7 @@ class LocationDialog(QDialog):
             if is_remote(path):
                 address_of(path)  # Raises OSError if the address is not valid.
         except OSError as error:
-            self.trouble.setText(f"It cannot be opened: {error}.")
+            self.trouble.setText(f"This location cannot be opened: {error}.")
             self.trouble.show()
             self.adjustSize()
         else:

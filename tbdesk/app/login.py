@@ -46,7 +46,7 @@ class LoginDialog(QDialog):
         self.question.setMinimumWidth(self.fontMetrics().averageCharWidth() * (80 if len(lines) > 1 else 50))
         self.box = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.box.setAccessibleName(lines[-1] if lines else "Answer")
-        note = widgets.label("Your answer goes to ssh, and is not kept.", "muted")
+        note = widgets.label("Your answer is passed to ssh, and is not stored.", "muted")
         buttons = widgets.dialog_buttons(self, _BUTTON_TEXTS[prompt.kind])
         parts = (self.question, self.box, note) if prompt.kind is PromptKind.SECRET else (self.question,)
         self.setLayout(widgets.column(*parts, buttons, margins=(16, 16, 16, 16), spacing=10))

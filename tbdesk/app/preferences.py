@@ -28,7 +28,7 @@ class Preferences(QObject):
             self.settings = read_settings(self._path)
         except StoredFileError as error:
             self.settings = Settings()
-            self.load_error = f"Settings are not being kept: {error}"
+            self.load_error = f"Settings will not be saved: {error}"
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self._apply_theme()
 

@@ -78,7 +78,7 @@ class StartPage(QScrollArea):
     def explain(self, snapshot: Snapshot, readers: Sequence[Reader], has_panels: bool) -> None:
         if has_panels:
             self.show_text(
-                "The panels are closed or floating", "Reset Layout, in the Panels menu, brings them back (Ctrl+0)."
+                "The panels are closed or floating", "To bring them back, choose Panels › Reset Layout (Ctrl+0)."
             )
         elif snapshot.loading and all(
             is_remote(source.path) and not source.survey.folders for source in snapshot.sources
@@ -90,9 +90,11 @@ class StartPage(QScrollArea):
             logs = counted(sum(source.survey.logs for source in snapshot.sources), "log file")
             self.show_text("Loading…", f"Found {logs} in {counted(folders, 'folder')} so far.")
         elif any(source.cancelled for source in snapshot.sources):
-            self.show_text("Loading was stopped", "\n\n".join([*_problem_texts(snapshot), "Press F5 to go on."]))
+            self.show_text("Loading was stopped", "\n\n".join([*_problem_texts(snapshot), "Press F5 to continue."]))
         elif snapshot.problems and not any(any(source.survey) for source in snapshot.sources):
-            self.show_text("It could not be opened", "\n\n".join([*_problem_texts(snapshot), "Press F5 to try again."]))
+            self.show_text(
+                "The logs could not be opened", "\n\n".join([*_problem_texts(snapshot), "Press F5 to try again."])
+            )
         elif snapshot.sources:
             self.show_text(_empty_heading(snapshot), "\n\n".join(_reasons(snapshot, readers)))
         else:
@@ -134,8 +136,8 @@ def _reasons(snapshot: Snapshot, readers: Sequence[Reader]) -> list[str]:
     paragraphs += _problem_texts(snapshot)
     if runs := snapshot.runs:
         paragraphs.append(
-            f"Found {counted(len(runs), 'run')}, with no scalar to draw. Sources lists what else is there."
+            f"Found {counted(len(runs), 'run')}, but no scalars to draw. The Sources panel lists the other data."
         )
     elif not any(source.survey.logs and snapshot.problems for source in snapshot.sources):
         paragraphs.append(what_opens(readers))
-    return [*paragraphs, "Logs that are written later will appear by themselves."]
+    return [*paragraphs, "Logs that are written later will appear automatically."]

@@ -92,12 +92,12 @@ class StatusBar(QStatusBar):
     def _show_following(self) -> None:
         snapshot = self._workbench.snapshot
         if any(source.cancelled for source in snapshot.sources):
-            text, tip = "Stopped · load the rest", "Go on loading (F5)"
+            text, tip = "Stopped · load the rest", "Continue loading (F5)"
         elif not self._workbench.following:
             text, tip = "Paused", "Follow the logs again"
         else:
             updated = f" · updated {_age(time.monotonic() - snapshot.changed_at)}" if snapshot.live else ""
-            text, tip = "Following" + updated, "New data appears by itself. Click to pause."
+            text, tip = "Following" + updated, "New data appears automatically. Click to pause."
         self.following.setText(text)
         self.following.setToolTip(tip)
         self.following.setVisible(bool(snapshot.sources) and not snapshot.loading)

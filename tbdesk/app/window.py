@@ -76,7 +76,9 @@ class MainWindow(QMainWindow):
             self._update_start_page()
             widgets.show_message(self, "Demo", f"The demo could not be written to {cache}: {reason(error)}")
 
-        self.welcome.show_text("Training a tiny model…", "The demo's curves are real, so they take a few seconds.")
+        self.welcome.show_text(
+            "Training a tiny model…", "The demo logs a real training run, which takes a few seconds."
+        )
         self.bench.tasks.run(write, lambda folder: self.open([folder], remember=False), fail)
 
     def choose_folder(self) -> None:

@@ -108,7 +108,7 @@ class WorkspaceController(QObject):
         def fail(error: Exception) -> None:
             if not isinstance(error, OSError | StoredFileError):
                 raise error
-            self._workbench.announced.emit(f"The view could not be kept for next time: {reason(error)}")
+            self._workbench.announced.emit(f"The view could not be saved for next time: {reason(error)}")
 
         self._workbench.tasks.run(self._autosaved.keep(self.current), lambda _: None, fail)
 
@@ -135,10 +135,10 @@ class WorkspaceController(QObject):
         try:
             workspace = within(_TIMEOUT_SECONDS, partial(read_workspace, path, self._workbench.option_types))
         except TimeoutError:
-            self._show_message(f"{path} does not answer. Its disk or mount may hang.")
+            self._show_message(f"{path} could not be read in time. Its disk or mount is not responding.")
             return None
         except StoredFileError as error:
-            self._show_message(f"{error}. It is left as it is.")
+            self._show_message(f"{error}. The file has not been changed.")
             return None
         if workspace is None:
             self._show_message(f"{path} does not exist.")
@@ -152,7 +152,7 @@ class WorkspaceController(QObject):
         listed = "\n".join(hosts[:_MAX_LISTED_HOSTS])
         if len(hosts) > _MAX_LISTED_HOSTS:
             listed += f"\nand {len(hosts) - _MAX_LISTED_HOSTS} more"
-        question = f"This workspace has logs on other machines:\n\n{listed}\n\nConnect to them, with your credentials?"
+        question = f"This workspace has logs on other machines:\n\n{listed}\n\nConnect to them with your credentials?"
         if not unconfirmed or widgets.confirm(self._window, "Workspace", question):
             return workspace
         return replace(workspace, sources=tuple(source for source in workspace.sources if source not in unconfirmed))
@@ -215,7 +215,7 @@ class WorkspaceController(QObject):
             self._unchecked_sources = set()
             if failures and not all(source.datasets for source in snapshot.sources):
                 self._show_message(
-                    "\n".join(["Not all of the workspace could be opened. It still lists these:", *failures[:8]])
+                    "\n".join(["These sources could not be opened. They stay in the workspace:", *failures[:8]])
                 )
 
     def _show_message(self, text: str) -> None:

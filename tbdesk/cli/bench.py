@@ -20,7 +20,7 @@ def run(arguments: Sequence[str], program: Program) -> int:
     try:
         engine = kernel.named(options.reader) if options.reader else kernel.default()
     except ImportError:
-        raise CommandError("the native reader is not built; install tbdesk again where there is a C compiler") from None
+        raise CommandError("the native reader is not built; install a C compiler, then reinstall tbdesk") from None
     ballast = b"\1" * options.ballast  # The system would not really allocate pages of zeros.
     if options.parseproto:
         from tbdesk.formats.events.decoding import decode
@@ -47,7 +47,7 @@ def run(arguments: Sequence[str], program: Program) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    description = "Read every record, and say how fast. Flags take one dash or two."
+    description = "Read every record, and report the speed. Flags take one dash or two."
     parser = argparse.ArgumentParser("tbdesk bench", description=description, allow_abbrev=False)
     parser.add_argument("files", nargs="+", metavar="FILE", help="a file of records, such as an event file")
 
@@ -59,8 +59,8 @@ def _parser() -> argparse.ArgumentParser:
     add("bufsize", "bytes to read at a time (default: 8192)", type=_byte_count, default=8192, metavar="N")
     add("cpuprofile", "write a profile that Python's pstats reads", metavar="FILE")
     add("memprofile", "write a snapshot that Python's tracemalloc reads", metavar="FILE")
-    add("ballast", "bytes to hold during the run", type=_byte_count, default=0, metavar="N")
-    add("reader", "the C kernel, or protobuf and crcmod", choices=["native", "python"])
+    add("ballast", "bytes of extra memory to hold during the run", type=_byte_count, default=0, metavar="N")
+    add("reader", "native is the C kernel; python uses protobuf and crcmod", choices=["native", "python"])
     add("strict", "exit with status 1 if anything could not be read", action="store_true")
     return parser
 

@@ -10,7 +10,7 @@ def run(arguments: Sequence[str], program: Program) -> int:
     parser = argparse.ArgumentParser(
         "tbdesk demo", description="Train a tiny model and open its logs.", allow_abbrev=False
     )
-    parser.add_argument("--out", metavar="DIR", help="only write the logs, to this folder")
+    parser.add_argument("--out", metavar="DIR", help="write the logs to this folder, and open no window")
     options = parser.parse_args(arguments)
     if options.out is None:
         from tbdesk.cli.window import open_window

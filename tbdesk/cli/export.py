@@ -23,14 +23,14 @@ from tbdesk.tables import files
 def run(arguments: Sequence[str], program: Program) -> int:
     parser = reading.parser_for("export", "Write scalars as a table of run, tag, step, wall_time and value.")
     parser.add_argument("-o", "--output", metavar="FILE", help=".csv, .json, .parquet, or - to print CSV")
-    parser.add_argument("--images", metavar="DIR", help="write the logged images there, as they were encoded")
+    parser.add_argument("--images", metavar="DIR", help="write the logged images to this folder, unchanged")
     reading.add_filters(parser)
     parser.add_argument("--wide", action="store_true", help="a row for each run and step, a column for each tag")
     parser.add_argument("--all-points", action="store_true", help="keep the points that a restart superseded")
     add_grouping(parser)
     options = parser.parse_intermixed_args(arguments)
     if options.output is None and options.images is None:
-        parser.error("-o or --images is needed")
+        parser.error("-o or --images is required")
     if options.output is None:
         return _export_images(reading.load(program, options.paths, options), options)
     grouping = grouping_from(parser, options)
@@ -73,9 +73,8 @@ def run(arguments: Sequence[str], program: Program) -> int:
     if group_table and group_table.superseded:
         warn(f"left out {counted(group_table.superseded, 'point')} that a restart superseded")
     if group_table and group_table.left_out:
-        warn(
-            f"left out {counted(group_table.left_out, 'step')}, evenly: so many runs with unaligned steps are too many"
-        )
+        steps = counted(group_table.left_out, "step")
+        warn(f"left out {steps}, evenly spaced, because too many runs have unaligned steps")
     if table.left_out:
         warn(f"left out {counted(table.left_out, 'point')} that a restart superseded; --all-points keeps them")
     if options.images is not None:

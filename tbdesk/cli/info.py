@@ -12,7 +12,7 @@ from tbdesk.model.text import encodable
 
 
 def run(arguments: Sequence[str], program: Program) -> int:
-    description = "Load logs as the window does, and list what they hold and any problems."
+    description = "Load logs as the window does, and list their contents and any problems."
     parser = reading.parser_for("info", description, reads_tables=True)
     parser.add_argument("--json", action="store_true", help="print every run and tag as one JSON object")
     options = parser.parse_intermixed_args(arguments)

@@ -25,7 +25,7 @@ class Program:
     def commands(self) -> dict[str, CommandSpec]:
         commands = (
             CommandSpec("demo", "open a demo, or write its logs", _lazy("demo:run")),
-            CommandSpec("info", "list what the logs hold, and any problems", _lazy("info:run")),
+            CommandSpec("info", "list the contents of the logs, and any problems", _lazy("info:run")),
             CommandSpec("export", "write scalars as CSV, JSON or Parquet", _lazy("export:run")),
             CommandSpec("plot", "save charts as PNG, SVG or PDF", _lazy("plot:run")),
             *(command for feature in self.features for command in feature.commands),

@@ -10,7 +10,7 @@ from tbdesk.console.load_rules import add_load_rules, with_flags
 from tbdesk.console.qt import explaining_missing_qt, has_display
 from tbdesk.model.load_rules import LoadRules
 
-_NO_DISPLAY_HINT = """These need none:
+_NO_DISPLAY_HINT = """These commands work without one:
   tbdesk plot PATH -o charts.png
   tbdesk export PATH -o scalars.csv
   tbdesk info PATH"""
@@ -27,7 +27,9 @@ def run(arguments: Sequence[str], program: Program) -> int:
         allow_abbrev=False,
     )
     parser.add_argument("paths", nargs="*", metavar="PATH", help="a folder, file, archive, URL or workspace")
-    parser.add_argument("--logdir", action="append", default=[], metavar="PATH", help="the same, as in TensorBoard")
+    parser.add_argument(
+        "--logdir", action="append", default=[], metavar="PATH", help="the same as PATH, for TensorBoard users"
+    )
     parser.add_argument("--version", action="version", version=f"tbdesk {__version__} ({kernel.describe()})")
     add_load_rules(parser, can_join=True)
     options = parser.parse_intermixed_args(arguments)

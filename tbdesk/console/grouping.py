@@ -16,7 +16,7 @@ from tbdesk.workspace.runs import Grouping
 def add_grouping(parser: argparse.ArgumentParser) -> None:
     section = parser.add_argument_group("groups of runs")
     add = section.add_mutually_exclusive_group().add_argument
-    add("--group-by", type=pattern, metavar="REGEX", help="runs whose captured parts are the same form a group")
+    add("--group-by", type=pattern, metavar="REGEX", help="group the runs whose names give the same captures")
     add("--group-by-hparam", action="append", metavar="NAME", help="group by this hyperparameter; may be repeated")
     add("--group-seeds", action="store_true", help="group the runs that differ only in their seed")
     add = section.add_argument
@@ -44,10 +44,10 @@ def groups_for(runs: Sequence[Run], grouping: Grouping, run_pattern: re.Pattern[
         if not any(key in run.hparams for run in runs):
             raise CommandError(f"no run has the hyperparameter {key!r}; `tbdesk info --json` lists them")
     if grouping.all_but_seed and not has_seeds(runs):
-        warn("no runs differ only in a seed, so each is a group of its own")
+        warn("no runs differ only in their seed, so each run forms its own group")
     unmatched = [run for run in matching.values() if run.points and not re.search(grouping.pattern, run.name)]
     if unmatched:
-        warn(f"{counted(len(unmatched), 'run does', 'runs do')} not match --group-by; each is a group of its own")
+        warn(f"{counted(len(unmatched), 'run does', 'runs do')} not match --group-by; each forms its own group")
     groups = (
         Group(name, tuple(member for member in members if member.run.key in matching))
         for name, members in groups_of(runs, grouping)

@@ -17,7 +17,7 @@ def add_load_rules(parser: argparse.ArgumentParser, can_join: bool) -> None:
     add = parser.add_argument
     add("--exclude", action="append", default=[], metavar="GLOB", help="leave out these folders or files")
     if can_join:
-        help_text = "the launches that it matches are one run: version_, or '(.*)/runs/'"
+        help_text = "join the launches that match into one run, for example version_ or '(.*)/runs/'"
         add("--join", action="append", default=[], type=_join_pattern, metavar="REGEX", help=help_text)
 
 

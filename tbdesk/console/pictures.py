@@ -34,15 +34,16 @@ def within(kind: Callable[[str], float], low: float, high: float) -> Callable[[s
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the picture").add_argument
-    add("--preset", choices=list(picture.PRESETS), type=str.lower, help="for a paper's column or page, or a slide")
-    add("--size", metavar="WxH", help="of the whole picture: 1600x900 in pixels, or 3.3x2.4in")
-    add("--dpi", type=within(int, *picture.DPI_RANGE), metavar="N", help="pixels to the inch")
-    add("--font-size", type=within(float, *picture.FONT_RANGE), metavar="POINTS", help="of the ticks; all else follows")
+    add("--preset", choices=list(picture.PRESETS), type=str.lower, help="settings for a paper or a slide")
+    add("--size", metavar="WxH", help="size of the whole picture, such as 1600x900 (pixels) or 3.3x2.4in")
+    add("--dpi", type=within(int, *picture.DPI_RANGE), metavar="N", help="pixels per inch")
+    font_help = "size of the tick labels; other text scales with it"
+    add("--font-size", type=within(float, *picture.FONT_RANGE), metavar="POINTS", help=font_help)
     for name in ("title", "x-label", "y-label"):
-        add(f"--{name}", metavar="TEXT", help="'' leaves it out")
+        add(f"--{name}", metavar="TEXT", help="use this text; '' hides it")
     add("--legend", choices=[place.value for place in picture.LegendPlace], type=str.lower, help="default: below")
     add("--captions", action=argparse.BooleanOptionalAction, help="explain lines and marks below the charts")
-    add("--dark", action="store_true", help="on a dark background instead of white")
+    add("--dark", action="store_true", help="use a dark background instead of white")
 
 
 def _parse_size(text: str, dpi: int | None) -> tuple[tuple[int, int], int | None]:
@@ -86,7 +87,7 @@ def start_qt() -> None:
     try:
         start_without_display()
     except OSError as error:
-        raise CommandError(f"no picture can be drawn: {error}") from None
+        raise CommandError(f"cannot draw pictures: {error}") from None
 
 
 def save(contents: "PictureContents", options: picture.PictureOptions, path: str) -> None:

@@ -76,7 +76,7 @@ class Plotter:
 def one_of_axes(name: str, axes: list[str], others: str = "") -> str:
     """Returns `name` in lower case. Raises ValueError, which lists `axes` and then `others`, if it is not an axis."""
     if name.lower() not in axes:
-        raise ValueError(f"these charts have no axis {name!r}; --x takes {', '.join(axes) or 'none'}{others}")
+        raise ValueError(f"these charts have no axis {name!r}; --x takes {', '.join(axes) or 'no value here'}{others}")
     return name.lower()
 
 
@@ -86,7 +86,7 @@ def board_picture(board: Board, request: PlotRequest, is_linked: bool = False) -
         raise CommandError(board.empty_message)
     titles = [title for title in board.charts if request.matches_tags(title)]
     if not titles:
-        raise CommandError(f"no chart's title matches --tags; they are: {', '.join(board.charts)}")
+        raise CommandError(f"no chart's title matches --tags; the titles are: {', '.join(board.charts)}")
     pictures.start_qt()
     from tbdesk.ui.charts.board_sheet import board_contents
 

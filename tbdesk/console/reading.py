@@ -30,14 +30,14 @@ def parser_for(command: str, description: str, reads_tables: bool = False) -> ar
 
 def add_filters(parser: argparse.ArgumentParser) -> None:
     for kind in ("runs", "tags"):
-        parser.add_argument(f"--{kind}", type=pattern, metavar="REGEX", help=f"only {kind} in whose name this is found")
+        parser.add_argument(f"--{kind}", type=pattern, metavar="REGEX", help=f"only {kind} whose name contains a match")
 
 
 def pattern(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text)
     except (re.error, OverflowError, RecursionError) as error:
-        raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
+        raise argparse.ArgumentTypeError(f"{text!r} is not a valid regular expression: {error}") from None
 
 
 def load(context: CommandContext, paths: list[str], options: argparse.Namespace | None = None) -> Snapshot:
@@ -80,7 +80,7 @@ def load_session(
     if empty:
         warn(what_opens(context.readers))
     if getattr(options, "join", None) and all(len(run.members) < 2 for run in snapshot.runs):
-        warn("--join matches no two runs that belong together")
+        warn("--join found no runs to join")
     if options:
         remember_used_answers(options, snapshot)
     return session, snapshot

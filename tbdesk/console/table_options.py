@@ -13,10 +13,10 @@ _ORDERS = {"day-first": True, "month-first": False}
 
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("tables of jobs; both choices are remembered").add_argument
-    help_text = f"the column for one of {', '.join(ColumnRole)}; no NAME means none"
+    add = parser.add_argument_group("tables of jobs (--column and --dates are remembered)").add_argument
+    help_text = f"the column that has this role ({', '.join(ColumnRole)}); an empty NAME means no column"
     add("--column", action="append", default=[], type=_parse_column, metavar="ROLE=NAME", help=help_text)
-    add("--forget-columns", action="store_true", help="drop what is remembered about these tables’ columns")
+    add("--forget-columns", action="store_true", help="forget the remembered columns of these tables")
     add("--dates", choices=list(_ORDERS), help="how to read a date such as 01/02/2024")
 
 
@@ -64,9 +64,9 @@ def remember_used_answers(options: argparse.Namespace, snapshot: Snapshot) -> No
     if roles and not fits_any_table:
         present = {folded(name): name for table in tables for name in table.preview.names if name}
         absent = ", ".join(repr(name) for name in roles.values() if name and folded(name) not in present)
-        message = f"no table has the column {absent or 'names given'}"
+        message = f"no table has the column {absent}" if absent else "no table has all the given columns"
         if present:
-            message += f"; there are {', '.join(list(present.values())[:40])}"
+            message += f"; the columns are {', '.join(list(present.values())[:40])}"
         raise CommandError(message)
     if fits_any_table:
         warn("these columns are remembered for tables with the same header; --forget-columns undoes that")

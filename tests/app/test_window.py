@@ -188,7 +188,7 @@ def test_recent_sources_and_theme_are_remembered(start, logs):
 def test_settings_from_a_later_release_are_left_alone(start, logs, fresh_settings):
     path = wire.write(fresh_settings / "config" / "tbdesk", b'{"version": 99}', "settings.json")
     app = start()
-    assert "Settings are not being kept" in app.window.status.message.text()
+    assert "Settings will not be saved" in app.window.status.message.text()
     app.drop(logs)
     app.window.close()
     assert path.read_bytes() == b'{"version": 99}'

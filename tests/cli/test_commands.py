@@ -27,7 +27,7 @@ from tests.support.places import DATA
         (["info", "README.md"], 1, "in no format that tbdesk knows"),
         (["info"], 2, "PATH"),
         (["export", "resume", "-o", "x.xlsx"], 2, "must end in"),
-        (["export", "resume", "-o", "-", "--tags", "("], 2, "no regular expression"),
+        (["export", "resume", "-o", "-", "--tags", "("], 2, "not a valid regular expression"),
         (["export", "resume", "-o", "-", "--tags", "zzz"], 1, "no scalars match"),
         (["export", "resume", "-o", "missing/x.csv"], 1, "missing/x.csv could not be written"),
         (["plot", "resume", "-o", "missing/x.png"], 1, "missing/x.png could not be written"),
@@ -37,7 +37,7 @@ from tests.support.places import DATA
         (["plot", "resume", "-o", "x.png", "--size", "30000x30000"], 1, "too many for a PNG"),
         (["demo", "--out", "README.md/x"], 1, "Not a directory"),
         (["bench", "resume"], 1, "not a file"),
-        (["resume"], 1, "no display to open a window on. These need none:\n  tbdesk plot"),
+        (["resume"], 1, "no display to open a window on. These commands work without one:\n  tbdesk plot"),
         (["demo"], 1, "tbdesk export"),
     ],
 )

@@ -53,7 +53,7 @@ def test_plot_draws_the_band(sweep, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "status", "message"),
     [
-        (["--group-by", "("], 2, "no regular expression"),
+        (["--group-by", "("], 2, "not a valid regular expression"),
         (["--band", "sem"], 2, "need --group-by"),
         (["--group-seeds", "--wide"], 2, "cannot be combined"),
         (["--group-by-hparam", "lr"], 1, "no run has the hyperparameter 'lr'"),

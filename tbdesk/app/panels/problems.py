@@ -26,7 +26,7 @@ class ProblemsPanel(Panel):
         retry = widgets.button("Retry Now", workbench.session.refresh)
         bar = widgets.row(note, None, retry, widgets.button("Copy", self._copy), margins=(12, 10, 12, 10))
         self.detail = QPlainTextEdit(readOnly=True)
-        self.detail.setAccessibleName("The problem in full")
+        self.detail.setAccessibleName("Problem details")
         self.detail.setProperty("role", "card")
         self.detail.setFixedHeight(5 * self.fontMetrics().height())
         below = widgets.row(self.detail, margins=(12, 8, 12, 8))
