@@ -17,7 +17,7 @@ from tbdesk.ui.panels.panel import PanelAction
 from tests.support.places import DATA
 
 
-def stored():
+def stored_settings():
     with open(config_file("settings.json")) as file:
         return json.load(file)
 
@@ -26,7 +26,7 @@ def dock(app, name):
     return app.panel(name).parentWidget()
 
 
-def test_the_layout_comes_back(start, logs):
+def test_the_layout_is_restored(start, logs):
     first = start()
     first.drop(logs, DATA / "minddata/even")
     first.window.resize(760, 540)
@@ -68,14 +68,16 @@ def test_two_windows_keep_each_others_settings(start, logs):
     first.window.close()
     second.drop(logs / "run1")
     second.window.close()
-    assert (stored()["theme"], stored()["recent"]) == ("light", [str(logs / "run1"), str(logs / "run0")])
+    settings = stored_settings()
+    assert (settings["theme"], settings["recent"]) == ("light", [str(logs / "run1"), str(logs / "run0")])
 
 
 @pytest.mark.qt_no_exception_capture
-def test_an_unexpected_error_is_shown_and_logged_and_the_window_goes_on(app, logs, monkeypatch):
-    for owner in (sys, threading):
-        monkeypatch.setattr(owner, "excepthook", owner.excepthook)
-    (reporter := ErrorReporter(app.window)).install()
+def test_an_unexpected_error_is_shown_and_logged_and_the_window_keeps_running(app, logs, monkeypatch):
+    for module in (sys, threading):
+        monkeypatch.setattr(module, "excepthook", module.excepthook)
+    reporter = ErrorReporter(app.window)
+    reporter.install()
     for _ in range(3):
         QTimer.singleShot(0, lambda: {}["<b>on the GUI thread"])
     app.until(lambda: reporter.dialog)
@@ -116,7 +118,8 @@ def test_each_panel_exports_its_data(app, tmp_path, source):
         app.until(lambda kind=kind: app.panel(kind.name))
         app.window.docks.bring_forward(kind.name)
         app.until(lambda kind=kind: PanelAction.SAVE_DATA in app.panel(kind.name).panel_actions())
-        app.answer_file_dialog(path := tmp_path / f"{kind.name}.csv")
+        path = tmp_path / f"{kind.name}.csv"
+        app.answer_file_dialog(path)
         app.panel(kind.name).panel_actions()[PanelAction.SAVE_DATA]()
         app.until(path.exists)
         assert path.read_text().count("\n") > 1

@@ -22,7 +22,8 @@ from tests.support.places import DATA
 
 SOURCES = """tf2_summary torch_all hparams_sweep/run-00 jobs/unfinished jobs/memory minddata/slow-source
 tfdbg/eager_nan traces/jax"""
-NOBODY, OLD = 65534, b"what was there before"
+NOBODY = 65534
+OLD = b"what was there before"
 
 
 @contextmanager
@@ -38,17 +39,18 @@ def full_disk(folder):
 
 @contextmanager
 def read_only(folder):
-    """Permissions do not bind root, who is somebody else meanwhile."""
-    folders, user = [folder, *(path for path in folder.rglob("*") if path.is_dir())], os.geteuid()
-    for one in folders:
-        one.chmod(0o555)
+    """Permissions do not apply to root, so root runs the block as the user `nobody`."""
+    folders = [folder, *(path for path in folder.rglob("*") if path.is_dir())]
+    user = os.geteuid()
+    for path in folders:
+        path.chmod(0o555)
     os.seteuid(user or NOBODY)
     try:
         yield "Permission denied"
     finally:
         os.seteuid(user)
-        for one in folders:
-            one.chmod(0o755)
+        for path in folders:
+            path.chmod(0o755)
 
 
 def contents(folder):
@@ -56,35 +58,37 @@ def contents(folder):
 
 
 def check(save, folder):
-    """`save` returns what the user is told. The first time shows that it works, and imports what it needs."""
+    """`save` returns the message for the user. Its first call shows that it works, and imports what it needs."""
     before = contents(folder)
     save()
-    assert (saved := [path for path, data in contents(folder).items() if data != before.get(path)])
+    saved = [path for path, data in contents(folder).items() if data != before.get(path)]
+    assert saved
     for path in saved:
-        if "config" not in path.parts:  # Damaged settings would not be saved to at all.
+        if "config" not in path.parts:  # tbdesk would not try to overwrite damaged settings.
             path.write_bytes(OLD)
-    for trouble in (full_disk, read_only):
-        check_failure(save, folder, trouble)
+    for failure in (full_disk, read_only):
+        check_failure(save, folder, failure)
 
 
-def check_failure(save, folder, trouble):
+def check_failure(save, folder, failure):
     before = contents(folder)
-    with trouble(folder) as cause:
-        said = save()
-    assert cause in said and contents(folder) == before
+    with failure(folder) as cause:
+        message = save()
+    assert cause in message and contents(folder) == before
 
 
 @pytest.fixture
-def place(monkeypatch, capsys):
-    """With `logs` and `out`. Unlike pytest's folders, anybody may enter it. `capsys` keeps output off the disk."""
+def workdir(monkeypatch, capsys):
+    """A folder with `logs` and `out` that any user may enter, unlike pytest's. `capsys` keeps output off the disk."""
     with tempfile.TemporaryDirectory() as name:
-        (place := Path(name)).chmod(0o755)
-        (place / "out").mkdir()
+        workdir = Path(name)
+        workdir.chmod(0o755)
+        (workdir / "out").mkdir()
         for source in SOURCES.split():
-            shutil.copytree(DATA / source, place / "logs" / source)
-        monkeypatch.setenv("XDG_CONFIG_HOME", f"{place}/out/config")
-        monkeypatch.chdir(place)
-        yield place
+            shutil.copytree(DATA / source, workdir / "logs" / source)
+        monkeypatch.setenv("XDG_CONFIG_HOME", f"{workdir}/out/config")
+        monkeypatch.chdir(workdir)
+        yield workdir
 
 
 @pytest.mark.parametrize(
@@ -97,58 +101,64 @@ def place(monkeypatch, capsys):
         "profile logs/minddata/slow-source --save out/a.png --no_plot",
     ],
 )
-def test_commands(application, place, capsys, call):
+def test_commands(application, workdir, capsys, call):
     def save():
-        status, said = cli.run(call.split()), capsys.readouterr().err
-        assert status == bool(said) and (not said or "out/" in said) and ".part" not in said
-        return said
+        status = cli.run(call.split())
+        message = capsys.readouterr().err
+        assert status == bool(message) and (not message or "out/" in message) and ".part" not in message
+        return message
 
-    check(save, place / "out")
+    check(save, workdir / "out")
 
 
-def test_remembered_columns(place, capsys):
+def test_remembered_columns(workdir, capsys):
     def save():
         assert cli.run(["jobs", "logs/jobs.csv", "--column", "user=state"]) == 0
         return capsys.readouterr().err
 
-    written(place / "logs", TABLE)
-    check(save, place / "out")
+    written(workdir / "logs", TABLE)
+    check(save, workdir / "out")
 
 
-def test_the_window(place, app, monkeypatch):
-    window, out, announced = app.window, place / "out", []
+def test_the_window(workdir, app, monkeypatch):
+    window = app.window
+    out = workdir / "out"
+    announced = []
     window.bench.announced.connect(announced.append)
 
     def save(action, name=""):
         announced.clear()
         touring.save(window, action, out / name)
-        said = touring.messages(window) if name else announced
-        assert not name or (f"Saved {out / name}" in announced) != any(name in text for text in said)
-        return "\n".join(said)
+        messages = touring.messages(window) if name else announced
+        if name:  # Either success or failure is reported, and never both.
+            assert (f"Saved {out / name}" in announced) != any(name in text for text in messages)
+        return "\n".join(messages)
 
-    touring.load(window, place / "logs")
+    touring.load(window, workdir / "logs")
     for action in (partial(window.preferences.set_theme, "dark"), lambda: CacheDialog(window.bench, window).accept()):
         check(partial(save, action), out)
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(place / "config"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(workdir / "config"))
     check(partial(save, window.workspaces.save_as, "a.tbdesk"), out)
     check(partial(save, app.panel("runs").menus.save, "runs.csv"), out)
     check(partial(save, partial(save_original, window, window.bench.context, "a", media.png(), IMAGES), "a.png"), out)
     tried = set()
-    for turn, (name, panel) in enumerate(touring.each_panel(window)):
+    for index, (name, panel) in enumerate(touring.each_panel(window)):
         for action, suffixes in touring.ways_to_save(panel):
             if name == "scalars":
                 check(partial(save, action, name + suffixes[0]), out)
             elif ".csv" in suffixes:  # Each panel writes its own data, but one function writes all pictures.
-                (out / (file := name + suffixes[turn % 3])).write_bytes(OLD)
+                file = name + suffixes[index % 3]
+                (out / file).write_bytes(OLD)
                 check_failure(partial(save, action, file), out, full_disk)
             tried.add(name)
     assert len(tried) >= 16
 
 
-def test_a_chart_that_goes_while_its_menu_is_open(app):
+def test_a_chart_that_disappears_while_its_menu_is_open(app):
     touring.load(app.window, DATA / "tf2_summary")
     panel = next(panel for name, panel in touring.each_panel(app.window) if name == "histograms")
-    keys, announced = panel.grid.keys[:1], []
+    keys = panel.grid.keys[:1]
+    announced = []
     app.bench.linked.filter_tags("nothing matches this")
     app.bench.announced.connect(announced.append)
     for action in (panel.exports.save, panel.exports.copy, panel.exports.save_data):

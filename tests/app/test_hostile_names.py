@@ -31,8 +31,8 @@ PANELS = {
 }
 
 
-def what_may_be_html(panel):
-    """Tooltips, and the labels that are not plain."""
+def texts_that_may_be_html(panel):
+    """Yields the tooltips, and the text of every label that is not set to plain text."""
     for widget in touring.in_view(panel, QWidget):
         QApplication.sendEvent(widget, QHelpEvent(QEvent.Type.ToolTip, QPoint(40, 10), QPoint()))
         yield from (widget.toolTip(), QToolTip.text())
@@ -42,13 +42,16 @@ def what_may_be_html(panel):
             yield from (cell.data(TIP) or "" for cell in touring.cells(widget))
         if isinstance(widget, QTableView):
             header = widget.horizontalHeader()
-            yield from (widget.model().headerData(at, header.orientation(), TIP) or "" for at in range(header.count()))
+            yield from (
+                widget.model().headerData(column, header.orientation(), TIP) or "" for column in range(header.count())
+            )
     QToolTip.hideText()
 
 
 def check_table(path):
-    """Returns its text."""
-    rows = list(csv.reader(io.StringIO(text := path.read_bytes().decode(), newline="")))
+    """Returns the file's text."""
+    text = path.read_bytes().decode()
+    rows = list(csv.reader(io.StringIO(text, newline="")))
     assert len(set(map(len, rows))) == 1, path
     assert [cell for row in rows for cell in row if cell.startswith("=")] == [], path
     return text
@@ -60,32 +63,36 @@ def check_drawing(path):
     return "".join(root.itertext())
 
 
-def in_folder(folder, suffix, proposed):
+def check_name_and_choose_path(folder, suffix, proposed):
     assert re.fullmatch(r"\w[\w-]{0,100}\.\w+", Path(proposed).name) and ".." not in proposed
     return folder / f"{len(list(folder.iterdir()))}{suffix}"
 
 
 @pytest.mark.parametrize("kind", WRITERS)
 def test_in_the_window(app, tmp_path, kind):
-    window, out, seen, tips = app.window, tmp_path / "out", set(), []
-    WRITERS[kind](logs := tmp_path / f"{MARKUP}\udcff")
+    window = app.window
+    logs, out = tmp_path / f"{MARKUP}\udcff", tmp_path / "out"
+    seen = set()
+    tips = []
+    WRITERS[kind](logs)
     out.mkdir()
     touring.load(window, logs)
     for name, panel in touring.each_panel(window):
         seen.add(name)
         touring.point_at(window, panel)
-        tips += what_may_be_html(panel)
+        tips += texts_that_may_be_html(panel)
         assert window.minimumSizeHint().width() < 1400, name
         ways = [(action, suffix) for action, suffixes in touring.ways_to_save(panel) for suffix in suffixes]
-        ways += [(panel.menus.save, ".csv")] if name == "runs" else []
+        if name == "runs":
+            ways.append((panel.menus.save, ".csv"))
         if name == "scalars":  # A single chart is named after its tag.
             ways += [(partial(panel.exports.save, [key]), ".svg") for key in panel.grid.keys]
         for action, suffix in [way for way in ways if way[1] not in (".png", ".pdf")]:
-            with touring.answering(partial(in_folder, out, suffix)):
+            with touring.answering(partial(check_name_and_choose_path, out, suffix)):
                 action()
             touring.settle(window)
         assert touring.messages(window) == [], name
-    tips += [*what_may_be_html(window), *(action.toolTip() for action in window.findChildren(QAction))]
+    tips += [*texts_that_may_be_html(window), *(action.toolTip() for action in window.findChildren(QAction))]
     assert seen >= set(PANELS[kind].split())
     assert [tip for tip in tips if MARKUP in tip or len(tip) > 5000] == []
     assert any("&lt;img src=x&gt;" in tip for tip in tips)
@@ -111,16 +118,16 @@ def test_in_the_commands(application, tmp_path, capsys):
         printed = "".join(capsys.readouterr())
         assert "<img" in printed and "two\nlines" not in printed and "error in tbdesk" not in printed, call
         assert cli.run([*map(str, call), "--json"]) == 0 and json.loads(capsys.readouterr().out)
-    for number, more in enumerate([[], ["--wide"], ["--group-by-hparam", "text"], ["--images", str(out)]]):
-        assert cli.run(["export", str(logs / "runs"), "-o", str(out / f"{number}.csv"), *more]) == 0
+    for number, flags in enumerate([[], ["--wide"], ["--group-by-hparam", "text"], ["--images", str(out)]]):
+        assert cli.run(["export", str(logs / "runs"), "-o", str(out / f"{number}.csv"), *flags]) == 0
     assert all(f"'{FORMULA}" in check_table(path) for path in out.glob("*.csv"))
     images = [str(path.relative_to(out)) for path in tmp_path.rglob("*.png")]
-    assert len(images) == 2 * len(HOSTILE) and all(
-        re.fullmatch(r"([\w-]{1,100}/){2}[\d-]+\.png", one) for one in images
-    )
+    assert len(images) == 2 * len(HOSTILE)
+    assert all(re.fullmatch(r"([\w-]{1,100}/){2}[\d-]+\.png", path) for path in images)
 
 
 @pytest.mark.parametrize("mark", ";\t\r")
 def test_no_formula_starts_inside_a_cell(mark):
-    write_frame(pd.DataFrame({"name": [f"a{mark}{FORMULA}"], "n": [1.5]}), ".csv", file := io.BytesIO())
+    file = io.BytesIO()
+    write_frame(pd.DataFrame({"name": [f"a{mark}{FORMULA}"], "n": [1.5]}), ".csv", file)
     assert file.getvalue().decode().endswith(f'\n"a{mark}{FORMULA}",1.5\n')

@@ -1,4 +1,4 @@
-"""Seeded random use of the real app while its sources load, come and go."""
+"""Seeded random use of the real app while its sources are opened, loaded and closed."""
 
 import json
 import subprocess
@@ -16,6 +16,6 @@ def test_random_use(tmp_path, fresh_settings, seed, count):
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=120 + count / 4)
     logged = "".join(path.read_text() for path in fresh_settings.rglob("errors.log"))
     assert (done.returncode, done.stderr, logged) == (0, "", "")
-    tally = json.loads(done.stdout)
-    assert tally["actions"] >= count and min(tally["while loading"], tally["on drawn charts"]) > count / 100
-    assert [kind.name for kind in PANELS if not kind.at_side and f"in {kind.name}" not in tally] == []
+    counts = json.loads(done.stdout)
+    assert counts["actions"] >= count and min(counts["while loading"], counts["on drawn charts"]) > count / 100
+    assert [kind.name for kind in PANELS if not kind.at_side and f"in {kind.name}" not in counts] == []

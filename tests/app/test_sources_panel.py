@@ -11,14 +11,14 @@ def click(app, row):
     app.click(table.viewport(), QPoint(30, table.rowViewportPosition(row) + 9))
 
 
-def test_every_finding_that_is_shown_leads_to_a_panel(app):
+def test_every_summary_line_leads_to_its_panel(app):
     app.drop(*(DATA / name for name in ALL_KINDS.split()))
     reached = set()
-    for row, (_, finding) in enumerate(app.panel("sources").model.rows):
-        if finding and "not shown" not in finding.label and finding.label not in ("Runs", "Waiting for an answer"):
+    for row, (_, line) in enumerate(app.panel("sources").model.rows):
+        if line and "not shown" not in line.label and line.label not in ("Runs", "Waiting for an answer"):
             click(app, row)
-            assert app.window.docks.front == finding.panel, finding
-            reached.add(finding.panel)
+            assert app.window.docks.front == line.panel, line
+            reached.add(line.panel)
     main = {dock.kind.name for dock in app.window.docks.available if not dock.kind.at_side}
     assert main - reached <= {"hyperparameters", "pipeline", "problems"}
 
@@ -31,7 +31,7 @@ def test_every_finding_that_is_shown_leads_to_a_panel(app):
         ("trace", "traces/recorded", "traces/jax"),
     ],
 )
-def test_a_finding_leads_to_its_own_sources_log(app, name, first, second):
+def test_a_summary_line_leads_to_the_log_of_its_source(app, name, first, second):
     app.drop(DATA / first)
     app.until(lambda: app.panel(name).charts)
     app.drop(DATA / second)

@@ -6,7 +6,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAccessible, QTextDocument
 from PySide6.QtWidgets import QApplication, QDialog, QLabel, QLineEdit, QPushButton, QTabBar, QWidget
 
-from tbdesk.storage import local
+from tbdesk.storage import volumes
+from tbdesk.storage.local import LocalVolume
 from tests.support import wire
 from tests.support.places import DATA
 
@@ -46,7 +47,10 @@ def test_drops_land_anywhere_and_keep_colours(app, logs):
     app.drop(DATA / "mindspore", next(DATA.glob("tf2_summary/events*")), on=next(iter(app.grid.charts.values())))
     app.panel("scalars").parentWidget().setFloating(True)
     app.drop(DATA / "keras_fit", on=app.grid)
-    assert [(one.run.name, one.slot) for one in app.bench.selection.shown[:2]] == [("logs/run0", 0), ("logs/run1", 1)]
+    assert [(shown.run.name, shown.slot) for shown in app.bench.selection.shown[:2]] == [
+        ("logs/run0", 0),
+        ("logs/run1", 1),
+    ]
     assert len(app.bench.selection.runs) == 3 + 6 + 1 + 1 + 2
 
 
@@ -101,26 +105,27 @@ def test_many_panels_neither_widen_the_window_nor_cut_their_tabs(start):
     app = start((1000, 700))
     app.drop(DATA / "torch_all", DATA / "minddata/even", DATA / "tfdbg/full_tensor")
     app.until(lambda: app.panel("debugger"))
-    (bar,) = [one for one in app.window.findChildren(QTabBar) if one.isVisible() and one.count() > 5]
+    (bar,) = [bar for bar in app.window.findChildren(QTabBar) if bar.isVisible() and bar.count() > 5]
     assert app.window.width() == 1000 and sum(bar.tabRect(n).width() for n in range(bar.count())) > bar.width()
 
 
 def test_saving_no_chart_says_so(app, logs, tmp_path):
     app.drop(logs)
-    asked, said = app.answer_file_dialog(tmp_path / "none.png"), []
-    app.bench.announced.connect(said.append)
+    proposed = app.answer_file_dialog(tmp_path / "none.png")
+    announced = []
+    app.bench.announced.connect(announced.append)
     app.panel("scalars").exports.save([])
-    assert (asked, said) == ([], ["There is no chart to save."])
+    assert (proposed, announced) == ([], ["There is no chart to save."])
 
 
-def test_names_too_long_for_the_table_lose_what_they_share(app, tmp_path):
+def test_long_run_names_are_shown_without_their_common_parts(app, tmp_path):
     for rate in ("0.1", "0.3"):
         wire.write(tmp_path / f"WIDE_MODEL_WWW_lr{rate}_MOMENTUM_WWWWW", wire.scalar(0))
     app.drop(tmp_path)
     app.until(lambda: [app.panel("runs").model.index(row, 0).data() for row in (0, 1)] == ["lr0.1", "lr0.3"])
 
 
-def test_problems_arrive_behind_and_open_from_the_status_bar(app):
+def test_problems_open_in_a_background_tab_and_from_the_status_bar(app):
     app.drop(DATA / "degenerate")
     assert (app.window.active_panel(), app.window.status.problems.text()) == (app.panel("scalars"), "1 problem")
     app.click(app.window.status.problems)
@@ -132,18 +137,25 @@ def test_problems_arrive_behind_and_open_from_the_status_bar(app):
     assert app.window.active_panel() is app.panel("scalars")
 
 
-def test_progress_cancel_and_quitting_while_a_read_hangs(app, logs, monkeypatch):
-    release, real = threading.Event(), local.open_file
-    monkeypatch.setattr(local, "open_file", lambda path: ("run1" in path and release.wait(), real(path))[1])
+def test_progress_cancel_and_quitting_while_a_read_hangs(app, logs):
+    release = threading.Event()
+
+    class HangingVolume(LocalVolume):
+        def open_file(self, path):
+            if "run1" in path:
+                release.wait()
+            return super().open_file(path)
+
     status = app.window.status
-    app.window.open([str(logs)])
-    app.until(lambda: status.progress.value() == 666)
-    assert drawn(app) == ["run0", "run2"]
-    app.click(status.cancel)
-    app.until(lambda: not status.progress.isVisible())
-    assert (status.following.text(), drawn(app)) == ("Stopped · load the rest", ["run0", "run2"])
-    app.window.close()
-    release.set()
+    with volumes.mount(logs, HangingVolume()):
+        app.window.open([str(logs)])
+        app.until(lambda: status.progress.value() == 666)
+        assert drawn(app) == ["run0", "run2"]
+        app.click(status.cancel)
+        app.until(lambda: not status.progress.isVisible())
+        assert (status.following.text(), drawn(app)) == ("Stopped · load the rest", ["run0", "run2"])
+        app.window.close()
+        release.set()
 
 
 def test_pause_and_refresh(app, logs):
@@ -227,10 +239,11 @@ def test_every_menu_opens_and_help_shows(app, logs):
     app.drop(logs)
     menus = {action.text(): action.menu() for action in app.window.menuBar().actions()}
     for menu in menus.values():
-        for one in (menu, *filter(None, (action.menu() for action in menu.actions()))):
-            one.aboutToShow.emit()
-            assert one.actions()
-            one.aboutToHide.emit()
+        submenus = [action.menu() for action in menu.actions() if action.menu()]
+        for opened in (menu, *submenus):
+            opened.aboutToShow.emit()
+            assert opened.actions()
+            opened.aboutToHide.emit()
     for entry, expected in (("Shortcuts", "Ctrl+S"), ("About", "Native reader")):
         app.choose(menus["&Help"], entry)
         (dialog,) = [dialog for dialog in app.window.findChildren(QDialog) if dialog.isVisible()]
@@ -244,14 +257,14 @@ def test_the_demo_opens(app):
     assert len(drawn(app, "train/loss")) == 6
 
 
-def test_typing_a_filter_goes_on_when_it_ends_a_maximised_chart(app, logs):
+def test_the_filter_keeps_the_focus_when_it_hides_the_maximised_chart(app, logs):
     app.drop(logs)
     app.grid.maximise("a/x")
     app.keys("Ctrl+F", "B", "/")
     assert (app.panel("scalars").controls.filter.text().lower(), app.grid.keys) == ("b/", ["b/z"])
 
 
-def test_a_menu_that_outlives_its_chart_fills_the_panel_with_nothing(app, logs):
+def test_maximising_from_the_menu_of_a_removed_chart_does_nothing(app, logs):
     app.drop(logs)
     chart = app.grid.charts["b/z"]
     chart.menu_requested.emit(chart.mapToGlobal(chart.rect().center()))
@@ -262,12 +275,14 @@ def test_a_menu_that_outlives_its_chart_fills_the_panel_with_nothing(app, logs):
 
 
 def test_a_wide_side_leaves_room_in_a_window_that_shrinks(start, logs, qtlog):
-    (app := start((2400, 800))).drop(logs)
+    app = start((2400, 800))
+    app.drop(logs)
     app.bench.wide_side_toggled.emit()
     app.settle()
     app.window.resize(1200, 800)
     app.settle()
-    assert app.panel("runs").width() <= 960 and not [one for one in qtlog.records if "resizeDocks" in one.message]
+    assert app.panel("runs").width() <= 960
+    assert not [record for record in qtlog.records if "resizeDocks" in record.message]
 
 
 def test_many_skipped_folders_are_named_once_for_each_reason(app, tmp_path):
@@ -277,14 +292,14 @@ def test_many_skipped_folders_are_named_once_for_each_reason(app, tmp_path):
     assert "Skipped p00/.git, p01/.git, p02/.git and 9 more: version control." in app.window.welcome.explanation.text()
 
 
-def test_the_window_gets_small(app):
+def test_the_window_can_be_made_small(app):
     app.drop(DATA / "resume", DATA / "minddata" / "even")
     app.window.resize(760, 560)
     app.settle()
     assert app.window.size().toTuple() == (760, 560)
 
 
-def test_tab_stays_out_of_the_panels_behind(app):
+def test_the_tab_key_skips_panels_behind_other_tabs(app):
     app.drop(DATA / "torch_all")
     for name in ("histograms", "images", "text", "scalars"):
         app.until(lambda name=name: app.panel(name))

@@ -16,7 +16,7 @@ def messages(app):
 
 
 def arrange(app, sweep):
-    """The best configuration against the baseline."""
+    """Sets up a view that compares the best configuration with the baseline. Returns the state of its chart."""
     app.drop(sweep)
     app.until(lambda: app.panel("hyperparameters") and app.grid.charts)
     group_by(app.bench, all_but_seed=True)
@@ -32,10 +32,10 @@ def arrange(app, sweep):
     app.settle()
     chart = app.grid.charts["Loss"]
     app.drag(chart, app.at(chart, 2, 8), app.at(chart, 6, 8))
-    return look(app)
+    return chart_state(app)
 
 
-def look(app):
+def chart_state(app):
     app.until(lambda: app.panel("scalars") and "Loss" in app.grid.charts)
     chart = app.grid.charts["Loss"]
     layers = [(layer.label, layer.slot, layer.nearest(4, 0)) for layer in chart.figure.layers]
@@ -44,15 +44,17 @@ def look(app):
 
 
 def test_everything_is_as_it_was_at_the_next_start(start, sweep):
-    before = arrange(app := start(), sweep)
+    app = start()
+    before = arrange(app, sweep)
     app.window.docks.bring_forward("hyperparameters")
     app.window.docks.available[0].close()
     app.window.close()
-    (app := start()).window.workspaces.reopen_last()
+    app = start()
+    app.window.workspaces.reopen_last()
     app.until(lambda: app.window.active_panel() and app.window.active_panel() is app.panel("hyperparameters"))
     assert app.window.docks.available[0].isHidden() and not app.bench.views.can_go(-1)
     app.window.docks.bring_forward("scalars")
-    assert look(app) == before
+    assert chart_state(app) == before
 
 
 def test_each_logdir_has_its_own_view(app, sweep, logs):
@@ -66,12 +68,13 @@ def test_each_logdir_has_its_own_view(app, sweep, logs):
     app.bench.select(lambda selection: selection.mark("notes", [selection.runs[-1].key], "diverged"))
     app.window.close_sources()
     app.window.open([str(sweep)])
-    assert look(app) == before and list(app.bench.selection.notes.values()) == ["diverged"]
+    assert chart_state(app) == before and list(app.bench.selection.notes.values()) == ["diverged"]
 
 
 def test_a_saved_workspace_moves_with_its_logs(app, sweep, logs, tmp_path):
     before = arrange(app, shutil.copytree(sweep, tmp_path / "here" / "runs"))
-    app.answer_file_dialog(path := tmp_path / "here" / "paper.tbdesk")
+    path = tmp_path / "here" / "paper.tbdesk"
+    app.answer_file_dialog(path)
     app.window.workspaces.save_as()
     app.until(path.exists)
     assert str(tmp_path) not in path.read_text()
@@ -79,7 +82,7 @@ def test_a_saved_workspace_moves_with_its_logs(app, sweep, logs, tmp_path):
     path = shutil.move(path.parent, tmp_path / "there") / path.name
     app.window.open([str(path)])
     app.until(lambda: [source.path for source in app.bench.snapshot.sources] == [str(path.with_name("runs"))])
-    assert look(app) == before
+    assert chart_state(app) == before
 
     picture = tmp_path / "figure.svg"
     for others in ([], [sweep]):
@@ -93,7 +96,7 @@ def test_a_saved_workspace_moves_with_its_logs(app, sweep, logs, tmp_path):
     app.window.open([str(sweep)])
     app.until(lambda: app.panel("scalars") and "tokens" in app.grid.charts)
     app.window.workspaces.apply(str(path))
-    assert look(app)[1:] == before[1:] and app.grid.charts["Loss"].figure.legend[1][0] == "Ours (2 runs)"
+    assert chart_state(app)[1:] == before[1:] and app.grid.charts["Loss"].figure.legend[1][0] == "Ours (2 runs)"
     app.bench.views.go(-1)
     assert "Loss" not in app.grid.keys
 
@@ -101,7 +104,8 @@ def test_a_saved_workspace_moves_with_its_logs(app, sweep, logs, tmp_path):
 def test_other_panels_keep_their_choices_and_zoom(app):
     app.drop(DATA / "jobs/unfinished")
     app.until(lambda: app.panel("throughput") and app.panel("jobs").grid.charts)
-    (panel := app.panel("jobs")).state.change(colouring=Colouring.STATE, cumulative=True)
+    panel = app.panel("jobs")
+    panel.state.change(colouring=Colouring.STATE, cumulative=True)
     next(iter(panel.grid.charts.values())).zoom(3)
     limits = panel.group.axis.limits
     app.window.close_sources()
@@ -119,27 +123,33 @@ def test_other_panels_keep_their_choices_and_zoom(app):
 @pytest.mark.parametrize(
     ("text", "message"), [('{"version": 1, "sour', "cannot be read"), ('{"version": 2}', "a later tbdesk")]
 )
-def test_what_cannot_be_used_is_reported_and_left_alone(start, logs, tmp_path, fresh_settings, text, message):
-    (app := start()).drop(logs)
-    app.window.close()
-    (own := tmp_path / "own.tbdesk").write_text(text)
-    for path in (kept := list(fresh_settings.rglob("*.tbdesk"))):
-        path.write_text(text)
-    (app := start()).window.workspaces.reopen_last()
+def test_unusable_workspaces_are_reported_and_not_overwritten(start, logs, tmp_path, fresh_settings, text, message):
+    app = start()
     app.drop(logs)
-    app.window.open([str(own)])
-    assert [message in one for one in messages(app)] == [True] * 3 and app.bench.selection.runs
     app.window.close()
-    assert [path.read_text() for path in (own, *kept)] == [text] * 3
+    opened = tmp_path / "own.tbdesk"
+    opened.write_text(text)
+    autosaved = list(fresh_settings.rglob("*.tbdesk"))
+    for path in autosaved:
+        path.write_text(text)
+    app = start()
+    app.window.workspaces.reopen_last()
+    app.drop(logs)
+    app.window.open([str(opened)])
+    assert [message in shown for shown in messages(app)] == [True] * 3 and app.bench.selection.runs
+    app.window.close()
+    assert [path.read_text() for path in (opened, *autosaved)] == [text] * 3
 
 
 def test_a_missing_source_is_named_and_stays_listed(app, logs, tmp_path):
     stored = {"version": 1, "sources": ["logs", "away"], "view": {"runs": {"aliases": {"1:r": "kept"}}}}
-    (path := tmp_path / "w.tbdesk").write_text(json.dumps(stored))
+    path = tmp_path / "w.tbdesk"
+    path.write_text(json.dumps(stored))
     app.window.open([str(path)])
     app.until(lambda: messages(app))
     assert str(tmp_path / "away") in messages(app)[0] and len(app.bench.selection.runs) == 3
-    app.answer_file_dialog(again := tmp_path / "again.tbdesk")
+    again = tmp_path / "again.tbdesk"
+    app.answer_file_dialog(again)
     app.window.workspaces.save_as()
     app.until(again.exists)
     saved = json.loads(again.read_text())
@@ -150,13 +160,17 @@ def test_windows_files_and_other_sources_leave_a_folders_view_alone(start, sweep
     def note(app, text):
         app.bench.select(lambda selection: selection.mark("notes", [selection.runs[len(text)].key], text))
 
-    (idle := start()).drop(sweep)
-    before = arrange(busy := start(), sweep)
+    idle = start()
+    idle.drop(sweep)
+    busy = start()
+    before = arrange(busy, sweep)
     note(busy, "a")
     busy.window.close()
     idle.window.close()
-    (path := tmp_path / "w.tbdesk").write_text(json.dumps({"version": 1, "sources": [str(sweep)]}))
-    (app := start()).window.open([str(path)])
+    path = tmp_path / "w.tbdesk"
+    path.write_text(json.dumps({"version": 1, "sources": [str(sweep)]}))
+    app = start()
+    app.window.open([str(path)])
     app.until(lambda: app.panel("scalars") and "tokens" in app.grid.charts)
     note(app, "bb")
     app.window.close_sources()
@@ -165,7 +179,8 @@ def test_windows_files_and_other_sources_leave_a_folders_view_alone(start, sweep
     app.panel("runs").filter.setText("run1")
     app.window.workspaces.close([str(logs)])
     app.window.close()
-    (app := start()).drop(sweep)
-    assert look(app) == before and sorted(app.bench.selection.notes.values()) == ["a", "bb"]
+    app = start()
+    app.drop(sweep)
+    assert chart_state(app) == before and sorted(app.bench.selection.notes.values()) == ["a", "bb"]
     app.drop(logs)
-    assert "Ours" in [one.alias for one in app.bench.selection.shown_groups]
+    assert "Ours" in [group.alias for group in app.bench.selection.shown_groups]

@@ -67,7 +67,7 @@ def test_a_closed_pipe_and_a_full_device():
     assert (done.returncode, done.stderr) == (1, "tbdesk: standard output: No space left on device\n")
 
 
-def test_info_keeps_control_characters_from_the_terminal_and_json_strict(tmp_path, capsys):
+def test_info_escapes_control_characters_and_prints_strict_json(tmp_path, capsys):
     from tbdesk.writers import SummaryWriter
 
     with SummaryWriter(tmp_path) as writer:
@@ -118,7 +118,7 @@ def test_bench_counts_exactly(tmp_path, capsys, reader, flags):
 @pytest.mark.parametrize("reader", ["native", "python"])
 def test_bench_checks_only_what_it_is_asked_to(tmp_path, capsys, reader):
     path = wire.write(tmp_path, wire.scalar(0) + wire.flipped(wire.scalar(1), 30) + wire.record(b"\xff"))
-    for flags, count, complaints in (
+    for flags, count, warnings in (
         ([], 3, 0),
         (["-checksum=false"], 3, 0),
         (["-checksum"], 2, 1),
@@ -126,7 +126,7 @@ def test_bench_checks_only_what_it_is_asked_to(tmp_path, capsys, reader):
     ):
         cli.run(["bench", *flags, "-reader", reader, str(path)])
         output = capsys.readouterr()
-        assert (f"read {count} records" in output.out, len(output.err.splitlines())) == (True, complaints)
+        assert (f"read {count} records" in output.out, len(output.err.splitlines())) == (True, warnings)
 
 
 def test_bench_profiles_and_ballast(tmp_path):

@@ -29,7 +29,7 @@ def test_export(sweep):
     assert "1 run does not match" in done.stderr
 
 
-def test_every_format_and_the_further_columns(sweep, tmp_path):
+def test_every_format_and_the_extra_columns(sweep, tmp_path):
     flags = ["--group-seeds", "--runs", "seed", "--centre", "median", "--band", "quartiles"]
     expected = pd.read_csv(io.StringIO(tbdesk("export", sweep, *flags, "-o", "-").stdout)).assign(group="=a")
     assert expected[["median", "q1", "q3"]].values.tolist() == [[1, 0.5, 1.5], [4, 3, 5], [4, 4, 4]]
@@ -41,13 +41,13 @@ def test_every_format_and_the_further_columns(sweep, tmp_path):
 
 
 def test_plot_draws_the_band(sweep, tmp_path):
-    def tinted(*flags):
+    def tinted_fraction(*flags):
         assert tbdesk("plot", sweep, "--group-seeds", *flags, "--dpi", 72, "-o", tmp_path / "a.png").returncode == 0
         red, _, blue = np.asarray(Image.open(tmp_path / "a.png").convert("RGB"), int).T
         return ((blue - red > 20) & (red > 190)).mean()
 
-    assert tinted() > 0.1 > 0.01 > tinted("--band", "none")
-    assert tinted("--log-x", "--log-y", "--smoothing", 0.5, "--band", "min-max") > 0.01
+    assert tinted_fraction() > 0.1 > 0.01 > tinted_fraction("--band", "none")
+    assert tinted_fraction("--log-x", "--log-y", "--smoothing", 0.5, "--band", "min-max") > 0.01
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,6 @@ def test_plot_draws_the_band(sweep, tmp_path):
         (["--group-by-hparam", "lr"], 1, "no run has the hyperparameter 'lr'"),
     ],
 )
-def test_wrong_calls(sweep, flags, status, message):
+def test_invalid_arguments(sweep, flags, status, message):
     done = tbdesk("export", sweep, *flags, "-o", "-")
     assert done.returncode == status and message in done.stderr

@@ -15,9 +15,9 @@ def words(tmp_path):
     def plot(*flags):
         assert tbdesk("plot", tmp_path, "-o", tmp_path / "a.pdf", *flags).returncode == 0
         page = subprocess.check_output(["pdftotext", "-bbox", tmp_path / "a.pdf", "-"], text=True)
-        found = re.findall(r'xMin="(.*?)" yMin="(.*?)" xMax="(.*?)" yMax="(.*?)">(.*?)<', page)
+        boxes = re.findall(r'xMin="(.*?)" yMin="(.*?)" xMax="(.*?)" yMax="(.*?)">(.*?)<', page)
         size = re.search(r'width="(.*?)" height="(.*?)"', page).groups()
-        return tuple(map(float, size)), {word: tuple(map(float, box)) for *box, word in found}
+        return tuple(map(float, size)), {word: tuple(map(float, box)) for *box, word in boxes}
 
     return plot
 
@@ -34,9 +34,9 @@ def test_inches_fonts_and_wording(words):
 
 def test_the_legend_goes_where_it_is_put_or_covers_least(words):
     def place(*flags):
-        (width, height), found = words("--preset", "column", *flags)
+        (width, height), boxes = words("--preset", "column", *flags)
         assert (round(width), round(height)) == (234, 166)
-        return "rising" in found and (found["rising"][0] > width / 2, found["rising"][1] > height / 2)
+        return "rising" in boxes and (boxes["rising"][0] > width / 2, boxes["rising"][1] > height / 2)
 
     assert place("--tags", "loss") == (False, False)
     assert place("--tags", "falls") == place("--tags", "loss", "--legend", "right") == (True, False)

@@ -1,4 +1,4 @@
-"""Starting as desktops start programs, and failing in ways that nothing expected."""
+"""The ways in which desktops start a program, and unexpected errors."""
 
 import os
 import subprocess
@@ -12,21 +12,32 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QFileOpenEvent
 from tbdesk.app import application
 
-def look():
-    titles = [one.windowTitle() for one in running.topLevelWidgets() if one.isVisible()]
+def quit_once_open():
+    titles = [window.windowTitle() for window in running.topLevelWidgets() if window.isVisible()]
     if any("keras_fit" in title for title in titles):
         running.quit()
 
 running = application.start()
 QTimer.singleShot(0, lambda: running.sendEvent(running, QFileOpenEvent(sys.argv[1])))
-QTimer(running, interval=50, timeout=look).start()
+QTimer(running, interval=50, timeout=quit_once_open).start()
 application.run_window([])
 print("opened")
+"""
+BROKEN_OUTPUT = """
+import io, sys, tbdesk.cli
+
+class BrokenStream(io.StringIO):
+    def write(self, text):
+        return 1 / 0
+
+sys.stdout = BrokenStream()
+tbdesk.cli.main()
 """
 
 
 def python(code, *arguments):
-    command, variables = [sys.executable, "-c", code, *arguments], os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    command = [sys.executable, "-c", code, *arguments]
+    variables = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
     return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=60)
 
 
@@ -41,9 +52,7 @@ def test_commands_work_with_no_standard_streams(tmp_path):
 
 
 def test_an_unexpected_error_is_one_line_and_a_log(fresh_settings):
-    code = (
-        "import tbdesk.cli, tbdesk.loading.session as s; s.Session.__init__ = lambda *a, **k: 1 / 0; tbdesk.cli.main()"
-    )
-    done, (log,) = python(code, "info", DATA / "keras_fit"), fresh_settings.rglob("errors.log")
+    done = python(BROKEN_OUTPUT, "info", DATA / "keras_fit")
+    (log,) = fresh_settings.rglob("errors.log")
     assert done.returncode == 1 and "Traceback" in log.read_text()
     assert done.stderr == f"tbdesk: unexpected error: ZeroDivisionError: division by zero; the details are in {log}\n"
