@@ -23,12 +23,12 @@ def run(*command):
     subprocess.run(list(map(str, command)), check=True, cwd=WORK, env=environment)
 
 
-def environment():
-    """One of its own, so that nothing a developer has installed finds its way into the app."""
+def install_in_venv():
+    """Returns the Python of a separate environment, so that no package of the developer's ends up in the app."""
     python = WORK / "env" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     if not python.exists():
         run(sys.executable, "-m", "venv", WORK / "env")
-    with tempfile.TemporaryDirectory() as copy:  # Built in place, it would pick up files from earlier builds.
+    with tempfile.TemporaryDirectory() as copy:  # A build in place would pick up files from earlier builds.
         for name in SOURCES:
             if (ROOT / name).is_dir():
                 shutil.copytree(
@@ -37,26 +37,27 @@ def environment():
             else:
                 shutil.copy(ROOT / name, copy)
         run(python, "-m", "pip", "install", "--quiet", f"{copy}[ssh,s3]", "pyinstaller>=6.10,<7", "pillow")
-    run(python, "-c", "import tbdesk.kernel._native")  # Elsewhere it is optional, but the app must be fast.
+    run(python, "-c", "import tbdesk.kernel._native")  # The C kernel is optional elsewhere, but the app must be fast.
     return python
 
 
 def main(*arguments):
     WORK.mkdir(parents=True, exist_ok=True)
-    python = environment()
+    python = install_in_venv()
     run(python, ROOT / "packaging" / "icons.py", WORK / "icons")
     options = ["--noconfirm", "--log-level", "WARN", "--distpath", DIST, "--workpath", WORK]
     run(python, "-m", "PyInstaller", *options, ROOT / "packaging" / "tbdesk.spec")
     shutil.copy(ROOT / "LICENSE", DIST / "tbdesk" / "LICENSE.txt")
-    if sys.platform == "linux":  # Not every wheel's libraries: some are patched in a way that strip breaks.
-        own = DIST / "tbdesk" / "_internal"
+    if sys.platform == "linux":
+        # Strip only these libraries. Some wheels patch theirs in a way that strip breaks.
+        internal = DIST / "tbdesk" / "_internal"
         run(
             "strip",
             "--strip-debug",
-            *own.glob("libpython*"),
-            *own.glob("python3*/lib-dynload/*.so"),
-            *own.glob("tbdesk/kernel/*.so"),
-            *(path for name in WITH_DEBUG_SYMBOLS for path in own.glob(f"{name}/**/*.so")),
+            *internal.glob("libpython*"),
+            *internal.glob("python3*/lib-dynload/*.so"),
+            *internal.glob("tbdesk/kernel/*.so"),
+            *(path for name in WITH_DEBUG_SYMBOLS for path in internal.glob(f"{name}/**/*.so")),
         )
     if "--app-only" not in arguments:
         make = {"win32": other_packages.windows, "darwin": other_packages.macos}.get(sys.platform, linux_packages.build)

@@ -1,4 +1,4 @@
-"""What the app leaves out, and the licences of the system's libraries that it takes along."""
+"""What the app leaves out, and the licences of the system's libraries that it bundles."""
 
 import re
 import shutil
@@ -8,7 +8,7 @@ from pathlib import Path
 UNUSED_MODULES = [
     *["sqlite3", "tkinter", "curses", "readline", "xmlrpc", "pydoc_data", "lib2to3", "test"],
     *["setuptools", "pkg_resources", "distutils", "pip", "pyarrow", "numpy.f2py", "numpy.distutils", "numpy.testing"],
-    "gcsfs",  # It cannot be imported without gRPC and Google's client, which weigh more than ssh and S3 together.
+    "gcsfs",  # gcsfs needs gRPC and Google's client, which are larger than ssh and S3 together.
     *["pandas.tests", "pandas.plotting._matplotlib", "pandas.io.clipboard", "pandas.io.formats.style"],
     *["pyqtgraph.opengl", "pyqtgraph.examples", "pyqtgraph.jupyter", "pyqtgraph.flowchart", "pyqtgraph.console"],
     *[
@@ -28,8 +28,8 @@ _UNUSED_FILES = re.compile(
     r"|botocore/data/(?!(?:s3|sts|sso|sso-oidc|signin)/)[^/]+/|botocore/.*/examples-1"
     r"|Qt6?(?:Network|Qml|Quick|Pdf|VirtualKeyboard|EglF)"
 )
-# Every desktop has these, and its own must be used: they are tied to its drivers, fonts and settings.
-_HOSTS_LIBRARIES = re.compile(
+# Every desktop has these libraries. Its copies must be used, as they are tied to its drivers, fonts and settings.
+_DESKTOP_LIBRARIES = re.compile(
     r"lib(?:stdc\+\+|gcc_s|z|X11|X11-xcb|Xau|Xdmcp|fontconfig|freetype|expat|dbus-1|g(?:lib|thread)-2\.0|wayland-\w+)\.so"
 )
 
@@ -39,24 +39,28 @@ def is_used(name):
 
 
 def needed_libraries(binaries, is_own):
-    """For Linux: our own binaries, and of the system's only those that they still need and a desktop may lack."""
+    """For Linux. Returns the app's binaries, and the system libraries that they need and that a desktop may lack."""
     by_name = {Path(entry[0]).name: entry for entry in binaries if not is_own(entry[1]) and entry[2] == "BINARY"}
     kept = [entry for entry in binaries if entry not in by_name.values()]
-    waiting = [entry for entry in kept if entry[2] != "SYMLINK"]
-    while waiting:
-        listing = subprocess.check_output(["objdump", "-p", waiting.pop()[1]], text=True)
+    pending = [entry for entry in kept if entry[2] != "SYMLINK"]
+    while pending:
+        listing = subprocess.check_output(["objdump", "-p", pending.pop()[1]], text=True)
         for name in re.findall(r"NEEDED +(\S+)", listing):
-            if name in by_name and not _HOSTS_LIBRARIES.match(name):
+            if name in by_name and not _DESKTOP_LIBRARIES.match(name):
                 kept.append(by_name.pop(name))
-                waiting.append(kept[-1])
+                pending.append(kept[-1])
     return kept
 
 
 def debian_licences(paths):
-    """The copyright file of each Debian package that one of these libraries comes from."""
-    found = {}
-    for path in paths if shutil.which("dpkg") else ():
+    """Returns the copyright file of each Debian package that provides one of these libraries."""
+    if not shutil.which("dpkg"):
+        return {}
+    licences = {}
+    for path in paths:
         owner = subprocess.run(["dpkg", "-S", f"*/{Path(path).resolve().name}"], capture_output=True, text=True).stdout
-        if (text := Path("/usr/share/doc", name := owner.partition(":")[0], "copyright")).is_file():
-            found[name] = text
-    return found
+        package = owner.partition(":")[0]
+        copyright_file = Path("/usr/share/doc", package, "copyright")
+        if copyright_file.is_file():
+            licences[package] = copyright_file
+    return licences

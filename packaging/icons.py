@@ -1,4 +1,4 @@
-"""Draws the icon at every size that a platform wants: `icons.py FOLDER`."""
+"""Draws the icon at every size that a platform needs: `icons.py FOLDER`."""
 
 import sys
 from pathlib import Path

@@ -35,27 +35,28 @@ def build(dist, work, version):
 
 
 def archive(dist, version):
-    def anonymous(entry):
+    def without_owner(entry):
         entry.uid = entry.gid = 0
         entry.uname = entry.gname = ""
         return entry
 
     path = dist / f"tbdesk-{version}-linux-{platform.machine()}.tar.gz"
     with tarfile.open(path, "w:gz", compresslevel=6) as file:
-        file.add(dist / "tbdesk", "tbdesk", filter=anonymous)
+        file.add(dist / "tbdesk", "tbdesk", filter=without_owner)
     return path
 
 
 def deb(dist, work, version):
-    root, own = work / "deb" / "debian" / "tbdesk", ROOT / "resources" / "linux"
+    root = work / "deb" / "debian" / "tbdesk"
+    resources = ROOT / "resources" / "linux"
     shutil.rmtree(work / "deb", ignore_errors=True)
     shutil.copytree(dist / "tbdesk", root / "usr/lib/tbdesk", symlinks=True)
-    metainfo = Template((own / f"{APP_ID}.metainfo.xml").read_text()).substitute(
+    metainfo = Template((resources / f"{APP_ID}.metainfo.xml").read_text()).substitute(
         version=version, date=datetime.date.today()
     )
     files = {
-        f"applications/{APP_ID}.desktop": (own / f"{APP_ID}.desktop").read_bytes(),
-        f"mime/packages/{APP_ID}.xml": (own / f"{APP_ID}.mime.xml").read_bytes(),
+        f"applications/{APP_ID}.desktop": (resources / f"{APP_ID}.desktop").read_bytes(),
+        f"mime/packages/{APP_ID}.xml": (resources / f"{APP_ID}.mime.xml").read_bytes(),
         f"metainfo/{APP_ID}.metainfo.xml": metainfo.encode(),
         f"icons/hicolor/scalable/apps/{APP_ID}.svg": (ROOT / "resources/icons/tbdesk.svg").read_bytes(),
         "doc/tbdesk/copyright": (ROOT / "LICENSE").read_bytes() + b"\nHelp > About has the licences of the parts.\n",
@@ -63,20 +64,21 @@ def deb(dist, work, version):
     for size in (16, 24, 32, 48, 64, 128, 256, 512):
         files[f"icons/hicolor/{size}x{size}/apps/{APP_ID}.png"] = (work / "icons" / f"{size}.png").read_bytes()
     for name, data in files.items():
-        (path := root / "usr/share" / name).parent.mkdir(parents=True, exist_ok=True)
+        path = root / "usr/share" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
     for name in ("usr/bin", "DEBIAN"):
         (root / name).mkdir()
     (root / "usr/bin/tbdesk").symlink_to("../lib/tbdesk/tbdesk")
     contents = [path for path in root.rglob("*") if not path.is_symlink()]
-    for path in (root, *contents):  # Whatever the builder's umask.
+    for path in (root, *contents):  # The modes must not depend on the builder's umask.
         path.chmod(0o755 if path.is_dir() or path == root / "usr/lib/tbdesk/tbdesk" else 0o644)
     architecture = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
-    facts = {
+    fields = {
         "libraries": dependencies(root, contents),
         "kibibytes": sum(path.stat().st_size for path in contents) // 1024,
     }
-    (root / "DEBIAN/control").write_text(CONTROL.format(version=version, architecture=architecture, **facts))
+    (root / "DEBIAN/control").write_text(CONTROL.format(version=version, architecture=architecture, **fields))
     path = dist / f"tbdesk_{version}_{architecture}.deb"
     subprocess.run(
         ["dpkg-deb", "--root-owner-group", "-Zxz", "-z2", "--build", root, path], check=True, stdout=subprocess.DEVNULL
@@ -85,7 +87,7 @@ def deb(dist, work, version):
 
 
 def dependencies(root, contents):
-    """As Debian's own tool finds them, from the symbols that the binaries use."""
+    """Returns the dependencies that dpkg-shlibdeps finds from the symbols that the binaries use."""
     binaries = [path for path in contents if path.is_file() and path.open("rb").read(4) == b"\x7fELF"]
     (root.parent / "control").write_text("Source: tbdesk\n\nPackage: tbdesk\nArchitecture: any\n")
     folders = [f"-l{folder}" for folder in {path.parent for path in binaries}]

@@ -8,8 +8,9 @@ from pathlib import Path
 
 
 def macos(dist, work, version):
-    shutil.rmtree(folder := work / "dmg", ignore_errors=True)
-    subprocess.run(["ditto", dist / "tbdesk.app", folder / "tbdesk.app"], check=True)  # It keeps the signature whole.
+    folder = work / "dmg"
+    shutil.rmtree(folder, ignore_errors=True)
+    subprocess.run(["ditto", dist / "tbdesk.app", folder / "tbdesk.app"], check=True)  # ditto preserves the signature.
     (folder / "Applications").symlink_to("/Applications")
     path = dist / f"tbdesk-{version}-macos-{platform.machine()}.dmg"
     subprocess.run(
@@ -21,12 +22,13 @@ def macos(dist, work, version):
 def windows(dist, work, version):
     name = f"tbdesk-{version}-windows-x64"
     yield Path(shutil.make_archive(str(dist / name), "zip", dist, "tbdesk"))
-    usual = Path(os.environ.get("PROGRAMFILES(X86)", ""), "Inno Setup 6", "ISCC.exe")
-    if not (compiler := shutil.which("iscc") or shutil.which(usual)):
+    default_compiler = Path(os.environ.get("PROGRAMFILES(X86)", ""), "Inno Setup 6", "ISCC.exe")
+    compiler = shutil.which("iscc") or shutil.which(default_compiler)
+    if not compiler:
         print("No installer is built, as Inno Setup 6 is not installed.")
         return
-    facts = [f"/DVersion={version}", f"/DApp={dist / 'tbdesk'}", f"/DIcon={work / 'icons' / 'tbdesk.ico'}"]
+    defines = [f"/DVersion={version}", f"/DApp={dist / 'tbdesk'}", f"/DIcon={work / 'icons' / 'tbdesk.ico'}"]
     subprocess.run(
-        [compiler, "/Q", *facts, f"/O{dist}", f"/F{name}-setup", Path(__file__).with_name("tbdesk.iss")], check=True
+        [compiler, "/Q", *defines, f"/O{dist}", f"/F{name}-setup", Path(__file__).with_name("tbdesk.iss")], check=True
     )
     yield dist / f"{name}-setup.exe"

@@ -1,4 +1,4 @@
-"""The built app, copied elsewhere, with an empty environment and no Python to find. All panels are here."""
+"""Runs a copy of the built app with an empty environment and no Python on the path. Covers every panel."""
 
 import json
 import os
@@ -41,7 +41,7 @@ KINDS = {
     "tfdbg/full_tensor": ("Timeline",),
     "traces/torch-compute-bound": ("trace",),
 }
-"""The name that each of its panels proposes for a picture: the panel's own, or that of its only chart."""
+"""For each source, the file name that each panel proposes for a picture: the panel's name, or its only chart's."""
 
 
 @pytest.fixture(scope="module")
@@ -52,23 +52,23 @@ def app(tmp_path_factory):
 
 
 @pytest.fixture
-def bare(tmp_path):
-    """A home, so that the tester's own settings stay as they are; and what Windows cannot start a program without."""
-    own = {
+def bare_environment(tmp_path):
+    """Only a temporary home, which protects the tester's settings, and the variables that Windows needs."""
+    windows = {
         name: os.environ[name]
         for name in ("SYSTEMROOT", "TEMP", "USERPROFILE")
         if name in os.environ and sys.platform == "win32"
     }
-    return {"PATH": str(tmp_path / "nothing"), "HOME": str(tmp_path), **own}
+    return {"PATH": str(tmp_path / "nothing"), "HOME": str(tmp_path), **windows}
 
 
 @pytest.fixture
-def command(app, bare, tmp_path):
+def command(app, bare_environment, tmp_path):
     def run(*arguments, **variables):
         program = app.with_name("tbdesk-console.exe") if sys.platform == "win32" else app
         done = subprocess.run(
             [program, *map(str, arguments)],
-            env=bare | variables,
+            env=bare_environment | variables,
             cwd=tmp_path,
             capture_output=True,
             encoding="utf-8",
@@ -112,9 +112,9 @@ def test_every_command(command, tmp_path):
     ):
         command("plot", "demo", "--panel", panel, "--dpi", 60, "-o", f"{panel}.png")
         assert coloured(Image.open(tmp_path / f"{panel}.png")) > 300
-    trained = json.loads(command("info", DATA / "frameworks", "--join", "version_", "--json"))["runs"]  # PyYAML
-    assert trained["lightning/csv/lightning_logs"]["hparams"]["lr"] == 0.05
-    assert trained["trainer-default"]["hparams"]["seed"] == 42
+    runs = json.loads(command("info", DATA / "frameworks", "--join", "version_", "--json"))["runs"]  # PyYAML
+    assert runs["lightning/csv/lightning_logs"]["hparams"]["lr"] == 0.05
+    assert runs["trainer-default"]["hparams"]["seed"] == 42
     workspace = DATA / "settings/workspace-version-1.tbdesk"  # msgspec
     command("plot", workspace, "--exclude", "case1.output", "-o", "workspace.png")
     assert coloured(Image.open(tmp_path / "workspace.png")) > 300
@@ -130,8 +130,8 @@ def test_every_command(command, tmp_path):
 
 
 def test_every_compression(command, tmp_path):
-    for packed in sorted((DATA / "compressed").iterdir()):
-        assert json.loads(command("jobs", packed, "--json"))["count"] == 16
+    for compressed in sorted((DATA / "compressed").iterdir()):
+        assert json.loads(command("jobs", compressed, "--json"))["count"] == 16
 
 
 def test_an_archive_in_s3(command, tmp_path):
@@ -140,19 +140,24 @@ def test_an_archive_in_s3(command, tmp_path):
         assert " 0 problems" in command("info", f"{store.url}/sent.tar.gz", **store.environment)
 
 
-def test_it_says_how_to_get_gcs(app, bare):
-    said = subprocess.run([app, "info", "gs://bucket/logs"], env=bare, capture_output=True, text=True).stderr
-    assert "the packaged app leaves out" in said and 'pip install ".[gcs]"' in said
+def test_the_app_says_how_to_get_gcs(app, bare_environment):
+    message = subprocess.run(
+        [app, "info", "gs://bucket/logs"], env=bare_environment, capture_output=True, text=True
+    ).stderr
+    assert "the packaged app leaves out" in message and 'pip install ".[gcs]"' in message
 
 
 @on_linux
-def test_ssh_asks_in_a_dialog(app, bare, tmp_path):
+def test_ssh_asks_in_a_dialog(app, bare_environment, tmp_path):
     with closing(AsyncSshHost(tmp_path / "far")) as host, desktop() as screen:
         shutil.copytree(DATA / "keras_fit", host.folder / "run")
         host.configure("PubkeyAuthentication no")
-        process = screen.launch(app, host.url, env=bare | {"DISPLAY": screen.display, "PATH": str(host.home / "bin")})
+        process = screen.launch(
+            app, host.url, env=bare_environment | {"DISPLAY": screen.display, "PATH": str(host.home / "bin")}
+        )
         for answer in (PASSWORD, CODE):
-            screen.do("windowactivate", "--sync", dialog := screen.find("^Connecting to cluster$"))
+            dialog = screen.find("^Connecting to cluster$")
+            screen.do("windowactivate", "--sync", dialog)
             screen.do("type", answer)
             screen.do("key", "Return")
             eventually(
@@ -162,10 +167,12 @@ def test_ssh_asks_in_a_dialog(app, bare, tmp_path):
         process.kill()
 
 
-def test_the_window_stays_open(app, bare):
+def test_the_window_stays_open(app, bare_environment):
     platform = {"QT_QPA_PLATFORM": "offscreen"} if sys.platform == "linux" else {}
     with subprocess.Popen(
-        [app, DATA / "tfdbg", DATA / "jobs", DATA / "keras_fit"], env=bare | platform, stderr=subprocess.PIPE
+        [app, DATA / "tfdbg", DATA / "jobs", DATA / "keras_fit"],
+        env=bare_environment | platform,
+        stderr=subprocess.PIPE,
     ) as process:
         time.sleep(5)
         is_running = process.poll() is None
@@ -173,15 +180,15 @@ def test_the_window_stays_open(app, bare):
         assert is_running and b"error" not in process.stderr.read().lower()
 
 
-def test_it_has_its_licences_and_nothing_it_must_not_have(app):
+def test_the_app_has_its_licences_and_no_excluded_libraries(app):
     names = {path.name for path in app.parents[2 if sys.platform == "darwin" else 0].rglob("*")}
     assert {"LGPL-3.0.txt", "GPL-3.0.txt", "Python.txt"} <= names
     assert not [name for name in names if name.startswith("libreadline") or "QtNetwork" in name.replace("6", "")]
 
 
 @on_linux
-def test_each_kind_is_dropped_seen_and_saved(app, bare, tmp_path):
-    def through_the_dialog(keys, title, folder):
+def test_each_kind_is_dropped_seen_and_saved(app, bare_environment, tmp_path):
+    def save_with_dialog(keys, title, folder):
         """Only the folder is typed, so the file's name shows which panel was in front."""
         folder.mkdir()
         screen.do("key", keys)
@@ -197,7 +204,9 @@ def test_each_kind_is_dropped_seen_and_saved(app, bare, tmp_path):
         return screen.screen().crop((left + 320, top + 130, right, bottom - 40))
 
     with desktop() as screen:
-        process = screen.launch(app, env=bare | {"DISPLAY": screen.display}, stderr=subprocess.PIPE, cwd=tmp_path)
+        process = screen.launch(
+            app, env=bare_environment | {"DISPLAY": screen.display}, stderr=subprocess.PIPE, cwd=tmp_path
+        )
         screen.window = screen.find("^tbdesk$")
         left, top, right, bottom = screen.window_box()
         for number, (source, names) in enumerate(KINDS.items()):
@@ -207,14 +216,17 @@ def test_each_kind_is_dropped_seen_and_saved(app, bare, tmp_path):
             screen.point(left + 100, bottom - 60)
             for name in names:
                 time.sleep(0.7)
-                least = 0 if name.startswith(("notes", "raw", "Graph")) else 1  # These are black on white.
-                eventually(lambda least=least: coloured(panel_area()) >= 1000 * least)
-                path = through_the_dialog("ctrl+alt+s", "^Save .*Charts?$", tmp_path / f"{number}-{name}")
-                assert path.name == f"{name}.png" and coloured(Image.open(path)) >= 5000 * least
+                has_colour = not name.startswith(("notes", "raw", "Graph"))  # These panels are black on white.
+                if has_colour:
+                    eventually(lambda: coloured(panel_area()) >= 1000)
+                path = save_with_dialog("ctrl+alt+s", "^Save .*Charts?$", tmp_path / f"{number}-{name}")
+                assert path.name == f"{name}.png"
+                if has_colour:
+                    assert coloured(Image.open(path)) >= 5000
                 assert np.asarray(Image.open(path)).std() > 5
                 screen.do("key", "ctrl+Tab")
             if source.startswith("tfdbg"):  # pandas
-                assert "Log" in through_the_dialog("ctrl+e", "^Export Data$", tmp_path / "data").read_text()
+                assert "Log" in save_with_dialog("ctrl+e", "^Export Data$", tmp_path / "data").read_text()
             screen.do("key", "ctrl+w")
             screen.find("^tbdesk$")
         screen.do("key", "alt+h", "a")
@@ -224,6 +236,6 @@ def test_each_kind_is_dropped_seen_and_saved(app, bare, tmp_path):
         screen.do("windowactivate", "--sync", screen.window)
         screen.do("key", "ctrl+q")
         assert process.wait(30) == 0 and "error" not in process.stderr.read().lower()
-    assert len(json.loads((tmp_path / ".config/tbdesk/settings.json").read_text())["recent"]) == 8  # All it keeps.
+    assert len(json.loads((tmp_path / ".config/tbdesk/settings.json").read_text())["recent"]) == 8  # The maximum.
     assert len(list(tmp_path.glob(".config/tbdesk/workspaces/*.tbdesk"))) == len(KINDS) + 1
     assert not list(tmp_path.rglob("errors.log"))

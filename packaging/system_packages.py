@@ -1,4 +1,4 @@
-"""Installs the system packages that tbdesk needs where it may, and otherwise prints the command that does.
+"""Installs the system packages that tbdesk needs. Without permission to do so, prints the command to run.
 
 system_packages.py run | app | test | test-all | bench
 """
@@ -47,7 +47,7 @@ def missing(purpose):
     packages += [
         name for program, names in PROGRAMS[purpose].items() if not shutil.which(program) for name in names.split()
     ]
-    if purpose != "run":  # The app does not take these along, and the .deb's dependencies are found from them.
+    if purpose != "run":  # The app does not bundle these, but the .deb's dependencies are computed from them.
         packages += [
             f"libwayland-{name}0" for name in ("client", "cursor") if not ctypes.util.find_library(f"wayland-{name}")
         ]
@@ -64,7 +64,7 @@ def missing(purpose):
 
 
 def installer():
-    """The command that installs without asking for a password, if there is one."""
+    """Returns a command that installs without asking for a password, or None."""
     if not shutil.which("apt-get"):
         return None
     command = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]

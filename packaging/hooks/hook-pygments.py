@@ -1,3 +1,3 @@
-"""In place of PyInstaller's, which takes all of Pygments' hundreds of languages."""
+"""Replaces PyInstaller's hook, which bundles all of Pygments' hundreds of languages."""
 
 hiddenimports = ["pygments.lexers.python"]
