@@ -14,7 +14,7 @@ def history_at(path):
 
 
 def health(nan=0):
-    """In CONCISE_HEALTH, of four elements."""
+    """Returns the CONCISE_HEALTH vector of a tensor with four elements."""
     return {"dtype": 2, "tensor_shape": {"dim": [{"size": 5}]}, "tensor_content": struct.pack("<5d", 1, 4, 0, 0, nan)}
 
 
@@ -28,6 +28,6 @@ def declare(writer, graph="g", **inputs_by_op):
     writer.WriteDebuggedGraph(writers.DebuggedGraph(graph_id=graph, graph_name=graph))
     for name, inputs in inputs_by_op.items():
         op = writers.GraphOpCreation(
-            op_type=name.title(), op_name=name, graph_id=graph, input_names=[f"{one}:0" for one in inputs]
+            op_type=name.title(), op_name=name, graph_id=graph, input_names=[f"{source}:0" for source in inputs]
         )
         writer.WriteGraphOpCreation(op)

@@ -22,7 +22,8 @@ GPU_STEP = [
 
 
 def written(folder, events, name="t.json"):
-    (path := folder / name).parent.mkdir(exist_ok=True)
+    path = folder / name
+    path.parent.mkdir(exist_ok=True)
     path.write_text(json.dumps({"traceEvents": events}))
     return path
 

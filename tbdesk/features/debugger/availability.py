@@ -1,4 +1,4 @@
-"""When the Debugger panel has data, and what is worked out before it shows that."""
+"""Decides whether the Debugger panel has data, and fills its caches before it is shown."""
 
 from tbdesk.features.debugger.analysis.findings import findings_of
 from tbdesk.features.debugger.analysis.history import dumps_in, history_of

@@ -9,15 +9,15 @@ from tbdesk.console.messages import CommandError, warn
 from tbdesk.features.debugger.analysis import wording
 from tbdesk.features.debugger.analysis.contents import source_line
 from tbdesk.features.debugger.analysis.findings import findings_of
-from tbdesk.features.debugger.analysis.history import TensorHistory, dumps_in, history_of, usual_dump
+from tbdesk.features.debugger.analysis.history import TensorHistory, default_dump, dumps_in, history_of
 from tbdesk.features.debugger.analysis.links import TensorLinks
-from tbdesk.features.debugger.analysis.stacks import CodeOwner, calls_of, most_useful
+from tbdesk.features.debugger.analysis.stacks import CodeOwner, calls_of, most_useful_call
 from tbdesk.features.debugger.model import Dump
 from tbdesk.features.debugger.summary import summary
 from tbdesk.model.problem import reason
 from tbdesk.model.text import counted, printable
 
-_MOST_LISTED = 12
+_MAX_LISTED = 12
 
 
 def run(arguments: Sequence[str], context: CommandContext) -> int:
@@ -26,25 +26,17 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
     parser.add_argument("--run", metavar="ID", help="only the dump with this run id or name")
     options = parser.parse_intermixed_args(arguments)
     snapshot = reading.load(context, options.paths, options)
-    if not (found := dumps_in(snapshot)):
+    all_dumps = dumps_in(snapshot)
+    if not all_dumps:
         raise CommandError("found no debugger dump")
-    if not (
-        dumps := [dump for dump in found if options.run in (None, dump.name, dump.metadata and dump.metadata.run_id)]
-    ):
-        raise CommandError(f"--run must be the id or name of one of: {', '.join(dump.name for dump in found)}")
+    dumps = [dump for dump in all_dumps if options.run is None or _has_name_or_id(dump, options.run)]
+    if not dumps:
+        raise CommandError(f"--run must be the id or name of one of: {', '.join(dump.name for dump in all_dumps)}")
     try:
         if options.json:
-            first = usual_dump(dumps)
-            others = [{"name": dump.name, **summary(history_of(dump))} for dump in dumps if dump is not first]
-            if others:
-                warn(
-                    f"this is about {first.name}; `other_dumps` has {counted(len(others), 'other')}, and --run chooses"
-                )
-            print(
-                json.dumps({"name": first.name, **summary(history_of(first)), "other_dumps": others}, allow_nan=False)
-            )
+            _print_json(dumps)
         else:
-            print("\n\n\n".join("\n".join(map(printable, _story(dump))) for dump in dumps))
+            print("\n\n\n".join("\n".join(map(printable, _report_lines(dump))) for dump in dumps))
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -52,56 +44,69 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
     return reading.exit_status(snapshot, options.strict)
 
 
-def _story(dump: Dump) -> list[str]:
-    history, metadata = history_of(dump), dump.metadata
-    findings, (headline, evidence) = findings_of(history), wording.verdict(history)
-    lines = [
-        f"Dump {dump.name}"
-        + (f": run id {metadata.run_id or 'none'}, version {metadata.tensorflow_version}" if metadata else ""),
-    ]
-    if len(history.bad):
-        lines.append(evidence)
-        lines.append(
-            "Tensors with "
-            + ", with ".join(f"{alert.value}: {count:,}" for alert, count in findings.alerts.items())
-            + "."
-        )
-    lines += ["", headline, *[evidence] * (not len(history.bad))]
-    if len(history.bad):
-        first, links = int(history.bad[0]), TensorLinks(history)
-        lines += _about(history, links, first)
-        if (origin := links.origin(first)).position != first:
-            lines += [
-                "",
-                f"It came from {wording.tensor_text(history, origin.position)}",
-                *_about(history, links, origin.position),
-            ]
-        lines.append(f"  The trail ends here: {wording.origin_text(origin)}.")
-    return lines + [line for note in findings.notes for line in ("", note)]
+def _has_name_or_id(dump: Dump, text: str) -> bool:
+    return dump.name == text or (dump.metadata is not None and dump.metadata.run_id == text)
 
 
-def _about(history: TensorHistory, links: TensorLinks, position: int) -> list[str]:
+def _print_json(dumps: list[Dump]) -> None:
+    main = default_dump(dumps)
+    others = [{"name": dump.name, **summary(history_of(dump))} for dump in dumps if dump is not main]
+    if others:
+        warn(f"this is about {main.name}; `other_dumps` has {counted(len(others), 'other')}, and --run chooses")
+    print(json.dumps({"name": main.name, **summary(history_of(main)), "other_dumps": others}, allow_nan=False))
+
+
+def _report_lines(dump: Dump) -> list[str]:
+    history = history_of(dump)
+    findings = findings_of(history)
+    headline, evidence = wording.verdict(history)
+    title = f"Dump {dump.name}"
+    if dump.metadata:
+        title += f": run id {dump.metadata.run_id or 'none'}, version {dump.metadata.tensorflow_version}"
+    if len(history.bad):
+        alerts = ", with ".join(f"{alert.value}: {count:,}" for alert, count in findings.alerts.items())
+        lines = [title, evidence, f"Tensors with {alerts}.", "", headline, *_first_bad_lines(history)]
+    else:
+        lines = [title, "", headline, evidence]
+    for note in findings.notes:
+        lines += ["", note]
+    return lines
+
+
+def _first_bad_lines(history: TensorHistory) -> list[str]:
+    """Describes the first bad tensor and its origin."""
+    first_bad = int(history.bad[0])
+    links = TensorLinks(history)
+    lines = _tensor_lines(history, links, first_bad)
+    origin = links.origin(first_bad)
+    if origin.position != first_bad:
+        lines += ["", f"It came from {wording.tensor_text(history, origin.position)}"]
+        lines += _tensor_lines(history, links, origin.position)
+    lines.append(f"  The trail ends here: {wording.origin_text(origin)}.")
+    return lines
+
+
+def _tensor_lines(history: TensorHistory, links: TensorLinks, position: int) -> list[str]:
+    """Describes a tensor, its inputs and its stack."""
     site, value = history.site(position), history.value(position)
-    facts = (
-        wording.dtype_text(value),
-        wording.shape_text(value),
-        f"on {wording.device_text(site.device)}" * bool(site.device),
-    )
-    lines = [f"  {' '.join(filter(None, facts))}, {history.times[position] - history.start:,.3f} s after the start"]
-    for link in links.inputs(position)[:_MOST_LISTED]:
+    device = f"on {wording.device_text(site.device)}" if site.device else ""
+    details = " ".join(text for text in (wording.dtype_text(value), wording.shape_text(value), device) if text)
+    lines = [f"  {details}, {history.times[position] - history.start:,.3f} s after the start"]
+    for link in links.inputs(position)[:_MAX_LISTED]:
         if link.position is None:
             lines.append(f"  Input {link.name}: not recorded")
         else:
             health = wording.health_text(history.value(link.position))
-            lines.append(
-                f"  Input {wording.tensor_text(history, link.position)}: {health}"
-                + " (a guess, by time and value)" * link.is_guess
-            )
+            remark = " (a guess, by time and value)" if link.is_guess else ""
+            lines.append(f"  Input {wording.tensor_text(history, link.position)}: {health}{remark}")
     calls = calls_of(history.sets, site.stack)
-    best = most_useful(calls)
-    for call in [call for call in calls if call is best or call.owner is CodeOwner.USER][:_MOST_LISTED]:
-        lines.append(
-            f'  File "{call.file.path}", line {call.line}, in {call.function}' if call.file else f"  {call.text}"
-        )
-        lines += [f"    {text}"] if (text := source_line(call)) else []
+    best = most_useful_call(calls)
+    listed_calls = [call for call in calls if call is best or call.owner is CodeOwner.USER]
+    for call in listed_calls[:_MAX_LISTED]:
+        if call.file:
+            lines.append(f'  File "{call.file.path}", line {call.line}, in {call.function}')
+        else:
+            lines.append(f"  {call.text}")
+        if text := source_line(call):
+            lines.append(f"    {text}")
     return lines

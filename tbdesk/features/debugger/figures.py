@@ -1,4 +1,4 @@
-"""A dump's timeline: a mark for each tensor, in a row for each host's eager ops and one for its graphs."""
+"""A dump's timeline. Each tensor is a mark, and each host has one row for its eager ops and one for its graphs."""
 
 from collections.abc import Iterator
 
@@ -15,14 +15,20 @@ from tbdesk.charts.shapes import Shape
 from tbdesk.features.debugger.analysis import wording
 from tbdesk.features.debugger.analysis.findings import findings_of
 from tbdesk.features.debugger.analysis.history import TensorHistory
+from tbdesk.features.debugger.model import TensorValue
 from tbdesk.model.pausing import Pausable
 from tbdesk.series.reduction import Floats
 from tbdesk.workspace.charts import ChartView
 
 TITLE = "Timeline"
 _KINDS = (("Health unknown", PALE, 0.5), ("Finite", 4, 0.5), ("NaN or ∞", ALARM, 0.86))
-"""Label, slot, and share of the row's height: the bad ones stand out by more than their colour."""
-_REACH, _WIDEST, _THICKEST = 6, 9, 34
+"""Each has a label, a colour slot and a share of the row's height. Bad tensors are taller, so colour is not needed."""
+_UNKNOWN, _FINITE, _BAD = range(len(_KINDS))
+# In pixels.
+_PICK_DISTANCE = 6
+_MAX_MARK_WIDTH = 9
+_MAX_MARK_HEIGHT = 34
+_BAD_PICK_BONUS = 1.5
 
 
 def tensor_key(position: int) -> str:
@@ -34,18 +40,29 @@ def position_of(key: str | None) -> int | None:
     return int(number) if word == "tensor" and number.isdecimal() else None
 
 
+def _kind_of(value: TensorValue) -> int:
+    if value.is_bad is None:
+        return _UNKNOWN
+    return _BAD if value.is_bad else _FINITE
+
+
 class TensorLayer(RowLayer):
     def __init__(self, history: TensorHistory, by_time: bool) -> None:
-        self._history, self._by_time, self._start = history, by_time, history.start
-        used = {site.part for site in history.sites}
-        self._parts = sorted(used, key=lambda part: history.parts[part].executions is None)
+        self._history = history
+        self._by_time = by_time
+        self._start = history.start
+        used_parts = {site.part for site in history.sites}
+        self._parts = sorted(used_parts, key=lambda part: history.parts[part].executions is None)
         super().__init__(len(self._parts))
-        kinds = np.array([0 if value.is_bad is None else 1 + value.is_bad for value in history.values], np.int16)
+        kinds = np.array([_kind_of(value) for value in history.values], np.int16)
         rows = np.array([self._parts.index(site.part) for site in history.sites], np.int32)
         groups = rows[history.site_codes] * len(_KINDS) + kinds[history.value_codes]
         order = np.argsort(groups, kind="stable").astype(np.int32)
         positions = np.split(order, np.cumsum(np.bincount(groups, minlength=self.size * len(_KINDS)))[:-1])
-        self._groups = [(*divmod(group, len(_KINDS)), own) for group, own in enumerate(positions) if len(own)]
+        self._groups = [
+            (*divmod(group, len(_KINDS)), members) for group, members in enumerate(positions) if len(members)
+        ]
+        """Each has a row, a kind, and the positions of the tensors of that kind in that row."""
         self.swatches = tuple(_KINDS[kind][:2] for kind in sorted({kind for _, kind, _ in self._groups}))
         first, last = self.x_of(np.array([0, len(history) - 1]))
         margin = max((last - first) / 100, 1e-6 if by_time else 1)
@@ -56,67 +73,82 @@ class TensorLayer(RowLayer):
 
     def name(self, row: int) -> str:
         part = self._history.parts[self._parts[row]]
-        return ("Eager" if part.executions else "In graphs") + f", {part.owner.host}" * (len(self._history.sets) > 1)
+        name = "Eager" if part.executions else "In graphs"
+        return f"{name}, {part.file_set.host}" if len(self._history.sets) > 1 else name
 
-    def _before(self, x: Floats) -> NDArray[np.int32]:
-        """How many tensors lie below each x."""
-        found = self._history.times.searchsorted(x + self._start) if self._by_time else np.ceil(x - 1)
-        return found.clip(0, len(self._history)).astype(np.int32)
+    def _count_before(self, x: Floats) -> NDArray[np.int32]:
+        counts = self._history.times.searchsorted(x + self._start) if self._by_time else np.ceil(x - 1)
+        return counts.clip(0, len(self._history)).astype(np.int32)
 
     def _half_width(self, frame: Frame) -> float:
         pixel = (frame.x.high - frame.x.low) / (frame.x.end - frame.x.start)
-        return pixel if self._by_time else max(pixel, min(0.36, _WIDEST / 2 * pixel))
+        return pixel if self._by_time else max(pixel, min(0.36, _MAX_MARK_WIDTH / 2 * pixel))
 
     def shapes(self, frame: Frame) -> Iterator[Shape]:
-        edges, half = self._before(frame.columns), self._half_width(frame)
+        edges, half_width = self._count_before(frame.columns), self._half_width(frame)
         for row, kind, positions in self._groups:
             starts = positions.searchsorted(edges)
-            x = self.x_of(positions[starts[:-1][starts[1:] > starts[:-1]]])  # One for each pixel column.
+            x = self.x_of(positions[starts[:-1][starts[1:] > starts[:-1]]])  # One mark for each pixel column.
             _, slot, share = _KINDS[kind]
             middles = np.full(len(x), frame.y.pixel(row + 1))
-            yield boxes(frame, x - half, x + half, middles, min(_THICKEST, row_height(frame)) * share, slot)
+            yield boxes(
+                frame, x - half_width, x + half_width, middles, min(_MAX_MARK_HEIGHT, row_height(frame)) * share, slot
+            )
 
     def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
-        """The nearest; but in a crowd, a bad one that is about as near."""
-        row, found = self.row_at(frame, y), []
-        here = self._before(frame.x.values(np.array([x])))[0]
-        for own_row, kind, positions in self._groups:
+        """Picks the nearest tensor, but prefers a bad tensor that is almost as near."""
+        row = self.row_at(frame, y)
+        candidates = []
+        here = self._count_before(frame.x.values(np.array([x])))[0]
+        for group_row, kind, positions in self._groups:
+            if group_row != row:
+                continue
             after = int(positions.searchsorted(here))
-            for position in positions[max(0, after - 1) : after + 1].tolist() if own_row == row else ():
+            for position in positions[max(0, after - 1) : after + 1].tolist():
                 distance = abs(frame.x.pixel(float(self.x_of(np.array([position]))[0])) - x)
-                found += [(distance - 1.5 * (_KINDS[kind][1] == ALARM), position)] * (distance <= _REACH + _WIDEST / 2)
-        if not found:
+                if distance <= _PICK_DISTANCE + _MAX_MARK_WIDTH / 2:
+                    candidates.append((distance - _BAD_PICK_BONUS if kind == _BAD else distance, position))
+        if not candidates:
             return None
-        history, position = self._history, min(found)[1]
+        history = self._history
+        _, position = min(candidates)
         value = history.value(position)
-        facts = [
+        details = [
             ("Health", wording.health_text(value)),
             ("Dtype", wording.dtype_text(value)),
             ("Shape", wording.shape_text(value)),
             ("Time", duration_text(float(history.times[position]) - self._start, 1e-6)),
         ]
-        return Pick(tensor_key(position), wording.tensor_text(history, position), [fact for fact in facts if fact[1]])
+        return Pick(
+            tensor_key(position), wording.tensor_text(history, position), [detail for detail in details if detail[1]]
+        )
 
     def outline(self, frame: Frame, key: str) -> Shape | None:
         if (position := position_of(key)) is None or position >= len(self._history):
             return None
-        x, half = self.x_of(np.array([position])), self._half_width(frame)
+        x, half_width = self.x_of(np.array([position])), self._half_width(frame)
         middle = frame.y.pixels(np.array([self._parts.index(self._history.site(position).part) + 1.0]))
-        return boxes(frame, x - half, x + half, middle, min(_THICKEST, row_height(frame)) * 0.86, None)
+        return boxes(
+            frame, x - half_width, x + half_width, middle, min(_MAX_MARK_HEIGHT, row_height(frame)) * 0.86, None
+        )
 
 
 def debug_board(history: TensorHistory, by_time: bool) -> Board:
-    """Slow for a large dump."""
+    """This is slow for a large dump."""
     if not len(history):
         return Board(empty_message="No tensor has been recorded yet.")
-    layer, (headline, _) = TensorLayer(history, by_time), wording.verdict(history)
+    layer = TensorLayer(history, by_time)
+    headline, _ = wording.verdict(history)
+    captions = [headline]
+    if findings_of(history).loss_evidence:
+        captions.append("The circular buffer may have dropped the start")
     x = Axis("Time since the start", Unit.DURATION) if by_time else Axis("Tensor, in order of time", Unit.COUNT)
     figure = Figure(
         TITLE,
         x,
         layer.axis("", layer.name),
         (layer,),
-        captions=(headline, *["The circular buffer may have dropped the start"] * bool(findings_of(history).loss)),
+        captions=tuple(captions),
         has_legend=True,
         picker=layer,
         swatches=layer.swatches,

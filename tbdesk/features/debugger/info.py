@@ -1,4 +1,4 @@
-"""What `tbdesk info` says about debugger dumps."""
+"""What `tbdesk info` prints about debugger dumps."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A TensorFlow debugger dump: what its six kinds of file hold. Ids are kept as they are, declared or not."""
+"""The contents of the six kinds of file in a TensorFlow debugger dump. Ids are not resolved here."""
 
 from __future__ import annotations
 
@@ -24,20 +24,20 @@ class TensorDebugMode(IntEnum):
 
 
 class TensorValue(NamedTuple):
-    """What was recorded of a tensor. None is unknown."""
+    """What was recorded about a tensor. None means unknown."""
 
     mode: int = 0
     is_bad: bool | None = None
-    """It holds NaN or an infinity."""
+    """Whether the tensor contains NaN or an infinity."""
     dtype: int | None = None
     rank: int | None = None
     size: int | None = None
     shape: tuple[int, ...] | None = None
-    """Perhaps only the last dimensions."""
+    """This may have only the last dimensions."""
     neg_inf: int | None = None
     pos_inf: int | None = None
     nan: int | None = None
-    """With the two before: counts, or UNCOUNTED for some."""
+    """The last three fields are counts. UNCOUNTED means at least one, where the mode does not record how many."""
 
 
 UNCOUNTED = -1
@@ -55,12 +55,12 @@ class SourceFile(NamedTuple):
     path: str
     lines: int
     record: tuple[str, int]
-    """The dump's file and the offset at which its text stays."""
+    """The path and offset of the record that has the text, which is not kept in memory."""
 
 
 class SourceFiles(NamedTuple):
     by_index: Mapping[int, SourceFile]
-    """Without those whose position was lost to damage."""
+    """Files whose index is unknown because of damage are left out."""
     size: int
 
 
@@ -86,7 +86,7 @@ class GraphOp(NamedTuple):
 class DebugGraphs(NamedTuple):
     graphs: Mapping[str, DebugGraph]
     ops: Mapping[tuple[str, str], GraphOp]
-    """By graph id and op name."""
+    """The keys are (graph id, op name)."""
     devices: Mapping[int, str]
 
 
@@ -100,21 +100,21 @@ class GraphSite(NamedTuple):
 
 
 class EagerSite(NamedTuple):
-    """One output of an eager op or a function call, from one stack."""
+    """One output of an eager op or a function call, together with its stack."""
 
     op_type: str
     graph: str
-    """The function's, for a call."""
+    """For a function call, the id of the function's graph."""
     slot: int
     outputs: int
     device: int | None
     stack: tuple[str, ...]
-    is_placed: bool
-    """False where some outputs have no entry, so that a value's position need not be its slot."""
+    slot_is_known: bool
+    """False if some outputs have no entry. The position of a value may then differ from its slot."""
 
 
 class Tensors(NamedTuple):
-    """A row for each tensor of a file, with its site and value as places in the two lists, which only grow."""
+    """Columns with a row for each tensor of a file. The codes index `sites` and `values`, which only grow."""
 
     path: str
     times: NDArray[np.float64]
@@ -127,17 +127,17 @@ class Tensors(NamedTuple):
 
 class Executions(NamedTuple):
     outputs: Tensors
-    """An execution with no output has one row too."""
+    """An execution with no output also has one row."""
     output_ids: NDArray[np.int64]
-    firsts: NDArray[np.int64]
-    """Each execution's first row."""
+    output_starts: NDArray[np.int64]
+    """Each execution's first row in `outputs`."""
     input_ids: NDArray[np.int64]
-    input_firsts: NDArray[np.int64]
-    """Each execution's first place among those."""
+    input_starts: NDArray[np.int64]
+    """Each execution's first index in `input_ids`."""
 
 
 class FileSet(NamedTuple):
-    """What one process wrote. Any file may be missing."""
+    """The files that one process wrote. Any of them may be missing."""
 
     prefix: str
     host: str
@@ -155,12 +155,13 @@ class Dump:
     def __init__(self, key: str, name: str, sets: Sequence[FileSet]) -> None:
         self.key, self.name, self.sets = key, name, tuple(sets)
         self.metadata = sets[0].metadata
-        self.tensors = [one.graph_execution_traces for one in sets if one.graph_execution_traces]
-        self.tensors += [one.execution.outputs for one in sets if one.execution]
+        self.tensors = [file_set.graph_execution_traces for file_set in sets if file_set.graph_execution_traces]
+        self.tensors += [file_set.execution.outputs for file_set in sets if file_set.execution]
         self.has_bad = any(value.is_bad for part in self.tensors for value in part.values)
 
 
 class DebugFolder:
     def __init__(self, key: str, name: str, dumps: Sequence[Dump]) -> None:
         self.key, self.name, self.dumps = key, name, tuple(dumps)
-        self.holds_data = any(any(one[2:]) for dump in dumps for one in dump.sets)
+        # The fields after the prefix and the host are the contents of the files.
+        self.holds_data = any(any(file_set[2:]) for dump in dumps for file_set in dump.sets)

@@ -16,11 +16,11 @@ from tbdesk.features.traces.summary import summary
 from tbdesk.loading.session import Session
 from tbdesk.model.text import printable
 
-_MOST_STEPS = 30
+_MAX_STEPS = 30
 
 
 def read_and_warn(session: Session, file: TraceFile) -> LoadedTrace:
-    """Prints the trace's problems to standard error."""
+    """Reads a trace, and prints its problems to standard error."""
     with Progress("Reading") as progress:
         loaded = read_trace(session, file, progress.show)
     for problem in loaded.problems:
@@ -35,38 +35,47 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
     session, snapshot = reading.load_session(context, options.paths, options)
     if not (files := traces_in(snapshot)):
         raise CommandError("found no profiler trace")
-    found, is_sound = {}, not snapshot.problems
+    summaries = {}
+    has_problems = bool(snapshot.problems)
     for name, file in files.items():
         trace, problems = read_and_warn(session, file)
         if trace:
-            found[name] = summary(trace)
+            summaries[name] = summary(trace)
         if problems:
-            is_sound = False
-    if found and options.json:
-        print(json.dumps(found if len(files) > 1 else next(iter(found.values())), allow_nan=False))
-    elif found:
-        print("\n\n".join("\n".join(map(printable, _lines(name, facts))) for name, facts in found.items()))
-    return 0 if found and (is_sound or not options.strict) else 1
+            has_problems = True
+    if not summaries:
+        return 1
+    if not options.json:
+        reports = ("\n".join(map(printable, _report_lines(name, facts))) for name, facts in summaries.items())
+        print("\n\n".join(reports))
+    elif len(files) > 1:
+        print(json.dumps(summaries, allow_nan=False))
+    else:
+        (only_summary,) = summaries.values()
+        print(json.dumps(only_summary, allow_nan=False))
+    return 1 if has_problems and options.strict else 0
 
 
-def _lines(name: str, facts: dict[str, Any]) -> list[str]:
+def _report_lines(name: str, facts: dict[str, Any]) -> list[str]:
     lines = [name, "", f"{'Step (ms)':24}{'All':>10}" + "".join(f"{part:>{max(10, len(part) + 2)}}" for part in PARTS)]
-    names = [f"{step['name']} {step.get('step_num', '')}"[:23] for step in facts["steps"]] or ["Whole trace"]
-    for step, parts in list(zip(names, facts["step_parts"], strict=True))[:_MOST_STEPS]:
+    step_names = [f"{step['name']} {step.get('step_num', '')}"[:23] for step in facts["steps"]] or ["Whole trace"]
+    for step, parts in list(zip(step_names, facts["step_parts"], strict=True))[:_MAX_STEPS]:
         cells = (f"{time / 1000:{max(10, len(part) + 2)}.2f}" for part, time in zip(PARTS, parts.values(), strict=True))
         lines.append(f"{step:24}{sum(parts.values()) / 1000:10.2f}" + "".join(cells))
-    lines += [f"... and {len(names) - _MOST_STEPS:,} more; --json lists them all"] * (len(names) > _MOST_STEPS)
-    for title, key, time, rows in (
+    if len(step_names) > _MAX_STEPS:
+        lines.append(f"... and {len(step_names) - _MAX_STEPS:,} more; --json lists them all")
+    for title, key, time_title, rows in (
         ("Operator", "self_us", "Self ms", facts["top_ops_self"]),
         ("Kernel", "total_us", "Total ms", facts["top_kernels"]),
     ):
-        lines += ["", f"{time:>10}{'Count':>9}  {title}"] * bool(rows)
-        lines += [f"{row[key] / 1000:10.3f}{row['count']:9,}  {row['name'][:90]}" for row in rows]
+        if rows:
+            lines += ["", f"{time_title:>10}{'Count':>9}  {title}"]
+            lines += [f"{row[key] / 1000:10.3f}{row['count']:9,}  {row['name'][:90]}" for row in rows]
     lines.append("")
-    if (queue := facts["queue_delay"]) and queue["linked"]:
-        mean, most = queue["mean_us"], queue["max_us"]
-        lines.append(f"From launch to start, kernels wait {mean:,.1f} µs on average and {most:,.1f} µs at most.")
-    lines += [
-        f"Peak memory of {device_name(key)}: {bytes_text(one['peak_bytes'], 4)}" for key, one in facts["memory"].items()
-    ]
+    queue = facts["queue_delay"]
+    if queue and queue["linked"]:
+        mean, longest = queue["mean_us"], queue["max_us"]
+        lines.append(f"From launch to start, kernels wait {mean:,.1f} µs on average and {longest:,.1f} µs at most.")
+    for device, memory in facts["memory"].items():
+        lines.append(f"Peak memory of {device_name(device)}: {bytes_text(memory['peak_bytes'], 4)}")
     return [*lines, facts["verdict"]]

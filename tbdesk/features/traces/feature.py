@@ -23,14 +23,16 @@ def _has_traces(snapshot: "Snapshot") -> bool:
     return snapshot.has("traces")
 
 
-def _fits(snapshot: "Snapshot") -> bool:
+def _comes_to_front(snapshot: "Snapshot") -> bool:
     return _has_traces(snapshot) and not snapshot.loading and not snapshot.has("profiles")
 
 
 FEATURE = Feature(
     "traces",
     readers=(_lazy("reader:TraceReader"),),
-    panels=(PanelSpec("trace", "Trace", _lazy("ui.panel:TracePanel"), _has_traces, _fits, before="device-queue"),),
+    panels=(
+        PanelSpec("trace", "Trace", _lazy("ui.panel:TracePanel"), _has_traces, _comes_to_front, before="device-queue"),
+    ),
     sections=(
         SectionSpec("device-queue", _lazy("ui.sections:TraceSections"), _has_traces),
         SectionSpec("cpu", _lazy("ui.sections:TraceSections"), _has_traces),

@@ -1,4 +1,4 @@
-"""Profiler traces that were found. They are not read before they are looked at."""
+"""The profiler trace files that were found. A trace is read only when it is needed."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,16 +25,19 @@ class TraceFolder:
     def __init__(self, key: str, name: str, label: str, files: Sequence[TraceFile]) -> None:
         self.key, self.name, self.holds_data = key, name, bool(files)
         self.files = sorted(files, key=lambda file: not file.name.endswith(".pb"))
-        """JAX writes both forms, and may cut the JSON short."""
+        """XSpace files come first, because JAX writes both formats and may truncate the JSON."""
 
 
 def traces_in(snapshot: Snapshot) -> dict[str, TraceFile]:
-    """By the path below their source."""
-    found = {}
+    """Returns the trace files, keyed by their path below their source."""
+    traces = {}
     for folder in snapshot.of(TraceFolder):
         for file in folder.files:
-            is_named = folder.name == "." or f"/{folder.name}".endswith(f"/{file.name}")
-            found[(file.name if folder.name == "." else folder.name) if is_named else f"{folder.name}/{file.name}"] = (
-                file
-            )
-    return found
+            if folder.name == ".":
+                name = file.name
+            elif f"/{folder.name}".endswith(f"/{file.name}"):
+                name = folder.name
+            else:
+                name = f"{folder.name}/{file.name}"
+            traces[name] = file
+    return traces

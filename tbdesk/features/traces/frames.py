@@ -24,22 +24,24 @@ _COLUMNS = [
 ]
 
 
-def _labels(texts: list[str], codes: Any) -> Any:
-    own, distinct = pd.factorize(np.array(texts, object))
-    return pd.Categorical.from_codes(own[codes], pd.Index(distinct))
+def _categorical(texts: list[str], codes: Any) -> Any:
+    text_codes, distinct = pd.factorize(np.array(texts, object))
+    return pd.Categorical.from_codes(text_codes[codes], pd.Index(distinct))
 
 
 def spans_frame(traces: Iterable[tuple[str, Trace]]) -> pd.DataFrame:
     frames = []
     for name, trace in traces:
-        raw, size = trace.raw, len(trace.starts)
+        raw = trace.raw
+        size = len(trace.starts)
         columns = [
-            _labels([name], np.zeros(size, np.int8)),
-            *(_labels([thread[field] for thread in raw.threads], trace.threads) for field in (0, 1)),
-            _labels(trace.names, trace.name_codes),
-            _labels([site.category for site in raw.sites], raw.spans.sites),
-            _labels([role.name.lower() for role in SpanRole], trace.roles),
-            *(times / 1000 for times in (trace.starts, raw.spans.durations, trace.selfs)),
+            _categorical([name], np.zeros(size, np.int8)),
+            _categorical([thread.process for thread in raw.threads], trace.threads),
+            _categorical([thread.name for thread in raw.threads], trace.threads),
+            _categorical(trace.names, trace.name_codes),
+            _categorical([site.category for site in raw.sites], raw.spans.sites),
+            _categorical([role.name.lower() for role in SpanRole], trace.roles),
+            *(times / 1000 for times in (trace.starts, raw.spans.durations, trace.self_times)),
             pd.arrays.IntegerArray(trace.starts + (raw.origin or 0), np.full(size, raw.origin is None)),
             pd.arrays.IntegerArray(raw.spans.correlations.copy(), raw.spans.correlations < 0),
         ]

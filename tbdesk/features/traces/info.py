@@ -1,4 +1,4 @@
-"""What `tbdesk info` says about traces. It does not read them."""
+"""What `tbdesk info` prints about traces. The traces are not read for this."""
 
 from typing import Any
 

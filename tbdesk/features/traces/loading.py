@@ -15,9 +15,9 @@ class LoadedTrace(NamedTuple):
 
 
 def read_trace(session: Session, file: TraceFile, report: Callable[[int, int], None] | None = None) -> LoadedTrace:
-    """The session frees the trace that was read before. `report` is told the bytes read and their total."""
+    """The session frees the trace that was read before. `report` gets the bytes read so far and the total."""
     session.require([file.path])
     snapshot = session.finish(report)
-    trace = next((one.trace for one in traces_in(snapshot).values() if one.path == file.path), None)
+    trace = next((loaded.trace for loaded in traces_in(snapshot).values() if loaded.path == file.path), None)
     state = snapshot.required.get(file.path)
     return LoadedTrace(trace, state.problems if state else ())

@@ -1,4 +1,4 @@
-"""A profiler trace, as columns. Times are whole nanoseconds from its first event."""
+"""A profiler trace as columns. Times are whole nanoseconds since its first event."""
 
 from collections.abc import Callable
 from enum import IntEnum
@@ -14,7 +14,7 @@ class SpanRole(IntEnum):
     OTHER = 0
     OPERATOR = 1
     RANGE = 2
-    """A named stretch, such as the optimizer's."""
+    """A named range of time, such as the optimizer's step."""
     STEP = 3
     INPUT = 4
     RUNTIME = 5
@@ -33,7 +33,7 @@ class TraceThread(NamedTuple):
 
 
 class SpanSite(NamedTuple):
-    """What many spans have in common."""
+    """The fields that many spans have in common."""
 
     name: str
     category: str
@@ -46,16 +46,16 @@ class Spans(NamedTuple):
     starts: Ints
     durations: Ints
     correlations: Ints
-    """What ties a kernel to its launch; -1 for none."""
+    """The id that links a kernel to its launch call, or -1."""
     events: Ints
-    """For `RawTrace.arguments`."""
+    """The event numbers to pass to `RawTrace.arguments`."""
 
     def at(self, index: Any) -> "Spans":
         return Spans(*(column[index] for column in self))
 
 
 class FlowEnds(NamedTuple):
-    """The ends of flows."""
+    """The end points of flows, which are drawn as arrows between spans."""
 
     flows: Ints
     threads: NDArray[np.int32]
@@ -70,18 +70,19 @@ class CounterSamples(NamedTuple):
 class RawTrace(NamedTuple):
     format: str
     threads: list[TraceThread]
-    """In the order in which they are shown."""
+    """The threads in display order."""
     sites: list[SpanSite]
     spans: Spans
-    arrows: FlowEnds
+    flow_ends: FlowEnds
     memory: dict[str, CounterSamples]
-    """By `<Device Type>:<Device Id>`."""
+    """The keys are `<Device Type>:<Device Id>`."""
     counters: dict[str, dict[str, CounterSamples]]
     origin: int | None
-    """Its first event, in nanoseconds since 1970, if that is known."""
+    """The time of the first event in nanoseconds since 1970, or None if that is unknown."""
     arguments: Callable[[int], dict[str, Any]]
     facts: dict[str, Any]
-    troubles: list[str]
+    """Counts that depend on the format, for the JSON summary."""
+    problems: list[str]
 
 
 class TraceError(Exception):

@@ -1,4 +1,4 @@
-"""The Trace panel, and what a trace adds to other panels, for `tbdesk plot`."""
+"""Draws the Trace panel, and the charts that a trace adds to other panels, for `tbdesk plot`."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -33,7 +33,8 @@ class TracePlotter(Plotter):
         name = stored if stored in names else names[0]
         if len(names) > 1:
             warn(f"drawing {name}, one of {len(names):,} traces; use --runs to choose another")
-        if not (trace := read_and_warn(request.session, files[name]).trace):
+        trace = read_and_warn(request.session, files[name]).trace
+        if not trace:
             raise CommandError("there is nothing to draw")
         if request.panel in TRACE_SECTIONS:
             make_section, empty_message = TRACE_SECTIONS[request.panel]

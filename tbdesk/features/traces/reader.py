@@ -22,7 +22,7 @@ _EVENTS = re.compile(
     r'"traceEvents"\s*:\s*\[|"schemaVersion"\s*:\s*[0-9]+\s*,\s*"(?:deviceProperties|distributedInfo)"'
 )
 _ARRAY = re.compile(r"\[\s*\{")
-_PHASE, _PLACE = re.compile(r'"ph"\s*:\s*"[A-Za-z]"'), re.compile(r'"(?:ts|pid)"\s*:')
+_PHASE, _TIME_OR_PID = re.compile(r'"ph"\s*:\s*"[A-Za-z]"'), re.compile(r'"(?:ts|pid)"\s*:')
 
 
 def _unread(file: ClaimedFile) -> TraceFile:
@@ -41,7 +41,7 @@ class _TraceCursor:
             trace = load_trace(file, task.report)
         except TraceError as error:
             return Update({"": file}, problems=(Problem(file.path, f"cannot be read: {error}"),))
-        problems = tuple(Problem(file.path, message) for message in trace.raw.troubles)
+        problems = tuple(Problem(file.path, message) for message in trace.raw.problems)
         return Update({"": file._replace(trace=trace)}, problems=problems, position=file.size)
 
 
@@ -64,7 +64,7 @@ class TraceReader(Reader):
         text = head.decode("latin-1").lstrip()
         if text.startswith("{"):
             return _EVENTS.search(text) is not None
-        return bool(_ARRAY.match(text) and _PHASE.search(text, 0, 4000) and _PLACE.search(text, 0, 4000))
+        return bool(_ARRAY.match(text) and _PHASE.search(text, 0, 4000) and _TIME_OR_PID.search(text, 0, 4000))
 
     def unread_parts(self, files: Sequence[ClaimedFile]) -> Mapping[str, TraceFile]:
         return {"": _unread(files[0])}

@@ -16,7 +16,7 @@ def opened(app):
     return open_dump
 
 
-def marked(panel):
+def marked_line(panel):
     return panel.inspector.source.textCursor().block().text().strip()
 
 
@@ -28,9 +28,9 @@ def column(model, index):
     return [model.text(row, index) for row in range(model.size)]
 
 
-def test_it_opens_on_the_line_of_the_first_bad_tensor(app, opened, tmp_path):
+def test_the_panel_opens_on_the_line_of_the_first_bad_tensor(app, opened, tmp_path):
     panel = opened(DUMPS / "full_tensor")
-    assert marked(panel).startswith("log_p = tf.math.log(p)")
+    assert marked_line(panel).startswith("log_p = tf.math.log(p)")
     assert panel.inspector.source.textCursor().block().layout().formats()
     assert [button.text() for button in panel.filter.alerts.values() if button.isVisible()] == [
         "NaN  15",
@@ -40,30 +40,31 @@ def test_it_opens_on_the_line_of_the_first_bad_tensor(app, opened, tmp_path):
     stack = panel.inspector.stack
     assert column(stack.model(), 0)[2:] == ["train.py:38, in <module>", "Show 26 library frames"]
     click_row(app, stack, 1)
-    assert marked(panel) == "loss = log_loss(p)"
+    assert marked_line(panel) == "loss = log_loss(p)"
     click_row(app, stack, 3)
     assert stack.model().size == 30
     panel.inspector.tabs.setCurrentIndex(1)
     app.settle()
     assert column(panel.inspector.values_model, 1)[0] == "−∞"
-    app.answer_file_dialog(path := tmp_path / "timeline.png")
+    path = tmp_path / "timeline.png"
+    app.answer_file_dialog(path)
     app.click(panel.save)
     app.until(path.exists)
 
 
-def test_walking_through_bad_tensors(app, opened):
+def test_stepping_through_bad_tensors(app, opened):
     panel = opened(DUMPS / "eager_nan")
     first = panel.selected
     assert column(panel.links_model, 1) == ["finite", "finite", "NaN ×1"]
     click_row(app, panel.links, 1)
-    assert panel.subject.text() == "Max (eager): finite"
+    assert panel.tensor_title.text() == "Max (eager): finite"
     app.keys("F3", "F3", "F3", "F3", "Shift+F3")
-    assert panel.subject.text().startswith("Sum (Sum:0 in energy)") and "reduce_sum" in marked(panel)
+    assert panel.tensor_title.text().startswith("Sum (Sum:0 in energy)") and "reduce_sum" in marked_line(panel)
     app.keys("Ctrl+G")
-    assert panel.selected == first and "inputs were finite" in panel.trail.text()
+    assert panel.selected == first and "inputs were finite" in panel.origin_note.text()
     chart = panel.grid.charts["Timeline"]
     app.click(chart, app.at(chart, 2, 1).toPoint())
-    assert (panel.subject.text(), panel.table.currentIndex().row()) == ("Sub (eager): finite", 1)
+    assert (panel.tensor_title.text(), panel.table.currentIndex().row()) == ("Sub (eager): finite", 1)
 
 
 def test_filters_and_export(app, opened, tmp_path):
@@ -71,7 +72,8 @@ def test_filters_and_export(app, opened, tmp_path):
     panel.filter.text.setText("surprise inf")
     app.settle()
     assert column(panel.model, 2) == ["Log", "Neg"]
-    app.answer_file_dialog(path := tmp_path / "bad.csv")
+    path = tmp_path / "bad.csv"
+    app.answer_file_dialog(path)
     app.keys("Ctrl+E")
     app.until(path.exists)
     assert pd.read_csv(path)[["host", "num_neg_inf"]].to_numpy().tolist() == [["host2", 1], ["host2", 0]]
@@ -93,11 +95,11 @@ def test_a_live_dump_keeps_the_selection(app, opened, tmp_path):
             writer.WriteGraphExecutionTrace(writers.DebugEvent(wall_time=9 - count, graph_execution_trace=trace(op, 1)))
             writer.FlushExecutionFiles()
             app.until(lambda count=count: panel.model.size == count)
-        app.until(lambda: panel.subject.text().startswith("A (a:0 in g)"))
+        app.until(lambda: panel.tensor_title.text().startswith("A (a:0 in g)"))
         assert panel.table.currentIndex().row() == 1
 
 
-def test_a_summary_leads_with_the_bad_counts(app, opened):
+def test_a_summary_lists_the_bad_counts_first(app, opened):
     inspector = opened(DUMPS / "two_hosts").inspector
     inspector.tabs.setCurrentIndex(1)
     app.settle()
@@ -105,7 +107,7 @@ def test_a_summary_leads_with_the_bad_counts(app, opened):
     assert column(inspector.values_model, 1)[:5] == ["1", "0", "0", "1", "2"]
 
 
-def test_it_does_not_widen_a_small_window(start):
+def test_the_panel_does_not_widen_a_small_window(start):
     app = start((1100, 650))
     app.drop(DUMPS)
     app.until(lambda: app.panel("debugger") and app.panel("debugger").shown)

@@ -22,28 +22,29 @@ from tests.support.places import SAMPLES, needs_samples
 from tests.support.reading import follow_until, new_session, snapshot_of
 
 
-def check(case):
-    expected, history = json.loads((case / "expected.json").read_text()), history_at(case)
-    found = json.loads(json.dumps(summary(history), allow_nan=False))
-    for key in found.keys() & expected.keys():
-        if isinstance(found[key], dict):
-            found[key].pop("path", None)
-        assert found[key] == expected[key], (case.name, key)
-    assert {"counts", "non_finite", "first_non_finite"} <= found.keys() & expected.keys()
-    assert found["may_have_dropped"] == (case.name == "buffer_small")
+def check_against_expected(case):
+    expected = json.loads((case / "expected.json").read_text())
+    history = history_at(case)
+    actual = json.loads(json.dumps(summary(history), allow_nan=False))
+    for key in actual.keys() & expected.keys():
+        if isinstance(actual[key], dict):
+            actual[key].pop("path", None)
+        assert actual[key] == expected[key], (case.name, key)
+    assert {"counts", "non_finite", "first_non_finite"} <= actual.keys() & expected.keys()
+    assert actual["may_have_dropped"] == (case.name == "buffer_small")
     assert (
-        found["can_show_non_finite"]
-        == ("cannot show" not in found["verdict"])
+        actual["can_show_non_finite"]
+        == ("cannot show" not in actual["verdict"])
         == (case.name not in ("shape", "no_tensor"))
     )
     traces = api.load(case).traces()[["op_type", "op_name", "output_slot", "graph"]].head(40)
-    assert traces.to_numpy().tolist() == [list(one.values())[:4] for one in expected["first_traces"]]
+    assert traces.to_numpy().tolist() == [list(row.values())[:4] for row in expected["first_traces"]]
     assert api.load(case).executions()["op_type"].value_counts().to_dict() == expected["execution_op_types"]
 
 
 @pytest.mark.parametrize("case", sorted(path.name for path in DUMPS.iterdir()))
 def test_dumps_read_as_tensorflow_reads_them(case):
-    check(DUMPS / case)
+    check_against_expected(DUMPS / case)
 
 
 @needs_samples
@@ -51,10 +52,10 @@ def test_every_mode():
     cases = sorted((SAMPLES / "tfdbg2").glob("*/expected.json"))
     assert len(cases) > 10
     for expected in cases:
-        check(expected.parent)
+        check_against_expected(expected.parent)
 
 
-def test_the_command_tells_the_story():
+def test_the_command_reports_the_first_bad_tensor():
     text = tbdesk("debug", DUMPS / "eager_nan").stdout
     for part in (
         "18 eager executions",
@@ -68,7 +69,7 @@ def test_the_command_tells_the_story():
     assert tbdesk("debug", DUMPS.parent / "resume").returncode == 1
 
 
-def test_runs_in_one_folder_are_apart_and_hosts_together(tmp_path):
+def test_a_folder_is_split_by_run_and_not_by_host(tmp_path):
     for case in ("eager_nan", "two_hosts"):
         shutil.copytree(DUMPS / case, tmp_path / "deep/down", dirs_exist_ok=True)
     wire.write(tmp_path / "deep/down", wire.scalar(0))
@@ -78,16 +79,16 @@ def test_runs_in_one_folder_are_apart_and_hosts_together(tmp_path):
         ("deep/down (run 5685385c)", 2),
     ]
     assert [run.name for run in snapshot.runs] == ["deep/down"]
-    found = json.loads(tbdesk("debug", tmp_path, "--json").stdout)
-    assert [one["file_sets"] for one in (found, *found["other_dumps"])] == [2, 1]
+    actual = json.loads(tbdesk("debug", tmp_path, "--json").stdout)
+    assert [dump["file_sets"] for dump in (actual, *actual["other_dumps"])] == [2, 1]
     assert json.loads(tbdesk("debug", tmp_path, "--json", "--run", "15a98e70").stdout)["other_dumps"] == []
 
 
-def test_any_one_file_brings_its_dump():
+def test_opening_one_file_opens_its_whole_dump():
     assert len(history_at(next((DUMPS / "eager_nan").glob("*.graphs")))) == 33
 
 
-def test_shapes_and_whole_tensors():
+def test_shapes_and_full_tensors():
     shapes = {wording.shape_text(value) for value in history_at(DUMPS / "shape").values}
     assert {"[…, 1, 3, 1, 2, 1, 4]", "[]"} < shapes and any(shape.startswith("[0,") for shape in shapes)
     history = history_at(DUMPS / "full_tensor")
@@ -101,7 +102,7 @@ def test_shapes_and_whole_tensors():
     assert np.isneginf(debug_tensor(history, int(history.bad[0]))).sum() == 1
 
 
-def test_the_origin_lies_across_functions_and_back_in_eager_code():
+def test_the_origin_is_found_across_functions_and_in_eager_code():
     history = history_at(DUMPS / "eager_nan")
     links = TensorLinks(history)
     for position in history.bad.tolist():
@@ -114,9 +115,9 @@ def test_the_origin_lies_across_functions_and_back_in_eager_code():
 def test_inputs_are_those_of_the_same_run_whichever_was_traced_first(tmp_path, buffer):
     with writers.DebugEventsWriter(tmp_path, "run", buffer) as writer:
         declare(writer, first=[], second=["first"])
-        for turn in range(5):
+        for run in range(5):
             for op in ("second", "first"):
-                writer.WriteGraphExecutionTrace(trace(op, turn))
+                writer.WriteGraphExecutionTrace(trace(op, run))
     history = history_at(tmp_path)
     links = TensorLinks(history)
     for position in range(len(history) % 2, len(history), 2):
@@ -125,16 +126,16 @@ def test_inputs_are_those_of_the_same_run_whichever_was_traced_first(tmp_path, b
     assert links.origin(len(history) - 2).position == len(history) - 1
 
 
-def test_a_default_buffer_that_filled_is_suspected(tmp_path):
+def test_a_full_default_buffer_is_a_sign_of_loss(tmp_path):
     for count in (999, 1500):
         with writers.DebugEventsWriter(tmp_path / str(count), "run") as writer:
             declare(writer, op=[])
             for _ in range(count):
                 writer.WriteGraphExecutionTrace(trace("op"))
-        assert bool(findings_of(history_at(tmp_path / str(count))).loss) == (count > 1000)
+        assert bool(findings_of(history_at(tmp_path / str(count))).loss_evidence) == (count > 1000)
 
 
-def test_outputs_without_an_entry_are_not_given_anothers_health(tmp_path):
+def test_an_output_without_an_entry_does_not_get_the_health_of_another(tmp_path):
     with writers.DebugEventsWriter(tmp_path, "run") as writer:
         outputs = {"num_outputs": 2, "output_tensor_ids": [1, 2], "tensor_debug_mode": 3, "tensor_protos": [health(1)]}
         writer.WriteExecution(writers.Execution(op_type="Pair", **outputs))
@@ -148,7 +149,8 @@ def test_ids_are_resolved_when_they_arrive(tmp_path):
     def op_types(snapshot):
         return [site.op_type for dump in dumps_in(snapshot) for site in history_of(dump).sites]
 
-    session, writer = new_session(following=True), writers.DebugEventsWriter(tmp_path, "run")
+    session = new_session(following=True)
+    writer = writers.DebugEventsWriter(tmp_path, "run")
     session.open([str(tmp_path)])
     assert "flushed" in wording.verdict(history_of(dumps_in(session.finish())[0]))[1]
     writer.WriteGraphExecutionTrace(trace("late", 1))
@@ -160,7 +162,7 @@ def test_ids_are_resolved_when_they_arrive(tmp_path):
 
 
 @pytest.mark.parametrize(("offset", "names"), [(20, [None, "b.py"]), (3, [None, None])])
-def test_a_lost_source_file_shifts_no_frame_to_another(tmp_path, offset, names):
+def test_a_lost_source_file_does_not_give_frames_the_wrong_file(tmp_path, offset, names):
     with writers.DebugEventsWriter(tmp_path, "run") as writer:
         for index, name in enumerate("abc"):
             writer.WriteSourceFile(writers.SourceFile(file_path=f"{name}.py"))
@@ -170,7 +172,7 @@ def test_a_lost_source_file_shifts_no_frame_to_another(tmp_path, offset, names):
     assert [call.file_name for call in calls_of(history_at(tmp_path).sets, "ba")] == names
 
 
-def test_whose_frame():
+def test_user_code_is_told_from_library_code():
     paths = {
         CodeOwner.USER: ["/home/a/tensorflow/train.py", "C:\\work\\lib\\model.py", "<ipython-input-3>"],
         CodeOwner.PACKAGE: ["/v/lib/python3.11/site-packages/mine/model.py"],
@@ -181,17 +183,17 @@ def test_whose_frame():
             "/cwd/<frozen runpy>",
         ],
     }
-    assert all(owner_of(path) is owner for owner, own in paths.items() for path in own)
+    assert all(owner_of(path) is owner for owner, examples in paths.items() for path in examples)
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_damaged_dumps_give_what_is_left(tmp_path, seed):
+def test_the_intact_part_of_a_damaged_dump_is_read(tmp_path, seed):
     rng = random.Random(seed)
     shutil.copytree(DUMPS / rng.choice(["full_tensor", "two_hosts", "shape"]), tmp_path, dirs_exist_ok=True)
     for path in sorted(tmp_path.glob("tfdbg*")):
         payloads = [
-            wire.flipped(one, rng.randrange(len(one)), rng.randrange(8)) if rng.random() < 0.3 else one
-            for one in writers.RecordReader(path)
+            wire.flipped(payload, rng.randrange(len(payload)), rng.randrange(8)) if rng.random() < 0.3 else payload
+            for payload in writers.RecordReader(path)
         ]
         data = b"".join(map(wire.record, payloads))
         path.write_bytes(data[: rng.randrange(len(data) + 1)] + data[len(data) // 2 :] if rng.random() < 0.3 else data)
@@ -205,7 +207,7 @@ def test_damaged_dumps_give_what_is_left(tmp_path, seed):
             assert links.origin(position).position < len(history)
             debug_tensor(history, position)
     assert len(api.load(tmp_path).traces()) == sum(
-        len(one.graph_execution_traces.times) for dump in dumps_in(snapshot) for one in dump.sets
+        len(file_set.graph_execution_traces.times) for dump in dumps_in(snapshot) for file_set in dump.sets
     )
 
 
@@ -213,7 +215,7 @@ def test_the_kernel_agrees_with_protobuf(tmp_path):
     assert sum(compare_traces(seed, tmp_path) for seed in range(300)) > 2000
 
 
-def test_the_trail_passes_relays_tapes_and_variables(tmp_path):
+def test_the_origin_is_found_through_identity_ops_tapes_and_variables(tmp_path):
     with writers.DebugEventsWriter(tmp_path, "run") as writer:
         graph = {
             "log": [],

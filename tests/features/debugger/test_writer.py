@@ -19,11 +19,11 @@ def events(folder, suffix):
     return [writers.DebugEvent.FromString(payload) for payload in writers.RecordReader(path)]
 
 
-def names(folder):
+def traced_op_names(folder):
     return [event.graph_execution_trace.op_name for event in events(folder, "graph_execution_traces")]
 
 
-def test_it_begins_with_six_files_and_its_metadata(tmp_path):
+def test_a_new_dump_has_six_files_and_its_metadata(tmp_path):
     with writers.DebugEventsWriter(str(tmp_path / "new"), "abc") as writer:
         assert (writer.dump_root, len(list((tmp_path / "new").iterdir()))) == (str(tmp_path / "new"), 6)
         (event,) = events(tmp_path / "new", "metadata")
@@ -41,12 +41,12 @@ def test_the_buffer_keeps_the_latest_of_each_flush(tmp_path, size, kept):
             writer.WriteGraphExecutionTrace(trace(name))
             if name == "d":
                 writer.FlushNonExecutionFiles()
-                assert size <= 0 or names(tmp_path) == []
+                assert size <= 0 or traced_op_names(tmp_path) == []
                 writer.FlushExecutionFiles()
-    assert "".join(names(tmp_path)) == kept
+    assert "".join(traced_op_names(tmp_path)) == kept
 
 
-def test_a_time_is_added_at_the_call_unless_there_is_one(tmp_path):
+def test_an_event_without_a_time_gets_the_time_of_the_call(tmp_path):
     with writers.DebugEventsWriter(tmp_path, "abc") as writer:
         before = time.time()
         writer.WriteExecution(writers.Execution())
@@ -70,7 +70,7 @@ def test_threads_and_writers_on_one_root_share_the_files(tmp_path):
     results[0][0].Close()
     results[1][0].WriteGraphExecutionTrace(trace("late"))
     results[1][0].Close()
-    assert len(set(names(tmp_path))) == 1801
+    assert len(set(traced_op_names(tmp_path))) == 1801
     assert sorted(number for _, number in results) == [1, 1, 1, 2, 2, 2] and len(events(tmp_path, "graphs")) == 2
     writers.DebugEventsWriter(tmp_path, "another").Close()
     assert len(list(tmp_path.iterdir())) == 12
@@ -82,15 +82,16 @@ def test_the_buffer_is_written_at_exit(tmp_path):
     assert len(events(tmp_path, "execution")) == 1
 
 
-def test_our_messages_give_tensorflows_bytes_back():
+def test_our_messages_serialise_to_the_same_bytes_as_tensorflows():
     payloads = [payload for path in (DUMPS / "full_tensor").glob("tfdbg*") for payload in writers.RecordReader(path)]
     for payload in payloads:
-        (event := writers.DebugEvent.FromString(payload)).DiscardUnknownFields()
+        event = writers.DebugEvent.FromString(payload)
+        event.DiscardUnknownFields()
         assert event.SerializeToString() == payload
     assert len(payloads) > 200
 
 
-def test_the_demo_really_goes_wrong_and_replaces_itself(tmp_path):
+def test_the_demo_dump_has_a_bad_tensor_and_replaces_an_earlier_demo(tmp_path):
     write_dump(tmp_path)
     write_dump(tmp_path)
     first = summary(history_at(tmp_path))["first_non_finite"]
@@ -98,7 +99,9 @@ def test_the_demo_really_goes_wrong_and_replaces_itself(tmp_path):
 
 
 def test_tensorflow_reads_what_we_write(tmp_path):
-    python = os.environ.get("TBDESK_TENSORFLOW_PYTHON") or (importlib.util.find_spec("tensorflow") and sys.executable)
+    python = os.environ.get("TBDESK_TENSORFLOW_PYTHON")
+    if not python and importlib.util.find_spec("tensorflow"):
+        python = sys.executable
     if not python:
         pytest.skip("TensorFlow is not installed; `make test-all` gives it an environment")
     command = [python, "-m", "tests.features.debugger.with_tensorflow", tmp_path]

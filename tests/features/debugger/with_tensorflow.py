@@ -1,11 +1,14 @@
-"""Run by a Python that has TensorFlow: its reader on our dumps, its messages in our writer, our reader on its dump."""
+"""Compares tbdesk with TensorFlow, so it must be run by a Python that has TensorFlow.
+
+It checks TensorFlow's reader on our dumps, TensorFlow's messages in our writer, and our reader on TensorFlow's dumps.
+"""
 
 import sys
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.core.protobuf import debug_event_pb2 as theirs
+from tensorflow.core.protobuf import debug_event_pb2 as tf_messages
 from tensorflow.python.debug.lib.debug_events_monitors import InfNanMonitor
 from tensorflow.python.debug.lib.debug_events_reader import DebugDataReader
 
@@ -18,11 +21,13 @@ from tests.support.dumps import history_at
 folder = Path(sys.argv[1])
 
 
-def agree(path):
-    ours = summary(history := history_at(path))
+def assert_readers_agree(path):
+    history = history_at(path)
+    ours = summary(history)
     with DebugDataReader(str(path)) as reader:
         reader.update()
-        monitor = InfNanMonitor(reader, limit=0)  # Afterwards: during an update, it never ends on whole tensors.
+        # The monitor is attached after the update, because an update with a monitor never ends on full tensors.
+        monitor = InfNanMonitor(reader, limit=0)
         for index, execution in enumerate(reader.executions()):
             monitor.on_execution(index, execution)
         for index, trace in enumerate(reader.graph_execution_traces()):
@@ -30,7 +35,7 @@ def agree(path):
         assert len(monitor.alerts()) == sum(ours["non_finite"].values()) > 0
         assert len(reader.executions(digest=True)) == ours["counts"]["executions"]
         traces = reader.graph_execution_traces()
-        assert [one.op_type for one in traces] == [
+        assert [record.op_type for record in traces] == [
             history.site(at).op_type for at in history.positions_of(history.parts[0])
         ]
         first = ours["first_non_finite_graph"]
@@ -47,22 +52,22 @@ def agree(path):
 
 
 write_dump(folder / "demo")
-agree(folder / "demo")
+assert_readers_agree(folder / "demo")
 
 writer = writers.DebugEventsWriter(str(folder / "messages"), "run", circular_buffer_size=2)
-writer.WriteSourceFile(theirs.SourceFile(file_path="a.py", lines=["x"]))
-writer.WriteStackFrameWithId(theirs.StackFrameWithId(id="f"))
-writer.WriteDebuggedGraph(theirs.DebuggedGraph(graph_id="g"))
-writer.WriteGraphOpCreation(theirs.GraphOpCreation(op_type="Foo", op_name="foo", graph_id="g"))
+writer.WriteSourceFile(tf_messages.SourceFile(file_path="a.py", lines=["x"]))
+writer.WriteStackFrameWithId(tf_messages.StackFrameWithId(id="f"))
+writer.WriteDebuggedGraph(tf_messages.DebuggedGraph(graph_id="g"))
+writer.WriteGraphOpCreation(tf_messages.GraphOpCreation(op_type="Foo", op_name="foo", graph_id="g"))
 for number in range(5):
-    writer.WriteExecution(theirs.Execution(op_type=f"Op{number}"))
-    writer.WriteGraphExecutionTrace(theirs.GraphExecutionTrace(tfdbg_context_id="g", op_name="foo"))
+    writer.WriteExecution(tf_messages.Execution(op_type=f"Op{number}"))
+    writer.WriteGraphExecutionTrace(tf_messages.GraphExecutionTrace(tfdbg_context_id="g", op_name="foo"))
 writer.RegisterDeviceAndGetId("cpu")
 writer.Close()
 with DebugDataReader(writer.dump_root) as reader:
     reader.update()
-    assert [one.op_type for one in reader.executions()] == ["Op3", "Op4"]
-    assert [one.op_type for one in reader.graph_execution_traces()] == ["Foo"] * 2
+    assert [record.op_type for record in reader.executions()] == ["Op3", "Op4"]
+    assert [record.op_type for record in reader.graph_execution_traces()] == ["Foo"] * 2
     assert (reader.tfdbg_run_id(), reader.device_name_map()) == ("run", {1: "cpu"})
 
 for mode in ("FULL_HEALTH", "FULL_TENSOR"):
@@ -77,6 +82,6 @@ for mode in ("FULL_HEALTH", "FULL_TENSOR"):
 
     count_down(tf.constant([2.0, 9.0]))
     tf.debugging.experimental.disable_dump_debug_info()
-    first = agree(folder / mode)  # This dump has TensorFlow's own source too.
+    first = assert_readers_agree(folder / mode)  # This dump also contains TensorFlow's source files.
     assert (first["op_type"], first["file"]) == ("Log", "with_tensorflow.py"), first
 print("agreed")

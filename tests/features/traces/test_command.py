@@ -8,7 +8,7 @@ from tests.support.places import DATA
 from tests.support.traces import GPU_STEP, written
 
 
-def test_one_trace_is_one_object_and_several_go_by_name(tmp_path):
+def test_json_has_one_object_for_one_trace_and_is_keyed_by_name_for_several(tmp_path):
     written(tmp_path, GPU_STEP, "a.json")
     alone = json.loads(tbdesk("trace", tmp_path, "--json").stdout)
     assert alone["queue_delay"] == {"kernels": 2, "linked": 2, "mean_us": 16.5, "max_us": 25}
@@ -25,13 +25,13 @@ def test_the_report_ends_with_the_verdict():
 
 
 @pytest.mark.parametrize("panel", [(), ("--panel", "device-queue"), ("--panel", "utilization")])
-def test_its_panels_are_plotted(tmp_path, panel):
+def test_the_panels_of_a_trace_are_plotted(tmp_path, panel):
     done = tbdesk("plot", written(tmp_path, GPU_STEP), *panel, "--dpi", 60, "-o", tmp_path / "out.png")
     assert (done.returncode, done.stderr) == (0, "")
     assert len(Image.open(tmp_path / "out.png").getcolors(1 << 20)) > 50
 
 
-def test_no_legend_means_none_in_a_chart_with_its_own(tmp_path):
+def test_legend_none_also_hides_the_legend_of_the_steps_chart(tmp_path):
     for place in ("none", "below"):
         tbdesk(
             "plot", written(tmp_path, GPU_STEP), "--legend", place, "--tags", "step", "-o", tmp_path / f"{place}.svg"

@@ -30,7 +30,7 @@ def test_a_click_shows_arguments_and_the_arrow_from_the_launch(app, panel):
     assert {("Name", "gemm"), ("After its launch", "8 µs"), ("grid", "[4, 1, 1]")} <= set(
         map(tuple, cells(panel.tables.details))
     )
-    assert panel.state.trace.starts[list(*panel.emphasis.arrows)].tolist() == [41_000, 50_000]
+    assert panel.state.trace.starts[list(*panel.highlight.arrows)].tolist() == [41_000, 50_000]
     app.keys("Esc")
     assert cells(panel.tables.details) == []
 
@@ -51,21 +51,21 @@ def test_keys_zoom_and_the_tables_sum_up_the_range(app, panel):
     for key in "WADS":
         app.qtbot.keyClicks(panel.grid, key.lower())
         limits.append(panel.group.view("Timeline").x)
-    widths = [one.high - one.low for one in limits]
+    widths = [limit.high - limit.low for limit in limits]
     assert widths == pytest.approx([widths[0], *[widths[0] / 1.5] * 3, widths[0]])
     assert limits[2].low < limits[1].low == pytest.approx(limits[3].low)
 
 
 def test_a_search_or_a_row_leads_to_spans(app, panel):
     app.qtbot.keyClicks(panel.search, "GEM")
-    assert panel.found.text() == "2 spans"
+    assert panel.match_count.text() == "2 spans"
     for start in (50_000, 70_000, 50_000):
         panel.search.returnPressed.emit()
-        assert panel.state.trace.starts[panel.emphasis.selected] == start
+        assert panel.state.trace.starts[panel.highlight.selected] == start
     panel.group.fit_all()
     app.settle()
     app.click(panel.tables.operators.viewport(), QPoint(9, 9))
-    assert (panel.search.text(), panel.found.text()) == ("enumerate(DataLoader)#next", "1 span")
+    assert (panel.search.text(), panel.match_count.text()) == ("enumerate(DataLoader)#next", "1 span")
 
 
 def test_the_other_panels_zoom_with_the_timeline(app, panel):
@@ -80,17 +80,18 @@ def test_the_other_panels_zoom_with_the_timeline(app, panel):
     assert panel.grid.charts["Timeline"].frame.x.low == 0 and panel.tables.range.text().startswith("All")
 
 
-def test_a_kernels_name_begins_with_what_tells_it_apart():
+def test_a_kernel_name_loses_its_return_type_and_namespaces():
     name = "void at::native::(anonymous namespace)::max_pool<4, at::native::Add<float>>(int)"
     assert kernel_name(name) == "max_pool<4, Add<float>>(int)"
 
 
-def test_traces_feed_the_other_panels_and_are_chosen_between(app, panel, tmp_path):
+def test_the_other_panels_show_the_chosen_trace(app, panel, tmp_path):
     for name, title in (("cpu", "GPU busy (%)"), ("device-queue", "Kernels waiting")):
         app.window.docks.bring_forward(name)
         app.settle()
         assert title in app.panel(name).grid.charts
-    with (saved := tmp_path / "spans.csv").open("wb") as file:
+    saved = tmp_path / "spans.csv"
+    with saved.open("wb") as file:
         app.panel("device-queue").data_writer(["Kernels waiting"])(".csv", file, lambda *_: None)
     assert len(pd.read_csv(saved)) == len(GPU_STEP)
     panel.chooser.activated.emit(1)
@@ -99,7 +100,7 @@ def test_traces_feed_the_other_panels_and_are_chosen_between(app, panel, tmp_pat
     assert (app.bench.views.view.options["trace"], panel.state.trace.names) == ("b.json", ["other"])
 
 
-def test_a_trace_is_followed_and_its_damage_named(app, panel, tmp_path):
+def test_a_trace_is_followed_and_its_damage_is_reported(app, panel, tmp_path):
     path = written(tmp_path, [*GPU_STEP, span("more", 200, 1), span("cut", 300, 1)], "a.json")
     path.write_text(path.read_text()[:-9])
     app.until(lambda: panel.verdict.caveat.text().startswith("a.json: it breaks off"))
@@ -115,7 +116,7 @@ def test_a_trace_is_followed_and_its_damage_named(app, panel, tmp_path):
     app.until(lambda: not app.panel("problems"))
 
 
-def test_a_trace_is_not_read_before_it_is_looked_at(app, logs):
+def test_a_trace_is_not_read_until_its_panel_is_in_view(app, logs):
     (logs / "vm.xplane.pb").write_bytes(next(DATA.glob("traces/**/*.xplane.pb")).read_bytes())
     app.drop(logs)
     app.until(lambda: app.panel("trace"))
@@ -126,7 +127,7 @@ def test_a_trace_is_not_read_before_it_is_looked_at(app, logs):
     assert [file.trace for file in traces_in(app.bench.snapshot).values()] == [app.panel("trace").state.trace]
 
 
-def test_a_new_file_waits_but_a_drop_is_shown(app, panel, tmp_path, tmp_path_factory):
+def test_a_dropped_trace_replaces_the_shown_one_but_a_new_file_does_not(app, panel, tmp_path, tmp_path_factory):
     written(tmp_path, [span("first by name", 0, 5)], "0.json")
     app.until(lambda: len(panel.state.files) == 3)
     assert panel.state.name == "a.json"
@@ -134,7 +135,7 @@ def test_a_new_file_waits_but_a_drop_is_shown(app, panel, tmp_path, tmp_path_fac
     app.until(lambda: panel.state.trace and panel.state.trace.names == ["dropped"])
 
 
-def test_the_slowest_step_is_named_and_gone_to(app, tmp_path):
+def test_the_verdict_names_the_slowest_step_and_a_button_zooms_to_it(app, tmp_path):
     steps = [span(f"ProfilerStep#{at}", at, length, "user_annotation") for at, length in ((0, 10), (10, 50), (60, 20))]
     app.drop(written(tmp_path, [*steps, span("mark", 40, 0)]))
     app.until(lambda: app.panel("trace") and app.panel("trace").charts)
@@ -154,7 +155,8 @@ def test_the_slowest_step_is_named_and_gone_to(app, tmp_path):
 def test_the_saved_timeline_is_as_high_as_its_rows_need(app, tmp_path):
     app.drop(written(tmp_path, [span("deep", depth, 100 - 2 * depth) for depth in range(40)]))
     app.until(lambda: app.panel("trace") and app.panel("trace").charts)
-    app.answer_file_dialog(path := tmp_path / "trace.svg")
+    path = tmp_path / "trace.svg"
+    app.answer_file_dialog(path)
     app.click(app.panel("trace").save)
     app.until(path.exists)
     assert (path.read_text().count(">deep<"), "Compute is the" in path.read_text()) == (40, True)

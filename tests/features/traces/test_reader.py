@@ -8,8 +8,8 @@ import pytest
 import tbdesk
 from tbdesk.charts.scale import Scale, make_frame
 from tbdesk.features.traces.analysis.nesting import nest
-from tbdesk.features.traces.analysis.steps import steps_of, verdict_on
-from tbdesk.features.traces.figures.charts import TRACE_SECTIONS, busy_levels, queue_levels
+from tbdesk.features.traces.analysis.steps import steps_of, verdict_of
+from tbdesk.features.traces.figures.charts import TRACE_SECTIONS, busy_series, queue_series
 from tbdesk.features.traces.formats import chunks, xspace
 from tbdesk.features.traces.model import TraceError
 from tbdesk.features.traces.summary import summary
@@ -28,30 +28,31 @@ CASES = [
 XPLANE = next(DATA.glob("traces/tensorflow*/**/*.xplane.pb"))
 
 
-def assert_holds(found, expected):
+def assert_contains(actual, expected):
     if isinstance(expected, dict):
         for key, value in expected.items():
-            assert_holds(found[key], value)
+            assert_contains(actual[key], value)
     elif isinstance(expected, list):
-        for pair in zip(found, expected, strict=True):
-            assert_holds(*pair)
+        for pair in zip(actual, expected, strict=True):
+            assert_contains(*pair)
     else:
-        assert found == (pytest.approx(expected, abs=0.06, rel=1e-5) if isinstance(expected, float) else expected)
+        assert actual == (pytest.approx(expected, abs=0.06, rel=1e-5) if isinstance(expected, float) else expected)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_real_traces_give_their_figures(case):
+def test_real_traces_give_the_expected_numbers(case):
     expected = json.loads((case / "expected.json").read_text())
-    for name, figures in expected["files"].items():
+    for name, numbers in expected["files"].items():
         trace = read(case / name)
-        assert_holds(summary(trace), figures)
-        assert not trace.raw.troubles
-        assert expected.get("known_bottleneck") in (None, verdict_on(trace).bottleneck)
+        assert_contains(summary(trace), numbers)
+        assert not trace.raw.problems
+        assert expected.get("known_bottleneck") in (None, verdict_of(trace).bottleneck)
 
 
 def test_self_times_are_those_of_key_averages():
     folder = DATA / "traces" / "recorded"
-    expected, spans = json.loads((folder / "key_averages.json").read_text()), tbdesk.load(folder).spans()
+    expected = json.loads((folder / "key_averages.json").read_text())
+    spans = tbdesk.load(folder).spans()
     ours = spans[spans.role == "operator"].groupby("name", observed=True).self_us.sum().to_dict()
     assert len(ours) > 40
     assert ours == pytest.approx({name: expected[name] for name in ours}, abs=0.1)
@@ -79,29 +80,32 @@ TEXT = json.dumps(EVENTS)
     ],
     ids=["array", "open", "comma", "gzip", "object", "bom", "utf-16"],
 )
-def test_every_form_reads_alike(tmp_path, monkeypatch, data, size):
+def test_every_encoding_and_chunk_size_gives_the_same_spans(tmp_path, monkeypatch, data, size):
     monkeypatch.setattr(chunks, "SIZE", size)
-    (path := tmp_path / "t.json").write_bytes(data)
+    path = tmp_path / "t.json"
+    path.write_bytes(data)
     trace = read(path)
     assert names_and_times(trace) == [(f"op {n} }},{{", 10_000 * n, 10_000 * n + 5000) for n in range(60)]
-    assert not trace.raw.troubles
+    assert not trace.raw.problems
     assert trace.raw.arguments(int(trace.raw.spans.events[59])) == EVENTS[59]["args"]
     assert len(tbdesk.load(tmp_path).spans()) == 60
 
 
-def test_a_cut_keeps_every_whole_event_and_is_reported(tmp_path):
+def test_a_truncated_file_keeps_every_complete_event_and_is_reported(tmp_path):
     text = json.dumps({"traceEvents": [span("op", n, 1) for n in range(9)]})
     for end in range(text.index("}") + 1, len(text) - 2):
-        (path := tmp_path / "t.json").write_text(text[:end])
+        path = tmp_path / "t.json"
+        path.write_text(text[:end])
         trace = read(path)
         assert len(trace.starts) == text[:end].count("}")
-        assert "breaks off" in trace.raw.troubles[0]
+        assert "breaks off" in trace.raw.problems[0]
 
 
-def test_bad_events_cost_only_themselves(tmp_path):
+def test_only_the_invalid_events_are_skipped(tmp_path):
     bad = ['{"ph": "X", oops}', json.dumps(span("late", "soon", 1)), json.dumps(span(["list"], 1, 1)), "7"]
     good = [json.dumps(span("good", n, 1, args={"loss": float("nan")})) for n in range(5)]
-    (tmp_path / "t.json").write_text("[" + ",".join([*(one for pair in zip(good, bad) for one in pair), good[4]]) + "]")  # noqa: B905
+    alternating = [event for pair in zip(good[:4], bad, strict=True) for event in pair]
+    (tmp_path / "t.json").write_text("[" + ",".join([*alternating, good[4]]) + "]")
     logs = tbdesk.load(tmp_path)
     assert list(logs.spans().name) == ["good"] * 5
     assert len(logs.problems) == 4
@@ -109,20 +113,24 @@ def test_bad_events_cost_only_themselves(tmp_path):
 
 @pytest.mark.parametrize("source", [XPLANE, *DATA.glob("traces/recorded/*.gz")], ids=["xplane", "chrome"])
 def test_random_damage_never_raises(tmp_path, source):
-    rng, read_some = random.Random(0), 0
+    rng = random.Random(0)
+    readable_count = 0
     whole = source.read_bytes() if source == XPLANE else gzip.decompress(source.read_bytes())[:40_000]
     for _ in range(40):
         data = bytearray(whole)
         for _ in range(5):
             data[rng.randrange(len(data))] = rng.randrange(256)
-        (path := tmp_path / source.name.removesuffix(".gz")).write_bytes(data)
+        path = tmp_path / source.name.removesuffix(".gz")
+        path.write_bytes(data)
         try:
             trace = read(path)
         except TraceError:
             continue
         json.dumps(summary(trace), allow_nan=False)
-        read_some += bool(busy_levels(trace)[1])
-    assert read_some > 20
+        _, threads = busy_series(trace)
+        if threads:
+            readable_count += 1
+    assert readable_count > 20
 
 
 def test_begins_ends_counters_instants_and_flows(tmp_path):
@@ -133,19 +141,28 @@ def test_begins_ends_counters_instants_and_flows(tmp_path):
         written(
             tmp_path,
             [
-                *(event("B", 0, "outer"), event("B", 2, "inner"), event("s", 3, id="x"), event("E", 5), event("E", 9)),
-                *(event("B", 6, "open", "other"), event("f", 7, tid="other", id="x"), event("i", 12, "mark")),
+                event("B", 0, "outer"),
+                event("B", 2, "inner"),
+                event("s", 3, id="x"),
+                event("E", 5),
+                event("E", 9),
+                event("B", 6, "open", "other"),
+                event("f", 7, tid="other", id="x"),
+                event("i", 12, "mark"),
                 *(event("C", ts, "queue", args={"size": ts * 2}) for ts in (4, 1)),
             ],
         )
     )
     assert names_and_times(trace) == [
-        *(("outer", 0, 9000), ("inner", 2000, 5000), ("mark", 12000, 12000), ("open", 6000, 12000))
+        ("outer", 0, 9000),
+        ("inner", 2000, 5000),
+        ("mark", 12000, 12000),
+        ("open", 6000, 12000),
     ]
-    assert list(trace.selfs[:2]) == [6000, 3000]
+    assert list(trace.self_times[:2]) == [6000, 3000]
     assert (trace.arrows(1), trace.arrows(0)) == ([(1, 3)], [])
     assert [list(column) for column in trace.raw.counters["queue"]["size"]] == [[1000, 4000], [2, 8]]
-    assert "never ended" in trace.raw.troubles[0]
+    assert "never ended" in trace.raw.problems[0]
 
 
 def test_huge_time_stamps_keep_their_nanoseconds(tmp_path):
@@ -169,10 +186,10 @@ def test_spans_on_one_row_never_overlap():
 def test_a_step_on_a_gpu_is_split_and_its_queue_counted(tmp_path):
     trace = read(written(tmp_path, GPU_STEP))
     assert (steps_of(trace).parts / 1000).tolist() == [[40, 30, 5, 25]]
-    assert verdict_on(trace).bottleneck == "input"
-    delays, waiting = (one["GPU 0"] for one in queue_levels(trace))
+    assert verdict_of(trace).bottleneck == "input"
+    delays, waiting = (by_device["GPU 0"] for by_device in queue_series(trace))
     assert (list(delays.values), list(waiting.values)) == ([8, 25], [0, 1, 2, 1, 0, 0])
-    assert list(busy_levels(trace)[0]) == ["GPU 0 (35%)"]
+    assert list(busy_series(trace)[0]) == ["GPU 0 (35%)"]
 
 
 def test_the_line_of_delays_breaks_at_a_pause_but_not_at_a_long_kernel(tmp_path):
@@ -185,10 +202,10 @@ def test_the_line_of_delays_breaks_at_a_pause_but_not_at_a_long_kernel(tmp_path)
     charts = TRACE_SECTIONS["device-queue"][0]("", read(written(tmp_path, events))).charts
     (layer,) = finish(charts["From launch to start (µs)"](ChartView())).layers
     line = next(layer.shapes(make_frame(Scale(0, 0.4, False, 0, 400), Scale(0, 2, False, 100, 0), 1, False)))
-    assert line.x[~line.joined].round().tolist() == [96, 294]  # From the first launch, at 8.
+    assert line.x[~line.joined].round().tolist() == [96, 294]  # Times count from the first launch, at 8 µs.
 
 
-def test_other_json_is_no_trace(tmp_path):
+def test_other_json_is_not_taken_for_a_trace(tmp_path):
     for name, value in {"a": {"note": "traceEvents"}, "b": [{"ph": 7.1, "ts": 3}], "c": []}.items():
         (tmp_path / f"{name}.json").write_text(json.dumps(value))
     written(tmp_path, GPU_STEP, "deep/w.json")
@@ -199,7 +216,9 @@ def test_other_json_is_no_trace(tmp_path):
 def test_a_gpu_plane_links_kernels_to_their_launches(tmp_path):
     def plane(name, lines):
         names = [{"key": 1, "value": {"name": b"gemm"}}, {"key": 2, "value": {"name": b"MemcpyH2D"}}]
-        encoded = [classes["Line"](name=own, events=events).SerializeToString() for own, events in lines.items()]
+        encoded = [
+            classes["Line"](name=line_name, events=events).SerializeToString() for line_name, events in lines.items()
+        ]
         stats = [{"key": 5, "value": {"name": b"correlation_id"}}]
         data = classes["Plane"](name=name, lines=encoded, events=names, stat_names=stats).SerializeToString()
         return bytes([0x0A, len(data) & 0x7F | 0x80, len(data) >> 7]) + data
@@ -212,21 +231,20 @@ def test_a_gpu_plane_links_kernels_to_their_launches(tmp_path):
             "stats": [{"kind": 5, "whole": kind}],
         }
 
-    classes = xspace._classes()
+    classes = xspace.message_classes()
     device = {b"Stream #7": [event(1, 9, 4), event(2, 20, 3)], b"XLA Ops": [{"kind": 1, "duration": 9000}]}
-    (path := tmp_path / "a.xplane.pb").write_bytes(
-        plane(b"/host:CPU", {b"main": [event(1, 1, 2)]}) + plane(b"/device:GPU:0", device)
-    )
-    found = summary(read(path))
-    assert (found["kernel_total_us"], found["memcpy_total_us"], found["queue_delay"]["max_us"]) == (4, 3, 6)
+    path = tmp_path / "a.xplane.pb"
+    path.write_bytes(plane(b"/host:CPU", {b"main": [event(1, 1, 2)]}) + plane(b"/device:GPU:0", device))
+    actual = summary(read(path))
+    assert (actual["kernel_total_us"], actual["memcpy_total_us"], actual["queue_delay"]["max_us"]) == (4, 3, 6)
 
 
 def test_both_files_that_jax_writes_agree():
     first, second = (summary(read(path)) for path in DATA.glob("traces/jax/host.*"))
-    assert [(one["bottleneck"], len(one["steps"])) for one in (first, second)] == [("compute", 4)] * 2
-    assert_holds(first["step_parts"], second["step_parts"])
+    assert [(facts["bottleneck"], len(facts["steps"])) for facts in (first, second)] == [("compute", 4)] * 2
+    assert_contains(first["step_parts"], second["step_parts"])
 
 
-def test_absurd_times_cost_only_their_events(tmp_path):
+def test_only_the_events_with_absurd_times_are_skipped(tmp_path):
     trace = read(written(tmp_path, [span("a", 1.7e308, 1), span("b", -1.7e308, 1), span("c", 5, 1)]))
-    assert len(trace.raw.spans.starts) == 1 and "2 events" in trace.raw.troubles[0]
+    assert len(trace.raw.spans.starts) == 1 and "2 events" in trace.raw.problems[0]

@@ -1,4 +1,4 @@
-"""What stays on disk until it is looked at. These raise OSError; never call them on the GUI thread."""
+"""Reads the tensor values and source text that stay on disk. May raise OSError. Not for the GUI thread."""
 
 from typing import Any
 
@@ -11,11 +11,12 @@ from tbdesk.formats.arrays import as_array
 
 
 def debug_tensor(history: TensorHistory, position: int) -> NDArray[Any] | None:
-    """The tensor itself in mode FULL_TENSOR, and otherwise the mode's vector."""
+    """Returns the tensor itself in mode FULL_TENSOR, and otherwise the summary vector that the mode records."""
     from tbdesk.features.debugger.formats.decoding import event_at
 
-    part, row = history.place(position)
-    event, slot = event_at(part.tensors.path, int(part.tensors.offsets[row])), history.site(position).slot
+    part, row = history.locate(position)
+    event = event_at(part.tensors.path, int(part.tensors.offsets[row]))
+    slot = history.site(position).slot
     tensors = (
         event.execution.tensor_protos[slot : slot + 1]
         if part.executions
@@ -31,6 +32,7 @@ def lines_of(file: SourceFile) -> list[str]:
 
 
 def source_line(call: StackCall) -> str | None:
-    if not call.file or not 0 < (call.line or 0) <= call.file.lines:
+    if not call.file or call.line is None or not 0 < call.line <= call.file.lines:
         return None
-    return next(iter(lines_of(call.file)[(call.line or 0) - 1 :]), "").strip()
+    lines = lines_of(call.file)
+    return lines[call.line - 1].strip() if call.line <= len(lines) else ""

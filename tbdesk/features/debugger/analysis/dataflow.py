@@ -1,4 +1,4 @@
-"""What a dump's records say of which tensor fed which: ids for eager ops, and names within one run of a graph."""
+"""Finds the recorded inputs of a tensor: by tensor id for eager ops, and by name within one run of a graph."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from tbdesk.features.debugger.analysis.history import TensorHistory
 from tbdesk.series.reduction import Indices
 
-MOST_LINKS = 200
-_LONGEST_RELAY = 50
+MAX_LINKS = 200
+_MAX_IDENTITY_CHAIN = 50
 
 
 class TensorLink(NamedTuple):
@@ -19,149 +19,175 @@ class TensorLink(NamedTuple):
     position: int | None
     """None if that tensor was not recorded."""
     is_guess: bool = False
-    """No record ties the two together."""
+    """True if no record connects the two tensors."""
 
 
 def split_name(name: str) -> tuple[str, int]:
+    """Splits a tensor name such as `Add:1` into the op name and the output slot."""
     op, _, slot = name.partition(":")
     return op, int(slot) if slot.isdecimal() and len(slot) < 10 else 0
 
 
 class TensorDataflow:
+    """Most methods take the position of a tensor, and look op names up in that tensor's graph."""
+
     def __init__(self, history: TensorHistory) -> None:
         self._history = history
         self._calls = history.where_site([site.is_call and not site.slot for site in history.sites])
-        self._codes: defaultdict[tuple[int, str, str], defaultdict[int, list[int]]] = defaultdict(
+        self._site_codes: defaultdict[tuple[int, str, str], defaultdict[int, list[int]]] = defaultdict(
             lambda: defaultdict(list)
         )
         for code, site in enumerate(history.sites):
-            self._codes[site.part, site.graph, site.op_name][site.slot].append(code)
-        # NumPy sorts 16-bit numbers by radix, several times as fast.
-        self._by_site = np.argsort(
-            history.site_codes.astype(np.min_scalar_type(len(history.sites))), kind="stable"
-        ).astype(np.int32)
+            self._site_codes[site.part, site.graph, site.op_name][site.slot].append(code)
+        # NumPy sorts 16-bit numbers with a radix sort, which is several times as fast.
+        small_codes = history.site_codes.astype(np.min_scalar_type(len(history.sites)))
+        self._by_site = np.argsort(small_codes, kind="stable").astype(np.int32)
         self._site_starts = np.r_[0, np.cumsum(np.bincount(history.site_codes, minlength=len(history.sites)))]
         self._sorted_ids: dict[int, tuple[Indices, Indices]] = {}
 
     @cached_property
-    def _readers(self) -> dict[tuple[str, str, int], list[str]]:
-        readers = defaultdict(list)
+    def _consumers(self) -> dict[tuple[str, str, int], list[str]]:
+        consumers = defaultdict(list)
         for (graph, name), op in self._history.ops.items():
             for source in dict.fromkeys(op.inputs):
-                readers[graph, *split_name(source)].append(name)
-        return readers
+                consumers[graph, *split_name(source)].append(name)
+        return consumers
 
     def op_type(self, graph: str, name: str) -> str | None:
-        return op.type if (op := self._history.ops.get((graph, name))) else None
+        op = self._history.ops.get((graph, name))
+        return op.type if op else None
 
-    def slots(self, position: int, name: str) -> list[int]:
-        """The outputs of another op of its graph that are ever traced."""
+    def traced_slots(self, position: int, name: str) -> list[int]:
+        """Returns the output slots of the op `name` that have at least one trace."""
         site = self._history.site(position)
-        return sorted(self._codes.get((site.part, site.graph, name), ()))
+        return sorted(self._site_codes.get((site.part, site.graph, name), ()))
 
-    def _is_relay(self, position: int, name: str) -> bool:
-        """TensorFlow traces no Identity that only hands a tensor on."""
-        return self.op_type(self._history.site(position).graph, name) == "Identity" and not self.slots(position, name)
+    def _is_untraced_identity(self, position: int, name: str) -> bool:
+        """TensorFlow does not trace an Identity op that only forwards a tensor."""
+        graph = self._history.site(position).graph
+        return self.op_type(graph, name) == "Identity" and not self.traced_slots(position, name)
 
     def producer(self, position: int, name: str) -> tuple[str, int]:
-        """Of one of its inputs, looking through relays."""
+        """Returns the op and slot that produce the input `name`. Untraced Identity ops are skipped."""
+        graph = self._history.site(position).graph
         op, slot = split_name(name)
-        for _ in range(_LONGEST_RELAY):
-            if not self._is_relay(position, op) or not (
-                inputs := self._history.ops[self._history.site(position).graph, op].inputs
-            ):
+        for _ in range(_MAX_IDENTITY_CHAIN):
+            if not self._is_untraced_identity(position, op):
+                break
+            inputs = self._history.ops[graph, op].inputs
+            if not inputs:
                 break
             op, slot = split_name(inputs[0])
         return op, slot
 
-    def readers(self, position: int, name: str, slot: int) -> tuple[list[str], bool]:
-        """The ops of its graph that take that tensor, looking through relays; and whether it may leave the graph."""
-        graph, found, leaves = self._history.site(position).graph, list[str](), False
-        waiting = [(name, slot)]
-        for _ in range(MOST_LINKS):
-            if not waiting:
-                break
-            own = self._readers.get((graph, *waiting.pop()), [])
-            leaves |= not own
-            for reader in own:
-                if self._is_relay(position, reader):
-                    waiting.append((reader, 0))
-                else:
-                    found.append(reader)
-        return found[:MOST_LINKS], leaves
+    def consumer_ops(self, position: int, name: str, slot: int) -> tuple[list[str], bool]:
+        """Returns the ops that use an output, and whether the output may leave the graph.
 
-    def rows_of(self, position: int) -> slice:
-        """All outputs of its execution."""
-        part, row = self._history.place(position)
+        Untraced Identity ops are skipped.
+        """
+        graph = self._history.site(position).graph
+        consumers: list[str] = []
+        may_leave_graph = False
+        pending = [(name, slot)]
+        for _ in range(MAX_LINKS):
+            if not pending:
+                break
+            direct_consumers = self._consumers.get((graph, *pending.pop()), [])
+            if not direct_consumers:
+                may_leave_graph = True
+            for consumer in direct_consumers:
+                if self._is_untraced_identity(position, consumer):
+                    pending.append((consumer, 0))
+                else:
+                    consumers.append(consumer)
+        return consumers[:MAX_LINKS], may_leave_graph
+
+    def output_rows(self, position: int) -> slice:
+        """Returns the rows of all outputs of the execution that produced this tensor."""
+        part, row = self._history.locate(position)
         first = row - self._history.site(position).slot
         assert part.executions
-        later = part.executions.firsts[part.executions.firsts.searchsorted(first, "right") :]
-        return slice(first, int(later[0]) if len(later) else len(part.tensors.times))
+        starts = part.executions.output_starts
+        later_starts = starts[starts.searchsorted(first, "right") :]
+        return slice(first, int(later_starts[0]) if len(later_starts) else len(part.tensors.times))
 
-    def worst(self, position: int) -> int:
-        outputs: list[int] = self._history.positions_of(self._history.place(position)[0])[
-            self.rows_of(position)
-        ].tolist()
-        return next((one for one in outputs if self._history.value(one).is_bad), position)
+    def first_bad_output(self, position: int) -> int:
+        """Returns the first bad output of the same execution, or `position` if there is none."""
+        part, _ = self._history.locate(position)
+        outputs: list[int] = self._history.positions_of(part)[self.output_rows(position)].tolist()
+        return next((output for output in outputs if self._history.value(output).is_bad), position)
 
     def eager_inputs(self, position: int) -> list[TensorLink]:
-        history, links = self._history, []
-        part, row = history.place(position)
-        run = part.executions
-        assert run
-        if part.first not in self._sorted_ids:
-            self._sorted_ids[part.first] = (order := np.argsort(run.output_ids, kind="stable")), run.output_ids[order]
-        order, ids = self._sorted_ids[part.first]
-        index = int(run.firsts.searchsorted(row, "right")) - 1
-        end = run.input_firsts[index + 1] if index + 1 < len(run.firsts) else len(run.input_ids)
-        for wanted in run.input_ids[run.input_firsts[index] : end][:MOST_LINKS].tolist():
-            rows = order[ids.searchsorted(wanted) : ids.searchsorted(wanted, "right")]
-            found = next(iter(history.positions_of(part)[rows[rows < run.firsts[index]][-1:]].tolist()), None)
-            links.append(
-                TensorLink(
-                    f"tensor {wanted}", found if found is None or history.site(found).is_placed else self.worst(found)
-                )
-            )
+        history = self._history
+        part, row = history.locate(position)
+        executions = part.executions
+        assert executions
+        if part.first_row not in self._sorted_ids:
+            order = np.argsort(executions.output_ids, kind="stable")
+            self._sorted_ids[part.first_row] = order, executions.output_ids[order]
+        order, ids = self._sorted_ids[part.first_row]
+        index = int(executions.output_starts.searchsorted(row, "right")) - 1
+        is_last = index + 1 >= len(executions.output_starts)
+        start = executions.input_starts[index]
+        end = len(executions.input_ids) if is_last else executions.input_starts[index + 1]
+        links = []
+        for input_id in executions.input_ids[start:end][:MAX_LINKS].tolist():
+            rows = order[ids.searchsorted(input_id) : ids.searchsorted(input_id, "right")]
+            earlier_rows = rows[rows < executions.output_starts[index]]
+            source = None
+            if len(earlier_rows):
+                source = int(history.positions_of(part)[earlier_rows[-1]])
+                if not history.site(source).slot_is_known:
+                    source = self.first_bad_output(source)
+            links.append(TensorLink(f"tensor {input_id}", source))
         return links
 
     def occurrences(self, position: int, name: str, slot: int) -> NDArray[np.int32]:
+        """Returns the positions of all traces of an output, in order."""
         site = self._history.site(position)
-        codes = self._codes.get((site.part, site.graph, name), defaultdict(list)).get(slot, [])
-        found = [self._by_site[self._site_starts[code] : self._site_starts[code + 1]] for code in codes]
-        return found[0] if len(found) == 1 else np.sort(np.concatenate([np.empty(0, np.int32), *found]))
+        codes = self._site_codes.get((site.part, site.graph, name), defaultdict(list)).get(slot, [])
+        by_site = [self._by_site[self._site_starts[code] : self._site_starts[code + 1]] for code in codes]
+        return by_site[0] if len(by_site) == 1 else np.sort(np.concatenate([np.empty(0, np.int32), *by_site]))
 
-    def same_run(self, position: int, name: str, slot: int, before: bool) -> int | None:
-        """Another op's tensor from the same run of the graph. Tracing is parallel, so it may be on either side."""
+    def in_same_run(self, position: int, name: str, slot: int, before: bool) -> int | None:
+        """Returns the trace of another output from the same run of the graph.
+
+        Ops are traced in parallel, so that trace may lie on either side of `position`. `before` says which is likelier.
+        """
         site = self._history.site(position)
-        own, others = self.occurrences(position, site.op_name, site.slot), self.occurrences(position, name, slot)
-        turn, split = int(own.searchsorted(np.int32(position))), int(others.searchsorted(np.int32(position)))
-        low, high = self.call_span(position)
-        low, high = max(low, own[turn - 1] if turn else -1), min(high, own[turn + 1] if turn + 1 < len(own) else high)
-        near = [
-            index
-            for index in (split - 1, split)[:: 1 if before else -1]
-            if 0 <= index < len(others) and low < others[index] < high
-        ]
-        # Each run has each op once. They are counted from the end, which a circular buffer keeps.
-        counted = len(others) - (len(own) - turn)
-        return int(others[counted if counted in near else near[0]]) if near else None
+        traces = self.occurrences(position, site.op_name, site.slot)
+        other_traces = self.occurrences(position, name, slot)
+        index = int(traces.searchsorted(np.int32(position)))
+        split = int(other_traces.searchsorted(np.int32(position)))
+        low, high = self.surrounding_calls(position)
+        if index > 0:
+            low = max(low, traces[index - 1])
+        if index + 1 < len(traces):
+            high = min(high, traces[index + 1])
+        neighbours = (split - 1, split) if before else (split, split - 1)
+        candidates = [at for at in neighbours if 0 <= at < len(other_traces) and low < other_traces[at] < high]
+        if not candidates:
+            return None
+        # Each op appears once in each run. Runs are counted from the end, which a circular buffer keeps.
+        expected = len(other_traces) - (len(traces) - index)
+        return int(other_traces[expected if expected in candidates else candidates[0]])
 
-    def call_span(self, position: int) -> tuple[int, int]:
-        """The calls that ended before and after it. Another host's say nothing about it."""
-        history, after = (
-            self._history,
-            int(
-                self._calls.searchsorted(
-                    position - self._history.site(position).slot * self._history.site(position).is_eager
-                )
-            ),
-        )
-        if not len(self._calls) or history.place(int(self._calls[0]))[0].owner is not history.place(position)[0].owner:
+    def surrounding_calls(self, position: int) -> tuple[int, int]:
+        """Returns the calls that ended just before and after a tensor. Calls on another host do not count.
+
+        A missing call is -1 or the length of the history.
+        """
+        history, calls = self._history, self._calls
+        if not len(calls) or history.locate(int(calls[0]))[0].file_set is not history.locate(position)[0].file_set:
             return -1, len(history)
-        return int(self._calls[after - 1]) if after else -1, int(self._calls[after]) if after < len(
-            self._calls
-        ) else len(history)
+        site = history.site(position)
+        first_output = position - site.slot if site.is_eager else position
+        index = int(calls.searchsorted(first_output))
+        before = int(calls[index - 1]) if index else -1
+        after = int(calls[index]) if index < len(calls) else len(history)
+        return before, after
 
     def call_of(self, position: int) -> int | None:
-        call = self.call_span(position)[1]
+        """Returns the function call during which a tensor was computed."""
+        _, call = self.surrounding_calls(position)
         return call if call < len(self._history) else None

@@ -1,4 +1,4 @@
-"""Which tensors a table lists."""
+"""Chooses the tensors that the table lists."""
 
 from enum import Enum
 
@@ -19,8 +19,8 @@ class TensorScope(Enum):
     BAD = "NaN or ∞ only"
 
 
-def listed(history: TensorHistory, scope: TensorScope, alert: TensorAlert | None, text: str) -> Indices:
-    """Each word of `text` must be found in one of a tensor's columns."""
+def matching_tensors(history: TensorHistory, scope: TensorScope, alert: TensorAlert | None, text: str) -> Indices:
+    """Each word of `text` must appear in one of a tensor's columns."""
     sites = [
         scope not in (TensorScope.EAGER, TensorScope.GRAPH) or site.is_eager == (scope is TensorScope.EAGER)
         for site in history.sites
@@ -30,36 +30,39 @@ def listed(history: TensorHistory, scope: TensorScope, alert: TensorAlert | None
         for value in history.values
     ]
 
-    def of_sites(chosen: list[bool]) -> NDArray[np.bool_]:
+    def site_mask(chosen: list[bool]) -> NDArray[np.bool_]:
         return np.array(chosen, np.bool_).take(history.site_codes)
 
-    def of_values(chosen: list[bool]) -> NDArray[np.bool_]:
+    def value_mask(chosen: list[bool]) -> NDArray[np.bool_]:
         return np.array(chosen, np.bool_).take(history.value_codes)
 
-    kept = of_sites(sites) & of_values(values)
+    mask = site_mask(sites) & value_mask(values)
     if words := text.casefold().split():
         site_texts = [
             " ".join(
                 (
-                    wording.op_text(one),
-                    wording.output_text(one),
-                    wording.graph_text(history, one),
-                    wording.device_text(one.device),
+                    wording.op_text(site),
+                    wording.output_text(site),
+                    wording.graph_text(history, site),
+                    wording.device_text(site.device),
                 )
             ).casefold()
-            for one in history.sites
+            for site in history.sites
         ]
         value_texts = [
             " ".join(
-                say(one) for say in (_spelled_out, wording.health_text, wording.dtype_text, wording.shape_text)
+                describe(value)
+                for describe in (_health_in_ascii, wording.health_text, wording.dtype_text, wording.shape_text)
             ).casefold()
-            for one in history.values
+            for value in history.values
         ]
         for word in words:
-            kept &= of_sites([word in own for own in site_texts]) | of_values([word in own for own in value_texts])
-    return np.flatnonzero(kept)
+            mask &= site_mask([word in columns for columns in site_texts]) | value_mask(
+                [word in columns for columns in value_texts]
+            )
+    return np.flatnonzero(mask)
 
 
-def _spelled_out(value: TensorValue) -> str:
-    """No keyboard has ∞."""
+def _health_in_ascii(value: TensorValue) -> str:
+    """Lets the user type `inf` for ∞."""
     return wording.health_text(value).replace("∞", "inf").replace("−", "-")

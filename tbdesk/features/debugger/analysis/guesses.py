@@ -1,4 +1,4 @@
-"""Where a bad tensor most likely came from, when no record says: another function, a data set, or a variable."""
+"""Guesses where a bad tensor came from when no record says: from another function, a data set or a variable."""
 
 from collections.abc import Callable
 
@@ -6,79 +6,104 @@ import numpy as np
 
 from tbdesk.features.debugger.analysis.dataflow import TensorDataflow, split_name
 from tbdesk.features.debugger.analysis.history import TensorHistory
+from tbdesk.features.debugger.model import TensorValue
 
 ARGUMENTS = ("Placeholder", "PlaceholderWithDefault", "_Arg")
 CALLS = ("PartitionedCall", "StatefulPartitionedCall", "If", "StatelessIf", "While", "StatelessWhile", "Case")
 VARIABLE_READS = ("ReadVariableOp", "ResourceGather", "ResourceGatherNd")
 ITERATORS = ("IteratorGetNext", "IteratorGetNextSync", "OptionalGetValue")
-_MOST_WEIGHED = 2000
+_MAX_CANDIDATES = 2000
 
 
 class SourceGuesser:
-    def __init__(self, history: TensorHistory, ties: TensorDataflow) -> None:
-        self._history, self._ties = history, ties
+    def __init__(self, history: TensorHistory, dataflow: TensorDataflow) -> None:
+        self._history = history
+        self._dataflow = dataflow
 
-    def source(self, position: int, kind: str, is_copy: bool) -> int | None:
-        """For a tensor that an op of this `kind` handed over; `is_copy` if it is the one at `position`."""
-        history, site = self._history, self._history.site(position)
-        around = set(history.lineage(site.graph)) - {site.graph}
-        if kind in ITERATORS:
-            return self._best(position, -1, is_copy, self._is_of_a_data_set)
-        low = self._ties.call_span(position)[0]
-        if kind in CALLS:
-            return self._best(
-                position,
-                low,
-                is_copy,
-                lambda graph: (
-                    not self._is_of_a_data_set(graph) and (site.is_eager or graph not in {site.graph, *around})
-                ),
-            )
-        if kind not in ARGUMENTS:
+    def source(self, position: int, op_type: str, is_copy: bool) -> int | None:
+        """Guesses the source of a tensor that an op of this type forwarded from another graph.
+
+        `is_copy` is true if the forwarded tensor is the one at `position`, and false if it is an input of that tensor.
+        """
+        history = self._history
+        site = history.site(position)
+        if op_type in ITERATORS:
+            return self._best_candidate(position, -1, is_copy, self._is_in_data_set)
+        previous_call, _ = self._dataflow.surrounding_calls(position)
+        if op_type in CALLS:
+            calling_graphs = {site.graph, *history.graph_and_parents(site.graph)}
+
+            def may_be_callee(graph: str) -> bool:
+                return not self._is_in_data_set(graph) and (site.is_eager or graph not in calling_graphs)
+
+            return self._best_candidate(position, previous_call, is_copy, may_be_callee)
+        if op_type not in ARGUMENTS:
             return None
         is_loop = history.graph_name(site.graph).startswith("while_")
 
-        def may_pass(graph: str) -> bool:
-            return (graph != site.graph or is_loop) and self._is_of_a_data_set(graph) == self._is_of_a_data_set(
-                site.graph
-            )
+        def may_pass_argument(graph: str) -> bool:
+            if graph == site.graph and not is_loop:
+                return False
+            return self._is_in_data_set(graph) == self._is_in_data_set(site.graph)
 
-        call = self._ties.call_of(position)
-        given = [link.position for link in self._ties.eager_inputs(call)] if call is not None else []
-        outside = next((one for one in given if one is not None and history.value(one).is_bad), None)
-        # A function that nothing with ops encloses gets its arguments from eager code.
-        is_outermost = call is not None and history.site(call).graph == site.graph
-        inside = None if is_outermost else self._best(position, low, is_copy, may_pass)
-        return outside if inside is None else inside
+        call = self._dataflow.call_of(position)
+        arguments = [link.position for link in self._dataflow.eager_inputs(call)] if call is not None else []
+        from_eager = next((at for at in arguments if at is not None and history.value(at).is_bad), None)
+        # The outermost function that has ops gets its arguments from eager code.
+        if call is not None and history.site(call).graph == site.graph:
+            return from_eager
+        from_graph = self._best_candidate(position, previous_call, is_copy, may_pass_argument)
+        return from_eager if from_graph is None else from_graph
 
-    def written(self, position: int) -> int | None:
-        """The last bad tensor that went into the variable which this reads; or else the dump's first."""
-        history, site, ties = self._history, self._history.site(position), self._ties
-        op, found = history.ops.get((site.graph, site.op_name)), []
-        for writer in ties.readers(position, *split_name(op.inputs[0]))[0] if op and op.inputs else ():
-            if ties.op_type(site.graph, writer) not in VARIABLE_READS:
-                for name in history.ops[site.graph, writer].inputs[1:]:
-                    times = ties.occurrences(position, *ties.producer(position, name))
-                    found += times[: times.searchsorted(np.int32(position))][-2:].tolist()
-        bad = [one for one in found if history.value(one).is_bad]
+    def variable_source(self, position: int) -> int | None:
+        """Returns the last bad tensor that was written to the variable that this op reads.
+
+        If there is none, returns the dump's first bad tensor, provided that it is earlier.
+        """
+        history, dataflow = self._history, self._dataflow
+        site = history.site(position)
+        op = history.ops.get((site.graph, site.op_name))
+        written = []
+        if op and op.inputs:
+            variable_users, _ = dataflow.consumer_ops(position, *split_name(op.inputs[0]))
+            for user in variable_users:
+                if dataflow.op_type(site.graph, user) in VARIABLE_READS:
+                    continue
+                for name in history.ops[site.graph, user].inputs[1:]:
+                    traces = dataflow.occurrences(position, *dataflow.producer(position, name))
+                    written += traces[: traces.searchsorted(np.int32(position))][-2:].tolist()
+        bad = [at for at in written if history.value(at).is_bad]
         return max(bad, default=int(history.bad[0]) if history.bad[0] < position else None)
 
-    def _is_of_a_data_set(self, graph: str) -> bool:
-        return any(self._history.graph_name(one).startswith("Dataset_") for one in self._history.lineage(graph))
+    def _is_in_data_set(self, graph: str) -> bool:
+        history = self._history
+        return any(history.graph_name(outer).startswith("Dataset_") for outer in history.graph_and_parents(graph))
 
-    def _best(self, position: int, low: int, is_copy: bool, may_come_from: Callable[[str], bool]) -> int | None:
-        """Of the bad traces since `low`: one with the same counts, then one that leaves its graph, then the latest."""
-        history, own = self._history, self._history.value(position)
-        earlier = history.bad[history.bad.searchsorted(low) : history.bad.searchsorted(position)][-_MOST_WEIGHED:]
-        owner, best = history.place(position)[0].owner, None
+    def _best_candidate(
+        self, position: int, since: int, is_copy: bool, may_come_from: Callable[[str], bool]
+    ) -> int | None:
+        """Chooses among the bad traces from `since` up to `position`.
+
+        Prefers a trace with the same counts, then a trace that leaves its graph, then the latest.
+        """
+        history = self._history
+        counts = _counts_of(history.value(position))
+        earlier = history.bad[history.bad.searchsorted(since) : history.bad.searchsorted(position)][-_MAX_CANDIDATES:]
+        file_set = history.locate(position)[0].file_set
+        ranks: list[tuple[bool, bool, int]] = []
         for candidate in earlier[::-1].tolist():
-            site, value = history.site(candidate), history.value(candidate)
-            if site.is_eager or history.parts[site.part].owner is not owner or not may_come_from(site.graph):
+            site = history.site(candidate)
+            if site.is_eager or history.parts[site.part].file_set is not file_set or not may_come_from(site.graph):
                 continue
-            readers, leaves = self._ties.readers(candidate, site.op_name, site.slot)
-            leaves |= any(self._ties.op_type(site.graph, reader) in CALLS for reader in readers)
-            rank = not is_copy or (value.size, *value[-3:]) == (own.size, *own[-3:]), leaves, int(candidate)
-            best = max(best or rank, rank)
-            if rank[0] and rank[1]:
-                break
-        return None if best is None else best[2]
+            consumers, may_leave_graph = self._dataflow.consumer_ops(candidate, site.op_name, site.slot)
+            if any(self._dataflow.op_type(site.graph, consumer) in CALLS for consumer in consumers):
+                may_leave_graph = True
+            counts_match = not is_copy or _counts_of(history.value(candidate)) == counts
+            if counts_match and may_leave_graph:
+                return int(candidate)
+            ranks.append((counts_match, may_leave_graph, int(candidate)))
+        return max(ranks)[2] if ranks else None
+
+
+def _counts_of(value: TensorValue) -> tuple[int | None, ...]:
+    return value.size, value.neg_inf, value.pos_inf, value.nan

@@ -1,4 +1,4 @@
-"""All tensors of a dump in order of time, with their ids resolved. A tensor is known by its position in that order."""
+"""All tensors of a dump in time order, with their ids resolved. A tensor's position in that order identifies it."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -24,35 +24,37 @@ from tbdesk.model.snapshot import Snapshot
 from tbdesk.series.reduction import Indices
 
 UNKNOWN_OP = "(undeclared op)"
-_DEEPEST_GRAPH = 100
+_MAX_GRAPH_DEPTH = 100
 
 
 class TensorFile(NamedTuple):
-    """One file of tensors."""
+    """One file of executions or of traces. The history calls these files its parts."""
 
-    owner: FileSet
+    file_set: FileSet
     tensors: Tensors
     executions: Executions | None
-    first: int
-    """Where its rows begin, among those of all parts before they are put in order."""
+    first_row: int
+    """The index of the file's first row among the rows of all parts, before they are sorted by time."""
 
 
 class TensorSite(NamedTuple):
+    """The op output that produced a tensor. Many tensors share a site."""
+
     part: int
     is_eager: bool
     op_type: str
     op_name: str
     slot: int
     graph: str
-    """The id of the graph that it is in, or for a call, that it calls."""
+    """The id of the graph that contains the op. For a function call, the id of the called graph."""
     device: str
     stack: tuple[str, ...]
     outputs: int = 1
-    is_placed: bool = True
+    slot_is_known: bool = True
 
     @property
     def is_call(self) -> bool:
-        """Under a gradient tape, a call names no graph."""
+        """Under a gradient tape, a call has no graph id, so its op type is checked too."""
         return self.is_eager and (bool(self.graph) or self.op_type.startswith(("__inference_", "__forward_")))
 
 
@@ -61,42 +63,48 @@ class TensorHistory:
         self.sets, self.metadata = dump.sets, dump.metadata
         self.graphs: dict[str, DebugGraph] = {}
         self.ops: dict[tuple[str, str], GraphOp] = {}
-        for declared in (one.graphs for one in reversed(dump.sets) if one.graphs):
+        for declared in (file_set.graphs for file_set in reversed(dump.sets) if file_set.graphs):
             self.graphs.update(declared.graphs)
             self.ops.update(declared.ops)
-        # Traces first: a call is stamped after its own traces, perhaps in the same microsecond.
-        found: list[tuple[FileSet, Tensors, Executions | None]] = []
-        found += [(one, one.graph_execution_traces, None) for one in dump.sets if one.graph_execution_traces]
-        found += [(one, one.execution.outputs, one.execution) for one in dump.sets if one.execution]
-        self.parts, self.sites, self.values = list[TensorFile](), list[TensorSite](), list[TensorValue]()
-        site_codes, value_codes, size = [], [], 0
-        for owner, tensors, executions in found:
+        # Traces come first, because a call ends after its traces but may have the same time stamp.
+        files: list[tuple[FileSet, Tensors, Executions | None]] = []
+        for file_set in dump.sets:
+            if file_set.graph_execution_traces:
+                files.append((file_set, file_set.graph_execution_traces, None))
+        for file_set in dump.sets:
+            if file_set.execution:
+                files.append((file_set, file_set.execution.outputs, file_set.execution))
+        self.parts: list[TensorFile] = []
+        self.sites: list[TensorSite] = []
+        self.values: list[TensorValue] = []
+        site_codes, value_codes = [], []
+        size = 0
+        for file_set, tensors, executions in files:
             site_codes.append(tensors.site_codes + len(self.sites))
             value_codes.append(tensors.value_codes + len(self.values))
-            self.sites += [self._resolved(site, owner) for site in tensors.sites]
+            self.sites += [self._resolve(site, file_set) for site in tensors.sites]
             self.values += tensors.values
-            self.parts.append(TensorFile(owner, tensors, executions, size))
+            self.parts.append(TensorFile(file_set, tensors, executions, size))
             size += len(tensors.times)
-        times = _joined([part.tensors.times for part in self.parts], np.float64)
-        times[~(np.abs(times) < 1e15)] = 0  # No clock says that, and differences would overflow.
+        times = _concatenated([part.tensors.times for part in self.parts], np.float64)
+        times[~(np.abs(times) < 1e15)] = 0  # Such times are invalid, and their differences would overflow.
         self.order = np.argsort(times, kind="stable")
         self.times = times[self.order]
-        self.site_codes, self.value_codes = (
-            _joined(codes, np.int32)[self.order] for codes in (site_codes, value_codes)
-        )
+        self.site_codes = _concatenated(site_codes, np.int32)[self.order]
+        self.value_codes = _concatenated(value_codes, np.int32)[self.order]
         self.bad = self.where_value([bool(value.is_bad) for value in self.values])
+        """The positions of the tensors that contain NaN or an infinity."""
 
     def __len__(self) -> int:
         return len(self.times)
 
-    def _resolved(self, site: GraphSite | EagerSite, owner: FileSet) -> TensorSite:
+    def _resolve(self, site: GraphSite | EagerSite, file_set: FileSet) -> TensorSite:
         if isinstance(site, GraphSite):
             op = self.ops.get((site.graph, site.op_name)) or GraphOp(UNKNOWN_OP, (), ())
             return TensorSite(
                 len(self.parts), False, op.type, site.op_name, site.slot, site.graph, site.device, op.stack
             )
-        names = (one.graphs.devices.get(site.device or 0) for one in (owner, *self.sets) if one.graphs)
-        device = "" if site.device is None else next(filter(None, names), f"(undeclared device {site.device})")
+        device = "" if site.device is None else self._device_name(site.device, file_set)
         return TensorSite(
             len(self.parts),
             True,
@@ -107,8 +115,14 @@ class TensorHistory:
             device,
             site.stack,
             site.outputs,
-            site.is_placed,
+            site.slot_is_known,
         )
+
+    def _device_name(self, device: int, preferred_set: FileSet) -> str:
+        for file_set in (preferred_set, *self.sets):
+            if file_set.graphs and (name := file_set.graphs.devices.get(device)):
+                return name
+        return f"(undeclared device {device})"
 
     def where_value(self, chosen: list[bool]) -> Indices:
         return np.flatnonzero(np.array(chosen, np.bool_)[self.value_codes])
@@ -122,10 +136,10 @@ class TensorHistory:
     def value(self, position: int) -> TensorValue:
         return self.values[int(self.value_codes[position])]
 
-    def place(self, position: int) -> tuple[TensorFile, int]:
-        """Its file, and its row there."""
+    def locate(self, position: int) -> tuple[TensorFile, int]:
+        """Returns a tensor's file, and its row in that file."""
         part = self.parts[self.site(position).part]
-        return part, int(self.order[position]) - part.first
+        return part, int(self.order[position]) - part.first_row
 
     @cached_property
     def _positions(self) -> NDArray[np.int32]:
@@ -134,44 +148,54 @@ class TensorHistory:
         return positions
 
     def positions_of(self, part: TensorFile) -> NDArray[np.int32]:
-        return self._positions[part.first : part.first + len(part.tensors.times)]
+        return self._positions[part.first_row : part.first_row + len(part.tensors.times)]
 
     def find(self, earlier: "TensorHistory", position: int) -> int | None:
-        """Where a tensor of an earlier reading is now."""
-        old, row = earlier.place(position)
+        """Returns the position here of a tensor from an earlier history of the same dump."""
+        old_part, row = earlier.locate(position)
         for part in self.parts:
-            own = part.tensors
-            if own.path == old.tensors.path and row < len(own.times) and own.offsets[row] == old.tensors.offsets[row]:
+            tensors = part.tensors
+            if (
+                tensors.path == old_part.tensors.path
+                and row < len(tensors.times)
+                and tensors.offsets[row] == old_part.tensors.offsets[row]
+            ):
                 return int(self.positions_of(part)[row])
         return None
 
     def index(self, position: int) -> int:
-        """Among the executions, or among the traces, set after set; as TensorFlow's reader counts."""
-        part, row = self.place(position)
+        """Returns the index that TensorFlow's reader uses: among all executions or all traces, by file set."""
+        part, row = self.locate(position)
         if part.executions is None:
-            return part.first + row
-        before = sum(len(one.executions.firsts) for one in self.parts if one.executions and one.first < part.first)
-        return before + int(part.executions.firsts.searchsorted(row, "right")) - 1
+            return part.first_row + row
+        before = sum(
+            len(other.executions.output_starts)
+            for other in self.parts
+            if other.executions and other.first_row < part.first_row
+        )
+        return before + int(part.executions.output_starts.searchsorted(row, "right")) - 1
 
     @property
     def start(self) -> float:
-        """Of the run. The first tensor's time stands in for one that is missing or makes no sense."""
+        """The start time of the run, or the first tensor's time if the recorded start is missing or invalid."""
         first = float(self.times[0]) if len(self) else 0.0
         return self.metadata.wall_time if self.metadata and 0 < self.metadata.wall_time <= first else first
 
-    def lineage(self, graph: str) -> Iterator[str]:
-        """The id, and those of the graphs around it."""
-        for _ in range(_DEEPEST_GRAPH):
+    def graph_and_parents(self, graph: str) -> Iterator[str]:
+        """Yields the graph's id, and then the ids of the graphs that enclose it."""
+        for _ in range(_MAX_GRAPH_DEPTH):
             if not graph:
                 return
             yield graph
             graph = self.graphs[graph].outer if graph in self.graphs else ""
 
     def graph_name(self, graph: str) -> str:
-        return self.graphs[graph].name if graph in self.graphs else "(undeclared graph)" if graph else ""
+        if graph in self.graphs:
+            return self.graphs[graph].name
+        return "(undeclared graph)" if graph else ""
 
 
-def _joined(arrays: list[NDArray[Any]], dtype: type) -> NDArray[Any]:
+def _concatenated(arrays: list[NDArray[Any]], dtype: type) -> NDArray[Any]:
     return np.concatenate([np.empty(0, dtype), *arrays])
 
 
@@ -182,6 +206,6 @@ def dumps_in(snapshot: Snapshot) -> list[Dump]:
     return [dump for folder in snapshot.of(DebugFolder) for dump in folder.dumps]
 
 
-def usual_dump(dumps: list[Dump]) -> Dump:
-    """The latest that went wrong, or else the latest."""
+def default_dump(dumps: list[Dump]) -> Dump:
+    """Returns the latest dump that has a bad tensor, or else the latest dump."""
     return max(dumps, key=lambda dump: (dump.has_bad, dump.metadata.wall_time if dump.metadata else 0))

@@ -1,6 +1,6 @@
-"""A tensor's inputs and consumers at the moment that it was computed, and the walk back to where it went wrong.
+"""Finds a tensor's inputs and consumers at the moment when it was computed, and follows bad inputs to their origin.
 
-Any thread may use this, but a large dump makes it slow to set up.
+Any thread may use this module, but building TensorLinks is slow for a large dump.
 """
 
 from enum import Enum, auto
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbdesk.features.debugger.analysis.dataflow import MOST_LINKS, TensorDataflow, TensorLink
+from tbdesk.features.debugger.analysis.dataflow import MAX_LINKS, TensorDataflow, TensorLink
 from tbdesk.features.debugger.analysis.guesses import ARGUMENTS, CALLS, ITERATORS, VARIABLE_READS, SourceGuesser
 from tbdesk.features.debugger.analysis.history import UNKNOWN_OP, TensorHistory
 from tbdesk.features.debugger.model import NO_ID
@@ -23,44 +23,52 @@ class OriginKind(Enum):
 
 class Origin(NamedTuple):
     position: int
-    ending: OriginKind
-    """Why the walk stops there."""
+    kind: OriginKind
+    """Why the search stopped at this tensor."""
     is_guess: bool
 
 
 class TensorLinks:
     def __init__(self, history: TensorHistory) -> None:
-        self._history, self._ties = history, TensorDataflow(history)
-        self._guesses = SourceGuesser(history, self._ties)
+        self._history = history
+        self._dataflow = TensorDataflow(history)
+        self._guesser = SourceGuesser(history, self._dataflow)
 
     def inputs(self, position: int) -> list[TensorLink]:
-        history, site, guesses = self._history, self._history.site(position), self._guesses
-        links = self._ties.eager_inputs(position) if site.is_eager else self._graph_inputs(position)
+        history, guesser = self._history, self._guesser
+        site = history.site(position)
+        links = self._dataflow.eager_inputs(position) if site.is_eager else self._graph_inputs(position)
         if not history.value(position).is_bad:
             return links
         if site.op_type in VARIABLE_READS:
-            name, found = "by way of the variable", guesses.written(position)
+            name, source = "by way of the variable", guesser.variable_source(position)
         elif site.is_call:
-            name, found = "from inside the call", guesses.source(position, CALLS[0], is_copy=True)
+            name, source = "from inside the call", guesser.source(position, CALLS[0], is_copy=True)
         else:
-            name, found = "from another function", guesses.source(position, site.op_type, is_copy=True)
-        return [TensorLink(name, found, is_guess=True)] * (found is not None) + links
+            name, source = "from another function", guesser.source(position, site.op_type, is_copy=True)
+        if source is None:
+            return links
+        return [TensorLink(name, source, is_guess=True), *links]
 
     def _graph_inputs(self, position: int) -> list[TensorLink]:
-        history, site, ties = self._history, self._history.site(position), self._ties
+        history, dataflow = self._history, self._dataflow
+        site = history.site(position)
         op = history.ops.get((site.graph, site.op_name))
-        producers = [(name, ties.producer(position, name)) for name in (op.inputs[:MOST_LINKS] if op else ())]
-        links = [TensorLink(name, ties.same_run(position, *producer, before=True)) for name, producer in producers]
+        input_names = op.inputs[:MAX_LINKS] if op else ()
+        producers = [(name, dataflow.producer(position, name)) for name in input_names]
+        links = [
+            TensorLink(name, dataflow.in_same_run(position, *producer, before=True)) for name, producer in producers
+        ]
         if not history.value(position).is_bad or any(map(self._is_bad, links)):
             return links
-        # Nothing recorded explains it, so the first input that came from elsewhere may.
+        # No recorded input is bad, so guess a source for the first input that came from another graph.
         for index, (name, (producer, _)) in enumerate(producers):
-            kind = ties.op_type(site.graph, producer) or CALLS[0]  # The op of a nested call is not declared.
-            if (
-                links[index].position is None
-                and (found := self._guesses.source(position, kind, is_copy=False)) is not None
-            ):
-                links[index] = TensorLink(name, found, is_guess=True)
+            if links[index].position is not None:
+                continue
+            op_type = dataflow.op_type(site.graph, producer) or CALLS[0]  # The op of a nested call is not declared.
+            source = self._guesser.source(position, op_type, is_copy=False)
+            if source is not None:
+                links[index] = TensorLink(name, source, is_guess=True)
                 break
         return links
 
@@ -68,38 +76,49 @@ class TensorLinks:
         return link.position is not None and bool(self._history.value(link.position).is_bad)
 
     def consumers(self, position: int) -> list[TensorLink]:
-        history, site, ties = self._history, self._history.site(position), self._ties
-        part, row = history.place(position)
-        if run := part.executions:
-            ids = run.output_ids[row : row + 1] if site.is_placed else run.output_ids[ties.rows_of(position)]
-            places = np.flatnonzero(np.isin(run.input_ids, ids[ids != NO_ID]))
-            users = np.unique(run.input_firsts.searchsorted(places, "right") - 1)[:MOST_LINKS]
-            return [TensorLink("", ties.worst(int(history.positions_of(part)[run.firsts[user]]))) for user in users]
-        readers, leaves = ties.readers(position, site.op_name, site.slot)
+        history, dataflow = self._history, self._dataflow
+        site = history.site(position)
+        part, row = history.locate(position)
+        if executions := part.executions:
+            rows = slice(row, row + 1) if site.slot_is_known else dataflow.output_rows(position)
+            ids = executions.output_ids[rows]
+            input_indices = np.flatnonzero(np.isin(executions.input_ids, ids[ids != NO_ID]))
+            consuming = np.unique(executions.input_starts.searchsorted(input_indices, "right") - 1)[:MAX_LINKS]
+            first_outputs = history.positions_of(part)[executions.output_starts[consuming]].tolist()
+            return [TensorLink("", dataflow.first_bad_output(output)) for output in first_outputs]
+        consumer_ops, may_leave_graph = dataflow.consumer_ops(position, site.op_name, site.slot)
         links = [
-            TensorLink(f"{name}:{slot}", ties.same_run(position, name, slot, before=False))
-            for name in readers
-            for slot in ties.slots(position, name)[:MOST_LINKS] or [0]
+            TensorLink(f"{name}:{slot}", dataflow.in_same_run(position, name, slot, before=False))
+            for name in consumer_ops
+            for slot in dataflow.traced_slots(position, name)[:MAX_LINKS] or [0]
         ]
-        if leaves and (call := ties.call_of(position)) is not None:
-            links.append(TensorLink("the call that it was in", ties.worst(call), is_guess=True))
+        if may_leave_graph and (call := dataflow.call_of(position)) is not None:
+            links.append(TensorLink("the call that it was in", dataflow.first_bad_output(call), is_guess=True))
         return links
 
     def origin(self, position: int) -> Origin:
-        """Follows bad inputs, the earliest first; but a call's result comes from inside it, whatever it was given."""
-        history, seen, is_guess = self._history, {position}, False
+        """Follows the earliest bad input back. For a function call, a source inside it comes before its inputs."""
+        history = self._history
+        seen = {position}
+        is_guess = False
         while bad := [link for link in self.inputs(position) if self._is_bad(link) and link.position not in seen]:
             link = bad[0] if history.site(position).is_call else min(bad, key=lambda link: link.position or 0)
-            position, is_guess = link.position or 0, is_guess or link.is_guess
+            assert link.position is not None
+            position = link.position
+            if link.is_guess:
+                is_guess = True
             seen.add(position)
-        return Origin(position, self._ending(position), is_guess)
+        return Origin(position, self._origin_kind(position), is_guess)
 
-    def _ending(self, position: int) -> OriginKind:
-        site, value = self._history.site(position), self._history.value
-        if site.is_call or site.op_type in VARIABLE_READS:
-            return OriginKind.CALL if site.is_call else OriginKind.VARIABLE
-        is_known = site.op_type not in (*ARGUMENTS, *CALLS, *ITERATORS, UNKNOWN_OP)
+    def _origin_kind(self, position: int) -> OriginKind:
+        site = self._history.site(position)
+        if site.is_call:
+            return OriginKind.CALL
+        if site.op_type in VARIABLE_READS:
+            return OriginKind.VARIABLE
+        inputs_are_known = site.op_type not in (*ARGUMENTS, *CALLS, *ITERATORS, UNKNOWN_OP)
         are_finite = (
-            link.position is not None and value(link.position).is_bad is False for link in self.inputs(position)
+            link.position is not None and self._history.value(link.position).is_bad is False
+            for link in self.inputs(position)
         )
-        return OriginKind.FINITE if is_known and all(are_finite) else OriginKind.UNRECORDED
+        return OriginKind.FINITE if inputs_are_known and all(are_finite) else OriginKind.UNRECORDED

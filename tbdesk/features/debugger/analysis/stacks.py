@@ -1,4 +1,4 @@
-"""Stack frames with their files, and which of them are the user's own."""
+"""Resolves stack frames to their files, and tells the user's code from library code."""
 
 import re
 from collections.abc import Sequence
@@ -11,8 +11,8 @@ _FRAMEWORK = re.compile(
     r"/(?:tensorflow(?:_core)?/(?:python|_api|compiler|lite)|(?:tf_)?keras/src)/|-packages/(?:tensorflow|(?:tf_)?keras|absl)\w*/"
     r"|(?:^|/)<frozen |/__autograph_generated_file[^/]*$"
 )
-_INSTALLED = re.compile(r"/(?:site|dist)-packages/")
-_STANDARD = re.compile(r"/lib(?:64)?/python[23]\.?\d*/|(?:/Python\d*|conda\d?|/envs/[^/]+)/Lib/", re.IGNORECASE)
+_INSTALLED_PACKAGE = re.compile(r"/(?:site|dist)-packages/")
+_STANDARD_LIBRARY = re.compile(r"/lib(?:64)?/python[23]\.?\d*/|(?:/Python\d*|conda\d?|/envs/[^/]+)/Lib/", re.IGNORECASE)
 
 
 class CodeOwner(IntEnum):
@@ -35,39 +35,35 @@ class StackCall(NamedTuple):
 
     @property
     def text(self) -> str:
-        return (
-            f"{self.file_name or '(undeclared file)'}:{self.line}, in {self.function}"
-            if self.line is not None
-            else self.function
-        )
+        if self.line is None:
+            return self.function
+        return f"{self.file_name or '(undeclared file)'}:{self.line}, in {self.function}"
 
 
 def owner_of(path: str) -> CodeOwner:
     path = path.replace("\\", "/")
     if _FRAMEWORK.search(path):
         return CodeOwner.FRAMEWORK
-    return (
-        CodeOwner.PACKAGE
-        if _INSTALLED.search(path)
-        else CodeOwner.FRAMEWORK
-        if _STANDARD.search(path)
-        else CodeOwner.USER
-    )
+    if _INSTALLED_PACKAGE.search(path):
+        return CodeOwner.PACKAGE
+    if _STANDARD_LIBRARY.search(path):
+        return CodeOwner.FRAMEWORK
+    return CodeOwner.USER
 
 
 def calls_of(sets: Sequence[FileSet], stack: Sequence[str]) -> list[StackCall]:
-    """Innermost first."""
+    """Returns the calls of a stack, innermost first."""
 
     def call(frame_id: str) -> StackCall:
-        for one in sets:
-            if one.stack_frames and (frame := one.stack_frames.get(frame_id)):
-                file = one.source_files.by_index.get(frame.file_index) if one.source_files else None
+        for file_set in sets:
+            if file_set.stack_frames and (frame := file_set.stack_frames.get(frame_id)):
+                file = file_set.source_files.by_index.get(frame.file_index) if file_set.source_files else None
                 return StackCall(frame.function, frame.line, file, owner_of(file.path) if file else CodeOwner.UNKNOWN)
         return StackCall("(undeclared frame)", None, None, CodeOwner.UNKNOWN)
 
     return [call(frame_id) for frame_id in reversed(stack)]
 
 
-def most_useful(calls: Sequence[StackCall]) -> StackCall | None:
-    """The innermost of the user's own. A program that was installed as a package is the next best."""
+def most_useful_call(calls: Sequence[StackCall]) -> StackCall | None:
+    """Returns the innermost call in the user's code. Next best is a package, which may be the user's program."""
     return min(calls, key=lambda call: (call.owner, not (call.file and call.file.lines)), default=None)

@@ -1,17 +1,17 @@
-"""A dump and its tensors in words, for the window and the command line alike."""
+"""Describes a dump and its tensors in words, for both the window and the command line."""
 
 import re
 
 from tbdesk.features.debugger.analysis.findings import TensorAlert, findings_of
 from tbdesk.features.debugger.analysis.history import TensorHistory, TensorSite
 from tbdesk.features.debugger.analysis.links import Origin, OriginKind
-from tbdesk.features.debugger.analysis.stacks import calls_of, most_useful
+from tbdesk.features.debugger.analysis.stacks import calls_of, most_useful_call
 from tbdesk.features.debugger.model import UNCOUNTED, TensorValue
 from tbdesk.formats.arrays import dtype_name
 from tbdesk.model.text import counted
 
 _FUNCTION = re.compile(r"__(?:inference|forward)_(?:(__backward_)(.+)_\d+|(.+))_\d+")
-_ENDINGS = {
+_ORIGIN_TEXTS = {
     OriginKind.FINITE: "its inputs were finite",
     OriginKind.UNRECORDED: "nothing that fed it is known to be bad, though some of its inputs were not recorded",
     OriginKind.CALL: "no bad tensor from inside this call is in the dump, and none went into it",
@@ -23,8 +23,8 @@ def health_text(value: TensorValue) -> str:
     if not value.is_bad:
         return "unknown" if value.is_bad is None else "finite"
     counts = ((TensorAlert.NAN, value.nan), (TensorAlert.POS_INF, value.pos_inf), (TensorAlert.NEG_INF, value.neg_inf))
-    found = [alert.value + f" ×{count:,}" * (count != UNCOUNTED) for alert, count in counts if count]
-    return ", ".join(found) or TensorAlert.EITHER.value
+    texts = [alert.value if count == UNCOUNTED else f"{alert.value} ×{count:,}" for alert, count in counts if count]
+    return ", ".join(texts) or TensorAlert.EITHER.value
 
 
 def dtype_text(value: TensorValue) -> str:
@@ -33,7 +33,10 @@ def dtype_text(value: TensorValue) -> str:
 
 def shape_text(value: TensorValue) -> str:
     if value.shape is not None:
-        return "[" + ", ".join(["…"] * (len(value.shape) < (value.rank or 0)) + list(map(str, value.shape))) + "]"
+        dimensions = list(map(str, value.shape))
+        if len(dimensions) < (value.rank or 0):
+            dimensions.insert(0, "…")
+        return f"[{', '.join(dimensions)}]"
     size = "" if value.size is None else f"size {value.size:,}"
     return size if value.rank is None else f"rank {value.rank}, {size}"
 
@@ -51,7 +54,9 @@ def op_text(site: TensorSite) -> str:
 def output_text(site: TensorSite) -> str:
     if not site.is_eager:
         return f"{site.op_name}:{site.slot}"
-    return "" if site.outputs <= 1 else f"output {site.slot}" if site.is_placed else "an output"
+    if site.outputs <= 1:
+        return ""
+    return f"output {site.slot}" if site.slot_is_known else "an output"
 
 
 def graph_text(history: TensorHistory, site: TensorSite) -> str:
@@ -59,24 +64,30 @@ def graph_text(history: TensorHistory, site: TensorSite) -> str:
 
 
 def tensor_text(history: TensorHistory, position: int) -> str:
-    """`Log (Log:0 in surprise)`."""
+    """Returns a text such as `Log (Log:0 in my_function)`."""
     site = history.site(position)
+    output = output_text(site)
     if site.is_eager:
-        return f"{op_text(site)} ({', '.join(filter(None, ['eager', output_text(site)]))})"
-    return f"{site.op_type} ({output_text(site)}{' in ' * bool(graph := graph_text(history, site))}{graph})"
+        return f"{op_text(site)} (eager, {output})" if output else f"{op_text(site)} (eager)"
+    graph = graph_text(history, site)
+    return f"{site.op_type} ({output} in {graph})" if graph else f"{site.op_type} ({output})"
 
 
 def recorded_text(history: TensorHistory) -> str:
     findings = findings_of(history)
-    counts, hosts = findings.counts, len(history.sets)
-    amounts = counted(counts["executions"], "eager execution")
-    amounts += " and " + counted(counts["graph_execution_traces"], "graph trace")
-    return amounts + f" from {hosts:,} hosts" * (hosts > 1) + f", in mode {findings.mode}" * bool(findings.mode)
+    text = counted(findings.counts["executions"], "eager execution")
+    text += " and " + counted(findings.counts["graph_execution_traces"], "graph trace")
+    if len(history.sets) > 1:
+        text += f" from {len(history.sets):,} hosts"
+    if findings.mode:
+        text += f", in mode {findings.mode}"
+    return text
 
 
 def verdict(history: TensorHistory) -> tuple[str, str]:
-    """A headline, and what backs it."""
-    findings, recorded = findings_of(history), f"Recorded: {recorded_text(history)}."
+    """Returns a headline and the evidence for it."""
+    findings = findings_of(history)
+    recorded = f"Recorded: {recorded_text(history)}."
     if not len(history):
         return (
             "No tensor has been recorded yet",
@@ -84,20 +95,23 @@ def verdict(history: TensorHistory) -> tuple[str, str]:
         )
     if len(history.bad):
         first = int(history.bad[0])
-        call = most_useful(calls_of(history.sets, history.site(first).stack))
+        call = most_useful_call(calls_of(history.sets, history.site(first).stack))
         where = f", at {call.text}" if call and call.file else ""
         return (
             f"First bad tensor: {health_text(history.value(first))} from {tensor_text(history, first)}{where}",
             recorded,
         )
-    if not findings.judged:
+    if not findings.known_health_count:
         cause = f"Mode {findings.mode}" if findings.mode in ("NO_TENSOR", "SHAPE") else "This dump"
         return f"{cause} cannot show NaN or infinity", f'{recorded} Dump again with tensor_debug_mode="FULL_HEALTH".'
-    return f"No NaN or infinity in the {counted(findings.judged, 'tensor')} whose health was recorded", recorded
+    return (
+        f"No NaN or infinity in the {counted(findings.known_health_count, 'tensor')} whose health was recorded",
+        recorded,
+    )
 
 
 def origin_text(origin: Origin) -> str:
-    return (
-        _ENDINGS[origin.ending]
-        + "; part of the way here is not recorded, and was judged by time and value" * origin.is_guess
-    )
+    text = _ORIGIN_TEXTS[origin.kind]
+    if origin.is_guess:
+        text += "; part of the way here is not recorded, and was judged by time and value"
+    return text

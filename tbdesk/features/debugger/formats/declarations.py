@@ -1,4 +1,4 @@
-"""The four files that declare things: the run, its source files, its stack frames and its graphs."""
+"""Collectors for the four files of declarations: metadata, source files, stack frames and graphs."""
 
 import sys
 from typing import Any
@@ -8,68 +8,71 @@ from tbdesk.model.text import decoded
 
 
 class EventCollector:
-    """Gathers one file's events."""
+    """Collects the events of one file."""
 
     def __init__(self, path: str) -> None:
         self.path = path
 
     def skim(self, chunk: memoryview, offset: int, file_size: int) -> int:
+        """Reads records from the start of `chunk` in bulk, and returns the number of bytes that it used."""
         return 0
 
-    def lose(self, records: int | None) -> None:
-        """So many were lost here; None is any number."""
+    def note_loss(self, records: int | None) -> None:
+        """Called where records were lost. `records` is their number, or None if that is unknown."""
 
-    def take(self, offset: int, event: Any) -> None:
+    def add_event(self, offset: int, event: Any) -> None:
         raise NotImplementedError
 
     def contents(self) -> Any:
-        """Immutable."""
+        """Returns what has been collected so far. Later events do not change the result."""
         raise NotImplementedError
 
 
-class Stacks(dict[tuple[bytes, ...], tuple[str, ...]]):
-    """Many ops have the same stack, and all stacks share their outer frames."""
+class StackCache(dict[tuple[bytes, ...], tuple[str, ...]]):
+    """Saves memory, since many ops have the same stack and all stacks share their outer frames."""
 
     def __missing__(self, ids: tuple[bytes, ...]) -> tuple[str, ...]:
-        stack = self[ids] = tuple(sys.intern(decoded(one)) for one in ids)
+        stack = self[ids] = tuple(sys.intern(decoded(frame_id)) for frame_id in ids)
         return stack
 
 
 class MetadataCollector(EventCollector):
-    _found: model.DumpMetadata | None = None
+    _metadata: model.DumpMetadata | None = None
 
-    def take(self, offset: int, event: Any) -> None:
-        texts = (
-            event.debug_metadata.tensorflow_version,
-            event.debug_metadata.file_version,
-            event.debug_metadata.tfdbg_run_id,
-        )
-        self._found = self._found or model.DumpMetadata(
-            decoded(texts[0]), decoded(texts[1]), decoded(texts[2]), event.wall_time
-        )
+    def add_event(self, offset: int, event: Any) -> None:
+        if self._metadata is None:
+            message = event.debug_metadata
+            self._metadata = model.DumpMetadata(
+                decoded(message.tensorflow_version),
+                decoded(message.file_version),
+                decoded(message.tfdbg_run_id),
+                event.wall_time,
+            )
 
     def contents(self) -> model.DumpMetadata | None:
-        return self._found
+        return self._metadata
 
 
 class SourceCollector(EventCollector):
-    """Frames name a file by its position, so after a loss of unknown size the rest must not be taken for others."""
+    """Frames refer to a file by its index. After a loss of unknown size, later files get no index, not a wrong one."""
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
         self._files: dict[int, model.SourceFile] = {}
-        self._next: int | None = 0
+        self._next_index: int | None = 0
         self._count = 0
 
-    def lose(self, records: int | None) -> None:
-        self._next = None if records is None or self._next is None else self._next + records
+    def note_loss(self, records: int | None) -> None:
+        self._next_index = None if records is None or self._next_index is None else self._next_index + records
 
-    def take(self, offset: int, event: Any) -> None:
+    def add_event(self, offset: int, event: Any) -> None:
         self._count += 1
-        if self._next is not None:
+        if self._next_index is not None:
             file = event.source_file
-            self._files[self._next] = model.SourceFile(decoded(file.file_path), len(file.lines), (self.path, offset))
-            self._next += 1
+            self._files[self._next_index] = model.SourceFile(
+                decoded(file.file_path), len(file.lines), (self.path, offset)
+            )
+            self._next_index += 1
 
     def contents(self) -> model.SourceFiles:
         return model.SourceFiles(dict(self._files), self._count)
@@ -80,9 +83,9 @@ class FrameCollector(EventCollector):
         super().__init__(path)
         self._frames: dict[str, model.StackFrame] = {}
 
-    def take(self, offset: int, event: Any) -> None:
-        place = event.stack_frame_with_id.file_line_col
-        frame = model.StackFrame(place.file_index, place.line, decoded(place.func), event.wall_time)
+    def add_event(self, offset: int, event: Any) -> None:
+        location = event.stack_frame_with_id.file_line_col
+        frame = model.StackFrame(location.file_index, location.line, decoded(location.func), event.wall_time)
         self._frames[sys.intern(decoded(event.stack_frame_with_id.id))] = frame
 
     def contents(self) -> dict[str, model.StackFrame]:
@@ -95,9 +98,9 @@ class GraphCollector(EventCollector):
         self._graphs: dict[str, model.DebugGraph] = {}
         self._ops: dict[tuple[str, str], model.GraphOp] = {}
         self._devices: dict[int, str] = {}
-        self._stacks = Stacks()
+        self._stacks = StackCache()
 
-    def take(self, offset: int, event: Any) -> None:
+    def add_event(self, offset: int, event: Any) -> None:
         match event.WhichOneof("what"):
             case "debugged_graph":
                 graph = event.debugged_graph

@@ -1,4 +1,4 @@
-"""Decodes a dump's records, also one at a time for what stays on disk."""
+"""Decodes the records of a dump, and reads single records again for the data that stays on disk."""
 
 from typing import Any
 
@@ -12,12 +12,12 @@ from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE
 from tbdesk.model.text import decoded
 from tbdesk.storage import volumes
 
-# Texts are read as bytes, so that one which is not UTF-8 costs no record.
+# Strings are read as bytes, so that a record with invalid UTF-8 is not lost.
 _DebugEvent = build_messages("tbdesk_debug", DEBUG, DEBUG_ENUMS, as_bytes={"string"})["DebugEvent"]
 
 
 def decode(payload: bytes) -> Any:
-    """None if it is no debug event."""
+    """Returns None if the payload is not a debug event."""
     try:
         event = _DebugEvent.FromString(payload)
     except DecodeError:
@@ -26,7 +26,7 @@ def decode(payload: bytes) -> Any:
 
 
 def event_at(path: str, offset: int) -> Any:
-    """Raises OSError. Never call it on the GUI thread."""
+    """May raise OSError. Not for the GUI thread."""
     with volumes.open_file(path) as file:
         file.seek(offset)
         header = file.read(HEADER_SIZE)

@@ -1,4 +1,4 @@
-"""What each element of a debug mode's vector is."""
+"""The meaning of each element of the summary vector, for each debug mode."""
 
 from tbdesk.features.debugger.model import TensorDebugMode
 

@@ -7,7 +7,7 @@ from tbdesk.formats.messages import build_messages
 
 _classes = build_messages("tbdesk_debug", DEBUG, DEBUG_ENUMS)
 for _class in _classes.values():
-    _class.__module__ = __name__  # So that pickle finds them.
+    _class.__module__ = __name__  # This lets pickle find the classes.
 CodeLocation: Any = _classes["CodeLocation"]
 DebugEvent: Any = _classes["DebugEvent"]
 DebuggedDevice: Any = _classes["DebuggedDevice"]

@@ -12,6 +12,6 @@ SUFFIX_OF = {
     "execution": "execution",
     "graph_execution_trace": "graph_execution_traces",
 }
-"""The file that each kind of event goes to."""
+"""The suffix of the file that each kind of event is written to."""
 SUFFIXES = tuple(dict.fromkeys(SUFFIX_OF.values()))
 NAME = re.compile(rf"(?P<prefix>tfdbg_events\.(?:[0-9]+\.)?(?P<host>.*))\.(?P<suffix>{'|'.join(SUFFIXES)})")

@@ -1,4 +1,4 @@
-"""The fields of the messages in a dump, and the files that they go to."""
+"""The fields of the messages in a dump."""
 
 from tbdesk.features.debugger.model import TensorDebugMode
 from tbdesk.formats.events.schema import EVENTS
@@ -21,7 +21,7 @@ DEBUG: Schema = {
     "DebugMetadata": {1: "string tensorflow_version", 2: "string file_version", 3: "string tfdbg_run_id"},
     "SourceFile": {1: "string file_path", 2: "string host_name", 3: "repeated string lines"},
     "StackFrameWithId": {1: "string id", 2: "FileLineCol file_line_col"},
-    "FileLineCol": {  # Each is written even if it is zero, as TensorFlow's is.
+    "FileLineCol": {  # As in TensorFlow, a field that is set is written even if it is zero.
         number: f"oneof:_{field.split()[1]} {field}"
         for number, field in enumerate(("int32 file_index", "int32 line", "int32 col", "string func", "string code"), 1)
     },

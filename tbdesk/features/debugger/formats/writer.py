@@ -20,20 +20,21 @@ from tbdesk.formats.tfrecord.appending import Appender
 from tbdesk.formats.tfrecord.records import Closing
 from tbdesk.model.problem import reason
 
-_QUEUED = ("execution", "graph_execution_traces")
-_TYPES = {declaration.split()[-1]: declaration.split()[-2] for declaration in DEBUG["DebugEvent"].values()}
-# Its inner messages are bytes, so that anyone's can be stored as they are.
+_BUFFERED_SUFFIXES = ("execution", "graph_execution_traces")
+_FIELD_TYPES = {declaration.split()[-1]: declaration.split()[-2] for declaration in DEBUG["DebugEvent"].values()}
+# A DebugEvent whose inner messages are bytes, so that messages from any library can be stored unchanged.
 _Wrapper = build_messages("tbdesk_wrapper", {"DebugEvent": DEBUG["DebugEvent"]}, as_bytes=DEBUG)["DebugEvent"]
 
 
 class _FileSetWriter:
-    """Any thread may use it."""
+    """Writes the six files of one file set. It is thread-safe."""
 
     def __init__(self, root: str, run_id: str, buffer_size: int) -> None:
-        self.root, self.pid = root, os.getpid()
+        self.root = root
+        self.pid = os.getpid()
         self.lock = threading.RLock()
         self.devices: dict[str, int] = {}
-        self._queues = {suffix: deque[bytes](maxlen=buffer_size) for suffix in _QUEUED if buffer_size > 0}
+        self._queues = {suffix: deque[bytes](maxlen=buffer_size) for suffix in _BUFFERED_SUFFIXES if buffer_size > 0}
         self._files: dict[str, Appender] = {}
         metadata = DebugMetadata(
             tensorflow_version=f"tbdesk {__version__}", file_version="debug.Event:1", tfdbg_run_id=run_id
@@ -50,20 +51,29 @@ class _FileSetWriter:
         return self._files[suffix]
 
     def write(self, field: str, message: Any) -> None:
-        kind, wall_time, step = getattr(getattr(message, "DESCRIPTOR", None), "name", None), 0.0, 0
+        kind = getattr(getattr(message, "DESCRIPTOR", None), "name", None)
+        wall_time, step = 0.0, 0
         if kind == "DebugEvent" and message.WhichOneof("what") == field:
-            message, wall_time, step = getattr(message, field), message.wall_time, message.step
-        elif kind != _TYPES[field]:
-            raise TypeError(f"expected a {_TYPES[field]}, not {type(message).__name__}")
-        inner, suffix = message.SerializeToString(), SUFFIX_OF[field]
-        with self.lock:  # So that a file's times never go back.
+            wall_time, step = message.wall_time, message.step
+            message = getattr(message, field)
+        elif kind != _FIELD_TYPES[field]:
+            raise TypeError(f"expected a {_FIELD_TYPES[field]}, not {type(message).__name__}")
+        inner = message.SerializeToString()
+        suffix = SUFFIX_OF[field]
+        with self.lock:  # The time is taken under the lock, so that the times in a file never decrease.
             payload = _Wrapper(wall_time=wall_time or time.time(), step=step, **{field: inner}).SerializeToString()
-            (self._queues[suffix] if suffix in self._queues else self._file(suffix)).append(payload)
+            if suffix in self._queues:
+                self._queues[suffix].append(payload)
+            else:
+                self._file(suffix).append(payload)
             _unclosed.add(self)
 
     def flush(self, executions: bool) -> None:
+        """Flushes the two execution files, or the other four."""
         with self.lock:
-            for suffix in (suffix for suffix in SUFFIXES if (suffix in _QUEUED) == executions):
+            for suffix in SUFFIXES:
+                if (suffix in _BUFFERED_SUFFIXES) != executions:
+                    continue
                 while queue := self._queues.get(suffix):
                     self._file(suffix).append(queue.popleft())
                 if suffix in self._files:
@@ -83,7 +93,7 @@ class _FileSetWriter:
 
 
 def _claim_prefix(root: str) -> str:
-    """One that no other process, and no earlier writer in this second, has taken."""
+    """Returns a file prefix that no other process, and no earlier writer in the same second, has used."""
     os.makedirs(root, exist_ok=True)
     seconds = int(time.time())
     while True:
@@ -98,17 +108,18 @@ def _claim_prefix(root: str) -> str:
 
 _by_root: dict[str, _FileSetWriter] = {}
 _unclosed: set[_FileSetWriter] = set()
-_opening = threading.Lock()
+_by_root_lock = threading.Lock()
 
 
 class DebugEventsWriter(Closing):
-    """Writers on one root share their files, and the first one's run id and buffer size, until one is closed."""
+    """Writers with the same root share files until one is closed. The first writer sets the run id and buffer size."""
 
     def __init__(self, dump_root: str | os.PathLike[str], tfdbg_run_id: str, circular_buffer_size: int = 1000) -> None:
         if not dump_root or not os.fspath(dump_root):
             raise ValueError("dump_root must not be empty")
-        self._dump_root, root = os.fspath(dump_root), os.path.realpath(os.fsdecode(dump_root))
-        with _opening:
+        self._dump_root = os.fspath(dump_root)
+        root = os.path.realpath(os.fsdecode(dump_root))
+        with _by_root_lock:
             shared = _by_root.get(root)
             if not shared or shared.pid != os.getpid() or not os.path.exists(f"{shared.prefix}.metadata"):
                 shared = _by_root[root] = _FileSetWriter(root, tfdbg_run_id, circular_buffer_size)
@@ -138,7 +149,8 @@ class DebugEventsWriter(Closing):
 
     def RegisterDeviceAndGetId(self, device_name: str) -> int:
         with self._files.lock:
-            if device_name not in (devices := self._files.devices):
+            devices = self._files.devices
+            if device_name not in devices:
                 self._files.write(
                     "debugged_device", DebuggedDevice(device_name=device_name, device_id=len(devices) + 1)
                 )
@@ -151,8 +163,8 @@ class DebugEventsWriter(Closing):
         self._files.flush(executions=True)
 
     def Close(self) -> None:
-        """A writer that is used again adds to the same files; a new one begins a new set."""
-        with _opening:
+        """If this writer is used again, it appends to the same files. A new writer starts a new file set."""
+        with _by_root_lock:
             if _by_root.get(self._files.root) is self._files:
                 del _by_root[self._files.root]
         self._files.close()

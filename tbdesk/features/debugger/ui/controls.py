@@ -25,11 +25,11 @@ class TensorFilter(QWidget):
         self.scopes.addItems([scope.value for scope in TensorScope])
         self.count = widgets.label(role="muted")
         self.alerts: dict[TensorAlert, QPushButton] = {}
-        """These go in the panel's top row."""
+        """The panel puts these buttons in its top row."""
         for alert in TensorAlert:
             button = self.alerts[alert] = widgets.button("", partial(self._toggle, alert), "alert")
             button.setCheckable(True)
-            button.hide()  # Or the window would widen for all four, which no dump has.
+            button.hide()  # Otherwise the window would widen to fit all four, although no dump needs them all.
         self.setLayout(widgets.row(self.text, self.scopes, self.count))
 
     @property
@@ -55,12 +55,12 @@ class TensorFilter(QWidget):
 
     def _toggle(self, alert: TensorAlert | None) -> None:
         self.alert = None if alert is self.alert else alert
-        for own, button in self.alerts.items():
-            button.setChecked(own is self.alert)
+        for button_alert, button in self.alerts.items():
+            button.setChecked(button_alert is self.alert)
         self.changed.emit()
 
 
-def navigation(step: Callable[[int], None], go_to_origin: Callable[[], None]) -> list[QPushButton]:
+def navigation_buttons(step: Callable[[int], None], go_to_origin: Callable[[], None]) -> list[QPushButton]:
     return [
         widgets.button("Previous Bad", partial(step, -1), tip="The bad tensor before the selection (Shift+F3)"),
         widgets.button("Next Bad", partial(step, 1), tip="The bad tensor after the selection (F3)"),

@@ -1,4 +1,4 @@
-"""A dump's tensors, the links of one of them, its stack, and its values."""
+"""Table models for a dump's tensors, and for the links, stack and values of one tensor."""
 
 import math
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from tbdesk.ui.models.arrays import ArrayModel
 from tbdesk.ui.models.rows import LEFT, RIGHT, Role
 from tbdesk.ui.widgets import tooltip
 
-_LONGEST = 300
+_MAX_TEXT_LENGTH = 300
 
 
 class _TextModel(ArrayModel):
@@ -40,13 +40,19 @@ class _TextModel(ArrayModel):
 
     def cell(self, row: int, column: int, role: int) -> Any:
         if role == Role.DisplayRole:
-            return printable(self.text(row, column)[:_LONGEST])
+            return printable(self.text(row, column)[:_MAX_TEXT_LENGTH])
         if role == Role.ForegroundRole:
-            return QColor(colour) if (colour := self.colour(row, column)) else None
-        return tooltip(tip) if role == Role.ToolTipRole and (tip := self.tip(row, column)) else None
+            colour = self.colour(row, column)
+            return QColor(colour) if colour else None
+        if role == Role.ToolTipRole:
+            tip = self.tip(row, column)
+            return tooltip(tip) if tip else None
+        return None
 
     def health_colour(self, value: TensorValue) -> str | None:
-        return self.context.theme.danger if value.is_bad else self.context.theme.muted if value.is_bad is None else None
+        if value.is_bad is None:
+            return self.context.theme.muted
+        return self.context.theme.danger if value.is_bad else None
 
     def replace(self, size: int, *headers: tuple[str, Qt.AlignmentFlag]) -> None:
         self.beginResetModel()
@@ -64,7 +70,8 @@ class TensorsModel(_TextModel):
     positions: Indices = np.empty(0, np.intp)
 
     def show_tensors(self, history: TensorHistory | None, positions: Indices) -> None:
-        self.reshape(min(self.size, len(positions)), self._HEADERS)  # So that no row is asked for that neither has.
+        # Shrink first, so that the view asks only for rows that are in both the old and the new list.
+        self.reshape(min(self.size, len(positions)), self._HEADERS)
         self.history, self.positions = history, positions
         self.reshape(len(positions), self._HEADERS)
 
@@ -73,9 +80,11 @@ class TensorsModel(_TextModel):
         return row if row < len(self.positions) and self.positions[row] == position else None
 
     def text(self, row: int, column: int) -> str:
-        history, position = self.history, int(self.positions[row])
+        history = self.history
+        position = int(self.positions[row])
         assert history is not None
         site, value = history.site(position), history.value(position)
+        host = f" on {history.parts[site.part].file_set.host}" if len(history.sets) > 1 else ""
         texts = (
             lambda: f"{position + 1:,}",
             lambda: wording.health_text(value),
@@ -84,23 +93,18 @@ class TensorsModel(_TextModel):
             lambda: wording.dtype_text(value),
             lambda: wording.shape_text(value),
             lambda: wording.output_text(site),
-            lambda: (
-                wording.device_text(site.device)
-                + f" on {history.parts[site.part].owner.host}" * (len(history.sets) > 1)
-            ),
+            lambda: wording.device_text(site.device) + host,
             lambda: f"{history.times[position] - history.start:,.6f}",
         )
         return texts[column]()
 
     def colour(self, row: int, column: int) -> str | None:
         assert self.history is not None
-        return (
-            self.health_colour(self.history.value(int(self.positions[row])))
-            if column == 1
-            else None
-            if column
-            else self.context.theme.muted
-        )
+        if column == 0:
+            return self.context.theme.muted
+        if column == 1:
+            return self.health_colour(self.history.value(int(self.positions[row])))
+        return None
 
 
 class LinksModel(_TextModel):
@@ -114,13 +118,14 @@ class LinksModel(_TextModel):
         self.replace(len(self.links), ("Link", LEFT), ("Health", LEFT), ("Tensor", LEFT))
 
     def text(self, row: int, column: int) -> str:
-        (kind, link), history = self.links[row], self.history
+        kind, link = self.links[row]
+        history = self.history
         if link.position is None or history is None:
             return (kind, "not recorded", link.name)[column]
-        name = wording.tensor_text(history, link.position) + f", likely as {link.name}" * (
-            link.is_guess and ":" in link.name
-        )
-        name += f", {link.name}" * (link.is_guess and ":" not in link.name)
+        name = wording.tensor_text(history, link.position)
+        if link.is_guess:
+            # The name of a guessed link is either a tensor name, such as `x:0`, or a description.
+            name += f", likely as {link.name}" if ":" in link.name else f", {link.name}"
         return (kind, wording.health_text(history.value(link.position)), name)[column]
 
     def tip(self, row: int, column: int) -> str:
@@ -129,13 +134,14 @@ class LinksModel(_TextModel):
             return (
                 "No record has this tensor: it may be a constant, an argument, not a float, or dropped by the buffer."
             )
-        return (
-            self.text(row, 2)
-            + "\nNo record ties the two together, so this is judged by time and value." * link.is_guess
-        )
+        text = self.text(row, 2)
+        if link.is_guess:
+            text += "\nNo record ties the two together, so this is judged by time and value."
+        return text
 
     def colour(self, row: int, column: int) -> str | None:
-        position, theme = self.links[row][1].position, self.context.theme
+        position = self.links[row][1].position
+        theme = self.context.theme
         if position is None or not column or self.history is None:
             return theme.muted
         return self.health_colour(self.history.value(position)) if column == 1 else theme.accent
@@ -146,20 +152,25 @@ class FoldedFrames(NamedTuple):
 
 
 class StackModel(_TextModel):
-    """The user's frames, innermost first, and then the others, folded."""
+    """Lists the user's frames, innermost first, and then the library frames, which are folded at first."""
 
     rows: tuple[StackCall | FoldedFrames, ...] = ()
     is_unfolded = False
 
     def show_stack(self, calls: list[StackCall], best: StackCall | None) -> None:
-        own = [call for call in calls if call.owner is CodeOwner.USER or call is best]
-        fold = [FoldedFrames(len(calls) - len(own))] * (len(own) < len(calls))
+        rows: list[StackCall | FoldedFrames] = []
+        library_calls = []
+        for call in calls:
+            if call.owner is CodeOwner.USER or call is best:
+                rows.append(call)
+            else:
+                library_calls.append(call)
+        if library_calls:
+            rows.append(FoldedFrames(len(library_calls)))
+        if self.is_unfolded:
+            rows += library_calls
         self.replace(0)
-        self.rows = (
-            *own,
-            *fold,
-            *(call for call in calls if self.is_unfolded and not (call.owner is CodeOwner.USER or call is best)),
-        )
+        self.rows = tuple(rows)
         self.replace(len(self.rows), ("Stack, innermost first", LEFT))
 
     def text(self, row: int, column: int) -> str:
@@ -168,51 +179,56 @@ class StackModel(_TextModel):
         return entry.text
 
     def tip(self, row: int, column: int) -> str:
-        return entry.file.path if isinstance(entry := self.rows[row], StackCall) and entry.file else ""
+        entry = self.rows[row]
+        return entry.file.path if isinstance(entry, StackCall) and entry.file else ""
 
     def colour(self, row: int, column: int) -> str | None:
-        entry, theme = self.rows[row], self.context.theme
-        return (
-            theme.accent if isinstance(entry, FoldedFrames) else None if entry.owner is CodeOwner.USER else theme.muted
-        )
+        entry = self.rows[row]
+        if isinstance(entry, FoldedFrames):
+            return self.context.theme.accent
+        return None if entry.owner is CodeOwner.USER else self.context.theme.muted
 
 
 class ValuesModel(_TextModel):
-    """The last dimension runs across, if it is not too long; all others run down."""
+    """The last dimension gives the columns, unless it is too long. All other dimensions give the rows."""
 
-    MOST_COLUMNS = 1024
+    MAX_COLUMNS = 1024
     _grid: NDArray[Any] = np.empty((0, 1))
-    _leading: tuple[int, ...] = ()
+    _row_shape: tuple[int, ...] = ()
     _names: tuple[str, ...] = ()
 
     def show_array(self, array: NDArray[Any] | None, names: tuple[str, ...] = ()) -> None:
-        """`names` are those of a vector's elements."""
+        """`names` has a name for each element of a summary vector."""
         self.replace(0)
         array = np.empty(0) if array is None else array
-        across = array.ndim > 1 and 0 < array.shape[-1] <= self.MOST_COLUMNS
-        self._grid = array.reshape(-1, array.shape[-1] if across else 1)
-        self._leading, self._names = array.shape[: -1 if across else None], names
-        columns = [str(index) for index in range(self._grid.shape[1])] if across else ["Value"]
+        has_columns = array.ndim > 1 and 0 < array.shape[-1] <= self.MAX_COLUMNS
+        self._grid = array.reshape(-1, array.shape[-1] if has_columns else 1)
+        self._row_shape = array.shape[:-1] if has_columns else array.shape
+        self._names = names
+        columns = [str(index) for index in range(self._grid.shape[1])] if has_columns else ["Value"]
         self.replace(
             min(len(self._grid), 2**26), ("Recorded" if names else "Index", LEFT), *((name, RIGHT) for name in columns)
         )
 
-    def place_of(self, flat: int) -> tuple[int, int]:
-        return flat // self._grid.shape[1], flat % self._grid.shape[1] + 1
+    def cell_of(self, flat_index: int) -> tuple[int, int]:
+        return flat_index // self._grid.shape[1], flat_index % self._grid.shape[1] + 1
 
     def text(self, row: int, column: int) -> str:
-        if not column:
-            indices = np.unravel_index(row, self._leading) if self._leading else ()
-            return self._names[row] if self._names else ", ".join(str(index) for index in indices) or "scalar"
+        if column == 0:
+            if self._names:
+                return self._names[row]
+            if not self._row_shape:
+                return "scalar"
+            return ", ".join(str(index) for index in np.unravel_index(row, self._row_shape))
         value = self._grid[row, column - 1]
         if isinstance(value, bytes):
-            return decoded(value[: 2 * _LONGEST])
-        return (
-            value_text(float(value))
-            if isinstance(value, np.floating) and (self._names or not math.isfinite(value))
-            else str(value)
-        )
+            return decoded(value[: 2 * _MAX_TEXT_LENGTH])
+        if isinstance(value, np.floating) and (self._names or not math.isfinite(value)):
+            return value_text(float(value))
+        return str(value)
 
     def colour(self, row: int, column: int) -> str | None:
-        is_bad = column and self._grid.dtype.kind in "fc" and not np.isfinite(self._grid[row, column - 1])
-        return self.context.theme.danger if is_bad else None if column else self.context.theme.muted
+        if column == 0:
+            return self.context.theme.muted
+        is_bad = self._grid.dtype.kind in "fc" and not np.isfinite(self._grid[row, column - 1])
+        return self.context.theme.danger if is_bad else None

@@ -1,4 +1,4 @@
-"""The Debugger panel: a dump's verdict, timeline and tensors, and all about the selected one."""
+"""The Debugger panel: a dump's verdict, timeline and tensors, and the details of the selected tensor."""
 
 from functools import partial
 from typing import BinaryIO, NamedTuple
@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QSizePolicy
 from tbdesk.charts.board import Board
 from tbdesk.features.debugger.analysis import wording
 from tbdesk.features.debugger.analysis.dataflow import TensorLink
-from tbdesk.features.debugger.analysis.filtering import listed
+from tbdesk.features.debugger.analysis.filtering import matching_tensors
 from tbdesk.features.debugger.analysis.findings import findings_of
-from tbdesk.features.debugger.analysis.history import TensorHistory, dumps_in, history_of, usual_dump
+from tbdesk.features.debugger.analysis.history import TensorHistory, default_dump, dumps_in, history_of
 from tbdesk.features.debugger.analysis.links import Origin, TensorLinks
 from tbdesk.features.debugger.analysis.stacks import calls_of
 from tbdesk.features.debugger.figures import TITLE, debug_board, position_of, tensor_key
 from tbdesk.features.debugger.model import Dump
-from tbdesk.features.debugger.ui.controls import TensorFilter, navigation
+from tbdesk.features.debugger.ui.controls import TensorFilter, navigation_buttons
 from tbdesk.features.debugger.ui.inspector import Inspector
 from tbdesk.features.debugger.ui.models import LinksModel, TensorsModel
 from tbdesk.model.snapshot import Snapshot
@@ -34,7 +34,7 @@ from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.verdict import VerdictBox
 from tbdesk.workspace.charts import ChartView
 
-_MOST_HOST_ROWS = 6
+_MAX_TIMELINE_ROWS = 6
 
 
 class _ShownDump(NamedTuple):
@@ -45,7 +45,8 @@ class _ShownDump(NamedTuple):
 
 
 def _prepared(dump: Dump, by_time: bool) -> _ShownDump:
-    findings_of(history := history_of(dump))
+    history = history_of(dump)
+    findings_of(history)  # Fills the cache here, and not on the GUI thread.
     return _ShownDump(dump, history, TensorLinks(history), debug_board(history, by_time))
 
 
@@ -55,10 +56,15 @@ class DebuggerPanel(BoardPanel):
         self.shown: _ShownDump | None = None
         self.selected: int | None = None
         self._dumps: list[Dump] = []
-        self._chosen = ""
-        self._asked: tuple[Dump, bool] | None = None
-        self._preparing, self._listing, self._linking, self._walking = (LatestTaskRunner(self) for _ in range(4))
-        self.verdict, self.filter, self.inspector = VerdictBox(), TensorFilter(), Inspector(context)
+        self._chosen_key = ""
+        self._request: tuple[Dump, bool] | None = None
+        self._prepare_task = LatestTaskRunner(self)
+        self._filter_task = LatestTaskRunner(self)
+        self._links_task = LatestTaskRunner(self)
+        self._origin_task = LatestTaskRunner(self)
+        self.verdict = VerdictBox()
+        self.filter = TensorFilter()
+        self.inspector = Inspector(context)
         self.chooser = widgets.chooser("Dump", self._choose_dump, 16)
         self.chooser.setMinimumWidth(90)
         self.chooser.hide()
@@ -66,22 +72,20 @@ class DebuggerPanel(BoardPanel):
         self.x_axis.addItems(["In order", "By time"])
         self.x_axis.setCurrentIndex(context.options.get())
         context.options.changed.connect(self._apply_options)
-        self.previous, self.next, self.origin = navigation(self.step, self.go_to_origin)
+        self.previous, self.next, self.origin = navigation_buttons(self.step, self.go_to_origin)
         self.model, self.links_model = TensorsModel(context, self), LinksModel(context, self)
         self.table, self.links = ArrayTable("Tensors", self.model), ArrayTable("Inputs and consumers", self.links_model)
         self.links.horizontalHeader().hide()
-        self.subject, self.trail = widgets.label(role="heading"), widgets.label(role="muted")
-        self.subject.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.trail.setWordWrap(True)
+        self.tensor_title, self.origin_note = widgets.label(role="heading"), widgets.label(role="muted")
+        self.tensor_title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.origin_note.setWordWrap(True)
         self._arrange()
         self.main_widget = self.table
-        self.filter.changed.connect(self._list_again)
+        self.filter.changed.connect(self._apply_filter)
         self.table.chosen.connect(lambda row: self.select(int(self.model.positions[row])))
         for signal in (self.links.clicked, self.links.entered_row):
             signal.connect(self._follow_link)
-        self.group.clicked.connect(
-            lambda _, key: None if (position := position_of(key)) is None else self.select(position)
-        )
+        self.group.clicked.connect(self._select_clicked)
         context.data_changed.connect(self.refresh)
 
     def _apply_options(self) -> None:
@@ -100,7 +104,7 @@ class DebuggerPanel(BoardPanel):
             self.save,
         )
         tensors = widgets.holder(widgets.column(self.filter, self.table, spacing=6))
-        links = widgets.holder(widgets.column(self.subject, self.trail, self.links, spacing=4))
+        links = widgets.holder(widgets.column(self.tensor_title, self.origin_note, self.links, spacing=4))
         below = widgets.splitter(True, (widgets.splitter(False, (tensors, 5), (links, 2)), 6), (self.inspector, 5))
         below.setContentsMargins(12, 0, 12, 10)
         layout = widgets.column(
@@ -113,37 +117,44 @@ class DebuggerPanel(BoardPanel):
         self.setLayout(layout)
 
     def panel_actions(self) -> PanelActions:
-        own = {PanelAction.FIND: lambda: widgets.focus_text(self.filter.text)}
+        actions = dict(super().panel_actions())
+        actions.pop(PanelAction.MAXIMISE, None)
+        actions[PanelAction.FIND] = lambda: widgets.focus_text(self.filter.text)
         buttons = {PanelAction.PREVIOUS: self.previous, PanelAction.NEXT: self.next, PanelAction.ORIGIN: self.origin}
-        panel_actions: PanelActions = {
-            verb: run for verb, run in super().panel_actions().items() if verb is not PanelAction.MAXIMISE
-        }
-        return {
-            **panel_actions,
-            **own,
-            **{verb: button.click for verb, button in buttons.items() if button.isEnabled()},
-        }
+        for action, button in buttons.items():
+            if button.isEnabled():
+                actions[action] = button.click
+        return actions
 
     def refresh(self) -> None:
         dumps = dumps_in(self.context.snapshot.settled())
-        arrived = [dump for dump in dumps if all(dump.key != known.key for known in self._dumps)]
-        current = next((dump for dump in dumps if dump.key == self._chosen), None)
-        # What was just dropped is what the user wants to see; a run that appears by itself must not take over.
-        is_dropped = bool(arrived) and arrived == dumps_in(
-            self.context.snapshot._replace(sources=self.context.snapshot.settled().sources[-1:])
-        )
-        current = usual_dump(arrived) if is_dropped else current or (usual_dump(dumps) if dumps else None)
-        self._dumps, self._chosen = dumps, current.key if current else ""
+        current = self._dump_to_show(dumps)
+        self._dumps = dumps
+        self._chosen_key = current.key if current else ""
         widgets.offer(self.chooser, [dump.name for dump in dumps], dumps.index(current) if current else -1)
         self.chooser.setVisible(len(dumps) > 1)
         if current is None:
-            self._preparing.cancel()
-            self._asked = None
+            self._prepare_task.cancel()
+            self._request = None
             self._show(None)
-        elif self.is_in_view and (asked := (current, bool(self.x_axis.currentIndex()))) != self._asked:
-            is_growth = self._asked is not None and (self._asked[0].key, self._asked[1]) == (current.key, asked[1])
-            self._asked = asked
-            self._preparing.run(partial(_prepared, *asked), self._show, not is_growth)
+            return
+        by_time = bool(self.x_axis.currentIndex())
+        if self.is_in_view and self._request != (current, by_time):
+            is_update = self._request is not None and (self._request[0].key, self._request[1]) == (current.key, by_time)
+            self._request = current, by_time
+            self._prepare_task.run(partial(_prepared, current, by_time), self._show, supersedes=not is_update)
+
+    def _dump_to_show(self, dumps: list[Dump]) -> Dump | None:
+        """A source that the user has just opened replaces the shown dump. A run that appears by itself does not."""
+        old_keys = {dump.key for dump in self._dumps}
+        new_dumps = [dump for dump in dumps if dump.key not in old_keys]
+        snapshot = self.context.snapshot
+        if new_dumps and new_dumps == dumps_in(snapshot._replace(sources=snapshot.settled().sources[-1:])):
+            return default_dump(new_dumps)
+        for dump in dumps:
+            if dump.key == self._chosen_key:
+                return dump
+        return default_dump(dumps) if dumps else None
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         assert self.shown
@@ -158,13 +169,14 @@ class DebuggerPanel(BoardPanel):
         return write
 
     def select(self, position: int | None, scroll: bool = True) -> None:
-        shown, is_new = self.shown, position != self.selected
+        shown = self.shown
+        is_new = position != self.selected
         self.selected = position
-        self._walking.cancel()
-        self._linking.cancel()
+        self._origin_task.cancel()
+        self._links_task.cancel()
         self.group.select(None if position is None else tensor_key(position))
         self.table.show_row(self.model.row_of(position), scroll)
-        self.trail.setVisible(not is_new and not self.trail.isHidden())
+        self.origin_note.setVisible(not is_new and not self.origin_note.isHidden())
         bad = shown.history.bad if shown else np.empty(0)
         self.previous.setEnabled(bool(len(bad)) and position is not None and bool(bad[0] < position))
         self.next.setEnabled(bool(len(bad)) and (position is None or bool(bad[-1] > position)))
@@ -174,36 +186,38 @@ class DebuggerPanel(BoardPanel):
         if scroll or position is None:
             self.inspector.show_tensor(None if shown is None or position is None else (shown.history, position))
         if shown is None or position is None:
-            self.subject.setText("Inputs and consumers")
+            self.tensor_title.setText("Inputs and consumers")
             self.links.empty_message = "Select a tensor to see them."
             self.links_model.show_links(None, [], [])
             return
-        self.subject.setText(
-            printable(
-                f"{wording.tensor_text(shown.history, position)}: {wording.health_text(shown.history.value(position))}"[
-                    :400
-                ]
-            )
-        )
-        self._linking.run(
+        title = f"{wording.tensor_text(shown.history, position)}: {wording.health_text(shown.history.value(position))}"
+        self.tensor_title.setText(printable(title[:400]))
+        self._links_task.run(
             lambda: (shown.links.inputs(position), shown.links.consumers(position)),
             partial(self._show_links, shown.history),
         )
 
     def step(self, direction: int) -> None:
-        if self.shown and len(bad := self.shown.history.bad):
+        """Selects the next bad tensor, or the previous one if `direction` is negative."""
+        if self.shown and len(self.shown.history.bad):
+            bad = self.shown.history.bad
             here = -1 if self.selected is None else self.selected
             index = int(bad.searchsorted(here, "right")) if direction > 0 else int(bad.searchsorted(here)) - 1
             self._reveal(int(bad[min(max(index, 0), len(bad) - 1)]))
 
     def go_to_origin(self) -> None:
-        def arrive(origin: Origin) -> None:
+        def show_origin(origin: Origin) -> None:
             self._reveal(origin.position)
-            self.trail.setText(f"This is the origin: {wording.origin_text(origin)}.")
-            self.trail.show()
+            self.origin_note.setText(f"This is the origin: {wording.origin_text(origin)}.")
+            self.origin_note.show()
 
         if self.shown and self.selected is not None:
-            self._walking.run(partial(self.shown.links.origin, self.selected), arrive)
+            self._origin_task.run(partial(self.shown.links.origin, self.selected), show_origin)
+
+    def _select_clicked(self, title: str, key: str | None) -> None:
+        position = position_of(key)
+        if position is not None:
+            self.select(position)
 
     def _reveal(self, position: int) -> None:
         if self.model.row_of(position) is None:
@@ -211,20 +225,18 @@ class DebuggerPanel(BoardPanel):
         self.select(position)
 
     def _follow_link(self, index: QModelIndex) -> None:
-        if (
-            self.shown
-            and self.links_model.history is self.shown.history
-            and (position := self.links_model.links[index.row()][1].position) is not None
-        ):
-            self._reveal(position)
+        if self.shown and self.links_model.history is self.shown.history:
+            _, link = self.links_model.links[index.row()]
+            if link.position is not None:
+                self._reveal(link.position)
 
     def show_source(self, source: Snapshot) -> None:
-        if (dumps := dumps_in(source)) and all(dump.key != self._chosen for dump in dumps):
-            self._chosen = usual_dump(dumps).key
+        if (dumps := dumps_in(source)) and all(dump.key != self._chosen_key for dump in dumps):
+            self._chosen_key = default_dump(dumps).key
             self.refresh()
 
     def _choose_dump(self, index: int) -> None:
-        self._chosen = self._dumps[index].key
+        self._chosen_key = self._dumps[index].key
         self.refresh()
 
     def _change_axis(self) -> None:
@@ -233,48 +245,56 @@ class DebuggerPanel(BoardPanel):
 
     def _show(self, shown: _ShownDump | None) -> None:
         before, self.shown = self.shown, shown
-        is_same = before is not None and shown is not None and before.dump.key == shown.dump.key
-        self.show_board(shown.board if shown else Board(), is_same)
-        if before and not is_same:
+        is_same_dump = before is not None and shown is not None and before.dump.key == shown.dump.key
+        self.show_board(shown.board if shown else Board(), is_same_dump)
+        if before and not is_same_dump:
             self.group.set_view(TITLE, ChartView())
-        if not is_same:
+        if not is_same_dump:
             self.model.show_tensors(None, np.empty(0, np.intp))
             self.filter.clear()
         if shown is None:
             self.select(None)
             return
-        history, findings = shown.history, findings_of(shown.history)
+        history = shown.history
+        findings = findings_of(history)
         self.verdict.say(*wording.verdict(history), " ".join(findings.notes))
         self.filter.show_alerts(findings.alerts)
-        rows = min(_MOST_HOST_ROWS, max(2, len({site.part for site in history.sites})))
+        rows = min(_MAX_TIMELINE_ROWS, max(2, len({site.part for site in history.sites})))
         self.grid.setFixedHeight((5 + rows) * self.fontMetrics().height() + 36 + 4 * rows)
         for button in (self.previous, self.next, self.origin):
             button.setVisible(bool(len(history.bad)))
-        kept = history.find(before.history, self.selected) if before and is_same and self.selected is not None else None
-        is_resolved = kept is not None and calls_of(history.sets, history.site(kept).stack) != self.inspector.calls
-        self.selected = kept
-        self.select(
-            kept if kept is not None else int(history.bad[0]) if len(history.bad) else None,
-            scroll=kept is None or is_resolved,
-        )
-        self._list_again(is_same)
+        if before and is_same_dump and self.selected is not None:
+            self.selected = history.find(before.history, self.selected)
+        else:
+            self.selected = None
+        if self.selected is None:
+            self.select(int(history.bad[0]) if len(history.bad) else None)
+        else:
+            stack_has_changed = calls_of(history.sets, history.site(self.selected).stack) != self.inspector.calls
+            self.select(self.selected, scroll=stack_has_changed)
+        self._apply_filter(is_same_dump)
 
-    def _list_again(self, is_growth: bool = False) -> None:
+    def _apply_filter(self, is_update: bool = False) -> None:
         if shown := self.shown:
-            work = partial(listed, shown.history, self.filter.scope, self.filter.alert, self.filter.text.text())
-            self._listing.run(work, partial(self._show_listed, shown.history, is_growth))
+            work = partial(
+                matching_tensors, shown.history, self.filter.scope, self.filter.alert, self.filter.text.text()
+            )
+            self._filter_task.run(work, partial(self._show_matching, shown.history, is_update))
 
-    def _show_listed(self, history: TensorHistory, is_growth: bool, positions: Indices) -> None:
+    def _show_matching(self, history: TensorHistory, is_update: bool, positions: Indices) -> None:
         was_empty = not self.model.size
         self.model.show_tensors(history, positions)
         if was_empty:
             self.table.fit_columns(widest=170)
         self.table.empty_message = "No tensor matches." if len(history) else ""
-        self.filter.count.setText(f"{len(positions):,}" + f" of {len(history):,}" * (len(positions) < len(history)))
-        if self.filter.alert and not is_growth and len(positions) and self.model.row_of(self.selected) is None:
+        count = f"{len(positions):,}"
+        if len(positions) < len(history):
+            count += f" of {len(history):,}"
+        self.filter.count.setText(count)
+        if self.filter.alert and not is_update and len(positions) and self.model.row_of(self.selected) is None:
             self.select(int(positions[0]))
-        is_unseen = not self.table.currentIndex().isValid()  # It was selected before it was listed.
-        self.table.show_row(self.model.row_of(self.selected), scroll=was_empty or is_unseen or not is_growth)
+        was_not_listed = not self.table.currentIndex().isValid()  # The tensor was selected before it had a row.
+        self.table.show_row(self.model.row_of(self.selected), scroll=was_empty or was_not_listed or not is_update)
 
     def _show_links(self, history: TensorHistory, links: tuple[list[TensorLink], list[TensorLink]]) -> None:
         self.links_model.show_links(history, *links)

@@ -1,4 +1,4 @@
-"""Where the time of each step goes, and the verdict on that."""
+"""Splits the time of each step into parts, and names the bottleneck."""
 
 from typing import NamedTuple
 
@@ -7,25 +7,27 @@ import numpy as np
 from tbdesk.features.traces.analysis.trace import ON_DEVICE, Trace
 from tbdesk.features.traces.model import Ints, SpanRole
 from tbdesk.model.caching import once_for_each
+from tbdesk.series.reduction import Indices
 
 PARTS = ("Waiting for input", "Compute", "Copies", "Idle")
-_NOTABLE = 0.2
+_MIN_BOTTLENECK_SHARE = 0.2
+_MAX_NAME_LENGTH = 70
 
 
 class Steps(NamedTuple):
     spans: list[int]
-    """Empty if none is marked; the rest then has one row, for the whole trace."""
+    """Empty if the trace marks no steps. The other columns then have one row, for the whole trace."""
     starts: Ints
     ends: Ints
     parts: Ints
-    """A column for each of PARTS. A row adds up to its step."""
-    loader: Ints
-    """The loader's spans that start in it, however busy the device is meanwhile."""
+    """There is a column for each of PARTS. Each row adds up to the step's length."""
+    loader_times: Ints
+    """The total length of the loader's spans that start in each step, even if the device is busy meanwhile."""
     has_device: bool
 
     @property
     def slowest(self) -> int | None:
-        """Its row, if there are several."""
+        """The row of the slowest step, or None unless there are several steps."""
         return int((self.ends - self.starts).argmax()) if len(self.spans) > 1 else None
 
 
@@ -37,65 +39,78 @@ class TraceVerdict(NamedTuple):
 
 @once_for_each
 def steps_of(trace: Trace) -> Steps:
-    """With a device, its work comes first, and input counts only while it has none. Without, input comes first."""
-    spans, waits = trace.having([SpanRole.STEP]), trace.having([SpanRole.INPUT])
+    """With a device, input counts only while the device has no work. Without a device, input always counts."""
+    spans = trace.spans_with([SpanRole.STEP])
     spans = spans[trace.starts[spans].argsort(kind="stable")]
-    starts, ends = (
-        (trace.starts[spans], trace.ends[spans]) if len(spans) else (np.zeros(1, np.int64), np.array([trace.length]))
-    )
+    if len(spans):
+        starts, ends = trace.starts[spans], trace.ends[spans]
+    else:
+        starts, ends = np.zeros(1, np.int64), np.array([trace.length])
 
     def covered(*roles: SpanRole) -> Ints:
-        coverage = trace.coverage(trace.having(roles))
+        coverage = trace.coverage(trace.spans_with(roles))
         return coverage.until(ends) - coverage.until(starts)
 
-    if has_device := bool(len(trace.having(ON_DEVICE))):
-        compute, busy, known = covered(SpanRole.KERNEL), covered(*ON_DEVICE), covered(*ON_DEVICE, SpanRole.INPUT)
-        parts = known - busy, compute, busy - compute
+    has_device = bool(len(trace.spans_with(ON_DEVICE)))
+    if has_device:
+        device_busy = covered(*ON_DEVICE)
+        compute = covered(SpanRole.KERNEL)
+        copies = device_busy - compute
+        waiting = covered(*ON_DEVICE, SpanRole.INPUT) - device_busy
     else:
-        waiting, known = covered(SpanRole.INPUT), covered(SpanRole.INPUT, SpanRole.OPERATOR)
-        parts = waiting, known - waiting, 0 * known
-    pids = np.unique([thread.pid for thread in trace.raw.threads], return_inverse=True)[1]
-    loader = np.zeros(len(starts), np.int64)
-    for pid in np.unique(pids[trace.threads[waits]]):
-        own = waits[pids[trace.threads[waits]] == pid]
-        own = own[trace.starts[own].argsort()]
-        sums, moments = np.r_[0, np.cumsum(trace.ends[own] - trace.starts[own])], trace.starts[own]
-        loader += (sums[moments.searchsorted(ends)] - sums[moments.searchsorted(starts)]) * (
-            pids[trace.threads[spans]] == pid if len(spans) else 1
-        )
-    return Steps(spans.tolist(), starts, ends, np.column_stack([*parts, ends - starts - known]), loader, has_device)
+        waiting = covered(SpanRole.INPUT)
+        compute = covered(SpanRole.INPUT, SpanRole.OPERATOR) - waiting
+        copies = np.zeros_like(compute)
+    idle = ends - starts - (waiting + compute + copies)
+    parts = np.column_stack([waiting, compute, copies, idle])
+    return Steps(spans.tolist(), starts, ends, parts, _loader_times(trace, spans, starts, ends), has_device)
+
+
+def _loader_times(trace: Trace, step_spans: Indices, starts: Ints, ends: Ints) -> Ints:
+    """Only the loader's spans in the same process as a step count for that step."""
+    input_spans = trace.spans_with([SpanRole.INPUT])
+    process_of_thread = np.unique([thread.pid for thread in trace.raw.threads], return_inverse=True)[1]
+    input_processes = process_of_thread[trace.threads[input_spans]]
+    loader_times = np.zeros(len(starts), np.int64)
+    for process in np.unique(input_processes):
+        spans = input_spans[input_processes == process]
+        spans = spans[trace.starts[spans].argsort()]
+        span_starts = trace.starts[spans]
+        sums = np.r_[0, np.cumsum(trace.ends[spans] - span_starts)]
+        times = sums[span_starts.searchsorted(ends)] - sums[span_starts.searchsorted(starts)]
+        if len(step_spans):
+            times[process_of_thread[trace.threads[step_spans]] != process] = 0
+        loader_times += times
+    return loader_times
 
 
 @once_for_each
-def verdict_on(trace: Trace) -> TraceVerdict:
+def verdict_of(trace: Trace) -> TraceVerdict:
     steps = steps_of(trace)
     waiting, compute, copies, idle = steps.parts.sum(axis=0) / max(1, steps.parts.sum())
-    of, device = (
-        "of the step time" if steps.spans else "of the trace, which marks no steps",
-        "The GPU" if steps.has_device else "Training",
-    )
-    if waiting >= _NOTABLE and waiting >= max(copies, idle):
+    of_time = "of the step time" if steps.spans else "of the trace, which marks no steps"
+    if waiting >= _MIN_BOTTLENECK_SHARE and waiting >= max(copies, idle):
+        subject = "The GPU" if steps.has_device else "Training"
+        evidence = f"{subject} waits for it for {waiting:.0%} {of_time}."
         advice = "Try more loader workers, prefetching, or cheaper preprocessing."
-        return TraceVerdict(
-            "input", "The input is the bottleneck", f"{device} waits for it for {waiting:.0%} {of}. {advice}"
-        )
-    if copies >= _NOTABLE and copies >= idle:
+        return TraceVerdict("input", "The input is the bottleneck", f"{evidence} {advice}")
+    if copies >= _MIN_BOTTLENECK_SHARE and copies >= idle:
+        evidence = f"They alone take {copies:.0%} {of_time}."
         advice = "Try pinned memory, asynchronous copies, or keeping the data on the device."
-        return TraceVerdict("copies", "Copies are the bottleneck", f"They alone take {copies:.0%} {of}. {advice}")
-    if idle >= max(compute, _NOTABLE) and steps.has_device:
-        advice = "Try larger batches, fewer synchronisations, or compiling the model."
-        return TraceVerdict("host", "The host is the bottleneck", f"The GPU is idle for {idle:.0%} {of}. {advice}")
-    if idle >= max(compute, _NOTABLE):
-        return TraceVerdict(
-            "unknown",
-            "Most of the time is not in the trace",
-            f"No operator runs for {idle:.0%} {of}. Python itself may be what is slow.",
-        )
-    top = trace.totals([SpanRole.KERNEL] if steps.has_device else [SpanRole.OPERATOR], by_self=True).names[:1]
-    costliest = "".join(
-        f" The costliest is {trace.names[name][:70]}{'…' * (len(trace.names[name]) > 70)}." for name in top
-    )
+        return TraceVerdict("copies", "Copies are the bottleneck", f"{evidence} {advice}")
+    if idle >= max(compute, _MIN_BOTTLENECK_SHARE):
+        if steps.has_device:
+            evidence = f"The GPU is idle for {idle:.0%} {of_time}."
+            advice = "Try larger batches, fewer synchronisations, or compiling the model."
+            return TraceVerdict("host", "The host is the bottleneck", f"{evidence} {advice}")
+        evidence = f"No operator runs for {idle:.0%} {of_time}. Python itself may be what is slow."
+        return TraceVerdict("unknown", "Most of the time is not in the trace", evidence)
     work = "Kernels" if steps.has_device else "Operators"
-    return TraceVerdict(
-        "compute", "Compute is the bottleneck", f"{work} take {compute:.0%} {of}, and input {waiting:.0%}.{costliest}"
-    )
+    evidence = f"{work} take {compute:.0%} {of_time}, and input {waiting:.0%}."
+    name_codes = trace.totals([SpanRole.KERNEL if steps.has_device else SpanRole.OPERATOR], by_self=True).names
+    if len(name_codes):
+        name = trace.names[name_codes[0]]
+        if len(name) > _MAX_NAME_LENGTH:
+            name = name[:_MAX_NAME_LENGTH] + "…"
+        evidence += f" The costliest is {name}."
+    return TraceVerdict("compute", "Compute is the bottleneck", evidence)

@@ -1,4 +1,4 @@
-"""A trace, laid out for looking at. Building it takes long; afterwards any thread may read it."""
+"""A trace that is laid out for display. Building it is slow. Afterwards, any thread may read it."""
 
 from collections.abc import Callable, Collection
 from itertools import pairwise
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.features.traces.analysis.coverage import Coverage
-from tbdesk.features.traces.analysis.nesting import nest, self_times
+from tbdesk.features.traces.analysis.nesting import nest, self_times_of
 from tbdesk.features.traces.files import XSPACE, TraceFile
 from tbdesk.features.traces.model import Ints, RawTrace, SpanRole, TraceError
 
@@ -17,132 +17,151 @@ _ON_HOST = (SpanRole.OPERATOR, SpanRole.RANGE, SpanRole.STEP, SpanRole.INPUT, Sp
 
 
 class TimelineRow(NamedTuple):
+    """A row with no spans is the heading of a process."""
+
     thread: int
     spans: NDArray[np.int32]
     starts: Ints
     ends: Ints
-    """They never fall. A row with no spans is a process's heading."""
+    """The running maximum of the spans' ends, so that it can be searched."""
 
 
 class Totals(NamedTuple):
-    """By name, the costliest first. Times are nanoseconds."""
+    """Sums for each span name, with the longest time first. Times are in nanoseconds."""
 
     names: NDArray[np.intp]
     counts: Ints
     totals: NDArray[Any]
-    selfs: NDArray[Any]
+    self_times: NDArray[Any]
 
 
 class Trace:
-    """A span is its place in the columns, which are in order of thread and start. The names are sorted."""
+    """A span is identified by its index in the columns, which are sorted by thread and start. `names` is sorted too."""
 
     def __init__(self, raw: RawTrace) -> None:
-        numbers = {name: number for number, name in enumerate(sorted({site.name for site in raw.sites}))}
-        names = np.array([numbers[site.name] for site in raw.sites], np.int32)
+        codes = {name: code for code, name in enumerate(sorted({site.name for site in raw.sites}))}
+        names = np.array([codes[site.name] for site in raw.sites], np.int32)
         threads = np.array([site.thread for site in raw.sites], np.int32)
         roles = np.array([site.role for site in raw.sites], np.int8)
-        if raw.format == "chrome" and SpanRole.OPERATOR not in roles:  # Not PyTorch's, so anything may be an operator.
+        if raw.format == "chrome" and SpanRole.OPERATOR not in roles:
+            # The trace is not from PyTorch, so any span may be an operator.
             roles[roles == SpanRole.OTHER] = SpanRole.OPERATOR
         spans = raw.spans.at(np.lexsort((-raw.spans.durations, raw.spans.starts, threads[raw.spans.sites])))
-        self.raw, self.names = raw._replace(spans=spans), list(numbers)
+        self.raw = raw._replace(spans=spans)
+        self.names = list(codes)
         self.starts, self.ends = spans.starts, spans.starts + spans.durations
         self.name_codes, self.threads, self.roles = names[spans.sites], threads[spans.sites], roles[spans.sites]
-        levels = [*raw.memory.values(), *(one for own in raw.counters.values() for one in own.values())]
-        self.length = max([1, int(self.ends.max(initial=0)), *(int(one.times[-1]) for one in levels)])
-        self.selfs, self.row_of, self.rows = (
-            spans.durations.copy(),
-            np.empty(len(self.starts), np.int32),
-            list[TimelineRow](),
-        )
+        series = [*raw.memory.values(), *(samples for counter in raw.counters.values() for samples in counter.values())]
+        self.length = max([1, int(self.ends.max(initial=0)), *(int(samples.times[-1]) for samples in series)])
+        self.self_times = spans.durations.copy()
+        self.row_of = np.empty(len(self.starts), np.int32)
+        self.rows: list[TimelineRow] = []
         self._bounds = self.threads.searchsorted(np.arange(len(raw.threads) + 1)).tolist()
         for thread, (first, end) in enumerate(pairwise(self._bounds)):
             if end > first:
                 self._lay_out(thread, slice(first, end))
-        self.kernels, self.launches = self.having([SpanRole.KERNEL]), np.full(len(self.starts), -1, np.int32)
-        self._link()
+        self.kernels = self.spans_with([SpanRole.KERNEL])
+        self.launches = np.full(len(self.starts), -1, np.int32)
+        """For each span on a device, the call that launched it. Otherwise -1."""
+        self._find_launches()
 
-    def having(self, roles: Collection[SpanRole]) -> NDArray[np.intp]:
+    def spans_with(self, roles: Collection[SpanRole]) -> NDArray[np.intp]:
         return np.flatnonzero(np.isin(np.arange(len(SpanRole)), list(roles))[self.roles])
 
     def coverage(self, spans: NDArray[np.intp]) -> Coverage:
         return Coverage(self.starts[spans], self.ends[spans])
 
-    def _lay_out(self, thread: int, own: slice) -> None:
-        starts, ends, roles = self.starts[own], self.ends[own], self.roles[own]
+    def _lay_out(self, thread: int, spans: slice) -> None:
+        starts, ends, roles = self.starts[spans], self.ends[spans], self.roles[spans]
         parents, rows = nest(starts, ends)
-        counted = np.isin(roles, (*self.host_roles, SpanRole.INSTANT))
-        if counted.all():
-            self.selfs[own] = self_times(starts, ends, parents)
-        elif counted.any():  # Python's calls, for one, take no time from operators.
-            self.selfs[own][counted] = self_times(
-                starts[counted], ends[counted], nest(starts[counted], ends[counted])[0]
+        has_self_time = np.isin(roles, (*self.host_roles, SpanRole.INSTANT))
+        if has_self_time.all():
+            self.self_times[spans] = self_times_of(starts, ends, parents)
+        elif has_self_time.any():  # Other spans, such as Python calls, do not reduce the self time of an operator.
+            timed_parents, _ = nest(starts[has_self_time], ends[has_self_time])
+            self.self_times[spans][has_self_time] = self_times_of(
+                starts[has_self_time], ends[has_self_time], timed_parents
             )
         if not self.rows or self.raw.threads[self.rows[-1].thread].pid != self.raw.threads[thread].pid:
             self.rows.append(TimelineRow(thread, np.empty(0, np.int32), starts[:0], ends[:0]))
-        self.row_of[own], order = rows + len(self.rows), rows.astype(np.int16).argsort(kind="stable")
-        for part in np.split(order, np.cumsum(np.bincount(rows))[:-1]):
+        self.row_of[spans] = rows + len(self.rows)
+        order = rows.astype(np.int16).argsort(kind="stable")
+        for in_row in np.split(order, np.cumsum(np.bincount(rows))[:-1]):
             self.rows.append(
                 TimelineRow(
-                    thread, (part + own.start).astype(np.int32), starts[part], np.maximum.accumulate(ends[part])
+                    thread, (in_row + spans.start).astype(np.int32), starts[in_row], np.maximum.accumulate(ends[in_row])
                 )
             )
 
-    def _link(self) -> None:
+    def _find_launches(self) -> None:
         ids = self.raw.spans.correlations
-        calls, work = (own[ids[own] >= 0] for own in (self.having([SpanRole.RUNTIME]), self.having(ON_DEVICE)))
-        if len(calls := calls[ids[calls].argsort(kind="stable")]):
-            found = calls[ids[calls].searchsorted(ids[work]).clip(max=len(calls) - 1)]
-            self.launches[work] = np.where(ids[found] == ids[work], found, -1)
+        calls = self.spans_with([SpanRole.RUNTIME])
+        calls = calls[ids[calls] >= 0]
+        if not len(calls):
+            return
+        calls = calls[ids[calls].argsort(kind="stable")]
+        work = self.spans_with(ON_DEVICE)
+        work = work[ids[work] >= 0]
+        nearest = calls[ids[calls].searchsorted(ids[work]).clip(max=len(calls) - 1)]
+        self.launches[work] = np.where(ids[nearest] == ids[work], nearest, -1)
 
     def delays(self) -> tuple[NDArray[np.intp], Ints]:
-        """The kernels whose launch is known, and how long after its end each began."""
+        """Returns the kernels whose launch is known, and the time from the end of each launch to the kernel's start."""
         linked = self.kernels[self.launches[self.kernels] >= 0]
         return linked, (self.starts[linked] - self.ends[self.launches[linked]]).clip(0)
 
     def arrows(self, span: int) -> list[tuple[int, int]]:
-        """From launch to kernel; or else along the flows that begin or end in this span itself."""
+        """Returns pairs of spans: a launch and its kernel, or else the flows that begin or end in this span."""
         if self.launches[span] >= 0:
             return [(int(self.launches[span]), span)]
-        if len(work := np.flatnonzero(self.launches == span)):
-            return [(span, one) for one in work[:50].tolist()]
-        flows, threads, times = self.raw.arrows
+        launched = np.flatnonzero(self.launches == span)
+        if len(launched):
+            return [(span, kernel) for kernel in launched[:50].tolist()]
+        flows, threads, times = self.raw.flow_ends
         ends = np.flatnonzero(
             (threads == self.threads[span]) & (times >= self.starts[span]) & (times <= self.ends[span])
         )
-        found: list[tuple[int, int]] = []
-        for end in (end for end in ends[:20] if self._innermost(threads[end], times[end]) == span):
-            own = sorted(np.flatnonzero(flows == flows[end])[:20], key=times.__getitem__)
-            found += pairwise(one for at in own if (one := self._innermost(threads[at], times[at])) is not None)
-        return [pair for pair in found if span in pair and pair[0] != pair[1]]
+        pairs: list[tuple[int, int]] = []
+        for end in ends[:20]:
+            if self._innermost(threads[end], times[end]) != span:
+                continue
+            points = sorted(np.flatnonzero(flows == flows[end])[:20], key=times.__getitem__)
+            spans = [self._innermost(threads[point], times[point]) for point in points]
+            pairs += pairwise(other for other in spans if other is not None)
+        return [pair for pair in pairs if span in pair and pair[0] != pair[1]]
 
     def _innermost(self, thread: int, time: int) -> int | None:
-        for row in (row for row in reversed(self.rows) if row.thread == thread):
-            if (at := int(row.starts.searchsorted(time, "right")) - 1) >= 0 and row.ends[at] >= time:
-                return int(row.spans[at])
+        for row in reversed(self.rows):
+            if row.thread == thread:
+                index = int(row.starts.searchsorted(time, "right")) - 1
+                if index >= 0 and row.ends[index] >= time:
+                    return int(row.spans[index])
         return None
 
     def totals(
         self, roles: Collection[SpanRole], within: tuple[float, float] | None = None, by_self: bool = False
     ) -> Totals:
-        """Of the spans that start `within`."""
-        own = self.having(roles)
-        own = own[(self.starts[own] >= within[0]) & (self.starts[own] <= within[1])] if within else own
-        codes = self.name_codes[own]
-        counts, totals, selfs = (
-            np.bincount(codes, weights) for weights in (None, self.raw.spans.durations[own], self.selfs[own])
+        """If `within` is given, only the spans that start in that range count."""
+        spans = self.spans_with(roles)
+        if within:
+            spans = spans[(self.starts[spans] >= within[0]) & (self.starts[spans] <= within[1])]
+        codes = self.name_codes[spans]
+        counts, totals, self_times = (
+            np.bincount(codes, weights) for weights in (None, self.raw.spans.durations[spans], self.self_times[spans])
         )
         names = np.flatnonzero(counts)
-        names = names[(-(selfs if by_self else totals)[names]).argsort(kind="stable")]
-        return Totals(names, counts[names], totals[names], selfs[names])
+        sort_times = self_times if by_self else totals
+        names = names[(-sort_times[names]).argsort(kind="stable")]
+        return Totals(names, counts[names], totals[names], self_times[names])
 
     @property
     def host_roles(self) -> tuple[SpanRole, ...]:
-        """All that have a self time."""
-        return (*_ON_HOST, *[SpanRole.OTHER] * (self.raw.format != "chrome"))
+        """The roles of the spans that have a self time."""
+        return _ON_HOST if self.raw.format == "chrome" else (*_ON_HOST, SpanRole.OTHER)
 
     @property
     def operator_roles(self) -> tuple[SpanRole, ...]:
-        """XSpace does not tell its operators from the calls around them."""
+        """XSpace does not distinguish operators from the calls around them."""
         return (
             (SpanRole.OPERATOR,)
             if self.raw.format == "chrome"
@@ -158,6 +177,6 @@ def load_trace(file: TraceFile, report: Callable[[int, int], None] = lambda done
     read = read_xspace if file.name.endswith(XSPACE) else read_chrome
     raw = read(file.path, file.size, report)
     if not (len(raw.spans.starts) or raw.memory or raw.counters):
-        raise TraceError("; ".join(["it holds no spans", *raw.troubles[:1]]))
+        raise TraceError("; ".join(["it holds no spans", *raw.problems[:1]]))
     report(file.size, file.size)
     return Trace(raw)

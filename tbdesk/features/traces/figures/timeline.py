@@ -1,4 +1,4 @@
-"""The timeline of a trace. A frame costs a search for each pixel of each row, however many spans there are."""
+"""The timeline of a trace. Drawing it takes one search for each pixel of each row, however many spans there are."""
 
 import math
 import re
@@ -20,16 +20,19 @@ from tbdesk.features.traces.analysis.trace import Trace
 from tbdesk.model.caching import once_for_each
 from tbdesk.model.colours import slot_of
 
-TITLE, MS = "Timeline", 1e6
+TITLE = "Timeline"
+MS = 1e6  # The nanoseconds in a millisecond.
 _COLOURS = ("#8fc1e8", "#f2c777", "#86d4b8", "#e3b0cd", "#b9a9ea", "#f0a882", "#b7d98b", "#9fd8e0")
 _SLOTS = (*map(slot_of, _COLOURS), PALE)
-_LEAST_ROWS, _NARROWEST_LABEL, _LOWEST_LABEL = 14, 34, 11
+_MIN_ROWS = 14
+_MIN_LABEL_WIDTH = 34
+_MIN_LABEL_HEIGHT = 11
 _NAMESPACE = re.compile(r"(?:\b\w++|\(anonymous namespace\))::")
 
 
 class SpanHighlight(NamedTuple):
     matches: NDArray[np.bool_] | None = None
-    """By name. The rest are pale."""
+    """Whether each name matches the search. Spans with other names are drawn pale."""
     selected: int | None = None
     arrows: tuple[tuple[int, int], ...] = ()
 
@@ -39,79 +42,89 @@ def time_axis(trace: Trace) -> Axis:
 
 
 def length_text(nanoseconds: float) -> str:
-    size, unit = next(
-        (size, unit)
-        for size, unit in ((1e9, "s"), (1e6, "ms"), (1e3, "µs"), (1, "ns"))
-        if abs(nanoseconds) >= size or size == 1
-    )
-    return f"{value_text(nanoseconds / size, 4)} {unit}"
+    for size, unit in ((1e9, "s"), (1e6, "ms"), (1e3, "µs")):
+        if abs(nanoseconds) >= size:
+            return f"{value_text(nanoseconds / size, 4)} {unit}"
+    return f"{value_text(float(nanoseconds), 4)} ns"
 
 
 def operator_name(name: str) -> str:
-    """Cut in the middle, the loader's own would lose the word that says what it is."""
+    """Shortens the loader's long name, which would lose the word DataLoader if it were elided in the middle."""
     return "DataLoader" if name.startswith("enumerate(DataLoader)#") else name
 
 
 def kernel_name(name: str) -> str:
-    """Without its return type and namespaces, which most have in common and which would fill a column."""
+    """Removes the return type and the namespaces, which most kernels share and which would fill the column."""
     return _NAMESPACE.sub("", name.removeprefix("void "))
 
 
-def facts_of(trace: Trace, span: int) -> list[tuple[str, str]]:
-    start, end, thread = int(trace.starts[span]), int(trace.ends[span]), trace.raw.threads[trace.threads[span]]
-    facts = [
+def span_details(trace: Trace, span: int) -> list[tuple[str, str]]:
+    start, end = int(trace.starts[span]), int(trace.ends[span])
+    thread = trace.raw.threads[trace.threads[span]]
+    details = [
         ("Start", f"{start / MS:,.6f}".rstrip("0").removesuffix(".") + " ms"),
         ("Duration", length_text(end - start)),
-        ("Self time", length_text(int(trace.selfs[span]))),
+        ("Self time", length_text(int(trace.self_times[span]))),
     ]
     if (launch := trace.launches[span]) >= 0:
-        facts.append(("After its launch", length_text(max(0, start - int(trace.ends[launch])))))
+        details.append(("After its launch", length_text(max(0, start - int(trace.ends[launch])))))
     category = trace.raw.sites[trace.raw.spans.sites[span]].category
-    return [*facts, *[("Category", category)] * bool(category), ("Thread", f"{thread.process} · {thread.name}")]
+    if category:
+        details.append(("Category", category))
+    return [*details, ("Thread", f"{thread.process} · {thread.name}")]
 
 
 @once_for_each
 def _colours(trace: Trace) -> NDArray[np.uint8]:
-    """By name, and the same in every trace."""
+    """Returns a colour for each name. A name has the same colour in every trace."""
     return np.array([1 + zlib.crc32(name.encode(errors="replace")) % len(_COLOURS) for name in trace.names], np.uint8)
 
 
 class _SpanLayer(LineLayer):
-    def __init__(self, trace: Trace, emphasis: SpanHighlight) -> None:
+    def __init__(self, trace: Trace, highlight: SpanHighlight) -> None:
         super().__init__("", "", PALE, [])
-        self._trace, self._emphasis, colours = trace, emphasis, _colours(trace)
-        self._colours = (
-            colours if emphasis.matches is None else np.where(emphasis.matches, colours, len(_SLOTS)).astype(np.uint8)
-        )
+        self._trace = trace
+        self._highlight = highlight
+        self._colours = _colours(trace)
+        if highlight.matches is not None:
+            self._colours = np.where(highlight.matches, self._colours, len(_SLOTS)).astype(np.uint8)
 
     def shapes(self, frame: Frame) -> Iterator[Shape]:
-        """A pixel has the colour of the span that holds its left edge, or else of the first to begin in it."""
-        trace, box, edges = self._trace, frame.box, (frame.columns * MS).clip(-(2.0**62), 2.0**62)
-        moments, height = np.ceil(edges).astype(np.int64), frame.y.pixel(1) - frame.y.pixel(0)
-        first, end = max(0, math.floor(frame.y.low - 0.5)), min(len(trace.rows), math.ceil(frame.y.high - 0.5))
-        stride, width = max(1, math.ceil(1 / height)), (box.right - box.left) / (len(edges) - 1)
-        for number in range(first, end, stride):
-            row, middle = trace.rows[number], frame.y.pixel(number + 1)
-            top, bottom = (
-                max(box.top, middle - height / 2 + (height > 5)),
-                min(box.bottom, middle + height * (stride - 0.5)),
-            )
+        """A pixel gets the colour of the span that covers its left edge, or else of the first that starts in it."""
+        trace, box = self._trace, frame.box
+        edges = (frame.columns * MS).clip(-(2.0**62), 2.0**62)
+        edge_times = np.ceil(edges).astype(np.int64)
+        row_height = frame.y.pixel(1) - frame.y.pixel(0)
+        row_gap = 1 if row_height > 5 else 0
+        cell_width = (box.right - box.left) / (len(edges) - 1)
+        first_row = max(0, math.floor(frame.y.low - 0.5))
+        end_row = min(len(trace.rows), math.ceil(frame.y.high - 0.5))
+        stride = max(1, math.ceil(1 / row_height))
+        for number in range(first_row, end_row, stride):
+            row = trace.rows[number]
+            middle = frame.y.pixel(number + 1)
+            top = max(box.top, middle - row_height / 2 + row_gap)
+            bottom = min(box.bottom, middle + row_height * (stride - 0.5))
             if not len(row.spans) or bottom <= top:
                 continue
-            places = row.ends.searchsorted(moments[:-1])
-            spans = row.spans[near := places.clip(max=len(row.spans) - 1)]
-            is_there = (places == near) & (row.starts[near] < edges[1:])
-            heads = np.flatnonzero(np.diff(np.where(is_there, near, -1), prepend=-2, append=-2))
-            lengths, cells = np.diff(heads), self._colours[trace.name_codes[spans]] * is_there
-            cells[heads[1:][lengths > 3] - 1] = 0  # A hairline between neighbours.
+            indices = row.ends.searchsorted(edge_times[:-1])
+            nearest = indices.clip(max=len(row.spans) - 1)
+            spans = row.spans[nearest]
+            is_covered = (indices == nearest) & (row.starts[nearest] < edges[1:])
+            # A bar is a run of cells that show the same span, or no span.
+            bar_starts = np.flatnonzero(np.diff(np.where(is_covered, nearest, -1), prepend=-2, append=-2))
+            bar_lengths = np.diff(bar_starts)
+            cells = self._colours[trace.name_codes[spans]] * is_covered
+            cells[bar_starts[1:][bar_lengths > 3] - 1] = 0  # This leaves a thin gap between neighbours.
             yield Raster(Box(box.left, top, box.right, bottom), cells[np.newaxis], _SLOTS)
-            if bottom - top >= _LOWEST_LABEL and len(
-                wide := np.flatnonzero((lengths * width >= _NARROWEST_LABEL) & is_there[heads[:-1]])
-            ):
-                codes = trace.name_codes[spans[heads[wide]]]
+            if bottom - top < _MIN_LABEL_HEIGHT:
+                continue
+            labelled = np.flatnonzero((bar_lengths * cell_width >= _MIN_LABEL_WIDTH) & is_covered[bar_starts[:-1]])
+            if len(labelled):
+                codes = trace.name_codes[spans[bar_starts[labelled]]]
                 yield BarLabels(
-                    (box.left + heads[wide] * width).tolist(),
-                    (box.left + heads[wide + 1] * width).tolist(),
+                    (box.left + bar_starts[labelled] * cell_width).tolist(),
+                    (box.left + bar_starts[labelled + 1] * cell_width).tolist(),
                     (top + bottom) / 2,
                     [trace.names[code] for code in codes],
                     (self._colours[codes] == len(_SLOTS)).tolist(),
@@ -119,32 +132,39 @@ class _SpanLayer(LineLayer):
 
     def marks(self, frame: Frame) -> Iterator[Shape]:
         trace = self._trace
-        for pair in self._emphasis.arrows:
-            x, y = frame.x.pixels(trace.starts[list(pair)] / MS), frame.y.pixels(trace.row_of[list(pair)] + 1.0)
-            turn = math.atan2(y[0] - y[1], x[0] - x[1])
-            barbs = np.array([turn - 0.4, turn + 0.4])
-            across, down = x[1] + 9 * np.cos(barbs), y[1] + 9 * np.sin(barbs)
+        for pair in self._highlight.arrows:
+            x = frame.x.pixels(trace.starts[list(pair)] / MS)
+            y = frame.y.pixels(trace.row_of[list(pair)] + 1.0)
+            angle = math.atan2(y[0] - y[1], x[0] - x[1])
+            head_angles = np.array([angle - 0.4, angle + 0.4])
+            head_x, head_y = x[1] + 9 * np.cos(head_angles), y[1] + 9 * np.sin(head_angles)
             line = clip_line(
-                np.r_[x, across[0], x[1], across[1]], np.r_[y, down[0], y[1], down[1]], np.arange(5) < 4, frame.box
+                np.r_[x, head_x[0], x[1], head_x[1]], np.r_[y, head_y[0], y[1], head_y[1]], np.arange(5) < 4, frame.box
             )
-            yield from [Polyline(*line, ALARM, faint=False)] * (len(line[0]) > 1)
-        if self._emphasis.selected is not None and (outline := self.outline(frame, f"span {self._emphasis.selected}")):
+            if len(line[0]) > 1:
+                yield Polyline(*line, ALARM, faint=False)
+        if self._highlight.selected is not None and (
+            outline := self.outline(frame, f"span {self._highlight.selected}")
+        ):
             yield outline
 
     def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
-        trace, number = self._trace, round(frame.y.value(y)) - 1
-        if not 0 <= number < len(trace.rows) or not len((row := trace.rows[number]).spans):
+        trace = self._trace
+        number = round(frame.y.value(y)) - 1
+        if not 0 <= number < len(trace.rows) or not len(trace.rows[number].spans):
             return None
-        moment, reach = frame.x.value(x) * MS, (frame.x.value(x + 3) - frame.x.value(x)) * MS
-        at = int(row.ends.searchsorted(np.int64(min(max(moment, -1), trace.length))))
-        gap, at = min(
-            (max(row.starts[one] - moment, moment - row.ends[one], 0), one)
-            for one in (max(0, at - 1), min(at, len(row.spans) - 1))
+        row = trace.rows[number]
+        time = frame.x.value(x) * MS
+        tolerance = (frame.x.value(x + 3) - frame.x.value(x)) * MS
+        after = int(row.ends.searchsorted(np.int64(min(max(time, -1), trace.length))))
+        distance, nearest = min(
+            (max(row.starts[index] - time, time - row.ends[index], 0), index)
+            for index in (max(0, after - 1), min(after, len(row.spans) - 1))
         )
-        span = int(row.spans[at])
-        return (
-            Pick(f"span {span}", trace.names[trace.name_codes[span]], facts_of(trace, span)) if gap <= reach else None
-        )
+        if distance <= tolerance:
+            span = int(row.spans[nearest])
+            return Pick(f"span {span}", trace.names[trace.name_codes[span]], span_details(trace, span))
+        return None
 
     def outline(self, frame: Frame, key: str) -> Shape | None:
         if (span := span_in(key)) is None or span >= len(self._trace.starts):
@@ -159,11 +179,12 @@ class _SpanLayer(LineLayer):
 
 
 def span_in(key: str | None) -> int | None:
-    return int(key[5:]) if key and key.startswith("span ") else None
+    return int(key.removeprefix("span ")) if key and key.startswith("span ") else None
 
 
-def timeline_figure(trace: Trace, emphasis: SpanHighlight) -> Figure:
-    headings, threads = [], trace.raw.threads
+def timeline_figure(trace: Trace, highlight: SpanHighlight) -> Figure:
+    headings = []
+    threads = trace.raw.threads
     for number, row in enumerate(trace.rows):
         if not len(row.spans) and (not number or threads[trace.rows[number - 1].thread].pid != threads[row.thread].pid):
             headings.append((number + 1, f"{threads[row.thread].process}:"))
@@ -171,10 +192,10 @@ def timeline_figure(trace: Trace, emphasis: SpanHighlight) -> Figure:
             headings.append((number + 1, threads[row.thread].name))
     rows = Axis(
         "",
-        extent=(0.5, max(len(trace.rows), _LEAST_ROWS) + 0.5),
+        extent=(0.5, max(len(trace.rows), _MIN_ROWS) + 0.5),
         names=lambda _: "",
         room="M" * 14,
         headings=tuple(headings),
     )
-    layer = _SpanLayer(trace, emphasis)
+    layer = _SpanLayer(trace, highlight)
     return Figure(TITLE, time_axis(trace), rows, (layer,), picker=layer, legend=())

@@ -1,4 +1,4 @@
-"""The fields of Chrome's trace events that go into columns. msgspec passes over the rest without making objects."""
+"""The fields of Chrome's trace events that go into columns. msgspec skips other fields without creating objects."""
 
 from collections import defaultdict
 from decimal import Decimal
@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from tbdesk.features.traces.model import Ints, SpanRole
 
 UNTIMED = np.iinfo(np.int64).min
-_EXACT, _FARTHEST = 2**43, 2**51  # Microseconds: up to which a float64 holds nanoseconds, and from the first event.
-_ROLES = {
+_MAX_EXACT_US = 2**43  # Up to this many microseconds, a float64 is precise to the nanosecond.
+_MAX_OFFSET_US = 2**51  # An event that is further than this from the first event is invalid.
+_ROLE_OF_CATEGORY = {
     **dict.fromkeys(("cpu_op", "operator"), SpanRole.OPERATOR),
     "user_annotation": SpanRole.RANGE,
     **dict.fromkeys(("cuda_runtime", "cuda_driver", "runtime", "xpu_runtime", "privateuse1_runtime"), SpanRole.RUNTIME),
@@ -23,7 +24,7 @@ _ROLES = {
     **dict.fromkeys(("gpu_memset", "memset"), SpanRole.FILL),
     **dict.fromkeys(("gpu_user_annotation", "cuda_sync", "trace"), SpanRole.NO_WORK),
 }
-_RANGES = {
+_ROLE_OF_PREFIX = {
     "IteratorGetNextOp::DoCompute": SpanRole.INPUT,
     "ProfilerStep#": SpanRole.STEP,
     "enumerate(DataLoader)#": SpanRole.INPUT,
@@ -61,15 +62,15 @@ class _AllArguments(msgspec.Struct, gc=False):
     args: msgspec.Raw = msgspec.Raw(b"null")
 
 
-_events = msgspec.json.Decoder(list[ChromeEvent])
-_exact = msgspec.json.Decoder(list[_ExactTimestamp])
-_whole = msgspec.json.Decoder(list[_AllArguments])
+_event_decoder = msgspec.json.Decoder(list[ChromeEvent])
+_timestamp_decoder = msgspec.json.Decoder(list[_ExactTimestamp])
+_arguments_decoder = msgspec.json.Decoder(list[_AllArguments])
 key_of = attrgetter("ph", "name", "cat", "pid", "tid")
 
 
 def decode(text: bytes) -> list[ChromeEvent] | None:
     try:
-        return _events.decode(text)
+        return _event_decoder.decode(text)
     except (msgspec.MsgspecError, ValueError, RecursionError):
         return None
 
@@ -81,32 +82,37 @@ def all_arguments(text: bytes, rows: list[int]) -> list[dict[str, Any]]:
         except (msgspec.MsgspecError, ValueError, RecursionError):
             return {}
 
-    events = _whole.decode(text) if rows else []
+    events = _arguments_decoder.decode(text) if rows else []
     return [parsed(events[row].args) for row in rows]
 
 
 def role_of(phase: str, name: str, category: str, arguments: EventArguments) -> SpanRole:
     if phase in ("i", "I"):
         return SpanRole.INSTANT
-    role = _ROLES.get(category.lower(), SpanRole.OTHER)
-    if role is SpanRole.OTHER and arguments.step_num is not None:  # These two are JAX's and TensorFlow's.
+    role = _ROLE_OF_CATEGORY.get(category.lower(), SpanRole.OTHER)
+    # JAX and TensorFlow mark their steps and operators with these two arguments.
+    if role is SpanRole.OTHER and arguments.step_num is not None:
         return SpanRole.STEP
     if role is SpanRole.OTHER and arguments.hlo_op is not None:
         return SpanRole.OPERATOR
-    named = (own for start, own in _RANGES.items() if name.lstrip().startswith(start))
-    return next(named, role) if role in (SpanRole.OPERATOR, SpanRole.RANGE, SpanRole.OTHER) else role
+    if role in (SpanRole.OPERATOR, SpanRole.RANGE, SpanRole.OTHER):
+        for prefix, prefix_role in _ROLE_OF_PREFIX.items():
+            if name.lstrip().startswith(prefix):
+                return prefix_role
+    return role
 
 
 def numbering() -> defaultdict[Any, int]:
+    """Returns a dict that gives each new key the next number."""
     return defaultdict(count().__next__)
 
 
 def floats(values: list[Any]) -> NDArray[np.float64]:
-    """NaN for whatever is no number."""
+    """A value that is not a number becomes NaN."""
     try:
         return np.fromiter(values, np.float64, len(values))
     except (TypeError, ValueError, OverflowError):
-        return np.array([float(one) if (one := _decimal(value)).is_finite() else np.nan for value in values])
+        return np.array([float(number) if number.is_finite() else np.nan for number in map(_decimal, values)])
 
 
 def _decimal(value: Any) -> Decimal:
@@ -118,28 +124,33 @@ def _decimal(value: Any) -> Decimal:
 
 
 class TimestampConverter:
-    """Time stamps as nanoseconds from the first of them, exactly."""
+    """Converts time stamps to nanoseconds since the first time stamp, without losing precision."""
 
     def __init__(self) -> None:
         self.origin: int | None = None
-        """In microseconds."""
+        """The first time stamp, in microseconds."""
 
     def times(self, events: list[ChromeEvent], text: bytes, is_timed: NDArray[np.bool_]) -> Ints:
         stamps = [event.ts for event in events]
         values = floats(stamps)
-        is_timed = is_timed & (abs(values) < 1e30)  # Or a first one that is absurd would be the origin.
+        is_timed = is_timed & (abs(values) < 1e30)  # Otherwise an absurd first time stamp would become the origin.
         if not is_timed.any():
             return np.full(len(events), UNTIMED)
-        origin = self.origin = int(values[is_timed.argmax()]) if self.origin is None else self.origin
-        since, largest = np.where(is_timed, values - origin, 0), abs(values[is_timed]).max()
-        is_timed &= abs(since) < _FARTHEST
-        if largest < _EXACT or (largest < 2**53 and not {float, str} & set(map(type, stamps))):
-            whole = np.floor(since := since * is_timed)
-            found = whole.astype(np.int64) * 1000 + ((since - whole) * 1000).round().astype(np.int64)
+        if self.origin is None:
+            self.origin = int(values[is_timed.argmax()])
+        origin = self.origin
+        offsets = np.where(is_timed, values - origin, 0)
+        largest = abs(values[is_timed]).max()
+        is_timed &= abs(offsets) < _MAX_OFFSET_US
+        # Whole numbers are exact in a float64 up to 2**53.
+        if largest < _MAX_EXACT_US or (largest < 2**53 and not {float, str} & set(map(type, stamps))):
+            offsets = np.where(is_timed, offsets, 0)
+            whole = np.floor(offsets)
+            times = whole.astype(np.int64) * 1000 + ((offsets - whole) * 1000).round().astype(np.int64)
         else:
-            exact = zip(_exact.decode(text), is_timed, strict=True)
-            numbers = (_decimal(bytes(one.ts).decode()) if is_used else Decimal("nan") for one, is_used in exact)
-            found = np.array(
-                [round((one - origin) * 1000) if one.is_finite() else UNTIMED for one in numbers], np.int64
+            exact = zip(_timestamp_decoder.decode(text), is_timed, strict=True)
+            numbers = (_decimal(bytes(event.ts).decode()) if is_used else Decimal("nan") for event, is_used in exact)
+            times = np.array(
+                [round((number - origin) * 1000) if number.is_finite() else UNTIMED for number in numbers], np.int64
             )
-        return np.where(is_timed, found, UNTIMED)
+        return np.where(is_timed, times, UNTIMED)

@@ -1,4 +1,4 @@
-"""Cuts a trace's list of events into pieces that are valid JSON, however the file ends or is damaged."""
+"""Splits a trace's list of events into chunks of valid JSON, even if the file is truncated or damaged."""
 
 import json
 import re
@@ -10,107 +10,145 @@ from tbdesk.formats.lines.source import TextSource
 from tbdesk.storage import headroom, volumes
 
 T = TypeVar("T")
-SIZE, _LONGEST = 256 << 10, 64 << 20
-_START = re.compile(rb'\A\s*\[|"traceEvents"\s*:\s*\[')
-_BETWEEN = re.compile(rb'\}\s*,\s*(?=\{\s*"(?:ph|name|cat|pid|tid|ts|dur|args|id|bp|s)"\s*:)')
-_BLANK, _NEXT = re.compile(r"[\s,]*", re.ASCII), re.compile(r'\{\s*"(?:ph|name|cat|pid|tid|ts|dur|args|id)"\s*:')
-_MOST_LISTED = 20
+SIZE = 256 << 10
+_MAX_EVENT_SIZE = 64 << 20
+_MAX_LISTED_PROBLEMS = 20
+_LIST_START = re.compile(rb'\A\s*\[|"traceEvents"\s*:\s*\[')
+_BETWEEN_EVENTS = re.compile(rb'\}\s*,\s*(?=\{\s*"(?:ph|name|cat|pid|tid|ts|dur|args|id|bp|s)"\s*:)')
+_EVENT_START = re.compile(r'\{\s*"(?:ph|name|cat|pid|tid|ts|dur|args|id)"\s*:')
+_SEPARATORS = re.compile(r"[\s,]*", re.ASCII)
 
 
 class Chunks:
     def __init__(self, path: str, size: int, report: Callable[[int, int], None]) -> None:
-        self._path, self._size, self._report = path, size, report
-        self.troubles: list[str] = []
-        self.around = b""
-        """What stands before and after the events."""
-        self._skipped = 0
+        self._path = path
+        self._file_size = size
+        self._report = report
+        self.problems: list[str] = []
+        self.outside_events = b""
+        """The text before and after the list of events."""
+        self._skipped_count = 0
 
     def read(self, decode: Callable[[bytes], T | None]) -> Iterator[tuple[bytes, T]]:
-        """`decode` takes a JSON list, and gives None if it is no list of events."""
-        pieces, data = self._pieces(), b""
-        while not (start := _START.search(data)):
-            if (more := _at_least(pieces, max(SIZE, len(data)))) == b"" or len(data) > _LONGEST:
+        """Yields the text and events of each chunk. `decode` returns None for a JSON list of anything but events."""
+        pieces = self._pieces()
+        data = b""
+        while not (start := _LIST_START.search(data)):
+            more = _read_at_least(pieces, max(SIZE, len(data)))
+            if not more or len(data) > _MAX_EVENT_SIZE:
                 raise TraceError("it has no list of events")
             data += more
-        self.around, data, offset = data[: start.end()], data[start.end() :], start.end()
-        wanted, is_closed = SIZE, False
-        while not is_closed:
-            if headroom.is_short(offset // 4):  # Nesting the spans takes about that much.
-                self.troubles.append(f"reading stopped at byte {offset:,} of its text, as memory would run out")
+        offset = start.end()
+        self.outside_events, data = data[:offset], data[offset:]
+        read_size = SIZE
+        list_has_ended = False
+        while not list_has_ended:
+            if headroom.is_short(offset // 4):  # Nesting the spans needs about this much memory.
+                self.problems.append(f"reading stopped at byte {offset:,} of its text, as memory would run out")
                 return
-            data += (more := _at_least(pieces, wanted))
-            cuts = list(_BETWEEN.finditer(data, max(0, len(data) - 4000))) or list(_BETWEEN.finditer(data))
-            if more and cuts and (events := decode(text := b"[%b]" % data[: cuts[-1].start() + 1].lstrip(b" \t\r\n,"))):
+            more = _read_at_least(pieces, read_size)
+            data += more
+            boundary = _last_boundary(data) if more else None
+            events = None
+            if boundary:
+                text = b"[%b]" % data[: boundary.start() + 1].lstrip(b" \t\r\n,")
+                events = decode(text)
+            if boundary and events:
                 yield text, events
-                used = cuts[-1].end()
+                used = boundary.end()
             else:
-                sound, used, is_closed = self._one_by_one(data, offset, is_last=not more)
-                yield from self._decoded(sound, decode)
-            data, offset, wanted = data[used:], offset + used, SIZE if used else len(data)
-            if not more or (not used and len(data) > _LONGEST):
+                values, used, list_has_ended = self._split_values(data, offset, is_last=not more)
+                yield from self._decode_values(values, decode)
+            data = data[used:]
+            offset += used
+            read_size = SIZE if used else len(data)
+            if not more or (not used and len(data) > _MAX_EVENT_SIZE):
                 break
-        if is_closed:
-            self.around += data + _at_least(pieces, 16 * SIZE)
-        elif data.strip(b" \t\r\n,") or self.around.lstrip().startswith(b"{"):
-            self.troubles.append(f"it breaks off at byte {offset:,} of its text; all events before that were read")
-        if self._skipped > _MOST_LISTED:
-            self.troubles.append(f"{self._skipped - _MOST_LISTED:,} more events were skipped")
+        if list_has_ended:
+            self.outside_events += data + _read_at_least(pieces, 16 * SIZE)
+        elif data.strip(b" \t\r\n,") or self.outside_events.lstrip().startswith(b"{"):
+            self.problems.append(f"it breaks off at byte {offset:,} of its text; all events before that were read")
+        if self._skipped_count > _MAX_LISTED_PROBLEMS:
+            self.problems.append(f"{self._skipped_count - _MAX_LISTED_PROBLEMS:,} more events were skipped")
 
     def _pieces(self) -> Iterator[bytes]:
         source = TextSource()
         with volumes.open_file(self._path) as file:
-            while (piece := source.read(file, self._size, SIZE)) is not None:
-                self._report(source.position, self._size)
+            while (piece := source.read(file, self._file_size, SIZE)) is not None:
+                self._report(source.position, self._file_size)
                 yield piece
-        self.troubles += filter(None, [source.fault])
+        if source.fault:
+            self.problems.append(source.fault)
 
-    def skip(self, cause: str) -> None:
-        self._skipped += 1
-        self.troubles += [cause] * (self._skipped <= _MOST_LISTED)
+    def _note_skipped(self, message: str) -> None:
+        self._skipped_count += 1
+        if self._skipped_count <= _MAX_LISTED_PROBLEMS:
+            self.problems.append(message)
 
-    def _one_by_one(self, data: bytes, offset: int, is_last: bool) -> tuple[list[tuple[int, bytes]], int, bool]:
-        """The whole values and their offsets, the bytes used, and whether the list has ended."""
-        text, decoder, at, found = data.decode("latin-1"), json.JSONDecoder(strict=False), 0, []
-        while (at := _BLANK.match(text, at).end()) < len(text) and text[at] != "]":  # type: ignore[union-attr]
+    def _split_values(self, data: bytes, offset: int, is_last: bool) -> tuple[list[tuple[int, bytes]], int, bool]:
+        """Returns the complete JSON values with their offsets, the bytes used, and whether the list has ended."""
+        text = data.decode("latin-1")
+        decoder = json.JSONDecoder(strict=False)
+        values = []
+        at = 0
+        while True:
+            at = _SEPARATORS.match(text, at).end()  # type: ignore[union-attr]
+            if at >= len(text) or text[at] == "]":
+                break
             try:
                 end = decoder.raw_decode(text, at)[1]
-                found.append((offset + at, data[at:end]))
+                values.append((offset + at, data[at:end]))
             except (ValueError, RecursionError) as error:
-                place = getattr(error, "pos", at)
-                is_unfinished = place > len(text) - 16 or str(error).startswith("Unterminated")
-                if (is_unfinished and not is_last) or not (following := _NEXT.search(text, max(at + 1, place - 16))):
+                error_at = getattr(error, "pos", at)
+                is_unfinished = error_at > len(text) - 16 or str(error).startswith("Unterminated")
+                if is_unfinished and not is_last:
                     break
-                self.skip(
-                    f"the text from byte {offset + at:,} to {offset + following.start():,} is no JSON, and was skipped"
+                next_event = _EVENT_START.search(text, max(at + 1, error_at - 16))
+                if not next_event:
+                    break
+                end = next_event.start()
+                self._note_skipped(
+                    f"the text from byte {offset + at:,} to {offset + end:,} is no JSON, and was skipped"
                 )
-                end = following.start()
             at = end
-        return found, at, text[at : at + 1] == "]"
+        return values, at, text[at : at + 1] == "]"
 
-    def _decoded(
-        self, sound: list[tuple[int, bytes]], decode: Callable[[bytes], T | None]
+    def _decode_values(
+        self, values: list[tuple[int, bytes]], decode: Callable[[bytes], T | None]
     ) -> Iterator[tuple[bytes, T]]:
-        """Halving finds the few that are at fault."""
-        if sound and (events := decode(text := b"[%b]" % b",".join(one for _, one in sound))):
+        """Finds the few values that cannot be decoded by splitting the list in halves."""
+        if not values:
+            return
+        text = b"[%b]" % b",".join(value for _, value in values)
+        if events := decode(text):
             yield text, events
-        elif len(sound) > 1:
-            yield from self._decoded(sound[: len(sound) // 2], decode)
-            yield from self._decoded(sound[len(sound) // 2 :], decode)
-        elif sound and (events := decode(text := _mended(sound[0][1]))):
-            yield text, events
-        elif sound:
-            self.skip(f"the event at byte {sound[0][0]:,} has a field of the wrong type, and was skipped")
+        elif len(values) > 1:
+            yield from self._decode_values(values[: len(values) // 2], decode)
+            yield from self._decode_values(values[len(values) // 2 :], decode)
+        else:
+            offset, value = values[0]
+            text = _repaired(value)
+            if events := decode(text):
+                yield text, events
+            else:
+                self._note_skipped(f"the event at byte {offset:,} has a field of the wrong type, and was skipped")
 
 
-def _mended(event: bytes) -> bytes:
-    """Kineto writes NaN, line ends in names, and bytes that are no UTF-8."""
+def _last_boundary(data: bytes) -> re.Match[bytes] | None:
+    """Finds the last place that looks like the gap between two events. The end of `data` is searched first."""
+    matches = list(_BETWEEN_EVENTS.finditer(data, max(0, len(data) - 4000))) or list(_BETWEEN_EVENTS.finditer(data))
+    return matches[-1] if matches else None
+
+
+def _repaired(event: bytes) -> bytes:
+    """Returns valid JSON for an event. Kineto writes NaN, line breaks in names, and invalid UTF-8."""
     try:
         return json.dumps([json.loads(event.decode(errors="replace"), strict=False, parse_constant=str)]).encode()
     except (ValueError, RecursionError):
         return b""
 
 
-def _at_least(pieces: Iterator[bytes], size: int) -> bytes:
+def _read_at_least(pieces: Iterator[bytes], size: int) -> bytes:
     parts = []
     while size > 0 and (piece := next(pieces, None)) is not None:
         parts.append(piece)

@@ -1,4 +1,4 @@
-"""Reads TensorFlow's and JAX's XSpace into columns. It takes long, so it is not for the GUI thread."""
+"""Reads the XSpace files of TensorFlow and JAX into columns. This is too slow for the GUI thread."""
 
 import re
 from array import array
@@ -42,12 +42,13 @@ _SCHEMA: Schema = {
         7: "oneof:value uint64 reference",
     },
 }
-_WAITS = ("IteratorGetNextOp::DoCompute", "IteratorGetNextAsOptionalOp::DoCompute")
-_DERIVED = re.compile("Steps|XLA Modules|XLA TraceMe|Framework|TensorFlow|Source|Launch Stats|Name Scope|XLA Ops")
+_INPUT_OPS = ("IteratorGetNextOp::DoCompute", "IteratorGetNextAsOptionalOp::DoCompute")
+# These lines of a device summarise its other lines, so their spans are not additional work.
+_DERIVED_LINE = re.compile("Steps|XLA Modules|XLA TraceMe|Framework|TensorFlow|Source|Launch Stats|Name Scope|XLA Ops")
 
 
 @cache
-def _classes() -> dict[str, Any]:
+def message_classes() -> dict[str, Any]:
     return build_messages("xspace", _SCHEMA)
 
 
@@ -58,147 +59,159 @@ class _Plane:
         self.stat_names = {entry.key: decoded(entry.value.name) for entry in message.stat_names}
 
     def stats(self, stats: Iterable[Any]) -> dict[str, Any]:
-        found = {}
+        by_name = {}
         for stat in stats:
-            if form := stat.WhichOneof("value"):
-                value = getattr(stat, form)
-                value = (
-                    self.stat_names.get(value, "")
-                    if form == "reference"
-                    else decoded(value)
-                    if form == "text"
-                    else value
-                )
-                found[self.stat_names.get(stat.kind, str(stat.kind))] = value
-        return found
+            if field := stat.WhichOneof("value"):
+                value = getattr(stat, field)
+                if field == "reference":
+                    value = self.stat_names.get(value, "")
+                elif field == "text":
+                    value = decoded(value)
+                by_name[self.stat_names.get(stat.kind, str(stat.kind))] = value
+        return by_name
+
+    def arguments(self, event: Any) -> dict[str, Any]:
+        return self.stats([*getattr(self.kinds.get(event.kind), "stats", ()), *event.stats])
+
+    def stat_kinds(self, name: str) -> set[int]:
+        return {kind for kind, stat_name in self.stat_names.items() if stat_name == name}
 
     def site(self, event: Any, is_step: bool, is_linked: bool, is_instant: bool, thread: int, line: str) -> SpanSite:
-        kind = event.kind
-        name, shown = (decoded(getattr(self.kinds.get(kind), field, b"")) for field in ("name", "display_name"))
+        metadata = self.kinds.get(event.kind)
+        name = decoded(getattr(metadata, "name", b""))
+        display_name = decoded(getattr(metadata, "display_name", b""))
+        is_device = self.name.startswith("/device:")
         if is_step:
-            role = SpanRole.STEP if not self.name.startswith("/device:") else SpanRole.NO_WORK
+            role = SpanRole.NO_WORK if is_device else SpanRole.STEP
         elif is_instant:
             role = SpanRole.INSTANT
-        elif self.name.startswith("/device:"):
-            is_work = line == "XLA Ops" if ":TPU:" in self.name else not _DERIVED.search(line)
-            role = (
-                SpanRole.NO_WORK
-                if not is_work
-                else SpanRole.COPY
-                if "Memcpy" in name
-                else SpanRole.FILL
-                if "Memset" in name
-                else SpanRole.KERNEL
-            )
+        elif is_device:
+            role = self._role_on_device(name, line)
+        elif name in _INPUT_OPS:
+            role = SpanRole.INPUT
+        elif is_linked:
+            role = SpanRole.RUNTIME
+        elif display_name or "hlo_op" in self.arguments(event):
+            role = SpanRole.OPERATOR
         else:
-            is_op = shown or "hlo_op" in self.stats([*getattr(self.kinds.get(kind), "stats", ()), *event.stats])
-            role = (
-                SpanRole.INPUT
-                if name in _WAITS
-                else SpanRole.RUNTIME
-                if is_linked
-                else SpanRole.OPERATOR
-                if is_op
-                else SpanRole.OTHER
-            )
-        return SpanSite(name, shown, thread, role)
+            role = SpanRole.OTHER
+        return SpanSite(name, display_name, thread, role)
+
+    def _role_on_device(self, name: str, line: str) -> SpanRole:
+        is_work = line == "XLA Ops" if ":TPU:" in self.name else not _DERIVED_LINE.search(line)
+        if not is_work:
+            return SpanRole.NO_WORK
+        if "Memcpy" in name:
+            return SpanRole.COPY
+        if "Memset" in name:
+            return SpanRole.FILL
+        return SpanRole.KERNEL
 
 
-def _arguments(firsts: list[int], lines: list[tuple[_Plane, bytes]], number: int) -> dict[str, Any]:
-    plane, data = lines[place := bisect_right(firsts, number) - 1]
-    event = _classes()["Line"].FromString(data).events[number - firsts[place]]
-    return plane.stats([*getattr(plane.kinds.get(event.kind), "stats", ()), *event.stats])
+def _arguments(line_starts: list[int], lines: list[tuple[_Plane, bytes]], number: int) -> dict[str, Any]:
+    index = bisect_right(line_starts, number) - 1
+    plane, data = lines[index]
+    return plane.arguments(message_classes()["Line"].FromString(data).events[number - line_starts[index]])
 
 
-def _planes(path: str, size: int, troubles: list[str]) -> list[Any]:
-    """A plane that is damaged, or cut off, costs only itself."""
+def _read_planes(path: str, size: int, problems: list[str]) -> list[Any]:
+    """Each plane is parsed separately, so that a damaged or truncated plane does not affect the others."""
     if size >= 2**31:
         raise TraceError("it is larger than protobuf's 2 GiB")
     headroom.require(2 * size)
     with volumes.open_file(path) as file:
-        data, planes, at = memoryview(file.readall()), [], 0
-    while (
-        at < len(data)
-        and data[at] & 7 == 2
-        and (length := re.match(b"[\x80-\xff]{0,5}[\0-\x7f]", data[at + 1 : at + 7]))
-    ):
-        start = at + 1 + length.end()
-        end = start + sum((byte & 0x7F) << 7 * place for place, byte in enumerate(bytes(length[0])))
+        data = memoryview(file.readall())
+    planes = []
+    at = 0
+    while at < len(data) and data[at] & 7 == 2:  # Wire type 2 is a field with a length.
+        varint = re.match(b"[\x80-\xff]{0,5}[\0-\x7f]", data[at + 1 : at + 7])
+        if not varint:
+            break
+        start = at + 1 + varint.end()
+        end = start + sum((byte & 0x7F) << 7 * index for index, byte in enumerate(bytes(varint[0])))
         if end > len(data):
             break
-        try:
-            planes += [_classes()["Plane"].FromString(bytes(data[start:end]))] if data[at] == 0x0A else []
-        except DecodeError:
-            troubles.append(f"the plane at byte {at:,} is damaged, and was skipped")
+        if data[at] == 0x0A:  # Field 1 has the planes.
+            try:
+                planes.append(message_classes()["Plane"].FromString(bytes(data[start:end])))
+            except DecodeError:
+                problems.append(f"the plane at byte {at:,} is damaged, and was skipped")
         at = end
-    troubles += [f"it is cut off or damaged at byte {at:,}; the planes before that were read"] * (at < len(data))
+    if at < len(data):
+        problems.append(f"it is cut off or damaged at byte {at:,}; the planes before that were read")
     return planes
 
 
+def _origin(first_time: int, profile_start: Any) -> int | None:
+    """Times in an XSpace count either from 1970 or from the start of the profile."""
+    if first_time > 3e17:
+        return first_time
+    if isinstance(profile_start, int) and 3e17 < profile_start < 4e18:
+        return first_time + profile_start
+    return None
+
+
 def read_xspace(path: str, size: int, report: Callable[[int, int], None]) -> RawTrace:
-    troubles, threads, sites, facts = list[str](), list[TraceThread](), list[SpanSite](), []
-    firsts, lines, cells = [0], list[tuple[_Plane, bytes]](), array("q")
-    began = done = 0
-    for message in _planes(path, size, troubles):
-        plane, before = _Plane(message), firsts[-1]
-        began = plane.stats(message.stats).get("profile_start_time", began)
-        steps, links = (
-            {key for key, own in plane.stat_names.items() if own == name} for name in ("step_num", "correlation_id")
-        )
+    problems: list[str] = []
+    threads: list[TraceThread] = []
+    sites: list[SpanSite] = []
+    plane_facts = []
+    lines: list[tuple[_Plane, bytes]] = []
+    line_starts = [0]  # The number of each line's first event.
+    span_fields = array("q")  # Five numbers for each span, in the order of the fields of Spans.
+    profile_start = 0
+    bytes_read = 0
+    for message in _read_planes(path, size, problems):
+        plane = _Plane(message)
+        events_before = line_starts[-1]
+        profile_start = plane.stats(message.stats).get("profile_start_time", profile_start)
+        step_kinds = plane.stat_kinds("step_num")
+        correlation_kinds = plane.stat_kinds("correlation_id")
         for data in message.lines:
             try:
-                line = _classes()["Line"].FromString(data)
+                line = message_classes()["Line"].FromString(data)
             except DecodeError:
-                troubles.append(f"a line of {plane.name} is damaged, and was skipped")
+                problems.append(f"a line of {plane.name} is damaged, and was skipped")
                 continue
-            name, codes, done = (
-                decoded(line.display_name or line.name) or f"thread {line.id}",
-                dict[Any, int](),
-                done + len(data),
-            )
-            for number, event in enumerate(line.events, firsts[-1]):
+            name = decoded(line.display_name or line.name) or f"thread {line.id}"
+            site_codes: dict[Any, int] = {}
+            for number, event in enumerate(line.events, line_starts[-1]):
                 if not number % 4096:
-                    report(done - len(data), size)
-                step = link = None
+                    report(bytes_read, size)
+                is_step = False
+                correlation = -1
                 for stat in event.stats:
-                    step = stat.whole or stat.unsigned if stat.kind in steps else step
-                    link = (stat.whole or stat.unsigned) % 2**62 if stat.kind in links else link
-                if event.occurrences or event.duration < 0 or abs(line.start) >= 2**62:  # A total has no place in time.
+                    if stat.kind in step_kinds:
+                        is_step = True
+                    if stat.kind in correlation_kinds:
+                        correlation = (stat.whole or stat.unsigned) % 2**62
+                # An event with occurrences is a total, which has no place on the timeline.
+                if event.occurrences or event.duration < 0 or abs(line.start) >= 2**62:
                     continue
-                if (key := (event.kind, step is not None, link is not None, not event.duration)) not in codes:
-                    codes[key] = len(sites)
+                key = event.kind, is_step, correlation >= 0, not event.duration
+                if key not in site_codes:
+                    site_codes[key] = len(sites)
                     sites.append(plane.site(event, *key[1:], len(threads), name))
                 start = event.offset // 1000
-                cells.extend(
-                    (
-                        codes[key],
-                        line.start + start,
-                        (event.offset + event.duration) // 1000 - start,
-                        -1 if link is None else link,
-                        number,
-                    )
-                )
+                duration = (event.offset + event.duration) // 1000 - start
+                span_fields.extend((site_codes[key], line.start + start, duration, correlation, number))
+            bytes_read += len(data)
             threads.append(TraceThread(plane.name, name, plane.name, str(line.id)))
             lines.append((plane, data))
-            firsts.append(firsts[-1] + len(line.events))
-        facts.append({"name": plane.name, "lines": len(message.lines), "events": firsts[-1] - before})
-    codes_, starts, *rest = np.frombuffer(cells, np.int64).reshape(-1, 5).T
-    first, nothing = int(starts.min()) if len(starts) else 0, np.empty(0, np.int64)
-    origin = first if first > 3e17 else first + began if isinstance(began, int) and 3e17 < began < 4e18 else None
-    spans, arrows = (
-        Spans(codes_.astype(np.int32), starts - first, *rest),
-        FlowEnds(nothing, nothing.astype(np.int32), nothing),
-    )
+            line_starts.append(line_starts[-1] + len(line.events))
+        plane_facts.append({"name": plane.name, "lines": len(message.lines), "events": line_starts[-1] - events_before})
+    span_sites, starts, durations, correlations, events = np.frombuffer(span_fields, np.int64).reshape(-1, 5).T
+    first_time = int(starts.min()) if len(starts) else 0
     return RawTrace(
-        "xplane",
-        threads,
-        sites,
-        spans,
-        arrows,
-        {},
-        {},
-        origin,
-        partial(_arguments, firsts, lines),
-        {"planes": facts},
-        troubles,
+        format="xplane",
+        threads=threads,
+        sites=sites,
+        spans=Spans(span_sites.astype(np.int32), starts - first_time, durations, correlations, events),
+        flow_ends=FlowEnds(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.int64)),
+        memory={},
+        counters={},
+        origin=_origin(first_time, profile_start),
+        arguments=partial(_arguments, line_starts, lines),
+        facts={"planes": plane_facts},
+        problems=problems,
     )

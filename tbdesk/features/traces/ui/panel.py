@@ -1,5 +1,6 @@
 """The Trace panel."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -26,7 +27,7 @@ from tbdesk.ui.verdict import VerdictBox
 from tbdesk.workspace.charts import ChartView, Limits
 
 _KEYS = {"w": (2 / 3, 0), "s": (1.5, 0), "a": (1, -0.15), "d": (1, 0.15)}
-"""How each changes the width in view, and by what share of it the view moves."""
+"""For each key, the factor for the visible width, and the share of that width by which the view moves."""
 _ROWS_AROUND = 10
 
 
@@ -34,30 +35,35 @@ class TracePanel(BoardPanel):
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, "trace")
         self.state = context.shared(TraceState)
-        self.emphasis, self.matches = SpanHighlight(), np.empty(0, np.intp)
+        self.highlight = SpanHighlight()
+        self.matches = np.empty(0, np.intp)
         self._trace: Trace | None = None
-        self._summarised: Limits | None = None
-        self.verdict, self.tables, self.found = VerdictBox(), TraceTables(), widgets.label(role="muted")
-        self.chooser, self.search = self.state.chooser(), widgets.filter_box("Search spans")
+        self._summarised_limits: Limits | None = None
+        self.verdict = VerdictBox()
+        self.tables = TraceTables()
+        self.match_count = widgets.label(role="muted")
+        self.chooser = self.state.chooser()
+        self.search = widgets.filter_box("Search spans")
         self.search.setToolTip("Part of a name. Enter goes to the next span that has it")
         self.search.setMinimumWidth(110)
         self.search.textChanged.connect(self._find)
-        self.search.returnPressed.connect(partial(self._go, 1))
+        self.search.returnPressed.connect(partial(self._go_to_match, 1))
         self.slowest = widgets.button(
             "Go to Slowest Step", self._go_to_slowest, tip="Zoom to it, so that the tables sum up only that step"
         )
-        bar = widgets.row(self.chooser, self.slowest, self.search, self.found, None, self.save)
+        bar = widgets.row(self.chooser, self.slowest, self.search, self.match_count, None, self.save)
         split = widgets.splitter(True, (self.grid, 7), (self.tables, 5), gap=4)
         top = widgets.column(self.verdict, bar, margins=(12, 10, 12, 2), spacing=9)
-        self.setLayout(layout := widgets.column(top, split, margins=(0, 1, 0, 0)))
+        layout = widgets.column(top, split, margins=(0, 1, 0, 0))
+        self.setLayout(layout)
         layout.setStretchFactor(split, 1)
         for table in (self.tables.operators, self.tables.kernels):
-            table.name_chosen.connect(self._mark_name)
-            table.doubleClicked.connect(lambda: self._go(1))
-            table.entered_row.connect(lambda: self._go(1))
+            table.name_chosen.connect(self._match_name)
+            table.doubleClicked.connect(lambda: self._go_to_match(1))
+            table.entered_row.connect(lambda: self._go_to_match(1))
         self.group.is_linear = True
         self.group.share(AXIS, self.state.time_axis)
-        self.group.clicked.connect(self._take_click)
+        self.group.clicked.connect(self._select_clicked)
         self.group.view_changed.connect(self._summarise)
         self.state.changed.connect(self._show)
         self.state.replaced.connect(self.group.fit_all)
@@ -67,24 +73,18 @@ class TracePanel(BoardPanel):
         self.state.watch("trace", self.is_in_view)
 
     def show_source(self, source: Snapshot) -> None:
-        if (names := traces_in(source)) and self.state.name not in names:
-            self.state.choose(next(iter(names)))
+        names = list(traces_in(source))
+        if names and self.state.name not in names:
+            self.state.choose(names[0])
 
     def panel_actions(self) -> PanelActions:
-        panel_actions = (
-            {PanelAction.RESTORE: self._clear} if self.emphasis.selected is not None or len(self.matches) else {}
-        )
-        steps = (
-            {PanelAction.NEXT: partial(self._go, 1), PanelAction.PREVIOUS: partial(self._go, -1)}
-            if len(self.matches)
-            else {}
-        )
-        return {
-            **panel_actions,
-            **steps,
-            **super().panel_actions(),
-            PanelAction.FIND: lambda: widgets.focus_text(self.search),
-        }
+        actions: dict[PanelAction, Callable[[], object]] = {}
+        if self.highlight.selected is not None or len(self.matches):
+            actions[PanelAction.RESTORE] = self._clear
+        if len(self.matches):
+            actions[PanelAction.NEXT] = partial(self._go_to_match, 1)
+            actions[PanelAction.PREVIOUS] = partial(self._go_to_match, -1)
+        return {**actions, **super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.search)}
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         return spans_writer(self.state)
@@ -94,11 +94,15 @@ class TracePanel(BoardPanel):
         if not keys or not self._trace:
             super().keyPressEvent(event)
             return
-        (factor, shift), view, length = keys, self.group.view(TITLE), self._trace.length / MS
-        low, high = view.x.low or 0, length if view.x.high is None else view.x.high
-        at = cursor if (cursor := self.group.cursor(TITLE)) is not None and low < cursor < high else (low + high) / 2
+        factor, shift = keys
+        view = self.group.view(TITLE)
+        length = self._trace.length / MS
+        low = view.x.low or 0
+        high = length if view.x.high is None else view.x.high
+        cursor = self.group.cursor(TITLE)
+        anchor = cursor if cursor is not None and low < cursor < high else (low + high) / 2
         width = min(max((high - low) * factor, 10 / MS), length)
-        low = min(max(at - (at - low) * width / (high - low) + shift * width, 0), length - width)
+        low = min(max(anchor - (anchor - low) * width / (high - low) + shift * width, 0), length - width)
         self.group.set_view(TITLE, replace(view, x=Limits(low, low + width) if width < length else Limits()))
 
     def _show(self) -> None:
@@ -107,45 +111,50 @@ class TracePanel(BoardPanel):
             widget.setHidden(trace is None)
         self.slowest.setHidden(trace is None or steps_of(trace).slowest is None)
         if trace is None:
-            self.found.clear()
+            self.match_count.clear()
             self.show_board(Board(empty_message=state.empty_message))
         if trace is self._trace:
             return
-        self._trace, self._summarised, self.emphasis = trace, None, SpanHighlight()
+        self._trace = trace
+        self._summarised_limits = None
+        self.highlight = SpanHighlight()
         self.tables.describe(None, None)
         if trace:
-            troubles = "; ".join(trace.raw.troubles[:3]) + "; …" * (len(trace.raw.troubles) > 3)
-            self.verdict.say(*verdict_text(trace), f"{state.name}: {troubles}" if troubles else "")
+            problems = "; ".join(trace.raw.problems[:3])
+            if len(trace.raw.problems) > 3:
+                problems += "; …"
+            self.verdict.say(*verdict_text(trace), f"{state.name}: {problems}" if problems else "")
         self._find()
         self._summarise()
 
     def _summarise(self) -> None:
-        if (limits := self.group.view(TITLE).x) != self._summarised:
-            self._summarised = limits
+        if (limits := self.group.view(TITLE).x) != self._summarised_limits:
+            self._summarised_limits = limits
             self.tables.summarise(self._trace, limits)
 
     def _find(self) -> None:
         text = self.search.text().strip().casefold()
-        self._mark([text in name.casefold() for name in self._trace.names] if self._trace and text else None)
+        self._set_matches([text in name.casefold() for name in self._trace.names] if self._trace and text else None)
 
-    def _mark_name(self, code: int) -> None:
+    def _match_name(self, code: int) -> None:
         if self._trace:
             self.search.blockSignals(True)
             self.search.setText(self._trace.names[code])
             self.search.setCursorPosition(0)
             self.search.blockSignals(False)
-            self._mark([own == code for own in range(len(self._trace.names))])
+            self._set_matches([other == code for other in range(len(self._trace.names))])
 
-    def _mark(self, names: list[bool] | None) -> None:
-        trace, matches = self._trace, None if names is None else np.array(names, np.bool_)
+    def _set_matches(self, names: list[bool] | None) -> None:
+        trace = self._trace
+        matches = None if names is None else np.array(names, np.bool_)
         self.matches = np.flatnonzero(matches[trace.name_codes] if trace and matches is not None else [])
-        self.found.setText("" if matches is None else counted(len(self.matches), "span"))
-        self._emphasise(matches=matches)
+        self.match_count.setText("" if matches is None else counted(len(self.matches), "span"))
+        self._update_highlight(matches=matches)
 
-    def _emphasise(self, **changes: object) -> None:
-        self.emphasis = self.emphasis._replace(**changes)  # type: ignore[arg-type]
+    def _update_highlight(self, **changes: object) -> None:
+        self.highlight = self.highlight._replace(**changes)  # type: ignore[arg-type]
         if self._trace:
-            self.show_board(trace_board(self._trace, self.emphasis))
+            self.show_board(trace_board(self._trace, self.highlight))
 
     def _clear(self) -> None:
         self.select(None)
@@ -153,46 +162,56 @@ class TracePanel(BoardPanel):
 
     def select(self, span: int | None) -> None:
         self.tables.describe(self._trace, span)
-        self._emphasise(
+        self._update_highlight(
             selected=span, arrows=tuple(self._trace.arrows(span)) if self._trace and span is not None else ()
         )
 
-    def _take_click(self, title: str, key: str | None) -> None:
+    def _select_clicked(self, title: str, key: str | None) -> None:
         if title in (TITLE, STEPS):
-            self.select(span := span_in(key))
+            span = span_in(key)
+            self.select(span)
             if title == STEPS and span is not None:
                 self._zoom_to(span, 0)  # A margin would bring the next step into the tables.
 
     def _go_to_slowest(self) -> None:
-        if self._trace and (row := (steps := steps_of(self._trace)).slowest) is not None:
-            self.select(steps.spans[row])
-            self._zoom_to(steps.spans[row], 0)
-
-    def _go(self, way: int) -> None:
-        """To the next match in time, or the one before; spans that start together go by their place."""
-        if not self._trace or not len(spans := self.matches):
+        if not self._trace:
             return
-        starts, at = way * self._trace.starts[spans], self.emphasis.selected
-        if at is not None:
-            now = way * self._trace.starts[at]
-            if (is_later := (starts > now) | ((starts == now) & (way * spans > way * at))).any():
-                spans, starts = spans[is_later], starts[is_later]
-        self.select(span := int(spans[::way][starts[::way].argmin()]))
+        steps = steps_of(self._trace)
+        if steps.slowest is not None:
+            span = steps.spans[steps.slowest]
+            self.select(span)
+            self._zoom_to(span, 0)
+
+    def _go_to_match(self, direction: int) -> None:
+        """Goes to the next (1) or previous (-1) match in time. Spans that start together are ordered by index."""
+        spans = self.matches
+        if not self._trace or not len(spans):
+            return
+        starts = direction * self._trace.starts[spans]
+        selected = self.highlight.selected
+        if selected is not None:
+            now = direction * self._trace.starts[selected]
+            is_ahead = (starts > now) | ((starts == now) & (direction * spans > direction * selected))
+            if is_ahead.any():
+                spans, starts = spans[is_ahead], starts[is_ahead]
+        span = int(spans[::direction][starts[::direction].argmin()])
+        self.select(span)
         self._zoom_to(span, 2)
 
     def _zoom_to(self, span: int, margin: float) -> None:
         if trace := self._trace:
             start, end, row = int(trace.starts[span]), int(trace.ends[span]), int(trace.row_of[span])
-            room = max(100, (end - start) * margin if end > start else trace.length / 100)  # An instant has no scale.
+            # An instant has no duration, so its padding depends on the length of the trace.
+            padding = max(100, (end - start) * margin if end > start else trace.length / 100)
             top = max(0, min(row - 3, len(trace.rows) - 2 * _ROWS_AROUND))
             is_tall = len(trace.rows) > 3 * _ROWS_AROUND and margin > 1
             rows = Limits(top + 0.5, top + 2 * _ROWS_AROUND + 0.5) if is_tall else Limits()
-            times = Limits(max(0, start - room) / MS, min(trace.length, end + room) / MS)
+            times = Limits(max(0, start - padding) / MS, min(trace.length, end + padding) / MS)
             self.group.set_view(TITLE, ChartView(times, rows))
             self._reveal_timeline()
 
     def _reveal_timeline(self) -> None:
-        """A step's bar is out of sight of it. The search and the tables keep the keyboard."""
+        """The timeline may be scrolled out of view, as when a step's bar is clicked. The keyboard focus is kept."""
         focus = self.focusWidget()
         if self.grid.maximised != TITLE:
             self.grid.reveal(TITLE)

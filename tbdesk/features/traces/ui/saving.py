@@ -1,4 +1,4 @@
-"""What "Save data" writes for any chart of a trace: its spans."""
+"""Export Data writes the trace's spans, whichever chart of the trace it is used on."""
 
 from typing import BinaryIO
 

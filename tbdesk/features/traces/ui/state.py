@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QComboBox
 
-from tbdesk.features.traces.analysis.steps import verdict_on
+from tbdesk.features.traces.analysis.steps import verdict_of
 from tbdesk.features.traces.analysis.trace import Trace
-from tbdesk.features.traces.figures.charts import busy_levels, queue_levels
+from tbdesk.features.traces.figures.charts import busy_series, queue_series
 from tbdesk.features.traces.files import TraceFile, TraceFolder, traces_in
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.group import SharedAxis
@@ -23,8 +23,8 @@ def _shortened(name: str) -> str:
 
 
 def _prepared(trace: Trace) -> Trace:
-    """Fills the caches that the charts need. It is too slow for the GUI thread."""
-    for prepare in (verdict_on, queue_levels, busy_levels):
+    """Fills the caches that the charts need. This is too slow for the GUI thread."""
+    for prepare in (verdict_of, queue_series, busy_series):
         prepare(trace)
     return trace
 
@@ -32,12 +32,12 @@ def _prepared(trace: Trace) -> Trace:
 class TraceState(QObject):
     changed = Signal()
     replaced = Signal()
-    """Another file takes the place of the one that was shown."""
+    """Emitted when another file replaces the file that was shown."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__()
         self._context = context
-        self._preparing = LatestTaskRunner(self)
+        self._prepare_task = LatestTaskRunner(self)
         self._viewers: set[str] = set()
         self._required_path: str | None = None
         self._latest_trace: Trace | None = None
@@ -91,7 +91,7 @@ class TraceState(QObject):
         file = self.files.get(self.name)
 
         if file is None or file.path != self._required_path:
-            self._preparing.cancel()
+            self._prepare_task.cancel()
             self.trace = self._latest_trace = None
             # Scalars are read first, so a trace waits until loading has ended.
             self._required_path = file.path if file and self._viewers and not snapshot.loading else None
@@ -99,11 +99,11 @@ class TraceState(QObject):
         if file and self._required_path and file.trace is not self._latest_trace:
             self._latest_trace = file.trace
             if file.trace:
-                self._preparing.run(partial(_prepared, file.trace), self._show, supersedes=False)
+                self._prepare_task.run(partial(_prepared, file.trace), self._show, supersedes=False)
             else:
-                self._preparing.cancel()
+                self._prepare_task.cancel()
                 self.trace = None
-        self.empty_message = "" if self.trace else self._why_empty(file)
+        self.empty_message = "" if self.trace else self._empty_message_for(file)
         if before != (list(self.files), self.name, self.trace, self.empty_message):
             self.changed.emit()
 
@@ -123,10 +123,13 @@ class TraceState(QObject):
         stored: str = self._context.options.get()
         if stored in self.files:
             return stored
-        in_view = (name for name, file in self.files.items() if file.path == self._required_path)
-        return next(in_view, next(iter(self.files), ""))
+        for name, file in self.files.items():
+            if file.path == self._required_path:
+                return name
+        names = list(self.files)
+        return names[0] if names else ""
 
-    def _why_empty(self, file: TraceFile | None) -> str:
+    def _empty_message_for(self, file: TraceFile | None) -> str:
         if file is None:
             return "These logs hold no profiler trace."
         state = self._context.snapshot.required.get(file.path)
