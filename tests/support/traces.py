@@ -28,5 +28,5 @@ def written(folder, events, name="t.json"):
     return path
 
 
-def read(path):
-    return load_trace(TraceFile(str(path), path.name, path.stat().st_size, 0))
+def read(path, chunk_size=None):
+    return load_trace(TraceFile(str(path), path.name, path.stat().st_size, 0), chunk_size=chunk_size)

@@ -32,13 +32,16 @@ def _unread(file: ClaimedFile) -> TraceFile:
 class _TraceCursor:
     """Reads the whole trace in one turn, since nothing can be shown before all spans are laid out."""
 
+    def __init__(self, chunk_size: int | None) -> None:
+        self._chunk_size = chunk_size
+
     def read(self, task: ReadTask) -> Update:
         from tbdesk.features.traces.analysis.trace import load_trace
         from tbdesk.features.traces.model import TraceError
 
         file = _unread(task.files[0])
         try:
-            trace = load_trace(file, task.report)
+            trace = load_trace(file, task.report, self._chunk_size)
         except TraceError as error:
             return Update({"": file}, problems=(Problem(file.path, f"cannot be read: {error}"),))
         problems = tuple(Problem(file.path, message) for message in trace.raw.problems)
@@ -53,6 +56,10 @@ class TraceReader(Reader):
     kind = DatasetKind("traces", TraceFolder, _summarise)
     description = "profiler traces (Chrome trace JSON, *.xplane.pb)"
     name_decides = True
+
+    def __init__(self, chunk_size: int | None = None) -> None:
+        """`chunk_size` is passed on to `load_trace`."""
+        self._chunk_size = chunk_size
 
     def claim_file(self, name: str) -> Claim:
         return Claim((name,), on_demand=True)
@@ -70,4 +77,4 @@ class TraceReader(Reader):
         return {"": _unread(files[0])}
 
     def open(self, claim: Claim, get_answers: GetAnswers) -> Cursor:
-        return _TraceCursor()
+        return _TraceCursor(self._chunk_size)

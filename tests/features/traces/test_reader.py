@@ -10,9 +10,13 @@ from tbdesk.charts.scale import Scale, make_frame
 from tbdesk.features.traces.analysis.nesting import nest
 from tbdesk.features.traces.analysis.steps import steps_of, verdict_of
 from tbdesk.features.traces.figures.charts import TRACE_SECTIONS, busy_series, queue_series
+from tbdesk.features.traces.files import traces_in
 from tbdesk.features.traces.formats import chunks, xspace
+from tbdesk.features.traces.loading import read_trace
 from tbdesk.features.traces.model import TraceError
+from tbdesk.features.traces.reader import TraceReader
 from tbdesk.features.traces.summary import summary
+from tbdesk.loading.session import Session
 from tbdesk.model.pausing import finish
 from tbdesk.workspace.charts import ChartView
 from tests.support.places import DATA, SAMPLES, needs_samples
@@ -80,15 +84,18 @@ TEXT = json.dumps(EVENTS)
     ],
     ids=["array", "open", "comma", "gzip", "object", "bom", "utf-16"],
 )
-def test_every_encoding_and_chunk_size_gives_the_same_spans(tmp_path, monkeypatch, data, size):
-    monkeypatch.setattr(chunks, "SIZE", size)
+def test_every_encoding_and_chunk_size_gives_the_same_spans(tmp_path, data, size):
     path = tmp_path / "t.json"
     path.write_bytes(data)
-    trace = read(path)
+    trace = read(path, chunk_size=size)
     assert names_and_times(trace) == [(f"op {n} }},{{", 10_000 * n, 10_000 * n + 5000) for n in range(60)]
     assert not trace.raw.problems
     assert trace.raw.arguments(int(trace.raw.spans.events[59])) == EVENTS[59]["args"]
     assert len(tbdesk.load(tmp_path).spans()) == 60
+    session = Session([TraceReader(chunk_size=size)])
+    session.open([str(tmp_path)])
+    (file,) = traces_in(session.finish()).values()
+    assert names_and_times(read_trace(session, file).trace) == names_and_times(trace)
 
 
 def test_a_truncated_file_keeps_every_complete_event_and_is_reported(tmp_path):

@@ -169,13 +169,20 @@ class Trace:
         )
 
 
-def load_trace(file: TraceFile, report: Callable[[int, int], None] = lambda done, total: None) -> Trace:
-    """Raises TraceError for bad content, and OSError or MemoryError if the file cannot be read."""
+def load_trace(
+    file: TraceFile, report: Callable[[int, int], None] = lambda done, total: None, chunk_size: int | None = None
+) -> Trace:
+    """Raises TraceError for bad content, and OSError or MemoryError if the file cannot be read.
+
+    `chunk_size` is the number of bytes of a Chrome trace to read at a time. The default is `chunks.SIZE`.
+    """
     from tbdesk.features.traces.formats.chrome import read_chrome
     from tbdesk.features.traces.formats.xspace import read_xspace
 
-    read = read_xspace if file.name.endswith(XSPACE) else read_chrome
-    raw = read(file.path, file.size, report)
+    if file.name.endswith(XSPACE):
+        raw = read_xspace(file.path, file.size, report)
+    else:
+        raw = read_chrome(file.path, file.size, report, chunk_size)
     if not (len(raw.spans.starts) or raw.memory or raw.counters):
         raise TraceError("; ".join(["it holds no spans", *raw.problems[:1]]))
     report(file.size, file.size)

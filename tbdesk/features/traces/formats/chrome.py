@@ -31,9 +31,9 @@ _LINKED_ROLES = (SpanRole.RUNTIME, SpanRole.KERNEL, SpanRole.COPY, SpanRole.FILL
 _BASE_TIME = re.compile(rb'"baseTimeNanoseconds"\s*:\s*"?([0-9]{1,19})')
 
 
-def read_chrome(path: str, size: int, report: Callable[[int, int], None]) -> RawTrace:
+def read_chrome(path: str, size: int, report: Callable[[int, int], None], chunk_size: int | None = None) -> RawTrace:
     collector = _SpanCollector()
-    chunks = Chunks(path, size, report)
+    chunks = Chunks(path, size, report, chunk_size)
     for text, events in chunks.read(fields.decode):
         collector.add_chunk(text, events)
     return collector.trace(chunks)

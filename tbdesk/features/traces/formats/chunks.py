@@ -11,6 +11,7 @@ from tbdesk.storage import headroom, volumes
 
 T = TypeVar("T")
 SIZE = 256 << 10
+"""The default size of a chunk, in bytes."""
 _MAX_EVENT_SIZE = 64 << 20
 _MAX_LISTED_PROBLEMS = 20
 _LIST_START = re.compile(rb'\A\s*\[|"traceEvents"\s*:\s*\[')
@@ -20,10 +21,11 @@ _SEPARATORS = re.compile(r"[\s,]*", re.ASCII)
 
 
 class Chunks:
-    def __init__(self, path: str, size: int, report: Callable[[int, int], None]) -> None:
+    def __init__(self, path: str, size: int, report: Callable[[int, int], None], chunk_size: int | None = None) -> None:
         self._path = path
         self._file_size = size
         self._report = report
+        self._chunk_size = chunk_size or SIZE
         self.problems: list[str] = []
         self.outside_events = b""
         """The text before and after the list of events."""
@@ -34,13 +36,13 @@ class Chunks:
         pieces = self._pieces()
         data = b""
         while not (start := _LIST_START.search(data)):
-            more = _read_at_least(pieces, max(SIZE, len(data)))
+            more = _read_at_least(pieces, max(self._chunk_size, len(data)))
             if not more or len(data) > _MAX_EVENT_SIZE:
                 raise TraceError("it has no list of events")
             data += more
         offset = start.end()
         self.outside_events, data = data[:offset], data[offset:]
-        read_size = SIZE
+        read_size = self._chunk_size
         list_has_ended = False
         while not list_has_ended:
             if headroom.is_short(offset // 4):  # Nesting the spans needs about this much memory.
@@ -61,11 +63,11 @@ class Chunks:
                 yield from self._decode_values(values, decode)
             data = data[used:]
             offset += used
-            read_size = SIZE if used else len(data)
+            read_size = self._chunk_size if used else len(data)
             if not more or (not used and len(data) > _MAX_EVENT_SIZE):
                 break
         if list_has_ended:
-            self.outside_events += data + _read_at_least(pieces, 16 * SIZE)
+            self.outside_events += data + _read_at_least(pieces, 16 * self._chunk_size)
         elif data.strip(b" \t\r\n,") or self.outside_events.lstrip().startswith(b"{"):
             self.problems.append(f"it breaks off at byte {offset:,} of its text; all events before that were read")
         if self._skipped_count > _MAX_LISTED_PROBLEMS:
@@ -74,7 +76,7 @@ class Chunks:
     def _pieces(self) -> Iterator[bytes]:
         source = TextSource()
         with volumes.open_file(self._path) as file:
-            while (piece := source.read(file, self._file_size, SIZE)) is not None:
+            while (piece := source.read(file, self._file_size, self._chunk_size)) is not None:
                 self._report(source.position, self._file_size)
                 yield piece
         if source.fault:
