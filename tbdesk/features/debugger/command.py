@@ -21,9 +21,9 @@ _MAX_LISTED = 12
 
 
 def run(arguments: Sequence[str], context: CommandContext) -> int:
-    parser = reading.parser_for("debug", "Say what a tfdbg2 dump recorded, and where its first NaN or infinity arose.")
+    parser = reading.parser_for("debug", "Summarise a tfdbg2 dump, and find the source of its first NaN or infinity.")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--run", metavar="ID", help="only the dump with this run id or name")
+    parser.add_argument("--run", metavar="ID", help="show only the dump with this run id or name")
     options = parser.parse_intermixed_args(arguments)
     snapshot = reading.load(context, options.paths, options)
     all_dumps = dumps_in(snapshot)
@@ -52,7 +52,8 @@ def _print_json(dumps: list[Dump]) -> None:
     main = default_dump(dumps)
     others = [{"name": dump.name, **summary(history_of(dump))} for dump in dumps if dump is not main]
     if others:
-        warn(f"this is about {main.name}; `other_dumps` has {counted(len(others), 'other')}, and --run chooses")
+        other_count = counted(len(others), "other dump")
+        warn(f"the output describes {main.name}, with {other_count} under `other_dumps`; use --run to choose one")
     print(json.dumps({"name": main.name, **summary(history_of(main)), "other_dumps": others}, allow_nan=False))
 
 
@@ -80,9 +81,9 @@ def _first_bad_lines(history: TensorHistory) -> list[str]:
     lines = _tensor_lines(history, links, first_bad)
     origin = links.origin(first_bad)
     if origin.position != first_bad:
-        lines += ["", f"It came from {wording.tensor_text(history, origin.position)}"]
+        lines += ["", f"The bad value came from {wording.tensor_text(history, origin.position)}"]
         lines += _tensor_lines(history, links, origin.position)
-    lines.append(f"  The trail ends here: {wording.origin_text(origin)}.")
+    lines.append(f"  The search for the origin stops here: {wording.origin_text(origin)}.")
     return lines
 
 
@@ -97,7 +98,7 @@ def _tensor_lines(history: TensorHistory, links: TensorLinks, position: int) -> 
             lines.append(f"  Input {link.name}: not recorded")
         else:
             health = wording.health_text(history.value(link.position))
-            remark = " (a guess, by time and value)" if link.is_guess else ""
+            remark = " (guessed from times and values)" if link.is_guess else ""
             lines.append(f"  Input {wording.tensor_text(history, link.position)}: {health}{remark}")
     calls = calls_of(history.sets, site.stack)
     best = most_useful_call(calls)

@@ -141,8 +141,8 @@ def debug_board(history: TensorHistory, by_time: bool) -> Board:
     headline, _ = wording.verdict(history)
     captions = [headline]
     if findings_of(history).loss_evidence:
-        captions.append("The circular buffer may have dropped the start")
-    x = Axis("Time since the start", Unit.DURATION) if by_time else Axis("Tensor, in order of time", Unit.COUNT)
+        captions.append("The circular buffer may have dropped the earliest records")
+    x = Axis("Time since the start", Unit.DURATION) if by_time else Axis("Tensor, in time order", Unit.COUNT)
     figure = Figure(
         TITLE,
         x,

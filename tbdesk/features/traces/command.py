@@ -29,8 +29,8 @@ def read_and_warn(session: Session, file: TraceFile) -> LoadedTrace:
 
 
 def run(arguments: Sequence[str], context: CommandContext) -> int:
-    parser = reading.parser_for("trace", "Say where the step time of a profiler trace goes.")
-    parser.add_argument("--json", action="store_true", help="one object; for several traces, one for each by its path")
+    parser = reading.parser_for("trace", "Show how the step time of a profiler trace is spent.")
+    parser.add_argument("--json", action="store_true", help="print JSON; several traces are keyed by their paths")
     options = parser.parse_intermixed_args(arguments)
     session, snapshot = reading.load_session(context, options.paths, options)
     if not (files := traces_in(snapshot)):
@@ -57,7 +57,11 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
 
 
 def _report_lines(name: str, facts: dict[str, Any]) -> list[str]:
-    lines = [name, "", f"{'Step (ms)':24}{'All':>10}" + "".join(f"{part:>{max(10, len(part) + 2)}}" for part in PARTS)]
+    lines = [
+        name,
+        "",
+        f"{'Step (ms)':24}{'Total':>10}" + "".join(f"{part:>{max(10, len(part) + 2)}}" for part in PARTS),
+    ]
     step_names = [f"{step['name']} {step.get('step_num', '')}"[:23] for step in facts["steps"]] or ["Whole trace"]
     for step, parts in list(zip(step_names, facts["step_parts"], strict=True))[:_MAX_STEPS]:
         cells = (f"{time / 1000:{max(10, len(part) + 2)}.2f}" for part, time in zip(PARTS, parts.values(), strict=True))

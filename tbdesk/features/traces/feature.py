@@ -37,7 +37,7 @@ FEATURE = Feature(
         SectionSpec("device-queue", _lazy("ui.sections:TraceSections"), _has_traces),
         SectionSpec("cpu", _lazy("ui.sections:TraceSections"), _has_traces),
     ),
-    commands=(CommandSpec("trace", "say where the step time of a profiler trace goes", _lazy("command:run")),),
+    commands=(CommandSpec("trace", "show how the step time of a profiler trace is spent", _lazy("command:run")),),
     plotter=_lazy("plot:TracePlotter"),
     info=InfoSpec("traces", ("traces",), _lazy("info:as_json"), _lazy("info:as_text")),
     options=OptionsSpec("trace", Lazy("builtins", "str")),  # The name of the chosen trace.

@@ -84,7 +84,7 @@ def test_filters_and_export(app, opened, tmp_path):
 
 def test_a_mode_without_health_is_not_called_healthy(opened):
     panel = opened(DUMPS / "shape")
-    assert "cannot show NaN" in panel.verdict.headline.text() and not panel.next.isVisible()
+    assert "does not record whether tensors contain NaN" in panel.verdict.headline.text() and not panel.next.isVisible()
 
 
 def test_a_live_dump_keeps_the_selection(app, opened, tmp_path):

@@ -34,7 +34,7 @@ def check_against_expected(case):
     assert actual["may_have_dropped"] == (case.name == "buffer_small")
     assert (
         actual["can_show_non_finite"]
-        == ("cannot show" not in actual["verdict"])
+        == ("does not record" not in actual["verdict"])
         == (case.name not in ("shape", "no_tensor"))
     )
     traces = api.load(case).traces()[["op_type", "op_name", "output_slot", "graph"]].head(40)

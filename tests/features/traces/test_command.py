@@ -15,12 +15,12 @@ def test_json_has_one_object_for_one_trace_and_is_keyed_by_name_for_several(tmp_
     (tmp_path / "b.json").write_text('{"traceEvents": []}')
     done = tbdesk("trace", tmp_path, "--json", "--strict")
     assert (json.loads(done.stdout), done.returncode) == ({"a.json": alone}, 1)
-    assert "b.json" in done.stderr and "holds no spans" in done.stderr
+    assert "b.json" in done.stderr and "contains no spans" in done.stderr
     assert list(json.loads(tbdesk("info", tmp_path, "--json").stdout)["traces"]) == ["a.json", "b.json"]
 
 
 def test_the_report_ends_with_the_verdict():
-    assert tbdesk("trace", DATA / "traces/tensorflow-xplane").stdout.splitlines()[-1].startswith("The input is")
+    assert tbdesk("trace", DATA / "traces/tensorflow-xplane").stdout.splitlines()[-1].startswith("Input loading is")
     assert "found no profiler trace" in tbdesk("trace", DATA / "keras_fit").stderr
 
 

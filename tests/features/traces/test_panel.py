@@ -24,10 +24,10 @@ def panel(app, tmp_path):
 
 
 def test_a_click_shows_arguments_and_the_arrow_from_the_launch(app, panel):
-    assert panel.verdict.headline.text() == "The input is the bottleneck"
+    assert panel.verdict.headline.text() == "Input loading is the bottleneck"
     chart = panel.grid.charts["Timeline"]
     app.click(chart, app.at(chart, 0.06, 2).toPoint())
-    assert {("Name", "gemm"), ("After its launch", "8 µs"), ("grid", "[4, 1, 1]")} <= set(
+    assert {("Name", "gemm"), ("Delay after launch", "8 µs"), ("grid", "[4, 1, 1]")} <= set(
         map(tuple, cells(panel.tables.details))
     )
     assert panel.state.trace.starts[list(*panel.highlight.arrows)].tolist() == [41_000, 50_000]
@@ -77,7 +77,7 @@ def test_the_other_panels_zoom_with_the_timeline(app, panel):
     app.panel("cpu").group.fit("GPU busy (%)")
     app.window.docks.bring_forward("trace")
     app.settle()
-    assert panel.grid.charts["Timeline"].frame.x.low == 0 and panel.tables.range.text().startswith("All")
+    assert panel.grid.charts["Timeline"].frame.x.low == 0 and panel.tables.range.text().startswith("Whole trace")
 
 
 def test_a_kernel_name_loses_its_return_type_and_namespaces():
@@ -103,15 +103,16 @@ def test_the_other_panels_show_the_chosen_trace(app, panel, tmp_path):
 def test_a_trace_is_followed_and_its_damage_is_reported(app, panel, tmp_path):
     path = written(tmp_path, [*GPU_STEP, span("more", 200, 1), span("cut", 300, 1)], "a.json")
     path.write_text(path.read_text()[:-9])
-    app.until(lambda: panel.verdict.caveat.text().startswith("a.json: it breaks off"))
+    app.until(lambda: panel.verdict.caveat.text().startswith("a.json: the JSON text is cut off"))
     assert panel.state.trace.length == 201_000
     app.until(lambda: app.panel("problems"))
     ((file, problem),) = cells(app.panel("problems").table)
-    assert (file[-6:], problem[:13], app.window.statusBar().problems.text()) == ("a.json", "It breaks off", "1 problem")
+    assert file.endswith("a.json") and problem.startswith("The JSON text is cut off")
+    assert app.window.statusBar().problems.text() == "1 problem"
     assert app.window.active_panel() is panel
     path.write_text('{"traceEvents": []}')
-    app.until(lambda: "a.json cannot be read: it holds no spans" in panel.board.empty_message)
-    assert cells(app.panel("problems").table) == [[file, "Cannot be read: it holds no spans"]]
+    app.until(lambda: "a.json cannot be read: the trace contains no spans" in panel.board.empty_message)
+    assert cells(app.panel("problems").table) == [[file, "Cannot be read: the trace contains no spans"]]
     app.keys("Ctrl+W")
     app.until(lambda: not app.panel("problems"))
 

@@ -105,7 +105,7 @@ def test_a_truncated_file_keeps_every_complete_event_and_is_reported(tmp_path):
         path.write_text(text[:end])
         trace = read(path)
         assert len(trace.starts) == text[:end].count("}")
-        assert "breaks off" in trace.raw.problems[0]
+        assert "is cut off" in trace.raw.problems[0]
 
 
 def test_only_the_invalid_events_are_skipped(tmp_path):
@@ -169,7 +169,7 @@ def test_begins_ends_counters_instants_and_flows(tmp_path):
     assert list(trace.self_times[:2]) == [6000, 3000]
     assert (trace.arrows(1), trace.arrows(0)) == ([(1, 3)], [])
     assert [list(column) for column in trace.raw.counters["queue"]["size"]] == [[1000, 4000], [2, 8]]
-    assert "never ended" in trace.raw.problems[0]
+    assert "has no end event" in trace.raw.problems[0]
 
 
 def test_huge_time_stamps_keep_their_nanoseconds(tmp_path):

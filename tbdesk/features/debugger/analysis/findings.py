@@ -68,17 +68,17 @@ def findings_of(history: TensorHistory) -> DumpFindings:
     notes = []
     if loss_evidence := _sign_of_loss(history, counts):
         consequence = (
-            "so the first bad value here may not be the program’s first"
+            "so the program may have produced an earlier bad value"
             if len(history.bad)
-            else "so bad values may be missing"
+            else "so bad values may be missing from this dump"
         )
         notes.append(
-            f"The circular buffer may have dropped the start ({loss_evidence}), {consequence}. "
-            "circular_buffer_size=-1 keeps everything."
+            f"The circular buffer may have dropped the earliest records ({loss_evidence}), {consequence}. "
+            "Set circular_buffer_size=-1 to keep all records."
         )
     if undeclared := len({(site.graph, site.op_name) for site in history.sites if site.op_type == UNKNOWN_OP}):
         notes.append(
-            f"{counted(undeclared, 'traced op is', 'traced ops are')} not declared in the graphs file, or not yet."
+            f"{counted(undeclared, 'traced op is', 'traced ops are')} not yet declared in the dump’s graphs file."
         )
     return DumpFindings(counts, mode, sum(count for _, count in known_health), alerts, loss_evidence, notes)
 
@@ -111,7 +111,7 @@ def _sign_of_loss(history: TensorHistory, counts: dict[str, int]) -> str:
     calls = history.where_site([site.is_call and site.graph in traced_graphs for site in history.sites])
     traces = history.where_site([not site.is_eager for site in history.sites])
     if len(calls) and len(traces) and calls[0] < traces[0]:
-        return "the first calls have no traces"
+        return "the first function calls have no traces"
     if len(traces) and _begins_midway(history, traces):
         return "the traces begin in the middle of a graph"
     if counts["executions"] and _lacks_first_executions(history):

@@ -41,7 +41,7 @@ class TensorLinks:
         if not history.value(position).is_bad:
             return links
         if site.op_type in VARIABLE_READS:
-            name, source = "by way of the variable", guesser.variable_source(position)
+            name, source = "through the variable", guesser.variable_source(position)
         elif site.is_call:
             name, source = "from inside the call", guesser.source(position, CALLS[0], is_copy=True)
         else:
@@ -93,7 +93,7 @@ class TensorLinks:
             for slot in dataflow.traced_slots(position, name)[:MAX_LINKS] or [0]
         ]
         if may_leave_graph and (call := dataflow.call_of(position)) is not None:
-            links.append(TensorLink("the call that it was in", dataflow.first_bad_output(call), is_guess=True))
+            links.append(TensorLink("the enclosing call", dataflow.first_bad_output(call), is_guess=True))
         return links
 
     def origin(self, position: int) -> Origin:

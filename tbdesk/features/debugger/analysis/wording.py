@@ -12,10 +12,10 @@ from tbdesk.model.text import counted
 
 _FUNCTION = re.compile(r"__(?:inference|forward)_(?:(__backward_)(.+)_\d+|(.+))_\d+")
 _ORIGIN_TEXTS = {
-    OriginKind.FINITE: "its inputs were finite",
-    OriginKind.UNRECORDED: "nothing that fed it is known to be bad, though some of its inputs were not recorded",
-    OriginKind.CALL: "no bad tensor from inside this call is in the dump, and none went into it",
-    OriginKind.VARIABLE: "it read a variable that already held the bad value",
+    OriginKind.FINITE: "the op’s inputs were finite",
+    OriginKind.UNRECORDED: "no input is known to be bad, but some inputs were not recorded",
+    OriginKind.CALL: "the dump has no bad tensor inside this function call or among its inputs",
+    OriginKind.VARIABLE: "the op read a variable that already contained the bad value",
 }
 
 
@@ -91,7 +91,8 @@ def verdict(history: TensorHistory) -> tuple[str, str]:
     if not len(history):
         return (
             "No tensor has been recorded yet",
-            "They reach the disk only when the writer is flushed or closed; a killed process loses them.",
+            "Tensors are written to disk only when the writer is flushed or closed. "
+            "If the process is killed before that, they are lost.",
         )
     if len(history.bad):
         first = int(history.bad[0])
@@ -103,15 +104,14 @@ def verdict(history: TensorHistory) -> tuple[str, str]:
         )
     if not findings.known_health_count:
         cause = f"Mode {findings.mode}" if findings.mode in ("NO_TENSOR", "SHAPE") else "This dump"
-        return f"{cause} cannot show NaN or infinity", f'{recorded} Dump again with tensor_debug_mode="FULL_HEALTH".'
-    return (
-        f"No NaN or infinity in the {counted(findings.known_health_count, 'tensor')} whose health was recorded",
-        recorded,
-    )
+        advice = 'To find such values, create a new dump with tensor_debug_mode="FULL_HEALTH".'
+        return f"{cause} does not record whether tensors contain NaN or infinity", f"{recorded} {advice}"
+    checked = counted(findings.known_health_count, "tensor that was", "tensors that were")
+    return f"No NaN or infinity was found in the {checked} checked", recorded
 
 
 def origin_text(origin: Origin) -> str:
     text = _ORIGIN_TEXTS[origin.kind]
     if origin.is_guess:
-        text += "; part of the way here is not recorded, and was judged by time and value"
+        text += ". Some links on the way here were not recorded, and were guessed from times and values"
     return text

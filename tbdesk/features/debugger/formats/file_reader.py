@@ -83,8 +83,8 @@ class DumpFileReader:
     def _problems(self) -> tuple[Problem, ...]:
         problems = self._stream.problems(self._path)
         if self._invalid_count:
-            others = f", and {self._invalid_count - 1:,} more like it" if self._invalid_count > 1 else ""
+            others = f", along with {self._invalid_count - 1:,} more" if self._invalid_count > 1 else ""
             offset = self._first_invalid_offset
-            message = f"the record at byte {offset:,} is no debug event of this file and was skipped{others}"
+            message = f"the record at byte {offset:,} is not a valid debug event for this file and was skipped{others}"
             problems.append(Problem(self._path, message, offset))
         return tuple(problems)

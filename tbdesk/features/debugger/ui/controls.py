@@ -62,9 +62,9 @@ class TensorFilter(QWidget):
 
 def navigation_buttons(step: Callable[[int], None], go_to_origin: Callable[[], None]) -> list[QPushButton]:
     return [
-        widgets.button("Previous Bad", partial(step, -1), tip="The bad tensor before the selection (Shift+F3)"),
-        widgets.button("Next Bad", partial(step, 1), tip="The bad tensor after the selection (F3)"),
+        widgets.button("Previous Bad", partial(step, -1), tip="Go to the previous tensor with NaN or ∞ (Shift+F3)"),
+        widgets.button("Next Bad", partial(step, 1), tip="Go to the next tensor with NaN or ∞ (F3)"),
         widgets.button(
-            "Go to Origin", go_to_origin, tip="Follow bad inputs back to the op that made the first (Ctrl+G)"
+            "Go to Origin", go_to_origin, tip="Follow bad inputs back to the op that first produced NaN or ∞ (Ctrl+G)"
         ),
     ]

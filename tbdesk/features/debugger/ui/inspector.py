@@ -84,7 +84,7 @@ class Inspector(QWidget):
         if tensor:
             history, position = tensor
             self.calls = calls_of(history.sets, history.site(position).stack)
-        self.stack.empty_message = "None was recorded." if tensor else "Select a tensor to see it."
+        self.stack.empty_message = "No stack was recorded." if tensor else "Select a tensor to see its stack."
         self._show_stack(most_useful_call(self.calls))
         self._show_values()
 
@@ -124,13 +124,13 @@ class Inspector(QWidget):
         if call and call.file and call.file.lines:
             self._source_task.run(partial(_read_source, call.file, call.line or 0), partial(show, call.line or 0))
         elif call and call.file:
-            show(0, "The dump has no text for this file.")
+            show(0, "The dump does not contain the text of this file.")
         elif call:
-            show(0, "This frame’s file is not in the dump, or not yet.")
+            show(0, "The dump does not yet contain this frame’s source file.")
         elif self._tensor:
             show(0, "No stack was recorded for this tensor.")
         else:
-            show(0, "Select a tensor to see the line that made it.")
+            show(0, "Select a tensor to see the line that created it.")
 
     def _show_values(self) -> None:
         self._values_task.cancel()
@@ -164,6 +164,6 @@ class Inspector(QWidget):
             rows.sort(key=lambda index: not any(word in names[index] for word in ("NaN", "∞")))
             self.values_model.show_array(array[rows], tuple(names[index] for index in rows))
             self.values.fit_columns()
-            self.values_note.setText("Only this summary was recorded. Mode FULL_TENSOR keeps the values themselves.")
+            self.values_note.setText("Only this summary was recorded. Mode FULL_TENSOR records all values.")
         else:
-            self.values_note.setText("No value was recorded for this tensor. Mode FULL_TENSOR keeps them.")
+            self.values_note.setText("No values were recorded for this tensor. Mode FULL_TENSOR records them.")

@@ -64,7 +64,7 @@ class TensorsModel(_TextModel):
     _HEADERS = (
         ("No.", RIGHT),
         *((name, LEFT) for name in ("Health", "Op", "Graph", "Dtype", "Shape", "Output", "Device")),
-        ("Time, s", RIGHT),
+        ("Time (s)", RIGHT),
     )
     history: TensorHistory | None = None
     positions: Indices = np.empty(0, np.intp)
@@ -125,18 +125,19 @@ class LinksModel(_TextModel):
         name = wording.tensor_text(history, link.position)
         if link.is_guess:
             # The name of a guessed link is either a tensor name, such as `x:0`, or a description.
-            name += f", likely as {link.name}" if ":" in link.name else f", {link.name}"
+            name += f", probably as {link.name}" if ":" in link.name else f", {link.name}"
         return (kind, wording.health_text(history.value(link.position)), name)[column]
 
     def tip(self, row: int, column: int) -> str:
         link = self.links[row][1]
         if link.position is None:
             return (
-                "No record has this tensor: it may be a constant, an argument, not a float, or dropped by the buffer."
+                "This tensor was not recorded. It may be a constant, an argument or not a float, "
+                "or the circular buffer may have dropped it."
             )
         text = self.text(row, 2)
         if link.is_guess:
-            text += "\nNo record ties the two together, so this is judged by time and value."
+            text += "\nThis link was not recorded. It is a guess from times and values."
         return text
 
     def colour(self, row: int, column: int) -> str | None:

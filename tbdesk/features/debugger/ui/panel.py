@@ -286,7 +286,7 @@ class DebuggerPanel(BoardPanel):
         self.model.show_tensors(history, positions)
         if was_empty:
             self.table.fit_columns(widest=170)
-        self.table.empty_message = "No tensor matches." if len(history) else ""
+        self.table.empty_message = "No tensor matches the filter." if len(history) else ""
         count = f"{len(positions):,}"
         if len(positions) < len(history):
             count += f" of {len(history):,}"
@@ -298,5 +298,5 @@ class DebuggerPanel(BoardPanel):
 
     def _show_links(self, history: TensorHistory, links: tuple[list[TensorLink], list[TensorLink]]) -> None:
         self.links_model.show_links(history, *links)
-        self.links.empty_message = "It has no recorded input or consumer."
+        self.links.empty_message = "No inputs or consumers were recorded."
         self.links.fit_columns()

@@ -88,29 +88,29 @@ def _loader_times(trace: Trace, step_spans: Indices, starts: Ints, ends: Ints) -
 def verdict_of(trace: Trace) -> TraceVerdict:
     steps = steps_of(trace)
     waiting, compute, copies, idle = steps.parts.sum(axis=0) / max(1, steps.parts.sum())
-    of_time = "of the step time" if steps.spans else "of the trace, which marks no steps"
+    of_time = "of the step time" if steps.spans else "of the trace (which marks no steps)"
     if waiting >= _MIN_BOTTLENECK_SHARE and waiting >= max(copies, idle):
         subject = "The GPU" if steps.has_device else "Training"
-        evidence = f"{subject} waits for it for {waiting:.0%} {of_time}."
+        evidence = f"{subject} waits for input for {waiting:.0%} {of_time}."
         advice = "Try more loader workers, prefetching, or cheaper preprocessing."
-        return TraceVerdict("input", "The input is the bottleneck", f"{evidence} {advice}")
+        return TraceVerdict("input", "Input loading is the bottleneck", f"{evidence} {advice}")
     if copies >= _MIN_BOTTLENECK_SHARE and copies >= idle:
-        evidence = f"They alone take {copies:.0%} {of_time}."
+        evidence = f"The GPU copies data and runs no kernel for {copies:.0%} {of_time}."
         advice = "Try pinned memory, asynchronous copies, or keeping the data on the device."
-        return TraceVerdict("copies", "Copies are the bottleneck", f"{evidence} {advice}")
+        return TraceVerdict("copies", "Memory copies are the bottleneck", f"{evidence} {advice}")
     if idle >= max(compute, _MIN_BOTTLENECK_SHARE):
         if steps.has_device:
             evidence = f"The GPU is idle for {idle:.0%} {of_time}."
             advice = "Try larger batches, fewer synchronisations, or compiling the model."
-            return TraceVerdict("host", "The host is the bottleneck", f"{evidence} {advice}")
-        evidence = f"No operator runs for {idle:.0%} {of_time}. Python itself may be what is slow."
-        return TraceVerdict("unknown", "Most of the time is not in the trace", evidence)
-    work = "Kernels" if steps.has_device else "Operators"
-    evidence = f"{work} take {compute:.0%} {of_time}, and input {waiting:.0%}."
+            return TraceVerdict("host", "The host (CPU) is the bottleneck", f"{evidence} {advice}")
+        evidence = f"No operator runs for {idle:.0%} {of_time}. The time may be spent in Python code."
+        return TraceVerdict("unknown", "The trace does not show the bottleneck", evidence)
+    work = "kernel" if steps.has_device else "operator"
+    evidence = f"{work.capitalize()}s take {compute:.0%} {of_time}, and waiting for input takes {waiting:.0%}."
     name_codes = trace.totals([SpanRole.KERNEL if steps.has_device else SpanRole.OPERATOR], by_self=True).names
     if len(name_codes):
         name = trace.names[name_codes[0]]
         if len(name) > _MAX_NAME_LENGTH:
             name = name[:_MAX_NAME_LENGTH] + "…"
-        evidence += f" The costliest is {name}."
+        evidence += f" The {work} that takes the most time is {name}."
     return TraceVerdict("compute", "Compute is the bottleneck", evidence)

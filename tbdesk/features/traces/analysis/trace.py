@@ -184,6 +184,6 @@ def load_trace(
     else:
         raw = read_chrome(file.path, file.size, report, chunk_size)
     if not (len(raw.spans.starts) or raw.memory or raw.counters):
-        raise TraceError("; ".join(["it holds no spans", *raw.problems[:1]]))
+        raise TraceError("; ".join(["the trace contains no spans", *raw.problems[:1]]))
     report(file.size, file.size)
     return Trace(raw)

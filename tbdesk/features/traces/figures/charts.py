@@ -94,7 +94,7 @@ class _StepBarLayer(LineLayer):
             (name, f"{length_text(time)} ({time / max(1, total):.0%})")
             for name, time in zip(PARTS, steps.parts[row].tolist(), strict=True)
         ]
-        details.insert(0, ("All", length_text(total)))
+        details.insert(0, ("Total", length_text(total)))
         if not steps.spans:
             return Pick("", "The whole trace", details)
         span = steps.spans[row]
@@ -152,7 +152,7 @@ def trace_board(trace: Trace, highlight: SpanHighlight) -> Board:
     raw = trace.raw
     counter_charts = Charts()
     for key, samples in raw.memory.items():
-        note = "Counted from the start of the recording" if samples.values.min() < 0 else ""
+        note = "Relative to the start of the recording" if samples.values.min() < 0 else ""
         counter_charts |= _chart(
             trace,
             f"Memory of {device_name(key)}",
@@ -271,7 +271,7 @@ def _busy_section(name: str, trace: Trace) -> Section:
     charts = Charts()
     for title, series in zip(("GPU busy (%)", "Threads in operators (%)"), busy_series(trace), strict=True):
         if series:
-            note = f"The busiest {_MAX_LINES} of {len(series):,}" if len(series) > _MAX_LINES else ""
+            note = f"Showing the busiest {_MAX_LINES} of {len(series):,}" if len(series) > _MAX_LINES else ""
             y_axis = Axis("% of the time", extent=(0, 100))
             charts |= _chart(trace, title, y_axis, partial(_counter_layers, series), note)
     return Section(name, charts, SectionLayout(1, 200, 420), AXIS)

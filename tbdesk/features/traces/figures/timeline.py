@@ -67,7 +67,7 @@ def span_details(trace: Trace, span: int) -> list[tuple[str, str]]:
         ("Self time", length_text(int(trace.self_times[span]))),
     ]
     if (launch := trace.launches[span]) >= 0:
-        details.append(("After its launch", length_text(max(0, start - int(trace.ends[launch])))))
+        details.append(("Delay after launch", length_text(max(0, start - int(trace.ends[launch])))))
     category = trace.raw.sites[trace.raw.spans.sites[span]].category
     if category:
         details.append(("Category", category))
@@ -143,9 +143,8 @@ class _SpanLayer(LineLayer):
             )
             if len(line[0]) > 1:
                 yield Polyline(*line, ALARM, faint=False)
-        if self._highlight.selected is not None and (
-            outline := self.outline(frame, f"span {self._highlight.selected}")
-        ):
+        selected = self._highlight.selected
+        if selected is not None and (outline := self.outline(frame, f"span {selected}")):
             yield outline
 
     def pick(self, frame: Frame, x: float, y: float) -> Pick | None:

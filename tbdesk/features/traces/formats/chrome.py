@@ -151,7 +151,9 @@ class _SpanCollector:
     def trace(self, chunks: Chunks) -> RawTrace:
         problems = list(chunks.problems)
         if self._untimed_count:
-            problems.append(f"{counted(self._untimed_count, 'event has', 'events have')} no usable time or length")
+            problems.append(
+                f"{counted(self._untimed_count, 'event has', 'events have')} no valid time stamp or duration"
+            )
         spans = self._pair_begins_with_ends(Spans(*_drain_columns(self._spans, 5)), problems)
         flows, flow_sites, flow_times = _drain_columns(self._flow_ends, 3)
         memory_times, memory_numbers = _drain_columns(self._memory, 2)
@@ -221,9 +223,12 @@ class _SpanCollector:
         unclosed = [row for stack in stacks.values() for row in stack]
         spans.durations[unclosed] = last_time - spans.starts[unclosed]
         if unclosed:
-            problems.append(f"{counted(len(unclosed), 'span')} never ended, and last to the end here")
+            problems.append(
+                f"{counted(len(unclosed), 'span has no end event and is', 'spans have no end event and are')} "
+                "extended to the end of the trace"
+            )
         if unmatched_ends:
-            problems.append(f"{counted(unmatched_ends, 'end has', 'ends have')} no beginning")
+            problems.append(f"{counted(unmatched_ends, 'end event has', 'end events have')} no matching begin event")
         return spans.at(kinds != _END)
 
     def _named_threads(self) -> tuple[list[TraceThread], dict[int, int]]:

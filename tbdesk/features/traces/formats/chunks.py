@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from tbdesk.features.traces.model import TraceError
 from tbdesk.formats.lines.source import TextSource
+from tbdesk.model.text import counted
 from tbdesk.storage import headroom, volumes
 
 T = TypeVar("T")
@@ -38,7 +39,7 @@ class Chunks:
         while not (start := _LIST_START.search(data)):
             more = _read_at_least(pieces, max(self._chunk_size, len(data)))
             if not more or len(data) > _MAX_EVENT_SIZE:
-                raise TraceError("it has no list of events")
+                raise TraceError("the file has no list of trace events")
             data += more
         offset = start.end()
         self.outside_events, data = data[:offset], data[offset:]
@@ -46,7 +47,7 @@ class Chunks:
         list_has_ended = False
         while not list_has_ended:
             if headroom.is_short(offset // 4):  # Nesting the spans needs about this much memory.
-                self.problems.append(f"reading stopped at byte {offset:,} of its text, as memory would run out")
+                self.problems.append(f"reading stopped at byte {offset:,} of the JSON text, as memory would run out")
                 return
             more = _read_at_least(pieces, read_size)
             data += more
@@ -69,9 +70,11 @@ class Chunks:
         if list_has_ended:
             self.outside_events += data + _read_at_least(pieces, 16 * self._chunk_size)
         elif data.strip(b" \t\r\n,") or self.outside_events.lstrip().startswith(b"{"):
-            self.problems.append(f"it breaks off at byte {offset:,} of its text; all events before that were read")
+            self.problems.append(f"the JSON text is cut off at byte {offset:,}; all earlier events were read")
         if self._skipped_count > _MAX_LISTED_PROBLEMS:
-            self.problems.append(f"{self._skipped_count - _MAX_LISTED_PROBLEMS:,} more events were skipped")
+            self.problems.append(
+                f"{counted(self._skipped_count - _MAX_LISTED_PROBLEMS, 'more event was', 'more events were')} skipped"
+            )
 
     def _pieces(self) -> Iterator[bytes]:
         source = TextSource()
@@ -110,7 +113,7 @@ class Chunks:
                     break
                 end = next_event.start()
                 self._note_skipped(
-                    f"the text from byte {offset + at:,} to {offset + end:,} is no JSON, and was skipped"
+                    f"the text from byte {offset + at:,} to {offset + end:,} is not valid JSON and was skipped"
                 )
             at = end
         return values, at, text[at : at + 1] == "]"
@@ -133,7 +136,7 @@ class Chunks:
             if events := decode(text):
                 yield text, events
             else:
-                self._note_skipped(f"the event at byte {offset:,} has a field of the wrong type, and was skipped")
+                self._note_skipped(f"the event at byte {offset:,} has a field of the wrong type and was skipped")
 
 
 def _last_boundary(data: bytes) -> re.Match[bytes] | None:

@@ -117,7 +117,7 @@ def _arguments(line_starts: list[int], lines: list[tuple[_Plane, bytes]], number
 def _read_planes(path: str, size: int, problems: list[str]) -> list[Any]:
     """Each plane is parsed separately, so that a damaged or truncated plane does not affect the others."""
     if size >= 2**31:
-        raise TraceError("it is larger than protobuf's 2 GiB")
+        raise TraceError("the file is larger than protobuf's limit of 2 GiB")
     headroom.require(2 * size)
     with volumes.open_file(path) as file:
         data = memoryview(file.readall())
@@ -135,10 +135,10 @@ def _read_planes(path: str, size: int, problems: list[str]) -> list[Any]:
             try:
                 planes.append(message_classes()["Plane"].FromString(bytes(data[start:end])))
             except DecodeError:
-                problems.append(f"the plane at byte {at:,} is damaged, and was skipped")
+                problems.append(f"the plane at byte {at:,} is damaged and was skipped")
         at = end
     if at < len(data):
-        problems.append(f"it is cut off or damaged at byte {at:,}; the planes before that were read")
+        problems.append(f"the file is cut off or damaged at byte {at:,}; the earlier planes were read")
     return planes
 
 
@@ -171,7 +171,7 @@ def read_xspace(path: str, size: int, report: Callable[[int, int], None]) -> Raw
             try:
                 line = message_classes()["Line"].FromString(data)
             except DecodeError:
-                problems.append(f"a line of {plane.name} is damaged, and was skipped")
+                problems.append(f"a line of {plane.name} is damaged and was skipped")
                 continue
             name = decoded(line.display_name or line.name) or f"thread {line.id}"
             site_codes: dict[Any, int] = {}

@@ -44,12 +44,14 @@ class TracePanel(BoardPanel):
         self.match_count = widgets.label(role="muted")
         self.chooser = self.state.chooser()
         self.search = widgets.filter_box("Search spans")
-        self.search.setToolTip("Part of a name. Enter goes to the next span that has it")
+        self.search.setToolTip("Type part of a span’s name. Enter goes to the next match")
         self.search.setMinimumWidth(110)
         self.search.textChanged.connect(self._find)
         self.search.returnPressed.connect(partial(self._go_to_match, 1))
         self.slowest = widgets.button(
-            "Go to Slowest Step", self._go_to_slowest, tip="Zoom to it, so that the tables sum up only that step"
+            "Go to Slowest Step",
+            self._go_to_slowest,
+            tip="Zoom to the slowest step, so that the tables cover only that step",
         )
         bar = widgets.row(self.chooser, self.slowest, self.search, self.match_count, None, self.save)
         split = widgets.splitter(True, (self.grid, 7), (self.tables, 5), gap=4)

@@ -131,7 +131,7 @@ class TraceState(QObject):
 
     def _empty_message_for(self, file: TraceFile | None) -> str:
         if file is None:
-            return "These logs hold no profiler trace."
+            return "These logs contain no profiler trace."
         state = self._context.snapshot.required.get(file.path)
         if state and state.is_done and state.problems and file.trace is None:
             return f"{state.problems[-1].path} {state.problems[-1].message}"

@@ -95,9 +95,9 @@ class TraceTables(QWidget):
         low = max(0, (limits.low or 0) * MS)
         high = trace.length if limits.high is None else limits.high * MS
         text = (
-            f"Spans that start in the {length_text(high - low)} in view."
+            f"Spans that start in the visible {length_text(high - low)}."
             if limits.is_set
-            else f"All {length_text(trace.length)}. Drag over a range to sum up only that."
+            else f"Whole trace ({length_text(trace.length)}). Drag to choose a range."
         )
         self.latest.run(
             lambda: (trace.totals(trace.host_roles, (low, high)), trace.totals([SpanRole.KERNEL], (low, high))),
