@@ -1,4 +1,4 @@
-"""Merges the parts that readers give into runs, and sums runs up for the Sources panel."""
+"""Merges the parts that readers give into runs, and summarises runs for the Sources panel."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _LABELS = {
 
 
 def _assemble(key: str, name: str, label: str, parts: Sequence[RunPart]) -> Run:
-    """The parts merge tag by tag: each tag comes from the first format that has it."""
+    """The parts merge tag by tag: each tag comes from the first format that has it, so event files win."""
     by_format: dict[str, list[RunPart]] = {}
     for part in parts:
         if part.segments:
@@ -57,8 +57,9 @@ def _without_tags_of(earlier: list[Segment], segments: list[Segment], rank: int)
 
 
 def _last_step(part: RunPart) -> tuple[int, int]:
-    series = [one for segment in part.segments for one in segment.scalars.values()]
-    return max((one.reach[1] for one in series), default=-1), len(series)
+    """Returns the highest last step, and the number of series to break ties."""
+    blocks = [block for segment in part.segments for block in segment.scalars.values()]
+    return max((block.reach[1] for block in blocks), default=-1), len(blocks)
 
 
 def _with_inherited_kinds(segments: list[Segment]) -> list[Segment]:
@@ -69,10 +70,15 @@ def _with_inherited_kinds(segments: list[Segment]) -> list[Segment]:
         others = [key for key in segment.series if key[1] is not Kind.SCALAR]
         for tag, kind in others:
             kinds.setdefault(tag, kind)
-        heirs = {key for key in others if key[1] is Kind.TENSOR and (key[0], kinds[key[0]]) not in segment.series}
-        if heirs:
-            renamed = ((key[0], kinds[key[0]] if key in heirs else key[1], one) for key, one in segment.series.items())
-            segment = segment._replace(series={(tag, kind): one._replace(kind=kind) for tag, kind, one in renamed})
+        inheriting = {
+            (tag, kind) for tag, kind in others if kind is Kind.TENSOR and (tag, kinds[tag]) not in segment.series
+        }
+        if inheriting:
+            series = {}
+            for (tag, kind), block in segment.series.items():
+                new_kind = kinds[tag] if (tag, kind) in inheriting else kind
+                series[tag, new_kind] = block._replace(kind=new_kind)
+            segment = segment._replace(series=series)
         result.append(segment)
     return result
 
@@ -81,19 +87,20 @@ def _summarise(runs: Sequence[Run]) -> list[SummaryLine]:
     tags: defaultdict[Kind, int] = defaultdict(int)
     for _, kind in set().union(*(segment.series for run in runs for segment in run.segments)):
         tags[kind] += 1
-    findings = [SummaryLine("Runs", f"{sum(not setup.owner for setup in run_configs(runs).values()):,}", panel="runs")]
+    run_count = sum(1 for config in run_configs(runs).values() if not config.owner)
+    lines = [SummaryLine("Runs", f"{run_count:,}", panel="runs")]
     for kind, label in _LABELS.items():
         if tags[kind]:
-            findings.append(SummaryLine(label, counted(tags[kind], "tag"), panel=label.lower().replace(" ", "-")))
-    if graphs := sum(not run.kinds.isdisjoint(GRAPHS) for run in runs):
-        findings.append(SummaryLine("Graphs", counted(graphs, "run"), panel="graphs"))
+            lines.append(SummaryLine(label, counted(tags[kind], "tag"), panel=label.lower().replace(" ", "-")))
+    if graphs := sum(1 for run in runs if not run.kinds.isdisjoint(GRAPHS)):
+        lines.append(SummaryLine("Graphs", counted(graphs, "run"), panel="graphs"))
     if tags[Kind.MESH]:
-        findings.append(SummaryLine("Meshes (not shown)", counted(tags[Kind.MESH], "tag")))
+        lines.append(SummaryLine("Meshes (not shown)", counted(tags[Kind.MESH], "tag")))
     if embeddings := sum(run.embeddings for run in runs):
-        findings.append(SummaryLine("Embeddings (not shown)", f"{embeddings:,}"))
+        lines.append(SummaryLine("Embeddings (not shown)", f"{embeddings:,}"))
     if diverged := sum(1 for run in runs if run.non_finite):
-        findings.append(SummaryLine("NaN or infinity", counted(diverged, "run"), alarming=True, panel="scalars"))
-    return findings
+        lines.append(SummaryLine("NaN or infinity", counted(diverged, "run"), alarming=True, panel="scalars"))
+    return lines
 
 
 RUNS = DatasetKind("runs", _assemble, _summarise)

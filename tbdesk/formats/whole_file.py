@@ -1,4 +1,4 @@
-"""A reader for files that are written at one go, and so are read again from the top whenever they change."""
+"""A reader for files that are written all at once. Whenever such a file changes, all of it is read again."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,41 +10,41 @@ from tbdesk.storage import headroom, volumes
 from tbdesk.storage.listing import Status
 
 Parser = Callable[[str, bytes, list[Problem]], Pausable[Any]]
-"""Takes the path and the bytes, and adds to the problems."""
+"""Takes the path, the file's bytes, and a list to which it appends problems."""
 
 MAX_SIZE = 2 << 30
 
 
 class WholeFileReader:
     def __init__(self, path: str, parse: Parser, largest: int = MAX_SIZE) -> None:
-        self._path, self._parse, self._largest = path, parse, largest
+        self._path = path
+        self._parse = parse
+        self._largest = largest
         self._status: Status | None = None
-        self._job: Pausable[Any] | None = None
+        self._parsing: Pausable[Any] | None = None
         self._problems: list[Problem] = []
         self._latest = FileReading(None, (), 0, caught_up=False)
 
     def read(self, status: Status, should_pause: Callable[[], bool]) -> FileReading:
-        """Until the new version is read, the old one's contents stand."""
+        """Returns the old contents until the new version has been parsed completely."""
         if status != self._status:
-            if status.size > (largest := self._largest):
-                raise OSError(
-                    f"it is larger than {f'{largest >> 30} GiB' if largest >> 30 else f'{largest >> 20} MiB'}"
-                )
+            if status.size > self._largest:
+                limit = f"{self._largest >> 30} GiB" if self._largest >= 1 << 30 else f"{self._largest >> 20} MiB"
+                raise OSError(f"it is larger than {limit}")
             headroom.require(status.size)
             with volumes.open_file(self._path) as file:
                 data = file.readall()
             self._problems = []
-            self._status, self._job = status, self._parse(self._path, data, self._problems)
-        while self._job:
+            self._parsing = self._parse(self._path, data, self._problems)
+            self._status = status
+        while self._parsing:
             try:
-                next(self._job)
+                next(self._parsing)
             except StopIteration as end:
-                self._job, self._latest = (
-                    None,
-                    FileReading(end.value, tuple(self._problems), status.size, caught_up=True),
-                )
+                self._parsing = None
+                self._latest = FileReading(end.value, tuple(self._problems), status.size, caught_up=True)
             except BaseException:
-                self._status = self._job = None
+                self._status = self._parsing = None
                 raise
             else:
                 if should_pause():

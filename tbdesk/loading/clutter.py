@@ -1,4 +1,4 @@
-"""What lies beside logs, and is passed over."""
+"""Recognises the files and folders beside logs that the search should skip."""
 
 import re
 from collections import Counter
@@ -12,15 +12,15 @@ _SKIPPED_NAMES = {
     **dict.fromkeys(("__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox"), "a cache"),
     ".ipynb_checkpoints": "a cache",
     "__MACOSX": "archive attributes",
-    "wandb": "wandb's links to the logs",
+    "wandb": "wandb's links to the same logs",
 }
-_BULK = (
+_BULK_SUFFIXES = (
     *(".jpg", ".jpeg", ".JPEG", ".JPG", ".png", ".webp", ".bmp", ".tif", ".wav", ".flac", ".mp3", ".mp4"),
     *(".npy", ".npz", ".pt", ".pth", ".arrow", ".parquet", ".tar", ".safetensors", ".distcp"),
 )
 _PROJECT_FILES = ("pyproject.toml", "setup.py")
 CHECKPOINT = re.compile(r"(?:checkpoint[-_]|global_step_?)([0-9]{1,18})")
-_MOST_ALIKE = 20
+_MAX_SIMILAR_FOLDERS = 20
 
 
 def why_skipped(name: str) -> str:
@@ -28,46 +28,56 @@ def why_skipped(name: str) -> str:
 
 
 def without_bulk(names: list[str]) -> list[str]:
-    """Nothing more is done for each file of a data set than this."""
-    return [name for name in names if not name.endswith(_BULK)]
+    """Drops images, audio and weights by suffix. A data set may have millions, so they get no other check."""
+    return [name for name in names if not name.endswith(_BULK_SUFFIXES)]
 
 
 def is_worth_unpacking(looked_into: Collection[str], path: str) -> bool:
-    """`path` is in an archive. `looked_into` has the names of folders that are not clutter to some reader."""
+    """Whether a file in an archive may be needed. `looked_into` names clutter folders that some reader wants."""
     *folders, name = path.split("/")
-    is_bulk = name.endswith((*_BULK, ".ckpt", ".h5", ".onnx")) or (name.endswith(".bin") and "args" not in name)
+    is_bulk = name.endswith((*_BULK_SUFFIXES, ".ckpt", ".h5", ".onnx")) or (
+        name.endswith(".bin") and "args" not in name
+    )
     is_in_clutter = any(why_skipped(folder) and folder not in looked_into for folder in folders)
     return not (is_bulk or name.startswith("._") or is_in_clutter)
 
 
 def holds_no_text_logs(name: str, listing: Listing) -> bool:
+    """The text files in a checkpoint or a Python package are never logs."""
     return bool(CHECKPOINT.fullmatch(name)) or "__init__.py" in listing.files
 
 
 def skipped_below(name: str, listing: Listing) -> dict[str, str]:
-    """Of a folder's own folders, those that need no look, and why."""
+    """Returns the subfolders that need not be searched, each with the reason."""
     if CHECKPOINT.fullmatch(name) or "_CHECKPOINT_METADATA" in listing.files:
         return {folder: "part of a checkpoint" for folder in listing.folders if folder != "runs"}
     is_project = "tests" in listing.folders and any(name in listing.files for name in _PROJECT_FILES)
-    return {"tests": "a program's tests"} if is_project else {}
+    return {"tests": "a project's tests"} if is_project else {}
 
 
 class DataFolderDetector:
-    """Once many folders side by side have held only data, others that are named alike are taken to do so too."""
+    """Once many sibling folders have held only data, assumes the same of the others with similar names."""
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
+        """The number of data folders for each name pattern, or -1 once any such folder has held something else."""
 
     @staticmethod
-    def _shape(relative: str) -> str:
+    def _name_pattern(relative: str) -> str:
         parent, slash, name = relative.rpartition("/")
         return parent + slash + re.sub("[0-9]+", "*", name)
 
     def note(self, relative: str, is_data: bool) -> None:
         if is_data or self._counts:
-            shape = self._shape(relative)
-            self._counts[shape] = self._counts[shape] + 1 if is_data and self._counts[shape] >= 0 else -1
+            pattern = self._name_pattern(relative)
+            if is_data and self._counts[pattern] >= 0:
+                self._counts[pattern] += 1
+            else:
+                self._counts[pattern] = -1
 
-    def pattern_of(self, relative: str) -> str:
-        """Empty, unless this one is to be skipped."""
-        return shape if self._counts and self._counts[shape := self._shape(relative)] >= _MOST_ALIKE else ""
+    def skipped_pattern(self, relative: str) -> str:
+        """Returns the folder's name pattern if the folder should be skipped, or else an empty string."""
+        if not self._counts:
+            return ""
+        pattern = self._name_pattern(relative)
+        return pattern if self._counts[pattern] >= _MAX_SIMILAR_FOLDERS else ""

@@ -1,10 +1,16 @@
-"""Which tables of metrics and files of hyperparameters are worth reading, and whose they are."""
+"""Decides which tables of metrics and files of hyperparameters to read, and which run each belongs to."""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tbdesk.formats.configs.format import BESIDE_A_RUN, HYDRA_FILE, HYDRA_FOLDER, IN_A_CHECKPOINT, ConfigReader
+from tbdesk.formats.configs.format import (
+    CHECKPOINT_CONFIG_NAMES,
+    HYDRA_FILE,
+    HYDRA_FOLDER,
+    RUN_CONFIG_NAMES,
+    ConfigReader,
+)
 from tbdesk.formats.events.format import EventsReader
 from tbdesk.formats.events.projector import ProjectorReader
 from tbdesk.formats.interface import Reader
@@ -17,23 +23,29 @@ from tbdesk.storage.errors import Unreachable
 
 _COMPANIONS = (MetricsReader, ConfigReader, ProjectorReader)
 _HYDRA_LEVELS = 4
-_CLEARLY_LATER = 60 * 10**9
+_CLEARLY_LATER_NS = 60 * 10**9
 
 
-def above(folder: str) -> Iterator[str]:
-    """It, and each folder above it."""
+def self_and_ancestors(folder: str) -> Iterator[str]:
+    """Yields the folder, and then each folder above it."""
     yield folder
     while folder:
-        yield (folder := folder.rpartition("/")[0])
+        folder = folder.rpartition("/")[0]
+        yield folder
 
 
 def worth_reading(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
-    """Files in a checkpoint or in `.hydra` get the folder above as theirs."""
+    """Drops the files that no run needs. Files in a checkpoint or in `.hydra` are assigned to the folder above."""
     kept = {path: found for path, found in files.items() if not isinstance(found.reader, _COMPANIONS)}
     if len(kept) == len(files):
         return kept
     runs = {found.folder for found in kept.values() if isinstance(found.reader, EventsReader)}
-    trainers = {parent.rpartition("/")[0] for run in runs for parent in above(run) if f"/{parent}".endswith("/runs")}
+    trainer_folders = {
+        parent.rpartition("/")[0]
+        for run in runs
+        for parent in self_and_ancestors(run)
+        if f"/{parent}".endswith("/runs")
+    }
     states: defaultdict[str, dict[str, FoundFile]] = defaultdict(dict)
     for path, found in files.items():
         if found.name == TRAINER_STATE and isinstance(found.reader, MetricsReader):
@@ -43,43 +55,51 @@ def worth_reading(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
             isinstance(found.reader, ProjectorReader) and found.folder in runs
         ):
             kept[path] = found
-    homes: dict[str, str] = {}
-    for folder in states.keys() - runs - trainers:
-        path, saved = _newest(folder, states[folder])
+    run_folders: dict[str, str] = {}
+    for folder in states.keys() - runs - trainer_folders:
+        path, latest_checkpoint = _newest_state(folder, states[folder])
         kept[path] = files[path]._replace(folder=folder)
-        homes |= {saved: folder, folder: folder}
+        run_folders[latest_checkpoint] = run_folders[folder] = folder
     runs |= {found.folder for found in kept.values() if found.reader.kind is RUNS}
-    parents, ancestors = {run.rpartition("/")[0] for run in runs}, {one for run in runs for one in above(run)}
+    parents = {run.rpartition("/")[0] for run in runs}
+    ancestors = {folder for run in runs for folder in self_and_ancestors(run)}
     for path, found in files.items():
         if not isinstance(found.reader, ConfigReader):
             continue
         parent, _, name = found.folder.rpartition("/")
-        if found.name in BESIDE_A_RUN and (found.folder in runs or found.folder in parents):
+        if found.name in RUN_CONFIG_NAMES and (found.folder in runs or found.folder in parents):
             kept[path] = found
-        elif found.name in IN_A_CHECKPOINT and found.folder in homes:
-            kept[path] = found._replace(folder=homes[found.folder])
+        elif found.name in CHECKPOINT_CONFIG_NAMES and found.folder in run_folders:
+            kept[path] = found._replace(folder=run_folders[found.folder])
         elif (name, found.name) == (HYDRA_FOLDER, HYDRA_FILE) and parent in ancestors:
             kept[path] = found._replace(folder=parent)
     return kept
 
 
-def _newest(folder: str, states: dict[str, FoundFile]) -> tuple[str, str]:
-    """The state to read, and the latest checkpoint's folder. Copying spoils times, so numbers decide where they can."""
+def _newest_state(folder: str, states: dict[str, FoundFile]) -> tuple[str, str]:
+    """Returns the path of the state to read, and the latest checkpoint's folder.
+
+    Copying changes the times of files, so checkpoint numbers decide wherever they can.
+    """
 
     def rank(path: str) -> tuple[bool, int]:
-        number = CHECKPOINT.fullmatch(states[path].folder.rpartition("/")[2]) if states[path].folder != folder else None
-        return states[path].status.size > 0, int(number[1]) if number else -1
+        state = states[path]
+        match = CHECKPOINT.fullmatch(state.folder.rpartition("/")[2]) if state.folder != folder else None
+        return state.status.size > 0, int(match[1]) if match else -1
 
-    saved = max(states, key=rank)
-    final = next((path for path, found in states.items() if found.folder == folder and found.status.size), saved)
-    was_resumed = states[saved].status.modified_ns > states[final].status.modified_ns + _CLEARLY_LATER
-    return saved if was_resumed else final, states[saved].folder
+    latest_checkpoint = max(states, key=rank)
+    final = next(
+        (path for path, found in states.items() if found.folder == folder and found.status.size), latest_checkpoint
+    )
+    was_resumed = states[latest_checkpoint].status.modified_ns > states[final].status.modified_ns + _CLEARLY_LATER_NS
+    return latest_checkpoint if was_resumed else final, states[latest_checkpoint].folder
 
 
 def configs_around(path: str, is_file: bool, reader: Reader) -> dict[str, FoundFile]:
-    """For what was opened: those beside a file, and the nearest of Hydra's above it."""
-    folder, found = locations.parent(path), {}
-    names = BESIDE_A_RUN | (IN_A_CHECKPOINT if os.path.basename(path) == TRAINER_STATE else set())
+    """Finds configs outside the opened path: those beside a lone file, and the nearest Hydra config above."""
+    folder = locations.parent(path)
+    found = {}
+    names = RUN_CONFIG_NAMES | (CHECKPOINT_CONFIG_NAMES if os.path.basename(path) == TRAINER_STATE else set())
     places = [(os.path.join(folder, name), "", name) for name in names if is_file]
     for _ in range(_HYDRA_LEVELS):
         places.append((os.path.join(folder, HYDRA_FOLDER, HYDRA_FILE), HYDRA_FOLDER, HYDRA_FILE))
@@ -93,4 +113,4 @@ def configs_around(path: str, is_file: bool, reader: Reader) -> dict[str, FoundF
             continue
         if relative:
             break
-    return {place: one for place, one in found.items() if one.status.is_file}
+    return {place: file for place, file in found.items() if file.status.is_file}

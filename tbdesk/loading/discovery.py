@@ -30,13 +30,13 @@ _FOLDERS_AT_ONCE = 64
 
 
 class SourceTree:
-    """One opened path. One thread at a time may use it."""
+    """The folders and files below one opened path. Only one thread at a time may use it."""
 
     def __init__(self, path: str, readers: Readers, timing: Timing) -> None:
         self.path = path
         self.has_new_answers = False
-        """Any thread may set this, to have the next walk look at every text file again."""
-        self.scope = LoadRules()
+        """Any thread may set this, to make the next walk check every text file again."""
+        self.rules = LoadRules()
         """Any thread may set this too."""
         self._readers = readers
         self._timing = timing
@@ -44,11 +44,12 @@ class SourceTree:
         self._latest: Inventory | None = None
 
     def walk(self, stopped: Callable[[], bool], report: Callable[[Inventory], None], afresh: bool) -> Inventory:
-        """`report` gets what a long walk has found so far. Unless `afresh`, quiet folders are not listed."""
+        """`report` gets what a long walk has found so far. Unless `afresh`, unchanged folders are not listed."""
         if self.has_new_answers:
-            self.has_new_answers, self._folders = False, {}
+            self.has_new_answers = False
+            self._folders = {}
         lister = FolderLister(self._readers, self._folders, afresh, stopped)
-        walk = _Walk(self.path, self._readers, lister, self.scope, stopped)
+        walk = _Walk(self.path, self._readers, lister, self.rules, stopped)
         self._latest = walk.run(report, self._timing.search_report)
         self._folders = walk.folders
         return self._latest
@@ -60,7 +61,7 @@ class SourceTree:
         return any(not folder.is_up_to_date() or changed(path, folder.status) for path, folder in self._folders.items())
 
     def check_files(self, only: Collection[str] | None = None) -> Inventory | None:
-        """Look at the known files again. None if all are as they were."""
+        """Checks the status of the known files. Returns None if none of them has changed."""
         if (latest := self._latest) is None:
             return None
         changes = {}
@@ -77,6 +78,8 @@ class SourceTree:
 
 
 class _Walk:
+    """One breadth-first search of a source."""
+
     def __init__(
         self, root: str, readers: Readers, lister: FolderLister, rules: LoadRules, stopped: Callable[[], bool]
     ) -> None:
@@ -88,7 +91,7 @@ class _Walk:
         self._stopped = stopped
         self._data_folders = clutter.DataFolderDetector()
         self._listed_ahead: dict[str, ListedFolder | OSError] | None = {} if locations.is_remote(root) else None
-        """Remote folders are listed many at a time, before their turn."""
+        """Remote folders are listed many at a time, before the walk reaches them."""
         self._owners: dict[str, FolderOwner] = {}
         self._files: dict[str, FoundFile] = {}
         self._configs_around: dict[str, FoundFile] = {}
@@ -112,7 +115,7 @@ class _Walk:
             if self._pending:
                 self._enter(*self._pending.popleft())
             else:
-                self._follow(*self._links.popleft())
+                self._follow_link(*self._links.popleft())
             if time.monotonic() >= next_report:
                 report(self._inventory(complete=False))
                 next_report = time.monotonic() + report_seconds
@@ -127,7 +130,7 @@ class _Walk:
         if status.is_folder:
             self._pending.append((self._real_root, ""))
         else:
-            self._take_lone_file(status)
+            self._add_lone_file(status)
         for reader in self._readers.all:
             if isinstance(reader, ConfigReader):
                 self._configs_around = configs_around(self._real_root, not status.is_folder, reader)
@@ -135,11 +138,11 @@ class _Walk:
     def _inventory(self, complete: bool) -> Inventory:
         has_hydra_config = any(found.folder == HYDRA_FOLDER for found in self._files.values())
         files = worth_reading(self._files if has_hydra_config else self._files | self._configs_around)
-        passed_over = frozenset(self._files.keys() - files.keys())
-        stats = SearchStats(len(self.folders), len(files), self._other_files + len(passed_over), dict(self._skipped))
-        return Inventory(files, tuple(self._problems), stats, frozenset(self._unreachable), complete, passed_over)
+        redundant = frozenset(self._files.keys() - files.keys())
+        stats = SearchStats(len(self.folders), len(files), self._other_files + len(redundant), dict(self._skipped))
+        return Inventory(files, tuple(self._problems), stats, frozenset(self._unreachable), complete, redundant)
 
-    def _take_lone_file(self, status: Status) -> None:
+    def _add_lone_file(self, status: Status) -> None:
         if not status.is_file:
             raise OSError("it is a pipe or a device, not a file")
         name, folder = os.path.basename(self._root), locations.parent(self._real_root)
@@ -158,16 +161,18 @@ class _Walk:
             self._add_file(path, folder, "", other, ReaderClaim(reader, reader.claim_file(other)), volumes.status(path))
 
     def _claim_for_lone_file(self, name: str, folder: str) -> ReaderClaim | None:
-        """The content counts for more than the name, since the user chose this file whatever it is called."""
+        """The content takes priority over the name, since the user chose this file whatever it is called."""
         claims = self._readers.claims_in(folder, [name], Listing([], [name], []))
-        by_name = next((one for one in claims if name in one.claim.files and one.reader.description), None)
+        by_name = next(
+            (claimed for claimed in claims if name in claimed.claim.files and claimed.reader.description), None
+        )
         with volumes.open_file(self._real_root) as file:
             if by_name and by_name.reader.name_decides:
                 return by_name
             reader = self._readers.for_lone_file(file.read(SNIFF_SIZE))
         if reader is None and by_name:
             return by_name
-        reader = reader or reader_for_text(self._real_root, True, self._readers)
+        reader = reader or reader_for_text(self._real_root, self._readers, is_alone=True)
         return ReaderClaim(reader, reader.claim_file(name)) if reader else None
 
     def _add_file(self, path: str, folder: str, relative: str, name: str, claimed: ReaderClaim, status: Status) -> None:
@@ -184,7 +189,7 @@ class _Walk:
     def _enter(self, path: str, relative: str) -> None:
         if path in self.folders:
             return
-        if path not in self._owners and (pattern := self._data_folders.pattern_of(relative)):
+        if path not in self._owners and (pattern := self._data_folders.skipped_pattern(relative)):
             self._skipped[pattern] = "many similar folders held only data"
             return
         try:
@@ -196,18 +201,20 @@ class _Walk:
         self.folders[path] = folder
         owner = FolderOwner(folder.subfolder_claim, path, relative) if folder.subfolder_claim else folder.owner
         if relative and owner is None:
-            why = "a Python environment" if folder.is_environment else clutter.why_skipped(relative.rpartition("/")[2])
-            if why:
-                self._skipped[relative] = why
+            skip_reason = (
+                "a Python environment" if folder.is_environment else clutter.why_skipped(relative.rpartition("/")[2])
+            )
+            if skip_reason:
+                self._skipped[relative] = skip_reason
                 return
         self._other_files += folder.other_files
         self._data_folders.note(relative, folder.is_data)
         below = f"{relative}/" if relative else ""
-        self._skipped |= {below + name: why for name, why in folder.skipped.items()}
+        self._skipped |= {below + name: skip_reason for name, skip_reason in folder.skipped.items()}
         if folder.not_sniffed:
             files = f"{counted(folder.not_sniffed, 'file')} in {relative or 'the folder itself'}"
             self._skipped[files] = "many similar files were not logs"
-        self._take_logs(path, relative, folder)
+        self._add_logs(path, relative, folder)
         prefix = os.path.join(path, "")
         for name in folder.subfolders:
             if owner:
@@ -217,7 +224,7 @@ class _Walk:
             if not self._is_excluded(below + name) and (claimed or not owner):
                 self._links.append((path, relative, name, claimed))
 
-    def _take_logs(self, path: str, relative: str, folder: ListedFolder) -> None:
+    def _add_logs(self, path: str, relative: str, folder: ListedFolder) -> None:
         prefix, below = os.path.join(path, ""), f"{relative}/" if relative else ""
         for name, claimed in folder.logs:
             if self._is_excluded(below + name):
@@ -235,9 +242,9 @@ class _Walk:
 
     def _queue(self, path: str, parent: str, name: str) -> None:
         relative = f"{parent}/{name}" if parent else name
-        why = clutter.why_skipped(name)
-        if why and name not in self._readers.looks_into and path not in self._owners:
-            self._skipped[relative] = why
+        skip_reason = clutter.why_skipped(name)
+        if skip_reason and name not in self._readers.looks_into and path not in self._owners:
+            self._skipped[relative] = skip_reason
         elif self._is_excluded(relative):
             pass
         elif os.path.join(self._real_root, "").startswith(os.path.join(path, "")):
@@ -251,7 +258,7 @@ class _Walk:
             return True
         return False
 
-    def _follow(self, folder: str, relative: str, name: str, claimed: ReaderClaim | None) -> None:
+    def _follow_link(self, folder: str, relative: str, name: str, claimed: ReaderClaim | None) -> None:
         link = os.path.join(folder, name)
         try:
             status = volumes.status(link)
@@ -271,8 +278,8 @@ class _Walk:
 
     def _list_ahead(self, path: str, listed: dict[str, ListedFolder | OSError]) -> ListedFolder:
         if path not in listed:
-            coming = islice(self._pending, _FOLDERS_AT_ONCE)
-            wanted = (one for one, relative in coming if not self._data_folders.pattern_of(relative))
+            upcoming = islice(self._pending, _FOLDERS_AT_ONCE)
+            wanted = (pending for pending, relative in upcoming if not self._data_folders.skipped_pattern(relative))
             paths = list(dict.fromkeys([path, *wanted]))
             listed |= zip(paths, in_parallel(self._list, paths), strict=True)
         if isinstance(folder := listed.pop(path), OSError):

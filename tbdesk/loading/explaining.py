@@ -1,4 +1,4 @@
-"""Why a source or a file gave nothing."""
+"""Messages that explain why a source or a file gave no data."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,37 +8,42 @@ from tbdesk.model.problem import Problem, reason
 from tbdesk.model.snapshot import Source
 from tbdesk.model.text import counted, encodable, printable
 
-_MOST_NAMED = 3
-_logged: set[tuple[object, ...]] = set()
+_MAX_NAMED = 3
+_logged_origins: set[tuple[object, ...]] = set()
 
 
 def failure(path: str, error: Exception) -> Problem:
-    """A fault of our own must cost one file, not the session."""
+    """Turns any error into a Problem, so that a bug in tbdesk affects only one file and not the session."""
     if isinstance(error, OSError | MemoryError):
         return Problem(path, f"cannot be read: {reason(error)}")
     from tbdesk.storage import error_log
 
-    if (place := error_log.origin_of(error)) not in _logged:  # The file is tried again and again.
-        _logged.add(place)
+    if (
+        origin := error_log.origin_of(error)
+    ) not in _logged_origins:  # Log it once, although the file is retried often.
+        _logged_origins.add(origin)
         error_log.record(error)
     return Problem(path, f"cannot be read: an error in tbdesk: {error!r}")
 
 
 def nothing_found(source: Source) -> list[str]:
-    """Lines that say what was searched, and what was skipped and why."""
-    survey, path = source.survey, printable(encodable(source.path))
-    if not survey.folders:
-        return [f"{path} is in no format that tbdesk knows." if survey.other_files else f"{path} could not be opened."]
-    lines = [f"No logs in {path}: searched {counted(survey.folders, 'folder')}, {counted(survey.other_files, 'file')}."]
+    """Returns lines that say what was searched, and what was skipped and why."""
+    stats = source.survey
+    path = printable(encodable(source.path))
+    if not stats.folders:
+        if stats.other_files:
+            return [f"{path} is not in a format that tbdesk can read."]
+        return [f"{path} could not be opened."]
+    lines = [f"No logs in {path}: searched {counted(stats.folders, 'folder')}, {counted(stats.other_files, 'file')}."]
     by_reason: defaultdict[str, list[str]] = defaultdict(list)
-    for place, why in survey.skipped.items():
-        by_reason[why].append(place)
-    for why, places in by_reason.items():
-        more = f" and {len(places) - _MOST_NAMED:,} more" * (len(places) > _MOST_NAMED)
-        lines.append(f"Skipped {printable(encodable(', '.join(places[:_MOST_NAMED])))}{more}: {why}.")
+    for place, skip_reason in stats.skipped.items():
+        by_reason[skip_reason].append(place)
+    for skip_reason, places in by_reason.items():
+        more = f" and {len(places) - _MAX_NAMED:,} more" if len(places) > _MAX_NAMED else ""
+        lines.append(f"Skipped {printable(encodable(', '.join(places[:_MAX_NAMED])))}{more}: {skip_reason}.")
     return lines
 
 
 def what_opens(readers: Iterable[Reader]) -> str:
     formats = "; ".join(reader.description for reader in readers if reader.description)
-    return f"tbdesk opens {formats}; also in a .zip or .tar."
+    return f"tbdesk opens {formats}. They may also be in a .zip or .tar archive."

@@ -14,7 +14,7 @@ from tbdesk.storage import volumes
 from tbdesk.storage.compression import plain_name
 from tbdesk.storage.listing import Listing, Status
 
-# A folder's time stamp may be this coarse, so a listing made sooner after a change may have missed the next change.
+# A folder's time stamp may be this coarse. A second change within this time may leave it as it is.
 _SETTLING_SECONDS = 2.0
 
 
@@ -37,6 +37,7 @@ class ListedFolder(NamedTuple):
     seen_at: float
     """When the folder was first seen with this status."""
     is_settled: bool
+    """The listing was made long enough after the last change that any further change shows in the status."""
     owner: FolderOwner | None
     subfolders: list[str]
     logs: list[tuple[str, ReaderClaim]]
@@ -46,10 +47,10 @@ class ListedFolder(NamedTuple):
     subfolder_claim: ReaderClaim | None = None
     is_environment: bool = False
     is_data: bool = False
-    """The folder holds little but images, audio or weights."""
+    """The folder holds mostly images, audio or weights."""
     sniffed: Mapping[str, SniffResult] = {}
     undecided: Mapping[str, Status] = {}
-    """The files that may yet turn out to be logs, by path."""
+    """The files that may still turn out to be logs, by path."""
     not_sniffed: int = 0
     skipped: Mapping[str, str] = {}
     """The reason for each subfolder that is not searched."""
@@ -60,7 +61,7 @@ class ListedFolder(NamedTuple):
 
 
 class FolderLister:
-    """Serves one search. Several threads may call it at once."""
+    """Lists the folders of one search. Several threads may call it at once."""
 
     def __init__(
         self, readers: Readers, earlier: dict[str, ListedFolder], afresh: bool, stopped: Callable[[], bool]
@@ -81,21 +82,23 @@ class FolderLister:
                 return earlier
             seen_at = earlier.seen_at
         listing = volumes.list_folder(path)
-        # The file system's clock may differ from ours, but hardly by an hour.
+        # The file system's clock may differ from ours, but is unlikely to differ by an hour.
         is_settled = now - seen_at > _SETTLING_SECONDS or time.time() - status.modified_ns / 1e9 > 3600
         if owner is None:
-            return self._offer(path, listing, status, seen_at, is_settled)
+            return self._offer_to_readers(path, listing, status, seen_at, is_settled)
         # Links are not followed, so that a claim never reaches outside its folder.
         watches, prefix = owner.claim.reader.watches, owner.prefix_of(path)
         subfolders = [name for name in listing.folders if watches(f"{prefix}{name}/")]
         logs = [(name, owner.claim) for name in listing.files if watches(prefix + name)]
         return ListedFolder(status, seen_at, is_settled, owner, subfolders, logs, len(listing.files) - len(logs))
 
-    def _offer(self, path: str, listing: Listing, status: Status, seen_at: float, is_settled: bool) -> ListedFolder:
+    def _offer_to_readers(
+        self, path: str, listing: Listing, status: Status, seen_at: float, is_settled: bool
+    ) -> ListedFolder:
         folder_name = os.path.basename(path)
         files = clutter.without_bulk(listing.files)
         present = {*files, *listing.links}
-        # Of a file and its compressed copy, the plain one is read.
+        # If a file has a compressed copy, only the plain file is read.
         files = [name for name in files if (plain := plain_name(name)) == name or plain not in present]
         names = [*files, *listing.links]
         claims = self._readers.claims_in(path, names, listing)
@@ -103,7 +106,9 @@ class FolderLister:
         subfolder_claim = next((claim for claim in claims if claim.claim.owns_subfolders), None)
         is_environment = ("pyvenv.cfg" in present or "conda-meta" in listing.folders) and not any(map(_is_log, claims))
 
-        unclaimed = [] if clutter.holds_no_text_logs(folder_name, listing) else [n for n in names if n not in by_name]
+        unclaimed = []
+        if not clutter.holds_no_text_logs(folder_name, listing):
+            unclaimed = [name for name in names if name not in by_name]
         earlier = self._earlier.get(path)
         sniffed, not_sniffed = sniff_folder(
             path, unclaimed, earlier.sniffed if earlier else {}, self._readers, self._stopped
@@ -132,7 +137,9 @@ class FolderLister:
             is_environment=is_environment,
             is_data=not (logs or listing.folders or listing.links) and len(listing.files) >= 2 * len(files) + 10,
             sniffed=sniffed,
-            undecided={os.path.join(path, name): one.status for name, one in sniffed.items() if one.may_change},
+            undecided={
+                os.path.join(path, name): result.status for name, result in sniffed.items() if result.may_change
+            },
             not_sniffed=not_sniffed,
             skipped=skipped,
         )

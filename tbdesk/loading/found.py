@@ -26,11 +26,11 @@ class FoundFile(NamedTuple):
 
 class Inventory(NamedTuple):
     files: dict[str, FoundFile]
-    """By real path."""
+    """The files to read, by real path."""
     problems: tuple[Problem, ...]
     survey: SearchStats
     unreachable: frozenset[str]
-    """The folders that could not be listed. Files below them are not gone, only out of sight."""
+    """The folders that could not be listed. The files below them must not be treated as deleted."""
     complete: bool
-    passed_over: frozenset[str] = frozenset()
-    """Still there, but no longer worth reading, as another file says the same."""
+    redundant: frozenset[str] = frozenset()
+    """Files that still exist, but are no longer read because another file has the same data."""

@@ -1,85 +1,106 @@
-"""Several launches as one run."""
+"""Joins several launches of a training into one run."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
-from tbdesk.loading.companions import above
+from tbdesk.loading.companions import self_and_ancestors
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.run import Run
 from tbdesk.model.text import natural_key
 
 _PAIR_ENDING = re.compile(r"/(?:train|validation)$")
 
+_JoinKey = tuple[Hashable, str]
+"""What the launches of one run have in common, and the name that a pattern gives the run, if any."""
+
 
 class RunJoiner:
     def __init__(self) -> None:
-        self._made: dict[tuple[Run, ...], Run] = {}
+        self._by_members: dict[tuple[Run, ...], Run] = {}
+        """The runs that the last call made. They are reused while their members do not change."""
 
-    def joined(self, runs: Sequence[Run], scope: LoadRules, labels: dict[str, str]) -> dict[Run, Run | None]:
-        """What takes the place of each run that is joined. `labels` has, by key, that of each run's source."""
-        earlier, self._made = self._made, {}
-        places = {key: place for place, keys in enumerate(scope.joined) for key in keys}
-        launches: defaultdict[tuple[Hashable, str], list[Run]] = defaultdict(list)
-        for run in runs if places or scope.join else ():
-            if share := (places[run.key], "") if run.key in places else _share(run.name, scope.join):
-                launches[share].append(run)
+    def joined(self, runs: Sequence[Run], rules: LoadRules, labels: dict[str, str]) -> dict[Run, Run | None]:
+        """Maps the first launch of each joined run to that run, and its other launches to None.
+
+        `labels` has the label of each run's source, by the run's key.
+        """
+        earlier = self._by_members
+        self._by_members = {}
+        launches = _launches_to_join(runs, rules)
+        if not launches:
+            return {}
         replaced: dict[Run, Run | None] = {}
         names = {run.name for run in runs}
-        counts = Counter(folder for run in runs for folder in above(run.name)) if launches else Counter()
-        for (_, given), own in launches.items():
-            if len(members := tuple(sorted(own, key=lambda run: natural_key(run.name)))) < 2:
+        runs_in_folder = Counter(folder for run in runs for folder in self_and_ancestors(run.name))
+        for (_, captured_name), group in launches.items():
+            if len(group) < 2:
                 continue
+            members = tuple(sorted(group, key=lambda run: natural_key(run.name)))
             names -= {run.name for run in members}
-            name = next(name for name in _names(members, given, counts) if name and name not in names)
-            if (whole := earlier.get(members)) is None or whole.name != name:
-                segments = [segment for member in members for segment in member.segments]
-                configs = [config for member in members for config in member.configs]
-                label = labels[members[0].key] if name == "." else name
-                whole = Run(
-                    members[0].key,
-                    name,
-                    label,
-                    segments,
-                    configs,
-                    [member.key for member in members],
-                    sum(member.embeddings for member in members),
-                )
+            candidates = _candidate_names(members, captured_name, runs_in_folder)
+            name = next(name for name in candidates if name and name not in names)
+            joined_run = earlier.get(members)
+            if joined_run is None or joined_run.name != name:
+                joined_run = _join(members, name, labels[members[0].key] if name == "." else name)
             names.add(name)
-            self._made[members] = whole
-            replaced |= {**dict.fromkeys(members), members[0]: whole}
+            self._by_members[members] = joined_run
+            replaced |= dict.fromkeys(members)
+            replaced[members[0]] = joined_run
         return replaced
 
 
-def _share(name: str, patterns: Sequence[str]) -> tuple[Hashable, str] | None:
-    """What the launches of a run have in common, and the name that the pattern gives it."""
+def _launches_to_join(runs: Sequence[Run], rules: LoadRules) -> dict[_JoinKey, list[Run]]:
+    if not rules.joined and not rules.join:
+        return {}
+    group_numbers = {key: number for number, keys in enumerate(rules.joined) for key in keys}
+    launches: defaultdict[_JoinKey, list[Run]] = defaultdict(list)
+    for run in runs:
+        if run.key in group_numbers:
+            launches[group_numbers[run.key], ""].append(run)
+        elif join_key := _join_key(run.name, rules.join):
+            launches[join_key].append(run)
+    return launches
+
+
+def _join(members: Sequence[Run], name: str, label: str) -> Run:
+    return Run(
+        members[0].key,
+        name,
+        label,
+        segments=[segment for member in members for segment in member.segments],
+        configs=[config for member in members for config in member.configs],
+        members=[member.key for member in members],
+        embeddings=sum(member.embeddings for member in members),
+    )
+
+
+def _join_key(name: str, patterns: Sequence[str]) -> _JoinKey | None:
+    """Uses the first pattern that matches. A `train` run is never joined with a `validation` run."""
     for pattern in patterns:
         if match := re.search(pattern, name):
             ending = "".join(_PAIR_ENDING.findall(name[match.start() :]))
             if captured := match.groups(""):
-                given = "/".join(filter(None, captured)).strip("/")
-                return (pattern, captured, ending), given and given.removesuffix(ending) + ending
+                captured_name = "/".join(part for part in captured if part).strip("/")
+                if captured_name:
+                    captured_name = captured_name.removesuffix(ending) + ending
+                return (pattern, captured, ending), captured_name
             return (pattern, name[: match.start()], ending), ""
     return None
 
 
-def _names(members: Sequence[Run], given: str, counts: Counter[str]) -> list[str]:
-    """The best first. A folder's name serves if they are all that it holds."""
+def _candidate_names(members: Sequence[Run], captured_name: str, runs_in_folder: Counter[str]) -> list[str]:
+    """Returns names for a joined run, the best first. A folder's name is offered if it holds no other runs."""
     first, last = members[0].name, members[-1].name
     common = next(
         folder
-        for folder in above(first)
-        if all(f"{one.name}/".startswith(f"{folder}/") or not folder for one in members)
+        for folder in self_and_ancestors(first)
+        if not folder or all(f"{run.name}/".startswith(f"{folder}/") for run in members)
     )
-    folder = (
-        f"/{common}".removesuffix("/runs")[1:]
-        if counts[f"/{common}".removesuffix("/runs")[1:]] == len(members)
-        else common
-    )
-    return [
-        given,
-        (folder or ".") * (counts[folder] == len(members)),
-        f"{first} to {last[len(common) :].lstrip('/')}",
-        first,
-        members[0].key,
-    ]
+    # The Trainer puts its launches in a folder called `runs`, so the folder above has the better name.
+    outer = f"/{common}".removesuffix("/runs")[1:]
+    folder = outer if runs_in_folder[outer] == len(members) else common
+    names = [captured_name]
+    if runs_in_folder[folder] == len(members):
+        names.append(folder or ".")
+    return [*names, f"{first} to {last[len(common) :].lstrip('/')}", first, members[0].key]

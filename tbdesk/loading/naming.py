@@ -8,7 +8,7 @@ from tbdesk.model.text import encodable
 
 
 def shortest_endings(paths: Sequence[str]) -> list[str]:
-    """For each of several different absolute paths, the shortest ending that no other has."""
+    """Returns each path's shortest ending that no other path has. The paths must be absolute and distinct."""
     parts = [encodable(path).replace(os.sep, "/").rstrip("/").split("/") for path in paths]
     names: dict[int, str] = {}
     length = 0
@@ -23,5 +23,8 @@ def shortest_endings(paths: Sequence[str]) -> list[str]:
 
 
 def dataset_name(folder: str, prefix: str | None) -> str:
-    """TensorBoard's name for a run, after its source's `prefix` if there are several sources."""
-    return "/".join(filter(None, (prefix, encodable(folder)))) or "."
+    """Returns the name that TensorBoard gives a run. `prefix` names its source if there are several sources."""
+    name = encodable(folder)
+    if prefix and name:
+        return f"{prefix}/{name}"
+    return prefix or name or "."

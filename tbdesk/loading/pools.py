@@ -1,4 +1,4 @@
-"""A session's workers. A source that hangs keeps no other waiting, and is noticed."""
+"""A session's thread pools. A source that hangs is detected, and does not delay the other sources."""
 
 import os
 import time
@@ -11,19 +11,21 @@ _REMOTE_FILES_AT_ONCE = 16
 
 
 class Heartbeat:
-    """A task's signs of life."""
+    """Records when a task last made progress, so that a stuck task can be reported."""
 
     def __init__(self, source: OpenSource, wait_for_gui: Callable[[], None]) -> None:
-        self.source, self.heard_at, self._wait_for_gui = source, time.monotonic(), wait_for_gui
+        self.source = source
+        self.last_beat = time.monotonic()
+        self._wait_for_gui = wait_for_gui
 
     def beat(self) -> float:
         self._wait_for_gui()
-        self.heard_at = now = time.monotonic()
+        self.last_beat = now = time.monotonic()
         return now
 
     def stop(self) -> None:
         """The task no longer touches files, so it is not reported as stuck however long it takes."""
-        self.heard_at = float("inf")
+        self.last_beat = float("inf")
 
 
 class WorkerPools:
@@ -44,21 +46,23 @@ class WorkerPools:
         self._submit(self._fetchers if source.is_remote else self._readers, source, task, rank)
 
     def read_on_demand(self, source: OpenSource, task: Callable[[Heartbeat], None]) -> None:
-        """Such a task cannot pause, so it has its own pool and keeps no other file waiting."""
+        """Such a task cannot pause, so it runs in a separate pool, where it does not delay other files."""
         self._submit(self._on_demand, source, task, 0)
 
-    def review(self) -> None:
+    def start_threads_if_needed(self) -> None:
         for workers in (self._searchers, self._readers, self._fetchers, self._on_demand):
-            workers.review()
+            workers.start_thread_if_needed()
 
-    def silent(self, seconds: float) -> set[OpenSource]:
+    def stuck_sources(self, seconds: float) -> set[OpenSource]:
+        """Returns the sources on which a task has made no progress for this long."""
         since = time.monotonic() - seconds
-        return {heartbeat.source for heartbeat in tuple(self._heartbeats) if heartbeat.heard_at < since}
+        return {heartbeat.source for heartbeat in tuple(self._heartbeats) if heartbeat.last_beat < since}
 
     def _submit(self, workers: WorkerPool, source: OpenSource, task: Callable[[Heartbeat], None], rank: float) -> None:
         def watched() -> None:
             self._wait_for_gui()
-            self._heartbeats.add(heartbeat := Heartbeat(source, self._wait_for_gui))
+            heartbeat = Heartbeat(source, self._wait_for_gui)
+            self._heartbeats.add(heartbeat)
             task(heartbeat)
             self._heartbeats.discard(heartbeat)
 

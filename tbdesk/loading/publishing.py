@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tbdesk.formats.configs.format import ConfigReader
 from tbdesk.formats.interface import DatasetKind, Reader
 from tbdesk.formats.run_parts import RUNS
-from tbdesk.loading.companions import above
+from tbdesk.loading.companions import self_and_ancestors
 from tbdesk.loading.found import FoundFile
 from tbdesk.loading.joining import RunJoiner
 from tbdesk.loading.naming import dataset_name, shortest_endings
@@ -21,10 +21,10 @@ from tbdesk.model.snapshot import Dataset, RequiredFile, Snapshot, Source, Summa
 from tbdesk.model.text import counted, natural_key
 
 LIVE_SECONDS = 150.0
-"""How long a run counts as live after it grew. Writers flush every two minutes by default."""
+"""How long a run counts as live after it has grown. Writers flush every two minutes by default."""
 
-_SILENT = "has not answered for some time, so its data may be incomplete"
-_PAUSED = "is not fetched while following is paused"
+_NOT_ANSWERING = "has not answered for some time, so its data may be incomplete"
+_PAUSED = "is not downloaded while following is paused"
 
 _Claims = Mapping[str, OpenClaim]
 
@@ -80,12 +80,12 @@ class SnapshotBuilder:
 
     def _draft(self, source: OpenSource, label: str, has_prefix: bool, claims: _Claims, gathered: _Gathered) -> _Draft:
         if source.is_silent:
-            gathered.problems.append(Problem(source.path, _SILENT))
+            gathered.problems.append(Problem(source.path, _NOT_ANSWERING))
         gathered.problems += source.problems
         if source.lacks_memory:
             gathered.problems.append(_lack_of_memory(source, claims))
 
-        # A file that two sources reach belongs to the first, but hyperparameters belong to both.
+        # A file that is in two sources belongs to the first, but hyperparameters belong to both.
         logs = {path: found for path, found in source.files.items() if not isinstance(found.reader, ConfigReader)}
         configs: defaultdict[str, list[ConfigFile]] = defaultdict(list)
         for path in sorted(source.files.keys() - logs.keys()):
@@ -98,7 +98,7 @@ class SnapshotBuilder:
         datasets: dict[DatasetKind, list[Dataset]] = {}
         for (kind, folder), (parts, is_live) in self._parts_by_dataset(new_logs, claims, gathered.problems):
             key = os.path.join(source.path, folder)
-            name = _unused(dataset_name(folder, label if has_prefix else None), key, gathered.names[kind])
+            name = _reserve_name(dataset_name(folder, label if has_prefix else None), key, gathered.names[kind])
             run_configs = _configs_for(folder, configs) if configs and kind is RUNS else []
             inputs = parts + [config.hparams for config in run_configs]
             inputs_before, dataset = self._datasets.get((kind, key), ([], None))
@@ -115,7 +115,7 @@ class SnapshotBuilder:
     def _parts_by_dataset(
         self, logs: list[FoundFile], claims: _Claims, problems: list[Problem]
     ) -> list[tuple[tuple[DatasetKind, str], tuple[list[Any], bool]]]:
-        """For each kind and folder, in natural order: its parts, and whether any grew lately. Adds to `problems`."""
+        """Returns the parts of each kind and folder, and whether any is live, in natural order. Adds to `problems`."""
         live_since = time.monotonic() - LIVE_SECONDS
         parts: dict[tuple[DatasetKind, str], list[Any]] = {}
         live: set[tuple[DatasetKind, str]] = set()
@@ -191,8 +191,8 @@ def _required_file(claim: OpenClaim) -> RequiredFile:
 
 def _lack_of_memory(source: OpenSource, claims: _Claims) -> Problem:
     done, found = progress({claims[file.claim_key] for file in source.files.values()})
-    where = f"at {100 * done // found}% of {found / 1e6:,.0f} MB" if done < found and found > 1e6 else "here"
-    return Problem(source.path, f"loading stopped {where}, as memory would run out; what was read is kept")
+    where = f" at {100 * done // found}% of {found / 1e6:,.0f} MB" if done < found and found > 1e6 else ""
+    return Problem(source.path, f"loading stopped{where}, as memory would run out; the data read so far is kept")
 
 
 def _folder_below(folder: str, name: str) -> str:
@@ -204,16 +204,17 @@ def _folder_below(folder: str, name: str) -> str:
 def _configs_for(folder: str, configs: Mapping[str, list[ConfigFile]]) -> list[ConfigFile]:
     """Returns the nearest Hydra config, and then the run's own files, or else those of the folder above."""
     inherited, plain = list[ConfigFile](), list[ConfigFile]()
-    for level, home in enumerate(above(folder)):
-        here = [config._replace(part=folder[len(home) :].strip("/")) for config in configs.get(home, ())]
+    for level, ancestor in enumerate(self_and_ancestors(folder)):
+        here = [config._replace(part=folder[len(ancestor) :].strip("/")) for config in configs.get(ancestor, ())]
         inherited = inherited or [config for config in here if config.is_inherited]
         plain = plain or [config for config in here if not config.is_inherited and level < 2]
     return inherited + plain
 
 
-def _unused(name: str, key: str, names: set[str]) -> str:
-    """Prefixes differ, but `a` + `b/c` is still the same name as `a/b` + `c`. Then the whole path is used."""
-    name = dataset_name(key, None) if name in names else name
+def _reserve_name(name: str, key: str, names: set[str]) -> str:
+    """Uses the whole path if the name is taken. Prefixes differ, but `a` + `b/c` gives the same name as `a/b` + `c`."""
+    if name in names:
+        name = dataset_name(key, None)
     names.add(name)
     return name
 

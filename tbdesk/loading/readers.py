@@ -14,7 +14,7 @@ class ReaderClaim(NamedTuple):
 
 
 class Readers:
-    """Any thread may use it."""
+    """The readers in order of priority. Any thread may use it."""
 
     def __init__(self, readers: Sequence[Reader], get_answers: GetAnswers) -> None:
         self.all = tuple(readers)
@@ -45,6 +45,6 @@ class Readers:
                 if reader.claims_text(head):
                     return reader
             except Exception:
-                # The reader meets the error again and lists it, which costs one file instead of the whole folder.
+                # The reader hits the error again and reports it, so that only this file fails, not the whole folder.
                 return reader
         return None

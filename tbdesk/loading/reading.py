@@ -1,4 +1,4 @@
-"""Keeps the claims that a session has found read up to date. Only the session's thread may call it."""
+"""Reads a session's claims, and reads them again when they change. Only the session's thread may call this."""
 
 import heapq
 import time
@@ -18,7 +18,7 @@ from tbdesk.storage import headroom
 from tbdesk.storage.errors import Interrupted, Unreachable
 
 _MAX_RETRIES_AT_ONCE = 30  # So that a thousand damaged files cost no more to follow than valid ones.
-_REMOTE_RETRY_SECONDS = 600.0  # For a file that is refused, since each attempt may cost money.
+_REMOTE_RETRY_SECONDS = 600.0  # For a remote file that cannot be read. Each attempt may cost money.
 _PROGRESS_SECONDS = 0.25
 
 
@@ -45,17 +45,17 @@ class ClaimTracker:
     def busy(self) -> bool:
         return any(not claim.source.is_given_up for claim in self._reading)
 
-    def take(self, source: OpenSource, inventory: Inventory) -> None:
-        """Reads what is new or changed. `source` must have taken in the inventory already."""
+    def read_changes(self, source: OpenSource, inventory: Inventory) -> None:
+        """Reads what is new or changed. `source` must already have been updated with the inventory."""
         files_by_key: dict[str, list[ClaimedFile]] = {}
         for path, found in source.files.items():
             files_by_key.setdefault(found.claim_key, []).append(ClaimedFile(path, found.name, found.status))
         # The newest go first, since those are the runs that are shown first.
         for found in sorted(inventory.files.values(), key=lambda found: -found.status.modified_ns):
             if files := files_by_key.pop(found.claim_key, None):
-                self._take_claim(source, found, tuple(sorted(files, key=lambda file: file.name)))
+                self._update_claim(source, found, tuple(sorted(files, key=lambda file: file.name)))
 
-    def _take_claim(self, source: OpenSource, found: FoundFile, files: tuple[ClaimedFile, ...]) -> None:
+    def _update_claim(self, source: OpenSource, found: FoundFile, files: tuple[ClaimedFile, ...]) -> None:
         claim = self.by_key.get(found.claim_key)
         if claim is None or claim.reader is not found.reader:
             claim = self.by_key[found.claim_key] = OpenClaim(found, files, self._get_answers, source)
@@ -66,13 +66,17 @@ class ClaimTracker:
             size = sum(file.status.size for file in files)
             if size > claim.size:
                 self._mark_growing(claim)
-            claim.files, claim.size = files, size
-            claim.stale, claim.changed_at = True, time.monotonic()
+            claim.files = files
+            claim.size = size
+            claim.stale = True
+            claim.changed_at = time.monotonic()
             if claim.is_only_listed:
                 claim.unload()
-                claim.problems, claim.failure = (), None
+                claim.problems = ()
+                claim.failure = None
                 self.changed = True
-        claim.wanted, claim.source = True, source
+        claim.wanted = True
+        claim.source = source
         self._read(claim)
 
     def require(self, keys: frozenset[str]) -> None:
@@ -81,7 +85,8 @@ class ClaimTracker:
             claim = self.by_key.get(key)
             if claim is None or not claim.claim.on_demand:
                 continue
-            claim.is_required, self.changed = key in keys, True
+            claim.is_required = key in keys
+            self.changed = True
             if claim.is_required:
                 self._read(claim)
             else:
@@ -89,7 +94,7 @@ class ClaimTracker:
                 self._to_retry.discard(claim)
         self._required = keys
 
-    def review(self, sources: Collection[OpenSource]) -> None:
+    def drop_unwanted(self, sources: Collection[OpenSource]) -> None:
         """Forgets the claims that no source lists, and stops reading those that only stopped sources list."""
         listed, wanted, wanted_on_demand = set[str](), set[str](), set[str]()
         for source in sources:
@@ -110,7 +115,7 @@ class ClaimTracker:
         for claim in self._to_retry:
             claim.stale = True
 
-    def forget_quiet(self, now: float) -> None:
+    def expire_growing(self, now: float) -> None:
         if quiet := {claim for claim in self.growing if now - claim.grew_at > LIVE_SECONDS}:
             self.growing -= quiet
             self.changed = True
@@ -176,7 +181,8 @@ class ClaimTracker:
 
     def _note_progress(self, claim: OpenClaim, cursor: Cursor, position: int) -> None:
         if claim.cursor is cursor:
-            claim.position, self.changed = position, True
+            claim.position = position
+            self.changed = True
 
     def _stop_for_memory(self, source: OpenSource) -> None:
         source.lacks_memory = self.changed = True
@@ -194,7 +200,8 @@ class ClaimTracker:
         if isinstance(outcome, Update):
             self.has_recovered = self.has_recovered or claim.failure is not None
             if claim.apply(outcome):
-                self.changed, self.changed_at = True, time.monotonic()
+                self.changed = True
+                self.changed_at = time.monotonic()
         elif outcome is None:
             claim.stale = True
         else:
@@ -214,10 +221,11 @@ class ClaimTracker:
             claim.cursor = claim.new_cursor()  # The old one may have kept half of a record.
             if not claim.claim.on_demand and any(part is not None for part in claim.parts.values()):
                 place = f"beyond byte {claim.position:,}"
-                problem = Problem(claim.key, f"cannot be read {place}: not enough memory; what was read is kept")
+                problem = Problem(claim.key, f"cannot be read {place}: not enough memory; the data read so far is kept")
         if claim.failure is None:
             claim.changed_at = time.monotonic()
-        claim.failure, claim.read_through = problem, True
+        claim.failure = problem
+        claim.read_through = True
 
     def _retry_delay(self, claim: OpenClaim) -> float | None:
         is_remote = claim.source.is_remote
@@ -230,4 +238,6 @@ class ClaimTracker:
 
 def _are_unchanged(before: tuple[ClaimedFile, ...], now: tuple[ClaimedFile, ...]) -> bool:
     """Names are not compared, since two sources may reach one file by different links."""
-    return before == now or [(one.path, one.status) for one in before] == [(one.path, one.status) for one in now]
+    if before == now:
+        return True
+    return [(file.path, file.status) for file in before] == [(file.path, file.status) for file in now]

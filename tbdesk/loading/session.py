@@ -1,4 +1,4 @@
-"""Keeps a set of opened paths loaded, for the window, the commands and the API alike.
+"""Keeps a set of opened paths loaded, for the window, the commands and the API.
 
 One thread owns a session: it calls `advance` and `snapshot`, and never touches a file itself. Commands from any
 thread, and the results of workers, reach it through one queue, so its state needs no locks.
@@ -27,7 +27,7 @@ from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.snapshot import SearchStats, Snapshot
 from tbdesk.storage import headroom, locations, volumes
 
-_ROOM_TO_GO_ON = 256 << 20
+_FREE_BYTES_TO_RESUME = 256 << 20  # Loading that stopped for lack of memory resumes once this much is free.
 
 
 class Session:
@@ -39,21 +39,21 @@ class Session:
         wait_for_gui: Callable[[], None] = lambda: None,
         timing: Timing = USUAL_TIMING,
     ) -> None:
-        """Workers call `wait_for_gui` between pieces of their work, and it may hold them up for a moment."""
+        """Workers call `wait_for_gui` between pieces of their work, and it may block them for a moment."""
         self.changed = False
         """A new snapshot would differ from the last."""
         self._readers = Readers(readers, get_answers)
         self._timing = timing
-        self._scope = LoadRules()
+        self._rules = LoadRules()
         self._following = following
-        self._paths: dict[str, OpenSource] = {}
+        self._sources: dict[str, OpenSource] = {}
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._pools = WorkerPools(wait_for_gui)
         self._claims = ClaimTracker(self._pools, get_answers, timing, self._inbox.put)
         self._unsearched: deque[OpenSource] = deque()
-        """Local sources share one task, since a task costs more than a poll. If it hangs, the rest are taken back."""
+        """Local sources share one task, as a task costs more than a poll. If it hangs, the rest move to a new one."""
         self._searched: deque[tuple[OpenSource, Inventory | None]] = deque()
-        self._publisher = SnapshotBuilder(self._readers.ranks)
+        self._snapshot_builder = SnapshotBuilder(self._readers.ranks)
         self._next_tick = 0.0
 
     # Any thread may call these.
@@ -65,11 +65,11 @@ class Session:
         self._inbox.put(partial(self._close, path))
 
     def refresh(self) -> None:
-        """Look at everything now, and take up what was cancelled or refused a login."""
-        self._inbox.put(lambda: self._open(list(self._paths)))
+        """Checks all sources now, and retries those that were cancelled or whose login failed."""
+        self._inbox.put(lambda: self._open(list(self._sources)))
 
     def cancel(self) -> None:
-        """Stop the first readings that are under way, keeping what they have loaded."""
+        """Stops the sources that are still loading for the first time, and keeps what they have loaded."""
         self._inbox.put(self._cancel)
 
     def follow(self, following: bool) -> None:
@@ -77,46 +77,49 @@ class Session:
         self._inbox.put(partial(self._follow, following))
 
     def reread_tables(self) -> None:
-        """Read the text files again, as the advice now differs."""
+        """Reads the text files again, after the user's answers about tables have changed."""
         self._inbox.put(self._reread_tables)
 
-    def set_scope(self, scope: LoadRules) -> None:
-        self._inbox.put(partial(self._set_scope, scope))
+    def set_scope(self, rules: LoadRules) -> None:
+        self._inbox.put(partial(self._set_rules, rules))
 
     def require(self, paths: Iterable[str]) -> None:
-        """Read these files on demand, and keep them loaded in place of those that were required before."""
+        """Reads these files on demand, and keeps them loaded in place of those that were required before."""
         self._inbox.put(partial(self._claims.require, frozenset(paths)))
 
     def wake(self) -> None:
-        """Make `advance` return."""
+        """Makes `advance` return."""
         self._inbox.put(lambda: None)
 
     # Only the owning thread may call the rest.
 
     def advance(self, timeout: float) -> None:
-        """Wait up to `timeout` for something to happen, and deal with it."""
-        if self._following and self._paths:
+        """Waits up to `timeout` for a command or a worker's result, and handles it."""
+        if self._following and self._sources:
             timeout = min(timeout, max(0.0, self._next_tick - time.monotonic()))
         with suppress(Empty):
-            self._inbox.get(timeout=timeout)()
-        self._pools.review()
+            handle = self._inbox.get(timeout=timeout)
+            handle()
+        self._pools.start_threads_if_needed()
         if time.monotonic() >= self._next_tick or self._claims.has_recovered:
             self._claims.has_recovered = False
             self._next_tick = time.monotonic() + self._timing.poll
             self._tick()
-        self.changed |= self._claims.changed
+        if self._claims.changed:
+            self.changed = True
 
     @property
     def busy(self) -> bool:
-        is_searching = (opened.searching and not opened.is_given_up for opened in self._paths.values())
+        is_searching = (source.searching and not source.is_given_up for source in self._sources.values())
         return self._claims.busy or not self._inbox.empty() or any(is_searching)
 
     def finish(self, report: Callable[[int, int], None] | None = None) -> Snapshot:
-        """Wait until all is read. `report` is told the bytes read and found, a few times a second."""
+        """Waits until everything is read. `report` gets the bytes read and the bytes found, a few times a second."""
         next_report = time.monotonic() + 0.3
         while self.busy:
             self.advance(0.3)
-            if report and self._claims.by_key and time.monotonic() > next_report:  # Until then, ssh may be asking.
+            # Nothing is reported before a file is found, as ssh may still be prompting on the terminal.
+            if report and self._claims.by_key and time.monotonic() > next_report:
                 claims = self._claims.by_key.values()
                 report(*progress([claim for claim in claims if claim.is_required] or claims))
                 next_report = time.monotonic() + 0.1
@@ -124,164 +127,180 @@ class Session:
 
     def snapshot(self) -> Snapshot:
         claims = self._claims.by_key
-        for opened in self._paths.values():
-            if opened.searched and not opened.loaded and not opened.is_stopped():
-                own_claims = (claims[found.claim_key] for found in opened.files.values())
-                opened.loaded = all(claim.read_through or claim.claim.on_demand for claim in own_claims)
+        for source in self._sources.values():
+            if source.searched and not source.loaded and not source.is_stopped():
+                source_claims = (claims[found.claim_key] for found in source.files.values())
+                source.loaded = all(claim.read_through or claim.claim.on_demand for claim in source_claims)
         self.changed = self._claims.changed = False
-        return self._publisher.snapshot(list(self._paths.values()), claims, self._claims.changed_at, self._scope)
+        return self._snapshot_builder.snapshot(
+            list(self._sources.values()), claims, self._claims.changed_at, self._rules
+        )
 
     def shut_down(self) -> None:
-        """Make the workers give up. It does not wait for them."""
-        for opened in self._paths.values():
-            opened.cancelled = True
-            volumes.release(opened.path)
-        self._paths.clear()
-        self._review_files()
+        """Tells the workers to stop, without waiting for them."""
+        for source in self._sources.values():
+            source.cancelled = True
+            volumes.release(source.path)
+        self._sources.clear()
+        self._drop_unwanted_claims()
 
     def _open(self, paths: list[str]) -> None:
         for path in paths:
-            if path not in self._paths:
-                self._paths[path] = OpenSource(path, self._readers, self._timing)
+            if path not in self._sources:
+                self._sources[path] = OpenSource(path, self._readers, self._timing)
                 volumes.hold(path)
-            opened = self._paths[path]
-            opened.cancelled = opened.paused = opened.lacks_memory = False
+            source = self._sources[path]
+            source.cancelled = source.paused = source.lacks_memory = False
             volumes.try_again(path)
         self._search_again(paths)
 
     def _search_again(self, paths: Iterable[str]) -> None:
-        for opened in (self._paths[path] for path in paths):
-            opened.poller.take_scope(self._scope)
-            if not opened.is_stopped():
-                self._survey(opened)
+        for path in paths:
+            source = self._sources[path]
+            source.poller.set_rules(self._rules)
+            if not source.is_stopped():
+                self._start_full_search(source)
         self._claims.mark_retries_stale()
         self.changed = True
 
     def _follow(self, following: bool) -> None:
         self._following = following
-        remote = [opened for opened in self._paths.values() if opened.is_remote]
-        for opened in remote:
-            opened.paused = not following
-        self._review_files()
-        for opened in remote * (not following):
-            volumes.interrupt(opened.path)
-        self._search_again(opened.path for opened in remote)
+        remote = [source for source in self._sources.values() if source.is_remote]
+        for source in remote:
+            source.paused = not following
+        self._drop_unwanted_claims()
+        if not following:
+            for source in remote:
+                volumes.interrupt(source.path)
+        self._search_again(source.path for source in remote)
 
     def _reread_tables(self) -> None:
         for claim in self._claims.by_key.values():
             if claim.reader.uses_answers:
                 claim.stale = True
-        for opened in self._paths.values():
-            opened.poller.reread_tables()
-        self._search_again(self._paths)
+        for source in self._sources.values():
+            source.poller.reread_tables()
+        self._search_again(self._sources)
 
-    def _set_scope(self, scope: LoadRules) -> None:
-        before, self._scope, self.changed = self._scope, scope, self.changed or scope != self._scope
-        if scope.exclude != before.exclude:
-            self._search_again(self._paths)
+    def _set_rules(self, rules: LoadRules) -> None:
+        before = self._rules
+        self._rules = rules
+        if rules != before:
+            self.changed = True
+        if rules.exclude != before.exclude:
+            self._search_again(self._sources)
 
     def _close(self, path: str) -> None:
-        if opened := self._paths.pop(path, None):
-            opened.cancelled = self.changed = True
-            self._review_files()
+        if source := self._sources.pop(path, None):
+            source.cancelled = self.changed = True
+            self._drop_unwanted_claims()
             volumes.release(path)
 
     def _cancel(self) -> None:
-        for opened in self._paths.values():
-            opened.cancelled = not opened.loaded
-        self._review_files()
-        for opened in (opened for opened in self._paths.values() if opened.cancelled):
-            volumes.interrupt(opened.path)
+        for source in self._sources.values():
+            source.cancelled = not source.loaded
+        self._drop_unwanted_claims()
+        for source in self._sources.values():
+            if source.cancelled:
+                volumes.interrupt(source.path)
         self.changed = True
 
-    def _review_files(self) -> None:
-        self._claims.review(self._paths.values())
+    def _drop_unwanted_claims(self) -> None:
+        self._claims.drop_unwanted(self._sources.values())
 
     def _tick(self) -> None:
         now = time.monotonic()
-        self._claims.forget_quiet(now)
-        silent, given_up = self._pools.silent(self._timing.silent), self._pools.silent(self._timing.give_up)
-        for opened in self._paths.values():
-            self.changed |= opened.is_silent != (opened in silent)
-            opened.is_silent = opened in silent
-            opened.is_given_up = opened in given_up and not opened.is_remote  # A connection has its own time limits.
+        self._claims.expire_growing(now)
+        silent = self._pools.stuck_sources(self._timing.silent)
+        given_up = self._pools.stuck_sources(self._timing.give_up)
+        for source in self._sources.values():
+            if source.is_silent != (source in silent):
+                self.changed = True
+            source.is_silent = source in silent
+            source.is_given_up = source in given_up and not source.is_remote  # A connection has its own time limits.
         if self._following:
             self._poll()
             self._claims.retry(now)
-            starved = [opened for opened in self._paths.values() if opened.lacks_memory and not opened.cancelled]
-            if starved and not headroom.is_short(_ROOM_TO_GO_ON):
-                for opened in starved:
-                    opened.lacks_memory = False
-                self._search_again(opened.path for opened in starved)
+            out_of_memory = [
+                source for source in self._sources.values() if source.lacks_memory and not source.cancelled
+            ]
+            if out_of_memory and not headroom.is_short(_FREE_BYTES_TO_RESUME):
+                for source in out_of_memory:
+                    source.lacks_memory = False
+                self._search_again(source.path for source in out_of_memory)
 
     def _poll(self) -> None:
         self._end_searches()
-        for opened in drained(self._unsearched):
-            opened.searching = False
-            if opened.search_again:
-                self._survey(opened)
-        active, local = {file.path for claim in self._claims.growing for file in claim.files}, deque[OpenSource]()
-        for opened in self._paths.values():
-            if opened.searched and not opened.is_stopped() and not opened.searching:
-                if opened.poller.is_due() and opened.is_remote:
-                    self._survey(opened)
-                elif not opened.is_remote and (opened.poller.is_due() or not opened.files.keys().isdisjoint(active)):
-                    opened.searching = True
-                    local.append(opened)
+        for source in drained(self._unsearched):
+            source.searching = False
+            if source.search_again:
+                self._start_full_search(source)
+        active = {file.path for claim in self._claims.growing for file in claim.files}
+        local = deque[OpenSource]()
+        for source in self._sources.values():
+            if source.searched and not source.is_stopped() and not source.searching:
+                if source.poller.is_due() and source.is_remote:
+                    self._start_full_search(source)
+                elif not source.is_remote and (source.poller.is_due() or not source.files.keys().isdisjoint(active)):
+                    source.searching = True
+                    local.append(source)
         if local:
             self._unsearched = local
             self._pools.search(local[0], partial(self._search_in_worker, local, active), rank=1)
 
-    def _survey(self, opened: OpenSource) -> None:
-        opened.search_again = opened.searching
-        if not opened.searching:
-            opened.searching = True
-            self._pools.search(opened, partial(self._search_in_worker, deque([opened]), None))
+    def _start_full_search(self, source: OpenSource) -> None:
+        source.search_again = source.searching
+        if not source.searching:
+            source.searching = True
+            self._pools.search(source, partial(self._search_in_worker, deque([source]), None))
 
     def _search_in_worker(self, group: deque[OpenSource], active: set[str] | None, heartbeat: Heartbeat) -> None:
-        """A poll, given the files that are `active`; else a survey."""
+        """Polls each source, with `active` as the growing files. If `active` is None, searches each source fully."""
 
-        def search(opened: OpenSource) -> Inventory | None:
+        def search(source: OpenSource) -> Inventory | None:
             def report(so_far: Inventory) -> None:
-                self._inbox.put(partial(self._take_inventory, opened, so_far))
+                self._inbox.put(partial(self._apply_inventory, source, so_far))
 
             def stopped() -> bool:
                 heartbeat.beat()
-                return opened.is_stopped()
+                return source.is_stopped()
 
-            heartbeat.source = opened
+            heartbeat.source = source
             try:
                 if active is None:
-                    return opened.poller.survey(stopped, report)
-                return opened.poller.poll(opened.files.keys() & active, stopped)
+                    return source.poller.full_search(stopped, report)
+                return source.poller.poll(source.files.keys() & active, stopped)
             except Exception as error:
-                return Inventory({}, (failure(opened.path, error),), SearchStats(), frozenset([""]), complete=True)
+                return Inventory({}, (failure(source.path, error),), SearchStats(), frozenset([""]), complete=True)
 
-        for opened in drained(group):
-            self._searched.append((opened, search(opened)))
+        for source in drained(group):
+            self._searched.append((source, search(source)))
         self._inbox.put(self._end_searches)
 
     def _end_searches(self) -> None:
-        for opened, inventory in drained(self._searched):
-            opened.searching = False
-            if inventory is not None and not opened.is_stopped():
-                self._take_inventory(opened, inventory)
-                self.changed |= inventory.complete and not opened.searched
-                opened.searched |= inventory.complete
-            if opened.search_again and not opened.is_stopped():
-                self._survey(opened)
+        for source, inventory in drained(self._searched):
+            source.searching = False
+            if inventory is not None and not source.is_stopped():
+                self._apply_inventory(source, inventory)
+                if inventory.complete and not source.searched:
+                    source.searched = True
+                    self.changed = True
+            if source.search_again and not source.is_stopped():
+                self._start_full_search(source)
 
-    def _take_inventory(self, opened: OpenSource, inventory: Inventory) -> None:
-        if opened.is_stopped():
+    def _apply_inventory(self, source: OpenSource, inventory: Inventory) -> None:
+        if source.is_stopped():
             return
-        before = opened.files, opened.problems, opened.survey
-        opened.update(inventory, self._scope)
-        self.changed |= before != (opened.files, opened.problems, opened.survey)
-        self._claims.take(opened, inventory)
-        if before[0].keys() - opened.files.keys():
-            self._review_files()
+        files_before = source.files
+        before = source.files, source.problems, source.survey
+        source.update(inventory, self._rules)
+        if before != (source.files, source.problems, source.survey):
+            self.changed = True
+        self._claims.read_changes(source, inventory)
+        if files_before.keys() - source.files.keys():
+            self._drop_unwanted_claims()
 
 
 def release_memory() -> None:
-    """Call once the last snapshot of a closed source has been dropped."""
+    """Call this once the last snapshot of a closed source has been dropped."""
     kernel.default().release_memory()

@@ -18,7 +18,7 @@ from tbdesk.storage.errors import Unreachable
 from tbdesk.storage.listing import Status
 from tbdesk.storage.locations import is_remote
 
-_FOLDER_HEAD = 16 << 10
+_HEAD_SIZE_IN_FOLDERS = 16 << 10
 _NEVER_LOGS = frozenset(
     """
     pt pth ckpt safetensors bin pkl pickle npy npz h5 hdf5 onnx pb pbtxt index meta msgpack gguf arrow parquet
@@ -27,9 +27,10 @@ _NEVER_LOGS = frozenset(
     py pyi ipynb sh c h cc cpp cu js ts css html md rst tex jsonl yaml yml toml xml ini cfg xlsx docx pptx
     """.split()  # noqa: SIM905
 )
-_MOST_ALIKE, _MOST_OF_A_TYPE = 100, 1000
-_YOUNG_SECONDS = 3600
-_AT_ONCE = 16
+_MAX_MISSES_PER_PATTERN = 100
+_MAX_MISSES_PER_SUFFIX = 1000
+_RECENT_SECONDS = 3600
+_REMOTE_BATCH_SIZE = 16
 
 
 class SniffResult(NamedTuple):
@@ -38,14 +39,14 @@ class SniffResult(NamedTuple):
 
     @property
     def may_change(self) -> bool:
-        """It is new and short, so it may be a log that has hardly begun."""
-        is_young = time.time() - self.status.modified_ns / 1e9 < _YOUNG_SECONDS
-        return self.reader is None and self.status.size < _FOLDER_HEAD and is_young
+        """The file is new and short, so it may be a log that has only just started."""
+        is_recent = time.time() - self.status.modified_ns / 1e9 < _RECENT_SECONDS
+        return self.reader is None and self.status.size < _HEAD_SIZE_IN_FOLDERS and is_recent
 
 
-def reader_for_text(path: str, is_alone: bool, readers: Readers) -> Reader | None:
+def reader_for_text(path: str, readers: Readers, *, is_alone: bool) -> Reader | None:
     """Raises OSError."""
-    count = SNIFF_SIZE if is_alone else _FOLDER_HEAD
+    count = SNIFF_SIZE if is_alone else _HEAD_SIZE_IN_FOLDERS
     data = read_head(path, count)
     if data.count(b"\0", 0, 1024) > 8 or not data.strip():
         return None
@@ -63,38 +64,49 @@ def sniff_folder(
     readers: Readers,
     stopped: Callable[[], bool],
 ) -> tuple[dict[str, SniffResult], int]:
-    """Also how many were not looked into, because so many like them were no logs: a data set, most likely."""
-    verdicts, passed_over = dict[str, SniffResult](), 0
-    misses: Counter[str] = Counter()
-    is_far = is_remote(folder)
+    """Returns the result for each file that was checked, and the number of files that were skipped.
 
-    def judge(name: str) -> SniffResult | None:
-        path, before = os.path.join(folder, name), earlier.get(name)
+    A file is skipped once many similar files have not been logs, as they are most likely a data set.
+    """
+    results: dict[str, SniffResult] = {}
+    skipped = 0
+    misses: Counter[str] = Counter()
+    is_remote_folder = is_remote(folder)
+
+    def sniff(name: str) -> SniffResult | None:
+        path = os.path.join(folder, name)
         try:
-            if not (status := volumes.status(path)).is_file:
+            status = volumes.status(path)
+            if not status.is_file:
                 return None
-            # A log stays one while it is being written anew. Far away, a long file that grows is worth no second look.
-            has_only_grown = is_far and before and _FOLDER_HEAD <= before.status.size < status.size
-            is_known = before and (before.status == status or before.reader or has_only_grown)
-            return SniffResult(status, before.reader if before and is_known else reader_for_text(path, False, readers))
+            if before := earlier.get(name):
+                # A log keeps its reader while it is rewritten. A long remote file is not fetched again when it grows.
+                has_only_grown = is_remote_folder and _HEAD_SIZE_IN_FOLDERS <= before.status.size < status.size
+                if before.status == status or before.reader or has_only_grown:
+                    return SniffResult(status, before.reader)
+            return SniffResult(status, reader_for_text(path, readers, is_alone=False))
         except Unreachable:
             raise
         except OSError:
-            return None  # Nothing says that it is a log.
+            return None  # An unreadable file is not reported, as nothing suggests that it is a log.
 
-    candidates, width = [name for name in names if _may_be_a_log(name)], _AT_ONCE if is_far else 1
-    for start in range(0, len(candidates), width):
+    candidates = [name for name in names if _may_be_a_log(name)]
+    batch_size = _REMOTE_BATCH_SIZE if is_remote_folder else 1
+    for start in range(0, len(candidates), batch_size):
         if stopped():
             break
-        wave = [name for name in candidates[start : start + width] if not _is_hopeless(name, misses)]
-        passed_over += len(candidates[start : start + width]) - len(wave)
-        for name, verdict in zip(wave, in_parallel(judge, wave) if is_far else map(judge, wave), strict=True):
-            if isinstance(verdict, OSError):
-                raise verdict
-            if verdict:
-                verdicts[name] = verdict
-                misses.update(() if verdict.reader else _likenesses(name))
-    return verdicts, passed_over
+        batch = [name for name in candidates[start : start + batch_size] if not _has_too_many_misses(name, misses)]
+        skipped += len(candidates[start : start + batch_size]) - len(batch)
+        for name, result in zip(
+            batch, in_parallel(sniff, batch) if is_remote_folder else map(sniff, batch), strict=True
+        ):
+            if isinstance(result, OSError):
+                raise result
+            if result:
+                results[name] = result
+                if not result.reader:
+                    misses.update(_pattern_and_suffix(name))
+    return results, skipped
 
 
 def _may_be_a_log(name: str) -> bool:
@@ -102,12 +114,12 @@ def _may_be_a_log(name: str) -> bool:
     return not ((dot and suffix in _NEVER_LOGS) or name.startswith(".") or "tfevents" in name)
 
 
-def _likenesses(name: str) -> tuple[str, str]:
-    """Its shape and its type."""
+def _pattern_and_suffix(name: str) -> tuple[str, str]:
+    """Returns the name with each number replaced by 0, and its suffix."""
     stem, _, suffix = plain_name(name).lower().rpartition(".")
-    return re.sub("[0-9]+", "0", name), "." + suffix * bool(stem)
+    return re.sub("[0-9]+", "0", name), f".{suffix}" if stem else "."
 
 
-def _is_hopeless(name: str, misses: Counter[str]) -> bool:
-    shape, kind = _likenesses(name)
-    return misses[shape] >= _MOST_ALIKE or misses[kind] >= _MOST_OF_A_TYPE
+def _has_too_many_misses(name: str, misses: Counter[str]) -> bool:
+    pattern, suffix = _pattern_and_suffix(name)
+    return misses[pattern] >= _MAX_MISSES_PER_PATTERN or misses[suffix] >= _MAX_MISSES_PER_SUFFIX

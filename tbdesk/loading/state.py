@@ -17,12 +17,14 @@ from tbdesk.storage.locations import is_remote
 
 
 class OpenClaim:
-    """The files that one cursor reads, and what it has given so far."""
+    """The files that one cursor reads, and the data that it has returned so far."""
 
     def __init__(
         self, found: FoundFile, files: tuple[ClaimedFile, ...], get_answers: GetAnswers, source: "OpenSource"
     ) -> None:
-        self.key, self.reader, self.claim = found.claim_key, found.reader, found.claim
+        self.key = found.claim_key
+        self.reader = found.reader
+        self.claim = found.claim
         self.source = source
         """The last source that found the claim."""
         self._get_answers = get_answers
@@ -31,7 +33,7 @@ class OpenClaim:
         self.size = sum(file.status.size for file in files)
         self.parts: Mapping[str, Any] = self.reader.unread_parts(files)
         self.part_times: dict[str, float] = {}
-        """When each part last changed after the first reading. One run of many may be the only one that is live."""
+        """When each part last changed after the first reading. A claim may hold many runs, and only one be live."""
         self.problems: tuple[Problem, ...] = ()
         self.failure: Problem | None = None
         """Why the last turn of reading raised an error."""
@@ -40,11 +42,13 @@ class OpenClaim:
         self.stale = True
         """The files may hold something that has not been read."""
         self.wanted = True
-        """Workers read this, to give up early."""
+        """Workers check this, so that they can stop early."""
         self.is_required = False
-        """Only for a claim that is read on demand."""
+        """Only a claim that is read on demand can be required."""
         self.read_through = False
+        """The first reading has reached the end, or has failed."""
         self.slices = 0
+        """The number of turns since the claim last caught up. Claims with fewer turns are read first."""
         age = time.time() - max(file.status.modified_ns for file in files) / 1e9
         self.changed_at = time.monotonic() - max(0, age)
         self.retry_at = 0.0
@@ -63,7 +67,9 @@ class OpenClaim:
 
     def apply(self, update: Update) -> bool:
         """Returns whether any part has changed."""
-        self.problems, self.position, self.doubtful = update.problems, update.position, update.doubtful
+        self.problems = update.problems
+        self.position = update.position
+        self.doubtful = update.doubtful
         self.failure = None
         if self.read_through:
             self.part_times |= dict.fromkeys(update.changed, time.monotonic())
@@ -82,53 +88,62 @@ class OpenClaim:
         """Frees the data of a claim that is no longer required. Its problems stay listed until its files change."""
         self.cursor = self.new_cursor()
         self.parts = self.reader.unread_parts(self.files)
-        self.stale, self.read_through, self.position = True, False, 0
+        self.stale = True
+        self.read_through = False
+        self.position = 0
 
 
 class OpenSource:
     def __init__(self, path: str, readers: Readers, timing: Timing) -> None:
         self.path = path
         self.is_remote = is_remote(path)
-        self.poller = (RemotePoller if self.is_remote else Poller)(path, readers, timing)
+        poller_type = RemotePoller if self.is_remote else Poller
+        self.poller = poller_type(path, readers, timing)
         self._grace_seconds = timing.grace
         self.files: dict[str, FoundFile] = {}
-        """Replaced whole, never changed, so workers may read it."""
+        """The dictionary is replaced and never modified, so workers may read it."""
         self.problems: tuple[Problem, ...] = ()
         self.survey = SearchStats()
         self.searching = False
-        """A worker has its poller, or soon will."""
+        """A worker is using the poller, or is about to."""
         self.search_again = False
         self.searched = False
         self.loaded = False
         self.cancelled = False
         self.paused = False
-        """Only a remote source is: nothing more of it is fetched."""
+        """Nothing more is downloaded. Only a remote source can be paused."""
         self.lacks_memory = False
-        self.is_silent = self.is_given_up = False
-        """A worker has been stuck on it for a while; for so long that commands stop waiting."""
+        self.is_silent = False
+        """A worker has been stuck on this source for a while."""
+        self.is_given_up = False
+        """A worker has been stuck for so long that commands stop waiting."""
         self._missing_since: dict[str, float] = {}
 
     def is_stopped(self) -> bool:
-        """Workers ask this, to give up early."""
+        """Workers check this, so that they can stop early."""
         return self.cancelled or self.paused or self.lacks_memory
 
-    def update(self, inventory: Inventory, scope: LoadRules) -> None:
-        """Take in what was found, keeping files that are out of reach or have only just gone."""
-        now, files, missing_since = time.monotonic(), dict(inventory.files), {}
-        arrived = {files[path].status.identity for path in files.keys() - self.files.keys()} - {0}
-        unpacked = {plain_name(path) for path in files.keys() - self.files.keys()}
-        for path in self.files.keys() - files.keys() - inventory.passed_over:
+    def update(self, inventory: Inventory, rules: LoadRules) -> None:
+        """Applies the result of a search. Keeps files that are unreachable or have only just disappeared."""
+        now = time.monotonic()
+        files = dict(inventory.files)
+        missing_since = {}
+        new_identities = {files[path].status.identity for path in files.keys() - self.files.keys()} - {0}
+        new_plain_names = {plain_name(path) for path in files.keys() - self.files.keys()}
+        for path in self.files.keys() - files.keys() - inventory.redundant:
             found = self.files[path]
-            if found.status.identity in arrived or plain_name(path) in unpacked:
-                continue  # It was only renamed, compressed or unpacked.
+            if found.status.identity in new_identities or plain_name(path) in new_plain_names:
+                continue  # The file was only renamed, compressed or unpacked.
             if inventory.complete and not _is_below_any(found.relative_path, inventory.unreachable):
                 missing_since[path] = self._missing_since.get(path, now)
             if path not in missing_since or now - missing_since[path] < self._grace_seconds:
                 files[path] = found
-        if scope.exclude:  # At once, and whenever the search began.
-            files = {path: one for path, one in files.items() if not scope.excludes_any_of(one.relative_path)}
-        self.files, self._missing_since = files, missing_since
-        self.problems, self.survey = inventory.problems, inventory.survey
+        if rules.exclude:  # Excluded files go at once, even if the search began before the rules changed.
+            files = {path: found for path, found in files.items() if not rules.excludes_any_of(found.relative_path)}
+        self.files = files
+        self._missing_since = missing_since
+        self.problems = inventory.problems
+        self.survey = inventory.survey
 
 
 def _is_below_any(folder: str, ancestors: frozenset[str]) -> bool:

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 class Timing(NamedTuple):
     poll: float = 0.75
-    """Between two checks of the files that are growing."""
+    """The time between two checks of the files that are growing."""
     full_poll: float = 1.4
     """The shortest time between two checks of all the files of a source."""
     ssh_poll: tuple[float, float] = (2.0, 60.0)
-    """The shortest and the longest time between two listings."""
+    """The shortest and the longest time between two listings of a source over SSH."""
     store_poll: tuple[float, float] = (5.0, 300.0)
     """The same for S3 and GCS, where each request costs money."""
     search_report: float = 0.25
-    """Between two reports of what a long search has found so far."""
+    """The time between two reports of what a long search has found so far."""
     read_slice: float = 0.1
     """A long file is read in slices, so that its charts fill in and other files get their turn."""
     grace: float = 30.0

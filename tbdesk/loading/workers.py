@@ -10,63 +10,68 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
-_Waiting = tuple[float, int, str, Callable[[], None]]
+_QueuedTask = tuple[float, int, str, Callable[[], None]]
 _STUCK_SECONDS = 0.5
-_MOST_THREADS = 64
+_MAX_THREADS = 64
 
 
 class WorkerPool:
-    """Threads exist only while there is work. One that is stuck gets a stand-in, which serves the other lanes."""
+    """Runs at most `limit` tasks of each lane at a time. A lane is a group of tasks, such as those of one source.
+
+    Threads exist only while there is work. When a thread is stuck, an extra one is started for the other lanes.
+    """
 
     def __init__(self, name: str, limit: int) -> None:
-        self._name, self._limit = name, limit
+        self._name = name
+        self._limit = limit
         self._threads = 0
-        self._waiting: list[_Waiting] = []
-        self._parked: defaultdict[str, list[_Waiting]] = defaultdict(list)
-        """By lane, what waits because that lane has `limit` tasks running."""
+        self._waiting: list[_QueuedTask] = []
+        self._parked: defaultdict[str, list[_QueuedTask]] = defaultdict(list)
+        """For each lane, the tasks that wait because the lane already has `limit` tasks running."""
         self._busy: Counter[str] = Counter()
         self._began: dict[int, float] = {}
-        self._tickets = itertools.count()
+        self._task_ids = itertools.count()
         self._lock = threading.Lock()
 
     def submit(self, task: Callable[[], None], lane: str, rank: float = 0) -> None:
         """Lower ranks run first. `task` must not raise."""
         with self._lock:
-            heapq.heappush(self._waiting, (rank, next(self._tickets), lane, task))
-        self.review()
+            heapq.heappush(self._waiting, (rank, next(self._task_ids), lane, task))
+        self.start_thread_if_needed()
 
-    def review(self) -> None:
-        """Call this now and then."""
+    def start_thread_if_needed(self) -> None:
+        """Call this regularly, so that stuck threads are replaced."""
         with self._lock:
-            if not self._waiting or self._threads >= self._allowed():
+            if not self._waiting or self._threads >= self._allowed_threads():
                 return
             self._threads += 1
         threading.Thread(target=self._work, name=self._name, daemon=True).start()
 
-    def _allowed(self) -> int:
+    def _allowed_threads(self) -> int:
         long_ago = time.monotonic() - _STUCK_SECONDS
-        return min(self._limit + sum(began < long_ago for began in self._began.values()), _MOST_THREADS)
+        stuck = sum(1 for began in self._began.values() if began < long_ago)
+        return min(self._limit + stuck, _MAX_THREADS)
 
     def _work(self) -> None:
-        while taken := self._take():
-            _, ticket, lane, task = taken
+        while taken := self._take_next():
+            _, task_id, lane, task = taken
             task()
-            del task, taken
+            del task, taken  # Release the task's data now.
             with self._lock:
-                del self._began[ticket]
+                del self._began[task_id]
                 self._busy -= Counter([lane])
                 if lane in self._parked:
                     heapq.heappush(self._waiting, heapq.heappop(self._parked[lane]))
                     if not self._parked[lane]:
                         del self._parked[lane]
 
-    def _take(self) -> _Waiting | None:
+    def _take_next(self) -> _QueuedTask | None:
         with self._lock:
-            while self._waiting and self._threads <= self._allowed():
-                _, ticket, lane, _ = taken = heapq.heappop(self._waiting)
+            while self._waiting and self._threads <= self._allowed_threads():
+                _, task_id, lane, _ = taken = heapq.heappop(self._waiting)
                 if self._busy[lane] < self._limit:
                     self._busy[lane] += 1
-                    self._began[ticket] = time.monotonic()
+                    self._began[task_id] = time.monotonic()
                     return taken
                 heapq.heappush(self._parked[lane], taken)
             self._threads -= 1
@@ -74,9 +79,10 @@ class WorkerPool:
 
 
 def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R | OSError]:
-    """For a few dozen calls that mostly wait for the network."""
+    """Runs a few dozen calls that mostly wait for the network. An OSError is returned as a result, not raised."""
     results: list[Any] = [None] * len(items)
-    waiting, threads = deque(enumerate(items)), []
+    waiting = deque(enumerate(items))
+    threads = []
 
     def work() -> None:
         for index, item in drained(waiting):
@@ -91,13 +97,14 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R | OSEr
     work()
     for thread in threads:
         thread.join()
-    for fault in (one for one in results if isinstance(one, Exception) and not isinstance(one, OSError)):
-        raise fault
+    for result in results:
+        if isinstance(result, Exception) and not isinstance(result, OSError):
+            raise result
     return results
 
 
 def within(seconds: float, function: Callable[[], R]) -> R:
-    """Raises TimeoutError, leaving the call to itself."""
+    """Calls `function` in a new thread. Raises TimeoutError after `seconds`, and leaves the thread running."""
     from concurrent.futures import Future
 
     def work() -> None:
@@ -112,7 +119,7 @@ def within(seconds: float, function: Callable[[], R]) -> R:
 
 
 def drained(items: deque[T]) -> Iterator[T]:
-    """Several threads may drain the same items."""
+    """Removes and yields items until the deque is empty. Several threads may drain the same deque."""
     while True:
         try:
             item = items.popleft()

@@ -1,16 +1,8 @@
-"""What only the user can say about a table: which column is which, and how its dates are ordered."""
-
-from __future__ import annotations
+"""The user's answers about tables: which column has which role, and whether dates put the day first."""
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    Floats = NDArray[np.float64]
+from typing import NamedTuple
 
 
 class ColumnRole(StrEnum):
@@ -26,15 +18,15 @@ class ColumnRole(StrEnum):
 
 
 ColumnRoles = Mapping[ColumnRole, str]
-"""A column's name for each role; an empty one says that there is none."""
+"""The column name for each role. An empty name means that no column has the role."""
 
 
 class Answers(NamedTuple):
     by_header: Mapping[tuple[str, ...], ColumnRoles] = {}
     day_first_by_path: Mapping[str, bool] = {}
-    """By file, since the same export may be saved in another country."""
+    """Kept per file, because tables with the same header may come from different countries."""
     roles: Mapping[ColumnRole, str] = {}
-    """For every table that has these columns."""
+    """Roles that apply to every table that has these columns."""
     day_first: bool | None = None
 
     def is_day_first(self, path: str) -> bool | None:
@@ -42,21 +34,22 @@ class Answers(NamedTuple):
 
 
 class TablePreview(NamedTuple):
-    """A table as it is shown to someone who is asked about it."""
+    """The start of a table, shown to the user along with a question about it."""
 
     path: str
     names: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     roles: ColumnRoles
     recognised: ColumnRoles
-    """The roles that it would have had with no answer."""
+    """The roles that tbdesk recognises without any answer from the user."""
     doubtful_date: str = ""
+    """An example of a date that could have the day or the month first."""
     is_of_jobs: bool = True
-    """If not, its columns have no roles to choose."""
+    """Only tables of jobs have column roles to choose."""
 
 
 class UnreadFile(NamedTuple):
-    """A file that was recognised, but gives nothing as it stands."""
+    """A file that was recognised, but from which no data could be read."""
 
     path: str
     trouble: str
@@ -74,7 +67,7 @@ class OpenTable(NamedTuple):
 
 
 class TableHolder:
-    """The base of the datasets that are read from such tables."""
+    """The base class of datasets that are read from tables that the user can explain."""
 
     def tables(self, is_lone_file: bool) -> list[OpenTable]:
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""Results that live as long as the immutable data that they come from."""
+"""Caches a result for as long as the immutable data that it was computed from exists."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def once_for_each(compute: Callable[[Data], T]) -> Callable[[Data], T]:
-    """Any thread may call the result. What `compute` returns must not refer to its argument."""
+    """Any thread may call the cached function. A result must not refer to its argument, or neither is ever freed."""
     results: WeakKeyDictionary[Data, T] = WeakKeyDictionary()
 
     @wraps(compute)

@@ -8,11 +8,9 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    Floats = NDArray[np.float64]
-
 
 class CategoryColumn(NamedTuple):
-    """A column of few distinct texts. The first is empty, for unknown."""
+    """Each row's code is an index into `names`. The first name is empty, and means unknown."""
 
     codes: NDArray[np.int32]
     names: tuple[str, ...]

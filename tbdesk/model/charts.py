@@ -18,7 +18,7 @@ class XAxis(StrEnum):
     WALL = "wall"
     INDEX = "index"
     TAG = "tag"
-    """Another scalar, which `x_tag` names."""
+    """The values of another scalar, whose tag is `x_tag`."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class ChartSpec:
     name: str
     tags: tuple[str, ...]
     right: tuple[str, ...] = ()
-    """Those of `tags` that go on a second y axis."""
+    """The tags, out of `tags`, that go on a second y axis."""
     margins: tuple[Margin, ...] = ()
     x: XAxis | None = None
-    """None follows the panel."""
+    """None means the panel's x axis."""
     x_tag: str = ""
 
     @classmethod

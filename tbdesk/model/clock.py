@@ -1,11 +1,11 @@
-"""What a log's seconds count from."""
+"""The origin of the times in a log."""
 
 from enum import Enum, auto
 
 
 class Clock(Enum):
     RELATIVE = auto()
-    """A start that the log does not name."""
+    """Seconds since a start that the log does not state."""
     LOCAL = auto()
-    """1970, on the writer's wall clock. Its zone is unknown, so it is never converted."""
+    """Seconds since 1970 in the writer's local time. The time zone is unknown, so times are never converted."""
     UTC = auto()

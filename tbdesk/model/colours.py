@@ -1,22 +1,28 @@
-"""Slots: whole numbers that stand for a colour and dashes. The palette gives the first ones their colours."""
+"""A slot is a whole number that stands for a colour and a dash pattern. Low slots take the palette's colours."""
 
 from collections.abc import Iterable
 
 SLOTS_PER_DASH = 8
-_OWN, _ROOM = 1 << 40, 1 << 12
+_FIRST_CUSTOM_SLOT = 1 << 40
+_SLOTS_PER_CUSTOM_COLOUR = 1 << 12
 
 
 def slot_of(colour: str) -> int:
-    """For a colour of the user's own, as `#rrggbb`."""
-    return _OWN + int(colour[1:], 16) * _ROOM
+    """Returns the slot for a colour that the user chose, given as `#rrggbb`."""
+    return _FIRST_CUSTOM_SLOT + int(colour[1:], 16) * _SLOTS_PER_CUSTOM_COLOUR
 
 
 def own_colour(slot: int) -> str | None:
-    return f"#{(slot - _OWN) // _ROOM:06x}" if slot >= _OWN else None
+    """Returns the colour that the user chose, or None if the slot takes its colour from the palette."""
+    if slot < _FIRST_CUSTOM_SLOT:
+        return None
+    return f"#{(slot - _FIRST_CUSTOM_SLOT) // _SLOTS_PER_CUSTOM_COLOUR:06x}"
 
 
 def dash_number(slot: int) -> int:
-    return (slot % _ROOM if slot >= _OWN else slot) // SLOTS_PER_DASH
+    if slot >= _FIRST_CUSTOM_SLOT:
+        slot %= _SLOTS_PER_CUSTOM_COLOUR
+    return slot // SLOTS_PER_DASH
 
 
 def with_dash(slot: int, number: int) -> int:
@@ -24,12 +30,17 @@ def with_dash(slot: int, number: int) -> int:
 
 
 def partners(names: Iterable[str]) -> dict[str, str]:
-    """Keras logs one run as `train` and `validation`. For each of the second kind, its first."""
+    """Maps the name of each `validation` run to the `train` run beside it. Keras logs one training as such a pair."""
     present = set(names)
-    seconds = (name for name in present if f"/{name}".endswith("/validation"))
-    return {name: first for name in seconds if (first := name.removesuffix("validation") + "train") in present}
+    pairs = {}
+    for name in present:
+        if f"/{name}".endswith("/validation"):
+            train_name = name.removesuffix("validation") + "train"
+            if train_name in present:
+                pairs[name] = train_name
+    return pairs
 
 
 def beside(slot: int) -> int:
-    """The same colour, with the next dashes."""
+    """Returns the slot with the same colour and the next dash pattern."""
     return slot + SLOTS_PER_DASH

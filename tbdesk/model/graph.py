@@ -1,4 +1,4 @@
-"""A model's graph: named nodes, in scopes that the slashes of their names make."""
+"""A model's graph. The slashes in the names of its nodes divide it into nested scopes."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from tbdesk.model.text import natural_key
 
-_DEEPEST = 40
+_MAX_SCOPE_DEPTH = 40
 
 
 class Node(NamedTuple):
     name: str
     op: str
     inputs: tuple[str, ...]
-    """Names of nodes or scopes. `^` before one marks a control edge."""
+    """Names of nodes or scopes. A leading `^` marks a control edge."""
     details: Callable[[], list[tuple[str, str]]]
 
 
@@ -23,11 +23,13 @@ class GraphEdge(NamedTuple):
 
 
 def parent_of(name: str) -> str:
-    return name.rpartition("/")[0] if name.count("/") <= _DEEPEST else "/".join(name.split("/", _DEEPEST)[:-1])
+    if name.count("/") <= _MAX_SCOPE_DEPTH:
+        return name.rpartition("/")[0]
+    return "/".join(name.split("/", _MAX_SCOPE_DEPTH)[:-1])
 
 
 class ModelGraph:
-    """A name may be a node's and a scope's at once. "" is the top scope."""
+    """A node and a scope may have the same name. The top scope has the empty name."""
 
     def __init__(self, nodes: Sequence[Node]) -> None:
         self.nodes = {node.name: node for node in nodes if node.name}
@@ -39,26 +41,31 @@ class ModelGraph:
             for source in node.inputs:
                 self._consumers[source.removeprefix("^")].append(GraphEdge(name, source.startswith("^")))
             while name:
-                children[parent := parent_of(name)][name] = None
-                self.sizes[name := parent] += 1
-        self.children = {scope: sorted(own, key=natural_key) for scope, own in children.items()}
+                parent = parent_of(name)
+                children[parent][name] = None
+                self.sizes[parent] += 1
+                name = parent
+        self.children = {scope: sorted(names, key=natural_key) for scope, names in children.items()}
 
     def __contains__(self, name: str) -> bool:
         return name in self.nodes or name in self.children
 
-    def within(self, scope: str) -> list[str]:
-        """It, and every scope and node below it."""
-        found = [scope]
-        for name in found:
-            found += self.children.get(name, ())
-        return found
+    def _subtree(self, scope: str) -> list[str]:
+        """Returns the scope, and every scope and node below it."""
+        names = [scope]
+        for name in names:  # The list grows as it is read.
+            names += self.children.get(name, ())
+        return names
 
     def links(self, name: str) -> tuple[list[GraphEdge], list[GraphEdge]]:
-        """Inputs and consumers. A scope's cross its edge; each is the outermost scope that is not its own."""
-        inside = self.within(name)
-        sources = (source for one in inside if one in self.nodes for source in self.nodes[one].inputs)
+        """Returns the inputs and the consumers of a node or scope.
+
+        For a scope, only edges that leave it count. Each leads to the outermost scope that does not contain this one.
+        """
+        inside = self._subtree(name)
+        sources = (source for member in inside if member in self.nodes for source in self.nodes[member].inputs)
         inputs = [GraphEdge(source.removeprefix("^"), source.startswith("^")) for source in sources]
-        consumers = [link for one in inside for link in self._consumers.get(one, ())]
+        consumers = [link for member in inside for link in self._consumers.get(member, ())]
         if len(inside) == 1:
             return list(dict.fromkeys(inputs)), list(dict.fromkeys(consumers))
 

@@ -1,4 +1,4 @@
-"""Runs that count as repeats of one experiment, and how they are summed up."""
+"""Runs that count as repeats of one experiment, and how they are summarised."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Band(StrEnum):
 class GroupMember(NamedTuple):
     run: Run
     owner: Run | None = None
-    """Of the folder that `add_hparams` makes: the run that it belongs to."""
+    """If `run` is a folder that `add_hparams` made: the run that it belongs to."""
 
 
 class Group(NamedTuple):

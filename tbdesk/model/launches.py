@@ -1,4 +1,4 @@
-"""What differs from one launch of a training to the next without being a setting, and which launches are one."""
+"""Recognises values that only identify a launch, such as dates, and finds launches that continue one another."""
 
 import math
 import os
@@ -6,8 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
+from tbdesk.model.caching import once_for_each
 from tbdesk.model.run import Run
 from tbdesk.model.text import natural_key
 
@@ -26,15 +26,17 @@ _RUN_NAME = re.compile(
 )
 _PATH_KEY = re.compile(r"(?:dir|path|folder|file)$", re.IGNORECASE)
 _PATH = re.compile(r"[A-Za-z]:\\|[/\\]")
-_MOST_COMPARED = 50
+_MAX_CHAINS_COMPARED = 50
 
 
 def without_launch(name: str) -> str:
-    """Without the date, host, version or trial number that a framework put in it."""
-    return "/".join(filter(None, (part.strip("-_,. ") for part in _LAUNCH.sub("", name).split("/"))))
+    """Removes the date, host, version or trial number that a framework added to a run's name."""
+    parts = (part.strip("-_,. ") for part in _LAUNCH.sub("", name).split("/"))
+    return "/".join(part for part in parts if part)
 
 
 def names_the_launch(key: str, value: Any) -> bool:
+    """Whether a hyperparameter is only a run name, an output folder or a date, and not a setting."""
     return bool(_RUN_NAME.search(key) or (isinstance(value, str) and DATE.search(value) and not is_path(key, value)))
 
 
@@ -49,51 +51,49 @@ class _StepRange(NamedTuple):
     stride: float
 
 
-_stretches: WeakKeyDictionary[Run, _StepRange] = WeakKeyDictionary()
-
-
-def _stretch(run: Run) -> _StepRange:
-    """Of its densest tag."""
-    if run not in _stretches:
-        sizes = {tag: series.size for tag, series in run.segments[0].scalars.items()}
-        for segment in run.segments[1:]:
-            for tag, series in segment.scalars.items():
-                sizes[tag] = sizes.get(tag, 0) + series.size
-        tag = max(sizes, key=sizes.__getitem__)
-        reaches = [segment.scalars[tag].reach for segment in run.segments if tag in segment.scalars]
-        first, last = min(one[0] for one in reaches), max(one[1] for one in reaches)
-        _stretches[run] = _StepRange(
-            tag, first, last, (last - first) / (sizes[tag] - 1) if sizes[tag] > 1 else math.inf
-        )
-    return _stretches[run]
+@once_for_each
+def _step_range(run: Run) -> _StepRange:
+    """Returns the steps of the tag that has the most points."""
+    sizes = {tag: series.size for tag, series in run.segments[0].scalars.items()}
+    for segment in run.segments[1:]:
+        for tag, series in segment.scalars.items():
+            sizes[tag] = sizes.get(tag, 0) + series.size
+    tag = max(sizes, key=sizes.__getitem__)
+    ranges = [segment.scalars[tag].reach for segment in run.segments if tag in segment.scalars]
+    first = min(start for start, _ in ranges)
+    last = max(end for _, end in ranges)
+    stride = (last - first) / (sizes[tag] - 1) if sizes[tag] > 1 else math.inf
+    return _StepRange(tag, first, last, stride)
 
 
 def continuations(runs: Sequence[Run]) -> list[list[Run]]:
-    """Runs side by side whose steps continue each other, in order."""
-    siblings: defaultdict[str, list[Run]] = defaultdict(list)
+    """Returns chains of runs that share a parent folder and whose steps continue one another, each in order."""
+    by_parent: defaultdict[str, list[Run]] = defaultdict(list)
     for run in runs:
         if run.points > len(run.scalar_tags):
-            siblings[os.path.dirname(run.key.rstrip(os.sep))].append(run)
-    found = []
-    for own in (own for own in siblings.values() if len(own) > 1):
-        chains: list[list[Run]] = []
-        stretches = [_stretch(run) for run in own]
-        # A run that begins within a stride of the earliest continues none, which spares a sweep all comparing.
-        start = min(one.first for one in stretches) + max(1, min(one.stride for one in stretches))
-        if max(one.first for one in stretches) <= start:
-            continue
-        for run in sorted(own, key=lambda run: (run.first_time, natural_key(run.key))):
-            earlier = reversed(chains[-_MOST_COMPARED:] if _stretch(run).first > start else [])
-            if fitting := [chain for chain in earlier if _continues(run, chain)]:
-                min(fitting, key=lambda chain: len(_differences(run, chain[-1]))).append(run)
-            else:
-                chains.append([run])
-        found += [chain for chain in chains if len(chain) > 1]
-    return found
+            by_parent[os.path.dirname(run.key.rstrip(os.sep))].append(run)
+    return [chain for siblings in by_parent.values() if len(siblings) > 1 for chain in _chains_among(siblings)]
 
 
-def _differences(one: Run, other: Run) -> list[str]:
-    shared = ((key, value) for key, value in one.hparams.items() if key in other.hparams)
+def _chains_among(siblings: list[Run]) -> list[list[Run]]:
+    ranges = [_step_range(run) for run in siblings]
+    # A run that begins within one stride of the earliest step continues nothing, so a sweep needs no comparisons.
+    start = min(steps.first for steps in ranges) + max(1, min(steps.stride for steps in ranges))
+    if max(steps.first for steps in ranges) <= start:
+        return []
+    chains: list[list[Run]] = []
+    for run in sorted(siblings, key=lambda run: (run.first_time, natural_key(run.key))):
+        recent = chains[-_MAX_CHAINS_COMPARED:] if _step_range(run).first > start else []
+        if candidates := [chain for chain in reversed(recent) if _continues(run, chain)]:
+            most_similar = min(candidates, key=lambda chain: len(_differing_settings(run, chain[-1])))
+            most_similar.append(run)
+        else:
+            chains.append([run])
+    return [chain for chain in chains if len(chain) > 1]
+
+
+def _differing_settings(run: Run, other: Run) -> list[str]:
+    shared = ((key, value) for key, value in run.hparams.items() if key in other.hparams)
     return [
         key
         for key, value in shared
@@ -102,11 +102,11 @@ def _differences(one: Run, other: Run) -> list[str]:
 
 
 def _continues(run: Run, chain: list[Run]) -> bool:
-    now, first, last = _stretch(run), _stretch(chain[0]), _stretch(chain[-1])
-    stride = max(1, min(now.stride, last.stride))
+    steps, chain_start, chain_end = _step_range(run), _step_range(chain[0]), _step_range(chain[-1])
+    stride = max(1, min(steps.stride, chain_end.stride))
     return (
-        first.first + stride < now.first <= last.last + 2 * stride
-        and now.tag in chain[-1].scalar_tags
+        chain_start.first + stride < steps.first <= chain_end.last + 2 * stride
+        and steps.tag in chain[-1].scalar_tags
         and run.first_time >= chain[-1].last_time
-        and not any(map(SEED_KEY.search, _differences(run, chain[-1])))
+        and not any(map(SEED_KEY.search, _differing_settings(run, chain[-1])))
     )

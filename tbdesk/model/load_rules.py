@@ -1,4 +1,4 @@
-"""What is left out of the sources, and which of their runs are one."""
+"""Which paths are excluded from the sources, and which runs are joined into one."""
 
 import re
 from dataclasses import dataclass, replace
@@ -8,36 +8,39 @@ from fnmatch import fnmatchcase
 @dataclass(frozen=True)
 class LoadRules:
     exclude: tuple[str, ...] = ()
-    """Globs."""
+    """Globs for the files and folders to leave out."""
     join: tuple[str, ...] = ()
-    """Regular expressions for the names of runs."""
+    """Regular expressions for the names of the runs to join."""
     joined: tuple[tuple[str, ...], ...] = ()
-    """The keys of runs that were joined one by one."""
+    """Groups of runs that the user joined by hand, as their keys."""
 
     def __post_init__(self) -> None:
         for pattern in self.join:
             try:
                 re.compile(pattern)
             except (re.error, OverflowError, RecursionError) as error:
-                raise ValueError(f"{pattern!r} is no regular expression: {error}") from None
+                raise ValueError(f"{pattern!r} is not a valid regular expression: {error}") from None
 
     def plus(self, other: "LoadRules") -> "LoadRules":
-        exclude, join = (tuple(dict.fromkeys(both)) for both in (self.exclude + other.exclude, self.join + other.join))
-        return LoadRules(exclude, join, tuple(dict.fromkeys(self.joined + other.joined)))
+        return LoadRules(
+            exclude=tuple(dict.fromkeys(self.exclude + other.exclude)),
+            join=tuple(dict.fromkeys(self.join + other.join)),
+            joined=tuple(dict.fromkeys(self.joined + other.joined)),
+        )
 
     def with_joined(self, keys: tuple[str, ...]) -> "LoadRules":
         return replace(self, joined=(*self.without_joined(keys).joined, keys))
 
     def without_joined(self, keys: tuple[str, ...]) -> "LoadRules":
-        return replace(self, joined=tuple(own for own in self.joined if set(own).isdisjoint(keys)))
+        return replace(self, joined=tuple(members for members in self.joined if set(members).isdisjoint(keys)))
 
     def excludes(self, relative: str) -> bool:
-        """Whether a glob fits this path below a source, or its end from any slash on."""
+        """Whether a glob matches this path below a source, or the part of the path after any slash."""
         globs = (glob.replace("\\", "/").removeprefix("./").removeprefix("**/").strip("/") for glob in self.exclude)
         return any(fnmatchcase(relative, glob) or fnmatchcase(relative, f"*/{glob}") for glob in globs)
 
     def excludes_any_of(self, relative: str) -> bool:
-        """The same for it or any folder above it."""
+        """Whether this path, or any folder above it, is excluded."""
         while self.exclude and relative:
             if self.excludes(relative):
                 return True

@@ -1,4 +1,4 @@
-"""What an event file holds besides scalars. It stays in the file until it is asked for."""
+"""Logged values other than scalars. They are read from the event file only when they are needed."""
 
 from typing import Any, NamedTuple
 
@@ -7,17 +7,17 @@ from numpy.typing import NDArray
 
 
 class MediaError(Exception):
-    """It says why, in a few words."""
+    """A value cannot be read or shown. The message gives the cause in a few words."""
 
 
 class MediaPoint(NamedTuple):
-    """Where one logged value lies."""
+    """Where one logged value is in its file."""
 
     path: str
     offset: int
     tag: str
     nth: int
-    """Among the record's values of that tag."""
+    """The index among the record's values that have this tag."""
     step: int
     wall_time: float
     is_mindspore: bool
@@ -32,11 +32,11 @@ class Histogram(NamedTuple):
     rights: NDArray[np.float64]
     counts: NDArray[np.float64]
     non_finite: int = 0
-    """Values that the writer counted, and put in no bucket."""
+    """The number of values that the writer counted but did not put in any bucket."""
 
 
 class Clip(NamedTuple):
-    """An image or a sound, as it was encoded."""
+    """An image or a sound, still encoded."""
 
     data: bytes
     label: str = ""

@@ -1,4 +1,4 @@
-"""One number that stands for a run's scalar."""
+"""A metric sums up one scalar tag of a run as a single number."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -20,6 +20,7 @@ class Metric:
     """The step for AT, and how many of the last points for MEAN."""
 
     def __str__(self) -> str:
-        """As a condition names it."""
-        has_number = self.statistic in (Statistic.AT, Statistic.MEAN)
-        return f"{self.statistic}({self.tag}{f', {self.number}' * has_number})"
+        """Returns the metric as it is written in a condition."""
+        if self.statistic in (Statistic.AT, Statistic.MEAN):
+            return f"{self.statistic}({self.tag}, {self.number})"
+        return f"{self.statistic}({self.tag})"

@@ -7,9 +7,10 @@ T = TypeVar("T")
 Pausable = Generator[None, None, T]
 
 
-def finish(job: Pausable[T]) -> T:
+def finish(work: Pausable[T]) -> T:
+    """Runs the work to its end, and returns its result."""
     while True:
         try:
-            next(job)
+            next(work)
         except StopIteration as end:
             return cast(T, end.value)

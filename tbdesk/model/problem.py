@@ -8,14 +8,14 @@ class Problem(NamedTuple):
     message: str
     """The cause, its place in the file, and what was lost."""
     offset: int | None = None
-    """The byte at which the damage starts, if it has a place."""
+    """The byte at which the damage starts, if that is known."""
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}"
 
 
 def reason(error: BaseException) -> str:
-    """An error in words, without the number and path that OSError adds."""
+    """Returns an error's message, without the number and path that OSError adds."""
     if isinstance(error, MemoryError):
         return "not enough memory"
     return getattr(error, "strerror", None) or str(error) or type(error).__name__

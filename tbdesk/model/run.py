@@ -35,7 +35,7 @@ class Kind(StrEnum):
 
 
 STEPPED = frozenset((Kind.HISTOGRAM, Kind.IMAGE, Kind.AUDIO, Kind.TEXT, Kind.PR_CURVE, Kind.TENSOR))
-"""What the step cursor is for."""
+"""The kinds that the step cursor applies to."""
 GRAPHS = (Kind.GRAPH, Kind.KERAS_MODEL, Kind.META_GRAPH, Kind.RUN_METADATA)
 
 
@@ -48,17 +48,17 @@ class PointBlock(NamedTuple):
     block: Buffer
     """Three equally long arrays of 8-byte cells, of which the first `size` are filled."""
     is_timings: bool = False
-    """Run metadata in the old form, which PyTorch logs with every graph and which holds none."""
+    """Run metadata in the old format. PyTorch logs it with every graph, but it contains no graph."""
 
     def _cells(self, column: int, dtype: str) -> NDArray[Any]:
-        import numpy as np  # Counting points needs no NumPy, whose import takes as long as a million of them.
+        import numpy as np  # Imported late: counting needs no NumPy, whose import costs as much as a million points.
 
         view = memoryview(self.block)
         return np.frombuffer(view, dtype, self.size, column * (len(view) // 3))
 
     @property
     def reach(self) -> tuple[int, int]:
-        """Its first and last step."""
+        """The first and the last step."""
         steps = memoryview(self.block).cast("B").cast("q")
         return steps[0], steps[self.size - 1]
 
@@ -72,17 +72,17 @@ class PointBlock(NamedTuple):
 
     @property
     def values(self) -> NDArray[np.float64]:
-        """For scalars."""
+        """Only scalars have values here."""
         return self._cells(2, "f8")
 
     @property
     def offsets(self) -> NDArray[np.int64]:
-        """For every other kind: where each point's record starts in the segment's file."""
+        """For all kinds but scalars: where each point's record starts in the segment's file."""
         return self._cells(2, "i8")
 
 
 class LoggedChart(NamedTuple):
-    """Of a `custom_scalars` layout."""
+    """One chart of a logged `custom_scalars` layout."""
 
     category: str
     title: str
@@ -91,15 +91,15 @@ class LoggedChart(NamedTuple):
 
 
 class Segment(NamedTuple):
-    """What one launch wrote to one file. A file has several only if it holds explicit restarts."""
+    """What one launch wrote to one file. A file has several segments only if it holds explicit restarts."""
 
     path: str
     purge_step: int | None
-    """The step of the explicit restart with which it begins."""
+    """The step of the explicit restart with which the segment begins."""
     purge_time: float
     first_time: float
     last_time: float
-    """With `first_time`, the span of its scalars; the two are (inf, -inf) if it has none."""
+    """`first_time` and `last_time` span the scalars. They are inf and -inf if there are no scalars."""
     series: Mapping[tuple[str, Kind], PointBlock]
     """In order of first appearance."""
     scalars: Mapping[str, PointBlock]
@@ -117,16 +117,16 @@ class MetricsFile(NamedTuple):
 
     segments: tuple[Segment, ...]
     is_whole_history: bool = False
-    """Each checkpoint has such a copy, and the one that got furthest counts."""
+    """Each checkpoint has a copy of the whole history. Only the copy with the highest step is used."""
 
 
 class ConfigFile(NamedTuple):
     path: str
     hparams: HParams
     is_inherited: bool = False
-    """It describes the runs at any depth below its folder."""
+    """The file describes the runs at any depth below its folder."""
     part: str = ""
-    """The path from there to the run that it was handed to."""
+    """The path from the file's folder to the run that the file describes."""
 
 
 class RunPart(NamedTuple):
@@ -137,9 +137,9 @@ class RunPart(NamedTuple):
     segments: tuple[Segment, ...] = ()
     configs: tuple[ConfigFile, ...] = ()
     embeddings: int = 0
-    """How many the projector's file lists. They are counted, but not shown."""
+    """The number of embeddings that the projector's file lists. They are counted, but not shown."""
     is_whole_history: bool = False
-    """Each checkpoint has such a copy, and only the one that got furthest counts."""
+    """Each checkpoint has a copy of the whole history. Only the copy with the highest step is used."""
 
 
 class TagSummary(NamedTuple):
@@ -163,18 +163,20 @@ class Run:
         """Stays the same when `name` changes because another source is opened."""
         self.name = name
         self.label = label
-        """The name, or the folder's own in place of `.`."""
+        """The name, or the folder's name if the run is named `.`."""
         self.segments = tuple(segments)
         """In the order of their files' names."""
         self.configs = tuple(configs)
-        """The nearest last."""
+        """The file that is nearest to the run comes last."""
         self.members = tuple(members) or (key,)
-        """The keys of the launches that were joined into it."""
+        """The keys of the launches that were joined into this run."""
         self.embeddings = embeddings
         self.holds_data = any(segment.series for segment in segments)
         self.points = sum(segment.points for segment in segments)
         self.non_finite = sum(segment.non_finite for segment in segments)
-        self.first_time = min((one.first_time for one in segments if not one.format_rank), default=float("inf"))
+        self.first_time = min(
+            (segment.first_time for segment in segments if not segment.format_rank), default=float("inf")
+        )
         self.last_time = max((segment.last_time for segment in segments), default=float("-inf"))
 
     @cached_property
@@ -183,35 +185,37 @@ class Run:
 
     @cached_property
     def kinds(self) -> frozenset[Kind]:
-        """Other than scalars."""
-        others = (segment for segment in self.segments if len(segment.series) > len(segment.scalars))
-        return frozenset(one.kind for segment in others for one in segment.series.values() if not one.is_timings) - {
-            Kind.SCALAR
-        }
+        """The kinds of data in the run, other than scalars."""
+        segments = (segment for segment in self.segments if len(segment.series) > len(segment.scalars))
+        kinds = frozenset(
+            block.kind for segment in segments for block in segment.series.values() if not block.is_timings
+        )
+        return kinds - {Kind.SCALAR}
 
     @cached_property
     def hparams(self) -> HParams:
-        """Writers log what their files hold too, as text and with slashes for dots. The files' version wins."""
+        """Config files win over logged values, which often repeat them as text and with slashes for dots."""
         logged = {key: value for segment in self.segments for key, value in segment.hparams.items()}
-        if not (stored := {key: value for config in self.configs for key, value in config.hparams.items()}):
+        from_files = {key: value for config in self.configs for key, value in config.hparams.items()}
+        if not from_files:
             return logged
-        dotted = {key.replace("/", ".") for key in stored}
-        return {key: value for key, value in logged.items() if key.replace("/", ".") not in dotted} | stored
+        dotted = {key.replace("/", ".") for key in from_files}
+        return {key: value for key, value in logged.items() if key.replace("/", ".") not in dotted} | from_files
 
     def tags(self) -> dict[str, TagSummary]:
         """A tag that changes kind counts as the kind that it had first."""
         tags: dict[str, TagSummary] = {}
         for segment in self.segments:
             for (tag, kind), series in segment.series.items():
-                if (known := tags.get(tag)) is None:
+                if (summary := tags.get(tag)) is None:
                     tags[tag] = TagSummary(kind, series.size, 0)
-                elif known.kind is kind:
-                    tags[tag] = known._replace(size=known.size + series.size)
+                elif summary.kind is kind:
+                    tags[tag] = summary._replace(size=summary.size + series.size)
                 else:
-                    tags[tag] = known._replace(other_kind_points=known.other_kind_points + series.size)
+                    tags[tag] = summary._replace(other_kind_points=summary.other_kind_points + series.size)
         return tags
 
 
 def tags_of(runs: Iterable[Run]) -> frozenset[str]:
-    """The scalar tags that any of them has."""
+    """Returns the scalar tags that at least one of the runs has."""
     return frozenset().union(*(run.scalar_tags for run in runs))

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class Dataset(Protocol):
-    """What one format makes of one folder: a run, say."""
+    """The data that one format reads from one folder, such as a run."""
 
     key: str
     name: str
@@ -19,23 +19,23 @@ class Dataset(Protocol):
 
 
 class SummaryLine(NamedTuple):
-    """One line of what a source holds."""
+    """One line in the summary of a source."""
 
     label: str
     detail: str
     alarming: bool = False
     panel: str = ""
-    """The name of the one that shows it."""
+    """The name of the panel that shows this data."""
 
 
 class SearchStats(NamedTuple):
-    """What the search of a source came across."""
+    """What the search of a source found and skipped."""
 
     folders: int = 0
     logs: int = 0
     other_files: int = 0
     skipped: Mapping[str, str] = {}
-    """The reason for each path that was not looked into."""
+    """The reason for each path that was not searched."""
 
 
 class Source(NamedTuple):
@@ -47,7 +47,7 @@ class Source(NamedTuple):
     summary: tuple[SummaryLine, ...]
     survey: SearchStats
     loading: bool
-    """Its first reading is still under way."""
+    """The source is still being read for the first time."""
     cancelled: bool
     kinds: frozenset[str] = frozenset()
     """The names of the kinds of its datasets."""
@@ -77,18 +77,18 @@ class Snapshot(NamedTuple):
     bytes_read: int = 0
     bytes_found: int = 0
     live: frozenset[str] = frozenset()
-    """The keys of the datasets that were lately seen to grow."""
+    """The keys of the datasets that have grown recently."""
     changed_at: float = 0.0
     """When data last arrived, by `time.monotonic`."""
     required: Mapping[str, RequiredFile] = {}
-    """By path."""
+    """The files that are required on demand, by path."""
 
     @property
     def loading(self) -> bool:
         return any(source.loading for source in self.sources)
 
     def settled(self) -> "Snapshot":
-        """Without the sources that are still loading, for what would mislead if judged from some of its files."""
+        """Leaves out the sources that are still loading, for results that would mislead if some files were missing."""
         return self._replace(sources=tuple(source for source in self.sources if not source.loading))
 
     def has(self, kind: str) -> bool:

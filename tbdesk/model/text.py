@@ -1,11 +1,10 @@
-"""Names that come from logs, and counts: how they are decoded, ordered and shown."""
+"""Decodes, sorts and formats names that come from logs, and formats counts."""
 
 import re
 from collections.abc import Collection
 from functools import lru_cache
-from itertools import count
 
-# A fraction, unless it is part of a version or of a layer's path.
+# Matches a decimal fraction as one number, unless it is part of a version or of a layer's path.
 _NUMBER = re.compile(r"(?<![v.])[0-9]{1,9}(?:(?:\.[0-9]{1,17})?e-[0-9]{1,2}|\.[0-9]{1,20})(?!\.?[0-9]|\.[a-z])|[0-9]+")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\ud800-\udfff\ufffe\uffff]")
 
@@ -15,17 +14,17 @@ def decoded(name: bytes) -> str:
 
 
 def encodable(path: str) -> str:
-    """A file name with its undecodable bytes spelled out."""
+    """Writes the undecodable bytes of a file name as escapes."""
     return path if path.isascii() else decoded(path.encode("utf-8", "surrogateescape"))
 
 
 def encodable_text(text: str) -> str:
-    """From JSON or YAML, whose escapes can make half a character."""
+    """Writes lone surrogates as escapes. Text from JSON or YAML can contain them."""
     return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
 
 
 def printable(text: str) -> str:
-    """One harmless line, for a terminal, a label or an SVG."""
+    """Escapes control characters, to give one line that is safe in a terminal, a label or an SVG."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
@@ -39,17 +38,27 @@ def _padded(number: re.Match[str]) -> str:
     if (text := number[0]).isdigit():
         return text.zfill(20)
     whole, _, fraction = f"{float(text):.24f}".partition(".")
-    return whole.zfill(20) + f"\U0010ffff{fraction}" * bool(int(fraction))
+    if int(fraction) == 0:
+        return whole.zfill(20)
+    return f"{whole.zfill(20)}\U0010ffff{fraction}"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    if count != 1:
+        noun = plural or f"{noun}s"
+    return f"{count:,} {noun}"
 
 
 def harmless(cell: str) -> str:
-    """So that a spreadsheet takes it as text, never as a formula."""
+    """Marks a cell as text if a spreadsheet would otherwise run it as a formula."""
     return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
 
 
 def unused(name: str, taken: Collection[str]) -> str:
-    return next(one for number in count(1) if (one := name + f" ({number})" * (number > 1)) not in taken)
+    """Returns `name`, followed by (2), (3) and so on if it is already taken."""
+    candidate = name
+    number = 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name} ({number})"
+    return candidate

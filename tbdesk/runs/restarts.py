@@ -1,4 +1,4 @@
-"""Works out a run's history from its segments: what resumed what, and which points that superseded.
+"""Works out a run's history from its segments: which launch resumed which, and which points were superseded.
 
 Nothing is discarded: the result is a view. docs/following.md states the rules.
 """
@@ -23,16 +23,18 @@ Mask = NDArray[np.bool_]
 
 
 class _Cut(NamedTuple):
-    """A resumption's claim on what came before it."""
+    """Marks the earlier points that a resumption supersedes: those logged from `moment` to `until`."""
 
     moment: float
+    """When the earlier launch reached `step`."""
     until: float
     step: int
+    """The step at which the resumption starts."""
     moment_is_shared: bool
-    """The clock is too coarse to tell this moment from the step before, so steps must settle ties."""
-    previous: float
-    reached: int
-    """The moment before, and the step at this one. Other tags log that step between the two moments."""
+    """The step before has the same time, because the clock is coarse. Steps then decide between equal times."""
+    previous_moment: float
+    step_at_moment: int
+    """Other tags may log this step a little earlier, between `previous_moment` and `moment`."""
 
 
 @dataclass(eq=False)
@@ -45,10 +47,10 @@ class PlacedSegment:
     line: int = 0
     is_evaluation: bool = False
     restart_step: int | None = None
-    """The step at which it takes over from an earlier part."""
+    """The step at which the segment takes over from an earlier part."""
     cuts: list[_Cut] = field(default_factory=list)
     next_purge: int = 0
-    """Index of the first explicit restart that comes after it."""
+    """The index of the first explicit restart after the segment."""
 
 
 @dataclass(eq=False)
@@ -58,13 +60,13 @@ class _Launch:
     parts: list[PlacedSegment]
     end: float
     first_step: int
-    reach: int
-    """The highest step of the densest tag that nothing has superseded."""
+    highest_step: int
+    """The highest step that is not superseded, in the tag that has the most points."""
     stride: int
 
 
 class _Evaluations:
-    """Added in order of their beginning."""
+    """Finds the evaluations that overlap a span of time. They must be added in order of their start."""
 
     def __init__(self) -> None:
         self._parts: list[PlacedSegment] = []
@@ -88,7 +90,7 @@ class _FormatHistory:
     def __init__(self, segments: Sequence[Segment]) -> None:
         self.parts = _in_time_order(segments)
         self.line_names = [""]
-        """Tell the lines of a run apart, if it has several."""
+        """The names that tell the lines of a run apart, if it has several."""
         self._tag = _densest_tag(segments) if len(self.parts) > 1 else ""
         purges = [(part.begin, part.segment.purge_step) for part in self.parts if part.segment.purge_step is not None]
         self._purge_times = np.array([time for time, _ in purges], np.float64)
@@ -99,7 +101,7 @@ class _FormatHistory:
             self._arrange()
 
     def superseded(self, part: PlacedSegment, series: PointBlock) -> Mask | None:
-        """Which of the points of one of `part`'s series a restart replaced. None if it is none of them."""
+        """Returns a mask of the points that a restart superseded in a series of `part`, or None if there are none."""
         purged = part.next_purge < len(self._purge_times)
         if not part.cuts and not purged:
             return None
@@ -107,11 +109,11 @@ class _FormatHistory:
         mask = np.zeros(series.size, np.bool_)
         for cut in part.cuts:
             at_moment = (times == cut.moment) & (steps >= cut.step) if cut.moment_is_shared else times == cut.moment
-            is_just_before = (times >= cut.previous) & (steps >= cut.step) & (steps <= cut.reached)
+            is_just_before = (times >= cut.previous_moment) & (steps >= cut.step) & (steps <= cut.step_at_moment)
             is_later = ((times > cut.moment) | at_moment | is_just_before) & (times <= cut.until)
-            mask |= steps >= cut.step if math.isnan(cut.moment) else is_later  # With no clock, steps must do.
+            mask |= steps >= cut.step if math.isnan(cut.moment) else is_later  # Without times, only steps decide.
         if purged:
-            # A restart claims only what was logged before it, and nothing from a rank that restarted alongside it.
+            # A restart supersedes only earlier points, and none from a rank that restarted at the same time.
             at_once = part.segment.purge_step is not None or self._purge_times[part.next_purge] >= part.end
             following = self._purge_times.searchsorted(part.end if at_once else times)
             following = np.maximum(following, part.next_purge)
@@ -119,15 +121,17 @@ class _FormatHistory:
         return mask if mask.any() else None
 
     def pieces(self, tag: str) -> Iterator[tuple[PlacedSegment, PointBlock, Mask | None]]:
-        """A scalar tag's series in time order, each with its superseded points."""
-        for part in self._parts_by_tag.get(tag, ()) if len(self.parts) > 1 else self.parts:
+        """Yields a scalar tag's series in time order, each with the mask of its superseded points."""
+        parts = self._parts_by_tag.get(tag, ()) if len(self.parts) > 1 else self.parts
+        for part in parts:
             if series := part.segment.scalars.get(tag):
                 yield part, series, self.superseded(part, series)
 
     def _arrange(self) -> None:
         purges = 0
         for part in self.parts:
-            purges += part.segment.purge_step is not None
+            if part.segment.purge_step is not None:
+                purges += 1
             part.next_purge = purges
             for tag in part.segment.scalars:
                 self._parts_by_tag.setdefault(tag, []).append(part)
@@ -135,7 +139,8 @@ class _FormatHistory:
         attempt_of: dict[PlacedSegment, int] = {}
         rank_of: dict[PlacedSegment, int] = {}
         evaluations = _Evaluations()
-        launch, current = None, 0
+        launch = None
+        current_attempt = 0
         for index, part in enumerate(self.parts):
             series = part.segment.scalars.get(self._tag)
             purge_step = part.segment.purge_step
@@ -147,31 +152,34 @@ class _FormatHistory:
             elif launch and part.begin < launch.end:
                 rank_of[part] = len(launch.parts)
                 launch.parts.append(part)
-                launch.end, launch.reach = max(launch.end, part.end), max(launch.reach, int(series.steps.max()))
+                launch.end = max(launch.end, part.end)
+                launch.highest_step = max(launch.highest_step, int(series.steps.max()))
             else:
-                first, reach = int(series.steps[0]), int(series.steps.max())
-                launch = _Launch([part], part.end, first, reach, max(1, (reach - first) // max(1, series.size - 1)))
-                current = self._place(launch, attempts, evaluations)
-            attempt_of[part] = current
+                first, highest_step = int(series.steps[0]), int(series.steps.max())
+                stride = max(1, (highest_step - first) // max(1, series.size - 1))
+                launch = _Launch([part], part.end, first, highest_step, stride)
+                current_attempt = self._place(launch, attempts, evaluations)
+            attempt_of[part] = current_attempt
         lines = sorted({(attempt_of[part], rank_of.get(part, 0)) for part in self.parts})
         numbers = {line: number for number, line in enumerate(lines)}
         for part in self.parts:
             part.line = numbers[attempt_of[part], rank_of.get(part, 0)]
-        ranked = {attempt for attempt, rank in lines if rank}
-        self.line_names = [
-            ", ".join([f"attempt {attempt + 1}"] * (len(attempts) > 1) + [f"writer {rank + 1}"] * (attempt in ranked))
-            for attempt, rank in lines
-        ]
+        attempts_with_ranks = {attempt for attempt, rank in lines if rank}
+        self.line_names = []
+        for attempt, rank in lines:
+            words = []
+            if len(attempts) > 1:
+                words.append(f"attempt {attempt + 1}")
+            if attempt in attempts_with_ranks:
+                words.append(f"writer {rank + 1}")
+            self.line_names.append(", ".join(words))
 
     def _place(self, launch: _Launch, attempts: list[list[_Launch]], evaluations: _Evaluations) -> int:
-        """Add `launch` to the attempt that it continues, or as a new one, and return the attempt's number."""
+        """Adds `launch` to the attempt that it continues, or starts a new attempt. Returns the attempt's number."""
         part, step = launch.parts[0], launch.first_step
         is_explicit = part.segment.purge_step is not None
         if attempts and (is_explicit or step > attempts[0][0].first_step):
-            # The latest attempt that got this far; failing that, the one that got furthest.
-            numbers = range(len(attempts) - 1, -1, -1)
-            chosen = next((n for n in numbers if attempts[n][-1].reach + attempts[n][-1].stride >= step), None)
-            chosen = max(numbers, key=lambda n: attempts[n][-1].reach) if chosen is None else chosen
+            chosen = _attempt_to_continue(attempts, step)
             if is_explicit or not _starts_over(launch, attempts[chosen]):
                 if not is_explicit:
                     part.restart_step = step
@@ -184,18 +192,18 @@ class _FormatHistory:
     def _supersede(self, attempt: list[_Launch], step: int, until: float, evaluations: _Evaluations) -> None:
         cuts: list[_Cut] = []
         end = attempt[-1].end
-        while attempt and attempt[-1].reach >= step:
+        while attempt and attempt[-1].highest_step >= step:
             launch = attempt[-1]
-            own = {part: cut for part in launch.parts if (cut := self._cut(part, step))}
-            for part, cut in own.items():
+            cut_by_part = {part: cut for part in launch.parts if (cut := self._cut(part, step))}
+            for part, cut in cut_by_part.items():
                 part.cuts.append(cut)
-            cuts += own.values()
-            launch.reach = step - 1
+            cuts += cut_by_part.values()
+            launch.highest_step = step - 1
             if launch.first_step < step or len(attempt) == 1:
                 break
             attempt.pop()
         if cuts:
-            # Up to the end of the training only: an evaluation made later may be of any checkpoint.
+            # The cut stops at the end of the training, because a later evaluation may be of any checkpoint.
             earliest = min(cuts)._replace(until=min(until, end))
             for part in evaluations.during(earliest.moment, earliest.until):
                 part.cuts.append(earliest)
@@ -203,17 +211,18 @@ class _FormatHistory:
     def _cut(self, part: PlacedSegment, step: int) -> _Cut | None:
         series = part.segment.scalars[self._tag]
         steps, times = series.steps, series.wall_times
-        # The last time that it reached the step, since steps may start again with each epoch.
+        # Find the last time that the step was reached, since steps may start again with each epoch.
         below = steps[::-1] < step
         index = series.size - int(below.argmax()) if below.any() else 0
         if index == series.size:
             return None
-        moment, previous = float(times[index]), float(times[index - 1]) if index else -math.inf
+        moment = float(times[index])
+        previous = float(times[index - 1]) if index else -math.inf
         return _Cut(moment, math.inf, step, previous == moment, previous, int(steps[index]))
 
 
 class RunHistory:
-    """Each format is worked out apart, as a table that is logged beside an event file is no restart of it."""
+    """Each format has a separate history, because a table that is logged beside an event file is not a restart."""
 
     def __init__(self, run: Run) -> None:
         by_rank: dict[int, list[Segment]] = {}
@@ -230,7 +239,7 @@ class RunHistory:
             yield from history.pieces(tag)
 
     def line_name(self, part: PlacedSegment) -> str:
-        """Tells the lines of a run apart. It is empty if there is only one."""
+        """Returns the name that tells this line from the run's other lines. It is empty if the run has only one."""
         return self._formats[part.segment.format_rank].line_names[part.line]
 
 
@@ -238,17 +247,27 @@ _histories: WeakKeyDictionary[Run, RunHistory] = WeakKeyDictionary()
 
 
 def history(run: Run) -> RunHistory:
-    """Worked out once for each version of a run."""
-    if (known := _histories.get(run)) is None:
-        known = _histories[run] = RunHistory(run)
-    return known
+    """The history is computed once for each version of a run."""
+    if (cached := _histories.get(run)) is None:
+        cached = _histories[run] = RunHistory(run)
+    return cached
+
+
+def _attempt_to_continue(attempts: list[list[_Launch]], step: int) -> int:
+    """Returns the number of the latest attempt that got as far as `step`, or else of the one that got furthest."""
+    latest_first = range(len(attempts) - 1, -1, -1)
+    for number in latest_first:
+        last_launch = attempts[number][-1]
+        if last_launch.highest_step + last_launch.stride >= step:
+            return number
+    return max(latest_first, key=lambda number: attempts[number][-1].highest_step)
 
 
 def _starts_over(launch: _Launch, attempt: list[_Launch]) -> bool:
-    """A short launch that starts one logging interval in is a stray, not a resumption of a far longer run."""
-    first, reach = attempt[0].first_step, attempt[-1].reach
+    """A short launch that begins within one logging interval of the start does not resume a far longer attempt."""
+    first, highest_step = attempt[0].first_step, attempt[-1].highest_step
     is_near_start = launch.first_step <= first + max(launch.stride, attempt[0].stride)
-    return launch.first_step <= first or (is_near_start and 10 * (launch.reach - first) < reach - first)
+    return launch.first_step <= first or (is_near_start and 10 * (launch.highest_step - first) < highest_step - first)
 
 
 def _densest_tag(segments: Sequence[Segment]) -> str:
@@ -264,7 +283,8 @@ def _in_time_order(segments: Sequence[Segment]) -> list[PlacedSegment]:
         if not segment.scalars and segment.purge_step is None:
             continue
         begin = min(segment.first_time, segment.purge_time if segment.purge_time > 0 else math.inf)
-        begin = begin if math.isfinite(begin) else 0.0
+        if not math.isfinite(begin):
+            begin = 0.0
         if parts and parts[-1].segment.path == segment.path:
             begin = max(begin, parts[-1].end)  # Within a file, the order is certain whatever the clock says.
         parts.append(PlacedSegment(segment, begin, max(begin, segment.last_time)))

@@ -1,1 +1,1 @@
-"""What the user chose, apart from what was logged."""
+"""The user's choices and how they are stored, separately from the logged data."""

@@ -21,7 +21,7 @@ class ScalarOptions:
 
 
 class Limits(NamedTuple):
-    """An end that is None follows the data."""
+    """The ends of an axis. An end that is None is set from the data."""
 
     low: float | None = None
     high: float | None = None
@@ -31,15 +31,15 @@ class Limits(NamedTuple):
         return self != (None, None)
 
 
-_FREE = Limits()
+_AUTOMATIC = Limits()
 
 
 @dataclass(frozen=True)
 class ChartView:
-    """One chart's own settings. A switch that is None follows the panel's."""
+    """One chart's settings. A switch that is None takes the panel's value."""
 
-    x: Limits = _FREE
-    y: Limits = _FREE
+    x: Limits = _AUTOMATIC
+    y: Limits = _AUTOMATIC
     typed: bool = False
     """The y limits were typed, so zooming leaves them alone, and values beyond them are marked."""
     log_x: bool | None = None
@@ -51,31 +51,31 @@ class ChartView:
         return self.x.is_set or self.y.is_set
 
     def fitted(self) -> Self:
-        """With no zoom; or, if there was none, with the outliers too."""
+        """Resets the zoom. If the chart is not zoomed, shows the outliers too."""
         if self.is_zoomed:
-            return replace(self, x=_FREE, y=_FREE, typed=False)
+            return replace(self, x=_AUTOMATIC, y=_AUTOMATIC, typed=False)
         return replace(self, clip_outliers=False)
 
     def applied_to(self, options: ScalarOptions) -> ScalarOptions:
-        own = {name: getattr(self, name) for name in SWITCHES if getattr(self, name) is not None}
-        return replace(options, **own)
+        overrides = {name: getattr(self, name) for name in SWITCHES if getattr(self, name) is not None}
+        return replace(options, **overrides)
 
 
 SWITCHES = {"log_x": "Log X Axis", "log_y": "Log Y Axis", "clip_outliers": "Clip Outliers"}
-"""The settings that both a panel and each of its charts have, with their names."""
+"""The settings that both a panel and each of its charts have, with their labels."""
 
 
 @dataclass(frozen=True)
 class PanelView:
-    """How a panel's charts are zoomed and folded."""
+    """How a panel's charts are zoomed and collapsed."""
 
     charts: dict[str, ChartView] = field(default_factory=dict)
     others: ChartView = ChartView()
     linked: bool = False
-    x: Limits = _FREE
+    x: Limits = _AUTOMATIC
     """The range that linked charts share."""
     axes: dict[str, Limits] = field(default_factory=dict)
-    """The same for charts that have an x axis apart."""
+    """The shared ranges of the charts that have a separate x axis, by the name of the axis."""
     collapsed: tuple[str, ...] = ()
     maximised: str | None = None
     """The chart that fills the panel, or the entry that is chosen in its list."""
@@ -90,24 +90,26 @@ class LineStyle(NamedTuple):
 
 
 def view_of(panel: PanelView, key: str, axis: str = "", is_linked: bool = False) -> ChartView:
-    """As a panel shows it. `axis` names the one that the chart has apart."""
+    """Returns a chart's view with its shared x range. `axis` names the chart's separate x axis, if it has one."""
     view = panel.charts.get(key, panel.others)
     if axis:
-        return replace(view, x=panel.axes.get(axis, _FREE))
+        return replace(view, x=panel.axes.get(axis, _AUTOMATIC))
     return replace(view, x=panel.x) if is_linked or panel.linked else view
 
 
-WIDEST, HEIGHT_RANGE = 12, (0.5, 3.0)
+WIDEST = 12
+HEIGHT_RANGE = (0.5, 3.0)
 
 
 @dataclass(frozen=True)
 class ChartSize:
     columns: int = 1
     height: float = 1.0
-    """In usual heights."""
+    """A multiple of the default height."""
 
     def __post_init__(self) -> None:
         if not (1 <= self.columns <= WIDEST and HEIGHT_RANGE[0] <= self.height <= HEIGHT_RANGE[1]):
             raise ValueError(
-                f"a chart may be 1 to {WIDEST} columns wide, and {HEIGHT_RANGE[0]} to {HEIGHT_RANGE[1]} high"
+                f"a chart must be 1 to {WIDEST} columns wide, "
+                f"and {HEIGHT_RANGE[0]} to {HEIGHT_RANGE[1]} times the default height"
             )

@@ -1,4 +1,4 @@
-"""A workspace as a `.tbdesk` file."""
+"""Reads and writes a workspace as a `.tbdesk` file."""
 
 import json
 import math
@@ -21,7 +21,8 @@ from tbdesk.workspace.settings import WindowLayout
 from tbdesk.workspace.unknown_keys import find_unknown, put_back
 from tbdesk.workspace.view import View, Workspace
 
-VERSION, SUFFIX = 1, ".tbdesk"
+VERSION = 1
+SUFFIX = ".tbdesk"
 
 
 @dataclass(frozen=True)
@@ -49,18 +50,19 @@ def is_workspace(path: str) -> bool:
 
 
 def read_workspace(path: str, option_types: OptionTypes) -> Workspace | None:
-    """None if there is no such file. Raises StoredFileError."""
+    """Returns None if the file does not exist. Raises StoredFileError."""
     if not os.path.lexists(path):
         return None
     import msgspec
 
     try:
-        document = _checked(read_stored(path, VERSION))
+        document = read_stored(path, VERSION)
+        _check_numbers(document)
         stored = msgspec.convert(document, _Stored)
         options = options_from_json(document.get("view", {}), option_types)
         unknown = tuple(find_unknown(document, _as_json(stored, options, option_types)))
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
-        raise StoredFileError(f"{path} is no sound workspace: {reason(error)}") from None
+        raise StoredFileError(f"{path} is not a valid workspace: {reason(error)}") from None
     folder = os.path.dirname(os.path.realpath(path))
     sources = [
         locations.absolute(source)
@@ -71,11 +73,11 @@ def read_workspace(path: str, option_types: OptionTypes) -> Workspace | None:
 
     def absolute(key: str) -> list[str]:
         number, _, below = key.partition(":")
-        is_known = number.isascii() and number.isdigit() and len(number) < 9 and int(number) < len(sources)
-        return [os.path.join(sources[int(number)], below)] if is_known else []
+        is_valid = number.isascii() and number.isdigit() and len(number) < 9 and int(number) < len(sources)
+        return [os.path.join(sources[int(number)], below)] if is_valid else []
 
     view = with_keys(View(**vars(stored.view), options=options, unknown=unknown), absolute)
-    docks = stored.docks and replace(stored.docks, geometry="")
+    docks = replace(stored.docks, geometry="") if stored.docks else None
     return Workspace(tuple(dict.fromkeys(sources)), view, docks, stored.front, stored.is_own)
 
 
@@ -84,7 +86,11 @@ def write_workspace(workspace: Workspace, path: str, option_types: OptionTypes, 
     numbers = {source: number for number, source in enumerate(workspace.sources)}
 
     def relative(key: str) -> list[str]:
-        return [f"{numbers[place[0]]}:{place[1]}"] if (place := place_of(key, numbers)) else []
+        place = place_of(key, numbers)
+        if place is None:
+            return []
+        source, below = place
+        return [f"{numbers[source]}:{below}"]
 
     sources = tuple(_relative(source, path) if is_portable else source for source in workspace.sources)
     view = with_keys(workspace.view, relative)
@@ -112,16 +118,16 @@ def _as_json(stored: _Stored, options: Mapping[str, Any], option_types: OptionTy
 def _relative(source: str, path: str) -> str:
     if locations.is_remote(source):
         return source
-    with suppress(ValueError):  # It is on another drive.
+    with suppress(ValueError):  # A source on another drive has no relative path.
         real = os.path.join(os.path.realpath(os.path.dirname(source)), os.path.basename(source))
         source = os.path.relpath(real, os.path.dirname(os.path.realpath(path)))
     return source.replace(os.sep, "/")
 
 
-def _checked(value: Any) -> Any:
-    if isinstance(value, int | float) and not (abs(value) < 2**63 if isinstance(value, int) else math.isfinite(value)):
-        raise ValueError("it holds a number that is out of range")
+def _check_numbers(value: Any) -> None:
+    """Raises ValueError if any number, at any depth, is not finite or does not fit in 64 bits."""
+    if (isinstance(value, int) and abs(value) >= 2**63) or (isinstance(value, float) and not math.isfinite(value)):
+        raise ValueError("it contains a number that is out of range")
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            _checked(item)
-    return value
+            _check_numbers(item)

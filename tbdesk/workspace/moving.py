@@ -1,4 +1,4 @@
-"""A view names runs and logs by their paths. This carries it from some sources over to others."""
+"""Moves a view from one set of sources to another. A view refers to runs and logs by path, so its keys must change."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -11,17 +11,21 @@ from tbdesk.workspace.view import View, Workspace
 
 
 def place_of(key: str, sources: Collection[str]) -> tuple[str, str] | None:
-    """The source that it lies in, and its path below that, with `/`."""
+    """Returns the source that contains a dataset, and the dataset's path below it with `/`. None if no source does."""
     path = key.rstrip(os.sep) or key
     while path not in sources:
-        if path == (path := os.path.dirname(path)):
+        parent = os.path.dirname(path)
+        if parent == path:
             return None
+        path = parent
     return path, key[len(path) :].replace(os.sep, "/").strip("/")
 
 
 def with_keys(view: View, rename: Rename) -> View:
-    def renamed(marks: Any) -> Any:
-        return {new: mark for key, mark in marks.items() for new in rename(key)}
+    """Replaces every dataset key in the view with the keys that `rename` returns for it."""
+
+    def renamed(by_key: Any) -> Any:
+        return {new_key: value for key, value in by_key.items() for new_key in rename(key)}
 
     joined = tuple(keys for members in view.scope.joined for keys in zip(*map(rename, members), strict=False))
     return replace(
@@ -33,16 +37,29 @@ def with_keys(view: View, rename: Rename) -> View:
 
 
 def applied_to(workspace: Workspace, sources: Sequence[str]) -> Workspace:
-    """What it says of a run holds for runs of the same name: source by source, or, from a lone source, in all."""
-    own = {source: index for index, source in enumerate(workspace.sources)}
+    """Applies a workspace to other sources, matching runs by name.
+
+    Sources are paired in order. A workspace that has only one source applies to all of the new sources.
+    """
+    old_sources = {source: index for index, source in enumerate(workspace.sources)}
+
+    def targets_for(old_source: str) -> Sequence[str]:
+        if old_source in sources:
+            return [old_source]
+        if len(old_sources) == 1:
+            return sources
+        index = old_sources[old_source]
+        return sources[index : index + 1]
 
     def rename(key: str) -> list[str]:
-        if not (place := place_of(key, own)):
+        place = place_of(key, old_sources)
+        if place is None:
             return []
-        targets = [place[0]] if place[0] in sources else sources if len(own) == 1 else sources[own[place[0]] :][:1]
-        return [os.path.join(target, place[1]) for target in targets]
+        old_source, below = place
+        return [os.path.join(target, below) for target in targets_for(old_source)]
 
     view = with_keys(workspace.view, rename)
-    if len(sources) > len(own) and not own.keys() <= set(sources):  # Or runs would share colours.
+    if len(sources) > len(old_sources) and not old_sources.keys() <= set(sources):
+        # Colours are assigned again, or runs with the same name in several sources would share one.
         view = replace(view, runs=replace(view.runs, slots={}, group_slots={}))
     return replace(workspace, sources=tuple(sources), view=view)

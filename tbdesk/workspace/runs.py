@@ -7,12 +7,12 @@ from tbdesk.model.groups import Band, Centre
 from tbdesk.model.metrics import Metric
 
 BY_RUN = ("ticked", "hidden", "aliases", "notes", "colours", "group_aliases", "slots", "group_slots")
-"""The fields of a RunsView that go by a run's key."""
+"""The fields of a RunsView that map each run's key to a value."""
 
 
 @dataclass(frozen=True)
 class Grouping:
-    """At most one of the first three is set."""
+    """At most one of `pattern`, `keys` and `all_but_seed` is set."""
 
     pattern: str = ""
     keys: tuple[str, ...] = ()
@@ -24,7 +24,7 @@ class Grouping:
         try:
             re.compile(self.pattern)
         except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"the pattern is no regular expression: {error}") from None
+            raise ValueError(f"the pattern is not a valid regular expression: {error}") from None
 
     def __bool__(self) -> bool:
         return bool(self.pattern or self.keys or self.all_but_seed)
@@ -38,7 +38,7 @@ class TableView:
     descending: bool = False
     differences_only: bool = False
     best: int = 0
-    """If not 0, only so many of the first runs, or groups, are listed."""
+    """Only this many of the first runs or groups are listed. 0 lists all of them."""
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,14 @@ class RunsView:
     notes: dict[str, str] = field(default_factory=dict)
     colours: dict[str, str] = field(default_factory=dict)
     group_aliases: dict[str, str] = field(default_factory=dict)
-    """A group has the one that most of its runs have. Its own name changes with the sources that are open."""
+    """Stored per run, as a group's name depends on the open sources. A group takes the alias of most of its runs."""
     slots: dict[str, int] = field(default_factory=dict, compare=False)
-    """Each run's place in the palette, and below that of the group that it is first in. Nobody chose these."""
+    """Each run's place in the palette. Slots are assigned automatically, so comparisons ignore them."""
     group_slots: dict[str, int] = field(default_factory=dict, compare=False)
+    """Each group's place in the palette, under the key of its first run."""
 
     def __post_init__(self) -> None:
         if not all(re.fullmatch("#[0-9a-fA-F]{6}", colour) for colour in self.colours.values()):
-            raise ValueError("a colour must be like #1a2b3c")
+            raise ValueError("a colour must be written like #1a2b3c")
         if not all(0 <= slot < 10**6 for slot in (*self.slots.values(), *self.group_slots.values())):
-            raise ValueError("a slot must be from 0 to 999999")
+            raise ValueError("a colour slot must be from 0 to 999999")

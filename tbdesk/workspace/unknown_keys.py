@@ -15,7 +15,7 @@ class ListItem(NamedTuple):
 
 class UnknownKey(NamedTuple):
     path: tuple[str | ListItem, ...]
-    """The way to the object that holds the key."""
+    """The path to the object that holds the key."""
     key: str
     value: Any
 

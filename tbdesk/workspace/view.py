@@ -1,4 +1,4 @@
-"""All that the user has chosen, as plain data: what undo goes back to, and what a workspace stores."""
+"""All of the user's choices, as plain data. Undo restores them, and a workspace stores them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,19 +15,19 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class View:
-    """The names of these fields, and of their fields, are the keys of a workspace file. The last two are exceptions."""
+    """Except for `options` and `unknown`, the field names here and in nested classes are keys in workspace files."""
 
     scope: LoadRules = field(default_factory=LoadRules)
     runs: RunsView = field(default_factory=RunsView)
     tags: str = ""
     """The tag filter, which all panels of runs share."""
     step: int | None = field(default=None, compare=False)
-    """The step cursor, or None for the latest step. Moving it is not a step to undo."""
+    """The step cursor, or None for the latest step. Moving it does not add an undo step."""
     panels: dict[str, PanelView] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)
     """The features' options by their keys, without those that have their default value."""
     unknown: UnknownKeys = field(default=(), compare=False)
-    """What the file held that this version, with these features, does not know. It is written back."""
+    """The keys in the file that this version and its features do not know. They are written back on saving."""
 
     def option(self, key: str, option_type: type[T]) -> T:
         value: T = self.options.get(key, option_type())
@@ -37,10 +37,10 @@ class View:
 @dataclass(frozen=True)
 class Workspace:
     sources: tuple[str, ...] = ()
-    """Absolute, as the keys in the view are."""
+    """Absolute paths, like the keys in the view."""
     view: View = field(default_factory=View)
     docks: WindowLayout | None = None
     front: str = ""
     """The name of the panel that is in front."""
     is_own: bool = False
-    """It is the view that the first source is remembered with, and not a file's or another source's."""
+    """The view is the first source's autosaved view, and did not come from a workspace file or another source."""

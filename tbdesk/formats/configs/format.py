@@ -1,4 +1,4 @@
-"""Files of hyperparameters. They describe runs, and are none themselves."""
+"""How files of hyperparameters are recognised. They describe runs, but are not runs themselves."""
 
 from functools import partial
 
@@ -7,15 +7,16 @@ from tbdesk.formats.run_parts import RUNS
 from tbdesk.formats.single_file import FileReader, SingleFileReader
 from tbdesk.formats.whole_file import WholeFileReader
 
-BESIDE_A_RUN = frozenset(("hparams.yaml", "args.yaml", "params.json"))
-IN_A_CHECKPOINT = frozenset(("training_args.bin", "config.json"))
-HYDRA_FOLDER, HYDRA_FILE = ".hydra", "config.yaml"
-_NAMES = BESIDE_A_RUN | IN_A_CHECKPOINT | {HYDRA_FILE}
+RUN_CONFIG_NAMES = frozenset(("hparams.yaml", "args.yaml", "params.json"))
+CHECKPOINT_CONFIG_NAMES = frozenset(("training_args.bin", "config.json"))
+HYDRA_FOLDER = ".hydra"
+HYDRA_FILE = "config.yaml"
+_NAMES = RUN_CONFIG_NAMES | CHECKPOINT_CONFIG_NAMES | {HYDRA_FILE}
 _MAX_SIZE = 4 << 20
 
 
 class ConfigReader(SingleFileReader):
-    """Its parts are ConfigFiles. The loader hands each to the runs that it describes, in whichever folder."""
+    """The parts are ConfigFiles. The loader gives each to the runs that it describes, which may be in other folders."""
 
     kind = RUNS
 

@@ -8,9 +8,9 @@ from tbdesk.formats.single_file import FileReader, SingleFileReader
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE
 from tbdesk.model.run import RunPart, Segment
 
-# Companions that carry an event file's name: rsync's partial copy, macOS's and Windows' attributes, and markers.
-_COMPANION_STARTS = (".events.out.", "._")
-_COMPANION_ENDS = (".profile-empty", "Zone.Identifier", ".sagemaker-uploaded", ".gstmp", ".crc")
+# Other files that contain an event file's name: rsync's partial copies, macOS and Windows attributes, and markers.
+_IGNORED_PREFIXES = (".events.out.", "._")
+_IGNORED_SUFFIXES = (".profile-empty", "Zone.Identifier", ".sagemaker-uploaded", ".gstmp", ".crc")
 _FIRST_KEYS_OF_AN_EVENT = b"\x09\x10\x1a\x2a"
 
 
@@ -20,10 +20,10 @@ class EventsReader(SingleFileReader):
 
     def claims_name(self, name: str) -> bool:
         has_event_name = "tfevents" in name or name.startswith("events.out.events.summary.")
-        return has_event_name and not name.startswith(_COMPANION_STARTS) and not name.endswith(_COMPANION_ENDS)
+        return has_event_name and not name.startswith(_IGNORED_PREFIXES) and not name.endswith(_IGNORED_SUFFIXES)
 
     def claims_lone_file(self, head: bytes) -> bool:
-        """Data sets have the same framing, so the first payload must also begin as an Event does."""
+        """TFRecord data sets have the same framing, so the first payload must also begin like an Event."""
         rest = memoryview(head)
         # An archive holds valid record headers too, but none this near to its start.
         start = kernel.default().find_header(rest)

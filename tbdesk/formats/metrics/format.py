@@ -13,11 +13,11 @@ from tbdesk.model.run import MetricsFile, RunPart
 from tbdesk.storage.compression import plain_name
 
 TRAINER_STATE = "trainer_state.json"
-_IN_A_FOLDER = ("metrics.csv", "results.csv", "progress.csv")
+_NAMES_READ_IN_FOLDERS = ("metrics.csv", "results.csv", "progress.csv")
 _MAX_STATE_SIZE = 256 << 20
 
 
-def _choose(head: Head) -> Any:
+def _choose_parser(head: Head) -> Any:
     from tbdesk.formats.metrics.json_rows import JsonLinesParser
     from tbdesk.formats.metrics.recognition import find_table, first_objects
     from tbdesk.formats.metrics.table import MetricsTableParser
@@ -27,7 +27,8 @@ def _choose(head: Head) -> Any:
         return JsonLinesParser(head.path, objects)
     if layout := find_table(head):
         return MetricsTableParser(head, layout)
-    return UnreadFile(head.path, "it no longer has a step or epoch column" if "\n" in head.text.strip() else "")
+    has_rows = "\n" in head.text.strip()
+    return UnreadFile(head.path, "the table no longer has a step or epoch column" if has_rows else "")
 
 
 class MetricsReader(SingleFileReader):
@@ -39,7 +40,7 @@ class MetricsReader(SingleFileReader):
         return name == TRAINER_STATE
 
     def claims_text(self, head: Head) -> bool:
-        if not (head.is_alone or plain_name(os.path.basename(head.path)).lower() in _IN_A_FOLDER):
+        if not (head.is_alone or plain_name(os.path.basename(head.path)).lower() in _NAMES_READ_IN_FOLDERS):
             return False
         from tbdesk.formats.metrics.recognition import find_table, first_objects
 
@@ -50,7 +51,7 @@ class MetricsReader(SingleFileReader):
             from tbdesk.formats.metrics.json_rows import parse_trainer_state
 
             return WholeFileReader(path, parse_trainer_state, _MAX_STATE_SIZE)
-        return LineReader(path, get_answers, _choose)
+        return LineReader(path, get_answers, _choose_parser)
 
     def part_from(self, contents: Any) -> RunPart | None:
         if not isinstance(contents, MetricsFile):
