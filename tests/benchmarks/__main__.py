@@ -1,6 +1,6 @@
-"""Every figure in docs/performance.md, each beside its peer in the same run. Linux only.
+"""Measures every figure in docs/performance.md, and the tool that it is compared with in the same run. Linux only.
 
-python -m tests.benchmarks [PART ...]; `main` lists the parts.
+python -m tests.benchmarks [PART ...]; the parts are listed at the end of this file.
 """
 
 import json
@@ -34,14 +34,22 @@ misses = []
 
 def report(what, value, unit, at_least=None, at_most=None, detail=""):
     missed = (at_least is not None and value < at_least) or (at_most is not None and value > at_most)
-    target = f">= {at_least}" if at_least is not None else f"<= {at_most}" if at_most is not None else ""
-    misses.extend([what] * missed)
-    print(f"{what:52}{value:8.1f} {unit:3}{target:>8} {'MISSED' * missed:6} {detail}", flush=True)
+    target = ""
+    if at_least is not None:
+        target = f">= {at_least}"
+    elif at_most is not None:
+        target = f"<= {at_most}"
+    if missed:
+        misses.append(what)
+    verdict = "MISSED" if missed else ""
+    print(f"{what:52}{value:8.1f} {unit:3}{target:>8} {verdict:6} {detail}", flush=True)
 
 
-def report_stalls(name, results, most=100):
+def report_stalls(name, results, limit=100):
     for action, (stall, answer) in results.items():
-        report(f"longest stall, {name}: {action}", stall, "ms", at_most=most, detail=f"all drawn after {answer:.0f} ms")
+        report(
+            f"longest stall, {name}: {action}", stall, "ms", at_most=limit, detail=f"all drawn after {answer:.0f} ms"
+        )
 
 
 def workload(name):
@@ -49,7 +57,7 @@ def workload(name):
 
 
 def timed_info(path, command="info"):
-    """Seconds, peak MB and output of the whole process."""
+    """Returns the seconds, the peak MB and the output of the whole process."""
     start = time.perf_counter()
     with subprocess.Popen(
         [TBDESK, command, path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
@@ -61,26 +69,28 @@ def timed_info(path, command="info"):
 
 def info():
     for name, target in SPEEDUPS.items():
-        path, ours, theirs, floor, loads = workload(name), [], [], [], []
+        path = workload(name)
+        ours, theirs, read_times, load_times = [], [], [], []
         for _ in range(3):
             theirs.append(peers.READERS["rustboard-all"](path))
             ours += [timed_info(path) for _ in range(3)]
-            floor += [peers.read_only(path)["seconds"] for _ in range(3)]
-            loads += [float(subprocess.check_output([sys.executable, "-c", LOAD, path])) for _ in range(3)]
+            read_times += [peers.read_only(path)["seconds"] for _ in range(3)]
+            load_times += [float(subprocess.check_output([sys.executable, "-c", LOAD, path])) for _ in range(3)]
         assert all(f"{POINTS[name]:,} scalar points, 0 problems" in output for _, _, output in ours)
-        own, peer = statistics.median(run[0] for run in ours), statistics.median(run["seconds"] for run in theirs)
-        detail = f"{own:.3f} s against {peer:.2f} s"
-        report(f"info, {name}: faster than rustboard-all", peer / own, "x", at_least=target, detail=detail)
-        load, reading = statistics.median(loads), statistics.median(floor)
+        cost, peer = (statistics.median(run[0] for run in ours), statistics.median(run["seconds"] for run in theirs))
+        detail = f"{cost:.3f} s against {peer:.2f} s"
+        report(f"info, {name}: faster than rustboard-all", peer / cost, "x", at_least=target, detail=detail)
+        load, reading = statistics.median(load_times), statistics.median(read_times)
         detail = f"{load:.3f} s against {reading:.3f} s; {peer / load:.0f} times faster than rustboard-all"
         report(f"info, {name}: the load alone, over reading the bytes", load / reading, "x", detail=detail)
-        peak, detail = max(run[1] for run in ours), f"against {theirs[0]['peak_mb'] * 2**20 / 1e6:.0f} MB"
+        peak = max(run[1] for run in ours)
+        detail = f"against {theirs[0]['peak_mb'] * 2**20 / 1e6:.0f} MB"
         report(f"info, {name}: peak memory", peak, "MB", at_most=MEGABYTES.get(name), detail=detail)
 
 
 def probe(screen, module, *arguments):
     command = (sys.executable, "-m", f"tests.benchmarks.{module}", *arguments)
-    return json.loads(screen.launch(*command, stdout=subprocess.PIPE, cwd=ROOT).communicate(timeout=1800)[0])
+    return json.load_times(screen.launch(*command, stdout=subprocess.PIPE, cwd=ROOT).communicate(timeout=1800)[0])
 
 
 def window():
@@ -91,13 +101,13 @@ def window():
             for what, times in launches.items():
                 start = time.monotonic()
                 times.append(probe(screen, "launch", what) - start)
-        bare, own = map(statistics.median, launches.values())
+        bare, cost = map(statistics.median, launches.values())
         report(
             "launch to first chart, over bare pyqtgraph",
-            own / bare,
+            cost / bare,
             "x",
             at_most=2,
-            detail=f"{own:.2f} s against {bare:.2f} s",
+            detail=f"{cost:.2f} s against {bare:.2f} s",
         )
         zoom = probe(screen, "interaction", "zoom", long)
         report("window, long: peak memory", zoom["peak_mb"], "MB", at_most=250 + 40 * 10)
@@ -105,7 +115,8 @@ def window():
             ("raw", "zoom frame of 1M points", 10),
             ("smoothed", "with a smoothed line too", None),
         ):
-            ratio, detail = zoom["pyqtgraph"] / zoom[name], f"{zoom[name]:.1f} ms against {zoom['pyqtgraph']:.0f} ms"
+            ratio = zoom["pyqtgraph"] / zoom[name]
+            detail = f"{zoom[name]:.1f} ms against {zoom['pyqtgraph']:.0f} ms"
             report(f"{what}: faster than pyqtgraph", ratio, "x", at_least=target, detail=detail)
         for name in ("long", "wide", "sweep"):
             report_stalls(name, probe(screen, "interaction", name, workload(name)))
@@ -119,7 +130,8 @@ def groups():
 
 
 def media():
-    if not (graph := LOGS / "graph").exists():
+    graph = LOGS / "graph"
+    if not graph.exists():
         names = [b"net/b%d/n%d" % divmod(number, 100) for number in range(20_000)]
         attribute = wire.field(5, wire.field(1, b"T") + wire.field(2, wire.integer(6, 1)))
         nodes = (
@@ -128,25 +140,28 @@ def media():
         )
         wire.write(graph, wire.record(wire.event(0, wire.field(4, b"".join(wire.field(1, node) for node in nodes)))))
     with desktop() as screen:
-        found = probe(screen, "interaction", "media", workload("media"))
-        report("peak memory, dragging through media", found.pop("peak_mb"), "MB", at_most=500)
-        report_stalls("media", found)
+        measured = probe(screen, "interaction", "media", workload("media"))
+        report("peak memory, dragging through media", measured.pop("peak_mb"), "MB", at_most=500)
+        report_stalls("media", measured)
         report_stalls("20,000 nodes", probe(screen, "interaction", "graph", graph))
 
 
 def following():
     with desktop() as screen:
-        found = probe(screen, "interaction", "follow", workload("sweep"))
-    report("1,000 idle runs: share of a core", found["cpu"], "%", at_most=2)
-    report("1,000 idle runs: memory gained in a minute", found["growth_mb"], "MB")
-    report("a new point or run among them shows, at worst", found["latency"], "s", at_most=2.5)
-    report("memory left after closing them", found["closed_mb"], "MB", detail=f"{found['open_mb']:.0f} MB while open")
-    report("quitting during a load", found["quit_ms"], "ms")
+        measured = probe(screen, "interaction", "follow", workload("sweep"))
+    report("1,000 idle runs: share of a core", measured["cpu"], "%", at_most=2)
+    report("1,000 idle runs: memory gained in a minute", measured["growth_mb"], "MB")
+    report("a new point or run among them shows, at worst", measured["latency"], "s", at_most=2.5)
+    report(
+        "memory left after closing them", measured["closed_mb"], "MB", detail=f"{measured['open_mb']:.0f} MB while open"
+    )
+    report("quitting during a load", measured["quit_ms"], "ms")
 
 
 def clutter():
     """A training beside 200,000 images in classes, 20,000 shards and 200 checkpoints."""
-    if not (folder := LOGS / "clutter").exists():
+    folder = LOGS / "clutter"
+    if not folder.exists():
         shutil.copytree(ROOT / "tests/data/frameworks/trainer-default", folder)
         for number in range(200):
             shutil.copytree(folder / "checkpoint-40", folder / f"checkpoint-{100 + number}")
@@ -162,7 +177,8 @@ def clutter():
 def damage():
     seconds = []
     for megabytes in (100, 1000):
-        if not (path := LOGS / f"noise{megabytes}" / "events.out.tfevents").exists():
+        path = LOGS / f"noise{megabytes}" / "events.out.tfevents"
+        if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("wb") as file:
                 file.writelines(os.urandom(10**6) for _ in range(megabytes))
@@ -176,15 +192,16 @@ def damage():
 
 
 def profile():
-    folder, script = workload("profile"), [sys.executable, "-m", "tests.benchmarks.day_long_profile"]
+    folder = workload("profile")
+    script = [sys.executable, "-m", "tests.benchmarks.day_long_profile"]
     ours, theirs = [], []
     for _ in range(3):
         theirs.append(float(subprocess.check_output([*script, "read", folder], cwd=ROOT)))
         ours.append(timed_info(folder))
     assert "1,000,000 batches, 10 ops" in ours[0][2]
-    own, peer = statistics.median(run[0] for run in ours), statistics.median(theirs)
-    detail = f"{own:.2f} s against {peer:.2f} s; {ours[0][1]:.0f} MB"
-    report("info, profile: faster than json.load and a loop", peer / own, "x", at_least=2, detail=detail)
+    cost, peer = statistics.median(run[0] for run in ours), statistics.median(theirs)
+    detail = f"{cost:.2f} s against {peer:.2f} s; {ours[0][1]:.0f} MB"
+    report("info, profile: faster than json.load and a loop", peer / cost, "x", at_least=2, detail=detail)
     with desktop() as screen:
         report_stalls("profile", probe(screen, "interaction", "profile", folder))
 
@@ -197,13 +214,13 @@ def jobs():
         file = workload(name)
         runs = [[script(reader, file).split() for reader in ("tbdesk", peer)] for _ in range(3)]
         assert len({rows for run in runs for _, rows in run}) == 1
-        own, theirs = (statistics.median(float(run[side][0]) for run in runs) for side in (0, 1))
+        cost, theirs = (statistics.median(float(run[side][0]) for run in runs) for side in (0, 1))
         whole, peak, _ = timed_info(file)
-        detail = f"{own:.2f} s against {theirs:.2f} s; all of info {whole:.2f} s, {peak:.0f} MB"
+        detail = f"{cost:.2f} s against {theirs:.2f} s; all of info {whole:.2f} s, {peak:.0f} MB"
         if name == "memory":
-            report("10M-line memory trace: faster than a process pool", theirs / own, "x", at_least=10, detail=detail)
+            report("10M-line memory trace: faster than a process pool", theirs / cost, "x", at_least=10, detail=detail)
         else:
-            report("a million jobs: time over pandas.read_csv", own / theirs, "x", at_most=2, detail=detail)
+            report("a million jobs: time over pandas.read_csv", cost / theirs, "x", at_most=2, detail=detail)
         with desktop() as screen:
             report_stalls(name, probe(screen, "interaction", name, file))
 
@@ -211,57 +228,60 @@ def jobs():
 def debug():
     def script(python, what):
         command = [python, "-m", "tests.benchmarks.big_dump", what, LOGS / "dump"]
-        return json.loads(subprocess.check_output(command, cwd=ROOT, stderr=subprocess.DEVNULL) or "{}")
+        return json.load_times(subprocess.check_output(command, cwd=ROOT, stderr=subprocess.DEVNULL) or "{}")
 
     workload("dump")
     python = os.environ.get("TBDESK_TENSORFLOW_PYTHON", sys.executable)
     runs = [(script(sys.executable, "tbdesk"), script(python, "tensorflow")) for _ in range(3)]
-    own, peer = ({key: statistics.median(run[side][key] for run in runs) for key in runs[0][0]} for side in (0, 1))
-    detail = f"{own['seconds']:.2f} s against {peer['seconds']:.1f} s; all of info {timed_info(LOGS / 'dump')[0]:.2f} s"
+    cost, peer = ({key: statistics.median(run[side][key] for run in runs) for key in runs[0][0]} for side in (0, 1))
+    detail = (
+        f"{cost['seconds']:.2f} s against {peer['seconds']:.1f} s; all of info {timed_info(LOGS / 'dump')[0]:.2f} s"
+    )
     report(
         "a million traces: faster than DebugDataReader",
-        peer["seconds"] / own["seconds"],
+        peer["seconds"] / cost["seconds"],
         "x",
         at_least=10,
         detail=detail,
     )
     report(
         "a million traces: peak memory for each",
-        own["bytes"] / 1e6,
+        cost["bytes"] / 1e6,
         "B",
         at_most=200,
         detail=f"against {peer['bytes'] / 1e6:.0f} B",
     )
     with desktop() as screen:
-        found = probe(screen, "interaction", "debug", LOGS / "dump")
-    report("the same in the window", found.pop("bytes") / 1e6, "B", at_most=200)
-    report_stalls("dump", found)
+        measured = probe(screen, "interaction", "debug", LOGS / "dump")
+    report("the same in the window", measured.pop("bytes") / 1e6, "B", at_most=200)
+    report_stalls("dump", measured)
 
 
 def trace():
     def script(*arguments):
         command = [sys.executable, "-m", "tests.benchmarks.big_trace", *arguments]
-        return json.loads(subprocess.check_output(command, cwd=ROOT) or "{}")
+        return json.load_times(subprocess.check_output(command, cwd=ROOT) or "{}")
 
     small, large = REAL_TRACE, written(LOGS, "trace")
-    own, peer = (
+    cost, peer = (
         min((script(reader, large) for _ in range(2)), key=lambda run: run["seconds"]) for reader in ("tbdesk", "json")
     )
-    assert own["events"] == peer["events"]
-    detail, size = f"{own['seconds']:.1f} s against {peer['seconds']:.1f} s", large.stat().st_size / 1e6
-    report("1 GB trace: faster than json.load", peer["seconds"] / own["seconds"], "x", at_least=3, detail=detail)
-    report("1 GB trace: peak memory", own["mb"], "MB", at_most=round(size), detail=f"against {peer['mb']:.0f} MB")
+    assert cost["events"] == peer["events"]
+    detail = f"{cost['seconds']:.1f} s against {peer['seconds']:.1f} s"
+    size = large.stat().st_size / 1e6
+    report("1 GB trace: faster than json.load", peer["seconds"] / cost["seconds"], "x", at_least=3, detail=detail)
+    report("1 GB trace: peak memory", cost["mb"], "MB", at_most=round(size), detail=f"against {peer['mb']:.0f} MB")
     with desktop() as screen:
-        little, found = (probe(screen, "interaction", "trace", path) for path in (small, large))
-    report("the same in the window", found.pop("mb"), "MB", at_most=round(size))
-    own, peer = found.pop("frame"), little["frame"]
-    detail = f"{own:.1f} ms against {peer:.1f} ms"
-    report("its dearest frame, over the small trace's", own / peer, "x", at_most=2, detail=detail)
-    report_stalls("trace", found)
+        little, measured = (probe(screen, "interaction", "trace", path) for path in (small, large))
+    report("the same in the window", measured.pop("mb"), "MB", at_most=round(size))
+    cost, peer = measured.pop("frame"), little["frame"]
+    detail = f"{cost:.1f} ms against {peer:.1f} ms"
+    report("its slowest frame, over the small trace's", cost / peer, "x", at_most=2, detail=detail)
+    report_stalls("trace", measured)
 
 
 def remote():
-    from tests.benchmarks.far_away import measurements
+    from tests.benchmarks.remote_logs import measurements
 
     for kind, figures in measurements(Path(workload("sweep")), LOGS / "remote", TBDESK):
         first, idle, second, peer = (figures[name] for name in ("first", "idle", "second", "peer"))
@@ -272,7 +292,7 @@ def remote():
 
 
 def scale():
-    """Needs 55 GB of disk and 16 GB of memory. Ten, and a fifth for noise, is linear."""
+    """Needs 55 GB of disk and 16 GB of memory. A ratio up to 12 counts as linear: 10, plus a fifth for noise."""
     for name, command, paths in pairs(LOGS):
         small, large = (min(timed_info(path, command) for _ in range(3)) for path in paths)
         assert "tbdesk:" not in large[2], large[2]
@@ -287,38 +307,40 @@ def scale():
 def endurance():
     with desktop() as screen:
         for scenario, what in (("reopen", "80 more openings"), ("follow", "18 more minutes")):
-            found = probe(screen, "endurance", scenario)
-            kinds = ("memory", "MB", 10 + round(2 * found["data_mb"])), ("threads", "", 2), ("open files", "", 2)
-            for (name, unit, most), early, late in zip(kinds, found["early"], found["late"], strict=True):
-                report(f"{what}: {name} gained", late - early, unit, at_most=most, detail=f"from {early:.0f}")
+            measured = probe(screen, "endurance", scenario)
+            kinds = ("memory", "MB", 10 + round(2 * measured["data_mb"])), ("threads", "", 2), ("open files", "", 2)
+            for (name, unit, limit), early, late in zip(kinds, measured["early"], measured["late"], strict=True):
+                report(f"{what}: {name} gained", late - early, unit, at_most=limit, detail=f"from {early:.0f}")
 
 
 def app():
-    """Of what `make app` has built. Timed from outside, as nothing can be patched into it."""
-    programs, logs = {ROOT / "dist/tbdesk/tbdesk": [], TBDESK: []}, ROOT / "tests/data/keras_fit"
+    """Times the launch of what `make app` has built. This is done from outside, as the app cannot be patched."""
+    programs = {ROOT / "dist/tbdesk/tbdesk": [], TBDESK: []}
+    logs = ROOT / "tests/data/keras_fit"
     with desktop() as screen:
         for _ in range(9):
             for program, times in programs.items():
-                start, process = time.monotonic(), screen.launch(program, logs)
+                start = time.monotonic()
+                process = screen.launch(program, logs)
                 while not screen.do("search", "--onlyvisible", "--name", "^keras_fit .* tbdesk$"):
                     time.sleep(0.02)
                 times.append(time.monotonic() - start)
                 process.kill()
                 process.wait()
                 time.sleep(0.3)
-    own, peer = map(statistics.median, programs.values())
-    detail = f"{own:.2f} s against {peer:.2f} s"
-    report("launch of the app, over a virtual environment's", own / peer, "x", at_most=1.3, detail=detail)
+    cost, peer = map(statistics.median, programs.values())
+    detail = f"{cost:.2f} s against {peer:.2f} s"
+    report("launch of the app, over a virtual environment's", cost / peer, "x", at_most=1.3, detail=detail)
     for archive in (ROOT / "dist").glob("*.tar.gz"):
         report(archive.name, archive.stat().st_size / 1e6, "MB", at_most=90)
 
 
 if __name__ == "__main__":
-    # As an installed copy would be; compiling is no part of a start.
+    # An installed copy is already compiled, so compiling must not count as start-up time.
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
-    usual = info, window, groups, media, following, clutter, damage, profile, jobs, debug, trace, remote, app
-    parts = {part.__name__: part for part in (*usual, scale, endurance)}
-    for part in sys.argv[1:] or [part.__name__ for part in usual]:
+    default_parts = info, window, groups, media, following, clutter, damage, profile, jobs, debug, trace, remote, app
+    parts = {part.__name__: part for part in (*default_parts, scale, endurance)}
+    for part in sys.argv[1:] or [part.__name__ for part in default_parts]:
         parts[part]()
     print("Missed: " + "; ".join(misses) if misses else "Every target is met.")
     sys.exit(bool(misses))

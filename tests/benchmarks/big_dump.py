@@ -21,10 +21,13 @@ def write(folder):
 
     def health(op, is_bad):
         size = 64 * (1 + op % 50)
-        numbers = op, -1, 1, 2, size, 0, 0, size * is_bad, *[0 if is_bad else size / 4 * share for share in (1, 1, 2)]
+        nan_count = size if is_bad else 0
+        finite_counts = [0 if is_bad else size / 4 * share for share in (1, 1, 2)]
+        numbers = op, -1, 1, 2, size, 0, 0, nan_count, *finite_counts
         return {"dtype": 2, "tensor_shape": {"dim": [{"size": 11}]}, "tensor_content": struct.pack("<11d", *numbers)}
 
-    graph, names = str(uuid.UUID(int=1)), [f"model/block_{op // 20}/dense_{op % 20}/MatMul" for op in range(OPS)]
+    graph = str(uuid.UUID(int=1))
+    names = [f"model/block_{op // 20}/dense_{op % 20}/MatMul" for op in range(OPS)]
     with writers.DebugEventsWriter(folder, "bench", -1) as writer:
         writer.WriteSourceFile(
             writers.SourceFile(file_path="model.py", lines=[f"x = layers[{op}](x)" for op in range(OPS)])
@@ -34,21 +37,23 @@ def write(folder):
             writer.WriteStackFrameWithId(
                 writers.StackFrameWithId(id=name, file_line_col={"line": op + 1, "func": "call"})
             )
-            links = {"input_names": [f"{names[op - 1]}:0"] * bool(op), "code_location": {"stack_frame_ids": [name]}}
+            inputs = [f"{names[op - 1]}:0"] if op else []
+            links = {"input_names": inputs, "code_location": {"stack_frame_ids": [name]}}
             writer.WriteGraphOpCreation(
                 writers.GraphOpCreation(op_type="MatMul", op_name=name, graph_id=graph, **links)
             )
         common = {"tfdbg_context_id": graph, "tensor_debug_mode": 4, "device_name": DEVICE}
-        traces = [
+        good_traces, bad_traces = (
             [
-                writers.GraphExecutionTrace(op_name=name, tensor_proto=health(op, bad), **common)
+                writers.GraphExecutionTrace(op_name=name, tensor_proto=health(op, is_bad), **common)
                 for op, name in enumerate(names)
             ]
-            for bad in (0, 1)
-        ]
+            for is_bad in (False, True)
+        )
         for call in range(CALLS):
             for op in range(OPS):
-                writer.WriteGraphExecutionTrace(traces[call * OPS + op >= FIRST_BAD][op])
+                traces = bad_traces if call * OPS + op >= FIRST_BAD else good_traces
+                writer.WriteGraphExecutionTrace(traces[op])
             writer.WriteExecution(writers.Execution(op_type="__inference_train_step_1", graph_id=graph))
 
 
@@ -57,7 +62,7 @@ def resident(field):
 
 
 def tbdesk(folder):
-    """Up to the verdict, and the indices that the panel needs."""
+    """Measures everything up to the verdict, including the indices that the panel needs."""
     import tbdesk.features.debugger.formats.file_reader  # noqa: F401
     from tbdesk.features.debugger.analysis.links import TensorLinks
     from tbdesk.features.debugger.analysis.wording import verdict
@@ -81,6 +86,7 @@ def tensorflow(folder):
 if __name__ == "__main__":
     if steps := globals()[sys.argv[1]](sys.argv[2]):
         next(steps)
-        before, start = resident("VmRSS"), time.perf_counter()
+        before = resident("VmRSS")
+        start = time.perf_counter()
         assert next(steps) == OPS * CALLS
         print(json.dumps({"seconds": time.perf_counter() - start, "bytes": resident("VmHWM") - before}))

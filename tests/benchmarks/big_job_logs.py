@@ -1,8 +1,9 @@
 """A memory trace of 10 million lines and a table of a million jobs, and the ways to read them.
 
-`WHAT PATH` writes one, or prints the seconds that one reader takes over it once its modules are imported.
+`WHAT PATH` writes one, or prints the seconds that one reader takes to read it, once its modules are imported.
 """
 
+import math
 import sys
 import time
 from multiprocessing import Pool
@@ -19,26 +20,27 @@ TIMES = ["submit_time", "start_time", "end_time"]
 
 
 def write_memory(path):
-    """Iterations of 200 allocations, their releases in reverse, and a mark."""
-    rng, used, now = np.random.default_rng(0), 200 << 20, 0.0
+    """Each iteration has 200 allocations, their releases in reverse order, and a line that marks its end."""
+    rng = np.random.default_rng(0)
+    used = 200 << 20
+    now = 0.0
     with open(path, "w") as file:
-        for iteration in range(-(-LINES // 401)):
+        for iteration in range(math.ceil(LINES / 401)):
             sizes = rng.integers(1, 40_000, 200) * 512 * (2 if iteration == 0 else 1)
             changes = np.r_[sizes, -sizes[::-1]]
             times = now + np.cumsum(rng.exponential(1.2, 400))
-            rows, now = (
-                zip(times.tolist(), (used + np.cumsum(changes)).tolist(), changes.tolist(), strict=True),
-                times[-1],
-            )
+            rows = zip(times.tolist(), (used + np.cumsum(changes)).tolist(), changes.tolist(), strict=True)
+            now = times[-1]
             file.write("".join(f"{at:.3f} {size} {change}\n" for at, size, change in rows) + f"{iteration}\n")
 
 
 def write_jobs(path):
-    """In Helios's columns."""
+    """Uses the columns of the Helios trace."""
     rng = np.random.default_rng(0)
     submit = np.cumsum(rng.exponential(15, JOBS)).astype(int)
     wait = (rng.lognormal(3, 2.5, JOBS) * (1.2 + np.sin(submit / 2e5))).clip(0, 5e5).astype(int)
-    duration, gpus = rng.lognormal(6, 2.2, JOBS).clip(1, 2e6).astype(int), 2 ** rng.integers(0, 5, JOBS)
+    duration = rng.lognormal(6, 2.2, JOBS).clip(1, 2e6).astype(int)
+    gpus = 2 ** rng.integers(0, 5, JOBS)
     columns = {
         "job_id": 1_000_000 + np.arange(JOBS),
         "user": np.char.add("u", (rng.zipf(1.3, JOBS) % 500).astype(str)),
@@ -61,7 +63,7 @@ def line_as_dict(line):
 
 
 def pool(path):
-    """The method of Salus's script, with large chunks in its favour."""
+    """Reads the file as Salus's script does, but with large chunks, which make it faster."""
     with open(path) as file, Pool() as workers:
         rows = [row for row in workers.imap_unordered(line_as_dict, file, 10_000) if row]
     return len(pd.DataFrame(rows))

@@ -13,7 +13,7 @@ _NUMBERS = re.compile(r'("(?:ts|correlation|id)": ?)([0-9]+)')
 
 
 def write(path, real):
-    """Each copy follows the last in time, and has ids of its own."""
+    """Each copy follows the last in time, and has different ids."""
     head, opening, rest = gzip.decompress(Path(real).read_bytes()).decode().partition('"traceEvents": [')
     parts = _NUMBERS.split(rest[: rest.rindex("]")].rstrip())
     keys, numbers = parts[1::3], list(map(int, parts[2::3]))
@@ -24,7 +24,9 @@ def write(path, real):
         file.write(head + opening)
         for copy in range(SCALE * 10**9 // len(rest) + 1):
             parts[2::3] = [str(number + copy * shift) for number, shift in zip(numbers, shifts, strict=True)]
-            file.write("," * bool(copy) + "".join(parts))
+            if copy:
+                file.write(",")
+            file.write("".join(parts))
         file.write("]}")
 
 
@@ -35,13 +37,19 @@ def read(reader, path):
     begun = time.perf_counter()
     if reader == "json":
         with Path(path).open() as file:
-            events = len((kept := json.load(file))["traceEvents"])
+            loaded = json.load(file)
+        events = len(loaded["traceEvents"])
     else:
-        events = (kept := load_trace(TraceFile(path, path, Path(path).stat().st_size, 0))).raw.facts["event_count"]
-    seconds, peak = time.perf_counter() - begun, Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
+        loaded = load_trace(TraceFile(path, path, Path(path).stat().st_size, 0))
+        events = loaded.raw.facts["event_count"]
+    seconds = time.perf_counter() - begun
+    peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
     print(json.dumps({"seconds": seconds, "events": events, "mb": int(peak) * 1024 / 1e6}), flush=True)
-    return kept
+    return loaded
 
 
 if __name__ == "__main__":
-    write(*sys.argv[2:]) if sys.argv[1] == "write" else read(*sys.argv[1:])
+    if sys.argv[1] == "write":
+        write(*sys.argv[2:])
+    else:
+        read(*sys.argv[1:])

@@ -1,6 +1,6 @@
 """A profile of a million batches, and a million samples of 10 ops, laid out as MindSpore 2 writes it.
 
-`write DIR` makes it; `read DIR` prints the seconds that json.load and a line loop take over it.
+`write DIR` makes it; `read DIR` prints the seconds that json.load and a line loop take to read it.
 """
 
 import gc
@@ -62,8 +62,9 @@ def write(folder):
 
 
 def read(folder):
-    gc.disable()  # In the peer's favour.
-    start, documents, series = time.perf_counter(), [], {}
+    gc.disable()  # This makes the code that tbdesk is compared with faster.
+    start = time.perf_counter()
+    documents, series = [], {}
     for path in folder.glob("*.json"):
         with path.open() as file:
             documents.append(json.load(file))

@@ -1,4 +1,4 @@
-"""Whether the window wears out. Prints MB, threads and open files, early and late: `endurance follow|reopen`."""
+"""Checks the window for leaks. Prints MB, threads and open files, early and late: `endurance follow|reopen`."""
 
 import json
 import os
@@ -19,8 +19,8 @@ from tests.support.places import DATA
 MINUTES, OPENINGS = 20, 100
 
 
-def held():
-    """The least over two seconds, as workers come and go."""
+def resources_in_use():
+    """Returns the minimum of each count over two seconds, because workers start and stop."""
     counts = []
     for _ in range(10):
         wait(0.2)
@@ -31,40 +31,48 @@ def held():
 def follow(folder):
     """Eight runs of ten tags log twice a second, with an image now and then, and a ninth logs to a CSV."""
     files = [wire.write(folder / f"run{number}", wire.VERSION) for number in range(8)]
-    (table := folder / "table" / "metrics.csv").parent.mkdir()
+    table = folder / "table" / "metrics.csv"
+    table.parent.mkdir()
     table.write_text("step,tag0\n")
-    use, rng, step, samples = Scenarios(str(folder)), random.Random(0), 0, []
-    use.window.open([use.path])
+    scenarios = Scenarios(str(folder))
+    rng = random.Random(0)
+    step = 0
+    samples = []
+    scenarios.window.open([scenarios.path])
     for _ in range(MINUTES):
         end = time.monotonic() + 58
         while time.monotonic() < end:
             for file in files:
                 records = [wire.scalar(step, rng.random(), tag=f"tag{tag}") for tag in range(10)]
-                wire.append(file, b"".join(records + [image(step, png())] * (step % 50 == 0)))
+                if step % 50 == 0:
+                    records.append(image(step, png()))
+                wire.append(file, b"".join(records))
             wire.append(table, b"%d,%f\n" % (step, rng.random()))
             step += 1
             wait(0.5)
-        samples.append(held())
-    assert use.points() == 81 * step
+        samples.append(resources_in_use())
+    assert scenarios.points() == 81 * step
     return {"samples": samples, "early": samples[1], "late": samples[-1], "data_mb": 81 * step * 24 / 1e6}
 
 
 def reopen(folder):
-    """Every kind of data, and a look at each of its panels."""
-    use, samples, seen = Scenarios(""), [], set()
+    """Opens every kind of data, shows each of its panels, and closes it, many times."""
+    scenarios = Scenarios("")
+    samples = []
+    seen = set()
     names = ("torch_all", "tf2_summary", "hparams_sweep", "minddata", "jobs", "tfdbg", "traces")
     for count in range(1, OPENINGS + 1):
-        is_loaded = lambda: use.bench.snapshot.sources and not use.bench.snapshot.loading  # noqa: E731
-        use.measure([partial(use.window.open, [str(DATA / name) for name in names])], is_loaded)
+        is_loaded = lambda: scenarios.bench.snapshot.sources and not scenarios.bench.snapshot.loading  # noqa: E731
+        scenarios.measure([partial(scenarios.window.open, [str(DATA / name) for name in names])], is_loaded)
         wait(0.2)
         for kind in PANELS:
-            if use.window.docks.panel(kind.name):
-                use.window.docks.bring_forward(kind.name)
+            if scenarios.window.docks.panel(kind.name):
+                scenarios.window.docks.bring_forward(kind.name)
                 seen.add(kind.name)
                 wait(0.06)
-        use.measure([use.window.close_sources], lambda: not use.bench.snapshot.sources)
+        scenarios.measure([scenarios.window.close_sources], lambda: not scenarios.bench.snapshot.sources)
         if count % 10 == 0:
-            samples.append(held())
+            samples.append(resources_in_use())
     assert len(seen) >= len(PANELS) - 1, seen
     return {"samples": samples, "early": samples[1], "late": samples[-1], "data_mb": 0}
 

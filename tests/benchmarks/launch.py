@@ -40,4 +40,7 @@ def tbdesk():
 
 
 if __name__ == "__main__":
-    bare() if sys.argv[1] == "bare" else tbdesk()
+    if sys.argv[1] == "bare":
+        bare()
+    else:
+        tbdesk()

@@ -19,7 +19,7 @@ OTHERS = {
 
 
 def written(logs, name, scale=1):
-    """The path of that workload, which is then in the page cache."""
+    """Writes the workload if it is missing, reads it into the page cache, and returns its path."""
     folder = logs / f"times{scale}" if scale > 1 else logs
     folder.mkdir(parents=True, exist_ok=True)
     if name in OTHERS:
@@ -27,7 +27,8 @@ def written(logs, name, scale=1):
         arguments = [*before, folder / below, *after]
     else:
         below, arguments = name, ["make_logdirs", folder, name, "--scale", str(scale)]
-    if not (done := folder / f"{name}.done").exists():
+    done = folder / f"{name}.done"
+    if not done.exists():
         command = [sys.executable, "-m", f"tests.benchmarks.{arguments[0]}", *arguments[1:]]
         environment = os.environ | {"TBDESK_BENCH_SCALE": str(scale)}
         subprocess.run(command, check=True, cwd=ROOT, env=environment, stdout=subprocess.DEVNULL)
@@ -39,4 +40,5 @@ def written(logs, name, scale=1):
 def pairs(logs):
     for name in ("long", "wide", "tf2", "sweep", "media", "many", *OTHERS):
         small, large = (("sweep", 1), (name, 1)) if name == "many" else ((name, 1), (name, 10))
-        yield name, OTHERS[name][3] if name in OTHERS else "info", (written(logs, *one) for one in (small, large))
+        command = OTHERS[name][3] if name in OTHERS else "info"
+        yield name, command, (written(logs, *workload) for workload in (small, large))

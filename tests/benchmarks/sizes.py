@@ -1,4 +1,4 @@
-"""How many times their usual size the generators make their logs."""
+"""The factor by which the generators multiply the usual size of their logs."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Damaged files of every format, taken the whole way that a user's would go.
+"""Takes damaged files of every format through the commands, the Python API and the window.
 
 python -m tests.fuzzing SECONDS [FIRST_SEED [CORPUS ...]]
 python -m tests.fuzzing CASE ...    such as `sacct:17` or `bomb-zip`
@@ -18,16 +18,20 @@ from tests.fuzzing.runner import Runner
 
 
 def cases_for(seconds, first=None, *names):
-    deadline, first = time.monotonic() + float(seconds), int(first or random.randrange(10**6))
+    deadline = time.monotonic() + float(seconds)
+    first = int(first or random.randrange(10**6))
     print(f"Parsers: from seed {first}", flush=True)
     cases = (f"{name}:{seed}" for seed in itertools.count(first) for name in names or CORPORA)
     return itertools.takewhile(lambda case: time.monotonic() < deadline, cases)
 
 
 def main(arguments):
-    home, failed, count = Path(tempfile.mkdtemp(prefix="tbdesk-fuzz-")), [], 0
+    home = Path(tempfile.mkdtemp(prefix="tbdesk-fuzz-"))
+    cases = cases_for(*arguments) if arguments[0].isdigit() else arguments
+    failed = []
+    count = 0
     with closing(Runner(home)) as runner:
-        for case in cases_for(*arguments) if arguments[0].isdigit() else arguments:
+        for case in cases:
             count += 1
             if fault := runner.fault_of(case):
                 failed.append(case)

@@ -1,4 +1,4 @@
-"""Small files that unfold to more than a child's memory."""
+"""Small files that expand to more memory than the child process is allowed."""
 
 import struct
 import zipfile
@@ -13,24 +13,27 @@ MEGABYTES = 3500
 
 
 def _streams(suffix, name, head, filler):
-    """One stream after another, which takes no time to make."""
+    """Repeats one compressed stream many times, which is much faster than compressing all the data."""
     pack = PACKERS[suffix]
     return {f"{name}.{suffix}": pack(head) + pack(filler * ((1 << 20) // len(filler))) * MEGABYTES}
 
 
 def _zip(name, member, head=b""):
-    """Deflated blocks are stored as they are, and then declared to be deflated."""
+    """Builds a zip file by hand, so that one deflated block can be repeated."""
     packer = zlib.compressobj(wbits=-15)
     first, block = (packer.compress(data) + packer.flush(zlib.Z_FULL_FLUSH) for data in (head, bytes(1 << 20)))
-    size, body = len(head) + ((MEGABYTES - 2) << 20), first + block * (MEGABYTES - 2) + packer.flush()
-    facts = struct.pack("<5H3I2H", 20, 0, zipfile.ZIP_DEFLATED, 0, 33, 0, len(body), size, len(member), 0)
-    entry, listing = b"PK\3\4" + facts + member + body, b"PK\1\2\x14\0" + facts + bytes(14) + member
+    size = len(head) + ((MEGABYTES - 2) << 20)
+    body = first + block * (MEGABYTES - 2) + packer.flush()
+    header_fields = struct.pack("<5H3I2H", 20, 0, zipfile.ZIP_DEFLATED, 0, 33, 0, len(body), size, len(member), 0)
+    entry = b"PK\3\4" + header_fields + member + body
+    listing = b"PK\1\2\x14\0" + header_fields + bytes(14) + member
     return {name: entry + listing + b"PK\5\6" + struct.pack("<4H2IH", 0, 0, 1, 1, len(listing), len(entry), 0)}
 
 
 def _tar():
     header = bytearray(tarred({EVENTS: b""})["logs.tar"][:512])
-    header[124:135], header[148:156] = b"%011o" % (MEGABYTES << 20), b" " * 8
+    header[124:135] = b"%011o" % (MEGABYTES << 20)
+    header[148:156] = b" " * 8
     header[148:155] = b"%06o\0" % sum(header)
     return _streams("gz", "logs.tar", bytes(header) + wire.scalar(1), b"\0")
 
@@ -55,7 +58,7 @@ def _bomb(files, uses="", opened=""):
 
 
 _ONE, _WORD = b"\x2d" + struct.pack("<f", 1), wire.field(8, b"word" * 250)
-_LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
+_NESTED_ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
 _MERGES = "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}], k{n}: 1}}\n" for n in range(60))
 _PICKLE = b"\x80\x02}X\1\0\0\0a" + b"K\1" + b"2\x86" * 60 + b"s" + b"K\1" + b"2\x86" * 60 + b"K\1s."
 _TRACE, _SPAN = b'{"traceEvents":[', b'{"ph":"X","name":"a","pid":1,"tid":1,"ts":1,"dur":1},'
@@ -64,7 +67,7 @@ _STATE = {"checkpoint-1/trainer_state.json": b'{"log_history": [{"step": 1, "los
 
 QUICK = {
     "bomb-zeros": _bomb(partial(_streams, "gz", "jobs.csv", TABLE.encode(), b"\0"), "jobs"),
-    "bomb-aliases": _bomb(lambda: RUN() | {"hparams.yaml": _LAUGHS.encode(), "args.yaml": _MERGES.encode()}),
+    "bomb-aliases": _bomb(lambda: RUN() | {"hparams.yaml": _NESTED_ALIASES.encode(), "args.yaml": _MERGES.encode()}),
     "bomb-pickle": _bomb(lambda: _STATE | zipped(_CHECKPOINT, zipfile.ZIP_STORED)({"a/data.pkl": _PICKLE})),
     "bomb-pickle-zip": _bomb(lambda: _STATE | _zip(_CHECKPOINT, b"a/data.pkl")),
     "bomb-png": _bomb(_events(media.image(1, _png(60_000)), media.image(1, _png(2**31 - 1), "b")), "images"),
@@ -78,7 +81,10 @@ QUICK = {
     ),
 }
 SLOW = {
-    **{f"bomb-{one}": _bomb(partial(_streams, one, "jobs.csv", TABLE.encode(), b"\0")) for one in ("bz2", "xz", "zst")},
+    **{
+        f"bomb-{suffix}": _bomb(partial(_streams, suffix, "jobs.csv", TABLE.encode(), b"\0"))
+        for suffix in ("bz2", "xz", "zst")
+    },
     "bomb-newlines": _bomb(partial(_streams, "zst", "jobs.csv", TABLE.encode(), b"\n")),
     "bomb-bad-lines": _bomb(partial(_streams, "zst", "jobs.csv", TABLE.encode(), b"x\n")),
     "bomb-metrics": _bomb(partial(_streams, "zst", "metrics.csv", b"step,loss\n", b"1,0.123456789012\n")),

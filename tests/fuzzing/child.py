@@ -1,4 +1,4 @@
-"""Runs the cases that come on standard input, under caps on memory and time, and answers each with a line of JSON."""
+"""Runs the cases named on standard input, with limits on memory and time, and prints a line of JSON for each."""
 
 import faulthandler
 import json
@@ -16,8 +16,8 @@ from tests.fuzzing import bombs
 from tests.fuzzing.corpus import CORPORA, damaged, write_files
 
 MEMORY = 3 << 30
-CPU_SECONDS, CPU_SECONDS_OF_A_BOMB, WALL_SECONDS = 20, 60, 240
-ONE_IN_THE_WINDOW = 4
+CPU_SECONDS, BOMB_CPU_SECONDS, WALL_SECONDS = 20, 60, 240
+WINDOW_EVERY = 4  # One seed in four is also opened in the window.
 
 
 def _stays_within(workspace, folder):
@@ -32,19 +32,23 @@ def _stays_within(workspace, folder):
 
 
 def run_case(case, home):
-    """`corpus:seed`, of which seed 0 is undamaged; or the name of a bomb."""
+    """A case is `corpus:seed` or the name of a bomb. Seed 0 leaves the files undamaged."""
     from tests.fuzzing import journey
 
     name, _, seed = case.partition(":")
-    corpus, rng, logs = (CORPORA | bombs.QUICK | bombs.SLOW)[name], random.Random(case), home / "logs"
+    corpus = (CORPORA | bombs.QUICK | bombs.SLOW)[name]
+    rng = random.Random(case)
+    logs = home / "logs"
     write_files(logs, damaged(corpus, rng) if int(seed or 0) else corpus.pack(corpus.files()))
     os.environ.update(XDG_CONFIG_HOME=f"{logs}/config", XDG_CACHE_HOME=f"{home}/cache", XDG_STATE_HOME=f"{home}/state")
-    path, uses = logs / corpus.opened, corpus.uses.split()
+    path = logs / corpus.opened
+    uses = corpus.uses.split()
     if seed == "0":
-        journey.confirm_sound(path, uses, home)
+        journey.confirm_valid(path, uses, home)
     elif path.suffix != ".tbdesk" or _stays_within(path, logs):
         journey.without_window(rng, path, uses, home)
-        if "window" in uses or (int(seed) % ONE_IN_THE_WINDOW == 1 if seed else uses):
+        is_for_window = int(seed) % WINDOW_EVERY == 1 if seed else bool(uses)
+        if "window" in uses or is_for_window:
             journey.in_window(rng, path, home)
 
 
@@ -53,26 +57,26 @@ def main(home):
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     faulthandler.enable()
     faulthandler.register(signal.SIGPROF, chain=True)
-    warnings.simplefilter("error", RuntimeWarning)  # NumPy's would reach the user's terminal.
+    warnings.simplefilter("error", RuntimeWarning)  # NumPy's warnings would reach the user's terminal.
     from tbdesk.app.application import start
     from tbdesk.storage import error_log
 
-    def note(error):
+    def record_fault(error):
         faults.append("".join(traceback.format_exception(error)))
         return error_log.ErrorReport(repr(error), "", None)
 
     start()
-    error_log.record = note
-    sys.excepthook = lambda kind, error, trace: note(error.with_traceback(trace))
-    threading.excepthook = sys.unraisablehook = lambda thrown: note(thrown.exc_value)
+    error_log.record = record_fault
+    sys.excepthook = lambda kind, error, trace: record_fault(error.with_traceback(trace))
+    threading.excepthook = sys.unraisablehook = lambda thrown: record_fault(thrown.exc_value)
     for case in map(str.strip, sys.stdin):
         faults = []
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS if ":" in case else CPU_SECONDS_OF_A_BOMB)
+        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS if ":" in case else BOMB_CPU_SECONDS)
         faulthandler.dump_traceback_later(WALL_SECONDS, exit=True)
         try:
             run_case(case, home / case.replace(":", "-"))
         except Exception as error:
-            note(error)
+            record_fault(error)
         print(json.dumps(faults[0] if faults else ""), flush=True)
     os._exit(0)
 

@@ -1,4 +1,4 @@
-"""The sound files that damage starts from: a row for each parser."""
+"""The valid files that the fuzzer damages, with one corpus for each parser."""
 
 import bz2
 import gzip
@@ -31,13 +31,13 @@ class Corpus(NamedTuple):
     files: Callable[[], dict[str, bytes]]
     damage: Callable
     uses: str
-    """Panels to draw, and commands and tables besides; see `journey`."""
+    """The panels to draw, which also select the commands and tables to try; see `journey`."""
     target: str = ""
     """Only the files with this in their name are damaged."""
     pack: Callable[[dict[str, bytes]], dict[str, bytes]] = dict
-    """After the damage, unless that is to the raw bytes."""
+    """Compresses or archives the files. This comes after the damage, unless the damage is to raw bytes."""
     opened: str = ""
-    """By default, the folder."""
+    """The path to open, below the folder. By default, the folder itself is opened."""
 
 
 def stored(folder, pattern="**/*", into=""):
@@ -63,14 +63,16 @@ def unpacked(part):
     return cache(lambda: {name.rpartition(".")[0]: methods[name.split(".")[-1]](data) for name, data in part().items()})
 
 
-def summaries(*marks):
-    """From each writer's file, the records that have one of these in them."""
+def summaries(*keywords):
+    """Takes, from each writer's file, the records that contain one of the keywords."""
 
     def files():
         found = {}
         for folder in ("tf2_summary", "torch_all", "mindspore", "keras_fit/train"):
             (data,) = stored(folder, "events*")().values()
-            if kept := [one for one in payloads_of(data) if any(mark.encode() in one.lower() for mark in marks)]:
+            if kept := [
+                payload for payload in payloads_of(data) if any(word.encode() in payload.lower() for word in keywords)
+            ]:
                 first = next(payloads_of(data))
                 found[f"{folder}/{EVENTS}"] = b"".join(map(wire.record, [first, *kept[:8]]))
         return found
@@ -78,8 +80,8 @@ def summaries(*marks):
     return cache(files)
 
 
-def shortened(part, most=60):
-    return lambda: {name: b"".join(data.splitlines(True)[:most]) for name, data in part().items()}
+def shortened(part, max_lines=60):
+    return lambda: {name: b"".join(data.splitlines(True)[:max_lines]) for name, data in part().items()}
 
 
 def packed_as(suffix):
@@ -88,7 +90,8 @@ def packed_as(suffix):
 
 def zipped(name, method=zipfile.ZIP_DEFLATED):
     def pack(files):
-        with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as archive:
             for member, data in files.items():
                 archive.writestr(zipfile.ZipInfo(member), data, method)
         return {name: buffer.getvalue()}
@@ -97,32 +100,36 @@ def zipped(name, method=zipfile.ZIP_DEFLATED):
 
 
 def tarred(files):
-    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
         for name, data in files.items():
-            (member := tarfile.TarInfo(name)).size = len(data)
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
             archive.addfile(member, io.BytesIO(data))
     return {"logs.tar": buffer.getvalue().rstrip(b"\0") + bytes(2048)}
 
 
 def zip_headers(rng, data):
-    """Raw damage would mostly hit the members, not the directory at the end."""
+    """Damages the directory at the end. Damage at a random place would mostly hit the members."""
     start = max(0, data.find(b"PK\1\2"))
     return data[:start] + raw(rng, data[start:])
 
 
 def tar_headers(rng, data):
-    """With right checksums."""
+    """Damages one header, and corrects its checksum."""
     if not (starts := [at for at in range(0, len(data) - 512, 512) if data[at + 257 : at + 262] == b"ustar"]):
         return raw(rng, data)
-    header = bytearray(data[(at := rng.choice(starts)) : at + 512])
-    place, odd = rng.choice(
+    at = rng.choice(starts)
+    header = bytearray(data[at : at + 512])
+    place, bad_value = rng.choice(
         [
             (0, rng.choice([b"../../x/", b"/", b"\xff\n", b"\0", b"./."])),
             (rng.choice([124, 136]), rng.choice([b"7" * 11, b"\xff" * 12, b"\x80" + b"\x7f" * 11, b"-1\0", b"0" * 11])),
             (156, bytes([rng.choice(b"1235LKSxg")])),
         ]
     )
-    header[place : place + len(odd)], header[148:156] = odd, b" " * 8
+    header[place : place + len(bad_value)] = bad_value
+    header[148:156] = b" " * 8
     header[148:155] = b"%06o\0" % sum(header)
     return data[:at] + header + data[at + 512 :]
 
@@ -142,7 +149,7 @@ def _checkpoint(files):
 
 
 def _trace():
-    """A real one's first events, and a step on a GPU."""
+    """Returns the first and last events of a real trace, and a step on a GPU."""
     (text,) = unpacked(stored("traces/recorded", "*.gz"))().values()
     trace = json.loads(text)
     trace["traceEvents"] = trace["traceEvents"][:25] + trace["traceEvents"][-25:]
@@ -158,7 +165,7 @@ STATE = stored("frameworks/trainer", "*40/trainer_state.json")
 PROFILE, JOBS = stored("minddata/slow-source"), given("jobs.csv", TABLE)
 MIXED = together(RUN, JOBS, stored("frameworks/lightning/csv", into="a-long-name/" * 10))
 SETTINGS = "config/tbdesk/"
-IN_A_PROFILE = "profile device-queue pipeline cpu"
+PROFILE_USES = "profile device-queue pipeline cpu"
 
 CORPORA = {
     "scalars": Corpus(together(RUN, stored("dtypes", "t*/*")), records, "scalars"),
@@ -173,8 +180,8 @@ CORPORA = {
     "tensors": Corpus(together(stored("dtypes/odd_shapes"), summaries("tensor", "mesh")), records, "tensors"),
     "graphs": Corpus(summaries("placeholder", "prim::", "io node", "keras"), records, "graphs"),
     "projector": Corpus(together(RUN, stored("torch_all", "*.pbtxt")), lines, "", ".pbtxt"),
-    "minddata-batches": Corpus(PROFILE, lines, IN_A_PROFILE, ".txt"),
-    "minddata-json": Corpus(PROFILE, document, IN_A_PROFILE, ".json"),
+    "minddata-batches": Corpus(PROFILE, lines, PROFILE_USES, ".txt"),
+    "minddata-json": Corpus(PROFILE, document, PROFILE_USES, ".json"),
     "tfdbg": Corpus(stored("tfdbg/eager_nan"), records, "debugger"),
     "tfdbg-tensors": Corpus(stored("tfdbg/full_tensor"), records, "debugger", "execution"),
     "chrome": Corpus(lambda: {"t.trace.json": _trace()["real.json"]}, document, "trace"),
@@ -244,15 +251,18 @@ CORPORA = {
 
 
 def damaged(corpus, rng):
-    """Its files, with one in four cases damaged as bytes, on the outside."""
-    files, is_raw = dict(corpus.files()), rng.random() < 0.25 or corpus.damage is raw
-    is_outside = is_raw and corpus.pack is not dict
-    files = corpus.pack(files) if is_outside else files
-    names = [name for name in files if is_outside or corpus.target in name]
+    """Returns the corpus's files with damage. In one case in four, the raw bytes are damaged, after any packing."""
+    files = dict(corpus.files())
+    is_raw = rng.random() < 0.25 or corpus.damage is raw
+    damage = raw if is_raw else corpus.damage
+    packs_first = is_raw and corpus.pack is not dict
+    if packs_first:
+        files = corpus.pack(files)
+    names = [name for name in files if packs_first or corpus.target in name]
     for _ in range(rng.choice([1, 2, 3, 6])):
         name = rng.choice(names)
-        files[name] = (raw if is_raw else corpus.damage)(rng, files[name])
-    return files if is_outside else corpus.pack(files)
+        files[name] = damage(rng, files[name])
+    return files if packs_first else corpus.pack(files)
 
 
 def write_files(folder, files):

@@ -1,4 +1,4 @@
-"""Ways to damage a file. Each takes a seeded `Random` and the bytes, and most get past the first check."""
+"""Ways to damage a file. Each takes a seeded `Random` and the bytes. Most results pass a parser's first check."""
 
 import json
 import math
@@ -55,11 +55,12 @@ def raw(rng, data):
 
 
 def lines(rng, data):
-    """The same damage to one line, a few, or all, so that whole columns go bad too."""
+    """Does the same damage to one line, a few lines or all of them, so that whole columns go bad too."""
     rows = data.split(b"\n")
     match rng.randrange(12):
         case 0:
-            rng.shuffle(rest := rows[1:])
+            rest = rows[1:]
+            rng.shuffle(rest)
             return b"\n".join([rows[0], *rest])
         case 1:
             return b"\n".join(rows[: rng.randrange(4)]) + b"\n"
@@ -70,47 +71,58 @@ def lines(rng, data):
                 data.decode("latin-1").replace("\n", rng.choice(["\r", "\r\n"])).encode(rng.choice(["utf-16", "utf-8"]))
             )
     word = re.compile(rng.choice([rb"[0-9]+", rb"[0-9][0-9.e-]*", rb"[^,|\s]+", rb"[^,|:=]+", rb"[^,|]+[,|]?"]))
-    share, column, words = rng.choice([0, 0.1, 1]), rng.randrange(1000), rng.sample(WORDS, rng.choice([1, 2]))
+    share = rng.choice([0, 0.1, 1])
+    column = rng.randrange(1000)
+    words = rng.sample(WORDS, rng.choice([1, 2]))
     for index in {rng.randrange(len(rows)), *(index for index in range(1, len(rows)) if rng.random() < share)}:
-        if found := list(word.finditer(row := rows[index])):
-            start, end = found[column % len(found)].span()
+        row = rows[index]
+        if matches := list(word.finditer(row)):
+            start, end = matches[column % len(matches)].span()
             rows[index] = row[:start] + encoded(rng.choice(words)) + row[end:]
     return b"\n".join(rows)
 
 
 def _places(holder, path=()):
     for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
-        yield (own := (*path, key if isinstance(key, str) else 0)), holder, key
+        item_path = (*path, key if isinstance(key, str) else 0)
+        yield item_path, holder, key
         if isinstance(value, dict | list):
-            yield from _places(value, own)
+            yield from _places(value, item_path)
 
 
-def _some_alike(rng, places):
-    """By the kind of place first, or long lists would get all the damage. From the back, for deleting."""
+def _similar_places(rng, places):
+    """Picks a path and then some places that have it, so that long lists do not get all the damage.
+
+    The places are returned last first, so that deleting one does not move the others.
+    """
     path = rng.choice(list(dict.fromkeys(place[0] for place in places)))
-    alike, share = [place[1:] for place in places if place[0] == path][::-1], rng.choice([0, 0, 0.3, 1])
-    return [place for place in alike[:300] if rng.random() < share] or [rng.choice(alike)]
+    similar = [place[1:] for place in places if place[0] == path][::-1]
+    share = rng.choice([0, 0, 0.3, 1])
+    return [place for place in similar[:300] if rng.random() < share] or [rng.choice(similar)]
 
 
 def document(rng, data):
-    """JSON, or JSON Lines."""
+    """Damages JSON or JSON Lines."""
     try:
         roots = [json.loads(line) for line in (data.splitlines() if b"}\n{" in data else [data])]
-        places, way, odd = list(_places(roots)), rng.randrange(10), rng.choice(VALUES)
+        places = list(_places(roots))
+        method = rng.randrange(10)
+        bad = rng.choice(VALUES)
     except (ValueError, RecursionError):
         return raw(rng, data)
-    for holder, key in _some_alike(rng, places):
-        if way == 0:
+    for holder, key in _similar_places(rng, places):
+        if method == 0:
             del holder[key]
-        elif way == 1:
+        elif method == 1:
             holder[key] = "<deep>"
-        elif way == 2 and isinstance(holder, dict):
-            holder[str(odd)] = holder.pop(key)
-        elif way < 7 and isinstance(holder[key], int | float | str):  # The right type gets further.
+        elif method == 2 and isinstance(holder, dict):
+            holder[str(bad)] = holder.pop(key)
+        elif method < 7 and isinstance(holder[key], int | float | str):  # The right type passes more checks.
             holder[key] = rng.choice({int: INTEGERS, float: FLOATS, str: TEXTS, bool: [True, False]}[type(holder[key])])
         else:
-            holder[key] = odd
-    (opening, closing), depth = rng.choice([("[", "]"), ('{"a":', "}")]), rng.choice(DEPTHS)
+            holder[key] = bad
+    opening, closing = rng.choice([("[", "]"), ('{"a":', "}")])
+    depth = rng.choice(DEPTHS)
     return "\n".join(map(json.dumps, roots)).replace('"<deep>"', opening * depth + "1" + closing * depth).encode()
 
 
@@ -120,15 +132,24 @@ def _varint_at(data, at):
 
 
 def _fields(data, depth=0):
-    """With no schema: lists of number, wire type and value. Bytes that parse are taken for a message."""
+    """Parses protobuf without a schema, into [number, wire type, value]. Bytes that parse count as a message."""
     fields, at = [], 0
     while at < len(data):
         key, at = _varint_at(data, at)
-        if (kind := key & 7) not in (0, 1, 2, 5) or not 0 < key >> 3 < 100:
+        kind = key & 7
+        if kind not in (0, 1, 2, 5) or not 0 < key >> 3 < 100:
             raise IndexError
-        value, at = _varint_at(data, at) if kind in (0, 2) else (8 if kind == 1 else 4, at)
-        if kind and len(value := data[at : (at := at + value)]) and at > len(data):
-            raise IndexError
+        if kind == 0:
+            value, at = _varint_at(data, at)
+        else:
+            if kind == 2:
+                size, at = _varint_at(data, at)
+            else:
+                size = 8 if kind == 1 else 4
+            value = data[at : at + size]
+            at += size
+            if value and at > len(data):
+                raise IndexError
         if kind == 2 and value and depth < 12 and not re.fullmatch(rb"[ -~]+", value):
             with suppress(IndexError):
                 value = _fields(value, depth + 1)
@@ -137,12 +158,12 @@ def _fields(data, depth=0):
 
 
 def _serialised(fields):
-    def one(number, kind, value):
+    def serialise(number, kind, value):
         if kind == 2:
             return wire.field(number, _serialised(value) if isinstance(value, list) else value)
         return wire.varint(number << 3 | kind) + value if kind else wire.integer(number, value)
 
-    return b"".join(one(*field) for field in fields)
+    return b"".join(serialise(*field) for field in fields)
 
 
 def _field_places(fields, path=()):
@@ -152,17 +173,23 @@ def _field_places(fields, path=()):
             yield from _field_places(value, (*path, number))
 
 
-def _odd_value(rng, kind, value):
-    if kind != 2:
-        return struct.pack("<d", rng.choice(FLOATS)) if kind == 1 else _float32(rng) if kind else rng.choice(INTEGERS)
+def _bad_value(rng, kind, value):
+    if kind == 0:
+        return rng.choice(INTEGERS)
+    if kind == 1:
+        return struct.pack("<d", rng.choice(FLOATS))
+    if kind == 5:
+        return _float32(rng)
     if isinstance(value, list):
         return rng.choice([b"", raw(rng, _serialised(value))])
     if value.startswith(b'{"'):
         return document(rng, value)
     if len(value) % 4 == 0 and not re.fullmatch(rb"[\n -~]*", value) and rng.random() < 0.7:  # Packed numbers.
-        size, share = 4 if len(value) % 8 else rng.choice([4, 8, 8]), rng.choice([0.2, 1])
+        size = 4 if len(value) % 8 else rng.choice([4, 8, 8])
+        item_kind = 5 if size == 4 else 1
+        share = rng.choice([0.2, 1])
         items = (value[at : at + size] for at in range(0, len(value), size))
-        return b"".join(_odd_value(rng, 5 if size == 4 else 1, b"") if rng.random() < share else one for one in items)
+        return b"".join(_bad_value(rng, item_kind, b"") if rng.random() < share else item for item in items)
     return rng.choice([raw(rng, value), encoded(rng.choice(TEXTS))])
 
 
@@ -173,53 +200,60 @@ def _float32(rng):
 def _damage_fields(rng, fields):
     if not (places := list(_field_places(fields))):
         return
-    way = rng.randrange(12)
-    for holder, index in _some_alike(rng, places):
-        if index >= len(holder):  # A repeated message is met more than once.
+    method = rng.randrange(12)
+    for holder, index in _similar_places(rng, places):
+        if index >= len(holder):  # A repeated message may be visited more than once.
             continue
         number, kind, value = holder[index]
-        if way < 2:
+        if method < 2:
             del holder[index]
-        elif way == 2:
+        elif method == 2:
             holder[index : index + 1] = [[number, kind, value] for _ in range(rng.choice([2, 5]))]
-        elif way == 3:
-            holder[index] = [number, other := rng.choice([0, 1, 2, 5]), _odd_value(rng, other, b"")]
-        elif way == 4:
+        elif method == 3:
+            new_kind = rng.choice([0, 1, 2, 5])
+            holder[index] = [number, new_kind, _bad_value(rng, new_kind, b"")]
+        elif method == 4:
             holder[index][0] = rng.randint(1, 12)
-        elif way == 5 and kind == 2:
+        elif method == 5 and kind == 2:
             value = _serialised(value) if isinstance(value, list) else value
             for _ in range(rng.choice(DEPTHS[:3])):
                 value = wire.field(number, value)
             holder[index][2] = value
         else:
-            holder[index][2] = rng.randrange(26) if kind == 0 and way < 9 else _odd_value(rng, kind, value)
+            holder[index][2] = rng.randrange(26) if kind == 0 and method < 9 else _bad_value(rng, kind, value)
 
 
 def message(rng, data):
     try:
-        _damage_fields(rng, fields := _fields(data))
+        fields = _fields(data)
+        _damage_fields(rng, fields)
     except IndexError:
         return raw(rng, data)
     return _serialised(fields)
 
 
 def renamed(data, rename):
-    """A message with each of its texts changed."""
-    for _, holder, index in list(_field_places(fields := _fields(data))):
-        if holder[index][1] == 2 and isinstance(text := holder[index][2], bytes) and re.fullmatch(rb"[ -~]+", text):
-            holder[index][2] = rename(text)
+    """Returns the protobuf message with `rename` applied to each of its strings."""
+    fields = _fields(data)
+    for _, holder, index in list(_field_places(fields)):
+        _, kind, value = holder[index]
+        if kind == 2 and isinstance(value, bytes) and re.fullmatch(rb"[ -~]+", value):
+            holder[index][2] = rename(value)
     return _serialised(fields)
 
 
 def payloads_of(data):
     at = 0
-    while at + 16 <= len(data) and at + 16 + (size := int.from_bytes(data[at : at + 8], "little")) <= len(data):
+    while at + 16 <= len(data):
+        size = int.from_bytes(data[at : at + 8], "little")
+        if at + 16 + size > len(data):
+            return
         yield data[at + 12 : at + 12 + size]
         at += size + 16
 
 
 def records(rng, data):
-    """With right checksums, so that the decoders are reached."""
+    """Damages the payloads of records, and writes correct checksums so that the decoders see the damage."""
     try:
         fields = _fields(b"".join(wire.field(1, payload) for payload in payloads_of(data)))
     except IndexError:
@@ -231,14 +265,14 @@ def records(rng, data):
 
 
 def opcodes(rng, data):
-    """A pickle with some of its instructions replaced, dropped or repeated."""
+    """Replaces, drops or repeats some of a pickle's instructions."""
     try:
         starts = [start for _, _, start in pickletools.genops(data)]
     except ValueError:
         return raw(rng, data)
     steps = [data[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
-    odd = [b"N", b"]", b"}", b")", b"(", b"h\0", b"2", b"0", b"R", b"b", b"\x85" * 5000, b"r\xff\xff\xff\x7f"]
+    bad = [b"N", b"]", b"}", b")", b"(", b"h\0", b"2", b"0", b"R", b"b", b"\x85" * 5000, b"r\xff\xff\xff\x7f"]
     for _ in range(rng.choice([1, 3])):
         at = rng.randrange(len(steps))
-        steps[at] = rng.choice([rng.choice(odd), rng.choice(steps), steps[at] + rng.choice(odd)])
+        steps[at] = rng.choice([rng.choice(bad), rng.choice(steps), steps[at] + rng.choice(bad)])
     return b"".join(steps)

@@ -41,27 +41,27 @@ _FRAMES = {
 
 
 def _command(*arguments):
-    """What it printed."""
+    """Runs a command, and returns its standard output."""
     out, err = io.TextIOWrapper(io.BytesIO(), errors="backslashreplace"), io.StringIO()
     with redirect_stdout(out), redirect_stderr(err):
         status = cli.run(list(map(str, arguments)))
-    _check(err.getvalue())
+    _assert_no_internal_error(err.getvalue())
     assert status == 0 or err.getvalue(), f"`{arguments[0]}` failed and did not say why"
     out.seek(0)
     return out.read()
 
 
-def _check(said):
-    for line in said.splitlines():
+def _assert_no_internal_error(output):
+    for line in output.splitlines():
         assert not any(sign in line for sign in ("error in tbdesk", "unexpected error", "not enough memory")), line
 
 
-def _refuse(constant):
-    raise AssertionError(f"--json printed {constant}, which is no JSON")
+def _reject_constant(constant):
+    raise AssertionError(f"--json printed {constant}, which is not valid JSON")
 
 
-def confirm_sound(path, uses, out):
-    """Or damaging it would test nothing."""
+def confirm_valid(path, uses, out):
+    """The undamaged files must plot without problems, or damaging them would test nothing."""
     for panel in _panels(uses):
         assert cli.run(["plot", str(path), "--strict", "--panel", panel, "-o", str(out / "p.svg")]) == 0, panel
 
@@ -73,35 +73,42 @@ def _panels(uses):
 def without_window(rng, path, uses, out):
     for command in sorted({"info", *(_COMMANDS[use] for use in uses if use in _COMMANDS)}):
         if command != "profile" or path.is_dir():
-            more = ["--json"] if (as_json := rng.random() < 0.5) else ["--no_plot"] * (command == "profile")
-            if (printed := _command(command, path, *more)) and as_json:
-                json.loads(printed, parse_constant=_refuse)
+            if rng.random() < 0.5:
+                if printed := _command(command, path, "--json"):
+                    json.loads(printed, parse_constant=_reject_constant)
+            elif command == "profile":
+                _command(command, path, "--no_plot")
+            else:
+                _command(command, path)
     if "scalars" in uses:
-        more = rng.choice([[], ["--wide"], ["--all-points"], ["--group-by", "()"]])
-        _command("export", path, *more, "-o", out / rng.choice(["t.csv", "t.json"]))
+        flags = rng.choice([[], ["--wide"], ["--all-points"], ["--group-by", "()"]])
+        _command("export", path, *flags, "-o", out / rng.choice(["t.csv", "t.json"]))
     if panels := _panels(uses):
         panel = rng.choice(panels)
-        more = " ".join(rng.sample(["", "", "--log-x", "--log-y", "--clip-outliers", *_OPTIONS.get(panel, [])], 2))
-        _command("plot", path, "--panel", panel, *more.split(), "--dpi", 72, "-o", out / rng.choice(["p.png", "p.svg"]))
+        flags = " ".join(rng.sample(["", "", "--log-x", "--log-y", "--clip-outliers", *_OPTIONS.get(panel, [])], 2))
+        _command(
+            "plot", path, "--panel", panel, *flags.split(), "--dpi", 72, "-o", out / rng.choice(["p.png", "p.svg"])
+        )
     logs = tbdesk.load(path)
     for frame in [frame for use in uses for frame in _FRAMES.get(use, "").split()]:
         getattr(logs, frame)()
-    _check("\n".join(map(str, logs.problems)))
+    _assert_no_internal_error("\n".join(map(str, logs.problems)))
 
 
 def in_window(rng, path, out):
-    (window := MainWindow()).resize(1200, 800)
+    window = MainWindow()
+    window.resize(1200, 800)
     try:
         window.show()
         touring.load(window, path)
         for name, panel in touring.each_panel(window):
             touring.point_at(window, panel)
             for action, suffixes in touring.ways_to_save(panel):
-                if ".csv" in suffixes:  # The pictures are those of `plot`.
+                if ".csv" in suffixes:  # `plot` has already covered the pictures.
                     touring.save(window, action, out / (name + rng.choice(suffixes)))
         if window.workspaces.sources:
             touring.save(window, window.workspaces.save_as, out / "w.tbdesk")
-        _check("\n".join([*touring.messages(window), *map(str, window.bench.snapshot.problems)]))
+        _assert_no_internal_error("\n".join([*touring.messages(window), *map(str, window.bench.snapshot.problems)]))
     finally:
         window.close()
         window.deleteLater()

@@ -1,4 +1,4 @@
-"""CI's share of `make fuzz`: every corpus sound, then damaged with a few seeds; and the quick bombs."""
+"""The part of `make fuzz` that CI runs: each corpus intact and then damaged with a few seeds, and the quick bombs."""
 
 from contextlib import closing
 
@@ -30,18 +30,19 @@ def check(runner, *cases):
 
 
 def test_every_format_has_a_corpus(tmp_path):
-    damaged, readers = set(), Readers(readers_of(FEATURES), Answers)
+    readers = Readers(readers_of(FEATURES), Answers)
+    covered = set()
     for name, corpus in CORPORA.items():
         write_files(tmp_path / name, corpus.files())
         found = SourceTree(str(tmp_path / name), readers, Timing()).walk(bool, bool, afresh=True).files.values()
-        damaged |= {one.reader for one in found if corpus.target in one.name}
-    assert damaged == set(readers.all)
+        covered |= {file.reader for file in found if corpus.target in file.name}
+    assert covered == set(readers.all)
 
 
 @pytest.mark.parametrize("name", CORPORA)
 def test_damage(runner, name):
-    in_the_window = [1] * (list(CORPORA).index(name) % 3 == 0)
-    check(runner, *(f"{name}:{seed}" for seed in (0, *in_the_window, *SEEDS)))
+    window_seeds = [1] if list(CORPORA).index(name) % 3 == 0 else []
+    check(runner, *(f"{name}:{seed}" for seed in (0, *window_seeds, *SEEDS)))
 
 
 @pytest.mark.parametrize("name", [*bombs.QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in bombs.SLOW)])

@@ -10,7 +10,7 @@ from tests.support.wire import scalar, scalars
 @pytest.fixture
 def run_of(tmp_path):
     def make(*files):
-        # Names in reverse, since only the logged times may decide the order.
+        # The names sort in reverse, to check that only the logged times decide the order.
         for index, data in enumerate(files):
             wire.write(tmp_path, data, f"{9999 - index}.tfevents")
         return only_run(tmp_path)
@@ -34,7 +34,7 @@ def test_a_resumption_replaces_the_end_and_keeps_it_as_a_branch(run_of):
     assert [time for _, time in curve.restarts] == [100]
 
 
-def test_other_tags_are_cut_by_moment_not_by_step(run_of):
+def test_other_tags_are_cut_by_time_not_by_step(run_of):
     first = b"".join(
         scalar(step, time=step)
         + (scalar(step // 50, tag="epoch", time=step) if step % 50 == 0 else b"")
@@ -61,10 +61,10 @@ def test_resuming_from_before_an_earlier_resumption(run_of):
     assert lines(run) == [tens(0, 70)]
 
 
-def test_a_stray_launch_hides_nothing_and_is_not_what_gets_resumed(run_of):
-    long, stray = scalars(range(500), since=0), scalars([0, 1], since=1000)
-    assert lines(run_of(long, stray)) == [list(range(500)), [0, 1]]
-    assert lines(run_of(long, stray, scalars(range(400, 410), since=2000))) == [list(range(410)), [0, 1]]
+def test_a_short_relaunch_hides_nothing_and_is_not_the_one_resumed(run_of):
+    long, short = scalars(range(500), since=0), scalars([0, 1], since=1000)
+    assert lines(run_of(long, short)) == [list(range(500)), [0, 1]]
+    assert lines(run_of(long, short, scalars(range(400, 410), since=2000))) == [list(range(410)), [0, 1]]
 
 
 def test_a_resumption_continues_the_latest_attempt_that_got_that_far(run_of):
@@ -73,7 +73,7 @@ def test_a_resumption_continues_the_latest_attempt_that_got_that_far(run_of):
     assert [curve.name for curve in curves(run, "loss")] == ["attempt 1", "attempt 2"]
 
 
-def test_ranks_are_lines_of_their_own_and_resume_together(run_of):
+def test_ranks_are_separate_lines_and_resume_together(run_of):
     ranks = [scalars(range(20), since=0), scalars(range(2, 20), since=2.5)]
     assert lines(run_of(*ranks)) == [list(range(20)), list(range(2, 20))]
     run = run_of(*ranks, scalars(range(10, 13), since=100), scalars(range(10, 13), since=100.5))
@@ -127,7 +127,7 @@ def test_repeated_steps_in_one_file_are_all_kept(run_of, steps):
         ("restart_from_zero", [range(30), range(10)]),
     ],
 )
-def test_what_pytorch_wrote(name, expected):
+def test_restarts_written_by_pytorch(name, expected):
     assert lines(only_run(DATA / "resume" / name)) == [list(steps) for steps in expected]
 
 
@@ -144,14 +144,16 @@ def test_resuming_a_run_whose_steps_reset_cuts_only_its_last_epoch(run_of):
 
 
 @pytest.mark.parametrize(
-    "files", [[range(500), [1, 2]], [[0, 1], range(10, 5000, 10), [10, 20]]], ids=["one step in", "after another stray"]
+    "files",
+    [[range(500), [1, 2]], [[0, 1], range(10, 5000, 10), [10, 20]]],
+    ids=["one step in", "after another short launch"],
 )
-def test_a_stray_launch_near_the_beginning_hides_nothing(run_of, files):
+def test_a_short_relaunch_near_the_beginning_hides_nothing(run_of, files):
     run = run_of(*(scalars(steps, since=1000 * index) for index, steps in enumerate(files)))
     assert sorted(step for line in lines(run) for step in line) == sorted(step for steps in files for step in steps)
 
 
-def test_an_explicit_restart_continues_the_long_attempt_not_a_stray(run_of):
+def test_an_explicit_restart_continues_the_long_attempt_not_a_short_relaunch(run_of):
     resumed = wire.restart(400, time=2000) + scalars(range(400, 410), since=2000)
     assert lines(run_of(scalars(range(500), since=0), scalars([0, 1], since=1000), resumed)) == [
         list(range(410)),

@@ -18,21 +18,21 @@ def snapshot(times, loading=False):
 
 
 def shown(selection):
-    return [one.run.name for one in selection.shown]
+    return [entry.run.name for entry in selection.shown]
 
 
 @pytest.mark.parametrize(
     ("start", "ends"),
     [
         ("a_long_study_of_resnets_on_imagenet_at_night_", ["seed_0", "seed_1"]),
-        ("a_long_study_of_resnets_on_cifar_", ["adamw_s0", "adamw_s1", "sgd_s0", "sgd_s1"]),  # Either side of 40.
+        ("a_long_study_of_resnets_on_cifar_", ["adamw_s0", "adamw_s1", "sgd_s0", "sgd_s1"]),  # Around the limit of 40.
     ],
 )
 def test_short_names_keep_what_tells_runs_apart(start, ends):
     assert short_labels(tuple(start + end for end in ends)) == {start + end: end for end in ends}
 
 
-def test_the_newest_fifty_start_shown_and_so_does_a_later_run():
+def test_the_newest_fifty_runs_and_any_later_run_are_shown():
     selection, times = RunSelection(), {f"r{n}": -n for n in range(60)}
     selection.update(snapshot(dict.fromkeys(reversed(times), 0), loading=True))
     selection.update(snapshot(times))
@@ -48,10 +48,10 @@ def test_colours_stay_with_their_runs():
     selection.update(snapshot({"b": 0, "c": 0}))
     selection.tick(["b"], False)
     selection.update(snapshot({"a": 0, "b": 0, "c": 0}))
-    assert {one.run.name: one.slot for one in selection.shown} == {"a": 2, "c": 1}
+    assert {entry.run.name: entry.slot for entry in selection.shown} == {"a": 2, "c": 1}
 
 
-def test_solo_and_back():
+def test_solo_twice_restores_the_selection():
     selection = RunSelection()
     selection.update(snapshot(dict.fromkeys("abc", 0)))
     selection.tick(["c"], False)
@@ -82,7 +82,7 @@ def test_keys_from_a_later_release_survive(tmp_path):
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"version": 2}', '{"version": 1, "recent": 3}', "[" * 100_000], ids=len)
-def test_unusable_settings_say_so(tmp_path, text):
+def test_invalid_settings_raise_an_error_that_names_the_file(tmp_path, text):
     (tmp_path / "s").write_text(text)
     with pytest.raises(StoredFileError, match=str(tmp_path)):
         read_settings(str(tmp_path / "s"))

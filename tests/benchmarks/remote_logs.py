@@ -36,7 +36,8 @@ class Cost(NamedTuple):
 def measurements(sweep, home, program):
     for kind, make in (("ssh", OpenSshHost), ("s3", partial(RealStore, scheme="s3"))):
         shutil.rmtree(home, ignore_errors=True)
-        server, environment = make(home), dict(os.environ)
+        server = make(home)
+        environment = dict(os.environ)
         try:
             for run in sorted(path.parent for path in sweep.rglob("events*"))[:RUNS]:
                 shutil.copytree(run, server.folder / run.name)
@@ -80,7 +81,7 @@ def _figures(server, home, program):
     figures = {"first": cost(info), "second": cost(info), "idle": cost(tbdesk.load(server.url).reload)}
     figures |= {
         "peer": cost(partial(subprocess.run, peer, check=True)),
-        "peer_name": " ".join(peer[: 1 + server.is_store]),
+        "peer_name": "rclone copy" if server.is_store else "scp",
     }
     assert len(list((home / "copy").rglob("events*"))) == RUNS
     return figures
