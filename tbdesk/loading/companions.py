@@ -87,12 +87,10 @@ def _newest_state(folder: str, states: dict[str, FoundFile]) -> tuple[str, str]:
         match = CHECKPOINT.fullmatch(state.folder.rpartition("/")[2]) if state.folder != folder else None
         return state.status.size > 0, int(match[1]) if match else -1
 
-    latest_checkpoint = max(states, key=rank)
-    final = next(
-        (path for path, found in states.items() if found.folder == folder and found.status.size), latest_checkpoint
-    )
-    was_resumed = states[latest_checkpoint].status.modified_ns > states[final].status.modified_ns + _CLEARLY_LATER_NS
-    return latest_checkpoint if was_resumed else final, states[latest_checkpoint].folder
+    latest = max(states, key=rank)
+    final = next((path for path, found in states.items() if found.folder == folder and found.status.size), latest)
+    was_resumed = states[latest].status.modified_ns > states[final].status.modified_ns + _CLEARLY_LATER_NS
+    return latest if was_resumed else final, states[latest].folder
 
 
 def configs_around(path: str, is_file: bool, reader: Reader) -> dict[str, FoundFile]:
