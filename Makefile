@@ -6,7 +6,7 @@ FUZZ_SECONDS ?= 300
 TENSORFLOW := build/tensorflow
 SERVERS := build/servers
 
-.PHONY: run app bare-app test test-source test-app test-all lint fuzz bench screenshots clean
+.PHONY: run app bare-app check test-quick test test-source test-app test-all lint fuzz bench screenshots clean
 
 # Open the demo, or LOGS=path. With no display, save the charts instead.
 run: system-run .venv/installed
@@ -22,12 +22,19 @@ run: system-run .venv/installed
 app: system-app
 	$(PYTHON) packaging/build.py
 
+# Lint, types, import contracts and the quick tests, in about a minute.
+check: system-test .venv/installed-dev
+	$(MAKE) -j2 lint test-quick
+
+test-quick: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not slow and not integration'
+
 # Two at a time, and in this order, so that neither of two cores waits for the other's install.
 test: system-test
 	$(MAKE) -j2 bare-app lint test-app test-source
 
 test-source: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 test-app: bare-app .venv/installed-dev
 	$(BIN)/pytest packaging/smoke_test.py

@@ -1,12 +1,16 @@
+import inspect
 import os
+import subprocess
 from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tbdesk import kernel
 from tbdesk.loading.timing import Timing
 from tbdesk.storage import volumes
 from tbdesk.storage.remote.interface import ConnectionTiming
+from tests.support.commands import tbdesk as run_command
 from tests.support.stores import NO_CLOUD
 from tests.support.volumes import InterceptedDisk
 
@@ -103,3 +107,24 @@ def opened(timing):
     yield open_paths
     for session in sessions:
         session.shut_down()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks the tests that open the window, or start a server or a child process, so that `make check` omits them."""
+    for item in items:
+        function = inspect.unwrap(item.function)
+        uses = [function.__globals__.get(name) for name in function.__code__.co_names]
+        starts_a_process = any(used is subprocess or used is run_command for used in uses)
+        if starts_a_process or not {"qapp", "serve", "runner", "desktop"}.isdisjoint(item.fixturenames):
+            item.add_marker(pytest.mark.integration)
+
+
+@pytest.fixture
+def default_kernel(engine, monkeypatch):
+    """Makes each kernel in turn the default, through the environment variable that users have."""
+    monkeypatch.setenv("TBDESK_READER", engine.NAME)
+    kernel.default.cache_clear()
+    assert kernel.default() is engine
+    yield
+    kernel.default.cache_clear()

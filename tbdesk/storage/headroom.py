@@ -38,7 +38,7 @@ def spare() -> int:
         return source()
     now = time.monotonic()
     if now - _latest[0] > _REMEASURE_SECONDS:
-        _latest = now, _measured()
+        _latest = now, measure(_PROC, _CGROUPS)
     return _latest[1]
 
 
@@ -76,10 +76,6 @@ def _address_limit() -> int | None:
 
         limit = resource.getrlimit(resource.RLIMIT_AS)[0]
     return None if limit == -1 else limit
-
-
-def _measured() -> int:
-    return measure(_PROC, _CGROUPS)
 
 
 def usage_from_psutil() -> tuple[int, int]:

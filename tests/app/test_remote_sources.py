@@ -6,13 +6,12 @@ import time
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from tbdesk.app.cache_dialog import CacheDialog
 from tbdesk.app.location_dialog import LocationDialog
 from tbdesk.app.login import LoginDialog
 from tbdesk.storage import cache
-from tbdesk.ui import widgets
 from tests.support import wire
 from tests.support.places import DATA
 from tests.support.ssh_hosts import CODE, PASSWORD
@@ -76,7 +75,12 @@ def test_a_strangers_workspace_asks_before_it_connects(app, serve, logs, monkeyp
     wire.write((store := serve("mock s3")).folder / "far", wire.scalars(range(9)))
     (path := logs.parent / "theirs.tbdesk").write_text(json.dumps({"version": 1, "sources": [store.url, "logs"]}))
     questions, answers = [], [False, True]
-    monkeypatch.setattr(widgets, "confirm", lambda _, title, text: questions.append(text) or answers.pop(0))
+
+    def answer(box):
+        questions.append(box.text())
+        return QMessageBox.StandardButton.Yes if answers.pop(0) else QMessageBox.StandardButton.No
+
+    monkeypatch.setattr(QMessageBox, "exec", answer)
     app.window.open([str(path)])
     app.until(lambda: len(app.bench.snapshot.runs) == 3)
     assert "s3://bucket" in questions[0] and not store.proxy.connections

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from tbdesk import cli, kernel
+from tbdesk import cli
 from tests.support.places import DATA, SAMPLES, needs_samples
 from tests.support.reading import only_run, snapshot_of
 
@@ -16,16 +16,6 @@ CASES = [
     *(pytest.param(path, id=path.name) for path in BUNDLED),
     *(pytest.param(path, id=f"shared-{path.name}", marks=needs_samples) for path in SHARED),
 ]
-
-
-@pytest.fixture
-def default_kernel(engine, monkeypatch):
-    """Makes each kernel in turn the default, through the environment variable that users have."""
-    monkeypatch.setenv("TBDESK_READER", engine.NAME)
-    kernel.default.cache_clear()
-    assert kernel.default() is engine
-    yield
-    kernel.default.cache_clear()
 
 
 def expected_runs(folder):

@@ -83,7 +83,7 @@ def test_a_growing_run_is_followed_on_screen(screen, tmp_path):
     box = screen.window_box()
     eventually(lambda: curve(screen, box).any(axis=0).sum() > 900)
     assert peak(curve(screen, box))[1] < 0.1
-    wire.append(path, b"".join(wire.scalar(step, 99 * (step == 7500)) for step in range(5000, 10_000)))
+    wire.append(path, b"".join(wire.scalar(step, (99 if step == 7500 else 0)) for step in range(5000, 10_000)))
     eventually(lambda: peak(curve(screen, box)) == (pytest.approx(0.75, abs=0.01), pytest.approx(0.98, abs=0.03)))
 
 

@@ -7,6 +7,10 @@ import sys
 
 import pytest
 
+from tbdesk.features.traces.files import traces_in
+from tbdesk.features.traces.loading import read_trace
+from tbdesk.features.traces.reader import TraceReader
+from tbdesk.loading.session import Session
 from tbdesk.storage import headroom, volumes
 from tbdesk.storage.local import LocalVolume
 from tests.support import wire
@@ -56,15 +60,18 @@ def test_a_refused_allocation_costs_one_file_and_repeats_no_point(tmp_path, open
     assert steps(session.finish()) == [*range(STEPS), 7]
 
 
-def test_a_trace_keeps_its_start(monkeypatch):
-    import tbdesk as package
+def test_a_trace_keeps_its_start():
+    def read():
+        session = Session([TraceReader(chunk_size=16 << 10)])
+        session.open([str(next(DATA.glob("traces/torch-*/*.gz")))])
+        (file,) = traces_in(session.finish()).values()
+        return read_trace(session, file)
 
-    path = next(DATA.glob("traces/torch-*/*.gz"))
-    logs = package.load(path)
-    whole = len(logs.spans())
-    monkeypatch.setattr("tbdesk.features.traces.formats.chunks.SIZE", 16 << 10)
-    monkeypatch.setattr(headroom, "is_short", lambda size=0: size > 10_000)
-    assert 0 < len(logs.spans()) < whole and "as memory would run out" in logs.problems[-1].message
+    whole = read()
+    with headroom.using_source(lambda: 10_000):
+        start = read()
+    assert 0 < len(start.trace.starts) < len(whole.trace.starts)
+    assert "as memory would run out" in start.problems[-1].message
 
 
 @on_linux

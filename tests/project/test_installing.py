@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.places import DATA, ROOT
 
+pytestmark = pytest.mark.slow
+
 CHECK = """
 import sys, tbdesk.kernel
 from PySide6.QtWidgets import QApplication
@@ -61,14 +63,13 @@ def test_it_installs_with_its_resources(built, tmp_path, form, variables, reader
     assert run(sys.executable, "-c", alone + CHECK, target, cwd=tmp_path, PYTHONPATH=str(target)) == f"{reader}\n"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("oldest", [False, True])
 def test_a_fresh_environment_gets_all_that_it_needs(built, tmp_path, oldest):
     pins = ["protobuf==4.25.*", "numpy==1.26.*", "pandas==2.1.*", "pyqtgraph==0.13.7", "PySide6-Essentials==6.8.*"]
     if oldest and sys.version_info >= (3, 13):
         pytest.skip("the oldest dependencies have no wheels for this Python")
     run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
-    run("env/bin/pip", "install", built["sdist"], *pins * oldest, cwd=tmp_path)
+    run("env/bin/pip", "install", built["sdist"], *(pins if oldest else []), cwd=tmp_path)
     assert "tensorboard" not in run("env/bin/pip", "list", cwd=tmp_path).lower()
     assert run("env/bin/python", "-c", CHECK, tmp_path, cwd=tmp_path) == "native\n"
     run("env/bin/tbdesk", "demo", "--out", "demo", cwd=tmp_path)

@@ -30,7 +30,8 @@ def python_names():
             )
             is_called = inspect.isfunction(thing) or (is_plain_class and thing is not tbdesk.Logs)
             yield from parameters(name, thing) if is_called else [name]
-            for member in (member for member in dir(thing) * is_plain_class if not member.startswith("_")):
+            members = dir(thing) if is_plain_class else []
+            for member in (member for member in members if not member.startswith("_")):
                 value = getattr(thing, member)
                 yield from parameters(f"{name}.{member}", value) if callable(value) else [f"{name}.{member}"]
 

@@ -137,7 +137,8 @@ def test_an_idle_source_is_looked_at_ever_more_rarely(serve):
     poller = polling.RemotePoller(server.url, readers, Timing(remote_clock=lambda: clock[0]))
     volumes.hold(server.url)
     for turn in range(70):
-        wire.append(path, wire.scalars([1]) * (turn == 69))
+        if turn == 69:
+            wire.append(path, wire.scalars([1]))
         poller.poll((), bool)
         waits.append(0)
         while not poller.is_due():

@@ -119,7 +119,7 @@ class OpenSshHost(SshHost):
         wait_for_port(self.port, self._process)
 
     def kill(self):
-        family = [self._process.pid] * (self._process.poll() is None)
+        family = [self._process.pid] if self._process.poll() is None else []
         for pid in family:
             for listing in Path(f"/proc/{pid}/task").glob("*/children"):
                 family += map(int, listing.read_text().split())

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tbdesk
-from tbdesk import cli, kernel
+from tbdesk import cli
 from tbdesk.charts.limits import x_scale
 from tbdesk.features.profiles.analysis.bottleneck import Diagnosis
 from tbdesk.features.profiles.figures.building import ShownDevice
@@ -36,8 +36,7 @@ def summaries(device):
 @pytest.mark.parametrize(
     "case", sorted(SAMPLES.glob("minddata/*/expected.json")) or [SAMPLES], ids=lambda path: path.parent.name
 )
-def test_the_shared_samples(case, capsys, engine, monkeypatch):
-    monkeypatch.setattr(kernel, "default", lambda: engine)
+def test_the_shared_samples(case, capsys, default_kernel):
     for number, expected in json.loads(case.read_text())["devices"].items():
         assert cli.run(["profile", str(case.parent), "--device_id", number, "--json", "--strict"]) == 0
         result = json.loads(capsys.readouterr().out)
