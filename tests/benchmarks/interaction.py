@@ -89,7 +89,9 @@ class Scenarios:
 
     def hovering(self):
         chart = next(iter(self.scalars.grid.charts.values()))
-        return self.measure(partial(QTest.mouseMove, chart, QPoint(60 + 9 * n, 90 + 6 * n)) for n in range(25))
+        return self.measure(
+            partial(QTest.mouseMove, chart.viewport(), QPoint(60 + 9 * n, 90 + 6 * n)) for n in range(25)
+        )
 
     def long(self):
         return {"loading": self.load(), "smoothing": self.smoothing(), "hovering": self.hovering()}
@@ -193,7 +195,7 @@ class Scenarios:
             self.scalars.controls.change(smoothing=weight)
             wait(0.5)
             views = [partial(self.scalars.group.set_view, tag, ChartView(Limits(*limits))) for limits in ranges]
-            results[name] = statistics.median(frame(view, chart, self.is_idle) for view in views * 3)
+            results[name] = statistics.median(frame(view, chart.viewport(), self.is_idle) for view in views * 3)
         peer.show()
         wait(1)
         views = [partial(peer.setXRange, *limits, padding=0) for limits in ranges]
@@ -215,7 +217,7 @@ class Scenarios:
                 begun = time.perf_counter()
                 while not panel.group.scheduler.idle:
                     application.processEvents()
-                chart.repaint()
+                chart.viewport().repaint()
                 times.append(1000 * (time.perf_counter() - begun))
                 self.measure([lambda: None], is_idle)
             frames.append(statistics.median(times))
@@ -256,11 +258,11 @@ class Scenarios:
         results = {}
         for what, factor in (("panning it all", 1.1), ("panning a thousandth", 1000)):
             self.measure([partial(chart.zoom, factor)], done)
-            QTest.mousePress(chart, Qt.MouseButton.MiddleButton, pos=QPoint(300, 150))
+            QTest.mousePress(chart.viewport(), Qt.MouseButton.MiddleButton, pos=QPoint(300, 150))
             results[what] = self.measure(
-                (partial(QTest.mouseMove, chart, QPoint(300 + 3 * n, 150)) for n in range(1, 21)), done
+                (partial(QTest.mouseMove, chart.viewport(), QPoint(300 + 3 * n, 150)) for n in range(1, 21)), done
             )
-            QTest.mouseRelease(chart, Qt.MouseButton.MiddleButton, pos=QPoint(360, 150))
+            QTest.mouseRelease(chart.viewport(), Qt.MouseButton.MiddleButton, pos=QPoint(360, 150))
         chart.fit()
         return results
 

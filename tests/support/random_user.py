@@ -128,6 +128,8 @@ class User:
             send(QEvent.Type.MouseButtonRelease, end, left, none)
         elif way == 4:
             QApplication.sendEvent(widget, QEvent(QEvent.Type.Leave))
+            if isinstance(chart := widget.parent(), Chart):  # The pointer leaves a viewport and its chart together.
+                QApplication.sendEvent(chart, QEvent(QEvent.Type.Leave))
 
     def use_control(self):
         for control in self.some(QAbstractButton, QComboBox, QSlider, QAbstractSpinBox):

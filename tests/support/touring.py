@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QApplication, QFileDialog, QMes
 
 from tbdesk.app.panels.registry import PANELS
 from tbdesk.features.media.ui.content.fetcher import MediaFetcher
+from tbdesk.ui.charts.canvas import Canvas
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.scheduler import PaintScheduler
 from tbdesk.ui.gui_steps import GuiStepQueue
@@ -65,8 +66,13 @@ def each_panel(window):
         yield dock.kind.name, dock.panel
 
 
+def surface_of(widget):
+    """Returns the widget that is painted and gets the mouse events. For a chart, that is its viewport."""
+    return widget.viewport() if isinstance(widget, Canvas) else widget
+
+
 def in_view(holder, kind):
-    return [one for one in holder.findChildren(kind) if not one.visibleRegion().isEmpty()]
+    return [one for one in holder.findChildren(kind) if not surface_of(one).visibleRegion().isEmpty()]
 
 
 def cells(view, most=40):
@@ -85,7 +91,7 @@ def point_at(window, panel):
     """At the charts, and at the rows of its tables, which are selected too."""
     for chart in in_view(panel, Chart)[:4]:
         for place in (QPointF(chart.rect().center()), QPointF(chart.width() * 0.3, chart.height() * 0.7)):
-            QApplication.sendEvent(chart, QMouseEvent(_MOVE, place, place, _NO_BUTTON, _NO_BUTTON, _PLAIN))
+            QApplication.sendEvent(chart.viewport(), QMouseEvent(_MOVE, place, place, _NO_BUTTON, _NO_BUTTON, _PLAIN))
             QApplication.processEvents()
         QApplication.sendEvent(chart, QEvent(QEvent.Type.Leave))
     for view in in_view(panel, QAbstractItemView):

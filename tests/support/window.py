@@ -9,6 +9,7 @@ from tbdesk.features.media.ui.content.fetcher import MediaFetcher
 from tbdesk.ui.charts.scheduler import PaintScheduler
 from tbdesk.ui.gui_steps import GuiStepQueue
 from tbdesk.ui.latest_task import LatestTaskRunner
+from tests.support.touring import surface_of
 
 PATIENCE = 30_000
 LEFT, NO_BUTTON, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
@@ -66,7 +67,8 @@ class Driver:
     def mouse(self, widget, kind, place, button=NO_BUTTON, modifiers=PLAIN):
         place, own = QPointF(place), NO_BUTTON if kind == QEvent.Type.MouseMove else button
         held = NO_BUTTON if kind == QEvent.Type.MouseButtonRelease else button
-        QApplication.sendEvent(widget, QMouseEvent(kind, place, widget.mapToGlobal(place), own, held, modifiers))
+        event = QMouseEvent(kind, place, widget.mapToGlobal(place), own, held, modifiers)
+        QApplication.sendEvent(surface_of(widget), event)
         self.settle()
 
     def hover(self, widget, place):
@@ -78,7 +80,7 @@ class Driver:
         self.mouse(widget, QEvent.Type.MouseButtonRelease, end, button, modifiers)
 
     def click(self, widget, place=None):
-        self.qtbot.mouseClick(widget, LEFT, pos=place or widget.rect().center())
+        self.qtbot.mouseClick(surface_of(widget), LEFT, pos=place or widget.rect().center())
         self.settle()
 
     def double_click(self, widget, place):
@@ -88,7 +90,7 @@ class Driver:
         place, turn = QPointF(place), QPoint(0, 120 * notches)
         phase = Qt.ScrollPhase.NoScrollPhase
         event = QWheelEvent(place, widget.mapToGlobal(place), QPoint(), turn, NO_BUTTON, modifiers, phase, False)
-        QApplication.sendEvent(widget, event)
+        QApplication.sendEvent(surface_of(widget), event)
         self.settle()
         return event.isAccepted()
 

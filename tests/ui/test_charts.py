@@ -69,7 +69,7 @@ def test_only_ctrl_wheel_and_pinch_zoom_and_they_keep_the_pointer_in_place(app, 
     assert chart.frame.x[:2] == pytest.approx((80 - 80 / 1.96, 80 + 20 / 1.96), abs=0.01)
     kind, device = Qt.NativeGestureType.ZoomNativeGesture, QPointingDevice.primaryPointingDevice()
     pinch = QNativeGestureEvent(kind, device, 2, place, place, chart.mapToGlobal(place), 1.0, QPointF())
-    QApplication.sendEvent(chart, pinch)
+    QApplication.sendEvent(chart.viewport(), pinch)
     app.settle()
     assert chart.frame.x.high - chart.frame.x.low == pytest.approx(100 / 1.96 / 2, abs=0.01)
     app.hover(chart, place)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPaintEvent, QPen, QRegion, QResizeEvent
@@ -19,17 +20,32 @@ from tbdesk.ui.charts.scheduler import PaintPriority
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.workspace.charts import ChartView
 
+if TYPE_CHECKING:  # pyqtgraph has no type hints. Without this, no Qt call on a canvas would be checked.
+    from PySide6.QtWidgets import QGraphicsItem, QGraphicsView
+
+    class GraphicsView(QGraphicsView):
+        def __init__(self, parent: QWidget, useOpenGL: bool, background: None) -> None: ...
+        def setCentralItem(self, item: QGraphicsItem | None) -> None: ...
+        def resizeEvent(self, event: QResizeEvent | None) -> None: ...
+
+else:
+    from pyqtgraph import GraphicsView
+
 FigureMaker = Callable[[ChartView], Pausable[Figure]]
 
 _MOST_DOTTED = 24
 _MOST_UNVEILED = 8
 
 
-class Canvas(QWidget):
-    """Made only for charts on screen, and given another key when it scrolls out of view."""
+class Canvas(GraphicsView):
+    """Made only for charts on screen, and given another key when it scrolls out of view.
+
+    Items added to `scene()` are painted above the picture, in pixel coordinates. They stay when the key changes.
+    As in any QGraphicsView, `viewport()` is the widget that is painted and gets the mouse events.
+    """
 
     def __init__(self, group: ChartGroup, parent: QWidget) -> None:
-        super().__init__(parent)
+        super().__init__(parent, useOpenGL=False, background=None)
         self.group = group
         self.key: str | None = None
         self.figure: Figure | None = None
@@ -47,7 +63,16 @@ class Canvas(QWidget):
         """Set if it must be drawn again after this time."""
         self._title_font = chart_font(PaintTarget.SCREEN, 13, bold=True)
         self.title_height = round(QFontMetricsF(self._title_font).height()) + 18
-        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setCentralItem(None)  # The default item is empty, but would be visited on every repaint.
+        self.setCacheMode(self.CacheModeFlag.CacheNone)  # A cached background would cover the picture.
+        viewport = self.viewport()
+        viewport.setAutoFillBackground(False)
+        viewport.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        # The focus and touch scrolling belong to the grid, and drops to the window.
+        viewport.ungrabGesture(Qt.GestureType.PanGesture)
+        for widget in (self, viewport):
+            widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            widget.setAcceptDrops(False)
 
     @property
     def view(self) -> ChartView:
@@ -64,7 +89,7 @@ class Canvas(QWidget):
         self.key, self._make = key, make
         self.figure = self.frame = self._picture = self._emphasis = self.pointed = self.box = None
         self.redraw()
-        self.update()
+        self.viewport().update()
 
     def redraw(self, new_data: bool = False, priority: PaintPriority = PaintPriority.NORMAL) -> None:
         # Data and drags may come faster than a heavy chart is painted; starting over each time would never show any.
@@ -89,8 +114,14 @@ class Canvas(QWidget):
     def drawn(self) -> None:
         """Called when a new picture is ready."""
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
+    def resized(self) -> None:
+        """Called when the size has changed."""
         self.redraw()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if event is not None:  # pyqtgraph passes None when it sets the central item, first in its constructor.
+            self.resized()
 
     def _paint_style(self) -> PaintStyle:
         return PaintStyle(self.group.context.theme, PaintTarget.SCREEN, self.devicePixelRatioF())
@@ -109,16 +140,21 @@ class Canvas(QWidget):
                 frame = yield from paint_plot(painter, area, figure, view, paint_style, held)
             self.figure, self.frame, self._picture, self._emphasis = figure, frame, picture, None
             self.drawn()
-            self.update()
+            self.viewport().update()
         if (priority := self._next_priority) is not None:
             self._next_priority = None
             self.group.scheduler.start(self, self._draw(make, new_data=priority is PaintPriority.LOW), priority)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        self._paint_chart()
+        # Needed for an empty scene too. Otherwise Qt would not repaint when an item is added.
+        super().paintEvent(event)
+
+    def _paint_chart(self) -> None:
         theme = self.group.context.theme
         if self._picture and self._picture.devicePixelRatio() != self.devicePixelRatioF():
             self.redraw()  # The window has moved to another screen.
-        with QPainter(self) as painter:
+        with QPainter(self.viewport()) as painter:
             inside = self.rect().adjusted(1, 6, -1, -6)
             if self._picture and self._picture.deviceIndependentSize().toSize() == self.size():
                 painter.setClipRegion(QRegion(self.rect()) - QRegion(inside))  # The picture covers the rest.

@@ -1,9 +1,17 @@
 """The chart widget: a canvas that answers the pointer."""
 
-from typing import cast
+from collections.abc import Callable
+from typing import Any, cast
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QMouseEvent, QNativeGestureEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QHelpEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QSinglePointEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from tbdesk.charts import navigation
@@ -22,8 +30,22 @@ from tbdesk.workspace.charts import ChartView
 _ZOOM_PER_NOTCH, _CORNER = 1.4, 16
 _SLACK = 6  # The first and last points lie on the frame's edge, and must be easy to point at.
 
+# The handlers that pass an event to the scene. Chart overrides them for the events that it handles itself.
+_SCENE_HANDLERS: dict[QEvent.Type, Callable[[Canvas, Any], None]] = {
+    QEvent.Type.MouseButtonPress: Canvas.mousePressEvent,
+    QEvent.Type.MouseButtonDblClick: Canvas.mouseDoubleClickEvent,
+    QEvent.Type.MouseMove: Canvas.mouseMoveEvent,
+    QEvent.Type.MouseButtonRelease: Canvas.mouseReleaseEvent,
+    QEvent.Type.Wheel: Canvas.wheelEvent,
+}
+
 
 class Chart(Canvas):
+    """Over a scene item that handles drags, such as a ViewBox, the mouse and the wheel go to the scene.
+
+    The right button always opens the chart's menu.
+    """
+
     pressed = Signal()
     menu_requested = Signal(QPoint)
     restore_requested = Signal()
@@ -32,6 +54,7 @@ class Chart(Canvas):
         super().__init__(group, parent)
         self._readout = readout
         self._pointer: QPointF | None = None
+        self._scene_has_mouse = False
         self._step: int | None = None
         """That of what is pointed at."""
         self.buttons: list[QWidget] = []
@@ -42,13 +65,12 @@ class Chart(Canvas):
         self.back_button = widgets.button("Back", self.restore_requested.emit, "link", "Back to all charts (Esc)")
         self._more = widgets.icon_button("more", "Chart menu", self._request_menu)
         for control in (self.fit_button, self.back_button, self._more):
-            control.setParent(self)
+            control.setParent(self.viewport())
             control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.back_button.hide()
         # Pointer events can come faster than a thousand runs are searched; only the latest matters.
         self._hovering = QTimer(self, singleShot=True, interval=0)
         self._hovering.timeout.connect(self._hover)
-        self.setMouseTracking(True)
 
     @property
     def is_pointed_at(self) -> bool:
@@ -69,6 +91,10 @@ class Chart(Canvas):
 
     def arrange(self) -> None:
         self.fit_button.setVisible(self.view.is_zoomed)
+        for button in self.buttons:
+            if button.parent() is self:  # Screen readers and the chart's mouse handlers see only the viewport.
+                button.setParent(self.viewport())
+                button.show()
         right = self.width() - 8
         for control in (self._more, self.back_button, self.fit_button, *self.buttons):
             if control is self._more or not control.isHidden():
@@ -86,11 +112,13 @@ class Chart(Canvas):
         self._pointer = None
         self._end_hover()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
+    def resized(self) -> None:
+        super().resized()
         self.arrange()
 
-    def event(self, event: QEvent) -> bool:
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() in _SCENE_HANDLERS and self._offer_to_scene(cast(QSinglePointEvent, event)):
+            return True
         if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
             self.zoom(max(0.1, 1 + event.value()), QPointF(self.mapFromGlobal(event.globalPosition())))
             return True
@@ -98,7 +126,29 @@ class Chart(Canvas):
             if self.title != self.key:  # Else it would only cover the legend.
                 QToolTip.showText(asked.globalPos(), widgets.tooltip(self.key or ""), self)
             return True
-        return super().event(event)
+        return super().viewportEvent(event)
+
+    def _offer_to_scene(self, event: QSinglePointEvent) -> bool:
+        """Returns whether the event went to the scene."""
+        if event.button() == Qt.MouseButton.RightButton:
+            return False
+        # A drag stays with the scene or the chart, whichever it began on.
+        if event.buttons() == event.button():
+            had_mouse, items = self._scene_has_mouse, self.items(event.position().toPoint())
+            self._scene_has_mouse = any(hasattr(item, "mouseDragEvent") for item in items)
+            if had_mouse and not self._scene_has_mouse:
+                super().leaveEvent(event)
+            elif self._scene_has_mouse and not had_mouse:
+                self.forget_pointer()
+                self.viewport().unsetCursor()
+        if not self._scene_has_mouse:
+            return False
+        if event.type() == QEvent.Type.MouseButtonPress:
+            self.pressed.emit()
+        _SCENE_HANDLERS[event.type()](self, event)
+        if event.type() != QEvent.Type.Wheel:
+            event.accept()  # pyqtgraph leaves a press unaccepted, and the grid would take it as a click beside a chart.
+        return True
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
@@ -118,25 +168,25 @@ class Chart(Canvas):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._pointer = event.position()
         if self._drag is None:
-            self.setCursor(self._grip_at(event.position()) or Qt.CursorShape.ArrowCursor)
+            self.viewport().setCursor(self._grip_at(event.position()) or Qt.CursorShape.ArrowCursor)
             self._hovering.start()
             return
         start, frame, view, pans = self._drag
         moved = event.position() - start
         self._end_hover()
         if pans:
-            self.setCursor(Qt.CursorShape.ClosedHandCursor)
+            self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
             self.group.is_panning = True
             # A hand never moves quite level; that must not stop y from fitting the data.
             dy = moved.y() if view.y.is_set or abs(moved.y()) >= navigation.MIN_DRAG else 0
             self._set_view(navigation.panned(view, frame, moved.x(), dy))
         else:
             self.box = _dragged_box(start, event.position(), _area(frame), bool(self.figure and self.figure.is_brushed))
-            self.update()
+            self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         drag, box, self._drag, self.box = self._drag, self.box, None, None
-        self.unsetCursor()
+        self.viewport().unsetCursor()
         self.group.is_panning = False
         if drag and not drag[3] and not box and self.key is not None:
             self._pointer = event.position()
@@ -157,7 +207,7 @@ class Chart(Canvas):
             x = (box.left(), box.right()) if box.width() < _area(frame).width() else (0.0, 0.0)
             y = (box.top(), box.bottom()) if box.height() < _area(frame).height() else (0.0, 0.0)
             self._set_view(navigation.boxed(view, self.figure, frame, x, y))
-        self.update()
+        self.viewport().update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -167,11 +217,12 @@ class Chart(Canvas):
         self.menu_requested.emit(event.globalPos())
 
     def enterEvent(self, event: QEvent) -> None:
-        self.update()
+        self.viewport().update()
 
     def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
         self.forget_pointer()
-        self.update()
+        self.viewport().update()
 
     def _grip_at(self, place: QPointF) -> Qt.CursorShape | None:
         """A chart is moved by its title, and resized by its corner."""
@@ -222,7 +273,7 @@ class Chart(Canvas):
             return None
         context.linked.highlight(key)
         self.group.move_cursor(self.key or "", x)
-        self.update()
+        self.viewport().update()
         return key
 
     def _end_hover(self) -> None:

@@ -318,4 +318,4 @@ class ChartGrid(QAbstractScrollArea):
 
     def _repaint(self) -> None:
         for chart in self.charts.values():
-            chart.update()
+            chart.viewport().update()

@@ -65,7 +65,7 @@ class ImageChart(Chart):
             self._shift(window, tile, event.position() - start)
         else:
             self.box = QRectF(start, event.position()).normalized().intersected(tile)
-            self.update()
+            self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         grip, box, self._grip, self.box, self.group.is_panning = self._grip, self.box, None, None, False
@@ -74,7 +74,7 @@ class ImageChart(Chart):
             side = window.width() * max(box.width() / tile.width(), box.height() / tile.height())
             across, down = (share * window.width() - side / 2 for share in _shares(box.center(), tile))
             self._show(window.left() + across, window.top() + down, side)
-        self.update()
+        self.viewport().update()
 
     def _shift(self, window: QRectF, tile: QRectF, moved: QPointF) -> None:
         side = window.width()
