@@ -14,7 +14,7 @@ from tests.support import wire
 from tests.support.window import LEFT, PLAIN
 
 CTRL = Qt.KeyboardModifier.ControlModifier
-INSIDE, OUTSIDE = QPoint(150, 130), QPoint(240, 130)  # Of the ViewBox. Both are on the plot.
+INSIDE, OUTSIDE = QPoint(150, 130), QPoint(240, 130)  # Points on the plot, inside and outside the ViewBox.
 
 
 class Mouse:
@@ -166,6 +166,12 @@ def test_the_grid_keeps_the_focus_and_gets_the_keys(app, chart, mouse):
     assert app.grid.current.key == "a/tag0"
     app.keys("Tab")
     assert not app.grid.isAncestorOf(QApplication.focusWidget())
+
+
+def test_a_chart_is_resized_by_its_corner(app, chart, mouse):
+    key, size, corner = chart.key, chart.size(), chart.rect().bottomRight() - QPoint(5, 5)
+    mouse.drag(corner, corner + QPoint(size.width(), 0))
+    assert app.grid.charts[key].width() > 2 * size.width()
 
 
 def test_a_folder_dropped_on_a_chart_opens(app, chart, logs):
