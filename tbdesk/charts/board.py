@@ -8,15 +8,15 @@ from tbdesk.model.pausing import Pausable
 from tbdesk.workspace.charts import ChartView
 
 Charts = dict[str, Callable[[ChartView], Pausable[Figure]]]
-"""By title, which no other chart of the panel has."""
+"""The keys are titles, which are unique within a panel."""
 
 
 class SectionLayout(NamedTuple):
-    """How a section's charts are laid out. Between the two heights, they share the panel's."""
+    """How a section's charts are laid out. They share the panel's height, within these limits."""
 
     columns: int
-    lowest: int
-    highest: int
+    min_height: int
+    max_height: int
 
 
 class Section(NamedTuple):
@@ -24,15 +24,15 @@ class Section(NamedTuple):
     charts: Charts
     form: SectionLayout | None = None
     axis: str | None = ""
-    """Charts with the same one zoom together in x. "" is the panel's; with None, each has its own."""
+    """Charts with the same axis name zoom together in x. "" is the panel's axis. With None, each chart zooms alone."""
 
 
 class Board(NamedTuple):
     sections: Sequence[Section] = ()
     empty_message: str = ""
-    """Why there is no chart."""
+    """Says why there are no charts."""
     table: list[list[str]] | None = None
-    """Figures to show above them. The first row is the heading."""
+    """A table to show above the charts. The first row is the heading."""
     verdict: str = ""
     timeline: str = ""
     """The title of a chart that is saved as high as its rows need."""

@@ -1,4 +1,4 @@
-"""Goes through all that a window offers for its logs. It needs no pytest, so that a child process can use it."""
+"""Visits every panel and way to save in a window. This does not import pytest, so child processes can use it."""
 
 import time
 from contextlib import contextmanager
@@ -17,36 +17,31 @@ from tbdesk.ui.gui_steps import GuiStepQueue
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.panels.panel import PanelAction
 
-PATIENCE = 120
+TIMEOUT_SECONDS = 120
 _MOVE, _NO_BUTTON, _PLAIN = QEvent.Type.MouseMove, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     QApplication.processEvents()
     while not condition():
-        assert time.monotonic() < deadline, "the window never got there"
+        assert time.monotonic() < deadline, "timed out waiting for the window"
         time.sleep(0.001)
         QApplication.processEvents()
 
 
 def settle(window):
-    """Until all is drawn and saved."""
+    """Waits until everything is drawn and saved."""
+    kinds = GuiStepQueue, PaintScheduler, LatestTaskRunner, MediaFetcher
     for _ in range(2):
-        workers, done = (
-            [
-                one
-                for kind in (GuiStepQueue, PaintScheduler, LatestTaskRunner, MediaFetcher)
-                for one in window.findChildren(kind)
-            ],
-            [],
-        )
+        workers = [worker for kind in kinds for worker in window.findChildren(kind)]
+        done = []
         window.bench.tasks.run(bool, done.append, done.append)
-        wait_for(lambda workers=workers, done=done: done and all(one.idle for one in workers))
+        wait_for(lambda workers=workers, done=done: done and all(worker.idle for worker in workers))
 
 
 def load(window, path):
-    def is_there():
+    def is_ready():
         snapshot = window.bench.snapshot
         window.docks.update()
         offered = {dock.kind for dock in window.docks.available}
@@ -54,12 +49,12 @@ def load(window, path):
         return is_loaded and offered == {kind for kind in PANELS if kind.has_data(snapshot)}
 
     window.open([str(path)])
-    wait_for(is_there)
+    wait_for(is_ready)
     settle(window)
 
 
 def each_panel(window):
-    """Yields its name and itself, once it is in front and drawn."""
+    """Yields each panel's name and widget, once the panel is in front and drawn."""
     for dock in window.docks.available:
         window.docks.bring_forward(dock.kind.name)
         settle(window)
@@ -71,24 +66,28 @@ def surface_of(widget):
     return widget.viewport() if isinstance(widget, Canvas) else widget
 
 
-def in_view(holder, kind):
-    return [one for one in holder.findChildren(kind) if not surface_of(one).visibleRegion().isEmpty()]
+def in_view(parent, kind):
+    return [widget for widget in parent.findChildren(kind) if not surface_of(widget).visibleRegion().isEmpty()]
 
 
-def cells(view, most=40):
-    """The first of them, with their children."""
+def cells(view, limit=40):
+    """Returns the cells in the first `limit` rows and columns, and those of their children."""
 
     def below(parent):
-        for row in range(min(model.rowCount(parent), most)):
-            yield (first := model.index(row, 0, parent))
-            yield from (one for column in range(1, most) if (one := model.index(row, column, parent)).isValid())
-            yield from below(first) if view.inherits("QTreeView") else ()
+        for row in range(min(model.rowCount(parent), limit)):
+            first = model.index(row, 0, parent)
+            yield first
+            others = (model.index(row, column, parent) for column in range(1, limit))
+            yield from (cell for cell in others if cell.isValid())
+            if view.inherits("QTreeView"):
+                yield from below(first)
 
-    return below(view.rootIndex()) if (model := view.model()) else iter(())
+    model = view.model()
+    return below(view.rootIndex()) if model else iter(())
 
 
 def point_at(window, panel):
-    """At the charts, and at the rows of its tables, which are selected too."""
+    """Hovers over the panel's charts, reads the tooltips of its tables, and selects a row in each table."""
     for chart in in_view(panel, Chart)[:4]:
         for place in (QPointF(chart.rect().center()), QPointF(chart.width() * 0.3, chart.height() * 0.7)):
             QApplication.sendEvent(chart.viewport(), QMouseEvent(_MOVE, place, place, _NO_BUTTON, _NO_BUTTON, _PLAIN))
@@ -97,7 +96,8 @@ def point_at(window, panel):
     for view in in_view(panel, QAbstractItemView):
         for cell in cells(view, 12):
             cell.data(Qt.ItemDataRole.ToolTipRole)
-        if not view.inherits("QHeaderView") and (cell := view.indexAt(QPoint(30, 40))).isValid():
+        cell = view.indexAt(QPoint(30, 40))
+        if not view.inherits("QHeaderView") and cell.isValid():
             view.setCurrentIndex(cell)
             settle(window)
 
@@ -120,13 +120,13 @@ def save(window, action, path):
 
 
 def ways_to_save(panel):
-    """Each with the suffixes that it takes."""
-    ways = {PanelAction.SAVE_ALL: (".svg", ".png", ".pdf"), PanelAction.SAVE_DATA: (".csv", ".json", ".parquet")}
-    return [(action, ways[verb]) for verb, action in panel.panel_actions().items() if verb in ways]
+    """Returns the panel's save actions, each with the suffixes that it accepts."""
+    suffixes = {PanelAction.SAVE_ALL: (".svg", ".png", ".pdf"), PanelAction.SAVE_DATA: (".csv", ".json", ".parquet")}
+    return [(action, suffixes[kind]) for kind, action in panel.panel_actions().items() if kind in suffixes]
 
 
 def messages(window):
-    """Those on show, which are closed."""
+    """Closes the visible message boxes, and returns their texts."""
     boxes = [box for box in window.findChildren(QMessageBox) if box.isVisible()]
     texts = [box.text() for box in boxes]
     for box in boxes:

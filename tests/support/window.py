@@ -16,10 +16,11 @@ LEFT, NO_BUTTON, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.
 
 
 class Driver:
-    """Works the window with the events that a mouse and keyboard would send."""
+    """Operates the window with the events that a mouse and keyboard would send."""
 
     def __init__(self, qtbot, monkeypatch, size):
-        self.qtbot, self.monkeypatch, self.window = qtbot, monkeypatch, MainWindow()
+        self.qtbot, self.monkeypatch = qtbot, monkeypatch
+        self.window = MainWindow()
         self.bench = self.window.bench
         if size:
             self.window.resize(*size)
@@ -39,18 +40,20 @@ class Driver:
         self.settle()
 
     def settle(self):
+        """Waits until nothing is left to compute or draw."""
         for _ in range(3):
             QApplication.processEvents()
             self.qtbot.wait(2)
-            schedulers = [
-                one
+            workers = [
+                worker
                 for kind in (GuiStepQueue, PaintScheduler, LatestTaskRunner, MediaFetcher)
-                for one in self.window.findChildren(kind)
+                for worker in self.window.findChildren(kind)
             ]
-            self.qtbot.waitUntil(lambda schedulers=schedulers: all(one.idle for one in schedulers), timeout=PATIENCE)
+            self.qtbot.waitUntil(lambda workers=workers: all(worker.idle for worker in workers), timeout=PATIENCE)
 
     def drop(self, *paths, on=None):
-        data, count = QMimeData(), len(self.bench.snapshot.sources) + len(paths)
+        data = QMimeData()
+        count = len(self.bench.snapshot.sources) + len(paths)
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         actions = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
         shift = Qt.KeyboardModifier.ShiftModifier
@@ -65,9 +68,10 @@ class Driver:
         self.until(lambda: len(self.bench.snapshot.sources) == count and not self.bench.snapshot.loading)
 
     def mouse(self, widget, kind, place, button=NO_BUTTON, modifiers=PLAIN):
-        place, own = QPointF(place), NO_BUTTON if kind == QEvent.Type.MouseMove else button
+        place = QPointF(place)
+        changed = NO_BUTTON if kind == QEvent.Type.MouseMove else button
         held = NO_BUTTON if kind == QEvent.Type.MouseButtonRelease else button
-        event = QMouseEvent(kind, place, widget.mapToGlobal(place), own, held, modifiers)
+        event = QMouseEvent(kind, place, widget.mapToGlobal(place), changed, held, modifiers)
         QApplication.sendEvent(surface_of(widget), event)
         self.settle()
 
@@ -107,9 +111,14 @@ class Driver:
         self.settle()
 
     def answer_file_dialog(self, path):
-        """Returns a list that gets the name that the dialog proposed."""
+        """Makes file dialogs choose `path`. Returns a list that collects the names that they propose."""
         proposed, real = [], QFileDialog.selectedFiles
-        self.monkeypatch.setattr(QFileDialog, "exec", lambda dialog: proposed.extend(real(dialog)) or 1)
+
+        def accept(dialog):
+            proposed.extend(real(dialog))
+            return 1
+
+        self.monkeypatch.setattr(QFileDialog, "exec", accept)
         self.monkeypatch.setattr(QFileDialog, "selectedFiles", lambda dialog: [str(path)])
         return proposed
 
@@ -127,7 +136,12 @@ def application(qapp):
 @pytest.fixture
 def start(application, qtbot, monkeypatch):
     drivers = []
-    yield lambda size=(1400, 860): drivers.append(Driver(qtbot, monkeypatch, size)) or drivers[-1]
+
+    def start_window(size=(1400, 860)):
+        drivers.append(Driver(qtbot, monkeypatch, size))
+        return drivers[-1]
+
+    yield start_window
     for driver in drivers:
         driver.window.close()
         driver.window.deleteLater()

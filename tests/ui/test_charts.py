@@ -77,7 +77,7 @@ def test_only_ctrl_wheel_and_pinch_zoom_and_they_keep_the_pointer_in_place(app, 
     assert not chart.view.is_zoomed
 
 
-def test_by_keyboard_alone(app, chart):
+def test_charts_work_with_the_keyboard_alone(app, chart):
     size = chart.size()
     app.keys("Down", "Down", "Right", "Return")
     assert list(app.grid.charts) == ["a/y"]
@@ -106,14 +106,14 @@ def test_linked_zoom(app, chart):
 def test_new_data_never_moves_a_zoomed_view(app, chart, logs):
     app.wheel(chart, app.at(chart, 100, 100), 2, CTRL)
     before, other = chart.frame[:2], app.grid.charts["a/y"]
-    news = wire.scalar(100, 9000, "a/x") + wire.scalar(500, 0, "a/x") + wire.scalar(500, 0, "a/y")
-    wire.append(next(logs.glob("run0/*")), news)
+    new_points = wire.scalar(100, 9000, "a/x") + wire.scalar(500, 0, "a/x") + wire.scalar(500, 0, "a/y")
+    wire.append(next(logs.glob("run0/*")), new_points)
     app.until(lambda: other.frame.x.high == 500)
     assert (chart.frame[:2], chart.figure.layers[0].size) == (before, 103)
     assert app.bench.snapshot.live == {str(logs / "run0")}
 
 
-def test_the_controls(app, chart):
+def test_x_axis_smoothing_and_log_y_controls(app, chart):
     controls = app.panel("scalars").controls
     app.drag(chart, app.at(chart, 20, 200), app.at(chart, 60, 200))
     controls.x_axis.activated.emit(controls.x_axis.findText("Clock time"))
@@ -128,11 +128,11 @@ def test_the_controls(app, chart):
 def test_typed_limits(app, chart, monkeypatch):
     def type_limits(dialog):
         dialog.boxes["x"][1].setText("1k")
-        for low, complaint in (("low", "not like"), ("900", "below"), ("-50", "below")):
+        for low, message in (("low", "not a valid limit"), ("900", "below"), ("-50", "below")):
             dialog.boxes["y"][0].setText(low)
             dialog.boxes["y"][1].setText("150")
             dialog.accept()
-            assert complaint in dialog.error.text()
+            assert message in dialog.error.text()
         return dialog.result()
 
     monkeypatch.setattr(LimitsDialog, "exec", type_limits)
@@ -151,11 +151,12 @@ def test_only_charts_in_view_are_built(app, tmp_path):
     assert list(app.grid.charts) == ["g12/t123"]
 
 
-def test_a_zoomed_chart_saves_as_it_shows_even_on_clock_time(app, chart, tmp_path):
+def test_a_saved_chart_keeps_its_zoom_even_on_clock_time(app, chart, tmp_path):
     app.panel("scalars").controls.change(x=XAxis.WALL)
     app.settle()
     app.drag(chart, app.at(chart, wire.START + 40, 150), app.at(chart, wire.START + 45, 130))
-    proposed = app.answer_file_dialog(svg := tmp_path / "one.svg")
+    svg = tmp_path / "one.svg"
+    proposed = app.answer_file_dialog(svg)
     app.keys("Ctrl+S")
     app.until(svg.exists)
     assert proposed[0].endswith("/a_x.png")
@@ -187,7 +188,8 @@ def test_saving_with_options(app, chart, tmp_path, monkeypatch):
         return 1
 
     monkeypatch.setattr(PictureDialog, "exec", choose)
-    app.answer_file_dialog(png := tmp_path / "a.png")
+    png = tmp_path / "a.png"
+    app.answer_file_dialog(png)
     app.keys("Ctrl+Shift+S")
     app.until(png.exists)
     assert (Image.open(png).size, max(Image.open(png).getpixel((0, 0))) < 60) == ((2000, 1300), True)
@@ -197,14 +199,14 @@ def test_the_preview_follows_the_options(app, chart):
     panel = app.panel("scalars")
     dialog = PictureDialog(panel, picture.PictureOptions(), ["a/x"], ["a/x"], panel.contents)
     dialog.preset.activated.emit(1)
-    app.until(lambda: dialog.facts.text() == "1,950 × 1,380 pixels, 3.25 × 2.30 inches")
+    app.until(lambda: dialog.size_label.text() == "1,950 × 1,380 pixels, 3.25 × 2.30 inches")
     assert dialog.options == picture.PRESETS["column"]
     before = dialog.preview.pixmap().toImage()
     dialog.y_label.text.setText("Loss")
     app.until(lambda: dialog.preview.pixmap().toImage() != before)
     dialog.dpi.setValue(100)
     dialog.points.setValue(40)
-    app.until(lambda: dialog.facts.text().startswith("325 × 230 pixels, 3.25 × 2.30 inches; text shrinks"))
+    app.until(lambda: dialog.size_label.text().startswith("325 × 230 pixels, 3.25 × 2.30 inches; text shrinks"))
 
 
 def test_copying_and_saving_data(app, chart, tmp_path):
@@ -213,13 +215,14 @@ def test_copying_and_saving_data(app, chart, tmp_path):
     app.keys("Ctrl+C")
     app.until(lambda: QApplication.clipboard().image().width() == 2000)
     QApplication.clipboard().clear()
-    app.answer_file_dialog(table := tmp_path / "a.csv")
+    table = tmp_path / "a.csv"
+    app.answer_file_dialog(table)
     chart_menu(app, chart, "Save Data")
     app.until(table.exists)
     assert [line.split(",")[1] for line in table.read_text().splitlines()[1:]] == ["a/x"] * 303
 
 
-def test_a_failed_save_says_so(app, chart, tmp_path):
+def test_a_failed_save_shows_a_message(app, chart, tmp_path):
     app.answer_file_dialog(tmp_path / "missing" / "a.png")
     app.keys("Ctrl+S")
     app.until(lambda: app.window.findChild(QMessageBox))

@@ -1,1 +1,1 @@
-"""The one chart widget, and what paints, arranges and saves it."""
+"""The chart widget, and the code that paints, arranges and saves charts."""

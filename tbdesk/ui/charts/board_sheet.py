@@ -15,19 +15,23 @@ def saved_chart(make: Callable[[ChartView], Pausable[Figure]], view: ChartView) 
 
 
 def board_contents(board: Board, keys: Collection[str], view_of: Callable[[str], ChartView]) -> PictureContents:
-    """The verdict and the table go only with the whole board."""
-    charts, rows, headers = [], [], list[Header]()
+    """The verdict and the table are included only when the whole board is saved."""
+    charts: list[SavedChart] = []
+    rows: list[int] = []
+    headers: list[Header] = []
     if board.charts.keys() <= set(keys):
-        headers += [TextHeader(board.verdict)] if board.verdict else []
-        headers += [TableHeader(board.table)] if board.table else []
+        if board.verdict:
+            headers.append(TextHeader(board.verdict))
+        if board.table:
+            headers.append(TableHeader(board.table))
         if board.timeline:
             headers.append(TimelineHeader(saved_chart(board.charts[board.timeline], view_of(board.timeline))))
             keys = set(keys) - {board.timeline}
     for section in board.sections:
-        own = [saved_chart(make, view_of(title)) for title, make in section.charts.items() if title in keys]
+        section_charts = [saved_chart(make, view_of(title)) for title, make in section.charts.items() if title in keys]
         columns = section.form.columns if section.form else 2
-        charts += own
-        rows += [len(own[start : start + columns]) for start in range(0, len(own), columns)]
+        charts += section_charts
+        rows += [len(section_charts[start : start + columns]) for start in range(0, len(section_charts), columns)]
     is_narrow = len(charts) == 1 and any(
         section.form and section.form.columns > 1 and set(keys) & section.charts.keys() for section in board.sections
     )

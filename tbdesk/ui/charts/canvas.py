@@ -1,4 +1,4 @@
-"""The painting half of a chart. The figure is painted once into a picture; hovering paints over that."""
+"""Paints a chart on screen. The figure is painted once into a picture, and hover marks are painted over it."""
 
 import math
 from collections.abc import Callable
@@ -33,12 +33,12 @@ else:
 
 FigureMaker = Callable[[ChartView], Pausable[Figure]]
 
-_MOST_DOTTED = 24
-_MOST_UNVEILED = 8
+_MAX_CURSOR_DOTS = 24
+_MAX_UNFADED_LAYERS = 8  # With more layers than this, highlighting one fades the others.
 
 
 class Canvas(GraphicsView):
-    """Made only for charts on screen, and given another key when it scrolls out of view.
+    """A canvas exists only for a chart on screen, and is reused for another key when it scrolls out of view.
 
     Items added to `scene()` are painted above the picture, in pixel coordinates. They stay when the key changes.
     As in any QGraphicsView, `viewport()` is the widget that is painted and gets the mouse events.
@@ -55,12 +55,12 @@ class Canvas(GraphicsView):
         """The points under the pointer, while it is over this chart."""
         self.box: QRectF | None = None
         self.title_room = 0
-        """What the buttons leave of the title's row."""
-        self._make: FigureMaker | None = None
+        """The width that the buttons leave for the title."""
+        self._make_figure: FigureMaker | None = None
         self._picture: QImage | None = None
-        self._emphasis: tuple[str, list[Shape]] | None = None
+        self._highlight: tuple[str, list[Shape]] | None = None
         self._next_priority: PaintPriority | None = None
-        """Set if it must be drawn again after this time."""
+        """Set if the chart must be drawn again after the current drawing."""
         self._title_font = chart_font(PaintTarget.SCREEN, 13, bold=True)
         self.title_height = round(QFontMetricsF(self._title_font).height()) + 18
         self.setCentralItem(None)  # The default item is empty, but would be visited on every repaint.
@@ -80,32 +80,31 @@ class Canvas(GraphicsView):
 
     @property
     def title(self) -> str:
-        """As much of the key as there is room for."""
+        """The key, shortened to fit."""
         return fitted(self.key or "", QFontMetricsF(self._title_font), self.title_room)
 
     def bind(self, key: str | None, make: FigureMaker | None) -> None:
-        """Binding to None lets go of all data."""
+        """Binding to None releases all data."""
         self.group.scheduler.cancel(self)
-        self.key, self._make = key, make
-        self.figure = self.frame = self._picture = self._emphasis = self.pointed = self.box = None
+        self.key, self._make_figure = key, make
+        self.figure = self.frame = self._picture = self._highlight = self.pointed = self.box = None
         self.redraw()
         self.viewport().update()
 
     def redraw(self, new_data: bool = False, priority: PaintPriority = PaintPriority.NORMAL) -> None:
-        # Data and drags may come faster than a heavy chart is painted; starting over each time would never show any.
+        # Data and drags may come faster than a slow chart is painted. Restarting each time would never show a picture.
         if (new_data or self.group.is_panning) and self.group.scheduler.is_working_for(self):
-            self._next_priority = min(
-                self._next_priority or PaintPriority.LOW, PaintPriority.LOW if new_data else PaintPriority.NORMAL
-            )
+            requested = PaintPriority.LOW if new_data else PaintPriority.NORMAL
+            self._next_priority = min(self._next_priority or PaintPriority.LOW, requested)
             return
         self._next_priority = None
-        if self._make:
+        if self._make_figure:
             self.group.scheduler.start(
-                self, self._draw(self._make, new_data), PaintPriority.LOW if new_data else priority
+                self, self._draw(self._make_figure, new_data), PaintPriority.LOW if new_data else priority
             )
 
     def redraw_soon(self) -> None:
-        """After the drawing that is under way, so that a slider which never rests still gets its pictures."""
+        """Redraws after the current drawing ends, so that pictures still appear while a slider keeps moving."""
         if self.group.scheduler.is_working_for(self):
             self._next_priority = PaintPriority.NORMAL
         else:
@@ -130,15 +129,16 @@ class Canvas(GraphicsView):
         view, paint_style = self.view, self._paint_style()
         figure = yield from make(view)
         if not (new_data and figure == self.figure):
-            is_held = new_data and view.x.is_set and not (figure.y.names or (self.figure and self.figure.scene))
-            held = self.frame if is_held else None
+            keeps_y = new_data and view.x.is_set and not (figure.y.names or (self.figure and self.figure.scene))
+            fixed_frame = self.frame if keeps_y else None
             picture = QImage(self.size() * paint_style.density, QImage.Format.Format_RGB32)
             picture.setDevicePixelRatio(paint_style.density)
             picture.fill(QColor(paint_style.theme.card))
             area = QRectF(self.rect()).adjusted(10, self.title_height - 3, -10, -8)
             with QPainter(picture) as painter:
-                frame = yield from paint_plot(painter, area, figure, view, paint_style, held)
-            self.figure, self.frame, self._picture, self._emphasis = figure, frame, picture, None
+                frame = yield from paint_plot(painter, area, figure, view, paint_style, fixed_frame)
+            self.figure, self.frame, self._picture = figure, frame, picture
+            self._highlight = None
             self.drawn()
             self.viewport().update()
         if (priority := self._next_priority) is not None:
@@ -172,9 +172,9 @@ class Canvas(GraphicsView):
             if self.group.is_arrangeable and self.underMouse():
                 painter.setPen(QColor(theme.faint))
                 x, y = self.width() - 5, self.height() - 7
-                painter.drawLines([QLineF(x - reach, y, x, y - reach) for reach in (3, 7)])
+                painter.drawLines([QLineF(x - length, y, x, y - length) for length in (3, 7)])
             if self.figure and self.frame:
-                self._paint_emphasis(painter, self.figure, self.frame)
+                self._paint_highlight(painter, self.figure, self.frame)
                 self._paint_step(painter, self.figure, self.frame)
                 self._paint_cursor(painter, self.figure, self.frame)
             if self.box:
@@ -184,51 +184,59 @@ class Canvas(GraphicsView):
                 painter.setBrush(tint)
                 painter.drawRect(self.box)
 
-    def _paint_emphasis(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
+    def _paint_highlight(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
         key = self.group.context.linked.highlighted
-        key = self.group.selected if key in (None, self.group.context.linked.pinned) else key
+        if key in (None, self.group.context.linked.pinned):
+            key = self.group.selected
         if figure.picker:
-            for own_key in {key, self.group.selected}:
-                if own_key and (outline := figure.picker.outline(frame, own_key)):
+            for outlined_key in {key, self.group.selected}:
+                if outlined_key and (outline := figure.picker.outline(frame, outlined_key)):
                     finish(paint_shape(painter, outline, self._paint_style()))
         if key is None or len(figure.layers) < 2:
             return
-        if self._emphasis is None or self._emphasis[0] != key:
-            own = [(layer, figure.frame_for(layer, frame)) for layer in figure.layers if layer.key == key]
-            self._emphasis = key, [shape for layer, its in own for shape in (*layer.shapes(its), *layer.marks(its))]
-        if self._emphasis[1] and (
-            len(figure.layers) > _MOST_UNVEILED or (figure.has_legend and key == self.group.selected)
+        if self._highlight is None or self._highlight[0] != key:
+            shapes: list[Shape] = []
+            for layer in figure.layers:
+                if layer.key == key:
+                    layer_frame = figure.frame_for(layer, frame)
+                    shapes += [*layer.shapes(layer_frame), *layer.marks(layer_frame)]
+            self._highlight = key, shapes
+        if self._highlight[1] and (
+            len(figure.layers) > _MAX_UNFADED_LAYERS or (figure.has_legend and key == self.group.selected)
         ):
-            veil, box = QColor(self.group.context.theme.card), frame.box
-            veil.setAlphaF(0.6)
-            painter.fillRect(QRectF(QPointF(box.left, box.top), QPointF(box.right + 1, box.bottom + 1)), veil)
+            box = frame.box
+            fade = QColor(self.group.context.theme.card)
+            fade.setAlphaF(0.6)
+            painter.fillRect(QRectF(QPointF(box.left, box.top), QPointF(box.right + 1, box.bottom + 1)), fade)
         paint_style = self._paint_style()._replace(width=2.5, shows_points=False)
-        for shape in self._emphasis[1]:
+        for shape in self._highlight[1]:
             finish(paint_shape(painter, shape, paint_style))
 
     def _paint_step(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
         step, box = self.group.context.linked.step, frame.box
-        if step is not None and figure.x.is_step and box.left - 1 <= (across := frame.x.pixel(step)) <= box.right + 1:
+        if step is None or not figure.x.is_step:
+            return
+        pixel_x = frame.x.pixel(step)
+        if box.left - 1 <= pixel_x <= box.right + 1:
             painter.setPen(QPen(QColor(self.group.context.theme.accent), 1))
-            painter.drawLine(QLineF(math.floor(across) + 0.5, box.top, math.floor(across) + 0.5, box.bottom))
+            painter.drawLine(QLineF(math.floor(pixel_x) + 0.5, box.top, math.floor(pixel_x) + 0.5, box.bottom))
 
     def _paint_cursor(self, painter: QPainter, figure: Figure, frame: Frame) -> None:
-        cursor, box, paint_style = self.group.cursor(self.key or ""), frame.box, self._paint_style()
-        if (
-            cursor is None
-            or figure.is_brushed
-            or figure.scene
-            or not box.left - 1 <= (across := frame.x.pixel(cursor)) <= box.right + 1
-        ):
+        cursor = self.group.cursor(self.key or "")
+        if cursor is None or figure.is_brushed or figure.scene:
             return
+        pixel_x, box = frame.x.pixel(cursor), frame.box
+        if not box.left - 1 <= pixel_x <= box.right + 1:
+            return
+        paint_style = self._paint_style()
         painter.setPen(QPen(QColor(paint_style.theme.faint), 1, Qt.PenStyle.DashLine))
-        painter.drawLine(QLineF(math.floor(across) + 0.5, box.top, math.floor(across) + 0.5, box.bottom))
+        painter.drawLine(QLineF(math.floor(pixel_x) + 0.5, box.top, math.floor(pixel_x) + 0.5, box.bottom))
         entries = self.pointed
         if entries is None:
-            entries = samples_at(figure, cursor, 0) if len(figure.layers) <= _MOST_DOTTED else []
+            entries = samples_at(figure, cursor, 0) if len(figure.layers) <= _MAX_CURSOR_DOTS else []
         painter.setPen(QColor(paint_style.theme.card))
         for layer, sample in entries:
-            if len(entries) <= _MOST_DOTTED or layer.key == self.group.context.linked.highlighted:
+            if len(entries) <= _MAX_CURSOR_DOTS or layer.key == self.group.context.linked.highlighted:
                 x, y = frame.x.pixel(sample.x), figure.frame_for(layer, frame).y.pixel(sample.drawn)
                 if box.left - 1 <= x <= box.right + 1 and box.top - 1 <= y <= box.bottom + 1:
                     painter.setBrush(paint_style.colour(layer.slot))

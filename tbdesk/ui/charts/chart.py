@@ -1,7 +1,7 @@
-"""The chart widget: a canvas that answers the pointer."""
+"""The chart widget: a canvas that handles the mouse."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -27,8 +27,9 @@ from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.readout import Readout
 from tbdesk.workspace.charts import ChartView
 
-_ZOOM_PER_NOTCH, _CORNER = 1.4, 16
-_SLACK = 6  # The first and last points lie on the frame's edge, and must be easy to point at.
+_ZOOM_PER_NOTCH = 1.4
+_CORNER_SIZE = 16
+_HOVER_MARGIN = 6  # The first and last points lie on the frame's edge, and must be easy to point at.
 
 # The handlers that pass an event to the scene. Chart overrides them for the events that it handles itself.
 _SCENE_HANDLERS: dict[QEvent.Type, Callable[[Canvas, Any], None]] = {
@@ -38,6 +39,15 @@ _SCENE_HANDLERS: dict[QEvent.Type, Callable[[Canvas, Any], None]] = {
     QEvent.Type.MouseButtonRelease: Canvas.mouseReleaseEvent,
     QEvent.Type.Wheel: Canvas.wheelEvent,
 }
+
+
+class _ChartDrag(NamedTuple):
+    """The pointer's position, the frame and the view when a drag began."""
+
+    start: QPointF
+    frame: Frame
+    view: ChartView
+    pans: bool
 
 
 class Chart(Canvas):
@@ -56,21 +66,20 @@ class Chart(Canvas):
         self._pointer: QPointF | None = None
         self._scene_has_mouse = False
         self._step: int | None = None
-        """That of what is pointed at."""
+        """The step of the point or bar under the pointer."""
         self.buttons: list[QWidget] = []
-        """A subclass's, for the title's row."""
-        self._drag: tuple[QPointF, Frame, ChartView, bool] | None = None
-        """Where it began, the frame and view at that time, and whether it pans."""
+        """Extra buttons for the title row."""
+        self._drag: _ChartDrag | None = None
         self.fit_button = widgets.button("Fit", self.fit, "link", "Zoomed in. Fit everything (F, or double-click)")
         self.back_button = widgets.button("Back", self.restore_requested.emit, "link", "Back to all charts (Esc)")
-        self._more = widgets.icon_button("more", "Chart menu", self._request_menu)
-        for control in (self.fit_button, self.back_button, self._more):
+        self._menu_button = widgets.icon_button("more", "Chart menu", self._request_menu)
+        for control in (self.fit_button, self.back_button, self._menu_button):
             control.setParent(self.viewport())
             control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.back_button.hide()
         # Pointer events can come faster than a thousand runs are searched; only the latest matters.
-        self._hovering = QTimer(self, singleShot=True, interval=0)
-        self._hovering.timeout.connect(self._hover)
+        self._hover_timer = QTimer(self, singleShot=True, interval=0)
+        self._hover_timer.timeout.connect(self._hover)
 
     @property
     def is_pointed_at(self) -> bool:
@@ -81,12 +90,12 @@ class Chart(Canvas):
             self.group.fit(self.key)
 
     def zoom(self, factor: float, at: QPointF | None = None) -> None:
-        if self.figure and (frame := self._present_frame()):
+        if self.figure and (frame := self._current_frame()):
             at = at or _area(frame).center()
             self._set_view(navigation.zoomed(self.view, self.figure, frame, at.x(), at.y(), factor))
 
     def pan(self, dx: float, dy: float) -> None:
-        if frame := self._present_frame():
+        if frame := self._current_frame():
             self._set_view(navigation.panned(self.view, frame, dx, dy))
 
     def arrange(self) -> None:
@@ -96,8 +105,8 @@ class Chart(Canvas):
                 button.setParent(self.viewport())
                 button.show()
         right = self.width() - 8
-        for control in (self._more, self.back_button, self.fit_button, *self.buttons):
-            if control is self._more or not control.isHidden():
+        for control in (self._menu_button, self.back_button, self.fit_button, *self.buttons):
+            if control is self._menu_button or not control.isHidden():
                 control.adjustSize()
                 right -= control.width() + 2
                 control.move(right, (self.title_height - control.height()) // 2 + 3)
@@ -106,7 +115,7 @@ class Chart(Canvas):
     def drawn(self) -> None:
         self.arrange()
         if self._pointer:
-            self._hovering.start()
+            self._hover_timer.start()
 
     def forget_pointer(self) -> None:
         self._pointer = None
@@ -122,19 +131,22 @@ class Chart(Canvas):
         if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
             self.zoom(max(0.1, 1 + event.value()), QPointF(self.mapFromGlobal(event.globalPosition())))
             return True
-        if event.type() == QEvent.Type.ToolTip and (asked := cast(QHelpEvent, event)).y() < self.title_height:
-            if self.title != self.key:  # Else it would only cover the legend.
-                QToolTip.showText(asked.globalPos(), widgets.tooltip(self.key or ""), self)
-            return True
+        if event.type() == QEvent.Type.ToolTip:
+            request = cast(QHelpEvent, event)
+            if request.y() < self.title_height:
+                if self.title != self.key:  # A tooltip for a title that shows in full would only cover the legend.
+                    QToolTip.showText(request.globalPos(), widgets.tooltip(self.key or ""), self)
+                return True
         return super().viewportEvent(event)
 
     def _offer_to_scene(self, event: QSinglePointEvent) -> bool:
         """Returns whether the event went to the scene."""
         if event.button() == Qt.MouseButton.RightButton:
             return False
-        # A drag stays with the scene or the chart, whichever it began on.
+        # Decide only while no button was already held, so that a drag stays with the scene or chart it began on.
         if event.buttons() == event.button():
-            had_mouse, items = self._scene_has_mouse, self.items(event.position().toPoint())
+            had_mouse = self._scene_has_mouse
+            items = self.items(event.position().toPoint())
             self._scene_has_mouse = any(hasattr(item, "mouseDragEvent") for item in items)
             if had_mouse and not self._scene_has_mouse:
                 super().leaveEvent(event)
@@ -162,14 +174,14 @@ class Chart(Canvas):
         shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
         if is_left and not shifted and (grip := self._grip_at(event.position())):
             self.group.grabbed.emit(self.key, grip == Qt.CursorShape.SizeFDiagCursor, event.globalPosition().toPoint())
-        elif (is_left or event.button() == Qt.MouseButton.MiddleButton) and (frame := self._present_frame()):
-            self._drag = event.position(), frame, self.view, shifted or not is_left
+        elif (is_left or event.button() == Qt.MouseButton.MiddleButton) and (frame := self._current_frame()):
+            self._drag = _ChartDrag(event.position(), frame, self.view, pans=shifted or not is_left)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._pointer = event.position()
         if self._drag is None:
             self.viewport().setCursor(self._grip_at(event.position()) or Qt.CursorShape.ArrowCursor)
-            self._hovering.start()
+            self._hover_timer.start()
             return
         start, frame, view, pans = self._drag
         moved = event.position() - start
@@ -177,7 +189,7 @@ class Chart(Canvas):
         if pans:
             self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
             self.group.is_panning = True
-            # A hand never moves quite level; that must not stop y from fitting the data.
+            # A sideways drag is never exactly horizontal. A small dy must not stop y from fitting the data.
             dy = moved.y() if view.y.is_set or abs(moved.y()) >= navigation.MIN_DRAG else 0
             self._set_view(navigation.panned(view, frame, moved.x(), dy))
         else:
@@ -185,10 +197,11 @@ class Chart(Canvas):
             self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        drag, box, self._drag, self.box = self._drag, self.box, None, None
+        drag, box = self._drag, self.box
+        self._drag = self.box = None
         self.viewport().unsetCursor()
         self.group.is_panning = False
-        if drag and not drag[3] and not box and self.key is not None:
+        if drag and not drag.pans and not box and self.key is not None:
             self._pointer = event.position()
             self.group.clicked.emit(self.key, self._hover())
             if (
@@ -199,14 +212,14 @@ class Chart(Canvas):
             ):
                 self.group.context.linked.set_step(self._step)
         if drag and box and self.figure and self.figure.is_brushed:
-            (left, right), frame = (box.left(), box.right()), drag[1]
-            values = frame.x.value(left), frame.y.value(box.top()), frame.x.value(right), frame.y.value(box.bottom())
-            self.group.brushed.emit(self.key, Box(*values))
+            left, right = drag.frame.x.value(box.left()), drag.frame.x.value(box.right())
+            top, bottom = drag.frame.y.value(box.top()), drag.frame.y.value(box.bottom())
+            self.group.brushed.emit(self.key, Box(left, top, right, bottom))
         elif drag and box and self.figure:
-            _, frame, view, _ = drag
-            x = (box.left(), box.right()) if box.width() < _area(frame).width() else (0.0, 0.0)
-            y = (box.top(), box.bottom()) if box.height() < _area(frame).height() else (0.0, 0.0)
-            self._set_view(navigation.boxed(view, self.figure, frame, x, y))
+            area = _area(drag.frame)
+            x = (box.left(), box.right()) if box.width() < area.width() else (0.0, 0.0)
+            y = (box.top(), box.bottom()) if box.height() < area.height() else (0.0, 0.0)
+            self._set_view(navigation.boxed(drag.view, self.figure, drag.frame, x, y))
         self.viewport().update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -225,15 +238,15 @@ class Chart(Canvas):
         self.viewport().update()
 
     def _grip_at(self, place: QPointF) -> Qt.CursorShape | None:
-        """A chart is moved by its title, and resized by its corner."""
+        """Returns the cursor for moving the chart by its title or resizing it by its corner, or None elsewhere."""
         if not self.group.is_arrangeable or not self.back_button.isHidden():
             return None
-        if place.x() > self.width() - _CORNER and place.y() > self.height() - _CORNER:
+        if place.x() > self.width() - _CORNER_SIZE and place.y() > self.height() - _CORNER_SIZE:
             return Qt.CursorShape.SizeFDiagCursor
         return Qt.CursorShape.OpenHandCursor if place.y() < self.title_height - 4 else None
 
     def _request_menu(self) -> None:
-        self.menu_requested.emit(self._more.mapToGlobal(self._more.rect().bottomLeft()))
+        self.menu_requested.emit(self._menu_button.mapToGlobal(self._menu_button.rect().bottomLeft()))
 
     def _set_view(self, view: ChartView) -> None:
         if (
@@ -243,29 +256,35 @@ class Chart(Canvas):
         ):
             self.group.set_view(self.key, view)
 
-    def _present_frame(self) -> Frame | None:
-        """The picture may lag behind the view, and quick gestures must still add up."""
+    def _current_frame(self) -> Frame | None:
+        """Returns the frame of the current view. The picture may lag behind, and quick gestures must still add up."""
         if self.frame is None or self.figure is None:
             return None
-        x, y, limits = x_scale(self.figure, self.view), self.frame.y, self.view.y
+        x = x_scale(self.figure, self.view)
+        y, limits = self.frame.y, self.view.y
         if limits.low is not None and limits.high is not None and (limits.low > 0 or not y.log):
             y = y._replace(low=limits.low, high=limits.high)
         return self.frame._replace(x=self.frame.x._replace(low=x.low, high=x.high), y=y)
 
     def _hover(self) -> str | None:
-        """Returns the key of what is pointed at."""
-        pointer, figure, frame, context = self._pointer, self.figure, self.frame, self.group.context
-        reach = _area(frame).adjusted(-_SLACK, -_SLACK, _SLACK, _SLACK) if frame else QRectF()
-        if not (pointer and figure and frame and not self._drag and reach.contains(pointer)):
+        """Updates the readout and the highlight. Returns the key of the line or bar under the pointer."""
+        context = self.group.context
+        pointer, figure, frame = self._pointer, self.figure, self.frame
+        hover_area = (
+            _area(frame).adjusted(-_HOVER_MARGIN, -_HOVER_MARGIN, _HOVER_MARGIN, _HOVER_MARGIN) if frame else QRectF()
+        )
+        if not (pointer and figure and frame and not self._drag and hover_area.contains(pointer)):
             self._end_hover()
             return None
         place = self.mapTo(self._readout.parentWidget() or self, pointer.toPoint())
         if figure.picker and (pick := figure.picker.pick(frame, pointer.x(), pointer.y())):
-            self.pointed, key, x = [], pick.key, frame.x.value(pointer.x())
+            self.pointed = []
+            key, x = pick.key, frame.x.value(pointer.x())
             self._step = pick.step
             self._readout.present_pick(pick, context.theme, place)
         elif hover := hover_at(figure, frame, pointer.x(), pointer.y()):
-            self.pointed, key, x = hover.entries, hover.nearest.layer.key, hover.nearest.sample.x
+            self.pointed = hover.entries
+            key, x = hover.nearest.layer.key, hover.nearest.sample.x
             self._step = _step_of(figure, hover.nearest.sample)
             self._readout.present(hover, figure, context.theme, place)
         else:
@@ -286,8 +305,10 @@ class Chart(Canvas):
 
 
 def _step_of(figure: Figure, sample: Sample) -> int | None:
-    """A group's points have no step of their own."""
-    return sample.step if sample.runs is None else round(sample.x) if figure.x.is_step else None
+    """A group's points have no step, so their x is used if the axis shows steps."""
+    if sample.runs is None:
+        return sample.step
+    return round(sample.x) if figure.x.is_step else None
 
 
 def _area(frame: Frame) -> QRectF:
@@ -296,15 +317,18 @@ def _area(frame: Frame) -> QRectF:
 
 
 def _dragged_box(start: QPointF, end: QPointF, area: QRectF, is_brush: bool) -> QRectF | None:
-    """A drag that stays level selects a range of x, and one that stays upright a range of y."""
+    """A horizontal drag selects a range of x, and a vertical drag selects a range of y."""
     box = QRectF(start, end).normalized()
     is_narrow, is_flat = box.width() < navigation.MIN_DRAG, box.height() < navigation.MIN_DRAG
     if is_narrow and is_flat:
         return None
-    if is_brush:  # A stroke along an axis must cover it.
-        box = box.adjusted(-12 * is_narrow, -12 * is_flat, 12 * is_narrow, 12 * is_flat)
+    if is_brush:  # Widen a thin box, so that a drag along an axis covers that axis.
+        dx = 12 if is_narrow else 0
+        dy = 12 if is_flat else 0
+        box = box.adjusted(-dx, -dy, dx, dy)
     elif is_narrow:
         box = QRectF(area.left(), box.top(), area.width(), box.height())
     elif is_flat:
         box = QRectF(box.left(), area.top(), box.width(), area.height())
-    return None if (box := box.intersected(area)).isEmpty() else box
+    box = box.intersected(area)
+    return None if box.isEmpty() else box

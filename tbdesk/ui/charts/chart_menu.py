@@ -20,7 +20,7 @@ def fill_chart_menu(
     exports: Exports,
     all_keys: list[str],
     toggle_maximised: Callable[[], None],
-    add_more: Callable[[str, QMenu], None],
+    add_panel_entries: Callable[[str, QMenu], None],
     menu: QMenu,
 ) -> None:
     # The widget may be showing another chart by the time that an entry is chosen.
@@ -32,7 +32,7 @@ def fill_chart_menu(
     def switch(name: str, on: Any) -> None:
         group.set_view(key, replace(group.view(key), **{name: on}))
 
-    def type_limits() -> None:
+    def ask_for_limits() -> None:
         dialog = LimitsDialog(chart.window(), figure, frame, group.view(key))
         if dialog.exec() == QDialog.DialogCode.Accepted:
             group.set_view(key, dialog.view)
@@ -43,15 +43,14 @@ def fill_chart_menu(
     menu.addAction("&Back to All Charts\tEsc" if maximised else "Fill the &Panel\tEnter", toggle_maximised)
     menu.addSeparator()
     states = {"log_x": figure.x.log, "log_y": figure.y.log, "clip_outliers": figure.clip_outliers}
+    has_switches = not (figure.y.names or figure.y.ticks is not None or figure.scene or group.is_linear)
     for name, text in SWITCHES.items():
-        if not (figure.y.names or figure.y.ticks is not None or figure.scene or group.is_linear) and (
-            name != "log_x" or figure.x.unit is not Unit.CLOCK
-        ):
+        if has_switches and (name != "log_x" or figure.x.unit is not Unit.CLOCK):
             widgets.add_switch(menu, text, states[name], partial(switch, name))
     if not (figure.is_brushed or figure.scene):
-        menu.addAction("Axis &Limits…", type_limits)
+        menu.addAction("Axis &Limits…", ask_for_limits)
     menu.addSeparator()
-    add_more(key, menu)
+    add_panel_entries(key, menu)
     menu.addSeparator()
     menu.addAction("&Save Picture…\tCtrl+S", partial(exports.save, [key]))
     menu.addAction("Save Picture &with Options…", partial(exports.save_with_options, [key], all_keys))

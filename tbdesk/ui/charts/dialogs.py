@@ -1,4 +1,4 @@
-"""Typed axis limits."""
+"""The dialog for typing axis limits."""
 
 from dataclasses import replace
 
@@ -32,16 +32,16 @@ class LimitsDialog(QDialog):
             "x": self._add_row("X", figure.x, frame.x, view.x),
             "y": self._add_row("Y", figure.y, frame.y, view.y),
         }
-        self.form.addRow(widgets.label("An empty box follows the data.", "muted"))
+        self.form.addRow(widgets.label("Leave a box empty to fit the data.", "muted"))
         self.error = widgets.label(role="error")
         self.form.addRow(self.error)
         self.boxes["x"][0].setFocus()
 
     def _add_row(self, name: str, axis: Axis, scale: Scale, limits: Limits) -> list[QLineEdit]:
         boxes = []
-        for end, limit, present in zip(("from", "to"), limits, (scale.low, scale.high), strict=True):
+        for end, limit, current in zip(("from", "to"), limits, (scale.low, scale.high), strict=True):
             box = QLineEdit("" if limit is None else position_text(limit, axis.unit))
-            box.setPlaceholderText(position_text(present, axis.unit))
+            box.setPlaceholderText(position_text(current, axis.unit))
             box.setAccessibleName(f"{name} {end}")
             box.setMinimumWidth(box.fontMetrics().horizontalAdvance(box.placeholderText()) + 30)
             boxes.append(box)
@@ -58,16 +58,18 @@ class LimitsDialog(QDialog):
         super().accept()
 
     def _read(self, name: str) -> Limits:
-        axis, ends = self._axes[name], list[float | None]()
+        axis = self._axes[name]
+        ends: list[float | None] = []
         for box in self.boxes[name]:
             try:
                 end = parse_position(box.text(), axis.unit) if box.text().strip() else None
             except ValueError:
-                raise ValueError(f"“{printable(box.text()[:20])}” is not like {box.placeholderText()}.") from None
+                typed, example = printable(box.text()[:20]), box.placeholderText()
+                raise ValueError(f"“{typed}” is not a valid limit. Example: {example}") from None
             if axis.log and end is not None and end <= 0:
                 raise ValueError("The limits of a log axis must be above 0.")
             ends.append(end)
         low, high = ends
         if low is not None and high is not None and not is_resolvable(low, high):
-            raise ValueError(f"The first limit of {name} must be below the second.")
+            raise ValueError(f"The first {name} limit must be below the second.")
         return Limits(low, high)

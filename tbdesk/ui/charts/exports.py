@@ -18,16 +18,16 @@ from tbdesk.ui.charts.picture_dialog import PictureDialog
 from tbdesk.ui.charts.saving import PictureContents, Report, render_image, save_picture
 from tbdesk.ui.context import PanelContext
 
-_PICTURES = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg", "PDF document (*.pdf)": ".pdf"}
-_TABLES = {"CSV table (*.csv)": ".csv", "JSON (*.json)": ".json", "Parquet (*.parquet)": ".parquet"}
+_PICTURE_FORMATS = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg", "PDF document (*.pdf)": ".pdf"}
+_TABLE_FORMATS = {"CSV table (*.csv)": ".csv", "JSON (*.json)": ".json", "Parquet (*.parquet)": ".parquet"}
 
 
 DataWriter = Callable[[str, BinaryIO, Report], None]
-"""Takes the file's suffix."""
+"""Takes the file's suffix, the open file, and a function to report progress to."""
 
 
 class Exports:
-    """`contents` and `data` capture what is needed on the GUI thread; what they return is used on another."""
+    """`contents` and `data` are called on the GUI thread. Their results are used on a background thread."""
 
     def __init__(
         self,
@@ -36,21 +36,22 @@ class Exports:
         name: str,
         contents: Callable[[list[str]], PictureContents],
         data: Callable[[list[str]], DataWriter],
-        present: Callable[[], list[str]],
+        current_keys: Callable[[], list[str]],
     ) -> None:
-        """`present` gives the keys there are now. A chart may go while its menu or dialog is open."""
-        self._parent, self._context, self._name, self._present = parent, context, name, present
+        """`current_keys` lists the existing charts. A chart may disappear while its menu or dialog is open."""
+        self._parent, self._context, self._name, self._current_keys = parent, context, name, current_keys
         self._make_contents, self._data = contents, data
         self._folder = ""
         self._options = picture.PictureOptions()
         self._reported_at = 0.0
 
     def save(self, keys: list[str], options: picture.PictureOptions | None = None) -> None:
-        if not (contents := self._contents(keys)).charts:
+        contents = self._contents(keys)
+        if not contents.charts:
             self._context.notify("There is no chart to save.")
             return
         title = "Save Chart" if len(keys) == 1 else f"Save {len(keys):,} Charts"
-        if path := self._choose_file(title, keys, _PICTURES):
+        if path := self._choose_file(title, keys, _PICTURE_FORMATS):
             self._write(path, partial(save_picture, contents, options or picture.PictureOptions(), path, self._report))
 
     def save_with_options(self, keys: list[str], all_keys: list[str]) -> None:
@@ -61,38 +62,44 @@ class Exports:
         dialog.deleteLater()
 
     def copy(self, keys: list[str]) -> None:
-        if not (contents := self._contents(keys)).charts:
+        contents = self._contents(keys)
+        if not contents.charts:
             self._context.notify("There is no chart to copy.")
             return
 
-        def put(image: QImage) -> None:
+        def put_on_clipboard(image: QImage) -> None:
             QApplication.clipboard().setImage(image)
             self._context.notify("Copied the picture")
 
         render = partial(render_image, contents, picture.PictureOptions(), self._report)
         self._context.tasks.run(
-            render, put, partial(_fail, self._parent, self._context, "The picture could not be copied")
+            render,
+            put_on_clipboard,
+            partial(_show_failure, self._parent, self._context, "The picture could not be copied"),
         )
 
     def save_data(self, keys: list[str]) -> None:
-        if not (keys := self._still_there(keys)):
+        if not (keys := self._existing(keys)):
             self._context.notify("There is no data to save.")
             return
         write_data = self._data(keys)
 
         def write(path: str) -> None:
-            files.require_support(suffix := files.suffix_of(path))
+            suffix = files.suffix_of(path)
+            files.require_support(suffix)
             with replacing(path) as file:
                 write_data(suffix, file, self._report)
 
-        if path := self._choose_file("Export Data", keys, _TABLES):
+        if path := self._choose_file("Export Data", keys, _TABLE_FORMATS):
             self._write(path, partial(write, path))
 
-    def _still_there(self, keys: list[str]) -> list[str]:
-        return list(filter(set(self._present()).__contains__, keys))
+    def _existing(self, keys: list[str]) -> list[str]:
+        existing = set(self._current_keys())
+        return [key for key in keys if key in existing]
 
     def _contents(self, keys: list[str]) -> PictureContents:
-        return self._make_contents(left) if (left := self._still_there(keys)) else PictureContents([])
+        keys = self._existing(keys)
+        return self._make_contents(keys) if keys else PictureContents([])
 
     def _choose_file(self, title: str, keys: list[str], kinds: dict[str, str]) -> str:
         name = safe_name(keys[0]) if len(keys) == 1 else ""
@@ -103,36 +110,39 @@ class Exports:
         write_in_background(self._parent, self._context, path, work)
 
     def _report(self, done: int, total: int) -> None:
-        """On the background thread."""
+        """Runs on the background thread."""
         if done < total and time.monotonic() > self._reported_at + 0.3:
             self._reported_at = time.monotonic()
             self._context.tasks.call(partial(self._context.notify, f"Saving… {done / total:.0%}"))
 
 
 def choose_file(parent: QWidget, title: str, folder: str, name: str, kinds: dict[str, str]) -> str:
-    """`kinds` has the suffix for each filter."""
+    """`kinds` maps each name filter to its suffix. Returns "" if the user cancels."""
     dialog = QFileDialog(parent, title, folder)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setNameFilters(list(kinds))
-    dialog.setDefaultSuffix(first := next(iter(kinds.values())))
-    dialog.selectFile(name + first)
+    default_suffix = next(iter(kinds.values()))
+    dialog.setDefaultSuffix(default_suffix)
+    dialog.selectFile(name + default_suffix)
     dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
     path = dialog.selectedFiles()[0] if dialog.exec() == QDialog.DialogCode.Accepted else ""
     if path and files.suffix_of(path) not in kinds.values():
-        path += kinds.get(dialog.selectedNameFilter(), first)  # As for `lr-0.1`, which Qt takes to have a suffix.
-        path = path if not os.path.exists(path) or widgets.confirm(parent, title, f"Replace {path}?") else ""
+        # Qt adds no suffix to a name such as `lr-0.1`, because it seems to have one.
+        path += kinds.get(dialog.selectedNameFilter(), default_suffix)
+        if os.path.exists(path) and not widgets.confirm(parent, title, f"Replace {path}?"):
+            path = ""
     dialog.deleteLater()
     return path
 
 
 def write_in_background(parent: QWidget, context: PanelContext, path: str, work: Callable[[], None]) -> None:
     context.notify(f"Saving {path}…")
-    failed = partial(_fail, parent, context, f"{path} could not be saved")
+    failed = partial(_show_failure, parent, context, f"{path} could not be saved")
     context.tasks.run(work, lambda _: context.notify(f"Saved {path}"), failed)
 
 
-def _fail(parent: QWidget, context: PanelContext, what: str, error: Exception) -> None:
+def _show_failure(parent: QWidget, context: PanelContext, message: str, error: Exception) -> None:
     context.notify("")
     if not isinstance(error, OSError | MemoryError | picture.PictureTooLarge | files.MissingExtra):
         raise error
-    widgets.show_message(parent, "Not Saved", f"{what}: {reason(error)}.")
+    widgets.show_message(parent, "Not Saved", f"{message}: {reason(error)}.")

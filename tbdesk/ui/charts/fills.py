@@ -1,4 +1,4 @@
-"""Draws the shapes that are filled. Any thread may do so, on an image or a file."""
+"""Draws filled shapes on an image or into a file. Any thread may call this."""
 
 import numpy as np
 from pyqtgraph import arrayToQPath
@@ -48,10 +48,11 @@ def paint_raster(painter: QPainter, raster: Raster, colours: list[QColor]) -> Pa
         if raster.is_shaded:
             table = (np.outer(np.arange(256), table[1:2].view(np.uint8)) // 255).astype(np.uint8).view(np.uint32)[:, 0]
         pixels = np.ascontiguousarray(table[raster.cells])
-        (height, width), box = pixels.shape, raster.box
-        # A copy, since a PDF or an SVG may hold on to the image.
+        height, width = pixels.shape
+        box = raster.box
+        # Copy the pixels, since a PDF or an SVG may keep the image.
         image = QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_ARGB32_Premultiplied).copy()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # Or the bands would have seams.
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # Antialiasing leaves seams between bands.
         painter.drawImage(QRectF(box.left, box.top, box.right - box.left, box.bottom - box.top), image)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     yield

@@ -46,10 +46,10 @@ _PAN_PIXELS = 40
 
 
 class ChartGrid(QAbstractScrollArea):
-    """It keeps the focus itself, since its charts come and go; `current` is the item that the keys act on."""
+    """The grid keeps the focus, since its charts are recycled. `current` is the item that the keyboard acts on."""
 
     folded = Signal()
-    """A section was collapsed or expanded, or a chart made to fill the panel or not."""
+    """Emitted when a section is collapsed or expanded, or a chart is maximised or restored."""
 
     def __init__(
         self, group: ChartGroup, maker: Callable[[str], FigureMaker], exports: Exports, columns: int | None = None
@@ -62,15 +62,15 @@ class ChartGrid(QAbstractScrollArea):
         self.sizes: Mapping[str, ChartSize] = {}
         self.add_to_menu: Callable[[str, QMenu], None] = lambda key, menu: None
         self.readout = Readout(self)
-        self._awaited: str | None = None
-        """Is to fill the panel once it has loaded."""
+        self._pending_maximised: str | None = None
+        """The key of a chart to maximise once it has loaded."""
         self._group, self._maker, self._exports = group, maker, exports
         self._columns = columns
-        self._spare: list[Chart] = []
+        self._spare_charts: list[Chart] = []
         self._sections: Sections = ()
         self._collapsed: set[str] = set()
         self._excuse = ""
-        self._forms: Mapping[str, SectionLayout] | None = None
+        self._section_layouts: Mapping[str, SectionLayout] | None = None
         self._layout = GridLayout((), (), 0, 0, 0)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -89,20 +89,21 @@ class ChartGrid(QAbstractScrollArea):
 
     @property
     def target(self) -> str | None:
-        """The chart that a command is meant for: the one pointed at, or else the one last clicked or moved to."""
+        """The chart that commands act on: the one under the pointer, or else the one last clicked or moved to."""
         pointed = (key for key, chart in self.charts.items() if chart.is_pointed_at)
         current = self.current.key if self.current and self.current.key in self.charts else None
         return next(pointed, current) if self.maximised is None else self.maximised
 
     def show_sections(
-        self, sections: Sections, empty_message: str, forms: Mapping[str, SectionLayout] | None = None
+        self, sections: Sections, empty_message: str, section_layouts: Mapping[str, SectionLayout] | None = None
     ) -> None:
-        """`empty_message` says why, if there are none."""
-        self._sections, self._excuse, self._forms = sections, empty_message, forms
-        wanted = self._awaited if self.maximised is None else self.maximised
-        is_here = wanted is not None and self.section_of(wanted) is not None
-        self._fill_with(wanted if is_here else None)
-        self._awaited = None if is_here else self._awaited
+        """`empty_message` is shown if there are no sections."""
+        self._sections, self._excuse, self._section_layouts = sections, empty_message, section_layouts
+        wanted = self._pending_maximised if self.maximised is None else self.maximised
+        exists = wanted is not None and self.section_of(wanted) is not None
+        self._set_maximised(wanted if exists else None)
+        if exists:
+            self._pending_maximised = None
         self._arrange()
 
     def section_of(self, key: str) -> tuple[str, list[str]] | None:
@@ -110,16 +111,19 @@ class ChartGrid(QAbstractScrollArea):
 
     @property
     def cell(self) -> tuple[int, float, float]:
-        """The number of columns, their pitch, and a chart's usual height."""
+        """The number of columns, the width of a column with its gap, and a chart's default height."""
         return self._layout.columns, *self._layout.cell
 
     @property
     def folding(self) -> tuple[tuple[str, ...], str | None]:
-        return tuple(sorted(self._collapsed)), self._awaited if self.maximised is None else self.maximised
+        """The collapsed sections and the maximised chart, as `fold` takes them."""
+        return tuple(sorted(self._collapsed)), self._pending_maximised if self.maximised is None else self.maximised
 
     def fold(self, collapsed: tuple[str, ...], maximised: str | None) -> None:
-        self._collapsed, self._awaited, self.maximised = set(collapsed), maximised, None
-        self.show_sections(self._sections, self._excuse, self._forms)
+        self._collapsed = set(collapsed)
+        self._pending_maximised = maximised
+        self.maximised = None
+        self.show_sections(self._sections, self._excuse, self._section_layouts)
 
     def reveal(self, key: str) -> None:
         if section := self.section_of(key):
@@ -134,18 +138,19 @@ class ChartGrid(QAbstractScrollArea):
             chart.redraw(new_data)
 
     def maximise(self, key: str | None) -> None:
-        self._awaited = None
+        self._pending_maximised = None
         if key != self.maximised and (key is None or self.section_of(key)):  # A menu may outlive its chart.
-            self._fill_with(key)
+            self._set_maximised(key)
             self._arrange()
             self.folded.emit()
 
-    def _fill_with(self, key: str | None) -> None:
-        self.maximised, policy = key, Qt.ScrollBarPolicy
+    def _set_maximised(self, key: str | None) -> None:
+        self.maximised = key
+        policy = Qt.ScrollBarPolicy
         self.setVerticalScrollBarPolicy(policy.ScrollBarAsNeeded if key is None else policy.ScrollBarAlwaysOff)
 
     def collapse_all(self, collapsed: bool) -> None:
-        self._collapsed = {name for name, _ in self._sections if collapsed}
+        self._collapsed = {name for name, _ in self._sections} if collapsed else set()
         self._arrange()
         self.folded.emit()
 
@@ -196,7 +201,8 @@ class ChartGrid(QAbstractScrollArea):
             super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, bold = self._group.context.theme, chart_font(PaintTarget.SCREEN, 13, bold=True)
+        theme = self._group.context.theme
+        bold = chart_font(PaintTarget.SCREEN, 13, bold=True)
         with QPainter(self.viewport()) as painter:
             painter.setPen(QColor(theme.muted))
             if not self._sections:
@@ -224,7 +230,7 @@ class ChartGrid(QAbstractScrollArea):
 
     def _arrange(self) -> None:
         bar, before = self.verticalScrollBar(), self._layout
-        # The width leaves room for the scroll bar whether or not it shows, or the two could chase each other.
+        # Always leave room for the scroll bar. Otherwise it and the layout could keep changing each other.
         width = self.width() - bar.sizeHint().width() + MARGIN - 1
         self._layout = GridLayout(
             self._sections,
@@ -233,11 +239,11 @@ class ChartGrid(QAbstractScrollArea):
             self.height(),
             self.fontMetrics().height() + 16,
             self._columns,
-            self._forms,
+            self._section_layouts,
             self.sizes,
         )
         top = bar.value()
-        if top and before.rows:  # Whatever arrives above it, the row at the top stays there.
+        if top and before.rows:  # The top row stays in place when charts are added above it.
             anchor = before.rows[before.row_at(top)]
             if place := self._layout.find(anchor.items[0]):
                 top += self._layout.rows[place[0]].top - anchor.top
@@ -249,13 +255,14 @@ class ChartGrid(QAbstractScrollArea):
     def _place_charts(self) -> None:
         wanted = {item.key: (item, rect) for item, rect in self._in_view() if item.key is not None}
         for key in self.charts.keys() - wanted.keys():
-            gone = self.charts.pop(key)
-            gone.forget_pointer()
-            gone.bind(None, None)
-            self._spare.append(gone)
+            unused = self.charts.pop(key)
+            unused.forget_pointer()
+            unused.bind(None, None)
+            self._spare_charts.append(unused)
         for key, (item, rect) in wanted.items():
-            if (chart := self.charts.get(key)) is None:
-                chart = self.charts[key] = self._spare.pop() if self._spare else self._new_chart()
+            chart = self.charts.get(key)
+            if chart is None:
+                chart = self.charts[key] = self._spare_charts.pop() if self._spare_charts else self._new_chart()
                 chart.bind(key, self._maker(key))
                 chart.setAccessibleName(f"Chart of {printable(key)}")
             if rect.topLeft() != chart.pos():
@@ -265,13 +272,13 @@ class ChartGrid(QAbstractScrollArea):
             chart.setGeometry(rect)
             chart.arrange()
             chart.show()
-        for chart in self._spare:
+        for chart in self._spare_charts:
             chart.hide()
         self.viewport().update()
 
     def _new_chart(self) -> Chart:
         chart = self.chart_class(self._group, self.readout, self.viewport())
-        chart.pressed.connect(lambda: self._take_click(chart))
+        chart.pressed.connect(lambda: self._select_clicked(chart))
         chart.menu_requested.connect(partial(self._show_menu, chart))
         chart.restore_requested.connect(lambda: self.maximise(None))
         return chart
@@ -279,19 +286,24 @@ class ChartGrid(QAbstractScrollArea):
     def _target_chart(self) -> Chart | None:
         return None if self.target is None else self.charts.get(self.target)
 
-    def _take_click(self, chart: Chart) -> None:
+    def _select_clicked(self, chart: Chart) -> None:
         self.setFocus()
         if self.maximised is None:
             self._move_to(next((item for item, _ in self._in_view() if item.key == chart.key), None), scroll=False)
 
     def _move_to(self, item: GridItem | None, scroll: bool = True) -> None:
         self.current = item
-        self.setAccessibleDescription(printable(item.section if item.key is None else item.key) if item else "")
+        description = ""
+        if item:
+            description = printable(item.section if item.key is None else item.key)
+        self.setAccessibleDescription(description)
         if scroll and item and (place := self._layout.find(item)):
             row, bar = self._layout.rows[place[0]], self.verticalScrollBar()
-            bar.setValue(min(max(bar.value(), row.top + row.height + MARGIN - self.height()), row.top * (place[0] > 1)))
+            min_scroll = row.top + row.height + MARGIN - self.height()
+            max_scroll = row.top if place[0] > 1 else 0  # The first heading stays in view with the row below it.
+            bar.setValue(min(max(bar.value(), min_scroll), max_scroll))
             for chart in self.charts.values():
-                chart.forget_pointer()  # The keyboard has taken over from wherever the pointer was left.
+                chart.forget_pointer()  # Commands follow the keyboard until the pointer moves again.
         self._place_charts()
         self._repaint()
 
@@ -312,9 +324,9 @@ class ChartGrid(QAbstractScrollArea):
         )
 
     def _show_view(self, key: str | None) -> None:
-        for own, chart in self.charts.items():
-            if key in (None, own):
-                chart.redraw(priority=PaintPriority.URGENT if own == self.target else PaintPriority.NORMAL)
+        for chart_key, chart in self.charts.items():
+            if key in (None, chart_key):
+                chart.redraw(priority=PaintPriority.URGENT if chart_key == self.target else PaintPriority.NORMAL)
 
     def _repaint(self) -> None:
         for chart in self.charts.values():

@@ -1,5 +1,6 @@
-"""Where each heading and chart of a grid lies. Arithmetic only."""
+"""Computes the position of each heading and chart in a grid. No widgets are involved."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -12,13 +13,16 @@ from tbdesk.workspace.charts import ChartSize
 Sections = Sequence[tuple[str, list[str]]]
 
 MARGIN = 12
-_GAP, _NARROWEST, _LOWEST, _LOWEST_SHARED = 11, 305, 220, 180
-_LEAST = 120
-_USUAL = ChartSize()
+_GAP = 11
+_MIN_WIDTH = 305
+_MIN_HEIGHT = 220
+_MIN_SHARED_HEIGHT = 180
+_MIN_RESIZED_HEIGHT = 120
+_DEFAULT_SIZE = ChartSize()
 
 
 class GridItem(NamedTuple):
-    """A chart, or, with no key, its section's heading."""
+    """A chart, or a section's heading if `key` is None."""
 
     section: str
     key: str | None = None
@@ -46,43 +50,50 @@ class GridLayout:
         collapsed: Collection[str],
         width: int,
         height: int,
-        heading: int,
+        heading_height: int,
         columns: int | None = None,
-        forms: Mapping[str, SectionLayout] | None = None,
+        section_layouts: Mapping[str, SectionLayout] | None = None,
         sizes: Mapping[str, ChartSize] | None = None,
     ) -> None:
-        """Given the most `columns`, the charts share the height instead of keeping their shape."""
+        """If `columns` limits the number of columns, the charts share the height instead of keeping their shape."""
         room = width - 2 * MARGIN
-        # A few charts get the room that more would have shared.
-        fullest = max((len(keys) for _, keys in sections), default=1)
-        fitting = max(1, (room + _GAP) // (_NARROWEST + _GAP))
-        usual = max(1, min(fitting, columns or max(fullest, min(2, len(sections))), fullest if columns else 99))
-        self._width = room
-        is_alone = len(sections) == 1 and fullest <= 2
-        tallest = height - heading - MARGIN if is_alone else (height - 2 * heading) // 2 - _GAP
-        usual_height = max(_LOWEST, min(round((room + _GAP) / usual * 0.8), tallest))
+        # If there are only a few charts, they are made wider to fill the row.
+        max_charts = max((len(keys) for _, keys in sections), default=1)
+        max_columns = max(1, (room + _GAP) // (_MIN_WIDTH + _GAP))
         if columns:
-            shared = (height - MARGIN + _GAP // 2) // max(1, -(-fullest // usual)) - _GAP
-            usual_height = max(_LOWEST_SHARED if columns == 1 else _LOWEST + 20, shared)
+            default_columns = max(1, min(max_columns, columns, max_charts))
+        else:
+            default_columns = max(1, min(max_columns, max(max_charts, min(2, len(sections))), 99))
+        self._width = room
+        is_alone = len(sections) == 1 and max_charts <= 2
+        max_height = height - heading_height - MARGIN if is_alone else (height - 2 * heading_height) // 2 - _GAP
+        default_height = max(_MIN_HEIGHT, min(round((room + _GAP) / default_columns * 0.8), max_height))
+        if columns:
+            shared = (height - MARGIN + _GAP // 2) // max(1, math.ceil(max_charts / default_columns)) - _GAP
+            default_height = max(_MIN_SHARED_HEIGHT if columns == 1 else _MIN_HEIGHT + 20, shared)
         self.sizes = {name: len(keys) for name, keys in sections}
-        self.columns, self.cell = usual, ((room + _GAP) / usual, usual_height)
+        self.columns = default_columns
+        self.cell = (room + _GAP) / default_columns, default_height
         self.rows: list[GridRow] = []
         top = 0
         for name, keys in sections:
             has_heading = bool(name or len(sections) > 1)
             if has_heading:
-                self.rows.append(GridRow(top, heading, name, ()))
-            top += heading if has_heading else _GAP // 2
-            across, chart_height = usual, usual_height
-            if forms and (form := forms.get(name)):
-                across = max(1, min(fitting, form.columns, len(keys)))
+                self.rows.append(GridRow(top, heading_height, name, ()))
+            top += heading_height if has_heading else _GAP // 2
+            row_columns, chart_height = default_columns, default_height
+            if section_layouts and (layout := section_layouts.get(name)):
+                row_columns = max(1, min(max_columns, layout.columns, len(keys)))
                 # The next section's heading stays in view, to show that there is more.
-                free = height - (heading * min(2, len(sections)) if has_heading else MARGIN)
-                chart_height = min(max(form.lowest, free // -(-len(keys) // across) - _GAP + 2), form.highest)
+                free = height - (heading_height * min(2, len(sections)) if has_heading else MARGIN)
+                chart_height = min(
+                    max(layout.min_height, free // math.ceil(len(keys) / row_columns) - _GAP + 2), layout.max_height
+                )
             if name not in collapsed or not has_heading:
-                for own, spans, share in _packed(keys, across, sizes or {}):
-                    self.rows.append(GridRow(top, max(_LEAST, round(chart_height * share)), name, own, across, spans))
-                    top += self.rows[-1].height + _GAP
+                for row_keys, spans, factor in _pack_rows(keys, row_columns, sizes or {}):
+                    row_height = max(_MIN_RESIZED_HEIGHT, round(chart_height * factor))
+                    self.rows.append(GridRow(top, row_height, name, row_keys, row_columns, spans))
+                    top += row_height + _GAP
                 top -= _GAP - 4
         self.height = top + MARGIN - 4
 
@@ -102,7 +113,7 @@ class GridLayout:
         return QRect(MARGIN + left, row.top, right - left, row.height)
 
     def find(self, item: GridItem) -> tuple[int, int] | None:
-        """Its row and column."""
+        """Returns the item's row and column."""
         for index, row in enumerate(self.rows):
             if row.section == item.section and (item.key in row.keys if row.keys else item.key is None):
                 return index, row.items.index(item)
@@ -111,7 +122,9 @@ class GridLayout:
     def neighbour(self, item: GridItem, dx: int, dy: int) -> GridItem:
         index, column = self.find(item) or (0, 0)
         if not 0 <= column + dx < len(self.rows[index].items):
-            dy, column = dx, 0 if dx > 0 else self._width
+            # Wrap to the start of the next row, or to the end of the previous one.
+            dy = dx
+            column = 0 if dx > 0 else self._width
         else:
             column += dx
         if not 0 <= index + dy < len(self.rows):
@@ -120,23 +133,26 @@ class GridLayout:
         return items[min(column, len(items) - 1)]
 
 
-def _packed(
-    keys: list[str], across: int, sizes: Mapping[str, ChartSize]
+def _pack_rows(
+    keys: list[str], row_columns: int, sizes: Mapping[str, ChartSize]
 ) -> Iterator[tuple[list[str], list[int], float]]:
-    """Each row's charts, their widths, and the height of the highest of those that were given one."""
-    if sizes.keys().isdisjoint(keys):  # As for nearly all of thousands.
-        ones = [1] * across
-        yield from ((keys[at : at + across], ones[: len(keys) - at], 1) for at in range(0, len(keys), across))
+    """Yields each row's keys, their widths in columns, and the largest custom height factor, or 1 if there is none."""
+    if sizes.keys().isdisjoint(keys):  # The fast path, for sections without resized charts.
+        ones = [1] * row_columns
+        yield from ((keys[at : at + row_columns], ones[: len(keys) - at], 1) for at in range(0, len(keys), row_columns))
         return
     row: list[str] = []
-    spans, heights = list[int](), list[float]()
+    spans: list[int] = []
+    heights: list[float] = []
     for key in keys:
-        size = sizes.get(key, _USUAL)
-        if sum(spans) + (span := min(size.columns, across)) > across:
+        size = sizes.get(key, _DEFAULT_SIZE)
+        span = min(size.columns, row_columns)
+        if sum(spans) + span > row_columns:
             yield row, spans, max(heights, default=1)
             row, spans, heights = [], [], []
         row.append(key)
         spans.append(span)
-        heights += [size.height] * (size.height != 1)
+        if size.height != 1:
+            heights.append(size.height)
     if row:
         yield row, spans, max(heights, default=1)

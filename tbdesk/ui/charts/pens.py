@@ -1,4 +1,4 @@
-"""Draws shapes with QPainter. Any thread may do so, on an image or a file."""
+"""Draws shapes with QPainter, on an image or into a file. Any thread may call this."""
 
 import math
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from tbdesk.ui.charts.fills import paint_area, paint_boxes, paint_raster, paint_
 from tbdesk.ui.theme import LIGHT, Theme
 from tbdesk.workspace.charts import LineStyle
 
-_POINTS_AT_ONCE = 2000  # QPainter holds the GIL, so no one call may be long.
+_POINTS_AT_ONCE = 2000  # QPainter holds the GIL, so every call must be short.
 _POINTS_PER_STROKE = 24  # Qt's time for a wide stroke grows with the square of its self-crossings.
 _DOTS_AT_ONCE = 300
 
@@ -35,21 +35,19 @@ class PaintStyle(NamedTuple):
     theme: Theme
     medium: PaintTarget
     density: float
-    """Device pixels to a pixel."""
+    """Device pixels per logical pixel."""
     width: float = 1.5
-    faintness: float = 0.22
+    faint_opacity: float = 0.22
     shows_points: bool = True
     style: LineStyle | None = None
-    is_hurried: bool = False
-    """There are so many lines that even a bitmap is drawn as the screen is."""
+    is_draft: bool = False
+    """Set when there are so many lines that a bitmap is drawn with hairlines, like the screen."""
 
     def for_layers(self, count: int) -> "PaintStyle":
-        """Lighter, the more lines share the chart."""
-        return (
-            self
-            if count <= 16
-            else self._replace(width=1.0, faintness=0.16, shows_points=False, is_hurried=count > 100)
-        )
+        """Returns a lighter style if many lines share the chart."""
+        if count <= 16:
+            return self
+        return self._replace(width=1.0, faint_opacity=0.16, shows_points=False, is_draft=count > 100)
 
     def colour(self, slot: int, opacity: float = 1) -> QColor:
         colour = QColor(palette.colour(slot, self.theme.dark))
@@ -64,12 +62,12 @@ def paint_shape(painter: QPainter, shape: Shape, paint_style: PaintStyle) -> Pau
         case Markers():
             return _paint_markers(painter, shape, paint_style)
         case BarLabels():
-            return _paint_inscriptions(painter, shape, paint_style)
+            return _paint_bar_labels(painter, shape, paint_style)
         case LineLabels():
-            return _paint_labels(painter, shape, paint_style)
+            return _paint_line_labels(painter, shape, paint_style)
         case Area():
             return paint_area(
-                painter, shape, paint_style.colour(shape.slot, 0.8 * paint_style.faintness if shape.faint else 0.85)
+                painter, shape, paint_style.colour(shape.slot, 0.8 * paint_style.faint_opacity if shape.faint else 0.85)
             )
         case Shading():
             return paint_shading(painter, shape, paint_style.theme)
@@ -82,7 +80,7 @@ def paint_shape(painter: QPainter, shape: Shape, paint_style: PaintStyle) -> Pau
 
 
 def paint_swatch(painter: QPainter, centre: QPointF, slot: int, colour: QColor, length: float = 0) -> None:
-    """A dot for a solid line, unless a `length` is given; otherwise a stretch of the line."""
+    """Paints a short piece of the line. A solid line gets a dot instead, unless a `length` is given."""
     if not length and not palette.dashes(slot):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour)
@@ -108,30 +106,30 @@ def _pieces(line: Polyline, size: int, overlap: int = 1) -> Iterator[tuple[int, 
 
 
 def _line_style(paint_style: PaintStyle, slot: int, faint: bool, dense: bool) -> tuple[QColor, float, int | None]:
-    """Colour, width, and the slot whose dashes it has. A dense line covers itself, and would be a blot."""
+    """Returns the colour, the width and the slot for dashes. A dense line overlaps itself, so it is drawn lighter."""
     if faint:
-        return (
-            paint_style.colour(
-                slot, paint_style.faintness * (0.85 if dense else 1.35) * (1.25 if paint_style.theme.dark else 1)
-            ),
-            0.7,
-            None,
-        )
+        opacity = paint_style.faint_opacity * (0.85 if dense else 1.35) * (1.25 if paint_style.theme.dark else 1)
+        return paint_style.colour(slot, opacity), 0.7, None
     _, scale, opacity = paint_style.style or LineStyle()
     return paint_style.colour(slot, opacity), paint_style.width * scale * (0.66 if dense else 1), slot
 
 
 @lru_cache(maxsize=4096)
 def _hairlines(paint_style: PaintStyle, slot: int, faint: bool, dense: bool) -> tuple[QPen, list[tuple[float, float]]]:
-    """A hairline is drawn a hundred times faster than any wider pen, so a wide line is several, at these offsets."""
+    """Returns a pen and the offsets that imitate a wide line. Qt draws hairlines 100 times faster than wider lines."""
     colour, width, dash_slot = _line_style(paint_style, slot, faint, dense)
-    pen, width = _pen(colour, 1, dash_slot, paint_style.density), width * paint_style.density
+    width *= paint_style.density
+    pen = _pen(colour, 1, dash_slot, paint_style.density)
     pen.setCosmetic(True)
     if faint or width <= 1.1:
         return pen, [(0, 0)]
-    count, radius = (3 if width <= 2.5 else 6), (width - 1) * 0.45 / paint_style.density
-    turns = (0.3 + index * math.tau / count for index in range(count))
-    return pen, [(0, 0)] * (count > 3) + [(radius * math.cos(turn), radius * math.sin(turn)) for turn in turns]
+    count = 3 if width <= 2.5 else 6
+    radius = (width - 1) * 0.45 / paint_style.density
+    angles = (0.3 + index * math.tau / count for index in range(count))
+    offsets = [(radius * math.cos(angle), radius * math.sin(angle)) for angle in angles]
+    if count > 3:
+        offsets.insert(0, (0, 0))
+    return pen, offsets
 
 
 def _paint_line(painter: QPainter, line: Polyline, paint_style: PaintStyle) -> Pausable[None]:
@@ -139,15 +137,14 @@ def _paint_line(painter: QPainter, line: Polyline, paint_style: PaintStyle) -> P
     jitter = float(abs(line.y[1:] - line.y[:-1]).sum()) / len(line.y) if is_crowded else 0
     dense = jitter > 2
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    # Hairlines make no line that is translucent or very wide.
+    # Hairlines cannot imitate a translucent or very wide line.
     is_plain = paint_style.style is None or dense or (paint_style.style.width <= 1 and paint_style.style.opacity > 0.8)
     if is_plain and (
-        paint_style.medium is PaintTarget.SCREEN
-        or (paint_style.medium is PaintTarget.BITMAP and paint_style.is_hurried)
+        paint_style.medium is PaintTarget.SCREEN or (paint_style.medium is PaintTarget.BITMAP and paint_style.is_draft)
     ):
         pen, offsets = _hairlines(paint_style, line.slot, line.faint, dense)
         painter.setPen(pen)
-        # A band of upright strokes looks the same without antialiasing, and takes half the time.
+        # A band of vertical strokes looks the same without antialiasing, and takes half the time.
         is_band = jitter > 3 and len(line.x) > _POINTS_AT_ONCE // 2
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, not is_band)
         for _, path in _pieces(line, _POINTS_AT_ONCE):
@@ -168,7 +165,7 @@ def _paint_line(painter: QPainter, line: Polyline, paint_style: PaintStyle) -> P
         yield
 
 
-def _paint_inscriptions(painter: QPainter, shape: BarLabels, paint_style: PaintStyle) -> Pausable[None]:
+def _paint_bar_labels(painter: QPainter, shape: BarLabels, paint_style: PaintStyle) -> Pausable[None]:
     metrics = QFontMetricsF(painter.font())
     for left, right, text, on_pale in zip(shape.lefts, shape.rights, shape.texts, shape.on_pale, strict=True):
         painter.setPen(QColor((paint_style.theme if on_pale else LIGHT).text))
@@ -179,16 +176,20 @@ def _paint_inscriptions(painter: QPainter, shape: BarLabels, paint_style: PaintS
     yield
 
 
-def _paint_labels(painter: QPainter, labels: LineLabels, paint_style: PaintStyle) -> Pausable[None]:
-    metrics, last = QFontMetricsF(painter.font()), math.inf
-    (veil := QColor(paint_style.theme.card)).setAlphaF(0.8)
+def _paint_line_labels(painter: QPainter, labels: LineLabels, paint_style: PaintStyle) -> Pausable[None]:
+    metrics = QFontMetricsF(painter.font())
+    last_y = math.inf
+    background = QColor(paint_style.theme.card)
+    background.setAlphaF(0.8)
     painter.setPen(QColor(paint_style.theme.text))
     for y, text in zip(labels.y.tolist(), labels.texts, strict=True):
-        if abs(y - last) >= 0.9 * metrics.height():
-            last, text = y, metrics.elidedText(printable(text[:200]), Qt.TextElideMode.ElideMiddle, labels.width)
-            left = labels.x - (width := metrics.horizontalAdvance(text)) - 6
+        if abs(y - last_y) >= 0.9 * metrics.height():
+            last_y = y
+            text = metrics.elidedText(printable(text[:200]), Qt.TextElideMode.ElideMiddle, labels.width)
+            width = metrics.horizontalAdvance(text)
+            left = labels.x - width - 6
             painter.fillRect(
-                QRectF(left - 2, y - metrics.capHeight() / 2 - 2, width + 4, metrics.capHeight() + 5), veil
+                QRectF(left - 2, y - metrics.capHeight() / 2 - 2, width + 4, metrics.capHeight() + 5), background
             )
             painter.drawText(QPointF(left, y + metrics.capHeight() / 2), text)
     yield
@@ -199,17 +200,16 @@ def _paint_markers(painter: QPainter, markers: Markers, paint_style: PaintStyle)
     style = paint_style.style if symbol is Symbol.POINT else None
     if symbol is Symbol.POINT and not (style.marker if style else paint_style.shows_points):
         return
-    colour = paint_style.colour(markers.slot, 0.45 if markers.faint else style.opacity if style else 1)
+    opacity = style.opacity if style else 1
+    colour = paint_style.colour(markers.slot, 0.45 if markers.faint else opacity)
     if symbol in (Symbol.NAN, Symbol.PLUS_INFINITY, Symbol.MINUS_INFINITY):
         colour = QColor(paint_style.theme.danger)
     for count, (x, y) in enumerate(zip(markers.x.tolist(), markers.y.tolist(), strict=True)):
         if not count % _DOTS_AT_ONCE:
             yield
         if symbol is Symbol.NAN:
-            for shade, width in (
-                (QColor(paint_style.theme.card), 4.5),
-                (colour, 1.8),
-            ):  # The halo sets it off from lines.
+            # A wider stroke in the background colour separates the cross from the lines behind it.
+            for shade, width in ((QColor(paint_style.theme.card), 4.5), (colour, 1.8)):
                 painter.setPen(QPen(shade, width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
                 painter.drawLines([QLineF(x - 4, y - 4, x + 4, y + 4), QLineF(x - 4, y + 4, x + 4, y - 4)])
             continue
@@ -225,10 +225,10 @@ def _paint_markers(painter: QPainter, markers: Markers, paint_style: PaintStyle)
             radius = 3 if symbol is Symbol.DOT else 2
             painter.drawEllipse(QPointF(x, y), radius, radius)
         else:
-            painter.drawPolygon(QPolygonF([QPointF(x + dx, y + dy) for dx, dy in _OUTLINES[symbol]]))
+            painter.drawPolygon(QPolygonF([QPointF(x + dx, y + dy) for dx, dy in _SYMBOL_OUTLINES[symbol]]))
 
 
-_OUTLINES = {
+_SYMBOL_OUTLINES = {
     Symbol.ABOVE: ((0, -5), (3.5, 1), (-3.5, 1)),
     Symbol.BELOW: ((0, 5), (3.5, -1), (-3.5, -1)),
     Symbol.PLUS_INFINITY: ((0, -6), (5, 3), (-5, 3)),

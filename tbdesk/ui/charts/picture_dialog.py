@@ -13,13 +13,13 @@ from tbdesk.ui import widgets
 from tbdesk.ui.charts.saving import PictureContents, render_preview
 from tbdesk.ui.latest_task import LatestTaskRunner
 
-_MOST_PREVIEWED = 40
+_MAX_PREVIEW_CHARTS = 40
 _PRESETS = {"": "Automatic", "column": "Paper, one column", "page": "Paper, full width", "slide": "Slide"}
 _AUTOMATIC, _PIXELS, _INCHES = range(3)
 
 
 class _LabelField(QWidget):
-    """A text that is the chart's own, the user's, or left out."""
+    """A label setting. Its value is None for the chart's default, "" for no label, or the user's text."""
 
     def __init__(self, name: str, changed: Callable[[], None]) -> None:
         super().__init__()
@@ -34,7 +34,9 @@ class _LabelField(QWidget):
 
     @property
     def value(self) -> str | None:
-        return (self.text.text() or None) if self.shown.isChecked() else ""
+        if not self.shown.isChecked():
+            return ""
+        return self.text.text() or None
 
     def show_value(self, value: str | None) -> None:
         self.shown.setChecked(value != "")
@@ -53,16 +55,18 @@ class PictureDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Picture Options")
-        self._contents, self._choices = contents, [keys] if keys == all_keys else [keys, all_keys]
-        self._drawing, self._soon = LatestTaskRunner(self), QTimer(self, singleShot=True, interval=60)
-        self._soon.timeout.connect(self._draw)
+        self._contents = contents
+        self._key_choices = [keys] if keys == all_keys else [keys, all_keys]
+        self._preview_runner = LatestTaskRunner(self)
+        self._preview_timer = QTimer(self, singleShot=True, interval=60)
+        self._preview_timer.timeout.connect(self._draw_preview)
         self._make_controls()
-        self.preview, self.facts = widgets.label(role="card"), widgets.label(role="muted")
+        self.preview, self.size_label = widgets.label(role="card"), widgets.label(role="muted")
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.preview.setWordWrap(True)
         room = self.screen().availableSize()
         self.preview.setFixedSize(QSize(620, 440).boundedTo(QSize(room.width() - 420, room.height() - 180)))
-        sides = widgets.row(self._form(), widgets.column(self.preview, self.facts, None, spacing=6), spacing=18)
+        sides = widgets.row(self._form(), widgets.column(self.preview, self.size_label, None, spacing=6), spacing=18)
         self.setLayout(
             widgets.column(sides, widgets.dialog_buttons(self, "Save…"), margins=(16, 16, 16, 16), spacing=14)
         )
@@ -71,16 +75,16 @@ class PictureDialog(QDialog):
 
     def _make_controls(self) -> None:
         def changed(*_: object) -> None:
-            self._soon.start()
+            self._preview_timer.start()
 
         self._scope, self.legend = widgets.chooser("Charts", changed, 18), widgets.chooser("Legend", changed)
         self._scope.addItems(
-            [printable(one[0][:50]) if len(one) == 1 else f"All {len(one):,} charts" for one in self._choices]
+            [printable(keys[0][:50]) if len(keys) == 1 else f"All {len(keys):,} charts" for keys in self._key_choices]
         )
         self.legend.addItems([place.replace("-", " ").capitalize() for place in picture.LegendPlace])
         self.preset, self.unit = widgets.chooser("Preset", self._use_preset), widgets.chooser("Size", self._use_unit)
         self.preset.addItems(list(_PRESETS.values()))
-        self.unit.addItems(["As the charts need", "In pixels", "In inches"])
+        self.unit.addItems(["Automatic", "In pixels", "In inches"])
         self._unit = _PIXELS
         self.sides = [QDoubleSpinBox(), QDoubleSpinBox()]
         self.dpi = QSpinBox(minimum=picture.DPI_RANGE[0], maximum=picture.DPI_RANGE[1], suffix=" dpi")
@@ -98,7 +102,8 @@ class PictureDialog(QDialog):
             switch.toggled.connect(changed)
 
     def _form(self) -> QWidget:
-        form = QFormLayout(page := QWidget())
+        page = QWidget()
+        form = QFormLayout(page)
         form.setContentsMargins(0, 0, 0, 0)
         form.setSpacing(8)
         for name, widget in (
@@ -120,7 +125,7 @@ class PictureDialog(QDialog):
 
     @property
     def keys(self) -> list[str]:
-        return self._choices[self._scope.currentIndex()]
+        return self._key_choices[self._scope.currentIndex()]
 
     @property
     def options(self) -> picture.PictureOptions:
@@ -128,7 +133,9 @@ class PictureDialog(QDialog):
             None if self.unit.currentIndex() == _AUTOMATIC else self._pixels(),
             self.dpi.value(),
             self.dark.isChecked(),
-            *(self.title.value, self.x_label.value, self.y_label.value),
+            self.title.value,
+            self.x_label.value,
+            self.y_label.value,
             None if self.points.value() == picture.DEFAULT_POINTS else self.points.value(),
             list(picture.LegendPlace)[self.legend.currentIndex()],
             self.captions.isChecked(),
@@ -149,45 +156,56 @@ class PictureDialog(QDialog):
         self.dark.setChecked(options.dark)
 
     def _use_preset(self, index: int) -> None:
-        """What the user has written stays."""
-        now, preset = self.options, picture.PRESETS.get(name := list(_PRESETS)[index], picture.PictureOptions())
-        kept = preset._replace(dark=now.dark, title=now.title or preset.title, x_label=now.x_label, y_label=now.y_label)
-        self.show_options(kept, _PIXELS if name == "slide" else _INCHES)
+        """Keeps the user's labels and choice of background."""
+        current = self.options
+        name = list(_PRESETS)[index]
+        preset = picture.PRESETS.get(name, picture.PictureOptions())
+        options = preset._replace(
+            dark=current.dark, title=current.title or preset.title, x_label=current.x_label, y_label=current.y_label
+        )
+        self.show_options(options, _PIXELS if name == "slide" else _INCHES)
 
     def _use_unit(self, unit: int) -> None:
         self._show_size(self._pixels(), unit)
 
     def _pixels(self) -> tuple[int, int]:
-        scale, (low, high) = self.dpi.value() if self._unit == _INCHES else 1, picture.SIDE_RANGE
+        scale = self.dpi.value() if self._unit == _INCHES else 1
+        low, high = picture.SIDE_RANGE
         width, height = (min(max(round(box.value() * scale), low), high) for box in self.sides)
         return width, height
 
     def _show_size(self, pixels: tuple[int, int], unit: int) -> None:
-        self._unit, in_inches = unit, unit == _INCHES
+        self._unit = unit
+        in_inches = unit == _INCHES
         self.unit.setCurrentIndex(unit)
         for box, side in zip(self.sides, pixels, strict=True):
             box.setEnabled(unit != _AUTOMATIC)
-            box.setDecimals(2 * in_inches)
+            box.setDecimals(2 if in_inches else 0)
             box.setSingleStep(0.1 if in_inches else 10)
             box.setSuffix(" in" if in_inches else " px")
             box.setRange(*((0.5, 200) if in_inches else picture.SIDE_RANGE))
             box.setValue(side / self.dpi.value() if in_inches else side)
-        self._soon.start()
+        self._preview_timer.start()
 
-    def _draw(self) -> None:
-        if len(self.keys) > _MOST_PREVIEWED:
-            self._drawing.cancel()
-            self.preview.setText(f"There is no preview of more than {_MOST_PREVIEWED} charts.")
-            self.facts.clear()
+    def _draw_preview(self) -> None:
+        if len(self.keys) > _MAX_PREVIEW_CHARTS:
+            self._preview_runner.cancel()
+            self.preview.setText(f"No preview is shown for more than {_MAX_PREVIEW_CHARTS} charts.")
+            self.size_label.clear()
             return
-        room, options = (self.preview.size() - QSize(12, 12)) * self.devicePixelRatioF(), self.options
-        if (contents := self._contents(self.keys)).charts:
-            self._drawing.run(partial(render_preview, contents, options, room), partial(self._show, options))
+        room = (self.preview.size() - QSize(12, 12)) * self.devicePixelRatioF()
+        options, contents = self.options, self._contents(self.keys)
+        if contents.charts:
+            self._preview_runner.run(
+                partial(render_preview, contents, options, room), partial(self._show_preview, options)
+            )
 
-    def _show(self, options: picture.PictureOptions, result: tuple[QImage, picture.PictureLayout]) -> None:
+    def _show_preview(self, options: picture.PictureOptions, result: tuple[QImage, picture.PictureLayout]) -> None:
         image, sheet = result
         image.setDevicePixelRatio(self.devicePixelRatioF())
         self.preview.setPixmap(QPixmap.fromImage(image))
-        (width, height), has_shrunk = sheet.pixels, sheet.points < 0.99 * (options.points or picture.DEFAULT_POINTS)
-        size = f"{width:,} × {height:,} pixels, {width / sheet.dpi:.2f} × {height / sheet.dpi:.2f} inches"
-        self.facts.setText(size + f"; text shrinks to {sheet.points:.1f} pt to fit" * has_shrunk)
+        width, height = sheet.pixels
+        text = f"{width:,} × {height:,} pixels, {width / sheet.dpi:.2f} × {height / sheet.dpi:.2f} inches"
+        if sheet.points < 0.99 * (options.points or picture.DEFAULT_POINTS):
+            text += f"; text shrinks to {sheet.points:.1f} pt to fit"
+        self.size_label.setText(text)

@@ -18,36 +18,36 @@ from tbdesk.ui.charts.fills import shade
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_shape, paint_swatch
 from tbdesk.workspace.charts import ChartView
 
-_LONGEST_TEXT = 400
+_MAX_TEXT_LENGTH = 400
 _GAP = 7
 
 
 def chart_font(medium: PaintTarget, size: float = 11, bold: bool = False) -> QFont:
-    """`size` is in pixels at the usual text size; on screen it follows the desktop's."""
+    """`size` is in pixels at the default text size. On screen, it scales with the desktop's text size."""
     font = QGuiApplication.font()
     if medium is PaintTarget.SCREEN and font.pointSizeF() > 0:
         font.setPointSizeF(font.pointSizeF() * size / 13)
     else:
         font.setPixelSize(round(size))
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-    font.setFeature(QFont.Tag("calt"), 0)  # Substituted glyphs turn `3x3` into `3×3`, and are lost to a PDF search.
+    font.setFeature(QFont.Tag("calt"), 0)  # Substituted glyphs turn `3x3` into `3×3`, and a PDF search misses them.
     font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     return font
 
 
 def fitted(text: str, metrics: QFontMetricsF, width: float) -> str:
-    """Text from a log, on one line and no wider than `width`."""
-    if len(text) > _LONGEST_TEXT:
-        text = f"{text[: _LONGEST_TEXT // 2]}…{text[-_LONGEST_TEXT // 2 :]}"
+    """Returns text from a log on one line, shortened to fit `width`."""
+    if len(text) > _MAX_TEXT_LENGTH:
+        text = f"{text[: _MAX_TEXT_LENGTH // 2]}…{text[-_MAX_TEXT_LENGTH // 2 :]}"
     return metrics.elidedText(printable(text), Qt.TextElideMode.ElideMiddle, width + 0.5)
 
 
-def _wrapped(text: str, metrics: QFontMetricsF, width: float, most: int) -> list[str]:
-    """On no more than `most` lines, the last of which is cut if need be."""
+def _wrapped(text: str, metrics: QFontMetricsF, width: float, max_lines: int) -> list[str]:
+    """Returns at most `max_lines` lines. The last one is shortened if necessary."""
     lines = [""]
-    for word in text.split(" ", _LONGEST_TEXT // 4):
+    for word in text.split(" ", _MAX_TEXT_LENGTH // 4):
         longer = f"{lines[-1]} {word}".lstrip()
-        if lines[-1] and len(lines) < most and metrics.horizontalAdvance(longer[:_LONGEST_TEXT]) > width:
+        if lines[-1] and len(lines) < max_lines and metrics.horizontalAdvance(longer[:_MAX_TEXT_LENGTH]) > width:
             lines.append(word)
         else:
             lines[-1] = longer
@@ -55,26 +55,30 @@ def _wrapped(text: str, metrics: QFontMetricsF, width: float, most: int) -> list
 
 
 def paint_plot(
-    painter: QPainter, area: QRectF, figure: Figure, view: ChartView, paint_style: PaintStyle, held: Frame | None = None
+    painter: QPainter,
+    area: QRectF,
+    figure: Figure,
+    view: ChartView,
+    paint_style: PaintStyle,
+    fixed_frame: Frame | None = None,
 ) -> Pausable[Frame]:
     """Saved pictures get axis labels; on screen the controls already say what the axes are.
 
-    The y ranges of a `held` frame are kept.
+    If `fixed_frame` is given, its y ranges are kept.
     """
     x = x_scale(figure, view)
-    y = held.y if held else (yield from y_scale(figure, view, x))
-    right = held.right if held else (yield from right_scale(figure, view, x, y))
-    on_screen, paint_style = (
-        paint_style.medium is PaintTarget.SCREEN,
-        paint_style.for_layers(len(figure.layers))._replace(style=figure.style),
-    )
+    y = fixed_frame.y if fixed_frame else (yield from y_scale(figure, view, x))
+    right = fixed_frame.right if fixed_frame else (yield from right_scale(figure, view, x, y))
+    on_screen = paint_style.medium is PaintTarget.SCREEN
+    paint_style = paint_style.for_layers(len(figure.layers))._replace(style=figure.style)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setFont(chart_font(paint_style.medium))
     metrics = QFontMetricsF(painter.font())
     line = metrics.height()
-    x_room, y_room = (0 if on_screen or not axis.label else line + _GAP for axis in (figure.x, figure.y))
-    x_room = line + 2 if on_screen and figure.x.is_named_on_screen else x_room
-    y_room = line + 2 if on_screen and figure.y.is_named_on_screen else y_room
+    if on_screen:
+        x_room, y_room = (line + 2 if axis.is_named_on_screen else 0 for axis in (figure.x, figure.y))
+    else:
+        x_room, y_room = (line + _GAP if axis.label else 0 for axis in (figure.x, figure.y))
 
     for subtitle in _wrapped(figure.subtitle, metrics, area.width() - 4, 1 if on_screen else 2):
         painter.setPen(QColor(paint_style.theme.muted))
@@ -86,9 +90,8 @@ def paint_plot(
         yield from figure.scene.paint(painter, area, view, paint_style)
         x, y = Scale(0, 1, False, area.left(), area.right() + 1), Scale(0, 1, False, area.top(), area.bottom() + 1)
         return make_frame(x, y, 0, False)
-    area = area.adjusted(
-        0, _paint_legend(painter, area, figure, paint_style) if figure.has_legend or figure.dashes else 0, 0, 0
-    )
+    if figure.has_legend or figure.dashes:
+        area = area.adjusted(0, _paint_legend(painter, area, figure, paint_style), 0, 0)
     if on_screen and figure.x.unit is Unit.CLOCK and (start := local_time(x.low)):
         painter.setPen(QColor(paint_style.theme.muted))
         painter.drawText(QPointF(area.left() + 4, area.top() + metrics.ascent()), f"From {start:%Y-%m-%d}")
@@ -100,18 +103,19 @@ def paint_plot(
     if figure.y.names and figure.y.extent:
         y = y._replace(start=y.end - 6, end=y.start)
         y_ticks = row_ticks(y, int(figure.y.extent[1]), figure.y.names, 0.85 * line)
-        if headings := tuple(one for one in figure.y.headings if y.low <= one[0] <= y.high):
+        if headings := tuple((value, text) for value, text in figure.y.headings if y.low <= value <= y.high):
             y_ticks = _fixed_ticks(figure.y._replace(ticks=headings), y, 0.8 * line, lambda text, _: text)
         y_ticks = [tick._replace(label=fitted(tick.label, metrics, widest or area.width() / 3)) for tick in y_ticks]
     elif figure.y.ticks is not None:
         y_ticks = _fixed_ticks(figure.y, y, 0.9 * line, lambda text, _: fitted(text, metrics, area.width() / 3))
     else:
         y_ticks = ticks(y, figure.y.unit, 2.8 * line, lambda _: 1.3 * line)
-    right = right and right._replace(start=y.start, end=y.end)
+    if right:
+        right = right._replace(start=y.start, end=y.end)
     right_ticks = ticks(right, Unit.NUMBER, 2.8 * line, lambda _: 1.3 * line) if right else []
     right_room = max((metrics.horizontalAdvance(tick.label) + y_room for tick in right_ticks), default=0)
     widest = max([widest, *(metrics.horizontalAdvance(tick.label) for tick in y_ticks)])
-    # A least width keeps most charts' axes in line with each other.
+    # A minimum width keeps most charts' axes in line with each other.
     left = area.left() + y_room + min(max(widest, (3.4 if figure.has_legend else 2) * line), area.width() / 2) + _GAP
     x = x._replace(start=round(left), end=round(max(area.right() - 10 - right_room, left + 10)))
     if figure.x.ticks is not None:
@@ -126,7 +130,7 @@ def paint_plot(
     _paint_axes(painter, area, frame, x_ticks, y_ticks, paint_style, has_rows=figure.y.names is not None)
     _paint_right_axis(painter, frame, right_ticks, paint_style)
     if x_room or y_room or not on_screen:
-        _paint_labels(painter, area, frame, figure, paint_style)
+        _paint_axis_labels(painter, area, frame, figure, paint_style)
         painter.setFont(chart_font(paint_style.medium))
     for stage in zip(*((layer.background, layer.shapes, layer.marks) for layer in figure.layers), strict=True):
         for layer, shapes in zip(figure.layers, stage, strict=True):
@@ -136,15 +140,15 @@ def paint_plot(
     return frame
 
 
-def _fixed_ticks(axis: Axis, scale: Scale, least: float, fit: Callable[[str, float], str]) -> list[Tick]:
-    """Those that are `least` pixels apart, each cut to the room that it has."""
-    kept: list[tuple[float, float, str]] = []
+def _fixed_ticks(axis: Axis, scale: Scale, min_gap: float, fit: Callable[[str, float], str]) -> list[Tick]:
+    """Returns the axis's ticks that are at least `min_gap` pixels apart, with each label shortened to fit."""
+    shown: list[tuple[float, float, str]] = []
     for value, label in axis.ticks or ():
-        if not kept or abs(scale.pixel(value) - kept[-1][0]) >= least:
-            kept.append((scale.pixel(value), value, label))
-    gaps = [math.inf, *(abs(after[0] - one[0]) for one, after in pairwise(kept)), math.inf]
+        if not shown or abs(scale.pixel(value) - shown[-1][0]) >= min_gap:
+            shown.append((scale.pixel(value), value, label))
+    gaps = [math.inf, *(abs(after[0] - before[0]) for before, after in pairwise(shown)), math.inf]
     widest = abs(scale.end - scale.start) / 2
-    return [Tick(value, fit(label, min(*gaps[n : n + 2], widest))) for n, (_, value, label) in enumerate(kept)]
+    return [Tick(value, fit(label, min(*gaps[n : n + 2], widest))) for n, (_, value, label) in enumerate(shown)]
 
 
 def _paint_right_axis(painter: QPainter, frame: Frame, right_ticks: list[Tick], paint_style: PaintStyle) -> None:
@@ -154,12 +158,8 @@ def _paint_right_axis(painter: QPainter, frame: Frame, right_ticks: list[Tick], 
     for tick, row in zip(right_ticks, rows, strict=True):
         painter.drawText(QPointF(box.right + _GAP, row + QFontMetricsF(painter.font()).capHeight() / 2), tick.label)
     pen = painter.pen()
-    painter.setPen(
-        QPen(
-            QColor(paint_style.theme.outline if paint_style.medium is PaintTarget.SCREEN else paint_style.theme.muted),
-            0.8,
-        )
-    )
+    colour = paint_style.theme.outline if paint_style.medium is PaintTarget.SCREEN else paint_style.theme.muted
+    painter.setPen(QPen(QColor(colour), 0.8))
     spine = QLineF(box.right, box.top, box.right, box.bottom)
     painter.drawLines([spine, *(QLineF(box.right, row, box.right + 3, row) for row in rows)])
     painter.setPen(pen)
@@ -168,14 +168,16 @@ def _paint_right_axis(painter: QPainter, frame: Frame, right_ticks: list[Tick], 
 def _paint_legend(painter: QPainter, area: QRectF, figure: Figure, paint_style: PaintStyle) -> float:
     """Returns the height used, which is a third of the area at most."""
     metrics = QFontMetricsF(painter.font())
-    height, left, row = metrics.height() + 1, area.left() + 4, 0
+    height = metrics.height() + 1
+    left, row = area.left() + 4, 0
     length = 26 if figure.dashes else 16
     entries = figure.swatches or figure.dashes or [(layer.label, layer.slot) for layer in figure.layers]
     for index, (name, slot) in enumerate(entries):
         label = fitted(name, metrics, area.width() / 2)
         width = metrics.horizontalAdvance(label) + length + 16
         is_last_row = (row + 2) * height > area.height() / 3
-        if left + width + 50 * (is_last_row and index < len(entries) - 1) > area.right() + 10:
+        room_for_more = 50 if is_last_row and index < len(entries) - 1 else 0
+        if left + width + room_for_more > area.right() + 10:
             if is_last_row:
                 painter.drawText(
                     QPointF(left, area.top() + row * height + metrics.ascent()), f"+{len(entries) - index} more"
@@ -201,7 +203,9 @@ def _paint_legend(painter: QPainter, area: QRectF, figure: Figure, paint_style: 
 def _paint_notes(painter: QPainter, area: QRectF, figure: Figure, paint_style: PaintStyle) -> float:
     """Returns the height used."""
     metrics = QFontMetricsF(painter.font())
-    notes = [*figure.notes, *[figure.advice] * bool(figure.advice and paint_style.medium is PaintTarget.SCREEN)]
+    notes = list(figure.notes)
+    if figure.advice and paint_style.medium is PaintTarget.SCREEN:
+        notes.append(figure.advice)
     painter.setPen(QColor(paint_style.theme.warning))
     notes = [line for note in notes for line in _wrapped(note, metrics, area.width() - 4, 2)]
     for row, note in enumerate(notes):
@@ -219,12 +223,15 @@ def _paint_axes(
     paint_style: PaintStyle,
     has_rows: bool,
 ) -> None:
-    metrics, box, on_screen = QFontMetricsF(painter.font()), frame.box, paint_style.medium is PaintTarget.SCREEN
-    rows = [round(frame.y.pixel(tick.value)) + 0.5 * on_screen for tick in y_ticks]
+    metrics, box = QFontMetricsF(painter.font()), frame.box
+    on_screen = paint_style.medium is PaintTarget.SCREEN
+    offset = 0.5 if on_screen else 0.0  # A line through the centres of pixels is sharp.
+    rows = [round(frame.y.pixel(tick.value)) + offset for tick in y_ticks]
     painter.setPen(QPen(QColor(paint_style.theme.grid), 1 if on_screen else 0.8))
     columns = [frame.x.pixel(tick.value) for tick in x_ticks]
     if has_rows:
-        painter.drawLines([QLineF(x := round(column) + 0.5 * on_screen, box.top, x, box.bottom) for column in columns])
+        grid_xs = [round(column) + offset for column in columns]
+        painter.drawLines([QLineF(x, box.top, x, box.bottom) for x in grid_xs])
     else:
         painter.drawLines([QLineF(box.left, row, box.right, row) for row in rows])
     if not on_screen and (y_ticks or has_rows):
@@ -242,18 +249,23 @@ def _paint_axes(
             painter.drawText(QPointF(column - half, box.bottom + _GAP + metrics.ascent()), tick.label)
 
 
-def _paint_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Figure, paint_style: PaintStyle) -> None:
+def _paint_axis_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Figure, paint_style: PaintStyle) -> None:
     painter.setFont(chart_font(paint_style.medium, 12))
     metrics, box = QFontMetricsF(painter.font()), frame.box
     text = fitted(_axis_label(figure.x, frame.x), metrics, box.right - box.left)
     centre = (box.left + box.right - metrics.horizontalAdvance(text)) / 2
-    if figure.x.is_named_on_screen or paint_style.medium is not PaintTarget.SCREEN:
+    on_screen = paint_style.medium is PaintTarget.SCREEN
+    if figure.x.is_named_on_screen or not on_screen:
         painter.drawText(QPointF(centre, area.bottom() - metrics.descent()), text)
-    sides = (figure.y, area.left() + metrics.ascent()), (figure.right, area.right() - metrics.descent() + 4)
-    for axis, across in sides[: figure.y.is_named_on_screen] if paint_style.medium is PaintTarget.SCREEN else sides:
+    sides: list[tuple[Axis | None, float]] = []
+    if figure.y.is_named_on_screen or not on_screen:
+        sides.append((figure.y, area.left() + metrics.ascent()))
+    if not on_screen:
+        sides.append((figure.right, area.right() - metrics.descent() + 4))
+    for axis, baseline_x in sides:
         text = fitted(_axis_label(axis, frame.y) if axis else "", metrics, box.bottom - box.top)
         painter.save()
-        painter.translate(across, (box.top + box.bottom + metrics.horizontalAdvance(text)) / 2)
+        painter.translate(baseline_x, (box.top + box.bottom + metrics.horizontalAdvance(text)) / 2)
         painter.rotate(-90)
         painter.drawText(QPointF(0, 0), text)
         painter.restore()

@@ -13,12 +13,16 @@ from tbdesk.ui.charts.plot import chart_font, fitted
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.ui.theme import LIGHT, Theme
 
-_MOST_ROWS = 12
-_PADDING, _SWATCH_ROOM, _COLUMN_GAP, _WIDEST_NAME, _DISTANCE = 10, 22, 16, 260, 18
+_MAX_ROWS = 12
+_PADDING = 10
+_SWATCH_ROOM = 22
+_COLUMN_GAP = 16
+_MAX_NAME_WIDTH = 260
+_POINTER_GAP = 18
 
 
 class Readout(QWidget):
-    """Painted, not a tooltip: names from logs are never taken for markup, and it keeps up with the pointer."""
+    """A painted widget. Unlike a tooltip, it never reads names from logs as markup, and keeps up with the pointer."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -28,7 +32,9 @@ class Readout(QWidget):
         """The heading, then a row for each line."""
         self._slots: list[int] = []
         self._widths: list[float] = []
-        self._nearest = self._present = 0
+        self._nearest_row = 0
+        self._last_active_row = 0
+        """The rows after this one are muted, because their lines do not reach the pointer's x."""
         self._footer = ""
         self._theme = LIGHT
         self._plain, self._bold = chart_font(PaintTarget.SCREEN, 12), chart_font(PaintTarget.SCREEN, 12, bold=True)
@@ -36,16 +42,17 @@ class Readout(QWidget):
 
     def present(self, hover: Hover, figure: Figure, theme: Theme, pointer: QPoint) -> None:
         """`pointer` is in the parent's coordinates."""
-        place = next(index for index, entry in enumerate(hover.entries) if entry is hover.nearest)
-        first = max(0, min(place - _MOST_ROWS // 2, len(hover.entries) - _MOST_ROWS))
-        entries, here = hover.entries[first : first + _MOST_ROWS], hover.nearest.sample
+        nearest_index = next(index for index, entry in enumerate(hover.entries) if entry is hover.nearest)
+        first = max(0, min(nearest_index - _MAX_ROWS // 2, len(hover.entries) - _MAX_ROWS))
+        entries = hover.entries[first : first + _MAX_ROWS]
+        nearest = hover.nearest.sample
         axis, metrics = figure.x, QFontMetricsF(self._bold)
         unit = Unit.BYTES if figure.y.unit is Unit.BYTES else Unit.NUMBER
         samples = [entry.sample for entry in entries]
-        heading = f"{fitted(axis.label, metrics, _WIDEST_NAME)} " * (
-            axis.unit in (Unit.COUNT, Unit.NUMBER)
-        ) + position_text(here.x, axis.unit)
-        columns = [[heading, *(fitted(entry.layer.label, metrics, _WIDEST_NAME) for entry in entries)]]
+        heading = position_text(nearest.x, axis.unit)
+        if axis.unit in (Unit.COUNT, Unit.NUMBER):
+            heading = f"{fitted(axis.label, metrics, _MAX_NAME_WIDTH)} {heading}"
+        columns = [[heading, *(fitted(entry.layer.label, metrics, _MAX_NAME_WIDTH) for entry in entries)]]
         if any(sample.smoothed is not None for sample in samples):
             columns.append(["Smoothed", *(value_text(sample.drawn, 4) for sample in samples)])
         columns.append(["Value", *(position_text(sample.value, unit) for sample in samples)])
@@ -54,35 +61,49 @@ class Readout(QWidget):
             columns.append(["Band", *bands])
         if any(sample.runs for sample in samples):
             columns.append(["Runs", *(" of ".join(f"{n:,}" for n in sample.runs or ()) for sample in samples)])
-        elif figure.index_label and any(sample.step != here.x for sample in samples):
+        elif figure.index_label and any(sample.step != nearest.x for sample in samples):
             steps = (f"{sample.step:,}" if sample.step >= 0 or axis.unit is Unit.COUNT else "" for sample in samples)
             columns.append([figure.index_label, *steps])
         self.table = [list(row) for row in zip(*columns, strict=True)]
         self._widths = [max(map(metrics.horizontalAdvance, column)) + _COLUMN_GAP for column in columns]
         self._widths[0] += _SWATCH_ROOM - _COLUMN_GAP
-        self._slots, self._nearest, self._theme = [entry.layer.slot for entry in entries], place - first + 1, theme
-        self._present = hover.present - first
-        more = f"and {len(hover.entries) - len(entries):,} more" * (len(hover.entries) > len(entries))
-        self._footer = " · ".join(filter(None, (more, hover.remark)))
+        self._theme = theme
+        self._slots = [entry.layer.slot for entry in entries]
+        self._nearest_row = nearest_index - first + 1
+        self._last_active_row = hover.present - first
+        hidden = len(hover.entries) - len(entries)
+        more = f"and {hidden:,} more" if hidden else ""
+        self._footer = " · ".join(text for text in (more, hover.remark) if text)
         self._widths[0] += max(0, _SWATCH_ROOM + metrics.horizontalAdvance(self._footer) - sum(self._widths))
-        self._place(pointer)
+        self._show_beside(pointer)
 
     def present_pick(self, pick: Pick, theme: Theme, pointer: QPoint) -> None:
         metrics = QFontMetricsF(self._bold)
-        rows = [[fitted(text, metrics, _WIDEST_NAME) for text in fact] for fact in pick.facts[:_MOST_ROWS]]
-        self.table = [[title := fitted(pick.title, metrics, 1.4 * _WIDEST_NAME), ""], *rows]
-        labels, values = (max((metrics.horizontalAdvance(row[side]) for row in rows), default=0) for side in (0, 1))
-        self._widths = [max(labels, metrics.horizontalAdvance(title) - values - _COLUMN_GAP), values + _COLUMN_GAP]
-        self._slots, self._nearest, self._present, self._footer, self._theme = [], -1, len(rows), "", theme
-        self._place(pointer)
+        rows = [[fitted(text, metrics, _MAX_NAME_WIDTH) for text in fact] for fact in pick.facts[:_MAX_ROWS]]
+        title = fitted(pick.title, metrics, 1.4 * _MAX_NAME_WIDTH)
+        self.table = [[title, ""], *rows]
+        label_width, value_width = (
+            max((metrics.horizontalAdvance(row[side]) for row in rows), default=0) for side in (0, 1)
+        )
+        self._widths = [
+            max(label_width, metrics.horizontalAdvance(title) - value_width - _COLUMN_GAP),
+            value_width + _COLUMN_GAP,
+        ]
+        self._theme = theme
+        self._slots = []
+        self._nearest_row = -1
+        self._last_active_row = len(rows)
+        self._footer = ""
+        self._show_beside(pointer)
 
-    def _place(self, pointer: QPoint) -> None:
+    def _show_beside(self, pointer: QPoint) -> None:
         width = round(sum(self._widths) + 2 * _PADDING)
-        height = round((len(self.table) + bool(self._footer)) * self._row_height + _PADDING + 2)
+        rows = len(self.table) + 1 if self._footer else len(self.table)
+        height = round(rows * self._row_height + _PADDING + 2)
         room = (self.parentWidget() or self).size()
-        fits_right = pointer.x() + _DISTANCE + width <= room.width()
-        left = pointer.x() + _DISTANCE if fits_right else max(0, pointer.x() - _DISTANCE - width)
-        self.setGeometry(left, max(0, min(pointer.y() + _DISTANCE, room.height() - height)), width, height)
+        fits_right = pointer.x() + _POINTER_GAP + width <= room.width()
+        left = pointer.x() + _POINTER_GAP if fits_right else max(0, pointer.x() - _POINTER_GAP - width)
+        self.setGeometry(left, max(0, min(pointer.y() + _POINTER_GAP, room.height() - height)), width, height)
         self.show()
         self.raise_()
         self.update()
@@ -101,14 +122,9 @@ class Readout(QWidget):
                     slot, centre = self._slots[row - 1], QPointF(left + 7, top + self._row_height / 2)
                     paint_swatch(painter, centre, slot, QColor(palette.colour(slot, theme.dark)))
                 for column, (text, width) in enumerate(zip(cells, self._widths, strict=True)):
-                    painter.setFont(self._bold if row == self._nearest or (row, column) == (0, 0) else self._plain)
-                    painter.setPen(
-                        QColor(
-                            theme.muted
-                            if column > 1 or (column and not row) or row > max(0, self._present)
-                            else theme.text
-                        )
-                    )
+                    painter.setFont(self._bold if row == self._nearest_row or (row, column) == (0, 0) else self._plain)
+                    is_muted = column > 1 or (column > 0 and row == 0) or row > max(0, self._last_active_row)
+                    painter.setPen(QColor(theme.muted if is_muted else theme.text))
                     indent = _SWATCH_ROOM if row and self._slots and not column else 0
                     painter.drawText(
                         QRectF(left + indent, top, width if column else self.width(), self._row_height),

@@ -33,6 +33,7 @@ from tbdesk.ui.theme import DARK, LIGHT, choose_font
 from tbdesk.workspace.charts import ChartView
 
 Report = Callable[[int, int], None]
+"""Reports progress: the amount done, and the total."""
 
 _VECTOR_DENSITY = 3  # Lines in a vector file are reduced as for print, which keeps it small at any number of points.
 _TITLE_HEIGHT = 31
@@ -65,22 +66,25 @@ def start_without_display() -> None:
     """Call from the main thread, if no window has started Qt."""
     if QGuiApplication.instance() is None:
         # The offscreen platform finds no fonts on Windows and macOS, which need no display anyway.
-        QGuiApplication(["tbdesk", *["-platform", "offscreen"] * (sys.platform not in ("win32", "darwin"))])
+        arguments = [] if sys.platform in ("win32", "darwin") else ["-platform", "offscreen"]
+        QGuiApplication(["tbdesk", *arguments])
         choose_font()
     if not QFontDatabase.families():
-        raise OSError(f"no font is installed to label it with. {install_hint([FONT_PACKAGE])}")
+        raise OSError(f"no font is installed for the labels. {install_hint([FONT_PACKAGE])}")
 
 
 def save_picture(contents: PictureContents, options: picture.PictureOptions, path: str, report: Report) -> None:
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    if (suffix := suffix_of(path)) == ".png":
+    suffix = suffix_of(path)
+    if suffix == ".png":
         writer = QImageWriter(buffer, b"png")
         if not writer.write(render_image(contents, options, report)):
             raise OSError(writer.errorString())
     else:
         page = _PicturePage(contents, options, PaintTarget.VECTOR)
-        page.paint((_svg if suffix == ".svg" else _pdf)(buffer, page), report)
+        device = _svg_device(buffer, page) if suffix == ".svg" else _pdf_device(buffer, page)
+        page.paint(device, report)
     with replacing(path) as file:
         file.write(buffer.data().data())
 
@@ -117,22 +121,30 @@ def _labelled(axis: Axis, label: str | None) -> Axis:
 
 class _PicturePage:
     def __init__(self, contents: PictureContents, options: picture.PictureOptions, medium: PaintTarget) -> None:
-        is_bitmap, (charts, self._headers, rows) = medium is PaintTarget.BITMAP, contents
-        picture.plan(
-            len(rows or charts), options, lambda width: 0, is_bitmap, bool(rows)
-        )  # Refuses before any figure is made.
+        charts, self._headers, rows = contents
+        is_bitmap = medium is PaintTarget.BITMAP
+        # Raises PictureTooLarge before any figure is made.
+        picture.plan(len(rows or charts), options, lambda width: 0, is_bitmap, bool(rows))
         if len(charts) == 1 and options.size is None and (size := getattr(charts[0].make().scene, "size", None)):
-            zoom = (dpi := options.dpi or 192) / 96  # A text or a table is saved whole.
+            # A text or a table is saved at its full size.
+            dpi = options.dpi or 192
+            zoom = dpi / 96
             width, height = size.width() + 32, max(size.height() + 90, 210)
             options = options._replace(size=(round(max(width, 400) * zoom), round(height * zoom)), dpi=dpi)
         self._charts, self._options = charts, options
         self._title_height = _TITLE_HEIGHT if options.title and len(charts) > 1 else 0
         self._headroom = 0
-        self._legend = Legend(map(self._measured, charts), options)
+        self._legend = Legend(map(self._make_and_measure, charts), options)
         plan = partial(
-            picture.plan, len(rows or charts), options, self._other_height, is_bitmap, bool(rows), self._headroom
+            picture.plan,
+            len(rows or charts),
+            options,
+            self._height_besides_charts,
+            is_bitmap,
+            bool(rows),
+            self._headroom,
         )
-        self._legend.make_way(plan().cell[0])
+        self._legend.move_below_if_wide(plan().cell[0])
         self.sheet = plan()
         self._rows = rows or [self.sheet.columns] * math.ceil(len(charts) / self.sheet.columns)
         self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
@@ -140,12 +152,14 @@ class _PicturePage:
         density = min(self.sheet.zoom, 4) if is_bitmap else _VECTOR_DENSITY
         self.paint_style = PaintStyle(DARK if options.dark else LIGHT, medium, density, width=1.4)
 
-    def _measured(self, chart: SavedChart) -> Figure:
+    def _make_and_measure(self, chart: SavedChart) -> Figure:
+        """Makes the figure, and reserves room for its subtitle and notes."""
         figure = chart.make()
-        self._headroom = max(self._headroom, _REMARK_HEIGHT * (bool(figure.subtitle) + len(figure.notes)))
+        remarks = len(figure.notes) + 1 if figure.subtitle else len(figure.notes)
+        self._headroom = max(self._headroom, _REMARK_HEIGHT * remarks)
         return figure
 
-    def _other_height(self, width: float) -> float:
+    def _height_besides_charts(self, width: float) -> float:
         return self._title_height + self._legend.height(width) + sum(header.height(width) for header in self._headers)
 
     def paint(self, device: QPaintDevice, report: Report) -> None:
@@ -153,24 +167,24 @@ class _PicturePage:
         with QPainter(device) as painter:
             painter.scale(device.width() / self.size.width(), device.height() / self.size.height())
             painter.fillRect(QRectF(QPointF(0, 0), self.size), QColor(self.paint_style.theme.card))
-            top, side = float(self._title_height), self._legend.side_width(self.size.width())
+            top, legend_width = float(self._title_height), self._legend.side_width(self.size.width())
             if top:
                 self._paint_title(painter, QRectF(0, 0, self.size.width(), top), self._options.title or "", 16)
             for header in self._headers:
-                header.paint(
-                    painter,
-                    area := QRectF(0, top, self.size.width(), header.height(self.size.width())),
-                    self.paint_style,
-                )
+                area = QRectF(0, top, self.size.width(), header.height(self.size.width()))
+                header.paint(painter, area, self.paint_style)
                 top = area.bottom()
-            if side:
-                beside = QRectF(self.size.width() - side - 4, top + 40, side, len(self._rows) * height - 40)
+            if legend_width:
+                beside = QRectF(
+                    self.size.width() - legend_width - 4, top + 40, legend_width, len(self._rows) * height - 40
+                )
                 self._legend.paint_within(painter, beside, self.paint_style)
             for columns in self._rows:
-                width = (self.size.width() - side) / columns
+                width = (self.size.width() - legend_width) / columns
                 for column, chart in enumerate(self._charts[done : done + columns]):
-                    self._paint_chart(painter, QRectF(column * width, top, width, height), chart, not done)
-                    report(done := done + 1, len(self._charts))
+                    self._paint_chart(painter, QRectF(column * width, top, width, height), chart, is_first=done == 0)
+                    done += 1
+                    report(done, len(self._charts))
                 top += height
             self._legend.paint_below(
                 painter, QRectF(0, top, self.size.width(), self.size.height() - top), self.paint_style
@@ -181,10 +195,12 @@ class _PicturePage:
         figure = figure._replace(x=_labelled(figure.x, options.x_label), y=_labelled(figure.y, options.y_label))
         if self._legend.place is picture.LegendPlace.NONE:
             figure = figure._replace(has_legend=False)
-        if title := (figure.title if options.title is None or len(self._charts) > 1 else options.title):
+        title = figure.title if options.title is None or len(self._charts) > 1 else options.title
+        if title:
             self._paint_title(painter, cell, title, 14)
         area = cell.adjusted(10, _TITLE_HEIGHT if title else 2, -14, -8)
-        box = (frame := finish(paint_plot(painter, area, figure, chart.view, self.paint_style))).box
+        frame = finish(paint_plot(painter, area, figure, chart.view, self.paint_style))
+        box = frame.box
         if is_first and self._legend.place.startswith(("inside", "upper", "lower")):
             inside = QRectF(QPointF(box.left + 4, box.top), QPointF(box.right, box.bottom - 3))
             self._legend.paint_within(
@@ -202,7 +218,7 @@ class _PicturePage:
         painter.drawText(QPointF(area.center().x() - metrics.horizontalAdvance(text) / 2, area.top() + 24), text)
 
 
-def _svg(buffer: QBuffer, page: _PicturePage) -> QPaintDevice:
+def _svg_device(buffer: QBuffer, page: _PicturePage) -> QPaintDevice:
     from PySide6.QtSvg import QSvgGenerator
 
     device = QSvgGenerator()
@@ -215,7 +231,7 @@ def _svg(buffer: QBuffer, page: _PicturePage) -> QPaintDevice:
     return device
 
 
-def _pdf(buffer: QBuffer, page: _PicturePage) -> QPaintDevice:
+def _pdf_device(buffer: QBuffer, page: _PicturePage) -> QPaintDevice:
     device = QPdfWriter(buffer)
     device.setCreator("tbdesk")
     device.setPageSize(QPageSize(page.inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch))

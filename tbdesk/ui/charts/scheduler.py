@@ -1,4 +1,4 @@
-"""Runs drawing jobs on the GUI thread in slices, so that no chart is heavy enough to stall the window."""
+"""Runs drawing jobs on the GUI thread in slices, so that a slow chart cannot stall the window."""
 
 import time
 from enum import IntEnum
@@ -8,14 +8,14 @@ from PySide6.QtCore import QObject, QTimer
 from tbdesk.model.pausing import Pausable
 
 _SLICE_SECONDS = 0.014
-_REST_MILLISECONDS = 25
+_PAUSE_MILLISECONDS = 25
 
 
 class PaintPriority(IntEnum):
     URGENT = 0
     NORMAL = 1
     LOW = 2
-    """For new data: with rests between the slices, which leave the interpreter to the threads that are loading."""
+    """For new data. Pauses between the slices let the loading threads have the GIL."""
 
 
 class PaintScheduler(QObject):
@@ -33,7 +33,7 @@ class PaintScheduler(QObject):
         return owner in self._jobs
 
     def start(self, owner: QObject, job: Pausable[None], priority: PaintPriority) -> None:
-        """Takes the place of `owner`'s unfinished job."""
+        """Replaces any unfinished job of `owner`."""
         self.cancel(owner)
         self._jobs = dict(sorted([*self._jobs.items(), (owner, (priority, job))], key=lambda item: item[1][0]))
         self._timer.start(0)
@@ -46,10 +46,11 @@ class PaintScheduler(QObject):
         try:
             while self._jobs and time.perf_counter() < deadline:
                 owner, entry = next(iter(self._jobs.items()))
-                # A job that has raised is finished too, the next time round.
-                if next(entry[1], False) is False and self._jobs.get(owner) is entry:
+                # A job yields None while it has more to do. One that raises counts as finished on the next pass.
+                is_finished = next(entry[1], True)
+                if is_finished and self._jobs.get(owner) is entry:
                     del self._jobs[owner]
         finally:
             if self._jobs:
                 priority, _ = next(iter(self._jobs.values()))
-                self._timer.start(_REST_MILLISECONDS if priority is PaintPriority.LOW else 0)
+                self._timer.start(_PAUSE_MILLISECONDS if priority is PaintPriority.LOW else 0)

@@ -1,4 +1,6 @@
-"""A chart of images, which zooms both ways at once and tells the pixel under the pointer."""
+"""A chart of images, which zooms x and y together and shows the value of the pixel under the pointer."""
+
+from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QMouseEvent
@@ -11,36 +13,46 @@ from tbdesk.ui.charts.chart import Chart
 from tbdesk.workspace.charts import ChartView, Limits
 
 
+class _ImageDrag(NamedTuple):
+    """The pointer's position, the tile under it, and the visible part of the image when a drag began."""
+
+    start: QPointF
+    tile: QRectF
+    window: QRectF
+    pans: bool
+
+
 class ImageChart(Chart):
-    _grip: tuple[QPointF, QRectF, QRectF, bool] | None = None
-    """Where a drag began, on which tile, the window at that time, and whether it pans."""
+    _image_drag: _ImageDrag | None = None
 
     @property
     def tiles(self) -> Tiles | None:
         return self.figure.scene if self.figure and isinstance(self.figure.scene, Tiles) else None
 
     def tile_at(self, place: QPointF | None) -> tuple[int, DecodedImage, QRectF] | None:
-        """The nearest."""
+        """Returns the number, image and rectangle of the tile nearest to `place`, or to the centre for None."""
         if not (self.tiles and self.frame):
             return None
         box = self.frame.box
         area = QRectF(box.left, box.top, box.right - box.left - 1, box.bottom - box.top - 1)
-        found = [
-            (n, one, rect) for n, (one, rect) in enumerate(self.tiles.places(area)) if isinstance(one, DecodedImage)
+        decoded = [
+            (n, image, rect)
+            for n, (image, rect) in enumerate(self.tiles.places(area))
+            if isinstance(image, DecodedImage)
         ]
         return min(
-            found, key=lambda tile: (tile[2].center() - (place or area.center())).manhattanLength(), default=None
+            decoded, key=lambda tile: (tile[2].center() - (place or area.center())).manhattanLength(), default=None
         )
 
     def zoom(self, factor: float, at: QPointF | None = None) -> None:
         if tile := self.tile_at(at):
-            window, (across, down) = window_of(self.view), _shares(at or tile[2].center(), tile[2])
-            side = min(
-                1, max(window.width() / factor, min(window.width(), 2 / max(tile[1].frames[0].size().toTuple())))
-            )
-            self._show(
-                window.left() + across * (window.width() - side), window.top() + down * (window.width() - side), side
-            )
+            _, picture, rect = tile
+            window = window_of(self.view)
+            across, down = _relative_position(at or rect.center(), rect)
+            min_side = min(window.width(), 2 / max(picture.frames[0].size().toTuple()))
+            side = min(1, max(window.width() / factor, min_side))
+            shrinkage = window.width() - side
+            self._show(window.left() + across * shrinkage, window.top() + down * shrinkage, side)
 
     def pan(self, dx: float, dy: float) -> None:
         if tile := self.tile_at(None):
@@ -52,13 +64,13 @@ class ImageChart(Chart):
             pans = event.button() == Qt.MouseButton.MiddleButton or bool(
                 event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             )
-            self._grip = event.position(), tile[2], window_of(self.view), pans
+            self._image_drag = _ImageDrag(event.position(), tile[2], window_of(self.view), pans)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._grip is None:
+        if self._image_drag is None:
             super().mouseMoveEvent(event)
             return
-        start, tile, window, pans = self._grip
+        start, tile, window, pans = self._image_drag
         self.forget_pointer()
         if pans:
             self.group.is_panning = True
@@ -68,11 +80,13 @@ class ImageChart(Chart):
             self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        grip, box, self._grip, self.box, self.group.is_panning = self._grip, self.box, None, None, False
-        if grip and box and max(box.width(), box.height()) >= MIN_DRAG:
-            _, tile, window, _ = grip
+        drag, box = self._image_drag, self.box
+        self._image_drag = self.box = None
+        self.group.is_panning = False
+        if drag and box and max(box.width(), box.height()) >= MIN_DRAG:
+            tile, window = drag.tile, drag.window
             side = window.width() * max(box.width() / tile.width(), box.height() / tile.height())
-            across, down = (share * window.width() - side / 2 for share in _shares(box.center(), tile))
+            across, down = (fraction * window.width() - side / 2 for fraction in _relative_position(box.center(), tile))
             self._show(window.left() + across, window.top() + down, side)
         self.viewport().update()
 
@@ -83,7 +97,9 @@ class ImageChart(Chart):
         )
 
     def _show(self, left: float, top: float, side: float) -> None:
-        x, y = (Limits(low := min(max(start, 0), 1 - side), low + side) for start in (left, top))
+        """Shows a square part of every image. The arguments are fractions of the image's size."""
+        left, top = (min(max(start, 0), 1 - side) for start in (left, top))
+        x, y = Limits(left, left + side), Limits(top, top + side)
         self.group.set_view(self.key or "", ChartView(x, y) if side < 1 else ChartView())
 
     def _hover(self) -> str | None:
@@ -91,31 +107,35 @@ class ImageChart(Chart):
         if not (pointer and tile and self.tiles and tile[2].contains(pointer)):
             self._end_hover()
             return None
-        (number, picture, place), window = tile, window_of(self.view)
-        image, (across, down) = picture.frames[picture.frame_at(self.tiles.clock)], _shares(pointer, place)
+        number, picture, rect = tile
+        window = window_of(self.view)
+        image = picture.frames[picture.frame_at(self.tiles.clock)]
+        across, down = _relative_position(pointer, rect)
         x = min(int((window.left() + across * window.width()) * image.width()), image.width() - 1)
         y = min(int((window.top() + down * window.width()) * image.height()), image.height() - 1)
-        facts = [("Sample", f"{number + 1:,}")] * (len(self.tiles.samples) > 1) + _channels(image, x, y)
+        facts = _channels(image, x, y)
+        if len(self.tiles.samples) > 1:
+            facts.insert(0, ("Sample", f"{number + 1:,}"))
         self.pointed = []
         at = self.mapTo(self._readout.parentWidget() or self, pointer.toPoint())
         self._readout.present_pick(Pick("", f"x {x:,}, y {y:,}", facts), self.group.context.theme, at)
         return None
 
 
-def _shares(place: QPointF, tile: QRectF) -> tuple[float, float]:
+def _relative_position(place: QPointF, tile: QRectF) -> tuple[float, float]:
+    """Returns the position within `tile`, from 0 to 1 in each direction."""
     across, down = (place.x() - tile.left()) / tile.width(), (place.y() - tile.top()) / tile.height()
     return min(max(across, 0), 1), min(max(down, 0), 1)
 
 
 def _channels(image: QImage, x: int, y: int) -> list[tuple[str, str]]:
-    """As logged, whatever the brightness and contrast."""
-    colour, is_grey = (
-        image.pixelColor(x, y),
-        image.format() in (QImage.Format.Format_Grayscale8, QImage.Format.Format_Grayscale16),
-    )
-    top = 255 if image.depth() in (8, 32) else 65535
-    shares = (
+    """Returns the pixel's values as logged, whatever the brightness and contrast."""
+    colour = image.pixelColor(x, y)
+    is_grey = image.format() in (QImage.Format.Format_Grayscale8, QImage.Format.Format_Grayscale16)
+    max_value = 255 if image.depth() in (8, 32) else 65535
+    fractions = (
         {"Grey": colour.redF()} if is_grey else {"Red": colour.redF(), "Green": colour.greenF(), "Blue": colour.blueF()}
     )
-    shares |= {"Alpha": colour.alphaF()} if image.hasAlphaChannel() else {}
-    return [(name, str(round(share * top))) for name, share in shares.items()]
+    if image.hasAlphaChannel():
+        fractions["Alpha"] = colour.alphaF()
+    return [(name, str(round(fraction * max_value))) for name, fraction in fractions.items()]
