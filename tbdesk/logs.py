@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
+from tbdesk.feature_spec import readers_of
 from tbdesk.features.debugger.analysis.history import dumps_in
 from tbdesk.features.jobs.analysis.policies import named, policies
 from tbdesk.features.jobs.model import GpuLog, MemoryTrace
@@ -15,7 +16,6 @@ from tbdesk.features.media.export import Chosen, Pattern, chosen_tracks
 from tbdesk.features.profiles import tables
 from tbdesk.features.profiles.model import Device, Profile
 from tbdesk.features.registry import FEATURES
-from tbdesk.features.spec import readers_of
 from tbdesk.features.traces.files import traces_in
 from tbdesk.loading.session import Session
 from tbdesk.model.load_rules import LoadRules
@@ -46,7 +46,7 @@ class Logs:
         self._session = Session(readers_of(FEATURES), get_answers=AnswerStore(parse_roles(columns or {}), day_first))
         self._media_problems: list[Problem] = []
         """Media is read only on request, so its problems are not in the snapshot."""
-        self._session.set_scope(LoadRules(_as_tuple(exclude), _as_tuple(join)))
+        self._session.set_load_rules(LoadRules(_as_tuple(exclude), _as_tuple(join)))
         weakref.finalize(self, self._session.shut_down).atexit = False  # Shutting down closes any connections.
         self._session.open(os.fspath(path) for path in paths)
         try:

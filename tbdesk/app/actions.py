@@ -39,11 +39,11 @@ class Submenu(NamedTuple):
 
 
 def _has_sources(window: MainWindow) -> bool:
-    return bool(window.bench.snapshot.sources)
+    return bool(window.workbench.snapshot.sources)
 
 
 def _has_runs(window: MainWindow) -> bool:
-    return bool(window.bench.selection.runs)
+    return bool(window.workbench.selection.runs)
 
 
 def _fill_recent(window: MainWindow, menu: QMenu) -> None:
@@ -54,7 +54,7 @@ def _fill_recent(window: MainWindow, menu: QMenu) -> None:
 
 
 def _fill_close(window: MainWindow, menu: QMenu) -> None:
-    for source in window.bench.snapshot.sources:
+    for source in window.workbench.snapshot.sources:
         menu.addAction(widgets.caption(source.label), partial(window.workspaces.close, [source.path]))
     if menu.isEmpty():
         menu.addAction("No Open Sources").setEnabled(False)
@@ -89,7 +89,7 @@ def _apply_workspace(window: MainWindow) -> None:
 
 
 def _tick_all(ticked: bool, window: MainWindow) -> None:
-    window.bench.select(lambda selection: selection.tick([run.key for run in selection.listed], ticked))
+    window.workbench.select(lambda selection: selection.tick([run.key for run in selection.listed], ticked))
 
 
 MENUS: dict[str, list[Command | Submenu | None]] = {
@@ -116,18 +116,21 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         None,
         Submenu("&Close Source", _fill_close),
         Command("Close A&ll Sources", "Ctrl+W", lambda window: window.close_sources(), _has_sources),
-        Command("Cac&he…", "", lambda window: CacheDialog(window.bench, window).open()),
+        Command("Cac&he…", "", lambda window: CacheDialog(window.workbench, window).open()),
         Command("&Quit", "Ctrl+Q", lambda window: window.close()),
     ],
     "&Edit": [
         Command(
-            "&Undo", "Ctrl+Z", lambda window: window.bench.views.go(-1), lambda window: window.bench.views.can_go(-1)
+            "&Undo",
+            "Ctrl+Z",
+            lambda window: window.workbench.views.go(-1),
+            lambda window: window.workbench.views.can_go(-1),
         ),
         Command(
             "Re&do",
             "Ctrl+Shift+Z",
-            lambda window: window.bench.views.go(1),
-            lambda window: window.bench.views.can_go(1),
+            lambda window: window.workbench.views.go(1),
+            lambda window: window.workbench.views.can_go(1),
         ),
         None,
         Command("&Copy", "Ctrl+C", PanelAction.COPY),
@@ -140,7 +143,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("Show &All Runs", "", partial(_tick_all, True), _has_runs),
         Command("&Hide All Runs", "", partial(_tick_all, False), _has_runs),
         None,
-        Command("E&xclude and Join…", "", lambda window: LoadRulesDialog(window.bench.context, window).open()),
+        Command("E&xclude and Join…", "", lambda window: LoadRulesDialog(window.workbench.context, window).open()),
         Submenu("&Map Columns", lambda window, menu: window.questions.fill_menu(menu)),
     ],
     "&View": [
@@ -152,12 +155,12 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("Pre&vious Bad Tensor or Match", "Shift+F3", PanelAction.PREVIOUS),
         Command("Go to &Origin", "Ctrl+G", PanelAction.ORIGIN),
         None,
-        Command("&Refresh Now", "F5", lambda window: window.bench.session.refresh(), _has_sources),
+        Command("&Refresh Now", "F5", lambda window: window.workbench.session.refresh(), _has_sources),
         Command(
             "&Pause Following",
             "Ctrl+P",
-            lambda window: window.bench.follow(not window.bench.following),
-            is_checked=lambda window: not window.bench.following,
+            lambda window: window.workbench.follow(not window.workbench.following),
+            is_checked=lambda window: not window.workbench.following,
         ),
         None,
         Submenu("&Theme", _fill_themes),
@@ -204,7 +207,7 @@ def palette_entries(window: MainWindow) -> list[PaletteEntry]:
     for dock in window.docks.available:
         bring_forward = partial(window.docks.bring_forward, dock.kind.name)
         entries.append(PaletteEntry(dock.kind.title, "Panel", bring_forward))
-        entries += [entry._replace(first=bring_forward) for entry in dock.panel.findable()]
+        entries += [entry._replace(first=bring_forward) for entry in dock.panel.palette_entries()]
         in_menus += [entry._replace(first=bring_forward) for entry in menu_entries(dock.panel, dock.kind.title)]
     return entries + in_menus
 

@@ -41,14 +41,14 @@ class ColumnDialog(QDialog):
         self.preview = preview
         self.setWindowTitle("Map Columns")
         name = printable(encodable(os.path.basename(preview.path)))
-        asks_dates = bool(preview.doubtful_date) and day_first is None
+        asks_dates = bool(preview.date_to_confirm) and day_first is None
         heading = f"How are the dates in {name} written?" if asks_dates else f"What do the columns of {name} mean?"
         self.hint = widgets.label(role="muted")
         self.hint.setWordWrap(True)
         self.boxes: dict[ColumnRole, QComboBox] = {}
         roles = QGridLayout()
         roles.setSpacing(8)
-        labels = _LABELS if preview.is_of_jobs else {}
+        labels = _LABELS if preview.is_job_table else {}
         for index, (role, text) in enumerate(labels.items()):
             box = self.boxes[role] = widgets.chooser(text.replace("&", ""), lambda _: self._validate(), 12)
             chosen = preview.names.index(preview.roles[role]) + 1 if role in preview.roles else 0
@@ -59,7 +59,7 @@ class ColumnDialog(QDialog):
             roles.addWidget(label, row, 2 * position, Qt.AlignmentFlag.AlignRight)
             roles.addWidget(box, row, 2 * position + 1)
             roles.setColumnStretch(2 * position + 1, 1)
-        self.orders = self._date_choices(day_first) if preview.doubtful_date else {}
+        self.orders = self._date_choices(day_first) if preview.date_to_confirm else {}
         buttons = QDialogButtonBox()
         self.read = buttons.addButton("Read", QDialogButtonBox.ButtonRole.AcceptRole)
         self.read.setProperty("role", "primary")
@@ -112,7 +112,7 @@ class ColumnDialog(QDialog):
         return table
 
     def _date_choices(self, day_first: bool | None) -> dict[bool, QRadioButton]:
-        date = self.preview.doubtful_date
+        date = self.preview.date_to_confirm
         parsed = moment(date)
         choices = {}
         for order, name in ((True, "&Day first"), (False, "&Month first")):

@@ -125,7 +125,7 @@ class Docks(QObject):
                 if not has_added_dock:
                     dock.set_panel(kind.make(self._workbench))
                     dock.panel.keep_view(kind.name)
-                self._workbench.gui_steps.take(self.update)
+                self._workbench.gui_steps.enqueue(self.update)
                 return
         if self._wanted_name in self._available_names:
             self.bring_forward(self._wanted_name)
@@ -229,7 +229,7 @@ class Docks(QObject):
         arrangement = [
             self._window.size(),
             self.has_docked_main_panel,
-            *((dock, dock.panel.sizeHint(), dock.panel.wants_room()) for dock in docked if dock.kind.at_side),
+            *((dock, dock.panel.sizeHint(), dock.panel.needs_wide_side()) for dock in docked if dock.kind.at_side),
         ]
         if arrangement != self._arrangement:
             self._arrangement = arrangement
@@ -242,7 +242,7 @@ class Docks(QObject):
         if not side or not all(dock.kind.at_side for dock in side):
             return
         default_width = _SIDE_WIDTH if len(side) > 1 else _SINGLE_DOCK_SIDE_WIDTH
-        wanted = _WIDE_SIDE_WIDTH if any(dock.panel.wants_room() for dock in side) else default_width
+        wanted = _WIDE_SIDE_WIDTH if any(dock.panel.needs_wide_side() for dock in side) else default_width
         width = self._side_width or min(wanted, self._window.width() * 3 // 10)
         width = min(width, self._window.width() * 4 // 5)  # The window may have shrunk since the user set it.
         widths = [width, self._window.width() - width - 1] if main else [width]

@@ -93,8 +93,8 @@ class Loader(QThread):
 
     @Slot(object)
     def _receive(self, snapshot: Snapshot) -> None:
-        self._backpressure.set_beating(snapshot.loading)
-        self._steps.take(partial(self._deliver, snapshot))
+        self._backpressure.set_enabled(snapshot.loading)
+        self._steps.enqueue(partial(self._deliver, snapshot))
 
     def _deliver(self, snapshot: Snapshot) -> None:
         self._has_undelivered = False

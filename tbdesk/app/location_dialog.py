@@ -23,19 +23,19 @@ class LocationDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._open_paths = open_paths
         self.box = QLineEdit(placeholderText="cluster:project/runs")
-        self.trouble = widgets.label(role="warning")
+        self.error_label = widgets.label(role="warning")
         self.box.setAccessibleName("Location")
         self.box.setMinimumWidth(self.fontMetrics().averageCharWidth() * 70)
         completer = QCompleter(list(map(encodable, recent)), self)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
         self.box.setCompleter(completer)
-        self.box.textEdited.connect(self.trouble.hide)
-        self.trouble.setWordWrap(True)
-        parts = widgets.label("Where are the logs?"), self.box, widgets.label(_EXAMPLES, "muted"), self.trouble
+        self.box.textEdited.connect(self.error_label.hide)
+        self.error_label.setWordWrap(True)
+        parts = widgets.label("Where are the logs?"), self.box, widgets.label(_EXAMPLES, "muted"), self.error_label
         self.setLayout(
             widgets.column(*parts, widgets.dialog_buttons(self, "Open"), margins=(16, 16, 16, 16), spacing=10)
         )
-        self.trouble.hide()
+        self.error_label.hide()
 
     def accept(self) -> None:
         text = self.box.text().strip().strip("\"'")
@@ -46,8 +46,8 @@ class LocationDialog(QDialog):
             if is_remote(path):
                 address_of(path)  # Raises OSError if the address is not valid.
         except OSError as error:
-            self.trouble.setText(f"This location cannot be opened: {error}.")
-            self.trouble.show()
+            self.error_label.setText(f"This location cannot be opened: {error}.")
+            self.error_label.show()
             self.adjustSize()
         else:
             super().accept()

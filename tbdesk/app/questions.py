@@ -41,7 +41,7 @@ class TableQuestions(QObject):
             menu.addAction("No table of jobs is open").setEnabled(False)
 
     def ask(self, preview: TablePreview) -> None:
-        self._asked.add((preview.path, bool(preview.doubtful_date)))
+        self._asked.add((preview.path, bool(preview.date_to_confirm)))
         self.dialog = dialog = ColumnDialog(self._window, preview, self._workbench.answers().is_day_first(preview.path))
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.finished.connect(partial(self._apply_answer, dialog))
@@ -56,7 +56,7 @@ class TableQuestions(QObject):
         for source, preview in unanswered:
             # A lone file's data belongs to a folder that holds it, if that folder was opened first.
             is_lone_file = source.path in lone_files or preview.path in lone_files
-            if not self.dialog and is_lone_file and (preview.path, bool(preview.doubtful_date)) not in self._asked:
+            if not self.dialog and is_lone_file and (preview.path, bool(preview.date_to_confirm)) not in self._asked:
                 self.ask(preview)
 
     def _apply_answer(self, dialog: ColumnDialog, accepted: int) -> None:
@@ -65,7 +65,7 @@ class TableQuestions(QObject):
             self._ask_next()
             return
         workbench = self._workbench
-        roles = dialog.roles if dialog.preview.is_of_jobs else None
+        roles = dialog.roles if dialog.preview.is_job_table else None
         answer = dialog.preview, roles, dialog.day_first
         workbench.answers.take(*answer)
         workbench.session.reread_tables()

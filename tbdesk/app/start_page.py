@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from tbdesk.formats.interface import Reader
-from tbdesk.loading.explaining import nothing_found, what_opens
+from tbdesk.loading.explaining import describe_formats, explain_no_logs
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted, encodable, printable
 from tbdesk.storage.locations import is_remote
@@ -81,17 +81,17 @@ class StartPage(QScrollArea):
                 "The panels are closed or floating", "To bring them back, choose Panels › Reset Layout (Ctrl+0)."
             )
         elif snapshot.loading and all(
-            is_remote(source.path) and not source.survey.folders for source in snapshot.sources
+            is_remote(source.path) and not source.search_stats.folders for source in snapshot.sources
         ):
             paths = [printable(encodable(source.path)) for source in snapshot.sources[:_MAX_LISTED]]
             self.show_text("Connecting…", "\n".join(paths))
         elif snapshot.loading:
-            folders = sum(source.survey.folders for source in snapshot.sources)
-            logs = counted(sum(source.survey.logs for source in snapshot.sources), "log file")
+            folders = sum(source.search_stats.folders for source in snapshot.sources)
+            logs = counted(sum(source.search_stats.logs for source in snapshot.sources), "log file")
             self.show_text("Loading…", f"Found {logs} in {counted(folders, 'folder')} so far.")
         elif any(source.cancelled for source in snapshot.sources):
             self.show_text("Loading was stopped", "\n\n".join([*_problem_texts(snapshot), "Press F5 to continue."]))
-        elif snapshot.problems and not any(any(source.survey) for source in snapshot.sources):
+        elif snapshot.problems and not any(any(source.search_stats) for source in snapshot.sources):
             self.show_text(
                 "The logs could not be opened", "\n\n".join([*_problem_texts(snapshot), "Press F5 to try again."])
             )
@@ -127,17 +127,17 @@ def _problem_texts(snapshot: Snapshot) -> list[str]:
 def _empty_heading(snapshot: Snapshot) -> str:
     if snapshot.runs:
         return "No scalars yet"
-    return "Nothing to draw yet" if any(source.survey.logs for source in snapshot.sources) else "No logs found"
+    return "Nothing to draw yet" if any(source.search_stats.logs for source in snapshot.sources) else "No logs found"
 
 
 def _reasons(snapshot: Snapshot, readers: Sequence[Reader]) -> list[str]:
-    paragraphs = ["\n".join(nothing_found(source)) for source in snapshot.sources if not source.survey.logs]
+    paragraphs = ["\n".join(explain_no_logs(source)) for source in snapshot.sources if not source.search_stats.logs]
     paragraphs = paragraphs[:_MAX_LISTED]
     paragraphs += _problem_texts(snapshot)
     if runs := snapshot.runs:
         paragraphs.append(
             f"Found {counted(len(runs), 'run')}, but no scalars to draw. The Sources panel lists the other data."
         )
-    elif not any(source.survey.logs and snapshot.problems for source in snapshot.sources):
-        paragraphs.append(what_opens(readers))
+    elif not any(source.search_stats.logs and snapshot.problems for source in snapshot.sources):
+        paragraphs.append(describe_formats(readers))
     return [*paragraphs, "Logs that are written later will appear automatically."]

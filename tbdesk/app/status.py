@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QWidget
 
 from tbdesk.app.workbench import Workbench
 from tbdesk.charts.numbers import short_count
-from tbdesk.loading.explaining import nothing_found
+from tbdesk.loading.explaining import explain_no_logs
 from tbdesk.model.run import tags_of
 from tbdesk.model.text import counted, encodable, printable
 from tbdesk.ui import widgets
@@ -81,12 +81,12 @@ class StatusBar(QStatusBar):
         # Panels hide the start page, so say here that a new source has no logs.
         empty = {
             source.path: source
-            for source in snapshot.settled().sources
-            if not source.survey.logs and not source.cancelled
+            for source in snapshot.fully_loaded().sources
+            if not source.search_stats.logs and not source.cancelled
         }
         if len(empty) < len(snapshot.sources):
             for path in empty.keys() - self._empty_sources:
-                self._announce(nothing_found(empty[path])[0])
+                self._announce(explain_no_logs(empty[path])[0])
         self._empty_sources = set(empty)
 
     def _show_following(self) -> None:

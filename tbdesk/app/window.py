@@ -28,30 +28,32 @@ from tbdesk.ui.panels.panel import Panel, PanelAction
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.bench: Workbench = Workbench(self)
-        self.preferences = Preferences(self.bench)
-        self.bench.closing.connect(Logins(self).end)
+        self.workbench: Workbench = Workbench(self)
+        self.preferences = Preferences(self.workbench)
+        self.workbench.closing.connect(Logins(self).end)
         drops = DropTarget(self, self.open)
         drops.watch(self)
-        self.docks: Docks = Docks(self, self.bench, drops.watch)
-        self.welcome = StartPage(self.choose_folder, self.choose_files, self.choose_location, self.open_demo, self.open)
-        self.setCentralWidget(self.welcome)
-        self.status = StatusBar(self.bench, lambda: self.docks.bring_forward("problems"))
+        self.docks: Docks = Docks(self, self.workbench, drops.watch)
+        self.start_page = StartPage(
+            self.choose_folder, self.choose_files, self.choose_location, self.open_demo, self.open
+        )
+        self.setCentralWidget(self.start_page)
+        self.status = StatusBar(self.workbench, lambda: self.docks.bring_forward("problems"))
         self.setStatusBar(self.status)
-        self.questions: TableQuestions = TableQuestions(self, self.bench)
+        self.questions: TableQuestions = TableQuestions(self, self.workbench)
         self.status.addPermanentWidget(self.questions.button)
         build_menus(self)
-        self.bench.new_data_expected.connect(self.docks.expect_new_data)
+        self.workbench.new_data_expected.connect(self.docks.expect_new_data)
         # Deferred, so that the panels already have the data when the docks are resized.
-        self.bench.data_changed.connect(lambda: self.bench.gui_steps.take(self._show_data))
-        self.workspaces: WorkspaceController = WorkspaceController(self, self.bench, self.docks)
-        self.bench.show_source_requested.connect(self._show_source)
-        self.bench.open_requested.connect(self.choose_folder)
+        self.workbench.data_changed.connect(lambda: self.workbench.gui_steps.enqueue(self._show_data))
+        self.workspaces: WorkspaceController = WorkspaceController(self, self.workbench, self.docks)
+        self.workbench.show_source_requested.connect(self._show_source)
+        self.workbench.open_requested.connect(self.choose_folder)
         self.docks.rearranged.connect(self._update_start_page)
         self.preferences.changed.connect(self._show_recent)
         self._show_recent()
         self._show_data()
-        self.bench.announced.emit(self.preferences.load_error)
+        self.workbench.announced.emit(self.preferences.load_error)
         screen_size = self.screen().availableSize()
         self.resize(min(1440, screen_size.width() * 15 // 16), min(900, screen_size.height() * 9 // 10))
         self.docks.restore(self.preferences.settings.window)
@@ -76,10 +78,10 @@ class MainWindow(QMainWindow):
             self._update_start_page()
             widgets.show_message(self, "Demo", f"The demo could not be written to {cache}: {reason(error)}")
 
-        self.welcome.show_text(
+        self.start_page.show_text(
             "Training a tiny model…", "The demo logs a real training run, which takes a few seconds."
         )
-        self.bench.tasks.run(write, lambda folder: self.open([folder], remember=False), fail)
+        self.workbench.tasks.run(write, lambda folder: self.open([folder], remember=False), fail)
 
     def choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Open Folder", self._last_folder()):
@@ -129,28 +131,28 @@ class MainWindow(QMainWindow):
                 self.workspaces.autosave()
         for window in (*self.docks.available, self):
             window.hide()
-        self.bench.shut_down()
+        self.workbench.shut_down()
         QApplication.quit()
 
     def _last_folder(self) -> str:
         return os.path.dirname(next((path for path in self.preferences.settings.recent if not is_remote(path)), ""))
 
     def _show_data(self) -> None:
-        labels = [printable(source.label).replace("[*]", "[*][*]") for source in self.bench.snapshot.sources]
+        labels = [printable(source.label).replace("[*]", "[*][*]") for source in self.workbench.snapshot.sources]
         shown = ", ".join(labels) if len(labels) <= 3 else f"{labels[0]} and {len(labels) - 1} more"
         self.setWindowTitle(f"{shown} — tbdesk" if labels else "tbdesk")
         self.docks.update()
 
     def _show_source(self, name: str, source: Source) -> None:
         if panel := self.docks.panel(name):
-            panel.show_source(Snapshot((source,)).settled())
+            panel.show_source(Snapshot((source,)).fully_loaded())
             self.docks.bring_forward(name)
 
     def _update_start_page(self) -> None:
-        self.welcome.setVisible(not self.docks.has_docked_main_panel)
-        if not self.welcome.isHidden():
+        self.start_page.setVisible(not self.docks.has_docked_main_panel)
+        if not self.start_page.isHidden():
             has_panels = any(not dock.kind.at_side and dock.kind.can_open_alone for dock in self.docks.available)
-            self.welcome.explain(self.bench.snapshot, self.bench.readers, has_panels)
+            self.start_page.explain(self.workbench.snapshot, self.workbench.readers, has_panels)
 
     def _show_recent(self) -> None:
-        self.welcome.show_recent(self.preferences.settings.recent)
+        self.start_page.show_recent(self.preferences.settings.recent)

@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Signal
 from tbdesk.app.context import FeatureContext
 from tbdesk.app.loader import Loader
 from tbdesk.app.view_store import ViewStore
+from tbdesk.feature_spec import Feature, option_types_of, readers_of
 from tbdesk.features.registry import FEATURES
-from tbdesk.features.spec import Feature, option_types_of, readers_of
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.selection import RunSelection
@@ -96,7 +96,7 @@ class Workbench(QObject):
 
     def set_load_rules(self, rules: LoadRules) -> None:
         self.load_rules = rules
-        self.session.set_scope(rules)
+        self.session.set_load_rules(rules)
         self.views.changed.emit()
 
     def select(self, change: Callable[[RunSelection], object]) -> None:

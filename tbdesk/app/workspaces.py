@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QMainWindow
 
 from tbdesk.app.docks import Docks
 from tbdesk.app.workbench import Workbench
-from tbdesk.loading.workers import within
+from tbdesk.loading.workers import call_with_timeout
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.problem import reason
 from tbdesk.model.text import printable
@@ -18,7 +18,7 @@ from tbdesk.storage.locations import is_remote, split
 from tbdesk.storage.stored import StoredFileError
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import choose_file, write_in_background
-from tbdesk.workspace.autosave import WorkspaceAutosave, strangers_among, with_marks
+from tbdesk.workspace.autosave import WorkspaceAutosave, new_remote_sources, with_run_choices
 from tbdesk.workspace.files import SUFFIX, is_workspace, read_workspace, write_workspace
 from tbdesk.workspace.moving import applied_to
 from tbdesk.workspace.options import without_defaults
@@ -31,7 +31,7 @@ _MAX_LISTED_HOSTS = 15
 
 def _is_workspace(path: str) -> bool:
     try:
-        return path.lower().endswith(SUFFIX) and within(_TIMEOUT_SECONDS / 10, partial(is_workspace, path))
+        return path.lower().endswith(SUFFIX) and call_with_timeout(_TIMEOUT_SECONDS / 10, partial(is_workspace, path))
     except TimeoutError:
         return True
 
@@ -133,7 +133,7 @@ class WorkspaceController(QObject):
 
     def _read(self, path: str) -> Workspace | None:
         try:
-            workspace = within(_TIMEOUT_SECONDS, partial(read_workspace, path, self._workbench.option_types))
+            workspace = call_with_timeout(_TIMEOUT_SECONDS, partial(read_workspace, path, self._workbench.option_types))
         except TimeoutError:
             self._show_message(f"{path} could not be read in time. Its disk or mount is not responding.")
             return None
@@ -146,7 +146,7 @@ class WorkspaceController(QObject):
 
     def _confirm_remote_sources(self, workspace: Workspace) -> Workspace:
         """Asks before connecting to new remote sources. If the user declines, returns the workspace without them."""
-        unconfirmed = [source for source in strangers_among(workspace.sources) if source not in self.sources]
+        unconfirmed = [source for source in new_remote_sources(workspace.sources) if source not in self.sources]
         names = (split(source)[0] if is_remote(source) else source for source in unconfirmed)
         hosts = list(dict.fromkeys(printable(name)[:200] for name in names))
         listed = "\n".join(hosts[:_MAX_LISTED_HOSTS])
@@ -165,7 +165,7 @@ class WorkspaceController(QObject):
         marks = [view.runs for view in views]
         base = self.current if self.sources else replace(remembered[0] or Workspace(), is_own=True)
         joined = LoadRules(joined=tuple(keys for view in views for keys in view.scope.joined))
-        view = replace(base.view, runs=with_marks(base.view.runs, marks), scope=base.view.scope.plus(joined))
+        view = replace(base.view, runs=with_run_choices(base.view.runs, marks), scope=base.view.scope.plus(joined))
         sources = tuple(dict.fromkeys([*self.sources, *logs]))
         if self._pending or not self.sources:
             self._switch_to(replace(base, sources=sources, view=view))

@@ -22,7 +22,7 @@ class SectionLayout(NamedTuple):
 class Section(NamedTuple):
     name: str
     charts: Charts
-    form: SectionLayout | None = None
+    layout: SectionLayout | None = None
     axis: str | None = ""
     """Charts with the same axis name zoom together in x. "" is the panel's axis. With None, each chart zooms alone."""
 

@@ -2,7 +2,7 @@
 
 import math
 
-from tbdesk.model.colours import SLOTS_PER_DASH, dash_number, own_colour, slot_of
+from tbdesk.model.colours import SLOTS_PER_DASH, custom_colour, custom_colour_slot, dash_number
 
 _ON_LIGHT = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#5b3fa8", "#4d4d4d")
 _ON_DARK = ("#3d8fe0", "#f0b030", "#20c090", "#e08fbc", "#8fd6ff", "#f0702a", "#a58cf0", "#c8c8c8")
@@ -24,7 +24,7 @@ def colour(slot: int, dark: bool) -> str:
         return "#565c68" if dark else "#c6cad1"
     if slot == ALARM:
         return "#ff7070" if dark else "#d1242f"
-    return own_colour(slot) or (_ON_DARK if dark else _ON_LIGHT)[slot % SLOTS_PER_DASH]
+    return custom_colour(slot) or (_ON_DARK if dark else _ON_LIGHT)[slot % SLOTS_PER_DASH]
 
 
 def dashes(slot: int) -> tuple[float, ...]:
@@ -49,4 +49,4 @@ def heat_slot(fraction: float) -> int:
     channels = (
         round(low + (high - low) * (position - below)) for low, high in zip(*_HEAT[below : below + 2], strict=True)
     )
-    return slot_of("#" + bytes(channels).hex())
+    return custom_colour_slot("#" + bytes(channels).hex())

@@ -6,7 +6,7 @@ from typing import Any
 
 from tbdesk.cli.program import Program
 from tbdesk.console import reading
-from tbdesk.features.spec import Feature
+from tbdesk.feature_spec import Feature
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import encodable
 

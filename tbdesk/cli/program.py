@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tbdesk.feature_spec import CommandSpec, Feature, lazy_in, option_types_of, readers_of
 from tbdesk.features.registry import FEATURES
-from tbdesk.features.spec import CommandSpec, Feature, lazy_in, option_types_of, readers_of
-from tbdesk.loading.timing import USUAL_TIMING, Timing
+from tbdesk.loading.timing import DEFAULT_TIMING, Timing
 
 if TYPE_CHECKING:
     from tbdesk.formats.interface import Reader
@@ -17,7 +17,7 @@ _lazy = lazy_in("tbdesk.cli")
 class Program:
     """Implements CommandContext for every command. The commands in this package also use `features`."""
 
-    def __init__(self, features: Sequence[Feature] = FEATURES, timing: Timing = USUAL_TIMING) -> None:
+    def __init__(self, features: Sequence[Feature] = FEATURES, timing: Timing = DEFAULT_TIMING) -> None:
         self.features = features
         self.timing = timing
 

@@ -20,7 +20,7 @@ def check_suffix(parser: argparse.ArgumentParser, path: str) -> None:
         parser.error(f"the picture's name must end in {', '.join(picture.SUFFIXES)}")
 
 
-def within(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+def number_between(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
     """Returns an argparse type for numbers from `low` to `high`."""
 
     def number(text: str) -> float:
@@ -36,9 +36,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the picture").add_argument
     add("--preset", choices=list(picture.PRESETS), type=str.lower, help="settings for a paper or a slide")
     add("--size", metavar="WxH", help="size of the whole picture, such as 1600x900 (pixels) or 3.3x2.4in")
-    add("--dpi", type=within(int, *picture.DPI_RANGE), metavar="N", help="pixels per inch")
+    add("--dpi", type=number_between(int, *picture.DPI_RANGE), metavar="N", help="pixels per inch")
     font_help = "size of the tick labels; other text scales with it"
-    add("--font-size", type=within(float, *picture.FONT_RANGE), metavar="POINTS", help=font_help)
+    add("--font-size", type=number_between(float, *picture.FONT_RANGE), metavar="POINTS", help=font_help)
     for name in ("title", "x-label", "y-label"):
         add(f"--{name}", metavar="TEXT", help="use this text; '' hides it")
     add("--legend", choices=[place.value for place in picture.LegendPlace], type=str.lower, help="default: below")

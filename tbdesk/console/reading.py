@@ -8,7 +8,7 @@ from tbdesk.console.context import CommandContext
 from tbdesk.console.load_rules import add_load_rules, with_flags
 from tbdesk.console.messages import CommandError, Progress, warn
 from tbdesk.console.table_options import add_table_options, answer_store_for, remember_used_answers
-from tbdesk.loading.explaining import nothing_found, what_opens
+from tbdesk.loading.explaining import describe_formats, explain_no_logs
 from tbdesk.loading.session import Session
 from tbdesk.model.answers import Answers
 from tbdesk.model.load_rules import LoadRules
@@ -62,7 +62,7 @@ def load_session(
     session = Session(
         context.readers, get_answers=answer_store_for(options) if options else Answers, timing=context.timing
     )
-    session.set_scope(with_flags(rules, options))
+    session.set_load_rules(with_flags(rules, options))
     session.open(paths)
     gc.disable()  # Loading makes many objects and no garbage.
     try:
@@ -73,12 +73,12 @@ def load_session(
         gc.enable()
     for problem in snapshot.problems:
         warn(str(problem))
-    empty = [source for source in snapshot.sources if not source.survey.logs and any(source.survey)]
+    empty = [source for source in snapshot.sources if not source.search_stats.logs and any(source.search_stats)]
     for source in empty:
-        for line in nothing_found(source):
+        for line in explain_no_logs(source):
             warn(line)
     if empty:
-        warn(what_opens(context.readers))
+        warn(describe_formats(context.readers))
     if getattr(options, "join", None) and all(len(run.members) < 2 for run in snapshot.runs):
         warn("--join found no runs to join")
     if options:

@@ -54,7 +54,7 @@ def remember_used_answers(options: argparse.Namespace, snapshot: Snapshot) -> No
             roles_to_store = dict.fromkeys(ColumnRole, "") | dict(preview.roles)
         elif options.forget_columns:
             roles_to_store = {}
-        day_first = _ORDERS.get(options.dates) if preview.doubtful_date and table.has_rows else None
+        day_first = _ORDERS.get(options.dates) if preview.date_to_confirm and table.has_rows else None
         try:
             if roles_to_store is not None or day_first is not None:
                 remember(preview, roles_to_store, day_first)

@@ -7,7 +7,7 @@ from tbdesk.console.messages import CommandError
 from tbdesk.model.text import encodable, printable
 from tbdesk.storage.locations import absolute
 from tbdesk.storage.stored import StoredFileError
-from tbdesk.workspace.autosave import strangers_among
+from tbdesk.workspace.autosave import new_remote_sources
 from tbdesk.workspace.files import is_workspace, read_workspace
 from tbdesk.workspace.moving import applied_to
 from tbdesk.workspace.options import OptionTypes
@@ -34,7 +34,7 @@ def workspace_in(paths: list[str], option_types: OptionTypes) -> Workspace | Non
 def ask_before_connecting(workspace: Workspace, paths: list[str]) -> None:
     """Raises CommandError unless the user agrees to the workspace's new remote sources, or named them in `paths`."""
     named = set(map(absolute, paths))
-    remote = ", ".join(source for source in strangers_among(workspace.sources) if source not in named)
+    remote = ", ".join(source for source in new_remote_sources(workspace.sources) if source not in named)
     if not remote:
         return
     if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():

@@ -7,7 +7,7 @@ from typing import Any
 
 from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.model.run import Run
-from tbdesk.model.run_configs import spelling
+from tbdesk.model.run_configs import value_as_text
 
 Test = Callable[[Run], bool]
 Lookup = Callable[[str | Metric], Callable[[Run], Any]]
@@ -122,10 +122,10 @@ def _comparison(symbol: str, text: str) -> Callable[[Any], bool]:
 
         return is_in_order
     if symbol == "~":
-        return lambda value: value is not None and folded in spelling(value).casefold()
+        return lambda value: value is not None and folded in value_as_text(value).casefold()
 
     def equals(value: Any) -> bool:
-        return spelling(value).casefold() == folded or (target is not None and as_number(value) == target)
+        return value_as_text(value).casefold() == folded or (target is not None and as_number(value) == target)
 
     if symbol == "!=":
         return lambda value: not equals(value)

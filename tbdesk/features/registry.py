@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from tbdesk.features.spec import Feature
+from tbdesk.feature_spec import Feature
 
 # The order decides which reader is offered a file first, which format wins a tag, and the order of the panels.
 _NAMES = (

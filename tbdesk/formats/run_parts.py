@@ -59,7 +59,7 @@ def _without_tags_of(earlier: list[Segment], segments: list[Segment], rank: int)
 def _last_step(part: RunPart) -> tuple[int, int]:
     """Returns the highest last step, and the number of series to break ties."""
     blocks = [block for segment in part.segments for block in segment.scalars.values()]
-    return max((block.reach[1] for block in blocks), default=-1), len(blocks)
+    return max((block.step_range[1] for block in blocks), default=-1), len(blocks)
 
 
 def _with_inherited_kinds(segments: list[Segment]) -> list[Segment]:
@@ -99,7 +99,7 @@ def _summarise(runs: Sequence[Run]) -> list[SummaryLine]:
     if embeddings := sum(run.embeddings for run in runs):
         lines.append(SummaryLine("Embeddings (not shown)", f"{embeddings:,}"))
     if diverged := sum(1 for run in runs if run.non_finite):
-        lines.append(SummaryLine("NaN or infinity", counted(diverged, "run"), alarming=True, panel="scalars"))
+        lines.append(SummaryLine("NaN or infinity", counted(diverged, "run"), is_warning=True, panel="scalars"))
     return lines
 
 

@@ -26,9 +26,9 @@ def failure(path: str, error: Exception) -> Problem:
     return Problem(path, f"cannot be read: an error in tbdesk: {error!r}")
 
 
-def nothing_found(source: Source) -> list[str]:
+def explain_no_logs(source: Source) -> list[str]:
     """Returns lines that say what was searched, and what was skipped and why."""
-    stats = source.survey
+    stats = source.search_stats
     path = printable(encodable(source.path))
     if not stats.folders:
         if stats.other_files:
@@ -44,6 +44,6 @@ def nothing_found(source: Source) -> list[str]:
     return lines
 
 
-def what_opens(readers: Iterable[Reader]) -> str:
+def describe_formats(readers: Iterable[Reader]) -> str:
     formats = "; ".join(reader.description for reader in readers if reader.description)
     return f"tbdesk opens {formats}. They may also be in a .zip or .tar archive."

@@ -28,7 +28,7 @@ class Inventory(NamedTuple):
     files: dict[str, FoundFile]
     """The files to read, by real path."""
     problems: tuple[Problem, ...]
-    survey: SearchStats
+    search_stats: SearchStats
     unreachable: frozenset[str]
     """The folders that could not be listed. The files below them must not be treated as deleted."""
     complete: bool

@@ -83,7 +83,7 @@ class RemotePoller(Poller):
             self._seen = seen
             self._changed_at = now
         shortest, longest = self._timing.store_poll if self._is_store else self._timing.ssh_poll
-        pages = (inventory.survey.logs + inventory.survey.other_files) // 1000 if self._is_store else 0
+        pages = (inventory.search_stats.logs + inventory.search_stats.other_files) // 1000 if self._is_store else 0
         cost = 0 if is_first or inventory.unreachable else 4 * (now - start)  # The first poll includes the login.
         wait = min(max(shortest, cost, (now - self._changed_at) / 10), longest)
         self._next_full_check = now + max(wait, pages * _SECONDS_PER_PAGE)

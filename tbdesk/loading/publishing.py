@@ -169,7 +169,7 @@ class SnapshotBuilder:
             draft.label,
             tuple(datasets),
             tuple(summary),
-            source.survey,
+            source.search_stats,
             loading=not source.loaded and not source.is_stopped() and not source.is_given_up,
             cancelled=source.cancelled or source.lacks_memory or (source.paused and not source.loaded),
             kinds=frozenset(kind.name for kind in draft.datasets),

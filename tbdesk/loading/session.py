@@ -20,7 +20,7 @@ from tbdesk.loading.publishing import SnapshotBuilder, progress
 from tbdesk.loading.readers import Readers
 from tbdesk.loading.reading import ClaimTracker
 from tbdesk.loading.state import OpenSource
-from tbdesk.loading.timing import USUAL_TIMING, Timing
+from tbdesk.loading.timing import DEFAULT_TIMING, Timing
 from tbdesk.loading.workers import drained
 from tbdesk.model.answers import Answers
 from tbdesk.model.load_rules import LoadRules
@@ -37,7 +37,7 @@ class Session:
         following: bool = False,
         get_answers: GetAnswers = Answers,
         wait_for_gui: Callable[[], None] = lambda: None,
-        timing: Timing = USUAL_TIMING,
+        timing: Timing = DEFAULT_TIMING,
     ) -> None:
         """Workers call `wait_for_gui` between pieces of their work, and it may block them for a moment."""
         self.changed = False
@@ -80,7 +80,7 @@ class Session:
         """Reads the text files again, after the user's answers about tables have changed."""
         self._inbox.put(self._reread_tables)
 
-    def set_scope(self, rules: LoadRules) -> None:
+    def set_load_rules(self, rules: LoadRules) -> None:
         self._inbox.put(partial(self._set_rules, rules))
 
     def require(self, paths: Iterable[str]) -> None:
@@ -292,9 +292,9 @@ class Session:
         if source.is_stopped():
             return
         files_before = source.files
-        before = source.files, source.problems, source.survey
+        before = source.files, source.problems, source.search_stats
         source.update(inventory, self._rules)
-        if before != (source.files, source.problems, source.survey):
+        if before != (source.files, source.problems, source.search_stats):
             self.changed = True
         self._claims.read_changes(source, inventory)
         if files_before.keys() - source.files.keys():

@@ -103,7 +103,7 @@ class OpenSource:
         self.files: dict[str, FoundFile] = {}
         """The dictionary is replaced and never modified, so workers may read it."""
         self.problems: tuple[Problem, ...] = ()
-        self.survey = SearchStats()
+        self.search_stats = SearchStats()
         self.searching = False
         """A worker is using the poller, or is about to."""
         self.search_again = False
@@ -143,7 +143,7 @@ class OpenSource:
         self.files = files
         self._missing_since = missing_since
         self.problems = inventory.problems
-        self.survey = inventory.survey
+        self.search_stats = inventory.search_stats
 
 
 def _is_below_any(folder: str, ancestors: frozenset[str]) -> bool:

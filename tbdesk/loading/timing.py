@@ -28,4 +28,4 @@ class Timing(NamedTuple):
     """The clock by which remote sources are polled."""
 
 
-USUAL_TIMING = Timing()
+DEFAULT_TIMING = Timing()

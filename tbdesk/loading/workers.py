@@ -103,7 +103,7 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R | OSEr
     return results
 
 
-def within(seconds: float, function: Callable[[], R]) -> R:
+def call_with_timeout(seconds: float, function: Callable[[], R]) -> R:
     """Calls `function` in a new thread. Raises TimeoutError after `seconds`, and leaves the thread running."""
     from concurrent.futures import Future
 

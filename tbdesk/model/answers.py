@@ -42,9 +42,9 @@ class TablePreview(NamedTuple):
     roles: ColumnRoles
     recognised: ColumnRoles
     """The roles that tbdesk recognises without any answer from the user."""
-    doubtful_date: str = ""
+    date_to_confirm: str = ""
     """An example of a date that could have the day or the month first."""
-    is_of_jobs: bool = True
+    is_job_table: bool = True
     """Only tables of jobs have column roles to choose."""
 
 
@@ -52,8 +52,8 @@ class UnreadFile(NamedTuple):
     """A file that was recognised, but from which no data could be read."""
 
     path: str
-    trouble: str
-    form: TablePreview | None = None
+    message: str
+    preview: TablePreview | None = None
     """Set if an answer from the user would help."""
 
 

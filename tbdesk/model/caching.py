@@ -9,7 +9,7 @@ Data = TypeVar("Data")
 T = TypeVar("T")
 
 
-def once_for_each(compute: Callable[[Data], T]) -> Callable[[Data], T]:
+def cached_per_object(compute: Callable[[Data], T]) -> Callable[[Data], T]:
     """Any thread may call the cached function. A result must not refer to its argument, or neither is ever freed."""
     results: WeakKeyDictionary[Data, T] = WeakKeyDictionary()
 

@@ -7,12 +7,12 @@ _FIRST_CUSTOM_SLOT = 1 << 40
 _SLOTS_PER_CUSTOM_COLOUR = 1 << 12
 
 
-def slot_of(colour: str) -> int:
+def custom_colour_slot(colour: str) -> int:
     """Returns the slot for a colour that the user chose, given as `#rrggbb`."""
     return _FIRST_CUSTOM_SLOT + int(colour[1:], 16) * _SLOTS_PER_CUSTOM_COLOUR
 
 
-def own_colour(slot: int) -> str | None:
+def custom_colour(slot: int) -> str | None:
     """Returns the colour that the user chose, or None if the slot takes its colour from the palette."""
     if slot < _FIRST_CUSTOM_SLOT:
         return None
@@ -29,7 +29,7 @@ def with_dash(slot: int, number: int) -> int:
     return slot + (number - dash_number(slot)) * SLOTS_PER_DASH
 
 
-def partners(names: Iterable[str]) -> dict[str, str]:
+def train_runs_by_validation(names: Iterable[str]) -> dict[str, str]:
     """Maps the name of each `validation` run to the `train` run beside it. Keras logs one training as such a pair."""
     present = set(names)
     pairs = {}
@@ -41,6 +41,6 @@ def partners(names: Iterable[str]) -> dict[str, str]:
     return pairs
 
 
-def beside(slot: int) -> int:
+def with_next_dash(slot: int) -> int:
     """Returns the slot with the same colour and the next dash pattern."""
     return slot + SLOTS_PER_DASH

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tbdesk.model.caching import once_for_each
+from tbdesk.model.caching import cached_per_object
 from tbdesk.model.run import Run
 from tbdesk.model.text import natural_key
 
@@ -29,13 +29,13 @@ _PATH = re.compile(r"[A-Za-z]:\\|[/\\]")
 _MAX_CHAINS_COMPARED = 50
 
 
-def without_launch(name: str) -> str:
+def without_launch_id(name: str) -> str:
     """Removes the date, host, version or trial number that a framework added to a run's name."""
     parts = (part.strip("-_,. ") for part in _LAUNCH.sub("", name).split("/"))
     return "/".join(part for part in parts if part)
 
 
-def names_the_launch(key: str, value: Any) -> bool:
+def is_launch_id(key: str, value: Any) -> bool:
     """Whether a hyperparameter is only a run name, an output folder or a date, and not a setting."""
     return bool(_RUN_NAME.search(key) or (isinstance(value, str) and DATE.search(value) and not is_path(key, value)))
 
@@ -51,7 +51,7 @@ class _StepRange(NamedTuple):
     stride: float
 
 
-@once_for_each
+@cached_per_object
 def _step_range(run: Run) -> _StepRange:
     """Returns the steps of the tag that has the most points."""
     sizes = {tag: series.size for tag, series in run.segments[0].scalars.items()}
@@ -59,7 +59,7 @@ def _step_range(run: Run) -> _StepRange:
         for tag, series in segment.scalars.items():
             sizes[tag] = sizes.get(tag, 0) + series.size
     tag = max(sizes, key=sizes.__getitem__)
-    ranges = [segment.scalars[tag].reach for segment in run.segments if tag in segment.scalars]
+    ranges = [segment.scalars[tag].step_range for segment in run.segments if tag in segment.scalars]
     first = min(start for start, _ in ranges)
     last = max(end for _, end in ranges)
     stride = (last - first) / (sizes[tag] - 1) if sizes[tag] > 1 else math.inf
@@ -97,7 +97,7 @@ def _differing_settings(run: Run, other: Run) -> list[str]:
     return [
         key
         for key, value in shared
-        if value != other.hparams[key] and not (names_the_launch(key, value) or is_path(key, value))
+        if value != other.hparams[key] and not (is_launch_id(key, value) or is_path(key, value))
     ]
 
 

@@ -16,7 +16,7 @@ class MediaPoint(NamedTuple):
     path: str
     offset: int
     tag: str
-    nth: int
+    index_in_record: int
     """The index among the record's values that have this tag."""
     step: int
     wall_time: float

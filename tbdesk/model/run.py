@@ -34,7 +34,7 @@ class Kind(StrEnum):
     TENSOR = "tensor"
 
 
-STEPPED = frozenset((Kind.HISTOGRAM, Kind.IMAGE, Kind.AUDIO, Kind.TEXT, Kind.PR_CURVE, Kind.TENSOR))
+STEPPED_KINDS = frozenset((Kind.HISTOGRAM, Kind.IMAGE, Kind.AUDIO, Kind.TEXT, Kind.PR_CURVE, Kind.TENSOR))
 """The kinds that the step cursor applies to."""
 GRAPHS = (Kind.GRAPH, Kind.KERAS_MODEL, Kind.META_GRAPH, Kind.RUN_METADATA)
 
@@ -57,7 +57,7 @@ class PointBlock(NamedTuple):
         return np.frombuffer(view, dtype, self.size, column * (len(view) // 3))
 
     @property
-    def reach(self) -> tuple[int, int]:
+    def step_range(self) -> tuple[int, int]:
         """The first and the last step."""
         steps = memoryview(self.block).cast("B").cast("q")
         return steps[0], steps[self.size - 1]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tbdesk.model.launches import without_launch
+from tbdesk.model.launches import without_launch_id
 from tbdesk.model.run import HParams, Run
 from tbdesk.model.text import natural_key
 
@@ -37,7 +37,7 @@ def run_configs(runs: Sequence[Run]) -> dict[str, RunConfig]:
             and parent.points
         ):
             hparam_runs[parent.name].append(run)
-    parts = {run.key: without_launch(run.configs[-1].part) for run in runs if run.configs}
+    parts = {run.key: without_launch_id(run.configs[-1].part) for run in runs if run.configs}
     if len(set(parts.values())) <= 1:
         parts = {}
     configs = {run.key: RunConfig(run.hparams, parts.get(run.key, "")) for run in runs}
@@ -45,7 +45,9 @@ def run_configs(runs: Sequence[Run]) -> dict[str, RunConfig]:
         owner = by_name[name]
         merged = {key: value for run in (owner, *children) for key, value in run.hparams.items()}
         # Records that disagree are trials of a search, so each stays a separate run.
-        if all(spelling(merged[key]) == spelling(value) for run in children for key, value in run.hparams.items()):
+        if all(
+            value_as_text(merged[key]) == value_as_text(value) for run in children for key, value in run.hparams.items()
+        ):
             configs[owner.key] = RunConfig(merged)
             for run in children:
                 configs[run.key] = RunConfig(merged, owner=owner)
@@ -62,7 +64,7 @@ def run_configs(runs: Sequence[Run]) -> dict[str, RunConfig]:
     return configs
 
 
-def spelling(value: Any) -> str:
+def value_as_text(value: Any) -> str:
     """Returns a value as text. 32 and 32.0 give the same text, but different numbers never do."""
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
@@ -74,7 +76,8 @@ def differing_keys(configs: dict[str, RunConfig]) -> list[str]:
         first = all_hparams[0].get(key, _ABSENT)
         values = (hparams.get(key, _ABSENT) for hparams in all_hparams)
         return any(
-            (type(value), value) != (type(first), first) and spelling(value) != spelling(first) for value in values
+            (type(value), value) != (type(first), first) and value_as_text(value) != value_as_text(first)
+            for value in values
         )
 
     return sorted(filter(differs, set().union(*all_hparams)), key=natural_key)

@@ -23,7 +23,7 @@ class SummaryLine(NamedTuple):
 
     label: str
     detail: str
-    alarming: bool = False
+    is_warning: bool = False
     panel: str = ""
     """The name of the panel that shows this data."""
 
@@ -45,7 +45,7 @@ class Source(NamedTuple):
     label: str
     datasets: tuple[Dataset, ...]
     summary: tuple[SummaryLine, ...]
-    survey: SearchStats
+    search_stats: SearchStats
     loading: bool
     """The source is still being read for the first time."""
     cancelled: bool
@@ -54,7 +54,7 @@ class Source(NamedTuple):
 
     @property
     def is_lone_file(self) -> bool:
-        return not self.survey.folders
+        return not self.search_stats.folders
 
     def tables(self) -> list[OpenTable]:
         holders = (dataset for dataset in self.datasets if isinstance(dataset, TableHolder))
@@ -87,7 +87,7 @@ class Snapshot(NamedTuple):
     def loading(self) -> bool:
         return any(source.loading for source in self.sources)
 
-    def settled(self) -> "Snapshot":
+    def fully_loaded(self) -> "Snapshot":
         """Leaves out the sources that are still loading, for results that would mislead if some files were missing."""
         return self._replace(sources=tuple(source for source in self.sources if not source.loading))
 

@@ -49,12 +49,12 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun}"
 
 
-def harmless(cell: str) -> str:
+def escape_formula(cell: str) -> str:
     """Marks a cell as text if a spreadsheet would otherwise run it as a formula."""
     return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
 
 
-def unused(name: str, taken: Collection[str]) -> str:
+def unique_name(name: str, taken: Collection[str]) -> str:
     """Returns `name`, followed by (2), (3) and so on if it is already taken."""
     candidate = name
     number = 1

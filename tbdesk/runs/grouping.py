@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
 from tbdesk.model.groups import Group, GroupMember
-from tbdesk.model.launches import DATE, SEED_KEY, is_path, names_the_launch, without_launch
+from tbdesk.model.launches import DATE, SEED_KEY, is_launch_id, is_path, without_launch_id
 from tbdesk.model.run import Run
-from tbdesk.model.run_configs import RunConfig, differing_keys, run_configs, spelling
+from tbdesk.model.run_configs import RunConfig, differing_keys, run_configs, value_as_text
 from tbdesk.workspace.runs import Grouping
 
 _SEED_IN_NAME = re.compile(r"[-_/,. ]?(?<![a-z])seed[-_=: ]?[0-9]+", re.IGNORECASE)
@@ -81,7 +81,7 @@ def _by_all_but_seed(configs: dict[str, RunConfig]) -> _Naming:
         config = configs[run.key]
         name_without_seed, seed_count = _SEED_IN_NAME.subn("", run.name)
         if seed_count:
-            return _identity_and_name(config, others)[0], without_launch(name_without_seed) or "all seeds"
+            return _identity_and_name(config, others)[0], without_launch_id(name_without_seed) or "all seeds"
         return _identity_and_name(config, others) if any(key in config.hparams for key in seeds) else None
 
     return naming
@@ -94,17 +94,17 @@ def _is_incidental(key: str, seeds: Sequence[str], configs: dict[str, RunConfig]
     """
     with_key = [config.hparams for config in configs.values() if isinstance(config.hparams.get(key), str)]
     if not with_key:
-        return names_the_launch(key, None)
+        return is_launch_id(key, None)
     first = with_key[0][key]
-    if names_the_launch(key, first):
+    if is_launch_id(key, first):
         return True
     if not is_path(key, first):
         return False
-    uses = {(hparams[key], *(spelling(hparams.get(seed)) for seed in seeds)) for hparams in with_key}
+    uses = {(hparams[key], *(value_as_text(hparams.get(seed)) for seed in seeds)) for hparams in with_key}
     return bool(DATE.search(first)) or len(uses) == len({use[0] for use in uses})
 
 
 def _identity_and_name(config: RunConfig, keys: Sequence[str]) -> tuple[Hashable, str]:
-    pairs = tuple((key, spelling(config.hparams[key])) for key in keys if key in config.hparams)
+    pairs = tuple((key, value_as_text(config.hparams[key])) for key in keys if key in config.hparams)
     name = ", ".join(f"{key}={value}" for key, value in pairs) or "all seeds"
     return (pairs, config.part), f"{name}/{config.part}" if config.part else name

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.model.caching import once_for_each
+from tbdesk.model.caching import cached_per_object
 from tbdesk.model.charts import XAxis
 from tbdesk.model.run import Run
 from tbdesk.runs.curves import PointArrays, curves
@@ -23,7 +23,7 @@ def by_step(run: Run, tag: str) -> RunLine:
     return line_of(pieces) if pieces else RunLine(np.empty(0, np.int64), np.empty(0))
 
 
-@once_for_each
+@cached_per_object
 def _first_step(run: Run) -> float:
     """Ignores single points if possible: a final score is often logged at step 0, wherever the run began."""
     blocks = [block for segment in run.segments for block in segment.scalars.values() if block.size]

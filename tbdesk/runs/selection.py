@@ -6,14 +6,14 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from tbdesk.expressions.filtering import matcher
-from tbdesk.model.colours import beside, partners, slot_of
+from tbdesk.model.colours import custom_colour_slot, train_runs_by_validation, with_next_dash
 from tbdesk.model.groups import Group
 from tbdesk.model.run import Run
-from tbdesk.model.run_configs import RunConfig, differing_keys, run_configs, spelling
+from tbdesk.model.run_configs import RunConfig, differing_keys, run_configs, value_as_text
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.grouping import groups_of
 from tbdesk.runs.labels import short_labels
-from tbdesk.workspace.runs import BY_RUN, Grouping, RunsView
+from tbdesk.workspace.runs import PER_RUN_FIELDS, Grouping, RunsView
 
 MAX_SHOWN_BY_DEFAULT = 50
 _GROUP_PREFIX = "\0"  # Starts every group's key. No path contains it, so no run has the same key.
@@ -74,7 +74,7 @@ class RunSelection:
         self.restore(RunsView())
 
     def view(self) -> RunsView:
-        maps: dict[str, Any] = {name: dict(getattr(self, name)) for name in BY_RUN}
+        maps: dict[str, Any] = {name: dict(getattr(self, name)) for name in PER_RUN_FIELDS}
         return RunsView(self.filter, self.table, self.grouping, **maps)
 
     def restore(self, view: RunsView) -> None:
@@ -124,7 +124,9 @@ class RunSelection:
         keys = differing_keys(numbered)
         if len(keys) <= 3:
             for key, (hparams, *_) in numbered.items():
-                labels[key] += "".join(f" {name}={spelling(hparams[name])[:20]}" for name in keys if name in hparams)
+                labels[key] += "".join(
+                    f" {name}={value_as_text(hparams[name])[:20]}" for name in keys if name in hparams
+                )
         return labels
 
     def set_grouping(self, grouping: Grouping) -> None:
@@ -136,11 +138,11 @@ class RunSelection:
     def _regroup(self) -> None:
         """The limit on shown runs counts whole groups, so it never splits a group."""
         keys = {run.name: run.key for run in self.runs}
-        self._partners = {keys[second]: keys[first] for second, first in partners(keys).items()}
+        self._partners = {keys[second]: keys[first] for second, first in train_runs_by_validation(keys).items()}
         _assign_slots(self.slots, [key for key in keys.values() if key not in self._partners])
         self._groups = groups_of(self.all_runs, self.grouping, self.run_configs) if self.grouping else []
         self._line_keys = {run.key: _GROUP_PREFIX + group.name for group in self._groups for run, _ in group.members}
-        paired = partners(group.name for group in self._groups)
+        paired = train_runs_by_validation(group.name for group in self._groups)
         self._partners |= {_GROUP_PREFIX + second: _GROUP_PREFIX + first for second, first in paired.items()}
         self._first_run_keys = {_GROUP_PREFIX + name: members[0].run.key for name, members in self._groups}
         slot_keys = [key for line, key in self._first_run_keys.items() if line not in self._partners]
@@ -186,9 +188,9 @@ class RunSelection:
 
     def _line_slot(self, line: str) -> int:
         if colour := self._line_colours.get(line):
-            return slot_of(colour)
+            return custom_colour_slot(colour)
         if line in self._partners:
-            return beside(self._line_slot(self._partners[line]))
+            return with_next_dash(self._line_slot(self._partners[line]))
         slots = self.group_slots if self.grouping else self.slots
         return slots.get(self._slot_key(line), 0)
 

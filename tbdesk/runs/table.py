@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tbdesk.expressions.conditions import BadCondition, as_number, is_condition, parse_condition
 from tbdesk.model.metrics import Metric
 from tbdesk.model.run import HParams, Run
-from tbdesk.model.run_configs import differing_keys, spelling
+from tbdesk.model.run_configs import differing_keys, value_as_text
 from tbdesk.model.text import natural_key
 from tbdesk.runs.metrics import metric_value
 from tbdesk.runs.selection import RunSelection, listed_by_name
@@ -118,7 +118,7 @@ def cell_text(value: Any) -> str:
         return ""
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
-    return spelling(value)
+    return value_as_text(value)
 
 
 def table_text(columns: Sequence[RunColumn], runs: Sequence[Run], separator: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.model.text import harmless
+from tbdesk.model.text import escape_formula
 
 SUFFIXES = (".csv", ".json", ".parquet")
 _CELLS_AT_ONCE = 100_000  # Bounds memory, and how long another thread waits for the GIL.
@@ -31,7 +31,7 @@ class CellFormat(NamedTuple):
 
 
 def csv_text(text: str) -> str:
-    text = harmless(text)
+    text = escape_formula(text)
     return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in '",;\t\r\n') else text
 
 

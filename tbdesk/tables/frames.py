@@ -6,11 +6,11 @@ from typing import Any, BinaryIO, cast
 
 import pandas as pd
 
-from tbdesk.model.text import harmless
+from tbdesk.model.text import escape_formula
 
 
 def _harmless_cell(cell: Any) -> Any:
-    return harmless(cell) if isinstance(cell, str) else cell
+    return escape_formula(cell) if isinstance(cell, str) else cell
 
 
 def write_frame(frame: pd.DataFrame, suffix: str, file: BinaryIO) -> None:

@@ -22,7 +22,7 @@ class GuiStepQueue(QObject):
     def idle(self) -> bool:
         return not self._steps
 
-    def take(self, step: Callable[[], object]) -> None:
+    def enqueue(self, step: Callable[[], object]) -> None:
         """Adds the step to the queue. A step that is already queued keeps its place."""
         if step not in self._steps:
             self._steps.append(step)
@@ -49,7 +49,7 @@ class GuiBackpressure(QObject):
         self._timer = QTimer(self, interval=_TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
 
-    def set_beating(self, is_enabled: bool) -> None:
+    def set_enabled(self, is_enabled: bool) -> None:
         """Starts or stops watching the GUI thread. While it is not watched, no thread waits."""
         if is_enabled == self._timer.isActive():
             return

@@ -12,12 +12,12 @@ from tbdesk.storage.locations import contacts_another_machine
 from tbdesk.storage.places import config_file
 from tbdesk.storage.stored import StoredFileError
 from tbdesk.workspace.files import SUFFIX, read_workspace, write_workspace
-from tbdesk.workspace.moving import place_of
+from tbdesk.workspace.moving import source_and_subpath
 from tbdesk.workspace.options import OptionTypes
-from tbdesk.workspace.runs import BY_RUN, RunsView
+from tbdesk.workspace.runs import PER_RUN_FIELDS, RunsView
 from tbdesk.workspace.view import View, Workspace
 
-_CHOICE_FIELDS = tuple(name for name in BY_RUN if not name.endswith("slots"))
+_CHOICE_FIELDS = tuple(name for name in PER_RUN_FIELDS if not name.endswith("slots"))
 """The fields of a RunsView that hold the user's choices for single runs, such as aliases and colours."""
 
 
@@ -26,12 +26,12 @@ def _file_for(source: str | None) -> str:
     return config_file(os.path.join("workspaces", name + SUFFIX))
 
 
-def strangers_among(sources: Sequence[str]) -> list[str]:
+def new_remote_sources(sources: Sequence[str]) -> list[str]:
     """Returns the remote sources that the user has never opened here. Connecting to them needs the user's consent."""
     return [source for source in sources if contacts_another_machine(source) and not os.path.exists(_file_for(source))]
 
 
-def with_marks(runs: RunsView, others: Sequence[RunsView]) -> RunsView:
+def with_run_choices(runs: RunsView, others: Sequence[RunsView]) -> RunsView:
     """Adds the choices for single runs from `others`. Where both have a choice, `runs` wins."""
     choices: dict[str, Any] = {
         name: {key: value for view in (*others, runs) for key, value in getattr(view, name).items()}
@@ -85,7 +85,7 @@ class WorkspaceAutosave:
         for name in _CHOICE_FIELDS:
             old, new = getattr(before.runs, name), getattr(current.view.runs, name)
             for key in old.keys() | new.keys():
-                if old.get(key) != new.get(key) and (place := place_of(key, sources)):
+                if old.get(key) != new.get(key) and (place := source_and_subpath(key, sources)):
                     edits[place[0]].append((name, key, new.get(key)))
         changes: list[tuple[str | None, _Change]] = [(None, lambda _: current)]
         if current.is_own and current.sources:

@@ -97,7 +97,7 @@ def view_of(panel: PanelView, key: str, axis: str = "", is_linked: bool = False)
     return replace(view, x=panel.x) if is_linked or panel.linked else view
 
 
-WIDEST = 12
+MAX_CHART_COLUMNS = 12
 HEIGHT_RANGE = (0.5, 3.0)
 
 
@@ -108,8 +108,8 @@ class ChartSize:
     """A multiple of the default height."""
 
     def __post_init__(self) -> None:
-        if not (1 <= self.columns <= WIDEST and HEIGHT_RANGE[0] <= self.height <= HEIGHT_RANGE[1]):
+        if not (1 <= self.columns <= MAX_CHART_COLUMNS and HEIGHT_RANGE[0] <= self.height <= HEIGHT_RANGE[1]):
             raise ValueError(
-                f"a chart must be 1 to {WIDEST} columns wide, "
+                f"a chart must be 1 to {MAX_CHART_COLUMNS} columns wide, "
                 f"and {HEIGHT_RANGE[0]} to {HEIGHT_RANGE[1]} times the default height"
             )

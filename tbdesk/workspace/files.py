@@ -14,9 +14,9 @@ from tbdesk.storage import locations
 from tbdesk.storage.output import replacing
 from tbdesk.storage.stored import StoredFileError, read_stored
 from tbdesk.workspace.charts import PanelView
-from tbdesk.workspace.moving import place_of, with_keys
+from tbdesk.workspace.moving import source_and_subpath, with_keys
 from tbdesk.workspace.options import OptionTypes, options_as_json, options_from_json
-from tbdesk.workspace.runs import BY_RUN, RunsView
+from tbdesk.workspace.runs import PER_RUN_FIELDS, RunsView
 from tbdesk.workspace.settings import WindowLayout
 from tbdesk.workspace.unknown_keys import find_unknown, put_back
 from tbdesk.workspace.view import View, Workspace
@@ -86,7 +86,7 @@ def write_workspace(workspace: Workspace, path: str, option_types: OptionTypes, 
     numbers = {source: number for number, source in enumerate(workspace.sources)}
 
     def relative(key: str) -> list[str]:
-        place = place_of(key, numbers)
+        place = source_and_subpath(key, numbers)
         if place is None:
             return []
         source, below = place
@@ -100,7 +100,7 @@ def write_workspace(workspace: Workspace, path: str, option_types: OptionTypes, 
     if is_portable:
         del document["is_own"]
     runs = document["view"]["runs"]
-    document["view"]["runs"] = {name: value for name, value in runs.items() if value or name not in BY_RUN}
+    document["view"]["runs"] = {name: value for name, value in runs.items() if value or name not in PER_RUN_FIELDS}
     put_back(view.unknown, document)
     text = json.dumps(document, indent=2, ensure_ascii=False)
     with replacing(path) as file:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from tbdesk.workspace.options import Rename, options_with_keys
-from tbdesk.workspace.runs import BY_RUN
+from tbdesk.workspace.runs import PER_RUN_FIELDS
 from tbdesk.workspace.view import View, Workspace
 
 
-def place_of(key: str, sources: Collection[str]) -> tuple[str, str] | None:
+def source_and_subpath(key: str, sources: Collection[str]) -> tuple[str, str] | None:
     """Returns the source that contains a dataset, and the dataset's path below it with `/`. None if no source does."""
     path = key.rstrip(os.sep) or key
     while path not in sources:
@@ -31,7 +31,7 @@ def with_keys(view: View, rename: Rename) -> View:
     return replace(
         view,
         scope=replace(view.scope, joined=joined),
-        runs=replace(view.runs, **{name: renamed(getattr(view.runs, name)) for name in BY_RUN}),
+        runs=replace(view.runs, **{name: renamed(getattr(view.runs, name)) for name in PER_RUN_FIELDS}),
         options=options_with_keys(view.options, rename),
     )
 
@@ -52,7 +52,7 @@ def applied_to(workspace: Workspace, sources: Sequence[str]) -> Workspace:
         return sources[index : index + 1]
 
     def rename(key: str) -> list[str]:
-        place = place_of(key, old_sources)
+        place = source_and_subpath(key, old_sources)
         if place is None:
             return []
         old_source, below = place

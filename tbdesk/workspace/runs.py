@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tbdesk.model.groups import Band, Centre
 from tbdesk.model.metrics import Metric
 
-BY_RUN = ("ticked", "hidden", "aliases", "notes", "colours", "group_aliases", "slots", "group_slots")
+PER_RUN_FIELDS = ("ticked", "hidden", "aliases", "notes", "colours", "group_aliases", "slots", "group_slots")
 """The fields of a RunsView that map each run's key to a value."""
 
 

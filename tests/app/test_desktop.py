@@ -111,7 +111,9 @@ def test_about_has_a_licence_for_each_part(app):
 def test_each_panel_exports_its_data(app, tmp_path, source):
     app.drop(shutil.copytree(DATA / source, tmp_path / "logs"))
     kinds = [
-        kind for kind in PANELS if kind.has_data(app.bench.snapshot) and not kind.at_side and kind.name != "problems"
+        kind
+        for kind in PANELS
+        if kind.has_data(app.workbench.snapshot) and not kind.at_side and kind.name != "problems"
     ]
     assert kinds
     for kind in kinds:

@@ -124,7 +124,7 @@ def test_the_window(workdir, app, monkeypatch):
     window = app.window
     out = workdir / "out"
     announced = []
-    window.bench.announced.connect(announced.append)
+    window.workbench.announced.connect(announced.append)
 
     def save(action, name=""):
         announced.clear()
@@ -135,12 +135,17 @@ def test_the_window(workdir, app, monkeypatch):
         return "\n".join(messages)
 
     touring.load(window, workdir / "logs")
-    for action in (partial(window.preferences.set_theme, "dark"), lambda: CacheDialog(window.bench, window).accept()):
+    for action in (
+        partial(window.preferences.set_theme, "dark"),
+        lambda: CacheDialog(window.workbench, window).accept(),
+    ):
         check(partial(save, action), out)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(workdir / "config"))
     check(partial(save, window.workspaces.save_as, "a.tbdesk"), out)
     check(partial(save, app.panel("runs").menus.save, "runs.csv"), out)
-    check(partial(save, partial(save_original, window, window.bench.context, "a", media.png(), IMAGES), "a.png"), out)
+    check(
+        partial(save, partial(save_original, window, window.workbench.context, "a", media.png(), IMAGES), "a.png"), out
+    )
     tried = set()
     for index, (name, panel) in enumerate(touring.each_panel(window)):
         for action, suffixes in touring.ways_to_save(panel):
@@ -159,8 +164,8 @@ def test_a_chart_that_disappears_while_its_menu_is_open(app):
     panel = next(panel for name, panel in touring.each_panel(app.window) if name == "histograms")
     keys = panel.grid.keys[:1]
     announced = []
-    app.bench.linked.filter_tags("nothing matches this")
-    app.bench.announced.connect(announced.append)
+    app.workbench.linked.filter_tags("nothing matches this")
+    app.workbench.announced.connect(announced.append)
     for action in (panel.exports.save, panel.exports.copy, panel.exports.save_data):
         action(keys)
     assert keys and [text.startswith("There is no") for text in announced] == [True] * 3

@@ -35,16 +35,16 @@ def test_a_login_through_dialogs_keeps_no_secret(app, serve, fresh_settings):
     host.configure("PubkeyAuthentication no")
     app.keys("Ctrl+L")
     type_in(app, (location := shown(app, LocationDialog)).box, "ssh://me:hunter2@cluster/logs")
-    assert location.isVisible() and "must not hold a password" in location.trouble.text()
+    assert location.isVisible() and "must not hold a password" in location.error_label.text()
     type_in(app, location.box, f"cluster:{host.folder}")
     login = shown(app, LoginDialog)
-    assert app.window.welcome.heading.text() == "Connecting…"
+    assert app.window.start_page.heading.text() == "Connecting…"
     type_in(app, login.box, PASSWORD)
     assert (login := shown(app, LoginDialog)).question.textFormat() == Qt.TextFormat.PlainText
     type_in(app, login.box, CODE)
-    app.until(lambda: app.bench.snapshot.runs and app.window.windowTitle() == "logs — tbdesk")
+    app.until(lambda: app.workbench.snapshot.runs and app.window.windowTitle() == "logs — tbdesk")
     app.window.open(["ssh://me:hunter2@cluster/logs"])
-    app.until(lambda: app.bench.snapshot.problems)
+    app.until(lambda: app.workbench.snapshot.problems)
     app.window.close()
     kept = b"".join(path.read_bytes() for path in fresh_settings.rglob("*") if path.is_file())
     assert host.url.encode() in kept and not any(one.encode() in kept for one in (PASSWORD, "hunter2"))
@@ -68,7 +68,7 @@ def test_a_dropped_url(app, serve, is_text):
         QApplication.sendEvent(
             app.window.windowHandle(), kind(QPoint(300, 300), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
         )
-    app.until(lambda: [run.name for run in app.bench.snapshot.runs] == ["run"])
+    app.until(lambda: [run.name for run in app.workbench.snapshot.runs] == ["run"])
 
 
 def test_a_strangers_workspace_asks_before_it_connects(app, serve, logs, monkeypatch):
@@ -82,12 +82,12 @@ def test_a_strangers_workspace_asks_before_it_connects(app, serve, logs, monkeyp
 
     monkeypatch.setattr(QMessageBox, "exec", answer)
     app.window.open([str(path)])
-    app.until(lambda: len(app.bench.snapshot.runs) == 3)
+    app.until(lambda: len(app.workbench.snapshot.runs) == 3)
     assert "s3://bucket" in questions[0] and not store.proxy.connections
     app.window.open([str(path)])
-    app.until(lambda: len(app.bench.snapshot.runs) == 4)
-    key = app.bench.snapshot.runs[0].key
-    app.bench.select(lambda selection: selection.tick([key], False))
+    app.until(lambda: len(app.workbench.snapshot.runs) == 4)
+    key = app.workbench.snapshot.runs[0].key
+    app.workbench.select(lambda selection: selection.tick([key], False))
     write_workspace(app.window.workspaces.current, str(path))
     assert json.loads(path.read_text())["sources"] == [store.url, "logs"]
     assert read_workspace(str(path)).view.runs.ticked == {key: False}
@@ -117,14 +117,14 @@ def test_a_trace_on_a_hung_mount_blocks_neither_another_nor_quitting(app, tmp_pa
             stuck.append(end.wait())
 
     intercept(hang)
-    app.bench.tasks.timeout_seconds = 0.3
+    app.workbench.tasks.timeout_seconds = 0.3
     try:
         app.window.open([str(tmp_path / "hung")])
         app.qtbot.waitUntil(is_reading.is_set, timeout=30_000)
         app.window.close_sources()
         app.window.open([str(tmp_path / "healthy")])
         app.qtbot.waitUntil(lambda: bool(app.panel("trace") and app.panel("trace").state.trace), timeout=30_000)
-        app.bench.tasks.run(end.wait, lambda result: None, lambda error: None)
+        app.workbench.tasks.run(end.wait, lambda result: None, lambda error: None)
         app.window.close()
         assert not stuck
     finally:

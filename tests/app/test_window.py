@@ -26,19 +26,22 @@ def row(app, index, x):
 
 
 def test_from_empty_to_charts_and_back(app, logs):
-    assert (app.window.windowTitle(), titles(app), app.window.welcome.isVisible()) == ("tbdesk", [], True)
+    assert (app.window.windowTitle(), titles(app), app.window.start_page.isVisible()) == ("tbdesk", [], True)
     app.drop(logs)
     assert (app.window.windowTitle(), titles(app)) == ("logs — tbdesk", ["Sources", "Runs", "Scalars"])
-    assert (app.window.status.totals.text(), app.window.welcome.isVisible()) == ("3 runs · 3 tags · 909 points", False)
+    assert (app.window.status.totals.text(), app.window.start_page.isVisible()) == (
+        "3 runs · 3 tags · 909 points",
+        False,
+    )
     assert (drawn(app), app.panel("runs").width()) == (["run0", "run1", "run2"], 300)
-    run = weakref.ref(app.bench.selection.runs[0])
+    run = weakref.ref(app.workbench.selection.runs[0])
     gc.disable()
     try:
         app.keys("Ctrl+W")
         app.until(lambda: not titles(app) and run() is None)
     finally:
         gc.enable()
-    assert app.window.welcome.heading.text() == "Drop a folder of logs here"
+    assert app.window.start_page.heading.text() == "Drop a folder of logs here"
 
 
 def test_drops_land_anywhere_and_keep_colours(app, logs):
@@ -47,19 +50,19 @@ def test_drops_land_anywhere_and_keep_colours(app, logs):
     app.drop(DATA / "mindspore", next(DATA.glob("tf2_summary/events*")), on=next(iter(app.grid.charts.values())))
     app.panel("scalars").parentWidget().setFloating(True)
     app.drop(DATA / "keras_fit", on=app.grid)
-    assert [(shown.run.name, shown.slot) for shown in app.bench.selection.shown[:2]] == [
+    assert [(shown.run.name, shown.slot) for shown in app.workbench.selection.shown[:2]] == [
         ("logs/run0", 0),
         ("logs/run1", 1),
     ]
-    assert len(app.bench.selection.runs) == 3 + 6 + 1 + 1 + 2
+    assert len(app.workbench.selection.runs) == 3 + 6 + 1 + 1 + 2
 
 
 def test_nothing_found_says_why_and_a_later_log_appears(app, tmp_path):
     (tmp_path / ".git").mkdir()
     (tmp_path / "notes.txt").touch()
     app.drop(tmp_path)
-    text = app.window.welcome.explanation.text()
-    assert app.window.welcome.heading.text() == "No logs found"
+    text = app.window.start_page.explanation.text()
+    assert app.window.start_page.heading.text() == "No logs found"
     assert all(part in text for part in ("1 folder, 1 file", "Skipped .git: version control", "tbdesk opens"))
     wire.write(tmp_path, wire.scalar(0))
     app.until(lambda: "Scalars" in titles(app))
@@ -82,7 +85,7 @@ def test_tick_solo_filter_and_hover_in_the_runs(app, logs):
     app.keys("Down", "Space")
     assert drawn(app) == ["run0", "run1", "run2"]
     app.hover(*row(app, 2, 100))
-    assert app.bench.linked.highlighted == str(logs / "run2")
+    assert app.workbench.linked.highlighted == str(logs / "run2")
     app.keys("Ctrl+Shift+F")
     app.qtbot.keyClicks(QApplication.focusWidget(), "n[01]")
     app.settle()
@@ -95,7 +98,7 @@ def test_many_runs_start_with_the_newest_and_offer_all(app, tmp_path):
     app.drop(tmp_path)
     runs = app.panel("runs")
     assert (drawn(app, "loss"), runs.notice.isVisible()) == ([f"r{n}" for n in range(50)], True)
-    app.bench.select(lambda selection: selection.tick([runs.model.rows[-1].key], True))
+    app.workbench.select(lambda selection: selection.tick([runs.model.rows[-1].key], True))
     assert (runs.count.text(), runs.notice.findChild(QLabel).text()) == ("51 of 70 shown", "19 older runs left out.")
     app.click(runs.show_all)
     assert (len(drawn(app, "loss")), runs.notice.isVisible()) == (70, False)
@@ -113,7 +116,7 @@ def test_saving_no_chart_says_so(app, logs, tmp_path):
     app.drop(logs)
     proposed = app.answer_file_dialog(tmp_path / "none.png")
     announced = []
-    app.bench.announced.connect(announced.append)
+    app.workbench.announced.connect(announced.append)
     app.panel("scalars").exports.save([])
     assert (proposed, announced) == ([], ["There is no chart to save."])
 
@@ -130,7 +133,7 @@ def test_problems_open_in_a_background_tab_and_from_the_status_bar(app):
     assert (app.window.active_panel(), app.window.status.problems.text()) == (app.panel("scalars"), "1 problem")
     app.click(app.window.status.problems)
     assert app.window.active_panel() is app.panel("problems")
-    assert app.panel("problems").detail.toPlainText() == str(app.bench.snapshot.problems[0])
+    assert app.panel("problems").detail.toPlainText() == str(app.workbench.snapshot.problems[0])
     app.keys("Ctrl+C")
     assert "at byte 194" in QApplication.clipboard().text()
     app.drop(DATA / "resume")
@@ -174,7 +177,7 @@ def test_closing_floating_and_resetting_docks(app, logs):
     app.panel("runs").parentWidget().setFloating(True)
     app.panel("scalars").parentWidget().close()
     app.settle()
-    assert "closed" in app.window.welcome.heading.text()
+    assert "closed" in app.window.start_page.heading.text()
     app.window.docks.reset()
     app.settle()
     assert (titles(app), app.panel("runs").window(), app.panel("runs").width()) == (
@@ -192,9 +195,9 @@ def test_recent_sources_and_theme_are_remembered(start, logs):
     assert first.grid.charts["a/x"].grab().toImage().pixelColor(5, 100).lightness() < 60
     first.window.close()
     second = start()
-    assert second.bench.theme.dark
-    second.click(next(link for link in second.window.welcome.findChildren(QPushButton) if link.text() == "logs"))
-    second.until(lambda: second.bench.selection.runs)
+    assert second.workbench.theme.dark
+    second.click(next(link for link in second.window.start_page.findChildren(QPushButton) if link.text() == "logs"))
+    second.until(lambda: second.workbench.selection.runs)
 
 
 def test_settings_from_a_later_release_are_left_alone(start, logs, fresh_settings):
@@ -253,7 +256,7 @@ def test_every_menu_opens_and_help_shows(app, logs):
 
 def test_the_demo_opens(app):
     app.window.open_demo()
-    app.until(lambda: len(app.bench.selection.runs) == 6 and not app.bench.snapshot.loading)
+    app.until(lambda: len(app.workbench.selection.runs) == 6 and not app.workbench.snapshot.loading)
     assert len(drawn(app, "train/loss")) == 6
 
 
@@ -269,7 +272,7 @@ def test_maximising_from_the_menu_of_a_removed_chart_does_nothing(app, logs):
     chart = app.grid.charts["b/z"]
     chart.menu_requested.emit(chart.mapToGlobal(chart.rect().center()))
     menu = QApplication.activePopupWidget()
-    app.bench.linked.filter_tags("a/")
+    app.workbench.linked.filter_tags("a/")
     app.choose(menu, "Fill the Panel")
     assert list(app.grid.charts) == ["a/x", "a/y"]
 
@@ -277,7 +280,7 @@ def test_maximising_from_the_menu_of_a_removed_chart_does_nothing(app, logs):
 def test_a_wide_side_leaves_room_in_a_window_that_shrinks(start, logs, qtlog):
     app = start((2400, 800))
     app.drop(logs)
-    app.bench.wide_side_toggled.emit()
+    app.workbench.wide_side_toggled.emit()
     app.settle()
     app.window.resize(1200, 800)
     app.settle()
@@ -289,7 +292,9 @@ def test_many_skipped_folders_are_named_once_for_each_reason(app, tmp_path):
     for number in range(12):
         (tmp_path / f"p{number:02}" / ".git").mkdir(parents=True)
     app.drop(tmp_path)
-    assert "Skipped p00/.git, p01/.git, p02/.git and 9 more: version control." in app.window.welcome.explanation.text()
+    assert (
+        "Skipped p00/.git, p01/.git, p02/.git and 9 more: version control." in app.window.start_page.explanation.text()
+    )
 
 
 def test_the_window_can_be_made_small(app):

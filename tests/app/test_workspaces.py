@@ -19,12 +19,14 @@ def arrange(app, sweep):
     """Sets up a view that compares the best configuration with the baseline. Returns the state of its chart."""
     app.drop(sweep)
     app.until(lambda: app.panel("hyperparameters") and app.grid.charts)
-    group_by(app.bench, all_but_seed=True)
-    app.bench.select(lambda selection: selection.tick([run.key for run in selection.runs if "fast" in run.name], False))
-    app.bench.select(
+    group_by(app.workbench, all_but_seed=True)
+    app.workbench.select(
+        lambda selection: selection.tick([run.key for run in selection.runs if "fast" in run.name], False)
+    )
+    app.workbench.select(
         lambda selection: selection.mark("group_aliases", [run.key for run in selection.runs[2:4]], "Ours")
     )
-    app.bench.select(lambda selection: selection.mark("colours", [selection.runs[0].key], "#aa0000"))
+    app.workbench.select(lambda selection: selection.mark("colours", [selection.runs[0].key], "#aa0000"))
     panel = app.panel("scalars")
     panel.change(panel.view.with_chart(ChartSpec("Loss", ("train/loss", "val/loss"))))
     panel.controls.change(smoothing=0.25)
@@ -52,7 +54,7 @@ def test_everything_is_as_it_was_at_the_next_start(start, sweep):
     app = start()
     app.window.workspaces.reopen_last()
     app.until(lambda: app.window.active_panel() and app.window.active_panel() is app.panel("hyperparameters"))
-    assert app.window.docks.available[0].isHidden() and not app.bench.views.can_go(-1)
+    assert app.window.docks.available[0].isHidden() and not app.workbench.views.can_go(-1)
     app.window.docks.bring_forward("scalars")
     assert chart_state(app) == before
 
@@ -62,13 +64,13 @@ def test_each_logdir_has_its_own_view(app, sweep, logs):
     app.window.close_sources()
     app.window.open([str(logs)])
     app.until(lambda: app.panel("scalars") and "a/x" in app.grid.charts)
-    assert not app.bench.selection.grouping and app.panel("scalars").controls.options.smoothing == 0.6
+    assert not app.workbench.selection.grouping and app.panel("scalars").controls.options.smoothing == 0.6
     app.drop(sweep)
-    assert list(app.bench.selection.colours.values()) == ["#aa0000"]
-    app.bench.select(lambda selection: selection.mark("notes", [selection.runs[-1].key], "diverged"))
+    assert list(app.workbench.selection.colours.values()) == ["#aa0000"]
+    app.workbench.select(lambda selection: selection.mark("notes", [selection.runs[-1].key], "diverged"))
     app.window.close_sources()
     app.window.open([str(sweep)])
-    assert chart_state(app) == before and list(app.bench.selection.notes.values()) == ["diverged"]
+    assert chart_state(app) == before and list(app.workbench.selection.notes.values()) == ["diverged"]
 
 
 def test_a_saved_workspace_moves_with_its_logs(app, sweep, logs, tmp_path):
@@ -81,7 +83,7 @@ def test_a_saved_workspace_moves_with_its_logs(app, sweep, logs, tmp_path):
     app.drop(logs)
     path = shutil.move(path.parent, tmp_path / "there") / path.name
     app.window.open([str(path)])
-    app.until(lambda: [source.path for source in app.bench.snapshot.sources] == [str(path.with_name("runs"))])
+    app.until(lambda: [source.path for source in app.workbench.snapshot.sources] == [str(path.with_name("runs"))])
     assert chart_state(app) == before
 
     picture = tmp_path / "figure.svg"
@@ -97,7 +99,7 @@ def test_a_saved_workspace_moves_with_its_logs(app, sweep, logs, tmp_path):
     app.until(lambda: app.panel("scalars") and "tokens" in app.grid.charts)
     app.window.workspaces.apply(str(path))
     assert chart_state(app)[1:] == before[1:] and app.grid.charts["Loss"].figure.legend[1][0] == "Ours (2 runs)"
-    app.bench.views.go(-1)
+    app.workbench.views.go(-1)
     assert "Loss" not in app.grid.keys
 
 
@@ -109,7 +111,7 @@ def test_other_panels_keep_their_choices_and_zoom(app):
     next(iter(panel.grid.charts.values())).zoom(3)
     limits = panel.group.axis.limits
     app.window.close_sources()
-    app.until(lambda: not app.bench.snapshot.sources)
+    app.until(lambda: not app.workbench.snapshot.sources)
     assert limits.is_set and not panel.group.axis.limits.is_set
     app.drop(DATA / "jobs/unfinished")
     app.until(lambda: panel.grid.charts)
@@ -136,7 +138,7 @@ def test_unusable_workspaces_are_reported_and_not_overwritten(start, logs, tmp_p
     app.window.workspaces.reopen_last()
     app.drop(logs)
     app.window.open([str(opened)])
-    assert [message in shown for shown in messages(app)] == [True] * 3 and app.bench.selection.runs
+    assert [message in shown for shown in messages(app)] == [True] * 3 and app.workbench.selection.runs
     app.window.close()
     assert [path.read_text() for path in (opened, *autosaved)] == [text] * 3
 
@@ -147,7 +149,7 @@ def test_a_missing_source_is_named_and_stays_listed(app, logs, tmp_path):
     path.write_text(json.dumps(stored))
     app.window.open([str(path)])
     app.until(lambda: messages(app))
-    assert str(tmp_path / "away") in messages(app)[0] and len(app.bench.selection.runs) == 3
+    assert str(tmp_path / "away") in messages(app)[0] and len(app.workbench.selection.runs) == 3
     again = tmp_path / "again.tbdesk"
     app.answer_file_dialog(again)
     app.window.workspaces.save_as()
@@ -158,7 +160,7 @@ def test_a_missing_source_is_named_and_stays_listed(app, logs, tmp_path):
 
 def test_windows_files_and_other_sources_leave_a_folders_view_alone(start, sweep, logs, tmp_path):
     def note(app, text):
-        app.bench.select(lambda selection: selection.mark("notes", [selection.runs[len(text)].key], text))
+        app.workbench.select(lambda selection: selection.mark("notes", [selection.runs[len(text)].key], text))
 
     idle = start()
     idle.drop(sweep)
@@ -175,12 +177,12 @@ def test_windows_files_and_other_sources_leave_a_folders_view_alone(start, sweep
     note(app, "bb")
     app.window.close_sources()
     app.window.open([str(logs), str(sweep)])
-    app.until(lambda: len(app.bench.selection.runs) == 9)
+    app.until(lambda: len(app.workbench.selection.runs) == 9)
     app.panel("runs").filter.setText("run1")
     app.window.workspaces.close([str(logs)])
     app.window.close()
     app = start()
     app.drop(sweep)
-    assert chart_state(app) == before and sorted(app.bench.selection.notes.values()) == ["a", "bb"]
+    assert chart_state(app) == before and sorted(app.workbench.selection.notes.values()) == ["a", "bb"]
     app.drop(logs)
-    assert "Ours" in [group.alias for group in app.bench.selection.shown_groups]
+    assert "Ours" in [group.alias for group in app.workbench.selection.shown_groups]

@@ -62,7 +62,7 @@ def reopen(folder):
     seen = set()
     names = ("torch_all", "tf2_summary", "hparams_sweep", "minddata", "jobs", "tfdbg", "traces")
     for count in range(1, OPENINGS + 1):
-        is_loaded = lambda: scenarios.bench.snapshot.sources and not scenarios.bench.snapshot.loading  # noqa: E731
+        is_loaded = lambda: scenarios.workbench.snapshot.sources and not scenarios.workbench.snapshot.loading  # noqa: E731
         scenarios.measure([partial(scenarios.window.open, [str(DATA / name) for name in names])], is_loaded)
         wait(0.2)
         for kind in PANELS:
@@ -70,7 +70,7 @@ def reopen(folder):
                 scenarios.window.docks.bring_forward(kind.name)
                 seen.add(kind.name)
                 wait(0.06)
-        scenarios.measure([scenarios.window.close_sources], lambda: not scenarios.bench.snapshot.sources)
+        scenarios.measure([scenarios.window.close_sources], lambda: not scenarios.workbench.snapshot.sources)
         if count % 10 == 0:
             samples.append(resources_in_use())
     assert len(seen) >= len(PANELS) - 1, seen

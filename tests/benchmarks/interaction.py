@@ -47,7 +47,7 @@ class PaintCounter(QObject):
 class Scenarios:
     def __init__(self, path):
         self.path, self.window = path, MainWindow()
-        self.bench = self.window.bench
+        self.workbench = self.window.workbench
         self.window.show()
         wait(1.5)
 
@@ -56,7 +56,7 @@ class Scenarios:
         return self.window.docks.panel("scalars")
 
     def is_idle(self):
-        return self.scalars and not self.bench.snapshot.loading and self.scalars.group.scheduler.idle
+        return self.scalars and not self.workbench.snapshot.loading and self.scalars.group.scheduler.idle
 
     def measure(self, actions, done=None):
         """The longest gap between ticks of a 1 ms timer, and the median time until all is drawn; both in ms."""
@@ -67,7 +67,7 @@ class Scenarios:
             nonlocal last
             gaps.append(time.perf_counter() - last)
             last = time.perf_counter()
-            if self.bench.gui_steps.idle and (done or self.is_idle)():
+            if self.workbench.gui_steps.idle and (done or self.is_idle)():
                 loop.quit()
 
         heartbeat.timeout.connect(beat)
@@ -128,7 +128,7 @@ class Scenarios:
             ("1,000 runs as one", Grouping("config")),
             ("their median and quartiles", Grouping("config", centre=Centre.MEDIAN, band=Band.QUARTILES)),
         ):
-            results[name] = self.measure([partial(self.bench.select, methodcaller("set_grouping", grouping))])
+            results[name] = self.measure([partial(self.workbench.select, methodcaller("set_grouping", grouping))])
         return results
 
     def table(self):
@@ -150,7 +150,7 @@ class Scenarios:
         results["keeping the best 10"] = self.measure(
             [runs.filter.clear, partial(runs.menus.change, sort=str(metrics[0]), best=10)]
         )
-        results["undoing"] = self.measure([partial(self.bench.views.go, -1)])
+        results["undoing"] = self.measure([partial(self.workbench.views.go, -1)])
         if panel := self.window.docks.panel("hyperparameters"):
             runs.filter.clear()
             runs.menus.change(best=0)
@@ -172,7 +172,7 @@ class Scenarios:
         results = {"peak_mb": megabytes("VmHWM")}
         grid, tag = self.scalars.grid, self.scalars.grid.keys[0]
         grid.maximise(tag)
-        chart, series = grid.charts[tag], self.bench.selection.runs[0].segments[0].scalars[tag]
+        chart, series = grid.charts[tag], self.workbench.selection.runs[0].segments[0].scalars[tag]
         ranges = [(12_500 * n, 1_000_000 - 12_500 * n) for n in range(1, 21)]
 
         paints = PaintCounter()
@@ -249,7 +249,7 @@ class Scenarios:
 
     def has_drawn(self, name):
         panel = self.window.docks.panel(name)
-        is_ready = panel and not self.bench.snapshot.loading and panel.grid.charts and panel.group.scheduler.idle
+        is_ready = panel and not self.workbench.snapshot.loading and panel.grid.charts and panel.group.scheduler.idle
         return is_ready and all(one.idle for one in panel.findChildren(LatestTaskRunner))
 
     def panning(self, name):
@@ -344,13 +344,13 @@ class Scenarios:
             wait(3)
             results["closed_mb"] = megabytes("VmRSS")
             self.measure([partial(self.window.open, [folder])], self.points)
-            assert self.bench.snapshot.loading
+            assert self.workbench.snapshot.loading
             begun = time.perf_counter()
             self.window.close()
             return results | {"quit_ms": 1000 * (time.perf_counter() - begun)}
 
     def points(self):
-        return sum(run.points for run in self.bench.selection.runs)
+        return sum(run.points for run in self.workbench.selection.runs)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from tests.support.places import DATA
         (["info", "resume", "missing"], 0, "missing: cannot be read: No such file"),
         (["info", "missing"], 1, "No such file"),
         (["info", "settings"], 1, "searched 1 folder, 5 files.\ntbdesk: tbdesk opens TensorBoard event files"),
-        (["info", "README.md"], 1, "in no format that tbdesk knows"),
+        (["info", "README.md"], 1, "not in a format that tbdesk can read"),
         (["info"], 2, "PATH"),
         (["export", "resume", "-o", "x.xlsx"], 2, "must end in"),
         (["export", "resume", "-o", "-", "--tags", "("], 2, "not a valid regular expression"),

@@ -129,7 +129,7 @@ def test_the_trainers_texts_are_hyperparameters():
 def test_only_the_newest_state_is_read_and_no_time_is_invented():
     snapshot = snapshot_of(folder := FRAMEWORKS / "trainer-default")
     assert {segment.path for segment in snapshot.runs[0].segments} == {str(folder / "checkpoint-40/trainer_state.json")}
-    assert snapshot.sources[0].survey.logs == 3
+    assert snapshot.sources[0].search_stats.logs == 3
     assert tbdesk.load(folder).scalars().wall_time.isna().all()
 
 
@@ -348,7 +348,7 @@ def test_unrelated_files_become_neither_runs_nor_jobs(tmp_path):
         (tmp_path / name).write_text(text)
     (source,) = (snapshot := snapshot_of(tmp_path)).sources
     assert [(run.name, run.scalar_tags) for run in source.datasets] == [("real", {"loss"})] and not snapshot.problems
-    assert source.survey.logs == 1 and "images/n*" in source.survey.skipped
+    assert source.search_stats.logs == 1 and "images/n*" in source.search_stats.skipped
 
 
 def test_exclude():

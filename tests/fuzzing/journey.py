@@ -108,7 +108,7 @@ def in_window(rng, path, out):
                     touring.save(window, action, out / (name + rng.choice(suffixes)))
         if window.workspaces.sources:
             touring.save(window, window.workspaces.save_as, out / "w.tbdesk")
-        _assert_no_internal_error("\n".join([*touring.messages(window), *map(str, window.bench.snapshot.problems)]))
+        _assert_no_internal_error("\n".join([*touring.messages(window), *map(str, window.workbench.snapshot.problems)]))
     finally:
         window.close()
         window.deleteLater()

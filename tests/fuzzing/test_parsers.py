@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from tbdesk.feature_spec import readers_of
 from tbdesk.features.registry import FEATURES
-from tbdesk.features.spec import readers_of
 from tbdesk.loading.discovery import SourceTree
 from tbdesk.loading.readers import Readers
 from tbdesk.loading.timing import Timing

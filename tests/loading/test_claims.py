@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
+from tbdesk.feature_spec import readers_of
 from tbdesk.features.registry import FEATURES
-from tbdesk.features.spec import readers_of
 from tbdesk.features.traces.files import traces_in
 from tbdesk.formats.interface import Claim, Reader, Update
 from tbdesk.formats.run_parts import RUNS

@@ -48,8 +48,8 @@ def test_what_is_passed_over(tmp_path):
         wire.write(tmp_path, LOG, name)
     os.mkfifo(tmp_path / "pipe.tfevents")
     (source,) = snapshot_of(tmp_path).sources
-    assert (source.datasets, source.survey.other_files) == ((), 4)
-    assert set(source.survey.skipped) == {".git", "env", "node_modules"}
+    assert (source.datasets, source.search_stats.other_files) == ((), 4)
+    assert set(source.search_stats.skipped) == {".git", "env", "node_modules"}
     assert "pipe" in snapshot_of(tmp_path / "pipe.tfevents").problems[0].message
     assert names(tmp_path / ".git") == ["x"]
 

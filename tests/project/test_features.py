@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
+from tbdesk.feature_spec import Lazy
 from tbdesk.features.registry import FEATURES
-from tbdesk.features.spec import Lazy
 from tests.support import wire
 from tests.support.places import DATA, ROOT
 

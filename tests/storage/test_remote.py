@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import tbdesk as api
+from tbdesk.feature_spec import readers_of
 from tbdesk.features.registry import FEATURES
-from tbdesk.features.spec import readers_of
 from tbdesk.loading import polling
 from tbdesk.loading.readers import Readers
 from tbdesk.loading.timing import Timing

@@ -40,6 +40,7 @@ from tbdesk.ui.charts.chart import Chart
 from tests.support import touring, wire
 from tests.support.names import HOSTILE
 from tests.support.places import DATA
+from tests.support.volumes import InterceptedDisk
 
 SOURCES = """resume dtypes degenerate tf2_summary torch_all keras_fit mindspore hparams_sweep frameworks/ray
 frameworks/trainer frameworks/lightning minddata/even minddata/slow-first-of-concat jobs jobs/unfinished jobs/gpu
@@ -77,7 +78,11 @@ class User:
             self.left = 150  # What is there depends on timing, so it goes on until it has been everywhere.
         self.left -= 1
         self.tally.update(
-            ["actions", f"in {self.window.docks.front}", *["while loading"] * self.window.bench.snapshot.loading]
+            [
+                "actions",
+                f"in {self.window.docks.front}",
+                *(["while loading"] if self.window.workbench.snapshot.loading else []),
+            ]
         )
         self.tally["on drawn charts"] += any(chart.figure for chart in self.some(Chart))
         if self.left % 150 == 149:
@@ -193,7 +198,7 @@ class User:
         """Often as a restart, and now and then with a record that is half written."""
         data = wire.scalars(range(first := self.rng.randrange(2000), first + 50), since=time.time())
         wire.append(self.growing, data[: self.rng.choice([None, None, -5])])
-        self.window.bench.session.refresh()
+        self.window.workbench.session.refresh()
 
     def saved_workspace(self, *_):
         return str(next(self.folder.glob("*.tbdesk"), "")), ""
@@ -205,9 +210,9 @@ def report_with_stack(kind, context, message):
 
 
 def main(seed, count, folder):
-    def open_slowly(*arguments, open_file=volumes.open_file, **options):
-        time.sleep(0.02)
-        return open_file(*arguments, **options)
+    def open_slowly(call, path):
+        if call == "open_file":
+            time.sleep(0.02)
 
     faulthandler.enable()
     start()
@@ -217,7 +222,7 @@ def main(seed, count, folder):
     sys.argv[1:] = [str(DATA / name) for name in ALL_KINDS.split()]
     with (
         touring.answering(lambda proposed: user.folder / Path(proposed).name),
-        mock.patch.object(volumes, "open_file", open_slowly),
+        volumes.mount(DATA, InterceptedDisk(open_slowly)),
         # It must reach no other machine, start no other program, and open only what it was given.
         mock.patch.multiple(MainWindow, choose_location=lambda _: None, open_demo=lambda _: None),
         mock.patch.object(MainWindow, "close", lambda _: None),  # It quits when it is done.

@@ -1,7 +1,7 @@
 import time
 
+from tbdesk.feature_spec import readers_of
 from tbdesk.features.registry import FEATURES
-from tbdesk.features.spec import readers_of
 from tbdesk.formats.events.reader import EventFileReader
 from tbdesk.loading.session import Session
 from tbdesk.storage import local

@@ -36,13 +36,13 @@ def settle(window):
     for _ in range(2):
         workers = [worker for kind in kinds for worker in window.findChildren(kind)]
         done = []
-        window.bench.tasks.run(bool, done.append, done.append)
+        window.workbench.tasks.run(bool, done.append, done.append)
         wait_for(lambda workers=workers, done=done: done and all(worker.idle for worker in workers))
 
 
 def load(window, path):
     def is_ready():
-        snapshot = window.bench.snapshot
+        snapshot = window.workbench.snapshot
         window.docks.update()
         offered = {dock.kind for dock in window.docks.available}
         is_loaded = len(snapshot.sources) == len(window.workspaces.sources) and not snapshot.loading

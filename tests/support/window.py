@@ -11,7 +11,7 @@ from tbdesk.ui.gui_steps import GuiStepQueue
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tests.support.touring import surface_of
 
-PATIENCE = 30_000
+TIMEOUT_MILLISECONDS = 30_000
 LEFT, NO_BUTTON, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
 
 
@@ -21,7 +21,7 @@ class Driver:
     def __init__(self, qtbot, monkeypatch, size):
         self.qtbot, self.monkeypatch = qtbot, monkeypatch
         self.window = MainWindow()
-        self.bench = self.window.bench
+        self.workbench = self.window.workbench
         if size:
             self.window.resize(*size)
         self.window.show()
@@ -36,7 +36,7 @@ class Driver:
         return self.panel("scalars").grid
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=TIMEOUT_MILLISECONDS)
         self.settle()
 
     def settle(self):
@@ -49,11 +49,13 @@ class Driver:
                 for kind in (GuiStepQueue, PaintScheduler, LatestTaskRunner, MediaFetcher)
                 for worker in self.window.findChildren(kind)
             ]
-            self.qtbot.waitUntil(lambda workers=workers: all(worker.idle for worker in workers), timeout=PATIENCE)
+            self.qtbot.waitUntil(
+                lambda workers=workers: all(worker.idle for worker in workers), timeout=TIMEOUT_MILLISECONDS
+            )
 
     def drop(self, *paths, on=None):
         data = QMimeData()
-        count = len(self.bench.snapshot.sources) + len(paths)
+        count = len(self.workbench.snapshot.sources) + len(paths)
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         actions = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
         shift = Qt.KeyboardModifier.ShiftModifier
@@ -65,7 +67,7 @@ class Driver:
         ):
             QApplication.sendEvent(target, event)
             assert (event.isAccepted(), event.dropAction()) == (True, Qt.DropAction.CopyAction)
-        self.until(lambda: len(self.bench.snapshot.sources) == count and not self.bench.snapshot.loading)
+        self.until(lambda: len(self.workbench.snapshot.sources) == count and not self.workbench.snapshot.loading)
 
     def mouse(self, widget, kind, place, button=NO_BUTTON, modifiers=PLAIN):
         place = QPointF(place)

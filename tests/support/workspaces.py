@@ -1,7 +1,7 @@
 """Reads and writes workspaces with all of tbdesk's features."""
 
+from tbdesk.feature_spec import option_types_of
 from tbdesk.features.registry import FEATURES
-from tbdesk.features.spec import option_types_of
 from tbdesk.workspace import files
 
 OPTION_TYPES = option_types_of(FEATURES)

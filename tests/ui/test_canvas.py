@@ -177,7 +177,7 @@ def test_a_chart_is_resized_by_its_corner(app, chart, mouse):
 def test_a_folder_dropped_on_a_chart_opens(app, chart, logs):
     add_view_box(chart)
     app.drop(logs, on=chart)
-    assert len(app.bench.snapshot.sources) == 2
+    assert len(app.workbench.snapshot.sources) == 2
 
 
 def test_the_tooltip_and_the_menu(app, chart):

@@ -42,10 +42,14 @@ def test_hover_shows_logged_values_and_highlights_everywhere(app, chart):
         ("run1", "140"),
         ("run0", "40"),
     ]
-    assert (app.bench.linked.highlighted.endswith("run1"), other.group.cursor(other.key)) == (True, 40)
+    assert (app.workbench.linked.highlighted.endswith("run1"), other.group.cursor(other.key)) == (True, 40)
     assert other.grab().toImage() != before
     QApplication.sendEvent(chart, QEvent(QEvent.Type.Leave))
-    assert (app.grid.readout.isVisible(), app.bench.linked.highlighted, other.grab().toImage()) == (False, None, before)
+    assert (app.grid.readout.isVisible(), app.workbench.linked.highlighted, other.grab().toImage()) == (
+        False,
+        None,
+        before,
+    )
 
 
 def test_box_zoom_pan_and_fit(app, chart):
@@ -110,7 +114,7 @@ def test_new_data_never_moves_a_zoomed_view(app, chart, logs):
     wire.append(next(logs.glob("run0/*")), new_points)
     app.until(lambda: other.frame.x.high == 500)
     assert (chart.frame[:2], chart.figure.layers[0].size) == (before, 103)
-    assert app.bench.snapshot.live == {str(logs / "run0")}
+    assert app.workbench.snapshot.live == {str(logs / "run0")}
 
 
 def test_x_axis_smoothing_and_log_y_controls(app, chart):

@@ -9,7 +9,7 @@ from tbdesk.ui import gui_steps
 from tbdesk.ui.charts.grid_layout import GridLayout
 from tbdesk.workspace.charts import ChartSize
 from tests.support.reading import new_session
-from tests.support.window import PATIENCE
+from tests.support.window import TIMEOUT_MILLISECONDS
 
 
 def test_each_step_runs_in_a_separate_pass_of_the_event_loop(application):
@@ -17,7 +17,7 @@ def test_each_step_runs_in_a_separate_pass_of_the_event_loop(application):
     done = []
     first, second = partial(done.append, 1), partial(done.append, 2)
     for step in (first, second, first):
-        queue.take(step)
+        queue.enqueue(step)
     seen = []
     while not queue.idle:
         time.sleep(0.01)
@@ -30,26 +30,26 @@ def test_each_step_runs_in_a_separate_pass_of_the_event_loop(application):
 def test_a_step_that_raises_does_not_block_the_next(application, qtbot):
     queue = gui_steps.GuiStepQueue(None)
     done = []
-    queue.take(lambda: 1 / 0)
-    queue.take(lambda: done.append(1))
+    queue.enqueue(lambda: 1 / 0)
+    queue.enqueue(lambda: done.append(1))
     with qtbot.captureExceptions() as raised:
-        qtbot.waitUntil(lambda: done == [1], timeout=PATIENCE)
+        qtbot.waitUntil(lambda: done == [1], timeout=TIMEOUT_MILLISECONDS)
     assert [kind for kind, *_ in raised] == [ZeroDivisionError]
 
 
 @pytest.mark.parametrize("end", ["catches up", "is not watched", "is blocked"])
 def test_other_threads_wait_for_a_window_that_is_behind(application, qtbot, end):
     backpressure = gui_steps.GuiBackpressure(None, blocked_seconds=1000)
-    backpressure.set_beating(True)
+    backpressure.set_enabled(True)
     time.sleep(0.03)
     worker = threading.Thread(target=backpressure.wait_for_gui, daemon=True)
     worker.start()
     worker.join(0.05)
     assert worker.is_alive()
     if end == "catches up":
-        qtbot.waitUntil(lambda: not worker.is_alive(), timeout=PATIENCE)
+        qtbot.waitUntil(lambda: not worker.is_alive(), timeout=TIMEOUT_MILLISECONDS)
     elif end == "is not watched":
-        backpressure.set_beating(False)
+        backpressure.set_enabled(False)
     else:
         backpressure.blocked_seconds = 0.05
     worker.join(30)

@@ -7,7 +7,7 @@ import pytest
 
 from tbdesk.model.charts import ChartSpec
 from tbdesk.workspace import files
-from tbdesk.workspace.runs import BY_RUN
+from tbdesk.workspace.runs import PER_RUN_FIELDS
 from tests.support.places import DATA
 from tests.support.workspaces import OPTION_TYPES, read_workspace, write_workspace
 
@@ -18,7 +18,7 @@ NEW = {"list": [1, {"deep": None}], "text": "é"}
 def objects_in(value, path=()):
     """The path of every object whose keys are fields, and not names of runs, charts or panels."""
     if isinstance(value, dict):
-        by_name = path[-1:] in [(name,) for name in (*BY_RUN, "sizes", "shown", "panels", "axes")]
+        by_name = path[-1:] in [(name,) for name in (*PER_RUN_FIELDS, "sizes", "shown", "panels", "axes")]
         if not by_name and path[-3:] != ("panels", "scalars", "charts"):
             yield path
         for key, item in value.items():
@@ -80,9 +80,9 @@ def test_the_window_keeps_them_through_a_change_and_an_undo(app, logs, tmp_path)
     view = {"formulas": ["a = b"], "scalars": {"options": {"smoothing": 0.2, "kernel": "median"}}}
     path.write_text(json.dumps({"version": 1, "sources": ["logs"], "author": "me", "view": view}))
     app.drop(path)
-    app.bench.linked.filter_tags("a/")
+    app.workbench.linked.filter_tags("a/")
     app.keys("Ctrl+Z")
-    app.bench.linked.filter_tags("b/")
+    app.workbench.linked.filter_tags("b/")
     document = saved(app.window.workspaces.current, tmp_path)
     view = document["view"]
     assert (document["author"], view["formulas"], view["tags"]) == ("me", ["a = b"], "b/")

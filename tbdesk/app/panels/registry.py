@@ -6,8 +6,8 @@ from typing import NamedTuple
 from tbdesk.app.panels.problems import ProblemsPanel
 from tbdesk.app.panels.sources import SourcesPanel
 from tbdesk.app.workbench import Workbench
+from tbdesk.feature_spec import Feature, PanelSpec
 from tbdesk.features.registry import FEATURES
-from tbdesk.features.spec import Feature, PanelSpec
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.ui.panels.panel import Panel
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QColor
 
 from tbdesk.app.workbench import Workbench
-from tbdesk.loading.explaining import nothing_found
+from tbdesk.loading.explaining import explain_no_logs
 from tbdesk.model.snapshot import Snapshot, Source, SummaryLine
 from tbdesk.model.text import counted, printable
 from tbdesk.ui.models.rows import LEFT, RIGHT, Role, RowsModel
@@ -43,11 +43,14 @@ class SourcesModel(RowsModel[SourceRow]):
             return _state(source) if column else printable(source.label)
         if role == Role.ForegroundRole and column:
             theme = self._workbench.theme
-            return QColor(theme.danger if summary_line and summary_line.alarming else theme.muted)
+            return QColor(theme.danger if summary_line and summary_line.is_warning else theme.muted)
         if role == Role.ToolTipRole:
-            logs, folders = counted(source.survey.logs, "log file"), counted(source.survey.folders, "folder")
-            lines = [source.path, f"{logs} in {folders}" if source.survey.folders else logs]
-            return tooltip("\n".join(lines if source.survey.logs or source.loading else nothing_found(source)))
+            logs, folders = (
+                counted(source.search_stats.logs, "log file"),
+                counted(source.search_stats.folders, "folder"),
+            )
+            lines = [source.path, f"{logs} in {folders}" if source.search_stats.folders else logs]
+            return tooltip("\n".join(lines if source.search_stats.logs or source.loading else explain_no_logs(source)))
         return None
 
 
@@ -58,4 +61,4 @@ def _state(source: Source) -> str:
         return "stopped"
     if source.summary:
         return ""
-    return "no logs found" if any(source.survey) else "not opened"
+    return "no logs found" if any(source.search_stats) else "not opened"

@@ -6,9 +6,9 @@ from tbdesk.model.snapshot import Snapshot
 
 
 def has_dumps(snapshot: Snapshot) -> bool:
-    return bool(dumps_in(snapshot.settled()))
+    return bool(dumps_in(snapshot.fully_loaded()))
 
 
 def prepare(snapshot: Snapshot) -> None:
-    for dump in dumps_in(snapshot.settled()):
+    for dump in dumps_in(snapshot.fully_loaded()):
         findings_of(history_of(dump))

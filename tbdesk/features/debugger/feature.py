@@ -1,6 +1,6 @@
 """TensorFlow debugger dumps."""
 
-from tbdesk.features.spec import CommandSpec, Feature, InfoSpec, Lazy, OptionsSpec, PanelSpec, having, lazy_in
+from tbdesk.feature_spec import CommandSpec, Feature, InfoSpec, Lazy, OptionsSpec, PanelSpec, having, lazy_in
 
 _lazy = lazy_in("tbdesk.features.debugger")
 

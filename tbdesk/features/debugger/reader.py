@@ -39,7 +39,7 @@ def _summarise(folders: Sequence[Any]) -> list[SummaryLine]:
     bad_count = sum(dump.has_bad for dump in dumps)
     if bad_count:
         text = "NaN or ∞" if len(dumps) == 1 else f"NaN or ∞ in {bad_count:,}"
-        return [SummaryLine(label, text, alarming=True, panel="debugger")]
+        return [SummaryLine(label, text, is_warning=True, panel="debugger")]
     tensor_count = sum(len(part.times) for dump in dumps for part in dump.tensors)
     return [SummaryLine(label, counted(tensor_count, "tensor"), panel="debugger")]
 

@@ -7,7 +7,7 @@ from tbdesk.model.snapshot import Snapshot
 
 
 def _has(kind: type, snapshot: Snapshot) -> bool:
-    return any(folder.of(kind) for folder in snapshot.settled().of(JobFolder))
+    return any(folder.of(kind) for folder in snapshot.fully_loaded().of(JobFolder))
 
 
 def has_jobs(snapshot: Snapshot) -> bool:
@@ -16,7 +16,7 @@ def has_jobs(snapshot: Snapshot) -> bool:
 
 def has_scheduled_jobs(snapshot: Snapshot) -> bool:
     """Returns whether there is a job log other than the input workload of an experiment."""
-    folders = snapshot.settled().of(JobFolder)
+    folders = snapshot.fully_loaded().of(JobFolder)
     return any(not folder.is_input(log) for folder in folders for log in folder.of(JobLog))
 
 

@@ -42,7 +42,7 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
 
 def _as_json(snapshot: Snapshot, baseline: str | None) -> dict[str, Any]:
     files = {name: entry for kind in report.KINDS.values() for name, entry in report.summaries(snapshot, kind).items()}
-    if len(snapshot.sources) == 1 and not snapshot.sources[0].survey.folders:
+    if len(snapshot.sources) == 1 and not snapshot.sources[0].search_stats.folders:
         (part,) = snapshot.of(JobFolder)[0].parts
         if isinstance(part, JobLog) and part.is_ideal:
             warn("the log has no start times, so these statistics assume an ideal schedule with no waiting")

@@ -1,6 +1,6 @@
 """Scheduler, iteration, memory and GPU logs."""
 
-from tbdesk.features.spec import (
+from tbdesk.feature_spec import (
     CommandSpec,
     Condition,
     Feature,

@@ -45,7 +45,7 @@ class JobLog:
     is_ideal: bool = False
     """The log has no start times, so each job is assumed to start when it is submitted."""
     note: str = ""
-    form: TablePreview | None = None
+    preview: TablePreview | None = None
 
     def __len__(self) -> int:
         return len(self.submit)
@@ -117,7 +117,7 @@ class GpuLog:
     readings: Mapping[str, Floats]
     """By nvidia-smi's names, in %, MiB, W and °C; NaN where missing."""
     note: str = ""
-    form: TablePreview | None = None
+    preview: TablePreview | None = None
 
     def __len__(self) -> int:
         return len(self.gpu.codes)
@@ -128,7 +128,7 @@ class SchedulerLog(NamedTuple):
 
     path: str
     policy: str
-    trouble: str = ""
+    message: str = ""
 
 
 Log = JobLog | IterationLog | MemoryTrace | GpuLog
@@ -156,10 +156,10 @@ class JobFolder(TableHolder):
     def tables(self, is_lone_file: bool) -> list[OpenTable]:
         tables = []
         for part in self.parts:
-            if isinstance(part, JobLog | GpuLog | UnreadFile) and part.form:
+            if isinstance(part, JobLog | GpuLog | UnreadFile) and part.preview:
                 needs_answer = isinstance(part, UnreadFile)
                 has_rows = not isinstance(part, UnreadFile) and len(part) > 0
-                tables.append(OpenTable(self.file_name(part.path, is_lone_file), part.form, needs_answer, has_rows))
+                tables.append(OpenTable(self.file_name(part.path, is_lone_file), part.preview, needs_answer, has_rows))
         return tables
 
     def is_input(self, log: JobLog) -> bool:

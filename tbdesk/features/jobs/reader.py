@@ -40,8 +40,8 @@ def _summarise(folders: Sequence[Any]) -> list[SummaryLine]:
             empty = sum(not len(log) for log in logs)
             detail = f"{len(logs):,} ({empty:,} empty)" if empty else f"{len(logs):,}"
             lines.append(SummaryLine(label, detail, panel=panel))
-    if unanswered := [part for part in all_of(UnreadFile) if part.form]:
-        lines.append(SummaryLine("Waiting for an answer", counted(len(unanswered), "table"), alarming=True))
+    if unanswered := [part for part in all_of(UnreadFile) if part.preview]:
+        lines.append(SummaryLine("Waiting for an answer", counted(len(unanswered), "table"), is_warning=True))
     return lines
 
 

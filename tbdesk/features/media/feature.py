@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tbdesk.features.spec import Feature, OptionsSpec, PanelSpec, lazy_in
+from tbdesk.feature_spec import Feature, OptionsSpec, PanelSpec, lazy_in
 
 _lazy = lazy_in("tbdesk.features.media")
 

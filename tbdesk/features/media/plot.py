@@ -27,7 +27,7 @@ class MediaPlotter(Plotter):
 
     def add_flags(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument_group("histograms, images, text, audio, pr-curves, tensors and graphs").add_argument
-        step = pictures.within(int, 1 - 2**63, 2**63 - 1)
+        step = pictures.number_between(int, 1 - 2**63, 2**63 - 1)
         add("--step", type=step, metavar="N", help="show the last value logged up to this step; default: the latest")
         add("--histograms", choices=[mode.value for mode in HistogramMode], type=str.lower, help="default: ridges")
         add("--node", metavar="NAME", help="the node or scope of a graph to draw")

@@ -7,7 +7,7 @@ from tbdesk.model.snapshot import Snapshot
 
 
 def loaded_profiles(snapshot: Snapshot) -> list[Profile]:
-    return [profile for profile in snapshot.settled().of(Profile) if profile.devices]
+    return [profile for profile in snapshot.fully_loaded().of(Profile) if profile.devices]
 
 
 def fits(panel: str, snapshot: Snapshot) -> bool:
@@ -16,6 +16,6 @@ def fits(panel: str, snapshot: Snapshot) -> bool:
 
 
 def prepare(snapshot: Snapshot) -> None:
-    for profile in snapshot.settled().of(Profile):
+    for profile in snapshot.fully_loaded().of(Profile):
         for diagnosis in diagnoses(profile).values():
             _ = diagnosis.timeline.throughput  # Fills the cached property.

@@ -41,7 +41,7 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
     diagnosis = Diagnosis(device)
 
     path = snapshot.sources[0].path if is_remote(snapshot.sources[0].path) else path
-    base_folder = path if snapshot.sources[0].survey.folders else os.path.dirname(path)
+    base_folder = path if snapshot.sources[0].search_stats.folders else os.path.dirname(path)
     folder = base_folder if profile.name == "." else os.path.join(base_folder, profile.name)
     names = {"pipeline_file": device.files.get(ProfileFile.PIPELINE), "cpu_file": device.files.get(ProfileFile.CPU)}
     lines = summary(device) | {
@@ -111,7 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     description = "Summarise a MindData profile, find its bottleneck, and open its panels."
     parser = argparse.ArgumentParser("tbdesk profile", description=description, allow_abbrev=False)
     add = parser.add_argument
-    count = pictures.within(int, 1, 10**9)
+    count = pictures.number_between(int, 1, 10**9)
     add("folder", nargs="?", metavar="DIR", help="the same as --path")
     add("--path", metavar="DIR", help="the profiling folder (default: .)")
     add("--device_id", "--device-id", type=int, metavar="ID", help="default: 1 if it exists, else the lowest id")
@@ -121,8 +121,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--throughput", type=_boolean, default=False, metavar="[T|F]", help="add the throughput chart")
     add("--no_plot", "--no-plot", type=_boolean, default=False, metavar="[T|F]", help="do not open a window")
     add("--marker", type=_marker, default="o", help="one of matplotlib's marker letters (default: o)")
-    add("--width", type=pictures.within(float, 0.01, 20), default=1.0, help="size of lines and markers (default: 1)")
-    add("--alpha", type=pictures.within(float, 0, 1), default=0.9, help="opacity (default: 0.9)")
+    add(
+        "--width",
+        type=pictures.number_between(float, 0.01, 20),
+        default=1.0,
+        help="size of lines and markers (default: 1)",
+    )
+    add("--alpha", type=pictures.number_between(float, 0, 1), default=0.9, help="opacity (default: 0.9)")
     add("--json", action="store_true", help="print one JSON object, and do not open a window")
     add("--strict", action="store_true", help="exit with status 1 if anything could not be read")
     return parser

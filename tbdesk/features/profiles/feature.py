@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tbdesk.features.spec import CommandSpec, Feature, InfoSpec, OptionsSpec, PanelSpec, having, lazy_in
+from tbdesk.feature_spec import CommandSpec, Feature, InfoSpec, OptionsSpec, PanelSpec, having, lazy_in
 
 _lazy = lazy_in("tbdesk.features.profiles")
 

@@ -29,7 +29,12 @@ class ProfilePlotter(Plotter):
         add = parser.add_argument_group("profiles").add_argument
         add("--device", type=int, metavar="ID", help="default: 1 if it exists, else the lowest id")
         add("--all-devices", action="store_true", help="overlay the devices in the device-queue panel")
-        add("--top", type=pictures.within(int, 1, 10**6), metavar="N", help="show only the N ops that use the most CPU")
+        add(
+            "--top",
+            type=pictures.number_between(int, 1, 10**6),
+            metavar="N",
+            help="show only the N ops that use the most CPU",
+        )
         add("--stacked", action="store_true", help="stack the CPU use of the ops")
         add("--per-worker", action="store_true", help="divide each op's CPU use by its number of workers")
 

@@ -1,6 +1,6 @@
 """Training runs: their readers, and the Runs panel. Scalars, sweeps and media show these runs."""
 
-from tbdesk.features.spec import Feature, InfoSpec, Lazy, PanelSpec, having, lazy_in
+from tbdesk.feature_spec import Feature, InfoSpec, Lazy, PanelSpec, having, lazy_in
 
 _lazy = lazy_in("tbdesk.features.runs")
 

@@ -12,7 +12,7 @@ from tbdesk.charts.sections import Arrangement, sections
 from tbdesk.features.scalars.options import ScalarsView
 from tbdesk.model.charts import ChartSpec
 from tbdesk.model.run import LoggedChart, Run, tags_of
-from tbdesk.model.text import natural_key, unused
+from tbdesk.model.text import natural_key, unique_name
 from tbdesk.runs.metrics import is_placeholder
 
 PINNED = "Pinned /"
@@ -79,7 +79,7 @@ def _resolved(layout: tuple[LoggedChart, ...], tags: frozenset[str]) -> list[tup
         chart_tags += [margin.tag for margin in margins if margin.tag in tags]
         chart_tags = list(dict.fromkeys(chart_tags))
         if chart_tags:
-            chart = ChartSpec(unused(title or chart_tags[0], taken), tuple(chart_tags[:_MAX_LINES]))
+            chart = ChartSpec(unique_name(title or chart_tags[0], taken), tuple(chart_tags[:_MAX_LINES]))
             charts.append((category, replace(chart, margins=margins)))
             taken.add(chart.name)
     return charts

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from tbdesk.model.charts import ChartSpec
-from tbdesk.workspace.charts import HEIGHT_RANGE, WIDEST, ChartSize, ScalarOptions
+from tbdesk.workspace.charts import HEIGHT_RANGE, MAX_CHART_COLUMNS, ChartSize, ScalarOptions
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,9 @@ class ScalarsView:
         return replace(self.without_pin(name), order=tuple(dict.fromkeys([*names, *self.order])))
 
     def resized(self, name: str, columns: int, height: float) -> Self:
-        size = ChartSize(min(max(columns, 1), WIDEST), round(min(max(height, HEIGHT_RANGE[0]), HEIGHT_RANGE[1]), 2))
+        size = ChartSize(
+            min(max(columns, 1), MAX_CHART_COLUMNS), round(min(max(height, HEIGHT_RANGE[0]), HEIGHT_RANGE[1]), 2)
+        )
         sizes = self.sizes | {name: size}
         return replace(self, sizes={key: value for key, value in sizes.items() if value != ChartSize()})
 

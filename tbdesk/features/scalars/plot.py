@@ -14,7 +14,7 @@ from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags
 from tbdesk.features.scalars.figures import X_AXES, scalar_figure
 from tbdesk.features.scalars.options import ScalarsView
 from tbdesk.model.charts import ChartSpec, XAxis
-from tbdesk.model.colours import beside, partners
+from tbdesk.model.colours import train_runs_by_validation, with_next_dash
 from tbdesk.model.run import Run, tags_of
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.selection import RunSelection, ShownGroup, ShownRun
@@ -105,9 +105,9 @@ def _recoloured(selection: RunSelection, tags: set[str], request: PlotRequest) -
     if grouping := request.grouping:
         groups = groups_for(request.snapshot.runs, grouping, request.flags.runs)
         groups = [group for group in groups if any(not run.scalar_tags.isdisjoint(tags) for run, _ in group.members)]
-        paired = partners(group.name for group in groups)
+        paired = train_runs_by_validation(group.name for group in groups)
         slots = {name: slot for slot, name in enumerate(group.name for group in groups if group.name not in paired)}
-        slots |= {second: beside(slots[first]) for second, first in paired.items()}
+        slots |= {second: with_next_dash(slots[first]) for second, first in paired.items()}
         return [ShownGroup(group, slots[group.name], grouping) for group in groups]
     drawn = (shown.run for shown in selection.drawn if not shown.run.scalar_tags.isdisjoint(tags))
     selection.narrow({(selection.run_configs[run.key].owner or run).key for run in drawn})

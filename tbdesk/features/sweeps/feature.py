@@ -1,6 +1,6 @@
 """Charts of hyperparameters against results."""
 
-from tbdesk.features.spec import Feature, OptionsSpec, PanelSpec, lazy_in
+from tbdesk.feature_spec import Feature, OptionsSpec, PanelSpec, lazy_in
 
 _lazy = lazy_in("tbdesk.features.sweeps")
 

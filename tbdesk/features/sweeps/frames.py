@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from tbdesk.features.sweeps.model import Sweep
-from tbdesk.model.run_configs import spelling
+from tbdesk.model.run_configs import value_as_text
 
 
 def sweep_frame(sweep: Sweep) -> pd.DataFrame:
@@ -13,7 +13,7 @@ def sweep_frame(sweep: Sweep) -> pd.DataFrame:
 
     def column(values: list[Any]) -> list[Any]:
         is_numeric = all(value is None or isinstance(value, float) for value in values)
-        return values if is_numeric else [None if value is None else spelling(value) for value in values]
+        return values if is_numeric else [None if value is None else value_as_text(value) for value in values]
 
     columns = {"run": [trial.label for trial in sweep.trials]}
     for dimension in sweep.offered:

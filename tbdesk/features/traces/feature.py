@@ -2,16 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tbdesk.features.spec import (
-    CommandSpec,
-    Feature,
-    InfoSpec,
-    Lazy,
-    OptionsSpec,
-    PanelSpec,
-    SectionSpec,
-    lazy_in,
-)
+from tbdesk.feature_spec import CommandSpec, Feature, InfoSpec, Lazy, OptionsSpec, PanelSpec, SectionSpec, lazy_in
 
 if TYPE_CHECKING:
     from tbdesk.model.snapshot import Snapshot

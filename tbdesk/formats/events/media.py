@@ -50,10 +50,10 @@ def _value_at(point: MediaPoint, legacy: str) -> tuple[Any, bool]:
     """Returns the value's field named `legacy`, or else its tensor; and whether it is the legacy field."""
     values = (value for value in event_at(point).summary.value if value.WhichOneof("value") in (legacy, "tensor"))
     matching = [value for value in values if decoded(value.tag or getattr(value, "node_name", b"")) == point.tag]
-    if point.nth >= len(matching):
+    if point.index_in_record >= len(matching):
         raise MediaError("it is in an obsolete encoding")
-    is_legacy = matching[point.nth].WhichOneof("value") != "tensor"
-    return getattr(matching[point.nth], legacy if is_legacy else "tensor"), is_legacy
+    is_legacy = matching[point.index_in_record].WhichOneof("value") != "tensor"
+    return getattr(matching[point.index_in_record], legacy if is_legacy else "tensor"), is_legacy
 
 
 def _array(tensor: Any, is_mindspore: bool, max_elements: int = MAX_ELEMENTS) -> Any:

@@ -10,4 +10,4 @@ def date_question(preview: TablePreview, date: str, problems: list[str]) -> Unre
         "choose with Edit › Map Columns, or --dates day-first or --dates month-first"
     )
     problems.append(message)
-    return UnreadFile(preview.path, message, preview._replace(doubtful_date=date))
+    return UnreadFile(preview.path, message, preview._replace(date_to_confirm=date))

@@ -82,7 +82,7 @@ class LineReader:
         return reading
 
     def _without_lines(self, status: Status) -> FileReading:
-        message = self._parser.trouble
+        message = self._parser.message
         problems = (Problem(self._path, message),) if message else ()
         contents = self._latest.contents if self._latest.contents == self._parser else self._parser
         return FileReading(contents, problems, status.size, caught_up=True)

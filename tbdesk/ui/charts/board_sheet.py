@@ -29,10 +29,11 @@ def board_contents(board: Board, keys: Collection[str], view_of: Callable[[str],
             keys = set(keys) - {board.timeline}
     for section in board.sections:
         section_charts = [saved_chart(make, view_of(title)) for title, make in section.charts.items() if title in keys]
-        columns = section.form.columns if section.form else 2
+        columns = section.layout.columns if section.layout else 2
         charts += section_charts
         rows += [len(section_charts[start : start + columns]) for start in range(0, len(section_charts), columns)]
     is_narrow = len(charts) == 1 and any(
-        section.form and section.form.columns > 1 and set(keys) & section.charts.keys() for section in board.sections
+        section.layout and section.layout.columns > 1 and set(keys) & section.charts.keys()
+        for section in board.sections
     )
     return PictureContents(charts, headers, () if is_narrow else rows)

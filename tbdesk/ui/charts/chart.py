@@ -20,7 +20,7 @@ from tbdesk.charts.figure import Figure, Sample
 from tbdesk.charts.hover import hover_at
 from tbdesk.charts.limits import x_scale
 from tbdesk.charts.scale import Frame
-from tbdesk.model.run import STEPPED
+from tbdesk.model.run import STEPPED_KINDS
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import Canvas
 from tbdesk.ui.charts.group import ChartGroup
@@ -208,7 +208,7 @@ class Chart(Canvas):
                 self.figure
                 and self.figure.sets_step
                 and self._step is not None
-                and any(run.kinds & STEPPED for run in self.group.context.snapshot.runs)
+                and any(run.kinds & STEPPED_KINDS for run in self.group.context.snapshot.runs)
             ):
                 self.group.context.linked.set_step(self._step)
         if drag and box and self.figure and self.figure.is_brushed:

@@ -69,7 +69,7 @@ class ChartGrid(QAbstractScrollArea):
         self._spare_charts: list[Chart] = []
         self._sections: Sections = ()
         self._collapsed: set[str] = set()
-        self._excuse = ""
+        self._empty_message = ""
         self._section_layouts: Mapping[str, SectionLayout] | None = None
         self._layout = GridLayout((), (), 0, 0, 0)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -98,7 +98,7 @@ class ChartGrid(QAbstractScrollArea):
         self, sections: Sections, empty_message: str, section_layouts: Mapping[str, SectionLayout] | None = None
     ) -> None:
         """`empty_message` is shown if there are no sections."""
-        self._sections, self._excuse, self._section_layouts = sections, empty_message, section_layouts
+        self._sections, self._empty_message, self._section_layouts = sections, empty_message, section_layouts
         wanted = self._pending_maximised if self.maximised is None else self.maximised
         exists = wanted is not None and self.section_of(wanted) is not None
         self._set_maximised(wanted if exists else None)
@@ -123,7 +123,7 @@ class ChartGrid(QAbstractScrollArea):
         self._collapsed = set(collapsed)
         self._pending_maximised = maximised
         self.maximised = None
-        self.show_sections(self._sections, self._excuse, self._section_layouts)
+        self.show_sections(self._sections, self._empty_message, self._section_layouts)
 
     def reveal(self, key: str) -> None:
         if section := self.section_of(key):
@@ -207,7 +207,7 @@ class ChartGrid(QAbstractScrollArea):
             painter.setPen(QColor(theme.muted))
             if not self._sections:
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect().adjusted(20, 0, -20, 0), flags, printable(self._excuse))
+                painter.drawText(self.viewport().rect().adjusted(20, 0, -20, 0), flags, printable(self._empty_message))
             for item, rect in self._in_view():
                 if item.key is not None or not rect.intersects(event.rect()):
                     continue

@@ -73,7 +73,7 @@ class ChartGroup(QObject):
     def cursor(self, key: str) -> float | None:
         return self._chart_axes.get(key, self.axis).cursor
 
-    def set_apart(self, names: Mapping[str, str]) -> None:
+    def assign_axes(self, names: Mapping[str, str]) -> None:
         """`names` maps chart keys to axis names. Those charts share the named x axis instead of the panel's."""
         self._chart_axes = {key: self._named_axis(name) for key, name in names.items()}
 
@@ -84,7 +84,7 @@ class ChartGroup(QObject):
         return self._named_axes[name]
 
     def share(self, name: str, axis: SharedAxis) -> None:
-        """Makes `name` refer to an axis that other panels use too. Call this before `set_apart`."""
+        """Makes `name` refer to an axis that other panels use too. Call this before `assign_axes`."""
         self._named_axes[name] = self._shared_axis = axis
         axis.range_changed.connect(self._follow_shared_range)
         axis.cursor_moved.connect(self.cursor_moved)

@@ -85,7 +85,7 @@ class TimelineHeader:
         return min(max(high - low, 4) * _TIMELINE_ROW_HEIGHT + _TIMELINE_PADDING, _MAX_TIMELINE_HEIGHT)
 
     def paint(self, painter: QPainter, area: QRectF, paint_style: PaintStyle) -> None:
-        font = chart_font(paint_style.medium, 14, bold=True)
+        font = chart_font(paint_style.target, 14, bold=True)
         painter.setFont(font)
         painter.setPen(QColor(paint_style.theme.text))
         left = area.center().x() - QFontMetricsF(font).horizontalAdvance(self._figure.title) / 2

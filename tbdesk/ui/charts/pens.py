@@ -33,7 +33,7 @@ class PaintTarget(Enum):
 
 class PaintStyle(NamedTuple):
     theme: Theme
-    medium: PaintTarget
+    target: PaintTarget
     density: float
     """Device pixels per logical pixel."""
     width: float = 1.5
@@ -140,7 +140,7 @@ def _paint_line(painter: QPainter, line: Polyline, paint_style: PaintStyle) -> P
     # Hairlines cannot imitate a translucent or very wide line.
     is_plain = paint_style.style is None or dense or (paint_style.style.width <= 1 and paint_style.style.opacity > 0.8)
     if is_plain and (
-        paint_style.medium is PaintTarget.SCREEN or (paint_style.medium is PaintTarget.BITMAP and paint_style.is_draft)
+        paint_style.target is PaintTarget.SCREEN or (paint_style.target is PaintTarget.BITMAP and paint_style.is_draft)
     ):
         pen, offsets = _hairlines(paint_style, line.slot, line.faint, dense)
         painter.setPen(pen)
@@ -154,7 +154,7 @@ def _paint_line(painter: QPainter, line: Polyline, paint_style: PaintStyle) -> P
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         return
     pen = _pen(*_line_style(paint_style, line.slot, line.faint, dense))
-    is_bitmap = paint_style.medium is not PaintTarget.VECTOR
+    is_bitmap = paint_style.target is not PaintTarget.VECTOR
     travelled = np.concatenate([[0], np.cumsum(np.hypot(np.diff(line.x), np.diff(line.y)))])
     # Opaque pieces overlap, to hide their seams.
     for start, path in _pieces(line, _POINTS_PER_STROKE if is_bitmap else len(line.x), 1 if line.faint else 2):

@@ -22,10 +22,10 @@ _MAX_TEXT_LENGTH = 400
 _GAP = 7
 
 
-def chart_font(medium: PaintTarget, size: float = 11, bold: bool = False) -> QFont:
+def chart_font(target: PaintTarget, size: float = 11, bold: bool = False) -> QFont:
     """`size` is in pixels at the default text size. On screen, it scales with the desktop's text size."""
     font = QGuiApplication.font()
-    if medium is PaintTarget.SCREEN and font.pointSizeF() > 0:
+    if target is PaintTarget.SCREEN and font.pointSizeF() > 0:
         font.setPointSizeF(font.pointSizeF() * size / 13)
     else:
         font.setPixelSize(round(size))
@@ -69,10 +69,10 @@ def paint_plot(
     x = x_scale(figure, view)
     y = fixed_frame.y if fixed_frame else (yield from y_scale(figure, view, x))
     right = fixed_frame.right if fixed_frame else (yield from right_scale(figure, view, x, y))
-    on_screen = paint_style.medium is PaintTarget.SCREEN
+    on_screen = paint_style.target is PaintTarget.SCREEN
     paint_style = paint_style.for_layers(len(figure.layers))._replace(style=figure.style)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setFont(chart_font(paint_style.medium))
+    painter.setFont(chart_font(paint_style.target))
     metrics = QFontMetricsF(painter.font())
     line = metrics.height()
     if on_screen:
@@ -131,7 +131,7 @@ def paint_plot(
     _paint_right_axis(painter, frame, right_ticks, paint_style)
     if x_room or y_room or not on_screen:
         _paint_axis_labels(painter, area, frame, figure, paint_style)
-        painter.setFont(chart_font(paint_style.medium))
+        painter.setFont(chart_font(paint_style.target))
     for stage in zip(*((layer.background, layer.shapes, layer.marks) for layer in figure.layers), strict=True):
         for layer, shapes in zip(figure.layers, stage, strict=True):
             for shape in shapes(figure.frame_for(layer, frame)):
@@ -158,7 +158,7 @@ def _paint_right_axis(painter: QPainter, frame: Frame, right_ticks: list[Tick], 
     for tick, row in zip(right_ticks, rows, strict=True):
         painter.drawText(QPointF(box.right + _GAP, row + QFontMetricsF(painter.font()).capHeight() / 2), tick.label)
     pen = painter.pen()
-    colour = paint_style.theme.outline if paint_style.medium is PaintTarget.SCREEN else paint_style.theme.muted
+    colour = paint_style.theme.outline if paint_style.target is PaintTarget.SCREEN else paint_style.theme.muted
     painter.setPen(QPen(QColor(colour), 0.8))
     spine = QLineF(box.right, box.top, box.right, box.bottom)
     painter.drawLines([spine, *(QLineF(box.right, row, box.right + 3, row) for row in rows)])
@@ -193,7 +193,7 @@ def _paint_legend(painter: QPainter, area: QRectF, figure: Figure, paint_style: 
         else:
             paint_swatch(painter, QPointF(left + length / 2, middle), slot, paint_style.colour(slot), length)
         painter.setPen(
-            QColor(paint_style.theme.muted if paint_style.medium is PaintTarget.SCREEN else paint_style.theme.text)
+            QColor(paint_style.theme.muted if paint_style.target is PaintTarget.SCREEN else paint_style.theme.text)
         )
         painter.drawText(QPointF(left + length + 5, middle + metrics.capHeight() / 2), label)
         left += width
@@ -204,7 +204,7 @@ def _paint_notes(painter: QPainter, area: QRectF, figure: Figure, paint_style: P
     """Returns the height used."""
     metrics = QFontMetricsF(painter.font())
     notes = list(figure.notes)
-    if figure.advice and paint_style.medium is PaintTarget.SCREEN:
+    if figure.advice and paint_style.target is PaintTarget.SCREEN:
         notes.append(figure.advice)
     painter.setPen(QColor(paint_style.theme.warning))
     notes = [line for note in notes for line in _wrapped(note, metrics, area.width() - 4, 2)]
@@ -224,7 +224,7 @@ def _paint_axes(
     has_rows: bool,
 ) -> None:
     metrics, box = QFontMetricsF(painter.font()), frame.box
-    on_screen = paint_style.medium is PaintTarget.SCREEN
+    on_screen = paint_style.target is PaintTarget.SCREEN
     offset = 0.5 if on_screen else 0.0  # A line through the centres of pixels is sharp.
     rows = [round(frame.y.pixel(tick.value)) + offset for tick in y_ticks]
     painter.setPen(QPen(QColor(paint_style.theme.grid), 1 if on_screen else 0.8))
@@ -250,11 +250,11 @@ def _paint_axes(
 
 
 def _paint_axis_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Figure, paint_style: PaintStyle) -> None:
-    painter.setFont(chart_font(paint_style.medium, 12))
+    painter.setFont(chart_font(paint_style.target, 12))
     metrics, box = QFontMetricsF(painter.font()), frame.box
     text = fitted(_axis_label(figure.x, frame.x), metrics, box.right - box.left)
     centre = (box.left + box.right - metrics.horizontalAdvance(text)) / 2
-    on_screen = paint_style.medium is PaintTarget.SCREEN
+    on_screen = paint_style.target is PaintTarget.SCREEN
     if figure.x.is_named_on_screen or not on_screen:
         painter.drawText(QPointF(centre, area.bottom() - metrics.descent()), text)
     sides: list[tuple[Axis | None, float]] = []

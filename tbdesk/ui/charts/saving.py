@@ -110,7 +110,7 @@ def render_preview(
     size = page.size.scaled(QSizeF(room), Qt.AspectRatioMode.KeepAspectRatio).toSize().expandedTo(QSize(1, 1))
     image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(0)
-    page.paint_style = page.paint_style._replace(medium=PaintTarget.BITMAP, density=size.width() / page.size.width())
+    page.paint_style = page.paint_style._replace(target=PaintTarget.BITMAP, density=size.width() / page.size.width())
     page.paint(image, lambda done, total: None)
     return image, page.sheet
 
@@ -120,9 +120,9 @@ def _labelled(axis: Axis, label: str | None) -> Axis:
 
 
 class _PicturePage:
-    def __init__(self, contents: PictureContents, options: picture.PictureOptions, medium: PaintTarget) -> None:
+    def __init__(self, contents: PictureContents, options: picture.PictureOptions, target: PaintTarget) -> None:
         charts, self._headers, rows = contents
-        is_bitmap = medium is PaintTarget.BITMAP
+        is_bitmap = target is PaintTarget.BITMAP
         # Raises PictureTooLarge before any figure is made.
         picture.plan(len(rows or charts), options, lambda width: 0, is_bitmap, bool(rows))
         if len(charts) == 1 and options.size is None and (size := getattr(charts[0].make().scene, "size", None)):
@@ -150,7 +150,7 @@ class _PicturePage:
         self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
         self.inches = QSizeF(*self.sheet.pixels) / self.sheet.dpi
         density = min(self.sheet.zoom, 4) if is_bitmap else _VECTOR_DENSITY
-        self.paint_style = PaintStyle(DARK if options.dark else LIGHT, medium, density, width=1.4)
+        self.paint_style = PaintStyle(DARK if options.dark else LIGHT, target, density, width=1.4)
 
     def _make_and_measure(self, chart: SavedChart) -> Figure:
         """Makes the figure, and reserves room for its subtitle and notes."""
@@ -211,7 +211,7 @@ class _PicturePage:
             )
 
     def _paint_title(self, painter: QPainter, area: QRectF, text: str, size: int) -> None:
-        painter.setFont(chart_font(self.paint_style.medium, size, bold=True))
+        painter.setFont(chart_font(self.paint_style.target, size, bold=True))
         painter.setPen(QColor(self.paint_style.theme.text))
         metrics = QFontMetricsF(painter.font())
         text = fitted(text, metrics, area.width() - 28)

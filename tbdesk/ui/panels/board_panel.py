@@ -32,10 +32,10 @@ class BoardPanel(ChartPanel):
     def show_board(self, board: Board, new_data: bool = False) -> None:
         self.board, self.charts = board, board.charts
         sections = [section for section in board.sections if section.charts]
-        self.group.set_apart(
+        self.group.assign_axes(
             {title: section.axis or title for section in sections if section.axis != "" for title in section.charts}
         )
-        layouts = {section.name: section.form for section in sections if section.form}
+        layouts = {section.name: section.layout for section in sections if section.layout}
         self.grid.show_sections(
             [(section.name, list(section.charts)) for section in sections], board.empty_message, layouts
         )

@@ -57,7 +57,7 @@ class Panel(QFrame):
         minimum = super().minimumSizeHint()
         return QSize(min(minimum.width(), self.screen().availableSize().width() * 7 // 10), minimum.height())
 
-    def wants_room(self) -> bool:
+    def needs_wide_side(self) -> bool:
         """Returns whether this panel needs the side docks to be wider than usual."""
         return False
 
@@ -71,7 +71,7 @@ class Panel(QFrame):
     def show_source(self, source: Snapshot) -> None:
         """Switches to a log of this source, if the panel shows one log at a time."""
 
-    def findable(self) -> list[PaletteEntry]:
+    def palette_entries(self) -> list[PaletteEntry]:
         """Returns the panel's entries for the command palette."""
         return []
 

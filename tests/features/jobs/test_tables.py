@@ -118,7 +118,7 @@ def test_a_row_of_totals_is_not_a_job(tmp_path):
 def test_unknown_columns_are_mapped(tmp_path):
     path = written(tmp_path, TABLE.replace("submit_time", "arrived"))
     (part,), (problem,) = read(path)
-    assert part.form.roles[ColumnRole.START] == "start_time" and "--column submit=NAME" in problem
+    assert part.preview.roles[ColumnRole.START] == "start_time" and "--column submit=NAME" in problem
     assert read(tmp_path) == ([], [])
     assert figures(only(path, roles={ColumnRole.SUBMIT: "Arrived"})) == FIGURES
     assert "no column “nope”" in read(path, roles={ColumnRole.SUBMIT: "nope"})[1][0]

@@ -120,7 +120,7 @@ def test_unrelated_files_are_skipped_after_a_short_look(tmp_path):
         snapshot = snapshot_of(tmp_path)
     assert (snapshot.sources[0].datasets, snapshot.problems) == ((), ())
     assert (max(disk.bytes_by_path.values()) // 1024, len(disk.bytes_by_path)) == (16, 111)
-    assert "200 files in the folder itself" in snapshot.sources[0].survey.skipped
+    assert "200 files in the folder itself" in snapshot.sources[0].search_stats.skipped
 
 
 def test_half_a_line_makes_no_job(tmp_path):

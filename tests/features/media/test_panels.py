@@ -56,7 +56,7 @@ def test_a_click_on_a_curve_sets_the_step_of_every_panel(app, tmp_path):
     app.keys("Esc")
     wire.append(path, text(500, "live"))
     app.until(lambda: "live" in app.panel("text").view.toPlainText())
-    app.bench.select(lambda selection: selection.tick([selection.runs[0].key], False))
+    app.workbench.select(lambda selection: selection.tick([selection.runs[0].key], False))
     assert list(open_panel(app, "images").grid.charts) == ["img · b"]
     images.controller.filter.setText("loss")
     assert not images.grid.keys and app.panel("scalars").controls.filter.text() == "loss"
@@ -139,7 +139,7 @@ def test_bad_images_are_placeholders_with_the_reason(app, tmp_path):
 def test_an_outlier_histogram_does_not_change_the_scale(app, tmp_path, mode):
     path = wire.write(tmp_path, b"".join(histogram(step, 2) for step in range(11)))
     app.drop(tmp_path)
-    app.bench.contexts["media"].options.change(histograms=mode)
+    app.workbench.contexts["media"].options.change(histograms=mode)
     panel = open_panel(app, "histograms")
     chart = first_chart(panel)
     is_ridges = mode is HistogramMode.RIDGES
@@ -157,7 +157,7 @@ def test_an_outlier_histogram_does_not_change_the_scale(app, tmp_path, mode):
     app.click(chart, place.toPoint())
     app.hover(chart, place)
     assert panel.grid.readout.table[:3] == [["Step 4", ""], ["Bucket", "-2 to 0"], ["Count", "3 of 4 (75.0%)"]]
-    assert app.bench.linked.step == 4
+    assert app.workbench.linked.step == 4
     for notches in (40, -80):
         app.wheel(chart, chart.rect().center(), notches, CONTROL)
     assert not chart.view.is_zoomed
@@ -182,7 +182,7 @@ def test_only_the_text_that_is_shown_is_kept(app, tmp_path):
     panel = open_panel(app, "text")
     documents = weakref.WeakSet()
     for step in range(12):
-        app.bench.linked.set_step(step)
+        app.workbench.linked.set_step(step)
         app.until(lambda step=step: f"step {step}" in panel.view.toPlainText())
         documents.add(panel.view.document())
     QGuiApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -203,7 +203,7 @@ def test_search_and_diff(app, tmp_path):
     app.until(lambda: len(panel.hits) == 2)
     panel.results.chosen.emit(1)
     app.until(lambda: panel.view.extraSelections())
-    assert (app.bench.linked.step, panel.current) == (17, "note")
+    assert (app.workbench.linked.step, panel.current) == (17, "note")
     app.click(panel.diff)
     assert panel.view.toPlainText().split("\n")[1:] == ["  same", "- rate 1", "+ rate 2", "  step 17"]
     panel.sides.second.setCurrentIndex(0)
@@ -211,7 +211,7 @@ def test_search_and_diff(app, tmp_path):
     panel.sides.step.activated.emit(0)
     app.until(lambda: panel.view.toPlainText().endswith("- step 3\n+ step 17"))
     panel.sides.step.setCurrentText("at the step before")
-    app.bench.linked.set_step(0)
+    app.workbench.linked.set_step(0)
     app.until(lambda: panel.view.toPlainText().endswith("a has no text before step 0."))
 
 

@@ -123,7 +123,7 @@ def test_a_selected_op_is_highlighted_in_the_other_panels(app, folder):
     app.keys("Right")
     chart = first_chart(front(app, "cpu"))
     assert labels(chart) == ["Map (id 3)", "Map (id 1)"]
-    assert app.bench.linked.highlighted == chart.figure.layers[1].key
+    assert app.workbench.linked.highlighted == chart.figure.layers[1].key
     cpu.state.change(stacked=True, top=None)
     app.settle()
     assert [type(layer) for layer in first_chart(cpu).figure.layers] == [StackedAreaLayer] * 5
@@ -135,11 +135,11 @@ def test_a_panel_says_which_file_it_lacks_until_that_arrives(app, tmp_path):
     (folder / CPU).write_text('{"cpu_proc')
     app.drop(folder)
     assert app.window.active_panel() is app.panel("pipeline")
-    assert TEXT in front(app, "device-queue").grid._excuse
+    assert TEXT in front(app, "device-queue").grid._empty_message
     cpu = front(app, "cpu")
-    assert cpu.grid._excuse == f"{CPU} is cut off at byte 10."
+    assert cpu.grid._empty_message == f"{CPU} is cut off at byte 10."
     copy_of("slow-batch", tmp_path)
-    app.until(lambda: cpu.grid.charts and not app.bench.snapshot.problems)
+    app.until(lambda: cpu.grid.charts and not app.workbench.snapshot.problems)
 
 
 def test_what_was_dropped_last_is_shown(app, logs):

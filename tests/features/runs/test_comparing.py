@@ -24,7 +24,7 @@ def runs(app, sweep):
 
 
 def shown(app):
-    return [app.bench.selection.label(entry.run) for entry in app.bench.selection.shown]
+    return [app.workbench.selection.label(entry.run) for entry in app.workbench.selection.shown]
 
 
 def drag_title(app, source, target, x_fraction, y_fraction):
@@ -85,7 +85,7 @@ def test_brushing_selects_runs(app, runs, tmp_path):
     assert [label for _, label in chart.figure.x.ticks] == ["lr (log)", "optimizer", "seed", "last(val/loss)"]
     app.drag(chart, app.at(chart, 0, 0.5), app.at(chart, 0, -0.03))
     assert shown(app) == ["best_seed0", "best_seed1", "fast_seed0", "fast_seed1"]
-    app.bench.views.end_step()
+    app.workbench.views.end_step()
     app.drag(chart, app.at(chart, 2, 0.8), app.at(chart, 2, 1.03))
     assert shown(app) == ["best_seed1", "fast_seed1"] and not chart.view.is_zoomed
     app.keys("Ctrl+Z")
@@ -122,7 +122,7 @@ def test_dragging_a_title_onto_a_chart_combines_their_tags(app, runs, tmp_path):
     chart = app.grid.charts[name]
     assert chart.frame.y.high > 13 and 0.1 <= chart.frame.right.high < 0.2
     app.hover(chart, QPointF(chart.frame.x.pixel(8), chart.frame.right.pixel(0.1)))
-    assert app.bench.linked.highlighted == app.bench.selection.runs[0].key
+    assert app.workbench.linked.highlighted == app.workbench.selection.runs[0].key
     middle = (chart.frame.y.start + chart.frame.y.end) / 2
     level = chart.frame.right.value(middle)
     app.drag(chart, QPointF(200, middle), QPointF(200, chart.frame.y.end))
@@ -182,7 +182,7 @@ def test_the_palette_finds_actions_tags_and_runs(app, runs):
     assert app.panel("scalars").controls.options.clip_outliers
     runs.menus.change(sort="hparam:seed", descending=True)
     run("keep best 3")
-    assert [entry.slot for entry in app.bench.selection.shown] == [0, 1, 2]
+    assert [entry.slot for entry in app.workbench.selection.shown] == [0, 1, 2]
     run("keep best all")
     run("hide all")
     runs.filter.setText("base")

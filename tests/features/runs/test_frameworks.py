@@ -7,7 +7,7 @@ from tests.support.places import DATA
 
 
 def names(app):
-    return [run.name for run in app.bench.selection.runs]
+    return [run.name for run in app.workbench.selection.runs]
 
 
 def test_joining_is_offered_kept_and_undone(app):
@@ -40,18 +40,18 @@ def test_differing_hyperparameters_come_first_in_the_table_and_the_axes(app):
     app.until(lambda: app.panel("runs") and len(app.panel("runs").model.columns) > 9)
     assert app.panel("runs").model.columns[1].title == "Points"
     app.drop(DATA / "frameworks/hydra")
-    assert [axis.title for axis in sweep_of(app.bench.selection, SweepOptions()).axes[:-1]] == ["seed", "optim.lr"]
+    assert [axis.title for axis in sweep_of(app.workbench.selection, SweepOptions()).axes[:-1]] == ["seed", "optim.lr"]
 
 
 def test_excluding_takes_effect_at_once(app, logs):
     app.drop(logs)
-    dialog = LoadRulesDialog(app.bench.context, app.window)
+    dialog = LoadRulesDialog(app.workbench.context, app.window)
     dialog.exclude.setPlainText("run[01]\n")
     dialog.join.setPlainText("(")
     dialog.accept()
-    assert "no regular expression" in dialog.error_label.text()
+    assert "not a valid regular expression" in dialog.error_label.text()
     dialog.join.clear()
     dialog.accept()
     app.until(lambda: names(app) == ["run2"])
-    app.bench.views.go(-1)
+    app.workbench.views.go(-1)
     app.until(lambda: len(names(app)) == 3)

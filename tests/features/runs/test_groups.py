@@ -51,7 +51,7 @@ def test_seed_groups_are_suggested_and_the_export_matches_the_chart(app, seeds, 
         zip(rows["step"], rows["mean"], rows["count"], strict=True)
     )
 
-    app.bench.select(lambda selection: selection.tick([selection.runs[1].key], False))
+    app.workbench.select(lambda selection: selection.tick([selection.runs[1].key], False))
     app.settle()
     assert chart.figure.layers[0].label == "a (1 run)"
     app.choose(seeds.group_menu.menu(), "No Groups")
@@ -82,7 +82,7 @@ def test_groups_with_extreme_values_are_drawn_on_every_axis(app, tmp_path):
         )
     app.drop(tmp_path)
     app.until(lambda: app.panel("scalars") and app.grid.charts)
-    group_by(app.bench, all_but_seed=True)
+    group_by(app.workbench, all_but_seed=True)
     chart = app.grid.charts["loss"]
     for x in XAxis:
         for log_x, log_y, smoothing in ((False, False, 0), (True, True, 0.9), (True, False, 0), (False, True, 0)):

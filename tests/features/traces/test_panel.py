@@ -97,7 +97,7 @@ def test_the_other_panels_show_the_chosen_trace(app, panel, tmp_path):
     panel.chooser.activated.emit(1)
     app.until(lambda: panel.state.trace)
     assert "no GPU kernel" in app.panel("device-queue").board.empty_message
-    assert (app.bench.views.view.options["trace"], panel.state.trace.names) == ("b.json", ["other"])
+    assert (app.workbench.views.view.options["trace"], panel.state.trace.names) == ("b.json", ["other"])
 
 
 def test_a_trace_is_followed_and_its_damage_is_reported(app, panel, tmp_path):
@@ -122,10 +122,12 @@ def test_a_trace_is_not_read_until_its_panel_is_in_view(app, logs):
     app.drop(logs)
     app.until(lambda: app.panel("trace"))
     assert app.window.active_panel() is app.panel("scalars")
-    assert [file.trace for file in traces_in(app.bench.snapshot).values()] == [None] and not app.bench.snapshot.required
+    assert [file.trace for file in traces_in(app.workbench.snapshot).values()] == [
+        None
+    ] and not app.workbench.snapshot.required
     app.window.docks.bring_forward("trace")
     app.until(lambda: app.panel("trace").charts)
-    assert [file.trace for file in traces_in(app.bench.snapshot).values()] == [app.panel("trace").state.trace]
+    assert [file.trace for file in traces_in(app.workbench.snapshot).values()] == [app.panel("trace").state.trace]
 
 
 def test_a_dropped_trace_replaces_the_shown_one_but_a_new_file_does_not(app, panel, tmp_path, tmp_path_factory):

@@ -8,7 +8,7 @@ import numpy as np
 
 from tbdesk.features.debugger.analysis.history import UNKNOWN_OP, TensorHistory
 from tbdesk.features.debugger.model import TensorDebugMode, TensorValue
-from tbdesk.model.caching import once_for_each
+from tbdesk.model.caching import cached_per_object
 from tbdesk.model.text import counted
 from tbdesk.series.reduction import Indices
 
@@ -48,7 +48,7 @@ class DumpFindings(NamedTuple):
     notes: list[str]
 
 
-@once_for_each
+@cached_per_object
 def findings_of(history: TensorHistory) -> DumpFindings:
     value_counts = np.bincount(history.value_codes, minlength=len(history.values)).tolist()
     tallies = list(zip(history.values, value_counts, strict=True))

@@ -19,7 +19,7 @@ from tbdesk.features.debugger.model import (
     Tensors,
     TensorValue,
 )
-from tbdesk.model.caching import once_for_each
+from tbdesk.model.caching import cached_per_object
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.series.reduction import Indices
 
@@ -199,7 +199,7 @@ def _concatenated(arrays: list[NDArray[Any]], dtype: type) -> NDArray[Any]:
     return np.concatenate([np.empty(0, dtype), *arrays])
 
 
-history_of = once_for_each(TensorHistory)
+history_of = cached_per_object(TensorHistory)
 
 
 def dumps_in(snapshot: Snapshot) -> list[Dump]:

@@ -127,7 +127,7 @@ class DebuggerPanel(BoardPanel):
         return actions
 
     def refresh(self) -> None:
-        dumps = dumps_in(self.context.snapshot.settled())
+        dumps = dumps_in(self.context.snapshot.fully_loaded())
         current = self._dump_to_show(dumps)
         self._dumps = dumps
         self._chosen_key = current.key if current else ""
@@ -149,7 +149,7 @@ class DebuggerPanel(BoardPanel):
         old_keys = {dump.key for dump in self._dumps}
         new_dumps = [dump for dump in dumps if dump.key not in old_keys]
         snapshot = self.context.snapshot
-        if new_dumps and new_dumps == dumps_in(snapshot._replace(sources=snapshot.settled().sources[-1:])):
+        if new_dumps and new_dumps == dumps_in(snapshot._replace(sources=snapshot.fully_loaded().sources[-1:])):
             return default_dump(new_dumps)
         for dump in dumps:
             if dump.key == self._chosen_key:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbdesk.features.jobs.model import MemoryTrace
-from tbdesk.model.caching import once_for_each
+from tbdesk.model.caching import cached_per_object
 
 _TOLERANCE = 1e-9  # Seconds. Keeps an event on the window's edge inside the window, despite rounding errors.
 
@@ -16,7 +16,7 @@ class MemoryFigures(NamedTuple):
     peak: float | None
 
 
-@once_for_each
+@cached_per_object
 def memory_figures(trace: MemoryTrace) -> MemoryFigures:
     """Persistent and average use are measured in the steady state: from 50% to 90% of the time after the first peak."""
     if not len(trace):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tbdesk.features.jobs.analysis import statistics
 from tbdesk.features.jobs.analysis.policies import Policy
 from tbdesk.features.jobs.model import JobLog
-from tbdesk.model.caching import once_for_each
+from tbdesk.model.caching import cached_per_object
 from tbdesk.model.categories import CategoryColumn
 from tbdesk.model.text import natural_key
 from tbdesk.series.reduction import Floats, Indices
@@ -62,7 +62,7 @@ def make_schedule(policy: Policy, rows: Indices, identities: NDArray[np.int64]) 
     return Schedule(policy, log, rows, identities[rows], submit, start, end, is_open, origin, last - origin, figures)
 
 
-@once_for_each
+@cached_per_object
 def _has_unique_numbers(log: JobLog) -> bool:
     return not np.isnan(log.numbers).any() and bool(np.diff(np.sort(log.numbers)).all())
 
@@ -100,7 +100,7 @@ def label_ranks(labels: CategoryColumn) -> Floats:
     return ranks[labels.codes]
 
 
-@once_for_each
+@cached_per_object
 def name_ranks(log: JobLog) -> Floats:
     if not np.isnan(log.numbers).any():
         return log.numbers

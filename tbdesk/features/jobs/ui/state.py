@@ -61,7 +61,7 @@ class JobState(QObject):
             menu.addAction(text, partial(self.change, ticked=all_ticks))
 
     def _update_policies(self) -> None:
-        new_policies = policies(self._context.snapshot.settled())
+        new_policies = policies(self._context.snapshot.fully_loaded())
         if new_policies == self.policies:
             return
         if self.policies and {policy.key for policy in new_policies}.isdisjoint(policy.key for policy in self.policies):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.model.caching import once_for_each
+from tbdesk.model.caching import cached_per_object
 from tbdesk.model.media import MediaPoint
 from tbdesk.model.run import Kind, PointBlock, Run, Segment
 from tbdesk.model.text import natural_key
@@ -33,7 +33,7 @@ class Track:
         self._history = run_history
         self._pieces = sorted(pieces, key=lambda piece: natural_key(piece[1]))
         self.tags = tuple(dict.fromkeys(tag for _, tag, _ in self._pieces))
-        self.step_summary = tuple((block.size, *block.reach) for _, _, block in self._pieces)
+        self.step_summary = tuple((block.size, *block.step_range) for _, _, block in self._pieces)
         """Tracks with the same summary very likely have the same steps."""
 
     @cached_property
@@ -87,14 +87,16 @@ class Track:
         segment, tag, block = self._pieces[piece]
         offsets = block.offsets
         offset = offsets.item(index)
-        nth = index - int(offsets.searchsorted(offset))
-        return MediaPoint(segment.path, offset, tag, nth, step, block.wall_times.item(index), segment.is_mindspore)
+        index_in_record = index - int(offsets.searchsorted(offset))
+        return MediaPoint(
+            segment.path, offset, tag, index_in_record, step, block.wall_times.item(index), segment.is_mindspore
+        )
 
     def points(self) -> Iterator[MediaPoint]:
         return map(self.point, range(len(self.steps)))
 
 
-@once_for_each
+@cached_per_object
 def _tracks(run: Run) -> dict[Kind, list[Track]]:
     pieces: defaultdict[tuple[Kind, str], list[_Piece]] = defaultdict(list)
     for segment in run.segments:

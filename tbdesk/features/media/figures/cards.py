@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tbdesk.charts.sections import Arrangement, sections
 from tbdesk.features.media.analysis.tracks import Track, tracks
 from tbdesk.model.run import Kind
-from tbdesk.model.text import unused
+from tbdesk.model.text import unique_name
 from tbdesk.runs.selection import ShownRun
 
 _DISPLAY_NAMES = {"__run_graph__": "Graph", "__meta_graph__": "Meta graph"}
@@ -58,7 +58,7 @@ def cards_of(
     for section, tag in sorted(tags, key=lambda pair: kinds.index(entries[pair[1]][0].track.kind)):
         groups = [tuple(entries[tag])] if overlaid else [(entry,) for entry in entries[tag]]
         for group in groups:
-            title = unused(tag if overlaid else f"{tag} · {group[0].label}", cards)
+            title = unique_name(tag if overlaid else f"{tag} · {group[0].label}", cards)
             cards[title] = MediaCard(title, tag, group)
             section_titles.setdefault(tag if is_by_tag else section, []).append(title)
     return MediaCards(list(section_titles.items()), cards)

@@ -48,7 +48,7 @@ class MediaGrid(ChartPanel):
     def panel_actions(self) -> PanelActions:
         return {**super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.controller.filter)}
 
-    def findable(self) -> list[PaletteEntry]:
+    def palette_entries(self) -> list[PaletteEntry]:
         def reveal(title: str) -> None:
             if title not in self.controller.cards.by_title:
                 self.context.linked.filter_tags("")

@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QMouseEvent
 from tbdesk.charts.figure import Pick
 from tbdesk.charts.navigation import MIN_DRAG
 from tbdesk.features.media.ui.content.decoding import DecodedImage
-from tbdesk.features.media.ui.content.images import Tiles, window_of
+from tbdesk.features.media.ui.content.images import Tiles, visible_part
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.workspace.charts import ChartView, Limits
 
@@ -47,7 +47,7 @@ class ImageChart(Chart):
     def zoom(self, factor: float, at: QPointF | None = None) -> None:
         if tile := self.tile_at(at):
             _, picture, rect = tile
-            window = window_of(self.view)
+            window = visible_part(self.view)
             across, down = _relative_position(at or rect.center(), rect)
             min_side = min(window.width(), 2 / max(picture.frames[0].size().toTuple()))
             side = min(1, max(window.width() / factor, min_side))
@@ -56,7 +56,7 @@ class ImageChart(Chart):
 
     def pan(self, dx: float, dy: float) -> None:
         if tile := self.tile_at(None):
-            self._shift(window_of(self.view), tile[2], QPointF(dx, dy))
+            self._shift(visible_part(self.view), tile[2], QPointF(dx, dy))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.pressed.emit()
@@ -64,7 +64,7 @@ class ImageChart(Chart):
             pans = event.button() == Qt.MouseButton.MiddleButton or bool(
                 event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             )
-            self._image_drag = _ImageDrag(event.position(), tile[2], window_of(self.view), pans)
+            self._image_drag = _ImageDrag(event.position(), tile[2], visible_part(self.view), pans)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._image_drag is None:
@@ -108,8 +108,8 @@ class ImageChart(Chart):
             self._end_hover()
             return None
         number, picture, rect = tile
-        window = window_of(self.view)
-        image = picture.frames[picture.frame_at(self.tiles.clock)]
+        window = visible_part(self.view)
+        image = picture.frames[picture.frame_at(self.tiles.last_paint_time)]
         across, down = _relative_position(pointer, rect)
         x = min(int((window.left() + across * window.width()) * image.width()), image.width() - 1)
         y = min(int((window.top() + down * window.width()) * image.height()), image.height() - 1)

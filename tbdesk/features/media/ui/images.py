@@ -69,7 +69,7 @@ class ImagesPanel(MediaGrid):
             if (
                 tiles
                 and tiles.is_animated
-                and any(picture.frame_at(now) != picture.frame_at(tiles.clock) for picture in tiles.pictures)
+                and any(picture.frame_at(now) != picture.frame_at(tiles.last_paint_time) for picture in tiles.pictures)
             ):
                 chart.redraw_soon()
 

@@ -77,7 +77,7 @@ class MediaList(Panel):
         super().set_in_view(in_view)
         self.controller.refresh()
 
-    def findable(self) -> list[PaletteEntry]:
+    def palette_entries(self) -> list[PaletteEntry]:
         def reveal(title: str) -> None:
             if title not in self.controller.cards.by_title:
                 self.context.linked.filter_tags("")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tbdesk.features.profiles.analysis.pipeline import Activity, activities, mean_within, quick_mean, roots
 from tbdesk.features.profiles.analysis.timeline import MIN_SAMPLES, DeviceTimeline
 from tbdesk.features.profiles.model import Device, Op, Profile, ProfileFile
-from tbdesk.model.caching import once_for_each
+from tbdesk.model.caching import cached_per_object
 
 # How full a queue is on average, from 0 to 1.
 _EMPTY_FILL = 0.05
@@ -195,7 +195,7 @@ class Diagnosis:
         return f"{uses} {share}, so the op is limited by the CPU. Try more workers."
 
 
-@once_for_each
+@cached_per_object
 def diagnoses(profile: Profile) -> dict[int, Diagnosis]:
     """Returns the diagnoses by device id. They are computed once for each version of a profile."""
     return {device.id: Diagnosis(device) for device in profile.devices}

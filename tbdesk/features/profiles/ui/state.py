@@ -40,7 +40,9 @@ class ProfileState(QObject):
 
     def _update_devices(self) -> None:
         devices = [
-            (profile, device) for profile in self._context.snapshot.settled().of(Profile) for device in profile.devices
+            (profile, device)
+            for profile in self._context.snapshot.fully_loaded().of(Profile)
+            for device in profile.devices
         ]
         if devices == self.devices:
             return
@@ -48,7 +50,7 @@ class ProfileState(QObject):
         previous_keys = {profile.key for profile, _ in self.devices}
         sources = [
             source
-            for source in self._context.snapshot.settled().sources
+            for source in self._context.snapshot.fully_loaded().sources
             if any(isinstance(dataset, Profile) for dataset in source.datasets)
         ]
         if previous_keys and sources and previous_keys.isdisjoint(dataset.key for dataset in sources[-1].datasets):
@@ -60,7 +62,7 @@ class ProfileState(QObject):
         """Returns the profile and the device to show, and sets `peers`."""
         sources = [
             [dataset for dataset in source.datasets if isinstance(dataset, Profile) and dataset.devices]
-            for source in self._context.snapshot.settled().sources
+            for source in self._context.snapshot.fully_loaded().sources
         ]
         sources = [profiles for profiles in sources if profiles]
         chosen = next((pair for pair in self.devices if (pair[0].key, pair[1].id) == self.options.device), None)

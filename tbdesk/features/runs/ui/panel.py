@@ -97,7 +97,7 @@ class RunsPanel(Panel):
     def panel_actions(self) -> PanelActions:
         return {PanelAction.FIND: lambda: widgets.focus_text(self.filter)}
 
-    def findable(self) -> list[PaletteEntry]:
+    def palette_entries(self) -> list[PaletteEntry]:
         selection = self.context.selection
         entries = []
         if self.suggestion.isVisibleTo(self):
@@ -128,7 +128,7 @@ class RunsPanel(Panel):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._columns.fit_name(self.width())
 
-    def wants_room(self) -> bool:
+    def needs_wide_side(self) -> bool:
         return bool(self.context.selection.table.metrics)
 
     def _sort(self, column: int) -> None:
@@ -275,7 +275,7 @@ class RunsPanel(Panel):
         hparam_counts = {(run.key, len(run.hparams)) for run in selection.all_runs}
         if not is_grouped and not self.context.snapshot.loading and hparam_counts != self._searched_runs:
             self._searched_runs = hparam_counts
-            self.context.gui_steps.take(self._look_for_seeds)
+            self.context.gui_steps.enqueue(self._look_for_seeds)
         self.groups.setText(counted(len(selection.shown_groups), "group"))
         if is_grouped:  # Hide the suggestion before showing the count, or the two together would widen the dock.
             self.suggestion.hide()

@@ -12,7 +12,7 @@ from tbdesk.features.scalars.options import name_for
 from tbdesk.features.scalars.ui.chart_dialog import ChartDialog
 from tbdesk.model.charts import ChartSpec
 from tbdesk.model.run import tags_of
-from tbdesk.model.text import unused
+from tbdesk.model.text import unique_name
 from tbdesk.ui.charts.arranger import ChartDragOverlay, DropZone
 from tbdesk.workspace.charts import ChartSize
 
@@ -37,7 +37,7 @@ class CustomCharts:
         """Adds `chart`. It replaces the chart `key` only if that is a custom chart, or has the same name."""
         view = self._panel.view
         taken = (tags_of(self._panel.context.snapshot.runs) | self._panel.specs.keys()) - {key}
-        chart = replace(chart, name=unused(chart.name, taken))
+        chart = replace(chart, name=unique_name(chart.name, taken))
         self._panel.change(view.with_chart(chart, key if key is not None and view.custom_chart(key) else None))
         self._panel.reveal(chart.name)
 

@@ -47,7 +47,7 @@ class ScalarsPanel(ChartPanel):
         self.controls.filter.returnPressed.connect(self.grid.setFocus)
         context.data_changed.connect(self._show_new_data)
         context.selection_changed.connect(self._show_runs)
-        context.gui_steps.take(self._show_runs)
+        context.gui_steps.enqueue(self._show_runs)
 
     def panel_actions(self) -> PanelActions:
         actions = {
@@ -60,7 +60,7 @@ class ScalarsPanel(ChartPanel):
     def view(self) -> ScalarsView:
         return replace(self._view, options=self.controls.options)
 
-    def findable(self) -> list[PaletteEntry]:
+    def palette_entries(self) -> list[PaletteEntry]:
         sections, _ = arrange(self._view, self._tags, self._logged_charts, lambda _: True)
         return [PaletteEntry(key, "Chart", partial(self.reveal, key)) for _, keys in sections for key in keys]
 
@@ -153,7 +153,7 @@ class ScalarsPanel(ChartPanel):
     def _show_sections(self) -> None:
         self._tags, self._logged_charts = self._find_tags_and_layout()
         sections, self.specs = arrange(self._view, self._tags, self._logged_charts, matcher(self.context.linked.tags))
-        self.group.set_apart({name: axis for name, chart in self.specs.items() if (axis := axis_name(chart))})
+        self.group.assign_axes({name: axis for name, chart in self.specs.items() if (axis := axis_name(chart))})
         if not self._shown:
             sections = []
             if self.context.selection.listed:

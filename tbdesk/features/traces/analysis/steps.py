@@ -6,7 +6,7 @@ import numpy as np
 
 from tbdesk.features.traces.analysis.trace import ON_DEVICE, Trace
 from tbdesk.features.traces.model import Ints, SpanRole
-from tbdesk.model.caching import once_for_each
+from tbdesk.model.caching import cached_per_object
 from tbdesk.series.reduction import Indices
 
 PARTS = ("Waiting for input", "Compute", "Copies", "Idle")
@@ -37,7 +37,7 @@ class TraceVerdict(NamedTuple):
     evidence: str
 
 
-@once_for_each
+@cached_per_object
 def steps_of(trace: Trace) -> Steps:
     """With a device, input counts only while the device has no work. Without a device, input always counts."""
     spans = trace.spans_with([SpanRole.STEP])
@@ -84,7 +84,7 @@ def _loader_times(trace: Trace, step_spans: Indices, starts: Ints, ends: Ints) -
     return loader_times
 
 
-@once_for_each
+@cached_per_object
 def verdict_of(trace: Trace) -> TraceVerdict:
     steps = steps_of(trace)
     waiting, compute, copies, idle = steps.parts.sum(axis=0) / max(1, steps.parts.sum())

@@ -19,7 +19,7 @@ from tbdesk.features.traces.analysis.steps import PARTS, Steps, steps_of, verdic
 from tbdesk.features.traces.analysis.trace import ON_DEVICE, Trace
 from tbdesk.features.traces.figures.timeline import MS, TITLE, SpanHighlight, length_text, time_axis, timeline_figure
 from tbdesk.features.traces.model import CounterSamples, Ints, SpanRole
-from tbdesk.model.caching import once_for_each
+from tbdesk.model.caching import cached_per_object
 from tbdesk.model.pausing import Pausable
 from tbdesk.series.reduction import Floats, Indices
 from tbdesk.workspace.charts import ChartView
@@ -194,7 +194,7 @@ def _gaps(starts: Ints, ends: Ints) -> Indices:
     return np.flatnonzero(idle > _LONG_GAP * np.median(np.diff(starts))) + 1
 
 
-@once_for_each
+@cached_per_object
 def queue_series(trace: Trace) -> tuple[dict[str, KernelDelays], dict[str, CounterSamples]]:
     """Returns each device's kernel delays in microseconds, and its queue length. Not for the GUI thread."""
     all_kernels, all_delays = trace.delays()
@@ -234,7 +234,7 @@ def _queue_section(name: str, trace: Trace) -> Section:
     return Section(name, charts if delays else {}, SectionLayout(1, 200, 420), AXIS)
 
 
-@once_for_each
+@cached_per_object
 def busy_series(trace: Trace) -> tuple[dict[str, CounterSamples], dict[str, CounterSamples]]:
     """Returns the busy percentage in equal windows of time, for devices and for host threads, the busiest first."""
     edges = np.unique(np.linspace(0, trace.length, _BUSY_WINDOWS + 1).astype(np.int64))

@@ -17,13 +17,13 @@ from tbdesk.charts.palette import ALARM, PALE
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import BarLabels, Boxes, Polyline, Raster, Shape
 from tbdesk.features.traces.analysis.trace import Trace
-from tbdesk.model.caching import once_for_each
-from tbdesk.model.colours import slot_of
+from tbdesk.model.caching import cached_per_object
+from tbdesk.model.colours import custom_colour_slot
 
 TITLE = "Timeline"
 MS = 1e6  # The nanoseconds in a millisecond.
 _COLOURS = ("#8fc1e8", "#f2c777", "#86d4b8", "#e3b0cd", "#b9a9ea", "#f0a882", "#b7d98b", "#9fd8e0")
-_SLOTS = (*map(slot_of, _COLOURS), PALE)
+_SLOTS = (*map(custom_colour_slot, _COLOURS), PALE)
 _MIN_ROWS = 14
 _MIN_LABEL_WIDTH = 34
 _MIN_LABEL_HEIGHT = 11
@@ -74,7 +74,7 @@ def span_details(trace: Trace, span: int) -> list[tuple[str, str]]:
     return [*details, ("Thread", f"{thread.process} · {thread.name}")]
 
 
-@once_for_each
+@cached_per_object
 def _colours(trace: Trace) -> NDArray[np.uint8]:
     """Returns a colour for each name. A name has the same colour in every trace."""
     return np.array([1 + zlib.crc32(name.encode(errors="replace")) % len(_COLOURS) for name in trace.names], np.uint8)

@@ -29,7 +29,7 @@ class GpuParser:
             tuple(map(tuple, table.sample[:8])),
             {},
             {},
-            is_of_jobs=False,
+            is_job_table=False,
         )
         cells = (_UNIT.sub("", cell) for row in table.sample for cell in row)
         self._mark = spelling.decimal_mark(cells, table.layout.separator)
@@ -96,5 +96,5 @@ class GpuParser:
             CategoryColumn(columns["gpu"], tuple(self._gpus.numbers)),
             {name: columns[name] for name in READINGS if name in columns},
             self._table.note or self._times.note or self._mixed_gpus_note(times),
-            self._preview._replace(doubtful_date=self._times.example_date) if self._times.example_date else None,
+            self._preview._replace(date_to_confirm=self._times.example_date) if self._times.example_date else None,
         )

@@ -142,7 +142,7 @@ class JobTableParser:
         return np.isin(columns["state"], [self.encoders["state"].numbers.get(state, -1) for state in states])
 
     def build(self, columns: Columns, problems: list[str]) -> JobLog | UnreadFile:
-        preview = self.table.preview._replace(doubtful_date=self.times.example_date)
+        preview = self.table.preview._replace(date_to_confirm=self.times.example_date)
         if self.times.ambiguous_date:
             return date_question(preview, self.times.ambiguous_date, problems)
         submit = columns["submit"]
@@ -168,7 +168,7 @@ class JobTableParser:
             **labels,
             is_ideal=is_ideal,
             note=". ".join(note for note in (self.table.note, self.times.note) if note),
-            form=preview,
+            preview=preview,
         )
 
 

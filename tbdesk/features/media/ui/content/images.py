@@ -21,7 +21,7 @@ MAX_SAMPLES = 1024
 _GAP = 4
 
 
-def window_of(view: ChartView) -> QRectF:
+def visible_part(view: ChartView) -> QRectF:
     """Returns the visible part of an image, in fractions of its width and height."""
     left, top = (min(max(limits.low or 0, 0), 0.9999) for limits in (view.x, view.y))
     side = min(max((view.x.high or 1) - left, 1e-4), 1 - left, 1 - top)
@@ -35,7 +35,7 @@ class Tiles:
         self.pictures = [sample for sample in samples if isinstance(sample, DecodedImage)]
         self.nbytes = sum(picture.nbytes for picture in self.pictures)
         self.is_animated = any(len(picture.frames) > 1 for picture in self.pictures)
-        self.clock = 0.0
+        self.last_paint_time = 0.0
         """The time of the last paint on the screen, which decides the frame that each animation shows."""
 
     def places(self, area: QRectF) -> Iterator[tuple[DecodedImage | str, QRectF]]:
@@ -76,9 +76,9 @@ class Tiles:
             )
 
     def paint(self, painter: QPainter, area: QRectF, view: ChartView, paint_style: PaintStyle) -> Pausable[None]:
-        window = window_of(view)
-        seconds = time.monotonic() if paint_style.medium is PaintTarget.SCREEN else 0
-        self.clock = seconds or self.clock
+        window = visible_part(view)
+        seconds = time.monotonic() if paint_style.target is PaintTarget.SCREEN else 0
+        self.last_paint_time = seconds or self.last_paint_time
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         for sample, place in self.places(area):
             painter.fillRect(place, QColor(paint_style.theme.canvas))
@@ -90,7 +90,7 @@ class Tiles:
             source = QRectF(
                 window.left() * width, window.top() * height, window.width() * width, window.height() * height
             )
-            if paint_style.medium is PaintTarget.SCREEN:
+            if paint_style.target is PaintTarget.SCREEN:
                 _draw(painter, place, image, source, paint_style.density)
             else:  # Viewers of SVG and PDF would blur the pixels, so they are enlarged here.
                 enlarged = QImage(

@@ -67,7 +67,7 @@ class NeighbourDiagram:
         centred = Qt.AlignmentFlag.AlignCenter
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for link, box, column in boxes:
-            font = chart_font(paint_style.medium, 11)
+            font = chart_font(paint_style.target, 11)
             painter.setFont(font)
             if isinstance(link, int):
                 painter.setPen(QColor(theme.muted))
@@ -86,7 +86,7 @@ class NeighbourDiagram:
                 centred,
                 fitted(node_description(self.graph, link.name), QFontMetricsF(font), box.width() - 12),
             )
-            font = chart_font(paint_style.medium, 12, bold=True)
+            font = chart_font(paint_style.target, 12, bold=True)
             painter.setFont(font)
             painter.setPen(QColor(theme.text))
             name = link.name.removeprefix(f"{parent_of(self.name)}/")
