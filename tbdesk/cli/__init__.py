@@ -1,5 +1,6 @@
 """The command line. Each command has a module, which is imported only when the command runs."""
 
+import gc
 import io
 import os
 import sys
@@ -44,6 +45,7 @@ def run(arguments: Sequence[str], program: Program | None = None) -> int:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(50_000)  # Importing makes many objects and no garbage, and collecting takes a tenth of its time.
     # OpenBLAS starts a thread per core that spins for a while, and tbdesk multiplies no large matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for name in ("stdout", "stderr"):

@@ -115,6 +115,8 @@ class Reader:
 
     def claim(self, folder: Folder) -> list[Claim]:
         """Override this to claim several files together, or a whole folder. May raise OSError."""
+        if not folder.files:
+            return []
         return [self.claim_file(name) for name in folder.files if self.claims_name(name)]
 
     def claim_file(self, name: str) -> Claim:

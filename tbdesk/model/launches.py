@@ -15,33 +15,35 @@ SEED_KEY = re.compile(r"(?:^|[^a-z])seed(?:$|[^a-z])|[a-z](?-i:Seed)$|^random_st
 _DAY = r"(?:19|20)[0-9]{2}[-_/.]?[01][0-9][-_/.]?[0-3][0-9]"
 _TIME = r"[0-2][0-9][-_:.]?[0-5][0-9](?:[-_:.]?[0-5][0-9])?"
 DATE = re.compile(rf"(?<![0-9.])(?:{_DAY}(?:[-_/T ]{_TIME})?|[A-Z][a-z]{{2}}[0-3][0-9]_{_TIME})(?![0-9])")
-_LAUNCH = re.compile(
+# These are compiled on first use, since compiling them takes longer than loading a small log.
+_LAUNCH = (
     rf"(?:runs/)?[A-Z][a-z]{{2}}[0-3][0-9]_{_TIME}_[^/]*|version_[0-9]+|_[0-9a-f]{{5}}_[0-9]{{5}}_[0-9]+|{DATE.pattern}"
 )
-_RUN_NAME = re.compile(
-    r"^(?:name|id|version|hostname|pid|comment)$|(?:^|[._/])(?:run|exp|experiment|job|trial|wandb|logger)[._]?(?:name|id)$"
+_RUN_NAME = (
+    r"(?i)^(?:name|id|version|hostname|pid|comment)$|(?:^|[._/])(?:run|exp|experiment|job|trial|wandb|logger)[._]?(?:name|id)$"
     r"|(?:^|[._/])(?:out|output|log|logging|save|ckpt|checkpoint|work|run|root|cache)s?_?(?:dir|path|folder)$|^out(?:put)?$"
-    r"|resume|^ckpt_path$",
-    re.IGNORECASE,
+    r"|resume|^ckpt_path$"
 )
-_PATH_KEY = re.compile(r"(?:dir|path|folder|file)$", re.IGNORECASE)
-_PATH = re.compile(r"[A-Za-z]:\\|[/\\]")
+_PATH_KEY = r"(?i)(?:dir|path|folder|file)$"
+_PATH = r"[A-Za-z]:\\|[/\\]"
 _MAX_CHAINS_COMPARED = 50
 
 
 def without_launch_id(name: str) -> str:
     """Removes the date, host, version or trial number that a framework added to a run's name."""
-    parts = (part.strip("-_,. ") for part in _LAUNCH.sub("", name).split("/"))
+    parts = (part.strip("-_,. ") for part in re.sub(_LAUNCH, "", name).split("/"))
     return "/".join(part for part in parts if part)
 
 
 def is_launch_id(key: str, value: Any) -> bool:
     """Whether a hyperparameter is only a run name, an output folder or a date, and not a setting."""
-    return bool(_RUN_NAME.search(key) or (isinstance(value, str) and DATE.search(value) and not is_path(key, value)))
+    return bool(
+        re.search(_RUN_NAME, key) or (isinstance(value, str) and DATE.search(value) and not is_path(key, value))
+    )
 
 
 def is_path(key: str, value: Any) -> bool:
-    return isinstance(value, str) and bool(_PATH_KEY.search(key) or _PATH.search(value))
+    return isinstance(value, str) and bool(re.search(_PATH_KEY, key) or re.search(_PATH, value))
 
 
 class _StepRange(NamedTuple):
