@@ -18,7 +18,10 @@ from tbdesk.features.profiles.model import Device, Profile
 from tbdesk.features.registry import FEATURES
 from tbdesk.features.traces.files import traces_in
 from tbdesk.loading.session import Session
+from tbdesk.model.answers import Answers
 from tbdesk.model.load_rules import LoadRules
+from tbdesk.model.patterns import checked_line_pattern
+from tbdesk.model.previews import MetricsChoice, MetricsPreview, missing_column
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import Kind
 from tbdesk.runs.scalar_table import ScalarTable
@@ -42,8 +45,16 @@ class Logs:
         day_first: bool | None = None,
         exclude: str | Iterable[str] = (),
         join: str | Iterable[str] = (),
+        step_column: str | None = None,
+        run_column: str | None = None,
+        time_column: str | None = None,
+        pattern: str = "",
     ) -> None:
-        self._session = Session(readers_of(FEATURES), get_answers=AnswerStore(parse_roles(columns or {}), day_first))
+        choice = MetricsChoice(step_column, run_column, time_column)
+        answers = Answers(
+            roles=parse_roles(columns or {}), day_first=day_first, metrics=choice, pattern=checked_line_pattern(pattern)
+        )
+        self._session = Session(readers_of(FEATURES), get_answers=AnswerStore(answers))
         self._media_problems: list[Problem] = []
         """Media is read only on request, so its problems are not in the snapshot."""
         self._session.set_load_rules(LoadRules(_as_tuple(exclude), _as_tuple(join)))
@@ -54,6 +65,10 @@ class Logs:
         except KeyboardInterrupt:
             self._session.shut_down()
             raise
+        headers = [preview.names for preview in self._snapshot.previews if isinstance(preview, MetricsPreview)]
+        if message := missing_column(choice, headers):
+            self._session.shut_down()
+            raise ValueError(message)
 
     @property
     def runs(self) -> list[str]:
@@ -63,6 +78,11 @@ class Logs:
     def problems(self) -> list[Problem]:
         """What could not be read, and why."""
         return [*self._snapshot.problems, *dict.fromkeys(self._media_problems)]
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed or left out on purpose. Each note begins with the path of its file."""
+        return [str(note) for note in self._snapshot.notes]
 
     def scalars(
         self,
@@ -201,6 +221,21 @@ def load(
     day_first: bool | None = None,
     exclude: str | Iterable[str] = (),
     join: str | Iterable[str] = (),
+    step_column: str | None = None,
+    run_column: str | None = None,
+    time_column: str | None = None,
+    pattern: str = "",
 ) -> Logs:
     """Reads these folders or files, as the window does. What cannot be read is listed in `problems`, not raised."""
-    return Logs(path, *more, columns=columns, day_first=day_first, exclude=exclude, join=join)
+    return Logs(
+        path,
+        *more,
+        columns=columns,
+        day_first=day_first,
+        exclude=exclude,
+        join=join,
+        step_column=step_column,
+        run_column=run_column,
+        time_column=time_column,
+        pattern=pattern,
+    )

@@ -60,6 +60,13 @@ def _fill_close(window: MainWindow, menu: QMenu) -> None:
         menu.addAction("No Open Sources").setEnabled(False)
 
 
+def _fill_previews(window: MainWindow, menu: QMenu) -> None:
+    window.questions.fill_menu(menu)
+    window.previews.fill_menu(menu)
+    if menu.isEmpty():
+        menu.addAction("No table or printed log is open").setEnabled(False)
+
+
 def _fill_themes(window: MainWindow, menu: QMenu) -> None:
     def choose(name: str, _: bool) -> None:
         window.preferences.set_theme(name)
@@ -144,7 +151,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("&Hide All Runs", "", partial(_tick_all, False), _has_runs),
         None,
         Command("E&xclude and Join…", "", lambda window: LoadRulesDialog(window.workbench.context, window).open()),
-        Submenu("&Map Columns", lambda window, menu: window.questions.fill_menu(menu)),
+        Submenu("Pre&view a File", _fill_previews),
     ],
     "&View": [
         Command("&Fit Everything", "F", PanelAction.FIT),
@@ -196,7 +203,7 @@ def shortcuts() -> list[tuple[str, str]]:
 
 
 def palette_entries(window: MainWindow) -> list[PaletteEntry]:
-    """Returns every command that can run at the moment, and every panel, chart and run."""
+    """Returns every command that can run at the moment, and every panel, chart, run and preview."""
     entries = []
     for command in _commands():
         if command.keys != "Ctrl+K" and (handler := _handler(window, command)):
@@ -209,7 +216,7 @@ def palette_entries(window: MainWindow) -> list[PaletteEntry]:
         entries.append(PaletteEntry(dock.kind.title, "Panel", bring_forward))
         entries += [entry._replace(first=bring_forward) for entry in dock.panel.palette_entries()]
         in_menus += [entry._replace(first=bring_forward) for entry in menu_entries(dock.panel, dock.kind.title)]
-    return entries + in_menus
+    return entries + window.previews.palette_entries() + in_menus
 
 
 def build_menus(window: MainWindow) -> None:

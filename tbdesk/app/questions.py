@@ -37,8 +37,6 @@ class TableQuestions(QObject):
     def fill_menu(self, menu: QMenu) -> None:
         for table in sorted(self._workbench.snapshot.tables(), key=lambda table: not table.needs_answer):
             menu.addAction(widgets.caption(table.name) + "…", partial(self.ask, table.preview))
-        if menu.isEmpty():
-            menu.addAction("No table of jobs is open").setEnabled(False)
 
     def ask(self, preview: TablePreview) -> None:
         self._asked.add((preview.path, bool(preview.date_to_confirm)))

@@ -32,7 +32,8 @@ class StatusBar(QStatusBar):
         )
         self.following = widgets.button("", self._toggle_following, "quiet")
         self.problems = widgets.button("", show_problems, "warning", "Show what could not be read")
-        parts = (self.totals, self.progress, self.cancel, self.message, self.following, self.problems)
+        self.notes = widgets.button("", show_problems, "link", "Show what was assumed or left out")
+        parts = (self.totals, self.progress, self.cancel, self.message, self.following, self.notes, self.problems)
         layout = widgets.row(*parts, margins=(10, 0, 6, 1), spacing=14)
         layout.setStretchFactor(self.message, 1)
         holder = QWidget()
@@ -77,6 +78,8 @@ class StatusBar(QStatusBar):
         self.cancel.setVisible(snapshot.loading)
         self.problems.setText(counted(len(snapshot.problems), "problem"))
         self.problems.setVisible(bool(snapshot.problems))
+        self.notes.setText(counted(len(snapshot.notes), "note"))
+        self.notes.setVisible(bool(snapshot.notes))
         self._show_following()
         # Panels hide the start page, so say here that a new source has no logs.
         empty = {

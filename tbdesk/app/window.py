@@ -11,6 +11,7 @@ from tbdesk.app.drops import DropTarget
 from tbdesk.app.location_dialog import LocationDialog
 from tbdesk.app.login import Logins
 from tbdesk.app.preferences import Preferences
+from tbdesk.app.previews import FilePreviews
 from tbdesk.app.questions import TableQuestions
 from tbdesk.app.start_page import StartPage
 from tbdesk.app.status import StatusBar
@@ -42,6 +43,8 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         self.questions: TableQuestions = TableQuestions(self, self.workbench)
         self.status.addPermanentWidget(self.questions.button)
+        self.previews: FilePreviews = FilePreviews(self, self.workbench)
+        self.status.addPermanentWidget(self.previews.button)
         build_menus(self)
         self.workbench.new_data_expected.connect(self.docks.expect_new_data)
         # Deferred, so that the panels already have the data when the docks are resized.

@@ -35,6 +35,8 @@ class Workbench(QObject):
     """A short-lived message for the status bar."""
     closing = Signal()
     open_requested = Signal()
+    preview_requested = Signal(object)
+    """The argument is a FilePreview."""
     close_requested = Signal(list)
     """The argument is the paths of the sources."""
     show_source_requested = Signal(str, object)

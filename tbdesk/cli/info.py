@@ -32,6 +32,7 @@ def as_json(snapshot: Snapshot, features: Sequence[Feature]) -> dict[str, Any]:
         {"path": encodable(problem.path), "message": problem.message, "offset": problem.offset}
         for problem in snapshot.problems
     ]
+    result["notes"] = [{"path": encodable(note.path), "message": note.message} for note in snapshot.notes]
     return result
 
 

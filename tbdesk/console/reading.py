@@ -7,12 +7,15 @@ import re
 from tbdesk.console.context import CommandContext
 from tbdesk.console.load_rules import add_load_rules, with_flags
 from tbdesk.console.messages import CommandError, Progress, warn
+from tbdesk.console.metrics_options import add_metrics_options, remember_metrics_choice
 from tbdesk.console.table_options import add_table_options, answer_store_for, remember_used_answers
 from tbdesk.loading.explaining import describe_formats, explain_no_logs
 from tbdesk.loading.session import Session
 from tbdesk.model.answers import Answers
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.snapshot import Snapshot
+
+_MAX_NOTES = 20
 
 
 def parser_for(command: str, description: str, reads_tables: bool = False) -> argparse.ArgumentParser:
@@ -23,6 +26,9 @@ def parser_for(command: str, description: str, reads_tables: bool = False) -> ar
     parser.add_argument("--strict", action="store_true", help="exit with status 1 if anything could not be read")
     add_load_rules(parser, can_join=command in ("info", "export", "plot"))
     parser.set_defaults(column=[], dates=None, forget_columns=False)
+    parser.set_defaults(step_column=None, run_column=None, time_column=None, pattern="")
+    if command in ("info", "export", "plot"):
+        add_metrics_options(parser)
     if reads_tables:
         add_table_options(parser)
     return parser
@@ -73,6 +79,10 @@ def load_session(
         gc.enable()
     for problem in snapshot.problems:
         warn(str(problem))
+    for note in snapshot.notes[:_MAX_NOTES]:
+        warn(f"note: {note}")
+    if len(snapshot.notes) > _MAX_NOTES:
+        warn(f"note: there are {len(snapshot.notes) - _MAX_NOTES:,} more notes; `tbdesk info --json` lists them all")
     empty = [source for source in snapshot.sources if not source.search_stats.logs and any(source.search_stats)]
     for source in empty:
         for line in explain_no_logs(source):
@@ -83,6 +93,7 @@ def load_session(
         warn("--join found no runs to join")
     if options:
         remember_used_answers(options, snapshot)
+        remember_metrics_choice(options, snapshot)
     return session, snapshot
 
 

@@ -3,7 +3,8 @@
 import argparse
 
 from tbdesk.console.messages import CommandError, warn
-from tbdesk.model.answers import ColumnRole
+from tbdesk.console.metrics_options import metrics_choice_from
+from tbdesk.model.answers import Answers, ColumnRole
 from tbdesk.model.problem import reason
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.storage.stored import StoredFileError
@@ -32,7 +33,13 @@ def _parse_column(text: str) -> tuple[ColumnRole, str]:
 
 
 def answer_store_for(options: argparse.Namespace) -> AnswerStore:
-    return AnswerStore(dict(options.column), _ORDERS.get(options.dates), afresh=options.forget_columns)
+    answers = Answers(
+        roles=dict(options.column),
+        day_first=_ORDERS.get(options.dates),
+        metrics=metrics_choice_from(options),
+        pattern=options.pattern,
+    )
+    return AnswerStore(answers, afresh=options.forget_columns)
 
 
 def remember_used_answers(options: argparse.Namespace, snapshot: Snapshot) -> None:

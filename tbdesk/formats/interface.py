@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 from tbdesk.formats.lines.parser import Head
 from tbdesk.model.answers import Answers
-from tbdesk.model.problem import Problem
+from tbdesk.model.previews import FilePreview
+from tbdesk.model.problem import Note, Problem
 from tbdesk.model.snapshot import Dataset, SummaryLine
 from tbdesk.storage import volumes
 from tbdesk.storage.listing import Listing, Status
@@ -78,6 +79,9 @@ class Update(NamedTuple):
     """How many bytes have been read, for the progress bar."""
     doubtful: bool = False
     """Damage may disappear with no change of size or time, as on NFS, so the claim is read again now and then."""
+    notes: tuple[Note, ...] = ()
+    """All that was assumed or left out, not only what is new."""
+    preview: FilePreview | None = None
 
 
 class Cursor(Protocol):
@@ -112,6 +116,10 @@ class Reader:
     """The name counts even for a file that is opened by itself, because the content is like another format's."""
     uses_answers = False
     """The files are read again when the user's answers about tables change."""
+    text_rank = 0
+    """A text file is offered to the readers in order of this number. A reader that accepts much has a high one."""
+    run_per_file = False
+    """If a folder has several such files, each is a run that is named after it. See loading/run_names.py."""
 
     def claim(self, folder: Folder) -> list[Claim]:
         """Override this to claim several files together, or a whole folder. May raise OSError."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tbdesk.formats.interface import DatasetKind
+from tbdesk.model.problem import Note
 from tbdesk.model.run import GRAPHS, Kind, Run, RunPart, Segment
 from tbdesk.model.run_configs import run_configs
 from tbdesk.model.snapshot import SummaryLine
@@ -18,6 +19,7 @@ _LABELS = {
     Kind.PR_CURVE: "PR curves",
     Kind.TENSOR: "Tensors",
 }
+_MAX_TAGS_IN_A_NOTE = 8
 
 
 def _assemble(key: str, name: str, label: str, parts: Sequence[RunPart]) -> Run:
@@ -27,11 +29,26 @@ def _assemble(key: str, name: str, label: str, parts: Sequence[RunPart]) -> Run:
         if part.segments:
             by_format.setdefault(part.format, []).append(part)
     segments: list[Segment] = []
+    notes = []
     for rank, format_parts in enumerate(by_format.values()):
         added = _segments_of(format_parts)
-        segments += _without_tags_of(segments, added, rank) if rank else added
+        if rank:
+            taken = {tag for segment in segments for tag, _ in segment.series}
+            if repeated := [tag for segment in added for tag in segment.scalars if tag in taken]:
+                notes.append(_repeated_tags_note(added[0].path, list(dict.fromkeys(repeated))))
+            added = _without_tags(added, taken, rank)
+        segments += added
     configs = [config for part in parts for config in part.configs]
-    return Run(key, name, label, segments, configs, embeddings=sum(part.embeddings for part in parts))
+    embeddings = sum(part.embeddings for part in parts)
+    extras = [extra for part in parts for extra in part.extras]
+    return Run(key, name, label, segments, configs, embeddings=embeddings, extras=extras, notes=notes)
+
+
+def _repeated_tags_note(path: str, tags: list[str]) -> Note:
+    listed = ", ".join(f"“{tag}”" for tag in tags[:_MAX_TAGS_IN_A_NOTE])
+    if len(tags) > _MAX_TAGS_IN_A_NOTE:
+        listed += f" and {len(tags) - _MAX_TAGS_IN_A_NOTE:,} more"
+    return Note(path, f"another file of the same run has {listed} too, and its values are the ones shown")
 
 
 def _segments_of(parts: list[RunPart]) -> list[Segment]:
@@ -41,8 +58,7 @@ def _segments_of(parts: list[RunPart]) -> list[Segment]:
     return _with_inherited_kinds(segments) if len(segments) > 1 else segments
 
 
-def _without_tags_of(earlier: list[Segment], segments: list[Segment], rank: int) -> list[Segment]:
-    taken = {tag for segment in earlier for tag, _ in segment.series}
+def _without_tags(segments: list[Segment], taken: set[str], rank: int) -> list[Segment]:
     result = []
     for segment in segments:
         series = {key: block for key, block in segment.series.items() if key[0] not in taken}

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from tbdesk.formats.interface import Claim, ClaimedFile, Cursor, GetAnswers, Reader, ReadTask, Update
-from tbdesk.model.problem import Problem
+from tbdesk.model.problem import Note, Problem
 from tbdesk.storage.listing import Status
 
 
 class FileReading(NamedTuple):
-    """All that has been read of one file so far. The last four fields are those of an Update."""
+    """All that has been read of one file so far. All but the first field are those of an Update."""
 
     contents: Any
     """The same object as last time if nothing was added, or None if nothing can be shown yet."""
@@ -17,6 +17,7 @@ class FileReading(NamedTuple):
     position: int
     caught_up: bool
     doubtful: bool = False
+    notes: tuple[Note, ...] = ()
 
 
 class FileReader(Protocol):
@@ -58,4 +59,6 @@ class _FileCursor:
         if reading.contents is not self._contents:
             self._contents = reading.contents
             changed[""] = None if reading.contents is None else self._reader.part_from(reading.contents)
-        return Update(changed, (), reading.problems, reading.caught_up, reading.position, reading.doubtful)
+        return Update(
+            changed, (), reading.problems, reading.caught_up, reading.position, reading.doubtful, reading.notes
+        )

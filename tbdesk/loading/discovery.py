@@ -15,6 +15,7 @@ from tbdesk.loading.companions import configs_around, worth_reading
 from tbdesk.loading.folders import FolderLister, FolderOwner, ListedFolder
 from tbdesk.loading.found import FoundFile, Inventory
 from tbdesk.loading.readers import ReaderClaim, Readers
+from tbdesk.loading.run_names import with_run_names
 from tbdesk.loading.sniffing import reader_for_text
 from tbdesk.loading.timing import Timing
 from tbdesk.loading.workers import in_parallel
@@ -137,7 +138,7 @@ class _Walk:
 
     def _inventory(self, complete: bool) -> Inventory:
         has_hydra_config = any(found.folder == HYDRA_FOLDER for found in self._files.values())
-        files = worth_reading(self._files if has_hydra_config else self._files | self._configs_around)
+        files = with_run_names(worth_reading(self._files if has_hydra_config else self._files | self._configs_around))
         redundant = frozenset(self._files.keys() - files.keys())
         stats = SearchStats(len(self.folders), len(files), self._other_files + len(redundant), dict(self._skipped))
         return Inventory(files, tuple(self._problems), stats, frozenset(self._unreachable), complete, redundant)

@@ -18,6 +18,8 @@ class FoundFile(NamedTuple):
     claim_key: str
     """The same for all the files of one claim. For a claim of one file, it is the file's real path."""
     status: Status
+    run_name: str = ""
+    """Set if the file is a run of its own below the folder."""
 
     @property
     def relative_path(self) -> str:

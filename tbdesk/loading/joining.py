@@ -72,6 +72,7 @@ def _join(members: Sequence[Run], name: str, label: str) -> Run:
         configs=[config for member in members for config in member.configs],
         members=[member.key for member in members],
         embeddings=sum(member.embeddings for member in members),
+        extras=[extra for member in members for extra in member.extras],
     )
 
 

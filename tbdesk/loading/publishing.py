@@ -15,7 +15,8 @@ from tbdesk.loading.joining import RunJoiner
 from tbdesk.loading.naming import dataset_name, shortest_endings
 from tbdesk.loading.state import OpenClaim, OpenSource
 from tbdesk.model.load_rules import LoadRules
-from tbdesk.model.problem import Problem
+from tbdesk.model.previews import FilePreview
+from tbdesk.model.problem import Note, Problem
 from tbdesk.model.run import ConfigFile, Run, RunPart
 from tbdesk.model.snapshot import Dataset, RequiredFile, Snapshot, Source, SummaryLine
 from tbdesk.model.text import counted, natural_key
@@ -45,6 +46,8 @@ class _Gathered:
         self.taken_paths: set[str] = set()
         self.names: defaultdict[DatasetKind, set[str]] = defaultdict(set)
         self.problems: list[Problem] = []
+        self.notes: list[Note] = []
+        self.previews: list[FilePreview] = []
         self.live: set[str] = set()
         self.datasets: dict[tuple[DatasetKind, str], tuple[list[Any], Dataset]] = {}
 
@@ -76,6 +79,8 @@ class SnapshotBuilder:
             frozenset(gathered.live),
             changed_at,
             {key: _required_file(claim) for key, claim in claims.items() if claim.is_required},
+            tuple(dict.fromkeys(gathered.notes)),
+            tuple(gathered.previews),
         )
 
     def _draft(self, source: OpenSource, label: str, has_prefix: bool, claims: _Claims, gathered: _Gathered) -> _Draft:
@@ -96,7 +101,7 @@ class SnapshotBuilder:
         gathered.taken_paths.update(source.files)
 
         datasets: dict[DatasetKind, list[Dataset]] = {}
-        for (kind, folder), (parts, is_live) in self._parts_by_dataset(new_logs, claims, gathered.problems):
+        for (kind, folder), (parts, is_live) in self._parts_by_dataset(new_logs, claims, gathered):
             key = os.path.join(source.path, folder)
             name = _reserve_name(dataset_name(folder, label if has_prefix else None), key, gathered.names[kind])
             run_configs = _configs_for(folder, configs) if configs and kind is RUNS else []
@@ -108,28 +113,31 @@ class SnapshotBuilder:
                 dataset = kind.assemble(key, name, label if name == "." else name, parts)
             gathered.datasets[kind, key] = inputs, dataset
             datasets.setdefault(kind, []).append(dataset)
+            if isinstance(dataset, Run):
+                gathered.notes += dataset.notes
             if is_live:
                 gathered.live.add(key)
         return _Draft(source, label, datasets, len(logs) - len(new_logs))
 
     def _parts_by_dataset(
-        self, logs: list[FoundFile], claims: _Claims, problems: list[Problem]
+        self, logs: list[FoundFile], claims: _Claims, gathered: _Gathered
     ) -> list[tuple[tuple[DatasetKind, str], tuple[list[Any], bool]]]:
-        """Returns the parts of each kind and folder, and whether any is live, in natural order. Adds to `problems`."""
+        """Returns the parts of each kind and folder, and whether any is live, in natural order. Adds to `gathered`."""
         live_since = time.monotonic() - LIVE_SECONDS
         parts: dict[tuple[DatasetKind, str], list[Any]] = {}
         live: set[tuple[DatasetKind, str]] = set()
-        damaged: list[FoundFile] = []
+        with_messages: list[FoundFile] = []
         one_of_each_claim = {found.claim_key: found for found in logs}.values()
         # A dataset's parts must be in order of reader, as the first format that has a tag wins it.
-        for found in sorted(one_of_each_claim, key=lambda one: (self._reader_ranks[one.reader], one.name)):
+        for found in sorted(one_of_each_claim, key=lambda found: (self._reader_ranks[found.reader], found.name)):
             claim = claims[found.claim_key]
             if claim.reader is not found.reader:
                 continue
-            if claim.problems or claim.failure:
-                damaged.append(found)
+            if claim.problems or claim.failure or claim.notes or claim.preview:
+                with_messages.append(found)
+            folder = _folder_below(found.folder, found.run_name) if found.run_name else found.folder
             for name, part in claim.parts.items():
-                place = found.reader.kind, _folder_below(found.folder, name) if name else found.folder
+                place = found.reader.kind, _folder_below(folder, name) if name else folder
                 dataset_parts = parts.setdefault(place, [])
                 if part is not None:
                     dataset_parts.append(part)
@@ -137,8 +145,12 @@ class SnapshotBuilder:
                     len(claim.parts) == 1 or claim.part_times.get(name, live_since) > live_since
                 ):
                     live.add(place)
-        for found in sorted(damaged, key=lambda one: natural_key(one.folder)):
-            problems += claims[found.claim_key].all_problems
+        for found in sorted(with_messages, key=lambda found: natural_key(found.folder)):
+            claim = claims[found.claim_key]
+            gathered.problems += claim.all_problems
+            gathered.notes += claim.notes
+            if claim.preview:
+                gathered.previews.append(claim.preview)
         ordered = sorted(parts, key=lambda place: natural_key(place[1]))
         return [(place, (parts[place], place in live)) for place in ordered]
 

@@ -20,6 +20,7 @@ class Readers:
         self.all = tuple(readers)
         self.get_answers = get_answers
         self.ranks = {reader: rank for rank, reader in enumerate(readers)}
+        self._by_text_rank = sorted(readers, key=lambda reader: reader.text_rank)
         self.looks_into = frozenset(name for reader in readers for name in reader.looks_into)
 
     def claims_in(self, path: str, names: Sequence[str], listing: Listing) -> list[ReaderClaim]:
@@ -40,7 +41,7 @@ class Readers:
         return next((reader for reader in self.all if reader.claims_json(head)), None)
 
     def for_text(self, head: Head) -> Reader | None:
-        for reader in self.all:
+        for reader in self._by_text_rank:
             try:
                 if reader.claims_text(head):
                     return reader

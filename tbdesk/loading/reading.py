@@ -196,7 +196,7 @@ class ClaimTracker:
         if claim.cursor is not cursor:  # The claim was unloaded meanwhile, and may be required again by now.
             self._read(claim)
             return
-        before = claim.all_problems, claim.position, claim.read_through
+        before = claim.all_problems, claim.notes, claim.preview, claim.position, claim.read_through
         if isinstance(outcome, Update):
             self.has_recovered = self.has_recovered or claim.failure is not None
             if claim.apply(outcome):
@@ -206,7 +206,13 @@ class ClaimTracker:
             claim.stale = True
         else:
             self._note_failure(claim, outcome, lacked_memory)
-        self.changed = self.changed or before != (claim.all_problems, claim.position, claim.read_through)
+        self.changed = self.changed or before != (
+            claim.all_problems,
+            claim.notes,
+            claim.preview,
+            claim.position,
+            claim.read_through,
+        )
 
         delay = float("inf") if lacked_memory else self._retry_delay(claim)
         if delay is None:

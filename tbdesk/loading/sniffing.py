@@ -24,11 +24,12 @@ _NEVER_LOGS = frozenset(
     pt pth ckpt safetensors bin pkl pickle npy npz h5 hdf5 onnx pb pbtxt index meta msgpack gguf arrow parquet
     tfrecord tfrecords mindir db sqlite wandb lock tmp part swp zip tar tgz 7z whl so o a dll exe pyc
     png jpg jpeg gif bmp tif tiff webp svg ico pdf wav mp3 flac ogg mp4 avi mov mkv webm
-    py pyi ipynb sh c h cc cpp cu js ts css html md rst tex jsonl yaml yml toml xml ini cfg xlsx docx pptx
+    py pyi ipynb sh c h cc cpp cu js ts css html md rst tex yaml yml toml xml ini cfg xlsx docx pptx
     """.split()  # noqa: SIM905
 )
 _MAX_MISSES_PER_PATTERN = 100
 _MAX_MISSES_PER_SUFFIX = 1000
+_MAX_PREAMBLE = 16 << 20  # A training may print this much before its first step.
 _RECENT_SECONDS = 3600
 _REMOTE_BATCH_SIZE = 16
 
@@ -39,9 +40,9 @@ class SniffResult(NamedTuple):
 
     @property
     def may_change(self) -> bool:
-        """The file is new and short, so it may be a log that has only just started."""
+        """The file is new, so it may be a log that has not come to its first step."""
         is_recent = time.time() - self.status.modified_ns / 1e9 < _RECENT_SECONDS
-        return self.reader is None and self.status.size < _HEAD_SIZE_IN_FOLDERS and is_recent
+        return self.reader is None and self.status.size < _MAX_PREAMBLE and is_recent
 
 
 def reader_for_text(path: str, readers: Readers, *, is_alone: bool) -> Reader | None:
@@ -52,8 +53,6 @@ def reader_for_text(path: str, readers: Readers, *, is_alone: bool) -> Reader | 
         return None
     if reader := readers.for_json(data):
         return reader
-    if not is_alone and plain_name(path).lower().endswith(".json"):
-        return None
     return readers.for_text(head_of(path, data, count, is_alone, readers.get_answers))
 
 
@@ -80,9 +79,15 @@ def sniff_folder(
             if not status.is_file:
                 return None
             if before := earlier.get(name):
-                # A log keeps its reader while it is rewritten. A long remote file is not fetched again when it grows.
-                has_only_grown = is_remote_folder and _HEAD_SIZE_IN_FOLDERS <= before.status.size < status.size
-                if before.status == status or before.reader or has_only_grown:
+                # A log keeps its reader while it is rewritten. A long remote file is checked again once it doubles.
+                old_size = before.status.size
+                if (
+                    is_remote_folder
+                    and not before.reader
+                    and _HEAD_SIZE_IN_FOLDERS <= old_size < status.size < 2 * old_size
+                ):
+                    return before
+                if before.status == status or before.reader:
                     return SniffResult(status, before.reader)
             return SniffResult(status, reader_for_text(path, readers, is_alone=False))
         except Unreachable:

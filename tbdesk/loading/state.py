@@ -10,7 +10,8 @@ from tbdesk.loading.polling import Poller, RemotePoller
 from tbdesk.loading.readers import Readers
 from tbdesk.loading.timing import Timing
 from tbdesk.model.load_rules import LoadRules
-from tbdesk.model.problem import Problem
+from tbdesk.model.previews import FilePreview
+from tbdesk.model.problem import Note, Problem
 from tbdesk.model.snapshot import SearchStats
 from tbdesk.storage.compression import plain_name
 from tbdesk.storage.locations import is_remote
@@ -35,6 +36,8 @@ class OpenClaim:
         self.part_times: dict[str, float] = {}
         """When each part last changed after the first reading. A claim may hold many runs, and only one be live."""
         self.problems: tuple[Problem, ...] = ()
+        self.notes: tuple[Note, ...] = ()
+        self.preview: FilePreview | None = None
         self.failure: Problem | None = None
         """Why the last turn of reading raised an error."""
         self.position = 0
@@ -70,6 +73,7 @@ class OpenClaim:
         self.problems = update.problems
         self.position = update.position
         self.doubtful = update.doubtful
+        self.notes, self.preview = update.notes, update.preview
         self.failure = None
         if self.read_through:
             self.part_times |= dict.fromkeys(update.changed, time.monotonic())

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
+from tbdesk.model.previews import MetricsChoice
+
 
 class ColumnRole(StrEnum):
     ID = "id"
@@ -28,6 +30,21 @@ class Answers(NamedTuple):
     roles: Mapping[ColumnRole, str] = {}
     """Roles that apply to every table that has these columns."""
     day_first: bool | None = None
+    metrics_by_header: Mapping[tuple[str, ...], MetricsChoice] = {}
+    metrics: MetricsChoice = MetricsChoice()
+    """Columns of metrics tables, from flags or arguments. Each applies to every table that has that column."""
+    patterns_by_path: Mapping[str, str] = {}
+    pattern: str = ""
+    """A regular expression for every printed log."""
+
+    def pattern_for(self, path: str) -> str:
+        return self.pattern or self.patterns_by_path.get(path, "")
+
+    def metrics_choice_for(self, names: tuple[str, ...]) -> MetricsChoice:
+        """A name from a flag matches whatever its letter case. The result spells it as the table does."""
+        spelt = {"": "", **{name.casefold(): name for name in names}, **{name: name for name in names}}
+        given = (None if name is None else spelt.get(name, spelt.get(name.casefold())) for name in self.metrics)
+        return MetricsChoice(*given).over(self.metrics_by_header.get(names, MetricsChoice()))
 
     def is_day_first(self, path: str) -> bool | None:
         return self.day_first_by_path.get(path) if self.day_first is None else self.day_first

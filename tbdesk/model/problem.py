@@ -14,6 +14,16 @@ class Problem(NamedTuple):
         return f"{self.path}: {self.message}"
 
 
+class Note(NamedTuple):
+    """Something that was assumed or left out on purpose. Unlike a Problem, it does not fail `--strict`."""
+
+    path: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.message}"
+
+
 def reason(error: BaseException) -> str:
     """Returns an error's message, without the number and path that OSError adds."""
     if isinstance(error, MemoryError):

@@ -7,6 +7,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tbdesk.model.problem import Note
+
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
@@ -140,6 +142,8 @@ class RunPart(NamedTuple):
     """The number of embeddings that the projector's file lists. They are counted, but not shown."""
     is_whole_history: bool = False
     """Each checkpoint has a copy of the whole history. Only the copy with the highest step is used."""
+    extras: tuple[object, ...] = ()
+    """What a feature keeps with the run for its own panel, such as the lines of a printed log."""
 
 
 class TagSummary(NamedTuple):
@@ -158,6 +162,8 @@ class Run:
         configs: Sequence[ConfigFile] = (),
         members: Sequence[str] = (),
         embeddings: int = 0,
+        extras: Sequence[object] = (),
+        notes: Sequence[Note] = (),
     ) -> None:
         self.key = key
         """Stays the same when `name` changes because another source is opened."""
@@ -171,6 +177,9 @@ class Run:
         self.members = tuple(members) or (key,)
         """The keys of the launches that were joined into this run."""
         self.embeddings = embeddings
+        self.extras = tuple(extras)
+        self.notes = tuple(notes)
+        """What was left out when its parts were merged."""
         self.holds_data = any(segment.series for segment in segments)
         self.points = sum(segment.points for segment in segments)
         self.non_finite = sum(segment.non_finite for segment in segments)

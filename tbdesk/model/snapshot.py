@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple, Protocol, TypeVar
 
 from tbdesk.model.answers import OpenTable, TableHolder
-from tbdesk.model.problem import Problem
+from tbdesk.model.previews import FilePreview
+from tbdesk.model.problem import Note, Problem
 from tbdesk.model.run import Run
 
 T = TypeVar("T")
@@ -82,6 +83,8 @@ class Snapshot(NamedTuple):
     """When data last arrived, by `time.monotonic`."""
     required: Mapping[str, RequiredFile] = {}
     """The files that are required on demand, by path."""
+    notes: tuple[Note, ...] = ()
+    previews: tuple[FilePreview, ...] = ()
 
     @property
     def loading(self) -> bool:

@@ -5,21 +5,23 @@ from contextlib import suppress
 from typing import Any
 
 from tbdesk.model.answers import Answers, ColumnRole, ColumnRoles, TablePreview
+from tbdesk.model.previews import FilePreview, MetricsChoice, MetricsPreview
 from tbdesk.storage.places import config_file
 from tbdesk.storage.stored import StoredFileError, read_stored, update_stored
 
 VERSION = 1
 _FILE_NAME = "tables.json"
 _MAX_ENTRIES = 500
+_NO_ANSWERS = Answers()
 
 
 class AnswerStore:
     """Calling the store returns the current answers, in any thread. The file is read only once a table needs it."""
 
-    def __init__(self, roles: ColumnRoles | None = None, day_first: bool | None = None, afresh: bool = False) -> None:
-        """`roles` and `day_first` apply to all tables. If `afresh`, the stored answers are ignored."""
-        self._for_all = Answers(roles=roles or {}, day_first=day_first)
-        self._answers = self._for_all if afresh else None
+    def __init__(self, for_all: Answers = _NO_ANSWERS, afresh: bool = False) -> None:
+        """`for_all` has the answers that apply to all files. If `afresh`, the stored answers are ignored."""
+        self._for_all = for_all
+        self._answers = for_all if afresh else None
 
     def __call__(self) -> Answers:
         if (answers := self._answers) is None:
@@ -32,6 +34,34 @@ class AnswerStore:
     def take(self, preview: TablePreview, roles: ColumnRoles | None, day_first: bool | None) -> None:
         """Uses the answer in this process only. `remember` saves it."""
         self._answers = _with_answer(self(), preview, roles, day_first)
+
+    def take_choice(self, preview: FilePreview, choice: MetricsChoice | str) -> None:
+        """Uses the columns or the pattern in this process only. `remember_choice` saves them."""
+        self._answers = _with_choice(self(), preview, choice)
+
+
+def remember_choice(preview: FilePreview, choice: MetricsChoice | str) -> None:
+    """An empty choice removes the earlier one. Raises StoredFileError or OSError."""
+
+    def change(stored: dict[str, Any]) -> dict[str, Any]:
+        answers = _with_choice(_parsed(stored, Answers()), preview, choice)
+        metrics = [{"header": header, **saved._asdict()} for header, saved in answers.metrics_by_header.items()]
+        patterns = dict(list(answers.patterns_by_path.items())[-_MAX_ENTRIES:])
+        return stored | {"metrics": metrics[-_MAX_ENTRIES:], "patterns": patterns}
+
+    update_stored(config_file(_FILE_NAME), VERSION, change)
+
+
+def _with_choice(answers: Answers, preview: FilePreview, choice: MetricsChoice | str) -> Answers:
+    if isinstance(preview, MetricsPreview) and isinstance(choice, MetricsChoice):
+        by_header = {header: saved for header, saved in answers.metrics_by_header.items() if header != preview.names}
+        if choice != MetricsChoice():
+            by_header[preview.names] = choice
+        return answers._replace(metrics_by_header=by_header)
+    by_path = {path: pattern for path, pattern in answers.patterns_by_path.items() if path != preview.path}
+    if choice:
+        by_path[preview.path] = str(choice)
+    return answers._replace(patterns_by_path=by_path)
 
 
 def remember(preview: TablePreview, roles: ColumnRoles | None, day_first: bool | None) -> None:
@@ -73,6 +103,14 @@ def _parsed(stored: dict[str, Any], answers: Answers) -> Answers:
             for table in stored.get("tables", ())
         }
         by_path = {path: bool(day_first) for path, day_first in stored.get("day_first", {}).items()}
+        metrics = {tuple(map(str, table["header"])): _parsed_choice(table) for table in stored.get("metrics", ())}
+        patterns = {path: str(pattern) for path, pattern in stored.get("patterns", {}).items()}
     except (AttributeError, KeyError, TypeError, ValueError):
         raise StoredFileError(f"{config_file(_FILE_NAME)} does not have the structure that tbdesk expects") from None
-    return answers._replace(by_header=by_header, day_first_by_path=by_path)
+    return answers._replace(
+        by_header=by_header, day_first_by_path=by_path, metrics_by_header=metrics, patterns_by_path=patterns
+    )
+
+
+def _parsed_choice(table: dict[str, Any]) -> MetricsChoice:
+    return MetricsChoice(*(None if table.get(role) is None else str(table[role]) for role in MetricsChoice._fields))

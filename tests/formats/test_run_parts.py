@@ -17,6 +17,8 @@ def test_a_table_adds_the_tags_that_the_event_files_lack(tmp_path):
     assert str(values(tmp_path)) == str({"accuracy": [0.5, float("nan"), 0.7, 0.8], "loss": [0.0, 1.0, 2.0]})
     run = only_run(tmp_path)
     assert (run.points, run.non_finite) == (7, 1)
+    note = "another file of the same run has “loss” too, and its values are the ones shown"
+    assert tbdesk.load(tmp_path).notes == [f"{tmp_path / 'metrics.csv'}: {note}"]
 
 
 def test_a_table_is_no_restart_of_the_event_files(tmp_path):

@@ -1,5 +1,6 @@
 from tbdesk.features.jobs.model import JobFolder
 from tbdesk.features.jobs.summaries import summary
+from tbdesk.model.answers import Answers
 from tbdesk.workspace.answers import AnswerStore
 from tests.support.places import DATA
 from tests.support.reading import new_session
@@ -27,7 +28,7 @@ def parts_of(snapshot):
 
 def read(path, **answers):
     """Returns the contents of a file or folder, and the messages of its problems."""
-    session = new_session(get_answers=AnswerStore(**answers))
+    session = new_session(get_answers=AnswerStore(Answers(**answers)))
     session.open([str(path)])
     snapshot = session.finish()
     return parts_of(snapshot), [problem.message for problem in snapshot.problems]

@@ -1,22 +1,23 @@
-"""The rows of the Problems panel: what could not be read, and why."""
+"""The rows of the Problems panel: what could not be read, and then what was assumed or left out."""
 
 import os
 from typing import Any
 
-from tbdesk.model.problem import Problem
+from tbdesk.model.problem import Note, Problem
 from tbdesk.model.text import encodable, printable
 from tbdesk.storage.locations import is_remote
 from tbdesk.ui.models.rows import LEFT, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
 
 
-class ProblemsModel(RowsModel[Problem]):
-    HEADERS = (("File", LEFT), ("Problem", LEFT))
+class ProblemsModel(RowsModel[Problem | Note]):
+    HEADERS = (("File", LEFT), ("Problem or note", LEFT))
 
-    def cell(self, row: Problem, column: int, role: int) -> Any:
+    def cell(self, row: Problem | Note, column: int, role: int) -> Any:
         if role == Role.DisplayRole:
             short_path = row.path if is_remote(row.path) else os.sep.join(row.path.split(os.sep)[-4:])
-            text = row.message[:1].upper() + row.message[1:] if column else short_path
+            message = f"Note: {row.message}" if isinstance(row, Note) else row.message[:1].upper() + row.message[1:]
+            text = message if column else short_path
             return printable(encodable(text))
         if role == Role.ToolTipRole:
             return tooltip(row.message if column else row.path)

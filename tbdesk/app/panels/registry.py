@@ -58,5 +58,11 @@ PANELS = (
         "sources", "Sources", SourcesPanel, lambda snapshot: bool(snapshot.sources), at_side=True, is_compact=True
     ),
     *_feature_panels(),
-    PanelKind("problems", "Problems", ProblemsPanel, lambda snapshot: bool(snapshot.problems), can_open_alone=False),
+    PanelKind(
+        "problems",
+        "Problems",
+        ProblemsPanel,
+        lambda snapshot: bool(snapshot.problems or snapshot.notes),
+        can_open_alone=False,
+    ),
 )

@@ -8,6 +8,7 @@ from tbdesk.formats.lines.parser import Head
 from tbdesk.formats.single_file import FileReader, SingleFileReader
 from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import counted
+from tbdesk.storage.compression import plain_name
 
 # Other modules are imported on first use, because a folder of event files does not need them.
 
@@ -59,6 +60,8 @@ class JobLogReader(SingleFileReader):
         return is_iteration_name(name)
 
     def claims_text(self, head: Head) -> bool:
+        if not head.is_alone and plain_name(head.path).lower().endswith((".json", ".jsonl")):
+            return False
         from tbdesk.features.jobs.formats.dialects import recognise
 
         return recognise(head) is not None

@@ -34,7 +34,7 @@ _ROWS_SHOWN = 8
 _TIME_NAME = re.compile(
     "start|beg[aiu]n|launch|finish|(?<![a-z])end|complet|stop|duration|elapsed|runtime", re.IGNORECASE
 )
-_HOW_TO_CHOOSE = "choose with Edit › Map Columns, or"
+_HOW_TO_CHOOSE = "choose with Edit › Preview a File, or"
 
 
 class JobTable(NamedTuple):
