@@ -29,31 +29,30 @@ check: system-test .venv/installed-dev
 test-quick: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not slow and not integration'
 
-# Two at a time, and in this order, so that neither of two cores waits for the other's install.
-test: system-test
-	$(MAKE) -j2 bare-app lint test-app test-source
+test: system-test .venv/installed-dev
+	$(MAKE) -j2 lint test-source
 
 test-source: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-test-app: bare-app .venv/installed-dev
+test-app: system-test bare-app .venv/installed-dev
 	$(BIN)/pytest packaging/smoke_test.py
 
 bare-app:
 	$(PYTHON) packaging/build.py --app-only
 
-# Also emulation, sanitizers, TensorFlow, real servers and installs into fresh environments.
+# Also the packaged app, emulation, sanitizers, TensorFlow, real servers and installs into fresh environments.
 test-all: system-test-all test $(TENSORFLOW)/installed $(SERVERS)/installed
-	$(BIN)/pytest -m slow
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 	$(PYTHON) packaging/build.py
-	$(BIN)/pytest packaging/deb_test.py
+	$(BIN)/pytest packaging/smoke_test.py packaging/deb_test.py
 	TBDESK_TENSORFLOW_PYTHON=$(abspath $(TENSORFLOW))/bin/python $(BIN)/pytest -k tensorflow_reads
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 
 # The kernel and the parsers side by side, then the bombs.

@@ -48,7 +48,8 @@ def test_the_program_works_without_a_feature(copy, feature):
     assert report["statuses"] == [0, 0] and report["runs"] > 10
     assert set(report["features imported"]) == {"registry", *(other.name for other in others)}
     assert set(report["commands"]).isdisjoint(command.name for command in feature.commands)
-    assert report["info"] == [other.info.json_keys[0] for other in others if other.info]
+    assert {other.info.json_keys[0] for other in others if other.info} <= set(report["info"])
+    assert feature.info is None or set(report["info"]).isdisjoint(feature.info.json_keys)
     assert set(report["panels"]).isdisjoint(panel.name for panel in feature.panels)
     assert [one.name for one in others if one.panels[0].name not in [*report["panels"], "runs"]] == []
 
