@@ -20,7 +20,10 @@ from tbdesk.features.traces.files import traces_in
 from tbdesk.loading.session import Session
 from tbdesk.model.answers import Answers
 from tbdesk.model.load_rules import LoadRules
-from tbdesk.model.patterns import checked_line_pattern
+from tbdesk.model.patterns import (
+    checked_line_pattern,
+    safe_pattern,
+)
 from tbdesk.model.previews import MetricsChoice, MetricsPreview, missing_column
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import Kind
@@ -49,12 +52,15 @@ class Logs:
         run_column: str | None = None,
         time_column: str | None = None,
         pattern: str = "",
+        merge_hparam_runs: bool = False,
     ) -> None:
         choice = MetricsChoice(step_column, run_column, time_column)
         answers = Answers(
             roles=parse_roles(columns or {}), day_first=day_first, metrics=choice, pattern=checked_line_pattern(pattern)
         )
-        self._session = Session(readers_of(FEATURES), get_answers=AnswerStore(answers))
+        self._session = Session(
+            readers_of(FEATURES), get_answers=AnswerStore(answers), merge_hparam_runs=merge_hparam_runs
+        )
         self._media_problems: list[Problem] = []
         """Media is read only on request, so its problems are not in the snapshot."""
         self._session.set_load_rules(LoadRules(_as_tuple(exclude), _as_tuple(join)))
@@ -187,8 +193,9 @@ class Logs:
         from tbdesk.features.traces.loading import read_trace
 
         loaded = []
+        matches = safe_pattern(traces).search
         for name, file in traces_in(self._snapshot).items():
-            if re.search(traces or "", name) and (trace := read_trace(self._session, file).trace):
+            if matches(name) and (trace := read_trace(self._session, file).trace):
                 loaded.append((name, trace))
         self._session.require([])
         self._snapshot = self._session.finish()  # The new snapshot lists the problems of the traces.
@@ -225,6 +232,7 @@ def load(
     run_column: str | None = None,
     time_column: str | None = None,
     pattern: str = "",
+    merge_hparam_runs: bool = False,
 ) -> Logs:
     """Reads these folders or files, as the window does. What cannot be read is listed in `problems`, not raised."""
     return Logs(
@@ -238,4 +246,5 @@ def load(
         run_column=run_column,
         time_column=time_column,
         pattern=pattern,
+        merge_hparam_runs=merge_hparam_runs,
     )

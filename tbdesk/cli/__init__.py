@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from tbdesk.cli.program import Program
 from tbdesk.console.messages import CommandError, warn
+from tbdesk.model.patterns import PatternError
 from tbdesk.model.problem import reason
 
 
@@ -23,7 +24,7 @@ def run(arguments: Sequence[str], program: Program | None = None) -> int:
 
             status = window.run(arguments, program)
         sys.stdout.flush()
-    except CommandError as error:
+    except (CommandError, PatternError) as error:
         warn(str(error))
     except MemoryError as error:
         warn(reason(error))

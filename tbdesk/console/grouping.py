@@ -1,12 +1,12 @@
 """The flags that group runs, for `export` and `plot`."""
 
 import argparse
-import re
 from collections.abc import Sequence
 
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.reading import pattern
 from tbdesk.model.groups import Band, Centre, Group
+from tbdesk.model.patterns import SafePattern, safe_pattern
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted
 from tbdesk.runs.grouping import groups_of, has_seeds
@@ -37,15 +37,16 @@ def grouping_from(parser: argparse.ArgumentParser, options: argparse.Namespace) 
     return grouping
 
 
-def groups_for(runs: Sequence[Run], grouping: Grouping, run_pattern: re.Pattern[str] | None) -> list[Group]:
+def groups_for(runs: Sequence[Run], grouping: Grouping, run_pattern: SafePattern | None) -> list[Group]:
     """Groups the runs and then filters them, as the window does: a run that is left out may hold hyperparameters."""
-    matching = {run.key: run for run in runs if re.search(run_pattern or "", run.name)}
+    matches_run, matches_group = safe_pattern(run_pattern).search, SafePattern(grouping.pattern).search
+    matching = {run.key: run for run in runs if matches_run(run.name)}
     for key in grouping.keys:
         if not any(key in run.hparams for run in runs):
             raise CommandError(f"no run has the hyperparameter {key!r}; `tbdesk info --json` lists them")
     if grouping.all_but_seed and not has_seeds(runs):
         warn("no runs differ only in their seed, so each run forms its own group")
-    unmatched = [run for run in matching.values() if run.points and not re.search(grouping.pattern, run.name)]
+    unmatched = [run for run in matching.values() if run.points and not matches_group(run.name)]
     if unmatched:
         warn(f"{counted(len(unmatched), 'run does', 'runs do')} not match --group-by; each forms its own group")
     groups = (

@@ -1,15 +1,16 @@
 """How a feature draws its panels for `tbdesk plot`. Flags take precedence over a workspace."""
 
 import argparse
-import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tbdesk.charts.board import Board
 from tbdesk.console import pictures
-from tbdesk.console.messages import CommandError
+from tbdesk.console.messages import CommandError, warn
+from tbdesk.expressions.filtering import matcher, refusal
 from tbdesk.loading.session import Session
+from tbdesk.model.patterns import safe_pattern
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import RunLister
@@ -37,10 +38,10 @@ class PlotRequest(NamedTuple):
         return self.view.panels.get(self.panel or "", PanelView())
 
     def matches_runs(self, name: str) -> bool:
-        return re.search(self.flags.runs or "", name) is not None
+        return safe_pattern(self.flags.runs).search(name) is not None
 
     def matches_tags(self, title: str) -> bool:
-        return re.search(self.flags.tags or "", title) is not None
+        return safe_pattern(self.flags.tags).search(title) is not None
 
     def with_switches(self, view: ChartView) -> ChartView:
         switches: dict[str, Any] = {name: True for name in SWITCHES if getattr(self.flags, name)}
@@ -100,6 +101,19 @@ def board_picture(board: Board, request: PlotRequest, is_linked: bool = False) -
     return board_contents(board, titles, chart_view)
 
 
+def checked_matcher(text: str) -> Callable[[str], bool]:
+    """Like `matcher`, for a workspace's tag filter. The test raises CommandError if the filter is refused."""
+    matches = matcher(text)
+
+    def check(name: str) -> bool:
+        is_match = matches(name)
+        if cause := refusal(text):
+            raise CommandError(f"the workspace's tag filter cannot be applied: {cause}; use --tags instead")
+        return is_match
+
+    return check
+
+
 def selection_for(request: PlotRequest) -> RunSelection:
     """With no workspace, every run is shown, however many there are."""
     lister = RunLister()
@@ -114,4 +128,8 @@ def selection_for(request: PlotRequest) -> RunSelection:
         raise CommandError(f"the workspace's run filter cannot be applied: {lister.filter_error}; use --runs instead")
     if request.grouping:
         selection.set_grouping(request.grouping)
+        if selection.grouping_error:
+            raise CommandError(selection.grouping_error)
+    elif selection.grouping_error:
+        warn(f"the workspace's grouping is not applied: {selection.grouping_error}")
     return selection

@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import re
 
 from tbdesk.console.context import CommandContext
 from tbdesk.console.load_rules import add_load_rules, with_flags
@@ -13,6 +12,7 @@ from tbdesk.loading.explaining import describe_formats, explain_no_logs
 from tbdesk.loading.session import Session
 from tbdesk.model.answers import Answers
 from tbdesk.model.load_rules import LoadRules
+from tbdesk.model.patterns import PatternError, SafePattern
 from tbdesk.model.snapshot import Snapshot
 
 _MAX_NOTES = 20
@@ -28,6 +28,8 @@ def parser_for(command: str, description: str, reads_tables: bool = False) -> ar
     parser.set_defaults(column=[], dates=None, forget_columns=False)
     parser.set_defaults(step_column=None, run_column=None, time_column=None, pattern="")
     if command in ("info", "export", "plot"):
+        help_text = "make each folder that add_hparams wrote a part of the run above it, as the window does"
+        parser.add_argument("--merge-hparam-runs", action="store_true", help=help_text)
         add_metrics_options(parser)
     if reads_tables:
         add_table_options(parser)
@@ -39,11 +41,11 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(f"--{kind}", type=pattern, metavar="REGEX", help=f"only {kind} whose name contains a match")
 
 
-def pattern(text: str) -> re.Pattern[str]:
+def pattern(text: str) -> SafePattern:
     try:
-        return re.compile(text)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a valid regular expression: {error}") from None
+        return SafePattern(text)
+    except PatternError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def load(context: CommandContext, paths: list[str], options: argparse.Namespace | None = None) -> Snapshot:
@@ -66,7 +68,10 @@ def load_session(
             paths = list(workspace.sources)
             rules = workspace.view.scope
     session = Session(
-        context.readers, get_answers=answer_store_for(options) if options else Answers, timing=context.timing
+        context.readers,
+        get_answers=answer_store_for(options) if options else Answers,
+        timing=context.timing,
+        merge_hparam_runs=getattr(options, "merge_hparam_runs", False),
     )
     session.set_load_rules(with_flags(rules, options))
     session.open(paths)

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 
 from tbdesk.loading.companions import self_and_ancestors
 from tbdesk.model.load_rules import LoadRules
+from tbdesk.model.patterns import SafePattern, SlowPatternError
 from tbdesk.model.run import Run
 from tbdesk.model.text import natural_key
 
@@ -19,6 +20,8 @@ class RunJoiner:
     def __init__(self) -> None:
         self._by_members: dict[tuple[Run, ...], Run] = {}
         """The runs that the last call made. They are reused while their members do not change."""
+        self.refused: dict[str, str] = {}
+        """The message for each pattern that took too long. Such a pattern joins nothing, and is not tried again."""
 
     def joined(self, runs: Sequence[Run], rules: LoadRules, labels: dict[str, str]) -> dict[Run, Run | None]:
         """Maps the first launch of each joined run to that run, and its other launches to None.
@@ -27,7 +30,7 @@ class RunJoiner:
         """
         earlier = self._by_members
         self._by_members = {}
-        launches = _launches_to_join(runs, rules)
+        launches = self._launches(runs, rules)
         if not launches:
             return {}
         replaced: dict[Run, Run | None] = {}
@@ -49,18 +52,26 @@ class RunJoiner:
             replaced[members[0]] = joined_run
         return replaced
 
-
-def _launches_to_join(runs: Sequence[Run], rules: LoadRules) -> dict[_JoinKey, list[Run]]:
-    if not rules.joined and not rules.join:
-        return {}
-    group_numbers = {key: number for number, keys in enumerate(rules.joined) for key in keys}
-    launches: defaultdict[_JoinKey, list[Run]] = defaultdict(list)
-    for run in runs:
-        if run.key in group_numbers:
-            launches[group_numbers[run.key], ""].append(run)
-        elif join_key := _join_key(run.name, rules.join):
-            launches[join_key].append(run)
-    return launches
+    def _launches(self, runs: Sequence[Run], rules: LoadRules) -> dict[_JoinKey, list[Run]]:
+        if not rules.joined and not rules.join:
+            return {}
+        group_numbers = {key: number for number, keys in enumerate(rules.joined) for key in keys}
+        join_keys: dict[Run, _JoinKey] = {run: (group_numbers[run.key], "") for run in runs if run.key in group_numbers}
+        for text in rules.join:  # The first pattern that matches a run is used.
+            if text in self.refused:
+                continue
+            pattern = SafePattern(text)
+            try:
+                join_keys |= {
+                    run: key for run in runs if run not in join_keys and (key := _join_key(run.name, pattern))
+                }
+            except SlowPatternError as error:
+                self.refused[text] = str(error)
+        launches: defaultdict[_JoinKey, list[Run]] = defaultdict(list)
+        for run in runs:
+            if run in join_keys:
+                launches[join_keys[run]].append(run)
+        return launches
 
 
 def _join(members: Sequence[Run], name: str, label: str) -> Run:
@@ -76,18 +87,18 @@ def _join(members: Sequence[Run], name: str, label: str) -> Run:
     )
 
 
-def _join_key(name: str, patterns: Sequence[str]) -> _JoinKey | None:
-    """Uses the first pattern that matches. A `train` run is never joined with a `validation` run."""
-    for pattern in patterns:
-        if match := re.search(pattern, name):
-            ending = "".join(_PAIR_ENDING.findall(name[match.start() :]))
-            if captured := match.groups(""):
-                captured_name = "/".join(part for part in captured if part).strip("/")
-                if captured_name:
-                    captured_name = captured_name.removesuffix(ending) + ending
-                return (pattern, captured, ending), captured_name
-            return (pattern, name[: match.start()], ending), ""
-    return None
+def _join_key(name: str, pattern: SafePattern) -> _JoinKey | None:
+    """A `train` run is never joined with a `validation` run."""
+    match = pattern.search(name)
+    if not match:
+        return None
+    ending = "".join(_PAIR_ENDING.findall(name[match.start() :]))
+    if captured := match.groups(""):
+        captured_name = "/".join(part for part in captured if part).strip("/")
+        if captured_name:
+            captured_name = captured_name.removesuffix(ending) + ending
+        return (pattern.pattern, captured, ending), captured_name
+    return (pattern.pattern, name[: match.start()], ending), ""
 
 
 def _candidate_names(members: Sequence[Run], captured_name: str, runs_in_folder: Counter[str]) -> list[str]:

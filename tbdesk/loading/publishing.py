@@ -11,6 +11,7 @@ from tbdesk.formats.interface import DatasetKind, Reader
 from tbdesk.formats.run_parts import RUNS
 from tbdesk.loading.companions import self_and_ancestors
 from tbdesk.loading.found import FoundFile
+from tbdesk.loading.hparam_runs import merged_hparam_runs
 from tbdesk.loading.joining import RunJoiner
 from tbdesk.loading.naming import dataset_name, shortest_endings
 from tbdesk.loading.state import OpenClaim, OpenSource
@@ -53,7 +54,8 @@ class _Gathered:
 
 
 class SnapshotBuilder:
-    def __init__(self, reader_ranks: Mapping[Reader, int]) -> None:
+    def __init__(self, reader_ranks: Mapping[Reader, int], merge_hparam_runs: bool = False) -> None:
+        self._merge_hparam_runs = merge_hparam_runs
         self._reader_ranks = reader_ranks
         self._datasets: dict[tuple[DatasetKind, str], tuple[list[Any], Dataset]] = {}
         """Each dataset of the last snapshot, with the parts that it was made from."""
@@ -68,7 +70,9 @@ class SnapshotBuilder:
             for source, label in zip(sources, labels, strict=True)
         ]
         self._datasets = gathered.datasets
-        for run in self._join(drafts, rules):
+        if self._merge_hparam_runs:
+            _replace_runs(drafts, merged_hparam_runs(list(_source_labels(drafts)), gathered.notes))
+        for run in self._join(drafts, rules, gathered):
             if not gathered.live.isdisjoint(run.members):
                 gathered.live.add(run.key)
         self._summaries = {draft.source.path: self._summary(draft) for draft in drafts}
@@ -154,14 +158,14 @@ class SnapshotBuilder:
         ordered = sorted(parts, key=lambda place: natural_key(place[1]))
         return [(place, (parts[place], place in live)) for place in ordered]
 
-    def _join(self, drafts: list[_Draft], rules: LoadRules) -> list[Run]:
+    def _join(self, drafts: list[_Draft], rules: LoadRules, gathered: _Gathered) -> list[Run]:
         """Replaces launches by the runs that they are joined into, and returns those runs."""
-        labels = {run: draft.label for draft in drafts for run in draft.datasets.get(RUNS, ()) if isinstance(run, Run)}
+        labels = _source_labels(drafts)
         replaced = self._joiner.joined(list(labels), rules, {run.key: label for run, label in labels.items()})
-        for draft in drafts:
-            if replaced and RUNS in draft.datasets:
-                runs = (replaced.get(run, run) for run in draft.datasets[RUNS] if isinstance(run, Run))
-                draft.datasets[RUNS] = [run for run in runs if run]
+        _replace_runs(drafts, replaced)
+        for pattern in rules.join:
+            if drafts and (refusal := self._joiner.refused.get(pattern)):
+                gathered.problems.append(Problem(drafts[0].source.path, f"{refusal}; it joins no runs"))
         return [run for run in replaced.values() if run]
 
     def _summary(self, draft: _Draft) -> tuple[list[Dataset], list[SummaryLine]]:
@@ -205,6 +209,17 @@ def _lack_of_memory(source: OpenSource, claims: _Claims) -> Problem:
     done, found = progress({claims[file.claim_key] for file in source.files.values()})
     where = f" at {100 * done // found}% of {found / 1e6:,.0f} MB" if done < found and found > 1e6 else ""
     return Problem(source.path, f"loading stopped{where}, as memory would run out; the data read so far is kept")
+
+
+def _source_labels(drafts: list[_Draft]) -> dict[Run, str]:
+    return {run: draft.label for draft in drafts for run in draft.datasets.get(RUNS, ()) if isinstance(run, Run)}
+
+
+def _replace_runs(drafts: list[_Draft], replaced: Mapping[Run, Run | None]) -> None:
+    for draft in drafts:
+        if replaced and RUNS in draft.datasets:
+            runs = (replaced.get(run, run) for run in draft.datasets[RUNS] if isinstance(run, Run))
+            draft.datasets[RUNS] = [run for run in runs if run]
 
 
 def _folder_below(folder: str, name: str) -> str:

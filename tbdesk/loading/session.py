@@ -38,6 +38,7 @@ class Session:
         get_answers: GetAnswers = Answers,
         wait_for_gui: Callable[[], None] = lambda: None,
         timing: Timing = DEFAULT_TIMING,
+        merge_hparam_runs: bool = False,
     ) -> None:
         """Workers call `wait_for_gui` between pieces of their work, and it may block them for a moment."""
         self.changed = False
@@ -53,7 +54,7 @@ class Session:
         self._unsearched: deque[OpenSource] = deque()
         """Local sources share one task, as a task costs more than a poll. If it hangs, the rest move to a new one."""
         self._searched: deque[tuple[OpenSource, Inventory | None]] = deque()
-        self._snapshot_builder = SnapshotBuilder(self._readers.ranks)
+        self._snapshot_builder = SnapshotBuilder(self._readers.ranks, merge_hparam_runs)
         self._next_tick = 0.0
 
     # Any thread may call these.

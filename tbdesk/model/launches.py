@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ _RUN_NAME = (
 _PATH_KEY = r"(?i)(?:dir|path|folder|file)$"
 _PATH = r"[A-Za-z]:\\|[/\\]"
 _MAX_CHAINS_COMPARED = 50
+_RECENT_POINTS = 5
 
 
 def without_launch_id(name: str) -> str:
@@ -106,9 +108,46 @@ def _differing_settings(run: Run, other: Run) -> list[str]:
 def _continues(run: Run, chain: list[Run]) -> bool:
     steps, chain_start, chain_end = _step_range(run), _step_range(chain[0]), _step_range(chain[-1])
     stride = max(1, min(steps.stride, chain_end.stride))
-    return (
+    is_possible = (
         chain_start.first + stride < steps.first <= chain_end.last + 2 * stride
         and steps.tag in chain[-1].scalar_tags
         and run.first_time >= chain[-1].last_time
         and not any(map(SEED_KEY.search, _differing_settings(run, chain[-1])))
     )
+    if not is_possible:
+        return False
+    # A new training that first logs at the end of a long epoch also has a late first step.
+    may_begin_at_zero = steps.first <= 1.5 * steps.stride
+    if steps.first >= chain_end.last - stride:
+        return not (may_begin_at_zero and _has_fresh_loss(run, chain))
+    return not (may_begin_at_zero or _has_fresh_loss(run, chain))
+
+
+def _has_fresh_loss(run: Run, chain: list[Run]) -> bool:
+    """Whether the run's first loss is nearer to the chain's first loss than to the chain's loss at the same step."""
+    shared = run.scalar_tags & chain[0].scalar_tags & chain[-1].scalar_tags
+    losses = [tag for tag in shared if "loss" in tag.lower()]
+    if not losses:
+        return False
+    tag = min(losses, key=lambda tag: (tag != _step_range(run).tag, len(tag), tag))
+    steps, values = _columns(run, tag)[0]
+    initial = _columns(chain[0], tag)[0][1][0]
+    recent: list[float] = []
+    for earlier_steps, earlier_values in _columns(chain[-1], tag):
+        end = bisect_right(earlier_steps, steps[0])
+        recent = list(earlier_values[max(0, end - _RECENT_POINTS) : end]) or recent
+    if len(recent) < _RECENT_POINTS:
+        return False
+    highest, noise = max(recent), max(recent) - min(recent)
+    return initial - highest > 3 * noise and values[0] > (initial + highest) / 2
+
+
+def _columns(run: Run, tag: str) -> list[tuple[Sequence[int], Sequence[float]]]:
+    """Returns the steps and values of each segment that has the tag. `tbdesk info` must not import NumPy for this."""
+    columns: list[tuple[Sequence[int], Sequence[float]]] = []
+    for segment in run.segments:
+        if series := segment.scalars.get(tag):
+            cells = memoryview(series.block).cast("B")
+            values = cells[2 * len(cells) // 3 :].cast("d")
+            columns.append((cells.cast("q")[: series.size], values[: series.size]))
+    return columns

@@ -1,8 +1,9 @@
 """Which paths are excluded from the sources, and which runs are joined into one."""
 
-import re
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+
+from tbdesk.model.patterns import SafePattern
 
 
 @dataclass(frozen=True)
@@ -16,10 +17,7 @@ class LoadRules:
 
     def __post_init__(self) -> None:
         for pattern in self.join:
-            try:
-                re.compile(pattern)
-            except (re.error, OverflowError, RecursionError) as error:
-                raise ValueError(f"{pattern!r} is not a valid regular expression: {error}") from None
+            SafePattern(pattern)  # Raises a ValueError if it is not valid.
 
     def plus(self, other: "LoadRules") -> "LoadRules":
         return LoadRules(

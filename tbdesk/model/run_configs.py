@@ -1,5 +1,6 @@
 """Matches hyperparameters to runs. Writers often put them in a folder above or below the run that they describe."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from tbdesk.model.run import HParams, Run
 from tbdesk.model.text import natural_key
 
 _ABSENT = object()
+_UNIX_TIME_ENDING = r"(?:^|/)[0-9]{10}\.[0-9]+$"  # The name that `add_hparams` gives its folder by default.
 
 
 class RunConfig(NamedTuple):
@@ -34,7 +36,7 @@ def run_configs(runs: Sequence[Run]) -> dict[str, RunConfig]:
             and run.points <= len(run.scalar_tags)
             and parent
             and parent is not run
-            and parent.points
+            and (parent.points or re.search(_UNIX_TIME_ENDING, run.name))
         ):
             hparam_runs[parent.name].append(run)
     parts = {run.key: without_launch_id(run.configs[-1].part) for run in runs if run.configs}

@@ -1,12 +1,12 @@
 """The rows of a table of groups."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
 
 from tbdesk.model.groups import Band, Centre, Group
+from tbdesk.model.patterns import AnyPattern, safe_pattern
 from tbdesk.model.pausing import finish
 from tbdesk.model.run import tags_of
 from tbdesk.model.text import natural_key
@@ -20,11 +20,11 @@ class GroupTable:
     def __init__(
         self,
         groups: Sequence[Group],
-        tag_pattern: str | re.Pattern[str] | None = None,
+        tag_pattern: AnyPattern = None,
         centre: Centre = Centre.MEAN,
         band: Band = Band.STD,
     ) -> None:
-        matches = re.compile(tag_pattern or "").search
+        matches = safe_pattern(tag_pattern).search
         self.pairs = [
             (group, tag)
             for group in groups

@@ -1,12 +1,12 @@
 """Which scalars go into a table, and in what order."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tbdesk.model.patterns import AnyPattern, safe_pattern
 from tbdesk.model.run import Run, tags_of
 from tbdesk.model.text import natural_key
 from tbdesk.runs.restarts import history
@@ -39,14 +39,15 @@ class ScalarTable:
     def __init__(
         self,
         runs: Iterable[Run],
-        run_pattern: str | re.Pattern[str] | None = None,
-        tag_pattern: str | re.Pattern[str] | None = None,
+        run_pattern: AnyPattern = None,
+        tag_pattern: AnyPattern = None,
         all_points: bool = False,
     ) -> None:
         """Patterns are searched for anywhere in a name."""
         self.all_points = all_points
-        self._runs = [run for run in runs if re.search(run_pattern or "", run.name)]
-        self.tags = sorted(filter(re.compile(tag_pattern or "").search, tags_of(self._runs)), key=natural_key)
+        matches_run = safe_pattern(run_pattern).search
+        self._runs = [run for run in runs if matches_run(run.name)]
+        self.tags = sorted(filter(safe_pattern(tag_pattern).search, tags_of(self._runs)), key=natural_key)
         self._order = {tag: index for index, tag in enumerate(self.tags)}
         self.left_out = 0
         """The number of superseded points skipped so far."""

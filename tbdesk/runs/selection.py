@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from tbdesk.expressions.filtering import matcher
 from tbdesk.model.colours import custom_colour_slot, train_runs_by_validation, with_next_dash
 from tbdesk.model.groups import Group
+from tbdesk.model.patterns import SlowPatternError
 from tbdesk.model.run import Run
 from tbdesk.model.run_configs import RunConfig, differing_keys, run_configs, value_as_text
 from tbdesk.model.snapshot import Snapshot
-from tbdesk.runs.grouping import groups_of
+from tbdesk.runs.grouping import groups_of, separate_groups
 from tbdesk.runs.labels import short_labels
 from tbdesk.workspace.runs import PER_RUN_FIELDS, Grouping, RunsView
 
@@ -58,6 +59,7 @@ class RunSelection:
         self.hparam_runs: dict[str, list[Run]] = {}
         self._lister = lister
         self._groups: list[Group] = []
+        self._refused_patterns: set[str] = set()
         self._line_keys: dict[str, str] = {}
         """Maps a run's key to its group's key, while runs are grouped."""
         self._partners: dict[str, str] = {}
@@ -140,7 +142,7 @@ class RunSelection:
         keys = {run.name: run.key for run in self.runs}
         self._partners = {keys[second]: keys[first] for second, first in train_runs_by_validation(keys).items()}
         _assign_slots(self.slots, [key for key in keys.values() if key not in self._partners])
-        self._groups = groups_of(self.all_runs, self.grouping, self.run_configs) if self.grouping else []
+        self._groups = self._make_groups() if self.grouping else []
         self._line_keys = {run.key: _GROUP_PREFIX + group.name for group in self._groups for run, _ in group.members}
         paired = train_runs_by_validation(group.name for group in self._groups)
         self._partners |= {_GROUP_PREFIX + second: _GROUP_PREFIX + first for second, first in paired.items()}
@@ -156,6 +158,20 @@ class RunSelection:
             if self._older.issuperset(members):
                 self._held_back.update(members)
         self._update_listed()
+
+    def _make_groups(self) -> list[Group]:
+        if not self.grouping_error:
+            try:
+                return groups_of(self.all_runs, self.grouping, self.run_configs)
+            except SlowPatternError:
+                self._refused_patterns.add(self.grouping.pattern)
+        return separate_groups(self.all_runs, self.run_configs)
+
+    @property
+    def grouping_error(self) -> str:
+        """Why the grouping's pattern is not applied, or "". Each run then forms a group by itself."""
+        pattern = self.grouping.pattern
+        return str(SlowPatternError(pattern)) if pattern in self._refused_patterns else ""
 
     def set_filter(self, text: str) -> None:
         self.filter = text

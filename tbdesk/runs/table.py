@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from tbdesk.expressions.conditions import BadCondition, as_number, is_condition, parse_condition
+from tbdesk.expressions.filtering import refusal
 from tbdesk.model.metrics import Metric
 from tbdesk.model.run import HParams, Run
 from tbdesk.model.run_configs import differing_keys, value_as_text
@@ -140,7 +141,9 @@ class RunLister:
         self.filter_error = ""
         table = selection.table
         if not is_condition(selection.filter):
-            runs = listed_by_name(selection, runs)
+            listed = listed_by_name(selection, runs)
+            self.filter_error = refusal(selection.filter)
+            runs = runs if self.filter_error else listed
         elif runs:
             try:
                 runs = list(filter(parse_condition(selection.filter, lambda name: _reader(selection, name)), runs))

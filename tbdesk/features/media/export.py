@@ -9,6 +9,7 @@ from tbdesk.features.media.analysis.tracks import Track, tracks
 from tbdesk.formats.clips import IMAGES, suffix_for
 from tbdesk.formats.events.media import images_at
 from tbdesk.model.media import MediaError, MediaPoint
+from tbdesk.model.patterns import AnyPattern, safe_pattern
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import Kind, Run
 from tbdesk.model.text import natural_key
@@ -21,13 +22,14 @@ Chosen = Sequence[tuple[str, Track]]
 """Pairs of a run's name and a track."""
 
 
-def chosen_tracks(runs: Iterable[Run], kind: Kind, run_pattern: Pattern, tag_pattern: Pattern) -> Chosen:
+def chosen_tracks(runs: Iterable[Run], kind: Kind, run_pattern: AnyPattern, tag_pattern: AnyPattern) -> Chosen:
+    matches_run, matches_tag = safe_pattern(run_pattern).search, safe_pattern(tag_pattern).search
     return [
         (run.name, track)
         for run in runs
-        if re.search(run_pattern or "", run.name)
+        if matches_run(run.name)
         for track in sorted(tracks(run, kind), key=lambda track: natural_key(track.name))
-        if any(re.search(tag_pattern or "", tag) for tag in (track.name, *track.tags))
+        if any(matches_tag(tag) for tag in (track.name, *track.tags))
     ]
 
 

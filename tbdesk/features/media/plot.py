@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from tbdesk.charts.figure import Figure
 from tbdesk.console import pictures
 from tbdesk.console.messages import CommandError
-from tbdesk.console.plotting import PlotRequest, Plotter, selection_for
-from tbdesk.expressions.filtering import matcher
+from tbdesk.console.plotting import PlotRequest, Plotter, checked_matcher, selection_for
 from tbdesk.features.media.availability import MEDIA, MediaKind
 from tbdesk.features.media.figures.cards import MediaCard, cards_of
 from tbdesk.features.media.options import HistogramMode, MediaOptions
@@ -67,7 +66,7 @@ def _cards(kind: MediaKind, request: PlotRequest) -> dict[str, MediaCard]:
             {shown.key for shown in selection.shown if kind.is_in([shown.run, *hparam_runs.get(shown.key, ())])}
         )
         selection.recolour()
-    matches = request.flags.tags.search if request.flags.tags else matcher(request.view.tags)
+    matches = request.flags.tags.search if request.flags.tags else checked_matcher(request.view.tags)
     if cards := cards_of(selection.drawn, kind.kinds, matches, kind.overlaid).by_title:
         return cards
     if kind.is_in(request.snapshot.runs):

@@ -6,6 +6,7 @@ from typing import Any
 
 from tbdesk.model.launches import continuations
 from tbdesk.model.run import Kind, Run
+from tbdesk.model.run_configs import run_configs
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted, natural_key, printable
 
@@ -60,6 +61,9 @@ def as_text(snapshot: Snapshot) -> list[list[str]]:
         tag_table.append("")
     chains = (" + ".join(printable(run.name) for run in chain) for chain in continuations(runs)[:10])
     hints = [f"These runs seem to continue one another; --join can make them one run: {chain}" for chain in chains]
+    if result_count := sum(1 for config in run_configs(runs).values() if config.owner):
+        folders = counted(result_count, "run holds", "runs hold")
+        hints.append(f"{folders} only what add_hparams wrote; --merge-hparam-runs adds that to the run above it")
     return [[*_aligned(run_rows), *hints, "", *tag_table, ", ".join(totals)]]
 
 

@@ -1,14 +1,12 @@
 """Which charts of scalars there are, in which sections and order."""
 
-import re
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
 from tbdesk.charts.sections import Arrangement, sections
+from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
 from tbdesk.model.charts import ChartSpec
 from tbdesk.model.run import LoggedChart, Run, tags_of
@@ -18,7 +16,6 @@ from tbdesk.runs.metrics import is_placeholder
 PINNED = "Pinned /"
 """Names of special sections end in a slash, which is not shown. A tag's prefix has no slash, so they never clash."""
 _MAX_LINES = 64
-_MAX_MATCHED_LENGTH = 200
 
 
 def charted_tags(runs: Sequence[Run], is_search: bool) -> frozenset[str]:
@@ -73,9 +70,9 @@ def _resolved(layout: tuple[LoggedChart, ...], tags: frozenset[str]) -> list[tup
     """Matches the layout's patterns against the tags. Returns each chart that has a tag, with its category."""
     charts = []
     taken = set(tags)
-    ordered = sorted(tags, key=natural_key) if layout else []
+    matching = patterns_of(layout).tags_by_pattern(sorted(tags, key=natural_key)) if layout else {}
     for category, title, patterns, margins in layout:
-        chart_tags = [tag for pattern in patterns for tag in filter(_matcher(pattern), ordered)]
+        chart_tags = [tag for pattern in patterns for tag in matching[pattern]]
         chart_tags += [margin.tag for margin in margins if margin.tag in tags]
         chart_tags = list(dict.fromkeys(chart_tags))
         if chart_tags:
@@ -83,18 +80,3 @@ def _resolved(layout: tuple[LoggedChart, ...], tags: frozenset[str]) -> list[tup
             charts.append((category, replace(chart, margins=margins)))
             taken.add(chart.name)
     return charts
-
-
-def _matcher(pattern: str) -> Callable[[str], object]:
-    """Treats a logged pattern as a regular expression only if it is too simple to be slow. Otherwise it is a name."""
-    repeats = re.findall(r"[*+{]|(?<!\()\?", pattern)
-    if (
-        len(repeats) <= 3
-        and pattern.count("|") <= 16
-        and pattern.count("(") <= 4
-        and not re.search(r"\)[*+{]", pattern)
-    ):
-        with suppress(re.error, OverflowError), warnings.catch_warnings(action="ignore"):
-            match = re.compile(pattern).match
-            return lambda tag: tag == pattern or match(tag[:_MAX_MATCHED_LENGTH])
-    return pattern.__eq__

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from tbdesk.console import pictures, reading
 from tbdesk.console.grouping import groups_for
-from tbdesk.console.messages import CommandError
-from tbdesk.console.plotting import PlotRequest, Plotter, one_of_axes, selection_for
-from tbdesk.expressions.filtering import matcher
+from tbdesk.console.messages import CommandError, warn
+from tbdesk.console.plotting import PlotRequest, Plotter, checked_matcher, one_of_axes, selection_for
 from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags, layout_of
 from tbdesk.features.scalars.figures import X_AXES, scalar_figure
+from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
 from tbdesk.model.charts import ChartSpec, XAxis
 from tbdesk.model.colours import train_runs_by_validation, with_next_dash
@@ -82,8 +82,11 @@ def _charts(runs: list[Run], request: PlotRequest) -> list[ChartSpec]:
     view, tag_pattern = request.view, request.flags.tags
     panel_view = view.panels.get("scalars", PanelView())
     tags = charted_tags(runs, bool(tag_pattern or view.tags))
-    matches = tag_pattern.search if tag_pattern else matcher(view.tags)
-    sections, specs = arrange(view.option("scalars", ScalarsView), tags, layout_of(runs), matches)
+    matches = tag_pattern.search if tag_pattern else checked_matcher(view.tags)
+    layout = layout_of(runs)
+    sections, specs = arrange(view.option("scalars", ScalarsView), tags, layout, matches)
+    if layout_refusal := patterns_of(layout).refusal:
+        warn(layout_refusal)
     names = [
         name for section, names in sections if tag_pattern or section not in panel_view.collapsed for name in names
     ]

@@ -1,15 +1,19 @@
 """YAML as plain data. Only the parser's events are used, so a tag can never create an object."""
 
+import base64
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
 
 from tbdesk.formats.configs.flattening import MAX_DEPTH
+from tbdesk.formats.configs.numpy_scalars import NumpyType
 
 _MAX_MERGED = 200_000
+_MAX_ENCODED_LENGTH = 6000
 _PYTHON = "tag:yaml.org,2002:python/"
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False, "yes": True, "no": False}
 _SPECIAL_FLOATS = {".nan": math.nan, ".inf": math.inf, "+.inf": math.inf, "-.inf": -math.inf}
@@ -109,6 +113,8 @@ def _tagged(tag: str, data: Any) -> Any:
     if not tag.startswith(_PYTHON + "object"):
         return data
     name = tag.rpartition(":")[2]
+    if name.startswith("numpy.") and (value := _numpy_value(name, data)) is not None:
+        return value
     if isinstance(data, dict):
         fields = data if tag.startswith(_PYTHON + "object:") else data.get("dictitems", data.get("state"))
         if isinstance(fields, dict) and "_val" in fields:  # OmegaConf wraps its values.
@@ -123,3 +129,14 @@ def _tagged(tag: str, data: Any) -> Any:
     if name.startswith("pathlib."):
         return "/".join(map(str, data)).replace("//", "/")
     return f"{name.rpartition('.')[2]}({', '.join(map(str, data))})"
+
+
+def _numpy_value(name: str, data: Any) -> Any:
+    """Returns a scalar's value, or the type that is part of a scalar. Returns None for any other object."""
+    match name.rpartition(".")[2], data:
+        case "dtype", {"args": [str(code), *_], "state": [_, byte_order, *_]}:
+            return NumpyType(code, is_big_endian=byte_order == ">")
+        case "scalar", [NumpyType() as numpy_type, str(encoded)] if len(encoded) <= _MAX_ENCODED_LENGTH:
+            with suppress(ValueError):
+                return numpy_type.value_of(base64.b64decode(encoded))
+    return None

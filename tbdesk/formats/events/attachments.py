@@ -1,4 +1,4 @@
-"""The few texts that say how a run is to be shown: a layout of charts, and the Trainer's arguments."""
+"""The few texts that say how a run is to be shown: a layout of charts, and hyperparameters."""
 
 import json
 from collections.abc import Callable
@@ -9,11 +9,12 @@ from tbdesk.model.problem import Problem
 from tbdesk.model.run import Kind, Segment
 
 _LAYOUT = "custom_scalars__config__", Kind.CUSTOM_SCALARS
-_SETTINGS = {
-    (name + ending, Kind.TEXT): prefix
-    for name, prefix in (("args", ""), ("model_config", "model_config."))
-    for ending in ("/text_summary", "")
-}
+_JSON_PREFIXES = {"args": "", "model_config": "model_config."}
+"""The tags under which the Trainer logs JSON, each with the prefix that its settings get."""
+_TABLE_TAGS = ("hyperparameters", "Hyperparameters", "hyperparams", "hparams", "config", "args")
+_SETTINGS = dict.fromkeys(
+    (name + ending, Kind.TEXT) for name in (*_TABLE_TAGS, *_JSON_PREFIXES) for ending in ("/text_summary", "")
+)
 _MAX_SIZE = 4 << 20
 
 
@@ -56,12 +57,17 @@ class Attachments:
 
 def _parsed(key: tuple[str, Kind], payload: bytes) -> Any:
     from tbdesk.formats.configs.flattening import flattened
+    from tbdesk.formats.configs.markdown_table import read_markdown_table
     from tbdesk.formats.events.decoding import text_in
     from tbdesk.formats.events.layouts import layout_in
+    from tbdesk.formats.text import as_text
 
     text = text_in(payload, key[0])
     if key == _LAYOUT:
         return layout_in(text)
-    with suppress(ValueError, RecursionError):  # Users may log ordinary text under the same tag.
-        return tuple(flattened(json.loads(text[:_MAX_SIZE]), _SETTINGS[key], []).items())
-    return ()
+    name = key[0].removesuffix("/text_summary")
+    if name in _JSON_PREFIXES:
+        with suppress(ValueError, RecursionError):  # Users may log ordinary text under the same tag.
+            return tuple(flattened(json.loads(text[:_MAX_SIZE]), _JSON_PREFIXES[name], []).items())
+    table = read_markdown_table(as_text(text[:_MAX_SIZE])) if name in _TABLE_TAGS else {}
+    return tuple(flattened(table, "", []).items())

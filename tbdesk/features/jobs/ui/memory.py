@@ -12,6 +12,7 @@ from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
+from tbdesk.ui.panels.refused_filter import RefusalSign, no_match_message
 
 
 class MemoryPanel(BoardPanel):
@@ -21,6 +22,7 @@ class MemoryPanel(BoardPanel):
         self.filter = widgets.filter_box("Filter traces")
         self.filter.setMaximumWidth(270)
         self.filter.textChanged.connect(self.refresh)
+        RefusalSign(self.filter, self.refresh)
         bar = widgets.row(self.filter, None, self.save, margins=(12, 10, 12, 2))
         self.setLayout(widgets.column(bar, self.grid, margins=(0, 1, 0, 0)))
         context.data_changed.connect(self.refresh)
@@ -35,7 +37,8 @@ class MemoryPanel(BoardPanel):
         if traces != self._traces or not traces:
             has_only_grown = [name for name, _ in traces] == [name for name, _ in self._traces]
             self._traces = traces
-            board = memory_board(traces) if traces else memory_board([], "No trace matches the filter.")
+            empty_message = no_match_message(self.filter.text(), "No trace matches the filter.")
+            board = memory_board(traces) if traces else memory_board([], empty_message)
             self.show_board(board, has_only_grown)
 
     def data_writer(self, keys: list[str]) -> DataWriter:

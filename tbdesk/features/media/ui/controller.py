@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from PySide6.QtCore import QObject, Signal
 
-from tbdesk.expressions.filtering import matcher
+from tbdesk.expressions.filtering import matcher, refusal
 from tbdesk.features.media.availability import MEDIA
 from tbdesk.features.media.figures.cards import MediaCards, cards_of
 from tbdesk.features.media.ui.content.fetcher import MediaFetcher
@@ -14,6 +14,7 @@ from tbdesk.features.media.ui.step_bar import StepBar
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.panels.panel import Panel
+from tbdesk.ui.panels.refused_filter import no_match_message
 from tbdesk.ui.panels.tag_filter import tag_filter
 
 _READ_AHEAD_OFFSETS = (1, 2, -1, 3, 4, -2)
@@ -43,7 +44,7 @@ class MediaController(QObject):
         context, kind = self._context, self.kind
         drawn = context.selection.drawn if self._panel.is_in_view else []
         shown = [entry for entry in drawn if kind.is_in([entry.run])]
-        inputs = shown, context.linked.tags, bool(drawn)
+        inputs = shown, context.linked.tags, refusal(context.linked.tags), bool(drawn)
         if inputs == self._card_inputs:
             return
         self._card_inputs = inputs
@@ -51,7 +52,7 @@ class MediaController(QObject):
         if not drawn:
             self.empty_message = "No run is shown. Tick some in the Runs panel."
         elif shown:
-            self.empty_message = f"No tag with {kind.noun} matches the filter."
+            self.empty_message = no_match_message(context.linked.tags, f"No tag with {kind.noun} matches the filter.")
         else:
             self.empty_message = f"The runs that are shown have no {kind.noun}."
         self.steps.show_steps(self.cards.steps())

@@ -22,6 +22,7 @@ from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
+from tbdesk.ui.panels.refused_filter import RefusalSign
 from tbdesk.workspace.charts import ChartView
 
 
@@ -82,6 +83,7 @@ class GraphsPanel(MediaList):
         )
         self.arrange([], widgets.column(widgets.splitter(True, (left, 2), (right, 3))))
         self.search.textChanged.connect(self._search)
+        RefusalSign(self.search, lambda: self._search(self.search.text()))
         self.search.returnPressed.connect(self._select_first_match)
         self.tree.selected.connect(self.select)
         for signal in (self.details.clicked, self.details.entered_row):

@@ -1,6 +1,5 @@
 """The Runs panel's menu for grouping, and its dialog for a pattern."""
 
-import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QListWidget, QMenu, QWidget
 
 from tbdesk.model.groups import BAND_NAMES, Centre
+from tbdesk.model.patterns import PatternError, SafePattern, SlowPatternError
 from tbdesk.model.run_configs import differing_keys
 from tbdesk.model.text import counted, printable
 from tbdesk.runs.grouping import groups_of, has_seeds
@@ -86,10 +86,14 @@ class PatternDialog(QDialog):
         self.preview.clear()
         self.confirm.setEnabled(False)
         try:
-            pattern = re.compile(text)
-        except (re.error, OverflowError, RecursionError) as error:
-            self.outcome.setText(f"This is not a valid regular expression: {error}.")
-            return
+            self._show_groups(text)
+        except SlowPatternError:
+            self.outcome.setText("This regular expression was refused, as it takes too long to match.")
+        except PatternError as error:
+            self.outcome.setText(f"This is not a valid regular expression: {error.__cause__}.")
+
+    def _show_groups(self, text: str) -> None:
+        pattern = SafePattern(text)
         runs = self._context.selection.runs
         matched = sum(1 for run in runs if pattern.search(run.name)) if text else 0
         if not matched:

@@ -12,6 +12,7 @@ from tbdesk.features.scalars.ui.axis_chooser import AxisChooser
 from tbdesk.model.charts import ChartSpec
 from tbdesk.model.text import natural_key, printable
 from tbdesk.ui import widgets
+from tbdesk.ui.panels.refused_filter import RefusalSign
 
 _ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
@@ -31,6 +32,7 @@ class ChartDialog(QDialog):
         self.x_axis.show_choice((chart.x, chart.x_tag))
         self.filter = widgets.filter_box("Filter tags")
         self.filter.textChanged.connect(self._filter)
+        RefusalSign(self.filter, lambda: self._filter(self.filter.text()))
         self.list = QTreeWidget()
         self.list.setRootIsDecorated(False)
         self.list.setUniformRowHeights(True)

@@ -8,12 +8,14 @@ from typing import Any, BinaryIO
 from tbdesk.expressions.filtering import matcher
 from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags, layout_of
 from tbdesk.features.scalars.figures import LayerCache, scalar_figure
+from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
 from tbdesk.features.scalars.ui.controls import ScalarControls
 from tbdesk.features.scalars.ui.custom_charts import CustomCharts
 from tbdesk.model.charts import ChartSpec, XAxis
 from tbdesk.model.pausing import finish
 from tbdesk.model.run import LoggedChart
+from tbdesk.model.text import printable
 from tbdesk.runs.export import write_groups, write_table
 from tbdesk.runs.group_table import GroupTable
 from tbdesk.runs.scalar_table import ScalarTable
@@ -25,6 +27,7 @@ from tbdesk.ui.charts.saving import PictureContents, Report, SavedChart
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.chart_panel import ChartPanel
 from tbdesk.ui.panels.panel import PaletteEntry, PanelAction, PanelActions
+from tbdesk.ui.panels.refused_filter import no_match_message
 from tbdesk.workspace.charts import SWITCHES, ChartView, Limits, ScalarOptions
 
 
@@ -37,6 +40,7 @@ class ScalarsPanel(ChartPanel):
         self._groups: list[ShownGroup] = []
         self._tags: frozenset[str] = frozenset()
         self._logged_charts: tuple[LoggedChart, ...] = ()
+        self._layout_refusal = ""
         self._view = ScalarsView()
         self.specs: dict[str, ChartSpec] = {}
         self.custom_charts = CustomCharts(self)
@@ -153,6 +157,10 @@ class ScalarsPanel(ChartPanel):
     def _show_sections(self) -> None:
         self._tags, self._logged_charts = self._find_tags_and_layout()
         sections, self.specs = arrange(self._view, self._tags, self._logged_charts, matcher(self.context.linked.tags))
+        layout_refusal = patterns_of(self._logged_charts).refusal
+        if layout_refusal and layout_refusal != self._layout_refusal:
+            self.context.notify(printable(layout_refusal))
+        self._layout_refusal = layout_refusal
         self.group.assign_axes({name: axis for name, chart in self.specs.items() if (axis := axis_name(chart))})
         if not self._shown:
             sections = []
@@ -161,7 +169,7 @@ class ScalarsPanel(ChartPanel):
             else:
                 empty_message = "No run matches the Runs panel's filter."
         elif self._tags:
-            empty_message = "No tag matches the filter."
+            empty_message = no_match_message(self.context.linked.tags, "No tag matches the filter.")
         else:
             empty_message = "The runs that are shown have no scalars."
         self.grid.show_sections(sections, empty_message)
