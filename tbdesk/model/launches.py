@@ -117,7 +117,7 @@ def _continues(run: Run, chain: list[Run]) -> bool:
     if not is_possible:
         return False
     # A new training that first logs at the end of a long epoch also has a late first step.
-    may_begin_at_zero = steps.first <= 1.5 * steps.stride
+    may_begin_at_zero = steps.stride > chain_end.stride and steps.first <= 1.5 * steps.stride
     if steps.first >= chain_end.last - stride:
         return not (may_begin_at_zero and _has_fresh_loss(run, chain))
     return not (may_begin_at_zero or _has_fresh_loss(run, chain))

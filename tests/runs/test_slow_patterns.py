@@ -160,6 +160,7 @@ def test_the_tag_filter_shows_a_refusal(app, folder):
     assert not sign.isVisible()
 
 
+@pytest.mark.slow
 def test_a_workspace_with_slow_patterns_opens(app, folder, tmp_path):
     text = SLOW + "|stored"
     view = View(tags=text, runs=RunsView(filter=text, grouping=Grouping(text)), scope=LoadRules(join=(text,)))

@@ -13,7 +13,7 @@ _CHECK_INTERVAL_MS = 250
 
 def no_match_message(text: str, usual: str) -> str:
     """Returns what a panel says when the filter `text` leaves it empty."""
-    return f"{usual}\n{REFUSED}" if refusal(text) else usual
+    return f"{usual} {REFUSED}" if refusal(text) else usual
 
 
 class RefusalSign(QObject):

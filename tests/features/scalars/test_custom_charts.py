@@ -77,7 +77,7 @@ def test_a_damaged_layout_does_not_lose_scalars(tmp_path):
 
 
 def test_a_slow_logged_pattern_is_treated_as_a_plain_name():
-    layout = (LoggedChart("", "x", ("(a+)+$", "(", "a?" * 40 + "a" * 40), ()),)
+    layout = (LoggedChart("", "x", ("(a+)+$", "(", "(a|aa)+$"), ()),)
     assert arrange(ScalarsView(), frozenset(["a" * 60 + "b", "("]), layout, lambda _: True)[1]["x"].tags == ("(",)
 
 
