@@ -169,5 +169,13 @@ def test_a_workspace_with_slow_patterns_opens(app, folder, tmp_path):
     app.until(lambda: app.panel("scalars") and app.panel("scalars").controls.filter.toolTip() == REFUSED)
     assert "takes too long" in app.panel("runs").remark_label.text()
     assert len(app.workbench.selection.shown_groups) == 2
+    app.panel("runs").filter.clear()
+    app.until(lambda: "grouping is not applied" in app.panel("runs").remark_label.text())
     dialog = PatternDialog(app.panel("runs").context, app.window)
     assert "refused" in dialog.outcome.text() and not dialog.confirm.isEnabled()
+
+
+def test_plot_says_that_a_filter_of_jobs_was_refused(application, tmp_path, capsys):
+    (tmp_path / "jobs.csv").write_text(f"job_id,user,submit_time,start_time,end_time\n1,{NAME},0,1,2\n")
+    assert cli.run(["plot", str(tmp_path), "--filter", SLOW + "|jobs", "-o", str(tmp_path / "a.png")]) == 1
+    assert "takes too long" in capsys.readouterr().err

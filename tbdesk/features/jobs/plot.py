@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from tbdesk.charts.board import Board
-from tbdesk.console.messages import warn
+from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.plotting import PlotRequest, Plotter, board_picture, one_of_axes
+from tbdesk.expressions.filtering import refusal
 from tbdesk.features.jobs.analysis.policies import Policy, named, policies
 from tbdesk.features.jobs.figures.comparison import comparison
 from tbdesk.features.jobs.figures.gpus import gpu_sections
@@ -78,7 +79,11 @@ def _jobs_board(request: PlotRequest) -> Board | None:
     uses_stored_baseline = stored.baseline and not flags.baseline
     baseline = stored.baseline if uses_stored_baseline else choose_baseline(shown, flags.baseline).key
     colouring = Colouring(flags.colour_by or stored.colouring)
-    return comparison(shown, JobOptions(flags.filter or stored.filter, colouring, order, descending, baseline)).board
+    options = JobOptions(flags.filter or stored.filter, colouring, order, descending, baseline)
+    board = comparison(shown, options).board
+    if cause := refusal(options.filter):
+        raise CommandError(cause)
+    return board
 
 
 def _throughput_board(request: PlotRequest) -> Board | None:

@@ -19,6 +19,7 @@ from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
+from tbdesk.ui.panels.refused_filter import REFUSED, RefusalSign
 from tbdesk.ui.text_table import TextTable
 from tbdesk.ui.verdict import VerdictBox
 from tbdesk.workspace.charts import ChartView, Limits
@@ -47,6 +48,7 @@ class JobsPanel(BoardPanel):
         self.filter.setToolTip("Part of an id, name, user, state or model, or a regular expression")
         self.filter.setMinimumWidth(90)
         self.filter.textChanged.connect(lambda text: state.change(filter=text))
+        RefusalSign(self.filter, lambda: context.notify(REFUSED))
         self.colouring = widgets.chooser("Colour", lambda index: state.change(colouring=self._colourings[index]))
         self.order = widgets.chooser("Order", lambda index: state.change(order=self._orders[index], descending=False))
         self.baseline = widgets.chooser("The policy that the others are compared with", self._choose_baseline)

@@ -258,6 +258,8 @@ class RunsPanel(Panel):
         selection = self.context.selection
         if filter_error := self.context.run_lister.filter_error:
             return f"The filter is not applied: {printable(filter_error[:200])}."
+        if selection.grouping_error:
+            return f"The grouping is not applied: {printable(selection.grouping_error)}."
         if not selection.listed and selection.filter:
             return "No run matches the filter."
         parts = []
