@@ -92,7 +92,7 @@ def _fill_float(window: MainWindow, menu: QMenu) -> None:
 
 
 def _apply_workspace(window: MainWindow) -> None:
-    window.workspaces.apply(window.workspaces.choose("Apply Workspace"))
+    window.workspaces.apply(window.workspaces.file.choose("Apply Workspace"))
 
 
 def _tick_all(ticked: bool, window: MainWindow) -> None:
@@ -109,8 +109,14 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         None,
         Command("Open Wor&kspace…", "", lambda window: window.choose_workspace()),
         Command(
-            "Save Works&pace…",
+            "Save Works&pace",
             "Ctrl+Alt+W",
+            lambda window: window.workspaces.file.save(),
+            lambda window: bool(window.workspaces.sources),
+        ),
+        Command(
+            "Sa&ve Workspace As…",
+            "Ctrl+Alt+Shift+W",
             lambda window: window.workspaces.save_as(),
             lambda window: bool(window.workspaces.sources),
         ),

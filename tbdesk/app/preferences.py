@@ -10,9 +10,24 @@ from PySide6.QtWidgets import QApplication
 from tbdesk.app.workbench import Workbench
 from tbdesk.model.problem import reason
 from tbdesk.storage.places import config_file
-from tbdesk.storage.stored import StoredFileError
+from tbdesk.storage.stored import EmptyFileError, StoredFileError, read_stored
 from tbdesk.ui.theme import DARK, LIGHT, apply_theme
-from tbdesk.workspace.settings import Settings, WindowLayout, change_settings, read_settings
+from tbdesk.workspace.settings import VERSION, Settings, WindowLayout, change_settings, read_settings
+
+_OTHER_FILES = {"tables.json": "Your choices for tables and printed logs are", "cache.json": "The cache's limit is"}
+
+
+def _unusable_files() -> list[str]:
+    """The readers of these files go on with defaults, and have no way to tell the user."""
+    messages = []
+    for name, subject in _OTHER_FILES.items():
+        try:
+            read_stored(config_file(name), VERSION)
+        except EmptyFileError as error:
+            messages.append(f"{subject} lost: {error}")
+        except StoredFileError as error:
+            messages.append(f"{subject} not used or saved: {error}")
+    return messages
 
 
 class Preferences(QObject):
@@ -24,13 +39,24 @@ class Preferences(QObject):
         self._path = config_file("settings.json")
         self.load_error = ""
         """Set if the stored settings cannot be read. They are then neither used nor overwritten."""
+        self._message = ""
+        self.settings = Settings()
         try:
             self.settings = read_settings(self._path)
+        except EmptyFileError as error:
+            self._message = f"Settings start afresh: {error}"
         except StoredFileError as error:
-            self.settings = Settings()
-            self.load_error = f"Settings will not be saved: {error}"
+            self._message = self.load_error = f"Settings will not be saved: {error}"
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self._apply_theme()
+
+    def report_unusable_files(self) -> None:
+        def announce(messages: list[str]) -> None:
+            if messages:
+                self._workbench.announced.emit(". ".join(filter(None, [self._message, *messages])))
+
+        self._workbench.announced.emit(self._message)
+        self._workbench.tasks.run(_unusable_files, announce, lambda error: announce([reason(error)]))
 
     def set_theme(self, name: str) -> None:
         self._change(lambda settings: replace(settings, theme=name))

@@ -22,6 +22,8 @@ class ViewStore(QObject):
     """Emitted by the object that holds a part when that part changes."""
     settled = Signal()
     """Emitted after a new undo step, an undo or a redo."""
+    adjusted = Signal(object, object)
+    """Emitted with two views: one that was applied, and how the parts hold it, such as with a list sorted."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -45,9 +47,11 @@ class ViewStore(QObject):
         handle.changed.connect(self.changed)
 
     def register_panel(self, name: str, read: Callable[[], PanelView], write: Callable[[PanelView], object]) -> None:
+        before = self.view
         self._panels[name] = read, write
         if name in self._last_applied.panels:
             write(self._last_applied.panels[name])
+        self.adjusted.emit(before, self.view)
 
     @property
     def view(self) -> View:
@@ -65,6 +69,7 @@ class ViewStore(QObject):
         """Applies the view, and clears the undo history."""
         self.apply(view)
         self._history = UndoHistory(self.view)
+        self.adjusted.emit(view, self.view)
 
     def apply(self, view: View) -> None:
         self._last_applied = view

@@ -50,13 +50,14 @@ class MainWindow(QMainWindow):
         # Deferred, so that the panels already have the data when the docks are resized.
         self.workbench.data_changed.connect(lambda: self.workbench.gui_steps.enqueue(self._show_data))
         self.workspaces: WorkspaceController = WorkspaceController(self, self.workbench, self.docks)
+        self.workspaces.file.changed.connect(self._show_title)
         self.workbench.show_source_requested.connect(self._show_source)
         self.workbench.open_requested.connect(self.choose_folder)
         self.docks.rearranged.connect(self._update_start_page)
         self.preferences.changed.connect(self._show_recent)
         self._show_recent()
         self._show_data()
-        self.workbench.announced.emit(self.preferences.load_error)
+        self.preferences.report_unusable_files()
         screen_size = self.screen().availableSize()
         self.resize(min(1440, screen_size.width() * 15 // 16), min(900, screen_size.height() * 9 // 10))
         self.docks.restore(self.preferences.settings.window)
@@ -100,7 +101,7 @@ class MainWindow(QMainWindow):
         self.workspaces.close(self.workspaces.sources)
 
     def choose_workspace(self) -> None:
-        if path := self.workspaces.choose("Open Workspace"):
+        if path := self.workspaces.file.choose("Open Workspace"):
             self.open([path])
 
     def active_panel(self) -> Panel | None:
@@ -129,9 +130,10 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.isHidden():
+            if not self.workspaces.prepare_to_quit():
+                event.ignore()
+                return
             self.preferences.save_layout(self.docks.layout())
-            if self.workspaces.sources:
-                self.workspaces.autosave()
         for window in (*self.docks.available, self):
             window.hide()
         self.workbench.shut_down()
@@ -141,10 +143,20 @@ class MainWindow(QMainWindow):
         return os.path.dirname(next((path for path in self.preferences.settings.recent if not is_remote(path)), ""))
 
     def _show_data(self) -> None:
-        labels = [printable(source.label).replace("[*]", "[*][*]") for source in self.workbench.snapshot.sources]
-        shown = ", ".join(labels) if len(labels) <= 3 else f"{labels[0]} and {len(labels) - 1} more"
-        self.setWindowTitle(f"{shown} — tbdesk" if labels else "tbdesk")
+        self._show_title()
         self.docks.update()
+
+    def _show_title(self) -> None:
+        """Qt replaces `[*]` with the platform's mark for unsaved changes, and shows `[*][*]` as `[*]`."""
+        labels = [printable(source.label).replace("[*]", "[*][*]") for source in self.workbench.snapshot.sources]
+        sources = ", ".join(labels) if len(labels) <= 3 else f"{labels[0]} and {len(labels) - 1} more"
+        file = self.workspaces.file
+        is_unsaved = file.is_unsaved
+        name = file.name.replace("[*]", "[*][*]") + ("[*]" if is_unsaved else "")
+        if not is_unsaved:  # Qt warns if a modified window's title has no place for the mark.
+            self.setWindowModified(False)
+        self.setWindowTitle(" — ".join(part for part in (name, sources, "tbdesk") if part))
+        self.setWindowModified(is_unsaved)
 
     def _show_source(self, name: str, source: Source) -> None:
         if panel := self.docks.panel(name):

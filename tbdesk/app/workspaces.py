@@ -1,30 +1,28 @@
 """Opens and closes sources and workspaces, and saves and restores the view that belongs to them."""
 
-import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QFileDialog, QMainWindow
+from PySide6.QtWidgets import QMainWindow
 
 from tbdesk.app.docks import Docks
 from tbdesk.app.workbench import Workbench
+from tbdesk.app.workspace_file import WorkspaceFile, has_same_choices
 from tbdesk.loading.workers import call_with_timeout
 from tbdesk.model.load_rules import LoadRules
-from tbdesk.model.problem import reason
 from tbdesk.model.text import printable
 from tbdesk.storage.locations import is_remote, split
 from tbdesk.storage.stored import StoredFileError
 from tbdesk.ui import widgets
-from tbdesk.ui.charts.exports import choose_file, write_in_background
 from tbdesk.workspace.autosave import WorkspaceAutosave, new_remote_sources, with_run_choices
-from tbdesk.workspace.files import SUFFIX, is_workspace, read_workspace, write_workspace
+from tbdesk.workspace.files import SUFFIX, is_workspace, read_again, read_workspace
 from tbdesk.workspace.moving import applied_to
 from tbdesk.workspace.options import without_defaults
 from tbdesk.workspace.view import View, Workspace
 
-_FILE_FILTER = f"tbdesk workspace (*{SUFFIX})"
 _TIMEOUT_SECONDS = 3.0
 _MAX_LISTED_HOSTS = 15
 
@@ -48,49 +46,66 @@ class WorkspaceController(QObject):
         """The workspace to open once the panels have released the old data. They reset their views when they do."""
         self._unchecked_sources: set[str] = set()
         """The sources that a workspace listed, until it is known whether they could be opened."""
-        self._file = ""
+        self.file = WorkspaceFile(window, workbench, lambda: self.current)
         self._is_source_view = False
         """Whether the view is the one remembered for the first source. See `Workspace.is_own`."""
         self._autosaved = WorkspaceAutosave(workbench.option_types, self._show_message)
         self._start_rules = LoadRules()
         self._start_options: Mapping[str, object] = {}
         workbench.views.settled.connect(self.autosave)
+        self.file.saved.connect(self.autosave)
         workbench.close_requested.connect(self.close)
         workbench.data_changed.connect(self._on_data_changed, Qt.ConnectionType.QueuedConnection)
 
     @property
     def current(self) -> Workspace:
         docks = replace(self._docks.layout(), geometry="")
-        return self._pending or Workspace(
+        workspace = self._pending or Workspace(
             tuple(self.sources), self._workbench.views.view, docks, self._docks.front, self._is_source_view
         )
+        return replace(workspace, file=self.file.path)
 
     def start_with(self, rules: LoadRules, options: Mapping[str, object]) -> None:
         """Sets the rules and options from the command line. They apply only to the first sources that are opened."""
         self._start_rules, self._start_options = rules, options
 
     def reopen_last(self) -> None:
+        """If a workspace file was open, it is open again, with any changes that were neither saved nor discarded."""
         last = self._autosaved.recall(None)
-        if last and last.sources:
-            self._switch_to(last, is_restored=True)
+        if not last or not last.sources:
+            return
+        in_file = None
+        if last.file:
+            read = partial(read_again, last.file, self._workbench.option_types, last.sources)
+            with suppress(StoredFileError, TimeoutError, ValueError):  # Without the file, its view is still there.
+                in_file = call_with_timeout(_TIMEOUT_SECONDS, read)
+        if in_file is None:
+            self._switch_to(replace(last, file=""), is_restored=True, is_last=True)
+        elif last.is_unsaved or has_same_choices(last, in_file):
+            self._switch_to(last, is_restored=True, is_last=True, in_file=in_file)
+        else:
+            self._open_file(last.file, in_file)
 
     def open(self, paths: list[str]) -> None:
         """The paths must be absolute. A workspace replaces the open sources, and is applied to any logs in `paths`."""
         files = [path for path in paths if _is_workspace(path)]
         logs = [path for path in dict.fromkeys(paths) if path not in files]
-        if files and (workspace := self._read(files[-1])):
-            if logs:
-                workspace = applied_to(workspace, logs)
-            else:
-                workspace = self._confirm_remote_sources(workspace)
-                if not workspace.sources:
-                    return
-            self._switch_to(replace(workspace, is_own=False), is_restored=not logs)
-            self._file = "" if logs else files[-1]
+        workspace = self._read(files[-1]) if files else None
+        if workspace and self.file.is_unsaved:
+            if not self.file.may_close():
+                return
+            workspace = self._read(files[-1])  # The changes may have been saved in this same file.
+        if workspace and logs:
+            self._switch_to(replace(applied_to(workspace, logs), is_own=False, file=""))
+            self.autosave()
+        elif workspace:
+            self._open_file(files[-1], workspace)
         elif logs:
             self._add(logs)
 
     def close(self, paths: list[str]) -> None:
+        if set(self.sources) <= set(paths) and not self.file.may_close():
+            return
         self.autosave()
         if remaining := [source for source in self.sources if source not in paths]:
             if remaining[0] != self.sources[0]:
@@ -104,25 +119,29 @@ class WorkspaceController(QObject):
             self._switch_to(Workspace())
         self.autosave()
 
-    def autosave(self) -> None:
-        def fail(error: Exception) -> None:
-            if not isinstance(error, OSError | StoredFileError):
-                raise error
-            self._workbench.announced.emit(f"The view could not be saved for next time: {reason(error)}")
+    def prepare_to_quit(self) -> bool:
+        """Returns False if the window must stay open, because of unsaved changes."""
+        if not self.file.may_close():
+            return False
+        self.file.ignore_all_changes()
+        if self.sources:
+            self.autosave()
+        return True
 
-        self._workbench.tasks.run(self._autosaved.keep(self.current), lambda _: None, fail)
+    def autosave(self) -> None:
+        def announce(messages: list[str]) -> None:
+            if messages:
+                self._workbench.announced.emit(messages[0])
+
+        def fail(error: Exception) -> None:
+            raise error
+
+        self._autosaved.keep(replace(self.current, is_unsaved=self.file.is_unsaved))
+        self._workbench.tasks.run(self._autosaved.write, announce, fail)
+        self.file.changed.emit()  # The sources may have changed.
 
     def save_as(self) -> None:
-        folder, name = os.path.split(self._file.removesuffix(SUFFIX) or self.sources[0])
-        if is_remote(self._file or self.sources[0]):
-            folder = ""
-        if path := choose_file(self._window, "Save Workspace", folder, name, {_FILE_FILTER: SUFFIX}):
-            self._file = path
-            write = partial(write_workspace, self.current, path, self._workbench.option_types)
-            write_in_background(self._window, self._workbench.context, path, write)
-
-    def choose(self, title: str) -> str:
-        return QFileDialog.getOpenFileName(self._window, title, os.path.dirname(self._file), _FILE_FILTER)[0]
+        self.file.save_as()
 
     def apply(self, path: str) -> None:
         """Applies the workspace at `path` to the open logs, as one undo step."""
@@ -130,6 +149,13 @@ class WorkspaceController(QObject):
             self._workbench.views.end_step()
             self._workbench.views.apply(applied_to(workspace, self.sources).view)
             self._docks.bring_forward(workspace.front)
+
+    def _open_file(self, path: str, in_file: Workspace) -> None:
+        workspace = self._confirm_remote_sources(in_file)
+        if workspace.sources:
+            # Sources that the user declined are not a change, so saving leaves them in the file.
+            self._switch_to(replace(workspace, is_own=False, file=path), is_restored=True, in_file=workspace)
+            self.autosave()
 
     def _read(self, path: str) -> Workspace | None:
         try:
@@ -163,7 +189,7 @@ class WorkspaceController(QObject):
         remembered = [self._autosaved.recall(path) for path in logs if path not in self.sources]
         views = [workspace.view for workspace in remembered if workspace]
         marks = [view.runs for view in views]
-        base = self.current if self.sources else replace(remembered[0] or Workspace(), is_own=True)
+        base = self.current if self.sources else replace(remembered[0] or Workspace(), is_own=True, file="")
         joined = LoadRules(joined=tuple(keys for view in views for keys in view.scope.joined))
         view = replace(base.view, runs=with_run_choices(base.view.runs, marks), scope=base.view.scope.plus(joined))
         sources = tuple(dict.fromkeys([*self.sources, *logs]))
@@ -178,20 +204,26 @@ class WorkspaceController(QObject):
             self._workbench.session.open(logs)
         self.autosave()
 
-    def _switch_to(self, workspace: Workspace, is_restored: bool = False) -> None:
-        """`is_restored` means that the list of sources comes from a stored workspace, and not from the user."""
+    def _switch_to(
+        self, workspace: Workspace, is_restored: bool = False, is_last: bool = False, in_file: Workspace | None = None
+    ) -> None:
+        """`is_restored` means that the list of sources comes from a stored workspace, and not from the user.
+
+        `in_file` is what `workspace.file` holds, if that file has just been read.
+        """
         if self.sources:
             self.autosave()
         for source in self.sources:
             self._workbench.session.close(source)
         if is_restored:
             for source in workspace.sources:
-                self._autosaved.recall(source)  # Detects a damaged autosave, so that it is not overwritten.
+                self._autosaved.recall(source)
         self.sources = list(workspace.sources)
         self._pending = workspace
-        self._file = ""
+        if in_file or not workspace.file:
+            self.file.set_file(workspace.file, in_file or Workspace())
         self._is_source_view = workspace.is_own
-        self._autosaved.before = workspace.view
+        self._autosaved.begin(workspace, is_last)
         self._unchecked_sources = set(workspace.sources if is_restored else ())
         self._on_data_changed()
 
@@ -207,6 +239,7 @@ class WorkspaceController(QObject):
             options = without_defaults({**view.options, **self._start_options})
             self._autosaved.before = replace(view, scope=view.scope.plus(self._start_rules), options=options)
             self.start_with(LoadRules(), {})
+            self.file.ignore_change(view, self._autosaved.before)
             self._workbench.views.start_from(self._autosaved.before)
             self._docks.expect_new_data(workspace.front)
             self._workbench.session.open(workspace.sources)

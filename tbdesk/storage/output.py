@@ -1,5 +1,6 @@
 """Writes a file so that a failure leaves the old file intact."""
 
+import errno
 import os
 import re
 import stat
@@ -16,8 +17,11 @@ def safe_name(text: str) -> str:
 
 
 @contextmanager
-def replacing(path: str) -> Iterator[BinaryIO]:
-    """Yields a file that replaces `path` if the block ends without an error."""
+def replacing(path: str, sync: bool = False) -> Iterator[BinaryIO]:
+    """Yields a file that replaces `path` if the block ends without an error.
+
+    With `sync`, the data is on the disk first, so that a power cut leaves the old file or the new one, whole.
+    """
     try:
         mode = os.stat(path).st_mode
     except FileNotFoundError:
@@ -31,9 +35,14 @@ def replacing(path: str) -> Iterator[BinaryIO]:
     try:
         with open(temporary, "xb") as file:
             yield file
+            if sync:
+                file.flush()
+                _sync(file.fileno())
         if mode is not None:
             os.chmod(temporary, stat.S_IMODE(mode))
         os.replace(temporary, target)
+        if sync:
+            _sync_folder(os.path.dirname(target))
     except OSError as error:
         if error.errno and error.filename in (None, temporary):
             error.filename = path
@@ -41,3 +50,21 @@ def replacing(path: str) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             os.remove(temporary)
+
+
+def _sync(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS):  # Some file systems cannot sync.
+            raise
+
+
+def _sync_folder(folder: str) -> None:
+    """Makes the renaming last. The file is already in place, so a failure, as on Windows, is no error."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -3,7 +3,8 @@
 import json
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from tbdesk.model.problem import reason
@@ -17,6 +18,10 @@ class StoredFileError(Exception):
     """The file is damaged, or from a later tbdesk, and must be left as it is."""
 
 
+class EmptyFileError(StoredFileError):
+    """The file holds nothing, as after a crash. Replacing it loses nothing."""
+
+
 def read_stored(path: str, version: int) -> dict[str, Any]:
     """Returns the file's contents without the version key, or an empty dict if there is no such file."""
     try:
@@ -26,6 +31,8 @@ def read_stored(path: str, version: int) -> dict[str, Any]:
             data = file.read(_MAX_FILE_BYTES + 1)
         if len(data) > _MAX_FILE_BYTES:
             raise ValueError(f"it is larger than {_MAX_FILE_BYTES >> 20} MiB")
+        if not data.strip(b"\0 \t\r\n"):
+            raise EmptyFileError(f"{path} cannot be read: it is empty")
         stored = json.loads(data)
     except (FileNotFoundError, NotADirectoryError):
         return {}
@@ -42,10 +49,28 @@ def read_stored(path: str, version: int) -> dict[str, Any]:
 
 def update_stored(path: str, version: int, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
     """Applies `change` to the current contents, under a lock between processes. Raises StoredFileError or OSError."""
+    with locked(path):
+        try:
+            stored = read_stored(path, version)
+        except EmptyFileError:
+            stored = {}
+        text = json.dumps({"version": version, **change(stored)}, indent=2)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with replacing(path, sync=True) as file:
+            file.write(text.encode() + b"\n")
+
+
+@contextmanager
+def locked(path: str) -> Iterator[None]:
+    """Keeps other threads and processes from changing `path`. Raises TimeoutError if one of them does not finish."""
     from filelock import FileLock
 
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with FileLock(f"{path}.lock", timeout=_LOCK_TIMEOUT_SECONDS):
-        stored = change(read_stored(path, version))
-        with replacing(path) as file:
-            file.write(json.dumps({"version": version, **stored}, indent=2).encode() + b"\n")
+    with ExitStack() as stack:
+        try:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            stack.enter_context(FileLock(f"{path}.lock").acquire(_LOCK_TIMEOUT_SECONDS, poll_interval=0.01))
+        except TimeoutError:
+            raise TimeoutError(f"another tbdesk has been writing {path} for too long") from None
+        except (OSError, NotImplementedError):
+            pass  # Some file systems of clusters have no locks. Saving without one is better than not saving.
+        yield

@@ -224,6 +224,20 @@ def confirm(parent: QWidget, title: str, question: str) -> bool:
     return answer == answers.Yes
 
 
+def ask_to_save(parent: QWidget, question: str) -> QMessageBox.StandardButton:
+    """Returns Save, Discard or Cancel."""
+    answers = QMessageBox.StandardButton
+    buttons = answers.Save | answers.Discard | answers.Cancel
+    box = QMessageBox(QMessageBox.Icon.Question, "Unsaved Changes", "", buttons, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(encodable(question))
+    box.button(answers.Discard).setText("&Discard")
+    box.setDefaultButton(answers.Save)
+    answer = box.exec()
+    box.deleteLater()
+    return answers(answer)
+
+
 def focus_text(box: QLineEdit) -> None:
     box.activateWindow()
     box.setFocus()

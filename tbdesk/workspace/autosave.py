@@ -4,15 +4,18 @@ import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from tbdesk.model.problem import reason
 from tbdesk.storage.locations import contacts_another_machine
 from tbdesk.storage.places import config_file
-from tbdesk.storage.stored import StoredFileError
-from tbdesk.workspace.files import SUFFIX, read_workspace, write_workspace
-from tbdesk.workspace.moving import source_and_subpath
+from tbdesk.storage.stored import EmptyFileError, StoredFileError
+from tbdesk.workspace.files import SUFFIX, read_workspace, workspaces_lock, write_workspace
+from tbdesk.workspace.merging import merged_view, with_unknown
+from tbdesk.workspace.moving import applied_to, source_and_subpath
 from tbdesk.workspace.options import OptionTypes
 from tbdesk.workspace.runs import PER_RUN_FIELDS, RunsView
 from tbdesk.workspace.view import View, Workspace
@@ -47,6 +50,7 @@ class WorkspaceAutosave:
     """Writes only what has changed, so that windows and workspaces do not overwrite each other's work.
 
     A source's file gets the choices for that source's runs. It gets the rest of the view only if `Workspace.is_own`.
+    A `source` of None stands for the last workspace. One thread calls `write`, and one thread calls the rest.
     """
 
     def __init__(self, option_types: OptionTypes, report: Callable[[str], object]) -> None:
@@ -54,83 +58,156 @@ class WorkspaceAutosave:
         self._report = report
         self.before = View()
         """The view that the next one is compared with, to find what has changed."""
+        self._replaces_last = True
+        self._known: dict[str | None, Workspace] = {}
+        """What each source's file would hold if no other window had written to it since this one opened the source."""
         self._unwritten: defaultdict[str | None, list[_Change]] = defaultdict(list)
-        self._unreadable: set[str | None] = set()
+        self._reported: set[str | None] = set()
 
     def recall(self, source: str | None) -> Workspace | None:
-        """Returns the workspace saved for a source, or the last one used if `source` is None."""
-        changes = list(self._unwritten.get(source, ()))
+        """Returns the workspace that is saved for a source, and reports if it cannot be used."""
         try:
-            workspace = read_workspace(_file_for(source), self._option_types)
+            workspace = self._read(source)
         except StoredFileError as error:
-            self._unreadable.add(source)
-            self._report(
-                f"{error}. The file was not changed. Remove it so that this workspace can be saved automatically again."
-            )
-            return None
-        self._unreadable.discard(source)
-        for change in changes:
-            workspace = change(workspace or _empty_workspace(source))
+            self._reported.add(source)
+            self._report(_explained(source, error))
+            return self._known.get(source)
+        self._reported.discard(source)
+        if workspace and source:
+            self._known[source] = workspace
         return workspace
 
-    def keep(self, current: Workspace) -> Callable[[], None]:
-        """Returns a function that writes the changes, and that raises OSError or StoredFileError.
+    def begin(self, workspace: Workspace, is_last: bool) -> None:
+        """Call when another workspace is opened, after recalling its sources. `is_last` if it is the last one."""
+        self.before = workspace.view
+        self._replaces_last = not is_last
+        if workspace.is_own and workspace.sources:
+            source = workspace.sources[0]
+            self._known.setdefault(source, _restricted(Workspace(view=workspace.view), source))
 
-        Any one thread may call these functions, in the order in which they were returned.
-        """
+    def keep(self, current: Workspace) -> None:
+        """Notes the changes since the last call, for `write`."""
         before = self.before
         self.before = current.view
-        edits: defaultdict[str, list[tuple[str, str, Any]]] = defaultdict(list)
-        sources = set(current.sources)
-        for name in _CHOICE_FIELDS:
-            old, new = getattr(before.runs, name), getattr(current.view.runs, name)
-            for key in old.keys() | new.keys():
-                if old.get(key) != new.get(key) and (place := source_and_subpath(key, sources)):
-                    edits[place[0]].append((name, key, new.get(key)))
-        changes: list[tuple[str | None, _Change]] = [(None, lambda _: current)]
+        changes: dict[str, _Change] = {
+            source: partial(_with_changes, old, new) for source, (old, new) in _changed_choices(before, current).items()
+        }
         if current.is_own and current.sources:
-            changes.append((current.sources[0], partial(_with_view, before, current)))
-        changes += [(source, partial(_with_edits, source_edits)) for source, source_edits in edits.items()]
-        changes = [(source, change) for source, change in changes if source not in self._unreadable]
-        for source, change in changes:
+            changes[current.sources[0]] = partial(_with_own_view, before, current)
+        for source, change in changes.items():
+            self._known[source] = _restricted(change(self._known.get(source, Workspace())), source)
             self._unwritten[source].append(change)
+        known = {source: self._known.get(source, Workspace()).view for source in current.sources}
+        self._unwritten[None].append(partial(self._as_last, before, current, known, self._replaces_last))
+        self._replaces_last = False
 
-        def write() -> None:
-            for source, change in changes:
-                path = _file_for(source)
+    def write(self) -> list[str]:
+        """Returns messages for the user. What a full disk or a busy lock prevents is tried again by the next call."""
+        messages = []
+        try:
+            with workspaces_lock():
+                for source in list(self._unwritten):
+                    if self._unwritten[source] and (message := self._write(source)):
+                        messages.append(message)
+        except TimeoutError as error:
+            messages.append(_explained(None, error))
+        return messages
+
+    def _write(self, source: str | None) -> str:
+        path = _file_for(source)
+        changes = list(self._unwritten[source])
+        unusable: StoredFileError | None = None
+        try:
+            stored = read_workspace(path, self._option_types)
+        except StoredFileError as error:
+            stored, unusable = None, error
+        if unusable is None or isinstance(unusable, EmptyFileError):
+            workspace = self._applied(changes, stored, source)
+            try:
                 os.makedirs(os.path.dirname(path), exist_ok=True)
-                stored = read_workspace(path, self._option_types) or _empty_workspace(source)
-                write_workspace(change(stored), path, self._option_types, is_portable=False)
-                self._unwritten[source].remove(change)
+                write_workspace(workspace, path, self._option_types, is_portable=False)
+            except OSError as error:
+                return _explained(source, error)
+        # The changes to an unusable file stay in `_known`, and are written if the user removes that file.
+        del self._unwritten[source][: len(changes)]
+        if unusable is None:
+            self._reported.discard(source)
+        if unusable is None or source in self._reported:
+            return ""
+        self._reported.add(source)
+        return _explained(source, unusable)
 
-        return write
+    def _read(self, source: str | None) -> Workspace | None:
+        """Includes the changes that are not written yet. Raises StoredFileError."""
+        changes = list(self._unwritten.get(source, ()))
+        stored = read_workspace(_file_for(source), self._option_types)
+        return self._applied(changes, stored, source) if changes else stored
+
+    def _applied(self, changes: list[_Change], stored: Workspace | None, source: str | None) -> Workspace:
+        workspace = stored or self._known.get(source, Workspace())
+        for change in changes:
+            workspace = change(workspace)
+        return _restricted(workspace, source) if source else workspace
+
+    def _as_last(
+        self, before: View, current: Workspace, known: dict[str, View], replaces: bool, stored: Workspace
+    ) -> Workspace:
+        """Returns `current` with what other windows have done to the same workspace, or to its sources."""
+        view = current.view
+        if (stored.sources, stored.file, stored.is_own) == (current.sources, current.file, current.is_own):
+            if replaces:
+                view = replace(view, unknown=with_unknown(view.unknown, stored.view.unknown))
+            else:
+                view = merged_view(before, view, stored.view)
+        if current.is_own:
+            for source, old in known.items():
+                with suppress(StoredFileError):  # It is reported when it is recalled or written.
+                    if saved := self._read(source):
+                        if source == current.sources[0]:
+                            view = merged_view(old, saved.view, view)
+                        else:
+                            view = merged_view(_only_choices(old), _only_choices(saved.view), view)
+        return replace(current, view=view)
 
 
-def _empty_workspace(source: str | None) -> Workspace:
-    return Workspace((source,) if source else ())
+def _explained(source: str | None, error: Exception) -> str:
+    subject = f"The view of {source}" if source else "The last workspace"
+    if isinstance(error, EmptyFileError):
+        return f"{subject} could not be restored, and is saved afresh. {error}."
+    if isinstance(error, StoredFileError):
+        return (
+            f"{subject} is not restored or saved; everything else is. {error}. "
+            "The file was not changed. Remove it to start afresh."
+        )
+    return f"The view could not be saved for next time: {reason(error)}"
 
 
-def _with_edits(edits: list[tuple[str, str, Any]], stored: Workspace) -> Workspace:
-    """Each edit is a field's name, a run's key and the new value. None removes the value."""
-    choices: dict[str, Any] = {name: dict(getattr(stored.view.runs, name)) for name in _CHOICE_FIELDS}
-    for name, key, value in edits:
-        if value is None:
-            choices[name].pop(key, None)
-        else:
-            choices[name][key] = value
-    return replace(stored, view=replace(stored.view, runs=replace(stored.view.runs, **choices)))
+def _restricted(workspace: Workspace, source: str) -> Workspace:
+    """Leaves out what belongs to other sources, as the source's file does."""
+    return applied_to(replace(workspace, sources=(source,)), [source])
 
 
-def _with_view(before: View, current: Workspace, stored: Workspace) -> Workspace:
-    def changed(old: object, new: object, ignored: Sequence[str]) -> dict[str, Any]:
-        return {name: part for name, part in vars(new).items() if part != getattr(old, name) and name not in ignored}
+def _only_choices(view: View) -> View:
+    return View(runs=with_run_choices(RunsView(), [view.runs]))
 
-    runs = replace(stored.view.runs, **changed(before.runs, current.view.runs, _CHOICE_FIELDS))
-    options = dict(stored.view.options)
-    for key in before.options.keys() | current.view.options.keys():
-        if key not in current.view.options:
-            options.pop(key, None)
-        elif current.view.options[key] != before.options.get(key):
-            options[key] = current.view.options[key]
-    view = replace(stored.view, **changed(before, current.view, ["runs", "options"]), runs=runs, options=options)
-    return replace(stored, view=view, docks=current.docks, front=current.front)
+
+def _changed_choices(before: View, current: Workspace) -> dict[str, tuple[View, View]]:
+    """Returns, by source, two views that hold only the old and the new values of the changed choices for its runs."""
+    sources = set(current.sources)
+    changed: defaultdict[str, tuple[View, View]] = defaultdict(lambda: (View(), View()))
+    for name in _CHOICE_FIELDS:
+        old, new = getattr(before.runs, name), getattr(current.view.runs, name)
+        for key in old.keys() | new.keys():
+            if old.get(key) != new.get(key) and (place := source_and_subpath(key, sources)):
+                for view, choices in zip(changed[place[0]], (old, new), strict=True):
+                    if key in choices:
+                        getattr(view.runs, name)[key] = choices[key]
+    return changed
+
+
+def _with_changes(before: View, after: View, stored: Workspace) -> Workspace:
+    return replace(stored, view=merged_view(before, after, stored.view))
+
+
+def _with_own_view(before: View, current: Workspace, stored: Workspace) -> Workspace:
+    return replace(_with_changes(before, current.view, stored), docks=current.docks, front=current.front)

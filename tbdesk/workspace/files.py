@@ -3,8 +3,8 @@
 import json
 import math
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,9 +12,11 @@ from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.problem import reason
 from tbdesk.storage import locations
 from tbdesk.storage.output import replacing
-from tbdesk.storage.stored import StoredFileError, read_stored
+from tbdesk.storage.places import config_file
+from tbdesk.storage.stored import EmptyFileError, StoredFileError, locked, read_stored
 from tbdesk.workspace.charts import PanelView
-from tbdesk.workspace.moving import source_and_subpath, with_keys
+from tbdesk.workspace.merging import merged_list, merged_view
+from tbdesk.workspace.moving import applied_to, source_and_subpath, with_keys
 from tbdesk.workspace.options import OptionTypes, options_as_json, options_from_json
 from tbdesk.workspace.runs import PER_RUN_FIELDS, RunsView
 from tbdesk.workspace.settings import WindowLayout
@@ -43,6 +45,8 @@ class _Stored:
     front: str = ""
     docks: WindowLayout | None = None
     is_own: bool = False
+    open_file: str = ""
+    is_unsaved: bool = False
 
 
 def is_workspace(path: str) -> bool:
@@ -78,7 +82,44 @@ def read_workspace(path: str, option_types: OptionTypes) -> Workspace | None:
 
     view = with_keys(View(**vars(stored.view), options=options, unknown=unknown), absolute)
     docks = replace(stored.docks, geometry="") if stored.docks else None
-    return Workspace(tuple(dict.fromkeys(sources)), view, docks, stored.front, stored.is_own)
+    return Workspace(
+        tuple(dict.fromkeys(sources)), view, docks, stored.front, stored.is_own, stored.open_file, stored.is_unsaved
+    )
+
+
+def read_again(path: str, option_types: OptionTypes, sources: Sequence[str]) -> Workspace | None:
+    """Reads a file that was saved with these sources open, and names them as they were named then.
+
+    A source that was opened through a symbolic link has another path in the file.
+    """
+
+    def real(source: str) -> str:
+        return source if locations.is_remote(source) else os.path.realpath(source)
+
+    workspace = read_workspace(path, option_types)
+    if workspace is None:
+        return None
+    names = {real(source): source for source in sources}
+    renamed = [source if source in sources else names.get(real(source), source) for source in workspace.sources]
+    return applied_to(workspace, renamed)
+
+
+def write_changes(before: Workspace, current: Workspace, path: str, option_types: OptionTypes) -> None:
+    """Keeps what others have saved in the file since it held `before`. Raises StoredFileError or OSError."""
+    with workspaces_lock():
+        try:
+            stored = read_again(path, option_types, before.sources)
+        except EmptyFileError:
+            stored = None
+        if stored:
+            sources = merged_list(before.sources, current.sources, stored.sources)
+            current = replace(current, sources=sources, view=merged_view(before.view, current.view, stored.view))
+        write_workspace(current, path, option_types)
+
+
+def workspaces_lock() -> AbstractContextManager[None]:
+    """One lock serves all workspaces, since the last one is made from those of its sources."""
+    return locked(config_file("workspaces"))
 
 
 def write_workspace(workspace: Workspace, path: str, option_types: OptionTypes, is_portable: bool = True) -> None:
@@ -95,15 +136,19 @@ def write_workspace(workspace: Workspace, path: str, option_types: OptionTypes, 
     sources = tuple(_relative(source, path) if is_portable else source for source in workspace.sources)
     view = with_keys(workspace.view, relative)
     stored_view = _StoredView(view.scope, view.runs, view.tags, view.step, view.panels)
-    stored = _Stored(sources, stored_view, workspace.front, workspace.docks, workspace.is_own)
+    stored = _Stored(
+        sources, stored_view, workspace.front, workspace.docks, workspace.is_own, workspace.file, workspace.is_unsaved
+    )
     document = _as_json(stored, view.options, option_types)
     if is_portable:
         del document["is_own"]
+    if is_portable or not workspace.file:
+        del document["open_file"], document["is_unsaved"]
     runs = document["view"]["runs"]
     document["view"]["runs"] = {name: value for name, value in runs.items() if value or name not in PER_RUN_FIELDS}
     put_back(view.unknown, document)
     text = json.dumps(document, indent=2, ensure_ascii=False)
-    with replacing(path) as file:
+    with replacing(path, sync=True) as file:
         file.write(text.encode(errors="backslashreplace") + b"\n")
 
 

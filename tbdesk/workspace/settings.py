@@ -63,4 +63,11 @@ def read_settings(path: str) -> Settings:
 
 def change_settings(path: str, change: Callable[[Settings], Settings]) -> None:
     """Changes the file as it is now, which keeps other windows' changes and any keys from a later tbdesk."""
-    update_stored(path, VERSION, lambda stored: stored | asdict(change(_parsed(stored, path))))
+
+    def changed(stored: dict[str, Any]) -> dict[str, Any]:
+        settings = asdict(change(_parsed(stored, path)))
+        if isinstance(stored.get("window"), dict):
+            settings["window"] = stored["window"] | settings["window"]
+        return stored | settings
+
+    update_stored(path, VERSION, changed)

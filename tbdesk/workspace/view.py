@@ -44,3 +44,7 @@ class Workspace:
     """The name of the panel that is in front."""
     is_own: bool = False
     """The view is the first source's autosaved view, and did not come from a workspace file or another source."""
+    file: str = ""
+    """The path of the `.tbdesk` file that is open, if there is one."""
+    is_unsaved: bool = False
+    """The user has made changes that are not in `file` yet."""

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMessageBox
 from tbdesk.features.jobs.options import Colouring
 from tbdesk.features.runs.ui.group_menu import group_by
 from tbdesk.model.charts import ChartSpec
+from tests.support import touring
 from tests.support.commands import tbdesk
 from tests.support.places import DATA
 
@@ -82,7 +83,8 @@ def test_a_saved_workspace_moves_with_its_logs(app, sweep, logs, tmp_path):
     assert str(tmp_path) not in path.read_text()
     app.drop(logs)
     path = shutil.move(path.parent, tmp_path / "there") / path.name
-    app.window.open([str(path)])
+    with touring.answering_questions("Discard"):
+        app.window.open([str(path)])
     app.until(lambda: [source.path for source in app.workbench.snapshot.sources] == [str(path.with_name("runs"))])
     assert chart_state(app) == before
 
@@ -175,7 +177,8 @@ def test_windows_files_and_other_sources_leave_a_folders_view_alone(start, sweep
     app.window.open([str(path)])
     app.until(lambda: app.panel("scalars") and "tokens" in app.grid.charts)
     note(app, "bb")
-    app.window.close_sources()
+    with touring.answering_questions("Discard"):
+        app.window.close_sources()
     app.window.open([str(logs), str(sweep)])
     app.until(lambda: len(app.workbench.selection.runs) == 9)
     app.panel("runs").filter.setText("run1")

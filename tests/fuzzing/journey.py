@@ -110,6 +110,6 @@ def in_window(rng, path, out):
             touring.save(window, window.workspaces.save_as, out / "w.tbdesk")
         _assert_no_internal_error("\n".join([*touring.messages(window), *map(str, window.workbench.snapshot.problems)]))
     finally:
-        window.close()
+        touring.close(window)
         window.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -4,9 +4,9 @@ import time
 from contextlib import contextmanager
 from unittest import mock
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QFileDialog, QMessageBox
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QFileDialog, QMessageBox, QWidget
 
 from tbdesk.app.panels.registry import PANELS
 from tbdesk.features.media.ui.content.fetcher import MediaFetcher
@@ -132,3 +132,29 @@ def messages(window):
     for box in boxes:
         box.close()
     return texts
+
+
+@contextmanager
+def answering_questions(answer):
+    """Presses the button `answer`, such as "Discard", whenever a question offers it. Yields the questions' texts."""
+
+    def press():
+        box = QApplication.activeModalWidget()
+        if isinstance(box, QMessageBox) and (button := box.button(QMessageBox.StandardButton[answer])):
+            questions.append(box.text())
+            button.click()
+
+    questions = []
+    timer = QTimer(interval=5)
+    timer.timeout.connect(press)
+    timer.start()
+    try:
+        yield questions
+    finally:
+        timer.stop()
+
+
+def close(window):
+    """Closes the window, and discards any unsaved changes."""
+    with answering_questions("Discard"):
+        QWidget.close(window)  # The random user replaces the window's own method.

@@ -9,7 +9,7 @@ from tbdesk.features.media.ui.content.fetcher import MediaFetcher
 from tbdesk.ui.charts.scheduler import PaintScheduler
 from tbdesk.ui.gui_steps import GuiStepQueue
 from tbdesk.ui.latest_task import LatestTaskRunner
-from tests.support.touring import surface_of
+from tests.support.touring import close, surface_of
 
 TIMEOUT_MILLISECONDS = 30_000
 LEFT, NO_BUTTON, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
@@ -145,7 +145,7 @@ def start(application, qtbot, monkeypatch):
 
     yield start_window
     for driver in drivers:
-        driver.window.close()
+        close(driver.window)
         driver.window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 

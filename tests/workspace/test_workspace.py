@@ -75,10 +75,10 @@ def test_settings_of_version_1_open(tmp_path, change):
 
 def test_keys_from_a_later_release_survive(tmp_path):
     path = tmp_path / "settings.json"
-    path.write_text('{"version": 1, "later": [1]}')
+    path.write_text('{"version": 1, "later": [1], "window": {"later": 2}}')
     change_settings(str(path), lambda settings: settings.with_recent(["/a"]))
     stored = json.loads(path.read_text())
-    assert (stored["recent"], stored["later"]) == (["/a"], [1])
+    assert (stored["recent"], stored["later"], stored["window"]["later"]) == (["/a"], [1], 2)
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"version": 2}', '{"version": 1, "recent": 3}', "[" * 100_000], ids=len)
