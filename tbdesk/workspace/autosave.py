@@ -70,7 +70,7 @@ class WorkspaceAutosave:
             workspace = self._read(source)
         except StoredFileError as error:
             self._reported.add(source)
-            self._report(_explained(source, error))
+            self._report(_not_restored(source, error))
             return self._known.get(source)
         self._reported.discard(source)
         if workspace and source:
@@ -110,7 +110,7 @@ class WorkspaceAutosave:
                     if self._unwritten[source] and (message := self._write(source)):
                         messages.append(message)
         except TimeoutError as error:
-            messages.append(_explained(None, error))
+            messages.append(_not_saved(None, error))
         return messages
 
     def _write(self, source: str | None) -> str:
@@ -127,7 +127,7 @@ class WorkspaceAutosave:
                 os.makedirs(os.path.dirname(path), exist_ok=True)
                 write_workspace(workspace, path, self._option_types, is_portable=False)
             except OSError as error:
-                return _explained(source, error)
+                return _not_saved(source, error)
         # The changes to an unusable file stay in `_known`, and are written if the user removes that file.
         del self._unwritten[source][: len(changes)]
         if unusable is None:
@@ -135,7 +135,7 @@ class WorkspaceAutosave:
         if unusable is None or source in self._reported:
             return ""
         self._reported.add(source)
-        return _explained(source, unusable)
+        return _not_saved(source, unusable)
 
     def _read(self, source: str | None) -> Workspace | None:
         """Includes the changes that are not written yet. Raises StoredFileError."""
@@ -170,16 +170,27 @@ class WorkspaceAutosave:
         return replace(current, view=view)
 
 
-def _explained(source: str | None, error: Exception) -> str:
-    subject = f"The view of {source}" if source else "The last workspace"
+def _subject(source: str | None) -> str:
+    return f"The view of {os.path.basename(source) or source}" if source else "The last workspace"
+
+
+def _not_restored(source: str | None, error: StoredFileError) -> str:
     if isinstance(error, EmptyFileError):
-        return f"{subject} could not be restored, and is saved afresh. {error}."
+        return f"{_subject(source)} could not be restored. It will be saved again from now on.\n\n{error}."
+    return (
+        f"{_subject(source)} cannot be restored or saved. Other views are not affected.\n\n{error}.\n\n"
+        "The file was not changed. Remove it so that this workspace can be saved automatically again."
+    )
+
+
+def _not_saved(source: str | None, error: Exception) -> str:
+    """Returns one line for the status bar, which has no room for the file's folder."""
+    cause = reason(error).replace(os.path.dirname(_file_for(source)) + os.sep, "")
+    if isinstance(error, EmptyFileError):
+        return f"{_subject(source)} was lost, and is saved again from now on. {cause}."
     if isinstance(error, StoredFileError):
-        return (
-            f"{subject} is not restored or saved; everything else is. {error}. "
-            "The file was not changed. Remove it to start afresh."
-        )
-    return f"The view could not be saved for next time: {reason(error)}"
+        return f"{_subject(source)} cannot be saved, but other views can. {cause}."
+    return f"The view could not be saved for next time: {cause}"
 
 
 def _restricted(workspace: Workspace, source: str) -> Workspace:

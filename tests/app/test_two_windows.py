@@ -66,7 +66,7 @@ def test_an_unusable_last_workspace_costs_no_folder_its_view(start, logs, fresh_
 
     app = opened(start, logs)
     assert (chart_names(app), list(app.workbench.selection.notes.values())) == (["Mine"], ["diverged"])
-    assert str(last) in told
+    assert told.startswith("The last workspace") and "last.tbdesk" in told
     if text:
         assert last.read_text() == text
     else:
