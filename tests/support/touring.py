@@ -155,6 +155,6 @@ def answering_questions(answer):
 
 
 def close(window):
-    """Closes the window, and discards any unsaved changes."""
-    with answering_questions("Discard"):
-        QWidget.close(window)  # The random user replaces the window's own method.
+    """Closes the window, and discards any unsaved changes without a question."""
+    window.workspaces.file.ignore_all_changes()
+    QWidget.close(window)  # The random user replaces the window's own method.
