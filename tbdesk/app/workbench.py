@@ -128,4 +128,7 @@ class Workbench(QObject):
     def _show_snapshot(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.selection.update(snapshot)
+        before = self.views.view
         self.data_changed.emit()
+        if (after := self.views.view) != before:  # Panels may reset options that do not fit the new data.
+            self.views.adjusted.emit(before, after)

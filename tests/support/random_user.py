@@ -26,7 +26,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
     QLineEdit,
-    QMainWindow,
     QMenu,
     QSlider,
 )
@@ -68,7 +67,7 @@ class User:
         if self.left == 0 and not (QApplication.activePopupWidget() or QApplication.activeModalWidget()):
             self.window.open(self.sources)
             print(json.dumps(self.tally), flush=True)
-            QTimer.singleShot(self.rng.randrange(200), lambda: QMainWindow.close(self.window))
+            QTimer.singleShot(self.rng.randrange(200), lambda: touring.close(self.window))
             return
         QTimer.singleShot(self.rng.choice([0, 1, 5, 15]), self.act)
         if above := QApplication.activePopupWidget() or QApplication.activeModalWidget():

@@ -26,6 +26,8 @@ class ProfileState(QObject):
         self.current: tuple[Profile, Device] | None = None
         self.peers: list[tuple[Profile, Device]] = []
         self.shown_device: ShownDevice | None = None
+        self._source_paths: set[str] = set()
+        """The sources that were open, even if still loading, when `devices` last changed."""
         context.options.changed.connect(self._apply_options)
         context.data_changed.connect(self._update_devices)
         self._update_devices()
@@ -53,7 +55,13 @@ class ProfileState(QObject):
             for source in self._context.snapshot.fully_loaded().sources
             if any(isinstance(dataset, Profile) for dataset in source.datasets)
         ]
-        if previous_keys and sources and previous_keys.isdisjoint(dataset.key for dataset in sources[-1].datasets):
+        is_just_opened = bool(sources) and sources[-1].path not in self._source_paths
+        self._source_paths = {source.path for source in self._context.snapshot.sources}
+        if (
+            previous_keys
+            and is_just_opened
+            and previous_keys.isdisjoint(dataset.key for dataset in sources[-1].datasets)
+        ):
             self.options = replace(self.options, device=None)
         self.devices = devices
         self._update()
