@@ -8,6 +8,10 @@ def span(name, ts, dur, cat="cpu_op", pid=9, tid=9, **more):
     return {"ph": "X", "cat": cat, "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur, **more}
 
 
+def process(pid, name):
+    return {"ph": "M", "name": "process_name", "pid": pid, "args": {"name": name}}
+
+
 GPU_STEP = [
     span("ProfilerStep#1", 0, 100, "user_annotation"),
     span("enumerate(DataLoader)#next", 0, 40, "user_annotation"),

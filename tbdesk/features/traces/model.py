@@ -25,11 +25,21 @@ class SpanRole(IntEnum):
     INSTANT = 10
 
 
+ON_DEVICE = (SpanRole.KERNEL, SpanRole.COPY, SpanRole.FILL)
+ON_HOST = (SpanRole.OPERATOR, SpanRole.RANGE, SpanRole.STEP, SpanRole.INPUT, SpanRole.RUNTIME)
+
+
 class TraceThread(NamedTuple):
     process: str
     name: str
     pid: str
     tid: str
+    device: str = ""
+    """The name of the thread's accelerator, if its pid does not give one."""
+
+    @property
+    def device_name(self) -> str:
+        return self.device or (f"GPU {self.pid}" if self.pid.isdigit() else self.pid.removeprefix("/device:"))
 
 
 class SpanSite(NamedTuple):
@@ -74,8 +84,8 @@ class RawTrace(NamedTuple):
     sites: list[SpanSite]
     spans: Spans
     flow_ends: FlowEnds
-    memory: dict[str, CounterSamples]
-    """The keys are `<Device Type>:<Device Id>`."""
+    memory: dict[str, dict[str, CounterSamples]]
+    """The keys are `<Device Type>:<Device Id>`, and then the process."""
     counters: dict[str, dict[str, CounterSamples]]
     origin: int | None
     """The time of the first event in nanoseconds since 1970, or None if that is unknown."""
@@ -83,6 +93,8 @@ class RawTrace(NamedTuple):
     facts: dict[str, Any]
     """Counts that depend on the format, for the JSON summary."""
     problems: list[str]
+    notes: list[str]
+    """What was assumed or left out, although nothing is damaged."""
 
 
 class TraceError(Exception):

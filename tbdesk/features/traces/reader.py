@@ -14,7 +14,7 @@ from tbdesk.formats.interface import (
     ReadTask,
     Update,
 )
-from tbdesk.model.problem import Problem
+from tbdesk.model.problem import Note, Problem
 from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import encodable
 
@@ -45,7 +45,8 @@ class _TraceCursor:
         except TraceError as error:
             return Update({"": file}, problems=(Problem(file.path, f"cannot be read: {error}"),))
         problems = tuple(Problem(file.path, message) for message in trace.raw.problems)
-        return Update({"": file._replace(trace=trace)}, problems=problems, position=file.size)
+        notes = tuple(Note(file.path, message) for message in trace.raw.notes)
+        return Update({"": file._replace(trace=trace)}, problems=problems, notes=notes, position=file.size)
 
 
 def _summarise(folders: Sequence[TraceFolder]) -> list[SummaryLine]:

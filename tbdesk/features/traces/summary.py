@@ -49,8 +49,11 @@ def summary(trace: Trace) -> dict[str, Any]:
         "memcpy_total_us": float(trace.totals([SpanRole.COPY]).totals.sum()) / 1000,
         "queue_delay": queue | delay_statistics if len(trace.kernels) else None,
         "memory": {
-            device: {"events": len(samples.times), "peak_bytes": int(max(0, samples.values.max()))}
-            for device, samples in raw.memory.items()
+            device: {
+                "events": sum(len(samples.times) for samples in lines.values()),
+                "peak_bytes": int(max(0, *(samples.values.max() for samples in lines.values()))),
+            }
+            for device, lines in raw.memory.items()
         },
         "bottleneck": verdict.bottleneck,
         "verdict": f"{verdict.headline}. {verdict.evidence}",

@@ -169,3 +169,21 @@ def test_a_heading_sorts_the_operators(app, panel):
     header = panel.tables.operators.horizontalHeader()
     app.click(header.viewport(), QPoint(20, 8))
     assert [title for title, _ in header.model().headers] == ["Name ↑", "Count", "Total", "Self"]
+
+
+def opened(app, case):
+    app.drop(DATA / "traces" / "cases" / case / "input")
+    app.until(lambda: app.panel("trace") and app.panel("trace").charts)
+    return app.panel("trace")
+
+
+def test_a_note_is_shown_under_the_verdict(app):
+    assert "lost the time of 1 span" in opened(app, "trace-kernel-at-zero").verdict.caveat.text()
+
+
+def test_the_slowest_step_is_shown_until_its_last_kernel_ends(app):
+    panel = opened(app, "trace-kernel-overrun")
+    panel.slowest.click()
+    app.settle()
+    limits = panel.group.view("Timeline").x
+    assert limits.high - limits.low == pytest.approx(22.649, abs=0.001)

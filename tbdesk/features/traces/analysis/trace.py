@@ -10,10 +10,7 @@ from numpy.typing import NDArray
 from tbdesk.features.traces.analysis.coverage import Coverage
 from tbdesk.features.traces.analysis.nesting import nest, self_times_of
 from tbdesk.features.traces.files import XSPACE, TraceFile
-from tbdesk.features.traces.model import Ints, RawTrace, SpanRole, TraceError
-
-ON_DEVICE = (SpanRole.KERNEL, SpanRole.COPY, SpanRole.FILL)
-_ON_HOST = (SpanRole.OPERATOR, SpanRole.RANGE, SpanRole.STEP, SpanRole.INPUT, SpanRole.RUNTIME)
+from tbdesk.features.traces.model import ON_DEVICE, ON_HOST, Ints, RawTrace, SpanRole, TraceError
 
 
 class TimelineRow(NamedTuple):
@@ -51,7 +48,7 @@ class Trace:
         self.names = list(codes)
         self.starts, self.ends = spans.starts, spans.starts + spans.durations
         self.name_codes, self.threads, self.roles = names[spans.sites], threads[spans.sites], roles[spans.sites]
-        series = [*raw.memory.values(), *(samples for counter in raw.counters.values() for samples in counter.values())]
+        series = [samples for lines in (*raw.memory.values(), *raw.counters.values()) for samples in lines.values()]
         self.length = max([1, int(self.ends.max(initial=0)), *(int(samples.times[-1]) for samples in series)])
         self.self_times = spans.durations.copy()
         self.row_of = np.empty(len(self.starts), np.int32)
@@ -67,6 +64,11 @@ class Trace:
 
     def spans_with(self, roles: Collection[SpanRole]) -> NDArray[np.intp]:
         return np.flatnonzero(np.isin(np.arange(len(SpanRole)), list(roles))[self.roles])
+
+    def processes_of(self, spans: NDArray[np.intp]) -> Ints:
+        """Returns a number for the process of each span."""
+        process_of_thread = np.unique([thread.pid for thread in self.raw.threads], return_inverse=True)[1]
+        return process_of_thread[self.threads[spans]]
 
     def coverage(self, spans: NDArray[np.intp]) -> Coverage:
         return Coverage(self.starts[spans], self.ends[spans])
@@ -157,7 +159,7 @@ class Trace:
     @property
     def host_roles(self) -> tuple[SpanRole, ...]:
         """The roles of the spans that have a self time."""
-        return _ON_HOST if self.raw.format == "chrome" else (*_ON_HOST, SpanRole.OTHER)
+        return ON_HOST if self.raw.format == "chrome" else (*ON_HOST, SpanRole.OTHER)
 
     @property
     def operator_roles(self) -> tuple[SpanRole, ...]:

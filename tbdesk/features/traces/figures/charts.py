@@ -16,9 +16,9 @@ from tbdesk.charts.steps import StepLayer
 from tbdesk.charts.stretches import LineStretch as Line
 from tbdesk.features.traces.analysis.coverage import Coverage
 from tbdesk.features.traces.analysis.steps import PARTS, Steps, steps_of, verdict_of
-from tbdesk.features.traces.analysis.trace import ON_DEVICE, Trace
+from tbdesk.features.traces.analysis.trace import Trace
 from tbdesk.features.traces.figures.timeline import MS, TITLE, SpanHighlight, length_text, time_axis, timeline_figure
-from tbdesk.features.traces.model import CounterSamples, Ints, SpanRole
+from tbdesk.features.traces.model import ON_DEVICE, CounterSamples, Ints, SpanRole
 from tbdesk.model.caching import cached_per_object
 from tbdesk.model.pausing import Pausable
 from tbdesk.series.reduction import Floats, Indices
@@ -144,6 +144,10 @@ def _counter_layers(named: dict[str, CounterSamples]) -> Iterator[Layer]:
         yield StepLayer(name, hue_slot(number), times / MS, values, False, False)
 
 
+def _hidden_lines_note(named: dict[str, CounterSamples]) -> str:
+    return f"Showing the first {_MAX_LINES} of {len(named):,} lines" if len(named) > _MAX_LINES else ""
+
+
 def trace_board(trace: Trace, highlight: SpanHighlight) -> Board:
     def timeline(view: ChartView) -> Pausable[Figure]:
         yield
@@ -151,17 +155,21 @@ def trace_board(trace: Trace, highlight: SpanHighlight) -> Board:
 
     raw = trace.raw
     counter_charts = Charts()
-    for key, samples in raw.memory.items():
-        note = "Relative to the start of the recording" if samples.values.min() < 0 else ""
+    for key, by_process in raw.memory.items():
+        lines = by_process if len(by_process) > 1 else {device_name(key): next(iter(by_process.values()))}
+        is_relative = any(samples.values.min() < 0 for samples in lines.values())
+        note = _hidden_lines_note(lines) or ("Relative to the start of the recording" if is_relative else "")
         counter_charts |= _chart(
             trace,
             f"Memory of {device_name(key)}",
             Axis("Allocated", Unit.BYTES),
-            partial(_counter_layers, {device_name(key): samples}),
+            partial(_counter_layers, lines),
             note,
         )
     for name, series in raw.counters.items():
-        counter_charts |= _chart(trace, f"Counter {name}", Axis("Value"), partial(_counter_layers, series))
+        counter_charts |= _chart(
+            trace, f"Counter {name}", Axis("Value"), partial(_counter_layers, series), _hidden_lines_note(series)
+        )
     return Board(
         [
             Section("Timeline", {TITLE: timeline}, SectionLayout(1, 240, 1200), AXIS),
@@ -218,8 +226,7 @@ def queue_series(trace: Trace) -> tuple[dict[str, KernelDelays], dict[str, Count
 def _threads_by_device(trace: Trace) -> dict[str, list[int]]:
     threads: dict[str, list[int]] = {}
     for number in np.flatnonzero(np.bincount(trace.threads[trace.spans_with(ON_DEVICE)])).tolist():
-        pid = trace.raw.threads[number].pid
-        threads.setdefault(f"GPU {pid}" if pid.isdigit() else pid.removeprefix("/device:"), []).append(number)
+        threads.setdefault(trace.raw.threads[number].device_name, []).append(number)
     return threads
 
 

@@ -4,24 +4,28 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tbdesk.features.traces.formats import chrome_events as fields
+from tbdesk.features.traces.formats.backslashes import UnescapedBackslashError
 from tbdesk.features.traces.formats.chunks import Chunks
+from tbdesk.features.traces.formats.counters import CounterCollector, memory_lines
+from tbdesk.features.traces.formats.devices import DeviceFinder, SiteHints
+from tbdesk.features.traces.formats.lost_times import without_lost_times
+from tbdesk.features.traces.formats.roles import role_of
+from tbdesk.features.traces.formats.threads import named_threads
 from tbdesk.features.traces.model import (
-    CounterSamples,
     FlowEnds,
-    Ints,
     RawTrace,
     SpanRole,
     Spans,
     SpanSite,
-    TraceThread,
 )
-from tbdesk.model.text import counted, natural_key
+from tbdesk.model.text import counted
 from tbdesk.storage.compression import packed, unpacked
 
 # The kinds of event. Those up to _END become spans, and _LINKED spans have a correlation id.
@@ -32,8 +36,15 @@ _BASE_TIME = re.compile(rb'"baseTimeNanoseconds"\s*:\s*"?([0-9]{1,19})')
 
 
 def read_chrome(path: str, size: int, report: Callable[[int, int], None], chunk_size: int | None = None) -> RawTrace:
+    with suppress(UnescapedBackslashError):
+        return _read(Chunks(path, size, report, chunk_size, is_escaped=True))
+    trace = _read(Chunks(path, size, report, chunk_size, is_escaped=False))
+    trace.notes.append("backslashes are not escaped in this file, so they were read as they are written")
+    return trace
+
+
+def _read(chunks: Chunks) -> RawTrace:
     collector = _SpanCollector()
-    chunks = Chunks(path, size, report, chunk_size)
     for text, events in chunks.read(fields.decode):
         collector.add_chunk(text, events)
     return collector.trace(chunks)
@@ -44,11 +55,11 @@ def _arguments(chunk_starts: list[int], packed_chunks: list[bytes], event: int) 
     return fields.all_arguments(unpacked(packed_chunks[chunk]), [event - chunk_starts[chunk]])[0]
 
 
-def _kind_of(phase: str, name: str, role: SpanRole) -> int:
+def _kind_of(phase: str, name: str, role: SpanRole, has_link: bool) -> int:
     if role is SpanRole.INSTANT and name == "[memory]":
         return _MEMORY
     if phase in ("X", "i", "I"):
-        return _LINKED if role in _LINKED_ROLES else _SPAN
+        return _LINKED if role in _LINKED_ROLES or (role is SpanRole.OTHER and has_link) else _SPAN
     return _KIND_OF_PHASE.get(phase, _IGNORED)
 
 
@@ -58,6 +69,7 @@ class _SpanCollector:
         self._thread_codes = fields.numbering()
         self._sites: list[SpanSite] = []
         self._site_phases: list[str] = []
+        self._site_hints: dict[int, SiteHints] = {}
         self._site_kinds = np.empty(64, np.int8)
         self._timestamps = fields.TimestampConverter()
         self._event_count = 0
@@ -68,9 +80,7 @@ class _SpanCollector:
         self._flow_ends: list[tuple[Any, ...]] = []
         self._memory: list[tuple[Any, ...]] = []
         self._metadata: dict[tuple[str, str, str], Any] = {}
-        self._counters: defaultdict[str, defaultdict[str, list[tuple[int, float]]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
+        self._counters = CounterCollector()
         self._chunk_starts: list[int] = []
         """The number of each chunk's first event."""
         self._packed_chunks: list[bytes] = []
@@ -99,7 +109,7 @@ class _SpanCollector:
         linked_rows = rows_of(_LINKED)
         ids = np.full(len(events), -1.0)
         ids[linked_rows] = fields.floats(
-            [-1 if args.correlation is None else args.correlation for args in arguments_of(linked_rows)]
+            [args.connection_id if args.correlation is None else args.correlation for args in arguments_of(linked_rows)]
         )
         rows = np.flatnonzero(kinds <= _END)
         correlations = np.where(abs(ids) < 2**62, ids, -1)[rows].astype(np.int64)
@@ -114,13 +124,13 @@ class _SpanCollector:
                 for args in arguments_of(memory_rows)
                 for number in (args.device_type, args.device, args.change, args.total)
             ]
-            self._memory.append((times[memory_rows], fields.floats(numbers).reshape(-1, 4)))
+            self._memory.append((codes[memory_rows], times[memory_rows], fields.floats(numbers).reshape(-1, 4)))
         other_rows = rows_of(_METADATA) + rows_of(_COUNTER)
         for row, arguments in zip(other_rows, fields.all_arguments(text, other_rows), strict=True):
             if kinds[row] == _METADATA:
                 self._add_metadata(events[row], arguments)
             else:
-                self._add_counter(events[row], int(times[row]), arguments)
+                self._counters.add(events[row], int(times[row]), arguments)
         self._event_sites.append(codes)
         self._chunk_starts.append(self._event_count)
         self._packed_chunks.append(packed(text))
@@ -129,24 +139,23 @@ class _SpanCollector:
     def _add_site(self, event: fields.ChromeEvent) -> None:
         name = "" if event.name is None else str(event.name)
         category = event.cat or ""
-        role = fields.role_of(event.ph, name, category, event.args or fields.EventArguments())
-        if len(self._sites) == len(self._site_kinds):
-            self._site_kinds = np.resize(self._site_kinds, 2 * len(self._site_kinds))
-        self._site_kinds[len(self._sites)] = _kind_of(event.ph, name, role)
+        arguments = event.args or fields.EventArguments()
+        role = role_of(event.ph, name, category, arguments)
+        has_link = arguments.correlation is not None or arguments.connection_id != -1
+        code = len(self._sites)
+        if code == len(self._site_kinds):
+            self._site_kinds = np.resize(self._site_kinds, 2 * code)
+        self._site_kinds[code] = _kind_of(event.ph, name, role, has_link)
         self._sites.append(SpanSite(name, category, self._thread_codes[str(event.pid), str(event.tid)], role))
         self._site_phases.append(event.ph)
+        if event.ph in ("X", "B"):
+            task_type = arguments.task_type if isinstance(arguments.task_type, str) else ""
+            self._site_hints[code] = SiteHints(task_type, has_link, arguments.stream is not None)
 
     def _add_metadata(self, event: fields.ChromeEvent, arguments: dict[str, Any]) -> None:
         tid = str(event.tid) if str(event.name).startswith("thread") else ""
         values = list(arguments.values())
         self._metadata[str(event.name), str(event.pid), tid] = values[0] if values else ""
-
-    def _add_counter(self, event: fields.ChromeEvent, time: int, arguments: dict[str, Any]) -> None:
-        name = str(event.name) if event.id is None else f"{event.name} {event.id}"
-        values = fields.floats([str(value) for value in arguments.values()])
-        for series, value in zip(arguments, values, strict=True):
-            if np.isfinite(value):
-                self._counters[name][series].append((time, value))
 
     def trace(self, chunks: Chunks) -> RawTrace:
         problems = list(chunks.problems)
@@ -154,46 +163,52 @@ class _SpanCollector:
             problems.append(
                 f"{counted(self._untimed_count, 'event has', 'events have')} no valid time stamp or duration"
             )
+        threads, thread_indices = named_threads(self._thread_codes, self._metadata)
+        sites = [SpanSite(name, category, thread_indices[thread], role) for name, category, thread, role in self._sites]
+        notes = DeviceFinder(sites, threads, self._site_hints).assign_roles()
+        first_stamp = 1000 * (self._timestamps.origin or 0)
         spans = self._pair_begins_with_ends(Spans(*_drain_columns(self._spans, 5)), problems)
+        spans = without_lost_times(spans, sites, -first_stamp, notes)
         flows, flow_sites, flow_times = _drain_columns(self._flow_ends, 3)
-        memory_times, memory_numbers = _drain_columns(self._memory, 2)
+        memory_sites, memory_times, memory_numbers = _drain_columns(self._memory, 3)
         first_times = [int(times.min()) for times in (spans.starts, memory_times) if len(times)]
-        first_times += [min(points)[0] for counter in self._counters.values() for points in counter.values()]
-        first_time = min(first_times, default=0)
-        threads, thread_indices = self._named_threads()
-        sites = [site._replace(thread=thread_indices[site.thread]) for site in self._sites]
+        first_time = min(first_times + self._counters.first_times(), default=0)
         site_categories = np.array([hash(site.category) for site in sites], np.int64)
         site_threads = np.array([site.thread for site in sites], np.int32)
-        counters = {
-            name: {
-                series: _sorted_samples(
-                    np.array([time for time, _ in points]), np.array([value for _, value in points]), first_time
-                )
-                for series, points in counter.items()
-            }
-            for name, counter in self._counters.items()
-        }
         base_time = _BASE_TIME.search(chunks.outside_events)
-        origin = (int(base_time[1]) if base_time else 0) + 1000 * (self._timestamps.origin or 0) + first_time
+        origin = (int(base_time[1]) if base_time else 0) + first_stamp + first_time
+        site_counts = np.bincount(np.concatenate([np.empty(0, np.int32), *self._event_sites])).tolist()
         return RawTrace(
             format="chrome",
             threads=threads,
             sites=sites,
             spans=spans._replace(starts=spans.starts - first_time),
             flow_ends=FlowEnds(flows ^ site_categories[flow_sites], site_threads[flow_sites], flow_times - first_time),
-            memory=_memory_by_device(memory_times, memory_numbers.reshape(-1, 4), first_time),
-            counters=counters,
+            memory=memory_lines(
+                memory_times - first_time, memory_numbers.reshape(-1, 4), site_threads[memory_sites], threads
+            ),
+            counters=self._counters.lines(threads, first_time),
             origin=origin if 3e17 < origin < 9e18 else None,
             arguments=partial(_arguments, self._chunk_starts, self._packed_chunks),
-            facts=self._facts(),
+            facts=self._facts(site_counts),
             problems=problems,
+            notes=notes + self._notes_on_ignored_events(site_counts),
         )
 
-    def _facts(self) -> dict[str, Any]:
+    def _notes_on_ignored_events(self, site_counts: list[int]) -> list[str]:
+        ignored: Counter[str] = Counter()
+        for code in np.flatnonzero(self._site_kinds[: len(self._sites)] == _IGNORED).tolist():
+            if self._site_phases[code] or self._sites[code].name:  # JAX ends its list with an empty object.
+                ignored[self._site_phases[code]] += site_counts[code]
+        if not ignored:
+            return []
+        phases = ", ".join(f"“{phase[:8]}”" for phase in list(ignored)[:8])
+        return [f"{counted(ignored.total(), 'event is', 'events are')} of a type that is not drawn (“ph” is {phases})"]
+
+    def _facts(self, site_counts: list[int]) -> dict[str, Any]:
         phases: Counter[str] = Counter()
         categories: Counter[str] = Counter()
-        counts = np.bincount(np.concatenate([np.empty(0, np.int32), *self._event_sites])).tolist()
-        for site, phase, count in zip(self._sites, self._site_phases, counts, strict=True):
+        for site, phase, count in zip(self._sites, self._site_phases, site_counts, strict=True):
             phases[phase] += count
             categories[site.category] += count if phase == "X" else 0
         complete = {category: count for category, count in categories.items() if count}
@@ -231,33 +246,6 @@ class _SpanCollector:
             problems.append(f"{counted(unmatched_ends, 'end event has', 'end events have')} no matching begin event")
         return spans.at(kinds != _END)
 
-    def _named_threads(self) -> tuple[list[TraceThread], dict[int, int]]:
-        """Returns the threads in display order, and a map from each thread's code to its index in that list."""
-
-        def metadata(name: str, pid: str, tid: str = "") -> Any:
-            return self._metadata.get((name, pid, tid), "")
-
-        def sort_key(ids: tuple[str, str]) -> Any:
-            pid, tid = ids
-            ranks = metadata("process_sort_index", pid), metadata("thread_sort_index", pid, tid)
-            process_rank, thread_rank = (rank if isinstance(rank, int) else 2**63 for rank in ranks)
-            return process_rank, natural_key(pid), thread_rank, natural_key(tid)
-
-        threads: list[TraceThread] = []
-        indices = {}
-        for pid, tid in sorted(self._thread_codes, key=sort_key):
-            labels = metadata("process_name", pid), metadata("process_labels", pid)
-            process = " · ".join(str(label)[:200] for label in labels if label)
-            process = process or _name_from_id("Process", pid) or "Other"
-            name = str(metadata("thread_name", pid, tid))[:200].strip() or _name_from_id("thread", tid)
-            indices[self._thread_codes[pid, tid]] = len(threads)
-            threads.append(TraceThread(process, name, pid, tid))
-        return threads, indices
-
-
-def _name_from_id(noun: str, id_text: str) -> str:
-    return f"{noun} {id_text}" if id_text.lstrip("-").isdigit() else id_text
-
 
 def _drain_columns(chunks: list[tuple[Any, ...]], column_count: int) -> list[Any]:
     """Concatenates the columns of all chunks, and empties `chunks` to free their memory."""
@@ -266,22 +254,3 @@ def _drain_columns(chunks: list[tuple[Any, ...]], column_count: int) -> list[Any
     columns = [np.concatenate(column) for column in zip(*chunks, strict=True)]
     chunks.clear()
     return columns
-
-
-def _sorted_samples(times: Ints, values: Any, first_time: int) -> CounterSamples:
-    order = times.argsort(kind="stable")
-    return CounterSamples(times[order] - first_time, values[order])
-
-
-def _memory_by_device(times: Ints, numbers: Any, first_time: int) -> dict[str, CounterSamples]:
-    """Without totals, the changes are summed. That misses the memory that was allocated before the recording."""
-    # The device's type and id are packed into one number.
-    devices = np.nan_to_num(numbers[:, 0]).clip(0, 999) * 1e4 + np.nan_to_num(numbers[:, 1]).clip(-1, 9000) + 1
-    memory = {}
-    for device in np.unique(devices)[:64]:
-        samples = _sorted_samples(times[devices == device], numbers[devices == device], first_time)
-        changes, totals = samples.values[:, 2], samples.values[:, 3]
-        if not np.isfinite(totals).all():
-            totals = np.where(abs(changes) < 2**63, changes, 0).cumsum()
-        memory[f"{device // 1e4:.0f}:{device % 1e4 - 1:.0f}"] = samples._replace(values=totals)
-    return memory

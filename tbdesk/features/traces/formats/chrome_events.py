@@ -10,26 +10,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.features.traces.model import Ints, SpanRole
+from tbdesk.features.traces.model import Ints
 
 UNTIMED = np.iinfo(np.int64).min
 _MAX_EXACT_US = 2**43  # Up to this many microseconds, a float64 is precise to the nanosecond.
 _MAX_OFFSET_US = 2**51  # An event that is further than this from the first event is invalid.
-_ROLE_OF_CATEGORY = {
-    **dict.fromkeys(("cpu_op", "operator"), SpanRole.OPERATOR),
-    "user_annotation": SpanRole.RANGE,
-    **dict.fromkeys(("cuda_runtime", "cuda_driver", "runtime", "xpu_runtime", "privateuse1_runtime"), SpanRole.RUNTIME),
-    "kernel": SpanRole.KERNEL,
-    **dict.fromkeys(("gpu_memcpy", "memcpy"), SpanRole.COPY),
-    **dict.fromkeys(("gpu_memset", "memset"), SpanRole.FILL),
-    **dict.fromkeys(("gpu_user_annotation", "cuda_sync", "trace"), SpanRole.NO_WORK),
-}
-_ROLE_OF_PREFIX = {
-    "IteratorGetNextOp::DoCompute": SpanRole.INPUT,
-    "ProfilerStep#": SpanRole.STEP,
-    "enumerate(DataLoader)#": SpanRole.INPUT,
-    "Optimizer.": SpanRole.RANGE,
-}
 
 
 class EventArguments(msgspec.Struct, gc=False):
@@ -40,6 +25,10 @@ class EventArguments(msgspec.Struct, gc=False):
     total: Any = msgspec.field(name="Total Allocated", default=None)
     device_type: Any = msgspec.field(name="Device Type", default=0)
     device: Any = msgspec.field(name="Device Id", default=-1)
+    stream: Any = None
+    task_type: Any = msgspec.field(name="Task Type", default=None)
+    connection_id: Any = -1
+    """Ascend's name for `correlation`."""
 
 
 class ChromeEvent(msgspec.Struct, gc=False):
@@ -84,22 +73,6 @@ def all_arguments(text: bytes, rows: list[int]) -> list[dict[str, Any]]:
 
     events = _arguments_decoder.decode(text) if rows else []
     return [parsed(events[row].args) for row in rows]
-
-
-def role_of(phase: str, name: str, category: str, arguments: EventArguments) -> SpanRole:
-    if phase in ("i", "I"):
-        return SpanRole.INSTANT
-    role = _ROLE_OF_CATEGORY.get(category.lower(), SpanRole.OTHER)
-    # JAX and TensorFlow mark their steps and operators with these two arguments.
-    if role is SpanRole.OTHER and arguments.step_num is not None:
-        return SpanRole.STEP
-    if role is SpanRole.OTHER and arguments.hlo_op is not None:
-        return SpanRole.OPERATOR
-    if role in (SpanRole.OPERATOR, SpanRole.RANGE, SpanRole.OTHER):
-        for prefix, prefix_role in _ROLE_OF_PREFIX.items():
-            if name.lstrip().startswith(prefix):
-                return prefix_role
-    return role
 
 
 def numbering() -> defaultdict[Any, int]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from tbdesk.features.traces.formats import backslashes
 from tbdesk.features.traces.model import TraceError
 from tbdesk.formats.lines.source import TextSource
 from tbdesk.model.text import counted
@@ -22,7 +23,11 @@ _SEPARATORS = re.compile(r"[\s,]*", re.ASCII)
 
 
 class Chunks:
-    def __init__(self, path: str, size: int, report: Callable[[int, int], None], chunk_size: int | None = None) -> None:
+    def __init__(
+        self, path: str, size: int, report: Callable[[int, int], None], chunk_size: int | None, is_escaped: bool
+    ) -> None:
+        """With `is_escaped`, `read` raises UnescapedBackslashError if backslashes turn out not to be JSON escapes."""
+        self._is_escaped = is_escaped
         self._path = path
         self._file_size = size
         self._report = report
@@ -54,13 +59,17 @@ class Chunks:
             boundary = _last_boundary(data) if more else None
             events = None
             if boundary:
-                text = b"[%b]" % data[: boundary.start() + 1].lstrip(b" \t\r\n,")
+                text = self._escaped(b"[%b]" % data[: boundary.start() + 1].lstrip(b" \t\r\n,"))
                 events = decode(text)
             if boundary and events:
                 yield text, events
                 used = boundary.end()
             else:
+                skipped_before = self._skipped_count
                 values, used, list_has_ended = self._split_values(data, offset, is_last=not more)
+                is_damaged = self._skipped_count > skipped_before or not (more or list_has_ended)
+                if is_damaged and self._is_escaped and backslashes.has_invalid_escape(data):
+                    raise backslashes.UnescapedBackslashError
                 yield from self._decode_values(values, decode)
             data = data[used:]
             offset += used
@@ -85,6 +94,13 @@ class Chunks:
         if source.fault:
             self.problems.append(source.fault)
 
+    def _escaped(self, events: bytes) -> bytes:
+        if not self._is_escaped:
+            return backslashes.with_backslashes_as(events, b"\\\\")
+        if backslashes.has_unescaped_stack_frame(events):
+            raise backslashes.UnescapedBackslashError
+        return events
+
     def _note_skipped(self, message: str) -> None:
         self._skipped_count += 1
         if self._skipped_count <= _MAX_LISTED_PROBLEMS:
@@ -92,7 +108,8 @@ class Chunks:
 
     def _split_values(self, data: bytes, offset: int, is_last: bool) -> tuple[list[tuple[int, bytes]], int, bool]:
         """Returns the complete JSON values with their offsets, the bytes used, and whether the list has ended."""
-        text = data.decode("latin-1")
+        # A slash has the same length as a backslash, so the offsets stay those of the file.
+        text = (data if self._is_escaped else backslashes.with_backslashes_as(data, b"/")).decode("latin-1")
         decoder = json.JSONDecoder(strict=False)
         values = []
         at = 0
@@ -102,7 +119,7 @@ class Chunks:
                 break
             try:
                 end = decoder.raw_decode(text, at)[1]
-                values.append((offset + at, data[at:end]))
+                values.append((offset + at, self._escaped(data[at:end])))
             except (ValueError, RecursionError) as error:
                 error_at = getattr(error, "pos", at)
                 is_unfinished = error_at > len(text) - 16 or str(error).startswith("Unterminated")

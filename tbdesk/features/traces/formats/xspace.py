@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from google.protobuf.message import DecodeError
 
+from tbdesk.features.traces.formats.roles import role_on_plane
 from tbdesk.features.traces.model import FlowEnds, RawTrace, SpanRole, Spans, SpanSite, TraceError, TraceThread
 from tbdesk.formats.messages import Schema, build_messages
 from tbdesk.model.text import decoded
@@ -43,8 +44,6 @@ _SCHEMA: Schema = {
     },
 }
 _INPUT_OPS = ("IteratorGetNextOp::DoCompute", "IteratorGetNextAsOptionalOp::DoCompute")
-# These lines of a device summarise its other lines, so their spans are not additional work.
-_DERIVED_LINE = re.compile("Steps|XLA Modules|XLA TraceMe|Framework|TensorFlow|Source|Launch Stats|Name Scope|XLA Ops")
 
 
 @cache
@@ -86,7 +85,7 @@ class _Plane:
         elif is_instant:
             role = SpanRole.INSTANT
         elif is_device:
-            role = self._role_on_device(name, line)
+            role = role_on_plane(self.name, line, name)
         elif name in _INPUT_OPS:
             role = SpanRole.INPUT
         elif is_linked:
@@ -96,16 +95,6 @@ class _Plane:
         else:
             role = SpanRole.OTHER
         return SpanSite(name, display_name, thread, role)
-
-    def _role_on_device(self, name: str, line: str) -> SpanRole:
-        is_work = line == "XLA Ops" if ":TPU:" in self.name else not _DERIVED_LINE.search(line)
-        if not is_work:
-            return SpanRole.NO_WORK
-        if "Memcpy" in name:
-            return SpanRole.COPY
-        if "Memset" in name:
-            return SpanRole.FILL
-        return SpanRole.KERNEL
 
 
 def _arguments(line_starts: list[int], lines: list[tuple[_Plane, bytes]], number: int) -> dict[str, Any]:
@@ -214,4 +203,5 @@ def read_xspace(path: str, size: int, report: Callable[[int, int], None]) -> Raw
         arguments=partial(_arguments, line_starts, lines),
         facts={"planes": plane_facts},
         problems=problems,
+        notes=[],
     )

@@ -122,10 +122,11 @@ class TracePanel(BoardPanel):
         self.highlight = SpanHighlight()
         self.tables.describe(None, None)
         if trace:
-            problems = "; ".join(trace.raw.problems[:3])
-            if len(trace.raw.problems) > 3:
-                problems += "; …"
-            self.verdict.say(*verdict_text(trace), f"{state.name}: {problems}" if problems else "")
+            messages = trace.raw.problems + trace.raw.notes
+            caveat = "; ".join(messages[:3])
+            if len(messages) > 3:
+                caveat += "; …"
+            self.verdict.say(*verdict_text(trace), f"{state.name}: {caveat}" if caveat else "")
         self._find()
         self._summarise()
 
@@ -173,7 +174,7 @@ class TracePanel(BoardPanel):
             span = span_in(key)
             self.select(span)
             if title == STEPS and span is not None:
-                self._zoom_to(span, 0)  # A margin would bring the next step into the tables.
+                self._zoom_to_step(span)
 
     def _go_to_slowest(self) -> None:
         if not self._trace:
@@ -182,7 +183,7 @@ class TracePanel(BoardPanel):
         if steps.slowest is not None:
             span = steps.spans[steps.slowest]
             self.select(span)
-            self._zoom_to(span, 0)
+            self._zoom_to_step(span)
 
     def _go_to_match(self, direction: int) -> None:
         """Goes to the next (1) or previous (-1) match in time. Spans that start together are ordered by index."""
@@ -198,11 +199,18 @@ class TracePanel(BoardPanel):
                 spans, starts = spans[is_ahead], starts[is_ahead]
         span = int(spans[::direction][starts[::direction].argmin()])
         self.select(span)
-        self._zoom_to(span, 2)
+        self._zoom_to(span, int(self._trace.starts[span]), int(self._trace.ends[span]), 2)
 
-    def _zoom_to(self, span: int, margin: float) -> None:
+    def _zoom_to_step(self, span: int) -> None:
+        """A step may last longer than its span. A margin would bring the next step into the tables."""
+        if self._trace:
+            steps = steps_of(self._trace)
+            row = steps.spans.index(span)
+            self._zoom_to(span, int(steps.starts[row]), int(steps.ends[row]), 0)
+
+    def _zoom_to(self, span: int, start: int, end: int, margin: float) -> None:
         if trace := self._trace:
-            start, end, row = int(trace.starts[span]), int(trace.ends[span]), int(trace.row_of[span])
+            row = int(trace.row_of[span])
             # An instant has no duration, so its padding depends on the length of the trace.
             padding = max(100, (end - start) * margin if end > start else trace.length / 100)
             top = max(0, min(row - 3, len(trace.rows) - 2 * _ROWS_AROUND))
