@@ -56,6 +56,8 @@ class DeviceFinder:
     def _find_tf1_streams(self) -> None:
         """TensorFlow 1 lists each kernel under its stream and under `stream:all`, and each copy also under `memcpy`."""
         matches = [_TF1_PROCESS.match(thread.process) for thread in self._threads]
+        if not any(matches):
+            return
         places = {}
         first_rows: dict[tuple[str, str], int] = {}
         for code in self._hints:
@@ -82,6 +84,8 @@ class DeviceFinder:
     def _find_planes(self) -> None:
         """TensorFlow 2 and JAX write the planes of an XSpace as processes, and give their spans no category."""
         matches = [_PLANE.search(thread.process) for thread in self._threads]
+        if not any(matches):
+            return
         for code in self._hints:
             site = self._sites[code]
             if (match := matches[site.thread]) and not site.category:
@@ -106,12 +110,15 @@ class DeviceFinder:
 
     def _find_launched_work(self) -> None:
         """Work on any device has a task type or the id of its launch, and is on a stream or outside the host."""
+        unknown = self._unknown(code for code, hints in self._hints.items() if hints.has_link or hints.task_type)
+        if not unknown:
+            return
         host_pids = {self._thread_of(code).pid for code in self._hints if self._sites[code].role in ON_HOST}
         tasks, calls = [], []
-        for code in self._unknown(self._hints):
+        for code in unknown:
             hints = self._hints[code]
             is_outside_host = bool(host_pids) and self._thread_of(code).pid not in host_pids
-            if (hints.has_link or hints.task_type) and (hints.has_stream or is_outside_host):
+            if hints.has_stream or is_outside_host:
                 tasks.append(code)
             elif hints.has_link:
                 calls.append(code)

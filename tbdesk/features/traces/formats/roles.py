@@ -1,6 +1,7 @@
 """Decides what a span is, from its own category, name and arguments."""
 
 import re
+from functools import lru_cache
 
 from tbdesk.features.traces.formats.chrome_events import EventArguments
 from tbdesk.features.traces.model import SpanRole
@@ -44,12 +45,14 @@ def role_of(phase: str, name: str, category: str, arguments: EventArguments) -> 
     if category == "Op" and name.startswith(_TF1_INPUT_OPS):
         return SpanRole.INPUT
     if role in (SpanRole.OPERATOR, SpanRole.RANGE, SpanRole.OTHER):
+        name = name.lstrip()
         for prefix, prefix_role in _ROLE_OF_PREFIX.items():
-            if name.lstrip().startswith(prefix):
+            if name.startswith(prefix):
                 return prefix_role
     return role
 
 
+@lru_cache(256)
 def _role_of_category(category: str, has_correlation: bool) -> SpanRole:
     if category in _ROLE_OF_CATEGORY:
         return _ROLE_OF_CATEGORY[category]
