@@ -1,4 +1,4 @@
-"""The files in a .zip or .tar, one after another. Links and devices are skipped."""
+"""The files in a .zip or .tar, one after another. Devices are skipped."""
 
 import io
 import stat
@@ -8,6 +8,8 @@ import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from enum import Enum, auto
 from typing import IO, Any, NamedTuple
 
 from tbdesk.storage import compression
@@ -16,6 +18,8 @@ _MAX_MEMBERS = 1_000_000
 _ALWAYS_ALLOWED_BYTES = 64 << 20
 _MAX_RATIO = 200
 _MAX_HEADER_BYTES = 4 << 20
+_MAX_TARGET_BYTES = 4096
+_ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08", b"PK00")
 _MAX_READS_AT_END = 8  # tarfile skips a member by reading the size in its header, even past the end of the file.
 DAMAGE_ERRORS = (
     tarfile.TarError,
@@ -32,11 +36,28 @@ class ArchiveTooLarge(Exception):
     pass
 
 
+class MemberKind(Enum):
+    FILE = auto()
+    FOLDER = auto()
+    HARD_LINK = auto()
+    SYMBOLIC_LINK = auto()
+
+
+_TAR_KINDS = {
+    tarfile.DIRTYPE: MemberKind.FOLDER,
+    tarfile.LNKTYPE: MemberKind.HARD_LINK,
+    tarfile.SYMTYPE: MemberKind.SYMBOLIC_LINK,
+}
+
+
 class ArchiveMember(NamedTuple):
     name: str
     modified_ns: int
     read: Callable[[int], bytes] | None
     """None if the member's format is not supported. The function is valid until the next member is yielded."""
+    kind: MemberKind = MemberKind.FILE
+    target: str = ""
+    """The name that a link leads to."""
 
 
 def check_ratio(unpacked: int, packed: int) -> None:
@@ -45,13 +66,15 @@ def check_ratio(unpacked: int, packed: int) -> None:
 
 
 def members(file: io.RawIOBase, check_cancelled: Callable[[], None]) -> Iterator[ArchiveMember]:
-    """Yields the archive's files. The format is recognised by content, not by name.
+    """Yields the archive's files, folders and links. The format is recognised by content, not by name.
 
     Raises ArchiveTooLarge, OSError, one of DAMAGE_ERRORS, or whatever `check_cancelled` raises.
     """
-    head = file.read(16) or b""
+    head = file.read(tarfile.BLOCKSIZE) or b""
     file.seek(0)
-    if head.startswith(b"PK"):
+    if _is_tar_header(head):  # A plain tar starts with a name, which may look like any signature.
+        entries = _tar_members(_Stream(file, None, check_cancelled))
+    elif head.startswith(_ZIP_SIGNATURES):
         entries = _zip_members(file)
     else:
         entries = _tar_members(_Stream(file, compression.method_of(head), check_cancelled))
@@ -63,19 +86,42 @@ def members(file: io.RawIOBase, check_cancelled: Callable[[], None]) -> Iterator
             yield member
 
 
+def _is_tar_header(block: bytes) -> bool:
+    """A header has a checksum, so other data does not pass by chance."""
+    try:
+        tarfile.TarInfo.frombuf(block, "utf-8", "surrogateescape")
+    except tarfile.HeaderError:
+        return False
+    return True
+
+
 def _zip_members(file: io.RawIOBase) -> Iterator[ArchiveMember | None]:
     try:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, OverflowError):
         raise zipfile.BadZipFile("its table of contents is missing or damaged; it may be only partly copied") from None
     for info in archive.infolist():
-        if not info.filename or info.is_dir() or stat.S_ISLNK(info.external_attr >> 16):
+        if not info.filename:
             yield None
             continue
         # Python unpacks bzip2 and LZMA members with no limit on memory.
         is_supported = info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) and not info.flag_bits & 0x61
         modified = int(time.mktime((*info.date_time, 0, 0, -1))) * 10**9
-        yield ArchiveMember(_zip_name(info), modified, _lazy_reader(archive, info) if is_supported else None)
+        read = _lazy_reader(archive, info) if is_supported else None
+        if info.is_dir():
+            yield ArchiveMember(_zip_name(info), modified, None, MemberKind.FOLDER)
+        elif stat.S_ISLNK(info.external_attr >> 16):
+            yield ArchiveMember(_zip_name(info), modified, None, MemberKind.SYMBOLIC_LINK, _zip_link_target(read))
+        else:
+            yield ArchiveMember(_zip_name(info), modified, read)
+
+
+def _zip_link_target(read: Callable[[int], bytes] | None) -> str:
+    """A zip stores a link's target as its contents. Returns an empty text if they cannot be read."""
+    if read:
+        with suppress(*DAMAGE_ERRORS):
+            return read(_MAX_TARGET_BYTES).decode()
+    return ""
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:
@@ -151,7 +197,8 @@ def _tar_members(stream: _Stream) -> Iterator[ArchiveMember | None]:
                 opened = archive.extractfile(info) if info.isreg() and not info.issparse() else None
                 read = opened.raw.read if opened else None  # type: ignore[attr-defined]
                 modified = int(max(0, min(info.mtime, 2**33))) * 10**9
-                yield ArchiveMember(info.name, modified, read) if info.isreg() else None
+                kind = MemberKind.FILE if info.isreg() else _TAR_KINDS.get(info.type)
+                yield ArchiveMember(info.name, modified, read, kind, info.linkname) if kind else None
             # tarfile mistakes a damaged header for the end. Reading the rest also verifies the checksum.
             while rest := stream.read(64 << 10):
                 if rest.strip(b"\0"):
