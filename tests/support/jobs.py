@@ -3,7 +3,7 @@ from tbdesk.features.jobs.summaries import summary
 from tbdesk.model.answers import Answers
 from tbdesk.workspace.answers import AnswerStore
 from tests.support.places import DATA
-from tests.support.reading import new_session
+from tests.support.reading import new_session, snapshot_of
 
 JOB_DATA = DATA / "jobs"
 TABLE = """job_id,user,gpu_num,state,submit_time,start_time,end_time
@@ -32,6 +32,10 @@ def read(path, **answers):
     session.open([str(path)])
     snapshot = session.finish()
     return parts_of(snapshot), [problem.message for problem in snapshot.problems]
+
+
+def notes_of(path):
+    return " ".join(note.message for note in snapshot_of(path).notes)
 
 
 def only(path, **answers):

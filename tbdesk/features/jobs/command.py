@@ -9,7 +9,7 @@ from tbdesk.console.context import CommandContext
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.features.jobs import report
 from tbdesk.features.jobs.analysis.policies import named
-from tbdesk.features.jobs.model import GpuLog, JobFolder, JobLog, SchedulerLog
+from tbdesk.features.jobs.model import JobFolder, JobLog, SchedulerLog
 from tbdesk.model.answers import UnreadFile
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import natural_key
@@ -46,8 +46,6 @@ def _as_json(snapshot: Snapshot, baseline: str | None) -> dict[str, Any]:
         (part,) = snapshot.of(JobFolder)[0].parts
         if isinstance(part, JobLog) and part.is_ideal:
             warn("the log has no start times, so these statistics assume an ideal schedule with no waiting")
-        if isinstance(part, JobLog | GpuLog) and part.note:
-            warn(part.note[:1].lower() + part.note[1:])
         return next(iter(files.values()))
     empty = [name for name, entry in files.items() if not entry["count"]]
     empty += [name for name, _ in (*named(snapshot, UnreadFile), *named(snapshot, SchedulerLog))]

@@ -45,7 +45,10 @@ class JobLog:
     is_ideal: bool = False
     """The log has no start times, so each job is assumed to start when it is submitted."""
     note: str = ""
+    """A warning that is shown on the charts, and also listed as a note."""
     preview: TablePreview | None = None
+    details: tuple[str, ...] = ()
+    """What else was assumed or left out. These are only listed as notes."""
 
     def __len__(self) -> int:
         return len(self.submit)
@@ -117,7 +120,10 @@ class GpuLog:
     readings: Mapping[str, Floats]
     """By nvidia-smi's names, in %, MiB, W and °C; NaN where missing."""
     note: str = ""
+    """A warning that is shown on the charts, and also listed as a note."""
     preview: TablePreview | None = None
+    details: tuple[str, ...] = ()
+    """What else was assumed or left out. These are only listed as notes."""
 
     def __len__(self) -> int:
         return len(self.gpu.codes)

@@ -68,6 +68,7 @@ class JobLogReader(SingleFileReader):
 
     def open_file(self, path: str, name: str, get_answers: GetAnswers) -> FileReader:
         from tbdesk.features.jobs.formats.dialects import choose
+        from tbdesk.features.jobs.formats.notes import ReaderWithNotes
         from tbdesk.formats.lines.reader import LineReader
 
-        return LineReader(path, get_answers, choose)
+        return ReaderWithNotes(LineReader(path, get_answers, choose))

@@ -80,12 +80,7 @@ def report(snapshot: Snapshot, baseline: str | None = None) -> list[list[str]]:
     ):
         if rows:
             tables.append([heading, *rows])
-    notes = [f"{name}: {log.note}." for name, log in named(snapshot, JobLog) if log.note]
-    notes += [f"{name}: {log.note}." for name, log in named(snapshot, GpuLog) if log.note]
-    paragraphs = [_aligned(table) for table in tables]
-    if notes:
-        paragraphs.append(list(map(printable, notes)))
-    return paragraphs
+    return [_aligned(table) for table in tables]
 
 
 def _number(value: float | None) -> str:

@@ -34,7 +34,7 @@ class Head(NamedTuple):
 class Lines:
     """Some lines of a file as UTF-8, each ending in LF."""
 
-    def __init__(self, data: bytes, first: int, may_be_cut: bool = False) -> None:
+    def __init__(self, data: bytes, first: int, may_be_cut: bool = False, may_put_back: bool = False) -> None:
         self.data = lines_as_utf8(data)
         self.first = first
         """The number of the first line, counting from 1."""
@@ -43,11 +43,20 @@ class Lines:
         """The number of the last line, if it has no line end in the file and so may be half written."""
         self.faults: list[tuple[int, str]] = []
         """Each has a line number and the rest of a sentence that begins with "line N"."""
+        self.may_put_back = may_put_back
+        self.put_back_count = 0
 
     @cached_property
     def text(self) -> str:
         text = self.data.decode(errors="replace")
         return text.replace("\r\n", "\n") if "\r" in text else text
+
+    def put_back(self, count: int) -> None:
+        """Removes the last lines, which will come again with the lines that follow. Only if `may_put_back` is true."""
+        self.data = without_last_lines(self.data, count)
+        self.count -= count
+        self.put_back_count += count
+        self.__dict__.pop("text", None)
 
     def skip(self, number: int, cause: str) -> None:
         if number == self.cut:
@@ -67,6 +76,14 @@ class LineParser(Protocol):
 
     def build(self, columns: Columns, problems: list[str]) -> Any:
         """Returns the contents, given all the columns so far. Adds problems of the whole file to `problems`."""
+
+
+def without_last_lines(data: bytes, count: int) -> bytes:
+    """`data` ends in LF."""
+    end = len(data)
+    for _ in range(count):
+        end = data.rfind(b"\n", 0, end - 1) + 1
+    return data[:end]
 
 
 def quoted(cell: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tbdesk.formats.interface import SNIFF_SIZE, GetAnswers
-from tbdesk.formats.lines.parser import Columns, Head, LineParser, Lines, StartOver
+from tbdesk.formats.lines.parser import Columns, Head, LineParser, Lines, StartOver, without_last_lines
 from tbdesk.formats.lines.source import TextSource, read_head
 from tbdesk.formats.single_file import FileReading
 from tbdesk.formats.text import lines_as_utf8
@@ -95,8 +95,10 @@ class LineReader:
         end = _last_record_end(data)
         self._rest = data[end:]
         if end:
-            lines = Lines(data[:end], self._line)
+            lines = Lines(data[:end], self._line, may_put_back=len(data) <= MAX_LINE_LENGTH)
             self._batches.append(self._parser.parse(lines))
+            if lines.put_back_count:
+                self._rest = data[len(without_last_lines(data[:end], lines.put_back_count)) :]
             self._add_faults(lines.faults)
             self._line += lines.count
         elif len(data) > MAX_LINE_LENGTH:

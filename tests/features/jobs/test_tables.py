@@ -10,7 +10,7 @@ import pytest
 from tbdesk.features.jobs.formats.tables.resources import gpus_in
 from tbdesk.formats.lines import spelling
 from tbdesk.model.answers import ColumnRole, UnreadFile
-from tests.support.jobs import FIGURES, JOB_DATA, TABLE, figures, only, read, written
+from tests.support.jobs import FIGURES, JOB_DATA, TABLE, figures, notes_of, only, read, written
 
 STAMP = re.compile(r"2024-03-01 \d\d:\d\d:\d\d")
 SWF = "{} {} {} {} 4 -1 -1 4 100 -1 {} 7 -1 -1 -1 -1 -1 -1\n"
@@ -161,6 +161,7 @@ def test_swf_unknowns_and_parts(tmp_path):
     (log,), problems = read(written(tmp_path, text, "log").parent)
     assert figures(log) == {"count": 3, "finished": 2, "mean_queuing_s": 3, "mean_jct_s": 23, "makespan_s": 35}
     assert (log.submit[0], problems) == (1e9, ["line 7 is not 18 numbers, and was skipped"])
+    assert "left out 2 lines for parts of jobs" in notes_of(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,9 @@ import re
 
 import numpy as np
 
+from tbdesk.features.jobs.formats.gpu.memory_columns import MemoryColumns, memory_columns
 from tbdesk.features.jobs.formats.gpu.recognition import IDENTIFIERS, READINGS, GpuTable
+from tbdesk.features.jobs.formats.notes import listed, unused_columns_note
 from tbdesk.features.jobs.model import GpuLog
 from tbdesk.formats.lines import spelling
 from tbdesk.formats.lines.cells import CellColumn
@@ -56,8 +58,10 @@ class GpuParser:
             lines.skip(int(cells.numbers[-1]), "")
             keep[-1] = False
         columns: Columns = {}
-        for name in (name for name in ("timestamp", *READINGS) if name in indices):
-            texts = cells.column(indices[name])
+        wanted = {name: indices[name] for name in ("timestamp", *READINGS) if name in indices}
+        wanted |= {_size_name(index): index for index in self._table.size_columns}
+        for name, position in wanted.items():
+            texts = cells.column(position)
             columns[name], flaws = self._times.read(texts) if name == "timestamp" else one_by_one(texts, self._value)
             for index in (index for index in flaws if keep[index]):
                 lines.skip(
@@ -85,16 +89,46 @@ class GpuParser:
             "These rows seem to be from several GPUs; add index to --query-gpu to tell them apart" if is_mixed else ""
         )
 
+    def _memory_columns(self, columns: Columns) -> MemoryColumns | None:
+        if not (positions := self._table.size_columns):
+            return None
+        # The query in NVIDIA's documentation ends with two percentages and three sizes.
+        load = self._table.indices["utilization.gpu"]
+        has_usual_order = positions == (load + 2, load + 3, load + 4)
+        sizes = {index: columns[_size_name(index)] for index in positions}
+        return memory_columns(sizes, columns["utilization.gpu"], columns["gpu"], has_usual_order)
+
+    def _columns_note(self, indices: dict[str, int]) -> str:
+        if self._table.has_header:
+            return unused_columns_note(self._table.layout.names, indices.values())
+        names = {index: name for name, index in indices.items()}
+        header = [names.get(index, "unused") for index in range(len(self._table.layout.names))]
+        return f"the columns were read as “{listed(header)}”; to change that, add a corrected header as the first line"
+
     def build(self, columns: Columns, problems: list[str]) -> GpuLog | UnreadFile:
         if self._times.ambiguous_date:
             return date_question(self._preview, self._times.ambiguous_date, problems)
         times = columns.get("timestamp")
+        indices, note = dict(self._table.indices), self._table.note
+        if memory := self._memory_columns(columns):
+            found = {"memory.used": memory.used, "memory.total": memory.total, "memory.free": memory.free}
+            sizes = {name: index for name, index in found.items() if index is not None}
+            columns = columns | {name: columns[_size_name(index)] for name, index in sizes.items()}
+            indices |= sizes
+            if memory.remark:
+                note += f". Column {memory.used + 1} is taken as the memory in use, {memory.remark}"
+        columns_note = self._columns_note(indices)
         return GpuLog(
             self._preview.path,
             self._times.clock,
             None if times is None or np.isnan(times).all() else times,
             CategoryColumn(columns["gpu"], tuple(self._gpus.numbers)),
             {name: columns[name] for name in READINGS if name in columns},
-            self._table.note or self._times.note or self._mixed_gpus_note(times),
+            note or self._times.note or self._mixed_gpus_note(times),
             self._preview._replace(date_to_confirm=self._times.example_date) if self._times.example_date else None,
+            (columns_note,) if columns_note else (),
         )
+
+
+def _size_name(index: int) -> str:
+    return f"the memory in column {index + 1}"

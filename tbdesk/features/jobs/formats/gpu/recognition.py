@@ -28,6 +28,7 @@ _HINT = re.compile(r"utilization.?(?:gpu|memory)|memory.used|power.draw|temperat
 _SMI_SPELLING = re.compile(
     r"utilization.?gpu|utilization\.memory|memory\.used|power\.draw|temperature\.gpu", re.IGNORECASE
 )
+_MAX_SIZE_COLUMNS = 4  # These are the total, reserved, used and free memory.
 _SMI_STAMP = re.compile(r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}")
 _UNIT = re.compile(r"\s*[\[(][^\])]*[\])]$")
 _PATTERNS = {
@@ -45,6 +46,9 @@ class GpuTable(NamedTuple):
     """The index of each recognised column."""
     sample: list[list[str]]
     note: str = ""
+    has_header: bool = True
+    size_columns: tuple[int, ...] = ()
+    """The columns in MiB of a log with no header. All the rows are needed to tell which is which."""
 
 
 def find_gpu_table(head: Head) -> GpuTable | None:
@@ -89,21 +93,20 @@ def _without_header(head: Head) -> GpuTable | None:
     has_smi_stamps = any(_SMI_STAMP.fullmatch(sample[0][index]) for index in stamps)
     if not columns_like("%") or not (sizes or (is_spaced and (has_smi_stamps or head.is_alone))):
         return None
-    largest = max(sizes, key=lambda index: int("0" + re.sub(r"\D", "", sample[0][index])[:18]), default=0)
-    totals = [largest] if len(sizes) > 1 and len(set(columns[largest])) <= 2 else []
+    powers = columns_like("W")
+    # The power limit may come before the power drawn, and does not change.
+    changing_powers = [index for index in powers if len(set(columns[index])) > 2]
     possible = {
         "timestamp": stamps,
         "utilization.gpu": columns_like("%"),
-        "memory.used": [index for index in sizes if index not in totals],
-        "memory.total": totals,
-        "power.draw": columns_like("W"),
+        "power.draw": changing_powers or powers,
         "index": [index for index, column in enumerate(columns) if _is_repeating_count(column)],
         "uuid": columns_like("uuid"),
         "pci.bus_id": columns_like("pci.bus_id"),
     }
     indices = {name: options[0] for name, options in possible.items() if options}
     note = "No header: the columns are a guess from their units, with the first % as the load"
-    return GpuTable(layout, indices, sample, note)
+    return GpuTable(layout, indices, sample, note, has_header=False, size_columns=tuple(sizes[:_MAX_SIZE_COLUMNS]))
 
 
 def _is_repeating_count(column: tuple[str, ...]) -> bool:

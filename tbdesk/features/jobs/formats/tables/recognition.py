@@ -4,6 +4,7 @@ import re
 from functools import partial
 from typing import NamedTuple
 
+from tbdesk.features.jobs.formats.tables.line_breaks import RowJoiner
 from tbdesk.features.jobs.formats.tables.surplus import rejoined
 from tbdesk.formats.lines import spelling
 from tbdesk.formats.lines.layout import TableLayout, candidates, folded
@@ -60,13 +61,15 @@ def is_swf(head: Head) -> bool:
     return any(rows) and sum(rows) >= 0.75 * len(rows) - 1 and re.search(r"[\s,;]-1[\s,;]", head.text) is not None
 
 
-def find_table(head: Head) -> JobTable | UnreadFile | None:
-    answers = head.answers()
-    for layout in candidates(head, None if answers.by_header or answers.roles else _HINT):
+def find_table(file_head: Head) -> JobTable | UnreadFile | None:
+    answers = file_head.answers()
+    for layout in candidates(file_head, None if answers.by_header or answers.roles else _HINT):
+        head = file_head
         roles, is_chosen = _roles(layout.names, answers)
         if is_sacct := _is_sacct(layout, roles):
             rejoin = partial(rejoined, list(map(folded, layout.names)), layout.separator)
             layout = layout._replace(has_quotes=layout.separator != "|" or '"JobID' in head.text, rejoin=rejoin)
+            head = RowJoiner(layout).joined_head(file_head)
         if ColumnRole.SUBMIT not in roles:
             if is_sacct and (head.is_alone or (ColumnRole.ID in roles and ColumnRole.STATE in roles)):
                 missing = "submit times" if ColumnRole.START in roles else "times"
@@ -87,7 +90,7 @@ def find_table(head: Head) -> JobTable | UnreadFile | None:
             return JobTable(
                 layout, roles, is_sacct, sample, preview, answers.is_day_first(head.path), _overrides_note(preview)
             )
-    return _unknown_table(head, answers) if head.is_alone else None
+    return _unknown_table(file_head, answers) if file_head.is_alone else None
 
 
 def _likely_time(layout: TableLayout, roles: dict[ColumnRole, int], sample: list[list[str]]) -> str:

@@ -1,26 +1,37 @@
 """Slurm's accounting export: a table of jobs that also has rows for their steps and earlier attempts."""
 
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
+from tbdesk.features.jobs.formats.notes import listed
+from tbdesk.features.jobs.formats.tables.arrays import arrays_note
+from tbdesk.features.jobs.formats.tables.line_breaks import RowJoiner
 from tbdesk.features.jobs.formats.tables.recognition import JobTable
+from tbdesk.features.jobs.formats.tables.steps import StepFinder, cells_where, steps_of_the_job_above
 from tbdesk.features.jobs.formats.tables.table import JobTableParser
 from tbdesk.features.jobs.model import JobLog
 from tbdesk.formats.lines.parser import Columns, Lines
 from tbdesk.formats.lines.splitting import split
 from tbdesk.model.answers import ColumnRole, UnreadFile
+from tbdesk.model.text import counted
 
-_LONG_STATES = ("CANCELLED", "COMPLETED", "OUT_OF_MEMORY", "NODE_FAIL", "PREEMPTED", "SUSPENDED", "BOOT_FAIL")
-_STEP_NAMES = ("batch", "extern", "interactive")
+_LONG_STATES = (
+    *("CANCELLED", "COMPLETED", "OUT_OF_MEMORY", "NODE_FAIL"),
+    *("PREEMPTED", "SUSPENDED", "BOOT_FAIL", "DEADLINE"),
+)
+# When a job ends in one of these states while it waits, Slurm sets both its start and its end to that moment.
+_ENDED_WHILE_WAITING = ("CANCELLED", "DEADLINE")
+_MAX_NAMED_LINES = 5
 
 
 class SacctParser(JobTableParser):
     def __init__(self, table: JobTable) -> None:
         super().__init__(table)
         self._jobs: dict[str, int] = {}
-        self._id_column = next((self.keys.index(key) for key in ("jobid", "jobidraw") if key in self.keys), None)
-        self._owner_column = next((self.keys.index(key) for key in ("user", "partition") if key in self.keys), None)
+        self._joiner = RowJoiner(table.layout)
+        self._steps = StepFinder(self.keys, table.sample)
 
     @staticmethod
     def state_of(cell: str) -> str:
@@ -30,35 +41,43 @@ class SacctParser(JobTableParser):
         return next((state for state in _LONG_STATES if state.startswith(word[:-1])), word)
 
     def parse(self, lines: Lines) -> Columns:
+        lines, joined_lines = self._joiner.joined_lines(lines)
         cells = split(lines, self.table.layout)
-
-        def texts(index: int | None, default: str) -> list[str]:
-            return [default] * len(cells.numbers) if index is None else cells.column(index).texts_at(slice(None))
-
-        # If the id is missing or truncated, only the name shows that a row is a step, and attempts cannot be matched.
-        ids = texts(self._id_column, "+")
-        is_job = ["." not in job_id for job_id in ids]
-        if "jobname" in self.keys and any(job_id.endswith("+") for job_id in ids):
-            names = texts(self.keys.index("jobname"), "")
-            is_job = [
-                "." not in job_id and not (job_id.endswith("+") and name in _STEP_NAMES)
-                for job_id, name in zip(ids, names, strict=True)
-            ]
-        if self._id_column is None:
-            is_job = [job and bool(owner) for job, owner in zip(is_job, texts(self._owner_column, "?"), strict=True)]
+        steps = self._steps.find(cells)
+        is_job = ~(steps.by_id | steps.by_other_columns)
+        cells = cells.only(is_job)
+        ids = list(compress(steps.ids, is_job.tolist()))
+        array_ids = [job_id for job_id in ids if "[" in job_id]
         if "cluster" in self.keys:  # Each cluster numbers its jobs separately.
-            ids = [
-                f"{cluster} {job_id}" if job_id else ""
-                for cluster, job_id in zip(texts(self.keys.index("cluster"), ""), ids, strict=True)
-            ]
-        cells = cells.only(np.array(is_job, np.bool_))
-        rows = zip(compress(ids, is_job), cells.numbers.tolist(), strict=True)
+            clusters = cells.column(self.keys.index("cluster")).texts_at(slice(None))
+            ids = [f"{cluster} {job_id}" if job_id else "" for cluster, job_id in zip(clusters, ids, strict=True)]
+        # Attempts cannot be matched if the id is cut or missing.
+        rows = zip(ids, cells.numbers.tolist(), strict=True)
         keys = (f"line {line}" if job_id.endswith("+") or not job_id else job_id for job_id, line in rows)
-        jobs = np.array([self._jobs.setdefault(key, len(self._jobs)) for key in keys], np.intp)
-        has_owner = np.array(list(map(bool, texts(self._owner_column, "?"))), np.bool_)
-        return self.columns(lines, cells, {"job": jobs, "has_owner": has_owner})
+        by_row: Columns = {
+            "job": np.array([self._jobs.setdefault(key, len(self._jobs)) for key in keys], np.intp),
+            "has_owner": steps.has_owner[is_job],
+            "may_be_step": steps.possible[is_job],
+            "has_no_nodes": np.zeros(len(ids), np.bool_),
+        }
+        if "nodelist" in self.keys:
+            by_row["has_no_nodes"] = cells_where(cells.column(self.keys.index("nodelist")), _is_none_assigned)
+        # These last columns are only for the notes, and do not have a value for each row.
+        return self.columns(lines, cells, by_row) | {
+            "joined_lines": np.array(joined_lines, np.intp),
+            "array_ids": np.array(array_ids, object),
+            "steps_by_id": np.array([np.count_nonzero(steps.by_id)]),
+            "assumed_steps": np.array([np.count_nonzero(steps.by_other_columns)]),
+        }
 
     def build(self, columns: Columns, problems: list[str]) -> JobLog | UnreadFile:
+        columns = dict(columns)
+        joined_lines, array_ids = (columns.pop(name).tolist() for name in ("joined_lines", "array_ids"))
+        steps_by_id, assumed_steps = (int(columns.pop(name).sum()) for name in ("steps_by_id", "assumed_steps"))
+        if self._steps.id_columns and ColumnRole.ID in self.roles and columns["may_be_step"].any():
+            is_step = steps_of_the_job_above(columns, columns["may_be_step"])
+            columns = {name: column[~is_step] for name, column in columns.items()}
+            assumed_steps += int(np.count_nonzero(is_step))
         # A job's last row counts. Steps have no owner, which identifies them if a spreadsheet turned 42.0 into 42.
         rows = np.arange(len(columns["job"]))
         ranked = np.lexsort((np.where(columns["has_owner"], rows, -1), columns["job"]))
@@ -66,6 +85,54 @@ class SacctParser(JobTableParser):
         columns = {name: column[last] for name, column in columns.items()}
         if self.infers_start:
             columns["start"] = columns["end"] - columns["duration"]
+        never_started = self._clear_false_starts(columns)
+        log = super().build(columns, problems)
+        if isinstance(log, UnreadFile):
+            return log
+        steps_note = self._unclear_steps_note(assumed_steps, int(np.count_nonzero(columns["may_be_step"])))
+        warnings = (log.note, steps_note, arrays_note(list(dict.fromkeys(array_ids))))
+        details = _details(steps_by_id, len(rows) - len(last), never_started, joined_lines)
+        return replace(log, note=". ".join(filter(None, warnings)), details=(*details, *log.details))
+
+    def _clear_false_starts(self, columns: Columns) -> int:
+        """Removes the start of each job that ended while it waited, and returns the number of such jobs."""
         ended = columns["end"] if ColumnRole.END in self.roles else columns["start"] + columns["duration"]
-        columns["start"][self.is_state(columns, ("CANCELLED",)) & (columns["start"] == ended)] = np.nan
-        return super().build(columns, problems)
+        may_not_have_run = self.is_state(columns, _ENDED_WHILE_WAITING) | columns["has_no_nodes"]
+        never_started = may_not_have_run & (columns["start"] == ended)
+        columns["start"][never_started] = np.nan
+        return int(np.count_nonzero(never_started))
+
+    def _unclear_steps_note(self, left_out: int, kept: int) -> str:
+        sentences = []
+        if left_out:
+            rows = counted(left_out, "row looks like a job step and was", "rows look like job steps and were")
+            sentences.append(f"{rows} left out")
+        if kept:
+            sentences.append(counted(kept, "job may be only a step of a job", "jobs may be only steps of jobs"))
+        if sentences and self._steps.id_columns:
+            sentences.append("The ids are cut; export with --parsable2 to be sure")
+        elif sentences:
+            sentences.append("There are no ids; export JobID too to be sure")
+        return ". ".join(sentences)
+
+
+def _is_none_assigned(nodes: str) -> bool:
+    return nodes.startswith("None ")  # The whole text is "None assigned", but it may be cut.
+
+
+def _details(steps: int, repeats: int, never_started: int, joined_lines: list[int]) -> list[str]:
+    notes = []
+    if steps:
+        notes.append(f"left out {counted(steps, 'row')} of job steps, as a step is a part of a job")
+    if repeats:
+        notes.append(f"left out {counted(repeats, 'row')} with a repeated job id; the last row of each job is used")
+    if never_started:
+        notes.append(
+            f"assumed that {counted(never_started, 'job')} with Start = End never started, "
+            "as Slurm records a job like that if it is cancelled, is refused or misses its deadline while it waits"
+        )
+    if joined_lines:
+        numbers = listed([str(number) for number in joined_lines], _MAX_NAMED_LINES)
+        place = f"line {numbers}" if len(joined_lines) == 1 else f"lines {numbers}"
+        notes.append(f"joined the lines of {counted(len(joined_lines), 'row')} with line breaks in a text, at {place}")
+    return notes

@@ -11,6 +11,7 @@ from tbdesk.formats.lines.decimals import number_rows
 from tbdesk.formats.lines.parser import Columns, Head, Lines
 from tbdesk.model.categories import CategoryColumn
 from tbdesk.model.clock import Clock
+from tbdesk.model.text import counted
 
 _FIELDS = {"number": 0, "submit": 1, "wait": 2, "run": 3, "status": 10, "user": 11, "program": 13}
 _STATES = {0: "FAILED", 1: "COMPLETED", 2: "PARTIAL", 3: "PARTIAL, COMPLETED", 4: "PARTIAL, FAILED", 5: "CANCELLED"}
@@ -33,9 +34,12 @@ class SwfParser:
     def build(self, columns: Columns, problems: list[str]) -> JobLog:
         # A job that was swapped out has a line for each part, besides the line for the whole job.
         is_part = np.isin(columns["status"], (2, 3, 4))
+        dropped = 0
         if is_part.any():
             keep = ~(is_part & np.isin(columns["number"], columns["number"][~is_part]))
             columns = {name: column[keep] for name, column in columns.items()}
+            dropped = int(np.count_nonzero(~keep))
+        parts = counted(dropped, "line for a part of a job", "lines for parts of jobs")
         submit = columns["submit"] + self._origin
         start = submit + columns["wait"]
         is_numbered = (columns["number"] % 1 == 0) & (columns["number"] < 1e15)
@@ -50,6 +54,7 @@ class SwfParser:
             user=_labels(columns["user"], {}),
             state=_labels(columns["status"], _STATES),
             model=_labels(columns["program"], {}),
+            details=(f"left out {parts}, as each of those jobs also has a line for the whole",) if dropped else (),
         )
 
 

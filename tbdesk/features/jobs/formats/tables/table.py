@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tbdesk.features.jobs.formats.notes import unused_columns_note
 from tbdesk.features.jobs.formats.tables.recognition import JobTable
 from tbdesk.features.jobs.formats.tables.resources import gpus_in
 from tbdesk.features.jobs.model import JobLog
@@ -141,6 +142,10 @@ class JobTableParser:
     def is_state(self, columns: Columns, states: tuple[str, ...]) -> NDArray[np.bool_]:
         return np.isin(columns["state"], [self.encoders["state"].numbers.get(state, -1) for state in states])
 
+    def used_columns(self) -> set[int | None]:
+        also_used = (index for index, key in enumerate(self.keys) if key in ("reqtres", "instnum", "gpumilli"))
+        return {*self.roles.values(), self._label_columns["title"], *also_used}
+
     def build(self, columns: Columns, problems: list[str]) -> JobLog | UnreadFile:
         preview = self.table.preview._replace(date_to_confirm=self.times.example_date)
         if self.times.ambiguous_date:
@@ -156,6 +161,7 @@ class JobTableParser:
             columns = columns | {"name": np.full(len(submit), None), "number": np.arange(1.0, len(submit) + 1)}
         labels: dict[str, Any] = {name: encoder.labels(columns[name]) for name, encoder in self.encoders.items()}
         gpus = None if np.isnan(columns["gpus"]).all() else columns["gpus"]
+        unused = unused_columns_note(self.table.layout.names, self.used_columns())
         return JobLog(
             preview.path,
             self.times.clock,
@@ -169,6 +175,7 @@ class JobTableParser:
             is_ideal=is_ideal,
             note=". ".join(note for note in (self.table.note, self.times.note) if note),
             preview=preview,
+            details=(unused,) if unused else (),
         )
 
 

@@ -1,0 +1,37 @@
+"""Says what was assumed or left out when a table of jobs or a GPU log was read."""
+
+from collections.abc import Callable, Collection, Sequence
+
+from tbdesk.features.jobs.model import GpuLog, JobLog
+from tbdesk.formats.lines.parser import quoted
+from tbdesk.formats.single_file import FileReader, FileReading
+from tbdesk.model.problem import Note
+from tbdesk.storage.listing import Status
+
+_MAX_NAMED = 30
+
+
+class ReaderWithNotes:
+    """Adds the notes of a log to its reading."""
+
+    def __init__(self, reader: FileReader) -> None:
+        self._reader = reader
+
+    def read(self, status: Status, should_pause: Callable[[], bool]) -> FileReading:
+        reading = self._reader.read(status, should_pause)
+        log = reading.contents
+        if not isinstance(log, JobLog | GpuLog):
+            return reading
+        messages = (log.note[:1].lower() + log.note[1:], *log.details)
+        return reading._replace(notes=tuple(Note(log.path, message) for message in messages if message))
+
+
+def listed(items: Sequence[str], limit: int = _MAX_NAMED) -> str:
+    text = ", ".join(items[:limit])
+    return f"{text} and {len(items) - limit:,} more" if len(items) > limit else text
+
+
+def unused_columns_note(names: Sequence[str], used: Collection[int | None]) -> str:
+    """Returns an empty text if every named column is used."""
+    unused = [quoted(name) for index, name in enumerate(names) if name and index not in used]
+    return f"these columns are not shown, as no chart or figure uses them: {listed(unused)}" if unused else ""
