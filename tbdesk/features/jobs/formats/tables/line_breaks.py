@@ -1,9 +1,11 @@
 """sacct quotes nothing, so a value with a line break in it spreads its row over lines. This module joins them again."""
 
 import re
+from array import array
 from itertools import repeat
 from typing import NamedTuple
 
+from tbdesk import kernel
 from tbdesk.formats.lines import spelling
 from tbdesk.formats.lines.layout import TableLayout, folded
 from tbdesk.formats.lines.parser import Head, Lines
@@ -46,7 +48,7 @@ class RowJoiner:
         header_lines = max(0, self._layout.line - lines.first + 1)
         if lines.count <= header_lines or not self._may_have_breaks(lines.data):
             return lines, []
-        if not self._layout.spans and not self._has_short_lines(lines.data, header_lines):
+        if not self._may_have_short_lines(lines, header_lines):
             if self._ends_with_text and lines.may_put_back:
                 lines.put_back(1)
             return lines, []
@@ -70,9 +72,17 @@ class RowJoiner:
         is_quoted = self._layout.has_quotes and not self._layout.spans and b'"' in data
         return bool(self._text_columns) and "submit" in self._keys and not is_quoted
 
-    def _has_short_lines(self, data: bytes, header_lines: int) -> bool:
-        rows = data.split(b"\n")[header_lines:-1]
-        return min(map(bytes.count, rows, repeat(self._layout.separator.encode()))) < self._separators
+    def _may_have_short_lines(self, lines: Lines, header_lines: int) -> bool:
+        """A quick check, so that an ordinary export is not searched line by line."""
+        if spans := self._layout.spans:
+            return min(map(len, lines.text.split("\n")[header_lines:-1])) <= spans[self._text_columns[-1]][1]
+        separator, width = self._layout.separator.encode(), len(self._keys)
+        if len(separator) == 1 and lines.count * width <= len(lines.data):
+            ends = memoryview(array("i", [0]) * (lines.count * width))
+            if kernel.default().find_fields(lines.data, separator, width, ends) == lines.count:
+                return False
+        rows = lines.data.split(b"\n")[header_lines:-1]
+        return min(map(bytes.count, rows, repeat(separator))) < self._separators
 
     def _join(self, lines: list[str], is_last_cut: bool = False) -> _Joined:
         ends: dict[int, int] = {}

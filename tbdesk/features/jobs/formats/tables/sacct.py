@@ -43,8 +43,10 @@ class SacctParser(JobTableParser):
     def parse(self, lines: Lines) -> Columns:
         lines, joined_lines = self._joiner.joined_lines(lines)
         cells = split(lines, self.table.layout)
-        steps = self._steps.find(cells)
-        is_job = ~(steps.by_id | steps.by_other_columns)
+        has_step_id = self._steps.has_step_id(cells)
+        cells = cells.only(~has_step_id)
+        steps = self._steps.find_unclear(cells)
+        is_job = ~steps.is_step
         cells = cells.only(is_job)
         ids = list(compress(steps.ids, is_job.tolist()))
         array_ids = [job_id for job_id in ids if "[" in job_id]
@@ -66,8 +68,8 @@ class SacctParser(JobTableParser):
         return self.columns(lines, cells, by_row) | {
             "joined_lines": np.array(joined_lines, np.intp),
             "array_ids": np.array(array_ids, object),
-            "steps_by_id": np.array([np.count_nonzero(steps.by_id)]),
-            "assumed_steps": np.array([np.count_nonzero(steps.by_other_columns)]),
+            "steps_by_id": np.array([np.count_nonzero(has_step_id)]),
+            "assumed_steps": np.array([np.count_nonzero(steps.is_step)]),
         }
 
     def build(self, columns: Columns, problems: list[str]) -> JobLog | UnreadFile:

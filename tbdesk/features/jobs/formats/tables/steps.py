@@ -15,11 +15,10 @@ _STEP_NAMES = ("batch", "extern", "interactive", "interacti+")
 _OWNER_COLUMNS = ("user", "partition", "uid", "group")  # sacct leaves these empty for a step.
 
 
-class StepRows(NamedTuple):
+class UnclearSteps(NamedTuple):
     ids: list[str]
     """An id ends in + if it is cut or missing."""
-    by_id: Mask
-    by_other_columns: Mask
+    is_step: Mask
     possible: Mask
     """Only the job above such a row can show whether it is a step."""
     has_owner: Mask
@@ -33,33 +32,38 @@ class StepFinder:
         # A column that was emptied for privacy says nothing about steps.
         self._owner_column = next((index for index in owners if any(row[index] for row in sample)), None)
 
-    def find(self, cells: Cells) -> StepRows:
+    def has_step_id(self, cells: Cells) -> Mask:
+        is_step = np.zeros(len(cells.numbers), np.bool_)
+        for index in self.id_columns:
+            has_dot = _has_character(cells, index, b".")
+            if has_dot.any():
+                rows = np.flatnonzero(has_dot & _has_character(cells, index, b"["))
+                has_dot[rows] = ["." in without_task_list(job_id) for job_id in cells.column(index).texts_at(rows)]
+            is_step |= has_dot
+        return is_step
+
+    def find_unclear(self, cells: Cells) -> UnclearSteps:
+        """Takes the rows that do not have the id of a step."""
         count = len(cells.numbers)
         ids = cells.column(self.id_columns[0]).texts_at(slice(None)) if self.id_columns else ["+"] * count
-        for index in self.id_columns[1:]:  # JobIDRaw is shorter than JobID, so it is less often cut.
-            pairs = zip(ids, cells.column(index).texts_at(slice(None)), strict=True)
-            ids = [raw if job_id.endswith("+") and "." not in job_id else job_id for job_id, raw in pairs]
-        by_id = np.array(["." in job_id for job_id in ids], np.bool_)
-        all_ids = "\n".join([*ids, ""])
-        if "[" in all_ids:
-            for row in [row for row, job_id in enumerate(ids) if "[" in job_id]:
-                by_id[row] = "." in without_task_list(ids[row])
         has_owner = np.ones(count, np.bool_)
         if self._owner_column is not None:
             has_owner = cells_where(cells.column(self._owner_column), bool)
         none = np.zeros(count, np.bool_)
-        if "+\n" not in all_ids:
-            return StepRows(ids, by_id, none, none, has_owner)
-        is_unclear = np.array([job_id.endswith("+") for job_id in ids], np.bool_) & ~by_id
-        starts_at_once = self._starts_when_submitted(cells)
+        if "+\n" not in "\n".join([*ids, ""]):
+            return UnclearSteps(ids, none, none, has_owner)
+        for index in self.id_columns[1:]:  # JobIDRaw is shorter than JobID, so it is less often cut.
+            pairs = zip(ids, cells.column(index).texts_at(slice(None)), strict=True)
+            ids = [raw if job_id.endswith("+") and "[" not in job_id else job_id for job_id, raw in pairs]
+        is_unclear = np.array([job_id.endswith("+") for job_id in ids], np.bool_)
         if self.id_columns:
-            is_unclear &= starts_at_once
+            is_unclear &= self._starts_when_submitted(cells)
         if self._owner_column is not None:
-            return StepRows(ids, by_id, is_unclear & ~has_owner, none, has_owner)
-        by_name = none
+            return UnclearSteps(ids, is_unclear & ~has_owner, none, has_owner)
+        is_step = none
         if "jobname" in self._keys:
-            by_name = is_unclear & cells_where(cells.column(self._keys.index("jobname")), _STEP_NAMES.__contains__)
-        return StepRows(ids, by_id, by_name, is_unclear & starts_at_once & ~by_name, has_owner)
+            is_step = is_unclear & cells_where(cells.column(self._keys.index("jobname")), _STEP_NAMES.__contains__)
+        return UnclearSteps(ids, is_step, is_unclear & ~is_step & self._starts_when_submitted(cells), has_owner)
 
     def _starts_when_submitted(self, cells: Cells) -> Mask:
         """sacct prints a step's start as its submit time."""
@@ -67,6 +71,16 @@ class StepFinder:
             return np.ones(len(cells.numbers), np.bool_)
         submits, starts = (cells.column(self._keys.index(key)).texts_at(slice(None)) for key in ("submit", "start"))
         return np.array([submit == start for submit, start in zip(submits, starts, strict=True)], np.bool_)
+
+
+def _has_character(cells: Cells, column: int, character: bytes) -> Mask:
+    """This searches the bytes, as making a text of every cell takes several times as long."""
+    if character not in cells.data:
+        return np.zeros(len(cells.numbers), np.bool_)
+    places = np.flatnonzero(np.frombuffer(cells.data, np.uint8) == ord(character))
+    before_start, before_end = places.searchsorted(cells.bounds[:, column].T)
+    has_character: Mask = before_end > before_start
+    return has_character
 
 
 def cells_where(column: CellColumn, test: Callable[[str], bool]) -> Mask:
