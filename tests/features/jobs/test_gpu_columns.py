@@ -64,3 +64,8 @@ def test_a_doubt_is_stated(tmp_path):
 def test_the_power_limit_is_not_taken_for_the_power_drawn(tmp_path):
     text = "".join(f"90 %, 9000 MiB, 400.00 W, {watts}.50 W\n" for watts in (250, 260, 270))
     assert only(written(tmp_path, text)).readings["power.draw"].tolist() == [250.5, 260.5, 270.5]
+
+
+@pytest.mark.parametrize("title", ["```\n", "sep=,\n", "GPU log of node 7,,,,,,,\n\n"])
+def test_title_lines_above_the_rows(tmp_path, title):
+    assert only(written(tmp_path, title + SAMPLE.read_text())).readings["memory.used"][0] == 30960

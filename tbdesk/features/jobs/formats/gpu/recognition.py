@@ -30,6 +30,7 @@ _SMI_SPELLING = re.compile(
 )
 _MAX_SIZE_COLUMNS = 4  # These are the total, reserved, used and free memory.
 _SMI_STAMP = re.compile(r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}")
+_STAMPED_ROW = re.compile(rf"^{_SMI_STAMP.pattern}.*%")
 _UNIT = re.compile(r"\s*[\[(][^\])]*[\])]$")
 _PATTERNS = {
     "%": re.compile(r"\d[\d.]* ?%"),
@@ -68,8 +69,19 @@ def find_gpu_table(head: Head) -> GpuTable | None:
     return _without_header(head) if "%" in head.text[:1000] else None
 
 
-def _without_header(head: Head) -> GpuTable | None:
+def _first_row(head: Head) -> TableLayout | None:
+    """Title lines are passed over only if nvidia-smi's time stamps show where the rows begin."""
     first = next(candidates(head), None)
+    stamped = next(candidates(head, _STAMPED_ROW), None)
+    if stamped:
+        lines_above = head.lines(stamped.line - 1)
+        if all(2 * sum(map(bool, stamped.cells(line))) <= len(stamped.names) for line in lines_above):
+            return stamped
+    return first
+
+
+def _without_header(head: Head) -> GpuTable | None:
+    first = _first_row(head)
     if not first or any(re.search("[a-z]{3}", name) and "%" in name for name in first.names):
         return None
     layout = first._replace(names=("\n",) * len(first.names), line=first.line - 1)
