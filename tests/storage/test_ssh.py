@@ -1,8 +1,12 @@
 import asyncio
 import os
+import re
+import socket
 import subprocess
 import sys
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -129,13 +133,43 @@ def test_a_jump_host_and_a_path_below_home(host):
     assert api.load("cluster:logs").runs == ["run"] and host.proxy.connections == 1
 
 
-@only_sshd
-def test_a_control_master_spares_the_second_login(host, tmp_path_factory):
-    host.configure("ControlMaster auto", f"ControlPath {tmp_path_factory.mktemp('c')}/s", "ControlPersist 60")
-    assert tbdesk("info", host.url).returncode == 0
+@pytest.fixture
+def control_socket(host):
+    """The path where the user's settings put a master's socket. It is short, as a socket's path has a length limit."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder, "master")
+        subprocess.run(["ssh", "-oControlMaster=no", "-O", "exit", "cluster"], capture_output=True)
+
+
+@pytest.mark.parametrize(("master", "persist"), [("auto", "no"), ("auto", "60"), ("yes", "no")])
+def test_our_connection_never_becomes_a_master(host, control_socket, opened, master, persist):
+    host.configure(f"ControlMaster {master}", f"ControlPath {control_socket}", f"ControlPersist {persist}")
+    assert opened(host.url).finish().runs
+    assert not control_socket.exists()
+
+
+@pytest.mark.parametrize("master", ["auto", "yes"])
+def test_the_users_own_master_is_used_and_left_running(host, control_socket, master):
+    host.configure(f"ControlMaster {master}", f"ControlPath {control_socket}")
+    subprocess.run(["ssh", "-fN", "cluster"], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     (host.home / "key").unlink()
-    assert tbdesk("info", host.url).returncode == 0 and host.proxy.connections == 1
-    subprocess.run(["ssh", "-O", "exit", "cluster"], check=True)
+    assert tbdesk("info", host.url, "--strict").returncode == 0 and host.proxy.connections == 1
+    subprocess.run(["ssh", "-oControlMaster=no", "-O", "check", "cluster"], check=True, capture_output=True)
+
+
+@only_asyncssh
+def test_the_socket_of_a_master_that_died_is_no_obstacle(host, control_socket):
+    host.configure("ControlMaster auto", f"ControlPath {control_socket}")
+    with socket.socket(socket.AF_UNIX) as dead:
+        dead.bind(str(control_socket))
+    assert api.load(host.url).runs == ["run"]
+
+
+@only_asyncssh
+def test_ssh_gets_every_option_that_sftp_gives_it(host):
+    subprocess.run(["sftp", "-S", host.home / "bin" / "ssh", "cluster"], input=b"", capture_output=True, check=True)
+    of_sftp = {f"-o{name}={value}" for name, value in re.findall(r"-o(\w+)[ =](\w+)", host.calls[0])}
+    assert of_sftp and of_sftp <= set(ssh.command(Address("ssh", "cluster")))
 
 
 @only_asyncssh

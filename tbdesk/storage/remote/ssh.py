@@ -15,6 +15,8 @@ from tbdesk.storage.remote.interface import AccessRefused, ConnectionLost
 
 # The sftp program turns these off too. ConnectTimeout is not set, as it would cut short the login to a jump host.
 _OPTIONS = ("ForwardX11=no", "ForwardAgent=no", "ClearAllForwardings=yes", "PermitLocalCommand=no")
+# If our connection were a master, the user's terminals could share it and end with it. The user's master is still used.
+_NO_MASTER_OPTION = "ControlMaster=no"
 _NO_SHELL_OPTIONS = ("RemoteCommand=none", "RequestTTY=no")
 # Only these errors are known to come before any attempt to log in. No other failure is retried.
 _NO_ANSWER = re.compile(
@@ -25,7 +27,7 @@ _HOST_KEY_CHANGED = "REMOTE HOST IDENTIFICATION HAS CHANGED"
 
 
 def command(address: Address) -> list[str]:
-    options = [f"-o{option}" for option in (*_OPTIONS, *_NO_SHELL_OPTIONS)]
+    options = [f"-o{option}" for option in (*_OPTIONS, _NO_MASTER_OPTION, *_NO_SHELL_OPTIONS)]
     if address.user:
         options += ["-l", address.user]
     if address.port:
@@ -45,7 +47,7 @@ class Ssh:
         self.prompts = askpass.Prompts(address.host, self.kill)
 
     async def start(self) -> None:
-        # stderr goes to a file, since a ControlPersist master would hold a pipe open.
+        # stderr goes to a file, since a jump host's ControlPersist master would hold a pipe open.
         self._stderr = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._resources.callback(self.prompts.close)
         askpass_variables = self.prompts.environment()
