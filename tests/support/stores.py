@@ -56,6 +56,8 @@ class MockStore(Store):
     def start(self):
         self.refusals = {}
         """By part of a request, a status and a code."""
+        self.failures = {}
+        """By part of a request, a list of answers, each a status and a body. Each is given once, in order."""
         self._server = ThreadingHTTPServer(("127.0.0.1", self.port), _Handler, bind_and_activate=False)
         self._server.store, self._server.request_queue_size = self, 128
         self._server.handle_error = lambda *_: None
@@ -83,6 +85,10 @@ class _Handler(BaseHTTPRequestHandler):
         url, store = urlsplit(self.path), self.server.store
         query, is_gcs = dict(parse_qsl(url.query)), "/storage/v1/" in url.path
         key = unquote(re.sub(r"^(.*/b/bucket/o|/bucket)/?", "", url.path))
+        for part, answers in store.failures.items():
+            if answers and part in unquote(self.path):
+                status, body = answers.pop(0)
+                return self._send(status, body.encode())
         for part, (status, code) in store.refusals.items():
             if part in unquote(self.path):
                 return self._refuse(status, code, is_gcs)
@@ -94,6 +100,12 @@ class _Handler(BaseHTTPRequestHandler):
         if not (data := path.read_bytes()[start : last + 1]):
             return self._refuse(416, "InvalidRange", is_gcs)
         return self._send(206, data)
+
+    def do_POST(self):
+        """A request for an access token. It gets the next answer that `failures` has for its path."""
+        self.rfile.read(int(self.headers["Content-Length"]))
+        status, body = self.server.store.failures[self.path].pop(0)
+        self._send(status, body.encode())
 
     def _listing(self, query, is_gcs):
         prefix, after = query.get("prefix", ""), query.get("pageToken" if is_gcs else "continuation-token", "")

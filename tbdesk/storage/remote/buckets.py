@@ -22,6 +22,11 @@ def silence_timeout(timing: ConnectionTiming) -> float:
     return _SILENCE_SECONDS if timing.silence_timeout is None else timing.silence_timeout
 
 
+def is_temporary(status: int) -> bool:
+    """Besides a server's errors, these HTTP statuses mean a timeout, too many requests, and a cancelled request."""
+    return status >= 500 or status in (408, 429, 499)
+
+
 def object_entry(key: str, size: int, modified: datetime, version: str) -> ListingEntry:
     """An object may be replaced within a tick of the store's clock, so its version goes into the time's last digits."""
     milliseconds = round(modified.timestamp() * 1000)

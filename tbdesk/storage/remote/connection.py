@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from tbdesk.storage.errors import Interrupted, Unreachable
 from tbdesk.storage.locations import Address, without_secrets
-from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming
+from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming, StoreUnavailable
 
 T = TypeVar("T")
 
@@ -50,7 +50,7 @@ class Connection:
         self._connect_lock = asyncio.Lock()
         self._failures = 0
         self._retry_at = 0.0
-        self._has_worked = False
+        self._has_answered = False
         self._last_error = ""
         self._is_refused = False
         self._pending: set[Future[Any]] = set()
@@ -118,7 +118,7 @@ class Connection:
                     raise type(error)(without_secrets(error.strerror or str(error))) from None
             else:
                 self._failures = 0
-                self._has_worked = True
+                self._has_answered = True
                 return result
         raise Unreachable(self._last_error)
 
@@ -126,7 +126,7 @@ class Connection:
         async with self._connect_lock:
             if self._backend is None:
                 delay = self._retry_at - time.monotonic()
-                is_worth_waiting = self._has_worked and self._failures <= _MAX_AWAITED_RETRIES
+                is_worth_waiting = self._has_answered and self._failures <= _MAX_AWAITED_RETRIES
                 if self._is_refused or (delay > 0 and not is_worth_waiting):
                     raise Unreachable(self._last_error)
                 await asyncio.sleep(delay)
@@ -139,6 +139,8 @@ class Connection:
     def _record_failure(self, error: ConnectionLost | AccessRefused) -> None:
         self._last_error = without_secrets(str(error))
         self._is_refused = isinstance(error, AccessRefused)
+        if isinstance(error, StoreUnavailable):
+            self._has_answered = True
         self._retry_at = time.monotonic() + min(self._first_delay * 2 ** min(self._failures, 20), self._max_delay)
         self._failures += 1
 

@@ -1,6 +1,7 @@
 """Google Cloud Storage, through gcsfs."""
 
 import errno
+import json
 import logging
 import os
 from collections.abc import Iterator
@@ -10,11 +11,11 @@ from datetime import datetime
 import aiohttp
 from gcsfs.core import GCSFileSystem
 from gcsfs.retry import HttpError
-from google.auth.exceptions import GoogleAuthError, TransportError
+from google.auth.exceptions import GoogleAuthError, RefreshError, TransportError
 
 from tbdesk.storage.locations import Address
-from tbdesk.storage.remote.buckets import Bucket, ListingPage, object_entry, silence_timeout
-from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming
+from tbdesk.storage.remote.buckets import Bucket, ListingPage, is_temporary, object_entry, silence_timeout
+from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming, StoreUnavailable
 
 logging.getLogger("gcsfs").addHandler(logging.NullHandler())  # Otherwise gcsfs prints a traceback for each error.
 
@@ -39,6 +40,7 @@ class _Gcs(Bucket):
         self._files = _OneAttempt(
             access="read_only", asynchronous=True, skip_instance_cache=True, requests_timeout=timeout, **credentials
         )
+        self._files.session_kwargs = self._files.session_kwargs | {"raise_for_status": _raise_if_temporary}
 
     async def _list(self, prefix: str, token: str = "", is_shallow: bool = False, max_items: int = 1000) -> ListingPage:
         delimiter = "/" if is_shallow else ""
@@ -47,13 +49,17 @@ class _Gcs(Bucket):
         options = {name: value for name, value in options.items() if value}
         try:
             with _translated_errors():
-                page = await self._files._call("GET", "b/{}/o", self._bucket, json_out=True, **options)
+                _, body = await self._files._call("GET", "b/{}/o", self._bucket, **options)
         except FileNotFoundError:
             raise OSError("there is no such bucket") from None
         except PermissionError as error:
             if max_items == 1:
                 raise
             raise AccessRefused(str(error)) from None
+        try:
+            page = json.loads(body)
+        except ValueError:  # A proxy or a network's sign-in page may have answered.
+            raise ConnectionLost("the store's answer is not a listing") from None
         return ListingPage(
             [
                 object_entry(
@@ -80,25 +86,42 @@ class _Gcs(Bucket):
             await self._files._session.close()
 
 
+async def _raise_if_temporary(response: aiohttp.ClientResponse) -> None:
+    """Sees each answer before gcsfs, whose errors lose the status, and which takes the body of a 499 for the data."""
+    if is_temporary(response.status):
+        response.release()
+        raise StoreUnavailable(f"the store is unavailable ({response.status})")
+
+
 @contextmanager
 def _translated_errors() -> Iterator[None]:
     try:
         yield
-    except HttpError as error:
+    except Exception as error:
+        raise _translated(error) from None
+
+
+def _translated(error: Exception) -> Exception:
+    if isinstance(error.__cause__, RefreshError):  # gcsfs reports every failure to renew a token as a refusal.
+        error = error.__cause__
+    if isinstance(error, RefreshError):
+        reason = str(error.args[0]).strip()
+        # The service refuses in JSON. An empty answer or a web page comes from a gateway, such as one that sends 502.
+        if error.retryable or not reason or reason.startswith("<"):
+            return StoreUnavailable("the service that renews the access token is unavailable")
+        return AccessRefused(f"the access token cannot be renewed: {reason}")
+    if isinstance(error, HttpError):
         if error.code == 416:
-            raise EOFError from None
-        if error.code == 401:
-            raise AccessRefused(str(error)) from None
-        if not isinstance(error.code, int) or error.code >= 500 or error.code in (408, 429):
-            raise ConnectionLost(f"the store is unavailable ({error.code})") from None
-        raise OSError(str(error)) from None
-    except (aiohttp.ClientError, TimeoutError, ConnectionError, TransportError) as error:
-        raise ConnectionLost(
-            str(error) if isinstance(error, aiohttp.ClientSSLError) else "the store does not answer"
-        ) from None
-    except (GoogleAuthError, ValueError, RuntimeError) as error:
-        raise AccessRefused(str(error)) from None
-    except FileNotFoundError:
-        raise FileNotFoundError("No such file or directory") from None
-    except OSError as error:  # gcsfs raises a plain OSError for status 403.
-        raise OSError(errno.EACCES, str(error).rpartition("\n")[2]) from None
+            return EOFError()
+        return AccessRefused(str(error)) if error.code == 401 else OSError(str(error))
+    if isinstance(error, aiohttp.ClientSSLError):
+        return ConnectionLost(str(error))
+    if isinstance(error, aiohttp.ClientError | TimeoutError | ConnectionError | TransportError):
+        return ConnectionLost("the store does not answer")
+    if isinstance(error, GoogleAuthError | ValueError | RuntimeError):
+        return AccessRefused(str(error))
+    if isinstance(error, FileNotFoundError):
+        return FileNotFoundError("No such file or directory")
+    if isinstance(error, OSError):  # gcsfs raises a plain OSError for status 403.
+        return OSError(errno.EACCES, str(error).rpartition("\n")[2])
+    return error

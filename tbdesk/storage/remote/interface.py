@@ -13,6 +13,10 @@ class ConnectionLost(Exception):
     """The connection failed in a way that may be temporary."""
 
 
+class StoreUnavailable(ConnectionLost):
+    """The store answered that it cannot serve the request now."""
+
+
 class AccessRefused(Exception):
     """Trying again would be useless, or could lock an account."""
 

@@ -8,10 +8,30 @@ from botocore import exceptions
 from s3fs import S3FileSystem
 
 from tbdesk.storage.locations import Address
-from tbdesk.storage.remote.buckets import MAX_CONNECTIONS, Bucket, ListingPage, object_entry, silence_timeout
-from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming
+from tbdesk.storage.remote.buckets import (
+    MAX_CONNECTIONS,
+    Bucket,
+    ListingPage,
+    is_temporary,
+    object_entry,
+    silence_timeout,
+)
+from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming, StoreUnavailable
 
 _BAD_CREDENTIALS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken")
+# botocore retries these codes whatever their status. S3 and its token service send some of them with status 400.
+_TEMPORARY_CODES = (
+    "RequestTimeout",
+    "RequestTimeoutException",
+    "PriorRequestNotComplete",
+    "SlowDown",
+    "Throttling",
+    "ThrottlingException",
+    "RequestThrottled",
+    "RequestLimitExceeded",
+    "BandwidthLimitExceeded",
+    "TooManyRequestsException",
+)
 _TRANSIENT_ERRORS = (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError)
 
 
@@ -100,8 +120,8 @@ def _translated_errors() -> Iterator[None]:
         message = f"{cause.response['Error'].get('Message') or 'the store refused the request'} ({code})"
         if status == 416:
             raise EOFError from None
-        if status >= 500 or status in (408, 429):
-            raise ConnectionLost(message) from None
+        if is_temporary(status) or code in _TEMPORARY_CODES:
+            raise StoreUnavailable(f"the store is unavailable ({code or status})") from None
         if code in _BAD_CREDENTIALS:
             raise AccessRefused(message) from None
         raise OSError(errno.EACCES if status == 403 else errno.EIO, message) from None
