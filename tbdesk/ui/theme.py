@@ -5,6 +5,7 @@ from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
+import PySide6
 from PySide6.QtGui import QColor, QFont, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -76,12 +77,21 @@ def icon(name: str) -> QIcon:
     return QIcon(str(RESOURCES / "icons" / f"{name}.svg"))
 
 
+def keep_glyphs_as_written(font: QFont) -> None:
+    """Stops a font from substituting glyphs, which turns `3x3` into `3×3`, so that a search in a PDF misses it."""
+    if PySide6.__version_info__ >= (6, 8, 3):
+        font.setFeature(QFont.Tag("calt"), 0)
+    else:
+        # Older versions cannot make a tag. Some ARM systems can install no newer one. This also turns off kerning.
+        font.setStyleStrategy(QFont.StyleStrategy.PreferNoShaping)
+
+
 def choose_font() -> None:
     """Keeps the desktop's font. If there is no desktop, replaces Qt's fallback font with a better one."""
     if QGuiApplication.font().family() == "Sans Serif":
         font = QFont(["Inter", "Noto Sans", "Sans Serif"])
         font.setPointSizeF(9.75)
-        font.setFeature(QFont.Tag("calt"), 0)
+        keep_glyphs_as_written(font)
         QGuiApplication.setFont(font)
 
 

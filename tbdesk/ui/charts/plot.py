@@ -16,6 +16,7 @@ from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.fills import shade
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_shape, paint_swatch
+from tbdesk.ui.theme import keep_glyphs_as_written
 from tbdesk.workspace.charts import ChartView
 
 _MAX_TEXT_LENGTH = 400
@@ -30,7 +31,7 @@ def chart_font(target: PaintTarget, size: float = 11, bold: bool = False) -> QFo
     else:
         font.setPixelSize(round(size))
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-    font.setFeature(QFont.Tag("calt"), 0)  # Substituted glyphs turn `3x3` into `3×3`, and a PDF search misses them.
+    keep_glyphs_as_written(font)
     font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     return font
 

@@ -85,8 +85,12 @@ def save_picture(contents: PictureContents, options: picture.PictureOptions, pat
         page = _PicturePage(contents, options, PaintTarget.VECTOR)
         device = _svg_device(buffer, page) if suffix == ".svg" else _pdf_device(buffer, page)
         page.paint(device, report)
+    data = bytes(buffer.data().data())
+    if suffix == ".pdf":
+        # Qt 6.8.0 does not close the dictionary of the document's details. The repair keeps every offset.
+        data = data.replace(b"/Trapped /False\n2\nendobj", b"/Trapped /False>>\nendobj", 1)
     with replacing(path) as file:
-        file.write(buffer.data().data())
+        file.write(data)
 
 
 def render_image(contents: PictureContents, options: picture.PictureOptions, report: Report) -> QImage:
