@@ -10,13 +10,17 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
   tests:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: .ci/run
@@ -25,20 +29,30 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # An app for Linux runs on systems at least as new as the one that built it.
-        os: [ubuntu-22.04, macos-14, windows-2022]
+        include:
+          # An app for Linux runs on systems at least as new as the one that built it, which is Debian 12.
+          - os: ubuntu-24.04
+            container: python:3.11-bookworm
+          - os: macos-15
+          - os: windows-2022
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - if: ${{ !matrix.container }}
+        uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - run: python packaging/system_packages.py test
-      - run: python packaging/build.py
-      - run: python -m pip install pytest pytest-qt pillow numpy PySide6-Essentials
-      - run: python -m pytest packaging/smoke_test.py
-      - uses: actions/upload-artifact@v4
+      - if: runner.os != 'Windows'
+        run: make test-app app
+      # The Makefile is not for Windows, so these are the commands of the same targets.
+      - if: runner.os == 'Windows'
+        run: |
+          python -m pip install --editable '.[dev]'
+          python packaging/build.py
+          python -m pytest packaging/smoke_test.py
+      - uses: actions/upload-artifact@v6
         with:
           name: app-${{ matrix.os }}
           if-no-files-found: error
@@ -53,19 +67,21 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-14, windows-2022]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, windows-2022]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - run: python -m pip install cibuildwheel abi3audit
+      # cibuildwheel also checks that the wheel uses only the stable ABI.
+      - run: python -m pip install 'cibuildwheel~=4.4'
       - run: python -m cibuildwheel --output-dir wheelhouse
-      - run: abi3audit --strict wheelhouse/*.whl
-        shell: bash
-      - uses: actions/upload-artifact@v4
+      # The wheel is tested on the runner itself, which is new enough for PySide6 on ARM too.
+      - run: python packaging/system_packages.py run
+      - run: python packaging/check_install.py wheelhouse/*.whl
+      - uses: actions/upload-artifact@v6
         with:
           name: wheels-${{ matrix.os }}
           if-no-files-found: error

@@ -4,10 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
-from tests.support.places import DATA, ROOT
+from tests.support.places import ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -21,6 +24,20 @@ shown = window.MainWindow()
 assert str(theme.RESOURCES).startswith(sys.argv[1]) and not theme.icon("tbdesk").pixmap(16).isNull()
 shown.close()
 print(tbdesk.kernel.default().NAME)
+"""
+CHECK_INSTALL = ROOT / "packaging" / "check_install.py"
+TEST_TOOLS = ("hypothesis", "pillow", "pytest", "pytest-qt", "tensorboardX")
+# These test the project's own structure and C code, or need TensorBoard, which does not allow our lowest protobuf.
+NOT_ABOUT_DEPENDENCIES = ("project", "kernel", "fuzzing", "formats/test_writers.py")
+TESTS_THEN_IMPORTS = """
+import importlib.metadata, sys
+import pytest
+status = pytest.main(sys.argv[1:])
+files = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
+for package in importlib.metadata.distributions():
+    if any(str(file.locate()) in files for file in package.files or ()):
+        print(package.name, end=" ")
+sys.exit(status)
 """
 
 
@@ -63,17 +80,36 @@ def test_it_installs_with_its_resources(built, tmp_path, form, variables, reader
     assert run(sys.executable, "-c", alone + CHECK, target, cwd=tmp_path, PYTHONPATH=str(target)) == f"{reader}\n"
 
 
-@pytest.mark.parametrize("oldest", [False, True])
-def test_a_fresh_environment_gets_all_that_it_needs(built, tmp_path, oldest):
-    pins = ["protobuf==4.25.*", "numpy==1.26.*", "pandas==2.1.*", "pyqtgraph==0.13.7", "PySide6-Essentials==6.8.*"]
-    if oldest and sys.version_info >= (3, 13):
-        pytest.skip("the oldest dependencies have no wheels for this Python")
+def test_a_fresh_environment_gets_all_that_it_needs(built, tmp_path):
+    run(sys.executable, CHECK_INSTALL, built["sdist"], cwd=tmp_path)
+
+
+def lowest_versions(requirements):
+    """Returns the lowest version of each package by its name, also of those that only other platforms need."""
+    versions = {}
+    for requirement in map(Requirement, requirements):
+        if requirement.name != "tbdesk":
+            bounds = [one.version for one in requirement.specifier if one.operator in (">=", "~=", "==")]
+            assert len(bounds) == 1, f"{requirement} needs one lower bound"
+            versions[requirement.name] = bounds[0]
+    return versions
+
+
+def test_the_lowest_version_of_every_dependency_works(built, tmp_path):
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    project = settings["project"]
+    if project["requires-python"] != f">={sys.version_info.major}.{sys.version_info.minor}":
+        pytest.skip("the lowest versions have wheels only for the oldest Python that tbdesk supports")
+    extras = [line for name, lines in project["optional-dependencies"].items() if name != "dev" for line in lines]
+    to_run = lowest_versions([*project["dependencies"], *extras])
+    to_build = lowest_versions(settings["build-system"]["requires"])
+    pins = [f"{name}=={version}" for name, version in (to_run | to_build).items()]
+    python = tmp_path / "env" / "bin" / "python"
     run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
-    run("env/bin/pip", "install", built["sdist"], *(pins if oldest else []), cwd=tmp_path)
-    assert "tensorboard" not in run("env/bin/pip", "list", cwd=tmp_path).lower()
-    assert run("env/bin/python", "-c", CHECK, tmp_path, cwd=tmp_path) == "native\n"
-    run("env/bin/tbdesk", "demo", "--out", "demo", cwd=tmp_path)
-    run("env/bin/tbdesk", "plot", "demo", DATA / "tf2_summary", "-o", "a.png", "--strict", cwd=tmp_path)
-    assert (tmp_path / "a.png").stat().st_size > 100_000
-    code = "import tbdesk; print(tbdesk.load('demo').scalars(tags='lr', runs='adamw', wide=True).shape)"
-    assert run("env/bin/python", "-c", code, cwd=tmp_path) == "(242, 3)\n"
+    run(python, "-m", "pip", "install", *pins, *TEST_TOOLS, cwd=tmp_path)
+    run(python, "-m", "pip", "install", "--no-deps", "--no-build-isolation", built["sdist"], cwd=tmp_path)
+    run(python, CHECK_INSTALL, cwd=tmp_path)
+    options = [f"--basetemp={tmp_path / 'tests'}", "-p", "no:cacheprovider", "--quiet", "--tb=short"]
+    options += [f"--ignore=tests/{name}" for name in NOT_ABOUT_DEPENDENCIES]
+    imported = run(python, "-c", TESTS_THEN_IMPORTS, *options, cwd=ROOT).splitlines()[-1].split()
+    assert set(map(canonicalize_name, to_run)) - set(map(canonicalize_name, imported)) == set()
