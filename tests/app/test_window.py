@@ -10,6 +10,7 @@ from tbdesk.storage import volumes
 from tbdesk.storage.local import LocalVolume
 from tests.support import wire
 from tests.support.places import DATA
+from tests.support.window import menu_of
 
 
 def titles(app):
@@ -240,9 +241,9 @@ def test_every_control_has_a_name_and_tab_reaches_it(app):
 
 def test_every_menu_opens_and_help_shows(app, logs):
     app.drop(logs)
-    menus = {action.text(): action.menu() for action in app.window.menuBar().actions()}
+    menus = {action.text(): menu_of(action) for action in app.window.menuBar().actions()}
     for menu in menus.values():
-        submenus = [action.menu() for action in menu.actions() if action.menu()]
+        submenus = [menu_of(action) for action in menu.actions() if menu_of(action)]
         for opened in (menu, *submenus):
             opened.aboutToShow.emit()
             assert opened.actions()

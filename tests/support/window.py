@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
 from tbdesk.app.application import prepare
 from tbdesk.app.window import MainWindow
@@ -13,6 +13,12 @@ from tests.support.touring import close, surface_of
 
 TIMEOUT_MILLISECONDS = 30_000
 LEFT, NO_BUTTON, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+
+
+def menu_of(action):
+    """Returns an action's submenu, or None. With PySide6 6.8.0, `action.menu()` makes the menu unusable later."""
+    menus = (widget for widget in QApplication.allWidgets() if isinstance(widget, QMenu))
+    return next((menu for menu in menus if menu.menuAction() is action), None)
 
 
 class Driver:

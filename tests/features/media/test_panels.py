@@ -21,6 +21,7 @@ from tbdesk.ui.theme import LIGHT
 from tests.support import wire
 from tests.support.media import histogram, image, png, text
 from tests.support.places import DATA
+from tests.support.window import menu_of
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
@@ -102,7 +103,7 @@ def test_images_zoom_together_to_crisp_pixels(app, tmp_path):
     app.answer_file_dialog(path)
     menu = QMenu()
     panel.grid.add_to_menu(first.key, menu)
-    app.choose(menu.actions()[0].menu(), "Sample 1")
+    app.choose(menu_of(menu.actions()[0]), "Sample 1")
     app.until(path.exists)
     assert path.read_bytes() == file.getvalue()
 

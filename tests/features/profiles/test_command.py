@@ -79,7 +79,8 @@ def test_the_saved_picture_follows_the_flags(folder):
     assert ("Throughput (batches/s)" in texts, texts.count("Map (id 1)"), texts.count("Map (id 3)")) == (True, 1, 2)
     assert "Only one point in 4 is drawn" in texts
     assert 'opacity="0.5' in svg and 'stroke-width="4.2"' in svg
-    assert svg.count("<poly") < plain_svg.count("<poly") / 2
+    # A marker is a polygon or a path, depending on the version of Qt.
+    assert svg.count("<poly") + svg.count("<path") < (plain_svg.count("<poly") + plain_svg.count("<path")) / 2
 
 
 def test_every_marker_has_a_different_shape():
