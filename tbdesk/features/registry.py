@@ -14,6 +14,7 @@ _NAMES = (
     "jobs",
     "debugger",
     "traces",
+    "printed",
 )
 
 FEATURES: tuple[Feature, ...] = tuple(import_module(f"tbdesk.features.{name}.feature").FEATURE for name in _NAMES)

@@ -12,10 +12,12 @@ from tbdesk.ui.charts.pens import paint_swatch
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT, Index
 from tbdesk.ui.theme import icon
+from tbdesk.formats.printed.extras import failure_of
 
 BOX_WIDTH = 32
 """A click within this many pixels of the left edge ticks or unticks the run."""
 NAME_LEFT = 58
+_FAILURE_BADGES = {"out of memory": "OOM", "time limit": "timeout"}
 
 
 class RunCells(QStyledItemDelegate):
@@ -71,6 +73,8 @@ class RunCells(QStyledItemDelegate):
             badges.append(("live", theme.good))
         if run.non_finite:
             badges.append(("NaN", theme.danger))
+        if failure := failure_of(run):
+            badges.append((_FAILURE_BADGES.get(failure.cause, failure.cause), theme.danger))
         badge_font = QFont(painter.font())
         badge_font.setPixelSize(round(painter.fontInfo().pixelSize() * 0.78))
         badge_font.setWeight(QFont.Weight.DemiBold)

@@ -10,6 +10,7 @@ from tbdesk.features.runs.ui.model import RunsModel
 from tbdesk.runs.labels import short_labels
 from tbdesk.runs.table import NOTE, RunColumn
 from tbdesk.ui.context import PanelContext
+from tbdesk.formats.printed.extras import failure_of
 
 _PADDING = 26
 _MAX_WIDTH = 260
@@ -67,7 +68,9 @@ class RunColumns:
         Eliding is not enough, as the names may differ only in the middle.
         """
         model, selection = self._model, self._context.selection
-        has_badge = any(run.non_finite or run.key in self._context.snapshot.live for run in model.rows)
+        has_badge = any(
+            run.non_finite or failure_of(run) or run.key in self._context.snapshot.live for run in model.rows
+        )
 
         def needed() -> int:
             longest = sorted(map(model.name, model.rows), key=len)[-12:]

@@ -11,6 +11,7 @@ from tbdesk.runs.table import GROUP, NAME, NOTE, POINTS, RunColumn, cell_text, c
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT, RIGHT, Index, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
+from tbdesk.formats.printed.extras import failure_of, printed_files
 
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsUserCheckable
 
@@ -79,8 +80,12 @@ class RunsModel(RowsModel[Run]):
             text = cell_text(read(row))
             return tooltip(text) if text else None
         if role == Role.ToolTipRole:
-            files = counted(len({segment.path for segment in row.segments}), "file")
+            files = counted(
+                len({segment.path for segment in row.segments} | {file.path for file in printed_files(row)}), "file"
+            )
             size = f"{counted(row.points, 'point')} in {files}"
             warning = f"\n{counted(row.non_finite, 'value is', 'values are')} NaN or infinite" if row.non_finite else ""
+            if failure := failure_of(row):
+                warning += f"\nEnds early ({failure.cause}): {printable(failure.message[:300])}"
             return tooltip(f"{printable(row.label)}\n{size}{warning}\n{selection.notes.get(row.key, '')}".strip())
         return None

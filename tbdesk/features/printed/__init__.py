@@ -1,0 +1,1 @@
+"""The feature for what a training printed, such as slurm-123.out."""

@@ -1,0 +1,1 @@
+"""Finds curves in what a training printed. docs/printed-logs.md states the rules."""

@@ -1,0 +1,164 @@
+"""Tells the printed log of a training from other text. It needs no NumPy, as it is asked about many files."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+from tbdesk.formats.lines.parser import Head
+from tbdesk.formats.lines.source import read_head
+from tbdesk.formats.printed import words
+from tbdesk.formats.printed.failures import failure_line, final_failure, may_show_failure
+from tbdesk.formats.printed.forms import LineForm, NamedNumber
+from tbdesk.formats.printed.grammar import form_of
+from tbdesk.formats.printed.kinds import KindSorter, LineKind
+from tbdesk.formats.printed.shapes import (
+    MAX_LINE_LENGTH,
+    number_from,
+    shape_and_numbers,
+    text_of,
+    with_boxes_joined,
+    without_colours,
+)
+from tbdesk.model.patterns import PatternError, SafePattern
+from tbdesk.storage import compression, volumes
+
+_LOG_NAME = re.compile(
+    r"\.(log|out|err|stdout|stderr|[oe]\d+)(\.\d+)?$|(?<![a-z])(log|nohup|slurm|stdout|stderr|output)(?![a-z])"
+)
+_DOCUMENT_NAME = re.compile(r"^(readme|changelog|notes)|\.(md|rst|py|ipynb|html|tex|sh|c|cc|cpp|h|js|ya?ml|toml)$")
+_TABLE_NAME = re.compile(r"\.(csv|tsv|json|jsonl|ndjson)$")
+_CLUES = (
+    *(b"loss", b"epoch", b"step", b"iter", b"acc", b"lr", b"rew", b"ppl", b"train", b"val", b"episode", b"update"),
+    *(b"batch", b"perplex", b"round", b"auc", b"mse"),
+)
+_OF_A_TRAINING = re.compile(rb"train|epoch|cuda|tensor|dataset|dataloader|checkpoint|slurmstepd")
+_OF_AN_INSTALLATION = re.compile(rb"building wheel|setup\.py|/pip/_|subprocess-exited|solving environment")
+_WHOLE_HEAD = 12 << 10
+"""A shorter head is the whole file, unless its last line is very long."""
+_DEEP_HEAD, _DEEP_HEAD_OF_LONE_FILE, _TAIL = 256 << 10, 4 << 20, 64 << 10
+_MAX_LINES, _MAX_LINES_OF_LONE_FILE = 1500, 20_000
+_MAX_SHAPES = 400
+
+
+def is_printed_log(head: Head) -> bool:
+    name = compression.plain_name(os.path.basename(head.path)).lower()
+    pattern = head.answers().pattern_for(head.path)
+    if pattern and head.is_alone:
+        return True
+    is_document = bool(_DOCUMENT_NAME.search(name))
+    may_be_table = bool(_TABLE_NAME.search(name))
+    reads_more = (head.is_alone or bool(_LOG_NAME.search(name))) and not is_document and not may_be_table
+    for text, is_end in _samples(head, reads_more):
+        if pattern and _matches(pattern, text):
+            return True
+        if may_be_table and text.lstrip()[:1] in b"{[" or _is_json_lines(text):
+            return False
+        if _has_curves(text, head.is_alone, is_document):
+            return True
+        if reads_more and is_end and _ends_in_failure(text, name):
+            return True
+    return False
+
+
+def _samples(head: Head, reads_more: bool) -> Iterator[tuple[bytes, bool]]:
+    """Yields parts of the file, each with whether the file ends there."""
+    text = head.text.encode()
+    yield text, False
+    try:
+        if not reads_more:
+            if not text:  # The head has only whole lines, and a progress bar may make one very long line.
+                yield read_head(head.path, _WHOLE_HEAD), False
+            return
+        size = volumes.status(head.path).size
+        if size <= len(text):
+            yield text, True
+            return
+        count = _DEEP_HEAD_OF_LONE_FILE if head.is_alone else _DEEP_HEAD
+        if size > _TAIL and compression.plain_name(head.path) == head.path:
+            with volumes.open_file(head.path) as file:
+                file.seek(size - _TAIL)
+                yield file.read(_TAIL) or b"", True
+        text = read_head(head.path, count)
+        yield text, len(text) < count
+    except OSError:
+        return  # The head gave no sign of a log, so the file is not worth a message.
+
+
+def _is_json_lines(text: bytes) -> bool:
+    """Such a file is a table. If the reader of tables has refused it, it is a data set."""
+    lines = text.split(b"\n", 20)[:20]
+    return all(line.startswith(b'{"') for line in lines if line.strip()) and any(lines)
+
+
+def _matches(pattern: str, text: bytes) -> bool:
+    try:
+        compiled = SafePattern(pattern)
+        return any(compiled.search(without_colours(text_of(line[:MAX_LINE_LENGTH]))) for line in text.splitlines())
+    except PatternError:
+        return True  # The reader reports it.
+
+
+def _ends_in_failure(text: bytes, name: str) -> bool:
+    """A training may crash before its first step, or print its errors to a file of their own."""
+    lowered = text.lower()
+    if _OF_AN_INSTALLATION.search(lowered) or not ("slurm" in name or _OF_A_TRAINING.search(lowered)):
+        return False
+    lines = (failure_line(0, line) for line in text.splitlines()[-300:] if may_show_failure(line))
+    return final_failure(filter(None, lines), -1) is not None
+
+
+def _has_curves(text: bytes, is_alone: bool, is_document: bool) -> bool:
+    lowered = text.lower()
+    clues = [clue for clue in _CLUES if clue in lowered]
+    if not clues:
+        return False
+    clue = re.compile(b"|".join(clues))
+    lines = [line for line in with_boxes_joined(text).splitlines() if line.strip()]
+    candidates = (line for line in lines if len(line) < MAX_LINE_LENGTH and clue.search(line.lower()))
+    needed = 2 if is_alone else 3
+    if is_document:  # It may quote a few lines of a log.
+        needed = max(10, len(lines) // 6)
+    sorter = KindSorter()
+    forms: dict[bytes, tuple[LineKind | None, LineForm]] = {}
+    seen: defaultdict[LineKind, list[tuple[tuple[float, ...], tuple[float, ...]]]] = defaultdict(list)
+    heading = 0.0
+    for line in islice(candidates, _MAX_LINES_OF_LONE_FILE if is_alone else _MAX_LINES):
+        shape, numbers = shape_and_numbers(line)
+        if shape not in forms:
+            if len(forms) >= _MAX_SHAPES * (20 if is_alone else 1):
+                break
+            forms[shape] = sorter.sort(form_of(shape))
+        kind, form = forms[shape]
+        counters = _numbers((*filter(None, [form.epoch]), *form.counters), numbers)
+        if kind is None:
+            heading = counters[0] if counters else heading
+            continue
+        rows = seen[kind]
+        rows.append((counters or (heading,), _numbers(form.values, numbers)))
+        # Testing at doubling sizes keeps the time linear.
+        if len(rows) >= needed and not len(rows) & (len(rows) - 1) and _is_curve(kind, rows, needed, is_alone):
+            return True
+    return any(_is_curve(kind, rows, needed, is_alone) for kind, rows in seen.items() if len(rows) >= needed)
+
+
+def _numbers(named: tuple[NamedNumber, ...], numbers: list[bytes]) -> tuple[float, ...]:
+    return tuple((number_from(numbers[one.place]) or 0.0) if one.place >= 0 else float("nan") for one in named)
+
+
+def _is_curve(
+    kind: LineKind, rows: list[tuple[tuple[float, ...], tuple[float, ...]]], needed: int, is_alone: bool
+) -> bool:
+    rises = sum(1 for (before, _), (after, _) in pairwise(rows) if after > before)
+    falls = sum(1 for (before, _), (after, _) in pairwise(rows) if after < before)
+    has_counter = rises >= needed - 1 and rises >= 2 * falls
+    has_fractions = any(not value.is_integer() for _, values in rows for value in values)
+    varies = len({values for _, values in rows}) >= min(needed, 3)
+    if any(map(words.is_training_metric, kind.names)):
+        return has_counter or (has_fractions and varies and len(rows) >= 2 * needed + 1)
+    ranks = [words.step_rank(name) for name in kind.counters]
+    is_named = bool(kind.epoch_name) or any(rank is not None and rank < 2 for rank in ranks)
+    is_promising = is_named and (is_alone or kind.has_metric or bool(kind.epoch_name) or len(kind.names) > 1)
+    has_phase = any(map(words.phase_in, kind.names)) or (kind.has_metric and any(rank is not None for rank in ranks))
+    return has_counter and has_fractions and varies and (is_promising or has_phase)
