@@ -205,6 +205,8 @@ CORPORA = {
     ),
     "json-config": Corpus(stored("frameworks/ray", "*/[ep][va]*"), document, "hyperparameters", ".json"),
     "pickle": Corpus(_pickle, opcodes, "scalars hyperparameters", ".pkl", _checkpoint),
+    "printed": Corpus(shortened(stored("printed", "[bfn]*/input/*"), 40), lines, "scalars"),
+    "printed-bars": Corpus(shortened(stored("printed", "[hkt]*/input/*"), 14), lines, "scalars"),
     "job-table": Corpus(JOBS, lines, "jobs"),
     "sacct": Corpus(stored("jobs/sacct", "parsable2.txt"), lines, "jobs"),
     "sacct-fixed": Corpus(stored("jobs/sacct", "[df][ui]*.txt"), lines, "jobs"),

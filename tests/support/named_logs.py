@@ -52,6 +52,9 @@ def _runs(folder):
         run, data = folder / as_file_name(name), b"".join(_summaries(names[number], step) for step in (1, 2))
         wire.write(run, data + graph + b"damage" * 9, f"events.out.tfevents.1.{as_file_name(name)}")
         _write(run / "params.json", json.dumps({"text": name} | dict.fromkeys(HOSTILE, number), ensure_ascii=False))
+    printed = [f"step {step} loss 0.{step} {name}: 1" for step in (1, 2, 3) for name in HOSTILE]
+    printed += ["Traceback (most recent call last):", f"ValueError: {HOSTILE[0]}\n"]
+    _write(folder / "printed" / f"{as_file_name(HOSTILE[0])}.log", "\n".join(printed))
     _write(folder / "table/metrics.csv", _table(["step", *HOSTILE], [[1] * 7, [2, *HOSTILE], [3] * 7]))
     log = [{"step": 1} | dict.fromkeys([*HOSTILE, "half\ud800"], 1)]
     _write(folder / "trainer/trainer_state.json", json.dumps({"log_history": log}))

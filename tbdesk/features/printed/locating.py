@@ -24,7 +24,7 @@ def place_of_failure(files: list[PrintedFile]) -> LinePlace | None:
 
 
 def place_of_step(files: list[PrintedFile], step: int | None, tags: tuple[str, ...] | None) -> LinePlace:
-    """Returns the line that is nearest to the step, or the last one. Of equally near lines, the latest launch's wins."""
+    """Returns the line that is nearest to the step, or the last one. In a tie, the latest launch wins."""
     candidates = [(file, places) for file in reversed(files) for places in file.places if tags in (None, places.tags)]
     if not candidates:
         return LinePlace(files[-1], 0, None)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbdesk.formats.printed import clocks, words
+from tbdesk.formats.printed import clocks
 from tbdesk.formats.printed.failures import failure_line, may_show_failure
 from tbdesk.formats.printed.forms import ABSENT, BarStyle, ClockForm, LineForm, NamedNumber
-from tbdesk.formats.printed.grammar import form_of, is_heading
+from tbdesk.formats.printed.grammar import form_of, heading_counter
 from tbdesk.formats.printed.kinds import KindSorter, LineKind
 from tbdesk.formats.printed.rows import BAR, EPOCH, HEADING, TIME, ColumnKey, Role, RowBatch, Rows, Stream, count_of
 from tbdesk.formats.printed.scanning import Flags, Floats, Indices, ScannedPiece
@@ -78,7 +78,7 @@ class RowCollector:
         context = {key: _filled_forward(piece, groups, key, latest.get(key, np.nan)) for key in (EPOCH, HEADING, BAR)}
         rows: dict[Stream, Rows] = {}
         with_unnamed = {}
-        assumptions: dict[str, None] = {}
+        assumptions = []
         for kind, kind_groups in by_kind.items():
             yield
             lines = _Lines(piece, kind_groups)
@@ -92,7 +92,7 @@ class RowCollector:
                 has_clock = lines.having([shape.form.clock == clock for shape in lines.shapes])
                 times = columns.setdefault(TIME, np.full(len(lines.indices), np.nan))
                 times[has_clock], assumption = self._times(piece, lines.indices[has_clock], clock)
-                assumptions[assumption] = None
+                assumptions += [(kind, assumption)] if assumption else []
             rows |= self._streams(kind, lines, Rows(offsets[lines.indices], columns, presence))
             has_unnamed = lines.having([shape.form.has_unnamed for shape in lines.shapes])
             with_unnamed[kind] = count_of(offsets[lines.indices[has_unnamed]])
@@ -104,7 +104,7 @@ class RowCollector:
             tuple(filter(None, failures)),
             count_of(offsets[unread]),
             with_unnamed,
-            tuple(filter(None, assumptions)),
+            tuple(assumptions),
             {key: float(column[-1]) for key, column in context.items()},
         )
 
@@ -142,11 +142,8 @@ class RowCollector:
             numbers[EPOCH] = form.epoch
         if form.rank_place != ABSENT:
             numbers[_RANK] = NamedNumber("", form.rank_place)
-        if is_heading(form) and form.counters:
-            if form.bar is not BarStyle.NONE:
-                numbers[BAR] = form.counters[0]
-            elif words.step_rank(form.counters[0].name) is not None:
-                numbers[HEADING] = form.counters[0]
+        if counter := heading_counter(form):
+            numbers[HEADING if form.bar is BarStyle.NONE else BAR] = counter
         is_suspect = may_show_failure(text) and (not form.counters or b"CANCELLED" in text or b"Traceback" in text)
         return _Shape(kind, form, numbers, is_suspect)
 
@@ -182,7 +179,8 @@ class RowCollector:
 
 
 def _is_unread(form: LineForm) -> bool:
-    return form.has_numbers and form.bar is BarStyle.NONE and not is_heading(form)
+    is_heading = form.bar is not BarStyle.NONE or form.epoch or heading_counter(form)
+    return form.has_numbers and (bool(form.values) or not is_heading)
 
 
 def _merged(groups: list[Indices]) -> Indices:

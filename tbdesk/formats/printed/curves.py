@@ -97,6 +97,14 @@ class CurveBuilder:
         self._state = BuildState({stream: _StreamState() for stream in plan})
         self._launches = [_Launch(path)]
 
+    def reserve(self, lines: Mapping[Stream, int]) -> None:
+        """Makes room for the points of this many lines, as growing step by step would copy them several times."""
+        launch = self._launches[0]
+        for stream, plan in self.plan.items():
+            launch.places.setdefault(stream, GrowingBlock()).reserve(lines[stream])
+            for _, tag in plan.tags:
+                launch.points.blocks.setdefault(tag, GrowingBlock()).reserve(lines[stream])
+
     def add(self, rows: Mapping[Stream, Rows]) -> None:
         self._add(rows, self._state, is_last=False)
         self.batches += 1
@@ -211,7 +219,8 @@ def _own_steps(rows: Rows, source: StepSource, state: _StreamState) -> Floats:
     lengths = np.fmax(totals_before, counters_before + (1 if source.starts_at_zero else 0))
     earlier_epochs = state.earlier_epochs + np.cumsum(np.where(counters < counters_before, lengths, 0))
     state.counter, state.total, state.earlier_epochs = counters[-1], totals[-1], earlier_epochs[-1]
-    return earlier_epochs + counters
+    steps: Floats = earlier_epochs + counters
+    return steps
 
 
 def _last_at_each_step(rows: Rows | None, state: _StreamState, launch_starts: list[int], is_last: bool) -> Rows | None:

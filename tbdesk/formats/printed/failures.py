@@ -13,7 +13,8 @@ _HINT = re.compile(b"|".join((*_HINTS, b"dumped", b"EXHAUSTED", b"StopIteration"
 _PREFIX = re.compile(r"(?:\[[\w ,:.-]{1,40}\]:? ?| *\d+: ){0,4}")
 _EXCEPTION = re.compile(r"(?:\w+\.)*\w*(?:Error|Exception|Interrupt|StopIteration)(?::|$)")
 _MEMORY = re.compile(
-    r"out of memory|OutOfMemory|MemoryError|oom[-_]kill|RESOURCE_EXHAUSTED|ResourceExhausted|OOM when|exceeded.{0,20}memory limit",
+    r"out of memory|OutOfMemory|MemoryError|oom[-_]kill|RESOURCE_EXHAUSTED|ResourceExhausted"
+    r"|OOM when|exceeded.{0,20}memory limit",
     re.IGNORECASE,
 )
 _HARMLESS = re.compile(

@@ -5,11 +5,11 @@ from itertools import count
 
 from tbdesk.formats.printed import prefixes, words
 from tbdesk.formats.printed.forms import (
-    ABSENT,
     FIRST_MARK,
     MAX_NUMBERS,
     NUMBER,
     POSITION,
+    BarStyle,
     LineForm,
     NamedNumber,
     place_of,
@@ -29,7 +29,8 @@ _VALUE = re.compile(
 )
 # This is matched against the reversed text before a number, so that the time taken does not depend on its length.
 _NAME_BACKWARDS = re.compile(
-    r" *\+?(?P<opening>\[?\((?:rosnet|yarra|\d\dtaolf\.pn)|[\"'\[(#]|) *(?P<separator>[:=]?)(?: si| saw)?[\"']?(?: *|\t)"
+    r" *\+?(?P<opening>\[?\((?:rosnet|yarra|\d\dtaolf\.pn)|[\"'\[(#]|) *"
+    r"(?P<separator>[:=]?)(?: si| saw)?[\"']?(?: *|\t)"
     r"(?P<aside>[)\]][\w/% -]{1,20}[(\[] ?)?(?P<name>(?:[@/.#-]*[\w%][\w@/.#%-]* ?){1,7})?"
 )
 _WORD = re.compile(r"(?<![\w/.-])[^\W\d]+(?![\w/]|\.\w)")
@@ -54,7 +55,7 @@ def form_of(shape: bytes) -> LineForm:
     text, clock = prefixes.take_clock(text)
     text, bar, position = prefixes.take_bar(text)
     text = prefixes.without_places_and_durations(text)
-    parser = _FormParser(text, position)
+    parser = _FormParser(text.replace("'s ", " "), position)
     return parser.form()._replace(bar=bar, clock=clock, rank=rank, rank_place=rank_place)
 
 
@@ -78,6 +79,17 @@ def _box_form(text: str) -> LineForm:
     return LineForm((), tuple(values.values()), counters, epoch, has_unnamed=has_unnamed, has_numbers=True)
 
 
+def _split_name(text: str) -> tuple[list[str], list[str]]:
+    """Returns the words of a logger or of an earlier sentence, and the words of the name."""
+    all_words = text.strip(" .").lstrip("-/").split()
+    start = 0
+    for index, word in enumerate(all_words):
+        ends_sentence = word.endswith(".") and len(word) > len("avg.") and not words.is_phase(word[:-1])
+        if ends_sentence or (index == start and word.lower() in words.LOGGER_WORDS):
+            start = index + 1
+    return all_words[:start], all_words[start:]
+
+
 class _FormParser:
     """Goes through the numbers of a line from left to right, and looks for a name before each."""
 
@@ -88,7 +100,7 @@ class _FormParser:
         self._counters = {POSITION: position} if position else {}
         self._epoch: NamedNumber | None = None
         self._phase = self._phase_of_last_name = ""
-        self._has_unnamed = self._is_sure = False
+        self._has_unnamed = self._is_sure = self._has_unnamed_result = False
 
     def form(self) -> LineForm:
         end = 0
@@ -97,7 +109,8 @@ class _FormParser:
             end = match.end()
         has_counter = bool(self._counters or self._epoch)
         # Without a counter, a separator or a known word, “loaded 500” is only a sentence.
-        values = tuple(self._values.values()) if has_counter or self._is_sure else ()
+        is_understood = has_counter or (self._is_sure and not self._has_unnamed_result)
+        values = tuple(self._values.values()) if is_understood else ()
         label = tuple(self._label[:_MAX_LABEL_WORDS])
         has_numbers = bool(values or re.search(_N, self._text))
         counters = tuple(self._counters.values())
@@ -107,22 +120,25 @@ class _FormParser:
         found = _NAME_BACKWARDS.match(before[: -_MAX_NAME_LENGTH - 1 : -1])
         assert found  # Every part of the expression is optional.
         parts = {group: text[::-1] for group, text in found.groupdict("").items()}
-        name_words = parts["name"].strip(" .").lstrip("-/").split()
-        while name_words and name_words[0].lower() in words.LOGGER_WORDS:
-            del name_words[0]
-        self._note_words(before[: len(before) - found.end()])
+        earlier_words, name_words = _split_name(parts["name"])
+        self._note_words(" ".join([before[: len(before) - found.end()], *earlier_words]))
         unit = (match["unit"] or "").strip()
         number = NamedNumber("", place_of(match["number"]), place_of(match["total"]), unit)
         if unit in ("k", "K"):
             number = number._replace(unit="", scale=1e3)
         if number.place >= 0 and self._take_counter(name_words, parts, number, match):
             return
-        is_rate = "/" in unit[1:] and not name_words
+        is_rate = "/" in unit[1:-1] and not name_words
         name = unit if is_rate else " ".join(name_words) + parts["aside"]
         is_in_sentence = not parts["separator"] and bool(name_words) and name_words[-1].lower() in words.FILLERS
-        touches_name = before[-1:] in ("/", ".", "-", "#")
+        # In “AP .5: 0.6” and “SDR 2mm: 19”, the first number is a part of the name, which the shape does not have.
+        is_in_name = not parts["separator"] and bool(re.match("[A-Za-z]*:", self._text[match.end() : match.end() + 9]))
+        follows_number = match.start() > len(before) == found.end() and before[:1].isalpha()
+        touches_name = before[-1:] in ("/", ".", "-", "#") or is_in_name or follows_number
         if not (is_rate or name_words) or is_in_sentence or touches_name or not re.search(r"[^\W\d_]", name):
             self._note_words(" ".join(name_words))
+            # In “AP @[IoU=0.5] = 0.3”, the named numbers are only settings.
+            self._has_unnamed_result |= before.replace(" ", "").endswith("]=")
             self._has_unnamed |= bool(self._values) and number.place >= 0 and unit != "%"
             return
         self._has_unnamed |= bool(match["total"])
@@ -144,21 +160,19 @@ class _FormParser:
             elif self._epoch is None:
                 self._epoch = number
             return True
-        if not is_early or (name and words.is_metric(name[-1])):
-            return False
         after = self._text[match.end() : match.end() + 30]
+        is_bracketed = not name and parts["opening"] == "[" and bool(match["total"]) and after[:1] == "]"
+        if not (is_early or is_bracketed) or (name and words.is_metric(name[-1])):
+            return False
+        is_bare = after[:1] in ("]", ":") and not name and (self._epoch or not self._text[: match.start()].strip(" [|"))
         if self._epoch is None and re.match(rf"\]? *(?:\( *{_N}%\) *)?\[ *{_N} ?/|, +{_N}\]", after):
             self._epoch = number._replace(name="epoch")  # As in “Train: 3 [50/500]” and “[3, 2000]”.
-        elif POSITION not in self._counters and (match["total"] or (after[:1] == "]" and self._is_bare(name, match))):
+        elif POSITION not in self._counters and (match["total"] or is_bare):
             self._counters[POSITION] = number._replace(name=POSITION)
         else:
             return False
         self._note_words(" ".join(name))
         return True
-
-    def _is_bare(self, name: list[str], match: re.Match[str]) -> bool:
-        """Whether a number in square brackets stands alone. After a name it is a list of one value, or a process."""
-        return not name and (self._epoch is not None or not self._text[: match.start()].strip(" [|"))
 
     def _note_words(self, text: str) -> None:
         for word in _WORD.findall(text[-4 * _MAX_NAME_LENGTH :]):
@@ -182,6 +196,10 @@ class _FormParser:
         return name
 
 
-def is_heading(form: LineForm) -> bool:
-    """Whether the line only says where the training is, as “Epoch 3/10” and a bare progress bar do."""
-    return not form.values and (form.epoch is not None or any(one.place != ABSENT for one in form.counters))
+def heading_counter(form: LineForm) -> NamedNumber | None:
+    """Returns the counter of a line that only says where the training is, as a bare progress bar does."""
+    if form.values:
+        return None
+    if form.bar is not BarStyle.NONE:
+        return next(iter(form.counters), None)
+    return next((one for one in form.counters if words.step_rank(one.name) == 1 or "global" in one.name.lower()), None)

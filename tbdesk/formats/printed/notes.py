@@ -49,12 +49,10 @@ def _step_text(stream: Stream, source: StepSource) -> str:
         return "the position of the progress bar that was last drawn before each line"
     name = quoted(source.key.name)
     if source.key.name == POSITION:
-        name = "the counter without a name" if stream.kind.bar is BarStyle.NONE else "the position of the progress bar"
-    return (
-        name
-        if source.rule is StepRule.COUNTER
-        else f"{name}, which starts again in each epoch, counted on through them"
-    )
+        name = (
+            "the counter that has no name" if stream.kind.bar is BarStyle.NONE else "the position of the progress bar"
+        )
+    return name if source.rule is StepRule.COUNTER else f"{name}, added up over the epochs, as it starts again in each"
 
 
 def _tags(streams: list[Stream], plan: Plan) -> str:

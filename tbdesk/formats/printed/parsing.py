@@ -37,7 +37,7 @@ class _Totals:
     def __init__(self, other: "_Totals | None" = None) -> None:
         self.summaries: dict[Stream, StreamSummary] = dict(other.summaries) if other else {}
         self.with_unnamed: dict[LineKind, LineCount] = dict(other.with_unnamed) if other else {}
-        self.assumptions: dict[str, None] = dict(other.assumptions) if other else {}
+        self.assumptions: dict[tuple[LineKind, str], None] = dict(other.assumptions) if other else {}
         self.failures: deque[FailureLine] = deque(other.failures if other else (), MAX_FAILURE_LINES)
         self.not_understood: LineCount = other.not_understood if other else LineCount()
 
@@ -105,8 +105,11 @@ class PrintedParser:
         last = (yield from self._collect(self._rest + b"\n")) if self._rest else RowBatch({})
         yield from totals.add(last)
         plan = plan_for(totals.summaries, self._is_pattern)
+        kinds = {stream.kind for stream in plan}
+        assumptions = list({text: None for kind, text in totals.assumptions if kind in kinds})
         if list(plan.items()) != list(self._builder.plan.items()):
-            self._builder = CurveBuilder(self._path, plan, clocks.NO_DATE in totals.assumptions)
+            self._builder = CurveBuilder(self._path, plan, clocks.NO_DATE in assumptions)
+            self._builder.reserve({stream: totals.summaries[stream].seen.lines for stream in plan})
         for batch in self._batches[self._builder.batches :]:
             yield
             with np.errstate(all="ignore"):
@@ -117,7 +120,9 @@ class PrintedParser:
         file = PrintedFile(self._path, self._offset + len(self._rest), tuple(places), tuple(self._line_starts), failure)
         messages = notes.step_notes(plan, totals.summaries, self._is_pattern) + notes.order_notes(state, self._describe)
         if plan:
-            messages += [*totals.assumptions, *self._left_out(plan, totals, state.without_step)]
+            messages += [*assumptions, *self._left_out(plan, totals, state.without_step)]
+            if self._rest[-1:] in b"0123456789.e-" and not plan.keys().isdisjoint(last.rows):
+                messages.append("the last line has no line end, so its last number may be cut off")
         elif self._is_pattern:
             messages.append("no line matches the pattern")
         elif not failure:

@@ -74,18 +74,14 @@ def _may_be_main(stream: Stream, summary: StreamSummary) -> bool:
     return has_counter or (summary.varies and stream.kind.has_metric)
 
 
-def _importance(stream: Stream, summary: StreamSummary) -> tuple[bool, bool, bool, bool, int]:
-    kind = stream.kind
+def _importance(stream: Stream, summary: StreamSummary) -> tuple[int, ...]:
+    """The main kind of line is the most frequent of those that look most like the lines of a training loop."""
+    kind, lines = stream.kind, summary.seen.lines
     has_loss = any(words.is_metric(name) and words.belongs_to_a_phase(name) for name in kind.names)
     has_counter = any(summary.trend(key).rises for key in _counter_keys(stream, summary))
-    is_training = not kind.is_evaluation
-    return (
-        summary.seen.lines > 1,
-        kind.has_metric and is_training and has_counter,
-        has_loss,
-        is_training,
-        summary.seen.lines,
-    )
+    if kind.is_evaluation:
+        return lines > 1, False, False, False, has_loss, lines
+    return lines > 1, has_loss and has_counter, has_loss, has_counter, True, lines
 
 
 def _is_shown(stream: Stream, summary: StreamSummary, main: StreamSummary) -> bool:
@@ -96,8 +92,10 @@ def _is_shown(stream: Stream, summary: StreamSummary, main: StreamSummary) -> bo
         return kind.has_metric and is_placed and is_result and len(kind.names) < 50
     if summary.last_offset < main.seen.first and not (kind.has_metric and kind.counters):
         return False
-    moves = any(summary.trend(key).rises for key in (*_counter_keys(stream, summary), EPOCH, HEADING))
-    return moves or (summary.varies and (kind.has_metric or summary.seen.lines > 2)) or kind.is_evaluation
+    has_counter = bool(kind.epoch_name or _counter_keys(stream, summary))
+    if kind.has_metric:
+        return has_counter or summary.varies or kind.is_evaluation or summary.seen.first > main.seen.first
+    return has_counter or (summary.varies and summary.seen.lines > 2)
 
 
 def _rank_of(key: ColumnKey) -> int:

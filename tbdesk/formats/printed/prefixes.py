@@ -25,7 +25,11 @@ _RANK = re.compile(
 )
 _TASK_LABEL = re.compile(rf"^ *({_N}): (?=.{{0,80}}?(?:epoch|step|iter))", re.IGNORECASE)
 _SOURCE_PLACE = re.compile(
-    rf"(?<![\w./-])[\w./-]{{1,200}}\.(?:py|cc|cpp)(?:\[?line)?[: ,(]{{0,3}}{_N}|\bpid[=: ]{{1,2}}{_N}|:[\w<>]{{1,60}}:{_N}(?= - )"
+    rf"(?<![\w./-])[\w./-]{{1,200}}\.(?:py|cc|cpp)(?:\[?line)?[: ,(]{{0,3}}{_N}"
+    rf"|\bpid[=: ]{{1,2}}{_N}|:[\w<>]{{1,60}}:{_N}(?= - )"
+)
+_ADDRESS = re.compile(
+    rf"(?<![^\s\"'(=])(?:[a-z]{{2,8}}://|\.{{0,2}}/[^\s/]{{1,200}}[/?])\S+|\b(?:cuda|[cgtnx]pu):{_N}(?=['\")\]])"
 )
 _DURATION = re.compile(rf"(?:{_N} days?, )?{_N}:{_N}(?::{_N})?|{_N}h ?{_N}m(?: ?{_N}s)?|{_N}m ?{_N}s\b")
 _ESTIMATE = re.compile(rf"\beta[:=]? *{_N}(?:s|ms)\b|\bETA[:=]? *{_N}\w*")
@@ -78,7 +82,9 @@ def take_bar(text: str) -> tuple[str, BarStyle, NamedNumber | None]:
 
 
 def without_places_and_durations(text: str) -> str:
-    return _ESTIMATE.sub(_GAP, _DURATION.sub(_GAP, _SOURCE_PLACE.sub(_GAP, text)))
+    for pattern in (_SOURCE_PLACE, _ADDRESS, _DURATION, _ESTIMATE):
+        text = pattern.sub(_GAP, text)
+    return text
 
 
 def _places(text: str) -> tuple[int, ...]:

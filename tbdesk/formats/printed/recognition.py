@@ -2,21 +2,14 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, pairwise
 
 from tbdesk.formats.lines.parser import Head
 from tbdesk.formats.lines.source import read_head
-from tbdesk.formats.printed import words
 from tbdesk.formats.printed.failures import failure_line, final_failure, may_show_failure
-from tbdesk.formats.printed.forms import LineForm, NamedNumber
-from tbdesk.formats.printed.grammar import form_of
-from tbdesk.formats.printed.kinds import KindSorter, LineKind
 from tbdesk.formats.printed.shapes import (
     MAX_LINE_LENGTH,
-    number_from,
-    shape_and_numbers,
     text_of,
     with_boxes_joined,
     without_colours,
@@ -31,15 +24,16 @@ _DOCUMENT_NAME = re.compile(r"^(readme|changelog|notes)|\.(md|rst|py|ipynb|html|
 _TABLE_NAME = re.compile(r"\.(csv|tsv|json|jsonl|ndjson)$")
 _CLUES = (
     *(b"loss", b"epoch", b"step", b"iter", b"acc", b"lr", b"rew", b"ppl", b"train", b"val", b"episode", b"update"),
-    *(b"batch", b"perplex", b"round", b"auc", b"mse"),
+    *(b"test", b"batch", b"perplex", b"round", b"auc", b"mse"),
 )
 _OF_A_TRAINING = re.compile(rb"train|epoch|cuda|tensor|dataset|dataloader|checkpoint|slurmstepd")
 _OF_AN_INSTALLATION = re.compile(rb"building wheel|setup\.py|/pip/_|subprocess-exited|solving environment")
 _WHOLE_HEAD = 12 << 10
 """A shorter head is the whole file, unless its last line is very long."""
 _DEEP_HEAD, _DEEP_HEAD_OF_LONE_FILE, _TAIL = 256 << 10, 4 << 20, 64 << 10
-_MAX_LINES, _MAX_LINES_OF_LONE_FILE = 1500, 20_000
-_MAX_SHAPES = 400
+_PARTS_OF_NUMBERS = b"0123456789 .,+-e"
+_BEGINNING = 6
+_DIGIT = re.compile(rb"\d")
 
 
 def is_printed_log(head: Head) -> bool:
@@ -53,9 +47,9 @@ def is_printed_log(head: Head) -> bool:
     for text, is_end in _samples(head, reads_more):
         if pattern and _matches(pattern, text):
             return True
-        if may_be_table and text.lstrip()[:1] in b"{[" or _is_json_lines(text):
+        if (may_be_table and head.text.lstrip()[:1] in ("{", "[")) or _is_json_lines(head.text):
             return False
-        if _has_curves(text, head.is_alone, is_document):
+        if _has_curves(text, head.is_alone, reads_more, is_document):
             return True
         if reads_more and is_end and _ends_in_failure(text, name):
             return True
@@ -86,10 +80,10 @@ def _samples(head: Head, reads_more: bool) -> Iterator[tuple[bytes, bool]]:
         return  # The head gave no sign of a log, so the file is not worth a message.
 
 
-def _is_json_lines(text: bytes) -> bool:
+def _is_json_lines(text: str) -> bool:
     """Such a file is a table. If the reader of tables has refused it, it is a data set."""
-    lines = text.split(b"\n", 20)[:20]
-    return all(line.startswith(b'{"') for line in lines if line.strip()) and any(lines)
+    lines = text.split("\n", 20)[:20]
+    return all(line.startswith('{"') for line in lines if line.strip()) and any(lines)
 
 
 def _matches(pattern: str, text: bytes) -> bool:
@@ -109,56 +103,26 @@ def _ends_in_failure(text: bytes, name: str) -> bool:
     return final_failure(filter(None, lines), -1) is not None
 
 
-def _has_curves(text: bytes, is_alone: bool, is_document: bool) -> bool:
+def _has_curves(text: bytes, is_alone: bool, is_log_name: bool, is_document: bool) -> bool:
     lowered = text.lower()
-    clues = [clue for clue in _CLUES if clue in lowered]
-    if not clues:
+    if not (clues := [clue for clue in _CLUES if clue in lowered]):
         return False
     clue = re.compile(b"|".join(clues))
-    lines = [line for line in with_boxes_joined(text).splitlines() if line.strip()]
-    candidates = (line for line in lines if len(line) < MAX_LINE_LENGTH and clue.search(line.lower()))
+    lines = [line for line in with_boxes_joined(text).splitlines() if 0 < len(line) < MAX_LINE_LENGTH]
+    # Only lines with digits count, and only if another line begins with the same words.
+    beginnings = [line[:200].translate(None, _PARTS_OF_NUMBERS)[:_BEGINNING] for line in lines]
+    counts = Counter(beginnings)
+    candidates = [
+        line
+        for line, beginning in zip(lines, beginnings, strict=True)
+        if counts[beginning] > 1 and _DIGIT.search(line) and clue.search(line.lower())
+    ]
     needed = 2 if is_alone else 3
     if is_document:  # It may quote a few lines of a log.
-        needed = max(10, len(lines) // 6)
-    sorter = KindSorter()
-    forms: dict[bytes, tuple[LineKind | None, LineForm]] = {}
-    seen: defaultdict[LineKind, list[tuple[tuple[float, ...], tuple[float, ...]]]] = defaultdict(list)
-    heading = 0.0
-    for line in islice(candidates, _MAX_LINES_OF_LONE_FILE if is_alone else _MAX_LINES):
-        shape, numbers = shape_and_numbers(line)
-        if shape not in forms:
-            if len(forms) >= _MAX_SHAPES * (20 if is_alone else 1):
-                break
-            forms[shape] = sorter.sort(form_of(shape))
-        kind, form = forms[shape]
-        counters = _numbers((*filter(None, [form.epoch]), *form.counters), numbers)
-        if kind is None:
-            heading = counters[0] if counters else heading
-            continue
-        rows = seen[kind]
-        rows.append((counters or (heading,), _numbers(form.values, numbers)))
-        # Testing at doubling sizes keeps the time linear.
-        if len(rows) >= needed and not len(rows) & (len(rows) - 1) and _is_curve(kind, rows, needed, is_alone):
-            return True
-    return any(_is_curve(kind, rows, needed, is_alone) for kind, rows in seen.items() if len(rows) >= needed)
+        needed = max(10, len(lines) // 5)
+    if len(candidates) < needed:
+        return False
+    from tbdesk.formats.printed.sampling import has_curve
 
-
-def _numbers(named: tuple[NamedNumber, ...], numbers: list[bytes]) -> tuple[float, ...]:
-    return tuple((number_from(numbers[one.place]) or 0.0) if one.place >= 0 else float("nan") for one in named)
-
-
-def _is_curve(
-    kind: LineKind, rows: list[tuple[tuple[float, ...], tuple[float, ...]]], needed: int, is_alone: bool
-) -> bool:
-    rises = sum(1 for (before, _), (after, _) in pairwise(rows) if after > before)
-    falls = sum(1 for (before, _), (after, _) in pairwise(rows) if after < before)
-    has_counter = rises >= needed - 1 and rises >= 2 * falls
-    has_fractions = any(not value.is_integer() for _, values in rows for value in values)
-    varies = len({values for _, values in rows}) >= min(needed, 3)
-    if any(map(words.is_training_metric, kind.names)):
-        return has_counter or (has_fractions and varies and len(rows) >= 2 * needed + 1)
-    ranks = [words.step_rank(name) for name in kind.counters]
-    is_named = bool(kind.epoch_name) or any(rank is not None and rank < 2 for rank in ranks)
-    is_promising = is_named and (is_alone or kind.has_metric or bool(kind.epoch_name) or len(kind.names) > 1)
-    has_phase = any(map(words.phase_in, kind.names)) or (kind.has_metric and any(rank is not None for rank in ranks))
-    return has_counter and has_fractions and varies and (is_promising or has_phase)
+    max_shapes = 8000 if is_alone else 400 if is_log_name else 40
+    return has_curve(candidates[: 20 * max_shapes], needed, max_shapes, is_alone)

@@ -90,6 +90,7 @@ class RowBatch(NamedTuple):
     failures: tuple[FailureLine, ...] = ()
     not_understood: LineCount = LineCount()
     with_unnamed: Mapping[LineKind, LineCount] = {}
-    assumptions: tuple[str, ...] = ()
+    assumptions: tuple[tuple[LineKind, str], ...] = ()
+    """What was assumed about the times of a kind of line."""
     latest: Mapping[ColumnKey, float] = {}
     """The epoch, heading and bar that hold for the start of the next piece."""

@@ -18,7 +18,7 @@ _MAX_NUMBER_LENGTH = 40
 _MARGIN = _MAX_NUMBER_LENGTH
 """Line ends before and after the text, so that every byte has neighbours."""
 _DELETED = 0xFF
-_CLEANED = bytes.maketrans(b"\r\xff" + NUMBER_MARK, b"\n??")
+_CLEANED = bytes.maketrans(b"\xff" + NUMBER_MARK, b"??")
 _WORDS_FOR_NUMBERS = ((NOT_A_NUMBER, np.nan), (INFINITY, np.inf), (MINUS_INFINITY, -np.inf))
 
 
@@ -29,6 +29,7 @@ def _byte_set(members: bytes) -> Flags:
 _LETTERS = bytes(range(65, 91)) + bytes(range(97, 123))
 _IS_LETTER, _IS_IN_NAME = _byte_set(_LETTERS), _byte_set(_LETTERS + b"_@")
 _FORBIDS_MINUS = _byte_set(_LETTERS + b"0123456789_)]%/-")
+_OPENS_VALUE = _byte_set(b" =:(")
 _COUNTER_ENDINGS = np.frombuffer(b"".join(COUNTER_ENDINGS), np.uint32)
 
 
@@ -37,21 +38,28 @@ class ScannedPiece:
 
     def __init__(self, data: bytes) -> None:
         """`data` ends in a line end."""
-        margin = b"\n" * _MARGIN
-        data = with_boxes_joined(data)
-        if b"\r" in data or b"\xff" in data or NUMBER_MARK in data:
-            data = data.translate(_CLEANED)
-        self._data = b"".join((margin, data, margin))
-        self._bytes = text = np.frombuffer(self._data, np.uint8)
-        is_deleted, self._starts, self._ends = _numbers_in(text)
+        self._take(data)
+        if (self._bytes[self.offsets + _MARGIN] == ord("|")).any():
+            self._take(with_boxes_joined(data))
+        text = self._bytes
+        is_deleted, starts, ends = _numbers_in(text)
+        self._bounds = np.empty((len(starts), 2), np.int32)
+        self._bounds[:, 0], self._bounds[:, 1] = starts, ends
         is_space = text == ord(" ")
         is_deleted[2:] |= is_space[2:] & is_space[1:-1] & is_space[:-2]
         marked = text | np.negative(is_deleted.view(np.uint8))
-        marked[self._starts] = ord(NUMBER_MARK)
+        marked[starts] = ord(NUMBER_MARK)
         self.shapes = marked[_MARGIN : -_MARGIN - 1].tobytes().translate(None, bytes([_DELETED])).split(b"\n")
-        self.offsets: Indices = np.flatnonzero(text[_MARGIN - 1 : -_MARGIN] == ord("\n"))
+        self._first_numbers = starts.searchsorted(self.offsets + _MARGIN)
+
+    def _take(self, data: bytes) -> None:
+        if b"\xff" in data or NUMBER_MARK in data:
+            data = data.translate(_CLEANED)
+        margin = b"\n" * _MARGIN
+        self._data = b"".join((margin, data.replace(b"\r", b"\n"), margin))
+        self._bytes = np.frombuffer(self._data, np.uint8)
+        self.offsets: Indices = np.flatnonzero(self._bytes[_MARGIN - 1 : -_MARGIN] == ord("\n"))
         """Where each line starts, and where the last one ends."""
-        self._first_numbers = self._starts.searchsorted(self.offsets + _MARGIN)
 
     def line(self, index: int) -> bytes:
         return self._data[self.offsets[index] + _MARGIN : self.offsets[index + 1] + _MARGIN - 1]
@@ -69,8 +77,7 @@ class ScannedPiece:
         return values, is_present
 
     def _parse(self, numbers: Indices, are_seconds: bool) -> tuple[Floats, Flags]:
-        bounds = np.empty((len(numbers), 2), np.int32)
-        bounds[:, 0], bounds[:, 1] = self._starts[numbers], self._ends[numbers]
+        bounds = self._bounds.take(numbers, axis=0)
         values, is_present = np.empty(len(numbers)), np.ones(len(numbers), np.bool_)
         data = self._data.replace(b",", b".") if are_seconds and len(numbers) > 200 else self._data
         done = kernel.default().parse_fields(data, bounds.data, Field.DECIMAL, values.data)
@@ -101,10 +108,17 @@ def _numbers_in(text: NDArray[np.uint8]) -> tuple[Flags, Indices, Indices]:
     has_exponent = is_digit[:-3] & is_e[1:-2] & (is_minus | (text == ord("+")))[2:-1] & is_digit[3:]
     inside[1:-2] |= has_exponent
     inside[2:-1] |= has_exponent
-    edges = np.flatnonzero(inside[1:] != inside[:-1]) + 1
-    starts, ends = edges[::2], edges[1::2]
+    edges = np.flatnonzero(inside[1:] != inside[:-1])
+    edges += 1
+    starts, ends = edges[::2].copy(), edges[1::2]
 
     before = text[starts - 1]
+    if len(dotted := np.flatnonzero(before == ord("."))):  # As in “lr .001”.
+        at = starts[dotted]
+        dotted = dotted[_OPENS_VALUE[np.where(text[at - 2] == ord("-"), text[at - 3], text[at - 2])]]
+        starts[dotted] -= 1
+        inside[starts[dotted]] = True
+        before = text[starts - 1]
     unusual = np.flatnonzero((before == ord("-")) | (before >= ord("@")))
     at = starts[unusual]
     before, two_before = text[at - 1], text[at - 2]

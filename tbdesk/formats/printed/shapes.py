@@ -15,7 +15,7 @@ MAX_LINE_LENGTH = 64 << 10
 COUNTER_ENDINGS = (b"poch", b"step", b"iter")
 """Digits that touch a word belong to it, as in “top5”, unless the word ends in one of these."""
 
-_NUMBER = re.compile(rb"(?:(?<![\w)\]%/-])-)?\d+(?:(?:[.,]|[eE][-+]?)\d+)*")
+_NUMBER = re.compile(rb"(?:(?<![\w)\]%/-])-)?(?:(?<=[ =:(])\.|(?<=[ =:(]-)\.)?\d+(?:(?:[.,]|[eE][-+]?)\d+)*")
 _NAME_BEFORE = re.compile(rb"(?:(?<!\d)(?<!\x1b\[)[A-Za-z_@]|[A-Za-z]-)\Z")
 _THOUSANDS = re.compile(rb"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _BOX = re.compile(rb"^(?:\|[^|\r\n]{1,200}\|[^|\r\n]{1,200}\|\r?\n){2,500}", re.MULTILINE)
@@ -29,9 +29,9 @@ def shape_and_numbers(line: bytes) -> tuple[bytes, list[bytes]]:
 
     def mark(match: re.Match[bytes]) -> bytes:
         start = match.start()
-        if _NAME_BEFORE.search(line, max(0, start - 2), start):
-            if line[max(0, start - 4) : start].lower() not in COUNTER_ENDINGS:
-                return match[0]
+        is_after_name = match[0][:1].isdigit() and _NAME_BEFORE.search(line, max(0, start - 2), start)
+        if is_after_name and line[max(0, start - 4) : start].lower() not in COUNTER_ENDINGS:
+            return match[0]
         numbers.append(match[0])
         return NUMBER_MARK
 
@@ -54,7 +54,7 @@ def seconds_from(text: bytes) -> float:
 
 def with_boxes_joined(data: bytes) -> bytes:
     """The result has the same length, so offsets stay valid."""
-    if b"|" not in data or (b"|\n|" not in data and b"|\r\n|" not in data):
+    if b"|" not in data:
         return data
     return _BOX.sub(lambda box: box[0][:-1].replace(b"\r", b" ").replace(b"\n", ROW_END) + b"\n", data)
 

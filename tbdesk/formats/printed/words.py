@@ -20,7 +20,7 @@ _STEPS = [
 ]
 WEAK_RANK = len(_STEPS)
 """The rank of a counter whose name says nothing."""
-_NOT_BEFORE_A_COUNTER = frozenset("per of best last total num max min start warmup each every next / nan".split())  # noqa: SIM905
+_NOT_BEFORE_A_COUNTER = frozenset("per best last total num max min start warmup each every next / nan".split())  # noqa: SIM905
 _PHASE = re.compile(
     r"(train(?:ing)?)|val|valid|validation|validate|validating|eval|evaluation|evaluating|test|testing|dev"
 )

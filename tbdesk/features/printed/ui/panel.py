@@ -76,7 +76,7 @@ class LogPanel(Panel):
         context.data_changed.connect(self._list_runs)
         context.selection_changed.connect(self._list_runs)
         context.linked.highlight_changed.connect(self._follow_highlight)
-        context.linked.step_changed.connect(self._show_lines)
+        context.linked.step_changed.connect(self._follow_step)
         self._list_runs()
 
     def set_in_view(self, in_view: bool) -> None:
@@ -96,14 +96,31 @@ class LogPanel(Panel):
         self._runs = [run for run in with_logs if selection.is_ticked(run.key) or run.key == self._run_key] or with_logs
         self._show_lines()
 
-    def _follow_highlight(self) -> None:
-        """Hovering must not change the run while the pointer is on its way to this panel, so a pinned run wins."""
-        linked = self.context.linked
-        key = linked.highlighted if self.is_in_view or not linked.pinned else linked.pinned
+    def _highlighted_run(self) -> Run | None:
+        key = self.context.linked.highlighted
         run = next((run for run in self.context.selection.runs if run.key == key), None) if key else None
-        if run and run.key != self._run_key and printed_files(run):
+        return run if run and printed_files(run) else None
+
+    def _follow_highlight(self) -> None:
+        """Behind another tab it does nothing, as the pointer crosses other curves on its way to this one."""
+        if self.is_in_view and (run := self._highlighted_run()) and run.key != self._run_key:
             self._run_key = run.key
             self._list_runs()
+
+    def _follow_step(self) -> None:
+        """If a point was clicked while the panel is behind another tab, the status bar shows its line."""
+        step = self.context.linked.step
+        if run := self._highlighted_run():
+            self._run_key = run.key
+            if not self.is_in_view and step is not None:
+                self._shown = ()
+                self.reader.run(partial(_look_up, _Request(printed_files(run), step, None, False)), self._announce)
+        self._list_runs()
+
+    def _announce(self, found: _Found) -> None:
+        if excerpt := found.excerpt:
+            line = excerpt.lines[excerpt.marked - excerpt.first].strip()[:_MAX_MESSAGE_LENGTH]
+            self.context.notify(f"The Log tab shows line {excerpt.marked:,}: {line}")
 
     def _choose_run(self, index: int) -> None:
         self._run_key = self._runs[index].key
@@ -128,7 +145,7 @@ class LogPanel(Panel):
         if failure:
             self.failure.setText(printable(f"Ends early ({failure.cause}): {failure.message[:_MAX_MESSAGE_LENGTH]}"))
         wants_failure = failure is not None and (step is None or not self._kinds) and self._tags is None
-        shown = (run.key, step, self._tags, [(file.path, file.size, id(file)) for file in files])
+        shown = (run.key, step, self._tags, [(file.path, file.size, file.failure) for file in files], self._kinds)
         if shown != self._shown:
             has_only_grown, self._shown = shown[:3] == self._shown[:3], shown
             request = _Request(files, step, self._tags, wants_failure)

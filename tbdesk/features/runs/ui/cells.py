@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 
 from tbdesk.charts import palette
 from tbdesk.features.runs.ui.model import RunsModel
+from tbdesk.formats.printed.extras import failure_of
 from tbdesk.model.run import Run
 from tbdesk.runs.table import POINTS
 from tbdesk.ui.charts.pens import paint_swatch
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT, Index
 from tbdesk.ui.theme import icon
-from tbdesk.formats.printed.extras import failure_of
 
 BOX_WIDTH = 32
 """A click within this many pixels of the left edge ticks or unticks the run."""

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QTableView
 
 from tbdesk.features.runs.ui.cells import NAME_LEFT
 from tbdesk.features.runs.ui.model import RunsModel
+from tbdesk.formats.printed.extras import failure_of
 from tbdesk.runs.labels import short_labels
 from tbdesk.runs.table import NOTE, RunColumn
 from tbdesk.ui.context import PanelContext
-from tbdesk.formats.printed.extras import failure_of
 
 _PADDING = 26
 _MAX_WIDTH = 260

@@ -5,13 +5,13 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt
 
 from tbdesk.charts.numbers import short_count, value_text
+from tbdesk.formats.printed.extras import failure_of, printed_files
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
 from tbdesk.runs.table import GROUP, NAME, NOTE, POINTS, RunColumn, cell_text, columns_of
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT, RIGHT, Index, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
-from tbdesk.formats.printed.extras import failure_of, printed_files
 
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsUserCheckable
 
