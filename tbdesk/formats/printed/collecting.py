@@ -75,6 +75,7 @@ class RowCollector:
         for shape, indices in groups:
             if shape.kind:
                 by_kind[shape.kind].append((shape, indices))
+        yield
         context = {key: _filled_forward(piece, groups, key, latest.get(key, np.nan)) for key in (EPOCH, HEADING, BAR)}
         rows: dict[Stream, Rows] = {}
         with_unnamed = {}

@@ -15,6 +15,7 @@ from tbdesk.formats.printed.forms import (
     place_of,
 )
 from tbdesk.formats.printed.shapes import MAX_LINE_LENGTH, NUMBER_MARK, ROW_END, text_of, without_colours
+from collections import Counter
 
 _N = NUMBER
 _ESCAPE = re.compile(rf"\x1b\[(?:{_N}|[;?])*[A-Za-z]")
@@ -97,6 +98,7 @@ class _FormParser:
         self._text = text
         self._label: list[str] = []
         self._values: dict[str, NamedNumber] = {}
+        self._repeats: Counter[str] = Counter()
         self._counters = {POSITION: position} if position else {}
         self._epoch: NamedNumber | None = None
         self._phase = self._phase_of_last_name = ""
@@ -192,7 +194,8 @@ class _FormParser:
         elif name in self._values and self._phase_of_last_name:
             name = f"{self._phase_of_last_name}/{name}"
         if name in self._values:
-            name = next(other for number in count(2) if (other := f"{name} ({number})") not in self._values)
+            self._repeats[name] += 1
+            name = f"{name} ({self._repeats[name] + 1})"
         return name
 
 

@@ -6,6 +6,7 @@ from tbdesk.formats.printed.forms import BarStyle, LineForm
 MAX_KINDS = 1000
 """Lines with a counter have this many, and so have the others. A long preamble then leaves room for the training."""
 MAX_NAMES = 2000
+_MAX_KINDS_PER_LABEL = 100
 
 
 class LineKind:
@@ -31,7 +32,8 @@ class LineKind:
         return form._replace(values=tuple(values))
 
     def accepts(self, names: set[str]) -> bool:
-        shared = len(names & self.names.keys())
+        if not (shared := len(self.names.keys() & names)):
+            return False
         is_mostly_shared = 3 * shared > 2 * max(len(names), len(self.names))
         if shared != min(len(names), len(self.names)) and not is_mostly_shared:
             return False
@@ -65,7 +67,7 @@ class KindSorter:
         kind = next((kind for kind in self._kinds.get(key, ()) if kind.accepts(names)), None)
         if kind is None:
             is_promising = bool(form.counters or form.epoch) or any(map(words.is_training_metric, names))
-            if self._counts[is_promising] >= MAX_KINDS:
+            if self._counts[is_promising] >= MAX_KINDS or len(self._kinds.get(key, ())) >= _MAX_KINDS_PER_LABEL:
                 return None, form
             self._counts[is_promising] += 1
             kind = LineKind(form)

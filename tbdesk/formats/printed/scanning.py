@@ -47,7 +47,8 @@ class ScannedPiece:
         self._bounds[:, 0], self._bounds[:, 1] = starts, ends
         is_space = text == ord(" ")
         is_deleted[2:] |= is_space[2:] & is_space[1:-1] & is_space[:-2]
-        marked = text | np.negative(is_deleted.view(np.uint8))
+        marked = np.negative(is_deleted.view(np.uint8))  # This turns 1 into _DELETED.
+        marked |= text
         marked[starts] = ord(NUMBER_MARK)
         self.shapes = marked[_MARGIN : -_MARGIN - 1].tobytes().translate(None, bytes([_DELETED])).split(b"\n")
         self._first_numbers = starts.searchsorted(self.offsets + _MARGIN)
@@ -102,12 +103,13 @@ def _numbers_in(text: NDArray[np.uint8]) -> tuple[Flags, Indices, Indices]:
     """Returns which bytes belong to numbers, and the start and end of each number."""
     is_digit = (text - np.uint8(ord("0"))) < 10
     is_e = (text | np.uint8(32)) == ord("e")
-    is_minus = text == ord("-")
     inside = is_digit.copy()
     inside[1:-1] |= (is_e | (text == ord(".")) | (text == ord(",")))[1:-1] & is_digit[:-2] & is_digit[2:]
-    has_exponent = is_digit[:-3] & is_e[1:-2] & (is_minus | (text == ord("+")))[2:-1] & is_digit[3:]
-    inside[1:-2] |= has_exponent
-    inside[2:-1] |= has_exponent
+    has_exponent = is_digit[:-3] & is_e[1:-2]
+    if has_exponent.any():
+        has_exponent &= ((text == ord("-")) | (text == ord("+")))[2:-1] & is_digit[3:]
+        inside[1:-2] |= has_exponent
+        inside[2:-1] |= has_exponent
     edges = np.flatnonzero(inside[1:] != inside[:-1])
     edges += 1
     starts, ends = edges[::2].copy(), edges[1::2]
