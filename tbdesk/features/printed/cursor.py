@@ -17,7 +17,7 @@ from tbdesk.storage import volumes
 if TYPE_CHECKING:
     from tbdesk.formats.printed.parsing import PrintedParser
 
-_PIECE = 512 << 10
+_PIECE = 256 << 10
 """No single call on a piece of this size holds the GIL for more than a few milliseconds."""
 _ENCODING_SETTLED = 64 << 10
 """The encoding and the line ends are judged from the first piece, so a shorter file is read again when it grows."""

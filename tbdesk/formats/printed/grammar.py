@@ -1,6 +1,7 @@
 """Works out the form of a line from its shape."""
 
 import re
+from collections import Counter
 from itertools import count
 
 from tbdesk.formats.printed import prefixes, words
@@ -15,7 +16,6 @@ from tbdesk.formats.printed.forms import (
     place_of,
 )
 from tbdesk.formats.printed.shapes import MAX_LINE_LENGTH, NUMBER_MARK, ROW_END, text_of, without_colours
-from collections import Counter
 
 _N = NUMBER
 _ESCAPE = re.compile(rf"\x1b\[(?:{_N}|[;?])*[A-Za-z]")
