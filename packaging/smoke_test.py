@@ -32,6 +32,7 @@ KINDS = {
         "raw_tensor_torch_all",
         "Graph_torch_all",
     ),
+    "printed/crashed": ("scalars",),
     "hparams_sweep": ("scalars", "hyperparameters"),
     "minddata/even": ("device-queue", "cpu", "pipeline"),
     "jobs/unfinished": ("jobs", "throughput"),
@@ -115,6 +116,10 @@ def test_every_command(command, tmp_path):
     runs = json.loads(command("info", DATA / "frameworks", "--join", "version_", "--json"))["runs"]  # PyYAML
     assert runs["lightning/csv/lightning_logs"]["hparams"]["lr"] == 0.05
     assert runs["trainer-default"]["hparams"]["seed"] == 42
+    (tmp_path / "excel.csv").write_text("step,Größe\n1,0.5\n2,0.4\n", "cp1252")  # charset-normalizer
+    assert "Größe" in json.loads(command("info", "excel.csv", "--json"))["runs"]["."]["tags"]
+    assert "train/loss" in command("export", "demo", "--tags", "(loss|acc).*", "-o", "-")  # regex
+    assert json.loads(command("info", DATA / "printed/crashed", "--json"))["failures"]
     workspace = DATA / "settings/workspace-version-1.tbdesk"  # msgspec
     command("plot", workspace, "--exclude", "case1.output", "-o", "workspace.png")
     assert coloured(Image.open(tmp_path / "workspace.png")) > 300
@@ -224,7 +229,11 @@ def test_each_kind_is_dropped_seen_and_saved(app, bare_environment, tmp_path):
                 if has_colour:
                     assert coloured(Image.open(path)) >= 5000
                 assert np.asarray(Image.open(path)).std() > 5
+                coloured_before = coloured(panel_area())
                 screen.do("key", "ctrl+Tab")
+            if source.startswith("printed"):  # The Log panel is in front now. It has no picture to save.
+                eventually(lambda before=coloured_before: coloured(panel_area()) != before)
+                assert np.asarray(panel_area()).std() > 5
             if source.startswith("tfdbg"):  # pandas
                 assert "Log" in save_with_dialog("ctrl+e", "^Export Data$", tmp_path / "data").read_text()
             screen.do("key", "ctrl+w")

@@ -7,6 +7,8 @@ class LinkedState(QObject):
     step_changed = Signal()
     tags_changed = Signal()
     highlight_changed = Signal()
+    line_requested = Signal(str)
+    """Asks to see the printed line at the step cursor. It carries the run's key."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

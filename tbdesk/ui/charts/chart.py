@@ -20,6 +20,7 @@ from tbdesk.charts.figure import Figure, Sample
 from tbdesk.charts.hover import hover_at
 from tbdesk.charts.limits import x_scale
 from tbdesk.charts.scale import Frame
+from tbdesk.formats.printed.extras import printed_files
 from tbdesk.model.run import STEPPED_KINDS
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import Canvas
@@ -67,6 +68,8 @@ class Chart(Canvas):
         self._scene_has_mouse = False
         self._step: int | None = None
         """The step of the point or bar under the pointer."""
+        self.menu_point: tuple[str, int] | None = None
+        """The key of the line and the step of the point on which the menu was opened."""
         self.buttons: list[QWidget] = []
         """Extra buttons for the title row."""
         self._drag: _ChartDrag | None = None
@@ -208,7 +211,7 @@ class Chart(Canvas):
                 self.figure
                 and self.figure.sets_step
                 and self._step is not None
-                and any(run.kinds & STEPPED_KINDS for run in self.group.context.snapshot.runs)
+                and any(run.kinds & STEPPED_KINDS or printed_files(run) for run in self.group.context.snapshot.runs)
             ):
                 self.group.context.linked.set_step(self._step)
         if drag and box and self.figure and self.figure.is_brushed:
@@ -227,6 +230,9 @@ class Chart(Canvas):
             self.fit()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self._pointer = QPointF(event.pos())
+        key = self._hover()
+        self.menu_point = None if key is None or self._step is None else (key, self._step)
         self.menu_requested.emit(event.globalPos())
 
     def enterEvent(self, event: QEvent) -> None:
@@ -246,6 +252,7 @@ class Chart(Canvas):
         return Qt.CursorShape.OpenHandCursor if place.y() < self.title_height - 4 else None
 
     def _request_menu(self) -> None:
+        self.menu_point = None
         self.menu_requested.emit(self._menu_button.mapToGlobal(self._menu_button.rect().bottomLeft()))
 
     def _set_view(self, view: ChartView) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtWidgets import QDialog, QMenu
 
 from tbdesk.charts.figure import Unit
+from tbdesk.formats.printed.extras import printed_files
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.dialogs import LimitsDialog
@@ -38,6 +39,14 @@ def fill_chart_menu(
             group.set_view(key, dialog.view)
         dialog.deleteLater()
 
+    def show_line(run_key: str, step: int) -> None:
+        group.context.linked.set_step(step)
+        group.context.linked.line_requested.emit(run_key)
+
+    point = chart.menu_point if figure.sets_step else None
+    if point and any(run.key == point[0] and printed_files(run) for run in group.context.selection.runs):
+        menu.addAction("Show Line in Lo&g", partial(show_line, *point))
+        menu.addSeparator()
     menu.addAction("&Fit Everything\tF", partial(group.fit, key))
     maximised = not chart.back_button.isHidden()
     menu.addAction("&Back to All Charts\tEsc" if maximised else "Fill the &Panel\tEnter", toggle_maximised)

@@ -15,7 +15,7 @@ from tbdesk.formats.printed.parsing import PrintedParser
 from tbdesk.formats.printed.scanning import ScannedPiece
 from tbdesk.formats.printed.shapes import number_from, shape_and_numbers
 from tbdesk.model.pausing import finish
-from tests.support.expected import check_series, output_of, table_of
+from tests.support.expected import check_case, check_series, output_of, table_of
 from tests.support.places import DATA
 from tests.support.printed import curves_in, read, steps_text, written
 from tests.support.reading import snapshot_of
@@ -24,7 +24,8 @@ SAMPLES = sorted(path.parent for path in (DATA / "printed").glob("*/expected.jso
 
 
 @pytest.mark.parametrize("case", SAMPLES, ids=lambda path: path.name)
-def test_samples_in_a_folder(case):
+def test_samples_alone_and_in_a_folder(case):
+    check_case(case)
     curves = dict(list(table_of(case / "input").groupby(["run", "tag"], sort=False)))
     for series in json.loads((case / "expected.json").read_text())["series"]:
         check_series(curves, series)

@@ -1,7 +1,10 @@
 """The Log panel, the error in the Runs panel, and the preview."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtWidgets import QApplication
 
+from tbdesk.ui.charts.chart import Chart
 from tests.support.places import DATA
 from tests.support.printed import steps_text, written
 
@@ -56,3 +59,25 @@ def test_a_pattern_is_previewed_as_it_is_typed_and_then_used(app, tmp_path):
     assert [dialog.model.index(row, 2).data() for row in range(3)] == ["", "step 1: cost = 0.5", "step 2: cost = 0.25"]
     dialog.read.click()
     app.until(lambda: [run.points for run in app.window.workbench.snapshot.runs] == [2])
+
+
+def test_a_point_of_a_chart_leads_to_its_line(app, tmp_path):
+    app.drop(written(tmp_path, steps_text(range(10))))
+    app.until(lambda: app.panel("scalars") and app.panel("log"))
+    app.settle()
+    chart = next(chart for chart in app.grid.findChildren(Chart) if chart.key == "loss")
+    messages = []
+    app.window.workbench.announced.connect(messages.append)
+    app.click(chart, app.at(chart, 4, 4.5).toPoint())
+    app.until(lambda: "The Log tab shows line 5: step 4 loss 4.5" in messages)
+
+    def choose():
+        menu = QApplication.activePopupWidget()
+        next(action for action in menu.actions() if action.text() == "Show Line in Lo&g").trigger()
+        menu.close()
+
+    QTimer.singleShot(0, choose)
+    place = app.at(chart, 7, 7.5).toPoint()
+    event = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, place, chart.mapToGlobal(place))
+    QApplication.sendEvent(chart.viewport(), event)
+    app.until(lambda: app.panel("log").is_in_view and marked_line(app.panel("log")) == "step 7 loss 7.5")

@@ -76,6 +76,7 @@ class LogPanel(Panel):
         context.data_changed.connect(self._list_runs)
         context.selection_changed.connect(self._list_runs)
         context.linked.highlight_changed.connect(self._follow_highlight)
+        context.linked.line_requested.connect(self._come_forward)
         context.linked.step_changed.connect(self._follow_step)
         self._list_runs()
 
@@ -115,6 +116,13 @@ class LogPanel(Panel):
             if not self.is_in_view and step is not None:
                 self._shown = ()
                 self.reader.run(partial(_look_up, _Request(printed_files(run), step, None, False)), self._announce)
+        self._list_runs()
+
+    def _come_forward(self, run_key: str) -> None:
+        self._run_key, self._tags = run_key, None
+        if dock := self.parentWidget():
+            dock.show()
+            dock.raise_()
         self._list_runs()
 
     def _announce(self, found: _Found) -> None:

@@ -10,6 +10,7 @@ from tbdesk.formats.lines import spelling
 from tbdesk.formats.lines.layout import TableLayout, candidates, folded
 from tbdesk.formats.lines.parser import Head, quoted
 from tbdesk.formats.lines.words import loose_numbers
+from tbdesk.formats.printed.recognition import is_printed_log
 from tbdesk.model.answers import Answers, ColumnRole, TablePreview, UnreadFile
 from tbdesk.storage.compression import plain_name
 
@@ -90,7 +91,9 @@ def find_table(file_head: Head) -> JobTable | UnreadFile | None:
             return JobTable(
                 layout, roles, is_sacct, sample, preview, answers.is_day_first(head.path), _overrides_note(preview)
             )
-    return _unknown_table(file_head, answers) if file_head.is_alone else None
+    # A printed log may have bars or commas between its numbers, and so look like a table.
+    unknown = _unknown_table(file_head, answers) if file_head.is_alone else None
+    return None if unknown and is_printed_log(file_head) else unknown
 
 
 def _likely_time(layout: TableLayout, roles: dict[ColumnRole, int], sample: list[list[str]]) -> str:
