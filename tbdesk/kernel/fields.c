@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "digits.h"
+#include "floats.h"
 
 size_t find_field_ends(Bytes text, uint8_t separator, size_t width, uint8_t *ends, size_t room) {
     size_t rows = 0, column = 0;
@@ -61,6 +62,10 @@ static inline int is_word(Bytes field, const char *word) {
 
 static int read_field(Bytes field, int kind, double *value) {
     const uint8_t *at = field.data, *end = field.data + field.size, *digit;
+    if (kind == FIELD_FLOAT) {
+        *value = field.size ? read_float(at, end) : NAN;
+        return 1;
+    }
     if (kind == FIELD_WHOLE) {
         for (digit = at; digit < end && is_digit(*digit);) digit++;
         if (digit < end || (field.size > 1 && *at == '0') || !read_decimal(at, end, value)) *value = NAN;

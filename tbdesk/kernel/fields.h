@@ -4,7 +4,7 @@
 
 #include "bytes.h"
 
-enum { FIELD_DECIMAL, FIELD_WHOLE, FIELD_LOCAL_TIME, FIELD_ZONED_TIME, FIELD_LABEL };
+enum { FIELD_DECIMAL, FIELD_WHOLE, FIELD_LOCAL_TIME, FIELD_ZONED_TIME, FIELD_LABEL, FIELD_FLOAT };
 
 /* `ends` has room for `room` rows of `width` int32s. */
 size_t find_field_ends(Bytes text, uint8_t separator, size_t width, uint8_t *ends, size_t room);

@@ -46,6 +46,8 @@ class Field(IntEnum):
     """Like LOCAL_TIME, but ending in `Z` or `+08:00`."""
     LABEL = 4
     """Any text. Its value is the index of the first row with the same text."""
+    FLOAT = 5
+    """A number of up to 19 digits, with or without an exponent. An empty field is NaN, and other text is infinity."""
 
 
 class Columns(Protocol):

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _WORD = re.compile(rb"[^ \t\r]+")
 _DECIMAL = re.compile(rb"-?[0-9]+\.?[0-9]*")
+_FLOAT = re.compile(rb"-?([0-9]+\.?[0-9]*)(?:[eE][-+]?[0-9]{1,3})?")
 _WHOLE = re.compile(rb"0|[1-9][0-9]{0,14}")
 _TIME = re.compile(
     rb"(\d{4})([-/])(\d\d)\2(\d\d)[T ]([01]\d|2[0-3]):([0-5]\d):((?:[0-5]\d|60)(?:\.\d{0,13})?)(Z|[+-]\d\d:\d\d)?"
@@ -70,7 +71,16 @@ def parse_fields(text: Buffer, bounds: Buffer, kind: int, cells: Buffer, /) -> i
     return count
 
 
+def _float(field: bytes) -> float:
+    if not field:
+        return math.nan
+    match = _FLOAT.fullmatch(field) if len(field) <= 64 else None
+    return float(field) if match and len(match[1].replace(b".", b"").lstrip(b"0")) <= 19 else math.inf
+
+
 def _value(field: bytes, kind: int) -> float | None:
+    if kind == Field.FLOAT:
+        return _float(field)
     if kind == Field.WHOLE:
         return float(field) if _WHOLE.fullmatch(field) else math.nan
     if field in (b"", b"Unknown", b"None"):

@@ -117,7 +117,18 @@ def any_cell(rng):
     cell = rng.choice(
         [stamp, stamp, "", "None", " Unknown", "a", "007", "0", f"{rng.uniform(-9, 9):.3f}", str(rng.getrandbits(51))]
     )
+    if rng.random() < 0.3:
+        cell = any_float(rng)
     return mutated(rng, cell.encode()) if rng.random() < 0.2 else cell.encode()
+
+
+def any_float(rng):
+    digits = str(rng.getrandbits(rng.randrange(1, 70)))
+    point = rng.randrange(len(digits) + 1)
+    exponent = rng.choice(["", "", f"e{rng.randrange(-30, 30)}", f"E{rng.randrange(-400, 400):+}"])
+    written = f"{rng.choice(['', '-'])}{digits[:point] or 0}.{digits[point:]}{exponent}"
+    halfway = str(2**53 + rng.randrange(9)) + rng.choice(["", ".0", ".001"])
+    return rng.choice([written, written, repr(rng.random() * 10 ** rng.randrange(-9, 9)), halfway])
 
 
 def integers(engine, text, columns, terminator, room):

@@ -40,6 +40,13 @@ class CellColumn:
         """Returns NaN for each cell that is not a whole number in its plain printed form."""
         return self._always_parsed(Field.WHOLE)
 
+    def floats(self) -> NDArray[np.float64]:
+        """Returns NaN for each empty cell, and an infinity for each that is not a number as programs print it."""
+        return self._always_parsed(Field.FLOAT)
+
+    def only(self, rows: NDArray[np.intp]) -> "CellColumn":
+        return CellColumn(self._data, self._bounds[rows])
+
     def _always_parsed(self, kind: Field) -> NDArray[np.float64]:
         values = self.parsed(kind)
         assert values is not None

@@ -56,7 +56,9 @@ def folded(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def candidates(head: Head, hint: re.Pattern[str] | None = None) -> Iterator[TableLayout]:
+def candidates(
+    head: Head, hint: re.Pattern[str] | None = None, max_columns: int = MAX_COLUMNS
+) -> Iterator[TableLayout]:
     """Yields each way to read one of the first lines as a header, the most likely first."""
     lines = head.lines(_MAX_TITLE_LINES + 1)
     for index, line in enumerate(lines[:_MAX_TITLE_LINES]):
@@ -70,7 +72,7 @@ def candidates(head: Head, hint: re.Pattern[str] | None = None) -> Iterator[Tabl
             continue
         match = _AFTER_JOB_ID.search(line)
         custom = [match[1] or match[2]] if match else []
-        present = [mark for mark in dict.fromkeys([*_SEPARATORS, *custom]) if 0 < line.count(mark) < MAX_COLUMNS]
+        present = [mark for mark in dict.fromkeys([*_SEPARATORS, *custom]) if 0 < line.count(mark) < max_columns]
         for separator in sorted(present, key=lambda mark: -line.count(mark) * len(mark)) or [","]:
             layout = TableLayout((), index + 1, separator)
             yield layout._replace(names=tuple(layout.cells(line)))

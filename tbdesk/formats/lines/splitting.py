@@ -48,18 +48,23 @@ def _is_decoration(line: str) -> bool:
     return not line.strip("- ") or line.startswith("```")
 
 
-def _split_plain(lines: Lines, header_lines: int, layout: TableLayout) -> Cells | None:
-    """The fast path for lines that are all ordinary rows with no quotes."""
+def split_unquoted(data: bytes, first: int, count: int, layout: TableLayout) -> Cells | None:
+    """Returns None unless all `count` lines have the header's width and no quotes. Blank rows and headers are kept."""
     separator = layout.separator.encode()
     width = len(layout.names)
-    count = lines.count - header_lines
-    data = lines.data.split(b"\n", header_lines)[-1] if header_lines else lines.data
     if count <= 0 or len(separator) != 1 or (layout.has_quotes and b'"' in data):
         return None
     ends = np.empty(count * width, np.int32)
     if kernel.default().find_fields(data, separator, width, ends.data) < count:
         return None
-    cells = Cells(np.arange(count) + lines.first + header_lines, data, bounds_from(ends).reshape(count, width, 2))
+    return Cells(np.arange(first, first + count), data, bounds_from(ends).reshape(count, width, 2))
+
+
+def _split_plain(lines: Lines, header_lines: int, layout: TableLayout) -> Cells | None:
+    """The fast path for lines that are all ordinary rows with no quotes."""
+    data = lines.data.split(b"\n", header_lines)[-1] if header_lines else lines.data
+    if (cells := split_unquoted(data, lines.first + header_lines, lines.count - header_lines, layout)) is None:
+        return None
     # A blank row or a header begins with a short cell that is not a number.
     first = cells.column(0)
     sizes = cells.bounds[:, 0, 1] - cells.bounds[:, 0, 0]
