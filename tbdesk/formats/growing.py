@@ -17,6 +17,10 @@ class GrowingBlock:
         self._cells: NDArray[np.float64] = np.empty((3, 0))
         self._block: PointBlock | None = None
 
+    @property
+    def capacity(self) -> int:
+        return int(self._cells.shape[1])
+
     def reserve(self, capacity: int) -> None:
         """Spare capacity costs only addresses, as the system provides a page when it is first written."""
         if capacity > self._cells.shape[1]:

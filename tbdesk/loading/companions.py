@@ -14,7 +14,7 @@ from tbdesk.formats.configs.format import (
 from tbdesk.formats.events.format import EventsReader
 from tbdesk.formats.events.projector import ProjectorReader
 from tbdesk.formats.interface import Reader
-from tbdesk.formats.metrics.format import TRAINER_STATE, MetricsReader
+from tbdesk.formats.metrics.format import RAY_RESULTS, TRAINER_STATE, MetricsReader
 from tbdesk.formats.run_parts import RUNS
 from tbdesk.loading.clutter import CHECKPOINT
 from tbdesk.loading.found import FoundFile
@@ -40,12 +40,11 @@ def worth_reading(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
     if len(kept) == len(files):
         return kept
     runs = {found.folder for found in kept.values() if isinstance(found.reader, EventsReader)}
-    trainer_folders = {
-        parent.rpartition("/")[0]
-        for run in runs
-        for parent in self_and_ancestors(run)
-        if f"/{parent}".endswith("/runs")
-    }
+    trainer_launches: defaultdict[str, list[str]] = defaultdict(list)
+    for run in runs:
+        for parent in self_and_ancestors(run):
+            if f"/{parent}".endswith("/runs"):
+                trainer_launches[parent.rpartition("/")[0]].append(run)
     states: defaultdict[str, dict[str, FoundFile]] = defaultdict(dict)
     for path, found in files.items():
         if found.name == TRAINER_STATE and isinstance(found.reader, MetricsReader):
@@ -56,10 +55,18 @@ def worth_reading(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
         ):
             kept[path] = found
     run_folders: dict[str, str] = {}
-    for folder in states.keys() - runs - trainer_folders:
+    for folder in states.keys() - runs - trainer_launches.keys():
         path, latest_checkpoint = _newest_state(folder, states[folder])
         kept[path] = files[path]._replace(folder=folder)
         run_folders[latest_checkpoint] = run_folders[folder] = folder
+    for folder in states.keys() & (runs | trainer_launches.keys()):
+        # The state spans all launches, so it can add its tags only if there was just one.
+        launches = [folder] if folder in runs else trainer_launches[folder]
+        if len(launches) == 1:
+            path, _ = _newest_state(folder, states[folder])
+            kept[path] = files[path]._replace(folder=launches[0])
+    for path in _repeated_ray_tables(files):
+        del kept[path]
     runs |= {found.folder for found in kept.values() if found.reader.kind is RUNS}
     parents = {run.rpartition("/")[0] for run in runs}
     ancestors = {folder for run in runs for folder in self_and_ancestors(run)}
@@ -74,6 +81,18 @@ def worth_reading(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
         elif (name, found.name) == (HYDRA_FOLDER, HYDRA_FILE) and parent in ancestors:
             kept[path] = found._replace(folder=parent)
     return kept
+
+
+def _repeated_ray_tables(files: dict[str, FoundFile]) -> list[str]:
+    """Ray's result.json has all that its progress.csv has, and also the metrics that were first reported later."""
+    trials = {found.folder for found in files.values() if found.name == "params.json"}
+    tables = {path: found for path, found in files.items() if isinstance(found.reader, MetricsReader)}
+    sizes = {found.folder: found.status.size for found in tables.values() if found.name == RAY_RESULTS}
+    return [
+        path
+        for path, found in tables.items()
+        if found.name == "progress.csv" and found.folder in trials and found.status.size < sizes.get(found.folder, 0)
+    ]
 
 
 def _newest_state(folder: str, states: dict[str, FoundFile]) -> tuple[str, str]:

@@ -1,14 +1,12 @@
 """Decides whether a text log is its folder's run, or a run of its own that is named after the file."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from tbdesk.formats.events.format import EventsReader
 from tbdesk.formats.interface import Reader
+from tbdesk.formats.metrics.format import RAY_RESULTS, TRAINER_STATE, MetricsReader, has_usual_name
 from tbdesk.loading.found import FoundFile
 from tbdesk.storage.compression import plain_name
-
-# These have always been their folder's run, and a run's name never changes. Ray writes result.json beside progress.csv.
-_FOLDER_RUN_FILES = ("metrics.csv", "results.csv", "progress.csv", "result.json", "trainer_state.json")
 
 
 def with_run_names(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
@@ -21,18 +19,32 @@ def with_run_names(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
     event_folders = {found.folder for found in files.values() if isinstance(found.reader, EventsReader)}
     named = dict(files)
     for folder, logs in by_folder.items():
-        for path in _separate_runs(logs, has_events=folder in event_folders):
-            named[path] = logs[path]._replace(run_name=_stem(logs[path].name))
+        separate = {path: logs[path] for path in _separate_runs(logs, has_events=folder in event_folders)}
+        # Files such as log.1 and log.2 differ only in their suffix.
+        counts = Counter(_stem(found.name) for found in separate.values())
+        for path, found in separate.items():
+            stem = _stem(found.name)
+            named[path] = found._replace(run_name=stem if counts[stem] == 1 else found.name)
     return named
 
 
 def _separate_runs(logs: dict[str, FoundFile], has_events: bool) -> list[str]:
     """Returns the paths of the files of one folder that are runs of their own."""
-    others = {path: found for path, found in logs.items() if plain_name(found.name).lower() not in _FOLDER_RUN_FILES}
+    # Tables with the usual names have always been their folder's run, and a run's name never changes.
+    usual_stems = {_stem(found.name) for found in logs.values() if has_usual_name(found.name)}
+    others = {
+        path: found
+        for path, found in logs.items()
+        if _stem(found.name) not in usual_stems and plain_name(found.name) not in (RAY_RESULTS, TRAINER_STATE)
+    }
     by_reader: defaultdict[Reader, list[str]] = defaultdict(list)
     for path, found in others.items():
         by_reader[found.reader].append(path)
-    several = [path for paths in by_reader.values() if len(paths) > 1 for path in paths]
+    several = []
+    for reader, paths in by_reader.items():
+        is_beside_a_table = isinstance(reader, MetricsReader) and bool(usual_stems) and not has_events
+        if len(paths) > 1 or is_beside_a_table:
+            several += paths
     if has_events or len(others) < len(logs):
         return several
     # With no run for the whole folder, a single file of another format belongs to none of the several.

@@ -8,8 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from tbdesk.formats.interface import SNIFF_SIZE, Reader
+from tbdesk.formats.lines.parser import Head
 from tbdesk.formats.lines.reader import head_of
 from tbdesk.formats.lines.source import read_head
+from tbdesk.formats.metrics.format import MetricsReader
 from tbdesk.loading.readers import Readers
 from tbdesk.loading.workers import in_parallel
 from tbdesk.storage import volumes
@@ -53,7 +55,27 @@ def reader_for_text(path: str, readers: Readers, *, is_alone: bool) -> Reader | 
         return None
     if reader := readers.for_json(data):
         return reader
-    return readers.for_text(head_of(path, data, count, is_alone, readers.get_answers))
+    head = head_of(path, data, count, is_alone, readers.get_answers)
+    for tables in readers.all:
+        if isinstance(tables, MetricsReader) and _claims_other_table(tables, head, data, count):
+            # The earlier readers keep only what they are sure of. Of a lone file, they would claim any table.
+            earlier = [
+                other for other in readers.all if other is not tables and other.text_rank < tables.later_text_rank
+            ]
+            if tables.claims_text(head):
+                return tables
+            return Readers(earlier, readers.get_answers).for_text(head._replace(is_alone=False)) or tables
+    return readers.for_text(head)
+
+
+def _claims_other_table(reader: MetricsReader, head: Head, data: bytes, count: int) -> bool:
+    """Raises OSError."""
+    try:
+        return reader.claims_other_table(head, data, count)
+    except OSError:
+        raise
+    except Exception:
+        return True  # The reader hits the error again and reports it, so that only this file fails.
 
 
 def sniff_folder(

@@ -27,6 +27,12 @@ class MetricsPreview(NamedTuple):
     """The columns that were used. No field is None."""
     detected: MetricsChoice
     """The columns that tbdesk would choose by itself. No field is None."""
+    chosen: MetricsChoice = MetricsChoice()
+    """What the user has chosen so far."""
+    detected_runs: tuple[str, ...] = ()
+    """tbdesk may find several columns that tell runs apart. `detected` has only the first."""
+    later_columns: tuple[tuple[str, str], ...] = ()
+    """The name and the use of each column that appears only further down in the file."""
 
 
 class PrintedPreview(NamedTuple):

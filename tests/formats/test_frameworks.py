@@ -178,13 +178,13 @@ def test_ultralytics_results_with_a_resumption(tmp_path, width):
         ("Wall time,Step,Value\n1700000000.5,3,1e30\n", {"Value": [(3, 1e30)]}, ""),
         ("run,tag,step,value\na,x,0,1\nb,x,0,2\na,y,1,3\n", {"a/x": [(0, 1)], "a/y": [(1, 3)], "b/x": [(0, 2)]}, ""),
         ("My run\n\nEpoch;Loss;Note\r\n1;0,5;fine\r\n2;2,5e-3;ok\r\n", {"Loss": [(1, 0.5), (2, 0.0025)]}, ""),
-        ("epoch,step,a\n0,0,1\n0,1,2\n1,0,3\n1,1,4\n", {"a": [(0, 1), (1, 2), (0, 3), (1, 4)]}, ""),
+        ("epoch,step,a\n0,0,1\n0,1,2\n1,0,3\n1,1,4\n", {"a": [(0, 1), (1, 2), (2, 3), (3, 4)]}, ""),
         (
             "step,a,b\n0,1,5\n1,oops,6\n2,3,\n",
             {"a": [(0, 1), (2, 3)], "b": [(0, 5), (1, 6)]},
             "line 3 has “oops” as “a”",
         ),
-        ("epoch,a\n0.5,7\n1.0,8\n", {"a": [(0, 7), (1, 8)], "epoch": [(0, 0.5), (1, 1)]}, "has fractions"),
+        ("epoch,a\n0.5,7\n1.0,8\n", {"a": [(0, 7), (1, 8)], "epoch": [(0, 0.5), (1, 1)]}, ""),
         (
             '{"step": 1, "a": {"b": 2}, "c": "x"}\n{oops\n{"step": "2", "d": "1.0"}\n',
             {"a/b": [(1, 2)], "d": [(2, 1)]},
@@ -192,7 +192,7 @@ def test_ultralytics_results_with_a_resumption(tmp_path, width):
         ),
     ],
 )
-def test_any_table_opens_by_itself_but_not_in_a_folder(tmp_path, text, expected, problem):
+def test_any_table_opens_by_itself(tmp_path, text, expected, problem):
     (path := tmp_path / "log.txt").write_text(text)
     logs = tbdesk.load(path)
     frame = logs.scalars()
@@ -201,7 +201,6 @@ def test_any_table_opens_by_itself_but_not_in_a_folder(tmp_path, text, expected,
     } == expected
     assert set(frame.tag) - {"epoch"} == expected.keys() - {"epoch"}
     assert [problem in listed.message for listed in logs.problems] == ([True] if problem else [])
-    assert tbdesk.load(tmp_path).runs == []
 
 
 @given(

@@ -1,1 +1,1 @@
-"""Scalars in CSV, JSON Lines and the Trainer's state."""
+"""Scalars in CSV, JSON Lines and JSON files. The modules that recognise a file avoid NumPy."""

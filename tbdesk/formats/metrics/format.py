@@ -1,59 +1,75 @@
 """How tables of metrics are recognised. The parsers need NumPy, and are imported when first needed."""
 
 import os
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tbdesk.formats.interface import GetAnswers
+from tbdesk.formats.interface import Claim, ClaimedFile, Cursor, GetAnswers, Reader, ReadTask, Update
 from tbdesk.formats.lines.parser import Head
-from tbdesk.formats.lines.reader import LineReader
 from tbdesk.formats.run_parts import RUNS
-from tbdesk.formats.single_file import FileReader, SingleFileReader
-from tbdesk.formats.whole_file import WholeFileReader
-from tbdesk.model.run import MetricsFile, RunPart
 from tbdesk.storage.compression import plain_name
 
 TRAINER_STATE = "trainer_state.json"
-_NAMES_READ_IN_FOLDERS = ("metrics.csv", "results.csv", "progress.csv")
-_MAX_STATE_SIZE = 256 << 20
+RAY_RESULTS = "result.json"
+USUAL_TABLE_NAMES = ("metrics.csv", "results.csv", "progress.csv")
+_SNIFFED_LINES = 6
+_DIGIT = re.compile(rb"[0-9]")
 
 
-def _choose_parser(head: Head) -> Any:
-    from tbdesk.formats.metrics.json_rows import JsonLinesParser
-    from tbdesk.formats.metrics.recognition import find_table, first_objects
-    from tbdesk.formats.metrics.table import MetricsTableParser
-    from tbdesk.model.answers import UnreadFile
-
-    if objects := first_objects(head):
-        return JsonLinesParser(head.path, objects)
-    if layout := find_table(head):
-        return MetricsTableParser(head, layout)
-    has_rows = "\n" in head.text.strip()
-    return UnreadFile(head.path, "the table no longer has a step or epoch column" if has_rows else "")
-
-
-class MetricsReader(SingleFileReader):
+class MetricsReader(Reader):
     kind = RUNS
-    description = "metrics in trainer_state.json, or in CSV or JSON Lines with a step or epoch column"
+    description = "metrics in CSV, JSON Lines or JSON"
     uses_answers = True
+    run_per_file = True
+    later_text_rank = 10
+    """The rank of `claims_other_table`: after tables of jobs, and before printed logs."""
 
     def claims_name(self, name: str) -> bool:
         return name == TRAINER_STATE
 
     def claims_text(self, head: Head) -> bool:
-        if not (head.is_alone or plain_name(os.path.basename(head.path)).lower() in _NAMES_READ_IN_FOLDERS):
+        """Claims only the clearest cases, because this reader is asked before the one for tables of jobs."""
+        if not _is_likely_a_log(head):
             return False
-        from tbdesk.formats.metrics.recognition import find_table, first_objects
+        from tbdesk.formats.metrics.recognition import has_usual_step
 
-        return bool(first_objects(head) or find_table(head))
+        return has_usual_step(head)
 
-    def open_file(self, path: str, name: str, get_answers: GetAnswers) -> FileReader:
-        if name == TRAINER_STATE:
-            from tbdesk.formats.metrics.json_rows import parse_trainer_state
+    def claims_other_table(self, head: Head, data: bytes, count: int) -> bool:
+        """`data` is what was read for `head`, when `count` bytes were asked for. Raises OSError."""
+        if len(data) < count and not _DIGIT.search(data):
+            return False
+        from tbdesk.formats.metrics.heads import widened
+        from tbdesk.formats.metrics.recognition import looks_like_metrics
 
-            return WholeFileReader(path, parse_trainer_state, _MAX_STATE_SIZE)
-        return LineReader(path, get_answers, _choose_parser)
+        return looks_like_metrics(widened(head, data, count, _SNIFFED_LINES)[0], _is_likely_a_log(head))
 
-    def part_from(self, contents: Any) -> RunPart | None:
-        if not isinstance(contents, MetricsFile):
-            return None
-        return RunPart("metrics", contents.segments, is_whole_history=contents.is_whole_history)
+    def unread_parts(self, files: Sequence[ClaimedFile]) -> Mapping[str, Any]:
+        return {"": None}  # The run is listed at once, and fills in as it is read.
+
+    def open(self, claim: Claim, get_answers: GetAnswers) -> Cursor:
+        return _LazyCursor(claim.files[0], get_answers)
+
+
+class _LazyCursor:
+    """Leaves the import of NumPy to a worker, as the loader's own thread must not wait for it."""
+
+    def __init__(self, name: str, get_answers: GetAnswers) -> None:
+        self._name, self._get_answers = name, get_answers
+        self._cursor: Cursor | None = None
+
+    def read(self, task: ReadTask) -> Update:
+        if self._cursor is None:
+            from tbdesk.formats.metrics.cursor import MetricsCursor
+
+            self._cursor = MetricsCursor(task.files[0].path, self._name, self._get_answers)
+        return self._cursor.read(task)
+
+
+def has_usual_name(name: str) -> bool:
+    return plain_name(name).lower() in USUAL_TABLE_NAMES
+
+
+def _is_likely_a_log(head: Head) -> bool:
+    return head.is_alone or has_usual_name(os.path.basename(head.path))

@@ -1,126 +1,72 @@
-"""Metrics as JSON objects: one to a line, or in the `log_history` of the Trainer's state."""
+"""Metrics as JSON objects. Only the keys that a row has are stored, as each row may have others."""
 
-import json
-import math
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from tbdesk.formats.configs.flattening import MAX_DEPTH, flattened
-from tbdesk.formats.configs.parsing import cause_of
-from tbdesk.formats.lines.parser import Columns, Lines, quoted
-from tbdesk.formats.metrics.points import TagCodes, clock_time, point_columns
-from tbdesk.formats.metrics.recognition import roles_of
-from tbdesk.formats.text import as_text
-from tbdesk.model.pausing import Pausable
-from tbdesk.model.problem import Problem
-from tbdesk.model.run import MetricsFile
+import numpy as np
 
-_Point = tuple[int, float, float, int, float]
-_NUMBER = re.compile(r"-?(?:nan|inf(?:inity)?|(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?)", re.IGNORECASE)
-_MAX_LISTED = 20
-_SETTINGS = ("train_batch_size", "max_steps", "num_train_epochs")
+from tbdesk.formats.lines.cells import CellColumn
+from tbdesk.formats.lines.parser import Lines
+from tbdesk.formats.metrics import documents
+from tbdesk.formats.metrics.batches import ColumnNumbers, RowBatch, Rows, numbers_in
+from tbdesk.formats.metrics.documents import JsonRow
+from tbdesk.formats.metrics.sample import TextRow
+
+_NUMBER_TYPES = {int, float, bool}
 
 
-def _is_number(value: Any) -> bool:
-    """Strict writers put NaN in quotes, and some quote every number."""
-    return isinstance(value, int | float) or (isinstance(value, str) and _NUMBER.fullmatch(value) is not None)
+class JsonBatch:
+    def __init__(self, lines: Sequence[int], rows: Sequence[JsonRow]) -> None:
+        self._lines = np.array(lines, np.intp)
+        self._rows = list(map(documents.flat_row, rows))
+        self._columns: dict[str, tuple[list[int], list[Any]]] = {}
+        for index, row in enumerate(self._rows):
+            for name, value in row.items():
+                if (column := self._columns.get(name)) is None:
+                    column = self._columns[name] = [], []
+                column[0].append(index)
+                column[1].append(value)
+
+    @property
+    def lines(self) -> Rows:
+        return self._lines
+
+    @property
+    def names(self) -> Collection[str]:
+        return self._columns
+
+    def cells(self, name: str) -> CellColumn:
+        return CellColumn.of([documents.value_text(row.get(name)) for row in self._rows])
+
+    def numbers(self, name: str) -> ColumnNumbers:
+        indices, values = self._columns.get(name, ([], []))
+        rows = np.array(indices, np.intp)
+        if set(map(type, values)) <= _NUMBER_TYPES:
+            return ColumnNumbers(rows, np.array(values, np.float64), rows[:0])
+        found = numbers_in(CellColumn.of(list(map(documents.value_text, values))), ".")
+        return ColumnNumbers(rows[found.rows], found.values, rows[found.bad_rows])
+
+    def text(self, row: int, name: str) -> str:
+        return documents.value_text(self._rows[row].get(name))
+
+    def text_row(self, row: int) -> TextRow:
+        return documents.text_row(self._rows[row])
 
 
-def _numbers(row: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, float]]:
-    for key, value in row.items():
-        if _is_number(value):
-            yield prefix + key, float(value)
-        elif isinstance(value, dict) and depth < MAX_DEPTH:
-            yield from _numbers(value, f"{prefix}{key}/"[:1000], depth + 1)
-
-
-def _step(value: Any) -> float | None:
-    return float(value) if _is_number(value) and abs(float(value)) < 2**63 else None
-
-
-def _columns(points: Sequence[_Point]) -> Columns:
-    return point_columns(*zip(*points, strict=True)) if points else point_columns((), (), (), (), ())
-
-
-def _decoded(text: str) -> Any:
-    return json.loads(text, parse_int=lambda digits: int(digits) if len(digits) < 20 else float(digits))
-
-
-class JsonLinesParser:
-    def __init__(self, path: str, sample: list[dict[str, Any]]) -> None:
-        self._path = path
-        self._tags = TagCodes()
-        self._roles = roles_of(key for row in sample for key in row)
-
-    def parse(self, lines: Lines) -> Columns:
-        points: list[_Point] = []
-        roles = self._roles
+class JsonLinesSplitter:
+    def batches(self, lines: Lines) -> Iterator[RowBatch]:
+        numbers, rows = [], []
         for number, line in enumerate(lines.text.split("\n"), lines.first):
             if not line.strip():
                 continue
             try:
-                row = _decoded(line)
+                row = documents.decoded(line)
             except (ValueError, RecursionError):
                 row = None
-            if not isinstance(row, dict):
-                lines.skip(number, "is not a JSON object")
-            elif (step := _step(row.get(roles.step))) is None:
-                lines.skip(number, f"has no number as {quoted(roles.step)}")
+            if isinstance(row, dict):
+                numbers.append(number)
+                rows.append(row)
             else:
-                time = clock_time(row.get(roles.clock))
-                run, row_tag = row.get(roles.run), row.get(roles.tag)
-                prefix = f"{run}/" if isinstance(run, str | int) and run not in ("", ".") else ""
-                for name, value in _numbers(row):
-                    tag = row_tag if name == roles.value and isinstance(row_tag, str) else roles.tag_of(name)
-                    if tag and (name != roles.clock or math.isnan(time)):
-                        points.append((number, step, time, self._tags.code(prefix + tag), value))
-        return _columns(points)
-
-    def build(self, columns: Columns, problems: list[str]) -> MetricsFile:
-        return MetricsFile(self._tags.segments(self._path, columns, self._roles.step, problems))
-
-
-def _trainers_tag(key: str) -> str:
-    """Returns the tag that the Trainer's TensorBoard callback would use."""
-    return f"{key[:4]}/{key[5:]}" if key.startswith(("eval_", "test_")) else f"train/{key}"
-
-
-def parse_trainer_state(path: str, data: bytes, problems: list[Problem]) -> Pausable[MetricsFile]:
-    text = as_text(data)
-    points: list[_Point] = []
-    tags = TagCodes()
-    messages: list[str] = []
-    try:
-        state = _decoded(text)
-    except (ValueError, RecursionError) as error:
-        state = {"log_history": _rows_before_damage(text)}
-        messages.append(f"{cause_of(error)}; {len(state['log_history']):,} entries before that were read")
-    if not isinstance(state, dict) or not isinstance(history := state.get("log_history"), list):
-        state, history = {}, []
-        messages.append("it has no log_history")
-    for number, row in enumerate(history, 1):
-        if not isinstance(row, dict) or (step := _step(row.pop("step", None))) is None:
-            if len(messages) < _MAX_LISTED:
-                messages.append(f"entry {number:,} of log_history has no step, and was skipped")
-            continue
-        points += [(number, step, math.nan, tags.code(_trainers_tag(key)), value) for key, value in _numbers(row)]
-        yield
-    *earlier, last = tags.segments(path, _columns(points), "step", messages)
-    settings = {key: state[key] for key in _SETTINGS if key in state}
-    hparams = flattened(settings, "", messages) | flattened(state.get("trial_params"), "", [])
-    problems += [Problem(path, message) for message in messages]
-    return MetricsFile((*earlier, last._replace(hparams=hparams)), is_whole_history=True)
-
-
-def _rows_before_damage(text: str) -> list[Any]:
-    rows = []
-    decoder = json.JSONDecoder(parse_int=float)
-    at = text.find('"log_history"')
-    while at >= 0 and (start := text.find("{", at)) >= 0 and "]" not in text[at:start]:
-        try:
-            row, at = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError):
-            break
-        rows.append(row)
-    return rows
+                lines.skip(number, "is not a JSON object")
+        if rows:
+            yield JsonBatch(numbers, rows)

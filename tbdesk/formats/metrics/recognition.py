@@ -1,85 +1,191 @@
-"""Whether a file is a table of metrics, and what its columns mean."""
+"""Whether a file is a table of metrics, and not a data set, a file of settings or a table of jobs."""
 
-import json
+import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
-from typing import Any, NamedTuple
 
 from tbdesk.formats.lines.layout import TableLayout, candidates, folded
 from tbdesk.formats.lines.parser import Head
+from tbdesk.formats.metrics import headers, names
+from tbdesk.formats.metrics.plan import TablePlan, TableWriter, make_plan
+from tbdesk.formats.metrics.sample import TableSample
+from tbdesk.formats.metrics.start import TableStart, csv_start, cut_document_start, json_lines_start
+from tbdesk.model.answers import Answers
+from tbdesk.model.previews import MetricsChoice
 
-_STEPS = (
-    *("timestepstotal", "trainingiteration", "timetotaltimesteps", "totaltimesteps"),
-    *("globalstep", "trainerglobalstep", "trainglobalstep", "step", "iteration", "iter", "steps", "epoch", "epochs"),
+_CHECKED_ROWS = 60
+_USUAL_STEP = re.compile("step|epoch|iter", re.IGNORECASE)
+_PROSE_FILE = re.compile(r"readme|licen[cs]e|changelog|changes|notice|requirements", re.IGNORECASE)
+_DATA_WORDS = frozenset(
+    """
+    label labels text prompt question answer instruction response completion sentence caption image filename url
+    bbox action actions obs observation target
+    """.split()  # noqa: SIM905
 )
-_CLOCKS = ("walltime", "timestamp", "time")
-_HINT = re.compile("step|epoch|iter", re.IGNORECASE)
-_JOB_COLUMN = re.compile("submit|creationtime|^jobid")
-_RAY_BOOKKEEPING = ("pid", "timestamp", "time_total_s", "training_iteration", "trial_id", "date", "hostname", "node_ip")
+_JOB_WORDS = re.compile("job|arriv|queue|gpus|cpus|nodes|duration|runtime|user|start|finish|wait")
 
 
-class MetricsColumns(NamedTuple):
-    """The names of the columns that are not curves. A name is empty if the table lacks that column."""
-
-    step: str
-    clock: str
-    run: str
-    tag: str
-    """`tag` and `value` are set for a table that has a row for each point."""
-    value: str
-    is_ray: bool
-
-    def tag_of(self, name: str) -> str:
-        """Returns the tag that the same framework uses in event files, or "" if the column is not a curve."""
-        if self.is_ray:
-            return "" if name in _RAY_BOOKKEEPING or name.startswith("config/") else f"ray/tune/{name}"
-        return "" if name in (self.step, self.run, self.tag) or name.startswith("Unnamed: ") else name
+def has_usual_step(head: Head) -> bool:
+    """Whether the file has a column such as `step` or `epoch`, and is no table of jobs."""
+    start = json_lines_start(head)
+    if start:
+        return any(folded(name) in names.USUAL_STEPS for row in start.rows.values() for name in row)
+    return _layout_with_usual_step(head) is not None
 
 
-def roles_of(names: Iterable[str]) -> MetricsColumns:
-    listed = list(names)
-    by_key = {folded(name): name for name in reversed(listed)}
-    first_key = folded(listed[0]) if listed else ""
-
-    def first(*keys: str) -> str:
-        return next((by_key[key] for key in keys if key in by_key), "")
-
-    tag = first("tag", "metric", "key", "name") if "value" in by_key else ""
-    is_ray = {"trainingiteration", "timethisiters"} <= by_key.keys()
-    run_keys = ["run"]
-    if not is_ray:
-        run_keys += ["split", "subset"]
-        if first_key in ("seed", "phase", "mode"):  # In any other column, these may be curves.
-            run_keys.append(first_key)
-    run = first(*run_keys)
-    return MetricsColumns(first(*_STEPS), first(*_CLOCKS), run, tag, first("value") if tag else "", is_ray)
+def find_start(head: Head) -> TableStart | None:
+    """For a file that is known to be a table of metrics. Returns None for JSON that is not JSON Lines."""
+    if start := json_lines_start(head):
+        return start
+    if is_json(head) and not _layout_with_usual_step(head):
+        return None
+    layout = _layout_with_usual_step(head) or headers.find_layout(head)
+    return csv_start(head, layout) if layout else None
 
 
-def find_table(head: Head) -> TableLayout | None:
-    """Returns None for a table of jobs, even if it has a column of epochs."""
+def is_json(head: Head) -> bool:
+    return re.match(r'\s*(?:\{\s*["}]|\[\s*[{\]])', head.text) is not None
+
+
+def looks_like_metrics(head: Head, is_likely: bool) -> bool:
+    """Less evidence is needed if the file `is_likely` to be a log, because of its name or as the user opened it."""
+    if not is_likely and _PROSE_FILE.match(os.path.basename(head.path)):
+        return False
     answers = head.answers()
-    for layout in candidates(head, _HINT):
-        names = layout.names
-        if names in answers.by_header or any(_JOB_COLUMN.search(folded(name)) for name in names):
+    start = json_lines_start(head, _CHECKED_ROWS, share=0.8)
+    if start is None and is_json(head):
+        start = cut_document_start(head, _CHECKED_ROWS)
+    elif start is None and (layout := headers.find_layout(head)):
+        if layout.names in answers.by_header or _has_job_roles(layout.names, answers):
+            return False
+        start = csv_start(head, layout, _CHECKED_ROWS)
+    if start is None or not start.rows:
+        return False
+    if _is_chosen(start.header, answers, is_likely):
+        return True
+    if any(map(names.is_job_column, start.header)):
+        return False
+    if not (is_likely or start.monitor_start is not None or any(map(_is_hint, _all_names(start)))):
+        return False
+    sample = start.sample()
+    plan = make_plan(start, sample, MetricsChoice())
+    if plan.writer is not TableWriter.ANY:
+        return True
+    return _is_plausible(start, sample, plan) if is_likely else _is_convincing(head, start, sample, plan)
+
+
+def _all_names(start: TableStart) -> Iterable[str]:
+    return {name for row in start.rows.values() for name in row}
+
+
+def _is_hint(name: str) -> bool:
+    return names.counter_rank(name) is not None or names.is_metric(name) or name.endswith("__MAX")
+
+
+def _is_chosen(header: tuple[str, ...], answers: Answers, is_likely: bool) -> bool:
+    """In a folder, only a step column marks a table as a log: data sets have a `model` or a `time` too."""
+    choice = answers.metrics_choice_for(header)
+    return header in answers.metrics_by_header or bool(choice.step) or (is_likely and choice != MetricsChoice())
+
+
+def _curves(sample: TableSample, plan: TablePlan) -> list[str]:
+    roles = {plan.step, plan.clock, *plan.labels}
+    return [
+        name
+        for name, column in sample.columns.items()
+        if name not in roles and not names.is_unnamed(name) and column.starts_with_number
+    ]
+
+
+def _metrics(sample: TableSample, plan: TablePlan) -> list[str]:
+    tags = set(sample.columns[plan.tag].texts.values()) if plan.tag else _curves(sample, plan)
+    return list(filter(names.is_metric, tags))
+
+
+def _is_plausible(start: TableStart, sample: TableSample, plan: TablePlan) -> bool:
+    curves = _curves(sample, plan)
+    if not curves or _is_mostly_settings(start):
+        return False
+    if _metrics(sample, plan):
+        return True
+    if any(_JOB_WORDS.search(folded(name)) for name in sample.columns) or _has_data_columns(sample):
+        return False
+    if names.counter_rank(plan.step or plan.fractional_step) is not None:
+        return True
+    if start.document and not plan.step:
+        return not any(map(names.is_identifier, sample.columns)) and _has_only_numbers(sample, plan)
+    is_index = not plan.step or names.is_unnamed(plan.step) or names.is_identifier(plan.step)
+    return not is_index and _has_only_numbers(sample, plan)
+
+
+def _is_convincing(head: Head, start: TableStart, sample: TableSample, plan: TablePlan) -> bool:
+    curves, metrics = _curves(sample, plan), _metrics(sample, plan)
+    step = plan.step or plan.fractional_step
+    is_markdown = start.layout and start.layout.separator == "|" and not start.layout.names[0]
+    is_one_object = sample.size == 1 and not start.layout and not head.path.lower().endswith((".jsonl", ".ndjson"))
+    if not curves or is_markdown or is_one_object or _is_mostly_settings(start):
+        return False
+    if _has_data_columns(sample) and not (names.is_training_counter(step) and "loss" in " ".join(metrics).lower()):
+        return False
+    if names.counter_rank(step) is not None:
+        # A table of final results may have an `epoch` too, but has only one row for each run.
+        if plan.runs and sample.columns[step].distinct_count == 1:
+            return False
+        if metrics:
+            return True
+        is_rising = sample.size > 1 and plan.is_ordered and sample.columns[step].distinct_count > 1
+        has_fractions = any(not sample.columns[name].is_whole for name in curves)
+        is_a_log = is_rising and has_fractions and (_has_only_numbers(sample, plan) or not _repeats(sample, step))
+        return is_a_log and names.is_training_counter(step) and not (start.document and start.document.left_out)
+    has_identifier = any(names.is_identifier(name) and name not in plan.labels for name in sample.columns)
+    is_mostly_metrics = bool(metrics) and (bool(plan.tag) or 3 * len(metrics) >= len(curves))
+    has_long_runs = all(2 * sample.columns[name].distinct_count <= sample.size for name in plan.runs)
+    is_a_series = sample.size > 1 and has_long_runs and _has_only_numbers(sample, plan)
+    return is_mostly_metrics and is_a_series and not has_identifier
+
+
+def _repeats(sample: TableSample, name: str) -> bool:
+    return 2 * sample.columns[name].distinct_count < len(sample.columns[name].texts)
+
+
+def _has_only_numbers(sample: TableSample, plan: TablePlan) -> bool:
+    """Text that is the same in every row, such as the name of the task, does not count."""
+    others = (column for name, column in sample.columns.items() if name not in (plan.clock, *plan.labels))
+    return all(column.distinct_count <= 1 or column.starts_with_number for column in others)
+
+
+def _has_data_columns(sample: TableSample) -> bool:
+    return any(
+        not _DATA_WORDS.isdisjoint(names.words_of(name)[:1]) and not names.is_metric(name) for name in sample.columns
+    )
+
+
+def _is_mostly_settings(start: TableStart) -> bool:
+    """A file of settings may have a few short lists, such as the epochs at which the learning rate changes."""
+    table = start.document
+    return table is not None and len(table.rows) < 10 and len(table.left_out) > len(start.header) + len(table.rows)
+
+
+def _has_job_roles(header: tuple[str, ...], answers: Answers) -> bool:
+    return not set(map(folded, filter(None, answers.roles.values()))).isdisjoint(map(folded, header))
+
+
+def _layout_with_usual_step(head: Head) -> TableLayout | None:
+    answers = head.answers()
+    for layout in candidates(head, _USUAL_STEP, headers.MAX_COLUMNS):
+        header = layout.names
+        if header in answers.by_header or any(map(names.is_job_column, header)):
             return None
-        step = roles_of(names).step if len(names) > 1 else ""
-        if not step or (answers.roles and set(answers.roles.values()) & set(names)):
+        keys = list(map(folded, header))
+        steps = [keys.index(key) for key in names.USUAL_STEPS if key in keys]
+        if not steps or len(header) < 2 or _has_job_roles(header, answers):
             continue
-        cells = [row[names.index(step)].lstrip("'=\"") for row in layout.sample(head)]
+        if not layout.spans:
+            layout = layout._replace(rejoin=headers.with_tensors_joined)
+        rows = [cells for cells in map(layout.cells, head.lines(layout.line + 30)[layout.line :]) if any(cells)]
+        rows = [cells for cells in rows if tuple(cells) != header]
+        cells = [row[steps[0]].lstrip("'=\"") for row in rows if len(row) == len(header)]
         numeric = sum(cell.lstrip("-")[:1].isdigit() for cell in cells)
-        filled = sum(1 for cell in cells if cell)
-        if 2 * numeric >= filled and (cells or len(layout.rows(head)) < 2):
+        if 2 * numeric >= sum(map(bool, cells)) and (cells or len(rows) < 2):
             return layout
     return None
-
-
-def first_objects(head: Head) -> list[dict[str, Any]]:
-    """Returns an empty list unless the file is JSON Lines with a step."""
-    lines = [line for line in head.lines(200) if line.strip()]
-    objects = []
-    for line in lines:
-        if line.lstrip().startswith("{"):
-            with suppress(ValueError, RecursionError):
-                objects.append(json.loads(line))
-    return objects if 2 * len(objects) >= len(lines) and roles_of(key for row in objects for key in row).step else []

@@ -1,131 +1,148 @@
-"""The rows of a CSV of metrics, any of whose cells may be blank."""
+"""Turns the rows of a table into points, by a plan."""
 
 import math
-from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tbdesk.formats.lines import spelling
-from tbdesk.formats.lines.cells import CellColumn, Cells
-from tbdesk.formats.lines.columns import Flaws, Floats, one_by_one
-from tbdesk.formats.lines.layout import TableLayout
-from tbdesk.formats.lines.parser import Columns, Head, Lines, quoted
-from tbdesk.formats.lines.splitting import split
-from tbdesk.formats.metrics.points import TagCodes, clock_time, point_columns
-from tbdesk.formats.metrics.recognition import roles_of
-from tbdesk.kernel.interface import Field
-from tbdesk.model.run import MetricsFile
+from tbdesk.formats.lines.columns import Floats
+from tbdesk.formats.lines.parser import quoted
+from tbdesk.formats.metrics.batches import ColumnNumbers, RowBatch, Rows, why_no_number
+from tbdesk.formats.metrics.clock import ClockColumn
+from tbdesk.formats.metrics.placing import PlacedRows, RowPlacer, groups_of
+from tbdesk.formats.metrics.plan import TablePlan, TableWriter
+from tbdesk.formats.metrics.points import TableRuns
+from tbdesk.formats.metrics.report import MAX_RESTARTS, TableReport
+from tbdesk.formats.metrics.start import TableStart
+from tbdesk.formats.metrics.steps import Mask
+from tbdesk.formats.metrics.tags import TagNamer
+from tbdesk.model.pausing import Pausable
 
-_WORDS = {"true": 1.0, "false": 0.0, "nan": math.nan, "-nan": math.nan, "∞": math.inf, "-∞": -math.inf}
-_BLANK = -1.2345e-300  # Marks a cell with no value, because NaN is a value.
+
+class TooManyRestarts(Exception):
+    """The steps go back so often that the table must be read again, as one launch."""
 
 
-class MetricsTableParser:
-    def __init__(self, head: Head, layout: TableLayout) -> None:
-        self._path, self._layout = head.path, layout
-        sample = layout.sample(head)
-        self._names = _distinct(layout.names)
-        self._roles = roles_of(self._names)
-        self._tags = TagCodes()
-        self._mark = spelling.decimal_mark((cell for row in sample for cell in row), layout.separator)
+class MetricsTable:
+    def __init__(
+        self, path: str, start: TableStart, plan: TablePlan, clock: ClockColumn | None, has_restarts: bool
+    ) -> None:
+        self.plan = plan
+        self.placer = RowPlacer(plan)
+        self.runs = TableRuns(path)
+        self.report = TableReport("entry" if start.document else "line")
+        self._mark = start.mark
+        self._clock = clock
+        self._namer = TagNamer(plan, start.header, is_json=start.layout is None)
+        self._has_restarts = has_restarts and plan.is_ordered
+        self._prefixes: set[str] = set()
         self._numeric: set[str] = set()
-        """The columns that have held numbers. The others are text, so their cells are not reported."""
-        stamps = [row[self._names.index(self._roles.clock)] for row in sample] if self._roles.clock else []
-        if not any(math.isfinite(self._time(cell)) for cell in stamps):
-            self._roles = self._roles._replace(clock="")
+        """The columns that have held mostly numbers. The others are text, so their cells are not reported."""
 
-    def _number(self, cell: str) -> float:
-        cell = cell.rstrip().removesuffix("%")
-        if (word := spelling.tidied(cell).lower()) in _WORDS or word in spelling.MISSING:
-            return _WORDS.get(word, _BLANK)
-        if (self._mark == "." or "." not in word) and "_" not in word:
-            try:
-                return float(word)
-            except ValueError:
-                pass
-        if self._mark == "," and "e" in word and "." not in word:  # `spelling` rejects numbers above 1e19.
-            try:
-                return float(word.replace(",", "."))
-            except ValueError:
-                pass
-        return spelling.number(cell, self._mark)
+    def add(self, batch: RowBatch, placed: PlacedRows) -> Pausable[None]:
+        """Raises TooManyRestarts, or StartOver if the clock has learnt the order of its dates."""
+        has_step = ~np.isnan(placed.steps)
+        self._report_rows(batch, placed, has_step)
+        steps = np.where(has_step, placed.steps, 0).astype(np.int64)
+        times = self._times(batch)
+        run_names = [self._namer.run_of(labels) for labels in placed.labels]
+        hparams = [self._namer.hparams_of(labels) for labels in placed.labels]
+        self._add_restarts(batch, placed, run_names)
+        is_complete = bool(has_step.all())
+        for name in batch.names:
+            if (numbers := self._curve(batch, name)) is None:
+                continue
+            rows, values = numbers.rows, numbers.values
+            if not is_complete:
+                rows, values = rows[has_step[rows]], values[has_step[rows]]
+                if not len(rows):
+                    self.report.left_out[name] = "only in rows with no step"
+            for series, own_rows, own_values in _by_series(placed, rows, values):
+                # Indexing with all rows would copy each column.
+                chosen = slice(None) if len(own_rows) == len(steps) else own_rows
+                own_times = math.nan if times is None else times[chosen]
+                for run_name, tag in self._namer.places_of(name, placed.labels[series], run_names[series]):
+                    if self.runs.admits(tag) and (run := self.runs.run(run_name, hparams[series])):
+                        run.append(tag, batch.lines[chosen], steps[chosen], own_times, own_values)
+                        self.report.shown.add(name)
+            yield
 
-    def _time(self, cell: str) -> float:
-        try:
-            return clock_time(self._number(cell))
-        except spelling.BadCell:
-            return clock_time(cell)
+    def _curve(self, batch: RowBatch, name: str) -> ColumnNumbers | None:
+        """Returns None if the column gives no points in this batch."""
+        report = self.report
+        if self._namer.has_role(name):
+            return None
+        if reason := self._namer.why_left_out(name):
+            if name not in report.seen and any(map(len, batch.numbers(name))):
+                report.seen[name], report.left_out[name] = None, reason
+            return None
+        report.seen[name] = None
+        numbers = batch.numbers(name)
+        if len(numbers.rows) and len(numbers.rows) >= len(numbers.bad_rows):
+            self._numeric.add(name)
+        if len(bad_rows := numbers.bad_rows):
+            first_cause = why_no_number(batch.text(int(bad_rows[0]), name), self._mark)
+            if name not in self._numeric and first_cause == spelling.NOT_A_NUMBER:
+                report.with_text.add(name)
+                return None
+            report.add_faults(self._bad_cells(batch, name, bad_rows), len(bad_rows))
+        return numbers if len(numbers.rows) else None
 
-    def _numbers(self, column: CellColumn) -> tuple[Floats, NDArray[np.bool_], Flaws]:
-        """Returns the values, which cells have one, and what is wrong with the bad cells."""
-        if self._mark == "." and (values := column.parsed(Field.DECIMAL)) is not None:
-            return values, ~np.isnan(values), {}
-        values, flaws = one_by_one(column, self._number)
-        has_value = values != _BLANK
-        has_value[list(flaws)] = False
-        return values, has_value, flaws
+    def _bad_cells(self, batch: RowBatch, name: str, rows: Rows) -> Iterator[tuple[int, str]]:
+        for row in rows:
+            cell = batch.text(int(row), name)
+            cause = why_no_number(cell, self._mark) or spelling.NOT_A_NUMBER
+            yield int(batch.lines[row]), f"has {quoted(cell)} as {quoted(name)}, which {cause}; that cell was skipped"
 
-    def _column(self, cells: Cells, name: str) -> CellColumn:
-        return cells.column(self._names.index(name))
-
-    def parse(self, lines: Lines) -> Columns:
-        cells = split(lines, self._layout)
-        roles = self._roles
-        column = self._column(cells, roles.step)
-        steps, has_step, _ = self._numbers(column)
-        has_step &= abs(steps) < 2**63
-        for row in np.flatnonzero(~has_step).tolist():
-            cause = f"has {quoted(column.text(row))} as {quoted(roles.step)}, which is not a valid step"
-            lines.skip(int(cells.numbers[row]), cause)
-        cells, steps = cells.only(has_step), steps[has_step]
-        times = (
-            one_by_one(self._column(cells, roles.clock), self._time)[0] if roles.clock else np.full(len(steps), np.nan)
+    def _times(self, batch: RowBatch) -> Floats | None:
+        if self._clock is None:
+            return None
+        times, flaws = self._clock.read(batch)
+        name = self.plan.clock
+        faults = (
+            (int(batch.lines[row]), f"has {quoted(batch.text(row, name))} as {quoted(name)}, which {cause}")
+            for row, cause in flaws.items()
         )
-        prefixes, prefix_indices = self._prefixes(cells)
-        parts = [point_columns((), (), (), (), ())]
-        for index, name in enumerate(self._names):
-            tag = roles.tag_of(name)
-            if name == roles.clock or not tag or (roles.tag and name != roles.value):
-                continue
-            column = cells.column(index)
-            values, has_value, flaws = self._numbers(column)
-            if has_value.sum() > len(flaws):
-                self._numeric.add(name)
-            if name not in self._numeric and set(flaws.values()) == {spelling.NOT_A_NUMBER}:
-                continue
-            for row, cause in flaws.items():
-                fault = f"has {quoted(column.text(row))} as {quoted(name)}, which {cause}; that cell was skipped"
-                lines.faults.append((int(cells.numbers[row]), fault))
-            used, inverse = np.unique(prefix_indices[has_value], return_inverse=True)
-            suffix = "" if roles.tag else tag
-            codes = np.array([self._tags.code(prefixes[prefix] + suffix) for prefix in used], np.int32)[inverse]
-            parts.append(
-                point_columns(cells.numbers[has_value], steps[has_value], times[has_value], codes, values[has_value])
-            )
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        self.report.add_faults(faults, len(flaws))
+        return times
 
-    def _prefixes(self, cells: Cells) -> tuple[list[str], NDArray[np.intp]]:
-        """Returns the distinct tag prefixes that the run and tag columns make, and each row's index into them."""
-        names = self._roles.run, self._roles.tag
-        runs, tags = (self._column(cells, name).texts_at(slice(None)) if name else None for name in names)
-        if runs is None and tags is None:
-            return [""], np.zeros(len(cells.numbers), np.intp)
-        blanks = [""] * len(cells.numbers)
-        texts = [
-            tag if run in ("", ".") else f"{run}/{tag}" for run, tag in zip(runs or blanks, tags or blanks, strict=True)
-        ]
-        return CellColumn.of(texts).distinct()
+    def _report_rows(self, batch: RowBatch, placed: PlacedRows, has_step: Mask) -> None:
+        report, lines = self.report, batch.lines
+        report.borrowed.add(lines[placed.borrows & has_step])
+        report.before_first_step.add(lines[placed.borrows & ~has_step])
+        if self.plan.step:
+            report.repeats.add(lines[placed.repeats])
+        name = self.plan.step or ("l" if self.plan.writer is TableWriter.MONITOR else "")
 
-    def build(self, columns: Columns, problems: list[str]) -> MetricsFile:
-        return MetricsFile(self._tags.segments(self._path, columns, self._roles.step, problems))
+        def fault(row: int) -> tuple[int, str]:
+            cell = batch.text(row, name)
+            cause = f"has {quoted(cell)} as {quoted(name)}, which is not a valid step"
+            return int(lines[row]), f"{cause if cell else f'has no {quoted(name)}'}, and was skipped"
+
+        skipped = np.flatnonzero(~has_step & ~placed.borrows).tolist()
+        report.add_faults(map(fault, skipped), len(skipped))
+
+    def _add_restarts(self, batch: RowBatch, placed: PlacedRows, run_names: list[str]) -> None:
+        plan = self.plan
+        if plan.has_runs_as_prefix:
+            self._prefixes.update(labels[plan.prefix] for labels in placed.labels)
+        # A restart hides points of the whole run, and so would hide those of the other trainings in it.
+        if not self._has_restarts or len(self._prefixes) > 1 or plan.writer is TableWriter.WANDB:
+            self.report.falls.add(batch.lines[placed.falls])
+            return
+        self.report.restarts.add(batch.lines[placed.falls])
+        for row in placed.falls.tolist():
+            series = placed.series[row]
+            if run := self.runs.run(run_names[series], self._namer.hparams_of(placed.labels[series])):
+                if len(run.restart_lines) == MAX_RESTARTS:
+                    raise TooManyRestarts
+                run.restart_at(int(batch.lines[row]))
 
 
-def _distinct(names: tuple[str, ...]) -> list[str]:
-    """Numbers the names that repeat."""
-    seen: Counter[str] = Counter()
-    distinct = []
-    for name in map(str.strip, names):
-        seen[name] += 1
-        distinct.append(f"{name} ({seen[name]})" if name and seen[name] > 1 else name)
-    return distinct
+def _by_series(placed: PlacedRows, rows: Rows, values: Floats) -> Iterator[tuple[int, Rows, Floats]]:
+    if len(placed.labels) == 1 and len(rows):
+        yield 0, rows, values
+        return
+    for series, places in groups_of(placed.series[rows]):
+        yield series, rows[places], values[places]

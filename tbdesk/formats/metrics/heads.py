@@ -1,0 +1,44 @@
+"""Reads enough of a file's start to see a header and some rows, however wide the table is."""
+
+import re
+
+from tbdesk.formats.lines.parser import Head
+from tbdesk.formats.lines.reader import MAX_LINE_LENGTH, head_of
+from tbdesk.formats.lines.source import read_head
+from tbdesk.formats.text import lines_as_utf8
+
+_MAX_HEAD_SIZE = 4 * MAX_LINE_LENGTH
+_MIN_CELLS = 40
+_MAX_CELL_LENGTH = 400
+_JSON_START = re.compile(rb"\s*[\[{]")
+_ROW_KEY = re.compile(rb'"[^"]{0,40}(?:step|epoch|iter|loss)[^"]{0,40}": *[-0-9]', re.IGNORECASE)
+_ROWS_OR_LISTS = re.compile(rb'\s*\[|[^\n]{0,200}": *\[')
+
+
+def widened(head: Head, data: bytes, count: int, lines: int) -> tuple[Head, bool]:
+    """Returns a head with at least `lines` lines if the file is a wide table, and whether the file goes on after it.
+
+    `data` is what was read for `head`, when `count` bytes were asked for. Raises OSError.
+    """
+    first_data, is_cut = data, len(data) >= count
+    if is_cut and data.count(b"\n") < lines and _is_wide_table(data):
+        while len(data) >= count and data.count(b"\n") < lines and count < _MAX_HEAD_SIZE:
+            count *= 4
+            data = read_head(head.path, count)
+        if data.count(b"\n") > 1 or not _JSON_START.match(data):
+            return head_of(head.path, data, count, head.is_alone, head.answers), len(data) >= count
+    if _JSON_START.match(first_data) and is_cut and head.text.count("\n") < 2:
+        # A JSON file is often one long line, so the text cannot end at a line end.
+        whole_characters = first_data.rstrip(bytes(range(128, 256)))
+        return head._replace(text=lines_as_utf8(whole_characters).decode(errors="replace")), True
+    return head, is_cut
+
+
+def _is_wide_table(data: bytes) -> bool:
+    if _JSON_START.match(data):
+        is_flat = data.count(b'":') > max(_MIN_CELLS, len(data) / _MAX_CELL_LENGTH) and not _ROWS_OR_LISTS.match(data)
+        return is_flat and _ROW_KEY.search(data) is not None
+    first = max(data.split(b"\n", 30)[:30], key=len)
+    separators = max(map(first.count, (b",", b";", b"\t")))
+    has_names = re.search(rb"[A-Za-z]{2}", data[:200]) is not None
+    return has_names and separators > max(_MIN_CELLS, len(first) / _MAX_CELL_LENGTH)
