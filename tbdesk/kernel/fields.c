@@ -19,6 +19,31 @@ size_t find_field_ends(Bytes text, uint8_t separator, size_t width, uint8_t *end
     return rows;
 }
 
+size_t read_float_rows(Bytes text, uint8_t separator, size_t width, uint8_t *cells, size_t room) {
+    const uint8_t *at = text.data, *end = text.data + text.size;
+    /* The quick way reads on through these, so it cannot be used if one of them ends a field. */
+    int is_quick = !is_digit(separator) && separator != '.' && separator != '-';
+    size_t row, column;
+    for (row = 0; row < room; row++) {
+        for (column = 0; column < width; column++) {
+            double value;
+            const uint8_t *stop = is_quick ? read_decimal(at, end, &value) : NULL;
+            if (!stop || stop == end || (*stop != separator && *stop != '\n')) {
+                const uint8_t *last;
+                for (stop = at; stop < end && *stop != separator && *stop != '\n';) stop++;
+                if (stop == end) return row;
+                while (at < stop && is_blank(*at)) at++;
+                for (last = stop; at < last && is_blank(last[-1]);) last--;
+                value = at < last ? read_float(at, last) : NAN;
+            }
+            if ((*stop == '\n') != (column + 1 == width)) return row;
+            memcpy(cells + 8 * (column * room + row), &value, 8);
+            at = stop + 1;
+        }
+    }
+    return row;
+}
+
 /* Whether the text has the digits and punctuation of `shape`, in which 0 is any digit. */
 static inline int has_shape(const uint8_t *at, const uint8_t *end, const char *shape) {
     for (; *shape; shape++, at++)

@@ -118,6 +118,12 @@ class Kernel(Protocol):
         Returns the row count. Making a string of each field would take several times as long as pandas takes in all.
         """
 
+    def parse_float_rows(self, text: Buffer, separator: bytes, width: int, cells: Buffer, /) -> int:
+        """Reads each field as Field.FLOAT, while lines have `width` fields. Returns the row count.
+
+        `cells` is `width` equally long columns of float64. This takes half the time of finding the fields first.
+        """
+
     def scan_traces(self, chunk: Buffer, rows: Buffer, /) -> tuple[int, int]:
         """Reads valid debug events with only a time and a trace from `chunk`. Returns the bytes and rows read.
 

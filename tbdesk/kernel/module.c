@@ -159,6 +159,24 @@ static PyObject *find_fields(PyObject *module, PyObject *args) {
     return PyLong_FromSize_t(rows);
 }
 
+static PyObject *parse_float_rows(PyObject *module, PyObject *args) {
+    Py_buffer text, cells;
+    char separator;
+    Py_ssize_t width;
+    size_t rows = 0;
+    (void)module;
+    if (!PyArg_ParseTuple(args, "y*cnw*", &text, &separator, &width, &cells)) return NULL;
+    if (width > 0) {
+        Bytes bytes = {text.buf, (size_t)text.len};
+        PyThreadState *state = release_gil_for(text.len);
+        rows = read_float_rows(bytes, (uint8_t)separator, (size_t)width, cells.buf, (size_t)(cells.len / 8 / width));
+        reacquire_gil(state);
+    }
+    PyBuffer_Release(&text);
+    PyBuffer_Release(&cells);
+    return PyLong_FromSize_t(rows);
+}
+
 static PyObject *parse_fields(PyObject *module, PyObject *args) {
     Py_buffer text, bounds, cells;
     Bytes bytes;
@@ -212,6 +230,7 @@ static PyMethodDef functions[] = {
     {"parse_decimals", parse_decimals, METH_VARARGS, NULL},
     {"find_fields", find_fields, METH_VARARGS, NULL},
     {"parse_fields", parse_fields, METH_VARARGS, NULL},
+    {"parse_float_rows", parse_float_rows, METH_VARARGS, NULL},
     {"scan_traces", scan_traces, METH_VARARGS, NULL},
     {"release_memory", release_memory, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},

@@ -20,6 +20,7 @@ CHECKSUM = "crcmod"
 parse_decimals = twin_text.parse_decimals
 find_fields = twin_text.find_fields
 parse_fields = twin_text.parse_fields
+parse_float_rows = twin_text.parse_float_rows
 
 _crc32c = mkPredefinedCrcFun("crc-32c")
 _HEADER = struct.Struct("<QI")

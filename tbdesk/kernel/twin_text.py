@@ -71,6 +71,19 @@ def parse_fields(text: Buffer, bounds: Buffer, kind: int, cells: Buffer, /) -> i
     return count
 
 
+def parse_float_rows(text: Buffer, separator: bytes, width: int, cells: Buffer, /) -> int:
+    values = memoryview(cells).cast("B").cast("d")
+    room = len(values) // width
+    lines = bytes(text).split(b"\n")[:-1][:room]
+    for row, line in enumerate(lines):
+        fields = line.split(separator)
+        if len(fields) != width:
+            return row
+        for column, field in enumerate(fields):
+            values[column * room + row] = _float(field.strip(b" \t\r"))
+    return len(lines)
+
+
 def _float(field: bytes) -> float:
     if not field:
         return math.nan

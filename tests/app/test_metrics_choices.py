@@ -39,12 +39,8 @@ def test_flags_are_remembered_until_they_are_forgotten(table, capsys):
     def last_step(*flags):
         return table_of(table, *flags).step.max()
 
-    assert [last_step("--step-column", "tokens"), last_step(), last_step("--forget-columns"), last_step()] == [
-        256,
-        256,
-        4,
-        4,
-    ]
+    assert (last_step("--step-column", "tokens"), last_step()) == (256, 256)
+    assert cli.run(["info", str(table), "--forget-columns"]) == 0 and last_step() == 4
     assert set(table_of(table, "--run-column", "gpu").run) == {"gpu=0", "gpu=1"}
     assert cli.run(["info", str(table), "--step-column", "nope"]) != 0
     assert "no table of metrics has the column 'nope'" in capsys.readouterr().err

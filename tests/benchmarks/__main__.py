@@ -14,6 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from tests.benchmarks import peers
+from tests.benchmarks.big_tables import FOLLOWED_ROWS, written_table
 from tests.benchmarks.scaling import REAL_TRACE, pairs, written
 from tests.journeys.desktop import desktop
 from tests.support import wire
@@ -25,9 +26,9 @@ SPEEDUPS = {"long": 20, "wide": 20, "tf2": 20, "sweep": 20, "media": 3}
 POINTS = {"long": 10_000_000, "wide": 4_000_000, "tf2": 4_000_000, "sweep": 10_000_000, "media": 1_000_000}
 MEGABYTES = {"long": 100 + 28 * 10, "media": 200}
 LOAD = """import sys, time
-from tbdesk.console.reading import load
+from tbdesk.logs import load
 begun = time.perf_counter()
-kept = load(sys.argv[1:])
+kept = load(*sys.argv[1:])
 print(time.perf_counter() - begun)"""
 misses = []
 
@@ -90,7 +91,7 @@ def info():
 
 def probe(screen, module, *arguments):
     command = (sys.executable, "-m", f"tests.benchmarks.{module}", *arguments)
-    return json.load_times(screen.launch(*command, stdout=subprocess.PIPE, cwd=ROOT).communicate(timeout=1800)[0])
+    return json.loads(screen.launch(*command, stdout=subprocess.PIPE, cwd=ROOT).communicate(timeout=1800)[0])
 
 
 def window():
@@ -225,10 +226,39 @@ def jobs():
             report_stalls(name, probe(screen, "interaction", name, file))
 
 
+def tables():
+    def script(what, path):
+        command = [sys.executable, "-m", "tests.benchmarks.big_tables", what, path]
+        seconds, points = subprocess.check_output(command, cwd=ROOT).split()
+        return float(seconds), int(points)
+
+    long = written_table(LOGS, 2_000_000, 5)
+    runs = [[script(reader, long) for reader in ("tbdesk", "read_csv")] for _ in range(5)]
+    assert {points for run in runs for _, points in run} == {10_000_000}
+    cost, peer = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
+    whole, peak, _ = timed_info(long)
+    detail = f"{cost:.2f} s against {peer:.2f} s; all of info {whole:.2f} s"
+    report("2 million rows of metrics: time over pandas.read_csv", cost / peer, "x", at_most=1.5, detail=detail)
+    report("2 million rows of metrics: peak memory", peak, "MB", at_most=500)
+    (short_cost, _), (long_cost, points) = (script("follow", path) for path in (written_table(LOGS, 20_000, 5), long))
+    assert points == 5 * (2_000_000 + FOLLOWED_ROWS)
+    detail = f"{1000 * long_cost:.1f} ms against {1000 * short_cost:.1f} ms"
+    report("a new row after 2 million, over one after 20,000", long_cost / short_cost, "x", at_most=2, detail=detail)
+    narrow, wide = (
+        min(script("tbdesk", written_table(LOGS, 10_000, columns))[0] for _ in range(3)) for columns in (199, 1990)
+    )
+    report("ten times the columns: time", wide / narrow, "x", at_most=12, detail=f"{narrow:.2f} and {wide:.2f} s")
+
+
+def printed():
+    if subprocess.run([sys.executable, "-m", "tests.benchmarks.printed_log"], cwd=ROOT, check=False).returncode:
+        misses.append("printed log")
+
+
 def debug():
     def script(python, what):
         command = [python, "-m", "tests.benchmarks.big_dump", what, LOGS / "dump"]
-        return json.load_times(subprocess.check_output(command, cwd=ROOT, stderr=subprocess.DEVNULL) or "{}")
+        return json.loads(subprocess.check_output(command, cwd=ROOT, stderr=subprocess.DEVNULL) or "{}")
 
     workload("dump")
     python = os.environ.get("TBDESK_TENSORFLOW_PYTHON", sys.executable)
@@ -260,7 +290,7 @@ def debug():
 def trace():
     def script(*arguments):
         command = [sys.executable, "-m", "tests.benchmarks.big_trace", *arguments]
-        return json.load_times(subprocess.check_output(command, cwd=ROOT) or "{}")
+        return json.loads(subprocess.check_output(command, cwd=ROOT) or "{}")
 
     small, large = REAL_TRACE, written(LOGS, "trace")
     cost, peer = (
@@ -338,7 +368,10 @@ def app():
 if __name__ == "__main__":
     # An installed copy is already compiled, so compiling must not count as start-up time.
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
-    default_parts = info, window, groups, media, following, clutter, damage, profile, jobs, debug, trace, remote, app
+    default_parts = (
+        *(info, window, groups, media, following, clutter, damage),
+        *(tables, printed, profile, jobs, debug, trace, remote, app),
+    )
     parts = {part.__name__: part for part in (*default_parts, scale, endurance)}
     for part in sys.argv[1:] or [part.__name__ for part in default_parts]:
         parts[part]()

@@ -140,6 +140,9 @@ def integers(engine, text, columns, terminator, room):
 def fields(engine, text, width, rows):
     ends = bytearray(4 * width * rows)
     results = [ends[: 4 * width * engine.find_fields(text, b",", width, ends)]]
+    floats = array("d", bytes(8 * width * rows))
+    count = engine.parse_float_rows(text, b",", width, floats)
+    results.append(repr([floats[column * rows : column * rows + count] for column in range(width)]))
     bounds = [struct.pack("=ii", *match.span()) for match in re.finditer(b"[^,\n]*", text)] + [
         struct.pack("=ii", 1, 999)
     ]

@@ -1,6 +1,6 @@
 """Rows that are read together, whatever the form of their file."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -52,29 +52,29 @@ class RowBatch(Protocol):
     def text_row(self, row: int) -> TextRow: ...
 
 
-def numbers_in(cells: CellColumn, mark: str | None) -> ColumnNumbers:
-    """The kernel reads ordinary numbers, and Python the other cells."""
-    values = cells.floats()
-    if mark == "." and np.isfinite(values).all():
-        return ColumnNumbers(np.arange(len(values)), values, np.empty(0, np.intp))
-    has_value = np.isfinite(values) if mark == "." else np.zeros(len(values), np.bool_)
-    others = np.flatnonzero(~has_value & ~np.isnan(values))
-    bad_rows = others
-    if len(others) and not _are_text(cells, others, mark):
+def numbers_in(floats: Floats, get_cells: Callable[[], CellColumn], mark: str | None, all_rows: Rows) -> ColumnNumbers:
+    """`floats` is what the kernel made of the cells. It reads ordinary numbers, and Python reads the other cells."""
+    has_value = np.isfinite(floats)
+    if mark != ".":
+        has_value[:] = False
+    elif has_value.all():
+        return ColumnNumbers(all_rows, floats, all_rows[:0])
+    bad_rows = others = np.flatnonzero(~has_value & ~np.isnan(floats))
+    if len(others) and not _are_text(cells := get_cells(), others, mark):
 
         def convert(cell: str) -> float:
             return _BLANK if (number := cell_number(cell, mark)) is None else number
 
         converted, flaws = one_by_one(cells.only(others), convert)
-        values[others], has_value[others] = converted, converted != _BLANK
+        floats[others], has_value[others] = converted, converted != _BLANK
         bad_rows = others[list(flaws)]
         has_value[bad_rows] = False
-    return ColumnNumbers(np.flatnonzero(has_value), values[has_value], bad_rows)
+    return ColumnNumbers(np.flatnonzero(has_value), floats[has_value], bad_rows)
 
 
 def _are_text(cells: CellColumn, rows: Rows, mark: str | None) -> bool:
     """A column of paths or dates has a new text in each row, and trying them all would take most of the time."""
-    if len(rows) < 10 * _CHECKED_TEXTS:
+    if len(rows) < max(10 * _CHECKED_TEXTS, len(cells) / 2):
         return False
     return all(why_no_number(text, mark) for text in cells.texts_at(rows[:: len(rows) // _CHECKED_TEXTS]))
 

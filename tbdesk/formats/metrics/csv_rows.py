@@ -1,12 +1,14 @@
 """Splits the lines of a CSV of metrics into rows. Each header holds for the rows below it."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tbdesk import kernel
 from tbdesk.formats.lines.cells import CellColumn, Cells
+from tbdesk.formats.lines.columns import Floats
 from tbdesk.formats.lines.layout import TableLayout
 from tbdesk.formats.lines.parser import Lines
 from tbdesk.formats.lines.splitting import split, split_unquoted
@@ -20,17 +22,27 @@ _NOT_IN_NUMBERS = re.compile(r"[^-+0-9.eE]")
 
 
 class CsvBatch:
-    def __init__(self, cells: Cells, indices: dict[str, int], mark: str | None) -> None:
-        self._cells, self._indices, self._mark = cells, indices, mark
+    def __init__(
+        self,
+        lines: Rows,
+        split_cells: Callable[[], Cells],
+        floats: Floats | None,
+        indices: dict[str, int],
+        mark: str | None,
+    ) -> None:
+        """`floats` has the kernel's reading of each column, if it is known. The cells are then seldom needed."""
+        self.lines = lines
+        self._split_cells, self._floats, self._indices, self._mark = split_cells, floats, indices, mark
+        self._all_rows = np.arange(len(lines))
         self._numbers: dict[str, ColumnNumbers] = {}
-
-    @property
-    def lines(self) -> Rows:
-        return self._cells.numbers
 
     @property
     def names(self) -> Collection[str]:
         return self._indices
+
+    @cached_property
+    def _cells(self) -> Cells:
+        return self._split_cells()
 
     def cells(self, name: str) -> CellColumn:
         if name not in self._indices:
@@ -41,7 +53,11 @@ class CsvBatch:
 
     def numbers(self, name: str) -> ColumnNumbers:
         if name not in self._numbers:
-            self._numbers[name] = numbers_in(self.cells(name), self._mark)
+            if self._floats is None or name not in self._indices:
+                floats = self.cells(name).floats()
+            else:
+                floats = self._floats[self._indices[name]]
+            self._numbers[name] = numbers_in(floats, partial(self.cells, name), self._mark, self._all_rows)
         return self._numbers[name]
 
     def text(self, row: int, name: str) -> str:
@@ -103,20 +119,31 @@ class CsvSplitter:
     def _rows(self, data: bytes, first: int, count: int, lines: Lines) -> Iterator[RowBatch]:
         if count <= 0:
             return
-        cells = split_unquoted(data, first, count, self._layout)
-        if cells is None:
-            part = Lines(data, first, may_be_cut=lines.cut == first + count - 1)
-            cells = split(part, self._layout)
-            lines.faults += part.faults
-        elif (is_blank := self._blank_rows(cells)).any():
-            cells = cells.only(~is_blank)
+        if batch := self._plain_rows(data, first, count):
+            yield batch
+            return
+        part = Lines(data, first, may_be_cut=lines.cut == first + count - 1)
+        cells = split(part, self._layout)
+        lines.faults += part.faults
         if len(cells.numbers):
-            yield CsvBatch(cells, self._indices, self._mark)
+            yield CsvBatch(cells.numbers, lambda: cells, None, self._indices, self._mark)
 
-    def _blank_rows(self, cells: Cells) -> NDArray[np.bool_]:
-        """Spreadsheets save an empty row as separators only. One more byte may be a CR."""
-        last_ends = cells.bounds[:, -1, 1]
-        spare = last_ends - cells.bounds[:, 0, 0] - (len(self._indices) - 1)
-        ends_in_cr = np.frombuffer(cells.data, np.uint8)[last_ends - 1] == ord("\r")
-        is_blank: NDArray[np.bool_] = (spare == 0) | ((spare == 1) & ends_in_cr)
-        return is_blank
+    def _plain_rows(self, data: bytes, first: int, count: int) -> CsvBatch | None:
+        """The fast path for lines that are all rows of the header's width, with no quotes."""
+        layout = self._layout
+        separator, width = layout.separator.encode(), len(layout.names)
+        if len(separator) != 1 or b'"' in data or count * width > len(data):
+            return None
+        floats = np.empty((width, count))
+        if kernel.default().parse_float_rows(data, separator, width, floats.data) < count:
+            return None
+        # Spreadsheets save an empty row as separators only.
+        if np.isnan(floats[0]).any() and np.isnan(floats).all(axis=0).any():
+            return None
+
+        def split_cells() -> Cells:
+            cells = split_unquoted(data, first, count, layout)
+            assert cells is not None
+            return cells
+
+        return CsvBatch(np.arange(first, first + count), split_cells, floats, self._indices, self._mark)

@@ -1,12 +1,12 @@
 """How tables of metrics are recognised. The parsers need NumPy, and are imported when first needed."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tbdesk.formats.interface import Claim, ClaimedFile, Cursor, GetAnswers, Reader, ReadTask, Update
 from tbdesk.formats.lines.parser import Head
+from tbdesk.formats.metrics.first_look import may_hold_metrics
 from tbdesk.formats.run_parts import RUNS
 from tbdesk.storage.compression import plain_name
 
@@ -14,7 +14,6 @@ TRAINER_STATE = "trainer_state.json"
 RAY_RESULTS = "result.json"
 USUAL_TABLE_NAMES = ("metrics.csv", "results.csv", "progress.csv")
 _SNIFFED_LINES = 6
-_DIGIT = re.compile(rb"[0-9]")
 
 
 class MetricsReader(Reader):
@@ -38,7 +37,9 @@ class MetricsReader(Reader):
 
     def claims_other_table(self, head: Head, data: bytes, count: int) -> bool:
         """`data` is what was read for `head`, when `count` bytes were asked for. Raises OSError."""
-        if len(data) < count and not _DIGIT.search(data):
+        answers = head.answers()
+        has_choices = answers.metrics_by_header or answers.metrics.step
+        if not (_is_likely_a_log(head) or has_choices or may_hold_metrics(data)):
             return False
         from tbdesk.formats.metrics.heads import widened
         from tbdesk.formats.metrics.recognition import looks_like_metrics

@@ -16,6 +16,7 @@ _MAX_TITLE_LINES = 30
 _CHECKED_ROWS = 30
 _CHECKED_CELLS = 50
 _OPEN_TENSOR = re.compile(r"(?:tf\.)?(?:tensor|array)\([^()]*", re.IGNORECASE)
+_MAY_BE_A_NUMBER = re.compile(r"\d|^-?(?:nan|inf|true|false|∞)", re.IGNORECASE)
 _SPACES = re.compile(" +")
 
 
@@ -67,23 +68,32 @@ def is_later_header(cells: Sequence[str], current: Sequence[str], known: Collect
 
 def find_layout(head: Head) -> TableLayout | None:
     """Returns the first line of names that has rows of the same width below it, with numbers in them."""
+    lines = head.lines(_MAX_TITLE_LINES + _CHECKED_ROWS)
     for layout in _layouts(head):
-        names = layout.names
-        filled = [name for name in names[:_CHECKED_CELLS] if name]
-        if not filled or any(map(_is_number, filled[:1])) or 2 * sum(map(_is_number, filled)) > len(filled) + 2:
-            continue
-        lines = [line for line in head.lines(layout.line + _CHECKED_ROWS)[layout.line :] if line.strip(' ,;\t"')]
-        if layout.separator == SPACES:
-            lines = [single_spaced(line) for line in lines]
-        rows: list[list[str]] = []
-        for cells in map(layout.cells, lines):
-            if rows and is_later_header(cells, names, set(names)):
-                break
-            rows.append(cells)
-        fitting = [cells for cells in rows if len(cells) >= len(names) - 1 and not any(cells[len(names) :])]
-        if fitting and len(fitting) >= 0.8 * len(rows) - 1 and _hold_values(fitting, layout):
+        below = [line for line in lines[layout.line : layout.line + _CHECKED_ROWS] if line.strip(' ,;\t"')]
+        # Most lines fail on their first rows, which saves splitting the others.
+        if _is_header(layout, below[:2], share=0) and _is_header(layout, below, share=0.8):
             return layout
     return None
+
+
+def _is_header(layout: TableLayout, lines: list[str], share: float) -> bool:
+    """At least `share` of the lines below must have the header's width."""
+    names = layout.names
+    if layout.separator == SPACES:
+        lines = [single_spaced(line) for line in lines]
+    rows: list[list[str]] = []
+    for cells in map(layout.cells, lines):
+        if share and rows and is_later_header(cells, names, set(names)):
+            break
+        rows.append(cells)
+    fitting = [cells for cells in rows if len(cells) >= len(names) - 1 and not any(cells[len(names) :])]
+    if not fitting or len(fitting) < share * len(rows) - 1:
+        return False
+    filled = [name for name in names[:_CHECKED_CELLS] if name]
+    if not filled or _is_number(filled[0]) or 2 * sum(map(_is_number, filled)) > len(filled) + 2:
+        return False
+    return _hold_values(fitting, layout)
 
 
 def _hold_values(rows: list[list[str]], layout: TableLayout) -> bool:
@@ -114,4 +124,6 @@ def _layouts(head: Head) -> Iterator[TableLayout]:
 
 
 def _is_number(cell: str) -> bool:
+    if not _MAY_BE_A_NUMBER.search(cell):
+        return False
     return number_or_none(cell, "," if "," in cell and "." not in cell else ".") is not None

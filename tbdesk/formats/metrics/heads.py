@@ -8,10 +8,11 @@ from tbdesk.formats.lines.source import read_head
 from tbdesk.formats.text import lines_as_utf8
 
 _MAX_HEAD_SIZE = 4 * MAX_LINE_LENGTH
-_MIN_CELLS = 40
-_MAX_CELL_LENGTH = 400
+_MIN_CELLS = 20
+_MAX_CELL_LENGTH = 600
 _JSON_START = re.compile(rb"\s*[\[{]")
-_ROW_KEY = re.compile(rb'"[^"]{0,40}(?:step|epoch|iter|loss)[^"]{0,40}": *[-0-9]', re.IGNORECASE)
+# A vocabulary is one long object too, but has only whole numbers.
+_ROW_KEY = re.compile(rb'"[^"]{0,40}(?:step|epoch|iter|loss)[^"]{0,40}": *[-0-9]|": *-?[0-9]+\.', re.IGNORECASE)
 _ROWS_OR_LISTS = re.compile(rb'\s*\[|[^\n]{0,200}": *\[')
 
 

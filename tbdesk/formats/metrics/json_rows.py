@@ -43,7 +43,8 @@ class JsonBatch:
         rows = np.array(indices, np.intp)
         if set(map(type, values)) <= _NUMBER_TYPES:
             return ColumnNumbers(rows, np.array(values, np.float64), rows[:0])
-        found = numbers_in(CellColumn.of(list(map(documents.value_text, values))), ".")
+        cells = CellColumn.of(list(map(documents.value_text, values)))
+        found = numbers_in(cells.floats(), lambda: cells, ".", np.arange(len(cells)))
         return ColumnNumbers(rows[found.rows], found.values, rows[found.bad_rows])
 
     def text(self, row: int, name: str) -> str:

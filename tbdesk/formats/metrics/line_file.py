@@ -17,6 +17,7 @@ _BATCH_SIZE = 512 << 10
 # Each column of a batch has a fixed cost. With too few rows in a batch, time would grow with the square of the width.
 _MIN_BATCH_LINES = 400
 _MAX_BATCH_SIZE = 16 << 20
+_COUNTED_SIZE = 32 << 10  # Most tables have enough lines in this much, so the rest need not be counted.
 
 
 def read_table_head(path: str, get_answers: GetAnswers) -> tuple[Head, bool]:
@@ -98,8 +99,9 @@ class LineFile:
                     if newline:
                         self._is_in_long_line = self._took_unended_line = False
                 pieces.append(piece)
+                line_count += piece.count(b"\n", 0, _COUNTED_SIZE)
                 if line_count < _MIN_BATCH_LINES:
-                    line_count += len(piece.split(b"\n", _MIN_BATCH_LINES)) - 1
+                    line_count += piece.count(b"\n", _COUNTED_SIZE)
                 if len(piece) == _BATCH_SIZE and b"\n" not in piece:
                     break  # This may be a line that is too long.
         return b"".join(pieces), False

@@ -51,6 +51,7 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(name[:200]))
 
 
+@lru_cache(maxsize=4096)
 def counter_rank(name: str) -> int | None:
     """Returns how much the name suggests a step, lowest first, or None if it does not."""
     if (key := folded(name)) in USUAL_STEPS:

@@ -51,6 +51,23 @@ class RowPlacer:
         self._trackers: defaultdict[tuple[str, ...], StepTracker] = defaultdict(StepTracker)
 
     def place(self, batch: RowBatch) -> PlacedRows:
+        return self._place_ordinary_rows(batch) or self._place_any_rows(batch)
+
+    def _place_ordinary_rows(self, batch: RowBatch) -> PlacedRows | None:
+        """The fast path for one series whose step rises in every row."""
+        plan, size = self._plan, len(batch.lines)
+        if plan.labels or plan.epoch or not (plan.step and plan.main):
+            return None
+        steps = batch.numbers(plan.step).values
+        if not len(steps) == size == len(batch.numbers(plan.main).rows) or not self._trackers[()].takes_if_rising(
+            steps
+        ):
+            return None
+        no_rows = np.empty(0, np.intp)
+        is_main = np.ones(size, np.bool_)
+        return PlacedRows([{}], np.broadcast_to(0, size), steps, is_main, ~is_main, no_rows, no_rows, no_rows, no_rows)
+
+    def _place_any_rows(self, batch: RowBatch) -> PlacedRows:
         plan, size = self._plan, len(batch.lines)
         labels, series = _series_of(batch, plan.labels)
         is_main_series = [tuple(row[name] for name in plan.shared_labels) == plan.main_labels for row in labels]

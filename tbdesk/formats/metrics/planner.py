@@ -26,7 +26,9 @@ class TablePlanner:
         self._is_trainer = is_trainer
         self._later_rows: dict[int, TextRow] = {}
         self._odd_rows: Counter[str] = Counter()
+        self._previous_batch: RowBatch | None = None
         self._previous_rows: dict[int, TextRow] = {}
+        self._previous_line = 0
 
     def plan(self, start: TableStart, choice: MetricsChoice) -> TablePlan:
         return make_plan(start, start.sample(self._later_rows), choice, self._is_trainer)
@@ -35,7 +37,15 @@ class TablePlanner:
         return [cell for row in self._later_rows.values() if (cell := row.get(name))]
 
     def rewind(self) -> None:
-        self._previous_rows = {}
+        self._previous_batch, self._previous_rows, self._previous_line = None, {}, 0
+
+    def drop_batch(self) -> None:
+        """Keeps only the last row while the file is not being read."""
+        self._previous_batch, self._previous_rows = None, self._last_row()
+
+    def _last_row(self) -> dict[int, TextRow]:
+        batch = self._previous_batch
+        return _rows_of(batch, len(batch.lines) - 1, len(batch.lines)) if batch else self._previous_rows
 
     def takes_odd_rows(self, batch: RowBatch, placed: PlacedRows, last_sampled_line: int) -> bool:
         """Returns whether rows were added to the sample. There is a limit for each kind, so that time stays linear."""
@@ -51,13 +61,14 @@ class TablePlanner:
             for row in rows[lines[rows] > last_sampled_line][:_MAX_IN_A_BATCH].tolist():
                 if self._odd_rows[kind] < limit and int(lines[row]) not in self._later_rows:
                     self._odd_rows[kind] += 1
-                    self._later_rows |= self._previous_rows if row < _ROWS_BEFORE else {}
+                    self._later_rows |= self._last_row() if row < _ROWS_BEFORE else {}
                     self._later_rows |= _rows_of(batch, row - _ROWS_BEFORE, row + _ROWS_AFTER)
         # The rows after an odd one may come only with the next batch, if the file is being followed.
-        if self._previous_rows.keys() & self._later_rows.keys() and self._odd_rows["followers"] < _MAX_FALLS:
+        if self._previous_line in self._later_rows and self._odd_rows["followers"] < _MAX_FALLS:
             self._odd_rows["followers"] += 1
             self._later_rows |= _rows_of(batch, 0, _ROWS_BEFORE)
-        self._previous_rows = _rows_of(batch, len(lines) - 1, len(lines))
+        self._previous_batch, self._previous_rows = batch, {}
+        self._previous_line = int(lines[-1])
         return len(self._later_rows) > count_before
 
 

@@ -74,6 +74,7 @@ class TableReading:
             raise StartOver from None
 
     def drop_sample(self) -> None:
+        self._planner.drop_batch()
         document = self.start.document and self.start.document._replace(rows=())
         first_rows = dict(islice(self.start.rows.items(), _PREVIEW_ROWS))
         self.start, self._is_start_whole = self.start._replace(rows=first_rows, document=document), False

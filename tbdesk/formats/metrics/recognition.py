@@ -15,6 +15,7 @@ from tbdesk.model.previews import MetricsChoice
 
 _CHECKED_ROWS = 60
 _USUAL_STEP = re.compile("step|epoch|iter", re.IGNORECASE)
+_KEY_OF_NUMBERS = re.compile(r'"([^"\n]{1,600})"\s*:[\s\[{"]{0,200}[-0-9Nt]')
 _PROSE_FILE = re.compile(r"readme|licen[cs]e|changelog|changes|notice|requirements", re.IGNORECASE)
 _DATA_WORDS = frozenset(
     """
@@ -22,6 +23,8 @@ _DATA_WORDS = frozenset(
     bbox action actions obs observation target
     """.split()  # noqa: SIM905
 )
+_EVERYDAY_WORDS = ("return", "returns", "ret", "val", "top")
+_MIN_ROWS_OF_A_LIST = 10
 _JOB_WORDS = re.compile("job|arriv|queue|gpus|cpus|nodes|duration|runtime|user|start|finish|wait")
 
 
@@ -52,10 +55,15 @@ def looks_like_metrics(head: Head, is_likely: bool) -> bool:
     if not is_likely and _PROSE_FILE.match(os.path.basename(head.path)):
         return False
     answers = head.answers()
+    has_choices = bool(answers.metrics_by_header or answers.metrics.step)
+    if is_json(head) and not (is_likely or has_choices or any(map(_is_hint, set(_KEY_OF_NUMBERS.findall(head.text))))):
+        return False
     start = json_lines_start(head, _CHECKED_ROWS, share=0.8)
     if start is None and is_json(head):
         start = cut_document_start(head, _CHECKED_ROWS)
     elif start is None and (layout := headers.find_layout(head)):
+        if not (is_likely or has_choices or "t_start" in head.text[:1000] or any(map(_is_hint, layout.names))):
+            return False
         if layout.names in answers.by_header or _has_job_roles(layout.names, answers):
             return False
         start = csv_start(head, layout, _CHECKED_ROWS)
@@ -107,7 +115,7 @@ def _is_plausible(start: TableStart, sample: TableSample, plan: TablePlan) -> bo
     if not curves or _is_mostly_settings(start):
         return False
     if _metrics(sample, plan):
-        return True
+        return names.counter_rank(plan.step or plan.fractional_step) is not None or not _has_data_columns(sample)
     if any(_JOB_WORDS.search(folded(name)) for name in sample.columns) or _has_data_columns(sample):
         return False
     if names.counter_rank(plan.step or plan.fractional_step) is not None:
@@ -136,7 +144,9 @@ def _is_convincing(head: Head, start: TableStart, sample: TableSample, plan: Tab
         is_rising = sample.size > 1 and plan.is_ordered and sample.columns[step].distinct_count > 1
         has_fractions = any(not sample.columns[name].is_whole for name in curves)
         is_a_log = is_rising and has_fractions and (_has_only_numbers(sample, plan) or not _repeats(sample, step))
-        return is_a_log and names.is_training_counter(step) and not (start.document and start.document.left_out)
+        may_be_settings = start.document and (start.document.left_out or sample.size < _MIN_ROWS_OF_A_LIST)
+        return is_a_log and names.is_training_counter(step) and not may_be_settings
+    metrics = [name for name in metrics if folded(name) not in _EVERYDAY_WORDS]
     has_identifier = any(names.is_identifier(name) and name not in plan.labels for name in sample.columns)
     is_mostly_metrics = bool(metrics) and (bool(plan.tag) or 3 * len(metrics) >= len(curves))
     has_long_runs = all(2 * sample.columns[name].distinct_count <= sample.size for name in plan.runs)
@@ -163,7 +173,11 @@ def _has_data_columns(sample: TableSample) -> bool:
 def _is_mostly_settings(start: TableStart) -> bool:
     """A file of settings may have a few short lists, such as the epochs at which the learning rate changes."""
     table = start.document
-    return table is not None and len(table.rows) < 10 and len(table.left_out) > len(start.header) + len(table.rows)
+    return (
+        table is not None
+        and len(table.rows) < _MIN_ROWS_OF_A_LIST
+        and len(table.left_out) > len(start.header) + len(table.rows)
+    )
 
 
 def _has_job_roles(header: tuple[str, ...], answers: Answers) -> bool:

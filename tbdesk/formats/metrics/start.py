@@ -56,6 +56,8 @@ def csv_start(head: Head, layout: TableLayout, count: int = SAMPLE_ROWS) -> Tabl
 
 def json_lines_start(head: Head, count: int = SAMPLE_ROWS, share: float = 0.5) -> TableStart | None:
     """Returns None unless at least `share` of the lines are JSON objects."""
+    if "{" not in head.text:
+        return None
     lines = {number: line for number, line in enumerate(head.lines(count), 1) if line.strip()}
     objects = {}
     for number, line in lines.items():

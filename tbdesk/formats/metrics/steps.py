@@ -21,6 +21,14 @@ class StepTracker:
         self._total = 0.0
         self._row_counts: dict[str, int] = {}
 
+    def takes_if_rising(self, steps: Floats) -> bool:
+        """The fast path for rows that all belong to the main curve. Returns False unless each has a higher step."""
+        is_rising = not steps[0] <= np.fmax(self._latest, self._latest_main) and bool((steps[1:] > steps[:-1]).all())
+        if not (is_rising and steps[0] > -(2**63) and steps[-1] < 2**63 and (np.floor(steps) == steps).all()):
+            return False
+        self._latest = self._latest_main = float(steps[-1])
+        return True
+
     def row_numbers(self, count: int, series: str) -> Floats:
         first = self._row_counts.get(series, 0)
         self._row_counts[series] = first + count

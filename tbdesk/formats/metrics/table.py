@@ -44,12 +44,12 @@ class MetricsTable:
         """Raises TooManyRestarts, or StartOver if the clock has learnt the order of its dates."""
         has_step = ~np.isnan(placed.steps)
         self._report_rows(batch, placed, has_step)
-        steps = np.where(has_step, placed.steps, 0).astype(np.int64)
+        is_complete = bool(has_step.all())
+        steps = (placed.steps if is_complete else np.where(has_step, placed.steps, 0)).astype(np.int64)
         times = self._times(batch)
         run_names = [self._namer.run_of(labels) for labels in placed.labels]
         hparams = [self._namer.hparams_of(labels) for labels in placed.labels]
         self._add_restarts(batch, placed, run_names)
-        is_complete = bool(has_step.all())
         for name in batch.names:
             if (numbers := self._curve(batch, name)) is None:
                 continue
