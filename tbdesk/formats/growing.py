@@ -1,11 +1,25 @@
 """Builds a run's segments from points that keep arriving, at a cost that depends only on the new points."""
 
 import math
+import mmap
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tbdesk.model.run import HParams, Kind, PointBlock, Segment
+
+_MIN_MAPPED_SIZE = 4 << 20
+
+
+def _new_cells(capacity: int) -> NDArray[np.float64]:
+    """From this size on, NumPy asks for huge pages. In a virtual machine those took three times as long to fill."""
+    if (size := 3 * 8 * capacity) < _MIN_MAPPED_SIZE:
+        return np.empty((3, capacity))
+    try:
+        memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    except OSError:
+        raise MemoryError from None
+    return np.frombuffer(memory).reshape(3, capacity)
 
 
 class GrowingBlock:
@@ -51,7 +65,7 @@ class GrowingBlock:
         return self._block
 
     def _move_to(self, capacity: int) -> None:
-        cells = np.empty((3, capacity))
+        cells = _new_cells(capacity)
         cells.view(np.int64)[:, : self.size] = self._cells.view(np.int64)[:, : self.size]
         self._cells = cells
 

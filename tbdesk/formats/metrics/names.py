@@ -41,6 +41,7 @@ _SETTING_WORDS = frozenset(
     weight weights coef coeff lambda scale size sizes x y z id ids idx index indices path file type count num split
     """.split()  # noqa: SIM905
 )
+_EPOCH_WORDS = frozenset(("epoch", "epochs", "ep", "episode", "round", "generation"))
 _TIME_WORDS = frozenset(("time", "timestamp", "date", "datetime", "ts", "walltime", "clock", "at"))
 _JOB_COLUMN = re.compile("submit|creationtime|^jobid")
 
@@ -48,7 +49,7 @@ _JOB_COLUMN = re.compile("submit|creationtime|^jobid")
 @lru_cache(maxsize=4096)
 def words_of(name: str) -> tuple[str, ...]:
     """Splits `EpRewMean` and `ep_rew_mean` alike."""
-    return tuple(word.lower() for word in _WORD.findall(name[:200]))
+    return tuple(word.lower() for word in _WORD.findall(name[-200:]))
 
 
 @lru_cache(maxsize=4096)
@@ -68,9 +69,7 @@ def counter_rank(name: str) -> int | None:
 
 def is_epoch(name: str) -> bool:
     """Whether other counters may start again when this one rises."""
-    return counter_rank(name) is not None and not {"epoch", "epochs", "ep", "episode", "round"}.isdisjoint(
-        words_of(name)
-    )
+    return counter_rank(name) is not None and not _EPOCH_WORDS.isdisjoint(words_of(name))
 
 
 def is_training_counter(name: str) -> bool:

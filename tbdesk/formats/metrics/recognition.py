@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from tbdesk.formats.lines.layout import TableLayout, candidates, folded
 from tbdesk.formats.lines.parser import Head
 from tbdesk.formats.metrics import headers, names
-from tbdesk.formats.metrics.plan import TablePlan, TableWriter, make_plan
+from tbdesk.formats.metrics.plan import MIN_TIME, TablePlan, TableWriter, make_plan
 from tbdesk.formats.metrics.sample import TableSample
 from tbdesk.formats.metrics.start import TableStart, csv_start, cut_document_start, json_lines_start
 from tbdesk.model.answers import Answers
@@ -56,7 +56,7 @@ def looks_like_metrics(head: Head, is_likely: bool) -> bool:
         return False
     answers = head.answers()
     has_choices = bool(answers.metrics_by_header or answers.metrics.step)
-    if is_json(head) and not (is_likely or has_choices or any(map(_is_hint, set(_KEY_OF_NUMBERS.findall(head.text))))):
+    if is_json(head) and not (is_likely or has_choices or _has_keys_of_metrics(head.text)):
         return False
     start = json_lines_start(head, _CHECKED_ROWS, share=0.8)
     if start is None and is_json(head):
@@ -80,6 +80,13 @@ def looks_like_metrics(head: Head, is_likely: bool) -> bool:
     if plan.writer is not TableWriter.ANY:
         return True
     return _is_plausible(start, sample, plan) if is_likely else _is_convincing(head, start, sample, plan)
+
+
+def _has_keys_of_metrics(text: str) -> bool:
+    """This takes a small part of the time that parsing does. A data set of JSON files has many like this one."""
+    keys = set(_KEY_OF_NUMBERS.findall(text))
+    has_step = any(map(names.is_training_counter, keys))
+    return has_step or ("bbox" not in keys and any(map(names.is_metric, keys)))
 
 
 def _all_names(start: TableStart) -> Iterable[str]:
@@ -120,10 +127,12 @@ def _is_plausible(start: TableStart, sample: TableSample, plan: TablePlan) -> bo
         return False
     if names.counter_rank(plan.step or plan.fractional_step) is not None:
         return True
-    if start.document and not plan.step:
-        return not any(map(names.is_identifier, sample.columns)) and _has_only_numbers(sample, plan)
-    is_index = not plan.step or names.is_unnamed(plan.step) or names.is_identifier(plan.step)
-    return not is_index and _has_only_numbers(sample, plan)
+    # With no name to go by, an index or a clock suggests a data set, or a table of jobs.
+    has_index = any(names.is_unnamed(name) or names.is_identifier(name) for name in sample.columns)
+    has_times = bool(plan.clock) or any(
+        min(sample.columns[name].numbers.values(), default=0) > MIN_TIME for name in sample.columns
+    )
+    return not (has_index or has_times) and (bool(plan.step) or not plan.runs) and _has_only_numbers(sample, plan)
 
 
 def _is_convincing(head: Head, start: TableStart, sample: TableSample, plan: TablePlan) -> bool:

@@ -70,7 +70,7 @@ class TableReport:
         return f"Left out: {self._reason(name)}"
 
     def _reason(self, name: str) -> str:
-        return self.left_out.get(name) or ("text" if name in self.with_text else "no values")
+        return self.left_out.get(name, "no values")
 
     def notes(self, start: TableStart, plan: TablePlan, is_step_chosen: bool, is_run_chosen: bool) -> list[str]:
         notes = list(_step_notes(start, plan, is_step_chosen))

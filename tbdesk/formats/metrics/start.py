@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tbdesk.formats.lines import spelling
 from tbdesk.formats.lines.layout import TableLayout
 from tbdesk.formats.lines.parser import Head
-from tbdesk.formats.metrics import documents, headers
+from tbdesk.formats.metrics import documents, headers, names
 from tbdesk.formats.metrics.sample import TableSample, TextRow
 from tbdesk.model.pausing import finish
 
@@ -37,16 +37,16 @@ class TableStart(NamedTuple):
 
 def csv_start(head: Head, layout: TableLayout, count: int = SAMPLE_ROWS) -> TableStart:
     lines = head.lines(layout.line + count)
-    header = names = headers.distinct_names(layout.names)
+    header = columns = headers.distinct_names(layout.names)
     current, known = layout, set(layout.names) - {""}
     rows: dict[int, TextRow] = {}
     for number, line in enumerate(lines[layout.line :], layout.line + 1):
         cells = current.cells(headers.single_spaced(line) if layout.separator == headers.SPACES else line)
         if not known.isdisjoint(cells) and headers.is_later_header(cells, current.names, known):
-            current, names = current._replace(names=tuple(cells)), headers.distinct_names(cells)
+            current, columns = current._replace(names=tuple(cells)), headers.distinct_names(cells)
             known.update(filter(None, cells))
-        elif any(cells) and len(cells) >= len(names) - (not current.names[-1]) and not any(cells[len(names) :]):
-            rows[number] = dict(zip(names, cells, strict=False))
+        elif any(cells) and len(cells) >= len(columns) - (not current.names[-1]) and not any(cells[len(columns) :]):
+            rows[number] = dict(zip(columns, cells, strict=False))
     cells_with_marks = (cell for row in rows.values() for cell in row.values())
     has_commas = layout.separator != "," or '"' in head.text
     mark = spelling.decimal_mark(cells_with_marks, layout.separator) if has_commas else "."
@@ -73,9 +73,10 @@ def json_lines_start(head: Head, count: int = SAMPLE_ROWS, share: float = 0.5) -
 
 
 def _is_document(only_object: documents.JsonRow) -> bool:
-    """A row may have a list in it too, but also has a counter that is a single number."""
-    has_counter = any(isinstance(only_object.get(name), int) for name in ("step", "iter", "iteration"))
-    return not has_counter and documents.table_in(only_object) is not None
+    """A row may have a list in it too, but also has a step and a metric that are single numbers."""
+    numbers = [name for name, value in only_object.items() if isinstance(value, int | float)]
+    is_row = any(map(names.is_training_counter, numbers)) and any(map(names.is_metric, numbers))
+    return not is_row and documents.table_in(only_object) is not None
 
 
 def document_start(table: documents.DocumentTable, count: int = SAMPLE_ROWS) -> TableStart:

@@ -193,12 +193,7 @@ class StepSearch:
             now = before
             while now.conflicts and len(runs) < _MAX_RUN_COLUMNS:
                 tried = {name: self._movement(rows, steps, (*runs, name), epoch) for name in candidates}
-                better = [
-                    name
-                    for name, movement in tried.items()
-                    if movement.conflicts < now.conflicts and 2 * movement.rises >= before.rises
-                    if movement.rises or (name in named and not before.rises)
-                ]
+                better = [name for name, movement in tried.items() if _is_better(name, movement, now, before)]
                 if not better:
                     break
                 best = min(better, key=lambda name: (tried[name].conflicts, name not in named, self._is_long(name)))
@@ -251,3 +246,12 @@ class StepSearch:
         numbers = list(self._columns[name].numbers.values())[:12]
         strides = {later - earlier for earlier, later in pairwise(numbers)}
         return len(strides) == 1 and min(strides) > 0
+
+
+def _is_better(name: str, split: Movement, now: Movement, whole: Movement) -> bool:
+    """Splitting by a column that is new in nearly every row removes all conflicts, but leaves no curves."""
+    if split.conflicts >= now.conflicts or 2 * split.rises < whole.rises:
+        return False
+    if not whole.rises:
+        return bool(split.rises) or names.is_series_name(name)
+    return 4 * split.pairs >= whole.pairs or names.is_run_name(name) or "seed" in names.words_of(name)

@@ -82,9 +82,10 @@ class MetricsTable:
         if len(numbers.rows) and len(numbers.rows) >= len(numbers.bad_rows):
             self._numeric.add(name)
         if len(bad_rows := numbers.bad_rows):
-            first_cause = why_no_number(batch.text(int(bad_rows[0]), name), self._mark)
-            if name not in self._numeric and first_cause == spelling.NOT_A_NUMBER:
+            first = batch.text(int(bad_rows[0]), name)
+            if name not in self._numeric and why_no_number(first, self._mark) == spelling.NOT_A_NUMBER:
                 report.with_text.add(name)
+                report.left_out[name] = "lists" if first.startswith("[") else "text"
                 return None
             report.add_faults(self._bad_cells(batch, name, bad_rows), len(bad_rows))
         return numbers if len(numbers.rows) else None
