@@ -30,6 +30,15 @@ def decoded(text: str) -> Any:
     return _DECODER.decode(text)
 
 
+def row_in(line: str) -> JsonRow | None:
+    """Returns None unless the line is one object. Some scripts put a comma after each."""
+    try:
+        row = decoded(line.rstrip(", \t\r"))
+    except (ValueError, RecursionError):
+        return None
+    return row if isinstance(row, dict) else None
+
+
 def flat_row(row: JsonRow) -> JsonRow:
     """Joins nested keys with slashes."""
     return dict(_leaves(row, "", 0)) if dict in map(type, row.values()) else row

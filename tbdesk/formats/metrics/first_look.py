@@ -9,7 +9,7 @@ _WORDS = (
     *(b"rmse", b"mae", b"mse", b"psnr", b"ssim", b"fid", b"nll", b"elbo", b"entropy", b"top", b"val", b"train"),
     *(b"fitness", b"t_start", b"__min"),
 )
-_CELL_WITH_A_NUMBER = re.compile(rb"""[,;\t|:\[(][ "]*-?[0-9.]|\n *-?[0-9]""")
+_CELL_WITH_A_NUMBER = re.compile(rb"""[,;\t|:\[(][ "]*-?[0-9.]|\n[ "]*-?[0-9]""")
 
 
 def may_hold_metrics(data: bytes) -> bool:

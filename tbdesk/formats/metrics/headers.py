@@ -98,8 +98,9 @@ def _is_header(layout: TableLayout, lines: list[str], share: float) -> bool:
 
 def _hold_values(rows: list[list[str]], layout: TableLayout) -> bool:
     """Lines of a printed log may have commas or spaces at regular places too, but have few cells that are numbers."""
-    first = [cell for cell in rows[0][:_CHECKED_CELLS] if cell]
-    numbers = sum(map(_is_number, first))
+    # The first row may hold units.
+    starts = [[cell for cell in row[:_CHECKED_CELLS] if cell] for row in rows[:2]]
+    numbers, first = max((sum(map(_is_number, cells)), cells) for cells in starts)
     if layout.separator == SPACES or len(layout.names) == 1:
         return numbers > 0 and numbers >= len(first) - 1 and not any(map(_is_number, layout.names))
     has_digits = sum(_is_number(name) for name in layout.names[:_CHECKED_CELLS])

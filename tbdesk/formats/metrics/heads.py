@@ -1,11 +1,14 @@
 """Reads enough of a file's start to see a header and some rows, however wide the table is."""
 
 import re
+import sys
 
+from tbdesk.formats.interface import SNIFF_SIZE
 from tbdesk.formats.lines.parser import Head
 from tbdesk.formats.lines.reader import MAX_LINE_LENGTH, head_of
-from tbdesk.formats.lines.source import read_head
+from tbdesk.formats.lines.source import TextSource
 from tbdesk.formats.text import lines_as_utf8
+from tbdesk.storage import volumes
 
 _MAX_HEAD_SIZE = 4 * MAX_LINE_LENGTH
 _MIN_CELLS = 20
@@ -21,18 +24,32 @@ def widened(head: Head, data: bytes, count: int, lines: int) -> tuple[Head, bool
 
     `data` is what was read for `head`, when `count` bytes were asked for. Raises OSError.
     """
-    first_data, is_cut = data, len(data) >= count
-    if is_cut and data.count(b"\n") < lines and _is_wide_table(data):
-        while len(data) >= count and data.count(b"\n") < lines and count < _MAX_HEAD_SIZE:
-            count *= 4
-            data = read_head(head.path, count)
-        if data.count(b"\n") > 1 or not _JSON_START.match(data):
-            return head_of(head.path, data, count, head.is_alone, head.answers), len(data) >= count
-    if _JSON_START.match(first_data) and is_cut and head.text.count("\n") < 2:
+    if len(data) < count:
+        return head, False
+    if data.count(b"\n") < lines and _is_wide_table(data):
+        longer, is_cut = _first_lines(head.path, lines)
+        if longer.count(b"\n") > 1 or not _JSON_START.match(longer):
+            return head_of(
+                head.path, longer, len(longer) if is_cut else sys.maxsize, head.is_alone, head.answers
+            ), is_cut
+    if _JSON_START.match(data) and head.text.count("\n") < 2:
         # A JSON file is often one long line, so the text cannot end at a line end.
-        whole_characters = first_data.rstrip(bytes(range(128, 256)))
+        whole_characters = data.rstrip(bytes(range(128, 256)))
         return head._replace(text=lines_as_utf8(whole_characters).decode(errors="replace")), True
-    return head, is_cut
+    return head, True
+
+
+def _first_lines(path: str, count: int) -> tuple[bytes, bool]:
+    """Also returns whether the file goes on."""
+    source = TextSource()
+    data = bytearray()
+    with volumes.open_file(path) as file:
+        while count > 0 and len(data) < _MAX_HEAD_SIZE:
+            if (piece := source.read(file, _MAX_HEAD_SIZE, SNIFF_SIZE)) is None:
+                return bytes(data), source.position == _MAX_HEAD_SIZE
+            data += piece
+            count -= piece.count(b"\n")
+    return bytes(data), True
 
 
 def _is_wide_table(data: bytes) -> bool:

@@ -60,11 +60,7 @@ class JsonLinesSplitter:
         for number, line in enumerate(lines.text.split("\n"), lines.first):
             if not line.strip():
                 continue
-            try:
-                row = documents.decoded(line)
-            except (ValueError, RecursionError):
-                row = None
-            if isinstance(row, dict):
+            if (row := documents.row_in(line)) is not None:
                 numbers.append(number)
                 rows.append(row)
             else:

@@ -17,7 +17,7 @@ def cell_number(cell: str, mark: str | None = ".") -> float | None:
     """Returns None for a missing value. NaN is a value. Raises BadCell."""
     if len(cell) > _MAX_LENGTH:
         raise spelling.BadCell(spelling.NOT_A_NUMBER)
-    cell = cell.rstrip().removesuffix("%")
+    cell = cell.rstrip().removesuffix("%").replace("\N{MINUS SIGN}", "-")
     word = spelling.tidied(cell).lower()
     if word.endswith((")", "]")) and (wrapped := _WRAPPED.fullmatch(word)):
         return cell_number(wrapped[1] or wrapped[2])

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from tbdesk.formats.lines import spelling
@@ -14,7 +13,10 @@ from tbdesk.model.pausing import finish
 
 SAMPLE_ROWS = 200
 _MAX_HEADER_OBJECTS = 5
-_MONITOR_START = re.compile(r'"*# *\{.*"t_start"+: *([0-9]{1,12}(?:\.[0-9]+)?)')
+_MAX_STRAY_LINES = 2
+# An array or an object that spans lines, even if each of its rows has a line of its own.
+_OPEN_DOCUMENT = re.compile(r"\s*(?:\[\s*\{|\{ *\n|\{[^\n]{0,1000}\[ *\n)")
+_MONITOR_START = re.compile(r'# *\{.*"t_start"+: *([0-9]{1,12}(?:\.[0-9]+)?)')
 
 
 class TableStart(NamedTuple):
@@ -50,21 +52,21 @@ def csv_start(head: Head, layout: TableLayout, count: int = SAMPLE_ROWS) -> Tabl
     cells_with_marks = (cell for row in rows.values() for cell in row.values())
     has_commas = layout.separator != "," or '"' in head.text
     mark = spelling.decimal_mark(cells_with_marks, layout.separator) if has_commas else "."
-    monitor = _MONITOR_START.match(head.text.lstrip()[:1000]) if {"r", "l", "t"} <= set(header) else None
+    title = "\n".join(lines[: layout.line - 1])[:1000]
+    monitor = _MONITOR_START.search(title) if {"r", "l", "t"} <= set(header) else None
     return TableStart(header, rows, layout, mark, monitor_start=float(monitor[1]) if monitor else None)
 
 
 def json_lines_start(head: Head, count: int = SAMPLE_ROWS, share: float = 0.5) -> TableStart | None:
-    """Returns None unless at least `share` of the lines are JSON objects."""
-    if "{" not in head.text:
+    """Returns None unless half of the lines are JSON objects, and also `share` of them apart from a few."""
+    if "{" not in head.text or _OPEN_DOCUMENT.match(head.text):
         return None
     lines = {number: line for number, line in enumerate(head.lines(count), 1) if line.strip()}
     objects = {}
     for number, line in lines.items():
-        if line.lstrip().startswith("{"):
-            with suppress(ValueError, RecursionError):
-                objects[number] = documents.decoded(line)
-    if not objects or len(objects) < share * len(lines):
+        if line.lstrip().startswith("{") and (row := documents.row_in(line)) is not None:
+            objects[number] = row
+    if not objects or len(objects) < max(len(lines) / 2, share * len(lines) - _MAX_STRAY_LINES):
         return None
     if len(lines) == 1 and _is_document(next(iter(objects.values()))):
         return None
