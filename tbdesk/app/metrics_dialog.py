@@ -3,7 +3,6 @@
 import os
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QComboBox,
@@ -15,14 +14,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tbdesk.model.previews import MetricsChoice, MetricsPreview
+from tbdesk.model.previews import LEFT_OUT, MetricsChoice, MetricsPreview
 from tbdesk.model.text import encodable, encodable_text, printable
 from tbdesk.ui import widgets
 
 _MAX_TEXT_LENGTH = 60
 _MAX_SHOWN_COLUMNS = 300
 _LABELS = ("&Step", "A &run for each", "Clock &time")
-_WITHOUT_A_COLUMN = ("Row number", "None: one run", "None")
+_WITHOUT_A_COLUMN = ("Row number", "None (one run)", "None")
 _REMEMBERED = "Your choice is remembered for all tables that have these columns."
 
 
@@ -79,7 +78,11 @@ class MetricsDialog(QDialog):
     def _first_rows(self) -> QTableWidget:
         """The first row of the table says what became of each column."""
         preview = self.preview
-        columns = [*zip(preview.names, preview.uses, strict=True), *preview.later_columns][:_MAX_SHOWN_COLUMNS]
+        all_columns = [*zip(preview.names, preview.uses, strict=True), *preview.later_columns]
+        # The columns that are used go first, as long texts would otherwise push them out of view.
+        order = sorted(range(len(all_columns)), key=lambda index: all_columns[index][1].startswith(LEFT_OUT))
+        order = order[:_MAX_SHOWN_COLUMNS]
+        columns = [all_columns[index] for index in order]
         table = QTableWidget(len(preview.rows) + 1, len(columns))
         widgets.style_list(table, "What became of each column, and the first rows")
         table.setProperty("card", True)
@@ -90,14 +93,14 @@ class MetricsDialog(QDialog):
         table.setHorizontalHeaderLabels([_shown(name) for name, _ in columns])
         table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         for row, cells in enumerate(preview.rows, 1):
-            for column, cell in enumerate(cells[: len(columns)]):
-                table.setItem(row, column, QTableWidgetItem(_shown(cell)))
+            for column, index in enumerate(order):
+                if index < len(cells):
+                    table.setItem(row, column, QTableWidgetItem(_shown(cells[index])))
         bold = table.font()
         bold.setBold(True)
         for column, (_, use) in enumerate(columns):
             item = QTableWidgetItem(use)
             item.setFont(bold)
-            item.setBackground(self.palette().brush(QPalette.ColorRole.Window))
             table.setItem(0, column, item)
         table.resizeColumnsToContents()
         for column, (name, _) in enumerate(columns):

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+LEFT_OUT = "Left out"
+"""How the use of a column begins if it gives nothing."""
+
 
 class MetricsChoice(NamedTuple):
     """Names of columns. None leaves the choice to tbdesk, and "" means that no column has the role."""

@@ -236,6 +236,16 @@ def test_a_long_json_file_on_one_line_is_found_and_read_up_to_a_cut(tmp_path, as
     assert len(logs.scalars()) == 8999 and "8,999 entries before that were read" in logs.problems[0].message
 
 
+def test_a_lone_table_of_numbers_needs_no_known_name(tmp_path):
+    curves, notes = read_table(tmp_path, "foo,bar\n0.5,3\n0.25,1\n")
+    assert curves["foo"] == [(0, 0.5), (1, 0.25)] and "the row number is used" in notes
+
+
+def test_json_lines_with_a_list_or_a_comma(tmp_path):
+    curves, notes = read_table(tmp_path, '{"epoch": 4, "loss": 0.5, "coco_eval": [1, 2]},\n')
+    assert curves == {"loss": [(4, 0.5)]} and "“coco_eval” (lists)" in notes
+
+
 def test_a_gym_monitor(tmp_path):
     written(tmp_path, "0.monitor.csv", '# {"t_start": 1700000000.5, "env_id": "A"} \nr,l,t\n-1,30,2\n4,20,5\n')
     logs = tbdesk.load(tmp_path)

@@ -20,7 +20,7 @@ _TRAINING_COUNTERS = (
 )
 _NOT_COUNTED = frozenset(
     """
-    size per sec second time loss acc accuracy reward return len length mean avg average std max min rate this best
+    size per sec second time loss acc accuracy reward return len length mean avg average std max min rate this best last
     """.split()  # noqa: SIM905
 )
 _SERIES_WORDS = frozenset(

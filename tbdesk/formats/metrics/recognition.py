@@ -25,6 +25,7 @@ _DATA_WORDS = frozenset(
 )
 _EVERYDAY_WORDS = ("return", "returns", "ret", "val", "top")
 _MIN_ROWS_OF_A_LIST = 10
+_MAX_TITLE = 4
 _JOB_WORDS = re.compile("job|arriv|queue|gpus|cpus|nodes|duration|runtime|user|start|finish|wait")
 
 
@@ -127,12 +128,19 @@ def _is_plausible(start: TableStart, sample: TableSample, plan: TablePlan) -> bo
         return False
     if names.counter_rank(plan.step or plan.fractional_step) is not None:
         return True
-    # With no name to go by, an index or a clock suggests a data set, or a table of jobs.
-    has_index = any(names.is_unnamed(name) or names.is_identifier(name) for name in sample.columns)
-    has_times = bool(plan.clock) or any(
-        min(sample.columns[name].numbers.values(), default=0) > MIN_TIME for name in sample.columns
-    )
-    return not (has_index or has_times) and (bool(plan.step) or not plan.runs) and _has_only_numbers(sample, plan)
+    return _is_only_a_series(start, sample, plan)
+
+
+def _is_only_a_series(start: TableStart, sample: TableSample, plan: TablePlan) -> bool:
+    """With no name to go by, the file must hold nothing else. An index or a clock suggests a data set, or jobs."""
+    has_other_parts = (start.document and start.document.left_out) or (start.layout and start.layout.line > _MAX_TITLE)
+    if has_other_parts or sample.size < 2 or plan.clock or (plan.runs and not plan.step):
+        return False
+    if any(names.is_unnamed(name) or names.is_identifier(name) for name in sample.columns):
+        return False
+    columns = [column for name, column in sample.columns.items() if name not in plan.runs]
+    are_numbers = all(column.is_numeric and min(column.numbers.values()) < MIN_TIME for column in columns)
+    return are_numbers and not all(column.is_whole for column in columns)
 
 
 def _is_convincing(head: Head, start: TableStart, sample: TableSample, plan: TablePlan) -> bool:
@@ -180,13 +188,14 @@ def _has_data_columns(sample: TableSample) -> bool:
 
 
 def _is_mostly_settings(start: TableStart) -> bool:
-    """A file of settings may have a few short lists, such as the epochs at which the learning rate changes."""
+    """Settings may have a few short lists, such as the epochs at which the learning rate changes. So may a report."""
     table = start.document
-    return (
-        table is not None
-        and len(table.rows) < _MIN_ROWS_OF_A_LIST
-        and len(table.left_out) > len(start.header) + len(table.rows)
-    )
+    if table is None or len(table.left_out) <= len(start.header):
+        return False
+    is_deeply_nested = 2 * sum(name.count("/") > 2 for name in start.header) > len(start.header)
+    has_steps = any(map(names.is_training_counter, start.header)) and any(map(names.is_metric, start.header))
+    is_short = len(table.rows) < min(_MIN_ROWS_OF_A_LIST, len(table.left_out) - len(start.header))
+    return is_deeply_nested or (is_short and (table.is_ragged or not has_steps))
 
 
 def _has_job_roles(header: tuple[str, ...], answers: Answers) -> bool:

@@ -10,6 +10,7 @@ from tbdesk.formats.metrics import names
 from tbdesk.formats.metrics.batches import Rows
 from tbdesk.formats.metrics.plan import TablePlan, TableWriter
 from tbdesk.formats.metrics.start import TableStart
+from tbdesk.model.previews import LEFT_OUT
 from tbdesk.model.text import counted, encodable_text
 
 MAX_RESTARTS = 64
@@ -53,7 +54,7 @@ class TableReport:
         messages = [f"{self.row_word} {number:,} {cause}" for number, cause in sorted(self._faults)]
         if unlisted := self._fault_count - len(self._faults):
             messages.append(f"{unlisted:,} more {'lines' if self.row_word == 'line' else 'entries'} have problems")
-        return messages
+        return list(map(encodable_text, messages))
 
     def use_of(self, name: str, plan: TablePlan) -> str:
         roles = {
@@ -67,7 +68,7 @@ class TableReport:
             return roles[name]
         if name in self.shown:
             return "Curve"
-        return f"Left out: {self._reason(name)}"
+        return f"{LEFT_OUT}: {self._reason(name)}"
 
     def _reason(self, name: str) -> str:
         return self.left_out.get(name, "no values")
