@@ -50,7 +50,6 @@ class WorkspaceFile(QObject):
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self.changed)
         workbench.views.changed.connect(self._timer.start)
-        workbench.views.adjusted.connect(self.ignore_change)
 
     @property
     def name(self) -> str:

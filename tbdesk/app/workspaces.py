@@ -53,6 +53,7 @@ class WorkspaceController(QObject):
         self._start_rules = LoadRules()
         self._start_options: Mapping[str, object] = {}
         workbench.views.settled.connect(self.autosave)
+        workbench.views.adjusted.connect(self._on_view_adjusted)
         self.file.saved.connect(self.autosave)
         workbench.close_requested.connect(self.close)
         workbench.data_changed.connect(self._on_data_changed, Qt.ConnectionType.QueuedConnection)
@@ -226,6 +227,11 @@ class WorkspaceController(QObject):
         self._autosaved.begin(workspace, is_last)
         self._unchecked_sources = set(workspace.sources if is_restored else ())
         self._on_data_changed()
+
+    def _on_view_adjusted(self, before: View, after: View) -> None:
+        # While a workspace is pending, the window still holds the view of the old one.
+        if not self._pending:
+            self.file.ignore_change(before, after)
 
     def _on_data_changed(self) -> None:
         snapshot = self._workbench.snapshot
