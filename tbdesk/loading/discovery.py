@@ -16,7 +16,7 @@ from tbdesk.loading.folders import FolderLister, FolderOwner, ListedFolder
 from tbdesk.loading.found import FoundFile, Inventory
 from tbdesk.loading.readers import ReaderClaim, Readers
 from tbdesk.loading.run_names import with_run_names
-from tbdesk.loading.sniffing import reader_for_text
+from tbdesk.loading.sniffing import has_suffix_of_a_log, reader_for_text
 from tbdesk.loading.timing import Timing
 from tbdesk.loading.workers import in_parallel
 from tbdesk.model.load_rules import LoadRules
@@ -215,6 +215,13 @@ class _Walk:
         if folder.not_sniffed:
             files = f"{counted(folder.not_sniffed, 'file')} in {relative or 'the folder itself'}"
             self._skipped[files] = "many similar files were not logs"
+        for name, cause in folder.unreadable.items():
+            if self._is_excluded(below + name):
+                continue
+            if has_suffix_of_a_log(name):
+                self._fail(os.path.join(path, name), relative, cause)
+            else:
+                self._skipped[below + name] = reason(cause)
         self._add_logs(path, relative, folder)
         prefix = os.path.join(path, "")
         for name in folder.subfolders:
@@ -266,6 +273,8 @@ class _Walk:
         except OSError as error:
             if claimed:
                 self._fail(link, relative, error)
+            else:
+                self._skipped[f"{relative}/{name}" if relative else name] = reason(error)
             return
         if status.is_folder:
             self._queue(volumes.real_path(link), relative, name)

@@ -9,7 +9,7 @@ from tbdesk.formats.events.format import EventsReader
 from tbdesk.formats.run_parts import RUNS
 from tbdesk.loading import clutter
 from tbdesk.loading.readers import ReaderClaim, Readers
-from tbdesk.loading.sniffing import SniffResult, sniff_folder
+from tbdesk.loading.sniffing import SniffResult, has_suffix_of_a_log, sniff_folder
 from tbdesk.storage import volumes
 from tbdesk.storage.compression import plain_name
 from tbdesk.storage.listing import Listing, Status
@@ -52,11 +52,15 @@ class ListedFolder(NamedTuple):
     undecided: Mapping[str, Status] = {}
     """The files that may still turn out to be logs, by path."""
     not_sniffed: int = 0
+    unreadable: Mapping[str, OSError] = {}
+    """The files that could not be checked, by name."""
     skipped: Mapping[str, str] = {}
     """The reason for each subfolder that is not searched."""
 
     def is_up_to_date(self) -> bool:
         """Assumes that the folder's own status has not changed."""
+        if any(map(has_suffix_of_a_log, self.unreadable)):
+            return False
         return self.is_settled and not any(volumes.has_changed(*file) for file in self.undecided.items())
 
 
@@ -110,7 +114,7 @@ class FolderLister:
         if not clutter.holds_no_text_logs(folder_name, listing):
             unclaimed = [name for name in names if name not in by_name]
         earlier = self._earlier.get(path)
-        sniffed, not_sniffed = sniff_folder(
+        sniffed, unreadable, not_sniffed = sniff_folder(
             path, unclaimed, earlier.sniffed if earlier else {}, self._readers, self._stopped
         )
         for name, result in sniffed.items():
@@ -141,6 +145,7 @@ class FolderLister:
                 os.path.join(path, name): result.status for name, result in sniffed.items() if result.may_change
             },
             not_sniffed=not_sniffed,
+            unreadable=unreadable,
             skipped=skipped,
         )
 

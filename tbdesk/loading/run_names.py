@@ -1,5 +1,6 @@
 """Decides whether a text log is its folder's run, or a run of its own that is named after the file."""
 
+import re
 from collections import Counter, defaultdict
 
 from tbdesk.formats.events.format import EventsReader
@@ -7,6 +8,8 @@ from tbdesk.formats.interface import Reader
 from tbdesk.formats.metrics.format import RAY_RESULTS, TRAINER_STATE, MetricsReader, has_usual_name
 from tbdesk.loading.found import FoundFile
 from tbdesk.storage.compression import plain_name
+
+_ERROR_SUFFIX = re.compile(r"\.(std|)err$")
 
 
 def with_run_names(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
@@ -21,10 +24,10 @@ def with_run_names(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
     for folder, logs in by_folder.items():
         separate = {path: logs[path] for path in _separate_runs(logs, has_events=folder in event_folders)}
         # Files such as log.1 and log.2 differ only in their suffix.
-        counts = Counter(_stem(found.name) for found in separate.values())
+        counts = Counter(_stem(name) for name in {_output_name(found.name) for found in separate.values()})
         for path, found in separate.items():
             stem = _stem(found.name)
-            named[path] = found._replace(run_name=stem if counts[stem] == 1 else found.name)
+            named[path] = found._replace(run_name=stem if counts[stem] == 1 else _output_name(found.name))
     return named
 
 
@@ -43,12 +46,17 @@ def _separate_runs(logs: dict[str, FoundFile], has_events: bool) -> list[str]:
     several = []
     for reader, paths in by_reader.items():
         is_beside_a_table = isinstance(reader, MetricsReader) and bool(usual_stems) and not has_events
-        if len(paths) > 1 or is_beside_a_table:
+        if len({_output_name(logs[path].name) for path in paths}) > 1 or is_beside_a_table:
             several += paths
     if has_events or len(others) < len(logs):
         return several
     # With no run for the whole folder, a single file of another format belongs to none of the several.
     return list(others) if several else []
+
+
+def _output_name(name: str) -> str:
+    """A job's output and its error output are one run. For `job.err`, this returns `job.out`."""
+    return _ERROR_SUFFIX.sub(r".\1out", name)
 
 
 def _stem(name: str) -> str:

@@ -29,6 +29,7 @@ _NEVER_LOGS = frozenset(
     py pyi ipynb sh c h cc cpp cu js ts css html md rst tex yaml yml toml xml ini cfg xlsx docx pptx
     """.split()  # noqa: SIM905
 )
+_LOG_SUFFIXES = (".csv", ".tsv", ".jsonl", ".log", ".out", ".err")
 _MAX_MISSES_PER_PATTERN = 100
 _MAX_MISSES_PER_SUFFIX = 1000
 _MAX_PREAMBLE = 16 << 20  # A training may print this much before its first step.
@@ -84,17 +85,18 @@ def sniff_folder(
     earlier: Mapping[str, SniffResult],
     readers: Readers,
     stopped: Callable[[], bool],
-) -> tuple[dict[str, SniffResult], int]:
-    """Returns the result for each file that was checked, and the number of files that were skipped.
+) -> tuple[dict[str, SniffResult], dict[str, OSError], int]:
+    """Returns the result for each file that was checked, the unreadable files, and how many were skipped.
 
     A file is skipped once many similar files have not been logs, as they are most likely a data set.
     """
     results: dict[str, SniffResult] = {}
+    unreadable: dict[str, OSError] = {}
     skipped = 0
     misses: Counter[str] = Counter()
     is_remote_folder = is_remote(folder)
 
-    def sniff(name: str) -> SniffResult | None:
+    def sniff(name: str) -> SniffResult | OSError | None:
         path = os.path.join(folder, name)
         try:
             status = volumes.status(path)
@@ -112,10 +114,10 @@ def sniff_folder(
                 if before.status == status or before.reader:
                     return SniffResult(status, before.reader)
             return SniffResult(status, reader_for_text(path, readers, is_alone=False))
-        except Unreachable:
-            raise
-        except OSError:
-            return None  # An unreadable file is not reported, as nothing suggests that it is a log.
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            return error
 
     candidates = [name for name in names if _may_be_a_log(name)]
     batch_size = _REMOTE_BATCH_SIZE if is_remote_folder else 1
@@ -127,13 +129,20 @@ def sniff_folder(
         for name, result in zip(
             batch, in_parallel(sniff, batch) if is_remote_folder else map(sniff, batch), strict=True
         ):
-            if isinstance(result, OSError):
+            if isinstance(result, Unreachable):
                 raise result
-            if result:
+            if isinstance(result, OSError):
+                unreadable[name] = result
+                misses.update(_pattern_and_suffix(name))
+            elif result:
                 results[name] = result
                 if not result.reader:
                     misses.update(_pattern_and_suffix(name))
-    return results, skipped
+    return results, unreadable, skipped
+
+
+def has_suffix_of_a_log(name: str) -> bool:
+    return plain_name(name).lower().endswith(_LOG_SUFFIXES)
 
 
 def _may_be_a_log(name: str) -> bool:

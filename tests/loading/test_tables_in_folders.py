@@ -139,3 +139,17 @@ def test_tables_of_jobs_and_gpu_logs_stay_what_they_are(tmp_path):
     written(tmp_path, "gpu.csv", csv_text("timestamp, index, utilization.gpu [%], memory.used [MiB]", rows))
     for path in (tmp_path, *tmp_path.iterdir()):
         assert snapshot_of(path).sources[0].kinds == {"jobs"}
+
+
+@pytest.mark.parametrize(("jobs", "runs"), [(["job-1"], ["."]), (["job-1", "job-2"], ["job-1", "job-2"])])
+def test_the_output_and_error_output_of_a_job_are_one_run(tmp_path, jobs, runs):
+    for job in jobs:
+        for suffix, tag in (("out", "loss"), ("err", "lr")):
+            (tmp_path / f"{job}.{suffix}").write_text("".join(f"step {step} {tag} 0.{step}5\n" for step in range(9)))
+    points = tbdesk.load(tmp_path).scalars().groupby(["run", "tag"], observed=True).size()
+    assert points.to_dict() == {(run, tag): 9 for run in runs for tag in ("loss", "lr")}
+
+
+def test_a_link_that_leads_nowhere_is_named(tmp_path):
+    (tmp_path / "runs").symlink_to(tmp_path / "gone")
+    assert list(snapshot_of(tmp_path).sources[0].search_stats.skipped) == ["runs"]

@@ -112,3 +112,11 @@ def test_the_token_service_is_asked_again_after_an_outage_but_not_after_a_refusa
     (problem,) = api.load(store.url).problems
     assert "the access token cannot be renewed: invalid_grant" in problem.message
     assert len(store.proxy.requests) == len(outages) + 1
+
+
+def test_a_table_that_is_refused_is_listed_as_a_problem(store):
+    (store.folder / "metrics.csv").write_text("step,acc\n1,2\n2,3\n")
+    store.failures = {"metrics.csv": [(403, error_body(store, 403, "AccessDenied"))] * 20}
+    logs = api.load(store.url)
+    assert [problem.path for problem in logs.problems] == [f"{store.url}/metrics.csv"]
+    assert logs.scalars().step.tolist() == list(range(50))
