@@ -253,7 +253,12 @@ def test_a_gym_monitor(tmp_path):
     assert list(logs.scalars(tags="^r$").wall_time) == [1700000002.5, 1700000005.5]
 
 
-@pytest.mark.parametrize("axis", ["Step", "tokens"])
+def test_a_wandb_export_by_step_keeps_its_released_tags(tmp_path):
+    written(tmp_path, "wandb_export.csv", '"Step","a - loss","a - loss__MIN"\n"10","2","1"\n"20","4","3"\n')
+    assert curves_of(tbdesk.load(tmp_path)) == {"a - loss": [(10, 2), (20, 4)], "a - loss__MIN": [(10, 1), (20, 3)]}
+
+
+@pytest.mark.parametrize("axis", ["trainer/tokens", "tokens"])
 def test_a_wandb_export(tmp_path, axis):
     names = [f"{run} - loss{end}" for run in ("a - 1", "b") for end in ("", "__MIN", "__MAX")]
     rows = [[axis, *names], [10, 1, 1, 1, 2, 2, 2], [20, 3, 3, 3, "", "", ""]]

@@ -130,7 +130,10 @@ def _writer(start: TableStart) -> TableWriter:
         return TableWriter.MONITOR
     if {"trainingiteration", "timethisiters"} <= set(map(folded, start.header)):
         return TableWriter.RAY
-    return TableWriter.WANDB if any(map(_WANDB_RANGE.fullmatch, start.header[:4])) else TableWriter.ANY
+    # An export by step has always been one run with a tag for each column, and those names never change.
+    if any(map(_WANDB_RANGE.fullmatch, start.header[:4])) and folded(start.header[0]) not in names.USUAL_STEPS:
+        return TableWriter.WANDB
+    return TableWriter.ANY
 
 
 def _step_fit(
