@@ -31,7 +31,7 @@ def parser_for(command: str, description: str, reads_tables: bool = False) -> ar
         help_text = "make each folder that add_hparams wrote a part of the run above it, as the window does"
         parser.add_argument("--merge-hparam-runs", action="store_true", help=help_text)
         add_metrics_options(parser)
-    if reads_tables:
+    if reads_tables or command == "export":
         add_table_options(parser)
     return parser
 
