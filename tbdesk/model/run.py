@@ -114,14 +114,6 @@ class Segment(NamedTuple):
     """0 for the run's main format, and more for the formats that only add tags. Each has its own restarts."""
 
 
-class MetricsFile(NamedTuple):
-    """Scalars from a table. Wall times are NaN where none was logged."""
-
-    segments: tuple[Segment, ...]
-    is_whole_history: bool = False
-    """Each checkpoint has a copy of the whole history. Only the copy with the highest step is used."""
-
-
 class ConfigFile(NamedTuple):
     path: str
     hparams: HParams

@@ -210,6 +210,7 @@ CORPORA = {
     "job-table": Corpus(JOBS, lines, "jobs"),
     "sacct": Corpus(stored("jobs/sacct", "parsable2.txt"), lines, "jobs"),
     "sacct-fixed": Corpus(stored("jobs/sacct", "[df][ui]*.txt"), lines, "jobs"),
+    "awkward-jobs": Corpus(stored("awkward_jobs"), lines, "jobs gpu"),
     "swf": Corpus(given("jobs.swf", SWF), lines, "jobs"),
     "salus": Corpus(shortened(stored("jobs/unfinished/salus"), 20), lines, "jobs throughput", "case1"),
     "salus-input": Corpus(shortened(stored("jobs/unfinished/salus", "[ct]*"), 20), lines, "jobs", "trace"),

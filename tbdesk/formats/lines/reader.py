@@ -92,7 +92,7 @@ class LineReader:
             _, newline, piece = piece.partition(b"\n")
             self._is_in_long_line = not newline
         data = self._rest + piece
-        end = _last_record_end(data)
+        end = last_record_end(data)
         self._rest = data[end:]
         if end:
             lines = Lines(data[:end], self._line, may_put_back=len(data) <= MAX_LINE_LENGTH)
@@ -127,7 +127,7 @@ class LineReader:
         )
 
 
-def _last_record_end(data: bytes) -> int:
+def last_record_end(data: bytes) -> int:
     """Returns the end of the last whole line, or of an earlier line if that would split a quoted cell."""
     end = candidate = data.rfind(b"\n") + 1
     quotes = data.count(b'"', 0, end) if b'"' in data else 0

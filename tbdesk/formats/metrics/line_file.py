@@ -2,7 +2,7 @@
 
 from tbdesk.formats.interface import SNIFF_SIZE, GetAnswers
 from tbdesk.formats.lines.parser import Head, Lines, StartOver
-from tbdesk.formats.lines.reader import MAX_LINE_LENGTH, _last_record_end, head_of
+from tbdesk.formats.lines.reader import MAX_LINE_LENGTH, head_of, last_record_end
 from tbdesk.formats.lines.source import TextSource, read_head
 from tbdesk.formats.metrics.csv_rows import CsvSplitter
 from tbdesk.formats.metrics.heads import widened
@@ -73,7 +73,7 @@ class LineFile:
         while not is_at_end:
             data, is_at_end = self._next_bytes(size)
             is_csv = self._reading.start.layout is not None
-            end = _last_record_end(data) if is_csv and not is_at_end else data.rfind(b"\n") + 1
+            end = last_record_end(data) if is_csv and not is_at_end else data.rfind(b"\n") + 1
             self._rest = data[end:]
             if end:
                 yield from self._parse(Lines(data[:end], self._line))

@@ -11,7 +11,7 @@ from tbdesk.formats.printed.failures import failure_line, may_show_failure
 from tbdesk.formats.printed.forms import ABSENT, BarStyle, ClockForm, LineForm, NamedNumber
 from tbdesk.formats.printed.grammar import form_of, heading_counter
 from tbdesk.formats.printed.kinds import KindSorter, LineKind
-from tbdesk.formats.printed.rows import BAR, EPOCH, HEADING, TIME, ColumnKey, Role, RowBatch, Rows, Stream, count_of
+from tbdesk.formats.printed.rows import BAR, EPOCH, HEADING, TIME, ColumnKey, PrintedBatch, Role, Rows, Stream, count_of
 from tbdesk.formats.printed.scanning import Flags, Floats, Indices, ScannedPiece
 from tbdesk.model.pausing import Pausable
 
@@ -31,7 +31,7 @@ class _Shape(NamedTuple):
     may_show_failure: bool
 
 
-class _Lines:
+class _ChosenLines:
     """Some lines of a piece, which may have different shapes."""
 
     def __init__(self, piece: ScannedPiece, groups: list[tuple[_Shape, Indices]]) -> None:
@@ -66,7 +66,7 @@ class RowCollector:
         self._shape_bytes = 0
         self._totals: defaultdict[LineKind, list[int]] = defaultdict(list)
 
-    def collect(self, data: bytes, offset: int, latest: Mapping[ColumnKey, float]) -> Pausable[RowBatch]:
+    def collect(self, data: bytes, offset: int, latest: Mapping[ColumnKey, float]) -> Pausable[PrintedBatch]:
         """`data` ends in a line end. `latest` is that of the batch before."""
         piece = ScannedPiece(data)
         groups = yield from self._group_by_shape(piece)
@@ -82,7 +82,7 @@ class RowCollector:
         assumptions = []
         for kind, kind_groups in by_kind.items():
             yield
-            lines = _Lines(piece, kind_groups)
+            lines = _ChosenLines(piece, kind_groups)
             columns = {key: column[lines.indices] for key, column in context.items() if not np.isnan(column[-1])}
             presence = {}
             for key in {key: None for shape in lines.shapes for key in shape.numbers}:
@@ -100,7 +100,7 @@ class RowCollector:
         suspects = _merged([indices for shape, indices in groups if shape.may_show_failure])[-4 * MAX_FAILURE_LINES :]
         failures = [failure_line(int(offsets[index]), piece.line(index)) for index in suspects.tolist()]
         unread = _merged([indices for shape, indices in groups if not shape.kind and _is_unread(shape.form)])
-        return RowBatch(
+        return PrintedBatch(
             rows,
             tuple(filter(None, failures)),
             count_of(offsets[unread]),
@@ -155,7 +155,7 @@ class RowCollector:
         with np.errstate(all="ignore"):
             return clocks.times_from(clock, read, self.modified)
 
-    def _streams(self, kind: LineKind, lines: _Lines, rows: Rows) -> dict[Stream, Rows]:
+    def _streams(self, kind: LineKind, lines: _ChosenLines, rows: Rows) -> dict[Stream, Rows]:
         written_ranks = np.array([float(shape.form.rank or "nan") for shape in lines.shapes])[lines.shape_numbers]
         ranks = np.fmax(rows.column(_RANK), written_ranks)
         ranks = np.where((ranks >= 0) & (ranks < _MAX_RANKS), ranks, -1).astype(np.int64)
@@ -193,6 +193,6 @@ def _filled_forward(piece: ScannedPiece, groups: list[tuple[_Shape, Indices]], k
     sources = [(shape, indices) for shape, indices in groups if key in shape.numbers]
     if not sources:
         return np.full(len(piece.shapes), start)
-    lines = _Lines(piece, sources)
+    lines = _ChosenLines(piece, sources)
     lengths = np.diff(lines.indices, prepend=0, append=len(piece.shapes))
     return np.repeat(np.concatenate(([start], lines.column(key)[0])), lengths)

@@ -49,7 +49,7 @@ class BuildState:
         return replace(self, streams=streams, launch_starts=list(self.launch_starts))
 
 
-class _Launch:
+class _LaunchPoints:
     """The last points may be provisional. They are taken back only if they change, as that copies the whole curve."""
 
     def __init__(self, path: str) -> None:
@@ -95,7 +95,7 @@ class CurveBuilder:
         self._path = path
         self._times_lack_date = times_lack_date
         self._state = BuildState({stream: _StreamState() for stream in plan})
-        self._launches = [_Launch(path)]
+        self._launches = [_LaunchPoints(path)]
 
     def reserve(self, lines: Mapping[Stream, int]) -> None:
         """Makes room for the points of this many lines, as growing step by step would copy them several times."""
@@ -160,7 +160,7 @@ class CurveBuilder:
             if offset_before >= state.launch_starts[-1] and len(state.launch_starts) < MAX_LAUNCHES:
                 state.launch_starts.append(offset)
         while len(self._launches) < len(state.launch_starts):
-            self._launches.append(_Launch(self._path))
+            self._launches.append(_LaunchPoints(self._path))
         for stream, plan in self.plan.items():
             rows = placed.get(stream)
             if plan.only_last_at_step:

@@ -10,7 +10,7 @@ from tbdesk.formats.lines import spelling
 from tbdesk.formats.printed.failures import failure_line, may_show_failure
 from tbdesk.formats.printed.forms import LineForm, NamedNumber
 from tbdesk.formats.printed.kinds import LineKind
-from tbdesk.formats.printed.rows import TIME, ColumnKey, LineCount, Role, RowBatch, Rows, Stream
+from tbdesk.formats.printed.rows import TIME, ColumnKey, LineCount, PrintedBatch, Role, Rows, Stream
 from tbdesk.formats.printed.shapes import MAX_LINE_LENGTH, number_from, text_of, without_colours
 from tbdesk.model.patterns import SafePattern
 from tbdesk.model.pausing import Pausable
@@ -32,7 +32,7 @@ class PatternCollector:
         counters = (NamedNumber("step", 0),) if "step" in self._keys else ()
         self._stream = Stream(LineKind(LineForm((), values, counters)))
 
-    def collect(self, data: bytes, offset: int, latest: Mapping[ColumnKey, float]) -> Pausable[RowBatch]:
+    def collect(self, data: bytes, offset: int, latest: Mapping[ColumnKey, float]) -> Pausable[PrintedBatch]:
         """Raises PatternError."""
         offsets, table, failures = [], [], []
         unread = LineCount()
@@ -50,14 +50,14 @@ class PatternCollector:
                 failures.append(failure)
             offset += len(line) + 1
         if not table:
-            return RowBatch({}, tuple(failures))
+            return PrintedBatch({}, tuple(failures))
         cells_by_key = dict(zip(self._keys.values(), zip(*table, strict=True), strict=True))
         rows = Rows(
             np.array(offsets),
             {key: np.array(cells, np.float64) for key, cells in cells_by_key.items()},
             {key: np.array([cell is not None for cell in cells]) for key, cells in cells_by_key.items()},
         )
-        return RowBatch({self._stream: rows}, tuple(failures), unread)
+        return PrintedBatch({self._stream: rows}, tuple(failures), unread)
 
 
 def _cell(key: ColumnKey, text: str) -> float | None:

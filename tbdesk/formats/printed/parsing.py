@@ -14,7 +14,7 @@ from tbdesk.formats.printed.failures import FailureLine, final_failure
 from tbdesk.formats.printed.kinds import LineKind
 from tbdesk.formats.printed.matching import PatternCollector
 from tbdesk.formats.printed.planning import Plan, plan_for
-from tbdesk.formats.printed.rows import LineCount, RowBatch, Stream
+from tbdesk.formats.printed.rows import LineCount, PrintedBatch, Stream
 from tbdesk.formats.printed.shapes import MAX_LINE_LENGTH, end_of_whole_lines
 from tbdesk.formats.printed.trends import StreamSummary
 from tbdesk.model.pausing import Pausable
@@ -31,17 +31,17 @@ class ParsedLog(NamedTuple):
     notes: tuple[str, ...]
 
 
-class _Totals:
+class _BatchTotals:
     """Sums up the batches. All that it holds is immutable, so a copy is cheap."""
 
-    def __init__(self, other: "_Totals | None" = None) -> None:
+    def __init__(self, other: "_BatchTotals | None" = None) -> None:
         self.summaries: dict[Stream, StreamSummary] = dict(other.summaries) if other else {}
         self.with_unnamed: dict[LineKind, LineCount] = dict(other.with_unnamed) if other else {}
         self.assumptions: dict[tuple[LineKind, str], None] = dict(other.assumptions) if other else {}
         self.failures: deque[FailureLine] = deque(other.failures if other else (), MAX_FAILURE_LINES)
         self.not_understood: LineCount = other.not_understood if other else LineCount()
 
-    def add(self, batch: RowBatch) -> Pausable[None]:
+    def add(self, batch: PrintedBatch) -> Pausable[None]:
         for stream, rows in batch.rows.items():
             yield
             with np.errstate(all="ignore"):
@@ -63,8 +63,8 @@ class PrintedParser:
         self._path = path
         self._is_pattern = bool(pattern)
         self._collector = PatternCollector(pattern) if pattern else RowCollector(modified)
-        self._batches: list[RowBatch] = []
-        self._totals = _Totals()
+        self._batches: list[PrintedBatch] = []
+        self._totals = _BatchTotals()
         self._builder = CurveBuilder(path, {}, times_lack_date=False)
         self._rest = b""
         self._offset = 0
@@ -89,7 +89,7 @@ class PrintedParser:
         if whole:
             batch = yield from self._collect(whole)
             yield from self._totals.add(batch)
-            self._batches.append(RowBatch(batch.rows, latest=batch.latest))
+            self._batches.append(PrintedBatch(batch.rows, latest=batch.latest))
             self._offset += end
             self._line += int(np.count_nonzero(np.frombuffer(whole, np.uint8) == ord("\n")))
             if self._offset - self._line_starts[-1][0] >= _LINE_START_SPACING:
@@ -101,8 +101,8 @@ class PrintedParser:
             self._rest, self._is_in_long_line = b"", True
 
     def result(self) -> Pausable[ParsedLog]:
-        totals = _Totals(self._totals)
-        last = (yield from self._collect(self._rest + b"\n")) if self._rest else RowBatch({})
+        totals = _BatchTotals(self._totals)
+        last = (yield from self._collect(self._rest + b"\n")) if self._rest else PrintedBatch({})
         yield from totals.add(last)
         plan = plan_for(totals.summaries, self._is_pattern)
         kinds = {stream.kind for stream in plan}
@@ -129,10 +129,10 @@ class PrintedParser:
             messages.append("no lines repeat with a counter and named numbers; a pattern can say how to read them")
         return ParsedLog(tuple(segments), file, tuple(messages))
 
-    def _collect(self, data: bytes) -> Pausable[RowBatch]:
+    def _collect(self, data: bytes) -> Pausable[PrintedBatch]:
         return self._collector.collect(data, self._offset, self._batches[-1].latest if self._batches else {})
 
-    def _left_out(self, plan: Plan, totals: _Totals, without_step: LineCount) -> list[str]:
+    def _left_out(self, plan: Plan, totals: _BatchTotals, without_step: LineCount) -> list[str]:
         unread, unnamed = totals.not_understood.plus(without_step).plus(self._too_long), LineCount()
         for stream, summary in totals.summaries.items():
             if stream not in plan:

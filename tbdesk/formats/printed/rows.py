@@ -83,7 +83,7 @@ def count_of(offsets: Indices) -> LineCount:
     return LineCount(len(offsets), int(offsets[0]) if len(offsets) else 0)
 
 
-class RowBatch(NamedTuple):
+class PrintedBatch(NamedTuple):
     """All that was read from one piece of the file."""
 
     rows: Mapping[Stream, Rows]

@@ -73,11 +73,11 @@ def members(file: io.RawIOBase, check_cancelled: Callable[[], None]) -> Iterator
     head = file.read(tarfile.BLOCKSIZE) or b""
     file.seek(0)
     if _is_tar_header(head):  # A plain tar starts with a name, which may look like any signature.
-        entries = _tar_members(_Stream(file, None, check_cancelled))
+        entries = _tar_members(_UnpackingStream(file, None, check_cancelled))
     elif head.startswith(_ZIP_SIGNATURES):
         entries = _zip_members(file)
     else:
-        entries = _tar_members(_Stream(file, compression.method_of(head), check_cancelled))
+        entries = _tar_members(_UnpackingStream(file, compression.method_of(head), check_cancelled))
     for count, member in enumerate(entries):
         check_cancelled()
         if count >= _MAX_MEMBERS:
@@ -147,7 +147,7 @@ def _lazy_reader(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Callable[[i
     return read
 
 
-class _Stream:
+class _UnpackingStream:
     """Decompresses the archive for tarfile, whose own decompression has no limits."""
 
     def __init__(self, file: io.RawIOBase, method: str | None, check_cancelled: Callable[[], None]) -> None:
@@ -186,7 +186,7 @@ class _Stream:
                 return data
 
 
-def _tar_members(stream: _Stream) -> Iterator[ArchiveMember | None]:
+def _tar_members(stream: _UnpackingStream) -> Iterator[ArchiveMember | None]:
     fileobj: Any = stream
     stream.limit = _MAX_HEADER_BYTES
     try:

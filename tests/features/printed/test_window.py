@@ -50,7 +50,7 @@ def test_a_pattern_is_previewed_as_it_is_typed_and_then_used(app, tmp_path):
     previews.show(previews.all()[0])
     dialog = previews.dialog
     app.until(lambda: "0 curves" in dialog.summary.text())
-    for text, complaint in (("<(?P<step>", "at position 10"), (r"<(\d)>", "needs a named group")):
+    for text, complaint in (("<(?P<step>", "unterminated subpattern"), (r"<(\d)>", "needs a named group")):
         dialog.field.setText(text)
         app.until(lambda complaint=complaint: complaint in dialog.error.text())
         assert not dialog.read.isEnabled()
