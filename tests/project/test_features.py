@@ -68,12 +68,12 @@ def test_the_format_that_contributors_are_shown_works(copy):
     edit_registry(copy, '    "runs",\n', '    "runs",\n    "history",\n')
     for run, text in {"good": '{"loss": [0.9, 0.5], "accuracy": [0.4]}', "bad": '{"loss": [0.9, null]}'}.items():
         (copy.parent / "logs" / run).mkdir(parents=True)
-        (copy.parent / "logs" / run / "history.json").write_text(text)
+        (copy.parent / "logs" / run / "fit.history").write_text(text)
 
     rows = python(copy, "-m", "tbdesk", "export", "logs", "-o", "-").splitlines()[1:]
     assert rows == ["good,accuracy,0,nan,0.4", "good,loss,0,nan,0.9", "good,loss,1,nan,0.5"]
     (problem,) = json.loads(python(copy, "-m", "tbdesk", "info", "logs", "--json"))["problems"]
-    assert problem["path"].endswith("history.json") and "is not an object of lists of numbers" in problem["message"]
+    assert problem["path"].endswith("fit.history") and "is not an object of lists of numbers" in problem["message"]
 
 
 def lazy_parts(value):
