@@ -281,3 +281,20 @@ def test_every_column_is_shown_or_named(tmp_path):
     curves, notes = read_table(tmp_path, "step,loss,loss,path,empty,\n1,2,3,a.pt,,\n2,2,3,b.pt,,\n")
     assert curves.keys() == {"loss", "loss (2)"}
     assert notes.endswith("these columns are left out: “path” (text); “empty” (no values)")
+
+
+RULED = "  epoch    train_loss    valid_acc\n-------  ------------  -----------\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        RULED + "      1        \x1b[36m0.5000\x1b[0m       0.7000\n      2        0.2500       0.8000\n",
+        RULED + "      1  0.50000000000000000       0.7000\n      2        0.2500       0.8000\n",
+        "epoch train_loss valid_acc\n1 \x1b[36m0.5\x1b[0m 0.7\n2 0.25 0.8\n",
+        "epoch,train_loss,valid_acc\n1,\x1b[36m0.5\x1b[0m,0.7\n2,0.25,0.8\n",
+    ],
+)
+def test_colours_and_wide_cells_do_not_move_numbers_to_other_columns(tmp_path, text):
+    curves, _ = read_table(tmp_path, text)
+    assert curves == {"train_loss": [(1, 0.5), (2, 0.25)], "valid_acc": [(1, 0.7), (2, 0.8)]}

@@ -7,7 +7,7 @@ from tbdesk.formats.run_parts import RUNS
 
 class PrintedReader(Reader):
     kind = RUNS
-    description = "what a training printed, such as slurm-123.out"
+    description = "what a training printed, such as slurm-123.out (--pattern can say how to read its lines)"
     text_rank = 20
     run_per_file = True
     uses_answers = True

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from tbdesk.formats.colours import without_colours
 from tbdesk.formats.lines.parser import Head
 
 MAX_COLUMNS = 2000
@@ -32,8 +33,10 @@ class TableLayout(NamedTuple):
         return self.rejoin(row) if self.rejoin and len(row) > len(self.names) else row
 
     def _split(self, line: str) -> list[str]:
+        if "\x1b" in line:
+            line = without_colours(line)
         if self.spans:
-            return [line[start:end].strip() for start, end in self.spans]
+            return self._fixed_width_cells(line)
         if self.has_quotes and '"' in line and len(self.separator) == 1:
             try:
                 reader = csv.reader([line], delimiter=self.separator, skipinitialspace=True)
@@ -41,6 +44,23 @@ class TableLayout(NamedTuple):
             except csv.Error:
                 pass
         return [cell.strip() for cell in line.split(self.separator)]
+
+    def _fixed_width_cells(self, line: str) -> list[str]:
+        """A cell that is too wide moves the later ones. Cutting such a row by position would mix up its numbers."""
+        if self._fits(line):
+            return [line[start:end].strip() for start, end in self.spans]
+        if self._fits(data := line.encode(errors="replace")):  # Programs in C pad by bytes, not by letters.
+            return [data[start:end].decode(errors="replace").strip() for start, end in self.spans]
+        return line.split()
+
+    def _fits(self, line: str | bytes) -> bool:
+        """Whether the line is blank outside the columns."""
+        gap_start = 0
+        for start, end in self.spans:
+            if line[gap_start:start].strip():
+                return False
+            gap_start = end
+        return not line[gap_start:].strip()
 
     def rows(self, head: Head) -> list[list[str]]:
         """Returns the first rows that are not blank, of any width."""

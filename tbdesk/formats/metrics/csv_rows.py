@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from tbdesk import kernel
+from tbdesk.formats.colours import without_colours
 from tbdesk.formats.lines.cells import CellColumn, Cells
 from tbdesk.formats.lines.columns import Floats
 from tbdesk.formats.lines.layout import TableLayout
@@ -90,6 +91,8 @@ class CsvSplitter:
         data = lines.data
         if self._layout.separator == headers.SPACES:
             data = headers.single_spaced(lines.text).encode()
+        if b"\x1b" in data:
+            data = without_colours(data.decode(errors="replace")).encode()
         if title_lines:
             data = data.split(b"\n", title_lines)[-1]
         first, start = lines.first + title_lines, 0

@@ -3,9 +3,10 @@
 from bisect import bisect_right
 from typing import NamedTuple
 
+from tbdesk.formats.colours import without_colours
 from tbdesk.formats.lines.source import TextSource
 from tbdesk.formats.printed.extras import PrintedFile
-from tbdesk.formats.printed.shapes import text_of, without_colours
+from tbdesk.formats.printed.shapes import text_of
 from tbdesk.model.text import printable
 from tbdesk.storage import volumes
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
+from tbdesk.formats.colours import without_colours
 from tbdesk.formats.printed.extras import Failure
-from tbdesk.formats.printed.shapes import text_of, without_colours
+from tbdesk.formats.printed.shapes import text_of
 
 _HINTS = (b"rror", b"xception", b"Traceback", b"nterrupt", b"emory", b"illed", b"oom", b"OOM", b"CANCELLED", b"fault")
 _HINT = re.compile(b"|".join((*_HINTS, b"dumped", b"EXHAUSTED", b"StopIteration")))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from itertools import count
 
+from tbdesk.formats.colours import without_colours
 from tbdesk.formats.printed import prefixes, words
 from tbdesk.formats.printed.forms import (
     FIRST_MARK,
@@ -15,7 +16,7 @@ from tbdesk.formats.printed.forms import (
     NamedNumber,
     place_of,
 )
-from tbdesk.formats.printed.shapes import MAX_LINE_LENGTH, NUMBER_MARK, ROW_END, text_of, without_colours
+from tbdesk.formats.printed.shapes import MAX_LINE_LENGTH, NUMBER_MARK, ROW_END, text_of
 
 _N = NUMBER
 _ESCAPE = re.compile(rf"\x1b\[(?:{_N}|[;?])*[A-Za-z]")
@@ -136,12 +137,14 @@ class _FormParser:
         # In “AP .5: 0.6” and “SDR 2mm: 19”, the first number is a part of the name, which the shape does not have.
         is_in_name = not parts["separator"] and bool(re.match("[A-Za-z]*:", self._text[match.end() : match.end() + 9]))
         follows_number = match.start() > len(before) == found.end() and before[:1].isalpha()
-        touches_name = before[-1:] in ("/", ".", "-", "#") or is_in_name or follows_number
+        starts_range = bool(re.match(f"-{_N}", self._text[match.end() : match.end() + 2]))
+        touches_name = before[-1:] in ("/", ".", "-", "#") or is_in_name or follows_number or starts_range
         if not (is_rate or name_words) or is_in_sentence or touches_name or not re.search(r"[^\W\d_]", name):
             self._note_words(" ".join(name_words))
             # In “AP @[IoU=0.5] = 0.3”, the named numbers are only settings.
             self._has_unnamed_result |= before.replace(" ", "").endswith("]=")
             self._has_unnamed |= bool(self._values) and number.place >= 0 and unit != "%"
+            self._has_unnamed |= starts_range and bool(parts["separator"])
             return
         self._has_unnamed |= bool(match["total"])
         self._is_sure |= bool(parts["separator"]) or words.is_metric(name)

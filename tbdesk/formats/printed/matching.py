@@ -6,12 +6,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from tbdesk.formats.colours import without_colours
 from tbdesk.formats.lines import spelling
 from tbdesk.formats.printed.failures import failure_line, may_show_failure
 from tbdesk.formats.printed.forms import LineForm, NamedNumber
 from tbdesk.formats.printed.kinds import LineKind
 from tbdesk.formats.printed.rows import TIME, ColumnKey, LineCount, PrintedBatch, Role, Rows, Stream
-from tbdesk.formats.printed.shapes import MAX_LINE_LENGTH, number_from, text_of, without_colours
+from tbdesk.formats.printed.shapes import MAX_LINE_LENGTH, number_from, text_of
 from tbdesk.model.patterns import SafePattern
 from tbdesk.model.pausing import Pausable
 

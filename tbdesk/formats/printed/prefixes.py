@@ -27,6 +27,7 @@ _TASK_LABEL = re.compile(rf"^ *({_N}): (?=.{{0,80}}?(?:epoch|step|iter))", re.IG
 _SOURCE_PLACE = re.compile(
     rf"(?<![\w./-])[\w./-]{{1,200}}\.(?:py|cc|cpp)(?:\[?line)?[: ,(]{{0,3}}{_N}"
     rf"|\bpid[=: ]{{1,2}}{_N}|:[\w<>]{{1,60}}:{_N}(?= - )"
+    rf"|[(\[][\w.]{{1,60}}:{_N}[)\]](?= (?:INFO|DEBUG|WARNING))"
 )
 _ADDRESS = re.compile(
     rf"(?<![^\s\"'(=])(?:[a-z]{{2,8}}://|\.{{0,2}}/[^\s/]{{1,200}}[/?])\S+|\b(?:cuda|[cgtnx]pu):{_N}(?=['\")\]])"

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from tbdesk.formats.colours import without_colours
 from tbdesk.formats.lines.parser import Head
 from tbdesk.formats.lines.source import read_head
 from tbdesk.formats.printed.failures import failure_line, final_failure, may_show_failure
@@ -12,7 +13,6 @@ from tbdesk.formats.printed.shapes import (
     MAX_LINE_LENGTH,
     text_of,
     with_boxes_joined,
-    without_colours,
 )
 from tbdesk.model.patterns import PatternError, SafePattern
 from tbdesk.storage import compression, volumes

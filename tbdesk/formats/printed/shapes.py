@@ -20,7 +20,6 @@ _NAME_BEFORE = re.compile(rb"(?:(?<!\d)(?<!\x1b\[)[A-Za-z_@]|[A-Za-z]-)\Z")
 _THOUSANDS = re.compile(rb"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _BOX = re.compile(rb"^(?:\|[^|\r\n]{1,200}\|[^|\r\n]{1,200}\|\r?\n){2,500}", re.MULTILINE)
 _BOX_ROW = re.compile(rb"\|[^|\r\n]+\|[^|\r\n]+\|\r?\n")
-_ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x08")
 
 
 def shape_and_numbers(line: bytes) -> tuple[bytes, list[bytes]]:
@@ -73,7 +72,3 @@ def end_of_whole_lines(data: bytes) -> int:
 
 def text_of(line: bytes) -> str:
     return lines_as_utf8(line).decode(errors="replace")
-
-
-def without_colours(text: str) -> str:
-    return _ESCAPE.sub("", text)

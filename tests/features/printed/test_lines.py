@@ -40,6 +40,8 @@ def test_samples_alone_and_in_a_folder(case):
         ("{'step': #, 'loss': tensor(0.5, device='cuda:0'), 'lr': '1e-05'}", {"loss": 0.5, "lr": 1e-5}),
         ("\x1b[1;32m[rank0]: INFO train.py:12 step\x1b[0m \x1b[1m#\x1b[0m loss: inf eta: 1:02:03", {"loss": math.inf}),
         ("[#]\ttrain-rmse:0.5\tvalid_1's auc:0.25", {"train-rmse": 0.5, "valid_1 auc": 0.25}),
+        ("(trainer:732) INFO: step # loss=0.5 (lr:2)", {"loss": 0.5, "lr": 2}),
+        ("step # samples: 101-200 loss=0.5", {"loss": 0.5}),
         ("global step #: loss = 0.5 (0.25 sec/step)", {"loss": 0.5, "sec/step": 0.25}),
         ("Epoch # train loss 1 acc 2 | val loss 3 acc 4", {"train loss": 1, "acc": 2, "val loss": 3, "val/acc": 4}),
         ("step # loss 0.5 AP .5: 0.75 saved to /runs/a/7.pt", {"loss": 0.5}),
