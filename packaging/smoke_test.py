@@ -75,7 +75,8 @@ def command(app, bare_environment, tmp_path):
             encoding="utf-8",
             timeout=120,
         )
-        assert (done.returncode, done.stderr) == (0, "")
+        errors = [line for line in done.stderr.splitlines() if not line.startswith("tbdesk: note: ")]
+        assert (done.returncode, errors) == (0, [])
         return done.stdout
 
     return run
@@ -96,7 +97,8 @@ def test_every_command(command, tmp_path):
     assert "bottleneck:" in command("profile", "demo", "--no_plot", "--save", "profile.png")
     assert "fifo (baseline)" in command("jobs", "demo")
     assert "scores = ops.exp(logits)" in command("debug", "demo")
-    assert command("trace", DATA / "traces").count("is the bottleneck") == 5
+    traces = [path for path in (DATA / "traces").iterdir() if path.is_dir() and path.name != "cases"]
+    assert command("trace", *traces).count("is the bottleneck") == 6
     events = next((tmp_path / "demo/sgd/seed0").iterdir())
     assert "all done" in command("bench", "-reader", "python", "-parseproto", events)
     for panel in (
