@@ -298,3 +298,11 @@ RULED = "  epoch    train_loss    valid_acc\n-------  ------------  -----------\
 def test_colours_and_wide_cells_do_not_move_numbers_to_other_columns(tmp_path, text):
     curves, _ = read_table(tmp_path, text)
     assert curves == {"train_loss": [(1, 0.5), (2, 0.25)], "valid_acc": [(1, 0.7), (2, 0.8)]}
+
+
+def test_a_short_json_file_with_a_fault_is_read_up_to_it(tmp_path):
+    written(tmp_path, "history.json", '{"loss": [3, 2, 1], "accuracy": [4, 5, 6],}')
+    logs = tbdesk.load(tmp_path / "history.json")
+    assert curves_of(logs) == {"loss": [(0, 3), (1, 2), (2, 1)], "accuracy": [(0, 4), (1, 5), (2, 6)]}
+    (problem,) = logs.problems
+    assert "line 1" in problem.message

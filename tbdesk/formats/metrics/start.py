@@ -1,5 +1,6 @@
 """Reads the start of a table of metrics: its form, its header and its first rows."""
 
+import json
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -94,7 +95,14 @@ def cut_document_start(head: Head, count: int = SAMPLE_ROWS) -> TableStart | Non
     """For the start of a JSON file, which may end anywhere."""
     if not head.text.lstrip().startswith(("{", "[")):
         return None
-    table = documents.table_in(finish(documents.whole_part(head.text)))
+    text = head.text
+    try:
+        documents.decoded(text)
+    except json.JSONDecodeError as error:
+        text = text[: error.pos]  # The reader reports the fault, and reads what comes before it.
+    except (ValueError, RecursionError):
+        return None
+    table = documents.table_in(finish(documents.whole_part(text)))
     return document_start(table, count) if table else None
 
 
