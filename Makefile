@@ -22,7 +22,7 @@ run: system-run .venv/installed
 app: system-app
 	$(PYTHON) packaging/build.py
 
-# Lint, types, import contracts and the quick tests, in about a minute.
+# Lint, types, import contracts and the quick tests, in one to two minutes.
 check: system-test .venv/installed-dev
 	$(MAKE) -j2 lint test-quick
 
