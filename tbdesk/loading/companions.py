@@ -18,6 +18,7 @@ from tbdesk.formats.metrics.format import RAY_RESULTS, TRAINER_STATE, MetricsRea
 from tbdesk.formats.run_parts import RUNS
 from tbdesk.loading.clutter import CHECKPOINT
 from tbdesk.loading.found import FoundFile
+from tbdesk.model.problem import Note
 from tbdesk.storage import locations, volumes
 from tbdesk.storage.errors import Unreachable
 
@@ -34,8 +35,11 @@ def self_and_ancestors(folder: str) -> Iterator[str]:
         yield folder
 
 
-def worth_reading(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
-    """Drops the files that no run needs. Files in a checkpoint or in `.hydra` are assigned to the folder above."""
+def worth_reading(files: dict[str, FoundFile], notes: list[Note]) -> dict[str, FoundFile]:
+    """Drops the files that no run needs. Files in a checkpoint or in `.hydra` are assigned to the folder above.
+
+    Adds to `notes` for a table that is dropped although no other file has all that it has.
+    """
     kept = {path: found for path, found in files.items() if not isinstance(found.reader, _COMPANIONS)}
     if len(kept) == len(files):
         return kept
@@ -62,9 +66,12 @@ def worth_reading(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
     for folder in states.keys() & (runs | trainer_launches.keys()):
         # The state spans all launches, so it can add its tags only if there was just one.
         launches = [folder] if folder in runs else trainer_launches[folder]
+        path, _ = _newest_state(folder, states[folder])
         if len(launches) == 1:
-            path, _ = _newest_state(folder, states[folder])
             kept[path] = files[path]._replace(folder=launches[0])
+        else:
+            cause = f"it spans the {len(launches):,} launches whose event files are shown"
+            notes.append(Note(path, f"it is left out, as {cause}; open it by itself to see it"))
     for path in _repeated_ray_tables(files):
         del kept[path]
     runs |= {found.folder for found in kept.values() if found.reader.kind is RUNS}

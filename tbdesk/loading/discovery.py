@@ -20,7 +20,7 @@ from tbdesk.loading.sniffing import has_suffix_of_a_log, reader_for_text
 from tbdesk.loading.timing import Timing
 from tbdesk.loading.workers import in_parallel
 from tbdesk.model.load_rules import LoadRules
-from tbdesk.model.problem import Problem, reason
+from tbdesk.model.problem import Note, Problem, reason
 from tbdesk.model.snapshot import SearchStats
 from tbdesk.model.text import counted
 from tbdesk.storage import locations, volumes
@@ -138,10 +138,13 @@ class _Walk:
 
     def _inventory(self, complete: bool) -> Inventory:
         has_hydra_config = any(found.folder == HYDRA_FOLDER for found in self._files.values())
-        files = with_run_names(worth_reading(self._files if has_hydra_config else self._files | self._configs_around))
+        notes: list[Note] = []
+        candidates = self._files if has_hydra_config else self._files | self._configs_around
+        files = with_run_names(worth_reading(candidates, notes))
         redundant = frozenset(self._files.keys() - files.keys())
         stats = SearchStats(len(self.folders), len(files), self._other_files + len(redundant), dict(self._skipped))
-        return Inventory(files, tuple(self._problems), stats, frozenset(self._unreachable), complete, redundant)
+        unreachable = frozenset(self._unreachable)
+        return Inventory(files, tuple(self._problems), stats, unreachable, complete, redundant, tuple(sorted(notes)))
 
     def _add_lone_file(self, status: Status) -> None:
         if not status.is_file:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tbdesk.formats.interface import Claim, Reader
-from tbdesk.model.problem import Problem
+from tbdesk.model.problem import Note, Problem
 from tbdesk.model.snapshot import SearchStats
 from tbdesk.storage.listing import Status
 
@@ -36,3 +36,4 @@ class Inventory(NamedTuple):
     complete: bool
     redundant: frozenset[str] = frozenset()
     """Files that still exist, but are no longer read because another file has the same data."""
+    notes: tuple[Note, ...] = ()

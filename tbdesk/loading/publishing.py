@@ -91,6 +91,7 @@ class SnapshotBuilder:
         if source.is_silent:
             gathered.problems.append(Problem(source.path, _NOT_ANSWERING))
         gathered.problems += source.problems
+        gathered.notes += source.notes
         if source.lacks_memory:
             gathered.problems.append(_lack_of_memory(source, claims))
 

@@ -107,6 +107,7 @@ class OpenSource:
         self.files: dict[str, FoundFile] = {}
         """The dictionary is replaced and never modified, so workers may read it."""
         self.problems: tuple[Problem, ...] = ()
+        self.notes: tuple[Note, ...] = ()
         self.search_stats = SearchStats()
         self.searching = False
         """A worker is using the poller, or is about to."""
@@ -146,7 +147,7 @@ class OpenSource:
             files = {path: found for path, found in files.items() if not rules.excludes_any_of(found.relative_path)}
         self.files = files
         self._missing_since = missing_since
-        self.problems = inventory.problems
+        self.problems, self.notes = inventory.problems, inventory.notes
         self.search_stats = inventory.search_stats
 
 

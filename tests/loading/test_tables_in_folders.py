@@ -153,3 +153,8 @@ def test_the_output_and_error_output_of_a_job_are_one_run(tmp_path, jobs, runs):
 def test_a_link_that_leads_nowhere_is_named(tmp_path):
     (tmp_path / "runs").symlink_to(tmp_path / "gone")
     assert list(snapshot_of(tmp_path).sources[0].search_stats.skipped) == ["runs"]
+
+
+def test_a_trainers_state_that_spans_several_launches_is_named_in_a_note():
+    (note,) = [note for note in tbdesk.load(DATA / "frameworks/trainer").notes if "trainer_state.json" in note]
+    assert "left out, as it spans the 3 launches" in note
