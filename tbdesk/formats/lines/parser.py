@@ -33,7 +33,7 @@ class Head(NamedTuple):
         return self.text.split("\n", limit)[:limit]
 
 
-def _count_line_ends(data: bytes) -> int:
+def count_line_ends(data: bytes) -> int:
     if len(data) < _MIN_SIZE_FOR_NUMPY:
         return data.count(b"\n")
     import numpy as np
@@ -48,7 +48,7 @@ class Lines:
         self.data = lines_as_utf8(data)
         self.first = first
         """The number of the first line, counting from 1."""
-        self.count = _count_line_ends(data)
+        self.count = count_line_ends(data)
         self.cut = first + self.count - 1 if may_be_cut else None
         """The number of the last line, if it has no line end in the file and so may be half written."""
         self.faults: list[tuple[int, str]] = []

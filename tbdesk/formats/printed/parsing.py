@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tbdesk.formats.lines.parser import count_line_ends
 from tbdesk.formats.printed import clocks, notes
 from tbdesk.formats.printed.collecting import MAX_FAILURE_LINES, RowCollector
 from tbdesk.formats.printed.curves import CurveBuilder
@@ -91,7 +92,7 @@ class PrintedParser:
             yield from self._totals.add(batch)
             self._batches.append(PrintedBatch(batch.rows, latest=batch.latest))
             self._offset += end
-            self._line += int(np.count_nonzero(np.frombuffer(whole, np.uint8) == ord("\n")))
+            self._line += count_line_ends(whole)
             if self._offset - self._line_starts[-1][0] >= _LINE_START_SPACING:
                 self._line_starts.append((self._offset, self._line))
         if len(self._rest) > 2 * MAX_LINE_LENGTH:
