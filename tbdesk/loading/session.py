@@ -293,9 +293,9 @@ class Session:
         if source.is_stopped():
             return
         files_before = source.files
-        before = source.files, source.problems, source.search_stats
+        before = source.files, source.problems, source.notes, source.search_stats
         source.update(inventory, self._rules)
-        if before != (source.files, source.problems, source.search_stats):
+        if before != (source.files, source.problems, source.notes, source.search_stats):
             self.changed = True
         self._claims.read_changes(source, inventory)
         if files_before.keys() - source.files.keys():
