@@ -1,7 +1,8 @@
 """A profiler trace as columns. Times are whole nanoseconds since its first event."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import IntEnum
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,6 +78,19 @@ class CounterSamples(NamedTuple):
     values: NDArray[np.float64]
 
 
+class RankInfo(NamedTuple):
+    number: int
+    world_size: int | None
+
+
+class CollectiveTag(NamedTuple):
+    """A kernel's arguments `Collective name`, `Process Group Name` and `Seq`."""
+
+    name: str | None = None
+    group: str | None = None
+    sequence: int | None = None
+
+
 class RawTrace(NamedTuple):
     format: str
     threads: list[TraceThread]
@@ -95,6 +109,11 @@ class RawTrace(NamedTuple):
     problems: list[str]
     notes: list[str]
     """What was assumed or left out, although nothing is damaged."""
+    rank: RankInfo | None = None
+    clock_start: int = 0
+    """The time of the first event in nanoseconds on the file's own clock, even if that clock is not Unix time."""
+    collective_tags: Mapping[int, CollectiveTag] = MappingProxyType({})
+    """The keys are event numbers."""
 
 
 class TraceError(Exception):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tbdesk.features.traces.analysis.coverage import Coverage
 from tbdesk.features.traces.analysis.nesting import nest, self_times_of
 from tbdesk.features.traces.files import XSPACE, TraceFile
+from tbdesk.features.traces.formats.roles import is_communication
 from tbdesk.features.traces.model import ON_DEVICE, ON_HOST, Ints, RawTrace, SpanRole, TraceError
 
 
@@ -58,6 +59,10 @@ class Trace:
             if end > first:
                 self._lay_out(thread, slice(first, end))
         self.kernels = self.spans_with([SpanRole.KERNEL])
+        self.is_communication = np.array([is_communication(site) for site in raw.sites], np.bool_)[spans.sites]
+        """For each span, whether it is a kernel of a collective, or one of Gloo's spans on the host."""
+        named_collectives = [event for event, tag in raw.collective_tags.items() if tag.name is not None]
+        self.is_communication[self.kernels[np.isin(spans.events[self.kernels], named_collectives)]] = True
         self.launches = np.full(len(self.starts), -1, np.int32)
         """For each span on a device, the call that launched it. Otherwise -1."""
         self._find_launches()

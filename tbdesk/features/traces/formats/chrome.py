@@ -15,10 +15,12 @@ from tbdesk.features.traces.formats.backslashes import UnescapedBackslashError
 from tbdesk.features.traces.formats.chunks import Chunks
 from tbdesk.features.traces.formats.counters import CounterCollector, memory_lines
 from tbdesk.features.traces.formats.devices import DeviceFinder, SiteHints
+from tbdesk.features.traces.formats.distributed import collective_tags, rank_in
 from tbdesk.features.traces.formats.lost_times import without_lost_times
 from tbdesk.features.traces.formats.roles import role_of
 from tbdesk.features.traces.formats.threads import named_threads
 from tbdesk.features.traces.model import (
+    CollectiveTag,
     FlowEnds,
     RawTrace,
     SpanRole,
@@ -80,6 +82,7 @@ class _SpanCollector:
         self._flow_ends: list[tuple[Any, ...]] = []
         self._memory: list[tuple[Any, ...]] = []
         self._metadata: dict[tuple[str, str, str], Any] = {}
+        self._collective_tags: dict[int, CollectiveTag] = {}
         self._counters = CounterCollector()
         self._chunk_starts: list[int] = []
         """The number of each chunk's first event."""
@@ -107,9 +110,11 @@ class _SpanCollector:
             return [events[row].args or fields.EventArguments() for row in rows]
 
         linked_rows = rows_of(_LINKED)
+        linked_arguments = arguments_of(linked_rows)
+        self._collective_tags |= collective_tags([row + self._event_count for row in linked_rows], linked_arguments)
         ids = np.full(len(events), -1.0)
         ids[linked_rows] = fields.floats(
-            [args.connection_id if args.correlation is None else args.correlation for args in arguments_of(linked_rows)]
+            [args.connection_id if args.correlation is None else args.correlation for args in linked_arguments]
         )
         rows = np.flatnonzero(kinds <= _END)
         correlations = np.where(abs(ids) < 2**62, ids, -1)[rows].astype(np.int64)
@@ -193,6 +198,9 @@ class _SpanCollector:
             facts=self._facts(site_counts),
             problems=problems,
             notes=notes + self._notes_on_ignored_events(site_counts),
+            rank=rank_in(chunks.outside_events),
+            clock_start=origin,
+            collective_tags=self._collective_tags,
         )
 
     def _notes_on_ignored_events(self, site_counts: list[int]) -> list[str]:

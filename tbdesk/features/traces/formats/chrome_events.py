@@ -27,6 +27,9 @@ class EventArguments(msgspec.Struct, gc=False):
     device: Any = msgspec.field(name="Device Id", default=-1)
     stream: Any = None
     task_type: Any = msgspec.field(name="Task Type", default=None)
+    collective: Any = msgspec.field(name="Collective name", default=None)
+    process_group: Any = msgspec.field(name="Process Group Name", default=None)
+    sequence: Any = msgspec.field(name="Seq", default=None)
     connection_id: Any = -1
     """Ascend's name for `correlation`."""
 

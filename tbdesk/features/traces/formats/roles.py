@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from tbdesk.features.traces.formats.chrome_events import EventArguments
-from tbdesk.features.traces.model import SpanRole
+from tbdesk.features.traces.model import SpanRole, SpanSite
 
 _ROLE_OF_CATEGORY = {
     **dict.fromkeys(("cpu_op", "operator"), SpanRole.OPERATOR),
@@ -31,6 +31,14 @@ _ROLE_OF_PREFIX = {
 _TF1_INPUT_OPS = ("IteratorGetNext", "QueueDequeue")
 # These lines of a device summarise its other lines, so their spans are not additional work.
 _DERIVED_LINE = re.compile("Steps|XLA Modules|XLA TraceMe|Framework|TensorFlow|Source|Launch Stats|Name Scope|XLA Ops")
+_COMMUNICATION_KERNEL = re.compile("nccl|rccl|msccl|cross_device_reduce", re.IGNORECASE)
+
+
+def is_communication(site: SpanSite) -> bool:
+    """Gloo has no kernels: its collectives are spans on threads of the host."""
+    if site.role is SpanRole.KERNEL:
+        return _COMMUNICATION_KERNEL.search(site.name) is not None
+    return site.name.startswith("gloo:") and site.role in (SpanRole.OPERATOR, SpanRole.RANGE, SpanRole.OTHER)
 
 
 def role_of(phase: str, name: str, category: str, arguments: EventArguments) -> SpanRole:
