@@ -79,6 +79,8 @@ class PanelView:
     collapsed: tuple[str, ...] = ()
     maximised: str | None = None
     """The chart that fills the panel, or the entry that is chosen in its list."""
+    choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """What else is chosen in the panel, under names that the panel gives."""
 
 
 class LineStyle(NamedTuple):

@@ -33,15 +33,23 @@ class ChartPanel(Panel):
     def keep_view(self, name: str) -> None:
         def read() -> PanelView:
             collapsed, maximised = self.grid.folding
-            return replace(self.group.zooms(), collapsed=collapsed, maximised=maximised)
+            return replace(self.group.zooms(), collapsed=collapsed, maximised=maximised, choices=self.choices())
 
         def write(view: PanelView) -> None:
+            self.restore_choices(view.choices)
             self.group.restore(view)
             self.grid.fold(view.collapsed, view.maximised)
 
         self.context.keep_panel_view(name, read, write)
         for signal in (self.group.view_changed, self.grid.folded):
             signal.connect(lambda *_: self.context.note_view_change())
+
+    def choices(self) -> dict[str, tuple[str, ...]]:
+        """Returns what else the workspace keeps for this panel. After a change, call `context.note_view_change`."""
+        return {}
+
+    def restore_choices(self, choices: dict[str, tuple[str, ...]]) -> None:
+        """Takes what `choices` returned. It comes from a file, so any name or value may be missing or unknown."""
 
     def save_all(self) -> None:
         self.exports.save(self.grid.keys)

@@ -10,6 +10,7 @@ from tbdesk.features.traces.analysis.steps import verdict_of
 from tbdesk.features.traces.analysis.trace import Trace
 from tbdesk.features.traces.figures.charts import busy_series, queue_series
 from tbdesk.features.traces.files import TraceFile, TraceFolder, traces_in
+from tbdesk.features.traces.ui.required import RequiredTraces
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.group import SharedAxis
 from tbdesk.ui.context import PanelContext
@@ -37,6 +38,7 @@ class TraceState(QObject):
     def __init__(self, context: PanelContext) -> None:
         super().__init__()
         self._context = context
+        self._required = context.shared(RequiredTraces)
         self._prepare_task = LatestTaskRunner(self)
         self._viewers: set[str] = set()
         self._required_path: str | None = None
@@ -95,7 +97,7 @@ class TraceState(QObject):
             self.trace = self._latest_trace = None
             # Scalars are read first, so a trace waits until loading has ended.
             self._required_path = file.path if file and self._viewers and not snapshot.loading else None
-            self._context.require([self._required_path] if self._required_path else [])
+            self._required.require("chosen trace", [self._required_path] if self._required_path else [])
         if file and self._required_path and file.trace is not self._latest_trace:
             self._latest_trace = file.trace
             if file.trace:
