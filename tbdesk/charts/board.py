@@ -12,7 +12,10 @@ Charts = dict[str, Callable[[ChartView], Pausable[Figure]]]
 
 
 class SectionLayout(NamedTuple):
-    """How a section's charts are laid out. They share the panel's height, within these limits."""
+    """How a section's charts are laid out. They share the panel's height, within these limits.
+
+    In a saved picture they share the height in proportion to `max_height`.
+    """
 
     columns: int
     min_height: int

@@ -6,13 +6,15 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tbdesk.charts import picture
-from tbdesk.console.messages import CommandError, Progress
+from tbdesk.console.messages import CommandError, Progress, warn
 from tbdesk.console.qt import explaining_missing_qt
 from tbdesk.model.problem import reason
 from tbdesk.tables.files import suffix_of
 
 if TYPE_CHECKING:
     from tbdesk.ui.charts.saving import PictureContents
+
+_SMALLEST_READABLE_POINTS = 4
 
 
 def check_suffix(parser: argparse.ArgumentParser, path: str) -> None:
@@ -95,8 +97,12 @@ def save(contents: "PictureContents", options: picture.PictureOptions, path: str
 
     try:
         with Progress("Drawing") as progress:
-            save_picture(contents, options, path, progress.show)
+            layout = save_picture(contents, options, path, progress.show)
     except picture.PictureTooLarge as error:
         raise CommandError(error) from None
     except OSError as error:
         raise CommandError(f"{path} could not be written: {reason(error)}") from None
+    if options.points and layout.points < min(
+        options.points * 0.99, max(options.points * 0.4, _SMALLEST_READABLE_POINTS)
+    ):
+        warn(f"the text shrinks to {layout.points:.1f} pt to fit; choose fewer charts with --tags, or a larger --size")

@@ -1,4 +1,3 @@
-import math
 import time
 from itertools import pairwise
 
@@ -6,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tbdesk.charts import palette, picture
+from tbdesk.charts import palette
 from tbdesk.charts.figure import Unit
 from tbdesk.charts.numbers import parse_position, position_text, value_text
 from tbdesk.charts.scale import Scale, is_resolvable
@@ -80,16 +79,6 @@ def test_values():
 
 def test_fifty_runs_all_look_different():
     assert len({(palette.colour(slot, False), palette.dashes(slot)) for slot in range(50)}) == 50
-
-
-@pytest.mark.parametrize("charts", [1, 2, 7, 300])
-@pytest.mark.parametrize("size", [None, (100, 100), (1600, 900), (300, 9000)])
-def test_charts_and_legend_fit_the_sheet(charts, size):
-    sheet = picture.plan(charts, picture.PictureOptions(size), lambda width: 120, raster=True)
-    rows = math.ceil(charts / sheet.columns)
-    assert size in (None, sheet.pixels)
-    assert (rows * sheet.cell[1] + 120) * sheet.zoom == pytest.approx(sheet.pixels[1], abs=1)
-    assert sheet.cell[0] >= 299 and sheet.cell[1] >= 160
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,12 @@ from collections.abc import Callable, Collection
 from tbdesk.charts.board import Board
 from tbdesk.charts.figure import Figure
 from tbdesk.model.pausing import Pausable, finish
-from tbdesk.ui.charts.headers import TableHeader, TextHeader, TimelineHeader
-from tbdesk.ui.charts.saving import Header, PictureContents, SavedChart
+from tbdesk.ui.charts.headers import TableHeader, TextHeader
+from tbdesk.ui.charts.page_charts import SavedChart
+from tbdesk.ui.charts.saving import Header, PictureContents
 from tbdesk.workspace.charts import ChartView
+
+_DEFAULT_SHARE = 300
 
 
 def saved_chart(make: Callable[[ChartView], Pausable[Figure]], view: ChartView) -> SavedChart:
@@ -24,11 +27,15 @@ def board_contents(board: Board, keys: Collection[str], view_of: Callable[[str],
             headers.append(TextHeader(board.verdict))
         if board.table:
             headers.append(TableHeader(board.table))
-        if board.timeline:
-            headers.append(TimelineHeader(saved_chart(board.charts[board.timeline], view_of(board.timeline))))
-            keys = set(keys) - {board.timeline}
     for section in board.sections:
-        section_charts = [saved_chart(make, view_of(title)) for title, make in section.charts.items() if title in keys]
+        share = section.layout.max_height if section.layout else _DEFAULT_SHARE
+        section_charts = [
+            saved_chart(make, view_of(title))._replace(
+                share=share, section=section.name, is_timeline=title == board.timeline
+            )
+            for title, make in section.charts.items()
+            if title in keys
+        ]
         columns = section.layout.columns if section.layout else 2
         charts += section_charts
         rows += [len(section_charts[start : start + columns]) for start in range(0, len(section_charts), columns)]

@@ -105,7 +105,7 @@ class Exports:
         name = safe_name(keys[0]) if len(keys) == 1 else ""
         return choose_file(self._parent, title, self._folder, name or self._name, kinds)
 
-    def _write(self, path: str, work: Callable[[], None]) -> None:
+    def _write(self, path: str, work: Callable[[], object]) -> None:
         self._folder = os.path.dirname(path)
         write_in_background(self._parent, self._context, path, work)
 
@@ -135,7 +135,7 @@ def choose_file(parent: QWidget, title: str, folder: str, name: str, kinds: dict
     return path
 
 
-def write_in_background(parent: QWidget, context: PanelContext, path: str, work: Callable[[], None]) -> None:
+def write_in_background(parent: QWidget, context: PanelContext, path: str, work: Callable[[], object]) -> None:
     context.notify(f"Saving {path}…")
     failed = partial(_show_failure, parent, context, f"{path} could not be saved")
     context.tasks.run(work, lambda _: context.notify(f"Saved {path}"), failed)

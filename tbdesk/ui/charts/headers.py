@@ -1,22 +1,17 @@
-"""The text, table and timeline above the charts of a saved picture. Any thread may use these."""
+"""The text and the table above the charts of a saved picture. Any thread may use these."""
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
-from tbdesk.model.pausing import finish
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
-from tbdesk.ui.charts.plot import chart_font, fitted, paint_plot
-from tbdesk.ui.charts.saving import SavedChart
+from tbdesk.ui.charts.plot import chart_font, fitted
 
 _WRAPPED = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
 _MARGIN = 16
 _GAP = 14
 _LINE_HEIGHT = 17
 _MAX_CELL_WIDTH = 300
-_TIMELINE_ROW_HEIGHT = 16
-_TIMELINE_PADDING = 90
-_MAX_TIMELINE_HEIGHT = 1600
 
 
 class TextHeader:
@@ -71,23 +66,3 @@ class TableHeader:
                 left = right - self._metrics.horizontalAdvance(text) if column else 0
                 painter.drawText(QPointF(left, line * _LINE_HEIGHT - 4), text)
         painter.restore()
-
-
-class TimelineHeader:
-    """A timeline is saved as a header, because the charts of a sheet all have the same height."""
-
-    def __init__(self, chart: SavedChart) -> None:
-        self._figure, self._view = chart.make(), chart.view
-
-    def height(self, width: float) -> float:
-        extent = self._figure.y.extent or (0, 0)
-        low, high = (end if limit is None else limit for limit, end in zip(self._view.y, extent, strict=True))
-        return min(max(high - low, 4) * _TIMELINE_ROW_HEIGHT + _TIMELINE_PADDING, _MAX_TIMELINE_HEIGHT)
-
-    def paint(self, painter: QPainter, area: QRectF, paint_style: PaintStyle) -> None:
-        font = chart_font(paint_style.target, 14, bold=True)
-        painter.setFont(font)
-        painter.setPen(QColor(paint_style.theme.text))
-        left = area.center().x() - QFontMetricsF(font).horizontalAdvance(self._figure.title) / 2
-        painter.drawText(QPointF(left, area.top() + 24), self._figure.title)
-        finish(paint_plot(painter, area.adjusted(10, 31, -14, -8), self._figure, self._view, paint_style))

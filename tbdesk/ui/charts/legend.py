@@ -1,7 +1,7 @@
 """A saved picture's legend and captions. Any thread may use it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
@@ -11,53 +11,69 @@ from tbdesk.charts.figure import Figure
 from tbdesk.charts.picture import LegendPlace, PictureOptions
 from tbdesk.charts.shapes import Polyline, Shape
 from tbdesk.model.text import natural_key
-from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_swatch
-from tbdesk.ui.charts.plot import chart_font, fitted
+from tbdesk.ui.charts.legend_rows import LegendEntry, paint_sample
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
+from tbdesk.ui.charts.plot import chart_font, fitted, wrapped
 
 _MAX_ENTRIES = 64
 _MAX_ENTRIES_TO_MOVE = 6
+_MAX_ENTRIES_TO_MOVE_FROM_A_SHEET = 24
+_MAX_CAPTION_LINES = 3
 _SWATCH_WIDTH = 26
 _SWATCH_ROOM = 32
 _SPACING = 18
 _ROW_HEIGHT = 17
 _MARGIN = 14
-_Entry = tuple[str, int | None]
 
 
 class Legend:
-    def __init__(self, figures: Iterable[Figure], options: PictureOptions) -> None:
-        self.place = options.legend
-        entries: set[tuple[str, int]] = set()
-        colours: set[tuple[str, int]] = set()
+    """Call `add` for each chart, and then `complete`."""
+
+    def __init__(self, options: PictureOptions) -> None:
+        self.place, self._has_captions = options.legend, options.has_captions
+        self._lines: set[tuple[str, int]] = set()
+        self._colours: set[tuple[str, int]] = set()
         self._captions: dict[str, None] = {}
-        for figure in figures:
-            if not figure.has_legend and self.place is not LegendPlace.NONE:
-                entries.update((layer.label, layer.slot) for layer in figure.layers if figure.legend is None)
-                colours.update(figure.legend or ())
-            if options.has_captions:
-                self._captions.update(dict.fromkeys(figure.captions))
-        labels = {label for label, _ in entries}
-        entries.update(entry for entry in colours if entry[0] not in labels)
-        self._all_entries = sorted(entries, key=lambda entry: (natural_key(entry[0]), entry[1]))
-        self._entries = self._first_entries(_MAX_ENTRIES)
         self._font = chart_font(PaintTarget.VECTOR)
         self._metrics = QFontMetricsF(self._font)
-        widths = [self._metrics.horizontalAdvance(fitted(label, self._metrics, 2000)) for label, _ in self._entries]
-        self._entry_width = _SWATCH_ROOM + max(widths, default=0) + _SPACING
 
-    def move_below_if_wide(self, chart_width: float) -> None:
-        """A legend too wide for a corner goes below the chart, unless its many rows would squeeze the chart."""
-        if (
-            self.place is LegendPlace.INSIDE
-            and self._entry_width > chart_width * 2 / 3
-            and len(self._all_entries) <= _MAX_ENTRIES_TO_MOVE
-        ):
+    def add(self, figure: Figure) -> None:
+        if not figure.has_legend and self.place is not LegendPlace.NONE:
+            self._lines.update((layer.label, layer.slot) for layer in figure.layers if figure.legend is None)
+            self._colours.update(figure.legend or ())
+        if self._has_captions:
+            self._captions.update(dict.fromkeys(figure.captions))
+
+    def complete(self, shared: Sequence[LegendEntry], notes: Sequence[str]) -> None:
+        """`shared` and `notes` are what all charts would otherwise repeat above their plots."""
+        labels = {label for label, _ in self._lines}
+        listed = self._lines | {entry for entry in self._colours if entry[0] not in labels}
+        in_order = sorted(listed, key=lambda entry: (natural_key(entry[0]), entry[1]))
+        self._all_entries = [*shared, *(LegendEntry(label, slot) for label, slot in in_order)]
+        self._entries = self._first_entries(_MAX_ENTRIES)
+        self._notes = notes
+        widths = [self._metrics.horizontalAdvance(fitted(entry.label, self._metrics, 2000)) for entry in self._entries]
+        self._entry_width = _SWATCH_ROOM + max(widths, default=0) + _SPACING
+        if shared and self.place is LegendPlace.INSIDE:
             self.place = LegendPlace.BELOW
+
+    def is_too_large_for(self, chart_width: float, plot_height: float, is_only_chart: bool) -> bool:
+        """A legend too large for a corner goes below the charts, unless its many rows would squeeze them."""
+        count = len(self._all_entries)
+        if self.place is not LegendPlace.INSIDE or not count:
+            return False
+        is_too_wide = self._entry_width > chart_width * 2 / 3
+        if is_only_chart:
+            return is_too_wide and count <= _MAX_ENTRIES_TO_MOVE
+        return (is_too_wide or count * _ROW_HEIGHT > plot_height / 2) and count <= _MAX_ENTRIES_TO_MOVE_FROM_A_SHEET
 
     def height(self, width: float) -> float:
         """Returns the height of the entries and captions below the charts."""
-        rows = self._grid(width)[1] + len(self._captions)
+        rows = self._grid(width)[1] + len(self._wrapped([*self._notes, *self._captions], width))
         return rows * _ROW_HEIGHT + 10 if rows else 0
+
+    def _wrapped(self, texts: Iterable[str], width: float) -> list[str]:
+        return [line for text in texts for line in wrapped(text, self._metrics, width - 12, _MAX_CAPTION_LINES)]
 
     def side_width(self, width: float) -> float:
         return min(self._entry_width, width / 3) if self.place is LegendPlace.RIGHT and self._entries else 0
@@ -76,11 +92,12 @@ class Legend:
                 entry,
                 paint_style,
             )
-        painter.setPen(QColor(paint_style.theme.muted))
-        for row, caption in enumerate(self._captions, rows):
-            text = fitted(caption, self._metrics, area.width() - 4)
-            left = area.center().x() - self._metrics.horizontalAdvance(text) / 2
-            painter.drawText(QPointF(left, area.top() + (row + 0.85) * _ROW_HEIGHT), text)
+        for texts, colour in ((self._notes, paint_style.theme.warning), (self._captions, paint_style.theme.muted)):
+            painter.setPen(QColor(colour))
+            for text in self._wrapped(texts, area.width()):
+                left = area.center().x() - self._metrics.horizontalAdvance(text) / 2
+                painter.drawText(QPointF(left, area.top() + (rows + 0.85) * _ROW_HEIGHT), text)
+                rows += 1
 
     def paint_within(
         self, painter: QPainter, area: QRectF, paint_style: PaintStyle, shapes: Iterable[Shape] = ()
@@ -105,22 +122,20 @@ class Legend:
             self._paint_entry(painter, left, top + row * _ROW_HEIGHT, width, entry, paint_style)
 
     def _paint_entry(
-        self, painter: QPainter, left: float, top: float, width: float, entry: _Entry, paint_style: PaintStyle
+        self, painter: QPainter, left: float, top: float, width: float, entry: LegendEntry, paint_style: PaintStyle
     ) -> None:
-        label, slot = entry
         middle = top + _ROW_HEIGHT / 2
-        if slot is not None:
-            paint_swatch(
-                painter, QPointF(left + _SWATCH_WIDTH / 2, middle), slot, paint_style.colour(slot), _SWATCH_WIDTH
-            )
+        paint_sample(painter, left, middle, entry._replace(length=_SWATCH_WIDTH), paint_style)
         painter.setPen(QColor(paint_style.theme.text))
-        text = fitted(label, self._metrics, width - _SWATCH_ROOM - _SPACING + 1)
+        text = fitted(entry.label, self._metrics, width - _SWATCH_ROOM - _SPACING + 1)
         painter.drawText(QPointF(left + _SWATCH_ROOM, middle + self._metrics.capHeight() / 2), text)
 
-    def _first_entries(self, count: int) -> list[_Entry]:
+    def _first_entries(self, count: int) -> list[LegendEntry]:
         """Returns at most `count` entries. If some are left out, the last entry says how many."""
         rest = len(self._all_entries) - count + 1
-        return [*self._all_entries[: count - 1], (f"and {rest:,} more", None)] if rest > 1 else [*self._all_entries]
+        if rest > 1:
+            return [*self._all_entries[: count - 1], LegendEntry(f"and {rest:,} more", None)]
+        return [*self._all_entries]
 
     def _grid(self, width: float) -> tuple[int, int]:
         """Returns the number of columns and rows of entries below the charts."""

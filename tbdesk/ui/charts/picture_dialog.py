@@ -8,6 +8,7 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from tbdesk.charts import picture
+from tbdesk.charts.page_layout import PictureLayout
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.saving import PictureContents, render_preview
@@ -200,7 +201,7 @@ class PictureDialog(QDialog):
                 partial(render_preview, contents, options, room), partial(self._show_preview, options)
             )
 
-    def _show_preview(self, options: picture.PictureOptions, result: tuple[QImage, picture.PictureLayout]) -> None:
+    def _show_preview(self, options: picture.PictureOptions, result: tuple[QImage, PictureLayout]) -> None:
         image, sheet = result
         image.setDevicePixelRatio(self.devicePixelRatioF())
         self.preview.setPixmap(QPixmap.fromImage(image))

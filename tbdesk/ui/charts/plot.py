@@ -1,8 +1,9 @@
 """Paints a figure's axes and layers, for the screen and for files alike. Any thread may call this."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPainter, QPen
@@ -14,13 +15,24 @@ from tbdesk.charts.scale import Frame, Scale, make_frame
 from tbdesk.charts.ticks import Tick, row_ticks, ticks
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
-from tbdesk.ui.charts.fills import shade
-from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_shape, paint_swatch
+from tbdesk.ui.charts.legend_rows import LegendRows, own_entries
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_shape
 from tbdesk.ui.theme import keep_glyphs_as_written
 from tbdesk.workspace.charts import ChartView
 
 _MAX_TEXT_LENGTH = 400
 _GAP = 7
+
+
+class SharedX(NamedTuple):
+    """How a chart of a saved picture lines up with those above and below it."""
+
+    margin: float = 0
+    """The least room left of the plot."""
+    has_ticks: bool = True
+
+
+_NOT_SHARED = SharedX()
 
 
 def chart_font(target: PaintTarget, size: float = 11, bold: bool = False) -> QFont:
@@ -43,7 +55,7 @@ def fitted(text: str, metrics: QFontMetricsF, width: float) -> str:
     return metrics.elidedText(printable(text), Qt.TextElideMode.ElideMiddle, width + 0.5)
 
 
-def _wrapped(text: str, metrics: QFontMetricsF, width: float, max_lines: int) -> list[str]:
+def wrapped(text: str, metrics: QFontMetricsF, width: float, max_lines: int) -> list[str]:
     """Returns at most `max_lines` lines. The last one is shortened if necessary."""
     lines = [""]
     for word in text.split(" ", _MAX_TEXT_LENGTH // 4):
@@ -55,6 +67,30 @@ def _wrapped(text: str, metrics: QFontMetricsF, width: float, max_lines: int) ->
     return [fitted(line, metrics, width) for line in lines if line]
 
 
+def height_above(subtitle: str, notes: Sequence[str], metrics: QFontMetricsF, width: float) -> float:
+    """Returns how far below the top of its area `paint_plot` starts the plot of a saved chart without a legend."""
+    line = metrics.height()
+    note_lines = sum(len(wrapped(note, metrics, width - 4, 2)) for note in notes)
+    return len(wrapped(subtitle, metrics, width - 4, 2)) * (line + 1) + note_lines * line + _top_gap(line, False)
+
+
+def heights_below(x: Axis, metrics: QFontMetricsF) -> tuple[float, float]:
+    """Returns the heights of the x ticks and of the x label in a saved chart."""
+    return metrics.height() + _GAP, metrics.height() + _GAP + 4 if x.label else 2
+
+
+def left_margin(y: Axis, scale: Scale, metrics: QFontMetricsF, width: float) -> float:
+    """Returns the room left of the plot in a saved chart of this `width`."""
+    line = metrics.height()
+    widest = _y_ticks(y, scale, metrics, width)[2]
+    return (line + _GAP if y.label else 0) + min(max(widest, 2 * line), width / 2) + _GAP
+
+
+def _top_gap(line: float, on_screen: bool) -> float:
+    """The highest tick label reaches above the plot."""
+    return line / 2 + (4 if on_screen else 0)
+
+
 def paint_plot(
     painter: QPainter,
     area: QRectF,
@@ -62,6 +98,7 @@ def paint_plot(
     view: ChartView,
     paint_style: PaintStyle,
     fixed_frame: Frame | None = None,
+    shared: SharedX = _NOT_SHARED,
 ) -> Pausable[Frame]:
     """Saved pictures get axis labels; on screen the controls already say what the axes are.
 
@@ -81,7 +118,7 @@ def paint_plot(
     else:
         x_room, y_room = (line + _GAP if axis.label else 0 for axis in (figure.x, figure.y))
 
-    for subtitle in _wrapped(figure.subtitle, metrics, area.width() - 4, 1 if on_screen else 2):
+    for subtitle in wrapped(figure.subtitle, metrics, area.width() - 4, 1 if on_screen else 2):
         painter.setPen(QColor(paint_style.theme.muted))
         start_x = area.left() + 4 if on_screen else area.center().x() - metrics.horizontalAdvance(subtitle) / 2
         painter.drawText(QPointF(start_x, area.top() + metrics.ascent()), subtitle)
@@ -91,38 +128,37 @@ def paint_plot(
         yield from figure.scene.paint(painter, area, view, paint_style)
         x, y = Scale(0, 1, False, area.left(), area.right() + 1), Scale(0, 1, False, area.top(), area.bottom() + 1)
         return make_frame(x, y, 0, False)
-    if figure.has_legend or figure.dashes:
-        area = area.adjusted(0, _paint_legend(painter, area, figure, paint_style), 0, 0)
+    if entries := own_entries(figure):
+        room = area.width(), int(area.height() / 3 / (line + 1))
+        legend = LegendRows(entries, metrics, room, lambda text: fitted(text, metrics, room[0] / 2))
+        legend.paint(painter, area.topLeft(), paint_style)
+        area = area.adjusted(0, legend.height, 0, 0)
     if on_screen and figure.x.unit is Unit.CLOCK and (start := local_time(x.low)):
         painter.setPen(QColor(paint_style.theme.muted))
         painter.drawText(QPointF(area.left() + 4, area.top() + metrics.ascent()), f"From {start:%Y-%m-%d}")
         area = area.adjusted(0, line, 0, 0)
-    top = area.top() + _paint_notes(painter, area, figure, paint_style) + line / 2 + 4
-    bottom = area.bottom() - line - _GAP - x_room
-    y = y._replace(start=round(max(bottom, top + 10)), end=round(top))
-    widest = min(metrics.horizontalAdvance(figure.y.room), area.width() / 3)
-    if figure.y.names and figure.y.extent:
-        y = y._replace(start=y.end - 6, end=y.start)
-        y_ticks = row_ticks(y, int(figure.y.extent[1]), figure.y.names, 0.85 * line)
-        if headings := tuple((value, text) for value, text in figure.y.headings if y.low <= value <= y.high):
-            y_ticks = _fixed_ticks(figure.y._replace(ticks=headings), y, 0.8 * line, lambda text, _: text)
-        y_ticks = [tick._replace(label=fitted(tick.label, metrics, widest or area.width() / 3)) for tick in y_ticks]
-    elif figure.y.ticks is not None:
-        y_ticks = _fixed_ticks(figure.y, y, 0.9 * line, lambda text, _: fitted(text, metrics, area.width() / 3))
+    top = area.top() + _paint_notes(painter, area, figure, paint_style) + _top_gap(line, on_screen)
+    if on_screen:
+        bottom = area.bottom() - line - _GAP - x_room
     else:
-        y_ticks = ticks(y, figure.y.unit, 2.8 * line, lambda _: 1.3 * line)
+        bottom = area.bottom() - (sum(heights_below(figure.x, metrics)) if shared.has_ticks else 0)
+    y = y._replace(start=round(max(bottom, top + 10)), end=round(top))
+    y, y_ticks, widest = _y_ticks(figure.y, y, metrics, area.width())
     if right:
         right = right._replace(start=y.start, end=y.end)
     right_ticks = ticks(right, Unit.NUMBER, 2.8 * line, lambda _: 1.3 * line) if right else []
     right_room = max((metrics.horizontalAdvance(tick.label) + y_room for tick in right_ticks), default=0)
-    widest = max([widest, *(metrics.horizontalAdvance(tick.label) for tick in y_ticks)])
     # A minimum width keeps most charts' axes in line with each other.
     left = area.left() + y_room + min(max(widest, (3.4 if figure.has_legend else 2) * line), area.width() / 2) + _GAP
+    if (indent := area.left() + shared.margin - left) > 0:
+        area, left = area.adjusted(indent, 0, 0, 0), left + indent
     x = x._replace(start=round(left), end=round(max(area.right() - 10 - right_room, left + 10)))
     if figure.x.ticks is not None:
         x_ticks = _fixed_ticks(figure.x, x, 2.5 * line, lambda text, room: fitted(text, metrics, room - 6))
     else:
         x_ticks = ticks(x, figure.x.unit, 3.4 * line, lambda text: metrics.horizontalAdvance(text) + line)
+    if not shared.has_ticks:
+        x_ticks = [tick._replace(label="") for tick in x_ticks]
 
     frame = make_frame(x, y, paint_style.density, view.typed or (figure.clip_outliers and not view.y.is_set))
     frame = frame._replace(right=right)
@@ -139,6 +175,23 @@ def paint_plot(
                 yield from paint_shape(painter, shape, paint_style)
             yield
     return frame
+
+
+def _y_ticks(axis: Axis, y: Scale, metrics: QFontMetricsF, width: float) -> tuple[Scale, list[Tick], float]:
+    """Returns the scale, which rows turn upside down, its ticks, and the width of their labels."""
+    line = metrics.height()
+    widest = min(metrics.horizontalAdvance(axis.room), width / 3)
+    if axis.names and axis.extent:
+        y = y._replace(start=y.end - 6, end=y.start)
+        y_ticks = row_ticks(y, int(axis.extent[1]), axis.names, 0.85 * line)
+        if headings := tuple((value, text) for value, text in axis.headings if y.low <= value <= y.high):
+            y_ticks = _fixed_ticks(axis._replace(ticks=headings), y, 0.8 * line, lambda text, _: text)
+        y_ticks = [tick._replace(label=fitted(tick.label, metrics, widest or width / 3)) for tick in y_ticks]
+    elif axis.ticks is not None:
+        y_ticks = _fixed_ticks(axis, y, 0.9 * line, lambda text, _: fitted(text, metrics, width / 3))
+    else:
+        y_ticks = ticks(y, axis.unit, 2.8 * line, lambda _: 1.3 * line)
+    return y, y_ticks, max([widest, *(metrics.horizontalAdvance(tick.label) for tick in y_ticks)])
 
 
 def _fixed_ticks(axis: Axis, scale: Scale, min_gap: float, fit: Callable[[str, float], str]) -> list[Tick]:
@@ -166,41 +219,6 @@ def _paint_right_axis(painter: QPainter, frame: Frame, right_ticks: list[Tick], 
     painter.setPen(pen)
 
 
-def _paint_legend(painter: QPainter, area: QRectF, figure: Figure, paint_style: PaintStyle) -> float:
-    """Returns the height used, which is a third of the area at most."""
-    metrics = QFontMetricsF(painter.font())
-    height = metrics.height() + 1
-    left, row = area.left() + 4, 0
-    length = 26 if figure.dashes else 16
-    entries = figure.swatches or figure.dashes or [(layer.label, layer.slot) for layer in figure.layers]
-    for index, (name, slot) in enumerate(entries):
-        label = fitted(name, metrics, area.width() / 2)
-        width = metrics.horizontalAdvance(label) + length + 16
-        is_last_row = (row + 2) * height > area.height() / 3
-        room_for_more = 50 if is_last_row and index < len(entries) - 1 else 0
-        if left + width + room_for_more > area.right() + 10:
-            if is_last_row:
-                painter.drawText(
-                    QPointF(left, area.top() + row * height + metrics.ascent()), f"+{len(entries) - index} more"
-                )
-                break
-            left, row = area.left() + 4, row + 1
-        middle = area.top() + (row + 0.5) * height - 1
-        if figure.swatches or slot == -1:
-            painter.fillRect(
-                QRectF(left, middle - 5, 16, 10),
-                shade(paint_style.theme, 1) if slot == -1 else paint_style.colour(slot),
-            )
-        else:
-            paint_swatch(painter, QPointF(left + length / 2, middle), slot, paint_style.colour(slot), length)
-        painter.setPen(
-            QColor(paint_style.theme.muted if paint_style.target is PaintTarget.SCREEN else paint_style.theme.text)
-        )
-        painter.drawText(QPointF(left + length + 5, middle + metrics.capHeight() / 2), label)
-        left += width
-    return (row + 1) * height
-
-
 def _paint_notes(painter: QPainter, area: QRectF, figure: Figure, paint_style: PaintStyle) -> float:
     """Returns the height used."""
     metrics = QFontMetricsF(painter.font())
@@ -208,7 +226,7 @@ def _paint_notes(painter: QPainter, area: QRectF, figure: Figure, paint_style: P
     if figure.advice and paint_style.target is PaintTarget.SCREEN:
         notes.append(figure.advice)
     painter.setPen(QColor(paint_style.theme.warning))
-    notes = [line for note in notes for line in _wrapped(note, metrics, area.width() - 4, 2)]
+    notes = [line for note in notes for line in wrapped(note, metrics, area.width() - 4, 2)]
     for row, note in enumerate(notes):
         baseline = area.top() + row * metrics.height() + metrics.ascent()
         painter.drawText(QPointF(area.left() + 4, baseline), note)
@@ -253,18 +271,18 @@ def _paint_axes(
 def _paint_axis_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Figure, paint_style: PaintStyle) -> None:
     painter.setFont(chart_font(paint_style.target, 12))
     metrics, box = QFontMetricsF(painter.font()), frame.box
-    text = fitted(_axis_label(figure.x, frame.x), metrics, box.right - box.left)
+    text = fitted(axis_label(figure.x, frame.x), metrics, box.right - box.left)
     centre = (box.left + box.right - metrics.horizontalAdvance(text)) / 2
     on_screen = paint_style.target is PaintTarget.SCREEN
     if figure.x.is_named_on_screen or not on_screen:
-        painter.drawText(QPointF(centre, area.bottom() - metrics.descent()), text)
+        painter.drawText(QPointF(centre, area.bottom() - metrics.descent() - (0 if on_screen else 6)), text)
     sides: list[tuple[Axis | None, float]] = []
     if figure.y.is_named_on_screen or not on_screen:
         sides.append((figure.y, area.left() + metrics.ascent()))
     if not on_screen:
         sides.append((figure.right, area.right() - metrics.descent() + 4))
     for axis, baseline_x in sides:
-        text = fitted(_axis_label(axis, frame.y) if axis else "", metrics, box.bottom - box.top)
+        text = fitted(axis_label(axis, frame.y) if axis else "", metrics, box.bottom - box.top)
         painter.save()
         painter.translate(baseline_x, (box.top + box.bottom + metrics.horizontalAdvance(text)) / 2)
         painter.rotate(-90)
@@ -272,7 +290,7 @@ def _paint_axis_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Fi
         painter.restore()
 
 
-def _axis_label(axis: Axis, scale: Scale) -> str:
+def axis_label(axis: Axis, scale: Scale) -> str:
     if axis.is_label_final or not axis.label:
         return axis.label
     if axis.unit is Unit.CLOCK and (start := local_time(scale.low)):

@@ -1,16 +1,13 @@
 """Charts as a PNG, SVG or PDF, for the window and the command line alike. Any thread may call this."""
 
-import math
 import sys
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple, Protocol
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
     QFontDatabase,
-    QFontMetricsF,
     QGuiApplication,
     QImage,
     QImageWriter,
@@ -21,30 +18,21 @@ from PySide6.QtGui import (
 )
 
 from tbdesk.charts import picture
-from tbdesk.charts.figure import Axis, Figure
-from tbdesk.model.pausing import finish
+from tbdesk.charts.page_layout import ChartNeeds, PictureLayout, plan
 from tbdesk.storage.output import replacing
 from tbdesk.tables.files import suffix_of
 from tbdesk.ui.charts.legend import Legend
+from tbdesk.ui.charts.page_charts import TITLE_HEIGHT, PageChart, paint_title, take_common_entries, take_common_notes
+from tbdesk.ui.charts.page_charts import SavedChart as SavedChart
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
-from tbdesk.ui.charts.plot import chart_font, fitted, paint_plot
 from tbdesk.ui.requirements import FONT_PACKAGE, install_hint
 from tbdesk.ui.theme import DARK, LIGHT, choose_font
-from tbdesk.workspace.charts import ChartView
 
 Report = Callable[[int, int], None]
 """Reports progress: the amount done, and the total."""
 
 _VECTOR_DENSITY = 3  # Lines in a vector file are reduced as for print, which keeps it small at any number of points.
-_TITLE_HEIGHT = 31
-_REMARK_HEIGHT = 28  # Two lines.
 _METRES_PER_INCH = 0.0254
-
-
-class SavedChart(NamedTuple):
-    make: Callable[[], Figure]
-    """A function, so that a sheet holds one chart's smoothed lines in memory at a time."""
-    view: ChartView
 
 
 class Header(Protocol):
@@ -73,28 +61,33 @@ def start_without_display() -> None:
         raise OSError(f"no font is installed for the labels. {install_hint([FONT_PACKAGE])}")
 
 
-def save_picture(contents: PictureContents, options: picture.PictureOptions, path: str, report: Report) -> None:
+def save_picture(
+    contents: PictureContents, options: picture.PictureOptions, path: str, report: Report
+) -> PictureLayout:
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     suffix = suffix_of(path)
+    page = _PicturePage(contents, options, PaintTarget.BITMAP if suffix == ".png" else PaintTarget.VECTOR)
     if suffix == ".png":
         writer = QImageWriter(buffer, b"png")
-        if not writer.write(render_image(contents, options, report)):
+        if not writer.write(_image_of(page, report)):
             raise OSError(writer.errorString())
     else:
-        page = _PicturePage(contents, options, PaintTarget.VECTOR)
-        device = _svg_device(buffer, page) if suffix == ".svg" else _pdf_device(buffer, page)
-        page.paint(device, report)
+        page.paint(_svg_device(buffer, page) if suffix == ".svg" else _pdf_device(buffer, page), report)
     data = bytes(buffer.data().data())
     if suffix == ".pdf":
         # Qt 6.8.0 does not close the dictionary of the document's details. The repair keeps every offset.
         data = data.replace(b"/Trapped /False\n2\nendobj", b"/Trapped /False>>\nendobj", 1)
     with replacing(path) as file:
         file.write(data)
+    return page.sheet
 
 
 def render_image(contents: PictureContents, options: picture.PictureOptions, report: Report) -> QImage:
-    page = _PicturePage(contents, options, PaintTarget.BITMAP)
+    return _image_of(_PicturePage(contents, options, PaintTarget.BITMAP), report)
+
+
+def _image_of(page: "_PicturePage", report: Report) -> QImage:
     # With an alpha channel Qt draws text in plain grey, without the coloured fringes that suit only a screen.
     image = QImage(*page.sheet.pixels, QImage.Format.Format_ARGB32_Premultiplied)
     if image.isNull():
@@ -109,7 +102,7 @@ def render_image(contents: PictureContents, options: picture.PictureOptions, rep
 
 def render_preview(
     contents: PictureContents, options: picture.PictureOptions, room: QSize
-) -> tuple[QImage, picture.PictureLayout]:
+) -> tuple[QImage, PictureLayout]:
     page = _PicturePage(contents, options, PaintTarget.VECTOR)
     size = page.size.scaled(QSizeF(room), Qt.AspectRatioMode.KeepAspectRatio).toSize().expandedTo(QSize(1, 1))
     image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
@@ -119,107 +112,97 @@ def render_preview(
     return image, page.sheet
 
 
-def _labelled(axis: Axis, label: str | None) -> Axis:
-    return axis if label is None else axis._replace(label=label, is_label_final=True)
-
-
 class _PicturePage:
     def __init__(self, contents: PictureContents, options: picture.PictureOptions, target: PaintTarget) -> None:
-        charts, self._headers, rows = contents
+        charts, self._headers, self._rows = contents
         is_bitmap = target is PaintTarget.BITMAP
-        # Raises PictureTooLarge before any figure is made.
-        picture.plan(len(rows or charts), options, lambda width: 0, is_bitmap, bool(rows))
+        # A picture that is clearly too large is refused before any figure is made.
+        picture.check_count(len(charts))
+        if is_bitmap:
+            rough = options.size or plan([ChartNeeds()] * len(charts), self._rows, options, lambda _: (0, 0)).pixels
+            picture.check_pixels(*rough)
         if len(charts) == 1 and options.size is None and (size := getattr(charts[0].make().scene, "size", None)):
             # A text or a table is saved at its full size.
             dpi = options.dpi or 192
             zoom = dpi / 96
             width, height = size.width() + 32, max(size.height() + 90, 210)
             options = options._replace(size=(round(max(width, 400) * zoom), round(height * zoom)), dpi=dpi)
-        self._charts, self._options = charts, options
-        self._title_height = _TITLE_HEIGHT if options.title and len(charts) > 1 else 0
-        self._headroom = 0
-        self._legend = Legend(map(self._make_and_measure, charts), options)
-        plan = partial(
-            picture.plan,
-            len(rows or charts),
-            options,
-            self._height_besides_charts,
-            is_bitmap,
-            bool(rows),
-            self._headroom,
-        )
-        self._legend.move_below_if_wide(plan().cell[0])
-        self.sheet = plan()
-        self._rows = rows or [self.sheet.columns] * math.ceil(len(charts) / self.sheet.columns)
+        self._title = options.title if options.title and len(charts) > 1 else ""
+        self._legend = Legend(options)
+        self._charts = [self._measured(chart, options, len(charts)) for chart in charts]
+        self._legend.complete(take_common_entries(self._charts), take_common_notes(self._charts))
+        smallest_share = min(chart.share for chart in charts)
+        self._needs = [chart.needs(smallest_share) for chart in self._charts]
+        self.sheet = plan(self._needs, self._rows, options, self._surround)
+        first = self.sheet.places[0]
+        if self._legend.is_too_large_for(first.width, first.plot_height, len(charts) == 1):
+            self._legend.place = picture.LegendPlace.BELOW
+            self.sheet = plan(self._needs, self._rows, options, self._surround)
+        if is_bitmap:
+            picture.check_pixels(*self.sheet.pixels)
         self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
         self.inches = QSizeF(*self.sheet.pixels) / self.sheet.dpi
         density = min(self.sheet.zoom, 4) if is_bitmap else _VECTOR_DENSITY
         self.paint_style = PaintStyle(DARK if options.dark else LIGHT, target, density, width=1.4)
 
-    def _make_and_measure(self, chart: SavedChart) -> Figure:
-        """Makes the figure, and reserves room for its subtitle and notes."""
+    def _measured(self, chart: SavedChart, options: picture.PictureOptions, count: int) -> PageChart:
         figure = chart.make()
-        remarks = len(figure.notes) + 1 if figure.subtitle else len(figure.notes)
-        self._headroom = max(self._headroom, _REMARK_HEIGHT * remarks)
-        return figure
+        self._legend.add(figure)
+        return PageChart(chart, figure, options, count, in_stack=bool(self._rows))
 
-    def _height_besides_charts(self, width: float) -> float:
-        return self._title_height + self._legend.height(width) + sum(header.height(width) for header in self._headers)
+    def _surround(self, width: float) -> tuple[float, float]:
+        above = sum(header.height(width) for header in self._headers) + (TITLE_HEIGHT if self._title else 0)
+        return self._legend.side_width(width), above + self._legend.height(width)
 
     def paint(self, device: QPaintDevice, report: Report) -> None:
-        height, done = self.sheet.cell[1], 0
+        width, paint_style = self.size.width(), self.paint_style
         with QPainter(device) as painter:
-            painter.scale(device.width() / self.size.width(), device.height() / self.size.height())
-            painter.fillRect(QRectF(QPointF(0, 0), self.size), QColor(self.paint_style.theme.card))
-            top, legend_width = float(self._title_height), self._legend.side_width(self.size.width())
-            if top:
-                self._paint_title(painter, QRectF(0, 0, self.size.width(), top), self._options.title or "", 16)
+            painter.scale(device.width() / width, device.height() / self.size.height())
+            painter.fillRect(QRectF(QPointF(0, 0), self.size), QColor(paint_style.theme.card))
+            area = QRectF(0, 0, width, TITLE_HEIGHT if self._title else 0)
+            paint_title(painter, area, self._title, 16, paint_style)
             for header in self._headers:
-                area = QRectF(0, top, self.size.width(), header.height(self.size.width()))
-                header.paint(painter, area, self.paint_style)
-                top = area.bottom()
-            if legend_width:
-                beside = QRectF(
-                    self.size.width() - legend_width - 4, top + 40, legend_width, len(self._rows) * height - 40
-                )
-                self._legend.paint_within(painter, beside, self.paint_style)
-            for columns in self._rows:
-                width = (self.size.width() - legend_width) / columns
-                for column, chart in enumerate(self._charts[done : done + columns]):
-                    self._paint_chart(painter, QRectF(column * width, top, width, height), chart, is_first=done == 0)
-                    done += 1
-                    report(done, len(self._charts))
-                top += height
+                area = QRectF(0, area.bottom(), width, header.height(width))
+                header.paint(painter, area, paint_style)
+            area = QRectF(0, area.bottom(), width, self.sheet.charts_height)
+            if legend_width := self._legend.side_width(width):
+                self._legend.paint_within(painter, area.adjusted(width - legend_width - 4, 40, -4, 0), paint_style)
+            self._paint_charts(painter, area.top(), report)
             self._legend.paint_below(
-                painter, QRectF(0, top, self.size.width(), self.size.height() - top), self.paint_style
+                painter, QRectF(area.bottomLeft(), QPointF(width, self.size.height())), paint_style
             )
 
-    def _paint_chart(self, painter: QPainter, cell: QRectF, chart: SavedChart, is_first: bool) -> None:
-        figure, options = chart.make(), self._options
-        figure = figure._replace(x=_labelled(figure.x, options.x_label), y=_labelled(figure.y, options.y_label))
-        if self._legend.place is picture.LegendPlace.NONE:
-            figure = figure._replace(has_legend=False)
-        title = figure.title if options.title is None or len(self._charts) > 1 else options.title
-        if title:
-            self._paint_title(painter, cell, title, 14)
-        area = cell.adjusted(10, _TITLE_HEIGHT if title else 2, -14, -8)
-        frame = finish(paint_plot(painter, area, figure, chart.view, self.paint_style))
-        box = frame.box
-        if is_first and self._legend.place.startswith(("inside", "upper", "lower")):
-            inside = QRectF(QPointF(box.left + 4, box.top), QPointF(box.right, box.bottom - 3))
-            self._legend.paint_within(
-                painter,
-                inside,
-                self.paint_style,
-                (shape for layer in figure.layers for shape in layer.shapes(figure.frame_for(layer, frame))),
-            )
+    def _paint_charts(self, painter: QPainter, top: float, report: Report) -> None:
+        for index, (chart, place, margin) in enumerate(
+            zip(self._charts, self.sheet.places, self._margins(), strict=True)
+        ):
+            moved = place._replace(top=top + place.top, plot_top=top + place.plot_top)
+            figure, frame = chart.paint(painter, moved, margin, self.paint_style)
+            if index == 0 and self._legend.place.startswith(("inside", "upper", "lower")):
+                box = frame.box
+                self._legend.paint_within(
+                    painter,
+                    QRectF(QPointF(box.left + 4, box.top), QPointF(box.right, box.bottom - 3)),
+                    self.paint_style,
+                    (shape for layer in figure.layers for shape in layer.shapes(figure.frame_for(layer, frame))),
+                )
+            report(index + 1, len(self._charts))
 
-    def _paint_title(self, painter: QPainter, area: QRectF, text: str, size: int) -> None:
-        painter.setFont(chart_font(self.paint_style.target, size, bold=True))
-        painter.setPen(QColor(self.paint_style.theme.text))
-        metrics = QFontMetricsF(painter.font())
-        text = fitted(text, metrics, area.width() - 28)
-        painter.drawText(QPointF(area.center().x() - metrics.horizontalAdvance(text) / 2, area.top() + 24), text)
+    def _margins(self) -> list[float]:
+        """Returns the room left of each plot. In a stack, plots that share an axis start at the same x."""
+        if not self._rows:
+            return [0.0] * len(self._charts)
+        margins = [
+            chart.left_margin(place.width, place.plot_height)
+            for chart, place in zip(self._charts, self.sheet.places, strict=True)
+        ]
+        groups = [
+            (place.left, place.width, needs.x_name) for place, needs in zip(self.sheet.places, self._needs, strict=True)
+        ]
+        widest: dict[object, float] = {}
+        for group, margin in zip(groups, margins, strict=True):
+            widest[group] = max(widest.get(group, 0), margin)
+        return [widest[group] if group[2] else 0 for group in groups]
 
 
 def _svg_device(buffer: QBuffer, page: _PicturePage) -> QPaintDevice:

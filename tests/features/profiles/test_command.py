@@ -63,7 +63,7 @@ def test_the_saved_picture_follows_the_flags(folder):
     plain, plain_svg = drawn("profile", folder, "--device_id=0")
     assert {"Time per batch (ms)", "Host (% of all 2 cores)", "Output queues (items)", "bottleneck"} <= set(plain)
     assert "Throughput (batches/s)" not in plain
-    assert plain.count("Map (id 1)") == 2
+    assert plain.count("Map (id 1)") == 1  # The queues and the CPU use of the ops share a legend.
     assert 'opacity="0.9' in plain_svg
     texts, svg = drawn(
         "profile",

@@ -11,6 +11,8 @@ from tbdesk.ui.charts.headers import TextHeader
 from tbdesk.ui.charts.saving import Header, PictureContents
 from tbdesk.workspace.charts import ChartView
 
+_MAIN_SHARE = 600
+
 
 def profile_contents(
     shown: ShownDevice, charts: Charts, view_of: Callable[[str], ChartView], with_tree: bool
@@ -23,4 +25,6 @@ def profile_contents(
     if cards:
         headers.append(PipelineDiagram(cards))
     saved = [saved_chart(make, view_of(title)) for title, make in charts.items()]
-    return PictureContents(saved, headers)
+    if not cards:  # Otherwise the tree is the main part.
+        saved[0] = saved[0]._replace(share=_MAIN_SHARE)
+    return PictureContents(saved, headers, [1] * len(saved))

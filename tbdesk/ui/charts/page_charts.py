@@ -1,0 +1,242 @@
+"""The charts of a saved picture: what they share, the room that each needs, and painting one. Any thread may use it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter
+
+from tbdesk.charts.figure import Axis, Figure
+from tbdesk.charts.limits import x_scale, y_scale
+from tbdesk.charts.page_layout import ChartNeeds, ChartPlace
+from tbdesk.charts.picture import LegendPlace, PictureOptions
+from tbdesk.charts.scale import Frame, Scale
+from tbdesk.model.pausing import finish
+from tbdesk.ui.charts import plot
+from tbdesk.ui.charts.legend_rows import LegendEntry, LegendRows, own_entries
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
+from tbdesk.ui.charts.plot import chart_font, fitted
+from tbdesk.workspace.charts import ChartView
+
+TITLE_HEIGHT = 31
+_SMALL_TITLE_HEIGHT = 28
+_LEFT, _RIGHT = 10, 14
+_MAX_LEGEND_ROWS = 6
+_MAX_LOG_LABEL_WIDTH = 130
+_MIN_PLOT = 56
+_MIN_PLOT_OF_DEFAULT_FONT = 110  # No font size was asked for, so the plots matter more than the text.
+_MAX_MAIN_CHART_RATIO = 2.5
+_MIN_ROW_HEIGHT, _ROW_HEIGHT = 12, 16
+_MAX_LABELLED_ROWS = 16
+_MAX_TIMELINE_ROWS = 32
+_MAX_TIMELINE_HEIGHT = 1500
+
+
+class SavedChart(NamedTuple):
+    make: Callable[[], Figure]
+    """A function, so that a sheet holds one chart's smoothed lines in memory at a time."""
+    view: ChartView
+    share: float = 300
+    """In a stack, charts divide the height in proportion to this."""
+    section: str = ""
+    is_timeline: bool = False
+    """The chart is made as high as its rows need."""
+
+
+def paint_title(painter: QPainter, area: QRectF, text: str, size: int, paint_style: PaintStyle) -> None:
+    """Centres the text at the bottom of `area`."""
+    painter.setFont(chart_font(paint_style.target, size, bold=True))
+    painter.setPen(QColor(paint_style.theme.text))
+    metrics = QFontMetricsF(painter.font())
+    text = fitted(text, metrics, area.width() - 16)
+    painter.drawText(QPointF(area.center().x() - metrics.horizontalAdvance(text) / 2, area.bottom() - size + 8), text)
+
+
+class PageChart:
+    """One chart of a picture. It keeps the chart's texts and ranges, and none of its data."""
+
+    def __init__(self, saved: SavedChart, figure: Figure, options: PictureOptions, count: int, in_stack: bool) -> None:
+        """`count` is the number of charts in the picture."""
+        self._saved, self._options, self._is_alone = saved, options, count == 1
+        self._is_in_stack = in_stack and count > 1
+        self._title = options.title if self._is_alone and options.title is not None else figure.title
+        self._title_size = 14 if self._is_alone else 13
+        self._metrics = QFontMetricsF(chart_font(PaintTarget.VECTOR))
+        self._title_width = _width_of(self._title, self._title_size, bold=True)
+        if options.legend is LegendPlace.NONE:
+            figure = figure._replace(has_legend=False)
+        self.entries = own_entries(figure)
+        self.can_share_entries = figure.has_legend and not figure.dashes
+        self.notes = figure.notes
+        self._subtitle, self._is_scene = figure.subtitle, bool(figure.scene)
+        self._x, self._y = _labelled(figure.x, options.x_label), self._y_axis(figure)
+        self._x_scale = self._y_scale = Scale(0, 1)
+        if not self._is_scene:
+            self._x_scale = x_scale(figure, saved.view)
+            if in_stack:  # Only a stack lines up its plots, and counts their rows.
+                self._y_scale = finish(y_scale(figure, saved.view, self._x_scale))
+
+    def _y_axis(self, figure: Figure) -> Axis:
+        """Among several charts, a label that only repeats the title is left out."""
+        axis = _labelled(figure.y, self._options.y_label)
+        if not axis.names:
+            axis = axis._replace(room="")  # `paint` is told where the plot starts.
+        if self._is_alone or axis.is_label_final or figure.right or not _contains_words(self._title, axis.label):
+            return axis
+        if axis.log and _width_of(plot.axis_label(axis, Scale(1, 10)), 12) < _MAX_LOG_LABEL_WIDTH:
+            return axis
+        return axis._replace(label="Log scale" if axis.log else "", is_label_final=True)
+
+    def needs(self, smallest_share: float) -> ChartNeeds:
+        x_label = "" if self._is_scene else plot.axis_label(self._x, self._x_scale)
+        importance = min(self._saved.share / smallest_share, _MAX_MAIN_CHART_RATIO)
+        min_plot, natural_plot = self._plot_heights(importance)
+        ticks_height, label_height = (0, 0) if self._is_scene else plot.heights_below(self._x, self._metrics)
+        return ChartNeeds(
+            self._min_width(x_label, importance),
+            min_plot,
+            natural_plot,
+            self._saved.share,
+            lru_cache(maxsize=64)(self._height_above),
+            ticks_height,
+            label_height,
+            None if self._is_scene or self._x.ticks is not None else (x_label, self._x.unit),
+            self._x_scale,
+            self._saved.section,
+        )
+
+    def _min_width(self, x_label: str, importance: float) -> float:
+        if self._is_alone:
+            return 150 if self._options.points else 300
+        margin = self.left_margin(400, 150) if self._is_in_stack else 45
+        widths = [160 if self._options.points else 300, min(self._title_width + 20, 330 if self._is_in_stack else 220)]
+        widths.append(margin + min(_width_of(x_label, 12), 260) + _LEFT + _RIGHT + 12)
+        if self._is_in_stack:
+            widths.append(margin + 40 + 150 * importance)
+        if self._x.ticks:
+            widest = max(_width_of(label, 11) for _, label in self._x.ticks)
+            widths.append(margin + min(len(self._x.ticks) * (widest + 14), 560))
+        return max(widths)
+
+    def _plot_heights(self, importance: float) -> tuple[float, float]:
+        """Returns the least height and the natural one. `importance` is 1 for the least important chart."""
+        least: float = _MIN_PLOT if self._options.points or self._is_in_stack else _MIN_PLOT_OF_DEFAULT_FONT
+        natural = min(max(0.42 * self._saved.share, 130), 330)
+        least *= importance
+        if self._y.names:
+            rows = self._y_scale.high - self._y_scale.low
+            if self._saved.is_timeline:
+                least = max(least, min(rows, _MAX_TIMELINE_ROWS) * _MIN_ROW_HEIGHT)
+                natural = min(max(rows, 4) * _ROW_HEIGHT, _MAX_TIMELINE_HEIGHT)
+            elif rows <= _MAX_LABELLED_ROWS:
+                least = max(_MIN_PLOT, rows * _MIN_ROW_HEIGHT + 6)
+                natural = min(natural, max(130, 2 * rows * _ROW_HEIGHT))
+        elif self._y.ticks is not None and not self._is_alone:
+            least = max(least, 130)
+        if not (self._is_alone or self._is_scene):
+            least = max(least, min(_width_of(plot.axis_label(self._y, self._y_scale), 12) + 2, 150))
+        return least, max(least, natural)
+
+    def _legend(self, width: float) -> LegendRows:
+        room = width - _LEFT - _RIGHT
+        return LegendRows(
+            self.entries, self._metrics, (room, _MAX_LEGEND_ROWS), lambda text: fitted(text, self._metrics, room - 40)
+        )
+
+    def _is_legend_beside_title(self, legend: LegendRows, width: float) -> bool:
+        return self._is_in_stack and legend.rows == 1 and self._title_width + legend.width + 50 <= width
+
+    def _title_height(self) -> float:
+        if not self._title:
+            return 2
+        return TITLE_HEIGHT if self._is_alone else _SMALL_TITLE_HEIGHT
+
+    def _height_above(self, width: float) -> float:
+        legend = self._legend(width)
+        legend_height = 0 if self._is_legend_beside_title(legend, width) else legend.height
+        return self._title_height() + legend_height + self._remarks_height(width)
+
+    def _remarks_height(self, width: float) -> float:
+        return plot.height_above(self._subtitle, self.notes, self._metrics, width - _LEFT - _RIGHT)
+
+    def left_margin(self, width: float, plot_height: float) -> float:
+        """Returns the room that the y ticks and their label take, in a stack."""
+        if self._is_scene:
+            return 0
+        scale = self._y_scale._replace(start=round(plot_height), end=0)
+        return plot.left_margin(self._y, scale, self._metrics, width - _LEFT - _RIGHT)
+
+    def paint(
+        self, painter: QPainter, place: ChartPlace, margin: float, paint_style: PaintStyle
+    ) -> tuple[Figure, Frame]:
+        """`margin` is the least room left of the plot."""
+        self._paint_heading(painter, place, paint_style)
+        x = self._x if place.has_x_label else _labelled(self._x, "")
+        figure = self._saved.make()._replace(x=x, y=self._y, has_legend=False, dashes=(), notes=self.notes)
+        below = sum(plot.heights_below(x, self._metrics)) if place.has_x_ticks and not self._is_scene else 0
+        area = QRectF(
+            QPointF(place.left + _LEFT, place.plot_top - self._remarks_height(place.width)),
+            QPointF(place.left + place.width - _RIGHT, place.plot_top + place.plot_height + below),
+        )
+        shared = plot.SharedX(margin, place.has_x_ticks)
+        return figure, finish(plot.paint_plot(painter, area, figure, self._saved.view, paint_style, shared=shared))
+
+    def _paint_heading(self, painter: QPainter, place: ChartPlace, paint_style: PaintStyle) -> None:
+        area = QRectF(place.left, place.top, place.width, self._title_height())
+        legend = self._legend(place.width)
+        corner = area.bottomLeft() + QPointF(_LEFT, 0)
+        if self._is_legend_beside_title(legend, place.width):
+            corner = area.bottomRight() - QPointF(_RIGHT + 10 + legend.width, legend.height + 1)
+        if self._is_in_stack:  # The title starts at the left, which leaves room for the legend.
+            area.setWidth(min(place.width, self._title_width + 2 * _LEFT))
+        paint_title(painter, area, self._title, self._title_size, paint_style)
+        painter.setFont(chart_font(paint_style.target))
+        legend.paint(painter, corner, paint_style)
+
+
+def take_common_notes(charts: Sequence[PageChart]) -> list[str]:
+    """Removes and returns the notes that every chart has."""
+    if len(charts) < 2:
+        return []
+    common = [note for note in charts[0].notes if all(note in chart.notes for chart in charts)]
+    for chart in charts:
+        chart.notes = tuple(note for note in chart.notes if note not in common)
+    return common
+
+
+def take_common_entries(charts: Sequence[PageChart]) -> list[LegendEntry]:
+    """Removes and returns the legend entries that every chart has. Also removes those that a chart repeats."""
+    if len(charts) < 2:
+        return []
+    sharing = [chart for chart in charts if chart.can_share_entries]
+    counts = Counter(entry for chart in sharing for entry in set(chart.entries))
+    common = dict.fromkeys(entry for entry in charts[0].entries if counts[entry] == len(charts))
+    explained: set[LegendEntry] = set()
+    for chart in sharing:
+        entries = [entry for entry in chart.entries if entry not in common]
+        if explained and explained <= set(entries):  # The chart continues the legend before it.
+            entries = [entry for entry in entries if entry not in explained]
+        else:
+            explained = set(entries)
+        chart.entries = entries
+    return list(common)
+
+
+def _labelled(axis: Axis, label: str | None) -> Axis:
+    return axis if label is None else axis._replace(label=label, is_label_final=True)
+
+
+def _contains_words(text: str, words: str) -> bool:
+    return bool(words) and _spaced(words) in _spaced(text)
+
+
+def _spaced(text: str) -> str:
+    return " ".join(["", *re.findall(r"\w+|[%°]", text.lower()), ""])
+
+
+def _width_of(text: str, size: int, bold: bool = False) -> float:
+    metrics = QFontMetricsF(chart_font(PaintTarget.VECTOR, size, bold))
+    return metrics.horizontalAdvance(fitted(text, metrics, 2000))
