@@ -41,6 +41,16 @@ def assert_read_whole(store):
     assert not any(store.failures.values())
 
 
+def test_a_download_that_is_under_way_when_another_request_fails_is_made_again(store, opened):
+    store.stalls = {"events.out"}
+    session = opened(store.url)
+    follow_until(session, lambda _: not store.stalls)
+    store.failures = {LISTING: [(503, PROXY_PAGE)]}
+    session.refresh()
+    snapshot = follow_until(session, lambda snapshot: not snapshot.loading, patience=10)
+    assert [run.points for run in snapshot.runs] == [50] and not snapshot.problems
+
+
 @pytest.mark.parametrize("status", TEMPORARY_STATUSES)
 def test_a_temporary_status_is_tried_again(store, status):
     own = status, error_body(store, status, "TryLater")

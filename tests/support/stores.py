@@ -58,6 +58,8 @@ class MockStore(Store):
         """By part of a request, a status and a code."""
         self.failures = {}
         """By part of a request, a list of answers, each a status and a body. Each is given once, in order."""
+        self.stalls = set()
+        """Parts of requests. The next such request gets only the first byte of its answer."""
         self._server = ThreadingHTTPServer(("127.0.0.1", self.port), _Handler, bind_and_activate=False)
         self._server.store, self._server.request_queue_size = self, 128
         self._server.handle_error = lambda *_: None
@@ -99,6 +101,9 @@ class _Handler(BaseHTTPRequestHandler):
         start, last = map(int, re.findall("[0-9]+", self.headers["Range"]))
         if not (data := path.read_bytes()[start : last + 1]):
             return self._refuse(416, "InvalidRange", is_gcs)
+        if stalled := {part for part in store.stalls if part in key}:
+            store.stalls -= stalled
+            return self._send(206, data[:1], len(data))
         return self._send(206, data)
 
     def do_POST(self):
@@ -129,9 +134,9 @@ class _Handler(BaseHTTPRequestHandler):
         body = f"<Error><Code>{code}</Code><Message>No, {SECRET}</Message></Error>"
         self._send(status, (json.dumps({"error": {"code": status, "message": code}}) if is_gcs else body).encode())
 
-    def _send(self, status, body):
+    def _send(self, status, body, length=None):
         self.send_response(status)
-        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Content-Length", str(length or len(body)))
         self.end_headers()
         self.wfile.write(body)
 

@@ -54,6 +54,8 @@ class Connection:
         self._last_error = ""
         self._is_refused = False
         self._pending: set[Future[Any]] = set()
+        self._running: set[asyncio.Future[Any]] = set()
+        """The requests that are using the backend. Only the connection's thread may use this."""
         self._lock = threading.Lock()
         self._is_closed = False
         self._loop = asyncio.new_event_loop()
@@ -107,7 +109,7 @@ class Connection:
             if (backend := await self._connected_backend()) is None:
                 continue
             try:
-                result = await request(backend)
+                result = await self._until_disconnected(request(backend))
             except (ConnectionLost, AccessRefused) as error:
                 if backend is self._backend:
                     self._record_failure(error)
@@ -121,6 +123,18 @@ class Connection:
                 self._has_answered = True
                 return result
         raise Unreachable(self._last_error)
+
+    async def _until_disconnected(self, request: Awaitable[T]) -> T:
+        running = asyncio.ensure_future(request)
+        self._running.add(running)
+        try:
+            return await running
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            raise ConnectionLost("the connection was lost") from None
+        finally:
+            self._running.discard(running)
 
     async def _connected_backend(self) -> Backend | None:
         async with self._connect_lock:
@@ -146,6 +160,9 @@ class Connection:
 
     async def _disconnect(self) -> None:
         backend, self._backend = self._backend, None
+        # When aiohttp closes a session, a request that is reading an answer gets neither an error nor a timeout.
+        for running in self._running:
+            running.cancel()
         if backend:
             with suppress(Exception):
                 await backend.close()
