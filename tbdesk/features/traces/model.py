@@ -65,17 +65,38 @@ class Spans(NamedTuple):
         return Spans(*(column[index] for column in self))
 
 
+class FlowPoint(IntEnum):
+    START = 0
+    STEP = 1
+    END = 2
+    END_AT_NEXT = 3
+    """An end that belongs to the next span to start, and not to the span around it."""
+
+
 class FlowEnds(NamedTuple):
     """The end points of flows, which are drawn as arrows between spans."""
 
     flows: Ints
     threads: NDArray[np.int32]
     times: Ints
+    kinds: NDArray[np.int8]
+    """Values of `FlowPoint`."""
+    is_fwdbwd: NDArray[np.bool_]
+    """Whether the flow joins an operator of the forward pass to its backward operator."""
 
 
 class CounterSamples(NamedTuple):
     times: Ints
     values: NDArray[np.float64]
+
+
+class CounterTrack(NamedTuple):
+    """One series of a counter, with the process that wrote it."""
+
+    pid: str
+    process: str
+    name: str
+    samples: CounterSamples
 
 
 class RankInfo(NamedTuple):
@@ -114,6 +135,7 @@ class RawTrace(NamedTuple):
     """The time of the first event in nanoseconds on the file's own clock, even if that clock is not Unix time."""
     collective_tags: Mapping[int, CollectiveTag] = MappingProxyType({})
     """The keys are event numbers."""
+    counter_tracks: tuple[CounterTrack, ...] = ()
 
 
 class TraceError(Exception):

@@ -40,5 +40,5 @@ def test_each_process_has_its_own_line_of_memory(tmp_path):
 
 
 def test_events_that_are_not_drawn_are_counted_in_a_note(tmp_path):
-    events = [span("op", 0, 5), {"ph": "b", "name": "load", "ts": 1}, {"ph": "e", "name": "load", "ts": 2}, {}]
-    assert read(written(tmp_path, events)).raw.notes == ["2 events are of a type that is not drawn (“ph” is “b”, “e”)"]
+    events = [span("op", 0, 5), {"ph": "N", "name": "load", "ts": 1}, {"ph": "D", "name": "load", "ts": 2}, {}]
+    assert read(written(tmp_path, events)).raw.notes == ["2 events are of a type that is not drawn (“ph” is “N”, “D”)"]

@@ -28,11 +28,11 @@ def test_a_click_shows_arguments_and_the_arrow_from_the_launch(app, panel):
     chart = panel.grid.charts["Timeline"]
     app.click(chart, app.at(chart, 0.06, 2).toPoint())
     assert {("Name", "gemm"), ("Delay after launch", "8 µs"), ("grid", "[4, 1, 1]")} <= set(
-        map(tuple, cells(panel.tables.details))
+        map(tuple, cells(panel.tables.details.table))
     )
     assert panel.state.trace.starts[list(*panel.highlight.arrows)].tolist() == [41_000, 50_000]
     app.keys("Esc")
-    assert cells(panel.tables.details) == []
+    assert cells(panel.tables.details.table) == []
 
 
 def test_keys_zoom_and_the_tables_sum_up_the_range(app, panel):
@@ -57,15 +57,15 @@ def test_keys_zoom_and_the_tables_sum_up_the_range(app, panel):
 
 
 def test_a_search_or_a_row_leads_to_spans(app, panel):
-    app.qtbot.keyClicks(panel.search, "GEM")
-    assert panel.match_count.text() == "2 spans"
+    app.qtbot.keyClicks(panel.search.box, "GEM")
+    assert panel.search.count.text() == "2 spans"
     for start in (50_000, 70_000, 50_000):
-        panel.search.returnPressed.emit()
+        panel.search.box.returnPressed.emit()
         assert panel.state.trace.starts[panel.highlight.selected] == start
     panel.group.fit_all()
     app.settle()
     app.click(panel.tables.operators.viewport(), QPoint(9, 9))
-    assert (panel.search.text(), panel.match_count.text()) == ("enumerate(DataLoader)#next", "1 span")
+    assert (panel.search.box.text(), panel.search.count.text()) == ("enumerate(DataLoader)#next", "1 span")
 
 
 def test_the_other_panels_zoom_with_the_timeline(app, panel):
@@ -151,7 +151,7 @@ def test_the_verdict_names_the_slowest_step_and_a_button_zooms_to_it(app, tmp_pa
     assert "Timeline" in panel.grid.charts
     assert tuple(panel.group.view("Timeline").x) == pytest.approx((0.0099, 0.0601))
     app.keys("Ctrl+F", *"MARK", "Return")
-    assert panel.search.hasFocus()
+    assert panel.search.box.hasFocus()
     assert tuple(panel.group.view("Timeline").x) == pytest.approx((0.0392, 0.0408))
 
 

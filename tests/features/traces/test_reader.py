@@ -7,6 +7,7 @@ import pytest
 
 import tbdesk
 from tbdesk.charts.scale import Scale, make_frame
+from tbdesk.features.traces.analysis.flows import arrows_of
 from tbdesk.features.traces.analysis.nesting import nest
 from tbdesk.features.traces.analysis.steps import steps_of, verdict_of
 from tbdesk.features.traces.figures.charts import TRACE_SECTIONS, busy_series, queue_series
@@ -167,7 +168,7 @@ def test_begins_ends_counters_instants_and_flows(tmp_path):
         ("open", 6000, 12000),
     ]
     assert list(trace.self_times[:2]) == [6000, 3000]
-    assert (trace.arrows(1), trace.arrows(0)) == ([(1, 3)], [])
+    assert (arrows_of(trace, 1), arrows_of(trace, 0)) == ([(1, 3)], [])
     assert [list(column) for column in trace.raw.counters["queue"]["size"]] == [[1000, 4000], [2, 8]]
     assert "has no end event" in trace.raw.problems[0]
 

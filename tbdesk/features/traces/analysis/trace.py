@@ -70,6 +70,9 @@ class Trace:
     def spans_with(self, roles: Collection[SpanRole]) -> NDArray[np.intp]:
         return np.flatnonzero(np.isin(np.arange(len(SpanRole)), list(roles))[self.roles])
 
+    def spans_of(self, thread: int) -> slice:
+        return slice(self._bounds[thread], self._bounds[thread + 1])
+
     def processes_of(self, spans: NDArray[np.intp]) -> Ints:
         """Returns a number for the process of each span."""
         process_of_thread = np.unique([thread.pid for thread in self.raw.threads], return_inverse=True)[1]
@@ -117,39 +120,20 @@ class Trace:
         linked = self.kernels[self.launches[self.kernels] >= 0]
         return linked, (self.starts[linked] - self.ends[self.launches[linked]]).clip(0)
 
-    def arrows(self, span: int) -> list[tuple[int, int]]:
-        """Returns pairs of spans: a launch and its kernel, or else the flows that begin or end in this span."""
-        if self.launches[span] >= 0:
-            return [(int(self.launches[span]), span)]
-        launched = np.flatnonzero(self.launches == span)
-        if len(launched):
-            return [(span, kernel) for kernel in launched[:50].tolist()]
-        flows, threads, times = self.raw.flow_ends
-        ends = np.flatnonzero(
-            (threads == self.threads[span]) & (times >= self.starts[span]) & (times <= self.ends[span])
-        )
-        pairs: list[tuple[int, int]] = []
-        for end in ends[:20]:
-            if self._innermost(threads[end], times[end]) != span:
-                continue
-            points = sorted(np.flatnonzero(flows == flows[end])[:20], key=times.__getitem__)
-            spans = [self._innermost(threads[point], times[point]) for point in points]
-            pairs += pairwise(other for other in spans if other is not None)
-        return [pair for pair in pairs if span in pair and pair[0] != pair[1]]
-
-    def _innermost(self, thread: int, time: int) -> int | None:
-        for row in reversed(self.rows):
-            if row.thread == thread:
-                index = int(row.starts.searchsorted(time, "right")) - 1
-                if index >= 0 and row.ends[index] >= time:
-                    return int(row.spans[index])
-        return None
-
     def totals(
-        self, roles: Collection[SpanRole], within: tuple[float, float] | None = None, by_self: bool = False
+        self,
+        roles: Collection[SpanRole],
+        within: tuple[float, float] | None = None,
+        by_self: bool = False,
+        communication: bool | None = None,
     ) -> Totals:
-        """If `within` is given, only the spans that start in that range count."""
+        """If `within` is given, only the spans that start in that range count.
+
+        `communication` selects only communication (True), or only the other spans (False).
+        """
         spans = self.spans_with(roles)
+        if communication is not None:
+            spans = spans[self.is_communication[spans] == communication]
         if within:
             spans = spans[(self.starts[spans] >= within[0]) & (self.starts[spans] <= within[1])]
         codes = self.name_codes[spans]

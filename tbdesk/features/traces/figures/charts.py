@@ -17,6 +17,7 @@ from tbdesk.charts.stretches import LineStretch as Line
 from tbdesk.features.traces.analysis.coverage import Coverage
 from tbdesk.features.traces.analysis.steps import PARTS, Steps, steps_of, verdict_of
 from tbdesk.features.traces.analysis.trace import Trace
+from tbdesk.features.traces.figures.rows import RowLayout
 from tbdesk.features.traces.figures.timeline import MS, TITLE, SpanHighlight, length_text, time_axis, timeline_figure
 from tbdesk.features.traces.model import ON_DEVICE, CounterSamples, Ints, SpanRole
 from tbdesk.model.caching import cached_per_object
@@ -148,10 +149,10 @@ def _hidden_lines_note(named: dict[str, CounterSamples]) -> str:
     return f"Showing the first {_MAX_LINES} of {len(named):,} lines" if len(named) > _MAX_LINES else ""
 
 
-def trace_board(trace: Trace, highlight: SpanHighlight) -> Board:
+def trace_board(trace: Trace, highlight: SpanHighlight, layout: RowLayout | None = None) -> Board:
     def timeline(view: ChartView) -> Pausable[Figure]:
         yield
-        return timeline_figure(trace, highlight)
+        return timeline_figure(trace, highlight, layout)
 
     raw = trace.raw
     counter_charts = Charts()

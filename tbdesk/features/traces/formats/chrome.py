@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tbdesk.features.traces.formats import chrome_events as fields
+from tbdesk.features.traces.formats.async_events import ASYNC_PHASES, AsyncPairer, async_tid
 from tbdesk.features.traces.formats.backslashes import UnescapedBackslashError
 from tbdesk.features.traces.formats.chunks import Chunks
 from tbdesk.features.traces.formats.counters import CounterCollector, memory_lines
@@ -22,6 +23,7 @@ from tbdesk.features.traces.formats.threads import named_threads
 from tbdesk.features.traces.model import (
     CollectiveTag,
     FlowEnds,
+    FlowPoint,
     RawTrace,
     SpanRole,
     Spans,
@@ -31,8 +33,10 @@ from tbdesk.model.text import counted
 from tbdesk.storage.compression import packed, unpacked
 
 # The kinds of event. Those up to _END become spans, and _LINKED spans have a correlation id.
-_SPAN, _LINKED, _BEGIN, _END, _FLOW, _MEMORY, _METADATA, _COUNTER, _IGNORED = range(9)
+_SPAN, _LINKED, _ASYNC, _BEGIN, _END, _FLOW, _MEMORY, _METADATA, _COUNTER, _IGNORED = range(10)
 _KIND_OF_PHASE = {"B": _BEGIN, "E": _END, "M": _METADATA, "C": _COUNTER, **dict.fromkeys("stf", _FLOW)}
+_KIND_OF_PHASE |= {"b": _ASYNC, "e": _ASYNC, "n": _SPAN}
+_POINT_OF_PHASE = {"s": FlowPoint.START, "t": FlowPoint.STEP, "f": FlowPoint.END_AT_NEXT}
 _LINKED_ROLES = (SpanRole.RUNTIME, SpanRole.KERNEL, SpanRole.COPY, SpanRole.FILL)
 _BASE_TIME = re.compile(rb'"baseTimeNanoseconds"\s*:\s*"?([0-9]{1,19})')
 
@@ -83,6 +87,7 @@ class _SpanCollector:
         self._memory: list[tuple[Any, ...]] = []
         self._metadata: dict[tuple[str, str, str], Any] = {}
         self._collective_tags: dict[int, CollectiveTag] = {}
+        self._async = AsyncPairer()
         self._counters = CounterCollector()
         self._chunk_starts: list[int] = []
         """The number of each chunk's first event."""
@@ -120,9 +125,15 @@ class _SpanCollector:
         correlations = np.where(abs(ids) < 2**62, ids, -1)[rows].astype(np.int64)
         durations = (durations_us[rows] * 1000).round().astype(np.int64)
         self._spans.append((codes[rows], times[rows], durations, correlations, rows + self._event_count))
+        self._async.add(text, events, rows_of(_ASYNC), self._event_count)
         if flow_rows := rows_of(_FLOW):
-            flows = np.array([hash(events[row].id) for row in flow_rows])
-            self._flow_ends.append((flows, codes[flow_rows], times[flow_rows]))
+            flow_ids: list[Any] = [events[row].id for row in flow_rows]
+            if None in flow_ids:
+                others = fields.identities(text, events, flow_rows)
+                flow_ids = [other if flow is None else flow for flow, other in zip(flow_ids, others, strict=True)]
+            binds_around = np.array([events[row].bp == "e" for row in flow_rows])
+            flows = np.array(list(map(hash, flow_ids)))
+            self._flow_ends.append((flows, codes[flow_rows], times[flow_rows], binds_around))
         if memory_rows := rows_of(_MEMORY):
             numbers = [
                 number
@@ -145,13 +156,15 @@ class _SpanCollector:
         name = "" if event.name is None else str(event.name)
         category = event.cat or ""
         arguments = event.args or fields.EventArguments()
-        role = role_of(event.ph, name, category, arguments)
+        is_async = event.ph in ASYNC_PHASES
+        role = SpanRole.NO_WORK if is_async else role_of(event.ph, name, category, arguments)
+        tid = async_tid(category) if is_async else str(event.tid)
         has_link = arguments.correlation is not None or arguments.connection_id != -1
         code = len(self._sites)
         if code == len(self._site_kinds):
             self._site_kinds = np.resize(self._site_kinds, 2 * code)
         self._site_kinds[code] = _kind_of(event.ph, name, role, has_link)
-        self._sites.append(SpanSite(name, category, self._thread_codes[str(event.pid), str(event.tid)], role))
+        self._sites.append(SpanSite(name, category, self._thread_codes[str(event.pid), tid], role))
         self._site_phases.append(event.ph)
         if event.ph in ("X", "B"):
             task_type = arguments.task_type if isinstance(arguments.task_type, str) else ""
@@ -173,26 +186,26 @@ class _SpanCollector:
         notes = DeviceFinder(sites, threads, self._site_hints).assign_roles()
         first_stamp = 1000 * (self._timestamps.origin or 0)
         spans = self._pair_begins_with_ends(Spans(*_drain_columns(self._spans, 5)), problems)
+        spans = self._async.paired(spans, problems)
         spans = without_lost_times(spans, sites, -first_stamp, notes)
-        flows, flow_sites, flow_times = _drain_columns(self._flow_ends, 3)
         memory_sites, memory_times, memory_numbers = _drain_columns(self._memory, 3)
         first_times = [int(times.min()) for times in (spans.starts, memory_times) if len(times)]
         first_time = min(first_times + self._counters.first_times(), default=0)
-        site_categories = np.array([hash(site.category) for site in sites], np.int64)
         site_threads = np.array([site.thread for site in sites], np.int32)
         base_time = _BASE_TIME.search(chunks.outside_events)
         origin = (int(base_time[1]) if base_time else 0) + first_stamp + first_time
         site_counts = np.bincount(np.concatenate([np.empty(0, np.int32), *self._event_sites])).tolist()
+        counters, counter_tracks = self._counters.lines(threads, first_time)
         return RawTrace(
             format="chrome",
             threads=threads,
             sites=sites,
             spans=spans._replace(starts=spans.starts - first_time),
-            flow_ends=FlowEnds(flows ^ site_categories[flow_sites], site_threads[flow_sites], flow_times - first_time),
+            flow_ends=self._flow_columns(sites, first_time),
             memory=memory_lines(
                 memory_times - first_time, memory_numbers.reshape(-1, 4), site_threads[memory_sites], threads
             ),
-            counters=self._counters.lines(threads, first_time),
+            counters=counters,
             origin=origin if 3e17 < origin < 9e18 else None,
             arguments=partial(_arguments, self._chunk_starts, self._packed_chunks),
             facts=self._facts(site_counts),
@@ -201,6 +214,19 @@ class _SpanCollector:
             rank=rank_in(chunks.outside_events),
             clock_start=origin,
             collective_tags=self._collective_tags,
+            counter_tracks=counter_tracks,
+        )
+
+    def _flow_columns(self, sites: list[SpanSite], first_time: int) -> FlowEnds:
+        flows, codes, times, binds_around = _drain_columns(self._flow_ends, 4)
+        kinds = np.array([_POINT_OF_PHASE.get(phase, 0) for phase in self._site_phases], np.int8)[codes]
+        kinds[(kinds == FlowPoint.END_AT_NEXT) & (binds_around != 0)] = FlowPoint.END
+        return FlowEnds(
+            flows ^ np.array([hash(site.category) for site in sites], np.int64)[codes],
+            np.array([site.thread for site in sites], np.int32)[codes],
+            times - first_time,
+            kinds,
+            np.array([site.category == "fwdbwd" for site in sites], np.bool_)[codes],
         )
 
     def _notes_on_ignored_events(self, site_counts: list[int]) -> list[str]:

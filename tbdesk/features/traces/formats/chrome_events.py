@@ -1,6 +1,7 @@
 """The fields of Chrome's trace events that go into columns. msgspec skips other fields without creating objects."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from decimal import Decimal
 from itertools import count
 from operator import attrgetter
@@ -43,7 +44,15 @@ class ChromeEvent(msgspec.Struct, gc=False):
     ts: int | float | str | None = None
     dur: int | float | str | None = 0
     id: int | float | str | None = None
+    bp: Any = None
     args: EventArguments | None = None
+
+
+class _EventIdentity(msgspec.Struct, gc=False):
+    """These fields are rare, so they are decoded only for a chunk that needs them."""
+
+    scope: Any = None
+    id2: Any = None
 
 
 class _ExactTimestamp(msgspec.Struct, gc=False):
@@ -57,6 +66,7 @@ class _AllArguments(msgspec.Struct, gc=False):
 _event_decoder = msgspec.json.Decoder(list[ChromeEvent])
 _timestamp_decoder = msgspec.json.Decoder(list[_ExactTimestamp])
 _arguments_decoder = msgspec.json.Decoder(list[_AllArguments])
+_identity_decoder = msgspec.json.Decoder(list[_EventIdentity])
 key_of = attrgetter("ph", "name", "cat", "pid", "tid")
 
 
@@ -76,6 +86,24 @@ def all_arguments(text: bytes, rows: list[int]) -> list[dict[str, Any]]:
 
     events = _arguments_decoder.decode(text) if rows else []
     return [parsed(events[row].args) for row in rows]
+
+
+def identities(text: bytes, events: Sequence[ChromeEvent], rows: list[int]) -> list[tuple[str, str, str | None]]:
+    """Returns the scope and the id of each event in `rows`, and its pid if the id holds only in that process."""
+    try:
+        decoded = _identity_decoder.decode(text) if rows else []
+    except (msgspec.MsgspecError, ValueError, RecursionError):  # For example, a number that is out of range.
+        decoded = [_EventIdentity()] * len(events)
+    found: list[tuple[str, str, str | None]] = []
+    for row in rows:
+        event, scope, id2 = events[row], str(decoded[row].scope or ""), decoded[row].id2
+        if not isinstance(id2, dict):
+            found.append((scope, str(event.id), None))
+        elif "local" in id2:
+            found.append((scope, str(id2["local"]), str(event.pid)))
+        else:
+            found.append((scope, str(id2.get("global")), None))
+    return found
 
 
 def numbering() -> defaultdict[Any, int]:

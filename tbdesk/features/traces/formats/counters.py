@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.features.traces.formats.chrome_events import ChromeEvent, floats
-from tbdesk.features.traces.model import CounterSamples, Ints, TraceThread
+from tbdesk.features.traces.model import CounterSamples, CounterTrack, Ints, TraceThread
 
 _MAX_DEVICES = 64
 
@@ -36,16 +36,25 @@ class CounterCollector:
     def first_times(self) -> list[int]:
         return [min(points)[0] for points in self._points.values()]
 
-    def lines(self, threads: Sequence[TraceThread], first_time: int) -> dict[str, dict[str, CounterSamples]]:
-        """A line is named after its process too, if several processes have the counter."""
+    def lines(
+        self, threads: Sequence[TraceThread], first_time: int
+    ) -> tuple[dict[str, dict[str, CounterSamples]], tuple[CounterTrack, ...]]:
+        """Returns the lines of each counter's chart, and the same samples as tracks for the timeline.
+
+        A line is named after its process too, if several processes have the counter.
+        """
         labels = _process_labels(threads)
         process_counts = Counter(name for name, _ in {(name, pid) for name, pid, _ in self._points})
         counters: dict[str, dict[str, CounterSamples]] = {}
+        series_counts = Counter((name, pid) for name, pid, _ in self._points)
+        tracks = []
         for (name, pid, series), points in self._points.items():
             label = series if process_counts[name] == 1 else f"{series}, {labels[pid]}"
             times, values = np.array([time for time, _ in points]), np.array([value for _, value in points])
-            counters.setdefault(name, {})[label] = _sorted_samples(times - first_time, values)
-        return counters
+            samples = counters.setdefault(name, {})[label] = _sorted_samples(times - first_time, values)
+            track_name = name if series_counts[name, pid] == 1 else f"{name}: {series}"
+            tracks.append(CounterTrack(pid, labels[pid], track_name, samples))
+        return counters, tuple(tracks)
 
 
 def memory_lines(

@@ -4,20 +4,24 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QMenu
 
 from tbdesk.charts.board import Board
+from tbdesk.features.traces.analysis.flows import arrows_of
 from tbdesk.features.traces.analysis.steps import steps_of
 from tbdesk.features.traces.analysis.trace import Trace
 from tbdesk.features.traces.figures.charts import AXIS, STEPS, trace_board, verdict_text
+from tbdesk.features.traces.figures.rows import RowLayout, TimelineSource
 from tbdesk.features.traces.figures.timeline import MS, TITLE, SpanHighlight, span_in
 from tbdesk.features.traces.files import traces_in
 from tbdesk.features.traces.ui.saving import spans_writer
+from tbdesk.features.traces.ui.search import SpanSearch
 from tbdesk.features.traces.ui.state import TraceState
-from tbdesk.features.traces.ui.tables import TraceTables
+from tbdesk.features.traces.ui.tables import SummedRange, TraceTables
+from tbdesk.features.traces.ui.timeline_chart import TimelineChart
+from tbdesk.features.traces.ui.timeline_rows import TimelineRows
 from tbdesk.model.snapshot import Snapshot
-from tbdesk.model.text import counted
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.context import PanelContext
@@ -28,7 +32,6 @@ from tbdesk.workspace.charts import ChartView, Limits
 
 _KEYS = {"w": (2 / 3, 0), "s": (1.5, 0), "a": (1, -0.15), "d": (1, 0.15)}
 """For each key, the factor for the visible width, and the share of that width by which the view moves."""
-_ROWS_AROUND = 10
 
 
 class TracePanel(BoardPanel):
@@ -36,33 +39,36 @@ class TracePanel(BoardPanel):
         super().__init__(context, "trace")
         self.state = context.shared(TraceState)
         self.highlight = SpanHighlight()
-        self.matches = np.empty(0, np.intp)
+        self.rows = TimelineRows(self)
         self._trace: Trace | None = None
-        self._summarised_limits: Limits | None = None
+        self._summed_range: SummedRange | None = None
         self.verdict = VerdictBox()
         self.tables = TraceTables()
-        self.match_count = widgets.label(role="muted")
+        self.search = SpanSearch(self)
         self.chooser = self.state.chooser()
-        self.search = widgets.filter_box("Search spans")
-        self.search.setToolTip("Type part of a span’s name. Enter goes to the next match")
-        self.search.setMinimumWidth(110)
-        self.search.textChanged.connect(self._find)
-        self.search.returnPressed.connect(partial(self._go_to_match, 1))
         self.slowest = widgets.button(
             "Go to Slowest Step",
             self._go_to_slowest,
             tip="Zoom to the slowest step, so that the tables cover only that step",
         )
-        bar = widgets.row(self.chooser, self.slowest, self.search, self.match_count, None, self.save)
+        bar = widgets.row(self.chooser, self.slowest, self.search.box, self.search.count, None, self.save)
         split = widgets.splitter(True, (self.grid, 7), (self.tables, 5), gap=4)
         top = widgets.column(self.verdict, bar, margins=(12, 10, 12, 2), spacing=9)
         layout = widgets.column(top, split, margins=(0, 1, 0, 0))
         self.setLayout(layout)
         layout.setStretchFactor(split, 1)
-        for table in (self.tables.operators, self.tables.kernels):
-            table.name_chosen.connect(self._match_name)
+        for table in self.tables.totals:
+            table.name_chosen.connect(self.search.find_name)
             table.doubleClicked.connect(lambda: self._go_to_match(1))
             table.entered_row.connect(lambda: self._go_to_match(1))
+        self.tables.details.span_requested.connect(self._go_to_related)
+        self.search.changed.connect(lambda: self._update_highlight(matches=self.search.matches))
+        self.search.box.returnPressed.connect(partial(self._go_to_match, 1))
+        self.rows.changed.connect(self._update_highlight)
+        self.rows.changed.connect(context.note_view_change)
+        self.rows.range_selected.connect(lambda low, high: self.select_range((low, high)))
+        self.grid.chart_class = partial(TimelineChart, self.rows)
+        self.grid.add_to_menu = self._add_to_menu
         self.group.is_linear = True
         self.group.share(AXIS, self.state.time_axis)
         self.group.clicked.connect(self._select_clicked)
@@ -79,145 +85,160 @@ class TracePanel(BoardPanel):
         if names and self.state.name not in names:
             self.state.choose(names[0])
 
+    def choices(self) -> dict[str, tuple[str, ...]]:
+        return self.rows.choices()
+
+    def restore_choices(self, choices: dict[str, tuple[str, ...]]) -> None:
+        self.rows.restore_choices(choices)
+
     def panel_actions(self) -> PanelActions:
         actions: dict[PanelAction, Callable[[], object]] = {}
-        if self.highlight.selected is not None or len(self.matches):
+        if self.highlight.selected is not None or self.highlight.time_range or len(self.search.spans):
             actions[PanelAction.RESTORE] = self._clear
-        if len(self.matches):
+        if len(self.search.spans):
             actions[PanelAction.NEXT] = partial(self._go_to_match, 1)
             actions[PanelAction.PREVIOUS] = partial(self._go_to_match, -1)
-        return {**actions, **super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.search)}
+        details = self.tables.details
+        if (origin := details.forward if details.launch is None else details.launch) is not None:
+            actions[PanelAction.ORIGIN] = partial(self._go_to_related, origin)
+        return {**actions, **super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.search.box)}
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         return spans_writer(self.state)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        keys = _KEYS.get(event.text().lower())
-        if not keys or not self._trace:
+        key, layout = event.text().lower(), self.rows.layout
+        if layout and key in _KEYS:
+            self._move_view(layout, *_KEYS[key])
+        elif layout and key == "m":
+            self._select_range_of_span()
+        else:
             super().keyPressEvent(event)
+
+    def select(self, span: int | None, source: int = 0) -> None:
+        layout = self.rows.layout
+        if layout is None or span is None:
+            self.tables.details.describe(None, None)
+            self._update_highlight(selected=None, arrows=(), source=0)
             return
-        factor, shift = keys
-        view = self.group.view(TITLE)
-        length = self._trace.length / MS
-        low = view.x.low or 0
-        high = length if view.x.high is None else view.x.high
-        cursor = self.group.cursor(TITLE)
-        anchor = cursor if cursor is not None and low < cursor < high else (low + high) / 2
-        width = min(max((high - low) * factor, 10 / MS), length)
-        low = min(max(anchor - (anchor - low) * width / (high - low) + shift * width, 0), length - width)
-        self.group.set_view(TITLE, replace(view, x=Limits(low, low + width) if width < length else Limits()))
+        self.tables.details.describe(layout.sources[source], span)
+        arrows = tuple(arrows_of(layout.sources[source].trace, span))
+        self._update_highlight(selected=span, arrows=arrows, source=source)
+
+    def select_range(self, time_range: tuple[float, float] | None) -> None:
+        """The tables then cover this range, wherever the view moves. It is in milliseconds."""
+        self._update_highlight(time_range=time_range)
+        self._summarise()
 
     def _show(self) -> None:
         state, trace = self.state, self.state.trace
-        for widget in (self.verdict, self.tables, self.search):
+        for widget in (self.verdict, self.tables, self.search.box):
             widget.setHidden(trace is None)
         self.slowest.setHidden(trace is None or steps_of(trace).slowest is None)
         if trace is None:
-            self.match_count.clear()
             self.show_board(Board(empty_message=state.empty_message))
         if trace is self._trace:
             return
         self._trace = trace
-        self._summarised_limits = None
+        self._summed_range = None
         self.highlight = SpanHighlight()
-        self.tables.describe(None, None)
+        self.tables.details.describe(None, None)
         if trace:
             messages = trace.raw.problems + trace.raw.notes
             caveat = "; ".join(messages[:3])
             if len(messages) > 3:
                 caveat += "; …"
             self.verdict.say(*verdict_text(trace), f"{state.name}: {caveat}" if caveat else "")
-        self._find()
+        self.rows.show_sources([TimelineSource(trace)] if trace else [])
+        self.search.search_in(trace)
         self._summarise()
 
     def _summarise(self) -> None:
-        if (limits := self.group.view(TITLE).x) != self._summarised_limits:
-            self._summarised_limits = limits
-            self.tables.summarise(self._trace, limits)
-
-    def _find(self) -> None:
-        text = self.search.text().strip().casefold()
-        self._set_matches([text in name.casefold() for name in self._trace.names] if self._trace and text else None)
-
-    def _match_name(self, code: int) -> None:
-        if self._trace:
-            self.search.blockSignals(True)
-            self.search.setText(self._trace.names[code])
-            self.search.setCursorPosition(0)
-            self.search.blockSignals(False)
-            self._set_matches([other == code for other in range(len(self._trace.names))])
-
-    def _set_matches(self, names: list[bool] | None) -> None:
-        trace = self._trace
-        matches = None if names is None else np.array(names, np.bool_)
-        self.matches = np.flatnonzero(matches[trace.name_codes] if trace and matches is not None else [])
-        self.match_count.setText("" if matches is None else counted(len(self.matches), "span"))
-        self._update_highlight(matches=matches)
+        selected = self.highlight.time_range
+        summed = SummedRange(Limits(*selected) if selected else self.group.view(TITLE).x, is_selected=bool(selected))
+        if summed != self._summed_range:
+            self._summed_range = summed
+            self.tables.summarise(self._trace, summed)
 
     def _update_highlight(self, **changes: object) -> None:
         self.highlight = self.highlight._replace(**changes)  # type: ignore[arg-type]
         if self._trace:
-            self.show_board(trace_board(self._trace, self.highlight))
+            self.show_board(trace_board(self._trace, self.highlight, self.rows.layout))
+
+    def _add_to_menu(self, key: str, menu: QMenu) -> None:
+        if key != TITLE or not self.rows.layout:
+            return
+        span, source, time_range = self.highlight.selected, self.highlight.source, self.highlight.time_range
+        self.rows.add_to_menu(menu, None if span is None else self.rows.layout.keys_around(source, span)[-1])
+        menu.addAction("Select the Span’s &Time\tM", self._select_range_of_span).setEnabled(span is not None)
+        if time_range:
+            menu.addAction(
+                "&Zoom to the Selected Range", partial(self.group.set_view, TITLE, ChartView(Limits(*time_range)))
+            )
 
     def _clear(self) -> None:
         self.select(None)
-        self.search.clear()
-
-    def select(self, span: int | None) -> None:
-        self.tables.describe(self._trace, span)
-        self._update_highlight(
-            selected=span, arrows=tuple(self._trace.arrows(span)) if self._trace and span is not None else ()
-        )
+        self.select_range(None)
+        self.search.box.clear()
 
     def _select_clicked(self, title: str, key: str | None) -> None:
-        if title in (TITLE, STEPS):
-            span = span_in(key)
-            self.select(span)
-            if title == STEPS and span is not None:
-                self._zoom_to_step(span)
+        place = span_in(key)
+        if title == STEPS and place:
+            self._go_to_step(place[1])
+        elif title in (TITLE, STEPS):
+            source, span = place or (0, None)
+            self.select(span, source)
+
+    def _select_range_of_span(self) -> None:
+        if self.rows.layout and (span := self.highlight.selected) is not None:
+            trace, _, shift = self.rows.layout.sources[self.highlight.source]
+            self.select_range(((int(trace.starts[span]) + shift) / MS, (int(trace.ends[span]) + shift) / MS))
+
+    def _move_view(self, layout: RowLayout, factor: float, shift: float) -> None:
+        view = self.group.view(TITLE)
+        start, end = layout.start / MS, layout.end / MS
+        low = start if view.x.low is None else view.x.low
+        high = end if view.x.high is None else view.x.high
+        cursor = self.group.cursor(TITLE)
+        anchor = cursor if cursor is not None and low < cursor < high else (low + high) / 2
+        width = min(max((high - low) * factor, 10 / MS), end - start)
+        low = min(max(anchor - (anchor - low) * width / (high - low) + shift * width, start), end - width)
+        self.group.set_view(TITLE, replace(view, x=Limits(low, low + width) if width < end - start else Limits()))
 
     def _go_to_slowest(self) -> None:
-        if not self._trace:
-            return
-        steps = steps_of(self._trace)
-        if steps.slowest is not None:
-            span = steps.spans[steps.slowest]
-            self.select(span)
-            self._zoom_to_step(span)
+        if self._trace and (row := steps_of(self._trace).slowest) is not None:
+            self._go_to_step(steps_of(self._trace).spans[row])
 
-    def _go_to_match(self, direction: int) -> None:
-        """Goes to the next (1) or previous (-1) match in time. Spans that start together are ordered by index."""
-        spans = self.matches
-        if not self._trace or not len(spans):
-            return
-        starts = direction * self._trace.starts[spans]
-        selected = self.highlight.selected
-        if selected is not None:
-            now = direction * self._trace.starts[selected]
-            is_ahead = (starts > now) | ((starts == now) & (direction * spans > direction * selected))
-            if is_ahead.any():
-                spans, starts = spans[is_ahead], starts[is_ahead]
-        span = int(spans[::direction][starts[::direction].argmin()])
-        self.select(span)
-        self._zoom_to(span, int(self._trace.starts[span]), int(self._trace.ends[span]), 2)
-
-    def _zoom_to_step(self, span: int) -> None:
+    def _go_to_step(self, span: int) -> None:
         """A step may last longer than its span. A margin would bring the next step into the tables."""
         if self._trace:
             steps = steps_of(self._trace)
             row = steps.spans.index(span)
-            self._zoom_to(span, int(steps.starts[row]), int(steps.ends[row]), 0)
+            self.select_range(None)
+            self.select(span)
+            self._zoom_to(int(steps.starts[row]), int(steps.ends[row]), 0)
 
-    def _zoom_to(self, span: int, start: int, end: int, margin: float) -> None:
+    def _go_to_match(self, direction: int) -> None:
+        selected = None if self.highlight.source else self.highlight.selected
+        if (span := self.search.neighbour(selected, direction)) is not None:
+            self._go_to(span)
+
+    def _go_to_related(self, span: int) -> None:
+        """The span is in the trace of the selected one."""
+        self._go_to(span)
+
+    def _go_to(self, span: int) -> None:
         if trace := self._trace:
-            row = int(trace.row_of[span])
+            self.rows.reveal(span)
+            self.select(span)
+            self._zoom_to(int(trace.starts[span]), int(trace.ends[span]), 2)
+
+    def _zoom_to(self, start: int, end: int, margin: float) -> None:
+        if trace := self._trace:
             # An instant has no duration, so its padding depends on the length of the trace.
             padding = max(100, (end - start) * margin if end > start else trace.length / 100)
-            top = max(0, min(row - 3, len(trace.rows) - 2 * _ROWS_AROUND))
-            is_tall = len(trace.rows) > 3 * _ROWS_AROUND and margin > 1
-            rows = Limits(top + 0.5, top + 2 * _ROWS_AROUND + 0.5) if is_tall else Limits()
             times = Limits(max(0, start - padding) / MS, min(trace.length, end + padding) / MS)
-            self.group.set_view(TITLE, ChartView(times, rows))
+            self.group.set_view(TITLE, ChartView(times))
             self._reveal_timeline()
 
     def _reveal_timeline(self) -> None:
@@ -225,5 +246,5 @@ class TracePanel(BoardPanel):
         focus = self.focusWidget()
         if self.grid.maximised != TITLE:
             self.grid.reveal(TITLE)
-        if focus:
+        if focus and focus.isVisible():
             focus.setFocus()

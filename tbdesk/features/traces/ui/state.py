@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox
 from tbdesk.features.traces.analysis.steps import verdict_of
 from tbdesk.features.traces.analysis.trace import Trace
 from tbdesk.features.traces.figures.charts import busy_series, queue_series
+from tbdesk.features.traces.figures.rows import thread_rows
 from tbdesk.features.traces.files import TraceFile, TraceFolder, traces_in
 from tbdesk.features.traces.ui.required import RequiredTraces
 from tbdesk.ui import widgets
@@ -25,7 +26,7 @@ def _shortened(name: str) -> str:
 
 def _prepared(trace: Trace) -> Trace:
     """Fills the caches that the charts need. This is too slow for the GUI thread."""
-    for prepare in (verdict_of, queue_series, busy_series):
+    for prepare in (verdict_of, queue_series, busy_series, thread_rows):
         prepare(trace)
     return trace
 

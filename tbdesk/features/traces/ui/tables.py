@@ -1,16 +1,16 @@
-"""The tables beside the timeline: the operators and kernels in the visible range, and the details of one span."""
+"""The tables beside the timeline: the operators and kernels in a range, and the details of one span."""
 
-import json
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTabWidget, QWidget
 
 from tbdesk.features.traces.analysis.trace import Totals, Trace
-from tbdesk.features.traces.figures.timeline import MS, kernel_name, length_text, operator_name, span_details
+from tbdesk.features.traces.figures.timeline import MS, kernel_name, length_text, operator_name
 from tbdesk.features.traces.model import SpanRole
+from tbdesk.features.traces.ui.details import SpanDetails
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.latest_task import LatestTaskRunner
@@ -19,8 +19,14 @@ from tbdesk.ui.models.texts import TextsModel
 from tbdesk.workspace.charts import Limits
 
 
+class SummedRange(NamedTuple):
+    limits: Limits
+    is_selected: bool
+    """Otherwise it is the visible range."""
+
+
 class TotalsTable(ArrayTable):
-    name_chosen = Signal(int)
+    name_chosen = Signal(str)
 
     def __init__(self, name: str, columns: tuple[str, ...], display_name: Callable[[str], str]) -> None:
         model = TextsModel(None)
@@ -34,7 +40,7 @@ class TotalsTable(ArrayTable):
         self._names: list[str] = []
         self.codes: list[int] = []
         self.empty_message = f"No {name.lower()} start in this range."
-        self.chosen.connect(lambda row: self.name_chosen.emit(self.codes[row]))
+        self.chosen.connect(lambda row: self.name_chosen.emit(self._names[self.codes[row]]))
         self.horizontalHeader().setStretchLastSection(False)
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 40)
         self.horizontalHeader().setSectionsClickable(True)
@@ -73,48 +79,48 @@ class TraceTables(QWidget):
         super().__init__()
         self.operators = TotalsTable("Operators", ("Name", "Count", "Total", "Self"), operator_name)
         self.kernels = TotalsTable("Kernels", ("Name", "Count", "Total"), kernel_name)
-        self.kernels.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.communication = TotalsTable("Communication", ("Name", "Count", "Total"), kernel_name)
+        self.communication.empty_message = "No communication starts in this range."
+        self.totals = (self.operators, self.kernels, self.communication)
         self.tabs = QTabWidget(documentMode=True)
+        for table in self.totals:
+            self.tabs.addTab(table, table.accessibleName())
+        for table in (self.kernels, self.communication):
+            table.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.range = widgets.label(role="muted")
-        self._details_model = TextsModel(self)
         self.range.setWordWrap(True)
-        self.tabs.addTab(self.operators, "Operators")
-        self.tabs.addTab(self.kernels, "Kernels")
-        self.details = ArrayTable("The selected span", self._details_model)
-        self.details.horizontalHeader().hide()
-        self.details.empty_message = "Click a span for its details and arguments."
+        self.details = SpanDetails()
         self.latest = LatestTaskRunner(self)
         above = widgets.holder(widgets.column(self.tabs, self.range, spacing=4))
         self.setLayout(widgets.column(widgets.splitter(False, (above, 1), (self.details, 1)), margins=(0, 4, 12, 12)))
 
-    def summarise(self, trace: Trace | None, limits: Limits) -> None:
+    def summarise(self, trace: Trace | None, summed: SummedRange) -> None:
         if trace is None:
             self.latest.cancel()
-            self._show([], "", False, (None, None))
+            self._show([], "", (None, None, None))
             return
-        low = max(0, (limits.low or 0) * MS)
-        high = trace.length if limits.high is None else limits.high * MS
-        text = (
-            f"Spans that start in the visible {length_text(high - low)}."
-            if limits.is_set
-            else f"Whole trace ({length_text(trace.length)}). Drag to choose a range."
-        )
-        self.latest.run(
-            lambda: (trace.totals(trace.host_roles, (low, high)), trace.totals([SpanRole.KERNEL], (low, high))),
-            partial(self._show, trace.names, text, bool(len(trace.kernels))),
-        )
+        limits = summed.limits
+        low = 0 if limits.low is None else round(limits.low * MS)
+        high = trace.length if limits.high is None else round(limits.high * MS)
+        if summed.is_selected:
+            text = f"Spans that start in the selected {length_text(high - low)}. Esc clears it."
+        elif limits.is_set:
+            text = f"Spans that start in the visible {length_text(high - low)}."
+        else:
+            text = f"Whole trace ({length_text(trace.length)}). Drag to choose a range."
+        self.latest.run(partial(_totals, trace, (low, high)), partial(self._show, trace.names, text))
 
-    def _show(self, names: list[str], text: str, has_kernels: bool, totals: tuple[Totals | None, ...]) -> None:
+    def _show(self, names: list[str], text: str, totals: tuple[Totals | None, ...]) -> None:
         self.range.setText(text)
-        self.tabs.setTabVisible(1, has_kernels)
-        for table, table_totals in zip((self.operators, self.kernels), totals, strict=True):
+        for index, (table, table_totals) in enumerate(zip(self.totals, totals, strict=True)):
+            self.tabs.setTabVisible(index, table is self.operators or table_totals is not None)
             table.show_totals(names, table_totals)
 
-    def describe(self, trace: Trace | None, span: int | None) -> None:
-        rows: list[tuple[str, str]] = []
-        if trace and span is not None:
-            arguments = trace.raw.arguments(int(trace.raw.spans.events[span]))
-            rows = [("Name", trace.names[trace.name_codes[span]]), *span_details(trace, span)]
-            rows += [(key, value if isinstance(value, str) else json.dumps(value)) for key, value in arguments.items()]
-        self._details_model.show(len(rows), (("", LEFT), ("", LEFT)), lambda row, column: rows[row][column])
-        self.details.fit_columns(widest=150)
+
+def _totals(trace: Trace, within: tuple[int, int]) -> tuple[Totals | None, ...]:
+    """Returns the operators, the kernels and the communication, with None for what the whole trace lacks."""
+    return (
+        trace.totals(trace.host_roles, within, communication=False),
+        trace.totals([SpanRole.KERNEL], within, communication=False) if len(trace.kernels) else None,
+        trace.totals(tuple(SpanRole), within, communication=True) if trace.is_communication.any() else None,
+    )
