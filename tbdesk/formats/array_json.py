@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk import kernel
+from tbdesk.formats.text import lines_as_utf8
 from tbdesk.model.pausing import Pausable
 
 _PIECE = 1 << 19
@@ -24,30 +26,60 @@ class BadJson(ValueError):
     pass
 
 
-def load(data: bytes) -> Pausable[Any]:
-    """Works like `json.loads`, but returns each long list of numbers as an array."""
+class _Window:
+    """The part of a text that is in memory."""
+
+    def __init__(self, pieces: Iterable[bytes]) -> None:
+        self._pieces = iter(pieces)
+        self.data = bytearray()
+        self.dropped = 0
+
+    def extend(self) -> bool:
+        """Returns False at the end of the text."""
+        if (piece := next(self._pieces, None)) is None:
+            return False
+        self.data += piece
+        return True
+
+    def drop(self, count: int) -> None:
+        del self.data[:count]
+        self.dropped += count
+
+    def cut_off(self) -> BadJson:
+        return BadJson(f"is cut off at byte {self.dropped + len(self.data):,}")
+
+
+def load(pieces: Iterable[bytes]) -> Pausable[Any]:
+    """Works like `json.loads` on the joined pieces, but returns each long list of numbers as an array."""
+    window = _Window(pieces)
+    data = window.data
     parts: list[bytes] = []
     arrays: list[NDArray[Any]] = []
-    done = at = size = 0
-    while match := _STRING_OR_LIST.search(data, at, done + _MAX_OTHER_BYTES - size):
+    at = size = 0
+    while size <= _MAX_OTHER_BYTES:
+        match = _STRING_OR_LIST.search(data, at, _MAX_OTHER_BYTES - size)
+        may_continue = not match or match.end() + _MIN_LIST_BYTES >= len(data)
+        if may_continue and size + len(data) <= _MAX_OTHER_BYTES and window.extend():
+            yield
+            continue
+        if not match:
+            break
         at = match.end()
-        if not match[1]:
+        if not match[1] or data.find(b"]", at, at + _MIN_LIST_BYTES + 1) >= 0:
             continue
-        if (end := data.find(b"]", at)) < 0:
-            raise BadJson(f"is cut off at byte {len(data):,}")
-        if end - at <= _MIN_LIST_BYTES:
-            continue
-        array = yield from _numbers(data, match.start() + 1, end)
-        if array is not None:
-            parts += [data[done : match.start()], json.dumps({_PLACEHOLDER_KEY: len(arrays)}).encode()]
-            size += len(parts[-2])
-            arrays.append(array)
-            done = at = end + 1
+        array, length = yield from _numbers(window, match.start() + 1, parts)
+        if array is None:
+            size += length  # This list will be searched again, so it counts twice.
         else:
-            size += end - at  # This list will be searched again, so it counts twice.
-    if size + len(data) - done > _MAX_OTHER_BYTES:
-        raise BadJson(f"has over {_MAX_OTHER_BYTES >> 20} MiB besides its lists of numbers, from about byte {done:,}")
-    text = b"".join([*parts, data[done:]]).decode("utf-8", "replace")
+            size += len(parts[-1])
+            parts.append(json.dumps({_PLACEHOLDER_KEY: len(arrays)}).encode())
+            arrays.append(array)
+            at = 0
+        yield
+    if size + len(data) > _MAX_OTHER_BYTES:
+        place = f"from about byte {window.dropped:,}"
+        raise BadJson(f"has over {_MAX_OTHER_BYTES >> 20} MiB besides its lists of numbers, {place}")
+    text = lines_as_utf8(b"".join([*parts, data])).decode("utf-8", "replace")
 
     def with_arrays(entries: dict[str, Any]) -> Any:
         index = entries.get(_PLACEHOLDER_KEY)
@@ -57,33 +89,59 @@ def load(data: bytes) -> Pausable[Any]:
         return json.loads(text, object_hook=with_arrays)
     except json.JSONDecodeError as error:
         if error.pos >= len(text.rstrip()) or (text.lstrip().startswith("{") and not text.rstrip().endswith("}")):
-            raise BadJson(f"is cut off at byte {len(data):,}" if text.strip() else "is empty") from None
+            raise (window.cut_off() if text.strip() else BadJson("is empty")) from None
         raise BadJson(f"is not valid JSON: {error.msg.lower()} near {text[error.pos : error.pos + 20]!r}") from None
     except (RecursionError, ValueError):
         raise BadJson("is nested too deeply, or has a number of thousands of digits") from None
 
 
-def _numbers(data: bytes, start: int, end: int) -> Pausable[NDArray[Any] | None]:
-    pieces = []
-    size = _DECIMAL_PIECE
-    while start < end:
-        cut = data.find(b",", start + size, end)
-        stop = end if cut < 0 else cut
-        if (piece := _piece(data[start:stop] + b",")) is None:
-            return None
-        pieces.append(piece)
-        start = stop + 1
-        size = _DECIMAL_PIECE if piece.dtype.kind == "f" else _PIECE
+def _numbers(window: _Window, start: int, parts: list[bytes]) -> Pausable[tuple[NDArray[Any] | None, int]]:
+    """Reads the list whose first item is at `start`. Returns the array or None, and how many bytes were looked at.
+
+    With an array, the window then starts after the list, and the text before the list has been added to `parts`.
+    Without one, the window still has the list, unless that is too long for `json` anyway.
+    """
+    data, first_byte = window.data, window.dropped + start
+    arrays, before = [], None
+    at, size = start, _DECIMAL_PIECE
+    while True:
+        comma = data.find(b",", at + size)
+        end = data.find(b"]", at, len(data) if comma < 0 else comma)
+        if comma < 0 and end < 0:
+            if len(data) - at > _MAX_OTHER_BYTES:
+                return None, len(data) - at
+            if not window.extend():
+                raise window.cut_off()
+            continue
+        stop = comma if end < 0 else end
+        length = window.dropped + stop - first_byte
+        if (array := _piece(bytes(data[at:stop]) + b",")) is None:
+            return None, length
+        arrays.append(array)
+        at, size = stop + 1, _DECIMAL_PIECE if array.dtype.kind == "f" else _PIECE
+        if end >= 0 or length > _MAX_OTHER_BYTES:
+            if before is None:
+                before = bytes(data[: start - 1])
+            window.drop(at)
+            at = 0
+        if end >= 0:
+            parts.append(before or b"")
+            return np.concatenate(arrays), length
         yield
-    return np.concatenate(pieces)
+
+
+def narrowed(numbers: NDArray[np.int64]) -> NDArray[Any]:
+    """Returns a copy in the smallest signed type that holds the numbers. Convert it before doing arithmetic."""
+    largest = max(int(numbers.max(initial=0)), -int(numbers.min(initial=0)))
+    return numbers.astype(np.min_scalar_type(-largest - 1))
 
 
 def _piece(text: bytes) -> NDArray[Any] | None:
     cells = np.empty(len(text) // 2 + 1, np.int64)
     taken, count = kernel.default().parse_integers(text, 1, b",", cells.data)
     if taken == len(text):
-        # Queue sizes and percentages fit in two bytes, and a day's profile has tens of millions of them.
-        return cells[:count].astype(np.int16 if cells[:count].max() < 2**15 else np.int64)
+        # Queue sizes and percentages fit in one byte, and a day's profile has tens of millions of them.
+        return narrowed(cells[:count])
     try:
         numbers = np.array(json.loads(b"[" + text[:-1] + b"]"), np.float64)
     except (ValueError, TypeError, OverflowError, RecursionError):

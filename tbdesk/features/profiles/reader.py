@@ -3,14 +3,15 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
+from tbdesk.features.profiles.formats.pieces import PiecewiseReader
 from tbdesk.features.profiles.model import Device, Profile, ProfileFile
 from tbdesk.formats.interface import SNIFF_SIZE, DatasetKind, GetAnswers
 from tbdesk.formats.single_file import FileReader, SingleFileReader
 from tbdesk.formats.text import as_utf8
-from tbdesk.formats.whole_file import WholeFileReader
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import SummaryLine
@@ -44,7 +45,7 @@ def _role_by_content(head: bytes) -> ProfileFile | None:
     return ProfileFile.DEVICE_QUEUE if re.match(rb"(?:(?:0 [012]|1 \d+) 1 \d+ \d+\r?\n){4}", head) else None
 
 
-def _parse(path: str, data: bytes, problems: list[Problem]) -> Pausable[_File]:
+def _parse(path: str, pieces: Iterator[bytes], problems: list[Problem]) -> Pausable[_File]:
     # These modules import NumPy, which a folder of event files does not need.
     from tbdesk.features.profiles.formats.batches import parse_batches
     from tbdesk.features.profiles.formats.documents import read_cpu, read_pipeline
@@ -55,15 +56,16 @@ def _parse(path: str, data: bytes, problems: list[Problem]) -> Pausable[_File]:
     if identity := _identify(name):
         role, device = identity
     else:
-        role = _role_by_content(data[:SNIFF_SIZE]) or ProfileFile.DEVICE_QUEUE
+        head = next(pieces, b"")
+        pieces = chain([head], pieces)
+        role = _role_by_content(head[:SNIFF_SIZE]) or ProfileFile.DEVICE_QUEUE
         device = 0
-    data = as_utf8(data)
     part: Any
     if role in (ProfileFile.DEVICE_QUEUE, ProfileFile.ITERATOR):
-        part = yield from parse_batches(path, data, problems)
+        part = yield from parse_batches(path, pieces, problems)
     else:
         try:
-            document = Fields(path, problems, (yield from array_json.load(data)))
+            document = Fields(path, problems, (yield from array_json.load(pieces)))
             part = read_cpu(document) if role is ProfileFile.CPU else read_pipeline(document)
         except array_json.BadJson as error:
             part = str(error)
@@ -115,4 +117,4 @@ class ProfileReader(SingleFileReader):
         ]
 
     def open_file(self, path: str, name: str, get_answers: GetAnswers) -> FileReader:
-        return WholeFileReader(path, _parse)
+        return PiecewiseReader(path, _parse)

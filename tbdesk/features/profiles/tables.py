@@ -97,7 +97,9 @@ def queue_columns(device: Device) -> Iterator[Columns]:
             rates = np.full(len(queue.sizes), np.nan)
             if queue.throughput is not None:
                 rates[: len(queue.throughput)] = queue.throughput[: len(rates)] * 1000.0
-            values = op.id, op.position + 1, timeline.of(Sampled(0, queue.sizes)), queue.sizes, queue.capacity, rates
+            # The stored type is as small as can be, and would overflow in the user's arithmetic.
+            sizes = queue.sizes.astype(np.promote_types(queue.sizes.dtype, np.int64))
+            values = op.id, op.position + 1, timeline.of(Sampled(0, sizes)), sizes, queue.capacity, rates
             yield dict(zip(QUEUE_COLUMNS, values, strict=True))
 
 

@@ -246,11 +246,13 @@ LEAVES = NUMBERS | st.text('[]1,"\\a') | st.just("[" + "1," * 300 + "1]") | st.n
         LEAVES,
         lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("[1"), inner, max_size=3),
         max_leaves=6,
-    )
+    ),
+    st.sampled_from([7, 300, 1 << 20]),
 )
-def test_json_with_arrays_reads_as_json_does(document):
+def test_json_with_arrays_reads_as_json_does(document, size):
     text = json.dumps(document).encode()
-    assert json.loads(json.dumps(finish(array_json.load(text)), default=np.ndarray.tolist)) == document
+    pieces = (text[start : start + size] for start in range(0, len(text), size))
+    assert json.loads(json.dumps(finish(array_json.load(pieces)), default=np.ndarray.tolist)) == document
 
 
 @pytest.mark.parametrize(
@@ -265,4 +267,4 @@ def test_json_with_arrays_reads_as_json_does(document):
 )
 def test_bad_json_says_why(text, words):
     with pytest.raises(array_json.BadJson, match=words):
-        finish(array_json.load(text))
+        finish(array_json.load(text[start : start + 2**20] for start in range(0, len(text), 2**20)))

@@ -89,4 +89,7 @@ class DeviceTimeline:
         return self.samples[series.first : series.first + len(series.values)]
 
     def _seconds(self, stamps: NDArray[Any]) -> Floats:
-        return (stamps.astype(np.float64) - self._origin) / 1000
+        seconds = stamps.astype(np.float64)
+        seconds -= self._origin
+        seconds /= 1000
+        return seconds
