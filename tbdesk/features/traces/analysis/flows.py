@@ -52,7 +52,7 @@ def bound_span(trace: Trace, point: int) -> int | None:
     thread, time = int(ends.threads[point]), int(ends.times[point])
     if ends.kinds[point] == FlowPoint.END_AT_NEXT:
         spans = trace.spans_of(thread)
-        following = spans.start + int(trace.starts[spans].searchsorted(time))
+        following = int(spans.start + trace.starts[spans].searchsorted(time))
         if following < spans.stop:
             return following
     ending_here = None

@@ -128,7 +128,7 @@ class RowLayout:
     def _add_rank(self, source: int) -> None:
         trace, rank, _ = self.sources[source]
         for position, thread in enumerate(_threads_of_rank(trace)):
-            label = f"Rank {rank} · {trace.raw.threads[thread].name}"
+            label = f"Rank {rank} · {_short_name(trace.raw.threads[thread].name)}"
             self._add_thread(source, thread, label, folds_by_default=True, has_rule=position == 0)
 
     def _add_processes(self) -> None:
@@ -153,7 +153,7 @@ class RowLayout:
                 continue
             self.rows += [DrawnRow(track.name, counter=track) for track in counters_of.get(pid, ())]
             for thread in threads_of.get(pid, ()):
-                self._add_thread(0, thread, threads[thread].name, folds_by_default=thread in too_deep)
+                self._add_thread(0, thread, _short_name(threads[thread].name), folds_by_default=thread in too_deep)
 
     def _add_thread(self, source: int, thread: int, label: str, folds_by_default: bool, has_rule: bool = False) -> None:
         trace = self.sources[source].trace
@@ -165,6 +165,11 @@ class RowLayout:
         self._first_rows[source, thread] = len(self.rows)
         for depth, spans in enumerate([rows.folded] if is_folded else [trace.rows[number] for number in rows.numbers]):
             self.rows.append(DrawnRow(label, key, is_folded, depth == 0, has_rule and depth == 0, source, spans))
+
+
+def _short_name(thread: str) -> str:
+    """PyTorch's `thread 597913 (pt_autograd_0)` is too long for a label."""
+    return thread.removeprefix("thread ") if thread.endswith(")") else thread
 
 
 def _process_key(pid: str) -> str:

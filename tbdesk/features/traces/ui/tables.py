@@ -103,7 +103,7 @@ class TraceTables(QWidget):
         low = 0 if limits.low is None else round(limits.low * MS)
         high = trace.length if limits.high is None else round(limits.high * MS)
         if summed.is_selected:
-            text = f"Spans that start in the selected {length_text(high - low)}. Esc clears it."
+            text = f"Spans that start in the selected {length_text(high - low)}."
         elif limits.is_set:
             text = f"Spans that start in the visible {length_text(high - low)}."
         else:

@@ -65,9 +65,12 @@ class TimelineChart(Chart):
         layout = self._rows.layout if self.key == TITLE else None
         can_fold = bool(layout) and self._rows.can_fold
         self.fold_button.setText("Fold All" if can_fold else "Unfold All")
-        self.fold_button.setVisible(bool(layout and (can_fold or any(row.is_folded for row in layout.rows))))
+        has_folds = bool(layout and (can_fold or any(row.is_folded for row in layout.rows)))
+        # A narrow chart needs the room for its title. Its menu has these commands too.
+        width_in_lines = self.width() / self._line_height
+        self.fold_button.setVisible(has_folds and width_in_lines > 26)
         self.range_button.setChecked(self._rows.drag_selects)
-        self.range_button.setVisible(bool(layout))
+        self.range_button.setVisible(bool(layout) and width_in_lines > 19)
         super().arrange()
 
     def drawn(self) -> None:
