@@ -62,7 +62,10 @@ class Poller:
 
 
 class RemotePoller(Poller):
-    """Each poll lists the whole source. Polls are rarer if the source has long been unchanged, or is slow to list."""
+    """Each poll searches the whole source. Polls are rarer if the source has long been unchanged, or is slow to list.
+
+    Over SSH, the volume answers for most idle folders from its last listing: see storage/remote/idle_folders.py.
+    """
 
     def __init__(self, path: str, readers: Readers, timing: Timing) -> None:
         super().__init__(path, readers, timing)

@@ -113,9 +113,9 @@ def release(source: str) -> None:
 
 
 def try_again(source: str) -> None:
-    """Ends any back-off and allows one more login, at the user's request. Does not block."""
+    """Ends any back-off, also from idle folders, and allows one more login, at the user's request. Does not block."""
     if host := _existing_host(source):
-        host.connection.reset()
+        host.try_again()
 
 
 def interrupt(source: str) -> None:

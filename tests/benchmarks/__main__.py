@@ -317,7 +317,8 @@ def remote():
         first, idle, second, peer = (figures[name] for name in ("first", "idle", "second", "peer"))
         detail = f"{first}; {figures['peer_name']}: {peer}"
         report(f"{kind}: first open, over a copy", first.seconds / peer.seconds, "x", at_most=1.5, detail=detail)
-        report(f"{kind}: idle refresh", idle.requests, "req", detail=str(idle))
+        report(f"{kind}: idle refresh", idle.requests, "req", at_most=80, detail=str(idle))
+        report(f"{kind}: Refresh (F5)", figures["refresh"].requests, "req", detail=str(figures["refresh"]))
         report(f"{kind}: second open", 100 * second.received / first.received, "%", at_most=1, detail=str(second))
 
 

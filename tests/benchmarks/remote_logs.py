@@ -8,10 +8,12 @@ import time
 from functools import partial
 from typing import NamedTuple
 
+from tests.support.polling import ClockedPoller, make_old
 from tests.support.ssh_hosts import OpenSshHost
 from tests.support.stores import RealStore
 
 RUNS = 200
+_IDLE_POLLS = 60
 # SFTP's requests are encrypted on the wire, so a relay between tbdesk and ssh counts them.
 _COUNTING_SSH = """#!{python}
 import os, subprocess, sys
@@ -41,6 +43,7 @@ def measurements(sweep, home, program):
         try:
             for run in sorted(path.parent for path in sweep.rglob("events*"))[:RUNS]:
                 shutil.copytree(run, server.folder / run.name)
+            make_old(server.folder, 24 * 3600)
             server.publish()
             os.environ.update(server.environment, XDG_CACHE_HOME=str(home / "cache"))
             server.proxy.round_trip = 0.05
@@ -67,6 +70,13 @@ def _figures(server, home, program):
     def info():
         assert f"{RUNS * 10_000:,} scalar points, 0 problems" in subprocess.getoutput(f"{program} info {server.url}")
 
+    def idle():
+        """Returns the mean of an hour's refreshes, a minute apart. That is the longest gap, so each has most to do."""
+        with ClockedPoller(server.url) as poller:
+            poller.poll()
+            total = cost(lambda: [poller.poll(after=60) for _ in range(_IDLE_POLLS)])
+        return Cost(total.seconds / _IDLE_POLLS, round(total.requests / _IDLE_POLLS), total.received // _IDLE_POLLS)
+
     tally = home / "tally"
     if server.is_store:
         remote = f":s3,provider=Other,env_auth,endpoint='http://127.0.0.1:{server.proxy.port}':bucket/logs"
@@ -78,8 +88,9 @@ def _figures(server, home, program):
         counting.write_text(_COUNTING_SSH.format(python=sys.executable, ssh=plain, tally=str(tally)))
         counting.chmod(0o755)
         peer = ["scp", "-S", counting, "-qr", f"cluster:{server.folder}", home / "copy"]
-    figures = {"first": cost(info), "second": cost(info), "idle": cost(tbdesk.load(server.url).reload)}
+    figures = {"first": cost(info), "second": cost(info), "idle": idle()}
     figures |= {
+        "refresh": cost(tbdesk.load(server.url).reload),
         "peer": cost(partial(subprocess.run, peer, check=True)),
         "peer_name": "rclone copy" if server.is_store else "scp",
     }

@@ -69,6 +69,7 @@ class AsyncSshHost(SshHost):
 
     def start(self):
         host, self.answers, self._loop = self, [], Loop()
+        self.requests = 0
 
         class Server(asyncssh.SSHServer):
             def kbdint_auth_supported(self):
@@ -81,9 +82,24 @@ class AsyncSshHost(SshHost):
                 host.answers.append(list(responses))
                 return list(responses) == [PASSWORD, CODE]
 
+        class Files(asyncssh.SFTPServer):
+            """Counts the requests of a search. A listing is four: open, two reads, and close."""
+
+            def scandir(self, path):
+                host.requests += 4
+                return super().scandir(path)
+
+            def stat(self, path):
+                host.requests += 1
+                return super().stat(path)
+
+            def realpath(self, path):
+                host.requests += 1
+                return super().realpath(path)
+
         async def listen():
             keys = {"server_host_keys": self.home / "host_key", "authorized_client_keys": str(self.home / "key.pub")}
-            return await asyncssh.listen("127.0.0.1", self.port, server_factory=Server, sftp_factory=True, **keys)
+            return await asyncssh.listen("127.0.0.1", self.port, server_factory=Server, sftp_factory=Files, **keys)
 
         self._server = self._loop.run(listen())
 

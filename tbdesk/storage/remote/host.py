@@ -5,11 +5,12 @@ from collections.abc import Callable
 from functools import partial
 
 from tbdesk.storage.blocks import BlockFile
-from tbdesk.storage.errors import Interrupted
+from tbdesk.storage.errors import Interrupted, Unreachable
 from tbdesk.storage.listing import FOLDER, Folders, Listing, ListingEntry, Status, add_file, listing_of
 from tbdesk.storage.locations import address_of, split
 from tbdesk.storage.remote.cached_file import CachedFile
 from tbdesk.storage.remote.connection import Connection
+from tbdesk.storage.remote.idle_folders import FolderCheck, IdleFolders
 from tbdesk.storage.remote.interface import ConnectionTiming, all_of
 
 _MAX_OBJECTS = 1_000_000
@@ -28,6 +29,9 @@ class Host:
         self._folders: Folders = {}
         self._looked_up: dict[str, ListingEntry | None] = {}
         """The paths that were looked up one by one. None means that there was no such file."""
+        self._idle = IdleFolders((timing or ConnectionTiming()).clock)
+        self._roots: dict[str, str] = {}
+        """For each source over SSH, the folder that is listed at every refresh."""
 
     def update_listing(self, source: str, stopped: Callable[[], bool]) -> list[str]:
         address_of(source)  # Refuses a location that holds a secret.
@@ -44,11 +48,21 @@ class Host:
                 self._looked_up[path] = FOLDER if tree or not path else None
                 return [] if is_complete else [f"there are over {_MAX_OBJECTS:,} objects; the rest were not listed"]
             del self._trees[path]
-        self._look_up(path)
+        entry = self._look_up(path)
+        if entry and not self._is_store:
+            self._roots[path] = entry.key if entry.status.is_folder else entry.key.rpartition("/")[0]
+            self._idle.begin_search(self._roots[path])
         return []
 
     def forget(self, source: str) -> None:
-        self._trees.pop(split(source)[1], None)
+        path = split(source)[1]
+        self._trees.pop(path, None)
+        if (root := self._roots.pop(path, None)) is not None:
+            self._idle.forget(root)
+
+    def try_again(self) -> None:
+        self.connection.reset()
+        self._idle.distrust_all()
 
     def status(self, path: str) -> Status:
         return self._entry(split(path)[1]).status
@@ -64,11 +78,7 @@ class Host:
     def list_folder(self, path: str) -> Listing:
         folder = split(path)[1]
         if (entries := self._entries_from_tree(folder)) is None:
-            entries = self._folders[folder] = self.connection.call(lambda backend: backend.entries(folder))
-            for name in entries:
-                self._looked_up.pop(f"{folder}/{name}", None)
-            for entry in entries.values():
-                self._remember_link_target(entry)
+            entries = self._folders[folder] if self._is_unchanged(folder) else self._list(folder)
         return listing_of(entries)
 
     def open_file(self, path: str) -> io.RawIOBase:
@@ -77,6 +87,49 @@ class Host:
             raise OSError("it is not a file")
         cached_file = CachedFile(self._origin + entry.key, entry.status, partial(self._read, entry.key))
         return BlockFile(entry.status.size, cached_file.block)
+
+    def _list(self, folder: str) -> dict[str, ListingEntry]:
+        generation, status = self._idle.generation, self._known_status(folder)
+        try:
+            entries: dict[str, ListingEntry] = self.connection.call(lambda backend: backend.entries(folder))
+        except OSError:
+            self._idle.note_failure(folder)
+            raise
+        self._folders[folder] = entries
+        for name in entries:
+            self._looked_up.pop(f"{folder}/{name}", None)
+        for entry in entries.values():
+            self._remember_link_target(entry)
+        if not self._is_store:
+            self._idle.note_listing(folder, status, entries, generation)
+        return entries
+
+    def _is_unchanged(self, folder: str) -> bool:
+        """Whether the folder's last listing can be used again. An idle folder is checked only now and then."""
+        status = self._known_status(folder)
+        check = self._idle.check_for(folder, status)
+        if check in (FolderCheck.NOTHING, FolderCheck.LISTING):
+            return check is FolderCheck.NOTHING
+        expected: dict[str, Status | None] = {folder: status}
+        if check is FolderCheck.STATUSES:
+            expected = {entry.key: entry.status for entry in self._folders[folder].values()}
+        try:
+            statuses = self.connection.call(lambda sftp: all_of(sftp.status(path) for path in expected))
+        except (Unreachable, Interrupted):
+            raise
+        except OSError:
+            return False
+        if statuses != list(expected.values()):
+            return False
+        if check is FolderCheck.STATUSES:
+            self._idle.note_unchanged(folder)
+        return True
+
+    def _known_status(self, folder: str) -> Status | None:
+        """Makes no request."""
+        parent, _, name = folder.rpartition("/")
+        entry = self._looked_up.get(folder) or self._folders.get(parent, {}).get(name)
+        return entry.status if entry else None
 
     def _read(self, key: str, ranges: list[tuple[int, int]]) -> list[bytes]:
         return self.connection.call(lambda backend: all_of(backend.read(key, start, end) for start, end in ranges))

@@ -1,7 +1,8 @@
 """What a kind of remote storage must provide. All of it runs on the event loop of its `Connection`."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable
+import time
+from collections.abc import Callable, Coroutine, Iterable
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from tbdesk.storage.listing import ListingEntry
@@ -31,6 +32,8 @@ class ConnectionTiming(NamedTuple):
     """How long a request may wait for data before the connection counts as lost."""
     login_timeout: float | None = None
     """How long ssh may take to log in. The time starts again after each prompt."""
+    clock: Callable[[], float] = time.monotonic
+    """The clock by which idle folders are checked."""
 
 
 class Backend(Protocol):

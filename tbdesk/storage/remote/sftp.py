@@ -112,6 +112,10 @@ class _Sftp:
         attributes, real_path = replies
         return ListingEntry(_status(attributes), _decoded(real_path).rstrip("/"), is_link=True)
 
+    async def status(self, path: str) -> Status:
+        with self._request():
+            return _status(await self._client.stat(_encoded(path)))
+
     async def entries(self, folder: str) -> dict[str, ListingEntry]:
         async def resolve_link(name: str) -> None:
             async with self._handles:
