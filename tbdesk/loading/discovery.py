@@ -16,7 +16,7 @@ from tbdesk.loading.folders import FolderLister, FolderOwner, ListedFolder
 from tbdesk.loading.found import FoundFile, Inventory
 from tbdesk.loading.readers import ReaderClaim, Readers
 from tbdesk.loading.run_names import with_run_names
-from tbdesk.loading.sniffing import has_suffix_of_a_log, reader_for_text
+from tbdesk.loading.sniffing import has_suffix_of_a_log, reader_for_text, unrecognised_logs, unrecognised_note
 from tbdesk.loading.timing import Timing
 from tbdesk.loading.workers import in_parallel
 from tbdesk.model.load_rules import LoadRules
@@ -100,6 +100,7 @@ class _Walk:
         self._skipped: dict[str, str] = {}
         self._unreachable: set[str] = set()
         self._other_files = 0
+        self._unrecognised: list[str] = []
         self._pending: deque[tuple[str, str]] = deque()
         self._links: deque[tuple[str, str, str, ReaderClaim | None]] = deque()
 
@@ -141,6 +142,8 @@ class _Walk:
         notes: list[Note] = []
         candidates = self._files if has_hydra_config else self._files | self._configs_around
         files = with_run_names(worth_reading(candidates, notes))
+        if files and self._unrecognised:  # A source without logs gets a longer explanation.
+            notes.append(unrecognised_note(self._root, self._unrecognised))
         redundant = frozenset(self._files.keys() - files.keys())
         stats = SearchStats(len(self.folders), len(files), self._other_files + len(redundant), dict(self._skipped))
         unreachable = frozenset(self._unreachable)
@@ -225,6 +228,9 @@ class _Walk:
                 self._fail(os.path.join(path, name), relative, cause)
             else:
                 self._skipped[below + name] = reason(cause)
+        for name in unrecognised_logs(folder.sniffed):
+            if not self._rules.excludes(below + name):
+                self._unrecognised.append(below + name)
         self._add_logs(path, relative, folder)
         prefix = os.path.join(path, "")
         for name in folder.subfolders:

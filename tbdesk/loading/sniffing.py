@@ -11,9 +11,11 @@ from tbdesk.formats.interface import SNIFF_SIZE, Reader
 from tbdesk.formats.lines.parser import Head
 from tbdesk.formats.lines.reader import head_of
 from tbdesk.formats.lines.source import read_head
-from tbdesk.formats.metrics.format import MetricsReader
+from tbdesk.formats.metrics.format import RAY_RESULTS, MetricsReader
 from tbdesk.loading.readers import Readers
 from tbdesk.loading.workers import in_parallel
+from tbdesk.model.problem import Note
+from tbdesk.model.text import natural_key
 from tbdesk.storage import volumes
 from tbdesk.storage.compression import plain_name
 from tbdesk.storage.errors import Unreachable
@@ -30,6 +32,9 @@ _NEVER_LOGS = frozenset(
     """.split()  # noqa: SIM905
 )
 _LOG_SUFFIXES = (".csv", ".tsv", ".jsonl", ".log", ".out", ".err")
+_STREAMS = ("out", "err")
+_EMBEDDING_FILES = ("tensors.tsv", "metadata.tsv")
+_MAX_NAMED_IN_A_NOTE = 3
 _MAX_MISSES_PER_PATTERN = 100
 _MAX_MISSES_PER_SUFFIX = 1000
 _MAX_PREAMBLE = 16 << 20  # A training may print this much before its first step.
@@ -143,6 +148,32 @@ def sniff_folder(
 
 def has_suffix_of_a_log(name: str) -> bool:
     return plain_name(name).lower().endswith(_LOG_SUFFIXES)
+
+
+def unrecognised_logs(results: Mapping[str, SniffResult]) -> list[str]:
+    """Returns the names of the files in one folder that are named like logs, and that the user may miss."""
+    missed = [name for name, result in results.items() if not result.reader and result.status.size]
+    if not missed:
+        return []
+    read = {plain_name(name) for name, result in results.items() if result.reader}
+    # A job's other stream and Ray's second table belong to a run that is shown.
+    expected = {*_EMBEDDING_FILES, *(f"{name[:-4]}.{end}" for name in read if _is_stream(name) for end in _STREAMS)}
+    if RAY_RESULTS in read:
+        expected.add("progress.csv")
+    return [name for name in missed if has_suffix_of_a_log(name) and plain_name(name) not in expected]
+
+
+def unrecognised_note(source: str, paths: Sequence[str]) -> Note:
+    """`paths` are below the source."""
+    named = ", ".join(sorted(paths, key=natural_key)[:_MAX_NAMED_IN_A_NOTE])
+    if len(paths) > _MAX_NAMED_IN_A_NOTE:
+        named += f" and {len(paths) - _MAX_NAMED_IN_A_NOTE:,} more"
+    advice = "if it is a log, open it by itself" if len(paths) == 1 else "if one is a log, open it by itself"
+    return Note(source, f"nothing was recognised in {named}; {advice}")
+
+
+def _is_stream(name: str) -> bool:
+    return name.rpartition(".")[2] in _STREAMS
 
 
 def _may_be_a_log(name: str) -> bool:
