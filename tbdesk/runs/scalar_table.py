@@ -1,6 +1,6 @@
 """Which scalars go into a table, and in what order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,12 +42,13 @@ class ScalarTable:
         run_pattern: AnyPattern = None,
         tag_pattern: AnyPattern = None,
         all_points: bool = False,
+        tags: Sequence[str] = (),
     ) -> None:
-        """Patterns are searched for anywhere in a name."""
+        """Patterns are searched for anywhere in a name. A part of a larger table gets that table's `tags`."""
         self.all_points = all_points
         matches_run = safe_pattern(run_pattern).search
         self._runs = [run for run in runs if matches_run(run.name)]
-        self.tags = sorted(filter(safe_pattern(tag_pattern).search, tags_of(self._runs)), key=natural_key)
+        self.tags = list(tags) or sorted(filter(safe_pattern(tag_pattern).search, tags_of(self._runs)), key=natural_key)
         self._order = {tag: index for index, tag in enumerate(self.tags)}
         self.left_out = 0
         """The number of superseded points skipped so far."""
