@@ -90,7 +90,7 @@ def iterations_frame(policies: Iterable[Policy]) -> pd.DataFrame:
 
 def memory_frame(traces: Iterable[tuple[str, MemoryTrace]]) -> pd.DataFrame:
     def columns(name: str, trace: MemoryTrace) -> list[Any]:
-        sizes = (column.clip(-(2.0**62), 2.0**62).astype(np.int64) for column in (trace.used, trace.changes))
+        sizes = (column.clip(-(2.0**62), 2.0**62).astype(np.int64) for column in (trace.used, trace.changes()))
         return [name, trace.seconds, *sizes, trace.marks.searchsorted(trace.seconds)]
 
     return _concatenated((columns(*entry) for entry in traces), _MEMORY)

@@ -101,12 +101,20 @@ class MemoryTrace:
     path: str
     seconds: Floats
     used: Floats
-    changes: Floats
+    odd_rows: NDArray[np.intp]
+    odd_changes: Floats
+    """An event's change is stored only where it may differ from the rise of `used`. That saves a third."""
     marks: Floats
     """The times of the iteration marks."""
 
     def __len__(self) -> int:
         return len(self.seconds)
+
+    def changes(self) -> Floats:
+        changes = self.used.copy()
+        changes[1:] -= self.used[:-1]
+        changes[self.odd_rows] = self.odd_changes
+        return changes
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tbdesk.formats.interface import SNIFF_SIZE, GetAnswers
-from tbdesk.formats.lines.parser import Columns, Head, LineParser, Lines, StartOver, without_last_lines
+from tbdesk.formats.lines.parser import Head, LineParser, Lines, StartOver, without_last_lines
 from tbdesk.formats.lines.source import TextSource, read_head
 from tbdesk.formats.single_file import FileReading
 from tbdesk.formats.text import lines_as_utf8
@@ -40,8 +40,10 @@ class LineReader:
         self._rewind()
 
     def _rewind(self) -> None:
+        from tbdesk.formats.lines.collected import CollectedColumns  # Recognising a file must not import NumPy.
+
         self._source = TextSource()
-        self._batches: list[Columns] = []
+        self._columns = CollectedColumns()
         self._faults: list[tuple[int, str]] = []
         self._fault_count = 0
         self._line = 1
@@ -96,7 +98,7 @@ class LineReader:
         self._rest = data[end:]
         if end:
             lines = Lines(data[:end], self._line, may_put_back=len(data) <= MAX_LINE_LENGTH)
-            self._batches.append(self._parser.parse(lines))
+            self._columns.append(self._parser.parse(lines))
             if lines.put_back_count:
                 self._rest = data[len(without_last_lines(data[:end], lines.put_back_count)) :]
             self._add_faults(lines.faults)
@@ -116,9 +118,8 @@ class LineReader:
         lacks_line_end = bool(self._rest) and not self._rest.endswith(b"\n")
         last = Lines(self._rest + b"\n" if lacks_line_end else self._rest, self._line, lacks_line_end)
         last_columns = self._parser.parse(last)
-        self._batches = [_joined(self._batches)] if self._batches else []
         file_problems = [self._source.fault] if self._source.fault else []
-        contents = self._parser.build(_joined([*self._batches, last_columns]), file_problems)
+        contents = self._parser.build(self._columns.followed_by(last_columns), file_problems)
         messages = [f"line {number:,} {cause}" for number, cause in self._faults + sorted(last.faults)]
         if unlisted := self._fault_count - len(self._faults):
             messages.append(f"{unlisted:,} more lines have problems")
@@ -138,13 +139,3 @@ def last_record_end(data: bytes) -> int:
         quotes -= data.count(b'"', earlier, candidate)
         candidate = earlier
     return end
-
-
-def _joined(batches: list[Columns]) -> Columns:
-    import numpy as np
-
-    def column(name: str) -> Any:
-        parts = [batch[name] for batch in batches if len(batch[name])] or [batches[0][name]]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-    return {name: column(name) for name in batches[0]}
