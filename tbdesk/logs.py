@@ -20,6 +20,7 @@ from tbdesk.features.traces.files import traces_in
 from tbdesk.loading.session import Session
 from tbdesk.model.answers import Answers
 from tbdesk.model.load_rules import LoadRules
+from tbdesk.model.memory_snapshots import memory_snapshots_in
 from tbdesk.model.patterns import (
     checked_line_pattern,
     safe_pattern,
@@ -167,7 +168,13 @@ class Logs:
         """A row for each allocation and release."""
         from tbdesk.features.jobs.frames import memory_frame
 
-        return memory_frame(named(self._snapshot, MemoryTrace))
+        return memory_frame(named(self._snapshot, MemoryTrace), memory_snapshots_in(self._snapshot))
+
+    def memory_at_peak(self) -> pd.DataFrame:
+        """From memory snapshots: a row for each source line that holds memory at a GPU's peak."""
+        from tbdesk.features.jobs.frames import peak_frame
+
+        return peak_frame(memory_snapshots_in(self._snapshot))
 
     def gpus(self) -> pd.DataFrame:
         """A row for each reading of nvidia-smi."""

@@ -40,8 +40,8 @@ def horizontal_line(label: str, slot: int, value: float, across: Range, view: Ch
 class RuleLayer(LineLayer):
     """Vertical lines. When they are close together, they shrink to notches at the top."""
 
-    def __init__(self, label: str, x: Floats) -> None:
-        super().__init__(label, label, PALE, [])
+    def __init__(self, label: str, x: Floats, slot: int = PALE) -> None:
+        super().__init__(label, label, slot, [])
         self._x = x
 
     def background(self, frame: Frame) -> Iterator[Shape]:
@@ -51,4 +51,4 @@ class RuleLayer(LineLayer):
         if len(x):
             is_sparse = (inside.stop - inside.start) * _RULE_SPACING < box.right - box.left
             ends = np.tile([box.top, box.bottom if is_sparse else box.top + _NOTCH_HEIGHT], len(x)).astype(float)
-            yield Polyline(x.repeat(2), ends, np.tile([True, False], len(x)), PALE, faint=False)
+            yield Polyline(x.repeat(2), ends, np.tile([True, False], len(x)), self.slot, faint=False)

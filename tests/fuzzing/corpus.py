@@ -216,6 +216,7 @@ CORPORA = {
     "salus-input": Corpus(shortened(stored("jobs/unfinished/salus", "[ct]*"), 20), lines, "jobs", "trace"),
     "iterations": Corpus(shortened(stored("jobs/iteration_variants", "*.output"), 30), lines, "throughput"),
     "memory": Corpus(shortened(unpacked(stored("jobs/memory"))), lines, "memory"),
+    "memory-snapshot": Corpus(stored("memory_snapshot"), opcodes, "memory"),
     "gpu": Corpus(shortened(stored("jobs/gpu")), lines, "gpu"),
     **{suffix: Corpus(JOBS, raw, "jobs", pack=packed_as(suffix)) for suffix in PACKERS},
     "zip": Corpus(lambda: zipped("logs.zip")(MIXED()), zip_headers, "", opened="logs.zip"),

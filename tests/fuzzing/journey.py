@@ -33,7 +33,7 @@ _FRAMES = {
     "profile": "batches queues cpu pipeline_ops",
     "jobs": "jobs",
     "throughput": "iterations",
-    "memory": "memory",
+    "memory": "memory memory_at_peak",
     "gpu": "gpus",
     "debugger": "executions traces",
     "trace": "spans",

@@ -3,6 +3,7 @@
 from tbdesk.features.jobs.analysis.memory import memory_figures
 from tbdesk.features.jobs.analysis.policies import named
 from tbdesk.features.jobs.model import GpuLog, IterationLog, JobFolder, JobLog, MemoryTrace
+from tbdesk.model.memory_snapshots import MemorySnapshot
 from tbdesk.model.snapshot import Snapshot
 
 
@@ -25,7 +26,7 @@ def has_iterations(snapshot: Snapshot) -> bool:
 
 
 def has_memory_traces(snapshot: Snapshot) -> bool:
-    return _has(MemoryTrace, snapshot)
+    return _has(MemoryTrace, snapshot) or _has(MemorySnapshot, snapshot)
 
 
 def has_gpu_logs(snapshot: Snapshot) -> bool:

@@ -41,16 +41,16 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
 
 
 def _as_json(snapshot: Snapshot, baseline: str | None) -> dict[str, Any]:
-    files = {name: entry for kind in report.KINDS.values() for name, entry in report.summaries(snapshot, kind).items()}
+    files = report.summaries(snapshot, *(kind for kinds in report.KINDS.values() for kind in kinds))
     if len(snapshot.sources) == 1 and not snapshot.sources[0].search_stats.folders:
         (part,) = snapshot.of(JobFolder)[0].parts
         if isinstance(part, JobLog) and part.is_ideal:
             warn("the log has no start times, so these statistics assume an ideal schedule with no waiting")
         return next(iter(files.values()))
-    empty = [name for name, entry in files.items() if not entry["count"]]
-    empty += [name for name, _ in (*named(snapshot, UnreadFile), *named(snapshot, SchedulerLog))]
+    empty = {name for name, entry in files.items() if not entry["count"] and not entry.get("devices")}
+    empty |= {name for name, _ in (*named(snapshot, UnreadFile), *named(snapshot, SchedulerLog))}
     return {
-        "files": {name: files[name] for name in sorted(files, key=natural_key) if files[name]["count"]},
+        "files": {name: files[name] for name in sorted(files, key=natural_key) if name not in empty},
         "no_data": sorted(empty, key=natural_key),
         **report.policies_json(snapshot, baseline),
     }

@@ -21,7 +21,7 @@ def _when(function: str) -> Condition:
 
 FEATURE = Feature(
     "jobs",
-    readers=(_lazy("reader:JobLogReader"),),
+    readers=(_lazy("reader:JobLogReader"), _lazy("snapshot_reader:MemorySnapshotReader")),
     panels=(
         PanelSpec("jobs", "Jobs", _lazy("ui.schedules:JobsPanel"), _when("has_jobs"), fits=_when("has_scheduled_jobs")),
         PanelSpec("throughput", "Throughput", _lazy("ui.throughput:ThroughputPanel"), _when("has_iterations")),

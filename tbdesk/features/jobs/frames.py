@@ -12,12 +12,14 @@ from tbdesk.features.jobs.analysis.throughput import cum_speeds
 from tbdesk.features.jobs.model import GpuLog, JobLog, MemoryTrace
 from tbdesk.model.categories import CategoryColumn
 from tbdesk.model.clock import Clock
+from tbdesk.model.memory_snapshots import DeviceHistory, MemorySnapshot
 from tbdesk.series.reduction import Floats, Indices
 
 _JOBS = ("policy", "name", "No", "Queued", "Started", "Finished", "queuing", "JCT")
 _JOB_DETAILS = ("gpus", "user", "state", "model", "job_name", "submitted_at", "ideal")
 _ITERATIONS = ("policy", "job", "No", "time", "timestamp", "Step", "Duration", "Speed", "CumSpeed", "Loss")
 _MEMORY = ("trace", "time", "bytes", "change", "iteration")
+_PEAK = ("trace", "gpu", "source", "bytes", "allocations", "file", "line", "function")
 _GPUS = ("log", "gpu", "time", "timestamp", "metric", "value")
 _DATE_RANGE = (-2e9, 9e9)  # Seconds since 1970 that fit a 64-bit time stamp in nanoseconds.
 
@@ -88,12 +90,56 @@ def iterations_frame(policies: Iterable[Policy]) -> pd.DataFrame:
     return _concatenated(parts, _ITERATIONS)
 
 
-def memory_frame(traces: Iterable[tuple[str, MemoryTrace]]) -> pd.DataFrame:
+def memory_frame(
+    traces: Iterable[tuple[str, MemoryTrace]], snapshots: Sequence[tuple[str, MemorySnapshot]] = ()
+) -> pd.DataFrame:
     def columns(name: str, trace: MemoryTrace) -> list[Any]:
-        sizes = (column.clip(-(2.0**62), 2.0**62).astype(np.int64) for column in (trace.used, trace.changes()))
-        return [name, trace.seconds, *sizes, trace.marks.searchsorted(trace.seconds)]
+        return [
+            name,
+            trace.seconds,
+            *map(_bytes, (trace.used, trace.changes())),
+            trace.marks.searchsorted(trace.seconds),
+        ]
 
-    return _concatenated((columns(*entry) for entry in traces), _MEMORY)
+    def device_columns(name: str, history: DeviceHistory) -> list[Any]:
+        changes, reserved_changes = (
+            np.diff(levels, prepend=levels[0]) for levels in (history.allocated, history.reserved)
+        )
+        is_kept = (changes != 0) | (reserved_changes != 0)
+        is_kept[0] = True  # This row has the levels before the history.
+        time = np.nan if history.seconds is None else history.seconds[is_kept]
+        levels = (_bytes(column[is_kept]) for column in (history.allocated, changes))
+        return [name, time, *levels, 0, history.device, _bytes(history.reserved[is_kept])]
+
+    frame = _concatenated((columns(*entry) for entry in traces), _MEMORY)
+    parts = [device_columns(name, history) for name, snapshot in snapshots for history in snapshot.devices]
+    if not parts:
+        return frame
+    devices = _concatenated(parts, (*_MEMORY, "gpu", "reserved"))
+    return pd.concat([frame, devices], ignore_index=True) if len(frame) else devices
+
+
+def _bytes(sizes: Floats) -> Any:
+    return sizes.clip(-(2.0**62), 2.0**62).astype(np.int64)
+
+
+def peak_frame(snapshots: Iterable[tuple[str, MemorySnapshot]]) -> pd.DataFrame:
+    rows = [
+        (
+            name,
+            history.device,
+            share.label,
+            share.size,
+            share.allocations,
+            share.path or None,
+            share.line,
+            share.function or None,
+        )
+        for name, snapshot in snapshots
+        for history in snapshot.devices
+        for share in history.at_peak
+    ]
+    return pd.DataFrame(rows, columns=list(_PEAK)).astype({"allocations": "Int64", "line": "Int64"})
 
 
 def gpus_frame(logs: Iterable[tuple[str, GpuLog]]) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from tbdesk.model.answers import OpenTable, TableHolder, TablePreview, UnreadFile
 from tbdesk.model.categories import CategoryColumn
 from tbdesk.model.clock import Clock
+from tbdesk.model.memory_snapshots import MemorySnapshot, MemorySnapshotHolder
 from tbdesk.model.text import encodable
 
 if TYPE_CHECKING:
@@ -145,10 +146,10 @@ class SchedulerLog(NamedTuple):
     message: str = ""
 
 
-Log = JobLog | IterationLog | MemoryTrace | GpuLog
+Log = JobLog | IterationLog | MemoryTrace | MemorySnapshot | GpuLog
 
 
-class JobFolder(TableHolder):
+class JobFolder(TableHolder, MemorySnapshotHolder):
     """The job, iteration, memory and GPU logs of one folder."""
 
     def __init__(self, key: str, name: str, label: str, parts: Sequence[Log | SchedulerLog | UnreadFile]) -> None:
@@ -175,6 +176,9 @@ class JobFolder(TableHolder):
                 has_rows = not isinstance(part, UnreadFile) and len(part) > 0
                 tables.append(OpenTable(self.file_name(part.path, is_lone_file), part.preview, needs_answer, has_rows))
         return tables
+
+    def memory_snapshots(self, is_lone_file: bool) -> list[tuple[str, MemorySnapshot]]:
+        return [(self.file_name(part.path, is_lone_file), part) for part in self.of(MemorySnapshot)]
 
     def is_input(self, log: JobLog) -> bool:
         """Returns whether `log` is the workload that an experiment replayed, and therefore not a policy."""

@@ -16,6 +16,7 @@ from tbdesk.features.jobs.figures.throughput import throughput_board
 from tbdesk.features.jobs.model import GpuLog, MemoryTrace
 from tbdesk.features.jobs.options import Colouring, JobField, JobOptions
 from tbdesk.features.jobs.report import choose_baseline
+from tbdesk.model.memory_snapshots import MemorySnapshot
 from tbdesk.model.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ class JobPlotter(Plotter):
     panels: Mapping[str, str] = {
         "jobs": "job log",
         "throughput": "iteration log",
-        "memory": "memory trace",
+        "memory": "memory trace or snapshot",
         "gpu": "nvidia-smi log",
         "cpu": "nvidia-smi log",
     }
@@ -97,7 +98,8 @@ def _throughput_board(request: PlotRequest) -> Board | None:
 
 def _memory_board(request: PlotRequest) -> Board | None:
     traces = [(name, trace) for name, trace in named(request.snapshot, MemoryTrace) if request.matches_runs(name)]
-    return memory_board(traces) if traces else None
+    snapshots = [entry for entry in named(request.snapshot, MemorySnapshot) if request.matches_runs(entry[0])]
+    return memory_board(traces, snapshots) if traces or snapshots else None
 
 
 def _gpu_board(request: PlotRequest) -> Board | None:

@@ -22,6 +22,7 @@ def _assemble(key: str, name: str, label: str, parts: Sequence[Any]) -> Any:
 def _summarise(folders: Sequence[Any]) -> list[SummaryLine]:
     from tbdesk.features.jobs.model import GpuLog, IterationLog, JobLog, MemoryTrace
     from tbdesk.model.answers import UnreadFile
+    from tbdesk.model.memory_snapshots import MemorySnapshot
 
     def all_of(kind: type) -> list[Any]:
         return [part for folder in folders for part in folder.of(kind)]
@@ -35,6 +36,7 @@ def _summarise(folders: Sequence[Any]) -> list[SummaryLine]:
     for kind, label, panel in (
         (IterationLog, "Iteration logs", "throughput"),
         (MemoryTrace, "Memory traces", "memory"),
+        (MemorySnapshot, "Memory snapshots", "memory"),
         (GpuLog, "GPU logs", "cpu"),
     ):
         if logs := all_of(kind):
@@ -46,8 +48,11 @@ def _summarise(folders: Sequence[Any]) -> list[SummaryLine]:
     return lines
 
 
+JOBS = DatasetKind("jobs", _assemble, _summarise)
+
+
 class JobLogReader(SingleFileReader):
-    kind = DatasetKind("jobs", _assemble, _summarise)
+    kind = JOBS
     description = "tables of jobs (sacct, SWF, CSV), Salus's job, iteration and memory logs, and nvidia-smi logs"
     uses_answers = True
 

@@ -4,20 +4,27 @@ from collections.abc import Sequence
 from typing import Any
 
 from tbdesk.charts.numbers import bytes_text
+from tbdesk.console.memory_snapshots import snapshot_lines
 from tbdesk.console.messages import CommandError
 from tbdesk.features.jobs.analysis.policies import Policy, default_baseline, named, policies
 from tbdesk.features.jobs.analysis.statistics import job_figures
 from tbdesk.features.jobs.figures.summary import comparison_rows
 from tbdesk.features.jobs.model import GpuLog, IterationLog, JobLog, Log, MemoryTrace
 from tbdesk.features.jobs.summaries import comparison_json, summary
+from tbdesk.model.memory_snapshots import MemorySnapshot
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import printable
 
-KINDS: dict[str, type[Log]] = {"jobs": JobLog, "iterations": IterationLog, "memory": MemoryTrace, "gpu": GpuLog}
+KINDS: dict[str, tuple[type[Log], ...]] = {
+    "jobs": (JobLog,),
+    "iterations": (IterationLog,),
+    "memory": (MemoryTrace, MemorySnapshot),
+    "gpu": (GpuLog,),
+}
 
 
-def summaries(snapshot: Snapshot, kind: type[Log]) -> dict[str, dict[str, Any]]:
-    return {name: summary(log) for name, log in named(snapshot, kind)}
+def summaries(snapshot: Snapshot, *kinds: type[Log]) -> dict[str, dict[str, Any]]:
+    return {name: summary(log) for kind in kinds for name, log in named(snapshot, kind)}
 
 
 def _compared_policies(snapshot: Snapshot) -> list[Policy]:
@@ -80,7 +87,7 @@ def report(snapshot: Snapshot, baseline: str | None = None) -> list[list[str]]:
     ):
         if rows:
             tables.append([heading, *rows])
-    return [_aligned(table) for table in tables]
+    return [*map(_aligned, tables), *(snapshot_lines(*entry) for entry in named(snapshot, MemorySnapshot))]
 
 
 def _number(value: float | None) -> str:
@@ -106,4 +113,4 @@ def _aligned(table: list[list[str]]) -> list[str]:
 
 
 def as_json(snapshot: Snapshot) -> dict[str, Any]:
-    return {name: summaries(snapshot, kind) for name, kind in KINDS.items()}
+    return {name: summaries(snapshot, *kinds) for name, kinds in KINDS.items()}

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from tbdesk.console.memory_snapshots import snapshot_json
 from tbdesk.features.jobs.analysis import statistics
 from tbdesk.features.jobs.analysis.memory import memory_figures
 from tbdesk.features.jobs.analysis.throughput import cum_speeds
 from tbdesk.features.jobs.model import GpuLog, IterationLog, JobLog, Log, MemoryTrace
+from tbdesk.model.memory_snapshots import MemorySnapshot
 from tbdesk.series.reduction import Floats
 
 _FIRST_JOBS = 5
@@ -36,6 +38,8 @@ def summary(log: Log) -> dict[str, Any]:
             "mean_speed": _mean(log.speeds),
             "final_cum_speed": None if cumulative is None else _rounded(cumulative[-1]),
         }
+    if isinstance(log, MemorySnapshot):
+        return _snapshot_summary(log)
     return _memory_summary(log) if isinstance(log, MemoryTrace) else _gpu_summary(log)
 
 
@@ -64,6 +68,21 @@ def _memory_summary(trace: MemoryTrace) -> dict[str, Any]:
         "average_bytes": average,
         "marks": len(trace.marks),
         "duration_s": _rounded(trace.seconds[-1] - trace.seconds[0]) if len(trace) else None,
+    }
+
+
+def _snapshot_summary(snapshot: MemorySnapshot) -> dict[str, Any]:
+    """This has all the keys of a memory trace, so that a program can treat both alike."""
+    durations = [float(history.seconds[-1]) for history in snapshot.devices if history.seconds is not None]
+    return {
+        "kind": "memory",
+        "count": sum(history.events for history in snapshot.devices),
+        "peak_bytes": max((history.peak for history in snapshot.devices), default=None),
+        "persistent_bytes": None,
+        "average_bytes": None,
+        "marks": 0,
+        "duration_s": _rounded(max(durations, default=None)),
+        **snapshot_json(snapshot),
     }
 
 

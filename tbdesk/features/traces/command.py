@@ -7,6 +7,7 @@ from typing import Any
 from tbdesk.charts.numbers import bytes_text
 from tbdesk.console import reading
 from tbdesk.console.context import CommandContext
+from tbdesk.console.memory_snapshots import print_snapshots
 from tbdesk.console.messages import CommandError, Progress, warn
 from tbdesk.features.traces.analysis.steps import PARTS
 from tbdesk.features.traces.figures.charts import device_name
@@ -14,6 +15,7 @@ from tbdesk.features.traces.files import TraceFile, traces_in
 from tbdesk.features.traces.loading import LoadedTrace, read_trace
 from tbdesk.features.traces.summary import summary
 from tbdesk.loading.session import Session
+from tbdesk.model.memory_snapshots import memory_snapshots_in
 from tbdesk.model.problem import Note
 from tbdesk.model.text import printable
 
@@ -38,6 +40,9 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
     options = parser.parse_intermixed_args(arguments)
     session, snapshot = reading.load_session(context, options.paths, options)
     if not (files := traces_in(snapshot)):
+        if memory_snapshots := memory_snapshots_in(snapshot):
+            print_snapshots(memory_snapshots, options.json)
+            return 1 if snapshot.problems and options.strict else 0
         raise CommandError("found no profiler trace")
     summaries = {}
     has_problems = bool(snapshot.problems)

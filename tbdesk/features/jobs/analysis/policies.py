@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from tbdesk.features.jobs.model import GpuLog, IterationLog, JobFolder, JobLog, MemoryTrace, SchedulerLog
+from tbdesk.features.jobs.model import IterationLog, JobFolder, JobLog, Log, SchedulerLog
 from tbdesk.model.answers import UnreadFile
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import encodable
 
-Part = TypeVar("Part", bound=JobLog | IterationLog | MemoryTrace | GpuLog | SchedulerLog | UnreadFile)
+Part = TypeVar("Part", bound=Log | SchedulerLog | UnreadFile)
 
 
 class Policy(NamedTuple):

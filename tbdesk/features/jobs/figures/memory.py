@@ -11,6 +11,7 @@ from tbdesk.charts.figure import Axis, Figure, Layer, Unit
 from tbdesk.charts.numbers import bytes_text
 from tbdesk.charts.steps import RuleLayer, StepLayer, horizontal_line
 from tbdesk.features.jobs.analysis.memory import memory_figures
+from tbdesk.features.jobs.figures.snapshots import NamedSnapshots, snapshot_sections, snapshot_verdict
 from tbdesk.features.jobs.model import MemoryTrace
 from tbdesk.model.colours import SLOTS_PER_DASH
 from tbdesk.model.pausing import Pausable
@@ -21,29 +22,36 @@ _BARS_TITLE = "Persistent, average and peak"
 
 
 def memory_board(
-    traces: Sequence[tuple[str, MemoryTrace]], empty_message: str = "These traces have no events yet."
+    traces: Sequence[tuple[str, MemoryTrace]],
+    snapshots: NamedSnapshots = (),
+    empty_message: str = "These logs have no memory events yet.",
 ) -> Board:
-    traces = [(name, trace) for name, trace in traces if len(trace)]
+    sections = [
+        *snapshot_sections(snapshots),
+        *_trace_sections([(name, trace) for name, trace in traces if len(trace)]),
+    ]
+    return Board(sections, empty_message, verdict=" ".join(snapshot_verdict(snapshots)).strip())
+
+
+def _trace_sections(traces: Sequence[tuple[str, MemoryTrace]]) -> list[Section]:
     if not traces:
-        return Board(empty_message=empty_message)
+        return []
     over_time: Charts = {name: partial(_over_time, name, trace) for name, trace in traces}
     height = min(110 + 44 * len(traces), 640)
-    return Board(
-        [
-            Section(
-                "Compared",
-                {_BARS_TITLE: partial(_compared, traces)} if len(traces) > 1 else {},
-                SectionLayout(1, height, height),
-                None,
-            ),
-            Section(
-                "In use" if len(traces) > 1 else "",
-                over_time,
-                SectionLayout(1, 230, 260 if len(traces) > 1 else 700),
-                None,
-            ),
-        ]
-    )
+    return [
+        Section(
+            "Compared",
+            {_BARS_TITLE: partial(_compared, traces)} if len(traces) > 1 else {},
+            SectionLayout(1, height, height),
+            None,
+        ),
+        Section(
+            "In use" if len(traces) > 1 else "",
+            over_time,
+            SectionLayout(1, 230, 260 if len(traces) > 1 else 700),
+            None,
+        ),
+    ]
 
 
 def _over_time(name: str, trace: MemoryTrace, view: ChartView) -> Pausable[Figure]:

@@ -1,10 +1,11 @@
-"""Says what was assumed or left out when a table of jobs or a GPU log was read."""
+"""Says what was assumed or left out when a table of jobs, a GPU log or a memory snapshot was read."""
 
 from collections.abc import Callable, Collection, Sequence
 
 from tbdesk.features.jobs.model import GpuLog, JobLog
 from tbdesk.formats.lines.parser import quoted
 from tbdesk.formats.single_file import FileReader, FileReading
+from tbdesk.model.memory_snapshots import MemorySnapshot
 from tbdesk.model.problem import Note
 from tbdesk.storage.listing import Status
 
@@ -20,9 +21,12 @@ class ReaderWithNotes:
     def read(self, status: Status, should_pause: Callable[[], bool]) -> FileReading:
         reading = self._reader.read(status, should_pause)
         log = reading.contents
-        if not isinstance(log, JobLog | GpuLog):
+        if isinstance(log, MemorySnapshot):
+            messages = log.notes
+        elif isinstance(log, JobLog | GpuLog):
+            messages = (log.note[:1].lower() + log.note[1:], *log.details)
+        else:
             return reading
-        messages = (log.note[:1].lower() + log.note[1:], *log.details)
         return reading._replace(notes=tuple(Note(log.path, message) for message in messages if message))
 
 

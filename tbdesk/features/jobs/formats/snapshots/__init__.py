@@ -1,0 +1,1 @@
+"""The memory snapshots of PyTorch's allocator."""
