@@ -67,6 +67,7 @@ bench: system-bench .venv/installed-dev $(TENSORFLOW)/installed $(SERVERS)/insta
 
 screenshots: system-test .venv/installed-dev
 	$(BIN)/python -m tests.journeys.screenshots
+	$(BIN)/python -m tests.journeys.job_screenshots
 
 clean:
 	rm -rf .venv build dist *.egg-info tbdesk/kernel/*.so

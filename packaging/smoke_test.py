@@ -38,6 +38,7 @@ KINDS = {
     "jobs/unfinished": ("jobs", "throughput"),
     "jobs/sacct/parsable2.txt": ("jobs",),
     "jobs/memory": ("vgg16_25_output_txt_bz2",),
+    "memory_snapshot": ("memory",),
     "jobs/gpu": ("cpu",),
     "tfdbg/full_tensor": ("Timeline",),
     "traces/torch-compute-bound": ("trace",),

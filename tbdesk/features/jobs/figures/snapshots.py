@@ -33,12 +33,11 @@ def snapshot_sections(snapshots: NamedSnapshots) -> list[Section]:
         # Titles are unique within a panel.
         subject = f"{name}, GPU {history.device}" if len(snapshots) > 1 else f"GPU {history.device}"
         levels_title, lines_title = f"Memory of {subject}", f"{SOURCE_LINES_TITLE} {subject}"
+        charts = Charts()
         if len(history.allocated) > 1:
-            levels: Charts = {levels_title: partial(_levels, levels_title, history)}
-            sections.append(Section(f"Over time: {subject}", levels, SectionLayout(1, 230, 700), None))
-        height = 110 + 22 * min(len(history.at_peak), _MAX_BARS)
-        lines: Charts = {lines_title: partial(_source_lines, lines_title, history)}
-        sections.append(Section(f"Source lines: {subject}", lines, SectionLayout(1, height, height), None))
+            charts[levels_title] = partial(_levels, levels_title, history)
+        charts[lines_title] = partial(_source_lines, lines_title, history)
+        sections.append(Section(subject, charts, SectionLayout(1, 250, 420), None))
     return sections
 
 
