@@ -42,6 +42,8 @@ class Claim(NamedTuple):
     """The files below the folder belong to the claim too, and are offered to no other reader."""
     on_demand: bool = False
     """The claim is listed at once, but read only while a panel or a command requires it."""
+    hint: Any = None
+    """What `Reader.hint_for` found in the file."""
 
 
 class ClaimedFile(NamedTuple):
@@ -50,6 +52,7 @@ class ClaimedFile(NamedTuple):
     name: str
     """The path below the claim's folder, with `/`."""
     status: Status
+    hint: Any = None
 
 
 class ReadTask(NamedTuple):
@@ -145,6 +148,10 @@ class Reader:
     def claims_text(self, head: Head) -> bool:
         """For a text file that is still unclaimed after `claims_json`. `head` has whole lines."""
         return False
+
+    def hint_for(self, path: str) -> Any:
+        """A small fact for `unread_parts`, about a text file that was recognised by its content. May raise OSError."""
+        return None
 
     def companions(self, name: str, list_folder: Callable[[], Sequence[str]]) -> list[str]:
         """The names of the files that are opened along with a lone file, each with a claim of its own."""

@@ -180,7 +180,9 @@ class _Walk:
         if reader is None and by_name:
             return by_name
         reader = reader or reader_for_text(self._real_root, self._readers, is_alone=True)
-        return ReaderClaim(reader, reader.claim_file(name)) if reader else None
+        if reader is None:
+            return None
+        return ReaderClaim(reader, reader.claim_file(name)._replace(hint=reader.hint_for(self._real_root)))
 
     def _add_file(self, path: str, folder: str, relative: str, name: str, claimed: ReaderClaim, status: Status) -> None:
         """`folder` and `relative` are the claim's folder, as a real path and below the source."""

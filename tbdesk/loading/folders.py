@@ -119,7 +119,7 @@ class FolderLister:
         )
         for name, result in sniffed.items():
             if result.reader:
-                by_name[name] = ReaderClaim(result.reader, result.reader.claim_file(name))
+                by_name[name] = ReaderClaim(result.reader, result.reader.claim_file(name)._replace(hint=result.hint))
 
         logs = [(name, by_name[name]) for name in listing.files if name in by_name] if by_name else []
         if subfolder_claim:

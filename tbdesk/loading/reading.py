@@ -49,7 +49,8 @@ class ClaimTracker:
         """Reads what is new or changed. `source` must already have been updated with the inventory."""
         files_by_key: dict[str, list[ClaimedFile]] = {}
         for path, found in source.files.items():
-            files_by_key.setdefault(found.claim_key, []).append(ClaimedFile(path, found.name, found.status))
+            file = ClaimedFile(path, found.name, found.status, found.claim.hint)
+            files_by_key.setdefault(found.claim_key, []).append(file)
         # The newest go first, since those are the runs that are shown first.
         for found in sorted(inventory.files.values(), key=lambda found: -found.status.modified_ns):
             if files := files_by_key.pop(found.claim_key, None):

@@ -5,7 +5,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tbdesk.formats.interface import SNIFF_SIZE, Reader
 from tbdesk.formats.lines.parser import Head
@@ -45,6 +45,7 @@ _REMOTE_BATCH_SIZE = 16
 class SniffResult(NamedTuple):
     status: Status
     reader: Reader | None
+    hint: Any = None
 
     @property
     def may_change(self) -> bool:
@@ -116,9 +117,10 @@ def sniff_folder(
                     and _HEAD_SIZE_IN_FOLDERS <= old_size < status.size < 2 * old_size
                 ):
                     return before
-                if before.status == status or before.reader:
-                    return SniffResult(status, before.reader)
-            return SniffResult(status, reader_for_text(path, readers, is_alone=False))
+                if before.status == status:
+                    return before
+            reader = before.reader if before and before.reader else reader_for_text(path, readers, is_alone=False)
+            return SniffResult(status, reader, reader.hint_for(path) if reader else None)
         except FileNotFoundError:
             return None
         except OSError as error:

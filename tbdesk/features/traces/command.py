@@ -13,6 +13,7 @@ from tbdesk.features.traces.analysis.steps import PARTS
 from tbdesk.features.traces.figures.charts import device_name
 from tbdesk.features.traces.files import TraceFile, traces_in
 from tbdesk.features.traces.loading import LoadedTrace, read_trace
+from tbdesk.features.traces.ranks.command import print_ranks
 from tbdesk.features.traces.summary import summary
 from tbdesk.loading.session import Session
 from tbdesk.model.memory_snapshots import memory_snapshots_in
@@ -20,6 +21,12 @@ from tbdesk.model.problem import Note
 from tbdesk.model.text import printable
 
 _MAX_STEPS = 30
+_IDLE_CAUSES = {
+    "host_us": "waiting for the host",
+    "launch_us": "in launches",
+    "other_us": "with work queued",
+    "unknown_us": "for an unknown cause",
+}
 
 
 def read_and_warn(session: Session, file: TraceFile) -> LoadedTrace:
@@ -37,6 +44,7 @@ def read_and_warn(session: Session, file: TraceFile) -> LoadedTrace:
 def run(arguments: Sequence[str], context: CommandContext) -> int:
     parser = reading.parser_for("trace", "Show how the step time of a profiler trace is spent.")
     parser.add_argument("--json", action="store_true", help="print JSON; several traces are keyed by their paths")
+    parser.add_argument("--ranks", action="store_true", help="compare the ranks of a run, and name the straggler")
     options = parser.parse_intermixed_args(arguments)
     session, snapshot = reading.load_session(context, options.paths, options)
     if not (files := traces_in(snapshot)):
@@ -44,6 +52,8 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
             print_snapshots(memory_snapshots, options.json)
             return 1 if snapshot.problems and options.strict else 0
         raise CommandError("found no profiler trace")
+    if options.ranks:
+        return print_ranks(session, snapshot, options.json, options.strict)
     summaries = {}
     has_problems = bool(snapshot.problems)
     for name, file in files.items():
@@ -66,25 +76,32 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
 
 
 def _report_lines(name: str, facts: dict[str, Any]) -> list[str]:
+    communication = {row["name"] for row in facts["top_communication"]}
+    titles = [part for part in PARTS if communication or part != "Communication"]
     lines = [
         name,
         "",
-        f"{'Step (ms)':24}{'Total':>10}" + "".join(f"{part:>{max(10, len(part) + 2)}}" for part in PARTS),
+        f"{'Step (ms)':24}{'Total':>10}" + "".join(f"{part:>{max(10, len(part) + 2)}}" for part in titles),
     ]
     step_names = [f"{step['name']} {step.get('step_num', '')}"[:23] for step in facts["steps"]] or ["Whole trace"]
     for step, parts in list(zip(step_names, facts["step_parts"], strict=True))[:_MAX_STEPS]:
-        cells = (f"{time / 1000:{max(10, len(part) + 2)}.2f}" for part, time in zip(PARTS, parts.values(), strict=True))
+        cells = (
+            f"{time / 1000:{max(10, len(part) + 2)}.2f}" for part, time in zip(titles, parts.values(), strict=True)
+        )
         lines.append(f"{step:24}{sum(parts.values()) / 1000:10.2f}" + "".join(cells))
     if len(step_names) > _MAX_STEPS:
         lines.append(f"... and {len(step_names) - _MAX_STEPS:,} more; --json lists them all")
     for title, key, time_title, rows in (
         ("Operator", "self_us", "Self ms", facts["top_ops_self"]),
-        ("Kernel", "total_us", "Total ms", facts["top_kernels"]),
+        ("Kernel", "total_us", "Total ms", [row for row in facts["top_kernels"] if row["name"] not in communication]),
+        ("Communication", "total_us", "Total ms", facts["top_communication"]),
     ):
         if rows:
             lines += ["", f"{time_title:>10}{'Count':>9}  {title}"]
             lines += [f"{row[key] / 1000:10.3f}{row['count']:9,}  {row['name'][:90]}" for row in rows]
     lines.append("")
+    if facts["queue_delay"]:
+        lines += _idle_lines(facts["step_idle"])
     queue = facts["queue_delay"]
     if queue and queue["linked"]:
         mean, longest = queue["mean_us"], queue["max_us"]
@@ -92,3 +109,9 @@ def _report_lines(name: str, facts: dict[str, Any]) -> list[str]:
     for device, memory in facts["memory"].items():
         lines.append(f"Peak memory of {device_name(device)}: {bytes_text(memory['peak_bytes'], 4)}")
     return [*lines, facts["verdict"]]
+
+
+def _idle_lines(steps: list[dict[str, float]]) -> list[str]:
+    totals = {cause: sum(step[key] for step in steps) for key, cause in _IDLE_CAUSES.items()}
+    parts = [f"{time / 1000:,.2f} ms {cause}" for cause, time in totals.items() if time]
+    return [f"Idle time: {', '.join(parts)}."] if parts else []

@@ -8,6 +8,7 @@ from tbdesk.model.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from tbdesk.features.traces.analysis.trace import Trace
+    from tbdesk.features.traces.ranks.summary import RankSummary
 
 XSPACE = ".xplane.pb"
 
@@ -19,6 +20,10 @@ class TraceFile(NamedTuple):
     modified_ns: int
     trace: "Trace | None" = None
     """None unless the file is required and has been read."""
+    rank: int | None = None
+    """The rank that the start or the end of the file names. It is known before the file is read."""
+    rank_summary: "RankSummary | None" = None
+    """It comes with `trace`, if that has a rank."""
 
 
 class TraceFolder:
@@ -26,6 +31,10 @@ class TraceFolder:
         self.key, self.name, self.holds_data = key, name, bool(files)
         self.files = sorted(files, key=lambda file: not file.name.endswith(".pb"))
         """XSpace files come first, because JAX writes both formats and may truncate the JSON."""
+
+
+def has_several_ranks(snapshot: Snapshot) -> bool:
+    return len({file.rank for folder in snapshot.of(TraceFolder) for file in folder.files} - {None}) > 1
 
 
 def traces_in(snapshot: Snapshot) -> dict[str, TraceFile]:

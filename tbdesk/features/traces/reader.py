@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from tbdesk.features.traces.files import XSPACE, TraceFile, TraceFolder
 from tbdesk.formats.interface import (
+    SNIFF_SIZE,
     Claim,
     ClaimedFile,
     Cursor,
@@ -14,19 +15,23 @@ from tbdesk.formats.interface import (
     ReadTask,
     Update,
 )
+from tbdesk.formats.lines.source import read_head
 from tbdesk.model.problem import Note, Problem
 from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import encodable
+from tbdesk.storage import volumes
+from tbdesk.storage.compression import plain_name
 
 _EVENTS = re.compile(
     r'"traceEvents"\s*:\s*\[|"schemaVersion"\s*:\s*[0-9]+\s*,\s*"(?:deviceProperties|distributedInfo)"'
 )
+_RANK_KEY = b'"distributedInfo"'
 _ARRAY = re.compile(r"\[\s*\{")
 _PHASE, _TIME_OR_PID = re.compile(r'"ph"\s*:\s*"[A-Za-z]"'), re.compile(r'"(?:ts|pid)"\s*:')
 
 
 def _unread(file: ClaimedFile) -> TraceFile:
-    return TraceFile(file.path, encodable(file.name), file.status.size, file.status.modified_ns)
+    return TraceFile(file.path, encodable(file.name), file.status.size, file.status.modified_ns, rank=file.hint)
 
 
 class _TraceCursor:
@@ -38,6 +43,7 @@ class _TraceCursor:
     def read(self, task: ReadTask) -> Update:
         from tbdesk.features.traces.analysis.trace import load_trace
         from tbdesk.features.traces.model import TraceError
+        from tbdesk.features.traces.ranks.summary import summarise_rank
 
         file = _unread(task.files[0])
         try:
@@ -46,7 +52,9 @@ class _TraceCursor:
             return Update({"": file}, problems=(Problem(file.path, f"cannot be read: {error}"),))
         problems = tuple(Problem(file.path, message) for message in trace.raw.problems)
         notes = tuple(Note(file.path, message) for message in trace.raw.notes)
-        return Update({"": file._replace(trace=trace)}, problems=problems, notes=notes, position=file.size)
+        rank_summary = summarise_rank(trace, trace.raw.rank) if trace.raw.rank else None
+        file = file._replace(trace=trace, rank_summary=rank_summary)
+        return Update({"": file}, problems=problems, notes=notes, position=file.size)
 
 
 def _summarise(folders: Sequence[TraceFolder]) -> list[SummaryLine]:
@@ -73,6 +81,20 @@ class TraceReader(Reader):
         if text.startswith("{"):
             return _EVENTS.search(text) is not None
         return bool(_ARRAY.match(text) and _PHASE.search(text, 0, 4000) and _TIME_OR_PID.search(text, 0, 4000))
+
+    def hint_for(self, path: str) -> int | None:
+        """Returns the file's rank. PyTorch writes it first, and a script that adds it later usually puts it last."""
+        text = read_head(path, SNIFF_SIZE)
+        if _RANK_KEY not in text and len(text) >= SNIFF_SIZE and plain_name(path) == path:
+            with volumes.open_file(path) as file:
+                file.seek(max(0, volumes.status(path).size - SNIFF_SIZE))
+                text = file.read(SNIFF_SIZE) or b""
+        if _RANK_KEY not in text:
+            return None
+        from tbdesk.features.traces.formats.distributed import rank_in
+
+        rank = rank_in(text)
+        return rank.number if rank else None
 
     def unread_parts(self, files: Sequence[ClaimedFile]) -> Mapping[str, TraceFile]:
         return {"": _unread(files[0])}

@@ -9,7 +9,8 @@ import tbdesk
 from tbdesk.charts.scale import Scale, make_frame
 from tbdesk.features.traces.analysis.flows import arrows_of
 from tbdesk.features.traces.analysis.nesting import nest
-from tbdesk.features.traces.analysis.steps import steps_of, verdict_of
+from tbdesk.features.traces.analysis.steps import steps_of
+from tbdesk.features.traces.analysis.verdict import verdict_of
 from tbdesk.features.traces.figures.charts import TRACE_SECTIONS, busy_series, queue_series
 from tbdesk.features.traces.files import traces_in
 from tbdesk.features.traces.formats import chunks, xspace
@@ -193,7 +194,7 @@ def test_spans_on_one_row_never_overlap():
 
 def test_a_step_on_a_gpu_is_split_and_its_queue_counted(tmp_path):
     trace = read(written(tmp_path, GPU_STEP))
-    assert (steps_of(trace).parts / 1000).tolist() == [[40, 30, 5, 25]]
+    assert (steps_of(trace).parts / 1000).tolist() == [[40, 30, 0, 5, 25]]
     assert verdict_of(trace).bottleneck == "input"
     delays, waiting = (by_device["GPU 0"] for by_device in queue_series(trace))
     assert (list(delays.values), list(waiting.values)) == ([8, 25], [0, 1, 2, 1, 0, 0])

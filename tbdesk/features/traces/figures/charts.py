@@ -15,19 +15,24 @@ from tbdesk.charts.shapes import Boxes, Shape
 from tbdesk.charts.steps import StepLayer
 from tbdesk.charts.stretches import LineStretch as Line
 from tbdesk.features.traces.analysis.coverage import Coverage
-from tbdesk.features.traces.analysis.steps import PARTS, Steps, steps_of, verdict_of
+from tbdesk.features.traces.analysis.steps import IDLE_PARTS, PARTS, Steps, steps_of
 from tbdesk.features.traces.analysis.trace import Trace
 from tbdesk.features.traces.figures.rows import RowLayout
+from tbdesk.features.traces.analysis.verdict import verdict_of
 from tbdesk.features.traces.figures.timeline import MS, TITLE, SpanHighlight, length_text, time_axis, timeline_figure
 from tbdesk.features.traces.model import ON_DEVICE, CounterSamples, Ints, SpanRole
 from tbdesk.model.caching import cached_per_object
+from tbdesk.model.colours import custom_colour_slot
 from tbdesk.model.pausing import Pausable
 from tbdesk.series.reduction import Floats, Indices
 from tbdesk.workspace.charts import ChartView
 
 STEPS = "Time of each step (ms)"
 AXIS = "trace"
-_PART_SLOTS = (5, 0, 1, PALE)
+PART_SLOTS = {
+    **dict(zip(PARTS, (5, 0, 2, 1, PALE), strict=True)),
+    **dict(zip(IDLE_PARTS, (PALE, 4, 3, custom_colour_slot("#8b919c")), strict=True)),
+}
 _MAX_LINES = 24
 _BUSY_WINDOWS = 400
 _LONG_GAP = 10  # In multiples of the median time between kernel starts.
@@ -63,13 +68,29 @@ def verdict_text(trace: Trace) -> tuple[str, str]:
     return headline, evidence
 
 
+def caveat_text(trace: Trace) -> str:
+    """Returns what was damaged, assumed or left out in reading the trace."""
+    messages = trace.raw.problems + trace.raw.notes
+    return "; ".join(messages[:3]) + ("; …" if len(messages) > 3 else "")
+
+
+def _drawn_parts(steps: Steps) -> dict[str, Ints]:
+    """Returns the parts that occur. A device's idle time is split by its cause."""
+    parts = dict(zip(PARTS, steps.parts.T, strict=True))
+    if steps.has_device:
+        del parts["Idle"]
+        parts |= zip(IDLE_PARTS, steps.idle_parts.T, strict=True)
+    return {name: times for name, times in parts.items() if times.any() or name == "Compute"}
+
+
 class _StepBarLayer(LineLayer):
     def __init__(self, trace: Trace, steps: Steps) -> None:
         super().__init__("", "", 0, [])
         self._trace = trace
         self._steps = steps
         self.x_range = 0.4, len(steps.starts) + 0.6
-        self._part_edges = np.pad(steps.parts, [(0, 0), (1, 0)]).cumsum(axis=1) / MS
+        self.parts = _drawn_parts(steps)
+        self._part_edges = np.pad(np.column_stack([*self.parts.values()]), [(0, 0), (1, 0)]).cumsum(axis=1) / MS
 
     def y_range(self, within: Range | None) -> Range | None:
         return 0, float(self._part_edges.max())
@@ -84,17 +105,20 @@ class _StepBarLayer(LineLayer):
         shown = shown[(x[shown] + half > box.left) & (x[shown] - half < box.right)]
         lefts, rights = ((x[shown] + side).clip(box.left, box.right) for side in (-half, half))
         y = frame.y.pixels(self._part_edges[shown]).clip(box.top, box.bottom)
-        for part, slot in enumerate(_PART_SLOTS):
-            yield Boxes(lefts, y[:, part + 1], rights, y[:, part], slot)
+        for part, name in enumerate(self.parts):
+            yield Boxes(lefts, y[:, part + 1], rights, y[:, part], PART_SLOTS[name])
 
     def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
         steps = self._steps
         row = min(max(round(frame.x.value(x)) - 1, 0), len(self._part_edges) - 1)
         total = int(steps.parts[row].sum())
         details = [
-            (name, f"{length_text(time)} ({time / max(1, total):.0%})")
-            for name, time in zip(PARTS, steps.parts[row].tolist(), strict=True)
+            (name, f"{length_text(int(times[row]))} ({times[row] / max(1, total):.0%})")
+            for name, times in self.parts.items()
         ]
+        if communication := int(steps.communication_times[row]):
+            hidden = communication - int(steps.parts[row, PARTS.index("Communication")])
+            details.append(("Overlapped communication", length_text(hidden)))
         details.insert(0, ("Total", length_text(total)))
         if not steps.spans:
             return Pick("", "The whole trace", details)
@@ -117,7 +141,7 @@ def _steps_figure(trace: Trace, view: ChartView) -> Pausable[Figure]:
         notes=() if steps.spans else ("No steps are marked, so this is the whole trace",),
         has_legend=True,
         picker=bars,
-        swatches=tuple(zip(PARTS, _PART_SLOTS, strict=True)),
+        swatches=tuple((name, PART_SLOTS[name]) for name in bars.parts),
     )
 
 
@@ -177,7 +201,7 @@ def trace_board(trace: Trace, highlight: SpanHighlight, layout: RowLayout | None
             Section("Step time", {STEPS: partial(_steps_figure, trace)}, SectionLayout(1, 200, 260), None),
             Section("Memory and counters", counter_charts, SectionLayout(2, 200, 260), AXIS),
         ],
-        verdict=". ".join(verdict_text(trace)),
+        verdict=". ".join(verdict_text(trace)) + (f" Note: {caveat}." if (caveat := caveat_text(trace)) else ""),
         timeline=TITLE,
     )
 

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QComboBox
 
-from tbdesk.features.traces.analysis.steps import verdict_of
 from tbdesk.features.traces.analysis.trace import Trace
+from tbdesk.features.traces.analysis.verdict import verdict_of
 from tbdesk.features.traces.figures.charts import busy_series, queue_series
 from tbdesk.features.traces.figures.rows import thread_rows
 from tbdesk.features.traces.files import TraceFile, TraceFolder, traces_in

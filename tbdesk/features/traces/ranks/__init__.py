@@ -1,0 +1,1 @@
+"""The ranks of a distributed run, side by side."""
