@@ -1,0 +1,107 @@
+"""The Ranks panel."""
+
+from typing import BinaryIO
+
+from tbdesk.charts.board import Board
+from tbdesk.features.traces.files import traces_in
+from tbdesk.features.traces.ranks.board import default_measure, rank_key, ranks_board
+from tbdesk.features.traces.ranks.heat import MEASURES
+from tbdesk.features.traces.ranks.notes import notes_on
+from tbdesk.features.traces.ranks.run import RankRun
+from tbdesk.features.traces.ranks.verdict import ranks_verdict
+from tbdesk.features.traces.ui.ranks_state import RanksState
+from tbdesk.features.traces.ui.ranks_table import RanksTable
+from tbdesk.features.traces.ui.state import TraceState
+from tbdesk.model.snapshot import Snapshot
+from tbdesk.ui import widgets
+from tbdesk.ui.charts.exports import DataWriter
+from tbdesk.ui.charts.saving import Report
+from tbdesk.ui.context import PanelContext
+from tbdesk.ui.panels.board_panel import BoardPanel
+from tbdesk.ui.verdict import VerdictBox
+
+
+class RanksPanel(BoardPanel):
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, "ranks")
+        self.state = context.shared(RanksState)
+        self._run: RankRun | None = None
+        self._measure = ""
+        self.verdict = VerdictBox()
+        self.table = RanksTable()
+        self.run_chooser = self.state.run_chooser()
+        self.measure = widgets.chooser("Heat map", lambda index: self.state.choose("heat map", list(MEASURES)[index]))
+        widgets.offer(self.measure, [f"Heat map: {label.lower()}" for label in MEASURES.values()], 0)
+        self.open_trace = widgets.button("Show in Trace", self._open_trace, tip="Open the selected rank’s trace")
+        bar = widgets.row(self.run_chooser, self.measure, self.open_trace, None, self.save)
+        self._below = widgets.holder(widgets.column(self.table, margins=(12, 0, 12, 12)))
+        split = widgets.splitter(False, (self.grid, 4), (self._below, 1), gap=4)
+        top = widgets.column(self.verdict, bar, margins=(12, 10, 12, 2), spacing=9)
+        layout = widgets.column(top, split, margins=(0, 1, 0, 0))
+        layout.setStretchFactor(split, 1)
+        self.setLayout(layout)
+        self.group.is_linear = True
+        self.group.clicked.connect(self._select_clicked)
+        self.table.rank_chosen.connect(self._select)
+        self.table.doubleClicked.connect(self._open_trace)
+        self.table.entered_row.connect(self._open_trace)
+        self.state.changed.connect(self._show)
+        self._show()
+
+    def refresh(self) -> None:
+        self.state.watch("ranks", self.is_in_view)
+
+    def show_source(self, source: Snapshot) -> None:
+        names = traces_in(source).keys()
+        runs = [name for name, run in self.state.runs.items() if not names.isdisjoint(run.trace_names)]
+        if runs and self.state.run_name not in runs:
+            self.state.choose("run", runs[0])
+
+    def data_writer(self, keys: list[str]) -> DataWriter:
+        runs = {self.state.run_name: self._run} if self._run else {}
+
+        def write(suffix: str, file: BinaryIO, report: Report) -> None:
+            from tbdesk.features.traces.ranks.frames import ranks_frame
+            from tbdesk.tables.frames import write_frame
+
+            write_frame(ranks_frame(runs), suffix, file)
+
+        return write
+
+    def _show(self) -> None:
+        run = self.state.run
+        for widget in (self.verdict, self._below, self.measure, self.open_trace):
+            widget.setHidden(run is None)
+        if run is None:
+            self._run = None
+            self.table.show_run(None)
+            self.show_board(Board(empty_message=self.state.empty_message))
+            return
+        measure = self.state.measure or default_measure(run)
+        if run is self._run and measure == self._measure:
+            return
+        if run is not self._run:
+            verdict = ranks_verdict(run)
+            self.verdict.say(verdict.headline, verdict.evidence, " ".join(notes_on(run)))
+            self.table.show_run(run)
+            self._select(self.table.current_rank)
+        self._run, self._measure = run, measure
+        self.measure.setCurrentIndex(list(MEASURES).index(measure))
+        self.show_board(ranks_board(run, measure))
+
+    def _select_clicked(self, title: str, key: str | None) -> None:
+        numbers = self._run.numbers if self._run else []
+        number = next((number for number in numbers if rank_key(number) == key), None)
+        self.table.show_rank(number)
+        self._select(number)
+
+    def _select(self, number: int | None) -> None:
+        self.group.select(None if number is None else rank_key(number))
+
+    def _open_trace(self) -> None:
+        """With no rank selected, it opens the straggler, or else the first rank."""
+        if run := self._run:
+            number = self.table.current_rank
+            row = run.straggler_row or 0 if number is None else run.numbers.index(number)
+            self.context.shared(TraceState).choose(run.trace_names[row])
+            self.context.show_panel("trace")
