@@ -208,6 +208,16 @@ class Logs:
         self._snapshot = self._session.finish()  # The new snapshot lists the problems of the traces.
         return spans_frame(loaded)
 
+    def ranks(self) -> pd.DataFrame:
+        """From the profiler traces of a distributed run: a row for each rank."""
+        from tbdesk.features.traces.ranks.frames import ranks_frame
+        from tbdesk.features.traces.ranks.reading import possible_ranks, read_ranks
+        from tbdesk.features.traces.ranks.run import rank_runs
+
+        files = read_ranks(self._session, possible_ranks(self._snapshot))
+        self._snapshot = self._session.finish()  # The new snapshot lists the problems of the traces.
+        return ranks_frame(rank_runs(files))
+
     def _device_frame(
         self, columns_of: Callable[[Device], Iterable[tables.Columns]], names: Sequence[str]
     ) -> pd.DataFrame:

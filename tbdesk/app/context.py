@@ -63,6 +63,9 @@ class FeatureContext:
     def notify(self, message: str) -> None:
         self._workbench.announced.emit(message)
 
+    def show_panel(self, name: str) -> None:
+        self._workbench.show_panel_requested.emit(name)
+
     def shared(self, make: Callable[[PanelContext], Shared]) -> Shared:
         if make not in self._shared:
             self._shared[make] = make(self)

@@ -52,6 +52,7 @@ class MainWindow(QMainWindow):
         self.workspaces: WorkspaceController = WorkspaceController(self, self.workbench, self.docks)
         self.workspaces.file.changed.connect(self._show_title)
         self.workbench.show_source_requested.connect(self._show_source)
+        self.workbench.show_panel_requested.connect(self.docks.bring_forward)
         self.workbench.open_requested.connect(self.choose_folder)
         self.docks.rearranged.connect(self._update_start_page)
         self.preferences.changed.connect(self._show_recent)

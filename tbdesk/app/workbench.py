@@ -41,6 +41,7 @@ class Workbench(QObject):
     """The argument is the paths of the sources."""
     show_source_requested = Signal(str, object)
     """The arguments are a panel's name, and the Source that it is to show."""
+    show_panel_requested = Signal(str)
     wide_side_toggled = Signal()
     """Asks to widen the side docks, or to narrow them if they are wide."""
     new_data_expected = Signal()

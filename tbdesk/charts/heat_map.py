@@ -1,6 +1,7 @@
 """A layer that colours each cell of a table by its value."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +52,7 @@ class HeatMapLayer(RowLayer):
     def swatches(self) -> tuple[tuple[str, int], ...]:
         """The legend's entries."""
         edges = [value_text(self._step * band, 4) for band in range(1, self._band_count + 1)]
-        labels = [f"< {edges[0]}", *(f"{low}–{high}" for low, high in zip(edges, edges[1:], strict=False))]
+        labels = [f"< {edges[0]}", *(f"{low}–{high}" for low, high in pairwise(edges))]
         return tuple(zip(labels, self._slots, strict=True))
 
     def shapes(self, frame: Frame) -> Iterator[Shape]:

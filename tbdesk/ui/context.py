@@ -60,6 +60,9 @@ class PanelContext(Protocol):
     def notify(self, message: str) -> None:
         """Shows a message in the status bar for a few seconds."""
 
+    def show_panel(self, name: str) -> None:
+        """Brings a panel to the front."""
+
     def shared(self, make: Callable[["PanelContext"], Shared]) -> Shared:
         """Returns the one object that `make` builds for all of the feature's panels."""
 

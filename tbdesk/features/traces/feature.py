@@ -2,7 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from tbdesk.feature_spec import CommandSpec, Feature, InfoSpec, Lazy, OptionsSpec, PanelSpec, SectionSpec, lazy_in
+from tbdesk.feature_spec import (
+    CommandSpec,
+    Feature,
+    InfoSpec,
+    Lazy,
+    OptionsSpec,
+    PanelSpec,
+    SectionSpec,
+    having,
+    lazy_in,
+)
 
 if TYPE_CHECKING:
     from tbdesk.model.snapshot import Snapshot
@@ -18,11 +28,21 @@ def _comes_to_front(snapshot: "Snapshot") -> bool:
     return _has_traces(snapshot) and not snapshot.loading and not snapshot.has("profiles")
 
 
+_has_ranks = having("traces", _lazy("files:has_several_ranks"))
+
+
+def _ranks_come_to_front(snapshot: "Snapshot") -> bool:
+    return _comes_to_front(snapshot) and _has_ranks(snapshot)
+
+
 FEATURE = Feature(
     "traces",
     readers=(_lazy("reader:TraceReader"),),
     panels=(
         PanelSpec("trace", "Trace", _lazy("ui.panel:TracePanel"), _has_traces, _comes_to_front, before="device-queue"),
+        PanelSpec(
+            "ranks", "Ranks", _lazy("ui.ranks_panel:RanksPanel"), _has_ranks, _ranks_come_to_front, before="trace"
+        ),
     ),
     sections=(
         SectionSpec("device-queue", _lazy("ui.sections:TraceSections"), _has_traces),

@@ -33,8 +33,12 @@ class TraceFolder:
         """XSpace files come first, because JAX writes both formats and may truncate the JSON."""
 
 
+def known_ranks(folders: Sequence[TraceFolder]) -> set[int]:
+    return {file.rank for folder in folders for file in folder.files if file.rank is not None}
+
+
 def has_several_ranks(snapshot: Snapshot) -> bool:
-    return len({file.rank for folder in snapshot.of(TraceFolder) for file in folder.files} - {None}) > 1
+    return len(known_ranks(snapshot.of(TraceFolder))) > 1
 
 
 def traces_in(snapshot: Snapshot) -> dict[str, TraceFile]:

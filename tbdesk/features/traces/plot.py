@@ -1,5 +1,6 @@
 """Draws the Trace panel, and the charts that a trace adds to other panels, for `tbdesk plot`."""
 
+import argparse
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,8 @@ from tbdesk.features.traces.command import read_and_warn
 from tbdesk.features.traces.figures.charts import TRACE_SECTIONS, trace_board
 from tbdesk.features.traces.figures.timeline import SpanHighlight
 from tbdesk.features.traces.files import traces_in
+from tbdesk.features.traces.ranks.heat import MEASURES
+from tbdesk.features.traces.ranks.plot import ranks_picture, wants_ranks
 from tbdesk.model.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -17,7 +20,12 @@ if TYPE_CHECKING:
 
 
 class TracePlotter(Plotter):
-    panels: Mapping[str, str] = dict.fromkeys(("trace", *TRACE_SECTIONS), "profiler trace")
+    panels: Mapping[str, str] = dict.fromkeys(("trace", "ranks", *TRACE_SECTIONS), "profiler trace")
+
+    def add_flags(self, parser: argparse.ArgumentParser) -> None:
+        add = parser.add_argument_group("ranks").add_argument
+        add("--all-ranks", action="store_true", help="overlay the ranks in the device-queue and utilization panels")
+        add("--heat-map", type=str.lower, choices=list(MEASURES), help="the time that the ranks' heat maps show")
 
     def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
         return snapshot.has("traces")
@@ -26,6 +34,8 @@ class TracePlotter(Plotter):
         return one_of_axes(request.flags.x, ["relative", "index"])
 
     def draw(self, request: PlotRequest) -> "PictureContents | None":
+        if wants_ranks(request):
+            return ranks_picture(request)
         files = traces_in(request.snapshot)
         if not (names := list(filter(request.matches_runs, files))):
             return None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from tbdesk.features.traces.files import XSPACE, TraceFile, TraceFolder
+from tbdesk.features.traces.files import XSPACE, TraceFile, TraceFolder, known_ranks
 from tbdesk.formats.interface import (
     SNIFF_SIZE,
     Claim,
@@ -58,7 +58,10 @@ class _TraceCursor:
 
 
 def _summarise(folders: Sequence[TraceFolder]) -> list[SummaryLine]:
-    return [SummaryLine("Traces", f"{sum(len(folder.files) for folder in folders):,}", panel="trace")]
+    lines = [SummaryLine("Traces", f"{sum(len(folder.files) for folder in folders):,}", panel="trace")]
+    if len(ranks := known_ranks(folders)) > 1:
+        lines.append(SummaryLine("Ranks", f"{len(ranks):,}", panel="ranks"))
+    return lines
 
 
 class TraceReader(Reader):

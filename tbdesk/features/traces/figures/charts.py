@@ -17,8 +17,9 @@ from tbdesk.charts.stretches import LineStretch as Line
 from tbdesk.features.traces.analysis.coverage import Coverage
 from tbdesk.features.traces.analysis.steps import IDLE_PARTS, PARTS, Steps, steps_of
 from tbdesk.features.traces.analysis.trace import Trace
-from tbdesk.features.traces.figures.rows import RowLayout
 from tbdesk.features.traces.analysis.verdict import verdict_of
+from tbdesk.features.traces.analysis.work import Intervals, work_of
+from tbdesk.features.traces.figures.rows import RowLayout
 from tbdesk.features.traces.figures.timeline import MS, TITLE, SpanHighlight, length_text, time_axis, timeline_figure
 from tbdesk.features.traces.model import ON_DEVICE, CounterSamples, Ints, SpanRole
 from tbdesk.model.caching import cached_per_object
@@ -35,6 +36,7 @@ PART_SLOTS = {
 }
 _MAX_LINES = 24
 _BUSY_WINDOWS = 400
+_BUSY_TITLES = ("GPU busy (%)", "Compute and communication (%)", "Threads in operators (%)")
 _LONG_GAP = 10  # In multiples of the median time between kernel starts.
 
 
@@ -206,11 +208,12 @@ def trace_board(trace: Trace, highlight: SpanHighlight, layout: RowLayout | None
     )
 
 
-class _DelayLayer(LineLayer):
+class DelayLayer(LineLayer):
     """The line breaks where the device had no kernel for a while."""
 
-    def __init__(self, device: str, slot: int, delays: KernelDelays) -> None:
-        x = delays.times / MS
+    def __init__(self, device: str, slot: int, delays: KernelDelays, origin: float = 0) -> None:
+        """`origin` is added to every time."""
+        x = (delays.times + origin) / MS
         values, gaps = delays.values, delays.gaps
         super().__init__(device, device, slot, [Points(x, values, None, np.zeros(len(x), np.int64), True)])
         is_kernel = np.insert(np.ones(len(x), np.bool_), gaps, False)
@@ -227,6 +230,19 @@ def _gaps(starts: Ints, ends: Ints) -> Indices:
     return np.flatnonzero(idle > _LONG_GAP * np.median(np.diff(starts))) + 1
 
 
+def kernel_delays(queued: Intervals, kernel_ends: Ints) -> KernelDelays:
+    """`queued` runs from the end of each launch to the start of its kernel, and is sorted by that start."""
+    return KernelDelays(queued.ends, (queued.ends - queued.starts) / 1000, _gaps(queued.ends, kernel_ends))
+
+
+def queue_length(queued: Intervals, trace_length: int) -> CounterSamples:
+    waited = queued.at(queued.ends > queued.starts)
+    times = np.r_[0, waited.starts, waited.ends, trace_length]
+    changes = np.r_[0, np.repeat([1.0, -1.0], len(waited.starts)), 0]
+    order = times.argsort(kind="stable")
+    return CounterSamples(times[order], changes[order].cumsum())
+
+
 @cached_per_object
 def queue_series(trace: Trace) -> tuple[dict[str, KernelDelays], dict[str, CounterSamples]]:
     """Returns each device's kernel delays in microseconds, and its queue length. Not for the GUI thread."""
@@ -238,13 +254,9 @@ def queue_series(trace: Trace) -> tuple[dict[str, KernelDelays], dict[str, Count
             continue
         indices = indices[trace.starts[all_kernels[indices]].argsort(kind="stable")]
         kernels, delays = all_kernels[indices], all_delays[indices]
-        starts = trace.starts[kernels]
-        device_delays[device] = KernelDelays(starts, delays / 1000, _gaps(starts, trace.ends[kernels]))
-        has_waited = delays > 0
-        times = np.r_[0, (starts - delays)[has_waited], starts[has_waited], trace.length]
-        changes = np.r_[0, np.repeat([1.0, -1.0], has_waited.sum()), 0]
-        order = times.argsort(kind="stable")
-        queue_lengths[device] = CounterSamples(times[order], changes[order].cumsum())
+        queued = Intervals(trace.starts[kernels] - delays, trace.starts[kernels])
+        device_delays[device] = kernel_delays(queued, trace.ends[kernels])
+        queue_lengths[device] = queue_length(queued, trace.length)
     return device_delays, queue_lengths
 
 
@@ -258,7 +270,7 @@ def _threads_by_device(trace: Trace) -> dict[str, list[int]]:
 def _queue_section(name: str, trace: Trace) -> Section:
     def delay_layers() -> Iterator[Layer]:
         for number, (device, device_delays) in enumerate(delays.items()):
-            yield _DelayLayer(device, hue_slot(number), device_delays)
+            yield DelayLayer(device, hue_slot(number), device_delays)
 
     delays, queue_lengths = queue_series(trace)
     charts = _chart(trace, "From launch to start (µs)", Axis("Microseconds"), delay_layers)
@@ -267,8 +279,8 @@ def _queue_section(name: str, trace: Trace) -> Section:
 
 
 @cached_per_object
-def busy_series(trace: Trace) -> tuple[dict[str, CounterSamples], dict[str, CounterSamples]]:
-    """Returns the busy percentage in equal windows of time, for devices and for host threads, the busiest first."""
+def busy_series(trace: Trace) -> tuple[dict[str, CounterSamples], ...]:
+    """Returns busy percentages in equal windows of time, the busiest first. There is one dict for each chart."""
     edges = np.unique(np.linspace(0, trace.length, _BUSY_WINDOWS + 1).astype(np.int64))
 
     def percentages(coverages: dict[str, Coverage]) -> dict[str, CounterSamples]:
@@ -296,12 +308,18 @@ def busy_series(trace: Trace) -> tuple[dict[str, CounterSamples], dict[str, Coun
             if name in threads:
                 name += f" #{thread}"
             threads[name] = trace.coverage(spans)
-    return percentages(devices), percentages(threads)
+    classes = {}
+    if (
+        trace.is_communication.any()
+    ):  # A GPU that only waits in a collective counts as busy, so the two are shown apart.
+        compute, communication = work_of(trace).compute, np.flatnonzero(trace.is_communication)
+        classes = {"Compute": trace.coverage(compute), "Communication": trace.coverage(communication)}
+    return percentages(devices), percentages(classes), percentages(threads)
 
 
 def _busy_section(name: str, trace: Trace) -> Section:
     charts = Charts()
-    for title, series in zip(("GPU busy (%)", "Threads in operators (%)"), busy_series(trace), strict=True):
+    for title, series in zip(_BUSY_TITLES, busy_series(trace), strict=True):
         if series:
             note = f"Showing the busiest {_MAX_LINES} of {len(series):,}" if len(series) > _MAX_LINES else ""
             y_axis = Axis("% of the time", extent=(0, 100))

@@ -66,7 +66,9 @@ def ranks_board(run: RankRun, measure: str) -> Board:
 def _time_parts(run: RankRun) -> dict[str, Floats]:
     names = ("Compute", "Communication", "Copies", "Waiting for input", *IDLE_PARTS)
     breakdowns = (rank.breakdown for rank in run.ranks)
-    times = np.array([(one.compute, one.exposed_communication, one.memory, *one.idle_causes) for one in breakdowns], float)
+    times = np.array(
+        [(one.compute, one.exposed_communication, one.memory, *one.idle_causes) for one in breakdowns], float
+    )
     return {name: column for name, column in zip(names, times.T, strict=True) if column.any() or name == "Compute"}
 
 
@@ -104,7 +106,12 @@ def _steps_figure(run: RankRun, title: str, measure: str, view: ChartView) -> Pa
 def _collectives_figure(run: RankRun, title: str, measure: str, view: ChartView) -> Pausable[Figure]:
     def describe(row: int, column: int) -> list[tuple[str, str]]:
         call = tables.collectives[column]
-        names = {"Collective": kernel_name(call.name)[:60], "Step": call.step, "Group": call.group, "Seq": call.sequence}
+        names = {
+            "Collective": kernel_name(call.name)[:60],
+            "Step": call.step,
+            "Group": call.group,
+            "Seq": call.sequence,
+        }
         times = {name.capitalize(): table[row, column] for name, table in tables.by_collective.items()}
         return [*((label, str(name)) for label, name in names.items() if name not in (None, "")), *_known_times(times)]
 
@@ -114,7 +121,9 @@ def _collectives_figure(run: RankRun, title: str, measure: str, view: ChartView)
     notes = []
     if len(tables.collectives) < run.collective_count:
         notes.append(f"Showing the first {len(tables.collectives):,} of {run.collective_count:,} collectives")
-    return _heat_figure(run, title, "Matched collectives, in order", tables.by_collective[measure], describe, usual, notes)
+    return _heat_figure(
+        run, title, "Matched collectives, in order", tables.by_collective[measure], describe, usual, notes
+    )
 
 
 def _known_times(times: Mapping[str, float]) -> list[tuple[str, str]]:
@@ -133,5 +142,12 @@ def _heat_figure(
     layer = HeatMapLayer(_keys(run), times / MS, describe, _MIN_TOP_SHARE * usual_time / MS)
     x = Axis(x_label, Unit.COUNT, extent=layer.x_range, is_named_on_screen=True)
     return Figure(
-        title, x, _rank_axis(run, layer), (layer,), notes=tuple(notes), has_legend=True, picker=layer, swatches=layer.swatches
+        title,
+        x,
+        _rank_axis(run, layer),
+        (layer,),
+        notes=tuple(notes),
+        has_legend=True,
+        picker=layer,
+        swatches=layer.swatches,
     )

@@ -1,8 +1,10 @@
 """`tbdesk trace --ranks`"""
 
 import json
+from collections.abc import Mapping
 
 from tbdesk.console.messages import Progress, warn
+from tbdesk.features.traces.files import TraceFile
 from tbdesk.features.traces.ranks.reading import possible_ranks, read_ranks
 from tbdesk.features.traces.ranks.report import report_lines, runs_as_json, why_no_single_run
 from tbdesk.features.traces.ranks.run import RankRun, rank_runs
@@ -11,10 +13,12 @@ from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import printable
 
 
-def read_runs_and_warn(session: Session, snapshot: Snapshot) -> tuple[dict[str, RankRun], Snapshot]:
+def read_runs_and_warn(
+    session: Session, snapshot: Snapshot, files: Mapping[str, TraceFile]
+) -> tuple[dict[str, RankRun], Snapshot]:
     """Prints the problems and notes of the traces to standard error. The new snapshot lists them too."""
     with Progress("Reading") as progress:
-        runs = rank_runs(read_ranks(session, possible_ranks(snapshot), progress.show))
+        runs = rank_runs(read_ranks(session, files, progress.show))
     after = session.finish()
     printed = {*snapshot.problems, *snapshot.notes}
     for problem in after.problems:
@@ -28,7 +32,7 @@ def read_runs_and_warn(session: Session, snapshot: Snapshot) -> tuple[dict[str, 
 
 def print_ranks(session: Session, snapshot: Snapshot, as_json: bool, is_strict: bool) -> int:
     """Returns the exit status."""
-    runs, snapshot = read_runs_and_warn(session, snapshot)
+    runs, snapshot = read_runs_and_warn(session, snapshot, possible_ranks(snapshot))
     if len(runs) != 1:
         warn(f"note: {why_no_single_run(runs)}")
     if as_json:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from tbdesk.features.traces.analysis.breakdown import IdleCauses
 from tbdesk.features.traces.ranks.notes import notes_on
+from tbdesk.features.traces.ranks.overlays import overlays_of
 from tbdesk.features.traces.ranks.report import rank_rows
 from tbdesk.features.traces.ranks.run import RankRun
 from tbdesk.features.traces.ranks.verdict import ranks_verdict
@@ -37,8 +38,6 @@ def ranks_frame(runs: Mapping[str, RankRun]) -> pd.DataFrame:
 
 def overlay_frame(run: RankRun, panel: str, titles: Collection[str]) -> pd.DataFrame:
     """The points of the overlaid charts that have these titles."""
-    from tbdesk.features.traces.ranks.overlays import overlays_of
-
     frames = []
     for title, overlay in overlays_of(run, panel).items():
         for row in overlay.rows if title in titles else ():

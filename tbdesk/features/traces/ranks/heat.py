@@ -21,7 +21,12 @@ MEASURES = {
     "idle": "Idle",
 }
 """The keys are stored in workspaces."""
-_PART_OF_MEASURE = {"compute": "Compute", "communication": "Communication", "input": "Waiting for input", "idle": "Idle"}
+_PART_OF_MEASURE = {
+    "compute": "Compute",
+    "communication": "Communication",
+    "input": "Waiting for input",
+    "idle": "Idle",
+}
 _MAX_CELLS = 1_000_000
 
 

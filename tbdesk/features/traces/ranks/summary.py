@@ -35,6 +35,7 @@ class CollectiveCall(NamedTuple):
 class RankSummary(NamedTuple):
     rank: RankInfo
     clock_start: int
+    length: int
     breakdown: TimeBreakdown
     step_names: list[str]
     step_parts: Ints
@@ -62,6 +63,7 @@ def summarise_rank(trace: Trace, rank: RankInfo) -> RankSummary:
     return RankSummary(
         rank=rank,
         clock_start=trace.raw.clock_start,
+        length=trace.length,
         breakdown=breakdown_of(trace),
         step_names=step_names,
         step_parts=steps.parts[: len(step_names)],

@@ -11,7 +11,7 @@ from tbdesk.charts.board import Board
 from tbdesk.features.traces.analysis.flows import arrows_of
 from tbdesk.features.traces.analysis.steps import steps_of
 from tbdesk.features.traces.analysis.trace import Trace
-from tbdesk.features.traces.figures.charts import AXIS, STEPS, trace_board, verdict_text
+from tbdesk.features.traces.figures.charts import AXIS, STEPS, caveat_text, trace_board, verdict_text
 from tbdesk.features.traces.figures.rows import RowLayout, TimelineSource
 from tbdesk.features.traces.figures.timeline import MS, TITLE, SpanHighlight, span_in
 from tbdesk.features.traces.files import traces_in
@@ -144,10 +144,7 @@ class TracePanel(BoardPanel):
         self.highlight = SpanHighlight()
         self.tables.details.describe(None, None)
         if trace:
-            messages = trace.raw.problems + trace.raw.notes
-            caveat = "; ".join(messages[:3])
-            if len(messages) > 3:
-                caveat += "; …"
+            caveat = caveat_text(trace)
             self.verdict.say(*verdict_text(trace), f"{state.name}: {caveat}" if caveat else "")
         self.rows.show_sources([TimelineSource(trace)] if trace else [])
         self.search.search_in(trace)

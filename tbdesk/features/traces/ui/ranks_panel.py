@@ -30,7 +30,7 @@ class RanksPanel(BoardPanel):
         self.verdict = VerdictBox()
         self.table = RanksTable()
         self.run_chooser = self.state.run_chooser()
-        self.measure = widgets.chooser("Heat map", lambda index: self.state.choose("heat map", list(MEASURES)[index]))
+        self.measure = widgets.chooser("Heat map", lambda index: self.state.choose(measure=list(MEASURES)[index]))
         widgets.offer(self.measure, [f"Heat map: {label.lower()}" for label in MEASURES.values()], 0)
         self.open_trace = widgets.button("Show in Trace", self._open_trace, tip="Open the selected rank’s trace")
         bar = widgets.row(self.run_chooser, self.measure, self.open_trace, None, self.save)
@@ -55,7 +55,7 @@ class RanksPanel(BoardPanel):
         names = traces_in(source).keys()
         runs = [name for name, run in self.state.runs.items() if not names.isdisjoint(run.trace_names)]
         if runs and self.state.run_name not in runs:
-            self.state.choose("run", runs[0])
+            self.state.choose(run=runs[0])
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         runs = {self.state.run_name: self._run} if self._run else {}
@@ -77,7 +77,7 @@ class RanksPanel(BoardPanel):
             self.table.show_run(None)
             self.show_board(Board(empty_message=self.state.empty_message))
             return
-        measure = self.state.measure or default_measure(run)
+        measure = self.state.choices.measure or default_measure(run)
         if run is self._run and measure == self._measure:
             return
         if run is not self._run:
@@ -102,6 +102,6 @@ class RanksPanel(BoardPanel):
         """With no rank selected, it opens the straggler, or else the first rank."""
         if run := self._run:
             number = self.table.current_rank
-            row = run.straggler_row or 0 if number is None else run.numbers.index(number)
+            row = (run.straggler_row or 0) if number is None else run.numbers.index(number)
             self.context.shared(TraceState).choose(run.trace_names[row])
             self.context.show_panel("trace")

@@ -1,12 +1,14 @@
 """The ranks that are open. They are read a few at a time once a panel that compares them is in view."""
 
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QComboBox
 
 from tbdesk.features.traces.files import TraceFile, has_several_ranks
-from tbdesk.features.traces.ranks.heat import MEASURES, heat_tables
+from tbdesk.features.traces.ranks.choices import CHOICES, RankChoices
+from tbdesk.features.traces.ranks.heat import heat_tables
 from tbdesk.features.traces.ranks.reading import next_batch, possible_ranks, summarised
 from tbdesk.features.traces.ranks.run import RankRun, SummarisedFile, rank_runs
 from tbdesk.features.traces.ui.required import RequiredTraces
@@ -16,8 +18,6 @@ from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.workspace.charts import PanelView
 
-CHOICES = "rank-choices"
-"""The name under which a workspace keeps the choices, which several panels share."""
 _Version = tuple[str, int, int]
 
 
@@ -44,37 +44,26 @@ class RanksState(QObject):
         self._summaries: dict[_Version, SummarisedFile] = {}
         self._compared: dict[str, _Version] = {}
         """The files that the latest runs were, or are being, made from."""
-        self._choices: dict[str, tuple[str, ...]] = {}
+        self.choices = RankChoices()
         self.has_ranks = False
         self.runs: dict[str, RankRun] = {}
         self.empty_message = ""
         context.data_changed.connect(self._update)
-        context.keep_panel_view(CHOICES, lambda: PanelView(choices=dict(self._choices)), self._restore)
+        context.keep_panel_view(CHOICES, lambda: PanelView(choices=self.choices.stored()), self._restore)
         self._update()
 
     @property
     def run_name(self) -> str:
-        return next((name for name in (*self._choices.get("run", ()), *self.runs) if name in self.runs), "")
+        return self.choices.run_among(self.runs)
 
     @property
     def run(self) -> RankRun | None:
         """None until every rank has been read."""
         return self.runs.get(self.run_name)
 
-    @property
-    def measure(self) -> str | None:
-        """What the heat maps show, if the user has chosen."""
-        return next((name for name in self._choices.get("heat map", ()) if name in MEASURES), None)
-
-    def is_overlaid(self, panel: str) -> bool:
-        return self.has_ranks and panel in self._choices.get("overlaid", ())
-
-    def set_overlaid(self, panel: str, is_overlaid: bool) -> None:
-        others = [other for other in self._choices.get("overlaid", ()) if other != panel]
-        self.choose("overlaid", *others, *([panel] if is_overlaid else []))
-
-    def choose(self, what: str, *values: str) -> None:
-        self._choices = {name: chosen for name, chosen in {**self._choices, what: values}.items() if chosen}
+    def choose(self, **changes: Any) -> None:
+        """Changes fields of `choices`."""
+        self.choices = self.choices._replace(**changes)
         self._context.note_view_change()
         self.changed.emit()
 
@@ -94,15 +83,15 @@ class RanksState(QObject):
             widgets.offer(box, [f"Run: {name}" for name in names], names.index(self.run_name) if names else -1)
             box.setHidden(len(names) < 2)
 
-        box = widgets.chooser("Run", lambda index: self.choose("run", list(self.runs)[index]), 24)
+        box = widgets.chooser("Run", lambda index: self.choose(run=list(self.runs)[index]), 24)
         box.hide()
         self.changed.connect(fill)
         QTimer.singleShot(0, box, fill)
         return box
 
     def _restore(self, view: PanelView) -> None:
-        if view.choices != self._choices:
-            self._choices = dict(view.choices)
+        if (choices := RankChoices.from_stored(view.choices)) != self.choices:
+            self.choices = choices
             self.changed.emit()
 
     def _update(self) -> None:
@@ -111,7 +100,9 @@ class RanksState(QObject):
         self.has_ranks = has_several_ranks(snapshot)
         files = possible_ranks(snapshot) if self.has_ranks else {}
         versions = {name: _version(file) for name, file in files.items()}
-        self._summaries = {version: self._summaries[version] for version in versions.values() if version in self._summaries}
+        self._summaries = {
+            version: self._summaries[version] for version in versions.values() if version in self._summaries
+        }
         for name, file in files.items():
             state, known = snapshot.required.get(file.path), self._summaries.get(versions[name])
             if state and state.is_done and (known is None or (file.trace and not known.is_readable)):
