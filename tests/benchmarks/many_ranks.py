@@ -9,7 +9,9 @@ import re
 import sys
 from pathlib import Path
 
-SIZE = 30_000_000
+_COPIES = 34
+"""This makes about 30 MB."""
+_METADATA = re.compile(r'\{[^{}]*"ph": "M"[^{}]*\{[^{}]*\}\s*\},')
 _NUMBERS = re.compile(r'("(?:ts|correlation|id|External id)": ?|ProfilerStep#)([0-9]+)')
 _STEP_MICROSECONDS = 40_000
 
@@ -23,9 +25,9 @@ def write(folder, count, real):
         numbers = list(map(int, parts[2::3]))
         shifts = [_STEP_MICROSECONDS if '"ts"' in key else 1 if "#" in key else 10**6 for key in parts[1::3]]
         copies = []
-        for copy in range(SIZE // len(rest) + 1):
+        for copy in range(_COPIES):
             parts[2::3] = [str(number + copy * shift) for number, shift in zip(numbers, shifts, strict=True)]
-            copies.append("".join(parts))
+            copies.append(_METADATA.sub("", "".join(parts)) if copy else "".join(parts))
         events = ",".join(copies)
         for rank in range(first, count, 8):
             own_head = re.sub(r'"rank": ?[0-9]+, "world_size": ?8', f'"rank": {rank}, "world_size": {count}', head)

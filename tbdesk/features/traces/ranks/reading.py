@@ -8,7 +8,8 @@ from tbdesk.loading.session import Session
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.storage.compression import plain_name
 
-_MAX_BYTES_AT_ONCE = 100 << 20
+_MAX_BYTES_AT_ONCE = 16 << 20
+"""Small files are read together. Large ones are not, as two threads that parse only slow each other down."""
 _MAX_FILES_AT_ONCE = 32
 _PACKING_FACTOR = 25
 """About how much a compressed trace grows when it is unpacked."""

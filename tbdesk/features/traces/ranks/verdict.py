@@ -88,9 +88,14 @@ def _cause(run: RankRun, row: int) -> tuple[str, str]:
     ]
     others = [times[other] for other in np.flatnonzero(run.waits.counts) if other != row]
     usual = {cause: float(np.median([other[cause] for other in others])) for cause in _CAUSE_SENTENCES}
-    cause = max(usual, key=lambda cause: times[row][cause] - usual[cause])
+    excess = {cause: times[row][cause] - usual[cause] for cause in usual}
+    # Idle time that has no known cause on the other ranks may have any cause.
+    unexplained = max(0.0, float(np.median([other["unknown"] for other in others])) - times[row]["unknown"])
+    for cause in ("input", "host", "launch", "other"):
+        excess[cause] -= unexplained
+    cause = max(excess, key=excess.__getitem__)
     own = times[row][cause]
-    if own - usual[cause] < _MIN_EXPLAINED_SHARE * run.lead:
+    if excess[cause] < _MIN_EXPLAINED_SHARE * run.lead:
         return "unknown", "Its compute and idle times do not show why."
     return cause, _CAUSE_SENTENCES[cause].format(
         own=length_text(own),
