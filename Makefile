@@ -5,6 +5,7 @@ FUZZ_SECONDS ?= 300
 # In an environment of its own, so that the tests show tbdesk needs none.
 TENSORFLOW := build/tensorflow
 SERVERS := build/servers
+HTA := build/hta
 
 .PHONY: run app bare-app check test-quick test test-source test-app test-all lint fuzz bench screenshots clean
 
@@ -61,7 +62,7 @@ fuzz: system-run .venv/installed-dev
 	$(BIN)/python -m tests.fuzzing $(FUZZ_SECONDS); parsers=$$?; wait $$! && exit $$parsers
 	$(BIN)/pytest -m slow tests/fuzzing
 
-bench: system-bench .venv/installed-dev $(TENSORFLOW)/installed $(SERVERS)/installed
+bench: system-bench .venv/installed-dev $(TENSORFLOW)/installed $(SERVERS)/installed $(HTA)/installed
 	$(if $(filter app,$(or $(ONLY),app)),$(PYTHON) packaging/build.py)
 	TBDESK_TENSORFLOW_PYTHON=$(abspath $(TENSORFLOW))/bin/python $(BIN)/python -m tests.benchmarks $(ONLY)
 
@@ -79,6 +80,11 @@ system-%:
 $(TENSORFLOW)/installed:
 	$(PYTHON) -m venv $(TENSORFLOW)
 	$(TENSORFLOW)/bin/pip install --quiet tensorflow-cpu crcmod platformdirs pytest
+	@touch $@
+
+$(HTA)/installed:
+	$(PYTHON) -m venv $(HTA)
+	$(HTA)/bin/pip install --quiet HolisticTraceAnalysis==0.5.0
 	@touch $@
 
 # sshd is only unpacked: installing it would start a service. Run by root, it needs a user to drop to.

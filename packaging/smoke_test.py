@@ -42,6 +42,7 @@ KINDS = {
     "jobs/gpu": ("cpu",),
     "tfdbg/full_tensor": ("Timeline",),
     "traces/torch-compute-bound": ("trace",),
+    "ranks/straggler": ("ranks",),
 }
 """For each source, the file name that each panel proposes for a picture: the panel's name, or its only chart's."""
 
@@ -100,6 +101,7 @@ def test_every_command(command, tmp_path):
     assert "scores = ops.exp(logits)" in command("debug", "demo")
     traces = [path for path in (DATA / "traces").iterdir() if path.is_dir() and path.name != "cases"]
     assert command("trace", *traces).count("is the bottleneck") == 6
+    assert "Rank 1 is the straggler" in command("trace", DATA / "ranks/gloo", "--ranks")
     events = next((tmp_path / "demo/sgd/seed0").iterdir())
     assert "all done" in command("bench", "-reader", "python", "-parseproto", events)
     for panel in (

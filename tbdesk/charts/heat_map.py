@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from tbdesk.charts.bars import RowLayer, boxes, row_height
 from tbdesk.charts.figure import Pick
-from tbdesk.charts.numbers import value_text
 from tbdesk.charts.palette import PALE
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Raster, Shape
@@ -51,7 +50,7 @@ class HeatMapLayer(RowLayer):
     @property
     def swatches(self) -> tuple[tuple[str, int], ...]:
         """The legend's entries."""
-        edges = [value_text(self._step * band, 4) for band in range(1, self._band_count + 1)]
+        edges = [f"{self._step * band:g}" for band in range(1, self._band_count + 1)]
         labels = [f"< {edges[0]}", *(f"{low}–{high}" for low, high in pairwise(edges))]
         return tuple(zip(labels, self._slots, strict=True))
 

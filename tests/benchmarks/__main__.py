@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path
 
 from tests.benchmarks import peers
@@ -18,6 +19,7 @@ from tests.benchmarks.big_tables import FOLLOWED_ROWS, written_table
 from tests.benchmarks.scaling import REAL_TRACE, pairs, written
 from tests.journeys.desktop import desktop
 from tests.support import wire
+from tests.support.places import SAMPLES
 
 ROOT = Path(__file__).parents[2]
 LOGS = Path(os.environ.get("TBDESK_BENCH_DIR", ROOT / "build" / "bench"))
@@ -310,6 +312,39 @@ def trace():
     report_stalls("trace", measured)
 
 
+def ranks():
+    """Our peak memory is that of the whole command. HTA's is only that of its largest process."""
+
+    def timed(*command):
+        start = time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            output = process.stdout.read()
+            usage = os.wait4(process.pid, 0)[2]
+        return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6, json.loads(output.splitlines()[-1])
+
+    real = SAMPLES / "distributed" / "real-dlrm-8"
+    if not real.exists():
+        print("ranks: skipped, as the real traces that they are made from are not here")
+        return
+    count = os.environ.get("TBDESK_BENCH_RANKS", "64")
+    folder, script = LOGS / f"ranks{count}", Path(__file__).with_name("many_ranks.py")
+    if not folder.exists():
+        subprocess.run([sys.executable, script, "write", folder, count, real], check=True)
+    cost, peak, facts = min((timed(TBDESK, "trace", folder, "--ranks", "--json") for _ in range(2)), key=itemgetter(0))
+    python = os.environ.get("TBDESK_HTA_PYTHON", ROOT / "build/hta/bin/python")
+    peer, peer_peak, computes = timed(python, script, "hta", folder)
+    # HTA drops work whose launch is not in the file, of which rank 0 has none.
+    assert (len(facts["ranks"]), facts["ranks"][0]["compute_us"]) == (len(computes), computes[0])
+    detail = f"{cost:.1f} s against {peer:.1f} s"
+    report(f"{count} ranks of 30 MB: faster than HTA", peer / cost, "x", at_least=5, detail=detail)
+    detail = f"{peak:.0f} MB against {peer_peak:.0f} MB"
+    report(f"{count} ranks: peak memory, of HTA's", 100 * peak / peer_peak, "%", at_most=25, detail=detail)
+    with desktop() as screen:
+        measured = probe(screen, "interaction", "ranks", folder)
+    report("the same in the window: peak memory", measured.pop("mb"), "MB")
+    report_stalls("ranks", measured)
+
+
 def remote():
     from tests.benchmarks.remote_logs import measurements
 
@@ -371,7 +406,7 @@ if __name__ == "__main__":
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
     default_parts = (
         *(info, window, groups, media, following, clutter, damage),
-        *(tables, printed, profile, jobs, debug, trace, remote, app),
+        *(tables, printed, profile, jobs, debug, trace, ranks, remote, app),
     )
     parts = {part.__name__: part for part in (*default_parts, scale, endurance)}
     for part in sys.argv[1:] or [part.__name__ for part in default_parts]:

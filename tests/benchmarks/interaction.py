@@ -231,6 +231,17 @@ class Scenarios:
             results[name] = self.measure([partial(self.window.docks.bring_forward, name)], partial(is_idle, name))
         return results | {"frame": max(frames), "mb": megabytes("VmHWM")}
 
+    def ranks(self):
+        done = partial(self.has_drawn, "ranks")
+        results = {"loading": self.measure([partial(self.window.open, [self.path])], done), **self.panning("ranks")}
+        panel = self.window.docks.panel("ranks")
+        results["heat maps"] = self.measure((partial(panel.measure.activated.emit, n) for n in range(6)), done)
+        panel.state.choose(overlaid=frozenset(["device-queue", "cpu"]))
+        for name in ("device-queue", "cpu"):
+            opening = [partial(self.window.docks.bring_forward, name)]
+            results[f"overlay in {name}"] = self.measure(opening, partial(self.has_drawn, name))
+        return results | {"mb": megabytes("VmHWM")}
+
     def profile(self):
         is_idle = self.has_drawn
         results = {"loading": self.measure([partial(self.window.open, [self.path])], partial(is_idle, "device-queue"))}

@@ -1,4 +1,4 @@
-"""Many ranks of 30 MB, made from the real traces of 8 ranks: `many_ranks write FOLDER COUNT` or `many_ranks hta FOLDER`.
+"""Ranks of 30 MB, made from 8 real ones: `many_ranks write FOLDER COUNT REAL` or `many_ranks hta FOLDER`.
 
 HolisticTraceAnalysis runs in an environment of its own, so this module must not import tbdesk.
 """

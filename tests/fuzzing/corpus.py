@@ -16,6 +16,7 @@ from tests.fuzzing.damage import document, lines, message, opcodes, payloads_of,
 from tests.support import wire
 from tests.support.jobs import TABLE
 from tests.support.places import DATA
+from tests.support.ranks import rank_events, rank_text
 from tests.support.traces import GPU_STEP
 
 EVENTS = "events.out.tfevents.1.host"
@@ -148,6 +149,12 @@ def _checkpoint(files):
     )
 
 
+def _ranks():
+    """Three ranks with two steps. Their collectives have sequence numbers, unless the damage removes one."""
+    computes = enumerate((1000, 3000, 1000))
+    return {f"{rank}.json": rank_text(rank, rank_events(compute, 3000, 2), 3).encode() for rank, compute in computes}
+
+
 def _trace():
     """Returns the first and last events of a real trace, and a step on a GPU."""
     (text,) = unpacked(stored("traces/recorded", "*.gz"))().values()
@@ -188,6 +195,7 @@ CORPORA = {
     "chrome-gpu": Corpus(
         lambda: {"t.trace.json": _trace()["gpu.json"]}, document, "trace device-queue cpu", pack=packed_as("gz")
     ),
+    "ranks": Corpus(_ranks, document, "ranks device-queue cpu"),
     "xspace": Corpus(stored("traces/jax", "*.pb"), message, "trace"),
     "xspace-tensorflow": Corpus(stored("traces/tensorflow-xplane"), message, "trace"),
     "metrics-csv": Corpus(

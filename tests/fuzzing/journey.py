@@ -20,8 +20,9 @@ _OPTIONS = {
     "histograms": ["--histograms heat-map", "--histograms bands"] * 2,
     "jobs": ["--colour-by user", "--sort jct"],
     "throughput": ["--cumulative"],
-    "cpu": ["--stacked", "--per-worker"],
-    "device-queue": ["--smoothing 0.9"],
+    "cpu": ["--stacked", "--per-worker", "--all-ranks"],
+    "device-queue": ["--smoothing 0.9", "--all-ranks"],
+    "ranks": ["--heat-map wait", "--heat-map idle"],
     "debugger": ["--x relative"],
 }
 _FRAMES = {
@@ -37,6 +38,7 @@ _FRAMES = {
     "gpu": "gpus",
     "debugger": "executions traces",
     "trace": "spans",
+    "ranks": "ranks",
 }
 
 
@@ -80,6 +82,8 @@ def without_window(rng, path, uses, out):
                 _command(command, path, "--no_plot")
             else:
                 _command(command, path)
+    if "ranks" in uses and (printed := _command("trace", path, "--ranks", "--json")):
+        json.loads(printed, parse_constant=_reject_constant)
     if "scalars" in uses:
         flags = rng.choice([[], ["--wide"], ["--all-points"], ["--group-by", "()"]])
         _command("export", path, *flags, "-o", out / rng.choice(["t.csv", "t.json"]))

@@ -136,7 +136,7 @@ def test_random_damage_never_raises(tmp_path, source):
         except TraceError:
             continue
         json.dumps(summary(trace), allow_nan=False)
-        _, threads = busy_series(trace)
+        *_, threads = busy_series(trace)
         if threads:
             readable_count += 1
     assert readable_count > 20

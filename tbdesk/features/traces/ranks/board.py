@@ -51,14 +51,11 @@ def ranks_board(run: RankRun, measure: str) -> Board:
             measure = "lateness"
         title = f"{MEASURES[measure]} in each collective (ms)"
         heat_maps[title] = partial(_collectives_figure, run, title, measure)
-    min_height = min(160 + 5 * len(run.ranks), 420)
+    min_height = min(190 + 4 * len(run.ranks), 420)
     max_height = min(180 + 36 * len(run.ranks), 700)
     verdict = ranks_verdict(run)
     return Board(
-        [
-            Section(name, charts, SectionLayout(max(1, len(charts)), min_height, max_height), None)
-            for name, charts in (("Totals", bars), ("Heat maps", heat_maps))
-        ],
+        [Section("", bars | heat_maps, SectionLayout(2 if run.groups else 1, min_height, max_height), None)],
         verdict=" ".join([f"{verdict.headline}.", verdict.evidence, *notes_on(run)]),
     )
 

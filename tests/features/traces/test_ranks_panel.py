@@ -1,0 +1,95 @@
+import io
+import json
+
+import pandas as pd
+import pytest
+from PySide6.QtCore import QPoint
+
+from tbdesk.features.traces.files import traces_in
+from tbdesk.features.traces.ranks.board import TIMES, WAITS
+from tests.features.traces.test_panel import cells
+from tests.support.ranks import rank_events, written_rank, written_run
+
+
+def opened(app, folder):
+    app.drop(folder)
+    app.until(lambda: app.panel("ranks") and app.panel("ranks").charts)
+    app.settle()
+    return app.panel("ranks")
+
+
+def exported(panel, titles):
+    file = io.BytesIO()
+    panel.data_writer(titles)(".csv", file, lambda *_: None)
+    return pd.read_csv(io.BytesIO(file.getvalue()))
+
+
+def test_a_folder_of_ranks_names_its_straggler_and_leads_to_its_trace(app, tmp_path):
+    written_run(tmp_path, [1000, 1000, 3000], world_size=4)
+    panel = opened(app, tmp_path)
+    assert (app.window.active_panel(), panel.verdict.headline.text()) == (panel, "Rank 2 is the straggler")
+    assert panel.verdict.caveat.text().startswith("These are 3 of 4 ranks")
+    assert list(panel.charts) == [TIMES, WAITS, "Lateness in each step (ms)", "Lateness in each collective (ms)"]
+    app.until(lambda: not any(file.trace for file in traces_in(app.workbench.snapshot).values()))
+    assert exported(panel, [TIMES]).compute_us.tolist() == [3000, 3000, 9000]
+
+    chart = panel.grid.charts["Lateness in each collective (ms)"]
+    place = app.at(chart, 2, 3)
+    facts = dict(chart.figure.picker.pick(chart.frame, place.x(), place.y()).facts)
+    assert (facts["Step"], facts["Lateness"], facts["Duration"]) == ("ProfilerStep#1", "2 ms", "200 µs")
+    app.click(chart, app.at(chart, 2, 2).toPoint())
+    header = panel.table.horizontalHeader()
+    app.click(header.viewport(), QPoint(header.sectionPosition(1) + 20, 8))
+    assert (cells(panel.table)[0][:2], panel.table.current_rank) == (["2", "9.00 ms"], 1)
+    app.click(panel.open_trace)
+    app.until(lambda: app.panel("trace").charts)
+    assert (app.window.active_panel(), app.panel("trace").state.name) == (app.panel("trace"), "worker1.json")
+
+
+def test_ranks_are_followed_and_the_choices_are_kept(app, tmp_path):
+    written_run(tmp_path / "a", [1000, 1000])
+    panel = opened(app, tmp_path)
+    assert (panel.verdict.headline.text(), panel.run_chooser.isHidden()) == ("No rank is a straggler", True)
+    written_run(tmp_path / "b", [3000, 1000])
+    app.until(lambda: panel.run_chooser.count() == 2)
+    panel.run_chooser.activated.emit(1)
+    panel.measure.activated.emit(2)
+    assert (panel.verdict.headline.text(), "Compute in each step (ms)" in panel.charts) == (
+        "Rank 0 is the straggler",
+        True,
+    )
+    assert app.workbench.views.view.panels["rank-choices"].choices == {"run": ("b",), "measure": ("compute",)}
+    written_run(tmp_path / "b", [1000, 3000], steps=4)
+    app.until(lambda: panel.verdict.headline.text() == "Rank 1 is the straggler")
+
+
+def test_other_panels_overlay_the_ranks_on_aligned_clocks(app, tmp_path):
+    for rank, compute in enumerate((1000, 3000)):
+        written_rank(tmp_path, rank, rank_events(compute, 3000), clock=48_000 * rank)
+    opened(app, tmp_path)
+    for name, title in (("device-queue", "Kernels waiting"), ("cpu", "Communication (%)")):
+        app.window.docks.bring_forward(name)
+        panel = app.panel(name)
+        app.until(lambda panel=panel: panel.charts)
+        (button,) = (one for one in panel.findChildren(type(panel.save)) if one.text() == "All ranks")
+        app.click(button)
+        app.settle()
+        layers = panel.grid.charts[title].figure.layers
+        assert [(layer.label, layer.x_range) for layer in layers] == [
+            ("Rank 0", (0, 15)),
+            ("Rank 1 (straggler)", (0, 15)),
+        ]
+    means = exported(panel, [title]).groupby("rank").value.mean()
+    assert means.tolist() == pytest.approx([44, 4], abs=0.2)
+
+
+def test_the_cycles_of_one_rank_open_the_trace_panel(app, tmp_path):
+    for cycle in range(2):
+        written_rank(tmp_path, 0, rank_events(1000, 1000), 8, name=f"{cycle}.json")
+    app.drop(tmp_path)
+    app.until(lambda: app.panel("trace") and app.panel("trace").charts)
+    assert not app.panel("ranks")
+    late_rank = {"traceEvents": rank_events(1000, 1000, steps=150), "distributedInfo": {"rank": 1}}
+    (tmp_path / "late.json").write_text(json.dumps(late_rank))
+    app.until(lambda: app.panel("ranks"))
+    assert app.window.active_panel() is app.panel("trace")
