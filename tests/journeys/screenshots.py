@@ -43,6 +43,15 @@ def write_search(folder):
     return workspace(folder.with_suffix(".tbdesk"), folder, {"runs": {"table": table}}, front="hyperparameters")
 
 
+def take_ranks(screen):
+    screen.drop(DATA / "ranks" / "straggler")
+    time.sleep(3)
+    box = screen.window_box()
+    screen.point(box[0] + 100, box[1] + 600)
+    screen.screen().crop(box).save(IMAGES / "ranks.png", optimize=True)
+    screen.do("key", "ctrl+w")
+
+
 def main():
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, desktop() as screen:
@@ -108,6 +117,7 @@ def main():
         time.sleep(1)
         screen.screen().crop(box).save(IMAGES / "trace.png", optimize=True)
         screen.do("key", "ctrl+w")
+        take_ranks(screen)
         screen.drop(write_search(Path(scratch, "search")))
         time.sleep(3)
         screen.point(box[0] + 1300, box[1] + 885)

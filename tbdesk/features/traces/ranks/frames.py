@@ -1,6 +1,7 @@
 """Ranks as DataFrames."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from tbdesk.features.traces.ranks.report import rank_rows
 from tbdesk.features.traces.ranks.run import RankRun
 from tbdesk.features.traces.ranks.verdict import ranks_verdict
 
-_TYPES = {
+_TYPES: dict[str, Any] = {
     "run": object,
     "rank": "int64",
     **dict.fromkeys(("compute_us", "communication_us", "exposed_communication_us", "idle_us"), float),
