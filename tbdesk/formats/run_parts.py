@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tbdesk.formats.interface import DatasetKind
+from tbdesk.model.pacing import paced
 from tbdesk.model.problem import Note
 from tbdesk.model.run import GRAPHS, Kind, Run, RunPart, Segment
 from tbdesk.model.run_configs import run_configs
@@ -101,14 +102,14 @@ def _with_inherited_kinds(segments: list[Segment]) -> list[Segment]:
 
 def _summarise(runs: Sequence[Run]) -> list[SummaryLine]:
     tags: defaultdict[Kind, int] = defaultdict(int)
-    for _, kind in set().union(*(segment.series for run in runs for segment in run.segments)):
+    for _, kind in set().union(*(segment.series for run in paced(runs) for segment in run.segments)):
         tags[kind] += 1
     run_count = sum(1 for config in run_configs(runs).values() if not config.owner)
     lines = [SummaryLine("Runs", f"{run_count:,}", panel="runs")]
     for kind, label in _LABELS.items():
         if tags[kind]:
             lines.append(SummaryLine(label, counted(tags[kind], "tag"), panel=label.lower().replace(" ", "-")))
-    if graphs := sum(1 for run in runs if not run.kinds.isdisjoint(GRAPHS)):
+    if graphs := sum(1 for run in paced(runs) if not run.kinds.isdisjoint(GRAPHS)):
         lines.append(SummaryLine("Graphs", counted(graphs, "run"), panel="graphs"))
     if tags[Kind.MESH]:
         lines.append(SummaryLine("Meshes (not shown)", counted(tags[Kind.MESH], "tag")))

@@ -28,6 +28,8 @@ from tbdesk.storage.errors import Unreachable
 from tbdesk.storage.listing import Listing, Status
 
 _FOLDERS_AT_ONCE = 64
+# A report costs as much as all that was found so far. Space them out, or a long search is quadratic.
+_REPORT_WAIT_FACTOR = 40
 
 
 class SourceTree:
@@ -119,8 +121,10 @@ class _Walk:
             else:
                 self._follow_link(*self._links.popleft())
             if time.monotonic() >= next_report:
+                started = time.monotonic()
                 report(self._inventory(complete=False))
-                next_report = time.monotonic() + report_seconds
+                now = time.monotonic()
+                next_report = now + max(report_seconds, _REPORT_WAIT_FACTOR * (now - started) if report_seconds else 0)
         return self._inventory(complete=not self._stopped())
 
     def _begin(self) -> None:
@@ -219,7 +223,8 @@ class _Walk:
         self._other_files += folder.other_files
         self._data_folders.note(relative, folder.is_data)
         below = f"{relative}/" if relative else ""
-        self._skipped |= {below + name: skip_reason for name, skip_reason in folder.skipped.items()}
+        for name, skip_reason in folder.skipped.items():
+            self._skipped[below + name] = skip_reason
         if folder.not_sniffed:
             files = f"{counted(folder.not_sniffed, 'file')} in {relative or 'the folder itself'}"
             self._skipped[files] = "many similar files were not logs"
@@ -233,8 +238,8 @@ class _Walk:
         for name in unrecognised_logs(folder.sniffed):
             if not self._rules.excludes(below + name):
                 self._unrecognised.append(below + name)
-        self._add_logs(path, relative, folder)
         prefix = os.path.join(path, "")
+        self._add_logs(path, prefix, relative, folder)
         for name in folder.subfolders:
             if owner:
                 self._owners[prefix + name] = owner
@@ -243,8 +248,8 @@ class _Walk:
             if not self._is_excluded(below + name) and (claimed or not owner):
                 self._links.append((path, relative, name, claimed))
 
-    def _add_logs(self, path: str, relative: str, folder: ListedFolder) -> None:
-        prefix, below = os.path.join(path, ""), f"{relative}/" if relative else ""
+    def _add_logs(self, path: str, prefix: str, relative: str, folder: ListedFolder) -> None:
+        below = f"{relative}/" if relative else ""
         for name, claimed in folder.logs:
             if self._is_excluded(below + name):
                 continue
@@ -266,7 +271,7 @@ class _Walk:
             self._skipped[relative] = skip_reason
         elif self._is_excluded(relative):
             pass
-        elif os.path.join(self._real_root, "").startswith(os.path.join(path, "")):
+        elif self._real_root.startswith(path) and os.path.join(self._real_root, "").startswith(os.path.join(path, "")):
             self._skipped[relative] = "a link back to a folder above it"
         else:
             self._pending.append((path, relative))

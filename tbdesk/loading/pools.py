@@ -2,10 +2,11 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from tbdesk.loading.state import OpenSource
-from tbdesk.loading.workers import WorkerPool
+from tbdesk.loading.workers import Rank, WorkerPool
 
 _REMOTE_FILES_AT_ONCE = 16
 
@@ -40,14 +41,19 @@ class WorkerPools:
         self._heartbeats: set[Heartbeat] = set()
 
     def search(self, source: OpenSource, task: Callable[[Heartbeat], None], rank: float = 0) -> None:
-        self._submit(self._searchers, source, task, rank)
+        self._submit(self._searchers, source, task, (rank,))
 
-    def read(self, source: OpenSource, task: Callable[[Heartbeat], None], rank: float) -> None:
-        self._submit(self._fetchers if source.is_remote else self._readers, source, task, rank)
+    def read(self, source: OpenSource, task: Callable[[Heartbeat], None], rank: Rank) -> int:
+        """Returns the task's number."""
+        return self._submit(self._fetchers if source.is_remote else self._readers, source, task, rank)
 
-    def read_on_demand(self, source: OpenSource, task: Callable[[Heartbeat], None]) -> None:
+    def read_on_demand(self, source: OpenSource, task: Callable[[Heartbeat], None]) -> int:
         """Such a task cannot pause, so it runs in a separate pool, where it does not delay other files."""
-        self._submit(self._on_demand, source, task, 0)
+        return self._submit(self._on_demand, source, task, ())
+
+    def change_ranks(self, ranks: Mapping[int, Rank]) -> None:
+        self._readers.change_ranks(ranks)
+        self._fetchers.change_ranks(ranks)
 
     def start_threads_if_needed(self) -> None:
         for workers in (self._searchers, self._readers, self._fetchers, self._on_demand):
@@ -58,12 +64,12 @@ class WorkerPools:
         since = time.monotonic() - seconds
         return {heartbeat.source for heartbeat in tuple(self._heartbeats) if heartbeat.last_beat < since}
 
-    def _submit(self, workers: WorkerPool, source: OpenSource, task: Callable[[Heartbeat], None], rank: float) -> None:
-        def watched() -> None:
-            self._wait_for_gui()
-            heartbeat = Heartbeat(source, self._wait_for_gui)
-            self._heartbeats.add(heartbeat)
-            task(heartbeat)
-            self._heartbeats.discard(heartbeat)
+    def _submit(self, workers: WorkerPool, source: OpenSource, task: Callable[[Heartbeat], None], rank: Rank) -> int:
+        return workers.submit(partial(self._run_watched, source, task), source.path, rank)
 
-        workers.submit(watched, source.path, rank)
+    def _run_watched(self, source: OpenSource, task: Callable[[Heartbeat], None]) -> None:
+        self._wait_for_gui()
+        heartbeat = Heartbeat(source, self._wait_for_gui)
+        self._heartbeats.add(heartbeat)
+        task(heartbeat)
+        self._heartbeats.discard(heartbeat)

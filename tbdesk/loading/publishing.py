@@ -1,29 +1,25 @@
-"""Builds snapshots from a session's state, reusing every dataset that has not changed."""
+"""Builds snapshots from a session's state. A snapshot costs the claims that have changed since the last one."""
 
-import os
-import time
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from itertools import chain
+from operator import attrgetter
+from typing import NamedTuple
 
-from tbdesk.formats.configs.format import ConfigReader
 from tbdesk.formats.interface import DatasetKind, Reader
 from tbdesk.formats.run_parts import RUNS
-from tbdesk.loading.companions import self_and_ancestors
-from tbdesk.loading.found import FoundFile
+from tbdesk.loading.datasets import SourceDatasets, TakenSoFar, are_same
 from tbdesk.loading.hparam_runs import merged_hparam_runs
 from tbdesk.loading.joining import RunJoiner
-from tbdesk.loading.naming import dataset_name, shortest_endings
+from tbdesk.loading.naming import shortest_endings
+from tbdesk.loading.reading import ClaimTracker
 from tbdesk.loading.state import OpenClaim, OpenSource
+from tbdesk.model.growth import has_only_grown, replaced_positions
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.previews import FilePreview
 from tbdesk.model.problem import Note, Problem
-from tbdesk.model.run import ConfigFile, Run, RunPart
+from tbdesk.model.run import Run
 from tbdesk.model.snapshot import Dataset, RequiredFile, Snapshot, Source, SummaryLine
-from tbdesk.model.text import counted, natural_key
-
-LIVE_SECONDS = 150.0
-"""How long a run counts as live after it has grown. Writers flush every two minutes by default."""
+from tbdesk.model.text import counted
 
 _NOT_ANSWERING = "has not answered for some time, so its data may be incomplete"
 _PAUSED = "is not downloaded while following is paused"
@@ -32,171 +28,145 @@ _Claims = Mapping[str, OpenClaim]
 
 
 class _Draft(NamedTuple):
-    """A source's datasets, before runs are joined."""
+    """A source's datasets, in which runs may still be joined."""
 
-    source: OpenSource
-    label: str
+    assembled: SourceDatasets
     datasets: dict[DatasetKind, list[Dataset]]
-    repeated_files: int
+
+
+class _SourceContents(NamedTuple):
+    datasets: tuple[Dataset, ...]
+    summary: tuple[SummaryLine, ...]
+    outline: object
 
 
 class _Gathered:
     """What one snapshot has gathered so far, over all sources."""
 
     def __init__(self) -> None:
-        self.taken_paths: set[str] = set()
-        self.names: defaultdict[DatasetKind, set[str]] = defaultdict(set)
         self.problems: list[Problem] = []
         self.notes: list[Note] = []
         self.previews: list[FilePreview] = []
         self.live: set[str] = set()
-        self.datasets: dict[tuple[DatasetKind, str], tuple[list[Any], Dataset]] = {}
 
 
 class SnapshotBuilder:
     def __init__(self, reader_ranks: Mapping[Reader, int], merge_hparam_runs: bool = False) -> None:
         self._merge_hparam_runs = merge_hparam_runs
         self._reader_ranks = reader_ranks
-        self._datasets: dict[tuple[DatasetKind, str], tuple[list[Any], Dataset]] = {}
-        """Each dataset of the last snapshot, with the parts that it was made from."""
-        self._summaries: dict[str, tuple[list[Dataset], list[SummaryLine]]] = {}
+        self._assembled: list[SourceDatasets] = []
+        self._versions: object = None
+        """Which files and claims there were when `_assembled` was made."""
+        self._contents: dict[str, _SourceContents] = {}
         self._joiner = RunJoiner()
 
-    def snapshot(self, sources: Sequence[OpenSource], claims: _Claims, changed_at: float, rules: LoadRules) -> Snapshot:
+    def snapshot(self, sources: Sequence[OpenSource], tracker: ClaimTracker, rules: LoadRules) -> Snapshot:
+        claims = tracker.by_key
+        self._assemble(sources, tracker)
         gathered = _Gathered()
-        labels = shortest_endings([source.path for source in sources])
-        drafts = [
-            self._draft(source, label, len(sources) > 1, claims, gathered)
-            for source, label in zip(sources, labels, strict=True)
-        ]
-        self._datasets = gathered.datasets
+        for assembled in self._assembled:
+            _gather(assembled, tracker, gathered)
+        drafts = [_Draft(assembled, dict(assembled.by_kind)) for assembled in self._assembled]
         if self._merge_hparam_runs:
             _replace_runs(drafts, merged_hparam_runs(list(_source_labels(drafts)), gathered.notes))
         for run in self._join(drafts, rules, gathered):
             if not gathered.live.isdisjoint(run.members):
                 gathered.live.add(run.key)
-        self._summaries = {draft.source.path: self._summary(draft) for draft in drafts}
+        self._contents = {draft.assembled.source.path: self._contents_of(draft) for draft in drafts}
         return Snapshot(
             tuple(map(self._source, drafts)),
             tuple(dict.fromkeys(gathered.problems)),
             *progress(claims.values()),
             frozenset(gathered.live),
-            changed_at,
-            {key: _required_file(claim) for key, claim in claims.items() if claim.is_required},
+            tracker.changed_at,
+            {claim.key: _required_file(claim) for claim in filter(attrgetter("is_required"), claims.values())},
             tuple(dict.fromkeys(gathered.notes)),
             tuple(gathered.previews),
         )
 
-    def _draft(self, source: OpenSource, label: str, has_prefix: bool, claims: _Claims, gathered: _Gathered) -> _Draft:
-        if source.is_silent:
-            gathered.problems.append(Problem(source.path, _NOT_ANSWERING))
-        gathered.problems += source.problems
-        gathered.notes += source.notes
-        if source.lacks_memory:
-            gathered.problems.append(_lack_of_memory(source, claims))
-
-        # A file that is in two sources belongs to the first, but hyperparameters belong to both.
-        logs = {path: found for path, found in source.files.items() if not isinstance(found.reader, ConfigReader)}
-        configs: defaultdict[str, list[ConfigFile]] = defaultdict(list)
-        for path in sorted(source.files.keys() - logs.keys()):
-            parts = list(claims[path].parts.values())
-            configs[source.files[path].folder] += [part for part in parts if isinstance(part, ConfigFile)]
-            gathered.problems += claims[path].all_problems
-        new_logs = [found for path, found in logs.items() if path not in gathered.taken_paths]
-        gathered.taken_paths.update(source.files)
-
-        datasets: dict[DatasetKind, list[Dataset]] = {}
-        for (kind, folder), (parts, is_live) in self._parts_by_dataset(new_logs, claims, gathered):
-            key = os.path.join(source.path, folder)
-            name = _reserve_name(dataset_name(folder, label if has_prefix else None), key, gathered.names[kind])
-            run_configs = _configs_for(folder, configs) if configs and kind is RUNS else []
-            inputs = parts + [config.hparams for config in run_configs]
-            inputs_before, dataset = self._datasets.get((kind, key), ([], None))
-            if dataset is None or dataset.name != name or not _are_same(inputs_before, inputs):
-                if run_configs:
-                    parts = [*parts, RunPart("configs", configs=tuple(run_configs))]
-                dataset = kind.assemble(key, name, label if name == "." else name, parts)
-            gathered.datasets[kind, key] = inputs, dataset
-            datasets.setdefault(kind, []).append(dataset)
-            if isinstance(dataset, Run):
-                gathered.notes += dataset.notes
-            if is_live:
-                gathered.live.add(key)
-        return _Draft(source, label, datasets, len(logs) - len(new_logs))
-
-    def _parts_by_dataset(
-        self, logs: list[FoundFile], claims: _Claims, gathered: _Gathered
-    ) -> list[tuple[tuple[DatasetKind, str], tuple[list[Any], bool]]]:
-        """Returns the parts of each kind and folder, and whether any is live, in natural order. Adds to `gathered`."""
-        live_since = time.monotonic() - LIVE_SECONDS
-        parts: dict[tuple[DatasetKind, str], list[Any]] = {}
-        live: set[tuple[DatasetKind, str]] = set()
-        with_messages: list[FoundFile] = []
-        one_of_each_claim = {found.claim_key: found for found in logs}.values()
-        # A dataset's parts must be in order of reader, as the first format that has a tag wins it.
-        for found in sorted(one_of_each_claim, key=lambda found: (self._reader_ranks[found.reader], found.name)):
-            claim = claims[found.claim_key]
-            if claim.reader is not found.reader:
-                continue
-            if claim.problems or claim.failure or claim.notes or claim.preview:
-                with_messages.append(found)
-            folder = _folder_below(found.folder, found.run_name) if found.run_name else found.folder
-            for name, part in claim.parts.items():
-                place = found.reader.kind, _folder_below(folder, name) if name else folder
-                dataset_parts = parts.setdefault(place, [])
-                if part is not None:
-                    dataset_parts.append(part)
-                if claim.grew_at > live_since and (
-                    len(claim.parts) == 1 or claim.part_times.get(name, live_since) > live_since
-                ):
-                    live.add(place)
-        for found in sorted(with_messages, key=lambda found: natural_key(found.folder)):
-            claim = claims[found.claim_key]
-            gathered.problems += claim.all_problems
-            gathered.notes += claim.notes
-            if claim.preview:
-                gathered.previews.append(claim.preview)
-        ordered = sorted(parts, key=lambda place: natural_key(place[1]))
-        return [(place, (parts[place], place in live)) for place in ordered]
+    def _assemble(self, sources: Sequence[OpenSource], tracker: ClaimTracker) -> None:
+        changed = tracker.take_changed_claims()
+        versions = [(source, source.files_version) for source in sources], tracker.claims_version
+        is_same_layout = versions == self._versions
+        self._versions = None  # If a reader's code raises an error below, the next call starts afresh.
+        if is_same_layout and all(assembled.can_update(changed) for assembled in self._assembled):
+            for assembled in self._assembled:
+                assembled.update(changed)
+        else:
+            earlier = {assembled.source: assembled for assembled in self._assembled}
+            labels = shortest_endings([source.path for source in sources])
+            taken, has_prefix = TakenSoFar(), len(sources) > 1
+            self._assembled = [
+                SourceDatasets(
+                    source, label, has_prefix, tracker.by_key, self._reader_ranks, taken, earlier.get(source)
+                )
+                for source, label in zip(sources, labels, strict=True)
+            ]
+        self._versions = versions
 
     def _join(self, drafts: list[_Draft], rules: LoadRules, gathered: _Gathered) -> list[Run]:
         """Replaces launches by the runs that they are joined into, and returns those runs."""
-        labels = _source_labels(drafts)
+        labels = _source_labels(drafts) if rules.join or rules.joined else {}
         replaced = self._joiner.joined(list(labels), rules, {run.key: label for run, label in labels.items()})
         _replace_runs(drafts, replaced)
         for pattern in rules.join:
             if drafts and (refusal := self._joiner.refused.get(pattern)):
-                gathered.problems.append(Problem(drafts[0].source.path, f"{refusal}; it joins no runs"))
+                gathered.problems.append(Problem(drafts[0].assembled.source.path, f"{refusal}; it joins no runs"))
         return [run for run in replaced.values() if run]
 
-    def _summary(self, draft: _Draft) -> tuple[list[Dataset], list[SummaryLine]]:
-        datasets = [dataset for group in draft.datasets.values() for dataset in group]
-        earlier = self._summaries.get(draft.source.path)
-        if earlier and _are_same(earlier[0], datasets):
+    def _contents_of(self, draft: _Draft) -> _SourceContents:
+        datasets = tuple(chain.from_iterable(draft.datasets.values()))
+        earlier = self._contents.get(draft.assembled.source.path)
+        if earlier and are_same(earlier.datasets, datasets):
             return earlier
-        return datasets, [line for kind, group in draft.datasets.items() for line in kind.summarise(group)]
+        if earlier and len(earlier.datasets) == len(datasets):
+            positions = replaced_positions(earlier.datasets, datasets)
+            if all(has_only_grown(earlier.datasets[position], datasets[position]) for position in positions):
+                return earlier._replace(datasets=datasets)
+        summary = tuple(line for kind, group in draft.datasets.items() for line in kind.summarise(group))
+        return _SourceContents(datasets, summary, outline=object())
 
     def _source(self, draft: _Draft) -> Source:
-        source = draft.source
-        datasets, summary = self._summaries[source.path]
-        if draft.repeated_files:
-            summary = [*summary, SummaryLine("Already open", counted(draft.repeated_files, "file"))]
+        source = draft.assembled.source
+        datasets, summary, outline = self._contents[source.path]
+        if repeated := draft.assembled.repeated_files:
+            summary = (*summary, SummaryLine("Already open", counted(repeated, "file")))
         return Source(
             source.path,
-            draft.label,
-            tuple(datasets),
-            tuple(summary),
+            draft.assembled.label,
+            datasets,
+            summary,
             source.search_stats,
             loading=not source.loaded and not source.is_stopped() and not source.is_given_up,
             cancelled=source.cancelled or source.lacks_memory or (source.paused and not source.loaded),
             kinds=frozenset(kind.name for kind in draft.datasets),
+            outline=outline,
         )
+
+
+def _gather(assembled: SourceDatasets, tracker: ClaimTracker, gathered: _Gathered) -> None:
+    source = assembled.source
+    if source.is_silent:
+        gathered.problems.append(Problem(source.path, _NOT_ANSWERING))
+    gathered.problems += source.problems
+    gathered.notes += source.notes
+    if source.lacks_memory:
+        gathered.problems.append(_lack_of_memory(source, tracker.by_key))
+    gathered.problems += assembled.config_problems
+    for claim in assembled.claims_with_messages():
+        gathered.problems += claim.all_problems
+        gathered.notes += claim.notes
+        if claim.preview:
+            gathered.previews.append(claim.preview)
+    for run in assembled.runs_with_notes():
+        gathered.notes += run.notes
+    gathered.live.update(assembled.live_keys(tracker.growing))
 
 
 def progress(claims: Collection[OpenClaim]) -> tuple[int, int]:
     """Returns the bytes read and the bytes found."""
     unread = sum(claim.size - claim.position for claim in claims if not (claim.read_through or claim.is_only_listed))
-    found = sum(claim.size for claim in claims)
+    found = sum(map(attrgetter("size"), claims))
     return found - max(0, unread), found
 
 
@@ -213,7 +183,9 @@ def _lack_of_memory(source: OpenSource, claims: _Claims) -> Problem:
 
 
 def _source_labels(drafts: list[_Draft]) -> dict[Run, str]:
-    return {run: draft.label for draft in drafts for run in draft.datasets.get(RUNS, ()) if isinstance(run, Run)}
+    return {
+        run: draft.assembled.label for draft in drafts for run in draft.datasets.get(RUNS, ()) if isinstance(run, Run)
+    }
 
 
 def _replace_runs(drafts: list[_Draft], replaced: Mapping[Run, Run | None]) -> None:
@@ -221,31 +193,3 @@ def _replace_runs(drafts: list[_Draft], replaced: Mapping[Run, Run | None]) -> N
         if replaced and RUNS in draft.datasets:
             runs = (replaced.get(run, run) for run in draft.datasets[RUNS] if isinstance(run, Run))
             draft.datasets[RUNS] = [run for run in runs if run]
-
-
-def _folder_below(folder: str, name: str) -> str:
-    """A part's name may come from a log, so it must not lead out of the claim's folder."""
-    words = ["_" if word in ("", ".", "..") else word for word in name.replace("\\", "/").split("/")]
-    return "/".join([folder, *words] if folder else words)
-
-
-def _configs_for(folder: str, configs: Mapping[str, list[ConfigFile]]) -> list[ConfigFile]:
-    """Returns the nearest Hydra config, and then the run's own files, or else those of the folder above."""
-    inherited, plain = list[ConfigFile](), list[ConfigFile]()
-    for level, ancestor in enumerate(self_and_ancestors(folder)):
-        here = [config._replace(part=folder[len(ancestor) :].strip("/")) for config in configs.get(ancestor, ())]
-        inherited = inherited or [config for config in here if config.is_inherited]
-        plain = plain or [config for config in here if not config.is_inherited and level < 2]
-    return inherited + plain
-
-
-def _reserve_name(name: str, key: str, names: set[str]) -> str:
-    """Uses the whole path if the name is taken. Prefixes differ, but `a` + `b/c` gives the same name as `a/b` + `c`."""
-    if name in names:
-        name = dataset_name(key, None)
-    names.add(name)
-    return name
-
-
-def _are_same(first: Sequence[object], second: Sequence[object]) -> bool:
-    return len(first) == len(second) and all(a is b for a, b in zip(first, second, strict=True))

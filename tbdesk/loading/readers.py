@@ -21,6 +21,8 @@ class Readers:
         self.get_answers = get_answers
         self.ranks = {reader: rank for rank, reader in enumerate(readers)}
         self._by_text_rank = sorted(readers, key=lambda reader: reader.text_rank)
+        self._looking_at_folders = {reader for reader in readers if type(reader).claim is not Reader.claim}
+        """The other readers claim only by a file's name, so they need not be asked once all files are taken."""
         self.looks_into = frozenset(name for reader in readers for name in reader.looks_into)
 
     def claims_in(self, path: str, names: Sequence[str], listing: Listing) -> list[ReaderClaim]:
@@ -28,6 +30,8 @@ class Readers:
         claims: list[ReaderClaim] = []
         folder = Folder(path, names, listing)
         for reader in self.all:
+            if not folder.files and reader not in self._looking_at_folders:
+                continue
             if new_claims := reader.claim(folder):
                 claims += [ReaderClaim(reader, claim) for claim in new_claims]
                 taken = {name for claim in new_claims for name in claim.files}

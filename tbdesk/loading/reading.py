@@ -1,18 +1,22 @@
 """Reads a session's claims, and reads them again when they change. Only the session's thread may call this."""
 
 import heapq
+import os
 import time
 from collections.abc import Callable, Collection
 from functools import partial
+from operator import attrgetter
 
 from tbdesk.formats.interface import ClaimedFile, Cursor, GetAnswers, ReadTask, Update
+from tbdesk.loading.datasets import run_folder
 from tbdesk.loading.explaining import failure
 from tbdesk.loading.found import FoundFile, Inventory
 from tbdesk.loading.polling import retry_delay
 from tbdesk.loading.pools import Heartbeat, WorkerPools
-from tbdesk.loading.publishing import LIVE_SECONDS
-from tbdesk.loading.state import OpenClaim, OpenSource
+from tbdesk.loading.state import LIVE_SECONDS, OpenClaim, OpenSource
 from tbdesk.loading.timing import Timing
+from tbdesk.loading.workers import Rank
+from tbdesk.model.pacing import paced
 from tbdesk.model.problem import Problem
 from tbdesk.storage import headroom
 from tbdesk.storage.errors import Interrupted, Unreachable
@@ -20,6 +24,7 @@ from tbdesk.storage.errors import Interrupted, Unreachable
 _MAX_RETRIES_AT_ONCE = 30  # So that a thousand damaged files cost no more to follow than valid ones.
 _REMOTE_RETRY_SECONDS = 600.0  # For a remote file that cannot be read. Each attempt may cost money.
 _PROGRESS_SECONDS = 0.25
+_NAME = attrgetter("name")
 
 
 class ClaimTracker:
@@ -31,6 +36,8 @@ class ClaimTracker:
         self.growing: set[OpenClaim] = set()
         self.changed = False
         self.changed_at = 0.0
+        self.claims_version = 0
+        """Counts the claims that were made."""
         self.has_recovered = False
         """A claim that failed has now been read. Others may have failed for the same reason."""
         self._pools = pools
@@ -39,27 +46,52 @@ class ClaimTracker:
         self._post = post
         self._required: frozenset[str] = frozenset()
         self._to_retry: set[OpenClaim] = set()
-        self._reading: set[OpenClaim] = set()
+        self._reading: dict[OpenClaim, int] = {}
+        """The number of the task of each claim that is being read, or is waiting for that."""
+        self._preferred: frozenset[str] = frozenset()
+        self._changed_claims: set[OpenClaim] = set()
 
     @property
     def busy(self) -> bool:
         return any(not claim.source.is_given_up for claim in self._reading)
 
-    def read_changes(self, source: OpenSource, inventory: Inventory) -> None:
-        """Reads what is new or changed. `source` must already have been updated with the inventory."""
+    @property
+    def backlog(self) -> int:
+        return len(self._reading)
+
+    def take_changed_claims(self) -> set[OpenClaim]:
+        """Returns the claims whose parts or messages have changed since the last call."""
+        changed, self._changed_claims = self._changed_claims, set()
+        return changed
+
+    def read_changes(self, source: OpenSource, inventory: Inventory, keys: Collection[str] | None) -> None:
+        """Reads those of these claims, or of all, that are new or changed. `source` must already have the inventory."""
         files_by_key: dict[str, list[ClaimedFile]] = {}
-        for path, found in source.files.items():
+        to_check = {path: found for path, found in source.files.items() if keys is None or found.claim_key in keys}
+        for path, found in paced(to_check.items()):
             file = ClaimedFile(path, found.name, found.status, found.claim.hint)
             files_by_key.setdefault(found.claim_key, []).append(file)
-        # The newest go first, since those are the runs that are shown first.
-        for found in sorted(inventory.files.values(), key=lambda found: -found.status.modified_ns):
+        present = [found for path, found in to_check.items() if path in inventory.files]
+        for found in paced(sorted(present, key=attrgetter("status.modified_ns"), reverse=True)):
             if files := files_by_key.pop(found.claim_key, None):
-                self._update_claim(source, found, tuple(sorted(files, key=lambda file: file.name)))
+                files.sort(key=_NAME)
+                self._update_claim(source, found, tuple(files))
+
+    def prefer(self, dataset_keys: frozenset[str]) -> None:
+        """Reads the files of these datasets before all others."""
+        self._preferred = dataset_keys
+        self._pools.change_ranks({task: self._rank(claim) for claim, task in paced(self._reading.items())})
+
+    def _rank(self, claim: OpenClaim) -> Rank:
+        """Other things being equal, the newest files go first, since those are the runs that are shown by default."""
+        is_preferred = self._preferred and os.path.join(claim.source.path, run_folder(claim.found)) in self._preferred
+        return 0 if is_preferred else 1, claim.slices, -claim.found.status.modified_ns
 
     def _update_claim(self, source: OpenSource, found: FoundFile, files: tuple[ClaimedFile, ...]) -> None:
         claim = self.by_key.get(found.claim_key)
         if claim is None or claim.reader is not found.reader:
             claim = self.by_key[found.claim_key] = OpenClaim(found, files, self._get_answers, source)
+            self.claims_version += 1
             claim.is_required = claim.claim.on_demand and claim.key in self._required
             if source.searched:
                 self._mark_growing(claim)
@@ -75,7 +107,7 @@ class ClaimTracker:
                 claim.unload()
                 claim.problems = ()
                 claim.failure = None
-                self.changed = True
+                self._note_change(claim)
         claim.wanted = True
         claim.source = source
         self._read(claim)
@@ -87,7 +119,7 @@ class ClaimTracker:
             if claim is None or not claim.claim.on_demand:
                 continue
             claim.is_required = key in keys
-            self.changed = True
+            self._note_change(claim)
             if claim.is_required:
                 self._read(claim)
             else:
@@ -109,6 +141,7 @@ class ClaimTracker:
             claim.wanted = key in (wanted_on_demand if claim.claim.on_demand else wanted)
             if key not in listed:
                 del self.by_key[key]
+                self._changed_claims.discard(claim)
                 self._to_retry.discard(claim)
                 self.growing.discard(claim)
 
@@ -127,6 +160,10 @@ class ClaimTracker:
             claim.stale = True
             self._read(claim)
 
+    def _note_change(self, claim: OpenClaim) -> None:
+        self.changed = True
+        self._changed_claims.add(claim)
+
     def _mark_growing(self, claim: OpenClaim) -> None:
         claim.grew_at = time.monotonic()
         self.growing.add(claim)
@@ -137,12 +174,11 @@ class ClaimTracker:
         if claim.source.lacks_memory and not claim.claim.on_demand:
             return
         claim.stale = False
-        self._reading.add(claim)
         work = partial(self._read_in_worker, claim, claim.cursor, claim.files)
         if claim.claim.on_demand:
-            self._pools.read_on_demand(claim.source, work)
+            self._reading[claim] = self._pools.read_on_demand(claim.source, work)
         else:
-            self._pools.read(claim.source, work, rank=claim.slices)
+            self._reading[claim] = self._pools.read(claim.source, work, self._rank(claim))
 
     def _read_in_worker(
         self, claim: OpenClaim, cursor: Cursor, files: tuple[ClaimedFile, ...], heartbeat: Heartbeat
@@ -191,7 +227,7 @@ class ClaimTracker:
     def _end_read(
         self, claim: OpenClaim, cursor: Cursor, outcome: Update | Problem | None, lacked_memory: bool
     ) -> None:
-        self._reading.discard(claim)
+        del self._reading[claim]
         if self.by_key.get(claim.key) is not claim:
             return
         if claim.cursor is not cursor:  # The claim was unloaded meanwhile, and may be required again by now.
@@ -201,19 +237,14 @@ class ClaimTracker:
         if isinstance(outcome, Update):
             self.has_recovered = self.has_recovered or claim.failure is not None
             if claim.apply(outcome):
-                self.changed = True
+                self._note_change(claim)
                 self.changed_at = time.monotonic()
         elif outcome is None:
             claim.stale = True
         else:
             self._note_failure(claim, outcome, lacked_memory)
-        self.changed = self.changed or before != (
-            claim.all_problems,
-            claim.notes,
-            claim.preview,
-            claim.position,
-            claim.read_through,
-        )
+        if before != (claim.all_problems, claim.notes, claim.preview, claim.position, claim.read_through):
+            self._note_change(claim)
 
         delay = float("inf") if lacked_memory else self._retry_delay(claim)
         if delay is None:

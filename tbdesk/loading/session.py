@@ -24,10 +24,14 @@ from tbdesk.loading.timing import DEFAULT_TIMING, Timing
 from tbdesk.loading.workers import drained
 from tbdesk.model.answers import Answers
 from tbdesk.model.load_rules import LoadRules
+from tbdesk.model.pacing import paced
 from tbdesk.model.snapshot import SearchStats, Snapshot
 from tbdesk.storage import headroom, locations, volumes
 
 _FREE_BYTES_TO_RESUME = 256 << 20  # Loading that stopped for lack of memory resumes once this much is free.
+# Waking for each small file would take the interpreter from the workers thousands of times.
+_LONG_BACKLOG = 100
+_GATHER_SECONDS = 0.01
 
 
 class Session:
@@ -88,6 +92,10 @@ class Session:
         """Reads these files on demand, and keeps them loaded in place of those that were required before."""
         self._inbox.put(partial(self._claims.require, frozenset(paths)))
 
+    def prefer(self, dataset_keys: Iterable[str]) -> None:
+        """Reads the files of these runs before all others, in place of those that were preferred before."""
+        self._inbox.put(partial(self._claims.prefer, frozenset(dataset_keys)))
+
     def wake(self) -> None:
         """Makes `advance` return."""
         self._inbox.put(lambda: None)
@@ -95,12 +103,16 @@ class Session:
     # Only the owning thread may call the rest.
 
     def advance(self, timeout: float) -> None:
-        """Waits up to `timeout` for a command or a worker's result, and handles it."""
+        """Waits up to `timeout` for a command or a worker's result, and handles all that have arrived."""
         if self._following and self._sources:
             timeout = min(timeout, max(0.0, self._next_tick - time.monotonic()))
+        if self._claims.backlog > _LONG_BACKLOG and self._inbox.empty():
+            time.sleep(min(timeout, _GATHER_SECONDS))
         with suppress(Empty):
             handle = self._inbox.get(timeout=timeout)
             handle()
+        for _ in paced(range(self._inbox.qsize())):
+            self._inbox.get()()
         self._pools.start_threads_if_needed()
         if time.monotonic() >= self._next_tick or self._claims.has_recovered:
             self._claims.has_recovered = False
@@ -133,9 +145,7 @@ class Session:
                 source_claims = (claims[found.claim_key] for found in source.files.values())
                 source.loaded = all(claim.read_through or claim.claim.on_demand for claim in source_claims)
         self.changed = self._claims.changed = False
-        return self._snapshot_builder.snapshot(
-            list(self._sources.values()), claims, self._claims.changed_at, self._rules
-        )
+        return self._snapshot_builder.snapshot(list(self._sources.values()), self._claims, self._rules)
 
     def shut_down(self) -> None:
         """Tells the workers to stop, without waiting for them."""
@@ -159,6 +169,7 @@ class Session:
         for path in paths:
             source = self._sources[path]
             source.poller.set_rules(self._rules)
+            source.needs_full_pass = True
             if not source.is_stopped():
                 self._start_full_search(source)
         self._claims.mark_retries_stale()
@@ -196,6 +207,8 @@ class Session:
             source.cancelled = self.changed = True
             self._drop_unwanted_claims()
             volumes.release(path)
+            for other in self._sources.values():
+                other.needs_full_pass = True  # It takes over the claims that the two sources shared.
 
     def _cancel(self) -> None:
         for source in self._sources.values():
@@ -292,13 +305,12 @@ class Session:
     def _apply_inventory(self, source: OpenSource, inventory: Inventory) -> None:
         if source.is_stopped():
             return
-        files_before = source.files
-        before = source.files, source.problems, source.notes, source.search_stats
-        source.update(inventory, self._rules)
-        if before != (source.files, source.problems, source.notes, source.search_stats):
+        before = source.problems, source.notes, source.search_stats
+        changes = source.update(inventory, self._rules)
+        if changes.has_changed or before != (source.problems, source.notes, source.search_stats):
             self.changed = True
-        self._claims.read_changes(source, inventory)
-        if files_before.keys() - source.files.keys():
+        self._claims.read_changes(source, inventory, changes.claim_keys)
+        if changes.has_removed:
             self._drop_unwanted_claims()
 
 

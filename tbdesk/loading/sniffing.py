@@ -96,6 +96,8 @@ def sniff_folder(
 
     A file is skipped once many similar files have not been logs, as they are most likely a data set.
     """
+    if not names:
+        return {}, {}, 0
     results: dict[str, SniffResult] = {}
     unreadable: dict[str, OSError] = {}
     skipped = 0

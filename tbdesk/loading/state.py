@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from tbdesk.formats.interface import ClaimedFile, Cursor, GetAnswers, Update
 from tbdesk.loading.found import FoundFile, Inventory
@@ -16,6 +16,9 @@ from tbdesk.model.snapshot import SearchStats
 from tbdesk.storage.compression import plain_name
 from tbdesk.storage.locations import is_remote
 
+LIVE_SECONDS = 150.0
+"""How long a run counts as live after it has grown. Writers flush every two minutes by default."""
+
 
 class OpenClaim:
     """The files that one cursor reads, and the data that it has returned so far."""
@@ -24,6 +27,8 @@ class OpenClaim:
         self, found: FoundFile, files: tuple[ClaimedFile, ...], get_answers: GetAnswers, source: "OpenSource"
     ) -> None:
         self.key = found.claim_key
+        self.found = found
+        """The newest file at the time when the claim was made."""
         self.reader = found.reader
         self.claim = found.claim
         self.source = source
@@ -52,7 +57,7 @@ class OpenClaim:
         """The first reading has reached the end, or has failed."""
         self.slices = 0
         """The number of turns since the claim last caught up. Claims with fewer turns are read first."""
-        age = time.time() - max(file.status.modified_ns for file in files) / 1e9
+        age = time.time() - found.status.modified_ns / 1e9
         self.changed_at = time.monotonic() - max(0, age)
         self.retry_at = 0.0
         self.grew_at = float("-inf")
@@ -97,6 +102,15 @@ class OpenClaim:
         self.position = 0
 
 
+class FileChanges(NamedTuple):
+    """How a search has changed a source's files."""
+
+    has_changed: bool
+    has_removed: bool
+    claim_keys: set[str] | None
+    """The claims that need to be looked at, or None for all of them."""
+
+
 class OpenSource:
     def __init__(self, path: str, readers: Readers, timing: Timing) -> None:
         self.path = path
@@ -106,6 +120,10 @@ class OpenSource:
         self._grace_seconds = timing.grace
         self.files: dict[str, FoundFile] = {}
         """The dictionary is replaced and never modified, so workers may read it."""
+        self.files_version = 0
+        """Counts the changes to `files`, other than to a file's size, time or identity."""
+        self.needs_full_pass = True
+        """Claims may have to be read although their files are unchanged, as after a cancel."""
         self.problems: tuple[Problem, ...] = ()
         self.notes: tuple[Note, ...] = ()
         self.search_stats = SearchStats()
@@ -128,14 +146,16 @@ class OpenSource:
         """Workers check this, so that they can stop early."""
         return self.cancelled or self.paused or self.lacks_memory
 
-    def update(self, inventory: Inventory, rules: LoadRules) -> None:
+    def update(self, inventory: Inventory, rules: LoadRules) -> FileChanges:
         """Applies the result of a search. Keeps files that are unreachable or have only just disappeared."""
         now = time.monotonic()
-        files = dict(inventory.files)
+        before, files = self.files, dict(inventory.files)
         missing_since = {}
-        new_identities = {files[path].status.identity for path in files.keys() - self.files.keys()} - {0}
-        new_plain_names = {plain_name(path) for path in files.keys() - self.files.keys()}
-        for path in self.files.keys() - files.keys() - inventory.redundant:
+        missing = set() if before.keys() <= files.keys() else before.keys() - files.keys()
+        added = files.keys() - before.keys() if missing else set()
+        new_identities = {files[path].status.identity for path in added} - {0}
+        new_plain_names = set(map(plain_name, added))
+        for path in missing - inventory.redundant:
             found = self.files[path]
             if found.status.identity in new_identities or plain_name(path) in new_plain_names:
                 continue  # The file was only renamed, compressed or unpacked.
@@ -149,6 +169,21 @@ class OpenSource:
         self._missing_since = missing_since
         self.problems, self.notes = inventory.problems, inventory.notes
         self.search_stats = inventory.search_stats
+
+        changed = [path for path, found in files.items() if found != before.get(path)]
+        removed = [path for path in (before if rules.exclude else missing) if path not in files]
+        if removed or not all(path in before and _is_same_file(before[path], files[path]) for path in changed):
+            self.files_version += 1
+        claim_keys = {files[path].claim_key for path in changed}
+        claim_keys.update(before[path].claim_key for path in (*changed, *removed) if path in before)
+        # The claim of a missing file is not updated until the file is back.
+        needs_full_pass = self.needs_full_pass
+        self.needs_full_pass = bool(missing)
+        return FileChanges(bool(claim_keys), bool(removed), None if needs_full_pass else claim_keys)
+
+
+def _is_same_file(before: FoundFile, now: FoundFile) -> bool:
+    return before._replace(status=now.status) == now
 
 
 def _is_below_any(folder: str, ancestors: frozenset[str]) -> bool:

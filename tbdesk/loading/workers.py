@@ -4,15 +4,17 @@ import heapq
 import itertools
 import threading
 import time
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
-_QueuedTask = tuple[float, int, str, Callable[[], None]]
+Rank = tuple[float, ...]
+_QueuedTask = tuple[Rank, int, str, Callable[[], None]]
 _STUCK_SECONDS = 0.5
 _MAX_THREADS = 64
+_task_numbers = itertools.count()
 
 
 class WorkerPool:
@@ -28,16 +30,26 @@ class WorkerPool:
         self._waiting: list[_QueuedTask] = []
         self._parked: defaultdict[str, list[_QueuedTask]] = defaultdict(list)
         """For each lane, the tasks that wait because the lane already has `limit` tasks running."""
-        self._busy: Counter[str] = Counter()
+        self._busy: dict[str, int] = {}
+        """The number of running tasks of each lane that has any."""
         self._began: dict[int, float] = {}
-        self._task_ids = itertools.count()
         self._lock = threading.Lock()
 
-    def submit(self, task: Callable[[], None], lane: str, rank: float = 0) -> None:
-        """Lower ranks run first. `task` must not raise."""
+    def submit(self, task: Callable[[], None], lane: str, rank: Rank = ()) -> int:
+        """Returns the task's number. Lower ranks run first. `task` must not raise."""
+        number = next(_task_numbers)
         with self._lock:
-            heapq.heappush(self._waiting, (rank, next(self._task_ids), lane, task))
-        self.start_thread_if_needed()
+            heapq.heappush(self._waiting, (rank, number, lane, task))
+        if self._threads < self._limit or len(self._waiting) == 1:
+            self.start_thread_if_needed()
+        return number
+
+    def change_ranks(self, ranks: Mapping[int, Rank]) -> None:
+        """Takes new ranks by the tasks' numbers, and ignores those that are not waiting here."""
+        with self._lock:
+            for queue in (self._waiting, *self._parked.values()):
+                queue[:] = [(ranks.get(number, rank), number, lane, task) for rank, number, lane, task in queue]
+                heapq.heapify(queue)
 
     def start_thread_if_needed(self) -> None:
         """Call this regularly, so that stuck threads are replaced."""
@@ -54,12 +66,14 @@ class WorkerPool:
 
     def _work(self) -> None:
         while taken := self._take_next():
-            _, task_id, lane, task = taken
+            _, number, lane, task = taken
             task()
             del task, taken  # Release the task's data now.
             with self._lock:
-                del self._began[task_id]
-                self._busy -= Counter([lane])
+                del self._began[number]
+                self._busy[lane] -= 1
+                if not self._busy[lane]:
+                    del self._busy[lane]
                 if lane in self._parked:
                     heapq.heappush(self._waiting, heapq.heappop(self._parked[lane]))
                     if not self._parked[lane]:
@@ -67,11 +81,11 @@ class WorkerPool:
 
     def _take_next(self) -> _QueuedTask | None:
         with self._lock:
-            while self._waiting and self._threads <= self._allowed_threads():
-                _, task_id, lane, _ = taken = heapq.heappop(self._waiting)
-                if self._busy[lane] < self._limit:
-                    self._busy[lane] += 1
-                    self._began[task_id] = time.monotonic()
+            while self._waiting and (self._threads <= self._limit or self._threads <= self._allowed_threads()):
+                _, number, lane, _ = taken = heapq.heappop(self._waiting)
+                if (running := self._busy.get(lane, 0)) < self._limit:
+                    self._busy[lane] = running + 1
+                    self._began[number] = time.monotonic()
                     return taken
                 heapq.heappush(self._parked[lane], taken)
             self._threads -= 1

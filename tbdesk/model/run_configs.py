@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tbdesk.model.launches import without_launch_id
+from tbdesk.model.pacing import paced
 from tbdesk.model.run import HParams, Run
 from tbdesk.model.text import natural_key
 
@@ -27,22 +28,24 @@ def _parent(name: str) -> str:
 
 def run_configs(runs: Sequence[Run]) -> dict[str, RunConfig]:
     """Returns each run's config, by the run's key."""
+    if not any(run.configs or any(segment.hparams for segment in run.segments) for run in paced(runs)):
+        return dict.fromkeys((run.key for run in runs), RunConfig({}))
     by_name = {run.name: run for run in runs}
     hparam_runs = defaultdict(list)
-    for run in runs:
+    for run in paced(runs):
         parent = by_name.get(_parent(run.name))
         if (
-            any(segment.hparams for segment in run.segments)
-            and run.points <= len(run.scalar_tags)
-            and parent
+            parent
             and parent is not run
+            and any(segment.hparams for segment in run.segments)
+            and run.points <= len(run.scalar_tags)
             and (parent.points or re.search(_UNIX_TIME_ENDING, run.name))
         ):
             hparam_runs[parent.name].append(run)
-    parts = {run.key: without_launch_id(run.configs[-1].part) for run in runs if run.configs}
+    parts = {run.key: without_launch_id(run.configs[-1].part) for run in paced(runs) if run.configs}
     if len(set(parts.values())) <= 1:
         parts = {}
-    configs = {run.key: RunConfig(run.hparams, parts.get(run.key, "")) for run in runs}
+    configs = {run.key: RunConfig(run.hparams, parts.get(run.key, "")) for run in paced(runs)}
     for name, children in hparam_runs.items():
         owner = by_name[name]
         merged = {key: value for run in (owner, *children) for key, value in run.hparams.items()}
@@ -54,7 +57,8 @@ def run_configs(runs: Sequence[Run]) -> dict[str, RunConfig]:
             for run in children:
                 configs[run.key] = RunConfig(merged, owner=owner)
     # A run without hyperparameters inherits those of the nearest run above it.
-    for run in sorted(runs, key=lambda run: (run.name != ".", run.name.count("/"))):
+    without_hparams = [run for run in runs if not configs[run.key].hparams]
+    for run in paced(sorted(without_hparams, key=lambda run: (run.name != ".", run.name.count("/")))):
         name = run.name
         while not configs[run.key].hparams and name != ".":
             name = _parent(name)
@@ -76,7 +80,7 @@ def differing_keys(configs: dict[str, RunConfig]) -> list[str]:
 
     def differs(key: str) -> bool:
         first = all_hparams[0].get(key, _ABSENT)
-        values = (hparams.get(key, _ABSENT) for hparams in all_hparams)
+        values = (hparams.get(key, _ABSENT) for hparams in paced(all_hparams))
         return any(
             (type(value), value) != (type(first), first) and value_as_text(value) != value_as_text(first)
             for value in values

@@ -52,13 +52,15 @@ class Source(NamedTuple):
     cancelled: bool
     kinds: frozenset[str] = frozenset()
     """The names of the kinds of its datasets."""
+    outline: object = None
+    """The same object as in the last snapshot if the only change is that runs have grown. See model/growth.py."""
 
     @property
     def is_lone_file(self) -> bool:
         return not self.search_stats.folders
 
     def tables(self) -> list[OpenTable]:
-        holders = (dataset for dataset in self.datasets if isinstance(dataset, TableHolder))
+        holders = [dataset for dataset in self.datasets if isinstance(dataset, TableHolder)]
         return [table for holder in holders for table in holder.tables(self.is_lone_file)]
 
 
@@ -93,6 +95,14 @@ class Snapshot(NamedTuple):
     def fully_loaded(self) -> "Snapshot":
         """Leaves out the sources that are still loading, for results that would mislead if some files were missing."""
         return self._replace(sources=tuple(source for source in self.sources if not source.loading))
+
+    def has_outline_of(self, earlier: "Snapshot") -> bool:
+        """Whether the same sources have the same datasets in the same order, of which only runs may have grown."""
+
+        def outlines(snapshot: Snapshot) -> list[object]:
+            return [(source.outline or object(), source.loading, source.cancelled) for source in snapshot.sources]
+
+        return outlines(self) == outlines(earlier)
 
     def has(self, kind: str) -> bool:
         """Whether there is a dataset of this kind. Unlike `of`, it needs no import of the feature's model."""
