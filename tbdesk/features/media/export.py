@@ -38,17 +38,30 @@ def values_of(track: Track, read: Callable[[MediaPoint], T], problems: list[Prob
         try:
             yield point, read(point)
         except MediaError as error:
-            problems.append(Problem(point.path, f"{point.tag!r} in {point.place} was skipped: {error}", point.offset))
+            problems.append(_skipped(point, error))
+
+
+def _skipped(point: MediaPoint, error: MediaError) -> Problem:
+    return Problem(point.path, f"{point.tag!r} in {point.place} was skipped: {error}", point.offset)
 
 
 def samples_of(
     track: Track, read: Callable[[MediaPoint], list[T]], problems: list[Problem]
 ) -> Iterator[tuple[MediaPoint, int, T]]:
-    """Yields each sample with its point and its number. Numbers start from 0 at each step."""
+    """Yields each sample with its point and its number. Numbers start from 0 at each step.
+
+    A record that cannot be read counts as one sample, as it does in the window.
+    """
     step, number = None, 0
-    for point, clips in values_of(track, read, problems):
+    for point in track.points():
         if point.step != step:
             step, number = point.step, 0
+        try:
+            clips = read(point)
+        except MediaError as error:
+            problems.append(_skipped(point, error))
+            number += 1
+            continue
         for clip in clips:
             yield point, number, clip
             number += 1

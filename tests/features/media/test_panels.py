@@ -2,6 +2,7 @@ import gc
 import io
 import math
 import struct
+import wave
 import weakref
 import zlib
 from pathlib import Path
@@ -283,3 +284,44 @@ def test_only_a_small_markdown_table_is_laid_out(application, rows, tables):
     document = Document()
     write_passages(document, [Passage("t", [["|a|b|\n|-|-|\n" + "|1|2|\n" * rows]])], False, LIGHT)
     assert len(document.rootFrame().childFrames()) == tables
+
+
+def test_samples_keep_their_numbers_after_a_damaged_one(app, tmp_path):
+    wire.write(tmp_path / "run", image(3, png("red")) + image(3, png()[:20]) + image(3, png("blue")))
+    app.drop(tmp_path / "run")
+    panel = open_panel(app, "images")
+    app.until(lambda: first_chart(panel).tiles)
+    menu = QMenu()
+    panel.grid.add_to_menu(panel.grid.keys[0], menu)
+    samples = menu.findChild(QMenu)
+    assert [action.text() for action in samples.actions()] == ["Sample 1", "Sample 3"]
+    app.answer_file_dialog(tmp_path / "third.png")
+    samples.actions()[1].trigger()
+    app.until((tmp_path / "third.png").exists)
+    assert (tmp_path / "third.png").read_bytes() == png("blue")
+
+
+@pytest.mark.parametrize(("count", "notes"), [(1024, ()), (1025, ("Only 1,024 samples are shown",))])
+def test_the_limit_of_samples_is_named_only_when_it_is_passed(app, tmp_path, count, notes):
+    wire.write(tmp_path, image(0, png()) * count)
+    app.drop(tmp_path)
+    chart = first_chart(open_panel(app, "images"))
+    app.until(lambda: chart.tiles)
+    assert (chart.figure.notes, chart.figure.subtitle) == (notes, f"Step 0 · {count:,} samples · 4 × 2")
+
+
+def test_an_audio_error_names_the_record_of_the_bad_clip(app, tmp_path):
+    file = io.BytesIO()
+    with wave.open(file, "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(200))
+    good, bad = (
+        wire.summary(0, wire.value("a", wire.field(6, wire.field(4, data)))) for data in (file.getvalue(), b"?")
+    )
+    path = wire.write(tmp_path, good + bad + good)
+    app.drop(tmp_path)
+    chart = first_chart(open_panel(app, "audio"))
+    app.until(lambda: chart.figure.layers)
+    (note,) = chart.figure.notes
+    assert f"byte {path.read_bytes().index(bad):,}" in note
+    assert [layer.label for layer in chart.figure.layers] == ["1", "3"]

@@ -286,3 +286,16 @@ def test_plot(tmp_path, flags, words):
 def test_what_cannot_be_shown_is_listed():
     summary = {line.label: line.detail for line in snapshot_of(DATA / "torch_all").sources[0].summary}
     assert (summary["Meshes (not shown)"], summary["Embeddings (not shown)"]) == ("3 tags", "1")
+
+
+def test_exported_samples_keep_their_numbers_after_an_unreadable_record(tmp_path):
+    unreadable = wire.summary(0, wire.value("img", wire.tensor(7, wire.field(8, b"4"), (3,)), "images"))
+    readable = wire.summary(
+        0,
+        wire.value(
+            "img", wire.tensor(7, b"".join(wire.field(8, part) for part in (b"4", b"2", png())), (3,)), "images"
+        ),
+    )
+    wire.write(tmp_path / "run", readable + unreadable + readable)
+    assert command("export", tmp_path / "run", "--images", tmp_path / "out").returncode == 0
+    assert sorted(path.name for path in (tmp_path / "out").rglob("*.png")) == ["00000000-0.png", "00000000-2.png"]

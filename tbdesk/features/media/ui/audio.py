@@ -4,6 +4,7 @@ import os
 import shutil
 import time
 from functools import partial
+from itertools import islice
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
@@ -38,25 +39,26 @@ class AudioPanel(MediaGrid):
         listen.show()
         return chart
 
-    def _clips(self, key: str) -> list[Clip]:
+    def _clips(self, key: str) -> dict[int, Clip]:
+        """Returns the clips by their sample numbers."""
         loaded = self.controller.loaded(key)
-        return loaded.data if loaded and loaded.data else []
+        return {number: clip for number, _, clip in loaded.data} if loaded and loaded.data else {}
 
     def _listen(self, chart: Chart) -> None:
         def fill(menu: QMenu) -> None:
-            for number, clip in enumerate(clips[:64], 1):
+            for number, clip in islice(clips.items(), 64):
                 menu.addAction(widgets.caption(clip.label[:80]) or f"Sample {number}", partial(self._play, key, clip))
 
         key = chart.key or ""
         clips = self._clips(key)
         if len(clips) == 1:
-            self._play(key, clips[0])
+            self._play(key, next(iter(clips.values())))
         elif clips:
             widgets.popup_menu(self, chart.buttons[0].mapToGlobal(chart.buttons[0].rect().bottomLeft()), fill)
 
     def _fill_menu(self, key: str, menu: QMenu) -> None:
         clips = self._clips(key)
-        labels = [clip.label for clip in clips]
+        labels = {number: clip.label for number, clip in clips.items()}
         add_sample_actions(menu, "Lis&ten", labels, lambda number: self._play(key, clips[number]))
         add_sample_actions(
             menu, "Save &Original…", labels, lambda n: save_original(self, self.context, key, clips[n].data, SOUNDS)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSlider, QWidget
 
+from tbdesk.features.media.ui.content.decoding import DecodedImage
 from tbdesk.features.media.ui.grids import MediaGrid
 from tbdesk.features.media.ui.image_chart import ImageChart
 from tbdesk.features.media.ui.originals import add_sample_actions, save_original
@@ -75,10 +76,11 @@ class ImagesPanel(MediaGrid):
 
     def _fill_menu(self, key: str, menu: QMenu) -> None:
         def save(number: int) -> None:
-            save_original(self, self.context, f"{key} {step} {number + 1}", pictures[number].data, IMAGES)
+            save_original(self, self.context, f"{key} {step} {number}", pictures[number].data, IMAGES)
 
         chart = self.grid.charts[key]
         if isinstance(chart, ImageChart) and chart.tiles and chart.figure:
-            pictures = chart.tiles.pictures
+            samples = enumerate(chart.tiles.samples, 1)
+            pictures = {number: sample for number, sample in samples if isinstance(sample, DecodedImage)}
             step = chart.figure.subtitle.partition(" · ")[0].replace(",", "").lower()
-            add_sample_actions(menu, "Save &Original…", [""] * len(pictures), save)
+            add_sample_actions(menu, "Save &Original…", dict.fromkeys(pictures, ""), save)

@@ -1,7 +1,8 @@
 """Saves a logged image or audio clip in its original encoding."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import islice
 
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -14,14 +15,14 @@ from tbdesk.ui.context import PanelContext
 _MAX_LISTED = 64
 
 
-def add_sample_actions(menu: QMenu, text: str, labels: Sequence[str], action: Callable[[int], object]) -> None:
-    """Adds one menu entry for a single sample, or a submenu for several samples."""
+def add_sample_actions(menu: QMenu, text: str, labels: Mapping[int, str], action: Callable[[int], object]) -> None:
+    """Adds one menu entry for a single sample, or a submenu for several samples. They are keyed by number, from 1."""
     if len(labels) == 1:
-        menu.addAction(text, partial(action, 0))
+        menu.addAction(text, partial(action, next(iter(labels))))
     elif labels:
         samples = menu.addMenu(text.rstrip("…"))
-        for number, label in enumerate(labels[:_MAX_LISTED]):
-            samples.addAction(widgets.caption(label[:80]) or f"Sample {number + 1}", partial(action, number))
+        for number, label in islice(labels.items(), _MAX_LISTED):
+            samples.addAction(widgets.caption(label[:80]) or f"Sample {number}", partial(action, number))
 
 
 def save_original(parent: QWidget, context: PanelContext, name: str, data: bytes, among: dict[str, bytes]) -> None:

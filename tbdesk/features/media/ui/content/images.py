@@ -108,11 +108,11 @@ def _draw(painter: QPainter, place: QRectF, image: QImage, source: QRectF, densi
     painter.drawImage(place, image, source)
 
 
-def image_figure(title: str, points: Sequence[MediaPoint], brightness: int, contrast: int) -> Figure:
-    """Reads and decodes the images, so do not call it on the GUI thread."""
+def image_figure(title: str, points: Sequence[MediaPoint], brightness: int, contrast: int, unread: int) -> Figure:
+    """Reads and decodes the images, so do not call it on the GUI thread. `unread` counts the step's other points."""
     samples: list[DecodedImage | str] = []
     pixel_budget = MAX_PIXELS
-    count = 0
+    count = unread
     for point in points:
         try:
             clips = images_at(point)
@@ -128,6 +128,7 @@ def image_figure(title: str, points: Sequence[MediaPoint], brightness: int, cont
             except MediaError as error:
                 samples.append(error_message_for(point, error))
         count += len(clips)
+    samples = samples[:MAX_SAMPLES]
     tiles = Tiles(samples)
     facts = [f"Step {points[0].step:,}"]
     if count > 1:
@@ -140,7 +141,7 @@ def image_figure(title: str, points: Sequence[MediaPoint], brightness: int, cont
     if brightness or contrast:
         facts.append(f"brightness {brightness:+}, contrast {contrast:+}")
     notes = []
-    if len(samples) == MAX_SAMPLES and count + len(points) - 1 > MAX_SAMPLES:
+    if count > len(samples):
         notes.append(f"Only {len(samples):,} samples are shown")
     if any(picture.is_truncated for picture in tiles.pictures):
         notes.append("Only the first frames of a long GIF are shown")

@@ -40,6 +40,13 @@ class MediaRequest(NamedTuple):
     """Takes the chart's previous result. Do not call it on the GUI thread."""
 
 
+class NumberedClip(NamedTuple):
+    number: int
+    """From 1. A record that cannot be read counts as one sample."""
+    point: MediaPoint
+    clip: Clip
+
+
 Requester = Callable[[MediaCard, int | None, MediaOptions], MediaRequest]
 
 
@@ -81,7 +88,9 @@ def _histograms(card: MediaCard, step: int | None, options: MediaOptions) -> Med
 
 def _images(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRequest:
     def load(_: LoadedMedia | None) -> LoadedMedia:
-        figure = image_figure(card.title, points_of(card.entries[0], step), options.brightness, options.contrast)
+        points = points_of(card.entries[0], step)
+        unread = len(card.entries[0].track.rows_at(step)) - len(points)
+        figure = image_figure(card.title, points, options.brightness, options.contrast, unread)
         return _fixed(figure, getattr(figure.scene, "nbytes", 1000))
 
     return MediaRequest((_cache_key(card, step), options.brightness, options.contrast), load)
@@ -89,30 +98,33 @@ def _images(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRe
 
 def _audio(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRequest:
     def load(_: LoadedMedia | None) -> LoadedMedia:
-        clips: list[Clip] = []
-        sounds, notes = [], []
+        clips: list[NumberedClip] = []
+        notes: list[str] = []
+        sounds = []
         remaining = _MAX_AUDIO_SAMPLES
         points = points_of(card.entries[0], step)
         for point in points:
             try:
-                clips += sounds_at(point)
+                for clip in sounds_at(point):
+                    clips.append(NumberedClip(len(clips) + len(notes) + 1, point, clip))
             except MediaError as error:
                 notes.append(error_message_for(point, error))
-        for number, clip in enumerate(clips[: MAX_LANES + 1], 1):
+        is_only_sample = len(clips) + len(notes) == 1
+        for number, point, clip in clips[: MAX_LANES + 1]:
             try:
                 remaining -= len(clip.data) // 2
                 if remaining < 0:
                     raise MediaError("the clip is too long to draw, but can be played and saved")
-                default_label = str(number) if len(clips) > 1 else ""
+                default_label = "" if is_only_sample else str(number)
                 sounds.append((clip.label or default_label, sound_in(clip.data)))
             except MediaError as error:
-                notes.append(error_message_for(points[0], error))
+                notes.append(error_message_for(point, error))
         if sounds:
             figure = waveform_figure(card, points[0].step, sounds, notes)
         else:
             message = notes[0] if notes else "No audio was logged at this step."
             figure = scene_figure(card.title, Placeholder(message), f"Step {points[0].step:,}")
-        nbytes = sum(len(clip.data) for clip in clips) + sum(7 * sound.samples.nbytes for _, sound in sounds)
+        nbytes = sum(len(clip.data) for _, _, clip in clips) + sum(7 * sound.samples.nbytes for _, sound in sounds)
         return _fixed(figure, nbytes, clips)
 
     return MediaRequest(_cache_key(card, step), load)

@@ -75,8 +75,8 @@ class TensorSheet:
                 )
         if (rows, columns) != (len(self._cells), self.columns):
             painter.setPen(QColor(paint_style.theme.warning))
-            part = (
-                f"Showing the first {rows:,} of {len(self._cells):,} rows and {columns:,} of {self.columns:,} columns"
-            )
+            counts = ((rows, len(self._cells), "rows"), (columns, self.columns, "columns"))
+            cut = [f"{shown:,} of {total:,} {noun}" for shown, total, noun in counts if shown < total]
+            part = f"Showing the first {' and '.join(cut)}"
             painter.drawText(QRectF(left, area.top() + (rows + 1) * height, area.width(), height), LEFT, part)
         yield
