@@ -49,6 +49,8 @@ class Area(NamedTuple):
     upper: Floats
     slot: int
     faint: bool = False
+    strength: float = 1
+    """Multiplies the opacity."""
 
 
 class Shading(NamedTuple):

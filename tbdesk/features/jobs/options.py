@@ -45,9 +45,12 @@ class JobOptions:
     """The policies that the user has shown or hidden, by key."""
     cumulative: bool = False
     smoothing: float = 0
+    gpu_smoothing: float | None = None
+    """Of the readings of nvidia-smi logs: a weight, 0 for none, or None for automatic."""
 
     def __post_init__(self) -> None:
         check_weight(self.smoothing)
+        check_weight(self.gpu_smoothing or 0)
 
     def with_keys(self, rename: Rename) -> Self:
         ticked = {new_key: is_ticked for key, is_ticked in self.ticked.items() for new_key in rename(key)}

@@ -104,7 +104,9 @@ def _memory_board(request: PlotRequest) -> Board | None:
 
 def _gpu_board(request: PlotRequest) -> Board | None:
     logs = [(name, log) for name, log in named(request.snapshot, GpuLog) if request.matches_runs(name)]
-    return Board(gpu_sections(logs, request.flags.smoothing or 0), "these logs have no GPU readings") if logs else None
+    stored = request.view.option("jobs", JobOptions).gpu_smoothing
+    smoothing = stored if request.flags.smoothing is None else request.flags.smoothing
+    return Board(gpu_sections(logs, smoothing), "these logs have no GPU readings") if logs else None
 
 
 _BOARDS = {

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
+from tbdesk.model.charts import check_weight
 from tbdesk.workspace.charts import LineStyle
 from tbdesk.workspace.options import Rename
 
@@ -17,6 +18,8 @@ class ProfileOptions:
     top: int | None = None
     stacked: bool = False
     per_worker: bool = False
+    smoothing: float | None = None
+    """Of the Utilization panel: a weight, 0 for none, or None for automatic."""
     selected_op: int | None = None
     """The position of the selected op."""
     stride: int = 1
@@ -28,6 +31,7 @@ class ProfileOptions:
     def __post_init__(self) -> None:
         if self.top is not None and self.top < 1:
             raise ValueError("top must be at least 1")
+        check_weight(self.smoothing or 0)
 
     def with_keys(self, rename: Rename) -> Self:
         if self.device is None:

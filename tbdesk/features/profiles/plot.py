@@ -78,6 +78,7 @@ def _shown_device(request: PlotRequest) -> ShownDevice:
         top=flags.top or stored.top,
         stacked=flags.stacked or stored.stacked,
         per_worker=flags.per_worker or stored.per_worker,
+        smoothing=stored.smoothing if flags.smoothing is None else flags.smoothing,
     )
     all_devices = [diagnoses(owner)[peer.id] for owner, peer in peers(profiles, profile)]
     return ShownDevice(diagnoses(profile)[device.id], all_devices, options, flags.smoothing or 0)

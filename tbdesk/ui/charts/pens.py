@@ -66,9 +66,8 @@ def paint_shape(painter: QPainter, shape: Shape, paint_style: PaintStyle) -> Pau
         case LineLabels():
             return _paint_line_labels(painter, shape, paint_style)
         case Area():
-            return paint_area(
-                painter, shape, paint_style.colour(shape.slot, 0.8 * paint_style.faint_opacity if shape.faint else 0.85)
-            )
+            opacity = 0.8 * paint_style.faint_opacity if shape.faint else 0.85
+            return paint_area(painter, shape, paint_style.colour(shape.slot, opacity * shape.strength))
         case Shading():
             return paint_shading(painter, shape, paint_style.theme)
         case Boxes():

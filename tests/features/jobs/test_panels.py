@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import QPoint
 
 from tbdesk.demo.scheduling import write_schedules
+from tbdesk.ui.smoothing_chooser import SmoothingChooser
 from tests.support import wire
 from tests.support.jobs import JOB_DATA, TABLE, written
 from tests.support.places import DATA
@@ -120,6 +121,10 @@ def test_gpus_join_the_utilization_panel(app):
     panel = app.panel("cpu")
     assert app.window.active_panel() is panel and not panel.chooser.isVisible()
     assert list(panel.charts) == ["GPU load (%)", "GPU memory", "GPU power (W)"]
+    (smoothing,) = [box for box in panel.findChildren(SmoothingChooser) if box.isVisible()]
+    smoothing.activated.emit(3)
+    app.settle()
+    assert panel.grid.charts["GPU load (%)"].figure.captions[0].startswith("Smoothing 0.9;")
     app.drop(DATA / "minddata/even")
     app.until(lambda: app.panel("pipeline"))
     app.window.docks.bring_forward("cpu")

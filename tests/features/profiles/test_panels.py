@@ -168,3 +168,28 @@ def test_saving_a_panel_and_its_data(app, tmp_path):
     app.keys("Ctrl+E")
     app.until(table.exists)
     assert table.read_text().startswith("profile,device,op_id,position,time,size,capacity,throughput\n'=p,0,0,1,")
+
+
+def test_the_smoothing_of_cpu_use_is_chosen_and_kept_in_the_workspace(app, tmp_path):
+    folder = copy_of("even", tmp_path / "p")
+
+    def lengthen(document):
+        document["time_stamp"] = list(range(0, 50_000, 10))
+        document["process_info"] = {"user_utilization": [0, 100] * 2500, "sys_utilization": [5] * 5000}
+
+    edit_json(folder / CPU, lengthen)
+    app.drop(folder)
+    panel = front(app, "cpu")
+
+    def heights():
+        chart = panel.grid.charts["Process (% of one core)"]
+        (line,) = chart.figure.layers[0].shapes(chart.frame)
+        values = chart.frame.y.values(line.y[len(line.y) // 2 :])
+        return values.min(), values.max()
+
+    assert panel.smoothing.currentText() == "Smoothing: auto" and heights() == pytest.approx((50, 50), abs=3)
+    pick(app, panel.smoothing, 1)
+    assert heights() == pytest.approx((0, 100), abs=0.01)
+    pick(app, panel.smoothing, 2)
+    assert heights() == pytest.approx((37.5, 62.5), abs=0.01)
+    assert app.workbench.views.view.options["profile"].smoothing == 0.6

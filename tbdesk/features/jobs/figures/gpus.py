@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tbdesk.charts.board import Charts, Section, SectionLayout
+from tbdesk.charts.envelopes import lighten_bands, noisy_layer, smoothing_captions
 from tbdesk.charts.figure import Axis, Figure, Layer, Unit
-from tbdesk.charts.lines import LineLayer, Points
+from tbdesk.charts.lines import Points
 from tbdesk.charts.numbers import stamp_text
 from tbdesk.charts.palette import DASHED_GREY, hue_slot
 from tbdesk.charts.steps import horizontal_line
@@ -18,7 +19,6 @@ from tbdesk.model.clock import Clock
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import natural_key
 from tbdesk.series.reduction import Floats, Indices
-from tbdesk.series.smoothing import smoothed
 from tbdesk.workspace.charts import ChartView
 
 _MAX_GAP_POLLS = 5  # A line is not drawn across a longer gap.
@@ -43,7 +43,8 @@ _METRICS = {
 }
 
 
-def gpu_sections(logs: Sequence[tuple[str, GpuLog]], smoothing: float = 0) -> list[Section]:
+def gpu_sections(logs: Sequence[tuple[str, GpuLog]], smoothing: float | None = None) -> list[Section]:
+    """`smoothing` is a weight, 0 for none, or None for automatic."""
     sections = []
     for name, log in logs:
         charts = Charts()
@@ -55,7 +56,7 @@ def gpu_sections(logs: Sequence[tuple[str, GpuLog]], smoothing: float = 0) -> li
     return sections
 
 
-def _figure(title: str, log: GpuLog, key: str, smoothing: float, view: ChartView) -> Pausable[Figure]:
+def _figure(title: str, log: GpuLog, key: str, smoothing: float | None, view: ChartView) -> Pausable[Figure]:
     metric = _METRICS[key]
     log_x, log_y = bool(view.log_x), bool(view.log_y)
     origin = 0.0 if log.times is None else float(np.nanmin(log.times))
@@ -68,11 +69,14 @@ def _figure(title: str, log: GpuLog, key: str, smoothing: float, view: ChartView
         rows = np.flatnonzero(log.gpu.codes == code)
         x = np.arange(1.0, len(rows) + 1) if log.times is None else log.times[rows] - origin
         values = log.readings[key][rows] * metric.scale
-        if pieces := _pieces(x, values, np.flatnonzero(~np.isnan(values + x)), smoothing):
-            layers.append(LineLayer(f"{log.path} {label}", label, hue_slot(index), pieces, log_x=log_x, log_y=log_y))
+        if pieces := _pieces(x, values, np.flatnonzero(~np.isnan(values + x))):
+            layers.append(
+                noisy_layer((f"{log.path} {label}", label, hue_slot(index)), pieces, smoothing, (log_x, log_y))
+            )
         else:
             not_reporting.append(label)
         yield
+    lighten_bands(layers)
     length = float(np.bincount(log.gpu.codes).max() if log.times is None else np.nanmax(log.times) - origin)
     if metric.limit:
         limit_key, limit_label = metric.limit
@@ -88,10 +92,19 @@ def _figure(title: str, log: GpuLog, key: str, smoothing: float, view: ChartView
     if log.times is None:
         notes.append("No time stamps: readings are plotted by row number")
     axes = x_axis._replace(log=log_x, extent=(0, length)), metric.axis._replace(log=log_y, from_zero=True)
-    return Figure(title, *axes, tuple(layers), bool(view.clip_outliers), tuple(notes), has_legend=True, index_label="")
+    return Figure(
+        title,
+        *axes,
+        tuple(layers),
+        bool(view.clip_outliers),
+        tuple(notes),
+        captions=smoothing_captions(smoothing, layers),
+        has_legend=True,
+        index_label="",
+    )
 
 
-def _pieces(x: Floats, values: Floats, known: Indices, smoothing: float) -> list[Points]:
+def _pieces(x: Floats, values: Floats, known: Indices) -> list[Points]:
     """Splits a line at missing readings and at long gaps. `known` has the indices of the valid readings."""
     if not len(known):
         return []
@@ -102,6 +115,5 @@ def _pieces(x: Floats, values: Floats, known: Indices, smoothing: float) -> list
         (gaps > _MAX_GAP_POLLS * max(poll_interval, 1e-9)) & (poll_interval > 0) | (np.diff(known) > 1)
     )
     breaks = np.sort(breaks[np.argsort(-gaps[breaks])[:_MAX_BREAKS]]) + 1
-    smooth = smoothed(values, smoothing) if smoothing else None
-    points = Points(x, values, smooth, np.broadcast_to(np.int64(0), len(x)), all_finite=True)
+    points = Points(x, values, None, np.broadcast_to(np.int64(0), len(x)), all_finite=True)
     return [points.at(slice(start, end)) for start, end in pairwise([0, *breaks.tolist(), len(x)])]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.charts.board import Charts
+from tbdesk.charts.envelopes import lighten_bands, noisy_layer, smoothing_captions
 from tbdesk.charts.figure import Axis, Figure, Layer, Range, Unit
 from tbdesk.charts.lines import LineLayer, Points
 from tbdesk.features.profiles.analysis.bottleneck import Diagnosis
@@ -15,7 +16,6 @@ from tbdesk.features.profiles.model import Op
 from tbdesk.features.profiles.options import ProfileOptions
 from tbdesk.model.pausing import Pausable
 from tbdesk.series.reduction import Floats
-from tbdesk.series.smoothing import smoothed
 from tbdesk.workspace.charts import ChartView
 
 TIME = Axis("Time since the start", Unit.DURATION)
@@ -28,7 +28,8 @@ class ShownDevice(NamedTuple):
     all_devices: Sequence[Diagnosis]
     """The devices to overlay, including this device."""
     options: ProfileOptions
-    smoothing: float = 0
+    smoothing: float | None = 0
+    """A weight, 0 for none, or None for automatic."""
 
     @property
     def caveat(self) -> str:
@@ -79,6 +80,7 @@ def chart(
             yield
             layers.append(_layer(part, shown, log_x, log_y) if isinstance(part, ProfileLine) else part)
             yield
+        lighten_bands(layers)
         hidden = sum(layer.hidden_by_y for layer in layers if isinstance(layer, LineLayer))
         notes = [note] if note else []
         if hidden:
@@ -94,6 +96,7 @@ def chart(
             tuple(layers),
             bool(view.clip_outliers),
             tuple(notes),
+            captions=smoothing_captions(shown.smoothing, layers),
             has_legend=True,
             index_label="Batch" if has_batches else "",
             style=shown.options.style,
@@ -109,9 +112,7 @@ def _layer(line: ProfileLine, shown: ShownDevice, log_x: bool, log_y: bool) -> L
     missing = np.isnan(points.values)  # Here NaN means that the file lacks a line, not that a value is invalid.
     if missing.any():
         points = points.at(~missing)
-    if shown.smoothing:
-        points = points._replace(smoothed=smoothed(points.values, shown.smoothing))
-    return LineLayer(line.key or line.label, line.label, line.slot, [points], log_x=log_x, log_y=log_y)
+    return noisy_layer((line.key or line.label, line.label, line.slot), [points], shown.smoothing, (log_x, log_y))
 
 
 def numbered(lines: Iterable[tuple[str, Floats, NDArray[Any]]]) -> Iterator[ProfileLine]:

@@ -12,6 +12,7 @@ from tbdesk.features.profiles.analysis.pipeline import quick_mean, total
 from tbdesk.features.profiles.figures.building import ProfileLine, ShownDevice, chart, numbered, op_key
 from tbdesk.features.profiles.model import Cpu, Sampled
 from tbdesk.model.text import counted
+from tbdesk.series.smoothing import smoothed
 
 _HOST = {"user": "User", "system": "System", "io_wait": "I/O wait", "idle": "Idle"}
 _MEMORY = {
@@ -24,7 +25,7 @@ _NO_OP = -1
 def cpu_charts(shown: ShownDevice) -> Charts:
     if not (cpu := shown.diagnosis.device.cpu):
         return {}
-    shown = shown.without_queue_options()
+    shown = shown.without_queue_options()._replace(smoothing=shown.options.smoothing)
     times = shown.diagnosis.timeline.of
     charts = Charts()
 
@@ -83,7 +84,7 @@ def _op_layers(shown: ShownDevice, cpu: Cpu) -> Iterator[ProfileLine | Layer]:
             yield ProfileLine(label, slot, timeline.of(series), series.values, key)
             continue
         values = np.zeros(len(cpu.stamps))
-        values[1 : 1 + len(series.values)] = series.values
+        values[1 : 1 + len(series.values)] = smoothed(series.values, shown.smoothing or 0)
         x = np.maximum.accumulate(timeline.samples[: len(values)])[1 :: options.stride]
         band = StackedAreaLayer(key or label, label, slot, x, values[1 :: options.stride], below[: len(x)])
         yield band
