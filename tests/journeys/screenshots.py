@@ -60,6 +60,7 @@ def main():
         tbdesk("plot", demo, "--tags", "loss", "--smoothing", 0.8, "--dpi", 144, "-o", IMAGES / "saved.png")
         seeds = ("--group-seeds", "--band", "min-max", "--runs", "seed", "--tags", "loss", "--smoothing", 0.8)
         tbdesk("plot", demo, *seeds, "--log-y", "--dpi", 144, "-o", IMAGES / "groups.png")
+        tbdesk("plot", demo / "scheduler", "--preset", "slide", "--dpi", 108, "-o", IMAGES / "slide.png")
         restarts = ("--runs", "no_purge", "--tags", "loss", "--smoothing", 0, "--abandoned", "--dpi", 120)
         tbdesk("plot", DATA / "resume", *restarts, "-o", IMAGES / "restarts.png")
         chart = {"name": "Loss", "tags": ["train/loss", "eval/loss", "optimizer/lr"], "right": ["optimizer/lr"]}

@@ -23,7 +23,9 @@ from tbdesk.workspace.charts import ChartView
 
 TITLE_HEIGHT = 31
 _SMALL_TITLE_HEIGHT = 28
+_TITLE_LINE_HEIGHT = 16
 _LEFT, _RIGHT = 10, 14
+_BELOW_A_SCENE = 6
 _MAX_LEGEND_ROWS = 6
 _MAX_LOG_LABEL_WIDTH = 130
 _MIN_PLOT = 56
@@ -44,6 +46,8 @@ class SavedChart(NamedTuple):
     section: str = ""
     is_timeline: bool = False
     """The chart is made as high as its rows need."""
+    diagram_size: tuple[float, float] | None = None
+    """For a diagram that stands among charts: the room that it needs."""
 
 
 def paint_title(painter: QPainter, area: QRectF, text: str, size: int, paint_style: PaintStyle) -> None:
@@ -66,6 +70,8 @@ class PageChart:
         self._title_size = 14 if self._is_alone else 13
         self._metrics = QFontMetricsF(chart_font(PaintTarget.VECTOR))
         self._title_width = _width_of(self._title, self._title_size, bold=True)
+        self._title_halves = _halves(self._title)
+        self.is_diagram = saved.diagram_size is not None
         if options.legend is LegendPlace.NONE:
             figure = figure._replace(has_legend=False)
         self.entries = own_entries(figure)
@@ -94,9 +100,14 @@ class PageChart:
         x_label = "" if self._is_scene else plot.axis_label(self._x, self._x_scale)
         importance = min(self._saved.share / smallest_share, _MAX_MAIN_CHART_RATIO)
         min_plot, natural_plot = self._plot_heights(importance)
-        ticks_height, label_height = (0, 0) if self._is_scene else plot.heights_below(self._x, self._metrics)
+        min_width = self._min_width(x_label, importance)
+        if size := self._saved.diagram_size:
+            min_width, min_plot, natural_plot = size[0] + _LEFT + _RIGHT, size[1], size[1]
+        ticks_height, label_height = (
+            (0, _BELOW_A_SCENE) if self._is_scene else plot.heights_below(self._x, self._metrics)
+        )
         return ChartNeeds(
-            self._min_width(x_label, importance),
+            min_width,
             min_plot,
             natural_plot,
             self._saved.share,
@@ -112,7 +123,8 @@ class PageChart:
         if self._is_alone:
             return 150 if self._options.points else 300
         margin = self.left_margin(400, 150) if self._is_in_stack else 45
-        widths = [160 if self._options.points else 300, min(self._title_width + 20, 330 if self._is_in_stack else 220)]
+        half_title = max(_width_of(half, self._title_size, bold=True) for half in self._title_halves)
+        widths = [160 if self._options.points else 300, min(half_title + 20, 330)]
         widths.append(margin + min(_width_of(x_label, 12), 260) + _LEFT + _RIGHT + 12)
         if self._is_in_stack:
             widths.append(margin + 40 + 150 * importance)
@@ -149,18 +161,26 @@ class PageChart:
     def _is_legend_beside_title(self, legend: LegendRows, width: float) -> bool:
         return self._is_in_stack and legend.rows == 1 and self._title_width + legend.width + 50 <= width
 
-    def _title_height(self) -> float:
+    def _title_lines(self, width: float) -> list[str]:
+        return self._title_halves if self._title_width > width - 16 else [self._title]
+
+    def _title_height(self, width: float) -> float:
         if not self._title:
-            return 2
-        return TITLE_HEIGHT if self._is_alone else _SMALL_TITLE_HEIGHT
+            return 4
+        first_line = TITLE_HEIGHT if self._is_alone else _SMALL_TITLE_HEIGHT
+        return first_line + (len(self._title_lines(width)) - 1) * _TITLE_LINE_HEIGHT
+
+    def _subtitle_lines(self, width: float) -> list[str]:
+        return plot.wrapped(self._subtitle, self._metrics, width - 16, 2)
 
     def _height_above(self, width: float) -> float:
         legend = self._legend(width)
         legend_height = 0 if self._is_legend_beside_title(legend, width) else legend.height
-        return self._title_height() + legend_height + self._remarks_height(width)
+        subtitle_height = len(self._subtitle_lines(width)) * (self._metrics.height() + 1)
+        return self._title_height(width) + subtitle_height + legend_height + self._notes_height(width)
 
-    def _remarks_height(self, width: float) -> float:
-        return plot.height_above(self._subtitle, self.notes, self._metrics, width - _LEFT - _RIGHT)
+    def _notes_height(self, width: float) -> float:
+        return 0 if self.is_diagram else plot.height_above(self.notes, self._metrics, width - _LEFT - _RIGHT)
 
     def left_margin(self, width: float, plot_height: float) -> float:
         """Returns the room that the y ticks and their label take, in a stack."""
@@ -175,25 +195,35 @@ class PageChart:
         """`margin` is the least room left of the plot."""
         self._paint_heading(painter, place, paint_style)
         x = self._x if place.has_x_label else _labelled(self._x, "")
-        figure = self._saved.make()._replace(x=x, y=self._y, has_legend=False, dashes=(), notes=self.notes)
+        figure = self._saved.make()._replace(x=x, y=self._y, has_legend=False, dashes=(), subtitle="", notes=self.notes)
         below = sum(plot.heights_below(x, self._metrics)) if place.has_x_ticks and not self._is_scene else 0
         area = QRectF(
-            QPointF(place.left + _LEFT, place.plot_top - self._remarks_height(place.width)),
+            QPointF(place.left + _LEFT, place.plot_top - self._notes_height(place.width)),
             QPointF(place.left + place.width - _RIGHT, place.plot_top + place.plot_height + below),
         )
         shared = plot.SharedX(margin, place.has_x_ticks)
         return figure, finish(plot.paint_plot(painter, area, figure, self._saved.view, paint_style, shared=shared))
 
     def _paint_heading(self, painter: QPainter, place: ChartPlace, paint_style: PaintStyle) -> None:
-        area = QRectF(place.left, place.top, place.width, self._title_height())
-        legend = self._legend(place.width)
-        corner = area.bottomLeft() + QPointF(_LEFT, 0)
-        if self._is_legend_beside_title(legend, place.width):
-            corner = area.bottomRight() - QPointF(_RIGHT + 10 + legend.width, legend.height + 1)
-        if self._is_in_stack:  # The title starts at the left, which leaves room for the legend.
-            area.setWidth(min(place.width, self._title_width + 2 * _LEFT))
-        paint_title(painter, area, self._title, self._title_size, paint_style)
+        bottom = place.top + self._title_height(place.width)
+        # In a stack the title starts at the left, which leaves room for the legend.
+        width = min(place.width, self._title_width + 2 * _LEFT) if self._is_in_stack else place.width
+        for row, line in enumerate(reversed(self._title_lines(place.width))):
+            area = QRectF(
+                QPointF(place.left, place.top), QPointF(place.left + width, bottom - row * _TITLE_LINE_HEIGHT)
+            )
+            paint_title(painter, area, line, self._title_size, paint_style)
         painter.setFont(chart_font(paint_style.target))
+        painter.setPen(QColor(paint_style.theme.muted))
+        top = bottom
+        for line in self._subtitle_lines(place.width):
+            indent = _LEFT if self._is_in_stack else (place.width - self._metrics.horizontalAdvance(line)) / 2
+            painter.drawText(QPointF(place.left + indent, top + self._metrics.ascent()), line)
+            top += self._metrics.height() + 1
+        legend = self._legend(place.width)
+        corner = QPointF(place.left + _LEFT, top)
+        if self._is_legend_beside_title(legend, place.width):
+            corner = QPointF(place.left + place.width - _RIGHT - 10 - legend.width, bottom - legend.height - 1)
         legend.paint(painter, corner, paint_style)
 
 
@@ -227,6 +257,15 @@ def take_common_entries(charts: Sequence[PageChart]) -> list[LegendEntry]:
 
 def _labelled(axis: Axis, label: str | None) -> Axis:
     return axis if label is None else axis._replace(label=label, is_label_final=True)
+
+
+def _halves(title: str) -> list[str]:
+    """Breaks a title after the separator that is nearest to its middle, if it has one."""
+    breaks = [match.end() for match in re.finditer(r"[ /_.](?=.)", title[:1000])]
+    if not breaks:
+        return [title]
+    at = min(breaks, key=lambda at: abs(at - len(title) / 2))
+    return [title[:at].rstrip(), title[at:]]
 
 
 def _contains_words(text: str, words: str) -> bool:

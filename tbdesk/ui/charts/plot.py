@@ -67,11 +67,11 @@ def wrapped(text: str, metrics: QFontMetricsF, width: float, max_lines: int) -> 
     return [fitted(line, metrics, width) for line in lines if line]
 
 
-def height_above(subtitle: str, notes: Sequence[str], metrics: QFontMetricsF, width: float) -> float:
-    """Returns how far below the top of its area `paint_plot` starts the plot of a saved chart without a legend."""
+def height_above(notes: Sequence[str], metrics: QFontMetricsF, width: float) -> float:
+    """Returns how far below the top of its area a saved chart's plot starts, if it has no subtitle or legend."""
     line = metrics.height()
     note_lines = sum(len(wrapped(note, metrics, width - 4, 2)) for note in notes)
-    return len(wrapped(subtitle, metrics, width - 4, 2)) * (line + 1) + note_lines * line + _top_gap(line, False)
+    return note_lines * line + _top_gap(line, False)
 
 
 def heights_below(x: Axis, metrics: QFontMetricsF) -> tuple[float, float]:
@@ -118,10 +118,9 @@ def paint_plot(
     else:
         x_room, y_room = (line + _GAP if axis.label else 0 for axis in (figure.x, figure.y))
 
-    for subtitle in wrapped(figure.subtitle, metrics, area.width() - 4, 1 if on_screen else 2):
+    for subtitle in wrapped(figure.subtitle, metrics, area.width() - 4, 1):
         painter.setPen(QColor(paint_style.theme.muted))
-        start_x = area.left() + 4 if on_screen else area.center().x() - metrics.horizontalAdvance(subtitle) / 2
-        painter.drawText(QPointF(start_x, area.top() + metrics.ascent()), subtitle)
+        painter.drawText(QPointF(area.left() + 4, area.top() + metrics.ascent()), subtitle)
         area = area.adjusted(0, line + 1, 0, 0)
     if figure.scene:
         area = area.adjusted(4, _paint_notes(painter, area, figure, paint_style) + 4, -4, -2)

@@ -1,6 +1,7 @@
 """Charts as a PNG, SVG or PDF, for the window and the command line alike. Any thread may call this."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
@@ -130,14 +131,15 @@ class _PicturePage:
         self._title = options.title if options.title and len(charts) > 1 else ""
         self._legend = Legend(options)
         self._charts = [self._measured(chart, options, len(charts)) for chart in charts]
-        self._legend.complete(take_common_entries(self._charts), take_common_notes(self._charts))
+        plots = [chart for chart in self._charts if not chart.is_diagram]
+        self._legend.complete(take_common_entries(plots), take_common_notes(plots))
         smallest_share = min(chart.share for chart in charts)
-        self._needs = [chart.needs(smallest_share) for chart in self._charts]
-        self.sheet = plan(self._needs, self._rows, options, self._surround)
+        needs = [chart.needs(smallest_share) for chart in self._charts]
+        self.sheet = plan(needs, self._rows, options, self._surround)
         first = self.sheet.places[0]
         if self._legend.is_too_large_for(first.width, first.plot_height, len(charts) == 1):
             self._legend.place = picture.LegendPlace.BELOW
-            self.sheet = plan(self._needs, self._rows, options, self._surround)
+            self.sheet = plan(needs, self._rows, options, self._surround)
         if is_bitmap:
             picture.check_pixels(*self.sheet.pixels)
         self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
@@ -192,17 +194,16 @@ class _PicturePage:
         """Returns the room left of each plot. In a stack, plots that share an axis start at the same x."""
         if not self._rows:
             return [0.0] * len(self._charts)
-        margins = [
-            chart.left_margin(place.width, place.plot_height)
-            for chart, place in zip(self._charts, self.sheet.places, strict=True)
-        ]
-        groups = [
-            (place.left, place.width, needs.x_name) for place, needs in zip(self.sheet.places, self._needs, strict=True)
-        ]
-        widest: dict[object, float] = {}
-        for group, margin in zip(groups, margins, strict=True):
-            widest[group] = max(widest.get(group, 0), margin)
-        return [widest[group] if group[2] else 0 for group in groups]
+        margins = [0.0] * len(self._charts)
+        waiting: defaultdict[float, dict[int, float]] = defaultdict(dict)  # For each column, since its last x label.
+        for index, (chart, place) in enumerate(zip(self._charts, self.sheet.places, strict=True)):
+            waiting[place.left][index] = chart.left_margin(place.width, place.plot_height)
+            if place.has_x_label:
+                sharing = waiting.pop(place.left)
+                widest = max(sharing.values())
+                for member in sharing:
+                    margins[member] = widest
+        return margins
 
 
 def _svg_device(buffer: QBuffer, page: _PicturePage) -> QPaintDevice:

@@ -74,7 +74,9 @@ class ProfilePanel(BoardPanel):
             return super().contents(keys)
         charts = {key: self._profile_charts[key] for key in keys}
         is_whole = len(keys) == len(self._profile_charts)
-        contents = profile_contents(self._shown, charts, self.group.view, with_tree=self._name == "pipeline")
+        contents = profile_contents(
+            self._shown, charts, self.group.view, with_tree=is_whole and self._name == "pipeline"
+        )
         return contents if is_whole else contents._replace(headers=())
 
     def data_writer(self, keys: list[str]) -> DataWriter:

@@ -7,9 +7,11 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, Q
 
 from tbdesk.features.profiles.figures.tree import OpCard
 from tbdesk.model.colours import SLOTS_PER_DASH
+from tbdesk.model.pausing import Pausable
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_swatch
 from tbdesk.ui.charts.plot import chart_font, fitted
 from tbdesk.ui.models.rows import LEFT
+from tbdesk.workspace.charts import ChartView
 
 _CARD_WIDTH, _CARD_HEIGHT = 112, 84
 _COLUMN_GAP, _ROW_GAP = 18, 10
@@ -32,20 +34,16 @@ class PipelineDiagram:
             _CARD_HEIGHT,
         )
 
-    def height(self, width: float) -> float:
-        """Returns the diagram's height as the header of a saved picture."""
-        return self.size.height() * self._zoom(width) + 10
-
-    def paint(self, painter: QPainter, area: QRectF, paint_style: PaintStyle) -> None:
-        zoom = self._zoom(area.width())
+    def paint(self, painter: QPainter, area: QRectF, view: ChartView, paint_style: PaintStyle) -> Pausable[None]:
+        """Paints the diagram in the middle of its place in a saved picture."""
+        zoom = min(1, area.width() / self.size.width())
         painter.save()
-        painter.translate(area.center().x() - self.size.width() * zoom / 2, area.top() + 4)
+        painter.translate(area.center())
         painter.scale(zoom, zoom)
+        painter.translate(-self.size.width() / 2, -self.size.height() / 2)
         self.draw(painter, paint_style)
         painter.restore()
-
-    def _zoom(self, width: float) -> float:
-        return min(1, (width - 28) / self.size.width())
+        yield
 
     def draw(
         self, painter: QPainter, paint_style: PaintStyle, highlighted: str | None = None, selected: str | None = None
