@@ -15,7 +15,7 @@ from tbdesk.charts.ticks import round_step
 from tbdesk.model.colours import custom_colour_slot
 from tbdesk.series.reduction import Floats, Indices
 
-_SLOTS = (PALE, *map(custom_colour_slot, ("#f7e3a1", "#f9c85f", "#f59b3a", "#e8642c", "#c62f2f", "#8e1b4b")))
+_SLOTS = (PALE, *map(custom_colour_slot, ("#f7e3a1", "#f9c85f", "#f59b3a", "#e8642c", "#d3352f", "#ad1457")))
 _MIN_SIZE_FOR_GAPS = 7
 
 

@@ -23,7 +23,7 @@ def _on_files(run: RankRun) -> Iterator[str]:
         missing = ""
         if run.world_size <= _MAX_WORLD_SIZE_TO_LIST:
             missing = f" There is no trace of {ranks_text(sorted(set(range(run.world_size)) - set(run.numbers)))}."
-        caveat = " Transfer may include waiting for them, and one of them may be the straggler." if run.groups else ""
+        caveat = " A missing rank may be the straggler, and waiting for it counts as transfer." if run.groups else ""
         yield f"These are {len(run.ranks):,} of {run.world_size:,} ranks.{missing}{caveat}"
     if len({rank.rank.world_size for rank in run.ranks} - {None}) > 1:
         yield "The traces disagree on the number of ranks, so they may be from different runs."

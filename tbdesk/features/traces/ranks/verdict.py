@@ -40,7 +40,7 @@ def ranks_verdict(run: RankRun) -> RanksVerdict:
     if len(run.ranks) < 2:
         return RanksVerdict(_CANNOT_TELL, "There is only one rank, so there is nothing to compare it with.")
     if not any(rank.breakdown.communication for rank in run.ranks):
-        return RanksVerdict(_CANNOT_TELL, "They record no communication.")
+        return RanksVerdict(_CANNOT_TELL, f"They record no communication{' on the GPU' if run.has_device else ''}.")
     windows = sum(rank.breakdown.window for rank in run.ranks)
     exposed = sum(rank.breakdown.exposed_communication for rank in run.ranks) / windows
     opening = f"Exposed communication takes {share_text(exposed)} of the time."

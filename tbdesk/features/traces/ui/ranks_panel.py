@@ -84,6 +84,8 @@ class RanksPanel(BoardPanel):
             verdict = ranks_verdict(run)
             self.verdict.say(verdict.headline, verdict.evidence, " ".join(notes_on(run)))
             self.table.show_run(run)
+            if self.table.current_rank is None:  # Among many ranks, not every row has a label.
+                self.table.show_rank(run.straggler)
             self._select(self.table.current_rank)
         self._run, self._measure = run, measure
         self.measure.setCurrentIndex(list(MEASURES).index(measure))
@@ -99,9 +101,9 @@ class RanksPanel(BoardPanel):
         self.group.select(None if number is None else rank_key(number))
 
     def _open_trace(self) -> None:
-        """With no rank selected, it opens the straggler, or else the first rank."""
+        """With no rank selected, it opens the first."""
         if run := self._run:
             number = self.table.current_rank
-            row = (run.straggler_row or 0) if number is None else run.numbers.index(number)
+            row = 0 if number is None else run.numbers.index(number)
             self.context.shared(TraceState).choose(run.trace_names[row])
             self.context.show_panel("trace")
