@@ -88,7 +88,8 @@ class TraceReader(Reader):
     def hint_for(self, path: str) -> int | None:
         """Returns the file's rank. PyTorch writes it first, and a script that adds it later usually puts it last."""
         text = read_head(path, SNIFF_SIZE)
-        if _RANK_KEY not in text and len(text) >= SNIFF_SIZE and plain_name(path) == path:
+        has_cheap_end = plain_name(path) == path and volumes.is_on_disk(path)
+        if _RANK_KEY not in text and len(text) >= SNIFF_SIZE and has_cheap_end:
             with volumes.open_file(path) as file:
                 file.seek(max(0, volumes.status(path).size - SNIFF_SIZE))
                 text = file.read(SNIFF_SIZE) or b""
