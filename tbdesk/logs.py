@@ -54,13 +54,17 @@ class Logs:
         time_column: str | None = None,
         pattern: str = "",
         merge_hparam_runs: bool = False,
+        cache: bool = True,
     ) -> None:
         choice = MetricsChoice(step_column, run_column, time_column)
         answers = Answers(
             roles=parse_roles(columns or {}), day_first=day_first, metrics=choice, pattern=checked_line_pattern(pattern)
         )
         self._session = Session(
-            readers_of(FEATURES), get_answers=AnswerStore(answers), merge_hparam_runs=merge_hparam_runs
+            readers_of(FEATURES),
+            get_answers=AnswerStore(answers),
+            merge_hparam_runs=merge_hparam_runs,
+            uses_cache=cache,
         )
         self._media_problems: list[Problem] = []
         """Media is read only on request, so its problems are not in the snapshot."""
@@ -250,6 +254,7 @@ def load(
     time_column: str | None = None,
     pattern: str = "",
     merge_hparam_runs: bool = False,
+    cache: bool = True,
 ) -> Logs:
     """Reads these folders or files, as the window does. What cannot be read is listed in `problems`, not raised."""
     return Logs(
@@ -264,4 +269,5 @@ def load(
         time_column=time_column,
         pattern=pattern,
         merge_hparam_runs=merge_hparam_runs,
+        cache=cache,
     )

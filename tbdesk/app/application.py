@@ -73,11 +73,15 @@ def start(alternatives: str = "") -> QApplication:
 
 
 def run_window(
-    paths: list[str], demo: bool = False, rules: LoadRules | None = None, options: Mapping[str, object] = {}
+    paths: list[str],
+    demo: bool = False,
+    rules: LoadRules | None = None,
+    options: Mapping[str, object] = {},
+    uses_cache: bool = True,
 ) -> int:
     application = start()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would not run until the next event.
-    window = MainWindow()
+    window = MainWindow(uses_cache)
     ErrorReporter(window).install()
     if isinstance(application, Application):
         application.open_requested.connect(window.open)

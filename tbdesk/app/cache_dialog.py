@@ -13,7 +13,8 @@ from tbdesk.storage import cache
 from tbdesk.ui import widgets
 
 _PURPOSE = (
-    "Remote logs and unpacked archives are cached on this computer. Opening them again fetches only what has changed."
+    "The points of large logs, remote logs and unpacked archives are cached on this computer. "
+    "Opening them again reads only what has changed."
 )
 
 

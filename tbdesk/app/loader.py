@@ -33,6 +33,7 @@ class Loader(QThread):
         get_answers: GetAnswers,
         steps: GuiStepQueue,
         parent: QObject | None = None,
+        uses_cache: bool = True,
     ) -> None:
         """The `preparers` are called with each snapshot, on this thread, before the window gets it."""
         super().__init__(parent)
@@ -40,7 +41,11 @@ class Loader(QThread):
         self._steps = steps
         self._backpressure = GuiBackpressure(self)
         self.session = Session(
-            readers, following=True, get_answers=get_answers, wait_for_gui=self._backpressure.wait_for_gui
+            readers,
+            following=True,
+            get_answers=get_answers,
+            wait_for_gui=self._backpressure.wait_for_gui,
+            uses_cache=uses_cache,
         )
         self._has_undelivered = False
         self._snapshot_started_at = self._paused_until = 0.0

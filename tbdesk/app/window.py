@@ -27,9 +27,9 @@ from tbdesk.ui.panels.panel import Panel, PanelAction
 
 
 class MainWindow(QMainWindow):
-    def __init__(self) -> None:
+    def __init__(self, uses_cache: bool = True) -> None:
         super().__init__()
-        self.workbench: Workbench = Workbench(self)
+        self.workbench: Workbench = Workbench(self, uses_cache)
         self.preferences = Preferences(self.workbench)
         self.workbench.closing.connect(Logins(self).end)
         drops = DropTarget(self, self.open)

@@ -47,7 +47,7 @@ class Workbench(QObject):
     new_data_expected = Signal()
     """Asks to bring the panel that fits the latest source to the front."""
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, uses_cache: bool = True) -> None:
         super().__init__(parent)
         self.snapshot = Snapshot()
         self.theme = LIGHT
@@ -64,7 +64,7 @@ class Workbench(QObject):
         self._required_paths: dict[str, frozenset[str]] = {}
 
         preparers = [feature.prepare for feature in FEATURES if feature.prepare]
-        self._loader = Loader(self.readers, preparers, self.answers, self.gui_steps, self)
+        self._loader = Loader(self.readers, preparers, self.answers, self.gui_steps, self, uses_cache)
         self._loader.loaded.connect(self._show_snapshot)
         self._loader.start()
         self.session = self._loader.session

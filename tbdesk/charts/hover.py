@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tbdesk.charts.figure import Figure, Layer, Sample
 from tbdesk.charts.lines import LineLayer
+from tbdesk.charts.long_lines import read_hovered
 from tbdesk.charts.scale import Frame
 
 _SNAP_WIDTH = 3
@@ -52,6 +53,7 @@ def hover_at(figure: Figure, frame: Frame, pixel_x: float, pixel_y: float) -> Ho
         peak = min(peaks, key=lambda entry: distance(entry, entry.sample.value), default=nearest)
         if distance(peak, peak.sample.value) + _MIN_SNAP_GAIN < distance(nearest, nearest.sample.drawn):
             nearest = peak
+        read_hovered(figure, nearest.sample.x)
         others = samples_at(figure, nearest.sample.x, y)
         entries = [nearest if entry.layer is nearest.layer else entry for entry in others]
     entries.sort(key=lambda entry: -math.inf if math.isnan(entry.sample.drawn) else -entry.sample.drawn)

@@ -13,8 +13,7 @@ from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Markers, Shape, Symbol
 from tbdesk.charts.stretches import LineStretch, spaced_out
 from tbdesk.series.reduction import Floats, search, search_one, span
-
-_MAX_STRETCHES = 32
+from tbdesk.series.thinned_part import MAX_STRETCHES
 
 
 class Points(NamedTuple):
@@ -87,6 +86,9 @@ class _SortedPoints:
 
 
 class LineLayer:
+    is_sampled = False
+    """A group has too many distinct x, so its statistics are for an even sample of them."""
+
     def __init__(
         self,
         key: str,
@@ -128,7 +130,7 @@ class LineLayer:
             return [points] if len(points.x) else []
         if points.connected and not points.abandoned:
             self.backward_steps += count
-        if count >= _MAX_STRETCHES or not points.connected:
+        if count >= MAX_STRETCHES or not points.connected:
             return [points.at(np.argsort(points.x, kind="stable"))]
         edges = [0, *(np.flatnonzero(decreases) + 1), len(points.x)]
         return [points.at(slice(start, end)) for start, end in pairwise(edges)]
@@ -191,14 +193,18 @@ class LineLayer:
         return samples
 
 
-def _with_drawable_x(points: Points, origin: float, log_x: bool) -> Points:
-    """Drops the points whose x the axis cannot show."""
-    usable = np.isfinite(points.x) if points.x.dtype.kind == "f" else None
+def drawable_x(x: NDArray[Any], origin: float, log_x: bool) -> NDArray[np.bool_] | None:
+    """Returns which x the axis can show, or None if it can show all."""
+    usable = np.isfinite(x) if x.dtype.kind == "f" else None
     if usable is not None and abs(origin) > 1e290:  # The distance from the origin may overflow a float.
-        usable &= abs(points.x / 2 - origin / 2) < 8e307
+        usable &= abs(x / 2 - origin / 2) < 8e307
     if log_x:
-        usable = points.x > origin if usable is None else usable & (points.x > origin)
-    if usable is None or usable.all():
+        usable = x > origin if usable is None else usable & (x > origin)
+    return None if usable is None or usable.all() else usable
+
+
+def _with_drawable_x(points: Points, origin: float, log_x: bool) -> Points:
+    if (usable := drawable_x(points.x, origin, log_x)) is None:
         return points
     first = int(usable.argmax())
     return points.at(slice(first, None) if usable[first:].all() else usable)

@@ -7,8 +7,11 @@ from typing import Any
 from tbdesk.cli.program import Program
 from tbdesk.console import reading
 from tbdesk.feature_spec import Feature
+from tbdesk.formats.events import page_memory
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import encodable
+
+_PAGE_MEMORY = 8 << 20  # Counting needs only the summaries, and memory that is reused costs no page faults.
 
 
 def run(arguments: Sequence[str], program: Program) -> int:
@@ -16,7 +19,8 @@ def run(arguments: Sequence[str], program: Program) -> int:
     parser = reading.parser_for("info", description, reads_tables=True)
     parser.add_argument("--json", action="store_true", help="print every run and tag as one JSON object")
     options = parser.parse_intermixed_args(arguments)
-    snapshot = reading.load(program, options.paths, options)
+    with page_memory.using_limit(_PAGE_MEMORY):
+        snapshot = reading.load(program, options.paths, options)
     if options.json:
         print(json.dumps(as_json(snapshot, program.features), allow_nan=False))
     elif paragraphs := _paragraphs(snapshot, program.features):

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from tbdesk import __version__, kernel
 from tbdesk.cli.program import Program
-from tbdesk.console.load_rules import add_load_rules, with_flags
+from tbdesk.console.load_rules import add_load_rules, add_no_cache, with_flags
 from tbdesk.console.qt import explaining_missing_qt, has_display
 from tbdesk.model.load_rules import LoadRules
 
@@ -31,13 +31,20 @@ def run(arguments: Sequence[str], program: Program) -> int:
         "--logdir", action="append", default=[], metavar="PATH", help="the same as PATH, for TensorBoard users"
     )
     parser.add_argument("--version", action="version", version=f"tbdesk {__version__} ({kernel.describe()})")
+    add_no_cache(parser)
     add_load_rules(parser, can_join=True)
     options = parser.parse_intermixed_args(arguments)
-    return open_window(options.paths + options.logdir, rules=with_flags(LoadRules(), options))
+    return open_window(
+        options.paths + options.logdir, rules=with_flags(LoadRules(), options), uses_cache=not options.no_cache
+    )
 
 
 def open_window(
-    paths: list[str], demo: bool = False, rules: LoadRules | None = None, options: Mapping[str, object] = {}
+    paths: list[str],
+    demo: bool = False,
+    rules: LoadRules | None = None,
+    options: Mapping[str, object] = {},
+    uses_cache: bool = True,
 ) -> int:
     if not has_display():
         print(f"tbdesk: there is no display to open a window on. {_NO_DISPLAY_HINT}", file=sys.stderr)
@@ -45,7 +52,7 @@ def open_window(
     start_window_system()
     from tbdesk.app.application import run_window
 
-    return run_window(paths, demo, rules, options)
+    return run_window(paths, demo, rules, options, uses_cache)
 
 
 def start_window_system() -> None:

@@ -35,3 +35,7 @@ def with_flags(rules: LoadRules, options: argparse.Namespace | None) -> LoadRule
     for glob in getattr(options, "exclude", ()):
         globs += [glob, *_relative_globs(sources, glob)]
     return rules.plus(LoadRules(tuple(globs), tuple(getattr(options, "join", ()))))
+
+
+def add_no_cache(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--no-cache", action="store_true", help="neither use nor fill the disk cache of points")

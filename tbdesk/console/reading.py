@@ -4,7 +4,7 @@ import argparse
 import gc
 
 from tbdesk.console.context import CommandContext
-from tbdesk.console.load_rules import add_load_rules, with_flags
+from tbdesk.console.load_rules import add_load_rules, add_no_cache, with_flags
 from tbdesk.console.messages import CommandError, Progress, warn
 from tbdesk.console.metrics_options import add_metrics_options, remember_metrics_choice
 from tbdesk.console.table_options import add_table_options, answer_store_for, remember_used_answers
@@ -24,6 +24,7 @@ def parser_for(command: str, description: str, reads_tables: bool = False) -> ar
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a folder, file, archive, URL or workspace")
     parser.add_argument("--connect", action="store_true", help="open a workspace's remote logs without asking")
     parser.add_argument("--strict", action="store_true", help="exit with status 1 if anything could not be read")
+    add_no_cache(parser)
     add_load_rules(parser, can_join=command in ("info", "export", "plot"))
     parser.set_defaults(column=[], dates=None, forget_columns=False)
     parser.set_defaults(step_column=None, run_column=None, time_column=None, pattern="")
@@ -72,6 +73,7 @@ def load_session(
         get_answers=answer_store_for(options) if options else Answers,
         timing=context.timing,
         merge_hparam_runs=getattr(options, "merge_hparam_runs", False),
+        uses_cache=not getattr(options, "no_cache", False),
     )
     session.set_load_rules(with_flags(rules, options))
     session.open(paths)

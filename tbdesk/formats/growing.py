@@ -1,73 +1,96 @@
 """Builds a run's segments from points that keep arriving, at a cost that depends only on the new points."""
 
 import math
-import mmap
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tbdesk.model.chunks import Chunk, PointArrays, joined, points_of
 from tbdesk.model.run import HParams, Kind, PointBlock, Segment
+from tbdesk.series.array_chunk import ArrayChunk, selected
 
-_MIN_MAPPED_SIZE = 4 << 20
+_MIN_CHUNK_SIZE = 4096  # A shorter chunk is copied into the next.
+_MAX_CHUNK_SIZE = 1 << 16
 
 
-def _new_cells(capacity: int) -> NDArray[np.float64]:
-    """From this size on, NumPy asks for huge pages. In a virtual machine those took three times as long to fill."""
-    if (size := 3 * 8 * capacity) < _MIN_MAPPED_SIZE:
-        return np.empty((3, capacity))
-    try:
-        memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-    except OSError:
-        raise MemoryError from None
-    return np.frombuffer(memory).reshape(3, capacity)
+class SharedArray:
+    """Stores the steps or the times of several tags once, if they are equal and arrive one after another."""
+
+    def __init__(self, dtype: type) -> None:
+        self._latest: NDArray[Any] = np.empty(0, dtype)
+
+    def stored(self, numbers: NDArray[Any]) -> NDArray[Any]:
+        bits = numbers.view(np.int64)  # As floats, NaN would differ from itself.
+        if bits[0] == bits[-1] and (not bits.strides[0] or (bits == bits[0]).all()):
+            return np.broadcast_to(numbers[0], len(numbers))
+        if not np.array_equal(self._latest.view(np.int64), bits):
+            self._latest = numbers.copy()
+        return self._latest
+
+
+def _narrowest(values: NDArray[np.float64]) -> NDArray[Any]:
+    """Returns a copy, as float32 if that loses nothing."""
+    with np.errstate(all="ignore"):
+        for part in (values[-4:], values):  # A few values usually settle it.
+            narrow = part.astype(np.float32)
+            if narrow.astype(np.float64).tobytes() != part.tobytes():
+                return values.copy()
+    return narrow
 
 
 class GrowingBlock:
-    """The points of one tag. Cells that a PointBlock shows are never written again, so earlier blocks stay valid."""
+    """The points of one tag. Its chunks never change, so earlier blocks stay valid."""
 
-    def __init__(self) -> None:
+    def __init__(self, shared: tuple[SharedArray, SharedArray] | None = None) -> None:
+        """`shared` is for the steps and the times."""
         self.size = 0
         self._non_finite = 0
-        self._cells: NDArray[np.float64] = np.empty((3, 0))
+        self._chunks: list[Chunk] = []
+        self._shared_steps, self._shared_times = shared or (SharedArray(np.int64), SharedArray(np.float64))
         self._block: PointBlock | None = None
 
-    @property
-    def capacity(self) -> int:
-        return int(self._cells.shape[1])
-
-    def reserve(self, capacity: int) -> None:
-        """Spare capacity costs only addresses, as the system provides a page when it is first written."""
-        if capacity > self._cells.shape[1]:
-            self._move_to(capacity)
-
     def append(self, steps: ArrayLike, times: ArrayLike, values: NDArray[np.float64]) -> None:
-        end = self.size + len(values)
-        if end > self._cells.shape[1]:
-            self._move_to(max(end, 2 * self.size))
-        self._cells[0].view(np.int64)[self.size : end] = steps
-        self._cells[1, self.size : end] = times
-        self._cells[2, self.size : end] = values
-        self._non_finite += len(values) - int(np.isfinite(values).sum())
-        self.size, self._block = end, None
+        """The arrays are copied."""
+        count = len(values)
+        points = PointArrays(
+            np.asarray(steps, np.int64),
+            np.broadcast_to(np.asarray(times, np.float64), count),
+            np.asarray(values, np.float64),
+        )
+        self.size += count
+        self._non_finite += count - int(np.count_nonzero(np.isfinite(values)))
+        self._block = None
+        if self._chunks and self._chunks[-1].size < _MIN_CHUNK_SIZE:
+            points = PointArrays(*map(joined, zip(points_of([self._chunks.pop()]), points, strict=True)))
+        for start in range(0, len(points.steps), _MAX_CHUNK_SIZE):
+            part = points.at(slice(start, start + _MAX_CHUNK_SIZE))
+            stored = self._shared_steps.stored(part.steps), self._shared_times.stored(part.wall_times)
+            self._chunks.append(ArrayChunk(*stored, _narrowest(part.values)))
+
+    def points_from(self, start: int) -> PointArrays:
+        """Returns the points from this index on. It does not touch the chunks before them."""
+        first, offset = len(self._chunks), self.size
+        while offset > start:
+            first -= 1
+            offset -= self._chunks[first].size
+        return points_of(self._chunks[first:]).at(slice(start - offset, None))
 
     def truncate(self, size: int) -> None:
-        """Takes back the last points, such as those of a line that was only half written. It copies the others."""
-        if size < self.size:
-            self._non_finite -= int((~np.isfinite(self._cells[2, size : self.size])).sum())
-            self.size, self._block = size, None
-            self._move_to(self._cells.shape[1])
+        """Takes back the last points, such as those of a line that was only half written."""
+        while self.size > size:
+            last = self._chunks.pop()
+            kept = selected(last, slice(max(0, size - self.size + last.size)))
+            self._chunks += kept
+            self.size += sum(chunk.size for chunk in kept) - last.size
+            self._non_finite += sum(chunk.summary.non_finite for chunk in kept) - last.summary.non_finite
+            self._block = None
 
     def block(self) -> PointBlock:
         """Returns the same object until the points change."""
         if self._block is None:
-            cells = self._cells.reshape(-1).view(np.uint8).data.toreadonly()
-            self._block = PointBlock(Kind.SCALAR, self.size, self._non_finite, cells)
+            self._block = PointBlock(Kind.SCALAR, self.size, self._non_finite, tuple(self._chunks))
         return self._block
-
-    def _move_to(self, capacity: int) -> None:
-        cells = _new_cells(capacity)
-        cells.view(np.int64)[:, : self.size] = self._cells.view(np.int64)[:, : self.size]
-        self._cells = cells
 
 
 class GrowingSegment:
@@ -75,14 +98,18 @@ class GrowingSegment:
 
     def __init__(self, path: str) -> None:
         self.blocks: dict[str, GrowingBlock] = {}
+        self.shared = SharedArray(np.int64), SharedArray(np.float64)
         self._path = path
         self._first_time, self._last_time = math.inf, -math.inf
 
+    def block_of(self, tag: str) -> GrowingBlock:
+        if tag not in self.blocks:
+            self.blocks[tag] = GrowingBlock(self.shared)
+        return self.blocks[tag]
+
     def append(self, tag: str, steps: ArrayLike, times: ArrayLike, values: NDArray[np.float64]) -> None:
         """`times` are seconds since 1970, and NaN where none was logged. It may be one number for all points."""
-        if tag not in self.blocks:
-            self.blocks[tag] = GrowingBlock()
-        self.blocks[tag].append(steps, times, values)
+        self.block_of(tag).append(steps, times, values)
         self._first_time = float(np.fmin.reduce(times, axis=None, initial=self._first_time))
         self._last_time = float(np.fmax.reduce(times, axis=None, initial=self._last_time))
 

@@ -64,6 +64,8 @@ class ReadTask(NamedTuple):
     """Ask this now and then. If it is true, return what has been read, and continue in the next turn."""
     report: Callable[[int, int], None]
     """A cursor that cannot pause passes the bytes done and the total. Raises Interrupted if nobody needs the result."""
+    cached_source_size: int = 0
+    """The bytes of all logs of the source, which share the disk cache. It is 0 if the cache must not be used."""
 
 
 class Update(NamedTuple):

@@ -32,10 +32,6 @@ class SingleFileReader(Reader):
         """Takes the real path, and the name under which the file was found."""
         raise NotImplementedError
 
-    def part_from(self, contents: Any) -> Any:
-        """Turns a file's contents, which are not None, into a part of the dataset."""
-        return contents
-
     def unread_parts(self, files: Sequence[ClaimedFile]) -> Mapping[str, Any]:
         return {"": None}  # The dataset is listed at once, and fills in as it is read.
 
@@ -58,7 +54,7 @@ class _FileCursor:
         changed = {}
         if reading.contents is not self._contents:
             self._contents = reading.contents
-            changed[""] = None if reading.contents is None else self._reader.part_from(reading.contents)
+            changed[""] = reading.contents
         return Update(
             changed, (), reading.problems, reading.caught_up, reading.position, reading.doubtful, reading.notes
         )

@@ -45,6 +45,8 @@ static inline uint64_t bits_of_double(double number) {
     return bits;
 }
 
+static inline int is_finite_bits(uint64_t bits) { return (bits >> 52 & 0x7FF) != 0x7FF; }
+
 /* At these small sizes, calling memcmp costs more than the comparison. */
 static inline int same_bytes(const uint8_t *a, const uint8_t *b, size_t size) {
     size_t i;

@@ -2,12 +2,9 @@
 
 #include <stdlib.h>
 
-#include "cells.h"
-
 #define POINT_SIZE (3 * sizeof(uint64_t))
 #define FIRST_CAPACITY 8
 #define MAX_GROWTH_FACTOR 64
-#define SMALL_FILE (128 << 10)
 
 /* The hash is seeded per process, so that no file can be crafted to cause collisions. */
 static size_t hash(const Table *table, Bytes tag, int form) {
@@ -75,17 +72,17 @@ Column *table_column(Table *table, Bytes tag, int form, Bytes plugin) {
     return column;
 }
 
-/* A tag that began late says little about the rest of the file. */
+/* A tag that began late says little about the rest of the page. */
 static int is_steady(const Table *table, const Column *column) {
     return table->offset > column->started_at &&
            table->offset - column->started_at > column->started_at - table->first_offset;
 }
 
-/* Returns the column's size at the end of the file if it keeps growing at the same rate, or 0 if unknown. */
+/* Returns the column's size at the end of the page if it keeps growing at the same rate, or 0 if unknown. */
 static double predicted_size(const Table *table, const Column *column) {
     uint64_t start = is_steady(table, column) ? column->started_at : table->first_offset;
-    if (table->offset <= start || table->file_size <= table->offset) return 0;
-    return 2 + 1.02 * (double)column->size * (double)(table->file_size - start) / (double)(table->offset - start);
+    if (table->offset <= start || table->horizon <= table->offset) return 0;
+    return 2 + 1.02 * (double)column->size * (double)(table->horizon - start) / (double)(table->offset - start);
 }
 
 /* Aims at the predicted size, so that most points are never copied. Growth is capped, as few points predict badly. */
@@ -98,27 +95,31 @@ static size_t next_capacity(size_t size, double predicted) {
 }
 
 int column_grow(Table *table, Column *column) {
-    double predicted = predicted_size(table, column);
-    size_t capacity = next_capacity(column->size, predicted), i;
-    int is_last = is_steady(table, column) && capacity + 1 > predicted && table->file_size > table->offset + SMALL_FILE;
+    size_t capacity = next_capacity(column->size, predicted_size(table, column)), i;
     uint64_t *cells;
-    if (capacity > SIZE_MAX / 2 / POINT_SIZE || column->size * POINT_SIZE > table->room) return 0;
-    if (!(cells = cells_allocate(capacity * POINT_SIZE, is_last))) return 0;
-    table->room -= column->size * POINT_SIZE;
+    if (capacity > SIZE_MAX / 2 / POINT_SIZE || !(cells = malloc(capacity * POINT_SIZE))) return 0;
     for (i = 0; i < 3 && column->size; i++)
         memcpy(cells + i * capacity, column->cells + i * column->capacity, column->size * sizeof *cells);
-    if (!column->lent) cells_free(column->cells);
-    column->lent = 0;
+    free(column->cells);
     column->cells = cells;
     column->capacity = capacity;
     return 1;
+}
+
+void table_clear(Table *table, uint64_t offset) {
+    size_t i;
+    for (i = 0; i < table->count; i++) {
+        table->columns[i].size = 0;
+        table->columns[i].started_at = offset;
+    }
+    table->first_offset = table->offset = offset;
 }
 
 void table_free(Table *table) {
     size_t i;
     for (i = 0; i < table->count; i++) {
         Column *column = &table->columns[i];
-        if (!column->lent) cells_free(column->cells);
+        free(column->cells);
         free(column->pattern);
         free((void *)column->tag.data);
         free((void *)column->plugin.data);

@@ -1,4 +1,4 @@
-/* Growing columns of points, one for each tag and encoding. Nothing here touches Python. */
+/* The points of the page that is being read, in a column for each tag and encoding. Nothing here touches Python. */
 #ifndef TBDESK_COLUMNS_H
 #define TBDESK_COLUMNS_H
 
@@ -9,7 +9,7 @@ enum { FORM_SCALAR, FORM_HISTOGRAM, FORM_IMAGE, FORM_AUDIO, FORM_TENSOR };
 
 typedef struct {
     uint64_t *cells; /* three arrays of `capacity`: steps, wall times, and values or record offsets */
-    size_t size, capacity, non_finite;
+    size_t size, capacity;
 
     /* The last record's summary. A record that differs from it only in the value needs no parsing. */
     uint8_t *pattern;
@@ -19,9 +19,6 @@ typedef struct {
     int form; /* the point encoding */
     Bytes tag, plugin;
     uint64_t started_at; /* the offset of its first point */
-    size_t published; /* `size` when Python last asked for changes */
-    void *block;      /* the Python object that was last given cells */
-    int lent;         /* `block` owns the current cells, and will free them */
 } Column;
 
 typedef struct {
@@ -31,13 +28,14 @@ typedef struct {
     size_t slot_count;
     uint64_t seed;
     uint32_t latest;
-    uint64_t first_offset, offset, file_size; /* progress through the file, to predict the columns' sizes */
-    uint64_t room;                            /* the bytes that may still be copied, as both copies exist for a while */
+    uint64_t first_offset, offset, horizon; /* progress through the page, to predict the columns' sizes */
 } Table;
 
 /* Finds or adds a column. The pointer is valid until the next call. Returns NULL when memory runs out. */
 Column *table_column(Table *table, Bytes tag, int form, Bytes plugin);
 int column_grow(Table *table, Column *column);
+/* Removes the points, and keeps the columns and their memory for the page that begins at `offset`. */
+void table_clear(Table *table, uint64_t offset);
 void table_free(Table *table);
 
 /* The column must have room for the point. */
@@ -47,7 +45,6 @@ static inline void column_put(Column *column, uint64_t step, uint64_t time, uint
     cell[0] = step;
     cell[capacity] = time;
     cell[2 * capacity] = value;
-    column->non_finite += (value >> 52 & 0x7FF) == 0x7FF; /* never true of an offset */
 }
 
 static inline int column_append(Table *table, Column *column, uint64_t step, uint64_t time, uint64_t value) {

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "cells.h"
 #include "events.h"
+#include "packing.h"
 
-/* Keeps a column's cells alive for as long as any snapshot uses them. */
+/* Owns the data of a page. Copying it into a bytes object would hold the GIL for too long. */
 typedef struct {
     PyObject_HEAD
     void *cells;
@@ -16,7 +16,7 @@ typedef struct {
     PyObject_HEAD
     Table table;
     int mindspore;
-    int scanning; /* the GIL is released and the table is changing */
+    int is_busy; /* the GIL is released and the table is in use */
 } Columns;
 
 static PyTypeObject *block_type;
@@ -29,24 +29,12 @@ static void free_object(PyObject *self) {
 }
 
 static void block_dealloc(PyObject *self) {
-    cells_free(((Block *)self)->cells);
+    free(((Block *)self)->cells);
     free_object(self);
 }
 
 static int block_getbuffer(PyObject *self, Py_buffer *view, int flags) {
     return PyBuffer_FillInfo(view, self, ((Block *)self)->cells, ((Block *)self)->size, 1, flags);
-}
-
-static int lend_cells(Column *column) {
-    Block *block;
-    if (column->lent) return 1;
-    if (!(block = (Block *)PyType_GenericAlloc(block_type, 0))) return 0;
-    block->cells = column->cells;
-    block->size = (Py_ssize_t)(3 * column->capacity * sizeof *column->cells);
-    Py_XDECREF((PyObject *)column->block);
-    column->block = block;
-    column->lent = 1;
-    return 1;
 }
 
 static PyObject *columns_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
@@ -57,21 +45,18 @@ static PyObject *columns_new(PyTypeObject *type, PyObject *args, PyObject *keywo
     if (!PyArg_ParseTuple(args, "Kp", &first_offset, &mindspore)) return NULL;
     if (!(self = (Columns *)PyType_GenericAlloc(type, 0))) return NULL;
     self->table.seed = hash_seed;
-    self->table.first_offset = first_offset;
+    table_clear(&self->table, first_offset);
     self->mindspore = mindspore;
     return (PyObject *)self;
 }
 
 static void columns_dealloc(PyObject *self) {
-    Table *table = &((Columns *)self)->table;
-    size_t i;
-    for (i = 0; i < table->count; i++) Py_XDECREF((PyObject *)table->columns[i].block);
-    table_free(table);
+    table_free(&((Columns *)self)->table);
     free_object(self);
 }
 
 static Table *idle_table(PyObject *self) {
-    if (!((Columns *)self)->scanning) return &((Columns *)self)->table;
+    if (!((Columns *)self)->is_busy) return &((Columns *)self)->table;
     PyErr_SetString(PyExc_RuntimeError, "these columns are in use by another thread");
     return NULL;
 }
@@ -85,18 +70,17 @@ static PyObject *columns_scan(PyObject *self, PyObject *args) {
     Columns *columns = (Columns *)self;
     Table *table;
     Py_buffer chunk;
-    unsigned long long offset, file_size, room = UINT64_MAX;
+    unsigned long long offset, horizon;
     size_t taken = 0;
-    int succeeded = 0;
-    if (!PyArg_ParseTuple(args, "y*KK|K", &chunk, &offset, &file_size, &room)) return NULL;
+    int succeeded = 0, ends_step = 0;
+    if (!PyArg_ParseTuple(args, "y*KK|p", &chunk, &offset, &horizon, &ends_step)) return NULL;
     if ((table = idle_table(self))) {
-        table->file_size = file_size;
-        table->room = room;
-        columns->scanning = 1;
+        table->horizon = horizon;
+        columns->is_busy = 1;
         Py_BEGIN_ALLOW_THREADS
-        succeeded = scan_events(table, as_bytes(chunk.buf, chunk.len), offset, columns->mindspore, &taken);
+        succeeded = scan_events(table, as_bytes(chunk.buf, chunk.len), offset, columns->mindspore, ends_step, &taken);
         Py_END_ALLOW_THREADS
-        columns->scanning = 0;
+        columns->is_busy = 0;
         if (!succeeded) PyErr_NoMemory();
     }
     PyBuffer_Release(&chunk);
@@ -115,7 +99,6 @@ static PyObject *columns_append(PyObject *self, PyObject *args) {
         !(table = idle_table(self)))
         return NULL;
     if (form != FORM_SCALAR && !(value >= 0 && value < 9e15)) return PyErr_Format(PyExc_ValueError, "not an offset");
-    table->room = UINT64_MAX;
     column = table_column(table, as_bytes(tag, tag_size), form, as_bytes(plugin, plugin_size));
     if (!column || !column_append(table, column, (uint64_t)step, bits_of_double(time),
                                   form == FORM_SCALAR ? bits_of_double(value) : (uint64_t)value))
@@ -123,52 +106,92 @@ static PyObject *columns_append(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
-static const char *text_of(Bytes bytes) { return bytes.size ? (const char *)bytes.data : ""; }
-
-static PyObject *columns_changes(PyObject *self, PyObject *unused) {
-    Table *table = idle_table(self);
-    PyObject *changes = table ? PyList_New(0) : NULL;
-    size_t i;
-    (void)unused;
-    for (i = 0; changes && i < table->count; i++) {
-        Column *column = &table->columns[i];
-        PyObject *change = NULL;
-        if (column->size == column->published) continue;
-        if (lend_cells(column))
-            change = Py_BuildValue("y#iy#nnO", text_of(column->tag), (Py_ssize_t)column->tag.size, column->form,
-                                   text_of(column->plugin), (Py_ssize_t)column->plugin.size,
-                                   (Py_ssize_t)column->size, (Py_ssize_t)column->non_finite, column->block);
-        if (!change || PyList_Append(changes, change)) Py_CLEAR(changes);
-        Py_XDECREF(change);
-        column->published = column->size;
-    }
-    return changes;
+static PyObject *columns_declare(PyObject *self, PyObject *args) {
+    const char *tag, *plugin;
+    Py_ssize_t tag_size, plugin_size;
+    int form;
+    Table *table;
+    if (!PyArg_ParseTuple(args, "y#iy#", &tag, &tag_size, &form, &plugin, &plugin_size) || !(table = idle_table(self)))
+        return NULL;
+    if (!table_column(table, as_bytes(tag, tag_size), form, as_bytes(plugin, plugin_size))) return PyErr_NoMemory();
+    Py_RETURN_NONE;
 }
 
-static PyObject *columns_time_span(PyObject *self, PyObject *unused) {
+static char *put_bytes(char *at, const void *data, size_t size) {
+    if (size) memcpy(at, data, size);
+    return at + size;
+}
+
+static PyObject *columns_names(PyObject *self, PyObject *unused) {
     Table *table = idle_table(self);
-    double first = HUGE_VAL, last = -HUGE_VAL;
-    size_t i;
-    int end;
+    PyObject *names;
+    uint32_t header[3];
+    size_t size = 0, i;
+    char *at;
     (void)unused;
     if (!table) return NULL;
+    for (i = 0; i < table->count; i++)
+        size += sizeof header + table->columns[i].tag.size + table->columns[i].plugin.size;
+    if (!(names = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size))) return NULL;
+    at = PyBytes_AsString(names);
     for (i = 0; i < table->count; i++) {
         const Column *column = &table->columns[i];
-        for (end = 0; end < 2 && column->size; end++) {
-            double time = double_from_bits(column->cells[column->capacity + (end ? column->size - 1 : 0)]);
-            if (column->form != FORM_SCALAR || !isfinite(time)) continue;
-            if (time < first) first = time;
-            if (time > last) last = time;
-        }
+        header[0] = (uint32_t)column->form;
+        header[1] = (uint32_t)column->tag.size;
+        header[2] = (uint32_t)column->plugin.size;
+        at = put_bytes(at, header, sizeof header);
+        at = put_bytes(at, column->tag.data, column->tag.size);
+        at = put_bytes(at, column->plugin.data, column->plugin.size);
     }
-    return Py_BuildValue("dd", first, last);
+    return names;
+}
+
+static PyObject *columns_pack(PyObject *self, PyObject *unused) {
+    Table *table = idle_table(self);
+    PyObject *result = NULL;
+    Block *block;
+    Page page;
+    int succeeded;
+    (void)unused;
+    if (!table || !(block = (Block *)PyType_GenericAlloc(block_type, 0))) return NULL;
+    ((Columns *)self)->is_busy = 1;
+    Py_BEGIN_ALLOW_THREADS
+    succeeded = pack_page(table, &page);
+    Py_END_ALLOW_THREADS
+    ((Columns *)self)->is_busy = 0;
+    block->cells = page.data;
+    block->size = (Py_ssize_t)page.size;
+    if (succeeded)
+        result = Py_BuildValue("y#Onn", (const char *)page.summaries, (Py_ssize_t)(table->count * sizeof(ChunkSummary)),
+                               block, (Py_ssize_t)page.media_end, (Py_ssize_t)page.values_end);
+    else PyErr_NoMemory();
+    free(page.summaries);
+    Py_DECREF((PyObject *)block);
+    return result;
+}
+
+static PyObject *columns_clear(PyObject *self, PyObject *args) {
+    unsigned long long offset;
+    Table *table;
+    if (!PyArg_ParseTuple(args, "K", &offset) || !(table = idle_table(self))) return NULL;
+    table_clear(table, offset);
+    Py_RETURN_NONE;
+}
+
+static PyObject *columns_count(PyObject *self, PyObject *unused) {
+    Table *table = idle_table(self);
+    (void)unused;
+    return table ? PyLong_FromSize_t(table->count) : NULL;
 }
 
 static PyMethodDef columns_methods[] = {
     {"scan", columns_scan, METH_VARARGS, NULL},
     {"append", columns_append, METH_VARARGS, NULL},
-    {"changes", columns_changes, METH_NOARGS, NULL},
-    {"time_span", columns_time_span, METH_NOARGS, NULL},
+    {"declare", columns_declare, METH_VARARGS, NULL},
+    {"count", columns_count, METH_NOARGS, NULL},
+    {"names", columns_names, METH_NOARGS, NULL},
+    {"pack", columns_pack, METH_NOARGS, NULL},
+    {"clear", columns_clear, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

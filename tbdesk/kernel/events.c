@@ -128,7 +128,12 @@ TARGET static const uint8_t *take_predicted_run(Table *table, const uint8_t *at,
 }
 #endif
 
-int scan_events(Table *table, Bytes chunk, uint64_t offset, int mindspore, size_t *taken) {
+static int is_latest_step(const Table *table, uint64_t step) {
+    const Column *column = table->count ? &table->columns[table->latest] : NULL;
+    return column && column->size && column->cells[column->size - 1] == step;
+}
+
+int scan_events(Table *table, Bytes chunk, uint64_t offset, int mindspore, int ends_step, size_t *taken) {
     const uint8_t *at = chunk.data, *end = chunk.data + chunk.size;
     Outcome outcome = TAKEN;
     Bytes event;
@@ -137,12 +142,13 @@ int scan_events(Table *table, Bytes chunk, uint64_t offset, int mindspore, size_
         TimeAndStep when;
         table->offset = offset + (uint64_t)(at - chunk.data);
         take_time_and_step(&event, &when);
+        if (ends_step && !is_latest_step(table, when.step)) break;
         if (!(table->count && take_predicted(table, event, when)))
             outcome = take_parsed(table, event, when, mindspore);
         if (outcome != TAKEN) break;
         at = next;
 #ifdef HARDWARE
-        if (table->count && crc32c != crc32c_portable) at = take_predicted_run(table, at, end);
+        if (table->count && !ends_step && crc32c != crc32c_portable) at = take_predicted_run(table, at, end);
 #endif
     }
     *taken = (size_t)(at - chunk.data);

@@ -51,25 +51,32 @@ class Field(IntEnum):
 
 
 class Columns(Protocol):
-    """Points by tag and encoding. Only one thread at a time may use it."""
+    """The points of one page, by tag and encoding. Only one thread at a time may use it."""
 
-    def scan(self, chunk: Buffer, offset: int, file_size: int, room: int = 2**63, /) -> int:
+    def scan(self, chunk: Buffer, offset: int, horizon: int, ends_step: bool = False, /) -> int:
         """Reads valid, ordinary events from the start of `chunk`, which is at `offset`. Returns the bytes used.
 
-        Raises MemoryError rather than copy more than `room` bytes to make columns longer.
+        The columns make room for the points up to the offset `horizon`. With `ends_step`, only the events that have
+        the step of the last point are read.
         """
 
     def append(self, tag: bytes, encoding: int, plugin: bytes, step: int, wall_time: float, value: float, /) -> None:
         """Adds a point. For any encoding but SCALAR, `value` is the offset of its record."""
 
-    def changes(self) -> list[tuple[bytes, int, bytes, int, int, Buffer]]:
-        """Returns (tag, encoding, plugin, size, non-finite count, block) for each column that grew since last time.
+    def declare(self, tag: bytes, encoding: int, plugin: bytes, /) -> None:
+        """Adds a column that has no points yet."""
 
-        A block is three equal arrays of 8-byte cells. The first `size` cells of each never change again.
-        """
+    def count(self) -> int:
+        """Returns the number of columns."""
 
-    def time_span(self) -> tuple[float, float]:
-        """Returns the wall times of the first and last scalar, or (inf, -inf) if there is none."""
+    def names(self) -> bytes:
+        """Returns the names of the columns, in order of first appearance. See `pages.column_names`."""
+
+    def pack(self) -> tuple[bytes, Buffer, int, int]:
+        """Returns the page's summaries and data, and where in the data the scalars and their wall times begin."""
+
+    def clear(self, offset: int, /) -> None:
+        """Removes the points and keeps the columns, for the page that begins at `offset`."""
 
 
 class Kernel(Protocol):
@@ -92,8 +99,8 @@ class Kernel(Protocol):
     def count_records(self, chunk: Buffer, verify: bool, /) -> tuple[int, int]:
         """Returns the total size and the number of the complete records at the start of `chunk`."""
 
-    def smooth(self, values: Buffer, weight: float, /) -> None:
-        """Replaces finite float64 values by their debiased moving average."""
+    def smooth(self, values: Buffer, weight: float, state: tuple[float, float] = (0, 1), /) -> tuple[float, float]:
+        """Replaces finite float64 values by their debiased moving average. Returns the state for the next values."""
 
     def parse_integers(self, text: Buffer, columns: int, terminator: bytes, cells: Buffer, /) -> tuple[int, int]:
         """Fills int64 `cells` from rows of `columns` blank-separated unsigned integers that end in `terminator`.

@@ -1,5 +1,4 @@
 /* The extension's functions. interface.py says what each does. */
-#include "cells.h"
 #include "columns_type.h"
 #include "decimals.h"
 #include "fields.h"
@@ -76,8 +75,8 @@ static PyObject *count_records(PyObject *module, PyObject *args) {
     return Py_BuildValue("nn", taken, count);
 }
 
-static void smooth_in_place(uint8_t *cells, size_t count, double weight) {
-    double mean = 0, decay = 1, share = 1;
+static void smooth_in_place(uint8_t *cells, size_t count, double weight, double state[2]) {
+    double mean = state[0], decay = state[1], share = 1 - weight;
     size_t i;
     for (i = 0; i < count; i++) {
         double value = double_from_bits(load64(cells + 8 * i));
@@ -89,19 +88,21 @@ static void smooth_in_place(uint8_t *cells, size_t count, double weight) {
         if (value != mean) mean = mean * (1 - share) + value * share;
         memcpy(cells + 8 * i, &mean, 8);
     }
+    state[0] = mean;
+    state[1] = decay;
 }
 
 static PyObject *smooth(PyObject *module, PyObject *args) {
     Py_buffer values;
-    double weight;
+    double weight, average[2] = {0, 1};
     PyThreadState *state;
     (void)module;
-    if (!PyArg_ParseTuple(args, "w*d", &values, &weight)) return NULL;
+    if (!PyArg_ParseTuple(args, "w*d|(dd)", &values, &weight, &average[0], &average[1])) return NULL;
     state = release_gil_for(values.len);
-    smooth_in_place(values.buf, (size_t)values.len / 8, weight);
+    smooth_in_place(values.buf, (size_t)values.len / 8, weight, average);
     reacquire_gil(state);
     PyBuffer_Release(&values);
-    Py_RETURN_NONE;
+    return Py_BuildValue("dd", average[0], average[1]);
 }
 
 static PyObject *parse_integers(PyObject *module, PyObject *args) {
@@ -211,7 +212,6 @@ static PyObject *scan_traces(PyObject *module, PyObject *args) {
 
 static PyObject *release_memory(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
-    cells_trim();
 #ifdef __GLIBC__
     Py_BEGIN_ALLOW_THREADS
     malloc_trim(0);

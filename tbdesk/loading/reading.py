@@ -29,7 +29,12 @@ _NAME = attrgetter("name")
 
 class ClaimTracker:
     def __init__(
-        self, pools: WorkerPools, get_answers: GetAnswers, timing: Timing, post: Callable[[Callable[[], None]], None]
+        self,
+        pools: WorkerPools,
+        get_answers: GetAnswers,
+        timing: Timing,
+        post: Callable[[Callable[[], None]], None],
+        uses_cache: bool,
     ) -> None:
         """`post` makes the session's thread call a function."""
         self.by_key: dict[str, OpenClaim] = {}
@@ -44,6 +49,7 @@ class ClaimTracker:
         self._get_answers = get_answers
         self._timing = timing
         self._post = post
+        self._uses_cache = uses_cache
         self._required: frozenset[str] = frozenset()
         self._to_retry: set[OpenClaim] = set()
         self._reading: dict[OpenClaim, int] = {}
@@ -208,7 +214,8 @@ class ClaimTracker:
             if is_wanted() and not claim.claim.on_demand and headroom.is_short():
                 self._post(partial(self._stop_for_memory, claim.source))
             elif is_wanted():
-                outcome = cursor.read(ReadTask(files, should_pause, report))
+                cached_source_size = max(claim.source.size, claim.size) if self._uses_cache else 0
+                outcome = cursor.read(ReadTask(files, should_pause, report, cached_source_size))
         except Interrupted:
             pass
         except Exception as error:

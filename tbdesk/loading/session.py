@@ -43,6 +43,7 @@ class Session:
         wait_for_gui: Callable[[], None] = lambda: None,
         timing: Timing = DEFAULT_TIMING,
         merge_hparam_runs: bool = False,
+        uses_cache: bool = True,
     ) -> None:
         """Workers call `wait_for_gui` between pieces of their work, and it may block them for a moment."""
         self.changed = False
@@ -54,7 +55,7 @@ class Session:
         self._sources: dict[str, OpenSource] = {}
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._pools = WorkerPools(wait_for_gui)
-        self._claims = ClaimTracker(self._pools, get_answers, timing, self._inbox.put)
+        self._claims = ClaimTracker(self._pools, get_answers, timing, self._inbox.put, uses_cache)
         self._unsearched: deque[OpenSource] = deque()
         """Local sources share one task, as a task costs more than a poll. If it hangs, the rest move to a new one."""
         self._searched: deque[tuple[OpenSource, Inventory | None]] = deque()

@@ -124,6 +124,8 @@ class OpenSource:
         """Counts the changes to `files`, other than to a file's size, time or identity."""
         self.needs_full_pass = True
         """Claims may have to be read although their files are unchanged, as after a cancel."""
+        self.size = 0
+        """The bytes of all its logs."""
         self.problems: tuple[Problem, ...] = ()
         self.notes: tuple[Note, ...] = ()
         self.search_stats = SearchStats()
@@ -166,6 +168,7 @@ class OpenSource:
         if rules.exclude:  # Excluded files go at once, even if the search began before the rules changed.
             files = {path: found for path, found in files.items() if not rules.excludes_any_of(found.relative_path)}
         self.files = files
+        self.size = sum([found.status.size for found in files.values()])
         self._missing_since = missing_since
         self.problems, self.notes = inventory.problems, inventory.notes
         self.search_stats = inventory.search_stats

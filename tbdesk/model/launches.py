@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tbdesk.model.caching import cached_per_object
-from tbdesk.model.run import Run
+from tbdesk.model.chunks import steps_of, values_of
+from tbdesk.model.run import PointBlock, Run, block_sizes
 from tbdesk.model.text import natural_key
 
 SEED_KEY = re.compile(r"(?:^|[^a-z])seed(?:$|[^a-z])|[a-z](?-i:Seed)$|^random_state$", re.IGNORECASE)
@@ -58,10 +59,10 @@ class _StepRange(NamedTuple):
 @cached_per_object
 def _step_range(run: Run) -> _StepRange:
     """Returns the steps of the tag that has the most points."""
-    sizes = {tag: series.size for tag, series in run.segments[0].scalars.items()}
+    sizes = dict(block_sizes(run.segments[0].scalars))
     for segment in run.segments[1:]:
-        for tag, series in segment.scalars.items():
-            sizes[tag] = sizes.get(tag, 0) + series.size
+        for tag, size in block_sizes(segment.scalars):
+            sizes[tag] = sizes.get(tag, 0) + size
     tag = max(sizes, key=sizes.__getitem__)
     ranges = [segment.scalars[tag].step_range for segment in run.segments if tag in segment.scalars]
     first = min(start for start, _ in ranges)
@@ -130,24 +131,27 @@ def _has_fresh_loss(run: Run, chain: list[Run]) -> bool:
     if not losses:
         return False
     tag = min(losses, key=lambda tag: (tag != _step_range(run).tag, len(tag), tag))
-    steps, values = _columns(run, tag)[0]
-    initial = _columns(chain[0], tag)[0][1][0]
+    start = _blocks(run, tag)[0].chunks[0].summary
+    initial = _blocks(chain[0], tag)[0].chunks[0].summary.first
     recent: list[float] = []
-    for earlier_steps, earlier_values in _columns(chain[-1], tag):
-        end = bisect_right(earlier_steps, steps[0])
-        recent = list(earlier_values[max(0, end - _RECENT_POINTS) : end]) or recent
+    for block in _blocks(chain[-1], tag):
+        recent = _values_up_to(block, start.first_step) or recent
     if len(recent) < _RECENT_POINTS:
         return False
     highest, noise = max(recent), max(recent) - min(recent)
-    return initial - highest > 3 * noise and values[0] > (initial + highest) / 2
+    return initial - highest > 3 * noise and start.first > (initial + highest) / 2
 
 
-def _columns(run: Run, tag: str) -> list[tuple[Sequence[int], Sequence[float]]]:
-    """Returns the steps and values of each segment that has the tag. `tbdesk info` must not import NumPy for this."""
-    columns: list[tuple[Sequence[int], Sequence[float]]] = []
-    for segment in run.segments:
-        if series := segment.scalars.get(tag):
-            cells = memoryview(series.block).cast("B")
-            values = cells[2 * len(cells) // 3 :].cast("d")
-            columns.append((cells.cast("q")[: series.size], values[: series.size]))
-    return columns
+def _blocks(run: Run, tag: str) -> list[PointBlock]:
+    return [segment.scalars[tag] for segment in run.segments if tag in segment.scalars]
+
+
+def _values_up_to(block: PointBlock, step: int) -> list[float]:
+    """Returns the last few values up to a step. Only the chunks around that step are read."""
+    end = bisect_right(block.chunks, step, key=lambda chunk: chunk.summary.first_step)
+    near = block.chunks[max(0, end - _RECENT_POINTS) : end]
+    try:
+        count = bisect_right(steps_of(near), step)
+        return list(values_of(near)[max(0, count - _RECENT_POINTS) : count])
+    except OSError:  # The result is only a hint, and the next check of the log reports why it cannot be read.
+        return []

@@ -1,10 +1,12 @@
 """Work that can pause. The window runs it a few milliseconds at a time; everything else runs it straight through."""
 
+import threading
 from collections.abc import Generator
 from typing import TypeVar, cast
 
 T = TypeVar("T")
 Pausable = Generator[None, None, T]
+_WAIT_SECONDS = 0.002
 
 
 def finish(work: Pausable[T]) -> T:
@@ -14,3 +16,33 @@ def finish(work: Pausable[T]) -> T:
             next(work)
         except StopIteration as end:
             return cast(T, end.value)
+
+
+def on_worker(work: Pausable[T]) -> Pausable[T]:
+    """Runs work that may wait for a file on a thread of its own, and yields until it has ended.
+
+    Closing the result stops the work at its next pause.
+    """
+    results: list[T] = []
+    errors: list[Exception] = []
+    has_ended, is_closed = threading.Event(), threading.Event()
+
+    def run() -> None:
+        try:
+            while not is_closed.is_set():
+                next(work)
+        except StopIteration as end:
+            results.append(end.value)
+        except Exception as error:
+            errors.append(error)
+        has_ended.set()
+
+    threading.Thread(target=run, name="tbdesk-compute", daemon=True).start()
+    try:
+        while not has_ended.wait(_WAIT_SECONDS):
+            yield
+    finally:
+        is_closed.set()
+    if errors:
+        raise errors[0]
+    return results[0]

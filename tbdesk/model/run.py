@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from tbdesk.model.chunks import Chunk, steps_of, times_of, values_of
 from tbdesk.model.problem import Note
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-    from typing_extensions import Buffer
 
     from tbdesk.model.charts import Margin
 
 HParams = Mapping[str, Any]
+Key = TypeVar("Key")
 
 
 class Kind(StrEnum):
@@ -42,45 +43,74 @@ GRAPHS = (Kind.GRAPH, Kind.KERAS_MODEL, Kind.META_GRAPH, Kind.RUN_METADATA)
 
 
 class PointBlock(NamedTuple):
-    """The points of one tag in one segment, in logged order. The arrays are read-only views, never copies."""
+    """The points of one tag in one segment, in logged order.
+
+    Each array is put together from all chunks whenever it is asked for. Code that may meet a long series of scalars
+    uses `chunks` instead.
+    """
 
     kind: Kind
     size: int
     non_finite: int
-    block: Buffer
-    """Three equally long arrays of 8-byte cells, of which the first `size` are filled."""
+    chunks: Sequence[Chunk]
     is_timings: bool = False
     """Run metadata in the old format. PyTorch logs it with every graph, but it contains no graph."""
-
-    def _cells(self, column: int, dtype: str) -> NDArray[Any]:
-        import numpy as np  # Imported late: counting needs no NumPy, whose import costs as much as a million points.
-
-        view = memoryview(self.block)
-        return np.frombuffer(view, dtype, self.size, column * (len(view) // 3))
 
     @property
     def step_range(self) -> tuple[int, int]:
         """The first and the last step."""
-        steps = memoryview(self.block).cast("B").cast("q")
-        return steps[0], steps[self.size - 1]
+        return self.chunks[0].summary.first_step, self.chunks[-1].summary.last_step
 
     @property
     def steps(self) -> NDArray[np.int64]:
-        return self._cells(0, "i8")
+        return steps_of(self.chunks)
 
     @property
     def wall_times(self) -> NDArray[np.float64]:
-        return self._cells(1, "f8")
+        return times_of(self.chunks)
 
     @property
     def values(self) -> NDArray[np.float64]:
         """Only scalars have values here."""
-        return self._cells(2, "f8")
+        return values_of(self.chunks)
 
     @property
     def offsets(self) -> NDArray[np.int64]:
         """For all kinds but scalars: where each point's record starts in the segment's file."""
-        return self._cells(2, "i8")
+        return self.values.view("i8")
+
+
+class LazyBlocks(Mapping[Key, PointBlock]):
+    """Makes each block when it is first asked for, since most of the tags of a sweep are never looked at."""
+
+    __slots__ = ("_block", "_columns", "_sizes")
+
+    def __init__(self, columns: Mapping[Key, int], sizes: Sequence[int], block: Callable[[int], PointBlock]) -> None:
+        """`columns` gives each key a number, which is its index in `sizes` and the argument of `block`."""
+        self._columns = columns
+        self._sizes = sizes
+        self._block = block
+
+    def __getitem__(self, key: Key) -> PointBlock:
+        return self._block(self._columns[key])
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._columns
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def sizes(self) -> Iterable[int]:
+        return map(self._sizes.__getitem__, self._columns.values())
+
+
+def block_sizes(blocks: Mapping[Key, PointBlock]) -> Iterable[tuple[Key, int]]:
+    """Returns each key with its number of points, without making the blocks."""
+    sizes = blocks.sizes() if isinstance(blocks, LazyBlocks) else (block.size for block in blocks.values())
+    return zip(blocks, sizes, strict=True)
 
 
 class LoggedChart(NamedTuple):
@@ -188,10 +218,8 @@ class Run:
     def kinds(self) -> frozenset[Kind]:
         """The kinds of data in the run, other than scalars."""
         segments = (segment for segment in self.segments if len(segment.series) > len(segment.scalars))
-        kinds = frozenset(
-            block.kind for segment in segments for block in segment.series.values() if not block.is_timings
-        )
-        return kinds - {Kind.SCALAR}
+        blocks = (segment.series[key] for segment in segments for key in segment.series if key[1] is not Kind.SCALAR)
+        return frozenset(block.kind for block in blocks if not block.is_timings)
 
     @cached_property
     def hparams(self) -> HParams:
@@ -207,13 +235,13 @@ class Run:
         """A tag that changes kind counts as the kind that it had first."""
         tags: dict[str, TagSummary] = {}
         for segment in self.segments:
-            for (tag, kind), series in segment.series.items():
+            for (tag, kind), size in block_sizes(segment.series):
                 if (summary := tags.get(tag)) is None:
-                    tags[tag] = TagSummary(kind, series.size, 0)
+                    tags[tag] = TagSummary(kind, size, 0)
                 elif summary.kind is kind:
-                    tags[tag] = summary._replace(size=summary.size + series.size)
+                    tags[tag] = summary._replace(size=summary.size + size)
                 else:
-                    tags[tag] = summary._replace(other_kind_points=summary.other_kind_points + series.size)
+                    tags[tag] = summary._replace(other_kind_points=summary.other_kind_points + size)
         return tags
 
 

@@ -17,9 +17,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.model.run import PointBlock, Run, Segment
+from tbdesk.model.chunks import Chunk, ChunkSummary
+from tbdesk.model.run import PointBlock, Run, Segment, block_sizes
 
 Mask = NDArray[np.bool_]
+Superseded = bool | Mask
+"""Which points of a chunk a restart superseded: all, none, or those of a mask."""
 
 
 class _Cut(NamedTuple):
@@ -35,6 +38,19 @@ class _Cut(NamedTuple):
     previous_moment: float
     step_at_moment: int
     """Other tags may log this step a little earlier, between `previous_moment` and `moment`."""
+
+    def covers(self, chunk: ChunkSummary) -> bool:
+        """Whether the summary is enough to show that every point is superseded."""
+        if math.isnan(self.moment):
+            return chunk.low_step >= self.step
+        return chunk.low_time > self.moment and chunk.high_time <= self.until
+
+    def misses(self, chunk: ChunkSummary) -> bool:
+        """Whether the summary is enough to show that no point is superseded."""
+        if math.isnan(self.moment):
+            return chunk.high_step < self.step
+        is_earlier = chunk.high_time < self.previous_moment or chunk.high_step < self.step
+        return (is_earlier and chunk.high_time < self.moment) or chunk.low_time > self.until
 
 
 @dataclass(eq=False)
@@ -100,32 +116,46 @@ class _FormatHistory:
         if len(self.parts) > 1:
             self._arrange()
 
-    def superseded(self, part: PlacedSegment, series: PointBlock) -> Mask | None:
-        """Returns a mask of the points that a restart superseded in a series of `part`, or None if there are none."""
+    def superseded(self, part: PlacedSegment, chunk: Chunk) -> Superseded:
+        """Most chunks lie wholly on one side of every restart. Their summary shows that, and they are not read."""
         purged = part.next_purge < len(self._purge_times)
         if not part.cuts and not purged:
-            return None
-        steps, times = series.steps, series.wall_times
-        mask = np.zeros(series.size, np.bool_)
+            return False
+        summary = chunk.summary
+        if any(cut.covers(summary) for cut in part.cuts) or (purged and self._is_purged_whole(part, summary)):
+            return True
+        may_be_purged = purged and summary.high_step >= self._purge_floors[part.next_purge]
+        if not may_be_purged and all(cut.misses(summary) for cut in part.cuts):
+            return False
+        steps, times = chunk.steps(), chunk.wall_times()
+        mask = np.zeros(chunk.size, np.bool_)
         for cut in part.cuts:
             at_moment = (times == cut.moment) & (steps >= cut.step) if cut.moment_is_shared else times == cut.moment
             is_just_before = (times >= cut.previous_moment) & (steps >= cut.step) & (steps <= cut.step_at_moment)
             is_later = ((times > cut.moment) | at_moment | is_just_before) & (times <= cut.until)
             mask |= steps >= cut.step if math.isnan(cut.moment) else is_later  # Without times, only steps decide.
         if purged:
-            # A restart supersedes only earlier points, and none from a rank that restarted at the same time.
-            at_once = part.segment.purge_step is not None or self._purge_times[part.next_purge] >= part.end
-            following = self._purge_times.searchsorted(part.end if at_once else times)
-            following = np.maximum(following, part.next_purge)
-            mask |= (following < len(self._purge_times)) & (steps >= self._purge_floors.take(following, mode="clip"))
-        return mask if mask.any() else None
+            mask |= self._purged(part, steps, times)
+        return mask if mask.any() else False
 
-    def pieces(self, tag: str) -> Iterator[tuple[PlacedSegment, PointBlock, Mask | None]]:
-        """Yields a scalar tag's series in time order, each with the mask of its superseded points."""
+    def _purged(self, part: PlacedSegment, steps: NDArray[np.int64], times: NDArray[np.float64]) -> Mask:
+        # A restart supersedes only earlier points, and none from a rank that restarted at the same time.
+        at_once = part.segment.purge_step is not None or self._purge_times[part.next_purge] >= part.end
+        following = self._purge_times.searchsorted(part.end if at_once else times)
+        following = np.maximum(following, part.next_purge)
+        floors = self._purge_floors.take(following, mode="clip")
+        return np.asarray((following < len(self._purge_times)) & (steps >= floors))
+
+    def _is_purged_whole(self, part: PlacedSegment, summary: ChunkSummary) -> bool:
+        """No point is harder to supersede than one with the lowest step and the latest time."""
+        return bool(self._purged(part, np.array([summary.low_step]), np.array([summary.high_time])).all())
+
+    def pieces(self, tag: str) -> Iterator[tuple[PlacedSegment, PointBlock]]:
+        """Yields a scalar tag's series in time order."""
         parts = self._parts_by_tag.get(tag, ()) if len(self.parts) > 1 else self.parts
         for part in parts:
             if series := part.segment.scalars.get(tag):
-                yield part, series, self.superseded(part, series)
+                yield part, series
 
     def _arrange(self) -> None:
         purges = 0
@@ -146,16 +176,17 @@ class _FormatHistory:
             purge_step = part.segment.purge_step
             if purge_step is not None and index and (launch is None or part.begin >= launch.end):
                 part.restart_step = purge_step
-            if series is None or (purge_step is None and series.steps.min() == series.steps.max()):
+            lowest_step, highest_step = _step_bounds(series) if series else (0, 0)
+            if series is None or (purge_step is None and lowest_step == highest_step):
                 part.is_evaluation = purge_step is None
                 evaluations.add(part)
             elif launch and part.begin < launch.end:
                 rank_of[part] = len(launch.parts)
                 launch.parts.append(part)
                 launch.end = max(launch.end, part.end)
-                launch.highest_step = max(launch.highest_step, int(series.steps.max()))
+                launch.highest_step = max(launch.highest_step, highest_step)
             else:
-                first, highest_step = int(series.steps[0]), int(series.steps.max())
+                first = series.step_range[0]
                 stride = max(1, (highest_step - first) // max(1, series.size - 1))
                 launch = _Launch([part], part.end, first, highest_step, stride)
                 current_attempt = self._place(launch, attempts, evaluations)
@@ -209,16 +240,22 @@ class _FormatHistory:
                 part.cuts.append(earliest)
 
     def _cut(self, part: PlacedSegment, step: int) -> _Cut | None:
-        series = part.segment.scalars[self._tag]
-        steps, times = series.steps, series.wall_times
+        chunks = part.segment.scalars[self._tag].chunks
         # Find the last time that the step was reached, since steps may start again with each epoch.
-        below = steps[::-1] < step
-        index = series.size - int(below.argmax()) if below.any() else 0
-        if index == series.size:
+        last_below = next((at for at in reversed(range(len(chunks))) if chunks[at].summary.low_step < step), -1)
+        previous = -math.inf
+        if last_below >= 0:
+            chunk = chunks[last_below]
+            if chunk.summary.last_step >= step:
+                steps, times = chunk.steps(), chunk.wall_times()
+                index = chunk.size - int((steps[::-1] < step).argmax())
+                moment, previous = float(times[index]), float(times[index - 1])
+                return _Cut(moment, math.inf, step, previous == moment, previous, int(steps[index]))
+            previous = chunk.summary.last_time
+        if last_below == len(chunks) - 1:
             return None
-        moment = float(times[index])
-        previous = float(times[index - 1]) if index else -math.inf
-        return _Cut(moment, math.inf, step, previous == moment, previous, int(steps[index]))
+        after = chunks[last_below + 1].summary
+        return _Cut(after.first_time, math.inf, step, previous == after.first_time, previous, after.first_step)
 
 
 class RunHistory:
@@ -231,10 +268,10 @@ class RunHistory:
         self._formats = {rank: _FormatHistory(segments) for rank, segments in by_rank.items()}
         self.parts = [part for history in self._formats.values() for part in history.parts]
 
-    def superseded(self, part: PlacedSegment, series: PointBlock) -> Mask | None:
-        return self._formats[part.segment.format_rank].superseded(part, series)
+    def superseded(self, part: PlacedSegment, chunk: Chunk) -> Superseded:
+        return self._formats[part.segment.format_rank].superseded(part, chunk)
 
-    def pieces(self, tag: str) -> Iterator[tuple[PlacedSegment, PointBlock, Mask | None]]:
+    def pieces(self, tag: str) -> Iterator[tuple[PlacedSegment, PointBlock]]:
         for history in self._formats.values():
             yield from history.pieces(tag)
 
@@ -270,10 +307,15 @@ def _starts_over(launch: _Launch, attempt: list[_Launch]) -> bool:
     return launch.first_step <= first or (is_near_start and 10 * (launch.highest_step - first) < highest_step - first)
 
 
+def _step_bounds(series: PointBlock) -> tuple[int, int]:
+    summaries = [chunk.summary for chunk in series.chunks]
+    return min(summary.low_step for summary in summaries), max(summary.high_step for summary in summaries)
+
+
 def _densest_tag(segments: Sequence[Segment]) -> str:
     counts: Counter[str] = Counter()
     for segment in segments:
-        counts.update({tag: series.size for tag, series in segment.scalars.items()})
+        counts.update(dict(block_sizes(segment.scalars)))
     return max(counts, key=counts.__getitem__, default="")
 
 

@@ -6,12 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tbdesk.model.chunks import Chunk, points_of, size_of
 from tbdesk.model.patterns import AnyPattern, safe_pattern
-from tbdesk.model.run import Run, tags_of
+from tbdesk.model.run import Run, block_sizes, tags_of
 from tbdesk.model.text import natural_key
-from tbdesk.runs.restarts import history
+from tbdesk.runs.restarts import Superseded, history
+from tbdesk.series.array_chunk import selected
+from tbdesk.series.windows import ChunkSpans, windows_over
 
 LONG_COLUMNS = ("run", "tag", "step", "wall_time", "value")
+_POINTS_AT_ONCE = 1 << 19
 
 
 class ScalarRows(NamedTuple):
@@ -33,6 +37,12 @@ class WideRows(NamedTuple):
     superseded: NDArray[np.bool_]
     cells: dict[str, tuple[NDArray[np.intp], NDArray[np.float64]]]
     """For each tag, its row numbers in ascending order, and their values."""
+
+
+class _TagCells(NamedTuple):
+    steps: NDArray[np.int64]
+    values: NDArray[np.float64]
+    superseded: NDArray[np.bool_]
 
 
 class ScalarTable:
@@ -57,7 +67,7 @@ class ScalarTable:
     def size(self) -> int:
         """The number of points, including superseded ones."""
         segments = (segment for run in self._runs for segment in run.segments)
-        return sum(block.size for segment in segments for tag, block in segment.scalars.items() if tag in self._order)
+        return sum(size for segment in segments for tag, size in block_sizes(segment.scalars) if tag in self._order)
 
     def wide_columns(self) -> list[str]:
         """Returns the column names. A tag with the same name as a fixed column gets a suffix."""
@@ -71,32 +81,45 @@ class ScalarTable:
         return columns
 
     def blocks(self) -> Iterator[ScalarRows]:
+        """A long series gives several blocks. May raise OSError, as may `wide_blocks`."""
         for run in self._runs:
-            yield from self._blocks_of(run)
+            for tag, chunk, superseded in self._chunks_of(run):
+                steps, times, values = points_of([chunk])
+                yield ScalarRows(run.name, tag, steps, times, values, np.full(chunk.size, superseded))
 
-    def wide_blocks(self) -> Iterator[WideRows]:
+    def wide_blocks(self, points_at_once: int = _POINTS_AT_ONCE) -> Iterator[WideRows]:
+        """A long run gives several blocks, in order of step."""
         for run in self._runs:
-            by_tag: dict[str, list[ScalarRows]] = {}
-            for block in self._blocks_of(run):
-                by_tag.setdefault(block.tag, []).append(block)
-            if by_tag:
-                yield _wide_rows(run.name, by_tag)
+            chunks = list(self._chunks_of(run))
+            summaries = [chunk.summary for _, chunk, _ in chunks]
+            spans = ChunkSpans([(summary.low_step, summary.high_step, summary.size) for summary in summaries])
+            for window in windows_over([spans], points_at_once, series_count=len({tag for tag, _, _ in chunks})):
+                by_tag: dict[str, list[_TagCells]] = {}
+                for tag, chunk, superseded in map(chunks.__getitem__, spans.overlapping(window)):
+                    steps = chunk.steps()
+                    if (inside := window.contains(steps)).any():
+                        flags = np.full(chunk.size, superseded)
+                        by_tag.setdefault(tag, []).append(
+                            _TagCells(steps[inside], chunk.values()[inside], flags[inside])
+                        )
+                if by_tag:
+                    yield _wide_rows(run.name, by_tag)
 
-    def _blocks_of(self, run: Run) -> Iterator[ScalarRows]:
+    def _chunks_of(self, run: Run) -> Iterator[tuple[str, Chunk, Superseded]]:
         run_history = history(run)
         for tag in sorted(run.scalar_tags & self._order.keys(), key=self._order.__getitem__):
-            for _, block, superseded in run_history.pieces(tag):
-                columns = block.steps, block.wall_times, block.values
-                if superseded is not None and not self.all_points:
-                    self.left_out += int(superseded.sum())
-                    columns = columns[0][~superseded], columns[1][~superseded], columns[2][~superseded]
-                    superseded = None
-                if size := len(columns[0]):
-                    flags = np.zeros(size, np.bool_) if superseded is None else superseded
-                    yield ScalarRows(run.name, tag, *columns, flags)
+            for part, block in run_history.pieces(tag):
+                for chunk in block.chunks:
+                    superseded = run_history.superseded(part, chunk)
+                    if superseded is False or self.all_points:
+                        yield tag, chunk, superseded
+                        continue
+                    kept = [] if superseded is True else selected(chunk, ~superseded)
+                    self.left_out += chunk.size - size_of(kept)
+                    yield from ((tag, chunk, False) for chunk in kept)
 
 
-def _wide_rows(run: str, by_tag: dict[str, list[ScalarRows]]) -> WideRows:
+def _wide_rows(run: str, by_tag: dict[str, list[_TagCells]]) -> WideRows:
     blocks = [block for group in by_tag.values() for block in group]
     steps = np.concatenate([block.steps for block in blocks])
     surviving = ~np.concatenate([block.superseded for block in blocks])

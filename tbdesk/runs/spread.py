@@ -13,7 +13,7 @@ from tbdesk.series.reduction import Floats
 _CELLS_AT_ONCE = 150_000
 _BLOCKS_AT_ONCE = 16  # With many lines a block is narrow, so the call overhead would exceed the work.
 # Evaluating every run at every other run's steps is quadratic in the runs. Above both limits, the grid is subsampled.
-_MAX_CELLS = 2_000_000
+MAX_CELLS = 2_000_000
 _MAX_CELLS_PER_POINT = 10
 _QUANTILES = {"median": 0.5, "q1": 0.25, "q3": 0.75}
 _BAND_STATISTICS = {
@@ -74,7 +74,7 @@ def line_of(pieces: Sequence[tuple[NDArray[Any], Floats]]) -> RunLine:
         return RunLine(x, np.bincount(inverse, np.where(finite, y, 0)) / np.bincount(inverse, finite))
 
 
-def grid_of(lines: Sequence[RunLine], max_cells: int = _MAX_CELLS) -> Pausable[StepGrid]:
+def grid_of(lines: Sequence[RunLine], max_cells: int = MAX_CELLS) -> Pausable[StepGrid]:
     """Returns every x of every line. If those are too many, returns an even sample plus both ends of each line."""
     level = [line.x for line in lines]
     while len(level) > 1:
@@ -84,7 +84,7 @@ def grid_of(lines: Sequence[RunLine], max_cells: int = _MAX_CELLS) -> Pausable[S
             yield
         level = merged
     x = level[0]
-    max_size = max(max_cells, _MAX_CELLS_PER_POINT * sum(len(line.x) for line in lines)) // len(lines)
+    max_size = max_grid_size(sum(len(line.x) for line in lines), len(lines), max_cells)
     if len(x) <= max_size:
         return StepGrid(x, 0)
     ends = np.array([line.x[end] for line in lines for end in (0, -1)])
@@ -92,6 +92,10 @@ def grid_of(lines: Sequence[RunLine], max_cells: int = _MAX_CELLS) -> Pausable[S
         x[np.linspace(0, len(x) - 1, max_size).astype(np.intp)], ends if len(ends) <= max_size else ends[:0]
     )
     return StepGrid(sampled, len(x) - len(sampled))
+
+
+def max_grid_size(points: int, lines: int, max_cells: int) -> int:
+    return max(max_cells, _MAX_CELLS_PER_POINT * points) // lines
 
 
 def _union(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:

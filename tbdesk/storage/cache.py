@@ -1,4 +1,4 @@
-"""The disk cache of remote and unpacked logs: small checksummed items. The least recently used are removed first.
+"""The disk cache of points, and of remote and unpacked logs. Items are small. The least recently used go first.
 
 Any thread or process may use the cache at any time. An item that is missing or damaged is simply made again.
 """
@@ -85,20 +85,48 @@ def get(key: str) -> bytes | None:
     return data if checksum == _checksum(name, data) else None
 
 
+def get_part(key: str, start: int, size: int) -> bytes:
+    """Reads from an item of `put_unchecked`. The result may be short or damaged, so the caller must verify it."""
+    path = _name_and_path(key)[1]
+    try:
+        with open(path, "rb", buffering=0) as file:
+            file.seek(start)
+            data = file.read(size)
+    except OSError:
+        return b""
+    with suppress(OSError):
+        os.utime(path)
+    return data
+
+
+def remove(key: str) -> None:
+    with suppress(OSError):
+        os.remove(_name_and_path(key)[1])
+
+
 def put(key: str, data: bytes) -> bool:
     """Returns False if the item could not be written."""
     name, path = _name_and_path(key)
+    return _write(path, _checksum(name, data), data)
+
+
+def put_unchecked(key: str, data: bytes | memoryview) -> bool:
+    """Like `put`, for an item that is read in parts, and whose caller has a checksum of each part."""
+    return _write(_name_and_path(key)[1], b"", data)
+
+
+def _write(path: str, checksum: bytes, data: bytes | memoryview) -> bool:
     temporary = f"{path}.{os.urandom(4).hex()}"
     top = folder()
     needed = max(len(data), _MIN_ITEM_SIZE)
     try:
         os.makedirs(top, 0o700, exist_ok=True)  # The logs may be private.
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
         with _lock:
             room = _room.get(top, 0) - needed
             _room[top] = room if room >= 0 else _trim() - needed
-        with open(temporary, "xb") as file:
-            file.write(_checksum(name, data))
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(checksum)
             file.write(data)
         os.replace(temporary, path)
     except OSError:

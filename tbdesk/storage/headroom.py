@@ -42,11 +42,6 @@ def spare() -> int:
     return _latest[1]
 
 
-def reservable_bytes() -> int:
-    """Returns how much address space may be reserved. Reserving costs nothing unless `ulimit -v` is set."""
-    return sys.maxsize if _address_limit() is None else max(0, spare())
-
-
 @contextmanager
 def using_source(source: Callable[[], int]) -> Iterator[None]:
     """Makes `spare` call `source` every time, in all threads, instead of measuring, until the block ends."""
@@ -69,13 +64,14 @@ def measure(proc: str, cgroups: str) -> int:
 
 
 @cache
-def _address_limit() -> int | None:
-    limit = None
+def _process_limits() -> tuple[int, int]:
+    """Returns the limits of `ulimit -v` and `ulimit -d`, or -1 for none."""
+    limits = -1, -1
     if sys.platform == "linux":
         import resource
 
-        limit = resource.getrlimit(resource.RLIMIT_AS)[0]
-    return None if limit == -1 else limit
+        limits = resource.getrlimit(resource.RLIMIT_AS)[0], resource.getrlimit(resource.RLIMIT_DATA)[0]
+    return limits
 
 
 def usage_from_psutil() -> tuple[int, int]:
@@ -87,10 +83,9 @@ def usage_from_psutil() -> tuple[int, int]:
 
 def usage_from_proc(proc: str = _PROC, cgroups: str = _CGROUPS) -> tuple[int, int]:
     """Returns the free and the used bytes. Unlike psutil, this respects a container's or a Slurm job's limit."""
-    mapped, used = (int(pages) * PAGESIZE for pages in _read_text(proc, "self/statm").split()[:2])
+    mapped, used, _, _, _, data, _ = (int(pages) * PAGESIZE for pages in _read_text(proc, "self/statm").split())
     free = [_number_after("MemAvailable:", _read_text(proc, "meminfo")) << 10]
-    if (limit := _address_limit()) is not None:
-        free.append(limit - mapped)
+    free += [limit - taken for limit, taken in zip(_process_limits(), (mapped, data), strict=True) if limit >= 0]
     for folder, limit, usage_file, cache_lines in _limited_groups(proc, cgroups):
         with suppress(OSError, ValueError):
             counts = _read_text(folder, "memory.stat")

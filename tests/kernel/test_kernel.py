@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tbdesk import kernel
 from tbdesk.kernel.interface import mask
+from tbdesk.kernel.pages import SUMMARY
 from tests.kernel import fuzzing
 from tests.support import wire
 from tests.support.places import DATA
@@ -49,18 +50,50 @@ def test_the_kernel_itself_reads_ordinary_events():
     assert kernel.named("native").Columns(0, False).scan(data, 0, len(data)) == len(data)
 
 
-def test_published_columns_outlive_growth_and_their_owner(engine):
-    columns, published = engine.Columns(0, False), []
-    for step in range(2000):
-        columns.append(b"t", 0, b"", step, 0.0, 0.0)
-        if step % 97 == 0:
-            published += columns.changes()
-    del columns
-    assert len(published) == 21
-    for _, _, _, size, _, block in published:
-        steps = np.frombuffer(block, "i8", size)
-        assert steps.tolist() == list(range(size))
-        assert not steps.flags.writeable
+ODD_STEPS = st.integers(-(2**63), 2**63 - 1) | st.integers(0, 3)
+ODD_FLOATS = st.floats() | st.floats(width=32) | st.sampled_from([0.0, -0.0, 1.5])
+
+
+@given(st.lists(st.tuples(st.sets(st.integers(0, 11)), ODD_STEPS, ODD_FLOATS, ODD_FLOATS), max_size=6))
+def test_both_kernels_pack_a_page_alike(rows):
+    pages = []
+    for name in ("native", "python"):
+        columns = kernel.named(name).Columns(0, False)
+        columns.declare(b"empty", 0, b"plugin")
+        for tags, step, time, value in rows:
+            for tag in sorted(tags):
+                is_image = tag % 4 == 3
+                columns.append(b"t%d" % tag, 2 * is_image, b"", step, time, 1000 * tag if is_image else value)
+        summaries, data, *ends = columns.pack()
+        pages.append((columns.names(), repr(list(SUMMARY.iter_unpack(summaries))), bytes(data), ends))
+    assert pages[0] == pages[1]
+
+
+@pytest.mark.parametrize(
+    ("step", "time", "value", "bytes_per_step"),
+    [
+        (lambda step: 10 * step, lambda step, tag: step, 0.5, 8 + 4 * 5),
+        (lambda step: step**2, lambda step, tag: step, 0.5, 8 + 8 + 4 * 5),
+        (lambda step: step, lambda step, tag: step + tag / 10, 0.5, (8 + 4) * 5),
+        (lambda step: step, lambda step, tag: step, 0.1, 8 + 8 * 5),
+    ],
+)
+def test_a_page_stores_what_tags_share_once_and_keeps_float32(engine, step, time, value, bytes_per_step):
+    columns = engine.Columns(0, False)
+    for number in range(100):
+        for tag in range(5):
+            columns.append(b"t%d" % tag, 0, b"", step(number), time(number, tag), value)
+    assert len(memoryview(columns.pack()[1])) == 100 * bytes_per_step
+
+
+@given(st.lists(st.floats()), st.floats(0, 0.999), st.integers(0, 20))
+def test_smoothing_in_two_parts_is_the_same_to_the_last_bit(values, weight, cut):
+    for engine in (kernel.named("native"), kernel.named("python")):
+        whole = np.array([*np.linspace(0, 1, 200), *values, 1.0, 2.0])
+        parts = whole.copy()
+        engine.smooth(whole.data, weight)
+        engine.smooth(parts[10 * cut + 1 :].data, weight, engine.smooth(parts[: 10 * cut + 1].data, weight))
+        assert np.array_equal(whole, parts, equal_nan=True)
 
 
 @given(st.lists(st.floats(-1e6, 1e6) | st.sampled_from([math.nan, math.inf]), min_size=1), st.floats(0, 0.999))
@@ -74,27 +107,3 @@ def test_smoothing_matches_tensorboard(values, weight):
         result = np.array(values)
         kernel.named(name).smooth(result.data, weight)
         np.testing.assert_allclose(result, expected, rtol=1e-9, atol=1e-5)
-
-
-def test_columns_that_share_slabs_keep_their_points():
-    native, tags = kernel.named("native"), [f"tag{number}" for number in range(40)]
-    logged = [(step, tag) for step in range(600) for tag in tags[: 10 + step // 5]]
-    data = memoryview(b"".join(wire.scalar(step, tag=tag) for step, tag in logged))
-    published = []
-    for _ in range(40):  # This fills several slabs, and frees all but a few columns in each.
-        columns, at = native.Columns(0, False), 0
-        while at < len(data):
-            at += columns.scan(data[at : at + 400_000], at, len(data))
-            published += columns.changes()[len(published) % 7 :: 9]
-    native.release_memory()
-    for tag, _, _, size, _, block in published:
-        first = max(0, 5 * (tags.index(tag.decode()) - 9))
-        steps, _, values = np.frombuffer(block, "f8").reshape(3, -1)[:, :size]
-        assert steps.view("i8").tolist() == values.tolist() == list(range(first, first + size))
-
-
-def test_columns_are_not_copied_without_room():
-    data, native = wire.scalars(range(1000)), kernel.named("native")
-    assert native.Columns(0, False).scan(data, 0, 0, 100_000) == len(data)
-    with pytest.raises(MemoryError):
-        native.Columns(0, False).scan(data, 0, 0, 10_000)

@@ -99,7 +99,7 @@ def test_under_a_real_limit(tmp_path):
 def test_the_limit_of_a_group_above(tmp_path, line, folder, names):
     files = {
         "self/cgroup": f"3:cpu:/other\n{line}\n",
-        "self/statm": "10 10 0",
+        "self/statm": "10 10 0 0 0 10 0",
         "meminfo": "MemTotal:  9000000 kB\nMemAvailable:  8000000 kB\n",
         f"{folder}/step/{names[0]}": "max\n",
         f"{folder}/{names[0]}": f"{1000 << 20}\n",

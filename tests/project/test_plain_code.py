@@ -13,7 +13,8 @@ def test_class_names_are_unique():
         node.name.lstrip("_")
         for path, tree in TREES.items()
         for node in tree.body
-        if isinstance(node, ast.ClassDef) and path.name != "twin.py"  # It repeats the names of the kernel's interface.
+        if isinstance(node, ast.ClassDef)
+        and not path.name.startswith("twin")  # It repeats the names of the kernel's interface.
     )
     assert [name for name, count in names.items() if count > 1] == []
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tbdesk.model.chunks import steps_of, times_of
 from tbdesk.runs.curves import curves
 from tests.support import wire
 from tests.support.places import DATA
@@ -19,7 +20,7 @@ def run_of(tmp_path):
 
 
 def lines(run, tag="loss"):
-    return [curve.line.steps.tolist() for curve in curves(run, tag)]
+    return [steps_of(curve.line).tolist() for curve in curves(run, tag)]
 
 
 def tens(first, last):
@@ -28,9 +29,9 @@ def tens(first, last):
 
 def test_a_resumption_replaces_the_end_and_keeps_it_as_a_branch(run_of):
     (curve,) = curves(run_of(scalars(tens(0, 150), since=0), scalars(tens(100, 120), since=100)), "loss")
-    assert curve.line.steps.tolist() == tens(0, 120)
-    assert curve.line.wall_times.tolist()[9:] == [9, 100, 101, 102]
-    assert [(index, branch.steps.tolist()) for index, branch in curve.abandoned] == [(10, tens(100, 150))]
+    assert steps_of(curve.line).tolist() == tens(0, 120)
+    assert times_of(curve.line).tolist()[9:] == [9, 100, 101, 102]
+    assert [(index, steps_of(branch).tolist()) for index, branch in curve.abandoned] == [(10, tens(100, 150))]
     assert [time for _, time in curve.restarts] == [100]
 
 
@@ -84,8 +85,8 @@ def test_an_evaluation_supersedes_nothing_and_is_not_joined_backwards(run_of):
     training = scalars(range(100), since=0) + scalars([10, 90], tag="acc", since=50)
     run = run_of(training, scalar(40, time=200) + scalar(40, tag="acc", time=200), scalars([95], "acc", since=300))
     (loss,), (accuracy,) = curves(run, "loss"), curves(run, "acc")
-    assert (loss.line.steps.tolist(), loss.out_of_order.steps.tolist()) == (list(range(100)), [40])
-    assert (accuracy.line.steps.tolist(), accuracy.out_of_order.steps.tolist()) == ([10, 90, 95], [40])
+    assert (steps_of(loss.line).tolist(), steps_of(loss.out_of_order).tolist()) == (list(range(100)), [40])
+    assert (steps_of(accuracy.line).tolist(), steps_of(accuracy.out_of_order).tolist()) == ([10, 90, 95], [40])
 
 
 def test_an_evaluator_that_runs_throughout_does_not_make_a_resumption_a_rank(run_of):
@@ -164,4 +165,4 @@ def test_an_explicit_restart_continues_the_long_attempt_not_a_short_relaunch(run
 def test_an_evaluation_ahead_of_a_later_resumption_is_not_joined(run_of):
     run = run_of(scalars(tens(0, 150), since=0), scalar(150, time=50), scalars(tens(100, 120), since=100))
     (curve,) = curves(run, "loss")
-    assert (curve.line.steps.tolist(), curve.out_of_order.steps.tolist()) == (tens(0, 120), [150])
+    assert (steps_of(curve.line).tolist(), steps_of(curve.out_of_order).tolist()) == (tens(0, 120), [150])

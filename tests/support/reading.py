@@ -10,14 +10,15 @@ from tbdesk.storage import local
 class Followed:
     """One file and its reader."""
 
-    def __init__(self, path, engine=None, should_pause=bool):
+    def __init__(self, path, engine=None, should_pause=bool, sizes=None, source_size=0):
         self.path, self.should_pause = str(path), should_pause
-        self.reader = EventFileReader(self.path, engine)
+        self.reader = EventFileReader(self.path, engine, sizes)
+        self.source_size = source_size
         self.read()
 
     def read(self):
         status = local.status(self.path)
-        while not (reading := self.reader.read(status, self.should_pause)).caught_up:
+        while not (reading := self.reader.read(status, self.should_pause, self.source_size)).caught_up:
             pass
         self.segments, self.problems = reading.contents, reading.problems
         return self

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from tbdesk.model.launches import continuations
-from tbdesk.model.run import Kind, Run
+from tbdesk.model.run import Kind, Run, block_sizes
 from tbdesk.model.run_configs import run_configs
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted, natural_key, printable
@@ -43,8 +43,8 @@ def as_text(snapshot: Snapshot) -> list[list[str]]:
         note = f"{run.non_finite:,} NaN or infinite" if run.non_finite else ""
         run_rows.append((printable(run.name), f"{len(keys):,}", f"{run.points:,}", note))
         for segment in run.segments:
-            for key, block in segment.series.items():
-                sizes[key] = sizes.get(key, 0) + block.size
+            for key, size in block_sizes(segment.series):
+                sizes[key] = sizes.get(key, 0) + size
     listed = sorted(list(sizes)[:_MAX_LISTED_TAGS], key=lambda key: natural_key(key[0]))
     tag_rows = [("Tag", "Kind", "Count", "")] + [(printable(key[0]), key[1], f"{sizes[key]:,}", "") for key in listed]
     totals = [

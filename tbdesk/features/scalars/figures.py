@@ -1,31 +1,23 @@
 """A chart of scalars."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-import numpy as np
-
-from tbdesk.charts.bands import BandLayer
 from tbdesk.charts.figure import Axis, Figure, Unit
-from tbdesk.charts.lines import LineLayer, Points
+from tbdesk.charts.lines import LineLayer
 from tbdesk.charts.palette import DASHED_GREY
 from tbdesk.charts.shapes import Symbol
-from tbdesk.features.scalars.group_layer import GroupLayer, group_layer
+from tbdesk.features.scalars.layers import layers_of, shown_name
 from tbdesk.features.scalars.options import name_for
-from tbdesk.model.charts import ChartSpec, Margin, XAxis
-from tbdesk.model.colours import SLOTS_PER_DASH, with_dash
+from tbdesk.model.charts import ChartSpec, XAxis
+from tbdesk.model.colours import with_dash
 from tbdesk.model.groups import BAND_NAMES, Band
 from tbdesk.model.pausing import Pausable
+from tbdesk.model.problem import reason
 from tbdesk.model.text import counted
-from tbdesk.runs.curves import Curve, curves
-from tbdesk.runs.positions import Positions, columns_of
 from tbdesk.runs.selection import ShownGroup, ShownRun
-from tbdesk.runs.spread import values_at
-from tbdesk.series.reduction import Floats
-from tbdesk.series.smoothing import smoothed
 from tbdesk.workspace.charts import ScalarOptions
 from tbdesk.workspace.runs import Grouping
 
@@ -63,7 +55,9 @@ def scalar_figure(
     if chart.x is not None:
         options = replace(options, x=chart.x, x_tag=chart.x_tag)
     options = replace(options, log_x=options.log_x and options.x is not XAxis.WALL)
-    by_tag = yield from _layers(chart, runs, replace(options, clip_outliers=False), {} if cache is None else cache)
+    failures: list[str] = []
+    cache = {} if cache is None else cache
+    by_tag = yield from _layers(chart, runs, replace(options, clip_outliers=False), cache, failures)
     layers = [layer for tag_layers in by_tag.values() for layer in tag_layers]
     grouping = next((shown.grouping for shown in runs if isinstance(shown, ShownGroup)), None)
     x = X_AXES.get(options.x) or Axis(options.x_tag)
@@ -77,7 +71,7 @@ def scalar_figure(
         y=Axis(name_for(left), log=options.log_y),
         layers=tuple(layers),
         clip_outliers=options.clip_outliers,
-        notes=_notes(layers, options),
+        notes=tuple(failures[:1]) or _notes(layers, options),
         advice="Steps repeat: try time or index as the x axis" if steps_repeat else "",
         captions=_captions(layers, options, grouping),
         sets_step=True,
@@ -96,13 +90,18 @@ def scalar_figure(
     labels = [f"{tag} (right)" if tag in right else tag for tag in chart.tags]
     return figure._replace(
         dashes=tuple((label, with_dash(DASHED_GREY, number)) for number, label in enumerate(labels)),
-        legend=tuple((_name(shown), with_dash(shown.slot, 0)) for shown in runs if shown.key in drawn),
+        legend=tuple((shown_name(shown), with_dash(shown.slot, 0)) for shown in runs if shown.key in drawn),
     )
 
 
 def _layers(
-    chart: ChartSpec, runs: Sequence[ShownRun | ShownGroup], options: ScalarOptions, cache: LayerCache
+    chart: ChartSpec,
+    runs: Sequence[ShownRun | ShownGroup],
+    options: ScalarOptions,
+    cache: LayerCache,
+    failures: list[str],
 ) -> Pausable[dict[str, list[LineLayer]]]:
+    """Adds a message to `failures` for each run whose points cannot be read again."""
     by_tag: dict[str, list[LineLayer]] = {tag: [] for tag in chart.tags}
     has_several_tags = len(by_tag) > 1
     keys = {shown.key for shown in runs}
@@ -115,14 +114,11 @@ def _layers(
         cached = cache.get((shown.key, tag))
         if cached is None or (cached.shown, cached.chart, cached.options) != (shown, chart, options):
             styled = shown._replace(slot=with_dash(shown.slot, number)) if has_several_tags else shown
-            if isinstance(styled, ShownGroup):
-                lines = yield from _group_layers(styled, tag, options)
-            elif tag in margins:
-                lines = [_margin_layer(styled, margins[tag], options)]
-            else:
-                positions = Positions(styled.run, options.x, options.x_tag)
-                run_curves = curves(styled.run, tag)
-                lines = [_layer(styled, curve, positions, options, has_several_tags) for curve in run_curves]
+            try:
+                lines = yield from layers_of(styled, tag, margins.get(tag), options, has_several_tags)
+            except OSError as error:
+                failures.append(f"{shown_name(shown)} is not shown: {reason(error)}")
+                continue
             if has_several_tags:
                 for line in lines:
                     line.label += f" · {tag}"
@@ -130,74 +126,6 @@ def _layers(
             yield
         by_tag[tag] += cached.layers
     return by_tag
-
-
-def _name(shown: ShownRun | ShownGroup) -> str:
-    if isinstance(shown, ShownRun):
-        return shown.alias or shown.run.label
-    run_count = sum(not owner for _, owner in shown.group.members)
-    return f"{shown.alias or shown.group.name} ({counted(run_count, 'run')})"
-
-
-def _group_layers(shown: ShownGroup, tag: str, options: ScalarOptions) -> Pausable[list[LineLayer]]:
-    lines, smooth = [], []
-    for run in shown.group.runs_with(tag):
-        line = Positions(run, options.x, options.x_tag).line(columns_of(run, tag))
-        if len(line.x):
-            lines.append(line)
-            if options.smoothing:
-                smooth.append(line._replace(y=smoothed(line.y, options.smoothing)))
-        yield
-    if not lines:
-        return []
-    names = shown.key, f"{shown.alias or shown.group.name} ({counted(len(lines), 'run')})", shown.slot
-    logs = options.log_x, options.log_y
-    layer = yield from group_layer(names, lines, smooth or None, (shown.grouping.centre, shown.grouping.band), logs)
-    return [layer]
-
-
-def _margin_layer(shown: ShownRun, margin: Margin, options: ScalarOptions) -> LineLayer:
-    run = shown.run
-    positions = Positions(run, options.x, options.x_tag)
-    x, y = positions.line(columns_of(run, margin.tag))
-
-    def edge(tag: str) -> Floats:
-        values = values_at(positions.line(columns_of(run, tag)), x) if tag in run.scalar_tags else y
-        return smoothed(values, options.smoothing) if smooth is not None else values
-
-    smooth = smoothed(y, options.smoothing) if options.smoothing and len(y) > 1 else None
-    steps = x if options.x is XAxis.STEP else np.broadcast_to(np.int64(-1), len(x))
-    points = Points(x, y, smooth, steps, bool(np.isfinite(y).all()))
-    edges = edge(margin.lower), edge(margin.upper)
-    return BandLayer((run.key, _name(shown), shown.slot), points, edges, (options.log_x, options.log_y))
-
-
-def _layer(
-    shown: ShownRun, curve: Curve, positions: Positions, options: ScalarOptions, keeps_dashes: bool
-) -> LineLayer:
-    line, out_of_order = curve.line, curve.out_of_order
-    if out_of_order and options.x is not XAxis.STEP:  # These points are out of order only by step.
-        line, out_of_order = curve.in_time_order(), None
-    smooth = smoothed(line.values, options.smoothing) if options.smoothing and len(line.steps) > 1 else None
-    main = Points(positions.of(line), line.values, smooth, line.steps, curve.all_finite)
-    pieces = [main]
-    if out_of_order:
-        pieces.append(
-            Points(out_of_order.steps, out_of_order.values, None, out_of_order.steps, curve.all_finite, connected=False)
-        )
-    if options.show_superseded:
-        for index, branch in curve.abandoned:
-            x = positions.of(branch, index)
-            pieces.append(Points(x, branch.values, None, branch.steps, curve.all_finite, abandoned=True))
-    y = line.values if smooth is None else smooth
-    restarts = []
-    for step, time in curve.restarts:
-        is_after = line.steps >= step if math.isnan(time) else line.wall_times >= time
-        index = int(is_after.argmax())
-        restarts.append((float(main.x[index]), float(y[index])))
-    label = f"{_name(shown)} ({curve.name})" if curve.name else _name(shown)
-    slot = shown.slot + (0 if keeps_dashes else curve.number * SLOTS_PER_DASH)
-    return LineLayer(shown.key, label, slot, pieces, positions.origin, options.log_x, options.log_y, restarts)
 
 
 def _has_repeating_steps(layer: LineLayer) -> bool:
@@ -220,7 +148,7 @@ def _notes(layers: Sequence[LineLayer], options: ScalarOptions) -> tuple[str, ..
         hidden.append(f"{counted(hidden_by_x, 'point')} {cause}")
     if hidden:
         return (f"{' and '.join(hidden)} not shown",)
-    if any(isinstance(layer, GroupLayer) and layer.left_out for layer in layers):
+    if any(layer.is_sampled for layer in layers):
         return ("Too many x values: group statistics use an even sample",)
     if not layers:
         if options.x is XAxis.TAG:

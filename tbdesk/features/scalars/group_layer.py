@@ -25,12 +25,12 @@ class GroupLayer(BandLayer):
         edges: tuple[Floats, Floats],
         runs: NDArray[np.int64],
         size: int,
-        left_out: int,
+        is_sampled: bool,
         logs: tuple[bool, bool],
     ) -> None:
         """`names` are key, label and slot. `runs` counts the runs at each point, out of `size` in all."""
         super().__init__(names, points, edges, logs)
-        self.left_out = left_out
+        self.is_sampled = is_sampled
         self._runs = runs
         self._size = size
         self._y = points.values if points.smoothed is None else points.smoothed
@@ -72,4 +72,4 @@ def group_layer(
     values = logged.columns[centre]
     steps = np.broadcast_to(np.int64(-1), len(values))
     points = Points(grid.x, values, drawn.columns[centre] if smoothed else None, steps, bool(np.isfinite(values).all()))
-    return GroupLayer(names, points, drawn.edges(centre, band), drawn.runs, len(lines), grid.left_out, logs)
+    return GroupLayer(names, points, drawn.edges(centre, band), drawn.runs, len(lines), grid.left_out > 0, logs)

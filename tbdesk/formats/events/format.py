@@ -1,10 +1,11 @@
 """How event files are recognised."""
 
+from collections.abc import Mapping, Sequence
+
 from tbdesk import kernel
-from tbdesk.formats.events.reader import EventFileReader
-from tbdesk.formats.interface import GetAnswers
+from tbdesk.formats.events.reader import EventFileReader, PageSizes
+from tbdesk.formats.interface import Claim, ClaimedFile, Cursor, GetAnswers, Reader, ReadTask, Update
 from tbdesk.formats.run_parts import RUNS
-from tbdesk.formats.single_file import FileReader, SingleFileReader
 from tbdesk.kernel.interface import FRAME_SIZE, HEADER_SIZE
 from tbdesk.model.run import RunPart, Segment
 
@@ -14,9 +15,27 @@ _IGNORED_SUFFIXES = (".profile-empty", "Zone.Identifier", ".sagemaker-uploaded",
 _FIRST_KEYS_OF_AN_EVENT = b"\x09\x10\x1a\x2a"
 
 
-class EventsReader(SingleFileReader):
+class _EventsCursor:
+    def __init__(self, sizes: PageSizes | None) -> None:
+        self._sizes = sizes
+        self._reader: EventFileReader | None = None
+        self._segments: tuple[Segment, ...] = ()
+
+    def read(self, task: ReadTask) -> Update:
+        (file,) = task.files
+        self._reader = self._reader or EventFileReader(file.path, sizes=self._sizes)
+        reading = self._reader.read(file.status, task.should_pause, task.cached_source_size)
+        changed = {} if reading.contents is self._segments else {"": RunPart("events", reading.contents)}
+        self._segments = reading.contents
+        return Update(changed, (), reading.problems, reading.caught_up, reading.position, reading.doubtful)
+
+
+class EventsReader(Reader):
     kind = RUNS
     description = "TensorBoard event files (*tfevents*) and MindSpore summaries (events.out.events.summary.*)"
+
+    def __init__(self, sizes: PageSizes | None = None) -> None:
+        self._sizes = sizes
 
     def claims_name(self, name: str) -> bool:
         has_event_name = "tfevents" in name or name.startswith("events.out.events.summary.")
@@ -34,8 +53,8 @@ class EventsReader(SingleFileReader):
             rest = rest[FRAME_SIZE:]
         return len(rest) > HEADER_SIZE and rest[HEADER_SIZE] in _FIRST_KEYS_OF_AN_EVENT
 
-    def open_file(self, path: str, name: str, get_answers: GetAnswers) -> FileReader:
-        return EventFileReader(path)
+    def unread_parts(self, files: Sequence[ClaimedFile]) -> Mapping[str, None]:
+        return {"": None}  # The run is listed at once, and fills in as it is read.
 
-    def part_from(self, contents: tuple[Segment, ...]) -> RunPart:
-        return RunPart("events", contents)
+    def open(self, claim: Claim, get_answers: GetAnswers) -> Cursor:
+        return _EventsCursor(self._sizes)

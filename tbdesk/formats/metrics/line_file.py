@@ -77,7 +77,6 @@ class LineFile:
             self._rest = data[end:]
             if end:
                 yield from self._parse(Lines(data[:end], self._line))
-                self._reserve(size)
             if len(self._rest) - self._rest.rfind(b"\n") > MAX_LINE_LENGTH:
                 yield from self._skip_long_line()
             yield
@@ -120,8 +119,3 @@ class LineFile:
         self._line += 1
         self._rest = b""
         self._is_in_long_line = True
-
-    def _reserve(self, size: int) -> None:
-        runs = self._reading.table.runs.by_name
-        if len(runs) == 1 and self.source.position < size:
-            next(iter(runs.values())).reserve(size / self.source.position)

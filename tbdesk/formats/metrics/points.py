@@ -1,7 +1,5 @@
 """Keeps the points of the runs that one table gives."""
 
-import math
-from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -10,12 +8,9 @@ from numpy.typing import NDArray
 from tbdesk.formats.growing import GrowingSegment
 from tbdesk.formats.lines.columns import Floats
 from tbdesk.model.run import HParams, Segment
-from tbdesk.storage import headroom
 
 MAX_TAGS = 100_000
 MAX_RUNS = 10_000
-_POINT_SIZE = 24
-_MIN_RESERVED = 1024
 
 
 class TableRun:
@@ -40,16 +35,6 @@ class TableRun:
             if start < end:
                 part = times if isinstance(times, float) else times[start:end]
                 launch.append(tag, steps[start:end], part, values[start:end])
-
-    def reserve(self, growth: float) -> None:
-        """Makes room for `growth` times the points so far, so that long columns need not be copied as they grow."""
-        blocks = [block for block in self._launches[-1].blocks.values() if block.size * growth > _MIN_RESERVED]
-        # Under `ulimit -v`, room that is not yet used would take the place of points.
-        if 2 * _POINT_SIZE * growth * sum(block.size for block in blocks) < headroom.reservable_bytes():
-            with suppress(MemoryError):
-                for block in blocks:
-                    if block.capacity < block.size * growth:
-                        block.reserve(math.ceil(1.25 * block.size * growth))
 
     def segments(self) -> tuple[Segment, ...]:
         *earlier, last = self._launches

@@ -50,7 +50,7 @@ class BuildState:
 
 
 class _LaunchPoints:
-    """The last points may be provisional. They are taken back only if they change, as that copies the whole curve."""
+    """The last points may be provisional. They are taken back only if they change."""
 
     def __init__(self, path: str) -> None:
         self.points = GrowingSegment(path)
@@ -61,15 +61,15 @@ class _LaunchPoints:
     def append(self, key: str | Stream, steps: Indices, times: Floats, values: Floats) -> None:
         """The key is a tag, or a stream for the offsets of its lines."""
         if isinstance(key, str):
-            block = self.points.blocks.setdefault(key, GrowingBlock())
+            block = self.points.block_of(key)
         else:
-            block = self.places.setdefault(key, GrowingBlock())
+            block = self.places.setdefault(key, GrowingBlock(self.points.shared))
         size = self._sizes.get(block, 0)
         self._sizes[block] = size + len(values)
         if shared := min(block.size - size, len(values)):
-            old = block.block()
-            is_same = np.array_equal(old.steps[size : size + shared], steps[:shared])
-            if is_same and np.array_equal(old.values[size : size + shared], values[:shared], equal_nan=True):
+            old = block.points_from(size)
+            is_same = np.array_equal(old.steps[:shared], steps[:shared])
+            if is_same and np.array_equal(old.values[:shared], values[:shared], equal_nan=True):
                 steps, times, values = steps[shared:], times[shared:], values[shared:]
             else:
                 block.truncate(size)
@@ -96,14 +96,6 @@ class CurveBuilder:
         self._times_lack_date = times_lack_date
         self._state = BuildState({stream: _StreamState() for stream in plan})
         self._launches = [_LaunchPoints(path)]
-
-    def reserve(self, lines: Mapping[Stream, int]) -> None:
-        """Makes room for the points of this many lines, as growing step by step would copy them several times."""
-        launch = self._launches[0]
-        for stream, plan in self.plan.items():
-            launch.places.setdefault(stream, GrowingBlock()).reserve(lines[stream])
-            for _, tag in plan.tags:
-                launch.points.blocks.setdefault(tag, GrowingBlock()).reserve(lines[stream])
 
     def add(self, rows: Mapping[Stream, Rows]) -> None:
         self._add(rows, self._state, is_last=False)

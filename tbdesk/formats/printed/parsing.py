@@ -110,7 +110,6 @@ class PrintedParser:
         assumptions = list({text: None for kind, text in totals.assumptions if kind in kinds})
         if list(plan.items()) != list(self._builder.plan.items()):
             self._builder = CurveBuilder(self._path, plan, clocks.NO_DATE in assumptions)
-            self._builder.reserve({stream: totals.summaries[stream].seen.lines for stream in plan})
         for batch in self._batches[self._builder.batches :]:
             yield
             with np.errstate(all="ignore"):

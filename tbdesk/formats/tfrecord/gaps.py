@@ -2,7 +2,7 @@
 
 import re
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tbdesk.model.problem import Problem
 from tbdesk.model.text import counted
@@ -86,6 +86,17 @@ class Gaps:
         else:
             self._unlisted += 1
             self._unlisted_bytes += end - start
+
+    def checkpoint(self) -> tuple[Any, ...]:
+        listed = [(gap.start, gap.end, gap.cause.name, gap.watched, gap.edges) for gap in self.listed]
+        return listed, self._unlisted, self._unlisted_bytes
+
+    @classmethod
+    def restored(cls, checkpoint: tuple[Any, ...]) -> "Gaps":
+        gaps = cls()
+        listed, gaps._unlisted, gaps._unlisted_bytes = checkpoint
+        gaps.listed = [Gap(start, end, GapCause[cause], *rest) for start, end, cause, *rest in listed]
+        return gaps
 
     def overwritten(self, window: FileWindow) -> bool:
         return any(gap.is_overwritten(window) for gap in self.listed)

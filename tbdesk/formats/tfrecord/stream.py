@@ -1,6 +1,7 @@
 """Reads the records of a file that may be growing, damaged, or replaced between two readings."""
 
 from collections.abc import Callable, Generator
+from typing import Any
 
 from tbdesk.formats.tfrecord.framing import payload_size
 from tbdesk.formats.tfrecord.gaps import MAX_LISTED, Gap, GapCause, Gaps, make_gap, places_to_watch
@@ -32,8 +33,8 @@ class _Search:
 
 
 class RecordStream:
-    def __init__(self, engine: Kernel) -> None:
-        self.offset = 0
+    def __init__(self, engine: Kernel, offset: int = 0) -> None:
+        self.offset = offset
         """The end of the last record or gap that was passed."""
         self.caught_up = False
         self._engine = engine
@@ -43,6 +44,17 @@ class RecordStream:
         self._wasted = 0
         self._size = 0
         self._fingerprint = b""
+
+    def checkpoint(self) -> tuple[Any, ...]:
+        """Returns the state between two readings, in plain types. Damage at the end of the file is searched again."""
+        return self.offset, self._gaps.checkpoint(), self._presumed_torn, self._wasted, self._size, self._fingerprint
+
+    @classmethod
+    def restored(cls, engine: Kernel, checkpoint: tuple[Any, ...]) -> "RecordStream":
+        stream = cls(engine)
+        stream.offset, gaps, stream._presumed_torn, stream._wasted, stream._size, stream._fingerprint = checkpoint
+        stream._gaps = Gaps.restored(gaps)
+        return stream
 
     @property
     def position(self) -> int:

@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from tbdesk.charts.figure import Axis, Figure
 from tbdesk.charts.limits import x_scale, y_scale
+from tbdesk.charts.long_lines import add_detail
 from tbdesk.charts.page_layout import ChartNeeds, ChartPlace
 from tbdesk.charts.picture import LegendPlace, PictureOptions
 from tbdesk.charts.scale import Frame, Scale
@@ -83,6 +84,7 @@ class PageChart:
         if not self._is_scene:
             self._x_scale = x_scale(figure, saved.view)
             if in_stack:  # Only a stack lines up its plots, and counts their rows.
+                finish(add_detail(figure, self._x_scale, 1))  # One pixel is enough for the exact range of y.
                 self._y_scale = finish(y_scale(figure, saved.view, self._x_scale))
 
     def _y_axis(self, figure: Figure) -> Axis:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPainte
 
 from tbdesk.charts.figure import Axis, Figure, Unit
 from tbdesk.charts.limits import right_scale, x_scale, y_scale
+from tbdesk.charts.long_lines import add_detail
 from tbdesk.charts.numbers import local_time
 from tbdesk.charts.scale import Frame, Scale, make_frame
 from tbdesk.charts.ticks import Tick, row_ticks, ticks
@@ -105,6 +106,7 @@ def paint_plot(
     If `fixed_frame` is given, its y ranges are kept.
     """
     x = x_scale(figure, view)
+    yield from add_detail(figure, x, math.ceil(area.width() * paint_style.density))
     y = fixed_frame.y if fixed_frame else (yield from y_scale(figure, view, x))
     right = fixed_frame.right if fixed_frame else (yield from right_scale(figure, view, x, y))
     on_screen = paint_style.target is PaintTarget.SCREEN

@@ -11,52 +11,19 @@ from hypothesis import strategies as st
 
 from tbdesk.charts import navigation
 from tbdesk.charts.hover import hover_at
-from tbdesk.charts.limits import x_scale, y_scale
-from tbdesk.charts.scale import make_frame
 from tbdesk.charts.sections import sections
-from tbdesk.charts.shapes import Markers, Polyline, Symbol
+from tbdesk.charts.shapes import Markers, Symbol
 from tbdesk.charts.ticks import ticks
 from tbdesk.features.scalars.figures import scalar_figure
 from tbdesk.model.charts import ChartSpec, XAxis
 from tbdesk.model.pausing import finish
-from tbdesk.model.run import Kind, PointBlock, Run, Segment
 from tbdesk.runs.selection import ShownRun
 from tbdesk.workspace.charts import ChartView, Limits, ScalarOptions
 from tests.support.places import DATA
 from tests.support.reading import only_run
+from tests.support.series import Drawing, run_with
 
 NAN, INF = math.nan, math.inf
-
-
-def run_with(values, steps=None, times=None, name="run"):
-    values = np.array(values, float)
-    steps = np.arange(len(values)) if steps is None else np.array(steps, np.int64)
-    times = 1.7e9 + np.arange(len(values)) if times is None else np.array(times, float)
-    non_finite = int((~np.isfinite(values)).sum())
-    block = PointBlock(Kind.SCALAR, len(values), non_finite, steps.tobytes() + times.tobytes() + values.tobytes())
-    segment = Segment("", None, 0, float(times[0]), float(times[-1]), {}, {"loss": block}, len(values), non_finite, {})
-    return Run(name, name, name, [segment])
-
-
-class Drawing:
-    def __init__(self, *runs, view=None, smoothing=0, **options):
-        self.view = view = view or ChartView()
-        shown = [ShownRun(run, slot) for slot, run in enumerate(runs)]
-        self.figure = figure = finish(scalar_figure(ChartSpec.of("loss"), shown, ScalarOptions(smoothing, **options)))
-        x = x_scale(figure, view)
-        y = finish(y_scale(figure, view, x))
-        self.frame = make_frame(x._replace(start=0, end=400), y._replace(start=200, end=0), 1, figure.clip_outliers)
-        stages = [stage for layer in figure.layers for stage in (layer.background, layer.shapes, layer.marks)]
-        self.shapes = [shape for stage in stages for shape in stage(self.frame)]
-        self.lines = [shape for shape in self.shapes if isinstance(shape, Polyline)]
-
-    def marked(self, symbol):
-        places = [shape.x for shape in self.shapes if isinstance(shape, Markers) and shape.symbol is symbol]
-        return sorted({round(self.frame.x.value(x)) for xs in places for x in xs})
-
-    def segments(self):
-        pairs = [(line.x[i], line.x[i + 1]) for line in self.lines for i in np.flatnonzero(line.joined[:-1])]
-        return [(round(self.frame.x.value(a)), round(self.frame.x.value(b))) for a, b in pairs]
 
 
 @pytest.mark.parametrize("spike_at", [0, 123_457, 499_999])

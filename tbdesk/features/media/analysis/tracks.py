@@ -41,7 +41,7 @@ class Track:
         return (
             self.tags,
             self.step_summary,
-            *((segment.path, block.wall_times[-1:].tobytes()) for segment, _, block in self._pieces),
+            *((segment.path, repr(block.chunks[-1].summary.last_time)) for segment, _, block in self._pieces),
         )
 
     def __eq__(self, other: object) -> bool:
@@ -61,8 +61,9 @@ class Track:
         for number, (segment, _, block) in enumerate(self._pieces):
             columns.append(np.stack([block.steps, np.full(block.size, number), np.arange(block.size)]))
             part = parts.get(id(segment))
-            mask = self._history.superseded(part, block) if self._history and part else None
-            superseded.append(np.zeros(block.size, np.bool_) if mask is None else mask)
+            for chunk in block.chunks:
+                flags = self._history.superseded(part, chunk) if self._history and part else False
+                superseded.append(np.broadcast_to(flags, chunk.size))
         joined, is_superseded = np.hstack(columns), np.concatenate(superseded)
         if is_superseded.any():
             is_replaced = is_superseded & np.isin(joined[0], joined[0, ~is_superseded])
@@ -82,15 +83,17 @@ class Track:
         step = self.shown_step(cursor)
         return range(self.steps.searchsorted(step), self.steps.searchsorted(step, "right"))
 
+    @cached_property
+    def _offsets_and_times(self) -> list[tuple[NDArray[np.int64], NDArray[np.float64]]]:
+        return [(block.offsets, block.wall_times) for _, _, block in self._pieces]
+
     def point(self, row: int) -> MediaPoint:
         step, piece, index = self._columns[:, row].tolist()
-        segment, tag, block = self._pieces[piece]
-        offsets = block.offsets
+        segment, tag, _ = self._pieces[piece]
+        offsets, times = self._offsets_and_times[piece]
         offset = offsets.item(index)
         index_in_record = index - int(offsets.searchsorted(offset))
-        return MediaPoint(
-            segment.path, offset, tag, index_in_record, step, block.wall_times.item(index), segment.is_mindspore
-        )
+        return MediaPoint(segment.path, offset, tag, index_in_record, step, times.item(index), segment.is_mindspore)
 
     def points(self) -> Iterator[MediaPoint]:
         return map(self.point, range(len(self.steps)))

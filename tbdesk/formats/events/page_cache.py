@@ -1,0 +1,115 @@
+"""Keeps the pages of one large event file in the disk cache, with a checkpoint from which reading can resume.
+
+A page's key is made from checksums of its points, so a cached page is never stale. A checkpoint can be, and is
+checked against the file.
+"""
+
+import hashlib
+import io
+import marshal
+import os
+import sys
+import time
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tbdesk import __version__
+from tbdesk.formats.events.pages import PageRecord
+from tbdesk.storage import cache
+from tbdesk.storage.window import FileWindow
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+VERSION = 1
+"""Raise this whenever the layout of a page or a checkpoint changes, or the same file would give other points."""
+_SHARE_OF_LIMIT = 0.85  # A source that took all of the cache would push out its own first pages.
+_COARSE_CLOCK_SECONDS = 3
+_SAMPLE_SIZE = 128
+_SAMPLE_SPACING = 1 << 20
+_MAX_SAMPLES = 256
+
+
+class _FileStamp(NamedTuple):
+    size: int
+    identity: int
+    modified_ns: int
+    changed_ns: int
+    """Unlike the time of modification, a program cannot set this time back."""
+
+
+def _stamp_of(file: io.RawIOBase) -> _FileStamp | None:
+    """Returns None for a remote or packed file, whose times are too unreliable to trust a checkpoint."""
+    try:
+        info = os.fstat(file.fileno())
+    except OSError:
+        return None
+    stamp = _FileStamp(info.st_size, info.st_ino, info.st_mtime_ns, info.st_ctime_ns)
+    has_coarse_clock = info.st_ctime_ns % 10**9 == 0
+    if has_coarse_clock and abs(time.time() - info.st_ctime) < _COARSE_CLOCK_SECONDS:
+        return stamp._replace(changed_ns=-1)  # The file may change again within the same second.
+    return stamp
+
+
+def _samples(window: FileWindow, end: int) -> bytes:
+    """Returns a checksum of evenly spaced bytes. Each sample holds a checksum that the log's writer computed."""
+    spacing = max(_SAMPLE_SPACING, end // _MAX_SAMPLES)
+    pieces = (window.peek(at, min(_SAMPLE_SIZE, end - at)) for at in range(0, end, spacing))
+    return hashlib.sha256(b"".join(pieces)).digest()
+
+
+@lru_cache(maxsize=4096)
+def _page_key(summaries: bytes) -> str:
+    return f"points {VERSION} {hashlib.sha256(summaries).hexdigest()}"
+
+
+class PageCache:
+    """Any thread may call `read`, `write` and `forget`. The thread that reads the file calls the rest."""
+
+    def __init__(self, path: str) -> None:
+        self._key = f"checkpoint {VERSION} {__version__} {sys.implementation.cache_tag} {sys.byteorder} {path}"
+        self._stamp: _FileStamp | None = None
+        self._limit = cache.limit()
+        self._bytes_per_log_byte = 0.0
+        self._room_ends_at = 0.0
+        self._written = 0
+
+    def begin_turn(self, file: io.RawIOBase, size: int, source_size: int) -> None:
+        """Gives the file its share of the cache."""
+        self._bytes_per_log_byte = _SHARE_OF_LIMIT * self._limit / source_size
+        self._room_ends_at = self._bytes_per_log_byte * size
+        stamp = _stamp_of(file)
+        # If the file changes but does not grow, the old stamp stays, and so the checkpoint is not used next time.
+        if self._stamp is None or (stamp and stamp.size > self._stamp.size):
+            self._stamp = stamp
+
+    def read(self, page: PageRecord, at: int, size: int) -> bytes:
+        """The result may be short or damaged."""
+        return cache.get_part(_page_key(page.summaries), at, size)
+
+    def write(self, page: PageRecord, data: "Buffer", values_end: int) -> None:
+        """Leaves out the wall times if the source would not fit otherwise, since few charts need them."""
+        view = memoryview(data)
+        if len(view) > self._bytes_per_log_byte * (page.end - page.start):
+            view = view[:values_end]
+        has_room = self._written + len(view) <= self._room_ends_at
+        if has_room and len(view) > len(page.media) and cache.put_unchecked(_page_key(page.summaries), view):
+            self._written += len(view)
+
+    def save(self, window: FileWindow, end: int, state: tuple[Any, ...]) -> None:
+        """`state` is what the reader knows about the bytes up to `end`, in plain tuples, lists and dictionaries."""
+        if self._stamp and self._stamp.changed_ns >= 0:
+            cache.put(self._key, marshal.dumps((tuple(self._stamp), end, _samples(window, end), state)))
+
+    def restore(self, window: FileWindow) -> tuple[Any, ...] | None:
+        """Returns the saved state, if the file is unchanged or has only been appended to."""
+        if not self._stamp or not (data := cache.get(self._key)):
+            return None
+        numbers, end, samples, state = marshal.loads(data)  # `get` has verified that these are the bytes of `save`.
+        now, before = self._stamp, _FileStamp(*numbers)
+        has_grown = now.identity == before.identity and now.size > before.size
+        is_valid = now == before or (has_grown and _samples(window, end) == samples)
+        return tuple(state) if is_valid and end <= window.size else None
+
+    def forget(self) -> None:
+        cache.remove(self._key)

@@ -1,0 +1,173 @@
+"""A page holds the points of one part of an event file. They come from memory, the cache, or else the file again."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tbdesk.formats.events import page_memory
+from tbdesk.formats.tfrecord.stream import RecordStream
+from tbdesk.kernel.interface import Columns, Kernel
+from tbdesk.kernel.pages import SUMMARY, column_names
+from tbdesk.model.chunks import ChunkSummary, PointsLost
+from tbdesk.storage import volumes
+from tbdesk.storage.window import FileWindow
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+    from typing_extensions import Buffer
+
+    from tbdesk.formats.events.decoding import DecodedEvent
+    from tbdesk.formats.events.page_cache import PageCache
+
+_SUMMARY_FIELDS = len(ChunkSummary._fields)
+_CHANGED = "the file has changed since it was read, so some of its points are gone; open it again"
+
+
+class EventFile:
+    """What the pages of one reading of a file share."""
+
+    def __init__(self, path: str, engine: Kernel) -> None:
+        self.path = path
+        self.engine = engine
+        self.size = 0
+        self.cache: PageCache | None = None
+        self.has_lost_points = False
+
+
+class PageRecord(NamedTuple):
+    """What is known about a page while its data is not in memory. kernel/pages.py describes the bytes."""
+
+    start: int
+    end: int
+    is_mindspore: bool
+    names: bytes
+    summaries: bytes
+    media: bytes
+    """The start of the data. It stays in memory, as reading a file of images again would be slow."""
+
+
+class Page:
+    """Any thread may read a page."""
+
+    __slots__ = ("__weakref__", "_data", "file", "record")
+
+    def __init__(self, file: EventFile, record: PageRecord, data: Buffer | None = None) -> None:
+        self.file = file
+        self.record = record
+        self._data = data
+        if data is not None:
+            page_memory.keep(self, len(memoryview(data)))
+
+    def drop_data(self) -> None:
+        self._data = None
+
+    def stored_bytes(self, at: int, size: int, checksum: int) -> bytes | memoryview:
+        """Returns one array of the data. Raises OSError."""
+        data: Buffer | None = self.record.media if at + size <= len(self.record.media) else self._data
+        if data is None:
+            if cache := self.file.cache:
+                cached = cache.read(self.record, at, size)
+                if len(cached) == size and self.file.engine.crc32c(cached) == checksum:
+                    return cached
+            data = self._data = self._read_again()
+            page_memory.keep(self, len(memoryview(data)))
+        return memoryview(data)[at : at + size]
+
+    def _read_again(self) -> Buffer:
+        file, record = self.file, self.record
+        columns = new_columns(file.engine, record.start, record.is_mindspore, record.names)
+        stream = RecordStream(file.engine, record.start)
+
+        def skim(chunk: memoryview, offset: int, file_size: int) -> int:
+            return columns.scan(chunk[: max(0, record.end - offset)], offset, record.end)
+
+        with volumes.open_file(file.path) as opened, FileWindow(opened, file.size) as window:
+            for offset, payload in stream.read(window, skim, lambda: stream.offset >= record.end):
+                if offset >= record.end:
+                    break
+                event = decoded_event(payload, record.is_mindspore)
+                if event and not begins_segment(event, record.is_mindspore):
+                    add_points(columns, event, offset)
+        summaries, data, _, values_end = columns.pack()
+        if summaries != record.summaries:  # They include checksums of all the points.
+            file.has_lost_points = True
+            if file.cache:
+                file.cache.forget()
+            raise PointsLost(None, _CHANGED, file.path)
+        if file.cache:
+            file.cache.write(record, data, values_end)
+        return data
+
+
+def new_columns(engine: Kernel, offset: int, is_mindspore: bool, names: bytes) -> Columns:
+    columns = engine.Columns(offset, is_mindspore)
+    for name in column_names(names):
+        columns.declare(*name)
+    return columns
+
+
+def decoded_event(payload: bytes, is_mindspore: bool) -> DecodedEvent | None:
+    from tbdesk.formats.events.decoding import decode  # Plain logs never get here, and so never load protobuf.
+
+    return decode(payload, is_mindspore)
+
+
+def begins_segment(event: DecodedEvent, is_mindspore: bool) -> bool:
+    return event.restarts or (event.announces_mindspore and not is_mindspore)
+
+
+def add_points(columns: Columns, event: DecodedEvent, offset: int) -> None:
+    for tag, encoding, plugin, scalar in event.points:
+        columns.append(tag, encoding, plugin, event.step, event.wall_time, offset if scalar is None else scalar)
+
+
+class PackedChunk:
+    """The points of one column in one page. For a column that is not a scalar, `values` has the bits of offsets."""
+
+    __slots__ = ("_at", "_page", "size")
+
+    def __init__(self, page: Page, column: int, size: int) -> None:
+        self.size = size
+        self._page = page
+        self._at = column * SUMMARY.size
+
+    @property
+    def summary(self) -> ChunkSummary:
+        return ChunkSummary._make(self._fields()[:_SUMMARY_FIELDS])
+
+    @property
+    def fingerprint(self) -> bytes:
+        return self._page.record.summaries[self._at : self._at + SUMMARY.size]
+
+    @property
+    def is_cached(self) -> bool:
+        return self._page.file.cache is not None
+
+    def steps(self) -> NDArray[np.int64]:
+        import numpy as np
+
+        _, _, first, last, *_, at, checksum, _, _, _, _, width, _ = self._fields()
+        if width:
+            return self._array(at, checksum, "i", width)
+        if first == last:
+            return np.full(self.size, first, np.int64)
+        if (stride := (last - first) // (self.size - 1)) == 1:
+            return np.arange(first, last + 1, dtype=np.int64)
+        return np.arange(self.size, dtype=np.int64) * np.int64(stride) + np.int64(first)
+
+    def wall_times(self) -> NDArray[np.float64]:
+        *_, at, checksum, _, _, _, _ = self._fields()
+        return self._array(at, checksum, "f", 8)
+
+    def values(self) -> NDArray[np.float64]:
+        *_, at, checksum, _, width = self._fields()
+        return self._array(at, checksum, "f", width).astype("f8", copy=False)
+
+    def _fields(self) -> tuple[Any, ...]:
+        return SUMMARY.unpack_from(self._page.record.summaries, self._at)
+
+    def _array(self, at: int, checksum: int, kind: str, width: int) -> NDArray[Any]:
+        import numpy as np
+
+        return np.frombuffer(self._page.stored_bytes(at, width * self.size, checksum), f"{kind}{width}")

@@ -1,0 +1,60 @@
+"""A chunk whose points stay in memory."""
+
+import math
+import struct
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tbdesk import kernel
+from tbdesk.model.chunks import Chunk, ChunkSummary, points_of
+
+_FINGERPRINT = struct.Struct("=6q9d3I")
+
+
+class ArrayChunk:
+    is_cached = False
+
+    def __init__(self, steps: NDArray[np.int64], times: NDArray[np.float64], values: NDArray[Any]) -> None:
+        """The arrays must not change afterwards. The values may be float32."""
+        self.size = len(steps)
+        self._steps, self._times, self._values = steps, times, values
+
+    @cached_property
+    def summary(self) -> ChunkSummary:
+        steps, times, values = self._steps, self._times, self.values()
+        time_range = float(times.min()), float(times.max())
+        finite = values[np.isfinite(values)]
+        with np.errstate(all="ignore"):
+            total = float(finite.sum())
+        return ChunkSummary(
+            self.size,
+            self.size - len(finite),
+            *(int(steps[0]), int(steps[-1]), int(steps.min()), int(steps.max())),
+            *(float(times[0]), float(times[-1])),
+            *(time_range if all(map(math.isfinite, time_range)) else (math.nan, math.nan)),
+            *(float(values[0]), float(values[-1]), float(np.fmin.reduce(values)), float(np.fmax.reduce(values))),
+            total,
+        )
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        arrays = self._steps, self._times, self._values
+        return _FINGERPRINT.pack(*self.summary, *(kernel.default().crc32c(array.tobytes()) for array in arrays))
+
+    def steps(self) -> NDArray[np.int64]:
+        return self._steps
+
+    def wall_times(self) -> NDArray[np.float64]:
+        return self._times
+
+    def values(self) -> NDArray[np.float64]:
+        return self._values.astype(np.float64, copy=False)
+
+
+def selected(chunk: Chunk, index: NDArray[Any] | slice) -> list[Chunk]:
+    """Returns a chunk with some of the points, or no chunk if that leaves none."""
+    points = points_of([chunk]).at(index)
+    return [ArrayChunk(*points)] if len(points.steps) else []
