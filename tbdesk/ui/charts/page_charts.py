@@ -148,6 +148,8 @@ class PageChart:
             elif rows <= _MAX_LABELLED_ROWS:
                 least = max(_MIN_PLOT, rows * _MIN_ROW_HEIGHT + 6)
                 natural = min(natural, max(130, 2 * rows * _ROW_HEIGHT))
+            else:
+                least = max(least, _MIN_PLOT * _MAX_MAIN_CHART_RATIO)
         elif self._y.ticks is not None and not self._is_alone:
             least = max(least, 130)
         if not (self._is_alone or self._is_scene):
@@ -249,7 +251,9 @@ def take_common_entries(charts: Sequence[PageChart]) -> list[LegendEntry]:
     explained: set[LegendEntry] = set()
     for chart in sharing:
         entries = [entry for entry in chart.entries if entry not in common]
-        if explained and explained <= set(entries):  # The chart continues the legend before it.
+        # More lines may join the legend before this chart. Filled colours may be a scale, which is never split.
+        adds_lines = explained < set(entries) and not any(entry.is_filled for entry in explained)
+        if explained and (explained == set(entries) or adds_lines):
             entries = [entry for entry in entries if entry not in explained]
         else:
             explained = set(entries)
