@@ -43,6 +43,7 @@ KINDS = {
     "tfdbg/full_tensor": ("Timeline",),
     "traces/torch-compute-bound": ("trace",),
     "ranks/straggler": ("ranks",),
+    "before-after": ("trace", "comparison"),
 }
 """For each source, the file name that each panel proposes for a picture: the panel's name, or its only chart's."""
 
@@ -101,6 +102,8 @@ def test_every_command(command, tmp_path):
     assert "scores = ops.exp(logits)" in command("debug", "demo")
     traces = [path for path in (DATA / "traces").iterdir() if path.is_dir() and path.name != "cases"]
     assert command("trace", *traces).count("is the bottleneck") == 6
+    before, after = DATA / "before-after/before", DATA / "before-after/after"
+    assert "changed most is softmax" in command("trace", after, "--against", before)
     assert "Rank 1 is the straggler" in command("trace", DATA / "ranks/gloo", "--ranks")
     events = next((tmp_path / "demo/sgd/seed0").iterdir())
     assert "all done" in command("bench", "-reader", "python", "-parseproto", events)

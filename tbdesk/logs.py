@@ -6,6 +6,7 @@ import os
 import re
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from tbdesk.feature_spec import readers_of
@@ -221,6 +222,23 @@ class Logs:
         files = read_ranks(self._session, possible_ranks(self._snapshot))
         self._snapshot = self._session.finish()  # The new snapshot lists the problems of the traces.
         return ranks_frame(rank_runs(files))
+
+    def trace_changes(self, before: Logs) -> pd.DataFrame:
+        """From profiler traces: how the time of one step changed since `before`, for each kernel and operator."""
+        from tbdesk.features.traces.comparison.changes import compare
+        from tbdesk.features.traces.comparison.frames import changes_frame
+        from tbdesk.features.traces.comparison.reading import read_side
+        from tbdesk.features.traces.loading import read_trace
+
+        sides = []
+        for logs in (before, self):
+            sides.append(read_side(traces_in(logs._snapshot), partial(read_trace, logs._session)))
+            logs._session.require([])
+            logs._snapshot = logs._session.finish()  # The new snapshot lists the problems of the traces.
+        comparison = compare(*sides)
+        frame = changes_frame(comparison.pairs)
+        frame.attrs["notes"] = comparison.notes
+        return frame
 
     def _device_frame(
         self, columns_of: Callable[[Device], Iterable[tables.Columns]], names: Sequence[str]

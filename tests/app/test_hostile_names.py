@@ -26,7 +26,7 @@ PANELS = {
     "runs": "runs scalars hyperparameters histograms images text audio pr-curves tensors graphs log problems",
     "jobs": "jobs throughput memory cpu",
     "profile": "device-queue cpu pipeline",
-    "trace": "trace device-queue cpu",
+    "trace": "trace device-queue cpu comparison",
     "dump": "debugger",
 }
 

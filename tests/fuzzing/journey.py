@@ -84,6 +84,8 @@ def without_window(rng, path, uses, out):
                 _command(command, path)
     if "ranks" in uses and (printed := _command("trace", path, "--ranks", "--json")):
         json.loads(printed, parse_constant=_reject_constant)
+    if "trace" in uses and (printed := _command("trace", path, "--against", path, "--json")):
+        json.loads(printed, parse_constant=_reject_constant)
     if "scalars" in uses:
         flags = rng.choice([[], ["--wide"], ["--all-points"], ["--group-by", "()"]])
         _command("export", path, *flags, "-o", out / rng.choice(["t.csv", "t.json"]))

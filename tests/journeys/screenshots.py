@@ -43,6 +43,31 @@ def write_search(folder):
     return workspace(folder.with_suffix(".tbdesk"), folder, {"runs": {"table": table}}, front="hyperparameters")
 
 
+def take_traces(screen, scratch):
+    box = screen.window_box()
+
+    def take(name):
+        screen.point(box[0] + 100, box[1] + 600)
+        time.sleep(2)
+        screen.screen().crop(box).save(IMAGES / name, optimize=True)
+        screen.do("key", "ctrl+w")
+
+    screen.drop(DATA / "traces" / "torch-compute-bound")
+    time.sleep(4)
+    screen.point(box[0] + 640, box[1] + 400)
+    screen.do("click", "1", "key", "w", "w")
+    take("trace.png")
+    view = {"panels": {"trace": {"choices": {"ranks": ["0", "1", "2", "3"]}, "axes": {"trace": [19, 37]}}}}
+    screen.drop(workspace(Path(scratch, "ranks.tbdesk"), DATA / "ranks" / "straggler", view, front="trace"))
+    time.sleep(4)
+    screen.point(box[0] + 500, box[1] + 420)
+    screen.do("click", "1")
+    take("trace-ranks.png")
+    screen.drop(workspace(Path(scratch, "changes.tbdesk"), DATA / "before-after", {}, front="comparison"))
+    time.sleep(3)
+    take("trace-comparison.png")
+
+
 def take_ranks(screen):
     screen.drop(DATA / "ranks" / "straggler")
     time.sleep(3)
@@ -110,14 +135,7 @@ def main():
         time.sleep(2)
         screen.screen().crop(box).save(IMAGES / "debugger.png", optimize=True)
         screen.do("key", "ctrl+w")
-        screen.drop(DATA / "traces" / "torch-compute-bound")
-        time.sleep(2)
-        screen.point(box[0] + 640, box[1] + 400)
-        screen.do("click", "1", "key", "w", "w")
-        screen.point(box[0] + 100, box[1] + 600)
-        time.sleep(1)
-        screen.screen().crop(box).save(IMAGES / "trace.png", optimize=True)
-        screen.do("key", "ctrl+w")
+        take_traces(screen, scratch)
         take_ranks(screen)
         screen.drop(write_search(Path(scratch, "search")))
         time.sleep(3)

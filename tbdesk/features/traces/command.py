@@ -8,16 +8,15 @@ from tbdesk.charts.numbers import bytes_text
 from tbdesk.console import reading
 from tbdesk.console.context import CommandContext
 from tbdesk.console.memory_snapshots import print_snapshots
-from tbdesk.console.messages import CommandError, Progress, warn
+from tbdesk.console.messages import CommandError
 from tbdesk.features.traces.analysis.steps import PARTS
+from tbdesk.features.traces.comparison.command import print_comparison
+from tbdesk.features.traces.console_reading import read_and_warn
 from tbdesk.features.traces.figures.charts import device_name
-from tbdesk.features.traces.files import TraceFile, traces_in
-from tbdesk.features.traces.loading import LoadedTrace, read_trace
+from tbdesk.features.traces.files import traces_in
 from tbdesk.features.traces.ranks.command import print_ranks
 from tbdesk.features.traces.summary import summary
-from tbdesk.loading.session import Session
 from tbdesk.model.memory_snapshots import memory_snapshots_in
-from tbdesk.model.problem import Note
 from tbdesk.model.text import printable
 
 _MAX_STEPS = 30
@@ -29,23 +28,16 @@ _IDLE_CAUSES = {
 }
 
 
-def read_and_warn(session: Session, file: TraceFile) -> LoadedTrace:
-    """Reads a trace, and prints its problems and notes to standard error."""
-    with Progress("Reading") as progress:
-        loaded = read_trace(session, file, progress.show)
-    for problem in loaded.problems:
-        warn(str(problem))
-    if loaded.trace:
-        for message in loaded.trace.raw.notes:
-            warn(f"note: {Note(file.path, message)}")
-    return loaded
-
-
 def run(arguments: Sequence[str], context: CommandContext) -> int:
     parser = reading.parser_for("trace", "Show how the step time of a profiler trace is spent.")
     parser.add_argument("--json", action="store_true", help="print JSON; several traces are keyed by their paths")
     parser.add_argument("--ranks", action="store_true", help="compare the ranks of a run, and name the straggler")
+    parser.add_argument(
+        "--against", action="append", metavar="BEFORE", help="show what changed since this trace or run"
+    )
     options = parser.parse_intermixed_args(arguments)
+    if options.against:
+        return print_comparison(context, options)
     session, snapshot = reading.load_session(context, options.paths, options)
     if not (files := traces_in(snapshot)):
         if memory_snapshots := memory_snapshots_in(snapshot):

@@ -43,6 +43,14 @@ FEATURE = Feature(
         PanelSpec(
             "ranks", "Ranks", _lazy("ui.ranks_panel:RanksPanel"), _has_ranks, _ranks_come_to_front, before="trace"
         ),
+        PanelSpec(
+            "comparison",
+            "Before and after",
+            _lazy("ui.comparison_panel:ComparisonPanel"),
+            having("traces", _lazy("files:has_several_traces")),
+            lambda snapshot: False,
+            before="device-queue",
+        ),
     ),
     sections=(
         SectionSpec("device-queue", _lazy("ui.sections:TraceSections"), _has_traces),

@@ -1,6 +1,7 @@
 """The profiler trace files that were found. A trace is read only when it is needed."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tbdesk import TYPE_CHECKING
@@ -35,6 +36,18 @@ class TraceFolder:
 
 def known_ranks(folders: Sequence[TraceFolder]) -> set[int]:
     return {file.rank for folder in folders for file in folder.files if file.rank is not None}
+
+
+def has_several_traces(snapshot: Snapshot) -> bool:
+    return len(without_copies(traces_in(snapshot))) > 1
+
+
+def without_copies(files: Mapping[str, TraceFile]) -> dict[str, TraceFile]:
+    """JAX writes each XSpace again as JSON, which it may truncate."""
+    stems = [file.path.removesuffix(XSPACE) for file in files.values() if file.path.endswith(XSPACE)]
+    copies = {f"{stem}.trace.json.gz" for stem in stems}
+    copies |= {os.path.join(os.path.dirname(stem), "perfetto_trace.json.gz") for stem in stems}
+    return {name: file for name, file in files.items() if file.path not in copies}
 
 
 def has_several_ranks(snapshot: Snapshot) -> bool:

@@ -64,3 +64,11 @@ def test_a_flow_passes_through_its_steps_and_its_id_may_be_used_again(tmp_path):
     assert arrows(tmp_path, steps, "b") == [("a", "b"), ("b", "c")]
     twice = [flow("s", 5), flow("f", 25, tid=2, bp="e"), flow("s", 45, tid=2), flow("f", 65, bp="e")]
     assert [arrows(tmp_path, twice, name) for name in "bc"] == [[("a", "b")], [("c", "d")]]
+
+
+def test_a_real_backward_operator_leads_to_the_function_of_its_forward_operator():
+    trace = read(DATA / "trace_stacks/worker.pt.trace.json.gz")
+    for operator, function in (("aten::_softmax_backward_data", "attention"), ("aten::mm", "train_step")):
+        frames = cause_of(trace, span_named(trace, operator)).forward_callers.frames
+        (line,) = names_of(trace, [users_frame(trace, frames)])
+        assert line.startswith("record_stacks.py(") and line.endswith(f"): {function}")

@@ -8,6 +8,7 @@ from tbdesk.features.traces.figures.counter_rows import counter_bars
 from tbdesk.features.traces.model import CounterSamples
 from tbdesk.workspace.charts import ChartView, Limits
 from tests.features.traces.test_panel import cells
+from tests.support.commands import tbdesk
 from tests.support.traces import FORWARD_AND_BACKWARD, names_of, span, span_named, written
 
 DEEP = [span(f"call {depth}", depth, 400 - 2 * depth, "python_function") for depth in range(100)]
@@ -144,3 +145,12 @@ def test_a_counter_row_keeps_a_spike_and_holds_the_last_value():
     samples = CounterSamples(np.array([12, 14, 15, 90]), np.array([0.0, 31.0, 10.0, 99.0]) / 99 * 31)
     heights = counter_bars(samples, np.arange(0.0, 50, 10), 99, Box(0, 0, 4, 9), 0).cells.sum(axis=0)
     assert heights.tolist() == [0, 11, 4, 4]
+
+
+def test_a_picture_folds_the_deepest_threads_so_that_its_rows_can_be_read(tmp_path):
+    shallow = [span("shallow", depth, 400 - 2 * depth, tid=2) for depth in range(30)]
+    path = written(tmp_path, DEEP + shallow)
+    for flags, shown, note in (((), 30, "1 thread is folded"), (("--preset", "slide"), 1, "2 threads are folded")):
+        assert tbdesk("plot", path, *flags, "-o", tmp_path / "out.svg").returncode == 0
+        drawing = (tmp_path / "out.svg").read_text()
+        assert drawing.count(">shallow<") == shown and note in drawing

@@ -1,18 +1,24 @@
 """Which rows the timeline shows: processes, threads and counters, folded or not, and the GPU rows of several ranks."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from tbdesk.features.traces.analysis.trace import TimelineRow, Trace
 from tbdesk.features.traces.model import ON_DEVICE, CounterTrack, SpanRole
 from tbdesk.model.caching import cached_per_object
+from tbdesk.model.text import counted
+
+Key = TypeVar("Key")
 
 _WORK = (SpanRole.OPERATOR, SpanRole.INPUT, SpanRole.RUNTIME, *ON_DEVICE)
 _MAX_UNFOLDED_ROWS = 40
+_MAX_PICTURE_ROWS = 88
+_MAX_ROWS_AT_FIXED_SIZE = 28
 _MAX_COUNTER_ROWS = 100
 _NO_FOLDS: Mapping[str, bool] = MappingProxyType({})
 
@@ -119,6 +125,15 @@ class RowLayout:
         thread = int(trace.threads[span])
         return [_process_key(trace.raw.threads[thread].pid), self._thread_key(source, thread)]
 
+    def for_picture(self, has_fixed_size: bool = False) -> "RowLayout":
+        """A picture cannot scroll. If its rows would be too thin to read, the deepest threads are folded."""
+        max_rows = _MAX_ROWS_AT_FIXED_SIZE if has_fixed_size else _MAX_PICTURE_ROWS
+        depths = Counter(row.fold_key for row in self.rows if row.spans and row.fold_key and not row.is_folded)
+        if not (deepest := _deepest(depths, len(self.rows) - max_rows)):
+            return self
+        note = f"{counted(len(deepest), 'thread is', 'threads are')} folded, so that the rows can be read"
+        return RowLayout(self.sources, {**self._folds, **dict.fromkeys(deepest, True)}, (*self.notes, note))
+
     def _thread_key(self, source: int, thread: int) -> str:
         trace, rank, _ = self.sources[source]
         ids = trace.raw.threads[thread]
@@ -167,6 +182,11 @@ class RowLayout:
             self.rows.append(DrawnRow(label, key, is_folded, depth == 0, has_rule and depth == 0, source, spans))
 
 
+def stored_folds(choices: Mapping[str, tuple[str, ...]]) -> dict[str, bool]:
+    """`choices` are those that a workspace keeps for the Trace panel."""
+    return dict.fromkeys(choices.get("folded", ()), True) | dict.fromkeys(choices.get("unfolded", ()), False)
+
+
 def _short_name(thread: str) -> str:
     """PyTorch's `thread 597913 (pt_autograd_0)` is too long for a label."""
     return thread.removeprefix("thread ") if thread.endswith(")") else thread
@@ -188,13 +208,18 @@ def _threads_of_rank(trace: Trace) -> dict[int, ThreadRows]:
 
 
 def _too_deep(threads: dict[int, ThreadRows]) -> set[int]:
-    """Returns the deepest threads, which start folded so that they do not push the GPU's rows out of view."""
+    """Returns the threads that start folded, so that they do not push the GPU's rows out of view."""
     if not any(rows.is_device for rows in threads.values()):
         return set()
-    excess = sum(len(rows.numbers) for rows in threads.values()) - _MAX_UNFOLDED_ROWS
+    depths = Counter({thread: len(rows.numbers) for thread, rows in threads.items()})
+    return _deepest(depths, depths.total() - _MAX_UNFOLDED_ROWS)
+
+
+def _deepest(depths: Counter[Key], excess: int) -> set[Key]:
+    """Returns the fewest threads whose folding saves `excess` rows."""
     folded = set()
-    for thread, rows in sorted(threads.items(), key=lambda pair: -len(pair[1].numbers)):
+    for thread, depth in depths.most_common():
         if excess > 0:
             folded.add(thread)
-            excess -= len(rows.numbers) - 1
+            excess -= depth - 1
     return folded

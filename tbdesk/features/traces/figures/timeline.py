@@ -33,7 +33,7 @@ _SLOTS = (*map(custom_colour_slot, _COLOURS), _COMMUNICATION_SLOT, PALE)
 _COMMUNICATION_CELL, _PALE_CELL = len(_SLOTS) - 1, len(_SLOTS)
 _RANGE_SLOT = 0
 _RANGE_OPACITY = 45
-MIN_ROWS = 14
+_MIN_ROWS = 8
 """With fewer rows, room is left empty, so that the rows do not become very high."""
 _MIN_LABEL_WIDTH = 34
 _MIN_LABEL_HEIGHT = 11
@@ -300,7 +300,7 @@ def timeline_figure(trace: Trace, highlight: SpanHighlight, layout: RowLayout | 
     return Figure(
         TITLE,
         time_axis(trace)._replace(extent=(layout.start / MS, layout.end / MS)),
-        row_axis(layout, 0, max(len(layout.rows), MIN_ROWS)),
+        row_axis(layout, 0, max(len(layout.rows), _MIN_ROWS)),
         (layer,),
         notes=layout.notes,
         picker=layer,

@@ -11,8 +11,9 @@ from tbdesk.charts.board import Board
 from tbdesk.features.traces.analysis.flows import arrows_of
 from tbdesk.features.traces.analysis.steps import steps_of
 from tbdesk.features.traces.analysis.trace import Trace
+from tbdesk.features.traces.figures.aligned_ranks import AlignedRanks, stored_ranks
 from tbdesk.features.traces.figures.charts import AXIS, STEPS, caveat_text, trace_board, verdict_text
-from tbdesk.features.traces.figures.rows import RowLayout, TimelineSource
+from tbdesk.features.traces.figures.rows import RowLayout
 from tbdesk.features.traces.figures.timeline import MS, TITLE, SpanHighlight, span_in
 from tbdesk.features.traces.files import traces_in
 from tbdesk.features.traces.ui.saving import spans_writer
@@ -20,10 +21,13 @@ from tbdesk.features.traces.ui.search import SpanSearch
 from tbdesk.features.traces.ui.state import TraceState
 from tbdesk.features.traces.ui.tables import SummedRange, TraceTables
 from tbdesk.features.traces.ui.timeline_chart import TimelineChart
+from tbdesk.features.traces.ui.timeline_ranks import TimelineRanks
 from tbdesk.features.traces.ui.timeline_rows import TimelineRows
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.ui import widgets
+from tbdesk.ui.charts.board_sheet import board_contents
 from tbdesk.ui.charts.exports import DataWriter
+from tbdesk.ui.charts.saving import PictureContents
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
@@ -40,7 +44,10 @@ class TracePanel(BoardPanel):
         self.state = context.shared(TraceState)
         self.highlight = SpanHighlight()
         self.rows = TimelineRows(self)
+        self.ranks = TimelineRanks(context, self)
         self._trace: Trace | None = None
+        self._destination: tuple[Trace, int] | None = None
+        """A span of another rank, to go to once that rank's trace is shown."""
         self._summed_range: SummedRange | None = None
         self.verdict = VerdictBox()
         self.tables = TraceTables()
@@ -51,7 +58,9 @@ class TracePanel(BoardPanel):
             self._go_to_slowest,
             tip="Zoom to the slowest step, so that the tables cover only that step",
         )
-        bar = widgets.row(self.chooser, self.slowest, self.search.box, self.search.count, None, self.save)
+        bar = widgets.row(
+            self.chooser, self.ranks.button, self.slowest, self.search.box, self.search.count, None, self.save
+        )
         split = widgets.splitter(True, (self.grid, 7), (self.tables, 5), gap=4)
         top = widgets.column(self.verdict, bar, margins=(12, 10, 12, 2), spacing=9)
         layout = widgets.column(top, split, margins=(0, 1, 0, 0))
@@ -75,10 +84,12 @@ class TracePanel(BoardPanel):
         self.group.view_changed.connect(self._summarise)
         self.state.changed.connect(self._show)
         self.state.replaced.connect(self.group.fit_all)
+        self.ranks.changed.connect(self._show_ranks)
         self._show()
 
     def refresh(self) -> None:
         self.state.watch("trace", self.is_in_view)
+        self.ranks.set_in_view(self.is_in_view)
 
     def show_source(self, source: Snapshot) -> None:
         names = list(traces_in(source))
@@ -86,10 +97,12 @@ class TracePanel(BoardPanel):
             self.state.choose(names[0])
 
     def choices(self) -> dict[str, tuple[str, ...]]:
-        return self.rows.choices()
+        ranks = tuple(map(str, sorted(self.ranks.chosen)))
+        return self.rows.choices() | ({"ranks": ranks} if ranks else {})
 
     def restore_choices(self, choices: dict[str, tuple[str, ...]]) -> None:
         self.rows.restore_choices(choices)
+        self.ranks.choose(stored_ranks(choices))
 
     def panel_actions(self) -> PanelActions:
         actions: dict[PanelAction, Callable[[], object]] = {}
@@ -102,6 +115,12 @@ class TracePanel(BoardPanel):
         if (origin := details.forward if details.launch is None else details.launch) is not None:
             actions[PanelAction.ORIGIN] = partial(self._go_to_related, origin)
         return {**actions, **super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.search.box)}
+
+    def contents(self, keys: list[str]) -> PictureContents:
+        if not (self._trace and self.rows.layout):
+            return super().contents(keys)
+        board = trace_board(self._trace, self.highlight, self.rows.layout.for_picture())
+        return board_contents(board, keys, self.group.view)
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         return spans_writer(self.state)
@@ -146,9 +165,23 @@ class TracePanel(BoardPanel):
         if trace:
             caveat = caveat_text(trace)
             self.verdict.say(*verdict_text(trace), f"{state.name}: {caveat}" if caveat else "")
-        self.rows.show_sources([TimelineSource(trace)] if trace else [])
+        self.rows.show_sources(*(self.ranks.aligned(trace) if trace else AlignedRanks([])))
         self.search.search_in(trace)
         self._summarise()
+        if trace and (destination := self._destination):
+            self._destination = None
+            if destination[0] is trace:
+                self._go_to(destination[1])
+
+    def _show_ranks(self) -> None:
+        layout = self.rows.layout
+        if not (layout and self._trace and self._trace is self.state.trace):
+            return
+        aligned = self.ranks.aligned(self._trace)
+        if aligned != (layout.sources, layout.notes):
+            self.rows.show_sources(*aligned)
+            # The index of another rank's source may have changed.
+            self.select(None if self.highlight.source else self.highlight.selected)
 
     def _summarise(self) -> None:
         selected = self.highlight.time_range
@@ -221,8 +254,13 @@ class TracePanel(BoardPanel):
             self._go_to(span)
 
     def _go_to_related(self, span: int) -> None:
-        """The span is in the trace of the selected one."""
-        self._go_to(span)
+        """The span is in the trace of the selected one. If that is another rank's, it becomes the chosen trace."""
+        if self.rows.layout and self.highlight.source:
+            trace = self.rows.layout.sources[self.highlight.source].trace
+            self._destination = trace, span
+            self.state.choose(self.ranks.name_of(trace))
+        else:
+            self._go_to(span)
 
     def _go_to(self, span: int) -> None:
         if trace := self._trace:

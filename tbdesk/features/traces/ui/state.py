@@ -18,10 +18,11 @@ from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
 
 
-def _shortened(name: str) -> str:
+def trace_label(name: str, rank: int | None) -> str:
     """Keeps the end of the name, since that is where workers and cycles differ."""
     name = re.sub(r"(\.(pt|trace|json|gz|xplane|pb)){1,4}$", "", name).replace("plugins/profile/", "")
-    return name if len(name) <= 42 else f"{name[:12]}…{name[-29:]}"
+    name = name if len(name) <= 42 else f"{name[:12]}…{name[-29:]}"
+    return name if rank is None else f"Rank {rank} · {name}"
 
 
 def _prepared(trace: Trace) -> Trace:
@@ -66,11 +67,11 @@ class TraceState(QObject):
 
         def fill() -> None:
             current = list(self.files).index(self.name) if self.files else -1
-            widgets.offer(box, [prefix + _shortened(name) for name in self.files], current)
+            widgets.offer(box, [prefix + trace_label(name, file.rank) for name, file in self.files.items()], current)
             box.setToolTip(widgets.tooltip(self.name))
             box.setHidden(len(self.files) < 2)
 
-        box = widgets.chooser("Trace", lambda index: self.choose(list(self.files)[index]), 36)
+        box = widgets.chooser("Trace", lambda index: self.choose(list(self.files)[index]), 42)
         box.setMinimumWidth(120)
         box.hide()
         self.changed.connect(fill)

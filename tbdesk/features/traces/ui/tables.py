@@ -108,6 +108,8 @@ class TraceTables(QWidget):
             text = f"Spans that start in the visible {length_text(high - low)}."
         else:
             text = f"Whole trace ({length_text(trace.length)}). Drag to choose a range."
+        if trace.raw.rank:
+            text = f"Rank {trace.raw.rank.number}. {text}"
         self.latest.run(partial(_totals, trace, (low, high)), partial(self._show, trace.names, text))
 
     def _show(self, names: list[str], text: str, totals: tuple[Totals | None, ...]) -> None:

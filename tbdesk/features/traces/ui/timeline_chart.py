@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QScrollBar, QToolTip, QWidget
 
 from tbdesk.charts.figure import Figure
 from tbdesk.features.traces.figures.rows import DrawnRow
-from tbdesk.features.traces.figures.timeline import MIN_ROWS, TITLE, SpanLayer, row_axis
+from tbdesk.features.traces.figures.timeline import TITLE, SpanLayer, row_axis
 from tbdesk.features.traces.ui.timeline_rows import TimelineRows
 from tbdesk.model.pausing import Pausable
 from tbdesk.ui import widgets
@@ -22,6 +22,8 @@ from tbdesk.ui.charts.plot import chart_font
 from tbdesk.ui.charts.readout import Readout
 from tbdesk.workspace.charts import ChartView, Limits
 
+_MIN_ROWS = 14
+"""With fewer rows, room is left empty, so that the rows do not become very high."""
 _ROWS_PER_NOTCH = 3
 
 
@@ -194,7 +196,7 @@ class TimelineChart(Chart):
         layout, rows = figure.picker.layout, self._rows
         lines_of_text = 3.5 + len(figure.notes) + figure.has_legend
         room = self.height() - self.title_height - lines_of_text * self._line_height
-        count = max(1, min(int(room / self._min_row_height), max(len(layout.rows), MIN_ROWS)))
+        count = max(1, min(int(room / self._min_row_height), max(len(layout.rows), _MIN_ROWS)))
         top, wanted = rows.top_row, rows.row_to_show
         if wanted is not None and not top <= wanted < top + count:
             top = wanted - count * 2 // 3

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu
 
-from tbdesk.features.traces.figures.rows import RowLayout, TimelineSource
+from tbdesk.features.traces.figures.rows import RowLayout, TimelineSource, stored_folds
 from tbdesk.ui import widgets
 
 
@@ -72,7 +72,7 @@ class TimelineRows(QObject):
         return {name: keys for name, keys in (("folded", folded), ("unfolded", unfolded)) if keys}
 
     def restore_choices(self, choices: Mapping[str, tuple[str, ...]]) -> None:
-        folds = dict.fromkeys(choices.get("folded", ()), True) | dict.fromkeys(choices.get("unfolded", ()), False)
+        folds = stored_folds(choices)
         if folds != self._folds:
             self._set_folds(folds)
 
