@@ -121,6 +121,8 @@ class Reader:
     """The name counts even for a file that is opened by itself, because the content is like another format's."""
     uses_answers = False
     """The files are read again when the user's answers about tables change."""
+    min_cached_size: int | None = None
+    """If set, the result for a claim of this many bytes may be cached. It must be plain records and ArrayChunks."""
     text_rank = 0
     """A text file is offered to the readers in order of this number. A reader that accepts much has a high one."""
     run_per_file = False

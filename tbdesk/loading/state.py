@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tbdesk.formats.interface import ClaimedFile, Cursor, GetAnswers, Update
+from tbdesk.loading.cached_cursor import CachedCursor
 from tbdesk.loading.found import FoundFile, Inventory
 from tbdesk.loading.polling import Poller, RemotePoller
 from tbdesk.loading.readers import Readers
@@ -63,7 +64,10 @@ class OpenClaim:
         self.grew_at = float("-inf")
 
     def new_cursor(self) -> Cursor:
-        return self.reader.open(self.claim, self._get_answers)
+        cursor = self.reader.open(self.claim, self._get_answers)
+        if self.reader.min_cached_size is None:
+            return cursor
+        return CachedCursor(cursor, self._get_answers, self.reader.min_cached_size, self.source.min_cached_seconds)
 
     @property
     def is_only_listed(self) -> bool:
@@ -117,6 +121,7 @@ class OpenSource:
         self.is_remote = is_remote(path)
         poller_type = RemotePoller if self.is_remote else Poller
         self.poller = poller_type(path, readers, timing)
+        self.min_cached_seconds = timing.worth_caching
         self._grace_seconds = timing.grace
         self.files: dict[str, FoundFile] = {}
         """The dictionary is replaced and never modified, so workers may read it."""

@@ -18,6 +18,8 @@ class Timing(NamedTuple):
     """The time between two reports of what a long search has found so far."""
     read_slice: float = 0.1
     """A long file is read in slices, so that its charts fill in and other files get their turn."""
+    worth_caching: float = 0.7
+    """A table or a printed log is cached if reading it took this much processor time."""
     grace: float = 30.0
     """How long a file may be missing before its data is dropped."""
     silent: float = 10.0

@@ -11,11 +11,10 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from tbdesk import __version__
 from tbdesk.series.thinned_part import LineColumns, PartFacts, ThinnedPart, joined_columns
 from tbdesk.storage import cache
+from tbdesk.storage.stamps import program_stamp
 
-VERSION = 1
 PARTS_PER_ITEM = 128
 _MIN_SAVED_POINTS = 1 << 18  # Fewer are computed about as fast as they are loaded.
 _in_use: WeakValueDictionary[bytes, ThinnedPart] = WeakValueDictionary()
@@ -72,4 +71,4 @@ def _loaded(data: bytes) -> list[ThinnedPart]:
 
 
 def _item_key(keys: Sequence[bytes]) -> str:
-    return f"overview {VERSION} {__version__} {keys[-1].hex()}"
+    return f"overview {program_stamp()} {keys[-1].hex()}"

@@ -74,18 +74,30 @@ def test_a_trace_keeps_its_start():
     assert "as memory would run out" in start.problems[-1].message
 
 
-@on_linux
-def test_under_a_real_limit(tmp_path):
+def info_within(limit_name, megabytes, first, copies):
     import resource
 
-    first = wire.write(tmp_path / "first", wire.scalars(range(STEPS)) * 10)
-    for number in range(39):  # 576 MB of points in all.
-        (tmp_path / str(number)).mkdir()
-        (tmp_path / str(number) / "tfevents").hardlink_to(first)
-    limit = lambda: resource.setrlimit(resource.RLIMIT_AS, (600 << 20, 600 << 20))  # noqa: E731
-    done = tbdesk("info", tmp_path, "--json", "--strict", preexec_fn=limit)
-    points = sum(tag["count"] for run in json.loads(done.stdout)["runs"].values() for tag in run["tags"].values())
-    assert done.returncode == 1 and "as memory would run out" in done.stderr and 10 * STEPS < points < 400 * STEPS
+    for number in range(copies - 1):
+        (first.parent / str(number)).mkdir()
+        (first.parent / str(number) / first.name).hardlink_to(first)
+    limit = lambda: resource.setrlimit(getattr(resource, limit_name), (megabytes << 20,) * 2)  # noqa: E731
+    done = tbdesk("info", first.parent, "--json", "--strict", "--no-cache", preexec_fn=limit)
+    return done, sum(tag["count"] for run in json.loads(done.stdout)["runs"].values() for tag in run["tags"].values())
+
+
+@on_linux
+def test_scalars_need_not_fit_in_memory(tmp_path):
+    done, points = info_within("RLIMIT_DATA", 350, wire.write(tmp_path, wire.scalars(range(STEPS)) * 10), 40)
+    assert (done.returncode, points) == (0, 400 * STEPS)  # They take 480 MB.
+
+
+@on_linux
+@pytest.mark.parametrize(("limit_name", "megabytes"), [("RLIMIT_AS", 600), ("RLIMIT_DATA", 300)])
+def test_under_a_real_limit(tmp_path, limit_name, megabytes):
+    """The places of images stay in memory."""
+    images = b"".join(wire.summary(step, wire.value("image", wire.field(4, b""))) for step in range(STEPS))
+    done, points = info_within(limit_name, megabytes, wire.write(tmp_path, images * 10, "tfevents"), 40)
+    assert done.returncode == 1 and "as memory would run out" in done.stderr and STEPS < points < 400 * STEPS
 
 
 @on_linux

@@ -10,6 +10,7 @@ class PrintedReader(Reader):
     description = "what a training printed, such as slurm-123.out (--pattern can say how to read its lines)"
     text_rank = 20
     run_per_file = True
+    min_cached_size = 4 << 20
     uses_answers = True
 
     def claims_text(self, head: Head) -> bool:

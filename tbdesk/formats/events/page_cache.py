@@ -7,48 +7,21 @@ checked against the file.
 import hashlib
 import io
 import marshal
-import os
-import sys
-import time
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from tbdesk import __version__
 from tbdesk.formats.events.pages import PageRecord
 from tbdesk.storage import cache
+from tbdesk.storage.stamps import FileStamp, program_stamp, stamp_of
 from tbdesk.storage.window import FileWindow
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
-VERSION = 1
-"""Raise this whenever the layout of a page or a checkpoint changes, or the same file would give other points."""
 _SHARE_OF_LIMIT = 0.85  # A source that took all of the cache would push out its own first pages.
-_COARSE_CLOCK_SECONDS = 3
 _SAMPLE_SIZE = 128
 _SAMPLE_SPACING = 1 << 20
 _MAX_SAMPLES = 256
-
-
-class _FileStamp(NamedTuple):
-    size: int
-    identity: int
-    modified_ns: int
-    changed_ns: int
-    """Unlike the time of modification, a program cannot set this time back."""
-
-
-def _stamp_of(file: io.RawIOBase) -> _FileStamp | None:
-    """Returns None for a remote or packed file, whose times are too unreliable to trust a checkpoint."""
-    try:
-        info = os.fstat(file.fileno())
-    except OSError:
-        return None
-    stamp = _FileStamp(info.st_size, info.st_ino, info.st_mtime_ns, info.st_ctime_ns)
-    has_coarse_clock = info.st_ctime_ns % 10**9 == 0
-    if has_coarse_clock and abs(time.time() - info.st_ctime) < _COARSE_CLOCK_SECONDS:
-        return stamp._replace(changed_ns=-1)  # The file may change again within the same second.
-    return stamp
 
 
 def _samples(window: FileWindow, end: int) -> bytes:
@@ -60,15 +33,16 @@ def _samples(window: FileWindow, end: int) -> bytes:
 
 @lru_cache(maxsize=4096)
 def _page_key(summaries: bytes) -> str:
-    return f"points {VERSION} {hashlib.sha256(summaries).hexdigest()}"
+    return f"points {hashlib.sha256(summaries).hexdigest()}"
 
 
 class PageCache:
     """Any thread may call `read`, `write` and `forget`. The thread that reads the file calls the rest."""
 
     def __init__(self, path: str) -> None:
-        self._key = f"checkpoint {VERSION} {__version__} {sys.implementation.cache_tag} {sys.byteorder} {path}"
-        self._stamp: _FileStamp | None = None
+        self._key = f"checkpoint {program_stamp()} {path}"
+        self._stamp: FileStamp | None = None
+        self._has_begun = False
         self._limit = cache.limit()
         self._bytes_per_log_byte = 0.0
         self._room_ends_at = 0.0
@@ -78,9 +52,10 @@ class PageCache:
         """Gives the file its share of the cache."""
         self._bytes_per_log_byte = _SHARE_OF_LIMIT * self._limit / source_size
         self._room_ends_at = self._bytes_per_log_byte * size
-        stamp = _stamp_of(file)
+        stamp = stamp_of(file)
+        is_first_turn, self._has_begun = not self._has_begun, True
         # If the file changes but does not grow, the old stamp stays, and so the checkpoint is not used next time.
-        if self._stamp is None or (stamp and stamp.size > self._stamp.size):
+        if is_first_turn or (stamp and self._stamp and stamp.size > self._stamp.size):
             self._stamp = stamp
 
     def read(self, page: PageRecord, at: int, size: int) -> bytes:
@@ -98,7 +73,7 @@ class PageCache:
 
     def save(self, window: FileWindow, end: int, state: tuple[Any, ...]) -> None:
         """`state` is what the reader knows about the bytes up to `end`, in plain tuples, lists and dictionaries."""
-        if self._stamp and self._stamp.changed_ns >= 0:
+        if self._stamp:
             cache.put(self._key, marshal.dumps((tuple(self._stamp), end, _samples(window, end), state)))
 
     def restore(self, window: FileWindow) -> tuple[Any, ...] | None:
@@ -106,7 +81,7 @@ class PageCache:
         if not self._stamp or not (data := cache.get(self._key)):
             return None
         numbers, end, samples, state = marshal.loads(data)  # `get` has verified that these are the bytes of `save`.
-        now, before = self._stamp, _FileStamp(*numbers)
+        now, before = self._stamp, FileStamp(*numbers)
         has_grown = now.identity == before.identity and now.size > before.size
         is_valid = now == before or (has_grown and _samples(window, end) == samples)
         return tuple(state) if is_valid and end <= window.size else None

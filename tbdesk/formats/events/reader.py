@@ -23,9 +23,9 @@ class PageSizes(NamedTuple):
     """In bytes of the log."""
 
     usual: int = 16 << 20
-    per_column: int = 16 << 10
+    per_column: int = 4 << 10
     """Each column has a summary in each page, so a log of many tags needs longer pages."""
-    longest: int = 128 << 20
+    longest: int = 64 << 20
     min_cached_file: int = 1 << 20
     """A smaller file is read about as fast as its checkpoint."""
     min_cached_source: int = 32 << 20
@@ -118,7 +118,7 @@ class EventFileReader:
         unsaved = end - self._saved_offset
         # A checkpoint lists all pages. Spacing them out by the file's size keeps their total cost linear.
         if not stream.caught_up:
-            is_page_due = False
+            is_page_due = True  # Otherwise each file that waits for its turn would keep the memory of its columns.
             is_save_due = unsaved >= max(_PAGES_PER_CHECKPOINT * sizes.usual, end // 4)
         elif self._has_caught_up:
             is_page_due = end > builder.page_start and end - builder.page_start >= _SHORT_PAGE * self._page_size()
@@ -126,10 +126,9 @@ class EventFileReader:
         else:
             is_page_due = self._has_caught_up = True
             is_save_due = unsaved >= sizes.min_cached_file // 2
-        cache = self._file.cache if is_save_due else None
-        if is_page_due or cache:
-            builder.close_page(end, frees_columns=stream.caught_up)
-        if cache:
+        if is_page_due:
+            builder.close_page(end, frees_columns=True)
+        if is_save_due and (cache := self._file.cache):
             builders = [builder.checkpoint() for builder in self._builders]
             not_events = self._not_events, self._first_not_event
             cache.save(window, end, (stream.checkpoint(), builders, self._mindspore, not_events))

@@ -21,6 +21,7 @@ class MetricsReader(Reader):
     description = "metrics in CSV, JSON Lines or JSON"
     uses_answers = True
     run_per_file = True
+    min_cached_size = 4 << 20
     later_text_rank = 10
     """The rank of `claims_other_table`: after tables of jobs, and before printed logs."""
 
