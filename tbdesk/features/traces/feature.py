@@ -60,4 +60,5 @@ FEATURE = Feature(
     plotter=_lazy("plot:TracePlotter"),
     info=InfoSpec("traces", ("traces",), _lazy("info:as_json"), _lazy("info:as_text")),
     options=OptionsSpec("trace", Lazy("builtins", "str")),  # The name of the chosen trace.
+    prepare=having("traces", _lazy("preparing:prepare")),
 )

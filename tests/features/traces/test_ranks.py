@@ -10,6 +10,7 @@ from tbdesk import cli
 from tbdesk.features.traces.ranks.matching import GroupMatches
 from tbdesk.features.traces.ranks.notes import ranks_text
 from tbdesk.features.traces.ranks.waiting import lateness_in
+from tests.support import commands
 from tests.support.expected import output_of
 from tests.support.places import DATA, SAMPLES
 from tests.support.ranks import ALL_REDUCE, launched, rank_events, written_rank, written_run
@@ -207,5 +208,6 @@ def test_a_long_list_of_ranks_is_shortened():
 )
 def test_ranks_are_plotted(tmp_path, flags, words):
     written_run(tmp_path, [1000, 3000])
-    assert output_of("plot", tmp_path, *flags, "-o", tmp_path / "ranks.svg")[1] == ""
+    done = commands.tbdesk("plot", tmp_path, *flags, "-o", tmp_path / "ranks.svg")
+    assert (done.returncode, done.stderr) == (0, "")
     assert words in (tmp_path / "ranks.svg").read_text()

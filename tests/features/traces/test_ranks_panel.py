@@ -44,6 +44,7 @@ def test_a_folder_of_ranks_names_its_straggler_and_leads_to_its_trace(app, tmp_p
     app.click(panel.open_trace)
     app.until(lambda: app.panel("trace").charts)
     assert (app.window.active_panel(), app.panel("trace").state.name) == (app.panel("trace"), "worker1.json")
+    assert app.panel("trace").chooser.currentText() == "Rank 1 · worker1"
 
 
 def test_ranks_are_followed_and_the_choices_are_kept(app, tmp_path):

@@ -6,6 +6,7 @@ import pytest
 from tbdesk.features.traces.analysis.breakdown import breakdown_of
 from tbdesk.features.traces.figures.charts import busy_series
 from tbdesk.features.traces.summary import summary
+from tests.support.commands import tbdesk
 from tests.support.expected import output_of
 from tests.support.places import DATA
 from tests.support.ranks import ALL_REDUCE, launched
@@ -123,5 +124,5 @@ def test_the_breakdown_equals_a_count_of_each_microsecond(tmp_path, seed):
 
 
 def test_a_saved_picture_has_the_note_on_guessed_accelerator_spans(tmp_path):
-    output_of("plot", DATA / "traces/cases/trace-mtia/input", "-o", tmp_path / "trace.svg")
+    tbdesk("plot", DATA / "traces/cases/trace-mtia/input", "-o", tmp_path / "trace.svg")
     assert "taken" in (tmp_path / "trace.svg").read_text()
