@@ -6,6 +6,9 @@ FUZZ_SECONDS ?= 300
 TENSORFLOW := build/tensorflow
 SERVERS := build/servers
 HTA := build/hta
+TRACKERS := build/trackers
+# The last version of wandb that has a reader of its own.
+OLD_WANDB := build/wandb-0.21
 
 .PHONY: run app bare-app check test-quick test test-source test-app test-all lint fuzz bench screenshots clean
 
@@ -42,8 +45,8 @@ test-app: system-test bare-app .venv/installed-dev
 bare-app:
 	$(PYTHON) packaging/build.py --app-only
 
-# Also the packaged app, emulation, sanitizers, TensorFlow, real servers and installs into fresh environments.
-test-all: system-test-all test $(TENSORFLOW)/installed $(SERVERS)/installed
+# Also the packaged app, emulation, sanitizers, TensorFlow, real trackers, real servers and installs into fresh environments.
+test-all: system-test-all test $(TENSORFLOW)/installed $(SERVERS)/installed $(TRACKERS)/installed $(OLD_WANDB)/installed
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 	$(PYTHON) packaging/build.py
@@ -62,7 +65,7 @@ fuzz: system-run .venv/installed-dev
 	$(BIN)/python -m tests.fuzzing $(FUZZ_SECONDS); parsers=$$?; wait $$! && exit $$parsers
 	$(BIN)/pytest -m slow tests/fuzzing
 
-bench: system-bench .venv/installed-dev $(TENSORFLOW)/installed $(SERVERS)/installed $(HTA)/installed
+bench: system-bench .venv/installed-dev $(TENSORFLOW)/installed $(SERVERS)/installed $(HTA)/installed $(TRACKERS)/installed $(OLD_WANDB)/installed
 	$(if $(filter app,$(or $(ONLY),app)),$(PYTHON) packaging/build.py)
 	TBDESK_TENSORFLOW_PYTHON=$(abspath $(TENSORFLOW))/bin/python $(BIN)/python -m tests.benchmarks $(ONLY)
 
@@ -85,6 +88,16 @@ $(TENSORFLOW)/installed:
 $(HTA)/installed:
 	$(PYTHON) -m venv $(HTA)
 	$(HTA)/bin/pip install --quiet HolisticTraceAnalysis==0.5.0
+	@touch $@
+
+$(TRACKERS)/installed:
+	$(PYTHON) -m venv $(TRACKERS)
+	$(TRACKERS)/bin/pip install --quiet wandb mlflow trackio dvclive tensorboardX pillow numpy
+	@touch $@
+
+$(OLD_WANDB)/installed:
+	$(PYTHON) -m venv $(OLD_WANDB)
+	$(OLD_WANDB)/bin/pip install --quiet wandb==0.21.4 pillow numpy
 	@touch $@
 
 # sshd is only unpacked: installing it would start a service. Run by root, it needs a user to drop to.

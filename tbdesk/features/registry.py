@@ -7,6 +7,7 @@ from tbdesk.feature_spec import Feature
 # The order decides which reader is offered a file first, which format wins a tag, and the order of the panels.
 _NAMES = (
     "runs",
+    "trackers",
     "scalars",
     "sweeps",
     "media",

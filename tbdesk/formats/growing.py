@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tbdesk.model.chunks import Chunk, PointArrays, joined, points_of
+from tbdesk.model.media import MediaSource
 from tbdesk.model.run import HParams, Kind, PointBlock, Segment
 from tbdesk.series.array_chunk import ArrayChunk, selected
 
@@ -42,9 +43,10 @@ def _narrowest(values: NDArray[np.float64]) -> NDArray[Any]:
 class GrowingBlock:
     """The points of one tag. Its chunks never change, so earlier blocks stay valid."""
 
-    def __init__(self, shared: tuple[SharedArray, SharedArray] | None = None) -> None:
+    def __init__(self, shared: tuple[SharedArray, SharedArray] | None = None, kind: Kind = Kind.SCALAR) -> None:
         """`shared` is for the steps and the times."""
         self.size = 0
+        self._kind = kind
         self._non_finite = 0
         self._chunks: list[Chunk] = []
         self._shared_steps, self._shared_times = shared or (SharedArray(np.int64), SharedArray(np.float64))
@@ -89,14 +91,16 @@ class GrowingBlock:
     def block(self) -> PointBlock:
         """Returns the same object until the points change."""
         if self._block is None:
-            self._block = PointBlock(Kind.SCALAR, self.size, self._non_finite, tuple(self._chunks))
+            self._block = PointBlock(self._kind, self.size, self._non_finite, tuple(self._chunks))
         return self._block
 
 
 class GrowingSegment:
     """The points of one launch of one run."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, media: MediaSource | None = None) -> None:
+        self._media = media
+        self._media_blocks: dict[tuple[str, Kind], GrowingBlock] = {}
         self.blocks: dict[str, GrowingBlock] = {}
         self.shared = SharedArray(np.int64), SharedArray(np.float64)
         self._path = path
@@ -113,17 +117,25 @@ class GrowingSegment:
         self._first_time = float(np.fmin.reduce(times, axis=None, initial=self._first_time))
         self._last_time = float(np.fmax.reduce(times, axis=None, initial=self._last_time))
 
+    def append_media(self, tag: str, kind: Kind, steps: ArrayLike, times: ArrayLike, offsets: ArrayLike) -> None:
+        """`offsets` tell the media source where each value is. They must not decrease within a tag."""
+        if (tag, kind) not in self._media_blocks:
+            self._media_blocks[tag, kind] = GrowingBlock(kind=kind)
+        self._media_blocks[tag, kind].append(steps, times, np.asarray(offsets, np.int64).view(np.float64))
+
     def segment(self, hparams: HParams | None = None) -> Segment:
         scalars = {tag: block.block() for tag, block in self.blocks.items() if block.size}
+        media = {key: block.block() for key, block in self._media_blocks.items()}
         return Segment(
             self._path,
             purge_step=None,
             purge_time=0.0,
             first_time=self._first_time,
             last_time=self._last_time,
-            series={(tag, Kind.SCALAR): block for tag, block in scalars.items()},
+            series={(tag, Kind.SCALAR): block for tag, block in scalars.items()} | media,
             scalars=scalars,
             points=sum(block.size for block in scalars.values()),
             non_finite=sum(block.non_finite for block in scalars.values()),
             hparams=hparams or {},
+            media=self._media,
         )

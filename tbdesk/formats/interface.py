@@ -165,6 +165,10 @@ class Reader:
         """Whether a claim that owns subfolders needs this path below its folder. A folder's path ends in `/`."""
         return True
 
+    def needs_from_archive(self, path: str) -> bool:
+        """Whether to unpack a file that is otherwise left in its archive, such as an image. The path has `/`."""
+        return False
+
     def unread_parts(self, files: Sequence[ClaimedFile]) -> Mapping[str, Any]:
         """The parts to show while a claim has not been read. It must not touch any file."""
         return {}

@@ -42,7 +42,8 @@ def _assemble(key: str, name: str, label: str, parts: Sequence[RunPart]) -> Run:
     configs = [config for part in parts for config in part.configs]
     embeddings = sum(part.embeddings for part in parts)
     extras = [extra for part in parts for extra in part.extras]
-    return Run(key, name, label, segments, configs, embeddings=embeddings, extras=extras, notes=notes)
+    tracked = next((part.tracked for part in reversed(parts) if part.tracked), None)
+    return Run(key, name, label, segments, configs, embeddings=embeddings, extras=extras, notes=notes, tracked=tracked)
 
 
 def _repeated_tags_note(path: str, tags: list[str]) -> Note:

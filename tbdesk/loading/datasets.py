@@ -4,7 +4,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from operator import is_
+from operator import attrgetter, is_
 from typing import Any
 
 from tbdesk.formats.configs.format import ConfigReader
@@ -12,7 +12,7 @@ from tbdesk.formats.interface import DatasetKind, Reader
 from tbdesk.formats.run_parts import RUNS
 from tbdesk.loading.companions import self_and_ancestors
 from tbdesk.loading.found import FoundFile
-from tbdesk.loading.naming import dataset_name
+from tbdesk.loading.naming import dataset_name, with_known_names
 from tbdesk.loading.state import LIVE_SECONDS, OpenClaim, OpenSource
 from tbdesk.model.pacing import paced
 from tbdesk.model.problem import Problem
@@ -24,19 +24,27 @@ from tbdesk.model.text import natural_key
 class _DatasetEntry:
     """One dataset, and what it is assembled from."""
 
-    __slots__ = ("configs", "dataset", "folder", "index", "inputs", "key", "kind", "name", "origins")
+    __slots__ = ("configs", "dataset", "folder", "index", "inputs", "key", "kind", "known_name", "name", "origins")
 
     def __init__(self, kind: DatasetKind, folder: str, key: str) -> None:
         self.kind, self.folder, self.key = kind, folder, key
         self.origins: list[tuple[OpenClaim, str]] = []
         """The claim and the name of each part."""
         self.configs: Sequence[ConfigFile] = ()
+        self.known_name = ""
+        """The name that a tracker has for the run."""
         self.name = ""
         self.index = 0
         """Its position among the source's datasets of its kind."""
         self.inputs: list[Any] = []
         """The objects that `dataset` was made from."""
         self.dataset: Dataset | None = None
+
+    def logged_name(self) -> str:
+        """The latest launch that has a name decides."""
+        parts = (claim.parts[name] for claim, name in self.origins)
+        named = [part.tracked for part in parts if isinstance(part, RunPart) and part.tracked and part.tracked.name]
+        return max(named, key=attrgetter("start_time")).name if named else ""
 
 
 class TakenSoFar:
@@ -82,9 +90,10 @@ class SourceDatasets:
         taken.paths.update(source.files)
         self._place_parts(new_logs, claims, reader_ranks)
 
-        folder_order = {entry.folder: natural_key(entry.folder) for entry in paced(self._entries.values())}
-        for entry in paced(sorted(self._entries.values(), key=lambda entry: folder_order[entry.folder])):
-            name = dataset_name(entry.folder, label if has_prefix else None)
+        paths = self._shown_paths()
+        order = {entry: natural_key(path) for entry, path in paced(paths.items())}
+        for entry in paced(sorted(paths, key=order.__getitem__)):
+            name = dataset_name(paths[entry], label if has_prefix else None)
             entry.name = _reserve_name(name, entry.key, taken.names[entry.kind.name])
             if configs and entry.kind is RUNS:
                 entry.configs = _configs_for(entry.folder, configs)
@@ -97,8 +106,11 @@ class SourceDatasets:
 
     def can_update(self, changed: Collection[OpenClaim]) -> bool:
         """Returns False if a change affects which datasets there are, or may affect many of them."""
-        return self._config_claims.isdisjoint(changed) and all(
-            list(claim.parts) == list(self._uses[claim]) for claim in changed if claim in self._uses
+        used = [claim for claim in changed if claim in self._uses]
+        return (
+            self._config_claims.isdisjoint(changed)
+            and all(list(claim.parts) == list(self._uses[claim]) for claim in used)
+            and all(entry.known_name == entry.logged_name() for claim in used for entry in self._uses[claim].values())
         )
 
     def update(self, changed: Collection[OpenClaim]) -> None:
@@ -161,6 +173,14 @@ class SourceDatasets:
                     entry = self._entries[kind.name, folder] = _DatasetEntry(kind, folder, prefix + folder)
                 entry.origins.append((claim, name))
                 uses[name] = entry
+
+    def _shown_paths(self) -> dict[_DatasetEntry, str]:
+        """Returns the path below the source that each dataset is named after."""
+        runs = [entry for entry in self._entries.values() if entry.kind is RUNS]
+        for entry in paced(runs):
+            entry.known_name = entry.logged_name()
+        renamed = with_known_names({entry.folder: entry.known_name for entry in runs})
+        return {entry: renamed[entry.folder] if entry.known_name else entry.folder for entry in self._entries.values()}
 
     def _note_messages(self, claim: OpenClaim) -> None:
         if claim.problems or claim.failure or claim.notes or claim.preview:

@@ -5,7 +5,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 
 from tbdesk.formats.configs.format import HYDRA_FOLDER, ConfigReader
@@ -128,8 +127,7 @@ class _Walk:
         return self._inventory(complete=not self._stopped())
 
     def _begin(self) -> None:
-        is_worth_unpacking = partial(clutter.is_worth_unpacking, self._readers.looks_into)
-        messages = volumes.update_listing(self._root, self._stopped, is_worth_unpacking)
+        messages = volumes.update_listing(self._root, self._stopped, self._readers.is_worth_unpacking)
         self._problems += [Problem(self._root, message) for message in messages]
         self._real_root = volumes.real_path(self._root)
         status = volumes.status(self._real_root)

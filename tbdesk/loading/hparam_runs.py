@@ -57,6 +57,7 @@ def _merged(owner: Run, results: list[Run], new_tags: dict[str, str]) -> Run:
         [config for run in (*results, owner) for config in run.configs],
         embeddings=sum(run.embeddings for run in (owner, *results)),
         extras=[extra for run in (owner, *results) for extra in run.extras],
+        tracked=owner.tracked,
     )
 
 

@@ -2,9 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tbdesk.model.text import encodable
+
+_SHORT_ID_LENGTH = 8
 
 
 def shortest_endings(paths: Sequence[str]) -> list[str]:
@@ -28,3 +30,28 @@ def dataset_name(folder: str, prefix: str | None) -> str:
     if prefix and name:
         return f"{prefix}/{name}"
     return prefix or name or "."
+
+
+def with_known_names(names: Mapping[str, str]) -> dict[str, str]:
+    """Takes each run's folder and the name that a tracker has for it, or "". Returns a path for each run with a name.
+
+    The name replaces the folder's last word, which is the run's id. Runs that would be alike keep the id before the
+    name, and only its start if that is enough.
+    """
+    taken = {folder for folder, name in names.items() if not name}
+    waiting = {folder: name for folder, name in names.items() if name}
+    paths: dict[str, str] = {}
+    for id_length in (0, _SHORT_ID_LENGTH, None):
+        offered = {folder: _path_with_name(folder, name, id_length) for folder, name in waiting.items()}
+        counts = Counter(offered.values())
+        for folder, path in offered.items():
+            if id_length is None or (counts[path] == 1 and path not in taken):
+                paths[folder] = path
+                taken.add(path)
+                del waiting[folder]
+    return paths
+
+
+def _path_with_name(folder: str, name: str, id_length: int | None) -> str:
+    parent, _, run_id = folder.rpartition("/")
+    return "/".join(filter(None, (parent, run_id[:id_length], name)))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tbdesk.formats.interface import Claim, Folder, GetAnswers, Reader
 from tbdesk.formats.lines.parser import Head
+from tbdesk.loading import clutter
 from tbdesk.storage.listing import Listing
 
 
@@ -37,6 +38,11 @@ class Readers:
                 taken = {name for claim in new_claims for name in claim.files}
                 folder = Folder(path, [name for name in folder.files if name not in taken], listing)
         return claims
+
+    def is_worth_unpacking(self, path: str) -> bool:
+        """Whether a file in an archive may be needed."""
+        is_usual = clutter.is_worth_unpacking(self.looks_into, path)
+        return is_usual or any(reader.needs_from_archive(path) for reader in self.all)
 
     def for_lone_file(self, head: bytes) -> Reader | None:
         return next((reader for reader in self.all if reader.claims_lone_file(head)), None)

@@ -27,4 +27,5 @@ def _outline(run: Run) -> tuple[object, ...]:
     segments = [(list(segment.series), repr(segment.hparams), segment.layout) for segment in run.segments]
     counts = run.points > 0, run.points > len(run.scalar_tags), run.non_finite > 0, run.embeddings
     extras = list(map(type, run.extras))
-    return run.key, run.name, run.label, run.members, segments, repr(run.configs), run.kinds, counts, extras
+    names = run.key, run.name, run.label, run.members
+    return names, segments, repr(run.configs), run.kinds, counts, extras, run.tracked

@@ -1,6 +1,6 @@
-"""Logged values other than scalars. They are read from the event file only when they are needed."""
+"""Logged values other than scalars. They are read from their file only when they are needed."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +21,12 @@ class MediaPoint(NamedTuple):
     step: int
     wall_time: float
     is_mindspore: bool
+    source: "MediaSource | None" = None
+    """It is None for an event file."""
 
     @property
     def place(self) -> str:
-        return f"the record at byte {self.offset:,}"
+        return f"the value at step {self.step:,}" if self.source else f"the record at byte {self.offset:,}"
 
 
 class Histogram(NamedTuple):
@@ -52,3 +54,16 @@ class Tensor(NamedTuple):
     dtype: str
     array: NDArray[Any]
     """Strings are `str` objects."""
+
+
+class MediaSource(Protocol):
+    """Reads the values of a log that is not an event file. Any thread may call it, and it may raise MediaError.
+
+    A point's `offset` is whatever number the reader stored with the point.
+    """
+
+    def histogram(self, point: MediaPoint) -> Histogram: ...
+
+    def images(self, point: MediaPoint) -> list[Clip]: ...
+
+    def text(self, point: MediaPoint) -> str: ...

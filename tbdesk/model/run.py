@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from tbdesk.model.charts import Margin
+    from tbdesk.model.media import MediaSource
+    from tbdesk.model.tracking import TrackedRun
 
 HParams = Mapping[str, Any]
 Key = TypeVar("Key")
@@ -142,6 +144,8 @@ class Segment(NamedTuple):
     is_mindspore: bool = False
     format_rank: int = 0
     """0 for the run's main format, and more for the formats that only add tags. Each has its own restarts."""
+    media: MediaSource | None = None
+    """Reads the values other than scalars, if the file is not an event file."""
 
 
 class ConfigFile(NamedTuple):
@@ -166,6 +170,7 @@ class RunPart(NamedTuple):
     """Each checkpoint has a copy of the whole history. Only the copy with the highest step is used."""
     extras: tuple[object, ...] = ()
     """What a feature keeps with the run for its own panel, such as the lines of a printed log."""
+    tracked: TrackedRun | None = None
 
 
 class TagSummary(NamedTuple):
@@ -186,6 +191,7 @@ class Run:
         embeddings: int = 0,
         extras: Sequence[object] = (),
         notes: Sequence[Note] = (),
+        tracked: TrackedRun | None = None,
     ) -> None:
         self.key = key
         """Stays the same when `name` changes because another source is opened."""
@@ -202,6 +208,8 @@ class Run:
         self.extras = tuple(extras)
         self.notes = tuple(notes)
         """What was left out when its parts were merged."""
+        self.tracked = tracked
+        """What an experiment tracker recorded about the latest launch."""
         self.holds_data = any(segment.series for segment in segments)
         self.points = sum(segment.points for segment in segments)
         self.non_finite = sum(segment.non_finite for segment in segments)

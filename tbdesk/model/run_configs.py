@@ -37,6 +37,7 @@ def run_configs(runs: Sequence[Run]) -> dict[str, RunConfig]:
         if (
             parent
             and parent is not run
+            and not run.tracked
             and any(segment.hparams for segment in run.segments)
             and run.points <= len(run.scalar_tags)
             and (parent.points or re.search(_UNIX_TIME_ENDING, run.name))
@@ -57,7 +58,7 @@ def run_configs(runs: Sequence[Run]) -> dict[str, RunConfig]:
             for run in children:
                 configs[run.key] = RunConfig(merged, owner=owner)
     # A run without hyperparameters inherits those of the nearest run above it.
-    without_hparams = [run for run in runs if not configs[run.key].hparams]
+    without_hparams = [run for run in runs if not configs[run.key].hparams and not run.tracked]
     for run in paced(sorted(without_hparams, key=lambda run: (run.name != ".", run.name.count("/")))):
         name = run.name
         while not configs[run.key].hparams and name != ".":

@@ -51,7 +51,7 @@ def test_the_program_works_without_a_feature(copy, feature):
     assert {other.info.json_keys[0] for other in others if other.info} <= set(report["info"])
     assert feature.info is None or set(report["info"]).isdisjoint(feature.info.json_keys)
     assert set(report["panels"]).isdisjoint(panel.name for panel in feature.panels)
-    assert [one.name for one in others if one.panels[0].name not in [*report["panels"], "runs"]] == []
+    assert {one.panels[0].name for one in others if one.panels} <= {*report["panels"], "runs"}
 
     # The workspace that was applied keeps the options of the missing feature.
     before = json.loads((DATA / "settings/workspace-version-1.tbdesk").read_text())["view"]

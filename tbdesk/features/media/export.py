@@ -42,7 +42,8 @@ def values_of(track: Track, read: Callable[[MediaPoint], T], problems: list[Prob
 
 
 def _skipped(point: MediaPoint, error: MediaError) -> Problem:
-    return Problem(point.path, f"{point.tag!r} in {point.place} was skipped: {error}", point.offset)
+    offset = None if point.source else point.offset
+    return Problem(point.path, f"{point.tag!r} in {point.place} was skipped: {error}", offset)
 
 
 def samples_of(

@@ -81,6 +81,8 @@ def _mindspore_array(tensor: Any, shape: tuple[int, ...]) -> Any:
 
 
 def tensor_at(point: MediaPoint) -> Tensor:
+    if point.source:
+        return Tensor("string", np.array(point.source.text(point), object))
     tensor, _ = _value_at(point, "tensor")
     array = _array(tensor, point.is_mindspore)
     if array.dtype.kind == "O":
@@ -99,6 +101,8 @@ def _table(tensor: Any, point: MediaPoint, what: str, rows: int | None, columns:
 
 def histogram_at(point: MediaPoint) -> Histogram:
     """The legacy form stores right edges only, and the outer edges are the lowest and highest value."""
+    if point.source:
+        return point.source.histogram(point)
     value, is_legacy = _value_at(point, "histo")
     if not is_legacy:
         return Histogram(*_table(value, point, "histogram", None, 3).T)
@@ -130,6 +134,8 @@ def _strings(tensor: Any, point: MediaPoint) -> Any:
 
 
 def images_at(point: MediaPoint) -> list[Clip]:
+    if point.source:
+        return point.source.images(point)
     value, is_legacy = _value_at(point, "image")
     if is_legacy:
         return [Clip(value.encoded_image_string)]

@@ -93,7 +93,8 @@ class Track:
         offsets, times = self._offsets_and_times[piece]
         offset = offsets.item(index)
         index_in_record = index - int(offsets.searchsorted(offset))
-        return MediaPoint(segment.path, offset, tag, index_in_record, step, times.item(index), segment.is_mindspore)
+        time = times.item(index)
+        return MediaPoint(segment.path, offset, tag, index_in_record, step, time, segment.is_mindspore, segment.media)
 
     def points(self) -> Iterator[MediaPoint]:
         return map(self.point, range(len(self.steps)))

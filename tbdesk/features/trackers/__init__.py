@@ -1,0 +1,1 @@
+"""The feature for the logs of experiment trackers."""

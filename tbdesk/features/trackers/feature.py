@@ -1,0 +1,10 @@
+"""The logs of experiment trackers. They become ordinary runs."""
+
+from tbdesk.feature_spec import Feature, lazy_in
+
+_lazy = lazy_in("tbdesk.features.trackers")
+
+FEATURE = Feature(
+    "trackers",
+    readers=(),
+)
