@@ -223,9 +223,9 @@ class Scenarios:
             frames.append(statistics.median(times))
         results["zooming"] = self.measure((partial(panel.group.set_view, "Timeline", one) for one in views), is_idle)
         results["searching"] = self.measure(
-            (partial(panel.search.setText, one) for one in ("a", "at", "conv")), is_idle
+            (partial(panel.search.box.setText, one) for one in ("a", "at", "conv")), is_idle
         )
-        results["going to a span"] = self.measure([panel.search.returnPressed.emit] * 5, is_idle)
+        results["going to a span"] = self.measure([panel.search.box.returnPressed.emit] * 5, is_idle)
         results["scrolling"] = self.measure([partial(panel.grid.verticalScrollBar().setValue, 9999)], is_idle)
         for name in ("device-queue", "cpu"):
             results[name] = self.measure([partial(self.window.docks.bring_forward, name)], partial(is_idle, name))

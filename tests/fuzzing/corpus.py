@@ -162,8 +162,9 @@ def _trace():
     trace["traceEvents"] = trace["traceEvents"][:25] + trace["traceEvents"][-25:]
     marks = [
         {"ph": phase, "name": "a", "pid": 9, "tid": 8, "ts": at, "id": 1, "args": {"n": at}}
-        for at, phase in enumerate("BEbeCCisf")
+        for at, phase in enumerate("BEbneCCistf")
     ]
+    marks += [{**mark, "id2": {"local": "0x1"}, "scope": "s", "bp": "e", "cat": "fwdbwd"} for mark in marks]
     return {"real.json": json.dumps(trace).encode(), "gpu.json": json.dumps(GPU_STEP + marks).encode()}
 
 
@@ -195,7 +196,7 @@ CORPORA = {
     "chrome-gpu": Corpus(
         lambda: {"t.trace.json": _trace()["gpu.json"]}, document, "trace device-queue cpu", pack=packed_as("gz")
     ),
-    "ranks": Corpus(_ranks, document, "ranks device-queue cpu"),
+    "ranks": Corpus(_ranks, document, "ranks comparison device-queue cpu"),
     "xspace": Corpus(stored("traces/jax", "*.pb"), message, "trace"),
     "xspace-tensorflow": Corpus(stored("traces/tensorflow-xplane"), message, "trace"),
     "metrics-csv": Corpus(

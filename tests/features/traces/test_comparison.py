@@ -8,6 +8,7 @@ from tbdesk.features.traces.comparison.sides import chosen_sides, sides_in
 from tbdesk.features.traces.files import TraceFile
 from tests.features.traces.test_panel import cells
 from tests.support.commands import tbdesk as command
+from tests.support.expected import output_of
 from tests.support.places import DATA
 from tests.support.traces import span
 
@@ -30,10 +31,8 @@ def write(path, kernels, steps=2, rank=None, start=0):
     return path
 
 
-def compared(after, before, *flags):
-    done = command("trace", after, "--against", before, "--json", *flags)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+def compared(after, before):
+    return json.loads(output_of("trace", after, "--against", before, "--json")[0])
 
 
 def times(rows):
@@ -68,7 +67,7 @@ def test_names_are_compared_for_one_step_with_the_largest_change_first(tmp_path)
     assert found["verdict"].startswith("The median step is 35 µs longer (+54%).")
     assert "The kernel that changed most is gemm (−20 µs a step, −50%)." in found["verdict"]
     assert (found["ranks"], found["notes"]) == ([], [])
-    kernels, communication = command("trace", after, "--against", before).stdout.split("\n\n")[2:4]
+    kernels, communication = output_of("trace", after, "--against", before)[0].split("\n\n")[2:4]
     assert "nccl" not in kernels and "gone" in kernels and "ncclKernel" in communication
 
 
@@ -81,6 +80,7 @@ def test_runs_are_compared_rank_by_rank(runs):
     assert times(found["kernels"]) == [("gemm", 40, 55, 15), ("ncclKernel", 10, 25, 15)]
     assert "Compute changed most on rank 1 (+30 µs)." in found["verdict"]
     assert found["notes"] == ["1 rank is only in “before”, and left out (2)"]
+    assert compared(runs / "after/a.json", runs / "before/0.json")["notes"] == ["these are different ranks (0 and 1)"]
     frame = tbdesk.load(runs / "after").trace_changes(tbdesk.load(runs / "before"))
     assert frame.query("kind == 'kernel'")[["rank", "change_us"]].values.tolist() == [[0, 0], [1, 30]]
 

@@ -83,6 +83,8 @@ def compare(before: Sequence[CostedTrace], after: Sequence[CostedTrace]) -> Trac
         traces = [(next(iter(old.values())), next(iter(new.values())))]
         if len(old) > 1 or len(new) > 1:
             notes.append(f"no rank is on both sides, so {traces[0][1].name} is compared with {traces[0][0].name}")
+        elif None not in old and None not in new:
+            notes.append(f"these are different ranks ({traces[0][0].rank} and {traces[0][1].rank})")
     olds, news = zip(*traces, strict=True)
     notes += _caveats("before", olds) + _caveats("after", news)
     pairs = [TracePair(first, second, _changes(first.costs, second.costs)) for first, second in traces]

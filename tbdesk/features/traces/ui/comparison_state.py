@@ -62,6 +62,10 @@ class ComparisonState(QObject):
         context.data_changed.connect(self._update)
 
     def set_in_view(self, is_in_view: bool) -> None:
+        if is_in_view and not self._is_in_view and None in self._costs.values():
+            # A file that could not be read gets another try, as its host may be back.
+            self._costs = {version: cost for version, cost in self._costs.items() if cost}
+            self._compared = None
         self._is_in_view = is_in_view
         self._update()
 
