@@ -1,7 +1,6 @@
 """Starts Qt and the window."""
 
 import ctypes
-import gc
 import os
 import signal
 import sys
@@ -12,6 +11,7 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from tbdesk.app.errors import ErrorReporter
+from tbdesk.app.garbage import FullCollector
 from tbdesk.app.window import MainWindow
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.ui.requirements import install_hint
@@ -66,9 +66,7 @@ def start(alternatives: str = "") -> QApplication:
     application = Application(["tbdesk"])
     qInstallMessageHandler(None)
     prepare(application)
-    # A full collection walks every object and stalls the window. Charts make many objects, but no cycles.
-    gc.freeze()
-    gc.set_threshold(10_000, 20, 100)
+    FullCollector(application)
     return application
 
 

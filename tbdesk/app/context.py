@@ -8,7 +8,6 @@ from PySide6.QtCore import SignalInstance
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.selection import RunSelection
-from tbdesk.runs.table import RunLister
 from tbdesk.ui.context import PanelContext, Shared
 from tbdesk.ui.gui_steps import GuiStepQueue
 from tbdesk.ui.linked import LinkedState
@@ -33,7 +32,6 @@ class FeatureContext:
         self.theme_changed: SignalInstance = workbench.theme_changed
         self.selection_changed: SignalInstance = workbench.selection_changed
         self.selection: RunSelection = workbench.selection
-        self.run_lister: RunLister = workbench.run_lister
         self.linked: LinkedState = workbench.linked
         self.options = options
         self.tasks: TaskQueue = workbench.tasks

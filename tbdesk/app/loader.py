@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
 
 from tbdesk.formats.interface import GetAnswers, Reader
 from tbdesk.loading.session import Session, release_memory
+from tbdesk.model.pacing import giving_way
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.ui.gui_steps import GuiBackpressure, GuiStepQueue
 
@@ -18,6 +19,9 @@ _PUBLISH_SECONDS = 0.25
 # Snapshots of many runs are slow. Wait several times as long as one took before the next, or loading is quadratic.
 _MANY_RUNS = 200
 _PAUSE_FACTOR = 4
+# Each snapshot of a load makes the charts be drawn again, which slows the load. So they come less and less often.
+_MIN_REDRAW_PAUSE_SECONDS = 0.7
+_MAX_REDRAW_PAUSE_SECONDS = 2.0
 
 
 class Loader(QThread):
@@ -48,11 +52,16 @@ class Loader(QThread):
             uses_cache=uses_cache,
         )
         self._has_undelivered = False
+        self._delivered_datasets: int | None = None
+        """The size of the snapshot that the window is taking in, if any."""
+        self._first_data_at: float | None = None
+        """When the window got the first data of the load that is going on."""
         self._snapshot_started_at = self._paused_until = 0.0
         self._published.connect(self._receive, Qt.ConnectionType.QueuedConnection)
 
     def stop(self) -> None:
         """Returns quickly, because the loader's thread never waits for a file."""
+        self._backpressure.set_enabled(False)
         self.requestInterruption()
         self.session.wake()
         self.wait()
@@ -61,7 +70,8 @@ class Loader(QThread):
         """Runs on the loader's thread."""
         while not self.isInterruptionRequested():
             try:
-                self._serve()
+                with giving_way(self._backpressure.wait_for_gui):
+                    self._serve()
             except Exception as error:  # The thread must survive, or nothing would load again.
                 sys.excepthook(type(error), error, error.__traceback__)
                 time.sleep(0.1)
@@ -102,9 +112,23 @@ class Loader(QThread):
         self._steps.enqueue(partial(self._deliver, snapshot))
 
     def _deliver(self, snapshot: Snapshot) -> None:
-        self._has_undelivered = False
-        started_at = self._snapshot_started_at
+        self._delivered_datasets = sum(len(source.datasets) for source in snapshot.sources)
+        if not (snapshot.loading and snapshot.bytes_read):
+            self._first_data_at = None
+        elif self._first_data_at is None:
+            self._first_data_at = time.monotonic()
         self.loaded.emit(snapshot)
-        if len(snapshot.runs) > _MANY_RUNS:
+
+    def allow_next(self) -> None:
+        """Call this when the window has taken in the snapshot from `loaded`."""
+        if self._delivered_datasets is None:
+            return
+        if self._delivered_datasets > _MANY_RUNS:
             now = time.monotonic()
-            self._paused_until = now + _PAUSE_FACTOR * (now - started_at)
+            pause = _PAUSE_FACTOR * (now - self._snapshot_started_at)
+            if self._first_data_at is not None:
+                redraw_pause = _MIN_REDRAW_PAUSE_SECONDS + now - self._first_data_at
+                pause = max(pause, min(redraw_pause, _MAX_REDRAW_PAUSE_SECONDS))
+            self._paused_until = now + pause
+        self._delivered_datasets = None
+        self._has_undelivered = False

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QWidget
 from tbdesk.app.workbench import Workbench
 from tbdesk.charts.numbers import short_count
 from tbdesk.loading.explaining import explain_no_logs
-from tbdesk.model.run import tags_of
 from tbdesk.model.text import counted, encodable, printable
 from tbdesk.ui import widgets
 
@@ -57,10 +56,11 @@ class StatusBar(QStatusBar):
 
     def _totals_text(self) -> str:
         snapshot = self._workbench.snapshot
-        if runs := self._workbench.selection.runs:
-            points = sum(run.points for run in snapshot.runs)
+        catalog = self._workbench.selection.catalog
+        if runs := catalog.runs:
+            points = catalog.points
             points_text = "1 point" if points == 1 else f"{short_count(points)} points"
-            return " · ".join([counted(len(runs), "run"), counted(len(tags_of(snapshot.runs)), "tag"), points_text])
+            return " · ".join([counted(len(runs), "run"), counted(len(catalog.tags), "tag"), points_text])
         if len(snapshot.sources) > 1:
             return counted(len(snapshot.sources), "source")
         summary = [f"{line.label}: {line.detail}" for source in snapshot.sources for line in source.summary]

@@ -9,13 +9,14 @@ from PySide6.QtCore import QObject, Signal
 
 from tbdesk.app.context import FeatureContext
 from tbdesk.app.loader import Loader
+from tbdesk.app.selection_updater import SelectionUpdater
 from tbdesk.app.view_store import ViewStore
 from tbdesk.feature_spec import Feature, option_types_of, readers_of
 from tbdesk.features.registry import FEATURES
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.selection import RunSelection
-from tbdesk.runs.table import RunLister
+from tbdesk.runs.table import listed_by_table
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.gui_steps import GuiStepQueue
 from tbdesk.ui.linked import LinkedState
@@ -53,8 +54,11 @@ class Workbench(QObject):
         self.theme = LIGHT
         self.following = True
         self.load_rules = LoadRules()
-        self.run_lister = RunLister()
-        self.selection = RunSelection(self.run_lister)
+        self.selection = RunSelection(listed_by_table)
+        self._updater = SelectionUpdater(self.selection, self)
+        self._updater.snapshot_taken.connect(self._show_snapshot)
+        self._updater.choices_applied.connect(self.selection_changed)
+        self._preferred_keys: set[str] = set()
         self.linked = LinkedState(self)
         self.answers = AnswerStore()
         self.tasks = TaskQueue(self)
@@ -65,7 +69,8 @@ class Workbench(QObject):
 
         preparers = [feature.prepare for feature in FEATURES if feature.prepare]
         self._loader = Loader(self.readers, preparers, self.answers, self.gui_steps, self, uses_cache)
-        self._loader.loaded.connect(self._show_snapshot)
+        self._loader.loaded.connect(self._updater.take)
+        self._updater.finished.connect(self._loader.allow_next)
         self._loader.start()
         self.session = self._loader.session
 
@@ -76,7 +81,7 @@ class Workbench(QObject):
         self.views.register("step", lambda: self.linked.step, self.linked.set_step)
         self.views.register("tags", lambda: self.linked.tags, self.linked.filter_tags)
         self.views.register("scope", lambda: self.load_rules, self.set_load_rules)
-        self.selection_changed.connect(self.views.changed)
+        self.selection_changed.connect(self._prefer_chosen_runs)
         self.linked.tags_changed.connect(self.views.changed)
 
         self.contexts = {feature.name: self._context_for(feature) for feature in FEATURES}
@@ -103,8 +108,8 @@ class Workbench(QObject):
         self.views.changed.emit()
 
     def select(self, change: Callable[[RunSelection], object]) -> None:
-        change(self.selection)
-        self.selection_changed.emit()
+        self._updater.change(change)
+        self.views.changed.emit()
 
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme
@@ -126,9 +131,21 @@ class Workbench(QObject):
             self.views.register_options(feature.options.key, options)
         return FeatureContext(self, feature.name, options)
 
+    def _prefer_chosen_runs(self) -> None:
+        """Has the runs that the user ticked or searched for read first. The newest come next, as they are shown too."""
+        selection = self.selection
+        if self.snapshot.sources and not self.snapshot.loading:
+            return
+        keys = {key for key, is_ticked in selection.ticked.items() if is_ticked}
+        if selection.filter.strip():
+            keys.update(key for shown in selection.shown for key in shown.run.members)
+        if keys != self._preferred_keys:
+            self._preferred_keys = keys
+            self.session.prefer(keys)
+
     def _show_snapshot(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.selection.update(snapshot)
+        self._prefer_chosen_runs()
         before = self.views.view
         self.data_changed.emit()
         if (after := self.views.view) != before:  # Panels may reset options that do not fit the new data.

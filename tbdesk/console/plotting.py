@@ -13,7 +13,7 @@ from tbdesk.loading.session import Session
 from tbdesk.model.patterns import safe_pattern
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.selection import RunSelection
-from tbdesk.runs.table import RunLister
+from tbdesk.runs.table import listed_by_table
 from tbdesk.workspace.charts import SWITCHES, ChartView, PanelView, view_of
 from tbdesk.workspace.runs import Grouping
 from tbdesk.workspace.view import View
@@ -116,16 +116,15 @@ def checked_matcher(text: str) -> Callable[[str], bool]:
 
 def selection_for(request: PlotRequest) -> RunSelection:
     """With no workspace, every run is shown, however many there are."""
-    lister = RunLister()
-    selection = RunSelection(lister)
+    selection = RunSelection(listed_by_table)
     selection.restore(request.view.runs)
     selection.update(request.snapshot)
     if request.flags.runs or not request.has_workspace:
         selection.restore(replace(selection.view(), filter="", table=replace(selection.table, best=0), ticked={}))
         wanted = (run for run in request.snapshot.runs if request.matches_runs(run.name))
         selection.narrow({(selection.run_configs[run.key].owner or run).key for run in wanted})
-    elif lister.filter_error:
-        raise CommandError(f"the workspace's run filter cannot be applied: {lister.filter_error}; use --runs instead")
+    elif filter_error := selection.listing.filter_error:
+        raise CommandError(f"the workspace's run filter cannot be applied: {filter_error}; use --runs instead")
     if request.grouping:
         selection.set_grouping(request.grouping)
         if selection.grouping_error:

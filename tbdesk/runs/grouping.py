@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 from tbdesk.model.groups import Group, GroupMember
 from tbdesk.model.launches import DATE, SEED_KEY, is_launch_id, is_path, without_launch_id
+from tbdesk.model.pacing import paced
 from tbdesk.model.patterns import SafePattern
 from tbdesk.model.run import Run
 from tbdesk.model.run_configs import RunConfig, differing_keys, run_configs, value_as_text
@@ -41,14 +42,14 @@ def separate_groups(runs: Sequence[Run], configs: dict[str, RunConfig]) -> list[
 
 def _groups(runs: Sequence[Run], naming: _Naming, configs: dict[str, RunConfig]) -> list[Group]:
     members: dict[tuple[Hashable, str], list[GroupMember]] = {}
-    for run in runs:
+    for run in paced(runs):
         owner = configs[run.key].owner
         main = owner or run
         members.setdefault(naming(main) or (main, main.label), []).append(GroupMember(run, owner))
     groups = []
     taken = set()
     repeats = Counter[str]()
-    for (_, name), group_members in members.items():
+    for (_, name), group_members in paced(members.items()):
         base_name = name
         while name in taken:
             repeats[base_name] += 1
@@ -58,9 +59,9 @@ def _groups(runs: Sequence[Run], naming: _Naming, configs: dict[str, RunConfig])
     return groups
 
 
-def has_seeds(runs: Sequence[Run]) -> bool:
+def has_seeds(runs: Sequence[Run], configs: dict[str, RunConfig] | None = None) -> bool:
     """Returns whether any runs differ only in their seed."""
-    return any(_size(group) > 1 for group in groups_of(runs, Grouping(all_but_seed=True)))
+    return any(_size(group) > 1 for group in groups_of(runs, Grouping(all_but_seed=True), configs))
 
 
 def _size(group: Group) -> int:
@@ -93,7 +94,7 @@ def _by_all_but_seed(runs: Sequence[Run], configs: dict[str, RunConfig]) -> _Nam
     others = [key for key in differing if not SEED_KEY.search(key) and not _is_incidental(key, seeds, configs)]
     others += [key for key in differing if key not in others and _names_a_method(key, seeds, others, configs)]
     by_experiment: defaultdict[str, dict[str, RunConfig]] = defaultdict(dict)
-    for run in runs:
+    for run in paced(runs):
         if _SEED_AND_TIME.search(run.name):
             by_experiment[_SEED_AND_TIME.sub("", run.name)][run.key] = configs[run.key]
     varied = {name: set(differing_keys(members)) for name, members in by_experiment.items()}
@@ -119,7 +120,7 @@ def _names_a_method(key: str, seeds: Sequence[str], others: Sequence[str], confi
         return False
     names_by_settings = defaultdict(set)
     seeds_by_name = defaultdict(set)
-    for config in configs.values():
+    for config in paced(configs.values()):
         name = value_as_text(config.hparams.get(key))
         names_by_settings[_identity_and_name(config, [*seeds, *others])[0]].add(name)
         seeds_by_name[name].add(_identity_and_name(config, seeds)[1])
@@ -132,7 +133,7 @@ def _is_incidental(key: str, seeds: Sequence[str], configs: dict[str, RunConfig]
 
     A path that several seeds share, such as that of the data or the model, counts as a real setting.
     """
-    with_key = [config.hparams for config in configs.values() if isinstance(config.hparams.get(key), str)]
+    with_key = [config.hparams for config in paced(configs.values()) if isinstance(config.hparams.get(key), str)]
     if not with_key:
         return is_launch_id(key, None)
     first = with_key[0][key]
@@ -140,7 +141,7 @@ def _is_incidental(key: str, seeds: Sequence[str], configs: dict[str, RunConfig]
         return True
     if not is_path(key, first):
         return False
-    uses = {(hparams[key], *(value_as_text(hparams.get(seed)) for seed in seeds)) for hparams in with_key}
+    uses = {(hparams[key], *(value_as_text(hparams.get(seed)) for seed in seeds)) for hparams in paced(with_key)}
     return bool(DATE.search(first)) or len(uses) == len({use[0] for use in uses})
 
 

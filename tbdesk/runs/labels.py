@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from functools import lru_cache
 
 from tbdesk.model.launches import DATE
+from tbdesk.model.pacing import paced
 
 _MAX_LENGTH = 40
 _WORD = "[A-Za-z][A-Za-z0-9.]{0,40}"
@@ -37,20 +38,20 @@ def _long_labels(labels: tuple[str, ...], longest: int) -> list[str]:
     if all(len(label) <= longest for label in labels):
         return []
     candidates = [label for label in labels if len(label) > longest * 3 // 4]
-    structures = {label: (label.count("/"), len(_PART.findall(label))) for label in candidates}
+    structures = {label: (label.count("/"), len(_PART.findall(label))) for label in paced(candidates)}
     long_structures = {structure for label, structure in structures.items() if len(label) > longest}
     return [label for label, structure in structures.items() if structure in long_structures]
 
 
 def _differences(labels: list[str]) -> dict[str, str]:
     """Removes the parts that all labels share. Also removes dates, unless they are needed to tell the labels apart."""
-    parts = {label: list(_PART.finditer(label)) for label in labels}
-    counts = Counter(text for label_parts in parts.values() for text in {part[0] for part in label_parts})
+    parts = {label: list(_PART.finditer(label)) for label in paced(labels)}
+    counts = Counter(text for label_parts in paced(parts.values()) for text in {part[0] for part in label_parts})
     if len(labels) < 2:
         return {label: label for label in labels}
     for keeps_dates in (False, True):
         shortened = {}
-        for label, label_parts in parts.items():
+        for label, label_parts in paced(parts.items()):
             differing = [part for part in label_parts if counts[part[0]] < len(labels)]
             shortened[label] = _joined([part for part in differing if keeps_dates or not DATE.fullmatch(part[0])])
         if all(shortened.values()) and len(set(shortened.values())) == len(shortened):

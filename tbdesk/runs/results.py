@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from tbdesk.model.run import tags_of
+from tbdesk.model.pacing import paced
 from tbdesk.model.text import natural_key
 from tbdesk.runs.metrics import is_placeholder
 from tbdesk.runs.selection import RunSelection
@@ -15,11 +15,11 @@ _PATTERNS = [re.compile(text, re.IGNORECASE) for text in ("^hp", "^(val|eval|tes
 def likely_result(selection: RunSelection) -> str | None:
     """Returns the tag that a search was probably judged by. Skips tags that only a few runs have."""
     runs = selection.all_runs
-    tags = sorted(tags_of(runs), key=natural_key)
+    tags = sorted(selection.catalog.tags, key=natural_key)
     tags = [tag for tag in tags if tag != "hp_metric" or not all(is_placeholder(run, tag) for run in runs)]
     candidates = [tag for pattern in _PATTERNS for tag in islice(filter(pattern.search, tags), _MAX_TAGS_PER_PATTERN)]
     if not candidates:
         candidates = tags[:1]
     trials = [run for run in runs if selection.run_configs[run.key].hparams] or runs
-    counts = {tag: sum(tag in run.scalar_tags for run in trials) for tag in candidates}
+    counts = {tag: sum(tag in run.scalar_tags for run in paced(trials)) for tag in candidates}
     return next((tag for tag in candidates if 4 * counts[tag] >= max(counts.values())), None)

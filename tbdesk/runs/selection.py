@@ -1,23 +1,24 @@
 """Which runs are shown, and in which colours."""
 
+import copy
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from tbdesk.expressions.filtering import matcher
-from tbdesk.model.colours import custom_colour_slot, train_runs_by_validation, with_next_dash
+from tbdesk.model.colours import custom_colour_slot, with_next_dash
 from tbdesk.model.groups import Group
+from tbdesk.model.pacing import paced
 from tbdesk.model.patterns import SlowPatternError
 from tbdesk.model.run import Run
-from tbdesk.model.run_configs import RunConfig, differing_keys, run_configs, value_as_text
+from tbdesk.model.run_configs import RunConfig
 from tbdesk.model.snapshot import Snapshot
-from tbdesk.runs.grouping import groups_of, separate_groups
-from tbdesk.runs.labels import short_labels
+from tbdesk.runs.catalog import MAX_SHOWN_BY_DEFAULT, RunCatalog
+from tbdesk.runs.grouped import GROUP_PREFIX, GroupedRuns, has_same_rule
 from tbdesk.workspace.runs import PER_RUN_FIELDS, Grouping, RunsView
 
-MAX_SHOWN_BY_DEFAULT = 50
-_GROUP_PREFIX = "\0"  # Starts every group's key. No path contains it, so no run has the same key.
+T = TypeVar("T")
 
 
 class ShownRun(NamedTuple):
@@ -40,244 +41,96 @@ class ShownGroup(NamedTuple):
 
     @property
     def key(self) -> str:
-        return _GROUP_PREFIX + self.group.name
+        return GROUP_PREFIX + self.group.name
 
 
-def listed_by_name(selection: "RunSelection", runs: list[Run]) -> list[Run]:
+class ListedRuns(NamedTuple):
+    """The rows of the run table."""
+
+    runs: list[Run]
+    filter_error: str = ""
+    """Why the filter is invalid, or "" if it is valid. An invalid filter hides no runs."""
+    depends_on_points: bool = False
+    """The rows or their order may change when a run grows."""
+
+
+def listed_by_name(selection: "RunSelection", runs: list[Run]) -> ListedRuns:
+    if not selection.filter.strip():
+        return ListedRuns(runs)
     matches = matcher(selection.filter)
-    return [run for run in runs if matches(run.label) or matches(selection.label(run))]
+    return ListedRuns([run for run in paced(runs) if matches(run.label) or matches(selection.label(run))])
 
 
 class RunSelection:
-    def __init__(self, lister: Callable[["RunSelection", list[Run]], list[Run]] = listed_by_name) -> None:
+    """The user's choices about runs, and what follows from them.
+
+    Its dictionaries and lists are replaced and never modified. So a view or a `copy` costs nothing for each run.
+    """
+
+    def __init__(self, lister: Callable[["RunSelection", list[Run]], ListedRuns] = listed_by_name) -> None:
         """`lister` filters and sorts the runs that are not hidden."""
-        self.all_runs: list[Run] = []
-        self.runs: list[Run] = []
-        """All runs except the folders that `add_hparams` makes, which belong to their parent runs."""
-        self.listed: list[Run] = []
-        self.run_configs: dict[str, RunConfig] = {}
-        self.hparam_runs: dict[str, list[Run]] = {}
+        self.is_deferred = False
+        """If set, a change leaves the selection stale. The owner refreshes a copy on another thread, and adopts it."""
+        self.catalog = RunCatalog(Snapshot())
+        self.listing = ListedRuns([])
+        """It is the same object for as long as the table's rows and cells are the same."""
         self._lister = lister
-        self._groups: list[Group] = []
-        self._refused_patterns: set[str] = set()
-        self._line_keys: dict[str, str] = {}
-        """Maps a run's key to its group's key, while runs are grouped."""
-        self._partners: dict[str, str] = {}
-        """Maps a line's key to the key of the line whose colour it shares."""
-        self._labels: dict[str, str] = {}
-        self._older: set[str] = set()
-        self._held_back: set[str] = set()
-        self._is_limited = True
-        self._is_loaded = False
-        self._first_run_keys: dict[str, str] = {}
-        """Maps a group's key to the key of its first run, under which the group's slot is stored."""
+        self._grouped = GroupedRuns(self.catalog, Grouping())
         self._group_names: dict[str, str] = {}
-        self._loaded_sources: set[str] = set()
+        self._is_limited = True
+        self._listed_for: tuple[object, ...] = ()
+        self._coloured_for: tuple[object, ...] = ()
+        self._remembered: dict[str, tuple[tuple[object, ...], Any]] = {}
         self.restore(RunsView())
 
+    # The user's choices.
+
     def view(self) -> RunsView:
-        maps: dict[str, Any] = {name: dict(getattr(self, name)) for name in PER_RUN_FIELDS}
-        return RunsView(self.filter, self.table, self.grouping, **maps)
+        choices = self.filter, self.table, self.grouping
+        maps: dict[str, Any] = {name: getattr(self, name) for name in PER_RUN_FIELDS}
+        return self._remember("view", (*choices, *maps.values()), lambda: RunsView(*choices, **maps))
 
     def restore(self, view: RunsView) -> None:
         """Settings for runs that are not loaded are kept, and apply once those runs appear."""
         self.filter, self.table, self.grouping = view.filter, view.table, view.grouping
-        self.ticked, self.hidden, self.slots = dict(view.ticked), dict(view.hidden), dict(view.slots)
-        self.aliases, self.notes, self.colours = dict(view.aliases), dict(view.notes), dict(view.colours)
-        self.group_aliases, self.group_slots = dict(view.group_aliases), dict(view.group_slots)
-        self._provisional: set[str] = set()
+        self.ticked, self.hidden, self.slots = view.ticked, view.hidden, view.slots
+        self.aliases, self.notes, self.colours = view.aliases, view.notes, view.colours
+        self.group_aliases, self.group_slots = view.group_aliases, view.group_slots
+        self._provisional: frozenset[str] = frozenset()
         """The runs that got their slots during this load."""
         self._before_solo: dict[str, bool] | None = None
-        self._regroup()
-
-    def update(self, snapshot: Snapshot) -> None:
-        self.all_runs = snapshot.runs
-        self.hparam_runs = {}
-        self.run_configs = run_configs(self.all_runs)
-        for run in self.all_runs:
-            if owner := self.run_configs[run.key].owner:
-                self.hparam_runs.setdefault(owner.key, []).append(run)
-        self.runs = [run for run in self.all_runs if not self.run_configs[run.key].owner]
-        keys = {run.key for run in self.runs}
-        self._labels = self._short_labels()
-        # The limit on shown runs applies only during a source's first load, so a run that appears later is shown.
-        new_sources = [source for source in snapshot.sources if source.path not in self._loaded_sources]
-        new_runs = [
-            run for source in new_sources for run in source.datasets if isinstance(run, Run) and run.key in keys
-        ]
-        newest_first = sorted(new_runs, key=lambda run: run.last_time, reverse=True)
-        self._older = (self._older & keys) - {run.key for run in new_runs}
-        self._older.update(run.key for run in newest_first[MAX_SHOWN_BY_DEFAULT:])
-        self._loaded_sources = {source.path for source in snapshot.sources if not (source.loading or source.cancelled)}
-        is_loading = any(source.loading for source in snapshot.sources)
-        if not self._provisional <= keys:  # Some were `add_hparams` folders, so free their colours.
-            self.slots = {key: slot for key, slot in self.slots.items() if key not in self._provisional}
-        self._is_loaded = bool(snapshot.sources) and not is_loading
-        if self._is_loaded:
-            self.slots = {key: slot for key, slot in self.slots.items() if key in keys}
-        self._provisional = keys & (self._provisional | (keys - self.slots.keys())) if is_loading else set()
-        self._regroup()
-
-    def _short_labels(self) -> dict[str, str]:
-        """Returns short labels by run key. A bare number, such as a Hydra job's, gets a few hyperparameters added."""
-        short = short_labels(tuple(run.label for run in self.runs))
-        labels = {run.key: short[run.label] for run in self.runs if run.label in short}
-        numbered = {key: self.run_configs[key] for key, label in labels.items() if label.rpartition("/")[2].isdigit()}
-        keys = differing_keys(numbered)
-        if len(keys) <= 3:
-            for key, (hparams, *_) in numbered.items():
-                labels[key] += "".join(
-                    f" {name}={value_as_text(hparams[name])[:20]}" for name in keys if name in hparams
-                )
-        return labels
+        self._note_change()
 
     def set_grouping(self, grouping: Grouping) -> None:
-        if replace(grouping, centre=self.grouping.centre, band=self.grouping.band) != self.grouping:
+        if not has_same_rule(grouping, self.grouping):
             self.group_slots = {}
         self.grouping = grouping
-        self._regroup()
-
-    def _regroup(self) -> None:
-        """The limit on shown runs counts whole groups, so it never splits a group."""
-        keys = {run.name: run.key for run in self.runs}
-        self._partners = {keys[second]: keys[first] for second, first in train_runs_by_validation(keys).items()}
-        _assign_slots(self.slots, [key for key in keys.values() if key not in self._partners])
-        self._groups = self._make_groups() if self.grouping else []
-        self._line_keys = {run.key: _GROUP_PREFIX + group.name for group in self._groups for run, _ in group.members}
-        paired = train_runs_by_validation(group.name for group in self._groups)
-        self._partners |= {_GROUP_PREFIX + second: _GROUP_PREFIX + first for second, first in paired.items()}
-        self._first_run_keys = {_GROUP_PREFIX + name: members[0].run.key for name, members in self._groups}
-        slot_keys = [key for line, key in self._first_run_keys.items() if line not in self._partners]
-        if self._is_loaded:
-            self.group_slots = {key: self.group_slots[key] for key in slot_keys if key in self.group_slots}
-        _assign_slots(self.group_slots, slot_keys)
-        self._held_back = set() if self.grouping else self._older
-        newest_first = sorted(self._groups, key=lambda group: -max(run.last_time for run, _ in group.members))
-        for group in newest_first[MAX_SHOWN_BY_DEFAULT:]:
-            members = [run.key for run, owner in group.members if not owner]
-            if self._older.issuperset(members):
-                self._held_back.update(members)
-        self._update_listed()
-
-    def _make_groups(self) -> list[Group]:
-        if not self.grouping_error:
-            try:
-                return groups_of(self.all_runs, self.grouping, self.run_configs)
-            except SlowPatternError:
-                self._refused_patterns.add(self.grouping.pattern)
-        return separate_groups(self.all_runs, self.run_configs)
-
-    @property
-    def grouping_error(self) -> str:
-        """Why the grouping's pattern is not applied, or "". Each run then forms a group by itself."""
-        pattern = self.grouping.pattern
-        return str(SlowPatternError(pattern)) if pattern in self._refused_patterns else ""
+        self._note_change()
 
     def set_filter(self, text: str) -> None:
         self.filter = text
-        self._update_listed()
+        self._note_change()
 
     def change_table(self, **changes: Any) -> None:
         self.table = replace(self.table, **changes)
-        self._update_listed()
+        self._note_change()
 
     def mark(self, what: str, keys: Iterable[str], value: str | bool) -> None:
         """`what` is hidden, aliases, notes, colours or group_aliases. An empty value removes the mark."""
         marks = getattr(self, what) | dict.fromkeys(self.run_configs.keys() & keys, value)
         setattr(self, what, {key: mark for key, mark in marks.items() if mark})
-        self._update_listed()
-
-    def _update_listed(self) -> None:
-        self._group_names = {_GROUP_PREFIX + group.name: self._group_name(group) for group in self._groups}
-        self.listed = self._lister(self, [run for run in self.runs if run.key not in self.hidden])
-        # Someone who searches for a run wants to see it, however old it is.
-        is_search = bool(self.filter.strip() or self.table.best)
-        self._is_limited = not is_search or len({self.line_key(run.key) for run in self.listed}) > MAX_SHOWN_BY_DEFAULT
-        self._line_colours = {self.line_key(key): colour for key, colour in self.colours.items()}
-
-    def label(self, run: Run) -> str:
-        return self.aliases.get(run.key) or self._labels.get(run.key, run.label)
-
-    def slot(self, key: str) -> int:
-        """A group takes a colour that the user gave to any of its runs. Views may still ask about a removed run."""
-        return self._line_slot(self.line_key(key))
-
-    def _line_slot(self, line: str) -> int:
-        if colour := self._line_colours.get(line):
-            return custom_colour_slot(colour)
-        if line in self._partners:
-            return with_next_dash(self._line_slot(self._partners[line]))
-        slots = self.group_slots if self.grouping else self.slots
-        return slots.get(self._slot_key(line), 0)
-
-    def _slot_key(self, line: str) -> str:
-        return self._first_run_keys.get(line, line)
+        self._note_change()
 
     def recolour(self) -> None:
         """Gives the shown lines the first slots, which are the easiest to tell apart."""
-        slots = self.group_slots if self.grouping else self.slots
+        name = "group_slots" if self._grouped.grouping else "slots"
         lines = (self.line_key(shown.key) for shown in self.shown)
-        first = [self._slot_key(self._partners.get(line, line)) for line in lines]
-        slots.update({key: slot for slot, key in enumerate(dict.fromkeys([*first, *slots]))})
-
-    def line_key(self, key: str) -> str:
-        """Returns the key of the line that draws this run."""
-        return self._line_keys.get(key, key)
-
-    def group_of(self, key: str) -> str:
-        return self._group_names.get(self.line_key(key), "")
-
-    def with_groups(self, keys: Iterable[str]) -> list[str]:
-        """Returns the keys of these runs, and of all runs in the same groups."""
-        lines = set(map(self.line_key, keys))
-        return [run.key for run in self.runs if self.line_key(run.key) in lines]
-
-    def _group_name(self, group: Group) -> str:
-        aliases = [self.group_aliases.get(run.key, "") for run, owner in group.members if not owner]
-        alias = max(set(aliases), key=aliases.count, default="") if self.group_aliases else ""
-        return alias if alias and 2 * aliases.count(alias) > len(aliases) else group.name
-
-    @property
-    def partial_groups(self) -> int:
-        """The number of groups that are drawn from only some of their runs."""
-        sizes = {group.name: len(group.members) for group in self._groups}
-        return sum(len(shown.group.members) < sizes[shown.group.name] for shown in self.shown_groups)
-
-    def is_ticked(self, key: str) -> bool:
-        return self.ticked.get(key, not self._is_limited or key not in self._held_back)
-
-    @property
-    def shown(self) -> list[ShownRun]:
-        return [ShownRun(run, self.slot(run.key), self.label(run)) for run in self.listed if self.is_ticked(run.key)]
-
-    @property
-    def drawn(self) -> list[ShownRun]:
-        """The shown runs, each followed by the runs that `add_hparams` made for it."""
-        drawn = []
-        for shown in self.shown:
-            drawn.append(shown)
-            for run in self.hparam_runs.get(shown.key, ()):
-                drawn.append(ShownRun(run, shown.slot, self.label(shown.run)))
-        return drawn
-
-    @property
-    def shown_groups(self) -> list[ShownGroup]:
-        shown = {run.key for run in self.listed if self.is_ticked(run.key)}
-        groups = []
-        for name, all_members in self._groups:
-            members = tuple(member for member in all_members if (member.owner or member.run).key in shown)
-            if members:
-                alias = self._group_names[_GROUP_PREFIX + name]
-                groups.append(ShownGroup(Group(name, members), self.slot(members[0].run.key), self.grouping, alias))
-        return groups
-
-    @property
-    def held_back(self) -> int:
-        """The number of listed runs that are not shown only because there are too many runs."""
-        return sum(run.key not in self.ticked and not self.is_ticked(run.key) for run in self.listed)
+        first = [self._slot_key(self._grouped.partners.get(line, line)) for line in lines]
+        setattr(self, name, {key: slot for slot, key in enumerate(dict.fromkeys([*first, *getattr(self, name)]))})
+        self._note_change()
 
     def tick(self, keys: Iterable[str], ticked: bool) -> None:
-        self.ticked.update(dict.fromkeys(self.run_configs.keys() & keys, ticked))
+        self.ticked = self.ticked | dict.fromkeys(self.run_configs.keys() & keys, ticked)
         self._before_solo = None
 
     def solo(self, keys: Iterable[str]) -> None:
@@ -301,8 +154,241 @@ class RunSelection:
         self._before_solo = None
         return True
 
+    # Keeping up with the choices and the data.
 
-def _assign_slots(slots: dict[str, int], keys: Iterable[str]) -> None:
+    def update(self, snapshot: Snapshot) -> None:
+        earlier, self.catalog = self.catalog, self.catalog.after(snapshot)
+        if self.catalog.outline is not earlier.outline:
+            self._free_slots()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Groups, colours, filters and sorts the runs, as far as what each step depends on has changed."""
+        earlier, self._grouped = self._grouped, self._grouped.after(self.catalog, self.grouping)
+        if self._coloured_for != self._colour_inputs():
+            self._assign_slots()
+            self._coloured_for = self._colour_inputs()
+        has_grown = self.catalog.all_runs is not earlier.catalog.all_runs
+        if self._listed_for != self._listing_inputs() or (has_grown and self.listing.depends_on_points):
+            self._list()
+            self._listed_for = self._listing_inputs()
+        elif has_grown:
+            by_key = self.catalog.by_key
+            self.listing = self.listing._replace(runs=[by_key[run.key] for run in self.listed])
+
+    @property
+    def is_stale(self) -> bool:
+        """The groups, colours or rows are still those of earlier choices."""
+        return self._listed_for != self._listing_inputs() or self._coloured_for != self._colour_inputs()
+
+    def copy(self) -> "RunSelection":
+        """Returns a selection that another thread may use."""
+        duplicate = copy.copy(self)
+        duplicate._remembered = dict(self._remembered)
+        return duplicate
+
+    def adopt(self, started: "RunSelection", refreshed: "RunSelection") -> None:
+        """Takes the results of `refreshed`, which was made from the copy `started`. Later choices are kept."""
+        self.catalog, self._grouped, self.listing = refreshed.catalog, refreshed._grouped, refreshed.listing
+        self._group_names, self._is_limited = refreshed._group_names, refreshed._is_limited
+        self._listed_for, self._coloured_for = refreshed._listed_for, refreshed._coloured_for
+        self._remembered = refreshed._remembered
+        if self.slots is started.slots:
+            self.slots, self._provisional = refreshed.slots, refreshed._provisional
+        if self.group_slots is started.group_slots:
+            self.group_slots = refreshed.group_slots
+
+    def _note_change(self) -> None:
+        if not self.is_deferred:
+            self.refresh()
+
+    def _colour_inputs(self) -> tuple[object, ...]:
+        return self._grouped.outline, self.slots, self.group_slots
+
+    def _listing_inputs(self) -> tuple[object, ...]:
+        marks = self.hidden, self.aliases, self.notes, self.group_aliases
+        return self._grouped.outline, self.grouping, self.filter, self.table, *marks
+
+    def _free_slots(self) -> None:
+        keys = self.catalog.keys
+        if not self._provisional <= keys:  # Some were `add_hparams` folders, so free their colours.
+            self.slots = {key: slot for key, slot in self.slots.items() if key not in self._provisional}
+        if self._is_loaded:
+            self.slots = {key: slot for key, slot in self.slots.items() if key in keys}
+        is_loading = self.catalog.snapshot.loading
+        self._provisional = keys & (self._provisional | keys.difference(self.slots)) if is_loading else frozenset()
+
+    @property
+    def _is_loaded(self) -> bool:
+        return bool(self.catalog.snapshot.sources) and not self.catalog.snapshot.loading
+
+    def _assign_slots(self) -> None:
+        partners = self._grouped.partners
+        self.slots = _with_slots(self.slots, [run.key for run in self.runs if run.key not in partners])
+        slot_keys = [key for line, key in self._grouped.first_run_keys.items() if line not in partners]
+        if self._is_loaded:
+            self.group_slots = {key: self.group_slots[key] for key in slot_keys if key in self.group_slots}
+        self.group_slots = _with_slots(self.group_slots, slot_keys)
+
+    def _list(self) -> None:
+        self._group_names = {line: self._group_name(group) for line, group in paced(self._grouped.groups.items())}
+        self.listing = self._lister(self, [run for run in self.runs if run.key not in self.hidden])
+        # Someone who searches for a run wants to see it, however old it is.
+        is_search = bool(self.filter.strip() or self.table.best)
+        self._is_limited = not is_search or len({self.line_key(run.key) for run in self.listed}) > MAX_SHOWN_BY_DEFAULT
+
+    def _group_name(self, group: Group) -> str:
+        if not self.group_aliases:
+            return group.name
+        aliases = [self.group_aliases.get(run.key, "") for run, owner in group.members if not owner]
+        alias = max(set(aliases), key=aliases.count, default="")
+        return alias if alias and 2 * aliases.count(alias) > len(aliases) else group.name
+
+    def _remember(self, name: str, inputs: tuple[object, ...], compute: Callable[[], T]) -> T:
+        """Returns the last result of this name if it was computed from the very same objects."""
+        earlier = self._remembered.get(name)
+        if earlier is None or any(old is not new for old, new in zip(earlier[0], inputs, strict=True)):
+            earlier = self._remembered[name] = inputs, compute()
+        result: T = earlier[1]
+        return result
+
+    # What follows from the choices.
+
+    @property
+    def all_runs(self) -> list[Run]:
+        return self.catalog.all_runs
+
+    @property
+    def runs(self) -> list[Run]:
+        """All runs except the folders that `add_hparams` makes, which belong to their parent runs."""
+        return self.catalog.runs
+
+    @property
+    def run_configs(self) -> dict[str, RunConfig]:
+        return self.catalog.configs
+
+    @property
+    def hparam_runs(self) -> dict[str, list[Run]]:
+        return self.catalog.hparam_runs
+
+    @property
+    def listed(self) -> list[Run]:
+        return self.listing.runs
+
+    @property
+    def grouping_error(self) -> str:
+        """Why the grouping's pattern is not applied, or "". Each run then forms a group by itself."""
+        pattern = self.grouping.pattern
+        return str(SlowPatternError(pattern)) if pattern in self._grouped.refused else ""
+
+    def label(self, run: Run) -> str:
+        return self.aliases.get(run.key) or self.catalog.labels.get(run.key, run.label)
+
+    def slot(self, key: str) -> int:
+        """A group takes a colour that the user gave to any of its runs. Views may still ask about a removed run."""
+        return self._line_slot(self.line_key(key))
+
+    def _line_slot(self, line: str) -> int:
+        grouped = self._grouped
+        if self.colours and (colour := self._line_colours().get(line)):
+            return custom_colour_slot(colour)
+        if line in grouped.partners:
+            return with_next_dash(self._line_slot(grouped.partners[line]))
+        slots = self.group_slots if grouped.groups else self.slots
+        return slots.get(self._slot_key(line), 0)
+
+    def _line_colours(self) -> dict[str, str]:
+        inputs = self._grouped.outline, self.colours
+        return self._remember(
+            "colours", inputs, lambda: {self.line_key(key): colour for key, colour in self.colours.items()}
+        )
+
+    def _slot_key(self, line: str) -> str:
+        return self._grouped.first_run_keys.get(line, line)
+
+    def line_key(self, key: str) -> str:
+        """Returns the key of the line that draws this run."""
+        return self._grouped.line_keys.get(key, key)
+
+    def group_of(self, key: str) -> str:
+        return self._group_names.get(self.line_key(key), "")
+
+    def with_groups(self, keys: Iterable[str]) -> list[str]:
+        """Returns the keys of these runs, and of all runs in the same groups."""
+        lines = set(map(self.line_key, keys))
+        return [run.key for run in self.runs if self.line_key(run.key) in lines]
+
+    def is_ticked(self, key: str) -> bool:
+        return self.ticked.get(key, not self._is_limited or key not in self._grouped.held_back)
+
+    def _shown_inputs(self) -> tuple[object, ...]:
+        return self.listing, self._grouped, self.ticked, self.slots, self.group_slots, self.colours, self.aliases
+
+    @property
+    def shown(self) -> list[ShownRun]:
+        return self._remember("shown", self._shown_inputs(), self._shown_runs)
+
+    def _shown_runs(self) -> list[ShownRun]:
+        looks = self._grouped.outline, self.slots, self.group_slots, self.colours, self.aliases
+        entries: dict[str, ShownRun] = self._remember("entries", looks, dict)
+        ticked, held_back = self.ticked, self._grouped.held_back if self._is_limited else frozenset()
+        shown = []
+        for run in paced([run for run in self.listed if ticked.get(run.key, run.key not in held_back)]):
+            entry = entries.get(run.key)
+            if entry is None or entry.run is not run:
+                entry = ShownRun(run, self.slot(run.key), self.label(run))
+            shown.append(entry)
+        # Entries are used again only while their runs are shown, or they would keep old versions of runs in memory.
+        self._remembered["entries"] = looks, {entry.run.key: entry for entry in shown}
+        return shown
+
+    @property
+    def drawn(self) -> list[ShownRun]:
+        """The shown runs, each followed by the runs that `add_hparams` made for it."""
+        return self._remember("drawn", (self.shown,), self._drawn_runs) if self.hparam_runs else self.shown
+
+    def _drawn_runs(self) -> list[ShownRun]:
+        drawn = []
+        for shown in paced(self.shown):
+            drawn.append(shown)
+            drawn += [shown._replace(run=run) for run in self.hparam_runs.get(shown.key, ())]
+        return drawn
+
+    @property
+    def shown_groups(self) -> list[ShownGroup]:
+        return self._remember("groups", (self.shown,), self._shown_groups) if self._grouped.groups else []
+
+    def _shown_groups(self) -> list[ShownGroup]:
+        shown = {entry.run.key for entry in self.shown}
+        lines = set(map(self.line_key, shown))
+        groups = []
+        for line, (name, all_members) in paced(self._grouped.groups.items()):
+            if line in lines:
+                members = tuple(member for member in all_members if (member.owner or member.run).key in shown)
+                grouping, alias = self._grouped.grouping, self._group_names[line]
+                groups.append(ShownGroup(Group(name, members), self._line_slot(line), grouping, alias))
+        return groups
+
+    @property
+    def partial_groups(self) -> int:
+        """The number of groups that are drawn from only some of their runs."""
+        groups = self._grouped.groups
+        return sum(len(shown.group.members) < len(groups[shown.key].members) for shown in self.shown_groups)
+
+    @property
+    def held_back(self) -> int:
+        """The number of listed runs that are not shown only because there are too many runs."""
+
+        def count_runs() -> int:
+            by_default = self._grouped.held_back.difference(self.ticked) if self._is_limited else ()
+            return sum([run.key in by_default for run in self.listed]) if by_default else 0
+
+        return self._remember("held back", (self.listing, self._grouped, self.ticked), count_runs)
+
+
+def _with_slots(slots: dict[str, int], keys: Iterable[str]) -> dict[str, int]:
+    """Gives the lowest free slots to the keys that have none."""
     taken = set(slots.values())
     free = (slot for slot in count() if slot not in taken)
-    slots.update({key: next(free) for key in keys if key not in slots})
+    added = {key: next(free) for key in paced(keys) if key not in slots}
+    return slots | added if added else slots

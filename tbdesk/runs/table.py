@@ -2,18 +2,21 @@
 
 import json
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from itertools import chain
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from tbdesk.expressions.conditions import BadCondition, as_number, is_condition, parse_condition
 from tbdesk.expressions.filtering import refusal
 from tbdesk.model.metrics import Metric
+from tbdesk.model.pacing import paced
 from tbdesk.model.run import HParams, Run
 from tbdesk.model.run_configs import differing_keys, value_as_text
 from tbdesk.model.text import natural_key
 from tbdesk.runs.metrics import metric_value
-from tbdesk.runs.selection import RunSelection, listed_by_name
+from tbdesk.runs.selection import ListedRuns, RunSelection, listed_by_name
 from tbdesk.tables.files import csv_text
 
 NAME = "name"
@@ -59,16 +62,19 @@ def _fixed_columns(selection: RunSelection) -> dict[str, RunColumn]:
     }
 
 
-def columns_of(selection: RunSelection) -> list[RunColumn]:
-    """Returns the table's columns. Hyperparameters that differ between the listed runs come before the others."""
+def columns_of(selection: RunSelection, hparam_keys: tuple[list[str], list[str]] | None = None) -> list[RunColumn]:
+    """Returns the table's columns. Hyperparameters that differ between the listed runs come before the others.
+
+    `hparam_keys` are the `distinguishing_keys` of the listed runs, if the caller has them.
+    """
     fixed = _fixed_columns(selection)
-    varying, keys = distinguishing_keys(selection, selection.listed)
+    varying, keys = hparam_keys or distinguishing_keys(selection, selection.listed)
     if not selection.table.differences_only:
-        keys += sorted(_all_keys(selection) - {*varying, *keys}, key=natural_key)
+        keys = keys + sorted(selection.catalog.hparam_keys - {*varying, *keys}, key=natural_key)
     columns = [fixed[NAME], *(metric_column(selection, metric) for metric in selection.table.metrics)]
     if selection.grouping:
         columns += [fixed[GROUP], *_mean_column(selection)]
-    if any(run.key in selection.notes for run in selection.runs):
+    if not selection.catalog.keys.isdisjoint(selection.notes):
         columns.append(fixed[NOTE])
     columns += [hparam_column(selection, key) for key in varying]
     columns.append(fixed[POINTS])
@@ -78,16 +84,19 @@ def columns_of(selection: RunSelection) -> list[RunColumn]:
 
 def distinguishing_keys(selection: RunSelection, runs: Sequence[Run]) -> tuple[list[str], list[str]]:
     """Returns the hyperparameters that take several values, most common first, and those that some runs only lack."""
-    configs = {run.key: selection.run_configs[run.key] for run in runs}
+    if not selection.catalog.hparam_keys:
+        return [], []
+    configs = {run.key: selection.run_configs[run.key] for run in paced(runs)}
     all_hparams = [config.hparams for config in configs.values()]
     keys = differing_keys(configs)
-    counts = {key: sum(key in hparams for hparams in all_hparams) for key in keys if not _is_constant(key, all_hparams)}
+    uses = Counter(chain.from_iterable(paced(all_hparams)))
+    counts = {key: uses[key] for key in keys if not _is_constant(key, all_hparams)}
     return sorted(counts, key=lambda key: -counts[key]), [key for key in keys if key not in counts]
 
 
 def _is_constant(key: str, all_hparams: list[HParams]) -> bool:
     """Returns whether all runs that have the hyperparameter have the same value."""
-    values = (hparams[key] for hparams in all_hparams if key in hparams)
+    values = (hparams[key] for hparams in paced(all_hparams) if key in hparams)
     first = next(values, None)
     return all(value == first for value in values)
 
@@ -97,20 +106,16 @@ def _mean_column(selection: RunSelection) -> list[RunColumn]:
     column = _sort_column(selection)
     if not (column and column.metric):
         return []
-    means = _means(selection, {run.key: column.read(run) for run in selection.listed})
+    means = _means(selection, {run.key: column.read(run) for run in paced(selection.listed)})
     return [RunColumn(GROUP_MEAN, "Group’s mean", lambda run: means.get(selection.line_key(run.key)), column.metric)]
 
 
 def _means(selection: RunSelection, values: dict[str, Any]) -> dict[str, Any]:
     """Returns the mean of the runs' values for each line key."""
     lines = defaultdict(list)
-    for key, value in values.items():
+    for key, value in paced(values.items()):
         lines[selection.line_key(key)].append(value)
-    return {line: _mean(line_values) for line, line_values in lines.items()}
-
-
-def _all_keys(selection: RunSelection) -> set[str]:
-    return set().union(*(config.hparams for config in selection.run_configs.values()))
+    return {line: _mean(line_values) for line, line_values in paced(lines.items())}
 
 
 def cell_text(value: Any) -> str:
@@ -130,36 +135,36 @@ def table_text(columns: Sequence[RunColumn], runs: Sequence[Run], separator: str
     return "".join(separator.join(map(cell, row)) + "\n" for row in rows)
 
 
-class RunLister:
+def listed_by_table(selection: RunSelection, runs: list[Run]) -> ListedRuns:
     """Filters and sorts runs as the run table's settings say."""
+    has_condition = is_condition(selection.filter)
+    filter_error = ""
+    if not has_condition:
+        matching = listed_by_name(selection, runs).runs
+        filter_error = refusal(selection.filter)
+        runs = runs if filter_error else matching
+    elif runs:
+        try:
+            runs = list(filter(parse_condition(selection.filter, lambda name: _reader(selection, name)), paced(runs)))
+        except BadCondition as error:
+            filter_error = str(error)
+    if not (column := _sort_column(selection)):
+        return ListedRuns(runs, filter_error, has_condition)
+    depends_on_points = has_condition or column.metric is not None or column.id == POINTS
+    return ListedRuns(_in_order(selection, runs, column), filter_error, depends_on_points)
 
-    def __init__(self) -> None:
-        self.filter_error = ""
-        """Why the filter is invalid, or "" if it is valid. An invalid filter hides no runs."""
 
-    def __call__(self, selection: RunSelection, runs: list[Run]) -> list[Run]:
-        self.filter_error = ""
-        table = selection.table
-        if not is_condition(selection.filter):
-            listed = listed_by_name(selection, runs)
-            self.filter_error = refusal(selection.filter)
-            runs = runs if self.filter_error else listed
-        elif runs:
-            try:
-                runs = list(filter(parse_condition(selection.filter, lambda name: _reader(selection, name)), runs))
-            except BadCondition as error:
-                self.filter_error = str(error)
-        column = _sort_column(selection)
-        if not column:
-            return runs
-        values = {run.key: column.read(run) for run in runs}
-        runs = _sorted(runs, lambda run: values[run.key], table.descending)
-        if selection.grouping and (column.metric or table.best > 0):  # Groups stay together, the best first.
-            means = _means(selection, {run.key: values[run.key] for run in runs})
-            ranks = {line: rank for rank, line in enumerate(_sorted(list(means), means.get, table.descending))}
-            runs.sort(key=lambda run: ranks[selection.line_key(run.key)])
-            return [run for run in runs if table.best <= 0 or ranks[selection.line_key(run.key)] < table.best]
-        return runs[: table.best] if table.best > 0 else runs
+def _in_order(selection: RunSelection, runs: list[Run], column: RunColumn) -> list[Run]:
+    table = selection.table
+    values = {run: column.read(run) for run in paced(runs)}
+    runs = _sorted(runs, values.__getitem__, table.descending)
+    if selection.grouping and (column.metric or table.best > 0):  # Groups stay together, the best first.
+        means = _means(selection, {run.key: values[run] for run in runs})
+        ranks = {line: rank for rank, line in enumerate(_sorted(list(means), means.get, table.descending))}
+        run_ranks = {run: ranks[selection.line_key(run.key)] for run in paced(runs)}
+        runs.sort(key=run_ranks.__getitem__)
+        return [run for run in runs if table.best <= 0 or run_ranks[run] < table.best]
+    return runs[: table.best] if table.best > 0 else runs
 
 
 def _sort_column(selection: RunSelection) -> RunColumn | None:
@@ -173,10 +178,10 @@ def _sort_column(selection: RunSelection) -> RunColumn | None:
 
 
 def _reader(selection: RunSelection, name: str | Metric) -> Callable[[Run], Any]:
-    if isinstance(name, str) and name in _all_keys(selection):
+    if isinstance(name, str) and name in selection.catalog.hparam_keys:
         return hparam_column(selection, name).read
     metric = Metric(name) if isinstance(name, str) else name
-    if any(metric.tag in run.scalar_tags for run in selection.all_runs):
+    if metric.tag in selection.catalog.tags:
         return metric_column(selection, metric).read
     if isinstance(name, str) and (column := _fixed_columns(selection).get(name.lower())):
         return column.read
@@ -191,7 +196,7 @@ def _mean(values: list[Any]) -> Any:
 def _sorted(items: list[Any], read: Callable[[Any], Any], descending: bool) -> list[Any]:
     """Puts numbers first, then text, then blanks and NaN, in both sort directions."""
     numbers, texts, blanks = [], [], []
-    for item in items:
+    for item in paced(items):
         value = read(item)
         if value is None or value != value:
             blanks.append(item)
@@ -200,4 +205,4 @@ def _sorted(items: list[Any], read: Callable[[Any], Any], descending: bool) -> l
         else:
             texts.append((natural_key(cell_text(value)), item))
     parts: tuple[list[tuple[Any, Any]], ...] = numbers, texts
-    return [item for part in parts for _, item in sorted(part, key=lambda pair: pair[0], reverse=descending)] + blanks
+    return [item for part in parts for _, item in sorted(part, key=itemgetter(0), reverse=descending)] + blanks

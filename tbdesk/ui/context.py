@@ -8,7 +8,6 @@ from PySide6.QtCore import QObject, SignalInstance
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.selection import RunSelection
-from tbdesk.runs.table import RunLister
 from tbdesk.ui.gui_steps import GuiStepQueue
 from tbdesk.ui.linked import LinkedState
 from tbdesk.ui.options import OptionsHandle
@@ -31,8 +30,6 @@ class PanelContext(Protocol):
 
     selection: RunSelection
     """Which runs are shown, and in which colours. Change it only through `select`."""
-    run_lister: RunLister
-    """Filters and sorts the runs of the selection."""
     linked: LinkedState
     options: OptionsHandle
     """The options of this feature."""
@@ -52,7 +49,7 @@ class PanelContext(Protocol):
     def set_load_rules(self, rules: LoadRules) -> None: ...
 
     def select(self, change: Callable[[RunSelection], object]) -> None:
-        """Changes the selection, and tells all panels."""
+        """Changes the selection, and tells all panels. Thousands of runs are filtered, sorted and grouped later."""
 
     def require(self, paths: Collection[str]) -> None:
         """Asks the loader to read these on-demand files, instead of those that this feature asked for before."""

@@ -13,6 +13,8 @@ T = TypeVar("T")
 class LatestTaskRunner(QObject):
     slow_changed = Signal(bool)
     """The argument says whether the work has taken long enough to tell the user."""
+    finished = Signal()
+    """No work is running or waiting any more."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -59,3 +61,4 @@ class LatestTaskRunner(QObject):
             start()
         else:
             self.slow_changed.emit(False)
+            self.finished.emit()

@@ -10,6 +10,8 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Qt, Signal, Slot
 
 from tbdesk.loading.workers import WorkerPool
+from tbdesk.model.pacing import giving_way
+from tbdesk.ui.gui_steps import GuiBackpressure
 
 T = TypeVar("T")
 _MIN_PROCESSOR_SECONDS = 0.01  # If the process uses less than this during a timeout, the task counts as hung.
@@ -26,21 +28,31 @@ class TaskQueue(QObject):
         """How long `finish` waits for a task that uses no processor time."""
         self._thread = WorkerPool("tbdesk-task", 1)
         self._is_finished = False
+        self._unfinished = 0
+        self._backpressure = GuiBackpressure(self)
         self._call.connect(self._run_here, Qt.ConnectionType.QueuedConnection)
 
     def run(self, work: Callable[[], T], done: Callable[[T], object], failed: Callable[[Exception], object]) -> None:
-        """`done` or `failed` is called on the GUI thread."""
+        """Call this on the GUI thread, where `done` or `failed` is called too."""
 
         def attempt() -> None:
             try:
-                result = work()
+                with giving_way(self._backpressure.wait_for_gui):
+                    result = work()
             except Exception as error:
-                self.call(partial(failed, error))
+                self.call(partial(self._end_task, failed, error))
             else:
-                self.call(lambda: done(result))
+                self.call(partial(self._end_task, done, result))
 
         if not self._is_finished:  # A timer may still fire while the window closes.
+            self._unfinished += 1
+            self._backpressure.set_enabled(True)
             self._thread.submit(attempt, "")
+
+    def _end_task(self, deliver: Callable[[T], object], outcome: T) -> None:
+        self._unfinished -= 1
+        self._backpressure.set_enabled(self._unfinished > 0)
+        deliver(outcome)
 
     def call(self, function: Callable[[], object]) -> None:
         """Any thread may call this, to have `function` run on the GUI thread."""
@@ -52,6 +64,7 @@ class TaskQueue(QObject):
         if self._is_finished:
             return
         self._is_finished = True
+        self._backpressure.set_enabled(False)
         all_done = threading.Event()
         self._thread.submit(all_done.set, "")
         processor_seconds = time.process_time()

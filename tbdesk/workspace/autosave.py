@@ -208,8 +208,8 @@ def _changed_choices(before: View, current: Workspace) -> dict[str, tuple[View, 
     changed: defaultdict[str, tuple[View, View]] = defaultdict(lambda: (View(), View()))
     for name in _CHOICE_FIELDS:
         old, new = getattr(before.runs, name), getattr(current.view.runs, name)
-        for key in old.keys() | new.keys():
-            if old.get(key) != new.get(key) and (place := source_and_subpath(key, sources)):
+        for key in {key for key, _ in old.items() ^ new.items()}:
+            if place := source_and_subpath(key, sources):
                 for view, choices in zip(changed[place[0]], (old, new), strict=True):
                     if key in choices:
                         getattr(view.runs, name)[key] = choices[key]

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any, get_args, get_type_hints
 
 from tbdesk.model.metrics import Metric
+from tbdesk.model.pacing import paced
 from tbdesk.workspace.charts import ChartView, PanelView
 from tbdesk.workspace.options import without_defaults
 from tbdesk.workspace.runs import Grouping, TableView
@@ -99,8 +100,11 @@ def _default(field: Field[Any]) -> Any:
 
 
 def _merged_mapping(before: Mapping[Any, Any], mine: Mapping[Any, Any], theirs: Mapping[Any, Any]) -> dict[Any, Any]:
+    # There may be thousands of ticks and colour slots, and usually nobody else has changed them.
+    if theirs in (before, mine) and set(map(type, mine.values())) <= {bool, int}:
+        return dict(mine)
     result = {}
-    for key, value in {**theirs, **mine}.items():
+    for key, value in paced({**theirs, **mine}.items()):
         if key in mine and key in theirs:
             result[key] = _merged(before.get(key), mine[key], theirs[key])
         elif key not in before or value != before[key]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
+from tbdesk.model.pacing import paced
 from tbdesk.workspace.options import Rename, options_with_keys
 from tbdesk.workspace.runs import PER_RUN_FIELDS
 from tbdesk.workspace.view import View, Workspace
@@ -13,6 +14,8 @@ from tbdesk.workspace.view import View, Workspace
 def source_and_subpath(key: str, sources: Collection[str]) -> tuple[str, str] | None:
     """Returns the source that contains a dataset, and the dataset's path below it with `/`. None if no source does."""
     path = key.rstrip(os.sep) or key
+    if len(sources) == 1 and path.startswith((source := next(iter(sources))) + os.sep):
+        path = source
     while path not in sources:
         parent = os.path.dirname(path)
         if parent == path:
@@ -25,7 +28,7 @@ def with_keys(view: View, rename: Rename) -> View:
     """Replaces every dataset key in the view with the keys that `rename` returns for it."""
 
     def renamed(by_key: Any) -> Any:
-        return {new_key: value for key, value in by_key.items() for new_key in rename(key)}
+        return {new_key: value for key, value in paced(by_key.items()) for new_key in rename(key)}
 
     joined = tuple(keys for members in view.scope.joined for keys in zip(*map(rename, members), strict=False))
     return replace(
@@ -51,7 +54,12 @@ def applied_to(workspace: Workspace, sources: Sequence[str]) -> Workspace:
         index = old_sources[old_source]
         return sources[index : index + 1]
 
+    stays_in_place = len(sources) == 1 and list(old_sources) == list(sources)
+    prefix = os.path.join(sources[0], "") if stays_in_place else ""
+
     def rename(key: str) -> list[str]:
+        if stays_in_place and key.startswith(prefix) and not key.endswith(("/", os.sep)):
+            return [key]  # This is much faster, and every autosave does it for each of thousands of runs.
         place = source_and_subpath(key, old_sources)
         if place is None:
             return []

@@ -61,5 +61,6 @@ class RunsView:
     def __post_init__(self) -> None:
         if not all(re.fullmatch("#[0-9a-fA-F]{6}", colour) for colour in self.colours.values()):
             raise ValueError("a colour must be written like #1a2b3c")
-        if not all(0 <= slot < 10**6 for slot in (*self.slots.values(), *self.group_slots.values())):
+        slots = [0, *self.slots.values(), *self.group_slots.values()]
+        if min(slots) < 0 or max(slots) >= 10**6:
             raise ValueError("a colour slot must be from 0 to 999999")

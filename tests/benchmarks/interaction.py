@@ -58,6 +58,14 @@ class Scenarios:
     def is_idle(self):
         return self.scalars and not self.workbench.snapshot.loading and self.scalars.group.scheduler.idle
 
+    def is_settled(self):
+        runners = (*self.workbench.findChildren(LatestTaskRunner), *self.side_runners())
+        return self.workbench.gui_steps.idle and all(runner.idle for runner in runners)
+
+    def side_runners(self):
+        runs = self.window.docks.panel("runs")
+        return runs.findChildren(LatestTaskRunner, options=Qt.FindChildOption.FindDirectChildrenOnly) if runs else []
+
     def measure(self, actions, done=None):
         """The longest gap between ticks of a 1 ms timer, and the median time until all is drawn; both in ms."""
         gaps, answers, last = [0], [], time.perf_counter()
@@ -67,7 +75,7 @@ class Scenarios:
             nonlocal last
             gaps.append(time.perf_counter() - last)
             last = time.perf_counter()
-            if self.workbench.gui_steps.idle and (done or self.is_idle)():
+            if (done or self.is_idle)() and self.is_settled():
                 loop.quit()
 
         heartbeat.timeout.connect(beat)

@@ -107,14 +107,14 @@ def test_rays_tables_agree_with_its_events(tmp_path):
     ],
 )
 def test_names_and_hyperparameters(name, labels, hparams):
-    selection, _ = selection_of(FRAMEWORKS / name)
+    selection = selection_of(FRAMEWORKS / name)
     assert list(map(selection.label, selection.runs)) == labels
     assert {key: selection.runs[0].hparams[key] for key in hparams} == hparams
     assert not any("/" in key or key.endswith("hub_token") for key in selection.runs[0].hparams)
 
 
 def test_long_names_of_several_sources():
-    selection, _ = selection_of(FRAMEWORKS / "ray", FRAMEWORKS / "hydra")
+    selection = selection_of(FRAMEWORKS / "ray", FRAMEWORKS / "hydra")
     assert list(map(selection.label, selection.runs))[2:4] == [
         "ray/00002_2 hidden_width=64,lr=0.3000",
         "hydra/0 optim.lr=0.1 seed=0",
@@ -285,7 +285,7 @@ def test_all_but_the_seed_ignores_paths_dates_and_run_names(tmp_path):
         for part in ("train", "validation"):
             wire.write(tmp_path / f"job{number}" / part, wire.scalars(range(3)))
         (tmp_path / f"job{number}/params.json").write_text(json.dumps({"model_path": model, "seed": seed, **settings}))
-    selection, _ = selection_of(tmp_path)
+    selection = selection_of(tmp_path)
     groups = groups_of(selection.runs, Grouping(all_but_seed=True))
     assert [(name, len(members)) for name, members in groups] == [
         (f"model_path=org/{model}/{part}", 2) for model in ("bert", "t5") for part in ("train", "validation")

@@ -58,6 +58,6 @@ def runs(tmp_path_factory):
     ],
 )
 def test_a_stored_filter_keeps_its_meaning(runs, text, expected):
-    selection, _ = runs
+    selection = runs
     selection.set_filter(text)
     assert [run.name for run in selection.listed] == expected

@@ -1,8 +1,7 @@
-from types import SimpleNamespace
-
 import pytest
 
 from tbdesk.model.run import Run, Segment
+from tbdesk.model.snapshot import SearchStats, Snapshot, Source
 from tbdesk.runs.grouping import groups_of, has_seeds
 from tbdesk.runs.selection import RunSelection
 from tbdesk.workspace.runs import Grouping
@@ -58,9 +57,9 @@ def test_hyperparameters_from_a_folder_below_or_above():
 
 def test_the_limit_never_splits_a_group():
     runs = [run(f"c{n % 70}/seed{n // 70}", time=n) for n in range(210)]
-    source = SimpleNamespace(path="/", datasets=runs, loading=False, cancelled=False)
+    source = Source("/", "", tuple(runs), (), SearchStats(), loading=False, cancelled=False)
     selection = RunSelection()
-    selection.update(SimpleNamespace(runs=runs, sources=[source]))
+    selection.update(Snapshot((source,)))
     assert len(selection.shown) == 50
     selection.set_grouping(SEEDS)
     assert [(shown.group.name, len(shown.group.members)) for shown in selection.shown_groups] == [

@@ -13,7 +13,7 @@ from tbdesk.model.run import Run, Segment
 from tbdesk.model.snapshot import SearchStats, Snapshot, Source
 from tbdesk.runs.metrics import metric_value
 from tbdesk.runs.selection import RunSelection
-from tbdesk.runs.table import RunLister, columns_of, table_text
+from tbdesk.runs.table import columns_of, listed_by_table, table_text
 from tbdesk.workspace.runs import Grouping
 from tests.support import wire
 from tests.support.places import DATA
@@ -44,9 +44,9 @@ def table(sweep):
     ],
 )
 def test_filters(table, text, expected):
-    selection, lister = table
+    selection = table
     selection.set_filter(text)
-    assert (listed(selection), lister.filter_error) == (expected, "")
+    assert (listed(selection), selection.listing.filter_error) == (expected, "")
 
 
 @pytest.mark.parametrize(
@@ -60,9 +60,9 @@ def test_filters(table, text, expected):
     ],
 )
 def test_a_bad_condition_says_why_and_hides_nothing(table, text, message):
-    selection, lister = table
+    selection = table
     selection.set_filter(text)
-    assert message in lister.filter_error and len(selection.listed) == 6
+    assert message in selection.listing.filter_error and len(selection.listed) == 6
 
 
 @given(
@@ -71,13 +71,13 @@ def test_a_bad_condition_says_why_and_hides_nothing(table, text, message):
     )
 )
 def test_any_text_filters_or_is_refused(table, words):
-    selection, lister = table
+    selection = table
     selection.set_filter(" ".join([*words, "<", "1"]))
-    assert not lister.filter_error or len(selection.listed) == 6
+    assert not selection.listing.filter_error or len(selection.listed) == 6
 
 
 def test_the_best_runs_and_the_best_groups(sweep):
-    selection, _ = selection_of(sweep)
+    selection = selection_of(sweep)
     metric = Metric("train/loss")
     selection.change_table(metrics=(metric,), sort=str(metric), best=1)
     assert listed(selection) == ["best_seed0"]
@@ -87,7 +87,7 @@ def test_the_best_runs_and_the_best_groups(sweep):
 
 
 def test_the_csv_includes_add_hparams_columns_and_escapes_formulas(sweep):
-    selection, _ = selection_of(sweep)
+    selection = selection_of(sweep)
     selection.change_table(metrics=(Metric("score"),), differences_only=True)
     selection.mark("notes", [selection.runs[0].key], "=1+1, he said")
     frame = pd.read_csv(io.StringIO(table_text(columns_of(selection), selection.listed, ",")))
@@ -101,7 +101,7 @@ def test_mixed_and_missing_values_drop_no_row():
         Run(name, name, name, [Segment("", None, 0, 0, 0, {}, {}, 0, 0, hparams) for hparams in run_records])
         for name, run_records in records.items()
     )
-    selection = RunSelection(RunLister())
+    selection = RunSelection(listed_by_table)
     selection.update(Snapshot((Source("/", "", runs, (), SearchStats(), False, False),)))
     selection.change_table(sort="hparam:wd")
     assert table_text(columns_of(selection), selection.listed, ",").splitlines() == [
@@ -125,7 +125,7 @@ def test_metrics_skip_nan_and_what_a_restart_superseded(tmp_path):
 
 
 def test_a_session_is_one_trial_wherever_its_result_was_logged():
-    selection, _ = selection_of(DATA / "hparams_sweep")
+    selection = selection_of(DATA / "hparams_sweep")
     for tag in {tag for run in selection.runs for tag in run.scalar_tags}:
         sessions = [trial.label.partition("/")[0] for trial in sweep_of(selection, SweepOptions(Metric(tag))).trials]
         assert sessions == [f"run-{number:02}" for number in range(12)]

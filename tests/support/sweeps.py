@@ -3,7 +3,7 @@
 from tensorboardX import SummaryWriter
 
 from tbdesk.runs.selection import RunSelection
-from tbdesk.runs.table import RunLister
+from tbdesk.runs.table import listed_by_table
 from tests.support.reading import snapshot_of
 
 CONFIGS = {"base": (0.1, "sgd", 3), "fast": (1e-3, "adam", 2), "best": (1e-4, "adam", 1)}
@@ -27,5 +27,6 @@ def write_sweep(folder):
 
 
 def selection_of(*folders):
-    (selection := RunSelection(lister := RunLister())).update(snapshot_of(*folders))
-    return selection, lister
+    selection = RunSelection(listed_by_table)
+    selection.update(snapshot_of(*folders))
+    return selection

@@ -3,6 +3,7 @@
 from tbdesk.features.sweeps.model import Dimension, Sweep, Trial
 from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.model.metrics import Metric
+from tbdesk.model.pacing import paced
 from tbdesk.model.run import Run
 from tbdesk.runs.results import likely_result
 from tbdesk.runs.selection import RunSelection
@@ -24,13 +25,13 @@ def result_of(selection: RunSelection, options: SweepOptions) -> Metric | None:
 def _trials(selection: RunSelection, result: Metric | None) -> list[Run]:
     """From each run and its parts, such as `validation`, picks those with the result. If none has it, picks the run."""
     run_configs = selection.run_configs
-    runs = [run for run in selection.listed if run_configs[run.key].hparams]
+    runs = [run for run in paced(selection.listed) if run_configs[run.key].hparams]
     tag = result.tag if result else ""
 
     def has_result(run: Run) -> bool:
         return any(tag in candidate.scalar_tags for candidate in (run, *selection.hparam_runs.get(run.key, ())))
 
-    scored = {run.key for run in runs if has_result(run)}
+    scored = {run.key for run in paced(runs) if has_result(run)}
     scored_hparams = {id(run_configs[key].hparams) for key in scored}
     return [
         run
@@ -55,7 +56,7 @@ def sweep_of(selection: RunSelection, options: SweepOptions) -> Sweep:
     keys = (varying + lacking)[:_MAX_OFFERED]
 
     def dimension(column: RunColumn) -> Dimension:
-        return Dimension(column.id, column.title, list(map(column.read, runs)), column.id in options.flipped)
+        return Dimension(column.id, column.title, list(map(column.read, paced(runs))), column.id in options.flipped)
 
     hparams = [dimension(hparam_column(selection, key)) for key in keys]
     chosen = [metric for metric in selection.table.metrics if metric != result]
@@ -68,10 +69,15 @@ def sweep_of(selection: RunSelection, options: SweepOptions) -> Sweep:
     return Sweep(
         [
             Trial(run.key, selection.line_key(run.key), selection.label(run), selection.ticked.get(run.key, True))
-            for run in runs
+            for run in paced(runs)
         ],
         offered,
         [axis for axis in offered if options.shown.get(axis.id, axis.id in default_ids)],
         next((axis for axis in offered if axis.id == options.x), default_x),
         metrics[-1] if metrics else None,
     )
+
+
+def with_ticks(sweep: Sweep, ticked: dict[str, bool]) -> Sweep:
+    trials = [Trial(key, line_key, label, ticked.get(key, True)) for key, line_key, label, _ in paced(sweep.trials)]
+    return sweep._replace(trials=trials)

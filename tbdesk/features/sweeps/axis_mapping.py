@@ -10,6 +10,8 @@ from tbdesk.charts.numbers import value_text
 from tbdesk.charts.scale import Scale, is_resolvable
 from tbdesk.charts.ticks import ticks
 from tbdesk.features.sweeps.model import Dimension
+from tbdesk.model.caching import cached_per_object
+from tbdesk.model.pacing import paced
 from tbdesk.model.text import natural_key
 
 _MAX_LABELLED_VALUES = 8
@@ -35,8 +37,8 @@ class AxisMapping:
 
     def __init__(self, dimension: Dimension) -> None:
         values = dimension.values
-        numbers = sorted({float(value) for value in values if _is_number(value)})
-        names = sorted({cell_label(value) for value in values if not _is_number(value)}, key=natural_key)
+        numbers = sorted({float(value) for value in paced(values) if _is_number(value)})
+        names = sorted({cell_label(value) for value in paced(values) if not _is_number(value)}, key=natural_key)
         self.can_be_log = len(numbers) > 1 and numbers[0] > 0
         self.is_log = self.can_be_log and (numbers[-1] >= _LOG_RATIO * numbers[0]) != dimension.is_flipped
         numbers_start = min(0.5, 0.14 * len(names)) if len(numbers) > 1 else 1.0
@@ -46,7 +48,7 @@ class AxisMapping:
         self.ticks = [(position, name) for name, position in positions.items()]
         if len(numbers) > 1:
             scale = Scale(numbers[0], numbers[-1], self.is_log, numbers_start, 1)
-            labelled = [(number, cell_label(number)) for number in numbers]
+            labelled = [(number, cell_label(number)) for number in numbers[:_MAX_LABELLED_VALUES]]
             if len(numbers) > _MAX_LABELLED_VALUES:
                 is_wide = is_resolvable(numbers[0], numbers[-1])
                 labelled = (
@@ -59,11 +61,16 @@ class AxisMapping:
                 return positions[cell_label(value)]
             return scale.pixel(value) if len(numbers) > 1 else positions[categories[-1]]
 
-        self.shares = np.array(list(map(position_of, values)))
+        self.shares = np.array(list(map(position_of, paced(values))))
         self.heat = np.where(
-            [_is_number(value) for value in values],
+            [_is_number(value) for value in paced(values)],
             (self.shares - numbers_start) / (1 - numbers_start or math.inf),
             np.nan,
         )
         """Each value's position from 0 to 1 among the numbers, or NaN if it is not a number."""
         self.title = f"{dimension.title} (log)" if self.is_log else dimension.title
+
+
+@cached_per_object
+def mapping_of(dimension: Dimension) -> AxisMapping:
+    return AxisMapping(dimension)

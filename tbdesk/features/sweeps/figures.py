@@ -13,7 +13,7 @@ from tbdesk.charts.lines import LineLayer
 from tbdesk.charts.palette import DARK_GREY, PALE, heat_slot
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Boxes, LineLabels, Markers, Polyline, Shape, Symbol
-from tbdesk.features.sweeps.axis_mapping import AxisMapping, cell_label
+from tbdesk.features.sweeps.axis_mapping import AxisMapping, cell_label, mapping_of
 from tbdesk.features.sweeps.model import Dimension, Sweep
 from tbdesk.model.pausing import Pausable
 from tbdesk.series.reduction import Floats
@@ -111,7 +111,7 @@ def brushed_keys(sweep: Sweep, brushes: Brushes) -> set[str]:
     inside: NDArray[np.bool_] = np.ones(len(sweep.trials), np.bool_)
     for dimension in sweep.offered:
         if brush := brushes.get(dimension.id):
-            shares = AxisMapping(dimension).shares
+            shares = mapping_of(dimension).shares
             inside &= (brush[0] <= shares) & (shares <= brush[1])
     return {trial.key for trial, is_inside in zip(sweep.trials, inside, strict=True) if is_inside}
 
@@ -119,12 +119,12 @@ def brushed_keys(sweep: Sweep, brushes: Brushes) -> set[str]:
 def _parallel(sweep: Sweep, brushes: Brushes, view: ChartView) -> Pausable[Figure]:
     mappings = []
     for dimension in sweep.axes:
-        mappings.append(AxisMapping(dimension))
+        mappings.append(mapping_of(dimension))
         yield
     y = np.stack([mapping.shares for mapping in mappings], axis=1)
     if sweep.result:  # Runs with the same value would hide each other, so spread them slightly by their result.
-        is_shared = [len(set(mapping.shares)) <= min(10, len(y) // 3) for mapping in mappings]
-        y = y + np.outer(np.nan_to_num(AxisMapping(sweep.result).heat - 0.5) * _FAN_WIDTH, is_shared)
+        is_shared = [len(np.unique(mapping.shares)) <= min(10, len(y) // 3) for mapping in mappings]
+        y = y + np.outer(np.nan_to_num(mapping_of(sweep.result).heat - 0.5) * _FAN_WIDTH, is_shared)
     x = np.broadcast_to(np.arange(len(mappings), dtype=float), y.shape)
     titles = tuple((index, mapping.title) for index, mapping in enumerate(mappings))
     x_axis = Axis("", extent=(-0.5, len(mappings) - 0.55), ticks=titles)
@@ -135,7 +135,7 @@ def _parallel(sweep: Sweep, brushes: Brushes, view: ChartView) -> Pausable[Figur
 
 
 def _scatter(sweep: Sweep, x: Dimension, y: Dimension, view: ChartView) -> Pausable[Figure]:
-    x_mapping, y_mapping = AxisMapping(x), AxisMapping(y)
+    x_mapping, y_mapping = mapping_of(x), mapping_of(y)
     margin = 0.04 if len(x_mapping.ticks) > 4 else 0.25
     axes = (
         Axis(x_mapping.title, extent=(-margin, 1 + margin), ticks=tuple(x_mapping.ticks)),
@@ -145,7 +145,7 @@ def _scatter(sweep: Sweep, x: Dimension, y: Dimension, view: ChartView) -> Pausa
 
 
 def _figure(sweep: Sweep, title: str, axes: tuple[Axis, Axis], x: Floats, y: Floats) -> Pausable[Figure]:
-    heat = AxisMapping(sweep.result).heat if sweep.result else np.zeros(len(x))
+    heat = mapping_of(sweep.result).heat if sweep.result else np.zeros(len(x))
     layers: list[Layer] = []
     for row, trial in sorted(enumerate(sweep.trials), key=lambda pair: pair[1].is_ticked):
         layers.append(_TrialLayer(trial.line_key, heat_slot(heat[row]) if trial.is_ticked else PALE, x[row], y[row]))

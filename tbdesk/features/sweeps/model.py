@@ -1,5 +1,6 @@
 """Runs as points in the space of their hyperparameters and results."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 
@@ -10,7 +11,8 @@ class Trial(NamedTuple):
     is_ticked: bool
 
 
-class Dimension(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Dimension:
     id: str
     title: str
     values: list[Any]

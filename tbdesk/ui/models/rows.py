@@ -30,16 +30,18 @@ class RowsModel(QAbstractTableModel, Generic[Row]):
     def cell(self, row: Row, column: int, role: int) -> Any:
         return None
 
-    def show_rows(self, rows: Sequence[Row]) -> None:
-        keys = [self.key(row) for row in rows]
+    def show_rows(self, rows: Sequence[Row], keys: list[Hashable] | None = None) -> None:
+        """`keys` has the `key` of each row, if the caller has them."""
+        if keys is None:
+            keys = [self.key(row) for row in rows]
         if keys == self._keys:
             self.rows = rows
             if rows:
                 self.dataChanged.emit(self.index(0, 0), self.index(len(rows) - 1, len(self.HEADERS) - 1))
             return
         self.layoutAboutToBeChanged.emit()
-        positions = {key: position for position, key in enumerate(keys)}
         old_indexes = self.persistentIndexList()
+        positions = {key: position for position, key in enumerate(keys)} if old_indexes else {}
         new_rows = [positions.get(self._keys[index.row()], -1) for index in old_indexes]
         self.rows, self._keys = rows, keys
         self.changePersistentIndexList(

@@ -25,7 +25,7 @@ def figure_of(chart, shown, **options):
 
 
 def test_colour_is_the_run_and_dashes_are_the_tag(sweep):
-    figure = figure_of(ChartSpec("both", ("train/loss", "val/loss")), selection_of(sweep)[0].shown[:2])
+    figure = figure_of(ChartSpec("both", ("train/loss", "val/loss")), selection_of(sweep).shown[:2])
     styles = [(palette.colour(layer.slot, False), bool(palette.dashes(layer.slot))) for layer in figure.layers]
     first, second = palette.colour(0, False), palette.colour(1, False)
     assert styles == [(first, False), (second, False), (first, True), (second, True)]
@@ -33,7 +33,7 @@ def test_colour_is_the_run_and_dashes_are_the_tag(sweep):
 
 
 def test_a_scalar_as_x_is_interpolated_and_never_extrapolated(sweep):
-    figure = figure_of(ChartSpec.of("train/loss"), selection_of(sweep)[0].shown[:1], x=XAxis.TAG, x_tag="tokens")
+    figure = figure_of(ChartSpec.of("train/loss"), selection_of(sweep).shown[:1], x=XAxis.TAG, x_tag="tokens")
     (layer,) = figure.layers
     assert layer.nearest(3100, 0)[:4] == (3000, 10, None, 3)
     assert (layer.x_range, figure.x.label, figure.notes) == (

@@ -5,9 +5,9 @@ from itertools import accumulate
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTableView
 
+from tbdesk.features.runs.contents import MEASURED_NAMES
 from tbdesk.features.runs.ui.cells import NAME_LEFT
 from tbdesk.features.runs.ui.model import RunsModel
-from tbdesk.formats.printed.extras import failure_of
 from tbdesk.runs.labels import short_labels
 from tbdesk.runs.table import NOTE, RunColumn
 from tbdesk.ui.context import PanelContext
@@ -68,12 +68,13 @@ class RunColumns:
         Eliding is not enough, as the names may differ only in the middle.
         """
         model, selection = self._model, self._context.selection
-        has_badge = any(
-            run.non_finite or failure_of(run) or run.key in self._context.snapshot.live for run in model.rows
-        )
+        live = self._context.snapshot.live
+        has_badge = model.contents.has_badge or bool(live and not live.isdisjoint(model.contents.keys))
 
         def needed() -> int:
-            longest = sorted(map(model.name, model.rows), key=len)[-12:]
+            longest = model.contents.longest_labels
+            if model.short_names:
+                longest = sorted(map(model.name, model.rows), key=len)[-MEASURED_NAMES:]
             widths = (self._table.fontMetrics().horizontalAdvance(name[:200]) for name in longest)
             return NAME_LEFT + 8 + (40 if has_badge else 0) + max(widths, default=0)
 

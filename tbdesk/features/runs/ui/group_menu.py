@@ -11,7 +11,7 @@ from tbdesk.model.groups import BAND_NAMES, Centre
 from tbdesk.model.patterns import PatternError, SafePattern, SlowPatternError
 from tbdesk.model.run_configs import differing_keys
 from tbdesk.model.text import counted, printable
-from tbdesk.runs.grouping import groups_of, has_seeds
+from tbdesk.runs.grouping import groups_of
 from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
 from tbdesk.workspace.runs import Grouping
@@ -26,7 +26,7 @@ def group_by(context: PanelContext, **rule: Any) -> None:
     context.select(lambda selection: selection.set_grouping(Grouping(centre=current.centre, band=current.band, **rule)))
 
 
-def fill_group_menu(context: PanelContext, parent: QWidget, menu: QMenu) -> None:
+def fill_group_menu(context: PanelContext, parent: QWidget, may_have_seeds: bool, menu: QMenu) -> None:
     def add_choice(into: QMenu, text: str, checked: bool, **rule: Any) -> None:
         widgets.add_switch(into, text, checked, lambda _: group_by(context, **rule))
 
@@ -36,7 +36,7 @@ def fill_group_menu(context: PanelContext, parent: QWidget, menu: QMenu) -> None
     current = context.selection.grouping
     add_choice(menu, "&No Groups", not current)
     add_choice(menu, "By All Except the &Seed", current.all_but_seed, all_but_seed=True)
-    menu.actions()[-1].setEnabled(current.all_but_seed or has_seeds(context.selection.all_runs))
+    menu.actions()[-1].setEnabled(current.all_but_seed or may_have_seeds)
     widgets.add_switch(
         menu, "By Name &Pattern…", bool(current.pattern), lambda _: PatternDialog(context, parent).open()
     )

@@ -5,10 +5,11 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt
 
 from tbdesk.charts.numbers import short_count, value_text
+from tbdesk.features.runs.contents import NO_CONTENTS, RunTableContents
 from tbdesk.formats.printed.extras import failure_of, printed_files
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
-from tbdesk.runs.table import GROUP, NAME, NOTE, POINTS, RunColumn, cell_text, columns_of
+from tbdesk.runs.table import GROUP, NAME, NOTE, POINTS, RunColumn, cell_text
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT, RIGHT, Index, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
@@ -21,6 +22,7 @@ class RunsModel(RowsModel[Run]):
         super().__init__(parent)
         self._context = context
         self.HEADERS = ()
+        self.contents = NO_CONTENTS
         self.columns: list[RunColumn] = []
         self.headings: dict[int, str] = {}
         """The heading of each column, shortened to fit its width."""
@@ -31,9 +33,9 @@ class RunsModel(RowsModel[Run]):
         label = self._context.selection.label(run)
         return self.short_names.get(label, label)
 
-    def refresh(self) -> bool:
+    def show_contents(self, contents: RunTableContents) -> bool:
         """Updates the rows and columns. Returns whether the columns have changed."""
-        columns = columns_of(self._context.selection)
+        self.contents, columns = contents, contents.columns
         has_new_columns = [column.id for column in columns] != [column.id for column in self.columns]
         if has_new_columns:
             self.beginResetModel()
@@ -46,7 +48,7 @@ class RunsModel(RowsModel[Run]):
             )
             self.endResetModel()
         self.columns = columns
-        self.show_rows(self._context.selection.listed)
+        self.show_rows(contents.rows, contents.keys)
         return has_new_columns
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:

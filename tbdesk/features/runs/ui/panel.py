@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
+from tbdesk.features.runs.contents import RunTableContents, table_contents
 from tbdesk.features.runs.ui.cells import BOX_WIDTH, RunCells
 from tbdesk.features.runs.ui.columns import RunColumns
 from tbdesk.features.runs.ui.group_menu import fill_group_menu, group_by
@@ -15,11 +16,12 @@ from tbdesk.model.launches import continuations
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
 from tbdesk.runs.grouping import has_seeds
-from tbdesk.runs.selection import RunSelection
+from tbdesk.runs.selection import ListedRuns, RunSelection
 from tbdesk.runs.table import GROUP_MEAN
 from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
+from tbdesk.ui.runs_task import MAX_RUNS_ON_GUI_THREAD, RunsTaskRunner
 
 
 class RunsPanel(Panel):
@@ -38,16 +40,20 @@ class RunsPanel(Panel):
         self.notice = QWidget()
         self._held_back_label = widgets.label(role="muted")
         self._held_back_label.setMinimumWidth(40)
-        self.group_menu = widgets.menu_button("Group", partial(fill_group_menu, context, self))
+        self.group_menu = widgets.menu_button("Group", self._fill_group_menu)
         self.groups = widgets.label(role="muted")
         self.groups.setMinimumWidth(40)
         self.suggestion = widgets.button(
             "Group seeds", partial(group_by, context, all_but_seed=True), "link", "Draw each set of seeds as one line"
         )
-        self._searched_runs: set[tuple[str, int]] = set()
-        """The key and the number of hyperparameters of each run, at the last search for seeds."""
+        self._contents_runner, self._chains_runner, self._seeds_runner = (RunsTaskRunner(self) for _ in range(3))
+        self._listing: ListedRuns | None = None
+        """What the table's latest contents are made from."""
+        self._searched_outline: object = None
+        """The catalog's outline at the last search for seeds and for runs that continue one another."""
+        self._key_to_select: str | None = None
         self._has_seeds = False
-        self._table_options = context.selection.table
+        self._fitted_for = context.selection.table
         self.notice.setLayout(widgets.row(self._held_back_label, None, self.show_all, margins=(12, 0, 8, 2)))
         self._chains: list[list[Run]] = []
         self.join = widgets.button("Join as one run", lambda: self.menus.join(self._chains), "link")
@@ -88,8 +94,9 @@ class RunsPanel(Panel):
         self.setLayout(widgets.column(bar, grouping, self.offer, self.notice, self.remark_label, self.table))
         for signal in (context.data_changed, context.selection_changed):
             signal.connect(self._show_runs)
-        context.data_changed.connect(self._offer_joining)
-        self._offer_joining()
+        context.data_changed.connect(self._look_for_suggestions)
+        self._offer_joining([])
+        self._look_for_suggestions()
         self.main_widget = self.table
         context.linked.highlight_changed.connect(self._repaint)
         self._show_runs()
@@ -115,6 +122,7 @@ class RunsPanel(Panel):
 
         def show(selection: RunSelection) -> None:
             selection.mark("hidden", [key], False)
+            selection.refresh()
             if not any(run.key == key for run in selection.listed):
                 selection.change_table(best=0)
                 selection.set_filter("")
@@ -122,8 +130,16 @@ class RunsPanel(Panel):
             selection.tick([key], True)
 
         self.context.end_undo_step()
+        self._key_to_select = key
         self.context.select(show)
-        self.table.selectRow(next((row for row, run in enumerate(self.model.rows) if run.key == key), -1))
+        self._select_revealed()
+
+    def _select_revealed(self) -> None:
+        """Waits until the table has its latest rows."""
+        selection, key = self.context.selection, self._key_to_select
+        if key and self.model.rows is selection.listed and not selection.is_stale:
+            self._key_to_select = None
+            self.table.selectRow(next((row for row, run in enumerate(self.model.rows) if run.key == key), -1))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._columns.fit_name(self.width())
@@ -229,10 +245,10 @@ class RunsPanel(Panel):
 
     def _show_runs(self) -> None:
         selection = self.context.selection
-        rows_before = len(self.model.rows)
-        if self.model.refresh() or rows_before < len(self.model.rows) or self._table_options != selection.table:
-            self._table_options = selection.table
-            self._columns.fit(self.width())
+        if selection.listing is not self._listing:
+            self._listing = selection.listing
+            work = partial(table_contents, selection.copy(), self.model.contents)
+            self._contents_runner.run_for(len(selection.runs), work, self._show_contents)
         if self.filter.text() != selection.filter:
             self.filter.setText(selection.filter)
         self.count.setText(f"{len(selection.shown):,} of {len(selection.runs):,} shown")
@@ -245,8 +261,30 @@ class RunsPanel(Panel):
         self.remark_label.setVisible(bool(remark))
         self._show_grouping()
 
-    def _offer_joining(self) -> None:
-        self._chains = chains = [] if self.context.snapshot.loading else continuations(self.context.selection.runs)
+    def _show_contents(self, contents: RunTableContents) -> None:
+        rows_before = len(self.model.rows)
+        if self.model.show_contents(contents) or rows_before < len(contents.rows) or self._fitted_for != contents.table:
+            self._fitted_for = contents.table
+            self._columns.fit(self.width())
+        self._select_revealed()
+
+    def _look_for_suggestions(self) -> None:
+        catalog = self.context.selection.catalog
+        count = len(catalog.runs)
+        if catalog.snapshot.loading:
+            self._chains_runner.cancel()
+            self._offer_joining([])
+            return
+        is_new = catalog.outline is not self._searched_outline
+        self._searched_outline = catalog.outline
+        if is_new:
+            self._seeds_runner.run_for(count, partial(has_seeds, catalog.all_runs, catalog.configs), self._offer_seeds)
+        # More points can end a chain, but seldom begin one. Among many runs, that is not worth a search each time.
+        if is_new or self._chains or count <= MAX_RUNS_ON_GUI_THREAD:
+            self._chains_runner.run_for(count, partial(continuations, catalog.runs), self._offer_joining)
+
+    def _offer_joining(self, chains: list[list[Run]]) -> None:
+        self._chains = chains
         self._join_label.setText(f"{sum(map(len, chains)):,} runs seem to continue one another.")
         self.join.setText("Join as one run" if len(chains) == 1 else f"Join as {len(chains):,} runs")
         lines = [" + ".join(run.label for run in chain) for chain in chains[:12]]
@@ -256,7 +294,7 @@ class RunsPanel(Panel):
     def _remark(self) -> str:
         """Returns the note above the table that says why runs are missing, or why the filter is not applied."""
         selection = self.context.selection
-        if filter_error := self.context.run_lister.filter_error:
+        if filter_error := selection.listing.filter_error:
             return f"The filter is not applied: {printable(filter_error[:200])}."
         if selection.grouping_error:
             return f"The grouping is not applied: {printable(selection.grouping_error)}."
@@ -265,7 +303,7 @@ class RunsPanel(Panel):
         parts = []
         if selection.table.best:
             parts.append(f"Showing the best {counted(selection.table.best, 'group' if selection.grouping else 'run')}")
-        if hidden := sum(run.key in selection.hidden for run in selection.runs):
+        if hidden := len(selection.catalog.keys.intersection(selection.hidden)):
             parts.append(f"{counted(hidden, 'run')} hidden")
         if partial_groups := selection.partial_groups:
             parts.append(f"{counted(partial_groups, 'group is', 'groups are')} only partly shown")
@@ -274,10 +312,6 @@ class RunsPanel(Panel):
     def _show_grouping(self) -> None:
         selection = self.context.selection
         is_grouped = bool(selection.grouping)
-        hparam_counts = {(run.key, len(run.hparams)) for run in selection.all_runs}
-        if not is_grouped and not self.context.snapshot.loading and hparam_counts != self._searched_runs:
-            self._searched_runs = hparam_counts
-            self.context.gui_steps.enqueue(self._look_for_seeds)
         self.groups.setText(counted(len(selection.shown_groups), "group"))
         if is_grouped:  # Hide the suggestion before showing the count, or the two together would widen the dock.
             self.suggestion.hide()
@@ -285,9 +319,13 @@ class RunsPanel(Panel):
         self.suggestion.setVisible(not is_grouped and self._has_seeds)
         self._repaint()
 
-    def _look_for_seeds(self) -> None:
-        self._has_seeds = has_seeds(self.context.selection.all_runs)
+    def _offer_seeds(self, has_any: bool) -> None:
+        self._has_seeds = has_any
         self._show_grouping()
+
+    def _fill_group_menu(self, menu: QMenu) -> None:
+        is_unknown = self.context.snapshot.loading or not self._seeds_runner.idle
+        fill_group_menu(self.context, self, self._has_seeds or is_unknown, menu)
 
     def _show_menu(self, position: QPoint) -> None:
         keys = self._selected_keys()

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QPushButton, QSlider, QWidg
 
 from tbdesk.features.scalars.ui.axis_chooser import AxisChooser
 from tbdesk.model.charts import MAX_WEIGHT
-from tbdesk.model.run import tags_of
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.panels.tag_filter import tag_filter
@@ -51,7 +50,7 @@ class ScalarControls(QWidget):
         self.weight.setLocale(QLocale.c())
         self.weight.setFixedWidth(self.fontMetrics().horizontalAdvance("0.999") + 24)
         self.x_axis = AxisChooser(
-            lambda: tags_of(group.context.snapshot.runs), lambda x: self.change(x=x[0], x_tag=x[1]), may_follow=False
+            lambda: group.context.selection.catalog.tags, lambda x: self.change(x=x[0], x_tag=x[1]), may_follow=False
         )
         self.log_y = widgets.button(
             "Log y", lambda: self.change(log_y=not self.options.log_y), tip="Logarithmic y axes"

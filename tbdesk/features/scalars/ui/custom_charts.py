@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QMenu
 from tbdesk.features.scalars.options import name_for
 from tbdesk.features.scalars.ui.chart_dialog import ChartDialog
 from tbdesk.model.charts import ChartSpec
-from tbdesk.model.run import tags_of
 from tbdesk.model.text import unique_name
 from tbdesk.ui.charts.arranger import ChartDragOverlay, DropZone
 from tbdesk.workspace.charts import ChartSize
@@ -30,13 +29,13 @@ class CustomCharts:
 
     def edit(self, key: str | None = None) -> None:
         chart = ChartSpec("", ()) if key is None else self._panel.spec(key)
-        tags = tags_of(self._panel.context.snapshot.runs)
+        tags = self._panel.context.selection.catalog.tags
         ChartDialog(self._panel, chart, tags, partial(self._add_chart, key)).open()
 
     def _add_chart(self, key: str | None, chart: ChartSpec) -> None:
         """Adds `chart`. It replaces the chart `key` only if that is a custom chart, or has the same name."""
         view = self._panel.view
-        taken = (tags_of(self._panel.context.snapshot.runs) | self._panel.specs.keys()) - {key}
+        taken = (self._panel.context.selection.catalog.tags | self._panel.specs.keys()) - {key}
         chart = replace(chart, name=unique_name(chart.name, taken))
         self._panel.change(view.with_chart(chart, key if key is not None and view.custom_chart(key) else None))
         self._panel.reveal(chart.name)

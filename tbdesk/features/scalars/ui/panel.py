@@ -28,6 +28,7 @@ from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.chart_panel import ChartPanel
 from tbdesk.ui.panels.panel import PaletteEntry, PanelAction, PanelActions
 from tbdesk.ui.panels.refused_filter import no_match_message
+from tbdesk.ui.runs_task import MAX_RUNS_ON_GUI_THREAD
 from tbdesk.workspace.charts import SWITCHES, ChartView, Limits, ScalarOptions
 
 
@@ -41,6 +42,8 @@ class ScalarsPanel(ChartPanel):
         self._tags: frozenset[str] = frozenset()
         self._logged_charts: tuple[LoggedChart, ...] = ()
         self._layout_refusal = ""
+        self._is_redraw_due = False
+        """Many runs are not drawn while the panel is behind another."""
         self._view = ScalarsView()
         self.specs: dict[str, ChartSpec] = {}
         self.custom_charts = CustomCharts(self)
@@ -143,7 +146,15 @@ class ScalarsPanel(ChartPanel):
         specs = self.specs
         if self._find_tags_and_layout() != (self._tags, self._logged_charts) or not self._tags:
             self._show_sections()
-        self.grid.redraw(new_data and specs == self.specs)
+        self._is_redraw_due = not self.is_in_view and len(shown) > MAX_RUNS_ON_GUI_THREAD
+        if not self._is_redraw_due:
+            self.grid.redraw(new_data and specs == self.specs)
+
+    def set_in_view(self, in_view: bool) -> None:
+        super().set_in_view(in_view)
+        if in_view and self._is_redraw_due:
+            self._is_redraw_due = False
+            self.grid.redraw()
 
     def _find_tags_and_layout(self) -> tuple[frozenset[str], tuple[LoggedChart, ...]]:
         runs = [shown.run for shown in self._shown]

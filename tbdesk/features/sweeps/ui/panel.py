@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import replace
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
@@ -11,21 +11,39 @@ from PySide6.QtWidgets import QMenu
 
 from tbdesk.charts.board import Board
 from tbdesk.charts.clipping import Box
-from tbdesk.features.sweeps.analysis import result_of, sweep_of
-from tbdesk.features.sweeps.axis_mapping import AxisMapping
+from tbdesk.features.sweeps.analysis import result_of, sweep_of, with_ticks
+from tbdesk.features.sweeps.axis_mapping import mapping_of
 from tbdesk.features.sweeps.figures import PARALLEL, Brushes, brushed_keys, brushes_of, sweep_board
 from tbdesk.features.sweeps.model import Sweep
 from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.model.metrics import Metric
-from tbdesk.model.run import tags_of
 from tbdesk.model.text import natural_key
+from tbdesk.runs.selection import ListedRuns, RunSelection
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
+from tbdesk.ui.runs_task import RunsTaskRunner
 
 _EMPTY_SWEEP = Sweep([], [], [], None, None)
+
+
+class _PreparedSweep(NamedTuple):
+    sweep: Sweep
+    result: Metric | None
+    listing: ListedRuns
+    options: SweepOptions
+
+
+def _prepared(selection: RunSelection, options: SweepOptions, earlier: _PreparedSweep | None) -> _PreparedSweep:
+    """Any thread may call this."""
+    if earlier and earlier.listing is selection.listing and earlier.options == options:
+        return earlier._replace(sweep=with_ticks(earlier.sweep, selection.ticked))
+    sweep = sweep_of(selection, options)
+    for dimension in filter(None, (*sweep.axes, sweep.x, sweep.result)):
+        mapping_of(dimension)  # The charts will need it.
+    return _PreparedSweep(sweep, result_of(selection, options), selection.listing, options)
 
 
 class HyperparametersPanel(BoardPanel):
@@ -33,6 +51,8 @@ class HyperparametersPanel(BoardPanel):
         super().__init__(context, "hyperparameters")
         self.options: SweepOptions = context.options.get()
         self.sweep = _EMPTY_SWEEP
+        self._prepared: _PreparedSweep | None = None
+        self._runner = RunsTaskRunner(self)
         self._brushes: Brushes = {}
         self._brush_history: deque[tuple[dict[str, bool], Brushes]] = deque(maxlen=20)
         """The ticks and brushes after each drag. The brushes show again when those ticks return, as after an undo."""
@@ -72,11 +92,18 @@ class HyperparametersPanel(BoardPanel):
     def refresh(self) -> None:
         selection = self.context.selection
         if not self.is_in_view:
-            self.sweep = _EMPTY_SWEEP
+            self._runner.cancel()
+            self.sweep, self._prepared = _EMPTY_SWEEP, None
             widgets.offer(self.x_axis, [], -1)
             self.show_board(Board())
             return
-        before, self.sweep = self.sweep, sweep_of(selection, self.options)
+        work = partial(_prepared, selection.copy(), self.options, self._prepared)
+        self._runner.run_for(len(selection.runs), work, self._show_sweep)
+
+    def _show_sweep(self, prepared: _PreparedSweep) -> None:
+        selection = self.context.selection
+        self._prepared = prepared
+        before, self.sweep = self.sweep, prepared.sweep
         if len(before.trials) not in (0, len(self.sweep.trials)):
             self._brush_history.clear()
         self._brushes = next((brushes for ticks, brushes in self._brush_history if ticks == selection.ticked), {})
@@ -84,9 +111,9 @@ class HyperparametersPanel(BoardPanel):
             sweep_board(self.sweep, self._brushes),
             new_data=before.trials == self.sweep.trials and bool(self.context.snapshot.live),
         )
-        last_values = map(Metric, sorted(tags_of(selection.all_runs), key=natural_key))
+        last_values = map(Metric, sorted(selection.catalog.tags, key=natural_key))
         self._metrics = list(dict.fromkeys([*selection.table.metrics, *last_values]))
-        chosen = result_of(selection, self.options)
+        chosen = prepared.result
         if chosen and chosen not in self._metrics:
             self._metrics.append(chosen)
         widgets.offer(self.result, list(map(str, self._metrics)), self._metrics.index(chosen) if chosen else -1)
@@ -149,7 +176,7 @@ class HyperparametersPanel(BoardPanel):
             text = widgets.caption(dimension.title[:80])
             widgets.add_switch(menu, text, dimension.id in shown, partial(show, dimension.id))
             if dimension.id in shown or dimension is self.sweep.x:
-                mapping = AxisMapping(dimension)
+                mapping = mapping_of(dimension)
                 if mapping.can_be_log:
                     widgets.add_switch(log_menu, text, mapping.is_log, partial(flip, dimension.id))
         log_menu.setEnabled(bool(log_menu.actions()))

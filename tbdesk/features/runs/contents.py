@@ -1,0 +1,42 @@
+"""What the run table shows. Any thread may work it out, from its own copy of the selection."""
+
+import heapq
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from tbdesk.formats.printed.extras import failure_of
+from tbdesk.model.pacing import paced
+from tbdesk.model.run import Run
+from tbdesk.runs.selection import RunSelection
+from tbdesk.runs.table import RunColumn, columns_of, distinguishing_keys
+from tbdesk.workspace.runs import TableView
+
+MEASURED_NAMES = 12
+
+
+class RunTableContents(NamedTuple):
+    rows: list[Run]
+    keys: list[Hashable]
+    columns: list[RunColumn]
+    longest_labels: list[str]
+    has_badge: bool
+    """Some run has a badge other than `live`."""
+    table: TableView = TableView()
+    hparam_keys: tuple[list[str], list[str]] = ([], [])
+    outline: object = None
+
+
+NO_CONTENTS = RunTableContents([], [], [], [], has_badge=False)
+
+
+def table_contents(selection: RunSelection, earlier: RunTableContents) -> RunTableContents:
+    rows, outline = selection.listed, selection.catalog.outline
+    keys: list[Hashable] = [run.key for run in rows]
+    if outline is earlier.outline and keys == earlier.keys:
+        hparam_keys = earlier.hparam_keys
+    else:
+        hparam_keys = distinguishing_keys(selection, rows)
+    longest = heapq.nlargest(MEASURED_NAMES, map(selection.label, paced(reversed(rows))), key=len)
+    has_badge = any(run.non_finite or (run.extras and failure_of(run)) for run in paced(rows))
+    columns = columns_of(selection, hparam_keys)
+    return RunTableContents(rows, keys, columns, longest, has_badge, selection.table, hparam_keys, outline)
