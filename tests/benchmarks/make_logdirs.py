@@ -11,6 +11,7 @@ import argparse
 import struct
 import zlib
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -51,13 +52,21 @@ def crc_table() -> np.ndarray:
 TABLE = crc_table()
 
 
-def masked_crcs(rows: np.ndarray) -> np.ndarray:
-    """The masked CRC-32C of each row of a byte matrix, as four little-endian bytes."""
+def crcs(rows: np.ndarray) -> np.ndarray:
+    """The CRC-32C of each row of a byte matrix."""
     crc = np.full(len(rows), 0xFFFFFFFF, np.uint32)
     for column in np.ascontiguousarray(rows.T):
         crc = TABLE[crc.astype(np.uint8) ^ column] ^ (crc >> 8)
-    crc = ~crc
-    return as_bytes(((crc >> 15) | (crc << 17)) + np.uint32(0xA282EAD8), "<u4")
+    return ~crc
+
+
+def masked(crc: np.ndarray) -> np.ndarray:
+    return ((crc >> 15) | (crc << 17)) + np.uint32(0xA282EAD8)
+
+
+def masked_crcs(rows: np.ndarray) -> np.ndarray:
+    """Four little-endian bytes for each row."""
+    return as_bytes(masked(crcs(rows)), "<u4")
 
 
 def as_bytes(values: np.ndarray, dtype: str) -> np.ndarray:
@@ -112,13 +121,33 @@ def event_prefixes(steps: np.ndarray) -> np.ndarray:
 def scalar_rows(steps: np.ndarray, values: np.ndarray, templates: list[tuple[bytes, bytes]]) -> np.ndarray:
     """Row i holds the records of every tag at steps[i]. All tags are equally long."""
     count, tags = values.shape
-    before, after = (
-        np.tile(np.array([list(part) for part in parts], np.uint8).reshape(tags, -1), (count, 1))
-        for parts in zip(*templates, strict=True)
-    )
-    prefixes = np.repeat(event_prefixes(steps), tags, axis=0)
-    payloads = np.hstack([prefixes, before, as_bytes(values.ravel(), "<f4"), after])
-    return framed(payloads).reshape(count, -1)
+    prefixes = event_prefixes(steps)
+    start, value_at = prefixes.shape[1], prefixes.shape[1] + len(templates[0][0])
+    blanks = np.array([list(bytes(start) + before + bytes(4) + after) for before, after in templates], np.uint8)
+    size = blanks.shape[1]
+    fields = {"prefix": (f"V{start}", 12), "value": ("<f4", 12 + value_at), "checksum": ("<u4", 12 + size)}
+    rows = np.tile(framed(blanks).ravel(), (count, 1))
+    records = rows.view(np.dtype(fields))
+    records["prefix"], records["value"] = prefixes.view(f"V{start}"), values
+    # The checksum of three messages added bit by bit is the sum of their checksums, so each part needs a table only.
+    bits = values.astype("<f4").view("<u4")
+    low, high = (half_word_crcs(size, value_at + at) for at in (0, 2))
+    of_prefixes = np.full(count, crcs(np.zeros((1, size), np.uint8))[0])
+    for at in range(0, start, 2):
+        pair = np.zeros((count, 2), np.uint8)
+        pair[:, : start - at] = prefixes[:, at : at + 2]
+        of_prefixes ^= half_word_crcs(size, at)[pair.view("<u2")[:, 0]] ^ half_word_crcs(size, at)[0]
+    of_values = low[bits & 0xFFFF] ^ high[bits >> 16] ^ low[0]
+    records["checksum"] = masked(of_prefixes[:, None] ^ crcs(blanks) ^ of_values)
+    return rows
+
+
+@cache
+def half_word_crcs(size: int, at: int) -> np.ndarray:
+    """The checksums of all messages that are zero but for two bytes."""
+    rows = np.zeros((1 << 16, size), np.uint8)
+    rows[:, at : at + 2] = as_bytes(np.arange(1 << 16), "<u2")
+    return crcs(rows)
 
 
 def noise_png(rng: np.random.Generator, side: int = 256) -> bytes:
@@ -173,7 +202,7 @@ def write_run(path: Path, load: Workload, steps: int, seed: int) -> None:
             for at, image in zip(shown, image_rows(shown, noise_png(rng)) if len(shown) else [], strict=True):
                 out.write(rows[done : at - first + 1].tobytes() + image.tobytes())
                 done = at - first + 1
-            out.write(rows[done:].tobytes())
+            out.write(rows[done:])
 
 
 def main() -> None:
