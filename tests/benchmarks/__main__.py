@@ -5,10 +5,12 @@ python -m tests.benchmarks [PART ...]; the parts are listed at the end of this f
 
 import json
 import os
+import resource
 import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from itertools import pairwise
 from operator import itemgetter
@@ -23,6 +25,7 @@ from tests.support.places import SAMPLES
 
 ROOT = Path(__file__).parents[2]
 LOGS = Path(os.environ.get("TBDESK_BENCH_DIR", ROOT / "build" / "bench"))
+CACHE_HOME = LOGS / "cache"
 TBDESK = Path(sys.executable).with_name("tbdesk")
 SPEEDUPS = {"long": 20, "wide": 20, "tf2": 20, "sweep": 20, "media": 3}
 POINTS = {"long": 10_000_000, "wide": 4_000_000, "tf2": 4_000_000, "sweep": 10_000_000, "media": 1_000_000}
@@ -30,7 +33,7 @@ MEGABYTES = {"long": 100 + 28 * 10, "media": 200}
 LOAD = """import sys, time
 from tbdesk.logs import load
 begun = time.perf_counter()
-kept = load(*sys.argv[1:])
+kept = load(*sys.argv[1:], cache=False)
 print(time.perf_counter() - begun)"""
 misses = []
 
@@ -59,11 +62,17 @@ def workload(name):
     return str(written(LOGS, name))
 
 
-def timed_info(path, command="info"):
+def empty_cache(home=CACHE_HOME):
+    shutil.rmtree(Path(home) / "tbdesk" / "logs", ignore_errors=True)
+
+
+def timed_info(path, command="info", is_first_open=True, **options):
     """Returns the seconds, the peak MB and the output of the whole process."""
+    if is_first_open:
+        empty_cache()
     start = time.perf_counter()
     with subprocess.Popen(
-        [TBDESK, command, path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        [TBDESK, command, path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
     ) as process:
         output = process.stdout.read()
         usage = os.wait4(process.pid, 0)[2]
@@ -91,7 +100,9 @@ def info():
         report(f"info, {name}: peak memory", peak, "MB", at_most=MEGABYTES.get(name), detail=detail)
 
 
-def probe(screen, module, *arguments):
+def probe(screen, module, *arguments, is_first_open=True):
+    if is_first_open:
+        empty_cache(screen.environment["XDG_CACHE_HOME"])
     command = (sys.executable, "-m", f"tests.benchmarks.{module}", *arguments)
     return json.loads(screen.launch(*command, stdout=subprocess.PIPE, cwd=ROOT).communicate(timeout=1800)[0])
 
@@ -370,6 +381,66 @@ def scale():
             report_stalls(f"ten times {name}", probe(screen, "interaction", scenario, written(LOGS, name, times)), 1000)
 
 
+def until_all_is_drawn(screen, path, is_first_open=True):
+    """Returns the seconds, the peak MB and the points of the whole window's process."""
+    if is_first_open:
+        empty_cache(screen.environment["XDG_CACHE_HOME"])
+    start = time.monotonic()
+    end, peak, points = probe(screen, "launch", "all", path, is_first_open=False)
+    return end - start, peak, points
+
+
+def launch_on_the_demo(screen):
+    demo = LOGS / "demo"
+    if not demo.exists():
+        subprocess.run([TBDESK, "demo", "--out", demo], check=True, stdout=subprocess.DEVNULL)
+    return statistics.median(until_all_is_drawn(screen, demo, is_first_open=False)[0] for _ in range(3))
+
+
+def large():
+    """100 million points, and the window against `info`. Needs 13 GB of disk."""
+    path = written(LOGS, "long", 10)
+    first = [timed_info(path) for _ in range(3)]
+    second = [timed_info(path, is_first_open=False) for _ in range(5)]
+    limited = timed_info(path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (500 * 10**6,) * 2))
+    assert all("100,000,000 scalar points, 0 problems" in run[2] for run in (*first, *second, limited))
+    slow, quick = (statistics.median(run[0] for run in runs) for runs in (first, second))
+    detail = f"{quick:.2f} s against {slow:.2f} s"
+    report("100 million points: second open, faster than the first", slow / quick, "x", at_least=10, detail=detail)
+    detail = f"{limited[1]:.0f} MB under ulimit -d"
+    report("100 million points: peak memory of info", max(run[1] for run in first), "MB", at_most=500, detail=detail)
+    with desktop() as screen:
+        launch = launch_on_the_demo(screen)
+        for name, times in (("long", 1), ("wide", 1), ("sweep", 1), ("long", 10), ("many", 1)):
+            path = written(LOGS, name, times)
+            command, window = [], []
+            for _ in range(3):
+                command.append(timed_info(path)[0])
+                window.append(until_all_is_drawn(screen, path))
+            reading, (drawing, peak, _) = statistics.median(command), sorted(window)[1]
+            detail = f"{drawing:.2f} s and {peak:.0f} MB; info {reading:.2f} s; launch {launch:.2f} s"
+            what = f"{name} × {times}: the window less its launch, over info"
+            report(what, (drawing - launch) / reading, "x", at_most=1.5, detail=detail)
+
+
+def billion():
+    """Writes up to 57 GB, as far as the disk allows, and removes them afterwards."""
+    LOGS.mkdir(parents=True, exist_ok=True)
+    times = min(100, int((shutil.disk_usage(LOGS).free - 2e9) / 620e6))
+    with tempfile.TemporaryDirectory(dir=LOGS) as folder, desktop() as screen:
+        command = [sys.executable, "-m", "tests.benchmarks.make_logdirs", folder, "long", "--scale", str(times)]
+        subprocess.run(command, check=True, cwd=ROOT)
+        screen.environment["XDG_CACHE_HOME"] = f"{folder}/cache"
+        seconds, peak, points = until_all_is_drawn(screen, f"{folder}/long")
+        assert points == times * POINTS["long"]
+        what = f"{points / 1e6:,.0f} million points in the window"
+        report(f"{what}: peak memory", peak, "MB", at_most=1500, detail=f"all drawn after {seconds:.0f} s")
+        again = [until_all_is_drawn(screen, f"{folder}/long", is_first_open=False) for _ in range(3)]
+        (seconds, peak, _), launch = sorted(again)[1], launch_on_the_demo(screen)
+        detail = f"{seconds:.2f} s and {peak:.0f} MB, against {launch:.2f} s; first time {again[0][0]:.2f} s"
+        report(f"{what}: reopened, over the demo", seconds / launch, "x", at_most=2, detail=detail)
+
+
 def endurance():
     with desktop() as screen:
         for scenario, what in (("reopen", "80 more openings"), ("follow", "18 more minutes")):
@@ -404,11 +475,12 @@ def app():
 if __name__ == "__main__":
     # An installed copy is already compiled, so compiling must not count as start-up time.
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
+    os.environ["XDG_CACHE_HOME"] = str(CACHE_HOME)
     default_parts = (
         *(info, window, groups, media, following, clutter, damage),
         *(tables, printed, profile, jobs, debug, trace, ranks, remote, app),
     )
-    parts = {part.__name__: part for part in (*default_parts, scale, endurance)}
+    parts = {part.__name__: part for part in (*default_parts, large, billion, scale, endurance)}
     for part in sys.argv[1:] or [part.__name__ for part in default_parts]:
         parts[part]()
     print("Missed: " + "; ".join(misses) if misses else "Every target is met.")

@@ -34,7 +34,7 @@ def with_tbdesk(path):
     from tbdesk.logs import Logs
 
     start = time.perf_counter()
-    logs = Logs(path)
+    logs = Logs(path, cache=False)
     return time.perf_counter() - start, len(logs.scalars())
 
 

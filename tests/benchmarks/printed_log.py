@@ -65,7 +65,7 @@ def main(megabytes):
         write(path, megabytes * 10**6)
     ours, theirs = [], []
     for _ in range(2):
-        seconds, printed = timed("tbdesk", "info", path, "--json")
+        seconds, printed = timed("tbdesk", "info", path, "--json", "--no-cache")
         ours.append(seconds)
         (run,) = json.loads(printed)["runs"].values()
         points = sum(tag["count"] for tag in run["tags"].values())
