@@ -97,10 +97,15 @@ static size_t next_capacity(size_t size, double predicted) {
 int column_grow(Table *table, Column *column) {
     size_t capacity = next_capacity(column->size, predicted_size(table, column)), i;
     uint64_t *cells;
-    if (capacity > SIZE_MAX / 2 / POINT_SIZE || !(cells = malloc(capacity * POINT_SIZE))) return 0;
+    int fits;
+    if (capacity > SIZE_MAX / 2 / POINT_SIZE) return 0;
+    fits = table->workspace && capacity * POINT_SIZE <= WORKSPACE_SIZE - table->workspace_used;
+    if (!(cells = fits ? (uint64_t *)(table->workspace + table->workspace_used) : malloc(capacity * POINT_SIZE))) return 0;
+    if (fits) table->workspace_used += capacity * POINT_SIZE;
     for (i = 0; i < 3 && column->size; i++)
         memcpy(cells + i * capacity, column->cells + i * column->capacity, column->size * sizeof *cells);
-    free(column->cells);
+    if (!column->is_in_workspace) free(column->cells);
+    column->is_in_workspace = fits;
     column->cells = cells;
     column->capacity = capacity;
     return 1;
@@ -119,7 +124,7 @@ void table_free(Table *table) {
     size_t i;
     for (i = 0; i < table->count; i++) {
         Column *column = &table->columns[i];
-        free(column->cells);
+        if (!column->is_in_workspace) free(column->cells);
         free(column->pattern);
         free((void *)column->tag.data);
         free((void *)column->plugin.data);

@@ -7,9 +7,13 @@
 /* The first members of kernel.interface.PointEncoding. */
 enum { FORM_SCALAR, FORM_HISTOGRAM, FORM_IMAGE, FORM_AUDIO, FORM_TENSOR };
 
+/* Columns take their memory from one workspace while it has room. It is reused, as page faults cost as much as parsing. */
+#define WORKSPACE_SIZE ((size_t)24 << 20)
+
 typedef struct {
     uint64_t *cells; /* three arrays of `capacity`: steps, wall times, and values or record offsets */
     size_t size, capacity;
+    int is_in_workspace;
 
     /* The last record's summary. A record that differs from it only in the value needs no parsing. */
     uint8_t *pattern;
@@ -29,6 +33,8 @@ typedef struct {
     uint64_t seed;
     uint32_t latest;
     uint64_t first_offset, offset, horizon; /* progress through the page, to predict the columns' sizes */
+    uint8_t *workspace; /* may be NULL; the table does not own it */
+    size_t workspace_used;
 } Table;
 
 /* Finds or adds a column. The pointer is valid until the next call. Returns NULL when memory runs out. */

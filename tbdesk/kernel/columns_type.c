@@ -22,6 +22,17 @@ typedef struct {
 static PyTypeObject *block_type;
 static uint64_t hash_seed;
 
+#define MAX_SPARE_WORKSPACES 8
+#define MIN_BYTES_FOR_WORKSPACE (256 << 10) /* A growing file keeps its columns, and must not hold on to a workspace. */
+
+/* The GIL guards these. */
+static uint8_t *spare_workspaces[MAX_SPARE_WORKSPACES];
+static size_t spare_count;
+
+void free_spare_workspaces(void) {
+    while (spare_count) free(spare_workspaces[--spare_count]);
+}
+
 static void free_object(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
     PyObject_Free(self);
@@ -51,7 +62,10 @@ static PyObject *columns_new(PyTypeObject *type, PyObject *args, PyObject *keywo
 }
 
 static void columns_dealloc(PyObject *self) {
-    table_free(&((Columns *)self)->table);
+    Table *table = &((Columns *)self)->table;
+    table_free(table);
+    if (table->workspace && spare_count < MAX_SPARE_WORKSPACES) spare_workspaces[spare_count++] = table->workspace;
+    else free(table->workspace);
     free_object(self);
 }
 
@@ -76,6 +90,8 @@ static PyObject *columns_scan(PyObject *self, PyObject *args) {
     if (!PyArg_ParseTuple(args, "y*KK|p", &chunk, &offset, &horizon, &ends_step)) return NULL;
     if ((table = idle_table(self))) {
         table->horizon = horizon;
+        if (!table->workspace && horizon > offset + MIN_BYTES_FOR_WORKSPACE)
+            table->workspace = spare_count ? spare_workspaces[--spare_count] : malloc(WORKSPACE_SIZE);
         columns->is_busy = 1;
         Py_BEGIN_ALLOW_THREADS
         succeeded = scan_events(table, as_bytes(chunk.buf, chunk.len), offset, columns->mindspore, ends_step, &taken);

@@ -6,5 +6,6 @@
 #include <Python.h>
 
 int add_columns_type(PyObject *module);
+void free_spare_workspaces(void);
 
 #endif

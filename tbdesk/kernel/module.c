@@ -212,6 +212,7 @@ static PyObject *scan_traces(PyObject *module, PyObject *args) {
 
 static PyObject *release_memory(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
+    free_spare_workspaces();
 #ifdef __GLIBC__
     Py_BEGIN_ALLOW_THREADS
     malloc_trim(0);

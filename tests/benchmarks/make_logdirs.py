@@ -120,7 +120,7 @@ def event_prefixes(steps: np.ndarray) -> np.ndarray:
 
 def scalar_rows(steps: np.ndarray, values: np.ndarray, templates: list[tuple[bytes, bytes]]) -> np.ndarray:
     """Row i holds the records of every tag at steps[i]. All tags are equally long."""
-    count, tags = values.shape
+    count = len(steps)
     prefixes = event_prefixes(steps)
     start, value_at = prefixes.shape[1], prefixes.shape[1] + len(templates[0][0])
     blanks = np.array([list(bytes(start) + before + bytes(4) + after) for before, after in templates], np.uint8)

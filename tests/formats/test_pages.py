@@ -96,6 +96,17 @@ def test_a_second_open_reads_only_what_is_new(log, disk):
     assert opened(log).steps == list(range(STEPS + 50)) and len(added) <= disk.bytes_read < len(added) + 1500
 
 
+def test_a_page_that_is_used_often_is_loaded_whole_and_still_verified(log):
+    followed = opened(log)
+    for path in cached_files()[::2]:
+        path.write_bytes(wire.flipped(path.read_bytes(), 9))
+    with page_memory.using_limit(1 << 30):
+        assert all(followed.column("values") == list(range(STEPS)) for _ in range(70))
+        for path in (log, *cached_files()):
+            path.unlink()
+        assert followed.column("wall_times") == [wire.START + step for step in range(STEPS)]
+
+
 def test_a_page_ends_between_two_steps(tmp_path, disk):
     path = wire.write(tmp_path, b"".join(wire.scalar(step, tag=tag) for step in range(100) for tag in "abc"))
     blocks = opened(path).segments[0].scalars.values()

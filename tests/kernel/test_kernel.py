@@ -86,6 +86,17 @@ def test_a_page_stores_what_tags_share_once_and_keeps_float32(engine, step, time
     assert len(memoryview(columns.pack()[1])) == 100 * bytes_per_step
 
 
+def test_columns_that_outgrow_their_workspace_keep_their_points():
+    data, native = wire.scalar(1, tag="a") + wire.scalar(1, 2, tag="b"), kernel.named("native")
+    for repeats in (700_000, 9000):  # The second columns reuse the workspace of the first.
+        columns = native.Columns(0, False)
+        columns.scan(data * repeats, 0, len(data) * repeats)
+        totals = [(fields[0], fields[14]) for fields in SUMMARY.iter_unpack(columns.pack()[0])]
+        assert totals == [(repeats, repeats), (repeats, 2 * repeats)]
+        del columns
+    native.release_memory()
+
+
 @given(st.lists(st.floats()), st.floats(0, 0.999), st.integers(0, 20))
 def test_smoothing_in_two_parts_is_the_same_to_the_last_bit(values, weight, cut):
     for engine in (kernel.named("native"), kernel.named("python")):

@@ -59,17 +59,19 @@ class PageCache:
             self._stamp = stamp
 
     def read(self, page: PageRecord, at: int, size: int) -> bytes:
-        """The result may be short or damaged."""
+        """A size of -1 reads all. The result may be short or damaged."""
         return cache.get_part(_page_key(page.summaries), at, size)
 
-    def write(self, page: PageRecord, data: "Buffer", values_end: int) -> None:
-        """Leaves out the wall times if the source would not fit otherwise, since few charts need them."""
+    def write(self, page: PageRecord, data: "Buffer", values_end: int) -> bool:
+        """Returns whether the cache has the steps and values. Wall times are left out if the source is too large."""
         view = memoryview(data)
         if len(view) > self._bytes_per_log_byte * (page.end - page.start):
             view = view[:values_end]
         has_room = self._written + len(view) <= self._room_ends_at
         if has_room and len(view) > len(page.media) and cache.put_unchecked(_page_key(page.summaries), view):
             self._written += len(view)
+            return True
+        return False
 
     def save(self, window: FileWindow, end: int, state: tuple[Any, ...]) -> None:
         """`state` is what the reader knows about the bytes up to `end`, in plain tuples, lists and dictionaries."""

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tbdesk.formats.events.page_cache import PageCache
 
 _SUMMARY_FIELDS = len(ChunkSummary._fields)
+_READS_TO_KEEP_PAGE = 64  # A chart needs one array of a page, but an export of many tags needs them all.
 _CHANGED = "the file has changed since it was read, so some of its points are gone; open it again"
 
 
@@ -50,29 +51,40 @@ class PageRecord(NamedTuple):
 class Page:
     """Any thread may read a page."""
 
-    __slots__ = ("__weakref__", "_data", "file", "record")
+    __slots__ = ("__weakref__", "_cache_reads", "_data", "file", "record")
 
     def __init__(self, file: EventFile, record: PageRecord, data: Buffer | None = None) -> None:
         self.file = file
         self.record = record
-        self._data = data
+        self._data: Buffer | None = None
+        self._cache_reads = 0
         if data is not None:
-            page_memory.keep(self, len(memoryview(data)))
+            self._keep(data)
 
     def drop_data(self) -> None:
         self._data = None
+        self._cache_reads = 0
 
     def stored_bytes(self, at: int, size: int, checksum: int) -> bytes | memoryview:
         """Returns one array of the data. Raises OSError."""
+        stored = self._unverified_bytes(at, size)
+        if len(stored) == size and self.file.engine.crc32c(stored) == checksum:
+            return stored
+        return memoryview(self._keep(self._read_again()))[at : at + size]
+
+    def _unverified_bytes(self, at: int, size: int) -> bytes | memoryview:
         data: Buffer | None = self.record.media if at + size <= len(self.record.media) else self._data
-        if data is None:
-            if cache := self.file.cache:
-                cached = cache.read(self.record, at, size)
-                if len(cached) == size and self.file.engine.crc32c(cached) == checksum:
-                    return cached
-            data = self._data = self._read_again()
-            page_memory.keep(self, len(memoryview(data)))
-        return memoryview(data)[at : at + size]
+        if data is None and (cache := self.file.cache):
+            self._cache_reads += 1
+            if self._cache_reads < _READS_TO_KEEP_PAGE:
+                return cache.read(self.record, at, size)
+            data = self._keep(cache.read(self.record, 0, -1))
+        return memoryview(data or b"")[at : at + size]
+
+    def _keep(self, data: Buffer) -> Buffer:
+        self._data = data
+        page_memory.keep(self, len(memoryview(data)))
+        return data
 
     def _read_again(self) -> Buffer:
         file, record = self.file, self.record

@@ -173,9 +173,8 @@ class SegmentBuilder:
             return None
         names = _keys_of(self._columns.names()).names  # Pages with equal names share them.
         record = PageRecord(self.page_start, end, self._segment.is_mindspore, names, summaries, bytes(view[:media_end]))
-        if is_closed and self._file.cache:
-            self._file.cache.write(record, data, values_end)
-        return Page(self._file, record, data if media_end < len(view) else None)
+        is_cached = is_closed and self._file.cache and self._file.cache.write(record, data, values_end)
+        return Page(self._file, record, None if is_cached or media_end == len(view) else data)
 
     def _segment_of(self, pages: list[Page], totals: _ColumnTotals) -> Segment:
         keys = _keys_of(pages[-1].record.names)
