@@ -5,6 +5,7 @@ FUZZ_SECONDS ?= 300
 # In an environment of its own, so that the tests show tbdesk needs none.
 TENSORFLOW := build/tensorflow
 SERVERS := build/servers
+SPARK := build/spark
 HTA := build/hta
 TRACKERS := build/trackers
 # The last version of wandb that has a reader of its own.
@@ -45,8 +46,8 @@ test-app: system-test bare-app .venv/installed-dev
 bare-app:
 	$(PYTHON) packaging/build.py --app-only
 
-# Also the packaged app, emulation, sanitizers, TensorFlow, real trackers, real servers and installs into fresh environments.
-test-all: system-test-all test $(TENSORFLOW)/installed $(SERVERS)/installed $(TRACKERS)/installed $(OLD_WANDB)/installed
+# Also the packaged app, emulation, sanitizers, TensorFlow, Spark, real trackers, real servers and installs into fresh environments.
+test-all: system-test-all test $(TENSORFLOW)/installed $(SERVERS)/installed $(TRACKERS)/installed $(OLD_WANDB)/installed $(SPARK)/installed
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 	$(PYTHON) packaging/build.py
@@ -98,6 +99,11 @@ $(TRACKERS)/installed:
 $(OLD_WANDB)/installed:
 	$(PYTHON) -m venv $(OLD_WANDB)
 	$(OLD_WANDB)/bin/pip install --quiet wandb==0.21.4 pillow numpy
+	@touch $@
+
+$(SPARK)/installed:
+	$(PYTHON) -m venv $(SPARK)
+	$(SPARK)/bin/pip install --quiet pyspark
 	@touch $@
 
 # sshd is only unpacked: installing it would start a service. Run by root, it needs a user to drop to.

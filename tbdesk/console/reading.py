@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+from collections.abc import Callable
 
 from tbdesk.console.context import CommandContext
 from tbdesk.console.load_rules import add_load_rules, add_no_cache, with_flags
@@ -55,9 +56,15 @@ def load(context: CommandContext, paths: list[str], options: argparse.Namespace 
 
 
 def load_session(
-    context: CommandContext, paths: list[str], options: argparse.Namespace | None = None
+    context: CommandContext,
+    paths: list[str],
+    options: argparse.Namespace | None = None,
+    prepare: Callable[[Session, Callable[[int, int], None]], None] | None = None,
 ) -> tuple[Session, Snapshot]:
-    """Like `load`, but also returns the session, so that the command can read more files on demand."""
+    """Like `load`, but also returns the session, so that the command can read more files on demand.
+
+    `prepare` gets the session first, with a function that shows progress.
+    """
     rules = LoadRules()
     if any(path.lower().endswith(".tbdesk") for path in paths):
         # Imported here, so that commands without a workspace start faster.
@@ -80,6 +87,8 @@ def load_session(
     gc.disable()  # Loading makes many objects and no garbage.
     try:
         with Progress("Reading") as progress:
+            if prepare:
+                prepare(session, progress.show)
             snapshot = session.finish(progress.show)
     finally:
         gc.freeze()

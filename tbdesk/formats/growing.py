@@ -70,6 +70,12 @@ class GrowingBlock:
             stored = self._shared_steps.stored(part.steps), self._shared_times.stored(part.wall_times)
             self._chunks.append(ArrayChunk(*stored, _narrowest(part.values)))
 
+    def append_chunk(self, chunk: Chunk) -> None:
+        self._chunks.append(chunk)
+        self.size += chunk.size
+        self._non_finite += chunk.summary.non_finite
+        self._block = None
+
     def points_from(self, start: int) -> PointArrays:
         """Returns the points from this index on. It does not touch the chunks before them."""
         first, offset = len(self._chunks), self.size
@@ -114,6 +120,14 @@ class GrowingSegment:
     def append(self, tag: str, steps: ArrayLike, times: ArrayLike, values: NDArray[np.float64]) -> None:
         """`times` are seconds since 1970, and NaN where none was logged. It may be one number for all points."""
         self.block_of(tag).append(steps, times, values)
+        self._span(times)
+
+    def append_chunk(self, tag: str, chunk: Chunk) -> None:
+        """For points that can leave memory, because their file is quick to read again."""
+        self.block_of(tag).append_chunk(chunk)
+        self._span(chunk.wall_times())
+
+    def _span(self, times: ArrayLike) -> None:
         self._first_time = float(np.fmin.reduce(times, axis=None, initial=self._first_time))
         self._last_time = float(np.fmax.reduce(times, axis=None, initial=self._last_time))
 

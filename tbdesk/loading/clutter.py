@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
+from tbdesk.formats.parquet.partitions import PREFIX
 from tbdesk.storage.listing import Listing
 
 _SKIPPED_NAMES = {
@@ -38,6 +39,8 @@ def is_worth_unpacking(looked_into: Collection[str], path: str) -> bool:
     is_bulk = name.endswith((*_BULK_SUFFIXES, ".ckpt", ".h5", ".onnx")) or (
         name.endswith(".bin") and "args" not in name
     )
+    if name.endswith(".parquet") and folders and folders[-1].startswith(PREFIX):
+        is_bulk = False  # It is a part of an exported dataset.
     is_in_clutter = any(why_skipped(folder) and folder not in looked_into for folder in folders)
     return not (is_bulk or name.startswith("._") or is_in_clutter)
 

@@ -23,9 +23,9 @@ class Timing(NamedTuple):
     grace: float = 30.0
     """How long a file may be missing before its data is dropped."""
     silent: float = 10.0
-    """How long a worker may be stuck on a source before that is listed as a problem."""
+    """How long a worker may be stuck on a source before that is listed as a problem. Also for reaching Dask."""
     give_up: float = 120.0
-    """How long a command waits for such a source."""
+    """How long a command waits for such a source, for a silent Dask scheduler, or for its first worker."""
     remote_clock: Callable[[], float] = time.monotonic
     """The clock by which remote sources are polled."""
 

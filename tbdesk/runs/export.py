@@ -1,10 +1,11 @@
 """Writes the scalars of runs, or of groups of runs, to a file."""
 
-from collections.abc import Callable, Iterable
-from itertools import repeat
-from typing import BinaryIO
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, repeat
+from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tbdesk.runs.group_table import GroupTable
 from tbdesk.runs.scalar_table import LONG_COLUMNS, ScalarTable
@@ -25,36 +26,40 @@ def write_table(
 ) -> None:
     """`report` is called with the number of points written so far."""
     if suffix == ".parquet":
-        from tbdesk.runs.frames import long_frame, wide_frame
+        from tbdesk.runs.parquet import write_scalars
 
-        frame = wide_frame(table) if wide else long_frame(table)
-        frame.to_parquet(file, index=False)
+        write_scalars(table, wide, file, report or (lambda done: None))
         return
     as_json = suffix == ".json"
     cell_format = JSON_CELLS if as_json else CSV_CELLS
+    batches = _wide_batches(table, cell_format) if wide else _long_batches(table, cell_format)
+    write_rows(column_names(table, wide), batches, as_json, file, report)
+
+
+def column_names(table: ScalarTable, wide: bool) -> list[str]:
     if wide:
-        names = table.wide_columns()
-        batches = _wide_batches(table, cell_format)
-    else:
-        names = [*LONG_COLUMNS, "superseded"] if table.all_points else list(LONG_COLUMNS)
-        batches = _long_batches(table, cell_format)
-    write_rows(names, batches, as_json, file, report)
+        return table.wide_columns()
+    return [*LONG_COLUMNS, "superseded"] if table.all_points else list(LONG_COLUMNS)
 
 
 def write_groups(table: GroupTable, suffix: str, file: BinaryIO, report: Callable[[int, int], None]) -> None:
     """`report` is called with the number of (group, tag) pairs written so far, and their total."""
 
-    def batches(cell_format: CellFormat) -> RowBatches:
-        for done, (group, tag, columns) in enumerate(table.blocks()):
+    def reported_blocks() -> Iterator[tuple[str, str, list[NDArray[Any]]]]:
+        for done, (_, blocks) in enumerate(groupby(table.blocks(), lambda block: block[:2])):
             report(done, len(table.pairs))
+            yield from blocks
+
+    def batches(cell_format: CellFormat) -> RowBatches:
+        for group, tag, columns in reported_blocks():
             for rows in row_slices(len(columns[0]), len(table.columns)):
                 numbers = [number_cells(column[rows], cell_format) for column in columns]
                 yield len(numbers[0]), [repeat(cell_format.text(group)), repeat(cell_format.text(tag)), *numbers]
 
     if suffix == ".parquet":
-        from tbdesk.runs.frames import group_frame
+        from tbdesk.runs.parquet import write_statistics
 
-        group_frame(table).to_parquet(file, index=False)
+        write_statistics(table.columns, reported_blocks(), file)
     else:
         as_json = suffix == ".json"
         write_rows(table.columns, batches(JSON_CELLS if as_json else CSV_CELLS), as_json, file, None)

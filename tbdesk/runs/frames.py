@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tbdesk.model.run import Run
-from tbdesk.runs.group_table import GroupTable
 from tbdesk.runs.scalar_table import ScalarTable
 
 
@@ -43,19 +42,6 @@ def wide_frame(table: ScalarTable) -> pd.DataFrame:
     if table.all_points:
         columns.append(_joined([block.superseded for block in blocks], np.bool_))
     return pd.DataFrame(dict(zip(table.wide_columns(), [*columns, *values.values()], strict=True)))
-
-
-def group_frame(table: GroupTable) -> pd.DataFrame:
-    blocks = list(table.blocks())
-    sizes = [len(numbers[0]) for _, _, numbers in blocks]
-    columns = {
-        "group": _repeated_names([block[0] for block in blocks], sizes),
-        "tag": _repeated_names([block[1] for block in blocks], sizes),
-    }
-    for index, name in enumerate(table.columns[2:]):
-        dtype = np.int64 if name in ("step", "count") else np.float64
-        columns[name] = _joined([numbers[index] for _, _, numbers in blocks], dtype)
-    return pd.DataFrame(columns, copy=False)
 
 
 def hparams_frame(runs: Iterable[Run]) -> pd.DataFrame:

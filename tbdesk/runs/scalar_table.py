@@ -57,8 +57,8 @@ class ScalarTable:
         """Patterns are searched for anywhere in a name. A part of a larger table gets that table's `tags`."""
         self.all_points = all_points
         matches_run = safe_pattern(run_pattern).search
-        self._runs = [run for run in runs if matches_run(run.name)]
-        self.tags = list(tags) or sorted(filter(safe_pattern(tag_pattern).search, tags_of(self._runs)), key=natural_key)
+        self.runs = [run for run in runs if matches_run(run.name)]
+        self.tags = list(tags) or sorted(filter(safe_pattern(tag_pattern).search, tags_of(self.runs)), key=natural_key)
         self._order = {tag: index for index, tag in enumerate(self.tags)}
         self.left_out = 0
         """The number of superseded points skipped so far."""
@@ -66,7 +66,7 @@ class ScalarTable:
     @property
     def size(self) -> int:
         """The number of points, including superseded ones."""
-        segments = (segment for run in self._runs for segment in run.segments)
+        segments = (segment for run in self.runs for segment in run.segments)
         return sum(size for segment in segments for tag, size in block_sizes(segment.scalars) if tag in self._order)
 
     def wide_columns(self) -> list[str]:
@@ -82,14 +82,14 @@ class ScalarTable:
 
     def blocks(self) -> Iterator[ScalarRows]:
         """A long series gives several blocks. May raise OSError, as may `wide_blocks`."""
-        for run in self._runs:
+        for run in self.runs:
             for tag, chunk, superseded in self._chunks_of(run):
                 steps, times, values = points_of([chunk])
                 yield ScalarRows(run.name, tag, steps, times, values, np.full(chunk.size, superseded))
 
     def wide_blocks(self, points_at_once: int = _POINTS_AT_ONCE) -> Iterator[WideRows]:
         """A long run gives several blocks, in order of step."""
-        for run in self._runs:
+        for run in self.runs:
             chunks = list(self._chunks_of(run))
             summaries = [chunk.summary for _, chunk, _ in chunks]
             spans = ChunkSpans([(summary.low_step, summary.high_step, summary.size) for summary in summaries])

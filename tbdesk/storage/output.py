@@ -1,8 +1,9 @@
-"""Writes a file so that a failure leaves the old file intact."""
+"""Writes a file or a folder so that a failure leaves the old one intact."""
 
 import errno
 import os
 import re
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -31,7 +32,7 @@ def replacing(path: str, sync: bool = False) -> Iterator[BinaryIO]:
             yield device
         return
     target = os.path.realpath(path)
-    temporary = os.path.join(os.path.dirname(target), f".tbdesk-{os.urandom(6).hex()}.part")
+    temporary = _temporary_beside(target)
     try:
         with open(temporary, "xb") as file:
             yield file
@@ -50,6 +51,41 @@ def replacing(path: str, sync: bool = False) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             os.remove(temporary)
+
+
+@contextmanager
+def scratch_folder(beside: str) -> Iterator[str]:
+    """Yields the absolute path of a new hidden folder, which is removed when the block ends."""
+    folder = _temporary_beside(os.path.realpath(beside))
+    os.mkdir(folder)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def replacing_folder(path: str) -> Iterator[str]:
+    """Yields an empty folder that replaces whatever is at `path` if the block ends without an error."""
+    target = os.path.realpath(path)
+    with scratch_folder(target) as scratch:
+        new, old = os.path.join(scratch, "new"), os.path.join(scratch, "old")
+        os.mkdir(new)
+        yield new
+        if os.path.isdir(target):
+            shutil.copymode(target, new)
+        try:
+            with suppress(FileNotFoundError):
+                os.rename(target, old)  # No system can rename a folder over one that has files.
+            os.rename(new, target)
+        except BaseException:
+            if os.path.lexists(old) and not os.path.lexists(target):
+                os.rename(old, target)
+            raise
+
+
+def _temporary_beside(target: str) -> str:
+    return os.path.join(os.path.dirname(target), f".tbdesk-{os.urandom(6).hex()}.part")
 
 
 def _sync(descriptor: int) -> None:

@@ -1,19 +1,20 @@
 """Writes a table as CSV, JSON or Parquet, with every value exact to the last bit."""
 
-import importlib.util
 import json
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tbdesk.formats.parquet.support import missing_support
 from tbdesk.model.text import escape_formula
 
 SUFFIXES = (".csv", ".json", ".parquet")
 _CELLS_AT_ONCE = 100_000  # Bounds memory, and how long another thread waits for the GIL.
+_JSON_START, _JSON_END = b"[", b"\n]\n"
+_BYTES_AT_ONCE = 1 << 20
 RowBatches = Iterator[tuple[int, Sequence[Iterable[str]]]]
 """Each batch is its number of points, and its formatted cells column by column."""
 
@@ -44,10 +45,8 @@ def suffix_of(path: str) -> str:
 
 
 def require_support(suffix: str) -> None:
-    if suffix == ".parquet" and not importlib.util.find_spec("pyarrow"):
-        if getattr(sys, "frozen", False):
-            raise MissingExtra("Parquet is not part of the packaged app, as it would double the size; use CSV or JSON")
-        raise MissingExtra("Parquet needs the optional extra `parquet`; add it with: pip install pyarrow")
+    if suffix == ".parquet" and (message := missing_support()):
+        raise MissingExtra(message)
 
 
 def write_rows(
@@ -55,7 +54,7 @@ def write_rows(
 ) -> None:
     keys = [json.dumps(name).replace("%", "%%") for name in names]
     template = "{" + ", ".join(f"{key}: %s" for key in keys) + "}"
-    file.write(b"[" if as_json else (",".join(map(csv_text, names)) + "\n").encode())
+    file.write(_JSON_START if as_json else _csv_header(names))
     written = 0
     for point_count, columns in batches:
         rows = zip(*columns, strict=False)
@@ -68,7 +67,33 @@ def write_rows(
         if report:
             report(written)
     if as_json:
-        file.write(b"\n]\n")
+        file.write(_JSON_END)
+
+
+def join_files(paths: Sequence[str], names: list[str], suffix: str, file: BinaryIO) -> None:
+    """Writes one table with the rows of several, which all have the columns `names`. There must be at least one."""
+    if suffix == ".parquet":
+        from tbdesk.tables.parquet import join_parquet_files
+
+        join_parquet_files(paths, file)
+        return
+    start, between, end = (_JSON_START, b",", _JSON_END) if suffix == ".json" else (_csv_header(names), b"", b"")
+    file.write(start)
+    separator = b""
+    for path in paths:
+        if left := os.path.getsize(path) - len(start) - len(end):
+            file.write(separator)
+            separator = between
+        with open(path, "rb") as piece:
+            piece.seek(len(start))
+            while data := piece.read(min(left, _BYTES_AT_ONCE)):
+                file.write(data)
+                left -= len(data)
+    file.write(end)
+
+
+def _csv_header(names: list[str]) -> bytes:
+    return (",".join(map(csv_text, names)) + "\n").encode()
 
 
 def row_slices(rows: int, width: int) -> Iterator[slice]:

@@ -356,6 +356,17 @@ def ranks():
     report_stalls("ranks", measured)
 
 
+def parquet():
+    """The larger workload needs 8 GB of disk."""
+    from tests.benchmarks.big_exports import measurements
+
+    for times in (1, 10):
+        points = times * POINTS["long"]
+        for name, seconds, peak in measurements(TBDESK, written(LOGS, "long", times), LOGS / "export", points):
+            what = f"Parquet, {points // 10**6} million points, {name}: peak"
+            report(what, peak, "MB", at_most=600, detail=f"{seconds:.1f} s")
+
+
 def remote():
     from tests.benchmarks.remote_logs import measurements
 
@@ -478,7 +489,7 @@ if __name__ == "__main__":
     os.environ["XDG_CACHE_HOME"] = str(CACHE_HOME)
     default_parts = (
         *(info, window, groups, media, following, clutter, damage),
-        *(tables, printed, profile, jobs, debug, trace, ranks, remote, app),
+        *(tables, printed, profile, jobs, debug, trace, ranks, remote, parquet, app),
     )
     parts = {part.__name__: part for part in (*default_parts, large, billion, scale, endurance)}
     for part in sys.argv[1:] or [part.__name__ for part in default_parts]:

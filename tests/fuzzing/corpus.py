@@ -168,6 +168,22 @@ def _trace():
     return {"real.json": json.dumps(trace).encode(), "gpu.json": json.dumps(GPU_STEP + marks).encode()}
 
 
+@cache
+def _parquet_dataset():
+    """Without checksums or compression, as other programs may write it, so that damage reaches the decoders."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    numbers = [0.5, None, 2.0] * 4
+    long = {"tag": ["a", "b"] * 6, "step": range(12), "wall_time": numbers, "value": numbers}
+    wide = {"run": ["c", "d/e", "."] * 4, "step": range(12), "superseded": [True, False] * 6, "loss": numbers}
+    files = {"d/_tbdesk.json": b"{}"}
+    for run, columns in {"a": long, "b": wide}.items():
+        pq.write_table(pa.table(columns), file := io.BytesIO(), row_group_size=5, compression="none")
+        files[f"d/run={run}/data.parquet"] = file.getvalue()
+    return files
+
+
 RUN = stored("resume/purge_step")
 STATE = stored("frameworks/trainer", "*40/trainer_state.json")
 PROFILE, JOBS = stored("minddata/slow-source"), given("jobs.csv", TABLE)
@@ -205,6 +221,7 @@ CORPORA = {
         "scalars",
     ),
     "metrics-json": Corpus(stored("frameworks/sb3-tables", "*.json"), document, "scalars", opened="progress.json"),
+    "parquet": Corpus(_parquet_dataset, raw, "scalars", ".parquet"),
     "trainer-state": Corpus(STATE, document, "scalars"),
     "yaml": Corpus(
         together(RUN, given("hparams.yaml", YAML), stored("frameworks/lightning/events")),

@@ -26,7 +26,7 @@ shown.close()
 print(tbdesk.kernel.default().NAME)
 """
 CHECK_INSTALL = ROOT / "packaging" / "check_install.py"
-TEST_TOOLS = ("hypothesis", "pillow", "pytest", "pytest-qt", "tensorboardX")
+TEST_TOOLS = ("duckdb", "hypothesis", "pillow", "pytest", "pytest-qt", "tensorboardX")
 # These test the project's own structure and C code, or need TensorBoard, which does not allow our lowest protobuf.
 NOT_ABOUT_DEPENDENCIES = ("project", "kernel", "fuzzing", "formats/test_writers.py")
 TESTS_THEN_IMPORTS = """

@@ -10,6 +10,7 @@ FEATURE = Feature(
     readers=(
         Lazy("tbdesk.formats.events.format", "EventsReader"),
         Lazy("tbdesk.formats.metrics.format", "MetricsReader"),
+        Lazy("tbdesk.formats.parquet.format", "ParquetReader"),
         Lazy("tbdesk.formats.configs.format", "ConfigReader"),
         Lazy("tbdesk.formats.events.projector", "ProjectorReader"),
     ),

@@ -1,4 +1,4 @@
-"""Limits the memory that the pages of event files take. Any thread may call this."""
+"""Limits the memory that the pages of event files and Parquet files take. Any thread may call this."""
 
 import threading
 from collections import deque

@@ -1,0 +1,1 @@
+"""Reads scalars from Parquet: one file, or a dataset with a folder for each run."""
