@@ -91,6 +91,7 @@ class BarLayer(RowLayer):
         super().__init__(len(names))
         self._names = names
         self._series = series
+        self.bars_per_row = len(series)
         self._values = values
         self._text = text
         self._keys = list(keys or names)

@@ -22,7 +22,8 @@ _SHRINK_STEP = 0.98
 _MAX_STEPS = 500
 _COST_OF_A_COLUMN = 1
 _COST_OF_SPLITTING_AN_AXIS = 7
-_COST_OF_SPLITTING_A_SECTION = 12
+_COST_OF_SPLITTING_A_SECTION = 3
+_COST_OF_SPLITTING_BOTH = 19
 
 _Row = Sequence[int | None]
 """The indices of charts side by side. None is an empty place."""
@@ -181,12 +182,10 @@ def _stack_in_columns(needs: Sequence[ChartNeeds]) -> Iterator[tuple[int, _Colum
 
 
 def _cost_of_break(before: ChartNeeds, after: ChartNeeds) -> int:
-    cost = _COST_OF_A_COLUMN
+    is_one_section = bool(before.section) and before.section == after.section
     if _share_label(before, after):
-        cost += _COST_OF_SPLITTING_AN_AXIS
-    if before.section and before.section == after.section:
-        cost += _COST_OF_SPLITTING_A_SECTION
-    return cost
+        return _COST_OF_A_COLUMN + (_COST_OF_SPLITTING_BOTH if is_one_section else _COST_OF_SPLITTING_AN_AXIS)
+    return _COST_OF_A_COLUMN + (_COST_OF_SPLITTING_A_SECTION if is_one_section else 0)
 
 
 def _share_label(upper: ChartNeeds, lower: ChartNeeds) -> bool:

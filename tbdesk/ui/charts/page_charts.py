@@ -9,6 +9,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
+from tbdesk.charts.bars import BarLayer
 from tbdesk.charts.figure import Axis, Figure
 from tbdesk.charts.limits import x_scale, y_scale
 from tbdesk.charts.long_lines import add_detail
@@ -33,6 +34,7 @@ _MIN_PLOT = 56
 _MIN_PLOT_OF_DEFAULT_FONT = 110  # No font size was asked for, so the plots matter more than the text.
 _MAX_MAIN_CHART_RATIO = 2.5
 _MIN_ROW_HEIGHT, _ROW_HEIGHT = 12, 16
+_MIN_BAR_HEIGHT = 4
 _MAX_LABELLED_ROWS = 16
 _MAX_TIMELINE_ROWS = 32
 _MAX_TIMELINE_HEIGHT = 1500
@@ -78,6 +80,9 @@ class PageChart:
         self.entries = own_entries(figure)
         self.can_share_entries = figure.has_legend and not figure.dashes
         self.notes = figure.notes
+        self._bars_per_row = max(
+            (layer.bars_per_row for layer in figure.layers if isinstance(layer, BarLayer)), default=1
+        )
         self._subtitle, self._is_scene = figure.subtitle, bool(figure.scene)
         self._x, self._y = _labelled(figure.x, options.x_label), self._y_axis(figure)
         self._x_scale = self._y_scale = Scale(0, 1)
@@ -146,7 +151,8 @@ class PageChart:
                 least = max(least, min(rows, _MAX_TIMELINE_ROWS) * _MIN_ROW_HEIGHT)
                 natural = min(max(rows, 4) * _ROW_HEIGHT, _MAX_TIMELINE_HEIGHT)
             elif rows <= _MAX_LABELLED_ROWS:
-                least = max(_MIN_PLOT, rows * _MIN_ROW_HEIGHT + 6)
+                row_height = min(max(_MIN_ROW_HEIGHT, self._bars_per_row * _MIN_BAR_HEIGHT), 2 * _MIN_ROW_HEIGHT)
+                least = max(_MIN_PLOT, rows * row_height + 6)
                 natural = min(natural, max(130, 2 * rows * _ROW_HEIGHT))
             else:
                 least = max(least, _MIN_PLOT * _MAX_MAIN_CHART_RATIO)

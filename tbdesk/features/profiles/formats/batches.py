@@ -22,7 +22,7 @@ _LOOSE_NUMBER = re.compile(rb"[-+]?\d{1,18}(?:\.0*)?")
 Rows = NDArray[np.int64]
 
 
-class _LineColumns(NamedTuple):
+class _BatchLines(NamedTuple):
     """The columns of the lines of one kind."""
 
     extras: NDArray[Any]
@@ -59,7 +59,7 @@ def parse_batches(path: str, pieces: Iterator[bytes], problems: list[Problem]) -
         return "has no line of a known type"
     groups = []
     while stored:
-        groups.append(_LineColumns(*map(np.concatenate, stored.pop(0))))
+        groups.append(_BatchLines(*map(np.concatenate, stored.pop(0))))
         yield
     kernel.default().release_memory()  # The pieces are too small for the allocator to return them by itself.
     return (yield from _aligned(groups))
@@ -119,7 +119,7 @@ class _RowParser:
         return None
 
 
-def _aligned(groups: list[_LineColumns]) -> Pausable[Batches]:
+def _aligned(groups: list[_BatchLines]) -> Pausable[Batches]:
     """`groups` has the lines of pipeline time, push time, batch time and depth. It is emptied, to free its memory."""
     size, positions = yield from _positions([group.numbers for group in groups])
     numbers = np.zeros(size, np.int64)
