@@ -147,6 +147,8 @@ class Figure(NamedTuple):
     """A click moves the step cursor to the point under the pointer."""
     scaled_with: tuple[Layer, ...] = ()
     """Layers of other charts that this chart's y axis must also cover."""
+    reuses_layers: bool = False
+    """The chart's next figure has the same object for a layer that has not changed. Such layers draw no text."""
 
     @property
     def is_brushed(self) -> bool:

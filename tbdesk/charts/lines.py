@@ -103,6 +103,8 @@ class LineLayer:
         """`origin` is subtracted from every x. `restarts` are the x and y of points to mark."""
         self.key, self.label, self.slot = key, label, slot
         self.size = sum(len(piece.x) for piece in pieces)
+        self._last_y_range: tuple[Range | None, Range | None] | None = None
+        """The last argument of `y_range`, and its result."""
         self.backward_steps = 0
         """How often x decreases from one point to the next."""
         self._restarts = np.array([(float(x) - float(origin), y) for x, y in restarts], float) if restarts else None
@@ -136,6 +138,11 @@ class LineLayer:
         return [points.at(slice(start, end)) for start, end in pairwise(edges)]
 
     def y_range(self, within: Range | None) -> Range | None:
+        if self._last_y_range is None or self._last_y_range[0] != within:
+            self._last_y_range = within, self._find_y_range(within)
+        return self._last_y_range[1]
+
+    def _find_y_range(self, within: Range | None) -> Range | None:
         lines = (line for stretch in self._stretches for line in (stretch.lines if within else [stretch.raw]))
         ranges = [y_range for line in lines if (y_range := line.y_range(within))]
         return (min(low for low, _ in ranges), max(high for _, high in ranges)) if ranges else None

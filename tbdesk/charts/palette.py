@@ -1,6 +1,7 @@
 """The colour and dashes of each slot. The first six hues are Okabe and Ito's, chosen for colour-blind readers."""
 
 import math
+from functools import cache
 
 from tbdesk.model.colours import SLOTS_PER_DASH, custom_colour, custom_colour_slot, dash_number
 
@@ -8,6 +9,7 @@ _ON_LIGHT = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "
 _ON_DARK = ("#3d8fe0", "#f0b030", "#20c090", "#e08fbc", "#8fd6ff", "#f0702a", "#a58cf0", "#c8c8c8")
 _DASHES: tuple[tuple[float, ...], ...] = ((), (7, 4), (2, 3), (9, 3, 2, 3), (14, 5), (5, 3, 2, 3, 2, 3), (4, 7))
 _HEAT = ((106, 61, 184), (45, 125, 210), (32, 165, 135), (150, 190, 50), (245, 150, 20))
+_HEAT_STEPS = 32
 
 DASHED_GREY = 2 * SLOTS_PER_DASH - 1
 """The slot for a total or a limit. It is dashed because other lines often lie exactly on it."""
@@ -44,7 +46,12 @@ def heat_slot(fraction: float) -> int:
     """Returns a colour from purple at 0 to orange at 1, or grey for NaN."""
     if math.isnan(fraction):
         return DARK_GREY
-    position = round(min(max(fraction, 0), 1) * 32) / 32 * (len(_HEAT) - 1)
+    return _heat_slot(round(min(max(fraction, 0), 1) * _HEAT_STEPS))
+
+
+@cache
+def _heat_slot(step: int) -> int:
+    position = step / _HEAT_STEPS * (len(_HEAT) - 1)
     below = min(int(position), len(_HEAT) - 2)
     channels = (
         round(low + (high - low) * (position - below)) for low, high in zip(*_HEAT[below : below + 2], strict=True)

@@ -38,6 +38,7 @@ class LineStretch:
             x, y = x[indices], y[indices]
             self._gap_ends = np.flatnonzero(np.diff(indices) > 1) + 1
         self.x, self.y = x, y
+        self._range: Range | None = None
         if not connected:
             self._gap_ends = np.arange(1, len(y))
         self._isolated = np.zeros(1, np.intp) if len(y) == 1 else _NO_INDICES
@@ -45,9 +46,11 @@ class LineStretch:
             edges = np.concatenate([[0], self._gap_ends, [len(y)]])
             self._isolated = edges[:-1][np.diff(edges) == 1]
 
-    @cached_property
+    @property
     def _whole_range(self) -> Range | None:
-        return (float(self.y.min()), float(self.y.max())) if len(self.y) else None
+        if self._range is None and len(self.y):  # `cached_property` takes a lock, which is slow for many lines.
+            self._range = float(np.minimum.reduce(self.y)), float(np.maximum.reduce(self.y))
+        return self._range
 
     @cached_property
     def _extremes(self) -> Extremes:

@@ -18,19 +18,23 @@ def finish(work: Pausable[T]) -> T:
             return cast(T, end.value)
 
 
-def on_worker(work: Pausable[T]) -> Pausable[T]:
+def on_worker(work: Pausable[T], takes_turns: bool = False) -> Pausable[T]:
     """Runs work that may wait for a file on a thread of its own, and yields until it has ended.
 
-    Closing the result stops the work at its next pause.
+    Closing the result stops the work at its next pause. If `takes_turns`, the work goes past a pause only while the
+    caller waits for it. Use that for work in Python, which would otherwise take the interpreter from the caller.
     """
     results: list[T] = []
     errors: list[Exception] = []
-    has_ended, is_closed = threading.Event(), threading.Event()
+    has_ended, is_closed, may_run = threading.Event(), threading.Event(), threading.Event()
+    may_run.set()
 
     def run() -> None:
         try:
             while not is_closed.is_set():
                 next(work)
+                if not may_run.is_set():
+                    may_run.wait()
         except StopIteration as end:
             results.append(end.value)
         except Exception as error:
@@ -40,9 +44,13 @@ def on_worker(work: Pausable[T]) -> Pausable[T]:
     threading.Thread(target=run, name="tbdesk-compute", daemon=True).start()
     try:
         while not has_ended.wait(_WAIT_SECONDS):
+            if takes_turns:
+                may_run.clear()
             yield
+            may_run.set()
     finally:
         is_closed.set()
+        may_run.set()
     if errors:
         raise errors[0]
     return results[0]

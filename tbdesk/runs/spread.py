@@ -15,6 +15,7 @@ _BLOCKS_AT_ONCE = 16  # With many lines a block is narrow, so the call overhead 
 # Evaluating every run at every other run's steps is quadratic in the runs. Above both limits, the grid is subsampled.
 MAX_CELLS = 2_000_000
 _MAX_CELLS_PER_POINT = 10
+_EXACT_IN_A_FLOAT = 2**52
 _QUANTILES = {"median": 0.5, "q1": 0.25, "q3": 0.75}
 _BAND_STATISTICS = {
     Band.STD: ("std",),
@@ -48,7 +49,7 @@ class GroupStatistics(NamedTuple):
         parts = [self.columns[name] for name in _BAND_STATISTICS[band]]
         if len(parts) == 2:
             return parts[0], parts[1]
-        half_width = np.nan_to_num(parts[0], nan=0, posinf=0) if parts else 0
+        half_width = np.where(np.isfinite(parts[0]), parts[0], 0) if parts else 0
         with np.errstate(over="ignore"):
             return middle - half_width, middle + half_width
 
@@ -76,20 +77,13 @@ def line_of(pieces: Sequence[tuple[NDArray[Any], Floats]]) -> RunLine:
 
 def grid_of(lines: Sequence[RunLine], max_cells: int = MAX_CELLS) -> Pausable[StepGrid]:
     """Returns every x of every line. If those are too many, returns an even sample plus both ends of each line."""
-    level = [line.x for line in lines]
-    while len(level) > 1:
-        merged = level[-1:] if len(level) % 2 else []
-        for first, second in zip(level[::2], level[1::2], strict=False):
-            merged.append(first if np.array_equal(first, second) else _union(first, second))
-            yield
-        level = merged
-    x = level[0]
+    x = yield from _all_x(lines)
     max_size = max_grid_size(sum(len(line.x) for line in lines), len(lines), max_cells)
     if len(x) <= max_size:
         return StepGrid(x, 0)
     ends = np.array([line.x[end] for line in lines for end in (0, -1)])
     sampled = _union(
-        x[np.linspace(0, len(x) - 1, max_size).astype(np.intp)], ends if len(ends) <= max_size else ends[:0]
+        [x[np.linspace(0, len(x) - 1, max_size).astype(np.intp)], ends if len(ends) <= max_size else ends[:0]]
     )
     return StepGrid(sampled, len(x) - len(sampled))
 
@@ -98,9 +92,33 @@ def max_grid_size(points: int, lines: int, max_cells: int) -> int:
     return max(max_cells, _MAX_CELLS_PER_POINT * points) // lines
 
 
-def _union(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
-    both = np.sort(np.concatenate([first, second]), kind="stable")  # A stable sort merges sorted input quickly.
-    return both.compress(np.r_[True, both[1:] != both[:-1]])
+def _all_x(lines: Sequence[RunLine]) -> Pausable[NDArray[Any]]:
+    parts, waiting = [lines[0].x], 0
+    for line in lines[1:]:
+        if not _are_equal(line.x, parts[-1]):
+            parts.append(line.x)
+            waiting += len(line.x)
+        if waiting > max(_CELLS_AT_ONCE, len(parts[0])):
+            parts, waiting = [_union(parts)], 0
+        yield
+    return parts[0] if len(parts) == 1 else _union(parts)
+
+
+def _are_equal(first: NDArray[Any], second: NDArray[Any]) -> bool:
+    """A faster `np.array_equal`, which may miss equal arrays of different types."""
+    if len(first) != len(second) or first.dtype != second.dtype:
+        return False
+    return (
+        first is second or not len(first) or (first.item(0) == second.item(0) and first.tobytes() == second.tobytes())
+    )
+
+
+def _union(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    x = np.concatenate(parts)
+    x.sort()
+    is_new = np.ones(len(x), np.bool_)
+    is_new[1:] = x[1:] != x[:-1]
+    return x.compress(is_new)
 
 
 def spread_of(
@@ -110,29 +128,42 @@ def spread_of(
     spread = GroupStatistics(np.empty(len(grid), np.int64), {name: np.empty(len(grid)) for name in names})
     block_width = max(1, cells_at_once // len(lines))
     batch_width = block_width * min(len(lines), _BLOCKS_AT_ONCE)
+    batch = np.empty((len(lines), min(batch_width, len(grid))))
     for start in range(0, len(grid), batch_width):
         positions = grid[start : start + batch_width]
-        blocks = np.empty((len(lines), len(positions)))
+        as_floats = positions.astype(np.float64) if _are_small_integers(positions) else None
+        blocks = batch[:, : len(positions)]
         for row, line in enumerate(lines):
-            blocks[row] = _values_near(line, positions)
+            blocks[row] = _values_near(line, positions, as_floats)
             yield
         for offset in range(0, len(positions), block_width):
             cells = blocks[:, offset : offset + block_width]
             target = slice(start + offset, start + offset + block_width)
-            spread.runs[target] = counts = (cells == cells).sum(axis=0)  # NaN is not equal to itself.
             with np.errstate(all="ignore"):
-                for name, column in _statistics(cells, counts, names).items():
-                    spread.columns[name][target] = column
+                spread.runs[target], columns = _statistics(cells, names)
+            for name in names:
+                spread.columns[name][target] = columns[name]
             yield
     return spread
 
 
-def _values_near(line: RunLine, positions: NDArray[Any]) -> Floats:
-    near = slice(max(0, line.x.searchsorted(positions[0], "right") - 1), line.x.searchsorted(positions[-1]) + 1)
-    x, y = line.x[near], line.y[near]
-    if np.array_equal(x, positions):
+def _are_small_integers(x: NDArray[Any]) -> bool:
+    """`x` is sorted."""
+    return x.dtype.kind == "i" and len(x) > 0 and x.item(0) > -_EXACT_IN_A_FLOAT and x.item(-1) < _EXACT_IN_A_FLOAT
+
+
+def _values_near(line: RunLine, positions: NDArray[Any], as_floats: Floats | None) -> Floats:
+    """`as_floats` has the positions if they are small integers, for which there is a faster way."""
+    x, y = line
+    if len(x) > len(positions):
+        near = slice(max(0, x.searchsorted(positions[0], "right") - 1), x.searchsorted(positions[-1]) + 1)
+        x, y = x[near], y[near]
+    if _are_equal(x, positions):
         return y
-    return values_at(RunLine(x, y), positions)
+    if as_floats is not None and _are_small_integers(x):
+        return np.interp(as_floats, x, y, np.nan, np.nan)
+    near = slice(max(0, x.searchsorted(positions[0], "right") - 1), x.searchsorted(positions[-1]) + 1)
+    return values_at(RunLine(x[near], y[near]), positions)
 
 
 def values_at(line: RunLine, positions: NDArray[Any]) -> Floats:
@@ -143,14 +174,25 @@ def values_at(line: RunLine, positions: NDArray[Any]) -> Floats:
     return np.asarray(np.interp(positions - origin, line.x - origin, line.y, np.nan, np.nan))
 
 
-def _statistics(cells: Floats, counts: NDArray[np.int64], names: Collection[str]) -> dict[str, Floats]:
-    results: dict[str, Floats] = {}
-    if {"mean", "std", "sem"} & set(names):
-        results["mean"] = np.nansum(cells, axis=0) / counts
-    if {"std", "sem"} & set(names):
-        results["std"] = np.sqrt(
-            np.nansum((cells - results["mean"]) ** 2, axis=0) / np.where(counts > 1, counts - 1, np.nan)
-        )
+def _statistics(cells: Floats, names: Collection[str]) -> tuple[NDArray[np.int64], dict[str, Floats]]:
+    """Returns the number of values in each column, and at least the statistics with these names."""
+    totals = np.add.reduce(cells)
+    counts = np.full(len(totals), len(cells))
+    (with_gaps,) = np.isnan(totals).nonzero()  # Usually there are few, such as where the runs begin and end.
+    if len(with_gaps):
+        # NumPy sums a single column in another order, which would change the last bits.
+        gaps = with_gaps if 1 < len(with_gaps) < len(totals) // 2 else slice(None)
+        is_missing = np.isnan(some_cells := np.ascontiguousarray(cells[:, gaps]))
+        counts[gaps] -= np.add.reduce(is_missing)
+        totals[gaps] = np.add.reduce(np.where(is_missing, 0, some_cells))
+    results: dict[str, Floats] = {"mean": totals / counts}
+    if "std" in names or "sem" in names:
+        squares = cells - results["mean"]
+        squares *= squares
+        if len(with_gaps):
+            np.fmax(squares, 0, out=squares)  # Turns NaN into 0.
+        results["std"] = np.sqrt(np.add.reduce(squares) / np.where(counts > 1, counts - 1, np.nan))
+    if "sem" in names:
         results["sem"] = results["std"] / np.sqrt(counts)
     if "min" in names:
         results["min"], results["max"] = np.fmin.reduce(cells), np.fmax.reduce(cells)
@@ -160,4 +202,4 @@ def _statistics(cells: Floats, counts: NDArray[np.int64], names: Collection[str]
             rank, columns = np.maximum(counts - 1, 0) * _QUANTILES[name], np.arange(len(counts))
             low, high = cells[rank.astype(np.intp), columns], cells[np.ceil(rank).astype(np.intp), columns]
             results[name] = low + (high - low) * (rank % 1)
-    return {name: results[name] for name in names}
+    return counts, results

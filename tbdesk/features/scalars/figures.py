@@ -39,8 +39,7 @@ _SYMBOL_CAPTIONS = {
 
 class _CachedLayers(NamedTuple):
     shown: ShownRun | ShownGroup
-    chart: ChartSpec
-    options: ScalarOptions
+    settings: tuple[ChartSpec, ScalarOptions]
     layers: list[LineLayer]
 
 
@@ -75,6 +74,7 @@ def scalar_figure(
         advice="Steps repeat: try time or index as the x axis" if steps_repeat else "",
         captions=_captions(layers, options, grouping),
         sets_step=True,
+        reuses_layers=True,
         right=Axis(name_for(right), log=options.log_y) if right else None,
         on_right=frozenset(layer for tag in right for layer in by_tag[tag]),
     )
@@ -106,13 +106,18 @@ def _layers(
     has_several_tags = len(by_tag) > 1
     keys = {shown.key for shown in runs}
     margins = {margin.tag: margin for margin in chart.margins}
-    for stale in [pair for pair in cache if pair[0] not in keys or pair[1] not in by_tag]:
-        del cache[stale]
+    settings = chart, options
+    for pair in list(cache):  # A cancelled worker may still add to the cache.
+        if pair[0] not in keys or pair[1] not in by_tag:
+            cache.pop(pair, None)
+    for entry in list(cache.values())[:1]:
+        if entry.settings == settings:
+            settings = entry.settings  # The same object is much faster to compare, for each of thousands of runs.
     for (number, tag), shown in product(enumerate(by_tag), runs):
         if isinstance(shown, ShownRun) and tag not in shown.run.scalar_tags:
             continue
         cached = cache.get((shown.key, tag))
-        if cached is None or (cached.shown, cached.chart, cached.options) != (shown, chart, options):
+        if cached is None or (cached.shown, cached.settings) != (shown, settings):
             styled = shown._replace(slot=with_dash(shown.slot, number)) if has_several_tags else shown
             try:
                 lines = yield from layers_of(styled, tag, margins.get(tag), options, has_several_tags)
@@ -122,7 +127,7 @@ def _layers(
             if has_several_tags:
                 for line in lines:
                     line.label += f" · {tag}"
-            cached = cache[shown.key, tag] = _CachedLayers(shown, chart, options, [line for line in lines if line.size])
+            cached = cache[shown.key, tag] = _CachedLayers(shown, settings, [line for line in lines if line.size])
             yield
         by_tag[tag] += cached.layers
     return by_tag

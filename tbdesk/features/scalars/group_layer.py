@@ -35,18 +35,20 @@ class GroupLayer(BandLayer):
         self._size = size
         self._y = points.values if points.smoothed is None else points.smoothed
         log_x, log_y = logs
-        drops = np.r_[(runs[1:] < runs[:-1]) & (runs[1:] > 0), False]
+        (drops,) = ((runs[1:] < runs[:-1]) & (runs[1:] > 0)).nonzero()
         if log_x:
-            drops &= points.x > 0
+            drops = drops[points.x[drops] > 0]
         if log_y:
-            drops &= self._y > 0
-        self._drops = np.flatnonzero(drops)
+            drops = drops[self._y[drops] > 0]
+        self._drops = drops
         """The indices of the points after which the group has fewer runs."""
         if len(self._drops):
             self.symbols.add(Symbol.FEWER)
 
     def marks(self, frame: Frame) -> Iterator[Shape]:
         yield from super().marks(frame)
+        if not len(self._drops):
+            return
         x, y = frame.x.pixels(self._x[self._drops].astype(np.float64)), frame.y.pixels(self._y[self._drops])
         shown = frame.box.contains(x, y)
         if shown.any():

@@ -13,6 +13,7 @@ from tbdesk.charts.hover import HoverEntry, samples_at
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Shape
 from tbdesk.model.pausing import Pausable, finish
+from tbdesk.ui.charts.bundles import LayerBundles
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_shape
 from tbdesk.ui.charts.plot import chart_font, fitted, paint_plot
@@ -58,6 +59,7 @@ class Canvas(GraphicsView):
         """The width that the buttons leave for the title."""
         self._make_figure: FigureMaker | None = None
         self._picture: QImage | None = None
+        self._bundles = LayerBundles()
         self._highlight: tuple[str, list[Shape]] | None = None
         self._next_priority: PaintPriority | None = None
         """Set if the chart must be drawn again after the current drawing."""
@@ -88,6 +90,7 @@ class Canvas(GraphicsView):
         self.group.scheduler.cancel(self)
         self.key, self._make_figure = key, make
         self.figure = self.frame = self._picture = self._highlight = self.pointed = self.box = None
+        self._bundles = LayerBundles()
         self.redraw()
         self.viewport().update()
 
@@ -136,7 +139,9 @@ class Canvas(GraphicsView):
             picture.fill(QColor(paint_style.theme.card))
             area = QRectF(self.rect()).adjusted(10, self.title_height - 3, -10, -8)
             with QPainter(picture) as painter:
-                frame = yield from paint_plot(painter, area, figure, view, paint_style, fixed_frame)
+                frame = yield from paint_plot(
+                    painter, area, figure, view, paint_style, fixed_frame, bundles=self._bundles
+                )
             self.figure, self.frame, self._picture = figure, frame, picture
             self._highlight = None
             self.drawn()

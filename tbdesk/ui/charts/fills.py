@@ -17,7 +17,8 @@ def shade(theme: Theme, strength: float) -> QColor:
 
 
 def paint_area(painter: QPainter, area: Area, colour: QColor) -> Pausable[None]:
-    outline = arrayToQPath(np.r_[area.x, area.x[::-1]], np.r_[area.upper, area.lower[::-1]], finiteCheck=False)
+    x, y = np.concatenate([area.x, area.x[::-1]]), np.concatenate([area.upper, area.lower[::-1]])
+    outline = arrayToQPath(x, y, finiteCheck=False)
     painter.fillPath(outline, colour)
     yield
 

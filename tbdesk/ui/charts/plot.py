@@ -16,8 +16,9 @@ from tbdesk.charts.scale import Frame, Scale, make_frame
 from tbdesk.charts.ticks import Tick, row_ticks, ticks
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
+from tbdesk.ui.charts.bundles import LayerBundles, paint_layers
 from tbdesk.ui.charts.legend_rows import LegendRows, own_entries
-from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_shape
+from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.ui.theme import keep_glyphs_as_written
 from tbdesk.workspace.charts import ChartView
 
@@ -100,10 +101,11 @@ def paint_plot(
     paint_style: PaintStyle,
     fixed_frame: Frame | None = None,
     shared: SharedX = _NOT_SHARED,
+    bundles: LayerBundles | None = None,
 ) -> Pausable[Frame]:
     """Saved pictures get axis labels; on screen the controls already say what the axes are.
 
-    If `fixed_frame` is given, its y ranges are kept.
+    If `fixed_frame` is given, its y ranges are kept. `bundles` keeps what it can for the next picture of the chart.
     """
     x = x_scale(figure, view)
     yield from add_detail(figure, x, math.ceil(area.width() * paint_style.density))
@@ -170,11 +172,7 @@ def paint_plot(
     if x_room or y_room or not on_screen:
         _paint_axis_labels(painter, area, frame, figure, paint_style)
         painter.setFont(chart_font(paint_style.target))
-    for stage in zip(*((layer.background, layer.shapes, layer.marks) for layer in figure.layers), strict=True):
-        for layer, shapes in zip(figure.layers, stage, strict=True):
-            for shape in shapes(figure.frame_for(layer, frame)):
-                yield from paint_shape(painter, shape, paint_style)
-            yield
+    yield from (bundles.paint if bundles else paint_layers)(painter, figure, frame, paint_style)
     return frame
 
 

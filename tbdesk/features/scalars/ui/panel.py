@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO
 
+from tbdesk.charts.figure import Figure
 from tbdesk.expressions.filtering import matcher
 from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags, layout_of
 from tbdesk.features.scalars.figures import LayerCache, scalar_figure
@@ -13,7 +14,7 @@ from tbdesk.features.scalars.options import ScalarsView
 from tbdesk.features.scalars.ui.controls import ScalarControls
 from tbdesk.features.scalars.ui.custom_charts import CustomCharts
 from tbdesk.model.charts import ChartSpec, XAxis
-from tbdesk.model.pausing import finish
+from tbdesk.model.pausing import Pausable, finish, on_worker
 from tbdesk.model.run import LoggedChart
 from tbdesk.model.text import printable
 from tbdesk.runs.export import write_groups, write_table
@@ -101,9 +102,15 @@ class ScalarsPanel(ChartPanel):
 
     def figure_maker(self, key: str) -> FigureMaker:
         cache: LayerCache = {}
-        return lambda view: scalar_figure(
-            self.spec(key), self._groups or self._shown, view.applied_to(self.controls.options), cache
-        )
+
+        def make(view: ChartView) -> Pausable[Figure]:
+            options = view.applied_to(self.controls.options)
+            # Even a short line may have to be read from the cache or from its log.
+            return on_worker(
+                scalar_figure(self.spec(key), self._groups or self._shown, options, cache), takes_turns=True
+            )
+
+        return make
 
     def contents(self, keys: list[str]) -> PictureContents:
         shown = self._groups or self._shown
