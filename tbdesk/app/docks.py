@@ -39,6 +39,8 @@ class Docks(QObject):
         self._docks = {kind.name: Dock(kind, window) for kind in PANELS}
         self._closed_names: set[str] = set()
         self._available_names: set[str] = set()
+        self._names_with_data: set[str] = set()
+        self._asked_for: object = None
         self._is_tab_pressed = self._is_separator_pressed = False
         self._expects_data = False
         self._wanted_name = ""
@@ -109,8 +111,13 @@ class Docks(QObject):
     def update(self) -> None:
         snapshot = self._workbench.snapshot
         has_added_dock = False
+        # Asking a panel may take a pass over all runs. If they have only grown, the answers stay the same.
+        asked_for = snapshot.outline, snapshot.problems, snapshot.notes, snapshot.required
+        if asked_for != self._asked_for:
+            self._asked_for = asked_for
+            self._names_with_data = {kind.name for kind in PANELS if kind.has_data(snapshot)}
         for kind in PANELS:
-            has_data = kind.has_data(snapshot)
+            has_data = kind.name in self._names_with_data
             if has_data == (kind.name in self._available_names):
                 continue
             dock = self._docks[kind.name]

@@ -39,7 +39,7 @@ class Loader(QThread):
         parent: QObject | None = None,
         uses_cache: bool = True,
     ) -> None:
-        """The `preparers` are called with each snapshot, on this thread, before the window gets it."""
+        """The `preparers` get each snapshot on this thread before the window does, unless runs have only grown."""
         super().__init__(parent)
         self._preparers = preparers
         self._steps = steps
@@ -81,6 +81,7 @@ class Loader(QThread):
         next_publication = 0.0
         release_at = math.inf
         previous_bytes = 0
+        outline: object = None
         while not self.isInterruptionRequested():
             self.session.advance(0.02 if self.session.changed else 1.0)
             now = time.monotonic()
@@ -90,7 +91,8 @@ class Loader(QThread):
                 self._backpressure.wait_for_gui()
                 self._snapshot_started_at = now = time.monotonic()
                 snapshot = self.session.snapshot()
-                for prepare in self._preparers:
+                is_new, outline = snapshot.outline != outline, snapshot.outline
+                for prepare in self._preparers if is_new else ():
                     # Preparing only saves time. Code that needs the result gets the same error again.
                     with suppress(Exception):
                         prepare(snapshot)

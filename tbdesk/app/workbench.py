@@ -3,6 +3,7 @@
 Only the modules of `app` use the Workbench. A feature's panels get a PanelContext instead.
 """
 
+import sys
 from collections.abc import Callable, Collection
 
 from PySide6.QtCore import QObject, Signal
@@ -67,7 +68,7 @@ class Workbench(QObject):
         self.option_types = option_types_of(FEATURES)
         self._required_paths: dict[str, frozenset[str]] = {}
 
-        preparers = [feature.prepare for feature in FEATURES if feature.prepare]
+        preparers = [*(feature.prepare for feature in FEATURES if feature.prepare), _import_panels]
         self._loader = Loader(self.readers, preparers, self.answers, self.gui_steps, self, uses_cache)
         self._loader.loaded.connect(self._updater.take)
         self._updater.finished.connect(self._loader.allow_next)
@@ -150,3 +151,11 @@ class Workbench(QObject):
         self.data_changed.emit()
         if (after := self.views.view) != before:  # Panels may reset options that do not fit the new data.
             self.views.adjusted.emit(before, after)
+
+
+def _import_panels(snapshot: Snapshot) -> None:
+    """Runs on the loader's thread, as importing a panel's modules would stall the GUI thread."""
+    for feature in FEATURES:
+        for panel in feature.panels:
+            if panel.widget.module not in sys.modules and panel.has_data(snapshot):
+                panel.widget.load()

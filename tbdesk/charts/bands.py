@@ -56,7 +56,7 @@ class BandLayer(LineLayer):
             upper = np.fmax.reduceat(self._edges[1][:end], bin_starts)
             filled = np.logical_or.reduceat(self._has_band[:end], bin_starts)
         if self._is_unbroken:
-            pieces = [(0, len(filled))]
+            pieces = [[0, len(filled)]]
         else:
             pieces = np.flatnonzero(np.diff(filled, prepend=False, append=False)).reshape(-1, 2).tolist()
         for start, stop in pieces:

@@ -96,13 +96,10 @@ class Snapshot(NamedTuple):
         """Leaves out the sources that are still loading, for results that would mislead if some files were missing."""
         return self._replace(sources=tuple(source for source in self.sources if not source.loading))
 
-    def has_outline_of(self, earlier: "Snapshot") -> bool:
-        """Whether the same sources have the same datasets in the same order, of which only runs may have grown."""
-
-        def outlines(snapshot: Snapshot) -> list[object]:
-            return [(source.outline or object(), source.loading, source.cancelled) for source in snapshot.sources]
-
-        return outlines(self) == outlines(earlier)
+    @property
+    def outline(self) -> object:
+        """Equals that of an earlier snapshot if both have the same datasets, of which only runs may have grown."""
+        return [(source.outline or object(), source.loading, source.cancelled) for source in self.sources]
 
     def has(self, kind: str) -> bool:
         """Whether there is a dataset of this kind. Unlike `of`, it needs no import of the feature's model."""

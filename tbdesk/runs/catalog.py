@@ -45,7 +45,7 @@ class RunCatalog:
 
     def after(self, snapshot: Snapshot) -> "RunCatalog":
         """Returns the catalog of a later snapshot. If runs have only grown, that costs little more than those runs."""
-        if not snapshot.has_outline_of(self.snapshot):
+        if snapshot.outline != self.snapshot.outline:
             return RunCatalog(snapshot, self)
         later = copy.copy(self)
         later.snapshot = snapshot

@@ -51,7 +51,7 @@ def report(what, value, unit, at_least=None, at_most=None, detail=""):
     print(f"{what:52}{value:8.1f} {unit:3}{target:>8} {verdict:6} {detail}", flush=True)
 
 
-def report_stalls(name, results, limit=100):
+def report_stalls(name, results, limit=50):
     for action, (stall, answer) in results.items():
         report(
             f"longest stall, {name}: {action}", stall, "ms", at_most=limit, detail=f"all drawn after {answer:.0f} ms"
@@ -141,6 +141,17 @@ def groups():
         for name in ("sweep", "unaligned"):
             report_stalls(name, probe(screen, "interaction", "grouping", workload(name)))
             report_stalls(name, probe(screen, "interaction", "table", workload(name)))
+
+
+def runs():
+    """10,000 runs."""
+    with desktop() as screen:
+        path = workload("many")
+        start = time.monotonic()
+        first, drawn = probe(screen, "launch", path) - start, until_all_is_drawn(screen, path)[0]
+        report("10,000 runs: launch to first chart", first, "s", detail=f"all drawn after {drawn:.1f} s")
+        for name, scenario in (("many", "table"), ("many", "growing"), ("many-hparams", "table")):
+            report_stalls(name, probe(screen, "interaction", scenario, workload(name)))
 
 
 def media():
@@ -388,8 +399,7 @@ def scale():
             detail = f"{small[side]:,.2f} and {large[side]:,.2f} {unit}"
             report(f"ten times {name}: {what}", large[side] / small[side], "x", at_most=12, detail=detail)
     with desktop() as screen:
-        for scenario, name, times in (("long", "long", 10), ("table", "many", 1)):
-            report_stalls(f"ten times {name}", probe(screen, "interaction", scenario, written(LOGS, name, times)), 1000)
+        report_stalls("ten times long", probe(screen, "interaction", "long", written(LOGS, "long", 10)))
 
 
 def until_all_is_drawn(screen, path, is_first_open=True):
@@ -488,7 +498,7 @@ if __name__ == "__main__":
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
     os.environ["XDG_CACHE_HOME"] = str(CACHE_HOME)
     default_parts = (
-        *(info, window, groups, media, following, clutter, damage),
+        *(info, window, groups, runs, media, following, clutter, damage),
         *(tables, printed, profile, jobs, debug, trace, ranks, remote, parquet, app),
     )
     parts = {part.__name__: part for part in (*default_parts, large, billion, scale, endurance)}

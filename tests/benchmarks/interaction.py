@@ -95,6 +95,21 @@ class Scenarios:
     def smoothing(self):
         return self.measure(partial(self.scalars.controls.slider.setValue, value) for value in (18, 22, 27, 12))
 
+    def growing(self):
+        """One run of many grows. The time until it is drawn includes the wait for the next poll."""
+        with tempfile.TemporaryDirectory() as folder:
+            (Path(folder) / "sweep").symlink_to(self.path)
+            file = wire.write(Path(folder) / "live", wire.scalars(range(2), "group000/metric0", since=2 * wire.START))
+            self.path = folder
+            self.load()
+            wait(3)
+            stalls = []
+            for step in range(2, 6):
+                before = self.points()
+                grow = partial(wire.append, file, wire.scalar(step, 1, "group000/metric0", 2 * wire.START + step))
+                stalls.append(self.measure([grow], lambda before=before: self.points() > before and self.is_idle()))
+            return {"one run growing": max(stalls)}
+
     def hovering(self):
         chart = next(iter(self.scalars.grid.charts.values()))
         return self.measure(
@@ -369,7 +384,7 @@ class Scenarios:
             return results | {"quit_ms": 1000 * (time.perf_counter() - begun)}
 
     def points(self):
-        return sum(run.points for run in self.workbench.selection.runs)
+        return self.workbench.selection.catalog.points
 
 
 if __name__ == "__main__":

@@ -35,6 +35,7 @@ WORKLOADS = {
     "long": Workload(runs=1, tags=10, steps=1_000_000),
     "sweep": Workload(runs=1000, tags=20, steps=500),
     "many": Workload(runs=10_000, tags=20, steps=500),
+    "many-hparams": Workload(runs=10_000, tags=20, steps=20, unaligned=True),
     "unaligned": Workload(runs=1000, tags=20, steps=500, unaligned=True),
     "wide": Workload(runs=4, tags=5000, steps=200),
     "tf2": Workload(runs=8, tags=10, steps=50_000, tensor_style=True),

@@ -126,7 +126,7 @@ def test_a_run_that_has_not_changed_stays_the_same_object(tmp_path):
     session.refresh()
     after = session.finish()
     assert [old is new for old, new in zip(before.runs, after.runs, strict=True)] == [True, True, False, True]
-    assert after.has_outline_of(before)
+    assert after.outline == before.outline
     wire.append(files[2], wire.scalar(3, tag="new"))
     session.refresh()
-    assert not session.finish().has_outline_of(after)
+    assert session.finish().outline != after.outline

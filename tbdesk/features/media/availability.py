@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from importlib import import_module
+from operator import attrgetter
 from typing import NamedTuple
 
 from tbdesk.model.run import GRAPHS, Kind, Run
@@ -16,7 +17,7 @@ class MediaKind(NamedTuple):
     """All runs of a tag share one card."""
 
     def is_in(self, runs: Iterable[Run]) -> bool:
-        return any(not run.kinds.isdisjoint(self.kinds) for run in runs)
+        return any(not kinds.isdisjoint(self.kinds) for kinds in set(map(attrgetter("kinds"), runs)))
 
 
 MEDIA = {

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import QPoint, QRect, Qt, Signal
+from PySide6.QtCore import QPoint, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -43,6 +43,7 @@ _ARROWS: dict[int, tuple[int, int]] = {
 }
 _ZOOM_KEYS: dict[int, float] = {Qt.Key.Key_Plus: 2, Qt.Key.Key_Equal: 2, Qt.Key.Key_Minus: 0.5}
 _PAN_PIXELS = 40
+_REPAINT_MILLISECONDS = 2
 
 
 class ChartGrid(QAbstractScrollArea):
@@ -76,9 +77,11 @@ class ChartGrid(QAbstractScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setProperty("role", "canvas")
         self.verticalScrollBar().setSingleStep(32)
+        self._repaint_timer = QTimer(self, singleShot=True, interval=_REPAINT_MILLISECONDS)
+        self._repaint_timer.timeout.connect(self._repaint)
         group.view_changed.connect(self._show_view)
-        group.cursor_moved.connect(self._repaint)
-        group.context.linked.highlight_changed.connect(self._repaint)
+        group.cursor_moved.connect(self._follow_pointer)
+        group.context.linked.highlight_changed.connect(self._follow_pointer)
         group.context.linked.step_changed.connect(self._repaint)
         group.context.theme_changed.connect(self.redraw)
 
@@ -331,3 +334,11 @@ class ChartGrid(QAbstractScrollArea):
     def _repaint(self) -> None:
         for chart in self.charts.values():
             chart.viewport().update()
+
+    def _follow_pointer(self) -> None:
+        """The chart under the pointer goes first. Together with all the others, it could stall the window."""
+        for chart in self.charts.values():
+            if chart.is_pointed_at:
+                chart.viewport().update()
+        if not self._repaint_timer.isActive():
+            self._repaint_timer.start()

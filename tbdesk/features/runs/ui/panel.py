@@ -52,6 +52,7 @@ class RunsPanel(Panel):
         self._searched_outline: object = None
         """The catalog's outline at the last search for seeds and for runs that continue one another."""
         self._key_to_select: str | None = None
+        self._highlighted = context.linked.highlighted
         self._has_seeds = False
         self._fitted_for = context.selection.table
         self.notice.setLayout(widgets.row(self._held_back_label, None, self.show_all, margins=(12, 0, 8, 2)))
@@ -98,7 +99,7 @@ class RunsPanel(Panel):
         self._offer_joining([])
         self._look_for_suggestions()
         self.main_widget = self.table
-        context.linked.highlight_changed.connect(self._repaint)
+        context.linked.highlight_changed.connect(self._show_highlight)
         self._show_runs()
 
     def panel_actions(self) -> PanelActions:
@@ -242,6 +243,16 @@ class RunsPanel(Panel):
 
     def _repaint(self) -> None:
         self.table.viewport().update()
+
+    def _show_highlight(self) -> None:
+        """Repaints only the rows that gain or lose the highlight, as a table with many columns is slow to paint."""
+        lines = self._highlighted, self.context.linked.highlighted
+        self._highlighted = self.context.linked.highlighted
+        viewport, row = self.table.viewport(), max(0, self.table.rowAt(0))
+        while (key := self._key_at(row)) and (top := self.table.rowViewportPosition(row)) < viewport.height():
+            if self.context.selection.line_key(key) in lines:
+                viewport.update(0, top, viewport.width(), self.table.rowHeight(row))
+            row += 1
 
     def _show_runs(self) -> None:
         selection = self.context.selection
