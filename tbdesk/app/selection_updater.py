@@ -10,6 +10,8 @@ from tbdesk.runs.selection import RunSelection
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.runs_task import MAX_RUNS_ON_GUI_THREAD
 
+_MAX_RUNS_TO_TICK_AT_ONCE = 2000  # With more runs, even finding those that are shown may stall the window.
+
 
 class SelectionUpdater(QObject):
     snapshot_taken = Signal(object)
@@ -26,7 +28,7 @@ class SelectionUpdater(QObject):
         """The selection was refreshed on the GUI thread after the running work had begun."""
         self._runner = LatestTaskRunner(self)
         self._runner.finished.connect(self._continue)
-        self._has_more_work = False
+        self._has_more_work = self._has_new_choices = False
 
     def take(self, snapshot: Snapshot) -> None:
         if self._runner.idle and _is_small(snapshot):
@@ -42,12 +44,14 @@ class SelectionUpdater(QObject):
             self._request_work()
 
     def change(self, change: Callable[[RunSelection], object]) -> None:
-        listing = self._selection.listing
-        change(self._selection)
-        if self._selection.is_stale:
+        selection = self._selection
+        listing = selection.listing
+        change(selection)
+        self._is_outdated = self._is_outdated or selection.listing is not listing
+        if selection.is_stale or len(selection.runs) > _MAX_RUNS_TO_TICK_AT_ONCE:
+            self._has_new_choices = True
             self._request_work()
         else:
-            self._is_outdated = self._is_outdated or self._selection.listing is not listing
             self.choices_applied.emit()
 
     def _request_work(self) -> None:
@@ -61,20 +65,23 @@ class SelectionUpdater(QObject):
             self.finished.emit()
             return
         snapshot, self._waiting = self._waiting, None
-        self._has_more_work = self._is_outdated = False
         started = self._selection.copy()
-        self._runner.run(partial(_refreshed, started.copy(), snapshot), partial(self._adopt, started, snapshot))
+        adopt = partial(self._adopt, started, snapshot, self._has_new_choices)
+        self._has_more_work = self._has_new_choices = self._is_outdated = False
+        self._runner.run(partial(_refreshed, started.copy(), snapshot), adopt)
 
-    def _adopt(self, started: RunSelection, snapshot: Snapshot | None, refreshed: RunSelection) -> None:
+    def _adopt(
+        self, started: RunSelection, snapshot: Snapshot | None, has_new_choices: bool, refreshed: RunSelection
+    ) -> None:
         if self._is_outdated and snapshot is None:
             return
-        was_stale = self._selection.is_stale
         self._selection.adopt(started, refreshed)
-        self._has_more_work = self._has_more_work or self._selection.is_stale
+        if self._selection.is_stale:
+            self._has_more_work = self._has_new_choices = True
         self._selection.is_deferred = self._has_more_work or not _is_small(self._selection.catalog.snapshot)
         if snapshot:
             self.snapshot_taken.emit(snapshot)
-        if was_stale:
+        if has_new_choices:
             self.choices_applied.emit()
 
 

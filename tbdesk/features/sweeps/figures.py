@@ -123,7 +123,7 @@ def _parallel(sweep: Sweep, brushes: Brushes, view: ChartView) -> Pausable[Figur
         yield
     y = np.stack([mapping.shares for mapping in mappings], axis=1)
     if sweep.result:  # Runs with the same value would hide each other, so spread them slightly by their result.
-        is_shared = [len(np.unique(mapping.shares)) <= min(10, len(y) // 3) for mapping in mappings]
+        is_shared = [len(set(mapping.shares.tolist())) <= min(10, len(y) // 3) for mapping in mappings]
         y = y + np.outer(np.nan_to_num(mapping_of(sweep.result).heat - 0.5) * _FAN_WIDTH, is_shared)
     x = np.broadcast_to(np.arange(len(mappings), dtype=float), y.shape)
     titles = tuple((index, mapping.title) for index, mapping in enumerate(mappings))
@@ -147,7 +147,8 @@ def _scatter(sweep: Sweep, x: Dimension, y: Dimension, view: ChartView) -> Pausa
 def _figure(sweep: Sweep, title: str, axes: tuple[Axis, Axis], x: Floats, y: Floats) -> Pausable[Figure]:
     heat = mapping_of(sweep.result).heat if sweep.result else np.zeros(len(x))
     layers: list[Layer] = []
-    for row, trial in sorted(enumerate(sweep.trials), key=lambda pair: pair[1].is_ticked):
+    for row in np.argsort([trial.is_ticked for trial in sweep.trials], kind="stable").tolist():
+        trial = sweep.trials[row]
         layers.append(_TrialLayer(trial.line_key, heat_slot(heat[row]) if trial.is_ticked else PALE, x[row], y[row]))
         yield
     captions = [f"Colour shows {sweep.result.title}: purple is low, orange is high"] if sweep.result else []
