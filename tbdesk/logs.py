@@ -33,6 +33,8 @@ from tbdesk.runs.scalar_table import ScalarTable
 from tbdesk.workspace.answers import AnswerStore, parse_roles
 
 if TYPE_CHECKING:
+    from datetime import date
+
     import pandas as pd
 
 
@@ -162,6 +164,34 @@ class Logs:
         from tbdesk.features.jobs.frames import jobs_frame
 
         return jobs_frame((policy, None) for policy in policies(self._snapshot) if not policy.is_input)
+
+    def usage(
+        self,
+        by: str,
+        *,
+        per: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        filter: str = "",
+        gpu_capacity: float | None = None,
+        cpu_capacity: float | None = None,
+        measure: str | None = None,
+        table: str = "usage",
+    ) -> pd.DataFrame:
+        """A table of `tbdesk jobs --usage-by`: `usage`, `lost`, `time_limits` or `waits`. Raises ValueError."""
+        from tbdesk.features.jobs.frames import chosen_usage_frame
+        from tbdesk.features.jobs.options import JobOptions, Measure, Period, as_date
+
+        options = JobOptions(
+            filter,
+            since=as_date(since),
+            until=as_date(until),
+            gpu_capacity=gpu_capacity,
+            cpu_capacity=cpu_capacity,
+            period=Period(per) if per else None,
+            measure=Measure(measure) if measure else None,
+        )
+        return chosen_usage_frame(policies(self._snapshot), by, options, table)
 
     def iterations(self) -> pd.DataFrame:
         """A row for each step of each job."""

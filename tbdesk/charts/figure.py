@@ -18,6 +18,8 @@ class Unit(Enum):
     DURATION = auto()
     CLOCK = auto()
     BYTES = auto()
+    DATE = auto()
+    """Seconds since 1970 in a log's own time zone. Unlike CLOCK, it is not converted to this machine's zone."""
 
 
 class Axis(NamedTuple):

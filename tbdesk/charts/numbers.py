@@ -120,6 +120,8 @@ def local_time(seconds: float) -> datetime | None:
 def position_text(x: float, unit: Unit) -> str:
     if unit is Unit.CLOCK and (moment := local_time(x)):
         return moment.strftime("%Y-%m-%d %H:%M:%S.%f")[:-3]
+    if unit is Unit.DATE:
+        return stamp_text(x, Clock.LOCAL)
     if unit is Unit.BYTES:
         return bytes_text(x)
     return duration_text(x) if unit is Unit.DURATION else value_text(x)
@@ -130,6 +132,8 @@ def parse_position(text: str, unit: Unit) -> float:
     text = text.strip().replace("−", "-")
     if unit is Unit.CLOCK and "-" in text[1:] and "e" not in text:
         return datetime.fromisoformat(text).timestamp()
+    if unit is Unit.DATE:
+        return datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()
     if _WITH_THOUSANDS_COMMAS.fullmatch(text):
         text = text.replace(",", "")
     if unit is Unit.DURATION and _DURATION.fullmatch(text):

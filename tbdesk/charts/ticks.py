@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from datetime import UTC, datetime
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from tbdesk.charts.numbers import byte_unit, duration_text, local_time, tick_num
 from tbdesk.charts.scale import Scale
 
 _DAY = 86400
+_MONDAY_SHIFT = 3 * _DAY  # 1970 began on a Thursday.
 _TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, _DAY)
 _LOG_TIMES = (1, 10, 60, 600, 3600, 21600, _DAY, 7 * _DAY, 30 * _DAY, 365 * _DAY)
 
@@ -75,6 +77,8 @@ def _even_ticks(scale: Scale, unit: Unit, count: int) -> list[Tick]:
             return [Tick(value, duration_text(value, step)) for value in _multiples(scale, step)]
         if clock := _clock_ticks(scale, step):
             return clock
+    if unit is Unit.DATE and scale.low >= 0 and scale.high < 2e11:
+        return _date_ticks(scale, min_step)
     if unit is Unit.BYTES:
         name, size = byte_unit(largest)
         step = round_step(min_step / size)
@@ -112,6 +116,28 @@ def _clock_ticks(scale: Scale, step: float) -> list[Tick]:
             label = moment.strftime("%H:%M:%S.%f")[: 9 + math.ceil(-math.log10(step) - 1e-9)]
         chosen.append(Tick(value, label))
     return chosen
+
+
+def _date_ticks(scale: Scale, min_step: float) -> list[Tick]:
+    """Weeks begin on Mondays, and longer steps on the first of a month."""
+    if min_step > 14 * _DAY:
+        months = next((step for step in (1, 2, 3, 6) if step * 31 * _DAY >= min_step), 0)
+        months = months or 12 * int(round_step(max(1, min_step / (365 * _DAY))))
+        first, last = (datetime.fromtimestamp(end, UTC).year for end in (scale.low, scale.high))
+        numbers = (number for number in range(12 * first, 12 * last + 12) if not number % months)
+        starts = (datetime(number // 12, number % 12 + 1, 1, tzinfo=UTC) for number in numbers)
+        chosen = (Tick(start.timestamp(), f"{start:%b %Y}" if months < 12 else f"{start:%Y}") for start in starts)
+        return [tick for tick in chosen if scale.low <= tick.value <= scale.high]
+    step = next(step for step in (*_TIME_STEPS, 2 * _DAY, 7 * _DAY, 14 * _DAY) if step >= min_step)
+    result: list[Tick] = []
+    for value in _multiples(scale, step, _MONDAY_SHIFT):
+        moment = datetime.fromtimestamp(value, UTC)
+        day, clock = f"{moment:%b} {moment.day}", moment.strftime("%H:%M" if step >= 60 else "%H:%M:%S")
+        if value % _DAY:
+            result.append(Tick(value, clock if result else f"{day} {clock}"))
+        else:
+            result.append(Tick(value, day if result else f"{day}, {moment.year}"))
+    return result
 
 
 def _log_ticks(scale: Scale, unit: Unit, count: int) -> list[Tick]:

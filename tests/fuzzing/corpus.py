@@ -14,6 +14,7 @@ from typing import NamedTuple
 from tbdesk.storage import compression
 from tests.fuzzing.damage import document, lines, message, opcodes, payloads_of, raw, records
 from tests.support import wire
+from tests.support.clusters import cluster_jobs, sacct_json, sacct_text
 from tests.support.jobs import TABLE
 from tests.support.places import DATA
 from tests.support.ranks import rank_events, rank_text
@@ -236,6 +237,8 @@ CORPORA = {
     "job-table": Corpus(JOBS, lines, "jobs"),
     "sacct": Corpus(stored("jobs/sacct", "parsable2.txt"), lines, "jobs"),
     "sacct-fixed": Corpus(stored("jobs/sacct", "[df][ui]*.txt"), lines, "jobs"),
+    "sacct-json": Corpus(lambda: {"jobs.json": sacct_json(cluster_jobs(8, 2)).encode()}, document, "jobs"),
+    "sacct-accounts": Corpus(lambda: {"jobs.txt": sacct_text(cluster_jobs(20, 9)).encode()}, lines, "jobs"),
     "awkward-jobs": Corpus(stored("awkward_jobs"), lines, "jobs gpu"),
     "swf": Corpus(given("jobs.swf", SWF), lines, "jobs"),
     "salus": Corpus(shortened(stored("jobs/unfinished/salus"), 20), lines, "jobs throughput", "case1"),

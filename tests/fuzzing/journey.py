@@ -18,7 +18,13 @@ _COMMANDS |= {"trace": "trace", "profile": "profile"}
 _OPTIONS = {
     "scalars": ["--abandoned", *(f"--x {axis}" for axis in X_AXES)],
     "histograms": ["--histograms heat-map", "--histograms bands"] * 2,
-    "jobs": ["--colour-by user", "--sort jct"],
+    "jobs": [
+        "--colour-by user",
+        "--sort jct",
+        "--x date",
+        "--usage-by job",
+        "--usage-by state --per day --gpu-capacity 8",
+    ],
     "throughput": ["--cumulative"],
     "cpu": ["--stacked", "--per-worker", "--all-ranks"],
     "device-queue": ["--smoothing 0.9", "--all-ranks"],
@@ -86,6 +92,10 @@ def without_window(rng, path, uses, out):
         json.loads(printed, parse_constant=_reject_constant)
     if "trace" in uses and (printed := _command("trace", path, "--against", path, "--json")):
         json.loads(printed, parse_constant=_reject_constant)
+    if "jobs" in uses:
+        flags = rng.choice(["", "--per day", "--per month --since 2024-01-03", "--per week --gpu-capacity 8"]).split()
+        if printed := _command("jobs", path, "--usage-by", rng.choice(["job", "state", "submit"]), *flags, "--json"):
+            json.loads(printed, parse_constant=_reject_constant)
     if "scalars" in uses:
         flags = rng.choice([[], ["--wide"], ["--all-points"], ["--group-by", "()"]])
         _command("export", path, *flags, "-o", out / rng.choice(["t.csv", "t.json"]))

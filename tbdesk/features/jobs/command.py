@@ -1,5 +1,6 @@
 """`tbdesk jobs`"""
 
+import argparse
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -7,21 +8,28 @@ from typing import Any
 from tbdesk.console import reading
 from tbdesk.console.context import CommandContext
 from tbdesk.console.messages import CommandError, warn
-from tbdesk.features.jobs import report
-from tbdesk.features.jobs.analysis.policies import named
+from tbdesk.features.jobs import report, usage_report
+from tbdesk.features.jobs.analysis.accounts import Accounts, accounts_by
+from tbdesk.features.jobs.analysis.policies import Policy, named
+from tbdesk.features.jobs.analysis.selection import selected_rows
+from tbdesk.features.jobs.flags import add_job_flags, check_selection, with_job_flags
 from tbdesk.features.jobs.model import JobFolder, JobLog, SchedulerLog
+from tbdesk.features.jobs.options import JobOptions
 from tbdesk.model.answers import UnreadFile
-from tbdesk.model.snapshot import Snapshot
+from tbdesk.model.snapshot import Dataset, Snapshot
 from tbdesk.model.text import natural_key
 
 
 def run(arguments: Sequence[str], context: CommandContext) -> int:
-    description = "Compare scheduling policies, and summarise iteration, memory and GPU logs."
+    description = "Report a cluster's usage, compare scheduling policies, and summarise iteration, memory and GPU logs."
     parser = reading.parser_for("jobs", description, reads_tables=True)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--baseline", metavar="POLICY", help="the policy to compare with (default: FIFO, or the first)")
-    options = parser.parse_intermixed_args(arguments)
-    snapshot = reading.load(context, options.paths, options)
+    add_job_flags(parser.add_argument)
+    flags = parser.parse_intermixed_args(arguments)
+    if flags.usage_by is None and (flags.per or flags.measure or flags.gpu_capacity or flags.cpu_capacity):
+        parser.error("--per, --measure and the capacities need --usage-by")
+    options = with_job_flags(JobOptions(), flags)
+    snapshot = reading.load(context, flags.paths, flags)
     parts = [part for folder in snapshot.of(JobFolder) for part in folder.parts]
     if all(isinstance(part, UnreadFile | SchedulerLog) for part in parts):
         if snapshot.problems:
@@ -32,12 +40,55 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
             if has_scheduler_log
             else "found no job, iteration, memory or GPU log"
         )
-    if options.json:
-        print(json.dumps(_as_json(snapshot, options.baseline), allow_nan=False))
-    else:
-        print("\n\n".join(map("\n".join, report.report(snapshot, options.baseline))))
+    _print(snapshot, flags, options)
     has_data = any(folder.holds_data for folder in snapshot.of(JobFolder))
-    return int(bool(snapshot.problems) and (options.strict or not has_data))
+    return int(bool(snapshot.problems) and (flags.strict or not has_data))
+
+
+def _print(snapshot: Snapshot, flags: argparse.Namespace, options: JobOptions) -> None:
+    selected = _narrowed(snapshot, options) if options.filter or options.since or options.until else snapshot
+    policies = report.compared_policies(snapshot)
+    for policy in policies:
+        check_selection(policy, options)
+    usage = [] if flags.usage_by is None else _usage(policies, flags.usage_by, options)
+    if flags.json:
+        result = _as_json(selected, flags.baseline)
+        if usage:
+            result |= usage_report.usage_json(usage)
+            result["longest_waits"] = usage_report.longest_waits_json(report.compared_policies(selected))
+        print(json.dumps(result, allow_nan=False))
+        for policy, accounts in usage:
+            for note in accounts.notes:
+                warn(f"note: {policy.name}: {note}")
+        return
+    if usage:
+        paragraphs = [lines for entry in usage for lines in usage_report.usage_paragraphs(*entry)]
+    else:
+        paragraphs = report.report(selected, flags.baseline)
+        paragraphs += filter(None, map(usage_report.longest_waits_lines, report.compared_policies(selected)))
+    print("\n\n".join(map("\n".join, paragraphs)))
+
+
+def _usage(policies: Sequence[Policy], column: str, options: JobOptions) -> list[tuple[Policy, Accounts]]:
+    if not policies:
+        raise CommandError("found no log of jobs, which --usage-by needs")
+    try:
+        return [(policy, accounts_by(policy, column, options)) for policy in policies]
+    except ValueError as error:
+        raise CommandError(error) from None
+
+
+def _narrowed(snapshot: Snapshot, options: JobOptions) -> Snapshot:
+    """Keeps only the selected jobs."""
+
+    def narrowed(folder: Dataset) -> Dataset:
+        if not isinstance(folder, JobFolder):
+            return folder
+        parts = [part.only(selected_rows(part, options)) if isinstance(part, JobLog) else part for part in folder.parts]
+        return JobFolder(folder.key, folder.name, folder.label, parts)
+
+    sources = (source._replace(datasets=tuple(map(narrowed, source.datasets))) for source in snapshot.sources)
+    return snapshot._replace(sources=tuple(sources))
 
 
 def _as_json(snapshot: Snapshot, baseline: str | None) -> dict[str, Any]:

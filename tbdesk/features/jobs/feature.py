@@ -21,7 +21,11 @@ def _when(function: str) -> Condition:
 
 FEATURE = Feature(
     "jobs",
-    readers=(_lazy("reader:JobLogReader"), _lazy("snapshot_reader:MemorySnapshotReader")),
+    readers=(
+        _lazy("reader:JobLogReader"),
+        _lazy("sacct_json_reader:SacctJsonReader"),
+        _lazy("snapshot_reader:MemorySnapshotReader"),
+    ),
     panels=(
         PanelSpec("jobs", "Jobs", _lazy("ui.schedules:JobsPanel"), _when("has_jobs"), fits=_when("has_scheduled_jobs")),
         PanelSpec("throughput", "Throughput", _lazy("ui.throughput:ThroughputPanel"), _when("has_iterations")),
@@ -30,7 +34,7 @@ FEATURE = Feature(
     sections=(SectionSpec("cpu", _lazy("ui.gpu_sections:GpuSections"), _when("has_gpu_logs"), _when("gpu_logs_fit")),),
     commands=(
         CommandSpec(
-            "jobs", "compare scheduling policies; summarise iteration, memory and GPU logs", _lazy("command:run")
+            "jobs", "report a cluster's usage; compare policies; summarise memory and GPU logs", _lazy("command:run")
         ),
     ),
     plotter=_lazy("plot:JobPlotter"),

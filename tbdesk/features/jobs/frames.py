@@ -6,13 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tbdesk.expressions.filtering import refusal
 from tbdesk.features.jobs.analysis import statistics
+from tbdesk.features.jobs.analysis.accounts import accounts_by
 from tbdesk.features.jobs.analysis.policies import Policy
 from tbdesk.features.jobs.analysis.throughput import cum_speeds
-from tbdesk.features.jobs.model import GpuLog, JobLog, MemoryTrace
+from tbdesk.features.jobs.model import GpuLog, JobLog, MemoryTrace, NumberColumn
+from tbdesk.features.jobs.options import JobOptions
+from tbdesk.features.jobs.usage_tables import TABLE_TITLES, UsageTable, usage_tables
 from tbdesk.model.categories import CategoryColumn
 from tbdesk.model.clock import Clock
 from tbdesk.model.memory_snapshots import DeviceHistory, MemorySnapshot
+from tbdesk.model.text import unique_name
 from tbdesk.series.reduction import Floats, Indices
 
 _JOBS = ("policy", "name", "No", "Queued", "Started", "Finished", "queuing", "JCT")
@@ -51,7 +56,7 @@ def _seconds(values: Floats) -> Floats:
 def jobs_frame(chosen: Iterable[tuple[Policy, Indices | None]]) -> pd.DataFrame:
     """`chosen` pairs each policy with the rows to export, or with None for all rows."""
 
-    def columns(policy: Policy, log: JobLog, rows: Indices | None) -> list[Any]:
+    def frame_of(policy: Policy, log: JobLog, rows: Indices | None) -> pd.DataFrame:
         origin = statistics.time_span(log)[0]
         size = len(log)
         times = (
@@ -69,11 +74,44 @@ def jobs_frame(chosen: Iterable[tuple[Policy, Indices | None]]) -> pd.DataFrame:
             *(_texts(labels, size) for labels in (log.user, log.state, log.model, log.title)),
             _stamps(log.submit, log.clock, size),
         ]
-        return [policy.name, *(values if rows is None else [column[rows] for column in values]), log.is_ideal]
+        columns: dict[str, Any] = dict(zip(_JOBS + _JOB_DETAILS, [policy.name, *values, log.is_ideal], strict=True))
+        for name, known in (("cpus", log.cpus), ("time_limit_s", log.time_limits)):
+            if known is not None:
+                columns[name] = known
+        for title, cells in log.columns.values():
+            if title != "cpus" or log.cpus is None:
+                columns[unique_name(title, columns)] = _cells(cells, size)
+        frame = pd.DataFrame(columns, copy=False)
+        return frame if rows is None else frame.iloc[rows]
 
-    return _concatenated(
-        (columns(policy, policy.log, rows) for policy, rows in chosen if policy.log), _JOBS + _JOB_DETAILS
-    )
+    frames = [frame for policy, rows in chosen if policy.log and len(frame := frame_of(policy, policy.log, rows))]
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=list(_JOBS + _JOB_DETAILS))
+
+
+def _cells(cells: CategoryColumn | NumberColumn, size: int) -> Any:
+    if isinstance(cells, CategoryColumn):
+        return _texts(cells, size)
+    return _stamps(cells.values, cells.clock, size) if cells.clock else cells.values
+
+
+def usage_frame(tables: Iterable[tuple[str, UsageTable]]) -> pd.DataFrame:
+    """Takes the same table of each log, with the log's name."""
+    frames = [
+        pd.DataFrame({"policy": name} | {column.key: column.values for column in table}) for name, table in tables
+    ]
+    return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
+
+
+def chosen_usage_frame(policies: Iterable[Policy], column: str, options: JobOptions, table: str) -> pd.DataFrame:
+    """Raises ValueError."""
+    if table not in TABLE_TITLES:
+        raise ValueError(f"the table must be one of {', '.join(TABLE_TITLES)}, not {table!r}")
+    if not (with_jobs := [policy for policy in policies if policy.log is not None and not policy.is_input]):
+        raise ValueError("found no log of jobs")
+    tables = [(policy.name, usage_tables(accounts_by(policy, column, options))[table]) for policy in with_jobs]
+    if cause := refusal(options.filter):
+        raise ValueError(cause)
+    return usage_frame(tables)
 
 
 def iterations_frame(policies: Iterable[Policy]) -> pd.DataFrame:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tbdesk.model.answers import OpenTable, TableHolder, TablePreview, UnreadFile
 from tbdesk.model.categories import CategoryColumn
@@ -21,6 +21,24 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _BATCH_SIZE = 4096
+_FIELDS_BY_JOB = (
+    *("texts", "numbers", "submit", "start", "end", "gpus", "cpus", "time_limits"),
+    *("user", "state", "model", "title"),
+)
+
+
+class NumberColumn(NamedTuple):
+    values: Floats
+    """NaN where unknown."""
+    clock: Clock | None = None
+    """Set if the numbers are times."""
+
+
+class LogColumn(NamedTuple):
+    """A column of a log that has no role, such as the partition."""
+
+    title: str
+    cells: CategoryColumn | NumberColumn
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +68,28 @@ class JobLog:
     preview: TablePreview | None = None
     details: tuple[str, ...] = ()
     """What else was assumed or left out. These are only listed as notes."""
+    columns: Mapping[str, LogColumn] = field(default_factory=dict)
+    """The keys are the names in lower case, without spaces and underscores."""
+    cpus: Floats | None = None
+    time_limits: Floats | None = None
+    cpu_capacity: float | None = None
+    """The size of the cluster, if the log states it."""
+    utc_offset: int = 0
+    """The seconds to add to a time to get the date and clock time that the log states."""
 
     def __len__(self) -> int:
         return len(self.submit)
+
+    def only(self, rows: NDArray[np.intp]) -> JobLog:
+        def narrowed(value: Any) -> Any:
+            if isinstance(value, CategoryColumn):
+                return value._replace(codes=value.codes[rows])
+            if isinstance(value, NumberColumn):
+                return value._replace(values=value.values[rows])
+            return None if value is None else value[rows]
+
+        columns = {key: LogColumn(title, narrowed(cells)) for key, (title, cells) in self.columns.items()}
+        return replace(self, columns=columns, **{name: narrowed(getattr(self, name)) for name in _FIELDS_BY_JOB})
 
     def name(self, row: int) -> str:
         text = self.texts[row]

@@ -1,18 +1,22 @@
 """The panels of job logs, for `tbdesk plot`."""
 
 import argparse
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tbdesk.charts.board import Board
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.plotting import PlotRequest, Plotter, board_picture, one_of_axes
-from tbdesk.expressions.filtering import refusal
+from tbdesk.features.jobs.analysis.columns import find_field, unknown_field_message
+from tbdesk.features.jobs.analysis.dates import has_dates
 from tbdesk.features.jobs.analysis.policies import Policy, named, policies
 from tbdesk.features.jobs.figures.comparison import comparison
 from tbdesk.features.jobs.figures.gpus import gpu_sections
 from tbdesk.features.jobs.figures.memory import memory_board
 from tbdesk.features.jobs.figures.throughput import throughput_board
+from tbdesk.features.jobs.figures.usage import usage_view
+from tbdesk.features.jobs.flags import add_job_flags, check_selection, with_job_flags
 from tbdesk.features.jobs.model import GpuLog, MemoryTrace
 from tbdesk.features.jobs.options import Colouring, JobField, JobOptions
 from tbdesk.features.jobs.report import choose_baseline
@@ -21,6 +25,13 @@ from tbdesk.model.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from tbdesk.ui.charts.saving import PictureContents
+
+
+class _AnyColumn(list[str]):
+    """Choices for argparse. It lists the usual columns but accepts any, as the log has not been read yet."""
+
+    def __contains__(self, name: object) -> bool:
+        return True
 
 
 class JobPlotter(Plotter):
@@ -36,29 +47,31 @@ class JobPlotter(Plotter):
         add = parser.add_argument_group(
             "jobs; --runs selects policies and logs, and --tags selects charts"
         ).add_argument
+        colour_help = "job, user, state, model or any other column; default: job"
         add(
-            "--colour-by", "--color-by", type=str.lower, choices=[item.value for item in Colouring], help="default: job"
-        )
-        add(
-            "--sort",
+            "--colour-by",
+            "--color-by",
             type=str.lower,
-            choices=[field.value for field in JobField],
-            help="the order of the jobs in the timeline",
+            choices=_AnyColumn(Colouring),
+            metavar="COLUMN",
+            help=colour_help,
         )
-        add("--filter", default="", metavar="TEXT", help="only jobs whose id, name, user, state or model matches")
-        add("--baseline", metavar="POLICY", help="the policy to compare with (default: FIFO, or the first)")
+        add("--sort", type=str.lower, choices=_AnyColumn(JobField), metavar="COLUMN", help="the order of the timeline")
+        add_job_flags(add)
         add("--cumulative", action="store_true", help="plot CumSpeed (the mean so far) instead of Speed")
 
     def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
         return bool(named(snapshot, GpuLog)) if panel == "cpu" else snapshot.has("jobs")
 
     def x_axis(self, request: PlotRequest) -> str:
-        return one_of_axes(request.flags.x, ["relative"])
+        return one_of_axes(request.flags.x, ["relative", "date"] if request.panel in (None, "jobs") else ["relative"])
 
     def draw(self, request: PlotRequest) -> "PictureContents | None":
         flags = request.flags
         if request.panel not in (None, "jobs") and (flags.filter or flags.sort or flags.baseline):
             warn("--filter, --sort and --baseline apply only to the jobs panel")
+        if request.panel not in (None, "jobs") and (flags.since or flags.until or flags.usage_by or flags.per):
+            warn("--since, --until, --usage-by and --per apply only to the jobs panel")
         for panel in [request.panel] if request.panel else _BOARDS:
             if (board := _BOARDS[panel](request)) is not None:
                 return board_picture(board, request, is_linked=request.panel not in (None, "memory"))
@@ -76,15 +89,44 @@ def _jobs_board(request: PlotRequest) -> Board | None:
     stored = request.view.option("jobs", JobOptions)
     if not (shown := [policy for policy in _shown_policies(request) if policy.log is not None]):
         return None
-    order, descending = (JobField(flags.sort), False) if flags.sort else (stored.order, stored.descending)
-    uses_stored_baseline = stored.baseline and not flags.baseline
-    baseline = stored.baseline if uses_stored_baseline else choose_baseline(shown, flags.baseline).key
-    colouring = Colouring(flags.colour_by or stored.colouring)
-    options = JobOptions(flags.filter or stored.filter, colouring, order, descending, baseline)
-    board = comparison(shown, options).board
-    if cause := refusal(options.filter):
-        raise CommandError(cause)
+    options = with_job_flags(stored, flags)
+    if flags.usage_by or flags.per or flags.measure or (stored.shows_usage and not (flags.sort or flags.colour_by)):
+        board = _usage_board(shown, options, flags.usage_by)
+    else:
+        if flags.sort:
+            options = replace(options, order=_field(shown, flags.sort, JobField), descending=False)
+        if flags.colour_by:
+            options = replace(options, colouring=_field(shown, flags.colour_by, Colouring))
+        if flags.baseline or not stored.baseline:
+            options = replace(options, baseline=choose_baseline(shown, flags.baseline).key)
+        if flags.x:
+            options = replace(options, shows_dates=flags.x != "relative")
+            if options.shows_dates and not all(has_dates(policy.log) for policy in shown if policy.log is not None):
+                raise CommandError("a log counts seconds from its start, so it has no dates for the axis")
+        board = comparison(shown, options).board
+    for policy in shown:
+        check_selection(policy, options)
     return board
+
+
+def _field(shown: Sequence[Policy], name: str, usual: Iterable[str]) -> str:
+    """A usual field is accepted even if no log has it."""
+    logs = [policy.log for policy in shown if policy.log is not None]
+    if field := next(filter(None, (find_field(log, name) for log in logs)), name if name in list(usual) else None):
+        return field
+    raise CommandError(unknown_field_message(logs[0], name))
+
+
+def _usage_board(shown: Sequence[Policy], options: JobOptions, column: str | None) -> Board:
+    policy = next((policy for policy in shown if policy.key == options.usage_of), shown[0])
+    if len(shown) > 1:
+        warn(f"this is the usage of {policy.name}; choose another log with --runs")
+    if column:
+        options = replace(options, usage_by=_field([policy], column, ()))
+    view = usage_view(policy, options)
+    for note in view.accounts.notes if view.accounts else ():
+        warn(f"note: {policy.name}: {note}")
+    return view.board
 
 
 def _throughput_board(request: PlotRequest) -> Board | None:

@@ -27,7 +27,7 @@ def summaries(snapshot: Snapshot, *kinds: type[Log]) -> dict[str, dict[str, Any]
     return {name: summary(log) for kind in kinds for name, log in named(snapshot, kind)}
 
 
-def _compared_policies(snapshot: Snapshot) -> list[Policy]:
+def compared_policies(snapshot: Snapshot) -> list[Policy]:
     return [policy for policy in policies(snapshot) if policy.log is not None and not policy.is_input]
 
 
@@ -45,7 +45,7 @@ def choose_baseline(candidates: Sequence[Policy], wanted: str | None) -> Policy:
 
 
 def policies_json(snapshot: Snapshot, baseline: str | None) -> dict[str, Any]:
-    if not (candidates := _compared_policies(snapshot)):
+    if not (candidates := compared_policies(snapshot)):
         return {"policies": {}, "baseline": None}
     figures = {
         policy.name: (job_figures(policy.log), policy.log.is_ideal) for policy in candidates if policy.log is not None
@@ -61,7 +61,7 @@ def policies_json(snapshot: Snapshot, baseline: str | None) -> dict[str, Any]:
 def report(snapshot: Snapshot, baseline: str | None = None) -> list[list[str]]:
     """Returns a paragraph of lines for each kind of log."""
     tables = []
-    if candidates := _compared_policies(snapshot):
+    if candidates := compared_policies(snapshot):
         entries = [(policy.label, job_figures(policy.log)) for policy in candidates if policy.log is not None]
         baseline_index = candidates.index(choose_baseline(candidates, baseline))
         tables.append(comparison_rows(entries, baseline_index, lambda seconds, _: _number(seconds), ", s"))
@@ -87,7 +87,7 @@ def report(snapshot: Snapshot, baseline: str | None = None) -> list[list[str]]:
     ):
         if rows:
             tables.append([heading, *rows])
-    return [*map(_aligned, tables), *(snapshot_lines(*entry) for entry in named(snapshot, MemorySnapshot))]
+    return [*map(aligned, tables), *(snapshot_lines(*entry) for entry in named(snapshot, MemorySnapshot))]
 
 
 def _number(value: float | None) -> str:
@@ -102,14 +102,18 @@ def _bytes(size: float | None) -> str:
     return "–" if size is None else bytes_text(size, 4)
 
 
-def _aligned(table: list[list[str]]) -> list[str]:
-    """Returns a table as lines with aligned columns. The cells of the header row may have two lines."""
+def aligned(table: list[list[str]], texts: int = 1) -> list[str]:
+    """Returns a table as lines with aligned columns. The cells of the header row may have two lines.
+
+    The first `texts` columns are aligned left.
+    """
     rows = [
         *map(list, zip(*(cell.split("\n") for cell in table[0]), strict=True)),
         *([printable(cell) for cell in row] for row in table[1:]),
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows]
+    lines = ([*map(str.ljust, row[:texts], widths), *map(str.rjust, row[texts:], widths[texts:])] for row in rows)
+    return ["  ".join(cells).rstrip() for cells in lines]
 
 
 def as_json(snapshot: Snapshot) -> dict[str, Any]:

@@ -106,6 +106,12 @@ def moment(cell: str) -> ParsedTime | None:
     return ParsedTime(Clock.UTC if match["zone"] else Clock.LOCAL, day_first, month_first)
 
 
+def offset_in(cell: str) -> int | None:
+    """Returns the seconds by which a date's time zone is ahead of UTC, or None if it states no zone."""
+    match = _MOMENT.fullmatch(tidied(cell))
+    return zone_offset(match["zone"]) if match and match["zone"] else None
+
+
 def zone_offset(zone: str) -> int:
     if zone[0] not in "+-":
         return 0

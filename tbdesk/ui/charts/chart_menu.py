@@ -54,7 +54,7 @@ def fill_chart_menu(
     states = {"log_x": figure.x.log, "log_y": figure.y.log, "clip_outliers": figure.clip_outliers}
     has_switches = not (figure.y.names or figure.y.ticks is not None or figure.scene or group.is_linear)
     for name, text in SWITCHES.items():
-        if has_switches and (name != "log_x" or figure.x.unit is not Unit.CLOCK):
+        if has_switches and (name != "log_x" or figure.x.unit not in (Unit.CLOCK, Unit.DATE)):
             widgets.add_switch(menu, text, states[name], partial(switch, name))
     if not (figure.is_brushed or figure.scene):
         menu.addAction("Axis &Limits…", ask_for_limits)

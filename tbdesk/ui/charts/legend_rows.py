@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from tbdesk.charts.figure import Figure
+from tbdesk.charts.palette import DASHED_GREY
 from tbdesk.ui.charts.fills import shade
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_swatch
 
@@ -27,7 +28,8 @@ def own_entries(figure: Figure) -> list[LegendEntry]:
         return []
     length = 26 if figure.dashes else 16
     listed = figure.swatches or figure.dashes or [(layer.label, layer.slot) for layer in figure.layers]
-    return [LegendEntry(label, slot, bool(figure.swatches) or slot == -1, length) for label, slot in listed]
+    filled = {slot for _, slot in figure.swatches if slot != DASHED_GREY}  # A limit is a line, also among bars.
+    return [LegendEntry(label, slot, slot in filled or slot == -1, length) for label, slot in listed]
 
 
 def paint_sample(painter: QPainter, left: float, middle: float, entry: LegendEntry, paint_style: PaintStyle) -> None:

@@ -1,10 +1,18 @@
 import pandas as pd
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, QTimer
+from PySide6.QtWidgets import QApplication
 
+import tbdesk as api
+from tbdesk.charts.figure import Unit
+from tbdesk.charts.numbers import position_text
 from tbdesk.demo.scheduling import write_schedules
+from tbdesk.features.jobs.ui.dialogs import CapacityDialog
+from tbdesk.model.pausing import finish
 from tbdesk.ui.smoothing_chooser import SmoothingChooser
+from tbdesk.workspace.charts import ChartView
 from tests.support import wire
+from tests.support.clusters import cluster_jobs, sacct_text
 from tests.support.jobs import JOB_DATA, TABLE, written
 from tests.support.places import DATA
 
@@ -137,3 +145,60 @@ def test_memory_comes_to_the_front(app):
     (chart,) = app.window.active_panel().grid.charts.values()
     app.hover(chart, app.at(chart, 2, 3e9))
     assert app.panel("memory").grid.readout.table[1] == ["Peak 3.18 GiB", "3.18016 GiB"]
+
+
+@pytest.fixture
+def cluster(app, tmp_path):
+    app.drop(written(tmp_path, sacct_text(cluster_jobs(300, 70)), "sacct.txt"))
+    app.until(lambda: app.panel("jobs").listing.model.size == 300)
+    return app.panel("jobs")
+
+
+def answer(dialog_type, *texts):
+    def fill():
+        dialog = QApplication.activeModalWidget()
+        assert isinstance(dialog, dialog_type)
+        for box, text in zip(dialog.boxes, texts, strict=True):
+            box.setText(text)
+        dialog.accept()
+
+    QTimer.singleShot(0, fill)
+
+
+def test_a_clusters_schedule_has_dates_columns_and_a_capacity(app, cluster):
+    timeline = cluster.grid.charts["Timeline: sacct.txt"]
+    assert timeline.figure.x.unit is Unit.DATE
+    assert {"Account", "QOS", "Timelimit"} < {title for title, _ in cluster.listing.model.headers}
+    pick(app, cluster.colouring, "Colour by partition")
+    assert [label for label, _ in timeline.figure.swatches] == ["Queued", "a100", "cpu", "debug", "h100"]
+    app.choose(cluster.scope.dates.menu(), "February 2024")
+    assert cluster.scope.dates.text() == "2024-02-01 to 2024-02-29" and cluster.listing.model.size < 150
+    assert position_text(timeline.frame.x.low, Unit.DATE) == "2024-02-01 00:00:00"
+    answer(CapacityDialog, "1,024", "")
+    app.click(cluster.scope.capacity)
+    assert finish(cluster.charts["GPUs in use"](ChartView())).layers[-1].label == "Capacity 1,024"
+    app.choose(cluster.scope.dates.menu(), "Dates on the Time Axis")
+    assert timeline.figure.x.unit is Unit.DURATION
+
+
+def test_usage_has_bars_and_tables_with_the_numbers_of_python(app, cluster, tmp_path):
+    app.click(cluster.scope.usage)
+    pick(app, cluster.usage_controls.field, "By QOS")
+    pick(app, cluster.usage_controls.period, "Per month")
+    expected = api.load(tmp_path / "sacct.txt").usage("qos", per="month")
+    bars = cluster.grid.charts["GPU-hours by QOS, per month"]
+    app.hover(bars, app.at(bars, pd.Timestamp("2024-01-15").timestamp(), 1))
+    assert cluster.grid.readout.table[0][0] == "2024-01"
+    assert ["normal", f"{expected['gpu_hours'][0]:,.1f}"] in cluster.grid.readout.table
+    model = cluster.usage_listing.model
+    assert [model.index(0, column).data() for column in range(3)] == ["normal", "2024-01", str(expected["jobs"][0])]
+    app.answer_file_dialog(tmp_path / "usage.csv")
+    app.keys("Ctrl+E")
+    app.until((tmp_path / "usage.csv").exists)
+    assert pd.read_csv(tmp_path / "usage.csv")["gpu_hours"].tolist() == pytest.approx(expected["gpu_hours"].tolist())
+    pick(app, cluster.usage_listing.chooser, "Waits by partition and job size")
+    assert [title for title, _ in model.headers][:2] == ["Partition", "Size"]
+    cluster.filter.setText("nobody")
+    app.until(lambda: cluster.board.empty_message == "No job matches the filter.")
+    app.click(cluster.scope.schedule)
+    assert cluster.usage is None

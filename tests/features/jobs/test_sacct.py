@@ -66,10 +66,10 @@ def test_a_table_of_which_everything_is_shown_has_no_note(tmp_path):
     assert notes_of(written(tmp_path, TABLE)) == notes_of(written(tmp_path, parsable(USUAL, [job(1)]))) == ""
 
 
-def test_steps_repeats_and_unused_columns_are_noted(tmp_path):
+def test_steps_and_repeats_are_noted(tmp_path):
     rows = [job(1, State="REQUEUED"), step("1.0", "python"), job(1), step("1.0", "python")]
     notes = notes_of(written(tmp_path, parsable(f"{USUAL} Partition", rows)))
-    assert "2 rows of job steps" in notes and "1 row with a repeated job id" in notes and "“Partition”" in notes
+    assert "2 rows of job steps" in notes and "1 row with a repeated job id" in notes and "Partition" not in notes
 
 
 @pytest.mark.parametrize("columns", ["JobName User", "JobName Partition", "User", "JobName", "JobIDRaw", "State"])

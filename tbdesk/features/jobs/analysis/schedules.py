@@ -2,26 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.features.jobs.analysis import statistics
+from tbdesk.features.jobs.analysis.dates import time_range
 from tbdesk.features.jobs.analysis.policies import Policy
 from tbdesk.features.jobs.model import JobLog
+from tbdesk.features.jobs.options import JobOptions
 from tbdesk.model.caching import cached_per_object
-from tbdesk.model.categories import CategoryColumn
-from tbdesk.model.text import natural_key
 from tbdesk.series.reduction import Floats, Indices
-
-_MAX_SORT_KEY_LENGTH = 96
-_BATCH_SIZE = 20_000  # Bounds how long another thread waits for the GIL.
 
 
 class Schedule(NamedTuple):
-    """One policy's shown jobs, in the order shown. Times are seconds from its first submission."""
+    """One policy's shown jobs, in the order shown. Times are positions on the time axis."""
 
     policy: Policy
     log: JobLog
@@ -37,6 +33,8 @@ class Schedule(NamedTuple):
     now: float
     """The time at which the log ends."""
     figures: statistics.JobFigures
+    span: tuple[float, float]
+    """The part of the log's time that is in the range of dates."""
 
     def index_of(self, identity: int) -> int | None:
         matches = np.flatnonzero(self.identities == identity)
@@ -52,14 +50,22 @@ class Schedule(NamedTuple):
         return np.where(self.is_open, np.inf, self.end)
 
 
-def make_schedule(policy: Policy, rows: Indices, identities: NDArray[np.int64]) -> Schedule:
+def make_schedule(
+    policy: Policy, rows: Indices, identities: NDArray[np.int64], options: JobOptions, shows_dates: bool
+) -> Schedule:
     log = policy.log
     assert log is not None
-    origin, last = statistics.time_span(log)
+    first, last = statistics.time_span(log)
+    origin = -log.utc_offset if shows_dates else first
+    low, high = time_range(log, options.since, options.until)
+    first = max(low, min(first, float(np.fmin.reduce(np.fmin(log.start, log.end), initial=np.inf))))
+    span = first - origin, max(first, min(last, high)) - origin
     submit, start, end = (column[rows] - origin for column in (log.submit, log.start, log.end))
     figures = statistics.job_figures(log, rows)
     is_open = statistics.is_open(log)[rows]
-    return Schedule(policy, log, rows, identities[rows], submit, start, end, is_open, origin, last - origin, figures)
+    return Schedule(
+        policy, log, rows, identities[rows], submit, start, end, is_open, origin, last - origin, figures, span
+    )
 
 
 @cached_per_object
@@ -91,29 +97,3 @@ def match_jobs(logs: Sequence[JobLog]) -> list[NDArray[np.int64]]:
         return identities
 
     return list(map(by_name, logs))
-
-
-def label_ranks(labels: CategoryColumn) -> Floats:
-    """Returns the rank of each job's label in natural order, or NaN for a job with no label."""
-    ranks = np.full(len(labels.names), np.nan)
-    ranks[sorted(range(1, len(ranks)), key=lambda code: natural_key(labels.names[code]))] = np.arange(len(ranks) - 1)
-    return ranks[labels.codes]
-
-
-@cached_per_object
-def name_ranks(log: JobLog) -> Floats:
-    if not np.isnan(log.numbers).any():
-        return log.numbers
-    names = log.names()
-    keys: list[NDArray[Any]] = [
-        np.array(
-            [
-                natural_key.__wrapped__(name[:_MAX_SORT_KEY_LENGTH])[0].encode()[:_MAX_SORT_KEY_LENGTH]
-                for name in islice(names, _BATCH_SIZE)
-            ]
-        )
-        for _ in range(0, len(log), _BATCH_SIZE)
-    ]
-    ranks = np.empty(len(log))
-    ranks[np.argsort(np.concatenate(keys), kind="stable")] = np.arange(len(log))
-    return ranks

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.features.jobs.model import JobLog
+from tbdesk.model.caching import cached_per_object
 from tbdesk.series.reduction import Floats, Indices
 
 _ENDED = {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL", "PREEMPTED", "DEADLINE"}
-_ENDED |= {"BOOT_FAIL", "SUCCEEDED", "TERMINATED", "KILLED", "PASS"}
+_ENDED |= {"BOOT_FAIL", "SUCCEEDED", "TERMINATED", "KILLED", "PASS", "CANCELED"}
 
 
 class DurationStatistics(NamedTuple):
@@ -39,13 +40,15 @@ def without_nans(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
 
+@cached_per_object
 def time_span(log: JobLog) -> tuple[float, float]:
     """Returns the time of the first submission, and the latest time in the log."""
-    times = without_nans(np.concatenate([log.submit, log.start, log.end]))
-    if not len(times):
+    columns = log.submit, log.start, log.end
+    last = max(float(np.fmax.reduce(times, initial=-np.inf)) for times in columns)
+    if last == -np.inf:
         return 0.0, 0.0
-    submits = without_nans(log.submit)
-    return float((submits if len(submits) else times).min()), float(times.max())
+    firsts = [float(np.fmin.reduce(times, initial=np.inf)) for times in columns]
+    return (firsts[0] if firsts[0] < np.inf else min(firsts)), last
 
 
 def job_figures(log: JobLog, rows: Indices | None = None) -> JobFigures:
@@ -75,11 +78,12 @@ def is_open(log: JobLog) -> NDArray[np.bool_]:
 def occupancy(begins: Floats, ends: Floats, weights: Floats | None, span: tuple[float, float]) -> tuple[Floats, Floats]:
     """Returns the times at which the total weight of the active intervals changes, and the total from each time on.
 
-    An interval with an infinite end stays active. An interval with a NaN is skipped.
+    An interval with an infinite end stays active. An interval with a NaN is skipped. Only `span` is covered.
     """
     weights = np.ones(len(begins)) if weights is None else np.nan_to_num(weights)
-    is_valid = ends > begins
-    has_end = is_valid & np.isfinite(ends)
+    begins = np.maximum(begins, span[0])
+    is_valid = (ends > begins) & (begins <= span[1])
+    has_end = is_valid & (ends <= span[1])
     times = np.concatenate([span, begins[is_valid], ends[has_end]])
     order = np.argsort(times)
     levels = np.cumsum(np.concatenate([(0, 0), weights[is_valid], -weights[has_end]])[order])

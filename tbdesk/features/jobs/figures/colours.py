@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.charts.palette import HUES
+from tbdesk.features.jobs.analysis.groups import labels_of
 from tbdesk.features.jobs.analysis.schedules import Schedule
-from tbdesk.features.jobs.figures.fields import labels_of
 from tbdesk.features.jobs.options import Colouring
+from tbdesk.model.categories import CategoryColumn
 from tbdesk.model.text import natural_key
 
+_MAX_COUNTED = 1000
 _STATE_SLOTS = {"RUNNING": 0, "CANCELLED": 1, "COMPLETED": 2, "FINISHED": 2, "SUCCEEDED": 2, "TIMEOUT": 3, "FAILED": 5}
 
 
@@ -22,23 +24,31 @@ class JobColours(NamedTuple):
     is_by_job: bool = False
 
 
-def colours(schedules: Sequence[Schedule], colouring: Colouring) -> list[JobColours]:
+def colours(schedules: Sequence[Schedule], colouring: str) -> list[JobColours]:
     """The most common labels each get a hue, which is the same in every policy. All other labels share one grey."""
-    if colouring is Colouring.JOB:
+    if colouring == Colouring.JOB:
         return [_by_job(schedule) for schedule in schedules]
+    pairs = [(schedule, labels_of(schedule.log, colouring)) for schedule in schedules]
     counts: Counter[str] = Counter()
-    for schedule in schedules:
-        if labels := labels_of(schedule.log, colouring):
+    for schedule, labels in pairs:
+        if labels:
             sizes = np.bincount(labels.codes[~np.isnan(schedule.log.start)], minlength=len(labels.names))
-            counts.update({labels.names[code]: int(sizes[code]) for code in np.flatnonzero(sizes) if code})
-    common = sorted((name for name, _ in counts.most_common(HUES)), key=natural_key)
-    reserved = {_STATE_SLOTS[name]: name for name in common if colouring is Colouring.STATE and name in _STATE_SLOTS}
+            most_common = np.sort(np.argsort(-sizes, kind="stable")[:_MAX_COUNTED]).tolist()
+            counts.update({labels.names[code]: int(sizes[code]) for code in most_common if code and sizes[code]})
+    slots = slots_for([name for name, _ in counts.most_common(HUES)], colouring)
+    return [_by_label(schedule, labels, colouring, slots) for schedule, labels in pairs]
+
+
+def slots_for(names: Sequence[str], field: str) -> dict[str, int]:
+    """Gives each of at most HUES labels a hue. The usual states always get the same ones."""
+    names = sorted(names, key=natural_key)
+    reserved = {_STATE_SLOTS[name]: name for name in names if field == Colouring.STATE and name in _STATE_SLOTS}
     free = (slot for slot in range(HUES) if slot not in reserved)
     slots = {name: slot for slot, name in reserved.items()}
-    for name in common:
+    for name in names:
         if name not in slots:
             slots[name] = next(free)
-    return [_by_label(schedule, colouring, slots) for schedule in schedules]
+    return slots
 
 
 def _by_job(schedule: Schedule) -> JobColours:
@@ -46,8 +56,8 @@ def _by_job(schedule: Schedule) -> JobColours:
     return JobColours((numbers % HUES).astype(np.uint8), (("Running", 0),), is_by_job=True)
 
 
-def _by_label(schedule: Schedule, colouring: Colouring, slots: dict[str, int]) -> JobColours:
-    if not (labels := labels_of(schedule.log, colouring)):
+def _by_label(schedule: Schedule, labels: CategoryColumn | None, colouring: str, slots: dict[str, int]) -> JobColours:
+    if not labels:
         return JobColours(np.full(len(schedule.rows), HUES, np.uint8), ((f"Running (no {colouring} is logged)", HUES),))
     job_slots = np.array([slots.get(name, HUES) for name in labels.names], np.uint8)[labels.codes[schedule.rows]]
     used = np.bincount(job_slots[~np.isnan(schedule.start)], minlength=HUES + 1)

@@ -9,18 +9,21 @@ import numpy as np
 from tbdesk.charts.bars import BarLayer
 from tbdesk.charts.board import Board, Charts, Section, SectionLayout
 from tbdesk.charts.figure import Axis, Figure, Unit
-from tbdesk.charts.numbers import brief_duration
-from tbdesk.charts.palette import PALE
+from tbdesk.charts.numbers import brief_duration, value_text
+from tbdesk.charts.palette import DASHED_GREY, PALE
 from tbdesk.charts.steps import StepLayer
 from tbdesk.features.jobs.analysis import statistics
+from tbdesk.features.jobs.analysis.accounts import MEASURE_NAMES, capacities_of
 from tbdesk.features.jobs.analysis.policies import Policy, default_baseline
 from tbdesk.features.jobs.analysis.schedules import Schedule, make_schedule, match_jobs
+from tbdesk.features.jobs.analysis.usage import sizes_of
 from tbdesk.features.jobs.figures.colours import JobColours, colours
-from tbdesk.features.jobs.figures.fields import job_key, short_name, shown_rows
+from tbdesk.features.jobs.figures.fields import job_key, no_job_message, short_name, shown_rows
 from tbdesk.features.jobs.figures.summary import comparison_rows
+from tbdesk.features.jobs.figures.time_axis import date_axis, shows_dates
 from tbdesk.features.jobs.figures.timeline import TimelineLayer
 from tbdesk.features.jobs.figures.verdict import policy_verdict
-from tbdesk.features.jobs.options import JobOptions
+from tbdesk.features.jobs.options import JobOptions, Measure
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import counted
 from tbdesk.series.reduction import Floats
@@ -30,6 +33,8 @@ _MAX_NAME_LENGTH = 22
 _MAX_COMPARED_JOBS = 24
 _MAX_NAMED_JOBS = 12  # With up to this many jobs, a timeline is made tall enough to label each job.
 _LOG_SCALE_RATIO = 100  # If the longest time is this many times the median, a linear CDF is unreadable.
+
+_DATES_AXIS = "dates"  # The panel's own axis is shared with the Throughput panel, which has no dates.
 
 _Curve = tuple[str, int, Floats, Floats]
 
@@ -49,17 +54,23 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
         return Comparison(Board(empty_message="No policy is shown. Tick one in the Policies menu."), [], {}, None)
     logs = [policy.log for policy in policies if policy.log is not None]
     matched = zip(policies, logs, match_jobs(logs), strict=True)
-    schedules = [make_schedule(policy, shown_rows(log, options), identities) for policy, log, identities in matched]
+    has_date_axis = shows_dates(logs, options)
+    schedules = [
+        make_schedule(policy, shown_rows(log, options), identities, options, has_date_axis)
+        for policy, log, identities in matched
+    ]
     baseline = next((policy for policy in policies if policy.key == options.baseline), default_baseline(policies))
     entries = [(schedule.policy.label, schedule.figures) for schedule in schedules]
     table = comparison_rows(entries, list(policies).index(baseline), brief_duration)
-    if options.filter.strip():
+    if options.filter.strip() or options.since or options.until:
         table[0][1] = "Matching\njobs"
     if not any(len(schedule.rows) for schedule in schedules):
-        empty_message = "No job matches the filter." if any(map(len, logs)) else "These logs have no jobs yet."
+        empty_message = no_job_message(logs, options, "These logs have no jobs yet.")
         return Comparison(Board(empty_message=empty_message, table=table), schedules, {}, baseline)
-    now = max(schedule.now for schedule in schedules) or 1.0
-    time = Axis("Time since the first submission", Unit.DURATION, extent=(0, now * 1.015))
+    first, last = min(schedule.span[0] for schedule in schedules), max(schedule.span[1] for schedule in schedules)
+    time = date_axis(logs) if has_date_axis else Axis("Time since the first submission", Unit.DURATION)
+    time = time._replace(extent=(first, first + (last - first or 1.0) * 1.015))
+    axis = _DATES_AXIS if has_date_axis else ""
     names = (
         _name(schedule, index)
         for schedule in schedules
@@ -75,8 +86,8 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
     max_jobs = max(len(schedule.rows) for schedule in schedules)
     min_height = max(170, 80 + 12 * max_jobs) if max_jobs <= _MAX_NAMED_JOBS else 170
     sections = [
-        Section("Timeline", timeline_charts, SectionLayout(1, min_height, 900)),
-        Section("Over time", _over_time(schedules, time, widest_label), SectionLayout(1, 170, 240)),
+        Section("Timeline", timeline_charts, SectionLayout(1, min_height, 900), axis),
+        Section("Over time", _over_time(schedules, options, time, widest_label), SectionLayout(1, 170, 240), axis),
         Section("Distributions", _distributions(schedules), SectionLayout(2, 240, 320), axis=None),
         Section("Job by job", _job_by_job(schedules), SectionLayout(1, 260, 520), axis=None),
     ]
@@ -123,7 +134,7 @@ def _timeline_figure(
 def _step_figure(
     title: str, x: Axis, y: Axis, curves: Sequence[_Curve], note: str, view: ChartView
 ) -> Pausable[Figure]:
-    log_x = x.log if view.log_x is None else view.log_x
+    log_x = x.log if view.log_x is None or x.unit is Unit.DATE else view.log_x
     log_y = bool(view.log_y)
     layers = []
     for curve in curves:
@@ -134,33 +145,45 @@ def _step_figure(
     return Figure(title, *axes, tuple(layers), bool(view.clip_outliers), notes, has_legend=True, index_label="")
 
 
-def _over_time(schedules: Sequence[Schedule], time: Axis, widest_label: str) -> Charts:
-    waiting, running, gpus = list[_Curve](), list[_Curve](), list[_Curve]()
+def _over_time(schedules: Sequence[Schedule], options: JobOptions, time: Axis, widest_label: str) -> Charts:
+    def chart(title: str, noun: str, curves: list[_Curve], note: str = "") -> Charts:
+        return {title: partial(_step_figure, title, time, Axis(noun, Unit.COUNT, room=widest_label), curves, note)}
+
+    waiting, running = list[_Curve](), list[_Curve]()
+    for slot, schedule in enumerate(schedules):
+        label, span = schedule.policy.label, schedule.span
+        waiting.append((label, slot, *statistics.occupancy(schedule.submit, schedule.waited_until, None, span)))
+        running.append((label, slot, *statistics.occupancy(schedule.start, schedule.ran_until, None, span)))
+    charts = chart("Jobs waiting", "Jobs", waiting) | chart("Jobs running", "Jobs", running)
+    # On a cluster with GPUs, those are what is scarce. Its CPUs are drawn only once their number is given.
+    has_gpus = any(schedule.log.gpus is not None and (schedule.log.gpus > 0).any() for schedule in schedules)
+    for measure in (Measure.GPUS,) if has_gpus and not options.cpu_capacity else (Measure.GPUS, Measure.CPUS):
+        name = MEASURE_NAMES[measure]
+        curves, unknown = _in_use(schedules, measure, options)
+        if curves:
+            note = f"Excludes {counted(unknown, 'job')} with no {name} count" if unknown else ""
+            charts |= chart(f"{name}s in use", f"{name}s", curves, note)
+    return charts
+
+
+def _in_use(schedules: Sequence[Schedule], measure: Measure, options: JobOptions) -> tuple[list[_Curve], int]:
+    """Returns a curve for each policy and for the capacity, and the number of started jobs whose size is unknown."""
+    curves: list[_Curve] = []
+    capacities: dict[float, _Curve] = {}
     unknown = 0
     for slot, schedule in enumerate(schedules):
-        label = schedule.policy.label
-        span = (0.0, schedule.now)
-        ran_until = schedule.ran_until
-        waiting.append((label, slot, *statistics.occupancy(schedule.submit, schedule.waited_until, None, span)))
-        running.append((label, slot, *statistics.occupancy(schedule.start, ran_until, None, span)))
-        if schedule.log.gpus is not None:
-            job_gpus = schedule.log.gpus[schedule.rows]
-            gpus.append((label, slot, *statistics.occupancy(schedule.start, ran_until, job_gpus, span)))
-            unknown += int((np.isnan(job_gpus) & ~np.isnan(schedule.start)).sum())
-    return {
-        title: partial(_step_figure, title, time, Axis(noun, Unit.COUNT, room=widest_label), curves, note)
-        for title, noun, curves, note in (
-            ("Jobs waiting", "Jobs", waiting, ""),
-            ("Jobs running", "Jobs", running, ""),
-            (
-                "GPUs in use",
-                "GPUs",
-                gpus,
-                f"Excludes {counted(unknown, 'job')} with no GPU count" if unknown else "",
-            ),
-        )
-        if curves
-    }
+        if (all_sizes := sizes_of(schedule.log).get(measure)) is not None:
+            sizes, span = all_sizes[schedule.rows], schedule.span
+            curves.append(
+                (schedule.policy.label, slot, *statistics.occupancy(schedule.start, schedule.ran_until, sizes, span))
+            )
+            unknown += int((np.isnan(sizes) & ~np.isnan(schedule.start)).sum())
+            if capacity := capacities_of(schedule.log, options).get(measure):
+                across = np.array(
+                    [min(other.span[0] for other in schedules), max(other.span[1] for other in schedules)]
+                )
+                capacities[capacity] = (f"Capacity {value_text(capacity)}", DASHED_GREY, across, np.full(2, capacity))
+    return [*curves, *capacities.values()], unknown
 
 
 def _distributions(schedules: Sequence[Schedule]) -> Charts:

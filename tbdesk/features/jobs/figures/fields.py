@@ -1,20 +1,17 @@
-"""A job's fields: their text in the table and the tooltip, and sorting and filtering by them."""
+"""A job's fields: their text in the table and the tooltip, and the order of the jobs."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from tbdesk.charts.numbers import brief_duration, stamp_text, value_text
-from tbdesk.expressions.filtering import matcher
-from tbdesk.features.jobs.analysis import statistics
-from tbdesk.features.jobs.analysis.schedules import label_ranks, name_ranks
+from tbdesk.charts.numbers import brief_duration, value_text
+from tbdesk.features.jobs.analysis.columns import clock_of, fields_of, numbers_of, sort_values, texts_of
+from tbdesk.features.jobs.analysis.groups import number_label
+from tbdesk.features.jobs.analysis.selection import condition_error, selected_rows
 from tbdesk.features.jobs.model import JobLog
 from tbdesk.features.jobs.options import JobField, JobOptions
-from tbdesk.model.categories import CategoryColumn
-from tbdesk.series.reduction import Floats, Indices
-
-TITLES = {field: field.title() for field in JobField} | {JobField.JCT: "JCT", JobField.GPUS: "GPUs"}
-NUMERIC = (JobField.QUEUING, JobField.JCT, JobField.GPUS)
+from tbdesk.series.reduction import Indices
 
 
 def job_key(identity: int) -> str:
@@ -27,20 +24,8 @@ def identity_of(key: str | None) -> int | None:
     return int(number) if word == "job" and number.removeprefix("-").isdecimal() else None
 
 
-def labels_of(log: JobLog, field: str) -> CategoryColumn | None:
-    return {"user": log.user, "state": log.state, "model": log.model, "name": log.title}.get(field)
-
-
-def fields_of(log: JobLog) -> list[JobField]:
-    """Returns the fields that this log has."""
-    optional = {
-        JobField.GPUS: log.gpus,
-        JobField.USER: log.user,
-        JobField.STATE: log.state,
-        JobField.MODEL: log.model,
-        JobField.NAME: log.title,
-    }
-    return [field for field in JobField if field not in optional or optional[field] is not None]
+def is_numeric(log: JobLog, field: str) -> bool:
+    return field != JobField.JOB and texts_of(log, field) is None and clock_of(log, field) is None
 
 
 def short_name(log: JobLog, row: int) -> str:
@@ -48,50 +33,41 @@ def short_name(log: JobLog, row: int) -> str:
     return f"{log.numbers[row]:.0f} {log.model.at(row)}" if log.is_salus and log.model else log.name(row)
 
 
-def field_text(log: JobLog, row: int, field: JobField) -> str:
-    if field is JobField.JOB:
+def field_text(log: JobLog, row: int, field: str) -> str:
+    """This is quick, however long the log is."""
+    if field == JobField.JOB:
         return short_name(log, row)
-    if labels := labels_of(log, field):
+    if labels := texts_of(log, field):
         return labels.at(row)
-    submit, start, end = float(log.submit[row]), float(log.start[row]), float(log.end[row])
-    value = {
-        JobField.QUEUING: start - submit,
-        JobField.JCT: math.nan if math.isnan(start) else end - submit,
-        JobField.SUBMIT: submit,
-        JobField.START: start,
-        JobField.END: end,
-    }.get(field, math.nan if log.gpus is None else float(log.gpus[row]))
-    if math.isnan(value):
+    if field in (JobField.QUEUING, JobField.JCT):
+        end = log.start[row] if field == JobField.QUEUING else log.end[row]
+        seconds = float(end - log.submit[row])
+        return "" if math.isnan(seconds) or math.isnan(log.start[row]) else brief_duration(seconds)
+    numbers = numbers_of(log, field)
+    if numbers is None or math.isnan(value := float(numbers[row])):
         return ""
-    if field is JobField.GPUS:
-        return value_text(value)
-    return brief_duration(value) if field in NUMERIC else stamp_text(value, log.clock)
+    return value_text(value) if field == JobField.GPUS else number_label(log, field, value)
 
 
-def order_of(log: JobLog, options: JobOptions) -> JobField:
+def order_of(log: JobLog, options: JobOptions) -> str:
     if options.order in fields_of(log):
         return options.order
     return JobField.JOB if log.is_salus else JobField.SUBMIT
 
 
-def _sort_values(log: JobLog, field: JobField) -> Floats:
-    if labels := labels_of(log, field):
-        return label_ranks(labels)
-    computed = {JobField.JOB: name_ranks, JobField.QUEUING: statistics.queuing, JobField.JCT: statistics.jct}
-    if field in computed:
-        return computed[field](log)
-    column = {JobField.START: log.start, JobField.END: log.end, JobField.GPUS: log.gpus}.get(field)
-    return log.submit if column is None else column
-
-
 def shown_rows(log: JobLog, options: JobOptions) -> Indices:
-    """Returns the sorted rows that match the filter. Unknown values come last in both directions."""
-    rows = np.arange(len(log))
-    if options.filter.strip():
-        matches = matcher(options.filter)
-        is_match = np.fromiter(map(matches, log.names()), np.bool_, len(log))
-        for labels in filter(None, (log.user, log.state, log.model, log.title)):
-            is_match |= np.array([bool(name) and matches(name) for name in labels.names])[labels.codes]
-        rows = rows[is_match]
-    values = _sort_values(log, order_of(log, options))[rows]
+    """Returns the sorted rows that are selected. Unknown values come last in both directions."""
+    rows = selected_rows(log, options)
+    values = sort_values(log, order_of(log, options))[rows]
     return rows[np.argsort(-values if options.descending else values, kind="stable")]
+
+
+def no_job_message(logs: Sequence[JobLog], options: JobOptions, otherwise: str) -> str:
+    has_range = bool(options.since or options.until)
+    if not any(map(len, logs)) or not (options.filter.strip() or has_range):
+        return otherwise
+    if not options.filter.strip():
+        return "No job is in this range of dates."
+    if error := condition_error(logs[0], options.filter):
+        return f"No job matches the filter. It is not a valid condition: {error}."
+    return "No job in this range of dates matches the filter." if has_range else "No job matches the filter."

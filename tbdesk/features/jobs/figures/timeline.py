@@ -11,13 +11,15 @@ from tbdesk.charts.figure import Pick, Range
 from tbdesk.charts.palette import HUES, PALE
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Markers, Raster, Shape, Symbol
+from tbdesk.features.jobs.analysis.columns import fields_of, title_of
 from tbdesk.features.jobs.analysis.schedules import Schedule
 from tbdesk.features.jobs.figures.colours import JobColours
-from tbdesk.features.jobs.figures.fields import TITLES, field_text, fields_of, identity_of, job_key
+from tbdesk.features.jobs.figures.fields import field_text, identity_of, job_key
 from tbdesk.features.jobs.options import JobField
 from tbdesk.series.reduction import Floats, Indices
 
 _MAX_THICKNESS = 20
+_MAX_FACTS = 20
 _MAX_BARS = 1500
 _MAX_ROWS_WITH_FIXED_RANGE = 200
 _JOBS_PER_BAND, _LINES_PER_BAND = 100_000, 48
@@ -32,7 +34,7 @@ class TimelineLayer(RowLayer):
         self._ran = np.where(np.isnan(schedule.start), np.nan, np.minimum(schedule.ran_until, schedule.now))
         self._first = np.fmin(np.fmin(schedule.submit, schedule.start), schedule.end)
         self._last = np.fmax(np.fmax(self._waited, self._ran), self._first)
-        self.x_range = min(0.0, float(np.nanmin(self._first, initial=0))), schedule.now
+        self.x_range = schedule.span
 
     def span_of(self, index: int) -> Range:
         return float(self._first[index]), float(self._last[index])
@@ -121,7 +123,8 @@ class TimelineLayer(RowLayer):
         if index is None:
             return None
         log, row = self._schedule.log, int(self._schedule.rows[index])
-        facts = [(TITLES[field], field_text(log, row, field)) for field in fields_of(log) if field is not JobField.JOB]
+        fields = [field for field in fields_of(log)[:_MAX_FACTS] if field != JobField.JOB]
+        facts = [(title_of(log, field), field_text(log, row, field)) for field in fields]
         return Pick(job_key(int(self._schedule.identities[index])), log.name(row), [fact for fact in facts if fact[1]])
 
     def outline(self, frame: Frame, key: str) -> Shape | None:

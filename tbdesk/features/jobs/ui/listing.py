@@ -65,7 +65,7 @@ class JobListing(QWidget):
             field = self.model.fields[column]
             options = self._state.options
             self._state.change(
-                order=field, descending=field is order_of(schedule.log, options) and not options.descending
+                order=field, descending=field == order_of(schedule.log, options) and not options.descending
             )
 
     def _choose(self, row: int) -> None:

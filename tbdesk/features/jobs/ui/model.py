@@ -4,9 +4,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject
 
+from tbdesk.features.jobs.analysis.columns import fields_of, title_of
 from tbdesk.features.jobs.analysis.schedules import Schedule
-from tbdesk.features.jobs.figures.fields import NUMERIC, TITLES, field_text, fields_of
-from tbdesk.features.jobs.options import JobField
+from tbdesk.features.jobs.figures.fields import field_text, is_numeric
 from tbdesk.model.text import printable
 from tbdesk.ui.models.arrays import ArrayModel
 from tbdesk.ui.models.rows import LEFT, RIGHT, Role
@@ -19,13 +19,17 @@ class JobsModel(ArrayModel):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.schedule: Schedule | None = None
-        self.fields: list[JobField] = []
+        self.fields: list[str] = []
 
     def show_schedule(self, schedule: Schedule | None) -> None:
         self.schedule = schedule
+        headers = self.headers
         if schedule:
-            self.fields = fields_of(schedule.log)
-        headers = [(TITLES[field], RIGHT if field in NUMERIC else LEFT) for field in self.fields]
+            log = schedule.log
+            self.fields = fields_of(log)
+            headers = [
+                (printable(title_of(log, field)), RIGHT if is_numeric(log, field) else LEFT) for field in self.fields
+            ]
         self.reshape(len(schedule.rows) if schedule else 0, headers)
 
     def cell(self, row: int, column: int, role: int) -> Any:

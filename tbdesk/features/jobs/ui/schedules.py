@@ -5,13 +5,20 @@ from functools import partial
 from typing import BinaryIO
 
 from tbdesk.charts.board import Board
+from tbdesk.features.jobs.analysis.columns import clock_of, fields_of, noun_of
 from tbdesk.features.jobs.analysis.policies import Policy
 from tbdesk.features.jobs.figures.comparison import Comparison, comparison
-from tbdesk.features.jobs.figures.fields import TITLES, fields_of, identity_of, labels_of, order_of
+from tbdesk.features.jobs.figures.fields import identity_of, order_of
+from tbdesk.features.jobs.figures.usage import UsageView, usage_view
+from tbdesk.features.jobs.figures.usage_verdict import usage_headline, waste_sentences
 from tbdesk.features.jobs.figures.verdict import GLOSSARY
-from tbdesk.features.jobs.options import Colouring, JobField, JobOptions
+from tbdesk.features.jobs.model import JobLog
+from tbdesk.features.jobs.options import JobField, JobOptions
 from tbdesk.features.jobs.ui.listing import JobListing
+from tbdesk.features.jobs.ui.scope_bar import ScopeBar
 from tbdesk.features.jobs.ui.state import JobState
+from tbdesk.features.jobs.ui.usage import UsageControls, UsageListing
+from tbdesk.features.jobs.usage_tables import UsageTable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
@@ -28,9 +35,24 @@ _PLACEHOLDER = Comparison(Board(empty_message="Computing the schedule…"), [], 
 _ZOOM_MARGIN_ROWS = 20
 
 
-def _row_options(options: JobOptions) -> tuple[str, JobField | None, bool]:
+def _row_options(options: JobOptions) -> tuple[object, ...]:
     """Returns the options that decide which job is in which row."""
     return options.filter, options.order, options.descending
+
+
+def _scale_options(options: JobOptions) -> tuple[object, ...]:
+    """Returns the options that change what both axes cover."""
+    return options.since, options.until, options.usage_of, options.period
+
+
+def _usage_writer(name: str, table: UsageTable) -> DataWriter:
+    def write(suffix: str, file: BinaryIO, report: Report) -> None:
+        from tbdesk.features.jobs.frames import usage_frame
+        from tbdesk.tables.frames import write_frame
+
+        write_frame(usage_frame([(name, table)]), suffix, file)
+
+    return write
 
 
 class JobsPanel(BoardPanel):
@@ -39,18 +61,23 @@ class JobsPanel(BoardPanel):
         self.state = state = context.shared(JobState)
         self.group.join(state.time_axis)
         self.shown = _PLACEHOLDER
+        self.usage: UsageView | None = None
         self._request: tuple[list[Policy], JobOptions] | None = None
         self._runner = LatestTaskRunner(self)
-        self._colourings: list[Colouring] = []
-        self._orders: list[JobField] = []
+        self._colourings: list[str] = []
+        self._orders: list[str] = []
         self.policies = widgets.menu_button("Policies", partial(state.fill_menu, lambda policy: policy.log is not None))
         self.filter = widgets.filter_box("Filter jobs")
-        self.filter.setToolTip("Part of an id, name, user, state or model, or a regular expression")
+        self.filter.setToolTip(
+            "Part of any text of a job, a regular expression, or a condition such as: gpus >= 8 and state == FAILED"
+        )
         self.filter.setMinimumWidth(90)
         self.filter.textChanged.connect(lambda text: state.change(filter=text))
         RefusalSign(self.filter, lambda: context.notify(REFUSED))
-        self.colouring = widgets.chooser("Colour", lambda index: state.change(colouring=self._colourings[index]))
-        self.order = widgets.chooser("Order", lambda index: state.change(order=self._orders[index], descending=False))
+        self.colouring = widgets.chooser("Colour", lambda index: state.change(colouring=self._colourings[index]), 13)
+        self.order = widgets.chooser(
+            "Order", lambda index: state.change(order=self._orders[index], descending=False), 11
+        )
         self.baseline = widgets.chooser("The policy that the others are compared with", self._choose_baseline)
         self.baseline.setMinimumWidth(110)
         self.baseline.setMaximumWidth(320)
@@ -63,10 +90,13 @@ class JobsPanel(BoardPanel):
         self.summary.setToolTip(GLOSSARY)
         self.listing = JobListing(state)
         self.listing.zoom_requested.connect(self._zoom_to_job)
-        split = widgets.splitter(True, (self.grid, 9), (self.listing, 5), gap=4)
-        bar = widgets.row(self.policies, self.filter, self.colouring, self.order, self.baseline, None, busy, self.save)
+        self.scope, self.usage_controls, self.usage_listing = ScopeBar(state), UsageControls(state), UsageListing()
+        self._side = widgets.holder(widgets.column(self.listing, self.usage_listing))
+        split = widgets.splitter(True, (self.grid, 9), (self._side, 5), gap=4)
+        choosers = self.colouring, self.order, self.baseline, self.usage_controls
+        bar = widgets.row(self.policies, self.filter, *choosers, None, busy, self.save)
         layout = widgets.column(
-            widgets.column(self.verdict, bar, self.summary, margins=(12, 10, 12, 2), spacing=9),
+            widgets.column(self.scope, self.verdict, bar, self.summary, margins=(12, 10, 12, 2), spacing=9),
             split,
             margins=(0, 1, 0, 0),
         )
@@ -98,14 +128,21 @@ class JobsPanel(BoardPanel):
             old_policies, old_options = previous
             has_same_policies = [policy.key for policy in old_policies] == [policy.key for policy in policies]
             has_only_grown = has_same_policies and old_options == options
-            if _row_options(old_options) != _row_options(options):
+            if _scale_options(old_options) != _scale_options(options):
+                self.group.change_all(lambda view: replace(view, x=Limits(), y=Limits(), typed=False))
+            elif _row_options(old_options) != _row_options(options):
                 # The y zoom would show different jobs, so reset it.
                 self.group.change_all(lambda view: replace(view, y=Limits(), typed=False))
         if not self.charts:
             self.show_board(_PLACEHOLDER.board)
-        self._runner.run(
-            partial(comparison, policies, options), partial(self._show, has_only_grown), not has_only_grown
-        )
+        if options.shows_usage and policies:
+            policy = next((policy for policy in policies if policy.key == options.usage_of), policies[0])
+            show = partial(self._show_usage, has_only_grown, policies)
+            self._runner.run(partial(usage_view, policy, options), show, not has_only_grown)
+        else:
+            self._runner.run(
+                partial(comparison, policies, options), partial(self._show, has_only_grown), not has_only_grown
+            )
 
     def set_in_view(self, in_view: bool) -> None:
         super().set_in_view(in_view)
@@ -115,6 +152,10 @@ class JobsPanel(BoardPanel):
             self._show(False, _PLACEHOLDER)
 
     def data_writer(self, keys: list[str]) -> DataWriter:
+        if self.usage:
+            # One chart gives its own numbers. Several give the table that is shown beside them.
+            key = self.usage.table_of_chart[keys[0]] if len(keys) == 1 else self.usage_listing.key
+            return _usage_writer(self.usage.policy.name, self.usage.tables[key])
         schedules = [self.shown.timelines[key][0] for key in keys if key in self.shown.timelines]
         if len(schedules) != len(keys):  # The other charts show all policies.
             schedules = self.shown.schedules
@@ -129,42 +170,66 @@ class JobsPanel(BoardPanel):
         return write
 
     def _show(self, has_only_grown: bool, shown: Comparison) -> None:
-        self.shown = shown
-        options = self.state.options
+        self.shown, self.usage = shown, None
         self.verdict.say(shown.verdict, "")
         self.verdict.setVisible(bool(shown.verdict))
         self.summary.show_rows(shown.board.table or [])
         self.show_board(shown.board, has_only_grown)
         self.listing.show_schedules(shown.schedules)
-        logs = [schedule.log for schedule in shown.schedules]
+        self.usage_listing.show_tables({})
         policies = [schedule.policy for schedule in shown.schedules]
-        self._colourings = [
-            colouring
-            for colouring in Colouring
-            if colouring in (Colouring.JOB, options.colouring) or any(labels_of(log, colouring) for log in logs)
-        ]
-        self._orders = [field for field in JobField if any(field in fields_of(log) for log in logs)]
-        widgets.offer(
-            self.colouring,
-            [f"Colour by {colouring}" for colouring in self._colourings],
-            self._colourings.index(options.colouring),
-        )
+        self._offer_fields([schedule.log for schedule in shown.schedules])
+        baseline = policies.index(shown.baseline) if shown.baseline else -1
+        widgets.offer(self.baseline, [f"Baseline: {policy.label}" for policy in policies], baseline)
+        self._show_controls(policies, policies)
+
+    def _show_usage(self, has_only_grown: bool, policies: list[Policy], view: UsageView) -> None:
+        self.shown, self.usage = _PLACEHOLDER, view
+        if accounts := view.accounts:
+            notes = " ".join(f"{note}." for note in accounts.notes)
+            self.verdict.say(usage_headline(accounts), waste_sentences(accounts), notes)
+        self.verdict.setVisible(bool(view.tables))
+        self.summary.show_rows([])
+        self.show_board(view.board, has_only_grown)
+        self.listing.show_schedules([])
+        self.usage_listing.show_tables(view.tables)
+        self.usage_controls.show_view(view, policies)
+        self._show_controls(policies, [view.policy])
+
+    def _show_controls(self, policies: list[Policy], drawn: list[Policy]) -> None:
+        has_schedules, has_tables = bool(self.shown.schedules), bool(self.usage and self.usage.tables)
+        self.scope.show_logs([policy.log for policy in drawn if policy.log is not None])
+        for widget in (self.order, self.colouring, self.listing):
+            widget.setVisible(has_schedules)
+        self.baseline.setVisible(has_schedules and len(policies) > 1)
+        self.usage_controls.setVisible(self.usage is not None)
+        self.usage_listing.setVisible(has_tables)
+        self._side.setVisible(has_schedules or has_tables)
+        has_choice = sum(policy.log is not None for policy in self.state.policies) > 1
+        self.policies.setVisible(not policies or has_choice)
+
+    def _offer_fields(self, logs: list[JobLog]) -> None:
+        options = self.state.options
+        nouns = {field: noun_of(log, field) for log in logs for field in fields_of(log)}
+        times = {JobField.QUEUING, JobField.JCT, *(field for log in logs for field in nouns if clock_of(log, field))}
+        self._colourings = list(dict.fromkeys([*(field for field in nouns if field not in times), options.colouring]))
+        names = [f"Colour by {nouns.get(field, field)}" for field in self._colourings]
+        widgets.offer(self.colouring, names, self._colourings.index(options.colouring))
+        self._orders = list(nouns)
         order = options.order
         if order not in self._orders:
             order = order_of(logs[0], options) if logs else None
-        names = [TITLES[field] if field in (JobField.JCT, JobField.GPUS) else field.value for field in self._orders]
-        widgets.offer(self.order, [f"Sort by {name}" for name in names], self._orders.index(order) if order else -1)
-        baseline = policies.index(shown.baseline) if shown.baseline else -1
-        widgets.offer(self.baseline, [f"Baseline: {policy.label}" for policy in policies], baseline)
-        for widget in (self.order, self.colouring, self.listing):
-            widget.setVisible(bool(logs))
-        self.baseline.setVisible(len(policies) > 1)
-        self.policies.setVisible(not policies or sum(policy.log is not None for policy in self.state.policies) > 1)
+        widgets.offer(
+            self.order, [f"Sort by {noun}" for noun in nouns.values()], self._orders.index(order) if order else -1
+        )
 
     def _choose_baseline(self, index: int) -> None:
         self.state.change(baseline=self.shown.schedules[index].policy.key)
 
     def _handle_click(self, title: str, key: str | None) -> None:
+        if self.usage:
+            self.usage_listing.show_table(self.usage.table_of_chart.get(title, self.usage_listing.key))
+            return
         if title in self.shown.timelines:
             self.listing.show_policy(self.shown.timelines[title][0].policy.key)
         if title in self.shown.timelines or identity_of(key) is not None:

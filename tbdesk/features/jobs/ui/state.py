@@ -65,7 +65,9 @@ class JobState(QObject):
         if new_policies == self.policies:
             return
         if self.policies and {policy.key for policy in new_policies}.isdisjoint(policy.key for policy in self.policies):
-            self.options = replace(self.options, filter="", order=None, descending=False, ticked={})
+            # These options belong to the logs that were closed.
+            self.options = replace(self.options, filter="", order=None, descending=False, ticked={}, shows_usage=False)
+            self.options = replace(self.options, since=None, until=None, gpu_capacity=None, cpu_capacity=None)
             self._context.options.set(self.options)
             self.time_axis.set_limits(Limits())
             self.select(None)

@@ -116,6 +116,10 @@ def _overrides_note(preview: TablePreview) -> str:
     return f"Columns chosen by hand: {', '.join(changed)}" if changed else ""
 
 
+def usual_roles(names: tuple[str, ...]) -> dict[ColumnRole, int]:
+    return _roles(names, Answers())[0]
+
+
 def _roles(names: tuple[str, ...], answers: Answers) -> tuple[dict[ColumnRole, int], bool]:
     """Returns the column index of each role, and whether the user has chosen any of them."""
     keys = [folded(_IN_SECONDS.sub("", name)) for name in names]
@@ -163,9 +167,8 @@ def _is_time(cell: str) -> bool:
 
 def _preview(head: Head, layout: TableLayout, roles: dict[ColumnRole, int]) -> TablePreview:
     rows = tuple(map(tuple, layout.sample(head)[:_ROWS_SHOWN]))
-    default_roles, _ = _roles(layout.names, Answers())
     chosen = {role: layout.names[index] for role, index in roles.items()}
-    recognised = {role: layout.names[index] for role, index in default_roles.items()}
+    recognised = {role: layout.names[index] for role, index in usual_roles(layout.names).items()}
     return TablePreview(head.path, layout.names, rows, chosen, recognised)
 
 

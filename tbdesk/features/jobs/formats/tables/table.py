@@ -1,12 +1,14 @@
 """A table in which each row is a job."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.features.jobs.formats.notes import unused_columns_note
+from tbdesk.features.jobs.formats.tables.other_columns import OtherColumns
 from tbdesk.features.jobs.formats.tables.recognition import JobTable
+from tbdesk.features.jobs.formats.tables.requests import cpus_of, time_limits_of
 from tbdesk.features.jobs.formats.tables.resources import gpus_in
 from tbdesk.features.jobs.model import JobLog
 from tbdesk.formats.lines import spelling
@@ -17,6 +19,7 @@ from tbdesk.formats.lines.layout import folded
 from tbdesk.formats.lines.parser import Columns, Lines, quoted
 from tbdesk.formats.lines.splitting import split
 from tbdesk.model.answers import ColumnRole, UnreadFile
+from tbdesk.model.clock import Clock
 
 _STAMP_ROLES = (ColumnRole.SUBMIT, ColumnRole.START, ColumnRole.END)
 _UNFINISHED_STATES = ("RUNNING", "SUSPENDED", "PENDING")
@@ -45,6 +48,9 @@ class JobTableParser:
         self.times = TimeReader(stamps, self._mark, table.day_first)
         if self.times.has_serial_dates and self._durations_are_differences():
             self.times.take_as_seconds()
+        offsets = Counter(map(spelling.offset_in, stamps))
+        self._utc_offset = next((offset for offset, _ in offsets.most_common() if offset is not None), 0)
+        self._others = OtherColumns(table.layout.names, self._columns_shown_as_fields(), table.sample)
 
     @staticmethod
     def state_of(cell: str) -> str:
@@ -108,7 +114,7 @@ class JobTableParser:
             )
         if ColumnRole.ID in self.roles:
             columns["name"], columns["number"] = _ids(cells.column(self.roles[ColumnRole.ID]))
-        columns |= extra or {}
+        columns |= self._others.parse(cells) | (extra or {})
         return columns if keep.all() else {name: column[keep] for name, column in columns.items()}
 
     def _is_cut_short(self, role: ColumnRole, cell: str) -> bool:
@@ -142,9 +148,11 @@ class JobTableParser:
     def is_state(self, columns: Columns, states: tuple[str, ...]) -> NDArray[np.bool_]:
         return np.isin(columns["state"], [self.encoders["state"].numbers.get(state, -1) for state in states])
 
-    def used_columns(self) -> set[int | None]:
-        also_used = (index for index, key in enumerate(self.keys) if key in ("reqtres", "instnum", "gpumilli"))
-        return {*self.roles.values(), self._label_columns["title"], *also_used}
+    def _columns_shown_as_fields(self) -> set[int | None]:
+        """No field shows the duration, nor all that is in a list of resources, so those columns are kept too."""
+        shown = (index for role, index in self.roles.items() if role is not ColumnRole.DURATION)
+        plain = (index for index in shown if not self.keys[index].endswith(("tres", "gres")))
+        return {*plain, self._label_columns["title"]}
 
     def build(self, columns: Columns, problems: list[str]) -> JobLog | UnreadFile:
         preview = self.table.preview._replace(date_to_confirm=self.times.example_date)
@@ -161,7 +169,8 @@ class JobTableParser:
             columns = columns | {"name": np.full(len(submit), None), "number": np.arange(1.0, len(submit) + 1)}
         labels: dict[str, Any] = {name: encoder.labels(columns[name]) for name, encoder in self.encoders.items()}
         gpus = None if np.isnan(columns["gpus"]).all() else columns["gpus"]
-        unused = unused_columns_note(self.table.layout.names, self.used_columns())
+        others = self._others.build(columns)
+        time_limits, unit_note = time_limits_of(others, self._mark, start, end)
         return JobLog(
             preview.path,
             self.times.clock,
@@ -175,7 +184,11 @@ class JobTableParser:
             is_ideal=is_ideal,
             note=". ".join(note for note in (self.table.note, self.times.note) if note),
             preview=preview,
-            details=(unused,) if unused else (),
+            details=(unit_note,) if unit_note else (),
+            columns=others,
+            cpus=cpus_of(others, self._mark),
+            time_limits=time_limits,
+            utc_offset=self._utc_offset if self.times.clock is Clock.UTC else 0,
         )
 
 

@@ -1,0 +1,25 @@
+"""The x axis of the timeline: dates, or the time since the first submission."""
+
+from collections.abc import Sequence
+
+from tbdesk.charts.figure import Axis, Unit
+from tbdesk.features.jobs.analysis.dates import DAY, has_dates, zone_of
+from tbdesk.features.jobs.analysis.statistics import time_span
+from tbdesk.features.jobs.model import JobLog
+from tbdesk.features.jobs.options import JobOptions
+
+
+def shows_dates(logs: Sequence[JobLog], options: JobOptions) -> bool:
+    """By default, one long log gets dates. Several logs are compared, so each starts at zero."""
+    if not all(map(has_dates, logs)):
+        return False
+    if options.shows_dates is not None:
+        return options.shows_dates
+    first, last = time_span(logs[0])
+    return len(logs) == 1 and not logs[0].is_salus and last - first > DAY
+
+
+def date_axis(logs: Sequence[JobLog]) -> Axis:
+    zones = set(map(zone_of, logs))
+    zone = zones.pop() if len(zones) == 1 else "as logged"
+    return Axis(f"Date ({zone})" if zone else "Date", Unit.DATE)
