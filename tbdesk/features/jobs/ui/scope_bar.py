@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QDialog, QMenu, QWidget
 
 from tbdesk.charts.numbers import value_text
 from tbdesk.features.jobs.analysis.accounts import capacities_of
-from tbdesk.features.jobs.analysis.dates import date_at, has_dates
+from tbdesk.features.jobs.analysis.dates import DAY, date_at, has_dates
 from tbdesk.features.jobs.analysis.statistics import time_span
 from tbdesk.features.jobs.figures.time_axis import shows_dates
 from tbdesk.features.jobs.model import JobLog
-from tbdesk.features.jobs.options import Measure
+from tbdesk.features.jobs.options import Measure, Period
 from tbdesk.features.jobs.ui.dialogs import CapacityDialog, DateRangeDialog
 from tbdesk.features.jobs.ui.state import JobState
 from tbdesk.ui import widgets
@@ -25,6 +25,7 @@ class ScopeBar(QWidget):
         super().__init__()
         self._state = state
         self._logs: Sequence[JobLog] = ()
+        self._has_shown_usage = False
         self.schedule = widgets.button(
             "Schedule", partial(self._choose_view, False), tip="When each job waited and ran"
         )
@@ -42,6 +43,7 @@ class ScopeBar(QWidget):
     def show_logs(self, logs: Sequence[JobLog]) -> None:
         """A worker must already have worked with the logs, so that their time spans are cached."""
         self._logs, options = logs, self._state.options
+        self._has_shown_usage |= options.shows_usage
         self.schedule.setChecked(not options.shows_usage)
         self.usage.setChecked(options.shows_usage)
         has_range = bool(options.since or options.until)
@@ -58,7 +60,10 @@ class ScopeBar(QWidget):
         self.setVisible(is_used or not all(log.is_salus for log in logs))
 
     def _choose_view(self, shows_usage: bool) -> None:
-        self._state.change(shows_usage=shows_usage)
+        period = self._state.options.period
+        if shows_usage and not self._has_shown_usage:
+            period = period or _first_period(self._logs)
+        self._state.change(shows_usage=shows_usage, period=period)
         self.schedule.setChecked(not shows_usage)
         self.usage.setChecked(shows_usage)
 
@@ -97,6 +102,14 @@ class ScopeBar(QWidget):
             current |= dialog.capacities
             self._state.change(gpu_capacity=current[Measure.GPUS], cpu_capacity=current[Measure.CPUS])
         dialog.deleteLater()
+
+
+def _first_period(logs: Sequence[JobLog]) -> Period | None:
+    """Returns the longest period that gives several bars."""
+    days = max(((last - first) / DAY for first, last in map(time_span, logs)), default=0)
+    return next(
+        (period for period, least in ((Period.MONTH, 180), (Period.WEEK, 45), (Period.DAY, 2)) if days >= least), None
+    )
 
 
 def _usual_ranges(first: date, last: date) -> Iterator[tuple[str, date, date]]:
