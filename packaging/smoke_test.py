@@ -99,6 +99,7 @@ def test_every_command(command, tmp_path):
     assert "\nadamw,train/loss," in command("export", "demo", "--group-seeds", "-o", "-")
     assert "bottleneck:" in command("profile", "demo", "--no_plot", "--save", "profile.png")
     assert "fifo (baseline)" in command("jobs", "demo")
+    assert "GPU-hours" in command("jobs", DATA / "jobs/sacct/parsable2.txt", "--usage-by", "partition", "--per", "day")
     assert "scores = ops.exp(logits)" in command("debug", "demo")
     traces = [path for path in (DATA / "traces").iterdir() if path.is_dir() and path.name != "cases"]
     assert command("trace", *traces).count("is the bottleneck") == 6

@@ -246,6 +246,12 @@ def jobs():
             report("10M-line memory trace: faster than a process pool", theirs / cost, "x", at_least=10, detail=detail)
         else:
             report("a million jobs: time over pandas.read_csv", cost / theirs, "x", at_most=2, detail=detail)
+            (cost, rows), (theirs, their_rows) = (script(way, file).split() for way in ("usage", "usage_with_pandas"))
+            assert rows == their_rows
+            detail = f"{float(cost):.2f} s against {float(theirs):.2f} s, both with reading"
+            report(
+                "a million jobs: usage by user and day, over pandas", float(cost) / float(theirs), "x", detail=detail
+            )
         with desktop() as screen:
             report_stalls(name, probe(screen, "interaction", name, file))
 

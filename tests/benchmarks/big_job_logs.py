@@ -11,6 +11,7 @@ from multiprocessing import Pool
 import numpy as np
 import pandas as pd
 
+import tbdesk as api
 from tbdesk.features.jobs.model import JobFolder
 from tests.benchmarks.sizes import SCALE
 from tests.support.reading import snapshot_of
@@ -73,6 +74,22 @@ def read_csv(path):
     table = pd.read_csv(path, parse_dates=TIMES)
     assert table["end_time"].dtype.kind == "M"
     return len(table)
+
+
+def usage(path):
+    """GPU-hours by user and day, with the losses and the waits."""
+    return len(api.load(path).usage("user", per="day"))
+
+
+def usage_with_pandas(path):
+    """Only the GPU-hours, with a row for each day of each job."""
+    jobs = pd.read_csv(path, parse_dates=TIMES)
+    first, last = jobs["start_time"].dt.floor("D"), (jobs["end_time"] - pd.Timedelta(seconds=1)).dt.floor("D")
+    days = jobs.assign(first=first).loc[jobs.index.repeat((last - first).dt.days + 1)]
+    days["day"] = days["first"] + pd.to_timedelta(days.groupby(level=0).cumcount(), "D")
+    ends = np.minimum(days["end_time"], days["day"] + pd.Timedelta(days=1))
+    days["hours"] = (ends - np.maximum(days["start_time"], days["day"])) / pd.Timedelta(hours=1) * days["gpu_num"]
+    return len(days.groupby(["user", "day"])["hours"].agg(["size", "sum"]))
 
 
 def tbdesk(path):

@@ -16,7 +16,7 @@ from PySide6.QtTest import QTest
 from tbdesk.app.application import start
 from tbdesk.app.window import MainWindow
 from tbdesk.charts.clipping import Box
-from tbdesk.features.jobs.options import Colouring, JobField
+from tbdesk.features.jobs.options import Colouring, JobField, Period
 from tbdesk.features.sweeps.figures import PARALLEL
 from tbdesk.model.groups import Band, Centre
 from tbdesk.model.metrics import Metric, Statistic
@@ -314,6 +314,9 @@ class Scenarios:
         bar = panel.listing.table.verticalScrollBar()
         results["scrolling the table"] = self.measure((partial(bar.setValue, 30_000 * n) for n in range(30)), done)
         results["filtering"] = self.measure([partial(panel.filter.setText, "failed")], done)
+        results["filtering by a condition"] = self.measure([partial(panel.filter.setText, "gpus >= 4")], done)
+        usage = partial(panel.state.change, filter="", shows_usage=True, usage_by="user", period=Period.DAY)
+        results["usage by user and day"] = self.measure([usage], done)
         return results
 
     def debug(self):

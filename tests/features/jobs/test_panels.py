@@ -1,3 +1,5 @@
+import json
+
 import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, QTimer
@@ -8,9 +10,7 @@ from tbdesk.charts.figure import Unit
 from tbdesk.charts.numbers import position_text
 from tbdesk.demo.scheduling import write_schedules
 from tbdesk.features.jobs.ui.dialogs import CapacityDialog
-from tbdesk.model.pausing import finish
 from tbdesk.ui.smoothing_chooser import SmoothingChooser
-from tbdesk.workspace.charts import ChartView
 from tests.support import wire
 from tests.support.clusters import cluster_jobs, sacct_text
 from tests.support.jobs import JOB_DATA, TABLE, written
@@ -176,9 +176,9 @@ def test_a_clusters_schedule_has_dates_columns_and_a_capacity(app, cluster):
     assert position_text(timeline.frame.x.low, Unit.DATE) == "2024-02-01 00:00:00"
     answer(CapacityDialog, "1,024", "")
     app.click(cluster.scope.capacity)
-    assert finish(cluster.charts["GPUs in use"](ChartView())).layers[-1].label == "Capacity 1,024"
+    assert cluster.grid.charts["GPUs in use"].figure.layers[-1].label == "Capacity 1,024"
     app.choose(cluster.scope.dates.menu(), "Dates on the Time Axis")
-    assert timeline.figure.x.unit is Unit.DURATION
+    assert cluster.grid.charts["GPUs in use"].figure.x.unit is Unit.DURATION
 
 
 def test_usage_has_bars_and_tables_with_the_numbers_of_python(app, cluster, tmp_path):
@@ -202,3 +202,13 @@ def test_usage_has_bars_and_tables_with_the_numbers_of_python(app, cluster, tmp_
     app.until(lambda: cluster.board.empty_message == "No job matches the filter.")
     app.click(cluster.scope.schedule)
     assert cluster.usage is None
+
+
+def test_a_workspace_keeps_its_usage_when_it_replaces_other_logs(app, jobs, tmp_path):
+    log = written(tmp_path, sacct_text(cluster_jobs(50, 70)), "sacct.txt")
+    options = {"shows_usage": True, "usage_by": "qos", "period": "day", "since": "2024-02-01", "gpu_capacity": 8}
+    view = {"version": 1, "sources": [str(log)], "view": {"jobs": options}}
+    app.window.open([str(written(tmp_path, json.dumps(view), "cluster.tbdesk"))])
+    app.until(lambda: app.panel("jobs") and "GPU-hours by QOS, per day" in app.panel("jobs").charts)
+    assert "from 2024-02-01" in app.panel("jobs").verdict.headline.text()
+    assert "of the capacity" in app.panel("jobs").verdict.headline.text()

@@ -64,6 +64,7 @@ class JobsPanel(BoardPanel):
         self.usage: UsageView | None = None
         self._request: tuple[list[Policy], JobOptions] | None = None
         self._runner = LatestTaskRunner(self)
+        self._chart_to_reveal = ""
         self._colourings: list[str] = []
         self._orders: list[str] = []
         self.policies = widgets.menu_button("Policies", partial(state.fill_menu, lambda policy: policy.log is not None))
@@ -103,6 +104,7 @@ class JobsPanel(BoardPanel):
         layout.setStretchFactor(split, 1)
         self.setLayout(layout)
         self.group.clicked.connect(self._handle_click)
+        self.scope.capacity_chosen.connect(self._reveal_later)
         state.changed.connect(self.refresh)
         state.selection_changed.connect(lambda: self.group.select(state.selected))
 
@@ -175,6 +177,9 @@ class JobsPanel(BoardPanel):
         self.verdict.setVisible(bool(shown.verdict))
         self.summary.show_rows(shown.board.table or [])
         self.show_board(shown.board, has_only_grown)
+        if self._chart_to_reveal in self.charts:
+            self.grid.reveal(self._chart_to_reveal)
+        self._chart_to_reveal = ""
         self.listing.show_schedules(shown.schedules)
         self.usage_listing.show_tables({})
         policies = [schedule.policy for schedule in shown.schedules]
@@ -222,6 +227,10 @@ class JobsPanel(BoardPanel):
         widgets.offer(
             self.order, [f"Sort by {noun}" for noun in nouns.values()], self._orders.index(order) if order else -1
         )
+
+    def _reveal_later(self, measure: str) -> None:
+        """The chart with the line for the capacity is usually out of view, and may not exist yet."""
+        self._chart_to_reveal = "" if self.usage else f"{measure.upper()}s in use"
 
     def _choose_baseline(self, index: int) -> None:
         self.state.change(baseline=self.shown.schedules[index].policy.key)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QMenu, QWidget
 
 from tbdesk.charts.numbers import value_text
@@ -21,6 +22,9 @@ _MAX_MONTHS = 12
 
 
 class ScopeBar(QWidget):
+    capacity_chosen = Signal(str)
+    """Carries the measure whose capacity the user has set."""
+
     def __init__(self, state: JobState) -> None:
         super().__init__()
         self._state = state
@@ -99,6 +103,10 @@ class ScopeBar(QWidget):
         current = {Measure.GPUS: options.gpu_capacity, Measure.CPUS: options.cpu_capacity}
         dialog = CapacityDialog(self, {measure: current[measure] for measure in self._measures()})
         if dialog.exec() == QDialog.DialogCode.Accepted:
+            if changed := [
+                measure for measure, count in dialog.capacities.items() if count and count != current[measure]
+            ]:
+                self.capacity_chosen.emit(changed[0])
             current |= dialog.capacities
             self._state.change(gpu_capacity=current[Measure.GPUS], cpu_capacity=current[Measure.CPUS])
         dialog.deleteLater()
