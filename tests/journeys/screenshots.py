@@ -57,10 +57,10 @@ def take_traces(screen, scratch):
     screen.point(box[0] + 640, box[1] + 400)
     screen.do("click", "1", "key", "w", "w")
     take("trace.png")
-    view = {"panels": {"trace": {"choices": {"ranks": ["0", "1", "2", "3"]}, "axes": {"trace": [19, 37]}}}}
+    view = {"panels": {"trace": {"choices": {"ranks": ["0", "1", "2", "3"]}}}}
     screen.drop(workspace(Path(scratch, "ranks.tbdesk"), DATA / "ranks" / "straggler", view, front="trace"))
     time.sleep(4)
-    screen.point(box[0] + 500, box[1] + 420)
+    screen.point(box[0] + 568, box[1] + 420)
     screen.do("click", "1")
     take("trace-ranks.png")
     screen.drop(workspace(Path(scratch, "changes.tbdesk"), DATA / "before-after", {}, front="comparison"))

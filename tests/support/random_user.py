@@ -45,7 +45,7 @@ SOURCES = """resume dtypes degenerate tf2_summary torch_all keras_fit mindspore 
 frameworks/trainer frameworks/lightning minddata/even minddata/slow-first-of-concat jobs jobs/unfinished jobs/gpu
 jobs/sacct/parsable2.txt jobs/memory compressed tfdbg tfdbg/full_tensor traces/jax traces/recorded printed"""
 ALL_KINDS = """tf2_summary torch_all hparams_sweep dtypes degenerate minddata/even jobs tfdbg/eager_nan traces/recorded
-printed/crashed"""
+printed/crashed ranks/straggler"""
 KEYS = """F Esc Up Down Left Right + - Shift+Left Tab Home End PgDown Return Space Del F2 F3 Shift+F3 F5 Ctrl+0 Ctrl+A
 Ctrl+C Ctrl+E Ctrl+F Ctrl+G Ctrl+K Ctrl+N Ctrl+S Ctrl+Tab Ctrl+Z Ctrl+Shift+Z"""
 TEXTS = [*HOSTILE[:4], *[""] * 6, "a", "loss", "run-0", "(", "[a-", "lr < 0.1", "nan", "-1", "0", "3", "1e999", ".*"]
