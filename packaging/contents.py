@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 UNUSED_MODULES = [
-    *["sqlite3", "tkinter", "curses", "readline", "xmlrpc", "pydoc_data", "lib2to3", "test"],
+    *["tkinter", "curses", "readline", "xmlrpc", "pydoc_data", "lib2to3", "test"],
     *["setuptools", "pkg_resources", "distutils", "pip", "pyarrow", "numpy.f2py", "numpy.distutils", "numpy.testing"],
     "gcsfs",  # gcsfs needs gRPC and Google's client, which are larger than ssh and S3 together.
     *["dask", "distributed"],  # The workers of a cluster need tbdesk from pip, and so does the client.

@@ -143,6 +143,14 @@ def test_every_command(command, tmp_path):
         assert (tmp_path / f"memory.{suffix}").read_bytes().startswith(start)
 
 
+def test_the_stores_of_trackers(command):
+    for sample in ("trackio-0.47", "trackio-wal", "trackio-inbox", "dvclive"):  # sqlite3
+        runs = json.loads(command("info", DATA / "trackers" / sample, "--json"))["runs"]
+        assert runs and all("train/loss" in run["tags"] for run in runs.values())
+    trial = DATA / "trackers/mlflow-files-3/mlruns/215967368816108142/a43209cb316d473185494ce28bf69125"
+    assert json.loads(command("info", trial, "--json"))["runs"]["trial-1"]["hparams"] == {"lr": 0.01}
+
+
 def test_every_compression(command, tmp_path):
     for compressed in sorted((DATA / "compressed").iterdir()):
         assert json.loads(command("jobs", compressed, "--json"))["count"] == 16

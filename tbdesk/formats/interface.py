@@ -10,6 +10,7 @@ from tbdesk.model.previews import FilePreview
 from tbdesk.model.problem import Note, Problem
 from tbdesk.model.snapshot import Dataset, SummaryLine
 from tbdesk.storage import volumes
+from tbdesk.storage.errors import Unreachable
 from tbdesk.storage.listing import Listing, Status
 
 SNIFF_SIZE = 64 << 10
@@ -31,6 +32,15 @@ class Folder(NamedTuple):
         """Raises OSError."""
         with volumes.open_file(os.path.join(self.path, name)) as file:
             return file.read(count) or b""
+
+    def list_subfolder(self, relative: str) -> Listing | None:
+        """Takes a path with `/`. Returns None if it cannot be listed, which the search reports. Raises Unreachable."""
+        try:
+            return volumes.list_folder(os.path.join(self.path, *relative.strip("/").split("/")))
+        except Unreachable:
+            raise
+        except OSError:
+            return None
 
 
 class Claim(NamedTuple):
@@ -66,6 +76,8 @@ class ReadTask(NamedTuple):
     """A cursor that cannot pause passes the bytes done and the total. Raises Interrupted if nobody needs the result."""
     cached_source_size: int = 0
     """The bytes of all logs of the source, which share the disk cache. It is 0 if the cache must not be used."""
+    is_source_folder: bool = False
+    """The claim's folder is the one that was opened, so no path from a log may lead above it."""
 
 
 class Update(NamedTuple):
@@ -164,6 +176,13 @@ class Reader:
     def watches(self, path: str) -> bool:
         """Whether a claim that owns subfolders needs this path below its folder. A folder's path ends in `/`."""
         return True
+
+    def shares(self, path: str) -> bool:
+        """Whether such a claim takes only the files that it watches in this folder, and leaves the rest to be searched.
+
+        The path is below the claim's folder and ends in `/`. It is empty for that folder itself.
+        """
+        return False
 
     def needs_from_archive(self, path: str) -> bool:
         """Whether to unpack a file that is otherwise left in its archive, such as an image. The path has `/`."""

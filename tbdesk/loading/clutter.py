@@ -15,6 +15,8 @@ _SKIPPED_NAMES = {
     "__MACOSX": "archive attributes",
     "wandb": "wandb's links to the same logs",
 }
+SEARCHED_BELOW = {".cache": "huggingface/trackio"}
+"""For a skipped folder, the place below it where a tracker keeps its logs by default."""
 _BULK_SUFFIXES = (
     *(".jpg", ".jpeg", ".JPEG", ".JPG", ".png", ".webp", ".bmp", ".tif", ".wav", ".flac", ".mp3", ".mp4"),
     *(".npy", ".npz", ".pt", ".pth", ".arrow", ".parquet", ".tar", ".safetensors", ".distcp"),

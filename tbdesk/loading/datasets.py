@@ -46,6 +46,12 @@ class _DatasetEntry:
         named = [part.tracked for part in parts if isinstance(part, RunPart) and part.tracked and part.tracked.name]
         return max(named, key=attrgetter("start_time")).name if named else ""
 
+    def logged_project(self) -> str:
+        """Returns the project's name, if the run's folder has only the project's id."""
+        parts = (claim.parts[name] for claim, name in self.origins)
+        tracked = (part.tracked for part in parts if isinstance(part, RunPart) and part.tracked)
+        return next((run.project for run in tracked if run.is_below_project_id), "")
+
 
 class TakenSoFar:
     """What the earlier sources have taken. A file that is in two sources belongs to the first."""
@@ -179,7 +185,8 @@ class SourceDatasets:
         runs = [entry for entry in self._entries.values() if entry.kind is RUNS]
         for entry in paced(runs):
             entry.known_name = entry.logged_name()
-        renamed = with_known_names({entry.folder: entry.known_name for entry in runs})
+        projects = {entry.folder: entry.logged_project() for entry in paced(runs) if entry.known_name}
+        renamed = with_known_names({entry.folder: entry.known_name for entry in runs}, projects)
         return {entry: renamed[entry.folder] if entry.known_name else entry.folder for entry in self._entries.values()}
 
     def _note_messages(self, claim: OpenClaim) -> None:

@@ -211,7 +211,7 @@ class _Walk:
             return
         self.folders[path] = folder
         owner = FolderOwner(folder.subfolder_claim, path, relative) if folder.subfolder_claim else folder.owner
-        if relative and owner is None:
+        if relative and (owner is None or (folder.is_shared and not folder.subfolder_claim)):
             skip_reason = (
                 "a Python environment" if folder.is_environment else clutter.why_skipped(relative.rpartition("/")[2])
             )
@@ -239,11 +239,14 @@ class _Walk:
         prefix = os.path.join(path, "")
         self._add_logs(path, prefix, relative, folder)
         for name in folder.subfolders:
-            if owner:
+            is_left_to_others = folder.is_shared and (
+                clutter.why_skipped(name) or not (owner and owner.watches_folder(prefix + name))
+            )
+            if owner and not is_left_to_others:
                 self._owners[prefix + name] = owner
             self._queue(prefix + name, relative, name)
         for name, claimed in folder.links.items():
-            if not self._is_excluded(below + name) and (claimed or not owner):
+            if not self._is_excluded(below + name) and (claimed or not owner or folder.is_shared):
                 self._links.append((path, relative, name, claimed))
 
     def _add_logs(self, path: str, prefix: str, relative: str, folder: ListedFolder) -> None:
@@ -257,7 +260,7 @@ class _Walk:
                 if not isinstance(error, FileNotFoundError):
                     self._fail(prefix + name, relative, error)
                 continue
-            if owner := folder.owner:
+            if (owner := folder.owner) and claimed == owner.claim:
                 self._add_file(prefix + name, owner.path, owner.relative, owner.prefix_of(path) + name, claimed, status)
             else:
                 self._add_file(prefix + name, path, relative, name, claimed, status)
@@ -267,6 +270,8 @@ class _Walk:
         skip_reason = clutter.why_skipped(name)
         if skip_reason and name not in self._readers.looks_into and path not in self._owners:
             self._skipped[relative] = skip_reason
+            if (below := clutter.SEARCHED_BELOW.get(name)) and not self._is_excluded(f"{relative}/{below}"):
+                self._pending.append((os.path.join(path, *below.split("/")), f"{relative}/{below}"))
         elif self._is_excluded(relative):
             pass
         elif self._real_root.startswith(path) and os.path.join(self._real_root, "").startswith(os.path.join(path, "")):

@@ -31,6 +31,13 @@ class FolderOwner(NamedTuple):
         """The path of a subfolder below the claim's folder, ending in `/`."""
         return path[len(self.path) :].replace(os.sep, "/").strip("/") + "/"
 
+    def watches_folder(self, path: str) -> bool:
+        return self.claim.reader.watches(self.prefix_of(path))
+
+    def watched_files(self, path: str, listing: Listing) -> dict[str, ReaderClaim]:
+        watches, prefix = self.claim.reader.watches, self.prefix_of(path)
+        return {name: self.claim for name in listing.files if watches(prefix + name)}
+
 
 class ListedFolder(NamedTuple):
     status: Status
@@ -56,6 +63,8 @@ class ListedFolder(NamedTuple):
     """The files that could not be checked, by name."""
     skipped: Mapping[str, str] = {}
     """The reason for each subfolder that is not searched."""
+    is_shared: bool = False
+    """A claim owns some of what is in the folder, and the rest is searched as usual."""
 
     def is_up_to_date(self) -> bool:
         """Assumes that the folder's own status has not changed."""
@@ -88,8 +97,8 @@ class FolderLister:
         listing = volumes.list_folder(path)
         # The file system's clock may differ from ours, but is unlikely to differ by an hour.
         is_settled = now - seen_at > _SETTLING_SECONDS or time.time() - status.modified_ns / 1e9 > 3600
-        if owner is None:
-            return self._offer_to_readers(path, listing, status, seen_at, is_settled)
+        if owner is None or owner.claim.reader.shares(owner.prefix_of(path)):
+            return self._offer_to_readers(path, listing, status, seen_at, is_settled, owner)
         # Links are not followed, so that a claim never reaches outside its folder.
         watches, prefix = owner.claim.reader.watches, owner.prefix_of(path)
         subfolders = [name for name in listing.folders if watches(f"{prefix}{name}/")]
@@ -97,16 +106,19 @@ class FolderLister:
         return ListedFolder(status, seen_at, is_settled, owner, subfolders, logs, len(listing.files) - len(logs))
 
     def _offer_to_readers(
-        self, path: str, listing: Listing, status: Status, seen_at: float, is_settled: bool
+        self, path: str, listing: Listing, status: Status, seen_at: float, is_settled: bool, owner: FolderOwner | None
     ) -> ListedFolder:
         folder_name = os.path.basename(path)
         files = clutter.without_bulk(listing.files)
         present = {*files, *listing.links}
         # If a file has a compressed copy, only the plain file is read.
         files = [name for name in files if (plain := plain_name(name)) == name or plain not in present]
-        names = [*files, *listing.links]
+        owned = owner.watched_files(path, listing) if owner else {}
+        names = [name for name in (*files, *listing.links) if name not in owned]
         claims = self._readers.claims_in(path, names, listing)
-        by_name = {name: claim for claim in reversed(claims) for name in claim.claim.files}
+        if owner:  # A reader may claim such a folder when it is opened by itself, but here it has it already.
+            claims = [claim for claim in claims if claim.reader is not owner.claim.reader]
+        by_name = {name: claim for claim in reversed(claims) for name in claim.claim.files} | owned
         subfolder_claim = next((claim for claim in claims if claim.claim.owns_subfolders), None)
         is_environment = ("pyvenv.cfg" in present or "conda-meta" in listing.folders) and not any(map(_is_log, claims))
 
@@ -122,17 +134,20 @@ class FolderLister:
                 by_name[name] = ReaderClaim(result.reader, result.reader.claim_file(name)._replace(hint=result.hint))
 
         logs = [(name, by_name[name]) for name in listing.files if name in by_name] if by_name else []
-        if subfolder_claim:
+        is_shared = subfolder_claim.reader.shares("") if subfolder_claim else owner is not None
+        if subfolder_claim and not is_shared:
             skipped = {}
             subfolders = [name for name in listing.folders if subfolder_claim.reader.watches(f"{name}/")]
         else:
             skipped = clutter.skipped_below(folder_name, listing)
+            if subfolder_claim:
+                skipped = {name: why for name, why in skipped.items() if not subfolder_claim.reader.watches(f"{name}/")}
             subfolders = [name for name in listing.folders if name not in skipped]
         return ListedFolder(
             status,
             seen_at,
             is_settled and not self._stopped(),
-            None,
+            owner,
             subfolders,
             logs,
             other_files=len(listing.files) - len(logs),
@@ -147,6 +162,7 @@ class FolderLister:
             not_sniffed=not_sniffed,
             unreadable=unreadable,
             skipped=skipped,
+            is_shared=is_shared,
         )
 
 

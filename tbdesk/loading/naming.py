@@ -32,17 +32,20 @@ def dataset_name(folder: str, prefix: str | None) -> str:
     return prefix or name or "."
 
 
-def with_known_names(names: Mapping[str, str]) -> dict[str, str]:
+def with_known_names(names: Mapping[str, str], projects: Mapping[str, str]) -> dict[str, str]:
     """Takes each run's folder and the name that a tracker has for it, or "". Returns a path for each run with a name.
 
     The name replaces the folder's last word, which is the run's id. Runs that would be alike keep the id before the
-    name, and only its start if that is enough.
+    name, and only its start if that is enough. `projects` has the folders whose last word but one is replaced too.
     """
     taken = {folder for folder, name in names.items() if not name}
     waiting = {folder: name for folder, name in names.items() if name}
     paths: dict[str, str] = {}
     for id_length in (0, _SHORT_ID_LENGTH, None):
-        offered = {folder: _path_with_name(folder, name, id_length) for folder, name in waiting.items()}
+        offered = {
+            folder: _path_with_name(folder, name, projects.get(folder, ""), id_length)
+            for folder, name in waiting.items()
+        }
         counts = Counter(offered.values())
         for folder, path in offered.items():
             if id_length is None or (counts[path] == 1 and path not in taken):
@@ -52,6 +55,8 @@ def with_known_names(names: Mapping[str, str]) -> dict[str, str]:
     return paths
 
 
-def _path_with_name(folder: str, name: str, id_length: int | None) -> str:
+def _path_with_name(folder: str, name: str, project: str, id_length: int | None) -> str:
     parent, _, run_id = folder.rpartition("/")
+    if parent and project:
+        parent = f"{parent.rpartition('/')[0]}/{project.strip('/')}".lstrip("/")
     return "/".join(filter(None, (parent, run_id[:id_length], name)))

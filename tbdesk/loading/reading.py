@@ -215,7 +215,7 @@ class ClaimTracker:
                 self._post(partial(self._stop_for_memory, claim.source))
             elif is_wanted():
                 cached_source_size = max(claim.source.size, claim.size) if self._uses_cache else 0
-                outcome = cursor.read(ReadTask(files, should_pause, report, cached_source_size))
+                outcome = cursor.read(ReadTask(files, should_pause, report, cached_source_size, not claim.found.folder))
         except Interrupted:
             pass
         except Exception as error:

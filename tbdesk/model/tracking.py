@@ -27,3 +27,5 @@ class TrackedRun(NamedTuple):
     """The name of the run that this one is nested in."""
     start_time: float = 0.0
     """In seconds since 1970. It orders the launches of a resumed run."""
+    is_below_project_id: bool = False
+    """The word before the run's id in its key is the project's id. In the run's name, `project` replaces it."""

@@ -5,9 +5,11 @@ import gzip
 import io
 import json
 import lzma
+import sqlite3
 import tarfile
 import zipfile
 from collections.abc import Callable
+from contextlib import closing
 from functools import cache
 from typing import NamedTuple
 
@@ -136,6 +138,32 @@ def tar_headers(rng, data):
     return data[:at] + header + data[at + 512 :]
 
 
+def in_place(rng, data):
+    """Changes bytes but moves none, so that a database's pages stay where they are."""
+    damaged = bytearray(data)
+    for _ in range(rng.choice([3, 30, 300]) if data else 0):
+        damaged[rng.randrange(len(data))] = rng.choice([0, 1, 5, 13, 0x7F, 0xFF, rng.randrange(256)])
+    return bytes(damaged)
+
+
+def _mlflow_files():
+    """An intact corpus must have no problem, and so no killed run."""
+    files = stored("trackers/mlflow-files-3", "mlruns/21*/**/*")()
+    return {name: data.replace(b"status: 5", b"status: 3") for name, data in files.items()}
+
+
+@cache
+def _small_mlflow_database():
+    """Most of the real file is tables that are never read, where damage would test nothing."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.deserialize((DATA / "trackers/mlflow-sqlite-3/mlflow.db").read_bytes())
+        for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            if table not in ("experiments", "runs", "params", "tags", "metrics"):
+                database.execute(f"DROP TABLE {table}")
+        database.executescript("UPDATE runs SET status = 'FINISHED'; VACUUM")
+        return {"mlflow.db": database.serialize()}
+
+
 @cache
 def _pickle():
     with zipfile.ZipFile(DATA / "frameworks/trainer/checkpoint-40/training_args.bin") as archive:
@@ -234,6 +262,13 @@ CORPORA = {
     "pickle": Corpus(_pickle, opcodes, "scalars hyperparameters", ".pkl", _checkpoint),
     "printed": Corpus(shortened(stored("printed", "[bfn]*/input/*"), 40), lines, "scalars"),
     "printed-bars": Corpus(shortened(stored("printed", "[hkt]*/input/*"), 14), lines, "scalars"),
+    "mlflow-files": Corpus(_mlflow_files, lines, "scalars images", "metrics/"),
+    "mlflow-settings": Corpus(_mlflow_files, lines, "hyperparameters"),
+    "mlflow-sqlite": Corpus(_small_mlflow_database, in_place, "scalars hyperparameters"),
+    "trackio": Corpus(stored("trackers/trackio-0.47"), in_place, "scalars images histograms", ".db"),
+    "trackio-wal": Corpus(stored("trackers/trackio-wal"), in_place, "scalars", ".db"),
+    "trackio-inbox": Corpus(stored("trackers/trackio-inbox"), document, "scalars"),
+    "dvclive": Corpus(stored("trackers/dvclive", "dvclive/**/*"), lines, "scalars text images"),
     "job-table": Corpus(JOBS, lines, "jobs"),
     "sacct": Corpus(stored("jobs/sacct", "parsable2.txt"), lines, "jobs"),
     "sacct-fixed": Corpus(stored("jobs/sacct", "[df][ui]*.txt"), lines, "jobs"),

@@ -6,5 +6,10 @@ _lazy = lazy_in("tbdesk.features.trackers")
 
 FEATURE = Feature(
     "trackers",
-    readers=(),
+    readers=(
+        _lazy("mlflow.reader:MlflowFolderReader"),
+        _lazy("dvclive.reader:DvcliveReader"),
+        _lazy("trackio.reader:TrackioInboxReader"),
+        _lazy("databases.reader:TrackerDatabaseReader"),
+    ),
 )

@@ -48,6 +48,9 @@ class Host:
                 self._looked_up[path] = FOLDER if tree or not path else None
                 return [] if is_complete else [f"there are over {_MAX_OBJECTS:,} objects; the rest were not listed"]
             del self._trees[path]
+        for suffix in ("-wal", "-journal"):  # They are part of a database that was opened by itself.
+            if path + suffix in self._looked_up:
+                self._look_up(path + suffix)
         entry = self._look_up(path)
         if entry and not self._is_store:
             self._roots[path] = entry.key if entry.status.is_folder else entry.key.rpartition("/")[0]

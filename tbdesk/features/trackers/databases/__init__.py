@@ -1,0 +1,1 @@
+"""Finds the SQLite databases of trackers, and tells whose they are."""

@@ -1,0 +1,1 @@
+"""What the cursors for MLflow, Trackio and DVCLive share."""
