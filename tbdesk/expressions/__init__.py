@@ -1,1 +1,1 @@
-"""The filters that users type."""
+"""The filters, conditions and formulas that users type."""

@@ -1,27 +1,34 @@
-"""Conditions such as `lr < 1e-3 and optimizer == adam`. They are parsed, and never evaluated as Python."""
+"""Tests runs with conditions such as `lr < 1e-3 and optimizer == adam`."""
 
 import operator
 import re
 from collections.abc import Callable
 from typing import Any
 
+from tbdesk.expressions.arithmetic import computed, inputs_of, is_computed_by_point
+from tbdesk.expressions.parsing import condition_from
+from tbdesk.expressions.syntax import BadExpression, Comparison, Condition, Expression, Name, Summary
+from tbdesk.expressions.tokens import as_number
 from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.model.run import Run
 from tbdesk.model.run_configs import value_as_text
 
+BadCondition = BadExpression
 Test = Callable[[Run], bool]
-Lookup = Callable[[str | Metric], Callable[[Run], Any]]
+Read = Callable[[Run], Any]
+Lookup = Callable[[str | Metric], Read]
 """Returns the function that reads a column from a run. Raises BadCondition if there is no such column."""
+Summarise = Callable[[Summary], Read]
+"""Like Lookup, for a series that has to be computed first, as in `min(ema(loss, 0.9))`."""
 
-_MAX_LENGTH = 2000
-_MAX_DEPTH = 30
-_ORDERING_OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_TOKEN = re.compile(r""""[^"]*"|'[^']*'|[<>=!]=|[<>=(),~]|[^\s<>=!(),~"']+|\S""")
-_BOOLEANS = {"true": 1.0, "false": 0.0}
-
-
-class BadCondition(Exception):
-    pass
+OPERATORS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
 
 
 def is_condition(text: str) -> bool:
@@ -29,98 +36,31 @@ def is_condition(text: str) -> bool:
     return re.search(r"[<>]|[=!]=|\s[~=]\s", text) is not None and "(?" not in text
 
 
-def as_number(value: Any) -> float | None:
-    try:
-        return float(_BOOLEANS.get(value.lower(), value) if isinstance(value, str) else value)
-    except (TypeError, ValueError, OverflowError):
-        return None
+def parse_condition(text: str, lookup: Lookup, summarise: Summarise | None = None) -> Test:
+    def is_name(word: str) -> bool:
+        try:
+            lookup(word)
+        except BadCondition:
+            return False
+        return True
+
+    return run_test(condition_from(text, is_name), lookup, summarise)
 
 
-def parse_condition(text: str, lookup: Lookup) -> Test:
-    if len(text) > _MAX_LENGTH:
-        raise BadCondition(f"a condition may have at most {_MAX_LENGTH:,} characters")
-    parser = _Parser(_TOKEN.findall(text)[::-1], lookup)
-    test = parser.parse_or(0)
-    if parser.tokens:
-        raise BadCondition(f"expected “and” or “or” before “{parser.tokens[-1]}”")
-    return test
+def run_test(condition: Condition, lookup: Lookup, summarise: Summarise | None = None) -> Test:
+    if isinstance(condition, Comparison):
+        return _comparison_test(condition, lookup, summarise)
+    tests = [run_test(operand, lookup, summarise) for operand in condition.operands]
+    if condition.word == "not":
+        return lambda run: not tests[0](run)
+    combine = all if condition.word == "and" else any
+    return lambda run: combine(test(run) for test in tests)
 
 
-class _Parser:
-    def __init__(self, tokens: list[str], lookup: Lookup) -> None:
-        self.tokens = tokens
-        """The remaining tokens in reverse order, so the next one is last."""
-        self._lookup = lookup
-
-    def parse_or(self, depth: int) -> Test:
-        alternatives = [[self._parse_term(depth)]]
-        while word := self._take("and", "or"):
-            if word == "or":
-                alternatives.append([])
-            alternatives[-1].append(self._parse_term(depth))
-        return lambda run: any(all(test(run) for test in tests) for tests in alternatives)
-
-    def _parse_term(self, depth: int) -> Test:
-        if depth > _MAX_DEPTH:
-            raise BadCondition("the condition is nested too deeply")
-        if self._take("not"):
-            negated = self._parse_term(depth + 1)
-            return lambda run: not negated(run)
-        if self._take("("):
-            test = self.parse_or(depth + 1)
-            self._expect(")")
-            return test
-        read = self._lookup(self._parse_column())
-        symbol = self._expect(*_ORDERING_OPERATORS, "==", "!=", "=", "~")
-        compare = _comparison(symbol, self._word("a value"))
-        return lambda run: compare(read(run))
-
-    def _parse_column(self) -> str | Metric:
-        name = self._word("a column")
-        if name not in list(Statistic) or not self._take("("):
-            return name
-        tag = self._word("a tag")
-        number = "0"
-        if name in (Statistic.AT, Statistic.MEAN):
-            self._expect(",")
-            number = self._word("a whole number")
-            if not re.fullmatch("-?[0-9]{1,18}", number):
-                raise BadCondition(f"expected a whole number, not “{number}”")
-        self._expect(")")
-        return Metric(tag, Statistic(name), int(number))
-
-    def _take(self, *words: str) -> str:
-        """Removes and returns the next token if it is one of `words`. Otherwise returns an empty string."""
-        return self.tokens.pop().lower() if self.tokens and self.tokens[-1].lower() in words else ""
-
-    def _expect(self, *words: str) -> str:
-        if not (word := self._take(*words)):
-            raise self._missing("a comparison such as <" if len(words) > 1 else f"“{words[0]}”")
-        return word
-
-    def _word(self, what: str) -> str:
-        if not self.tokens or re.fullmatch(r"""[<>=!(),~"']=?""", self.tokens[-1]):
-            raise self._missing(what)
-        token = self.tokens.pop()
-        return token[1:-1] if token[0] in "\"'" else token
-
-    def _missing(self, what: str) -> BadCondition:
-        return BadCondition(f"expected {what} " + (f"before “{self.tokens[-1]}”" if self.tokens else "at the end"))
-
-
-def _comparison(symbol: str, text: str) -> Callable[[Any], bool]:
-    """A missing value equals `none`, and is neither above nor below anything."""
+def text_comparison(symbol: str, text: str) -> Callable[[Any], bool]:
+    """Returns the test for `==`, `!=` or `~` with a word. A missing value equals `none`."""
     target = as_number(text)
     folded = text.casefold()
-    if symbol in _ORDERING_OPERATORS:
-        if target is None:
-            raise BadCondition(f"{symbol} needs a number, not “{text}”")
-
-        def is_in_order(value: Any) -> bool:
-            number = as_number(value)
-            return number is not None and _ORDERING_OPERATORS[symbol](number, target)
-
-        return is_in_order
     if symbol == "~":
         return lambda value: value is not None and folded in value_as_text(value).casefold()
 
@@ -130,3 +70,50 @@ def _comparison(symbol: str, text: str) -> Callable[[Any], bool]:
     if symbol == "!=":
         return lambda value: not equals(value)
     return equals
+
+
+def _comparison_test(comparison: Comparison, lookup: Lookup, summarise: Summarise | None) -> Test:
+    symbol, right = comparison.symbol, comparison.right
+    read_left = _reader(comparison.left, lookup, summarise)
+    if isinstance(right, str):
+        compare = text_comparison(symbol, right)
+        return lambda run: compare(read_left(run))
+    try:
+        read_right = _reader(right, lookup, summarise)
+    except BadCondition:
+        if isinstance(right, Name):
+            raise BadCondition(f"{symbol} needs a number, not “{right.text}”", right.place) from None
+        raise
+
+    def test(run: Run) -> bool:
+        first, second = as_number(read_left(run)), as_number(read_right(run))
+        if first is None or second is None:  # A missing value is neither above nor below anything.
+            return symbol == "!="
+        return bool(OPERATORS[symbol](first, second))
+
+    return test
+
+
+def _reader(node: Expression, lookup: Lookup, summarise: Summarise | None) -> Read:
+    if is_computed_by_point(node):
+        readers = {part: _reader(part, lookup, summarise) for part in inputs_of(node)}
+
+        def read(run: Run) -> float | None:
+            numbers = {part: as_number(reader(run)) for part, reader in readers.items()}
+            return None if None in numbers.values() else float(computed(node, numbers.__getitem__))
+
+        return read
+    if isinstance(node, Name):
+        return _looked_up(node.text, node, lookup)
+    if isinstance(node, Summary) and isinstance(node.operand, Name):
+        return _looked_up(Metric(node.operand.text, node.statistic, node.number), node.operand, lookup)
+    if summarise is None:
+        raise BadCondition("a whole series cannot be computed here")
+    return summarise(node if isinstance(node, Summary) else Summary(node, Statistic.LAST))
+
+
+def _looked_up(column: str | Metric, name: Name, lookup: Lookup) -> Read:
+    try:
+        return lookup(column)
+    except BadCondition as error:
+        raise BadCondition(str(error), name.place) from None

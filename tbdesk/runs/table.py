@@ -8,8 +8,9 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from tbdesk.expressions.conditions import BadCondition, as_number, is_condition, parse_condition
+from tbdesk.expressions.conditions import BadCondition, is_condition, parse_condition
 from tbdesk.expressions.filtering import refusal
+from tbdesk.expressions.tokens import as_number
 from tbdesk.model.metrics import Metric
 from tbdesk.model.pacing import paced
 from tbdesk.model.run import HParams, Run

@@ -55,7 +55,7 @@ def test_filters(table, text, expected):
         ("lr <", "expected a value at the end"),
         ("rate < 1", "no hyperparameter or scalar “rate”"),
         ("lr < fast", "needs a number"),
-        ("__import__('os').system('x') == 0", "no hyperparameter or scalar “__import__”"),
+        ("__import__('os').system('x') == 0", "no function “__import__”"),
         ("(" * 500 + "lr < 1", "nested too deeply"),
     ],
 )
