@@ -202,6 +202,17 @@ def test_the_window_stays_open(app, bare_environment):
         assert is_running and b"error" not in process.stderr.read().lower()
 
 
+def test_the_app_says_which_extras_it_lacks(app, bare_environment, tmp_path):
+    program = app.with_name("tbdesk-console.exe") if sys.platform == "win32" else app
+    (tmp_path / "in.parquet").write_bytes(b"PAR1\x15")
+    for arguments in (
+        ["info", "in.parquet"],
+        ["export", DATA / "resume", "-o", "out.csv", "--scheduler", "127.0.0.1:9"],
+    ):
+        done = subprocess.run([program, *arguments], cwd=tmp_path, env=bare_environment, capture_output=True, text=True)
+        assert done.returncode == 1 and "is not part of the packaged app" in done.stderr
+
+
 def test_the_app_has_its_licences_and_no_excluded_libraries(app):
     names = {path.name for path in app.parents[2 if sys.platform == "darwin" else 0].rglob("*")}
     assert {"LGPL-3.0.txt", "GPL-3.0.txt", "Python.txt"} <= names

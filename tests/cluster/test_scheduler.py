@@ -78,7 +78,7 @@ def on(client):
         ("out.parquet", "--partition --join version_ --merge-hparam-runs --strict", 1),
         ("out.parquet", "--wide --all-points --runs resume|seeds --exclude no_purge", 0),
         pytest.param("out.csv", "--wide --join version_ --tags loss", 0, marks=pytest.mark.slow),
-        ("out.json", "--runs resume|joined|seeds --all-points", 0),
+        pytest.param("out.json", "--runs resume|joined|seeds --all-points", 0, marks=pytest.mark.slow),
         ("out.csv", "--group-by ^([a-z]+) --centre median --tags loss|acc", 0),
         pytest.param("out.csv", "--tags nothing", 1, marks=pytest.mark.slow),
     ],
@@ -89,6 +89,7 @@ def test_the_result_is_the_same_as_without_a_cluster(client, logs, export, tmp_p
     assert export(logs, *flags.split(), *on(client), output=tmp_path / "there" / name) == expected
 
 
+@pytest.mark.slow
 def test_archives_and_several_sources_are_read_by_the_workers(client, logs, export, tmp_path):
     sources = shutil.make_archive(tmp_path / "packed", "gztar", DATA / "resume"), logs / "seeds" / "metrics.csv"
     expected = export(*sources, output=tmp_path / "here" / "out.csv")

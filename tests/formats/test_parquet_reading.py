@@ -163,6 +163,7 @@ def test_a_dataset_is_found_in_folders_and_archives_but_other_parquet_files_are_
         assert (logs := tbdesk.load(path)).runs == ["run=1", "set/no_purge"] and not logs.problems
 
 
+@pytest.mark.slow
 def test_a_dataset_opens_on_another_machine(serve):
     store = serve("mock s3")
     exported(DATA / "resume", store.folder / "set", "--partition")

@@ -168,7 +168,7 @@ def test_a_folder_with_other_files_is_never_replaced(tmp_path, capsys, foreign):
     assert f"{out} could not be written: the folder holds {foreign.partition('/')[0]}" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("flags", [[], ["--partition"]])
+@pytest.mark.parametrize("flags", [pytest.param([], marks=pytest.mark.slow), ["--partition"]])
 def test_a_failed_write_leaves_the_old_export_whole(tmp_path, flags):
     logs, out = write_runs(tmp_path / "logs", ["a"]), tmp_path / "out" / "out.parquet"
     out.parent.mkdir()
