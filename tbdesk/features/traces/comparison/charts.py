@@ -1,5 +1,6 @@
 """The charts of a comparison."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -17,7 +18,6 @@ from tbdesk.workspace.charts import ChartView
 
 _SERIES = (("Before", PALE), ("After", 0))
 _MAX_NAMES = 7
-_MAX_LABEL_LENGTH = 28
 
 
 def comparison_board(comparison: TraceComparison, pair: int | None = None) -> Board:
@@ -49,8 +49,8 @@ def _chart(title: str, rows: Sequence[CostChange]) -> Charts:
 
 def _figure(title: str, rows: Sequence[CostChange], view: ChartView) -> Pausable[Figure]:
     def label(row: int) -> str:
-        """The start of a name says most. The axis would shorten it in the middle."""
-        return names[row] if len(names[row]) <= _MAX_LABEL_LENGTH else names[row][: _MAX_LABEL_LENGTH - 1] + "…"
+        """An axis has no room for a kernel's template and arguments. The readout has the whole name."""
+        return re.split("(?<=.)[<(]", names[row], maxsplit=1)[0].replace("Exposed communication", "Exposed comm.")
 
     names = [row.name for row in rows]
     values = np.array([(row.before, row.after) for row in rows]) / MS
