@@ -93,7 +93,7 @@ $(HTA)/installed:
 
 $(TRACKERS)/installed:
 	$(PYTHON) -m venv $(TRACKERS)
-	$(TRACKERS)/bin/pip install --quiet wandb mlflow trackio dvclive tensorboardX pillow numpy
+	$(TRACKERS)/bin/pip install --quiet wandb mlflow trackio dvclive tensorboard tensorboardX pillow numpy
 	@touch $@
 
 $(OLD_WANDB)/installed:
