@@ -40,8 +40,9 @@ def run(arguments: Sequence[str], program: Program) -> int:
 def _candidates(plotters: list[Plotter], request: PlotRequest) -> list[Plotter]:
     """Returns the plotters to try. If none has data, returns the first possible one, which reports what is missing."""
     possible = [plotter for plotter in plotters if request.panel is None or request.panel in plotter.panels]
+    possible.sort(key=lambda plotter: plotter.is_last_choice)
     with_data = [plotter for plotter in possible if plotter.has_data(request.snapshot, request.panel)]
-    return sorted(with_data, key=lambda plotter: plotter.is_last_choice) or possible[:1]
+    return with_data or possible[:1]
 
 
 def _draw(plotters: list[Plotter], request: PlotRequest, parser: argparse.ArgumentParser) -> "PictureContents":

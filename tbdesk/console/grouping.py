@@ -42,7 +42,7 @@ def groups_for(runs: Sequence[Run], grouping: Grouping, run_pattern: SafePattern
     matches_run, matches_group = safe_pattern(run_pattern).search, SafePattern(grouping.pattern).search
     matching = {run.key: run for run in runs if matches_run(run.name)}
     for key in grouping.keys:
-        if not any(key in run.hparams for run in runs):
+        if not any(key in run.hparams or key in run.facts for run in runs):
             raise CommandError(f"no run has the hyperparameter {key!r}; `tbdesk info --json` lists them")
     if grouping.all_but_seed and not has_seeds(runs):
         warn("no runs differ only in their seed, so each run forms its own group")

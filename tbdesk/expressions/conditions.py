@@ -65,6 +65,8 @@ def text_comparison(symbol: str, text: str) -> Callable[[Any], bool]:
         return lambda value: value is not None and folded in value_as_text(value).casefold()
 
     def equals(value: Any) -> bool:
+        if isinstance(value, tuple):
+            return any(map(equals, value))
         return value_as_text(value).casefold() == folded or (target is not None and as_number(value) == target)
 
     if symbol == "!=":

@@ -184,6 +184,10 @@ class Reader:
         """
         return False
 
+    def run_id(self, name: str) -> str:
+        """For a file whose name has the id of its run. Files with the same id are launches of one run."""
+        return ""
+
     def needs_from_archive(self, path: str) -> bool:
         """Whether to unpack a file that is otherwise left in its archive, such as an image. The path has `/`."""
         return False

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tbdesk.formats.interface import DatasetKind
+from tbdesk.formats.resumed_parts import in_launch_order, latest_launch
 from tbdesk.model.pacing import paced
 from tbdesk.model.problem import Note
 from tbdesk.model.run import GRAPHS, Kind, Run, RunPart, Segment
@@ -25,24 +26,27 @@ _MAX_TAGS_IN_A_NOTE = 8
 
 def _assemble(key: str, name: str, label: str, parts: Sequence[RunPart]) -> Run:
     """The parts merge tag by tag: each tag comes from the first format that has it, so event files win."""
+    notes: list[Note] = []
+    launches = [part.tracked for part in parts if part.tracked]
+    if len(launches) > 1:
+        parts = in_launch_order(parts, notes)
     by_format: dict[str, list[RunPart]] = {}
     for part in parts:
         if part.segments:
             by_format.setdefault(part.format, []).append(part)
     segments: list[Segment] = []
-    notes = []
     for rank, format_parts in enumerate(by_format.values()):
         added = _segments_of(format_parts)
         if rank:
             taken = {tag for segment in segments for tag, _ in segment.series}
             if repeated := [tag for segment in added for tag in segment.scalars if tag in taken]:
                 notes.append(_repeated_tags_note(added[0].path, list(dict.fromkeys(repeated))))
-            added = _without_tags(added, taken, rank)
+            added = without_tags(added, taken, rank)
         segments += added
     configs = [config for part in parts for config in part.configs]
     embeddings = sum(part.embeddings for part in parts)
     extras = [extra for part in parts for extra in part.extras]
-    tracked = next((part.tracked for part in reversed(parts) if part.tracked), None)
+    tracked = latest_launch(launches)
     return Run(key, name, label, segments, configs, embeddings=embeddings, extras=extras, notes=notes, tracked=tracked)
 
 
@@ -60,7 +64,7 @@ def _segments_of(parts: list[RunPart]) -> list[Segment]:
     return _with_inherited_kinds(segments) if len(segments) > 1 else segments
 
 
-def _without_tags(segments: list[Segment], taken: set[str], rank: int) -> list[Segment]:
+def without_tags(segments: list[Segment], taken: set[str], rank: int) -> list[Segment]:
     result = []
     for segment in segments:
         series = {key: block for key, block in segment.series.items() if key[0] not in taken}

@@ -50,6 +50,14 @@ class Field(IntEnum):
     """A number of up to 19 digits, with or without an exponent. An empty field is NaN, and other text is infinity."""
 
 
+class WandbKind(IntEnum):
+    """What `scan_wandb` has made of a record. These are in wandb.c too."""
+
+    DECLINED = 0
+    HISTORY = 1
+    SYSTEM = 2
+
+
 class Columns(Protocol):
     """The points of one page, by tag and encoding. Only one thread at a time may use it."""
 
@@ -142,6 +150,17 @@ class Kernel(Protocol):
 
         Protobuf needs to decode only one record for each fingerprint. A collision is less likely than damage that
         passes the checksum.
+        """
+
+    def scan_wandb(self, chunk: Buffer, offset: int, /) -> tuple[int, bytes, bytes, bytes, list[bytes]]:
+        """Reads the complete, intact records at the start of `chunk`, which is at `offset` in a W&B log.
+
+        Returns:
+        - the bytes used, which are at most 1 MiB;
+        - three int32 for each record that is not skipped, as summaries are: its start, its WandbKind, and its cells;
+        - for each cell, the int32 index of its name;
+        - for each cell, its float64 value;
+        - the names. Each is `n` for a number or `o` for another value, and then the keys with dots between them.
         """
 
     def release_memory(self) -> None:

@@ -5,6 +5,7 @@
 #include "framing.h"
 #include "integers.h"
 #include "traces.h"
+#include "wandb.h"
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -12,6 +13,7 @@
 
 /* Below this size, releasing the GIL and waiting to get it back costs more than the work. */
 #define MIN_SIZE_TO_RELEASE_GIL (64 << 10)
+#define MAX_WANDB_CHUNK_SIZE (1 << 20)
 
 static PyThreadState *release_gil_for(Py_ssize_t size) {
     return size >= MIN_SIZE_TO_RELEASE_GIL ? PyEval_SaveThread() : NULL;
@@ -210,6 +212,43 @@ static PyObject *scan_traces(PyObject *module, PyObject *args) {
     return Py_BuildValue("nn", (Py_ssize_t)taken, (Py_ssize_t)count);
 }
 
+static PyObject *wandb_result(const WandbScan *scan) {
+    PyObject *names = PyList_New((Py_ssize_t)scan->name_count);
+    size_t i;
+    for (i = 0; names && i < scan->name_count; i++) {
+        PyObject *name = PyBytes_FromStringAndSize((const char *)scan->text + scan->names[i].start, scan->names[i].size);
+        if (!name || PyList_SetItem(names, (Py_ssize_t)i, name)) Py_CLEAR(names);
+    }
+    if (!names) return NULL;
+    return Py_BuildValue(
+        "nNNNN", (Py_ssize_t)scan->taken,
+        PyBytes_FromStringAndSize((const char *)scan->records, (Py_ssize_t)(scan->record_count * sizeof *scan->records)),
+        PyBytes_FromStringAndSize((const char *)scan->codes, (Py_ssize_t)(scan->cell_count * sizeof *scan->codes)),
+        PyBytes_FromStringAndSize((const char *)scan->values, (Py_ssize_t)(scan->cell_count * sizeof *scan->values)),
+        names);
+}
+
+static PyObject *scan_wandb(PyObject *module, PyObject *args) {
+    Py_buffer chunk;
+    unsigned long long offset;
+    Bytes bytes;
+    WandbScan scan;
+    PyThreadState *state;
+    PyObject *result;
+    int has_memory;
+    (void)module;
+    if (!PyArg_ParseTuple(args, "y*K", &chunk, &offset)) return NULL;
+    bytes.data = chunk.buf;
+    bytes.size = chunk.len < MAX_WANDB_CHUNK_SIZE ? (size_t)chunk.len : MAX_WANDB_CHUNK_SIZE;
+    state = release_gil_for(chunk.len);
+    has_memory = wandb_scan(bytes, offset, &scan);
+    reacquire_gil(state);
+    PyBuffer_Release(&chunk);
+    result = has_memory ? wandb_result(&scan) : PyErr_NoMemory();
+    wandb_free(&scan);
+    return result;
+}
+
 static PyObject *release_memory(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
     free_spare_workspaces();
@@ -233,6 +272,7 @@ static PyMethodDef functions[] = {
     {"parse_fields", parse_fields, METH_VARARGS, NULL},
     {"parse_float_rows", parse_float_rows, METH_VARARGS, NULL},
     {"scan_traces", scan_traces, METH_VARARGS, NULL},
+    {"scan_wandb", scan_wandb, METH_VARARGS, NULL},
     {"release_memory", release_memory, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
@@ -241,6 +281,7 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, fun
 
 PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
+    wandb_prepare();
     if (module && (PyModule_AddStringConstant(module, "NAME", "native") ||
                    PyModule_AddStringConstant(module, "CHECKSUM", crc32c_choose()) || add_columns_type(module)))
         Py_CLEAR(module);

@@ -95,5 +95,10 @@ def scan_traces(chunk: Buffer, rows: Buffer, /) -> tuple[int, int]:
     return 0, 0
 
 
+def scan_wandb(chunk: Buffer, offset: int, /) -> tuple[int, bytes, bytes, bytes, list[bytes]]:
+    """Reads nothing, so every record goes through protobuf."""
+    return 0, b"", b"", b"", []
+
+
 def release_memory() -> None:
     """Does nothing, as Python has no control over the allocator."""

@@ -1,5 +1,6 @@
 """Recognises the files and folders beside logs that the search should skip."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Collection
@@ -24,6 +25,13 @@ _BULK_SUFFIXES = (
 _PROJECT_FILES = ("pyproject.toml", "setup.py")
 CHECKPOINT = re.compile(r"(?:checkpoint[-_]|global_step_?)([0-9]{1,18})")
 _MAX_SIMILAR_FOLDERS = 20
+WANDB_FOLDER = "wandb"
+WANDB_LAUNCH = re.compile(r"(?:offline-)?run-[0-9]{8}_[0-9]{6}-.+")
+WANDB_LATEST = "latest-run"
+_WANDB_OWN_FILES = {
+    *("output.log", "requirements.txt", "conda-environment.yaml", "diff.patch"),
+    *("wandb-summary.json", "wandb-metadata.json", "debug.log", "debug-internal.log"),
+}
 
 
 def why_skipped(name: str) -> str:
@@ -50,6 +58,33 @@ def is_worth_unpacking(looked_into: Collection[str], path: str) -> bool:
 def holds_no_text_logs(name: str, listing: Listing) -> bool:
     """The text files in a checkpoint or a Python package are never logs."""
     return bool(CHECKPOINT.fullmatch(name)) or "__init__.py" in listing.files
+
+
+def is_below_wandb(relative: str) -> bool:
+    return WANDB_FOLDER in relative and WANDB_FOLDER in relative.split("/")
+
+
+def wandb_own_files(path: str) -> Collection[str]:
+    """Returns names of files in this folder that W&B has written besides its log, and that hold nothing more."""
+    is_own_folder = _is_wandb_files_folder(path) or os.path.basename(path) == WANDB_FOLDER
+    return _WANDB_OWN_FILES if is_own_folder else ()
+
+
+def skipped_by_wandb(path: str, listing: Listing) -> list[str]:
+    """Returns the subfolders that W&B has made for itself. Its folder `files` may hold the user's logs."""
+    own: tuple[str, ...] = ()
+    if WANDB_LAUNCH.fullmatch(os.path.basename(path)) and any(name.endswith(".wandb") for name in listing.files):
+        own = "logs", "tmp"
+    elif _is_wandb_files_folder(path):
+        own = "media", "code"
+    elif WANDB_LATEST in listing.folders and any(map(WANDB_LAUNCH.fullmatch, listing.folders)):
+        own = (WANDB_LATEST,)  # Copying to a bucket turns the link into a folder.
+    return [name for name in own if name in listing.folders]
+
+
+def _is_wandb_files_folder(path: str) -> bool:
+    parent, name = os.path.split(path)
+    return name == "files" and bool(WANDB_LAUNCH.fullmatch(os.path.basename(parent)))
 
 
 def skipped_below(name: str, listing: Listing) -> dict[str, str]:

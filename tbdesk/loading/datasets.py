@@ -14,6 +14,7 @@ from tbdesk.loading.companions import self_and_ancestors
 from tbdesk.loading.found import FoundFile
 from tbdesk.loading.naming import dataset_name, with_known_names
 from tbdesk.loading.state import LIVE_SECONDS, OpenClaim, OpenSource
+from tbdesk.loading.synced_runs import synced_events_of
 from tbdesk.model.pacing import paced
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import ConfigFile, Run, RunPart
@@ -79,6 +80,8 @@ class SourceDatasets:
         self.source, self.label = source, label
         self.by_kind: dict[DatasetKind, list[Dataset]] = {}
         self.config_problems: list[Problem] = []
+        self.has_synced_runs = False
+        """A tracker has copied event files into one of the runs."""
         self._entries: dict[tuple[str, str], _DatasetEntry] = {}
         """By the name of the kind and the folder."""
         self._uses: dict[OpenClaim, dict[str, _DatasetEntry]] = {}
@@ -204,6 +207,8 @@ class SourceDatasets:
             entry.inputs = inputs
             label = self.label if entry.name == "." else entry.name
             entry.dataset = entry.kind.assemble(entry.key, entry.name, label, parts)
+        if isinstance(entry.dataset, Run) and entry.dataset.tracked and synced_events_of(entry.dataset):
+            self.has_synced_runs = True
         if isinstance(entry.dataset, Run) and entry.dataset.notes:
             self._with_notes.add(entry)
         else:

@@ -14,7 +14,7 @@ from tbdesk.loading.companions import configs_around, worth_reading
 from tbdesk.loading.folders import FolderLister, FolderOwner, ListedFolder
 from tbdesk.loading.found import FoundFile, Inventory
 from tbdesk.loading.readers import ReaderClaim, Readers
-from tbdesk.loading.run_names import with_run_names
+from tbdesk.loading.run_names import with_run_ids, with_run_names
 from tbdesk.loading.sniffing import has_suffix_of_a_log, reader_for_text, unrecognised_logs, unrecognised_note
 from tbdesk.loading.timing import Timing
 from tbdesk.loading.workers import in_parallel
@@ -143,7 +143,7 @@ class _Walk:
         has_hydra_config = any(found.folder == HYDRA_FOLDER for found in self._files.values())
         notes: list[Note] = []
         candidates = self._files if has_hydra_config else self._files | self._configs_around
-        files = with_run_names(worth_reading(candidates, notes))
+        files = with_run_ids(with_run_names(worth_reading(candidates, notes)))
         if files and self._unrecognised:  # A source without logs gets a longer explanation.
             notes.append(unrecognised_note(self._root, self._unrecognised))
         redundant = frozenset(self._files.keys() - files.keys())
@@ -211,7 +211,11 @@ class _Walk:
             return
         self.folders[path] = folder
         owner = FolderOwner(folder.subfolder_claim, path, relative) if folder.subfolder_claim else folder.owner
-        if relative and (owner is None or (folder.is_shared and not folder.subfolder_claim)):
+        is_searched = owner is None or (folder.is_shared and not folder.subfolder_claim)
+        if is_searched and clutter.is_below_wandb(relative):
+            self._enter_below_wandb(path, relative, folder)
+            return
+        if relative and is_searched:
             skip_reason = (
                 "a Python environment" if folder.is_environment else clutter.why_skipped(relative.rpartition("/")[2])
             )
@@ -247,6 +251,27 @@ class _Walk:
             self._queue(prefix + name, relative, name)
         for name, claimed in folder.links.items():
             if not self._is_excluded(below + name) and (claimed or not owner or folder.is_shared):
+                self._links.append((path, relative, name, claimed))
+
+    def _enter_below_wandb(self, path: str, relative: str, folder: ListedFolder) -> None:
+        """Only W&B's logs are read there. The other files repeat those, or logs that are elsewhere."""
+
+        def is_wanted(claimed: ReaderClaim) -> bool:
+            return clutter.WANDB_FOLDER in claimed.reader.looks_into
+
+        logs = [(name, claimed) for name, claimed in folder.logs if is_wanted(claimed)]
+        self._other_files += folder.other_files + len(folder.logs) - len(logs)
+        self._add_logs(path, os.path.join(path, ""), relative, folder._replace(logs=logs))
+        parent, _, folder_name = relative.rpartition("/")
+        is_launch = clutter.WANDB_LAUNCH.fullmatch(folder_name)
+        if len(logs) < len(folder.logs) or (is_launch and folder.subfolders):
+            self._skipped[f"{parent}/*/files" if is_launch else relative] = clutter.why_skipped(clutter.WANDB_FOLDER)
+        if not is_launch and not folder.is_environment:
+            for name in folder.subfolders:
+                self._queue(os.path.join(path, name), relative, name)
+        for name, claimed in folder.links.items():
+            is_followed = is_wanted(claimed) if claimed else clutter.WANDB_LAUNCH.fullmatch(name)
+            if is_followed and not self._is_excluded(f"{relative}/{name}"):
                 self._links.append((path, relative, name, claimed))
 
     def _add_logs(self, path: str, prefix: str, relative: str, folder: ListedFolder) -> None:

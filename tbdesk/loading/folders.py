@@ -124,7 +124,8 @@ class FolderLister:
 
         unclaimed = []
         if not clutter.holds_no_text_logs(folder_name, listing):
-            unclaimed = [name for name in names if name not in by_name]
+            ignored = clutter.wandb_own_files(path)
+            unclaimed = [name for name in names if name not in by_name and name not in ignored]
         earlier = self._earlier.get(path)
         sniffed, unreadable, not_sniffed = sniff_folder(
             path, unclaimed, earlier.sniffed if earlier else {}, self._readers, self._stopped
@@ -142,7 +143,8 @@ class FolderLister:
             skipped = clutter.skipped_below(folder_name, listing)
             if subfolder_claim:
                 skipped = {name: why for name, why in skipped.items() if not subfolder_claim.reader.watches(f"{name}/")}
-            subfolders = [name for name in listing.folders if name not in skipped]
+            ignored = clutter.skipped_by_wandb(path, listing)
+            subfolders = [name for name in listing.folders if name not in skipped and name not in ignored]
         return ListedFolder(
             status,
             seen_at,

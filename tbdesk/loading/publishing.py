@@ -13,6 +13,7 @@ from tbdesk.loading.joining import RunJoiner
 from tbdesk.loading.naming import shortest_endings
 from tbdesk.loading.reading import ClaimTracker
 from tbdesk.loading.state import OpenClaim, OpenSource
+from tbdesk.loading.synced_runs import SyncedRunMerger
 from tbdesk.model.growth import has_only_grown, replaced_positions
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.previews import FilePreview
@@ -59,6 +60,7 @@ class SnapshotBuilder:
         """Which files and claims there were when `_assembled` was made."""
         self._contents: dict[str, _SourceContents] = {}
         self._joiner = RunJoiner()
+        self._merger = SyncedRunMerger()
 
     def snapshot(self, sources: Sequence[OpenSource], tracker: ClaimTracker, rules: LoadRules) -> Snapshot:
         claims = tracker.by_key
@@ -67,6 +69,8 @@ class SnapshotBuilder:
         for assembled in self._assembled:
             _gather(assembled, tracker, gathered)
         drafts = [_Draft(assembled, dict(assembled.by_kind)) for assembled in self._assembled]
+        if any(assembled.has_synced_runs for assembled in self._assembled):
+            _replace_runs(drafts, self._merger.merged(list(_source_labels(drafts))))
         if self._merge_hparam_runs:
             _replace_runs(drafts, merged_hparam_runs(list(_source_labels(drafts)), gathered.notes))
         for run in self._join(drafts, rules, gathered):

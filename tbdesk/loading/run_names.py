@@ -6,10 +6,23 @@ from collections import Counter, defaultdict
 from tbdesk.formats.events.format import EventsReader
 from tbdesk.formats.interface import Reader
 from tbdesk.formats.metrics.format import RAY_RESULTS, TRAINER_STATE, MetricsReader, has_usual_name
+from tbdesk.loading.clutter import WANDB_LAUNCH
 from tbdesk.loading.found import FoundFile
 from tbdesk.storage.compression import plain_name
 
 _ERROR_SUFFIX = re.compile(r"\.(std|)err$")
+
+
+def with_run_ids(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
+    """W&B makes a folder for each launch. The run is placed beside those folders, under its id."""
+    placed = {}
+    for path, found in files.items():
+        if run_id := found.reader.run_id(found.name):
+            parent, _, folder_name = found.folder.rpartition("/")
+            if WANDB_LAUNCH.fullmatch(folder_name):
+                found = found._replace(folder=parent, name=f"{folder_name}/{found.name}")
+            placed[path] = found._replace(run_name=run_id)
+    return files | placed if placed else files
 
 
 def with_run_names(files: dict[str, FoundFile]) -> dict[str, FoundFile]:

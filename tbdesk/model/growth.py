@@ -24,7 +24,9 @@ def has_only_grown(before: object, after: object) -> bool:
 
 def _outline(run: Run) -> tuple[object, ...]:
     # Hyperparameters are compared as text, since 1 equals True, and NaN equals nothing.
-    segments = [(list(segment.series), repr(segment.hparams), segment.layout) for segment in run.segments]
+    segments = [
+        (list(segment.series), repr(segment.hparams), segment.layout, segment.x_tags) for segment in run.segments
+    ]
     counts = run.points > 0, run.points > len(run.scalar_tags), run.non_finite > 0, run.embeddings
     extras = list(map(type, run.extras))
     names = run.key, run.name, run.label, run.members

@@ -66,4 +66,5 @@ class MediaSource(Protocol):
 
     def images(self, point: MediaPoint) -> list[Clip]: ...
 
-    def text(self, point: MediaPoint) -> str: ...
+    def text(self, point: MediaPoint) -> str:
+        """It is shown as it is, and not as Markdown."""

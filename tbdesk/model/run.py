@@ -146,6 +146,8 @@ class Segment(NamedTuple):
     """0 for the run's main format, and more for the formats that only add tags. Each has its own restarts."""
     media: MediaSource | None = None
     """Reads the values other than scalars, if the file is not an event file."""
+    x_tags: Mapping[str, str] = {}
+    """The scalar that the log names as the x axis of a tag."""
 
 
 class ConfigFile(NamedTuple):
@@ -171,6 +173,8 @@ class RunPart(NamedTuple):
     extras: tuple[object, ...] = ()
     """What a feature keeps with the run for its own panel, such as the lines of a printed log."""
     tracked: TrackedRun | None = None
+    continues_steps: bool = False
+    """Its steps begin at 0. If the run has an earlier launch, they are counted on from the last step of that."""
 
 
 class TagSummary(NamedTuple):
@@ -238,6 +242,11 @@ class Run:
             return logged
         dotted = {key.replace("/", ".") for key in from_files}
         return {key: value for key, value in logged.items() if key.replace("/", ".") not in dotted} | from_files
+
+    @cached_property
+    def facts(self) -> Mapping[str, str]:
+        """The state, group and the like, if a tracker recorded them."""
+        return self.tracked.facts() if self.tracked else {}
 
     def tags(self) -> dict[str, TagSummary]:
         """A tag that changes kind counts as the kind that it had first."""

@@ -39,6 +39,7 @@ class RunCatalog:
         """Maps a run's key to the key of the run whose colour it shares."""
         self.tags = tags_of(paced(self.all_runs))
         self.hparam_keys = frozenset().union(*(config.hparams for config in self.configs.values()))
+        self.facts = frozenset().union(*(run.facts for run in self.runs if run.tracked))
         self.points = sum(map(attrgetter("points"), self.all_runs))
         self.older: frozenset[str] = self._older_runs(earlier)
         """The runs that are not shown by default."""

@@ -79,10 +79,13 @@ def _by_pattern(pattern: SafePattern) -> _Naming:
 
 
 def _by_keys(keys: Sequence[str], configs: dict[str, RunConfig]) -> _Naming:
+    """A key may also be one of the facts that a tracker records, such as `group`."""
+
     def naming(run: Run) -> tuple[Hashable, str] | None:
-        return (
-            _identity_and_name(configs[run.key], keys) if any(key in configs[run.key].hparams for key in keys) else None
-        )
+        config = configs[run.key]
+        if facts := {key: run.facts[key] for key in keys if key in run.facts}:
+            config = config._replace(hparams={**facts, **config.hparams})
+        return _identity_and_name(config, keys) if any(key in config.hparams for key in keys) else None
 
     return naming
 

@@ -16,6 +16,7 @@ from tbdesk.model.pacing import paced
 from tbdesk.model.run import HParams, Run
 from tbdesk.model.run_configs import differing_keys, value_as_text
 from tbdesk.model.text import natural_key
+from tbdesk.model.tracking import FACTS
 from tbdesk.runs.metrics import metric_value
 from tbdesk.runs.selection import ListedRuns, RunSelection, listed_by_name
 from tbdesk.tables.files import csv_text
@@ -24,6 +25,7 @@ NAME = "name"
 POINTS = "points"
 NOTE = "note"
 HPARAM = "hparam:"
+FACT = "logged:"
 GROUP = "group"
 GROUP_MEAN = "group mean"
 
@@ -54,8 +56,14 @@ def hparam_column(selection: RunSelection, key: str) -> RunColumn:
     return RunColumn(HPARAM + key, key, read)
 
 
+def _fact_column(name: str) -> RunColumn:
+    title = "Logged group" if name == GROUP else name.capitalize()
+    return RunColumn(FACT + name, title, lambda run: run.facts.get(name))
+
+
 def _fixed_columns(selection: RunSelection) -> dict[str, RunColumn]:
     return {
+        **{FACT + name: _fact_column(name) for name in FACTS},
         NAME: RunColumn(NAME, "Name", selection.label),
         GROUP: RunColumn(GROUP, "Group", lambda run: selection.group_of(run.key)),
         POINTS: RunColumn(POINTS, "Points", lambda run: run.points),
@@ -77,7 +85,10 @@ def columns_of(selection: RunSelection, hparam_keys: tuple[list[str], list[str]]
         columns += [fixed[GROUP], *_mean_column(selection)]
     if not selection.catalog.keys.isdisjoint(selection.notes):
         columns.append(fixed[NOTE])
+    facts = [fixed[FACT + name] for name in FACTS if name in selection.catalog.facts]
+    columns += [column for column in facts if column.id == FACT + "state"]
     columns += [hparam_column(selection, key) for key in varying]
+    columns += [column for column in facts if column.id != FACT + "state"]
     columns.append(fixed[POINTS])
     columns += [hparam_column(selection, key) for key in keys]
     return columns
@@ -184,9 +195,20 @@ def _reader(selection: RunSelection, name: str | Metric) -> Callable[[Run], Any]
     metric = Metric(name) if isinstance(name, str) else name
     if metric.tag in selection.catalog.tags:
         return metric_column(selection, metric).read
+    if isinstance(name, str) and name.lower() in selection.catalog.facts:
+        return _fact_reader(selection, name.lower())
     if isinstance(name, str) and (column := _fixed_columns(selection).get(name.lower())):
         return column.read
     raise BadCondition(f"there is no hyperparameter or scalar “{metric.tag}”")
+
+
+def _fact_reader(selection: RunSelection, name: str) -> Callable[[Run], Any]:
+    """A tuple equals each of its items. So `group` finds both the logged group and the one that the user made."""
+    if name == "tags":
+        return lambda run: (run.tracked and run.tracked.tags) or None
+    if name == GROUP:
+        return lambda run: tuple(filter(None, (run.facts.get(name), selection.group_of(run.key)))) or None
+    return _fact_column(name).read
 
 
 def _mean(values: list[Any]) -> Any:

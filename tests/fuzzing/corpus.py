@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from tbdesk.storage import compression
 from tests.fuzzing.damage import document, lines, message, opcodes, payloads_of, raw, records
-from tests.support import wire
+from tests.support import wandb_logs, wire
 from tests.support.clusters import cluster_jobs, sacct_json, sacct_text
 from tests.support.jobs import TABLE
 from tests.support.places import DATA
@@ -164,6 +164,12 @@ def _small_mlflow_database():
         return {"mlflow.db": database.serialize()}
 
 
+def wandb_records(rng, data):
+    """Damages the payloads of records, and writes correct checksums so that the decoders see the damage."""
+    as_tfrecords = b"".join(map(wire.record, wandb_logs.payloads_of(data)))
+    return wandb_logs.framed(payloads_of(records(rng, as_tfrecords)))
+
+
 @cache
 def _pickle():
     with zipfile.ZipFile(DATA / "frameworks/trainer/checkpoint-40/training_args.bin") as archive:
@@ -251,6 +257,20 @@ CORPORA = {
     ),
     "metrics-json": Corpus(stored("frameworks/sb3-tables", "*.json"), document, "scalars", opened="progress.json"),
     "parquet": Corpus(_parquet_dataset, raw, "scalars", ".parquet"),
+    "wandb": Corpus(
+        stored("trackers/wandb-0.32", "wandb/*0x1/**/*"), wandb_records, "scalars histograms images text cpu", ".wandb"
+    ),
+    "wandb-resumed": Corpus(
+        together(
+            stored("trackers/wandb-restart"),
+            stored("trackers/wandb-typed"),
+            stored("trackers/wandb-0.15", "wandb/*0x1/*.wandb"),
+        ),
+        wandb_records,
+        "scalars hyperparameters",
+        ".wandb",
+    ),
+    "wandb-synced": Corpus(stored("trackers/wandb-sync-tensorboard"), wandb_records, "scalars", ".wandb"),
     "trainer-state": Corpus(STATE, document, "scalars"),
     "yaml": Corpus(
         together(RUN, given("hparams.yaml", YAML), stored("frameworks/lightning/events")),

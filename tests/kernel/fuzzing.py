@@ -15,6 +15,7 @@ from pathlib import Path
 from tbdesk import kernel
 from tbdesk.kernel.interface import Field
 from tests.kernel.fuzzing_traces import compare_traces
+from tests.kernel.fuzzing_wandb import compare_wandb
 from tests.support import wire
 from tests.support.reading import Followed
 
@@ -193,6 +194,7 @@ def main(seconds, first_seed=None):
         while time.monotonic() < deadline:
             points += compare(seed, Path(folder))
             compare_traces(seed, Path(folder))
+            points += compare_wandb(seed, Path(folder))
             seed += 1
     print(f"{seed - first:,} files from seed {first}, {points:,} scalars: the readers agree")
 

@@ -9,6 +9,7 @@ from tbdesk.model.run import Kind, Run, block_sizes
 from tbdesk.model.run_configs import run_configs
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted, natural_key, printable
+from tbdesk.model.tracking import FACTS
 
 _MAX_LISTED_TAGS = 60
 
@@ -30,8 +31,20 @@ def _json_safe(value: Any) -> Any:
     return repr(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _run_as_json(run: Run) -> dict[str, Any]:
+    described = {"hparams": _json_safe(dict(run.hparams)), "tags": _tags(run)}
+    if tracked := run.tracked:
+        described["tracker"] = {
+            "name": tracked.tracker,
+            "id": tracked.id,
+            **{name: run.facts.get(name) for name in FACTS},
+            "tags": list(tracked.tags),
+        }
+    return described
+
+
 def as_json(snapshot: Snapshot) -> dict[str, Any]:
-    return {"runs": {run.name: {"hparams": _json_safe(dict(run.hparams)), "tags": _tags(run)} for run in snapshot.runs}}
+    return {"runs": {run.name: _run_as_json(run) for run in snapshot.runs}}
 
 
 def as_text(snapshot: Snapshot) -> list[list[str]]:
@@ -41,6 +54,7 @@ def as_text(snapshot: Snapshot) -> list[list[str]]:
     for run in runs:
         keys = set().union(*(segment.series for segment in run.segments))
         note = f"{run.non_finite:,} NaN or infinite" if run.non_finite else ""
+        note = "; ".join(filter(None, (run.facts.get("state"), note)))
         run_rows.append((printable(run.name), f"{len(keys):,}", f"{run.points:,}", note))
         for segment in run.segments:
             for key, size in block_sizes(segment.series):

@@ -1,14 +1,14 @@
 """Which charts of scalars there are, in which sections and order."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from tbdesk.charts.sections import Arrangement, sections
 from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
-from tbdesk.model.charts import ChartSpec
+from tbdesk.model.charts import ChartSpec, XAxis
 from tbdesk.model.run import LoggedChart, Run, tags_of
 from tbdesk.model.text import natural_key, unique_name
 from tbdesk.runs.metrics import is_placeholder
@@ -36,15 +36,36 @@ def layout_of(runs: Iterable[Run]) -> tuple[LoggedChart, ...]:
     return tuple(charts.values())
 
 
+def logged_x_tags(runs: Sequence[Run]) -> dict[str, str]:
+    """Returns the x axis that the logs name for a tag, unless they disagree or a run with the tag lacks that axis."""
+    named = {pair for run in runs for segment in run.segments for pair in segment.x_tags.items()}
+    if not named:
+        return {}
+    counts = Counter(tag for tag, _ in named)
+    tag_sets = {run.scalar_tags for run in runs}
+    return {
+        tag: x_tag
+        for tag, x_tag in named
+        if counts[tag] == 1 and all(x_tag in tags for tags in tag_sets if tag in tags)
+    }
+
+
 def axis_name(chart: ChartSpec) -> str:
     """Charts with the same axis name zoom together. Returns "" for a chart that uses the panel's x axis."""
     return "" if chart.x is None else f"{chart.x} {chart.x_tag}".strip()
 
 
 def arrange(
-    view: ScalarsView, tags: frozenset[str], layout: tuple[LoggedChart, ...], matches: Callable[[str], object]
+    view: ScalarsView,
+    tags: frozenset[str],
+    layout: tuple[LoggedChart, ...],
+    matches: Callable[[str], object],
+    x_tags: Mapping[str, str] | None = None,
 ) -> tuple[Arrangement, dict[str, ChartSpec]]:
-    """Returns the sections, and the specs by name of the charts that are not just a plain tag."""
+    """Returns the sections, and the specs by name of the charts that are not just a plain tag.
+
+    A plain tag's chart takes its x axis from `x_tags`.
+    """
     specs = {chart.name: chart for chart in view.charts}
     logged: defaultdict[str, list[str]] = defaultdict(list)
     for category, chart in _resolved(layout, tags):
@@ -62,6 +83,8 @@ def arrange(
     for section, names in (*logged.items(), *sections(tags - specs.keys())):
         names = [name for name in names if name not in taken and is_wanted(name)]
         by_section.setdefault(section, []).extend(sorted(names, key=lambda name: ranks.get(name, len(ranks))))
+    for tag, x_tag in (x_tags or {}).items():
+        specs.setdefault(tag, replace(ChartSpec.of(tag), x=XAxis.TAG, x_tag=x_tag))
     return [(section, names) for section, names in by_section.items() if names], specs
 
 

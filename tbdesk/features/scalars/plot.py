@@ -9,7 +9,7 @@ from tbdesk.console import pictures, reading
 from tbdesk.console.grouping import groups_for
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.plotting import PlotRequest, Plotter, checked_matcher, one_of_axes, selection_for
-from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags, layout_of
+from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags, layout_of, logged_x_tags
 from tbdesk.features.scalars.figures import X_AXES, scalar_figure
 from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
@@ -84,7 +84,9 @@ def _charts(runs: list[Run], request: PlotRequest) -> list[ChartSpec]:
     tags = charted_tags(runs, bool(tag_pattern or view.tags))
     matches = tag_pattern.search if tag_pattern else checked_matcher(view.tags)
     layout = layout_of(runs)
-    sections, specs = arrange(view.option("scalars", ScalarsView), tags, layout, matches)
+    scalars_view = view.option("scalars", ScalarsView)
+    x_tags = logged_x_tags(runs) if request.flags.x is None and scalars_view.options.x is XAxis.STEP else {}
+    sections, specs = arrange(scalars_view, tags, layout, matches, x_tags)
     if layout_refusal := patterns_of(layout).refusal:
         warn(layout_refusal)
     names = [

@@ -28,10 +28,10 @@ def read_image(image: ImageFile) -> Clip:
     if not words[0] or ".." in words or "\0" in image.path or any(os.path.splitdrive(word)[0] for word in words):
         raise MediaError(_OUTSIDE)
     try:
-        path = folder = volumes.real_path(image.folder)
+        path = folder = _resolved(image.folder)
         # A remote volume resolves only the last word of a path.
         for word in filter(None, words):
-            path = volumes.real_path(os.path.join(path, word))
+            path = _resolved(os.path.join(path, word))
             if not path.startswith(os.path.join(folder, "")):
                 raise MediaError(_OUTSIDE)
         status = volumes.status(path)
@@ -43,6 +43,13 @@ def read_image(image: ImageFile) -> Clip:
             return Clip(file.readall(), image.caption)
     except (OSError, ValueError) as error:
         raise MediaError(f"{image.path}: {reason(error)}") from None
+
+
+def _resolved(path: str) -> str:
+    try:
+        return volumes.real_path(path)
+    except FileNotFoundError:  # A bucket has folders only below an opened one.
+        return path
 
 
 def histogram_of(edges: Any, counts: Any) -> Histogram:

@@ -102,6 +102,7 @@ class Archive:
         """If logs.zip holds only logs/, that level is dropped, so that names are the same as for the folder."""
         files = [file for file in index.files if not file.is_symbolic_link] or index.files
         tops = {file.name.removeprefix("./").partition("/")[0] for file in files}
+        tops = tops - {"wandb"} or tops  # Releases that did not unpack it named the other runs without it.
         top = tops.pop() if len(tops) == 1 else ""
         is_wrapped = os.path.basename(self._path).lower().startswith(f"{top.lower()}.")
         prefix = f"{top}/" if is_wrapped else ""

@@ -40,6 +40,8 @@ def fill_group_menu(context: PanelContext, parent: QWidget, may_have_seeds: bool
     widgets.add_switch(
         menu, "By Name &Pattern…", bool(current.pattern), lambda _: PatternDialog(context, parent).open()
     )
+    if "group" in context.selection.catalog.facts:
+        add_choice(menu, "By Logged &Group", current.keys == ("group",), keys=("group",))
     hparams = menu.addMenu("By &Hyperparameter")
     for key in [*dict.fromkeys([*differing_keys(context.selection.run_configs), *current.keys])][:_MAX_LISTED_KEYS]:
         others = tuple(other for other in current.keys if other != key)

@@ -9,7 +9,7 @@ from tbdesk.features.runs.contents import NO_CONTENTS, RunTableContents
 from tbdesk.formats.printed.extras import failure_of, printed_files
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
-from tbdesk.runs.table import GROUP, NAME, NOTE, POINTS, RunColumn, cell_text
+from tbdesk.runs.table import FACT, GROUP, NAME, NOTE, POINTS, RunColumn, cell_text
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT, RIGHT, Index, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
@@ -43,7 +43,10 @@ class RunsModel(RowsModel[Run]):
             self.columns = columns
             self.rows, self._keys = (), []
             self.HEADERS = tuple(
-                (printable(column.title[:80]), LEFT if column.id in (NAME, NOTE, GROUP) else RIGHT)
+                (
+                    printable(column.title[:80]),
+                    LEFT if column.id in (NAME, NOTE, GROUP) or column.id.startswith(FACT) else RIGHT,
+                )
                 for column in columns
             )
             self.endResetModel()

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from tbdesk.charts.figure import Figure
 from tbdesk.expressions.filtering import matcher
-from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags, layout_of
+from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags, layout_of, logged_x_tags
 from tbdesk.features.scalars.figures import LayerCache, scalar_figure
 from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
@@ -42,6 +42,7 @@ class ScalarsPanel(ChartPanel):
         self._groups: list[ShownGroup] = []
         self._tags: frozenset[str] = frozenset()
         self._logged_charts: tuple[LoggedChart, ...] = ()
+        self._x_tags: dict[str, str] = {}
         self._layout_refusal = ""
         self._is_redraw_due = False
         """Many runs are not drawn while the panel is behind another."""
@@ -151,7 +152,7 @@ class ScalarsPanel(ChartPanel):
             return
         self._shown, self._groups = shown, groups
         specs = self.specs
-        if self._find_tags_and_layout() != (self._tags, self._logged_charts) or not self._tags:
+        if self._find_tags_and_layout() != (self._tags, self._logged_charts, self._x_tags) or not self._tags:
             self._show_sections()
         self._is_redraw_due = not self.is_in_view and len(shown) > MAX_RUNS_ON_GUI_THREAD
         if not self._is_redraw_due:
@@ -163,9 +164,10 @@ class ScalarsPanel(ChartPanel):
             self._is_redraw_due = False
             self.grid.redraw()
 
-    def _find_tags_and_layout(self) -> tuple[frozenset[str], tuple[LoggedChart, ...]]:
+    def _find_tags_and_layout(self) -> tuple[frozenset[str], tuple[LoggedChart, ...], dict[str, str]]:
         runs = [shown.run for shown in self._shown]
-        return charted_tags(runs, bool(self.context.linked.tags)), layout_of(runs)
+        x_tags = logged_x_tags(runs) if self.controls.options.x is XAxis.STEP else {}
+        return charted_tags(runs, bool(self.context.linked.tags)), layout_of(runs), x_tags
 
     def _apply_filter(self) -> None:
         self.grid.maximise(None)
@@ -173,8 +175,10 @@ class ScalarsPanel(ChartPanel):
         self.grid.verticalScrollBar().setValue(0)
 
     def _show_sections(self) -> None:
-        self._tags, self._logged_charts = self._find_tags_and_layout()
-        sections, self.specs = arrange(self._view, self._tags, self._logged_charts, matcher(self.context.linked.tags))
+        self._tags, self._logged_charts, self._x_tags = self._find_tags_and_layout()
+        sections, self.specs = arrange(
+            self._view, self._tags, self._logged_charts, matcher(self.context.linked.tags), self._x_tags
+        )
         layout_refusal = patterns_of(self._logged_charts).refusal
         if layout_refusal and layout_refusal != self._layout_refusal:
             self.context.notify(printable(layout_refusal))
@@ -199,5 +203,7 @@ class ScalarsPanel(ChartPanel):
         changes: dict[str, Any] = {name: None for name in SWITCHES if getattr(options, name) != getattr(before, name)}
         if (options.x, options.x_tag) != (before.x, before.x_tag):
             changes["x"] = Limits()  # The old limits are in the units of another axis.
+            if self._find_tags_and_layout()[2] != self._x_tags:
+                self._show_sections()
         self.context.options.set(self.view)
         self.group.change_all(lambda view: replace(view, **changes))

@@ -42,6 +42,8 @@ class Passage(NamedTuple):
     heading: str
     rows: list[list[str]] | str
     """A string is the reason why the text cannot be read."""
+    is_raw: bool = False
+    """The text is not Markdown."""
 
 
 class Document(QTextDocument):
@@ -132,7 +134,7 @@ def write_passages(document: QTextDocument, passages: Sequence[Passage], is_raw:
         else:
             into.insertFragment(_render_markdown(text, theme))
 
-    for number, (heading, rows) in enumerate(passages):
+    for number, (heading, rows, is_raw_passage) in enumerate(passages):
         if number:
             cursor.insertBlock(spaced, QTextCharFormat())
         cursor.insertText(printable(heading), _style(theme.muted, is_bold=True))
@@ -148,7 +150,7 @@ def write_passages(document: QTextDocument, passages: Sequence[Passage], is_raw:
                     write(table.cellAt(row, column).firstCursorPosition(), text)
         else:
             text = "\n".join("\t".join(cells) for cells in rows[:MAX_CHARACTERS])
-            write(cursor, text, force_raw=len(rows) * len(rows[0]) > 1)
+            write(cursor, text, force_raw=is_raw_passage or len(rows) * len(rows[0]) > 1)
         cursor.movePosition(QTextCursor.MoveOperation.End)
         if remaining < 0:
             cursor.insertBlock(spaced)

@@ -158,7 +158,7 @@ def _text(card: MediaCard, step: int | None, options: MediaOptions) -> MediaRequ
                     size += sum(len(cell) + 20 for row in rows for cell in row)
                 except MediaError as error:
                     rows = error_message_for(point, error)
-                passages.append(Passage(f"{entry.label} · step {point.step:,}", rows))
+                passages.append(Passage(f"{entry.label} · step {point.step:,}", rows, is_raw=point.source is not None))
 
         def figure(step: int | None, options: MediaOptions) -> Figure:
             return scene_figure(

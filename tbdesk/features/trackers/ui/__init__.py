@@ -1,0 +1,1 @@
+"""What trackers add to the window."""

@@ -1,0 +1,1 @@
+"""The `.wandb` log of Weights & Biases."""
