@@ -16,12 +16,13 @@ from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
 
-from tests.benchmarks import peers
+from tests.benchmarks import peers, wandb_runs
 from tests.benchmarks.big_tables import FOLLOWED_ROWS, written_table
 from tests.benchmarks.scaling import REAL_TRACE, pairs, written
 from tests.journeys.desktop import desktop
 from tests.support import wire
 from tests.support.places import SAMPLES
+from tests.support.trackers import OLD_WANDB_PYTHON, offline_environment
 
 ROOT = Path(__file__).parents[2]
 LOGS = Path(os.environ.get("TBDESK_BENCH_DIR", ROOT / "build" / "bench"))
@@ -280,6 +281,31 @@ def tables():
     report("ten times the columns: time", wide / narrow, "x", at_most=12, detail=f"{narrow:.2f} and {wide:.2f} s")
 
 
+def wandb():
+    def script(python, *arguments):
+        command = [python, ROOT / "tests/benchmarks/wandb_runs.py", *map(str, arguments)]
+        environment = offline_environment(LOGS) | {"PYTHONPATH": str(ROOT), "PYTHONWARNINGS": "ignore"}
+        return subprocess.check_output(command, env=environment).split()
+
+    long = LOGS / "wandb-long"
+    if not long.with_suffix(".done").exists():
+        shutil.rmtree(long, ignore_errors=True)
+        long.mkdir(parents=True)
+        script(OLD_WANDB_PYTHON, "write", long, 100_000)
+        long.with_suffix(".done").touch()
+    runs = [(script(sys.executable, "tbdesk", long), script(OLD_WANDB_PYTHON, "datastore", long)) for _ in range(3)]
+    assert {tuple(side[1:]) for run in runs for side in run} == {(b"1000000", runs[0][0][2])}
+    cost, peer = (statistics.median(float(run[side][0]) for run in runs) for side in (0, 1))
+    detail = f"{cost:.2f} s against {peer:.2f} s; all of info {timed_info(long)[0]:.2f} s"
+    report("W&B, a million points: faster than DataStore", peer / cost, "x", at_least=10, detail=detail)
+    sweep = wandb_runs.written_sweep(LOGS / "wandb-sweep", 1000)
+    seconds, peak, output = timed_info(sweep)
+    assert "1,000,000 scalar points, 0 problems" in output
+    report("W&B, 1,000 runs: all of info", seconds, "s", detail=f"{peak:.0f} MB")
+    with desktop() as screen:
+        report_stalls("1,000 W&B runs", probe(screen, "interaction", "sweep", sweep))
+
+
 def printed():
     if subprocess.run([sys.executable, "-m", "tests.benchmarks.printed_log"], cwd=ROOT, check=False).returncode:
         misses.append("printed log")
@@ -505,7 +531,7 @@ if __name__ == "__main__":
     os.environ["XDG_CACHE_HOME"] = str(CACHE_HOME)
     default_parts = (
         *(info, window, groups, runs, media, following, clutter, damage),
-        *(tables, printed, profile, jobs, debug, trace, ranks, remote, parquet, app),
+        *(tables, printed, wandb, profile, jobs, debug, trace, ranks, remote, parquet, app),
     )
     parts = {part.__name__: part for part in (*default_parts, large, billion, scale, endurance)}
     for part in sys.argv[1:] or [part.__name__ for part in default_parts]:

@@ -5,6 +5,7 @@ After each part it prints a line to the pipe whose number is in PROGRESS, and wa
 
 import os
 import sys
+import time
 
 STEPS = 600
 
@@ -43,6 +44,7 @@ def resumed(wandb):
         for step in range(5 * launch, 5 * launch + 5):
             run.log({"loss": loss(step)})
         run.finish(exit_code=launch)
+        time.sleep(1)  # Within the same second, wandb 0.21 would write over the folder of the first launch.
 
 
 def synced(wandb):
