@@ -30,7 +30,7 @@ def memory_board(
         *snapshot_sections(snapshots),
         *_trace_sections([(name, trace) for name, trace in traces if len(trace)]),
     ]
-    return Board(sections, empty_message, verdict=" ".join(snapshot_verdict(snapshots)).strip())
+    return Board(sections, empty_message, verdict=snapshot_verdict(snapshots)[0])
 
 
 def _trace_sections(traces: Sequence[tuple[str, MemoryTrace]]) -> list[Section]:

@@ -102,7 +102,7 @@ def _source_lines(title: str, history: DeviceHistory, view: ChartView) -> Pausab
         rest = shares[_MAX_BARS - 1 :]
         shares[_MAX_BARS - 1 :] = [PeakShare(counted(len(rest), "other line"), sum(share.size for share in rest))]
     layer = _ShareLayer(shares, history.peak)
-    names = [f"{share.label} in {share.function}" if share.function else share.label for share in shares]
+    names = [share.label for share in shares]
     notes = () if shares else ("Nothing is allocated",)
     if shares and len(history.allocated) == 1:
         notes = ("The snapshot has no history, so this is what was allocated when it was taken",)

@@ -23,7 +23,7 @@ from tbdesk.features.jobs.figures.colours import slots_for
 from tbdesk.features.jobs.figures.fields import no_job_message
 from tbdesk.features.jobs.figures.period_bars import PeriodBarLayer
 from tbdesk.features.jobs.figures.time_axis import date_axis
-from tbdesk.features.jobs.figures.usage_verdict import usage_headline, waste_sentences
+from tbdesk.features.jobs.figures.usage_verdict import usage_headline
 from tbdesk.features.jobs.model import JobLog
 from tbdesk.features.jobs.options import JobField, JobOptions
 from tbdesk.features.jobs.usage_tables import NO_VALUE, UsageTable, hours_text, usage_tables
@@ -73,10 +73,10 @@ def usage_view(policy: Policy, options: JobOptions) -> UsageView:
     main, *others = drawn.values()
     charts: Charts = {figure.title: partial(_ready, figure) for figure in others}
     sections = [
-        Section("Usage", {main.title: partial(_ready, main)}, SectionLayout(1, 240, 420), None),
-        Section("Losses and waits", charts, SectionLayout(2, 240, 300), None),
+        Section("Usage", {main.title: partial(_ready, main)}, SectionLayout(1, 240, 500), None),
+        Section("Losses and waits", charts, SectionLayout(2, 240, 240), None),
     ]
-    board = Board(sections, verdict=f"{usage_headline(accounts)} {waste_sentences(accounts)}".strip())
+    board = Board(sections, verdict=usage_headline(accounts))
     table_of_chart = {figure.title: key for key, figure in drawn.items()}
     return UsageView(board, policy, field, accounts, usage_tables(accounts), table_of_chart)
 
