@@ -60,11 +60,11 @@ def snapshot_lines(name: str, snapshot: MemorySnapshot) -> list[str]:
     return list(map(printable, lines))
 
 
-def print_snapshots(snapshots: list[tuple[str, MemorySnapshot]], as_json: bool) -> None:
+def print_snapshots(snapshots: list[tuple[str, MemorySnapshot]], as_json: bool, other_keys: dict[str, Any]) -> None:
     """Several snapshots are keyed by their paths, as several traces are."""
     if not as_json:
         print("\n\n".join("\n".join(snapshot_lines(*entry)) for entry in snapshots))
     elif len(snapshots) > 1:
-        print(json.dumps({name: snapshot_json(snapshot) for name, snapshot in snapshots}))
+        print(json.dumps({name: snapshot_json(snapshot) for name, snapshot in snapshots} | other_keys))
     else:
-        print(json.dumps(snapshot_json(snapshots[0][1])))
+        print(json.dumps(snapshot_json(snapshots[0][1]) | other_keys))

@@ -6,6 +6,7 @@ from tbdesk.features.jobs.reader import JOBS
 from tbdesk.formats.interface import GetAnswers
 from tbdesk.formats.single_file import FileReader, SingleFileReader
 
+_START = re.compile(rb"\s*+(?:(?:#|//|```|sacct:).*\n\s*+){0,5}\{")  # Comments or warnings may come first.
 # `squeue --json` has a list of jobs too, but with other keys.
 _JOBS = re.compile(rb'"jobs"\s*:\s*\[\s*\{')
 _JOB_KEYS = re.compile(rb'"(?:allocation_nodes|submission)"\s*:')
@@ -18,7 +19,7 @@ class SacctJsonReader(SingleFileReader):
     description = "the output of sacct --json"
 
     def claims_json(self, head: bytes) -> bool:
-        if not head.lstrip().startswith(b"{"):
+        if not _START.match(head):
             return False
         if _NO_JOBS.search(head) and _COMMAND.search(head):
             return True

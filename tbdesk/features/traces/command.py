@@ -41,7 +41,7 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
     session, snapshot = reading.load_session(context, options.paths, options)
     if not (files := traces_in(snapshot)):
         if memory_snapshots := memory_snapshots_in(snapshot):
-            print_snapshots(memory_snapshots, options.json)
+            print_snapshots(memory_snapshots, options.json, {"ranks": [], "straggler": None} if options.ranks else {})
             return 1 if snapshot.problems and options.strict else 0
         raise CommandError("found no profiler trace")
     if options.ranks:

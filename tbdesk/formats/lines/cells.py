@@ -54,9 +54,19 @@ class CellColumn:
 
     def distinct(self) -> tuple[list[str], NDArray[np.intp]]:
         """Returns the distinct texts, and each row's index into them."""
+        cells, indices = self.distinct_bytes()
+        return list(map(cell_text, cells)), indices
+
+    def distinct_bytes(self) -> tuple[list[bytes], NDArray[np.intp]]:
         first_rows = self._always_parsed(Field.LABEL)
         is_first = first_rows == np.arange(len(self))
-        return self.texts_at(np.flatnonzero(is_first)), (np.cumsum(is_first) - 1)[first_rows.astype(np.intp)]
+        data = self._data
+        cells = [data[start:end] for start, end in zip(*self._bounds[is_first].T.tolist(), strict=True)]
+        return cells, (np.cumsum(is_first) - 1)[first_rows.astype(np.intp)]
+
+
+def cell_text(cell: bytes) -> str:
+    return cell.decode("utf-8", "replace").strip()
 
 
 class Cells(NamedTuple):

@@ -5,12 +5,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.formats.lines import spelling
-from tbdesk.formats.lines.cells import CellColumn
+from tbdesk.formats.lines.cells import CellColumn, cell_text
 from tbdesk.formats.lines.parser import StartOver
 from tbdesk.formats.lines.spelling import BadCell
 from tbdesk.kernel.interface import Field
@@ -34,15 +35,14 @@ class CategoryEncoder:
     def __init__(self, tidy: Callable[[str], str] = str) -> None:
         self.numbers = {"": 0}
         self._tidy = tidy
-        self._codes_by_text: dict[str, int] = {}
+        self._codes_by_cell: dict[bytes, int] = {}
 
     def codes(self, column: CellColumn) -> NDArray[np.int32]:
-        texts, indices = column.distinct()
-        for text in texts:
-            if text not in self._codes_by_text:
-                label = self._tidy(unicodedata.normalize("NFC", text))
-                self._codes_by_text[text] = self.numbers.setdefault(label, len(self.numbers))
-        return np.array([self._codes_by_text[text] for text in texts], np.int32)[indices]
+        cells, indices = column.distinct_bytes()
+        for cell in filterfalse(self._codes_by_cell.__contains__, cells):
+            label = self._tidy(unicodedata.normalize("NFC", cell_text(cell)))
+            self._codes_by_cell[cell] = self.numbers.setdefault(label, len(self.numbers))
+        return np.fromiter(map(self._codes_by_cell.__getitem__, cells), np.int32, len(cells))[indices]
 
     def labels(self, codes: NDArray[np.int32]) -> CategoryColumn | None:
         return CategoryColumn(codes, tuple(self.numbers)) if codes.any() else None

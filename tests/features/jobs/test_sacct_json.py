@@ -18,7 +18,7 @@ SHARED += ["Account", "Partition", "QOS", "Reason", "Timelimit", "NNodes", "Allo
 @pytest.mark.parametrize(
     ("release", "encode"),
     [
-        ((21, 8), str.encode),
+        ((21, 8), lambda text: f"sacct: warning: a message\n{text}".encode()),
         ((23, 2), lambda text: text.replace("\n", "\r\n").encode("utf-16")),
         ((23, 11), lambda text: gzip.compress(text.encode())),
     ],

@@ -141,6 +141,10 @@ def _notes(log: JobLog, rows: Indices, runs: RunTimes) -> list[str]:
     for name, sizes in (("GPU", log.gpus), ("CPU", log.cpus)):
         if sizes is not None and (unknown := int(np.isnan(sizes[runs.rows]).sum())):
             notes.append(f"{name}-hours exclude {counted(unknown, 'job')} with no {name} count")
+    if log.time_limits is not None:
+        has_no_limit = np.isnan(log.time_limits) & ~np.isnan(log.end)
+        if unlimited := int(has_no_limit[runs.rows].sum()):
+            notes.append(f"The time asked for excludes {counted(unlimited, 'job')} with no time limit")
     if log.is_ideal:
         notes.append("The log has no start times, so each job is taken to start when it is submitted")
     return notes

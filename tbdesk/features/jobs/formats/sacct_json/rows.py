@@ -80,6 +80,8 @@ def _number(value: Any, *path: str) -> int | None:
     number = _at(value, *path)
     if isinstance(number, dict):
         number = number.get("number") if number.get("set", True) and not number.get("infinite") else None
+    if isinstance(number, str) and re.fullmatch("[0-9]{1,10}", number):
+        number = int(number)
     return int(number) if type(number) in (int, float) and 0 <= number < _NO_VALUE else None
 
 
