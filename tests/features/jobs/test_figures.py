@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 
-from tbdesk.charts.numbers import brief_duration
+from tbdesk.charts.figure import Unit
+from tbdesk.charts.numbers import brief_duration, parse_position
 from tbdesk.charts.palette import PALE
 from tbdesk.charts.scale import Scale, make_frame
 from tbdesk.charts.shapes import Boxes, Markers, Polyline, Raster
 from tbdesk.charts.steps import StepLayer
+from tbdesk.charts.ticks import ticks
 from tbdesk.features.jobs.analysis.policies import Policy, policies
 from tbdesk.features.jobs.analysis.statistics import DurationStatistics, JobFigures
 from tbdesk.features.jobs.analysis.throughput import speed_curve, total
@@ -174,3 +176,17 @@ def test_a_short_time_beside_a_long_one_does_not_round_to_zero():
         "12 h",
         "13 s",
     ]
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "labels"),
+    [
+        ("2024-03-01 21:00", "2024-03-02 07:00", ["Mar 1 21:00", "Mar 2", "03:00", "06:00"]),
+        ("2024-02-01", "2024-02-29", ["Feb 5, 2024", "Feb 12", "Feb 19", "Feb 26"]),
+        ("2023-11-20", "2024-03-05", ["Dec 2023", "Jan 2024", "Feb 2024", "Mar 2024"]),
+        ("2019-06-01", "2023-02-01", ["2020", "2021", "2022", "2023"]),
+    ],
+)
+def test_dates_are_marked_as_the_log_states_them(first, last, labels):
+    scale = Scale(parse_position(first, Unit.DATE), parse_position(last, Unit.DATE), False, 0, 400)
+    assert [tick.label for tick in ticks(scale, Unit.DATE, 100, lambda _: 50)] == labels

@@ -179,6 +179,8 @@ def test_a_clusters_schedule_has_dates_columns_and_a_capacity(app, cluster):
     assert cluster.grid.charts["GPUs in use"].figure.layers[-1].label == "Capacity 1,024"
     app.choose(cluster.scope.dates.menu(), "Dates on the Time Axis")
     assert cluster.grid.charts["GPUs in use"].figure.x.unit is Unit.DURATION
+    app.click(cluster.scope.usage)
+    assert "GPU-hours by account, per day" in cluster.grid.charts and cluster.grid.verticalScrollBar().value() == 0
 
 
 def test_usage_has_bars_and_tables_with_the_numbers_of_python(app, cluster, tmp_path):

@@ -172,6 +172,8 @@ class JobsPanel(BoardPanel):
         return write
 
     def _show(self, has_only_grown: bool, shown: Comparison) -> None:
+        if self.usage:
+            self.grid.verticalScrollBar().setValue(0)
         self.shown, self.usage = shown, None
         self.verdict.say(shown.verdict, "")
         self.verdict.setVisible(bool(shown.verdict))
@@ -189,6 +191,8 @@ class JobsPanel(BoardPanel):
         self._show_controls(policies, policies)
 
     def _show_usage(self, has_only_grown: bool, policies: list[Policy], view: UsageView) -> None:
+        if not self.usage:
+            self.grid.verticalScrollBar().setValue(0)
         self.shown, self.usage = _PLACEHOLDER, view
         if accounts := view.accounts:
             notes = " ".join(f"{note}." for note in accounts.notes)

@@ -13,7 +13,7 @@ from tbdesk.features.jobs.analysis.dates import DAY, date_at, has_dates
 from tbdesk.features.jobs.analysis.statistics import time_span
 from tbdesk.features.jobs.figures.time_axis import shows_dates
 from tbdesk.features.jobs.model import JobLog
-from tbdesk.features.jobs.options import Measure, Period
+from tbdesk.features.jobs.options import JobOptions, Measure, Period
 from tbdesk.features.jobs.ui.dialogs import CapacityDialog, DateRangeDialog
 from tbdesk.features.jobs.ui.state import JobState
 from tbdesk.ui import widgets
@@ -66,7 +66,7 @@ class ScopeBar(QWidget):
     def _choose_view(self, shows_usage: bool) -> None:
         period = self._state.options.period
         if shows_usage and not self._has_shown_usage:
-            period = period or _first_period(self._logs)
+            period = period or _first_period(self._logs, self._state.options)
         self._state.change(shows_usage=shows_usage, period=period)
         self.schedule.setChecked(not shows_usage)
         self.usage.setChecked(shows_usage)
@@ -112,9 +112,11 @@ class ScopeBar(QWidget):
         dialog.deleteLater()
 
 
-def _first_period(logs: Sequence[JobLog]) -> Period | None:
+def _first_period(logs: Sequence[JobLog], options: JobOptions) -> Period | None:
     """Returns the longest period that gives several bars."""
     days = max(((last - first) / DAY for first, last in map(time_span, logs)), default=0)
+    if options.since and options.until:
+        days = min(days, (options.until - options.since).days + 1)
     return next(
         (period for period, least in ((Period.MONTH, 180), (Period.WEEK, 45), (Period.DAY, 2)) if days >= least), None
     )
