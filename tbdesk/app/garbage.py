@@ -7,7 +7,7 @@ import time
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 
-_YOUNG_OBJECTS = 5000
+_YOUNG_OBJECTS = 2500
 _NEVER = 2**31 - 1
 _CHECK_MILLISECONDS = 20_000
 _MIN_YOUNG_COLLECTIONS = 3

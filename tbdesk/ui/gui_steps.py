@@ -39,7 +39,7 @@ class GuiStepQueue(QObject):
 class GuiBackpressure(QObject):
     """Pauses other threads while the GUI thread is behind, as they delay each of Qt's many calls into Python."""
 
-    def __init__(self, parent: QObject, late_seconds: float = 0.018, blocked_seconds: float = 0.3) -> None:
+    def __init__(self, parent: QObject, late_seconds: float = 0.012, blocked_seconds: float = 0.3) -> None:
         super().__init__(parent)
         self.late_seconds = late_seconds
         """The GUI thread counts as behind once the timer has not ticked for this long."""

@@ -108,7 +108,7 @@ class Scenarios:
                 before = self.points()
                 grow = partial(wire.append, file, wire.scalar(step, 1, "group000/metric0", 2 * wire.START + step))
                 stalls.append(self.measure([grow], lambda before=before: self.points() > before and self.is_idle()))
-            return {"one run growing": max(stalls)}
+            return {"one run growing": (max(stall for stall, _ in stalls), statistics.median(ms for _, ms in stalls))}
 
     def hovering(self):
         chart = next(iter(self.scalars.grid.charts.values()))

@@ -279,6 +279,12 @@ class ChartGrid(QAbstractScrollArea):
             chart.hide()
         self.viewport().update()
 
+    def make_spare_charts(self, count: int) -> None:
+        """Makes charts ahead of their use. Making them while the grid is first shown would stall the window."""
+        for _ in range(count - len(self.charts) - len(self._spare_charts)):
+            self._spare_charts.append(self._new_chart())
+            self._spare_charts[-1].hide()
+
     def _new_chart(self) -> Chart:
         chart = self.chart_class(self._group, self.readout, self.viewport())
         chart.pressed.connect(lambda: self._select_clicked(chart))

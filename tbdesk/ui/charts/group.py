@@ -44,7 +44,7 @@ class ChartGroup(QObject):
     def __init__(self, context: PanelContext, parent: QObject) -> None:
         super().__init__(parent)
         self.context = context
-        self.scheduler = PaintScheduler(self)
+        self.scheduler = PaintScheduler(self, lambda: context.snapshot.loading)
         self.linked = False
         self._views: dict[str, ChartView] = {}
         self._default_view = ChartView()

@@ -1,6 +1,7 @@
 """Runs drawing jobs on the GUI thread in slices, so that a slow chart cannot stall the window."""
 
 import time
+from collections.abc import Callable
 from enum import IntEnum
 
 from PySide6.QtCore import QObject, QTimer
@@ -15,12 +16,13 @@ class PaintPriority(IntEnum):
     URGENT = 0
     NORMAL = 1
     LOW = 2
-    """For new data. Pauses between the slices let the loading threads have the GIL."""
+    """For new data. During a load, pauses between the slices let the loading threads have the GIL."""
 
 
 class PaintScheduler(QObject):
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, is_loading: Callable[[], bool]) -> None:
         super().__init__(parent)
+        self._is_loading = is_loading
         self._jobs: dict[QObject, tuple[PaintPriority, Pausable[None]]] = {}
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._work)
@@ -53,4 +55,4 @@ class PaintScheduler(QObject):
         finally:
             if self._jobs:
                 priority, _ = next(iter(self._jobs.values()))
-                self._timer.start(_PAUSE_MILLISECONDS if priority is PaintPriority.LOW else 0)
+                self._timer.start(_PAUSE_MILLISECONDS if priority is PaintPriority.LOW and self._is_loading() else 0)

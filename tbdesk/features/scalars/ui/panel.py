@@ -32,6 +32,8 @@ from tbdesk.ui.panels.refused_filter import no_match_message
 from tbdesk.ui.runs_task import MAX_RUNS_ON_GUI_THREAD
 from tbdesk.workspace.charts import SWITCHES, ChartView, Limits, ScalarOptions
 
+_USUAL_CHARTS_IN_VIEW = 9
+
 
 class ScalarsPanel(ChartPanel):
     follows_step = True
@@ -44,6 +46,7 @@ class ScalarsPanel(ChartPanel):
         self._logged_charts: tuple[LoggedChart, ...] = ()
         self._x_tags: dict[str, str] = {}
         self._layout_refusal = ""
+        self._is_loading = context.snapshot.loading
         self._is_redraw_due = False
         """Many runs are not drawn while the panel is behind another."""
         self._view = ScalarsView()
@@ -57,6 +60,7 @@ class ScalarsPanel(ChartPanel):
         context.data_changed.connect(self._show_new_data)
         context.selection_changed.connect(self._show_runs)
         context.gui_steps.enqueue(self._show_runs)
+        context.gui_steps.enqueue(lambda: self.grid.make_spare_charts(min(len(self._tags), _USUAL_CHARTS_IN_VIEW)))
 
     def panel_actions(self) -> PanelActions:
         actions = {
@@ -144,7 +148,9 @@ class ScalarsPanel(ChartPanel):
         return write
 
     def _show_new_data(self) -> None:
-        self._show_runs(new_data=True)
+        # Once a load has ended, a picture of its earlier state is not worth finishing.
+        was_loading, self._is_loading = self._is_loading, self.context.snapshot.loading
+        self._show_runs(new_data=self._is_loading or not was_loading)
 
     def _show_runs(self, new_data: bool = False) -> None:
         shown, groups = self.context.selection.drawn, self.context.selection.shown_groups
