@@ -5,6 +5,7 @@ import json
 import os
 import random
 import stat
+import subprocess
 import sys
 from pathlib import Path
 
@@ -105,6 +106,18 @@ def test_a_page_that_is_used_often_is_loaded_whole_and_still_verified(log):
         for path in (log, *cached_files()):
             path.unlink()
         assert followed.column("wall_times") == [wire.START + step for step in range(STEPS)]
+
+
+def test_without_a_cache_a_large_log_is_not_read_once_for_each_tag(tmp_path, disk):
+    tags = "abcdefgh"
+    path = wire.write(tmp_path, b"".join(wire.scalar(step, tag=tag) for step in range(100) for tag in tags))
+    followed = Followed(path, sizes=SMALL._replace(min_spilled_file=0))
+    reads = []
+    for tag in tags:
+        disk.bytes_read = 0
+        assert followed.column("values", tag) == list(range(100))
+        reads.append(disk.bytes_read)
+    assert all(reads[:2]) and not any(reads[3:]) and not cached_files()
 
 
 def test_a_page_ends_between_two_steps(tmp_path, disk):
@@ -217,6 +230,23 @@ def test_commands_and_python_use_the_cache_unless_told_not_to(large):
     with volumes.mount(large, disk := CountingDisk()):
         assert tbdesk.load(large).scalars().equals(expected) and disk.bytes_read < 1000
     assert len(expected) == 640_000 and len(list(large.iterdir())) == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a limit on the size of files")
+def test_processes_share_the_cache_while_the_disk_is_full_for_one(large):
+    import resource
+
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    command = [sys.executable, "-m", "tbdesk", "info", large, "--json", "--strict"]
+    processes = [
+        subprocess.Popen(command, stdout=subprocess.PIPE, preexec_fn=limit) for limit in (fill_disk, None, None)
+    ]
+    assert len({process.communicate()[0] for process in processes}) == 1
+    assert not any(process.returncode for process in processes)
+    assert tbdesk.load(large).scalars().equals(tbdesk.load(large, cache=False).scalars())
+    assert not any(path.suffix for path in cached_files())  # Nothing half written is left.
 
 
 def test_an_overview_comes_from_the_cache_in_the_next_process(large, tmp_path):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from tbdesk.formats.events.decoding import DecodedEvent
     from tbdesk.formats.events.page_cache import PageCache
+    from tbdesk.formats.events.spilling import SpillFile
 
 _SUMMARY_FIELDS = len(ChunkSummary._fields)
 _READS_TO_KEEP_PAGE = 64  # A chart needs one array of a page, but an export of many tags needs them all.
@@ -33,6 +34,8 @@ class EventFile:
         self.engine = engine
         self.size = 0
         self.cache: PageCache | None = None
+        self.spill: SpillFile | None = None
+        """Only a large file has one, as it stays open."""
         self.has_lost_points = False
 
 
@@ -51,13 +54,14 @@ class PageRecord(NamedTuple):
 class Page:
     """Any thread may read a page."""
 
-    __slots__ = ("__weakref__", "_cache_reads", "_data", "file", "record")
+    __slots__ = ("__weakref__", "_cache_reads", "_data", "_log_reads", "_spilled_at", "file", "record")
 
     def __init__(self, file: EventFile, record: PageRecord, data: Buffer | None = None) -> None:
         self.file = file
         self.record = record
         self._data: Buffer | None = None
-        self._cache_reads = 0
+        self._cache_reads = self._log_reads = 0
+        self._spilled_at: int | None = None
         if data is not None:
             self._keep(data)
 
@@ -70,10 +74,16 @@ class Page:
         stored = self._unverified_bytes(at, size)
         if len(stored) == size and self.file.engine.crc32c(stored) == checksum:
             return stored
-        return memoryview(self._keep(self._read_again()))[at : at + size]
+        data = self._keep(self._read_again())
+        self._log_reads += 1
+        if self._log_reads == 2 and self.file.spill:
+            self._spilled_at = self.file.spill.write(data)
+        return memoryview(data)[at : at + size]
 
     def _unverified_bytes(self, at: int, size: int) -> bytes | memoryview:
         data: Buffer | None = self.record.media if at + size <= len(self.record.media) else self._data
+        if data is None and self._spilled_at is not None and self.file.spill:
+            return self.file.spill.read(self._spilled_at + at, size)
         if data is None and (cache := self.file.cache):
             self._cache_reads += 1
             if self._cache_reads < _READS_TO_KEEP_PAGE:

@@ -8,6 +8,7 @@ from tbdesk import kernel
 from tbdesk.formats.events.attachments import Attachments
 from tbdesk.formats.events.pages import EventFile, add_points, begins_segment, decoded_event
 from tbdesk.formats.events.segments import SegmentBuilder
+from tbdesk.formats.events.spilling import SpillFile
 from tbdesk.formats.single_file import FileReading
 from tbdesk.formats.tfrecord.fetching import payload_at
 from tbdesk.formats.tfrecord.stream import RecordStream
@@ -29,6 +30,8 @@ class PageSizes(NamedTuple):
     min_cached_file: int = 1 << 20
     """A smaller file is read about as fast as its checkpoint."""
     min_cached_source: int = 32 << 20
+    min_spilled_file: int = 256 << 20
+    """All the pages of a smaller file fit in memory at once."""
 
 
 _SHORT_PAGE = 1 / 16  # Of a whole page. A growing file's open page is packed at every reading, so it is kept short.
@@ -71,6 +74,8 @@ class EventFileReader:
             if status.size >= self._sizes.min_cached_file and cached_source_size >= self._sizes.min_cached_source:
                 self._use_cache(file, window, cached_source_size)
             self._file.size = status.size
+            if status.size >= self._sizes.min_spilled_file and self._file.spill is None:
+                self._file.spill = SpillFile()
             for offset, payload in self._stream.read(window, self._skim, should_pause):
                 self._add_event(offset, payload)
             self._end_turn(window)
