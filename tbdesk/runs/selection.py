@@ -165,6 +165,8 @@ class RunSelection:
     def refresh(self) -> None:
         """Groups, colours, filters and sorts the runs, as far as what each step depends on has changed."""
         earlier, self._grouped = self._grouped, self._grouped.after(self.catalog, self.grouping)
+        if self._grouped.outline is not earlier.outline:
+            self._remembered = {}  # A result that is no longer asked for would keep closed runs in memory.
         if self._coloured_for != self._colour_inputs():
             self._assign_slots()
             self._coloured_for = self._colour_inputs()

@@ -39,4 +39,10 @@ def table_contents(selection: RunSelection, earlier: RunTableContents) -> RunTab
     longest = heapq.nlargest(MEASURED_NAMES, map(selection.label, paced(reversed(rows))), key=len)
     has_badge = any(run.non_finite or (run.extras and failure_of(run)) for run in paced(rows))
     columns = columns_of(selection, hparam_keys)
+    # A scalar's value may have to be read from a file. It is remembered, and so painting its cell will not wait.
+    known = set(earlier.rows) if selection.table.metrics == earlier.table.metrics else set()
+    for column in columns:
+        if column.metric:
+            for run in paced([run for run in rows if run not in known]):
+                column.read(run)
     return RunTableContents(rows, keys, columns, longest, has_badge, selection.table, hparam_keys, outline)
