@@ -54,7 +54,7 @@ def _print(snapshot: Snapshot, flags: argparse.Namespace, options: JobOptions) -
     if flags.json:
         result = _as_json(selected, flags.baseline)
         if usage:
-            result |= usage_report.usage_json(usage)
+            result |= usage_report.usage_json(usage, names_logs=len(policies) > 1)
             result["longest_waits"] = usage_report.longest_waits_json(report.compared_policies(selected))
         print(json.dumps(result, allow_nan=False))
         for policy, accounts in usage:
@@ -72,10 +72,17 @@ def _print(snapshot: Snapshot, flags: argparse.Namespace, options: JobOptions) -
 def _usage(policies: Sequence[Policy], column: str, options: JobOptions) -> list[tuple[Policy, Accounts]]:
     if not policies:
         raise CommandError("found no log of jobs, which --usage-by needs")
-    try:
-        return [(policy, accounts_by(policy, column, options)) for policy in policies]
-    except ValueError as error:
-        raise CommandError(error) from None
+    usage, failures = [], []
+    for policy in policies:
+        try:
+            usage.append((policy, accounts_by(policy, column, options)))
+        except ValueError as error:
+            failures.append(str(error))
+    if not usage:
+        raise CommandError(failures[0])
+    for failure in failures:
+        warn(f"left out {failure}")
+    return usage
 
 
 def _narrowed(snapshot: Snapshot, options: JobOptions) -> Snapshot:

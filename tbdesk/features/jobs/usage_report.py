@@ -20,11 +20,10 @@ _LONGEST_WAITS = 5
 _MAX_CELL_LENGTH = 60
 
 
-def usage_json(all_accounts: Sequence[tuple[Policy, Accounts]]) -> dict[str, list[dict[str, Any]]]:
-    """With several logs, each row also names its log."""
+def usage_json(all_accounts: Sequence[tuple[Policy, Accounts]], names_logs: bool) -> dict[str, list[dict[str, Any]]]:
     result: dict[str, list[dict[str, Any]]] = {key: [] for key in TABLE_TITLES}
     for policy, accounts in all_accounts:
-        name = {"policy": policy.name} if len(all_accounts) > 1 else {}
+        name = {"policy": policy.name} if names_logs else {}
         for key, table in usage_tables(accounts).items():
             keys = [column.key for column in table]
             rows = zip(*(map(_json_value, column.values.tolist()) for column in table), strict=True)

@@ -63,6 +63,15 @@ def test_a_damaged_job_and_a_cut_lose_only_those_jobs(tmp_path):
     ]
 
 
+def test_reading_stops_after_a_thousand_damaged_jobs(tmp_path):
+    good = sacct_job(next(JOBS.itertuples()), (23, 11))
+    (log,), problems = read(written(tmp_path, sacct_json([good, *[{"account": "a"}] * 2000]), "jobs.json"))
+    assert len(log) == 1 and problems[-2:] == [
+        "900 more jobs have problems",
+        "1,000 jobs could not be read, so the rest of the file was skipped",
+    ]
+
+
 def test_the_queue_of_squeue_is_not_taken_for_accounts(tmp_path):
     written(tmp_path, '{"jobs": [{"account": "a", "job_id": 1, "submit_time": 5}]}', "squeue.json")
     assert not any(isinstance(part, JobLog) for part in read(tmp_path)[0])

@@ -157,6 +157,8 @@ def test_each_layout_of_sacct_gives_the_same_usage(capsys):
     entries = json.loads(printed(capsys, JOB_DATA / "sacct", "--usage-by", "state", "--json"))["usage"]
     hours = pd.DataFrame(entries).pivot(index="policy", columns="group", values="cpu_hours")
     assert len(hours) == 5 and (hours.nunique() == 1).all()
+    assert cli.run(["jobs", str(JOB_DATA / "sacct"), "--usage-by", "gpus"]) == 0
+    assert "left out epoch.txt: there is no column “gpus”" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

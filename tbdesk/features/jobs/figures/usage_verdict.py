@@ -29,7 +29,7 @@ def usage_headline(accounts: Accounts) -> str:
     if measure in accounts.capacities and (available := float(accounts.available_hours(measure).sum())):
         text += f", which is {total / available:.0%} of the capacity"
     if total and len(hours) > 1 and (name := accounts.names[totals.groups[0]]):
-        text += f". The {noun_of(log, accounts.field)} with the most is {name[:60]} ({hours[0] / total:.0%})"
+        text += f". By {noun_of(log, accounts.field)}, the largest is {name[:60]} ({hours[0] / total:.0%})"
     return f"{text}."
 
 

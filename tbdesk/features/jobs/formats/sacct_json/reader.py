@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from tbdesk.features.jobs.formats.sacct_json.rows import NAMES, SEPARATOR, row_of
-from tbdesk.features.jobs.formats.sacct_json.scanning import JobScanner
+from tbdesk.features.jobs.formats.sacct_json.scanning import MAX_SKIPPED, JobScanner
 from tbdesk.features.jobs.formats.tables.recognition import JobTable, usual_roles
 from tbdesk.features.jobs.formats.tables.sacct import SacctParser
 from tbdesk.features.jobs.model import JobLog
@@ -88,6 +88,8 @@ class _Pass:
         self.take(b"", is_last=True)
         if self._unlisted:
             self._messages.append(f"{self._unlisted:,} more jobs have problems")
+        if self._scanner.has_given_up:
+            self._messages.append(f"{MAX_SKIPPED:,} jobs could not be read, so the rest of the file was skipped")
         if self.source.fault:
             self._messages.append(self.source.fault)
         elif not self._scanner.has_list:

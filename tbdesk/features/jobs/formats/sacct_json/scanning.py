@@ -8,6 +8,7 @@ from typing import Any
 from tbdesk.features.jobs.formats.sacct_json.rows import is_job
 
 MAX_JOB_SIZE = 64 << 20
+MAX_SKIPPED = 1000  # Each error takes as long as all the text that is held, so they must be few.
 _LIST_START = re.compile(r'"jobs"\s{0,20}:\s{0,20}\[')
 _BETWEEN_JOBS = re.compile(r"[\s,]*")
 _NEXT_JOB = re.compile(r',\s{0,100}(?=\{\s{0,100}"account")')
@@ -26,14 +27,21 @@ class JobScanner:
         self._line = 1
         self._counted = 0
         self._wanted_size = 0
+        self._skipped = 0
         self._sought: re.Pattern[str] | None = _LIST_START
 
+    @property
+    def has_given_up(self) -> bool:
+        return self._skipped >= MAX_SKIPPED
+
     def jobs_in(self, piece: str, is_last: bool = False) -> Iterator[dict[str, Any]]:
+        if self.has_given_up:
+            return
         self._text += piece
         if len(self._text) < self._wanted_size and not is_last:
             return
         text, at = self._text, 0
-        while True:
+        while not self.has_given_up:
             if self._sought:
                 if not (match := self._sought.search(text, at)):
                     at = max(at, len(text) - _OVERLAP)
@@ -77,6 +85,7 @@ class JobScanner:
         return None, self._skip(start, end - 1, "does not begin a job with an id and times, and was skipped")
 
     def _skip(self, place: int, start: int, cause: str) -> int:
+        self._skipped += 1
         self.faults.append((self._line_at(place), cause))
         self._sought = _NEXT_JOB
         return max(start + 1, place)
