@@ -39,7 +39,7 @@ _DATES_AXIS = "dates"  # The panel's own axis is shared with the Throughput pane
 _Curve = tuple[str, int, Floats, Floats]
 
 
-class Comparison(NamedTuple):
+class PolicyComparison(NamedTuple):
     board: Board
     schedules: list[Schedule]
     timelines: dict[str, tuple[Schedule, TimelineLayer]]
@@ -48,10 +48,10 @@ class Comparison(NamedTuple):
     verdict: str = ""
 
 
-def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
+def comparison(policies: Sequence[Policy], options: JobOptions) -> PolicyComparison:
     """All of `policies` must have a job log."""
     if not policies:
-        return Comparison(Board(empty_message="No policy is shown. Tick one in the Policies menu."), [], {}, None)
+        return PolicyComparison(Board(empty_message="No policy is shown. Tick one in the Policies menu."), [], {}, None)
     logs = [policy.log for policy in policies if policy.log is not None]
     matched = zip(policies, logs, match_jobs(logs), strict=True)
     has_date_axis = shows_dates(logs, options)
@@ -66,7 +66,7 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
         table[0][1] = "Matching\njobs"
     if not any(len(schedule.rows) for schedule in schedules):
         empty_message = no_job_message(logs, options, "These logs have no jobs yet.")
-        return Comparison(Board(empty_message=empty_message, table=table), schedules, {}, baseline)
+        return PolicyComparison(Board(empty_message=empty_message, table=table), schedules, {}, baseline)
     first, last = min(schedule.span[0] for schedule in schedules), max(schedule.span[1] for schedule in schedules)
     time = date_axis(logs) if has_date_axis else Axis("Time since the first submission", Unit.DURATION)
     time = time._replace(extent=(first, first + (last - first or 1.0) * 1.015))
@@ -92,7 +92,7 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> Comparison:
         Section("Job by job", _job_by_job(schedules), SectionLayout(1, 260, 520), axis=None),
     ]
     verdict = policy_verdict(entries, list(policies).index(baseline))
-    return Comparison(Board(sections, table=table), schedules, timelines, baseline, verdict)
+    return PolicyComparison(Board(sections, table=table), schedules, timelines, baseline, verdict)
 
 
 def _name(schedule: Schedule, index: int) -> str:

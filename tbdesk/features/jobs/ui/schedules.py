@@ -7,7 +7,7 @@ from typing import BinaryIO
 from tbdesk.charts.board import Board
 from tbdesk.features.jobs.analysis.columns import clock_of, fields_of, noun_of
 from tbdesk.features.jobs.analysis.policies import Policy
-from tbdesk.features.jobs.figures.comparison import Comparison, comparison
+from tbdesk.features.jobs.figures.comparison import PolicyComparison, comparison
 from tbdesk.features.jobs.figures.fields import identity_of, order_of
 from tbdesk.features.jobs.figures.usage import UsageView, usage_view
 from tbdesk.features.jobs.figures.usage_verdict import usage_headline, waste_sentences
@@ -31,7 +31,7 @@ from tbdesk.ui.text_table import TextTable
 from tbdesk.ui.verdict import VerdictBox
 from tbdesk.workspace.charts import ChartView, Limits
 
-_PLACEHOLDER = Comparison(Board(empty_message="Computing the schedule…"), [], {}, None)
+_PLACEHOLDER = PolicyComparison(Board(empty_message="Computing the schedule…"), [], {}, None)
 _ZOOM_MARGIN_ROWS = 20
 
 
@@ -171,7 +171,7 @@ class JobsPanel(BoardPanel):
 
         return write
 
-    def _show(self, has_only_grown: bool, shown: Comparison) -> None:
+    def _show(self, has_only_grown: bool, shown: PolicyComparison) -> None:
         if self.usage:
             self.grid.verticalScrollBar().setValue(0)
         self.shown, self.usage = shown, None
