@@ -12,14 +12,16 @@ from tbdesk.series.shifted_chunk import ShiftedChunk
 def in_launch_order(parts: Sequence[RunPart], notes: list[Note]) -> list[RunPart]:
     """Parts that come from no tracker stay first. Adds to `notes`."""
     result = [part for part in parts if not part.tracked]
-    next_step = 0
+    next_step, last_time = 0, float("-inf")
     for part in sorted((part for part in parts if part.tracked), key=_start_time):
-        if part.continues_steps and next_step > 0:
+        # Launches that overlap in time are the ranks of one job.
+        if part.continues_steps and next_step > 0 and _start_time(part) >= last_time:
             part = part._replace(segments=tuple(_shifted(segment, next_step) for segment in part.segments))
             message = f"it resumes a run but counts its steps from 0 again, so they are shown from {next_step:,} on"
             notes.append(Note(part.segments[0].path, message))
         blocks = [block for segment in part.segments for block in segment.series.values()]
         next_step = max((block.step_range[1] + 1 for block in blocks if block.kind is not Kind.TEXT), default=next_step)
+        last_time = max([last_time, *(segment.last_time for segment in part.segments)])
         result.append(part)
     return result
 

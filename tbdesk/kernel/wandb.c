@@ -7,6 +7,7 @@
 #define PART_HEADER_SIZE 7
 #define MAX_NAME_SIZE 1000
 #define MAX_SLOTS 65536
+#define MAX_COLLISIONS 64
 #define MIN_CELL_SIZE 2 /* The bytes that a cell takes in the log, at least: an empty time. */
 
 enum { WHOLE = 1, FIRST = 2, MIDDLE = 3, LAST = 4 };
@@ -81,7 +82,7 @@ static inline int is_text(Bytes bytes, const char *text) {
 static int add_cell(WandbScan *scan, size_t size, double value) {
     const uint8_t *name = scan->text + scan->text_size;
     uint64_t hash = size;
-    size_t i, slot;
+    size_t i, slot, collisions = 0;
     for (i = 0; i + 8 <= size; i += 8) hash = (hash ^ load64(name + i)) * 0x9E3779B97F4A7C15u, hash ^= hash >> 32;
     for (; i < size; i++) hash = (hash ^ name[i]) * 0x9E3779B97F4A7C15u;
     for (slot = (size_t)(hash >> 40) & (scan->slot_count - 1);; slot = (slot + 1) & (scan->slot_count - 1)) {
@@ -96,6 +97,7 @@ static int add_cell(WandbScan *scan, size_t size, double value) {
         }
         known = &scan->names[scan->slots[slot] - 1];
         if (known->size == size && same_bytes(scan->text + known->start, name, size)) break;
+        if (++collisions > MAX_COLLISIONS) return 0;
     }
     scan->codes[scan->cell_count] = (int32_t)scan->slots[slot] - 1;
     scan->values[scan->cell_count++] = value;

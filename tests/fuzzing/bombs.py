@@ -6,7 +6,7 @@ import zlib
 from functools import partial
 
 from tests.fuzzing.corpus import EVENTS, PACKERS, RUN, Corpus, tarred, zipped
-from tests.support import media, wire
+from tests.support import media, wandb_logs, wire
 from tests.support.jobs import TABLE
 
 MEGABYTES = 3500
@@ -53,6 +53,13 @@ def _filled(plugin, dtype, body, *shape):
     return wire.summary(1, wire.value(f"{plugin}{shape}", wire.tensor(dtype, body, shape), plugin))
 
 
+def _wandb():
+    """A long key above many values, deep nesting, and blocks in which every byte looks like the start of a record."""
+    wide = wandb_logs.row(0, {"k" * 10**6: dict.fromkeys(map(str, range(20_000)), 1)}, is_split=False)
+    deep = wire.field(2, wire.field(1, wire.field(1, b"a") + wire.field(16, b'{"a":' * 10**5 + b"1" + b"}" * 10**5)))
+    return {"run-a.wandb": wandb_logs.framed([wide, deep]) + b"\1" * (1 << 20)}
+
+
 def _bomb(files, uses="", opened=""):
     return Corpus(files, None, uses, opened=opened)
 
@@ -81,6 +88,7 @@ QUICK = {
     ),
 }
 SLOW = {
+    "bomb-wandb": _bomb(_wandb),
     **{
         f"bomb-{suffix}": _bomb(partial(_streams, suffix, "jobs.csv", TABLE.encode(), b"\0"))
         for suffix in ("bz2", "xz", "zst")

@@ -147,6 +147,20 @@ def test_a_resumed_run_is_one_run(tmp_path, later, steps):
     assert tbdesk.load(tmp_path).scalars()["step"].tolist() == steps
 
 
+def test_processes_that_share_an_id_keep_their_steps(tmp_path):
+    for rank in range(2):
+        since = wire.START + rank
+        logs.write(tmp_path, [logs.start("a", time=since), *logs.losses(range(3), since)], launch=rank)
+    assert tbdesk.load(tmp_path).scalars()["step"].tolist() == [0, 1, 2] * 2
+
+
+def test_plot_draws_system_metrics(tmp_path):
+    logs.write(tmp_path, [logs.readings({"cpu": 5, "odd <b>key": 1}, wire.START + second) for second in range(3)])
+    output_of("plot", tmp_path, "--panel", "utilization", "-o", tmp_path / "a.svg")
+    picture = (tmp_path / "a.svg").read_text()
+    assert "CPU use of the process" in picture and "odd &lt;b&gt;key" in picture
+
+
 def test_info_has_what_the_tracker_recorded(tmp_path):
     logs.write(tmp_path, [logs.start("a", group="g", tags=["x", "y"]), *logs.losses([0]), logs.finish(3)])
     run = json.loads(output_of("info", tmp_path, "--json")[0])["runs"]["wandb/a"]

@@ -1,5 +1,7 @@
 """W&B logs that grow, are damaged or are replaced. The property tests are seeded."""
 
+import io
+import itertools
 import random
 
 import pytest
@@ -83,6 +85,29 @@ def test_only_what_is_new_is_read(tmp_path):
         wire.append(path, added := logs.framed(logs.losses([5000]), path.stat().st_size))
         assert log.read().steps == list(range(5001))
     assert sum(disk.counts) < len(added) + 500
+
+
+@pytest.mark.parametrize("failing_read", range(2, 7))
+def test_a_read_that_fails_adds_no_point_twice(tmp_path, failing_read):
+    records = [one for step in range(1500) for one in (*logs.losses([step]), logs.printed("a line\n"))]
+    reads = itertools.count(1)
+
+    class FailingFile(io.FileIO):
+        chunk_size = 1000
+
+        def readinto(self, target):
+            if next(reads) == failing_read:
+                raise OSError("the connection broke")
+            return super().readinto(target)
+
+    class FailingDisk(local.LocalVolume):
+        open_file = staticmethod(FailingFile)
+
+    log = FollowedLog(path := logs.write(tmp_path, b""))
+    path.write_bytes(logs.framed(records))
+    with volumes.mount(tmp_path, FailingDisk()), pytest.raises(OSError, match="broke"):
+        log.read()
+    assert log.read().steps == list(range(1500))
 
 
 def test_a_run_counts_as_killed_once_its_log_stays_still(tmp_path):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tbdesk.storage.window import FileWindow
 
 BLOCK_SIZE = 32768
-MAX_RECORD_SIZE = 256 << 20
+MAX_RECORD_SIZE = 64 << 20
 _HEADER = struct.Struct("<IHB")
 _WHOLE, _FIRST, _MIDDLE, _LAST = 1, 2, 3, 4
 _TYPE_OF_A_START = re.compile(b"[\x01\x02]")

@@ -38,8 +38,8 @@ class WandbLaunch:
         self._event_folders: dict[str, None] = {}
         self._event_files: set[str] = set()
 
-    def add_scanned(self, start: int, records: bytes, codes: bytes, values: bytes, names: list[bytes]) -> list[int]:
-        """Takes what `Kernel.scan_wandb` found from the offset `start`. Returns the offsets of declined records."""
+    def add_scanned(self, start: int, records: bytes, codes: bytes, values: bytes, names: list[bytes]) -> None:
+        """Takes the rows that `Kernel.scan_wandb` found from the offset `start`."""
         starts, kinds, sizes = np.frombuffer(records, np.int32).reshape(-1, 3).T
         offsets = starts.astype(np.int64) + start
         cell_kinds = np.repeat(kinds, sizes)
@@ -48,8 +48,6 @@ class WandbLaunch:
                 is_cell = cell_kinds == kind
                 cells = np.frombuffer(codes, np.int32)[is_cell], np.frombuffer(values, np.float64)[is_cell]
                 rows.add_piece(RowPiece(offsets[is_row], sizes[is_row], *cells), names)
-        declined: list[int] = offsets[kinds == WandbKind.DECLINED].tolist()
-        return declined
 
     def add_record(self, offset: int, payload: bytes) -> None:
         """Raises DecodeError."""

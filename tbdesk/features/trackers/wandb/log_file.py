@@ -11,7 +11,7 @@ from tbdesk.features.trackers.wandb.framing import BLOCK_SIZE, IntactRecord, rec
 from tbdesk.features.trackers.wandb.launch import WandbLaunch
 from tbdesk.features.trackers.wandb.reader import MAGIC
 from tbdesk.formats.single_file import FileReading
-from tbdesk.kernel.interface import Kernel
+from tbdesk.kernel.interface import Kernel, WandbKind
 from tbdesk.model.problem import Note, Problem
 from tbdesk.model.run import RunPart
 from tbdesk.model.text import counted
@@ -118,12 +118,18 @@ class WandbFileReader:
             return False
         start = self._position
         used, records, codes, values, names = self._engine.scan_wandb(window.view(start, 2 * BLOCK_SIZE), start)
-        if used:
-            for offset in self._launch.add_scanned(start, records, codes, values, names):
-                if isinstance(record := record_at(window, offset), IntactRecord):
-                    self._add(offset, record)
-            self._position += used
-        return used > 0
+        if not used:
+            return False
+        found = memoryview(records).cast("i")
+        declined = [start + at for at, kind in zip(found[::3], found[1::3], strict=True) if kind == WandbKind.DECLINED]
+        # Reading may fail, and is then tried again. So nothing is added until all has been read.
+        declined_records = [record_at(window, offset) for offset in declined]
+        self._launch.add_scanned(start, records, codes, values, names)
+        for offset, record in zip(declined, declined_records, strict=True):
+            if isinstance(record, IntactRecord):
+                self._add(offset, record)
+        self._position += used
+        return True
 
     def _read_one(self, window: FileWindow) -> bool:
         """Reads one record, or passes over damage. Returns False at the end of what can be read for now."""

@@ -67,9 +67,10 @@ class RowCollector:
         sorted_offsets = np.sort(offsets)
         rows = np.repeat(sorted_offsets.searchsorted(offsets), sizes)
         if is_mixed:
-            order = np.lexsort((rows, codes))
-        else:  # NumPy sorts 16-bit numbers in linear time.
-            order = codes.astype(np.uint16 if len(self._names) < 1 << 16 else np.int32).argsort(kind="stable")
+            order = rows.argsort(kind="stable")
+            rows, codes, values = rows[order], codes[order], values[order]
+        # NumPy sorts 16-bit numbers in linear time.
+        order = codes.astype(np.uint16 if len(self._names) < 1 << 16 else np.int32).argsort(kind="stable")
         rows, values = rows[order], values[order]
         counts = np.bincount(codes)
         ends = counts.cumsum()
