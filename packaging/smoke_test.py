@@ -151,6 +151,14 @@ def test_the_stores_of_trackers(command):
     assert json.loads(command("info", trial, "--json"))["runs"]["trial-1"]["hparams"] == {"lr": 0.01}
 
 
+def test_a_wandb_log(command, tmp_path):
+    (run,) = (DATA / "trackers/wandb-0.32/wandb").glob("*0x1")
+    assert json.loads(command("info", run, "--json"))["runs"]["baseline"]["tracker"]["state"] == "finished"
+    for panel in ("scalars", "histograms", "images", "utilization"):
+        command("plot", run, "--panel", panel, "--dpi", 60, "-o", f"{panel}.png")
+        assert coloured(Image.open(tmp_path / f"{panel}.png")) > 300
+
+
 def test_every_compression(command, tmp_path):
     for compressed in sorted((DATA / "compressed").iterdir()):
         assert json.loads(command("jobs", compressed, "--json"))["count"] == 16

@@ -1,6 +1,7 @@
 """Takes the manual's pictures from the real window. Run by `make screenshots`."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ import numpy as np
 from tbdesk.writers import SummaryWriter
 from tests.journeys.desktop import desktop
 from tests.support.places import DATA, ROOT
+from tests.support.wandb_logs import make_old
 
 IMAGES = ROOT / "docs" / "images"
 
@@ -66,6 +68,18 @@ def take_traces(screen, scratch):
     screen.drop(workspace(Path(scratch, "changes.tbdesk"), DATA / "before-after", {}, front="comparison"))
     time.sleep(3)
     take("trace-comparison.png")
+
+
+def take_trackers(screen, scratch):
+    project = shutil.copytree(DATA / "trackers" / "wandb-0.32", Path(scratch, "project"))
+    for path in project.rglob("*.wandb"):
+        make_old(path)
+    screen.drop(workspace(Path(scratch, "trackers.tbdesk"), project, {}, front="cpu"))
+    time.sleep(4)
+    box = screen.window_box()
+    screen.point(box[0] + 100, box[1] + 700)
+    screen.screen().crop(box).save(IMAGES / "trackers.png", optimize=True)
+    screen.do("key", "ctrl+w")
 
 
 def take_ranks(screen):
@@ -137,6 +151,7 @@ def main():
         screen.do("key", "ctrl+w")
         take_traces(screen, scratch)
         take_ranks(screen)
+        take_trackers(screen, scratch)
         screen.drop(write_search(Path(scratch, "search")))
         time.sleep(3)
         screen.point(box[0] + 1300, box[1] + 885)

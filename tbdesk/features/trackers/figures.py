@@ -52,7 +52,7 @@ def _figure(
     lighten_bands(layers)
     return Figure(
         chart.title,
-        Axis("Time since the run began", Unit.DURATION, log=logs[0], from_zero=True),
+        Axis("Time since the run began", Unit.DURATION, log=logs[0], extent=None if logs[0] else (0, 1)),
         chart.axis._replace(log=logs[1], from_zero=True),
         tuple(layers),
         bool(view.clip_outliers),

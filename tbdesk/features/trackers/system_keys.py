@@ -60,5 +60,5 @@ def system_key(key: str) -> SystemKey:
             return SystemKey(order, chart, device.upper().replace(".", " ") if is_numbered else device)
     if match := _GPU_NUMBER.search(key):
         title = f"{key[: match.start(1)]}*{key[match.end(1) :]}"
-        return SystemKey(len(_CHARTS), SystemChart(_OTHER, title, Axis("")), f"GPU {match[1]}")
+        return SystemKey(len(_CHARTS), SystemChart(_GPU, title, Axis("")), f"GPU {match[1]}")
     return SystemKey(len(_CHARTS), SystemChart(_OTHER, key, Axis("")), "")

@@ -1,9 +1,6 @@
 """How the logs of Weights & Biases are recognised."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-from tbdesk.formats.interface import ClaimedFile, GetAnswers
+from tbdesk.formats.interface import GetAnswers
 from tbdesk.formats.run_parts import RUNS
 from tbdesk.formats.single_file import FileReader, SingleFileReader
 from tbdesk.model.text import encodable
@@ -28,9 +25,6 @@ class WandbReader(SingleFileReader):
 
     def needs_from_archive(self, path: str) -> bool:
         return self.claims_name(path.rpartition("/")[2]) or "/files/media/images/" in f"/{path}"
-
-    def unread_parts(self, files: Sequence[ClaimedFile]) -> Mapping[str, Any]:
-        return {}  # The run's name is inside the file.
 
     def open_file(self, path: str, name: str, get_answers: GetAnswers) -> FileReader:
         from tbdesk.features.trackers.wandb.log_file import WandbFileReader

@@ -13,7 +13,7 @@ from tbdesk.features.media.ui.content.placeholder import Placeholder, error_mess
 from tbdesk.formats.events.media import images_at
 from tbdesk.model.media import MediaError, MediaPoint
 from tbdesk.model.pausing import Pausable
-from tbdesk.model.text import counted
+from tbdesk.model.text import counted, printable
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.workspace.charts import ChartView
 
@@ -113,6 +113,7 @@ def image_figure(title: str, points: Sequence[MediaPoint], brightness: int, cont
     samples: list[DecodedImage | str] = []
     pixel_budget = MAX_PIXELS
     count = unread
+    captions: list[str] = []
     for point in points:
         try:
             clips = images_at(point)
@@ -128,6 +129,7 @@ def image_figure(title: str, points: Sequence[MediaPoint], brightness: int, cont
             except MediaError as error:
                 samples.append(error_message_for(point, error))
         count += len(clips)
+        captions += [clip.label for clip in clips if clip.label]
     samples = samples[:MAX_SAMPLES]
     tiles = Tiles(samples)
     facts = [f"Step {points[0].step:,}"]
@@ -140,6 +142,8 @@ def image_figure(title: str, points: Sequence[MediaPoint], brightness: int, cont
             facts.append(counted(len(frames), "frame"))
     if brightness or contrast:
         facts.append(f"brightness {brightness:+}, contrast {contrast:+}")
+    if captions:
+        facts.append(printable(", ".join(f"“{caption}”" for caption in captions)[:300]))
     notes = []
     if count > len(samples):
         notes.append(f"Only {len(samples):,} samples are shown")
