@@ -75,7 +75,7 @@ class JobOptions:
     gpu_smoothing: float | None = None
     """Of the readings of nvidia-smi logs: a weight, 0 for none, or None for automatic."""
     shows_dates: bool | None = None
-    """None chooses the time axis that suits the logs."""
+    """None shows dates only if a range of dates is set."""
     since: date | None = None
     until: date | None = None
     """The last day that is included."""

@@ -167,7 +167,7 @@ def answer(dialog_type, *texts):
 
 def test_a_clusters_schedule_has_dates_columns_and_a_capacity(app, cluster):
     timeline = cluster.grid.charts["Timeline: sacct.txt"]
-    assert timeline.figure.x.unit is Unit.DATE
+    assert timeline.figure.x.unit is Unit.DURATION  # Released workspaces have their zoom in this unit.
     assert {"Account", "QOS", "Timelimit"} < {title for title, _ in cluster.listing.model.headers}
     pick(app, cluster.colouring, "Colour by partition")
     assert [label for label, _ in timeline.figure.swatches] == ["Queued", "a100", "cpu", "debug", "h100"]

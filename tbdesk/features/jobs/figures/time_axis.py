@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 
 from tbdesk.charts.figure import Axis, Unit
-from tbdesk.features.jobs.analysis.dates import DAY, has_dates, zone_of
-from tbdesk.features.jobs.analysis.statistics import time_span
+from tbdesk.features.jobs.analysis.dates import has_dates, zone_of
 from tbdesk.features.jobs.model import JobLog
 from tbdesk.features.jobs.options import JobOptions
 
 
 def shows_dates(logs: Sequence[JobLog], options: JobOptions) -> bool:
-    """By default, one long log gets dates. Several logs are compared, so each starts at zero."""
+    """Dates are not the default, since a stored zoom is in seconds from the start unless the user chose them."""
     if not all(map(has_dates, logs)):
         return False
     if options.shows_dates is not None:
         return options.shows_dates
-    first, last = time_span(logs[0])
-    return len(logs) == 1 and not logs[0].is_salus and last - first > DAY
+    return bool(options.since or options.until)
 
 
 def date_axis(logs: Sequence[JobLog]) -> Axis:
