@@ -43,13 +43,13 @@ class DvcliveMetricParser:
                 data, first = after, first + 1
             else:
                 data = rest
-        return self._parse_plain(data) or self._parse_rows(data, first, lines)
+        return self._parse_plain(data, lines.first + lines.count - first) or self._parse_rows(data, first, lines)
 
-    def _parse_plain(self, data: bytes) -> MetricLines | None:
+    def _parse_plain(self, data: bytes, count: int) -> MetricLines | None:
         header = self._header or []
         if self._open_text or header[:-1] not in (["step"], ["timestamp", "step"]):
             return None
-        if not (columns := plain_columns(data, b"\t", len(header), len(header) - 1)):
+        if (columns := plain_columns(data, count, b"\t", len(header), len(header) - 1)) is None:
             return None
         *milliseconds, steps, values = columns
         times = milliseconds[0] / 1000 if milliseconds else np.full(len(steps), math.nan)

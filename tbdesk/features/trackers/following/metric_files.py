@@ -1,5 +1,6 @@
 """A run that has one text file for each metric, as in MLflow's file store and in DVCLive."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
@@ -13,7 +14,6 @@ from tbdesk.features.trackers.following.text_files import AppendedLines
 from tbdesk.features.trackers.media import ListedMedia
 from tbdesk.formats.growing import GrowingSegment
 from tbdesk.formats.interface import ClaimedFile
-from tbdesk.formats.lines.cells import Cells, bounds_from
 from tbdesk.formats.lines.parser import Lines
 from tbdesk.model.chunks import PointArrays
 from tbdesk.model.pausing import Pausable
@@ -22,6 +22,7 @@ from tbdesk.model.run import HParams, Kind, Segment
 from tbdesk.storage.errors import Unreachable
 
 _MAX_WHOLE = 2**63
+_MAX_EXACT = 2.0**53
 
 
 class LoggedText(NamedTuple):
@@ -55,20 +56,22 @@ def whole_number(text: str) -> int:
     return number
 
 
-def plain_columns(data: bytes, separator: bytes, width: int, value_column: int) -> list[NDArray[np.float64]] | None:
-    """The fast path. Returns None unless each line has `width` finite numbers, all but the value being whole."""
+def plain_columns(
+    data: bytes, count: int, separator: bytes, width: int, value_column: int
+) -> NDArray[np.float64] | None:
+    """The fast path. Returns None unless all `count` lines have `width` finite numbers, all whole but the value."""
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n")
-    count = data.count(b"\n")
-    ends = np.empty(count * width, np.int32)
-    if not count or kernel.default().find_fields(data, separator, width, ends.data) < count:
+    columns = np.empty((width, count))
+    if not count or kernel.default().parse_float_rows(data, separator, width, columns.data) < count:
         return None
-    cells = Cells(np.arange(count), data, bounds_from(ends).reshape(count, width, 2))
-    columns = [
-        cells.column(index).floats() if index == value_column else cells.column(index).whole_numbers()
-        for index in range(width)
-    ]
-    return columns if all(np.isfinite(column).all() for column in columns) else None
+    for index, column in enumerate(columns):
+        limit = math.inf if index == value_column else _MAX_EXACT
+        if not -limit < column.min() <= column.max() < limit:
+            return None
+        if index != value_column and not (np.rint(column) == column).all():
+            return None
+    return columns
 
 
 class _MetricFile:

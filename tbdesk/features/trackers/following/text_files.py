@@ -10,7 +10,7 @@ from tbdesk.storage.listing import Status
 
 MAX_LINE_LENGTH = 16 << 20
 MAX_SMALL_FILE_SIZE = 4 << 20
-_PIECE = 256 << 10
+_PIECE = 512 << 10
 _EDGE_SIZE = 256
 _MAX_LISTED = 10
 

@@ -13,7 +13,7 @@ class MlflowMetricParser:
         """Very old files have none."""
 
     def parse(self, lines: Lines) -> MetricLines:
-        if columns := plain_columns(lines.data, b" ", 3, value_column=1):
+        if (columns := plain_columns(lines.data, lines.count, b" ", 3, value_column=1)) is not None:
             milliseconds, values, steps = columns
             self._has_steps = self._has_steps or lines.cut is None
             return MetricLines(PointArrays(steps.astype(np.int64), milliseconds / 1000, values))
