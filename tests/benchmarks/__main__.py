@@ -16,13 +16,13 @@ from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
 
-from tests.benchmarks import peers, wandb_runs
+from tests.benchmarks import mlflow_stores, peers, wandb_runs
 from tests.benchmarks.big_tables import FOLLOWED_ROWS, written_table
 from tests.benchmarks.scaling import REAL_TRACE, pairs, written
 from tests.journeys.desktop import desktop
 from tests.support import wire
 from tests.support.places import SAMPLES
-from tests.support.trackers import OLD_WANDB_PYTHON, offline_environment
+from tests.support.trackers import OLD_WANDB_PYTHON, TRACKERS_PYTHON, offline_environment
 
 ROOT = Path(__file__).parents[2]
 LOGS = Path(os.environ.get("TBDESK_BENCH_DIR", ROOT / "build" / "bench"))
@@ -306,6 +306,25 @@ def wandb():
         report_stalls("1,000 W&B runs", probe(screen, "interaction", "sweep", sweep))
 
 
+def mlflow():
+    def script(python, reader, store):
+        command = [python, ROOT / "tests/benchmarks/mlflow_stores.py", reader, store]
+        environment = offline_environment(LOGS) | {"PYTHONPATH": str(ROOT), "PYTHONWARNINGS": "ignore"}
+        return subprocess.check_output(command, env=environment).split()
+
+    for kind in ("files", "sqlite"):
+        for count, target in ((10, 10), (1000, None)):
+            store = mlflow_stores.written_store(LOGS, kind, count, 200_000 // count)
+            ours = [script(sys.executable, "tbdesk", store) for _ in range(5)]
+            theirs = [script(TRACKERS_PYTHON, "mlflow", store) for _ in range(3 if target else 1)]
+            assert {tuple(run[1:]) for run in ours + theirs} == {(b"1000000", theirs[0][2])}
+            cost, peer = (statistics.median(float(run[0]) for run in side) for side in (ours, theirs))
+            what = f"MLflow {kind}, {count:,} runs: faster than its client"
+            report(what, peer / cost, "x", at_least=target, detail=f"{cost:.2f} s against {peer:.2f} s")
+        with desktop() as screen:
+            report_stalls(f"1,000 runs in MLflow {kind}", probe(screen, "interaction", "sweep", store))
+
+
 def printed():
     if subprocess.run([sys.executable, "-m", "tests.benchmarks.printed_log"], cwd=ROOT, check=False).returncode:
         misses.append("printed log")
@@ -531,7 +550,7 @@ if __name__ == "__main__":
     os.environ["XDG_CACHE_HOME"] = str(CACHE_HOME)
     default_parts = (
         *(info, window, groups, runs, media, following, clutter, damage),
-        *(tables, printed, wandb, profile, jobs, debug, trace, ranks, remote, parquet, app),
+        *(tables, printed, wandb, mlflow, profile, jobs, debug, trace, ranks, remote, parquet, app),
     )
     parts = {part.__name__: part for part in (*default_parts, large, billion, scale, endurance)}
     for part in sys.argv[1:] or [part.__name__ for part in default_parts]:

@@ -177,6 +177,23 @@ def test_odd_dvclive_files(tmp_path):
     assert run.hparams["lr"] == 3e-05 and len(snapshot.problems) == 2
 
 
+@pytest.mark.parametrize(
+    ("text", "points", "problems"),
+    [
+        ("loss\tstep\ttimestamp\tnote\n0.5\t1\t1700000000000\tgood\n", [(1, 0.5)], 0),
+        ("step\tloss\t\n1\t0.5\t\n", [(1, 0.5)], 0),
+        ("step\tloss\n0\tn/a\n1\t0.5\n", [(1, 0.5)], 1),
+        ("step\tloss\n1\t0,5\n", [], 1),
+        ("timestamp\tstep\n1700000000000\t1\n", [], 1),
+    ],
+    ids=range(5),
+)
+def test_edited_dvclive_files(tmp_path, text, points, problems):
+    write(tmp_path / "plots/metrics/loss.tsv", text)
+    snapshot = snapshot_of(tmp_path)
+    assert (points_of(snapshot.runs[0]), len(snapshot.problems), snapshot.runs[0].kinds) == (points, problems, set())
+
+
 def test_other_plots_are_not_dvclive(tmp_path):
     write(tmp_path / "plots/metrics/metrics.csv", "step,loss\n1,0.5\n2,0.4\n")
     assert only_run(tmp_path).name == "plots/metrics"

@@ -19,13 +19,16 @@ from tbdesk.model.chunks import PointArrays
 
 _FLAGS = {"True": 1.0, "False": 0.0}
 _OPEN_QUOTE = re.compile(r'(?:[0-9]+\t){1,2}"(?:[^"]|"")*+')
+_NOT_A_TEXT = re.compile(r"\s*|-?[0-9]+,[0-9]+(?:[eE][-+]?[0-9]+)?")
+"""An empty cell, or a number that a spreadsheet saved with a decimal comma."""
 _MAX_LINES_IN_A_TEXT = 1000
 
 
 class DvcliveMetricParser:
     """Each call of `log_metric` decides about its own timestamp, so a row's width says whether it has one."""
 
-    def __init__(self) -> None:
+    def __init__(self, tag: str) -> None:
+        self._name = tag.rpartition("/")[2].strip().lower()
         self._header: list[str] | None = None
         self._has_numbers = False
         self._open_text: list[str] = []
@@ -47,7 +50,7 @@ class DvcliveMetricParser:
 
     def _parse_plain(self, data: bytes, count: int) -> MetricLines | None:
         header = self._header or []
-        if self._open_text or header[:-1] not in (["step"], ["timestamp", "step"]):
+        if self._open_text or header not in (["step", self._name], ["timestamp", "step", self._name]):
             return None
         if (columns := plain_columns(data, count, b"\t", len(header), len(header) - 1)) is None:
             return None
@@ -57,7 +60,7 @@ class DvcliveMetricParser:
         return MetricLines(PointArrays(steps.astype(np.int64), times, values))
 
     def _parse_rows(self, data: bytes, first: int, lines: Lines) -> MetricLines:
-        rows, texts = [], []
+        rows, others = [], []
         for number, line in enumerate(data.decode(errors="replace").split("\n")[:-1], first):
             row = line if lines.cut else self._whole_row(line.removesuffix("\r"))
             if row is None or not row.strip():
@@ -70,10 +73,15 @@ class DvcliveMetricParser:
             if (value := _number(cell)) is not None:
                 rows.append((step, wall_time, value))
                 self._has_numbers = True
-            elif self._has_numbers:
-                lines.skip(number, f"has {quoted(cell)} instead of a number")
             else:
-                texts.append(LoggedText(step, wall_time, cell))
+                others.append((number, LoggedText(step, wall_time, cell)))
+        texts = []
+        for number, logged in others:
+            if self._has_numbers or _NOT_A_TEXT.fullmatch(logged.text):
+                lines.skip(number, f"has {quoted(logged.text)} instead of a number")
+            else:
+                texts.append(logged)
+        lines.faults.sort()
         return MetricLines(point_arrays(rows), texts)
 
     def _whole_row(self, line: str) -> str | None:
@@ -89,11 +97,16 @@ class DvcliveMetricParser:
         """Returns the step, the wall time and the value. Raises ValueError or csv.Error."""
         cells = next(csv.reader([row], delimiter="\t", strict=True)) if '"' in row else row.split("\t")
         header = self._header or []
-        if header == ["step"] and len(cells) == 1:  # DVCLive writes one column for a metric that is named step.
-            cells *= 2
-        elif len(cells) == len(header) and "step" in header and header[-1] != "timestamp":
-            order = {"timestamp": 0, "step": 1}
-            cells = [cells[index] for index in sorted(range(len(cells)), key=lambda index: order.get(header[index], 2))]
+        while len(cells) > 2 and len(cells) > len(header) and not cells[-1]:
+            cells.pop()
+        if len(cells) == len(header) and "step" in header:
+            by_name = dict(zip(header, cells, strict=True))
+            # A metric that is named step or timestamp shares that column.
+            others = [name for name in by_name if name not in ("timestamp", "step", "")]
+            if self._name not in by_name and not others:
+                raise ValueError("the file has no column of values")
+            milliseconds = [by_name["timestamp"]] if "timestamp" in by_name and self._name != "timestamp" else []
+            cells = [*milliseconds, by_name["step"], by_name[self._name if self._name in by_name else others[0]]]
         if len(cells) not in (2, 3):
             raise ValueError("the row has the wrong width")
         wall_time = whole_number(cells[0].strip()) / 1000 if len(cells) == 3 else math.nan

@@ -84,7 +84,8 @@ class _MetricFile:
 
 
 class MetricFiles:
-    def __init__(self, folder: str, make_parser: Callable[[], MetricParser]) -> None:
+    def __init__(self, folder: str, make_parser: Callable[[str], MetricParser]) -> None:
+        """`make_parser` takes a tag."""
         self.version = 0
         """Changes whenever the points may have changed."""
         self._folder = folder
@@ -114,7 +115,7 @@ class MetricFiles:
         if not all(tag in files and _still_applies(known, files[tag]) for tag, known in self._files.items()):
             self._start_over()
         for tag, file in files.items():
-            known = self._files.get(tag) or self._files.setdefault(tag, _MetricFile(file.path, self._make_parser()))
+            known = self._files.get(tag) or self._files.setdefault(tag, _MetricFile(file.path, self._make_parser(tag)))
             try:
                 if file.status != known.lines.status:
                     yield from self._read_file(tag, known, file)

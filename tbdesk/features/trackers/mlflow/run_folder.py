@@ -31,7 +31,7 @@ class RunFolder:
         self._folder = folder
         self._meta = SmallFiles()
         self._settings = SmallFiles()
-        self._metrics = MetricFiles(folder, MlflowMetricParser)
+        self._metrics = MetricFiles(folder, lambda tag: MlflowMetricParser())
         self._record = RunRecord("")
         self._meta_error = ""
         self._hparams: HParams = {}
