@@ -103,7 +103,10 @@ class ClaimTracker:
                 self._mark_growing(claim)
         elif not _are_unchanged(claim.files, files):
             size = sum(file.status.size for file in files)
-            if size > claim.size:
+            if not source.searched and len(files) > len(claim.files):  # The first search has found more of the claim.
+                claim.has_new_files = True
+                claim.read_through = False
+            elif size > claim.size:
                 self._mark_growing(claim)
             claim.files = files
             claim.size = size
@@ -179,7 +182,7 @@ class ClaimTracker:
             return
         if claim.source.lacks_memory and not claim.claim.on_demand:
             return
-        claim.stale = False
+        claim.stale = claim.has_new_files = False
         work = partial(self._read_in_worker, claim, claim.cursor, claim.files)
         if claim.claim.on_demand:
             self._reading[claim] = self._pools.read_on_demand(claim.source, work)

@@ -56,6 +56,8 @@ class OpenClaim:
         """Only a claim that is read on demand can be required."""
         self.read_through = False
         """The first reading has reached the end, or has failed."""
+        self.has_new_files = False
+        """The first search has found more of the claim's files since the last turn of reading began."""
         self.slices = 0
         """The number of turns since the claim last caught up. Claims with fewer turns are read first."""
         age = time.time() - found.status.modified_ns / 1e9
@@ -87,7 +89,7 @@ class OpenClaim:
         if self.read_through:
             self.part_times |= dict.fromkeys(update.changed, time.monotonic())
         self.stale = self.stale or not update.caught_up
-        self.read_through = self.read_through or update.caught_up
+        self.read_through = self.read_through or (update.caught_up and not self.has_new_files)
         self.slices = 0 if update.caught_up else self.slices + 1
         if not update.changed and not update.removed:
             return False

@@ -47,6 +47,16 @@ _CHARTS = {
     r"network\.recv": SystemChart(_TRANSFERS, "Received from the network", _BYTES),
     r"network\.sent": SystemChart(_TRANSFERS, "Sent to the network", _BYTES),
 }
+# Trackio's keys, which share those charts.
+_CHARTS |= {
+    r"(gpu/\d+)/utilization": _CHARTS[r"(gpu\.\d+)\.gpu"],
+    r"(gpu/\d+)/allocated_memory": SystemChart(_GPU, "Allocated GPU memory", _BYTES, 2**30),
+    r"(gpu/\d+)/memory_utilization": _CHARTS[r"(gpu\.\d+)\.memory"],
+    r"(gpu/\d+)/power": _CHARTS[r"(gpu\.\d+)\.powerWatts"],
+    r"(gpu/\d+)/temp": _CHARTS[r"(gpu\.\d+)\.temp"],
+    r"(cpu/\d+)/utilization": _CHARTS[r"(cpu\.\d+)\.cpu_percent"],
+    r"memory/percent": _CHARTS[r"memory|memory_percent"],
+}
 _GPU_NUMBER = re.compile(r"(?<=gpu[._/])(?:process\.)?(\d+)(?=[._/])")
 
 
@@ -56,8 +66,8 @@ def system_key(key: str) -> SystemKey:
     for order, (pattern, chart) in enumerate(_CHARTS.items()):
         if match := re.fullmatch(pattern, key):
             device = "".join(match.groups(""))
-            is_numbered = re.fullmatch(r"[cg]pu\.\d+", device)
-            return SystemKey(order, chart, device.upper().replace(".", " ") if is_numbered else device)
+            is_numbered = re.fullmatch(r"[cg]pu[./]\d+", device)
+            return SystemKey(order, chart, re.sub("[./]", " ", device.upper()) if is_numbered else device)
     if match := _GPU_NUMBER.search(key):
         title = f"{key[: match.start(1)]}*{key[match.end(1) :]}"
         return SystemKey(len(_CHARTS), SystemChart(_GPU, title, Axis("")), f"GPU {match[1]}")

@@ -6,8 +6,10 @@ from typing import Any
 
 from tbdesk.model.text import counted
 from tbdesk.storage.sqlite.database import MAX_VALUE_SIZE, Database, quoted
+from tbdesk.storage.sqlite.files import database_status
 
 _BATCH_SIZE = 4000
+_FREE_BYTES = 64 << 20
 _LOWEST_ID, _HIGHEST_ID = -(2**63), 2**63 - 1
 Columns = list[tuple[Any, ...]]
 """The values of some rows, column by column. The first column has the rows' ids."""
@@ -19,7 +21,7 @@ class TableScan:
         self.table = table
         self.damage = ""
         """Where the first damage is."""
-        self._skipped_rows = 0
+        self._skipped_rows = self._bytes_read = 0
         self._last_id = _LOWEST_ID
         self._last_row: tuple[Any, ...] | None = None
         listed = ", ".join(quoted(column) if column else "NULL" for column in columns)
@@ -52,6 +54,9 @@ class TableScan:
             rows, error = database.query(self._select_rows, (self._last_id + 1, _BATCH_SIZE))
             if error and not rows:  # Python reads one row ahead, so the first row may be whole.
                 rows, error = database.query(self._select_rows, (self._last_id + 1, 1))
+            if 0 < len(rows) < _BATCH_SIZE and self._has_read_too_much(database, rows):
+                self._note_damage("its rows hold far more than its file does")
+                return
             if rows:
                 columns = list(zip(*rows, strict=True))
                 if all(map(lt, (self._last_id, *columns[0]), columns[0])):
@@ -63,6 +68,14 @@ class TableScan:
                 yield []
             else:
                 return
+
+    def _has_read_too_much(self, database: Database, rows: list[Any]) -> bool:
+        """Rows can share one huge value, such as a column's default. Only a batch that ends early can hold many."""
+        self._bytes_read += sum(len(value) for row in rows for value in row if isinstance(value, bytes))
+        if self._bytes_read <= _FREE_BYTES:
+            return False
+        file_size = sum(status.size for status in database_status(database.path) if status)
+        return self._bytes_read > _FREE_BYTES + 2 * file_size
 
     def _in_order(self, rows: list[Any]) -> Columns:
         """Keeps the rows whose ids lie between those of their neighbours. The scan always moves on."""

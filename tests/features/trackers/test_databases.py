@@ -210,6 +210,17 @@ def test_unknown_and_hostile_tables(tmp_path, mlflow, script, points, message):
     assert snapshot.runs[0].points == points and [message in text for text in messages(snapshot)] == [True]
 
 
+def test_rows_that_share_one_huge_value(tmp_path, mlflow):
+    mlflow.executescript(
+        f"""DROP TABLE tags; CREATE TABLE tags (run_uuid, key);
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 100000)
+        INSERT INTO tags SELECT i, i FROM n;
+        ALTER TABLE tags ADD value DEFAULT '{"x" * 900_000}'"""
+    )
+    snapshot = snapshot_of(tmp_path)
+    assert snapshot.runs[0].points == 5 and "far more than its file" in messages(snapshot)[0]
+
+
 def test_databases_of_other_programs(tmp_path):
     with closing(sqlite3.connect(tmp_path / "optuna.db")) as connection:
         connection.executescript("CREATE TABLE trials (id)")

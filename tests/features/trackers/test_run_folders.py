@@ -14,7 +14,7 @@ from tbdesk.model.run import Kind
 from tbdesk.storage import volumes
 from tests.support import wire
 from tests.support.media import png
-from tests.support.reading import only_run, snapshot_of
+from tests.support.reading import follow_until, only_run, snapshot_of
 from tests.support.tracker_stores import Refreshed, messages, mlflow_folder, points_of, run_id, run_named, write
 from tests.support.volumes import CountingDisk
 
@@ -100,6 +100,14 @@ def test_a_live_mlflow_run(tmp_path):
     assert run.hparams == {"lr": 3e-05} and run.segments[0].series["a/b", Kind.IMAGE].steps.tolist() == [4]
     write(folder / "meta.yaml", (folder / "meta.yaml").read_text().replace("active", "deleted"))
     assert not refreshed().runs
+
+
+def test_runs_that_are_found_bit_by_bit_are_whole_and_not_live(tmp_path, timing, opened):
+    for number in range(5):
+        write(mlflow_folder(tmp_path, number, f"run{number}") / "metrics/deep/loss", "1 0.5 0\n")
+    timing.update(search_report=0)
+    snapshot = follow_until(opened(tmp_path), lambda snapshot: snapshot.runs and not snapshot.loading)
+    assert [run.points for run in snapshot.runs] == [1] * 5 and not snapshot.live
 
 
 def test_runs_with_one_name_and_old_files(tmp_path):
