@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 
 from tbdesk.storage import volumes
 from tbdesk.storage.listing import Status
-from tbdesk.storage.sqlite.files import DatabaseCopy, has_lasting_wal, has_wal_format, uri_of
+from tbdesk.storage.sqlite.files import (
+    DatabaseCopy,
+    has_damaged_wal,
+    has_lasting_wal,
+    has_only_a_wal_header,
+    has_wal_format,
+    uri_of,
+)
 
 MAX_VALUE_SIZE = 16 << 20
 _LOCK_WAIT_SECONDS = 1.0
@@ -19,6 +26,10 @@ _ATTEMPTS_IN_PLACE = 8
 _ALLOWED_ACTIONS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_PRAGMA)
 _LOCKED = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 _NEEDS_WRITING = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PROTOCOL, sqlite3.SQLITE_IOERR)
+
+
+class DamagedSchema(OSError):
+    """The list of tables cannot be read as far as the table that was asked for."""
 
 
 class QueryResult(NamedTuple):
@@ -70,7 +81,7 @@ class Database:
     def _checked(self, sql: str, parameters: Sequence[object]) -> list[Any]:
         rows, error = self.query(sql, parameters, is_batch=False)
         if error and not rows:
-            raise OSError(f"the database is damaged ({error})")
+            raise DamagedSchema(f"the database is damaged ({error})")
         return rows
 
     def query(self, sql: str, parameters: Sequence[object], is_batch: bool = True) -> QueryResult:
@@ -140,6 +151,8 @@ class Database:
         if not has_wal_format(self.path) and not os.path.exists(f"{self.path}-wal"):
             return "mode=ro"
         if has_lasting_wal(self.path):
+            if has_damaged_wal(self.path) or has_only_a_wal_header(self.path):
+                return None  # SQLite would wait ten seconds for a writer to complete the log.
             return "mode=ro&readonly_shm=1" if os.path.isfile(f"{self.path}-shm") else None
         self._assumed_status = volumes.status(self.path)
         return "mode=ro&immutable=1"

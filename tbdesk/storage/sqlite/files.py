@@ -1,6 +1,7 @@
 """The files of one SQLite database, and how to open them without changing them or adding to them."""
 
 import os
+import struct
 import tempfile
 import time
 from collections.abc import Callable
@@ -13,6 +14,8 @@ from tbdesk.storage.listing import Status
 _COPY_PIECE = 4 << 20
 _COPY_ATTEMPTS = 3
 _WAL_FORMAT_OFFSET = 18
+_WAL_HEADER_SIZE = 32
+_WAL_BYTE_ORDERS = {b"7\x7f\x06\x82": "<", b"7\x7f\x06\x83": ">"}
 _WAL_CHECKS, _WAL_CHECK_SECONDS = 20, 0.002
 
 
@@ -55,6 +58,29 @@ def has_lasting_wal(path: str) -> bool:
             break
         time.sleep(_WAL_CHECK_SECONDS)
     return True
+
+
+def has_only_a_wal_header(path: str) -> bool:
+    status = _status_if_any(f"{path}-wal")
+    return status is not None and status.size == _WAL_HEADER_SIZE
+
+
+def has_damaged_wal(path: str) -> bool:
+    """Whether the log's header is not valid. SQLite then ignores the whole log, and does not say so."""
+    try:
+        with volumes.open_file(f"{path}-wal") as file:
+            header = file.read(_WAL_HEADER_SIZE) or b""
+    except FileNotFoundError:
+        return False
+    if len(header) < _WAL_HEADER_SIZE:
+        return False
+    if (byte_order := _WAL_BYTE_ORDERS.get(header[:4])) is None:
+        return True
+    first = second = 0
+    for even, odd in struct.iter_unpack(f"{byte_order}2I", header[:24]):
+        first = (first + even + second) % 2**32
+        second = (second + odd + first) % 2**32
+    return struct.pack(">2I", first, second) != header[24:]
 
 
 class DatabaseCopy:

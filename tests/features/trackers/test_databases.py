@@ -18,6 +18,7 @@ from tests.support.media import png
 from tests.support.reading import follow_until, only_run, snapshot_of
 from tests.support.tracker_stores import (
     Refreshed,
+    copied,
     files_below,
     inbox_lines,
     log_to_mlflow,
@@ -148,6 +149,15 @@ def test_a_log_without_its_index(tmp_path, trackio, tmp_path_factory, monkeypatc
     before = files_below(folder)
     assert points_of(only_run(folder)) == line(range(5))
     assert files_below(folder) == before and not list(temporary.iterdir())
+
+
+@pytest.mark.parametrize(("at", "problems"), [(0, 1), (17, 1), (None, 0)])
+def test_a_log_that_is_damaged_or_has_only_its_header(tmp_path, at, problems):
+    log = copied("trackio-wal", tmp_path) / "trackio/vision.db-wal"
+    write(log, log.read_bytes()[:32] if at is None else wire.flipped(log.read_bytes(), at))
+    snapshot = snapshot_of(tmp_path)
+    assert len(points_of(snapshot.runs[0], "train/loss")) == 15
+    assert ["write-ahead log is damaged" in message for message in messages(snapshot)] == [True] * problems
 
 
 def test_a_locked_database(tmp_path, mlflow):

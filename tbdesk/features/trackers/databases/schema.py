@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tbdesk.storage.sqlite.database import Database
+from tbdesk.storage.sqlite.database import DamagedSchema, Database
 from tbdesk.storage.sqlite.scanning import TableScan
 
 _TABLES = ("experiments", "runs", "params", "tags", "metrics", "configs", "system_metrics")
@@ -13,8 +13,18 @@ _ADDED_LATER = ("run_id", "log_id")
 class Schema:
     def __init__(self, database: Database) -> None:
         """Raises OSError."""
-        self.tables = {table: database.columns(table) for table in _TABLES}
+        self.tables = dict.fromkeys(_TABLES, frozenset[str]())
         self.messages: dict[str, None] = {}
+        damage = None
+        for table in _TABLES:
+            try:
+                self.tables[table] = database.columns(table)
+            except DamagedSchema as error:
+                damage = error
+        if damage and not any(self.tables.values()):
+            raise damage
+        if damage:
+            self.messages[f"{damage}; the tables that could be found were read"] = None
 
     def columns(self, table: str) -> frozenset[str]:
         return self.tables[table]

@@ -13,10 +13,11 @@ from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import Problem, reason
 from tbdesk.storage.errors import Unreachable
 from tbdesk.storage.sqlite.database import Database
-from tbdesk.storage.sqlite.files import DatabaseStatus, database_status
+from tbdesk.storage.sqlite.files import DatabaseStatus, database_status, has_damaged_wal
 
 _UNKNOWN = "its schema is not one that tbdesk knows: it has the tables of neither MLflow nor Trackio"
 _LOCKED = "another program keeps the database locked; what was committed before is shown"
+_DAMAGED_LOG = "its write-ahead log is damaged at its start, so the latest commits are lost"
 _UNFINISHED = "its writer was stopped during a commit; all that was committed before is shown"
 
 
@@ -106,6 +107,8 @@ class TrackerStore:
             followed.message = _LOCKED
         elif database.has_unfinished_commit:
             followed.message = _UNFINISHED
+        elif status.wal and has_damaged_wal(followed.path):
+            followed.message = _DAMAGED_LOG
         elif followed.tables is None and status.main.size:  # An empty file is a database that is just being made.
             followed.message = _UNKNOWN
         else:
