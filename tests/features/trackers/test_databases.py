@@ -289,7 +289,7 @@ def test_inbox_launches_and_bad_lines(tmp_path):
     assert points_of(refreshed().runs[0]) == line(range(5))
 
 
-@pytest.mark.parametrize("kind", ["asyncssh", "mock s3"])
+@pytest.mark.parametrize("kind", ["asyncssh", pytest.param("mock s3", marks=pytest.mark.slow)])
 def test_a_remote_database_is_followed(kind, serve):
     server = serve(kind)
     with closing(trackio_database(server.folder / "vision.db")) as trackio:

@@ -19,7 +19,7 @@ from tbdesk.model.tracking import RunState, TrackedRun
 FORMAT = "mlflow"
 PARENT_TAG = "mlflow.parentRunId"
 NAME_TAG = "mlflow.runName"
-_SILENT_SECONDS = 3600
+_SILENT_SECONDS = 1800
 _STATES = {
     **dict.fromkeys(("1", "RUNNING"), RunState.RUNNING),
     **dict.fromkeys(("3", "FINISHED"), RunState.FINISHED),
@@ -101,7 +101,7 @@ def report_state(path: str, run: TrackedRun, last_time: float, results: ReadResu
     elif run.state is RunState.RUNNING and time.time() - max(run.start_time, last_time) < _SILENT_SECONDS:
         results.needs_another_look = True
     elif run.state is RunState.RUNNING:
-        cause = "is marked as running, but has logged nothing for over an hour, so it was probably killed"
+        cause = "is marked as running, but has logged nothing for 30 minutes, so it was probably killed"
         results.problems.append(Problem(path, f"the run “{run.name}” {cause}; all that it logged is shown"))
 
 
