@@ -55,6 +55,10 @@ class Chunk(Protocol):
     def is_cached(self) -> bool:
         """The chunk's log uses the disk cache, and so results that are computed from it may too."""
 
+    @property
+    def even_steps(self) -> range | None:
+        """The steps, if they are known to rise evenly. It reads no file."""
+
     def steps(self) -> NDArray[np.int64]: ...
 
     def wall_times(self) -> NDArray[np.float64]: ...
@@ -82,6 +86,17 @@ def joined(arrays: Sequence[NDArray[Any]], dtype: str = "f8") -> NDArray[Any]:
 
 def steps_of(chunks: Sequence[Chunk]) -> NDArray[np.int64]:
     return joined([chunk.steps() for chunk in chunks], "i8")
+
+
+def even_steps_of(chunks: Sequence[Chunk]) -> range | None:
+    """Returns the steps if they are known to rise evenly through all the chunks."""
+    whole = chunks[0].even_steps
+    for chunk in chunks[1:]:
+        steps = chunk.even_steps
+        if not whole or not steps or steps.step != whole.step or steps[0] != whole[-1] + whole.step:
+            return None
+        whole = range(whole.start, steps.stop, whole.step)
+    return whole
 
 
 def times_of(chunks: Sequence[Chunk]) -> NDArray[np.float64]:

@@ -214,6 +214,8 @@ class Run:
         """What was left out when its parts were merged."""
         self.tracked = tracked
         """What an experiment tracker recorded about the latest launch."""
+        self.formulas: Mapping[str, str] = {}
+        """For each formula: "" if it is one of the run's tags, or else what the run has instead, such as "no loss"."""
         self.holds_data = any(segment.series for segment in segments)
         self.points = sum(segment.points for segment in segments)
         self.non_finite = sum(segment.non_finite for segment in segments)

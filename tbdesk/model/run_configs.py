@@ -39,7 +39,7 @@ def run_configs(runs: Sequence[Run]) -> dict[str, RunConfig]:
             and parent is not run
             and not run.tracked
             and any(segment.hparams for segment in run.segments)
-            and run.points <= len(run.scalar_tags)
+            and run.points <= len(run.scalar_tags.difference(run.formulas))
             and (parent.points or re.search(_UNIX_TIME_ENDING, run.name))
         ):
             hparam_runs[parent.name].append(run)

@@ -107,7 +107,7 @@ class _FormatHistory:
         self.parts = _in_time_order(segments)
         self.line_names = [""]
         """The names that tell the lines of a run apart, if it has several."""
-        self._tag = _densest_tag(segments) if len(self.parts) > 1 else ""
+        self._tag = densest_tag(segments) if len(self.parts) > 1 else ""
         purges = [(part.begin, part.segment.purge_step) for part in self.parts if part.segment.purge_step is not None]
         self._purge_times = np.array([time for time, _ in purges], np.float64)
         lowest_from_here = list(accumulate(reversed([step for _, step in purges]), min))[::-1]
@@ -312,7 +312,7 @@ def _step_bounds(series: PointBlock) -> tuple[int, int]:
     return min(summary.low_step for summary in summaries), max(summary.high_step for summary in summaries)
 
 
-def _densest_tag(segments: Sequence[Segment]) -> str:
+def densest_tag(segments: Sequence[Segment]) -> str:
     counts: Counter[str] = Counter()
     for segment in segments:
         counts.update(dict(block_sizes(segment.scalars)))

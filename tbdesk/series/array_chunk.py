@@ -44,6 +44,13 @@ class ArrayChunk:
         arrays = self._steps, self._times, self._values
         return _FINGERPRINT.pack(*self.summary, *(kernel.default().crc32c(array.tobytes()) for array in arrays))
 
+    @cached_property
+    def even_steps(self) -> range | None:
+        first, last = self._steps.item(0), self._steps.item(-1)
+        stride, rest = divmod(last - first, max(1, self.size - 1))
+        is_even = stride > 0 and not rest and bool((np.diff(self._steps) == stride).all())
+        return range(first, last + 1, stride) if is_even else None
+
     def steps(self) -> NDArray[np.int64]:
         return self._steps
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from tbdesk.model.formulas import Formula
 from tbdesk.model.groups import Band, Centre
 from tbdesk.model.metrics import Metric
 
@@ -57,6 +58,7 @@ class RunsView:
     """Each run's place in the palette. Slots are assigned automatically, so comparisons ignore them."""
     group_slots: dict[str, int] = field(default_factory=dict, compare=False)
     """Each group's place in the palette, under the key of its first run."""
+    formulas: tuple[Formula, ...] = ()
 
     def __post_init__(self) -> None:
         if not all(re.fullmatch("#[0-9a-fA-F]{6}", colour) for colour in self.colours.values()):

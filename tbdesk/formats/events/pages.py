@@ -166,6 +166,11 @@ class PackedChunk:
     def is_cached(self) -> bool:
         return self._page.file.cache is not None
 
+    @property
+    def even_steps(self) -> range | None:
+        _, _, first, last, *_, width, _ = self._fields()
+        return None if width or last <= first else range(first, last + 1, (last - first) // (self.size - 1))
+
     def steps(self) -> NDArray[np.int64]:
         import numpy as np
 
