@@ -105,11 +105,21 @@ class Logs:
         tags: str | re.Pattern[str] | None = None,
         wide: bool = False,
         all_points: bool = False,
+        formulas: str | Iterable[str] = (),
+        where: str | None = None,
     ) -> pd.DataFrame:
-        """The table that `tbdesk export` writes. `runs` and `tags` are regular expressions to search names for."""
+        """The table that `tbdesk export` writes. `runs` and `tags` are regular expressions to search names for.
+
+        Each formula, such as "ppl = exp(val/loss)", adds a tag. `where` is a condition on runs, such as "lr < 1e-3".
+        """
+        from tbdesk.runs.derived.requests import RunComputer, given_formulas, runs_where, with_given_formulas
         from tbdesk.runs.frames import long_frame, wide_frame
 
-        table = ScalarTable(self._snapshot.runs, runs, tags, all_points)
+        wanted = safe_pattern(runs)
+        snapshot = with_given_formulas(self._snapshot, given_formulas(_as_tuple(formulas)), (), wanted, RunComputer())
+        if where is not None:
+            wanted = runs_where(snapshot, where, wanted, RunComputer())
+        table = ScalarTable(snapshot.runs, wanted, tags, all_points)
         return wide_frame(table) if wide else long_frame(table)
 
     def hparams(self) -> pd.DataFrame:

@@ -148,6 +148,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         None,
         Command("&Copy", "Ctrl+C", PanelAction.COPY),
         Command("&New Chart…", "Ctrl+N", PanelAction.NEW_CHART),
+        Command("New For&mula…", "Ctrl+Shift+N", PanelAction.NEW_FORMULA),
         None,
         Command("Find An&ything…", "Ctrl+K", lambda window: CommandPalette(window, palette_entries(window)).open()),
         Command("&Filter This Panel", "Ctrl+F", PanelAction.FIND),

@@ -23,6 +23,7 @@ class SelectionUpdater(QObject):
     def __init__(self, selection: RunSelection, parent: QObject) -> None:
         super().__init__(parent)
         self._selection = selection
+        selection.defers_series = True
         self._waiting: Snapshot | None = None
         self._is_outdated = False
         """The selection was refreshed on the GUI thread after the running work had begun."""
@@ -31,7 +32,7 @@ class SelectionUpdater(QObject):
         self._has_more_work = self._has_new_choices = False
 
     def take(self, snapshot: Snapshot) -> None:
-        if self._runner.idle and _is_small(snapshot):
+        if self._runner.idle and _is_small(snapshot) and not self._selection.computes_series:
             try:
                 self._selection.is_deferred = False
                 self._selection.update(snapshot)

@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from tbdesk.cli.program import Program
 from tbdesk.console import reading
+from tbdesk.console.formulas import add_formula_flags, apply_formula_flags, check_formula_flags
 from tbdesk.console.grouping import add_grouping, grouping_from, groups_for
 from tbdesk.console.messages import CommandError, Progress, warn
 from tbdesk.formats.events import page_memory
 from tbdesk.formats.parquet.partitions import run_of
+from tbdesk.model.formulas import Formula
 from tbdesk.model.problem import Problem, reason
 from tbdesk.model.run import Kind
 from tbdesk.model.snapshot import Snapshot
@@ -43,8 +45,10 @@ def run(arguments: Sequence[str], program: Program) -> int:
         parser.error("-o or --images is required")
     if options.output is None and (options.partition or options.scheduler is not None):
         parser.error("--partition and --scheduler need -o")
+    check_formula_flags(parser, options)
     if options.output is None:
-        return _export_images(reading.load(program, options.paths, options), options)
+        snapshot = reading.load(program, options.paths, options)
+        return _export_images(apply_formula_flags(snapshot, options, _stored_formulas(program, options)), options)
     grouping = grouping_from(parser, options)
     _refuse_conflicts(parser, options, grouping)
     try:
@@ -59,6 +63,7 @@ def run(arguments: Sequence[str], program: Program) -> int:
     if options.scheduler is None:
         with page_memory.using_limit(_PAGE_MEMORY):
             snapshot = reading.load(program, options.paths, options)
+            snapshot = apply_formula_flags(snapshot, options, _stored_formulas(program, options))
             _export_scalars(snapshot, options, grouping, None)
     else:
         snapshot = _export_on_cluster(program, options, grouping)
@@ -76,8 +81,18 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--all-points", action="store_true", help="keep the points that a restart superseded")
     parser.add_argument("--partition", action="store_true", help="make the output a folder of Parquet files, by run")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="convert the runs on this Dask cluster")
+    add_formula_flags(parser)
     add_grouping(parser)
     return parser
+
+
+def _stored_formulas(program: Program, options: argparse.Namespace) -> Sequence[Formula]:
+    if not any(path.lower().endswith(".tbdesk") for path in options.paths):
+        return ()
+    from tbdesk.console.workspaces import workspace_in  # Commands without a workspace start faster.
+
+    workspace = workspace_in(options.paths, program.option_types)
+    return workspace.view.runs.formulas if workspace else ()
 
 
 def _suffix(options: argparse.Namespace) -> str:
@@ -110,6 +125,7 @@ def _output_below_sources(options: argparse.Namespace) -> list[str]:
 def _export_on_cluster(program: Program, options: argparse.Namespace, grouping: Grouping) -> Snapshot:
     from tbdesk.cluster.connection import ClusterError, connected
     from tbdesk.cluster.export import ClusterExport
+    from tbdesk.cluster.formulas import ClusterComputer
 
     try:
         with (
@@ -121,6 +137,8 @@ def _export_on_cluster(program: Program, options: argparse.Namespace, grouping: 
             outlining = Program(program.features, program.timing)
             outlining.readers = cluster.stand_ins(program.readers)
             _, snapshot = reading.load_session(outlining, options.paths, options, prepare=cluster.read)
+            stored = _stored_formulas(program, options)
+            snapshot = apply_formula_flags(snapshot, options, stored, ClusterComputer(cluster))
             _export_scalars(snapshot, options, grouping, cluster)
     except ClusterError as error:
         raise CommandError(error) from None

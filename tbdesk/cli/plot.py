@@ -2,11 +2,13 @@
 
 import argparse
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tbdesk.charts import picture
 from tbdesk.cli.program import Program
 from tbdesk.console import pictures, reading
+from tbdesk.console.formulas import add_formula_flags, apply_formula_flags, check_formula_flags
 from tbdesk.console.grouping import add_grouping, grouping_from
 from tbdesk.console.messages import CommandError
 from tbdesk.console.plotting import PlotRequest, Plotter
@@ -25,6 +27,7 @@ def run(arguments: Sequence[str], program: Program) -> int:
     parser = _parser(plotters, list(names))
     flags = parser.parse_intermixed_args(arguments)
     pictures.check_suffix(parser, flags.output)
+    check_formula_flags(parser, flags)
     grouping = grouping_from(parser, flags)
     picture_options = pictures.options_from(parser, flags)
     workspace = workspace_in(flags.paths, program.option_types)
@@ -32,6 +35,8 @@ def run(arguments: Sequence[str], program: Program) -> int:
 
     panel = names.get(flags.panel or (workspace.front if workspace else ""))
     view = workspace.view if workspace else View()
+    snapshot = apply_formula_flags(snapshot, flags, view.runs.formulas)
+    view = replace(view, runs=replace(view.runs, formulas=()))  # They are tags of the snapshot now.
     request = PlotRequest(session, snapshot, flags, panel, grouping, view, has_workspace=workspace is not None)
     pictures.save(_draw(_candidates(plotters, request), request, parser), picture_options, flags.output)
     return reading.exit_status(snapshot, flags.strict)
@@ -76,6 +81,7 @@ def _parser(plotters: list[Plotter], panel_names: list[str]) -> argparse.Argumen
     add("--log-y", action="store_true", help="a logarithmic y axis")
     add("--clip-outliers", action="store_true", help="fit y to the middle 90%% of the values, and mark the rest")
     pictures.add_options(parser)
+    add_formula_flags(parser)
     add_grouping(parser)
     for plotter in plotters:
         plotter.add_flags(parser)

@@ -17,6 +17,7 @@ from tbdesk.loading.session import Session
 from tbdesk.model.answers import Answers
 from tbdesk.model.groups import Band, Centre, Group
 from tbdesk.model.run import Run
+from tbdesk.runs.derived.formulas import FormulaInputs
 from tbdesk.runs.export import column_names
 from tbdesk.runs.group_table import GroupTable
 from tbdesk.runs.scalar_table import ScalarTable
@@ -79,6 +80,14 @@ class ClusterExport:
             for number, outline in outlines.items():
                 cursors[number].outline = outline
         session.reread_tables()
+
+    def for_each_run(
+        self, runs: Sequence[Run], inputs: Mapping[str, FormulaInputs], compute: Callable[[Run, FormulaInputs], T]
+    ) -> dict[str, T]:
+        """Has the workers call `compute` on each run with its points. Returns the results by the runs' keys."""
+        batches = self._batches([((run, inputs[run.key]), claims_of(run)) for run in runs])
+        work = [partial(tasks.for_each_run, *batch, compute) for batch in batches]
+        return {key: result for found in self._cluster.run(work, tasks.ignore) for key, result in found.items()}
 
     def write_table(self, table: ScalarTable, wide: bool, suffix: str, file: BinaryIO, report: Report) -> None:
         form = ScalarsFormat(table.tags, table.all_points, wide)

@@ -2,12 +2,14 @@
 
 import os
 import pickle
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from tbdesk.cluster.outlines import ClaimParts, LogChanged, outlined, with_points
+from tbdesk.cluster.outlines import ClaimParts, FormulaOutline, LogChanged, outlined, with_points
+from tbdesk.expressions.formulas import ParsedFormulas
+from tbdesk.expressions.syntax import Summary
 from tbdesk.formats.interface import Claim, ClaimedFile, Reader, ReadTask, Update
 from tbdesk.loading.clutter import is_worth_unpacking
 from tbdesk.loading.explaining import failure
@@ -15,13 +17,17 @@ from tbdesk.model.answers import Answers
 from tbdesk.model.groups import Band, Centre, Group, GroupMember
 from tbdesk.model.patterns import PatternError
 from tbdesk.model.problem import reason
-from tbdesk.model.run import Run
+from tbdesk.model.run import Kind, Run
+from tbdesk.runs.derived.formulas import FormulaInputs, with_formulas
+from tbdesk.runs.derived.summaries import summary_value
 from tbdesk.runs.export import write_groups, write_table
 from tbdesk.runs.group_table import GroupTable
 from tbdesk.runs.scalar_table import ScalarTable
 from tbdesk.storage import locations, volumes
 from tbdesk.storage.errors import Unreachable
 from tbdesk.storage.output import replacing
+
+T = TypeVar("T")
 
 
 class _TaskFailed(Exception):
@@ -86,6 +92,34 @@ def outline_claims(logs: SentLogs) -> dict[int, Update]:
             update = _read(claim, logs.answers)
             outlines[number] = update._replace(changed=outlined(number, update.changed))
     return outlines
+
+
+def for_each_run(
+    logs: SentLogs, runs: Sequence[tuple[Run, FormulaInputs]], compute: Callable[[Run, FormulaInputs], T]
+) -> dict[str, T]:
+    with _access_to(logs):
+        parts = _parts_of(logs)
+        return {run.key: compute(with_points(run, parts), inputs) for run, inputs in runs}
+
+
+def outline_formulas(
+    parsed: ParsedFormulas, run: Run, inputs: FormulaInputs
+) -> tuple[Mapping[str, str], list[dict[str, FormulaOutline]]]:
+    """Returns the arguments for `with_formula_outlines`."""
+    extended, _ = with_formulas(run, parsed, inputs)
+    valid = parsed._replace(errors={})
+    return extended.formulas, [
+        {
+            name: FormulaOutline(Kind.SCALAR, segment.scalars[name].size, valid, inputs)
+            for name in extended.formulas
+            if name in segment.scalars
+        }
+        for segment in extended.segments
+    ]
+
+
+def summarise(nodes: Collection[Summary], run: Run, inputs: FormulaInputs) -> dict[Summary, float | None]:
+    return {node: summary_value(run, inputs.hparams, node) for node in nodes}
 
 
 def write_runs(logs: SentLogs, runs: Sequence[Run], form: ScalarsFormat, path: str) -> int:

@@ -6,7 +6,7 @@ A pattern that cannot be slow is run by `re`. Any other is run by the `regex` pa
 import re
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -90,6 +90,17 @@ class SafePattern:
                 self._seconds_left = min(TIME_LIMIT_SECONDS, self._seconds_left + fair_seconds - used)
                 return match
         raise SlowPatternError(self.pattern)
+
+
+class ExactNames(SafePattern):
+    """Matches these whole names and no others, however many they are."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        super().__init__("")
+        self.names = frozenset(names)
+
+    def search(self, text: str) -> Any:
+        return super().search(text) if text in self.names else None
 
 
 def _fair_seconds(pattern: str, text: str) -> float:

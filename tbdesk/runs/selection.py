@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from tbdesk.expressions.filtering import matcher
 from tbdesk.model.colours import custom_colour_slot, with_next_dash
+from tbdesk.model.formulas import Formula
 from tbdesk.model.groups import Group
 from tbdesk.model.pacing import paced
 from tbdesk.model.patterns import SlowPatternError
@@ -15,6 +16,8 @@ from tbdesk.model.run import Run
 from tbdesk.model.run_configs import RunConfig
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.catalog import MAX_SHOWN_BY_DEFAULT, RunCatalog
+from tbdesk.runs.derived.formulas import FormulaSnapshot
+from tbdesk.runs.derived.summaries import computes_series
 from tbdesk.runs.grouped import GROUP_PREFIX, GroupedRuns, has_same_rule
 from tbdesk.workspace.runs import PER_RUN_FIELDS, Grouping, RunsView
 
@@ -71,7 +74,11 @@ class RunSelection:
         """`lister` filters and sorts the runs that are not hidden."""
         self.is_deferred = False
         """If set, a change leaves the selection stale. The owner refreshes a copy on another thread, and adopts it."""
-        self.catalog = RunCatalog(Snapshot())
+        self.defers_series = False
+        """Like `is_deferred`, for only the changes that make it necessary to compute whole series."""
+        self._computed = FormulaSnapshot(Snapshot())
+        self.catalog = RunCatalog(self._computed.snapshot)
+        """Its runs have the formulas as tags."""
         self.listing = ListedRuns([])
         """It is the same object for as long as the table's rows and cells are the same."""
         self._lister = lister
@@ -87,7 +94,7 @@ class RunSelection:
 
     def view(self) -> RunsView:
         choices = self.filter, self.table, self.grouping
-        maps: dict[str, Any] = {name: getattr(self, name) for name in PER_RUN_FIELDS}
+        maps: dict[str, Any] = {name: getattr(self, name) for name in (*PER_RUN_FIELDS, "formulas")}
         return self._remember("view", (*choices, *maps.values()), lambda: RunsView(*choices, **maps))
 
     def restore(self, view: RunsView) -> None:
@@ -96,6 +103,7 @@ class RunSelection:
         self.ticked, self.hidden, self.slots = view.ticked, view.hidden, view.slots
         self.aliases, self.notes, self.colours = view.aliases, view.notes, view.colours
         self.group_aliases, self.group_slots = view.group_aliases, view.group_slots
+        self.formulas = view.formulas
         self._provisional: frozenset[str] = frozenset()
         """The runs that got their slots during this load."""
         self._before_solo: dict[str, bool] | None = None
@@ -109,6 +117,10 @@ class RunSelection:
 
     def set_filter(self, text: str) -> None:
         self.filter = text
+        self._note_change()
+
+    def set_formulas(self, formulas: tuple[Formula, ...]) -> None:
+        self.formulas = formulas
         self._note_change()
 
     def change_table(self, **changes: Any) -> None:
@@ -157,13 +169,19 @@ class RunSelection:
     # Keeping up with the choices and the data.
 
     def update(self, snapshot: Snapshot) -> None:
-        earlier, self.catalog = self.catalog, self.catalog.after(snapshot)
+        self._take(snapshot)
+        self.refresh()
+
+    def _take(self, snapshot: Snapshot) -> None:
+        self._computed = self._computed.after(snapshot, self.formulas)
+        earlier, self.catalog = self.catalog, self.catalog.after(self._computed.snapshot)
         if self.catalog.outline is not earlier.outline:
             self._free_slots()
-        self.refresh()
 
     def refresh(self) -> None:
         """Groups, colours, filters and sorts the runs, as far as what each step depends on has changed."""
+        if self.formulas != self._computed.formulas:
+            self._take(self._computed.logged)
         earlier, self._grouped = self._grouped, self._grouped.after(self.catalog, self.grouping)
         if self._grouped.outline is not earlier.outline:
             self._remembered = {}  # A result that is no longer asked for would keep closed runs in memory.
@@ -194,22 +212,28 @@ class RunSelection:
         self.catalog, self._grouped, self.listing = refreshed.catalog, refreshed._grouped, refreshed.listing
         self._group_names, self._is_limited = refreshed._group_names, refreshed._is_limited
         self._listed_for, self._coloured_for = refreshed._listed_for, refreshed._coloured_for
-        self._remembered = refreshed._remembered
+        self._remembered, self._computed = refreshed._remembered, refreshed._computed
         if self.slots is started.slots:
             self.slots, self._provisional = refreshed.slots, refreshed._provisional
         if self.group_slots is started.group_slots:
             self.group_slots = refreshed.group_slots
 
     def _note_change(self) -> None:
-        if not self.is_deferred:
+        is_slow = self.formulas != self._computed.formulas or computes_series(self.filter)
+        if not (self.is_deferred or (self.defers_series and is_slow)):
             self.refresh()
+
+    @property
+    def computes_series(self) -> bool:
+        """New data makes it necessary to compute series, which takes too long for the GUI thread."""
+        return bool(self.formulas) or computes_series(self.filter)
 
     def _colour_inputs(self) -> tuple[object, ...]:
         return self._grouped.outline, self.slots, self.group_slots
 
     def _listing_inputs(self) -> tuple[object, ...]:
         marks = self.hidden, self.aliases, self.notes, self.group_aliases
-        return self._grouped.outline, self.grouping, self.filter, self.table, *marks
+        return self._grouped.outline, self.grouping, self.filter, self.table, self.formulas, *marks
 
     def _free_slots(self) -> None:
         keys = self.catalog.keys
@@ -264,6 +288,19 @@ class RunSelection:
     def runs(self) -> list[Run]:
         """All runs except the folders that `add_hparams` makes, which belong to their parent runs."""
         return self.catalog.runs
+
+    @property
+    def computed_formulas(self) -> tuple[Formula, ...]:
+        """The formulas that the runs have now. While the selection is stale, they may differ from `formulas`."""
+        return self._computed.formulas
+
+    @property
+    def logged_tags(self) -> frozenset[str]:
+        return self.catalog.tags if self._computed.logged_tags is None else self._computed.logged_tags
+
+    def logged_run(self, key: str) -> Run:
+        """Returns the run without its formulas."""
+        return self._computed.logged_run(key) or self.catalog.by_key[key]
 
     @property
     def run_configs(self) -> dict[str, RunConfig]:

@@ -4,12 +4,15 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from tbdesk.expressions.conditions import BadCondition, is_condition, parse_condition
 from tbdesk.expressions.filtering import refusal
+from tbdesk.expressions.formulas import is_built_in
+from tbdesk.expressions.syntax import Summary, names_in
 from tbdesk.expressions.tokens import as_number
 from tbdesk.model.metrics import Metric
 from tbdesk.model.pacing import paced
@@ -17,6 +20,7 @@ from tbdesk.model.run import HParams, Run
 from tbdesk.model.run_configs import differing_keys, value_as_text
 from tbdesk.model.text import natural_key
 from tbdesk.model.tracking import FACTS
+from tbdesk.runs.derived.summaries import summary_value
 from tbdesk.runs.metrics import metric_value
 from tbdesk.runs.selection import ListedRuns, RunSelection, listed_by_name
 from tbdesk.tables.files import csv_text
@@ -157,7 +161,10 @@ def listed_by_table(selection: RunSelection, runs: list[Run]) -> ListedRuns:
         runs = runs if filter_error else matching
     elif runs:
         try:
-            runs = list(filter(parse_condition(selection.filter, lambda name: _reader(selection, name)), paced(runs)))
+            test = parse_condition(
+                selection.filter, partial(column_reader, selection), partial(_summary_reader, selection)
+            )
+            runs = list(filter(test, paced(runs)))
         except BadCondition as error:
             filter_error = str(error)
     if not (column := _sort_column(selection)):
@@ -189,7 +196,7 @@ def _sort_column(selection: RunSelection) -> RunColumn | None:
     return _fixed_columns(selection).get(sort)
 
 
-def _reader(selection: RunSelection, name: str | Metric) -> Callable[[Run], Any]:
+def column_reader(selection: RunSelection, name: str | Metric) -> Callable[[Run], Any]:
     if isinstance(name, str) and name in selection.catalog.hparam_keys:
         return hparam_column(selection, name).read
     metric = Metric(name) if isinstance(name, str) else name
@@ -209,6 +216,23 @@ def _fact_reader(selection: RunSelection, name: str) -> Callable[[Run], Any]:
     if name == GROUP:
         return lambda run: tuple(filter(None, (run.facts.get(name), selection.group_of(run.key)))) or None
     return _fact_column(name).read
+
+
+def check_names(selection: RunSelection, node: Summary) -> None:
+    for name in names_in(node):
+        if not (is_built_in(name) or name.text in selection.catalog.tags or name.text in selection.catalog.hparam_keys):
+            raise BadCondition(f"there is no hyperparameter or scalar “{name.text}”", name.place)
+
+
+def _summary_reader(selection: RunSelection, node: Summary) -> Callable[[Run], Any]:
+    def read(run: Run) -> float | None:
+        try:
+            return summary_value(run, selection.run_configs[run.key].hparams, node)
+        except OSError:  # The log is gone or has changed. Its charts say so.
+            return None
+
+    check_names(selection, node)
+    return read
 
 
 def _mean(values: list[Any]) -> Any:

@@ -31,6 +31,11 @@ class ShiftedChunk:
     def fingerprint(self) -> bytes:
         return self._chunk.fingerprint + f"+{self._shift}".encode()
 
+    @property
+    def even_steps(self) -> range | None:
+        steps = self._chunk.even_steps
+        return steps and range(steps.start + self._shift, steps.stop + self._shift, steps.step)
+
     def steps(self) -> NDArray[np.int64]:
         return self._chunk.steps() + self._shift
 

@@ -80,6 +80,8 @@ def on(client):
         pytest.param("out.csv", "--wide --join version_ --tags loss", 0, marks=pytest.mark.slow),
         pytest.param("out.json", "--runs resume|joined|seeds --all-points", 0, marks=pytest.mark.slow),
         ("out.csv", "--group-by ^([a-z]+) --centre median --tags loss|acc", 0),
+        ("out.csv", "--formula a=cumsum(loss) --formula b=2*a --where max(b)>3 --wide --all-points", 0),
+        pytest.param("out.csv", "--formula a=diff(loss) --tags ^a$ --group-by ^([a-z]+)", 0, marks=pytest.mark.slow),
         pytest.param("out.csv", "--tags nothing", 1, marks=pytest.mark.slow),
     ],
 )

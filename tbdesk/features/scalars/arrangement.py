@@ -20,7 +20,7 @@ _MAX_LINES = 64
 
 def charted_tags(runs: Sequence[Run], is_search: bool) -> frozenset[str]:
     """Returns the tags to chart. Lightning's `hp_metric` placeholder is included only during a search."""
-    tags = tags_of(runs)
+    tags = tags_of(runs).union(*(run.formulas for run in runs if run.formulas))  # A chart says why it has no line.
     if not is_search and "hp_metric" in tags and all(is_placeholder(run, "hp_metric") for run in runs):
         return tags - {"hp_metric"}
     return tags

@@ -13,6 +13,7 @@ from tbdesk.features.scalars.layers import layers_of, shown_name
 from tbdesk.features.scalars.options import name_for
 from tbdesk.model.charts import ChartSpec, XAxis
 from tbdesk.model.colours import with_dash
+from tbdesk.model.formulas import runs_without
 from tbdesk.model.groups import BAND_NAMES, Band
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import reason
@@ -70,7 +71,7 @@ def scalar_figure(
         y=Axis(name_for(left), log=options.log_y),
         layers=tuple(layers),
         clip_outliers=options.clip_outliers,
-        notes=tuple(failures[:1]) or _notes(layers, options),
+        notes=tuple(failures[:1]) or _with_formula_notes(chart, runs, layers, options),
         advice="Steps repeat: try time or index as the x axis" if steps_repeat else "",
         captions=_captions(layers, options, grouping),
         sets_step=True,
@@ -139,6 +140,18 @@ def _has_repeating_steps(layer: LineLayer) -> bool:
         return False
     step_count = layer.x_range[1] - layer.x_range[0] + 1
     return layer.backward_steps > 1 or (layer.size > 4 and layer.size >= 2 * step_count + 1)
+
+
+def _with_formula_notes(
+    chart: ChartSpec, runs: Sequence[ShownRun | ShownGroup], layers: Sequence[LineLayer], options: ScalarOptions
+) -> tuple[str, ...]:
+    members = (
+        [shown.run] if isinstance(shown, ShownRun) else [run for run, _ in shown.group.members] for shown in runs
+    )
+    outcomes = [run.formulas for group in members for run in group if run.formulas]
+    lacking = {tag: words for tag in chart.tags if outcomes and (words := runs_without(tag, outcomes))}
+    notes = tuple(f"No {f'{tag} ' if len(chart.tags) > 1 else ''}line for {words}" for tag, words in lacking.items())
+    return notes if notes and not layers else (*_notes(layers, options), *notes)
 
 
 def _notes(layers: Sequence[LineLayer], options: ScalarOptions) -> tuple[str, ...]:

@@ -32,6 +32,29 @@ class ScalarsView:
             sizes={chart.name if name == instead_of else name: size for name, size in self.sizes.items()},
         )
 
+    def with_renamed_tag(self, old: str, new: str) -> Self:
+        def renamed(*names: str) -> tuple[str, ...]:
+            return tuple(new if name == old else name for name in names)
+
+        charts = (
+            replace(
+                chart,
+                name=renamed(chart.name)[0],
+                tags=renamed(*chart.tags),
+                right=renamed(*chart.right),
+                x_tag=renamed(chart.x_tag)[0],
+            )
+            for chart in self.charts
+        )
+        return replace(
+            self,
+            options=replace(self.options, x_tag=renamed(self.options.x_tag)[0]),
+            charts=tuple(charts),
+            pinned=renamed(*self.pinned),
+            order=renamed(*self.order),
+            sizes=dict(zip(renamed(*self.sizes), self.sizes.values(), strict=True)),
+        )
+
     def with_pin(self, name: str) -> Self:
         return replace(self, pinned=tuple(dict.fromkeys([*self.pinned, name])))
 

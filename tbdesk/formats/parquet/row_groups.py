@@ -114,6 +114,7 @@ class ParquetChunk:
         self.size = in_memory.size
         self.summary = in_memory.summary
         self.fingerprint = in_memory.fingerprint
+        self.even_steps = in_memory.even_steps
         self._page = page
         self._index = index
 

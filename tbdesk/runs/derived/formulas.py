@@ -1,7 +1,7 @@
 """Adds formulas to runs as tags, so that charts, groups, tables and exports need not know about them."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tbdesk.expressions.formulas import ParsedFormulas, parse_formulas
@@ -10,7 +10,7 @@ from tbdesk.model.pacing import paced
 from tbdesk.model.problem import reason
 from tbdesk.model.run import HParams, Run, tags_of
 from tbdesk.model.run_configs import run_configs
-from tbdesk.model.snapshot import Snapshot, Source
+from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.derived.series import ChunksBySegment, DerivedSeries, NoSeries, with_tags
 
 
@@ -54,6 +54,15 @@ def with_formulas(run: Run, parsed: ParsedFormulas, inputs: FormulaInputs) -> tu
     return extended, series.summarised_chunks()
 
 
+def with_runs(snapshot: Snapshot, runs: Mapping[str, Run], outlines: Sequence[object]) -> Snapshot:
+    """Replaces runs by their keys, and the outline of each source."""
+    sources = []
+    for source, outline in zip(snapshot.sources, outlines, strict=True):
+        datasets = (runs.get(item.key, item) if isinstance(item, Run) else item for item in source.datasets)
+        sources.append(source._replace(datasets=tuple(datasets), outline=outline))
+    return snapshot._replace(sources=tuple(sources))
+
+
 class _ExtendedRun(NamedTuple):
     logged: Run
     run: Run
@@ -66,6 +75,8 @@ class FormulaSnapshot:
     def __init__(self, logged: Snapshot) -> None:
         self.logged = self.snapshot = logged
         self.formulas: tuple[Formula, ...] = ()
+        self.logged_tags: frozenset[str] | None = None
+        """None if there are no formulas."""
         self._parsed = ParsedFormulas({}, {})
         self._inputs: dict[str, FormulaInputs] = {}
         self._runs: dict[str, _ExtendedRun] = {}
@@ -79,8 +90,10 @@ class FormulaSnapshot:
             return later
         runs = logged.runs
         later.formulas, later._parsed, later._inputs = formulas, self._parsed, self._inputs
+        later.logged_tags = self.logged_tags
         has_same_outline = formulas == self.formulas and logged.outline == self.logged.outline
         if not has_same_outline:
+            later.logged_tags = tags_of(paced(runs))
             later._parsed, later._inputs = parse_formulas(formulas, known_names(runs)), formula_inputs(runs)
         has_same_trees = formulas == self.formulas and later._parsed.trees == self._parsed.trees
         for run in paced(runs):
@@ -93,8 +106,12 @@ class FormulaSnapshot:
         outlines = [source.outline for source in self.snapshot.sources]
         if not has_same_outline:
             outlines = [object() for _ in logged.sources]
-        later.snapshot = logged._replace(sources=tuple(map(later._source, logged.sources, outlines)))
+        later.snapshot = with_runs(logged, {key: entry.run for key, entry in later._runs.items()}, outlines)
         return later
+
+    def logged_run(self, key: str) -> Run | None:
+        """Returns None if there are no formulas."""
+        return self._runs[key].logged if key in self._runs else None
 
     def _extended(self, run: Run) -> _ExtendedRun:
         try:
@@ -104,7 +121,3 @@ class FormulaSnapshot:
             names = (formula.name for formula in self.formulas if formula.name not in run.scalar_tags)
             failed.formulas = dict.fromkeys(names, f"points that cannot be read: {reason(error)}")
             return _ExtendedRun(run, failed)
-
-    def _source(self, source: Source, outline: object) -> Source:
-        datasets = (self._runs[dataset.key].run if isinstance(dataset, Run) else dataset for dataset in source.datasets)
-        return source._replace(datasets=tuple(datasets), outline=outline)

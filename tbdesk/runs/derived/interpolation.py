@@ -71,7 +71,9 @@ class StepInterpolator:
     def _around(self, low: int, high: int) -> list[Chunk]:
         known = self._known_steps
         below, above = known[known.searchsorted(low, "right") - 1], known[known.searchsorted(high)]
-        return [self._chunks[index] for index in np.flatnonzero((self._highs >= below) & (self._lows <= above))]
+        return [
+            self._chunks[index] for index in np.flatnonzero((self._highs >= below) & (self._lows <= above)).tolist()
+        ]
 
     def _line_of(self, chunks: list[Chunk]) -> "_StepLine":
         """If the steps start again with each epoch, every call needs all chunks. They are then sorted only once."""

@@ -238,7 +238,7 @@ def _at_each_point(recipe: PointRecipe, pieces: Pieces, others: Mapping[Expressi
         kept = at_each_point(recipe, piece.kept, interpolators) if len(interpolators) == len(others) else []
         superseded: list[Chunk] = []
         if piece.superseded:  # They are computed from what the same launch logged, not from what replaced it.
-            own = {node: StepInterpolator(chunks) for node in others if (chunks := segments[node].get(piece.segment))}
+            own = {node: StepInterpolator(same) for node in others if (same := segments[node].get(piece.segment))}
             if len(interpolators := interpolators | own) == len(others):
                 superseded = at_each_point(recipe, piece.superseded, interpolators)
         if kept or superseded:

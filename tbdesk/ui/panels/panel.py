@@ -27,6 +27,7 @@ class PanelAction(Enum):
     PREVIOUS = auto()
     ORIGIN = auto()
     NEW_CHART = auto()
+    NEW_FORMULA = auto()
 
 
 PanelActions = Mapping[PanelAction, Callable[[], object]]

@@ -58,6 +58,7 @@ class ScalarControls(QWidget):
         self.log_y.setCheckable(True)
         more = QPushButton("More")
         more.setProperty("role", "menu")
+        self.add_to_menu: Callable[[QMenu], None] = lambda menu: None
         self.menu = QMenu(more)
         self.menu.aboutToShow.connect(self._fill_menu)
         more.setMenu(self.menu)
@@ -128,6 +129,7 @@ class ScalarControls(QWidget):
 
         self.menu.clear()
         self.menu.addAction("New Chart…", self._new_chart)
+        self.add_to_menu(self.menu)
         self.menu.addSeparator()
         for name, text in {**SWITCHES, "show_superseded": "Show Points Superseded by Restarts"}.items():
             widgets.add_switch(self.menu, text, getattr(self.options, name), partial(switch, name))

@@ -13,6 +13,7 @@ from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
 from tbdesk.features.scalars.ui.controls import ScalarControls
 from tbdesk.features.scalars.ui.custom_charts import CustomCharts
+from tbdesk.features.scalars.ui.formulas import FormulaEditing
 from tbdesk.model.charts import ChartSpec, XAxis
 from tbdesk.model.pausing import Pausable, finish, on_worker
 from tbdesk.model.run import LoggedChart
@@ -53,12 +54,15 @@ class ScalarsPanel(ChartPanel):
         self.specs: dict[str, ChartSpec] = {}
         self.custom_charts = CustomCharts(self)
         self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all, self.custom_charts.edit)
+        self.formulas = FormulaEditing(self)
+        self.controls.add_to_menu = self.formulas.fill_panel_menu
         self.setLayout(widgets.column(self.controls, self.grid, margins=(0, 1, 0, 0)))
         self.controls.changed.connect(self._apply_options)
         context.linked.tags_changed.connect(self._apply_filter)
         self.controls.filter.returnPressed.connect(self.grid.setFocus)
         context.data_changed.connect(self._show_new_data)
         context.selection_changed.connect(self._show_runs)
+        context.selection_changed.connect(self.formulas.reveal_new_chart)
         context.gui_steps.enqueue(self._show_runs)
         context.gui_steps.enqueue(lambda: self.grid.make_spare_charts(min(len(self._tags), _USUAL_CHARTS_IN_VIEW)))
 
@@ -66,6 +70,7 @@ class ScalarsPanel(ChartPanel):
         actions = {
             PanelAction.FIND: lambda: widgets.focus_text(self.controls.filter),
             PanelAction.NEW_CHART: self.custom_charts.edit,
+            PanelAction.NEW_FORMULA: self.formulas.edit,
         }
         return {**super().panel_actions(), **actions}
 
