@@ -91,6 +91,17 @@ def take_ranks(screen):
     screen.do("key", "ctrl+w")
 
 
+def take_formula(screen, demo):
+    screen.drop(demo)
+    time.sleep(3)
+    screen.do("key", "ctrl+shift+n")
+    screen.find("New Formula")
+    screen.do("type", "gap = eval/loss - ema(train/loss, 0.9)")
+    time.sleep(2)
+    screen.screen().crop(screen.window_box()).save(IMAGES / "formula.png", optimize=True)
+    screen.do("key", "Escape", "sleep", 0.5, "key", "ctrl+w")
+
+
 def main():
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, desktop() as screen:
@@ -151,6 +162,7 @@ def main():
         screen.do("key", "ctrl+w")
         take_traces(screen, scratch)
         take_ranks(screen)
+        take_formula(screen, demo)
         take_trackers(screen, scratch)
         screen.drop(write_search(Path(scratch, "search")))
         time.sleep(3)

@@ -31,7 +31,7 @@ class ComputedValues(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class _Outcome:
+class _ChunkFacts:
     summary: ChunkSummary
     kept: Kept
     state: Any
@@ -61,7 +61,7 @@ class _RecentValues:
 
 
 _recent = _RecentValues()
-_outcomes: WeakValueDictionary[bytes, _Outcome] = WeakValueDictionary()
+_outcomes: WeakValueDictionary[bytes, _ChunkFacts] = WeakValueDictionary()
 """Those of the chunks that exist. So when a run grows, only the chunks with new inputs are computed."""
 _NO_POINTS = ChunkSummary._make([0] * len(ChunkSummary._fields))
 
@@ -76,7 +76,7 @@ class DerivedChunk:
         self.is_cached = all(chunk.is_cached for chunk in sources)
         if (outcome := _outcomes.get(self.fingerprint)) is None:
             values, kept, state = compute()
-            outcome = _outcomes[self.fingerprint] = _Outcome(_summary(sources, kept, values), kept, state)
+            outcome = _outcomes[self.fingerprint] = _ChunkFacts(_summary(sources, kept, values), kept, state)
             _recent.add(self.fingerprint, values)
         self._outcome = outcome
         self.summary, self.size, self.state = outcome.summary, outcome.summary.size, outcome.state

@@ -30,8 +30,8 @@ def test_a_formula_is_typed_previewed_followed_renamed_and_undone(app, tmp_path)
     QTest.keyClicks(dialog.box, "sum = loss + va")
     app.until(lambda: "no scalar" in dialog.message.text())
     assert [mark.cursor.selectedText() for mark in dialog.box.extraSelections()] == ["va"]
-    QTest.keyClick(dialog.box.completer.popup(), Qt.Key.Key_Return)
-    assert dialog.box.toPlainText() == "sum = loss + val/loss"
+    QTest.keyClick(dialog.box.completer.popup(), Qt.Key.Key_Tab)
+    assert dialog.box.toPlainText() == "sum = loss + val/loss" and dialog.focusWidget() is dialog.box
     app.until(lambda: dialog.preview.figure and dialog.preview.figure.layers)
     assert not dialog.box.extraSelections()
     enter(app, dialog, "sum = loss + val/loss")

@@ -56,6 +56,11 @@ class FormulaBox(QPlainTextEdit):
         selection.cursor, selection.format = cursor, style
         self.setExtraSelections([selection])
 
+    def focusNextPrevChild(self, next: bool) -> bool:
+        """While names are offered, Tab chooses one."""
+        popup = self.completer.popup()
+        return not (popup and popup.isVisible()) and super().focusNextPrevChild(next)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         popup = self.completer.popup()
         if popup and popup.isVisible() and event.key() in _CHOOSING_KEYS:
