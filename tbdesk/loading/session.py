@@ -253,7 +253,7 @@ class Session:
         active = {file.path for claim in self._claims.growing for file in claim.files}
         local = deque[OpenSource]()
         for source in self._sources.values():
-            if source.searched and not source.is_stopped() and not source.searching:
+            if source.searched and not source.is_stopped() and not source.searching and self._may_poll(source):
                 if source.poller.is_due() and source.is_remote:
                     self._start_full_search(source)
                 elif not source.is_remote and (source.poller.is_due() or not source.files.keys().isdisjoint(active)):
@@ -262,6 +262,12 @@ class Session:
         if local:
             self._unsearched = local
             self._pools.search(local[0], partial(self._search_in_worker, local, active), rank=1)
+
+    def _may_poll(self, source: OpenSource) -> bool:
+        """Checking thousands of files again would delay their first reading, and then their first charts."""
+        if not source.loaded and self._claims.backlog > _LONG_BACKLOG:
+            source.delay_polls()
+        return time.monotonic() >= source.first_poll_at
 
     def _start_full_search(self, source: OpenSource) -> None:
         source.search_again = source.searching
@@ -299,6 +305,7 @@ class Session:
                 self._apply_inventory(source, inventory)
                 if inventory.complete and not source.searched:
                     source.searched = True
+                    source.delay_polls()
                     self.changed = True
             if source.search_again and not source.is_stopped():
                 self._start_full_search(source)

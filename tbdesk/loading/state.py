@@ -19,6 +19,7 @@ from tbdesk.storage.locations import is_remote
 
 LIVE_SECONDS = 150.0
 """How long a run counts as live after it has grown. Writers flush every two minutes by default."""
+_POLL_DELAY_PER_FILE = 0.0003
 
 
 class OpenClaim:
@@ -140,6 +141,7 @@ class OpenSource:
         """A worker is using the poller, or is about to."""
         self.search_again = False
         self.searched = False
+        self.first_poll_at = 0.0
         self.loaded = False
         self.cancelled = False
         self.paused = False
@@ -154,6 +156,9 @@ class OpenSource:
     def is_stopped(self) -> bool:
         """Workers check this, so that they can stop early."""
         return self.cancelled or self.paused or self.lacks_memory
+
+    def delay_polls(self) -> None:
+        self.first_poll_at = time.monotonic() + _POLL_DELAY_PER_FILE * len(self.files)
 
     def update(self, inventory: Inventory, rules: LoadRules) -> FileChanges:
         """Applies the result of a search. Keeps files that are unreachable or have only just disappeared."""

@@ -7,6 +7,7 @@ from typing import TypeVar, cast
 T = TypeVar("T")
 Pausable = Generator[None, None, T]
 _WAIT_SECONDS = 0.002
+_TURN_SECONDS = 0.007
 
 
 def finish(work: Pausable[T]) -> T:
@@ -43,7 +44,7 @@ def on_worker(work: Pausable[T], takes_turns: bool = False) -> Pausable[T]:
 
     threading.Thread(target=run, name="tbdesk-compute", daemon=True).start()
     try:
-        while not has_ended.wait(_WAIT_SECONDS):
+        while not has_ended.wait(_TURN_SECONDS if takes_turns else _WAIT_SECONDS):
             if takes_turns:
                 may_run.clear()
             yield

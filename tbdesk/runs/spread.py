@@ -100,7 +100,7 @@ def _all_x(lines: Sequence[RunLine]) -> Pausable[NDArray[Any]]:
             waiting += len(line.x)
         if waiting > max(_CELLS_AT_ONCE, len(parts[0])):
             parts, waiting = [_union(parts)], 0
-        yield
+            yield
     return parts[0] if len(parts) == 1 else _union(parts)
 
 
@@ -128,6 +128,7 @@ def spread_of(
     spread = GroupStatistics(np.empty(len(grid), np.int64), {name: np.empty(len(grid)) for name in names})
     block_width = max(1, cells_at_once // len(lines))
     batch_width = block_width * min(len(lines), _BLOCKS_AT_ONCE)
+    rows_at_once = max(1, cells_at_once // (10 * max(1, min(batch_width, len(grid)))))
     batch = np.empty((len(lines), min(batch_width, len(grid))))
     for start in range(0, len(grid), batch_width):
         positions = grid[start : start + batch_width]
@@ -135,7 +136,8 @@ def spread_of(
         blocks = batch[:, : len(positions)]
         for row, line in enumerate(lines):
             blocks[row] = _values_near(line, positions, as_floats)
-            yield
+            if (row + 1) % rows_at_once == 0:
+                yield
         for offset in range(0, len(positions), block_width):
             cells = blocks[:, offset : offset + block_width]
             target = slice(start + offset, start + offset + block_width)
