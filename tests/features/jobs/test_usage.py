@@ -169,7 +169,7 @@ def test_each_layout_of_sacct_gives_the_same_usage(capsys):
             ["GPU-hours by account, per week", "Capacity", "Timed out"],
         ),
         ("--usage-by qos --measure cpu", ["CPU-hours by QOS", "Asked for, but not used", "a100"]),
-        ("--colour-by Partition --sort timelimit --gpu-capacity 64", ["h100", "Capacity 64", "Feb"]),
+        ("--colour-by Partition --sort timelimit --gpu-capacity 64 --x date", ["h100", "Capacity 64", "Feb"]),
         ("--x relative", ["Time since the first submission"]),
     ],
 )
