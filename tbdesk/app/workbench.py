@@ -157,5 +157,10 @@ def _import_panels(snapshot: Snapshot) -> None:
     """Runs on the loader's thread, as importing a panel's modules would stall the GUI thread."""
     for feature in FEATURES:
         for panel in feature.panels:
-            if panel.widget.module not in sys.modules and panel.has_data(snapshot):
+            if panel.widget.module in sys.modules:
+                continue
+            sections = [section for other in FEATURES for section in other.sections if section.panel == panel.name]
+            if panel.has_data(snapshot) or any(section.has_data(snapshot) for section in sections):
                 panel.widget.load()
+                for section in sections:
+                    section.source.load()

@@ -43,6 +43,7 @@ def fits(panel: str, snapshot: Snapshot) -> bool:
 
 
 def prepare(snapshot: Snapshot) -> None:
-    """Imports protobuf for the media panels on the loader's thread, as it would stall the GUI thread."""
+    """Imports what the media panels need on the loader's thread, as that would stall the GUI thread."""
     if any(run.kinds for run in snapshot.runs):
         import_module("tbdesk.features.media.analysis.distributions")
+        import_module("numpy.ma")  # `np.unique` imports it when it is first called.
