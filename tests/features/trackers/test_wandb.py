@@ -9,7 +9,7 @@ import pytest
 import tbdesk
 from tbdesk.features.trackers.model import system_metrics_of
 from tbdesk.model.run import Kind
-from tests.support import media, wire
+from tests.support import commands, media, wire
 from tests.support import wandb_logs as logs
 from tests.support.expected import output_of
 from tests.support.places import DATA
@@ -156,7 +156,7 @@ def test_processes_that_share_an_id_keep_their_steps(tmp_path):
 
 def test_plot_draws_system_metrics(tmp_path):
     logs.write(tmp_path, [logs.readings({"cpu": 5, "odd <b>key": 1}, wire.START + second) for second in range(3)])
-    output_of("plot", tmp_path, "--panel", "utilization", "-o", tmp_path / "a.svg")
+    commands.tbdesk("plot", tmp_path, "--panel", "utilization", "-o", tmp_path / "a.svg")
     picture = (tmp_path / "a.svg").read_text()
     assert "CPU use of the process" in picture and "odd &lt;b&gt;key" in picture
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tbdesk.features.trackers.wandb.items import NUMBER, contents_of, decoded_field
 from tbdesk.features.trackers.wandb.media import KINDS, WandbMedia
-from tbdesk.features.trackers.wandb.rows import MAX_KEYS, RowCollector, RowTable
+from tbdesk.features.trackers.wandb.rows import MAX_KEYS, RowTable, WandbRows
 from tbdesk.features.trackers.wandb.schema import parse
 from tbdesk.formats.growing import GrowingBlock, GrowingSegment
 from tbdesk.model.run import HParams, Kind, PointBlock, Segment
@@ -23,7 +23,7 @@ _MAX_STEP = 2**53
 
 class WandbHistory:
     def __init__(self, path: str) -> None:
-        self.rows = RowCollector()
+        self.rows = WandbRows()
         self.media = WandbMedia(path)
         self.left_out: dict[str, None] = {}
         """The keys whose values are neither numbers nor media that can be shown."""

@@ -9,7 +9,7 @@ from tbdesk.features.trackers.model import SystemMetrics
 from tbdesk.features.trackers.wandb.console import MAX_PAGES, PAGE_SIZE, ConsoleStream
 from tbdesk.features.trackers.wandb.history import TIME, WandbHistory
 from tbdesk.features.trackers.wandb.items import MAX_NAME_SIZE, NUMBER, contents_of
-from tbdesk.features.trackers.wandb.rows import MAX_KEYS, RowCollector, RowPiece
+from tbdesk.features.trackers.wandb.rows import MAX_KEYS, RowPiece, WandbRows
 from tbdesk.features.trackers.wandb.schema import parse, seconds_of
 from tbdesk.features.trackers.wandb.settings import DefinedAxes, WandbConfig
 from tbdesk.formats.growing import GrowingSegment
@@ -33,7 +33,7 @@ class WandbLaunch:
         self._history = WandbHistory(path)
         self._config = WandbConfig()
         self._axes = DefinedAxes()
-        self._system_rows = RowCollector()
+        self._system_rows = WandbRows()
         self._system = GrowingSegment(path)
         self._event_folders: dict[str, None] = {}
         self._event_files: set[str] = set()

@@ -36,7 +36,7 @@ class RowPiece(NamedTuple):
     values: NDArray[np.float64]
 
 
-class RowCollector:
+class WandbRows:
     def __init__(self) -> None:
         self.cell_count = 0
         self.has_too_many_keys = False
