@@ -97,6 +97,8 @@ def test_every_command(command, tmp_path):
     assert [len(found[kind]) for kind in ("runs", "profiles", "jobs", "iterations", "debug")] == [6, 1, 3, 30, 1]
     assert command("export", "demo", "--tags", "loss", "-o", "-").count("\n") > 5000
     assert "\nadamw,train/loss," in command("export", "demo", "--group-seeds", "-o", "-")
+    formula = "--formula", "ppl = ema(exp(eval/loss), 0.5)", "--where", "min(ppl) < 2"
+    assert "\nadamw/seed0,ppl," in command("export", "demo", *formula, "-o", "-")
     assert "bottleneck:" in command("profile", "demo", "--no_plot", "--save", "profile.png")
     assert "fifo (baseline)" in command("jobs", "demo")
     assert "GPU-hours" in command("jobs", DATA / "jobs/sacct/parsable2.txt", "--usage-by", "partition", "--per", "day")

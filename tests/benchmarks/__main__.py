@@ -513,6 +513,14 @@ def billion():
         report(f"{what}: reopened, over the demo", seconds / launch, "x", at_most=2, detail=detail)
 
 
+def formulas():
+    command = [sys.executable, "-m", "tests.benchmarks.formulas", LOGS]
+    for expression, (cost, from_log, from_arrays) in json.loads(subprocess.check_output(command, cwd=ROOT)).items():
+        for start, peer in (("the log", from_log), ("arrays", from_arrays)):
+            detail = f"{1000 * cost:.0f} ms against {1000 * peer:.0f} ms"
+            report(f"{expression}: over NumPy from {start}", cost / peer, "x", at_most=2, detail=detail)
+
+
 def endurance():
     with desktop() as screen:
         for scenario, what in (("reopen", "80 more openings"), ("follow", "18 more minutes")):
@@ -549,7 +557,7 @@ if __name__ == "__main__":
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
     os.environ["XDG_CACHE_HOME"] = str(CACHE_HOME)
     default_parts = (
-        *(info, window, groups, runs, media, following, clutter, damage),
+        *(info, window, groups, formulas, runs, media, following, clutter, damage),
         *(tables, printed, wandb, mlflow, profile, jobs, debug, trace, ranks, remote, parquet, app),
     )
     parts = {part.__name__: part for part in (*default_parts, large, billion, scale, endurance)}

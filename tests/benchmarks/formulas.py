@@ -1,6 +1,6 @@
 """Times formulas over 10 million points, and the same expressions in NumPy: `formulas FOLDER [STEPS]`.
 
-tbdesk starts from the loaded log, and NumPy from whole float64 arrays. Both compute every point.
+Each result has tbdesk's time from the loaded log, NumPy's from the same, and NumPy's from ready float64 arrays.
 """
 
 import gc
@@ -44,24 +44,31 @@ def timed(work, *arguments):
     return time.perf_counter() - start, result
 
 
+def arrays_of(run, tags):
+    return [run.segments[0].scalars[tag].values for tag in tags]
+
+
 def measure(folder, steps):
     path = folder / f"formulas{steps}" / "events.out.tfevents.1700000000.host"
     if not path.exists():
         write_run(path, Workload(runs=1, tags=2, steps=steps), steps, seed=0)
     run = only_run(path.parent)
-    a, b = (run.segments[0].scalars[tag].values for tag in (A, B))
+    a, b = arrays_of(run, (A, B))
     results = {}
     for template, in_numpy in EXPRESSIONS.items():
         parsed = parse_formulas([Formula("f", template.format(a=A, b=B))], run.scalar_tags)
-        ours, theirs = [], []
+        ours, reading, theirs = [], [], []
+        tags = [tag for tag, mark in ((A, "{a}"), (B, "{b}")) if mark in template]
         for _ in range(7):
             extended = expected = None  # While a result exists, tbdesk would use it again.
             seconds, (extended, _) = timed(with_formulas, run, parsed, FormulaInputs({"batch_size": 32}, False))
             ours.append(seconds)
+            reading.append(timed(arrays_of, run, tags)[0])
             seconds, expected = timed(in_numpy, a, b)
             theirs.append(seconds)
         np.testing.assert_allclose(values_of(extended.segments[0].scalars["f"].chunks), expected, 1e-6)
-        results[template.format(a="a", b="b")] = statistics.median(ours), statistics.median(theirs)
+        cost, read, peer = map(statistics.median, (ours, reading, theirs))
+        results[template.format(a="a", b="b")] = cost, read + peer, peer
     return results
 
 

@@ -1,6 +1,8 @@
 """Formulas give what NumPy and pandas give, however a series is divided into chunks."""
 
 import gc
+import random
+import re
 import weakref
 
 import numpy as np
@@ -9,12 +11,16 @@ import pytest
 
 from tbdesk.expressions.formulas import formula_from, parse_formulas
 from tbdesk.expressions.parsing import condition_from
+from tbdesk.expressions.syntax import FUNCTIONS
+from tbdesk.expressions.tokens import written
 from tbdesk.model.chunks import points_of
 from tbdesk.model.run import Run
 from tbdesk.runs.curves import curves
 from tbdesk.runs.derived.formulas import FormulaInputs, known_names, with_formulas
 from tbdesk.runs.derived.series import DerivedSeries
 from tbdesk.series.array_chunk import ArrayChunk
+from tests.support.places import DATA
+from tests.support.reading import snapshot_of
 from tests.support.series import block_with, reads_of, run_with, segment_with
 from tests.support.sweeps import selection_of
 
@@ -202,3 +208,30 @@ def test_the_run_filter_has_formulas_and_functions(sweep, text, names):
     assert len(selection.runs) == 6 and "half" in selection.catalog.tags
     selection.set_formulas(())
     assert "gap" not in selection.catalog.tags
+
+
+def test_random_formulas_on_odd_logs_give_sound_chunks():
+    rng = random.Random(0)
+    runs = snapshot_of(DATA / "resume", DATA / "degenerate", DATA / "frameworks").runs
+    extremes = [-(2**63), 0, 2**53 + 1, 2**63 - 1]
+    odd = block_with([1e308, 1e308, -np.inf, np.nan], extremes, [np.nan, START, np.inf, 0], 2)
+    runs.append(run_of({"a": odd, "b": block_with([1, 2, 3], [2**63 - 1, 5, 5])}))
+    forms = [*(f"{{}} {symbol} {{}}" for symbol in ("+", "-", "*", "/", "**")), "max({})", "at({}, 3)", "mean({}, 2)"]
+    forms += [
+        re.sub(r"\b(x|low|high)\b", "{}", usage).replace("w)", "0.5)").replace("n)", "3)")
+        for usage in FUNCTIONS.values()
+    ]
+
+    def expression(names, depth):
+        form = rng.choice(forms) if depth else rng.choice(names)
+        return form.format(*(f"({expression(names, depth - 1)})" for _ in range(3))) if depth else form
+
+    computed = 0
+    for run in [*runs, *[runs[-1]] * 20]:
+        names = [*map(written, sorted(run.scalar_tags)[:3]), "step", "wall_time", "2"]
+        result = extended(run, *(f"f{number} = {expression(names, number % 4)}" for number in range(8)))
+        for name in result.scalar_tags - run.scalar_tags:
+            for chunk in (chunk for curve in curves(result, name) for chunk in curve.line):
+                np.testing.assert_allclose(chunk.summary, ArrayChunk(*points_of([chunk])).summary, rtol=1e-12)
+                computed += 1
+    assert computed > 200

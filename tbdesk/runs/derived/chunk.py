@@ -6,18 +6,21 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.model.chunks import Chunk, ChunkSummary, even_steps_of, steps_of, times_of
+from tbdesk.model.chunks import Chunk, ChunkSummary, even_steps_of, in_batches, steps_of, times_of
 from tbdesk.series.array_chunk import ArrayChunk
 from tbdesk.series.reduction import Floats
 
 Kept = slice | NDArray[np.bool_]
 ALL = slice(None)
+_BATCH_SIZE = 1 << 16
+_LARGE_CHUNK_SIZE = 1 << 14
 _MAX_RECENT_BYTES = 64 << 20
 _BYTES_PER_ENTRY = 300
 
@@ -97,6 +100,14 @@ class DerivedChunk:
             values = self._compute().values
             _recent.add(self.fingerprint, values)
         return values
+
+
+def batches_of(chunks: Sequence[Chunk], window: int = 0) -> list[Sequence[Chunk]]:
+    """Joins small chunks, since each batch has a fixed cost and reads `window` earlier points again."""
+    batches: list[Sequence[Chunk]] = []
+    for is_large, alike in groupby(chunks, lambda chunk: chunk.size >= max(_LARGE_CHUNK_SIZE, window)):
+        batches += in_batches(list(alike), 1 if is_large else max(_BATCH_SIZE, window))
+    return batches
 
 
 def kept_by(mask: NDArray[np.bool_]) -> Kept:

@@ -7,14 +7,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from tbdesk.expressions.syntax import Call, Number
-from tbdesk.model.chunks import Chunk, in_batches, size_of, times_of, values_of
+from tbdesk.model.chunks import Chunk, size_of, times_of, values_of
 from tbdesk.model.pacing import paced
-from tbdesk.runs.derived.chunk import ALL, ComputedValues, DerivedChunk, kept_by
+from tbdesk.runs.derived.chunk import ALL, ComputedValues, DerivedChunk, batches_of, kept_by
 from tbdesk.series.reduction import Floats
 from tbdesk.series.smoothing import NO_AVERAGE, smoothed_after
-
-BATCH_SIZE = 1 << 16
-"""The fewest points that are computed at once, unless the series ends. They fit in the processor's cache."""
 
 
 class EarlierPoints(NamedTuple):
@@ -41,7 +38,7 @@ def applied(call: Call, chunks: Sequence[Chunk], earlier: EarlierPoints) -> tupl
     setting = next((operand.value for operand in call.operands[1:] if isinstance(operand, Number)), 0.0)
     needed = int(setting) - 1 if call.function.startswith("rolling") else 1
     results: list[Chunk] = []
-    for batch in paced(in_batches(chunks, BATCH_SIZE)):
+    for batch in paced(batches_of(chunks, needed)):
         key = f"{call.function} {setting}".encode() + earlier.fingerprint
         result = DerivedChunk(batch, key, partial(_quietly, _FUNCTIONS[call.function], batch, earlier, setting))
         earlier = earlier.after(batch, result, needed)

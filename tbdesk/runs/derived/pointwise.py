@@ -12,10 +12,9 @@ from tbdesk.expressions.conditions import OPERATORS, text_comparison
 from tbdesk.expressions.formulas import STEP, is_built_in
 from tbdesk.expressions.syntax import Comparison, Condition, Expression, Logic, Name
 from tbdesk.expressions.tokens import as_number
-from tbdesk.model.chunks import Chunk, in_batches, size_of, steps_of, times_of, values_of
+from tbdesk.model.chunks import Chunk, size_of, steps_of, times_of, values_of
 from tbdesk.model.pacing import paced
-from tbdesk.runs.derived.chunk import ALL, ComputedValues, DerivedChunk, Kept, kept_by
-from tbdesk.runs.derived.functions import BATCH_SIZE
+from tbdesk.runs.derived.chunk import ALL, ComputedValues, DerivedChunk, Kept, batches_of, kept_by
 from tbdesk.runs.derived.interpolation import StepInterpolator
 
 
@@ -37,7 +36,7 @@ def at_each_point(
     results: list[Chunk] = []
     recipe_key = repr(recipe).encode()
     ranges = [other.step_range for other in others.values()]
-    for batch in paced(in_batches(chunks, BATCH_SIZE)):
+    for batch in paced(batches_of(chunks)):
         summaries = [chunk.summary for chunk in batch]
         span = min(summary.low_step for summary in summaries), max(summary.high_step for summary in summaries)
         low, high = max(low for low, _ in [span, *ranges]), min(high for _, high in [span, *ranges])

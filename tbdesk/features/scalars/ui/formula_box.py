@@ -52,6 +52,9 @@ class FormulaBox(QPlainTextEdit):
         style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
         style.setUnderlineColor(QColor(colour))
         style.setForeground(QColor(colour))
+        tint = QColor(colour)
+        tint.setAlphaF(0.2)
+        style.setBackground(tint)
         selection = QTextEdit.ExtraSelection()
         selection.cursor, selection.format = cursor, style
         self.setExtraSelections([selection])
