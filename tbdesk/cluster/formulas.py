@@ -7,9 +7,11 @@ from tbdesk.cluster import tasks
 from tbdesk.cluster.export import ClusterExport
 from tbdesk.cluster.outlines import with_formula_outlines
 from tbdesk.expressions.formulas import ParsedFormulas
-from tbdesk.expressions.syntax import Summary
+from tbdesk.expressions.syntax import BadExpression, Summary
 from tbdesk.model.run import Run
 from tbdesk.runs.derived.requests import InputsByRun, RunComputer, SummariesByRun
+
+_NEEDING_POINTS = ("status", "age", "steps_per_second", "time_left")
 
 
 class ClusterComputer(RunComputer):
@@ -17,6 +19,10 @@ class ClusterComputer(RunComputer):
 
     def __init__(self, export: ClusterExport) -> None:
         self._export = export
+
+    def check_column(self, name: str) -> None:
+        if name.lower() in _NEEDING_POINTS:
+            raise BadExpression(f"“{name}” cannot be used with --scheduler")
 
     def with_formulas(self, runs: Sequence[Run], parsed: ParsedFormulas, inputs: InputsByRun) -> list[Run]:
         found = self._export.for_each_run(runs, inputs, partial(tasks.outline_formulas, parsed))

@@ -178,3 +178,9 @@ def test_without_dask_the_message_says_what_to_install(export, tmp_path, monkeyp
 def test_flags_that_cannot_work_are_refused(flags):
     with pytest.raises(SystemExit, match="2"):
         cli.run(["export", str(DATA / "resume"), "--scheduler", *flags])
+
+
+@pytest.mark.slow
+def test_a_condition_cannot_use_the_status(client, export, tmp_path):
+    status, messages, _ = export(DATA / "resume", "--where", "status == idle", *on(client), output=tmp_path / "out.csv")
+    assert status == 1 and "“status” cannot be used with --scheduler" in messages

@@ -24,6 +24,9 @@ SummariesByRun = dict[str, dict[Summary, float | None]]
 class RunComputer:
     """Does all that needs the points of runs. On a cluster, a subclass has the workers do it."""
 
+    def check_column(self, name: str) -> None:
+        """Raises BadExpression if a condition cannot use this built-in column of the run table."""
+
     def with_formulas(self, runs: Sequence[Run], parsed: ParsedFormulas, inputs: InputsByRun) -> list[Run]:
         return [with_formulas(run, parsed, inputs[run.key])[0] for run in runs]
 
@@ -80,7 +83,10 @@ def runs_where(snapshot: Snapshot, condition: str, wanted: SafePattern, computer
 
     def lookup(column: str | Metric) -> Read:
         metric = Metric(column) if isinstance(column, str) else column
-        if column in selection.catalog.hparam_keys or metric.tag not in selection.catalog.tags:
+        if column in selection.catalog.hparam_keys:
+            return column_reader(selection, column)
+        if metric.tag not in selection.catalog.tags:
+            computer.check_column(metric.tag)
             return column_reader(selection, column)
         return summarise(Summary(Name(metric.tag, is_quoted=True), metric.statistic, metric.number))
 
