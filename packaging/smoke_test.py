@@ -108,6 +108,7 @@ def test_every_command(command, tmp_path):
     before, after = DATA / "before-after/before", DATA / "before-after/after"
     assert "changed most is softmax" in command("trace", after, "--against", before)
     assert "Rank 1 is the straggler" in command("trace", DATA / "ranks/gloo", "--ranks")
+    assert command("watch", "demo/adamw", "--once", "--json", "--alert", "ema(train/loss, 0.9) > 1e9") == ""
     events = next((tmp_path / "demo/sgd/seed0").iterdir())
     assert "all done" in command("bench", "-reader", "python", "-parseproto", events)
     for panel in (
@@ -272,6 +273,10 @@ def test_each_kind_is_dropped_seen_and_saved(app, bare_environment, tmp_path):
             if source.startswith("printed"):  # The Log panel is in front now. It has no picture to save.
                 eventually(lambda before=coloured_before: coloured(panel_area()) != before)
                 assert np.asarray(panel_area()).std() > 5
+            if source == "hparams_sweep":  # The Alerts panel is in front now, and leads to the chart of a NaN.
+                eventually(lambda: coloured(panel_area()) < 1000)
+                screen.do("key", "Down", "Return")
+                eventually(lambda: coloured(panel_area()) >= 1000)
             if source.startswith("tfdbg"):  # pandas
                 assert "Log" in save_with_dialog("ctrl+e", "^Export Data$", tmp_path / "data").read_text()
             screen.do("key", "ctrl+w")

@@ -69,6 +69,8 @@ class CommandSpec(NamedTuple):
     purpose: str
     run: Lazy
     """Takes the arguments and a CommandContext, and returns the exit status."""
+    yields_to_path: bool = False
+    """With nothing after it, the name opens a path of that name, as it did in releases without the command."""
 
 
 class InfoSpec(NamedTuple):

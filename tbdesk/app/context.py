@@ -31,6 +31,7 @@ class FeatureContext:
         self.data_changed: SignalInstance = workbench.data_changed
         self.theme_changed: SignalInstance = workbench.theme_changed
         self.selection_changed: SignalInstance = workbench.selection_changed
+        self.following_changed: SignalInstance = workbench.following_changed
         self.selection: RunSelection = workbench.selection
         self.linked: LinkedState = workbench.linked
         self.options = options
@@ -44,6 +45,10 @@ class FeatureContext:
     @property
     def theme(self) -> Theme:
         return self._workbench.theme
+
+    @property
+    def is_following(self) -> bool:
+        return self._workbench.following
 
     @property
     def load_rules(self) -> LoadRules:

@@ -17,8 +17,9 @@ def run(arguments: Sequence[str], program: Program | None = None) -> int:
     """Returns the exit status. Wrong arguments raise SystemExit(2)."""
     program = program or Program()
     try:
-        if arguments and arguments[0] in program.commands:
-            status: int = program.commands[arguments[0]].run(arguments[1:], program)
+        command = program.commands.get(arguments[0]) if arguments else None
+        if command and not (command.yields_to_path and len(arguments) == 1 and os.path.exists(command.name)):
+            status: int = command.run(arguments[1:], program)
         else:
             from tbdesk.cli import window
 

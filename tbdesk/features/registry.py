@@ -16,6 +16,7 @@ _NAMES = (
     "debugger",
     "traces",
     "printed",
+    "alerts",
 )
 
 FEATURES: tuple[Feature, ...] = tuple(import_module(f"tbdesk.features.{name}.feature").FEATURE for name in _NAMES)

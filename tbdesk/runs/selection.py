@@ -85,6 +85,7 @@ class RunSelection:
         self._grouped = GroupedRuns(self.catalog, Grouping())
         self._group_names: dict[str, str] = {}
         self._is_limited = True
+        self._status_changes = 0
         self._listed_for: tuple[object, ...] = ()
         self._coloured_for: tuple[object, ...] = ()
         self._remembered: dict[str, tuple[tuple[object, ...], Any]] = {}
@@ -131,6 +132,11 @@ class RunSelection:
         """`what` is hidden, aliases, notes, colours or group_aliases. An empty value removes the mark."""
         marks = getattr(self, what) | dict.fromkeys(self.run_configs.keys() & keys, value)
         setattr(self, what, {key: mark for key, mark in marks.items() if mark})
+        self._note_change()
+
+    def note_new_statuses(self) -> None:
+        """A run's status can change with time alone, and the rows may depend on it."""
+        self._status_changes += 1
         self._note_change()
 
     def recolour(self) -> None:
@@ -233,7 +239,15 @@ class RunSelection:
 
     def _listing_inputs(self) -> tuple[object, ...]:
         marks = self.hidden, self.aliases, self.notes, self.group_aliases
-        return self._grouped.outline, self.grouping, self.filter, self.table, self.formulas, *marks
+        return (
+            self._grouped.outline,
+            self.grouping,
+            self.filter,
+            self.table,
+            self.formulas,
+            self._status_changes,
+            *marks,
+        )
 
     def _free_slots(self) -> None:
         keys = self.catalog.keys

@@ -20,9 +20,12 @@ from tbdesk.model.run import HParams, Run
 from tbdesk.model.run_configs import differing_keys, value_as_text
 from tbdesk.model.text import natural_key
 from tbdesk.model.tracking import FACTS
+from tbdesk.runs import status_cells
 from tbdesk.runs.derived.summaries import summary_value
 from tbdesk.runs.metrics import metric_value
 from tbdesk.runs.selection import ListedRuns, RunSelection, listed_by_name
+from tbdesk.runs.status import status_of
+from tbdesk.runs.totals import has_total
 from tbdesk.tables.files import csv_text
 
 NAME = "name"
@@ -32,6 +35,7 @@ HPARAM = "hparam:"
 FACT = "logged:"
 GROUP = "group"
 GROUP_MEAN = "group mean"
+STATUS, AGE, SPEED, TIME_LEFT = STATUS_COLUMNS = "status", "age", "steps_per_second", "time_left"
 
 
 class RunColumn(NamedTuple):
@@ -71,6 +75,10 @@ def _fixed_columns(selection: RunSelection) -> dict[str, RunColumn]:
         NAME: RunColumn(NAME, "Name", selection.label),
         GROUP: RunColumn(GROUP, "Group", lambda run: selection.group_of(run.key)),
         POINTS: RunColumn(POINTS, "Points", lambda run: run.points),
+        STATUS: RunColumn(STATUS, "Status", status_of),
+        AGE: RunColumn(AGE, "Last point", status_cells.age_in_seconds),
+        SPEED: RunColumn(SPEED, "Steps/s", status_cells.steps_per_second),
+        TIME_LEFT: RunColumn(TIME_LEFT, "Time left", status_cells.whole_seconds_left),
         NOTE: RunColumn(NOTE, "Note", lambda run: selection.notes.get(run.key)),
     }
 
@@ -90,10 +98,14 @@ def columns_of(selection: RunSelection, hparam_keys: tuple[list[str], list[str]]
     if not selection.catalog.keys.isdisjoint(selection.notes):
         columns.append(fixed[NOTE])
     facts = [fixed[FACT + name] for name in FACTS if name in selection.catalog.facts]
-    columns += [column for column in facts if column.id == FACT + "state"]
+    # The status includes a tracker's state. It comes early unless it has little to say.
+    is_status_early = "state" in selection.catalog.facts or status_cells.has_active_run(selection.listed)
+    columns += [fixed[STATUS]] if is_status_early else []
     columns += [hparam_column(selection, key) for key in varying]
     columns += [column for column in facts if column.id != FACT + "state"]
     columns.append(fixed[POINTS])
+    columns += [fixed[AGE], fixed[SPEED]] if is_status_early else [fixed[STATUS], fixed[AGE], fixed[SPEED]]
+    columns += [fixed[TIME_LEFT]] if has_total(selection.catalog.hparam_keys) else []
     columns += [hparam_column(selection, key) for key in keys]
     return columns
 
@@ -169,7 +181,7 @@ def listed_by_table(selection: RunSelection, runs: list[Run]) -> ListedRuns:
             filter_error = str(error)
     if not (column := _sort_column(selection)):
         return ListedRuns(runs, filter_error, has_condition)
-    depends_on_points = has_condition or column.metric is not None or column.id == POINTS
+    depends_on_points = has_condition or column.metric is not None or column.id in (POINTS, *STATUS_COLUMNS)
     return ListedRuns(_in_order(selection, runs, column), filter_error, depends_on_points)
 
 

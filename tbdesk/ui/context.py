@@ -27,6 +27,7 @@ class PanelContext(Protocol):
     data_changed: SignalInstance
     theme_changed: SignalInstance
     selection_changed: SignalInstance
+    following_changed: SignalInstance
 
     selection: RunSelection
     """Which runs are shown, and in which colours. Change it only through `select`."""
@@ -42,6 +43,10 @@ class PanelContext(Protocol):
 
     @property
     def theme(self) -> Theme: ...
+
+    @property
+    def is_following(self) -> bool:
+        """False while the user has paused the reading of new data."""
 
     @property
     def load_rules(self) -> LoadRules: ...

@@ -9,6 +9,8 @@ class LinkedState(QObject):
     highlight_changed = Signal()
     line_requested = Signal(str)
     """Asks to see the printed line at the step cursor. It carries the run's key."""
+    place_requested = Signal(str, str, object)
+    """Asks to see a point in its chart. It carries the run's key, the tag and the step."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

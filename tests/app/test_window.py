@@ -29,7 +29,7 @@ def row(app, index, x):
 def test_from_empty_to_charts_and_back(app, logs):
     assert (app.window.windowTitle(), titles(app), app.window.start_page.isVisible()) == ("tbdesk", [], True)
     app.drop(logs)
-    assert (app.window.windowTitle(), titles(app)) == ("logs — tbdesk", ["Sources", "Runs", "Scalars"])
+    assert (app.window.windowTitle(), titles(app)) == ("logs — tbdesk", ["Sources", "Runs", "Scalars", "Alerts"])
     assert (app.window.status.totals.text(), app.window.start_page.isVisible()) == (
         "3 runs · 3 tags · 909 points",
         False,
@@ -177,12 +177,13 @@ def test_closing_floating_and_resetting_docks(app, logs):
     app.drop(logs)
     app.panel("runs").parentWidget().setFloating(True)
     app.panel("scalars").parentWidget().close()
+    app.panel("alerts").parentWidget().close()
     app.settle()
     assert "closed" in app.window.start_page.heading.text()
     app.window.docks.reset()
     app.settle()
     assert (titles(app), app.panel("runs").window(), app.panel("runs").width()) == (
-        ["Sources", "Runs", "Scalars"],
+        ["Sources", "Runs", "Scalars", "Alerts"],
         app.window,
         300,
     )
@@ -232,6 +233,7 @@ def test_every_control_has_a_name_and_tab_reaches_it(app):
         for widget in app.window.findChildren(QWidget)
         if widget.isVisible() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy()
     }
+    controls = {control for control in controls if not app.window.docks.is_behind_tab(control)}
     assert len(controls) > 12
     assert controls <= reached
     for control in controls:

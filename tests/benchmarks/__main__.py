@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from itertools import pairwise
 from operator import itemgetter
@@ -170,6 +171,29 @@ def media():
         report("peak memory, dragging through media", measured.pop("peak_mb"), "MB", at_most=500)
         report_stalls("media", measured)
         report_stalls("20,000 nodes", probe(screen, "interaction", "graph", graph))
+
+
+def alerts():
+    """The window is measured by `following`, as it always checks for alerts."""
+    path = workload("sweep")
+
+    def processor_seconds(process):
+        fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    # The condition holds for every run, so the first line of output shows that the first check is over.
+    command = [TBDESK, "watch", path, "--json", "--alert", "step >= 0"]
+    start = time.monotonic()
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        detail = f"first check after {time.monotonic() - start:.1f} s"
+        threading.Thread(target=process.stdout.read).start()
+        time.sleep(5)
+        before = processor_seconds(process)
+        time.sleep(60)
+        used = processor_seconds(process) - before
+        process.terminate()
+    report("tbdesk watch on 1,000 idle runs: share of a core", 100 * used / 60, "%", at_most=2, detail=detail)
 
 
 def following():
@@ -557,7 +581,7 @@ if __name__ == "__main__":
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
     os.environ["XDG_CACHE_HOME"] = str(CACHE_HOME)
     default_parts = (
-        *(info, window, groups, formulas, runs, media, following, clutter, damage),
+        *(info, window, groups, formulas, runs, media, following, alerts, clutter, damage),
         *(tables, printed, wandb, mlflow, profile, jobs, debug, trace, ranks, remote, parquet, app),
     )
     parts = {part.__name__: part for part in (*default_parts, large, billion, scale, endurance)}

@@ -45,6 +45,35 @@ def write_search(folder):
     return workspace(folder.with_suffix(".tbdesk"), folder, {"runs": {"table": table}}, front="hyperparameters")
 
 
+def write_troubles(folder):
+    """Gradient descent on a noisy bowl. One run meets a bad batch, one diverges, and one hangs."""
+    start = time.time()
+    for number, (name, steps, age) in enumerate(
+        (("baseline", 3000, 9000), ("bad-batch", 2400, 0), ("high-lr", 1800, 0), ("lost-node", 1300, 2400))
+    ):
+        random, curvature, weights = np.random.default_rng(number), np.geomspace(0.02, 2, 200), np.ones(200)
+        with SummaryWriter(folder / name) as writer, np.errstate(all="ignore"):
+            writer.add_hparams({"max_steps": 3000}, {}, name=".")
+            for step in range(steps):
+                noise = 40 if (name, step) == ("bad-batch", 900) else 1
+                gradient = curvature * weights + random.normal(0, noise, 200)
+                weights = weights - (np.inf if name == "high-lr" and step > 1500 else 0.02) * gradient
+                moment = start - age - 2 * (steps - step)
+                writer.add_scalar("train/loss", curvature @ weights**2, step, walltime=moment)
+                writer.add_scalar("train/grad_norm", np.linalg.norm(gradient), step, walltime=moment)
+    view = {"alerts": {"conditions": ["ema(train/loss, 0.99) < 2.5 and status == finished"]}}
+    return workspace(folder.with_suffix(".tbdesk"), folder, view, front="alerts")
+
+
+def take_alerts(screen, scratch):
+    left, top, right, _ = screen.window_box()
+    screen.drop(write_troubles(Path(scratch, "training")))
+    screen.point(left + 100, top + 600)
+    time.sleep(4)
+    screen.screen().crop((left, top, right, top + 480)).save(IMAGES / "alerts.png", optimize=True)
+    screen.do("key", "ctrl+w")
+
+
 def take_traces(screen, scratch):
     box = screen.window_box()
 
@@ -163,6 +192,7 @@ def main():
         take_traces(screen, scratch)
         take_ranks(screen)
         take_formula(screen, demo)
+        take_alerts(screen, scratch)
         take_trackers(screen, scratch)
         screen.drop(write_search(Path(scratch, "search")))
         time.sleep(3)

@@ -91,6 +91,7 @@ def test_the_csv_includes_add_hparams_columns_and_escapes_formulas(sweep):
     selection.change_table(metrics=(Metric("score"),), differences_only=True)
     selection.mark("notes", [selection.runs[0].key], "=1+1, he said")
     frame = pd.read_csv(io.StringIO(table_text(columns_of(selection), selection.listed, ",")))
+    frame = frame.drop(columns=["Status", "Last point", "Steps/s"])
     assert list(frame) == ["Name", "last(score)", "Note", "lr", "optimizer", "seed", "Points"]
     assert list(frame.iloc[0]) == ["base_seed0", 7, "'=1+1, he said", 0.1, "sgd", 0, 38]
 
@@ -105,11 +106,11 @@ def test_mixed_and_missing_values_drop_no_row():
     selection.update(Snapshot((Source("/", "", runs, (), SearchStats(), False, False),)))
     selection.change_table(sort="hparam:wd")
     assert table_text(columns_of(selection), selection.listed, ",").splitlines() == [
-        "Name,wd,Points,extra,other",
-        "c,0.01,0,,",
-        "a,0.1,0,1,",
-        "b,None,0,,",
-        "d,,0,,x",
+        "Name,wd,Points,Status,Last point,Steps/s,extra,other",
+        "c,0.01,0,idle,,,,",
+        "a,0.1,0,idle,,,1,",
+        "b,None,0,idle,,,,",
+        "d,,0,idle,,,,x",
     ]
 
 

@@ -1,6 +1,7 @@
 """What `tbdesk info` says about runs."""
 
 import math
+import time
 from collections import Counter
 from typing import Any
 
@@ -10,6 +11,8 @@ from tbdesk.model.run_configs import run_configs
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted, natural_key, printable
 from tbdesk.model.tracking import FACTS
+from tbdesk.runs.rhythm import rhythm_of
+from tbdesk.runs.status import RunStatus, judge, last_point_time, seconds_left, status_of
 
 _MAX_LISTED_TAGS = 60
 
@@ -31,8 +34,19 @@ def _json_safe(value: Any) -> Any:
     return repr(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _status(run: Run) -> dict[str, Any]:
+    now = time.time()
+    status, rhythm = judge(run, now).status, rhythm_of(run)
+    return {
+        "status": status.value,
+        "last_point_time": last_point_time(run, now),
+        "steps_per_second": _json_safe(rhythm.steps_per_second) if rhythm else None,
+        "seconds_left": _json_safe(seconds_left(run, status)),
+    }
+
+
 def _run_as_json(run: Run) -> dict[str, Any]:
-    described = {"hparams": _json_safe(dict(run.hparams)), "tags": _tags(run)}
+    described = {"hparams": _json_safe(dict(run.hparams)), "tags": _tags(run), **_status(run)}
     if tracked := run.tracked:
         described["tracker"] = {
             "name": tracked.tracker,
@@ -54,7 +68,8 @@ def as_text(snapshot: Snapshot) -> list[list[str]]:
     for run in runs:
         keys = set().union(*(segment.series for segment in run.segments))
         note = f"{run.non_finite:,} NaN or infinite" if run.non_finite else ""
-        note = "; ".join(filter(None, (run.facts.get("state"), note)))
+        status = status_of(run)
+        note = "; ".join(filter(None, ("" if status is RunStatus.IDLE else status, note)))
         run_rows.append((printable(run.name), f"{len(keys):,}", f"{run.points:,}", note))
         for segment in run.segments:
             for key, size in block_sizes(segment.series):

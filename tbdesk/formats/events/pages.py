@@ -187,6 +187,11 @@ class PackedChunk:
         *_, at, checksum, _, _, _, _ = self._fields()
         return self._array(at, checksum, "f", 8)
 
+    def plain_times(self) -> memoryview[float]:
+        """The wall times, for code that must not import NumPy."""
+        *_, at, checksum, _, _, _, _ = self._fields()
+        return memoryview(self._page.stored_bytes(at, 8 * self.size, checksum)).cast("d")
+
     def values(self) -> NDArray[np.float64]:
         *_, at, checksum, _, width = self._fields()
         return self._array(at, checksum, "f", width).astype("f8", copy=False)

@@ -47,7 +47,8 @@ def test_the_table_has_columns_for_what_was_recorded(project):
     selection = RunSelection(listed_by_table)
     selection.update(snapshot_of(project))
     cells = {column.title: column.read(selection.listed[0]) for column in columns_of(selection)[1:]}
-    assert cells == {"State": "finished", "Logged group": "a", "Tags": "big, new", "Points": 6}
+    del cells["Last point"], cells["Steps/s"]
+    assert cells == {"Status": "finished", "Logged group": "a", "Tags": "big, new", "Points": 6}
 
 
 def test_gpus_share_a_chart_and_memory_is_in_bytes(project):

@@ -8,6 +8,8 @@ from tbdesk.charts import palette
 from tbdesk.features.runs.ui.model import RunsModel
 from tbdesk.formats.printed.extras import failure_of
 from tbdesk.model.run import Run
+from tbdesk.runs.status import RunStatus
+from tbdesk.runs.status_cells import known_status
 from tbdesk.runs.table import POINTS
 from tbdesk.ui.charts.pens import paint_swatch
 from tbdesk.ui.context import PanelContext
@@ -75,6 +77,8 @@ class RunCells(QStyledItemDelegate):
             badges.append(("NaN", theme.danger))
         if failure := failure_of(run):
             badges.append((_FAILURE_BADGES.get(failure.cause, failure.cause), theme.danger))
+        elif (status := known_status(run)) in (RunStatus.STALLED, RunStatus.FAILED):
+            badges.append((str(status), theme.danger))
         badge_font = QFont(painter.font())
         badge_font.setPixelSize(round(painter.fontInfo().pixelSize() * 0.78))
         badge_font.setWeight(QFont.Weight.DemiBold)

@@ -4,12 +4,13 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt
 
-from tbdesk.charts.numbers import short_count, value_text
+from tbdesk.charts.numbers import brief_duration, short_count, value_text
 from tbdesk.features.runs.contents import NO_CONTENTS, RunTableContents
 from tbdesk.formats.printed.extras import failure_of, printed_files
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
-from tbdesk.runs.table import FACT, GROUP, NAME, NOTE, POINTS, RunColumn, cell_text
+from tbdesk.runs.status_cells import known_judgement, known_status
+from tbdesk.runs.table import AGE, FACT, GROUP, NAME, NOTE, POINTS, STATUS, TIME_LEFT, RunColumn, cell_text
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT, RIGHT, Index, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
@@ -45,7 +46,7 @@ class RunsModel(RowsModel[Run]):
             self.HEADERS = tuple(
                 (
                     printable(column.title[:80]),
-                    LEFT if column.id in (NAME, NOTE, GROUP) or column.id.startswith(FACT) else RIGHT,
+                    LEFT if column.id in (NAME, NOTE, GROUP, STATUS) or column.id.startswith(FACT) else RIGHT,
                 )
                 for column in columns
             )
@@ -75,12 +76,16 @@ class RunsModel(RowsModel[Run]):
         if role == Role.DisplayRole:
             if column_id == NAME:
                 return printable(self.name(row)[:200])
-            value = read(row)
+            value: Any = known_status(row) if column_id == STATUS else read(row)
+            if column_id in (AGE, TIME_LEFT) and value is not None:
+                return brief_duration(value) + (" ago" if column_id == AGE else "")
             if isinstance(value, float) and not (value.is_integer() and abs(value) < 1e15):
                 return value_text(value, 5) if metric else f"{value:.6g}".replace("e-0", "e-")
             return short_count(value) if column_id == POINTS else printable(cell_text(value)[:200])
         if role == Role.CheckStateRole and not column:
             return Qt.CheckState.Checked if selection.is_ticked(row.key) else Qt.CheckState.Unchecked
+        if role == Role.ToolTipRole and column_id in (STATUS, AGE, TIME_LEFT):
+            return tooltip(judgement.reason) if (judgement := known_judgement(row)) else None
         if role == Role.ToolTipRole and column_id not in (NAME, POINTS):
             text = cell_text(read(row))
             return tooltip(text) if text else None

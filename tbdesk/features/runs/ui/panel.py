@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -100,6 +100,9 @@ class RunsPanel(Panel):
         self._look_for_suggestions()
         self.main_widget = self.table
         context.linked.highlight_changed.connect(self._show_highlight)
+        self._age_timer = QTimer(self, interval=5000)  # The age of each run's last point keeps growing.
+        self._age_timer.timeout.connect(self._repaint)
+        self._age_timer.start()
         self._show_runs()
 
     def panel_actions(self) -> PanelActions:

@@ -50,6 +50,8 @@ class ScalarsPanel(ChartPanel):
         self._is_loading = context.snapshot.loading
         self._is_redraw_due = False
         """Many runs are not drawn while the panel is behind another."""
+        self._wanted_tag: str | None = None
+        """The chart to open as soon as its run is shown."""
         self._view = ScalarsView()
         self.specs: dict[str, ChartSpec] = {}
         self.custom_charts = CustomCharts(self)
@@ -63,6 +65,8 @@ class ScalarsPanel(ChartPanel):
         context.data_changed.connect(self._show_new_data)
         context.selection_changed.connect(self._show_runs)
         context.selection_changed.connect(self.formulas.reveal_new_chart)
+        context.selection_changed.connect(self._open_wanted_chart)
+        context.linked.place_requested.connect(self._show_place)
         context.gui_steps.enqueue(self._show_runs)
         context.gui_steps.enqueue(lambda: self.grid.make_spare_charts(min(len(self._tags), _USUAL_CHARTS_IN_VIEW)))
 
@@ -109,6 +113,21 @@ class ScalarsPanel(ChartPanel):
         if not self.grid.section_of(key):
             self.controls.filter.clear()
         self.grid.reveal(key)
+
+    def _show_place(self, run_key: str, tag: str, step: int) -> None:
+        self.context.show_panel("scalars")
+        self.context.linked.set_step(step)
+        self.context.linked.highlight(self.context.selection.line_key(run_key))
+        self._wanted_tag = tag
+        self._open_wanted_chart()
+
+    def _open_wanted_chart(self) -> None:
+        if (tag := self._wanted_tag) in self._tags:
+            self._wanted_tag = None
+            self.reveal(tag)
+            if self.group.view(tag).is_zoomed:
+                self.group.fit(tag)
+            self.grid.maximise(tag)
 
     def figure_maker(self, key: str) -> FigureMaker:
         cache: LayerCache = {}

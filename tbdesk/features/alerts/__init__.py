@@ -1,0 +1,1 @@
+"""The feature that says when training goes wrong."""

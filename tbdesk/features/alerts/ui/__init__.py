@@ -1,0 +1,1 @@
+"""The Alerts panel, and desktop notifications."""
