@@ -33,6 +33,7 @@ KINDS = {
         "Graph_torch_all",
     ),
     "printed/crashed": ("scalars",),
+    "layers": ("scalars", "grad_norm_in_layers"),
     "hparams_sweep": ("scalars", "hyperparameters"),
     "minddata/even": ("device-queue", "cpu", "pipeline"),
     "jobs/unfinished": ("jobs", "throughput"),
@@ -125,6 +126,8 @@ def test_every_command(command, tmp_path):
     ):
         command("plot", "demo", "--panel", panel, "--dpi", 60, "-o", f"{panel}.png")
         assert coloured(Image.open(tmp_path / f"{panel}.png")) > 300
+    command("plot", DATA / "layers", "--panel", "layers", "--dpi", 60, "-o", "layers.png")
+    assert coloured(Image.open(tmp_path / "layers.png")) > 300
     runs = json.loads(command("info", DATA / "frameworks", "--join", "version_", "--json"))["runs"]  # PyYAML
     assert runs["lightning/csv/lightning_logs"]["hparams"]["lr"] == 0.05
     assert runs["trainer-default"]["hparams"]["seed"] == 42

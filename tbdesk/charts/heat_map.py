@@ -59,7 +59,7 @@ class HeatMapLayer(RowLayer):
             return
         box = frame.box
         row_edges = frame.y.values(np.linspace(box.top, box.bottom, max(1, round(box.bottom - box.top)) + 1))
-        cells = _resampled(_resampled(self._cells, row_edges).T, frame.columns).T
+        cells = resampled(resampled(self._cells, row_edges).T, frame.columns).T
         yield Raster(box, cells, self._slots)
 
     def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
@@ -76,11 +76,11 @@ class HeatMapLayer(RowLayer):
         return boxes(frame, *ends, middle, max(1, row_height(frame) - 4), None)
 
 
-def _resampled(cells: NDArray[np.uint8], edges: Floats) -> NDArray[np.uint8]:
+def resampled(cells: NDArray[np.uint8], edges: Floats, has_gaps: bool = True) -> NDArray[np.uint8]:
     """Returns a row for each pixel. `edges` are the positions of the pixels' edges, as numbers of rows."""
     padded = np.pad(cells, [(1, 1), (0, 0)])
     rows: Indices = np.floor(edges + 0.5).clip(0, len(padded) - 1).astype(np.intp)
     pixels: NDArray[np.uint8] = np.maximum.reduceat(padded[: rows[-1] + 1], rows[:-1])
-    if len(edges) >= _MIN_SIZE_FOR_GAPS * (edges[-1] - edges[0]):
+    if has_gaps and len(edges) >= _MIN_SIZE_FOR_GAPS * (edges[-1] - edges[0]):
         pixels[np.diff(rows) > 0] = 0
     return pixels

@@ -67,7 +67,7 @@ class _SortedPoints:
         return Sample(x.item(index) - self.origin, values.item(index), smooth, steps.item(index))
 
     def marks(self, frame: Frame, slot: int) -> Iterator[Markers]:
-        box, line = frame.box, self.lines[-1]
+        box = frame.box
         for symbol, positions in self.non_finite.items():
             starts = search(positions, frame.columns + self.origin)
             positions = positions[starts[:-1][starts[1:] > starts[:-1]]]  # The first in each pixel column.
@@ -75,13 +75,8 @@ class _SortedPoints:
                 continue
             x = frame.x.pixels(positions - self.origin)
             spaced = spaced_out(x)
-            if symbol is not Symbol.NAN:
-                y = np.full(spaced.sum(), box.top if symbol is Symbol.PLUS_INFINITY else box.bottom)
-            elif len(line.y):  # Mark NaN at the height of the last valid value, where the line stops.
-                before = np.maximum(line.x.searchsorted(positions[spaced], "right") - 1, 0)
-                y = frame.y.pixels(line.y[before]).clip(box.top, box.bottom)
-            else:
-                y = np.full(spaced.sum(), (box.top + box.bottom) / 2)
+            # NaN has no height. At the edge, its marks do not lie over the curves of healthy runs.
+            y = np.full(spaced.sum(), box.bottom if symbol is Symbol.MINUS_INFINITY else box.top)
             yield Markers(x[spaced], y, symbol, slot)
 
 
@@ -103,6 +98,7 @@ class LineLayer:
         """`origin` is subtracted from every x. `restarts` are the x and y of points to mark."""
         self.key, self.label, self.slot = key, label, slot
         self.size = sum(len(piece.x) for piece in pieces)
+        self.is_smoothed = any(piece.smoothed is not None for piece in pieces)
         self._last_y_range: tuple[Range | None, Range | None] | None = None
         """The last argument of `y_range`, and its result."""
         self.backward_steps = 0

@@ -51,7 +51,7 @@ class LongLineLayer(LineLayer):
         self._detail = _Detail(None, coarse, None)
         self._hovered: tuple[float, LineLayer] | None = None
         self.symbols, self.has_finite, self.x_range = coarse.symbols, coarse.has_finite, coarse.x_range
-        self.is_sampled = coarse.is_sampled
+        self.is_sampled, self.is_smoothed = coarse.is_sampled, coarse.is_smoothed
         kept = [points for points in first_points if points]
         self.size = coarse.size + sum(overview.size for overview in overviews) - sum(len(points.x) for points in kept)
         self.backward_steps = overviews[0].backward_steps

@@ -3,7 +3,7 @@
 import math
 from functools import cache
 
-from tbdesk.model.colours import SLOTS_PER_DASH, custom_colour, custom_colour_slot, dash_number
+from tbdesk.model.colours import SLOTS_PER_DASH, custom_colour, custom_colour_slot, dash_number, is_baseline_slot
 
 _ON_LIGHT = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#5b3fa8", "#4d4d4d")
 _ON_DARK = ("#3d8fe0", "#f0b030", "#20c090", "#e08fbc", "#8fd6ff", "#f0702a", "#a58cf0", "#c8c8c8")
@@ -26,6 +26,8 @@ def colour(slot: int, dark: bool) -> str:
         return "#565c68" if dark else "#c6cad1"
     if slot == ALARM:
         return "#ff7070" if dark else "#d1242f"
+    if is_baseline_slot(slot):
+        return "#ffffff" if dark else "#000000"
     return custom_colour(slot) or (_ON_DARK if dark else _ON_LIGHT)[slot % SLOTS_PER_DASH]
 
 

@@ -74,9 +74,11 @@ def _parser(plotters: list[Plotter], panel_names: list[str]) -> argparse.Argumen
     add("--panel", choices=panel_names, type=str.lower, help="by default, the one that fits the logs")
     reading.add_filters(parser)
     weight = pictures.number_between(float, 0, MAX_WEIGHT)
-    add("--smoothing", type=weight, metavar="W", help="default: 0.6 for single runs, automatic for cpu and gpu, else 0")
+    default_weight = "default: 0.6 for a run's line of 100 points or more, automatic for cpu and gpu, else 0"
+    add("--smoothing", type=weight, metavar="W", help=default_weight)
     axes = ", ".join(axis for axis in XAxis if axis is not XAxis.TAG)
     add("--x", metavar="AXIS", help=f"{axes}, batch, a tag or a hyperparameter; default: step or relative")
+    add("--baseline", metavar="NAME", help="the run, group or scheduling policy to compare with")
     add("--log-x", action="store_true", help="a logarithmic x axis")
     add("--log-y", action="store_true", help="a logarithmic y axis")
     add("--clip-outliers", action="store_true", help="fit y to the middle 90%% of the values, and mark the rest")

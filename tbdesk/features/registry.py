@@ -10,6 +10,7 @@ _NAMES = (
     "trackers",
     "scalars",
     "sweeps",
+    "layers",
     "media",
     "profiles",
     "jobs",

@@ -12,6 +12,7 @@ from tbdesk.model.run_configs import run_configs
 from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import counted
 
+NON_FINITE_LABEL = "NaN or infinity"
 _LABELS = {
     Kind.SCALAR: "Scalars",
     Kind.HISTOGRAM: "Histograms",
@@ -121,7 +122,7 @@ def _summarise(runs: Sequence[Run]) -> list[SummaryLine]:
     if embeddings := sum(run.embeddings for run in runs):
         lines.append(SummaryLine("Embeddings (not shown)", f"{embeddings:,}"))
     if diverged := sum(1 for run in runs if run.non_finite):
-        lines.append(SummaryLine("NaN or infinity", counted(diverged, "run"), is_warning=True, panel="scalars"))
+        lines.append(SummaryLine(NON_FINITE_LABEL, counted(diverged, "run"), is_warning=True, panel="scalars"))
     return lines
 
 

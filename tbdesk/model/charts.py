@@ -21,6 +21,14 @@ class XAxis(StrEnum):
     """The values of another scalar, whose tag is `x_tag`."""
 
 
+class Relation(StrEnum):
+    """How charts show a run in relation to the baseline."""
+
+    NONE = "none"
+    DIFFERENCE = "difference"
+    RATIO = "ratio"
+
+
 @dataclass(frozen=True)
 class Margin:
     """Two tags that are drawn as a band around a third."""

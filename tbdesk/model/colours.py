@@ -5,6 +5,12 @@ from collections.abc import Iterable
 SLOTS_PER_DASH = 8
 _FIRST_CUSTOM_SLOT = 1 << 40
 _SLOTS_PER_CUSTOM_COLOUR = 1 << 12
+BASELINE_SLOT = _FIRST_CUSTOM_SLOT + (1 << 24) * _SLOTS_PER_CUSTOM_COLOUR
+"""It comes after the slots of all custom colours. Its lines are thick, and have the colour of text."""
+
+
+def is_baseline_slot(slot: int) -> bool:
+    return slot >= BASELINE_SLOT
 
 
 def custom_colour_slot(colour: str) -> int:
@@ -14,7 +20,7 @@ def custom_colour_slot(colour: str) -> int:
 
 def custom_colour(slot: int) -> str | None:
     """Returns the colour that the user chose, or None if the slot takes its colour from the palette."""
-    if slot < _FIRST_CUSTOM_SLOT:
+    if not _FIRST_CUSTOM_SLOT <= slot < BASELINE_SLOT:
         return None
     return f"#{(slot - _FIRST_CUSTOM_SLOT) // _SLOTS_PER_CUSTOM_COLOUR:06x}"
 

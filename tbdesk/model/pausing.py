@@ -4,6 +4,8 @@ import threading
 from collections.abc import Generator
 from typing import TypeVar, cast
 
+from tbdesk.model.pacing import paced
+
 T = TypeVar("T")
 Pausable = Generator[None, None, T]
 _WAIT_SECONDS = 0.002
@@ -17,6 +19,17 @@ def finish(work: Pausable[T]) -> T:
             next(work)
         except StopIteration as end:
             return cast(T, end.value)
+
+
+def finish_unless(stop: threading.Event, work: Pausable[T]) -> T | None:
+    """Like `finish`, for a task thread. Once `stop` is set, it returns None at the next pause."""
+    try:
+        while not stop.is_set():
+            for _ in paced([None]):  # Each piece waits while the GUI thread is behind.
+                next(work)
+    except StopIteration as end:
+        return cast(T, end.value)
+    return None
 
 
 def on_worker(work: Pausable[T], takes_turns: bool = False) -> Pausable[T]:

@@ -18,6 +18,7 @@ from tbdesk.series.reduction import Floats
 from tbdesk.series.windows import ChunkSpans, XWindow
 
 ChunkLists = Sequence[Sequence[Chunk]]
+_MAX_AT_ONCE = 1 << 20
 
 
 def columns_of(run: Run, tag: str) -> ChunkLists:
@@ -145,6 +146,16 @@ class SortedLine:
     def at(self, x: NDArray[Any]) -> Floats:
         """Interpolates linearly, and returns NaN outside the line. `x` need not be sorted."""
         return values_at(self.around(XWindow(x.min().item(), x.max().item())), x) if len(x) else np.empty(0)
+
+    def sparsely_at(self, x: NDArray[Any]) -> Floats:
+        """Like `at`, but holds few points in memory even if a few x span the whole of a long line."""
+        low, high = (x.min().item(), x.max().item()) if len(x) else (0, 0)
+        is_low = x <= low + (high - low) / 2
+        if is_low.all() or self.spans.sizes[(self.spans.lows > low) & (self.spans.highs < high)].sum() <= _MAX_AT_ONCE:
+            return self.at(x)
+        values = np.empty(len(x))
+        values[is_low], values[~is_low] = self.sparsely_at(x[is_low]), self.sparsely_at(x[~is_low])
+        return values
 
     def inside(self, window: XWindow) -> RunLine:
         x, y = self.around(window)

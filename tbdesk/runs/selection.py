@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
 from tbdesk.expressions.filtering import matcher
-from tbdesk.model.colours import custom_colour_slot, with_next_dash
+from tbdesk.model.colours import BASELINE_SLOT, custom_colour_slot, with_next_dash
 from tbdesk.model.formulas import Formula
 from tbdesk.model.groups import Group
 from tbdesk.model.pacing import paced
@@ -105,6 +105,7 @@ class RunSelection:
         self.aliases, self.notes, self.colours = view.aliases, view.notes, view.colours
         self.group_aliases, self.group_slots = view.group_aliases, view.group_slots
         self.formulas = view.formulas
+        self.baseline = view.baseline
         self._provisional: frozenset[str] = frozenset()
         """The runs that got their slots during this load."""
         self._before_solo: dict[str, bool] | None = None
@@ -137,6 +138,11 @@ class RunSelection:
     def note_new_statuses(self) -> None:
         """A run's status can change with time alone, and the rows may depend on it."""
         self._status_changes += 1
+        self._note_change()
+
+    def set_baseline(self, keys: Iterable[str]) -> None:
+        """Marks these runs and their groups. With no keys, there is no baseline."""
+        self.baseline = dict.fromkeys(self.with_groups(keys), True)
         self._note_change()
 
     def recolour(self) -> None:
@@ -238,7 +244,7 @@ class RunSelection:
         return self._grouped.outline, self.slots, self.group_slots
 
     def _listing_inputs(self) -> tuple[object, ...]:
-        marks = self.hidden, self.aliases, self.notes, self.group_aliases
+        marks = self.hidden, self.aliases, self.notes, self.group_aliases, self.baseline
         return (
             self._grouped.outline,
             self.grouping,
@@ -343,12 +349,27 @@ class RunSelection:
 
     def _line_slot(self, line: str) -> int:
         grouped = self._grouped
+        if self.baseline and line in self._baseline_lines():
+            return BASELINE_SLOT
         if self.colours and (colour := self._line_colours().get(line)):
             return custom_colour_slot(colour)
         if line in grouped.partners:
             return with_next_dash(self._line_slot(grouped.partners[line]))
         slots = self.group_slots if grouped.groups else self.slots
         return slots.get(self._slot_key(line), 0)
+
+    def is_baseline(self, key: str) -> bool:
+        line = self.line_key(key)
+        return self._grouped.partners.get(line, line) in self._baseline_lines()
+
+    def _baseline_lines(self) -> frozenset[str]:
+        """A `validation` run stands for its `train` run here, as the two are one training."""
+
+        def find() -> frozenset[str]:
+            lines = (self.line_key(key) for key, is_marked in self.baseline.items() if is_marked)
+            return frozenset(self._grouped.partners.get(line, line) for line in lines)
+
+        return self._remember("baseline", (self._grouped.outline, self.baseline), find)
 
     def _line_colours(self) -> dict[str, str]:
         inputs = self._grouped.outline, self.colours
@@ -375,14 +396,17 @@ class RunSelection:
         return self.ticked.get(key, not self._is_limited or key not in self._grouped.held_back)
 
     def _shown_inputs(self) -> tuple[object, ...]:
-        return self.listing, self._grouped, self.ticked, self.slots, self.group_slots, self.colours, self.aliases
+        return self.listing, self._grouped, self.ticked, *self._looks()
+
+    def _looks(self) -> tuple[object, ...]:
+        return self._grouped.outline, self.slots, self.group_slots, self.colours, self.aliases, self.baseline
 
     @property
     def shown(self) -> list[ShownRun]:
         return self._remember("shown", self._shown_inputs(), self._shown_runs)
 
     def _shown_runs(self) -> list[ShownRun]:
-        looks = self._grouped.outline, self.slots, self.group_slots, self.colours, self.aliases
+        looks = self._looks()
         entries: dict[str, ShownRun] = self._remember("entries", looks, dict)
         ticked, held_back = self.ticked, self._grouped.held_back if self._is_limited else frozenset()
         shown = []

@@ -21,6 +21,7 @@ from tbdesk.model.run_configs import differing_keys, value_as_text
 from tbdesk.model.text import natural_key
 from tbdesk.model.tracking import FACTS
 from tbdesk.runs import status_cells
+from tbdesk.runs.baseline import baseline_of, difference_reader
 from tbdesk.runs.derived.summaries import summary_value
 from tbdesk.runs.metrics import metric_value
 from tbdesk.runs.selection import ListedRuns, RunSelection, listed_by_name
@@ -33,6 +34,7 @@ POINTS = "points"
 NOTE = "note"
 HPARAM = "hparam:"
 FACT = "logged:"
+DIFFERENCE = "difference:"
 GROUP = "group"
 GROUP_MEAN = "group mean"
 STATUS, AGE, SPEED, TIME_LEFT = STATUS_COLUMNS = "status", "age", "steps_per_second", "time_left"
@@ -54,6 +56,18 @@ def metric_column(selection: RunSelection, metric: Metric) -> RunColumn:
         return None
 
     return RunColumn(str(metric), str(metric), read, metric)
+
+
+def _metric_columns(selection: RunSelection) -> list[RunColumn]:
+    """If there is a baseline, each scalar's column is followed by its difference from that."""
+    baseline = baseline_of(selection) if selection.table.metrics else None
+    columns = []
+    for metric in selection.table.metrics:
+        column = metric_column(selection, metric)
+        columns.append(column)
+        if baseline:
+            columns.append(RunColumn(DIFFERENCE + column.id, f"Δ {metric}", difference_reader(baseline, column.read)))
+    return columns
 
 
 def hparam_column(selection: RunSelection, key: str) -> RunColumn:
@@ -92,7 +106,7 @@ def columns_of(selection: RunSelection, hparam_keys: tuple[list[str], list[str]]
     varying, keys = hparam_keys or distinguishing_keys(selection, selection.listed)
     if not selection.table.differences_only:
         keys = keys + sorted(selection.catalog.hparam_keys - {*varying, *keys}, key=natural_key)
-    columns = [fixed[NAME], *(metric_column(selection, metric) for metric in selection.table.metrics)]
+    columns = [fixed[NAME], *_metric_columns(selection)]
     if selection.grouping:
         columns += [fixed[GROUP], *_mean_column(selection)]
     if not selection.catalog.keys.isdisjoint(selection.notes):
@@ -203,7 +217,7 @@ def _sort_column(selection: RunSelection) -> RunColumn | None:
     if sort.startswith(HPARAM):
         return hparam_column(selection, sort.removeprefix(HPARAM))
     for metric in selection.table.metrics:
-        if str(metric) == sort:
+        if str(metric) == sort.removeprefix(DIFFERENCE):  # A difference sorts as its value does.
             return metric_column(selection, metric)
     return _fixed_columns(selection).get(sort)
 

@@ -3,21 +3,36 @@
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-from tbdesk.model.charts import XAxis, check_weight
+from tbdesk.model.charts import Relation, XAxis, check_weight
+
+DEFAULT_WEIGHT = 0.6
+MIN_POINTS_TO_SMOOTH = 100
 
 
 @dataclass(frozen=True)
 class ScalarOptions:
-    smoothing: float = 0.6
+    smoothing: float = DEFAULT_WEIGHT
     x: XAxis = XAxis.STEP
     log_x: bool = False
     log_y: bool = False
     clip_outliers: bool = False
     show_superseded: bool = False
     x_tag: str = ""
+    auto_smoothing: bool = False
+    """The user has not set a weight. Older workspaces lack this key, and their weight applies to every line."""
+    vs_baseline: Relation = Relation.NONE
 
     def __post_init__(self) -> None:
         check_weight(self.smoothing)
+
+    @property
+    def leaves_sparse_lines(self) -> bool:
+        """A weight that was edited in a workspace's file counts as set, too."""
+        return self.auto_smoothing and self.smoothing == DEFAULT_WEIGHT
+
+    def for_points(self, count: int) -> Self:
+        """Returns the options for a line of this many points. Smoothing would bend a sparse one into another curve."""
+        return replace(self, smoothing=0) if self.leaves_sparse_lines and count < MIN_POINTS_TO_SMOOTH else self
 
 
 class Limits(NamedTuple):

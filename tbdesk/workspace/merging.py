@@ -11,15 +11,17 @@ from typing import Any, get_args, get_type_hints
 
 from tbdesk.model.metrics import Metric
 from tbdesk.model.pacing import paced
-from tbdesk.workspace.charts import ChartView, PanelView
+from tbdesk.workspace.charts import ChartView, PanelView, ScalarOptions
 from tbdesk.workspace.options import without_defaults
-from tbdesk.workspace.runs import Grouping, TableView
+from tbdesk.workspace.runs import Grouping, RunsView, TableView
 from tbdesk.workspace.unknown_keys import UnknownKeys
 from tbdesk.workspace.view import View
 
 _TOGETHER: dict[type, tuple[str, ...]] = {
     Grouping: ("pattern", "keys", "all_but_seed"),
     TableView: ("sort", "descending"),
+    ScalarOptions: ("smoothing", "auto_smoothing"),
+    RunsView: ("baseline",),
     ChartView: ("y", "typed"),
     Metric: ("tag", "statistic", "number"),
 }

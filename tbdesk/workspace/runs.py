@@ -7,7 +7,17 @@ from tbdesk.model.formulas import Formula
 from tbdesk.model.groups import Band, Centre
 from tbdesk.model.metrics import Metric
 
-PER_RUN_FIELDS = ("ticked", "hidden", "aliases", "notes", "colours", "group_aliases", "slots", "group_slots")
+PER_RUN_FIELDS = (
+    "ticked",
+    "hidden",
+    "aliases",
+    "notes",
+    "colours",
+    "group_aliases",
+    "slots",
+    "group_slots",
+    "baseline",
+)
 """The fields of a RunsView that map each run's key to a value."""
 
 
@@ -58,6 +68,8 @@ class RunsView:
     """Each run's place in the palette. Slots are assigned automatically, so comparisons ignore them."""
     group_slots: dict[str, int] = field(default_factory=dict, compare=False)
     """Each group's place in the palette, under the key of its first run."""
+    baseline: dict[str, bool] = field(default_factory=dict)
+    """The runs that were marked as the baseline. While runs are grouped, their whole groups are the baseline."""
     formulas: tuple[Formula, ...] = ()
 
     def __post_init__(self) -> None:

@@ -14,7 +14,7 @@ def click(app, row):
 def test_every_summary_line_leads_to_its_panel(app):
     app.drop(*(DATA / name for name in ALL_KINDS.split()))
     reached = set()
-    for row, (_, line) in enumerate(app.panel("sources").model.rows):
+    for row, (_, line, _) in enumerate(app.panel("sources").model.rows):
         if line and "not shown" not in line.label and line.label not in ("Runs", "Waiting for an answer"):
             click(app, row)
             assert app.window.docks.front == line.panel, line

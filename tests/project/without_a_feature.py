@@ -13,7 +13,7 @@ from tbdesk.app.window import MainWindow
 from tests.support.places import DATA
 
 LOGS = [str(DATA / name) for name in ("torch_all", "hparams_sweep", "minddata/even", "jobs/unfinished")]
-LOGS += [str(DATA / name) for name in ("tfdbg/full_tensor", "traces/torch-compute-bound", "printed/crashed")]
+LOGS += [str(DATA / name) for name in ("tfdbg/full_tensor", "traces/torch-compute-bound", "printed/crashed", "layers")]
 
 
 def main(out):

@@ -9,7 +9,7 @@ from tbdesk.model.charts import ChartSpec
 from tbdesk.workspace import files
 from tbdesk.workspace.runs import PER_RUN_FIELDS
 from tests.support.places import DATA
-from tests.support.workspaces import OPTION_TYPES, read_workspace, write_workspace
+from tests.support.workspaces import read_workspace, write_workspace
 
 VERSION_1 = DATA / "settings" / "workspace-version-1.tbdesk"
 NEW = {"list": [1, {"deep": None}], "text": "é"}
@@ -72,7 +72,7 @@ def test_a_chart_keeps_its_keys_when_it_moves_and_loses_them_when_it_goes(extend
 def test_the_options_of_missing_features_are_written_back(tmp_path):
     files.write_workspace(files.read_workspace(str(VERSION_1), {}), str(tmp_path / "saved.tbdesk"), {})
     options = read_workspace(tmp_path / "saved.tbdesk").view.options
-    assert options == read_workspace(VERSION_1).view.options and len(options) >= len(OPTION_TYPES) - 1
+    assert options == read_workspace(VERSION_1).view.options and len(options) >= 6
 
 
 def test_the_window_keeps_them_through_a_change_and_an_undo(app, logs, tmp_path):

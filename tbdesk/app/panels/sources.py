@@ -6,10 +6,12 @@ from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QMenu
 
-from tbdesk.app.panels.sources_model import SourcesModel, source_rows
+from tbdesk.app.panels.sources_model import NonFiniteFinding, SourcesModel, non_finite_findings, source_rows
 from tbdesk.app.workbench import Workbench
+from tbdesk.formats.run_parts import NON_FINITE_LABEL
 from tbdesk.model.snapshot import Source
 from tbdesk.ui import widgets
+from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.load_rules_dialog import LoadRulesDialog
 from tbdesk.ui.panels.panel import Panel
 
@@ -37,6 +39,8 @@ class SourcesPanel(Panel):
         self.table.setMinimumHeight(40)
         self.setLayout(widgets.column(self.table, margins=(1, 0, 1, 6)))
         self.main_widget = self.table
+        self._findings: dict[str, list[NonFiniteFinding]] = {}
+        self._runner = LatestTaskRunner(self)
         workbench.data_changed.connect(self._show_data)
         self._show_data()
 
@@ -59,14 +63,23 @@ class SourcesPanel(Panel):
     def _go_to_panel(self) -> None:
         index = self.table.currentIndex()
         if index.isValid():
-            source, summary_line = self.model.rows[index.row()]
-            if summary_line:
+            source, summary_line, finding = self.model.rows[index.row()]
+            if finding:
+                self.context.linked.place_requested.emit(finding.run_key, finding.point.tag, finding.point.step)
+            elif summary_line:
                 self.workbench.show_source_requested.emit(summary_line.panel, source)
 
     def _show_data(self) -> None:
-        self.model.show_rows(source_rows(self.workbench.snapshot))
+        snapshot = self.workbench.snapshot
+        if any(line.label == NON_FINITE_LABEL for source in snapshot.sources for line in source.summary):
+            self._runner.run(partial(non_finite_findings, snapshot), self._show_findings, supersedes=False)
+        self._show_findings(self._findings)
+
+    def _show_findings(self, findings: dict[str, list[NonFiniteFinding]]) -> None:
+        self._findings = findings
+        self.model.show_rows(source_rows(self.workbench.snapshot, findings))
         self.table.clearSpans()
-        for index, (source, summary_line) in enumerate(self.model.rows):
+        for index, (source, summary_line, _) in enumerate(self.model.rows):
             if not summary_line and source.summary and not (source.loading or source.cancelled):
                 self.table.setSpan(index, 0, 1, 2)  # The second column is empty.
         self.updateGeometry()

@@ -24,6 +24,7 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
     description = "Report a cluster's usage, compare scheduling policies, and summarise iteration, memory and GPU logs."
     parser = reading.parser_for("jobs", description, reads_tables=True)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--baseline", metavar="POLICY", help="the policy to compare with (default: FIFO, or the first)")
     add_job_flags(parser.add_argument)
     flags = parser.parse_intermixed_args(arguments)
     if flags.usage_by is None and (flags.per or flags.measure or flags.gpu_capacity or flags.cpu_capacity):

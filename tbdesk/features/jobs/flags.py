@@ -18,7 +18,6 @@ def add_job_flags(add: Callable[..., object]) -> None:
     add("--filter", default="", metavar="TEXT", help=filter_help)
     add("--since", type=_date, metavar="DATE", help="the first day, such as 2024-03-01")
     add("--until", type=_date, metavar="DATE", help="the last day, which is included")
-    add("--baseline", metavar="POLICY", help="the policy to compare with (default: FIFO, or the first)")
     add("--usage-by", metavar="COLUMN", help="show GPU-hours and CPU-hours by this column, such as user or account")
     add("--per", choices=[period.value for period in Period], type=str.lower, help="split the usage into periods")
     measures = [measure.value for measure in Measure]

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from tbdesk.features.media.analysis.tracks import Track, tracks
 from tbdesk.formats.clips import IMAGES, suffix_for
 from tbdesk.formats.events.media import images_at
 from tbdesk.model.media import MediaError, MediaPoint
@@ -13,6 +12,7 @@ from tbdesk.model.patterns import AnyPattern, safe_pattern
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import Kind, Run
 from tbdesk.model.text import natural_key
+from tbdesk.runs.tracks import Track, tracks
 from tbdesk.storage.output import replacing, safe_name
 from tbdesk.tables.files import csv_text
 

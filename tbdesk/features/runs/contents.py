@@ -1,12 +1,13 @@
 """What the run table shows. Any thread may work it out, from its own copy of the selection."""
 
 import heapq
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 from tbdesk.formats.printed.extras import failure_of
 from tbdesk.model.pacing import paced
 from tbdesk.model.run import Run
+from tbdesk.runs.divergence import first_non_finite_point
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import RunColumn, columns_of, distinguishing_keys
 from tbdesk.workspace.runs import TableView
@@ -24,6 +25,8 @@ class RunTableContents(NamedTuple):
     table: TableView = TableView()
     hparam_keys: tuple[list[str], list[str]] = ([], [])
     outline: object = None
+    non_finite: Mapping[str, str] = {}
+    """By run key: where the first NaN or infinity is."""
 
 
 NO_CONTENTS = RunTableContents([], [], [], [], has_badge=False)
@@ -45,4 +48,7 @@ def table_contents(selection: RunSelection, earlier: RunTableContents) -> RunTab
         if column.metric:
             for run in paced([run for run in rows if run not in known]):
                 column.read(run)
-    return RunTableContents(rows, keys, columns, longest, has_badge, selection.table, hparam_keys, outline)
+    non_finite = {
+        run.key: str(first) for run in paced(rows) if run.non_finite and (first := first_non_finite_point(run))
+    }
+    return RunTableContents(rows, keys, columns, longest, has_badge, selection.table, hparam_keys, outline, non_finite)

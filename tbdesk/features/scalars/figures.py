@@ -11,15 +11,18 @@ from tbdesk.charts.palette import DASHED_GREY
 from tbdesk.charts.shapes import Symbol
 from tbdesk.features.scalars.layers import layers_of, shown_name
 from tbdesk.features.scalars.options import name_for
-from tbdesk.model.charts import ChartSpec, XAxis
+from tbdesk.features.scalars.relative import RELATIVE, relative_to
+from tbdesk.model.charts import ChartSpec, Relation, XAxis
 from tbdesk.model.colours import with_dash
 from tbdesk.model.formulas import runs_without
 from tbdesk.model.groups import BAND_NAMES, Band
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import reason
+from tbdesk.model.run import tags_of
 from tbdesk.model.text import counted
+from tbdesk.runs.baseline import BaselineRuns
 from tbdesk.runs.selection import ShownGroup, ShownRun
-from tbdesk.workspace.charts import ScalarOptions
+from tbdesk.workspace.charts import MIN_POINTS_TO_SMOOTH, ScalarOptions
 from tbdesk.workspace.runs import Grouping
 
 X_AXES = {
@@ -30,7 +33,7 @@ X_AXES = {
     XAxis.INDEX: Axis("Index", Unit.COUNT),
 }
 _SYMBOL_CAPTIONS = {
-    Symbol.NAN: "Red crosses mark NaN values",
+    Symbol.NAN: "Red crosses at the top mark NaN values",
     Symbol.PLUS_INFINITY: "Red triangles mark infinite values",
     Symbol.MINUS_INFINITY: "Red triangles mark infinite values",
     Symbol.RESTART: "Diamonds mark restarts",
@@ -40,7 +43,7 @@ _SYMBOL_CAPTIONS = {
 
 class _CachedLayers(NamedTuple):
     shown: ShownRun | ShownGroup
-    settings: tuple[ChartSpec, ScalarOptions]
+    settings: tuple[ChartSpec, ScalarOptions, BaselineRuns | None]
     layers: list[LineLayer]
 
 
@@ -49,15 +52,21 @@ LayerCache = dict[tuple[str, str], _CachedLayers]
 
 
 def scalar_figure(
-    chart: ChartSpec, runs: Sequence[ShownRun | ShownGroup], options: ScalarOptions, cache: LayerCache | None = None
+    chart: ChartSpec,
+    runs: Sequence[ShownRun | ShownGroup],
+    options: ScalarOptions,
+    cache: LayerCache | None = None,
+    baseline: BaselineRuns | None = None,
 ) -> Pausable[Figure]:
     """If the chart has several tags, the colour identifies the run and the dashes identify the tag."""
     if chart.x is not None:
         options = replace(options, x=chart.x, x_tag=chart.x_tag)
     options = replace(options, log_x=options.log_x and options.x is not XAxis.WALL)
+    if options.vs_baseline is Relation.NONE:
+        baseline = None
     failures: list[str] = []
     cache = {} if cache is None else cache
-    by_tag = yield from _layers(chart, runs, replace(options, clip_outliers=False), cache, failures)
+    by_tag = yield from _layers(chart, runs, replace(options, clip_outliers=False), cache, failures, baseline)
     layers = [layer for tag_layers in by_tag.values() for layer in tag_layers]
     grouping = next((shown.grouping for shown in runs if isinstance(shown, ShownGroup)), None)
     x = X_AXES.get(options.x) or Axis(options.x_tag)
@@ -82,11 +91,15 @@ def scalar_figure(
     if chart.margins and grouping is None:
         bands = (f"Band around {margin.tag}: from {margin.lower} to {margin.upper}" for margin in chart.margins[:4])
         figure = figure._replace(captions=(*figure.captions, *bands))
+    if baseline:
+        figure = _named_as_relative(figure, options.vs_baseline)
+        if not failures and (notes := _baseline_notes(chart, runs, by_tag, baseline)):
+            figure = figure._replace(notes=(*figure.notes, *notes) if layers else notes)
     if len(chart.tags) < 2:
         return figure
     drawn = {layer.key for layer in layers}
     absent = [tag for tag, tag_layers in by_tag.items() if layers and not tag_layers]
-    if absent:
+    if absent and not baseline:
         figure = figure._replace(notes=(*figure.notes, f"None of the shown runs has {name_for(absent)}"))
     labels = [f"{tag} (right)" if tag in right else tag for tag in chart.tags]
     return figure._replace(
@@ -101,13 +114,14 @@ def _layers(
     options: ScalarOptions,
     cache: LayerCache,
     failures: list[str],
+    baseline: BaselineRuns | None,
 ) -> Pausable[dict[str, list[LineLayer]]]:
     """Adds a message to `failures` for each run whose points cannot be read again."""
     by_tag: dict[str, list[LineLayer]] = {tag: [] for tag in chart.tags}
     has_several_tags = len(by_tag) > 1
     keys = {shown.key for shown in runs}
     margins = {margin.tag: margin for margin in chart.margins}
-    settings = chart, options
+    settings = chart, options, baseline
     for pair in list(cache):  # A cancelled worker may still add to the cache.
         if pair[0] not in keys or pair[1] not in by_tag:
             cache.pop(pair, None)
@@ -121,7 +135,11 @@ def _layers(
         if cached is None or (cached.shown, cached.settings) != (shown, settings):
             styled = shown._replace(slot=with_dash(shown.slot, number)) if has_several_tags else shown
             try:
-                lines = yield from layers_of(styled, tag, margins.get(tag), options, has_several_tags)
+                drawn_tag, margin = tag, margins.get(tag)
+                if baseline:
+                    styled = yield from relative_to(baseline, options.vs_baseline, styled, tag, margin)
+                    drawn_tag, margin = RELATIVE.tag, RELATIVE if margin else None
+                lines = yield from layers_of(styled, drawn_tag, margin, options, has_several_tags)
             except OSError as error:
                 failures.append(f"{shown_name(shown)} is not shown: {reason(error)}")
                 continue
@@ -132,6 +150,31 @@ def _layers(
             yield
         by_tag[tag] += cached.layers
     return by_tag
+
+
+def _named_as_relative(figure: Figure, relation: Relation) -> Figure:
+    ending = " ÷ baseline" if relation is Relation.RATIO else " − baseline"
+    right = figure.right._replace(label=figure.right.label + ending) if figure.right else None
+    subtitle = "Ratio to the baseline" if relation is Relation.RATIO else "Difference from the baseline"
+    return figure._replace(subtitle=subtitle, y=figure.y._replace(label=figure.y.label + ending), right=right)
+
+
+def _baseline_notes(
+    chart: ChartSpec, runs: Sequence[ShownRun | ShownGroup], by_tag: dict[str, list[LineLayer]], baseline: BaselineRuns
+) -> tuple[str, ...]:
+    """Says why lines are missing that the chart has without the baseline."""
+    known = tags_of(run for run, _ in (*baseline.runs, *baseline.validation_runs))
+    if lacking := [tag for tag in chart.tags if tag not in known]:
+        return (f"The baseline has no {name_for(lacking)}",)
+    missing = set()
+    for tag, layers in by_tag.items():
+        having = {
+            shown.key
+            for shown in runs
+            if (tag in shown.run.scalar_tags if isinstance(shown, ShownRun) else shown.group.runs_with(tag))
+        }
+        missing |= having - {layer.key for layer in layers}
+    return (f"Not shown: {counted(len(missing), 'line')} at whose steps the baseline has no value",) if missing else ()
 
 
 def _has_repeating_steps(layer: LineLayer) -> bool:
@@ -178,14 +221,18 @@ def _notes(layers: Sequence[LineLayer], options: ScalarOptions) -> tuple[str, ..
 def _captions(layers: Sequence[LineLayer], options: ScalarOptions, grouping: Grouping | None) -> tuple[str, ...]:
     symbols = set().union(*(layer.symbols for layer in layers))
     captions = []
+    weight, exception = options.smoothing, ""
+    if options.leaves_sparse_lines:  # A picture's charts share their captions, so this holds for all of them.
+        weight = weight if any(layer.is_smoothed for layer in layers) else 0
+        exception = f", except for lines of under {MIN_POINTS_TO_SMOOTH} points"
     if grouping is not None:
-        smoothing = f", each run smoothed by {options.smoothing:g}" if options.smoothing else ""
+        smoothing = f", each run smoothed by {weight:g}{exception}" if weight else ""
         captions.append(f"Lines: {grouping.centre} of the group’s runs{smoothing}")
         if grouping.band is not Band.NONE:
             sign = "± " if grouping.band in (Band.STD, Band.SEM) else ""
             captions.append(f"Bands: {sign}{BAND_NAMES[grouping.band]}")
-    elif options.smoothing:
-        captions.append(f"Smoothing {options.smoothing:g}; faint lines are the logged values")
+    elif weight:
+        captions.append(f"Smoothing {weight:g}{exception}; faint lines are the logged values")
     if options.show_superseded and Symbol.RESTART in symbols:
         captions.append("Faint branches are points that a restart superseded")
     if options.clip_outliers:

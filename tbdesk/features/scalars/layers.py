@@ -11,7 +11,7 @@ from tbdesk.features.scalars import long_layers
 from tbdesk.features.scalars.group_layer import group_layer
 from tbdesk.model.charts import Margin, XAxis
 from tbdesk.model.chunks import Chunk, size_of, steps_of, times_of, values_of
-from tbdesk.model.colours import SLOTS_PER_DASH
+from tbdesk.model.colours import SLOTS_PER_DASH, is_baseline_slot
 from tbdesk.model.pausing import Pausable, on_worker
 from tbdesk.model.text import counted
 from tbdesk.runs.curves import Curve, curves
@@ -26,9 +26,14 @@ from tbdesk.workspace.charts import ScalarOptions
 
 def shown_name(shown: ShownRun | ShownGroup) -> str:
     if isinstance(shown, ShownRun):
-        return shown.alias or shown.run.label
-    run_count = sum(not owner for _, owner in shown.group.members)
-    return f"{shown.alias or shown.group.name} ({counted(run_count, 'run')})"
+        name = shown.alias or shown.run.label
+        return f"{name} (baseline)" if is_baseline_slot(shown.slot) else name
+    return _group_name(shown, sum(not owner for _, owner in shown.group.members))
+
+
+def _group_name(shown: ShownGroup, run_count: int) -> str:
+    role = "baseline, " if is_baseline_slot(shown.slot) else ""
+    return f"{shown.alias or shown.group.name} ({role}{counted(run_count, 'run')})"
 
 
 def layers_of(
@@ -38,7 +43,7 @@ def layers_of(
     if isinstance(shown, ShownGroup):
         return (yield from _group_layers(shown, tag, options))
     positions = Positions(shown.run, options.x, options.x_tag)
-    if margin:
+    if margin and tag in shown.run.scalar_tags:
         return [(yield from _margin_layer(shown, margin, positions, options))]
     layers = []
     for curve in curves(shown.run, tag):
@@ -51,7 +56,7 @@ def layers_of(
         if _is_long([curve.line, *(branch for _, branch in curve.abandoned)]):
             layers.append((yield from on_worker(long_layers.curve_layer(names, curve, positions, options))))
         else:
-            layers.append(_curve_layer(names, curve, positions, options))
+            layers.append(_curve_layer(names, curve, positions, options.for_points(size_of(curve.line))))
     return layers
 
 
@@ -67,10 +72,11 @@ def _group_layers(shown: ShownGroup, tag: str, options: ScalarOptions) -> Pausab
     statistics = shown.grouping.centre, shown.grouping.band
 
     def names(run_count: int) -> tuple[str, str, int]:
-        return shown.key, f"{shown.alias or shown.group.name} ({counted(run_count, 'run')})", shown.slot
+        return shown.key, _group_name(shown, run_count), shown.slot
 
     if any(_is_long(columns) for _, columns in runs):
         return (yield from on_worker(long_layers.group_layers(names, runs, statistics, options)))
+    options = options.for_points(max((size_of(column) for _, columns in runs for column in columns), default=0))
     lines, smooth = [], []
     for positions, columns in runs:
         line = positions.line(columns)
@@ -92,6 +98,7 @@ def _margin_layer(shown: ShownRun, margin: Margin, positions: Positions, options
     if _is_long([*middle, *lower, *upper]):
         return (yield from on_worker(long_layers.margin_layer(names, positions, middle, (lower, upper), options)))
     x, y = positions.line(middle)
+    options = options.for_points(len(x))
 
     def edge(columns: ChunkLists) -> Floats:
         values = values_at(positions.line(columns), x) if columns else y

@@ -12,7 +12,7 @@ from tbdesk.workspace.charts import HEIGHT_RANGE, MAX_CHART_COLUMNS, ChartSize, 
 class ScalarsView:
     """Charts are identified by name. The name of a plain chart is its tag."""
 
-    options: ScalarOptions = field(default_factory=ScalarOptions)
+    options: ScalarOptions = field(default_factory=lambda: ScalarOptions(auto_smoothing=True))
     charts: tuple[ChartSpec, ...] = ()
     """The custom charts, which are always pinned."""
     pinned: tuple[str, ...] = ()

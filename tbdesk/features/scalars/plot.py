@@ -13,10 +13,11 @@ from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags
 from tbdesk.features.scalars.figures import X_AXES, scalar_figure
 from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
-from tbdesk.model.charts import ChartSpec, XAxis
-from tbdesk.model.colours import train_runs_by_validation, with_next_dash
+from tbdesk.model.charts import ChartSpec, Relation, XAxis
+from tbdesk.model.colours import BASELINE_SLOT, train_runs_by_validation, with_next_dash
 from tbdesk.model.run import Run, tags_of
 from tbdesk.model.snapshot import Snapshot
+from tbdesk.runs.baseline import baseline_of
 from tbdesk.runs.selection import RunSelection, ShownGroup, ShownRun
 from tbdesk.workspace.charts import SWITCHES, Limits, PanelView, ScalarOptions, view_of
 
@@ -31,6 +32,8 @@ class ScalarPlotter(Plotter):
     def add_flags(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument_group("scalars").add_argument
         add("--abandoned", action="store_true", help="draw the points that a restart superseded, as faint lines")
+        relations = [relation.value for relation in Relation]
+        add("--vs-baseline", choices=relations, type=str.lower, help="draw each line in relation to --baseline")
 
     def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
         return any(run.points for run in snapshot.runs)
@@ -43,6 +46,13 @@ class ScalarPlotter(Plotter):
 
     def draw(self, request: PlotRequest) -> "PictureContents":
         selection, options = selection_for(request), _scalar_options(request)
+        if request.flags.baseline is not None:
+            selection.set_baseline(_keys_named(selection, request.flags.baseline))
+        baseline = baseline_of(selection)
+        if baseline is None and request.flags.vs_baseline not in (None, Relation.NONE):
+            raise CommandError("--vs-baseline needs a baseline; name a run or a group with --baseline")
+        if baseline is None and selection.baseline:
+            warn("the workspace's baseline is not among these runs")
         charts = _charts([shown.run for shown in selection.drawn], request)
         lines: Sequence[ShownRun | ShownGroup] = selection.shown_groups or selection.drawn
         if not request.has_workspace:
@@ -55,21 +65,36 @@ class ScalarPlotter(Plotter):
             view = view_of(request.view.panels.get("scalars", PanelView()), chart.name, axis_name(chart))
             if request.flags.x is not None and chart.x is None:
                 view = replace(view, x=Limits())  # The stored limits belong to another axis.
+            if options.vs_baseline is not request.view.option("scalars", ScalarsView).options.vs_baseline:
+                view = replace(view, y=Limits(), typed=False)
             return saved_chart(
-                lambda view: scalar_figure(chart, lines, view.applied_to(options)), request.with_switches(view)
+                lambda view: scalar_figure(chart, lines, view.applied_to(options), None, baseline),
+                request.with_switches(view),
             )
 
         return PictureContents(list(map(saved, charts)))
 
 
+def _keys_named(selection: RunSelection, name: str) -> list[str]:
+    """Takes the name or alias of a group or a run. Raises CommandError."""
+    keys = [run.key for run in selection.runs if selection.grouping and selection.group_of(run.key) == name]
+    keys = keys or [run.key for run in selection.runs if name in (run.name, run.label, selection.label(run))]
+    if not keys:
+        names = dict.fromkeys(selection.group_of(run.key) or run.name for run in selection.runs)
+        raise CommandError(f"--baseline must name a run or a group, such as: {', '.join(list(names)[:10])}")
+    return keys
+
+
 def _scalar_options(request: PlotRequest) -> ScalarOptions:
     flags = request.flags
     changes: dict[str, Any] = {name: True for name in SWITCHES if getattr(flags, name)}
+    if flags.vs_baseline:
+        changes["vs_baseline"] = Relation(flags.vs_baseline)
     if flags.abandoned:
         changes["show_superseded"] = True
     # Groups are not smoothed by default, so that the picture shows the numbers that `export` gives.
     if flags.smoothing is not None or (request.grouping and not request.has_workspace):
-        changes["smoothing"] = flags.smoothing or 0
+        changes |= {"smoothing": flags.smoothing or 0, "auto_smoothing": False}
     if flags.x in X_AXES:
         changes |= {"x": XAxis(flags.x), "x_tag": ""}
     elif flags.x is not None:
@@ -112,6 +137,7 @@ def _recoloured(selection: RunSelection, tags: set[str], request: PlotRequest) -
         groups = [group for group in groups if any(not run.scalar_tags.isdisjoint(tags) for run, _ in group.members)]
         paired = train_runs_by_validation(group.name for group in groups)
         slots = {name: slot for slot, name in enumerate(group.name for group in groups if group.name not in paired)}
+        slots |= {group.name: BASELINE_SLOT for group in groups if selection.is_baseline(group.members[0].run.key)}
         slots |= {second: with_next_dash(slots[first]) for second, first in paired.items()}
         return [ShownGroup(group, slots[group.name], grouping) for group in groups]
     drawn = (shown.run for shown in selection.drawn if not shown.run.scalar_tags.isdisjoint(tags))

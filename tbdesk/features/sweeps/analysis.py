@@ -5,6 +5,7 @@ from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.model.metrics import Metric
 from tbdesk.model.pacing import paced
 from tbdesk.model.run import Run
+from tbdesk.runs.divergence import first_non_finite_point, has_diverged
 from tbdesk.runs.results import likely_result
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import RunColumn, distinguishing_keys, hparam_column, metric_column
@@ -67,10 +68,7 @@ def sweep_of(selection: RunSelection, options: SweepOptions) -> Sweep:
     offered = hparams + metrics
     default_x = max(hparams, key=_variety, default=None)
     return Sweep(
-        [
-            Trial(run.key, selection.line_key(run.key), selection.label(run), selection.ticked.get(run.key, True))
-            for run in paced(runs)
-        ],
+        [_trial(selection, run) for run in paced(runs)],
         offered,
         [axis for axis in offered if options.shown.get(axis.id, axis.id in default_ids)],
         next((axis for axis in offered if axis.id == options.x), default_x),
@@ -78,6 +76,13 @@ def sweep_of(selection: RunSelection, options: SweepOptions) -> Sweep:
     )
 
 
+def _trial(selection: RunSelection, run: Run) -> Trial:
+    parts = run, *selection.hparam_runs.get(run.key, ())
+    first = next((first_non_finite_point(part) for part in parts if part.non_finite and has_diverged(part)), None)
+    is_ticked = selection.ticked.get(run.key, True)
+    return Trial(run.key, selection.line_key(run.key), selection.label(run), is_ticked, str(first) if first else "")
+
+
 def with_ticks(sweep: Sweep, ticked: dict[str, bool]) -> Sweep:
-    trials = [Trial(key, line_key, label, ticked.get(key, True)) for key, line_key, label, _ in paced(sweep.trials)]
+    trials = [trial._replace(is_ticked=ticked.get(trial.key, True)) for trial in paced(sweep.trials)]
     return sweep._replace(trials=trials)

@@ -10,12 +10,13 @@ from tbdesk.charts.board import Board, Section, SectionLayout
 from tbdesk.charts.clipping import Box
 from tbdesk.charts.figure import Axis, Figure, Layer, Pick, Range
 from tbdesk.charts.lines import LineLayer
-from tbdesk.charts.palette import DARK_GREY, PALE, heat_slot
+from tbdesk.charts.palette import ALARM, DARK_GREY, PALE, heat_slot
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Boxes, LineLabels, Markers, Polyline, Shape, Symbol
 from tbdesk.features.sweeps.axis_mapping import AxisMapping, cell_label, mapping_of
 from tbdesk.features.sweeps.model import Dimension, Sweep
 from tbdesk.model.pausing import Pausable
+from tbdesk.model.text import counted
 from tbdesk.series.reduction import Floats
 from tbdesk.workspace.charts import ChartView
 
@@ -37,8 +38,13 @@ class _TrialLayer(LineLayer):
         x, y = frame.x.pixels_within(self._x), frame.y.pixels_within(self._y)
         if len(x) > 1:
             yield Polyline(x, y, np.arange(len(x)) < len(x) - 1, self.slot, faint=False)
-        else:
+        elif self.slot != ALARM:
             yield Markers(x, y, Symbol.DOT, self.slot)
+
+    def marks(self, frame: Frame) -> Iterator[Shape]:
+        if self.slot == ALARM:
+            x, y = frame.x.pixels_within(self._x[-1:]), frame.y.pixels_within(self._y[-1:])
+            yield Markers(x, y, Symbol.NAN, self.slot)
 
 
 class _AxesLayer(LineLayer):
@@ -78,7 +84,9 @@ class _TrialPicker:
         if distances[row] > _MAX_PICK_DISTANCE:
             return None
         facts = [(dimension.title, cell_label(dimension.values[row], 6)) for dimension in self._facts]
-        return Pick(self._trials[row].line_key, self._trials[row].label, facts[-1:] + facts[:-1])
+        trial = self._trials[row]
+        warning = [("Diverged", trial.divergence[:200])] if trial.divergence else []
+        return Pick(trial.line_key, trial.label, facts[-1:] + warning + facts[:-1])
 
     def outline(self, frame: Frame, key: str) -> Shape | None:
         return None
@@ -149,7 +157,8 @@ def _figure(sweep: Sweep, title: str, axes: tuple[Axis, Axis], x: Floats, y: Flo
     layers: list[Layer] = []
     for row in np.argsort([trial.is_ticked for trial in sweep.trials], kind="stable").tolist():
         trial = sweep.trials[row]
-        layers.append(_TrialLayer(trial.line_key, heat_slot(heat[row]) if trial.is_ticked else PALE, x[row], y[row]))
+        slot = ALARM if trial.divergence else heat_slot(heat[row])
+        layers.append(_TrialLayer(trial.line_key, slot if trial.is_ticked else PALE, x[row], y[row]))
         yield
     captions = [f"Colour shows {sweep.result.title}: purple is low, orange is high"] if sweep.result else []
     if not all(trial.is_ticked for trial in sweep.trials):
@@ -158,4 +167,6 @@ def _figure(sweep: Sweep, title: str, axes: tuple[Axis, Axis], x: Floats, y: Flo
     if sweep.result:
         dimensions[sweep.result.id] = sweep.result
     picker = _TrialPicker(sweep, list(dimensions.values()), x, y)
-    return Figure(title, *axes, tuple(layers), captions=tuple(captions), picker=picker, legend=())
+    diverged = sum(1 for trial in sweep.trials if trial.divergence and trial.is_ticked)
+    notes = (f"Red, with a cross: {counted(diverged, 'run')} that ended in NaN or infinity",) if diverged else ()
+    return Figure(title, *axes, tuple(layers), notes=notes, captions=tuple(captions), picker=picker, legend=())

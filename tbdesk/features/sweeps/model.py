@@ -9,6 +9,8 @@ class Trial(NamedTuple):
     line_key: str
     label: str
     is_ticked: bool
+    divergence: str = ""
+    """If the run ended in NaN or infinity: where the first such value is."""
 
 
 @dataclass(frozen=True, eq=False)

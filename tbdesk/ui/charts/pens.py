@@ -14,6 +14,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, Q
 from tbdesk.charts import palette
 from tbdesk.charts.markers import OUTLINES
 from tbdesk.charts.shapes import Area, BarLabels, Boxes, LineLabels, Markers, Polyline, Raster, Shading, Shape, Symbol
+from tbdesk.model.colours import is_baseline_slot
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.fills import paint_area, paint_boxes, paint_raster, paint_shading
@@ -110,6 +111,8 @@ def _line_style(paint_style: PaintStyle, slot: int, faint: bool, dense: bool) ->
         opacity = paint_style.faint_opacity * (0.85 if dense else 1.35) * (1.25 if paint_style.theme.dark else 1)
         return paint_style.colour(slot, opacity), 0.7, None
     _, scale, opacity = paint_style.style or LineStyle()
+    if is_baseline_slot(slot):
+        scale *= 1.8
     return paint_style.colour(slot, opacity), paint_style.width * scale * (0.66 if dense else 1), slot
 
 

@@ -21,7 +21,6 @@ from tbdesk.features.media.analysis.distributions import Distributions
 from tbdesk.features.media.analysis.histograms import cumulative
 from tbdesk.features.media.analysis.pr_curves import pr_curve
 from tbdesk.features.media.analysis.texts import difference
-from tbdesk.features.media.analysis.tracks import tracks
 from tbdesk.formats.clips import sound_in
 from tbdesk.formats.events import media
 from tbdesk.formats.events.graphs import graph_at
@@ -29,6 +28,7 @@ from tbdesk.formats.events.keras_models import keras_nodes
 from tbdesk.model.graph import GraphEdge, ModelGraph
 from tbdesk.model.media import Histogram, MediaError
 from tbdesk.model.run import Kind
+from tbdesk.runs.tracks import tracks
 from tests.support import wire
 from tests.support.commands import tbdesk as command
 from tests.support.media import histogram, image, png, text

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tbdesk.features.media.analysis.histograms import PERCENTILES, Cumulative, cumulative, outliers
-from tbdesk.features.media.analysis.tracks import Track
 from tbdesk.formats.events.media import histogram_at
 from tbdesk.model.media import MediaError, MediaPoint
+from tbdesk.runs.tracks import Track
 from tbdesk.series.reduction import Floats
 
 

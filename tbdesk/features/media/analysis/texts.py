@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from numpy.typing import NDArray
 
-from tbdesk.features.media.analysis.tracks import Track
 from tbdesk.formats.events.media import tensor_at
 from tbdesk.model.media import MediaError
+from tbdesk.runs.tracks import Track
 
 MAX_COMPARED_LINES = 3000
 MAX_HITS = 500

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.charts.sections import Arrangement, sections
-from tbdesk.features.media.analysis.tracks import Track, tracks
 from tbdesk.model.run import Kind
 from tbdesk.model.text import unique_name
 from tbdesk.runs.selection import ShownRun
+from tbdesk.runs.tracks import Track, tracks
 
 _DISPLAY_NAMES = {"__run_graph__": "Graph", "__meta_graph__": "Meta graph"}
 

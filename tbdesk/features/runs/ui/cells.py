@@ -73,6 +73,8 @@ class RunCells(QStyledItemDelegate):
         badges = []
         if run.key in self._context.snapshot.live:
             badges.append(("live", theme.good))
+        if self._context.selection.is_baseline(run.key):
+            badges.append(("baseline", theme.accent))
         if run.non_finite:
             badges.append(("NaN", theme.danger))
         if failure := failure_of(run):

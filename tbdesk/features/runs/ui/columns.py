@@ -9,7 +9,7 @@ from tbdesk.features.runs.contents import MEASURED_NAMES
 from tbdesk.features.runs.ui.cells import NAME_LEFT
 from tbdesk.features.runs.ui.model import RunsModel
 from tbdesk.runs.labels import short_labels
-from tbdesk.runs.table import NOTE, RunColumn
+from tbdesk.runs.table import DIFFERENCE, RunColumn
 from tbdesk.ui.context import PanelContext
 
 _PADDING = 26
@@ -34,27 +34,34 @@ class RunColumns:
         self._widths = []
         for column, (title, _) in enumerate(model.HEADERS):
             cells = max((measure(model.cell(run, column, Qt.ItemDataRole.DisplayRole)) for run in sample), default=0)
+            is_difference = model.columns[column].id.startswith(DIFFERENCE)
+            if is_difference:  # Its cells change with the baseline, and are empty until that is read.
+                cells = max(cells, measure("+0.008888"))
             arrow = measure(self._arrow(column))
             short_heading = min(measure(_headings(model.columns[column], title)[-1]), 80)
             min_width, full_width = (
                 min(max(cells, heading + arrow) + _PADDING, _MAX_WIDTH) for heading in (short_heading, measure(title))
             )
+            if is_difference:  # The heading before it names the scalar.
+                full_width = min_width
             self._widths.append((min_width, full_width))
             self._table.setColumnWidth(column, full_width)
             self._fit_heading(column)
         self.fit_name(available)
 
     def fit_name(self, available: int) -> None:
-        """The name column shrinks only for a column that the user added. It also gets any space that is left over."""
+        """The name column shrinks only for a scalar's column. It also gets any space that is left over."""
         if len(self._widths) < 2:
             return
         model = self._model
         min_width, full_width = self._widths[1]
         if len(model.rows) > 12:
             available -= 14  # Leave space for the scroll bar.
-        is_added = model.columns[1].metric is not None or model.columns[1].id == NOTE
-        name_width = max(self._shorten_names(available - min_width if is_added else available), _MIN_NAME_WIDTH)
-        rest = available - name_width
+        is_added = model.columns[1].metric is not None
+        has_difference = len(self._widths) > 2 and model.columns[2].id.startswith(DIFFERENCE)
+        room = available - self._widths[2][0] if has_difference else available
+        name_width = max(self._shorten_names(room - min_width if is_added else room), _MIN_NAME_WIDTH)
+        rest = room - name_width
         second_width = min(full_width, rest) if rest >= min(min_width, _MIN_TEXT_WIDTH) else full_width
         ends = accumulate((width for _, width in self._widths[2:]), initial=name_width + second_width)
         spare = min(available - end for end in (name_width, *ends) if end <= available or end == name_width)
@@ -76,7 +83,7 @@ class RunColumns:
             if model.short_names:
                 longest = sorted(map(model.name, model.rows), key=len)[-MEASURED_NAMES:]
             widths = (self._table.fontMetrics().horizontalAdvance(name[:200]) for name in longest)
-            return NAME_LEFT + 8 + (40 if has_badge else 0) + max(widths, default=0)
+            return NAME_LEFT + 8 + (40 if has_badge else 0) + (62 if selection.baseline else 0) + max(widths, default=0)
 
         model.short_names = {}
         if needed() > available and len(selection.runs) <= _MAX_SHORTENED_NAMES:
@@ -105,6 +112,8 @@ class RunColumns:
 
 def _headings(column: RunColumn, title: str) -> list[str]:
     """Returns the possible headings, longest first: `last(val/loss)`, `val/loss`, `loss`."""
+    if column.id.startswith(DIFFERENCE):
+        return [title, "Δ"]
     if column.metric is None or column.metric.tag not in title:
         return [title]
     return [title, column.metric.tag, column.metric.tag.rpartition("/")[2] or title]

@@ -10,12 +10,14 @@ from PySide6.QtGui import QColor, QDesktopServices, QRegularExpressionValidator
 from PySide6.QtWidgets import QApplication, QColorDialog, QDialog, QFormLayout, QInputDialog, QLineEdit, QMenu, QWidget
 
 from tbdesk.charts import palette
+from tbdesk.features.runs.differences import MAX_COMPARED_RUNS
+from tbdesk.features.runs.ui.compare_dialog import CompareRunsDialog
 from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.model.run import Run, tags_of
 from tbdesk.model.text import counted, encodable, natural_key
 from tbdesk.runs.results import likely_result
 from tbdesk.runs.selection import RunSelection
-from tbdesk.runs.table import NAME, POINTS, RunColumn, columns_of, table_text
+from tbdesk.runs.table import DIFFERENCE, NAME, POINTS, RunColumn, columns_of, table_text
 from tbdesk.storage.output import replacing
 from tbdesk.storage.volumes import is_on_disk
 from tbdesk.ui import widgets
@@ -74,6 +76,25 @@ class RunMenus:
         if accepted:
             self.mark(field, runs, text.strip())
 
+    def set_baseline(self, runs: list[Run]) -> None:
+        def mark(selection: RunSelection) -> None:
+            selection.set_baseline(run.key for run in runs)
+            if runs and not selection.table.metrics and (tag := likely_result(selection)):
+                selection.change_table(metrics=(Metric(tag),))  # Otherwise the table would show no difference.
+
+        self._context.end_undo_step()
+        self._context.select(mark)
+
+    def compare(self, runs: list[Run]) -> None:
+        """A single run is compared with the baseline."""
+        if len(runs) == 1:
+            runs = [*(run for run in self._selection.runs if self._selection.is_baseline(run.key)), *runs]
+        runs = list({run.key: run for run in runs}.values())
+        if 2 <= len(runs) <= MAX_COMPARED_RUNS:
+            CompareRunsDialog(self._context, runs, self._parent).show()
+        else:
+            self._context.notify(f"Choose from 2 to {MAX_COMPARED_RUNS} runs to compare.")
+
     def add_column(self) -> None:
         MetricDialog(self._context, self._parent).open()
 
@@ -97,6 +118,13 @@ class RunMenus:
         if any(run.key in self._selection.colours for run in runs):
             menu.addAction("Automatic Colour", partial(self.mark, "colours", runs, ""))
         menu.addAction("No&te…", partial(self.ask_text, "notes", runs))
+        if all(self._selection.is_baseline(run.key) for run in runs):
+            menu.addAction("Clear the Baseline", partial(self.set_baseline, []))
+        else:
+            text = "Set the Group as the Baseline" if self._selection.grouping else "Set as the Baseline"
+            menu.addAction(text, partial(self.set_baseline, runs))
+        if len(runs) > 1 or (self._selection.baseline and not self._selection.is_baseline(runs[0].key)):
+            menu.addAction("C&ompare…" if len(runs) > 1 else "C&ompare with the Baseline…", partial(self.compare, runs))
         menu.addAction("Hide from the Ta&ble\tDel", partial(self.hide, runs))
         if len(runs) > 1:
             menu.addAction("&Join as One Run", partial(self.join, [runs]))
@@ -119,7 +147,7 @@ class RunMenus:
         menu.addAction("&Add a Scalar Column…", self.add_column)
         if column and column.metric:
             others = tuple(metric for metric in table.metrics if metric != column.metric)
-            unsorted = {"sort": "", "best": 0} if table.sort == column.id else {}
+            unsorted = {"sort": "", "best": 0} if table.sort.removeprefix(DIFFERENCE) == column.id else {}
             menu.addAction("&Remove This Column", partial(self.change, metrics=others, **unsorted))
         widgets.add_switch(
             menu, "&Differences Only", table.differences_only, lambda on: self.change(differences_only=on)
@@ -131,6 +159,11 @@ class RunMenus:
             for count in sorted({0, 1, 3, 5, 10, 20, table.best}):
                 widgets.add_switch(best, str(count or "All"), count == table.best, partial(keep_best, count))
             best.addAction("Other…", self._ask_best)
+        menu.addAction(
+            "Com&pare the Shown Runs…", partial(self.compare, [shown.run for shown in self._selection.shown])
+        )
+        if self._selection.baseline:
+            menu.addAction("Clear the Baseline", partial(self.set_baseline, []))
         if hidden:
             menu.addAction(f"&Unhide {counted(len(hidden), 'Run')}", partial(self.mark, "hidden", hidden, False))
         menu.addSeparator()

@@ -10,7 +10,7 @@ from tbdesk.formats.printed.extras import failure_of, printed_files
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
 from tbdesk.runs.status_cells import known_judgement, known_status
-from tbdesk.runs.table import AGE, FACT, GROUP, NAME, NOTE, POINTS, STATUS, TIME_LEFT, RunColumn, cell_text
+from tbdesk.runs.table import AGE, DIFFERENCE, FACT, GROUP, NAME, NOTE, POINTS, STATUS, TIME_LEFT, RunColumn, cell_text
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT, RIGHT, Index, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
@@ -79,6 +79,8 @@ class RunsModel(RowsModel[Run]):
             value: Any = known_status(row) if column_id == STATUS else read(row)
             if column_id in (AGE, TIME_LEFT) and value is not None:
                 return brief_duration(value) + (" ago" if column_id == AGE else "")
+            if column_id.startswith(DIFFERENCE) and value is not None:
+                return ("+" if value > 0 else "") + value_text(value, 4)
             if isinstance(value, float) and not (value.is_integer() and abs(value) < 1e15):
                 return value_text(value, 5) if metric else f"{value:.6g}".replace("e-0", "e-")
             return short_count(value) if column_id == POINTS else printable(cell_text(value)[:200])
@@ -95,6 +97,8 @@ class RunsModel(RowsModel[Run]):
             )
             size = f"{counted(row.points, 'point')} in {files}"
             warning = f"\n{counted(row.non_finite, 'value is', 'values are')} NaN or infinite" if row.non_finite else ""
+            if first := self.contents.non_finite.get(row.key):
+                warning += f"\nThe first: {printable(first[:300])}"
             if failure := failure_of(row):
                 warning += f"\nEnds early ({failure.cause}): {printable(failure.message[:300])}"
             return tooltip(f"{printable(row.label)}\n{size}{warning}\n{selection.notes.get(row.key, '')}".strip())

@@ -1,8 +1,9 @@
 """The Runs panel."""
 
 from functools import partial
+from itertools import groupby
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
+from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QObject, QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -277,10 +278,27 @@ class RunsPanel(Panel):
 
     def _show_contents(self, contents: RunTableContents) -> None:
         rows_before = len(self.model.rows)
+        launches = self._selected_launches() if contents.outline is not self.model.contents.outline else set()
         if self.model.show_contents(contents) or rows_before < len(contents.rows) or self._fitted_for != contents.table:
             self._fitted_for = contents.table
             self._columns.fit(self.width())
+        if launches and launches != self._selected_launches():
+            self._select_launches(launches)
         self._select_revealed()
+
+    def _selected_launches(self) -> set[str]:
+        if not self.table.selectionModel().hasSelection():
+            return set()
+        return {key for run in self._runs(self._selected_keys()) for key in run.members}
+
+    def _select_launches(self, launches: set[str]) -> None:
+        """Keeps the same logs selected when runs are joined or split, as by Undo."""
+        spans = QItemSelection()
+        for is_selected, group in groupby(enumerate(self.model.rows), lambda row: bool(launches & {*row[1].members})):
+            if is_selected:
+                rows = [row for row, _ in group]
+                spans.select(self.model.index(rows[0], 0), self.model.index(rows[-1], len(self.model.columns) - 1))
+        self.table.selectionModel().select(spans, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
     def _look_for_suggestions(self) -> None:
         catalog = self.context.selection.catalog

@@ -9,15 +9,17 @@ from PySide6.QtCore import QLocale, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QPushButton, QSlider, QWidget
 
+from tbdesk.features.scalars.options import ScalarsView
 from tbdesk.features.scalars.ui.axis_chooser import AxisChooser
-from tbdesk.model.charts import MAX_WEIGHT
+from tbdesk.model.charts import MAX_WEIGHT, Relation
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.panels.tag_filter import tag_filter
-from tbdesk.workspace.charts import SWITCHES, ScalarOptions
+from tbdesk.workspace.charts import DEFAULT_WEIGHT, MIN_POINTS_TO_SMOOTH, SWITCHES, ScalarOptions
 
 # The slider's steps get finer near 1, where a small change of weight alters the curve more.
 _WEIGHTS = [*(n / 20 for n in range(18)), *(n / 100 for n in range(90, 100)), 0.995, 0.998, MAX_WEIGHT]
+_RELATIONS = {Relation.DIFFERENCE: "Difference from the Baseline", Relation.RATIO: "Ratio to the Baseline"}
 
 
 class _WeightBox(QDoubleSpinBox):
@@ -37,7 +39,8 @@ class ScalarControls(QWidget):
         new_chart: Callable[[], None],
     ) -> None:
         super().__init__()
-        self.options = ScalarOptions()
+        self.options = ScalarsView().options
+        self._has_baseline = False
         self._group, self._collapse, self._new_chart = group, collapse, new_chart
         self.filter = tag_filter(group.context)
         self.slider = QSlider(Qt.Orientation.Horizontal)
@@ -94,8 +97,9 @@ class ScalarControls(QWidget):
             needed -= (widget.minimumWidth() or widget.minimumSizeHint().width()) + layout.spacing()
         self.setMinimumWidth(needed)
         self._show_options()
-        self.slider.valueChanged.connect(lambda index: self.change(smoothing=_WEIGHTS[index]))
-        self.weight.valueChanged.connect(lambda weight: self.change(smoothing=weight))
+        self.slider.valueChanged.connect(lambda index: self._set_weight(_WEIGHTS[index]))
+        self.weight.valueChanged.connect(self._set_weight)
+        self.weight.lineEdit().returnPressed.connect(lambda: self._set_weight(self.weight.value()))
 
     def change(self, **changes: Any) -> None:
         before, self.options = self.options, replace(self.options, **changes)
@@ -108,11 +112,23 @@ class ScalarControls(QWidget):
         self.options = options
         self._show_options()
 
+    def offer_relations(self, has_baseline: bool) -> None:
+        self._has_baseline = has_baseline
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         for widget, needed in self._optional_widgets:
             widget.setVisible(self.width() >= needed)
 
+    def _set_weight(self, weight: float) -> None:
+        self.change(smoothing=weight, auto_smoothing=False)
+
+    def _set_automatic(self, is_automatic: bool) -> None:
+        self.change(smoothing=DEFAULT_WEIGHT, auto_smoothing=is_automatic)
+
     def _show_options(self) -> None:
+        remark = f". Until you set a weight, lines of under {MIN_POINTS_TO_SMOOTH} points are not smoothed."
+        for widget in (self.slider, self.weight):
+            widget.setToolTip(widget.accessibleName() + (remark if self.options.leaves_sparse_lines else ""))
         controls = (self.slider, self.weight, self.x_axis)
         for control in controls:
             control.blockSignals(True)
@@ -127,12 +143,21 @@ class ScalarControls(QWidget):
         def switch(name: str, on: bool) -> None:
             self.change(**{name: on})
 
+        def relate(relation: Relation, on: bool) -> None:
+            self.change(vs_baseline=relation if on else Relation.NONE)
+
         self.menu.clear()
         self.menu.addAction("New Chart…", self._new_chart)
         self.add_to_menu(self.menu)
         self.menu.addSeparator()
+        for relation, text in _RELATIONS.items():
+            is_chosen = relation is self.options.vs_baseline
+            widgets.add_switch(self.menu, text, is_chosen and self._has_baseline, partial(relate, relation))
+            self.menu.actions()[-1].setEnabled(self._has_baseline)
+        self.menu.addSeparator()
         for name, text in {**SWITCHES, "show_superseded": "Show Points Superseded by Restarts"}.items():
             widgets.add_switch(self.menu, text, getattr(self.options, name), partial(switch, name))
+        widgets.add_switch(self.menu, "Automatic Smoothing", self.options.leaves_sparse_lines, self._set_automatic)
         widgets.add_switch(self.menu, "Link Zoom Across Charts", self._group.linked, self._group.set_linked)
         self.menu.addSeparator()
         self.menu.addAction("Fit All Charts", self._group.fit_all)

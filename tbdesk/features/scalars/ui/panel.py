@@ -18,6 +18,7 @@ from tbdesk.model.charts import ChartSpec, XAxis
 from tbdesk.model.pausing import Pausable, finish, on_worker
 from tbdesk.model.run import LoggedChart
 from tbdesk.model.text import printable
+from tbdesk.runs.baseline import BaselineRuns, baseline_of
 from tbdesk.runs.export import write_groups, write_table
 from tbdesk.runs.group_table import GroupTable
 from tbdesk.runs.scalar_table import ScalarTable
@@ -43,6 +44,7 @@ class ScalarsPanel(ChartPanel):
         super().__init__(context, "scalars", "Scalar charts")
         self._shown: list[ShownRun] = []
         self._groups: list[ShownGroup] = []
+        self._baseline: BaselineRuns | None = None
         self._tags: frozenset[str] = frozenset()
         self._logged_charts: tuple[LoggedChart, ...] = ()
         self._x_tags: dict[str, str] = {}
@@ -136,17 +138,20 @@ class ScalarsPanel(ChartPanel):
             options = view.applied_to(self.controls.options)
             # Even a short line may have to be read from the cache or from its log.
             return on_worker(
-                scalar_figure(self.spec(key), self._groups or self._shown, options, cache), takes_turns=True
+                scalar_figure(self.spec(key), self._groups or self._shown, options, cache, self._baseline),
+                takes_turns=True,
             )
 
         return make
 
     def contents(self, keys: list[str]) -> PictureContents:
-        shown = self._groups or self._shown
+        shown, baseline = self._groups or self._shown, self._baseline
         options = self.controls.options
 
         def saved(chart: ChartSpec, view: ChartView) -> SavedChart:
-            return SavedChart(lambda: finish(scalar_figure(chart, shown, view.applied_to(options))), view)
+            return SavedChart(
+                lambda: finish(scalar_figure(chart, shown, view.applied_to(options), None, baseline)), view
+            )
 
         return PictureContents([saved(self.spec(key), self.group.view(key)) for key in keys])
 
@@ -178,9 +183,11 @@ class ScalarsPanel(ChartPanel):
 
     def _show_runs(self, new_data: bool = False) -> None:
         shown, groups = self.context.selection.drawn, self.context.selection.shown_groups
-        if (shown, groups) == (self._shown, self._groups) and self._tags:
+        baseline = baseline_of(self.context.selection)
+        if (shown, groups, baseline) == (self._shown, self._groups, self._baseline) and self._tags:
             return
-        self._shown, self._groups = shown, groups
+        self._shown, self._groups, self._baseline = shown, groups, baseline
+        self.controls.offer_relations(baseline is not None)
         specs = self.specs
         if self._find_tags_and_layout() != (self._tags, self._logged_charts, self._x_tags) or not self._tags:
             self._show_sections()
@@ -231,6 +238,8 @@ class ScalarsPanel(ChartPanel):
         options = self.controls.options
         # Changing a switch of the panel resets that switch in every chart.
         changes: dict[str, Any] = {name: None for name in SWITCHES if getattr(options, name) != getattr(before, name)}
+        if options.vs_baseline is not before.vs_baseline:
+            changes |= {"y": Limits(), "typed": False}
         if (options.x, options.x_tag) != (before.x, before.x_tag):
             changes["x"] = Limits()  # The old limits are in the units of another axis.
             if self._find_tags_and_layout()[2] != self._x_tags:

@@ -1,0 +1,118 @@
+"""What is shown before the user has chosen anything must not mislead."""
+
+import json
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QItemSelectionModel, Qt
+
+from tbdesk import cli
+from tbdesk.charts.palette import ALARM
+from tbdesk.charts.shapes import Symbol
+from tbdesk.features.runs.ui.cells import NAME_LEFT
+from tbdesk.features.sweeps.analysis import sweep_of
+from tbdesk.features.sweeps.figures import sweep_board
+from tbdesk.features.sweeps.options import SweepOptions
+from tbdesk.model.metrics import Metric, Statistic
+from tbdesk.model.pausing import finish
+from tbdesk.workspace.charts import ChartView
+from tbdesk.writers import SummaryWriter
+from tests.support import wire
+from tests.support.series import Drawing, run_with
+from tests.support.sweeps import selection_of
+
+
+def test_only_dense_lines_are_smoothed_until_a_weight_is_set():
+    runs = run_with(range(99), name="sparse"), run_with(range(100), name="dense")
+    figure = Drawing(*runs, smoothing=0.6, auto_smoothing=True).figure
+    assert [layer.nearest(50, 0).smoothed is None for layer in figure.layers] == [True, False]
+    assert figure.captions[0].startswith("Smoothing 0.6, except for lines of under 100 points")
+    assert Drawing(runs[0], smoothing=0.6, auto_smoothing=True).figure.captions == ()
+    assert Drawing(runs[0], smoothing=0.6).figure.layers[0].nearest(50, 0).smoothed == pytest.approx(48.5)
+
+
+def test_a_flag_or_an_older_workspace_still_smooths_a_sparse_line(tmp_path, application):
+    def picture(*arguments):
+        assert cli.run(["plot", *map(str, arguments), "-o", str(tmp_path / "a.png"), "--size", "500x300"]) == 0
+        return (tmp_path / "a.png").read_bytes()
+
+    logs, older = tmp_path / "logs", tmp_path / "older.tbdesk"
+    wire.write(logs, wire.scalars(range(20)))
+    view = {"scalars": {"options": {"smoothing": 0.6}}}
+    older.write_text(json.dumps({"version": 1, "sources": ["logs"], "view": view}))
+    assert picture(logs) == picture(logs, "--smoothing", 0) != picture(logs, "--smoothing", 0.6) == picture(older)
+
+
+def test_setting_a_weight_in_the_window_smooths_a_sparse_line(app, tmp_path):
+    wire.write(tmp_path / "logs", wire.scalars(range(20)))
+    app.drop(tmp_path / "logs")
+    app.until(lambda: app.grid.charts and app.grid.charts["loss"].figure)
+    chart, controls = app.grid.charts["loss"], app.panel("scalars").controls
+    assert not chart.figure.layers[0].is_smoothed
+    app.qtbot.keyClick(controls.weight, Qt.Key.Key_Return)
+    app.until(lambda: chart.figure.layers[0].is_smoothed)
+    app.choose(controls.menu, "Automatic Smoothing")
+    app.until(lambda: not chart.figure.layers[0].is_smoothed)
+
+
+def test_nan_marks_lie_above_every_curve():
+    drawing = Drawing(run_with([5] * 10 + [np.nan] * 90, name="bad"), run_with(np.linspace(9, 1, 100), name="good"))
+    crosses = np.concatenate([shape.y for shape in drawing.shapes if getattr(shape, "symbol", 0) is Symbol.NAN])
+    assert len(crosses) and crosses.max() <= min(line.y.min() for line in drawing.lines)
+
+
+@pytest.fixture
+def search(tmp_path):
+    for name, losses in {"good": [3, 2, 1], "recovered": [3, np.inf, 2], "went_bad": [3, 0.5, np.nan]}.items():
+        with SummaryWriter(str(tmp_path / "search" / name)) as writer:
+            writer.add_hparams({"lr": len(name)}, {}, name=".")
+            for step, loss in enumerate(losses):
+                writer.add_scalar("val/loss", loss, 1000 * step)
+                writer.add_scalar("never_defined", np.nan, 5000)
+    return tmp_path / "search"
+
+
+def test_a_diverged_run_stands_out_among_hyperparameters(search):
+    sweep = sweep_of(selection_of(search), SweepOptions(result=Metric("val/loss", Statistic.MIN)))
+    assert [trial.divergence for trial in sweep.trials] == ["", "", "val/loss is NaN at step 2,000"]
+    for make in sweep_board(sweep, {}).charts.values():
+        figure = finish(make(ChartView()))
+        assert [layer.slot == ALARM for layer in figure.layers[:3]] == [False, False, True]
+        assert "1 run that ended in NaN" in figure.notes[0]
+
+
+def test_the_finding_names_tag_and_step(app, search):
+    app.drop(search / "went_bad")
+    sources, runs = app.panel("sources").model, app.panel("runs").model
+    app.until(lambda: sources.rows[-1].finding)
+    last = len(sources.rows) - 1
+    assert [sources.index(last, column).data().strip() for column in (0, 1)] == ["val/loss", "step 2,000"]
+    assert "val/loss is NaN at step 2,000" in runs.index(0, 0).data(Qt.ItemDataRole.ToolTipRole)
+
+
+def test_a_note_leaves_room_for_the_name(app, tmp_path):
+    for name in ("resnet50_baseline", "transformer_wide_model"):
+        wire.write(tmp_path / "logs" / name, wire.scalars(range(3)))
+    app.drop(tmp_path / "logs")
+    panel = app.panel("runs")
+    panel.menus.mark("notes", panel.model.rows[:1], "This run had a long note, which needs a lot of room to be shown")
+    app.settle()
+    assert panel.model.index(1, 0).data() == "transformer_wide_model"
+    assert panel.table.columnWidth(0) >= NAME_LEFT + panel.fontMetrics().horizontalAdvance("transformer_wide_model")
+
+
+def test_undo_after_join_brings_the_selection_back(app, logs):
+    app.drop(logs)
+    panel, selection = app.panel("runs"), app.workbench.selection
+    rows = panel.table.selectionModel()
+    app.workbench.select(lambda selection: selection.tick([selection.runs[0].key], False))
+    before = [(shown.key, shown.slot) for shown in selection.shown]
+    flags = QItemSelectionModel.SelectionFlag
+    for row in (0, 2):
+        rows.select(panel.model.index(row, 0), flags.Select | flags.Rows)
+    panel.menus.join([[panel.model.rows[0], panel.model.rows[2]]])
+    app.until(lambda: len(panel.model.rows) == 2)
+    app.keys("Ctrl+Z")
+    app.until(lambda: len(panel.model.rows) == 3)
+    assert sorted(index.row() for index in rows.selectedRows()) == [0, 2]
+    assert [(shown.key, shown.slot) for shown in selection.shown] == before
