@@ -278,7 +278,9 @@ class RunsPanel(Panel):
 
     def _show_contents(self, contents: RunTableContents) -> None:
         rows_before = len(self.model.rows)
-        launches = self._selected_launches() if contents.outline is not self.model.contents.outline else set()
+        has_same_columns = [one.id for one in contents.columns] == [one.id for one in self.model.columns]
+        keeps_selection = has_same_columns and contents.outline is self.model.contents.outline
+        launches = set() if keeps_selection else self._selected_launches()
         if self.model.show_contents(contents) or rows_before < len(contents.rows) or self._fitted_for != contents.table:
             self._fitted_for = contents.table
             self._columns.fit(self.width())
@@ -292,7 +294,7 @@ class RunsPanel(Panel):
         return {key for run in self._runs(self._selected_keys()) for key in run.members}
 
     def _select_launches(self, launches: set[str]) -> None:
-        """Keeps the same logs selected when runs are joined or split, as by Undo."""
+        """Keeps the same logs selected when runs are joined or split, as by Undo, or the columns change."""
         spans = QItemSelection()
         for is_selected, group in groupby(enumerate(self.model.rows), lambda row: bool(launches & {*row[1].members})):
             if is_selected:
