@@ -152,6 +152,6 @@ def _values_up_to(block: PointBlock, step: int) -> list[float]:
     near = block.chunks[max(0, end - _RECENT_POINTS) : end]
     try:
         count = bisect_right(steps_of(near), step)
-        return list(values_of(near)[max(0, count - _RECENT_POINTS) : count])
+        return list(map(float, values_of(near)[max(0, count - _RECENT_POINTS) : count]))
     except OSError:  # The result is only a hint, and the next check of the log reports why it cannot be read.
         return []

@@ -16,7 +16,7 @@ class SmoothingChooser(QComboBox):
         self._name = name
         self._choices: list[float | None] = []
         self.setAccessibleName(name)
-        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("Smooth") + 38)  # It yields in a narrow window.
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("Smooth") + 24)  # It yields in a narrow window.
         self.setToolTip(
             "Auto draws the mean of every few pixels, so zooming in shows the readings.\n"
             "A number is the weight of a moving average. The faint band spans the extremes."

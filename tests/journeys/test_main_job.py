@@ -96,7 +96,7 @@ def test_the_profile_command_prints_saves_and_opens_its_panels(screen, tmp_path)
     screen.do("key", "ctrl+q")
     output, errors = process.communicate(timeout=30)
     assert (process.returncode, errors, "bottleneck:Map(id=3)" in output) == (0, "", True)
-    assert Image.open(tmp_path / "a.png").width > 2000
+    assert min(Image.open(tmp_path / "a.png").size) > 1500
 
 
 def test_a_tab_pulled_out_floats_alone_and_a_dock_dropped_on_it_does_no_harm(screen):

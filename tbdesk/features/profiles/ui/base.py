@@ -38,7 +38,7 @@ class ProfilePanel(BoardPanel):
         self._switches: dict[str, QPushButton] = {}
         self.chooser = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.chooser.setAccessibleName("Device")
-        self.chooser.setMinimumWidth(self.fontMetrics().horizontalAdvance("Device 00") + 40)
+        self.chooser.setMinimumWidth(self.fontMetrics().horizontalAdvance("Device 0") + 34)
         self.chooser.activated.connect(self._choose_device)
         self.verdict = VerdictBox()
         self.state.changed.connect(self.refresh)

@@ -14,6 +14,7 @@ class UtilizationPanel(ProfilePanel):
         super().__init__(context, "cpu", 2, cpu_columns)
         self.top = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.top.setAccessibleName("Ops to show")
+        self.top.setMinimumWidth(self.fontMetrics().horizontalAdvance("Top 0") + 34)
         self.top.activated.connect(lambda index: self.state.change(top=index or None))
         self.smoothing = SmoothingChooser("Smoothing", lambda smoothing: self.state.change(smoothing=smoothing))
         stacked = self.switch("stacked", "Stacked", "Stack the ops, so that the top edge shows their total")
