@@ -29,14 +29,11 @@ class BaselineRuns(NamedTuple):
 
 def baseline_of(selection: RunSelection) -> BaselineRuns | None:
     """Unticked runs count too, so that showing and hiding curves changes no numbers."""
-    if not selection.baseline:
-        return None
     partners = selection.catalog.partners
     members: dict[bool, list[GroupMember]] = {False: [], True: []}
-    for run in paced(selection.runs):
-        if selection.is_baseline(run.key):
-            parts = selection.hparam_runs.get(run.key, ())
-            members[run.key in partners] += [GroupMember(run), *(GroupMember(part, run) for part in parts)]
+    for run in paced(selection.baseline_runs):
+        parts = selection.hparam_runs.get(run.key, ())
+        members[run.key in partners] += [GroupMember(run), *(GroupMember(part, run) for part in parts)]
     if not any(members.values()):
         return None
     keys = frozenset(partners if members[True] else ())

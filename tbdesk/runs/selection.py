@@ -362,6 +362,16 @@ class RunSelection:
         line = self.line_key(key)
         return self._grouped.partners.get(line, line) in self._baseline_lines()
 
+    @property
+    def baseline_runs(self) -> list[Run]:
+        def find() -> list[str]:
+            lines, partners = self._baseline_lines(), self._grouped.partners
+            lines |= {second for second, first in partners.items() if first in lines}
+            return [run.key for run in self.runs if self.line_key(run.key) in lines]
+
+        keys = self._remember("baseline keys", (self._grouped.outline, self.baseline), find) if self.baseline else []
+        return [self.catalog.by_key[key] for key in keys]
+
     def _baseline_lines(self) -> frozenset[str]:
         """A `validation` run stands for its `train` run here, as the two are one training."""
 

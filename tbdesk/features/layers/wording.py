@@ -5,7 +5,9 @@ import math
 from tbdesk.charts.numbers import value_text
 from tbdesk.features.layers.anomalies import GROWTH, AnomalyKind, LayerAnomaly
 from tbdesk.features.layers.reading import FamilyMap, FamilyRow
+from tbdesk.model.chunks import size_of
 from tbdesk.model.text import counted
+from tbdesk.series.spikes import BLOCK
 
 _MAX_NAMED = 3
 
@@ -37,6 +39,8 @@ def layers_verdict(found: FamilyMap) -> tuple[str, str]:
     ordered = in_order_of_anomaly(found)
     if not ordered:
         evidence = f"No spike, lasting growth, NaN or infinity was found in {counted(len(found.rows), 'tag')}."
+        if any(max(map(size_of, row.lines)) <= BLOCK for row in found.rows):
+            evidence += f" A spike cannot be told in a tag of up to {BLOCK} points."
         return f"No anomaly in {found.family.name}.", evidence
     first_tag, first = ordered[0]
     tied = [tag for tag, anomaly in ordered if anomaly.step == first.step]

@@ -51,11 +51,10 @@ class RunDifferences(NamedTuple):
             headline = "The curves are the same at all the steps that the runs share."
         else:
             headline = "The runs have no curve at the same steps."
-        evidence = (
-            f"{len(self.hparams):,} of {counted(len(self.hparams) + self.equal_hparams, 'hyperparameter')} and "
-            f"{len({row.tag for row in self.results}):,} of "
-            f"{counted(len({row.tag for row in self.results}) + self.equal_tags, 'scalar')} differ."
-        )
+        tag_count = len({row.tag for row in self.results})
+        evidence = f"{tag_count:,} of {counted(tag_count + self.equal_tags, 'scalar')} differ."
+        if hparam_count := len(self.hparams) + self.equal_hparams:
+            evidence = f"{len(self.hparams):,} of {counted(hparam_count, 'hyperparameter')} and {evidence}"
         if firsts:
             step, tag = min(firsts)
             evidence += f" The first values that differ at all are those of {tag} at step {step:,}."

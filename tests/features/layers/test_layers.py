@@ -79,6 +79,7 @@ def test_healthy_zero_and_negative_rows_have_no_anomaly():
     noise = np.random.default_rng(0).lognormal(0, 0.2, 2000)
     found = read(family_run([noise, 0 * noise, -noise, noise / np.arange(1, 2001)]))
     assert layers_verdict(found)[0] == "No anomaly in grad_norm/*."
+    assert "cannot be told" in layers_verdict(read(family_run(np.ones((4, 3)))))[1]
 
 
 def test_slow_growth_and_ties():

@@ -88,7 +88,7 @@ class RunMenus:
     def compare(self, runs: list[Run]) -> None:
         """A single run is compared with the baseline."""
         if len(runs) == 1:
-            runs = [*(run for run in self._selection.runs if self._selection.is_baseline(run.key)), *runs]
+            runs = [*self._selection.baseline_runs, *runs]
         runs = list({run.key: run for run in runs}.values())
         if 2 <= len(runs) <= MAX_COMPARED_RUNS:
             CompareRunsDialog(self._context, runs, self._parent).show()
