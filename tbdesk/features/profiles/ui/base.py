@@ -53,7 +53,7 @@ class ProfilePanel(BoardPanel):
         extra = [] if above_charts is None else [above_charts]
         self._profile_widgets = [self.verdict, self.chooser, *controls, *extra]
         added_controls = [control for source in self._section_sources for control in source.attach(self.group)]
-        bar = widgets.row(self.chooser, *controls, *added_controls, None, self.save)
+        bar = widgets.row(self.chooser, *controls, *added_controls, None, self.save, spacing=6)
         top = widgets.column(self.verdict, bar, *extra, margins=(12, 10, 12, 4), spacing=9)
         layout = widgets.column(top, self.grid, margins=(0, 1, 0, 0))
         layout.setStretchFactor(self.grid, 1)
