@@ -112,13 +112,17 @@ def columns_of(selection: RunSelection, hparam_keys: tuple[list[str], list[str]]
     if not selection.catalog.keys.isdisjoint(selection.notes):
         columns.append(fixed[NOTE])
     facts = [fixed[FACT + name] for name in FACTS if name in selection.catalog.facts]
-    # The status includes a tracker's state. It comes early unless it has little to say.
-    is_status_early = "state" in selection.catalog.facts or status_cells.has_active_run(selection.listed)
-    columns += [fixed[STATUS]] if is_status_early else []
+    has_state = "state" in selection.catalog.facts  # The status includes a tracker's state.
+    columns += [fixed[STATUS]] if has_state else []
     columns += [hparam_column(selection, key) for key in varying]
     columns += [column for column in facts if column.id != FACT + "state"]
-    columns.append(fixed[POINTS])
-    columns += [fixed[AGE], fixed[SPEED]] if is_status_early else [fixed[STATUS], fixed[AGE], fixed[SPEED]]
+    if has_state:
+        columns.append(fixed[POINTS])
+    elif status_cells.has_active_run(selection.listed):
+        columns += [fixed[STATUS], fixed[POINTS]]
+    else:
+        columns += [fixed[POINTS], fixed[STATUS]]
+    columns += [fixed[AGE], fixed[SPEED]]
     columns += [fixed[TIME_LEFT]] if has_total(selection.catalog.hparam_keys) else []
     columns += [hparam_column(selection, key) for key in keys]
     return columns

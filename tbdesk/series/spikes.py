@@ -75,17 +75,12 @@ def high_points_in(chunks: Sequence[Chunk], start: int = 0, min_ratio: float = M
         if end <= BLOCK or _is_calm(needed, min_ratio):
             continue
         values = _values_from(needed, origin - offsets[first_needed])
-        for at in range(begin, end, _POINTS_AT_ONCE):
-            for piece_start in paced([_history_start(at)]):
-                indices, levels = high_points(values[piece_start - origin : at + _POINTS_AT_ONCE - origin], min_ratio)
-                indices = indices + piece_start
-                if (is_new := indices >= at).any():
-                    yield HighPoints(indices[is_new], levels[is_new])
-
-
-def first_spike(chunks: Sequence[Chunk]) -> int | None:
-    """Returns the index of the first point of the first spike. May raise OSError."""
-    return next((int(found.indices[0]) for found in high_points_in(chunks)), None)
+        for at in paced(range(begin, end, _POINTS_AT_ONCE)):
+            piece_start = _history_start(at)
+            indices, levels = high_points(values[piece_start - origin : at + _POINTS_AT_ONCE - origin], min_ratio)
+            indices = indices + piece_start
+            if (is_new := indices >= at).any():
+                yield HighPoints(indices[is_new], levels[is_new])
 
 
 def _history_start(index: int) -> int:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tbdesk.series.array_chunk import ArrayChunk
-from tbdesk.series.spikes import first_spike, high_points, high_points_in
+from tbdesk.series.spikes import high_points, high_points_in
 
 STEPS = np.arange(20_000)
 HEALTHY = {
@@ -41,7 +41,6 @@ def test_chunks_and_the_start_make_no_difference():
         chunks, start = chunks_of(values, np.unique(rng.integers(1, len(values), 6))), rng.integers(len(values))
         found = [index for part in high_points_in(chunks, start) for index in part.indices]
         assert found == whole[whole >= start].tolist()
-        assert first_spike(chunks) == whole[0]
 
 
 def test_a_calm_chunk_is_not_read():
@@ -49,4 +48,4 @@ def test_a_calm_chunk_is_not_read():
         size = 1000
         summary = chunks_of(np.linspace(1, 1.4, 1000), [])[0].summary
 
-    assert first_spike([Unreadable()]) is None
+    assert list(high_points_in([Unreadable()])) == []

@@ -10,7 +10,7 @@ from tbdesk.features.alerts.monitor import NO_REPORT, AlertReport, Monitor
 from tbdesk.features.alerts.options import MAX_CONDITIONS
 from tbdesk.runs.catalog import RunCatalog
 from tbdesk.runs.selection import RunSelection
-from tbdesk.runs.status import current_time, set_paused
+from tbdesk.runs.status import RunStatus, current_time, set_paused
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
 
@@ -86,7 +86,9 @@ class AlertWatcher(QObject):
 
     def _show(self, report: AlertReport, next_check: float) -> None:
         earlier, self.report, self._next_check = self.report, report, next_check
-        if any(earlier.statuses.get(key, status) is not status for key, status in report.statuses.items()):
+        changes = report.statuses.items() - earlier.statuses.items()
+        # The table has left a status blank if finding it meant reading the log.
+        if any(key in earlier.statuses or status in (RunStatus.RUNNING, RunStatus.STALLED) for key, status in changes):
             self._context.select(RunSelection.note_new_statuses)
         self.changed.emit()
         new: list[Alert] = [alert for alert in report.added if alert.is_new]
