@@ -61,7 +61,7 @@ class Alert(NamedTuple):
         beginnings = {
             AlertKind.NON_FINITE: f"{self.tag} became {value} at {step}.",
             AlertKind.SPIKE: f"{self.tag} spiked to {value} at {step}.",
-            AlertKind.STALLED: f"It stopped after {step}, where {self.tag} was {value}.",
+            AlertKind.STALLED: f"Its last point is at {step}, where {self.tag} was {value}.",
             AlertKind.CONDITION: f"At {step}, with a value of {value}, this became true:",
         }
         return printable(encodable(f"{beginnings[self.kind]} {self.remark}".strip()))
