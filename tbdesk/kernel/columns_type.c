@@ -4,6 +4,7 @@
 
 #include "events.h"
 #include "packing.h"
+#include "wire.h"
 
 /* Owns the data of a page. Copying it into a bytes object would hold the GIL for too long. */
 typedef struct {
@@ -123,13 +124,19 @@ static PyObject *columns_append(PyObject *self, PyObject *args) {
 }
 
 static PyObject *columns_declare(PyObject *self, PyObject *args) {
-    const char *tag, *plugin;
-    Py_ssize_t tag_size, plugin_size;
-    int form;
+    const char *data;
+    Py_ssize_t size;
+    uint32_t header[3];
     Table *table;
-    if (!PyArg_ParseTuple(args, "y#iy#", &tag, &tag_size, &form, &plugin, &plugin_size) || !(table = idle_table(self)))
-        return NULL;
-    if (!table_column(table, as_bytes(tag, tag_size), form, as_bytes(plugin, plugin_size))) return PyErr_NoMemory();
+    Bytes names;
+    if (!PyArg_ParseTuple(args, "y#", &data, &size) || !(table = idle_table(self))) return NULL;
+    for (names = as_bytes(data, size); names.size >= sizeof header;) {
+        Bytes tag;
+        memcpy(header, take_bytes(&names, sizeof header).data, sizeof header);
+        if ((uint64_t)header[1] + header[2] > names.size) return PyErr_Format(PyExc_ValueError, "not column names");
+        tag = take_bytes(&names, header[1]);
+        if (!table_column(table, tag, (int)header[0], take_bytes(&names, header[2]))) return PyErr_NoMemory();
+    }
     Py_RETURN_NONE;
 }
 

@@ -71,8 +71,8 @@ class Columns(Protocol):
     def append(self, tag: bytes, encoding: int, plugin: bytes, step: int, wall_time: float, value: float, /) -> None:
         """Adds a point. For any encoding but SCALAR, `value` is the offset of its record."""
 
-    def declare(self, tag: bytes, encoding: int, plugin: bytes, /) -> None:
-        """Adds a column that has no points yet."""
+    def declare(self, names: bytes, /) -> None:
+        """Adds the columns of an earlier result of `names`, with no points."""
 
     def count(self) -> int:
         """Returns the number of columns."""

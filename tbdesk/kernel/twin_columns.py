@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from crcmod.predefined import mkPredefinedCrcFun
 
 from tbdesk.kernel.interface import PointEncoding
-from tbdesk.kernel.pages import COLUMNS_COMPARED, MAX_EVEN_STEP, NAME, SUMMARY
+from tbdesk.kernel.pages import COLUMNS_COMPARED, MAX_EVEN_STEP, NAME, SUMMARY, column_names
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -66,17 +66,21 @@ class Columns:
         return 0
 
     def append(self, tag: bytes, encoding: int, plugin: bytes, step: int, wall_time: float, value: float, /) -> None:
-        self.declare(tag, encoding, plugin)
-        column = self._columns[tag, encoding]
+        column = self._column(tag, encoding, plugin)
         column.steps.append(step)
         column.times.append(wall_time)
         column.values.append(value)
 
-    def declare(self, tag: bytes, encoding: int, plugin: bytes, /) -> None:
+    def declare(self, names: bytes, /) -> None:
+        for name in column_names(names):
+            self._column(*name)
+
+    def _column(self, tag: bytes, encoding: int, plugin: bytes) -> _PointColumn:
         column = self._columns.get((tag, encoding))
         if column is None:
             column = self._columns[tag, encoding] = _PointColumn(encoding == PointEncoding.SCALAR)
         column.plugin = column.plugin or plugin
+        return column
 
     def count(self) -> int:
         return len(self._columns)

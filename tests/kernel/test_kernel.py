@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tbdesk import kernel
 from tbdesk.kernel.interface import mask
-from tbdesk.kernel.pages import SUMMARY
+from tbdesk.kernel.pages import NAME, SUMMARY
 from tests.kernel import fuzzing
 from tests.support import wire
 from tests.support.places import DATA
@@ -59,7 +59,7 @@ def test_both_kernels_pack_a_page_alike(rows):
     pages = []
     for name in ("native", "python"):
         columns = kernel.named(name).Columns(0, False)
-        columns.declare(b"empty", 0, b"plugin")
+        columns.declare(NAME.pack(0, 5, 6) + b"emptyplugin")
         for tags, step, time, value in rows:
             for tag in sorted(tags):
                 is_image = tag % 4 == 3

@@ -33,6 +33,8 @@ class Attachments:
 
     def added_to(self, segments: tuple[Segment, ...], fetch: Callable[[int], bytes]) -> tuple[Segment, ...]:
         """`fetch` returns the payload at an offset, or raises ValueError."""
+        if all(len(segment.series) == len(segment.scalars) for segment in segments):
+            return segments
         for key in (_LAYOUT, *_SETTINGS):
             series = next((segment.series[key] for segment in reversed(segments) if key in segment.series), None)
             if not series:

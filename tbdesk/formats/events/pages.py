@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from tbdesk.formats.events import page_memory
 from tbdesk.formats.tfrecord.stream import RecordStream
 from tbdesk.kernel.interface import Columns, Kernel
-from tbdesk.kernel.pages import SUMMARY, column_names
+from tbdesk.kernel.pages import SUMMARY
 from tbdesk.model.chunks import ChunkSummary, PointsLost
 from tbdesk.storage import volumes
 from tbdesk.storage.window import FileWindow
@@ -124,8 +124,7 @@ class Page:
 
 def new_columns(engine: Kernel, offset: int, is_mindspore: bool, names: bytes) -> Columns:
     columns = engine.Columns(offset, is_mindspore)
-    for name in column_names(names):
-        columns.declare(*name)
+    columns.declare(names)
     return columns
 
 

@@ -2,8 +2,10 @@
 
 import math
 import sys
+import threading
 from functools import lru_cache
-from itertools import compress, zip_longest
+from itertools import compress
+from operator import add
 from typing import Any, NamedTuple
 
 from tbdesk.formats.events.pages import EventFile, PackedChunk, Page, PageRecord, new_columns
@@ -16,6 +18,7 @@ from tbdesk.model.text import decoded
 _CELLS_PER_SUMMARY = SUMMARY.size // 8
 _FIELD_NUMBERS = {name: number for number, name in enumerate(ChunkSummary._fields)}
 _KINDS_BY_ENCODING = {encoding.value: Kind[encoding.name] for encoding in PointEncoding}
+_TENSOR = PointEncoding.TENSOR.value
 _TIMINGS = PointEncoding.RUN_METADATA.value
 _KINDS_BY_PLUGIN = {
     b"histograms": Kind.HISTOGRAM,
@@ -34,9 +37,7 @@ _KINDS_BY_PLUGIN = {
 
 
 def _series_key(tag: bytes, encoding: int, plugin: bytes) -> tuple[str, Kind]:
-    kind = (
-        _KINDS_BY_PLUGIN.get(plugin, Kind.TENSOR) if encoding == PointEncoding.TENSOR else _KINDS_BY_ENCODING[encoding]
-    )
+    kind = _KINDS_BY_PLUGIN.get(plugin, Kind.TENSOR) if encoding == _TENSOR else _KINDS_BY_ENCODING[encoding]
     return decoded(tag), kind
 
 
@@ -51,8 +52,14 @@ class _ColumnKeys:
         self.scalars = {tag: number for (tag, kind), number in self.series.items() if kind is Kind.SCALAR}
 
 
-_keys_of = lru_cache(maxsize=64)(_ColumnKeys)
-"""The runs of a sweep have the same tags. They share one object, and so a file costs no work for each tag."""
+_cached_keys = lru_cache(maxsize=64)(_ColumnKeys)
+_keys_lock = threading.Lock()
+
+
+def _keys_of(names: bytes) -> _ColumnKeys:
+    """The runs of a sweep have the same tags. They share one object, and so a file costs no work for each tag."""
+    with _keys_lock:  # Two workers would otherwise each make it for their first file.
+        return _cached_keys(names)
 
 
 class _ColumnTotals(NamedTuple):
@@ -72,11 +79,14 @@ class _ColumnTotals(NamedTuple):
         if not self.sizes:
             return _ColumnTotals(sizes, non_finite, first_times, last_times)
         # A later page begins with the same columns. Those may be empty in it, but new ones are not.
+        count = len(self.sizes)
+        if 0 in sizes:
+            last_times = [time if sizes[column] else self.last_times[column] for column, time in enumerate(last_times)]
         return _ColumnTotals(
-            list(map(sum, zip_longest(self.sizes, sizes, fillvalue=0))),
-            list(map(sum, zip_longest(self.non_finite, non_finite, fillvalue=0))),
-            self.first_times + first_times[len(self.sizes) :],
-            [new if size else self.last_times[i] for i, (size, new) in enumerate(zip(sizes, last_times, strict=True))],
+            [*map(add, self.sizes, sizes), *sizes[count:]],
+            [*map(add, self.non_finite, non_finite), *non_finite[count:]],
+            self.first_times + first_times[count:],
+            last_times,
         )
 
 

@@ -17,7 +17,7 @@ TAG_KEY = b"tbdesk.tag"
 _MAX_NAME_BYTES = 255
 _SHORTENED_BYTES = 230
 # Letters outside ASCII stay as they are, because Spark would decode each escaped byte as a letter of its own.
-_UNSAFE = re.compile(r"[^A-Za-z0-9_.,\-\x80-\U0010ffff]|\.\Z")
+_UNSAFE = re.compile(r"(?![A-Za-z0-9_.,-])[\x00-\x7f]|\.\Z")
 # DuckDB and Spark would take these for a number, a date or no value, unless their first character is escaped.
 _NOT_TEXT = re.compile(r"[-.]*(?:[0-9][-+0-9a-fxtz_.: ]*|null|nan|inf|infinity|epoch|__hive_default_partition__)", re.I)
 
