@@ -88,8 +88,9 @@ class Overview:
 def overview_of(recipe: LineRecipe) -> Pausable[Overview]:
     """Computes only the parts that no earlier overview has, in memory or in the cache. May raise OSError."""
     block_size = min(1 << max(0, (recipe.size // _MIN_BLOCKS).bit_length() - 1), _MAX_BLOCK_SIZE)
-    # A part's key covers all parts before it, since its state depends on them.
-    key = f"{recipe.settings} {block_size}".encode()
+    # A part's key covers all parts before it, since its state depends on them. It leaves out the size of the blocks,
+    # since the smaller blocks from when the line was shorter serve as well.
+    key = recipe.settings.encode()
     keys = []
     for part in recipe.parts:
         key = hashlib.sha256(key + part.fingerprint).digest()

@@ -15,7 +15,7 @@ from tbdesk.series.thinned_part import LineColumns, PartFacts, ThinnedPart, join
 from tbdesk.storage import cache
 from tbdesk.storage.stamps import program_stamp
 
-PARTS_PER_ITEM = 128
+PARTS_PER_ITEM = 32
 _MIN_SAVED_POINTS = 1 << 18  # Fewer are computed about as fast as they are loaded.
 _in_use: WeakValueDictionary[bytes, ThinnedPart] = WeakValueDictionary()
 _recent: deque[ThinnedPart] = deque(maxlen=256)

@@ -506,7 +506,7 @@ def large():
     detail = f"{limited[1]:.0f} MB under ulimit -d"
     report("100 million points: peak memory of info", max(run[1] for run in first), "MB", at_most=500, detail=detail)
     with desktop() as screen:
-        launch = launch_on_the_demo(screen)
+        launch = statistics.median(until_all_is_drawn(screen, ROOT / "tests/data/resume")[0] for _ in range(5))
         for name, times in (("long", 1), ("wide", 1), ("sweep", 1), ("long", 10), ("many", 1)):
             path = written(LOGS, name, times)
             command, window = [], []

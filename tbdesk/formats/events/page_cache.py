@@ -7,6 +7,8 @@ checked against the file.
 import hashlib
 import io
 import marshal
+import threading
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -47,6 +49,7 @@ class PageCache:
         self._bytes_per_log_byte = 0.0
         self._room_ends_at = 0.0
         self._written = 0
+        self._writer: threading.Thread | None = None
 
     def begin_turn(self, file: io.RawIOBase, size: int, source_size: int) -> None:
         """Gives the file its share of the cache."""
@@ -72,6 +75,22 @@ class PageCache:
             self._written += len(view)
             return True
         return False
+
+    def write_later(self, page: PageRecord, data: "Buffer", values_end: int, on_cached: Callable[[], None]) -> None:
+        """Writes on another thread, while the caller reads the next page. Call `wait` before the turn ends."""
+
+        def write() -> None:
+            if self.write(page, data, values_end):
+                on_cached()
+
+        self.wait()
+        self._writer = threading.Thread(target=write, name="tbdesk-cache", daemon=True)
+        self._writer.start()
+
+    def wait(self) -> None:
+        if self._writer:
+            self._writer.join()
+            self._writer = None
 
     def save(self, window: FileWindow, end: int, state: tuple[Any, ...]) -> None:
         """`state` is what the reader knows about the bytes up to `end`, in plain tuples, lists and dictionaries."""

@@ -13,6 +13,9 @@ _MIN_SPARE_BYTES = 64 << 20
 
 
 class Droppable(Protocol):
+    @property
+    def holds_data(self) -> bool: ...
+
     def drop_data(self) -> None:
         """Frees the data. It is read again if it is needed."""
 
@@ -24,7 +27,7 @@ class _PageMemory:
         self._pages: deque[tuple[ReferenceType[Droppable], int]] = deque()
         """Each page with its size, oldest first."""
         self._total = 0
-        """This counts the pages that no longer exist too, until the next check."""
+        """This counts the pages that have gone or have dropped their data too, until the next check."""
         self._count_to_check = 0
 
     def keep(self, page: Droppable, size: int) -> None:
@@ -36,7 +39,7 @@ class _PageMemory:
                 self._drop_oldest(min(self.limit, self._total // 2) if is_short else self.limit)
 
     def _drop_oldest(self, limit: int) -> None:
-        self._pages = deque(entry for entry in self._pages if entry[0]() is not None)
+        self._pages = deque(entry for entry in self._pages if (page := entry[0]()) and page.holds_data)
         self._total = sum(size for _, size in self._pages)
         # Freeing a little more than needed keeps these checks rare. The newest page is about to be used.
         while self._total > limit - limit // 8 and len(self._pages) > 1:

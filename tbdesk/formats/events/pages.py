@@ -65,6 +65,10 @@ class Page:
         if data is not None:
             self._keep(data)
 
+    @property
+    def holds_data(self) -> bool:
+        return self._data is not None
+
     def drop_data(self) -> None:
         self._data = None
         self._cache_reads = 0

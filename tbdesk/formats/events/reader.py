@@ -133,7 +133,10 @@ class EventFileReader:
             is_save_due = unsaved >= sizes.min_cached_file // 2
         if is_page_due:
             builder.close_page(end, frees_columns=True)
-        if is_save_due and (cache := self._file.cache):
+        if (cache := self._file.cache) is None:
+            return
+        cache.wait()
+        if is_save_due:
             builders = [builder.checkpoint() for builder in self._builders]
             not_events = self._not_events, self._first_not_event
             cache.save(window, end, (stream.checkpoint(), builders, self._mindspore, not_events))

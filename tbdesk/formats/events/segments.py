@@ -183,8 +183,10 @@ class SegmentBuilder:
             return None
         names = _keys_of(self._columns.names()).names  # Pages with equal names share them.
         record = PageRecord(self.page_start, end, self._segment.is_mindspore, names, summaries, bytes(view[:media_end]))
-        is_cached = is_closed and self._file.cache and self._file.cache.write(record, data, values_end)
-        return Page(self._file, record, None if is_cached or media_end == len(view) else data)
+        page = Page(self._file, record, data if media_end < len(view) else None)
+        if is_closed and self._file.cache:
+            self._file.cache.write_later(record, data, values_end, page.drop_data)
+        return page
 
     def _segment_of(self, pages: list[Page], totals: _ColumnTotals) -> Segment:
         keys = _keys_of(pages[-1].record.names)

@@ -75,6 +75,10 @@ class RowGroupPage:
         if self._stretches:
             page_memory.keep(self, _bytes_of(self._stretches))
 
+    @property
+    def holds_data(self) -> bool:
+        return self._stretches is not None
+
     def drop_data(self) -> None:
         self._stretches = None
 
