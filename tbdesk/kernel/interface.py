@@ -110,6 +110,13 @@ class Kernel(Protocol):
     def smooth(self, values: Buffer, weight: float, state: tuple[float, float] = (0, 1), /) -> tuple[float, float]:
         """Replaces finite float64 values by their debiased moving average. Returns the state for the next values."""
 
+    def mark_extremes(self, values: Buffer, starts: Buffer, marks: Buffer, /) -> None:
+        """Sets the byte of `marks` for some float64 `values` of each block. Blocks begin at the rising int64 `starts`.
+
+        These are its first and last value, and the first of each of these: the lowest and highest finite value, the
+        lowest positive one, NaN, infinity and negative infinity.
+        """
+
     def parse_integers(self, text: Buffer, columns: int, terminator: bytes, cells: Buffer, /) -> tuple[int, int]:
         """Fills int64 `cells` from rows of `columns` blank-separated unsigned integers that end in `terminator`.
 

@@ -1,6 +1,7 @@
 /* The extension's functions. interface.py says what each does. */
 #include "columns_type.h"
 #include "decimals.h"
+#include "extremes.h"
 #include "fields.h"
 #include "framing.h"
 #include "integers.h"
@@ -105,6 +106,21 @@ static PyObject *smooth(PyObject *module, PyObject *args) {
     reacquire_gil(state);
     PyBuffer_Release(&values);
     return Py_BuildValue("dd", average[0], average[1]);
+}
+
+static PyObject *extremes(PyObject *module, PyObject *args) {
+    Py_buffer values, starts, marks;
+    PyThreadState *state;
+    (void)module;
+    if (!PyArg_ParseTuple(args, "y*y*w*", &values, &starts, &marks)) return NULL;
+    state = release_gil_for(values.len);
+    if (values.len / 8 == marks.len)
+        mark_extremes(values.buf, (size_t)marks.len, starts.buf, (size_t)starts.len / 8, marks.buf);
+    reacquire_gil(state);
+    PyBuffer_Release(&values);
+    PyBuffer_Release(&starts);
+    PyBuffer_Release(&marks);
+    Py_RETURN_NONE;
 }
 
 static PyObject *parse_integers(PyObject *module, PyObject *args) {
@@ -266,6 +282,7 @@ static PyMethodDef functions[] = {
     {"find_header", find_header, METH_VARARGS, NULL},
     {"count_records", count_records, METH_VARARGS, NULL},
     {"smooth", smooth, METH_VARARGS, NULL},
+    {"mark_extremes", extremes, METH_VARARGS, NULL},
     {"parse_integers", parse_integers, METH_VARARGS, NULL},
     {"parse_decimals", parse_decimals, METH_VARARGS, NULL},
     {"find_fields", find_fields, METH_VARARGS, NULL},

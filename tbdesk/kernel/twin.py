@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import struct
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from tbdesk.kernel import twin_columns, twin_text
@@ -75,6 +76,19 @@ def smooth(values: Buffer, weight: float, state: tuple[float, float] = (0, 1), /
                 mean = mean * (1 - share) + value * share
             cells[index] = mean
     return mean, decay
+
+
+def mark_extremes(values: Buffer, starts: Buffer, marks: Buffer, /) -> None:
+    cells, target = memoryview(values).cast("B").cast("d"), memoryview(marks).cast("B")
+    for start, stop in pairwise([*memoryview(starts).cast("B").cast("q"), len(cells)]):
+        block = list(cells[start:stop])
+        finite = list(filter(math.isfinite, block))
+        lowest_positive = min((value for value in finite if value > 0), default=math.inf)
+        wanted = min(finite, default=math.inf), max(finite, default=math.inf), lowest_positive, math.inf, -math.inf
+        places = [block.index(value) for value in wanted if value in block]
+        first_nan = next((index for index, value in enumerate(block) if math.isnan(value)), 0)
+        for index in (0, len(block) - 1, first_nan, *places):
+            target[start + index] = 1
 
 
 def parse_integers(text: Buffer, columns: int, terminator: bytes, cells: Buffer, /) -> tuple[int, int]:

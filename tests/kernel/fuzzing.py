@@ -3,6 +3,7 @@
 python -m tests.kernel.fuzzing SECONDS [FIRST_SEED]
 """
 
+import math
 import random
 import re
 import struct
@@ -183,6 +184,12 @@ def compare(seed, folder):
     text = b"".join(any_cell(rng) + rng.choice([b",", b",", b"\n"]) for _ in range(rng.randrange(12)))
     shape = rng.randint(1, 3), rng.randint(1, 9)
     assert fields(engines[0], text, *shape) == fields(engines[1], text, *shape), f"seed {seed}"
+    values = array("d", rng.choices([-2, -0.0, 0, 1, 3, math.nan, math.inf, -math.inf], k=rng.randint(1, 30)))
+    starts = array("q", sorted({0, *rng.choices(range(len(values)), k=3)}))
+    marks = bytearray(len(values)), bytearray(len(values))
+    for engine, own_marks in zip(engines, marks, strict=True):
+        engine.mark_extremes(values, starts, own_marks)
+    assert marks[0] == marks[1], f"seed {seed}"
     return sum(segment.points for segment in native.segments)
 
 

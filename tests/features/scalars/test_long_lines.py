@@ -175,7 +175,7 @@ def test_outliers_of_a_long_line_are_clipped_at_its_percentiles():
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_thinning_keeps_what_each_block_needs(seed):
+def test_thinning_keeps_what_each_block_needs(seed, default_kernel):
     rng = np.random.default_rng(seed)
     y = rng.choice([-2.0, 0.0, 1.0, 3.0, 7.0, np.nan, np.inf, -np.inf][: rng.integers(3, 9)], 200)
     starts = np.arange(0, 200, rng.integers(1, 50)) if seed % 2 else np.unique([0, *rng.integers(200, size=12)])
