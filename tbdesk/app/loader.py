@@ -125,12 +125,12 @@ class Loader(QThread):
         """Call this when the window has taken in the snapshot from `loaded`."""
         if self._delivered_datasets is None:
             return
-        if self._delivered_datasets > _MANY_RUNS:
-            now = time.monotonic()
-            pause = _PAUSE_FACTOR * (now - self._snapshot_started_at)
-            if self._first_data_at is not None:
-                redraw_pause = _MIN_REDRAW_PAUSE_SECONDS + now - self._first_data_at
-                pause = max(pause, min(redraw_pause, _MAX_REDRAW_PAUSE_SECONDS))
-            self._paused_until = now + pause
+        now = time.monotonic()
+        has_many_runs = self._delivered_datasets > _MANY_RUNS
+        pause = _PAUSE_FACTOR * (now - self._snapshot_started_at) if has_many_runs else 0.0
+        if self._first_data_at is not None:
+            redraw_pause = (_MIN_REDRAW_PAUSE_SECONDS if has_many_runs else 0) + now - self._first_data_at
+            pause = max(pause, min(redraw_pause, _MAX_REDRAW_PAUSE_SECONDS))
+        self._paused_until = now + pause
         self._delivered_datasets = None
         self._has_undelivered = False
