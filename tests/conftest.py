@@ -76,6 +76,10 @@ def serve(tmp_path_factory, monkeypatch):
     servers = []
     with volumes.using_timing(ConnectionTiming(first_delay=0.05)):
         yield start
+    from tests.support.reading import REMOTE_SESSIONS
+
+    while REMOTE_SESSIONS:
+        REMOTE_SESSIONS.pop().shut_down()
     for server in servers:
         server.close()
 

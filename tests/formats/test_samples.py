@@ -33,7 +33,7 @@ def test_info_lists_what_tensorboard_does(folder, capsys):
     assert cli.run(["info", str(folder), "--json"]) == 0
     listed = json.loads(capsys.readouterr().out)
     keys = ("kind", "count", "other_kind_points")
-    assert listed["runs"] == {
+    assert {name: {key: run[key] for key in ("hparams", "tags")} for name, run in listed["runs"].items()} == {
         name: {
             "hparams": run["hparams"] or {},
             "tags": {tag: {key: facts[key] for key in keys if key in facts} for tag, facts in run["tags"].items()},

@@ -33,7 +33,7 @@ def take_baseline(screen, scratch, images, workspace, demo):
     window, screen.window = screen.window, screen.find("^Compare")
     time.sleep(2)
     screen.screen().crop(screen.window_box()).save(images / "compare.png", optimize=True)
-    screen.do("key", "Escape")
+    screen.do("windowactivate", "--sync", screen.window, "key", "Escape")
     screen.window = window
     screen.do("windowactivate", "--sync", window)
     screen.do("key", "ctrl+w")

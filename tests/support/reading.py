@@ -5,6 +5,10 @@ from tbdesk.features.registry import FEATURES
 from tbdesk.formats.events.reader import EventFileReader
 from tbdesk.loading.session import Session
 from tbdesk.storage import local
+from tbdesk.storage.locations import is_remote
+
+REMOTE_SESSIONS = []
+"""The `serve` fixture ends these. An open one would keep its connection for the next test of the same host."""
 
 
 class Followed:
@@ -48,9 +52,15 @@ class Followed:
 
 
 def snapshot_of(*paths):
+    return session_on(*paths).finish()
+
+
+def session_on(*paths):
     session = new_session()
     session.open(map(str, paths))
-    return session.finish()
+    if any(is_remote(str(path)) for path in paths):
+        REMOTE_SESSIONS.append(session)
+    return session
 
 
 def only_run(path):

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import asyncssh
@@ -137,8 +138,9 @@ class OpenSshHost(SshHost):
     def kill(self):
         family = [self._process.pid] if self._process.poll() is None else []
         for pid in family:
-            for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-                family += map(int, listing.read_text().split())
+            with suppress(FileNotFoundError, ProcessLookupError):  # The process has just ended.
+                for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+                    family += map(int, listing.read_text().split())
         for pid in family:
             try:
                 os.kill(pid, signal.SIGKILL)

@@ -10,7 +10,7 @@ from contextlib import closing
 from functools import cache
 
 from tests.support.places import DATA
-from tests.support.reading import new_session
+from tests.support.reading import session_on
 
 TRACKERS = DATA / "trackers"
 MLFLOW_DB, TRACKIO_DB = TRACKERS / "mlflow-sqlite-3/mlflow.db", TRACKERS / "trackio-0.47/trackio/vision.db"
@@ -131,8 +131,7 @@ class Refreshed:
     """A source that stays open. Calling it reads what has changed."""
 
     def __init__(self, path):
-        self._session = new_session()
-        self._session.open([str(path)])
+        self._session = session_on(path)
         self.first = self._session.finish()
 
     def __call__(self):
