@@ -37,7 +37,7 @@ def edit_registry(copy, old, new):
     registry.write_text(registry.read_text().replace(old, new))
 
 
-@pytest.mark.integration
+@pytest.mark.slow
 @pytest.mark.parametrize("feature", [one for one in FEATURES if one.name != "runs"], ids=lambda one: one.name)
 def test_the_program_works_without_a_feature(copy, feature):
     """Scalars, sweeps and media build on the runs, so that feature is not removed."""

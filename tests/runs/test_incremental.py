@@ -9,7 +9,7 @@ import pytest
 from tbdesk.loading.timing import Timing
 from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.runs.selection import RunSelection
-from tbdesk.runs.table import columns_of, listed_by_table, table_text
+from tbdesk.runs.table import AGE, columns_of, listed_by_table, table_text
 from tbdesk.workspace.runs import Grouping
 from tests.support import wire
 from tests.support.reading import new_session, snapshot_of
@@ -70,10 +70,11 @@ def described_snapshot(snapshot):
 
 def described_selection(selection):
     """Runs are compared by identity, so an outdated version of a run is noticed."""
+    columns = [column for column in columns_of(selection) if column.id != AGE]  # The age changes with the clock.
     return (
         (selection.runs, selection.hparam_runs, selection.run_configs, selection.listing[:2]),
         (selection.drawn, selection.shown_groups, selection.held_back, selection.partial_groups),
-        (selection.catalog.points, selection.catalog.tags, table_text(columns_of(selection), selection.listed, ",")),
+        (selection.catalog.points, selection.catalog.tags, table_text(columns, selection.listed, ",")),
     )
 
 

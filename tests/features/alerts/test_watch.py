@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -79,7 +80,9 @@ def test_following_on_a_terminal(tmp_path):
 
     hook = shlex.join([sys.executable, "-c", COPY_VARIABLES])
     command = [sys.executable, "-m", "tbdesk", "watch", tmp_path / "logs", "--exec", hook]
-    with subprocess.Popen(command, stdout=theirs, stderr=theirs) as process:
+    # A shell makes its background jobs ignore Ctrl+C, and their children inherit that.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stdout=theirs, stderr=theirs, preexec_fn=heed_ctrl_c) as process:
         try:
             eventually(lambda: has_shown(b"1 running, 1 alert"))
             wire.append(path, losses(nan_from(300), range(300, 303), since=start + 300))
