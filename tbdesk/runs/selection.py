@@ -117,6 +117,16 @@ class RunSelection:
         self.grouping = grouping
         self._note_change()
 
+    def bring_into_list(self, key: str) -> bool:
+        """Unhides a run. Returns whether the filter and the limit on the best runs had to be cleared too."""
+        self.mark("hidden", [key], False)
+        self.refresh()
+        if any(run.key == key for run in self.listed):
+            return False
+        self.change_table(best=0)
+        self.set_filter("")
+        return True
+
     def set_filter(self, text: str) -> None:
         self.filter = text
         self._note_change()

@@ -59,11 +59,7 @@ class AlertsPanel(Panel):
         key = alert.run_key
 
         def show(selection: RunSelection) -> None:
-            selection.mark("hidden", [key], False)
-            selection.refresh()
-            if not any(run.key == key for run in selection.listed):
-                selection.change_table(best=0)
-                selection.set_filter("")
+            selection.bring_into_list(key)
             selection.tick([key], True)
 
         if key not in self.context.selection.run_configs:

@@ -126,11 +126,7 @@ class RunsPanel(Panel):
         """Shows the run and selects its row, even if it was hidden or filtered out."""
 
         def show(selection: RunSelection) -> None:
-            selection.mark("hidden", [key], False)
-            selection.refresh()
-            if not any(run.key == key for run in selection.listed):
-                selection.change_table(best=0)
-                selection.set_filter("")
+            if selection.bring_into_list(key):
                 self.context.notify("The filter was cleared to show that run. Use Edit › Undo to restore the filter.")
             selection.tick([key], True)
 
