@@ -1,5 +1,6 @@
 """How charts are to be shown."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -50,6 +51,23 @@ _AUTOMATIC = Limits()
 
 
 @dataclass(frozen=True)
+class Camera:
+    """How a scene without axes is looked at. A flat scene ignores the angles, which are in degrees."""
+
+    azimuth: float = 30
+    elevation: float = 20
+    centre: tuple[float, ...] = ()
+    """The x, y and z of the point in the middle of the picture. If it is empty, the whole scene is shown."""
+    span: float = 1
+    """With a `centre`: the length in the scene that the shorter side of the picture shows."""
+
+    def __post_init__(self) -> None:
+        numbers = self.azimuth, self.elevation, self.span, *self.centre
+        if len(self.centre) not in (0, 3) or self.span <= 0 or not all(map(math.isfinite, numbers)):
+            raise ValueError("a camera needs finite angles, a centre of three numbers or none, and a span above 0")
+
+
+@dataclass(frozen=True)
 class ChartView:
     """One chart's settings. A switch that is None takes the panel's value."""
 
@@ -60,16 +78,19 @@ class ChartView:
     log_x: bool | None = None
     log_y: bool | None = None
     clip_outliers: bool | None = None
+    camera: Camera | None = None
+    """For a scene that the user has turned, moved or zoomed."""
 
     @property
     def is_zoomed(self) -> bool:
-        return self.x.is_set or self.y.is_set
+        return self.x.is_set or self.y.is_set or bool(self.camera and self.camera.centre)
 
     def fitted(self) -> Self:
-        """Resets the zoom. If the chart is not zoomed, shows the outliers too."""
+        """Resets the zoom. If the chart is not zoomed, shows the outliers too, and turns a scene back."""
         if self.is_zoomed:
-            return replace(self, x=_AUTOMATIC, y=_AUTOMATIC, typed=False)
-        return replace(self, clip_outliers=False)
+            camera = self.camera and Camera(self.camera.azimuth, self.camera.elevation)
+            return replace(self, x=_AUTOMATIC, y=_AUTOMATIC, typed=False, camera=camera)
+        return replace(self, clip_outliers=False, camera=None)
 
     def applied_to(self, options: ScalarOptions) -> ScalarOptions:
         overrides = {name: getattr(self, name) for name in SWITCHES if getattr(self, name) is not None}

@@ -4,44 +4,16 @@ import weakref
 
 import pyqtgraph
 import pytest
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QAccessible, QColor, QContextMenuEvent, QHelpEvent
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QGraphicsRectItem, QPushButton, QToolTip
 
 from tbdesk.ui.charts.canvas import Canvas
 from tests.support import wire
-from tests.support.window import LEFT, PLAIN
+from tests.support.mouse import Mouse
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 INSIDE, OUTSIDE = QPoint(150, 130), QPoint(240, 130)  # Points on the plot, inside and outside the ViewBox.
-
-
-class Mouse:
-    """Takes positions in the pixels of one widget."""
-
-    def __init__(self, app, widget):
-        self.app, self.widget, self.handle = app, widget, app.window.windowHandle()
-
-    def in_window(self, place):
-        return self.widget.mapTo(self.app.window, place)
-
-    def move(self, place):
-        QTest.qWait(15)  # pyqtgraph drops a move that comes within 10 ms of the one before.
-        QTest.mouseMove(self.handle, self.in_window(place))
-        self.app.settle()
-
-    def drag(self, start, end):
-        self.move(start)
-        QTest.mousePress(self.handle, LEFT, PLAIN, self.in_window(start))
-        self.move((start + end) / 2)
-        self.move(end)
-        QTest.mouseRelease(self.handle, LEFT, PLAIN, self.in_window(end))
-        self.app.settle()
-
-    def wheel(self, place, notches, modifiers=PLAIN):
-        QTest.wheelEvent(self.handle, QPointF(self.in_window(place)), QPoint(0, 120 * notches), QPoint(), modifiers)
-        self.app.settle()
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QHelpEvent,
+    QKeyEvent,
     QMouseEvent,
     QNativeGestureEvent,
     QSinglePointEvent,
@@ -28,7 +29,13 @@ from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.readout import Readout
 from tbdesk.workspace.charts import ChartView
 
-_ZOOM_PER_NOTCH = 1.4
+ARROWS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+ZOOM_PER_NOTCH = 1.4
 _CORNER_SIZE = 16
 _HOVER_MARGIN = 6  # The first and last points lie on the frame's edge, and must be easy to point at.
 
@@ -101,6 +108,10 @@ class Chart(Canvas):
         if frame := self._current_frame():
             self._set_view(navigation.panned(self.view, frame, dx, dy))
 
+    def take_key(self, event: QKeyEvent) -> bool:
+        """Returns whether the chart has used a key, which the grid then leaves alone."""
+        return False
+
     def arrange(self) -> None:
         self.fit_button.setVisible(self.view.is_zoomed)
         for button in self.buttons:
@@ -167,7 +178,7 @@ class Chart(Canvas):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self.zoom(_ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), event.position())
+            self.zoom(ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), event.position())
         else:
             event.ignore()
 

@@ -22,7 +22,7 @@ from tbdesk.charts.board import SectionLayout
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
-from tbdesk.ui.charts.chart import Chart
+from tbdesk.ui.charts.chart import ARROWS, Chart
 from tbdesk.ui.charts.chart_menu import fill_chart_menu
 from tbdesk.ui.charts.exports import Exports
 from tbdesk.ui.charts.grid_layout import MARGIN, GridItem, GridLayout, Sections
@@ -35,12 +35,6 @@ from tbdesk.ui.models.rows import LEFT
 from tbdesk.ui.theme import icon
 from tbdesk.workspace.charts import ChartSize
 
-_ARROWS: dict[int, tuple[int, int]] = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
 _ZOOM_KEYS: dict[int, float] = {Qt.Key.Key_Plus: 2, Qt.Key.Key_Equal: 2, Qt.Key.Key_Minus: 0.5}
 _PAN_PIXELS = 40
 _REPAINT_MILLISECONDS = 2
@@ -184,13 +178,13 @@ class ChartGrid(QAbstractScrollArea):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, chart = event.key(), self._target_chart()
         shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        if chart and key in _ARROWS and (shifted or self.maximised is not None):
-            chart.pan(-_PAN_PIXELS * _ARROWS[key][0], -_PAN_PIXELS * _ARROWS[key][1])
-        elif key in _ARROWS and self._layout.rows:
+        if chart and chart.take_key(event):
+            return
+        if chart and key in ARROWS and (shifted or self.maximised is not None):
+            chart.pan(-_PAN_PIXELS * ARROWS[key][0], -_PAN_PIXELS * ARROWS[key][1])
+        elif key in ARROWS and self._layout.rows:
             visible = [item for item, _ in self._in_view()]
-            self._move_to(
-                self._layout.neighbour(self.current, *_ARROWS[key]) if self.current in visible else visible[0]
-            )
+            self._move_to(self._layout.neighbour(self.current, *ARROWS[key]) if self.current in visible else visible[0])
         elif chart and key in _ZOOM_KEYS:
             chart.zoom(_ZOOM_KEYS[key])
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):

@@ -10,12 +10,12 @@ from tbdesk.features.media.availability import MEDIA
 from tbdesk.features.media.figures.cards import MediaCards, cards_of
 from tbdesk.features.media.ui.content.fetcher import MediaFetcher
 from tbdesk.features.media.ui.content.kinds import REQUESTERS, LoadedMedia
-from tbdesk.features.media.ui.step_bar import StepBar
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.panels.panel import Panel
 from tbdesk.ui.panels.refused_filter import no_match_message
 from tbdesk.ui.panels.tag_filter import tag_filter
+from tbdesk.ui.step_bar import StepBar
 
 _READ_AHEAD_OFFSETS = (1, 2, -1, 3, 4, -2)
 

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 from tbdesk.charts.figure import Figure
 from tbdesk.features.media.ui.content.kinds import LoadedMedia
 from tbdesk.features.media.ui.content.neighbours import NeighbourDiagram
-from tbdesk.features.media.ui.content.placeholder import scene_figure
 from tbdesk.features.media.ui.lists import MediaList
 from tbdesk.features.media.ui.scope_tree import ScopeTree
 from tbdesk.model.graph import GraphEdge, ModelGraph
@@ -18,6 +17,7 @@ from tbdesk.model.text import counted, printable
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
+from tbdesk.ui.charts.placeholder import scene_figure
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.ui.models.texts import TextsModel

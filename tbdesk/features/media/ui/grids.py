@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QWidget
 from tbdesk.charts.figure import Figure
 from tbdesk.features.media.options import HistogramMode
 from tbdesk.features.media.ui.content.kinds import saved_figure
-from tbdesk.features.media.ui.content.placeholder import Placeholder, scene_figure
 from tbdesk.features.media.ui.controller import MediaController
 from tbdesk.model.pausing import Pausable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.exports import DataWriter
+from tbdesk.ui.charts.placeholder import Placeholder, scene_figure
 from tbdesk.ui.charts.saving import PictureContents, SavedChart
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.chart_panel import ChartPanel

@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QWidget
 from tbdesk.features.media.analysis.texts import difference, plain_text
 from tbdesk.features.media.figures.cards import MediaCard, RunTrack
 from tbdesk.features.media.ui.content.kinds import points_of
-from tbdesk.features.media.ui.content.placeholder import error_message_for
 from tbdesk.formats.events.media import tensor_at
 from tbdesk.model.media import MediaError
 from tbdesk.ui import widgets
+from tbdesk.ui.charts.placeholder import error_message_for
 from tbdesk.ui.latest_task import LatestTaskRunner
 
 _MAX_LISTED_STEPS = 1000

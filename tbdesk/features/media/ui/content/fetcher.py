@@ -9,8 +9,8 @@ from contextlib import suppress
 from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 
 from tbdesk.features.media.ui.content.kinds import LoadedMedia, MediaRequest
-from tbdesk.features.media.ui.content.placeholder import Placeholder, scene_figure
 from tbdesk.model.problem import reason
+from tbdesk.ui.charts.placeholder import Placeholder, scene_figure
 
 _CACHE_BYTES = 96 << 20
 _STUCK_MILLISECONDS = 2000

@@ -9,12 +9,12 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 from tbdesk.charts.figure import Figure
 from tbdesk.features.media.ui.content.decoding import MAX_PIXELS, DecodedImage, decode
-from tbdesk.features.media.ui.content.placeholder import Placeholder, error_message_for, scene_figure
 from tbdesk.formats.events.media import images_at
 from tbdesk.model.media import MediaError, MediaPoint
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import counted, printable
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
+from tbdesk.ui.charts.placeholder import Placeholder, error_message_for, scene_figure
 from tbdesk.workspace.charts import ChartView
 
 MAX_SAMPLES = 1024

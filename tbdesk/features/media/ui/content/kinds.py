@@ -16,13 +16,13 @@ from tbdesk.features.media.options import MediaOptions
 from tbdesk.features.media.ui.content.documents import MAX_CHARACTERS, Passage, TextPage, write_passages
 from tbdesk.features.media.ui.content.images import MAX_SAMPLES, image_figure
 from tbdesk.features.media.ui.content.neighbours import NeighbourDiagram, default_node
-from tbdesk.features.media.ui.content.placeholder import Placeholder, error_message_for, scene_figure
 from tbdesk.features.media.ui.content.tensors import TensorSheet
 from tbdesk.formats.clips import sound_in
 from tbdesk.formats.events.graphs import graph_at
 from tbdesk.formats.events.media import pr_curve_at, sounds_at, tensor_at
 from tbdesk.model.media import Clip, MediaError, MediaPoint
 from tbdesk.model.text import counted
+from tbdesk.ui.charts.placeholder import Placeholder, error_message_for, scene_figure
 
 _MAX_AUDIO_SAMPLES = 20_000_000
 
