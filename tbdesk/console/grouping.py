@@ -1,16 +1,19 @@
-"""The flags that group runs, for `export` and `plot`."""
+"""The flags that group runs and split them into facets."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.reading import pattern
 from tbdesk.model.groups import Band, Centre, Group
 from tbdesk.model.patterns import SafePattern, safe_pattern
 from tbdesk.model.run import Run
+from tbdesk.model.run_configs import RunConfig, run_configs
 from tbdesk.model.text import counted
-from tbdesk.runs.grouping import groups_of, has_seeds
-from tbdesk.workspace.runs import Grouping
+from tbdesk.runs.facets import Facet, FacetError, check_facets, facets_of, split_by_facet, without_value_message
+from tbdesk.runs.grouping import has_seeds
+from tbdesk.runs.methods import methods_of
+from tbdesk.workspace.runs import Faceting, Grouping
 
 
 def add_grouping(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +25,10 @@ def add_grouping(parser: argparse.ArgumentParser) -> None:
     add = section.add_argument
     add("--centre", "--center", choices=[centre.value for centre in Centre], type=str.lower, help="default: mean")
     add("--band", choices=[band.value for band in Band], type=str.lower, help="default: std")
+    add("--end-at-shortest", action="store_true", help="end a group's line where its first run ends")
+    add = parser.add_argument_group("facets").add_mutually_exclusive_group().add_argument
+    add("--facet-by", action="append", metavar="NAME", help="split the runs by this hyperparameter; may be repeated")
+    add("--facet-by-name", type=pattern, metavar="REGEX", help="split the runs by what this captures in their names")
 
 
 def grouping_from(parser: argparse.ArgumentParser, options: argparse.Namespace) -> Grouping:
@@ -31,14 +38,24 @@ def grouping_from(parser: argparse.ArgumentParser, options: argparse.Namespace) 
         all_but_seed=options.group_seeds,
         centre=Centre(options.centre or "mean"),
         band=Band(options.band or "std"),
+        ends_at_shortest=options.end_at_shortest,
+        facets=Faceting(
+            keys=tuple(dict.fromkeys(options.facet_by or ())),
+            pattern=(options.facet_by_name.pattern or "()") if options.facet_by_name else "",
+        ),
     )
+    if not grouping and options.end_at_shortest:
+        parser.error("--end-at-shortest needs --group-by, --group-by-hparam or --group-seeds")
     if not grouping and (options.centre or options.band):
         parser.error("--centre and --band need --group-by, --group-by-hparam or --group-seeds")
     return grouping
 
 
 def groups_for(runs: Sequence[Run], grouping: Grouping, run_pattern: SafePattern | None) -> list[Group]:
-    """Groups the runs and then filters them, as the window does: a run that is left out may hold hyperparameters."""
+    """Groups the runs and then filters them, as the window does: a run that is left out may hold hyperparameters.
+
+    A group spans all facets. If the runs are not grouped, it has at most one run in each.
+    """
     matches_run, matches_group = safe_pattern(run_pattern).search, SafePattern(grouping.pattern).search
     matching = {run.key: run for run in runs if matches_run(run.name)}
     for key in grouping.keys:
@@ -49,8 +66,34 @@ def groups_for(runs: Sequence[Run], grouping: Grouping, run_pattern: SafePattern
     unmatched = [run for run in matching.values() if run.points and not matches_group(run.name)]
     if unmatched:
         warn(f"{counted(len(unmatched), 'run does', 'runs do')} not match --group-by; each forms its own group")
+    configs = run_configs(runs)
     groups = (
         Group(name, tuple(member for member in members if member.run.key in matching))
-        for name, members in groups_of(runs, grouping)
+        for name, members in methods_of(runs, grouping, facets_of(runs, grouping.facets, configs), configs)
     )
     return [group for group in groups if group.members]
+
+
+def faceted_groups_for(
+    runs: Sequence[Run], grouping: Grouping, run_pattern: SafePattern | None
+) -> dict[Facet, list[Group]]:
+    """Returns the groups of each facet. Without facets, the only key is NO_FACET. Raises CommandError."""
+    groups = groups_for(runs, grouping, run_pattern)
+    configs = run_configs(runs)
+    facets = facets_of(runs, grouping.facets, configs)
+    with_points = [run for group in groups for run, _ in group.members if run.points]
+    report_on_facets(with_points, grouping.facets, facets, configs)
+    wanted = {facets[run.key] for run in with_points}
+    return {facet: parts for facet, parts in split_by_facet(groups, facets).items() if facet in wanted}
+
+
+def report_on_facets(
+    runs: Sequence[Run], faceting: Faceting, facets: Mapping[str, Facet], configs: Mapping[str, RunConfig]
+) -> None:
+    """Warns of the runs that have no value. Raises CommandError if none has one, or there are too many values."""
+    try:
+        check_facets(runs, faceting, facets, configs)
+    except FacetError as error:
+        raise CommandError(error) from None
+    if message := without_value_message(runs, faceting, facets):
+        warn(message)

@@ -9,8 +9,10 @@ from tbdesk.model.growth import replaced_positions
 from tbdesk.model.pacing import paced
 from tbdesk.model.patterns import SlowPatternError
 from tbdesk.runs.catalog import MAX_SHOWN_BY_DEFAULT, RunCatalog
-from tbdesk.runs.grouping import groups_of, separate_groups
-from tbdesk.workspace.runs import Grouping
+from tbdesk.runs.facets import Facet, facets_of
+from tbdesk.runs.grouping import separate_groups
+from tbdesk.runs.methods import methods_of
+from tbdesk.workspace.runs import Faceting, Grouping
 
 GROUP_PREFIX = "\0"  # Starts every group's key. No path contains it, so no run has the same key.
 
@@ -24,7 +26,10 @@ class GroupedRuns:
         """The same object in a later result if the groups have the same names and members."""
         self.refused = refused
         """The patterns that took too long. With such a pattern, each run forms a group by itself."""
+        self.facets = self._find_facets()
+        """Each run's facet by its key, if the runs are split."""
         self.groups = {GROUP_PREFIX + group.name: group for group in self._make_groups()}
+        """With facets, these are the methods, even if the runs are not grouped."""
         self.line_keys = {run.key: line for line, group in paced(self.groups.items()) for run, _ in group.members}
         """Maps a run's key to its group's key."""
         paired = train_runs_by_validation(group.name for group in self.groups.values())
@@ -55,20 +60,30 @@ class GroupedRuns:
         later.held_back = later._held_back()
         return later
 
-    def _make_groups(self) -> list[Group]:
-        if not self.grouping:
-            return []
-        if self.grouping.pattern not in self.refused:
+    def _find_facets(self) -> dict[str, Facet]:
+        faceting = self.grouping.facets
+        if faceting and faceting.pattern not in self.refused:
             try:
-                return groups_of(self.catalog.all_runs, self.grouping, self.catalog.configs)
+                return facets_of(self.catalog.all_runs, faceting, self.catalog.configs)
             except SlowPatternError:
-                self.refused |= {self.grouping.pattern}
+                self.refused |= {faceting.pattern}
+        return {}
+
+    def _make_groups(self) -> list[Group]:
+        grouping = self.grouping if self.facets else replace(self.grouping, facets=Faceting())
+        if not (grouping or grouping.facets):
+            return []
+        if grouping.pattern not in self.refused:
+            try:
+                return methods_of(self.catalog.all_runs, grouping, self.facets, self.catalog.configs)
+            except SlowPatternError:
+                self.refused |= {grouping.pattern}
         return separate_groups(self.catalog.all_runs, self.catalog.configs)
 
     def _held_back(self) -> frozenset[str]:
         """The limit on shown runs counts whole groups, so it never splits a group."""
         older = self.catalog.older
-        if not self.grouping:
+        if not self.groups:
             return older
         groups = list(self.groups.values())
         times = [max(run.last_time for run, _ in group.members) for group in paced(groups)]
@@ -82,4 +97,4 @@ class GroupedRuns:
 
 def has_same_rule(first: Grouping, second: Grouping) -> bool:
     """Whether both make the same groups, even if they draw them differently."""
-    return replace(first, centre=second.centre, band=second.band) == second
+    return replace(first, centre=second.centre, band=second.band, ends_at_shortest=second.ends_at_shortest) == second

@@ -18,8 +18,9 @@ from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.catalog import MAX_SHOWN_BY_DEFAULT, RunCatalog
 from tbdesk.runs.derived.formulas import FormulaSnapshot
 from tbdesk.runs.derived.summaries import computes_series
+from tbdesk.runs.facets import Facet
 from tbdesk.runs.grouped import GROUP_PREFIX, GroupedRuns, has_same_rule
-from tbdesk.workspace.runs import PER_RUN_FIELDS, Grouping, RunsView
+from tbdesk.workspace.runs import PER_RUN_FIELDS, Faceting, Grouping, RunsView
 
 T = TypeVar("T")
 
@@ -29,10 +30,12 @@ class ShownRun(NamedTuple):
     slot: int
     """Selects the run's colour and dashes."""
     alias: str = ""
+    line: str = ""
+    """In a facet: the key of the run's method, so that it is highlighted in all facets at once."""
 
     @property
     def key(self) -> str:
-        return self.run.key
+        return self.line or self.run.key
 
 
 class ShownGroup(NamedTuple):
@@ -157,7 +160,7 @@ class RunSelection:
 
     def recolour(self) -> None:
         """Gives the shown lines the first slots, which are the easiest to tell apart."""
-        name = "group_slots" if self._grouped.grouping else "slots"
+        name = "group_slots" if self._grouped.groups else "slots"
         lines = (self.line_key(shown.key) for shown in self.shown)
         first = [self._slot_key(self._grouped.partners.get(line, line)) for line in lines]
         setattr(self, name, {key: slot for slot, key in enumerate(dict.fromkeys([*first, *getattr(self, name)]))})
@@ -350,6 +353,16 @@ class RunSelection:
         pattern = self.grouping.pattern
         return str(SlowPatternError(pattern)) if pattern in self._grouped.refused else ""
 
+    @property
+    def facets(self) -> dict[str, Facet]:
+        """Each run's facet by its key. It is empty if the runs are not split, or if the pattern was refused."""
+        return self._grouped.facets
+
+    @property
+    def faceting(self) -> Faceting:
+        """The rule that `facets` come from. While the selection is stale, it may differ from that of `grouping`."""
+        return self._grouped.grouping.facets
+
     def label(self, run: Run) -> str:
         return self.aliases.get(run.key) or self.catalog.labels.get(run.key, run.label)
 
@@ -453,7 +466,8 @@ class RunSelection:
 
     @property
     def shown_groups(self) -> list[ShownGroup]:
-        return self._remember("groups", (self.shown,), self._shown_groups) if self._grouped.groups else []
+        """With facets, a group spans all of them. `runs.shown_facets` splits it."""
+        return self._remember("groups", (self.shown,), self._shown_groups) if self._grouped.grouping else []
 
     def _shown_groups(self) -> list[ShownGroup]:
         shown = {entry.run.key for entry in self.shown}

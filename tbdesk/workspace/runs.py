@@ -21,21 +21,42 @@ PER_RUN_FIELDS = (
 """The fields of a RunsView that map each run's key to a value."""
 
 
+def _check_pattern(pattern: str) -> None:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"the pattern is not a valid regular expression: {error}") from None
+
+
+@dataclass(frozen=True)
+class Faceting:
+    """Splits the runs by hyperparameters, or else by the part of their names that a pattern captures."""
+
+    keys: tuple[str, ...] = ()
+    pattern: str = ""
+
+    def __post_init__(self) -> None:
+        _check_pattern(self.pattern)
+
+    def __bool__(self) -> bool:
+        return bool(self.keys or self.pattern)
+
+
 @dataclass(frozen=True)
 class Grouping:
-    """At most one of `pattern`, `keys` and `all_but_seed` is set."""
+    """At most one of `pattern`, `keys` and `all_but_seed` is set. It is true if one is, whatever the facets are."""
 
     pattern: str = ""
     keys: tuple[str, ...] = ()
     all_but_seed: bool = False
     centre: Centre = Centre.MEAN
     band: Band = Band.STD
+    ends_at_shortest: bool = False
+    """A group's line ends where its first run ends."""
+    facets: Faceting = field(default_factory=Faceting)
 
     def __post_init__(self) -> None:
-        try:
-            re.compile(self.pattern)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"the pattern is not a valid regular expression: {error}") from None
+        _check_pattern(self.pattern)
 
     def __bool__(self) -> bool:
         return bool(self.pattern or self.keys or self.all_but_seed)
