@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
+    from tbdesk.console.plotting import Plotter
     from tbdesk.formats.interface import Reader
     from tbdesk.model.snapshot import Snapshot
 
@@ -109,6 +110,10 @@ class Feature(NamedTuple):
 
 def readers_of(features: Sequence[Feature]) -> list["Reader"]:
     return [reader() for feature in features for reader in feature.readers]
+
+
+def plotters_of(features: Sequence[Feature]) -> list["Plotter"]:
+    return [feature.plotter() for feature in features if feature.plotter]
 
 
 def option_types_of(features: Sequence[Feature]) -> dict[str, type]:

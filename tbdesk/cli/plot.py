@@ -1,90 +1,24 @@
 """`tbdesk plot`"""
 
-import argparse
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from tbdesk.charts import picture
 from tbdesk.cli.program import Program
 from tbdesk.console import pictures, reading
-from tbdesk.console.formulas import add_formula_flags, apply_formula_flags, check_formula_flags
-from tbdesk.console.grouping import add_grouping, grouping_from
-from tbdesk.console.messages import CommandError
-from tbdesk.console.plotting import PlotRequest, Plotter
+from tbdesk.console.plot_command import PlotCommand, add_plot_flags
 from tbdesk.console.workspaces import workspace_in
-from tbdesk.model.charts import MAX_WEIGHT, XAxis
-from tbdesk.workspace.view import View
-
-if TYPE_CHECKING:
-    from tbdesk.ui.charts.saving import PictureContents
+from tbdesk.feature_spec import plotters_of
 
 
 def run(arguments: Sequence[str], program: Program) -> int:
-    plotters: list[Plotter] = [feature.plotter() for feature in program.features if feature.plotter]
-    names = {name: name for plotter in plotters for name in plotter.panels}
-    names |= {alias: name for plotter in plotters for alias, name in plotter.aliases.items()}
-    parser = _parser(plotters, list(names))
+    plotters = plotters_of(program.features)
+    parser = reading.parser_for("plot", "Save a panel's charts as one picture, as the window would.", reads_tables=True)
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help=", ".join(picture.SUFFIXES))
+    add_plot_flags(parser, plotters)
     flags = parser.parse_intermixed_args(arguments)
     pictures.check_suffix(parser, flags.output)
-    check_formula_flags(parser, flags)
-    grouping = grouping_from(parser, flags)
-    picture_options = pictures.options_from(parser, flags)
+    command = PlotCommand(parser, plotters, flags)
     workspace = workspace_in(flags.paths, program.option_types)
     session, snapshot = reading.load_session(program, flags.paths, flags)
-
-    panel = names.get(flags.panel or (workspace.front if workspace else ""))
-    view = workspace.view if workspace else View()
-    snapshot = apply_formula_flags(snapshot, flags, view.runs.formulas)
-    view = replace(view, runs=replace(view.runs, formulas=()))  # They are tags of the snapshot now.
-    request = PlotRequest(session, snapshot, flags, panel, grouping, view, has_workspace=workspace is not None)
-    pictures.save(_draw(_candidates(plotters, request), request, parser), picture_options, flags.output)
+    command.save(session, snapshot, workspace, flags.output)
     return reading.exit_status(snapshot, flags.strict)
-
-
-def _candidates(plotters: list[Plotter], request: PlotRequest) -> list[Plotter]:
-    """Returns the plotters to try. If none has data, returns the first possible one, which reports what is missing."""
-    possible = [plotter for plotter in plotters if request.panel is None or request.panel in plotter.panels]
-    possible.sort(key=lambda plotter: plotter.is_last_choice)
-    with_data = [plotter for plotter in possible if plotter.has_data(request.snapshot, request.panel)]
-    return with_data or possible[:1]
-
-
-def _draw(plotters: list[Plotter], request: PlotRequest, parser: argparse.ArgumentParser) -> "PictureContents":
-    for plotter in plotters:
-        if request.flags.x is not None:
-            try:
-                request.flags.x = plotter.x_axis(request)
-            except ValueError as error:
-                parser.error(str(error))
-        if request.grouping and not plotter.can_group:
-            parser.error("only scalars can be grouped")
-        contents = plotter.draw(request)
-        if contents is not None:
-            return contents
-    needed = (noun for plotter in plotters for name, noun in plotter.panels.items() if request.panel in (None, name))
-    message = f"found no {' or '.join(dict.fromkeys(needed))}"
-    raise CommandError(f"{message} that matches --runs" if request.flags.runs else message)
-
-
-def _parser(plotters: list[Plotter], panel_names: list[str]) -> argparse.ArgumentParser:
-    parser = reading.parser_for("plot", "Save a panel's charts as one picture, as the window would.", reads_tables=True)
-    add = parser.add_argument
-    add("-o", "--output", required=True, metavar="FILE", help=", ".join(picture.SUFFIXES))
-    add("--panel", choices=panel_names, type=str.lower, help="by default, the one that fits the logs")
-    reading.add_filters(parser)
-    weight = pictures.number_between(float, 0, MAX_WEIGHT)
-    default_weight = "default: 0.6 for a run's line of 100 points or more, automatic for cpu and gpu, else 0"
-    add("--smoothing", type=weight, metavar="W", help=default_weight)
-    axes = ", ".join(axis for axis in XAxis if axis is not XAxis.TAG)
-    add("--x", metavar="AXIS", help=f"{axes}, batch, a tag or a hyperparameter; default: step or relative")
-    add("--baseline", metavar="NAME", help="the run, group or scheduling policy to compare with")
-    add("--log-x", action="store_true", help="a logarithmic x axis")
-    add("--log-y", action="store_true", help="a logarithmic y axis")
-    add("--clip-outliers", action="store_true", help="fit y to the middle 90%% of the values, and mark the rest")
-    pictures.add_options(parser)
-    add_formula_flags(parser)
-    add_grouping(parser)
-    for plotter in plotters:
-        plotter.add_flags(parser)
-    return parser

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import weakref
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from tbdesk.feature_spec import readers_of
 from tbdesk.features.registry import FEATURES
@@ -18,9 +18,6 @@ from tbdesk.model.patterns import (
 from tbdesk.model.previews import MetricsChoice, MetricsPreview, missing_column
 from tbdesk.model.problem import Problem
 from tbdesk.workspace.answers import AnswerStore, parse_roles
-
-if TYPE_CHECKING:
-    pass
 
 
 def as_tuple(strings: str | Iterable[str]) -> tuple[str, ...]:
