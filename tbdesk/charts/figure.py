@@ -1,11 +1,12 @@
 """Every chart in the product is a Figure."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
 
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Shape
+from tbdesk.model.annotations import StepNote
 from tbdesk.series.reduction import Floats
 from tbdesk.workspace.charts import LineStyle
 
@@ -151,6 +152,10 @@ class Figure(NamedTuple):
     """Layers of other charts that this chart's y axis must also cover."""
     reuses_layers: bool = False
     """The chart's next figure has the same object for a layer that has not changed. Such layers draw no text."""
+    step_notes: tuple[StepNote, ...] = ()
+    """Shown if the x axis is the step."""
+    places: Mapping[str, int] = {}
+    """The places in the legend that the user gave, by the key of a layer. Other layers follow by name."""
 
     @property
     def is_brushed(self) -> bool:

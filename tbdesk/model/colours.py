@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 SLOTS_PER_DASH = 8
+DASH_NAMES = ("solid", "dashed", "dotted", "dash-dot", "long-dash", "dash-dot-dot")
+"""The dash patterns that the user can choose, by their numbers."""
 _FIRST_CUSTOM_SLOT = 1 << 40
 _SLOTS_PER_CUSTOM_COLOUR = 1 << 12
 BASELINE_SLOT = _FIRST_CUSTOM_SLOT + (1 << 24) * _SLOTS_PER_CUSTOM_COLOUR

@@ -10,6 +10,7 @@ from tbdesk.expressions.filtering import matcher
 from tbdesk.model.colours import BASELINE_SLOT, custom_colour_slot, with_next_dash
 from tbdesk.model.formulas import Formula
 from tbdesk.model.groups import Group
+from tbdesk.model.math_text import formatted
 from tbdesk.model.pacing import paced
 from tbdesk.model.patterns import SlowPatternError
 from tbdesk.model.run import Run
@@ -20,6 +21,7 @@ from tbdesk.runs.derived.formulas import FormulaSnapshot
 from tbdesk.runs.derived.summaries import computes_series
 from tbdesk.runs.facets import Facet
 from tbdesk.runs.grouped import GROUP_PREFIX, GroupedRuns, has_same_rule
+from tbdesk.runs.line_marks import LineMarks
 from tbdesk.workspace.runs import PER_RUN_FIELDS, Faceting, Grouping, RunsView
 
 T = TypeVar("T")
@@ -32,6 +34,8 @@ class ShownRun(NamedTuple):
     alias: str = ""
     line: str = ""
     """In a facet: the key of the run's method, so that it is highlighted in all facets at once."""
+    place: int = 0
+    """The place in legends that the user gave to the line, from 1, or 0."""
 
     @property
     def key(self) -> str:
@@ -44,6 +48,8 @@ class ShownGroup(NamedTuple):
     slot: int
     grouping: Grouping
     alias: str = ""
+    place: int = 0
+    """The place in legends that the user gave to the line, from 1, or 0."""
 
     @property
     def key(self) -> str:
@@ -108,7 +114,7 @@ class RunSelection:
         self.aliases, self.notes, self.colours = view.aliases, view.notes, view.colours
         self.group_aliases, self.group_slots = view.group_aliases, view.group_slots
         self.formulas = view.formulas
-        self.baseline = view.baseline
+        self.baseline, self.dashes, self.order = view.baseline, view.dashes, view.order
         self._provisional: frozenset[str] = frozenset()
         """The runs that got their slots during this load."""
         self._before_solo: dict[str, bool] | None = None
@@ -142,8 +148,8 @@ class RunSelection:
         self.table = replace(self.table, **changes)
         self._note_change()
 
-    def mark(self, what: str, keys: Iterable[str], value: str | bool) -> None:
-        """`what` is hidden, aliases, notes, colours or group_aliases. An empty value removes the mark."""
+    def mark(self, what: str, keys: Iterable[str], value: str | int) -> None:
+        """`what` is a field of RunsView, such as hidden or aliases. An empty value removes the mark."""
         marks = getattr(self, what) | dict.fromkeys(self.run_configs.keys() & keys, value)
         setattr(self, what, {key: mark for key, mark in marks.items() if mark})
         self._note_change()
@@ -371,10 +377,13 @@ class RunSelection:
         return self._line_slot(self.line_key(key))
 
     def _line_slot(self, line: str) -> int:
+        return self._line_marks().with_dashes(line, self._colour_slot(line))
+
+    def _colour_slot(self, line: str) -> int:
         grouped = self._grouped
         if self.baseline and line in self._baseline_lines():
             return BASELINE_SLOT
-        if self.colours and (colour := self._line_colours().get(line)):
+        if self.colours and (colour := self._line_marks().colours.get(line)):
             return custom_colour_slot(colour)
         if line in grouped.partners:
             return with_next_dash(self._line_slot(grouped.partners[line]))
@@ -404,11 +413,9 @@ class RunSelection:
 
         return self._remember("baseline", (self._grouped.outline, self.baseline), find)
 
-    def _line_colours(self) -> dict[str, str]:
-        inputs = self._grouped.outline, self.colours
-        return self._remember(
-            "colours", inputs, lambda: {self.line_key(key): colour for key, colour in self.colours.items()}
-        )
+    def _line_marks(self) -> LineMarks:
+        marks = self.colours, self.dashes, self.order
+        return self._remember("marks", (self._grouped.outline, *marks), lambda: LineMarks(self.line_key, *marks))
 
     def _slot_key(self, line: str) -> str:
         return self._grouped.first_run_keys.get(line, line)
@@ -432,7 +439,7 @@ class RunSelection:
         return self.listing, self._grouped, self.ticked, *self._looks()
 
     def _looks(self) -> tuple[object, ...]:
-        return self._grouped.outline, self.slots, self.group_slots, self.colours, self.aliases, self.baseline
+        return self._grouped.outline, self.slots, self.group_slots, self._line_marks(), self.aliases, self.baseline
 
     @property
     def shown(self) -> list[ShownRun]:
@@ -446,7 +453,8 @@ class RunSelection:
         for run in paced([run for run in self.listed if ticked.get(run.key, run.key not in held_back)]):
             entry = entries.get(run.key)
             if entry is None or entry.run is not run:
-                entry = ShownRun(run, self.slot(run.key), self.label(run))
+                label = formatted(self.aliases.get(run.key, "")) or self.label(run)
+                entry = ShownRun(run, self.slot(run.key), label, place=self._line_marks().places.get(run.key, 0))
             shown.append(entry)
         # Entries are used again only while their runs are shown, or they would keep old versions of runs in memory.
         self._remembered["entries"] = looks, {entry.run.key: entry for entry in shown}
@@ -477,7 +485,8 @@ class RunSelection:
             if line in lines:
                 members = tuple(member for member in all_members if (member.owner or member.run).key in shown)
                 grouping, alias = self._grouped.grouping, self._group_names[line]
-                groups.append(ShownGroup(Group(name, members), self._line_slot(line), grouping, alias))
+                alias, place = name if alias == name else formatted(alias), self._line_marks().places.get(line, 0)
+                groups.append(ShownGroup(Group(name, members), self._line_slot(line), grouping, alias, place))
         return groups
 
     @property

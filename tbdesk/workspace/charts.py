@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
+from tbdesk.model.annotations import ReferenceLine, StepNote, check_annotation_count
 from tbdesk.model.charts import Relation, XAxis, check_weight
 
 DEFAULT_WEIGHT = 0.6
@@ -22,9 +23,13 @@ class ScalarOptions:
     auto_smoothing: bool = False
     """The user has not set a weight. Older workspaces lack this key, and their weight applies to every line."""
     vs_baseline: Relation = Relation.NONE
+    run_counts: bool = True
+    """A group's label ends in the number of its runs."""
+    notes: tuple[StepNote, ...] = ()
 
     def __post_init__(self) -> None:
         check_weight(self.smoothing)
+        check_annotation_count(len(self.notes), "notes")
 
     @property
     def leaves_sparse_lines(self) -> bool:
@@ -80,6 +85,14 @@ class ChartView:
     clip_outliers: bool | None = None
     camera: Camera | None = None
     """For a scene that the user has turned, moved or zoomed."""
+    title: str | None = None
+    """Here and in the two labels, None keeps the chart's own text, and "" hides it. They may hold math."""
+    x_label: str | None = None
+    y_label: str | None = None
+    references: tuple[ReferenceLine, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_annotation_count(len(self.references), "reference lines in a chart")
 
     @property
     def is_zoomed(self) -> bool:

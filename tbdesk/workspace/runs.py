@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from tbdesk.model.colours import DASH_NAMES
 from tbdesk.model.formulas import Formula
 from tbdesk.model.groups import Band, Centre
 from tbdesk.model.metrics import Metric
@@ -13,6 +14,8 @@ PER_RUN_FIELDS = (
     "aliases",
     "notes",
     "colours",
+    "dashes",
+    "order",
     "group_aliases",
     "slots",
     "group_slots",
@@ -92,10 +95,18 @@ class RunsView:
     baseline: dict[str, bool] = field(default_factory=dict)
     """The runs that were marked as the baseline. While runs are grouped, their whole groups are the baseline."""
     formulas: tuple[Formula, ...] = ()
+    dashes: dict[str, str] = field(default_factory=dict)
+    """One of DASH_NAMES. Like a colour, it applies to the run's whole group."""
+    order: dict[str, int] = field(default_factory=dict)
+    """Each line's place in legends, from 1. Lines with no place follow by name. A group takes its runs' first place."""
 
     def __post_init__(self) -> None:
         if not all(re.fullmatch("#[0-9a-fA-F]{6}", colour) for colour in self.colours.values()):
             raise ValueError("a colour must be written like #1a2b3c")
+        if not set(self.dashes.values()) <= set(DASH_NAMES):
+            raise ValueError(f"a line's dashes must be one of {', '.join(DASH_NAMES)}")
+        if min(self.order.values(), default=1) < 1:
+            raise ValueError("a line's place in the order must be 1 or more")
         slots = [0, *self.slots.values(), *self.group_slots.values()]
         if min(slots) < 0 or max(slots) >= 10**6:
             raise ValueError("a colour slot must be from 0 to 999999")

@@ -1,5 +1,6 @@
 """A chart of scalars."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
@@ -66,8 +67,12 @@ def scalar_figure(
         baseline = None
     failures: list[str] = []
     cache = {} if cache is None else cache
-    by_tag = yield from _layers(chart, runs, replace(options, clip_outliers=False), cache, failures, baseline)
+    line_options = replace(options, clip_outliers=False, notes=())
+    by_tag = yield from _layers(chart, runs, line_options, cache, failures, baseline)
     layers = [layer for tag_layers in by_tag.values() for layer in tag_layers]
+    places = {shown.key: shown.place for shown in runs if shown.place}
+    if places:  # The first line of the legend is drawn last, on top of the others.
+        layers.sort(key=lambda layer: -places.get(layer.key, math.inf))
     grouping = next((shown.grouping for shown in runs if isinstance(shown, ShownGroup)), None)
     x = X_AXES.get(options.x) or Axis(options.x_tag)
     x = x._replace(log=options.log_x, is_named_on_screen=chart.x is not None)
@@ -84,6 +89,8 @@ def scalar_figure(
         advice="Steps repeat: try time or index as the x axis" if steps_repeat else "",
         captions=_captions(layers, options, grouping),
         sets_step=True,
+        step_notes=options.notes,
+        places=places,
         reuses_layers=True,
         right=Axis(name_for(right), log=options.log_y) if right else None,
         on_right=frozenset(layer for tag in right for layer in by_tag[tag]),
@@ -104,7 +111,9 @@ def scalar_figure(
     labels = [f"{tag} (right)" if tag in right else tag for tag in chart.tags]
     return figure._replace(
         dashes=tuple((label, with_dash(DASHED_GREY, number)) for number, label in enumerate(labels)),
-        legend=tuple((shown_name(shown), with_dash(shown.slot, 0)) for shown in runs if shown.key in drawn),
+        legend=tuple(
+            (shown_name(shown, options.run_counts), with_dash(shown.slot, 0)) for shown in runs if shown.key in drawn
+        ),
     )
 
 

@@ -24,16 +24,20 @@ from tbdesk.series.smoothing import smoothed
 from tbdesk.workspace.charts import ScalarOptions
 
 
-def shown_name(shown: ShownRun | ShownGroup) -> str:
+def shown_name(shown: ShownRun | ShownGroup, run_counts: bool = True) -> str:
+    """An alias may hold math, which `+` keeps."""
     if isinstance(shown, ShownRun):
         name = shown.alias or shown.run.label
-        return f"{name} (baseline)" if is_baseline_slot(shown.slot) else name
-    return _group_name(shown, sum(not owner for _, owner in shown.group.members))
+        return name + " (baseline)" if is_baseline_slot(shown.slot) else name
+    return _group_name(shown, sum(not owner for _, owner in shown.group.members), run_counts)
 
 
-def _group_name(shown: ShownGroup, run_count: int) -> str:
-    role = "baseline, " if is_baseline_slot(shown.slot) else ""
-    return f"{shown.alias or shown.group.name} ({role}{counted(run_count, 'run')})"
+def _group_name(shown: ShownGroup, run_count: int, run_counts: bool) -> str:
+    details = ["baseline"] if is_baseline_slot(shown.slot) else []
+    if run_counts:
+        details.append(counted(run_count, "run"))
+    name = shown.alias or shown.group.name
+    return name + f" ({', '.join(details)})" if details else name
 
 
 def layers_of(
@@ -51,7 +55,7 @@ def layers_of(
             curve = curve._replace(line=curve.in_time_order(), out_of_order=())
         if not options.show_superseded and curve.abandoned:
             curve = curve._replace(abandoned=[])
-        label = f"{shown_name(shown)} ({curve.name})" if curve.name else shown_name(shown)
+        label = shown_name(shown) + f" ({curve.name})" if curve.name else shown_name(shown)
         names = shown.key, label, shown.slot + (0 if keeps_dashes else curve.number * SLOTS_PER_DASH)
         if _is_long([curve.line, *(branch for _, branch in curve.abandoned)]):
             layers.append((yield from on_worker(long_layers.curve_layer(names, curve, positions, options))))
@@ -72,7 +76,7 @@ def _group_layers(shown: ShownGroup, tag: str, options: ScalarOptions) -> Pausab
     statistics = shown.grouping.centre, shown.grouping.band
 
     def names(run_count: int) -> tuple[str, str, int]:
-        return shown.key, _group_name(shown, run_count), shown.slot
+        return shown.key, _group_name(shown, run_count, options.run_counts), shown.slot
 
     if any(_is_long(columns) for _, columns in runs):
         return (yield from on_worker(long_layers.group_layers(names, runs, statistics, options)))

@@ -46,7 +46,7 @@ def cards_of(
 ) -> MediaCards:
     """Makes a card for each tag if runs are `overlaid`. Otherwise each run has a card, in a section for each tag."""
     entries: defaultdict[str, list[RunTrack]] = defaultdict(list)
-    for run, slot, label, _ in shown:
+    for run, slot, label, *_ in shown:
         for track in (track for kind in kinds for track in tracks(run, kind)):
             name = _DISPLAY_NAMES.get(track.name, track.name)
             if any(map(matches, (name, *track.tags))):
