@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from tbdesk.cli.program import Program
 from tbdesk.console import reading
 from tbdesk.console.formulas import add_formula_flags, apply_formula_flags, check_formula_flags
-from tbdesk.console.grouping import add_grouping, grouping_from, groups_for
+from tbdesk.console.grouping import add_grouping, group_table_for, grouping_from
 from tbdesk.console.messages import CommandError, Progress, warn
 from tbdesk.formats.events import page_memory
 from tbdesk.formats.parquet.partitions import run_of
@@ -24,7 +24,6 @@ from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted
 from tbdesk.runs.dataset import new_dataset, require_replaceable
 from tbdesk.runs.export import write_groups, write_table
-from tbdesk.runs.group_table import GroupTable
 from tbdesk.runs.scalar_table import ScalarTable
 from tbdesk.storage import locations
 from tbdesk.storage.output import replacing, scratch_folder
@@ -104,6 +103,8 @@ def _suffix(options: argparse.Namespace) -> str:
 def _refuse_conflicts(parser: argparse.ArgumentParser, options: argparse.Namespace, grouping: Grouping) -> None:
     if grouping and (options.wide or options.all_points or options.partition):
         parser.error("groups cannot be combined with --wide, --all-points or --partition")
+    if grouping.facets and not grouping:
+        parser.error("only a table of groups has facets; add --group-by, --group-by-hparam or --group-seeds")
     if _suffix(options) not in files.SUFFIXES:
         parser.error(f"the output must end in {', '.join(files.SUFFIXES)}, or be -")
     if options.partition and (options.output in ("", "-") or files.suffix_of(options.output) in (".csv", ".json")):
@@ -188,12 +189,10 @@ def _write_dataset(table: ScalarTable, options: argparse.Namespace, cluster: Clu
 def _write_groups(
     snapshot: Snapshot, options: argparse.Namespace, grouping: Grouping, cluster: ClusterExport | None
 ) -> None:
-    groups = groups_for(snapshot.runs, grouping, options.runs)
-    table = GroupTable(groups, options.tags, grouping.centre, grouping.band)
+    table = group_table_for(snapshot.runs, grouping, options.runs, options.tags)
     with _writing(options.output) as show, _output_file(options.output) as file:
         if cluster:
-            choice = options.tags.pattern if options.tags else "", grouping.centre, grouping.band
-            cluster.write_groups(table, choice, _suffix(options), file, show)
+            cluster.write_groups(table, options.tags.pattern if options.tags else "", _suffix(options), file, show)
         else:
             write_groups(table, _suffix(options), file, show)
     if table.superseded:

@@ -15,7 +15,7 @@ from tbdesk.formats.interface import Claim, GetAnswers, Reader, ReadTask, Update
 from tbdesk.formats.run_parts import RUNS
 from tbdesk.loading.session import Session
 from tbdesk.model.answers import Answers
-from tbdesk.model.groups import Band, Centre, Group
+from tbdesk.model.groups import Group
 from tbdesk.model.run import Run
 from tbdesk.runs.derived.formulas import FormulaInputs
 from tbdesk.runs.export import column_names
@@ -105,19 +105,18 @@ class ClusterExport:
         ]
         table.left_out += sum(self._cluster.run(work, report))
 
-    def write_groups(
-        self, table: GroupTable, choice: tuple[str, Centre, Band], suffix: str, file: BinaryIO, report: Report
-    ) -> None:
-        """`choice` is the table's tag pattern, centre and band. One worker computes all of a group."""
-        tags = frozenset(tag for _, tag in table.pairs)
+    def write_groups(self, table: GroupTable, tag_pattern: str, suffix: str, file: BinaryIO, report: Report) -> None:
+        """One worker computes all of a group's runs in a facet."""
+        tags = frozenset(tag for *_, tag in table.series)
         needs = []
-        for name, members in {group.name: group for group, _ in table.pairs}.values():
+        for (facet, name), members in {(facet, group.name): group.members for facet, group, _ in table.series}.items():
             with_tags = tuple(member for member in members if not tags.isdisjoint(member.run.scalar_tags))
-            needs.append((Group(name, with_tags), {claim for run, _ in with_tags for claim in claims_of(run)}))
+            claims = {claim for run, _ in with_tags for claim in claims_of(run)}
+            needs.append(((facet, Group(name, with_tags)), claims))
         batches = list(self._batches(needs))
         paths = self._piece_paths(len(batches), suffix)
         work = [
-            partial(tasks.write_statistics_of, logs, groups, *choice, path)
+            partial(tasks.write_statistics_of, logs, groups, tag_pattern, table.grouping, path)
             for (logs, groups), path in zip(batches, paths, strict=True)
         ]
         for superseded, left_out in self._cluster.run(work, report):

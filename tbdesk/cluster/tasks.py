@@ -14,18 +14,20 @@ from tbdesk.formats.interface import Claim, ClaimedFile, Reader, ReadTask, Updat
 from tbdesk.loading.clutter import is_worth_unpacking
 from tbdesk.loading.explaining import failure
 from tbdesk.model.answers import Answers
-from tbdesk.model.groups import Band, Centre, Group, GroupMember
+from tbdesk.model.groups import Group, GroupMember
 from tbdesk.model.patterns import PatternError
 from tbdesk.model.problem import reason
 from tbdesk.model.run import Kind, Run
 from tbdesk.runs.derived.formulas import FormulaInputs, with_formulas
 from tbdesk.runs.derived.summaries import summary_value
 from tbdesk.runs.export import write_groups, write_table
+from tbdesk.runs.facets import Facet
 from tbdesk.runs.group_table import GroupTable
 from tbdesk.runs.scalar_table import ScalarTable
 from tbdesk.storage import locations, volumes
 from tbdesk.storage.errors import Unreachable
 from tbdesk.storage.output import replacing
+from tbdesk.workspace.runs import Grouping
 
 T = TypeVar("T")
 
@@ -141,16 +143,16 @@ def write_run_folders(logs: SentLogs, runs: Sequence[Run], form: ScalarsFormat, 
 
 
 def write_statistics_of(
-    logs: SentLogs, groups: Sequence[Group], tag_pattern: str, centre: Centre, band: Band, path: str
+    logs: SentLogs, groups: Sequence[tuple[Facet, Group]], tag_pattern: str, grouping: Grouping, path: str
 ) -> tuple[int, int]:
     """Returns the table's counts of superseded points, and of steps that were left out."""
     with _access_to(logs), replacing(path) as file:
         parts = _parts_of(logs)
-        restored = [
-            Group(name, tuple(GroupMember(with_points(run, parts), owner) for run, owner in members))
-            for name, members in groups
-        ]
-        table = GroupTable(restored, tag_pattern, centre, band)
+        restored: dict[Facet, list[Group]] = {}
+        for facet, (name, members) in groups:
+            with_all_points = tuple(GroupMember(with_points(run, parts), owner) for run, owner in members)
+            restored.setdefault(facet, []).append(Group(name, with_all_points))
+        table = GroupTable(restored, tag_pattern, grouping)
         write_groups(table, os.path.splitext(path)[1], file, ignore)
     return table.superseded, table.left_out
 

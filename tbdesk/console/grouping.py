@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.reading import pattern
-from tbdesk.model.groups import Band, Centre, Group
-from tbdesk.model.patterns import SafePattern, safe_pattern
+from tbdesk.model.groups import Band, Centre, Group, default_band
+from tbdesk.model.patterns import AnyPattern, SafePattern, safe_pattern
 from tbdesk.model.run import Run
 from tbdesk.model.run_configs import RunConfig, run_configs
 from tbdesk.model.text import counted
 from tbdesk.runs.facets import Facet, FacetError, check_facets, facets_of, split_by_facet, without_value_message
+from tbdesk.runs.group_table import GroupTable
 from tbdesk.runs.grouping import has_seeds
 from tbdesk.runs.methods import methods_of
 from tbdesk.workspace.runs import Faceting, Grouping
@@ -24,7 +25,7 @@ def add_grouping(parser: argparse.ArgumentParser) -> None:
     add("--group-seeds", action="store_true", help="group the runs that differ only in their seed")
     add = section.add_argument
     add("--centre", "--center", choices=[centre.value for centre in Centre], type=str.lower, help="default: mean")
-    add("--band", choices=[band.value for band in Band], type=str.lower, help="default: std")
+    add("--band", choices=[band.value for band in Band], type=str.lower, help="default: std, or ci95 for iqm")
     add("--end-at-shortest", action="store_true", help="end a group's line where its first run ends")
     add = parser.add_argument_group("facets").add_mutually_exclusive_group().add_argument
     add("--facet-by", action="append", metavar="NAME", help="split the runs by this hyperparameter; may be repeated")
@@ -32,12 +33,13 @@ def add_grouping(parser: argparse.ArgumentParser) -> None:
 
 
 def grouping_from(parser: argparse.ArgumentParser, options: argparse.Namespace) -> Grouping:
+    centre = Centre(options.centre or Centre.MEAN)
     grouping = Grouping(
         pattern=(options.group_by.pattern or "()") if options.group_by else "",
         keys=tuple(dict.fromkeys(options.group_by_hparam or ())),
         all_but_seed=options.group_seeds,
-        centre=Centre(options.centre or "mean"),
-        band=Band(options.band or "std"),
+        centre=centre,
+        band=Band(options.band or default_band(centre)),
         ends_at_shortest=options.end_at_shortest,
         facets=Faceting(
             keys=tuple(dict.fromkeys(options.facet_by or ())),
@@ -85,6 +87,13 @@ def faceted_groups_for(
     report_on_facets(with_points, grouping.facets, facets, configs)
     wanted = {facets[run.key] for run in with_points}
     return {facet: parts for facet, parts in split_by_facet(groups, facets).items() if facet in wanted}
+
+
+def group_table_for(
+    runs: Sequence[Run], grouping: Grouping, run_pattern: SafePattern | None, tag_pattern: AnyPattern
+) -> GroupTable:
+    """Raises CommandError."""
+    return GroupTable(faceted_groups_for(runs, grouping, run_pattern), tag_pattern, grouping)
 
 
 def report_on_facets(

@@ -9,11 +9,15 @@ from tbdesk.model.run import Run
 class Centre(StrEnum):
     MEAN = "mean"
     MEDIAN = "median"
+    IQM = "iqm"
+    """The interquartile mean."""
 
 
 class Band(StrEnum):
     STD = "std"
     SEM = "sem"
+    CI95 = "ci95"
+    """A 95% confidence interval of the centre."""
     QUARTILES = "quartiles"
     RANGE = "min-max"
     NONE = "none"
@@ -35,10 +39,17 @@ class Group(NamedTuple):
         ]
 
 
+CENTRE_NAMES = {Centre.MEAN: "mean", Centre.MEDIAN: "median", Centre.IQM: "interquartile mean"}
 BAND_NAMES = {
     Band.STD: "standard deviation",
     Band.SEM: "standard error",
+    Band.CI95: "95% confidence interval",
     Band.QUARTILES: "quartiles",
     Band.RANGE: "lowest to highest",
     Band.NONE: "none",
 }
+
+
+def default_band(centre: Centre) -> Band:
+    """Papers give the interquartile mean with its confidence interval."""
+    return Band.CI95 if centre is Centre.IQM else Band.STD

@@ -58,4 +58,7 @@ def _centre(values: Sequence[float | None], centre: Centre) -> float | None:
     finite = [value for value in values if value is not None and math.isfinite(value)]
     if not finite:
         return None
+    if centre is Centre.IQM:
+        cut = len(finite) // 4
+        finite = sorted(finite)[cut : len(finite) - cut]
     return median(finite) if centre is Centre.MEDIAN else sum(value / len(finite) for value in finite)

@@ -43,18 +43,18 @@ def column_names(table: ScalarTable, wide: bool) -> list[str]:
 
 
 def write_groups(table: GroupTable, suffix: str, file: BinaryIO, report: Callable[[int, int], None]) -> None:
-    """`report` is called with the number of (group, tag) pairs written so far, and their total."""
+    """`report` is called with the number of series written so far, and their total."""
 
-    def reported_blocks() -> Iterator[tuple[str, str, list[NDArray[Any]]]]:
-        for done, (_, blocks) in enumerate(groupby(table.blocks(), lambda block: block[:2])):
-            report(done, len(table.pairs))
+    def reported_blocks() -> Iterator[tuple[tuple[str, ...], list[NDArray[Any]]]]:
+        for done, (_, blocks) in enumerate(groupby(table.blocks(), lambda block: block[0])):
+            report(done, len(table.series))
             yield from blocks
 
     def batches(cell_format: CellFormat) -> RowBatches:
-        for group, tag, columns in reported_blocks():
+        for texts, columns in reported_blocks():
             for rows in row_slices(len(columns[0]), len(table.columns)):
                 numbers = [number_cells(column[rows], cell_format) for column in columns]
-                yield len(numbers[0]), [repeat(cell_format.text(group)), repeat(cell_format.text(tag)), *numbers]
+                yield len(numbers[0]), [*(repeat(cell_format.text(text)) for text in texts), *numbers]
 
     if suffix == ".parquet":
         from tbdesk.runs.parquet import write_statistics

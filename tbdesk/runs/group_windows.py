@@ -1,6 +1,7 @@
 """The statistics of a group of long lines, one window of x at a time. They equal those of the whole lines."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -39,14 +40,25 @@ class _GridSample(NamedTuple):
 
 
 class GroupWindow:
-    def __init__(self, lines: Sequence[SortedLine], window: XWindow) -> None:
+    def __init__(self, lines: Sequence[SortedLine], window: XWindow, end: float) -> None:
+        """The group's line stops at `end`."""
         self._lines = lines
+        self._end = end
         self._window = window
         self._sample: tuple[_GridSample, int] | None = None
         digest = hashlib.sha256(repr(window).encode())
         for line in lines:
             digest.update(line.fingerprint(window) + b",")
+        if end < window.high:
+            digest.update(repr(end).encode())
         self.fingerprint = digest.digest()
+
+    @property
+    def is_after_the_end(self) -> bool:
+        return self._window.low >= self._end
+
+    def up_to_the_end(self, x: NDArray[Any]) -> NDArray[Any]:
+        return x[x <= self._end] if self._end < self._window.high else x
 
     def read(self) -> tuple[list[RunLine], NDArray[Any]]:
         """Returns each line with its nearest points beyond the window, and the x at which to compute statistics."""
@@ -85,17 +97,25 @@ class GroupWindow:
 
 
 def group_windows(
-    lines: Sequence[SortedLine], width: int = _WINDOW_WIDTH, max_cells: int = MAX_CELLS
+    lines: Sequence[SortedLine], width: int = _WINDOW_WIDTH, max_cells: int = MAX_CELLS, ends_at_shortest: bool = False
 ) -> Pausable[tuple[list[GroupWindow], bool]]:
     """No line may be empty. Also returns whether there are so many distinct x that an even sample of them is used."""
     points_per_window = min(width * len(lines), _MAX_POINTS_PER_WINDOW)
+    end = min(line.x_range[1] for line in lines if line.x_range) if ends_at_shortest else math.inf
     windows = []
     for window in windows_over([line.spans for line in lines], points_per_window):
-        windows.append(GroupWindow(lines, window))
+        windows.append(GroupWindow(lines, window, end))
         yield
+    # The sample is taken from the whole lines, so that ending early only takes points away.
+    is_sampled = yield from _take_sample(lines, windows, max_cells)
+    return [window for window in windows if not window.is_after_the_end], is_sampled
+
+
+def _take_sample(lines: Sequence[SortedLine], windows: Sequence[GroupWindow], max_cells: int) -> Pausable[bool]:
+    """Returns whether a sample is needed."""
     most_points = sum(int(line.spans.sizes.sum()) for line in lines)
     if max_grid_size(most_points, len(lines), max_cells) >= most_points:
-        return windows, False
+        return False
     counts = []
     for group_window in windows:
         counts.append(group_window.counts())
@@ -103,11 +123,11 @@ def group_windows(
     total, points = map(sum, zip(*counts, strict=True))
     size = max_grid_size(points, len(lines), max_cells)
     if total <= size:
-        return windows, False
+        return False
     ends = np.array([end for line in lines for end in line.x_range or ()])
     sample = _GridSample(total, size, ends if len(ends) <= size else ends[:0])
     rank = 0
     for group_window, (count, _) in zip(windows, counts, strict=True):
         group_window.take_sample(sample, rank)
         rank += count
-    return windows, True
+    return True

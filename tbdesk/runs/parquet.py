@@ -16,7 +16,8 @@ from tbdesk.storage.output import replacing
 from tbdesk.tables.parquet import ROW_GROUP_BYTES, NamedRows, columns_of, number_column, row_groups_of, write_row_groups
 
 _TEXT = pa.large_string()
-_TYPES = {"run": _TEXT, "group": _TEXT, "tag": _TEXT, "step": pa.int64(), "count": pa.int64(), "superseded": pa.bool_()}
+_TYPES = dict.fromkeys(("run", "group", "facet", "tag"), _TEXT)
+_TYPES |= {"step": pa.int64(), "count": pa.int64(), "superseded": pa.bool_()}
 _MIN_WIDE_ROWS = 1000  # Each column of each row group has an entry in the footer, which stays in memory.
 
 _RowGroups = Iterator[list[pa.Array]]
@@ -46,13 +47,15 @@ def write_partitions(table: ScalarTable, wide: bool, folders: Mapping[str, str],
             write_row_groups(schema.with_metadata({FULL_NAME_KEY: run}) if is_shortened else schema, row_groups, file)
 
 
-def write_statistics(names: list[str], blocks: Iterable[tuple[str, str, list[NDArray[Any]]]], file: BinaryIO) -> None:
+def write_statistics(
+    names: list[str], blocks: Iterable[tuple[tuple[str, ...], list[NDArray[Any]]]], file: BinaryIO
+) -> None:
     """Takes the columns and the blocks of a GroupTable."""
     schema = pa.schema(map(_field, names))
-    types = [np.int64 if field.type == pa.int64() else np.float64 for field in list(schema)[2:]]
+    types = [np.int64 if field.type == pa.int64() else np.float64 for field in list(schema)[names.index("step") :]]
     typed = (
-        NamedRows((group, tag), [np.asarray(column, kind) for column, kind in zip(numbers, types, strict=True)])
-        for group, tag, numbers in blocks
+        NamedRows(texts, [np.asarray(column, kind) for column, kind in zip(numbers, types, strict=True)])
+        for texts, numbers in blocks
     )
     write_row_groups(schema, row_groups_of(typed), file)
 

@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from tbdesk.model.groups import Band, Centre
 from tbdesk.model.pausing import Pausable
+from tbdesk.series import intervals
 from tbdesk.series.reduction import Floats
 
 _CELLS_AT_ONCE = 150_000
+_COST_OF_A_RESAMPLED_CELL = 30
 _BLOCKS_AT_ONCE = 16  # With many lines a block is narrow, so the call overhead would exceed the work.
 # Evaluating every run at every other run's steps is quadratic in the runs. Above both limits, the grid is subsampled.
 MAX_CELLS = 2_000_000
@@ -20,6 +22,7 @@ _QUANTILES = {"median": 0.5, "q1": 0.25, "q3": 0.75}
 _BAND_STATISTICS = {
     Band.STD: ("std",),
     Band.SEM: ("sem",),
+    Band.CI95: ("ci_low", "ci_high"),
     Band.QUARTILES: ("q1", "q3"),
     Band.RANGE: ("min", "max"),
     Band.NONE: (),
@@ -48,7 +51,8 @@ class GroupStatistics(NamedTuple):
         middle = self.columns[centre]
         parts = [self.columns[name] for name in _BAND_STATISTICS[band]]
         if len(parts) == 2:
-            return parts[0], parts[1]
+            lower, upper = (np.where(self.runs == 1, middle, part) for part in parts)
+            return lower, upper
         half_width = np.where(np.isfinite(parts[0]), parts[0], 0) if parts else 0
         with np.errstate(over="ignore"):
             return middle - half_width, middle + half_width
@@ -128,6 +132,8 @@ def spread_of(
     spread = GroupStatistics(np.empty(len(grid), np.int64), {name: np.empty(len(grid)) for name in names})
     block_width = max(1, cells_at_once // len(lines))
     batch_width = block_width * min(len(lines), _BLOCKS_AT_ONCE)
+    if _is_resampled(names):
+        block_width = max(1, block_width // _COST_OF_A_RESAMPLED_CELL)
     rows_at_once = max(1, cells_at_once // (10 * max(1, min(batch_width, len(grid)))))
     batch = np.empty((len(lines), min(batch_width, len(grid))))
     for start in range(0, len(grid), batch_width):
@@ -140,7 +146,7 @@ def spread_of(
                 yield
         for offset in range(0, len(positions), block_width):
             cells = blocks[:, offset : offset + block_width]
-            target = slice(start + offset, start + offset + block_width)
+            target = slice(start + offset, start + offset + cells.shape[1])
             with np.errstate(all="ignore"):
                 spread.runs[target], columns = _statistics(cells, names)
             for name in names:
@@ -178,24 +184,30 @@ def values_at(line: RunLine, positions: NDArray[Any]) -> Floats:
 
 def _statistics(cells: Floats, names: Collection[str]) -> tuple[NDArray[np.int64], dict[str, Floats]]:
     """Returns the number of values in each column, and at least the statistics with these names."""
+    if cells.shape[1] == 1:  # NumPy sums a single column in another order, which would change the last bits.
+        counts, twice = _statistics(cells.repeat(2, axis=1), names)
+        return counts[:1], {name: column[:1] for name, column in twice.items()}
     totals = np.add.reduce(cells)
     counts = np.full(len(totals), len(cells))
     (with_gaps,) = np.isnan(totals).nonzero()  # Usually there are few, such as where the runs begin and end.
     if len(with_gaps):
-        # NumPy sums a single column in another order, which would change the last bits.
-        gaps = with_gaps if 1 < len(with_gaps) < len(totals) // 2 else slice(None)
+        gaps = with_gaps if 1 < len(with_gaps) < len(totals) // 2 else slice(None)  # Never a single column.
         is_missing = np.isnan(some_cells := np.ascontiguousarray(cells[:, gaps]))
         counts[gaps] -= np.add.reduce(is_missing)
         totals[gaps] = np.add.reduce(np.where(is_missing, 0, some_cells))
     results: dict[str, Floats] = {"mean": totals / counts}
-    if "std" in names or "sem" in names:
+    has_t_interval = "ci_low" in names and not _is_resampled(names)
+    if "std" in names or "sem" in names or has_t_interval:
         squares = cells - results["mean"]
         squares *= squares
         if len(with_gaps):
             np.fmax(squares, 0, out=squares)  # Turns NaN into 0.
         results["std"] = np.sqrt(np.add.reduce(squares) / np.where(counts > 1, counts - 1, np.nan))
-    if "sem" in names:
+    if "sem" in names or has_t_interval:
         results["sem"] = results["std"] / np.sqrt(counts)
+    if has_t_interval:
+        half_width = intervals.t_quantiles(counts) * results["sem"]
+        results["ci_low"], results["ci_high"] = results["mean"] - half_width, results["mean"] + half_width
     if "min" in names:
         results["min"], results["max"] = np.fmin.reduce(cells), np.fmax.reduce(cells)
     if wanted := _QUANTILES.keys() & names:
@@ -204,4 +216,32 @@ def _statistics(cells: Floats, names: Collection[str]) -> tuple[NDArray[np.int64
             rank, columns = np.maximum(counts - 1, 0) * _QUANTILES[name], np.arange(len(counts))
             low, high = cells[rank.astype(np.intp), columns], cells[np.ceil(rank).astype(np.intp), columns]
             results[name] = low + (high - low) * (rank % 1)
+    if "iqm" in names or _is_resampled(names):
+        cells.sort(axis=0)
+        results |= _trimmed_statistics(cells, counts, names)
     return counts, results
+
+
+def _is_resampled(names: Collection[str]) -> bool:
+    """The confidence interval is that of the centre. Only the mean's needs no bootstrap."""
+    return "ci_low" in names and ("iqm" in names or "median" in names)
+
+
+def _trimmed_statistics(cells: Floats, counts: NDArray[np.int64], names: Collection[str]) -> dict[str, Floats]:
+    """Each column is sorted, with its NaN values last."""
+    results = {name: np.full(len(counts), np.nan) for name in ("iqm", "ci_low", "ci_high") if name in names}
+    intervals_of = intervals.interquartile_mean_intervals if "iqm" in names else intervals.median_intervals
+    for count in np.unique(counts[counts > 0]).tolist():
+        (columns,) = (counts == count).nonzero()
+        values = cells[:count, columns]
+        if "iqm" in names:
+            results["iqm"][columns] = intervals.interquartile_means(values)
+        if "ci_low" in names and count > 1:
+            results["ci_low"][columns], results["ci_high"][columns] = intervals_of(values)
+    return results
+
+
+def statistics_of(cells: Floats, names: Collection[str]) -> GroupStatistics:
+    """`cells` has a row for each run. Values that are not finite are left out."""
+    with np.errstate(all="ignore"):
+        return GroupStatistics(*_statistics(np.where(np.isfinite(cells), cells, np.nan), names))

@@ -16,7 +16,7 @@ from tbdesk.features.scalars.relative import RELATIVE, relative_to
 from tbdesk.model.charts import ChartSpec, Relation, XAxis
 from tbdesk.model.colours import with_dash
 from tbdesk.model.formulas import runs_without
-from tbdesk.model.groups import BAND_NAMES, Band
+from tbdesk.model.groups import BAND_NAMES, CENTRE_NAMES, Band, Centre
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import reason
 from tbdesk.model.run import tags_of
@@ -236,8 +236,12 @@ def _captions(layers: Sequence[LineLayer], options: ScalarOptions, grouping: Gro
         exception = f", except for lines of under {MIN_POINTS_TO_SMOOTH} points"
     if grouping is not None:
         smoothing = f", each run smoothed by {weight:g}{exception}" if weight else ""
-        captions.append(f"Lines: {grouping.centre} of the group’s runs{smoothing}")
-        if grouping.band is not Band.NONE:
+        ending = ", until the first run ends" if grouping.ends_at_shortest else ""
+        captions.append(f"Lines: {CENTRE_NAMES[grouping.centre]} of the group’s runs{ending}{smoothing}")
+        if grouping.band is Band.CI95:
+            method = "Student’s t" if grouping.centre is Centre.MEAN else "bootstrap"
+            captions.append(f"Bands: {BAND_NAMES[grouping.band]} ({method})")
+        elif grouping.band is not Band.NONE:
             sign = "± " if grouping.band in (Band.STD, Band.SEM) else ""
             captions.append(f"Bands: {sign}{BAND_NAMES[grouping.band]}")
     elif weight:

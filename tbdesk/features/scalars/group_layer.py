@@ -11,10 +11,10 @@ from tbdesk.charts.lines import Points
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Markers, Shape, Symbol
 from tbdesk.charts.stretches import spaced_out
-from tbdesk.model.groups import Band, Centre
 from tbdesk.model.pausing import Pausable
 from tbdesk.runs.spread import RunLine, grid_of, spread_of, statistics_for
 from tbdesk.series.reduction import Floats
+from tbdesk.workspace.runs import Grouping
 
 
 class GroupLayer(BandLayer):
@@ -63,12 +63,14 @@ def group_layer(
     names: tuple[str, str, int],
     lines: Sequence[RunLine],
     smoothed: Sequence[RunLine] | None,
-    statistics: tuple[Centre, Band],
+    grouping: Grouping,
     logs: tuple[bool, bool],
 ) -> Pausable[GroupLayer]:
     """Runs are smoothed before they are aggregated, so that smoothing does not depend on the grid."""
-    centre, band = statistics
+    centre, band = grouping.centre, grouping.band
     grid = yield from grid_of(lines)
+    if grouping.ends_at_shortest:
+        grid = grid._replace(x=grid.x[grid.x <= min(line.x[-1] for line in lines)])
     drawn = yield from spread_of(smoothed or lines, grid.x, statistics_for(centre, band))
     logged = (yield from spread_of(lines, grid.x, [centre.value])) if smoothed else drawn
     values = logged.columns[centre]

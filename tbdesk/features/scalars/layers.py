@@ -73,13 +73,12 @@ def _group_layers(shown: ShownGroup, tag: str, options: ScalarOptions) -> Pausab
     for run in shown.group.runs_with(tag):
         runs.append((Positions(run, options.x, options.x_tag), columns_of(run, tag)))
         yield
-    statistics = shown.grouping.centre, shown.grouping.band
 
     def names(run_count: int) -> tuple[str, str, int]:
         return shown.key, _group_name(shown, run_count, options.run_counts), shown.slot
 
     if any(_is_long(columns) for _, columns in runs):
-        return (yield from on_worker(long_layers.group_layers(names, runs, statistics, options)))
+        return (yield from on_worker(long_layers.group_layers(names, runs, shown.grouping, options)))
     options = options.for_points(max((size_of(column) for _, columns in runs for column in columns), default=0))
     lines, smooth = [], []
     for positions, columns in runs:
@@ -92,7 +91,7 @@ def _group_layers(shown: ShownGroup, tag: str, options: ScalarOptions) -> Pausab
     if not lines:
         return []
     logs = options.log_x, options.log_y
-    return [(yield from group_layer(names(len(lines)), lines, smooth or None, statistics, logs))]
+    return [(yield from group_layer(names(len(lines)), lines, smooth or None, shown.grouping, logs))]
 
 
 def _margin_layer(shown: ShownRun, margin: Margin, positions: Positions, options: ScalarOptions) -> Pausable[LineLayer]:

@@ -23,6 +23,7 @@ from tbdesk.series.smoothing import NO_AVERAGE, smoothed_after
 from tbdesk.series.thinned_part import LineColumns
 from tbdesk.series.windows import XWindow, windows_over
 from tbdesk.workspace.charts import ScalarOptions
+from tbdesk.workspace.runs import Grouping
 
 LayerNames = tuple[str, str, int]
 """A layer's key, label and slot."""
@@ -118,7 +119,7 @@ def margin_layer(
 def group_layers(
     names: Callable[[int], LayerNames],
     runs: Sequence[tuple[Positions, ChunkLists]],
-    statistics: tuple[Centre, Band],
+    grouping: Grouping,
     options: ScalarOptions,
 ) -> Pausable[list[LineLayer]]:
     """`names` takes the number of runs that have points."""
@@ -129,7 +130,8 @@ def group_layers(
         yield
     if not lines:
         return []
-    windows, is_sampled = yield from group_windows(lines)
+    windows, is_sampled = yield from group_windows(lines, ends_at_shortest=grouping.ends_at_shortest)
+    statistics = grouping.centre, grouping.band
 
     def make_layer(points: Sequence[LineColumns | None]) -> LineLayer:
         columns = points[0] or _NO_POINTS
@@ -156,6 +158,7 @@ def _group_part(
     """Runs are smoothed before they are aggregated, as in group_layer.py."""
     centre, band = statistics
     lines, x = window.read()
+    x = window.up_to_the_end(x)
     logged = []
     if weight:
         logged.append(finish(spread_of(lines, x, [centre.value])).columns[centre])

@@ -15,6 +15,7 @@ from tbdesk.runs.derived.chunk import ComputedValues, DerivedChunk, kept_by
 from tbdesk.runs.derived.series import with_tags
 from tbdesk.runs.positions import SortedLine, by_step
 from tbdesk.runs.selection import ShownGroup, ShownRun
+from tbdesk.runs.spread import statistics_of
 from tbdesk.series.reduction import Floats
 from tbdesk.series.windows import XWindow
 
@@ -74,6 +75,8 @@ def _computed(chunk: Chunk, lines: Sequence[SortedLine], centre: Centre, relatio
 
 
 def _centre_of(rows: Floats, centre: Centre) -> Floats:
+    if centre is Centre.IQM:
+        return statistics_of(rows, [centre.value]).columns[centre]
     counts = np.isfinite(rows).sum(axis=0)
     levels = np.full(len(counts), np.nan)
     with np.errstate(all="ignore"):

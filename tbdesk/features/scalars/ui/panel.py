@@ -20,6 +20,7 @@ from tbdesk.model.run import LoggedChart
 from tbdesk.model.text import printable
 from tbdesk.runs.baseline import BaselineRuns, baseline_of
 from tbdesk.runs.export import write_groups, write_table
+from tbdesk.runs.facets import NO_FACET
 from tbdesk.runs.group_table import GroupTable
 from tbdesk.runs.scalar_table import ScalarTable
 from tbdesk.runs.selection import ShownGroup, ShownRun
@@ -167,7 +168,7 @@ class ScalarsPanel(ChartPanel):
         def write(suffix: str, file: BinaryIO, report: Report) -> None:
             tags = rf"\A(?:{'|'.join(map(re.escape, names))})\Z"
             if groups:
-                group_statistics = GroupTable(groups, tags, grouping.centre, grouping.band)
+                group_statistics = GroupTable({NO_FACET: groups}, tags, grouping)
                 write_groups(group_statistics, suffix, file, report)
                 return
             table = ScalarTable(runs, None, tags, options.show_superseded)
