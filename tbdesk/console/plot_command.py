@@ -79,6 +79,8 @@ def add_plot_flags(parser: argparse.ArgumentParser, plotters: list[Plotter]) -> 
     axes = ", ".join(axis for axis in XAxis if axis is not XAxis.TAG)
     add("--x", metavar="AXIS", help=f"{axes}, batch, a tag or a hyperparameter; default: step or relative")
     add("--baseline", metavar="NAME", help="the run, group or scheduling policy to compare with")
+    step = pictures.number_between(int, 1 - 2**63, 2**63 - 1)
+    add("--step", type=step, metavar="N", help="show the last value logged up to this step; default: the latest")
     add("--log-x", action="store_true", help="a logarithmic x axis")
     add("--log-y", action="store_true", help="a logarithmic y axis")
     add("--clip-outliers", action="store_true", help="fit y to the middle 90%% of the values, and mark the rest")

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from tbdesk.charts.figure import Figure
 from tbdesk.console import pictures
+from tbdesk.console.cards import chosen_cards
 from tbdesk.console.messages import CommandError
-from tbdesk.console.plotting import PlotRequest, Plotter, checked_matcher, selection_for
-from tbdesk.features.media.availability import MEDIA, MediaKind
-from tbdesk.features.media.figures.cards import MediaCard, cards_of
+from tbdesk.console.plotting import PlotRequest, Plotter
+from tbdesk.features.media.availability import MEDIA
 from tbdesk.features.media.options import HistogramMode, MediaOptions
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.workspace.charts import ChartView, view_of
@@ -26,8 +26,6 @@ class MediaPlotter(Plotter):
 
     def add_flags(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument_group("histograms, images, text, audio, pr-curves, tensors and graphs").add_argument
-        step = pictures.number_between(int, 1 - 2**63, 2**63 - 1)
-        add("--step", type=step, metavar="N", help="show the last value logged up to this step; default: the latest")
         add("--histograms", choices=[mode.value for mode in HistogramMode], type=str.lower, help="default: ridges")
         add("--node", metavar="NAME", help="the node or scope of a graph to draw")
 
@@ -37,7 +35,8 @@ class MediaPlotter(Plotter):
     def draw(self, request: PlotRequest) -> "PictureContents":
         flags, maximised = request.flags, request.panel_view.maximised
         panel = request.panel or next(name for name, kind in MEDIA.items() if kind.is_in(request.snapshot.runs))
-        cards = _cards(MEDIA[panel], request)
+        kind = MEDIA[panel]
+        cards = chosen_cards(request, kind.kinds, kind.noun, kind.overlaid)
         titles = [maximised] if maximised in cards and not flags.tags else list(cards)
         options = request.view.option("media", MediaOptions)
         options = replace(options, histograms=HistogramMode(flags.histograms or options.histograms))
@@ -55,23 +54,6 @@ class MediaPlotter(Plotter):
                 SavedChart(make_figure, ChartView() if flags.histograms else view_of(request.panel_view, title))
             )
         return PictureContents(charts)
-
-
-def _cards(kind: MediaKind, request: PlotRequest) -> dict[str, MediaCard]:
-    """Raises CommandError if there is no card to draw."""
-    selection = selection_for(request)
-    if not request.has_workspace:
-        hparam_runs = selection.hparam_runs
-        selection.narrow(
-            {shown.key for shown in selection.shown if kind.is_in([shown.run, *hparam_runs.get(shown.key, ())])}
-        )
-        selection.recolour()
-    matches = request.flags.tags.search if request.flags.tags else checked_matcher(request.view.tags)
-    if cards := cards_of(selection.drawn, kind.kinds, matches, kind.overlaid).by_title:
-        return cards
-    if kind.is_in(request.snapshot.runs):
-        raise CommandError(f"found no {kind.noun} for the chosen runs and tags; `tbdesk info` lists the names")
-    raise CommandError(f"found no {kind.noun}")
 
 
 def _around_node(make_figure: Callable[[], Figure], title: str, node: str) -> Figure:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tbdesk.charts.bands import BandLayer
+from tbdesk.charts.cards import MediaCard
 from tbdesk.charts.clipping import Box, clip_line
 from tbdesk.charts.figure import Axis, Figure, Layer, Pick, Range, Unit
 from tbdesk.charts.lines import LineLayer, Points
@@ -14,7 +15,6 @@ from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Area, Markers, Polyline, Raster, Shape, Symbol
 from tbdesk.features.media.analysis.distributions import Distributions
 from tbdesk.features.media.analysis.histograms import PERCENTILES
-from tbdesk.features.media.figures.cards import MediaCard
 from tbdesk.features.media.options import HistogramMode
 from tbdesk.model.colours import with_dash
 from tbdesk.model.text import counted

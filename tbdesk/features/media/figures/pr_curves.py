@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tbdesk.charts.cards import RunTrack
 from tbdesk.charts.figure import Axis, Figure, Pick
 from tbdesk.charts.lines import LineLayer, Points
 from tbdesk.charts.numbers import value_text
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Shape
 from tbdesk.features.media.analysis.pr_curves import PrCurve
-from tbdesk.features.media.figures.cards import RunTrack
 
 _COUNT_NAMES = ("True positives", "False positives", "True negatives", "False negatives")
 _EXTENT = 0, 1.02  # The margin keeps a perfect curve away from the edges.

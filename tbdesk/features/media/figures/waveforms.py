@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tbdesk.charts.cards import MediaCard
 from tbdesk.charts.figure import Axis, Figure, Range, Sample, Unit
 from tbdesk.charts.lines import LineLayer, Points
-from tbdesk.features.media.figures.cards import MediaCard
 from tbdesk.model.colours import with_dash
 from tbdesk.model.media import Sound
 from tbdesk.model.text import counted

@@ -5,9 +5,9 @@ from typing import BinaryIO
 
 from PySide6.QtCore import QObject, Signal
 
+from tbdesk.charts.cards import MediaCards, cards_of
 from tbdesk.expressions.filtering import matcher, refusal
 from tbdesk.features.media.availability import MEDIA
-from tbdesk.features.media.figures.cards import MediaCards, cards_of
 from tbdesk.features.media.ui.content.fetcher import MediaFetcher
 from tbdesk.features.media.ui.content.kinds import REQUESTERS, LoadedMedia
 from tbdesk.ui.charts.exports import DataWriter

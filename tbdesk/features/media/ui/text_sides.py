@@ -3,8 +3,8 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from tbdesk.charts.cards import MediaCard, RunTrack
 from tbdesk.features.media.analysis.texts import difference, plain_text
-from tbdesk.features.media.figures.cards import MediaCard, RunTrack
 from tbdesk.features.media.ui.content.kinds import points_of
 from tbdesk.formats.events.media import tensor_at
 from tbdesk.model.media import MediaError

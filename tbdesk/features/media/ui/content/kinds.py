@@ -4,11 +4,11 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any, NamedTuple
 
+from tbdesk.charts.cards import MediaCard, RunTrack
 from tbdesk.charts.figure import Figure
 from tbdesk.features.media.analysis.distributions import Distributions
 from tbdesk.features.media.analysis.pr_curves import pr_curve
 from tbdesk.features.media.analysis.texts import as_rows
-from tbdesk.features.media.figures.cards import MediaCard, RunTrack
 from tbdesk.features.media.figures.histograms import histogram_figure, histogram_notes
 from tbdesk.features.media.figures.pr_curves import ShownPrCurve, pr_figure
 from tbdesk.features.media.figures.waveforms import MAX_LANES, waveform_figure
