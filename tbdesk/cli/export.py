@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from tbdesk.cli.program import Program
 from tbdesk.console import reading
 from tbdesk.console.formulas import add_formula_flags, apply_formula_flags, check_formula_flags
-from tbdesk.console.grouping import add_grouping, group_table_for, grouping_from
+from tbdesk.console.grouping import add_grouping, group_table_for, grouping_from, warn_of_left_out
 from tbdesk.console.messages import CommandError, Progress, warn
 from tbdesk.formats.events import page_memory
 from tbdesk.formats.parquet.partitions import run_of
@@ -195,10 +195,7 @@ def _write_groups(
             cluster.write_groups(table, options.tags.pattern if options.tags else "", _suffix(options), file, show)
         else:
             write_groups(table, _suffix(options), file, show)
-    if table.superseded:
-        warn(f"left out {counted(table.superseded, 'point')} that a restart superseded")
-    if table.left_out:
-        warn(f"left out {counted(table.left_out, 'step')}, evenly spaced, because too many runs have unaligned steps")
+    warn_of_left_out(table)
 
 
 def _output_file(output: str) -> AbstractContextManager[BinaryIO]:

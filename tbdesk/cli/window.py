@@ -1,13 +1,16 @@
 """`tbdesk [PATH ...]`"""
 
 import argparse
+import os
 import sys
 from collections.abc import Mapping, Sequence
 
 from tbdesk import __version__, kernel
+from tbdesk.cli import main
 from tbdesk.cli.program import Program
 from tbdesk.console.load_rules import add_load_rules, add_no_cache, with_flags
-from tbdesk.console.qt import explaining_missing_qt, has_display
+from tbdesk.console.messages import CommandError
+from tbdesk.console.qt import WINDOW_SYSTEM_STARTED, explaining_missing_qt, has_display
 from tbdesk.model.load_rules import LoadRules
 
 _NO_DISPLAY_HINT = """These commands work without one:
@@ -55,7 +58,20 @@ def open_window(
     return run_window(paths, demo, rules, options, uses_cache)
 
 
-def start_window_system() -> None:
+def start_window_system(alternatives: str = _NO_DISPLAY_HINT) -> None:
     with explaining_missing_qt():
         from tbdesk.app.application import start
-    start(_NO_DISPLAY_HINT)
+    start(alternatives)
+
+
+def run_for_python() -> None:
+    """The process of `tbdesk.show`. Its parent reads its output only until Qt has started."""
+    try:
+        start_window_system(alternatives="")
+    except CommandError as error:
+        sys.exit(str(error))
+    print(WINDOW_SYSTEM_STARTED, flush=True)
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+        os.dup2(nowhere.fileno(), 2)
+    main()

@@ -96,6 +96,14 @@ def group_table_for(
     return GroupTable(faceted_groups_for(runs, grouping, run_pattern), tag_pattern, grouping)
 
 
+def warn_of_left_out(table: GroupTable) -> None:
+    """Call this after the table's blocks have been read."""
+    if table.superseded:
+        warn(f"left out {counted(table.superseded, 'point')} that a restart superseded")
+    if table.left_out:
+        warn(f"left out {counted(table.left_out, 'step')}, evenly spaced, because too many runs have unaligned steps")
+
+
 def report_on_facets(
     runs: Sequence[Run], faceting: Faceting, facets: Mapping[str, Facet], configs: Mapping[str, RunConfig]
 ) -> None:

@@ -1,10 +1,15 @@
 """Messages and progress on standard error."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import TracebackType
 from typing import Self
 
 from tbdesk.model.text import encodable, printable
+
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 class CommandError(Exception):
@@ -12,7 +17,23 @@ class CommandError(Exception):
 
 
 def warn(message: str) -> None:
-    print(f"tbdesk: {printable(encodable(message))}", file=sys.stderr)
+    text = printable(encodable(message))
+    collected = _collected.get()
+    if collected is None:
+        print(f"tbdesk: {text}", file=sys.stderr)
+    else:
+        collected.append(text)
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    """In this block, this thread's warnings go to the list and are not printed."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
 
 
 class Progress:

@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from tbdesk.console.messages import CommandError
 from tbdesk.ui.requirements import install_hint
 
+WINDOW_SYSTEM_STARTED = "The window system has started."
+"""The process of `tbdesk.show` prints this for its parent."""
+
 
 @contextmanager
 def explaining_missing_qt() -> Iterator[None]:

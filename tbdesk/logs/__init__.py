@@ -6,17 +6,25 @@ import os
 from collections.abc import Iterable, Mapping
 
 from tbdesk.logs.debugger import DumpMethods
+from tbdesk.logs.description import described
+from tbdesk.logs.groups import GroupMethods
 from tbdesk.logs.jobs import JobMethods
 from tbdesk.logs.media import MediaMethods
+from tbdesk.logs.plotting import PlotMethods
 from tbdesk.logs.profiles import ProfileMethods
 from tbdesk.logs.scalars import ScalarMethods
 from tbdesk.logs.traces import TraceMethods
 
 
-class Logs(ScalarMethods, MediaMethods, ProfileMethods, JobMethods, DumpMethods, TraceMethods):
+class Logs(
+    ScalarMethods, GroupMethods, PlotMethods, MediaMethods, ProfileMethods, JobMethods, DumpMethods, TraceMethods
+):
     """The logs that `load` found. Use this object from one thread at a time."""
 
     def __repr__(self) -> str:
+        return "\n  ".join([str(self), *described(self._snapshot, self.problems)])
+
+    def __str__(self) -> str:
         runs = self._snapshot.runs
         return f"<Logs: runs={len(runs)}, points={sum(run.points for run in runs)}, problems={len(self.problems)}>"
 
@@ -35,8 +43,9 @@ def load(
     pattern: str = "",
     merge_hparam_runs: bool = False,
     cache: bool = True,
+    connect: bool = False,
 ) -> Logs:
-    """Reads these folders or files, as the window does. What cannot be read is listed in `problems`, not raised."""
+    """Reads these folders, files or this workspace. What cannot be read is listed in `problems`, not raised."""
     return Logs(
         path,
         *more,
@@ -50,4 +59,5 @@ def load(
         pattern=pattern,
         merge_hparam_runs=merge_hparam_runs,
         cache=cache,
+        connect=connect,
     )

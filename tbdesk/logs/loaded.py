@@ -7,17 +7,15 @@ import weakref
 from collections.abc import Iterable, Mapping
 from typing import Self
 
-from tbdesk.feature_spec import readers_of
-from tbdesk.features.registry import FEATURES
-from tbdesk.loading.session import Session
+from tbdesk.logs.sources import LoadRequest, LogsVersion, with_workspace
 from tbdesk.model.answers import Answers
 from tbdesk.model.load_rules import LoadRules
-from tbdesk.model.patterns import (
-    checked_line_pattern,
-)
+from tbdesk.model.patterns import checked_line_pattern
 from tbdesk.model.previews import MetricsChoice, MetricsPreview, missing_column
 from tbdesk.model.problem import Problem
-from tbdesk.workspace.answers import AnswerStore, parse_roles
+from tbdesk.storage.locations import absolute
+from tbdesk.workspace.answers import parse_roles
+from tbdesk.workspace.view import View
 
 
 def as_tuple(strings: str | Iterable[str]) -> tuple[str, ...]:
@@ -38,22 +36,23 @@ class LoadedLogs:
         pattern: str = "",
         merge_hparam_runs: bool = False,
         cache: bool = True,
+        connect: bool = False,
     ) -> None:
         choice = MetricsChoice(step_column, run_column, time_column)
         answers = Answers(
             roles=parse_roles(columns or {}), day_first=day_first, metrics=choice, pattern=checked_line_pattern(pattern)
         )
-        self._session = Session(
-            readers_of(FEATURES),
-            get_answers=AnswerStore(answers),
-            merge_hparam_runs=merge_hparam_runs,
-            uses_cache=cache,
+        rules = LoadRules(as_tuple(exclude), as_tuple(join))
+        sources = tuple(absolute(os.fspath(path)) for path in paths)
+        self._workspace_problems: list[Problem] = []
+        self._request = with_workspace(
+            LoadRequest(sources, rules, answers, merge_hparam_runs, cache), connect, self._workspace_problems
         )
+        self._version = LogsVersion(self._request)
+        self._session = self._request.open()
         self._media_problems: list[Problem] = []
         """Media is read only on request, so its problems are not in the snapshot."""
-        self._session.set_load_rules(LoadRules(as_tuple(exclude), as_tuple(join)))
         weakref.finalize(self, self._session.shut_down).atexit = False  # Shutting down closes any connections.
-        self._session.open(os.fspath(path) for path in paths)
         try:
             self._snapshot = self._session.finish()
         except KeyboardInterrupt:
@@ -71,16 +70,22 @@ class LoadedLogs:
     @property
     def problems(self) -> list[Problem]:
         """What could not be read, and why."""
-        return [*self._snapshot.problems, *dict.fromkeys(self._media_problems)]
+        return [*self._workspace_problems, *self._snapshot.problems, *dict.fromkeys(self._media_problems)]
 
     @property
     def notes(self) -> list[str]:
         """What was assumed or left out on purpose. Each note begins with the path of its file."""
         return [str(note) for note in self._snapshot.notes]
 
+    @property
+    def _view(self) -> View:
+        """The choices in the workspace, or the default ones if there is none."""
+        return self._request.workspace.view if self._request.workspace else View()
+
     def reload(self) -> Self:
         """Reads only the data that is new since the last read, and returns this object."""
         self._session.refresh()
         self._media_problems.clear()
+        self._version = LogsVersion(self._request, self._version.logs_number)
         self._snapshot = self._session.finish()
         return self

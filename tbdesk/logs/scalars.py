@@ -35,7 +35,8 @@ class ScalarMethods(LoadedLogs):
         from tbdesk.runs.frames import long_frame, wide_frame
 
         wanted = safe_pattern(runs)
-        snapshot = with_given_formulas(self._snapshot, given_formulas(as_tuple(formulas)), (), wanted, RunComputer())
+        given, stored = given_formulas(as_tuple(formulas)), self._view.runs.formulas
+        snapshot = with_given_formulas(self._snapshot, given, stored, wanted, RunComputer())
         if where is not None:
             wanted = runs_where(snapshot, where, wanted, RunComputer())
         table = ScalarTable(snapshot.runs, wanted, tags, all_points)

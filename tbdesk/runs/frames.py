@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tbdesk.model.run import Run
+from tbdesk.runs.group_table import GroupTable
 from tbdesk.runs.scalar_table import ScalarTable
 
 
@@ -42,6 +43,19 @@ def wide_frame(table: ScalarTable) -> pd.DataFrame:
     if table.all_points:
         columns.append(_joined([block.superseded for block in blocks], np.bool_))
     return pd.DataFrame(dict(zip(table.wide_columns(), [*columns, *values.values()], strict=True)))
+
+
+def groups_frame(table: GroupTable) -> pd.DataFrame:
+    blocks = list(table.blocks())
+    sizes = [len(numbers[0]) for _, numbers in blocks]
+    columns = {
+        name: _repeated_names([texts[index] for texts, _ in blocks], sizes)
+        for index, name in enumerate(table.text_columns)
+    }
+    for index, name in enumerate(table.columns[len(table.text_columns) :]):
+        dtype = np.int64 if name in ("step", "count") else np.float64
+        columns[name] = _joined([numbers[index] for _, numbers in blocks], dtype)
+    return pd.DataFrame(columns, copy=False)
 
 
 def hparams_frame(runs: Iterable[Run]) -> pd.DataFrame:

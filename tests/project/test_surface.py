@@ -28,7 +28,7 @@ def python_names():
             is_plain_class = inspect.isclass(thing) and not (
                 hasattr(thing, "DESCRIPTOR") or issubclass(thing, int | tuple)
             )
-            is_called = inspect.isfunction(thing) or (is_plain_class and thing is not tbdesk.Logs)
+            is_called = inspect.isfunction(thing) or (is_plain_class and thing not in (tbdesk.Logs, tbdesk.Plot))
             yield from parameters(name, thing) if is_called else [name]
             members = dir(thing) if is_plain_class else []
             for member in (member for member in members if not member.startswith("_")):
