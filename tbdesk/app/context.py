@@ -1,11 +1,12 @@
 """The PanelContext of one feature: the part of the workbench that its panels may use."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import SignalInstance
 
 from tbdesk.model.load_rules import LoadRules
+from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.selection import RunSelection
 from tbdesk.ui.context import PanelContext, Shared
@@ -62,6 +63,9 @@ class FeatureContext:
 
     def require(self, paths: Collection[str]) -> None:
         self._workbench.require(self._feature, paths)
+
+    def report_problems(self, key: Hashable, problems: tuple[Problem, ...]) -> None:
+        self._workbench.report_problems((self._feature, key), problems)
 
     def notify(self, message: str) -> None:
         self._workbench.announced.emit(message)

@@ -4,7 +4,7 @@ Only the modules of `app` use the Workbench. A feature's panels get a PanelConte
 """
 
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 
 from PySide6.QtCore import QObject, Signal
 
@@ -15,6 +15,7 @@ from tbdesk.app.view_store import ViewStore
 from tbdesk.feature_spec import Feature, option_types_of, readers_of
 from tbdesk.features.registry import FEATURES
 from tbdesk.model.load_rules import LoadRules
+from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import listed_by_table
@@ -26,6 +27,8 @@ from tbdesk.ui.panels.sections import SectionSource
 from tbdesk.ui.tasks import TaskQueue
 from tbdesk.ui.theme import LIGHT, Theme
 from tbdesk.workspace.answers import AnswerStore
+
+_MAX_REPORTED = 100
 
 
 class Workbench(QObject):
@@ -51,7 +54,8 @@ class Workbench(QObject):
 
     def __init__(self, parent: QObject, uses_cache: bool = True) -> None:
         super().__init__(parent)
-        self.snapshot = Snapshot()
+        self.snapshot = self._loaded_snapshot = Snapshot()
+        self._reported: dict[Hashable, tuple[Problem, ...]] = {}
         self.theme = LIGHT
         self.following = True
         self.load_rules = LoadRules()
@@ -103,6 +107,21 @@ class Workbench(QObject):
             self._required_paths[feature] = frozenset(paths)
             self.session.require(frozenset().union(*self._required_paths.values()))
 
+    def report_problems(self, key: Hashable, problems: tuple[Problem, ...]) -> None:
+        if problems == self._reported.get(key, ()):
+            return
+        self._reported[key] = problems
+        if len(self._reported) > _MAX_REPORTED:
+            del self._reported[next(iter(self._reported))]
+        if self._with_reported(self._loaded_snapshot).problems != self.snapshot.problems:
+            self.gui_steps.enqueue(lambda: self._show_snapshot(self._loaded_snapshot))
+
+    def _with_reported(self, snapshot: Snapshot) -> Snapshot:
+        if self._reported:
+            paths = {segment.path for run in snapshot.runs for segment in run.segments}
+            self._reported = {key: found for key, found in self._reported.items() if found and found[0].path in paths}
+        return snapshot.with_problems(problem for found in self._reported.values() for problem in found)
+
     def set_load_rules(self, rules: LoadRules) -> None:
         self.load_rules = rules
         self.session.set_load_rules(rules)
@@ -145,7 +164,8 @@ class Workbench(QObject):
             self.session.prefer(keys)
 
     def _show_snapshot(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+        self._loaded_snapshot = snapshot
+        self.snapshot = self._with_reported(snapshot)
         self._prefer_chosen_runs()
         before = self.views.view
         self.data_changed.emit()

@@ -21,4 +21,5 @@ def run(arguments: Sequence[str], program: Program) -> int:
     workspace = workspace_in(flags.paths, program.option_types)
     session, snapshot = reading.load_session(program, flags.paths, flags)
     command.save(session, snapshot, workspace, flags.output)
+    snapshot = reading.with_later_problems(snapshot, (problem for plotter in plotters for problem in plotter.problems))
     return reading.exit_status(snapshot, flags.strict)

@@ -1,7 +1,7 @@
 """How a feature draws its panels for `tbdesk plot`. Flags take precedence over a workspace."""
 
 import argparse
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,6 +11,7 @@ from tbdesk.console.messages import CommandError, warn
 from tbdesk.expressions.filtering import matcher, refusal
 from tbdesk.loading.session import Session
 from tbdesk.model.patterns import safe_pattern
+from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import listed_by_table
@@ -58,6 +59,8 @@ class Plotter:
     is_last_choice = False
     """If True and there is no `--panel`, this plotter is used only when no other has data."""
     can_group = False
+    problems: Sequence[Problem] = ()
+    """What `draw` found wrong in data that is read only when it is shown."""
 
     def add_flags(self, parser: argparse.ArgumentParser) -> None:
         """Adds the flags that only this feature needs."""

@@ -2,7 +2,7 @@
 
 import argparse
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from tbdesk.console.context import CommandContext
 from tbdesk.console.load_rules import add_load_rules, add_no_cache, with_flags
@@ -14,6 +14,7 @@ from tbdesk.loading.session import Session
 from tbdesk.model.answers import Answers
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.patterns import PatternError, SafePattern
+from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import Snapshot
 
 _MAX_NOTES = 20
@@ -111,6 +112,14 @@ def load_session(
         remember_used_answers(options, snapshot)
         remember_metrics_choice(options, snapshot)
     return session, snapshot
+
+
+def with_later_problems(snapshot: Snapshot, problems: Iterable[Problem]) -> Snapshot:
+    """Adds and prints the problems of data that was read after the loading."""
+    extended = snapshot.with_problems(problems)
+    for problem in extended.problems[len(snapshot.problems) :]:
+        warn(str(problem))
+    return extended
 
 
 def exit_status(snapshot: Snapshot, strict: bool) -> int:

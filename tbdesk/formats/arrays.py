@@ -70,7 +70,7 @@ def raw_content(tensor: Any) -> bytes | None:
         code = f"<f{item_size // 2}"
     else:
         code = dtype.code
-    listed = np.array(list(getattr(tensor, dtype.field))).astype(code).tobytes()
+    listed = np.asarray(getattr(tensor, dtype.field)).astype(code).tobytes()
     missing = size - len(listed) // item_size
     if len(listed) % item_size or not 0 <= missing <= _MAX_FILLED:
         return None

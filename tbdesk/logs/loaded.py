@@ -70,7 +70,7 @@ class LoadedLogs:
     @property
     def problems(self) -> list[Problem]:
         """What could not be read, and why."""
-        return [*self._workspace_problems, *self._snapshot.problems, *dict.fromkeys(self._media_problems)]
+        return [*self._workspace_problems, *self._snapshot.with_problems(self._media_problems).problems]
 
     @property
     def notes(self) -> list[str]:

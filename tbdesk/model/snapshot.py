@@ -1,6 +1,6 @@
 """Everything that is loaded, at one moment. Any thread may read it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Protocol, TypeVar
 
 from tbdesk.model.answers import OpenTable, TableHolder
@@ -91,6 +91,12 @@ class Snapshot(NamedTuple):
     @property
     def loading(self) -> bool:
         return any(source.loading for source in self.sources)
+
+    def with_problems(self, problems: Iterable[Problem]) -> "Snapshot":
+        """Adds those that are not listed yet, after the others."""
+        listed = set(self.problems)
+        added = [problem for problem in dict.fromkeys(problems) if problem not in listed]
+        return self._replace(problems=(*self.problems, *added)) if added else self
 
     def fully_loaded(self) -> "Snapshot":
         """Leaves out the sources that are still loading, for results that would mislead if some files were missing."""

@@ -1,11 +1,12 @@
 """A panel's interface to the rest of the program. Only the GUI thread may use it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from PySide6.QtCore import QObject, SignalInstance
 
 from tbdesk.model.load_rules import LoadRules
+from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.selection import RunSelection
 from tbdesk.ui.gui_steps import GuiStepQueue
@@ -58,6 +59,12 @@ class PanelContext(Protocol):
 
     def require(self, paths: Collection[str]) -> None:
         """Asks the loader to read these on-demand files, instead of those that this feature asked for before."""
+
+    def report_problems(self, key: Hashable, problems: tuple[Problem, ...]) -> None:
+        """Lists what is wrong with a value of a run that is read only when it is shown.
+
+        They replace those of the same `key`, and stay in the Problems panel while their file is open.
+        """
 
     def notify(self, message: str) -> None:
         """Shows a message in the status bar for a few seconds."""

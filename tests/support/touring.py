@@ -9,12 +9,12 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QFileDialog, QMessageBox, QWidget
 
 from tbdesk.app.panels.registry import PANELS
-from tbdesk.features.media.ui.content.fetcher import MediaFetcher
 from tbdesk.ui.charts.canvas import Canvas
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.scheduler import PaintScheduler
 from tbdesk.ui.gui_steps import GuiStepQueue
 from tbdesk.ui.latest_task import LatestTaskRunner
+from tbdesk.ui.media_fetcher import MediaFetcher
 from tbdesk.ui.panels.panel import PanelAction
 
 TIMEOUT_SECONDS = 120

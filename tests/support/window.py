@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
 from tbdesk.app.application import prepare
 from tbdesk.app.window import MainWindow
-from tbdesk.features.media.ui.content.fetcher import MediaFetcher
 from tbdesk.ui.charts.scheduler import PaintScheduler
 from tbdesk.ui.gui_steps import GuiStepQueue
 from tbdesk.ui.latest_task import LatestTaskRunner
+from tbdesk.ui.media_fetcher import MediaFetcher
 from tests.support.touring import close, surface_of
 
 TIMEOUT_MILLISECONDS = 30_000

@@ -1,24 +1,10 @@
 """The kinds of media, and when their panels have data."""
 
-from collections.abc import Iterable
 from importlib import import_module
-from operator import attrgetter
-from typing import NamedTuple
 
-from tbdesk.model.run import GRAPHS, Kind, Run
+from tbdesk.model.media_kinds import MediaKind
+from tbdesk.model.run import GRAPHS, Kind
 from tbdesk.model.snapshot import Snapshot
-
-
-class MediaKind(NamedTuple):
-    title: str
-    noun: str
-    kinds: tuple[Kind, ...]
-    overlaid: bool = False
-    """All runs of a tag share one card."""
-
-    def is_in(self, runs: Iterable[Run]) -> bool:
-        return any(not kinds.isdisjoint(self.kinds) for kinds in set(map(attrgetter("kinds"), runs)))
-
 
 MEDIA = {
     "histograms": MediaKind("Histograms", "histograms", (Kind.HISTOGRAM,)),
@@ -37,9 +23,7 @@ def has_data(panel: str, snapshot: Snapshot) -> bool:
 
 
 def fits(panel: str, snapshot: Snapshot) -> bool:
-    """A media panel comes to the front only once it is known that there are no scalars and no other logs."""
-    has_only_runs = all(source.kinds <= {"runs"} for source in snapshot.sources)
-    return has_only_runs and not snapshot.loading and has_data(panel, snapshot)
+    return MEDIA[panel].fits(snapshot)
 
 
 def prepare(snapshot: Snapshot) -> None:

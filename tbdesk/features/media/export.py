@@ -13,7 +13,7 @@ from tbdesk.model.problem import Problem
 from tbdesk.model.run import Kind, Run
 from tbdesk.model.text import natural_key
 from tbdesk.runs.tracks import Track, tracks
-from tbdesk.storage.output import replacing, safe_name
+from tbdesk.storage.output import SafeFolders, replacing
 from tbdesk.tables.files import csv_text
 
 T = TypeVar("T")
@@ -71,21 +71,10 @@ def samples_of(
 def write_images(chosen: Chosen, folder: str, problems: list[Problem], report: Callable[[int, int], None]) -> int:
     """Writes RUN/TAG/STEP-SAMPLE.png files and an index with the logged names. Returns the number of images."""
     rows = []
-    folders: dict[tuple[str, ...], str] = {}
-    used: set[str] = set()
-
-    def folder_for(*names: str) -> str:
-        """Folder names never differ only in case, because some file systems ignore case."""
-        if names not in folders:
-            parent = f"{folder_for(*names[:-1])}/" if len(names) > 1 else ""
-            folder_name = parent + (safe_name(names[-1]) or "_")
-            folders[names] = folder_name if folder_name.casefold() not in used else f"{folder_name}.{len(folders)}"
-            used.add(folders[names].casefold())
-        return folders[names]
-
+    folders = SafeFolders()
     for done, (run, track) in enumerate(chosen):
         for point, number, clip in samples_of(track, images_at, problems):
-            name = f"{folder_for(run, track.name)}/{point.step:08}-{number}.{suffix_for(clip.data, IMAGES)}"
+            name = f"{folders.path_of(run, track.name)}/{point.step:08}-{number}.{suffix_for(clip.data, IMAGES)}"
             path = os.path.join(folder, name)
             os.makedirs(os.path.dirname(path), exist_ok=True)
             with replacing(path) as file:

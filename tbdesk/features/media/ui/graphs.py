@@ -7,7 +7,6 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from tbdesk.charts.figure import Figure
-from tbdesk.features.media.ui.content.kinds import LoadedMedia
 from tbdesk.features.media.ui.content.neighbours import NeighbourDiagram
 from tbdesk.features.media.ui.lists import MediaList
 from tbdesk.features.media.ui.scope_tree import ScopeTree
@@ -19,6 +18,7 @@ from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.ui.charts.placeholder import scene_figure
 from tbdesk.ui.context import PanelContext
+from tbdesk.ui.media_fetcher import LoadedMedia
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions

@@ -7,13 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from tbdesk.charts.figure import Figure
-from tbdesk.features.media.ui.content.kinds import LoadedMedia, saved_figure
+from tbdesk.features.media.ui.content.kinds import saved_figure
 from tbdesk.features.media.ui.controller import MediaController
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import Exports
 from tbdesk.ui.charts.saving import PictureContents, SavedChart
 from tbdesk.ui.context import PanelContext
+from tbdesk.ui.media_fetcher import LoadedMedia
 from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
 from tbdesk.workspace.charts import ChartView, PanelView
 

@@ -2,12 +2,12 @@
 
 from PySide6.QtGui import QGuiApplication
 
-from tbdesk.features.media.ui.content.kinds import LoadedMedia
 from tbdesk.features.media.ui.content.tensors import TensorSheet
 from tbdesk.features.media.ui.lists import MediaList
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.context import PanelContext
+from tbdesk.ui.media_fetcher import LoadedMedia
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QTextEdit
 from tbdesk.charts.figure import Figure
 from tbdesk.features.media.analysis.texts import MAX_HITS, Hit, search
 from tbdesk.features.media.ui.content.documents import Document, TextPage, write_difference, write_passages
-from tbdesk.features.media.ui.content.kinds import LoadedMedia
 from tbdesk.features.media.ui.lists import MediaList
 from tbdesk.features.media.ui.text_sides import DiffSides
 from tbdesk.ui import widgets
@@ -18,6 +17,7 @@ from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.charts.placeholder import scene_figure
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
+from tbdesk.ui.media_fetcher import LoadedMedia
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions

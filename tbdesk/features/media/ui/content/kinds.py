@@ -23,21 +23,9 @@ from tbdesk.formats.events.media import pr_curve_at, sounds_at, tensor_at
 from tbdesk.model.media import Clip, MediaError, MediaPoint
 from tbdesk.model.text import counted
 from tbdesk.ui.charts.placeholder import Placeholder, error_message_for, scene_figure
+from tbdesk.ui.media_fetcher import LoadedMedia, MediaRequest
 
 _MAX_AUDIO_SAMPLES = 20_000_000
-
-
-class LoadedMedia(NamedTuple):
-    figure: Callable[[int | None, MediaOptions], Figure]
-    """Makes the figure for a cursor position and options. This is fast."""
-    nbytes: int = 1000
-    data: Any = None
-
-
-class MediaRequest(NamedTuple):
-    key: Hashable
-    load: Callable[[LoadedMedia | None], LoadedMedia]
-    """Takes the chart's previous result. Do not call it on the GUI thread."""
 
 
 class NumberedClip(NamedTuple):

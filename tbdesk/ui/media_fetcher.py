@@ -3,18 +3,32 @@
 import sys
 import threading
 from collections import OrderedDict
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 
-from tbdesk.features.media.ui.content.kinds import LoadedMedia, MediaRequest
+from tbdesk.charts.figure import Figure
 from tbdesk.model.problem import reason
 from tbdesk.ui.charts.placeholder import Placeholder, scene_figure
 
 _CACHE_BYTES = 96 << 20
 _STUCK_MILLISECONDS = 2000
 _MAX_THREADS = 16
+
+
+class LoadedMedia(NamedTuple):
+    figure: Callable[[int | None, Any], Figure]
+    """Makes the figure for a cursor position and the feature's options. This is fast."""
+    nbytes: int = 1000
+    data: Any = None
+
+
+class MediaRequest(NamedTuple):
+    key: Hashable
+    load: Callable[[LoadedMedia | None], LoadedMedia]
+    """Takes the chart's previous result. Do not call it on the GUI thread."""
 
 
 class MediaFetcher(QObject):
