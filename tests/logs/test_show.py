@@ -3,6 +3,7 @@
 import shutil
 import sys
 
+import psutil
 import pytest
 
 import tbdesk
