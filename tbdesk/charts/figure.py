@@ -46,6 +46,16 @@ class Axis(NamedTuple):
     """The axis shows the step cursor."""
 
 
+class ColourBar(NamedTuple):
+    label: str
+    slots: tuple[int, ...]
+    """Evenly spaced colours, from the bottom."""
+    ticks: tuple[tuple[float, str], ...]
+    """Positions along the bar from 0 to 1, in rising order, and their labels."""
+    span: Range = (0, 1)
+    """The part of the plot's height that the bar covers."""
+
+
 class Sample(NamedTuple):
     """One logged point, for hovering."""
 
@@ -143,6 +153,7 @@ class Figure(NamedTuple):
     legend: tuple[tuple[str, int], ...] | None = None
     """What a saved picture lists instead of the layers."""
 
+    colour_bar: ColourBar | None = None
     subtitle: str = ""
     scene: Any = None
     """Something that has no axes and paints itself, such as an image."""

@@ -103,4 +103,16 @@ class BarLabels(NamedTuple):
     """Whether each bar is `PALE`, which is a dark colour in the dark theme."""
 
 
-Shape = BarLabels | LineLabels | Polyline | Markers | Area | Shading | Boxes | Raster
+class BarCaption(NamedTuple):
+    """A text after the end of a bar, or on the bar if only there it has room."""
+
+    start: float
+    end: float
+    limit: float
+    """The right edge of the plot."""
+    y: float
+    text: str
+    is_faint: bool = False
+
+
+Shape = BarCaption | BarLabels | LineLabels | Polyline | Markers | Area | Shading | Boxes | Raster

@@ -8,6 +8,7 @@ from tbdesk.model.run import Run
 from tbdesk.runs.divergence import first_non_finite_point, has_diverged
 from tbdesk.runs.results import likely_result
 from tbdesk.runs.selection import RunSelection
+from tbdesk.runs.status import RunStatus, status_of
 from tbdesk.runs.table import RunColumn, distinguishing_keys, hparam_column, metric_column
 
 _MAX_DEFAULT_AXES = 10
@@ -73,6 +74,7 @@ def sweep_of(selection: RunSelection, options: SweepOptions) -> Sweep:
         [axis for axis in offered if options.shown.get(axis.id, axis.id in default_ids)],
         next((axis for axis in offered if axis.id == options.x), default_x),
         metrics[-1] if metrics else None,
+        len(varying) + len(lacking) - len(keys),
     )
 
 
@@ -80,7 +82,9 @@ def _trial(selection: RunSelection, run: Run) -> Trial:
     parts = run, *selection.hparam_runs.get(run.key, ())
     first = next((first_non_finite_point(part) for part in parts if part.non_finite and has_diverged(part)), None)
     is_ticked = selection.ticked.get(run.key, True)
-    return Trial(run.key, selection.line_key(run.key), selection.label(run), is_ticked, str(first) if first else "")
+    has_failed = first is not None or status_of(run) is RunStatus.FAILED
+    divergence = str(first) if first else ""
+    return Trial(run.key, selection.line_key(run.key), selection.label(run), is_ticked, divergence, has_failed)
 
 
 def with_ticks(sweep: Sweep, ticked: dict[str, bool]) -> Sweep:

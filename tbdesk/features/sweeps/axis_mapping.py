@@ -13,6 +13,7 @@ from tbdesk.features.sweeps.model import Dimension
 from tbdesk.model.caching import cached_per_object
 from tbdesk.model.pacing import paced
 from tbdesk.model.text import natural_key
+from tbdesk.runs.table import HPARAM
 
 _MAX_LABELLED_VALUES = 8
 _LOG_RATIO = 100
@@ -26,10 +27,27 @@ def cell_label(value: Any, digits: int = 4) -> str:
     if value is None:
         return "–"
     if _is_number(value):
+        if _is_short(float(value)) and not float(value).is_integer():
+            value = float(f"{value:.3g}")
         text = f"{value:g}"
         if len(text) <= 6 and float(text) == value and "e" not in text:
             return text
     return value_text(value, digits) if isinstance(value, float) else str(value)[:200]
+
+
+def _labelled_numbers(numbers: list[float], scale: Scale, is_chosen: bool) -> list[tuple[float, str]]:
+    """The few values of a grid, such as 16, 64 and 256, label themselves. All other numbers get round ticks."""
+    is_grid = is_chosen and len(numbers) <= _MAX_LABELLED_VALUES and all(map(_is_short, numbers))
+    if is_grid:
+        return [(number, cell_label(number)) for number in numbers]
+    if not is_resolvable(numbers[0], numbers[-1]):
+        return [(numbers[0], cell_label(numbers[0]))]
+    return [*ticks(scale, Unit.NUMBER, (scale.end - scale.start) / 6, lambda _: 0)]
+
+
+def _is_short(number: float) -> bool:
+    """Allows for the rounding of a float32."""
+    return number.is_integer() or math.isclose(float(f"{number:.3g}"), number, rel_tol=1e-7)
 
 
 class AxisMapping:
@@ -46,15 +64,13 @@ class AxisMapping:
         gaps = len(categories) if len(numbers) > 1 else len(categories) - 1
         positions = {name: numbers_start * index / gaps if gaps else 0.5 for index, name in enumerate(categories)}
         self.ticks = [(position, name) for name, position in positions.items()]
+        self.numbers_start = numbers_start
+        self.number_ticks: list[tuple[float, str]] = []
         if len(numbers) > 1:
             scale = Scale(numbers[0], numbers[-1], self.is_log, numbers_start, 1)
-            labelled = [(number, cell_label(number)) for number in numbers[:_MAX_LABELLED_VALUES]]
-            if len(numbers) > _MAX_LABELLED_VALUES:
-                is_wide = is_resolvable(numbers[0], numbers[-1])
-                labelled = (
-                    [*ticks(scale, Unit.NUMBER, (1 - numbers_start) / 6, lambda _: 0)] if is_wide else labelled[:1]
-                )
-            self.ticks += [(scale.pixel(number), label) for number, label in labelled]
+            labelled = _labelled_numbers(numbers, scale, is_chosen=dimension.id.startswith(HPARAM))
+            self.number_ticks = [(scale.pixel(number), label) for number, label in labelled]
+            self.ticks += self.number_ticks
 
         def position_of(value: Any) -> float:
             if not _is_number(value):

@@ -6,14 +6,16 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.charts.board import Board, Section, SectionLayout
+from tbdesk.charts.board import Board, Charts, Section, SectionLayout
 from tbdesk.charts.clipping import Box
-from tbdesk.charts.figure import Axis, Figure, Layer, Pick, Range
+from tbdesk.charts.figure import Axis, ColourBar, Figure, Layer, Pick, Range
 from tbdesk.charts.lines import LineLayer
 from tbdesk.charts.palette import ALARM, DARK_GREY, PALE, heat_slot
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Boxes, LineLabels, Markers, Polyline, Shape, Symbol
 from tbdesk.features.sweeps.axis_mapping import AxisMapping, cell_label, mapping_of
+from tbdesk.features.sweeps.importance.figure import IMPORTANCE, MAX_BARS, importance_figure
+from tbdesk.features.sweeps.importance.ranking import Ranking
 from tbdesk.features.sweeps.model import Dimension, Sweep
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import counted
@@ -24,6 +26,9 @@ PARALLEL = "Parallel coordinates"
 _EXTENT = (-0.04, 1.04)
 _MAX_PICK_DISTANCE = 12
 _FAN_WIDTH = 0.06
+_MIN_ROW_HEIGHT = 200
+_HEIGHT_AROUND_BARS, _BAR_HEIGHT = 145, 16
+_COLOUR_BAR_STOPS = 9
 
 Brushes = Mapping[str, Range]
 """Maps a dimension's id to the selected range of its axis."""
@@ -96,15 +101,32 @@ def scatter_title(sweep: Sweep) -> str:
     return f"{sweep.result.title} against {sweep.x.title}" if sweep.result and sweep.x else ""
 
 
-def sweep_board(sweep: Sweep, brushes: Brushes) -> Board:
+def sweep_board(sweep: Sweep, brushes: Brushes, ranking: Ranking | None, height: int = 1200) -> Board:
+    """`ranking` is None while it is being worked out. The two rows of charts share `height`."""
     if not sweep.x:
         return Board(empty_message="The listed runs do not differ in any hyperparameter.")
-    charts = {PARALLEL: partial(_parallel, sweep, brushes)} if sweep.axes else {}
+    row_height = max(_MIN_ROW_HEIGHT, height // 2)
+    sections = []
     if sweep.result:
-        charts[scatter_title(sweep)] = partial(_scatter, sweep, sweep.x, sweep.result)
-    return Board(
-        [Section("", dict(charts), SectionLayout(1, 230, 900))], "No axes are shown. Choose some in the Axes menu."
-    )
+        charts: Charts = {
+            IMPORTANCE: partial(_importance, ranking),
+            scatter_title(sweep): partial(_scatter, sweep, sweep.x, sweep.result),
+        }
+        top_height = max(row_height, _HEIGHT_AROUND_BARS + _BAR_HEIGHT * min(len(sweep.offered) - 1, MAX_BARS))
+        sections.append(Section("Effects", charts, SectionLayout(2, top_height, top_height), axis=None))
+    if sweep.axes:
+        charts = {PARALLEL: partial(_parallel, sweep, brushes)}
+        sections.append(Section("Runs", charts, SectionLayout(1, _MIN_ROW_HEIGHT, row_height if sections else height)))
+    return Board(sections, "No axes are shown. Choose some in the Axes menu.")
+
+
+def importance_board(ranking: Ranking) -> Board:
+    return Board([Section("", {IMPORTANCE: partial(_importance, ranking)})])
+
+
+def _importance(ranking: Ranking | None, view: ChartView) -> Pausable[Figure]:
+    yield
+    return importance_figure(ranking)
 
 
 def brushes_of(sweep: Sweep, title: str, box: Box) -> dict[str, Range]:
@@ -149,7 +171,21 @@ def _scatter(sweep: Sweep, x: Dimension, y: Dimension, view: ChartView) -> Pausa
         Axis(x_mapping.title, extent=(-margin, 1 + margin), ticks=tuple(x_mapping.ticks)),
         Axis(y_mapping.title, extent=_EXTENT, ticks=tuple(y_mapping.ticks)),
     )
-    return (yield from _figure(sweep, scatter_title(sweep), axes, x_mapping.shares[:, None], y_mapping.shares[:, None]))
+    figure = yield from _figure(sweep, scatter_title(sweep), axes, x_mapping.shares[:, None], y_mapping.shares[:, None])
+    return figure._replace(colour_bar=_colour_bar(y_mapping))
+
+
+def _colour_bar(result: AxisMapping) -> ColourBar | None:
+    """The colour and the y axis both show the result, so the bar is level with the axis."""
+    if not result.number_ticks:
+        return None
+    start, (low, high) = result.numbers_start, _EXTENT
+    return ColourBar(
+        result.title,
+        tuple(map(heat_slot, np.linspace(0, 1, _COLOUR_BAR_STOPS).tolist())),
+        tuple(((share - start) / (1 - start), text) for share, text in result.number_ticks),
+        ((start - low) / (high - low), (1 - low) / (high - low)),
+    )
 
 
 def _figure(sweep: Sweep, title: str, axes: tuple[Axis, Axis], x: Floats, y: Floats) -> Pausable[Figure]:
@@ -160,7 +196,9 @@ def _figure(sweep: Sweep, title: str, axes: tuple[Axis, Axis], x: Floats, y: Flo
         slot = ALARM if trial.divergence else heat_slot(heat[row])
         layers.append(_TrialLayer(trial.line_key, slot if trial.is_ticked else PALE, x[row], y[row]))
         yield
-    captions = [f"Colour shows {sweep.result.title}: purple is low, orange is high"] if sweep.result else []
+    captions = []
+    if sweep.result and title == PARALLEL:
+        captions.append(f"Colour shows {sweep.result.title}: purple is low, orange is high")
     if not all(trial.is_ticked for trial in sweep.trials):
         captions.append("Runs that are not selected are faint grey")
     dimensions = {dimension.id: dimension for dimension in sweep.axes}

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from tbdesk.features.sweeps.importance.ranking import Ranking
 from tbdesk.features.sweeps.model import Sweep
 from tbdesk.model.run_configs import value_as_text
 
@@ -19,3 +20,16 @@ def sweep_frame(sweep: Sweep) -> pd.DataFrame:
     for dimension in sweep.offered:
         columns[dimension.id if dimension.title in columns else dimension.title] = column(dimension.values)
     return pd.DataFrame(columns)
+
+
+def effects_frame(ranking: Ranking) -> pd.DataFrame:
+    """Hyperparameters that always change together each get the importance that they have together."""
+    rows = [(name, effect.importance, effect.direction) for effect in ranking.effects for name in effect.names]
+    return pd.DataFrame(rows, columns=["hparam", "importance", "effect"]).astype({"importance": float})
+
+
+def importance_frame(ranking: Ranking) -> pd.DataFrame:
+    frame = effects_frame(ranking)
+    frame.attrs["effects"] = dict(zip(frame["hparam"], frame.pop("effect"), strict=True))
+    frame.attrs["notes"] = [*ranking.warnings, *ranking.notes]
+    return frame

@@ -11,6 +11,8 @@ class Trial(NamedTuple):
     is_ticked: bool
     divergence: str = ""
     """If the run ended in NaN or infinity: where the first such value is."""
+    has_failed: bool = False
+    """The run diverged, or its log says that it failed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,3 +32,5 @@ class Sweep(NamedTuple):
     """The offered dimensions that are drawn as parallel coordinates."""
     x: Dimension | None
     result: Dimension | None
+    not_offered: int = 0
+    """The number of hyperparameters that differ between the runs, but are beyond the limit."""

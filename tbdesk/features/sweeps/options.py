@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from tbdesk.features.sweeps.goals import Goal
 from tbdesk.model.metrics import Metric
 
 
@@ -14,3 +15,5 @@ class SweepOptions:
     x: str = ""
     shown: dict[str, bool] = field(default_factory=dict)
     flipped: tuple[str, ...] = ()
+    goals: dict[str, Goal] = field(default_factory=dict)
+    """By tag. For other tags it is guessed."""

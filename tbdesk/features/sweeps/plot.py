@@ -5,13 +5,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tbdesk.console.messages import CommandError
+from tbdesk.charts.board import Board
+from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.plotting import PlotRequest, Plotter, board_picture, selection_for
-from tbdesk.features.sweeps.analysis import sweep_of
-from tbdesk.features.sweeps.figures import sweep_board
+from tbdesk.features.sweeps.analysis import result_of, sweep_of
+from tbdesk.features.sweeps.figures import importance_board, sweep_board
+from tbdesk.features.sweeps.flags import add_best_flag, checked_result, chosen_goals
+from tbdesk.features.sweeps.goals import goal_of
+from tbdesk.features.sweeps.importance.figure import IMPORTANCE
+from tbdesk.features.sweeps.importance.ranking import Ranking, ranking_of
 from tbdesk.features.sweeps.options import SweepOptions
-from tbdesk.model.metrics import Metric
-from tbdesk.model.run import tags_of
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.table import HPARAM
 
@@ -20,11 +23,13 @@ if TYPE_CHECKING:
 
 
 class SweepPlotter(Plotter):
-    panels: Mapping[str, str] = {"hyperparameters": "run with hyperparameters"}
+    panels: Mapping[str, str] = dict.fromkeys(("hyperparameters", "importance"), "run with hyperparameters")
 
     def add_flags(self, parser: argparse.ArgumentParser) -> None:
-        add = parser.add_argument_group("hyperparameters").add_argument
-        add("--result", metavar="TAG", help="plot the hyperparameters against the last value of this scalar")
+        section = parser.add_argument_group("hyperparameters and importance")
+        help_text = "a tag, for its last value, or a column of the run table such as 'max(val/acc)'"
+        section.add_argument("--result", metavar="RESULT", help=help_text)
+        add_best_flag(section)
 
     def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
         return panel is not None  # It is drawn only on request.
@@ -38,11 +43,27 @@ class SweepPlotter(Plotter):
         if flags.runs:
             selection.mark("hidden", [key for key, is_ticked in selection.ticked.items() if not is_ticked], True)
         if flags.result is not None:
-            if flags.result not in tags_of(request.snapshot.runs):
-                raise CommandError(f"no run has the scalar {flags.result!r}; `tbdesk info` lists the names")
-            options = replace(options, result=Metric(flags.result))
+            options = replace(options, result=checked_result(flags.result, selection.catalog.tags))
         sweep = sweep_of(selection, replace(options, x=HPARAM + flags.x) if flags.x else options)
         if flags.x and sweep.x and sweep.x.title != flags.x:
             differing = ", ".join(dimension.title for dimension in sweep.offered)
             raise CommandError(f"the runs do not differ in {flags.x!r}; they differ in: {differing}")
-        return board_picture(sweep_board(sweep, {}), request) if sweep.trials else None
+        if not sweep.trials:
+            return None
+        ranking = None
+        if (result := result_of(selection, options)) and request.matches_tags(IMPORTANCE):
+            goals = options.goals | chosen_goals(flags.best, [result], selection.catalog.tags)
+            ranking = ranking_of(sweep, goal_of(result, goals))
+        if request.panel == "importance":
+            return board_picture(_only_importance(ranking), request)
+        return board_picture(sweep_board(sweep, {}, ranking), request)
+
+
+def _only_importance(ranking: Ranking | None) -> Board:
+    if ranking is None:
+        raise CommandError(f"found no scalar to rank by, or --tags does not match “{IMPORTANCE}”")
+    if not ranking.effects:
+        raise CommandError(f"{ranking.result}: {' '.join(ranking.warnings)}")
+    for warning in ranking.warnings:
+        warn(warning)
+    return importance_board(ranking)

@@ -13,7 +13,19 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, Q
 
 from tbdesk.charts import palette
 from tbdesk.charts.markers import OUTLINES
-from tbdesk.charts.shapes import Area, BarLabels, Boxes, LineLabels, Markers, Polyline, Raster, Shading, Shape, Symbol
+from tbdesk.charts.shapes import (
+    Area,
+    BarCaption,
+    BarLabels,
+    Boxes,
+    LineLabels,
+    Markers,
+    Polyline,
+    Raster,
+    Shading,
+    Shape,
+    Symbol,
+)
 from tbdesk.model.colours import is_baseline_slot
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
@@ -62,6 +74,8 @@ def paint_shape(painter: QPainter, shape: Shape, paint_style: PaintStyle) -> Pau
             return _paint_line(painter, shape, paint_style)
         case Markers():
             return _paint_markers(painter, shape, paint_style)
+        case BarCaption():
+            return _paint_bar_caption(painter, shape, paint_style)
         case BarLabels():
             return _paint_bar_labels(painter, shape, paint_style)
         case LineLabels():
@@ -175,6 +189,19 @@ def _paint_bar_labels(painter: QPainter, shape: BarLabels, paint_style: PaintSty
             printable(text[: int(right - left) // 3]), Qt.TextElideMode.ElideRight, right - left - 6
         )
         painter.drawText(QPointF(left + 3, shape.y + metrics.capHeight() / 2), text)
+    yield
+
+
+def _paint_bar_caption(painter: QPainter, caption: BarCaption, paint_style: PaintStyle) -> Pausable[None]:
+    metrics, theme = QFontMetricsF(painter.font()), paint_style.theme
+    text = printable(caption.text[:400])
+    after, inside = caption.limit - caption.end - 6, caption.end - caption.start - 12
+    is_after = caption.is_faint or after >= min(inside, metrics.horizontalAdvance(text))
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, after if is_after else inside)
+    colour = theme.muted if caption.is_faint else theme.text
+    painter.setPen(QColor(colour if is_after else theme.card))
+    left = caption.end + 6 if is_after else caption.end - 6 - metrics.horizontalAdvance(text)
+    painter.drawText(QPointF(left, caption.y + metrics.capHeight() / 2), text)
     yield
 
 

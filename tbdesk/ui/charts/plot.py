@@ -17,6 +17,7 @@ from tbdesk.charts.ticks import Tick, row_ticks, ticks
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.bundles import LayerBundles, paint_layers
+from tbdesk.ui.charts.colour_bar import colour_bar_width, paint_colour_bar
 from tbdesk.ui.charts.legend_rows import LegendRows, own_entries
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.ui.theme import keep_glyphs_as_written
@@ -151,6 +152,7 @@ def paint_plot(
         right = right._replace(start=y.start, end=y.end)
     right_ticks = ticks(right, Unit.NUMBER, 2.8 * line, lambda _: 1.3 * line) if right else []
     right_room = max((metrics.horizontalAdvance(tick.label) + y_room for tick in right_ticks), default=0)
+    right_room += colour_bar_width(figure.colour_bar, metrics)
     # A minimum width keeps most charts' axes in line with each other.
     left = area.left() + y_room + min(max(widest, (3.4 if figure.has_legend else 2) * line), area.width() / 2) + _GAP
     if (indent := area.left() + shared.margin - left) > 0:
@@ -169,6 +171,8 @@ def paint_plot(
         frame = frame._replace(point_spacing=max(3, 6 * figure.style.width), marks_dense_lines=True)
     _paint_axes(painter, area, frame, x_ticks, y_ticks, paint_style, has_rows=figure.y.names is not None)
     _paint_right_axis(painter, frame, right_ticks, paint_style)
+    if figure.colour_bar:
+        paint_colour_bar(painter, frame.box, figure.colour_bar, paint_style)
     if x_room or y_room or not on_screen:
         _paint_axis_labels(painter, area, frame, figure, paint_style)
         painter.setFont(chart_font(paint_style.target))

@@ -80,7 +80,7 @@ def test_alias_colour_reveal_and_hide_with_undo(app, runs, sweep, monkeypatch):
 def test_brushing_selects_runs(app, runs, tmp_path):
     app.window.docks.bring_forward("hyperparameters")
     panel = app.panel("hyperparameters")
-    app.until(lambda: len(panel.grid.charts) == 2)
+    app.until(lambda: len(panel.grid.charts) == 3)
     chart = panel.grid.charts[PARALLEL]
     assert [label for _, label in chart.figure.x.ticks] == ["lr (log)", "optimizer", "seed", "last(val/loss)"]
     app.drag(chart, app.at(chart, 0, 0.5), app.at(chart, 0, -0.03))

@@ -11,22 +11,29 @@ from PySide6.QtWidgets import QMenu
 
 from tbdesk.charts.board import Board
 from tbdesk.charts.clipping import Box
+from tbdesk.charts.figure import Pick
 from tbdesk.features.sweeps.analysis import result_of, sweep_of, with_ticks
 from tbdesk.features.sweeps.axis_mapping import mapping_of
 from tbdesk.features.sweeps.figures import PARALLEL, Brushes, brushed_keys, brushes_of, sweep_board
+from tbdesk.features.sweeps.goals import Goal, goal_of
+from tbdesk.features.sweeps.importance.figure import IMPORTANCE
+from tbdesk.features.sweeps.importance.ranking import Ranking, ranking_of
 from tbdesk.features.sweeps.model import Sweep
 from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.model.metrics import Metric
 from tbdesk.model.text import natural_key
 from tbdesk.runs.selection import ListedRuns, RunSelection
+from tbdesk.runs.table import HPARAM
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.context import PanelContext
+from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.runs_task import RunsTaskRunner
 
 _EMPTY_SWEEP = Sweep([], [], [], None, None)
+_ROOM_FOR_HEADINGS = 8  # In lines of text, with the toolbar.
 
 
 class _PreparedSweep(NamedTuple):
@@ -53,12 +60,17 @@ class HyperparametersPanel(BoardPanel):
         self.sweep = _EMPTY_SWEEP
         self._prepared: _PreparedSweep | None = None
         self._runner = RunsTaskRunner(self)
+        self.ranking: Ranking | None = None
+        self._ranked: tuple[object, ...] = ()
+        """What the latest ranking was, or is being, made from."""
+        self._ranking_runner = LatestTaskRunner(self)
         self._brushes: Brushes = {}
         self._brush_history: deque[tuple[dict[str, bool], Brushes]] = deque(maxlen=20)
         """The ticks and brushes after each drag. The brushes show again when those ticks return, as after an undo."""
         self._ticks_before_brushing: dict[str, bool] = {}
         self._metrics: list[Metric] = []
         self.result = widgets.chooser("Result", lambda index: self.change(result=self._metrics[index]), 16)
+        self.goal = widgets.chooser("Which result is best", self._choose_goal)
         self.x_axis = widgets.chooser(
             "X axis of the scatter plot", lambda index: self.change(x=self.sweep.offered[index].id), 8
         )
@@ -70,9 +82,10 @@ class HyperparametersPanel(BoardPanel):
         for chooser in (self.result, self.x_axis):
             chooser.setMinimumWidth(110)
         against = widgets.label("against", "muted")
-        parts = self.result, against, self.x_axis, self.axes, self.clear, self.hint, None, self.save
+        parts = self.result, self.goal, against, self.x_axis, self.axes, self.clear, self.hint, None, self.save
         self.setLayout(widgets.column(widgets.row(*parts, margins=(12, 10, 12, 2)), self.grid, margins=(0, 1, 0, 0)))
         self.group.brushed.connect(self._brush)
+        self.group.clicked.connect(self._plot_clicked_bar)
         self.group.fitted.connect(self._clear)
         self._refresh_timer = QTimer(self, singleShot=True, interval=0)  # Lets the run table update first.
         self._refresh_timer.timeout.connect(self.refresh)
@@ -93,7 +106,8 @@ class HyperparametersPanel(BoardPanel):
         selection = self.context.selection
         if not self.is_in_view:
             self._runner.cancel()
-            self.sweep, self._prepared = _EMPTY_SWEEP, None
+            self._ranking_runner.cancel()
+            self.sweep, self._prepared, self.ranking, self._ranked = _EMPTY_SWEEP, None, None, ()
             widgets.offer(self.x_axis, [], -1)
             self.show_board(Board())
             return
@@ -107,10 +121,8 @@ class HyperparametersPanel(BoardPanel):
         if len(before.trials) not in (0, len(self.sweep.trials)):
             self._brush_history.clear()
         self._brushes = next((brushes for ticks, brushes in self._brush_history if ticks == selection.ticked), {})
-        self.show_board(
-            sweep_board(self.sweep, self._brushes),
-            new_data=before.trials == self.sweep.trials and bool(self.context.snapshot.live),
-        )
+        self._rank(prepared)
+        self._show_charts(new_data=before.trials == self.sweep.trials and bool(self.context.snapshot.live))
         last_values = map(Metric, sorted(selection.catalog.tags, key=natural_key))
         self._metrics = list(dict.fromkeys([*selection.table.metrics, *last_values]))
         chosen = prepared.result
@@ -123,23 +135,60 @@ class HyperparametersPanel(BoardPanel):
         self.clear.setVisible(bool(self._brushes))
         self._show_hint()
 
+    def _show_charts(self, new_data: bool = False) -> None:
+        height = self.height() - _ROOM_FOR_HEADINGS * self.fontMetrics().height()
+        self.show_board(sweep_board(self.sweep, self._brushes, self.ranking, height), new_data)
+
+    def _rank(self, prepared: _PreparedSweep) -> None:
+        """Even a small sweep takes too long for the GUI thread, so the bars follow the other charts."""
+        sweep, goals = prepared.sweep, list(Goal)
+        self.goal.setVisible(prepared.result is not None)
+        if not (sweep.result and prepared.result):
+            return
+        goal = goal_of(prepared.result, prepared.options.goals)
+        widgets.offer(self.goal, [choice.sentence.capitalize() for choice in goals], goals.index(goal))
+        question = sweep.result.title, goal
+        inputs = question, sweep.trials, [(dimension.id, dimension.values) for dimension in sweep.offered]
+        if inputs == self._ranked:
+            return
+        is_new_question = self._ranked[:1] != (question,)
+        if is_new_question:
+            self.ranking = None
+        self._ranked = inputs
+        self._ranking_runner.run(partial(ranking_of, sweep, goal), self._show_ranking, supersedes=is_new_question)
+
+    def _show_ranking(self, ranking: Ranking) -> None:
+        self.ranking = ranking
+        self._show_charts()
+
+    def _choose_goal(self, index: int) -> None:
+        if self._prepared and self._prepared.result:
+            self.change(goals=self.options.goals | {self._prepared.result.tag: list(Goal)[index]})
+
+    def _plot_clicked_bar(self, title: str, picked: object) -> None:
+        if title == IMPORTANCE and isinstance(picked, Pick) and self.ranking:
+            for effect in self.ranking.effects:
+                if effect.title == picked.key:
+                    self.change(x=HPARAM + effect.names[0])
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._show_hint()
+        if self._prepared and event.size().height() != event.oldSize().height():
+            self._show_charts()
 
     def _show_hint(self) -> None:
-        needed = sum(
-            widget.sizeHint().width() + 8 for widget in (self.result, self.x_axis, self.axes, self.hint, self.save)
-        )
+        parts = self.result, self.goal, self.x_axis, self.axes, self.hint, self.save
+        needed = sum(widget.sizeHint().width() + 8 for widget in parts)
         self.hint.setVisible(not self._brushes and self.width() >= needed + 80)
 
     def data_writer(self, keys: list[str]) -> DataWriter:
-        sweep = self.sweep
+        sweep, ranking = self.sweep, self.ranking if keys == [IMPORTANCE] else None
 
         def write(suffix: str, file: BinaryIO, report: Report) -> None:
-            from tbdesk.features.sweeps.frames import sweep_frame
+            from tbdesk.features.sweeps.frames import effects_frame, sweep_frame
             from tbdesk.tables.frames import write_frame
 
-            write_frame(sweep_frame(sweep), suffix, file)
+            write_frame(effects_frame(ranking) if ranking else sweep_frame(sweep), suffix, file)
 
         return write
 

@@ -1,0 +1,1 @@
+"""Which hyperparameter mattered."""
