@@ -17,6 +17,9 @@ class Box(NamedTuple):
     def contains(self, x: Floats, y: Floats) -> NDArray[np.bool_]:
         return (x >= self.left) & (x <= self.right) & (y >= self.top) & (y <= self.bottom)
 
+    def grown(self, margin: float) -> "Box":
+        return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
+
 
 def clip_line(x: Floats, y: Floats, joined: NDArray[np.bool_], box: Box) -> tuple[Floats, Floats, NDArray[np.bool_]]:
     """`joined[i]` says whether point i is joined to the next, in the arguments and in the result."""

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, Protocol
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Shape
 from tbdesk.model.annotations import StepNote
+from tbdesk.model.math_text import formatted
 from tbdesk.series.reduction import Floats
-from tbdesk.workspace.charts import LineStyle
+from tbdesk.workspace.charts import ChartView, LineStyle
 
 Range = tuple[float, float]
 
@@ -44,6 +45,16 @@ class Axis(NamedTuple):
     """For an axis of rows: if set, only these rows are labelled."""
     is_step: bool = False
     """The axis shows the step cursor."""
+
+    @property
+    def has_numbers(self) -> bool:
+        return self.names is None and self.ticks is None
+
+    def with_typed_label(self, typed: str | None) -> "Axis":
+        """None keeps the label, and "" hides it."""
+        if typed is None:
+            return self
+        return self._replace(label=formatted(typed), is_label_final=True, is_named_on_screen=bool(typed))
 
 
 class ColourBar(NamedTuple):
@@ -172,6 +183,11 @@ class Figure(NamedTuple):
     def is_brushed(self) -> bool:
         """A drag selects what it covers, instead of zooming."""
         return self.x.ticks is not None
+
+    def with_typed_labels(self, view: ChartView) -> "Figure":
+        title = self.title if view.title is None else formatted(view.title)
+        x, y = self.x.with_typed_label(view.x_label), self.y.with_typed_label(view.y_label)
+        return self._replace(title=title, x=x, y=y)
 
     def frame_for(self, layer: Layer, frame: Frame) -> Frame:
         return frame._replace(y=frame.right) if frame.right and layer in self.on_right else frame

@@ -12,6 +12,7 @@ from tbdesk.model.pausing import Pausable
 from tbdesk.workspace.charts import ChartView, Limits
 
 _MAX_SAMPLES = 200_000
+_NEAR_ZERO = 0.02
 
 
 def data_x_range(figure: Figure) -> Range | None:
@@ -22,7 +23,8 @@ def data_x_range(figure: Figure) -> Range | None:
 def x_scale(figure: Figure, view: ChartView) -> Scale:
     if figure.x.ticks is not None and figure.x.extent:
         return Scale(*figure.x.extent)
-    low, high = data_x_range(figure) or _default_range(figure.x.log)
+    ranges = [data_x_range(figure), *_reference_ranges(view, "x", figure.x.log)]
+    low, high = _union(ranges, figure.x.log) or _default_range(figure.x.log)
     if low == high and not figure.x.log and figure.x.unit is not Unit.NUMBER:
         low, high = low - 1, high + 1
     return _limited(_widened(low, high, figure.x.log), view.x, figure.x.log)
@@ -48,6 +50,7 @@ def y_scale(figure: Figure, view: ChartView, x: Scale) -> Pausable[Scale]:
             ranges.append(layer.y_range(within))
             yield
     log = figure.y.log
+    ranges += _reference_ranges(view, "y", log)
     if figure.y.from_zero and not log:
         has_positive = any(y_range and y_range[1] > 0 for y_range in ranges)
         ranges.append((0, 0 if has_positive else 1))
@@ -62,7 +65,7 @@ def right_scale(figure: Figure, view: ChartView, x: Scale, left: Scale) -> Pausa
         return None
     auto_view = replace(view, y=Limits())
     right_figure = figure._replace(y=figure.right, layers=tuple(figure.on_right), on_right=frozenset())
-    right = yield from y_scale(right_figure, auto_view, x)
+    right = yield from y_scale(right_figure, replace(auto_view, references=()), x)
     if view.typed or not view.y.is_set:
         return right
     unzoomed_left = yield from y_scale(figure, auto_view, x)
@@ -84,6 +87,18 @@ def _range_without_outliers(figure: Figure, within: Range | None) -> Pausable[Ra
     ends = [math.ceil(0.05 * last), math.floor(0.95 * last)] if last > 1 else [0, last]
     low, high = np.partition(pooled, ends)[ends]
     return float(low), float(high)
+
+
+def _reference_ranges(view: ChartView, axis: str, log: bool) -> list[Range]:
+    """An axis that fits the data also shows its reference lines."""
+    values = (line.value for line in view.references if line.axis == axis)
+    return [(value, value) for value in values if value > 0 or not log]
+
+
+def from_zero_if_near(x: Scale, view: ChartView) -> Scale:
+    """Runs seldom log at step 0, but readers look for it on the axis."""
+    is_near = not x.log and view.x.low is None and 0 < x.low <= _NEAR_ZERO * x.high
+    return x._replace(low=0) if is_near else x
 
 
 def _default_range(log: bool) -> Range:

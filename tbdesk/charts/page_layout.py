@@ -176,6 +176,7 @@ def _stack_in_columns(needs: Sequence[ChartNeeds]) -> Iterator[tuple[int, _Colum
     else:
         lengths = sorted({math.ceil(count / columns) for columns in range(2, math.isqrt(count) + 3)}, reverse=True)
         all_breaks = (range(length, count, length) for length in lengths)
+    yield _COST_OF_A_COLUMN, [[(index,) for index in range(count)]]  # Charts that were side by side get their own rows.
     for breaks in all_breaks:
         cost = sum(_cost_of_break(needs[at - 1], needs[at]) for at in breaks)
         yield cost, [[(index,) for index in range(start, end)] for start, end in pairwise([0, *breaks, count])]

@@ -11,6 +11,10 @@ _DASHES: tuple[tuple[float, ...], ...] = ((), (7, 4), (2, 3), (9, 3, 2, 3), (14,
 _HEAT = ((106, 61, 184), (45, 125, 210), (32, 165, 135), (150, 190, 50), (245, 150, 20))
 _HEAT_STEPS = 32
 
+NAMED_COLOURS = {
+    **dict(zip(("blue", "orange", "green", "pink", "sky-blue", "red", "purple", "grey"), _ON_LIGHT, strict=True)),
+    "black": "#000000",
+}
 DASHED_GREY = 2 * SLOTS_PER_DASH - 1
 """The slot for a total or a limit. It is dashed because other lines often lie exactly on it."""
 DARK_GREY = SLOTS_PER_DASH - 1

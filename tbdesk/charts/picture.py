@@ -1,5 +1,6 @@
 """The options of a saved picture, and their limits."""
 
+import math
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ MAX_PIXELS = 250_000_000
 
 SCREEN_DPI = 96
 DEFAULT_POINTS = 8.25
+MIN_READABLE_POINTS = 6
+_PAGE_INCHES = 9
 
 
 class PictureTooLarge(Exception):
@@ -24,7 +27,7 @@ class LegendPlace(StrEnum):
     BELOW = "below"
     RIGHT = "right"
     INSIDE = "inside"
-    """The corner where the legend hides the least data."""
+    """Any place in the chart where nothing is drawn. Like a corner, it means BELOW if there is no room."""
     UPPER_RIGHT = "upper-right"
     UPPER_LEFT = "upper-left"
     LOWER_RIGHT = "lower-right"
@@ -45,11 +48,23 @@ class PictureOptions(NamedTuple):
     """The font size of the tick labels. Everything else scales with it."""
     legend: LegendPlace = LegendPlace.BELOW
     has_captions: bool = True
+    max_inches: float = 0
+    """If the text would be too small to read at `size`, the picture may grow to this height."""
+    keeps_typed_title: bool = False
+    """An empty `title` hides only an automatic title, and not one that the user gave to the chart."""
+
+    @property
+    def full_width(self) -> float:
+        """The picture's width in screen pixels while its text has the full size, if that is known."""
+        if not (self.size and self.dpi and self.points):
+            return math.inf
+        return math.floor(self.size[0] / self.dpi * SCREEN_DPI * DEFAULT_POINTS / self.points)
 
 
+_PAPER = PictureOptions(dpi=600, points=7, has_captions=False, max_inches=_PAGE_INCHES)
 PRESETS = {
-    "column": PictureOptions((1950, 1380), 600, title="", points=7, legend=LegendPlace.INSIDE, has_captions=False),
-    "page": PictureOptions((4050, 1560), 600, points=7, has_captions=False),
+    "column": _PAPER._replace(size=(1950, 1380), title="", keeps_typed_title=True, legend=LegendPlace.INSIDE),
+    "page": _PAPER._replace(size=(4050, 1560)),
     "slide": PictureOptions((1920, 1080), 144, points=16, legend=LegendPlace.RIGHT),
 }
 

@@ -14,8 +14,6 @@ from tbdesk.tables.files import suffix_of
 if TYPE_CHECKING:
     from tbdesk.ui.charts.saving import PictureContents
 
-_SMALLEST_READABLE_POINTS = 4
-
 
 def check_suffix(parser: argparse.ArgumentParser, path: str) -> None:
     if suffix_of(path) not in picture.SUFFIXES:
@@ -79,6 +77,8 @@ def options_from(parser: argparse.ArgumentParser, flags: argparse.Namespace) -> 
         points=flags.font_size or preset.points,
         legend=picture.LegendPlace(flags.legend or preset.legend),
         has_captions=preset.has_captions if flags.captions is None else flags.captions,
+        max_inches=preset.max_inches if flags.size is None else 0,
+        keeps_typed_title=flags.title is None,
     )
 
 
@@ -102,7 +102,10 @@ def save(contents: "PictureContents", options: picture.PictureOptions, path: str
         raise CommandError(error) from None
     except OSError as error:
         raise CommandError(f"{path} could not be written: {reason(error)}") from None
+    if options.max_inches and options.size and layout.pixels[1] > options.size[1]:
+        inches = layout.pixels[1] / layout.dpi
+        warn(f"the picture is {inches:.1f} inches high, so that its text can be read; --size sets a fixed size")
     if options.points and layout.points < min(
-        options.points * 0.99, max(options.points * 0.4, _SMALLEST_READABLE_POINTS)
+        options.points * 0.99, max(options.points * 0.4, picture.MIN_READABLE_POINTS)
     ):
         warn(f"the text shrinks to {layout.points:.1f} pt to fit; choose fewer charts with --tags, or a larger --size")

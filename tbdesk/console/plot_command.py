@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tbdesk.console import pictures, reading
+from tbdesk.console.figure_flags import add_figure_flags, check_figure_flags, with_figure_flags
 from tbdesk.console.formulas import add_formula_flags, apply_formula_flags, check_formula_flags
 from tbdesk.console.grouping import add_grouping, grouping_from
 from tbdesk.console.messages import CommandError
@@ -17,6 +18,8 @@ from tbdesk.workspace.view import View, Workspace
 if TYPE_CHECKING:
     from tbdesk.ui.charts.saving import PictureContents
 
+_SCALAR_FLAGS = ("label", "colour", "dash", "order", "note")
+
 
 class PlotCommand:
     """One picture. Making this object refuses the flags that are wrong whatever the logs hold."""
@@ -24,6 +27,7 @@ class PlotCommand:
     def __init__(self, parser: argparse.ArgumentParser, plotters: list[Plotter], flags: argparse.Namespace) -> None:
         self._parser, self._plotters, self._flags = parser, plotters, flags
         check_formula_flags(parser, flags)
+        check_figure_flags(parser, flags)
         self._grouping = grouping_from(parser, flags)
         self._picture_options = pictures.options_from(parser, flags)
 
@@ -60,9 +64,12 @@ def _draw(plotters: list[Plotter], request: PlotRequest, parser: argparse.Argume
                 parser.error(str(error))
         if request.grouping and not plotter.can_group:
             parser.error("only scalars can be grouped")
+        if not plotter.can_group and (given := [name for name in _SCALAR_FLAGS if getattr(request.flags, name, None)]):
+            parser.error(f"--{given[0]} applies only to the charts of scalars")
         contents = plotter.draw(request)
         if contents is not None:
-            return contents
+            charts = [chart._replace(view=with_figure_flags(chart.view, request.flags)) for chart in contents.charts]
+            return contents._replace(charts=charts)
     needed = (noun for plotter in plotters for name, noun in plotter.panels.items() if request.panel in (None, name))
     message = f"found no {' or '.join(dict.fromkeys(needed))}"
     raise CommandError(f"{message} that matches --runs" if request.flags.runs else message)
@@ -85,6 +92,7 @@ def add_plot_flags(parser: argparse.ArgumentParser, plotters: list[Plotter]) -> 
     add("--log-y", action="store_true", help="a logarithmic y axis")
     add("--clip-outliers", action="store_true", help="fit y to the middle 90%% of the values, and mark the rest")
     pictures.add_options(parser)
+    add_figure_flags(parser)
     add_formula_flags(parser)
     add_grouping(parser)
     for plotter in plotters:

@@ -62,7 +62,7 @@ class MathText(str):
 
 def formatted(typed: str) -> str:
     """Returns a MathText. A text that has no math, or a mistake in its math, is returned as it is."""
-    if "$" not in typed:
+    if "$" not in typed or isinstance(typed, MathText):
         return typed
     try:
         return _parsed(typed)
@@ -85,6 +85,19 @@ def math_problem(typed: str) -> str:
 
 def spans_of(text: str) -> list[Span]:
     return [span for part in _parts_of(text) for span in part.spans]
+
+
+def words_of(text: MathText) -> list[str]:
+    """Splits the text at the spaces that are not in math."""
+    words: list[str] = [""]
+    for part in text.parts:
+        if part.latex is None:
+            first, *others = part.spans[0].text.split(" ")
+            words[-1] += first
+            words += others
+        else:
+            words[-1] += MathText([part])
+    return words
 
 
 def as_html(text: str) -> str:

@@ -427,6 +427,11 @@ class RunSelection:
     def group_of(self, key: str) -> str:
         return self._group_names.get(self.line_key(key), "")
 
+    def line_name(self, line: str) -> str:
+        """Returns a group's name for a chart. Only an alias may hold math, as other names come from logs."""
+        name = self._group_names.get(line, "")
+        return name if GROUP_PREFIX + name == line else formatted(name)
+
     def with_groups(self, keys: Iterable[str]) -> list[str]:
         """Returns the keys of these runs, and of all runs in the same groups."""
         lines = set(map(self.line_key, keys))
@@ -454,7 +459,8 @@ class RunSelection:
             entry = entries.get(run.key)
             if entry is None or entry.run is not run:
                 label = formatted(self.aliases.get(run.key, "")) or self.label(run)
-                entry = ShownRun(run, self.slot(run.key), label, place=self._line_marks().places.get(run.key, 0))
+                place = self._line_marks().places.get(self.line_key(run.key), 0)
+                entry = ShownRun(run, self.slot(run.key), label, place=place)
             shown.append(entry)
         # Entries are used again only while their runs are shown, or they would keep old versions of runs in memory.
         self._remembered["entries"] = looks, {entry.run.key: entry for entry in shown}
@@ -484,8 +490,8 @@ class RunSelection:
         for line, (name, all_members) in paced(self._grouped.groups.items()):
             if line in lines:
                 members = tuple(member for member in all_members if (member.owner or member.run).key in shown)
-                grouping, alias = self._grouped.grouping, self._group_names[line]
-                alias, place = name if alias == name else formatted(alias), self._line_marks().places.get(line, 0)
+                grouping, alias = self._grouped.grouping, self.line_name(line)
+                place = self._line_marks().places.get(line, 0)
                 groups.append(ShownGroup(Group(name, members), self._line_slot(line), grouping, alias, place))
         return groups
 

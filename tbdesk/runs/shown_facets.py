@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tbdesk.model.math_text import formatted
 from tbdesk.model.pacing import paced
 from tbdesk.model.patterns import SlowPatternError
 from tbdesk.runs.baseline import BaselineRuns, baseline_of
@@ -55,7 +56,7 @@ def shown_facets(selection: RunSelection, groups: Sequence[ShownGroup] | None = 
 
 
 def _as_method(selection: RunSelection, shown: ShownRun) -> ShownRun:
-    name = selection.aliases.get(shown.key) or selection.group_of(shown.key)
+    name = formatted(selection.aliases.get(shown.key, "")) or selection.line_name(selection.line_key(shown.key))
     if selection.run_configs[shown.key].owner:  # Two lines of a chart must not have the same key.
         return shown._replace(alias=name)
     return shown._replace(alias=name, line=selection.line_key(shown.key))

@@ -105,6 +105,13 @@ class ChartView:
             return replace(self, x=_AUTOMATIC, y=_AUTOMATIC, typed=False, camera=camera)
         return replace(self, clip_outliers=False, camera=None)
 
+    def with_new_axis(self, axis: str) -> Self:
+        """Drops the limits, label and reference lines of "x" or "y", which now shows another quantity."""
+        view = replace(self, references=tuple(line for line in self.references if line.axis != axis))
+        if axis == "x":
+            return replace(view, x=_AUTOMATIC, x_label=None)
+        return replace(view, y=_AUTOMATIC, typed=False, y_label=None)
+
     def applied_to(self, options: ScalarOptions) -> ScalarOptions:
         overrides = {name: getattr(self, name) for name in SWITCHES if getattr(self, name) is not None}
         return replace(options, **overrides)

@@ -20,7 +20,7 @@ from tbdesk.model.groups import BAND_NAMES, CENTRE_NAMES, Band, Centre
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import reason
 from tbdesk.model.run import tags_of
-from tbdesk.model.text import counted
+from tbdesk.model.text import counted, natural_key
 from tbdesk.runs.baseline import BaselineRuns
 from tbdesk.runs.selection import ShownGroup, ShownRun
 from tbdesk.workspace.charts import MIN_POINTS_TO_SMOOTH, ScalarOptions
@@ -108,6 +108,8 @@ def scalar_figure(
     absent = [tag for tag, tag_layers in by_tag.items() if layers and not tag_layers]
     if absent and not baseline:
         figure = figure._replace(notes=(*figure.notes, f"None of the shown runs has {name_for(absent)}"))
+    if places:
+        runs = sorted(runs, key=lambda shown: (shown.place or math.inf, natural_key(shown_name(shown))))
     labels = [f"{tag} (right)" if tag in right else tag for tag in chart.tags]
     return figure._replace(
         dashes=tuple((label, with_dash(DASHED_GREY, number)) for number, label in enumerate(labels)),

@@ -13,6 +13,7 @@ from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags
 from tbdesk.features.scalars.figures import X_AXES, scalar_figure
 from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
+from tbdesk.features.scalars.style_flags import StyleFlags, add_style_flags, option_changes
 from tbdesk.model.charts import ChartSpec, Relation, XAxis
 from tbdesk.model.colours import BASELINE_SLOT, train_runs_by_validation, with_next_dash
 from tbdesk.model.run import Run, tags_of
@@ -34,6 +35,7 @@ class ScalarPlotter(Plotter):
         add("--abandoned", action="store_true", help="draw the points that a restart superseded, as faint lines")
         relations = [relation.value for relation in Relation]
         add("--vs-baseline", choices=relations, type=str.lower, help="draw each line in relation to --baseline")
+        add_style_flags(parser)
 
     def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
         return any(run.points for run in snapshot.runs)
@@ -57,16 +59,23 @@ class ScalarPlotter(Plotter):
         lines: Sequence[ShownRun | ShownGroup] = selection.shown_groups or selection.drawn
         if not request.has_workspace:
             lines = _recoloured(selection, {tag for chart in charts for tag in chart.tags}, request)
+        lines = StyleFlags(request.flags, lines).applied_to(lines)
+        if request.flags.note and options.x is not XAxis.STEP:
+            warn("notes are shown only where the x axis is the step")
         pictures.start_qt()
         from tbdesk.ui.charts.board_sheet import saved_chart
         from tbdesk.ui.charts.saving import PictureContents
+
+        stored = request.view.option("scalars", ScalarsView).options
 
         def saved(chart: ChartSpec) -> "SavedChart":
             view = view_of(request.view.panels.get("scalars", PanelView()), chart.name, axis_name(chart))
             if request.flags.x is not None and chart.x is None:
                 view = replace(view, x=Limits())  # The stored limits belong to another axis.
-            if options.vs_baseline is not request.view.option("scalars", ScalarsView).options.vs_baseline:
-                view = replace(view, y=Limits(), typed=False)
+                if (options.x, options.x_tag) != (stored.x, stored.x_tag):
+                    view = view.with_new_axis("x")
+            if options.vs_baseline is not stored.vs_baseline:
+                view = view.with_new_axis("y")
             return saved_chart(
                 lambda view: scalar_figure(chart, lines, view.applied_to(options), None, baseline),
                 request.with_switches(view),
@@ -88,6 +97,7 @@ def _keys_named(selection: RunSelection, name: str) -> list[str]:
 def _scalar_options(request: PlotRequest) -> ScalarOptions:
     flags = request.flags
     changes: dict[str, Any] = {name: True for name in SWITCHES if getattr(flags, name)}
+    changes |= option_changes(flags)
     if flags.vs_baseline:
         changes["vs_baseline"] = Relation(flags.vs_baseline)
     if flags.abandoned:

@@ -12,13 +12,14 @@ from tbdesk.charts.figure import Figure
 from tbdesk.charts.hover import HoverEntry, samples_at
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Shape
+from tbdesk.model.math_text import formatted
 from tbdesk.model.pausing import Pausable, finish
 from tbdesk.ui.charts.bundles import LayerBundles
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_shape
 from tbdesk.ui.charts.plot import chart_font, fitted, paint_plot
 from tbdesk.ui.charts.scheduler import PaintPriority
-from tbdesk.ui.models.rows import LEFT
+from tbdesk.ui.charts.text import draw_centred
 from tbdesk.workspace.charts import ChartView
 
 if TYPE_CHECKING:  # pyqtgraph has no type hints. Without this, no Qt call on a canvas would be checked.
@@ -82,8 +83,10 @@ class Canvas(GraphicsView):
 
     @property
     def title(self) -> str:
-        """The key, shortened to fit."""
-        return fitted(self.key or "", QFontMetricsF(self._title_font), self.title_room)
+        """The title that the user typed, or else the key, shortened to fit."""
+        return fitted(
+            formatted(self.view.title or "") or self.key or "", QFontMetricsF(self._title_font), self.title_room
+        )
 
     def bind(self, key: str | None, make: FigureMaker | None) -> None:
         """Binding to None releases all data."""
@@ -130,7 +133,7 @@ class Canvas(GraphicsView):
 
     def _draw(self, make: FigureMaker, new_data: bool) -> Pausable[None]:
         view, paint_style = self.view, self._paint_style()
-        figure = yield from make(view)
+        figure = (yield from make(view)).with_typed_labels(view)
         if not (new_data and figure == self.figure):
             keeps_y = new_data and view.x.is_set and not (figure.y.names or (self.figure and self.figure.scene))
             fixed_frame = self.frame if keeps_y else None
@@ -173,7 +176,7 @@ class Canvas(GraphicsView):
                 painter.drawImage(0, 0, self._picture)
             painter.setFont(self._title_font)
             painter.setPen(QColor(theme.text))
-            painter.drawText(QRectF(14, 3, self.width(), self.title_height), LEFT, self.title)
+            draw_centred(painter, 14, 3 + self.title_height / 2, self.title)
             if self.group.is_arrangeable and self.underMouse():
                 painter.setPen(QColor(theme.faint))
                 x, y = self.width() - 5, self.height() - 7

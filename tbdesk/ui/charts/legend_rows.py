@@ -10,6 +10,7 @@ from tbdesk.charts.figure import Figure
 from tbdesk.charts.palette import DASHED_GREY
 from tbdesk.ui.charts.fills import shade
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_swatch
+from tbdesk.ui.charts.text import draw_text, text_width
 
 _ROOM_FOR_MORE = 50
 
@@ -60,7 +61,7 @@ class LegendRows:
         self.width = 0.0
         for index, entry in enumerate(entries):
             label = fit(entry.label)
-            width = metrics.horizontalAdvance(label) + entry.length + 16
+            width = text_width(label, metrics) + entry.length + 16
             is_last_row = row + 1 >= max_rows
             room_for_more = _ROOM_FOR_MORE if is_last_row and index < len(entries) - 1 else 0
             if left + width + room_for_more > room_width + 10:
@@ -82,4 +83,4 @@ class LegendRows:
             paint_sample(painter, left, middle, entry, paint_style)
             painter.setPen(QColor(theme.muted if paint_style.target is PaintTarget.SCREEN else theme.text))
             indent = 0 if entry.slot is None else entry.length + 5
-            painter.drawText(QPointF(left + indent, middle + self._metrics.capHeight() / 2), entry.label)
+            draw_text(painter, QPointF(left + indent, middle + self._metrics.capHeight() / 2), entry.label)

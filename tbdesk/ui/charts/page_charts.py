@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF
@@ -16,21 +17,26 @@ from tbdesk.charts.long_lines import add_detail
 from tbdesk.charts.page_layout import ChartNeeds, ChartPlace
 from tbdesk.charts.picture import LegendPlace, PictureOptions
 from tbdesk.charts.scale import Frame, Scale
+from tbdesk.model.math_text import MathText, words_of
 from tbdesk.model.pausing import finish
 from tbdesk.ui.charts import plot
 from tbdesk.ui.charts.legend_rows import LegendEntry, LegendRows, own_entries
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
-from tbdesk.ui.charts.plot import chart_font, fitted
-from tbdesk.workspace.charts import ChartView
+from tbdesk.ui.charts.plot import chart_font
+from tbdesk.ui.charts.text import draw_text, fitted, text_width
+from tbdesk.workspace.charts import ChartView, Limits
 
 TITLE_HEIGHT = 31
 _SMALL_TITLE_HEIGHT = 28
 _TITLE_LINE_HEIGHT = 16
-_LEFT, _RIGHT = 10, 14
+_SIDES = (10, 14)
+_TIGHT_SIDES = (2, 8)
+"""The margins left and right of a chart. A paper has its own margins around a picture of a fixed size."""
 _BELOW_A_SCENE = 6
 _MAX_LEGEND_ROWS = 6
 _MAX_LOG_LABEL_WIDTH = 130
 _MIN_PLOT = 56
+_MIN_PLOT_OF_A_LONE_CHART = 100
 _MIN_PLOT_OF_DEFAULT_FONT = 110  # No font size was asked for, so the plots matter more than the text.
 _MAX_MAIN_CHART_RATIO = 2.5
 _MIN_ROW_HEIGHT, _ROW_HEIGHT = 12, 16
@@ -59,7 +65,7 @@ def paint_title(painter: QPainter, area: QRectF, text: str, size: int, paint_sty
     painter.setPen(QColor(paint_style.theme.text))
     metrics = QFontMetricsF(painter.font())
     text = fitted(text, metrics, area.width() - 16)
-    painter.drawText(QPointF(area.center().x() - metrics.horizontalAdvance(text) / 2, area.bottom() - size + 8), text)
+    draw_text(painter, QPointF(area.center().x() - text_width(text, metrics) / 2, area.bottom() - size + 8), text)
 
 
 class PageChart:
@@ -69,7 +75,11 @@ class PageChart:
         """`count` is the number of charts in the picture."""
         self._saved, self._options, self._is_alone = saved, options, count == 1
         self._is_in_stack = in_stack and count > 1
-        self._title = options.title if self._is_alone and options.title is not None else figure.title
+        self._left, self._right = _TIGHT_SIDES if self._is_alone and options.size else _SIDES
+        figure = figure.with_typed_labels(saved.view)
+        self._title = figure.title
+        if self._is_alone and options.title is not None and not (options.keeps_typed_title and saved.view.title):
+            self._title = options.title
         self._title_size = 14 if self._is_alone else 13
         self._metrics = QFontMetricsF(chart_font(PaintTarget.VECTOR))
         self._title_width = _width_of(self._title, self._title_size, bold=True)
@@ -79,14 +89,14 @@ class PageChart:
             figure = figure._replace(has_legend=False)
         self.entries = own_entries(figure)
         self.can_share_entries = figure.has_legend and not figure.dashes
-        self.notes = figure.notes
+        self.notes, self._clips_outliers = figure.notes, figure.clip_outliers
         self._bars_per_row = max(
             (layer.bars_per_row for layer in figure.layers if isinstance(layer, BarLayer)), default=1
         )
-        self._subtitle, self._is_scene = figure.subtitle, bool(figure.scene)
-        self._x, self._y = _labelled(figure.x, options.x_label), self._y_axis(figure)
+        self._subtitle, self.is_scene = figure.subtitle, bool(figure.scene)
+        self._x, self._y = figure.x.with_typed_label(options.x_label), self._y_axis(figure)
         self._x_scale = self._y_scale = Scale(0, 1)
-        if not self._is_scene:
+        if not self.is_scene:
             self._x_scale = x_scale(figure, saved.view)
             if in_stack:  # Only a stack lines up its plots, and counts their rows.
                 finish(add_detail(figure, self._x_scale, 1))  # One pixel is enough for the exact range of y.
@@ -94,7 +104,7 @@ class PageChart:
 
     def _y_axis(self, figure: Figure) -> Axis:
         """Among several charts, a label that only repeats the title is left out."""
-        axis = _labelled(figure.y, self._options.y_label)
+        axis = figure.y.with_typed_label(self._options.y_label)
         if not axis.names:
             axis = axis._replace(room="")  # `paint` is told where the plot starts.
         if self._is_alone or axis.is_label_final or figure.right or not _contains_words(self._title, axis.label):
@@ -103,15 +113,22 @@ class PageChart:
             return axis
         return axis._replace(label="Log scale" if axis.log else "", is_label_final=True)
 
+    @property
+    def can_lengthen_y(self) -> bool:
+        return self._y.has_numbers and not (self._saved.view.y.is_set or self._clips_outliers)
+
+    def set_y_limits(self, limits: Limits) -> None:
+        self._saved = self._saved._replace(view=replace(self._saved.view, y=limits))
+
     def needs(self, smallest_share: float) -> ChartNeeds:
-        x_label = "" if self._is_scene else plot.axis_label(self._x, self._x_scale)
+        x_label = "" if self.is_scene else plot.axis_label(self._x, self._x_scale)
         importance = min(self._saved.share / smallest_share, _MAX_MAIN_CHART_RATIO)
         min_plot, natural_plot = self._plot_heights(importance)
         min_width = self._min_width(x_label, importance)
         if size := self._saved.diagram_size:
-            min_width, min_plot, natural_plot = size[0] + _LEFT + _RIGHT, size[1], size[1]
+            min_width, min_plot, natural_plot = size[0] + self._left + self._right, size[1], size[1]
         ticks_height, label_height = (
-            (0, _BELOW_A_SCENE) if self._is_scene else plot.heights_below(self._x, self._metrics)
+            (0, _BELOW_A_SCENE) if self.is_scene else plot.heights_below(self._x, self._metrics)
         )
         return ChartNeeds(
             min_width,
@@ -121,7 +138,7 @@ class PageChart:
             lru_cache(maxsize=64)(self._height_above),
             ticks_height,
             label_height,
-            None if self._is_scene or self._x.ticks is not None else (x_label, self._x.unit),
+            None if self.is_scene or self._x.ticks is not None else (x_label, self._x.unit),
             self._x_scale,
             self._saved.section,
         )
@@ -132,9 +149,9 @@ class PageChart:
         margin = self.left_margin(400, 150) if self._is_in_stack else 45
         half_title = max(_width_of(half, self._title_size, bold=True) for half in self._title_halves)
         widths = [160 if self._options.points else 300, min(half_title + 20, 330)]
-        widths.append(margin + min(_width_of(x_label, 12), 260) + _LEFT + _RIGHT + 12)
+        widths.append(margin + min(_width_of(x_label, 12), 260) + self._left + self._right + 12)
         if self._is_in_stack:
-            widths.append(margin + 40 + 150 * importance)
+            widths.append(min(margin + 40 + 150 * importance, max(self._options.full_width, margin + 190)))
         if self._x.ticks:
             widest = max(_width_of(label, 11) for _, label in self._x.ticks)
             widths.append(margin + min(len(self._x.ticks) * (widest + 14), 560))
@@ -158,12 +175,14 @@ class PageChart:
                 least = max(least, _MIN_PLOT * _MAX_MAIN_CHART_RATIO)
         elif self._y.ticks is not None and not self._is_alone:
             least = max(least, 130)
-        if not (self._is_alone or self._is_scene):
+        elif self._is_alone and not self.is_scene:
+            least = max(least, _MIN_PLOT_OF_A_LONE_CHART)
+        if not self.is_scene:
             least = max(least, min(_width_of(plot.axis_label(self._y, self._y_scale), 12) + 2, 150))
         return least, max(least, natural)
 
     def _legend(self, width: float) -> LegendRows:
-        room = width - _LEFT - _RIGHT
+        room = width - self._left - self._right
         return LegendRows(
             self.entries, self._metrics, (room, _MAX_LEGEND_ROWS), lambda text: fitted(text, self._metrics, room - 40)
         )
@@ -190,26 +209,26 @@ class PageChart:
         return self._title_height(width) + subtitle_height + legend_height + self._notes_height(width)
 
     def _notes_height(self, width: float) -> float:
-        return 0 if self.is_diagram else plot.height_above(self.notes, self._metrics, width - _LEFT - _RIGHT)
+        return 0 if self.is_diagram else plot.height_above(self.notes, self._metrics, width - self._left - self._right)
 
     def left_margin(self, width: float, plot_height: float) -> float:
         """Returns the room that the y ticks and their label take, in a stack."""
-        if self._is_scene:
+        if self.is_scene:
             return 0
         scale = self._y_scale._replace(start=round(plot_height), end=0)
-        return plot.left_margin(self._y, scale, self._metrics, width - _LEFT - _RIGHT)
+        return plot.left_margin(self._y, scale, self._metrics, width - self._left - self._right)
 
     def paint(
         self, painter: QPainter, place: ChartPlace, margin: float, paint_style: PaintStyle
     ) -> tuple[Figure, Frame]:
         """`margin` is the least room left of the plot."""
         self._paint_heading(painter, place, paint_style)
-        x = self._x if place.has_x_label else _labelled(self._x, "")
+        x = self._x if place.has_x_label else self._x.with_typed_label("")
         figure = self._saved.make()._replace(x=x, y=self._y, has_legend=False, dashes=(), subtitle="", notes=self.notes)
-        below = sum(plot.heights_below(x, self._metrics)) if place.has_x_ticks and not self._is_scene else 0
+        below = sum(plot.heights_below(x, self._metrics)) if place.has_x_ticks and not self.is_scene else 0
         area = QRectF(
-            QPointF(place.left + _LEFT, place.plot_top - self._notes_height(place.width)),
-            QPointF(place.left + place.width - _RIGHT, place.plot_top + place.plot_height + below),
+            QPointF(place.left + self._left, place.plot_top - self._notes_height(place.width)),
+            QPointF(place.left + place.width - self._right, place.plot_top + place.plot_height + below),
         )
         shared = plot.SharedX(margin, place.has_x_ticks)
         return figure, finish(plot.paint_plot(painter, area, figure, self._saved.view, paint_style, shared=shared))
@@ -217,7 +236,7 @@ class PageChart:
     def _paint_heading(self, painter: QPainter, place: ChartPlace, paint_style: PaintStyle) -> None:
         bottom = place.top + self._title_height(place.width)
         # In a stack the title starts at the left, which leaves room for the legend.
-        width = min(place.width, self._title_width + 2 * _LEFT) if self._is_in_stack else place.width
+        width = min(place.width, self._title_width + 2 * self._left) if self._is_in_stack else place.width
         for row, line in enumerate(reversed(self._title_lines(place.width))):
             area = QRectF(
                 QPointF(place.left, place.top), QPointF(place.left + width, bottom - row * _TITLE_LINE_HEIGHT)
@@ -227,13 +246,13 @@ class PageChart:
         painter.setPen(QColor(paint_style.theme.muted))
         top = bottom
         for line in self._subtitle_lines(place.width):
-            indent = _LEFT if self._is_in_stack else (place.width - self._metrics.horizontalAdvance(line)) / 2
+            indent = self._left if self._is_in_stack else (place.width - self._metrics.horizontalAdvance(line)) / 2
             painter.drawText(QPointF(place.left + indent, top + self._metrics.ascent()), line)
             top += self._metrics.height() + 1
         legend = self._legend(place.width)
-        corner = QPointF(place.left + _LEFT, top)
+        corner = QPointF(place.left + self._left, top)
         if self._is_legend_beside_title(legend, place.width):
-            corner = QPointF(place.left + place.width - _RIGHT - 10 - legend.width, bottom - legend.height - 1)
+            corner = QPointF(place.left + place.width - self._right - 10 - legend.width, bottom - legend.height - 1)
         legend.paint(painter, corner, paint_style)
 
 
@@ -267,12 +286,12 @@ def take_common_entries(charts: Sequence[PageChart]) -> list[LegendEntry]:
     return list(common)
 
 
-def _labelled(axis: Axis, label: str | None) -> Axis:
-    return axis if label is None else axis._replace(label=label, is_label_final=True)
-
-
 def _halves(title: str) -> list[str]:
     """Breaks a title after the separator that is nearest to its middle, if it has one."""
+    if isinstance(title, MathText):
+        words = words_of(title)
+        halves = words[: len(words) // 2], words[len(words) // 2 :]
+        return [reduce(lambda text, word: text + " " + word, half) for half in halves if half]
     breaks = [match.end() for match in re.finditer(r"[ /_.](?=.)", title[:1000])]
     if not breaks:
         return [title]
@@ -290,4 +309,4 @@ def _spaced(text: str) -> str:
 
 def _width_of(text: str, size: int, bold: bool = False) -> float:
     metrics = QFontMetricsF(chart_font(PaintTarget.VECTOR, size, bold))
-    return metrics.horizontalAdvance(fitted(text, metrics, 2000))
+    return text_width(fitted(text, metrics, 2000), metrics)

@@ -81,7 +81,8 @@ def paint_shape(painter: QPainter, shape: Shape, paint_style: PaintStyle) -> Pau
         case LineLabels():
             return _paint_line_labels(painter, shape, paint_style)
         case Area():
-            opacity = 0.8 * paint_style.faint_opacity if shape.faint else 0.85
+            paleness = 0.8 if paint_style.target is PaintTarget.SCREEN else 1  # A paler band gets lost in print.
+            opacity = paleness * paint_style.faint_opacity if shape.faint else 0.85
             return paint_area(painter, shape, paint_style.colour(shape.slot, opacity * shape.strength))
         case Shading():
             return paint_shading(painter, shape, paint_style.theme)
@@ -243,7 +244,9 @@ def _paint_markers(painter: QPainter, markers: Markers, paint_style: PaintStyle)
                 painter.drawLines([QLineF(x - 4, y - 4, x + 4, y + 4), QLineF(x - 4, y + 4, x + 4, y - 4)])
             continue
         is_hollow = symbol in (Symbol.RESTART, Symbol.FEWER)
-        painter.setPen(QPen(colour, 1.5) if is_hollow else QPen(Qt.PenStyle.NoPen))
+        # A picture's text is often small, and marks of the screen's size would hide the lines.
+        scale = 0.6 if is_hollow and paint_style.target is not PaintTarget.SCREEN else 1
+        painter.setPen(QPen(colour, 1.5 * scale) if is_hollow else QPen(Qt.PenStyle.NoPen))
         painter.setBrush(QColor(paint_style.theme.card) if is_hollow else colour)
         if style:
             radius = 2.2 * style.width
@@ -254,7 +257,8 @@ def _paint_markers(painter: QPainter, markers: Markers, paint_style: PaintStyle)
             radius = 3 if symbol is Symbol.DOT else 2
             painter.drawEllipse(QPointF(x, y), radius, radius)
         else:
-            painter.drawPolygon(QPolygonF([QPointF(x + dx, y + dy) for dx, dy in _SYMBOL_OUTLINES[symbol]]))
+            corners = [QPointF(x + dx * scale, y + dy * scale) for dx, dy in _SYMBOL_OUTLINES[symbol]]
+            painter.drawPolygon(QPolygonF(corners))
 
 
 _SYMBOL_OUTLINES = {

@@ -5,25 +5,27 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPainter, QPen
 
 from tbdesk.charts.figure import Axis, Figure, Unit
-from tbdesk.charts.limits import right_scale, x_scale, y_scale
+from tbdesk.charts.limits import from_zero_if_near, right_scale, x_scale, y_scale
 from tbdesk.charts.long_lines import add_detail
 from tbdesk.charts.numbers import local_time
 from tbdesk.charts.scale import Frame, Scale, make_frame
 from tbdesk.charts.ticks import Tick, row_ticks, ticks
 from tbdesk.model.pausing import Pausable
-from tbdesk.model.text import printable
+from tbdesk.ui.charts.annotations import paint_annotations
 from tbdesk.ui.charts.bundles import LayerBundles, paint_layers
 from tbdesk.ui.charts.colour_bar import colour_bar_width, paint_colour_bar
 from tbdesk.ui.charts.legend_rows import LegendRows, own_entries
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
+from tbdesk.ui.charts.text import draw_text, text_width
+from tbdesk.ui.charts.text import fitted as fitted
+from tbdesk.ui.charts.text import wrapped as wrapped
 from tbdesk.ui.theme import keep_glyphs_as_written
 from tbdesk.workspace.charts import ChartView
 
-_MAX_TEXT_LENGTH = 400
 _GAP = 7
 
 
@@ -51,25 +53,6 @@ def chart_font(target: PaintTarget, size: float = 11, bold: bool = False) -> QFo
     return font
 
 
-def fitted(text: str, metrics: QFontMetricsF, width: float) -> str:
-    """Returns text from a log on one line, shortened to fit `width`."""
-    if len(text) > _MAX_TEXT_LENGTH:
-        text = f"{text[: _MAX_TEXT_LENGTH // 2]}…{text[-_MAX_TEXT_LENGTH // 2 :]}"
-    return metrics.elidedText(printable(text), Qt.TextElideMode.ElideMiddle, width + 0.5)
-
-
-def wrapped(text: str, metrics: QFontMetricsF, width: float, max_lines: int) -> list[str]:
-    """Returns at most `max_lines` lines. The last one is shortened if necessary."""
-    lines = [""]
-    for word in text.split(" ", _MAX_TEXT_LENGTH // 4):
-        longer = f"{lines[-1]} {word}".lstrip()
-        if lines[-1] and len(lines) < max_lines and metrics.horizontalAdvance(longer[:_MAX_TEXT_LENGTH]) > width:
-            lines.append(word)
-        else:
-            lines[-1] = longer
-    return [fitted(line, metrics, width) for line in lines if line]
-
-
 def height_above(notes: Sequence[str], metrics: QFontMetricsF, width: float) -> float:
     """Returns how far below the top of its area a saved chart's plot starts, if it has no subtitle or legend."""
     line = metrics.height()
@@ -85,7 +68,7 @@ def heights_below(x: Axis, metrics: QFontMetricsF) -> tuple[float, float]:
 def left_margin(y: Axis, scale: Scale, metrics: QFontMetricsF, width: float) -> float:
     """Returns the room left of the plot in a saved chart of this `width`."""
     line = metrics.height()
-    widest = _y_ticks(y, scale, metrics, width)[2]
+    widest = _y_ticks(y, scale, metrics, width, on_screen=False)[2]
     return (line + _GAP if y.label else 0) + min(max(widest, 2 * line), width / 2) + _GAP
 
 
@@ -108,11 +91,13 @@ def paint_plot(
 
     If `fixed_frame` is given, its y ranges are kept. `bundles` keeps what it can for the next picture of the chart.
     """
+    on_screen = paint_style.target is PaintTarget.SCREEN
     x = x_scale(figure, view)
+    if figure.x.is_step and not on_screen:
+        x = from_zero_if_near(x, view)
     yield from add_detail(figure, x, math.ceil(area.width() * paint_style.density))
     y = fixed_frame.y if fixed_frame else (yield from y_scale(figure, view, x))
     right = fixed_frame.right if fixed_frame else (yield from right_scale(figure, view, x, y))
-    on_screen = paint_style.target is PaintTarget.SCREEN
     paint_style = paint_style.for_layers(len(figure.layers))._replace(style=figure.style)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setFont(chart_font(paint_style.target))
@@ -147,7 +132,7 @@ def paint_plot(
     else:
         bottom = area.bottom() - (sum(heights_below(figure.x, metrics)) if shared.has_ticks else 0)
     y = y._replace(start=round(max(bottom, top + 10)), end=round(top))
-    y, y_ticks, widest = _y_ticks(figure.y, y, metrics, area.width())
+    y, y_ticks, widest = _y_ticks(figure.y, y, metrics, area.width(), on_screen)
     if right:
         right = right._replace(start=y.start, end=y.end)
     right_ticks = ticks(right, Unit.NUMBER, 2.8 * line, lambda _: 1.3 * line) if right else []
@@ -177,10 +162,13 @@ def paint_plot(
         _paint_axis_labels(painter, area, frame, figure, paint_style)
         painter.setFont(chart_font(paint_style.target))
     yield from (bundles.paint if bundles else paint_layers)(painter, figure, frame, paint_style)
+    yield from paint_annotations(painter, figure, view, frame, paint_style)
     return frame
 
 
-def _y_ticks(axis: Axis, y: Scale, metrics: QFontMetricsF, width: float) -> tuple[Scale, list[Tick], float]:
+def _y_ticks(
+    axis: Axis, y: Scale, metrics: QFontMetricsF, width: float, on_screen: bool
+) -> tuple[Scale, list[Tick], float]:
     """Returns the scale, which rows turn upside down, its ticks, and the width of their labels."""
     line = metrics.height()
     widest = min(metrics.horizontalAdvance(axis.room), width / 3)
@@ -193,7 +181,8 @@ def _y_ticks(axis: Axis, y: Scale, metrics: QFontMetricsF, width: float) -> tupl
     elif axis.ticks is not None:
         y_ticks = _fixed_ticks(axis, y, 0.9 * line, lambda text, _: fitted(text, metrics, width / 3))
     else:
-        y_ticks = ticks(y, axis.unit, 2.8 * line, lambda _: 1.3 * line)
+        # The reader of a picture cannot hover, and needs more ticks to read values from.
+        y_ticks = ticks(y, axis.unit, (2.8 if on_screen else 2) * line, lambda _: 1.3 * line)
     return y, y_ticks, max([widest, *(metrics.horizontalAdvance(tick.label) for tick in y_ticks)])
 
 
@@ -275,10 +264,10 @@ def _paint_axis_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Fi
     painter.setFont(chart_font(paint_style.target, 12))
     metrics, box = QFontMetricsF(painter.font()), frame.box
     text = fitted(axis_label(figure.x, frame.x), metrics, box.right - box.left)
-    centre = (box.left + box.right - metrics.horizontalAdvance(text)) / 2
+    centre = (box.left + box.right - text_width(text, metrics)) / 2
     on_screen = paint_style.target is PaintTarget.SCREEN
     if figure.x.is_named_on_screen or not on_screen:
-        painter.drawText(QPointF(centre, area.bottom() - metrics.descent() - (0 if on_screen else 6)), text)
+        draw_text(painter, QPointF(centre, area.bottom() - metrics.descent() - (0 if on_screen else 6)), text)
     sides: list[tuple[Axis | None, float]] = []
     if figure.y.is_named_on_screen or not on_screen:
         sides.append((figure.y, area.left() + metrics.ascent()))
@@ -287,9 +276,9 @@ def _paint_axis_labels(painter: QPainter, area: QRectF, frame: Frame, figure: Fi
     for axis, baseline_x in sides:
         text = fitted(axis_label(axis, frame.y) if axis else "", metrics, box.bottom - box.top)
         painter.save()
-        painter.translate(baseline_x, (box.top + box.bottom + metrics.horizontalAdvance(text)) / 2)
+        painter.translate(baseline_x, (box.top + box.bottom + text_width(text, metrics)) / 2)
         painter.rotate(-90)
-        painter.drawText(QPointF(0, 0), text)
+        draw_text(painter, QPointF(0, 0), text)
         painter.restore()
 
 

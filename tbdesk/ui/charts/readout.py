@@ -10,6 +10,7 @@ from tbdesk.charts.hover import Hover
 from tbdesk.charts.numbers import position_text, value_text
 from tbdesk.ui.charts.pens import PaintTarget, paint_swatch
 from tbdesk.ui.charts.plot import chart_font, fitted
+from tbdesk.ui.charts.text import draw_centred, text_width
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.ui.theme import LIGHT, Theme
 
@@ -65,7 +66,7 @@ class Readout(QWidget):
             steps = (f"{sample.step:,}" if sample.step >= 0 or axis.unit is Unit.COUNT else "" for sample in samples)
             columns.append([figure.index_label, *steps])
         self.table = [list(row) for row in zip(*columns, strict=True)]
-        self._widths = [max(map(metrics.horizontalAdvance, column)) + _COLUMN_GAP for column in columns]
+        self._widths = [max(text_width(cell, metrics) for cell in column) + _COLUMN_GAP for column in columns]
         self._widths[0] += _SWATCH_ROOM - _COLUMN_GAP
         self._theme = theme
         self._slots = [entry.layer.slot for entry in entries]
@@ -126,11 +127,10 @@ class Readout(QWidget):
                     is_muted = column > 1 or (column > 0 and row == 0) or row > max(0, self._last_active_row)
                     painter.setPen(QColor(theme.muted if is_muted else theme.text))
                     indent = _SWATCH_ROOM if row and self._slots and not column else 0
-                    painter.drawText(
-                        QRectF(left + indent, top, width if column else self.width(), self._row_height),
-                        RIGHT if column else LEFT,
-                        text,
-                    )
+                    if column:
+                        painter.drawText(QRectF(left, top, width, self._row_height), RIGHT, text)
+                    else:
+                        draw_centred(painter, left + indent, top + self._row_height / 2, text)
                     left += width
                 top += self._row_height
             painter.setFont(self._plain)

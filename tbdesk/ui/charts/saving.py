@@ -20,8 +20,11 @@ from PySide6.QtGui import (
 
 from tbdesk.charts import picture
 from tbdesk.charts.page_layout import ChartNeeds, PictureLayout, plan
+from tbdesk.charts.preset_height import readable_layout
+from tbdesk.model.math_text import formatted
 from tbdesk.storage.output import replacing
 from tbdesk.tables.files import suffix_of
+from tbdesk.ui.charts.inner_legend import InnerLegend, find_inner_place
 from tbdesk.ui.charts.legend import Legend
 from tbdesk.ui.charts.page_charts import TITLE_HEIGHT, PageChart, paint_title, take_common_entries, take_common_notes
 from tbdesk.ui.charts.page_charts import SavedChart as SavedChart
@@ -128,6 +131,7 @@ class _PicturePage:
             zoom = dpi / 96
             width, height = size.width() + 32, max(size.height() + 90, 210)
             options = options._replace(size=(round(max(width, 400) * zoom), round(height * zoom)), dpi=dpi)
+        options = options._replace(title=options.title and formatted(options.title))
         self._title = options.title if options.title and len(charts) > 1 else ""
         self._legend = Legend(options)
         self._charts = [self._measured(chart, options, len(charts)) for chart in charts]
@@ -135,11 +139,15 @@ class _PicturePage:
         self._legend.complete(take_common_entries(plots), take_common_notes(plots))
         smallest_share = min(chart.share for chart in charts)
         needs = [chart.needs(smallest_share) for chart in self._charts]
-        self.sheet = plan(needs, self._rows, options, self._surround)
-        first = self.sheet.places[0]
-        if self._legend.is_too_large_for(first.width, first.plot_height, len(charts) == 1):
+
+        def lay_out() -> PictureLayout:
+            return readable_layout(options, lambda tried: plan(needs, self._rows, tried, self._surround))
+
+        self.sheet = lay_out()
+        self._inner_legend = self._find_inner_legend() if self._legend.is_inside else None
+        if self._legend.is_inside and self._inner_legend is None:
             self._legend.place = picture.LegendPlace.BELOW
-            self.sheet = plan(needs, self._rows, options, self._surround)
+            self.sheet = lay_out()
         if is_bitmap:
             picture.check_pixels(*self.sheet.pixels)
         self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
@@ -151,6 +159,11 @@ class _PicturePage:
         figure = chart.make()
         self._legend.add(figure)
         return PageChart(chart, figure, options, count, in_stack=bool(self._rows))
+
+    def _find_inner_legend(self) -> InnerLegend | None:
+        """The result is measured from the top of the room for the charts."""
+        shapes, wanted = self._legend.inner_shapes(), self._legend.place
+        return find_inner_place(self._charts[0], self.sheet.places[0], self._margins()[0], shapes, wanted)
 
     def _surround(self, width: float) -> tuple[float, float]:
         above = sum(header.height(width) for header in self._headers) + (TITLE_HEIGHT if self._title else 0)
@@ -175,20 +188,16 @@ class _PicturePage:
             )
 
     def _paint_charts(self, painter: QPainter, top: float, report: Report) -> None:
+        painter.save()
+        painter.translate(0, top)
         for index, (chart, place, margin) in enumerate(
             zip(self._charts, self.sheet.places, self._margins(), strict=True)
         ):
-            moved = place._replace(top=top + place.top, plot_top=top + place.plot_top)
-            figure, frame = chart.paint(painter, moved, margin, self.paint_style)
-            if index == 0 and self._legend.place.startswith(("inside", "upper", "lower")):
-                box = frame.box
-                self._legend.paint_within(
-                    painter,
-                    QRectF(QPointF(box.left + 4, box.top), QPointF(box.right, box.bottom - 3)),
-                    self.paint_style,
-                    (shape for layer in figure.layers for shape in layer.shapes(figure.frame_for(layer, frame))),
-                )
+            chart.paint(painter, place, margin, self.paint_style)
             report(index + 1, len(self._charts))
+        if self._inner_legend:
+            self._legend.paint_inside(painter, self._inner_legend, self.paint_style)
+        painter.restore()
 
     def _margins(self) -> list[float]:
         """Returns the room left of each plot. In a stack, plots that share an axis start at the same x."""

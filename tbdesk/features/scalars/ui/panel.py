@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, BinaryIO
 
 from tbdesk.charts.figure import Figure
@@ -33,7 +33,7 @@ from tbdesk.ui.panels.chart_panel import ChartPanel
 from tbdesk.ui.panels.panel import PaletteEntry, PanelAction, PanelActions
 from tbdesk.ui.panels.refused_filter import no_match_message
 from tbdesk.ui.runs_task import MAX_RUNS_ON_GUI_THREAD
-from tbdesk.workspace.charts import SWITCHES, ChartView, Limits, ScalarOptions
+from tbdesk.workspace.charts import SWITCHES, ChartView, ScalarOptions
 
 _USUAL_CHARTS_IN_VIEW = 9
 
@@ -239,11 +239,10 @@ class ScalarsPanel(ChartPanel):
         options = self.controls.options
         # Changing a switch of the panel resets that switch in every chart.
         changes: dict[str, Any] = {name: None for name in SWITCHES if getattr(options, name) != getattr(before, name)}
-        if options.vs_baseline is not before.vs_baseline:
-            changes |= {"y": Limits(), "typed": False}
+        new_axes = ["y"] if options.vs_baseline is not before.vs_baseline else []
         if (options.x, options.x_tag) != (before.x, before.x_tag):
-            changes["x"] = Limits()  # The old limits are in the units of another axis.
+            new_axes.append("x")
             if self._find_tags_and_layout()[2] != self._x_tags:
                 self._show_sections()
         self.context.options.set(self.view)
-        self.group.change_all(lambda view: replace(view, **changes))
+        self.group.change_all(lambda view: reduce(ChartView.with_new_axis, new_axes, replace(view, **changes)))
