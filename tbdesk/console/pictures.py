@@ -78,7 +78,7 @@ def options_from(parser: argparse.ArgumentParser, flags: argparse.Namespace) -> 
         legend=picture.LegendPlace(flags.legend or preset.legend),
         has_captions=preset.has_captions if flags.captions is None else flags.captions,
         max_inches=preset.max_inches if flags.size is None else 0,
-        keeps_typed_title=flags.title is None,
+        keeps_typed_title=preset.keeps_typed_title and flags.title is None,
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 MAX_ANNOTATIONS = 200
+MAX_STEP = 2**63
 
 
 @dataclass(frozen=True)

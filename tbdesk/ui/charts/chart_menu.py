@@ -5,15 +5,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QDialog, QMenu
+from PySide6.QtWidgets import QDialog, QMenu, QWidget
 
-from tbdesk.charts.figure import Unit
+from tbdesk.charts.figure import Figure, Unit
+from tbdesk.charts.scale import Frame
 from tbdesk.formats.printed.extras import printed_files
 from tbdesk.ui import widgets
+from tbdesk.ui.charts.annotation_dialogs import ReferencesDialog
 from tbdesk.ui.charts.chart import Chart
-from tbdesk.ui.charts.dialogs import LimitsDialog
+from tbdesk.ui.charts.dialogs import LabelsDialog, LimitsDialog
 from tbdesk.ui.charts.exports import Exports
-from tbdesk.workspace.charts import SWITCHES
+from tbdesk.workspace.charts import SWITCHES, ChartView
 
 
 def fill_chart_menu(
@@ -33,9 +35,12 @@ def fill_chart_menu(
     def switch(name: str, on: Any) -> None:
         group.set_view(key, replace(group.view(key), **{name: on}))
 
-    def ask_for_limits() -> None:
-        dialog = LimitsDialog(chart.window(), figure, frame, group.view(key))
+    def ask(
+        make: Callable[[QWidget, Figure, Frame, ChartView], LimitsDialog | LabelsDialog | ReferencesDialog],
+    ) -> None:
+        dialog = make(chart.window(), figure, frame, group.view(key))
         if dialog.exec() == QDialog.DialogCode.Accepted:
+            group.context.end_undo_step()
             group.set_view(key, dialog.view)
         dialog.deleteLater()
 
@@ -57,7 +62,11 @@ def fill_chart_menu(
         if has_switches and (name != "log_x" or figure.x.unit not in (Unit.CLOCK, Unit.DATE)):
             widgets.add_switch(menu, text, states[name], partial(switch, name))
     if not (figure.is_brushed or figure.scene):
-        menu.addAction("Axis &Limits…", ask_for_limits)
+        menu.addAction("Axis &Limits…", partial(ask, LimitsDialog))
+    if not figure.scene:
+        menu.addAction("&Title and Axis Labels…", partial(ask, LabelsDialog))
+    if not figure.scene and (figure.x.has_numbers or figure.y.has_numbers):
+        menu.addAction("Reference L&ines…", partial(ask, ReferencesDialog))
     menu.addSeparator()
     add_panel_entries(key, menu)
     menu.addSeparator()

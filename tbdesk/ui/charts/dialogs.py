@@ -1,4 +1,4 @@
-"""The dialog for typing axis limits."""
+"""The dialogs for a chart's axis limits and labels."""
 
 from dataclasses import replace
 
@@ -14,6 +14,7 @@ from tbdesk.charts.numbers import parse_position, position_text
 from tbdesk.charts.scale import Frame, Scale, is_resolvable
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
+from tbdesk.ui.charts.label_fields import LabelField, MathHint
 from tbdesk.workspace.charts import ChartView, Limits
 
 
@@ -73,3 +74,31 @@ class LimitsDialog(QDialog):
         if low is not None and high is not None and not is_resolvable(low, high):
             raise ValueError(f"The first {name} limit must be below the second.")
         return Limits(low, high)
+
+
+class LabelsDialog(QDialog):
+    def __init__(self, parent: QWidget, figure: Figure, frame: Frame, view: ChartView) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Title and Axis Labels")
+        self.view = view
+        self.title, self.x_label, self.y_label = LabelField("Title"), LabelField("X label"), LabelField("Y label")
+        self.hint = MathHint()
+        form = QFormLayout()
+        form.setSpacing(8)
+        for name, field, text in (
+            ("&Title", self.title, view.title),
+            ("&X label", self.x_label, view.x_label),
+            ("&Y label", self.y_label, view.y_label),
+        ):
+            self.hint.watch(field.text)
+            field.show_value(text)
+            form.addRow(name, field)
+        layout = widgets.column(self.hint, widgets.dialog_buttons(self, "Apply"), margins=(16, 16, 16, 16), spacing=10)
+        layout.insertLayout(0, form)
+        self.setLayout(layout)
+        self.setMinimumWidth(440)
+        self.title.setFocus()
+
+    def accept(self) -> None:
+        self.view = replace(self.view, title=self.title.value, x_label=self.x_label.value, y_label=self.y_label.value)
+        super().accept()

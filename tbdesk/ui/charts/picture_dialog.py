@@ -5,44 +5,19 @@ from functools import partial
 
 from PySide6.QtCore import QLocale, QSize, Qt, QTimer
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
 from tbdesk.charts import picture
 from tbdesk.charts.page_layout import PictureLayout
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
+from tbdesk.ui.charts.label_fields import LabelField, MathHint
 from tbdesk.ui.charts.saving import PictureContents, render_preview
 from tbdesk.ui.latest_task import LatestTaskRunner
 
 _MAX_PREVIEW_CHARTS = 40
 _PRESETS = {"": "Automatic", "column": "Paper, one column", "page": "Paper, full width", "slide": "Slide"}
 _AUTOMATIC, _PIXELS, _INCHES = range(3)
-
-
-class _LabelField(QWidget):
-    """A label setting. Its value is None for the chart's default, "" for no label, or the user's text."""
-
-    def __init__(self, name: str, changed: Callable[[], None]) -> None:
-        super().__init__()
-        self.shown, self.text = QCheckBox(), QLineEdit(placeholderText="Automatic")
-        self.shown.setAccessibleName(f"Show the {name}")
-        self.text.setAccessibleName(name)
-        self.shown.toggled.connect(self.text.setEnabled)
-        for signal in (self.shown.toggled, self.text.textChanged):
-            signal.connect(lambda _: changed())
-        self.setFocusProxy(self.text)
-        self.setLayout(widgets.row(self.shown, self.text, spacing=2))
-
-    @property
-    def value(self) -> str | None:
-        if not self.shown.isChecked():
-            return ""
-        return self.text.text() or None
-
-    def show_value(self, value: str | None) -> None:
-        self.shown.setChecked(value != "")
-        self.text.setEnabled(value != "")
-        self.text.setText(value or "")
 
 
 class PictureDialog(QDialog):
@@ -66,8 +41,10 @@ class PictureDialog(QDialog):
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.preview.setWordWrap(True)
         room = self.screen().availableSize()
-        self.preview.setFixedSize(QSize(620, 440).boundedTo(QSize(room.width() - 420, room.height() - 180)))
-        sides = widgets.row(self._form(), widgets.column(self.preview, self.size_label, None, spacing=6), spacing=18)
+        self.preview.setFixedSize(QSize(620, 440).boundedTo(QSize(room.width() - 420, room.height() - 240)))
+        sides = widgets.row(
+            self._form(), widgets.column(self.preview, self.size_label, self._math_hint, None, spacing=6), spacing=18
+        )
         self.setLayout(
             widgets.column(sides, widgets.dialog_buttons(self, "Save…"), margins=(16, 16, 16, 16), spacing=14)
         )
@@ -95,9 +72,10 @@ class PictureDialog(QDialog):
             box.setLocale(QLocale.c())
             box.valueChanged.connect(changed)
         self.dpi.valueChanged.connect(changed)
-        self.title, self.x_label, self.y_label = (
-            _LabelField(name, changed) for name in ("Title", "X label", "Y label")
-        )
+        self.title, self.x_label, self.y_label = (LabelField(name, changed) for name in ("Title", "X label", "Y label"))
+        self._math_hint = MathHint()
+        for field in (self.title, self.x_label, self.y_label):
+            self._math_hint.watch(field.text)
         self.captions, self.dark = QCheckBox("Explain lines and marks"), QCheckBox("Dark background")
         for switch in (self.captions, self.dark):
             switch.toggled.connect(changed)
@@ -130,7 +108,7 @@ class PictureDialog(QDialog):
 
     @property
     def options(self) -> picture.PictureOptions:
-        return picture.PictureOptions(
+        options = picture.PictureOptions(
             None if self.unit.currentIndex() == _AUTOMATIC else self._pixels(),
             self.dpi.value(),
             self.dark.isChecked(),
@@ -141,8 +119,15 @@ class PictureDialog(QDialog):
             list(picture.LegendPlace)[self.legend.currentIndex()],
             self.captions.isChecked(),
         )
+        # What a preset says beyond the controls holds until the user changes the size, or ticks the title.
+        shown = self._shown_options
+        return options._replace(
+            max_inches=shown.max_inches if options.size == shown.size else 0,
+            keeps_typed_title=shown.keeps_typed_title and options.title == "",
+        )
 
     def show_options(self, options: picture.PictureOptions, unit: int = _PIXELS) -> None:
+        self._shown_options = options
         self.dpi.setValue(options.dpi or 300)
         self._show_size(options.size or (2000, 1300), unit if options.size else _AUTOMATIC)
         self.points.setValue(options.points or picture.DEFAULT_POINTS)

@@ -27,6 +27,7 @@ from tbdesk.ui.theme import keep_glyphs_as_written
 from tbdesk.workspace.charts import ChartView
 
 _GAP = 7
+_MAX_ROWS_WITH_LONG_NAMES = 10
 
 
 class SharedX(NamedTuple):
@@ -69,7 +70,7 @@ def left_margin(y: Axis, scale: Scale, metrics: QFontMetricsF, width: float) -> 
     """Returns the room left of the plot in a saved chart of this `width`."""
     line = metrics.height()
     widest = _y_ticks(y, scale, metrics, width, on_screen=False)[2]
-    return (line + _GAP if y.label else 0) + min(max(widest, 2 * line), width / 2) + _GAP
+    return (line + _GAP if y.label else 0) + max(widest, 2 * line) + _GAP
 
 
 def _top_gap(line: float, on_screen: bool) -> float:
@@ -139,7 +140,7 @@ def paint_plot(
     right_room = max((metrics.horizontalAdvance(tick.label) + y_room for tick in right_ticks), default=0)
     right_room += colour_bar_width(figure.colour_bar, metrics)
     # A minimum width keeps most charts' axes in line with each other.
-    left = area.left() + y_room + min(max(widest, (3.4 if figure.has_legend else 2) * line), area.width() / 2) + _GAP
+    left = area.left() + y_room + max(widest, min((3.4 if figure.has_legend else 2) * line, area.width() / 2)) + _GAP
     if (indent := area.left() + shared.margin - left) > 0:
         area, left = area.adjusted(indent, 0, 0, 0), left + indent
     x = x._replace(start=round(left), end=round(max(area.right() - 10 - right_room, left + 10)))
@@ -177,13 +178,16 @@ def _y_ticks(
         y_ticks = row_ticks(y, int(axis.extent[1]), axis.names, 0.85 * line)
         if headings := tuple((value, text) for value, text in axis.headings if y.low <= value <= y.high):
             y_ticks = _fixed_ticks(axis._replace(ticks=headings), y, 0.8 * line, lambda text, _: text)
-        y_ticks = [tick._replace(label=fitted(tick.label, metrics, widest or width / 3)) for tick in y_ticks]
+        # The reader of a picture cannot hover to see a whole name. With few rows, the names matter as much as the bars.
+        room = width / 3 if on_screen or axis.extent[1] > _MAX_ROWS_WITH_LONG_NAMES else 0.6 * width
+        y_ticks = [tick._replace(label=fitted(tick.label, metrics, widest or room)) for tick in y_ticks]
     elif axis.ticks is not None:
         y_ticks = _fixed_ticks(axis, y, 0.9 * line, lambda text, _: fitted(text, metrics, width / 3))
     else:
         # The reader of a picture cannot hover, and needs more ticks to read values from.
         y_ticks = ticks(y, axis.unit, (2.8 if on_screen else 2) * line, lambda _: 1.3 * line)
-    return y, y_ticks, max([widest, *(metrics.horizontalAdvance(tick.label) for tick in y_ticks)])
+    widest = max([widest, *(metrics.horizontalAdvance(tick.label) for tick in y_ticks)])
+    return y, y_ticks, widest if axis.names else min(widest, width / 2)
 
 
 def _fixed_ticks(axis: Axis, scale: Scale, min_gap: float, fit: Callable[[str, float], str]) -> list[Tick]:

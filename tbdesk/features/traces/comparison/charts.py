@@ -47,11 +47,19 @@ def _chart(title: str, rows: Sequence[CostChange]) -> Charts:
     return {title: partial(_figure, title, rows)} if rows else {}
 
 
-def _figure(title: str, rows: Sequence[CostChange], view: ChartView) -> Pausable[Figure]:
-    def label(row: int) -> str:
-        """An axis has no room for a kernel's template and arguments. The readout has the whole name."""
-        return re.split("(?<=.)[<(]", names[row], maxsplit=1)[0].replace("Exposed communication", "Exposed comm.")
+def _axis_names(names: Sequence[str]) -> list[str]:
+    """An axis has no room for a kernel's template and arguments, except for a word that tells two kernels apart."""
+    stems = [re.split("(?<=.)[<(]", name, maxsplit=1)[0] for name in names]
+    words = [re.findall(r"\w+", name[len(stem) :]) for name, stem in zip(names, stems, strict=True)]
+    labels = []
+    for row, stem in enumerate(stems):
+        others = [set(words[other]) for other in range(len(stems)) if other != row and stems[other] == stem]
+        own_words = [word for word in words[row] if others and not all(word in theirs for theirs in others)]
+        labels.append(f"{stem}<{own_words[0]}>" if own_words else stem)
+    return [label.replace("Exposed communication", "Exposed comm.") for label in labels]
 
+
+def _figure(title: str, rows: Sequence[CostChange], view: ChartView) -> Pausable[Figure]:
     names = [row.name for row in rows]
     values = np.array([(row.before, row.after) for row in rows]) / MS
     keys = [f"{title} {number}" for number in range(len(rows))]
@@ -60,7 +68,7 @@ def _figure(title: str, rows: Sequence[CostChange], view: ChartView) -> Pausable
     return Figure(
         title,
         Axis("Time in one step (ms)", from_zero=True, is_named_on_screen=True),
-        bars.axis("", label),
+        bars.axis("", _axis_names(names).__getitem__),
         (bars,),
         has_legend=True,
         picker=bars,
