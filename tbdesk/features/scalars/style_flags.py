@@ -9,7 +9,7 @@ from typing import Any
 from tbdesk.charts.palette import NAMED_COLOURS
 from tbdesk.console.figure_flags import parse_number, quoted, warn_of_math
 from tbdesk.console.messages import CommandError, warn
-from tbdesk.model.annotations import StepNote, check_annotation_count
+from tbdesk.model.annotations import MAX_STEP, StepNote, check_annotation_count
 from tbdesk.model.colours import DASH_NAMES, custom_colour_slot, dash_number, is_baseline_slot, with_dash
 from tbdesk.model.math_text import formatted
 from tbdesk.model.text import natural_key
@@ -136,4 +136,6 @@ def _note(text: str) -> StepNote:
     step, _, words = text.partition("=")
     if not words.strip():
         raise argparse.ArgumentTypeError(f"{quoted(text)} must be a step, = and a text, as in '20k=lowered the rate'")
+    if abs(parse_number(step)) >= MAX_STEP:
+        raise argparse.ArgumentTypeError(f"the step {quoted(step)} is too large")
     return StepNote(round(parse_number(step)), words.strip())

@@ -34,7 +34,8 @@ class _AnnotationsDialog(QDialog):
         self.rows: list[AnnotationRow] = []
         self._noun, self._kinds = noun, kinds
         self._list = widgets.column(None, spacing=6)
-        self._scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setWidget(widgets.holder(self._list))
         self._scroll.setAccessibleName(title)
         self.hint = MathHint()

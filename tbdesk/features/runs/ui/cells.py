@@ -1,19 +1,21 @@
 """Paints a run's row: its tick box, colour, name and badges."""
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from tbdesk.charts import palette
 from tbdesk.features.runs.ui.model import RunsModel
 from tbdesk.formats.printed.extras import failure_of
+from tbdesk.model.math_text import MathText, formatted
 from tbdesk.model.run import Run
 from tbdesk.runs.status import RunStatus
 from tbdesk.runs.status_cells import known_status
 from tbdesk.runs.table import POINTS
 from tbdesk.ui.charts.pens import paint_swatch
+from tbdesk.ui.charts.text import draw_centred, fitted, text_width
 from tbdesk.ui.context import PanelContext
-from tbdesk.ui.models.rows import LEFT, Index
+from tbdesk.ui.models.rows import Index
 from tbdesk.ui.theme import icon
 
 BOX_WIDTH = 32
@@ -86,10 +88,11 @@ class RunCells(QStyledItemDelegate):
         badge_font.setWeight(QFont.Weight.DemiBold)
         widths = [QFontMetrics(badge_font).horizontalAdvance(text) + 12 for text, _ in badges]
         name_width = rect.width() - sum(width + 6 for width in widths)
-        name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, name_width)
+        metrics, alias = QFontMetricsF(painter.font()), formatted(self._context.selection.aliases.get(run.key, ""))
+        name = fitted(alias if isinstance(alias, MathText) else name, metrics, name_width)
         painter.setPen(QColor(theme.text if ticked else theme.muted))
-        painter.drawText(rect, LEFT, name)
-        left = rect.left() + painter.fontMetrics().horizontalAdvance(name) + 6
+        draw_centred(painter, rect.left(), rect.top() + rect.height() / 2, name)
+        left = rect.left() + text_width(name, metrics) + 6
         painter.setFont(badge_font)
         for (text, colour), width in zip(badges, widths, strict=True):
             pill = QRectF(left, rect.center().y() - 7, width, 16)

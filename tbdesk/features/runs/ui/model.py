@@ -77,6 +77,8 @@ class RunsModel(RowsModel[Run]):
             if column_id == NAME:
                 return printable(self.name(row)[:200])
             value: Any = known_status(row) if column_id == STATUS else read(row)
+            if column_id == GROUP:
+                value = selection.line_name(selection.line_key(row.key))
             if column_id in (AGE, TIME_LEFT) and value is not None:
                 return brief_duration(value) + (" ago" if column_id == AGE else "")
             if column_id.startswith(DIFFERENCE) and value is not None:

@@ -72,6 +72,7 @@ class CustomCharts:
 
     def _fill_menu(self, key: str, menu: QMenu) -> None:
         panel, view = self._panel, self._panel.view
+        panel.styling.fill_chart_menu(key, menu)
         panel.formulas.fill_chart_menu(key, menu)
         menu.addAction("&Edit Chart…" if key in panel.specs else "Add &More Scalars…", partial(self.edit, key))
         if key in view.pinned:

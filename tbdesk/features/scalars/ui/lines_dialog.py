@@ -29,7 +29,10 @@ class LinesDialog(QDialog):
         self.choices = line_choices(context.selection)
         self.is_ordered = bool(context.selection.order)
         self._samples: dict[int, QIcon] = {}
-        self.list = QListWidget(iconSize=_SAMPLE, uniformItemSizes=True, textElideMode=Qt.TextElideMode.ElideMiddle)
+        self.list = QListWidget()
+        self.list.setIconSize(_SAMPLE)
+        self.list.setUniformItemSizes(True)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setAccessibleName("Lines, in the order of the legend")
         self.list.addItems([""] * len(self.choices))
@@ -44,7 +47,8 @@ class LinesDialog(QDialog):
         self.by_name = widgets.button("Sort by &Name", self._sort_by_name)
         for button in (self.up, self.down, self.by_name):
             button.setAutoDefault(False)
-        self.run_counts = QCheckBox("End a group's label with its number of &runs", checked=run_counts)
+        self.run_counts = QCheckBox("End a group's label with its number of &runs")
+        self.run_counts.setChecked(run_counts)
         self._lay_out()
         self.label.textEdited.connect(lambda text: self._change(label=text.strip()))
         self.list.currentRowChanged.connect(self._show_current)

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial, reduce
 from typing import Any, BinaryIO
 
+from PySide6.QtWidgets import QMenu
+
 from tbdesk.charts.figure import Figure
 from tbdesk.expressions.filtering import matcher
 from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags, layout_of, logged_x_tags
@@ -14,6 +16,7 @@ from tbdesk.features.scalars.options import ScalarsView
 from tbdesk.features.scalars.ui.controls import ScalarControls
 from tbdesk.features.scalars.ui.custom_charts import CustomCharts
 from tbdesk.features.scalars.ui.formulas import FormulaEditing
+from tbdesk.features.scalars.ui.styling import FigureStyling
 from tbdesk.model.charts import ChartSpec, XAxis
 from tbdesk.model.pausing import Pausable, finish, on_worker
 from tbdesk.model.run import LoggedChart
@@ -60,7 +63,8 @@ class ScalarsPanel(ChartPanel):
         self.custom_charts = CustomCharts(self)
         self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all, self.custom_charts.edit)
         self.formulas = FormulaEditing(self)
-        self.controls.add_to_menu = self.formulas.fill_panel_menu
+        self.styling = FigureStyling(self)
+        self.controls.add_to_menu = self._fill_more_menu
         self.setLayout(widgets.column(self.controls, self.grid, margins=(0, 1, 0, 0)))
         self.controls.changed.connect(self._apply_options)
         context.linked.tags_changed.connect(self._apply_filter)
@@ -87,7 +91,12 @@ class ScalarsPanel(ChartPanel):
 
     def palette_entries(self) -> list[PaletteEntry]:
         sections, _ = arrange(self._view, self._tags, self._logged_charts, lambda _: True)
-        return [PaletteEntry(key, "Chart", partial(self.reveal, key)) for _, keys in sections for key in keys]
+        charts = [PaletteEntry(key, "Chart", partial(self.reveal, key)) for _, keys in sections for key in keys]
+        return [*charts, *self.styling.palette_entries()]
+
+    def _fill_more_menu(self, menu: QMenu) -> None:
+        self.formulas.fill_panel_menu(menu)
+        self.styling.fill_panel_menu(menu)
 
     def keep_view(self, name: str) -> None:
         self.context.options.changed.connect(self._restore_options)

@@ -32,11 +32,11 @@ class FigureStyling:
         menu.addAction("Notes…", self.edit_notes)
 
     def fill_chart_menu(self, key: str, menu: QMenu) -> None:
-        menu.addAction("Li&nes…", self.edit_lines)
+        menu.addAction("Lines (Labels, Order, Colours)…", self.edit_lines)
         if (self._panel.spec(key).x or self._panel.controls.options.x) is XAxis.STEP:
             pointed = self._panel.group.cursor(key)
             step = self._context.linked.step if pointed is None else round(pointed)
-            menu.addAction("Add a N&ote…", partial(self.edit_notes, step or 0))
+            menu.addAction("Add a Note…", partial(self.edit_notes, step or 0))
         if self._panel.controls.options.notes:
             menu.addAction("Edit Notes…", self.edit_notes)
         menu.addSeparator()

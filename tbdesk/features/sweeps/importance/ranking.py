@@ -123,9 +123,7 @@ def ranking_of(sweep: Sweep, goal: Goal) -> Ranking:
         warnings.insert(0, "No hyperparameter clearly explains this result.")
     warnings += _confusions(factors, effects[0])
     if sweep.not_offered:
-        warnings.append(
-            f"This leaves out {counted(sweep.not_offered, 'more hyperparameter')}."
-        )
+        warnings.append(f"This leaves out {counted(sweep.not_offered, 'more hyperparameter')}.")
     return ranking._replace(effects=tuple(effects), warnings=tuple(warnings), notes=tuple(notes))
 
 
