@@ -12,6 +12,7 @@ _NAMES = (
     "sweeps",
     "layers",
     "media",
+    "embeddings",
     "profiles",
     "jobs",
     "debugger",

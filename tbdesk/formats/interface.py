@@ -78,6 +78,8 @@ class ReadTask(NamedTuple):
     """The bytes of all logs of the source, which share the disk cache. It is 0 if the cache must not be used."""
     is_source_folder: bool = False
     """The claim's folder is the one that was opened, so no path from a log may lead above it."""
+    source_path: str = ""
+    """The folder or file that was opened."""
 
 
 class Update(NamedTuple):

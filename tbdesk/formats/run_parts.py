@@ -45,10 +45,9 @@ def _assemble(key: str, name: str, label: str, parts: Sequence[RunPart]) -> Run:
             added = without_tags(added, taken, rank)
         segments += added
     configs = [config for part in parts for config in part.configs]
-    embeddings = sum(part.embeddings for part in parts)
     extras = [extra for part in parts for extra in part.extras]
     tracked = latest_launch(launches)
-    return Run(key, name, label, segments, configs, embeddings=embeddings, extras=extras, notes=notes, tracked=tracked)
+    return Run(key, name, label, segments, configs, extras=extras, notes=notes, tracked=tracked)
 
 
 def _repeated_tags_note(path: str, tags: list[str]) -> Note:
@@ -119,8 +118,6 @@ def _summarise(runs: Sequence[Run]) -> list[SummaryLine]:
         lines.append(SummaryLine("Graphs", counted(graphs, "run"), panel="graphs"))
     if tags[Kind.MESH]:
         lines.append(SummaryLine("Meshes (not shown)", counted(tags[Kind.MESH], "tag")))
-    if embeddings := sum(run.embeddings for run in runs):
-        lines.append(SummaryLine("Embeddings (not shown)", f"{embeddings:,}"))
     if diverged := sum(1 for run in runs if run.non_finite):
         lines.append(SummaryLine(NON_FINITE_LABEL, counted(diverged, "run"), is_warning=True, panel="scalars"))
     return lines

@@ -12,7 +12,6 @@ from tbdesk.formats.configs.format import (
     ConfigReader,
 )
 from tbdesk.formats.events.format import EventsReader
-from tbdesk.formats.events.projector import ProjectorReader
 from tbdesk.formats.interface import Reader
 from tbdesk.formats.metrics.format import RAY_RESULTS, TRAINER_STATE, MetricsReader
 from tbdesk.formats.run_parts import RUNS
@@ -22,7 +21,7 @@ from tbdesk.model.problem import Note
 from tbdesk.storage import locations, volumes
 from tbdesk.storage.errors import Unreachable
 
-_COMPANIONS = (MetricsReader, ConfigReader, ProjectorReader)
+_COMPANIONS = (MetricsReader, ConfigReader)
 _HYDRA_LEVELS = 4
 _CLEARLY_LATER_NS = 60 * 10**9
 
@@ -54,9 +53,7 @@ def worth_reading(files: dict[str, FoundFile], notes: list[Note]) -> dict[str, F
         if found.name == TRAINER_STATE and isinstance(found.reader, MetricsReader):
             parent, _, name = found.folder.rpartition("/")
             states[parent if CHECKPOINT.fullmatch(name) else found.folder][path] = found
-        elif isinstance(found.reader, MetricsReader) or (
-            isinstance(found.reader, ProjectorReader) and found.folder in runs
-        ):
+        elif isinstance(found.reader, MetricsReader):
             kept[path] = found
     run_folders: dict[str, str] = {}
     for folder in states.keys() - runs - trainer_launches.keys():

@@ -55,7 +55,6 @@ def _merged(owner: Run, results: list[Run], new_tags: dict[str, str]) -> Run:
         owner.label,
         [*owner.segments, *added],
         [config for run in (*results, owner) for config in run.configs],
-        embeddings=sum(run.embeddings for run in (owner, *results)),
         extras=[extra for run in (owner, *results) for extra in run.extras],
         tracked=owner.tracked,
     )

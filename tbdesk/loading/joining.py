@@ -82,7 +82,6 @@ def _join(members: Sequence[Run], name: str, label: str) -> Run:
         segments=[segment for member in members for segment in member.segments],
         configs=[config for member in members for config in member.configs],
         members=[member.key for member in members],
-        embeddings=sum(member.embeddings for member in members),
         extras=[extra for member in members for extra in member.extras],
         tracked=next((member.tracked for member in reversed(members) if member.tracked), None),
     )

@@ -218,7 +218,10 @@ class ClaimTracker:
                 self._post(partial(self._stop_for_memory, claim.source))
             elif is_wanted():
                 cached_source_size = max(claim.source.size, claim.size) if self._uses_cache else 0
-                outcome = cursor.read(ReadTask(files, should_pause, report, cached_source_size, not claim.found.folder))
+                task = ReadTask(
+                    files, should_pause, report, cached_source_size, not claim.found.folder, claim.source.path
+                )
+                outcome = cursor.read(task)
         except Interrupted:
             pass
         except Exception as error:

@@ -107,7 +107,6 @@ def _merged(original: Run, copies: list[tuple[Run, tuple[Run, ...]]]) -> Run:
         original.label,
         segments,
         [*configs, *original.configs],
-        embeddings=original.embeddings,
         extras=extras,
         notes=original.notes,
         tracked=copies[-1][0].tracked,

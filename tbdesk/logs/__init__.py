@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from tbdesk.logs.debugger import DumpMethods
 from tbdesk.logs.description import described
+from tbdesk.logs.embeddings import EmbeddingMethods
 from tbdesk.logs.groups import GroupMethods
 from tbdesk.logs.jobs import JobMethods
 from tbdesk.logs.media import MediaMethods
@@ -17,7 +18,15 @@ from tbdesk.logs.traces import TraceMethods
 
 
 class Logs(
-    ScalarMethods, GroupMethods, PlotMethods, MediaMethods, ProfileMethods, JobMethods, DumpMethods, TraceMethods
+    ScalarMethods,
+    GroupMethods,
+    PlotMethods,
+    MediaMethods,
+    EmbeddingMethods,
+    ProfileMethods,
+    JobMethods,
+    DumpMethods,
+    TraceMethods,
 ):
     """The logs that `load` found. Use this object from one thread at a time."""
 

@@ -27,7 +27,7 @@ def _outline(run: Run) -> tuple[object, ...]:
     segments = [
         (list(segment.series), repr(segment.hparams), segment.layout, segment.x_tags) for segment in run.segments
     ]
-    counts = run.points > 0, run.points > len(run.scalar_tags), run.non_finite > 0, run.embeddings
+    counts = run.points > 0, run.points > len(run.scalar_tags), run.non_finite > 0
     extras = list(map(type, run.extras))
     names = run.key, run.name, run.label, run.members
     return names, segments, repr(run.configs), run.kinds, counts, extras, run.tracked

@@ -166,8 +166,6 @@ class RunPart(NamedTuple):
     """Parts of one format are launches of the run. Parts of different formats merge tag by tag."""
     segments: tuple[Segment, ...] = ()
     configs: tuple[ConfigFile, ...] = ()
-    embeddings: int = 0
-    """The number of embeddings that the projector's file lists. They are counted, but not shown."""
     is_whole_history: bool = False
     """Each checkpoint has a copy of the whole history. Only the copy with the highest step is used."""
     extras: tuple[object, ...] = ()
@@ -192,7 +190,6 @@ class Run:
         segments: Sequence[Segment],
         configs: Sequence[ConfigFile] = (),
         members: Sequence[str] = (),
-        embeddings: int = 0,
         extras: Sequence[object] = (),
         notes: Sequence[Note] = (),
         tracked: TrackedRun | None = None,
@@ -208,7 +205,6 @@ class Run:
         """The file that is nearest to the run comes last."""
         self.members = tuple(members) or (key,)
         """The keys of the launches that were joined into this run."""
-        self.embeddings = embeddings
         self.extras = tuple(extras)
         self.notes = tuple(notes)
         """What was left out when its parts were merged."""

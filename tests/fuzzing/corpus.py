@@ -13,6 +13,8 @@ from contextlib import closing
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from tbdesk.storage import compression
 from tests.fuzzing.damage import document, lines, message, opcodes, payloads_of, raw, records
 from tests.support import wandb_logs, wire
@@ -111,6 +113,14 @@ def tarred(files):
             member.size = len(data)
             archive.addfile(member, io.BytesIO(data))
     return {"logs.tar": buffer.getvalue().rstrip(b"\0") + bytes(2048)}
+
+
+def _arrays():
+    files = {}
+    for name, array in {"embeddings.npy": np.arange(40.0).reshape(8, 5) ** 2, "labels.npy": list("abcdabcd")}.items():
+        np.save(buffer := io.BytesIO(), array)
+        files[name] = buffer.getvalue()
+    return files
 
 
 def zip_headers(rng, data):
@@ -238,7 +248,9 @@ CORPORA = {
     "pr-curves": Corpus(summaries("pr_curves"), records, "pr-curves"),
     "tensors": Corpus(together(stored("dtypes/odd_shapes"), summaries("tensor", "mesh")), records, "tensors"),
     "graphs": Corpus(summaries("placeholder", "prim::", "io node", "keras"), records, "graphs"),
-    "projector": Corpus(together(RUN, stored("torch_all", "*.pbtxt")), lines, "", ".pbtxt"),
+    "projector": Corpus(together(stored("torch_all", "*.pbtxt"), stored("torch_all", "0*/*/*")), lines, "embeddings"),
+    "checkpoints": Corpus(stored("embeddings"), raw, "embeddings"),
+    "npy": Corpus(_arrays, raw, "embeddings"),
     "minddata-batches": Corpus(PROFILE, lines, PROFILE_USES, ".txt"),
     "minddata-json": Corpus(PROFILE, document, PROFILE_USES, ".json"),
     "tfdbg": Corpus(stored("tfdbg/eager_nan"), records, "debugger"),

@@ -12,7 +12,6 @@ FEATURE = Feature(
         Lazy("tbdesk.formats.metrics.format", "MetricsReader"),
         Lazy("tbdesk.formats.parquet.format", "ParquetReader"),
         Lazy("tbdesk.formats.configs.format", "ConfigReader"),
-        Lazy("tbdesk.formats.events.projector", "ProjectorReader"),
     ),
     panels=(
         PanelSpec("runs", "Runs", _lazy("ui.panel:RunsPanel"), lambda snapshot: bool(snapshot.runs), at_side=True),

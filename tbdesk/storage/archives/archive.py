@@ -20,7 +20,7 @@ from tbdesk.storage.locations import with_slashes
 if TYPE_CHECKING:
     from tbdesk.storage.volumes import Volume
 
-_INDEX_VERSION = 3  # Version 1 left out links, and version 2 the files of experiment trackers.
+_INDEX_VERSION = 4  # Earlier versions left out links, the files of experiment trackers, or those of embeddings.
 _LINK_TO_NOTHING = "it is a link to something that is not in the archive; `tar -h` packs what links lead to"
 
 

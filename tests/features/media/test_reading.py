@@ -285,7 +285,7 @@ def test_plot(tmp_path, flags, words):
 
 def test_what_cannot_be_shown_is_listed():
     summary = {line.label: line.detail for line in snapshot_of(DATA / "torch_all").sources[0].summary}
-    assert (summary["Meshes (not shown)"], summary["Embeddings (not shown)"]) == ("3 tags", "1")
+    assert summary["Meshes (not shown)"] == "3 tags"
 
 
 def test_exported_samples_keep_their_numbers_after_an_unreadable_record(tmp_path):

@@ -1,0 +1,1 @@
+"""Embeddings: vectors with their labels, projected to two or three dimensions."""

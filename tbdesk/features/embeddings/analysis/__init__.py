@@ -1,0 +1,1 @@
+"""What is computed from vectors and labels. Nothing here needs Qt."""

@@ -1,0 +1,1 @@
+"""The files that hold vectors, labels and sprites."""

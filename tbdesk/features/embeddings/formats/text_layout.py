@@ -1,0 +1,95 @@
+"""Finds out from its first lines how a text file holds vectors. It needs no NumPy, as every search may use it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+_CHECKED_ROWS = 20
+_NUMBERED_NAME = re.compile(r"(\D*)[0-9]+")
+_COUNTER_NAME = re.compile("step|epoch|iter", re.IGNORECASE)
+_MIN_WIDE_DIMENSIONS = 8
+
+
+class VectorColumns(NamedTuple):
+    separator: str | None
+    """None stands for any number of spaces."""
+    header: tuple[str, ...]
+    """It is empty if the file has none."""
+    numbers: tuple[int, ...]
+    """The columns that hold a vector's numbers."""
+    others: tuple[int, ...]
+    """The columns that hold labels."""
+
+    @property
+    def width(self) -> int:
+        return len(self.numbers) + len(self.others)
+
+    def cells(self, line: str) -> list[str]:
+        cells = line.split(self.separator)
+        # Some scripts write a separator after every number.
+        return cells[:-1] if len(cells) == self.width + 1 and not cells[-1].strip() else cells
+
+
+def is_number(cell: str) -> bool:
+    try:
+        float(cell)
+    except ValueError:
+        return False
+    return True
+
+
+def find_columns(lines: Sequence[str]) -> VectorColumns | None:
+    """Returns None if the lines hold no numbers."""
+    lines = [line for line in lines[: 2 * _CHECKED_ROWS] if line.strip()]
+    if not lines:
+        return None
+    separator = next((mark for mark in "\t;," if lines[0].count(mark) > lines[0].count(" ") // 2), None)
+    if "\t" in lines[0]:
+        separator = "\t"
+    rows = [line.rstrip().removesuffix(separator or " ").split(separator) for line in lines]
+    header = tuple(rows.pop(0)) if len(rows) > 1 and _is_header(rows[0]) else ()
+    width = len(header) or Counter(map(len, rows)).most_common(1)[0][0]
+    rows = [row for row in rows if len(row) == width]
+    numbers = [column for column in range(width) if 2 * sum(is_number(row[column]) for row in rows) >= len(rows) > 0]
+    if header:
+        numbers = _numbered_alike(header, numbers) or numbers
+    if not numbers:
+        return None
+    return VectorColumns(separator, header, tuple(numbers), tuple(sorted(set(range(width)).difference(numbers))))
+
+
+def _is_header(cells: list[str]) -> bool:
+    numbers = [cell for cell in cells if is_number(cell)]
+    is_from_pandas = len(numbers) > 2 and numbers == [str(number) for number in range(len(numbers))]
+    return is_from_pandas or not numbers
+
+
+def _numbered_alike(header: Sequence[str], columns: Sequence[int]) -> list[int]:
+    """Returns the columns with names such as `dim0` and `dim1`, if they are most of the columns."""
+    starts = {column: match[1] for column in columns if (match := _NUMBERED_NAME.fullmatch(header[column]))}
+    for start, count in Counter(starts.values()).most_common(1):
+        if 2 * count > len(columns):
+            return [column for column in starts if starts[column] == start]
+    return []
+
+
+def looks_like_vectors(lines: Sequence[str], has_telling_name: bool) -> bool:
+    """A table of metrics has a header with names, or a first column that counts upwards."""
+    columns = find_columns(lines)
+    if columns is None or len(columns.numbers) < 2:
+        return False
+    if header := columns.header:
+        has_counter = any(_COUNTER_NAME.search(name) for name in header)
+        return has_telling_name and not has_counter and bool(_numbered_alike(header, columns.numbers))
+    rows = [columns.cells(line) for line in lines[:_CHECKED_ROWS] if line.strip()]
+    rows = [row for row in rows if len(row) == columns.width and is_number(row[columns.numbers[0]])]
+    first = [float(row[columns.numbers[0]]) for row in rows]
+    if len(first) > 1 and all(map(float.is_integer, first)) and all(a < b for a, b in pairwise(first)):
+        return False
+    if has_telling_name:
+        return True
+    is_wide = len(columns.numbers) >= _MIN_WIDE_DIMENSIONS and len(columns.others) <= 1
+    has_fractions = not all(map(float.is_integer, first))
+    return columns.separator == "\t" and is_wide and has_fractions

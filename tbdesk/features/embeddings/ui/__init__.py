@@ -1,0 +1,1 @@
+"""The Embeddings panel, and the painting of its points."""
