@@ -47,7 +47,7 @@ bare-app:
 	$(PYTHON) packaging/build.py --app-only
 
 # Also the packaged app, emulation, sanitizers, TensorFlow, Spark, real trackers, real servers and installs into fresh environments.
-test-all: system-test-all test $(TENSORFLOW)/installed $(SERVERS)/installed $(TRACKERS)/installed $(OLD_WANDB)/installed $(SPARK)/installed
+test-all: system-test-all .venv/installed-tsne test $(TENSORFLOW)/installed $(SERVERS)/installed $(TRACKERS)/installed $(OLD_WANDB)/installed $(SPARK)/installed
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 	$(PYTHON) packaging/build.py
@@ -66,7 +66,7 @@ fuzz: system-run .venv/installed-dev
 	$(BIN)/python -m tests.fuzzing $(FUZZ_SECONDS); parsers=$$?; wait $$! && exit $$parsers
 	$(BIN)/pytest -m slow tests/fuzzing
 
-bench: system-bench .venv/installed-dev $(TENSORFLOW)/installed $(SERVERS)/installed $(HTA)/installed $(TRACKERS)/installed $(OLD_WANDB)/installed
+bench: system-bench .venv/installed-tsne $(TENSORFLOW)/installed $(SERVERS)/installed $(HTA)/installed $(TRACKERS)/installed $(OLD_WANDB)/installed
 	$(if $(filter app,$(or $(ONLY),app)),$(PYTHON) packaging/build.py)
 	TBDESK_TENSORFLOW_PYTHON=$(abspath $(TENSORFLOW))/bin/python $(BIN)/python -m tests.benchmarks $(ONLY)
 
@@ -128,3 +128,8 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@$(BIN)/python -m compileall -q tbdesk
 	@touch .venv/installed $@
+
+# It brings SciPy and scikit-learn, which are too large for every test run.
+.venv/installed-tsne: .venv/installed-dev
+	$(BIN)/pip install --quiet openTSNE
+	@touch $@

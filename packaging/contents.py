@@ -10,6 +10,7 @@ UNUSED_MODULES = [
     *["setuptools", "pkg_resources", "distutils", "pip", "pyarrow", "numpy.f2py", "numpy.distutils", "numpy.testing"],
     "gcsfs",  # gcsfs needs gRPC and Google's client, which are larger than ssh and S3 together.
     *["dask", "distributed"],  # The workers of a cluster need tbdesk from pip, and so does the client.
+    "openTSNE",  # It needs SciPy and scikit-learn.
     *["pandas.tests", "pandas.plotting._matplotlib", "pandas.io.clipboard", "pandas.io.formats.style"],
     *["pyqtgraph.opengl", "pyqtgraph.examples", "pyqtgraph.jupyter", "pyqtgraph.flowchart", "pyqtgraph.console"],
     *[

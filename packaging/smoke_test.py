@@ -31,6 +31,7 @@ KINDS = {
         "pr",
         "raw_tensor_torch_all",
         "Graph_torch_all",
+        "emb",
     ),
     "printed/crashed": ("scalars",),
     "layers": ("scalars", "grad_norm_in_layers"),
@@ -123,11 +124,14 @@ def test_every_command(command, tmp_path):
         "jobs",
         "throughput",
         "debugger",
+        "embeddings",
     ):
         command("plot", "demo", "--panel", panel, "--dpi", 60, "-o", f"{panel}.png")
         assert coloured(Image.open(tmp_path / f"{panel}.png")) > 300
     command("plot", DATA / "layers", "--panel", "layers", "--dpi", 60, "-o", "layers.png")
     assert coloured(Image.open(tmp_path / "layers.png")) > 300
+    checkpoints = json.loads(command("info", DATA / "embeddings", "--json"))["embeddings"]
+    assert checkpoints["guide/embedding"] == {"points": 12, "dimensions": 5}
     runs = json.loads(command("info", DATA / "frameworks", "--join", "version_", "--json"))["runs"]  # PyYAML
     assert runs["lightning/csv/lightning_logs"]["hparams"]["lr"] == 0.05
     assert runs["trainer-default"]["hparams"]["seed"] == 42
@@ -221,6 +225,7 @@ def test_the_app_says_which_extras_it_lacks(app, bare_environment, tmp_path):
     (tmp_path / "in.parquet").write_bytes(b"PAR1\x15")
     for arguments in (
         ["info", "in.parquet"],
+        ["plot", DATA / "embeddings/guide", "--projection", "tsne", "-o", "tsne.png"],
         ["export", DATA / "resume", "-o", "out.csv", "--scheduler", "127.0.0.1:9"],
     ):
         done = subprocess.run([program, *arguments], cwd=tmp_path, env=bare_environment, capture_output=True, text=True)
@@ -263,7 +268,7 @@ def test_each_kind_is_dropped_seen_and_saved(app, bare_environment, tmp_path):
             screen.point(left + 100, bottom - 60)
             for name in names:
                 time.sleep(0.7)
-                has_colour = not name.startswith(("notes", "raw", "Graph"))  # These panels are black on white.
+                has_colour = not name.startswith(("notes", "raw", "Graph", "emb"))  # These have little or no colour.
                 if has_colour:
                     eventually(lambda: coloured(panel_area()) >= 1000)
                 path = save_with_dialog("ctrl+alt+s", "^Save .*Charts?$", tmp_path / f"{number}-{name}")

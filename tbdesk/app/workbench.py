@@ -16,7 +16,8 @@ from tbdesk.feature_spec import Feature, option_types_of, readers_of
 from tbdesk.features.registry import FEATURES
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.problem import Problem
-from tbdesk.model.snapshot import Snapshot
+from tbdesk.model.run import Run
+from tbdesk.model.snapshot import ReadLater, Snapshot
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import listed_by_table
 from tbdesk.ui.context import PanelContext
@@ -119,6 +120,9 @@ class Workbench(QObject):
     def _with_reported(self, snapshot: Snapshot) -> Snapshot:
         if self._reported:
             paths = {segment.path for run in snapshot.runs for segment in run.segments}
+            for dataset in (dataset for source in snapshot.sources for dataset in source.datasets):
+                if not isinstance(dataset, Run) and isinstance(dataset, ReadLater):  # The first test is far quicker.
+                    paths.update(dataset.paths_read_later())
             self._reported = {key: found for key, found in self._reported.items() if found and found[0].path in paths}
         return snapshot.with_problems(problem for found in self._reported.values() for problem in found)
 

@@ -22,7 +22,7 @@ def write_demo(folder: str) -> None:
         for earlier in run.glob(f"events.out.tfevents.*{_SUFFIX}"):
             earlier.unlink()
         with SummaryWriter(run, filename_suffix=_SUFFIX) as writer:
-            train(recipe, writer)
+            train(recipe, writer, run)
     write_profile(Path(folder, "profiler"))
     write_schedules(Path(folder, "scheduler"))
     write_dump(Path(folder, "debug"))

@@ -2,11 +2,13 @@
 
 import math
 import time
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tbdesk.demo.embedding import write_embedding
 from tbdesk.writers import SummaryWriter
 
 Array = NDArray[np.float32]
@@ -18,6 +20,7 @@ _CLASSES = 3
 _WEIGHT_DECAY = 0.01
 _EVALUATE_EVERY = 10
 _LOG_MEDIA_EVERY = 50
+_EMBEDDED_STEPS = (0, 50, 100, 150, 200, 300, 400, 600, 900, 1200)
 _COLOURS = np.array([(0, 114, 178), (230, 159, 0), (0, 158, 115)], np.uint8)
 _SHAPES = ((3, _HIDDEN), (_HIDDEN, _HIDDEN), (_HIDDEN, _CLASSES))
 
@@ -58,11 +61,14 @@ class _Network:
         self.gradient = np.zeros_like(self.weights)
         self.layers, self._gradients = _layers(self.weights), _layers(self.gradient)
 
+    def last_hidden_layer(self, inputs: Array) -> Array:
+        for layer in self.layers[:-1]:
+            inputs = np.maximum(inputs @ layer, 0)
+        return inputs
+
     def classes(self, inputs: Array) -> NDArray[np.intp]:
         with np.errstate(all="ignore"):
-            for layer in self.layers[:-1]:
-                inputs = np.maximum(inputs @ layer, 0)
-            return np.asarray((inputs @ self.layers[-1]).argmax(axis=1))
+            return np.asarray((self.last_hidden_layer(inputs) @ self.layers[-1]).argmax(axis=1))
 
     def evaluate(self, inputs: Array, labels: NDArray[np.int64]) -> tuple[float, float]:
         """Returns the loss and the accuracy. Stores the loss's gradient in `gradient`."""
@@ -82,7 +88,7 @@ class _Network:
         return float(loss), float(accuracy)
 
 
-def train(recipe: Recipe, writer: SummaryWriter) -> None:
+def train(recipe: Recipe, writer: SummaryWriter, folder: Path) -> None:
     random = np.random.default_rng(recipe.seed)
     inputs, labels = _spirals(random, STEPS * _BATCH)
     held_out = _spirals(np.random.default_rng(99), 600)
@@ -91,6 +97,7 @@ def train(recipe: Recipe, writer: SummaryWriter) -> None:
     momentum, variance = np.zeros_like(gradient), np.zeros_like(gradient)
     update: NDArray[Any]
     writer.add_hparams({key: value for key, value in recipe._asdict().items() if key != "name"}, {}, name=".")
+    hidden_layers = {}
     start = time.perf_counter()
     for step in range(STEPS):
         with np.errstate(all="ignore"):
@@ -119,6 +126,12 @@ def train(recipe: Recipe, writer: SummaryWriter) -> None:
             _log_media(writer, network, held_out, step)
         if not math.isfinite(loss):
             return
+        if recipe == RECIPES[0] and step in _EMBEDDED_STEPS:
+            hidden_layers[step] = network.last_hidden_layer(held_out[0])
+    if hidden_layers:
+        radii = [f"{radius:.2f}" for radius in np.hypot(held_out[0][:, 0], held_out[0][:, 1])]
+        columns = {"spiral": ["ABC"[label] for label in held_out[1]], "radius": radii}
+        write_embedding(folder, "hidden_layer", hidden_layers, columns)
 
 
 def _log_media(writer: SummaryWriter, network: _Network, held_out: tuple[Array, NDArray[np.int64]], step: int) -> None:

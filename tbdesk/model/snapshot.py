@@ -1,7 +1,7 @@
 """Everything that is loaded, at one moment. Any thread may read it."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from tbdesk.model.answers import OpenTable, TableHolder
 from tbdesk.model.previews import FilePreview
@@ -17,6 +17,13 @@ class Dataset(Protocol):
     key: str
     name: str
     holds_data: bool
+
+
+@runtime_checkable
+class ReadLater(Protocol):
+    """A dataset with files that are read only when they are shown."""
+
+    def paths_read_later(self) -> list[str]: ...
 
 
 class SummaryLine(NamedTuple):

@@ -545,6 +545,18 @@ def formulas():
             report(f"{expression}: over NumPy from {start}", cost / peer, "x", at_most=2, detail=detail)
 
 
+def embeddings():
+    with desktop() as screen, tempfile.TemporaryDirectory() as folder:
+        cost, peer = probe(screen, "embeddings", "pca", folder)
+        detail = f"{cost:.2f} s against {peer:.2f} s"
+        report("PCA of 100,000 x 768: over scikit-learn's", cost / peer, "x", at_most=1.5, detail=detail)
+        frames, stalls = probe(screen, "embeddings", "window", folder)
+    for name in ("2D", "3D"):
+        ratio, detail = frames[name] / frames["scalars"], f"{frames[name]:.1f} ms against {frames['scalars']:.1f} ms"
+        report(f"frame of 100,000 points, {name}: over a scalar chart's", ratio, "x", at_most=2, detail=detail)
+    report_stalls("embeddings", stalls)
+
+
 def endurance():
     with desktop() as screen:
         for scenario, what in (("reopen", "80 more openings"), ("follow", "18 more minutes")):
@@ -583,6 +595,7 @@ if __name__ == "__main__":
     default_parts = (
         *(info, window, groups, formulas, runs, media, following, alerts, clutter, damage),
         *(tables, printed, wandb, mlflow, profile, jobs, debug, trace, ranks, remote, parquet, app),
+        embeddings,
     )
     parts = {part.__name__: part for part in (*default_parts, large, billion, scale, endurance)}
     for part in sys.argv[1:] or [part.__name__ for part in default_parts]:

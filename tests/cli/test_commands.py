@@ -100,6 +100,7 @@ def test_the_demo_learns_and_replaces_itself(tmp_path):
     assert accuracy.first().max() < 0.6 < 0.8 < accuracy.max().min()
     assert set(frame[frame["value"].isna()]["run"]) == {"sgd/fp16"}
     assert "stale" not in set(frame["tag"])
+    assert set(load(tmp_path).embeddings(step=1200)["spiral"]) == {"A", "B", "C"}
     assert load(tmp_path).batches()["batch"].tolist() == list(range(1, 61))
     assert load(tmp_path).pipeline_ops().set_index("id")["mean_cpu_user"].idxmax() == 2
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from tbdesk.writers import SummaryWriter
 from tests.journeys.desktop import desktop
+from tests.journeys.embedding_screenshots import take_embeddings
 from tests.journeys.layer_screenshots import take_baseline, take_layers
 from tests.support.places import DATA, ROOT
 from tests.support.wandb_logs import make_old
@@ -194,6 +195,7 @@ def main():
         take_ranks(screen)
         take_layers(screen, scratch, IMAGES, workspace)
         take_baseline(screen, scratch, IMAGES, workspace, demo)
+        take_embeddings(screen, scratch, IMAGES, workspace, demo)
         take_formula(screen, demo)
         take_alerts(screen, scratch)
         take_trackers(screen, scratch)

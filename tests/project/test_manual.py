@@ -25,6 +25,7 @@ def test_every_command_and_example_runs(tmp_path):
         shutil.copytree(tmp_path / "runs", tmp_path / copy)
     shutil.copytree(ROOT / "tests/data/ranks/straggler", tmp_path / "logs/profile")
     shutil.copytree(ROOT / "tests/data/layers", tmp_path / "logs/transformer")
+    shutil.copytree(ROOT / "tests/data/embeddings/guide", tmp_path / "logs/words")
     workspace = blocks("json", [ROOT / "docs/workspaces.md"])[0]
     (tmp_path / "paper.tbdesk").write_text(workspace.replace("lr < 1e-3", ""))
     lines = [line for text in blocks("sh") for line in text.splitlines() if line.startswith(("tbdesk ", "python "))]

@@ -80,6 +80,10 @@ class EmbeddingFolder:
         self.steps = [step for part in parts for step in part]
         self.holds_data = bool(self.steps)
 
+    def paths_read_later(self) -> list[str]:
+        files = [(step.vectors, step.labels, step.sprites.file if step.sprites else None) for step in self.steps]
+        return [file.path for group in files for file in group if file]
+
 
 class Embedding(NamedTuple):
     """One tag of one folder, at all its steps."""

@@ -60,10 +60,8 @@ class EmbeddingsPlotter(Plotter):
 
         sheet = step.sprites if options.shows_sprites else None
         sprites = read_sprites(sheet, len(projected.points.vectors)) if sheet else None
-        for problem in (*projected.problems, *(sprites.problems if sprites else ())):
-            if problem not in request.snapshot.problems:
-                warn(str(problem))
         scene = CloudScene(cloud, sprites, has_legend=flags.legend != LegendPlace.NONE)
+        self.problems = scene.problems
         figure = cloud_figure(embedding.name, scene, len(embedding.steps) > 1)
         return PictureContents([SavedChart(lambda: figure, view_of(request.panel_view, embedding.name))])
 

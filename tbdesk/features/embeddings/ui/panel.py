@@ -211,6 +211,7 @@ class EmbeddingsPanel(BoardPanel):
     def _show_scene(self, name: str, scene: CloudScene) -> None:
         if self._embedding and self._embedding.name == name:
             self.scene = scene
+            self.context.report_problems((name, scene.cloud.source.step.step), scene.problems)
             figure = cloud_figure(name, scene, len(self._embedding.steps) > 1)
             self.show_board(Board([Section("", {name: partial(_made, figure)})]))
             self._show_controls()

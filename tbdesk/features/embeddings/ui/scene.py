@@ -18,6 +18,7 @@ from tbdesk.features.embeddings.ui.labels import LabelPlacer
 from tbdesk.features.embeddings.ui.legend import legend_width, paint_legend
 from tbdesk.features.embeddings.ui.sprites import SpriteImages
 from tbdesk.model.pausing import Pausable
+from tbdesk.model.problem import Problem
 from tbdesk.ui.charts.camera_chart import scene_projection
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.ui.charts.placeholder import scene_figure
@@ -50,6 +51,10 @@ class CloudScene:
         """For each entry, an index into `_colours`."""
         self._codes[: cloud.faded_count] += len(cloud.colours.slots)
         self._pixel_colours: dict[bool, NDArray[np.uint32]] = {}
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        return self.cloud.source.problems + (self.sprites.problems if self.sprites else ())
 
     def plot_area(self, area: QRectF, target: PaintTarget) -> QRectF:
         width = legend_width(self.cloud.colours, target, area.width()) if self._has_legend else 0
