@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from tbdesk.app.dock import Dock
-from tbdesk.app.panels.registry import PANELS, PanelKind
+from tbdesk.app.panels.registry import OWN_PANELS, PANELS, PanelKind
 from tbdesk.app.workbench import Workbench
 from tbdesk.ui.panels.panel import Panel
 from tbdesk.workspace.settings import WindowLayout
@@ -39,8 +39,6 @@ class Docks(QObject):
         self._docks = {kind.name: Dock(kind, window) for kind in PANELS}
         self._closed_names: set[str] = set()
         self._available_names: set[str] = set()
-        self._names_with_data: set[str] = set()
-        self._asked_for: object = None
         self._is_tab_pressed = self._is_separator_pressed = False
         self._expects_data = False
         self._wanted_name = ""
@@ -111,13 +109,9 @@ class Docks(QObject):
     def update(self) -> None:
         snapshot = self._workbench.snapshot
         has_added_dock = False
-        # Asking a panel may take a pass over all runs. If they have only grown, the answers stay the same.
-        asked_for = snapshot.outline, snapshot.problems, snapshot.notes, snapshot.required
-        if asked_for != self._asked_for:
-            self._asked_for = asked_for
-            self._names_with_data = {kind.name for kind in PANELS if kind.has_data(snapshot)}
+        names_with_data = self._workbench.panel_finder.names_with_data(snapshot)
         for kind in PANELS:
-            has_data = kind.name in self._names_with_data
+            has_data = kind.has_data(snapshot) if kind in OWN_PANELS else kind.name in names_with_data
             if has_data == (kind.name in self._available_names):
                 continue
             dock = self._docks[kind.name]

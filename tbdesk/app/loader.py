@@ -61,7 +61,7 @@ class Loader(QThread):
 
     def stop(self) -> None:
         """Returns quickly, because the loader's thread never waits for a file."""
-        self._backpressure.set_enabled(False)
+        self._backpressure.stop()
         self.requestInterruption()
         self.session.wake()
         self.wait()
@@ -110,7 +110,6 @@ class Loader(QThread):
 
     @Slot(object)
     def _receive(self, snapshot: Snapshot) -> None:
-        self._backpressure.set_enabled(snapshot.loading)
         self._steps.enqueue(partial(self._deliver, snapshot))
 
     def _deliver(self, snapshot: Snapshot) -> None:

@@ -3,13 +3,13 @@
 Only the modules of `app` use the Workbench. A feature's panels get a PanelContext instead.
 """
 
-import sys
 from collections.abc import Callable, Collection, Hashable
 
 from PySide6.QtCore import QObject, Signal
 
 from tbdesk.app.context import FeatureContext
 from tbdesk.app.loader import Loader
+from tbdesk.app.panel_finder import PanelFinder
 from tbdesk.app.selection_updater import SelectionUpdater
 from tbdesk.app.view_store import ViewStore
 from tbdesk.feature_spec import Feature, option_types_of, readers_of
@@ -73,7 +73,8 @@ class Workbench(QObject):
         self.option_types = option_types_of(FEATURES)
         self._required_paths: dict[str, frozenset[str]] = {}
 
-        preparers = [*(feature.prepare for feature in FEATURES if feature.prepare), _import_panels]
+        self.panel_finder = PanelFinder(FEATURES)
+        preparers = [*(feature.prepare for feature in FEATURES if feature.prepare), self.panel_finder.prepare]
         self._loader = Loader(self.readers, preparers, self.answers, self.gui_steps, self, uses_cache)
         self._loader.loaded.connect(self._updater.take)
         self._updater.finished.connect(self._loader.allow_next)
@@ -175,16 +176,3 @@ class Workbench(QObject):
         self.data_changed.emit()
         if (after := self.views.view) != before:  # Panels may reset options that do not fit the new data.
             self.views.adjusted.emit(before, after)
-
-
-def _import_panels(snapshot: Snapshot) -> None:
-    """Runs on the loader's thread, as importing a panel's modules would stall the GUI thread."""
-    for feature in FEATURES:
-        for panel in feature.panels:
-            if panel.widget.module in sys.modules:
-                continue
-            sections = [section for other in FEATURES for section in other.sections if section.panel == panel.name]
-            if panel.has_data(snapshot) or any(section.has_data(snapshot) for section in sections):
-                panel.widget.load()
-                for section in sections:
-                    section.source.load()

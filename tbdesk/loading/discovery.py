@@ -19,6 +19,7 @@ from tbdesk.loading.sniffing import has_suffix_of_a_log, reader_for_text, unreco
 from tbdesk.loading.timing import Timing
 from tbdesk.loading.workers import in_parallel
 from tbdesk.model.load_rules import LoadRules
+from tbdesk.model.pacing import paced
 from tbdesk.model.problem import Note, Problem, reason
 from tbdesk.model.snapshot import SearchStats
 from tbdesk.model.text import counted
@@ -60,14 +61,15 @@ class SourceTree:
         if self._latest is None or self._latest.problems or not self._latest.files or not self._latest.complete:
             return True
         changed = volumes.has_changed
-        return any(not folder.is_up_to_date() or changed(path, folder.status) for path, folder in self._folders.items())
+        folders = paced(self._folders.items())
+        return any(not folder.is_up_to_date() or changed(path, folder.status) for path, folder in folders)
 
     def check_files(self, only: Collection[str] | None = None) -> Inventory | None:
         """Checks the status of the known files. Returns None if none of them has changed."""
         if (latest := self._latest) is None:
             return None
         changes = {}
-        for path in latest.files if only is None else only:
+        for path in paced(latest.files if only is None else only):
             if (found := latest.files.get(path)) and volumes.has_changed(path, found.status):
                 try:
                     changes[path] = found._replace(status=volumes.status(path))

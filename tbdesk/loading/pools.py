@@ -7,6 +7,7 @@ from functools import partial
 
 from tbdesk.loading.state import OpenSource
 from tbdesk.loading.workers import Rank, WorkerPool
+from tbdesk.model.pacing import giving_way
 
 _REMOTE_FILES_AT_ONCE = 16
 
@@ -71,5 +72,6 @@ class WorkerPools:
         self._wait_for_gui()
         heartbeat = Heartbeat(source, self._wait_for_gui)
         self._heartbeats.add(heartbeat)
-        task(heartbeat)
+        with giving_way(self._wait_for_gui):
+            task(heartbeat)
         self._heartbeats.discard(heartbeat)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from tbdesk.model.caching import cached_per_object
 from tbdesk.model.chunks import steps_of, values_of
+from tbdesk.model.pacing import paced
 from tbdesk.model.run import PointBlock, Run, block_sizes
 from tbdesk.model.text import natural_key
 
@@ -74,14 +75,14 @@ def _step_range(run: Run) -> _StepRange:
 def continuations(runs: Sequence[Run]) -> list[list[Run]]:
     """Returns chains of runs that share a parent folder and whose steps continue one another, each in order."""
     by_parent: defaultdict[str, list[Run]] = defaultdict(list)
-    for run in runs:
+    for run in paced(runs):
         if run.points > len(run.scalar_tags):
             by_parent[os.path.dirname(run.key.rstrip(os.sep))].append(run)
     return [chain for siblings in by_parent.values() if len(siblings) > 1 for chain in _chains_among(siblings)]
 
 
 def _chains_among(siblings: list[Run]) -> list[list[Run]]:
-    ranges = [_step_range(run) for run in siblings]
+    ranges = [_step_range(run) for run in paced(siblings)]
     # A run that begins within one stride of the earliest step continues nothing, so a sweep needs no comparisons.
     start = min(steps.first for steps in ranges) + max(1, min(steps.stride for steps in ranges))
     if max(steps.first for steps in ranges) <= start:

@@ -21,13 +21,13 @@ def giving_way(wait_for_gui: Callable[[], None]) -> Iterator[None]:
         _this_thread.wait_for_gui = None
 
 
-def paced(items: Iterable[T]) -> Iterable[T]:
-    """Returns the items, for one loop over them. Use it where there may be thousands."""
+def paced(items: Iterable[T], at_once: int = _ITEMS_AT_ONCE) -> Iterable[T]:
+    """Returns the items, for one loop over them. Use it where there may be thousands, or each takes long."""
     wait_for_gui = getattr(_this_thread, "wait_for_gui", None)
-    return _with_waits(iter(items), wait_for_gui) if wait_for_gui else items
+    return _with_waits(iter(items), at_once, wait_for_gui) if wait_for_gui else items
 
 
-def _with_waits(items: Iterator[T], wait_for_gui: Callable[[], None]) -> Iterator[T]:
-    while batch := list(islice(items, _ITEMS_AT_ONCE)):
+def _with_waits(items: Iterator[T], at_once: int, wait_for_gui: Callable[[], None]) -> Iterator[T]:
+    while batch := list(islice(items, at_once)):
         wait_for_gui()
         yield from batch

@@ -1,6 +1,7 @@
 """Work that can pause. The window runs it a few milliseconds at a time; everything else runs it straight through."""
 
 import threading
+import time
 from collections.abc import Generator
 from typing import TypeVar, cast
 
@@ -35,36 +36,45 @@ def finish_unless(stop: threading.Event, work: Pausable[T]) -> T | None:
 def on_worker(work: Pausable[T], takes_turns: bool = False) -> Pausable[T]:
     """Runs work that may wait for a file on a thread of its own, and yields until it has ended.
 
-    Closing the result stops the work at its next pause. If `takes_turns`, the work goes past a pause only while the
-    caller waits for it. Use that for work in Python, which would otherwise take the interpreter from the caller.
+    Closing the result stops the work at its next pause. If `takes_turns`, the work stops after a few milliseconds until
+    the caller waits for it again. Use that for work in Python, which would otherwise keep the caller from running.
     """
     results: list[T] = []
     errors: list[Exception] = []
-    has_ended, is_closed, may_run = threading.Event(), threading.Event(), threading.Event()
-    may_run.set()
+    has_ended, has_paused, has_turn, is_closed = (threading.Event() for _ in range(4))
 
     def run() -> None:
+        turn_ends_at = time.monotonic() + _TURN_SECONDS
         try:
             while not is_closed.is_set():
                 next(work)
-                if not may_run.is_set():
-                    may_run.wait()
+                # The worker ends its own turn, since the caller may not get the GIL before it does.
+                if takes_turns and time.monotonic() > turn_ends_at:
+                    has_turn.clear()
+                    has_paused.set()
+                    if not is_closed.is_set():
+                        has_turn.wait()
+                    turn_ends_at = time.monotonic() + _TURN_SECONDS
         except StopIteration as end:
             results.append(end.value)
         except Exception as error:
             errors.append(error)
         has_ended.set()
+        has_paused.set()
 
     threading.Thread(target=run, name="tbdesk-compute", daemon=True).start()
     try:
-        while not has_ended.wait(_TURN_SECONDS if takes_turns else _WAIT_SECONDS):
-            if takes_turns:
-                may_run.clear()
+        while True:
+            has_paused.wait(_TURN_SECONDS + _WAIT_SECONDS if takes_turns else _WAIT_SECONDS)
+            if has_ended.is_set():
+                break
             yield
-            may_run.set()
+            if has_paused.is_set() and not has_ended.is_set():
+                has_paused.clear()
+                has_turn.set()
     finally:
         is_closed.set()
-        may_run.set()
+        has_turn.set()
     if errors:
         raise errors[0]
     return results[0]

@@ -5,6 +5,7 @@ import os
 import stat
 import sys
 
+from tbdesk.model.pacing import paced
 from tbdesk.storage.listing import Listing, Status
 from tbdesk.storage.sharing import open_to_read
 
@@ -28,7 +29,7 @@ def list_folder(path: str) -> Listing:
     """Returns sorted names. Pipes, sockets and devices are left out, as reading one may never end."""
     listing = Listing([], [], [])
     with os.scandir(path) as entries:
-        for entry in entries:
+        for entry in paced(entries):
             if entry.is_symlink() or _is_junction(entry):
                 listing.links.append(entry.name)
             elif entry.is_dir():

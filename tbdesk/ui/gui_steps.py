@@ -1,12 +1,14 @@
-"""Keeps the window responsive during loading, when it is busiest and competes with workers for the interpreter."""
+"""Keeps the window responsive while it is busy, and competes with other threads for the interpreter."""
 
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
-from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 
-_TICK_MILLISECONDS = 8
+_SECONDS_BETWEEN_QUESTIONS = 0.006
+_WAIT_SECONDS = 0.002
 
 
 class GuiStepQueue(QObject):
@@ -37,33 +39,38 @@ class GuiStepQueue(QObject):
 
 
 class GuiBackpressure(QObject):
-    """Pauses other threads while the GUI thread is behind, as they delay each of Qt's many calls into Python."""
+    """Pauses other threads while the GUI thread is behind.
 
-    def __init__(self, parent: QObject, late_seconds: float = 0.012, blocked_seconds: float = 0.3) -> None:
+    They delay each of Qt's many calls into Python. Worse, a thread that releases the GIL very often, as in a loop of
+    `os.stat` or of small NumPy calls, takes it back before the GUI thread wakes, and Python never makes it give way.
+    """
+
+    _asked = Signal()
+
+    def __init__(self, parent: QObject, late_seconds: float = 0.004, blocked_seconds: float = 0.3) -> None:
         super().__init__(parent)
         self.late_seconds = late_seconds
-        """The GUI thread counts as behind once the timer has not ticked for this long."""
+        """The GUI thread counts as behind once it has not answered a signal for this long."""
         self.blocked_seconds = blocked_seconds
-        """After this long without a tick, the GUI thread counts as blocked, and other threads stop waiting."""
-        self._last_tick = math.inf
-        self._timer = QTimer(self, interval=_TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._tick)
+        """After this long without an answer, the GUI thread counts as blocked, and other threads stop waiting."""
+        self._asked_at = math.inf
+        self._next_question_at = 0.0
+        self._asked.connect(self._answer, Qt.ConnectionType.QueuedConnection)
 
-    def set_enabled(self, is_enabled: bool) -> None:
-        """Starts or stops watching the GUI thread. While it is not watched, no thread waits."""
-        if is_enabled == self._timer.isActive():
-            return
-        if is_enabled:
-            self._timer.start()
-            self._last_tick = time.monotonic()
-        else:
-            self._timer.stop()
-            self._last_tick = math.inf
+    def stop(self) -> None:
+        """From now on, no thread waits."""
+        self.blocked_seconds = 0
 
     def wait_for_gui(self) -> None:
         """Other threads call this to wait until the GUI thread has caught up, or counts as blocked."""
-        while self.late_seconds < time.monotonic() - self._last_tick < self.blocked_seconds:
-            time.sleep(_TICK_MILLISECONDS / 2000)
+        now = time.monotonic()
+        if now >= self._next_question_at:
+            self._asked_at, self._next_question_at = now, math.inf
+            with suppress(RuntimeError):  # This object was deleted with its parent.
+                self._asked.emit()
+        while self.late_seconds < time.monotonic() - self._asked_at < self.blocked_seconds:
+            time.sleep(_WAIT_SECONDS)
 
-    def _tick(self) -> None:
-        self._last_tick = time.monotonic()
+    @Slot()
+    def _answer(self) -> None:
+        self._asked_at, self._next_question_at = math.inf, time.monotonic() + _SECONDS_BETWEEN_QUESTIONS

@@ -28,7 +28,6 @@ class TaskQueue(QObject):
         """How long `finish` waits for a task that uses no processor time."""
         self._thread = WorkerPool("tbdesk-task", 1)
         self._is_finished = False
-        self._unfinished = 0
         self._backpressure = GuiBackpressure(self)
         self._call.connect(self._run_here, Qt.ConnectionType.QueuedConnection)
 
@@ -40,19 +39,12 @@ class TaskQueue(QObject):
                 with giving_way(self._backpressure.wait_for_gui):
                     result = work()
             except Exception as error:
-                self.call(partial(self._end_task, failed, error))
+                self.call(partial(failed, error))
             else:
-                self.call(partial(self._end_task, done, result))
+                self.call(partial(done, result))
 
         if not self._is_finished:  # A timer may still fire while the window closes.
-            self._unfinished += 1
-            self._backpressure.set_enabled(True)
             self._thread.submit(attempt, "")
-
-    def _end_task(self, deliver: Callable[[T], object], outcome: T) -> None:
-        self._unfinished -= 1
-        self._backpressure.set_enabled(self._unfinished > 0)
-        deliver(outcome)
 
     def call(self, function: Callable[[], object]) -> None:
         """Any thread may call this, to have `function` run on the GUI thread."""
@@ -64,7 +56,7 @@ class TaskQueue(QObject):
         if self._is_finished:
             return
         self._is_finished = True
-        self._backpressure.set_enabled(False)
+        self._backpressure.stop()
         all_done = threading.Event()
         self._thread.submit(all_done.set, "")
         processor_seconds = time.process_time()

@@ -37,10 +37,10 @@ def test_a_step_that_raises_does_not_block_the_next(application, qtbot):
     assert [kind for kind, *_ in raised] == [ZeroDivisionError]
 
 
-@pytest.mark.parametrize("end", ["catches up", "is not watched", "is blocked"])
+@pytest.mark.parametrize("end", ["catches up", "is closing", "is blocked"])
 def test_other_threads_wait_for_a_window_that_is_behind(application, qtbot, end):
     backpressure = gui_steps.GuiBackpressure(None, blocked_seconds=1000)
-    backpressure.set_enabled(True)
+    backpressure.wait_for_gui()
     time.sleep(0.03)
     worker = threading.Thread(target=backpressure.wait_for_gui, daemon=True)
     worker.start()
@@ -48,8 +48,8 @@ def test_other_threads_wait_for_a_window_that_is_behind(application, qtbot, end)
     assert worker.is_alive()
     if end == "catches up":
         qtbot.waitUntil(lambda: not worker.is_alive(), timeout=TIMEOUT_MILLISECONDS)
-    elif end == "is not watched":
-        backpressure.set_enabled(False)
+    elif end == "is closing":
+        backpressure.stop()
     else:
         backpressure.blocked_seconds = 0.05
     worker.join(30)

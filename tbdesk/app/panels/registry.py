@@ -53,16 +53,16 @@ def _feature_panels() -> list[PanelKind]:
     return kinds
 
 
-PANELS = (
-    PanelKind(
-        "sources", "Sources", SourcesPanel, lambda snapshot: bool(snapshot.sources), at_side=True, is_compact=True
-    ),
-    *_feature_panels(),
-    PanelKind(
-        "problems",
-        "Problems",
-        ProblemsPanel,
-        lambda snapshot: bool(snapshot.problems or snapshot.notes),
-        can_open_alone=False,
-    ),
+_SOURCES = PanelKind(
+    "sources", "Sources", SourcesPanel, lambda snapshot: bool(snapshot.sources), at_side=True, is_compact=True
 )
+_PROBLEMS = PanelKind(
+    "problems",
+    "Problems",
+    ProblemsPanel,
+    lambda snapshot: bool(snapshot.problems or snapshot.notes),
+    can_open_alone=False,
+)
+OWN_PANELS = (_SOURCES, _PROBLEMS)
+"""The panels that belong to no feature."""
+PANELS = (_SOURCES, *_feature_panels(), _PROBLEMS)

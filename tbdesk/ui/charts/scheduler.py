@@ -1,5 +1,6 @@
 """Runs drawing jobs on the GUI thread in slices, so that a slow chart cannot stall the window."""
 
+import math
 import time
 from collections.abc import Callable
 from enum import IntEnum
@@ -9,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer
 from tbdesk.model.pausing import Pausable
 
 _SLICE_SECONDS = 0.014
+_MIN_SLICE_SECONDS = 0.001
 _PAUSE_MILLISECONDS = 25
 
 
@@ -26,6 +28,7 @@ class PaintScheduler(QObject):
         self._jobs: dict[QObject, tuple[PaintPriority, Pausable[None]]] = {}
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._work)
+        self._due_at = 0.0
 
     @property
     def idle(self) -> bool:
@@ -38,13 +41,20 @@ class PaintScheduler(QObject):
         """Replaces any unfinished job of `owner`."""
         self.cancel(owner)
         self._jobs = dict(sorted([*self._jobs.items(), (owner, (priority, job))], key=lambda item: item[1][0]))
-        self._timer.start(0)
+        self._continue_after(0)
 
     def cancel(self, owner: QObject) -> None:
         self._jobs.pop(owner, None)  # Dropping a generator closes it.
 
+    def _continue_after(self, milliseconds: int) -> None:
+        if not self._timer.isActive():
+            self._due_at = math.inf
+        self._due_at = min(self._due_at, time.perf_counter() + milliseconds / 1000)
+        self._timer.start(milliseconds)
+
     def _work(self) -> None:
-        deadline = time.perf_counter() + _SLICE_SECONDS
+        # Other work that has delayed this slice counts as a part of it, or the two would add up to a stall.
+        deadline = max(self._due_at + _SLICE_SECONDS, time.perf_counter() + _MIN_SLICE_SECONDS)
         try:
             while self._jobs and time.perf_counter() < deadline:
                 owner, entry = next(iter(self._jobs.items()))
@@ -55,4 +65,5 @@ class PaintScheduler(QObject):
         finally:
             if self._jobs:
                 priority, _ = next(iter(self._jobs.values()))
-                self._timer.start(_PAUSE_MILLISECONDS if priority is PaintPriority.LOW and self._is_loading() else 0)
+                pauses = priority is PaintPriority.LOW and self._is_loading()
+                self._continue_after(_PAUSE_MILLISECONDS if pauses else 0)
