@@ -154,9 +154,12 @@ class MainWindow(QMainWindow):
         file = self.workspaces.file
         is_unsaved = file.is_unsaved
         name = file.name.replace("[*]", "[*][*]") + ("[*]" if is_unsaved else "")
+        title = " — ".join(part for part in (name, sources, "tbdesk") if part)
+        if title == self.windowTitle():
+            return
         if not is_unsaved:  # Qt warns if a modified window's title has no place for the mark.
             self.setWindowModified(False)
-        self.setWindowTitle(" — ".join(part for part in (name, sources, "tbdesk") if part))
+        self.setWindowTitle(title)
         self.setWindowModified(is_unsaved)
 
     def _show_source(self, name: str, source: Source) -> None:

@@ -115,7 +115,7 @@ class LongLineLayer(LineLayer):
                 points = overview.parts[number].points
                 if number in too_coarse:
                     with suppress(OSError):  # The log is gone or has changed, which the loader will notice.
-                        points = overview.exact(number)
+                        points = overview.exact(number) if is_sampled else overview.exact_where(number, is_too_coarse)
                     if is_sampled:
                         samples.append(points.drawn[(points.x >= edges[0]) & (points.x < edges[-1])][::stride].copy())
                     points = _in_bins(points, edges, is_sorted)

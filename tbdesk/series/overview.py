@@ -4,6 +4,7 @@ A line is computed in parts, such as a few chunks with their smoothing. Each par
 """
 
 import hashlib
+from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -13,13 +14,17 @@ from numpy.typing import NDArray
 
 from tbdesk.model.pausing import Pausable
 from tbdesk.series import overview_cache
-from tbdesk.series.reduction import Floats
-from tbdesk.series.thinned_part import LineColumns, ThinnedPart, thinned_part
+from tbdesk.series.reduction import Floats, span
+from tbdesk.series.thinned_part import LineColumns, ThinnedPart, joined_columns, thinned_part
 
 MIN_LONG_SIZE = 1 << 15
 """A shorter line is simply kept whole while it is shown."""
 _MIN_BLOCKS = 2048
 _MAX_BLOCK_SIZE = 2048
+_RECENT_PARTS = 4
+
+BlockTest = Callable[[Floats, Floats], NDArray[np.bool_]]
+"""Takes the lowest and the highest x of some blocks, and returns which of them are wanted."""
 
 
 class LinePart(NamedTuple):
@@ -41,6 +46,10 @@ class LineRecipe(NamedTuple):
     """Returns which points the x axis can show, or None for all."""
 
 
+_recent: deque[tuple[ThinnedPart, LineColumns]] = deque(maxlen=_RECENT_PARTS)
+"""The parts that were last computed in full. While the user pans or zooms, the same ones lie at the axis's ends."""
+
+
 class Overview:
     def __init__(self, recipe: LineRecipe, parts: Sequence[ThinnedPart]) -> None:
         self._recipe = recipe
@@ -58,17 +67,32 @@ class Overview:
 
     def exact(self, number: int) -> LineColumns:
         """Computes all points of a part again, less those that the x axis cannot show. May raise OSError."""
-        recipe = self._recipe
+        recipe, part = self._recipe, self.parts[number]
+        for recent_part, columns in tuple(_recent):
+            if recent_part is part:
+                return columns
         columns, _ = recipe.parts[number].compute(self.parts[number - 1].state if number else recipe.state)
-        drawable = recipe.drawable_x(columns.x)
-        return columns if drawable is None else columns.at(drawable)
+        if (drawable := recipe.drawable_x(columns.x)) is not None:
+            columns = columns.at(drawable)
+        _recent.append((part, columns))
+        return columns
 
-    def parts_with(self, is_wanted: Callable[[Floats, Floats], NDArray[np.bool_]]) -> set[int]:
-        """Returns the parts that have a block that `is_wanted`, which takes the blocks' lowest and highest x."""
+    def parts_with(self, is_wanted: BlockTest) -> set[int]:
+        """Returns the parts that have a block that `is_wanted`."""
         if not self.numbers:
             return set()
         has_block = np.logical_or.reduceat(is_wanted(self._blocks[0], self._blocks[1]), self._first_blocks)
         return {self.numbers[index] for index in np.flatnonzero(has_block)}
+
+    def exact_where(self, number: int, is_wanted: BlockTest) -> LineColumns:
+        """Like `exact`, but may have only the overview's points before the first wanted block, and after the last."""
+        part, exact = self.parts[number], self.exact(number)
+        if part.facts.backward_steps:
+            return exact
+        lows, highs = part.blocks[:2, is_wanted(part.blocks[0], part.blocks[1])]
+        inside, replaced = (span(points.x, lows[0], highs[-1]) for points in (exact, part.points))
+        before, after = part.points.at(slice(replaced.start)), part.points.at(slice(replaced.stop, None))
+        return joined_columns([before, exact.at(inside), after])
 
     def block_sizes(self, low: float, high: float) -> Floats:
         """Returns the sizes of the blocks in a range of x."""

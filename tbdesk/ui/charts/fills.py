@@ -16,10 +16,12 @@ def shade(theme: Theme, strength: float) -> QColor:
     return colour
 
 
-def paint_area(painter: QPainter, area: Area, colour: QColor) -> Pausable[None]:
+def paint_area(painter: QPainter, area: Area, colour: QColor, is_smooth: bool) -> Pausable[None]:
     x, y = np.concatenate([area.x, area.x[::-1]]), np.concatenate([area.upper, area.lower[::-1]])
     outline = arrayToQPath(x, y, finiteCheck=False)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, is_smooth)
     painter.fillPath(outline, colour)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     yield
 
 

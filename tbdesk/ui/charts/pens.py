@@ -55,12 +55,14 @@ class PaintStyle(NamedTuple):
     style: LineStyle | None = None
     is_draft: bool = False
     """Set when there are so many lines that a bitmap is drawn with hairlines, like the screen."""
+    is_crowded: bool = False
+    """Set when so many pale bands overlap that their edges need no antialiasing, which takes six times as long."""
 
     def for_layers(self, count: int) -> "PaintStyle":
         """Returns a lighter style if many lines share the chart."""
         if count <= 16:
             return self
-        return self._replace(width=1.0, faint_opacity=0.16, shows_points=False, is_draft=count > 100)
+        return self._replace(width=1.0, faint_opacity=0.16, shows_points=False, is_draft=count > 100, is_crowded=True)
 
     def colour(self, slot: int, opacity: float = 1) -> QColor:
         colour = QColor(palette.colour(slot, self.theme.dark))
@@ -83,7 +85,8 @@ def paint_shape(painter: QPainter, shape: Shape, paint_style: PaintStyle) -> Pau
         case Area():
             paleness = 0.8 if paint_style.target is PaintTarget.SCREEN else 1  # A paler band gets lost in print.
             opacity = paleness * paint_style.faint_opacity if shape.faint else 0.85
-            return paint_area(painter, shape, paint_style.colour(shape.slot, opacity * shape.strength))
+            is_smooth = not (shape.faint and paint_style.is_crowded and paint_style.target is PaintTarget.SCREEN)
+            return paint_area(painter, shape, paint_style.colour(shape.slot, opacity * shape.strength), is_smooth)
         case Shading():
             return paint_shading(painter, shape, paint_style.theme)
         case Boxes():
