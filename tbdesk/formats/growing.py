@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from tbdesk.model.chunks import Chunk, PointArrays, joined, points_of
 from tbdesk.model.media import MediaSource
 from tbdesk.model.run import HParams, Kind, PointBlock, Segment
+from tbdesk.series import spilled_arrays
 from tbdesk.series.array_chunk import ArrayChunk, selected
 
 _MIN_CHUNK_SIZE = 4096  # A shorter chunk is copied into the next.
@@ -24,10 +25,15 @@ class SharedArray:
     def stored(self, numbers: NDArray[Any]) -> NDArray[Any]:
         bits = numbers.view(np.int64)  # As floats, NaN would differ from itself.
         if bits[0] == bits[-1] and (not bits.strides[0] or (bits == bits[0]).all()):
-            return np.broadcast_to(numbers[0], len(numbers))
-        if not np.array_equal(self._latest.view(np.int64), bits):
+            return _repeated(numbers[:1].copy(), len(numbers))
+        if len(self._latest) != len(bits) or not (self._latest.view(np.int64) == bits).all():
             self._latest = numbers.copy()
         return self._latest
+
+
+def _repeated(number: NDArray[Any], count: int) -> NDArray[Any]:
+    """Like `np.broadcast_to`, whose checks take longer than the rest of an append to one of many columns."""
+    return np.ndarray(count, number.dtype, number, strides=(0,))
 
 
 def _narrowest(values: NDArray[np.float64]) -> NDArray[Any]:
@@ -55,9 +61,10 @@ class GrowingBlock:
     def append(self, steps: ArrayLike, times: ArrayLike, values: NDArray[np.float64]) -> None:
         """The arrays are copied."""
         count = len(values)
+        times = np.asarray(times, np.float64)
         points = PointArrays(
             np.asarray(steps, np.int64),
-            np.broadcast_to(np.asarray(times, np.float64), count),
+            times if times.ndim else _repeated(times, count),
             np.asarray(values, np.float64),
         )
         self.size += count
@@ -67,8 +74,10 @@ class GrowingBlock:
             points = PointArrays(*map(joined, zip(points_of([self._chunks.pop()]), points, strict=True)))
         for start in range(0, len(points.steps), _MAX_CHUNK_SIZE):
             part = points.at(slice(start, start + _MAX_CHUNK_SIZE))
-            stored = self._shared_steps.stored(part.steps), self._shared_times.stored(part.wall_times)
-            self._chunks.append(ArrayChunk(*stored, _narrowest(part.values)))
+            shared = self._shared_steps.stored(part.steps), self._shared_times.stored(part.wall_times)
+            arrays = *shared, _narrowest(part.values)
+            is_final = len(part.steps) >= _MIN_CHUNK_SIZE
+            self._chunks.append(ArrayChunk(*(map(spilled_arrays.stored, arrays) if is_final else arrays)))
 
     def append_chunk(self, chunk: Chunk) -> None:
         self._chunks.append(chunk)
@@ -128,6 +137,8 @@ class GrowingSegment:
         self._span(chunk.wall_times())
 
     def _span(self, times: ArrayLike) -> None:
+        if isinstance(times, float) and math.isnan(times):
+            return
         self._first_time = float(np.fmin.reduce(times, axis=None, initial=self._first_time))
         self._last_time = float(np.fmax.reduce(times, axis=None, initial=self._last_time))
 

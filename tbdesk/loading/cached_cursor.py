@@ -53,7 +53,8 @@ class CachedCursor:
     def _saved(self, task: ReadTask, update: Update) -> Update:
         if not update.caught_up:
             return update
-        if self._seconds >= self._min_seconds and self._state == self._state_of(task):
+        # A doubtful result may change while its files do not, such as the state of a run that has gone silent.
+        if not update.doubtful and self._seconds >= self._min_seconds and self._state == self._state_of(task):
             from tbdesk.loading import stored_updates
 
             removed = () if "" in self._parts else ("",)  # A claim lists this part before it is read.

@@ -11,6 +11,7 @@ import numpy as np
 
 from tbdesk.formats.interface import Update
 from tbdesk.series.array_chunk import ArrayChunk
+from tbdesk.series.spilled_arrays import SpilledArray, StoredArray, in_memory, stored
 from tbdesk.storage import cache, headroom
 from tbdesk.storage.stamps import program_stamp
 
@@ -21,7 +22,7 @@ _TOKEN_SIZE = 8
 class _RecordPickler(pickle.Pickler):
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
-        self.items: list[list[Any]] = [[]]
+        self.items: list[list[StoredArray]] = [[]]
         """The arrays of each item."""
         self.size = 0
         self._item_size = 0
@@ -30,17 +31,21 @@ class _RecordPickler(pickle.Pickler):
     def persistent_id(self, value: object) -> tuple[Any, ...] | None:
         if isinstance(value, np.generic):
             return "number", value.item()
-        if not isinstance(value, np.ndarray):
-            return None
-        if value.ndim != 1 or value.dtype.kind not in "iuf":
-            raise pickle.PicklingError("only columns of numbers are stored")
-        if len(value) and not value.strides[0]:
-            return "constant", value.dtype.str, value.item(0), len(value)
+        if isinstance(value, ArrayChunk):
+            return "chunk", *map(self._place_of, value.arrays)
+        return self._place_of(value) if isinstance(value, np.ndarray) else None
+
+    def _place_of(self, value: StoredArray) -> tuple[Any, ...]:
+        if isinstance(value, np.ndarray):
+            if value.ndim != 1 or value.dtype.kind not in "iuf":
+                raise pickle.PicklingError("only columns of numbers are stored")
+            if len(value) and not value.strides[0]:
+                return "constant", value.dtype.str, value.item(0), len(value)
         if id(value) not in self._places:  # Tags share their steps and times.
             if self._item_size >= _ITEM_SIZE:
                 self.items.append([])
                 self._item_size = 0
-            self._places[id(value)] = "array", value.dtype.str, len(self.items) - 1, self._item_size, len(value)
+            self._places[id(value)] = "array", value.dtype.str, len(self.items) - 1, self._item_size, value.size
             self.items[-1].append(value)
             self._item_size += _padded(value.nbytes)
             self.size += value.nbytes
@@ -50,25 +55,31 @@ class _RecordPickler(pickle.Pickler):
 class _RecordUnpickler(pickle.Unpickler):
     """Makes only tbdesk's plain records, so a pickle can run no code."""
 
-    def __init__(self, file: io.BytesIO, items: list[bytes]) -> None:
+    def __init__(self, file: io.BytesIO, items: list[StoredArray]) -> None:
         super().__init__(file)
         self._items = items
 
     def find_class(self, module: str, name: str) -> Any:
         found = super().find_class(module, name) if module.startswith("tbdesk.") and name.isidentifier() else None
-        if isinstance(found, type) and (
-            issubclass(found, tuple | Enum | ArrayChunk) or dataclasses.is_dataclass(found)
-        ):
+        if isinstance(found, type) and (issubclass(found, tuple | Enum) or dataclasses.is_dataclass(found)):
             return found
         raise pickle.UnpicklingError(f"{module}.{name} is not a record")
 
     def persistent_load(self, place: tuple[Any, ...]) -> Any:
         if place[0] == "number":
             return place[1]
+        if place[0] == "chunk":
+            return ArrayChunk(*map(self._array_at, place[1:]))
+        return in_memory(self._array_at(place))
+
+    def _array_at(self, place: tuple[Any, ...]) -> StoredArray:
         if place[0] == "constant":
             return np.broadcast_to(np.array(place[2], place[1]), place[3])
-        _, dtype, item, offset, count = place
-        return np.frombuffer(self._items[item], dtype, count, _TOKEN_SIZE + offset)
+        _, dtype, number, offset, count = place
+        item, start = self._items[number], _TOKEN_SIZE + offset
+        if isinstance(item, SpilledArray):
+            return SpilledArray(item.file, item.start + start, np.dtype(dtype), count)
+        return np.frombuffer(item, dtype, count, start)
 
 
 def _padded(size: int) -> int:
@@ -87,7 +98,7 @@ def save(path: str, state: str, update: Update) -> None:
         return
     token = os.urandom(_TOKEN_SIZE)  # Another process may be saving another state under the same keys.
     for number, arrays in enumerate(pickler.items):
-        pieces = (array.tobytes().ljust(_padded(array.nbytes), b"\0") for array in arrays)
+        pieces = (in_memory(array).tobytes().ljust(_padded(array.nbytes), b"\0") for array in arrays)
         if not cache.put(f"arrays {number} {path}", b"".join([token, *pieces])):
             return
     header = _header(state) + token + len(pickler.items).to_bytes(4)
@@ -104,7 +115,7 @@ def load(path: str, state: str) -> Update | None:
         item = cache.get(f"arrays {number} {path}")
         if item is None or not item.startswith(token) or headroom.is_short():
             return None
-        items.append(item)
+        items.append(stored(np.frombuffer(item, np.uint8)))
     try:
         update: Update = _RecordUnpickler(file, items).load()
     except pickle.UnpicklingError:

@@ -57,7 +57,7 @@ class Chunk(Protocol):
 
     @property
     def even_steps(self) -> range | None:
-        """The steps, if they are known to rise evenly. It reads no file."""
+        """The steps, if they are known to rise evenly. It reads no log."""
 
     def steps(self) -> NDArray[np.int64]: ...
 

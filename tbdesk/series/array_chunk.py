@@ -1,4 +1,4 @@
-"""A chunk whose points stay in memory."""
+"""A chunk whose points are plain arrays, in memory or in a temporary file."""
 
 import math
 import struct
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tbdesk import kernel
 from tbdesk.model.chunks import Chunk, ChunkSummary, points_of
+from tbdesk.series.spilled_arrays import StoredArray, in_memory
 
 _FINGERPRINT = struct.Struct("=6q9d3I")
 
@@ -17,14 +18,14 @@ _FINGERPRINT = struct.Struct("=6q9d3I")
 class ArrayChunk:
     is_cached = False
 
-    def __init__(self, steps: NDArray[np.int64], times: NDArray[np.float64], values: NDArray[Any]) -> None:
+    def __init__(self, steps: StoredArray, times: StoredArray, values: StoredArray) -> None:
         """The arrays must not change afterwards. The values may be float32."""
-        self.size = len(steps)
-        self._steps, self._times, self._values = steps, times, values
+        self.size = steps.size
+        self.arrays = steps, times, values
 
     @cached_property
     def summary(self) -> ChunkSummary:
-        steps, times, values = self._steps, self._times, self.values()
+        steps, times, values = points_of([self])
         time_range = float(times.min()), float(times.max())
         finite = values[np.isfinite(values)]
         with np.errstate(all="ignore"):
@@ -41,24 +42,25 @@ class ArrayChunk:
 
     @cached_property
     def fingerprint(self) -> bytes:
-        arrays = self._steps, self._times, self._values
+        arrays = map(in_memory, self.arrays)
         return _FINGERPRINT.pack(*self.summary, *(kernel.default().crc32c(array.tobytes()) for array in arrays))
 
     @cached_property
     def even_steps(self) -> range | None:
-        first, last = self._steps.item(0), self._steps.item(-1)
+        steps = self.steps()
+        first, last = steps.item(0), steps.item(-1)
         stride, rest = divmod(last - first, max(1, self.size - 1))
-        is_even = stride > 0 and not rest and bool((np.diff(self._steps) == stride).all())
+        is_even = stride > 0 and not rest and bool((np.diff(steps) == stride).all())
         return range(first, last + 1, stride) if is_even else None
 
     def steps(self) -> NDArray[np.int64]:
-        return self._steps
+        return in_memory(self.arrays[0])
 
     def wall_times(self) -> NDArray[np.float64]:
-        return self._times
+        return in_memory(self.arrays[1])
 
     def values(self) -> NDArray[np.float64]:
-        return self._values.astype(np.float64, copy=False)
+        return in_memory(self.arrays[2]).astype(np.float64, copy=False)
 
 
 def selected(chunk: Chunk, index: NDArray[Any] | slice) -> list[Chunk]:

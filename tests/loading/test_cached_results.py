@@ -1,11 +1,13 @@
-"""A table or printed log that was slow to read comes from the cache while it is unchanged."""
+"""A table, printed log or W&B log that was slow to read comes from the cache while it is unchanged."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 from tbdesk.features.printed.reader import PrintedReader
+from tbdesk.features.trackers.wandb.reader import WandbReader
 from tbdesk.formats.interface import Update
 from tbdesk.formats.metrics.format import MetricsReader
 from tbdesk.formats.printed.extras import printed_files
@@ -14,9 +16,13 @@ from tbdesk.loading.session import Session
 from tbdesk.loading.timing import Timing
 from tbdesk.model.answers import Answers
 from tbdesk.model.chunks import points_of
+from tbdesk.model.media import MediaPoint
 from tbdesk.model.previews import MetricsChoice
+from tbdesk.model.run import Kind
+from tbdesk.series import spilled_arrays
 from tbdesk.storage import cache
 from tests.support import wire
+from tests.support.places import DATA
 
 TEXTS = {
     "metrics.csv": ("step,seed,epoch,loss,acc\n", lambda step: f"{step // 2},{step % 2},{step // 9},{1 / step},0.5\n"),
@@ -27,7 +33,7 @@ TEXTS = {
 class Opening:
     def __init__(self, path, answers=None, **arguments):
         self.cursor_reads = 0
-        readers = [self._counting(MetricsReader), self._counting(PrintedReader)]
+        readers = [self._counting(MetricsReader), self._counting(PrintedReader), self._counting(WandbReader)]
         get_answers = lambda: answers or Answers()  # noqa: E731
         self.session = Session(readers, get_answers=get_answers, timing=Timing(worth_caching=0), **arguments)
         self.session.open([str(path)])
@@ -119,3 +125,38 @@ def test_a_stored_update_can_call_nothing(tmp_path):
     stored_updates.save("log", "state", Update({"": Call()}))
     assert cache.size()
     assert stored_updates.load("log", "state") is None and not (tmp_path / "made").exists()
+
+
+def test_a_log_from_the_cache_may_be_larger_than_memory(log):
+    expected = Opening(log, uses_cache=False).result
+    with spilled_arrays.using_limit(0):
+        again = Opening(log)
+    assert (again.result, again.cursor_reads) == (expected, 0)
+    (segment,) = again.session.finish().runs[0].segments
+    assert isinstance(segment.scalars["loss"].chunks[0].arrays[2], spilled_arrays.SpilledArray)
+
+
+@pytest.mark.parametrize("case", ["wandb-0.21", "wandb-0.32", "wandb-sync-tensorboard"])
+def test_a_finished_wandb_run_comes_from_the_cache_with_its_console(case, tmp_path):
+    def everything(opening):
+        runs = opening.session.finish().runs
+        segments = [segment for run in runs for segment in run.segments]
+        series = [(segment, key, block.size) for segment in segments for key, block in segment.series.items()]
+        texts = [
+            segment.media.text(MediaPoint(segment.path, 0, tag, 0, 0, 0.0, False))
+            for segment, (tag, kind), _ in series
+            if kind is Kind.TEXT
+        ]
+        return opening.result, [run.tracked for run in runs], [entry[1:] for entry in series], texts
+
+    (file, *_) = sorted((DATA / "trackers" / case).rglob("*.wandb"))
+    shutil.copy(file, tmp_path)
+    first, again = Opening(tmp_path), Opening(tmp_path)
+    assert everything(again) == everything(first)
+    assert first.cursor_reads and not again.cursor_reads
+
+
+def test_a_wandb_run_that_may_still_go_silent_is_not_cached(tmp_path):
+    (file, *_) = sorted((DATA / "trackers/wandb-0.21").rglob("*.wandb"))
+    (tmp_path / file.name).write_bytes(file.read_bytes()[: file.stat().st_size * 3 // 4])
+    assert Opening(tmp_path).cursor_reads and Opening(tmp_path).cursor_reads

@@ -42,7 +42,7 @@ class PageCache:
     """Any thread may call `read`, `write` and `forget`. The thread that reads the file calls the rest."""
 
     def __init__(self, path: str) -> None:
-        self._key = f"checkpoint {program_stamp()} {path}"
+        self._key = f"checkpoint {path}"
         self._stamp: FileStamp | None = None
         self._has_begun = False
         self._limit = cache.limit()
@@ -95,13 +95,18 @@ class PageCache:
     def save(self, window: FileWindow, end: int, state: tuple[Any, ...]) -> None:
         """`state` is what the reader knows about the bytes up to `end`, in plain tuples, lists and dictionaries."""
         if self._stamp:
-            cache.put(self._key, marshal.dumps((tuple(self._stamp), end, _samples(window, end), state)))
+            checkpoint = marshal.dumps((tuple(self._stamp), end, _samples(window, end), state))
+            cache.put(self._key, program_stamp().encode() + checkpoint)
 
     def restore(self, window: FileWindow) -> tuple[Any, ...] | None:
         """Returns the saved state, if the file is unchanged or has only been appended to."""
         if not self._stamp or not (data := cache.get(self._key)):
             return None
-        numbers, end, samples, state = marshal.loads(data)  # `get` has verified that these are the bytes of `save`.
+        program = program_stamp().encode()
+        if data[: len(program)] != program:
+            return None
+        # `get` has verified that these are the bytes of `save`.
+        numbers, end, samples, state = marshal.loads(data[len(program) :])
         now, before = self._stamp, FileStamp(*numbers)
         has_grown = now.identity == before.identity and now.size > before.size
         is_valid = now == before or (has_grown and _samples(window, end) == samples)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from tbdesk.formats.events.decoding import DecodedEvent
     from tbdesk.formats.events.page_cache import PageCache
-    from tbdesk.formats.events.spilling import SpillFile
+    from tbdesk.storage.spilling import SpillFile
 
 _SUMMARY_FIELDS = len(ChunkSummary._fields)
 _READS_TO_KEEP_PAGE = 64  # A chart needs one array of a page, but an export of many tags needs them all.
@@ -35,7 +35,7 @@ class EventFile:
         self.size = 0
         self.cache: PageCache | None = None
         self.spill: SpillFile | None = None
-        """Only a large file has one, as it stays open."""
+        """Without it, an export would read the log once for each tag. Only a large file has one, as it stays open."""
         self.has_lost_points = False
 
 

@@ -8,7 +8,6 @@ from tbdesk import kernel
 from tbdesk.formats.events.attachments import Attachments
 from tbdesk.formats.events.pages import EventFile, add_points, begins_segment, decoded_event
 from tbdesk.formats.events.segments import SegmentBuilder
-from tbdesk.formats.events.spilling import SpillFile
 from tbdesk.formats.single_file import FileReading
 from tbdesk.formats.tfrecord.fetching import payload_at
 from tbdesk.formats.tfrecord.stream import RecordStream
@@ -17,6 +16,7 @@ from tbdesk.model.problem import Problem
 from tbdesk.model.run import Segment
 from tbdesk.storage import volumes
 from tbdesk.storage.listing import Status
+from tbdesk.storage.spilling import SpillFile
 from tbdesk.storage.window import FileWindow
 
 

@@ -1,7 +1,7 @@
 """Reads a table of metrics that has a line for each row, and whatever is added to it later."""
 
 from tbdesk.formats.interface import SNIFF_SIZE, GetAnswers
-from tbdesk.formats.lines.parser import Head, Lines, StartOver
+from tbdesk.formats.lines.parser import Head, Lines, StartOver, count_line_ends
 from tbdesk.formats.lines.reader import MAX_LINE_LENGTH, head_of, last_record_end
 from tbdesk.formats.lines.source import TextSource, read_head
 from tbdesk.formats.metrics.csv_rows import CsvSplitter
@@ -15,9 +15,9 @@ from tbdesk.storage import volumes
 _HEAD_LINES = 40
 _BATCH_SIZE = 512 << 10
 # Each column of a batch has a fixed cost. With too few rows in a batch, time would grow with the square of the width.
-_MIN_BATCH_LINES = 400
+_MIN_BATCH_LINES = 900
 _MAX_BATCH_SIZE = 16 << 20
-_COUNTED_SIZE = 32 << 10  # Most tables have enough lines in this much, so the rest need not be counted.
+_COUNTED_SIZE = 96 << 10  # Most tables have enough lines in this much, so the rest need not be counted.
 
 
 def read_table_head(path: str, get_answers: GetAnswers) -> tuple[Head, bool]:
@@ -98,9 +98,9 @@ class LineFile:
                     if newline:
                         self._is_in_long_line = self._took_unended_line = False
                 pieces.append(piece)
-                line_count += piece.count(b"\n", 0, _COUNTED_SIZE)
+                line_count += count_line_ends(piece[:_COUNTED_SIZE])
                 if line_count < _MIN_BATCH_LINES:
-                    line_count += piece.count(b"\n", _COUNTED_SIZE)
+                    line_count += count_line_ends(piece[_COUNTED_SIZE:])
                 if len(piece) == _BATCH_SIZE and b"\n" not in piece:
                     break  # This may be a line that is too long.
         return b"".join(pieces), False

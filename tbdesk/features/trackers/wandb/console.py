@@ -21,15 +21,15 @@ class ConsolePage:
     size: int = 0
 
 
+@dataclass(eq=False)
 class ConsoleStream:
     """Only the reader's thread may add text. Any thread may call `text`."""
 
-    def __init__(self) -> None:
-        self.pages: dict[int, ConsolePage] = {}
-        """By number, from 0. The oldest are dropped beyond MAX_PAGES."""
-        self.page_count = 0
-        self._line = ""
-        """The line that has not ended yet."""
+    pages: dict[int, ConsolePage] = field(default_factory=dict)
+    """By number, from 0. The oldest are dropped beyond MAX_PAGES."""
+    page_count: int = 0
+    _line: str = ""
+    """The line that has not ended yet."""
 
     def add(self, fragment: str, offset: int, time: float) -> None:
         *ended, rest = (self._line + fragment).split("\n")

@@ -1,6 +1,7 @@
 """Reads a W&B run's histograms and images from its log when they are shown."""
 
 import os
+from dataclasses import dataclass, field
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -23,13 +24,13 @@ _MAX_IMAGES = 1000
 _MAX_CAPTION_LENGTH = 1000
 
 
+@dataclass(eq=False)
 class WandbMedia:
     """A MediaSource. The offset of a text is the number of its page, and any other is the start of a record."""
 
-    def __init__(self, path: str) -> None:
-        self._path = path
-        self.console: dict[str, ConsoleStream] = {}
-        """By tag."""
+    path: str
+    console: dict[str, ConsoleStream] = field(default_factory=dict)
+    """By tag."""
 
     def histogram(self, point: MediaPoint) -> Histogram:
         fields = self._fields(point)
@@ -45,7 +46,7 @@ class WandbMedia:
             raise MediaError(f"it has over {_MAX_IMAGES:,} images")
         if not isinstance(captions, list) or len(captions) != len(paths):
             captions = [None] * len(paths)
-        folder = locations.parent(self._path)
+        folder = locations.parent(self.path)
         return [
             read_image(ImageFile(folder, os.path.join("files", path), _caption_text(caption)))
             for path, caption in zip(paths, captions, strict=True)
@@ -59,7 +60,7 @@ class WandbMedia:
 
     def _fields(self, point: MediaPoint) -> dict[bytes, Any]:
         try:
-            with volumes.open_file(self._path) as file:
+            with volumes.open_file(self.path) as file:
                 record = record_at(FileWindow(file, 2**62, BLOCK_SIZE), point.offset)
             items = parse("Record", record.payload).row.items if isinstance(record, IntactRecord) else ()
         except DecodeError:

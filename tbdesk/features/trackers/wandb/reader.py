@@ -13,6 +13,7 @@ class WandbReader(SingleFileReader):
     kind = RUNS
     description = "Weights & Biases runs (run-*.wandb)"
     looks_into = ("wandb",)
+    min_cached_size = 4 << 20
 
     def claims_name(self, name: str) -> bool:
         return name.endswith(_SUFFIX) and not name.startswith(".")

@@ -1,4 +1,4 @@
-"""A temporary file for pages that the cache does not have, and that are needed again and again."""
+"""A temporary file for points that do not fit in memory, and that are slow to read from their log again."""
 
 from __future__ import annotations
 
@@ -13,10 +13,7 @@ if TYPE_CHECKING:
 
 
 class SpillFile:
-    """Without it, an export would read a large log once for each tag. Any thread may call it.
-
-    The file has no name, and is gone when the log is closed.
-    """
+    """Any thread may call it. The file has no name, and is gone when this object is."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
