@@ -17,6 +17,7 @@ from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
 
+from tbdesk.kernel.pages import SUMMARY
 from tests.benchmarks import mlflow_stores, peers, wandb_runs
 from tests.benchmarks.big_tables import FOLLOWED_ROWS, written_table
 from tests.benchmarks.scaling import REAL_TRACE, pairs, written
@@ -81,19 +82,30 @@ def timed_info(path, command="info", is_first_open=True, **options):
     return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6, output
 
 
+def timed_least_reader(name):
+    start = time.perf_counter()
+    command = [sys.executable, Path(__file__).with_name("least_reader.py"), workload(name), str(SUMMARY.size)]
+    assert int(subprocess.check_output(command)) == POINTS[name]
+    return time.perf_counter() - start
+
+
 def info():
     for name, target in SPEEDUPS.items():
         path = workload(name)
-        ours, theirs, read_times, load_times = [], [], [], []
+        ours, theirs, read_times, load_times, least_times = [], [], [], [], []
         for _ in range(3):
             theirs.append(peers.READERS["rustboard-all"](path))
             ours += [timed_info(path) for _ in range(3)]
+            least_times += [timed_least_reader(name) for _ in range(3) if name != "media"]
             read_times += [peers.read_only(path)["seconds"] for _ in range(3)]
             load_times += [float(subprocess.check_output([sys.executable, "-c", LOAD, path])) for _ in range(3)]
         assert all(f"{POINTS[name]:,} scalar points, 0 problems" in output for _, _, output in ours)
         cost, peer = (statistics.median(run[0] for run in ours), statistics.median(run["seconds"] for run in theirs))
         detail = f"{cost:.3f} s against {peer:.2f} s"
         report(f"info, {name}: faster than rustboard-all", peer / cost, "x", at_least=target, detail=detail)
+        if least_times:
+            least = statistics.median(least_times)
+            report(f"info, {name}: the same for the least reader", peer / least, "x", detail=f"{least:.3f} s")
         load, reading = statistics.median(load_times), statistics.median(read_times)
         detail = f"{load:.3f} s against {reading:.3f} s; {peer / load:.0f} times faster than rustboard-all"
         report(f"info, {name}: the load alone, over reading the bytes", load / reading, "x", detail=detail)
