@@ -28,6 +28,7 @@ FOR_TEST = FOR_APP | {
 FOR_TEST_ALL = FOR_TEST | {
     "x86_64-w64-mingw32-gcc": "gcc-mingw-w64-x86-64",
     "java": "default-jre-headless",
+    "pdflatex": "texlive-latex-base texlive-latex-recommended lmodern",
     "appstreamcli": "appstream",
     "desktop-file-validate": "desktop-file-utils",
     "qemu-aarch64": "qemu-user",

@@ -13,6 +13,7 @@ from tbdesk.logs.jobs import JobMethods
 from tbdesk.logs.media import MediaMethods
 from tbdesk.logs.plotting import PlotMethods
 from tbdesk.logs.profiles import ProfileMethods
+from tbdesk.logs.results import ResultMethods
 from tbdesk.logs.scalars import ScalarMethods
 from tbdesk.logs.traces import TraceMethods
 
@@ -20,6 +21,7 @@ from tbdesk.logs.traces import TraceMethods
 class Logs(
     ScalarMethods,
     GroupMethods,
+    ResultMethods,
     PlotMethods,
     MediaMethods,
     EmbeddingMethods,

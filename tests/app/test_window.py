@@ -29,7 +29,10 @@ def row(app, index, x):
 def test_from_empty_to_charts_and_back(app, logs):
     assert (app.window.windowTitle(), titles(app), app.window.start_page.isVisible()) == ("tbdesk", [], True)
     app.drop(logs)
-    assert (app.window.windowTitle(), titles(app)) == ("logs — tbdesk", ["Sources", "Runs", "Scalars", "Alerts"])
+    assert (app.window.windowTitle(), titles(app)) == (
+        "logs — tbdesk",
+        ["Sources", "Runs", "Scalars", "Results", "Alerts"],
+    )
     assert (app.window.status.totals.text(), app.window.start_page.isVisible()) == (
         "3 runs · 3 tags · 909 points",
         False,
@@ -178,12 +181,13 @@ def test_closing_floating_and_resetting_docks(app, logs):
     app.panel("runs").parentWidget().setFloating(True)
     app.panel("scalars").parentWidget().close()
     app.panel("alerts").parentWidget().close()
+    app.panel("results").parentWidget().close()
     app.settle()
     assert "closed" in app.window.start_page.heading.text()
     app.window.docks.reset()
     app.settle()
     assert (titles(app), app.panel("runs").window(), app.panel("runs").width()) == (
-        ["Sources", "Runs", "Scalars", "Alerts"],
+        ["Sources", "Runs", "Scalars", "Results", "Alerts"],
         app.window,
         300,
     )

@@ -1,6 +1,6 @@
-"""Charts of hyperparameters against results."""
+"""Charts of hyperparameters against results, and the results table."""
 
-from tbdesk.feature_spec import Feature, OptionsSpec, PanelSpec, lazy_in
+from tbdesk.feature_spec import CommandSpec, Feature, OptionsSpec, PanelSpec, lazy_in
 
 _lazy = lazy_in("tbdesk.features.sweeps")
 
@@ -13,6 +13,18 @@ FEATURE = Feature(
             "Hyperparameters",
             _lazy("ui.panel:HyperparametersPanel"),
             _lazy("availability:has_sweep"),
+        ),
+        PanelSpec(
+            "results",
+            "Results",
+            _lazy("ui.table_panel:ResultsPanel"),
+            _lazy("availability:has_results"),
+            fits=lambda snapshot: False,
+        ),
+    ),
+    commands=(
+        CommandSpec(
+            "table", "write a results table as LaTeX, Markdown or CSV", _lazy("table.command:run"), yields_to_path=True
         ),
     ),
     plotter=_lazy("plot:SweepPlotter"),

@@ -1,4 +1,4 @@
-"""A sweep as a pandas DataFrame."""
+"""A sweep, its ranking and its results table as pandas DataFrames."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import pandas as pd
 
 from tbdesk.features.sweeps.importance.ranking import Ranking
 from tbdesk.features.sweeps.model import Sweep
+from tbdesk.features.sweeps.table.model import LONG_COLUMNS, ResultsTable, long_rows
 from tbdesk.model.run_configs import value_as_text
 
 
@@ -33,3 +34,7 @@ def importance_frame(ranking: Ranking) -> pd.DataFrame:
     frame.attrs["effects"] = dict(zip(frame["hparam"], frame.pop("effect"), strict=True))
     frame.attrs["notes"] = [*ranking.warnings, *ranking.notes]
     return frame
+
+
+def table_frame(table: ResultsTable) -> pd.DataFrame:
+    return pd.DataFrame(long_rows(table), columns=list(LONG_COLUMNS))

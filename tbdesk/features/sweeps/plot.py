@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from tbdesk.charts.board import Board
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.plotting import PlotRequest, Plotter, board_picture, selection_for
-from tbdesk.features.sweeps.analysis import result_of, sweep_of
+from tbdesk.features.sweeps.analysis import sweep_of
 from tbdesk.features.sweeps.figures import importance_board, sweep_board
-from tbdesk.features.sweeps.flags import add_best_flag, checked_result, chosen_goals
-from tbdesk.features.sweeps.goals import goal_of
+from tbdesk.features.sweeps.flags import add_best_flag
 from tbdesk.features.sweeps.importance.figure import IMPORTANCE
-from tbdesk.features.sweeps.importance.ranking import Ranking, ranking_of
+from tbdesk.features.sweeps.importance.ranking import Ranking
+from tbdesk.features.sweeps.importance.request import options_with_flags, ranking_for
 from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.table import HPARAM
@@ -39,21 +39,16 @@ class SweepPlotter(Plotter):
 
     def draw(self, request: PlotRequest) -> "PictureContents | None":
         flags, selection = request.flags, selection_for(request)
-        options = request.view.option("hyperparameters", SweepOptions)
         if flags.runs:
             selection.mark("hidden", [key for key, is_ticked in selection.ticked.items() if not is_ticked], True)
-        if flags.result is not None:
-            options = replace(options, result=checked_result(flags.result, selection.catalog.tags))
+        options = options_with_flags(selection, request.view.option("hyperparameters", SweepOptions), flags)
         sweep = sweep_of(selection, replace(options, x=HPARAM + flags.x) if flags.x else options)
         if flags.x and sweep.x and sweep.x.title != flags.x:
             differing = ", ".join(dimension.title for dimension in sweep.offered)
             raise CommandError(f"the runs do not differ in {flags.x!r}; they differ in: {differing}")
         if not sweep.trials:
             return None
-        ranking = None
-        if (result := result_of(selection, options)) and request.matches_tags(IMPORTANCE):
-            goals = options.goals | chosen_goals(flags.best, [result], selection.catalog.tags)
-            ranking = ranking_of(sweep, goal_of(result, goals))
+        ranking = ranking_for(selection, options, sweep) if request.matches_tags(IMPORTANCE) else None
         if request.panel == "importance":
             return board_picture(_only_importance(ranking), request)
         return board_picture(sweep_board(sweep, {}, ranking), request)

@@ -5,16 +5,16 @@ import re
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QColor, QDesktopServices, QRegularExpressionValidator
-from PySide6.QtWidgets import QApplication, QColorDialog, QDialog, QFormLayout, QInputDialog, QLineEdit, QMenu, QWidget
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QColor, QDesktopServices
+from PySide6.QtWidgets import QApplication, QColorDialog, QInputDialog, QMenu, QWidget
 
 from tbdesk.charts import palette
 from tbdesk.features.runs.differences import MAX_COMPARED_RUNS
 from tbdesk.features.runs.ui.compare_dialog import CompareRunsDialog
 from tbdesk.model.metrics import Metric, Statistic
-from tbdesk.model.run import Run, tags_of
-from tbdesk.model.text import counted, encodable, natural_key
+from tbdesk.model.run import Run
+from tbdesk.model.text import counted, encodable
 from tbdesk.runs.results import likely_result
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import DIFFERENCE, NAME, POINTS, RunColumn, columns_of, table_text
@@ -24,17 +24,11 @@ from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import choose_file, write_in_background
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.load_rules_dialog import LoadRulesDialog
+from tbdesk.ui.metric_chooser import MetricChooser
 
 _HIGHER_IS_BETTER = re.compile(
     "^(?!.*(loss|err)).*(acc|reward|return|score|f1|auc|bleu|map|precision|recall|iou)", re.IGNORECASE
 )
-_STATISTICS = {
-    Statistic.LAST: "Last value",
-    Statistic.MIN: "Lowest value",
-    Statistic.MAX: "Highest value",
-    Statistic.AT: "Value at step",
-    Statistic.MEAN: "Mean of last N",
-}
 
 
 class RunMenus:
@@ -205,42 +199,16 @@ class RunMenus:
             self._context.select(lambda selection: selection.mark("colours", keys, colour.name()))
 
 
-class MetricDialog(QDialog):
+class MetricDialog(MetricChooser):
     """Adds a column for a statistic of a scalar, and sorts the table by it."""
 
     def __init__(self, context: PanelContext, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Add a Column")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._context = context
-        self._tags = sorted(tags_of(context.selection.all_runs), key=natural_key)
-        self.tag = widgets.chooser("Scalar", lambda _: None, 28)
-        self.number = QLineEdit("10")
-        self.number.setEnabled(False)
-        self.statistic = widgets.chooser("Value", lambda index: self.number.setEnabled(index >= 3))
-        self.statistic.addItems(list(_STATISTICS.values()))
-        self.number.setAccessibleName("Step, or number of points")
-        self.number.setValidator(QRegularExpressionValidator("-?[0-9]{1,18}", self))
-        likely = likely_result(context.selection)
-        widgets.offer(self.tag, self._tags, -1 if likely is None else self._tags.index(likely))
-        page = QWidget()
-        form = QFormLayout(page)
-        form.setContentsMargins(0, 0, 0, 0)
-        form.addRow("&Scalar", self.tag)
-        form.addRow("Value", widgets.row(self.statistic, self.number))
-        self.setLayout(widgets.column(page, widgets.dialog_buttons(self, "Add"), margins=(16, 16, 16, 16), spacing=14))
+        super().__init__(context.selection, parent, "Add a Column", "Add", partial(_add_column, context))
 
-    def accept(self) -> None:
-        if self.number.isEnabled() and not self.number.hasAcceptableInput():
-            self.number.setFocus()
-            return
-        if self._tags:
-            statistic = list(_STATISTICS)[self.statistic.currentIndex()]
-            number = int(self.number.text()) if self.number.isEnabled() else 0
-            metric = Metric(self._tags[self.tag.currentIndex()], statistic, number)
-            metrics = tuple(dict.fromkeys((metric, *self._context.selection.table.metrics)))
-            short_tag = metric.tag.rpartition("/")[2]
-            higher_is_better = statistic is not Statistic.MIN and bool(_HIGHER_IS_BETTER.search(short_tag))
-            order = {"sort": str(metric), "descending": statistic is Statistic.MAX or higher_is_better}
-            self._context.select(lambda selection: selection.change_table(metrics=metrics, **order))
-        super().accept()
+
+def _add_column(context: PanelContext, metric: Metric) -> None:
+    metrics = tuple(dict.fromkeys((metric, *context.selection.table.metrics)))
+    short_tag = metric.tag.rpartition("/")[2]
+    higher_is_better = metric.statistic is not Statistic.MIN and bool(_HIGHER_IS_BETTER.search(short_tag))
+    order = {"sort": str(metric), "descending": metric.statistic is Statistic.MAX or higher_is_better}
+    context.select(lambda selection: selection.change_table(metrics=metrics, **order))

@@ -1,7 +1,7 @@
 """A random forest, and how much worse it predicts unseen runs when it is not told one hyperparameter.
 
 The inputs are small whole numbers, so a split needs only a histogram. Many trees grow together, a level at a time.
-scikit-learn could do this, but with SciPy it is more than half the size of the whole app.
+scikit-learn could do this, but with SciPy it would make the app almost half as large again.
 """
 
 import math

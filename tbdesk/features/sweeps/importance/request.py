@@ -1,25 +1,27 @@
-"""The ranking for a selection of runs, outside the window."""
+"""The ranking that `plot` and `Logs.importance` ask for."""
 
+import argparse
 from dataclasses import replace
 
 from tbdesk.features.sweeps.analysis import result_of, sweep_of
-from tbdesk.features.sweeps.goals import Goal, goal_of
+from tbdesk.features.sweeps.flags import checked_result, chosen_goals
+from tbdesk.features.sweeps.goals import goal_of
 from tbdesk.features.sweeps.importance.ranking import Ranking, ranking_of
+from tbdesk.features.sweeps.model import Sweep
 from tbdesk.features.sweeps.options import SweepOptions
-from tbdesk.features.sweeps.result_names import result_from
 from tbdesk.runs.selection import RunSelection
 
 
-def requested_ranking(
-    selection: RunSelection, options: SweepOptions, result: str | None = None, best: str | None = None
-) -> Ranking:
-    """`result` and `best` take the place of those in `options`. Raises ValueError."""
-    if best not in (None, *Goal):
-        raise ValueError(f"`best` must be 'low' or 'high', not {best!r}")
-    metric = result_of(selection, options) if result is None else result_from(result, selection.catalog.tags)
-    if metric is None:
-        raise ValueError("these logs have no scalars")
-    sweep = sweep_of(selection, replace(options, result=metric))
-    if not sweep.trials:
-        raise ValueError("found no run with hyperparameters")
-    return ranking_of(sweep, Goal(best) if best else goal_of(metric, options.goals))
+def options_with_flags(selection: RunSelection, options: SweepOptions, flags: argparse.Namespace) -> SweepOptions:
+    """Applies `--result` and `--best`. Raises CommandError."""
+    tags = selection.catalog.tags
+    result = result_of(selection, options) if flags.result is None else checked_result(flags.result, tags)
+    goals = chosen_goals(flags.best, [result] if result else [], tags)
+    return replace(options, result=result, goals=options.goals | goals)
+
+
+def ranking_for(selection: RunSelection, options: SweepOptions, sweep: Sweep | None = None) -> Ranking | None:
+    """Returns None if there is no result, or no run with hyperparameters. Pass `sweep` if it is already made."""
+    result = result_of(selection, options)
+    sweep = sweep or sweep_of(selection, options)
+    return ranking_of(sweep, goal_of(result, options.goals)) if result and sweep.trials else None

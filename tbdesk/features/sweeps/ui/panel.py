@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QMenu
 
 from tbdesk.charts.board import Board
 from tbdesk.charts.clipping import Box
-from tbdesk.charts.figure import Pick
 from tbdesk.features.sweeps.analysis import result_of, sweep_of, with_ticks
 from tbdesk.features.sweeps.axis_mapping import mapping_of
 from tbdesk.features.sweeps.figures import PARALLEL, Brushes, brushed_keys, brushes_of, sweep_board
@@ -165,10 +164,10 @@ class HyperparametersPanel(BoardPanel):
         if self._prepared and self._prepared.result:
             self.change(goals=self.options.goals | {self._prepared.result.tag: list(Goal)[index]})
 
-    def _plot_clicked_bar(self, title: str, picked: object) -> None:
-        if title == IMPORTANCE and isinstance(picked, Pick) and self.ranking:
+    def _plot_clicked_bar(self, title: str, key: str | None) -> None:
+        if title == IMPORTANCE and self.ranking:
             for effect in self.ranking.effects:
-                if effect.title == picked.key:
+                if effect.title == key:
                     self.change(x=HPARAM + effect.names[0])
 
     def resizeEvent(self, event: QResizeEvent) -> None:
