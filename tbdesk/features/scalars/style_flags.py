@@ -2,20 +2,17 @@
 
 import argparse
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from tbdesk.charts.palette import NAMED_COLOURS
 from tbdesk.console.figure_flags import parse_number, quoted, warn_of_math
+from tbdesk.console.line_names import LineNames
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.model.annotations import MAX_STEP, StepNote, check_annotation_count
 from tbdesk.model.colours import DASH_NAMES, custom_colour_slot, dash_number, is_baseline_slot, with_dash
 from tbdesk.model.math_text import formatted
-from tbdesk.model.text import natural_key
 from tbdesk.runs.selection import ShownGroup, ShownRun
-
-_MAX_LISTED_NAMES = 10
 
 Line = ShownRun | ShownGroup
 
@@ -50,19 +47,11 @@ class StyleFlags:
 
     def __init__(self, flags: argparse.Namespace, lines: Sequence[Line]) -> None:
         """`lines` are all the lines of the picture. Raises CommandError."""
-        self._keys: defaultdict[str, set[str]] = defaultdict(set)
-        self._legend_names: set[str] = set()
-        for line in lines:
-            names = _names_of(line)
-            self._legend_names.add(names[0])
-            for name in names:
-                self._keys[name].add(line.key)
-        self._labels = dict(self._assignments("--label", flags.label, "TEXT"))
-        self._colours = {key: _colour(text) for key, text in self._assignments("--colour", flags.colour, "red")}
-        self._dashes = {key: _dash(text) for key, text in self._assignments("--dash", flags.dash, "dashed")}
-        self._places: dict[str, int] = {}
-        for place, name in enumerate((name for text in flags.order or () for name in self._listed(text)), 1):
-            self._places = dict.fromkeys(self._keys[name], place) | self._places
+        names = LineNames((line.key, _names_of(line)) for line in lines)
+        self._labels = dict(names.assignments("--label", flags.label, "TEXT"))
+        self._colours = {key: _colour(text) for key, text in names.assignments("--colour", flags.colour, "red")}
+        self._dashes = {key: _dash(text) for key, text in names.assignments("--dash", flags.dash, "dashed")}
+        self._places = names.places(flags.order)
         for label in dict.fromkeys(self._labels.values()):
             warn_of_math(label)
         if any(is_baseline_slot(line.slot) and line.key in self._colours for line in lines):
@@ -80,43 +69,11 @@ class StyleFlags:
         place = self._places.get(key, 0) if self._places else line.place
         return line._replace(slot=slot, alias=formatted(self._labels.get(key, "")) or line.alias, place=place)
 
-    def _assignments(self, flag: str, texts: list[str] | None, example: str) -> Iterator[tuple[str, str]]:
-        """Yields a line's key and its value. A name may contain `=`, so the longest known name is taken."""
-        for text in texts or ():
-            if "=" not in text:
-                raise CommandError(f"{flag} {quoted(text)} must be a line's name, = and a value, as in NAME={example}")
-            names = [text[: sign.start()] for sign in re.finditer("=", text)]
-            name = next((name for name in reversed(names) if name.strip() in self._keys), None)
-            if name is None:
-                raise self._unknown(flag, text)
-            for key in self._keys[name.strip()]:
-                yield key, text[len(name) + 1 :].strip()
-
-    def _listed(self, text: str) -> Iterator[str]:
-        """A name may contain commas, so the longest known name is taken."""
-        pieces = text.split(",")
-        while pieces:
-            counts = range(len(pieces), 0, -1)
-            count = next((count for count in counts if ",".join(pieces[:count]).strip() in self._keys), None)
-            if count is None:
-                raise self._unknown("--order", pieces[0])
-            yield ",".join(pieces[:count]).strip()
-            del pieces[:count]
-
-    def _unknown(self, flag: str, text: str) -> CommandError:
-        names = sorted(self._legend_names, key=natural_key)
-        listed = ", ".join(map(quoted, names[:_MAX_LISTED_NAMES]))
-        rest = f" and {len(names) - _MAX_LISTED_NAMES:,} more" if len(names) > _MAX_LISTED_NAMES else ""
-        return CommandError(f"{flag} {quoted(text)} names no line of the picture; the lines are {listed}{rest}")
-
 
 def _names_of(line: Line) -> list[str]:
-    """The first is the name in the legend. `ppo` also names the groups `algo=ppo` and `algo=ppo, lr=0.1`."""
+    """The first is the name in the legend."""
     names = [line.run.label, line.run.name] if isinstance(line, ShownRun) else [line.group.name]
-    if line.alias:
-        names.insert(0, line.alias)
-    parts = [part for part in names[0].split(", ") if "=" in part]
-    return [*names, *parts, *(part.partition("=")[2] for part in parts)]
+    return [line.alias, *names] if line.alias else names
 
 
 def _colour(text: str) -> str:

@@ -74,6 +74,12 @@ def test_the_best_is_bold_and_a_cell_with_a_failed_run_is_marked(table):
     assert cells(table(*flags, "--band", "ci95").out)[1][1] == "11.0 ± 2.5"
 
 
+def test_rows_get_labels_and_an_order(table):
+    flags = "--result", "max(acc)", "--group-by-hparam", "algo", "--where", "env == x", "--format", "latex"
+    out = table(*flags, "--label", "b=Ours, $x^2$ 5%", "--order", "b").out
+    assert out.splitlines()[6:8] == [r"Ours, $x^{2}$ 5\% & \textbf{42.0 $\pm$ 2.0} \\", r"a & 22.0 $\pm$ 2.0 \\"]
+
+
 def test_a_formula_is_a_result_and_the_ending_chooses_the_format(table, tmp_path):
     for name, part in (("t.TEX", r"a & 22.0 $\pm$ 2.0 &"), ("t.md", "| 22.0 ± 2.0 |"), ("t.csv", ",22.0,2.0,3")):
         table("--formula", "twice = 2 * acc", "--result", "twice", *BY_ALGO_AND_ENV, "-o", tmp_path / name)
@@ -92,6 +98,7 @@ def test_a_formula_is_a_result_and_the_ending_chooses_the_format(table, tmp_path
         (["--best", "ac=low"], "--best: no run has the scalar 'ac'"),
         (["--facet-by", "task"], "no run has the hyperparameter 'task'; these would work: algo, env, seed"),
         (["--group-by-hparam", "task"], "no run has the hyperparameter 'task'"),
+        (["--group-by", "^(.)/", "--order", "c"], "names no row of the table; the rows are"),
         (["--runs", "zzz"], "no run matches --runs"),
     ],
 )

@@ -1,15 +1,19 @@
 """The flags that `tbdesk table` and `Logs.table` share."""
 
 import argparse
+import math
 from dataclasses import replace
 
+from tbdesk.console.figure_flags import warn_of_math
 from tbdesk.console.formulas import check_formula_flags
 from tbdesk.console.grouping import add_grouping, grouping_from
+from tbdesk.console.line_names import LineNames
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.features.sweeps.flags import add_run_flags, checked_result, chosen_goals, selection_from, stored_options
 from tbdesk.features.sweeps.table.building import TableError, results_of, table_of
-from tbdesk.features.sweeps.table.model import ResultsTable
+from tbdesk.features.sweeps.table.model import ResultRow, ResultsTable
 from tbdesk.loading.session import Session
+from tbdesk.model.math_text import formatted
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted
 from tbdesk.runs.facets import FacetError
@@ -19,6 +23,9 @@ from tbdesk.workspace.view import Workspace
 def add_table_flags(parser: argparse.ArgumentParser) -> None:
     help_text = "a tag, for its last value, or a column of the run table such as 'max(val/acc)'; may be repeated"
     parser.add_argument("--result", action="append", default=[], metavar="RESULT", help=help_text)
+    help_text = r"a row's label; math goes in dollar signs: $\alpha_t$"
+    parser.add_argument("--label", action="append", metavar="NAME=TEXT", help=help_text)
+    parser.add_argument("--order", action="append", metavar="NAME,NAME", help="these rows come first")
     parser.set_defaults(best=[])
     add_run_flags(parser)
     add_grouping(parser)
@@ -51,4 +58,20 @@ class TableRequest:
             warn(message)
         if left_out := sum(cell.left_out for cell in table.cells.values()):
             warn(f"left out {counted(left_out, 'result that is', 'results that are')} missing or not finite")
+        return _with_row_flags(table, flags)
+
+
+def _with_row_flags(table: ResultsTable, flags: argparse.Namespace) -> ResultsTable:
+    if not (flags.label or flags.order):
         return table
+    by_key = {str(number): row for number, row in enumerate(table.rows)}
+    names = LineNames(((key, (row.name, row.label)) for key, row in by_key.items()), "row", "table")
+    for key, typed in names.assignments("--label", flags.label, "TEXT"):
+        warn_of_math(typed)
+        if label := formatted(typed):
+            by_key[key] = ResultRow(label, label)
+    places = names.places(flags.order)
+    keys = sorted(by_key, key=lambda key: places.get(key, math.inf))
+    new_numbers = {int(key): number for number, key in enumerate(keys)}
+    cells = {(new_numbers[row], column): cell for (row, column), cell in table.cells.items()}
+    return table._replace(rows=[by_key[key] for key in keys], cells=cells)
