@@ -8,6 +8,7 @@ from tbdesk.charts.figure import Figure
 from tbdesk.charts.free_space import InkMap, encloses, overlap
 from tbdesk.charts.scale import Frame
 from tbdesk.model.math_text import formatted
+from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import counted
 from tbdesk.workspace.charts import ChartView
 
@@ -61,10 +62,10 @@ def annotation_lines(figure: Figure, view: ChartView, frame: Frame) -> list[Anno
     return [line for line in lines if encloses(plot.grown(0.01), line.ends)]
 
 
-def place_labels(lines: Sequence[AnnotationLine], plot: Box, ink: InkMap, wrap: Wrap) -> list[PlacedLabel]:
+def place_labels(lines: Sequence[AnnotationLine], plot: Box, ink: InkMap, wrap: Wrap) -> Pausable[list[PlacedLabel]]:
     """Each label goes beside its line, where it covers the least. If some find no room, a last label says so."""
     count = sum(bool(line.label) for line in lines)
-    labels = _placed(lines, plot, ink, wrap, [])
+    labels = yield from _placed(lines, plot, ink, wrap, [])
     if len(labels) == count:
         return labels
 
@@ -73,11 +74,13 @@ def place_labels(lines: Sequence[AnnotationLine], plot: Box, ink: InkMap, wrap: 
         right, bottom = plot.right - _GAP, plot.bottom - _GAP
         return PlacedLabel(block.lines, Box(right - block.width, bottom - block.height, right, bottom), True)
 
-    labels = _placed(lines, plot, ink, wrap, [remark(count).box.grown(_GAP)])
+    labels = yield from _placed(lines, plot, ink, wrap, [remark(count).box.grown(_GAP)])
     return labels if len(labels) == count else [*labels, remark(count - len(labels))]
 
 
-def _placed(lines: Sequence[AnnotationLine], plot: Box, ink: InkMap, wrap: Wrap, taken: list[Box]) -> list[PlacedLabel]:
+def _placed(
+    lines: Sequence[AnnotationLine], plot: Box, ink: InkMap, wrap: Wrap, taken: list[Box]
+) -> Pausable[list[PlacedLabel]]:
     labelled = [line for line in lines if line.label][:_MAX_LABELS]
 
     def cost(label: PlacedLabel) -> int:
@@ -93,6 +96,7 @@ def _placed(lines: Sequence[AnnotationLine], plot: Box, ink: InkMap, wrap: Wrap,
         if best := min(free, key=cost, default=None):
             labels.append(best)
             taken = [*taken, best.box.grown(1)]
+        yield
     return labels
 
 

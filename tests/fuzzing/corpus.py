@@ -330,6 +330,13 @@ CORPORA = {
         ".tbdesk",
         opened="a/workspace-version-1.tbdesk",
     ),
+    "figure": Corpus(
+        together(stored("settings", "figure*", "a/"), stored("hparams_sweep", "run-0[0-3]/events*", "hparams_sweep/")),
+        document,
+        "scalars",
+        ".tbdesk",
+        opened="a/figure-version-1.tbdesk",
+    ),
     "settings": Corpus(
         lambda: {
             "jobs.csv": b"ticket,arrived,began,done\n1,0,5,9\n",

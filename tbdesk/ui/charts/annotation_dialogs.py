@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QLineEdit, QScrollArea, QWidget
@@ -23,6 +24,7 @@ class AnnotationRow(NamedTuple):
     kind: QComboBox
     position: QLineEdit
     text: QLineEdit
+    remove: QWidget
 
 
 class _AnnotationsDialog(QDialog):
@@ -49,15 +51,23 @@ class _AnnotationsDialog(QDialog):
         chooser = widgets.chooser("Direction", lambda _: None)
         chooser.addItems(list(self._kinds))
         chooser.setCurrentIndex(kind)
-        row = AnnotationRow(QWidget(), chooser, text_box("Position", position), text_box("Text", text, "Text"))
-        row.position.setMaximumWidth(max(110, row.position.fontMetrics().horizontalAdvance(position) + 30))
-        self.hint.watch(row.text)
         remove = widgets.button("Remove", lambda: self.remove_row(row), "link")
         remove.setAutoDefault(False)
-        start = chooser if len(self._kinds) > 1 else widgets.label(self._kinds[0])
-        row.widget.setLayout(widgets.row(start, row.position, row.text, remove))
+        row = AnnotationRow(QWidget(), chooser, text_box("Position", position), text_box("Text", text, "Text"), remove)
+        row.position.setMaximumWidth(max(110, row.position.fontMetrics().horizontalAdvance(position) + 30))
+        self.hint.watch(row.text)
+        controls: list[QWidget] = [row.position, row.text, remove]
+        if len(self._kinds) > 1:
+            controls.insert(0, chooser)
+            row.widget.setLayout(widgets.row(*controls))
+        else:
+            row.widget.setLayout(widgets.row(widgets.label(self._kinds[0]), *controls))
         self._list.insertWidget(len(self.rows), row.widget)
         row.widget.show()
+        # Qt would put the new row last in the order of the Tab key, after the dialog's buttons.
+        before = self.rows[-1].remove if self.rows else self._scroll
+        for first, second in pairwise([before, *controls]):
+            self.setTabOrder(first, second)
         self.rows.append(row)
         self.add_button.setEnabled(len(self.rows) < MAX_ANNOTATIONS)
         self._scroll.widget().adjustSize()  # type: ignore[union-attr]

@@ -35,7 +35,7 @@ def paint_annotations(
     ink = rough_ink(shapes, frame.box)
     yield
     metrics = QFontMetricsF(painter.font())
-    for label in place_labels(lines, frame.box, ink, partial(_block, metrics)):
+    for label in (yield from place_labels(lines, frame.box, ink, partial(_block, metrics))):
         _paint_label(painter, label, metrics, paint_style)
 
 

@@ -34,8 +34,8 @@ class FigureStyling:
     def fill_chart_menu(self, key: str, menu: QMenu) -> None:
         menu.addAction("Lines (Labels, Order, Colours)…", self.edit_lines)
         if (self._panel.spec(key).x or self._panel.controls.options.x) is XAxis.STEP:
-            pointed = self._panel.group.cursor(key)
-            step = self._context.linked.step if pointed is None else round(pointed)
+            pointed = self._panel.grid.charts[key].menu_point
+            step = pointed[1] if pointed else self._context.linked.step
             menu.addAction("Add a Note…", partial(self.edit_notes, step or 0))
         if self._panel.controls.options.notes:
             menu.addAction("Edit Notes…", self.edit_notes)
