@@ -105,6 +105,9 @@ class ChartView:
             return replace(self, x=_AUTOMATIC, y=_AUTOMATIC, typed=False, camera=camera)
         return replace(self, clip_outliers=False, camera=None)
 
+    def zoomed_to(self, x: Limits, y: Limits = _AUTOMATIC) -> Self:
+        return replace(self, x=x, y=y, typed=False)
+
     def with_new_axis(self, axis: str) -> Self:
         """Drops the limits, label and reference lines of "x" or "y", which now shows another quantity."""
         view = replace(self, references=tuple(line for line in self.references if line.axis != axis))

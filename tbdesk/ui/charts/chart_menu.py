@@ -1,27 +1,27 @@
 """The menu of one chart."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
-from PySide6.QtWidgets import QDialog, QMenu, QWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QDialog, QMenu
 
-from tbdesk.charts.figure import Figure, Unit
-from tbdesk.charts.scale import Frame
+from tbdesk.charts.figure import Unit
 from tbdesk.formats.printed.extras import printed_files
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.annotation_dialogs import ReferencesDialog
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.dialogs import LabelsDialog, LimitsDialog
 from tbdesk.ui.charts.exports import Exports
-from tbdesk.workspace.charts import SWITCHES, ChartView
+from tbdesk.workspace.charts import SWITCHES
 
 
 def fill_chart_menu(
     chart: Chart,
     exports: Exports,
     all_keys: list[str],
+    section_keys: Sequence[str],
     toggle_maximised: Callable[[], None],
     add_panel_entries: Callable[[str, QMenu], None],
     menu: QMenu,
@@ -35,13 +35,19 @@ def fill_chart_menu(
     def switch(name: str, on: Any) -> None:
         group.set_view(key, replace(group.view(key), **{name: on}))
 
-    def ask(
-        make: Callable[[QWidget, Figure, Frame, ChartView], LimitsDialog | LabelsDialog | ReferencesDialog],
-    ) -> None:
-        dialog = make(chart.window(), figure, frame, group.view(key))
+    def ask(kind: type[LimitsDialog | LabelsDialog | ReferencesDialog], text: str, *shared_fields: str) -> None:
+        """`text` names the fields of the view that the user may copy to the other charts of the section."""
+        dialog = kind(chart.window(), figure, frame, group.view(key))
+        for_all = QCheckBox(f"&Use these {text} in all {len(section_keys):,} charts of the section", dialog)
+        for_all.setVisible(len(section_keys) > 1)
+        layout = cast(QBoxLayout, dialog.layout())
+        layout.insertWidget(layout.count() - 1, for_all)
         if dialog.exec() == QDialog.DialogCode.Accepted:
             group.context.end_undo_step()
             group.set_view(key, dialog.view)
+            shared = {name: getattr(dialog.view, name) for name in shared_fields}
+            for other in section_keys if for_all.isChecked() else ():
+                group.set_view(other, replace(group.view(other), **shared))
         dialog.deleteLater()
 
     def show_line(run_key: str, step: int) -> None:
@@ -62,11 +68,11 @@ def fill_chart_menu(
         if has_switches and (name != "log_x" or figure.x.unit not in (Unit.CLOCK, Unit.DATE)):
             widgets.add_switch(menu, text, states[name], partial(switch, name))
     if not (figure.is_brushed or figure.scene):
-        menu.addAction("Axis &Limits…", partial(ask, LimitsDialog))
+        menu.addAction("Axis &Limits…", partial(ask, LimitsDialog, "limits", "x", "y", "typed"))
     if not figure.scene:
-        menu.addAction("&Title and Axis Labels…", partial(ask, LabelsDialog))
+        menu.addAction("&Title and Axis Labels…", partial(ask, LabelsDialog, "axis labels", "x_label", "y_label"))
     if not figure.scene and (figure.x.has_numbers or figure.y.has_numbers):
-        menu.addAction("Reference L&ines…", partial(ask, ReferencesDialog))
+        menu.addAction("Reference L&ines…", partial(ask, ReferencesDialog, "lines", "references"))
     menu.addSeparator()
     add_panel_entries(key, menu)
     menu.addSeparator()

@@ -322,9 +322,9 @@ class ChartGrid(QAbstractScrollArea):
     def _show_menu(self, chart: Chart, place: QPoint) -> None:
         chart.forget_pointer()
         toggle = partial(self._toggle_maximised, chart.key)
-        widgets.popup_menu(
-            self, place, partial(fill_chart_menu, chart, self._exports, self.keys, toggle, self.add_to_menu)
-        )
+        _, section_keys = self.section_of(chart.key or "") or ("", [])
+        fill = partial(fill_chart_menu, chart, self._exports, self.keys, section_keys, toggle, self.add_to_menu)
+        widgets.popup_menu(self, place, fill)
 
     def _show_view(self, key: str | None) -> None:
         for chart_key, chart in self.charts.items():

@@ -1,5 +1,5 @@
 from PySide6.QtGui import QContextMenuEvent
-from PySide6.QtWidgets import QApplication, QDialog
+from PySide6.QtWidgets import QApplication, QCheckBox, QDialog
 
 from tbdesk.charts import palette
 from tbdesk.features.scalars.ui.lines_dialog import LinesDialog
@@ -36,6 +36,7 @@ def test_every_dialog_changes_the_chart_in_one_step_that_can_be_undone(app, logs
         dialog.accept()
         assert "“high” is not a valid position" in dialog.hint.problem.text()
         dialog.rows[0].position.setText("1k")
+        dialog.findChild(QCheckBox).setChecked(True)
 
     use("Lines", LinesDialog, restyle)
     top = other.figure.layers[-1]
@@ -44,6 +45,7 @@ def test_every_dialog_changes_the_chart_in_one_step_that_can_be_undone(app, logs
     assert (chart.title, other.title) == ("Mine π", "b/z")
     use("Reference", ReferencesDialog, add_reference)
     assert chart.view.references == (ReferenceLine("y", 1000),) and other.frame.y.high < 1000 <= chart.frame.y.high
+    assert app.grid.charts["a/y"].view.references == chart.view.references  # It is in the same section.
 
     plain = other.grab().toImage()
     use("Add a Note", NotesDialog, lambda dialog: dialog.rows[0].text.setText("lowered the rate"))
@@ -51,6 +53,8 @@ def test_every_dialog_changes_the_chart_in_one_step_that_can_be_undone(app, logs
     use("Edit Notes", NotesDialog, lambda dialog: dialog.remove_row(dialog.rows[0]))
     assert other.figure.step_notes == ()
 
+    app.window.activateWindow()
+    app.until(app.window.isActiveWindow)
     app.keys("Ctrl+Z")
     assert other.figure.step_notes
     app.keys("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")

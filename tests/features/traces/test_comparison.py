@@ -1,9 +1,11 @@
+import html
 import json
 
 import pandas as pd
 import pytest
 
 import tbdesk
+from tbdesk import cli
 from tbdesk.features.traces.comparison.sides import chosen_sides, sides_in
 from tbdesk.features.traces.files import TraceFile
 from tests.features.traces.test_panel import cells
@@ -145,3 +147,12 @@ def test_a_comparison_is_plotted(runs):
     done = command("plot", runs, "--panel", "comparison", "-o", runs / "out.svg")
     assert done.returncode == 0 and "comparing after/ with before/" in done.stderr
     assert all(text in (runs / "out.svg").read_text() for text in ("Kernels that changed most", "Rank 1"))
+
+
+def test_a_picture_has_whole_kernel_names_and_tells_templates_apart(qapp, tmp_path):
+    names = [f"vectorized_elementwise_kernel<4, {functor}<float>>(int)" for functor in ("Add", "Mul")]
+    for side, length in (("before", 10), ("after", 30)):
+        write(tmp_path / f"{side}.pt.trace.json", {"gemm": 5, **dict.fromkeys(names, length)})
+    assert cli.run(["plot", str(tmp_path), "--panel", "comparison", "-o", str(tmp_path / "a.svg")]) == 0
+    picture = html.unescape((tmp_path / "a.svg").read_text())
+    assert all(f">vectorized_elementwise_kernel<{functor}><" in picture for functor in ("Add", "Mul"))

@@ -29,7 +29,7 @@ from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.panels.refused_filter import REFUSED, RefusalSign
 from tbdesk.ui.text_table import TextTable
 from tbdesk.ui.verdict import VerdictBox
-from tbdesk.workspace.charts import ChartView, Limits
+from tbdesk.workspace.charts import Limits
 
 _PLACEHOLDER = PolicyComparison(Board(empty_message="Computing the schedule…"), [], {}, None)
 _ZOOM_MARGIN_ROWS = 20
@@ -256,7 +256,7 @@ class JobsPanel(BoardPanel):
                 rows = Limits(
                     max(0.5, index + 0.5 - _ZOOM_MARGIN_ROWS), min(layer.size, index + _ZOOM_MARGIN_ROWS) + 0.5
                 )
-                view = ChartView(
+                view = self.group.view(title).zoomed_to(
                     Limits(first - margin, last + margin), rows if layer.size > 2 * _ZOOM_MARGIN_ROWS else Limits()
                 )
                 self.group.set_view(title, view)

@@ -32,7 +32,7 @@ from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.verdict import VerdictBox
-from tbdesk.workspace.charts import ChartView, Limits
+from tbdesk.workspace.charts import Limits
 
 _KEYS = {"w": (2 / 3, 0), "s": (1.5, 0), "a": (1, -0.15), "d": (1, 0.15)}
 """For each key, the factor for the visible width, and the share of that width by which the view moves."""
@@ -203,7 +203,8 @@ class TracePanel(BoardPanel):
         menu.addAction("Select the Span’s &Time\tM", self._select_range_of_span).setEnabled(span is not None)
         if time_range:
             menu.addAction(
-                "&Zoom to the Selected Range", partial(self.group.set_view, TITLE, ChartView(Limits(*time_range)))
+                "&Zoom to the Selected Range",
+                partial(self.group.set_view, TITLE, self.group.view(TITLE).zoomed_to(Limits(*time_range))),
             )
 
     def _clear(self) -> None:
@@ -273,7 +274,7 @@ class TracePanel(BoardPanel):
             # An instant has no duration, so its padding depends on the length of the trace.
             padding = max(100, (end - start) * margin if end > start else trace.length / 100)
             times = Limits(max(0, start - padding) / MS, min(trace.length, end + padding) / MS)
-            self.group.set_view(TITLE, ChartView(times))
+            self.group.set_view(TITLE, self.group.view(TITLE).zoomed_to(times))
             self._reveal_timeline()
 
     def _reveal_timeline(self) -> None:
