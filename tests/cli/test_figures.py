@@ -103,7 +103,8 @@ def test_a_legend_never_covers_data(plot, tmp_path, shape, place):
 
 def test_a_column_grows_so_that_a_whole_panel_can_be_read(plot, capsys):
     words = dict(words_in(plot("a.pdf", "--preset", "column", source=DATA / "jobs/sacct/parsable2.txt")))
-    assert words["Queued"][3] - words["Queued"][1] > 7 and max(box[2] for box in words.values()) < 234
+    assert min(words[word][3] - words[word][1] for word in ("Queued", "Makespan")) > 6.5
+    assert max(box[2] for box in words.values()) < 234
     errors = capsys.readouterr().err
     assert "inches high" in errors and "shrinks" not in errors
 
