@@ -5,21 +5,21 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import Any
 
-from google.protobuf.message import DecodeError
-
 from tbdesk.formats import arrays
 from tbdesk.formats.events import schema
-from tbdesk.formats.events.keras_models import keras_nodes
+from tbdesk.formats.events.cut_messages import readable_part
+from tbdesk.formats.events.keras_models import keras_graph
 from tbdesk.formats.events.media import event_at
 from tbdesk.formats.messages import build_messages
-from tbdesk.model.graph import ModelGraph, Node
+from tbdesk.model.graph import ARGUMENT, FUNCTIONS, ModelGraph, Node
 from tbdesk.model.media import MediaError, MediaPoint
+from tbdesk.model.pacing import paced
 from tbdesk.model.run import Kind
-from tbdesk.model.text import decoded
+from tbdesk.model.text import counted, decoded
 
 MAX_NODES = 1_000_000
-FUNCTIONS = "(functions)"
 _MAX_LISTED = 12
+_MAX_NOTES = 3
 _MAX_NAME_LENGTH = 2000
 
 
@@ -36,53 +36,74 @@ def graph_at(point: MediaPoint, kind: Kind) -> ModelGraph:
     matching = (value for value in event.summary.value if decoded(value.tag) == point.tag)
     data = next((text for value in matching for text in value.tensor.string_val), b"")
     if kind is Kind.KERAS_MODEL:
-        return ModelGraph(keras_nodes(data))
-    try:
-        if kind is Kind.RUN_METADATA:
-            metadata = classes["RunMetadata"].FromString(data)
-            graphs = [function.before if function.before.nodes else function.after for function in metadata.functions]
-            graphs = graphs or metadata.partitions
-        elif kind is Kind.META_GRAPH:
-            graphs = [classes["MetaGraph"].FromString(event.meta_graph_def).graph]
-        else:
-            graphs = [classes["Graph"].FromString(data or event.graph_def)]
-    except DecodeError:
-        raise MediaError("it is not a valid graph") from None
+        return keras_graph(data)
+    if kind is Kind.RUN_METADATA:
+        metadata, is_whole = readable_part(classes["RunMetadata"], data)
+        graphs = [function.before if function.before.nodes else function.after for function in metadata.functions]
+        graphs = graphs or metadata.partitions
+    elif kind is Kind.META_GRAPH:
+        meta_graph, is_whole = readable_part(classes["MetaGraph"], event.meta_graph_def)
+        graphs = [meta_graph.graph]
+    else:
+        graph, is_whole = readable_part(classes["Graph"], data or event.graph_def)
+        graphs = [graph]
     size = sum(len(part.nodes) for graph in graphs for part in (graph, *graph.library.functions))
-    if not 0 < size <= MAX_NODES:
-        raise MediaError(f"it has over {MAX_NODES:,} nodes" if size else "it has no nodes")
+    if size > MAX_NODES:
+        raise MediaError(f"it has over {MAX_NODES:,} nodes")
+    if not size:
+        raise MediaError("it has no nodes" if is_whole else "it is not a valid graph")
+    notes = [] if is_whole else [f"The graph is cut short or damaged. Only {counted(size, 'node')} could be read."]
     prefixes = [f"graph {number + 1}/" for number in range(len(graphs))] if len(graphs) > 1 else [""]
-    return ModelGraph(
-        [node for graph, prefix in zip(graphs, prefixes, strict=True) for node in _graph_nodes(graph, prefix)]
-    )
+    nodes = [
+        node for graph, prefix in zip(graphs, prefixes, strict=True) for node in _graph_nodes(graph, prefix, notes)
+    ]
+    return ModelGraph(nodes, list(dict.fromkeys(notes))[:_MAX_NOTES])
 
 
-def _graph_nodes(graph: Any, prefix: str) -> Iterator[Node]:
+def _graph_nodes(graph: Any, prefix: str, notes: list[str]) -> Iterator[Node]:
     names = (function.signature.name for function in graph.library.functions)
     scopes = {name: f"{FUNCTIONS}/{decoded(name)}" for name in names}
-    yield from _nodes(graph.nodes, prefix, scopes)
+    yield from _nodes(graph.nodes, prefix, scopes, notes)
     for function in graph.library.functions:
         scope = scopes[function.signature.name] + "/"
         for argument in function.signature.inputs:
-            yield Node(
-                scope + decoded(argument.name), "Argument", (), partial(list, [("dtype", _dtype(argument.type))])
-            )
-        yield from _nodes(function.nodes, scope, scopes)
+            yield Node(scope + decoded(argument.name), ARGUMENT, (), partial(list, [("dtype", _dtype(argument.type))]))
+        yield from _nodes(function.nodes, scope, scopes, notes)
 
 
-def _nodes(nodes: Sequence[Any], prefix: str, functions: dict[bytes, str]) -> Iterator[Node]:
+def _nodes(nodes: Sequence[Any], prefix: str, functions: dict[bytes, str], notes: list[str]) -> Iterator[Node]:
     """A function that a node calls counts among its inputs."""
-    for node in nodes:
-        inputs = [
-            ("^" if source.startswith("^") else "") + prefix + source.removeprefix("^").partition(":")[0]
-            for source in map(decoded, node.inputs)
-        ]
+    shapes = {decoded(node.name): _output_shapes(node) for node in paced(nodes)}
+    shapes.pop("", None)
+    if lost := len(nodes) - len(shapes):
+        notes.append(f"{counted(lost, 'node is', 'nodes are')} left out, for having no name or that of another node.")
+    for node in paced(nodes):
+        inputs, input_shapes = [], []
+        for source in map(decoded, node.inputs):
+            mark = "^" if source.startswith("^") else ""
+            name, _, output = source.removeprefix("^").partition(":")
+            inputs.append(mark + prefix + name)
+            input_shapes.append("" if mark else _shape_of_output(shapes.get(name, []), output))
         if functions:
             named = (func.name for attr in node.attrs for func in (attr.value.func, *attr.value.list.func))
             inputs += [functions[name] for name in (node.op, *named) if name in functions]
-        yield Node(
-            prefix + decoded(node.name[:_MAX_NAME_LENGTH]), decoded(node.op), tuple(inputs), partial(_details, node)
-        )
+        name = prefix + decoded(node.name[:_MAX_NAME_LENGTH]) if node.name else ""
+        yield Node(name, decoded(node.op), tuple(inputs), partial(_details, node), tuple(input_shapes))
+
+
+def _output_shapes(node: Any) -> list[str]:
+    for attr in node.attrs:
+        if attr.key == b"_output_shapes":
+            return [_shape(shape) for shape in attr.value.list.shape]
+    return []
+
+
+def _shape_of_output(shapes: list[str], output: str) -> str:
+    """In a function, an output is `name:index`. Only the op's definition, which is not logged, has the names' order."""
+    if len(shapes) == 1:
+        return shapes[0]
+    index = output.removeprefix("output:") or "0"
+    return shapes[int(index)] if index.isdecimal() and len(index) < 10 and int(index) < len(shapes) else ""
 
 
 def _details(node: Any) -> list[tuple[str, str]]:
