@@ -11,6 +11,8 @@ class LinkedState(QObject):
     """Asks to see the printed line at the step cursor. It carries the run's key."""
     place_requested = Signal(str, str, object)
     """Asks to see a point in its chart. It carries the run's key, the tag and the step."""
+    graph_requested = Signal(str, str)
+    """Asks to see a node in the Graphs panel. It carries the key of a HeldGraph, and the node's name if any."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

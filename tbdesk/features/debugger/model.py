@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 
+from tbdesk.model.graph import GraphHolder
+
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
@@ -157,10 +159,11 @@ class Dump:
         self.metadata = sets[0].metadata
         self.tensors = [file_set.graph_execution_traces for file_set in sets if file_set.graph_execution_traces]
         self.tensors += [file_set.execution.outputs for file_set in sets if file_set.execution]
+        self.has_ops = any(file_set.graphs and file_set.graphs.ops for file_set in sets)
         self.has_bad = any(value.is_bad for part in self.tensors for value in part.values)
 
 
-class DebugFolder:
+class DebugFolder(GraphHolder):
     def __init__(self, key: str, name: str, dumps: Sequence[Dump]) -> None:
         self.key, self.name, self.dumps = key, name, tuple(dumps)
         # The fields after the prefix and the host are the contents of the files.

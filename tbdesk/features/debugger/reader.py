@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from tbdesk.features.debugger.formats.names import NAME
 from tbdesk.formats.interface import DatasetKind, GetAnswers
 from tbdesk.formats.single_file import FileReader, SingleFileReader
+from tbdesk.model.graph import HeldGraph, ModelGraph
 from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import counted, encodable
 
@@ -30,7 +32,17 @@ def _assemble(key: str, name: str, label: str, files: Sequence[Any]) -> Any:
         Dump(f"{key} {run}", f"{label} (run {run})" if len(runs) > 1 else label, run_sets)
         for run, run_sets in runs.items()
     ]
-    return DebugFolder(key, name, dumps)
+    folder = DebugFolder(key, name, dumps)
+    folder.held_graphs = tuple(
+        HeldGraph(dump.key, dump.name, dump, partial(_read_graph, dump)) for dump in dumps if dump.has_ops
+    )
+    return folder
+
+
+def _read_graph(dump: Any) -> ModelGraph:
+    from tbdesk.features.debugger.analysis.graph import dump_graph
+
+    return dump_graph(dump)
 
 
 def _summarise(folders: Sequence[Any]) -> list[SummaryLine]:

@@ -12,6 +12,7 @@ from tbdesk.features.debugger.analysis import wording
 from tbdesk.features.debugger.analysis.dataflow import TensorLink
 from tbdesk.features.debugger.analysis.filtering import matching_tensors
 from tbdesk.features.debugger.analysis.findings import findings_of
+from tbdesk.features.debugger.analysis.graph import node_name
 from tbdesk.features.debugger.analysis.history import TensorHistory, default_dump, dumps_in, history_of
 from tbdesk.features.debugger.analysis.links import Origin, TensorLinks
 from tbdesk.features.debugger.analysis.stacks import calls_of
@@ -79,6 +80,9 @@ class DebuggerPanel(BoardPanel):
         self.tensor_title, self.origin_note = widgets.label(role="heading"), widgets.label(role="muted")
         self.tensor_title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.origin_note.setWordWrap(True)
+        self.graph_button = widgets.button(
+            "Show in Graph", self.show_in_graph, "link", "See this op in the graph, with the path of the first NaN or ∞"
+        )
         self._arrange()
         self.main_widget = self.table
         self.filter.changed.connect(self._apply_filter)
@@ -104,7 +108,9 @@ class DebuggerPanel(BoardPanel):
             self.save,
         )
         tensors = widgets.holder(widgets.column(self.filter, self.table, spacing=6))
-        links = widgets.holder(widgets.column(self.tensor_title, self.origin_note, self.links, spacing=4))
+        title = widgets.row(self.tensor_title, self.graph_button)
+        title.setStretch(0, 1)
+        links = widgets.holder(widgets.column(title, self.origin_note, self.links, spacing=4))
         below = widgets.splitter(True, (widgets.splitter(False, (tensors, 5), (links, 2)), 6), (self.inspector, 5))
         below.setContentsMargins(12, 0, 12, 10)
         layout = widgets.column(
@@ -214,6 +220,12 @@ class DebuggerPanel(BoardPanel):
         if self.shown and self.selected is not None:
             self._origin_task.run(partial(self.shown.links.origin, self.selected), show_origin)
 
+    def show_in_graph(self) -> None:
+        if shown := self.shown:
+            node = "" if self.selected is None else node_name(shown.history, shown.history.site(self.selected))
+            self.context.show_panel("graphs")
+            self.context.linked.graph_requested.emit(shown.dump.key, node)
+
     def _select_clicked(self, title: str, key: str | None) -> None:
         position = position_of(key)
         if position is not None:
@@ -246,6 +258,7 @@ class DebuggerPanel(BoardPanel):
     def _show(self, shown: _ShownDump | None) -> None:
         before, self.shown = self.shown, shown
         is_same_dump = before is not None and shown is not None and before.dump.key == shown.dump.key
+        self.graph_button.setVisible(bool(shown and shown.dump.has_ops))
         self.show_board(shown.board if shown else Board(), is_same_dump)
         if before and not is_same_dump:
             self.group.set_view(TITLE, ChartView())
