@@ -13,6 +13,7 @@ _NAMES = (
     "layers",
     "media",
     "embeddings",
+    "graphs",
     "profiles",
     "jobs",
     "debugger",

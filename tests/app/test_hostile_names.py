@@ -27,7 +27,7 @@ PANELS = {
     "jobs": "jobs throughput memory cpu",
     "profile": "device-queue cpu pipeline",
     "trace": "trace device-queue cpu comparison",
-    "dump": "debugger",
+    "dump": "graphs debugger",
 }
 
 

@@ -13,7 +13,6 @@ import sys
 import tempfile
 import threading
 import time
-from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
 
@@ -22,7 +21,7 @@ from tests.benchmarks import mlflow_stores, peers, wandb_runs
 from tests.benchmarks.big_tables import FOLLOWED_ROWS, written_table
 from tests.benchmarks.scaling import REAL_TRACE, pairs, written
 from tests.journeys.desktop import desktop
-from tests.support import wire
+from tests.support.graphs import write_large_graph
 from tests.support.places import SAMPLES
 from tests.support.trackers import OLD_WANDB_PYTHON, TRACKERS_PYTHON, offline_environment
 
@@ -169,15 +168,9 @@ def runs():
 
 
 def media():
-    graph = LOGS / "graph"
+    graph = LOGS / "residual-graph"
     if not graph.exists():
-        names = [b"net/b%d/n%d" % divmod(number, 100) for number in range(20_000)]
-        attribute = wire.field(5, wire.field(1, b"T") + wire.field(2, wire.integer(6, 1)))
-        nodes = (
-            wire.field(1, name) + wire.field(2, b"MatMul") + wire.field(3, source) + attribute
-            for source, name in pairwise([b"x", *names])
-        )
-        wire.write(graph, wire.record(wire.event(0, wire.field(4, b"".join(wire.field(1, node) for node in nodes)))))
+        write_large_graph(graph)
     with desktop() as screen:
         measured = probe(screen, "interaction", "media", workload("media"))
         report("peak memory, dragging through media", measured.pop("peak_mb"), "MB", at_most=500)

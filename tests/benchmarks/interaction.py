@@ -349,15 +349,22 @@ class Scenarios:
         return results | {"peak_mb": megabytes("VmHWM")}
 
     def graph(self):
-        done = partial(self.is_showing, "graphs")
+        def done():
+            panel = self.window.docks.panel("graphs")
+            return panel and panel.explorer.drawing and panel.explorer.task.idle and panel.explorer.group.scheduler.idle
+
         results = {"opening": self.measure([partial(self.window.open, [self.path])], done)}
-        panel = self.window.docks.panel("graphs")
-        assert len(panel.tree.graph.nodes) == 20_000
-        results["searching"] = self.measure((partial(panel.search.setText, text) for text in ("m", "mat", "")), done)
-        results["selecting"] = self.measure(
-            (partial(panel.select, name) for name in ("net", "net/b7", "net/b7/n9")), done
-        )
-        return results
+        explorer = self.window.docks.panel("graphs").explorer
+        assert len(explorer.drawing.graph.nodes) == 20_000
+        actions = {
+            "searching": [partial(explorer.search.setText, text) for text in ("m", "mat", "")],
+            "selecting": [partial(explorer.select, name) for name in ("net", "net/b7", "net/b7/n9")],
+            "tracing the inputs": [explorer.toggle_tracing] * 2,
+            "opening every scope": [partial(explorer.open_all, True)],
+            "zooming and panning": [partial(explorer.chart.zoom, 2)] * 5 + [partial(explorer.chart.pan, 40, 0)] * 5,
+            "closing every scope": [partial(explorer.open_all, False)],
+        }
+        return results | {name: self.measure(steps, done) for name, steps in actions.items()}
 
     def follow(self):
         with tempfile.TemporaryDirectory() as folder:

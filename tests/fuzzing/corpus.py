@@ -253,7 +253,7 @@ CORPORA = {
     "npy": Corpus(_arrays, raw, "embeddings"),
     "minddata-batches": Corpus(PROFILE, lines, PROFILE_USES, ".txt"),
     "minddata-json": Corpus(PROFILE, document, PROFILE_USES, ".json"),
-    "tfdbg": Corpus(stored("tfdbg/eager_nan"), records, "debugger"),
+    "tfdbg": Corpus(stored("tfdbg/eager_nan"), records, "debugger graphs"),
     "tfdbg-tensors": Corpus(stored("tfdbg/full_tensor"), records, "debugger", "execution"),
     "chrome": Corpus(lambda: {"t.trace.json": _trace()["real.json"]}, document, "trace"),
     "chrome-gpu": Corpus(

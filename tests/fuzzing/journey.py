@@ -31,6 +31,7 @@ _OPTIONS = {
     "device-queue": ["--smoothing 0.9", "--all-ranks"],
     "ranks": ["--heat-map wait", "--heat-map idle"],
     "debugger": ["--x relative"],
+    "graphs": ["--all-nodes"],
 }
 _FRAMES = {
     "scalars": "scalars",

@@ -1,1 +1,1 @@
-"""The feature for histograms, images, text, audio, PR curves, tensors and graphs."""
+"""The feature for histograms, images, text, audio, PR curves and tensors."""

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from tbdesk.model.media_kinds import MediaKind
-from tbdesk.model.run import GRAPHS, Kind
+from tbdesk.model.run import Kind
 from tbdesk.model.snapshot import Snapshot
 
 MEDIA = {
@@ -13,7 +13,6 @@ MEDIA = {
     "audio": MediaKind("Audio", "audio", (Kind.AUDIO,)),
     "pr-curves": MediaKind("PR curves", "PR curves", (Kind.PR_CURVE,), overlaid=True),
     "tensors": MediaKind("Tensors", "tensors", (Kind.TENSOR,)),
-    "graphs": MediaKind("Graphs", "graphs", GRAPHS),
 }
 """The keys are panel names."""
 

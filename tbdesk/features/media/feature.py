@@ -1,4 +1,4 @@
-"""Histograms, images, text, audio, PR curves, tensors and graphs."""
+"""Histograms, images, text, audio, PR curves and tensors."""
 
 from functools import partial
 
@@ -21,7 +21,6 @@ FEATURE = Feature(
         _panel("audio", "Audio", "ui.audio:AudioPanel"),
         _panel("pr-curves", "PR curves", "ui.grids:PrCurvesPanel"),
         _panel("tensors", "Tensors", "ui.tensors:TensorsPanel"),
-        _panel("graphs", "Graphs", "ui.graphs:GraphsPanel"),
     ),
     plotter=_lazy("plot:MediaPlotter"),
     options=OptionsSpec("media", _lazy("options:MediaOptions")),

@@ -1,4 +1,4 @@
-"""DataFrames of histograms, images, text, audio, PR curves, tensors and graphs."""
+"""DataFrames of histograms, images, text, audio, PR curves and tensors."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -10,11 +10,9 @@ import pandas as pd
 from tbdesk.features.media.analysis.texts import as_rows
 from tbdesk.features.media.export import Chosen, samples_of, values_of
 from tbdesk.formats.clips import IMAGES, sound_in, suffix_for
-from tbdesk.formats.events.graphs import graph_at
 from tbdesk.formats.events.media import histogram_at, images_at, pr_curve_at, sounds_at, tensor_at
 from tbdesk.model.media import MediaError, MediaPoint
 from tbdesk.model.problem import Problem
-from tbdesk.model.run import Kind
 
 _KEY_COLUMNS = ("run", "tag", "step", "wall_time")
 _PR_COLUMNS = (
@@ -93,13 +91,8 @@ def _sound_block(point: MediaPoint) -> tuple[Any, ...]:
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _graph_block(point: MediaPoint, kind: Kind) -> tuple[Any, ...]:
-    nodes = [(node.name, node.op, " ".join(node.inputs)) for node in graph_at(point, kind).nodes.values()]
-    return tuple(zip(*nodes, strict=True)) or ((), (), ())
-
-
 def panel_frame(panel: str, chosen: Chosen, step: int | None) -> pd.DataFrame:
-    """Returns a panel's data for every step. Audio, tensors and graphs are large, so they have only the cursor's step.
+    """Returns a panel's data for every step. Audio and tensors are large, so they have only the cursor's step.
 
     Values that cannot be read are skipped, because the panel already reports them.
     """
@@ -115,12 +108,5 @@ def panel_frame(panel: str, chosen: Chosen, step: int | None) -> pd.DataFrame:
     for run, track in chosen:
         for point in map(track.point, track.rows_at(step)):
             with suppress(MediaError):
-                if panel == "graphs":
-                    block = _graph_block(point, track.kind)
-                elif panel == "audio":
-                    block = _sound_block(point)
-                else:
-                    block = _tensor_block(point)
-                blocks.append((run, point, block))
-    names = {"graphs": ("node", "op", "inputs"), "audio": ("sample", "channel", "seconds", "value")}
-    return _frame(names.get(panel, ("index", "value")), blocks)
+                blocks.append((run, point, _sound_block(point) if panel == "audio" else _tensor_block(point)))
+    return _frame(("sample", "channel", "seconds", "value") if panel == "audio" else ("index", "value"), blocks)

@@ -1,15 +1,12 @@
 """Draws the media panels for `tbdesk plot`."""
 
 import argparse
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
-from tbdesk.charts.figure import Figure
 from tbdesk.console import pictures
 from tbdesk.console.cards import chosen_cards
-from tbdesk.console.messages import CommandError
 from tbdesk.console.plotting import PlotRequest, Plotter
 from tbdesk.features.media.availability import MEDIA
 from tbdesk.features.media.options import HistogramMode, MediaOptions
@@ -25,9 +22,8 @@ class MediaPlotter(Plotter):
     is_last_choice = True
 
     def add_flags(self, parser: argparse.ArgumentParser) -> None:
-        add = parser.add_argument_group("histograms, images, text, audio, pr-curves, tensors and graphs").add_argument
+        add = parser.add_argument_group("histograms, images, text, audio, pr-curves and tensors").add_argument
         add("--histograms", choices=[mode.value for mode in HistogramMode], type=str.lower, help="default: ridges")
-        add("--node", metavar="NAME", help="the node or scope of a graph to draw")
 
     def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
         return any(kind.is_in(snapshot.runs) for kind in MEDIA.values())
@@ -48,18 +44,7 @@ class MediaPlotter(Plotter):
         charts = []
         for title in titles:
             make_figure = saved_figure(panel, cards[title], step, options)
-            if flags.node is not None:
-                make_figure = partial(_around_node, make_figure, title, flags.node)
             charts.append(
                 SavedChart(make_figure, ChartView() if flags.histograms else view_of(request.panel_view, title))
             )
         return PictureContents(charts)
-
-
-def _around_node(make_figure: Callable[[], Figure], title: str, node: str) -> Figure:
-    from tbdesk.features.media.ui.content.neighbours import NeighbourDiagram
-
-    figure = make_figure()
-    if not isinstance(figure.scene, NeighbourDiagram) or node not in figure.scene.graph:
-        raise CommandError(f"{title} has no node or scope {node!r}; use --runs and --tags to choose a graph")
-    return figure._replace(scene=NeighbourDiagram(figure.scene.graph, node), subtitle=node)

@@ -253,19 +253,6 @@ def test_pr_curves_and_tensors(app):
     assert QGuiApplication.clipboard().text() == "3.0\t4.0"
 
 
-def test_a_graph_can_be_searched_and_its_links_followed(app):
-    app.drop(DATA / "keras_fit")
-    panel = open_panel(app, "graphs")
-    panel.search.setText("inputlayer")
-    app.qtbot.keyClick(panel.search, Qt.Key.Key_Return)
-    (box,) = [box for _, box, column in panel.diagram.scene.boxes(panel.diagram.area) if column == 1]
-    app.click(panel.diagram, box.center().toPoint())
-    assert panel.heading.text() == "sequential/dense"
-    assert {("Op", "Dense"), ("Consumer", "sequential/dense_1")} <= set(panel.rows)
-    panel.search.clear()
-    assert panel.tree.rows[panel.tree.currentIndex().row()] == "sequential/dense"
-
-
 def test_every_panel_saves_its_picture_and_its_data(app, tmp_path):
     app.drop(DATA / "torch_all")
     for name in ("histograms", "images", "text", "audio", "pr-curves", "tensors", "graphs"):

@@ -24,8 +24,8 @@ from tbdesk.features.media.analysis.texts import difference
 from tbdesk.formats.clips import sound_in
 from tbdesk.formats.events import media
 from tbdesk.formats.events.graphs import graph_at
-from tbdesk.formats.events.keras_models import keras_nodes
-from tbdesk.model.graph import GraphEdge, ModelGraph
+from tbdesk.formats.events.keras_models import keras_graph
+from tbdesk.model.graph import GraphEdge
 from tbdesk.model.media import Histogram, MediaError
 from tbdesk.model.run import Kind
 from tbdesk.runs.tracks import tracks
@@ -134,7 +134,7 @@ def test_a_functional_keras_model(inbound):
         "Functional",
         layers=[layer("x", "Input"), layer("s", "Sequential", "x", layers=inner), layer("a", "Add", "x", "s")],
     )
-    graph = ModelGraph(keras_nodes(json.dumps(model).encode()))
+    graph = keras_graph(json.dumps(model).encode())
     assert {name: node.inputs for name, node in graph.nodes.items()} == {
         "m/x": (),
         "m/s/p": ("m/x",),

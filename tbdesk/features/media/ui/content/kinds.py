@@ -15,13 +15,10 @@ from tbdesk.features.media.figures.waveforms import MAX_LANES, waveform_figure
 from tbdesk.features.media.options import MediaOptions
 from tbdesk.features.media.ui.content.documents import MAX_CHARACTERS, Passage, TextPage, write_passages
 from tbdesk.features.media.ui.content.images import MAX_SAMPLES, image_figure
-from tbdesk.features.media.ui.content.neighbours import NeighbourDiagram, default_node
 from tbdesk.features.media.ui.content.tensors import TensorSheet
 from tbdesk.formats.clips import sound_in
-from tbdesk.formats.events.graphs import graph_at
 from tbdesk.formats.events.media import pr_curve_at, sounds_at, tensor_at
 from tbdesk.model.media import Clip, MediaError, MediaPoint
-from tbdesk.model.text import counted
 from tbdesk.ui.charts.placeholder import Placeholder, error_message_for, scene_figure
 from tbdesk.ui.media_fetcher import LoadedMedia, MediaRequest
 
@@ -178,13 +175,6 @@ def _tensor(card: MediaCard, point: MediaPoint) -> LoadedMedia:
     )
 
 
-def _graph(card: MediaCard, point: MediaPoint) -> LoadedMedia:
-    graph = graph_at(point, card.entries[0].track.kind)
-    scene = NeighbourDiagram(graph, default_node(graph))
-    facts = f"Step {point.step:,} · {counted(len(graph.nodes), 'node')}"
-    return _fixed(scene_figure(card.title, scene, facts), scene.nbytes, graph)
-
-
 REQUESTERS: dict[str, Requester] = {
     "histograms": _histograms,
     "images": _images,
@@ -192,7 +182,6 @@ REQUESTERS: dict[str, Requester] = {
     "audio": _audio,
     "pr-curves": _pr_curves,
     "tensors": partial(_last_point, _tensor),
-    "graphs": partial(_last_point, _graph),
 }
 
 

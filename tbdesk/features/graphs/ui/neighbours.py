@@ -27,28 +27,15 @@ def node_description(graph: ModelGraph, name: str) -> str:
     return ", ".join(parts) or "not in this graph"
 
 
-def default_node(graph: ModelGraph) -> str:
-    """Returns the outermost scope or node with the most nodes and inputs, which is the first to be shown."""
-    scope = ""
-    while len(children := graph.children.get(scope, [])) == 1:
-        scope = children[0]
-    return max(
-        children[:50],
-        key=lambda name: graph.sizes.get(name, 0) + len(getattr(graph.nodes.get(name), "inputs", ())),
-        default=scope,
-    )
-
-
 class NeighbourDiagram:
     def __init__(self, graph: ModelGraph, name: str) -> None:
         self.graph, self.name = graph, name
-        self.nbytes = 1000 * len(graph.nodes)
         self.inputs, self.consumers = graph.links(name)
         self.size = QSizeF(760, _ROW_SPACING * min(max(len(self.inputs), len(self.consumers), 2), _MAX_SAVED_ROWS))
 
     def boxes(self, area: QRectF) -> Iterator[tuple[GraphEdge | int, QRectF, int]]:
         """Yields each link with its box and column. A number in place of a link counts the links that do not fit."""
-        width = min(_MAX_BOX_WIDTH, area.width() * 0.28)
+        width = min(_MAX_BOX_WIDTH, area.width() * 0.3)
         max_rows = max(2, int((area.height() + 9) / _ROW_SPACING))
         column_spacing = min((area.width() - width) / 2, width + 90)
         for column, links in ((-1, self.inputs), (1, self.consumers), (0, [GraphEdge(self.name, False)])):

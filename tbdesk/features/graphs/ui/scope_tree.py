@@ -4,8 +4,7 @@ from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
 
-from tbdesk.expressions.filtering import matcher
-from tbdesk.features.media.ui.content.neighbours import node_description
+from tbdesk.features.graphs.ui.neighbours import node_description
 from tbdesk.model.graph import ModelGraph, parent_of
 from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.models.rows import LEFT, Index
@@ -25,27 +24,25 @@ class ScopeTree(ArrayTable):
         self.rows: list[str] = []
         self.opened: set[str] = set()
         self.empty_message = "No node or op matches."
-        self.query = ""
+        self.matches: list[str] | None = None
+        """While there is a search, its results are listed in place of the tree."""
         self._texts = model
         self.setItemDelegateForColumn(0, _Branches(self))
         self.chosen.connect(lambda row: self.selected.emit(self.rows[row]))
         self.clicked.connect(lambda index: self._toggle(index.row()))
         self.entered_row.connect(lambda index: self._toggle(index.row()))
 
-    def show_graph(self, graph: ModelGraph) -> None:
-        self.graph = graph
-        self._update_rows()
-
-    def search(self, text: str) -> None:
-        self.query = text.strip()
-        self._update_rows()
+    def show_graph(self, graph: ModelGraph, matches: list[str] | None) -> None:
+        if graph is not self.graph or matches is not self.matches:
+            self.graph, self.matches = graph, matches
+            self._update_rows()
 
     def reveal(self, name: str) -> None:
         opened_before = len(self.opened)
         scope = name
         while scope := parent_of(scope):
             self.opened.add(scope)
-        if len(self.opened) > opened_before:
+        if len(self.opened) > opened_before and self.matches is None:
             self._update_rows()
         self.show_row(self.rows.index(name) if name in self.rows else None)
 
@@ -62,17 +59,15 @@ class ScopeTree(ArrayTable):
             self.selected.emit(parent)
 
     def _toggle(self, row: int) -> None:
-        if not self.query and (name := self.rows[row]) in self.graph.children:
+        if self.matches is None and (name := self.rows[row]) in self.graph.children:
             self.opened ^= {name}
             self._update_rows()
 
     def _update_rows(self) -> None:
         graph = self.graph
         rows = []
-        if self.query:
-            matches = matcher(self.query)
-            ops = set(filter(matches, {node.op for node in graph.nodes.values()}))
-            rows = [name for name, node in graph.nodes.items() if node.op in ops or matches(name)]
+        if self.matches is not None:
+            rows = self.matches
         else:
             stack = graph.children.get("", [])[::-1]
             while stack:
@@ -81,7 +76,7 @@ class ScopeTree(ArrayTable):
                 if name in self.opened:
                     stack += graph.children.get(name, [])[::-1]
         self.rows = rows
-        is_flat = bool(self.query)
+        is_flat = self.matches is not None
 
         def cell(row: int, column: int) -> str:
             name = rows[row]
@@ -118,10 +113,10 @@ class _Branches(QStyledItemDelegate):
         tree = self._tree
         cell_rect = QRect(option.rect)
         name = tree.rows[index.row()]
-        if not tree.query:
+        if tree.matches is None:
             indent = min(name.count("/") * _INDENT, cell_rect.width() // 2) + _INDENT
             option.rect = cell_rect.adjusted(indent, 0, 0, 0)
         super().paint(painter, option, index)
-        if not tree.query and name in tree.graph.children:
+        if tree.matches is None and name in tree.graph.children:
             arrow = icon("chevron-down" if name in tree.opened else "chevron-right")
             arrow.paint(painter, QRect(option.rect.left() - 9, cell_rect.center().y() - 6, 14, 14))

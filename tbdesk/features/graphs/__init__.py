@@ -1,0 +1,1 @@
+"""The feature that draws the graphs of models."""

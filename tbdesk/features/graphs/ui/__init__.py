@@ -1,0 +1,1 @@
+"""The Graphs panel, and the painting of graphs."""
