@@ -33,6 +33,7 @@ KINDS = {
         "Graph_torch_all",
         "emb",
     ),
+    "meshes/torch": ("meshes",),
     "printed/crashed": ("scalars",),
     "layers": ("scalars", "grad_norm_in_layers"),
     "hparams_sweep": ("scalars", "hyperparameters"),
@@ -151,6 +152,13 @@ def test_every_command(command, tmp_path):
     for suffix, start in (("svg", b"<?xml"), ("pdf", b"%PDF")):
         command("plot", DATA / "jobs/memory", "-o", f"memory.{suffix}")
         assert (tmp_path / f"memory.{suffix}").read_bytes().startswith(start)
+
+
+def test_meshes(command, tmp_path):
+    command("plot", DATA / "meshes", "--panel", "meshes", "--dpi", 60, "-o", "meshes.png")
+    assert coloured(Image.open(tmp_path / "meshes.png")) > 3000
+    command("export", DATA / "meshes", "--meshes", "out")
+    assert len(list(tmp_path.glob("out/*/*/*.ply"))) == 11
 
 
 def test_the_stores_of_trackers(command):

@@ -1,4 +1,4 @@
-"""Where the points of a scene appear in a picture. The projection is parallel, and y is up in three dimensions."""
+"""Where the points of a scene appear in a picture. The projection is parallel."""
 
 import math
 from dataclasses import replace
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tbdesk.charts.clipping import Box
 from tbdesk.series.reduction import Floats
-from tbdesk.workspace.charts import Camera
+from tbdesk.workspace.charts import Camera, UpAxis
 
 _MARGIN = 1.06
 _MAX_ZOOM = 100_000
@@ -26,6 +26,14 @@ class SceneSpace(Enum):
     """Three dimensions."""
 
 
+# The rows are the scene's directions that point right, up and to the front before the scene is turned.
+_UPRIGHT = {
+    UpAxis.Y: np.eye(3),
+    UpAxis.Z: np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]),
+    UpAxis.MINUS_Y: np.diag([1, -1, -1]),
+}
+
+
 class SceneBounds(NamedTuple):
     """The box around everything in a scene. A flat scene has 0 for z."""
 
@@ -36,6 +44,7 @@ class SceneBounds(NamedTuple):
     """For a solid scene: how far its points are from the box's centre at most. With 0, the corners count."""
     max_fitted_scale: float = math.inf
     """Fitting enlarges a small scene to no more than this many pixels per unit."""
+    up: UpAxis = UpAxis.Y
 
     @classmethod
     def around(cls, points: NDArray[Any], space: SceneSpace) -> Self:
@@ -78,7 +87,7 @@ class SceneProjection(NamedTuple):
 def projection_of(camera: Camera | None, bounds: SceneBounds, box: Box) -> SceneProjection:
     camera = camera or Camera()
     width, height = max(box.right - box.left, 1), max(box.bottom - box.top, 1)
-    axes = _axes(camera, bounds.space)
+    axes = _axes(camera, bounds)
     if camera.centre:
         return SceneProjection(box, axes, np.array(camera.centre, float), min(width, height) / camera.span)
     low, high = np.array(bounds.low, float), np.array(bounds.high, float)
@@ -107,11 +116,12 @@ def scale_limits(bounds: SceneBounds, box: Box) -> tuple[float, float]:
     return fitted_scale * _MIN_ZOOM, fitted_scale * _MAX_ZOOM
 
 
-def _axes(camera: Camera, space: SceneSpace) -> Floats:
-    if space is not SceneSpace.SOLID:
-        return np.diag([1.0, 1.0 if space is SceneSpace.PAGE else -1.0, 1.0])
+def _axes(camera: Camera, bounds: SceneBounds) -> Floats:
+    if bounds.space is not SceneSpace.SOLID:
+        return np.diag([1.0, 1.0 if bounds.space is SceneSpace.PAGE else -1.0, 1.0])
     azimuth, elevation = math.radians(camera.azimuth), math.radians(camera.elevation)
     right = np.array([math.cos(azimuth), 0, -math.sin(azimuth)])
     level = math.cos(elevation)
     towards = np.array([math.sin(azimuth) * level, math.sin(elevation), math.cos(azimuth) * level])
-    return np.array([right, np.cross(right, towards), towards])
+    axes: Floats = np.array([right, np.cross(right, towards), towards]) @ _UPRIGHT[bounds.up]
+    return axes

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, BinaryIO
 
+from tbdesk.cli.export_media import export_media
 from tbdesk.cli.program import Program
 from tbdesk.console import reading
 from tbdesk.console.formulas import add_formula_flags, apply_formula_flags, check_formula_flags
@@ -18,8 +19,7 @@ from tbdesk.console.messages import CommandError, Progress, warn
 from tbdesk.formats.events import page_memory
 from tbdesk.formats.parquet.partitions import run_of
 from tbdesk.model.formulas import Formula
-from tbdesk.model.problem import Problem, reason
-from tbdesk.model.run import Kind
+from tbdesk.model.problem import reason
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted
 from tbdesk.runs.dataset import new_dataset, require_replaceable
@@ -40,14 +40,20 @@ _Show = Callable[[int, int], None]
 def run(arguments: Sequence[str], program: Program) -> int:
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
-    if options.output is None and options.images is None:
-        parser.error("-o or --images is required")
+    if options.output is None and not _has_media_folder(options):
+        parser.error("-o, --images or --meshes is required")
     if options.output is None and (options.partition or options.scheduler is not None):
         parser.error("--partition and --scheduler need -o")
+    if (
+        options.images is not None
+        and options.meshes is not None
+        and os.path.realpath(options.images) == os.path.realpath(options.meshes)
+    ):
+        parser.error("--images and --meshes need different folders, as each gets an index.csv")
     check_formula_flags(parser, options)
     if options.output is None:
         snapshot = reading.load(program, options.paths, options)
-        return _export_images(apply_formula_flags(snapshot, options, _stored_formulas(program, options)), options)
+        return export_media(apply_formula_flags(snapshot, options, _stored_formulas(program, options)), options)
     grouping = grouping_from(parser, options)
     _refuse_conflicts(parser, options, grouping)
     try:
@@ -66,8 +72,8 @@ def run(arguments: Sequence[str], program: Program) -> int:
             _export_scalars(snapshot, options, grouping, None)
     else:
         snapshot = _export_on_cluster(program, options, grouping)
-    if options.images is not None:
-        return _export_images(snapshot, options)
+    if _has_media_folder(options):
+        return export_media(snapshot, options)
     return reading.exit_status(snapshot, options.strict)
 
 
@@ -75,6 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = reading.parser_for("export", "Write scalars as a table of run, tag, step, wall_time and value.")
     parser.add_argument("-o", "--output", metavar="FILE", help=".csv, .json, .parquet, or - to print CSV")
     parser.add_argument("--images", metavar="DIR", help="write the logged images to this folder, unchanged")
+    parser.add_argument("--meshes", metavar="DIR", help="write the meshes and point clouds to this folder, as PLY")
     reading.add_filters(parser)
     parser.add_argument("--wide", action="store_true", help="a row for each run and step, a column for each tag")
     parser.add_argument("--all-points", action="store_true", help="keep the points that a restart superseded")
@@ -112,8 +119,8 @@ def _refuse_conflicts(parser: argparse.ArgumentParser, options: argparse.Namespa
     if options.scheduler is not None:
         if not options.scheduler.strip():
             parser.error("--scheduler needs an address, such as tcp://node1:8786")
-        if options.output == "-" or options.images is not None:
-            parser.error("--scheduler cannot be combined with -o - or --images")
+        if options.output == "-" or _has_media_folder(options):
+            parser.error("--scheduler cannot be combined with -o -, --images or --meshes")
 
 
 def _output_below_sources(options: argparse.Namespace) -> list[str]:
@@ -220,17 +227,5 @@ def _explaining_failure(output: str) -> Iterator[None]:
         raise CommandError(f"{output} could not be written: {reason(error)}") from None
 
 
-def _export_images(snapshot: Snapshot, options: argparse.Namespace) -> int:
-    from tbdesk.features.media.export import chosen_tracks, write_images
-
-    problems: list[Problem] = []
-    with Progress("Writing") as bar:
-        count = write_images(
-            chosen_tracks(snapshot.runs, Kind.IMAGE, options.runs, options.tags), options.images, problems, bar.show
-        )
-    for problem in problems:
-        warn(str(problem))
-    if not count:
-        is_filtered = options.runs or options.tags
-        raise CommandError("found no images that match --runs and --tags" if is_filtered else "found no images")
-    return reading.exit_status(snapshot._replace(problems=(*snapshot.problems, *problems)), options.strict)
+def _has_media_folder(options: argparse.Namespace) -> bool:
+    return options.images is not None or options.meshes is not None

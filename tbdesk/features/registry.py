@@ -13,6 +13,7 @@ _NAMES = (
     "layers",
     "media",
     "embeddings",
+    "meshes",
     "graphs",
     "profiles",
     "jobs",

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from tbdesk.formats.events.mesh_tags import mesh_name
 from tbdesk.formats.interface import DatasetKind
 from tbdesk.formats.resumed_parts import in_launch_order, latest_launch
 from tbdesk.model.pacing import paced
@@ -107,8 +108,11 @@ def _with_inherited_kinds(segments: list[Segment]) -> list[Segment]:
 
 def _summarise(runs: Sequence[Run]) -> list[SummaryLine]:
     tags: defaultdict[Kind, int] = defaultdict(int)
-    for _, kind in set().union(*(segment.series for run in paced(runs) for segment in run.segments)):
+    meshes: set[str] = set()
+    for tag, kind in set().union(*(segment.series for run in paced(runs) for segment in run.segments)):
         tags[kind] += 1
+        if kind is Kind.MESH:
+            meshes.add(mesh_name(tag))
     run_count = sum(1 for config in run_configs(runs).values() if not config.owner)
     lines = [SummaryLine("Runs", f"{run_count:,}", panel="runs")]
     for kind, label in _LABELS.items():
@@ -116,8 +120,8 @@ def _summarise(runs: Sequence[Run]) -> list[SummaryLine]:
             lines.append(SummaryLine(label, counted(tags[kind], "tag"), panel=label.lower().replace(" ", "-")))
     if graphs := sum(1 for run in paced(runs) if not run.kinds.isdisjoint(GRAPHS)):
         lines.append(SummaryLine("Graphs", counted(graphs, "run"), panel="graphs"))
-    if tags[Kind.MESH]:
-        lines.append(SummaryLine("Meshes (not shown)", counted(tags[Kind.MESH], "tag")))
+    if meshes:
+        lines.append(SummaryLine("Meshes", counted(len(meshes), "tag"), panel="meshes"))
     if diverged := sum(1 for run in runs if run.non_finite):
         lines.append(SummaryLine(NON_FINITE_LABEL, counted(diverged, "run"), is_warning=True, panel="scalars"))
     return lines

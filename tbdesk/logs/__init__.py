@@ -11,6 +11,7 @@ from tbdesk.logs.embeddings import EmbeddingMethods
 from tbdesk.logs.groups import GroupMethods
 from tbdesk.logs.jobs import JobMethods
 from tbdesk.logs.media import MediaMethods
+from tbdesk.logs.meshes import MeshMethods
 from tbdesk.logs.plotting import PlotMethods
 from tbdesk.logs.profiles import ProfileMethods
 from tbdesk.logs.results import ResultMethods
@@ -25,6 +26,7 @@ class Logs(
     PlotMethods,
     MediaMethods,
     EmbeddingMethods,
+    MeshMethods,
     ProfileMethods,
     JobMethods,
     DumpMethods,

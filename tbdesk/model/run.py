@@ -39,7 +39,7 @@ class Kind(StrEnum):
     TENSOR = "tensor"
 
 
-STEPPED_KINDS = frozenset((Kind.HISTOGRAM, Kind.IMAGE, Kind.AUDIO, Kind.TEXT, Kind.PR_CURVE, Kind.TENSOR))
+STEPPED_KINDS = frozenset((Kind.HISTOGRAM, Kind.IMAGE, Kind.AUDIO, Kind.TEXT, Kind.PR_CURVE, Kind.MESH, Kind.TENSOR))
 """The kinds that the step cursor applies to."""
 GRAPHS = (Kind.GRAPH, Kind.KERAS_MODEL, Kind.META_GRAPH, Kind.RUN_METADATA)
 

@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tbdesk.formats.events.mesh_tags import PART_SUFFIX
 from tbdesk.model.caching import cached_per_object
 from tbdesk.model.media import MediaPoint
 from tbdesk.model.run import Kind, PointBlock, Run, Segment
@@ -20,6 +22,7 @@ _TAG_SUFFIXES = {
     Kind.AUDIO: re.compile(r"(?<=.)/audio(?:/[0-9]+)?$"),
     Kind.TEXT: re.compile(r"(?<=.)/text_summary$"),
     Kind.PR_CURVE: re.compile(r"(?<=.)/pr_curves$"),
+    Kind.MESH: PART_SUFFIX,
 }
 """The suffixes that writers add to the name that the user gave. TF1 has a tag for each sample of a batch."""
 _Piece = tuple[Segment, str, PointBlock]
@@ -95,6 +98,12 @@ class Track:
         index_in_record = index - int(offsets.searchsorted(offset))
         time = times.item(index)
         return MediaPoint(segment.path, offset, tag, index_in_record, step, time, segment.is_mindspore, segment.media)
+
+    def last_points(self, rows: range, count: int) -> list[MediaPoint]:
+        """Returns the last `count` points that each tag has in each file, among the rows of one step."""
+        pieces = self._columns[1, rows.start : rows.stop]
+        ends = (np.flatnonzero(np.diff(pieces, append=-1)) + 1).tolist()
+        return [self.point(row) for start, end in pairwise([0, *ends]) for row in rows[start:end][-count:]]
 
     def points(self) -> Iterator[MediaPoint]:
         return map(self.point, range(len(self.steps)))

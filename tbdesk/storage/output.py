@@ -17,23 +17,6 @@ def safe_name(text: str) -> str:
     return f"{name}_" if is_reserved_on_windows else name
 
 
-class SafeFolders:
-    """Gives texts folders of their own. These never differ only in case, because some file systems ignore case."""
-
-    def __init__(self) -> None:
-        self._paths: dict[tuple[str, ...], str] = {}
-        self._used: set[str] = set()
-
-    def path_of(self, *texts: str) -> str:
-        """Returns a relative path with one level for each text."""
-        if texts not in self._paths:
-            parent = f"{self.path_of(*texts[:-1])}/" if len(texts) > 1 else ""
-            path = parent + (safe_name(texts[-1]) or "_")
-            self._paths[texts] = path if path.casefold() not in self._used else f"{path}.{len(self._paths)}"
-            self._used.add(self._paths[texts].casefold())
-        return self._paths[texts]
-
-
 @contextmanager
 def replacing(path: str, sync: bool = False) -> Iterator[BinaryIO]:
     """Yields a file that replaces `path` if the block ends without an error.

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import NamedTuple, Self
 
 from tbdesk.model.annotations import ReferenceLine, StepNote, check_annotation_count
@@ -53,6 +54,12 @@ class Limits(NamedTuple):
 
 
 _AUTOMATIC = Limits()
+
+
+class UpAxis(StrEnum):
+    Y = "y"
+    Z = "z"
+    MINUS_Y = "minus-y"
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from tests.support.names import HOSTILE
 MARKUP, FORMULA = HOSTILE[:2]
 TIP, SVG = Qt.ItemDataRole.ToolTipRole, "{http://www.w3.org/2000/svg}"
 PANELS = {
-    "runs": "runs scalars hyperparameters histograms images text audio pr-curves tensors graphs log problems",
+    "runs": "runs scalars hyperparameters histograms images text audio pr-curves tensors meshes graphs log problems",
     "jobs": "jobs throughput memory cpu",
     "profile": "device-queue cpu pipeline",
     "trace": "trace device-queue cpu comparison",

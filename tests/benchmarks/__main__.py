@@ -178,6 +178,20 @@ def media():
         report_stalls("20,000 nodes", probe(screen, "interaction", "graph", graph))
 
 
+def meshes():
+    from tests.support.meshes import write_large
+
+    path = write_large(LOGS / "meshes", 1_000_000)
+    with desktop() as screen:
+        for tag, name in (("surface", "a million faces"), ("cloud", "a million points")):
+            measured = probe(screen, "big_meshes", path, tag)
+            report_stalls(name, measured["stalls"])
+            frame, peer = measured["stalls"]["dragging"][1], measured["pyqtgraph"]
+            detail = f"{frame:.0f} ms against {peer:.0f} ms for a line through the vertices"
+            report(f"{name}: a dragged frame, over pyqtgraph's", frame / peer, "x", detail=detail)
+            report(f"{name}: peak memory", measured["peak_mb"], "MB")
+
+
 def alerts():
     """The window is measured by `following`, as it always checks for alerts."""
     path = workload("sweep")
@@ -598,7 +612,7 @@ if __name__ == "__main__":
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
     os.environ["XDG_CACHE_HOME"] = str(CACHE_HOME)
     default_parts = (
-        *(info, window, groups, formulas, runs, media, following, alerts, clutter, damage),
+        *(info, window, groups, formulas, runs, media, meshes, following, alerts, clutter, damage),
         *(tables, printed, wandb, mlflow, profile, jobs, debug, trace, ranks, remote, parquet, app),
         embeddings,
     )

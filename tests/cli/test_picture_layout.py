@@ -19,6 +19,7 @@ PANELS = {
     "histograms": "keras_fit",
     "images": "torch_all",
     "pr-curves": "torch_all",
+    "meshes": "meshes/torch",
     "jobs": "jobs/sacct/parsable2.txt",
     "throughput": "jobs/iteration_variants",
     "memory": "jobs/memory",

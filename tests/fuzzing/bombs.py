@@ -82,6 +82,7 @@ QUICK = {
         _events(*(_filled(plugin, 1, _ONE, 2**20, 2**20) for plugin in ("", "histograms", "pr_curves", "scalars"))),
         "tensors histograms pr-curves",
     ),
+    "bomb-filled-mesh": _bomb(_events(_filled("mesh", 1, _ONE, 1, 5 * 10**6, 3) * 50), "meshes"),
     "bomb-filled-numbers": _bomb(
         _events(_filled("histograms", 1, _ONE, 5 * 10**6, 3) * 50, _filled("pr_curves", 1, _ONE, 6, 2 * 10**6)),
         "histograms pr-curves",

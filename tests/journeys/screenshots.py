@@ -16,6 +16,7 @@ from tests.journeys.desktop import desktop
 from tests.journeys.embedding_screenshots import take_embeddings
 from tests.journeys.figure_screenshots import take_figures
 from tests.journeys.layer_screenshots import take_baseline, take_layers
+from tests.journeys.mesh_screenshots import take_meshes
 from tests.support.places import DATA, ROOT
 from tests.support.wandb_logs import make_old
 
@@ -197,6 +198,7 @@ def main():
         take_layers(screen, scratch, IMAGES, workspace)
         take_baseline(screen, scratch, IMAGES, workspace, demo)
         take_embeddings(screen, scratch, IMAGES, workspace, demo)
+        take_meshes(screen, scratch, IMAGES, workspace)
         take_formula(screen, demo)
         take_figures(screen, scratch, IMAGES)
         take_alerts(screen, scratch)

@@ -39,6 +39,7 @@ def _summaries(tag, step):
         wire.value(tag + b"audio", sound, "audio"),
         wire.value(tag + b"words", wire.tensor(7, wire.field(8, tag) * 2, (2,))),
         tensor("histograms", (1, 3), 0, 1, 2),
+        tensor("mesh", (1, 1, 3), 0, 1, 2),
         tensor("pr_curves", (6, 1), 1, 1, 1, 1, 0.5, 0.5),
     ]
     return wire.summary(step, *values)

@@ -1,6 +1,5 @@
 """Selects media values for export, and writes images to a folder."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
@@ -12,9 +11,8 @@ from tbdesk.model.patterns import AnyPattern, safe_pattern
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import Kind, Run
 from tbdesk.model.text import natural_key
+from tbdesk.runs.sample_files import SampleFiles
 from tbdesk.runs.tracks import Track, tracks
-from tbdesk.storage.output import SafeFolders, replacing
-from tbdesk.tables.files import csv_text
 
 T = TypeVar("T")
 Pattern = str | re.Pattern[str] | None
@@ -69,19 +67,11 @@ def samples_of(
 
 
 def write_images(chosen: Chosen, folder: str, problems: list[Problem], report: Callable[[int, int], None]) -> int:
-    """Writes RUN/TAG/STEP-SAMPLE.png files and an index with the logged names. Returns the number of images."""
-    rows = []
-    folders = SafeFolders()
+    """Returns the number of images."""
+    files = SampleFiles(folder)
     for done, (run, track) in enumerate(chosen):
         for point, number, clip in samples_of(track, images_at, problems):
-            name = f"{folders.path_of(run, track.name)}/{point.step:08}-{number}.{suffix_for(clip.data, IMAGES)}"
-            path = os.path.join(folder, name)
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            with replacing(path) as file:
+            with files.new(run, track, point, number, suffix_for(clip.data, IMAGES)) as file:
                 file.write(clip.data)
-            rows.append(f"{name},{csv_text(run)},{csv_text(point.tag)},{point.step},{number},{point.wall_time}\n")
             report(done, len(chosen))
-    if rows:
-        with replacing(os.path.join(folder, "index.csv")) as file:
-            file.write("".join(["file,run,tag,step,sample,wall_time\n", *rows]).encode())
-    return len(rows)
+    return files.write_index()

@@ -36,11 +36,16 @@ def event_at(point: MediaPoint) -> Any:
     try:
         with volumes.open_file(point.path) as file:
             payload = payload_at(FileWindow(file, 2**62), point.offset, kernel.default(), MAX_RECORD_SIZE)
+    except (OSError, ValueError) as error:
+        raise MediaError(reason(error)) from None
+    return event_in(payload, point)
+
+
+def event_in(payload: bytes, point: MediaPoint) -> Any:
+    try:
         event = _event_class(point.is_mindspore).FromString(payload)
     except DecodeError:
         raise MediaError("it is not a valid event") from None
-    except (OSError, ValueError) as error:
-        raise MediaError(reason(error)) from None
     if event.step != point.step:
         raise MediaError("the file has changed since it was read")
     return event
@@ -90,8 +95,13 @@ def tensor_at(point: MediaPoint) -> Tensor:
     return Tensor(array.dtype.name if point.is_mindspore else arrays.dtype_name(tensor.dtype), array)
 
 
+def stored_array(tensor: Any, point: MediaPoint) -> Any:
+    """Refuses a tensor whose shape implies many more values than its record holds."""
+    return _array(tensor, point.is_mindspore, _MAX_FILLED + tensor.ByteSize())
+
+
 def _table(tensor: Any, point: MediaPoint, what: str, rows: int | None, columns: int | None) -> Any:
-    array = _array(tensor, point.is_mindspore, _MAX_FILLED + tensor.ByteSize())
+    array = stored_array(tensor, point)
     has_shape = array.ndim == 2 and rows in (None, array.shape[0]) and columns in (None, array.shape[1])
     if not has_shape or array.dtype.kind not in "fiu":
         raise MediaError(f"a tensor of shape {list(array.shape)} and this type is not a {what}")

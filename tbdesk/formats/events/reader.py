@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tbdesk import kernel
 from tbdesk.formats.events.attachments import Attachments
+from tbdesk.formats.events.mesh_checks import MeshChecks
 from tbdesk.formats.events.pages import EventFile, add_points, begins_segment, decoded_event
 from tbdesk.formats.events.segments import SegmentBuilder
 from tbdesk.formats.single_file import FileReading
@@ -59,6 +60,7 @@ class EventFileReader:
         self._built: Segment | None = None
         self._segments: tuple[Segment, ...] = ()
         self._attachments = Attachments(self._path)
+        self._mesh_checks = MeshChecks()
         self._not_events = self._first_not_event = 0
         self._has_caught_up = False
         self._saved_offset = 0
@@ -85,6 +87,8 @@ class EventFileReader:
                     (*self._finished, segment), lambda offset: payload_at(window, offset, self._engine)
                 )
                 self._built = segment
+            if self._stream.caught_up:
+                self._mesh_checks.update(segment, lambda offset, size: payload_at(window, offset, self._engine, size))
         stream = self._stream
         return FileReading(self._segments, self._problems(), stream.position, stream.caught_up, stream.damaged)
 
@@ -184,7 +188,7 @@ class EventFileReader:
         self._builders.append(SegmentBuilder(self._file, offset, purge_step, time, self._mindspore))
 
     def _problems(self) -> tuple[Problem, ...]:
-        problems = self._stream.problems(self._path) + self._attachments.problems
+        problems = self._stream.problems(self._path) + self._attachments.problems + self._mesh_checks.problems
         if self._not_events:
             others = f", and {self._not_events - 1:,} more like it" if self._not_events > 1 else ""
             message = f"the record at byte {self._first_not_event:,} is not a valid event and was skipped{others}"

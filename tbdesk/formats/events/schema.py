@@ -135,6 +135,8 @@ HPARAMS: Schema = {
     "List": {1: "repeated Value values"},
 }
 
+MESH: Schema = {"PluginData": {5: "bytes config", 7: "uint32 parts"}}
+
 LAYOUT: Schema = {
     "Layout": {2: "repeated Category categories"},
     "Category": {1: "bytes title", 2: "repeated Chart charts"},

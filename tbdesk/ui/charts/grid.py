@@ -328,7 +328,7 @@ class ChartGrid(QAbstractScrollArea):
 
     def _show_view(self, key: str | None) -> None:
         for chart_key, chart in self.charts.items():
-            if key in (None, chart_key):
+            if key is None or self._group.view_key(key) == self._group.view_key(chart_key):
                 chart.redraw(priority=PaintPriority.URGENT if chart_key == self.target else PaintPriority.NORMAL)
 
     def _repaint(self) -> None:

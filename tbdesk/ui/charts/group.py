@@ -56,6 +56,8 @@ class ChartGroup(QObject):
         """Whether the charts offer no log scales."""
         self.shares_view = False
         """Whether all charts zoom and pan together."""
+        self.view_key: Callable[[str], str] = lambda key: key
+        """Charts for which it returns the same key have one view."""
         self._selected: str | None = None
         self.axis = SharedAxis(self)
         """The panel's x axis, with the limits of the latest zoom. While `linked` is set, every chart uses them."""
@@ -104,7 +106,7 @@ class ChartGroup(QObject):
             self.view_changed.emit(None)
 
     def view(self, key: str) -> ChartView:
-        view = self._views.get(key, self._default_view)
+        view = self._views.get(self.view_key(key), self._default_view)
         return (
             replace(view, x=self._chart_axes.get(key, self.axis).limits)
             if self.linked or key in self._chart_axes
@@ -115,7 +117,7 @@ class ChartGroup(QObject):
         if self.shares_view:
             self.change_all(lambda _: view)
             return
-        self._views[key] = view
+        self._views[self.view_key(key)] = view
         self._chart_axes.get(key, self.axis).set_limits(view.x)
         on_same_axis = [other for other, axis in self._chart_axes.items() if axis is self._chart_axes.get(key)]
         for other in on_same_axis or [key]:

@@ -283,9 +283,9 @@ def test_plot(tmp_path, flags, words):
     assert (done.returncode, done.stderr) == (0, "") and words in (tmp_path / "x.svg").read_text()
 
 
-def test_what_cannot_be_shown_is_listed():
+def test_the_three_tags_of_a_mesh_are_listed_as_one():
     summary = {line.label: line.detail for line in snapshot_of(DATA / "torch_all").sources[0].summary}
-    assert summary["Meshes (not shown)"] == "3 tags"
+    assert summary["Meshes"] == "1 tag"
 
 
 def test_exported_samples_keep_their_numbers_after_an_unreadable_record(tmp_path):

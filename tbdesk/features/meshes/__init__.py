@@ -1,0 +1,1 @@
+"""The feature for meshes and point clouds."""

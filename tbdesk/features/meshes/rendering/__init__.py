@@ -1,0 +1,1 @@
+"""Draws a mesh into an array of pixels, with NumPy alone."""

@@ -1,0 +1,1 @@
+"""The Meshes panel, and the painting of its charts."""
