@@ -1,6 +1,7 @@
 """t-SNE, which needs the optional library openTSNE."""
 
 import importlib.util
+import io
 import json
 import os
 import queue
@@ -9,6 +10,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO
 
 import numpy as np
@@ -53,12 +55,11 @@ def run_tsne(
     if not start[:, 0].std():
         raise TsneError("t-SNE needs points that differ")
     perplexity = usable_perplexity(settings.perplexity, len(vectors))
+    given = io.BytesIO()
+    np.savez(given, vectors=vectors / start[:, 0].std(), start=start, perplexity=perplexity, seed=settings.seed)
     try:
-        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
-            scaled = vectors / start[:, 0].std()
-            np.savez(given, vectors=scaled, start=start, perplexity=perplexity, seed=settings.seed)
-            given.seek(0)
-            rows = yield from _run_script(given, errors, report)
+        with tempfile.TemporaryFile() as errors:
+            rows = yield from _run_script(given.getbuffer(), errors, report)
             if len(rows) != len(vectors):
                 errors.seek(0)
                 last_line = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
@@ -68,36 +69,38 @@ def run_tsne(
     return rows
 
 
-def _run_script(given: IO[bytes], errors: IO[bytes], report: Callable[[float], None]) -> Pausable[Floats]:
-    lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-    blocks = []
+def _run_script(given: memoryview, errors: IO[bytes], report: Callable[[float], None]) -> Pausable[Floats]:
     # With -P, the script's neighbours cannot hide the libraries that it imports.
-    with subprocess.Popen(
-        [sys.executable, "-P", _SCRIPT], stdin=given, stdout=subprocess.PIPE, stderr=errors
-    ) as process:
+    command = [sys.executable, "-P", _SCRIPT, str(len(given))]
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors)
+    lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+    threading.Thread(target=_exchange, args=(process, given, lines), name="tbdesk-tsne", daemon=True).start()
+    blocks = []
+    try:
+        while True:
+            yield
+            try:
+                line = lines.get(timeout=_WAIT_SECONDS)
+            except queue.Empty:
+                continue
+            if line is None:
+                return np.concatenate(blocks) if blocks else np.empty((0, 0))
+            message = json.loads(line) if line.startswith(b"{") and line.endswith(b"\n") else {}
+            if "rows" in message:
+                blocks.append(np.array(message["rows"], float))
+            elif "progress" in message:
+                report(message["progress"])
+    finally:
+        process.kill()
+        process.wait()
 
-        def pass_on_lines() -> None:
-            for line in process.stdout or ():
-                lines.put(line)
-            lines.put(None)
 
-        reader = threading.Thread(target=pass_on_lines, name="tbdesk-tsne", daemon=True)
-        reader.start()
-        try:
-            while True:
-                yield
-                try:
-                    line = lines.get(timeout=_WAIT_SECONDS)
-                except queue.Empty:
-                    continue
-                if line is None:
-                    break
-                message = json.loads(line) if line.startswith(b"{") and line.endswith(b"\n") else {}
-                if "rows" in message:
-                    blocks.append(np.array(message["rows"], float))
-                elif "progress" in message:
-                    report(message["progress"])
-        finally:
-            process.kill()
-            reader.join()
-    return np.concatenate(blocks) if blocks else np.empty((0, 0))
+def _exchange(process: subprocess.Popen[bytes], given: memoryview, lines: queue.SimpleQueue[bytes | None]) -> None:
+    """Sends the input, and passes on each line of the output and then None. It may block, so it has its own thread."""
+    assert process.stdin and process.stdout
+    with suppress(OSError), process.stdout, process.stdin:  # The process may be ended before it has read everything.
+        process.stdin.write(given)
+        process.stdin.flush()
+        for line in process.stdout:
+            lines.put(line)
+    lines.put(None)

@@ -1,11 +1,13 @@
-"""Runs openTSNE as a script of its own. It reads its input from standard input, and prints lines of JSON.
+"""Runs openTSNE as a script of its own. It reads a `.npz` of the given size from standard input, and prints lines of JSON.
 
 A process can be stopped at any moment, and never holds the window's interpreter. It imports nothing of tbdesk.
 """
 
 import io
 import json
+import os
 import sys
+import threading
 
 import numpy as np
 
@@ -14,11 +16,19 @@ _REPORT_EVERY = 10
 _ROWS_PER_LINE = 2000
 
 
+def _end_with_parent() -> None:
+    """Standard input stays open for as long as the parent lives."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 def main() -> None:
+    size = int(sys.argv[1])
+    given = np.load(io.BytesIO(sys.stdin.buffer.read(size)))
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     from openTSNE import TSNE
     from openTSNE.initialization import jitter, rescale
 
-    given = np.load(io.BytesIO(sys.stdin.buffer.read()))
     vectors, start, seed = given["vectors"], given["start"], int(given["seed"])
     done = 0
 

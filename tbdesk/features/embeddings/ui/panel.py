@@ -50,7 +50,7 @@ class EmbeddingsPanel(BoardPanel):
         self.grid.chart_class = partial(CloudChart, self)
         self.grid.add_to_menu = self._add_to_menu
         self.computer = CloudComputer(self)
-        self.embedding = widgets.chooser("Embedding", lambda index: self._choose(self._embeddings[index]), 18)
+        self.embedding = widgets.chooser("Embedding", lambda index: self._choose(self._embeddings[index]), 22)
         self.method = widgets.chooser("Projection", self._choose_projection)
         change = context.options.change
         self.colour = widgets.chooser("Colour by", lambda index: change(colour_by=self._columns[index]), 12)
@@ -65,8 +65,9 @@ class EmbeddingsPanel(BoardPanel):
         bar = widgets.row(
             self.embedding, self.method, self.colour, self.label, self.lasso, None, self.save, margins=(12, 10, 12, 2)
         )
-        split = widgets.splitter(True, (self.grid, 3), (self.points, 1), gap=1)
-        layout = widgets.column(bar, self.step_bar, split, self.progress, margins=(0, 1, 0, 0))
+        side = widgets.holder(widgets.column(self.points, self.progress))
+        split = widgets.splitter(True, (self.grid, 3), (side, 1), gap=1)
+        layout = widgets.column(bar, self.step_bar, split, margins=(0, 1, 0, 0))
         layout.setStretchFactor(split, 1)
         self.setLayout(layout)
         self.computer.ready.connect(self._show_scene)

@@ -13,9 +13,9 @@ class ProjectionProgress(QWidget):
         self.text = widgets.label(role="muted")
         self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName("Progress of the projection")
-        self.bar.setFixedWidth(180)
+        self.text.setWordWrap(True)
         self.cancel = widgets.button("Cancel", cancel, "link", "Stop computing")
-        self.setLayout(widgets.row(self.text, self.bar, self.cancel, None, margins=(12, 4, 12, 6)))
+        self.setLayout(widgets.column(self.text, widgets.row(self.bar, self.cancel), margins=(0, 0, 12, 12)))
         self.hide()
 
     def show_progress(self, text: str, fraction: float) -> None:
