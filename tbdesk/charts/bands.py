@@ -16,9 +16,14 @@ from tbdesk.series.reduction import Floats, search, search_one
 
 class BandLayer(LineLayer):
     def __init__(
-        self, names: tuple[str, str, int], points: Points, edges: tuple[Floats, Floats], logs: tuple[bool, bool]
+        self,
+        names: tuple[str, str, int],
+        points: Points,
+        edges: tuple[Floats, Floats],
+        logs: tuple[bool, bool],
+        is_fitted: NDArray[np.bool_] | None = None,
     ) -> None:
-        """`names` are key, label and slot. x must increase."""
+        """`names` are key, label and slot. x must increase. `is_fitted` says where the y axis must cover the band."""
         super().__init__(*names, [points], 0, *logs)
         self._x, self._edges = points.x, edges
         self._is_smoothed = points.smoothed is not None
@@ -34,6 +39,8 @@ class BandLayer(LineLayer):
         for edge in edges:
             drawable = self._has_band & (edge > 0) if log_y else self._has_band
             is_drawable = drawable.all() if log_y else self._is_unbroken
+            if is_fitted is not None and not is_fitted.all():
+                drawable, is_drawable = drawable & is_fitted, False
             self._edge_lines.append(LineStretch(points.x, edge, 0, None if is_drawable else drawable))
 
     def _find_y_range(self, within: Range | None) -> Range | None:

@@ -20,6 +20,8 @@ class SectionLayout(NamedTuple):
     columns: int
     min_height: int
     max_height: int
+    min_width: int | None = None
+    """For charts that may be narrower than usual."""
 
 
 class Section(NamedTuple):

@@ -95,7 +95,8 @@ def _automatic_layout(
         width, height = _STACKED_CELL[0], _SINGLE_CELL[1] if len(needs) == 1 else 0
     else:
         placer = _Placer(needs, shares_ticks=False)
-        across, cell = _default_columns(len(needs)), _SINGLE_CELL if len(needs) == 1 else _GRID_CELL
+        across = min(options.columns, len(needs)) or _default_columns(len(needs))
+        cell = _SINGLE_CELL if len(needs) == 1 else _GRID_CELL
         column = _grid_rows(len(needs), across)
         width, height = across * cell[0], len(column) * cell[1]
     beside, around = surround(width)
@@ -122,6 +123,7 @@ def _fixed_size_layout(
         natural_zoom = zoom_for(1, len(rows), _STACKED_CELL)
     else:
         across = max(range(1, len(needs) + 1), key=lambda across: zoom_for(across, len(needs), _GRID_CELL))
+        across = min(options.columns, len(needs)) or across
         choices = [(0, [_grid_rows(len(needs), across)])]
         natural_zoom = zoom_for(across, len(needs), _SINGLE_CELL)
     dpi = options.dpi or max(1, natural_zoom) * SCREEN_DPI

@@ -9,6 +9,7 @@ SIDE_RANGE = (100, 30_000)
 DPI_RANGE = (30, 2400)
 FONT_RANGE = (4, 72)
 MAX_CHARTS = 5000
+MAX_GRID_COLUMNS = 100
 MAX_PIXELS = 250_000_000
 
 SCREEN_DPI = 96
@@ -52,6 +53,8 @@ class PictureOptions(NamedTuple):
     """If the text would be too small to read at `size`, the picture may grow to this height."""
     keeps_typed_title: bool = False
     """An empty `title` hides only an automatic title, and not one that the user gave to the chart."""
+    columns: int = 0
+    """The number of columns in a grid of charts or facets. 0 chooses one that suits the picture."""
 
     @property
     def full_width(self) -> float:

@@ -42,6 +42,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     for name in ("title", "x-label", "y-label"):
         add(f"--{name}", metavar="TEXT", help="use this text; '' hides it")
     add("--legend", choices=[place.value for place in picture.LegendPlace], type=str.lower, help="default: below")
+    columns = number_between(int, 1, picture.MAX_GRID_COLUMNS)
+    add("--grid-columns", type=columns, metavar="N", help="how many charts or facets stand side by side")
     add("--captions", action=argparse.BooleanOptionalAction, help="explain lines and marks below the charts")
     add("--dark", action="store_true", help="use a dark background instead of white")
 
@@ -79,6 +81,7 @@ def options_from(parser: argparse.ArgumentParser, flags: argparse.Namespace) -> 
         has_captions=preset.has_captions if flags.captions is None else flags.captions,
         max_inches=preset.max_inches if flags.size is None else 0,
         keeps_typed_title=preset.keeps_typed_title and flags.title is None,
+        columns=flags.grid_columns or 0,
     )
 
 

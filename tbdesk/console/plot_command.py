@@ -64,6 +64,8 @@ def _draw(plotters: list[Plotter], request: PlotRequest, parser: argparse.Argume
                 parser.error(str(error))
         if request.grouping and not plotter.can_group:
             parser.error("only scalars can be grouped")
+        if request.grouping.facets and not plotter.can_group:
+            parser.error("only scalars can be split into facets")
         if not plotter.can_group and (given := [name for name in _SCALAR_FLAGS if getattr(request.flags, name, None)]):
             parser.error(f"--{given[0]} applies only to the charts of scalars")
         contents = plotter.draw(request)

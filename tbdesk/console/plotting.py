@@ -128,10 +128,10 @@ def selection_for(request: PlotRequest) -> RunSelection:
         selection.narrow({(selection.run_configs[run.key].owner or run).key for run in wanted})
     elif filter_error := selection.listing.filter_error:
         raise CommandError(f"the workspace's run filter cannot be applied: {filter_error}; use --runs instead")
-    if request.grouping:
-        selection.set_grouping(request.grouping)
-        if selection.grouping_error:
-            raise CommandError(selection.grouping_error)
-    elif selection.grouping_error:
+    facets = request.grouping.facets or selection.grouping.facets
+    selection.set_grouping(replace(request.grouping or selection.grouping, facets=facets))
+    if request.grouping and selection.grouping_error:
+        raise CommandError(selection.grouping_error)
+    if selection.grouping_error:
         warn(f"the workspace's grouping is not applied: {selection.grouping_error}")
     return selection

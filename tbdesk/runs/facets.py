@@ -22,6 +22,11 @@ _MAX_EXAMPLE_LENGTH = 60
 class FacetError(ValueError):
     """The runs cannot be split as the user asked. The message says what would work."""
 
+    @property
+    def sentence(self) -> str:
+        text = str(self)
+        return f"{text[:1].upper()}{text[1:]}."
+
 
 class Facet(NamedTuple):
     value: str

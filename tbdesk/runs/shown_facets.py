@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tbdesk.model.math_text import formatted
 from tbdesk.model.pacing import paced
 from tbdesk.model.patterns import SlowPatternError
+from tbdesk.model.run import tags_of
 from tbdesk.runs.baseline import BaselineRuns, baseline_of
 from tbdesk.runs.facets import Facet, FacetError, check_facets, in_order, split_by_facet
 from tbdesk.runs.selection import RunSelection, ShownGroup, ShownRun
@@ -18,12 +18,14 @@ class ShownFacet(NamedTuple):
     """A method has the same key, name and slot in every facet."""
     baseline: BaselineRuns | None
     """Only the baseline's runs in this facet."""
+    tags: frozenset[str]
+    """The tags that any of its runs has."""
 
 
-def shown_facets(selection: RunSelection, groups: Sequence[ShownGroup] | None = None) -> list[ShownFacet]:
+def shown_facets(selection: RunSelection, lines: Sequence[ShownRun | ShownGroup] = ()) -> list[ShownFacet]:
     """Returns the facets in order, or none if the runs are not split. Raises FacetError.
 
-    `groups` take the place of the selection's.
+    `lines` take the place of the selection's groups or runs.
     """
     faceting, facets = selection.faceting, selection.facets
     runs = [shown.run for shown in selection.drawn if shown.run.points]
@@ -32,14 +34,13 @@ def shown_facets(selection: RunSelection, groups: Sequence[ShownGroup] | None = 
     if not facets:
         raise FacetError(SlowPatternError(faceting.pattern))
     check_facets(runs, faceting, facets, selection.run_configs)
-    lines: defaultdict[Facet, list[ShownRun | ShownGroup]] = defaultdict(list)
-    if groups := groups or selection.shown_groups:
-        for shown_group in paced(groups):
-            for facet, (part,) in split_by_facet([shown_group.group], facets).items():
-                lines[facet].append(shown_group._replace(group=part))
-    else:
-        for shown in paced(selection.drawn):
-            lines[facets[shown.key]].append(_as_method(selection, shown))
+    split: defaultdict[Facet, list[ShownRun | ShownGroup]] = defaultdict(list)
+    for shown in paced(lines or selection.shown_groups or selection.drawn):
+        if isinstance(shown, ShownRun):
+            split[facets[shown.key]].append(_as_method(selection, shown))
+        else:
+            for facet, (part,) in split_by_facet([shown.group], facets).items():
+                split[facet].append(shown._replace(group=part))
     baseline = baseline_of(selection)
 
     def baseline_in(facet: Facet) -> BaselineRuns | None:
@@ -50,13 +51,19 @@ def shown_facets(selection: RunSelection, groups: Sequence[ShownGroup] | None = 
             validation_runs=tuple(member for member in baseline.validation_runs if facets[member.run.key] == facet),
         )
 
+    by_facet = defaultdict(list)
+    for run in runs:
+        by_facet[facets[run.key]].append(run)
     return [
-        ShownFacet(facet, lines[facet], baseline_in(facet)) for facet in in_order({facets[run.key] for run in runs})
+        ShownFacet(facet, split[facet], baseline_in(facet), tags_of(by_facet[facet]))
+        for facet in in_order(by_facet)
+        if split[facet]
     ]
 
 
 def _as_method(selection: RunSelection, shown: ShownRun) -> ShownRun:
-    name = formatted(selection.aliases.get(shown.key, "")) or selection.line_name(selection.line_key(shown.key))
+    line = selection.line_key(shown.key)
+    name = shown.alias if shown.key in selection.aliases else selection.line_name(line)
     if selection.run_configs[shown.key].owner:  # Two lines of a chart must not have the same key.
         return shown._replace(alias=name)
-    return shown._replace(alias=name, line=selection.line_key(shown.key))
+    return shown._replace(alias=name, line=line)

@@ -11,12 +11,13 @@ import pytest
 import tbdesk
 from tbdesk import cli
 from tbdesk.expressions.filtering import matcher, refusal
-from tbdesk.features.runs.ui.group_menu import PatternDialog
+from tbdesk.features.runs.ui.group_menu import ask_for_pattern
 from tbdesk.features.scalars.layout_patterns import LayoutPatterns
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.patterns import SafePattern, SlowPatternError
 from tbdesk.model.run import LoggedChart
 from tbdesk.ui.panels.refused_filter import REFUSED, RefusalSign
+from tbdesk.ui.pattern_dialog import PatternDialog
 from tbdesk.workspace.runs import Grouping, RunsView
 from tbdesk.workspace.view import View, Workspace
 from tests.support import wire
@@ -171,7 +172,8 @@ def test_a_workspace_with_slow_patterns_opens(app, folder, tmp_path):
     assert len(app.workbench.selection.shown_groups) == 2
     app.panel("runs").filter.clear()
     app.until(lambda: "grouping is not applied" in app.panel("runs").remark_label.text())
-    dialog = PatternDialog(app.panel("runs").context, app.window)
+    ask_for_pattern(app.panel("runs").context, app.window)
+    dialog = app.window.findChild(PatternDialog)
     assert "refused" in dialog.outcome.text() and not dialog.confirm.isEnabled()
 
 

@@ -11,10 +11,13 @@ from tbdesk.charts.lines import Points
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Markers, Shape, Symbol
 from tbdesk.charts.stretches import spaced_out
+from tbdesk.model.groups import Band, Centre
 from tbdesk.model.pausing import Pausable
 from tbdesk.runs.spread import RunLine, grid_of, spread_of, statistics_for
 from tbdesk.series.reduction import Floats
 from tbdesk.workspace.runs import Grouping
+
+_MIN_FITTED_RUNS = 4
 
 
 class GroupLayer(BandLayer):
@@ -27,9 +30,12 @@ class GroupLayer(BandLayer):
         size: int,
         is_sampled: bool,
         logs: tuple[bool, bool],
+        grouping: Grouping,
     ) -> None:
         """`names` are key, label and slot. `runs` counts the runs at each point, out of `size` in all."""
-        super().__init__(names, points, edges, logs)
+        # Student's interval of the last two or three runs is so wide that it would flatten every line of the chart.
+        has_t_interval = (grouping.centre, grouping.band) == (Centre.MEAN, Band.CI95)
+        super().__init__(names, points, edges, logs, runs >= min(size, _MIN_FITTED_RUNS) if has_t_interval else None)
         self.is_sampled = is_sampled
         self._runs = runs
         self._size = size
@@ -76,4 +82,6 @@ def group_layer(
     values = logged.columns[centre]
     steps = np.broadcast_to(np.int64(-1), len(values))
     points = Points(grid.x, values, drawn.columns[centre] if smoothed else None, steps, bool(np.isfinite(values).all()))
-    return GroupLayer(names, points, drawn.edges(centre, band), drawn.runs, len(lines), grid.left_out > 0, logs)
+    return GroupLayer(
+        names, points, drawn.edges(centre, band), drawn.runs, len(lines), grid.left_out > 0, logs, grouping
+    )

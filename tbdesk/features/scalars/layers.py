@@ -1,7 +1,7 @@
 """The layers that show one tag of a run or a group."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -29,13 +29,15 @@ def shown_name(shown: ShownRun | ShownGroup, run_counts: bool = True) -> str:
     if isinstance(shown, ShownRun):
         name = shown.alias or shown.run.label
         return name + " (baseline)" if is_baseline_slot(shown.slot) else name
-    return _group_name(shown, sum(not owner for _, owner in shown.group.members), run_counts)
+    return group_name(shown, [sum(not owner for _, owner in shown.group.members)], run_counts)
 
 
-def _group_name(shown: ShownGroup, run_count: int, run_counts: bool) -> str:
+def group_name(shown: ShownGroup, sizes: Collection[int], run_counts: bool) -> str:
+    """`sizes` has the number of the group's runs in each chart that the name stands for."""
     details = ["baseline"] if is_baseline_slot(shown.slot) else []
     if run_counts:
-        details.append(counted(run_count, "run"))
+        fewest, most = min(sizes), max(sizes)
+        details.append(counted(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs")
     name = shown.alias or shown.group.name
     return name + f" ({', '.join(details)})" if details else name
 
@@ -75,7 +77,7 @@ def _group_layers(shown: ShownGroup, tag: str, options: ScalarOptions) -> Pausab
         yield
 
     def names(run_count: int) -> tuple[str, str, int]:
-        return shown.key, _group_name(shown, run_count, options.run_counts), shown.slot
+        return shown.key, group_name(shown, [run_count], options.run_counts), shown.slot
 
     if any(_is_long(columns) for _, columns in runs):
         return (yield from on_worker(long_layers.group_layers(names, runs, shown.grouping, options)))

@@ -137,7 +137,7 @@ def group_layers(
         columns = points[0] or _NO_POINTS
         *_, lower, upper, counts = columns.lines
         logs = options.log_x, options.log_y
-        arguments = counts.astype(np.int64), len(lines), is_sampled, logs
+        arguments = counts.astype(np.int64), len(lines), is_sampled, logs, grouping
         return GroupLayer(names(len(lines)), _points(columns), (lower, upper), *arguments)
 
     weight = options.smoothing

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from tbdesk.charts.picture import MAX_GRID_COLUMNS
 from tbdesk.model.charts import ChartSpec
 from tbdesk.workspace.charts import HEIGHT_RANGE, MAX_CHART_COLUMNS, ChartSize, ScalarOptions
 
@@ -19,6 +20,13 @@ class ScalarsView:
     order: tuple[str, ...] = ()
     """The names of the charts that come first in their sections."""
     sizes: dict[str, ChartSize] = field(default_factory=dict)
+    facet_columns: int = 0
+    """0 chooses a number that suits the panel or the picture."""
+    facets_share_y: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.facet_columns <= MAX_GRID_COLUMNS:
+            raise ValueError(f"facet_columns must be from 0 to {MAX_GRID_COLUMNS}, not {self.facet_columns}")
 
     def custom_chart(self, name: str) -> ChartSpec | None:
         return next((chart for chart in self.charts if chart.name == name), None)

@@ -5,11 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from tbdesk.charts.facet_layout import FacetGrid
 from tbdesk.console import pictures, reading
 from tbdesk.console.grouping import groups_for
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.plotting import PlotRequest, Plotter, checked_matcher, one_of_axes, selection_for
 from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags, layout_of, logged_x_tags
+from tbdesk.features.scalars.facet_charts import facet_key, facets_with
+from tbdesk.features.scalars.facet_picture import facet_contents
 from tbdesk.features.scalars.figures import X_AXES, scalar_figure
 from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
@@ -19,8 +22,10 @@ from tbdesk.model.colours import BASELINE_SLOT, train_runs_by_validation, with_n
 from tbdesk.model.run import Run, tags_of
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.baseline import baseline_of
+from tbdesk.runs.facets import FacetError, without_value_message
 from tbdesk.runs.selection import RunSelection, ShownGroup, ShownRun
-from tbdesk.workspace.charts import SWITCHES, Limits, PanelView, ScalarOptions, view_of
+from tbdesk.runs.shown_facets import ShownFacet, shown_facets
+from tbdesk.workspace.charts import SWITCHES, ChartView, Limits, PanelView, ScalarOptions, view_of
 
 if TYPE_CHECKING:
     from tbdesk.ui.charts.saving import PictureContents, SavedChart
@@ -35,6 +40,7 @@ class ScalarPlotter(Plotter):
         add("--abandoned", action="store_true", help="draw the points that a restart superseded, as faint lines")
         relations = [relation.value for relation in Relation]
         add("--vs-baseline", choices=relations, type=str.lower, help="draw each line in relation to --baseline")
+        add("--share-y", action="store_true", help="give all facets of a chart the same y axis")
         add_style_flags(parser)
 
     def has_data(self, snapshot: Snapshot, panel: str | None) -> bool:
@@ -55,38 +61,71 @@ class ScalarPlotter(Plotter):
             raise CommandError("--vs-baseline needs a baseline; name a run or a group with --baseline")
         if baseline is None and selection.baseline:
             warn("the workspace's baseline is not among these runs")
+        if request.flags.share_y and not selection.faceting:
+            raise CommandError("--share-y needs facets; add --facet-by or --facet-by-name")
         charts = _charts([shown.run for shown in selection.drawn], request)
         lines: Sequence[ShownRun | ShownGroup] = selection.shown_groups or selection.drawn
         if not request.has_workspace:
             lines = _recoloured(selection, {tag for chart in charts for tag in chart.tags}, request)
-        lines = StyleFlags(request.flags, lines).applied_to(lines)
+        facets = facets_for(selection, lines)
+        style = StyleFlags(request.flags, [line for facet in facets for line in facet.lines] or lines)
+        lines = style.applied_to(lines)
+        facets = [facet._replace(lines=style.applied_to(facet.lines)) for facet in facets]
         if request.flags.note and options.x is not XAxis.STEP:
             warn("notes are shown only where the x axis is the step")
         pictures.start_qt()
         from tbdesk.ui.charts.board_sheet import saved_chart
         from tbdesk.ui.charts.saving import PictureContents
 
-        stored = request.view.option("scalars", ScalarsView).options
+        stored = request.view.option("scalars", ScalarsView)
 
-        def saved(chart: ChartSpec) -> "SavedChart":
-            view = view_of(request.view.panels.get("scalars", PanelView()), chart.name, axis_name(chart))
+        def chart_view(chart: ChartSpec, key: str) -> ChartView:
+            view = view_of(request.view.panels.get("scalars", PanelView()), key, axis_name(chart))
             if request.flags.x is not None and chart.x is None:
                 view = replace(view, x=Limits())  # The stored limits belong to another axis.
-                if (options.x, options.x_tag) != (stored.x, stored.x_tag):
+                if (options.x, options.x_tag) != (stored.options.x, stored.options.x_tag):
                     view = view.with_new_axis("x")
-            if options.vs_baseline is not stored.vs_baseline:
+            if options.vs_baseline is not stored.options.vs_baseline:
                 view = view.with_new_axis("y")
+            return request.with_switches(view)
+
+        def saved(chart: ChartSpec) -> "SavedChart":
             return saved_chart(
                 lambda view: scalar_figure(chart, lines, view.applied_to(options), None, baseline),
-                request.with_switches(view),
+                chart_view(chart, chart.name),
             )
 
+        if facets:
+            parts = [(chart, facet, chart_view(chart, key)) for key, chart, facet in _split(charts, facets, request)]
+            grid = FacetGrid(stored.facet_columns, stored.facets_share_y or request.flags.share_y)
+            return facet_contents(parts, options, grid)
         return PictureContents(list(map(saved, charts)))
+
+
+def facets_for(selection: RunSelection, lines: Sequence[ShownRun | ShownGroup]) -> list[ShownFacet]:
+    """Returns no facets if the runs are not split. Warns of runs without a value, and raises CommandError."""
+    try:
+        facets = shown_facets(selection, lines)
+    except FacetError as error:
+        raise CommandError(error) from None
+    runs = (shown.run for shown in selection.shown if shown.run.points)
+    if message := without_value_message(runs, selection.faceting, selection.facets):
+        warn(message)
+    return facets
+
+
+def _split(
+    charts: list[ChartSpec], facets: list[ShownFacet], request: PlotRequest
+) -> list[tuple[str, ChartSpec, ShownFacet]]:
+    """Returns each facet of each chart with its key, or only the one that fills the workspace's panel."""
+    parts = [(facet_key(chart.name, one.facet), chart, one) for chart in charts for one in facets_with(chart, facets)]
+    maximised = None if request.flags.tags else request.view.panels.get("scalars", PanelView()).maximised
+    return [part for part in parts if part[0] == maximised] or parts
 
 
 def _keys_named(selection: RunSelection, name: str) -> list[str]:
     """Takes the name or alias of a group or a run. Raises CommandError."""
-    keys = [run.key for run in selection.runs if selection.grouping and selection.group_of(run.key) == name]
+    keys = [run.key for run in selection.runs if name and selection.group_of(run.key) == name]
     keys = keys or [run.key for run in selection.runs if name in (run.name, run.label, selection.label(run))]
     if not keys:
         names = dict.fromkeys(selection.group_of(run.key) or run.name for run in selection.runs)
@@ -124,6 +163,8 @@ def _charts(runs: list[Run], request: PlotRequest) -> list[ChartSpec]:
     sections, specs = arrange(scalars_view, tags, layout, matches, x_tags)
     if layout_refusal := patterns_of(layout).refusal:
         warn(layout_refusal)
+    if view.runs.grouping.facets or request.grouping.facets:  # Then each chart is a section.
+        sections = [(name, [name]) for _, names in sections for name in names]
     names = [
         name for section, names in sections if tag_pattern or section not in panel_view.collapsed for name in names
     ]

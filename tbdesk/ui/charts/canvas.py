@@ -83,10 +83,10 @@ class Canvas(GraphicsView):
 
     @property
     def title(self) -> str:
-        """The title that the user typed, or else the key, shortened to fit."""
-        return fitted(
-            formatted(self.view.title or "") or self.key or "", QFontMetricsF(self._title_font), self.title_room
-        )
+        """The title that the user typed, or else the chart's own, shortened to fit."""
+        key = self.key or ""
+        title = formatted(self.view.title or "") or self.group.titles.get(key, key)
+        return fitted(title, QFontMetricsF(self._title_font), self.title_room)
 
     def bind(self, key: str | None, make: FigureMaker | None) -> None:
         """Binding to None releases all data."""

@@ -83,7 +83,8 @@ class GridLayout:
             top += heading_height if has_heading else _GAP // 2
             row_columns, chart_height = default_columns, default_height
             if section_layouts and (layout := section_layouts.get(name)):
-                row_columns = max(1, min(max_columns, layout.columns, len(keys)))
+                fitting = (room + _GAP) // ((layout.min_width or _MIN_WIDTH) + _GAP)
+                row_columns = max(1, min(fitting, layout.columns, len(keys)))
                 # The next section's heading stays in view, to show that there is more.
                 free = height - (heading_height * min(2, len(sections)) if has_heading else MARGIN)
                 chart_height = min(

@@ -58,6 +58,8 @@ class ChartGroup(QObject):
         """Whether all charts zoom and pan together."""
         self.view_key: Callable[[str], str] = lambda key: key
         """Charts for which it returns the same key have one view."""
+        self.titles: Mapping[str, str] = {}
+        """By key, for the charts whose title is not their key."""
         self._selected: str | None = None
         self.axis = SharedAxis(self)
         """The panel's x axis, with the limits of the latest zoom. While `linked` is set, every chart uses them."""

@@ -36,6 +36,7 @@ class SharedX(NamedTuple):
     margin: float = 0
     """The least room left of the plot."""
     has_ticks: bool = True
+    has_y_ticks: bool = True
 
 
 _NOT_SHARED = SharedX()
@@ -150,6 +151,8 @@ def paint_plot(
         x_ticks = ticks(x, figure.x.unit, 3.4 * line, lambda text: metrics.horizontalAdvance(text) + line)
     if not shared.has_ticks:
         x_ticks = [tick._replace(label="") for tick in x_ticks]
+    if not shared.has_y_ticks:
+        y_ticks = [tick._replace(label="") for tick in y_ticks]
 
     frame = make_frame(x, y, paint_style.density, view.typed or (figure.clip_outliers and not view.y.is_set))
     frame = frame._replace(right=right)

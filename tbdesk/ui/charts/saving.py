@@ -19,11 +19,13 @@ from PySide6.QtGui import (
 )
 
 from tbdesk.charts import picture
+from tbdesk.charts.facet_layout import FacetGrid
 from tbdesk.charts.page_layout import ChartNeeds, PictureLayout, plan
 from tbdesk.charts.preset_height import readable_layout
 from tbdesk.model.math_text import formatted
 from tbdesk.storage.output import replacing
 from tbdesk.tables.files import suffix_of
+from tbdesk.ui.charts.facet_sheet import FacetSheet
 from tbdesk.ui.charts.inner_legend import InnerLegend, find_inner_place
 from tbdesk.ui.charts.legend import Legend
 from tbdesk.ui.charts.page_charts import TITLE_HEIGHT, PageChart, paint_title, take_common_entries, take_common_notes
@@ -52,6 +54,7 @@ class PictureContents(NamedTuple):
     headers: Sequence[Header] = ()
     rows: Sequence[int] = ()
     """How many charts share each row of a stack. By default they form a grid."""
+    facets: FacetGrid | None = None
 
 
 def start_without_display() -> None:
@@ -118,11 +121,13 @@ def render_preview(
 
 class _PicturePage:
     def __init__(self, contents: PictureContents, options: picture.PictureOptions, target: PaintTarget) -> None:
-        charts, self._headers, self._rows = contents
+        charts, self._headers, self._rows, facets = contents
+        if options.columns:  # The charts of a stack form a grid instead.
+            self._rows = ()
         is_bitmap = target is PaintTarget.BITMAP
         # A picture that is clearly too large is refused before any figure is made.
         picture.check_count(len(charts))
-        if is_bitmap:
+        if is_bitmap and not facets:
             rough = options.size or plan([ChartNeeds()] * len(charts), self._rows, options, lambda _: (0, 0)).pixels
             picture.check_pixels(*rough)
         if len(charts) == 1 and options.size is None and (size := getattr(charts[0].make().scene, "size", None)):
@@ -134,6 +139,16 @@ class _PicturePage:
         options = options._replace(title=options.title and formatted(options.title))
         self._title = options.title if options.title and len(charts) > 1 else ""
         self._legend = Legend(options)
+        self._facets = FacetSheet(charts, facets, options, self._legend) if facets else None
+        self.sheet = self._facets.lay_out(self._surround) if self._facets else self._lay_out(charts, options)
+        if is_bitmap:
+            picture.check_pixels(*self.sheet.pixels)
+        self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
+        self.inches = QSizeF(*self.sheet.pixels) / self.sheet.dpi
+        density = min(self.sheet.zoom, 4) if is_bitmap else _VECTOR_DENSITY
+        self.paint_style = PaintStyle(DARK if options.dark else LIGHT, target, density, width=1.4)
+
+    def _lay_out(self, charts: Sequence[SavedChart], options: picture.PictureOptions) -> PictureLayout:
         self._charts = [self._measured(chart, options, len(charts)) for chart in charts]
         plots = [chart for chart in self._charts if not chart.is_diagram]
         self._legend.complete(take_common_entries(plots), take_common_notes(plots))
@@ -147,13 +162,8 @@ class _PicturePage:
         self._inner_legend = self._find_inner_legend() if self._legend.is_inside else None
         if self._legend.is_inside and self._inner_legend is None:
             self._legend.place = picture.LegendPlace.BELOW
-            self.sheet = lay_out()
-        if is_bitmap:
-            picture.check_pixels(*self.sheet.pixels)
-        self.size = QSizeF(*self.sheet.pixels) / self.sheet.zoom
-        self.inches = QSizeF(*self.sheet.pixels) / self.sheet.dpi
-        density = min(self.sheet.zoom, 4) if is_bitmap else _VECTOR_DENSITY
-        self.paint_style = PaintStyle(DARK if options.dark else LIGHT, target, density, width=1.4)
+            return lay_out()
+        return self.sheet
 
     def _measured(self, chart: SavedChart, options: picture.PictureOptions, count: int) -> PageChart:
         figure = chart.make()
@@ -182,14 +192,18 @@ class _PicturePage:
             area = QRectF(0, area.bottom(), width, self.sheet.charts_height)
             if legend_width := self._legend.side_width(width):
                 self._legend.paint_within(painter, area.adjusted(width - legend_width - 4, 40, -4, 0), paint_style)
-            self._paint_charts(painter, area.top(), report)
+            painter.save()
+            painter.translate(0, area.top())
+            if self._facets:
+                self._facets.paint(painter, self.sheet, paint_style, report)
+            else:
+                self._paint_charts(painter, report)
+            painter.restore()
             self._legend.paint_below(
                 painter, QRectF(area.bottomLeft(), QPointF(width, self.size.height())), paint_style
             )
 
-    def _paint_charts(self, painter: QPainter, top: float, report: Report) -> None:
-        painter.save()
-        painter.translate(0, top)
+    def _paint_charts(self, painter: QPainter, report: Report) -> None:
         for index, (chart, place, margin) in enumerate(
             zip(self._charts, self.sheet.places, self._margins(), strict=True)
         ):
@@ -197,7 +211,6 @@ class _PicturePage:
             report(index + 1, len(self._charts))
         if self._inner_legend:
             self._legend.paint_inside(painter, self._inner_legend, self.paint_style)
-        painter.restore()
 
     def _margins(self) -> list[float]:
         """Returns the room left of each plot. In a stack, plots that share an axis start at the same x."""

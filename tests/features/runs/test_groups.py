@@ -6,10 +6,11 @@ import pytest
 from PySide6.QtCore import Qt
 
 from tbdesk.charts.shapes import Markers, Symbol
-from tbdesk.features.runs.ui.group_menu import PatternDialog, group_by
+from tbdesk.features.runs.ui.group_menu import group_by
 from tbdesk.model.charts import XAxis
 from tbdesk.ui.charts.readout import Readout
 from tbdesk.ui.panels.panel import PanelAction
+from tbdesk.ui.pattern_dialog import PatternDialog
 from tests.support import wire
 
 

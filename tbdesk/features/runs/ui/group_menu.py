@@ -4,42 +4,46 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QListWidget, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
-from tbdesk.model.groups import BAND_NAMES, Centre
-from tbdesk.model.patterns import PatternError, SafePattern, SlowPatternError
+from tbdesk.model.groups import BAND_NAMES, CENTRE_NAMES, default_band
+from tbdesk.model.patterns import SafePattern
 from tbdesk.model.run_configs import differing_keys
-from tbdesk.model.text import counted, printable
+from tbdesk.model.text import counted
 from tbdesk.runs.grouping import groups_of
 from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
+from tbdesk.ui.facet_menu import fill_facet_menu
+from tbdesk.ui.pattern_dialog import PatternDialog, PatternPreview, PatternWords
 from tbdesk.workspace.runs import Grouping
 
 _MAX_LISTED_KEYS = 200
-_MAX_PREVIEWED_GROUPS = 200
+_WORDS = PatternWords(
+    "Group by Name",
+    "Enter a regular expression. Runs are grouped by the text that its parentheses capture.",
+    "Groups",
+    "Group",
+)
 
 
 def group_by(context: PanelContext, **rule: Any) -> None:
     """Groups the runs by `rule`, which holds fields of `Grouping`. With no rule, removes the grouping."""
-    current = context.selection.grouping
-    context.select(lambda selection: selection.set_grouping(Grouping(centre=current.centre, band=current.band, **rule)))
+    ungrouped = replace(context.selection.grouping, pattern="", keys=(), all_but_seed=False)
+    context.select(lambda selection: selection.set_grouping(replace(ungrouped, **rule)))
 
 
 def fill_group_menu(context: PanelContext, parent: QWidget, may_have_seeds: bool, menu: QMenu) -> None:
     def add_choice(into: QMenu, text: str, checked: bool, **rule: Any) -> None:
         widgets.add_switch(into, text, checked, lambda _: group_by(context, **rule))
 
-    def restyle(name: str, value: Any, _: bool) -> None:
-        context.select(lambda selection: selection.set_grouping(replace(current, **{name: value})))
+    def restyle(_: bool, **changes: Any) -> None:
+        context.select(lambda selection: selection.set_grouping(replace(current, **changes)))
 
     current = context.selection.grouping
     add_choice(menu, "&No Groups", not current)
     add_choice(menu, "By All Except the &Seed", current.all_but_seed, all_but_seed=True)
     menu.actions()[-1].setEnabled(current.all_but_seed or may_have_seeds)
-    widgets.add_switch(
-        menu, "By Name &Pattern…", bool(current.pattern), lambda _: PatternDialog(context, parent).open()
-    )
+    widgets.add_switch(menu, "By Name &Pattern…", bool(current.pattern), lambda _: ask_for_pattern(context, parent))
     if "group" in context.selection.catalog.facts:
         add_choice(menu, "By Logged &Group", current.keys == ("group",), keys=("group",))
     hparams = menu.addMenu("By &Hyperparameter")
@@ -50,62 +54,34 @@ def fill_group_menu(context: PanelContext, parent: QWidget, may_have_seeds: bool
     hparams.setEnabled(bool(hparams.actions()))
     menu.addSeparator()
     lines, bands = menu.addMenu("&Line"), menu.addMenu("&Band")
-    for centre in Centre:
-        widgets.add_switch(lines, centre.title(), centre is current.centre, partial(restyle, "centre", centre))
+    for centre, name in CENTRE_NAMES.items():
+        band = default_band(centre) if current.band is default_band(current.centre) else current.band
+        widgets.add_switch(lines, name.title(), centre is current.centre, partial(restyle, centre=centre, band=band))
+    lines.addSeparator()
+    is_ended = current.ends_at_shortest
+    widgets.add_switch(
+        lines, "&End Where the First Run Ends", is_ended, partial(restyle, ends_at_shortest=not is_ended)
+    )
     for band, name in BAND_NAMES.items():
-        widgets.add_switch(bands, name.capitalize(), band is current.band, partial(restyle, "band", band))
+        widgets.add_switch(bands, name.capitalize(), band is current.band, partial(restyle, band=band))
+    menu.addSeparator()
+    fill_facet_menu(context, parent, menu.addMenu("&Facets"))
 
 
-class PatternDialog(QDialog):
-    def __init__(self, context: PanelContext, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Group by Name")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._context = context
-        hint = widgets.label(
-            "Enter a regular expression. Runs are grouped by the text that its parentheses capture.", "muted"
-        )
-        self.pattern = QLineEdit()
-        self.preview = QListWidget()
-        self.outcome = widgets.label()
-        self.pattern.setAccessibleName("Pattern")
-        self.preview.setAccessibleName("Groups")
-        self.preview.setProperty("role", "card")
-        self.outcome.setWordWrap(True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.confirm = buttons.addButton("Group", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.confirm.setDefault(True)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        self.accepted.connect(lambda: group_by(context, pattern=self.pattern.text()))
-        parts = hint, self.pattern, self.outcome, self.preview, buttons
-        self.setLayout(widgets.column(*parts, margins=(16, 16, 16, 16), spacing=10))
-        self.pattern.textChanged.connect(self._show_preview)
-        self.pattern.setText(context.selection.grouping.pattern or "^([^/]+)/")
-        self.pattern.selectAll()
+def ask_for_pattern(context: PanelContext, parent: QWidget) -> None:
+    current = context.selection.grouping.pattern
+    preview = partial(_preview, context)
+    PatternDialog(parent, _WORDS, current, preview, lambda text: group_by(context, pattern=text)).open()
 
-    def _show_preview(self, text: str) -> None:
-        self.preview.clear()
-        self.confirm.setEnabled(False)
-        try:
-            self._show_groups(text)
-        except SlowPatternError:
-            self.outcome.setText("This regular expression was refused, as it takes too long to match.")
-        except PatternError as error:
-            self.outcome.setText(f"This is not a valid regular expression: {error.__cause__}.")
 
-    def _show_groups(self, text: str) -> None:
-        pattern = SafePattern(text)
-        runs = self._context.selection.runs
-        matched = sum(1 for run in runs if pattern.search(run.name)) if text else 0
-        if not matched:
-            self.outcome.setText("No run name matches the pattern.")
-            return
-        groups = groups_of(runs, Grouping(text))
-        summary = counted(len(groups), "group")
-        if matched < len(runs):
-            summary += f"; {counted(len(runs) - matched, 'run does', 'runs do')} not match"
-        self.outcome.setText(summary)
-        for name, members in groups[:_MAX_PREVIEWED_GROUPS]:
-            self.preview.addItem(f"{printable(name)} ({counted(len(members), 'run')})")
-        self.confirm.setEnabled(True)
+def _preview(context: PanelContext, text: str) -> PatternPreview:
+    pattern = SafePattern(text)
+    runs = context.selection.runs
+    matched = sum(1 for run in runs if pattern.search(run.name)) if text else 0
+    if not matched:
+        return PatternPreview("No run name matches the pattern.", [])
+    groups = groups_of(runs, Grouping(text))
+    summary = counted(len(groups), "group")
+    if matched < len(runs):
+        summary += f"; {counted(len(runs) - matched, 'run does', 'runs do')} not match"
+    return PatternPreview(summary, [(name, len(members)) for name, members in groups])

@@ -73,6 +73,10 @@ class CustomCharts:
     def _fill_menu(self, key: str, menu: QMenu) -> None:
         panel, view = self._panel, self._panel.view
         panel.styling.fill_chart_menu(key, menu)
+        is_facet = key in panel.faceted.by_key
+        if is_facet:
+            panel.faceted.fill_chart_menu(key, menu)
+        key = panel.chart_name(key)
         panel.formulas.fill_chart_menu(key, menu)
         menu.addAction("&Edit Chart…" if key in panel.specs else "Add &More Scalars…", partial(self.edit, key))
         if key in view.pinned:
@@ -80,7 +84,11 @@ class CustomCharts:
             menu.addAction(text, partial(panel.change, view.without_pin(key)))
         else:
             menu.addAction("Pi&n to the Top", partial(self._pin, key))
-        arrange = menu.addMenu("&Arrange")
+        if not is_facet:
+            self._fill_arrange_menu(key, menu.addMenu("&Arrange"))
+
+    def _fill_arrange_menu(self, key: str, arrange: QMenu) -> None:
+        view = self._panel.view
         _, keys = self._grid.section_of(key) or ("", [key])
         for text, position in (("Move &Earlier", keys.index(key) - 1), ("Move &Later", keys.index(key) + 1)):
             is_possible = 0 <= position < len(keys)

@@ -15,6 +15,7 @@ from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
 from tbdesk.features.scalars.ui.controls import ScalarControls
 from tbdesk.features.scalars.ui.custom_charts import CustomCharts
+from tbdesk.features.scalars.ui.faceted_charts import FacetedCharts
 from tbdesk.features.scalars.ui.formulas import FormulaEditing
 from tbdesk.features.scalars.ui.styling import FigureStyling
 from tbdesk.model.charts import ChartSpec, XAxis
@@ -58,14 +59,16 @@ class ScalarsPanel(ChartPanel):
         """Many runs are not drawn while the panel is behind another."""
         self._wanted_tag: str | None = None
         """The chart to open as soon as its run is shown."""
+        self._wanted_run = ""
         self._view = ScalarsView()
         self.specs: dict[str, ChartSpec] = {}
         self.custom_charts = CustomCharts(self)
         self.controls = ScalarControls(self.group, self.save_all, self.grid.collapse_all, self.custom_charts.edit)
         self.formulas = FormulaEditing(self)
         self.styling = FigureStyling(self)
+        self.faceted = FacetedCharts(self)
         self.controls.add_to_menu = self._fill_more_menu
-        self.setLayout(widgets.column(self.controls, self.grid, margins=(0, 1, 0, 0)))
+        self.setLayout(widgets.column(self.controls, self.faceted.bar, self.grid, margins=(0, 1, 0, 0)))
         self.controls.changed.connect(self._apply_options)
         context.linked.tags_changed.connect(self._apply_filter)
         self.controls.filter.returnPressed.connect(self.grid.setFocus)
@@ -92,11 +95,12 @@ class ScalarsPanel(ChartPanel):
     def palette_entries(self) -> list[PaletteEntry]:
         sections, _ = arrange(self._view, self._tags, self._logged_charts, lambda _: True)
         charts = [PaletteEntry(key, "Chart", partial(self.reveal, key)) for _, keys in sections for key in keys]
-        return [*charts, *self.styling.palette_entries()]
+        return [*charts, *self.styling.palette_entries(), *self.faceted.palette_entries()]
 
     def _fill_more_menu(self, menu: QMenu) -> None:
         self.formulas.fill_panel_menu(menu)
         self.styling.fill_panel_menu(menu)
+        self.faceted.fill_menu(menu.addMenu("Facets"))
 
     def keep_view(self, name: str) -> None:
         self.context.options.changed.connect(self._restore_options)
@@ -109,7 +113,8 @@ class ScalarsPanel(ChartPanel):
         self.grid.sizes = view.sizes
         self.controls.restore(view.options)
         self._show_sections()
-        if (view.options, view.charts) != (before.options, before.charts):
+        self.faceted.show_legend()
+        if (view.options, view.charts, view.facets_share_y) != (before.options, before.charts, before.facets_share_y):
             self.grid.redraw()
         self.context.options.set(self.view)
 
@@ -118,30 +123,38 @@ class ScalarsPanel(ChartPanel):
         if view != self.view:
             self.change(view)
 
-    def spec(self, key: str) -> ChartSpec:
-        return self.specs.get(key) or ChartSpec.of(key)
+    def chart_name(self, key: str) -> str:
+        """The facets of a chart have different keys and the same name."""
+        return self.faceted.by_key[key][0] if key in self.faceted.by_key else key
 
-    def reveal(self, key: str) -> None:
-        if not self.grid.section_of(key):
+    def spec(self, key: str) -> ChartSpec:
+        name = self.chart_name(key)
+        return self.specs.get(name) or ChartSpec.of(name)
+
+    def reveal(self, name: str) -> None:
+        if not self.grid.section_of(self.faceted.key_of(name)):
             self.controls.filter.clear()
-        self.grid.reveal(key)
+        self.grid.reveal(self.faceted.key_of(name))
 
     def _show_place(self, run_key: str, tag: str, step: int) -> None:
         self.context.show_panel("scalars")
         self.context.linked.set_step(step)
         self.context.linked.highlight(self.context.selection.line_key(run_key))
-        self._wanted_tag = tag
+        self._wanted_tag, self._wanted_run = tag, run_key
         self._open_wanted_chart()
 
     def _open_wanted_chart(self) -> None:
         if (tag := self._wanted_tag) in self._tags:
             self._wanted_tag = None
             self.reveal(tag)
-            if self.group.view(tag).is_zoomed:
-                self.group.fit(tag)
-            self.grid.maximise(tag)
+            key = self.faceted.key_of(tag, self._wanted_run)
+            if self.group.view(key).is_zoomed:
+                self.group.fit(key)
+            self.grid.maximise(key)
 
     def figure_maker(self, key: str) -> FigureMaker:
+        if key in self.faceted.by_key:
+            return self.faceted.figure_maker(key)
         cache: LayerCache = {}
 
         def make(view: ChartView) -> Pausable[Figure]:
@@ -155,6 +168,8 @@ class ScalarsPanel(ChartPanel):
         return make
 
     def contents(self, keys: list[str]) -> PictureContents:
+        if self.faceted.facets:
+            return self.faceted.contents(keys)
         shown, baseline = self._groups or self._shown, self._baseline
         options = self.controls.options
 
@@ -166,8 +181,9 @@ class ScalarsPanel(ChartPanel):
         return PictureContents([saved(self.spec(key), self.group.view(key)) for key in keys])
 
     def data_writer(self, keys: list[str]) -> DataWriter:
-        runs = [shown.run for shown in self._shown]
-        groups = [shown.group for shown in self._groups]
+        lines = self.faceted.lines_of(keys) if self.faceted.facets else {NO_FACET: self._groups or self._shown}
+        runs = [shown.run for facet in lines for shown in lines[facet] if isinstance(shown, ShownRun)]
+        groups = {facet: [shown.group for shown in lines[facet] if isinstance(shown, ShownGroup)] for facet in lines}
         grouping = self.context.selection.grouping
         charts = list(map(self.spec, keys))
         options = self.controls.options
@@ -176,9 +192,8 @@ class ScalarsPanel(ChartPanel):
 
         def write(suffix: str, file: BinaryIO, report: Report) -> None:
             tags = rf"\A(?:{'|'.join(map(re.escape, names))})\Z"
-            if groups:
-                group_statistics = GroupTable({NO_FACET: groups}, tags, grouping)
-                write_groups(group_statistics, suffix, file, report)
+            if any(groups.values()):
+                write_groups(GroupTable(groups, tags, grouping), suffix, file, report)
                 return
             table = ScalarTable(runs, None, tags, options.show_superseded)
             total = table.size
@@ -194,12 +209,15 @@ class ScalarsPanel(ChartPanel):
     def _show_runs(self, new_data: bool = False) -> None:
         shown, groups = self.context.selection.drawn, self.context.selection.shown_groups
         baseline = baseline_of(self.context.selection)
-        if (shown, groups, baseline) == (self._shown, self._groups, self._baseline) and self._tags:
+        is_unchanged = (shown, groups, baseline) == (self._shown, self._groups, self._baseline)
+        if is_unchanged and self._tags and self.faceted.is_up_to_date:
             return
         self._shown, self._groups, self._baseline = shown, groups, baseline
         self.controls.offer_relations(baseline is not None)
         specs = self.specs
-        if self._find_tags_and_layout() != (self._tags, self._logged_charts, self._x_tags) or not self._tags:
+        has_new_facets = self.faceted.update()
+        has_new_charts = self._find_tags_and_layout() != (self._tags, self._logged_charts, self._x_tags)
+        if has_new_facets or has_new_charts or not self._tags:
             self._show_sections()
         self._is_redraw_due = not self.is_in_view and len(shown) > MAX_RUNS_ON_GUI_THREAD
         if not self._is_redraw_due:
@@ -230,18 +248,22 @@ class ScalarsPanel(ChartPanel):
         if layout_refusal and layout_refusal != self._layout_refusal:
             self.context.notify(printable(layout_refusal))
         self._layout_refusal = layout_refusal
-        self.group.assign_axes({name: axis for name, chart in self.specs.items() if (axis := axis_name(chart))})
+        sections, section_layouts = self.faceted.split(sections)
+        keys = self.faceted.by_key or self.specs
+        self.group.assign_axes({key: axis for key in keys if (axis := axis_name(self.spec(key)))})
         if not self._shown:
             sections = []
             if self.context.selection.listed:
                 empty_message = "No run is shown. Tick some in the Runs panel."
             else:
                 empty_message = "No run matches the Runs panel's filter."
+        elif self.faceted.error:
+            empty_message = self.faceted.error
         elif self._tags:
             empty_message = no_match_message(self.context.linked.tags, "No tag matches the filter.")
         else:
             empty_message = "The runs that are shown have no scalars."
-        self.grid.show_sections(sections, empty_message)
+        self.grid.show_sections(sections, empty_message, section_layouts)
         self.controls.save.setEnabled(bool(sections))
 
     def _apply_options(self, before: ScalarOptions) -> None:
@@ -254,4 +276,5 @@ class ScalarsPanel(ChartPanel):
             if self._find_tags_and_layout()[2] != self._x_tags:
                 self._show_sections()
         self.context.options.set(self.view)
+        self.faceted.show_legend()
         self.group.change_all(lambda view: reduce(ChartView.with_new_axis, new_axes, replace(view, **changes)))
