@@ -24,7 +24,7 @@ def write_run(folder, points, **hparams):
     records = (wire.scalar(int(step), float(value), tag) for tag, line in points.items() for step, value in line)
     wire.write(folder, b"".join(records))
     if hparams:
-        (folder / "config.json").write_text(json.dumps(hparams))
+        (folder / "params.json").write_text(json.dumps(hparams))
 
 
 def write_rl_sweep(folder, environments=8, seeds=5, points=100):

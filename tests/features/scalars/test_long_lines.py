@@ -8,8 +8,10 @@ from tbdesk.charts.hover import hover_at
 from tbdesk.charts.long_lines import LongLineLayer
 from tbdesk.charts.shapes import Area, Symbol
 from tbdesk.model.charts import ChartSpec, Margin, XAxis
-from tbdesk.model.groups import Band, Group, GroupMember
+from tbdesk.model.groups import Band, Centre, Group, GroupMember
 from tbdesk.model.run import Run
+from tbdesk.runs.facets import NO_FACET
+from tbdesk.runs.group_table import GroupTable
 from tbdesk.runs.selection import ShownGroup
 from tbdesk.series.smoothing import smoothed
 from tbdesk.series.thinning import thinned
@@ -116,6 +118,31 @@ def test_a_group_of_long_lines(seed):
     sample = hover_at(drawing.figure, drawing.frame, 100, 100).nearest.sample
     column = cells[:, grid.searchsorted(sample.x)]
     assert (sample.drawn, sample.band, sample.runs) == (column.mean(), (column.min(), column.max()), (3, 3))
+
+
+@pytest.mark.parametrize(("size", "centre"), [(300, Centre.MEAN), (100_000, Centre.IQM)])
+def test_a_chart_and_a_table_have_the_same_interval_and_the_same_end(size, centre):
+    rng = np.random.default_rng(0)
+    runs = [
+        run_with(rng.normal(size=size * length // 4), name=str(length), chunk_size=17_000) for length in (3, 4, 5, 8)
+    ]
+    group = Group("all", tuple(map(GroupMember, runs)))
+    grouping = Grouping(centre=centre, band=Band.CI95, ends_at_shortest=True)
+    table = GroupTable({NO_FACET: [group]}, None, grouping)
+    rows = pd.DataFrame(np.hstack([columns for _, columns in table.blocks()]).T, columns=table.columns[2:])
+    drawing = Drawing(ShownGroup(group, 0, grouping), view=ChartView(Limits(100, 200)), smoothing=0)
+    (layer,) = drawing.figure.layers
+    assert layer.x_range[1] == rows.step.max() == size * 3 // 4 - 1 and set(rows["count"]) == {4}
+    sample = layer.nearest(150, 0)
+    assert [sample.value, *sample.band] == rows.loc[150, [centre.value, "ci_low", "ci_high"]].tolist()
+
+
+@pytest.mark.parametrize("size", [300, 70_000])
+def test_the_wide_interval_of_the_last_two_runs_does_not_flatten_the_chart(size):
+    runs = [run_with(np.full(size + 10 * level, level / 10), name=str(level)) for level in (0, 1, 2, 3, 9)]
+    group = ShownGroup(Group("all", tuple(map(GroupMember, runs))), 0, Grouping(band=Band.CI95))
+    (layer,) = Drawing(group, smoothing=0).figure.layers
+    assert layer.y_range(None)[1] < 1 and layer.nearest(size + 25, 0).band[1] > 4
 
 
 @pytest.mark.parametrize("weight", [0, 0.8])
