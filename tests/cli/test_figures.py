@@ -47,6 +47,16 @@ def test_styles_of_groups(plot):
     assert "ppo (2 runs)" in texts_in(plot("b.svg", "--group-by", "(.*)/"))
 
 
+def test_a_method_looks_the_same_in_every_facet(plot):
+    styles = "--label", r"sac=Ours $\lambda$", "--order", "sac", "--colour", "sac=#aa0055", "--hline", "1k=Expert"
+    for grouping in ((), ("--group-by", "(.*)/", "--no-run-counts")):
+        svg = plot("a.svg", "--runs", "ppo|sac", "--facet-by-name", "/(.)", "--note", "50=Here", *grouping, *styles)
+        texts = texts_in(svg)
+        assert texts[texts.index("Ours ") :][:3] == ["Ours ", "λ", "ppo"]
+        assert [texts.count(text) for text in ("λ", "Expert", "Here")] == [1, 2, 2]
+        assert len(re.findall(r'stroke="#aa0055"[^>]*>\s*<path', svg.read_text())) >= 2
+
+
 def test_scripts_are_smaller_and_off_the_baseline(plot):
     boxes = dict(words_in(plot("a.pdf", "--title", "val_loss", "--x-label", "Base $_{low}$ $^{high}$")))
     base, low, high = boxes["Base"], boxes["low"], boxes["high"]
