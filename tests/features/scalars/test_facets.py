@@ -64,7 +64,7 @@ def test_a_grid_with_one_legend_its_data_and_its_workspace(app, faceted, tmp_pat
     panel.save_all()
     app.until((tmp_path / "window.svg").exists)
     app.answer_file_dialog(tmp_path / "a.tbdesk")
-    app.keys("Ctrl+Shift+S")
+    app.keys("Ctrl+Alt+W")
     app.until((tmp_path / "a.tbdesk").exists)
     assert cli.run(["plot", str(tmp_path / "a.tbdesk"), "-o", str(tmp_path / "command.svg")]) == 0
     assert (tmp_path / "command.svg").read_text() == (tmp_path / "window.svg").read_text()

@@ -142,7 +142,9 @@ def test_the_wide_interval_of_the_last_two_runs_does_not_flatten_the_chart(size)
     runs = [run_with(np.full(size + 10 * level, level / 10), name=str(level)) for level in (0, 1, 2, 3, 9)]
     group = ShownGroup(Group("all", tuple(map(GroupMember, runs))), 0, Grouping(band=Band.CI95))
     (layer,) = Drawing(group, smoothing=0).figure.layers
-    assert layer.y_range(None)[1] < 1 and layer.nearest(size + 25, 0).band[1] > 4
+    assert layer.y_range(None)[1] < 1
+    (layer,) = Drawing(group, view=ChartView(Limits(size, size + 50)), smoothing=0).figure.layers
+    assert layer.nearest(size + 25, 0).band[1] > 4
 
 
 @pytest.mark.parametrize("weight", [0, 0.8])
