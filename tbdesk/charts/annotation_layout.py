@@ -52,10 +52,13 @@ def annotation_lines(figure: Figure, view: ChartView, frame: Frame) -> list[Anno
 
     lines = []
     for reference in view.references:
-        if reference.axis == "x" and figure.x.has_numbers:
-            lines.append(AnnotationLine(vertical(reference.value), formatted(reference.label)))
-        elif reference.axis == "y" and figure.y.has_numbers:
-            y = frame.y.pixel(reference.value)
+        position = (figure.x if reference.axis == "x" else figure.y).position_of(reference.value)
+        if position is None:
+            continue
+        if reference.axis == "x":
+            lines.append(AnnotationLine(vertical(position), formatted(reference.label)))
+        else:
+            y = frame.y.pixel(position)
             lines.append(AnnotationLine(plot._replace(top=y, bottom=y), formatted(reference.label)))
     for note in sorted(figure.step_notes if figure.x.is_step else (), key=lambda note: note.step):
         lines.append(AnnotationLine(vertical(note.step), formatted(note.text), is_note=True))

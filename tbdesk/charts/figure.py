@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
 
-from tbdesk.charts.scale import Frame
+from tbdesk.charts.scale import Frame, Scale
 from tbdesk.charts.shapes import Shape
 from tbdesk.model.annotations import StepNote
 from tbdesk.model.math_text import formatted
@@ -45,10 +45,26 @@ class Axis(NamedTuple):
     """For an axis of rows: if set, only these rows are labelled."""
     is_step: bool = False
     """The axis shows the step cursor."""
+    value_scale: Scale | None = None
+    """For an axis with fixed ticks: maps a value to its position in the extent, for reference lines.
+
+    Texts such as NaN have their ticks below the scale's start.
+    """
 
     @property
     def has_numbers(self) -> bool:
         return self.names is None and self.ticks is None
+
+    @property
+    def takes_references(self) -> bool:
+        return self.has_numbers or self.value_scale is not None
+
+    def position_of(self, value: float) -> float | None:
+        """Returns None if the axis has no place for the value."""
+        if (scale := self.value_scale) is None:
+            return value if self.has_numbers else None
+        is_among_texts = scale.start > 0 and scale.pixel(value) < 0.6 * scale.start
+        return None if is_among_texts or (scale.log and value <= 0) else scale.pixel(value)
 
     def with_typed_label(self, typed: str | None) -> "Axis":
         """None keeps the label, and "" hides it."""
@@ -64,7 +80,7 @@ class ColourBar(NamedTuple):
     ticks: tuple[tuple[float, str], ...]
     """Positions along the bar from 0 to 1, in rising order, and their labels."""
     span: Range = (0, 1)
-    """The part of the plot's height that the bar covers."""
+    """The range of the y axis that the bar stands beside."""
 
 
 class Sample(NamedTuple):

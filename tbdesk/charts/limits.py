@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tbdesk.charts.figure import Figure, Range, Unit
+from tbdesk.charts.figure import Axis, Figure, Range, Unit
 from tbdesk.charts.scale import MAX_FLOAT, Scale, is_resolvable
 from tbdesk.charts.ticks import round_step
 from tbdesk.model.pausing import Pausable
@@ -13,6 +13,7 @@ from tbdesk.workspace.charts import ChartView, Limits
 
 _MAX_SAMPLES = 200_000
 _NEAR_ZERO = 0.02
+_MARGIN = 0.04
 
 
 def data_x_range(figure: Figure) -> Range | None:
@@ -22,7 +23,7 @@ def data_x_range(figure: Figure) -> Range | None:
 
 def x_scale(figure: Figure, view: ChartView) -> Scale:
     if figure.x.ticks is not None and figure.x.extent:
-        return Scale(*figure.x.extent)
+        return _fixed_scale(figure.x, figure.x.extent, view, "x")
     ranges = [data_x_range(figure), *_reference_ranges(view, "x", figure.x.log)]
     low, high = _union(ranges, figure.x.log) or _default_range(figure.x.log)
     if low == high and not figure.x.log and figure.x.unit is not Unit.NUMBER:
@@ -33,7 +34,7 @@ def x_scale(figure: Figure, view: ChartView) -> Scale:
 def y_scale(figure: Figure, view: ChartView, x: Scale) -> Pausable[Scale]:
     """Returns a y scale that fits the data within `x`."""
     if figure.y.ticks is not None and figure.y.extent:
-        return Scale(*figure.y.extent)
+        return _fixed_scale(figure.y, figure.y.extent, view, "y")
     within = (x.low, x.high) if view.x.is_set else None
     if figure.on_right:
         figure = figure._replace(layers=tuple(layer for layer in figure.layers if layer not in figure.on_right))
@@ -56,7 +57,14 @@ def y_scale(figure: Figure, view: ChartView, x: Scale) -> Pausable[Scale]:
         ranges.append((0, 0 if has_positive else 1))
     low, high = _union(ranges, log) or _default_range(log)
     low, high = _widened(low, high, log)
-    return _limited(_padded(Scale(low, high, log), 0.2 if figure.clip_outliers else 0.04), view.y, log)
+    return _limited(_padded(Scale(low, high, log), 0.2 if figure.clip_outliers else _MARGIN), view.y, log)
+
+
+def _fixed_scale(axis: Axis, extent: Range, view: ChartView, name: str) -> Scale:
+    """An axis with fixed ticks covers its extent and its reference lines."""
+    positions = (axis.position_of(line.value) for line in view.references if line.axis == name)
+    ranges = [(position - _MARGIN, position + _MARGIN) for position in positions if position is not None]
+    return Scale(*(_union([extent, *ranges]) or extent))
 
 
 def right_scale(figure: Figure, view: ChartView, x: Scale, left: Scale) -> Pausable[Scale | None]:

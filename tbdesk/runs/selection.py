@@ -117,6 +117,8 @@ class RunSelection:
         self.baseline, self.dashes, self.order = view.baseline, view.dashes, view.order
         self._provisional: frozenset[str] = frozenset()
         """The runs that got their slots during this load."""
+        self._provisional_groups: frozenset[str] = frozenset()
+        """The keys of `group_slots` that were added during this load."""
         self._before_solo: dict[str, bool] | None = None
         self._note_change()
 
@@ -219,6 +221,8 @@ class RunSelection:
         if self._coloured_for != self._colour_inputs():
             self._assign_slots()
             self._coloured_for = self._colour_inputs()
+        if not self.catalog.snapshot.loading:
+            self._provisional_groups = frozenset()
         has_grown = self.catalog.all_runs is not earlier.catalog.all_runs
         if self._listed_for != self._listing_inputs() or (has_grown and self.listing.depends_on_points):
             self._list()
@@ -247,7 +251,7 @@ class RunSelection:
         if self.slots is started.slots:
             self.slots, self._provisional = refreshed.slots, refreshed._provisional
         if self.group_slots is started.group_slots:
-            self.group_slots = refreshed.group_slots
+            self.group_slots, self._provisional_groups = refreshed.group_slots, refreshed._provisional_groups
 
     def _note_change(self) -> None:
         is_slow = self.formulas != self._computed.formulas or computes_series(self.filter)
@@ -291,9 +295,13 @@ class RunSelection:
         partners = self._grouped.partners
         self.slots = _with_slots(self.slots, [run.key for run in self.runs if run.key not in partners])
         slot_keys = [key for line, key in self._grouped.first_run_keys.items() if line not in partners]
+        slots, provisional = self.group_slots, self._provisional_groups
+        if not provisional.issubset(slot_keys):  # Groups merge as hyperparameters are read, which frees colours.
+            slots, provisional = {key: slot for key, slot in slots.items() if key not in provisional}, frozenset()
         if self._is_loaded:
-            self.group_slots = {key: self.group_slots[key] for key in slot_keys if key in self.group_slots}
-        self.group_slots = _with_slots(self.group_slots, slot_keys)
+            slots = {key: slots[key] for key in slot_keys if key in slots}
+        self._provisional_groups = provisional.union(key for key in slot_keys if key not in slots)
+        self.group_slots = _with_slots(slots, slot_keys)
 
     def _list(self) -> None:
         self._group_names = {line: self._group_name(group) for line, group in paced(self._grouped.groups.items())}

@@ -136,3 +136,17 @@ def test_bad_flags_are_named(plot, capsys, flags, message):
     with pytest.raises((SystemExit, AssertionError)):
         plot("a.png", *flags.split())
     assert message in capsys.readouterr().err
+
+
+def test_the_scatter_plot_has_reference_lines_at_their_values_and_a_colour_bar(plot, tmp_path, capsys):
+    for number in range(5):
+        wire.write(tmp_path / "sweep" / str(number), wire.scalar(0, 100 + 100 * number))
+        (tmp_path / "sweep" / str(number) / "params.json").write_text(f'{{"depth": {number + 11}}}')
+    flags = "--panel", "hyperparameters", "--tags", "against", "--hline", "300=Old", "--hline", "700=Goal"
+    words = words_in(plot("a.pdf", *flags, "--vline", "12=Ours", "--y-limits", "0:", source=tmp_path / "sweep"))
+    boxes = dict(words)
+    on_axis, on_bar = (box[1] for word, box in words if word == "300")
+    assert on_axis == pytest.approx(on_bar, abs=1) and boxes["Old"][1] == pytest.approx(on_axis, abs=12)
+    assert boxes["Goal"][1] == pytest.approx(2 * boxes["500"][1] - on_axis, abs=12)
+    assert min(abs(edge - sum(boxes["12"][::2]) / 2) for edge in boxes["Ours"][::2]) < 4
+    assert "take no limits" in capsys.readouterr().err

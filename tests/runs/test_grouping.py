@@ -67,3 +67,15 @@ def test_the_limit_never_splits_a_group():
     ]
     selection.set_grouping(Grouping())
     assert len(selection.shown) == 50 and not selection.shown_groups
+
+
+def test_groups_that_merge_while_loading_get_the_first_colours():
+    def slots_after(has_hparams, loading):
+        runs = [run(f"{algo}/{n}", **({"algo": algo} if has_hparams else {})) for algo in "abc" for n in range(8)]
+        selection.update(Snapshot((Source("/", "", tuple(runs), (), SearchStats(), loading, cancelled=False),)))
+        return [shown.slot for shown in selection.shown_groups]
+
+    selection = RunSelection()
+    selection.set_grouping(Grouping(keys=("algo",)))
+    assert len(slots_after(has_hparams=False, loading=True)) == 24
+    assert slots_after(has_hparams=True, loading=False) == [0, 1, 2]

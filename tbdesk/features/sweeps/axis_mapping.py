@@ -66,8 +66,9 @@ class AxisMapping:
         self.ticks = [(position, name) for name, position in positions.items()]
         self.numbers_start = numbers_start
         self.number_ticks: list[tuple[float, str]] = []
+        self.scale: Scale | None = None
         if len(numbers) > 1:
-            scale = Scale(numbers[0], numbers[-1], self.is_log, numbers_start, 1)
+            scale = self.scale = Scale(numbers[0], numbers[-1], self.is_log, numbers_start, 1)
             labelled = _labelled_numbers(numbers, scale, is_chosen=dimension.id.startswith(HPARAM))
             self.number_ticks = [(scale.pixel(number), label) for number, label in labelled]
             self.ticks += self.number_ticks

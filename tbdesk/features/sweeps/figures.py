@@ -168,8 +168,8 @@ def _scatter(sweep: Sweep, x: Dimension, y: Dimension, view: ChartView) -> Pausa
     x_mapping, y_mapping = mapping_of(x), mapping_of(y)
     margin = 0.04 if len(x_mapping.ticks) > 4 else 0.25
     axes = (
-        Axis(x_mapping.title, extent=(-margin, 1 + margin), ticks=tuple(x_mapping.ticks)),
-        Axis(y_mapping.title, extent=_EXTENT, ticks=tuple(y_mapping.ticks)),
+        Axis(x_mapping.title, extent=(-margin, 1 + margin), ticks=tuple(x_mapping.ticks), value_scale=x_mapping.scale),
+        Axis(y_mapping.title, extent=_EXTENT, ticks=tuple(y_mapping.ticks), value_scale=y_mapping.scale),
     )
     figure = yield from _figure(sweep, scatter_title(sweep), axes, x_mapping.shares[:, None], y_mapping.shares[:, None])
     return figure._replace(colour_bar=_colour_bar(y_mapping))
@@ -179,12 +179,12 @@ def _colour_bar(result: AxisMapping) -> ColourBar | None:
     """The colour and the y axis both show the result, so the bar is level with the axis."""
     if not result.number_ticks:
         return None
-    start, (low, high) = result.numbers_start, _EXTENT
+    start = result.numbers_start
     return ColourBar(
         result.title,
         tuple(map(heat_slot, np.linspace(0, 1, _COLOUR_BAR_STOPS).tolist())),
         tuple(((share - start) / (1 - start), text) for share, text in result.number_ticks),
-        ((start - low) / (high - low), (1 - low) / (high - low)),
+        (start, 1),
     )
 
 

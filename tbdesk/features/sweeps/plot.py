@@ -51,6 +51,10 @@ class SweepPlotter(Plotter):
         ranking = ranking_for(selection, options, sweep) if request.matches_tags(IMPORTANCE) else None
         if request.panel == "importance":
             return board_picture(_only_importance(ranking), request)
+        if flags.x_limits or flags.y_limits:
+            warn(
+                "the scatter plot and the parallel coordinates take no limits; --where chooses the runs that they show"
+            )
         return board_picture(sweep_board(sweep, {}, ranking), request)
 
 

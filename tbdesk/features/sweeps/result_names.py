@@ -1,14 +1,18 @@
 """Reads a result that the user has typed, such as `max(val/acc)`."""
 
+import math
 from collections.abc import Collection
 from difflib import get_close_matches
 
+from tbdesk.charts.figure import Unit
+from tbdesk.charts.numbers import parse_position
 from tbdesk.expressions.parsing import expression_from
 from tbdesk.expressions.syntax import BadExpression, Name, Summary
 from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.model.text import natural_key
 
 _FORMS = "a tag, last(TAG), min(TAG), max(TAG), at(TAG, STEP) or mean(TAG, N)"
+_MAX_DIGITS = 18
 _MAX_LISTED = 12
 _MAX_COMPARED = 5000
 
@@ -31,9 +35,22 @@ def _as_heading(text: str, tags: Collection[str]) -> Metric | None:
     if word in (Statistic.LAST, Statistic.MIN, Statistic.MAX) and inside in tags:
         return Metric(inside, Statistic(word))
     tag, _, number = inside.rpartition(",")
-    if word in (Statistic.AT, Statistic.MEAN) and tag in tags and number.strip().isdecimal() and len(number) < 19:
-        return Metric(tag, Statistic(word), int(number))
+    if word in (Statistic.AT, Statistic.MEAN) and tag in tags and (whole := _whole_number(number)) is not None:
+        return Metric(tag, Statistic(word), whole)
     return None
+
+
+def _whole_number(text: str) -> int | None:
+    """Also reads a step as an axis shows it, such as 500k."""
+    if len(text) > _MAX_DIGITS:
+        return None
+    if text.strip().isdecimal():
+        return int(text)
+    try:
+        value = parse_position(text, Unit.COUNT)
+    except ValueError:
+        return None
+    return round(value) if 0 <= value < 10**_MAX_DIGITS and math.isclose(value, round(value), rel_tol=1e-15) else None
 
 
 def _parsed(text: str, tags: Collection[str]) -> Metric:

@@ -104,13 +104,19 @@ class _AnnotationsDialog(QDialog):
         if axis.log and value <= 0:
             row.position.setFocus()
             raise ValueError("A line on a log axis must be above 0.")
+        if axis.position_of(value) is None:
+            row.position.setFocus()
+            raise ValueError(f"That is too far below the values. Example: {position_text(example, axis.unit)}")
         return value
 
 
 class ReferencesDialog(_AnnotationsDialog):
     def __init__(self, parent: QWidget, figure: Figure, frame: Frame, view: ChartView) -> None:
-        self._axes = {"x": (figure.x, frame.x.high), "y": (figure.y, frame.y.high)}
-        self._names = [name for name in _DIRECTIONS if self._axes[name][0].has_numbers]
+        self._axes = {
+            "x": (figure.x, (figure.x.value_scale or frame.x).high),
+            "y": (figure.y, (figure.y.value_scale or frame.y).high),
+        }
+        self._names = [name for name in _DIRECTIONS if self._axes[name][0].takes_references]
         super().__init__(parent, "Reference Lines", "Line", [_DIRECTIONS[name] for name in self._names])
         self.view = view
         self._shown_values: dict[tuple[str, str], float] = {}

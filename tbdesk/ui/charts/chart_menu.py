@@ -71,7 +71,7 @@ def fill_chart_menu(
         menu.addAction("Axis &Limits…", partial(ask, LimitsDialog, "limits", "x", "y", "typed"))
     if not figure.scene:
         menu.addAction("&Title and Axis Labels…", partial(ask, LabelsDialog, "axis labels", "x_label", "y_label"))
-    if not figure.scene and (figure.x.has_numbers or figure.y.has_numbers):
+    if not figure.scene and (figure.x.takes_references or figure.y.takes_references):
         menu.addAction("Reference L&ines…", partial(ask, ReferencesDialog, "lines", "references"))
     menu.addSeparator()
     add_panel_entries(key, menu)

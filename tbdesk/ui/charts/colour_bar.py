@@ -3,8 +3,8 @@
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter, QPen
 
-from tbdesk.charts.clipping import Box
 from tbdesk.charts.figure import ColourBar
+from tbdesk.charts.scale import Frame
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 
@@ -21,9 +21,10 @@ def colour_bar_width(bar: ColourBar | None, metrics: QFontMetricsF) -> float:
     return _GAP + _WIDTH + 2 * _TICK + widest + metrics.height()
 
 
-def paint_colour_bar(painter: QPainter, plot: Box, bar: ColourBar, paint_style: PaintStyle) -> None:
+def paint_colour_bar(painter: QPainter, frame: Frame, bar: ColourBar, paint_style: PaintStyle) -> None:
+    plot = frame.box
     metrics, height = QFontMetricsF(painter.font()), plot.bottom - plot.top
-    bottom, top = (plot.bottom - share * height for share in bar.span)
+    bottom, top = map(frame.y.pixel, bar.span)
     area = QRectF(plot.right + _GAP, top, _WIDTH, bottom - top)
     gradient = QLinearGradient(area.bottomLeft(), area.topLeft())
     for index, slot in enumerate(bar.slots):

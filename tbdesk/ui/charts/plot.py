@@ -161,7 +161,7 @@ def paint_plot(
     _paint_axes(painter, area, frame, x_ticks, y_ticks, paint_style, has_rows=figure.y.names is not None)
     _paint_right_axis(painter, frame, right_ticks, paint_style)
     if figure.colour_bar:
-        paint_colour_bar(painter, frame.box, figure.colour_bar, paint_style)
+        paint_colour_bar(painter, frame, figure.colour_bar, paint_style)
     if x_room or y_room or not on_screen:
         _paint_axis_labels(painter, area, frame, figure, paint_style)
         painter.setFont(chart_font(paint_style.target))

@@ -159,7 +159,7 @@ def test_the_window_shows_copies_and_keeps_the_table(app, table, benchmark_logs,
     app.window.docks.bring_forward("hyperparameters")
     charts = app.panel("hyperparameters")
     app.until(lambda: charts.ranking)
-    assert charts.goal.currentText() == "Lowest is best" and charts.ranking.effects[0].title == "env"
+    assert charts.goal.currentText() == "Minimise" and charts.ranking.effects[0].title == "env"
     bars = charts.grid.charts[IMPORTANCE]
     app.click(bars, app.at(bars, 5, 1).toPoint())
     scatter = charts.grid.charts[scatter_title(charts.sweep)].figure

@@ -144,3 +144,11 @@ def test_the_latex_compiles_and_shows_the_names(preamble, tmp_path):
     shown = re.sub(r"\s", "", page.stdout)
     for part in ("&50%#1{x}$y$", r"*\input{x}\\", "a--b---c,,<<d>>|", "[U+5B66U+4E60U+7387]", "7.00", "±0.25"):
         assert part in shown
+
+
+def test_a_step_may_be_written_as_on_an_axis():
+    steps = [result_from(f"at(acc, {text})", {"acc"}).number for text in ("500k", "1.1M", "2e3")]
+    assert steps == [500_000, 1_100_000, 2000]
+    for text in ("0.5", "1e30", "nan"):
+        with pytest.raises(ValueError, match="expected a whole number"):
+            result_from(f"at(acc, {text})", {"acc"})

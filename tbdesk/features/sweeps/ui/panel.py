@@ -32,6 +32,7 @@ from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.runs_task import RunsTaskRunner
 
 _EMPTY_SWEEP = Sweep([], [], [], None, None)
+_GOAL_NAMES = {Goal.LOW: "Minimise", Goal.HIGH: "Maximise"}
 _ROOM_FOR_HEADINGS = 8  # In lines of text, with the toolbar.
 
 
@@ -78,10 +79,10 @@ class HyperparametersPanel(BoardPanel):
         self.hint.setMinimumWidth(1)
         self.clear = widgets.button("Clear", self._clear, "link", "Show the runs that were shown before (F)")
         self.clear.hide()
-        for chooser in (self.result, self.x_axis):
+        for chooser in (self.goal, self.result, self.x_axis):
             chooser.setMinimumWidth(110)
         against = widgets.label("against", "muted")
-        parts = self.result, self.goal, against, self.x_axis, self.axes, self.clear, self.hint, None, self.save
+        parts = self.goal, self.result, against, self.x_axis, self.axes, self.clear, self.hint, None, self.save
         self.setLayout(widgets.column(widgets.row(*parts, margins=(12, 10, 12, 2)), self.grid, margins=(0, 1, 0, 0)))
         self.group.brushed.connect(self._brush)
         self.group.clicked.connect(self._plot_clicked_bar)
@@ -145,7 +146,7 @@ class HyperparametersPanel(BoardPanel):
         if not (sweep.result and prepared.result):
             return
         goal = goal_of(prepared.result, prepared.options.goals)
-        widgets.offer(self.goal, [choice.sentence.capitalize() for choice in goals], goals.index(goal))
+        widgets.offer(self.goal, [_GOAL_NAMES[choice] for choice in goals], goals.index(goal))
         question = sweep.result.title, goal
         inputs = question, sweep.trials, [(dimension.id, dimension.values) for dimension in sweep.offered]
         if inputs == self._ranked:
