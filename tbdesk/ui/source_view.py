@@ -16,6 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
+from tbdesk.model.pacing import paced
 from tbdesk.model.text import printable
 from tbdesk.ui.context import PanelContext
 
@@ -52,7 +53,7 @@ def highlighted(lines: list[str], around: int) -> SourceListing:
     text = "\n".join(printable(line.rstrip("\r\n").expandtabs(4)[:_MAX_LINE_LENGTH]) for line in shown)
     spans: list[list[tuple[int, int, str]]] = [[]]
     column = 0
-    for _, token, value in PythonLexer().get_tokens_unprocessed(text + "\n"):
+    for _, token, value in paced(PythonLexer().get_tokens_unprocessed(text + "\n")):
         kind = next((part for part in token if part in _COLOURS), None)
         for index, piece in enumerate(value.split("\n")):
             if index:

@@ -6,7 +6,7 @@ from tbdesk.features.profiles.figures.building import ShownDevice
 from tbdesk.features.profiles.figures.device_queue import is_by_batch, statistics_table
 from tbdesk.features.profiles.tables import batch_columns
 from tbdesk.features.profiles.ui.base import ProfilePanel
-from tbdesk.model.pausing import Pausable
+from tbdesk.model.pausing import Pausable, on_worker
 from tbdesk.ui.charts.group import SharedAxis
 from tbdesk.ui.charts.scheduler import PaintPriority
 from tbdesk.ui.context import PanelContext
@@ -42,5 +42,5 @@ class DeviceQueuePanel(ProfilePanel):
             self.group.scheduler.start(self, self._compute_statistics(self.state.shown_device), PaintPriority.NORMAL)
 
     def _compute_statistics(self, shown: ShownDevice) -> Pausable[None]:
-        rows = yield from statistics_table(shown, self.group.axis.limits)
+        rows = yield from on_worker(statistics_table(shown, self.group.axis.limits))
         self.statistics.show_rows(rows)
