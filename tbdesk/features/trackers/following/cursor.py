@@ -1,12 +1,14 @@
 """A cursor whose reading is written as a generator."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Protocol
 
 from tbdesk.formats.interface import ClaimedFile, ReadTask, Update
 from tbdesk.model.pausing import Pausable
-from tbdesk.model.problem import Note, Problem
+from tbdesk.model.problem import Note, Problem, reason
 from tbdesk.model.run import RunPart
+from tbdesk.storage.errors import Unreachable
 
 _MAX_LISTED = 100
 
@@ -25,6 +27,19 @@ class ReadResults:
         self._names: set[str] = set()
         self._changed: dict[str, RunPart] = {}
         self._removed: list[str] = []
+
+    @contextmanager
+    def reading(self, path: str) -> Iterator[None]:
+        """Turns an error in reading this one file into a problem, so that the other files are still read."""
+        try:
+            yield
+        except Unreachable:
+            raise
+        except FileNotFoundError:
+            pass  # The search will soon say that the file has gone.
+        except OSError as error:
+            self.problems.append(Problem(path, f"cannot be read: {reason(error)}"))
+            self.needs_another_look = True
 
     def put(self, name: str, part: RunPart) -> None:
         self._names.add(name)

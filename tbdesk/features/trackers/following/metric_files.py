@@ -17,7 +17,7 @@ from tbdesk.formats.interface import ClaimedFile
 from tbdesk.formats.lines.parser import Lines
 from tbdesk.model.chunks import PointArrays
 from tbdesk.model.pausing import Pausable
-from tbdesk.model.problem import Note, Problem, reason
+from tbdesk.model.problem import Note, Problem
 from tbdesk.model.run import HParams, Kind, Segment
 from tbdesk.storage.errors import Unreachable
 
@@ -116,16 +116,9 @@ class MetricFiles:
             self._start_over()
         for tag, file in files.items():
             known = self._files.get(tag) or self._files.setdefault(tag, _MetricFile(file.path, self._make_parser(tag)))
-            try:
+            with results.reading(file.path):
                 if file.status != known.lines.status:
                     yield from self._read_file(tag, known, file)
-            except Unreachable:
-                raise
-            except FileNotFoundError:
-                pass  # The search will soon say that the file has gone.
-            except OSError as error:
-                results.problems.append(Problem(file.path, f"cannot be read: {reason(error)}"))
-                results.needs_another_look = True
             results.problems += known.lines.problems()
             if isinstance(known.last_line_message, Problem):
                 results.problems.append(known.last_line_message)

@@ -6,8 +6,6 @@ from tbdesk.features.trackers.following.cursor import ReadResults
 from tbdesk.features.trackers.following.text_files import read_small_text
 from tbdesk.formats.interface import ClaimedFile
 from tbdesk.model.pausing import Pausable
-from tbdesk.model.problem import Problem, reason
-from tbdesk.storage.errors import Unreachable
 from tbdesk.storage.listing import Status
 
 
@@ -27,19 +25,11 @@ class SmallFiles:
         for name, file in present.items():
             if self._statuses.get(name) == file.status:
                 continue
-            try:
+            with results.reading(file.path):
                 text = read_small_text(file.path, file.status)
-            except Unreachable:
-                raise
-            except FileNotFoundError:
-                continue  # The search will soon say that the file has gone.
-            except OSError as error:
-                results.problems.append(Problem(file.path, f"cannot be read: {reason(error)}"))
-                results.needs_another_look = True
-                continue
-            # A writer empties the file just before it writes it again.
-            if text or name not in self.texts:
-                self.texts[name] = text
-            self._statuses[name] = file.status
-            self.version += 1
+                # A writer empties the file just before it writes it again.
+                if text or name not in self.texts:
+                    self.texts[name] = text
+                self._statuses[name] = file.status
+                self.version += 1
             yield
