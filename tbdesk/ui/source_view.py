@@ -159,10 +159,10 @@ class SourceView(QPlainTextEdit):
     def _colour_visible_lines(self) -> None:
         """Colours only the lines in view. A QSyntaxHighlighter would call into Python for thousands of lines."""
         self._gutter.update()
-        for index, _, _ in self._visible_lines():
-            if index in self._coloured or index >= len(self._listing.spans):
-                continue
-            self._coloured.add(index)
+        lines = [index for index, _, _ in self._visible_lines() if index < len(self._listing.spans)]
+        new_lines = [index for index in lines if index not in self._coloured]
+        self._coloured.update(new_lines)
+        for index in new_lines:
             block = self.document().findBlockByNumber(index)
             ranges = []
             for start, length, kind in self._listing.spans[index]:
@@ -173,4 +173,7 @@ class SourceView(QPlainTextEdit):
                 span.start, span.length, span.format = start, length, style
                 ranges.append(span)
             block.layout().setFormats(ranges)
-            self.document().markContentsDirty(block.position(), block.length())
+        if new_lines:
+            # Qt answers each such call by asking for an update, which comes back to this method. So make only one.
+            first, last = (self.document().findBlockByNumber(index) for index in (new_lines[0], new_lines[-1]))
+            self.document().markContentsDirty(first.position(), last.position() + last.length() - first.position())

@@ -10,11 +10,11 @@ from tbdesk.charts.board import Board, Charts, Section, SectionLayout
 from tbdesk.charts.figure import Axis, Figure, Layer, Unit
 from tbdesk.charts.numbers import bytes_text
 from tbdesk.charts.steps import RuleLayer, StepLayer, horizontal_line
-from tbdesk.features.jobs.analysis.memory import memory_figures
+from tbdesk.features.jobs.analysis.memory import MemoryFigures, memory_figures
 from tbdesk.features.jobs.figures.snapshots import NamedSnapshots, snapshot_sections, snapshot_verdict
 from tbdesk.features.jobs.model import MemoryTrace
 from tbdesk.model.colours import SLOTS_PER_DASH
-from tbdesk.model.pausing import Pausable
+from tbdesk.model.pausing import Pausable, on_worker
 from tbdesk.workspace.charts import ChartView
 
 _LEVELS = (("Persistent", 2), ("Average", 1), ("Peak", 5))
@@ -56,9 +56,8 @@ def _trace_sections(traces: Sequence[tuple[str, MemoryTrace]]) -> list[Section]:
 
 def _over_time(name: str, trace: MemoryTrace, view: ChartView) -> Pausable[Figure]:
     log_x, log_y = bool(view.log_x), bool(view.log_y)
-    figures = memory_figures(trace)
-    yield
-    layers: list[Layer] = [StepLayer("In use", 0, trace.seconds, trace.used, log_x, log_y)]
+    figures, in_use = yield from on_worker(_figures_and_line(trace, log_x, log_y))
+    layers: list[Layer] = [in_use]
     across = float(trace.seconds[0]), float(trace.seconds[-1])
     for (label, slot), size in zip(_LEVELS, figures, strict=True):
         if size is not None:
@@ -68,6 +67,15 @@ def _over_time(name: str, trace: MemoryTrace, view: ChartView) -> Pausable[Figur
     notes = ("Too little data after the peak to compute persistent and average use",) if figures.average is None else ()
     axes = Axis("Time", Unit.DURATION, log_x), Axis("Memory", Unit.BYTES, log_y, from_zero=True)
     return Figure(name, *axes, tuple(layers), bool(view.clip_outliers), notes, has_legend=True, index_label="")
+
+
+def _figures_and_line(trace: MemoryTrace, log_x: bool, log_y: bool) -> Pausable[tuple[MemoryFigures, StepLayer]]:
+    """Does all that reads every event, which takes too long for the GUI thread."""
+    figures = memory_figures(trace)
+    yield
+    line = StepLayer("In use", 0, trace.seconds, trace.used, log_x, log_y)
+    line.y_range(None)  # The layer keeps the answer.
+    return figures, line
 
 
 def _compared(traces: Sequence[tuple[str, MemoryTrace]], view: ChartView) -> Pausable[Figure]:
