@@ -17,6 +17,7 @@ from tests.journeys.desktop import desktop, eventually
 from tests.support import wire
 from tests.support.media import image, png
 from tests.support.places import DATA, ROOT
+from tests.support.rl_sweep import write_rl_sweep
 from tests.support.ssh_hosts import CODE, PASSWORD, AsyncSshHost
 from tests.support.stores import MockStore
 
@@ -24,6 +25,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Xvfb")
 KINDS = {
     "torch_all": (
         "scalars",
+        "results",
         "histograms",
         "images",
         "notes",
@@ -36,7 +38,7 @@ KINDS = {
     "meshes/torch": ("meshes",),
     "printed/crashed": ("scalars",),
     "layers": ("scalars", "grad_norm_in_layers"),
-    "hparams_sweep": ("scalars", "hyperparameters"),
+    "hparams_sweep": ("scalars", "hyperparameters", "results"),
     "minddata/even": ("device-queue", "cpu", "pipeline"),
     "jobs/unfinished": ("jobs", "throughput"),
     "jobs/sacct/parsable2.txt": ("jobs",),
@@ -161,6 +163,15 @@ def test_meshes(command, tmp_path):
     assert len(list(tmp_path.glob("out/*/*/*.ply"))) == 11
 
 
+def test_results(command, tmp_path):
+    write_rl_sweep(tmp_path / "sweep", environments=2, points=10)
+    flags = "sweep", "--result", "max(episode/return)"
+    table = command("table", *flags, "--group-by-hparam", "algo", "--facet-by", "env", "--format", "latex")
+    assert table.count(r"\textbf") == 2
+    command("plot", *flags, "--panel", "importance", "--title", r"$\alpha_t$", "--dpi", 60, "-o", "importance.png")
+    assert coloured(Image.open(tmp_path / "importance.png")) > 300
+
+
 def test_the_stores_of_trackers(command):
     for sample in ("trackio-0.47", "trackio-wal", "trackio-inbox", "dvclive"):  # sqlite3
         runs = json.loads(command("info", DATA / "trackers" / sample, "--json"))["runs"]
@@ -276,6 +287,11 @@ def test_each_kind_is_dropped_seen_and_saved(app, bare_environment, tmp_path):
             screen.point(left + 100, bottom - 60)
             for name in names:
                 time.sleep(0.7)
+                if name == "results":  # It saves a table, not a picture.
+                    path = save_with_dialog("ctrl+s", "^Save Results Table$", tmp_path / f"{number}-{name}")
+                    assert path.name == "results.tex" and r"\toprule" in path.read_text()
+                    screen.do("key", "ctrl+Tab")
+                    continue
                 has_colour = not name.startswith(("notes", "raw", "Graph", "emb"))  # These have little or no colour.
                 if has_colour:
                     eventually(lambda: coloured(panel_area()) >= 1000)

@@ -17,6 +17,7 @@ from tests.journeys.embedding_screenshots import take_embeddings
 from tests.journeys.figure_screenshots import take_figures
 from tests.journeys.layer_screenshots import take_baseline, take_layers
 from tests.journeys.mesh_screenshots import take_meshes
+from tests.journeys.result_screenshots import take_results
 from tests.support.places import DATA, ROOT
 from tests.support.wandb_logs import make_old
 
@@ -201,6 +202,7 @@ def main():
         take_meshes(screen, scratch, IMAGES, workspace)
         take_formula(screen, demo)
         take_figures(screen, scratch, IMAGES)
+        take_results(screen, scratch, IMAGES, workspace)
         take_alerts(screen, scratch)
         take_trackers(screen, scratch)
         screen.drop(write_search(Path(scratch, "search")))

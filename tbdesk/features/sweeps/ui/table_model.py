@@ -40,7 +40,10 @@ class ResultsModel(QAbstractTableModel):
     def __init__(self, parent: QObject, font: QFont) -> None:
         super().__init__(parent)
         self.layout = EMPTY_LAYOUT
-        self.bold_font = QFont(font)
+        self._number_font = QFont(font)
+        # With digits of equal width, a column's numbers line up, and its longest text is also its widest.
+        self._number_font.setFeature(QFont.Tag("tnum"), 1)
+        self.bold_font = QFont(self._number_font)
         self.bold_font.setBold(True)
 
     def show_layout(self, layout: TableLayout) -> None:
@@ -90,4 +93,6 @@ class ResultsModel(QAbstractTableModel):
             return f"{cell.text}, the best" if cell.is_best else cell.text
         if role == Role.ToolTipRole:
             return widgets.tooltip(_details(cell))
-        return self.bold_font if role == Role.FontRole and cell.is_best else None
+        if role == Role.FontRole:
+            return self.bold_font if cell.is_best else self._number_font
+        return None
