@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from tbdesk.charts.figure import Range, Sample
 from tbdesk.charts.lines import LineLayer, Points
+from tbdesk.charts.plain_lines import PlainLine
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Area, Shading, Shape
 from tbdesk.series.reduction import Floats
@@ -38,6 +39,9 @@ class StackedAreaLayer(LineLayer):
         clipped_x = x.clip(box.left, box.right)
         lower, upper = (np.interp(clipped_x, x, frame.y.pixels(np.maximum(y, 1e-300))) for y in (lower, upper))
         yield Area(clipped_x, lower.clip(box.top, box.bottom), upper.clip(box.top, box.bottom), self.slot)
+
+    def plain_lines(self) -> list[PlainLine]:
+        return []
 
     def nearest(self, x: float, y: float) -> Sample | None:
         sample = super().nearest(x, y)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tbdesk.charts.figure import Range, Sample
 from tbdesk.charts.lines import LineLayer, Points
+from tbdesk.charts.plain_lines import PlainLine
 from tbdesk.charts.scale import Frame, Scale
 from tbdesk.charts.shapes import Area, Shape
 from tbdesk.charts.stretches import LineStretch
@@ -75,6 +76,11 @@ class BandLayer(LineLayer):
             if (low != high).any():
                 low, high = (np.minimum(np.maximum(y, box.top), box.bottom) for y in (low, high))
                 yield Area(x, low, high, self.slot, faint=True)
+
+    def plain_lines(self) -> list[PlainLine]:
+        """A log axis leaves out the first points, so the arrays are matched from their ends."""
+        lower, upper = self._edges
+        return [line._replace(band=(lower[-len(line.x) :], upper[-len(line.x) :])) for line in super().plain_lines()]
 
     def nearest(self, x: float, y: float) -> Sample | None:
         sample = super().nearest(x, y)

@@ -6,6 +6,7 @@ import numpy as np
 
 from tbdesk.charts.figure import Sample
 from tbdesk.charts.lines import LineLayer, Points
+from tbdesk.charts.plain_lines import PlainLine
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Area, Shape
 from tbdesk.charts.stretches import LineStretch
@@ -17,6 +18,7 @@ _MIN_POINTS = 300
 _BIN_WIDTH = 4
 """In screen pixels."""
 _MIN_POINTS_PER_BIN = 3
+_PLAIN_BINS = 200
 
 
 class EnvelopeLayer(LineLayer):
@@ -61,6 +63,11 @@ class EnvelopeLayer(LineLayer):
             line = LineStretch(x, means, 0, means > 0 if frame.y.log else None)
             yield from line.shapes(frame, self.slot, faint=False, is_raw=False)
 
+    def plain_lines(self) -> list[PlainLine]:
+        """Automatic smoothing depends on the zoom, so the means are those of a chart that shows the whole line."""
+        lines = super().plain_lines()
+        return lines if self._is_smoothed else list(map(_with_means, lines))
+
     def nearest(self, x: float, y: float) -> Sample | None:
         sample = super().nearest(x, y)
         if sample is None or not self._drawn_means:
@@ -80,6 +87,15 @@ class EnvelopeLayer(LineLayer):
         points = sum(end - starts[0] for _, starts, end in bins)
         filled = sum(len(starts) for _, starts, _ in bins)
         return bins if filled > 1 and points >= _MIN_POINTS_PER_BIN * filled else []
+
+
+def _with_means(line: PlainLine) -> PlainLine:
+    if len(line.x) < _MIN_POINTS_PER_BIN * _PLAIN_BINS:
+        return line
+    starts = np.arange(_PLAIN_BINS) * len(line.x) // _PLAIN_BINS
+    counts = np.diff(starts, append=len(line.x))
+    centres, means = (np.add.reduceat(column, starts, dtype=np.float64) / counts for column in (line.x, line.values))
+    return line._replace(smoothed=np.interp(line.x, centres, means))
 
 
 def _centres(piece: Points, starts: Indices, end: int) -> Floats:

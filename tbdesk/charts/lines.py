@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.charts.figure import Range, Sample
+from tbdesk.charts.plain_lines import PlainLine
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Markers, Shape, Symbol
 from tbdesk.charts.stretches import LineStretch, spaced_out
@@ -165,6 +166,16 @@ class LineLayer:
             shown = (x >= box.left - 0.01) & (x <= box.right + 0.01)
             y = np.nan_to_num(y[shown], nan=box.bottom).clip(box.top, box.bottom)
             yield Markers(x[shown], y, Symbol.RESTART, self.slot)
+
+    def plain_lines(self) -> list[PlainLine]:
+        """Returns what `background` and `shapes` draw. A layer that draws its points in another way returns none."""
+        lines = []
+        for stretch in self._stretches:
+            points = stretch.points
+            x = np.subtract(points.x, stretch.origin, dtype=np.float64)
+            switches = points.connected, points.abandoned, points.stepped
+            lines.append(PlainLine(x, points.values, points.smoothed, points.steps, *switches))
+        return lines
 
     def restarts_within(self, within: Range) -> bool:
         return self._restarts is not None and any(within[0] <= x <= within[1] for x in self._restarts[:, 0])

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tbdesk.charts.figure import Figure, Layer, Range, Sample
 from tbdesk.charts.lines import LineLayer
+from tbdesk.charts.plain_lines import PlainLine
 from tbdesk.charts.scale import Frame, Scale
 from tbdesk.charts.shapes import Shape
 from tbdesk.model.pausing import Pausable, on_worker
@@ -79,6 +80,9 @@ class LongLineLayer(LineLayer):
 
     def marks(self, frame: Frame) -> Iterator[Shape]:
         return self._detail.layer.marks(frame)
+
+    def plain_lines(self) -> list[PlainLine]:
+        return self._detail.layer.plain_lines()
 
     def restarts_within(self, within: Range) -> bool:
         return self._detail.layer.restarts_within(within)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from tbdesk.charts.bands import BandLayer
 from tbdesk.charts.figure import Sample
 from tbdesk.charts.lines import Points
+from tbdesk.charts.plain_lines import PlainLine
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Markers, Shape, Symbol
 from tbdesk.charts.stretches import spaced_out
@@ -60,6 +61,9 @@ class GroupLayer(BandLayer):
         if shown.any():
             spaced = spaced_out(x[shown])
             yield Markers(x[shown][spaced], y[shown][spaced], Symbol.FEWER, self.slot)
+
+    def plain_lines(self) -> list[PlainLine]:
+        return [line._replace(runs=self._runs[-len(line.x) :]) for line in super().plain_lines()]
 
     def _with_details(self, sample: Sample, index: int) -> Sample:
         return super()._with_details(sample, index)._replace(runs=(self._runs.item(index), self._size))
