@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QListWidg
 
 from tbdesk import __version__, kernel
 from tbdesk.app.licences import Component, components
+from tbdesk.storage.resources import RESOURCES
 from tbdesk.ui import widgets
 from tbdesk.ui.latest_task import LatestTaskRunner
-from tbdesk.ui.theme import RESOURCES, icon
+from tbdesk.ui.theme import icon
 
 
 class AboutDialog(QDialog):

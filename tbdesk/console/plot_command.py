@@ -81,6 +81,15 @@ def add_plot_flags(parser: argparse.ArgumentParser, plotters: list[Plotter]) -> 
     """Each of these flags is also a keyword argument of `Logs.plot`."""
     add = parser.add_argument
     add("--panel", choices=list(_panel_names(plotters)), type=str.lower, help="by default, the one that fits the logs")
+    step = pictures.number_between(int, 1 - 2**63, 2**63 - 1)
+    add("--step", type=step, metavar="N", help="show the last value logged up to this step; default: the latest")
+    add_chart_flags(parser, plotters)
+    pictures.add_options(parser)
+
+
+def add_chart_flags(parser: argparse.ArgumentParser, plotters: list[Plotter]) -> None:
+    """Adds the flags that say what the charts show. `tbdesk report` has them too."""
+    add = parser.add_argument
     reading.add_filters(parser)
     weight = pictures.number_between(float, 0, MAX_WEIGHT)
     default_weight = "default: 0.6 for a run's line of 100 points or more, automatic for cpu and gpu, else 0"
@@ -88,12 +97,9 @@ def add_plot_flags(parser: argparse.ArgumentParser, plotters: list[Plotter]) -> 
     axes = ", ".join(axis for axis in XAxis if axis is not XAxis.TAG)
     add("--x", metavar="AXIS", help=f"{axes}, batch, a tag or a hyperparameter; default: step or relative")
     add("--baseline", metavar="NAME", help="the run, group or scheduling policy to compare with")
-    step = pictures.number_between(int, 1 - 2**63, 2**63 - 1)
-    add("--step", type=step, metavar="N", help="show the last value logged up to this step; default: the latest")
     add("--log-x", action="store_true", help="a logarithmic x axis")
     add("--log-y", action="store_true", help="a logarithmic y axis")
     add("--clip-outliers", action="store_true", help="fit y to the middle 90%% of the values, and mark the rest")
-    pictures.add_options(parser)
     add_figure_flags(parser)
     add_formula_flags(parser)
     add_grouping(parser)

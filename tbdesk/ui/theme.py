@@ -1,7 +1,6 @@
 """Colours, fonts and icons."""
 
 from functools import cache
-from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
@@ -9,9 +8,8 @@ import PySide6
 from PySide6.QtGui import QColor, QFont, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-_PACKAGE = Path(__file__).parents[1]
-# The resources are inside the package when it is installed, and beside it in a checkout.
-RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent / "resources"
+from tbdesk.storage.resources import RESOURCES
+
 _Role = QPalette.ColorRole
 
 

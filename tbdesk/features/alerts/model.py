@@ -4,6 +4,7 @@ import math
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from tbdesk.charts.numbers import local_time
 from tbdesk.model.text import counted, encodable, printable
 
 
@@ -20,6 +21,9 @@ KIND_TITLES = {
     AlertKind.STALLED: "Stalled",
     AlertKind.CONDITION: "Condition",
 }
+
+
+COLUMN_TITLES = ("Alert", "Run", "Tag", "Step", "Value", "Logged", "Details")
 
 
 class Alert(NamedTuple):
@@ -65,6 +69,19 @@ class Alert(NamedTuple):
             AlertKind.CONDITION: f"At {step}, with a value of {value}, this became true:",
         }
         return printable(encodable(f"{beginnings[self.kind]} {self.remark}".strip()))
+
+    def cells(self, run_label: str) -> tuple[str, ...]:
+        """Returns a text for each of COLUMN_TITLES."""
+        moment = local_time(self.wall_time)
+        return (
+            KIND_TITLES[self.kind] + (" (new)" if self.is_new else ""),
+            run_label,
+            self.tag,
+            f"{self.step:,}",
+            self.value_text,
+            f"{moment:%Y-%m-%d %H:%M}" if moment else "",
+            self.remark,
+        )
 
     def as_json(self) -> dict[str, Any]:
         """JSON has no NaN or infinity, so these are text."""

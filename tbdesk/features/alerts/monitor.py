@@ -83,11 +83,17 @@ class Monitor:
         if has_changed or earlier:
             forget(earlier)
             self._known_launches = {key for one in self._watched.values() if one.run for key in one.run.members}
-            self._report = self._whole_report()
+            self._report = self.whole_report()
         self._opened_sources = {source.path for source in sources}
         deadlines = (one.judgement.until for one in self._watched.values() if one.judgement)
         self.next_check = max(min(deadlines, default=math.inf), self._stalls_held_until, now)
         return self._report._replace(added=sorted(added, key=_in_time_order))
+
+    def check_once(self, run: Run, catalog: RunCatalog, conditions: Sequence[str], now: float) -> None:
+        """Adds a run to `whole_report`, without following it. Another monitor may be following the same run."""
+        watched = self._watched[run.key] = _WatchedRun()
+        watched.run = run  # So it does not count as having just grown.
+        self._check_run(watched, run, catalog, conditions, now, is_live=False)
 
     def _is_due(
         self, watched: _WatchedRun, run: Run, catalog: RunCatalog, conditions: Sequence[str], now: float
@@ -154,7 +160,7 @@ class Monitor:
             ]
         return judgement.status
 
-    def _whole_report(self) -> AlertReport:
+    def whole_report(self) -> AlertReport:
         watched = self._watched
         return AlertReport(
             sorted((alert for one in paced(watched.values()) for alert in one.alerts.values()), key=_in_time_order),

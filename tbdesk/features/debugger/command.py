@@ -7,17 +7,13 @@ from tbdesk.console import reading
 from tbdesk.console.context import CommandContext
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.features.debugger.analysis import wording
-from tbdesk.features.debugger.analysis.contents import source_line
 from tbdesk.features.debugger.analysis.findings import findings_of
-from tbdesk.features.debugger.analysis.history import TensorHistory, default_dump, dumps_in, history_of
-from tbdesk.features.debugger.analysis.links import TensorLinks
-from tbdesk.features.debugger.analysis.stacks import CodeOwner, calls_of, most_useful_call
+from tbdesk.features.debugger.analysis.history import default_dump, dumps_in, history_of
+from tbdesk.features.debugger.first_bad import first_bad_lines
 from tbdesk.features.debugger.model import Dump
 from tbdesk.features.debugger.summary import summary
 from tbdesk.model.problem import reason
 from tbdesk.model.text import counted, printable
-
-_MAX_LISTED = 12
 
 
 def run(arguments: Sequence[str], context: CommandContext) -> int:
@@ -66,48 +62,9 @@ def _report_lines(dump: Dump) -> list[str]:
         title += f": run id {dump.metadata.run_id or 'none'}, version {dump.metadata.tensorflow_version}"
     if len(history.bad):
         alerts = ", with ".join(f"{alert.value}: {count:,}" for alert, count in findings.alerts.items())
-        lines = [title, evidence, f"Tensors with {alerts}.", "", headline, *_first_bad_lines(history)]
+        lines = [title, evidence, f"Tensors with {alerts}.", "", headline, *first_bad_lines(history)]
     else:
         lines = [title, "", headline, evidence]
     for note in findings.notes:
         lines += ["", note]
-    return lines
-
-
-def _first_bad_lines(history: TensorHistory) -> list[str]:
-    """Describes the first bad tensor and its origin."""
-    first_bad = int(history.bad[0])
-    links = TensorLinks(history)
-    lines = _tensor_lines(history, links, first_bad)
-    origin = links.origin(first_bad)
-    if origin.position != first_bad:
-        lines += ["", f"The bad value came from {wording.tensor_text(history, origin.position)}"]
-        lines += _tensor_lines(history, links, origin.position)
-    lines.append(f"  The search for the origin stops here: {wording.origin_text(origin)}.")
-    return lines
-
-
-def _tensor_lines(history: TensorHistory, links: TensorLinks, position: int) -> list[str]:
-    """Describes a tensor, its inputs and its stack."""
-    site, value = history.site(position), history.value(position)
-    device = f"on {wording.device_text(site.device)}" if site.device else ""
-    details = " ".join(text for text in (wording.dtype_text(value), wording.shape_text(value), device) if text)
-    lines = [f"  {details}, {history.times[position] - history.start:,.3f} s after the start"]
-    for link in links.inputs(position)[:_MAX_LISTED]:
-        if link.position is None:
-            lines.append(f"  Input {link.name}: not recorded")
-        else:
-            health = wording.health_text(history.value(link.position))
-            remark = " (guessed from times and values)" if link.is_guess else ""
-            lines.append(f"  Input {wording.tensor_text(history, link.position)}: {health}{remark}")
-    calls = calls_of(history.sets, site.stack)
-    best = most_useful_call(calls)
-    listed_calls = [call for call in calls if call is best or call.owner is CodeOwner.USER]
-    for call in listed_calls[:_MAX_LISTED]:
-        if call.file:
-            lines.append(f'  File "{call.file.path}", line {call.line}, in {call.function}')
-        else:
-            lines.append(f"  {call.text}")
-        if text := source_line(call):
-            lines.append(f"    {text}")
     return lines

@@ -11,11 +11,11 @@ from tbdesk.console.plotting import PlotRequest, Plotter, board_picture, one_of_
 from tbdesk.features.jobs.analysis.columns import find_field, unknown_field_message
 from tbdesk.features.jobs.analysis.dates import has_dates
 from tbdesk.features.jobs.analysis.policies import Policy, named, policies
-from tbdesk.features.jobs.figures.comparison import comparison
+from tbdesk.features.jobs.figures.comparison import PolicyComparison, comparison
 from tbdesk.features.jobs.figures.gpus import gpu_sections
 from tbdesk.features.jobs.figures.memory import memory_board
 from tbdesk.features.jobs.figures.throughput import throughput_board
-from tbdesk.features.jobs.figures.usage import usage_view
+from tbdesk.features.jobs.figures.usage import UsageView, usage_view
 from tbdesk.features.jobs.flags import add_job_flags, check_selection, with_job_flags
 from tbdesk.features.jobs.model import GpuLog, MemoryTrace
 from tbdesk.features.jobs.options import Colouring, JobField, JobOptions
@@ -78,7 +78,7 @@ class JobPlotter(Plotter):
         return None
 
 
-def _shown_policies(request: PlotRequest) -> list[Policy]:
+def shown_policies(request: PlotRequest) -> list[Policy]:
     ticked = {} if request.flags.runs else request.view.option("jobs", JobOptions).ticked
     matching = (policy for policy in policies(request.snapshot) if request.matches_runs(policy.label))
     return [policy for policy in matching if ticked.get(policy.key, not policy.is_input)]
@@ -87,26 +87,35 @@ def _shown_policies(request: PlotRequest) -> list[Policy]:
 def _jobs_board(request: PlotRequest) -> Board | None:
     flags = request.flags
     stored = request.view.option("jobs", JobOptions)
-    if not (shown := [policy for policy in _shown_policies(request) if policy.log is not None]):
+    if not (shown := [policy for policy in shown_policies(request) if policy.log is not None]):
         return None
     options = with_job_flags(stored, flags)
     if flags.usage_by or flags.per or flags.measure or (stored.shows_usage and not (flags.sort or flags.colour_by)):
-        board = _usage_board(shown, options, flags.usage_by)
+        view = shown_usage(shown, options, flags.usage_by)
+        if len(shown) > 1:
+            warn(f"this is the usage of {view.policy.name}; choose another log with --runs")
+        for note in view.accounts.notes if view.accounts else ():
+            warn(f"note: {view.policy.name}: {note}")
+        board = view.board
     else:
-        if flags.sort:
-            options = replace(options, order=_field(shown, flags.sort, JobField), descending=False)
-        if flags.colour_by:
-            options = replace(options, colouring=_field(shown, flags.colour_by, Colouring))
-        if flags.baseline or not stored.baseline:
-            options = replace(options, baseline=choose_baseline(shown, flags.baseline).key)
-        if flags.x:
-            options = replace(options, shows_dates=flags.x != "relative")
-            if options.shows_dates and not all(has_dates(policy.log) for policy in shown if policy.log is not None):
-                raise CommandError("a log counts seconds from its start, so it has no dates for the axis")
-        board = comparison(shown, options).board
+        board = shown_comparison(shown, options, flags).board
     for policy in shown:
         check_selection(policy, options)
     return board
+
+
+def shown_comparison(shown: Sequence[Policy], options: JobOptions, flags: argparse.Namespace) -> PolicyComparison:
+    if flags.sort:
+        options = replace(options, order=_field(shown, flags.sort, JobField), descending=False)
+    if flags.colour_by:
+        options = replace(options, colouring=_field(shown, flags.colour_by, Colouring))
+    if flags.baseline or not options.baseline:
+        options = replace(options, baseline=choose_baseline(shown, flags.baseline).key)
+    if flags.x:
+        options = replace(options, shows_dates=flags.x != "relative")
+        if options.shows_dates and not all(has_dates(policy.log) for policy in shown if policy.log is not None):
+            raise CommandError("a log counts seconds from its start, so it has no dates for the axis")
+    return comparison(shown, options)
 
 
 def _field(shown: Sequence[Policy], name: str, usual: Iterable[str]) -> str:
@@ -117,34 +126,29 @@ def _field(shown: Sequence[Policy], name: str, usual: Iterable[str]) -> str:
     raise CommandError(unknown_field_message(logs[0], name))
 
 
-def _usage_board(shown: Sequence[Policy], options: JobOptions, column: str | None) -> Board:
+def shown_usage(shown: Sequence[Policy], options: JobOptions, column: str | None) -> UsageView:
     policy = next((policy for policy in shown if policy.key == options.usage_of), shown[0])
-    if len(shown) > 1:
-        warn(f"this is the usage of {policy.name}; choose another log with --runs")
     if column:
         options = replace(options, usage_by=_field([policy], column, ()))
-    view = usage_view(policy, options)
-    for note in view.accounts.notes if view.accounts else ():
-        warn(f"note: {policy.name}: {note}")
-    return view.board
+    return usage_view(policy, options)
 
 
-def _throughput_board(request: PlotRequest) -> Board | None:
+def shown_throughput(request: PlotRequest) -> Board | None:
     flags = request.flags
     stored = request.view.option("jobs", JobOptions)
-    if not (shown := [policy for policy in _shown_policies(request) if policy.iterations]):
+    if not (shown := [policy for policy in shown_policies(request) if policy.iterations]):
         return None
     smoothing = stored.smoothing if flags.smoothing is None else flags.smoothing
     return throughput_board(shown, JobOptions(cumulative=flags.cumulative or stored.cumulative, smoothing=smoothing))
 
 
-def _memory_board(request: PlotRequest) -> Board | None:
+def shown_memory(request: PlotRequest) -> Board | None:
     traces = [(name, trace) for name, trace in named(request.snapshot, MemoryTrace) if request.matches_runs(name)]
     snapshots = [entry for entry in named(request.snapshot, MemorySnapshot) if request.matches_runs(entry[0])]
     return memory_board(traces, snapshots) if traces or snapshots else None
 
 
-def _gpu_board(request: PlotRequest) -> Board | None:
+def shown_gpus(request: PlotRequest) -> Board | None:
     logs = [(name, log) for name, log in named(request.snapshot, GpuLog) if request.matches_runs(name)]
     stored = request.view.option("jobs", JobOptions).gpu_smoothing
     smoothing = stored if request.flags.smoothing is None else request.flags.smoothing
@@ -153,8 +157,8 @@ def _gpu_board(request: PlotRequest) -> Board | None:
 
 _BOARDS = {
     "jobs": _jobs_board,
-    "throughput": _throughput_board,
-    "memory": _memory_board,
-    "gpu": _gpu_board,
-    "cpu": _gpu_board,
+    "throughput": shown_throughput,
+    "memory": shown_memory,
+    "gpu": shown_gpus,
+    "cpu": shown_gpus,
 }

@@ -36,12 +36,12 @@ class LayersPlotter(Plotter):
         with_families = [shown.run for shown in selection.shown if families_of(shown.run)]
         if not with_families:
             return None
-        runs = [run for run in with_families if _matching_families(run, request)]
+        runs = [run for run in with_families if matching_families(run, request)]
         if not runs:
             names = ", ".join(family.name for family in families_of(with_families[0]))
             raise CommandError(f"no tag of a family matches --tags; the families are: {names}")
         run = chosen_run(runs, options.run)
-        families = _matching_families(run, request)
+        families = matching_families(run, request)
         family = chosen_family(families, options.family)
         if len(runs) > 1 and run.name != options.run:
             warn(f"drawing {run.label}, one of {len(runs):,} runs; use --runs to choose another")
@@ -61,6 +61,6 @@ class LayersPlotter(Plotter):
         return board_contents(board, board.charts, lambda _: view)
 
 
-def _matching_families(run: Run, request: PlotRequest) -> list[TagFamily]:
+def matching_families(run: Run, request: PlotRequest) -> list[TagFamily]:
     families = (family._replace(tags=tuple(filter(request.matches_tags, family.tags))) for family in families_of(run))
     return [family for family in families if family.tags]

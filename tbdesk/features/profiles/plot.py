@@ -45,7 +45,8 @@ class ProfilePlotter(Plotter):
         return one_of_axes(request.flags.x, ["relative", "step", "index", "batch"])
 
     def draw(self, request: PlotRequest) -> "PictureContents":
-        shown = _shown_device(request)
+        profiles = [profile for profile in request.snapshot.of(Profile) if request.matches_runs(profile.name)]
+        shown = shown_device(request, profiles)
         device = shown.diagnosis.device
         panel = request.panel or fitting_panel(device)
         if not (charts := PROFILE_PANELS[panel].charts(shown)):
@@ -62,10 +63,9 @@ class ProfilePlotter(Plotter):
         return profile_contents(shown, charts, chart_view, with_tree=panel == "pipeline")
 
 
-def _shown_device(request: PlotRequest) -> ShownDevice:
+def shown_device(request: PlotRequest, profiles: list[Profile]) -> ShownDevice:
     flags = request.flags
     stored = request.view.option("profile", ProfileOptions)
-    profiles = [profile for profile in request.snapshot.of(Profile) if request.matches_runs(profile.name)]
     devices = {(profile.key, device.id): (profile, device) for profile in profiles for device in profile.devices}
     if flags.device is None and stored.device in devices:
         profile, device = devices[stored.device]

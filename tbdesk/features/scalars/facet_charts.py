@@ -42,6 +42,17 @@ def facet_figure(
     return figure._replace(title=facet.facet.title)
 
 
+def scaled_facet_figure(
+    chart: ChartSpec, facets: list[ShownFacet], options: ScalarOptions, caches: defaultdict[Facet, LayerCache]
+) -> Pausable[Figure]:
+    """Returns the figure of the first facet, with a y axis that also covers the others."""
+    figures = []
+    for facet in facets:
+        figures.append((yield from facet_figure(chart, facet, options, caches[facet.facet])))
+    others = (layer for figure in figures[1:] for layer in figure.layers if layer not in figure.on_right)
+    return figures[0]._replace(scaled_with=tuple(others))
+
+
 def method_entries(
     facets: Iterable[ShownFacet], run_counts: bool, tags: Iterable[str] | None = None
 ) -> list[MethodEntry]:

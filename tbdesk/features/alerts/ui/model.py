@@ -5,8 +5,7 @@ from typing import Any
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QColor
 
-from tbdesk.charts.numbers import local_time
-from tbdesk.features.alerts.model import KIND_TITLES, Alert
+from tbdesk.features.alerts.model import COLUMN_TITLES, Alert
 from tbdesk.model.text import encodable, printable
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT, RIGHT, Role, RowsModel
@@ -14,15 +13,7 @@ from tbdesk.ui.widgets import tooltip
 
 
 class AlertsModel(RowsModel[Alert]):
-    HEADERS = (
-        ("Alert", LEFT),
-        ("Run", LEFT),
-        ("Tag", LEFT),
-        ("Step", RIGHT),
-        ("Value", RIGHT),
-        ("Logged", LEFT),
-        ("Details", LEFT),
-    )
+    HEADERS = tuple((title, RIGHT if title in ("Step", "Value") else LEFT) for title in COLUMN_TITLES)
 
     def __init__(self, context: PanelContext, parent: QObject) -> None:
         super().__init__(parent)
@@ -42,13 +33,5 @@ class AlertsModel(RowsModel[Alert]):
 
     def _texts(self, alert: Alert) -> tuple[str, ...]:
         selection = self._context.selection
-        run, moment = selection.catalog.by_key.get(alert.run_key), local_time(alert.wall_time)
-        return (
-            KIND_TITLES[alert.kind] + (" (new)" if alert.is_new else ""),
-            selection.label(run) if run else alert.run,
-            alert.tag,
-            f"{alert.step:,}",
-            alert.value_text,
-            f"{moment:%Y-%m-%d %H:%M}" if moment else "",
-            alert.remark,
-        )
+        run = selection.catalog.by_key.get(alert.run_key)
+        return alert.cells(selection.label(run) if run else alert.run)

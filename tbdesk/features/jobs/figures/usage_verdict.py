@@ -10,6 +10,11 @@ from tbdesk.features.jobs.usage_tables import hours_text
 from tbdesk.model.text import counted
 
 
+def usage_verdict(accounts: Accounts) -> tuple[str, str, str]:
+    """Returns the headline, the evidence and the caveat."""
+    return usage_headline(accounts), waste_sentences(accounts), " ".join(f"{note}." for note in accounts.notes)
+
+
 def usage_headline(accounts: Accounts) -> str:
     log, measure, totals = accounts.log, accounts.measure, accounts.totals
     if not len(totals.jobs):

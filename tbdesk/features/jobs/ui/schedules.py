@@ -10,7 +10,7 @@ from tbdesk.features.jobs.analysis.policies import Policy
 from tbdesk.features.jobs.figures.comparison import PolicyComparison, comparison
 from tbdesk.features.jobs.figures.fields import identity_of, order_of
 from tbdesk.features.jobs.figures.usage import UsageView, usage_view
-from tbdesk.features.jobs.figures.usage_verdict import usage_headline, waste_sentences
+from tbdesk.features.jobs.figures.usage_verdict import usage_verdict
 from tbdesk.features.jobs.figures.verdict import GLOSSARY
 from tbdesk.features.jobs.model import JobLog
 from tbdesk.features.jobs.options import JobField, JobOptions
@@ -195,8 +195,7 @@ class JobsPanel(BoardPanel):
             self.grid.verticalScrollBar().setValue(0)
         self.shown, self.usage = _PLACEHOLDER, view
         if accounts := view.accounts:
-            notes = " ".join(f"{note}." for note in accounts.notes)
-            self.verdict.say(usage_headline(accounts), waste_sentences(accounts), notes)
+            self.verdict.say(*usage_verdict(accounts))
         self.verdict.setVisible(bool(view.tables))
         self.summary.show_rows([])
         self.show_board(view.board, has_only_grown)

@@ -42,6 +42,12 @@ class ShownDevice(NamedTuple):
             " Devices that train together wait for the slowest one."
         )
 
+    def verdict_texts(self, names_device: bool) -> tuple[str, str, str]:
+        """Returns the headline, the evidence and the caveat."""
+        verdict = self.diagnosis.verdict
+        prefix = f"Device {self.diagnosis.device.id}: " if names_device else ""
+        return prefix + verdict.headline, verdict.evidence[:1].upper() + verdict.evidence[1:], self.caveat
+
     def without_queue_options(self) -> "ShownDevice":
         """Returns a copy without the options that only the Device queue panel offers."""
         return self._replace(options=replace(self.options, by_batch=False, overlaid=False))

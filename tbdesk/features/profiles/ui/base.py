@@ -133,9 +133,8 @@ class ProfilePanel(BoardPanel):
             self.show_device(shown)
 
     def _show_controls(self, shown: ShownDevice) -> None:
-        verdict, devices = shown.diagnosis.verdict, self.state.devices
-        prefix = f"Device {shown.diagnosis.device.id}: " if len(self.state.peers) > 1 else ""
-        self.verdict.say(prefix + verdict.headline, verdict.evidence[:1].upper() + verdict.evidence[1:], shown.caveat)
+        devices = self.state.devices
+        self.verdict.say(*shown.verdict_texts(len(self.state.peers) > 1))
         self._choices = [(profile.key, device.id) for profile, device in devices]
         has_several_profiles = len({profile for profile, _ in devices}) > 1
         names = []

@@ -4,13 +4,13 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt
 
-from tbdesk.charts.numbers import brief_duration, short_count, value_text
+from tbdesk.features.runs.cell_text import shown_text
 from tbdesk.features.runs.contents import NO_CONTENTS, RunTableContents
 from tbdesk.formats.printed.extras import failure_of, printed_files
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
 from tbdesk.runs.status_cells import known_judgement, known_status
-from tbdesk.runs.table import AGE, DIFFERENCE, FACT, GROUP, NAME, NOTE, POINTS, STATUS, TIME_LEFT, RunColumn, cell_text
+from tbdesk.runs.table import AGE, FACT, GROUP, NAME, NOTE, POINTS, STATUS, TIME_LEFT, RunColumn, cell_text
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.models.rows import LEFT, RIGHT, Index, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
@@ -70,7 +70,7 @@ class RunsModel(RowsModel[Run]):
 
     def cell(self, row: Run, column: int, role: int) -> Any:
         selection = self._context.selection
-        column_id, _, read, metric = self.columns[column]
+        column_id, _, read, _ = self.columns[column]
         if row.key not in selection.run_configs:  # The run has just been closed.
             return None
         if role == Role.DisplayRole:
@@ -79,13 +79,7 @@ class RunsModel(RowsModel[Run]):
             value: Any = known_status(row) if column_id == STATUS else read(row)
             if column_id == GROUP:
                 value = selection.line_name(selection.line_key(row.key))
-            if column_id in (AGE, TIME_LEFT) and value is not None:
-                return brief_duration(value) + (" ago" if column_id == AGE else "")
-            if column_id.startswith(DIFFERENCE) and value is not None:
-                return ("+" if value > 0 else "") + value_text(value, 4)
-            if isinstance(value, float) and not (value.is_integer() and abs(value) < 1e15):
-                return value_text(value, 5) if metric else f"{value:.6g}".replace("e-0", "e-")
-            return short_count(value) if column_id == POINTS else printable(cell_text(value)[:200])
+            return shown_text(self.columns[column], value)
         if role == Role.CheckStateRole and not column:
             return Qt.CheckState.Checked if selection.is_ticked(row.key) else Qt.CheckState.Unchecked
         if role == Role.ToolTipRole and column_id in (STATUS, AGE, TIME_LEFT):

@@ -15,7 +15,12 @@ from tbdesk.charts.board import SectionLayout
 from tbdesk.charts.facet_layout import FacetGrid, default_columns
 from tbdesk.charts.figure import Figure
 from tbdesk.charts.sections import Arrangement
-from tbdesk.features.scalars.facet_charts import facet_figure, facet_key, facets_with, method_entries
+from tbdesk.features.scalars.facet_charts import (
+    facet_key,
+    facets_with,
+    method_entries,
+    scaled_facet_figure,
+)
 from tbdesk.features.scalars.facet_picture import facet_contents
 from tbdesk.features.scalars.figures import LayerCache
 from tbdesk.features.scalars.ui.facet_legend import FacetLegend
@@ -30,7 +35,7 @@ from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.saving import PictureContents
 from tbdesk.ui.facet_menu import ask_for_pattern, fill_facet_menu, offered_keys, split_by
 from tbdesk.ui.panels.panel import PaletteEntry
-from tbdesk.workspace.charts import ChartView, ScalarOptions
+from tbdesk.workspace.charts import ChartView
 from tbdesk.workspace.runs import Faceting
 
 if TYPE_CHECKING:
@@ -131,7 +136,7 @@ class FacetedCharts:
             # Each facet goes through the others in its own order, so that those drawn together share the work.
             others = facets[start + 1 :] + facets[:start] if self._panel.view.facets_share_y else []
             options = view.applied_to(self._panel.controls.options)
-            return on_worker(_scaled_figure(chart, [facets[start], *others], options, caches), takes_turns=True)
+            return on_worker(scaled_facet_figure(chart, [facets[start], *others], options, caches), takes_turns=True)
 
         return make
 
@@ -178,14 +183,3 @@ class FacetedCharts:
             PaletteEntry(f"Facets by {key}", "", partial(split_by, context, Faceting((key,))))
             for key in offered_keys(context)
         ]
-
-
-def _scaled_figure(
-    chart: ChartSpec, facets: list[ShownFacet], options: ScalarOptions, caches: FacetCaches
-) -> Pausable[Figure]:
-    """Returns the figure of the first facet, with a y axis that also covers the others."""
-    figures = []
-    for facet in facets:
-        figures.append((yield from facet_figure(chart, facet, options, caches[facet.facet])))
-    others = (layer for figure in figures[1:] for layer in figure.layers if layer not in figure.on_right)
-    return figures[0]._replace(scaled_with=tuple(others))

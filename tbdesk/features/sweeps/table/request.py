@@ -58,10 +58,10 @@ class TableRequest:
             warn(message)
         if left_out := sum(cell.left_out for cell in table.cells.values()):
             warn(f"left out {counted(left_out, 'result that is', 'results that are')} missing or not finite")
-        return _with_row_flags(table, flags)
+        return with_row_flags(table, flags)
 
 
-def _with_row_flags(table: ResultsTable, flags: argparse.Namespace) -> ResultsTable:
+def with_row_flags(table: ResultsTable, flags: argparse.Namespace) -> ResultsTable:
     if not (flags.label or flags.order):
         return table
     by_key = {str(number): row for number, row in enumerate(table.rows)}

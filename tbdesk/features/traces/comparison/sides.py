@@ -32,6 +32,10 @@ def sides_in(files: Mapping[str, TraceFile]) -> dict[str, Side]:
     return sides | {name: {name: file} for name, file in files.items()}
 
 
+def are_named_as_pair(before: str, after: str) -> bool:
+    return bool(_EARLIER.search(before) or _LATER.search(after))
+
+
 def chosen_sides(sides: Mapping[str, Side], chosen: tuple[str, ...]) -> tuple[str, str] | None:
     """Returns the names of the sides before and after. They are guessed, unless both in `chosen` exist."""
     if len(chosen) == 2 and all(name in sides for name in chosen):

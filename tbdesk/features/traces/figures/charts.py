@@ -10,6 +10,7 @@ from tbdesk.charts.board import Board, Charts, Section, SectionLayout
 from tbdesk.charts.figure import Axis, Figure, Layer, Pick, Range, Unit
 from tbdesk.charts.lines import LineLayer, Points
 from tbdesk.charts.palette import PALE, hue_slot
+from tbdesk.charts.plain_lines import PlainLine
 from tbdesk.charts.scale import Frame
 from tbdesk.charts.shapes import Boxes, Shape
 from tbdesk.charts.steps import StepLayer
@@ -221,6 +222,9 @@ class DelayLayer(LineLayer):
 
     def shapes(self, frame: Frame) -> Iterator[Shape]:
         return self._line.shapes(frame, self.slot, faint=False, is_raw=True)
+
+    def plain_lines(self) -> list[PlainLine]:
+        return []
 
 
 def _gaps(starts: Ints, ends: Ints) -> Indices:
