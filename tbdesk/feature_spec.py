@@ -86,6 +86,16 @@ class InfoSpec(NamedTuple):
     """Returns paragraphs, each a list of lines."""
 
 
+class ReportSpec(NamedTuple):
+    """What a feature adds to an HTML report."""
+
+    parts: Lazy
+    """Takes a ReportRequest, and yields ReportParts. See console/reporting.py."""
+    has_data: Condition
+    comes_first: bool = False
+    """Otherwise the parts are in the order of the registry."""
+
+
 class OptionsSpec(NamedTuple):
     key: str
     """The key under "view" in a workspace. It never changes."""
@@ -106,6 +116,7 @@ class Feature(NamedTuple):
     options: OptionsSpec | None = None
     prepare: Callable[["Snapshot"], object] | None = None
     """Fills caches that the panels are about to need. It runs on the loader's thread."""
+    report: ReportSpec | None = None
 
 
 def readers_of(features: Sequence[Feature]) -> list["Reader"]:

@@ -28,6 +28,7 @@ class Program:
             CommandSpec("info", "list the contents of the logs, and any problems", _lazy("info:run")),
             CommandSpec("export", "write scalars as CSV, JSON or Parquet", _lazy("export:run")),
             CommandSpec("plot", "save charts as PNG, SVG or PDF", _lazy("plot:run")),
+            CommandSpec("report", "write an HTML report that works offline", _lazy("report:run"), yields_to_path=True),
             *(command for feature in self.features for command in feature.commands),
             CommandSpec("bench", "measure how fast a file's records are read", _lazy("bench:run")),
         )

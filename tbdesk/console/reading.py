@@ -27,10 +27,10 @@ def parser_for(command: str, description: str, reads_tables: bool = False) -> ar
     parser.add_argument("--connect", action="store_true", help="open a workspace's remote logs without asking")
     parser.add_argument("--strict", action="store_true", help="exit with status 1 if anything could not be read")
     add_no_cache(parser)
-    add_load_rules(parser, can_join=command in ("info", "export", "plot", "table"))
+    add_load_rules(parser, can_join=command in ("info", "export", "plot", "table", "report"))
     parser.set_defaults(column=[], dates=None, forget_columns=False)
     parser.set_defaults(step_column=None, run_column=None, time_column=None, pattern="")
-    if command in ("info", "export", "plot", "table"):
+    if command in ("info", "export", "plot", "table", "report"):
         help_text = "make each folder that add_hparams wrote a part of the run above it, as the window does"
         parser.add_argument("--merge-hparam-runs", action="store_true", help=help_text)
         add_metrics_options(parser)

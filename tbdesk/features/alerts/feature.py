@@ -1,6 +1,6 @@
 """Alerts about runs: the Alerts panel, and `tbdesk watch`."""
 
-from tbdesk.feature_spec import CommandSpec, Feature, OptionsSpec, PanelSpec, lazy_in
+from tbdesk.feature_spec import CommandSpec, Feature, OptionsSpec, PanelSpec, ReportSpec, lazy_in
 
 _lazy = lazy_in("tbdesk.features.alerts")
 
@@ -19,4 +19,7 @@ FEATURE = Feature(
         CommandSpec("watch", "follow runs, and report what goes wrong", _lazy("command:run"), yields_to_path=True),
     ),
     options=OptionsSpec("alerts", _lazy("options:AlertOptions")),
+    report=ReportSpec(
+        _lazy("report_parts:report_parts"), lambda snapshot: any(run.points for run in snapshot.runs), comes_first=True
+    ),
 )

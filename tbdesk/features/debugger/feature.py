@@ -1,6 +1,16 @@
 """TensorFlow debugger dumps."""
 
-from tbdesk.feature_spec import CommandSpec, Feature, InfoSpec, Lazy, OptionsSpec, PanelSpec, having, lazy_in
+from tbdesk.feature_spec import (
+    CommandSpec,
+    Feature,
+    InfoSpec,
+    Lazy,
+    OptionsSpec,
+    PanelSpec,
+    ReportSpec,
+    having,
+    lazy_in,
+)
 
 _lazy = lazy_in("tbdesk.features.debugger")
 
@@ -22,4 +32,5 @@ FEATURE = Feature(
     info=InfoSpec("debugger", ("debug",), _lazy("info:as_json"), _lazy("info:as_text")),
     options=OptionsSpec("tensors_by_time", Lazy("builtins", "bool")),
     prepare=having("debugger", _lazy("availability:prepare")),
+    report=ReportSpec(_lazy("report_parts:report_parts"), having("debugger", _lazy("availability:has_dumps"))),
 )

@@ -7,6 +7,7 @@ from tbdesk.feature_spec import (
     InfoSpec,
     OptionsSpec,
     PanelSpec,
+    ReportSpec,
     SectionSpec,
     having,
     lazy_in,
@@ -41,4 +42,5 @@ FEATURE = Feature(
     info=InfoSpec("jobs", ("jobs", "iterations", "memory", "gpu"), _lazy("report:as_json"), _lazy("report:report")),
     options=OptionsSpec("jobs", _lazy("options:JobOptions")),
     prepare=having("jobs", _lazy("availability:prepare")),
+    report=ReportSpec(_lazy("report_parts:report_parts"), lambda snapshot: snapshot.has("jobs")),
 )

@@ -1,6 +1,6 @@
 """A heat map of a family of tags."""
 
-from tbdesk.feature_spec import Feature, OptionsSpec, PanelSpec, having, lazy_in
+from tbdesk.feature_spec import Feature, OptionsSpec, PanelSpec, ReportSpec, having, lazy_in
 
 _lazy = lazy_in("tbdesk.features.layers")
 
@@ -18,4 +18,5 @@ FEATURE = Feature(
     ),
     plotter=_lazy("plot:LayersPlotter"),
     options=OptionsSpec("layers", _lazy("options:LayersOptions")),
+    report=ReportSpec(_lazy("report_parts:report_parts"), having("runs", _lazy("families:has_family"))),
 )

@@ -1,6 +1,6 @@
 """Printed logs: their reader, and the Log panel. Their curves are those of ordinary runs."""
 
-from tbdesk.feature_spec import Feature, InfoSpec, PanelSpec, having, lazy_in
+from tbdesk.feature_spec import Feature, InfoSpec, PanelSpec, ReportSpec, having, lazy_in
 
 _lazy = lazy_in("tbdesk.features.printed")
 
@@ -17,4 +17,7 @@ FEATURE = Feature(
         ),
     ),
     info=InfoSpec("runs", ("failures",), _lazy("info:as_json"), _lazy("info:as_text")),
+    report=ReportSpec(
+        _lazy("report_parts:report_parts"), having("runs", _lazy("availability:has_printed_logs")), comes_first=True
+    ),
 )

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tbdesk.feature_spec import CommandSpec, Feature, InfoSpec, OptionsSpec, PanelSpec, having, lazy_in
+from tbdesk.feature_spec import CommandSpec, Feature, InfoSpec, OptionsSpec, PanelSpec, ReportSpec, having, lazy_in
 
 _lazy = lazy_in("tbdesk.features.profiles")
 
@@ -27,4 +27,5 @@ FEATURE = Feature(
     info=InfoSpec("profiles", ("profiles",), _lazy("info:as_json"), _lazy("info:as_text")),
     options=OptionsSpec("profile", _lazy("options:ProfileOptions")),
     prepare=having("profiles", _lazy("availability:prepare")),
+    report=ReportSpec(_lazy("report_parts:report_parts"), having("profiles", _lazy("availability:loaded_profiles"))),
 )

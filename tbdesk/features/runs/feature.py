@@ -1,6 +1,6 @@
 """Training runs: their readers, and the Runs panel. Scalars, sweeps and media show these runs."""
 
-from tbdesk.feature_spec import Feature, InfoSpec, Lazy, PanelSpec, having, lazy_in
+from tbdesk.feature_spec import Feature, InfoSpec, Lazy, PanelSpec, ReportSpec, having, lazy_in
 
 _lazy = lazy_in("tbdesk.features.runs")
 
@@ -18,4 +18,5 @@ FEATURE = Feature(
     ),
     info=InfoSpec("runs", ("runs",), _lazy("info:as_json"), _lazy("info:as_text")),
     prepare=having("runs", _lazy("preparing:prepare")),
+    report=ReportSpec(_lazy("report_parts:report_parts"), lambda snapshot: bool(snapshot.runs), comes_first=True),
 )

@@ -1,6 +1,6 @@
 """Charts of scalars."""
 
-from tbdesk.feature_spec import Feature, OptionsSpec, PanelSpec, lazy_in
+from tbdesk.feature_spec import Feature, OptionsSpec, PanelSpec, ReportSpec, lazy_in
 
 _lazy = lazy_in("tbdesk.features.scalars")
 
@@ -17,4 +17,7 @@ FEATURE = Feature(
     ),
     plotter=_lazy("plot:ScalarPlotter"),
     options=OptionsSpec("scalars", _lazy("options:ScalarsView")),
+    report=ReportSpec(
+        _lazy("report_parts:report_parts"), lambda snapshot: any(run.points for run in snapshot.runs), comes_first=True
+    ),
 )

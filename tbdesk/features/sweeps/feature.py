@@ -1,6 +1,6 @@
 """Charts of hyperparameters against results, and the results table."""
 
-from tbdesk.feature_spec import CommandSpec, Feature, OptionsSpec, PanelSpec, lazy_in
+from tbdesk.feature_spec import CommandSpec, Feature, OptionsSpec, PanelSpec, ReportSpec, lazy_in
 
 _lazy = lazy_in("tbdesk.features.sweeps")
 
@@ -29,4 +29,5 @@ FEATURE = Feature(
     ),
     plotter=_lazy("plot:SweepPlotter"),
     options=OptionsSpec("hyperparameters", _lazy("options:SweepOptions")),
+    report=ReportSpec(_lazy("report_parts:report_parts"), lambda snapshot: bool(snapshot.runs)),
 )

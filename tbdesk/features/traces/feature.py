@@ -9,6 +9,7 @@ from tbdesk.feature_spec import (
     Lazy,
     OptionsSpec,
     PanelSpec,
+    ReportSpec,
     SectionSpec,
     having,
     lazy_in,
@@ -61,4 +62,5 @@ FEATURE = Feature(
     info=InfoSpec("traces", ("traces",), _lazy("info:as_json"), _lazy("info:as_text")),
     options=OptionsSpec("trace", Lazy("builtins", "str")),  # The name of the chosen trace.
     prepare=having("traces", _lazy("preparing:prepare")),
+    report=ReportSpec(_lazy("report_parts:report_parts"), _has_traces),
 )

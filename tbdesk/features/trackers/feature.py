@@ -1,6 +1,6 @@
 """The logs of experiment trackers. They become ordinary runs."""
 
-from tbdesk.feature_spec import Feature, SectionSpec, having, lazy_in
+from tbdesk.feature_spec import Feature, ReportSpec, SectionSpec, having, lazy_in
 
 _lazy = lazy_in("tbdesk.features.trackers")
 
@@ -19,4 +19,5 @@ FEATURE = Feature(
         ),
     ),
     plotter=_lazy("plot:SystemPlotter"),
+    report=ReportSpec(_lazy("report_parts:report_parts"), having("runs", _lazy("model:has_system_metrics"))),
 )

@@ -1,0 +1,1 @@
+"""One HTML file with the charts, tables and verdicts that the features give. Its scripts are in resources/report."""
