@@ -126,6 +126,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("Save &All Charts…", "Ctrl+Alt+S", PanelAction.SAVE_ALL),
         Command("Save Picture &with Options…", "Ctrl+Shift+S", PanelAction.SAVE_WITH_OPTIONS),
         Command("&Export Data…", "Ctrl+E", PanelAction.SAVE_DATA),
+        Command("E&xport Report…", "", lambda window: window.report.ask(), lambda window: window.report.is_possible),
         None,
         Submenu("&Close Source", _fill_close),
         Command("Close A&ll Sources", "Ctrl+W", lambda window: window.close_sources(), _has_sources),

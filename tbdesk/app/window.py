@@ -13,6 +13,7 @@ from tbdesk.app.login import Logins
 from tbdesk.app.preferences import Preferences
 from tbdesk.app.previews import FilePreviews
 from tbdesk.app.questions import TableQuestions
+from tbdesk.app.report_export import ReportExport
 from tbdesk.app.start_page import StartPage
 from tbdesk.app.status import StatusBar
 from tbdesk.app.workbench import Workbench
@@ -45,6 +46,7 @@ class MainWindow(QMainWindow):
         self.status.addPermanentWidget(self.questions.button)
         self.previews: FilePreviews = FilePreviews(self, self.workbench)
         self.status.addPermanentWidget(self.previews.button)
+        self.report: ReportExport = ReportExport(self, self.workbench)
         build_menus(self)
         self.workbench.new_data_expected.connect(self.docks.expect_new_data)
         # Deferred, so that the panels already have the data when the docks are resized.
