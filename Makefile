@@ -70,8 +70,9 @@ bench: system-bench .venv/installed-tsne $(TENSORFLOW)/installed $(SERVERS)/inst
 	$(if $(filter app,$(or $(ONLY),app)),$(PYTHON) packaging/build.py)
 	TBDESK_TENSORFLOW_PYTHON=$(abspath $(TENSORFLOW))/bin/python $(BIN)/python -m tests.benchmarks $(ONLY)
 
-screenshots: system-test .venv/installed-dev
+screenshots: system-test-all .venv/installed-dev
 	$(BIN)/python -m tests.journeys.screenshots
+	$(BIN)/python -m tests.journeys.report_screenshots
 	$(BIN)/python -m tests.journeys.job_screenshots
 
 clean:

@@ -108,6 +108,10 @@ def test_every_command(command, tmp_path):
     assert "fifo (baseline)" in command("jobs", "demo")
     assert "GPU-hours" in command("jobs", DATA / "jobs/sacct/parsable2.txt", "--usage-by", "partition", "--per", "day")
     assert "scores = ops.exp(logits)" in command("debug", "demo")
+    command("report", "demo", DATA / "ranks/straggler", "-o", "report.html")
+    report = (tmp_path / "report.html").read_text("utf-8")
+    for expected in ("class Chart", "@media print", "Hyperparameters", "is the straggler", "scores = ops.exp(logits)"):
+        assert expected in report
     traces = [path for path in (DATA / "traces").iterdir() if path.is_dir() and path.name != "cases"]
     assert command("trace", *traces).count("is the bottleneck") == 6
     before, after = DATA / "before-after/before", DATA / "before-after/after"

@@ -27,6 +27,8 @@ FOR_TEST = FOR_APP | {
 }
 FOR_TEST_ALL = FOR_TEST | {
     "x86_64-w64-mingw32-gcc": "gcc-mingw-w64-x86-64",
+    "chromium": "chromium",
+    "chromedriver": "chromium-driver",
     "java": "default-jre-headless",
     "pdflatex": "texlive-latex-base texlive-latex-recommended lmodern",
     "appstreamcli": "appstream",
