@@ -44,7 +44,8 @@ def test_runs_share_a_camera_follow_the_cursor_and_are_saved(start, tmp_path):
 
     assert not app.workbench.snapshot.problems
     app.workbench.linked.set_step(0)
-    panel.sample.setValue(2)
+    assert [panel.sample.itemText(index) for index in range(panel.sample.count())] == ["Sample 1", "Sample 2"]
+    panel.sample.activated.emit(1)
     app.until(lambda: a.figure.subtitle == "Step 0 · sample 2 of 2 · 48 vertices · 90 faces")
     assert a.figure.notes == ("Faces that point outside the 48 vertices are left out (6 of 96).",)
     (problem,) = app.workbench.snapshot.problems

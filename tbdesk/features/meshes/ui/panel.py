@@ -5,7 +5,7 @@ from functools import partial
 from typing import BinaryIO
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QMenu, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QMenu
 
 from tbdesk.charts.camera import SceneBounds
 from tbdesk.charts.cards import MediaCard
@@ -39,7 +39,8 @@ class MeshesPanel(CardPanel):
 
     def __init__(self, context: PanelContext) -> None:
         change = context.options.change
-        sample, edges = QSpinBox(prefix="Sample ", minimum=1), QCheckBox("Edges")
+        sample = widgets.chooser("Sample of the batch", lambda index: change(sample=index), 10)
+        edges = QCheckBox("Edges")
         up = widgets.chooser("The axis that points up", lambda index: change(up=list(_UP_NAMES)[index]))
         super().__init__(
             context, "meshes", lambda panel, is_ready: CardController(panel, MESHES, is_ready), [sample, up, edges]
@@ -47,9 +48,6 @@ class MeshesPanel(CardPanel):
         self.sample, self.up, self.edges = sample, up, edges
         self.pictures = MeshPictures(self.group)
         self._shown: dict[str, ShownMesh] = {}
-        sample.setAccessibleName("Sample of the batch")
-        sample.setKeyboardTracking(False)
-        sample.valueChanged.connect(lambda number: change(sample=number - 1))
         up.addItems(list(_UP_NAMES.values()))
         edges.setToolTip("Draw the edges of the faces")
         edges.toggled.connect(lambda is_on: change(edges=is_on))
@@ -152,11 +150,12 @@ class MeshesPanel(CardPanel):
 
     def _show_options(self) -> None:
         options: MeshOptions = self.context.options.get()
-        samples = max([options.sample + 1, *(shown.facts.samples for shown in self._shown.values())])
-        with QSignalBlocker(self.sample), QSignalBlocker(self.up), QSignalBlocker(self.edges):
-            self.sample.setMaximum(samples)
-            self.sample.setValue(options.sample + 1)
-            self.up.setCurrentIndex(list(_UP_NAMES).index(options.up))
+        samples = max([1, *(shown.facts.samples for shown in self._shown.values())])
+        if samples != self.sample.count():
+            widgets.offer(self.sample, [f"Sample {number + 1:,}" for number in range(samples)], 0)
+        self.sample.setCurrentIndex(min(options.sample, samples - 1))
+        self.up.setCurrentIndex(list(_UP_NAMES).index(options.up))
+        with QSignalBlocker(self.edges):
             self.edges.setChecked(options.edges)
         self.sample.setVisible(samples > 1)
 
