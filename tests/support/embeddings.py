@@ -36,7 +36,8 @@ def write_with_tensorboardx(folder, points=120, spreads=(6, 2, 0.7), side=8):
     """Clusters that form over the steps 0, 100 and so on, with three columns and a coloured sprite for each point."""
     from tensorboardX import SummaryWriter
 
-    with SummaryWriter(str(folder)) as writer:
+    # tensorboardX leaves the unused cells of a sprite sheet uninitialised, so they may hold NaN.
+    with SummaryWriter(str(folder)) as writer, np.errstate(all="ignore"):
         for number, spread in enumerate(spreads):
             vectors, classes = clusters(points, spread=spread)
             rows = [[f"{CLASSES[kind]} {index}", CLASSES[kind], index / 10] for index, kind in enumerate(classes)]

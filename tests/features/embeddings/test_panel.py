@@ -14,6 +14,7 @@ from PySide6.QtGui import QFont, QFontMetricsF
 from PySide6.QtTest import QTest
 
 from tbdesk import cli
+from tbdesk.features.embeddings.options import ProjectionMethod
 from tbdesk.features.embeddings.ui.labels import LabelPlacer
 from tests.support.embeddings import write_with_tensorboardx
 from tests.support.mouse import Mouse
@@ -85,6 +86,7 @@ def test_exploring_in_the_window(app, logs, tmp_path, monkeypatch):
     QTest.mouseClick(mouse.handle, LEFT, PLAIN, mouse.in_window(place_of(4)))
     app.until(lambda: panel.scene.cloud.focus == 4)
     assert [point % 6 for point in points.model.rows[:10]] == [4] * 10
+    assert points.table.isColumnHidden(1)  # Each neighbour has a label of its own.
 
     frogs = [place_of(point) for point in range(4, 60, 6)]
     left, top = min(one.x() for one in frogs) - 6, min(one.y() for one in frogs) - 6
@@ -124,3 +126,16 @@ def test_exploring_in_the_window(app, logs, tmp_path, monkeypatch):
     assert (stored["search"], stored["point"], stored["projection"]["dimensions"]) == ("cat 6", 6, 3)
     assert plot(None, tmp_path / "w.tbdesk", tmp_path / "w.svg", "--projection", "pca") == 0
     assert all(text in (tmp_path / "w.svg").read_text() for text in ("Step 0 ", "neighbours of cat 6", "PC 3"))
+
+
+@pytest.mark.slow
+def test_the_pca_is_shown_until_tsne_is_done(app, logs):
+    pytest.importorskip("openTSNE", reason="needs the extra `tsne`; run `make test-all`")
+    app.drop(logs)
+    app.until(lambda: app.panel("embeddings") and app.panel("embeddings").scene)
+    panel, methods = app.panel("embeddings"), []
+    panel.computer.forget()  # As when a workspace that asks for t-SNE is opened.
+    panel.computer.ready.connect(lambda name, scene: methods.append(scene.cloud.source.projection.settings.method))
+    panel.method.activated.emit(2)
+    app.until(lambda: ProjectionMethod.TSNE in methods)
+    assert methods[0] is ProjectionMethod.PCA

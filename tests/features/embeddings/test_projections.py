@@ -126,6 +126,7 @@ def test_without_the_library_the_message_says_how_to_get_it(tmp_path, monkeypatc
         tbdesk.load(write_listed(tmp_path, as_tsv(clusters(9)[0]))).embeddings(projection="tsne")
 
 
+@pytest.mark.slow
 def test_tsne_is_seeded_and_can_be_stopped(tmp_path):
     pytest.importorskip("openTSNE", reason="needs the extra `tsne`; run `make test-all`")
     vectors, classes = clusters(60)

@@ -148,7 +148,7 @@ def test_a_path_may_lead_elsewhere_in_the_opened_folder(tmp_path):
         ("step\tw\n1\ta\n2\tb\n3\tc\n", {"step (2)": [1, 2, 3], "w": ["a", "b", "c"]}, ""),
         ("a\nb\n", {"label": ["a", "b", ""]}, "has 2 labels for 3 points; the other points have none"),
         ("a\nb\nc\nd\n", {"label": ["a", "b", "c"]}, "has 4 labels for 3 points; the other labels are left out"),
-        ("w\tv\na\nb\ty\nc\tz\n", {"w": ["a", "b", "c"], "v": ["", "y", "z"]}, "does not have 2 cells in 1 row"),
+        ("w\tv\na\nb\ty\nc\tz\n", {"w": ["a", "b", "c"], "v": ["", "y", "z"]}, "row 2 does not have 2 cells"),
     ],
 )
 def test_labels(tmp_path, text, columns, message):
@@ -163,14 +163,19 @@ def test_labels(tmp_path, text, columns, message):
         ("\ufeff1\t2\r\n\r\n3\t4\r\n5\t6", [1, 3, 5], ""),
         ("1\t2\t\n3\t4\t\n", [1, 3], ""),
         ("1,2\n3,4\n", [1, 3], ""),
+        ("# Made by export.py\n# epoch 3\n1\t2\n3\t4\n", [1, 3], ""),
+        ("# Made by export.py\n# d0\td1\n1\t2\n3\t4\n", [1, 3], ""),
+        ("# d0 d1\n1 2\n3 4\n", [1, 3], ""),
+        ("# 1 2\nthe 3 4\n", [1, 3], ""),
         ("1.0e+00 2\n3 4\n", [1, 3], ""),
         ("1\t2\n3\t4\n5", [1, 3], "line 3 is cut off, and was skipped"),
         ("1\t2\n3\tx\n5\t6\n", [1, np.nan, 5], "line 2 has “x”, which is not a number, so its point is left out"),
         ("1\t2\n3\n5\t6\n", [1, np.nan, 5], "line 2 has 1 value instead of 2, so its point is left out"),
         ("", [], "holds no vectors"),
+        ("Title\n1\t2\n", [], "holds no vectors: it starts with “Title”, and not with numbers such as 0.5"),
         ("0\t" * 70_000 + "0\n", [], "has 70,001 dimensions; the limit is 65,536"),
     ],
-    ids=range(9),
+    ids=range(14),
 )
 def test_vectors_in_text(tmp_path, text, firsts, message):
     logs = tbdesk.load(write_listed(tmp_path, text))

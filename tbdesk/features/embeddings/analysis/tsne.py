@@ -75,7 +75,7 @@ def _run_script(given: memoryview, errors: IO[bytes], report: Callable[[float], 
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors)
     lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
     threading.Thread(target=_exchange, args=(process, given, lines), name="tbdesk-tsne", daemon=True).start()
-    blocks = []
+    blocks: list[Floats] = []
     try:
         while True:
             yield

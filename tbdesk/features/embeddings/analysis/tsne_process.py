@@ -1,4 +1,4 @@
-"""Runs openTSNE as a script of its own. It reads a `.npz` of the given size from standard input, and prints lines of JSON.
+"""Runs openTSNE as a script of its own. It reads a `.npz` of the given size from its input, and prints JSON lines.
 
 A process can be stopped at any moment, and never holds the window's interpreter. It imports nothing of tbdesk.
 """

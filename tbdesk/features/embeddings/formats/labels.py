@@ -88,7 +88,7 @@ def _text_labels(path: str, points: int, result: LabelFile) -> Pausable[None]:
         lines = [line for line in lines if line.strip()]
     rows = csv.reader(lines, delimiter=separator) if is_csv else (line.split("\t") for line in lines)
     columns: list[list[str]] = []
-    uneven = 0
+    uneven = first_uneven = 0
     try:
         for number, row in enumerate(rows):
             if not columns:
@@ -98,6 +98,7 @@ def _text_labels(path: str, points: int, result: LabelFile) -> Pausable[None]:
                 row = [separator.join(row)]
             elif len(row) != len(columns):
                 uneven += 1
+                first_uneven = first_uneven or number + 1
                 row = row + [""] * len(columns)
             for column, cell in zip(columns, row, strict=False):
                 column.append(cell)
@@ -106,7 +107,8 @@ def _text_labels(path: str, points: int, result: LabelFile) -> Pausable[None]:
     except csv.Error as error:
         result.problems.append(f"cannot be read to its end: {error}")
     if uneven:
-        result.problems.append(f"does not have {len(columns):,} cells in {counted(uneven, 'row')}")
+        others = f" (the first of {uneven:,} such rows)" if uneven > 1 else ""
+        result.problems.append(f"row {first_uneven:,} does not have {len(columns):,} cells{others}")
     _name_columns(columns, points, result)
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 _CHECKED_ROWS = 20
 _NUMBERED_NAME = re.compile(r"(\D*)[0-9]+")
 _COUNTER_NAME = re.compile("step|epoch|iter", re.IGNORECASE)
+_ANY_SEPARATOR = re.compile(r"[\s;,]+")
 _MIN_WIDE_DIMENSIONS = 8
 
 
@@ -21,6 +22,8 @@ class VectorColumns(NamedTuple):
     """The columns that hold a vector's numbers."""
     others: tuple[int, ...]
     """The columns that hold labels."""
+    comment_lines: int
+    """The number of lines at the top of the file that are skipped."""
 
     @property
     def width(self) -> int:
@@ -42,7 +45,8 @@ def is_number(cell: str) -> bool:
 
 def find_columns(lines: Sequence[str]) -> VectorColumns | None:
     """Returns None if the lines hold no numbers."""
-    lines = [line for line in lines[: 2 * _CHECKED_ROWS] if line.strip()]
+    comment_lines = _count_comment_lines(lines)
+    lines = [line for line in lines[comment_lines : comment_lines + 2 * _CHECKED_ROWS] if line.strip()]
     if not lines:
         return None
     separator = next((mark for mark in "\t;," if lines[0].count(mark) > lines[0].count(" ") // 2), None)
@@ -57,7 +61,19 @@ def find_columns(lines: Sequence[str]) -> VectorColumns | None:
         numbers = _numbered_alike(header, numbers) or numbers
     if not numbers:
         return None
-    return VectorColumns(separator, header, tuple(numbers), tuple(sorted(set(range(width)).difference(numbers))))
+    others = sorted(set(range(width)).difference(numbers))
+    return VectorColumns(separator, header, tuple(numbers), tuple(others), comment_lines)
+
+
+def _count_comment_lines(lines: Sequence[str]) -> int:
+    """`numpy.savetxt` starts them with "# ". The last may instead be the header, or the vector of the word "#"."""
+    count = next((number for number, line in enumerate(lines) if not line.startswith("# ")), 0)
+    if not count:
+        return 0
+    last, row = (_ANY_SEPARATOR.split(line.strip()) for line in lines[count - 1 : count + 1])
+    is_header = len(last) == len(row) + 1 and any(mark in lines[count - 1] for mark in "\t;,")
+    is_vector = len(last) == len(row) and all(map(is_number, last[1:]))
+    return count - 1 if is_header or is_vector else count
 
 
 def _is_header(cells: list[str]) -> bool:

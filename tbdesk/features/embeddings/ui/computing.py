@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from tbdesk.features.embeddings.cloud import Indices, point_cloud
 from tbdesk.features.embeddings.model import Embedding, EmbeddingStep
-from tbdesk.features.embeddings.options import EmbeddingOptions, ProjectionSettings
+from tbdesk.features.embeddings.options import EmbeddingOptions, ProjectionMethod, ProjectionSettings
 from tbdesk.features.embeddings.projecting import ProjectedStep, StepProjector, UnreadableStep
 from tbdesk.features.embeddings.ui.scene import CloudScene
 from tbdesk.features.embeddings.ui.sprites import SpriteImages, read_sprites
@@ -59,9 +59,7 @@ class CloudComputer(QObject):
         self._request = request
         if embedding.name != self._projector_name:
             self._projector, self._projector_name, self._projected = StepProjector(), embedding.name, None
-        stop = self._stop_projecting
-        work = _project(self._projector, embedding, step, options.projection, self)
-        self.projecting.run(partial(_finish_and_close, stop, work), partial(self._take_projection, embedding.name))
+        self._start_projecting(embedding, step, options.projection)
 
     def cancel(self) -> None:
         self._stop_projecting.set()
@@ -75,6 +73,19 @@ class CloudComputer(QObject):
         self._projector, self._projected, self._sprites = StepProjector(), None, None
         if not keeps_request:
             self._request = None
+
+    def _start_projecting(self, embedding: Embedding, step: EmbeddingStep, wanted: ProjectionSettings) -> None:
+        """t-SNE takes long, so an empty panel gets the PCA first."""
+        is_preview = wanted.method is ProjectionMethod.TSNE and self._projected is None
+        settings = ProjectionSettings(dimensions=wanted.dimensions) if is_preview else wanted
+
+        def take(result: ProjectedStep | str | None) -> None:
+            self._take_projection(embedding.name, result)
+            if is_preview and self._projected:
+                self._start_projecting(embedding, step, wanted)
+
+        work = _project(self._projector, embedding, step, settings, self)
+        self.projecting.run(partial(_finish_and_close, self._stop_projecting, work), take)
 
     def _take_projection(self, name: str, result: ProjectedStep | str | None) -> None:
         if isinstance(result, str):

@@ -13,11 +13,14 @@ from tbdesk.ui.charts.plot import chart_font, fitted
 _INDENT = 18
 _GAP = 12
 _MAX_BAR_HEIGHT = 200
+_MIN_WHOLE_TICK = 1000
 
 
 def _ticks(scale: ColourScale) -> list[str]:
     """From the top of the bar to its bottom."""
     middle = math.sqrt(scale.low) * math.sqrt(scale.high) if scale.is_log else scale.low / 2 + scale.high / 2
+    if abs(middle) >= _MIN_WHOLE_TICK:  # It would otherwise get an exponent, between ends that have none.
+        middle = round(middle)
     return [value_text(value, 4) for value in (scale.high, middle, scale.low)]
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import BinaryIO
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QDialog, QMenu
+from PySide6.QtWidgets import QComboBox, QDialog, QMenu, QSizePolicy
 
 from tbdesk.charts.board import Board, Section
 from tbdesk.charts.figure import Figure
@@ -50,22 +50,21 @@ class EmbeddingsPanel(BoardPanel):
         self.grid.chart_class = partial(CloudChart, self)
         self.grid.add_to_menu = self._add_to_menu
         self.computer = CloudComputer(self)
-        self.embedding = widgets.chooser("Embedding", lambda index: self._choose(self._embeddings[index]), 22)
+        self.embedding = widgets.chooser("Embedding", lambda index: self._choose(self._embeddings[index]), 26)
         self.method = widgets.chooser("Projection", self._choose_projection)
+        self.method.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         change = context.options.change
         self.colour = widgets.chooser("Colour by", lambda index: change(colour_by=self._columns[index]), 12)
         self.label = widgets.chooser("Label by", lambda index: change(label_by=self._columns[index]), 12)
-        for chooser in (self.embedding, self.colour, self.label):
-            chooser.setMinimumWidth(90)
+        self.embedding.setMinimumWidth(90)
         self.lasso = widgets.button("Lasso", lambda: None, tip="Drag to select points. Dragging with Ctrl does too.")
         self.lasso.setCheckable(True)
         self.points = PointList(context.options, self._search, self.clear_marks)
         self.progress = ProjectionProgress(self._cancel)
         self.step_bar = StepBar(context, lambda: self.computer.projecting.idle and self.computer.styling.idle)
-        bar = widgets.row(
-            self.embedding, self.method, self.colour, self.label, self.lasso, None, self.save, margins=(12, 10, 12, 2)
-        )
-        side = widgets.holder(widgets.column(self.points, self.progress))
+        bar = widgets.row(self.embedding, self.method, self.lasso, None, self.save, margins=(12, 10, 12, 2))
+        columns = widgets.column(self.colour, self.label, margins=(0, 8, 12, 0), spacing=8)
+        side = widgets.holder(widgets.column(columns, self.points, self.progress))
         split = widgets.splitter(True, (self.grid, 3), (side, 1), gap=1)
         layout = widgets.column(bar, self.step_bar, split, margins=(0, 1, 0, 0))
         layout.setStretchFactor(split, 1)
@@ -200,6 +199,7 @@ class EmbeddingsPanel(BoardPanel):
         self.computer.cancel()
         if self._options.projection.method is ProjectionMethod.TSNE:
             self.context.options.change(projection=replace(self._options.projection, method=ProjectionMethod.PCA))
+            self.group.fit_all()
         else:
             self.computer.forget(keeps_request=True)
             self._show_message("Cancelled. Choose another step, embedding or projection to go on.")

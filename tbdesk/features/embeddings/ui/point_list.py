@@ -18,6 +18,7 @@ _DISTANCES = {Distance.COSINE: "Cosine", Distance.EUCLIDEAN: "Euclidean"}
 _MAX_ROWS = 1000
 _MAX_NAME_LENGTH = 200
 _ICON_SIZE = QSize(22, 22)
+_CELL_PADDING = 26
 _HINT = "Click a point to list its nearest neighbours. Drag with Ctrl to draw a lasso."
 
 
@@ -65,14 +66,13 @@ class PointList(QWidget):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         header = self.table.horizontalHeader()
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        for column in (1, 2):
-            header.resizeSection(column, self.fontMetrics().horizontalAdvance("0,000,000") + 14)
+        header.resizeSection(2, self._width_of("Distance"))
         for signal in (self.table.clicked, self.table.activated):
             signal.connect(lambda index: options.change(point=self.model.rows[index.row()]))
         top = widgets.row(self.heading, self.clear)
         top.setStretchFactor(self.heading, 1)
         self.setLayout(widgets.column(self.search, top, self.distance, self.table, margins=(0, 8, 12, 12), spacing=8))
-        self.setMinimumWidth(170)
+        self.setMinimumWidth(210)
         self.show_points(None, options.get())
 
     def show_points(self, scene: CloudScene | None, options: EmbeddingOptions) -> None:
@@ -82,6 +82,7 @@ class PointList(QWidget):
         heading = _HINT
         if cloud:
             count = len(cloud.source.points.vectors)
+            self.table.horizontalHeader().resizeSection(1, max(map(self._width_of, ("Point", f"{count:,}"))))
             points = list(range(min(count, _MAX_ROWS))) if cloud.marked is None else cloud.marked[:_MAX_ROWS].tolist()
             heading = cloud.marking or _HINT
             if cloud.marked is not None and len(cloud.marked) > _MAX_ROWS:
@@ -95,13 +96,18 @@ class PointList(QWidget):
             self.table.scrollToTop()
         if nearest:
             self.table.selectRow(0)
-        self.table.setColumnHidden(1, nearest is not None)
+        # Beside the distances there is little room, so the numbers are shown only where the labels repeat.
+        has_own_names = bool(cloud and nearest and len(set(map(cloud.name_of, points))) == len(points))
+        self.table.setColumnHidden(1, has_own_names)
         self.table.setColumnHidden(2, nearest is None)
         self.heading.setText(heading)
         self.clear.setVisible(bool(cloud and cloud.marking))
         self.distance.setVisible(nearest is not None)
         names = [f"{name} distance" for name in _DISTANCES.values()]
         widgets.offer(self.distance, names, list(_DISTANCES).index(options.distance))
+
+    def _width_of(self, text: str) -> int:
+        return self.fontMetrics().horizontalAdvance(text) + _CELL_PADDING
 
     def _enter_list(self) -> None:
         self.table.setFocus()
