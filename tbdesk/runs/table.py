@@ -21,10 +21,11 @@ from tbdesk.model.run_configs import differing_keys, value_as_text
 from tbdesk.model.text import natural_key
 from tbdesk.model.tracking import FACTS
 from tbdesk.runs import status_cells
+from tbdesk.runs.arrangement import ListedRuns
 from tbdesk.runs.baseline import baseline_of, difference_reader
 from tbdesk.runs.derived.summaries import summary_value
 from tbdesk.runs.metrics import metric_value
-from tbdesk.runs.selection import ListedRuns, RunSelection, listed_by_name
+from tbdesk.runs.selection import RunSelection, listed_by_name
 from tbdesk.runs.status import status_of
 from tbdesk.runs.totals import has_total
 from tbdesk.tables.files import csv_text

@@ -16,8 +16,9 @@ from tbdesk.features.runs.ui.model import RunsModel
 from tbdesk.model.launches import continuations
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
+from tbdesk.runs.arrangement import ListedRuns
 from tbdesk.runs.grouping import has_seeds
-from tbdesk.runs.selection import ListedRuns, RunSelection
+from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import GROUP_MEAN
 from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext

@@ -21,7 +21,8 @@ from tbdesk.features.sweeps.model import Sweep
 from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.model.metrics import Metric
 from tbdesk.model.text import natural_key
-from tbdesk.runs.selection import ListedRuns, RunSelection
+from tbdesk.runs.arrangement import ListedRuns
+from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import HPARAM
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
