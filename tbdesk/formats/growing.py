@@ -64,7 +64,7 @@ class GrowingBlock:
         times = np.asarray(times, np.float64)
         points = PointArrays(
             np.asarray(steps, np.int64),
-            times if times.ndim else _repeated(times, count),
+            times if times.shape == (count,) else _repeated(times.reshape(1).copy(), count),
             np.asarray(values, np.float64),
         )
         self.size += count
