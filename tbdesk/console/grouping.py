@@ -2,15 +2,24 @@
 
 import argparse
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.reading import pattern
-from tbdesk.model.groups import Band, Centre, Group, default_band
+from tbdesk.model.groups import Band, Centre, Group
 from tbdesk.model.patterns import AnyPattern, SafePattern, safe_pattern
 from tbdesk.model.run import Run
 from tbdesk.model.run_configs import RunConfig, run_configs
 from tbdesk.model.text import counted
-from tbdesk.runs.facets import Facet, FacetError, check_facets, facets_of, split_by_facet, without_value_message
+from tbdesk.runs.facets import (
+    Facet,
+    FacetError,
+    advice_on_keys,
+    check_facets,
+    facets_of,
+    split_by_facet,
+    without_value_message,
+)
 from tbdesk.runs.group_table import GroupTable
 from tbdesk.runs.grouping import has_seeds
 from tbdesk.runs.methods import methods_of
@@ -32,25 +41,37 @@ def add_grouping(parser: argparse.ArgumentParser) -> None:
     add("--facet-by-name", type=pattern, metavar="REGEX", help="split the runs by what this captures in their names")
 
 
-def grouping_from(parser: argparse.ArgumentParser, options: argparse.Namespace) -> Grouping:
-    centre = Centre(options.centre or Centre.MEAN)
+def names_a_rule(options: argparse.Namespace) -> bool:
+    """Returns whether the flags say which runs form a group."""
+    return bool(options.group_by or options.group_by_hparam or options.group_seeds)
+
+
+def grouping_from(
+    parser: argparse.ArgumentParser, options: argparse.Namespace, stored: Grouping | None = None
+) -> Grouping:
+    """If the flags only choose statistics, those apply to the workspace's groups, which are `stored`."""
     grouping = Grouping(
         pattern=(options.group_by.pattern or "()") if options.group_by else "",
         keys=tuple(dict.fromkeys(options.group_by_hparam or ())),
         all_but_seed=options.group_seeds,
-        centre=centre,
-        band=Band(options.band or default_band(centre)),
-        ends_at_shortest=options.end_at_shortest,
-        facets=Faceting(
-            keys=tuple(dict.fromkeys(options.facet_by or ())),
-            pattern=(options.facet_by_name.pattern or "()") if options.facet_by_name else "",
-        ),
     )
-    if not grouping and options.end_at_shortest:
-        parser.error("--end-at-shortest needs --group-by, --group-by-hparam or --group-seeds")
-    if not grouping and (options.centre or options.band):
-        parser.error("--centre and --band need --group-by, --group-by-hparam or --group-seeds")
-    return grouping
+    if not grouping and (options.centre or options.band or options.end_at_shortest):
+        if not stored:
+            subject = "--end-at-shortest needs" if options.end_at_shortest else "--centre and --band need"
+            parser.error(f"{subject} --group-by, --group-by-hparam or --group-seeds")
+        grouping = stored
+    if options.centre:
+        grouping = grouping.with_centre(Centre(options.centre))
+    facets = Faceting(
+        keys=tuple(dict.fromkeys(options.facet_by or ())),
+        pattern=(options.facet_by_name.pattern or "()") if options.facet_by_name else "",
+    )
+    return replace(
+        grouping,
+        band=Band(options.band or grouping.band),
+        ends_at_shortest=options.end_at_shortest or grouping.ends_at_shortest,
+        facets=facets or grouping.facets,
+    )
 
 
 def groups_for(runs: Sequence[Run], grouping: Grouping, run_pattern: SafePattern | None) -> list[Group]:
@@ -60,15 +81,15 @@ def groups_for(runs: Sequence[Run], grouping: Grouping, run_pattern: SafePattern
     """
     matches_run, matches_group = safe_pattern(run_pattern).search, SafePattern(grouping.pattern).search
     matching = {run.key: run for run in runs if matches_run(run.name)}
+    configs = run_configs(runs)
     for key in grouping.keys:
         if not any(key in run.hparams or key in run.facts for run in runs):
-            raise CommandError(f"no run has the hyperparameter {key!r}; `tbdesk info --json` lists them")
+            raise CommandError(f"no run has the hyperparameter {key!r}; {advice_on_keys(runs, configs)}")
     if grouping.all_but_seed and not has_seeds(runs):
         warn("no runs differ only in their seed, so each run forms its own group")
     unmatched = [run for run in matching.values() if run.points and not matches_group(run.name)]
     if unmatched:
         warn(f"{counted(len(unmatched), 'run does', 'runs do')} not match --group-by; each forms its own group")
-    configs = run_configs(runs)
     groups = (
         Group(name, tuple(member for member in members if member.run.key in matching))
         for name, members in methods_of(runs, grouping, facets_of(runs, grouping.facets, configs), configs)

@@ -28,16 +28,16 @@ class PlotCommand:
         self._parser, self._plotters, self._flags = parser, plotters, flags
         check_formula_flags(parser, flags)
         check_figure_flags(parser, flags)
-        self._grouping = grouping_from(parser, flags)
         self._picture_options = pictures.options_from(parser, flags)
 
     def save(self, session: Session, snapshot: Snapshot, workspace: Workspace | None, path: str) -> None:
         flags, plotters = self._flags, self._plotters
         panel = _panel_names(plotters).get(flags.panel or (workspace.front if workspace else ""))
         view = workspace.view if workspace else View()
+        grouping = grouping_from(self._parser, flags, view.runs.grouping)
         snapshot = apply_formula_flags(snapshot, flags, view.runs.formulas)
         view = replace(view, runs=replace(view.runs, formulas=()))  # They are tags of the snapshot now.
-        request = PlotRequest(session, snapshot, flags, panel, self._grouping, view, workspace is not None)
+        request = PlotRequest(session, snapshot, flags, panel, grouping, view, workspace is not None)
         pictures.save(_draw(_candidates(plotters, request), request, self._parser), self._picture_options, path)
 
 

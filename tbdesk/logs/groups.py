@@ -28,7 +28,7 @@ class GroupMethods(LoadedLogs):
         """
         from tbdesk.console import reading
         from tbdesk.console.formulas import add_formula_flags, apply_formula_flags, check_formula_flags
-        from tbdesk.console.grouping import add_grouping, group_table_for, grouping_from, warn_of_left_out
+        from tbdesk.console.grouping import add_grouping, group_table_for, grouping_from, names_a_rule, warn_of_left_out
         from tbdesk.console.messages import CommandError, collecting_warnings
         from tbdesk.logs.keywords import KeywordParser
         from tbdesk.runs.frames import groups_frame
@@ -38,7 +38,8 @@ class GroupMethods(LoadedLogs):
             add_flags(parser)
         flags = parser.parse_args(parser.words_for({"group_by": group_by, **options}))
         check_formula_flags(parser, flags)
-        given, stored = grouping_from(parser, flags), self._view.runs
+        stored = self._view.runs
+        given = grouping_from(parser, flags, stored.grouping)
         grouping = given or stored.grouping
         if not grouping:
             parser.error("say how to group the runs, with --group-by, --group-by-hparam or --group-seeds")
@@ -47,7 +48,7 @@ class GroupMethods(LoadedLogs):
         with collecting_warnings() as warnings:
             try:
                 snapshot = apply_formula_flags(self._snapshot, flags, stored.formulas)
-                if not given and flags.runs is None:
+                if not names_a_rule(flags) and flags.runs is None:
                     flags.runs = _shown_runs(snapshot, stored)
                 table = group_table_for(snapshot.runs, grouping, flags.runs, flags.tags)
             except CommandError as error:

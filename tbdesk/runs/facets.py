@@ -126,8 +126,8 @@ def check_facets(
         subject = f"the hyperparameter {' with '.join(map(repr, faceting.keys))}"
     else:
         subject = f"the pattern “{faceting.pattern}”"
-    others = usable_keys(runs, configs)
     if count:
+        others = usable_keys(runs, configs)
         advice = f", or split by one of: {_examples(others)}" if others else ""
         problem = f"{subject} has {count:,} values, and at most {MAX_FACETS} facets are possible"
         raise FacetError(f"{problem}; choose fewer runs{advice}")
@@ -135,8 +135,13 @@ def check_facets(
         names = _examples([run.name for run in runs[:2]])
         example = "“^([^/]+)/” captures the first folder"
         raise FacetError(f"{subject} captures nothing in the runs' names, such as {names}; {example}")
-    advice = f"these would work: {_examples(others)}" if others else "split by a part of the runs' names instead"
-    raise FacetError(f"no run has {subject}; {advice}")
+    raise FacetError(f"no run has {subject}; {advice_on_keys(runs, configs)}")
+
+
+def advice_on_keys(runs: Sequence[Run], configs: Mapping[str, RunConfig]) -> str:
+    """Says what would work in place of an unknown hyperparameter."""
+    keys = usable_keys(runs, configs)
+    return f"these would work: {_examples(keys)}" if keys else "use a part of the runs' names instead"
 
 
 def usable_keys(runs: Sequence[Run], configs: Mapping[str, RunConfig]) -> list[str]:

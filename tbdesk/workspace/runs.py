@@ -1,11 +1,12 @@
 """What the user has chosen about runs, as plain data."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from tbdesk.model.colours import DASH_NAMES
 from tbdesk.model.formulas import Formula
-from tbdesk.model.groups import Band, Centre
+from tbdesk.model.groups import Band, Centre, default_band
 from tbdesk.model.metrics import Metric
 
 PER_RUN_FIELDS = (
@@ -63,6 +64,11 @@ class Grouping:
 
     def __bool__(self) -> bool:
         return bool(self.pattern or self.keys or self.all_but_seed)
+
+    def with_centre(self, centre: Centre) -> Self:
+        """The band follows the centre, unless the user chose another."""
+        band = default_band(centre) if self.band is default_band(self.centre) else self.band
+        return replace(self, centre=centre, band=band)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Facets and confidence intervals in `plot` and `export`."""
 
+import json
 import re
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+import tbdesk
 from tbdesk import cli
 from tests.support.rl_sweep import write_rl_sweep, write_run
 
@@ -103,6 +105,7 @@ def test_grid_columns_without_facets(plot, sweep, tmp_path):
     [
         ("plot", ["--facet-by", "evn"], "no run has the hyperparameter 'evn'; these would work: algo, env, seed"),
         ("export", ["--group-seeds", "--facet-by-name", "Pong"], "“Pong” captures nothing"),
+        ("plot", ["--group-by-hparam", "alg"], "'alg'; these would work: algo, env, seed"),
         ("plot", ["--share-y"], "--share-y needs facets"),
         ("export", ["--facet-by", "env"], "add --group-by"),
         ("plot", ["--end-at-shortest"], "needs --group-by"),
@@ -115,3 +118,13 @@ def test_mistakes(sweep, tmp_path, capsys, command, flags, message):
     except SystemExit as stop:
         status = stop.code
     assert status in (1, 2) and message in capsys.readouterr().err
+
+
+def test_flags_change_the_statistics_of_a_workspace(plot, sweep, tmp_path):
+    grouping = {"all_but_seed": True, "band": "sem", "facets": {"keys": ["env"]}}
+    workspace = tmp_path / "a.tbdesk"
+    workspace.write_text(json.dumps({"version": 1, "sources": [str(sweep)], "view": {"runs": {"grouping": grouping}}}))
+    texts = " ".join(plot(workspace, "--tags", "return", "--centre", "median", "--end-at-shortest"))
+    assert all(part in texts for part in ("Hopper", "median", "standard error", "until the first run ends"))
+    table = tbdesk.load(workspace).groups(centre="iqm", band="ci95")
+    assert list(table)[-3:] == ["iqm", "ci_low", "ci_high"] and table.facet.nunique() == 4

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from tbdesk.model.groups import BAND_NAMES, CENTRE_NAMES, default_band
+from tbdesk.model.groups import BAND_NAMES, CENTRE_NAMES
 from tbdesk.model.patterns import SafePattern
 from tbdesk.model.run_configs import differing_keys
 from tbdesk.model.text import counted
@@ -55,7 +55,7 @@ def fill_group_menu(context: PanelContext, parent: QWidget, may_have_seeds: bool
     menu.addSeparator()
     lines, bands = menu.addMenu("&Line"), menu.addMenu("&Band")
     for centre, name in CENTRE_NAMES.items():
-        band = default_band(centre) if current.band is default_band(current.centre) else current.band
+        band = current.with_centre(centre).band
         widgets.add_switch(lines, name.title(), centre is current.centre, partial(restyle, centre=centre, band=band))
     lines.addSeparator()
     is_ended = current.ends_at_shortest
@@ -65,7 +65,7 @@ def fill_group_menu(context: PanelContext, parent: QWidget, may_have_seeds: bool
     for band, name in BAND_NAMES.items():
         widgets.add_switch(bands, name.capitalize(), band is current.band, partial(restyle, band=band))
     menu.addSeparator()
-    fill_facet_menu(context, parent, menu.addMenu("&Facets"))
+    fill_facet_menu(context, parent, menu.addMenu("F&acets"))  # F is the shortcut that fits a chart.
 
 
 def ask_for_pattern(context: PanelContext, parent: QWidget) -> None:

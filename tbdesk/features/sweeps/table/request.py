@@ -38,13 +38,13 @@ class TableRequest:
         check_formula_flags(parser, flags)
         if flags.end_at_shortest:
             parser.error("--end-at-shortest is for lines; to compare runs at one step, use --result 'at(TAG, STEP)'")
-        self._flags = flags
-        self._grouping = grouping_from(parser, flags)
+        self._parser, self._flags = parser, flags
 
     def table(self, session: Session, snapshot: Snapshot, workspace: Workspace | None) -> ResultsTable:
         """Warns of what is guessed or left out. Raises CommandError."""
         flags, options = self._flags, stored_options(workspace)
-        selection = selection_from(flags, session, snapshot, workspace, self._grouping)
+        grouping = grouping_from(self._parser, flags, workspace.view.runs.grouping if workspace else None)
+        selection = selection_from(flags, session, snapshot, workspace, grouping)
         tags = selection.catalog.tags
         results = tuple(checked_result(text, tags) for text in flags.result) or results_of(selection, options)
         if results and not (flags.result or workspace):
