@@ -183,9 +183,11 @@ class RunArrangement(RunChoices):
         raise NotImplementedError
 
     def _group_name(self, group: Group) -> str:
-        if not self.group_aliases:
+        # Runs that are not grouped form a line across facets. The alias of their former group does not name it.
+        marks = self.group_aliases if self._grouped.grouping else self.aliases
+        if not marks:
             return group.name
-        aliases = [self.group_aliases.get(run.key, "") for run, owner in group.members if not owner]
+        aliases = [marks.get(run.key, "") for run, owner in group.members if not owner]
         alias = max(set(aliases), key=aliases.count, default="")
         return alias if alias and 2 * aliases.count(alias) > len(aliases) else group.name
 

@@ -54,7 +54,7 @@ def apply_line_choices(choices: Sequence[LineChoice], is_ordered: bool, selectio
     before = {choice.key: choice for choice in line_choices(selection)}
     for place, choice in enumerate(choices, 1):
         keys, old = members[choice.key], before.get(choice.key, choice)
-        labels = group_aliases if choice.key.startswith(GROUP_PREFIX) else aliases
+        labels = group_aliases if selection.grouping and choice.key.startswith(GROUP_PREFIX) else aliases
         # Only changes are written, so a group's runs keep the marks that they were given one by one.
         for marks, was, now in (
             (labels, old.label, choice.label),

@@ -8,6 +8,7 @@ import pytest
 from tbdesk import cli
 from tbdesk.features.runs.ui.group_menu import group_by
 from tbdesk.model.charts import Relation
+from tbdesk.runs.line_styles import apply_line_choices, line_choices
 from tbdesk.ui.facet_menu import ask_for_pattern, split_by
 from tbdesk.ui.pattern_dialog import PatternDialog
 from tbdesk.workspace.runs import Faceting
@@ -97,3 +98,20 @@ def test_baselines_mistakes_and_undo(app, faceted):
     split_by(context, Faceting())
     app.settle()
     assert panel.grid.keys == ["r"] and not panel.faceted.bar.isVisible()
+
+
+def test_a_group_and_its_runs_have_their_own_labels(app, faceted):
+    def label_first_line(label):
+        first = line_choices(faceted.context.selection)[0]._replace(label=label)
+        faceted.context.select(lambda selection: apply_line_choices([first], False, selection))
+
+    def legend(**rule):
+        group_by(faceted.context, **rule)
+        app.settle()
+        return [entry.label for entry in faceted.faceted.legend.entries]
+
+    label_first_line("A")
+    assert legend() == ["a/seed0", "a/seed1", "b/seed0", "b/seed1"]
+    label_first_line("lucky")
+    assert legend() == ["a/seed1", "b/seed0", "b/seed1", "lucky"]
+    assert legend(all_but_seed=True) == ["A (2 runs)", "b (2 runs)"]
