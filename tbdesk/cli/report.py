@@ -29,8 +29,8 @@ def run(arguments: Sequence[str], program: Program) -> int:
         parser.error(f"the report's name must end in {' or '.join(SUFFIXES)}")
     check_formula_flags(parser, flags)
     check_figure_flags(parser, flags)
-    grouping = grouping_from(parser, flags)
     workspace = workspace_in(flags.paths, program.option_types)
+    grouping = grouping_from(parser, flags, workspace.view.runs.grouping if workspace else None)
     snapshot = reading.load(program, flags.paths, flags)
 
     view = workspace.view if workspace else View()

@@ -27,7 +27,7 @@ _NAMED_NUMBER = re.compile(
 _NAME_OF_ALL = "all runs"
 
 
-class _Line(NamedTuple):
+class _FacetLine(NamedTuple):
     """A group's runs in one facet."""
 
     facet: Facet
@@ -45,7 +45,7 @@ def methods_of(
     if not grouping.facets:
         return groups
     lines = [
-        _Line(facet, part) for group in paced(groups) for facet, (part,) in split_by_facet([group], facets).items()
+        _FacetLine(facet, part) for group in paced(groups) for facet, (part,) in split_by_facet([group], facets).items()
     ]
     choices = [
         [line.group.name for line in lines],
@@ -60,7 +60,7 @@ def methods_of(
     return [Group(name, tuple(method_members)) for name, method_members in members.items()]
 
 
-def _distinct_in_each_facet(lines: Sequence[_Line], names: Sequence[str]) -> list[str]:
+def _distinct_in_each_facet(lines: Sequence[_FacetLine], names: Sequence[str]) -> list[str]:
     """Lines that would share a name in one facet keep their own names."""
     counts = Counter((line.facet, name) for line, name in zip(lines, names, strict=True))
     taken: defaultdict[Facet, set[str]] = defaultdict(set)
@@ -71,7 +71,7 @@ def _distinct_in_each_facet(lines: Sequence[_Line], names: Sequence[str]) -> lis
     return distinct
 
 
-def _without_facet(line: _Line, keys: Sequence[str]) -> str:
+def _without_facet(line: _FacetLine, keys: Sequence[str]) -> str:
     name = line.group.name
     for number, part in enumerate(line.facet.parts):
         key = keys[number] if keys else ""
@@ -112,7 +112,7 @@ def _without_span(name: str, start: int, end: int) -> str:
     return before + after.lstrip(_SEPARATORS)
 
 
-def _names_by_hparams(lines: Sequence[_Line], configs: Mapping[str, RunConfig]) -> list[str]:
+def _names_by_hparams(lines: Sequence[_FacetLine], configs: Mapping[str, RunConfig]) -> list[str]:
     """Uses the hyperparameters that differ between the lines of a facet, and whose values recur in other facets."""
     settings = [_common_hparams(line.group, configs) for line in paced(lines)]
     values_in_facet: defaultdict[tuple[str, Facet], set[str]] = defaultdict(set)
