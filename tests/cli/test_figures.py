@@ -53,7 +53,7 @@ def test_a_method_looks_the_same_in_every_facet(plot):
         svg = plot("a.svg", "--runs", "ppo|sac", "--facet-by-name", "/(.)", "--note", "50=Here", *grouping, *styles)
         texts = texts_in(svg)
         assert texts[texts.index("Ours ") :][:3] == ["Ours ", "λ", "ppo"]
-        assert [texts.count(text) for text in ("λ", "Expert", "Here")] == [1, 2, 2]
+        assert [texts.count(text) for text in ("λ", "Expert", "Here")] == [1, 1, 1]
         assert len(re.findall(r'stroke="#aa0055"[^>]*>\s*<path', svg.read_text())) >= 2
 
 

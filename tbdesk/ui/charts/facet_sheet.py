@@ -18,6 +18,7 @@ from tbdesk.charts.page_layout import ChartPlace, PictureLayout, Surround
 from tbdesk.charts.picture import LegendPlace, PictureOptions
 from tbdesk.charts.scale import Scale
 from tbdesk.charts.ticks import round_step
+from tbdesk.model.annotations import ReferenceLine, StepNote
 from tbdesk.model.pausing import finish
 from tbdesk.model.text import counted
 from tbdesk.ui.charts import plot
@@ -50,6 +51,7 @@ class _MeasuredFacet:
         legend.add(figure)
         self.title, self.notes, self.entries = figure.title, figure.notes, own_entries(figure)
         self.x, self.y, self.right = figure.x, figure.y, figure.right
+        self.step_notes = figure.step_notes
         self.has_data = any(layer.x_range for layer in figure.layers)
         self._clips_outliers = figure.clip_outliers
         self.x_scale = x_scale(figure, saved.view)
@@ -66,6 +68,20 @@ class _MeasuredFacet:
         self.y_scale, view = scale, self.saved.view
         view = replace(view, y=Limits(scale.low, scale.high), typed=view.typed or self._clips_outliers)
         self.saved = self.saved._replace(view=view)
+
+    def visible_annotations(self) -> set[ReferenceLine | StepNote]:
+        def is_within(value: float, axis: str) -> bool:
+            scale = self.x_scale if axis == "x" else self.y_scale
+            return scale.low <= value <= scale.high
+
+        lines = (line for line in self.saved.view.references if is_within(line.value, line.axis))
+        return {*lines, *(note for note in self.step_notes if is_within(note.step, "x"))}
+
+    def remove_labels(self, annotations: set[ReferenceLine | StepNote]) -> None:
+        view = self.saved.view
+        lines = tuple(replace(line, label="") if line in annotations else line for line in view.references)
+        self.saved = self.saved._replace(view=replace(view, references=lines))
+        self.step_notes = tuple(replace(note, text="") if note in annotations else note for note in self.step_notes)
 
 
 class _MeasuredBlock(NamedTuple):
@@ -153,6 +169,7 @@ class FacetSheet:
         x, y = facet.x.with_typed_label(""), facet.y.with_typed_label("")
         right = facet.right and facet.right.with_typed_label("")
         figure = facet.saved.make()._replace(x=x, y=y, right=right, dashes=(), subtitle="", notes=())
+        figure = figure._replace(step_notes=facet.step_notes)
         below = sum(plot.heights_below(x, self._metrics)) if place.has_x_ticks else 0
         area = QRectF(
             QPointF(place.left - self._margin, place.plot_top - plot.height_above((), self._metrics, 0)),
@@ -196,7 +213,11 @@ def _measured_block(facets: list[_MeasuredFacet], shares_y: bool, options: Pictu
     if shares_y and (y := _covering([facet.y_scale for facet in with_data])):
         for facet in facets:
             facet.set_y(y)
-    first = facets[0]
+    # A label that all facets would repeat is written only in the first, as it would cover much of each.
+    common = set.intersection(*(facet.visible_annotations() for facet in facets))
+    first, *others = facets
+    for facet in others:
+        facet.remove_labels(common)
     return _MeasuredBlock(
         facets,
         _label([facet.x for facet in facets], first.x_scale, options.x_label),

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tbdesk.features.sweeps.goals import Goal, goal_of
+from tbdesk.features.sweeps.importance.effects import ValueRange, direction_of
 from tbdesk.features.sweeps.importance.ranking import ranking_of
 from tbdesk.model.metrics import Metric, Statistic
 from tests.support import planted_sweeps as planted
@@ -66,6 +67,22 @@ def test_shares_are_near_the_true_shares_of_the_variance():
     first, second = (hparams[key] / hparams[key].std() for key in ("dropout", "unused"))
     ranking = ranked(hparams, 6**0.5 * first + 3**0.5 * second + random.normal(size=300))
     assert [effect.importance for effect in ranking.effects[:3]] == pytest.approx([0.6, 0.3, 0], abs=0.07)
+
+
+def test_losses_of_many_magnitudes_are_compared_on_a_log_scale():
+    random, hparams = random_search(0, 100)
+    exponents = (np.log10(hparams["lr"]) + 3.5) ** 2 + 3 * hparams["dropout"] + random.normal(0, 0.1, 100)
+    ranking = ranked(hparams, 10**exponents, Goal.LOW)
+    assert "Results are compared on a log scale." in ranking.notes
+    assert [effect.title for effect in ranking.effects if effect.is_clear] == ["lr", "dropout"]
+    assert 1e-4 < float(directions(ranking)["lr"].removeprefix("best near ")) < 1e-3
+
+
+def test_an_uncertain_optimum_is_not_called_a_slope():
+    ranges = [ValueRange(str(rate), 6, 0, rate) for rate in (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)]
+    effect = np.array([0, 2, 4, 6, 5, 4]) / 10
+    assert direction_of(ranges, effect, noise=0.1) == "best near 0.03"
+    assert direction_of(ranges, effect, noise=0.25) == "probably best near 0.03"
 
 
 def test_keys_that_matter_only_together():

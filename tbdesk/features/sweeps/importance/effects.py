@@ -96,6 +96,9 @@ def direction_of(ranges: Sequence[ValueRange], effect: Floats, noise: float) -> 
     worst = min(ordered, key=lambda index: effect[index])
     if is_above(best, lowest) and is_above(best, highest):
         return f"best near {cell_label(ranges[best].middle)}"
+    # In a small sweep, even a large rise is uncertain, but "higher is better" would point away from the best runs.
+    if all(is_above(best, end, certainty=1) and effect[best] - effect[end] > size / 4 for end in (lowest, highest)):
+        return f"probably best near {cell_label(ranges[best].middle)}"
     if is_above(lowest, worst) and is_above(highest, worst) and abs(effect[highest] - effect[lowest]) < size / 2:
         return f"worst near {cell_label(ranges[worst].middle)}"
     return "higher is better" if effect[highest] > effect[lowest] else "lower is better"

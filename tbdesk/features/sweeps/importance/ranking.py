@@ -40,6 +40,7 @@ _MIN_CERTAINTY = 1.75  # In standard errors.
 _MIN_CERTAINTY_OF_FAILURES = 3.5  # It is the largest of many comparisons.
 _FENCE = 3  # In interquartile ranges: Tukey's limit for values that are far out.
 _RARE_SHARE = 0.05
+_LOG_RATIO = 100
 NO_CLEAR_EFFECT = "no clear effect"
 
 
@@ -153,18 +154,34 @@ def _scores(results: Floats, goal: Goal, notes: list[str]) -> Floats:
     if not is_finite.any():
         return scores
     finite = results[is_finite] / 16  # Leaves room for the arithmetic below, even with the largest floats.
+    if _needs_log_scale(finite):
+        finite = np.log(finite)
+        notes.append("Results are compared on a log scale.")
     finite = _without_extremes(finite, notes)
     distances = finite.max() - finite if goal is Goal.LOW else finite - finite.min()
     scores[is_finite] = distances / distances.max() if distances.any() else 1
     return scores
 
 
+def _fences(results: Floats) -> tuple[float, float]:
+    first, third = np.quantile(results, [0.25, 0.75]).tolist()
+    return first - _FENCE * (third - first), third + _FENCE * (third - first)
+
+
+def _needs_log_scale(results: Floats) -> bool:
+    """If many results are far above the rest, a linear scale would hide all differences among the rest."""
+    if results.min() <= 0 or results.max() / _LOG_RATIO < results.min():
+        return False
+    low, high = _fences(results)
+    return low < high and int((results > high).sum()) > max(2, _RARE_SHARE * len(results))
+
+
 def _without_extremes(results: Floats, notes: list[str]) -> Floats:
     """One exploding loss would otherwise be all that there is to explain. Many extreme results stay far out."""
-    first, third = np.quantile(results, [0.25, 0.75])
-    limited: Floats = results.clip(first - _FENCE * (third - first), third + _FENCE * (third - first))
+    low, high = _fences(results)
+    limited: Floats = results.clip(low, high)
     extreme = int((limited != results).sum())
-    if first == third or not extreme:
+    if low == high or not extreme:
         return results
     notes.append(f"{counted(extreme, 'extreme result was', 'extreme results were')} moved nearer to the rest.")
     if extreme <= max(2, _RARE_SHARE * len(results)):
