@@ -20,7 +20,10 @@ from tbdesk.model.graph import ModelGraph
 from tbdesk.model.pacing import paced
 from tbdesk.model.text import counted
 
-_CLUTTER_NAMES = {Clutter.CONSTANTS: "for constants and weights", Clutter.TRAINING: "for training"}
+_CLUTTER_NAMES = {
+    Clutter.CONSTANTS: ("constant or weight", "constants and weights"),
+    Clutter.TRAINING: ("training op", "training ops"),
+}
 
 
 class GraphDrawing(NamedTuple):
@@ -121,6 +124,6 @@ def _subtitle(source: GraphSource, graph: ModelGraph, hidden: Counter[Clutter]) 
     facts = [f"Step {source.point.step:,}"] if source.point else []
     facts.append(counted(len(graph.nodes), "node"))
     if hidden:
-        counts = (f"{hidden[kind]:,} {name}" for kind, name in _CLUTTER_NAMES.items() if hidden[kind])
+        counts = (counted(hidden[kind], *names) for kind, names in _CLUTTER_NAMES.items() if hidden[kind])
         facts.append(f"Hidden: {', '.join(counts)}")
     return " · ".join(facts)

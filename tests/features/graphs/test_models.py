@@ -161,7 +161,7 @@ def test_the_flags_of_plot(plot, tmp_path, capsys):
     first = plot(GPT)
     assert "× 12" in first and "Linear[qkv]" not in first and "Hidden" in first
     svg = plot(GPT, "--open-scope", "GPT/Block[3]/Attn[attn]", "--trace-inputs", "GPT/Block[3]")
-    assert "Linear[qkv]" in svg and ">Block[7]<" in svg and "the path to GPT/Block[3]" in svg
+    assert "Linear[qkv]" in svg and ">Block[7]<" in svg and "the path to Block[3]" in svg
     assert "Hidden" not in plot(DATA / "graphs/while_loop", "--all-nodes")
     assert "the first NaN" in plot(DATA / "tfdbg/eager_nan")
     assert cli.run(["plot", str(GPT), "--open-scope", "nowhere", "-o", str(tmp_path / "b.svg")]) != 0

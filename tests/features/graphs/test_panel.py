@@ -45,6 +45,11 @@ def test_a_graph_is_explored_by_mouse_and_keys_and_kept_in_a_workspace(app, tmp_
     app.keys("Down", "T")
     assert "GELU[1]" in explorer.drawing.selected_name
     assert "Linear[head]" not in (traced := titles(explorer.drawing, explorer.drawing.marks.traced)) and "i" in traced
+    width = chart.width()
+    app.keys("Return")
+    assert chart.width() > width and not explorer.tree.isVisible()
+    app.keys("Esc")
+    assert chart.width() == width and explorer.details.isVisible()
     app.keys("Backspace", "F")
     assert "GELU[1]" not in titles(explorer.drawing)
     click(pixel("Block[0 … 11]", badge_of))
@@ -89,6 +94,14 @@ def test_the_details_lead_to_the_neighbours(app):
     explorer.search.clear()
     app.settle()
     assert explorer.tree.rows[explorer.tree.currentIndex().row()] == "sequential/dense"
+
+
+def test_no_key_press_is_lost_while_a_search_runs(app):
+    explorer = explorer_for(app, DATA / "graphs/gpt")
+    explorer.search.setText("gelu")
+    for _ in range(3):
+        QTest.keyClick(explorer.search, Qt.Key.Key_Return)
+    app.until(lambda: explorer.drawing.selected_name.startswith("GPT/Block[2]/"))
 
 
 def test_the_step_cursor_and_the_debugger_choose_the_graph(app, tmp_path):

@@ -20,6 +20,7 @@ from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.readout import Readout
 
 _ZOOM_KEYS: dict[int, float] = {Qt.Key.Key_Plus: 1.5, Qt.Key.Key_Equal: 1.5, Qt.Key.Key_Minus: 1 / 1.5}
+_ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 _PAN_PIXELS = 80
 _MIN_READABLE_SCALE = 0.55
 _READABLE_SCALE = 0.9
@@ -32,6 +33,7 @@ class GraphChart(CameraChart):
     toggled = Signal(str)
     unfold_toggled = Signal(str)
     trace_toggled = Signal()
+    filling_toggled = Signal()
 
     def __init__(self, group: ChartGroup, readout: Readout, parent: QWidget) -> None:
         super().__init__(group, readout, parent)
@@ -126,8 +128,10 @@ class GraphChart(CameraChart):
                 self.selected.emit(scene.diagram.boxes[following].part.key)
         elif key in _ZOOM_KEYS:
             self.zoom(_ZOOM_KEYS[key])
-        elif part and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+        elif key in _ENTER_KEYS and part and part.children:
             self.toggled.emit(part.key)
+        elif key in _ENTER_KEYS:
+            self.filling_toggled.emit()
         elif part and key == Qt.Key.Key_Backspace and (outer := scene.diagram.outer_box(part)):
             self.toggled.emit(outer.key)
         elif part and key == Qt.Key.Key_U:

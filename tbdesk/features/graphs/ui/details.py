@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from tbdesk.features.graphs.ui.neighbours import NeighbourDiagram
+from tbdesk.features.graphs.ui.neighbours import NeighbourDiagram, relative_name
 from tbdesk.model.graph import GraphEdge, ModelGraph
 from tbdesk.model.pausing import finish
 from tbdesk.model.text import counted, printable
@@ -46,7 +46,7 @@ class _NeighbourView(QFrame):
         self.scene: NeighbourDiagram | None = None
         self.setProperty("role", "card")
         self.setAccessibleName("Inputs and consumers")
-        self.setMinimumSize(220, 110)
+        self.setMinimumSize(220, 96)
         self.setMouseTracking(True)
 
     @property
@@ -104,7 +104,12 @@ class NodeDetails(QWidget):
         self.neighbours.scene = facts.neighbours if facts else None
         self.neighbours.update()
         rows = facts.rows if facts else []
-        self._model.show(len(rows), [("", LEFT), ("", LEFT)], lambda row, column: rows[row][column])
+
+        def cell(row: int, column: int) -> str:
+            text = rows[row][column]
+            return relative_name(text, facts.neighbours.name) if facts and column and row >= facts.first_link else text
+
+        self._model.show(len(rows), [("", LEFT), ("", LEFT)], cell)
         self.table.fit_columns(widest=130)
         self.table.show_row(None)
         name = facts.neighbours.name if facts else ""

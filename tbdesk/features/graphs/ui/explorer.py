@@ -75,14 +75,14 @@ class GraphExplorer(QWidget):
         self._must_reveal = False
         self._anchor = ""
         """The key of the box that was just opened or closed."""
-        self._pending_direction = 0
+        self._pending_moves = 0
         self.group = ChartGroup(context, self)
         self.chart = GraphChart(self.group, Readout(self), self)
         self.search = widgets.filter_box("Search nodes and ops")
         self.tree = ScopeTree(TextsModel(self))
         self.details = NodeDetails(context)
         listing = widgets.holder(widgets.column(self.search, self.tree, spacing=6))
-        side = widgets.splitter(False, (listing, 2), (self.details, 3))
+        self.side = side = widgets.splitter(False, (listing, 2), (self.details, 3))
         self.setLayout(widgets.column(widgets.splitter(True, (self.chart, 7), (side, 3)), margins=(12, 4, 12, 12)))
         self.group.view_changed.connect(lambda _: self._follow_camera())
         context.theme_changed.connect(self.chart.redraw)
@@ -90,6 +90,7 @@ class GraphExplorer(QWidget):
         self.chart.toggled.connect(self.toggle)
         self.chart.unfold_toggled.connect(self.toggle_unfolded)
         self.chart.trace_toggled.connect(self.toggle_tracing)
+        self.chart.filling_toggled.connect(self.toggle_filling)
         self.tree.selected.connect(self.select)
         self.details.followed.connect(self._follow_link)
         self.search.textChanged.connect(lambda _: self._update())
@@ -128,12 +129,16 @@ class GraphExplorer(QWidget):
         self._must_reveal = True
         self.change(selected=name)
 
-    def select_match(self, direction: int) -> None:
+    def select_match(self, moves: int) -> None:
+        """Moves forwards through the matches, or backwards if `moves` is negative."""
         if not self.task.idle:  # The search has not ended yet.
-            self._pending_direction = direction
+            self._pending_moves += moves
         elif self.drawing and (matches := self.drawing.matches):
             name = self.drawing.selected_name
-            index = matches.index(name) + direction if name in matches else min(direction, 0)
+            if name in matches:
+                index = matches.index(name) + moves
+            else:
+                index = moves - 1 if moves > 0 else moves
             self.select(matches[index % len(matches)])
 
     def toggle(self, key: str) -> None:
@@ -159,6 +164,14 @@ class GraphExplorer(QWidget):
         if self.choices.is_tracing and not self.choices.selected:
             self._context.notify("Select a node to see the path from the inputs to it.")
 
+    def toggle_filling(self) -> None:
+        """Lets the diagram fill the panel, or brings back the list and the details."""
+        self.side.setVisible(self.side.isHidden())
+
+    def start_search(self) -> None:
+        self.side.show()
+        widgets.focus_text(self.search)
+
     def fill_menu(self, menu: QMenu) -> None:
         part = self._part(self.choices.selected)
         key = part.key if part else ""
@@ -172,13 +185,14 @@ class GraphExplorer(QWidget):
         menu.addAction("Close A&ll Scopes", partial(self.open_all, False))
         menu.addAction("&Reset the Diagram", self._reset)
         menu.addSeparator()
+        widgets.add_switch(menu, "Show the List of &Nodes", not self.side.isHidden(), self.side.setVisible)
         for clutter, text in _CLUTTER_ENTRIES.items():
             widgets.add_switch(menu, text, clutter in self.choices.shown, partial(self._show_clutter, clutter))
 
     def _select_pending_match(self) -> None:
-        direction, self._pending_direction = self._pending_direction, 0
-        if direction:
-            self.select_match(direction)
+        moves, self._pending_moves = self._pending_moves, 0
+        if moves:
+            self.select_match(moves)
 
     def _follow_link(self, name: str) -> None:
         if self.drawing and name in self.drawing.graph:

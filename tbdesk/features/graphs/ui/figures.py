@@ -17,13 +17,13 @@ _ROOM_ON_A_SHEET = (300, 460)
 
 def graph_figure(drawing: GraphDrawing) -> Figure:
     subtitle = drawing.subtitle
-    if drawing.marks.traced is not None:
-        subtitle += f" · Blue: the path to {drawing.selected_name}"
+    if drawing.marks.traced is not None and (part := drawing.outline.find(drawing.choices.selected)):
+        subtitle += f" · Blue: the path to {part.label}"
     notes = list(drawing.notes)
     if path := drawing.graph.bad_path:
         notes.append(f"Red: the path of the first NaN or ∞, from {path.origin}.")
     if drawing.graph.guesses:
-        notes.append("Dashed lines are guesses, as a dump does not record what goes into and out of a call.")
+        notes.append("Dashed lines are guesses: a dump does not record the links of a call.")
     return scene_figure(drawing.source.title, GraphScene(drawing.diagram, drawing.marks), subtitle, tuple(notes))
 
 

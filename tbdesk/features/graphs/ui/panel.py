@@ -111,7 +111,9 @@ class GraphsPanel(Panel):
     def panel_actions(self) -> PanelActions:
         explorer, exports, titles = self.explorer, self.exports, list(self.entries)
         actions: dict[PanelAction, Callable[[], object]] = {}
-        if explorer.choices.selected:
+        if explorer.side.isHidden():
+            actions[PanelAction.RESTORE] = explorer.toggle_filling
+        elif explorer.choices.selected:
             actions[PanelAction.RESTORE] = partial(explorer.change, selected="")
         elif self.context.linked.step is not None:
             actions[PanelAction.RESTORE] = partial(self.context.linked.set_step, None)
@@ -121,13 +123,14 @@ class GraphsPanel(Panel):
         if (title := self.current) is not None:
             actions |= {
                 PanelAction.FIT: explorer.chart.fit,
+                PanelAction.MAXIMISE: explorer.side.hide,
                 PanelAction.SAVE: partial(exports.save, [title]),
                 PanelAction.SAVE_ALL: partial(exports.save, titles),
                 PanelAction.SAVE_WITH_OPTIONS: partial(exports.save_with_options, [title], titles),
                 PanelAction.SAVE_DATA: partial(exports.save_data, [title]),
                 PanelAction.COPY: partial(exports.copy, [title]),
             }
-        actions[PanelAction.FIND] = partial(widgets.focus_text, explorer.search if titles else self.filter)
+        actions[PanelAction.FIND] = explorer.start_search if titles else partial(widgets.focus_text, self.filter)
         return actions
 
     def contents(self, keys: list[str]) -> PictureContents:

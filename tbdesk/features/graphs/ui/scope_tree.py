@@ -6,12 +6,14 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 
 from tbdesk.features.graphs.ui.neighbours import node_description
 from tbdesk.model.graph import ModelGraph, parent_of
+from tbdesk.model.text import counted
 from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.models.rows import LEFT, Index
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.theme import icon
 
-_INDENT = 14
+_INDENT = 9
+_ARROW_ROOM = 14
 _MAX_MEASURED_ROWS = 300
 
 
@@ -84,7 +86,8 @@ class ScopeTree(ArrayTable):
                 return node_description(graph, name)
             return name if is_flat else name[len(parent_of(name)) :].removeprefix("/")
 
-        self._texts.show(len(rows), [("Name", LEFT), ("Op", LEFT)], cell)
+        heading = counted(len(rows), "match", "matches") if is_flat else "Name"
+        self._texts.show(len(rows), [(heading, LEFT), ("Op", LEFT)], cell)
         self.horizontalHeader().setStretchLastSection(False)
         self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self._fit_op_column()
@@ -99,7 +102,7 @@ class ScopeTree(ArrayTable):
             node_description(self.graph, name)[:100] for name in self.rows[:: 1 + len(self.rows) // _MAX_MEASURED_ROWS]
         }
         needed = max(map(self.fontMetrics().horizontalAdvance, {"Op", *descriptions})) + 32
-        self.setColumnWidth(1, min(needed, self.width() // 2))
+        self.setColumnWidth(1, min(needed, self.width() * 2 // 5))
 
 
 class _Branches(QStyledItemDelegate):
@@ -114,8 +117,10 @@ class _Branches(QStyledItemDelegate):
         cell_rect = QRect(option.rect)
         name = tree.rows[index.row()]
         if tree.matches is None:
-            indent = min(name.count("/") * _INDENT, cell_rect.width() // 2) + _INDENT
+            indent = min(name.count("/") * _INDENT, cell_rect.width() // 3) + _ARROW_ROOM
             option.rect = cell_rect.adjusted(indent, 0, 0, 0)
+        else:  # Matches differ in the ends of their names.
+            option.textElideMode = Qt.TextElideMode.ElideLeft
         super().paint(painter, option, index)
         if tree.matches is None and name in tree.graph.children:
             arrow = icon("chevron-down" if name in tree.opened else "chevron-right")
