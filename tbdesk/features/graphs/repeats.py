@@ -10,6 +10,7 @@ from tbdesk.model.pacing import paced
 
 MAX_UNIT_LENGTH = 32
 _MIN_FOLDED_NODES = 4
+_MIN_NODES_IN_A_PAIR = 8
 _MIN_SIDE_BY_SIDE = 3
 _DIGITS = str.maketrans("", "", "0123456789_")
 
@@ -61,10 +62,14 @@ class PartSignatures:
             first = bisect_right(alike, index)
             lengths = [other - index for other in alike[first : first + MAX_UNIT_LENGTH]]
             length, copies = self._longest_chain(children, numbers, index, lengths)
+            start = index
             if copies == 1:
                 copies = self._side_by_side(children, numbers, index)
-            done = index + length * copies
-            result.append(_repeat(children[index:done], copies) if copies > 1 else children[index])
+            elif length > 1:
+                start = self._best_start(children, numbers, index, length, copies)
+            done = start + length * copies
+            result += children[index:start]
+            result.append(_repeat(children[start:done], copies) if copies > 1 else children[start])
         return result
 
     def _longest_chain(
@@ -78,10 +83,29 @@ class PartSignatures:
             if best_copies > 1 and length % best_length == 0 and length * 2 <= best_length * best_copies:
                 continue
             copies = self._chain(children, numbers, index, length)
-            is_worth_it = copies > 1 and copies * _size(children[index : index + length]) >= _MIN_FOLDED_NODES
+            # A few layers that come twice, such as a convolution and its activation, are not a block.
+            min_size = _MIN_NODES_IN_A_PAIR if copies == 2 and length > 1 else _MIN_FOLDED_NODES
+            is_worth_it = copies > 1 and copies * _size(children[index : index + length]) >= min_size
             if is_worth_it and length * copies > best_length * best_copies:
                 best_length, best_copies = length, copies
         return best_length, best_copies
+
+    def _best_start(self, children: list[GraphPart], numbers: list[int], index: int, length: int, copies: int) -> int:
+        """Returns where the first whole block of the chain at `index` begins.
+
+        The chain may have been found in the middle of a block. A block begins where the fewest tensors enter it,
+        and where those are used most, as by a branch and its shortcut.
+        """
+
+        def entry_cost(start: int) -> tuple[int, int]:
+            inside = range(children[start].start, children[start + length - 1].stop)
+            sources = [source for leaf in inside for source in self._sources[leaf] if source not in inside]
+            return len(set(sources)), -len(sources)
+
+        for start in paced(sorted(range(index, index + length), key=entry_cost)):
+            if self._chain(children, numbers, start, length) == copies:
+                return start
+        return index
 
     def _chain(self, children: list[GraphPart], numbers: list[int], index: int, length: int) -> int:
         """Counts the copies of a unit, of which each feeds the next and nothing else."""

@@ -85,6 +85,15 @@ def test_only_blocks_that_are_alike_and_feed_each_other_are_folded():
     assert outermost(blocks(["Relu"] * 4, ("skip", "Add", "b1/q", "b3/q"))) == ["b0 … b1 2", "b2 … b3 2", "skip 1"]
 
 
+def test_a_folded_block_without_a_scope_begins_at_its_shortcut():
+    nodes = [("x", "Placeholder"), ("out", "Tanh", "x")]
+    for number, op in enumerate(["MatMul", "Conv2D", "Conv2D", "Conv2D"]):
+        source = nodes[-1][0]
+        conv, norm, add = f"conv{number}", f"norm{number}", f"add{number}"
+        nodes += [(conv, op, source), (norm, "Norm", conv), (add, "Add", norm, source), (f"relu{number}", "Relu", add)]
+    assert "conv1 … relu3 × 3" in titles(drawn(graph_of(nodes)))
+
+
 def test_a_node_is_revealed_in_its_own_copy_and_traced_to_the_inputs():
     graph = blocks(["Relu"] * 4, ("other", "Placeholder"))
     drawing = drawn(graph, ["b2/p"], selected="b2/p", is_tracing=True)
