@@ -36,6 +36,7 @@ KINDS = {
         "emb",
     ),
     "meshes/torch": ("meshes",),
+    "graphs/gpt": ("Graph_gpt",),
     "printed/crashed": ("scalars",),
     "layers": ("scalars", "grad_norm_in_layers"),
     "hparams_sweep": ("scalars", "hyperparameters", "results"),

@@ -168,14 +168,18 @@ def runs():
 
 
 def media():
-    graph = LOGS / "residual-graph"
-    if not graph.exists():
-        write_large_graph(graph)
     with desktop() as screen:
         measured = probe(screen, "interaction", "media", workload("media"))
         report("peak memory, dragging through media", measured.pop("peak_mb"), "MB", at_most=500)
         report_stalls("media", measured)
-        report_stalls("20,000 nodes", probe(screen, "interaction", "graph", graph))
+
+
+def graph():
+    path = LOGS / "residual-graph"
+    if not path.exists():
+        write_large_graph(path)
+    with desktop() as screen:
+        report_stalls("20,000 nodes", probe(screen, "interaction", "graph", path))
 
 
 def meshes():
@@ -612,7 +616,7 @@ if __name__ == "__main__":
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
     os.environ["XDG_CACHE_HOME"] = str(CACHE_HOME)
     default_parts = (
-        *(info, window, groups, formulas, runs, media, meshes, following, alerts, clutter, damage),
+        *(info, window, groups, formulas, runs, media, graph, meshes, following, alerts, clutter, damage),
         *(tables, printed, wandb, mlflow, profile, jobs, debug, trace, ranks, remote, parquet, app),
         embeddings,
     )

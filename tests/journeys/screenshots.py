@@ -16,6 +16,7 @@ from tests.journeys.desktop import desktop
 from tests.journeys.embedding_screenshots import take_embeddings
 from tests.journeys.facet_screenshots import take_facets
 from tests.journeys.figure_screenshots import take_figures
+from tests.journeys.graph_screenshots import take_graphs
 from tests.journeys.layer_screenshots import take_baseline, take_layers
 from tests.journeys.mesh_screenshots import take_meshes
 from tests.journeys.result_screenshots import take_results
@@ -201,6 +202,7 @@ def main():
         take_baseline(screen, scratch, IMAGES, workspace, demo)
         take_embeddings(screen, scratch, IMAGES, workspace, demo)
         take_meshes(screen, scratch, IMAGES, workspace)
+        take_graphs(screen, scratch, IMAGES, workspace)
         take_formula(screen, demo)
         take_facets(screen, scratch, IMAGES, workspace)
         take_figures(screen, scratch, IMAGES)

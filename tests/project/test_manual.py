@@ -28,6 +28,7 @@ def test_every_command_and_example_runs(tmp_path):
     shutil.copytree(ROOT / "tests/data/layers", tmp_path / "logs/transformer")
     shutil.copytree(ROOT / "tests/data/embeddings/guide", tmp_path / "logs/words")
     write_rl_sweep(tmp_path / "rl", environments=2, seeds=2, points=10)
+    shutil.copytree(ROOT / "tests/data/graphs/gpt", tmp_path / "logs/gpt")
     workspace = blocks("json", [ROOT / "docs/workspaces.md"])[0]
     (tmp_path / "paper.tbdesk").write_text(workspace.replace("lr < 1e-3", ""))
     lines = [line for text in blocks("sh") for line in text.splitlines() if line.startswith(("tbdesk ", "python "))]
