@@ -46,7 +46,7 @@ KINDS = {
     "jobs/memory": ("vgg16_25_output_txt_bz2",),
     "memory_snapshot": ("memory",),
     "jobs/gpu": ("cpu",),
-    "tfdbg/full_tensor": ("Timeline",),
+    "tfdbg/full_tensor": ("Timeline", "Dump_full_tensor"),
     "traces/torch-compute-bound": ("trace",),
     "ranks/straggler": ("ranks",),
     "before-after": ("trace", "comparison"),

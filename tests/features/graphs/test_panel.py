@@ -96,6 +96,14 @@ def test_the_details_lead_to_the_neighbours(app):
     assert explorer.tree.rows[explorer.tree.currentIndex().row()] == "sequential/dense"
 
 
+def test_a_larger_diagram_is_shown_whole(app):
+    explorer = explorer_for(app, DATA / "graphs/lstm_step")
+    before = explorer.drawing.diagram.height
+    explorer.open_all(True)
+    app.settle()
+    assert explorer.drawing.diagram.height > 2 * before and not explorer.chart.view.is_zoomed
+
+
 def test_no_key_press_is_lost_while_a_search_runs(app):
     explorer = explorer_for(app, DATA / "graphs/gpt")
     explorer.search.setText("gelu")

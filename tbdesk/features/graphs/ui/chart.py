@@ -45,8 +45,11 @@ class GraphChart(CameraChart):
         """The latest scene, which the picture may lag behind."""
         self._last_click_has_toggled = False
 
-    def show_scene(self, scene: GraphScene | None, anchor: str, reveals: bool) -> None:
-        """The box with the key `anchor` stays where it is. If `reveals`, the selected box is brought into view."""
+    def show_scene(self, scene: GraphScene | None, anchor: str | None, reveals: bool) -> None:
+        """The box with the key `anchor` stays where it is. The empty key is that of the whole diagram.
+
+        If `reveals`, the selected box is brought into view.
+        """
         earlier, before = self.graph_scene, self._latest_projection()
         self.graph_scene = scene
         now = self._latest_projection()
@@ -56,7 +59,7 @@ class GraphChart(CameraChart):
             old, new = (one.diagram.boxes[one.diagram.box_numbers[anchor]] for one in (earlier, scene))
             if self.view.is_zoomed:
                 self._aim(now, before.centre + np.array([new.left - old.left, new.top - old.top, 0]), before.scale)
-            elif now.scale < _MIN_READABLE_SCALE and now.scale < before.scale:
+            elif anchor and now.scale < _MIN_READABLE_SCALE and now.scale < before.scale:
                 self._bring_into_view(new)
         if reveals and scene.marks.selected is not None:
             self._bring_into_view(scene.diagram.boxes[scene.marks.selected])

@@ -34,8 +34,8 @@ def facts_of(graph: ModelGraph, name: str) -> NodeFacts:
     if name in graph.children:
         rows.append(("Contains", counted(graph.sizes.get(name, 0), "node")))
     first_link = len(rows)
-    for title, links in (("Input", neighbours.inputs), ("Consumer", neighbours.consumers)):
-        rows += [(f"{title} (control)" if link.is_control else title, link.name) for link in links]
+    rows += [("Control input" if link.is_control else "Input", link.name) for link in neighbours.inputs]
+    rows += [("Control output" if link.is_control else "Consumer", link.name) for link in neighbours.consumers]
     return NodeFacts(neighbours, rows, first_link)
 
 
@@ -51,7 +51,7 @@ class _NeighbourView(QFrame):
 
     @property
     def area(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(12, 10, -12, -10)
+        return QRectF(self.rect()).adjusted(8, 7, -8, -7)
 
     def _name_at(self, place: QPointF) -> str | None:
         boxes = self.scene.boxes(self.area) if self.scene else ()

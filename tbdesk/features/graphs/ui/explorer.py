@@ -29,7 +29,7 @@ from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.panels.refused_filter import RefusalSign
-from tbdesk.workspace.charts import ChartView
+from tbdesk.workspace.charts import ChartView, PanelView
 
 _CLUTTER_ENTRIES = {
     Clutter.CONSTANTS: "Show Constants and W&eights",
@@ -73,8 +73,8 @@ class GraphExplorer(QWidget):
         self._context = context
         self._source: GraphSource | None = None
         self._must_reveal = False
-        self._anchor = ""
-        """The key of the box that was just opened or closed."""
+        self._anchor: str | None = ""
+        """The key of the box that was just opened or closed. It is None if the camera is meant for the next diagram."""
         self._pending_moves = 0
         self.group = ChartGroup(context, self)
         self.chart = GraphChart(self.group, Readout(self), self)
@@ -121,6 +121,11 @@ class GraphExplorer(QWidget):
         self._update()
         self.changed.emit()
 
+    def restore(self, view: PanelView) -> None:
+        self._anchor = None
+        self.set_choices(GraphChoices.from_stored(view.choices))
+        self.group.restore(view)
+
     def change(self, **fields: Any) -> None:
         self.set_choices(self.choices._replace(**fields))
 
@@ -135,11 +140,9 @@ class GraphExplorer(QWidget):
             self._pending_moves += moves
         elif self.drawing and (matches := self.drawing.matches):
             name = self.drawing.selected_name
-            if name in matches:
-                index = matches.index(name) + moves
-            else:
-                index = moves - 1 if moves > 0 else moves
-            self.select(matches[index % len(matches)])
+            outside = -1 if moves > 0 else len(matches)
+            index = matches.index(name) if name in matches else outside
+            self.select(matches[(index + moves) % len(matches)])
 
     def toggle(self, key: str) -> None:
         if (part := self._part(key)) and part.children and self.drawing:
@@ -229,6 +232,7 @@ class GraphExplorer(QWidget):
         self.shown = shown
         if self.chart.key != shown.figure.title:
             self.chart.bind(shown.figure.title, self._make_figure)
+            self._anchor = None
         self._show_parts(shown.drawing, shown.facts)
         self.chart.redraw(priority=PaintPriority.URGENT)
         self.chart.arrange()

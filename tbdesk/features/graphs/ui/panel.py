@@ -12,7 +12,6 @@ from tbdesk.charts.cards import MediaCards, cards_of
 from tbdesk.charts.figure import Figure
 from tbdesk.expressions.filtering import matcher, refusal
 from tbdesk.features.graphs.availability import GRAPH_KIND, held_graphs
-from tbdesk.features.graphs.choices import GraphChoices
 from tbdesk.features.graphs.drawing import drawing_of
 from tbdesk.features.graphs.sources import GraphEntry, GraphSource, graph_entries, source_at
 from tbdesk.features.graphs.ui.explorer import GraphExplorer
@@ -99,8 +98,7 @@ class GraphsPanel(Panel):
             return replace(explorer.group.zooms(), maximised=self._chosen, choices=explorer.choices.stored())
 
         def write(view: PanelView) -> None:
-            explorer.set_choices(GraphChoices.from_stored(view.choices))
-            explorer.group.restore(view)
+            explorer.restore(view)
             self.choose(view.maximised)
 
         self.context.keep_panel_view(name, read, write)

@@ -18,6 +18,7 @@ _MAX_FITTED_SCALE = 1.25
 _MAX_SAVED_SIDE = 4000
 _MIN_SAVED_WIDTH = 520
 _MINIMAP_SIZE = QSizeF(150, 130)
+_MAX_MINIMAP_SHARE = 0.25
 _MIN_MINIMAP_SIDE = 24
 _LABEL_REACH = 150
 _ITEMS_AT_ONCE = 40
@@ -32,7 +33,7 @@ class GraphScene:
         size = QSizeF(max(diagram.width * 1.06, _MIN_SAVED_WIDTH), diagram.height * 1.06)
         self.size = size * min(1, _MAX_SAVED_SIDE / max(size.width(), size.height()))
         """The size of a saved picture."""
-        self._minimap: tuple[PaintStyle, QImage] | None = None
+        self._minimap: tuple[PaintStyle, QSizeF, QImage] | None = None
 
     def paint(self, painter: QPainter, area: QRectF, view: ChartView, paint_style: PaintStyle) -> Pausable[None]:
         projection = scene_projection(view, self.bounds, area)
@@ -50,9 +51,11 @@ class GraphScene:
         whole = QRectF(0, 0, self.diagram.width, self.diagram.height)
         if whole.isEmpty() or visible_area(projection).contains(whole):
             return None
-        size = whole.size().scaled(_MINIMAP_SIZE, Qt.AspectRatioMode.KeepAspectRatio)
+        box = projection.box
+        room = _MINIMAP_SIZE.boundedTo(QSizeF(box.right - box.left, box.bottom - box.top) * _MAX_MINIMAP_SHARE)
+        size = whole.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
         size = QSizeF(size.expandedTo(QSizeF(_MIN_MINIMAP_SIDE, _MIN_MINIMAP_SIDE)).toSize())
-        corner = QPointF(round(projection.box.right), round(projection.box.bottom))
+        corner = QPointF(round(box.right), round(box.bottom))
         return QRectF(corner - QPointF(size.width() + 1, size.height() + 1), size)
 
     def minimap_projection(self, minimap: QRectF) -> SceneProjection:
@@ -79,15 +82,15 @@ class GraphScene:
         self, painter: QPainter, minimap: QRectF, projection: SceneProjection, paint_style: PaintStyle
     ) -> Pausable[None]:
         theme = paint_style.theme
-        if self._minimap is None or self._minimap[0] != paint_style:
+        if self._minimap is None or self._minimap[:2] != (paint_style, minimap.size()):
             image = QImage((minimap.size() * paint_style.density).toSize(), QImage.Format.Format_RGB32)
             image.setDevicePixelRatio(paint_style.density)
             image.fill(QColor(theme.card))
             with QPainter(image) as small:
                 whole = self.minimap_projection(QRectF(QPointF(0, 0), minimap.size()))
                 yield from self._paint_diagram(small, whole, paint_style)
-            self._minimap = paint_style, image
-        painter.drawImage(minimap.topLeft(), self._minimap[1])
+            self._minimap = paint_style, minimap.size(), image
+        painter.drawImage(minimap.topLeft(), self._minimap[2])
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(QColor(theme.faint))
         painter.drawRect(minimap)
