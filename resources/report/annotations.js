@@ -1,6 +1,7 @@
 // Draws reference lines, notes and the bar that explains colours.
 
 const LABEL_GAP = 3;
+const MAX_LABEL_ROWS = 3;
 const COLOUR_BAR_WIDTH = 10;
 
 // Draws a label from `left`, or only measures it if `left` is null. Returns its width.
@@ -18,20 +19,32 @@ function drawLabel(context, label, left, middle, family) {
   return width;
 }
 
+// Breaks a label that is too wide between its words. Its math then becomes plain text.
+function rowsOfLabel(context, label, room, family) {
+  if (drawLabel(context, label, null, 0, family) <= room) return [label];
+  const rows = [];
+  for (const word of plainText(label).split(" ")) {
+    const longer = `${rows.at(-1)} ${word}`;
+    if (rows.length === MAX_LABEL_ROWS || (rows.length && context.measureText(longer).width <= room)) rows[rows.length - 1] = longer;
+    else rows.push(word);
+  }
+  return rows.map((row) => fitted(context, row, room, false));
+}
+
 // Returns the left and top of the places for a label beside its line, the best first.
-function placesBeside({ isVertical, pixel }, width, box) {
+function placesBeside({ isVertical, pixel }, width, height, box) {
   if (!isVertical) {
     const lefts = [box.left + 2 * LABEL_GAP, box.right - width - 2 * LABEL_GAP];
-    return lefts.flatMap((left) => [[left, pixel - LINE_HEIGHT - 1], [left, pixel + 1]]);
+    return lefts.flatMap((left) => [[left, pixel - height - 1], [left, pixel + 1]]);
   }
   const tops = Array.from({ length: Math.floor((box.bottom - box.top) / LINE_HEIGHT) }, (_, row) => box.top + row * LINE_HEIGHT);
   return tops.flatMap((top) => [[pixel + LABEL_GAP, top], [pixel - LABEL_GAP - width, top]]);
 }
 
 // Returns how much of the lines is drawn in a rectangle. A band or a grid line counts little.
-function inkIn(picture, density, left, top, width) {
+function inkIn(picture, density, left, top, width, height) {
   let ink = 0;
-  for (let y = Math.round(top * density); y < (top + LINE_HEIGHT) * density; y += 2) {
+  for (let y = Math.round(top * density); y < (top + height) * density; y += 2) {
     for (let x = Math.round(left * density); x < (left + width) * density; x += 2) {
       const start = 4 * (y * picture.width + x);
       const colour = picture.data.subarray(start, start + 3);
@@ -48,19 +61,20 @@ function drawAnnotationLabels(context, frame, lines) {
   const taken = [];
   for (const line of lines) {
     const room = line.isVertical ? Math.max(box.right - line.pixel, line.pixel - box.left) : box.right - box.left;
-    const isTooWide = drawLabel(context, line.label, null, 0, theme.family) > room - 4 * LABEL_GAP;
-    const label = isTooWide ? fitted(context, plainText(line.label), room - 4 * LABEL_GAP, false) : line.label;
-    const width = drawLabel(context, label, null, 0, theme.family);
+    const rows = rowsOfLabel(context, line.label, room - 4 * LABEL_GAP, theme.family);
+    const width = Math.max(...rows.map((row) => drawLabel(context, row, null, 0, theme.family)));
+    const height = rows.length * LINE_HEIGHT;
     const isFree = ([left, top]) =>
-      isInside(box, left, top) && isInside(box, left + width, top + LINE_HEIGHT) &&
-      taken.every((other) => Math.abs(other.top - top) >= LINE_HEIGHT || left > other.right || left + width < other.left);
-    const costs = placesBeside(line, width, box).filter(isFree).map((place) => [inkIn(picture, density, ...place, width), ...place]);
+      isInside(box, left, top) && isInside(box, left + width, top + height) &&
+      taken.every((other) => top >= other.bottom || top + height <= other.top || left > other.right || left + width < other.left);
+    const places = placesBeside(line, width, height, box).filter(isFree);
+    const costs = places.map((place) => [inkIn(picture, density, ...place, width, height), ...place]);
     if (!costs.length) continue;
     const [, left, top] = costs.reduce((best, cost) => (cost[0] < best[0] ? cost : best));
-    taken.push({ left, top, right: left + width });
-    Object.assign(context, { fillStyle: theme.card, globalAlpha: 0.75 }).fillRect(left - 1, top, width + 2, LINE_HEIGHT);
+    taken.push({ left, top, right: left + width, bottom: top + height });
+    Object.assign(context, { fillStyle: theme.card, globalAlpha: 0.75 }).fillRect(left - 1, top, width + 2, height);
     Object.assign(context, { fillStyle: theme.text, globalAlpha: 1 });
-    drawLabel(context, label, left, top + LINE_HEIGHT / 2, theme.family);
+    rows.forEach((row, number) => drawLabel(context, row, left, top + (number + 0.5) * LINE_HEIGHT, theme.family));
   }
 }
 

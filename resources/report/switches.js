@@ -1,5 +1,7 @@
 // The list of runs that can be switched off, and the run that stands out everywhere.
 
+const MAX_LINES_OF_SHORT_LIST = 4;
+
 const switchedOff = new Set();
 const elementsByLine = new Map();
 let highlightedKey = null;
@@ -51,6 +53,8 @@ function setUpSwitches() {
     const words = event.target.value.toLowerCase().split(" ");
     for (const entry of entries) entry.hidden = !words.every((word) => entry.textContent.toLowerCase().includes(word));
   });
-  side.querySelector("details").open = !matchMedia("(max-width: 760px)").matches;
+  // The list is the legend of the scalars, so a short one is open on a phone too.
+  const isShort = side.classList.toggle("short", entries.length <= MAX_LINES_OF_SHORT_LIST);
+  side.querySelector("details").open = isShort || !matchMedia("(max-width: 760px)").matches;
   apply();
 }
