@@ -107,6 +107,11 @@ def test_a_workspace_without_ticked_runs_still_gives_its_table(tmp_path, logs):
     assert not report.charts and len(report.table("Name")) == 3 and "leave out every run" in report.text
 
 
+def test_the_results_table_is_about_the_scalars_that_were_asked_for(tmp_path, logs):
+    report = report_of(tmp_path, logs, "--group-by", "(run)", "--tags", "b/z")
+    assert report.tables[-1][0][1].startswith("last(b/z)") and "a/x" not in report.readable
+
+
 def test_facets_can_share_their_y_axis(tmp_path, methods):
     ant, hopper = report_of(tmp_path, methods, "--facet-by", "env", "--share-y").charts[-2:]
     assert ant["y"]["first"] == hopper["y"]["first"] and ant["y"]["first"][1] >= 1202

@@ -14,15 +14,18 @@ from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.features.sweeps.table.building import TableError, table_of
 from tbdesk.features.sweeps.table.layout import DAGGER, FOOTNOTE, CellText, layout_of
 from tbdesk.features.sweeps.table.request import with_row_flags
+from tbdesk.model.metrics import Metric
 from tbdesk.model.pacing import paced
+from tbdesk.model.text import natural_key
 from tbdesk.runs.facets import FacetError
+from tbdesk.runs.results import likely_result
 
 _CHARTS_HEIGHT = 680
 
 
 def report_parts(request: ReportRequest) -> Iterator[ReportPart]:
     selection, flags = request.selection, request.plot.flags
-    options = options_with_flags(selection, request.plot.view.option("hyperparameters", SweepOptions), flags)
+    options = options_with_flags(selection, _stored_options(request), flags)
     if flags.result is not None and options.result:
         options = replace(options, table=replace(options.table, results=(options.result,)))
     # Otherwise it would only repeat the run table.
@@ -36,6 +39,16 @@ def report_parts(request: ReportRequest) -> Iterator[ReportPart]:
         board = sweep_board(sweep, {}, ranking_for(selection, options, sweep), _CHARTS_HEIGHT)
         grids = [grid._replace(title="") for grid in board_grids(board, request, "hyperparameters")]
         yield ReportPart("Hyperparameters", grids)
+
+
+def _stored_options(request: ReportRequest) -> SweepOptions:
+    """If the user has chosen no result, it is one of the scalars that `--tags` asks for."""
+    plot, selection = request.plot, request.selection
+    options = plot.view.option("hyperparameters", SweepOptions)
+    if options.result or selection.table.metrics or plot.matches_tags(likely_result(selection) or ""):
+        return options
+    tag = min(filter(plot.matches_tags, selection.catalog.tags), key=natural_key, default=None)
+    return options if tag is None else replace(options, result=Metric(tag))
 
 
 def _results_table(request: ReportRequest, options: SweepOptions) -> ReportTable:
