@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.support import wire
 from tests.support.places import ROOT
-from tests.support.rl_sweep import write_rl_sweep
+from tests.support.rl_sweep import write_rl_sweep, write_run
 
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES = [*MANUAL, ROOT / "CONTRIBUTING.md"]
@@ -29,9 +29,14 @@ def test_every_command_and_example_runs(tmp_path):
     shutil.copytree(ROOT / "tests/data/embeddings/guide", tmp_path / "logs/words")
     write_rl_sweep(tmp_path / "rl", environments=2, seeds=2, points=10)
     shutil.copytree(ROOT / "tests/data/graphs/gpt", tmp_path / "logs/gpt")
+    for method in ("sgd", "momentum", "heavy"):
+        shutil.copytree(tmp_path / "runs/a", tmp_path / "methods" / method)
+    for trial in range(24):
+        write_run(tmp_path / f"search/{trial}", {"val/acc": [(0, trial / 24)]}, lr=trial / 100)
     workspace = blocks("json", [ROOT / "docs/workspaces.md"])[0]
     (tmp_path / "paper.tbdesk").write_text(workspace.replace("lr < 1e-3", ""))
-    lines = [line for text in blocks("sh") for line in text.splitlines() if line.startswith(("tbdesk ", "python "))]
+    script = "".join(blocks("sh")).replace("\\\n", "")
+    lines = [line for line in script.splitlines() if line.startswith(("tbdesk ", "python "))]
     programs = [[sys.executable, "-c", text] for text in blocks("python", MANUAL) if "tbdesk" in text]
     assert len(lines) >= 7 and len(programs) >= 2
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from itertools import groupby
 
-from tbdesk.features.sweeps.table.layout import FOOTNOTE, CellText, TableHeading, TableLayout
+from tbdesk.features.sweeps.table.layout import FOOTNOTE, CellText, ResultsLayout, TableHeading
 from tbdesk.model.math_symbols import SYMBOLS
 from tbdesk.model.math_text import as_latex
 from tbdesk.model.text import printable
@@ -78,7 +78,7 @@ def _shared_headings(columns: list[TableHeading]) -> list[str]:
     return [_line(cells), " ".join(rules)]
 
 
-def latex_of(layout: TableLayout) -> str:
+def latex_of(layout: ResultsLayout) -> str:
     width = len(layout.columns) + 1
     lines = [rf"\begin{{tabular}}{{l{'r' * (width - 1)}}}", r"\toprule"]
     if layout.columns[0].above:

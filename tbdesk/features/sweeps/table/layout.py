@@ -57,7 +57,7 @@ class TableHeading(NamedTuple):
         return f"{self.text}: {self.above}" if self.above else self.text
 
 
-class TableLayout(NamedTuple):
+class ResultsLayout(NamedTuple):
     corner: str
     columns: list[TableHeading]
     rows: list[TableHeading]
@@ -66,7 +66,7 @@ class TableLayout(NamedTuple):
     has_footnote: bool
 
 
-def layout_of(table: ResultsTable, options: TableOptions) -> TableLayout:
+def layout_of(table: ResultsTable, options: TableOptions) -> ResultsLayout:
     by_column: defaultdict[int, dict[int, ResultCell]] = defaultdict(dict)
     for (row, number), cell in paced(table.cells.items()):
         by_column[number][row] = cell
@@ -80,9 +80,9 @@ def layout_of(table: ResultsTable, options: TableOptions) -> TableLayout:
     caption = _caption(table, has_one_result)
     has_footnote = any(cell.used and cell.left_out for cell in table.cells.values())
     if options.transposed:
-        return TableLayout("", rows, columns, texts, caption, has_footnote)
+        return ResultsLayout("", rows, columns, texts, caption, has_footnote)
     cells = [list(row) for row in paced(zip(*texts, strict=True))]
-    return TableLayout(table.row_heading, columns, rows, cells, caption, has_footnote)
+    return ResultsLayout(table.row_heading, columns, rows, cells, caption, has_footnote)
 
 
 def _heading(column: ResultColumn, has_one_result: bool) -> TableHeading:

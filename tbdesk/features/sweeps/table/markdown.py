@@ -2,7 +2,7 @@
 
 import re
 
-from tbdesk.features.sweeps.table.layout import DAGGER, FOOTNOTE, CellText, TableLayout
+from tbdesk.features.sweeps.table.layout import DAGGER, FOOTNOTE, CellText, ResultsLayout
 from tbdesk.model.text import printable
 
 _WITH_BACKSLASH = re.compile(r"[`*_\[\]|]")
@@ -23,7 +23,7 @@ def _cell(cell: CellText) -> str:
     return f"{text} {DAGGER}" if cell.is_partial else text
 
 
-def markdown_of(layout: TableLayout) -> str:
+def markdown_of(layout: ResultsLayout) -> str:
     """The columns are padded, so that the text is also easy to read as it is."""
     rows = [[escaped_for_markdown(text) for text in (layout.corner, *(column.whole for column in layout.columns))]]
     for heading, cells in zip(layout.rows, layout.cells, strict=True):

@@ -6,14 +6,14 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 from PySide6.QtGui import QFont
 
 from tbdesk.charts.numbers import value_text
-from tbdesk.features.sweeps.table.layout import CellText, TableLayout
+from tbdesk.features.sweeps.table.layout import CellText, ResultsLayout
 from tbdesk.model.text import counted, printable
 from tbdesk.ui import widgets
 from tbdesk.ui.models.rows import LEFT, RIGHT, Index, Role
 
 _ROOT = QModelIndex()
 _MAX_NAME_LENGTH = 200
-EMPTY_LAYOUT = TableLayout("", [], [], [], "", False)
+EMPTY_LAYOUT = ResultsLayout("", [], [], [], "", False)
 
 
 def _shown(name: str) -> str:
@@ -46,7 +46,7 @@ class ResultsModel(QAbstractTableModel):
         self.bold_font = QFont(self._number_font)
         self.bold_font.setBold(True)
 
-    def show_layout(self, layout: TableLayout) -> None:
+    def show_layout(self, layout: ResultsLayout) -> None:
         """If only numbers have changed, as while runs grow, the view keeps its place and its selection."""
         if layout.rows and (layout.rows, layout.columns) == (self.layout.rows, self.layout.columns):
             self.layout = layout

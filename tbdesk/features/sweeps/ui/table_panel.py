@@ -14,7 +14,7 @@ from tbdesk.features.sweeps.goals import Goal, goal_of
 from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.features.sweeps.table.building import TableError, results_of, table_of
 from tbdesk.features.sweeps.table.formats import FORMAT_NAMES, FORMATS_BY_SUFFIX, TableFormat, table_as_text
-from tbdesk.features.sweeps.table.layout import DAGGER, FOOTNOTE, TableLayout, layout_of
+from tbdesk.features.sweeps.table.layout import DAGGER, FOOTNOTE, ResultsLayout, layout_of
 from tbdesk.features.sweeps.table.model import ResultsTable
 from tbdesk.features.sweeps.ui.table_model import EMPTY_LAYOUT, ResultsModel
 from tbdesk.model.metrics import Metric
@@ -40,7 +40,7 @@ _MAX_MESSAGE_LENGTH = 600
 class _PreparedTable(NamedTuple):
     results: tuple[Metric, ...]
     table: ResultsTable | None
-    layout: TableLayout
+    layout: ResultsLayout
     longest_texts: list[str]
     """Of each column's cells."""
     messages: tuple[str, ...]
