@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from tbdesk.model.pacing import paced
+from tbdesk.model.pacing import drained, paced
 from tbdesk.model.text import natural_key
 
 FUNCTIONS = "(functions)"
@@ -81,9 +81,10 @@ class ModelGraph:
 
     def _subtree(self, scope: str) -> list[str]:
         """Returns the scope, and every scope and node below it."""
-        names = [scope]
-        for name in names:  # The list grows as it is read.
-            names += self.children.get(name, ())
+        names, pending = [], [scope]
+        for name in drained(pending):
+            names.append(name)
+            pending += self.children.get(name, ())
         return names
 
     def nodes_in(self, scope: str) -> list[str]:

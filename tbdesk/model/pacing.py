@@ -27,6 +27,14 @@ def paced(items: Iterable[T], at_once: int = _ITEMS_AT_ONCE) -> Iterable[T]:
     return _with_waits(iter(items), at_once, wait_for_gui) if wait_for_gui else items
 
 
+def drained(pending: list[T]) -> Iterator[T]:
+    """Like `paced`, for a loop that adds to its own list. It takes the items in order, until the list is empty."""
+    while pending:
+        items = pending.copy()
+        pending.clear()
+        yield from paced(items)
+
+
 def _with_waits(items: Iterator[T], at_once: int, wait_for_gui: Callable[[], None]) -> Iterator[T]:
     while batch := list(islice(items, at_once)):
         wait_for_gui()

@@ -83,8 +83,8 @@ class GraphDiagram:
         self.lines: list[DiagramLine] = []
         self._position(texts, layouts)
         self.box_numbers = {box.part.key: number for number, box in enumerate(self.boxes)}
-        self.box_bounds = np.array([box[1:5] for box in paced(self.boxes)], float).reshape(-1, 4)
-        self.line_bounds = np.array([_bounds(line.points) for line in paced(self.lines)], float).reshape(-1, 4)
+        self.box_bounds = np.fromiter((box[1:5] for box in paced(self.boxes)), (float, 4))
+        self.line_bounds = np.fromiter((_bounds(line.points) for line in paced(self.lines)), (float, 4))
         self._placed = []
 
     def box_showing(self, part: GraphPart) -> int | None:

@@ -8,7 +8,7 @@ from tbdesk.features.graphs.parts import GraphPart, PartKind
 from tbdesk.features.graphs.repeats import PartSignatures
 from tbdesk.features.graphs.wiring import Wire, Wiring
 from tbdesk.model.graph import FUNCTIONS, Node, parent_of
-from tbdesk.model.pacing import paced
+from tbdesk.model.pacing import drained, paced
 
 MAX_DRAWN_NODES = 100_000
 _MAX_DEPTH = 60
@@ -48,7 +48,7 @@ class Outline:
         self.parts: dict[str, GraphPart] = {}
         self._parent_keys: dict[str, str] = {}
         parts = [root]
-        for part in parts:  # The list grows as it is read.
+        for part in drained(parts):
             self.parts[part.key] = part
             self._parent_keys.update((child.key, part.key) for child in part.children)
             parts += part.children
@@ -99,7 +99,7 @@ class Outline:
         name = key[:-1]
         label = _last_part(name)
         if depth < _MAX_DEPTH:
-            children = [self._part(member, members, depth + 1) for member in members[key]]
+            children = [self._part(member, members, depth + 1) for member in paced(members[key])]
         else:
             keys = list(members[key])
             for inner in keys:  # The list grows as it is read.

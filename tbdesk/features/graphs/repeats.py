@@ -44,7 +44,7 @@ class PartSignatures:
     def _inner_edges(self, start: int, stop: int) -> tuple[tuple[int, int], ...]:
         return tuple(
             (source - start, target - start)
-            for target in range(start, stop)
+            for target in paced(range(start, stop))
             for source in self._sources[target]
             if start <= source < stop
         )

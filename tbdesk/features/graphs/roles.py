@@ -6,7 +6,7 @@ from enum import IntEnum, StrEnum
 
 from tbdesk.features.graphs.wiring import Wiring
 from tbdesk.model.graph import ARGUMENT, FUNCTIONS, Node
-from tbdesk.model.pacing import paced
+from tbdesk.model.pacing import drained, paced
 
 
 class Clutter(StrEnum):
@@ -42,7 +42,7 @@ def clutter_in(wiring: Wiring) -> dict[str, Clutter]:
     """If no model would remain, nothing counts as clutter."""
     nodes = wiring.graph.nodes
     contents = _contents(wiring)
-    clutter = {name: Clutter.CONSTANTS for name, content in contents.items() if content is not _Content.DATA}
+    clutter = {name: Clutter.CONSTANTS for name, content in paced(contents.items()) if content is not _Content.DATA}
     clutter |= dict.fromkeys(_training(wiring, contents), Clutter.TRAINING)
     return clutter if len(clutter) < len(nodes) else {}
 
@@ -68,8 +68,7 @@ def _contents(wiring: Wiring) -> dict[str, _Content]:
     nodes = wiring.graph.nodes
     contents = {name: _own_content(node, wiring) for name, node in paced(nodes.items())}
     pending = [name for name, content in contents.items() if content is not _Content.CONSTANT]
-    while pending:
-        source = pending.pop()
+    for source in drained(pending):
         for wire in wiring.outputs.get(source, ()):
             op = nodes[wire.target].op
             if wire.is_control or op in _SHAPES or op in _WEIGHTS:
@@ -93,17 +92,17 @@ def _training(wiring: Wiring, contents: dict[str, _Content]) -> set[str]:
         if function not in wiring.callers and f"{function}_rewritten" in wiring.callers:
             training.update(wiring.graph.nodes_in(function))
     training_ops = set(filter(_TRAINING_OP.match, {node.op for node in nodes.values()}))
-    training |= {name for name, node in nodes.items() if node.op in training_ops}
-    inputs = [name for name in nodes if contents[name] is _Content.DATA and name not in wiring.inputs]
+    training |= {name for name, node in paced(nodes.items()) if node.op in training_ops}
+    inputs = [name for name in paced(nodes) if contents[name] is _Content.DATA and name not in wiring.inputs]
     for name in inputs:
         if (wires := wiring.outputs.get(name)) and all(wire.target in training for wire in wires):
             training.add(name)
     # The loss may be used by nothing but its gradient. It stays, as it depends on the model's inputs.
     fed = _downstream(wiring, [name for name in inputs if name not in training])
-    other_uses = {name: len(wires) for name, wires in wiring.outputs.items()}
+    other_uses = {name: len(wires) for name, wires in paced(wiring.outputs.items())}
     pending = list(training)
-    while pending:
-        for wire in wiring.inputs.get(pending.pop(), ()):
+    for name in drained(pending):
+        for wire in wiring.inputs.get(name, ()):
             other_uses[wire.source] -= 1
             if not other_uses[wire.source] and wire.source not in fed and wire.source not in training:
                 training.add(wire.source)
@@ -114,8 +113,8 @@ def _training(wiring: Wiring, contents: dict[str, _Content]) -> set[str]:
 def _downstream(wiring: Wiring, names: Iterable[str], stopping_ops: Collection[str] = ()) -> set[str]:
     reached = set(names)
     pending = list(reached)
-    while pending:
-        for wire in wiring.outputs.get(pending.pop(), ()):
+    for name in drained(pending):
+        for wire in wiring.outputs.get(name, ()):
             stops = wire.is_control or wiring.graph.nodes[wire.target].op in stopping_ops
             if not stops and wire.target not in reached:
                 reached.add(wire.target)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from tbdesk.model.graph import ARGUMENT, FUNCTIONS, ModelGraph, Node, parent_of
-from tbdesk.model.pacing import paced
+from tbdesk.model.pacing import drained, paced
 
 _BRANCHES = ("If", "StatelessIf", "Case", "StatelessCase")
 _MAX_CALL_DEPTH = 20
@@ -38,8 +38,8 @@ class Wiring:
     def upstream(self, names: list[str]) -> set[str]:
         """Returns these nodes, and all from which data flows to them."""
         reached, pending = set(names), list(names)
-        while pending:
-            for wire in self.inputs.get(pending.pop(), ()):
+        for name in drained(pending):
+            for wire in self.inputs.get(name, ()):
                 if not wire.is_control and wire.source not in reached:
                     reached.add(wire.source)
                     pending.append(wire.source)
