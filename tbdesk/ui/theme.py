@@ -110,4 +110,6 @@ def apply_theme(application: QApplication, theme: Theme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(theme.faint))
     application.setPalette(palette)
     template = Template((RESOURCES / "themes" / "widgets.qss").read_text("utf-8"))
-    application.setStyleSheet(template.substitute(theme._asdict(), icons=(RESOURCES / "icons").as_posix()))
+    sheet = template.substitute(theme._asdict(), icons=(RESOURCES / "icons").as_posix())
+    if sheet != application.styleSheet():  # Qt would style every widget of every window again.
+        application.setStyleSheet(sheet)
