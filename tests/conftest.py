@@ -1,7 +1,10 @@
+import gc
 import inspect
 import os
 import subprocess
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,6 +18,8 @@ from tests.support.stores import NO_CLOUD
 from tests.support.volumes import InterceptedDisk
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+# As in the commands. Idle OpenBLAS threads spin, and take time from the tests that run beside them.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # No test may find the tester's credentials, or ask a cloud's metadata address for some.
 for name in [name for name in os.environ if name.startswith(("AWS_", "GOOGLE_", "FSSPEC_"))]:
     del os.environ[name]
@@ -27,9 +32,26 @@ settings.register_profile("seeded", derandomize=True, max_examples=150, **_COMMO
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Modules and tests live to the end, so the garbage collector need not walk them, now or later."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(10_000)
+        gc.enable()
+
+
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def fresh_settings(tmp_path_factory, monkeypatch):
-    home = tmp_path_factory.mktemp("home")
+def fresh_settings(homes, monkeypatch):
+    home = Path(tempfile.mkdtemp(dir=homes))  # pytest's own `mktemp` lists all earlier folders at each call.
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
     monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))

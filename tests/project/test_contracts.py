@@ -1,6 +1,8 @@
 """An import contract that cannot fail checks nothing, so each is broken once."""
 
 import inspect
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,36 +14,47 @@ import pytest
 import tbdesk.writers
 from tests.support.places import ROOT
 
+CONTRACTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
 BREACHES = [
-    ("layers", "model/problem.py", "import tbdesk.storage.local"),
-    ("layers", "loading/session.py", "import tbdesk.features.registry"),
-    ("layers", "features/jobs/ui/memory.py", "import tbdesk.app.workbench"),
-    ("features", "features/jobs/model.py", "import tbdesk.features.traces.model"),
-    ("app", "app/window.py", "import tbdesk.features.jobs.model"),
-    ("records", "features/jobs/feature.py", "import tbdesk.series.reduction"),
-    ("qt", "features/jobs/figures/memory.py", "from PySide6 import QtCore"),
-    ("qt", "cli/plot.py", "import pyqtgraph"),
-    ("pandas", "features/jobs/report.py", "import pandas"),
-    ("peers", "writers.py", "import tensorboard"),
+    ("layers", "model.problem", "tbdesk.storage.local"),
+    ("layers", "loading.session", "tbdesk.features.registry"),
+    ("layers", "features.jobs.ui.memory", "tbdesk.app.workbench"),
+    ("features", "features.jobs.model", "tbdesk.features.traces.model"),
+    ("app", "app.window", "tbdesk.features.jobs.model"),
+    ("records", "features.jobs.feature", "tbdesk.series.reduction"),
+    ("qt", "features.jobs.figures.memory", "PySide6"),
+    ("qt", "cli.plot", "pyqtgraph"),
+    ("pandas", "features.jobs.report", "pandas"),
+    ("peers", "writers", "tensorboard"),
 ]
 
 
 def test_every_contract_is_broken_once_and_has_no_exception():
-    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
-    assert {contract["id"] for contract in contracts} == {breach[0] for breach in BREACHES}
-    assert [key for contract in contracts for key in contract if key.startswith("ignore")] == []
+    assert {contract["id"] for contract in CONTRACTS} == {breach[0] for breach in BREACHES}
+    assert [key for contract in CONTRACTS for key in contract if key.startswith("ignore")] == []
+
+
+@pytest.fixture(scope="module")
+def complaints(tmp_path_factory):
+    """What the linter says under each contract's id, about a copy of the package that has all the breaches."""
+    folder = tmp_path_factory.mktemp("breaches")
+    shutil.copytree(ROOT / "tbdesk", folder / "tbdesk", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "pyproject.toml", folder)
+    for _, module, imported in BREACHES:
+        with (folder / "tbdesk" / f"{module.replace('.', '/')}.py").open("a") as file:
+            file.write(f"\nimport {imported}\n")
+    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache"]
+    done = subprocess.run(command, cwd=folder, env=os.environ | {"COLUMNS": "500"}, capture_output=True, text=True)
+    assert done.returncode == 1
+    _, *parts = re.split(r"^(.+)\n-{5,}$", done.stdout, flags=re.MULTILINE)
+    sections = dict(zip(parts[::2], parts[1::2], strict=True))
+    return {contract["id"]: sections.get(contract["name"], "") for contract in CONTRACTS}
 
 
 @pytest.mark.integration
-@pytest.mark.parametrize(("contract", "module", "line"), BREACHES)
-def test_each_contract_can_fail(tmp_path, contract, module, line):
-    shutil.copytree(ROOT / "tbdesk", tmp_path / "tbdesk")
-    shutil.copy(ROOT / "pyproject.toml", tmp_path)
-    with (tmp_path / "tbdesk" / module).open("a") as file:
-        file.write(f"\n{line}\n")
-    command = [Path(sys.executable).with_name("lint-imports"), "--contract", contract, "--no-cache"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, "0 kept, 1 broken" in done.stdout) == (1, True)
+@pytest.mark.parametrize(("contract", "module", "imported"), BREACHES)
+def test_each_contract_can_fail(complaints, contract, module, imported):
+    assert f"tbdesk.{module} -> {imported} " in complaints[contract]
 
 
 def test_the_public_surface_is_listed_in_the_docs():

@@ -5,13 +5,17 @@ from collections import Counter
 
 from tests.support.places import ROOT
 
-TREES = {path.relative_to(ROOT): ast.parse(path.read_text()) for path in ROOT.glob("tbdesk/**/*.py")}
+
+def trees():
+    """Yields one file's tree at a time. All of them together would slow down every garbage collection."""
+    for path in ROOT.glob("tbdesk/**/*.py"):
+        yield path.relative_to(ROOT), ast.parse(path.read_text())
 
 
 def test_class_names_are_unique():
     names = Counter(
         node.name.lstrip("_")
-        for path, tree in TREES.items()
+        for path, tree in trees()
         for node in tree.body
         if isinstance(node, ast.ClassDef)
         and not path.name.startswith("twin")  # It repeats the names of the kernel's interface.
@@ -32,5 +36,5 @@ def is_product_with_a_boolean(node):
 
 def test_no_boolean_is_multiplied_in_place_of_an_if():
     assert is_product_with_a_boolean(ast.parse('"s" * (count != 1)', mode="eval").body)
-    places = [(path, node) for path, tree in TREES.items() for node in ast.walk(tree)]
+    places = ((path, node) for path, tree in trees() for node in ast.walk(tree))
     assert [f"{path}:{node.lineno}" for path, node in places if is_product_with_a_boolean(node)] == []
