@@ -14,7 +14,7 @@ from tests.fuzzing import bombs
 from tests.fuzzing.corpus import CORPORA, write_files
 from tests.fuzzing.runner import Runner
 
-SEEDS = (2, 3, 4, 6)
+SEEDS, MORE_SEEDS = (2, 3), (4, 6)
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +43,12 @@ def test_every_format_has_a_corpus(tmp_path):
 def test_damage(runner, name):
     window_seeds = [1] if list(CORPORA).index(name) % 3 == 0 else []
     check(runner, *(f"{name}:{seed}" for seed in (0, *window_seeds, *SEEDS)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", CORPORA)
+def test_more_damage(runner, name):
+    check(runner, *(f"{name}:{seed}" for seed in MORE_SEEDS))
 
 
 @pytest.mark.parametrize("name", [*bombs.QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in bombs.SLOW)])

@@ -41,8 +41,9 @@ def test_checksums_at_every_length_and_alignment(method):
             assert checksum(piece) == checksum(piece[size // 3 :], checksum(piece[: size // 3])) == wire.crc32c(piece)
 
 
-def test_both_readers_agree_on_valid_odd_and_broken_files(tmp_path):
-    assert sum(fuzzing.compare(seed, tmp_path) for seed in range(1500)) > 5000
+@pytest.mark.parametrize("count", [400, pytest.param(1500, marks=pytest.mark.slow)])
+def test_both_readers_agree_on_valid_odd_and_broken_files(tmp_path, count):
+    assert sum(fuzzing.compare(seed, tmp_path) for seed in range(count)) > count * 10 / 3
 
 
 def test_the_kernel_itself_reads_ordinary_events():

@@ -16,6 +16,7 @@ from tbdesk.runs.positions import Positions, by_step, columns_of
 from tbdesk.runs.scalar_table import ScalarTable
 from tbdesk.runs.spread import grid_of, spread_of
 from tbdesk.series.smoothing import NO_AVERAGE, smoothed
+from tests.support.seeds import seeds
 from tests.support.series import block_with, reads_of, run_with, segment_with
 
 WHOLE = 10**9
@@ -49,7 +50,7 @@ def as_text(chunks):
     return repr([column.tolist() for column in points_of(chunks)])
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", seeds(150, default=39))
 def test_restarts_and_tables_do_not_depend_on_the_chunks(seed):
     def everything(run, points_at_once):
         results = []

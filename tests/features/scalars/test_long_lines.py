@@ -17,6 +17,7 @@ from tbdesk.series.smoothing import smoothed
 from tbdesk.series.thinning import thinned
 from tbdesk.workspace.charts import ChartView, Limits
 from tbdesk.workspace.runs import Grouping
+from tests.support.seeds import seeds
 from tests.support.series import Drawing, block_with, reads_of, run_with, segment_with
 
 
@@ -60,7 +61,7 @@ def check_extremes(drawing, x, y, faint):
     assert wanted["min"].min() - 1e-6 <= within.min() and within.max() <= wanted["max"].max() + 0.02
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", seeds(24, default=12))
 def test_every_extreme_shows_at_any_zoom(seed):
     rng = np.random.default_rng(seed)
     size = int(rng.integers(40_000, 200_000))
