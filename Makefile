@@ -2,6 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNEL := $(wildcard tbdesk/kernel/*.[ch])
 FUZZ_SECONDS ?= 300
+# uv downloads, builds and unpacks side by side. It does not read pip's settings: see CONTRIBUTING.md.
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+export UV_HTTP_TIMEOUT ?= 180
+NOT_WORTH_COMPILING := site-packages/(.*/tests?|mypyc?|selenium|pyqtgraph/examples)/
 # In an environment of its own, so that the tests show tbdesk needs none.
 TENSORFLOW := build/tensorflow
 SERVERS := build/servers
@@ -37,8 +41,9 @@ test-quick: .venv/installed-dev
 test: system-test .venv/installed-dev
 	$(MAKE) -j2 lint test-source
 
+# Many tests wait for a window or a server, so a third process keeps two cores busy.
 test-source: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 test-app: system-test bare-app .venv/installed-dev
 	$(BIN)/pytest packaging/smoke_test.py
@@ -46,8 +51,8 @@ test-app: system-test bare-app .venv/installed-dev
 bare-app:
 	$(PYTHON) packaging/build.py --app-only
 
-# Also the packaged app, emulation, sanitizers, TensorFlow, Spark, real trackers, real servers and installs into fresh environments.
-test-all: system-test-all .venv/installed-tsne test $(TENSORFLOW)/installed $(SERVERS)/installed $(TRACKERS)/installed $(OLD_WANDB)/installed $(SPARK)/installed
+# Also the packaged app, emulation, sanitizers, TensorFlow, Spark, Jupyter, real trackers, real servers and installs into fresh environments.
+test-all: system-test-all .venv/installed-tsne test $(TENSORFLOW)/installed $(SERVERS)/installed $(TRACKERS)/installed $(OLD_WANDB)/installed $(SPARK)/installed .venv/installed-jupyter
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 	$(PYTHON) packaging/build.py
@@ -124,11 +129,20 @@ $(BIN)/pip:
 	@$(BIN)/python -m compileall -q tbdesk
 	@touch $@
 
-.venv/installed-dev: pyproject.toml setup.py $(KERNEL) | $(BIN)/pip
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/pip install --quiet uv
+
+# The tests start many processes, so what they import is compiled once, here.
+# A file that does not compile is no error, as with pip: PySide6 has templates that end in .py.
+.venv/installed-dev: pyproject.toml setup.py $(KERNEL) | $(BIN)/uv
 	@rm -f tbdesk/kernel/*.so
-	$(BIN)/pip install --quiet --editable '.[dev]'
-	@$(BIN)/python -m compileall -q tbdesk
+	$(INSTALL) --reinstall-package tbdesk --editable '.[dev]'
+	@$(BIN)/python -m compileall -qq -j 0 -x '$(NOT_WORTH_COMPILING)' tbdesk .venv/lib/python*/site-packages || true
 	@touch .venv/installed $@
+
+.venv/installed-jupyter: | .venv/installed-dev
+	$(INSTALL) ipykernel nbclient
+	@touch $@
 
 # It brings SciPy and scikit-learn, which are too large for every test run.
 .venv/installed-tsne: .venv/installed-dev
