@@ -12,6 +12,7 @@ _ASPECT_IN_A_SCOPE = 2.6  # What comes before and after the scope adds to the he
 _MAX_UNCUT_HEIGHT = 640
 _MIN_COLUMN_HEIGHT = 300
 _MAX_CUT_LINES = 3
+_MAX_SIDE_WITH_WHOLE_BLOCKS = 1500  # A cut through several lines tears a block apart, so it is the last resort.
 _REQUIRED_GAIN = 0.85
 _COLUMN_GAP = 30
 _LINE_GAP = 5
@@ -58,6 +59,8 @@ def _best_cuts(line_counts: dict[float, int], layout: BoxLayout, aspect: float) 
     best: list[float] = []
     best_side = layout.height
     for most_lines in (1, _MAX_CUT_LINES):
+        if most_lines > 1 and best_side <= _MAX_SIDE_WITH_WHOLE_BLOCKS:
+            break
         possible = [height for height, count in line_counts.items() if count <= most_lines]
         side_to_beat = best_side * _REQUIRED_GAIN
         limit = layout.height
