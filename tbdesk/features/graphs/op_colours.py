@@ -7,12 +7,12 @@ from tbdesk.features.graphs.parts import MAX_LISTED_OPS, GraphPart
 
 _ATTENTION, _INPUTS = 6, 7
 _FAMILIES = (
-    (_ATTENTION, r"attention|attn|lstm|gru|rnn"),
-    (0, r"conv(?!ert)|linear$|dense|matmul|addmm|^b?mm$|einsum|embedding"),
-    (2, r"norm(?:aliz|$|v\d)"),
-    (1, r"elu|sigmoid|tanh|softmax|softplus|silu|swish|activation"),
-    (3, r"pool"),
-    (_INPUTS, r"^(?:placeholder|inputlayer|input|output|argument|arg|retval|iteratorgetnext)$"),
+    (_ATTENTION, re.compile(r"attention|attn|lstm|gru|rnn")),
+    (0, re.compile(r"conv(?!ert)|linear$|dense|matmul|addmm|^b?mm$|einsum|embedding")),
+    (2, re.compile(r"norm(?:aliz|$|v\d)")),
+    (1, re.compile(r"elu|sigmoid|tanh|softmax|softplus|silu|swish|activation")),
+    (3, re.compile(r"pool")),
+    (_INPUTS, re.compile(r"^(?:placeholder|inputlayer|input|output|argument|arg|retval|iteratorgetnext)$")),
 )
 
 
@@ -26,4 +26,4 @@ def slot_of_part(part: GraphPart, leaves: list[GraphPart]) -> int | None:
 
 @lru_cache(maxsize=1024)
 def _slot_of(op: str) -> int | None:
-    return next((slot for slot, pattern in _FAMILIES if re.search(pattern, op[:100].lower())), None)
+    return next((slot for slot, pattern in _FAMILIES if pattern.search(op[:100].lower())), None)
