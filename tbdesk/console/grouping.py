@@ -90,6 +90,8 @@ def groups_for(runs: Sequence[Run], grouping: Grouping, run_pattern: SafePattern
     unmatched = [run for run in matching.values() if run.points and not matches_group(run.name)]
     if unmatched:
         warn(f"{counted(len(unmatched), 'run does', 'runs do')} not match --group-by; each forms its own group")
+        if any(grouping.pattern in run.hparams for run in unmatched):
+            warn(f"{grouping.pattern!r} is a hyperparameter; to group by it, use --group-by-hparam")
     groups = (
         Group(name, tuple(member for member in members if member.run.key in matching))
         for name, members in methods_of(runs, grouping, facets_of(runs, grouping.facets, configs), configs)

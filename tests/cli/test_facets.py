@@ -128,3 +128,8 @@ def test_flags_change_the_statistics_of_a_workspace(plot, sweep, tmp_path):
     assert all(part in texts for part in ("Hopper", "median", "standard error", "until the first run ends"))
     table = tbdesk.load(workspace).groups(centre="iqm", band="ci95")
     assert list(table)[-3:] == ["iqm", "ci_low", "ci_high"] and table.facet.nunique() == 4
+
+
+def test_a_hyperparameter_given_as_a_pattern_gets_the_right_flag(sweep, tmp_path, capsys):
+    assert run("export", sweep, "--group-by", "algo", "-o", tmp_path / "a.csv") == 0
+    assert "'algo' is a hyperparameter; to group by it, use --group-by-hparam" in capsys.readouterr().err
