@@ -18,6 +18,7 @@ from tbdesk.model.pausing import finish
 from tbdesk.workspace.charts import ChartView
 from tbdesk.writers import SummaryWriter
 from tests.support import wire
+from tests.support.rl_sweep import write_run
 from tests.support.series import Drawing, run_with
 from tests.support.sweeps import selection_of
 
@@ -116,3 +117,12 @@ def test_undo_after_join_brings_the_selection_back(app, logs):
     app.until(lambda: len(panel.model.rows) == 3)
     assert sorted(index.row() for index in rows.selectedRows()) == [0, 2]
     assert [(shown.key, shown.slot) for shown in selection.shown] == before
+
+
+def test_a_column_is_wide_enough_for_its_one_long_value(app, tmp_path):
+    for number in range(16):
+        write_run(tmp_path / "logs" / f"run{number:02}", {"loss": [(0, 1)]}, lr=0.00125 if number == 7 else number)
+    app.drop(tmp_path / "logs")
+    table = app.panel("runs").table
+    column = [title for title, _ in table.model().HEADERS].index("lr")
+    assert table.columnWidth(column) > table.fontMetrics().horizontalAdvance("0.00125") + 20

@@ -17,6 +17,7 @@ _MAX_WIDTH = 260
 _MIN_NAME_WIDTH = 130
 _MIN_TEXT_WIDTH = 120
 _SHORT_NAME_LENGTH = 16
+_MAX_MEASURED_CELLS = 400
 _MAX_SHORTENED_NAMES = 500  # Shortening more names would stall the window each time a run arrives.
 
 
@@ -30,7 +31,8 @@ class RunColumns:
     def fit(self, available: int) -> None:
         model = self._model
         measure = self._table.fontMetrics().horizontalAdvance
-        sample = model.rows[:: 1 + len(model.rows) // 8]
+        sample_size = max(8, _MAX_MEASURED_CELLS // max(1, len(model.HEADERS)))
+        sample = model.rows[:: 1 + len(model.rows) // sample_size]
         self._widths = []
         for column, (title, _) in enumerate(model.HEADERS):
             cells = max((measure(model.cell(run, column, Qt.ItemDataRole.DisplayRole)) for run in sample), default=0)
