@@ -7,6 +7,8 @@ from contextlib import suppress
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 
+from tbdesk.ui.worker_name import WORKER_NAME
+
 _SECONDS_BETWEEN_QUESTIONS = 0.006
 _WAIT_SECONDS = 0.002
 
@@ -16,6 +18,7 @@ class GuiStepQueue(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        self.setObjectName(WORKER_NAME)
         self._steps: list[Callable[[], object]] = []
         self._timer = QTimer(self, singleShot=True, interval=1)
         self._timer.timeout.connect(self._run_next)

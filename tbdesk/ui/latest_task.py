@@ -6,6 +6,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tbdesk.ui.tasks import TaskQueue
+from tbdesk.ui.worker_name import WORKER_NAME
 
 T = TypeVar("T")
 
@@ -18,6 +19,7 @@ class LatestTaskRunner(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        self.setObjectName(WORKER_NAME)
         self._tasks = TaskQueue(self)
         self._waiting: Callable[[], None] | None = None
         self._is_stale = False

@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 from tbdesk.charts.figure import Figure
 from tbdesk.model.problem import reason
 from tbdesk.ui.charts.placeholder import Placeholder, scene_figure
+from tbdesk.ui.worker_name import WORKER_NAME
 
 _CACHE_BYTES = 96 << 20
 _STUCK_MILLISECONDS = 2000
@@ -40,6 +41,7 @@ class MediaFetcher(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        self.setObjectName(WORKER_NAME)
         self.idle = True
         self._cache: OrderedDict[Hashable, LoadedMedia] = OrderedDict()
         self._pending: dict[str, tuple[MediaRequest, LoadedMedia | None]] = {}

@@ -4,18 +4,15 @@ import time
 from contextlib import contextmanager
 from unittest import mock
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QFileDialog, QMessageBox, QWidget
 
 from tbdesk.app.panels.registry import PANELS
 from tbdesk.ui.charts.canvas import Canvas
 from tbdesk.ui.charts.chart import Chart
-from tbdesk.ui.charts.scheduler import PaintScheduler
-from tbdesk.ui.gui_steps import GuiStepQueue
-from tbdesk.ui.latest_task import LatestTaskRunner
-from tbdesk.ui.media_fetcher import MediaFetcher
 from tbdesk.ui.panels.panel import PanelAction
+from tbdesk.ui.worker_name import WORKER_NAME
 
 TIMEOUT_SECONDS = 120
 _MOVE, _NO_BUTTON, _PLAIN = QEvent.Type.MouseMove, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
@@ -30,11 +27,16 @@ def wait_for(condition):
         QApplication.processEvents()
 
 
+def workers_of(window):
+    workers = window.findChildren(QObject, WORKER_NAME)
+    assert workers
+    return workers
+
+
 def settle(window):
     """Waits until everything is drawn and saved."""
-    kinds = GuiStepQueue, PaintScheduler, LatestTaskRunner, MediaFetcher
     for _ in range(2):
-        workers = [worker for kind in kinds for worker in window.findChildren(kind)]
+        workers = workers_of(window)
         done = []
         window.workbench.tasks.run(bool, done.append, done.append)
         wait_for(lambda workers=workers, done=done: done and all(worker.idle for worker in workers))

@@ -5,11 +5,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
 from tbdesk.app.application import prepare
 from tbdesk.app.window import MainWindow
-from tbdesk.ui.charts.scheduler import PaintScheduler
-from tbdesk.ui.gui_steps import GuiStepQueue
-from tbdesk.ui.latest_task import LatestTaskRunner
-from tbdesk.ui.media_fetcher import MediaFetcher
-from tests.support.touring import close, surface_of
+from tests.support.touring import close, surface_of, workers_of
 
 TIMEOUT_MILLISECONDS = 30_000
 LEFT, NO_BUTTON, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
@@ -50,11 +46,7 @@ class Driver:
         for _ in range(3):
             QApplication.processEvents()
             self.qtbot.wait(2)
-            workers = [
-                worker
-                for kind in (GuiStepQueue, PaintScheduler, LatestTaskRunner, MediaFetcher)
-                for worker in self.window.findChildren(kind)
-            ]
+            workers = workers_of(self.window)
             self.qtbot.waitUntil(
                 lambda workers=workers: all(worker.idle for worker in workers), timeout=TIMEOUT_MILLISECONDS
             )

@@ -8,6 +8,7 @@ from enum import IntEnum
 from PySide6.QtCore import QObject, QTimer
 
 from tbdesk.model.pausing import Pausable
+from tbdesk.ui.worker_name import WORKER_NAME
 
 _SLICE_SECONDS = 0.014
 _MIN_SLICE_SECONDS = 0.001
@@ -24,6 +25,7 @@ class PaintPriority(IntEnum):
 class PaintScheduler(QObject):
     def __init__(self, parent: QObject, is_loading: Callable[[], bool]) -> None:
         super().__init__(parent)
+        self.setObjectName(WORKER_NAME)
         self._is_loading = is_loading
         self._jobs: dict[QObject, tuple[PaintPriority, Pausable[None]]] = {}
         self._timer = QTimer(self, singleShot=True)
