@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLineEdit, QStyle
 
 from tbdesk.expressions.filtering import may_be_refused, refusal
@@ -25,8 +26,7 @@ class RefusalSign(QObject):
         self._box = box
         self._filter_again = filter_again
         self._usual_tip = box.toolTip()
-        icon = box.style().standardIcon(QStyle.StandardPixmap.SP_MessageBoxWarning)
-        self.sign = box.addAction(icon, QLineEdit.ActionPosition.LeadingPosition)
+        self.sign = box.addAction(QIcon(), QLineEdit.ActionPosition.LeadingPosition)
         self.sign.setText(REFUSED)
         # Any new name can cause a refusal, in any panel or thread, so a timer checks for it.
         self._timer = QTimer(self, interval=_CHECK_INTERVAL_MS)
@@ -48,6 +48,8 @@ class RefusalSign(QObject):
             self._filter_again()
 
     def _show(self, is_refused: bool) -> None:
+        if is_refused:  # Qt's first standard icon takes 30 ms, so it is not loaded with the panel.
+            self.sign.setIcon(self._box.style().standardIcon(QStyle.StandardPixmap.SP_MessageBoxWarning))
         self.sign.setVisible(is_refused)
         self._box.setToolTip(REFUSED if is_refused else self._usual_tip)
         self._box.setAccessibleDescription(REFUSED if is_refused else "")
