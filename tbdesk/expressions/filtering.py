@@ -41,6 +41,8 @@ def may_be_refused(text: str) -> bool:
 
 
 def _pattern(text: str) -> SafePattern | None:
+    if not text:  # Most filters are empty, and the first pattern costs an import.
+        return None
     try:
         return SafePattern(text, re.IGNORECASE)
     except PatternError:
