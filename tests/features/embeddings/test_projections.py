@@ -143,3 +143,11 @@ def test_tsne_is_seeded_and_can_be_stopped(tmp_path):
     (process,) = set(psutil.Process().children()) - before
     work.close()
     assert not process.is_running()
+
+
+def test_vectors_far_from_the_origin_keep_their_components():
+    near = np.random.default_rng(0).normal(size=(5000, 8)) * [9, 5, 2, 1, 1, 1, 1, 1]
+    expected = finish(principal_components(near, 3))
+    found = finish(principal_components((near + 10_000).astype(np.float32), 3))
+    np.testing.assert_allclose(found.coordinates, expected.coordinates, atol=0.02)
+    np.testing.assert_allclose(found.variance_ratios, expected.variance_ratios, atol=1e-4)
