@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbdesk.features.debugger.analysis.history import TensorHistory
+from tbdesk.model.pacing import paced
 from tbdesk.series.reduction import Indices
 
 MAX_LINKS = 200
@@ -48,7 +49,7 @@ class TensorDataflow:
     @cached_property
     def _consumers(self) -> dict[tuple[str, str, int], list[str]]:
         consumers = defaultdict(list)
-        for (graph, name), op in self._history.ops.items():
+        for (graph, name), op in paced(self._history.ops.items(), 256):
             for source in dict.fromkeys(op.inputs):
                 consumers[graph, *split_name(source)].append(name)
         return consumers

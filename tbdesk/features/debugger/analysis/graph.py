@@ -136,7 +136,7 @@ class _DumpGraphBuilder:
         history, links = self._history, TensorLinks(self._history)
         first = links.origin(int(history.bad[0])).position
         consumers: defaultdict[int | None, list[tuple[int, TensorLink]]] = defaultdict(list)
-        for position in paced(history.bad[:MAX_FOLLOWED_TENSORS].tolist()):
+        for position in paced(history.bad[:MAX_FOLLOWED_TENSORS].tolist(), 4):
             for link in links.inputs(position):
                 consumers[link.position].append((position, link))
         origin = self._node_of(first)

@@ -14,6 +14,7 @@ from tbdesk.features.jobs.analysis.columns import fields_of, find_field, numbers
 from tbdesk.features.jobs.analysis.dates import has_dates, time_range
 from tbdesk.features.jobs.model import JobLog
 from tbdesk.features.jobs.options import JobField, JobOptions
+from tbdesk.model.pacing import paced
 from tbdesk.series.reduction import Indices
 
 Mask = NDArray[np.bool_]
@@ -58,7 +59,7 @@ def _matches(log: JobLog, text: str) -> Mask:
         except BadCondition:
             pass  # A name may have such signs too.
     matches = matcher(text)
-    is_match = np.fromiter(map(matches, log.names()), np.bool_, len(log))
+    is_match = np.fromiter(map(matches, paced(log.names(), 1024)), np.bool_, len(log))
     for labels in filter(None, (texts_of(log, field) for field in fields_of(log))):
         is_match |= np.array([bool(name) and matches(name) for name in labels.names])[labels.codes]
     return is_match

@@ -14,7 +14,7 @@ from tbdesk.charts.lines import LineLayer, Points
 from tbdesk.features.profiles.analysis.bottleneck import Diagnosis
 from tbdesk.features.profiles.model import Op
 from tbdesk.features.profiles.options import ProfileOptions
-from tbdesk.model.pausing import Pausable
+from tbdesk.model.pausing import Pausable, on_worker
 from tbdesk.series.reduction import Floats
 from tbdesk.workspace.charts import ChartView
 
@@ -108,7 +108,7 @@ def chart(
             style=shown.options.style,
         )
 
-    return {title: make}
+    return {title: lambda view: on_worker(make(view))}
 
 
 def _layer(line: ProfileLine, shown: ShownDevice, log_x: bool, log_y: bool) -> LineLayer:
