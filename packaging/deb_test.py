@@ -11,7 +11,7 @@ def test_the_package(tmp_path):
     (entry,) = tmp_path.glob("usr/share/applications/*")
     (metainfo,) = tmp_path.glob("usr/share/metainfo/*")
     assert subprocess.check_output(["desktop-file-validate", entry]) == b""
-    assert "inode/directory" in entry.read_text() and "Exec=tbdesk %F" in entry.read_text()
+    assert "inode/directory" in entry.read_text() and "Exec=tbdesk --reuse-window %F" in entry.read_text()
     subprocess.run(["appstreamcli", "validate", "--no-net", metainfo], check=True)
     depends = subprocess.check_output(["dpkg-deb", "--field", package, "Depends"], text=True)
     assert "libc6 (>= " in depends and "libfontconfig1" in depends and "python" not in depends

@@ -6,11 +6,12 @@ import signal
 import sys
 from collections.abc import Mapping
 
-from PySide6.QtCore import QEvent, QMessageLogContext, QtMsgType, Signal, qInstallMessageHandler
+from PySide6.QtCore import QEvent, QMessageLogContext, QTimer, QtMsgType, Signal, qInstallMessageHandler
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
-from tbdesk.app.errors import ErrorReporter
+from tbdesk.app.errors import ErrorReporter, show_failed_start
+from tbdesk.app.file_manager import FinderFiles, WindowOffers
 from tbdesk.app.garbage import FullCollector
 from tbdesk.app.window import MainWindow
 from tbdesk.model.load_rules import LoadRules
@@ -18,15 +19,16 @@ from tbdesk.ui.requirements import install_hint
 from tbdesk.ui.theme import choose_font, icon
 
 APP_ID = "org.tbdesk.tbdesk"
+_LISTEN_AFTER_MILLISECONDS = 500  # By then the window is drawn, so listening does not slow the start.
 
 
 class Application(QApplication):
-    open_requested = Signal(list)
+    open_requested = Signal(str)
 
     def event(self, event: QEvent) -> bool:
         """On macOS, a path dropped on the icon or opened from the Finder arrives as an event, not as an argument."""
         if isinstance(event, QFileOpenEvent) and event.file():
-            self.open_requested.emit([event.file()])
+            self.open_requested.emit(event.file())
             return True
         return super().event(event)
 
@@ -63,7 +65,8 @@ def start(alternatives: str = "") -> QApplication:
     if getattr(sys, "frozen", False):  # Only the packaged app has a menu entry for the desktop to find.
         QApplication.setDesktopFileName(APP_ID)
     qInstallMessageHandler(on_message)
-    application = Application(["tbdesk"])
+    # macOS also sends each argument as a file to open. Qt drops those events only if it knows the arguments.
+    application = Application(["tbdesk", *sys.orig_argv[1:]] if sys.platform == "darwin" else ["tbdesk"])
     qInstallMessageHandler(None)
     prepare(application)
     FullCollector(application)
@@ -79,15 +82,27 @@ def run_window(
 ) -> int:
     application = start()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would not run until the next event.
-    window = MainWindow(uses_cache)
+    try:
+        window = MainWindow(uses_cache)
+    except Exception as error:
+        show_failed_start(error)
+        return 1
     ErrorReporter(window).install()
+    finder_files = FinderFiles(window)
     if isinstance(application, Application):
-        application.open_requested.connect(window.open)
-    window.workspaces.start_with(rules or LoadRules(), options)
-    window.open(paths)
-    if demo:
-        window.open_demo()
-    elif not paths:
-        window.workspaces.reopen_last()
+        application.open_requested.connect(finder_files.add)
+    if sys.platform != "darwin":
+        QTimer.singleShot(_LISTEN_AFTER_MILLISECONDS, window, WindowOffers(window).listen)
+    try:
+        window.workspaces.start_with(rules or LoadRules(), options)
+        window.open(paths)
+        if demo:
+            window.open_demo()
+        elif not paths and sys.platform == "darwin":
+            finder_files.reopen_last_unless_given_paths()
+        elif not paths:
+            window.workspaces.reopen_last()
+    except Exception as error:  # Otherwise an error in the last workspace would prevent every start.
+        sys.excepthook(type(error), error, error.__traceback__)
     window.show()
     return application.exec()

@@ -1,8 +1,15 @@
 """Logs and shows unexpected errors. The window keeps running."""
 
+from __future__ import annotations
+
+import math
 import sys
 import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from types import TracebackType
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QFontDatabase
@@ -12,9 +19,15 @@ from tbdesk.model.text import encodable, printable
 from tbdesk.storage import error_log
 from tbdesk.ui import widgets
 
+if TYPE_CHECKING:
+    from tbdesk.app.window import MainWindow
+
+_QUIET_SECONDS = 30
+"""For this long after the dialog is closed, new errors go only to the log and the status bar."""
+
 
 class ErrorDialog(QDialog):
-    def __init__(self, parent: QWidget, report: error_log.ErrorReport) -> None:
+    def __init__(self, parent: QWidget | None, report: error_log.ErrorReport, outcome: str) -> None:
         super().__init__(parent)
         self.setWindowTitle("Unexpected Error")
         if report.log:
@@ -22,9 +35,7 @@ class ErrorDialog(QDialog):
         else:
             log_note = "The details could not be logged."
         heading = widgets.label("An internal error occurred in tbdesk", "heading")
-        advice = widgets.label(
-            f"Your logs are unchanged, and you can keep working. {log_note} Nothing has been sent anywhere."
-        )
+        advice = widgets.label(f"{outcome} {log_note} Nothing has been sent anywhere.")
         advice.setWordWrap(True)
         advice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.details = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
@@ -43,13 +54,28 @@ class ErrorDialog(QDialog):
         self.details.appendPlainText(encodable(report.details[-20_000:]))
 
 
+def show_failed_start(error: Exception) -> None:
+    """Waits until the dialog is closed. An app that was double-clicked has no terminal to print to."""
+    report = error_log.record(error)
+    _print(report)
+    if QApplication.platformName() != "offscreen":
+        ErrorDialog(None, report, "The window could not be opened. Your logs and workspaces are unchanged.").exec()
+
+
+def _print(report: error_log.ErrorReport) -> None:
+    with suppress(OSError):  # The terminal may have been closed.
+        print(f"tbdesk: unexpected error: {printable(report.summary)}", file=sys.stderr, flush=True)
+
+
 class ErrorReporter(QObject):
     """Reports each error only once. An error in a paint event would otherwise open a new dialog on every repaint."""
 
     _reported = Signal(object)
 
-    def __init__(self, window: QWidget) -> None:
+    def __init__(self, window: MainWindow, clock: Callable[[], float] = time.monotonic) -> None:
         super().__init__(window)
+        self._clock = clock
+        self._quiet_until = -math.inf
         self._window = window
         self._seen_origins: set[tuple[object, ...]] = set()
         self.dialog: ErrorDialog | None = None
@@ -69,12 +95,21 @@ class ErrorReporter(QObject):
             return
         self._seen_origins.add(origin)
         report = error_log.record(error)
-        print(f"tbdesk: unexpected error: {printable(report.summary)}", file=sys.stderr, flush=True)
+        _print(report)
         self._reported.emit(report)
 
     def _show(self, report: error_log.ErrorReport) -> None:
         if self.dialog and self.dialog.isVisible():
             self.dialog.add(report)
+        elif self._clock() < self._quiet_until:
+            self._window.workbench.announced.emit(f"Another internal error occurred: {printable(report.summary[:200])}")
         else:
-            self.dialog = ErrorDialog(self._window, report)
+            outcome = "Your logs are unchanged, your workspace is kept, and you can go on working."
+            self.dialog = ErrorDialog(self._window, report, outcome)
+            self.dialog.finished.connect(self._start_quiet_time)
             self.dialog.open()
+        if self._window.workspaces.sources:  # The user may well end the process now.
+            self._window.workspaces.autosave()
+
+    def _start_quiet_time(self) -> None:
+        self._quiet_until = self._clock() + _QUIET_SECONDS

@@ -83,6 +83,8 @@ class MainWindow(QMainWindow):
 
         def fail(error: Exception) -> None:
             self._update_start_page()
+            if not isinstance(error, OSError | MemoryError):
+                raise error
             widgets.show_message(self, "Demo", f"The demo could not be written to {cache}: {reason(error)}")
 
         self.start_page.show_text(

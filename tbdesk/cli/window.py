@@ -34,12 +34,21 @@ def run(arguments: Sequence[str], program: Program) -> int:
         "--logdir", action="append", default=[], metavar="PATH", help="the same as PATH, for TensorBoard users"
     )
     parser.add_argument("--version", action="version", version=f"tbdesk {__version__} ({kernel.describe()})")
+    parser.add_argument(
+        "--reuse-window", action="store_true", help="offer the paths to an open window, as file managers do"
+    )
     add_no_cache(parser)
     add_load_rules(parser, can_join=True)
     options = parser.parse_intermixed_args(arguments)
-    return open_window(
-        options.paths + options.logdir, rules=with_flags(LoadRules(), options), uses_cache=not options.no_cache
-    )
+    paths, rules = options.paths + options.logdir, with_flags(LoadRules(), options)
+    # An open window has its own rules and cache, so it could not obey these flags.
+    if options.reuse_window and paths and rules == LoadRules() and not options.no_cache:
+        from tbdesk.app.handover import hand_over
+        from tbdesk.storage.locations import absolute
+
+        if hand_over(list(map(absolute, paths))):
+            return 0
+    return open_window(paths, rules=rules, uses_cache=not options.no_cache)
 
 
 def open_window(

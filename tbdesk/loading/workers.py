@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import sys
 import threading
 import time
 from collections import defaultdict, deque
@@ -36,7 +37,7 @@ class WorkerPool:
         self._lock = threading.Lock()
 
     def submit(self, task: Callable[[], None], lane: str, rank: Rank = ()) -> int:
-        """Returns the task's number. Lower ranks run first. `task` must not raise."""
+        """Returns the task's number. Lower ranks run first. An error in `task` is reported as a bug."""
         number = next(_task_numbers)
         with self._lock:
             heapq.heappush(self._waiting, (rank, number, lane, task))
@@ -67,7 +68,10 @@ class WorkerPool:
     def _work(self) -> None:
         while taken := self._take_next():
             _, number, lane, task = taken
-            task()
+            try:
+                task()
+            except Exception as error:  # The thread must survive, or its lane would stay busy for ever.
+                sys.excepthook(type(error), error, error.__traceback__)
             del task, taken  # Release the task's data now.
             with self._lock:
                 del self._began[number]

@@ -15,6 +15,13 @@ def log_file() -> str:
     return os.path.join(user_log_dir("tbdesk", appauthor=False), "errors.log")
 
 
+def windows_folder() -> str:
+    """Each open window leaves its address here."""
+    from platformdirs import user_state_dir
+
+    return os.path.join(user_state_dir("tbdesk", appauthor=False), "windows")
+
+
 def cache_folder() -> str:
     from platformdirs import user_cache_dir
 

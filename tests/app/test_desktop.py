@@ -12,8 +12,10 @@ from PySide6.QtWidgets import QApplication
 from tbdesk.app.about import AboutDialog
 from tbdesk.app.errors import ErrorReporter
 from tbdesk.app.panels.registry import PANELS
+from tbdesk.loading.workers import WorkerPool
 from tbdesk.storage.places import config_file, log_file
 from tbdesk.ui.panels.panel import PanelAction
+from tests.support import touring
 from tests.support.places import DATA
 
 
@@ -91,6 +93,35 @@ def test_an_unexpected_error_is_shown_and_logged_and_the_window_keeps_running(ap
     assert reporter.dialog.isHidden()
     app.drop(logs)
     app.until(lambda: app.panel("scalars"))
+
+
+@pytest.mark.qt_no_exception_capture
+def test_an_error_saves_the_workspace_and_more_errors_open_no_more_dialogs(start, logs, monkeypatch):
+    for module in (sys, threading):
+        monkeypatch.setattr(module, "excepthook", module.excepthook)
+    app, now, announced = start(), [0], []
+    reporter = ErrorReporter(app.window, lambda: now[0])
+    reporter.install()
+    app.drop(logs)
+    app.workbench.announced.connect(announced.append)
+    app.workbench.linked.filter_tags("a/x")
+    pool = WorkerPool("test", 1)
+    pool.submit(lambda: 1 / 0, "")
+    app.until(lambda: reporter.dialog)
+    touring.settle(app.window)
+    after_a_crash = start()
+    after_a_crash.window.workspaces.reopen_last()
+    assert after_a_crash.workbench.linked.tags == "a/x"
+
+    reporter.dialog.reject()
+    pool.submit(lambda: [][0], "")
+    app.until(lambda: any("IndexError" in text for text in announced))
+    assert reporter.dialog.isHidden()
+    now[0] += 60
+    pool.submit(lambda: int("x"), "")
+    app.until(lambda: reporter.dialog.isVisible())
+    with open(log_file()) as file:
+        assert file.read().count("Traceback") == 3
 
 
 def test_about_has_a_licence_for_each_part(app):
