@@ -7,14 +7,15 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtGui import QAction, QContextMenuEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QMenu
 
 from tbdesk.app.cache_dialog import CacheDialog
 from tbdesk.app.command_palette import CommandPalette
 from tbdesk.app.help import show_about, show_shortcuts
 from tbdesk.app.menu_entries import menu_entries
 from tbdesk.ui import widgets
+from tbdesk.ui.keys import platform_keys
 from tbdesk.ui.load_rules_dialog import LoadRulesDialog
 from tbdesk.ui.panels.panel import PaletteEntry, PanelAction
 from tbdesk.workspace.settings import THEMES
@@ -30,6 +31,8 @@ class Command(NamedTuple):
     """A PanelAction is handled by the active panel."""
     is_possible: Callable[[MainWindow], bool] = lambda window: True
     is_checked: Callable[[MainWindow], bool] | None = None
+    role: QAction.MenuRole = QAction.MenuRole.NoRole
+    """On macOS, a role moves the command to the application menu. Qt would otherwise guess one from the text."""
 
 
 class Submenu(NamedTuple):
@@ -99,6 +102,14 @@ def _tick_all(ticked: bool, window: MainWindow) -> None:
     window.workbench.select(lambda selection: selection.tick([run.key for run in selection.listed], ticked))
 
 
+def _show_context_menu(window: MainWindow) -> None:
+    """Many keyboards, and all of Apple's, have no Menu key."""
+    if widget := QApplication.focusWidget():
+        place = widget.rect().center()
+        event = QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, place, widget.mapToGlobal(place))
+        QApplication.sendEvent(widget, event)
+
+
 MENUS: dict[str, list[Command | Submenu | None]] = {
     "&File": [
         Command("&Open Folder…", "Ctrl+O", lambda window: window.choose_folder()),
@@ -131,7 +142,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Submenu("&Close Source", _fill_close),
         Command("Close A&ll Sources", "Ctrl+W", lambda window: window.close_sources(), _has_sources),
         Command("Cac&he…", "", lambda window: CacheDialog(window.workbench, window).open()),
-        Command("&Quit", "Ctrl+Q", lambda window: window.close()),
+        Command("&Quit", "Ctrl+Q", lambda window: window.close(), role=QAction.MenuRole.QuitRole),
     ],
     "&Edit": [
         Command(
@@ -165,6 +176,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("&Fit Everything", "F", PanelAction.FIT),
         Command("Fill the Panel with the &Chart", "", PanelAction.MAXIMISE),
         Command("&Back to All Charts", "Esc", PanelAction.RESTORE),
+        Command("Show Context &Menu", "Shift+F10", _show_context_menu),
         None,
         Command("&Next Bad Tensor or Match", "F3", PanelAction.NEXT),
         Command("Pre&vious Bad Tensor or Match", "Shift+F3", PanelAction.PREVIOUS),
@@ -190,7 +202,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
     ],
     "&Help": [
         Command("&Shortcuts and Gestures", "F1", lambda window: show_shortcuts(window, shortcuts())),
-        Command("&About tbdesk", "", show_about),
+        Command("&About tbdesk", "", show_about, role=QAction.MenuRole.AboutRole),
     ],
 }
 
@@ -200,7 +212,7 @@ def _commands() -> list[Command]:
 
 
 def _native_keys(command: Command) -> str:
-    return QKeySequence(command.keys).toString(QKeySequence.SequenceFormat.NativeText)
+    return QKeySequence(platform_keys(command.keys)).toString(QKeySequence.SequenceFormat.NativeText)
 
 
 def shortcuts() -> list[tuple[str, str]]:
@@ -239,7 +251,8 @@ def build_menus(window: MainWindow) -> None:
                 submenu.aboutToShow.connect(partial(_refill, window, submenu, entry))
             else:
                 action = menu.addAction(entry.text)
-                action.setShortcut(QKeySequence(entry.keys))
+                action.setShortcut(QKeySequence(platform_keys(entry.keys)))
+                action.setMenuRole(entry.role)
                 action.setShortcutContext(Qt.ShortcutContext.ApplicationShortcut)  # For floating docks too.
                 action.setCheckable(entry.is_checked is not None)
                 action.triggered.connect(lambda _=False, entry=entry: _run(window, entry))

@@ -58,6 +58,7 @@ class Dock(QDockWidget):
         self.panel = panel
         self.has_panel = True
         self.setWidget(panel)
+        panel.setAccessibleName(self.kind.title)
         for widget in panel.title_widgets:
             self._title.row.insertWidget(self._title.row.count() - 1, widget)
         self.visibilityChanged.connect(panel.set_in_view)

@@ -159,6 +159,7 @@ class Docks(QObject):
             dock = main[(current + steps) % len(main)]
             dock.activateWindow()
             self.bring_forward(dock.kind.name)
+            dock.panel.main_widget.setFocus()  # Even from a text box, which is now behind the tab.
 
     def reset(self) -> None:
         self._side_width = None

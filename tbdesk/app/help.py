@@ -4,12 +4,13 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QFrame, QScrollArea, QWidget
 
 from tbdesk.ui import widgets
+from tbdesk.ui.keys import with_key_names
 
 _CHARTS = [
     ("Hover", "Show the logged values"),
     ("Drag", "Zoom to a box"),
     ("Shift+drag, middle drag", "Pan"),
-    ("Ctrl+wheel, pinch, + and −", "Zoom"),
+    (with_key_names("Ctrl+wheel, pinch, + and −"), "Zoom"),
     ("Shift+arrows", "Pan"),
     ("Double-click, F", "Fit everything"),
     ("Enter; Esc", "Fill the panel; go back"),
@@ -25,6 +26,11 @@ _RUNS = [
     ("F2; Del", "Set an alias; hide from the table"),
 ]
 _TRACES = [("W, S; A, D", "Zoom in, out; go left, right"), ("Enter in the search", "Go to the next span")]
+_GRAPHS = [
+    ("Enter; Backspace", "Open a scope; close the one around"),
+    ("U; T", "Unfold copies; trace inputs"),
+]
+_SCENES = [(with_key_names("Drag, Ctrl+arrows"), "Turn in 3D")]
 _JOBS = [("Click a bar, row or line", "Select that job; Esc deselects it"), ("Double-click a row, Enter", "Zoom to it")]
 
 
@@ -45,7 +51,14 @@ def show_shortcuts(parent: QWidget, shortcuts: list[tuple[str, str]]) -> None:
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
     forms = widgets.row(
-        form(("Charts", _CHARTS), ("Runs", _RUNS), ("Jobs", _JOBS), ("Traces", _TRACES)),
+        form(
+            ("Charts", _CHARTS),
+            ("Runs", _RUNS),
+            ("Jobs", _JOBS),
+            ("Traces", _TRACES),
+            ("Graphs", _GRAPHS),
+            ("Meshes", _SCENES),
+        ),
         form(("Everywhere", shortcuts)),
     )
     page = QWidget()

@@ -13,6 +13,7 @@ from tbdesk.loading.naming import shortest_endings
 from tbdesk.model.previews import FilePreview, MetricsPreview, PrintedPreview
 from tbdesk.model.problem import reason
 from tbdesk.ui import widgets
+from tbdesk.ui.keys import with_key_names
 from tbdesk.ui.panels.panel import PaletteEntry
 from tbdesk.workspace.answers import remember_choice
 
@@ -46,7 +47,9 @@ class FilePreviews(QObject):
         for name, preview in list(zip(names, previews, strict=False))[:_MAX_IN_A_MENU]:
             menu.addAction(widgets.caption(name) + "…", partial(self.show, preview))
         if len(previews) > _MAX_IN_A_MENU:
-            menu.addAction(f"Find the other {len(previews) - _MAX_IN_A_MENU:,} with Ctrl+K").setEnabled(False)
+            menu.addAction(with_key_names(f"Find the other {len(previews) - _MAX_IN_A_MENU:,} with Ctrl+K")).setEnabled(
+                False
+            )
 
     def palette_entries(self) -> list[PaletteEntry]:
         return [

@@ -13,6 +13,7 @@ from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted, encodable, printable
 from tbdesk.storage.locations import is_remote
 from tbdesk.ui import widgets
+from tbdesk.ui.keys import with_key_names
 from tbdesk.ui.theme import icon
 
 _WIDTH = 600
@@ -78,7 +79,8 @@ class StartPage(QScrollArea):
     def explain(self, snapshot: Snapshot, readers: Sequence[Reader], has_panels: bool) -> None:
         if has_panels:
             self.show_text(
-                "The panels are closed or floating", "To bring them back, choose Panels › Reset Layout (Ctrl+0)."
+                "The panels are closed or floating",
+                with_key_names("To bring them back, choose Panels › Reset Layout (Ctrl+0)."),
             )
         elif snapshot.loading and all(
             is_remote(source.path) and not source.search_stats.folders for source in snapshot.sources

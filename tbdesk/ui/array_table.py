@@ -1,12 +1,15 @@
 """A view for an ArrayModel."""
 
+from functools import partial
+
 from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from tbdesk.ui import widgets
 from tbdesk.ui.models.arrays import ArrayModel
 from tbdesk.ui.models.rows import Role
+from tbdesk.ui.sort_menu import add_sort_actions
 
 _SAMPLED_ROWS = 24
 _PADDING = 26
@@ -86,6 +89,12 @@ class ArrayTable(QTableView):
         super().keyPressEvent(event)
         if self.currentIndex().row() != before.row():
             self.chosen.emit(self.currentIndex().row())
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if self.horizontalHeader().sectionsClickable():
+            widgets.popup_menu(self, event.globalPos(), partial(add_sort_actions, self))
+        else:
+            event.ignore()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         """Ignores drags, which would move the selection without emitting `chosen`."""

@@ -29,6 +29,7 @@ class TextTable(QScrollArea):
     def show_rows(self, rows: list[list[str]]) -> None:
         """The first row is the heading."""
         self.rows = rows
+        self.setAccessibleDescription(". ".join(map(", ".join, rows)))
         cells = {(row, column): text for row, texts in enumerate(rows) for column, text in enumerate(texts)}
         for row, column in cells.keys() - self._labels.keys():
             label = self._labels[row, column] = widgets.label(role="" if row else "muted")

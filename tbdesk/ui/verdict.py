@@ -20,6 +20,8 @@ class VerdictBox(QFrame):
             label.setMinimumWidth(1)
             label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setProperty("role", "verdict")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A screen reader speaks only what gets the focus.
+        self.setAccessibleName("Verdict")
         self.setLayout(widgets.column(self.headline, self.evidence, self.caveat, margins=(12, 8, 12, 9), spacing=2))
 
     def say(self, headline: str, evidence: str, caveat: str = "") -> None:
@@ -30,3 +32,4 @@ class VerdictBox(QFrame):
                 )
             )
             label.setVisible(bool(text))
+        self.setAccessibleDescription("\n".join(label.text() for label in (self.headline, self.evidence, self.caveat)))

@@ -11,6 +11,7 @@ from tbdesk.app.workbench import Workbench
 from tbdesk.formats.run_parts import NON_FINITE_LABEL
 from tbdesk.model.snapshot import Source
 from tbdesk.ui import widgets
+from tbdesk.ui.keys import is_key
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.load_rules_dialog import LoadRulesDialog
 from tbdesk.ui.panels.panel import Panel
@@ -49,7 +50,7 @@ class SourcesPanel(Panel):
         return QSize(280, rows * self.table.verticalHeader().defaultSectionSize() + 8)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Delete and (source := self._current_source()):
+        if (event.key() == Qt.Key.Key_Delete or is_key(event, "Del")) and (source := self._current_source()):
             self.workbench.close_requested.emit([source.path])
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._go_to_panel()

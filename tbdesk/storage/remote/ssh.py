@@ -10,7 +10,7 @@ import tempfile
 from contextlib import ExitStack, suppress
 
 from tbdesk.storage.locations import Address
-from tbdesk.storage.remote import askpass
+from tbdesk.storage.remote import askpass, login_path
 from tbdesk.storage.remote.interface import AccessRefused, ConnectionLost
 
 # The sftp program turns these off too. ConnectTimeout is not set, as it would cut short the login to a jump host.
@@ -47,6 +47,7 @@ class Ssh:
         self.prompts = askpass.Prompts(address.host, self.kill)
 
     async def start(self) -> None:
+        path_variable = await asyncio.to_thread(login_path.path_variable)
         # stderr goes to a file, since a jump host's ControlPersist master would hold a pipe open.
         self._stderr = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._resources.callback(self.prompts.close)
@@ -59,7 +60,7 @@ class Ssh:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,
-                env=os.environ | askpass_variables,
+                env=os.environ | path_variable | askpass_variables,
                 limit=1 << 20,
                 start_new_session=self._has_own_group,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) if askpass_variables else 0,

@@ -14,6 +14,7 @@ from tbdesk.ui.charts.annotation_dialogs import ReferencesDialog
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.dialogs import LabelsDialog, LimitsDialog
 from tbdesk.ui.charts.exports import Exports
+from tbdesk.ui.keys import with_key_names
 from tbdesk.workspace.charts import SWITCHES
 
 
@@ -76,7 +77,7 @@ def fill_chart_menu(
     menu.addSeparator()
     add_panel_entries(key, menu)
     menu.addSeparator()
-    menu.addAction("&Save Picture…\tCtrl+S", partial(exports.save, [key]))
+    menu.addAction(with_key_names("&Save Picture…\tCtrl+S"), partial(exports.save, [key]))
     menu.addAction("Save Picture &with Options…", partial(exports.save_with_options, [key], all_keys))
-    menu.addAction("&Copy Picture\tCtrl+C", partial(exports.copy, [key]))
+    menu.addAction(with_key_names("&Copy Picture\tCtrl+C"), partial(exports.copy, [key]))
     menu.addAction("Save &Data…", partial(exports.save_data, [key]))

@@ -16,7 +16,7 @@ class BoardPanel(ChartPanel):
     """A subclass provides `data_writer`, and a `refresh` that calls `show_board`."""
 
     def __init__(self, context: PanelContext, name: str, columns: int | None = None) -> None:
-        super().__init__(context, name, f"Charts of the {name} panel", columns)
+        super().__init__(context, name, "Charts", columns)
         self.board = Board()
         self.charts: Charts = {}
         self.save = widgets.button("Save PNG…", self.save_all, tip="Save all of this panel’s charts as one picture")

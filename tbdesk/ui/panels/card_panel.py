@@ -32,7 +32,7 @@ class CardPanel(ChartPanel):
         make_controller: Callable[[Panel, Callable[[], bool]], CardController],
         controls: Sequence[QWidget],
     ) -> None:
-        super().__init__(context, name, f"Charts of the {name} panel")
+        super().__init__(context, name, "Charts")
         self.group.is_linear = True
         self.controller = controller = make_controller(self, self.is_up_to_date)
         self.save = widgets.button(

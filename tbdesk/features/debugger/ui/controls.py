@@ -10,6 +10,7 @@ from tbdesk.features.debugger.analysis.filtering import TensorScope
 from tbdesk.features.debugger.analysis.findings import TensorAlert
 from tbdesk.model.text import counted
 from tbdesk.ui import widgets
+from tbdesk.ui.keys import with_key_names
 
 
 class TensorFilter(QWidget):
@@ -39,9 +40,9 @@ class TensorFilter(QWidget):
     def show_alerts(self, counts: dict[TensorAlert, int]) -> None:
         for alert, button in self.alerts.items():
             button.setText(f"{alert.value}  {counts.get(alert, 0):,}")
-            button.setToolTip(
-                f"{counted(counts.get(alert, 0), 'tensor has', 'tensors have')} {alert.value}. Click to list them."
-            )
+            name = f"{counted(counts.get(alert, 0), 'tensor has', 'tensors have')} {alert.value}"
+            button.setAccessibleName(name)
+            button.setToolTip(f"{name}. Click to list them.")
             button.setVisible(alert in counts)
             button.setEnabled(bool(counts.get(alert)) or alert is self.alert)
 
@@ -65,6 +66,8 @@ def navigation_buttons(step: Callable[[int], None], go_to_origin: Callable[[], N
         widgets.button("Previous Bad", partial(step, -1), tip="Go to the previous tensor with NaN or ∞ (Shift+F3)"),
         widgets.button("Next Bad", partial(step, 1), tip="Go to the next tensor with NaN or ∞ (F3)"),
         widgets.button(
-            "Go to Origin", go_to_origin, tip="Follow bad inputs back to the op that first produced NaN or ∞ (Ctrl+G)"
+            "Go to Origin",
+            go_to_origin,
+            tip=with_key_names("Follow bad inputs back to the op that first produced NaN or ∞ (Ctrl+G)"),
         ),
     ]

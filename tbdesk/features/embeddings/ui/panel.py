@@ -25,6 +25,7 @@ from tbdesk.ui.charts.board_sheet import saved_chart
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import PictureContents, Report
 from tbdesk.ui.context import PanelContext
+from tbdesk.ui.keys import with_key_names
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PaletteEntry, PanelAction, PanelActions
 from tbdesk.ui.step_bar import StepBar
@@ -57,7 +58,9 @@ class EmbeddingsPanel(BoardPanel):
         self.colour = widgets.chooser("Colour by", lambda index: change(colour_by=self._columns[index]), 12)
         self.label = widgets.chooser("Label by", lambda index: change(label_by=self._columns[index]), 12)
         self.embedding.setMinimumWidth(90)
-        self.lasso = widgets.button("Lasso", lambda: None, tip="Drag to select points. Dragging with Ctrl does too.")
+        self.lasso = widgets.button(
+            "Lasso", lambda: None, tip=with_key_names("Drag to select points. Dragging with Ctrl does too.")
+        )
         self.lasso.setCheckable(True)
         self.points = PointList(context.options, self._search, self.clear_marks)
         self.progress = ProjectionProgress(self._cancel)

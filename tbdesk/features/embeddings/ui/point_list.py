@@ -11,6 +11,7 @@ from tbdesk.features.embeddings.options import Distance, EmbeddingOptions
 from tbdesk.features.embeddings.ui.scene import CloudScene
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
+from tbdesk.ui.keys import with_key_names
 from tbdesk.ui.models.rows import LEFT, RIGHT, Role, RowsModel
 from tbdesk.ui.options import OptionsHandle
 
@@ -19,7 +20,7 @@ _MAX_ROWS = 1000
 _MAX_NAME_LENGTH = 200
 _ICON_SIZE = QSize(22, 22)
 _CELL_PADDING = 26
-_HINT = "Click a point to list its nearest neighbours. Drag with Ctrl to draw a lasso."
+_HINT = with_key_names("Click a point to list its nearest neighbours. Drag with Ctrl to draw a lasso.")
 
 
 class _PointsModel(RowsModel[int]):

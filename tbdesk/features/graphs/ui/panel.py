@@ -23,6 +23,7 @@ from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter, Exports
 from tbdesk.ui.charts.saving import PictureContents, Report
 from tbdesk.ui.context import PanelContext
+from tbdesk.ui.keys import with_key_names
 from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
 from tbdesk.ui.panels.refused_filter import no_match_message
 from tbdesk.ui.panels.tag_filter import tag_filter
@@ -31,9 +32,9 @@ from tbdesk.workspace.charts import PanelView
 
 _MENU_ENTRIES = {
     PanelAction.FIT: "&Fit Everything\tF",
-    PanelAction.SAVE: "&Save Picture…\tCtrl+S",
+    PanelAction.SAVE: with_key_names("&Save Picture…\tCtrl+S"),
     PanelAction.SAVE_WITH_OPTIONS: "Save Picture &with Options…",
-    PanelAction.COPY: "&Copy Picture\tCtrl+C",
+    PanelAction.COPY: with_key_names("&Copy Picture\tCtrl+C"),
     PanelAction.SAVE_DATA: "Save &Data…",
 }
 

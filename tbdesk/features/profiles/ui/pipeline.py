@@ -1,7 +1,7 @@
 """The Pipeline panel."""
 
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from tbdesk.features.profiles.figures.building import ShownDevice
@@ -39,6 +39,8 @@ class OpTree(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
+            if self.hasFocus():
+                painter.fillRect(0, 0, self.width(), 1, QColor(self._context.theme.accent))
             painter.scale(self.zoom(self.width()), self.zoom(self.width()))
             self.diagram.draw(
                 painter,
@@ -67,7 +69,9 @@ class OpTree(QWidget):
         # The consumer's card, which has no position, means "no selection".
         positions = [card.position for card in self.diagram.cards]
         index = positions.index(self._state.options.selected_op) + _STEPS[event.key()]
-        self._state.change(selected_op=positions[index % len(positions)])
+        card = self.diagram.cards[index % len(positions)]
+        self.setAccessibleDescription(", ".join((card.title, *card.lines)))
+        self._state.change(selected_op=card.position)
 
     def _card_at(self, point: QPointF) -> OpCard | None:
         point = point / self.zoom(self.width())

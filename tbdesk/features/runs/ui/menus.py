@@ -132,6 +132,12 @@ class RunMenus:
             folder = QUrl.fromLocalFile(os.path.join(os.path.dirname(runs[0].segments[0].path), ""))
             menu.addAction("Reveal in the Fil&e Manager", partial(QDesktopServices.openUrl, folder))
 
+    def remove_column(self, column: RunColumn) -> None:
+        table = self._selection.table
+        others = tuple(metric for metric in table.metrics if metric != column.metric)
+        unsorted = {"sort": "", "best": 0} if table.sort.removeprefix(DIFFERENCE) == column.id else {}
+        self.change(metrics=others, **unsorted)
+
     def fill_for_table(self, column: RunColumn | None, menu: QMenu) -> None:
         def keep_best(count: int, _: bool) -> None:
             self._keep_best(count)
@@ -140,9 +146,7 @@ class RunMenus:
         hidden = [run for run in self._selection.runs if run.key in self._selection.hidden]
         menu.addAction("&Add a Scalar Column…", self.add_column)
         if column and column.metric:
-            others = tuple(metric for metric in table.metrics if metric != column.metric)
-            unsorted = {"sort": "", "best": 0} if table.sort.removeprefix(DIFFERENCE) == column.id else {}
-            menu.addAction("&Remove This Column", partial(self.change, metrics=others, **unsorted))
+            menu.addAction("&Remove This Column", partial(self.remove_column, column))
         widgets.add_switch(
             menu, "&Differences Only", table.differences_only, lambda on: self.change(differences_only=on)
         )

@@ -24,6 +24,7 @@ from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
 from tbdesk.ui.runs_task import MAX_RUNS_ON_GUI_THREAD, RunsTaskRunner
+from tbdesk.ui.sort_menu import add_sort_actions
 
 
 class RunsPanel(Panel):
@@ -372,5 +373,10 @@ class RunsPanel(Panel):
                 menu.addSeparator()
             menu.addAction("Show &All", partial(self._tick_listed, True))
             menu.addAction("Show &None", partial(self._tick_listed, False))
+            add_sort_actions(self.table, menu.addMenu("Sort"))
+            if removable := [column for column in self.model.columns if column.metric and column.id != GROUP_MEAN]:
+                columns = menu.addMenu("Remove a Column")
+                for column in removable:
+                    columns.addAction(widgets.caption(column.title[:80]), partial(self.menus.remove_column, column))
 
         widgets.popup_menu(self, self.table.viewport().mapToGlobal(position), fill)

@@ -11,6 +11,7 @@ from tbdesk.expressions.formulas import STEP, WALL_TIME
 from tbdesk.expressions.syntax import FUNCTIONS
 from tbdesk.expressions.tokens import NUMBER, written
 from tbdesk.model.text import natural_key
+from tbdesk.ui.keys import is_key
 
 _MAX_OFFERS = 200
 _WORD_AT_END = re.compile(r""""[^"]*"|'[^']*'|("[^"]*$|'[^']*$|[^\s()=,*+"'/-][^\s()=,*+"']*$)""")
@@ -70,7 +71,7 @@ class FormulaBox(QPlainTextEdit):
             event.ignore()  # The completer handles these.
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.entered.emit()
-        elif event.key() == Qt.Key.Key_Space and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+        elif is_key(event, "Ctrl+Space"):
             self._offer(is_asked_for=True)
         else:
             super().keyPressEvent(event)

@@ -23,11 +23,14 @@ from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import Canvas
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.context import PanelContext
+from tbdesk.ui.keys import with_key_names
 from tbdesk.workspace.charts import ScalarOptions
 
 _MAX_PREVIEWED_RUNS = 12
 _PAUSE_MILLISECONDS = 200
-_INTRODUCTION = "Type a name, an equals sign and an expression. Ctrl+Space lists the names that you can use."
+_INTRODUCTION = with_key_names(
+    "Type a name, an equals sign and an expression. Ctrl+Space lists the names that you can use."
+)
 _HELP = "Operators between names need spaces:  +  -  *  /  **\n" + "   ".join(
     usage.replace(" ", "\N{NO-BREAK SPACE}") for usage in FUNCTIONS.values()
 )

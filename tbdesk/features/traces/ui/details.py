@@ -14,6 +14,7 @@ from tbdesk.features.traces.figures.timeline import span_details
 from tbdesk.features.traces.model import ON_DEVICE, SpanRole
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
+from tbdesk.ui.keys import with_key_names
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.ui.models.texts import TextsModel
 
@@ -42,7 +43,10 @@ class SpanDetails(QWidget):
         self.table.doubleClicked.connect(self._request_row)
         self.table.entered_row.connect(self._request_row)
         self.launch_button = widgets.button(
-            "Go to Launch", lambda: self._request(self.launch), "link", "Go to the call that launched this (Ctrl+G)"
+            "Go to Launch",
+            lambda: self._request(self.launch),
+            "link",
+            with_key_names("Go to the call that launched this (Ctrl+G)"),
         )
         self.kernel_button = widgets.button(
             "Go to Kernel", lambda: self._request(self._kernel), "link", "Go to the work that this call launched"

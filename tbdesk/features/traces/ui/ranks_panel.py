@@ -45,6 +45,7 @@ class RanksPanel(BoardPanel):
         self.table.rank_chosen.connect(self._select)
         self.table.doubleClicked.connect(self._open_trace)
         self.table.entered_row.connect(self._open_trace)
+        self.table.entered_row.connect(self._open_trace)
         self.state.changed.connect(self._show)
         self._show()
 

@@ -20,6 +20,7 @@ from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.pens import PaintTarget
 from tbdesk.ui.charts.plot import chart_font
 from tbdesk.ui.charts.readout import Readout
+from tbdesk.ui.keys import with_key_names
 from tbdesk.workspace.charts import ChartView, Limits
 
 _MIN_ROWS = 14
@@ -47,7 +48,7 @@ class TimelineChart(Chart):
             "Select Range",
             lambda: rows.set_drag_selects(not rows.drag_selects),
             "link",
-            "Let a drag select a range for the tables, without zooming (or hold Ctrl while you drag)",
+            with_key_names("Let a drag select a range for the tables, without zooming (or hold Ctrl while you drag)"),
         )
         self.range_button.setCheckable(True)
         self.buttons = [self.fold_button, self.range_button]
