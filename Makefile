@@ -52,7 +52,7 @@ bare-app:
 	$(PYTHON) packaging/build.py --app-only
 
 # Also the packaged app, emulation, sanitizers, TensorFlow, Spark, Jupyter, real trackers, real servers and installs into fresh environments.
-test-all: system-test-all .venv/installed-tsne test $(TENSORFLOW)/installed $(SERVERS)/installed $(TRACKERS)/installed $(OLD_WANDB)/installed $(SPARK)/installed .venv/installed-jupyter
+test-all: system-test-all .venv/installed-zig .venv/installed-tsne test $(TENSORFLOW)/installed $(SERVERS)/installed $(TRACKERS)/installed $(OLD_WANDB)/installed $(SPARK)/installed .venv/installed-jupyter
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 	$(PYTHON) packaging/build.py
@@ -142,6 +142,11 @@ $(BIN)/uv: | $(BIN)/pip
 
 .venv/installed-jupyter: | .venv/installed-dev
 	$(INSTALL) ipykernel nbclient
+	@touch $@
+
+# A C compiler for macOS.
+.venv/installed-zig: .venv/installed-dev
+	$(INSTALL) ziglang
 	@touch $@
 
 # It brings SciPy and scikit-learn, which are too large for every test run.

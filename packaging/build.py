@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import linux_packages
+import macos_app
 import other_packages
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -60,7 +61,7 @@ def main(*arguments):
             *(path for name in WITH_DEBUG_SYMBOLS for path in internal.glob(f"{name}/**/*.so")),
         )
     if "--app-only" not in arguments:
-        make = {"win32": other_packages.windows, "darwin": other_packages.macos}.get(sys.platform, linux_packages.build)
+        make = {"win32": other_packages.windows, "darwin": macos_app.build}.get(sys.platform, linux_packages.build)
         for path in make(DIST, WORK, VERSION):
             print(f"{path.relative_to(ROOT)}: {path.stat().st_size / 1e6:.0f} MB")
 

@@ -1,22 +1,9 @@
-"""The disk image for macOS, and the installer and archive for Windows."""
+"""The installer and archive for Windows."""
 
 import os
-import platform
 import shutil
 import subprocess
 from pathlib import Path
-
-
-def macos(dist, work, version):
-    folder = work / "dmg"
-    shutil.rmtree(folder, ignore_errors=True)
-    subprocess.run(["ditto", dist / "tbdesk.app", folder / "tbdesk.app"], check=True)  # ditto preserves the signature.
-    (folder / "Applications").symlink_to("/Applications")
-    path = dist / f"tbdesk-{version}-macos-{platform.machine()}.dmg"
-    subprocess.run(
-        ["hdiutil", "create", "-ov", "-volname", "tbdesk", "-format", "ULMO", "-srcfolder", folder, path], check=True
-    )
-    yield path
 
 
 def windows(dist, work, version):

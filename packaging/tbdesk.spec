@@ -9,6 +9,7 @@ from tbdesk.app.licences import distributions, python_licence
 
 sys.path.insert(0, SPECPATH)
 import contents
+import macos_app
 
 HERE, ICONS = Path(SPECPATH), Path(workpath).parent / "icons"
 ICON = {"win32": str(ICONS / "tbdesk.ico"), "darwin": str(ICONS / "tbdesk.icns")}.get(sys.platform)
@@ -40,19 +41,15 @@ archive = PYZ(found.pure)
 
 def program(name, console):
     options = [("X utf8", None, "OPTION")]
-    return EXE(archive, found.scripts, options, exclude_binaries=True, name=name, console=console, icon=ICON, upx=False)
+    # Other systems ignore these two. Qt takes the Finder's events itself, so argv_emulation must stay off.
+    signing = {"codesign_identity": macos_app.IDENTITY, "entitlements_file": macos_app.ENTITLEMENTS}
+    return EXE(archive, found.scripts, options, exclude_binaries=True, name=name, console=console, icon=ICON, upx=False, **signing)
 
 
 # A windowed program has no standard streams on Windows, so the commands get a twin.
 programs = [program("tbdesk", sys.platform == "linux"), *([program("tbdesk-console", True)] if sys.platform == "win32" else [])]
 folder = COLLECT(*programs, binaries, datas, name="tbdesk", upx=False)
 if sys.platform == "darwin":
-    anything = {
-        "CFBundleTypeName": "Logs",
-        "CFBundleTypeRole": "Viewer",
-        "LSHandlerRank": "Alternate",
-        "LSItemContentTypes": ["public.folder", "public.data"],
-    }
-    workspaces = {"CFBundleTypeName": "Workspace", "CFBundleTypeRole": "Editor", "LSHandlerRank": "Owner", "CFBundleTypeExtensions": ["tbdesk"]}
-    facts = {"CFBundleDocumentTypes": [workspaces, anything], "NSHighResolutionCapable": True, "NSRequiresAquaSystemAppearance": False}
-    BUNDLE(folder, name="tbdesk.app", icon=ICON, bundle_identifier="org.tbdesk.tbdesk", version=tbdesk.__version__, info_plist=facts)
+    oldest = macos_app.oldest_system(owner.read_text("WHEEL") for owner in distributions())
+    facts = macos_app.info_plist(tbdesk.__version__, oldest)
+    BUNDLE(folder, name="tbdesk.app", icon=ICON, bundle_identifier=macos_app.APP_ID, version=tbdesk.__version__, info_plist=facts)

@@ -33,7 +33,9 @@ jobs:
           # An app for Linux runs on systems at least as new as the one that built it, which is Debian 12.
           - os: ubuntu-24.04
             container: python:3.11-bookworm
+          # NumPy and pandas have no wheel for both of Apple's architectures, so each gets its own app.
           - os: macos-15
+          - os: macos-15-intel
           - os: windows-2022
     runs-on: ${{ matrix.os }}
     container: ${{ matrix.container }}

@@ -1,8 +1,11 @@
 """The kernel under emulation and under sanitizers."""
 
 import random
+import shutil
+import struct
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -45,3 +48,26 @@ def test_the_kernel_compiles_for_windows_as_standard_c(tmp_path):
     assert len(sources) > 3
     subprocess.run(["x86_64-w64-mingw32-gcc", *strict, "-shared", *sources, "-o", tmp_path / "kernel.dll"], check=True)
     assert (tmp_path / "kernel.dll").read_bytes().startswith(b"MZ")
+
+
+@pytest.mark.parametrize(
+    ("target", "processor", "method"), [("aarch64", 0x0100000C, b"ARMv8"), ("x86_64", 0x01000007, b"SSE4.2")]
+)
+def test_the_kernel_compiles_and_links_for_macos(tmp_path, target, processor, method):
+    """Zig has clang and the headers of macOS. Python's headers are this machine's, whose types have the same sizes."""
+    compiler = [sys.executable, "-m", "ziglang", "cc", "-target", f"{target}-macos.11.0"]
+    flags = ["-O2", "-Wall", "-Werror", "-DPy_LIMITED_API=0x030B0000", "-shared", "-Wl,-undefined,dynamic_lookup"]
+    if target == "x86_64":
+        flags.append("-mcrc32")  # With plain clang, SSE4.2 includes this. Zig turns it off by name.
+    headers = shutil.copytree(sysconfig.get_path("include"), tmp_path / "include")
+    # Debian's pyconfig.h only chooses between the files of the Linux architectures.
+    debian_config = Path(
+        "/usr/include", sysconfig.get_config_var("MULTIARCH"), f"python{sysconfig.get_python_version()}"
+    )
+    if sys.base_prefix == "/usr" and debian_config.is_dir():
+        shutil.copy(debian_config / "pyconfig.h", headers)
+    library = tmp_path / "_native.abi3.so"
+    subprocess.run([*compiler, *flags, "-isystem", headers, *KERNEL.glob("*.c"), "-o", library], check=True)
+    data = library.read_bytes()
+    assert struct.unpack_from("<II", data) == (0xFEEDFACF, processor)  # The header of a 64-bit Mach-O file.
+    assert b"_PyInit__native" in data and method in data
