@@ -1,12 +1,25 @@
 """One dock, with its title bar."""
 
-from PySide6.QtCore import QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QColor, QContextMenuEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtCore import QEvent, QPoint, QSize, Qt, Signal
+from PySide6.QtGui import (
+    QCloseEvent,
+    QColor,
+    QContextMenuEvent,
+    QGuiApplication,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QSizeGrip, QSizePolicy, QWidget
 
 from tbdesk.app.panels.registry import PanelKind
 from tbdesk.ui import widgets
 from tbdesk.ui.panels.panel import Panel
+
+
+def is_on_wayland() -> bool:
+    return QGuiApplication.platformName().startswith("wayland")
 
 
 class _TitleBar(QWidget):
@@ -29,6 +42,14 @@ class _TitleBar(QWidget):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, 0) if self.collapsed else super().minimumSizeHint()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """On Wayland, only the compositor can move a window. Qt's own dragging leaves it in place on many of them."""
+        is_left_press = event.type() == QEvent.Type.MouseButtonPress and event.button() == Qt.MouseButton.LeftButton
+        if is_left_press and is_on_wayland() and self._dock.isFloating():
+            self._dock.windowHandle().startSystemMove()
+        else:
+            event.ignore()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self._dock.show_menu(event.globalPos())

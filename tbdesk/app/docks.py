@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tbdesk.app.dock import Dock
+from tbdesk.app.dock import Dock, is_on_wayland
 from tbdesk.app.panels.registry import OWN_PANELS, PANELS, PanelKind
 from tbdesk.app.workbench import Workbench
 from tbdesk.ui.panels.panel import Panel
@@ -296,7 +296,8 @@ class Docks(QObject):
         self._is_tab_pressed = False
         dock.setFloating(True)
         dock.move(position.toPoint() - QPoint(40, 16))
-        if handle := dock.windowHandle():
+        # On Wayland, it is a fatal error to move a window that the compositor has not shown yet.
+        if (handle := dock.windowHandle()) and not is_on_wayland():
             handle.startSystemMove()
         return True
 
