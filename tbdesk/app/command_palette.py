@@ -50,7 +50,7 @@ class CommandPalette(QDialog):
         header = self.list.horizontalHeader()
         header.hide()
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.list.setColumnWidth(1, self.fontMetrics().horizontalAdvance("Ctrl+Shift+Tab") + 32)
+        self.list.setColumnWidth(1, self.fontMetrics().horizontalAdvance("Ctrl+Alt+Shift+W") + 32)
         self.no_matches = widgets.label("Nothing matches.", "muted")
         self.setLayout(widgets.column(self.box, self.no_matches, self.list, margins=(10, 10, 10, 10), spacing=8))
         self.box.textChanged.connect(self._search)
