@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 KERNEL := $(wildcard tbdesk/kernel/*.[ch])
+CONDA ?= micromamba
 FUZZ_SECONDS ?= 300
 # uv downloads, builds and unpacks side by side. It does not read pip's settings: see CONTRIBUTING.md.
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
@@ -8,6 +9,7 @@ export UV_HTTP_TIMEOUT ?= 180
 NOT_WORTH_COMPILING := site-packages/(.*/tests?|mypyc?|selenium|pyqtgraph/examples)/
 # In an environment of its own, so that the tests show tbdesk needs none.
 TENSORFLOW := build/tensorflow
+PORTABLE := build/portable
 SERVERS := build/servers
 SPARK := build/spark
 HTA := build/hta
@@ -15,7 +17,7 @@ TRACKERS := build/trackers
 # The last version of wandb that has a reader of its own.
 OLD_WANDB := build/wandb-0.21
 
-.PHONY: run app bare-app check test-quick test test-source test-app test-all lint fuzz bench screenshots clean
+.PHONY: run app portable-app bare-app check test-quick test test-source test-app test-portable-app test-all lint fuzz bench screenshots clean
 
 # Open the demo, or LOGS=path. With no display, save the charts instead.
 run: system-run .venv/installed
@@ -30,6 +32,10 @@ run: system-run .venv/installed
 # The app as dist/tbdesk/tbdesk, and this platform's packages beside it.
 app: system-app
 	$(PYTHON) packaging/build.py
+
+# The same for Linux on x86-64, but it also starts on systems as old as RHEL 8. It needs micromamba, or CONDA=mamba.
+portable-app: system-app $(PORTABLE)/installed
+	$(CONDA) run --prefix $(abspath $(PORTABLE)) python packaging/build.py --portable
 
 # Lint, types, import contracts and the quick tests, in one to two minutes.
 check: system-test .venv/installed-dev
@@ -47,6 +53,10 @@ test-source: .venv/installed-dev
 
 test-app: system-test bare-app .venv/installed-dev
 	$(BIN)/pytest packaging/smoke_test.py
+
+test-portable-app: system-test-all portable-app .venv/installed-dev
+	$(BIN)/pytest packaging/smoke_test.py packaging/deb_test.py packaging/portable_test.py
+	TBDESK_TEST_APP=$(abspath dist/tbdesk/tbdesk) $(BIN)/pytest -m slow tests/journeys/test_wayland.py
 
 bare-app:
 	$(PYTHON) packaging/build.py --app-only
@@ -90,6 +100,12 @@ system-%:
 $(TENSORFLOW)/installed:
 	$(PYTHON) -m venv $(TENSORFLOW)
 	$(TENSORFLOW)/bin/pip install --quiet tensorflow-cpu crcmod platformdirs pytest
+	@touch $@
+
+$(PORTABLE)/installed: packaging/portable/environment.yml
+	@command -v $(CONDA) >/dev/null || { echo "This needs micromamba, or CONDA=mamba. 'make app' needs neither."; exit 1; }
+	rm -rf $(PORTABLE) build/app/portable-env
+	$(CONDA) env create --quiet --yes --prefix $(abspath $(PORTABLE)) --file $<
 	@touch $@
 
 $(HTA)/installed:

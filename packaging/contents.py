@@ -1,14 +1,17 @@
 """What the app leaves out, and the licences of the system's libraries that it bundles."""
 
+import json
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 UNUSED_MODULES = [
     *["tkinter", "curses", "readline", "xmlrpc", "pydoc_data", "lib2to3", "test"],
-    *["setuptools", "pkg_resources", "distutils", "pip", "pyarrow", "numpy.f2py", "numpy.distutils", "numpy.testing"],
-    "gcsfs",  # gcsfs needs gRPC and Google's client, which are larger than ssh and S3 together.
+    *["setuptools", "pkg_resources", "distutils", "pip", "numpy.f2py", "numpy.distutils", "numpy.testing"],
+    # tbdesk gives pyarrow open files, so pyarrow needs none of its own ways to reach other machines.
+    *[f"pyarrow.{name}" for name in ("flight", "_flight", "_s3fs", "_gcsfs", "_azurefs", "_hdfs", "tests")],
     *["dask", "distributed"],  # The workers of a cluster need tbdesk from pip, and so does the client.
     "openTSNE",  # It needs SciPy and scikit-learn.
     *["pandas.tests", "pandas.plotting._matplotlib", "pandas.io.clipboard", "pandas.io.formats.style"],
@@ -28,11 +31,13 @@ _UNUSED_FILES = re.compile(
     r"|/plugins/platforms/(?:lib)?q(?:eglfs|linuxfb|minimal|vkkhrdisplay|vnc|direct2d)"
     r"|/plugins/imageformats/(?!(?:lib)?q(?:svg|ico|gif|jpeg)\.)|libqgtk3|virtualkeyboard"
     r"|botocore/data/(?!(?:s3|sts|sso|sso-oidc|signin)/)[^/]+/|botocore/.*/examples-1"
+    r"|libarrow_(?:flight|python_flight|s3|gcs|azure)|libarrow_python\w*\.so(?:\.\d+\.\d+\.\d+)?$"
+    r"|/pyarrow/(?:include|includes|src|tests)/|/pyarrow/.*\.(?:pyx|pxd|pxi|pyi|h)$"
     r"|Qt6?(?:Network|Qml|Quick|Pdf|VirtualKeyboard|EglF)"
 )
 # Every desktop has these libraries. Its copies must be used, as they are tied to its drivers, fonts and settings.
 _DESKTOP_LIBRARIES = re.compile(
-    r"lib(?:stdc\+\+|gcc_s|z|X11|X11-xcb|Xau|Xdmcp|fontconfig|freetype|expat|dbus-1|g(?:lib|thread)-2\.0|wayland-\w+)\.so"
+    r"lib(?:stdc\+\+|gcc_s|z|X11|X11-xcb|Xau|Xdmcp|fontconfig|freetype|dbus-1|g(?:lib|thread)-2\.0|wayland-\w+)\.so"
 )
 
 
@@ -54,7 +59,21 @@ def needed_libraries(binaries, is_own):
     return kept
 
 
-def debian_licences(paths):
+def library_licences(paths):
+    """Returns a licence file for each package that provides one of these libraries, from conda-forge or Debian."""
+    paths = {Path(path).resolve() for path in paths}
+    licences = {}
+    for record in Path(sys.base_prefix, "conda-meta").glob("*.json"):
+        package = json.loads(record.read_text())
+        if provided := paths & {Path(sys.base_prefix, name).resolve() for name in package["files"]}:
+            paths -= provided
+            folder = Path(package["extracted_package_dir"], "info", "licenses")
+            files = sorted(path for path in folder.rglob("*") if path.is_file())
+            licences |= {f"{package['name']} ({path.stem})": path for path in files}
+    return licences | _debian_licences(paths)
+
+
+def _debian_licences(paths):
     """Returns the copyright file of each Debian package that provides one of these libraries."""
     if not shutil.which("dpkg"):
         return {}

@@ -1,8 +1,13 @@
-"""Checks the .deb that `make app` has built, with the tools of Debian and of the desktops."""
+"""Checks the archive and the .deb that `make app` has built, with the tools of Debian and of the desktops."""
 
 import subprocess
 
 from tests.support.places import ROOT
+
+
+def test_the_archive_is_under_130_megabytes():
+    archive = max((ROOT / "dist").glob("*-linux-*.tar.xz"), key=lambda path: path.stat().st_mtime)
+    assert archive.stat().st_size < 130e6
 
 
 def test_the_package(tmp_path):

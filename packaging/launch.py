@@ -15,7 +15,18 @@ else:
 if sys.platform == "linux" and not any(map(os.environ.get, ("LC_ALL", "LC_CTYPE", "LANG"))):
     os.environ["LC_CTYPE"] = "C.UTF-8"
 # The app's OpenSSL looks for certificates where the build system kept them, which may not exist here.
-if not os.path.isdir("/usr/lib/ssl/certs") and sys.platform != "win32":
-    bundles = ("/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem", f"{sys._MEIPASS}/botocore/cacert.pem")
+if sys.platform != "win32":
+    bundles = (
+        "/etc/ssl/certs/ca-certificates.crt",  # Debian and Ubuntu
+        "/etc/pki/tls/certs/ca-bundle.crt",  # RHEL
+        "/etc/ssl/ca-bundle.pem",  # SUSE
+        "/etc/ssl/cert.pem",  # macOS
+        f"{sys._MEIPASS}/botocore/cacert.pem",
+    )
     os.environ.setdefault("SSL_CERT_FILE", next(filter(os.path.exists, bundles), ""))
+# The same holds for the keyboard layouts, the dead keys and the pointer's shapes.
+if sys.platform == "linux":
+    os.environ.setdefault("XKB_CONFIG_ROOT", "/usr/share/X11/xkb")
+    os.environ.setdefault("XLOCALEDIR", "/usr/share/X11/locale")
+    os.environ.setdefault("XCURSOR_PATH", "~/.local/share/icons:~/.icons:/usr/share/icons:/usr/share/pixmaps")
 main()

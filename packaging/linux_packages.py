@@ -9,6 +9,8 @@ import tarfile
 from pathlib import Path
 from string import Template
 
+from symbol_versions import binaries_in
+
 ROOT = Path(__file__).resolve().parents[1]
 APP_ID = "org.tbdesk.tbdesk"
 CONTROL = """\
@@ -40,8 +42,8 @@ def archive(dist, version):
         entry.uname = entry.gname = ""
         return entry
 
-    path = dist / f"tbdesk-{version}-linux-{platform.machine()}.tar.gz"
-    with tarfile.open(path, "w:gz", compresslevel=6) as file:
+    path = dist / f"tbdesk-{version}-linux-{platform.machine()}.tar.xz"
+    with tarfile.open(path, "w:xz", preset=2) as file:  # With gzip, it would be over 130 MB.
         file.add(dist / "tbdesk", "tbdesk", filter=without_owner)
     return path
 
@@ -75,7 +77,7 @@ def deb(dist, work, version):
         path.chmod(0o755 if path.is_dir() or path == root / "usr/lib/tbdesk/tbdesk" else 0o644)
     architecture = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
     fields = {
-        "libraries": dependencies(root, contents),
+        "libraries": dependencies(root),
         "kibibytes": sum(path.stat().st_size for path in contents) // 1024,
     }
     (root / "DEBIAN/control").write_text(CONTROL.format(version=version, architecture=architecture, **fields))
@@ -86,9 +88,9 @@ def deb(dist, work, version):
     return path
 
 
-def dependencies(root, contents):
+def dependencies(root):
     """Returns the dependencies that dpkg-shlibdeps finds from the symbols that the binaries use."""
-    binaries = [path for path in contents if path.is_file() and path.open("rb").read(4) == b"\x7fELF"]
+    binaries = list(binaries_in(root))
     (root.parent / "control").write_text("Source: tbdesk\n\nPackage: tbdesk\nArchitecture: any\n")
     folders = [f"-l{folder}" for folder in {path.parent for path in binaries}]
     command = ["dpkg-shlibdeps", "-O", "--warnings=0", "--ignore-missing-info", *folders, *binaries]

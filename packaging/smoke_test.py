@@ -19,9 +19,10 @@ from tests.support.media import image, png
 from tests.support.places import DATA, ROOT
 from tests.support.rl_sweep import write_rl_sweep
 from tests.support.ssh_hosts import CODE, PASSWORD, AsyncSshHost
-from tests.support.stores import MockStore
+from tests.support.stores import NO_CLOUD, MockStore
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Xvfb")
+only_in_the_linux_app = pytest.mark.skipif(sys.platform != "linux", reason="only the Linux app has this extra")
 KINDS = {
     "torch_all": (
         "scalars",
@@ -32,8 +33,9 @@ KINDS = {
         "tone_torch_all",
         "pr",
         "raw_tensor_torch_all",
-        "Graph_torch_all",
         "emb",
+        "tetra_torch_all",
+        "Graph_torch_all",
     ),
     "meshes/torch": ("meshes",),
     "graphs/gpt": ("Graph_gpt",),
@@ -204,9 +206,26 @@ def test_an_archive_in_s3(command, tmp_path):
         assert " 0 problems" in command("info", f"{store.url}/sent.tar.gz", **store.environment)
 
 
+@only_in_the_linux_app
+def test_a_folder_in_gcs(command, tmp_path):
+    with closing(MockStore(tmp_path, "gs")) as store:
+        shutil.copytree(DATA / "keras_fit", store.folder / "run")
+        assert command("export", f"{store.url}/run", "-o", "-", **store.environment) == command(
+            "export", DATA / "keras_fit", "-o", "-"
+        )
+
+
+@only_in_the_linux_app
+def test_parquet_is_written_and_read(command):
+    command("export", DATA / "keras_fit", "-o", "scalars.parquet")
+    written, read = (json.loads(command("info", path, "--json")) for path in (DATA / "keras_fit", "scalars.parquet"))
+    assert read["runs"]["train"]["tags"]["epoch_loss"] == written["runs"]["train"]["tags"]["epoch_loss"]
+
+
+@pytest.mark.skipif(sys.platform == "linux", reason="the Linux app has GCS")
 def test_the_app_says_how_to_get_gcs(app, bare_environment):
     message = subprocess.run(
-        [app, "info", "gs://bucket/logs"], env=bare_environment, capture_output=True, text=True
+        [app, "info", "gs://bucket/logs"], env=bare_environment | NO_CLOUD, capture_output=True, text=True
     ).stderr
     assert "the packaged app leaves out" in message and 'pip install ".[gcs]"' in message
 
@@ -248,7 +267,7 @@ def test_the_app_says_which_extras_it_lacks(app, bare_environment, tmp_path):
     program = app.with_name("tbdesk-console.exe") if sys.platform == "win32" else app
     (tmp_path / "in.parquet").write_bytes(b"PAR1\x15")
     for arguments in (
-        ["info", "in.parquet"],
+        *([] if sys.platform == "linux" else [["info", "in.parquet"]]),
         ["plot", DATA / "embeddings/guide", "--projection", "tsne", "-o", "tsne.png"],
         ["export", DATA / "resume", "-o", "out.csv", "--scheduler", "127.0.0.1:9"],
     ):

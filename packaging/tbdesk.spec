@@ -31,7 +31,7 @@ if sys.platform == "linux":
         return "site-packages" in path or "libpython" in path
 
     binaries = contents.needed_libraries(binaries, is_own)
-    licences |= contents.debian_licences(path for _, path, kind in binaries if kind == "BINARY" and not is_own(path))
+    licences |= contents.library_licences(path for _, path, kind in binaries if kind == "BINARY" and not is_own(path))
 datas += [(f"tbdesk/resources/licenses/{name}.txt", str(path), "DATA") for name, path in licences.items() if path]
 if sys.platform == "linux":
     datas.append(("tbdesk/resources/licenses/ICU.txt", str(HERE / "licenses" / "ICU.txt"), "DATA"))

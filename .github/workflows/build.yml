@@ -59,7 +59,7 @@ jobs:
           name: app-${{ matrix.os }}
           if-no-files-found: error
           path: |
-            dist/*.tar.gz
+            dist/*.tar.xz
             dist/*.deb
             dist/*.dmg
             dist/*.zip

@@ -28,9 +28,9 @@ class Component(NamedTuple):
 
 
 def distributions() -> list[metadata.Distribution]:
-    """Returns tbdesk, the remote back ends and t-SNE if they are installed, and their dependencies here."""
+    """Returns tbdesk, the remote back ends, pyarrow and t-SNE if they are installed, and their dependencies here."""
     by_name: dict[str, metadata.Distribution] = {}
-    pending = ["tbdesk", "asyncssh", "s3fs", "gcsfs", "openTSNE"]
+    pending = ["tbdesk", "asyncssh", "s3fs", "gcsfs", "pyarrow", "openTSNE"]
     while pending:
         try:
             package = metadata.distribution(pending.pop(0))

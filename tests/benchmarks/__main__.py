@@ -607,8 +607,8 @@ def app():
     cost, peer = map(statistics.median, programs.values())
     detail = f"{cost:.2f} s against {peer:.2f} s"
     report("launch of the app, over a virtual environment's", cost / peer, "x", at_most=1.3, detail=detail)
-    for archive in (ROOT / "dist").glob("*.tar.gz"):
-        report(archive.name, archive.stat().st_size / 1e6, "MB", at_most=90)
+    for archive in (ROOT / "dist").glob("*.tar.xz"):
+        report(archive.name, archive.stat().st_size / 1e6, "MB", at_most=130)
 
 
 if __name__ == "__main__":

@@ -9,5 +9,5 @@ def missing_support() -> str:
     if importlib.util.find_spec("pyarrow"):
         return ""
     if getattr(sys, "frozen", False):
-        return "Parquet is not part of the packaged app, as it would double the size; use CSV or JSON"
+        return "Parquet is not part of the packaged app; install tbdesk with pip, and add: pip install pyarrow"
     return "Parquet needs the optional extra `parquet`; add it with: pip install pyarrow"
