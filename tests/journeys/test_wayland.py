@@ -1,4 +1,4 @@
-"""The real program on Wayland, with a real pointer and keyboard. TBDESK_TEST_APP names a packaged app to run instead."""
+"""The real program on Wayland, with a real pointer and keyboard. TBDESK_TEST_APP may name a packaged app to run."""
 
 import io
 import os
