@@ -2,6 +2,7 @@ import gc
 import inspect
 import os
 import subprocess
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -25,7 +26,7 @@ for name in [name for name in os.environ if name.startswith(("AWS_", "GOOGLE_", 
     del os.environ[name]
 os.environ |= NO_CLOUD
 
-pytest_plugins = ["tests.support.window"]
+pytest_plugins = ["tests.support.systems", "tests.support.window"]
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("seeded", derandomize=True, max_examples=150, **_COMMON)
@@ -55,6 +56,7 @@ def fresh_settings(homes, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
     monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home / "config"))  # The same, for Windows.
     return home
 
 
@@ -85,6 +87,8 @@ def serve(tmp_path_factory, monkeypatch):
     """Starts a server of the given kind, and points this process and its children to it."""
 
     def start(kind):
+        if sys.platform == "win32" and "ssh" in kind:
+            pytest.skip("it needs OpenSSH and a POSIX shell; tests/windows has a stand-in")
         from tests.support.ssh_hosts import AsyncSshHost, OpenSshHost
         from tests.support.stores import MockStore, RealStore
 

@@ -131,7 +131,10 @@ def parse_position(text: str, unit: Unit) -> float:
     """Parses the output of `position_text`, or a tick label. Raises ValueError for invalid text."""
     text = text.strip().replace("−", "-")
     if unit is Unit.CLOCK and "-" in text[1:] and "e" not in text:
-        return datetime.fromisoformat(text).timestamp()
+        try:
+            return datetime.fromisoformat(text).timestamp()
+        except OSError:  # Windows has no local time before 1970.
+            raise ValueError(f"{text} is out of range") from None
     if unit is Unit.DATE:
         return datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()
     if _WITH_THOUSANDS_COMMAS.fullmatch(text):

@@ -1,7 +1,6 @@
 """The command line. Each command has a module, which is imported only when the command runs."""
 
 import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from typing import NoReturn
 
 from tbdesk.cli.program import Program
 from tbdesk.console.messages import CommandError, warn
+from tbdesk.console.streams import is_closed_pipe, prepare_streams
 from tbdesk.model.patterns import PatternError
 from tbdesk.model.problem import reason
 
@@ -31,10 +31,9 @@ def run(arguments: Sequence[str], program: Program | None = None) -> int:
         warn(reason(error))
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        pass  # The program that reads the output, such as `head`, has closed the pipe.
     except OSError as error:
-        warn(f"{error.filename or 'standard output'}: {reason(error)}")
+        if not is_closed_pipe(error):
+            warn(f"{error.filename or 'standard output'}: {reason(error)}")
     except Exception as error:
         from tbdesk.storage.error_log import record
 
@@ -50,11 +49,7 @@ def main() -> NoReturn:
     gc.set_threshold(50_000)  # Importing makes many objects and no garbage, and collecting takes a tenth of its time.
     # OpenBLAS starts a thread per core that spins for a while, and tbdesk multiplies no large matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:  # The shell closed the stream, or this is a windowed app without one.
-            setattr(sys, name, open(os.devnull, "w", errors="replace"))  # noqa: SIM115
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    prepare_streams()
     if "TBDESK_ASKPASS" in os.environ:
         from tbdesk.storage.remote.askpass import relay
 

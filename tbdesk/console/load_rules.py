@@ -4,6 +4,7 @@ import argparse
 import os
 
 from tbdesk.model.load_rules import LoadRules
+from tbdesk.storage.locations import with_slashes
 
 
 def _join_pattern(text: str) -> str:
@@ -31,9 +32,9 @@ def _relative_globs(sources: list[str], glob: str) -> list[str]:
 def with_flags(rules: LoadRules, options: argparse.Namespace | None) -> LoadRules:
     """Returns the rules with `--exclude` and `--join` added."""
     sources = [*getattr(options, "paths", ()), *getattr(options, "logdir", ())]
-    globs = []
+    globs: list[str] = []
     for glob in getattr(options, "exclude", ()):
-        globs += [glob, *_relative_globs(sources, glob)]
+        globs += map(with_slashes, [glob, *_relative_globs(sources, glob)])
     return rules.plus(LoadRules(tuple(globs), tuple(getattr(options, "join", ()))))
 
 

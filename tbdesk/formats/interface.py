@@ -12,6 +12,7 @@ from tbdesk.model.snapshot import Dataset, SummaryLine
 from tbdesk.storage import volumes
 from tbdesk.storage.errors import Unreachable
 from tbdesk.storage.listing import Listing, Status
+from tbdesk.storage.locations import child
 
 SNIFF_SIZE = 64 << 10
 
@@ -30,7 +31,7 @@ class Folder(NamedTuple):
 
     def first_bytes(self, name: str, count: int) -> bytes:
         """Raises OSError."""
-        with volumes.open_file(os.path.join(self.path, name)) as file:
+        with volumes.open_file(child(self.path, name)) as file:
             return file.read(count) or b""
 
     def list_subfolder(self, relative: str) -> Listing | None:

@@ -20,6 +20,7 @@ from tbdesk.loading.found import FoundFile
 from tbdesk.model.problem import Note
 from tbdesk.storage import locations, volumes
 from tbdesk.storage.errors import Unreachable
+from tbdesk.storage.locations import child
 
 _COMPANIONS = (MetricsReader, ConfigReader)
 _HYDRA_LEVELS = 4
@@ -121,7 +122,7 @@ def configs_around(path: str, is_file: bool, reader: Reader) -> dict[str, FoundF
     folder = locations.parent(path)
     found = {}
     names = RUN_CONFIG_NAMES | (CHECKPOINT_CONFIG_NAMES if os.path.basename(path) == TRAINER_STATE else set())
-    places = [(os.path.join(folder, name), "", name) for name in names if is_file]
+    places = [(child(folder, name), "", name) for name in names if is_file]
     for _ in range(_HYDRA_LEVELS):
         places.append((os.path.join(folder, HYDRA_FOLDER, HYDRA_FILE), HYDRA_FOLDER, HYDRA_FILE))
         folder = locations.parent(folder)

@@ -163,12 +163,12 @@ class _Walk:
         reader, claim = claimed
         self._add_file(self._real_root, folder, "", name, claimed, status)
         for other in claim.files:
-            path = os.path.join(folder, other)
+            path = locations.child(folder, other)
             if other != name:
                 with suppress(FileNotFoundError):
                     self._add_file(path, folder, "", other, claimed, volumes.status(path))
         for other in reader.companions(name, lambda: volumes.list_folder(folder).files):
-            path = os.path.join(folder, other)
+            path = locations.child(folder, other)
             self._add_file(path, folder, "", other, ReaderClaim(reader, reader.claim_file(other)), volumes.status(path))
 
     def _claim_for_lone_file(self, name: str, folder: str) -> ReaderClaim | None:
@@ -194,7 +194,7 @@ class _Walk:
         if claim.owns_subfolders:
             key = os.path.join(folder, "")
         elif len(claim.files) > 1:
-            key = os.path.join(folder, claim.files[0])
+            key = locations.child(folder, claim.files[0])
         else:
             key = path
         self._files.setdefault(path, FoundFile(relative, name, reader, claim, key, status))
@@ -236,7 +236,7 @@ class _Walk:
             if self._is_excluded(below + name):
                 continue
             if has_suffix_of_a_log(name):
-                self._fail(os.path.join(path, name), relative, cause)
+                self._fail(locations.child(path, name), relative, cause)
             else:
                 self._skipped[below + name] = reason(cause)
         for name in unrecognised_logs(folder.sniffed):
@@ -270,7 +270,7 @@ class _Walk:
             self._skipped[f"{parent}/*/files" if is_launch else relative] = clutter.why_skipped(clutter.WANDB_FOLDER)
         if not is_launch and not folder.is_environment:
             for name in folder.subfolders:
-                self._queue(os.path.join(path, name), relative, name)
+                self._queue(locations.child(path, name), relative, name)
         for name, claimed in folder.links.items():
             is_followed = is_wanted(claimed) if claimed else clutter.WANDB_LAUNCH.fullmatch(name)
             if is_followed and not self._is_excluded(f"{relative}/{name}"):
@@ -313,7 +313,7 @@ class _Walk:
         return False
 
     def _follow_link(self, folder: str, relative: str, name: str, claimed: ReaderClaim | None) -> None:
-        link = os.path.join(folder, name)
+        link = locations.child(folder, name)
         try:
             status = volumes.status(link)
         except OSError as error:

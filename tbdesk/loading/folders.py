@@ -13,6 +13,7 @@ from tbdesk.loading.sniffing import SniffResult, has_suffix_of_a_log, sniff_fold
 from tbdesk.storage import volumes
 from tbdesk.storage.compression import plain_name
 from tbdesk.storage.listing import Listing, Status
+from tbdesk.storage.locations import child
 
 # A folder's time stamp may be this coarse. A second change within this time may leave it as it is.
 _SETTLING_SECONDS = 2.0
@@ -158,9 +159,7 @@ class FolderLister:
             is_environment=is_environment,
             is_data=not (logs or listing.folders or listing.links) and len(listing.files) >= 2 * len(files) + 10,
             sniffed=sniffed,
-            undecided={
-                os.path.join(path, name): result.status for name, result in sniffed.items() if result.may_change
-            },
+            undecided={child(path, name): result.status for name, result in sniffed.items() if result.may_change},
             not_sniffed=not_sniffed,
             unreadable=unreadable,
             skipped=skipped,

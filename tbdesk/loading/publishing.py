@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tbdesk.formats.interface import DatasetKind, Reader
 from tbdesk.formats.run_parts import RUNS
@@ -21,11 +21,14 @@ from tbdesk.model.problem import Note, Problem
 from tbdesk.model.run import Run
 from tbdesk.model.snapshot import Dataset, RequiredFile, Snapshot, Source, SummaryLine
 from tbdesk.model.text import counted
+from tbdesk.storage.locations import is_remote, with_slashes
 
 _NOT_ANSWERING = "has not answered for some time, so its data may be incomplete"
 _PAUSED = "is not downloaded while following is paused"
 
 _Claims = Mapping[str, OpenClaim]
+
+_Message = TypeVar("_Message", Problem, Note)
 
 
 class _Draft(NamedTuple):
@@ -49,6 +52,10 @@ class _Gathered:
         self.notes: list[Note] = []
         self.previews: list[FilePreview] = []
         self.live: set[str] = set()
+
+
+def _with_url_slashes(message: _Message) -> _Message:
+    return message._replace(path=with_slashes(message.path)) if is_remote(message.path) else message
 
 
 class SnapshotBuilder:
@@ -79,12 +86,12 @@ class SnapshotBuilder:
         self._contents = {draft.assembled.source.path: self._contents_of(draft) for draft in drafts}
         return Snapshot(
             tuple(map(self._source, drafts)),
-            tuple(dict.fromkeys(gathered.problems)),
+            tuple(dict.fromkeys(map(_with_url_slashes, gathered.problems))),
             *progress(claims.values()),
             frozenset(gathered.live),
             tracker.changed_at,
             {claim.key: _required_file(claim) for claim in filter(attrgetter("is_required"), claims.values())},
-            tuple(dict.fromkeys(gathered.notes)),
+            tuple(dict.fromkeys(map(_with_url_slashes, gathered.notes))),
             tuple(gathered.previews),
         )
 

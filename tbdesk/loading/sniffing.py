@@ -1,6 +1,5 @@
 """Tells a folder's text logs from its other files, by their first few kilobytes."""
 
-import os
 import re
 import time
 from collections import Counter
@@ -20,7 +19,7 @@ from tbdesk.storage import volumes
 from tbdesk.storage.compression import plain_name
 from tbdesk.storage.errors import Unreachable
 from tbdesk.storage.listing import Status
-from tbdesk.storage.locations import is_remote
+from tbdesk.storage.locations import child, is_remote
 
 _HEAD_SIZE_IN_FOLDERS = 16 << 10
 _NEVER_LOGS = frozenset(
@@ -105,7 +104,7 @@ def sniff_folder(
     is_remote_folder = is_remote(folder)
 
     def sniff(name: str) -> SniffResult | OSError | None:
-        path = os.path.join(folder, name)
+        path = child(folder, name)
         try:
             status = volumes.status(path)
             if not status.is_file:

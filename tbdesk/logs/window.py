@@ -28,13 +28,17 @@ def show(path: str | os.PathLike[str], /, *more: str | os.PathLike[str]) -> None
         text=True,
         errors="replace",
         start_new_session=True,  # Interrupting or restarting the notebook's kernel must not close the window.
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # The same for Windows: it leaves our console.
     )
     assert process.stdout
     timer = threading.Timer(_MAX_SECONDS_TO_START, process.kill)
     timer.start()
+    output = ""
     try:
         with process.stdout:
-            output = process.stdout.read()  # The child closes its end once Qt has started or failed.
+            # The pipe need not end when Qt has started: on Windows, the launcher of a virtual environment holds it too.
+            while WINDOW_SYSTEM_STARTED not in output and (line := process.stdout.readline()):
+                output += line
     finally:
         timer.cancel()
     if WINDOW_SYSTEM_STARTED not in output:

@@ -7,6 +7,7 @@ from typing import BinaryIO
 from tbdesk.model.media import MediaPoint
 from tbdesk.runs.tracks import Track
 from tbdesk.storage.output import replacing, safe_name
+from tbdesk.storage.windows_paths import extended
 from tbdesk.tables.files import csv_text
 
 
@@ -22,7 +23,7 @@ class SampleFiles:
     ) -> AbstractContextManager[BinaryIO]:
         name = f"{self._folder_for(run, track.name)}/{point.step:08}-{number}.{suffix}"
         path = os.path.join(self._folder, name)
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+        os.makedirs(extended(os.path.dirname(path)), exist_ok=True)
         self._rows.append(f"{name},{csv_text(run)},{csv_text(point.tag)},{point.step},{number},{point.wall_time}\n")
         return replacing(path)
 

@@ -8,10 +8,11 @@ import sys
 from tbdesk.model.pacing import paced
 from tbdesk.storage.listing import Listing, Status
 from tbdesk.storage.sharing import open_to_read
+from tbdesk.storage.windows_paths import extended, plain
 
 
 def status(path: str) -> Status:
-    info = os.stat(path)
+    info = os.stat(extended(path))
     mode = info.st_mode
     return Status(info.st_size, info.st_mtime_ns, info.st_ino, stat.S_ISDIR(mode), stat.S_ISREG(mode))
 
@@ -19,7 +20,7 @@ def status(path: str) -> Status:
 def has_changed(path: str, previous: Status) -> bool:
     """Like `status(path) != previous`, but fast enough to check thousands of files a second."""
     try:
-        info = os.stat(path)
+        info = os.stat(extended(path))
     except OSError:
         return True
     return info.st_mtime_ns != previous.modified_ns or info.st_size != previous.size or info.st_ino != previous.identity
@@ -28,7 +29,7 @@ def has_changed(path: str, previous: Status) -> bool:
 def list_folder(path: str) -> Listing:
     """Returns sorted names. Pipes, sockets and devices are left out, as reading one may never end."""
     listing = Listing([], [], [])
-    with os.scandir(path) as entries:
+    with os.scandir(extended(path)) as entries:
         for entry in paced(entries):
             if entry.is_symlink() or _is_junction(entry):
                 listing.links.append(entry.name)
@@ -49,7 +50,7 @@ def _is_junction(entry: os.DirEntry[str]) -> bool:
 
 
 def real_path(path: str) -> str:
-    return os.path.realpath(path)
+    return plain(os.path.realpath(extended(path)))
 
 
 def open_file(path: str) -> io.FileIO:

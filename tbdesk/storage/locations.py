@@ -2,7 +2,10 @@
 
 import os
 import re
+import sys
 from typing import NamedTuple
+
+from tbdesk.storage.windows_paths import plain
 
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]+://"
 _URL = re.compile(rf"({_SCHEME})([^/]*)(.*)", re.DOTALL)
@@ -42,7 +45,9 @@ def absolute(text: str) -> str:
     if text[:7].lower() == "file://":
         from urllib.request import url2pathname
 
-        text = url2pathname(text[7:].removeprefix("localhost"))
+        rest = text[7:].removeprefix("localhost")
+        names_a_share = sys.platform == "win32" and re.match(r"[^/:]+/", rest)
+        text = url2pathname(f"//{rest}" if names_a_share else rest)
     elif not is_remote(text) and (scp_style := _SCP_STYLE.fullmatch(text)):
         host, path = scp_style.groups()
         is_drive = len(host) == 1 or bool(os.path.splitdrive(text)[0])
@@ -55,7 +60,8 @@ def absolute(text: str) -> str:
                 text = f"ssh://{host}/~/{path}"
     url = _URL.match(_PASSWORD.sub(rf"\1:{_HIDDEN}@", text))
     if not url:
-        return os.path.abspath(os.path.expanduser(text))
+        path = plain(os.path.abspath(os.path.expanduser(text)))
+        return path[0].upper() + path[1:]  # Only a drive's letter can change. Programs write it in either case.
     scheme = url[1].removesuffix("://").lower()
     scheme = SCHEMES.get(scheme, scheme)
     rest = _QUERY.sub(f"?{_HIDDEN}", url[2] + url[3])
@@ -68,6 +74,11 @@ def absolute(text: str) -> str:
 def with_slashes(path: str) -> str:
     """On Windows, joining paths puts backslashes into URLs too."""
     return path.replace(os.sep, "/")
+
+
+def child(folder: str, name: str) -> str:
+    """For a name from a listing. On Windows, `os.path.join` would take `a:b` in an archive or a bucket for a drive."""
+    return os.path.join(folder, "") + name
 
 
 def split(url: str) -> tuple[str, str]:

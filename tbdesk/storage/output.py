@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
+from tbdesk.storage.sharing import when_not_in_use
+from tbdesk.storage.windows_paths import check_name, extended
+
 
 def safe_name(text: str) -> str:
     """Turns any text into a file name that is valid on every system. The result may be empty."""
@@ -23,15 +26,16 @@ def replacing(path: str, sync: bool = False) -> Iterator[BinaryIO]:
 
     With `sync`, the data is on the disk first, so that a power cut leaves the old file or the new one, whole.
     """
+    check_name(path)
     try:
-        mode = os.stat(path).st_mode
+        mode = os.stat(extended(path)).st_mode
     except FileNotFoundError:
         mode = None
     if mode is not None and not stat.S_ISREG(mode):
         with open(path, "wb") as device:  # A pipe or device must be written to, not replaced.
             yield device
         return
-    target = os.path.realpath(path)
+    target = extended(os.path.realpath(extended(path)))
     temporary = _temporary_beside(target)
     try:
         with open(temporary, "xb") as file:
@@ -41,7 +45,7 @@ def replacing(path: str, sync: bool = False) -> Iterator[BinaryIO]:
                 _sync(file.fileno())
         if mode is not None:
             os.chmod(temporary, stat.S_IMODE(mode))
-        os.replace(temporary, target)
+        when_not_in_use(lambda: os.replace(temporary, target))
         if sync:
             _sync_folder(os.path.dirname(target))
     except OSError as error:
@@ -67,6 +71,7 @@ def scratch_folder(beside: str) -> Iterator[str]:
 @contextmanager
 def replacing_folder(path: str) -> Iterator[str]:
     """Yields an empty folder that replaces whatever is at `path` if the block ends without an error."""
+    check_name(path)
     target = os.path.realpath(path)
     with scratch_folder(target) as scratch:
         new, old = os.path.join(scratch, "new"), os.path.join(scratch, "old")
@@ -85,7 +90,7 @@ def replacing_folder(path: str) -> Iterator[str]:
 
 
 def _temporary_beside(target: str) -> str:
-    return os.path.join(os.path.dirname(target), f".tbdesk-{os.urandom(6).hex()}.part")
+    return extended(os.path.join(os.path.dirname(target), f".tbdesk-{os.urandom(6).hex()}.part"))
 
 
 def _sync(descriptor: int) -> None:

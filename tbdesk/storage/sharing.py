@@ -3,6 +3,14 @@
 import io
 import os
 import sys
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from tbdesk.storage.windows_paths import extended
+
+_T = TypeVar("_T")
+_SECONDS_TO_WAIT = 1.0
 
 if sys.platform == "win32":
     import ctypes
@@ -30,10 +38,10 @@ if sys.platform == "win32":
         appends = flags & os.O_APPEND
         access = _APPEND_ONLY if appends else _READ
         disposition = _OPEN_ALWAYS if appends else _OPEN_EXISTING
-        handle = _create_file(path, access, _SHARE_ALL, None, disposition, 0, None)
+        handle = _create_file(extended(path), access, _SHARE_ALL, None, disposition, 0, None)
         if handle == wintypes.HANDLE(-1).value:
             code = ctypes.get_last_error()
-            raise OSError(None, ctypes.FormatError(code), path, code)
+            raise OSError(None, ctypes.FormatError(code).rstrip(". \r\n"), path, code)
         return msvcrt.open_osfhandle(handle, (os.O_WRONLY if appends else os.O_RDONLY) | os.O_NOINHERIT)
 
 else:
@@ -50,3 +58,18 @@ def open_to_read(path: str) -> io.FileIO:
 def open_to_append(path: str) -> io.FileIO:
     """Each write goes to the end in one piece, even if other processes are appending too."""
     return io.FileIO(path, "a", opener=_open)
+
+
+def when_not_in_use(action: Callable[[], _T]) -> _T:
+    """Windows refuses to replace a file while another program reads it, and to open it while it is being replaced.
+
+    Both take only a moment, as does the check by a virus scanner, so the action is tried again for a while.
+    """
+    deadline = time.monotonic() + _SECONDS_TO_WAIT
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() > deadline:
+                raise
+        time.sleep(0.005)

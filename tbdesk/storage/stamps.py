@@ -12,6 +12,7 @@ from typing import NamedTuple
 from tbdesk import __version__
 
 _COARSE_CLOCK_SECONDS = 3
+_NS_FROM_1601_TO_1970 = 11_644_473_600 * 10**9
 
 
 class FileStamp(NamedTuple):
@@ -26,12 +27,27 @@ def stamp_of(file: io.RawIOBase) -> FileStamp | None:
     """Returns None if the file could change and keep its stamp, as a remote or packed file can."""
     try:
         info = os.fstat(file.fileno())
+        changed_ns = _change_time(file.fileno(), info)
     except OSError:
         return None
-    has_coarse_clock = info.st_ctime_ns % 10**9 == 0
-    if has_coarse_clock and abs(time.time() - info.st_ctime) < _COARSE_CLOCK_SECONDS:
+    has_coarse_clock = changed_ns % 10**9 == 0
+    if has_coarse_clock and abs(time.time() - changed_ns / 1e9) < _COARSE_CLOCK_SECONDS:
         return None
-    return FileStamp(info.st_size, info.st_ino, info.st_mtime_ns, info.st_ctime_ns)
+    return FileStamp(info.st_size, info.st_ino, info.st_mtime_ns, changed_ns)
+
+
+def _change_time(descriptor: int, info: os.stat_result) -> int:
+    if sys.platform == "win32":  # There, Python's st_ctime is the time of creation.
+        import ctypes
+        import msvcrt
+
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor))
+        basic_info = (ctypes.c_int64 * 5)()  # FILE_BASIC_INFO: four times, in units of 100 ns, and the attributes.
+        if not ctypes.windll.kernel32.GetFileInformationByHandleEx(handle, 0, basic_info, ctypes.sizeof(basic_info)):
+            raise ctypes.WinError()
+        _, _, modified, changed, _ = basic_info
+        return int(changed or modified) * 100 - _NS_FROM_1601_TO_1970  # FAT has no time of change, and gives 0.
+    return info.st_ctime_ns
 
 
 @cache

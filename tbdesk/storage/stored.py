@@ -9,6 +9,8 @@ from typing import Any
 
 from tbdesk.model.problem import reason
 from tbdesk.storage.output import replacing
+from tbdesk.storage.sharing import when_not_in_use
+from tbdesk.storage.windows_paths import extended
 
 _MAX_FILE_BYTES = 16 << 20
 _LOCK_TIMEOUT_SECONDS = 5
@@ -25,10 +27,7 @@ class EmptyFileError(StoredFileError):
 def read_stored(path: str, version: int) -> dict[str, Any]:
     """Returns the file's contents without the version key, or an empty dict if there is no such file."""
     try:
-        if not stat.S_ISREG(os.stat(path).st_mode):  # Reading a pipe might never end.
-            raise OSError("it is not a file")
-        with open(path, "rb") as file:
-            data = file.read(_MAX_FILE_BYTES + 1)
+        data = when_not_in_use(lambda: _read_start(extended(path)))
         if len(data) > _MAX_FILE_BYTES:
             raise ValueError(f"it is larger than {_MAX_FILE_BYTES >> 20} MiB")
         if not data.strip(b"\0 \t\r\n"):
@@ -45,6 +44,13 @@ def read_stored(path: str, version: int) -> dict[str, Any]:
             message += ": a later tbdesk wrote it"
         raise StoredFileError(message)
     return dict(stored)
+
+
+def _read_start(path: str) -> bytes:
+    if not stat.S_ISREG(os.stat(path).st_mode):  # Reading a pipe might never end.
+        raise OSError("it is not a file")
+    with open(path, "rb") as file:
+        return file.read(_MAX_FILE_BYTES + 1)
 
 
 def update_stored(path: str, version: int, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:

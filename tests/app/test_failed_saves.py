@@ -1,7 +1,6 @@
 """Every way of saving, on a disk that fills up and in a folder that is read-only."""
 
 import os
-import resource
 import shutil
 import sys
 import tempfile
@@ -19,6 +18,8 @@ from tbdesk.formats.clips import IMAGES
 from tests.support import media, touring
 from tests.support.jobs import TABLE, written
 from tests.support.places import DATA
+
+resource = pytest.importorskip("resource", reason="it needs POSIX's limits and users to make saving fail")
 
 SOURCES = """tf2_summary torch_all hparams_sweep/run-00 jobs/unfinished jobs/memory minddata/slow-source
 tfdbg/eager_nan traces/jax"""

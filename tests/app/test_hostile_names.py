@@ -19,6 +19,7 @@ from tbdesk.tables.frames import write_frame
 from tests.support import touring
 from tests.support.named_logs import WRITERS
 from tests.support.names import HOSTILE
+from tests.support.systems import IS_WINDOWS
 
 MARKUP, FORMULA = HOSTILE[:2]
 TIP, SVG = Qt.ItemDataRole.ToolTipRole, "{http://www.w3.org/2000/svg}"
@@ -71,7 +72,7 @@ def check_name_and_choose_path(folder, suffix, proposed):
 @pytest.mark.parametrize("kind", WRITERS)
 def test_in_the_window(app, tmp_path, kind):
     window = app.window
-    logs, out = tmp_path / f"{MARKUP}\udcff", tmp_path / "out"
+    logs, out = tmp_path / ("&lt;b&gt; &amp;" if IS_WINDOWS else f"{MARKUP}\udcff"), tmp_path / "out"
     seen = set()
     tips = []
     WRITERS[kind](logs)

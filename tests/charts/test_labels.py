@@ -1,3 +1,4 @@
+import ctypes
 import time
 from itertools import pairwise
 
@@ -11,15 +12,17 @@ from tbdesk.charts.numbers import parse_position, position_text, value_text
 from tbdesk.charts.scale import Scale, is_resolvable
 from tbdesk.charts.ticks import ticks
 from tbdesk.model.text import natural_key
+from tests.support.systems import IS_WINDOWS
 
 
 @pytest.fixture(autouse=True)
 def india_time_zone(monkeypatch):
+    read_time_zone = ctypes.cdll.ucrtbase._tzset if IS_WINDOWS else time.tzset
     monkeypatch.setenv("TZ", "IST-5:30")
-    time.tzset()
+    read_time_zone()
     yield
     monkeypatch.undo()
-    time.tzset()
+    read_time_zone()
 
 
 def labels(low, high, unit=Unit.NUMBER, log=False):

@@ -12,6 +12,7 @@ from tbdesk import cli, load
 from tests.support import wire
 from tests.support.commands import tbdesk
 from tests.support.places import DATA
+from tests.support.systems import not_on_windows
 
 
 @pytest.mark.parametrize(
@@ -57,6 +58,7 @@ def test_version_names_the_reader():
     assert "python reader" in tbdesk("--version", env={"TBDESK_READER": "python"}).stdout
 
 
+@not_on_windows("Windows has no full device; tests/windows closes a pipe")
 def test_a_closed_pipe_and_a_full_device():
     read_end, write_end = os.pipe()
     os.close(read_end)

@@ -141,7 +141,7 @@ def replace_by_a_longer_file(path):
 @pytest.mark.parametrize(
     "change",
     [
-        pytest.param(rewrite_in_place, marks=pytest.mark.skipif(sys.platform == "win32", reason="it has no ctime")),
+        rewrite_in_place,
         replace_by_a_longer_file,
         lambda path: os.truncate(path, 9000),
         lambda path: path.write_bytes(wire.scalars(range(STEPS + 9), since=5)),

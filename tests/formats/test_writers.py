@@ -22,6 +22,7 @@ from tensorboard.plugins.hparams import metadata as hparams_metadata
 import tbdesk
 from tbdesk.writers import Event, EventFileWriter, RecordReader, RecordWriter, Summary, SummaryWriter
 from tests.support import wire
+from tests.support.systems import needs_resource_limits, not_on_windows
 
 PAYLOADS = [b"hello", b"", bytes(range(256)) * 5000]
 
@@ -93,6 +94,7 @@ def test_the_writer_flushes_in_the_background(tmp_path):
             assert len(raw_records(tmp_path)) == expected
 
 
+@needs_resource_limits
 def test_a_full_disk_is_raised_and_nothing_is_lost_once_there_is_room(tmp_path):
     code = """
 import resource, signal, time
@@ -202,7 +204,9 @@ def log_a_hundred(writer, rank):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("method", ["fork", "spawn", "thread"])
+@pytest.mark.parametrize(
+    "method", [pytest.param("fork", marks=not_on_windows("Windows has no fork")), "spawn", "thread"]
+)
 def test_four_threads_or_processes_share_one_writer(tmp_path, method):
     kind = threading.Thread if method == "thread" else multiprocessing.get_context(method).Process
     with SummaryWriter(tmp_path, flush_secs=999) as writer:
@@ -237,6 +241,7 @@ def test_children_that_log_a_group_share_its_file(tmp_path):
     assert sorted(tbdesk.load(tmp_path).scalars()["step"]) == list(range(40))
 
 
+@not_on_windows("Windows has no timer signals")
 def test_logging_after_close_in_an_exit_handler_and_under_signals(tmp_path):
     code = """
 import atexit, signal, sys

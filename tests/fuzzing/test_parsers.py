@@ -19,6 +19,7 @@ SEEDS, MORE_SEEDS = (2, 3), (4, 6)
 
 @pytest.fixture(scope="module")
 def runner(tmp_path_factory):
+    pytest.importorskip("resource", reason="the child needs POSIX's limits on memory and time")
     with closing(Runner(tmp_path_factory.mktemp("fuzzing"))) as runner:
         yield runner
 

@@ -15,6 +15,7 @@ from tbdesk.formats.series_lists import segments_of_series
 from tbdesk.loading.session import Session
 from tbdesk.loading.timing import Timing
 from tbdesk.model.run import RunPart
+from tbdesk.storage.sharing import when_not_in_use
 from tests.support import wire
 from tests.support.reading import follow_until
 from tests.support.traces import GPU_STEP, written
@@ -62,7 +63,7 @@ def write(path, **runs):
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.parent.parent / "draft.tmp"
     draft.write_text(json.dumps(runs))
-    draft.replace(path)
+    when_not_in_use(lambda: draft.replace(path))  # TrackerCursor may be reading it.
 
 
 @pytest.fixture

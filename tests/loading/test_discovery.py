@@ -5,6 +5,7 @@ import pytest
 from tbdesk.loading.naming import shortest_endings
 from tests.support import wire
 from tests.support.reading import snapshot_of
+from tests.support.systems import needs_names_as_bytes
 
 LOG = wire.VERSION + wire.scalars(range(3))
 
@@ -46,11 +47,12 @@ def test_what_is_passed_over(tmp_path):
     (tmp_path / "env" / "pyvenv.cfg").touch()
     for name in (".events.out.tfevents.1.host.Ab12Cd", "._a.tfevents", "a.tfevents.profile-empty", "notes.txt"):
         wire.write(tmp_path, LOG, name)
-    os.mkfifo(tmp_path / "pipe.tfevents")
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(tmp_path / "pipe.tfevents")
+        assert "pipe" in snapshot_of(tmp_path / "pipe.tfevents").problems[0].message
     (source,) = snapshot_of(tmp_path).sources
     assert (source.datasets, source.search_stats.other_files) == ((), 4)
     assert set(source.search_stats.skipped) == {".git", "env", "node_modules"}
-    assert "pipe" in snapshot_of(tmp_path / "pipe.tfevents").problems[0].message
     assert names(tmp_path / ".git") == ["x"]
 
 
@@ -86,6 +88,7 @@ def test_overlapping_sources_show_each_file_once(tmp_path):
     assert snapshot.sources[1].summary == (("Already open", "1 file", False, ""),)
 
 
+@needs_names_as_bytes
 def test_a_folder_name_that_is_not_utf8(tmp_path):
     wire.write(tmp_path / os.fsdecode(b"caf\xe9"), LOG)
     assert names(tmp_path) == [r"caf\xe9"]

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import weakref
+from pathlib import Path
 
 import pytest
 import tensorboardX
@@ -13,6 +14,7 @@ from tbdesk.formats.events.reader import EventFileReader
 from tbdesk.loading.timing import Timing
 from tests.support import wire
 from tests.support.reading import follow_until, new_session
+from tests.support.systems import needs_resource_limits
 
 
 @pytest.fixture
@@ -106,13 +108,13 @@ def test_what_is_unreadable_for_a_while_is_listed_and_retried(tmp_path, followin
     locked = [True]
 
     def refuse(name, path):
-        if locked and name == call and "/locked" in path:
+        if locked and name == call and f"{os.sep}locked" in path:
             raise PermissionError(13, "Permission denied")
 
     intercept(refuse)
     following.open([str(tmp_path)])
     (problem,) = follow_until(following, lambda snapshot: snapshot.sources and not snapshot.loading).problems
-    assert (problem.message, "/locked" in problem.path) == ("cannot be read: Permission denied", True)
+    assert (problem.message, f"{os.sep}locked" in problem.path) == ("cannot be read: Permission denied", True)
     locked.clear()
     assert not reach(following, {"locked": 2, "open": 2}).problems
 
@@ -165,7 +167,7 @@ def test_cancel_keeps_what_is_loaded_and_refresh_goes_on(tmp_path):
 
 
 def is_reader_of(thing, folder):
-    return type(thing) is EventFileReader and str(folder) in str(vars(thing))
+    return type(thing) is EventFileReader and repr(str(folder))[1:-1] in str(vars(thing))
 
 
 def test_closing_a_source_frees_its_data(tmp_path, following):
@@ -181,13 +183,14 @@ def test_a_hung_read_delays_no_other_source(tmp_path, following, intercept):
     for name in ("hung", "fine"):
         wire.write(tmp_path / name, wire.scalar(0))
     release = threading.Event()
-    intercept(lambda call, path: call == "open_file" and "/hung/" in path and release.wait())
+    intercept(lambda call, path: call == "open_file" and "hung" in Path(path).parent.parts and release.wait())
     following.open([str(tmp_path / "hung"), str(tmp_path / "fine")])
     follow_until(following, lambda snapshot: points(snapshot) == {"hung": 0, "fine": 1})
     release.set()
     reach(following, {"hung": 1, "fine": 1})
 
 
+@needs_resource_limits
 def test_2000_runs_with_256_open_files(tmp_path):
     for run in range(2000):
         wire.write(tmp_path / str(run), wire.scalar(run))

@@ -1,6 +1,7 @@
 """Mounts that hang, or fail in the middle of a read."""
 
 import io
+import os
 import random
 import threading
 
@@ -19,10 +20,10 @@ from tests.support.reading import follow_until, new_session, snapshot_of
 
 @pytest.fixture
 def hang(intercept, timing):
-    """Makes these calls hang for paths that have `/hung` in them, until the returned event is set."""
+    """Makes these calls hang for paths with a part that starts with `hung`, until the returned event is set."""
 
     def begin(*calls):
-        intercept(lambda call, path: call in calls and "/hung" in path and end.wait())
+        intercept(lambda call, path: call in calls and f"{os.sep}hung" in path and end.wait())
         return end
 
     end = threading.Event()
@@ -43,7 +44,7 @@ def test_hung_sources_are_listed_and_delay_no_other(tmp_path, opened, hang, call
     wire.write(tmp_path / "healthy", wire.scalars([0]))
     end, session = hang(call), opened(*sorted(tmp_path.iterdir()))
     snapshot = follow_until(session, lambda snapshot: points(snapshot).get("healthy") and len(snapshot.problems) == 5)
-    assert all("/hung" in problem.path and "not answered" in problem.message for problem in snapshot.problems)
+    assert all(f"{os.sep}hung" in problem.path and "not answered" in problem.message for problem in snapshot.problems)
     end.set()
     follow_until(session, lambda snapshot: sum(points(snapshot).values()) == 101 and not snapshot.problems)
 

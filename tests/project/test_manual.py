@@ -10,6 +10,7 @@ from pathlib import Path
 from tests.support import wire
 from tests.support.places import ROOT
 from tests.support.rl_sweep import write_rl_sweep, write_run
+from tests.support.systems import needs_posix_shell
 
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES = [*MANUAL, ROOT / "CONTRIBUTING.md"]
@@ -19,6 +20,7 @@ def blocks(language, pages=PAGES):
     return [text for page in pages for text in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)]
 
 
+@needs_posix_shell
 def test_every_command_and_example_runs(tmp_path):
     for seed in (1, 2):
         wire.write(tmp_path / f"runs/a/seed{seed}", wire.scalars(range(9), "train/loss"))

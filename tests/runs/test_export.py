@@ -3,7 +3,6 @@ import io
 import json
 import math
 import random
-import resource
 import struct
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from tbdesk.tables import files
 from tbdesk.tables.frames import write_frame
 from tests.support import wire
 from tests.support.places import DATA
+from tests.support.systems import needs_resource_limits
 
 
 @pytest.fixture
@@ -105,7 +105,10 @@ def test_an_empty_frame_still_has_its_columns(tmp_path):
     assert (len(logs.scalars(wide=True)), len(logs.hparams()), len(logs.problems)) == (0, 0, 1)
 
 
+@needs_resource_limits
 def test_a_failed_write_leaves_the_old_file_intact(tmp_path):
+    import resource
+
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 

@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -25,6 +24,7 @@ from tbdesk.runs.export import write_table
 from tbdesk.runs.scalar_table import ScalarTable
 from tests.support import wire
 from tests.support.places import DATA, ROOT
+from tests.support.systems import needs_resource_limits
 
 ODD_NAMES = [
     *(".", "a/b", "a/b/c", "a.", ".hidden", "_under", "lr=0.1,bs=[8]", "50% + more", "a%2Fb", "läuft/实验", "Case"),
@@ -169,7 +169,10 @@ def test_a_folder_with_other_files_is_never_replaced(tmp_path, capsys, foreign):
 
 
 @pytest.mark.parametrize("flags", [pytest.param([], marks=pytest.mark.slow), ["--partition"]])
+@needs_resource_limits
 def test_a_failed_write_leaves_the_old_export_whole(tmp_path, flags):
+    import resource
+
     logs, out = write_runs(tmp_path / "logs", ["a"]), tmp_path / "out" / "out.parquet"
     out.parent.mkdir()
     assert export(logs, "-o", out, *flags) == 0

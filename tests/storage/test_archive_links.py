@@ -14,6 +14,7 @@ import tbdesk as api
 from tbdesk.storage import cache
 from tests.support import wire
 from tests.support.places import DATA
+from tests.support.systems import skip_without_gnu_tar
 
 EVENTS = "events.out.tfevents.1.host"
 each_compression = pytest.mark.parametrize("name", ["x.tar", "x.tgz", "x.tar.bz2", "x.tar.xz"])
@@ -31,6 +32,7 @@ def link_at(folder, name, target, make=os.link):
 
 
 def tar(folder, *arguments):
+    skip_without_gnu_tar()
     subprocess.run(["tar", *arguments], cwd=folder, check=True)
 
 

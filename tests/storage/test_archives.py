@@ -1,6 +1,8 @@
 import gzip
 import io
+import os
 import random
+import re
 import shutil
 import subprocess
 import tarfile
@@ -16,6 +18,7 @@ from tests.support import wire
 from tests.support.commands import tbdesk
 from tests.support.places import DATA
 from tests.support.reading import follow_until
+from tests.support.systems import skip_without_gnu_tar
 
 EVENTS = "events.out.tfevents.1.host"
 BOMB_SIZE = 128 << 20  # Over the limit, which is 64 MiB plus 200 times the packed size.
@@ -63,10 +66,11 @@ def test_an_archive_reads_like_its_folder(tmp_path, name):
     if name.endswith("zip"):
         shutil.make_archive(tmp_path / "logs", "zip", tmp_path, "logs")
     else:
+        skip_without_gnu_tar()
         subprocess.run(["tar", "cf" if name.endswith("tar") else "czf", name, "./logs"], cwd=tmp_path, check=True)
     for command in ("info", "trace"):
         packed, plain = (tbdesk(command, tmp_path / source, "--json").stdout for source in (name, "logs"))
-        assert len(plain) > 300 and packed.replace(f"/{name}", "/logs") == plain
+        assert len(plain) > 300 and packed.replace(f"{os.sep}{name}", f"{os.sep}logs") == plain
 
 
 def test_backslashes_and_macos_metadata(tmp_path):
@@ -168,4 +172,4 @@ def test_a_member_that_claims_to_be_endless(tmp_path):
     intact = tar_of({EVENTS: wire.scalars(range(3))})[:1024]
     (tmp_path / "a.tar").write_bytes(intact + endless.tobuf(tarfile.GNU_FORMAT))
     done = tbdesk("export", tmp_path / "a.tar", "-o", "-", timeout=60)
-    assert done.stdout.count("loss") == 3 and "cut off" in done.stderr
+    assert done.stdout.count("loss") == 3 and re.search("cut off|unexpected end of data", done.stderr)

@@ -22,7 +22,7 @@ from tests.support.places import DATA
         ("SFTP://me@host:2222/a@b/", "ssh://me@host:2222/a@b"),
         ("s3://bucket/", "s3://bucket"),
         ("gcs://bucket/lr=1?/a b", "gs://bucket/lr=1?/a b"),
-        ("file:///a%20b", "/a b"),
+        ("file:///a%20b", os.path.abspath("/a b")),
     ],
 )
 def test_spellings(text, url):

@@ -19,6 +19,7 @@ from tbdesk.workspace.merging import merged_list, merged_view
 from tbdesk.workspace.runs import Grouping, RunsView
 from tbdesk.workspace.settings import Settings, change_settings
 from tbdesk.workspace.view import View, Workspace
+from tests.support.systems import IS_WINDOWS
 from tests.support.workspaces import OPTION_TYPES, write_workspace
 
 LOGS = os.path.abspath("/logs")
@@ -184,4 +185,4 @@ def test_stored_files_are_synced_before_they_replace_the_old_ones(monkeypatch, s
     monkeypatch.setattr(os, "fsync", sync)
     monkeypatch.setattr(os, "replace", rename)
     save()
-    assert calls == ["contents", "replace", "folder"]
+    assert calls == ["contents", "replace"] + ([] if IS_WINDOWS else ["folder"])  # Windows cannot sync a folder.

@@ -6,6 +6,7 @@ import pytest
 from tbdesk.storage.stored import StoredFileError
 from tbdesk.workspace.view import View, Workspace
 from tests.support.places import DATA
+from tests.support.systems import needs_names_as_bytes
 from tests.support.workspaces import read_workspace, write_workspace
 
 VERSION_1 = DATA / "settings" / "workspace-version-1.tbdesk"
@@ -62,6 +63,7 @@ def test_errors_name_the_cause(tmp_path, view, message):
         read_workspace(str(path))
 
 
+@needs_names_as_bytes
 def test_a_source_name_that_is_not_utf_8(tmp_path):
     workspace = Workspace((str(tmp_path / os.fsdecode(b"caf\xe9")),), View())
     path = str(tmp_path / "w.tbdesk")

@@ -1,5 +1,6 @@
 import codecs
 import json
+import re
 
 import pytest
 
@@ -84,5 +85,5 @@ def test_keys_from_a_later_release_survive(tmp_path):
 @pytest.mark.parametrize("text", ["", "[]", '{"version": 2}', '{"version": 1, "recent": 3}', "[" * 100_000], ids=len)
 def test_invalid_settings_raise_an_error_that_names_the_file(tmp_path, text):
     (tmp_path / "s").write_text(text)
-    with pytest.raises(StoredFileError, match=str(tmp_path)):
+    with pytest.raises(StoredFileError, match=re.escape(str(tmp_path))):
         read_settings(str(tmp_path / "s"))

@@ -12,6 +12,7 @@ from typing import NoReturn
 from tbdesk.console import reading
 from tbdesk.console.context import CommandContext
 from tbdesk.console.messages import warn
+from tbdesk.console.streams import enable_cursor_movement
 from tbdesk.console.workspaces import workspace_in
 from tbdesk.features.alerts.conditions import mistake_in, unknown_names
 from tbdesk.features.alerts.hooks import AlertHook
@@ -72,7 +73,7 @@ class _Watch:
         self._monitor = Monitor()
         self._report = NO_REPORT
         self._hook = AlertHook(options.exec) if options.exec else None
-        self._table = LiveTable() if sys.stdout.isatty() and not options.json else None
+        self._table = LiveTable() if not options.json and enable_cursor_movement() else None
         self._overview: RunsOverview | None = None
         self._warned = set(map(str, catalog.snapshot.problems))
         unknown = [(text, name) for text in conditions for name in unknown_names(text, catalog)]

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -46,7 +47,7 @@ class AlertHook:
                     timeout=_TIME_LIMIT,
                 )
                 output.seek(0)
-                lines = output.read(_MAX_OUTPUT).decode(errors="replace").splitlines()
+                lines = _decoded(output.read(_MAX_OUTPUT)).splitlines()
         except subprocess.TimeoutExpired:
             return [f"--exec: the command was stopped after {_TIME_LIMIT:.0f} s"]
         except (OSError, ValueError) as error:
@@ -54,6 +55,13 @@ class AlertHook:
         if status:
             lines.append(f"the command ended with status {status}")
         return [f"--exec: {line}" for line in lines]
+
+
+def _decoded(output: bytes) -> str:
+    try:
+        return output.decode()
+    except UnicodeDecodeError:  # cmd and its commands write in the console's code page.
+        return output.decode("oem" if sys.platform == "win32" else "utf-8", "replace")
 
 
 def variables_of(alert: Alert) -> dict[str, str]:

@@ -120,7 +120,7 @@ class Archive:
             for name, entry in entries.items():
                 # If the file itself was skipped, the first link to it takes its place.
                 if entry.key in linked_keys and not (entry.is_link and entry.key in paths):
-                    paths[entry.key] = os.path.join(self._path, *folder.split("/"), name)
+                    paths[entry.key] = self._path + f"{folder}/{name}".replace("/", os.sep)
         return paths
 
     def _unpack(self, status: Status, stopped: Callable[[], bool]) -> ArchiveIndex:

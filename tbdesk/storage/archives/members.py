@@ -13,6 +13,7 @@ from enum import Enum, auto
 from typing import IO, Any, NamedTuple
 
 from tbdesk.storage import compression
+from tbdesk.storage.locations import with_slashes
 
 _MAX_MEMBERS = 1_000_000
 _ALWAYS_ALLOWED_BYTES = 64 << 20
@@ -198,7 +199,8 @@ def _tar_members(stream: _UnpackingStream) -> Iterator[ArchiveMember | None]:
                 read = opened.raw.read if opened else None  # type: ignore[attr-defined]
                 modified = int(max(0, min(info.mtime, 2**33))) * 10**9
                 kind = MemberKind.FILE if info.isreg() else _TAR_KINDS.get(info.type)
-                yield ArchiveMember(info.name, modified, read, kind, info.linkname) if kind else None
+                name, target = with_slashes(info.name), with_slashes(info.linkname)
+                yield ArchiveMember(name, modified, read, kind, target) if kind else None
             # tarfile mistakes a damaged header for the end. Reading the rest also verifies the checksum.
             while rest := stream.read(64 << 10):
                 if rest.strip(b"\0"):

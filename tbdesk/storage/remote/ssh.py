@@ -17,6 +17,8 @@ from tbdesk.storage.remote.interface import AccessRefused, ConnectionLost
 _OPTIONS = ("ForwardX11=no", "ForwardAgent=no", "ClearAllForwardings=yes", "PermitLocalCommand=no")
 # If our connection were a master, the user's terminals could share it and end with it. The user's master is still used.
 _NO_MASTER_OPTION = "ControlMaster=no"
+# Windows' OpenSSH has no shared connections, and fails if the user's configuration has a path for them.
+_SYSTEM_OPTIONS = ("ControlPath=none",) if sys.platform == "win32" else ()
 _NO_SHELL_OPTIONS = ("RemoteCommand=none", "RequestTTY=no")
 # Only these errors are known to come before any attempt to log in. No other failure is retried.
 _NO_ANSWER = re.compile(
@@ -27,12 +29,23 @@ _HOST_KEY_CHANGED = "REMOTE HOST IDENTIFICATION HAS CHANGED"
 
 
 def command(address: Address) -> list[str]:
-    options = [f"-o{option}" for option in (*_OPTIONS, _NO_MASTER_OPTION, *_NO_SHELL_OPTIONS)]
+    options = [f"-o{option}" for option in (*_OPTIONS, _NO_MASTER_OPTION, *_SYSTEM_OPTIONS, *_NO_SHELL_OPTIONS)]
     if address.user:
         options += ["-l", address.user]
     if address.port:
         options += ["-p", address.port]
     return ["ssh", *options, "-s", "--", address.host, "sftp"]
+
+
+def _kill_with_children(pid: int) -> None:
+    """For Windows, which has no groups. Parents go first, or ssh would try an empty password when askpass ends."""
+    import psutil
+
+    with suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        for process in [parent, *parent.children(recursive=True)]:
+            with suppress(psutil.Error):
+                process.kill()
 
 
 class Ssh:
@@ -75,6 +88,8 @@ class Ssh:
             with suppress(OSError):
                 if sys.platform != "win32" and self._has_own_group:
                     os.killpg(self.process.pid, signal.SIGTERM)
+                elif sys.platform == "win32":
+                    _kill_with_children(self.process.pid)
                 else:
                     os.kill(self.process.pid, signal.SIGTERM)
 
