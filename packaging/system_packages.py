@@ -32,7 +32,6 @@ FOR_TEST_ALL = FOR_TEST | {
     "java": "default-jre-headless",
     "pdflatex": "texlive-latex-base texlive-latex-recommended lmodern",
     "sway": "sway",
-    "wmctrl": "wmctrl",
     "wl-paste": "wl-clipboard",
     "appstreamcli": "appstream",
     "desktop-file-validate": "desktop-file-utils",

@@ -68,7 +68,7 @@ class Desktop:
 
 
 @contextmanager
-def desktop(size="1600x1000"):
+def desktop(size="1600x1000", has_window_manager=True):
     with ExitStack() as stack:
         command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset"]
         server = stack.enter_context(
@@ -77,6 +77,7 @@ def desktop(size="1600x1000"):
         stack.callback(server.terminate)
         home = stack.enter_context(tempfile.TemporaryDirectory())
         screen = Desktop(f":{server.stdout.readline().strip()}", home, stack)
-        screen.launch("openbox", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        eventually(lambda: screen.do("get_num_desktops"))
+        if has_window_manager:
+            screen.launch("openbox", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            eventually(lambda: screen.do("get_num_desktops"))
         yield screen

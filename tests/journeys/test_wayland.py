@@ -99,7 +99,8 @@ def test_docks_float_move_and_return(screen):
     screen.do("key", "Down", "Return")  # Dock Pipeline
     eventually(lambda: len(screen.windows()) == 1)
 
-    screen.drag(SOURCES_TITLE, (800, 450))  # It becomes a tab, in front of the charts.
+    # Sway shows the dragged dock in the middle of the screen. Dropped beside that, it becomes the tab in front.
+    screen.drag(SOURCES_TITLE, (880, 450))
     eventually(lambda: len(screen.windows()) == 1 and not blue(picture(screen, CHARTS)).any())
     screen.do("key", "ctrl+0")
     eventually(lambda: blue(picture(screen, CHARTS)).any(axis=0).mean() > 0.8)

@@ -20,7 +20,7 @@ swaybg_command -
 focus_follows_mouse no
 default_border none
 default_floating_border none
-output * scale {scale}
+output * mode {size} scale {scale}
 """
 
 
@@ -95,10 +95,10 @@ def wayland_desktop(scale=1, qt_scale=1, width=1400, height=900):
 
     With `qt_scale`, Qt itself draws at a fraction, as it does for newer compositors.
     """
-    pixels = round(width * scale * qt_scale), round(height * scale * qt_scale)
-    with desktop("{}x{}".format(*pixels)) as host, tempfile.TemporaryDirectory() as folder:
+    size = f"{round(width * scale * qt_scale)}x{round(height * scale * qt_scale)}"
+    with desktop(size, has_window_manager=False) as host, tempfile.TemporaryDirectory() as folder:
         configuration = Path(folder, "config")
-        configuration.write_text(CONFIGURATION.format(scale=scale))
+        configuration.write_text(CONFIGURATION.format(size=size, scale=scale))
         variables = {"XDG_RUNTIME_DIR": folder, "WLR_BACKENDS": "x11", "WLR_RENDERER": "pixman"}
         account = {}
         if os.geteuid() == 0:  # Sway must run as an ordinary user.
@@ -107,15 +107,5 @@ def wayland_desktop(scale=1, qt_scale=1, width=1400, height=900):
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
         host.launch("sway", "--config", configuration, env=host.environment | variables, cwd=folder, **account)
         screen = WaylandDesktop(host, Path(folder), scale, qt_scale)
-
-        def fills_the_screen():
-            """Sway misses a change of size while it starts, so the change is repeated."""
-            command = ["wmctrl", "-r", "wlroots", "-b", "toggle,fullscreen"]
-            subprocess.run(command, env=host.environment, capture_output=True)
-            time.sleep(1)
-            return [output["rect"]["width"] for output in screen.ask_sway("--type", "get_outputs")] == [
-                round(width * qt_scale)
-            ]
-
-        eventually(fills_the_screen)
+        eventually(lambda: screen.ask_sway("--type", "get_outputs"))
         yield screen
