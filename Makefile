@@ -54,7 +54,7 @@ test-source: .venv/installed-dev
 test-app: system-test bare-app .venv/installed-dev
 	$(BIN)/pytest packaging/smoke_test.py
 
-test-portable-app: system-test-all portable-app .venv/installed-dev
+test-portable-app: system-test-portable portable-app .venv/installed-dev
 	$(BIN)/pytest packaging/smoke_test.py packaging/deb_test.py packaging/portable_test.py
 	TBDESK_TEST_APP=$(abspath dist/tbdesk/tbdesk) $(BIN)/pytest -m slow tests/journeys/test_wayland.py
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -14,8 +15,12 @@ from tests.support.places import DATA, ROOT
 
 ENVIRONMENT = ROOT / "build/portable"
 OLD_GLIBC = ENVIRONMENT / "x86_64-conda-linux-gnu/sysroot/lib64"
-APP = ROOT / "dist/tbdesk"
-COMMAND = [OLD_GLIBC / "ld-linux-x86-64.so.2", APP / "tbdesk"]
+
+
+@pytest.fixture
+def app(tmp_path):
+    """The loader is copied, because it is a link, and PyInstaller recognises a loader only by the link's name."""
+    return [shutil.copy(OLD_GLIBC / "ld-linux-x86-64.so.2", tmp_path), ROOT / "dist/tbdesk/tbdesk"]
 
 
 @pytest.fixture
@@ -28,9 +33,9 @@ def loaded_c_libraries(process):
     return set(re.findall(r"/(libc[-.][\w.]+)$", Path(f"/proc/{process.pid}/maps").read_text(), re.MULTILINE))
 
 
-def test_the_commands(variables, tmp_path):
+def test_the_commands(app, variables, tmp_path):
     def run(*arguments):
-        return subprocess.check_output([*COMMAND, *arguments], env=variables, cwd=tmp_path, text=True, timeout=120)
+        return subprocess.check_output([*app, *arguments], env=variables, cwd=tmp_path, text=True, timeout=120)
 
     assert "native reader" in run("--version")
     run("export", DATA / "keras_fit", "-o", "scalars.parquet")
@@ -40,9 +45,9 @@ def test_the_commands(variables, tmp_path):
 
 
 @pytest.mark.parametrize("window_system", ["X11", "Wayland"])
-def test_the_window(variables, window_system):
+def test_the_window(app, variables, window_system):
     with desktop() if window_system == "X11" else wayland_desktop() as screen:
         variables |= {"DISPLAY": screen.display} if window_system == "X11" else screen.variables
-        process = screen.launch(*COMMAND, DATA / "keras_fit", env=variables)
+        process = screen.launch(*app, DATA / "keras_fit", env=variables)
         eventually(lambda: blue(screen.screen()).any(axis=0).sum() > 400)
         assert loaded_c_libraries(process) == {"libc-2.28.so"}

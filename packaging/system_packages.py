@@ -1,6 +1,6 @@
 """Installs the system packages that tbdesk needs. Without permission to do so, prints the command to run.
 
-system_packages.py run | app | test | test-all | bench
+system_packages.py run | app | test | test-portable | test-all | bench
 """
 
 import ctypes.util
@@ -25,16 +25,18 @@ FOR_TEST = FOR_APP | {
     "pgrep": "procps",
     "ssh": "openssh-client",
 }
-FOR_TEST_ALL = FOR_TEST | {
+FOR_TEST_PORTABLE = FOR_TEST | {
+    "sway": "sway",
+    "wl-paste": "wl-clipboard",
+    "appstreamcli": "appstream",
+    "desktop-file-validate": "desktop-file-utils",
+}
+FOR_TEST_ALL = FOR_TEST_PORTABLE | {
     "x86_64-w64-mingw32-gcc": "gcc-mingw-w64-x86-64",
     "chromium": "chromium",
     "chromedriver": "chromium-driver",
     "java": "default-jre-headless",
     "pdflatex": "texlive-latex-base texlive-latex-recommended lmodern",
-    "sway": "sway",
-    "wl-paste": "wl-clipboard",
-    "appstreamcli": "appstream",
-    "desktop-file-validate": "desktop-file-utils",
     "qemu-aarch64": "qemu-user",
     "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
     "x86_64-linux-gnu-gcc": "gcc-x86-64-linux-gnu libc6-dev-amd64-cross",
@@ -43,6 +45,7 @@ PROGRAMS = {
     "run": FOR_RUN,
     "app": FOR_APP,
     "test": FOR_TEST,
+    "test-portable": FOR_TEST_PORTABLE,
     "test-all": FOR_TEST_ALL,
     "bench": FOR_TEST | {"rclone": "rclone"},
 }

@@ -30,7 +30,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # An app for Linux runs on systems at least as new as the one that built it, which is Debian 12.
+          # The .deb names the packages of the system that built it, and Ubuntu 22.04 has those of Debian 12.
           - os: ubuntu-24.04
             container: python:3.11-bookworm
           # NumPy and pandas have no wheel for both of Apple's architectures, so each gets its own app.
@@ -46,7 +46,11 @@ jobs:
         uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - if: runner.os != 'Windows'
+      - if: runner.os == 'Linux'
+        uses: mamba-org/setup-micromamba@v2
+      - if: runner.os == 'Linux'
+        run: make test-portable-app
+      - if: runner.os == 'macOS'
         run: make test-app app
       # The Makefile is not for Windows, so these are the commands of the same targets.
       - if: runner.os == 'Windows'
