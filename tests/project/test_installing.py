@@ -26,7 +26,10 @@ shown.close()
 print(tbdesk.kernel.default().NAME)
 """
 CHECK_INSTALL = ROOT / "packaging" / "check_install.py"
-TEST_TOOLS = ("duckdb", "hypothesis", "pillow", "pytest", "pytest-qt", "tensorboardX")
+TEST_TOOLS = (
+    *("pytest", "pytest-qt", "hypothesis"),
+    *("duckdb", "markdown-it-py", "pillow", "scipy", "selenium", "tensorboardX", "trimesh"),
+)
 # These test the project's own structure and C code, or need TensorBoard, which does not allow our lowest protobuf.
 NOT_ABOUT_DEPENDENCIES = ("project", "kernel", "fuzzing", "formats/test_writers.py")
 TESTS_THEN_IMPORTS = """
@@ -111,5 +114,9 @@ def test_the_lowest_version_of_every_dependency_works(built, tmp_path):
     run(python, CHECK_INSTALL, cwd=tmp_path)
     options = [f"--basetemp={tmp_path / 'tests'}", "-p", "no:cacheprovider", "--quiet", "--tb=short"]
     options += [f"--ignore=tests/{name}" for name in NOT_ABOUT_DEPENDENCIES]
+    # openTSNE is imported only by a child process, and only in slow tests.
+    tsne_tests = ("tests/features/embeddings/test_projections.py", "-m", "slow", "-k", "tsne")
+    assert "1 passed" in run(python, "-m", "pytest", *options, *tsne_tests, cwd=ROOT)
+    del to_run["openTSNE"]
     imported = run(python, "-c", TESTS_THEN_IMPORTS, *options, cwd=ROOT).splitlines()[-1].split()
     assert set(map(canonicalize_name, to_run)) - set(map(canonicalize_name, imported)) == set()
