@@ -330,9 +330,9 @@ def test_each_kind_is_dropped_seen_and_saved(app, bare_environment, tmp_path):
                 eventually(lambda before=coloured_before: coloured(panel_area()) != before)
                 assert np.asarray(panel_area()).std() > 5
             if source == "hparams_sweep":  # The Alerts panel is in front now, and leads to the chart of a NaN.
-                eventually(lambda: coloured(panel_area()) < 1000)
+                eventually(lambda: coloured(panel_area()) < 1500)  # The line that shows the focus has colour.
                 screen.do("key", "Down", "Return")
-                eventually(lambda: coloured(panel_area()) >= 1000)
+                eventually(lambda: coloured(panel_area()) >= 1500)
             if source.startswith("tfdbg"):  # pandas
                 assert "Log" in save_with_dialog("ctrl+e", "^Export Data$", tmp_path / "data").read_text()
             screen.do("key", "ctrl+w")

@@ -30,7 +30,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # The .deb names the packages of the system that built it, and Ubuntu 22.04 has those of Debian 12.
+          # The .deb installs on systems at least as new as the one that built it, which is Debian 12.
           - os: ubuntu-24.04
             container: python:3.11-bookworm
           # NumPy and pandas have no wheel for both of Apple's architectures, so each gets its own app.
