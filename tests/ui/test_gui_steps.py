@@ -39,8 +39,9 @@ def test_a_step_that_raises_does_not_block_the_next(application, qtbot):
 
 @pytest.mark.parametrize("end", ["catches up", "is closing", "is blocked"])
 def test_other_threads_wait_for_a_window_that_is_behind(application, qtbot, end):
-    backpressure = gui_steps.GuiBackpressure(None, blocked_seconds=1000)
-    backpressure.wait_for_gui()
+    backpressure = gui_steps.GuiBackpressure(None, late_seconds=1000, blocked_seconds=1000)
+    backpressure.wait_for_gui()  # This only asks. It must not wait, however slow the machine is.
+    backpressure.late_seconds = 0.004
     time.sleep(0.03)
     worker = threading.Thread(target=backpressure.wait_for_gui, daemon=True)
     worker.start()
