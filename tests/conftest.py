@@ -97,6 +97,8 @@ def serve(tmp_path_factory, monkeypatch):
         servers.append(server := make(home, scheme) if scheme else make(home))
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
+        # Every server has the same address, which an earlier test's `Logs` may still hold, with its back-off.
+        volumes.try_again(server.url)
         return server
 
     servers = []

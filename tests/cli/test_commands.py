@@ -24,7 +24,7 @@ from tests.support.systems import not_on_windows
         (["info", "degenerate", "--strict"], 1, "at byte 194"),
         (["info", "resume", "missing"], 0, "missing: cannot be read: No such file"),
         (["info", "missing"], 1, "No such file"),
-        (["info", "settings"], 1, "searched 1 folder, 5 files.\ntbdesk: tbdesk opens TensorBoard event files"),
+        (["info", "settings"], 1, "searched 1 folder, 6 files.\ntbdesk: tbdesk opens TensorBoard event files"),
         (["info", "README.md"], 1, "not in a format that tbdesk can read"),
         (["info"], 2, "PATH"),
         (["export", "resume", "-o", "x.xlsx"], 2, "must end in"),

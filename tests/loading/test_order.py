@@ -38,4 +38,5 @@ def test_preferred_runs_are_read_first_and_then_the_newest(tmp_path):
         assert all(run.points for run in session.finish().runs)
     order = list(dict.fromkeys(disk.opened))
     assert max(order.index(3), order.index(7)) < waiting + 2 * MAX_READERS
-    assert set(order[-20:]) <= set(range(30))
+    # A reader may be held up between taking a run and opening it, so each may come late with one.
+    assert len(set(order[-20:]) - set(range(30))) < MAX_READERS

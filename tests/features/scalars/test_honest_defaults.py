@@ -76,7 +76,8 @@ def search(tmp_path):
 def test_a_diverged_run_stands_out_among_hyperparameters(search):
     sweep = sweep_of(selection_of(search), SweepOptions(result=Metric("val/loss", Statistic.MIN)))
     assert [trial.divergence for trial in sweep.trials] == ["", "", "val/loss is NaN at step 2,000"]
-    for make in sweep_board(sweep, {}).charts.values():
+    _importance, scatter, parallel = sweep_board(sweep, {}, None).charts.values()
+    for make in (scatter, parallel):
         figure = finish(make(ChartView()))
         assert [layer.slot == ALARM for layer in figure.layers[:3]] == [False, False, True]
         assert "1 run that ended in NaN" in figure.notes[0]
