@@ -301,7 +301,7 @@ class _Walk:
                 self._pending.append((os.path.join(path, *below.split("/")), f"{relative}/{below}"))
         elif self._is_excluded(relative):
             pass
-        elif self._real_root.startswith(path) and os.path.join(self._real_root, "").startswith(os.path.join(path, "")):
+        elif locations.is_within(self._real_root, path):
             self._skipped[relative] = "a link back to a folder above it"
         else:
             self._pending.append((path, relative))

@@ -81,6 +81,11 @@ def child(folder: str, name: str) -> str:
     return os.path.join(folder, "") + name
 
 
+def is_within(path: str, folder: str) -> bool:
+    """Whether the path is the folder or lies below it. On Windows, either may be written with either slash."""
+    return f"{with_slashes(path)}/".startswith(with_slashes(folder).rstrip("/") + "/")
+
+
 def split(url: str) -> tuple[str, str]:
     """Returns the origin, such as `ssh://host`, and the `/path`, which may be empty."""
     parts = _URL.match(with_slashes(url))

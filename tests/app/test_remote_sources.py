@@ -2,6 +2,7 @@ import json
 import shutil
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
@@ -112,7 +113,7 @@ def test_a_trace_on_a_hung_mount_blocks_neither_another_nor_quitting(app, tmp_pa
     end, is_reading, stuck = threading.Event(), threading.Event(), []
 
     def hang(call, path):
-        if "/hung/" in path and threading.current_thread().name == "tbdesk-on-demand":
+        if "hung" in Path(path).parent.parts and threading.current_thread().name == "tbdesk-on-demand":
             is_reading.set()
             stuck.append(end.wait())
 

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -163,7 +164,7 @@ def test_a_saved_chart_keeps_its_zoom_even_on_clock_time(app, chart, tmp_path):
     proposed = app.answer_file_dialog(svg)
     app.keys("Ctrl+S")
     app.until(svg.exists)
-    assert proposed[0].endswith("/a_x.png")
+    assert Path(proposed[0]).name == "a_x.png"
     root = ElementTree.parse(svg)
     assert "a/y" not in [text.text for text in root.findall(".//{*}text")]
     (line,) = [

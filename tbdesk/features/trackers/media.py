@@ -8,6 +8,7 @@ import numpy as np
 from tbdesk.model.media import Clip, Histogram, MediaError, MediaPoint
 from tbdesk.model.problem import reason
 from tbdesk.storage import volumes
+from tbdesk.storage.locations import is_within
 
 MAX_IMAGE_SIZE = 512 << 20
 _OUTSIDE = "its path leads outside the folder of the log"
@@ -32,7 +33,7 @@ def read_image(image: ImageFile) -> Clip:
         # A remote volume resolves only the last word of a path.
         for word in filter(None, words):
             path = _resolved(os.path.join(path, word))
-            if not path.startswith(os.path.join(folder, "")):
+            if not is_within(path, folder):
                 raise MediaError(_OUTSIDE)
         status = volumes.status(path)
         if not status.is_file:

@@ -11,6 +11,7 @@ from tbdesk.model.run import Kind
 from tests.support import wire
 from tests.support.places import SAMPLES, needs_samples
 from tests.support.reading import snapshot_of
+from tests.support.systems import IS_WINDOWS
 from tests.support.tracker_stores import TRACKERS, copied, files_below, messages, points_of, run_named, write
 
 NAMES = ("mlflow-files-3", "mlflow-sqlite-3", "trackio-0.47", "trackio-0.5", "trackio-wal", "trackio-inbox", "dvclive")
@@ -45,7 +46,7 @@ def check(snapshot, sample):
 
 @pytest.mark.parametrize("sample", [*(TRACKERS / name for name in NAMES), *OLDER], ids=lambda path: path.name)
 def test_every_value_and_no_trace_left(sample, tmp_path):
-    folder = shutil.copytree(sample, tmp_path / "a #1?" / "50%")
+    folder = shutil.copytree(sample, tmp_path / ("a #1" if IS_WINDOWS else "a #1?") / "50%")
     before = files_below(tmp_path)
     check(snapshot_of(tmp_path), folder)
     assert files_below(tmp_path) == before

@@ -19,7 +19,7 @@ class PathFinder:
         self.folder = folder
         opened = volumes.real_path(source) if source else folder
         # The opened path may be a file, or may have a link to this folder.
-        self._root = opened if _is_within(folder, opened) else folder
+        self._root = opened if locations.is_within(folder, opened) else folder
         self.moved: dict[str, str] = {}
         """The paths that were found in another place than the one named, each with that place."""
 
@@ -31,7 +31,7 @@ class PathFinder:
         try:
             if not _ABSOLUTE.match(written):
                 return self._file_at(self.folder, parts)
-            if _is_within(written, self._root):
+            if locations.is_within(written, self._root):
                 return self._file_at(self._root, re.split(r"[/\\]", written[len(self._root) :]))
             raise EmbeddingError(_OUTSIDE)
         except EmbeddingError:
@@ -59,7 +59,7 @@ class PathFinder:
             for part in parts:
                 if part not in ("", "."):
                     path = locations.parent(path) if part == ".." else volumes.real_path(os.path.join(path, part))
-                if not _is_within(path, self._root):
+                if not locations.is_within(path, self._root):
                     raise EmbeddingError(_OUTSIDE)
             status = volumes.status(path)
         except Unreachable:
@@ -82,7 +82,3 @@ def file_names(folder: str) -> list[str]:
     except OSError:
         return []
     return [*listing.files, *listing.links]
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return f"{locations.with_slashes(path)}/".startswith(locations.with_slashes(folder).rstrip("/") + "/")
