@@ -17,7 +17,7 @@ TRACKERS := build/trackers
 # The last version of wandb that has a reader of its own.
 OLD_WANDB := build/wandb-0.21
 
-.PHONY: run app portable-app bare-app check test-quick test test-source test-app test-portable-app test-all lint fuzz bench screenshots clean
+.PHONY: run app portable-app bare-app check test-quick test test-source test-app test-portable-app test-all test-windows lint fuzz bench screenshots clean
 
 # Open the demo, or LOGS=path. With no display, save the charts instead.
 run: system-run .venv/installed
@@ -69,6 +69,10 @@ test-all: system-test-all .venv/installed-zig .venv/installed-tsne test $(TENSOR
 	$(BIN)/pytest packaging/smoke_test.py packaging/deb_test.py
 	TBDESK_TENSORFLOW_PYTHON=$(abspath $(TENSORFLOW))/bin/python $(BIN)/pytest -k tensorflow_reads
 
+# The tests, the app and its installer for Windows, under Wine. ONLY= names some steps: see docs/app.md.
+test-windows: system-windows | $(BIN)/uv
+	$(BIN)/python packaging/windows/under_wine.py $(ONLY)
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -91,7 +95,7 @@ screenshots: system-test-all .venv/installed-dev
 	$(BIN)/python -m tests.journeys.job_screenshots
 
 clean:
-	rm -rf .venv build dist *.egg-info tbdesk/kernel/*.so
+	rm -rf .venv build dist *.egg-info tbdesk/kernel/*.so tbdesk/kernel/*.pyd
 
 system-%:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tbdesk needs Python 3.11 or later; set PYTHON=")'

@@ -29,4 +29,7 @@ if sys.platform == "linux":
     os.environ.setdefault("XKB_CONFIG_ROOT", "/usr/share/X11/xkb")
     os.environ.setdefault("XLOCALEDIR", "/usr/share/X11/locale")
     os.environ.setdefault("XCURSOR_PATH", "~/.local/share/icons:~/.icons:/usr/share/icons:/usr/share/pixmaps")
+# Explorer starts the app in the folder that it opens, and Windows lets nobody rename or delete a program's folder.
+if sys.platform == "win32" and sys.argv[1:2] == ["--reuse-window"] and all(map(os.path.isabs, sys.argv[2:])):
+    os.chdir(os.path.expanduser("~"))
 main()

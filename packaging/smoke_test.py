@@ -20,6 +20,7 @@ from tests.support.places import DATA, ROOT
 from tests.support.rl_sweep import write_rl_sweep
 from tests.support.ssh_hosts import CODE, PASSWORD, AsyncSshHost
 from tests.support.stores import NO_CLOUD, MockStore
+from tests.support.windows_installer import INSTALLER, installed_in
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Xvfb")
 only_in_the_linux_app = pytest.mark.skipif(sys.platform != "linux", reason="only the Linux app has this extra")
@@ -58,9 +59,13 @@ KINDS = {
 
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
+    if INSTALLER:
+        with installed_in(tmp_path_factory.mktemp("a plâce") / "tbdesk") as folder:
+            yield folder / "tbdesk.exe"
+        return
     name = "tbdesk.app" if sys.platform == "darwin" else "tbdesk"
     folder = shutil.copytree(ROOT / "dist" / name, tmp_path_factory.mktemp("a plâce") / name, symlinks=True)
-    return folder / {"darwin": "Contents/MacOS/tbdesk", "win32": "tbdesk.exe"}.get(sys.platform, "tbdesk")
+    yield folder / {"darwin": "Contents/MacOS/tbdesk", "win32": "tbdesk.exe"}.get(sys.platform, "tbdesk")
 
 
 @pytest.fixture
@@ -71,7 +76,8 @@ def bare_environment(tmp_path):
         for name in ("SYSTEMROOT", "TEMP", "USERPROFILE")
         if name in os.environ and sys.platform == "win32"
     }
-    return {"PATH": str(tmp_path / "nothing"), "HOME": str(tmp_path), **windows}
+    homes = dict.fromkeys(("HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"), str(tmp_path))
+    return {"PATH": str(tmp_path / "nothing"), **homes, **windows}
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """Installs the system packages that tbdesk needs. Without permission to do so, prints the command to run.
 
-system_packages.py run | app | test | test-portable | test-all | bench
+system_packages.py run | app | test | test-portable | test-all | windows | bench
 """
 
 import ctypes.util
@@ -41,12 +41,19 @@ FOR_TEST_ALL = FOR_TEST_PORTABLE | {
     "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
     "x86_64-linux-gnu-gcc": "gcc-x86-64-linux-gnu libc6-dev-amd64-cross",
 }
+FOR_WINDOWS = {
+    "wine": "wine wine64",
+    "makensis": "nsis",
+    "x86_64-w64-mingw32-gcc": "gcc-mingw-w64-x86-64",
+    "Xvfb": "xvfb",
+}
 PROGRAMS = {
     "run": FOR_RUN,
     "app": FOR_APP,
     "test": FOR_TEST,
     "test-portable": FOR_TEST_PORTABLE,
     "test-all": FOR_TEST_ALL,
+    "windows": FOR_WINDOWS,
     "bench": FOR_TEST | {"rclone": "rclone"},
 }
 

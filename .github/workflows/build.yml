@@ -52,12 +52,13 @@ jobs:
         run: make test-portable-app
       - if: runner.os == 'macOS'
         run: make test-app app
-      # The Makefile is not for Windows, so these are the commands of the same targets.
+      # The Makefile is not for Windows, so these are the commands of the same targets. The runner has NSIS.
       - if: runner.os == 'Windows'
         run: |
           python -m pip install --editable '.[dev]'
           python packaging/build.py
-          python -m pytest packaging/smoke_test.py
+          export TBDESK_INSTALLER="$(cygpath -aw dist/*-setup.exe)"
+          python -m pytest tests/windows packaging/windows/installer_test.py packaging/smoke_test.py
       - uses: actions/upload-artifact@v6
         with:
           name: app-${{ matrix.os }}
