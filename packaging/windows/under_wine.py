@@ -29,7 +29,7 @@ def test_folders():
 def run_tests(wine, python, *arguments, **variables):
     # Qt's offscreen platform finds no fonts by itself. The tests look at pixels, so they get the font of Linux.
     fonts = next(Path("/usr/share/fonts").rglob("Inter*.[ot]tf")).parent
-    variables["QT_QPA_FONTDIR"] = windows_path(fonts)
+    variables["WINEQT_QPA_FONTDIR"] = windows_path(fonts)  # Wine passes on Qt's variables only with this prefix.
     # Only the tests' own process is in UTF-8 mode. The commands that it starts have the legacy code page.
     pytest = ["-X", "utf8", "-m", "pytest", "-q", "-rfEs", f"--timeout={SECONDS_PER_TEST}"]
     status = wine.run_python(python, *pytest, *arguments, check=False, tools=[pythons.pdf_tools()], **variables)

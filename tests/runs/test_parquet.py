@@ -24,7 +24,7 @@ from tbdesk.runs.export import write_table
 from tbdesk.runs.scalar_table import ScalarTable
 from tests.support import wire
 from tests.support.places import DATA, ROOT
-from tests.support.systems import needs_resource_limits
+from tests.support.systems import IS_WINDOWS, needs_resource_limits, not_under_wine
 
 ODD_NAMES = [
     *(".", "a/b", "a/b/c", "a.", ".hidden", "_under", "lr=0.1,bs=[8]", "50% + more", "a%2Fb", "läuft/实验", "Case"),
@@ -57,7 +57,7 @@ def rows_of(frame):
 
 
 def files_in(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize("wide", [False, True])
@@ -93,6 +93,8 @@ def test_a_long_table_is_written_in_row_groups_and_read_back(tmp_path, wide):
 
 @pytest.mark.parametrize("names", [ODD_NAMES, NUMBER_NAMES, ["2024-01-02"]], ids=["odd", "numbers", "date"])
 def test_a_dataset_opens_in_place(tmp_path, names):
+    if IS_WINDOWS:  # The names of these runs cannot be those of folders there.
+        names = [name for name in names if name not in ("a.", "case", "q\"uo'te", "line\nbreak", "a:b*?", "con")]
     logs, out = write_runs(tmp_path / "logs", names), tmp_path / "out.parquet"
     assert export(logs, "-o", out, "--partition") == 0
     expected = tbdesk.load(logs).scalars()
@@ -123,6 +125,7 @@ json.dump([row.asDict() for row in table.collect()], open("rows.json", "w"))"""
     assert rows_of(tbdesk.load(tmp_path / "spark.parquet").scalars()) == expected
 
 
+@not_under_wine("Wine 8's GetFinalPathNameByHandle fails on a long path")
 def test_a_name_that_is_too_long_for_a_folder_is_kept_in_the_file(tmp_path, capsys):
     names = [f"{'lr=0.1,' * 30}/{'é' * 90}/{end}" for end in "ab"]
     logs = write_runs(tmp_path / "logs", names)
