@@ -77,11 +77,15 @@ def icon(name: str) -> QIcon:
 
 def keep_glyphs_as_written(font: QFont) -> None:
     """Stops a font from substituting glyphs, which turns `3x3` into `3×3`, so that a search in a PDF misses it."""
-    if PySide6.__version_info__ >= (6, 8, 3):
+    if _HAS_FONT_TAGS:
         font.setFeature(QFont.Tag("calt"), 0)
     else:
-        # Older versions cannot make a tag. Some ARM systems can install no newer one. This also turns off kerning.
-        font.setStyleStrategy(QFont.StyleStrategy.PreferNoShaping)
+        font.setStyleStrategy(QFont.StyleStrategy.PreferNoShaping)  # This also turns off kerning.
+
+
+def use_digits_of_equal_width(font: QFont) -> None:
+    if _HAS_FONT_TAGS:
+        font.setFeature(QFont.Tag("tnum"), 1)
 
 
 def choose_font() -> None:
