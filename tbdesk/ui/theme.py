@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QApplication
 from tbdesk.storage.resources import RESOURCES
 
 _Role = QPalette.ColorRole
+# Older versions cannot make a `QFont.Tag`. Some ARM systems can install no newer one.
+_HAS_FONT_TAGS = PySide6.__version_info__ >= (6, 8, 3)
 
 
 class Theme(NamedTuple):

@@ -5,9 +5,6 @@ import json
 import numpy as np
 import pytest
 import trimesh
-from tensorboard.compat.proto.event_pb2 import Event
-from tensorboard.compat.tensorflow_stub import dtypes
-from tensorboard.plugins.mesh import summary_v2
 
 import tbdesk
 from tbdesk import cli
@@ -75,6 +72,11 @@ def test_tensorflow_s_meshes(mode, default_kernel):
 
 
 def test_tensorboard_s_own_summary(tmp_path, monkeypatch):
+    pytest.importorskip("tensorboard", reason="TensorBoard does not allow the lowest protobuf")
+    from tensorboard.compat.proto.event_pb2 import Event
+    from tensorboard.compat.tensorflow_stub import dtypes
+    from tensorboard.plugins.mesh import summary_v2
+
     monkeypatch.setattr(summary_v2, "tf", dtypes)  # It needs only the names of the dtypes.
     config = {"material": {"cls": "MeshBasicMaterial", "color": 0x102030}}
     summary = summary_v2.mesh_pb("layer_1", VERTICES[None], FACES[None], COLOURS[None], config)

@@ -10,6 +10,7 @@ from tbdesk.features.sweeps.table.layout import CellText, ResultsLayout
 from tbdesk.model.text import counted, printable
 from tbdesk.ui import widgets
 from tbdesk.ui.models.rows import LEFT, RIGHT, Index, Role
+from tbdesk.ui.theme import use_digits_of_equal_width
 
 _ROOT = QModelIndex()
 _MAX_NAME_LENGTH = 200
@@ -42,7 +43,7 @@ class ResultsModel(QAbstractTableModel):
         self.layout = EMPTY_LAYOUT
         self._number_font = QFont(font)
         # With digits of equal width, a column's numbers line up, and its longest text is also its widest.
-        self._number_font.setFeature(QFont.Tag("tnum"), 1)
+        use_digits_of_equal_width(self._number_font)
         self.bold_font = QFont(self._number_font)
         self.bold_font.setBold(True)
 
