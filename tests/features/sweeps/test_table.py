@@ -4,6 +4,7 @@ import io
 import json
 
 import pandas as pd
+import PySide6
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
@@ -138,7 +139,8 @@ def test_the_window_shows_copies_and_keeps_the_table(app, table, benchmark_logs,
     assert [panel.model.index(0, 0).data(), best.data()] == ["Ours (\N{GREEK SMALL LETTER ALPHA}₁)", "21.0 ± 1.0"]
     assert best.data(Qt.ItemDataRole.FontRole).bold()
     metrics = QFontMetrics(best.data(Qt.ItemDataRole.FontRole))
-    assert metrics.horizontalAdvance("1111") == metrics.horizontalAdvance("8080")
+    if PySide6.__version_info__ >= (6, 8, 3):  # Older versions cannot choose digits of equal width.
+        assert metrics.horizontalAdvance("1111") == metrics.horizontalAdvance("8080")
     app.choose(panel.results.menu(), "Choose Another")
     dialog = panel.findChild(MetricChooser)
     dialog.tag.setCurrentText("acc")

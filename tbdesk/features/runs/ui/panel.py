@@ -279,7 +279,9 @@ class RunsPanel(Panel):
         has_same_columns = [one.id for one in contents.columns] == [one.id for one in self.model.columns]
         keeps_selection = has_same_columns and contents.outline is self.model.contents.outline
         launches = set() if keeps_selection else self._selected_launches()
-        if self.model.show_contents(contents) or rows_before < len(contents.rows) or self._fitted_for != contents.table:
+        # A run's hyperparameters may be read after its row is shown, and then need more room.
+        has_new_cells = rows_before < len(contents.rows) or contents.outline is not self.model.contents.outline
+        if self.model.show_contents(contents) or has_new_cells or self._fitted_for != contents.table:
             self._fitted_for = contents.table
             self._columns.fit(self.width())
         if launches and launches != self._selected_launches():

@@ -116,7 +116,8 @@ class ResultsPanel(Panel):
         self.model.show_layout(layout)
         metrics, header = QFontMetrics(self.model.bold_font), self.view.horizontalHeader()
         for number, text in enumerate(prepared.longest_texts):
-            width = max(metrics.horizontalAdvance(text[:200]) + _CELL_PADDING, header.sectionSizeHint(number))
+            widest = text[:200].replace("1", "0")  # With the oldest PySide6, a 1 is narrower than other digits.
+            width = max(metrics.horizontalAdvance(widest) + _CELL_PADDING, header.sectionSizeHint(number))
             self.view.setColumnWidth(number, min(width, _MAX_COLUMN_WIDTH))
         footnote = f" {DAGGER} {FOOTNOTE}" if layout.has_footnote else ""
         self.caption.setText(printable(layout.caption[:_MAX_MESSAGE_LENGTH]) + footnote)
