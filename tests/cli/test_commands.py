@@ -12,7 +12,7 @@ from tbdesk import cli, load
 from tests.support import wire
 from tests.support.commands import tbdesk
 from tests.support.places import DATA
-from tests.support.systems import not_on_windows
+from tests.support.systems import IS_WINDOWS, NO_SUCH_FILE, needs_missing_display, not_on_windows
 
 
 @pytest.mark.parametrize(
@@ -22,8 +22,8 @@ from tests.support.systems import not_on_windows
         (["info", "degenerate/version_only"], 0, ""),
         (["info", "degenerate"], 0, "at byte 194 fails its checksum"),
         (["info", "degenerate", "--strict"], 1, "at byte 194"),
-        (["info", "resume", "missing"], 0, "missing: cannot be read: No such file"),
-        (["info", "missing"], 1, "No such file"),
+        (["info", "resume", "missing"], 0, f"missing: cannot be read: {NO_SUCH_FILE}"),
+        (["info", "missing"], 1, NO_SUCH_FILE),
         (["info", "settings"], 1, "searched 1 folder, 6 files.\ntbdesk: tbdesk opens TensorBoard event files"),
         (["info", "README.md"], 1, "not in a format that tbdesk can read"),
         (["info"], 2, "PATH"),
@@ -36,10 +36,15 @@ from tests.support.systems import not_on_windows
         (["plot", "resume", "-o", "x.png", "--smoothing", "1"], 2, "from 0 to 0.999"),
         (["plot", "resume", "-o", "x.png", "--size", "big"], 2, "1600x900"),
         (["plot", "resume", "-o", "x.png", "--size", "30000x30000"], 1, "too many for a PNG"),
-        (["demo", "--out", "README.md/x"], 1, "Not a directory"),
+        (["demo", "--out", "README.md/x"], 1, "README.md" if IS_WINDOWS else "Not a directory"),
         (["bench", "resume"], 1, "not a file"),
-        (["resume"], 1, "no display to open a window on. These commands work without one:\n  tbdesk plot"),
-        (["demo"], 1, "tbdesk export"),
+        pytest.param(
+            ["resume"],
+            1,
+            "no display to open a window on. These commands work without one:\n  tbdesk plot",
+            marks=needs_missing_display,
+        ),
+        pytest.param(["demo"], 1, "tbdesk export", marks=needs_missing_display),
     ],
 )
 def test_exit_status_and_message(arguments, status, message):
@@ -48,6 +53,7 @@ def test_exit_status_and_message(arguments, status, message):
     assert message in done.stderr
 
 
+@needs_missing_display
 def test_a_display_that_does_not_answer_is_explained():
     done = tbdesk(env={"DISPLAY": "unix:9999"})
     assert (done.returncode, "tbdesk plot" in done.stderr) == (1, True)

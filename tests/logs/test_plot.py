@@ -55,7 +55,8 @@ logs = tbdesk.load(sys.argv[1])
 first, second = (logs.plot(tags="val/loss", size=(400, 300))._repr_png_() for _ in range(2))
 print(first == second, before == dict(os.environ), "PySide6" in sys.modules)
 """
-    environment = os.environ | {"DISPLAY": "no display", "QT_QPA_PLATFORM": "xcb"}
+    dead_display = {} if sys.platform == "win32" else {"DISPLAY": "no display", "QT_QPA_PLATFORM": "xcb"}
+    environment = os.environ | dead_display
     done = subprocess.run([sys.executable, "-c", code, sweep], env=environment, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("True True False\n", "")
 

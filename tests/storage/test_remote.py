@@ -64,7 +64,9 @@ def run_for(session, seconds):
 def test_every_format_reads_as_it_does_locally(server):
     for name in ("torch_all", "frameworks", "jobs", "minddata/even", "tfdbg/full_tensor", "traces", "compressed"):
         shutil.copytree(DATA / name, server.folder / name)
-    wire.write(server.folder / "a name with é, #, ? and %20", wire.scalars(range(3)))
+    # The mock keeps its objects as files, and a file's name on Windows cannot have a question mark.
+    odd_name = "a name with é, # and %20" if sys.platform == "win32" else "a name with é, #, ? and %20"
+    wire.write(server.folder / odd_name, wire.scalars(range(3)))
     server.publish()
     for command, below, *options in (
         ("info", "", "--json"),

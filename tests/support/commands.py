@@ -9,5 +9,5 @@ def tbdesk(*arguments, env=None, **options):
     environment = {name: value for name, value in os.environ.items() if name not in hidden} | (env or {})
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "timeout": 120} | options
     done = subprocess.run([sys.executable, "-m", "tbdesk", *map(str, arguments)], env=environment, **options)
-    assert "Traceback" not in done.stderr and "unexpected error" not in done.stderr
+    assert "Traceback" not in done.stderr and "unexpected error" not in done.stderr, done.stderr
     return done

@@ -10,6 +10,9 @@ import pytest
 IS_WINDOWS = sys.platform == "win32"
 IS_WINE = IS_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 
+# How the system says that a file is missing. Wine and Windows have different words for it.
+NO_SUCH_FILE = ctypes.FormatError(2).rstrip(".") if IS_WINDOWS else "No such file"
+
 only_on_windows = pytest.mark.skipif(not IS_WINDOWS, reason="it needs Windows; run `make test-windows`")
 
 
@@ -23,6 +26,7 @@ def not_under_wine(reason):
 
 needs_resource_limits = not_on_windows("Windows has no resource limits to stand in for a full disk or machine")
 needs_names_as_bytes = not_on_windows("a file's name on Windows is text, so it cannot be invalid UTF-8")
+needs_missing_display = not_on_windows("Windows always has a display, so the window would open")
 needs_posix_shell = not_on_windows("it needs a POSIX shell")
 
 
