@@ -9,6 +9,7 @@ from tests.support import wire
 from tests.support.commands import tbdesk
 from tests.support.pictures import blue, peak
 from tests.support.places import DATA
+from tests.support.systems import IS_WINDOWS
 
 
 def plot(source, output, *flags):
@@ -40,8 +41,9 @@ def test_an_svg_has_titles_labels_and_a_legend_as_text(tmp_path):
 
 
 def test_names_stay_text_in_an_svg(tmp_path):
-    wire.write(tmp_path / "<b>&", wire.scalar(0, tag="<script>\x01</script>"))
-    assert {"<b>&", r"<script>\x01</script>"} <= set(texts(plot(tmp_path, tmp_path / "a.svg")))
+    run = "&amp;" if IS_WINDOWS else "<b>&"  # A folder's name on Windows cannot have angle brackets.
+    wire.write(tmp_path / run, wire.scalar(0, tag="<script>\x01</script>"))
+    assert {run, r"<script>\x01</script>"} <= set(texts(plot(tmp_path, tmp_path / "a.svg")))
 
 
 def test_an_svg_of_many_points_is_small(spiky, tmp_path):

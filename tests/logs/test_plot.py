@@ -20,6 +20,13 @@ from tests.support.workspaces import write_workspace
 pytestmark = pytest.mark.integration
 
 
+@pytest.fixture(autouse=True)
+def platform_of_the_command(monkeypatch):
+    """On Windows, the command draws with the system's fonts. The tests' offscreen platform has other fonts."""
+    if sys.platform == "win32":
+        monkeypatch.delenv("QT_QPA_PLATFORM")
+
+
 def drawing_process():
     (child,) = [child for child in psutil.Process().children() if "tbdesk.logs.drawing" in " ".join(child.cmdline())]
     return child
@@ -43,7 +50,7 @@ def test_the_figure_is_the_picture_of_the_command_beside_any_qt_application(swee
         assert (tmp_path / name).read_bytes().startswith(start)
     with pytest.raises(ValueError, match=r"must end in \.png, \.svg, \.pdf"):
         figure.save(tmp_path / "a.jpg")
-    with pytest.raises(FileNotFoundError, match=r"missing.a\.png"):
+    with pytest.raises(FileNotFoundError, match=r"missing[\\/]+a\.png"):
         figure.save(tmp_path / "missing/a.png")
 
 

@@ -182,7 +182,7 @@ def test_saving_the_sheet_of_what_matches_the_filter(app, chart, tmp_path):
     controls.filter.setText("a/")
     app.answer_file_dialog(tmp_path / "lr-0.1")
     app.click(controls.save)
-    app.until(lambda: app.window.status.message.text() == f"Saved {tmp_path}/lr-0.1.png")
+    app.until(lambda: app.window.status.message.text() == f"Saved {tmp_path / 'lr-0.1.png'}")
     assert Image.open(tmp_path / "lr-0.1.png").width == 2 * 440 * 300 // 96
 
 
