@@ -10,6 +10,7 @@ from tbdesk.model.text import printable
 from tbdesk.storage.remote import askpass
 from tbdesk.storage.remote.askpass import Prompt, PromptKind
 from tbdesk.ui import widgets
+from tbdesk.ui.escape import close_on_escape
 
 _BUTTON_TEXTS = {PromptKind.SECRET: "Log In", PromptKind.CONSENT: "Yes", PromptKind.NOTICE: "OK"}
 _MAX_LINES = 30
@@ -36,6 +37,7 @@ class LoginDialog(QDialog):
 
     def __init__(self, prompt: Prompt, parent: QWidget) -> None:
         super().__init__(parent)
+        close_on_escape(self)
         self.setWindowTitle(f"Connecting to {prompt.host}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._prompt = prompt

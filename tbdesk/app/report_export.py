@@ -17,6 +17,7 @@ from tbdesk.model.text import printable
 from tbdesk.storage.output import safe_name
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import choose_file
+from tbdesk.ui.escape import close_on_escape
 from tbdesk.workspace.view import View
 
 _TITLE = "Export Report"
@@ -61,6 +62,8 @@ class ReportExport(QObject):
         dialog.setMinimumDuration(400)
         dialog.setValue(0)
         dialog.canceled.connect(self._cancelled.set)
+        dialog.rejected.connect(self._cancelled.set)
+        close_on_escape(dialog)
         work = partial(self._write, self._workbench.snapshot, self._workbench.views.view, path)
         self._workbench.tasks.run(work, partial(self._succeed, path), partial(self._fail, path))
 

@@ -3,6 +3,9 @@
 import re
 import threading
 
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPushButton
 
 from tbdesk.storage.resources import RESOURCES
@@ -12,7 +15,8 @@ from tests.support.reports import Report, lines_of
 from tests.support.window import menu_of
 
 
-def test_the_window_exports_what_it_shows_and_can_cancel(app, logs, tmp_path):
+@pytest.mark.parametrize("way", ["button", "Esc"])
+def test_the_window_exports_what_it_shows_and_can_cancel(app, logs, tmp_path, way):
     app.drop(logs, DATA / "traces/torch-compute-bound")
     app.workbench.select(lambda selection: selection.tick([selection.runs[1].key], False))
     app.workbench.linked.filter_tags("b/z")
@@ -32,7 +36,12 @@ def test_the_window_exports_what_it_shows_and_can_cancel(app, logs, tmp_path):
     app.choose(file_menu, "Export Report")
     app.until(export.dialog.isVisible)
     assert not export.is_possible
-    app.click(export.dialog.findChild(QPushButton))
+    if way == "button":
+        app.click(export.dialog.findChild(QPushButton))
+    else:
+        export.dialog.activateWindow()
+        app.until(export.dialog.isActiveWindow)
+        QTest.keyClick(export.dialog.windowHandle(), Qt.Key.Key_Escape)
     may_start.set()
     app.until(lambda: export.dialog is None)
     assert path.read_text() == "old" and app.window.status.message.text() == "The report was not saved"

@@ -4,8 +4,7 @@ import threading
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, QModelIndex, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QWidget
 
 from tbdesk.charts.numbers import value_text
@@ -17,6 +16,7 @@ from tbdesk.runs.table import cell_text
 from tbdesk.tables.files import csv_text
 from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
+from tbdesk.ui.escape import close_on_escape
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.ui.models.texts import TextsModel
@@ -56,14 +56,7 @@ class CompareRunsDialog(QDialog):
         self.finished.connect(lambda: stop.set())
         work = differences_of(context.selection.copy(), runs)
         LatestTaskRunner(self).run(partial(finish_unless, stop, work), self._show)
-
-    def event(self, event: QEvent) -> bool:
-        """The main window has Esc as a shortcut, which would otherwise take the key from this dialog."""
-        is_escape = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape
-        if is_escape and event.type() == QEvent.Type.ShortcutOverride:
-            event.accept()
-            return True
-        return super().event(event)
+        close_on_escape(self)
 
     def _show(self, found: RunDifferences | None) -> None:
         if found is None:
