@@ -127,8 +127,9 @@ def take_ranks(screen):
     screen.do("key", "ctrl+w")
 
 
-def take_formula(screen, demo):
-    screen.drop(demo)
+def take_formula(screen, scratch, demo):
+    # Dropped by itself, the demo would come back with the panel that it last showed.
+    screen.drop(workspace(Path(scratch, "formula.tbdesk"), demo, {}, front="scalars"))
     time.sleep(3)
     screen.do("key", "ctrl+shift+n")
     screen.find("New Formula")
@@ -203,7 +204,7 @@ def main():
         take_embeddings(screen, scratch, IMAGES, workspace, demo)
         take_meshes(screen, scratch, IMAGES, workspace)
         take_graphs(screen, scratch, IMAGES, workspace)
-        take_formula(screen, demo)
+        take_formula(screen, scratch, demo)
         take_facets(screen, scratch, IMAGES, workspace)
         take_figures(screen, scratch, IMAGES)
         take_results(screen, scratch, IMAGES, workspace)
