@@ -99,6 +99,9 @@ def _automatic_layout(
         cell = _SINGLE_CELL if len(needs) == 1 else _GRID_CELL
         column = _grid_rows(len(needs), across)
         width, height = across * cell[0], len(column) * cell[1]
+    # A wider picture may also get a wider legend, so one widening is not always enough.
+    while (missing := placer.min_width(column) + surround(width)[0] - width) > 0:
+        width += math.ceil(missing)
     beside, around = surround(width)
     charts_height = max(height, placer.min_height(column, width - beside))
     dpi = options.dpi or _default_dpi(len(column) if rows else len(needs), bool(rows))
@@ -226,6 +229,9 @@ class _Placer:
             self.min_height(*pair) <= height for pair in zip(columns, widths, strict=True)
         )
 
+    def min_width(self, column: Sequence[_Row]) -> float:
+        return max(len(row) * chart.min_width for row in column for chart in self._charts(row))
+
     def min_height(self, column: Sequence[_Row], width: float) -> float:
         return sum(row.above + row.min_plot + row.below for row in self._measure(column, width))
 
@@ -248,7 +254,7 @@ class _Placer:
         return [self._needs[index] for index in row if index is not None]
 
     def _widths(self, columns: _Columns, width: float) -> list[float]:
-        least = [max(len(row) * chart.min_width for row in column for chart in self._charts(row)) for column in columns]
+        least = [self.min_width(column) for column in columns]
         shares = [max(chart.share for row in column for chart in self._charts(row)) for column in columns]
         # A chart's area grows with both of its sides, so its column gets only the root of its share.
         return _divided(width, least, list(map(math.sqrt, shares)))

@@ -61,3 +61,12 @@ def test_a_long_stack_breaks_into_columns_between_its_sections():
     sheet = plan(needs, [1] * 9, PRESETS["slide"], lambda width: (0, 0))
     assert [round(place.left / place.width) for place in sheet.places] == [0, 0, 0, 1, 1, 1, 2, 2, 2]
     assert sheet.points == pytest.approx(16)
+
+
+@pytest.mark.parametrize("rows", [(), (2, 1)], ids=["grid", "stack"])
+def test_a_picture_of_automatic_size_is_as_wide_as_its_charts_need(rows):
+    needs = [ChartNeeds(), ChartNeeds(min_width=600), ChartNeeds()]
+    layout = plan(needs, rows, PictureOptions(), lambda width: (width / 10, 0))
+    room = layout.pixels[0] / layout.zoom * 0.9
+    assert layout.places[1].width >= 600
+    assert max(place.left + place.width for place in layout.places) <= room + 1
