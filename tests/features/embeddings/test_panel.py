@@ -139,3 +139,16 @@ def test_the_pca_is_shown_until_tsne_is_done(app, logs):
     panel.method.activated.emit(2)
     app.until(lambda: ProjectionMethod.TSNE in methods)
     assert methods[0] is ProjectionMethod.PCA
+
+
+def test_the_chooser_forgets_the_embeddings_of_closed_logs(app, logs):
+    app.drop(logs)
+    app.until(lambda: app.panel("embeddings"))
+    app.window.docks.bring_forward("embeddings")
+    panel = app.panel("embeddings")
+    app.until(lambda: panel.scene)
+    assert panel.embedding.count()
+    app.window.close_sources()
+    app.until(lambda: not app.workbench.snapshot.sources)
+    app.settle()
+    assert panel.embedding.count() == 0

@@ -92,6 +92,8 @@ class EmbeddingsPanel(BoardPanel):
             self._embedding = None
             self.computer.forget()
             self._show_message("")
+        if not (self.is_in_view and names):
+            widgets.offer(self.embedding, names, -1)  # Its entries must always match `_embeddings`.
         if not self.is_in_view:
             return
         if not self._embeddings:
