@@ -19,6 +19,13 @@ _CHARTS = [
     ("Drag a scalar chart’s title", "Add it to another chart, or move it"),
     ("Drag its lower right corner", "Resize it"),
 ]
+_POINTER = [
+    ("P; Esc", "Show it on the current chart; hide it"),
+    ("Arrows", "Go to the next value, and read it"),
+    (with_key_names("Ctrl+arrows; Home, End"), "Move further; go to the left or right edge"),
+    ("Enter", "Click"),
+    ("Space, arrows, Space", "Drag: zoom, select a range, or draw a lasso"),
+]
 _RUNS = [
     ("Click the box, Space", "Show or hide"),
     ("Double-click, Enter", "Show only this run; repeat to undo"),
@@ -53,6 +60,7 @@ def show_shortcuts(parent: QWidget, shortcuts: list[tuple[str, str]]) -> None:
     forms = widgets.row(
         form(
             ("Charts", _CHARTS),
+            ("The keyboard’s pointer", _POINTER),
             ("Runs", _RUNS),
             ("Jobs", _JOBS),
             ("Traces", _TRACES),

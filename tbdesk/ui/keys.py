@@ -1,8 +1,20 @@
-"""Keys that differ on macOS. There, Qt's "Ctrl" is the Command key, and its "Meta" is the Control key."""
+"""Groups of keys, and the keys that differ on macOS.
+
+There, Qt's "Ctrl" is the Command key, and its "Meta" is the Control key.
+"""
 
 import sys
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
+
+ARROWS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 _ON_MACOS = {
     "Ctrl+Tab": "Meta+Tab",  # The system takes Command+Tab to switch apps, and Command+Space to search.

@@ -47,7 +47,7 @@ jobs/sacct/parsable2.txt jobs/memory compressed tfdbg tfdbg/full_tensor traces/j
 ALL_KINDS = """tf2_summary torch_all hparams_sweep dtypes degenerate minddata/even jobs tfdbg/eager_nan traces/recorded
 printed/crashed ranks/straggler"""
 KEYS = """F Esc Up Down Left Right + - Shift+Left Tab Home End PgDown Return Space Del F2 F3 Shift+F3 F5 Ctrl+0 Ctrl+A
-Ctrl+C Ctrl+E Ctrl+F Ctrl+G Ctrl+K Ctrl+N Ctrl+S Ctrl+Tab Ctrl+Z Ctrl+Shift+Z"""
+Ctrl+C Ctrl+E Ctrl+F Ctrl+G Ctrl+K Ctrl+N Ctrl+S Ctrl+Tab Ctrl+Z Ctrl+Shift+Z P P Ctrl+Right Ctrl+Up"""
 TEXTS = [*HOSTILE[:4], *[""] * 6, "a", "loss", "run-0", "(", "[a-", "lr < 0.1", "nan", "-1", "0", "3", "1e999", ".*"]
 Button, Modifier = Qt.MouseButton, Qt.KeyboardModifier
 

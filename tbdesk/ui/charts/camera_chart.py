@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QWidget
 
 from tbdesk.charts.camera import SceneBounds, SceneProjection, SceneSpace, aimed, projection_of, scale_limits, turned
 from tbdesk.charts.clipping import Box
-from tbdesk.charts.figure import Pick
 from tbdesk.charts.navigation import MIN_DRAG
 from tbdesk.model.pausing import Pausable
-from tbdesk.ui.charts.chart import ARROWS, ZOOM_PER_NOTCH, Chart
+from tbdesk.ui.charts.chart import ZOOM_PER_NOTCH, Chart
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.pens import PaintStyle
 from tbdesk.ui.charts.readout import Readout
+from tbdesk.ui.keys import ARROWS
 from tbdesk.workspace.charts import Camera, ChartView
 
 _DEGREES_PER_PIXEL = 0.4
@@ -39,7 +39,7 @@ def scene_projection(view: ChartView, bounds: SceneBounds, area: QRectF) -> Scen
 
 
 class CameraChart(Chart):
-    """Keeps its camera in the chart's view. A subclass overrides the three methods that say so.
+    """Keeps its camera in the chart's view. A subclass may override `pick`, `click` and `take_drag`.
 
     A drag turns a solid scene, and zooms a flat one to a box. Ctrl with an arrow key turns a solid scene.
     """
@@ -61,10 +61,6 @@ class CameraChart(Chart):
             return None
         box = self.frame.box  # The frame of a scene is one pixel wider and higher than its area.
         return projection_of(self.view.camera, self.bounds, box._replace(right=box.right - 1, bottom=box.bottom - 1))
-
-    def pick(self, place: QPointF) -> Pick | None:
-        """Override this to show a readout for what is under the pointer."""
-        return None
 
     def click(self, place: QPointF, is_double: bool) -> None:
         """Override this to handle the left button. A double click comes after a single one."""
@@ -91,7 +87,7 @@ class CameraChart(Chart):
         if self.bounds and (projection := self._reset_view_box()):
             low, high = scale_limits(self.bounds, projection.box)
             shrinkage = projection.scale / min(max(projection.scale * factor, low), high)
-            self.view_box.scaleBy((shrinkage, shrinkage), at)
+            self.view_box.scaleBy((shrinkage, shrinkage), at or self.key_pointer.place)
             self._follow_view_box(projection)
 
     def zoom_to(self, box: QRectF) -> None:
@@ -102,7 +98,7 @@ class CameraChart(Chart):
 
     def take_key(self, event: QKeyEvent) -> bool:
         if not (self._is_solid and event.key() in ARROWS and event.modifiers() & Qt.KeyboardModifier.ControlModifier):
-            return False
+            return super().take_key(event)
         right, down = ARROWS[event.key()]
         self.turn(right * _DEGREES_PER_KEY, down * _DEGREES_PER_KEY)
         return True
@@ -115,16 +111,31 @@ class CameraChart(Chart):
         self._pointer = place
         self._hover_timer.start()
 
-    def drag(self, event: Any) -> None:
-        """Takes pyqtgraph's MouseDragEvent."""
-        start, place, is_finished = QPointF(event.buttonDownScenePos()), QPointF(event.scenePos()), event.isFinish()
-        moved = place - QPointF(event.lastScenePos())
-        is_left = event.button() == Qt.MouseButton.LeftButton
+    def click_by_keys(self, place: QPointF) -> None:
+        self.click(place, is_double=False)
+
+    def drag_by_keys(self, start: QPointF, before: QPointF | None, place: QPointF, is_finished: bool) -> None:
+        moved = QPointF() if before is None else place - before
+        self.drag(start, place, moved, self.key_drag_modifiers, is_left=True, is_finished=is_finished)
+
+    def cancel_drag(self) -> None:
+        super().cancel_drag()
+        self.group.view_changed.emit(None)  # A scene may have drawn less while it was dragged.
+
+    def drag(
+        self,
+        start: QPointF,
+        place: QPointF,
+        moved: QPointF,
+        modifiers: Qt.KeyboardModifier,
+        is_left: bool,
+        is_finished: bool,
+    ) -> None:
         self._pointer = place
         self._end_hover()
-        if is_left and self.take_drag(start, place, event.modifiers(), is_finished):
+        if is_left and self.take_drag(start, place, modifiers, is_finished):
             return
-        pans = not is_left or bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        pans = not is_left or bool(modifiers & Qt.KeyboardModifier.ShiftModifier)
         self.box = None
         if pans or self._is_solid:
             self.group.is_panning = True
@@ -161,16 +172,6 @@ class CameraChart(Chart):
             scale = before.scale * self.view_box.width() / shown.width()
             self.set_camera(aimed(self.view.camera, self.bounds, before.box, centre, scale))
 
-    def _hover(self) -> str | None:
-        pointer = self._pointer
-        if pointer is None or self.box or self.group.is_panning or not (pick := self.pick(pointer)):
-            self._end_hover()
-            return None
-        self.pointed = []
-        place = self.mapTo(self._readout.parentWidget() or self, pointer.toPoint())
-        self._readout.present_pick(pick, self.group.context.theme, place)
-        return None
-
 
 class _GestureViewBox(ViewBox):  # type: ignore[misc]
     """pyqtgraph's view box, with the gestures that all charts have in place of its own."""
@@ -181,7 +182,9 @@ class _GestureViewBox(ViewBox):  # type: ignore[misc]
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
         event.accept()
-        self._chart.drag(event)
+        start, place = QPointF(event.buttonDownScenePos()), QPointF(event.scenePos())
+        moved, is_left = place - QPointF(event.lastScenePos()), event.button() == Qt.MouseButton.LeftButton
+        self._chart.drag(start, place, moved, event.modifiers(), is_left, event.isFinish())
 
     def mouseClickEvent(self, event: Any) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

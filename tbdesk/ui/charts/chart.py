@@ -1,15 +1,18 @@
-"""The chart widget: a canvas that handles the mouse."""
+"""The chart widget: a canvas that handles the mouse, and the pointer that keys move."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QMarginsF, QPoint, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QHelpEvent,
+    QHideEvent,
     QKeyEvent,
     QMouseEvent,
     QNativeGestureEvent,
+    QPainter,
+    QPaintEvent,
     QSinglePointEvent,
     QWheelEvent,
 )
@@ -17,27 +20,23 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from tbdesk.charts import navigation
 from tbdesk.charts.clipping import Box
-from tbdesk.charts.figure import Figure, Sample
-from tbdesk.charts.hover import hover_at
+from tbdesk.charts.figure import Figure, Pick, Sample
+from tbdesk.charts.hover import Hover, hover_at
 from tbdesk.charts.limits import x_scale
 from tbdesk.charts.scale import Frame
 from tbdesk.formats.printed.extras import printed_files
 from tbdesk.model.run import STEPPED_KINDS
 from tbdesk.ui import widgets
-from tbdesk.ui.charts.canvas import Canvas
+from tbdesk.ui.charts.canvas import Canvas, FigureMaker
 from tbdesk.ui.charts.group import ChartGroup
+from tbdesk.ui.charts.key_pointer import KeyPointer
 from tbdesk.ui.charts.readout import Readout
+from tbdesk.ui.keys import is_key
 from tbdesk.workspace.charts import ChartView
 
-ARROWS: dict[int, tuple[int, int]] = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
 ZOOM_PER_NOTCH = 1.4
 _CORNER_SIZE = 16
-_HOVER_MARGIN = 6  # The first and last points lie on the frame's edge, and must be easy to point at.
+_HOVER_MARGINS = QMarginsF(6, 6, 6, 6)  # The first and last points lie on the frame's edge.
 
 # The handlers that pass an event to the scene. Chart overrides them for the events that it handles itself.
 _SCENE_HANDLERS: dict[QEvent.Type, Callable[[Canvas, Any], None]] = {
@@ -67,11 +66,14 @@ class Chart(Canvas):
     pressed = Signal()
     menu_requested = Signal(QPoint)
     restore_requested = Signal()
+    key_drag_modifiers = Qt.KeyboardModifier.NoModifier
+    """A drag with the keyboard's pointer acts as if these keys were held."""
 
     def __init__(self, group: ChartGroup, readout: Readout, parent: QWidget) -> None:
         super().__init__(group, parent)
         self._readout = readout
         self._pointer: QPointF | None = None
+        self.key_pointer = KeyPointer(self)
         self._scene_has_mouse = False
         self._step: int | None = None
         """The step of the point or bar under the pointer."""
@@ -95,13 +97,23 @@ class Chart(Canvas):
     def is_pointed_at(self) -> bool:
         return self._pointer is not None
 
+    @property
+    def pointer_area(self) -> QRectF:
+        """Where the keyboard's pointer can go."""
+        return _area(self.frame) if self.frame else QRectF()
+
+    def bind(self, key: str | None, make: FigureMaker | None) -> None:
+        if key != self.key:
+            self.key_pointer.hide()
+        super().bind(key, make)
+
     def fit(self) -> None:
         if self.key is not None:
             self.group.fit(self.key)
 
     def zoom(self, factor: float, at: QPointF | None = None) -> None:
         if self.figure and (frame := self._current_frame()):
-            at = at or _area(frame).center()
+            at = at or self.key_pointer.place or _area(frame).center()
             self._set_view(navigation.zoomed(self.view, self.figure, frame, at.x(), at.y(), factor))
 
     def pan(self, dx: float, dy: float) -> None:
@@ -110,7 +122,54 @@ class Chart(Canvas):
 
     def take_key(self, event: QKeyEvent) -> bool:
         """Returns whether the chart has used a key, which the grid then leaves alone."""
+        if is_key(event, "P"):
+            self.key_pointer.show()
+            return True
         return False
+
+    def pick(self, place: QPointF) -> Pick | None:
+        """Returns the bar, cell or other separate item at this place. A chart of a scene overrides this."""
+        figure, frame = self.figure, self.frame
+        return figure.picker.pick(frame, place.x(), place.y()) if figure and figure.picker and frame else None
+
+    def reading_at(self, place: QPointF) -> Pick | Hover | None:
+        """Returns what the readout would show for this place."""
+        figure, frame = self.figure, self.frame
+        if not (figure and frame and _area(frame).marginsAdded(_HOVER_MARGINS).contains(place)):
+            return None
+        return self.pick(place) or hover_at(figure, frame, place.x(), place.y())
+
+    def read_aloud(self, place: QPointF) -> str:
+        """Shows the readout for this place, and returns its text for a screen reader, or "" if there is none."""
+        self._pointer = place
+        self._hover()
+        return "" if self.pointed is None else self._readout.spoken_text
+
+    def click_by_keys(self, place: QPointF) -> None:
+        self.mousePressEvent(self._left_button_event(QEvent.Type.MouseButtonPress, place))
+        self.mouseReleaseEvent(self._left_button_event(QEvent.Type.MouseButtonRelease, place))
+
+    def drag_by_keys(self, start: QPointF, before: QPointF | None, place: QPointF, is_finished: bool) -> None:
+        """`before` is the pointer's previous place, or None when the drag begins."""
+        modifiers = self.key_drag_modifiers
+        if before is None:
+            self.mousePressEvent(self._left_button_event(QEvent.Type.MouseButtonPress, start, modifiers))
+        self.mouseMoveEvent(self._left_button_event(QEvent.Type.MouseMove, place, modifiers))
+        if is_finished:
+            self.mouseReleaseEvent(self._left_button_event(QEvent.Type.MouseButtonRelease, place, modifiers))
+
+    def cancel_drag(self) -> None:
+        self._drag = self.box = None
+        self.group.is_panning = False
+        self.viewport().update()
+
+    def _left_button_event(
+        self, kind: QEvent.Type, place: QPointF, modifiers: Qt.KeyboardModifier = Qt.KeyboardModifier.NoModifier
+    ) -> QMouseEvent:
+        left, none = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
+        changed = none if kind == QEvent.Type.MouseMove else left
+        held = none if kind == QEvent.Type.MouseButtonRelease else left
+        return QMouseEvent(kind, place, self.mapToGlobal(place), changed, held, modifiers)
 
     def arrange(self) -> None:
         self.fit_button.setVisible(self.view.is_zoomed)
@@ -139,7 +198,19 @@ class Chart(Canvas):
         super().resized()
         self.arrange()
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.key_pointer.place is not None:
+            with QPainter(self.viewport()) as painter:
+                self.key_pointer.paint(painter)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.key_pointer.hide()
+        super().hideEvent(event)
+
     def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QMouseEvent):
+            self.key_pointer.hide()
         if event.type() in _SCENE_HANDLERS and self._offer_to_scene(cast(QSinglePointEvent, event)):
             return True
         if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
@@ -288,25 +359,22 @@ class Chart(Canvas):
         """Updates the readout and the highlight. Returns the key of the line or bar under the pointer."""
         context = self.group.context
         pointer, figure, frame = self._pointer, self.figure, self.frame
-        hover_area = (
-            _area(frame).adjusted(-_HOVER_MARGIN, -_HOVER_MARGIN, _HOVER_MARGIN, _HOVER_MARGIN) if frame else QRectF()
-        )
-        if not (pointer and figure and frame and not self._drag and hover_area.contains(pointer)):
+        is_dragging = self._drag or self.box or self.group.is_panning
+        if not (pointer and figure and frame and not is_dragging and (reading := self.reading_at(pointer))):
             self._end_hover()
             return None
         place = self.mapTo(self._readout.parentWidget() or self, pointer.toPoint())
-        if figure.picker and (pick := figure.picker.pick(frame, pointer.x(), pointer.y())):
+        if isinstance(reading, Pick):
             self.pointed = []
-            key, x = pick.key, frame.x.value(pointer.x())
-            self._step = pick.step
-            self._readout.present_pick(pick, context.theme, place)
-        elif hover := hover_at(figure, frame, pointer.x(), pointer.y()):
-            self.pointed = hover.entries
-            key, x = hover.nearest.layer.key, hover.nearest.sample.x
-            self._step = _step_of(figure, hover.nearest.sample)
-            self._readout.present(hover, figure, context.theme, place)
+            key, x = reading.key, frame.x.value(pointer.x())
+            self._step = reading.step
+            self._readout.present_pick(reading, context.theme, place)
         else:
-            self._end_hover()
+            self.pointed = reading.entries
+            key, x = reading.nearest.layer.key, reading.nearest.sample.x
+            self._step = _step_of(figure, reading.nearest.sample)
+            self._readout.present(reading, figure, context.theme, place)
+        if figure.scene:
             return None
         context.linked.highlight(key)
         self.group.move_cursor(self.key or "", x)

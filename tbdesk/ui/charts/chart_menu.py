@@ -62,6 +62,7 @@ def fill_chart_menu(
     menu.addAction("&Fit Everything\tF", partial(group.fit, key))
     maximised = not chart.back_button.isHidden()
     menu.addAction("&Back to All Charts\tEsc" if maximised else "Fill the &Panel\tEnter", toggle_maximised)
+    menu.addAction("Point with the &Keyboard\tP", chart.key_pointer.show)
     menu.addSeparator()
     states = {"log_x": figure.x.log, "log_y": figure.y.log, "clip_outliers": figure.clip_outliers}
     has_switches = not (figure.y.names or figure.y.ticks is not None or figure.scene or group.is_linear)

@@ -22,7 +22,7 @@ from tbdesk.charts.board import SectionLayout
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
-from tbdesk.ui.charts.chart import ARROWS, Chart
+from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.chart_menu import fill_chart_menu
 from tbdesk.ui.charts.exports import Exports
 from tbdesk.ui.charts.grid_layout import MARGIN, GridItem, GridLayout, Sections
@@ -31,6 +31,7 @@ from tbdesk.ui.charts.pens import PaintTarget
 from tbdesk.ui.charts.plot import chart_font, fitted
 from tbdesk.ui.charts.readout import Readout
 from tbdesk.ui.charts.scheduler import PaintPriority
+from tbdesk.ui.keys import ARROWS, is_key
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.ui.theme import icon
 from tbdesk.workspace.charts import ChartSize
@@ -178,6 +179,8 @@ class ChartGrid(QAbstractScrollArea):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, chart = event.key(), self._target_chart()
         shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if chart is None and is_key(event, "P"):  # The pointer then starts in the first chart in view.
+            chart = next((self.charts[item.key] for item, _ in self._in_view() if item.key is not None), None)
         if chart and chart.take_key(event):
             return
         if chart and key in ARROWS and (shifted or self.maximised is not None):

@@ -31,6 +31,8 @@ class Readout(QWidget):
         self.hide()
         self.table: list[list[str]] = []
         """The heading, then a row for each line."""
+        self.spoken_text = ""
+        """The same values for a screen reader, with the nearest line first and no name cut short."""
         self._slots: list[int] = []
         self._widths: list[float] = []
         self._nearest_row = 0
@@ -75,6 +77,12 @@ class Readout(QWidget):
         hidden = len(hover.entries) - len(entries)
         more = f"and {hidden:,} more" if hidden else ""
         self._footer = " · ".join(text for text in (more, hover.remark) if text)
+        headings, *rows = self.table
+        lines = [
+            _spoken_row(entry.layer.label, headings[1:], row[1:]) for entry, row in zip(entries, rows, strict=True)
+        ]
+        lines.insert(0, lines.pop(nearest_index - first))
+        self.spoken_text = ". ".join(filter(None, [heading, *lines, more, hover.remark]))
         self._widths[0] += max(0, _SWATCH_ROOM + metrics.horizontalAdvance(self._footer) - sum(self._widths))
         self._show_beside(pointer)
 
@@ -83,6 +91,7 @@ class Readout(QWidget):
         rows = [[fitted(text, metrics, _MAX_NAME_WIDTH) for text in fact] for fact in pick.facts[:_MAX_ROWS]]
         title = fitted(pick.title, metrics, 1.4 * _MAX_NAME_WIDTH)
         self.table = [[title, ""], *rows]
+        self.spoken_text = ". ".join([pick.title, *(f"{name} {value}" for name, value in pick.facts[:_MAX_ROWS])])
         label_width, value_width = (
             max((metrics.horizontalAdvance(row[side]) for row in rows), default=0) for side in (0, 1)
         )
@@ -136,3 +145,8 @@ class Readout(QWidget):
             painter.setFont(self._plain)
             painter.setPen(QColor(theme.muted))
             painter.drawText(QRectF(_PADDING + _SWATCH_ROOM, top, self.width(), self._row_height), LEFT, self._footer)
+
+
+def _spoken_row(name: str, headings: list[str], cells: list[str]) -> str:
+    values = (f"{heading} {cell}" for heading, cell in zip(headings, cells, strict=True) if cell)
+    return ", ".join([name, *values])

@@ -28,6 +28,8 @@ class PointChooser(Protocol):
 
 
 class CloudChart(CameraChart):
+    key_drag_modifiers = Qt.KeyboardModifier.ControlModifier  # Space draws a lasso, as zooming has keys of its own.
+
     def __init__(self, chooser: PointChooser, group: ChartGroup, readout: Readout, parent: QWidget) -> None:
         super().__init__(group, readout, parent)
         self._chooser = chooser
@@ -87,6 +89,11 @@ class CloudChart(CameraChart):
         self._lasso.setBrush(colour)
         self._lasso.setPolygon(QPolygonF(self._corners))
         return True
+
+    def cancel_drag(self) -> None:
+        self._corners = []
+        self._lasso.setPolygon(QPolygonF())
+        super().cancel_drag()
 
     def _select(self, corners: list[QPointF]) -> None:
         if (scene := self.cloud_scene) and (projection := self.projection):

@@ -14,6 +14,7 @@ from tbdesk.ui import widgets
 from tbdesk.ui.keys import with_key_names
 from tbdesk.ui.models.rows import LEFT, RIGHT, Role, RowsModel
 from tbdesk.ui.options import OptionsHandle
+from tbdesk.ui.screen_reader import announce
 
 _DISTANCES = {Distance.COSINE: "Cosine", Distance.EUCLIDEAN: "Euclidean"}
 _MAX_ROWS = 1000
@@ -101,6 +102,8 @@ class PointList(QWidget):
         has_own_names = bool(cloud and nearest and len(set(map(cloud.name_of, points))) == len(points))
         self.table.setColumnHidden(1, has_own_names)
         self.table.setColumnHidden(2, nearest is None)
+        if cloud and cloud.marking and heading != self.heading.text():
+            announce(self.heading, heading)
         self.heading.setText(heading)
         self.clear.setVisible(bool(cloud and cloud.marking))
         self.distance.setVisible(nearest is not None)

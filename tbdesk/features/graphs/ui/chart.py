@@ -15,12 +15,12 @@ from tbdesk.features.graphs.ui.painter import area_of, badge_of, header_of, sign
 from tbdesk.features.graphs.ui.scene import GraphScene, transform_of, visible_area
 from tbdesk.series.reduction import Floats
 from tbdesk.ui.charts.camera_chart import CameraChart
-from tbdesk.ui.charts.chart import ARROWS
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.readout import Readout
+from tbdesk.ui.keys import ARROWS, ENTER_KEYS
 
 _ZOOM_KEYS: dict[int, float] = {Qt.Key.Key_Plus: 1.5, Qt.Key.Key_Equal: 1.5, Qt.Key.Key_Minus: 1 / 1.5}
-_ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
+_OPENING_KEYS = (*ENTER_KEYS, Qt.Key.Key_Space)
 _PAN_PIXELS = 80
 _MIN_READABLE_SCALE = 0.55
 _READABLE_SCALE = 0.9
@@ -131,9 +131,9 @@ class GraphChart(CameraChart):
                 self.selected.emit(scene.diagram.boxes[following].part.key)
         elif key in _ZOOM_KEYS:
             self.zoom(_ZOOM_KEYS[key])
-        elif key in _ENTER_KEYS and part and part.children:
+        elif key in _OPENING_KEYS and part and part.children:
             self.toggled.emit(part.key)
-        elif key in _ENTER_KEYS:
+        elif key in _OPENING_KEYS:
             self.filling_toggled.emit()
         elif part and key == Qt.Key.Key_Backspace and (outer := scene.diagram.outer_box(part)):
             self.toggled.emit(outer.key)
@@ -141,7 +141,7 @@ class GraphChart(CameraChart):
             self.unfold_toggled.emit(part.key)
         elif key == Qt.Key.Key_T:
             self.trace_toggled.emit()
-        else:
+        elif not self.take_key(event):
             event.ignore()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:

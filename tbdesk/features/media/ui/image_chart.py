@@ -45,6 +45,7 @@ class ImageChart(Chart):
         )
 
     def zoom(self, factor: float, at: QPointF | None = None) -> None:
+        at = at or self.key_pointer.place
         if tile := self.tile_at(at):
             _, picture, rect = tile
             window = visible_part(self.view)
@@ -102,24 +103,24 @@ class ImageChart(Chart):
         x, y = Limits(left, left + side), Limits(top, top + side)
         self.group.set_view(self.key or "", ChartView(x, y) if side < 1 else ChartView())
 
-    def _hover(self) -> str | None:
-        pointer, tile = self._pointer, self.tile_at(self._pointer)
-        if not (pointer and tile and self.tiles and tile[2].contains(pointer)):
-            self._end_hover()
+    def cancel_drag(self) -> None:
+        self._image_drag = None
+        super().cancel_drag()
+
+    def pick(self, place: QPointF) -> Pick | None:
+        tile = self.tile_at(place)
+        if not (tile and self.tiles and tile[2].contains(place)):
             return None
         number, picture, rect = tile
         window = visible_part(self.view)
         image = picture.frames[picture.frame_at(self.tiles.last_paint_time)]
-        across, down = _relative_position(pointer, rect)
+        across, down = _relative_position(place, rect)
         x = min(int((window.left() + across * window.width()) * image.width()), image.width() - 1)
         y = min(int((window.top() + down * window.width()) * image.height()), image.height() - 1)
         facts = _channels(image, x, y)
         if len(self.tiles.samples) > 1:
             facts.insert(0, ("Sample", f"{number + 1:,}"))
-        self.pointed = []
-        at = self.mapTo(self._readout.parentWidget() or self, pointer.toPoint())
-        self._readout.present_pick(Pick("", f"x {x:,}, y {y:,}", facts), self.group.context.theme, at)
-        return None
+        return Pick("", f"x {x:,}, y {y:,}", facts)
 
 
 def _relative_position(place: QPointF, tile: QRectF) -> tuple[float, float]:
