@@ -59,7 +59,7 @@ def check(python, folder):
     assert (folder / "charts.png").stat().st_size > 100_000
     assert run(python, "-c", LOAD, cwd=folder) == "(242, 3)\n"
     platform = {"QT_QPA_PLATFORM": "offscreen"} if sys.platform == "linux" else {}
-    assert run(python, "-c", WINDOW, cwd=folder, **platform) == "6\n"
+    assert run(python, "-c", WINDOW, cwd=folder, **platform) == "31\n"
 
 
 def main(package=None):

@@ -108,7 +108,7 @@ def test_every_command(command, tmp_path):
     assert "native reader" in command("--version")
     command("demo", "--out", "demo")
     found = json.loads(command("info", "demo", "--json"))
-    assert [len(found[kind]) for kind in ("runs", "profiles", "jobs", "iterations", "debug")] == [6, 1, 3, 30, 1]
+    assert [len(found[kind]) for kind in ("runs", "profiles", "jobs", "iterations", "debug")] == [31, 1, 4, 30, 1]
     assert command("export", "demo", "--tags", "loss", "-o", "-").count("\n") > 5000
     assert "\nadamw,train/loss," in command("export", "demo", "--group-seeds", "-o", "-")
     formula = "--formula", "ppl = ema(exp(eval/loss), 0.5)", "--where", "min(ppl) < 2"
@@ -117,7 +117,7 @@ def test_every_command(command, tmp_path):
     assert "fifo (baseline)" in command("jobs", "demo")
     assert "GPU-hours" in command("jobs", DATA / "jobs/sacct/parsable2.txt", "--usage-by", "partition", "--per", "day")
     assert "scores = ops.exp(logits)" in command("debug", "demo")
-    command("report", "demo", DATA / "ranks/straggler", "-o", "report.html")
+    command("report", "demo", "-o", "report.html")
     report = (tmp_path / "report.html").read_text("utf-8")
     for expected in ("class Chart", "@media print", "Hyperparameters", "is the straggler", "scores = ops.exp(logits)"):
         assert expected in report
@@ -141,11 +141,10 @@ def test_every_command(command, tmp_path):
         "throughput",
         "debugger",
         "embeddings",
+        "layers",
     ):
         command("plot", "demo", "--panel", panel, "--dpi", 60, "-o", f"{panel}.png")
         assert coloured(Image.open(tmp_path / f"{panel}.png")) > 300
-    command("plot", DATA / "layers", "--panel", "layers", "--dpi", 60, "-o", "layers.png")
-    assert coloured(Image.open(tmp_path / "layers.png")) > 300
     checkpoints = json.loads(command("info", DATA / "embeddings", "--json"))["embeddings"]
     assert checkpoints["guide/embedding"] == {"points": 12, "dimensions": 5}
     runs = json.loads(command("info", DATA / "frameworks", "--join", "version_", "--json"))["runs"]  # PyYAML

@@ -8,7 +8,7 @@ from tbdesk.cli.program import Program
 
 def run(arguments: Sequence[str], program: Program) -> int:
     parser = argparse.ArgumentParser(
-        "tbdesk demo", description="Train a tiny model and open its logs.", allow_abbrev=False
+        "tbdesk demo", description="Generate logs of every main kind, and open them.", allow_abbrev=False
     )
     parser.add_argument("--out", metavar="DIR", help="write the logs to this folder, and open no window")
     options = parser.parse_args(arguments)

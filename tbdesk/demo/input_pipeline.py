@@ -40,7 +40,7 @@ class _Stage(threading.Thread):
 
 def _blur(rows: list[Any]) -> Any:
     """The slow stage: blurs an image with a needlessly large Fourier transform."""
-    return np.fft.irfft2(np.fft.rfft2(rows[0], (384, 384)) / np.arange(1, 194))[:32, :32]
+    return np.fft.irfft2(np.fft.rfft2(rows[0], (320, 320)) / np.arange(1, 162))[:32, :32]
 
 
 def _milliseconds() -> int:

@@ -263,8 +263,8 @@ def test_every_menu_opens_and_help_shows(app, logs):
 
 def test_the_demo_opens(app):
     app.window.open_demo()
-    app.until(lambda: len(app.workbench.selection.runs) == 6 and not app.workbench.snapshot.loading)
-    assert len(drawn(app, "train/loss")) == 6
+    app.until(lambda: len(app.workbench.selection.runs) == 31 and not app.workbench.snapshot.loading)
+    assert len(drawn(app, "train/loss")) == 7
 
 
 def test_the_filter_keeps_the_focus_when_it_hides_the_maximised_chart(app, logs):

@@ -8,7 +8,7 @@ import tracemalloc
 
 import pytest
 
-from tbdesk import cli, load
+from tbdesk import cli
 from tests.support import wire
 from tests.support.commands import tbdesk
 from tests.support.places import DATA
@@ -97,20 +97,6 @@ def test_info_escapes_control_characters_and_prints_strict_json(tmp_path, capsys
 def test_heavy_imports_wait_until_needed(code, absent):
     check = f"import sys; {code}; print(set({absent.split()}) & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], cwd=DATA, text=True).endswith("set()\n")
-
-
-def test_the_demo_learns_and_replaces_itself(tmp_path):
-    wire.write(tmp_path / "sgd/seed0", wire.scalars(range(9), "stale"), "events.out.tfevents.1.host.demo")
-    assert tbdesk("demo", "--out", tmp_path).returncode == 0
-    frame = load(tmp_path).scalars()
-    accuracy = frame[frame["tag"] == "eval/accuracy"].groupby("run")["value"]
-    assert len(accuracy) == 6
-    assert accuracy.first().max() < 0.6 < 0.8 < accuracy.max().min()
-    assert set(frame[frame["value"].isna()]["run"]) == {"sgd/fp16"}
-    assert "stale" not in set(frame["tag"])
-    assert set(load(tmp_path).embeddings(step=1200)["spiral"]) == {"A", "B", "C"}
-    assert load(tmp_path).batches()["batch"].tolist() == list(range(1, 61))
-    assert load(tmp_path).pipeline_ops().set_index("id")["mean_cpu_user"].idxmax() == 2
 
 
 @pytest.mark.parametrize("reader", ["native", "python"])

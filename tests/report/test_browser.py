@@ -172,7 +172,7 @@ def test_a_timeline_names_its_spans_and_zooms_its_neighbours(browser, tmp_path):
 @pytest.mark.parametrize("is_phone", [False, True])
 def test_every_chart_of_every_kind_is_drawn_and_fits(browser, tmp_path, is_phone):
     write_demo(str(tmp_path / "demo"))
-    sources = ("layers", "before-after", "jobs/gpu", "jobs/memory", "memory_snapshot", "resume", "degenerate")
+    sources = ("before-after", "jobs/gpu", "jobs/memory", "memory_snapshot", "resume", "degenerate")
     path = report_of(tmp_path, tmp_path / "demo", *(DATA / source for source in sources)).path
     browser.open(path, (390, 800) if is_phone else (1280, 720), is_dark=is_phone, is_phone=is_phone)
     assert browser.run("return [document.documentElement.scrollWidth, isDark()]") == [
