@@ -98,7 +98,7 @@ def test_a_saved_workspace_moves_with_its_logs(app, sweep, logs, tmp_path):
 
     app.window.close_sources()
     app.window.open([str(sweep)])
-    app.until(lambda: app.panel("scalars") and "tokens" in app.grid.charts)
+    app.until(lambda: app.panel("scalars") and "tokens" in app.grid.keys)
     app.window.workspaces.apply(str(path))
     assert chart_state(app)[1:] == before[1:] and app.grid.charts["Loss"].figure.legend[1][0] == "Ours (2 runs)"
     app.workbench.views.go(-1)
@@ -175,7 +175,7 @@ def test_windows_files_and_other_sources_leave_a_folders_view_alone(start, sweep
     path.write_text(json.dumps({"version": 1, "sources": [str(sweep)]}))
     app = start()
     app.window.open([str(path)])
-    app.until(lambda: app.panel("scalars") and "tokens" in app.grid.charts)
+    app.until(lambda: app.panel("scalars") and "tokens" in app.grid.keys)
     note(app, "bb")
     with touring.answering_questions("Discard"):
         app.window.close_sources()

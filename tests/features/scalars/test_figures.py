@@ -148,7 +148,7 @@ def test_hover_gives_logged_values_highest_first_and_finds_a_spike():
 
 def test_validation_follows_training_and_single_points_come_last():
     tags = ["hparam/acc", "val/loss", "system/gpu", "train/loss", "lr"]
-    assert [name for name, _ in sections(tags)] == ["", "train", "val", "system", "hparam"]
+    assert [name for name, _ in sections(tags)] == ["train", "val", "", "system", "hparam"]
 
 
 def test_a_restart_is_marked_and_its_branch_can_be_shown():
@@ -179,8 +179,8 @@ def test_only_changed_runs_are_recomputed():
 
 def test_sections():
     assert sections(["b/x10", "train/z", "lr", "b/x2", "a/y"]) == [
-        ("", ["lr"]),
         ("train", ["train/z"]),
+        ("", ["lr"]),
         ("a", ["a/y"]),
         ("b", ["b/x2", "b/x10"]),
     ]
