@@ -18,6 +18,7 @@ _MIN_WIDTH = 305
 _MIN_HEIGHT = 220
 _MIN_SHARED_HEIGHT = 180
 _MIN_RESIZED_HEIGHT = 120
+_MAX_WIDENING = 3
 _DEFAULT_SIZE = ChartSize()
 
 
@@ -57,7 +58,6 @@ class GridLayout:
     ) -> None:
         """If `columns` limits the number of columns, the charts share the height instead of keeping their shape."""
         room = width - 2 * MARGIN
-        # If there are only a few charts, they are made wider to fill the row.
         max_charts = max((len(keys) for _, keys in sections), default=1)
         max_columns = max(1, (room + _GAP) // (_MIN_WIDTH + _GAP))
         if columns:
@@ -90,6 +90,8 @@ class GridLayout:
                 chart_height = min(
                     max(layout.min_height, free // math.ceil(len(keys) / row_columns) - _GAP + 2), layout.max_height
                 )
+            elif not columns and (sizes or {}).keys().isdisjoint(keys):
+                row_columns = _filling_columns(len(keys), default_columns)
             if name not in collapsed or not has_heading:
                 for row_keys, spans, factor in _pack_rows(keys, row_columns, sizes or {}):
                     row_height = max(_MIN_RESIZED_HEIGHT, round(chart_height * factor))
@@ -132,6 +134,12 @@ class GridLayout:
             return item
         items = self.rows[index + dy].items
         return items[min(column, len(items) - 1)]
+
+
+def _filling_columns(charts: int, most: int) -> int:
+    """Returns the fewest columns that need no more rows, so that the charts fill them. Four make two rows of two."""
+    rows = math.ceil(charts / most) or 1
+    return max(math.ceil(charts / rows), math.ceil(most / _MAX_WIDENING))
 
 
 def _pack_rows(
