@@ -110,15 +110,16 @@ def _show_context_menu(window: MainWindow) -> None:
         QApplication.sendEvent(widget, event)
 
 
+_FIND_ANYTHING = Command(
+    "Find An&ything…", "Ctrl+K", lambda window: CommandPalette(window, palette_entries(window)).open()
+)
 MENUS: dict[str, list[Command | Submenu | None]] = {
     "&File": [
         Command("&Open Folder…", "Ctrl+O", lambda window: window.choose_folder()),
         Command("Open &File…", "Ctrl+Shift+O", lambda window: window.choose_files()),
         Command("Open Loca&tion…", "Ctrl+L", lambda window: window.choose_location()),
         Submenu("Open &Recent", _fill_recent),
-        Command("Try the &Demo", "", lambda window: window.open_demo()),
         None,
-        Command("Open Wor&kspace…", "", lambda window: window.choose_workspace()),
         Command(
             "Save Works&pace",
             "Ctrl+Alt+W",
@@ -131,7 +132,6 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
             lambda window: window.workspaces.save_as(),
             lambda window: bool(window.workspaces.sources),
         ),
-        Command("Appl&y a Workspace to These Logs…", "", _apply_workspace, _has_sources),
         None,
         Command("&Save Picture…", "Ctrl+S", PanelAction.SAVE),
         Command("Save &All Charts…", "Ctrl+Alt+S", PanelAction.SAVE_ALL),
@@ -141,7 +141,6 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         None,
         Submenu("&Close Source", _fill_close),
         Command("Close A&ll Sources", "Ctrl+W", lambda window: window.close_sources(), _has_sources),
-        Command("Cac&he…", "", lambda window: CacheDialog(window.workbench, window).open()),
         Command("&Quit", "Ctrl+Q", lambda window: window.close(), role=QAction.MenuRole.QuitRole),
     ],
     "&Edit": [
@@ -162,25 +161,14 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("&New Chart…", "Ctrl+N", PanelAction.NEW_CHART),
         Command("New For&mula…", "Ctrl+Shift+N", PanelAction.NEW_FORMULA),
         None,
-        Command("Find An&ything…", "Ctrl+K", lambda window: CommandPalette(window, palette_entries(window)).open()),
+        _FIND_ANYTHING,
         Command("&Filter This Panel", "Ctrl+F", PanelAction.FIND),
         Command("Filter &Runs", "Ctrl+Shift+F", lambda window: window.find_in("runs"), _has_runs),
         None,
-        Command("Show &All Runs", "", partial(_tick_all, True), _has_runs),
-        Command("&Hide All Runs", "", partial(_tick_all, False), _has_runs),
-        None,
-        Command("E&xclude and Join…", "", lambda window: LoadRulesDialog(window.workbench.context, window).open()),
         Submenu("Pre&view a File", _fill_previews),
     ],
     "&View": [
         Command("&Fit Everything", "F", PanelAction.FIT),
-        Command("Fill the Panel with the &Chart", "", PanelAction.MAXIMISE),
-        Command("&Back to All Charts", "Esc", PanelAction.RESTORE),
-        Command("Show Context &Menu", "Shift+F10", _show_context_menu),
-        None,
-        Command("&Next Bad Tensor or Match", "F3", PanelAction.NEXT),
-        Command("Pre&vious Bad Tensor or Match", "Shift+F3", PanelAction.PREVIOUS),
-        Command("Go to &Origin", "Ctrl+G", PanelAction.ORIGIN),
         None,
         Command("&Refresh Now", "F5", lambda window: window.workbench.session.refresh(), _has_sources),
         Command(
@@ -201,14 +189,27 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("&Reset Layout", "Ctrl+0", lambda window: window.docks.reset(), _has_sources),
     ],
     "&Help": [
+        Command("Try the &Demo", "", lambda window: window.open_demo()),
         Command("&Shortcuts and Gestures", "F1", lambda window: show_shortcuts(window, shortcuts())),
         Command("&About tbdesk", "", show_about, role=QAction.MenuRole.AboutRole),
     ],
 }
-
-
-def _commands() -> list[Command]:
-    return [entry for entries in MENUS.values() for entry in entries if isinstance(entry, Command)]
+_NOT_IN_MENUS = [
+    Command("Open Workspace…", "", lambda window: window.choose_workspace()),
+    Command("Apply a Workspace to These Logs…", "", _apply_workspace, _has_sources),
+    Command("Cache Size and Limit…", "", lambda window: CacheDialog(window.workbench, window).open()),
+    Command("Exclude and Join…", "", lambda window: LoadRulesDialog(window.workbench.context, window).open()),
+    Command("Show All Runs", "", partial(_tick_all, True), _has_runs),
+    Command("Hide All Runs", "", partial(_tick_all, False), _has_runs),
+    Command("Fill the Panel with the Chart", "", PanelAction.MAXIMISE),
+    Command("Back to All Charts", "Esc", PanelAction.RESTORE),
+    Command("Show Context Menu", "Shift+F10", _show_context_menu),
+    Command("Next Match or Bad Tensor", "F3", PanelAction.NEXT),
+    Command("Previous Match or Bad Tensor", "Shift+F3", PanelAction.PREVIOUS),
+    Command("Go to Origin", "Ctrl+G", PanelAction.ORIGIN),
+]
+"""The commands that are seldom used, or that a panel also offers. They are in the palette, and have their shortcuts."""
+COMMANDS = [*(entry for entries in MENUS.values() for entry in entries if isinstance(entry, Command)), *_NOT_IN_MENUS]
 
 
 def _native_keys(command: Command) -> str:
@@ -217,16 +218,14 @@ def _native_keys(command: Command) -> str:
 
 def shortcuts() -> list[tuple[str, str]]:
     """Returns each shortcut, as this platform writes it, with the name of its command."""
-    return [
-        (_native_keys(command), command.text.replace("&", "").rstrip("…")) for command in _commands() if command.keys
-    ]
+    return [(_native_keys(command), command.text.replace("&", "").rstrip("…")) for command in COMMANDS if command.keys]
 
 
 def palette_entries(window: MainWindow) -> list[PaletteEntry]:
     """Returns every command that can run at the moment, and every panel, chart, run and preview."""
     entries = []
-    for command in _commands():
-        if command.keys != "Ctrl+K" and (handler := _handler(window, command)):
+    for command in COMMANDS:
+        if command is not _FIND_ANYTHING and (handler := _handler(window, command)):
             entries.append(PaletteEntry(command.text.replace("&", ""), _native_keys(command), handler))
     for name in THEMES:
         entries.append(PaletteEntry(f"Theme: {name.title()}", "", partial(window.preferences.set_theme, name)))
@@ -250,16 +249,29 @@ def build_menus(window: MainWindow) -> None:
                 submenu = menu.addMenu(entry.text)
                 submenu.aboutToShow.connect(partial(_refill, window, submenu, entry))
             else:
-                action = menu.addAction(entry.text)
-                action.setShortcut(QKeySequence(platform_keys(entry.keys)))
-                action.setMenuRole(entry.role)
-                action.setShortcutContext(Qt.ShortcutContext.ApplicationShortcut)  # For floating docks too.
-                action.setCheckable(entry.is_checked is not None)
-                action.triggered.connect(lambda _=False, entry=entry: _run(window, entry))
+                action = _action_of(window, entry)
+                menu.addAction(action)
                 actions.append((entry, action))
         # Disable actions only while the menu is open, or a shortcut would depend on when its menu was last opened.
         menu.aboutToShow.connect(partial(_update_actions, window, actions, True))
         menu.aboutToHide.connect(partial(_update_actions, window, actions, False))
+    window.addActions([_action_of(window, command) for command in _NOT_IN_MENUS if command.keys])
+    text = f"Find anything ({_native_keys(_FIND_ANYTHING)})"
+    tip = "Find any command, panel, chart or run by its name"
+    button = widgets.button(text, partial(_run, window, _FIND_ANYTHING), "quiet", tip)
+    button.setParent(window.menuBar())
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Commands act on the panel that has the focus.
+    window.menuBar().setCornerWidget(button)
+
+
+def _action_of(window: MainWindow, command: Command) -> QAction:
+    action = QAction(command.text, window)
+    action.setShortcut(QKeySequence(platform_keys(command.keys)))
+    action.setMenuRole(command.role)
+    action.setShortcutContext(Qt.ShortcutContext.ApplicationShortcut)  # For floating docks too.
+    action.setCheckable(command.is_checked is not None)
+    action.triggered.connect(lambda: _run(window, command))
+    return action
 
 
 def _handler(window: MainWindow, command: Command) -> Callable[[], object] | None:

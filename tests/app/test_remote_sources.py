@@ -16,7 +16,7 @@ from tbdesk.storage import cache
 from tests.support import wire
 from tests.support.places import DATA
 from tests.support.ssh_hosts import CODE, PASSWORD
-from tests.support.window import LEFT, PLAIN, menu_of
+from tests.support.window import LEFT, PLAIN
 from tests.support.workspaces import read_workspace, write_workspace
 
 
@@ -97,7 +97,7 @@ def test_a_strangers_workspace_asks_before_it_connects(app, serve, logs, monkeyp
 def test_the_cache_is_measured_cleared_and_limited(app, tmp_path):
     app.drop(shutil.make_archive(tmp_path / "sent", "zip", DATA / "torch_all"))
     assert app.panel("images")
-    app.choose(menu_of(app.window.menuBar().actions()[0]), "Cache")
+    app.run_from_palette("Cache")
     dialog = shown(app, CacheDialog)
     app.until(lambda: dialog.used.text().endswith("MB in use"))
     app.click(dialog.clear)

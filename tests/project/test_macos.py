@@ -8,7 +8,7 @@ import sys
 import pytest
 from PySide6.QtGui import QAction, QKeySequence
 
-from tbdesk.app.actions import MENUS, Command
+from tbdesk.app.actions import COMMANDS
 from tbdesk.storage.remote.login_path import FINDER_PATH, path_variable
 from tbdesk.ui.keys import platform_keys, with_key_names
 from tbdesk.workspace.files import SUFFIX
@@ -36,8 +36,7 @@ def test_the_most_demanding_wheel_sets_the_oldest_system():
 
 
 def test_no_shortcut_is_taken_by_the_system_or_used_twice():
-    commands = [entry for entries in MENUS.values() for entry in entries if isinstance(entry, Command)]
-    keys = [platform_keys(command.keys, "darwin") for command in commands if command.keys]
+    keys = [platform_keys(command.keys, "darwin") for command in COMMANDS if command.keys]
     assert len(set(keys)) == len(keys) and TAKEN_BY_THE_SYSTEM.isdisjoint(keys)
     assert [QKeySequence(text).toString() for text in keys] == keys
     assert with_key_names("Ctrl+Space, or Ctrl+K", "darwin") == "Option+Esc, or Cmd+K"

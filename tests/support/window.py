@@ -4,6 +4,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
 from tbdesk.app.application import prepare
+from tbdesk.app.command_palette import CommandPalette
 from tbdesk.app.window import MainWindow
 from tests.support.touring import close, surface_of, workers_of
 
@@ -108,6 +109,13 @@ class Driver:
         (action,) = [action for action in menu.actions() if action.text().replace("&", "").startswith(text)]
         menu.close()
         action.trigger()
+        self.settle()
+
+    def run_from_palette(self, text):
+        self.keys("Ctrl+K")
+        (palette,) = [dialog for dialog in self.window.findChildren(CommandPalette) if dialog.isVisible()]
+        self.qtbot.keyClicks(palette.box, text)
+        self.qtbot.keyClick(palette.box, Qt.Key.Key_Return)
         self.settle()
 
     def answer_file_dialog(self, path):
