@@ -4,6 +4,7 @@ Every start imports every feature's record. So a record only names its parts, an
 """
 
 from collections.abc import Callable, Sequence
+from enum import Enum
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -40,6 +41,16 @@ def lazy_in(package: str) -> Callable[[str], Lazy]:
 Condition = Callable[["Snapshot"], bool]
 
 
+class Topic(Enum):
+    """Related panels. Their tabs are side by side, and a crowded window shows one topic's tabs at a time."""
+
+    TRAINING = "Training"
+    MODEL = "Model"
+    MEDIA = "Media"
+    PROFILES = "Profiles"
+    CLUSTER = "Cluster"
+
+
 class PanelSpec(NamedTuple):
     name: str
     """Layouts and workspaces store it, so it never changes."""
@@ -52,6 +63,8 @@ class PanelSpec(NamedTuple):
     at_side: bool = False
     before: str = ""
     """The name of a panel that it precedes. Otherwise panels are in the order of the registry."""
+    topic: Topic | None = None
+    """A panel without one has its tab after those of every topic."""
 
 
 class SectionSpec(NamedTuple):

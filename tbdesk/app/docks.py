@@ -4,27 +4,28 @@ from collections.abc import Callable
 from functools import partial
 from typing import cast
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import (
     QApplication,
     QLineEdit,
     QMainWindow,
-    QTabBar,
     QTabWidget,
     QWidget,
 )
 
-from tbdesk.app.dock import Dock, is_on_wayland
-from tbdesk.app.panels.registry import OWN_PANELS, PANELS, PanelKind
+from tbdesk.app.dock import Dock
+from tbdesk.app.dock_tabs import DockTabs
+from tbdesk.app.panels.registry import OWN_PANELS, PANELS, PANELS_BY_TAB, PanelKind
 from tbdesk.app.workbench import Workbench
+from tbdesk.model.snapshot import Snapshot
 from tbdesk.ui.panels.panel import Panel
 from tbdesk.workspace.settings import WindowLayout
 
 _WIDE_SIDE_WIDTH = 400
 _SIDE_WIDTH = 300
 _SINGLE_DOCK_SIDE_WIDTH = 250
-_DRAG_OUT_DISTANCE = 24  # A dock floats when its tab is dragged this many pixels off the tab bar.
+_FIRST_NAME = next(kind.name for kind in PANELS if not kind.at_side)
 _SIDE, _MAIN = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 
 
@@ -36,12 +37,15 @@ class Docks(QObject):
         super().__init__(window)
         self._window = window
         self._workbench = workbench
-        self._docks = {kind.name: Dock(kind, window) for kind in PANELS}
+        self._docks = {kind.name: Dock(kind, window) for kind in PANELS_BY_TAB}
+        self._tabs = DockTabs(window, list(self._docks.values()), self.bring_forward)
         self._closed_names: set[str] = set()
         self._available_names: set[str] = set()
-        self._is_tab_pressed = self._is_separator_pressed = False
+        self._is_separator_pressed = False
         self._expects_data = False
         self._wanted_name = ""
+        self._fitting_name = ""
+        """The panel that was brought forward for the source that is still loading."""
         self._side_width: int | None = None
         """None until the user moves a separator. After that, the heights are not adjusted either."""
         self._arrangement: list[object] = []
@@ -75,7 +79,7 @@ class Docks(QObject):
     @property
     def available(self) -> list[Dock]:
         """The docks that have data to show, including closed ones."""
-        return [self._docks[kind.name] for kind in PANELS if kind.name in self._available_names]
+        return [dock for name, dock in self._docks.items() if name in self._available_names]
 
     @property
     def has_docked_main_panel(self) -> bool:
@@ -105,6 +109,7 @@ class Docks(QObject):
         """Call after opening a source. The `wanted` panel, or else the one that fits its data, comes to the front."""
         self._expects_data = True
         self._wanted_name = wanted
+        self._fitting_name = ""
 
     def update(self) -> None:
         snapshot = self._workbench.snapshot
@@ -135,12 +140,20 @@ class Docks(QObject):
         elif snapshot.sources and not snapshot.loading:
             self._wanted_name = ""
         if self._expects_data and snapshot.sources:
-            newest = snapshot._replace(sources=snapshot.sources[-1:], problems=())
-            fitting = next((kind for kind in PANELS if not kind.at_side and (kind.fits or kind.has_data)(newest)), None)
-            if fitting:
-                self.bring_forward(fitting.name)
-            self._expects_data = not fitting and snapshot.loading
+            self._show_fitting_panel(snapshot)
         self._update_layout()
+
+    def _show_fitting_panel(self, snapshot: Snapshot) -> None:
+        """A panel that fits better takes over when its data arrives, unless the user has gone to another panel."""
+        if self._fitting_name and not self._docks[self._fitting_name].panel.is_in_view:
+            self._expects_data = False
+            return
+        newest = snapshot._replace(sources=snapshot.sources[-1:], problems=())
+        fitting = next((kind for kind in PANELS if not kind.at_side and (kind.fits or kind.has_data)(newest)), None)
+        if fitting and fitting.name != self._fitting_name and fitting.name in self._available_names:
+            self._fitting_name = fitting.name
+            self.bring_forward(fitting.name)
+        self._expects_data = snapshot.loading and self._fitting_name != _FIRST_NAME
 
     def bring_forward(self, name: str) -> None:
         if name in self._available_names:
@@ -217,15 +230,7 @@ class Docks(QObject):
         for dock in self.available:
             other_tabs = [other for other in self._window.tabifiedDockWidgets(dock) if not other.isHidden()]
             dock.set_tabbed(bool(other_tabs) and not dock.isFloating())
-        for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
-            if bar.contextMenuPolicy() != Qt.ContextMenuPolicy.CustomContextMenu:
-                bar.setAccessibleName("Panels")
-                bar.setElideMode(Qt.TextElideMode.ElideNone)  # The bar scrolls instead.
-                bar.installEventFilter(self)
-                bar.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-                bar.customContextMenuRequested.connect(
-                    lambda position, bar=bar: self._dock_at(bar, position).show_menu(bar.mapToGlobal(position))
-                )
+        self._tabs.update()
         self.rearranged.emit()
         docked = [dock for dock in self.available if not dock.isFloating() and not dock.isHidden()]
         arrangement = [
@@ -263,14 +268,6 @@ class Docks(QObject):
         )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(watched, QTabBar):
-            if event.type() == QEvent.Type.MouseButtonPress:
-                self._is_tab_pressed = True
-            return (
-                event.type() == QEvent.Type.MouseMove
-                and self._is_tab_pressed
-                and self._drag_out(watched, cast(QMouseEvent, event))
-            )
         if event.type() == QEvent.Type.Resize:
             self._layout_timer.start()
         elif event.type() == QEvent.Type.MouseButtonPress:
@@ -279,29 +276,3 @@ class Docks(QObject):
             side = (dock for dock in self.available if dock.kind.at_side and dock.isVisible() and not dock.isFloating())
             self._side_width = next((dock.width() for dock in side), self._side_width)
         return False
-
-    def _drag_out(self, bar: QTabBar, event: QMouseEvent) -> bool:
-        """Floats the dock in front once its tab has been dragged off the bar. Returns whether it did."""
-        if (
-            not event.buttons() & Qt.MouseButton.LeftButton
-            or -_DRAG_OUT_DISTANCE <= event.position().y() <= bar.height() + _DRAG_OUT_DISTANCE
-        ):
-            return False
-        dock = self._dock_at(bar, QPoint(-1, -1))
-        position = event.globalPosition()
-        left, none = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
-        QApplication.sendEvent(
-            bar, QMouseEvent(QEvent.Type.MouseButtonRelease, event.position(), position, left, none, event.modifiers())
-        )
-        self._is_tab_pressed = False
-        dock.setFloating(True)
-        dock.move(position.toPoint() - QPoint(40, 16))
-        # On Wayland, it is a fatal error to move a window that the compositor has not shown yet.
-        if (handle := dock.windowHandle()) and not is_on_wayland():
-            handle.startSystemMove()
-        return True
-
-    def _dock_at(self, bar: QTabBar, position: QPoint) -> Dock:
-        """Returns the dock whose tab is at `position`, or else the dock in front."""
-        title = bar.tabText(bar.tabAt(position) if bar.tabAt(position) >= 0 else bar.currentIndex())
-        return next(dock for dock in self._docks.values() if dock.kind.title == title)

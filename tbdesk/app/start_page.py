@@ -19,7 +19,7 @@ from tbdesk.ui.theme import icon
 _WIDTH = 600
 _MAX_LISTED = 5
 _INTRODUCTION = (
-    "Event files, profiles, traces, debugger dumps and scheduler logs, at any depth.\n"
+    "tbdesk finds TensorBoard, W&B and MLflow runs, tables, printed logs, profiles, debugger dumps and Slurm jobs. "
     "Nothing is imported, uploaded or changed."
 )
 

@@ -58,9 +58,9 @@ class StatusBar(QStatusBar):
         snapshot = self._workbench.snapshot
         catalog = self._workbench.selection.catalog
         if runs := catalog.runs:
-            points = catalog.points
-            points_text = "1 point" if points == 1 else f"{short_count(points)} points"
-            return " · ".join([counted(len(runs), "run"), counted(len(catalog.tags), "tag"), points_text])
+            points = "1 point" if catalog.points == 1 else f"{short_count(catalog.points)} points"
+            scalars = [counted(len(catalog.tags), "tag"), points] if catalog.tags else []
+            return " · ".join([counted(len(runs), "run"), *scalars])
         if len(snapshot.sources) > 1:
             return counted(len(snapshot.sources), "source")
         summary = [f"{line.label}: {line.detail}" for source in snapshot.sources for line in source.summary]
@@ -95,7 +95,7 @@ class StatusBar(QStatusBar):
     def _show_following(self) -> None:
         snapshot = self._workbench.snapshot
         if any(source.cancelled for source in snapshot.sources):
-            text, tip = "Stopped · load the rest", "Continue loading (F5)"
+            text, tip = "Stopped. Load the rest", "Continue loading (F5)"
         elif not self._workbench.following:
             text, tip = "Paused", "Follow the logs again"
         else:

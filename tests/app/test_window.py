@@ -4,7 +4,7 @@ import weakref
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAccessible, QTextDocument
-from PySide6.QtWidgets import QApplication, QDialog, QLabel, QLineEdit, QPushButton, QTabBar, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QLabel, QLineEdit, QPushButton, QWidget
 
 from tbdesk.storage import volumes
 from tbdesk.storage.local import LocalVolume
@@ -108,14 +108,6 @@ def test_many_runs_start_with_the_newest_and_offer_all(app, tmp_path):
     assert (len(drawn(app, "loss")), runs.notice.isVisible()) == (70, False)
 
 
-def test_many_panels_neither_widen_the_window_nor_cut_their_tabs(start):
-    app = start((1000, 700))
-    app.drop(DATA / "torch_all", DATA / "minddata/even", DATA / "tfdbg/full_tensor")
-    app.until(lambda: app.panel("debugger"))
-    (bar,) = [bar for bar in app.window.findChildren(QTabBar) if bar.isVisible() and bar.count() > 5]
-    assert app.window.width() == 1000 and sum(bar.tabRect(n).width() for n in range(bar.count())) > bar.width()
-
-
 def test_saving_no_chart_says_so(app, logs, tmp_path):
     app.drop(logs)
     proposed = app.answer_file_dialog(tmp_path / "none.png")
@@ -160,7 +152,7 @@ def test_progress_cancel_and_quitting_while_a_read_hangs(app, logs):
         assert drawn(app) == ["run0", "run2"]
         app.click(status.cancel)
         app.until(lambda: not status.progress.isVisible())
-        assert (status.following.text(), drawn(app)) == ("Stopped · load the rest", ["run0", "run2"])
+        assert (status.following.text(), drawn(app)) == ("Stopped. Load the rest", ["run0", "run2"])
         app.window.close()
         release.set()
 

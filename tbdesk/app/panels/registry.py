@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tbdesk.app.panels.problems import ProblemsPanel
 from tbdesk.app.panels.sources import SourcesPanel
 from tbdesk.app.workbench import Workbench
-from tbdesk.feature_spec import Feature, PanelSpec
+from tbdesk.feature_spec import Feature, PanelSpec, Topic
 from tbdesk.features.registry import FEATURES
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.ui.panels.panel import Panel
@@ -25,6 +25,7 @@ class PanelKind(NamedTuple):
     """Whether the panel takes only the height that it asks for."""
     can_open_alone: bool = True
     """If False, the panel appears only as a tab beside another panel."""
+    topic: Topic | None = None
 
 
 def _kind_of(feature: Feature, spec: PanelSpec) -> PanelKind:
@@ -41,7 +42,7 @@ def _kind_of(feature: Feature, spec: PanelSpec) -> PanelKind:
         conditions = [spec.fits or spec.has_data, *(section.fits for section in sections if section.fits)]
         return any(condition(snapshot) for condition in conditions)
 
-    return PanelKind(spec.name, spec.title, make, has_data, fits, spec.at_side)
+    return PanelKind(spec.name, spec.title, make, has_data, fits, spec.at_side, topic=spec.topic)
 
 
 def _feature_panels() -> list[PanelKind]:
@@ -66,3 +67,5 @@ _PROBLEMS = PanelKind(
 OWN_PANELS = (_SOURCES, _PROBLEMS)
 """The panels that belong to no feature."""
 PANELS = (_SOURCES, *_feature_panels(), _PROBLEMS)
+PANELS_BY_TAB = tuple(sorted(PANELS, key=lambda kind: (not kind.at_side, [*Topic, None].index(kind.topic))))
+"""The side panels, and then the others in the order of their tabs."""

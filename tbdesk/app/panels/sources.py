@@ -46,8 +46,10 @@ class SourcesPanel(Panel):
         self._show_data()
 
     def sizeHint(self) -> QSize:
-        rows = min(max(2, len(self.model.rows)), _MAX_VISIBLE_ROWS)
-        return QSize(280, rows * self.table.verticalHeader().defaultSectionSize() + 8)
+        """Asks for whole rows, and for at most a quarter of a low window, so that Runs keeps enough room."""
+        row_height = self.table.verticalHeader().defaultSectionSize()
+        rows = min(len(self.model.rows), _MAX_VISIBLE_ROWS, self.window().height() // 4 // row_height)
+        return QSize(280, max(2, rows) * row_height + 8)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if (event.key() == Qt.Key.Key_Delete or is_key(event, "Del")) and (source := self._current_source()):

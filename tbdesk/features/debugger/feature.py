@@ -8,6 +8,7 @@ from tbdesk.feature_spec import (
     OptionsSpec,
     PanelSpec,
     ReportSpec,
+    Topic,
     having,
     lazy_in,
 )
@@ -20,7 +21,11 @@ FEATURE = Feature(
     readers=(_lazy("reader:DumpReader"),),
     panels=(
         PanelSpec(
-            "debugger", "Debugger", _lazy("ui.panel:DebuggerPanel"), having("debugger", _lazy("availability:has_dumps"))
+            "debugger",
+            "Debugger",
+            _lazy("ui.panel:DebuggerPanel"),
+            having("debugger", _lazy("availability:has_dumps")),
+            topic=Topic.MODEL,
         ),
     ),
     commands=(

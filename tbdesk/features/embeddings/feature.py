@@ -1,6 +1,6 @@
 """The embedding projector's data, and files of vectors."""
 
-from tbdesk.feature_spec import Feature, InfoSpec, OptionsSpec, PanelSpec, having, lazy_in
+from tbdesk.feature_spec import Feature, InfoSpec, OptionsSpec, PanelSpec, Topic, having, lazy_in
 
 _lazy = lazy_in("tbdesk.features.embeddings")
 
@@ -15,6 +15,7 @@ FEATURE = Feature(
             _lazy("ui.panel:EmbeddingsPanel"),
             having("embeddings", _lazy("model:has_embeddings")),
             fits=having("embeddings", _lazy("model:is_mainly_embeddings")),
+            topic=Topic.MODEL,
         ),
     ),
     plotter=_lazy("plot:EmbeddingsPlotter"),

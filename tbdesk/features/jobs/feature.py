@@ -9,6 +9,7 @@ from tbdesk.feature_spec import (
     PanelSpec,
     ReportSpec,
     SectionSpec,
+    Topic,
     having,
     lazy_in,
 )
@@ -28,9 +29,22 @@ FEATURE = Feature(
         _lazy("snapshot_reader:MemorySnapshotReader"),
     ),
     panels=(
-        PanelSpec("jobs", "Jobs", _lazy("ui.schedules:JobsPanel"), _when("has_jobs"), fits=_when("has_scheduled_jobs")),
-        PanelSpec("throughput", "Throughput", _lazy("ui.throughput:ThroughputPanel"), _when("has_iterations")),
-        PanelSpec("memory", "Memory", _lazy("ui.memory:MemoryPanel"), _when("has_memory_traces")),
+        PanelSpec(
+            "jobs",
+            "Jobs",
+            _lazy("ui.schedules:JobsPanel"),
+            _when("has_jobs"),
+            fits=_when("has_scheduled_jobs"),
+            topic=Topic.CLUSTER,
+        ),
+        PanelSpec(
+            "throughput",
+            "Throughput",
+            _lazy("ui.throughput:ThroughputPanel"),
+            _when("has_iterations"),
+            topic=Topic.CLUSTER,
+        ),
+        PanelSpec("memory", "Memory", _lazy("ui.memory:MemoryPanel"), _when("has_memory_traces"), topic=Topic.CLUSTER),
     ),
     sections=(SectionSpec("cpu", _lazy("ui.gpu_sections:GpuSections"), _when("has_gpu_logs"), _when("gpu_logs_fit")),),
     commands=(

@@ -1,6 +1,6 @@
 """A heat map of a family of tags."""
 
-from tbdesk.feature_spec import Feature, OptionsSpec, PanelSpec, ReportSpec, having, lazy_in
+from tbdesk.feature_spec import Feature, OptionsSpec, PanelSpec, ReportSpec, Topic, having, lazy_in
 
 _lazy = lazy_in("tbdesk.features.layers")
 
@@ -14,6 +14,7 @@ FEATURE = Feature(
             _lazy("ui.panel:LayersPanel"),
             having("runs", _lazy("families:has_family")),
             fits=lambda snapshot: False,
+            topic=Topic.MODEL,
         ),
     ),
     plotter=_lazy("plot:LayersPlotter"),

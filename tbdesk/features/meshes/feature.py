@@ -1,6 +1,6 @@
 """Meshes and point clouds."""
 
-from tbdesk.feature_spec import Feature, OptionsSpec, PanelSpec, lazy_in
+from tbdesk.feature_spec import Feature, OptionsSpec, PanelSpec, Topic, lazy_in
 
 _lazy = lazy_in("tbdesk.features.meshes")
 
@@ -13,6 +13,7 @@ FEATURE = Feature(
             _lazy("ui.panel:MeshesPanel"),
             _lazy("availability:has_data"),
             _lazy("availability:fits"),
+            topic=Topic.MEDIA,
         ),
     ),
     plotter=_lazy("plot:MeshPlotter"),

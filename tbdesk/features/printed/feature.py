@@ -1,6 +1,6 @@
 """Printed logs: their reader, and the Log panel. Their curves are those of ordinary runs."""
 
-from tbdesk.feature_spec import Feature, InfoSpec, PanelSpec, ReportSpec, having, lazy_in
+from tbdesk.feature_spec import Feature, InfoSpec, PanelSpec, ReportSpec, Topic, having, lazy_in
 
 _lazy = lazy_in("tbdesk.features.printed")
 
@@ -14,6 +14,7 @@ FEATURE = Feature(
             _lazy("ui.panel:LogPanel"),
             having("runs", _lazy("availability:has_printed_logs")),
             having("runs", _lazy("availability:has_only_logs")),
+            topic=Topic.TRAINING,
         ),
     ),
     info=InfoSpec("runs", ("failures",), _lazy("info:as_json"), _lazy("info:as_text")),

@@ -2,7 +2,17 @@
 
 from functools import partial
 
-from tbdesk.feature_spec import CommandSpec, Feature, InfoSpec, OptionsSpec, PanelSpec, ReportSpec, having, lazy_in
+from tbdesk.feature_spec import (
+    CommandSpec,
+    Feature,
+    InfoSpec,
+    OptionsSpec,
+    PanelSpec,
+    ReportSpec,
+    Topic,
+    having,
+    lazy_in,
+)
 
 _lazy = lazy_in("tbdesk.features.profiles")
 
@@ -10,7 +20,12 @@ _lazy = lazy_in("tbdesk.features.profiles")
 def _panel(name: str, title: str, widget: str) -> PanelSpec:
     has_data = having("profiles", _lazy("availability:loaded_profiles"))
     return PanelSpec(
-        name, title, _lazy(widget), has_data, having("profiles", partial(_lazy("availability:fits"), name))
+        name,
+        title,
+        _lazy(widget),
+        has_data,
+        having("profiles", partial(_lazy("availability:fits"), name)),
+        topic=Topic.PROFILES,
     )
 
 

@@ -1,6 +1,6 @@
 """Charts of scalars."""
 
-from tbdesk.feature_spec import Feature, OptionsSpec, PanelSpec, ReportSpec, lazy_in
+from tbdesk.feature_spec import Feature, OptionsSpec, PanelSpec, ReportSpec, Topic, lazy_in
 
 _lazy = lazy_in("tbdesk.features.scalars")
 
@@ -13,6 +13,7 @@ FEATURE = Feature(
             "Scalars",
             _lazy("ui.panel:ScalarsPanel"),
             lambda snapshot: any(run.points for run in snapshot.runs),
+            topic=Topic.TRAINING,
         ),
     ),
     plotter=_lazy("plot:ScalarPlotter"),

@@ -1,6 +1,6 @@
 """Charts of hyperparameters against results, and the results table."""
 
-from tbdesk.feature_spec import CommandSpec, Feature, OptionsSpec, PanelSpec, ReportSpec, lazy_in
+from tbdesk.feature_spec import CommandSpec, Feature, OptionsSpec, PanelSpec, ReportSpec, Topic, lazy_in
 
 _lazy = lazy_in("tbdesk.features.sweeps")
 
@@ -13,6 +13,7 @@ FEATURE = Feature(
             "Hyperparameters",
             _lazy("ui.panel:HyperparametersPanel"),
             _lazy("availability:has_sweep"),
+            topic=Topic.TRAINING,
         ),
         PanelSpec(
             "results",
@@ -20,6 +21,7 @@ FEATURE = Feature(
             _lazy("ui.table_panel:ResultsPanel"),
             _lazy("availability:has_results"),
             fits=lambda snapshot: False,
+            topic=Topic.TRAINING,
         ),
     ),
     commands=(

@@ -11,6 +11,7 @@ from tbdesk.feature_spec import (
     PanelSpec,
     ReportSpec,
     SectionSpec,
+    Topic,
     having,
     lazy_in,
 )
@@ -40,9 +41,23 @@ FEATURE = Feature(
     "traces",
     readers=(_lazy("reader:TraceReader"),),
     panels=(
-        PanelSpec("trace", "Trace", _lazy("ui.panel:TracePanel"), _has_traces, _comes_to_front, before="device-queue"),
         PanelSpec(
-            "ranks", "Ranks", _lazy("ui.ranks_panel:RanksPanel"), _has_ranks, _ranks_come_to_front, before="trace"
+            "trace",
+            "Trace",
+            _lazy("ui.panel:TracePanel"),
+            _has_traces,
+            _comes_to_front,
+            before="device-queue",
+            topic=Topic.PROFILES,
+        ),
+        PanelSpec(
+            "ranks",
+            "Ranks",
+            _lazy("ui.ranks_panel:RanksPanel"),
+            _has_ranks,
+            _ranks_come_to_front,
+            before="trace",
+            topic=Topic.PROFILES,
         ),
         PanelSpec(
             "comparison",
@@ -51,6 +66,7 @@ FEATURE = Feature(
             having("traces", _lazy("files:has_several_traces")),
             lambda snapshot: False,
             before="device-queue",
+            topic=Topic.PROFILES,
         ),
     ),
     sections=(
