@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tbdesk.console.figure_flags import quoted
 from tbdesk.console.messages import CommandError
-from tbdesk.model.text import natural_key
+from tbdesk.model.text import listed, natural_key
 
 _MAX_LISTED_NAMES = 10
 
@@ -58,8 +58,6 @@ class LineNames:
             del pieces[:count]
 
     def _unknown(self, flag: str, text: str) -> CommandError:
-        names = sorted(self._legend_names, key=natural_key)
-        listed = ", ".join(map(quoted, names[:_MAX_LISTED_NAMES]))
-        rest = f" and {len(names) - _MAX_LISTED_NAMES:,} more" if len(names) > _MAX_LISTED_NAMES else ""
+        names = listed(sorted(self._legend_names, key=natural_key), _MAX_LISTED_NAMES, quoted)
         problem = f"{flag} {quoted(text)} names no {self._noun} of the {self._place}"
-        return CommandError(f"{problem}; the {self._noun}s are {listed}{rest}")
+        return CommandError(f"{problem}; the {self._noun}s are {names}")

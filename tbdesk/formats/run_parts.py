@@ -11,7 +11,7 @@ from tbdesk.model.problem import Note
 from tbdesk.model.run import GRAPHS, Kind, Run, RunPart, Segment
 from tbdesk.model.run_configs import run_configs
 from tbdesk.model.snapshot import SummaryLine
-from tbdesk.model.text import counted
+from tbdesk.model.text import counted, in_quotes, listed
 
 NON_FINITE_LABEL = "NaN or infinity"
 _LABELS = {
@@ -52,10 +52,8 @@ def _assemble(key: str, name: str, label: str, parts: Sequence[RunPart]) -> Run:
 
 
 def _repeated_tags_note(path: str, tags: list[str]) -> Note:
-    listed = ", ".join(f"“{tag}”" for tag in tags[:_MAX_TAGS_IN_A_NOTE])
-    if len(tags) > _MAX_TAGS_IN_A_NOTE:
-        listed += f" and {len(tags) - _MAX_TAGS_IN_A_NOTE:,} more"
-    return Note(path, f"another file of the same run has {listed} too, and its values are the ones shown")
+    names = listed(tags, _MAX_TAGS_IN_A_NOTE, in_quotes)
+    return Note(path, f"another file of the same run has {names} too, and its values are the ones shown")
 
 
 def _segments_of(parts: list[RunPart]) -> list[Segment]:

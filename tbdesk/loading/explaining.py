@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tbdesk.formats.interface import Reader
 from tbdesk.model.problem import Problem, reason
 from tbdesk.model.snapshot import Source
-from tbdesk.model.text import counted, encodable, printable
+from tbdesk.model.text import counted, encodable, listed, printable
 
 _MAX_NAMED = 3
 _logged_origins: set[tuple[object, ...]] = set()
@@ -39,8 +39,7 @@ def explain_no_logs(source: Source) -> list[str]:
     for place, skip_reason in stats.skipped.items():
         by_reason[skip_reason].append(place)
     for skip_reason, places in by_reason.items():
-        more = f" and {len(places) - _MAX_NAMED:,} more" if len(places) > _MAX_NAMED else ""
-        lines.append(f"Skipped {printable(encodable(', '.join(places[:_MAX_NAMED])))}{more}: {skip_reason}.")
+        lines.append(f"Skipped {printable(encodable(listed(places, _MAX_NAMED)))}: {skip_reason}.")
     return lines
 
 

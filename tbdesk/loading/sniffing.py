@@ -14,7 +14,7 @@ from tbdesk.formats.metrics.format import RAY_RESULTS, MetricsReader
 from tbdesk.loading.readers import Readers
 from tbdesk.loading.workers import in_parallel
 from tbdesk.model.problem import Note
-from tbdesk.model.text import natural_key
+from tbdesk.model.text import listed, natural_key
 from tbdesk.storage import volumes
 from tbdesk.storage.compression import plain_name
 from tbdesk.storage.errors import Unreachable
@@ -168,9 +168,7 @@ def unrecognised_logs(results: Mapping[str, SniffResult]) -> list[str]:
 
 def unrecognised_note(source: str, paths: Sequence[str]) -> Note:
     """`paths` are below the source."""
-    named = ", ".join(sorted(paths, key=natural_key)[:_MAX_NAMED_IN_A_NOTE])
-    if len(paths) > _MAX_NAMED_IN_A_NOTE:
-        named += f" and {len(paths) - _MAX_NAMED_IN_A_NOTE:,} more"
+    named = listed(sorted(paths, key=natural_key), _MAX_NAMED_IN_A_NOTE)
     advice = "if it is a log, open it by itself" if len(paths) == 1 else "if one is a log, open it by itself"
     return Note(source, f"nothing was recognised in {named}; {advice}")
 

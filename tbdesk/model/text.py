@@ -1,8 +1,9 @@
 """Decodes, sorts and formats names that come from logs, and formats counts."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import lru_cache
+from itertools import islice
 
 # Matches a decimal fraction as one number, unless it is part of a version or of a layer's path.
 _NUMBER = re.compile(r"(?<![v.])[0-9]{1,9}(?:(?:\.[0-9]{1,17})?e-[0-9]{1,2}|\.[0-9]{1,20})(?!\.?[0-9]|\.[a-z])|[0-9]+")
@@ -47,6 +48,21 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     if count != 1:
         noun = plural or f"{noun}s"
     return f"{count:,} {noun}"
+
+
+def listed(names: Collection[str], limit: int, show: Callable[[str], str] = str) -> str:
+    """Returns a text such as "a, b, c and 7 more". `show` writes one name."""
+    text = ", ".join(map(show, islice(names, limit)))
+    return f"{text} and {len(names) - limit:,} more" if len(names) > limit else text
+
+
+def in_quotes(name: str) -> str:
+    return f"“{name}”"
+
+
+def name_words(name: str) -> list[str]:
+    """Splits `ValLoss` and `val/loss_2` alike, into "val" and "loss"."""
+    return [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def escape_formula(cell: str) -> str:

@@ -11,7 +11,7 @@ from tbdesk.model.pacing import paced
 from tbdesk.model.patterns import SafePattern
 from tbdesk.model.run import Run
 from tbdesk.model.run_configs import RunConfig, value_as_text
-from tbdesk.model.text import counted, natural_key
+from tbdesk.model.text import counted, listed, natural_key
 from tbdesk.workspace.runs import Faceting
 
 MAX_FACETS = 100
@@ -168,5 +168,4 @@ def without_value_message(runs: Iterable[Run], faceting: Faceting, facets: Mappi
 
 def _examples(names: Collection[str]) -> str:
     shown = [name[:_MAX_EXAMPLE_LENGTH] + "…" if len(name) > _MAX_EXAMPLE_LENGTH else name for name in names]
-    more = f" and {len(names) - _MAX_EXAMPLES:,} more" if len(names) > _MAX_EXAMPLES else ""
-    return ", ".join(shown[:_MAX_EXAMPLES]) + more
+    return listed(shown, _MAX_EXAMPLES)

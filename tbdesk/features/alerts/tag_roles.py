@@ -4,6 +4,8 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from tbdesk.model.text import name_words
+
 
 class TagRole(Enum):
     LOSS = auto()
@@ -14,7 +16,6 @@ class TagRole(Enum):
     OTHER = auto()
 
 
-_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LOSS = re.compile(".*loss|losses|nll|xent|crossentropy")
 _NOT_THE_VALUE = {"scale", "scaler", "scaling", "coef", "coeff", "lambda", "time", "best", "min", "std", "var", "count"}
 _UNSTEADY = {"policy", "pg", "pi", "actor", "critic", "value", "vf", "q", "qf", "td", "alpha", "ent", "surrogate"}
@@ -24,7 +25,7 @@ _ADVERSARIAL = {"d", "g", "disc", "discriminator", "gen", "generator", "adv", "a
 
 @lru_cache(maxsize=1 << 16)
 def role_of(tag: str) -> TagRole:
-    in_order = [word.lower() for word in _WORD.findall(tag)]
+    in_order = name_words(tag)
     if in_order[-1:] == ["value"]:  # Megatron prints “lm loss value”.
         in_order.pop()
     words = set(in_order)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 
 from tbdesk.model.metrics import Metric, Statistic
+from tbdesk.model.text import name_words
 
 
 class Goal(StrEnum):
@@ -16,7 +17,6 @@ class Goal(StrEnum):
         return f"{self}est is best"
 
 
-_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LOW_WORDS = re.compile(
     ".*loss|losses|err|errors?|nll|xent|crossentropy|ppl|perplexity|bpb|bpc|r?mse|mae|mape|wer|cer|eer|fid|kid|lpips|ece"
     "|kl|regret|cost|latency|runtime|duration|memory"
@@ -28,7 +28,7 @@ def goal_of(metric: Metric, chosen: Mapping[str, Goal]) -> Goal:
     """`chosen` has the user's choices by tag. Otherwise the tag's words decide, and then `min` or `max`."""
     if metric.tag in chosen:
         return chosen[metric.tag]
-    for word in map(str.lower, reversed(_WORD.findall(metric.tag))):
+    for word in reversed(name_words(metric.tag)):
         if _LOW_WORDS.fullmatch(word):
             return Goal.LOW
         if _HIGH_WORDS.fullmatch(word):

@@ -11,7 +11,7 @@ from tbdesk.formats.metrics.batches import Rows
 from tbdesk.formats.metrics.plan import TablePlan, TableWriter
 from tbdesk.formats.metrics.start import TableStart
 from tbdesk.model.previews import LEFT_OUT
-from tbdesk.model.text import counted, encodable_text
+from tbdesk.model.text import counted, encodable_text, listed
 
 MAX_RESTARTS = 64
 _MAX_NAMED = 12
@@ -141,5 +141,4 @@ def _step_notes(start: TableStart, plan: TablePlan, is_chosen: bool) -> Iterator
 
 
 def _listed(columns: Collection[str]) -> str:
-    listed = ", ".join(map(quoted, islice(columns, _MAX_NAMED)))
-    return f"{listed} and {len(columns) - _MAX_NAMED:,} more" if len(columns) > _MAX_NAMED else listed
+    return listed(columns, _MAX_NAMED, quoted)

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tbdesk.formats.parquet.partitions import TAG_KEY
+from tbdesk.model.text import in_quotes, listed
 
 _MAX_NAMED = 8
 
@@ -152,5 +153,4 @@ def _is_time(kind: pa.DataType | None) -> bool:
 
 
 def _listed(names: list[str]) -> str:
-    listed = ", ".join(f"“{name}”" for name in names[:_MAX_NAMED]) or "no columns"
-    return listed + (f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else "")
+    return listed(names, _MAX_NAMED, in_quotes) or "no columns"

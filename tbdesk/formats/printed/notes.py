@@ -9,7 +9,7 @@ from tbdesk.formats.printed.forms import POSITION, BarStyle
 from tbdesk.formats.printed.planning import Plan, StepRule, StepSource
 from tbdesk.formats.printed.rows import BAR, EPOCH, HEADING, LineCount, Stream
 from tbdesk.formats.printed.trends import StreamSummary
-from tbdesk.model.text import counted
+from tbdesk.model.text import counted, listed
 
 _MAX_NAMED_TAGS = 4
 Describe = Callable[[LineCount], str]
@@ -57,8 +57,7 @@ def _step_text(stream: Stream, source: StepSource) -> str:
 
 def _tags(streams: list[Stream], plan: Plan) -> str:
     tags = [tag for stream in streams for _, tag in plan[stream].tags]
-    listed = ", ".join(map(quoted, tags[:_MAX_NAMED_TAGS]))
-    return f"{listed} and {len(tags) - _MAX_NAMED_TAGS:,} more" if len(tags) > _MAX_NAMED_TAGS else listed
+    return listed(tags, _MAX_NAMED_TAGS, quoted)
 
 
 def order_notes(state: BuildState, describe: Describe) -> list[str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tbdesk.features.traces.formats.roles import role_on_plane
 from tbdesk.features.traces.model import ON_DEVICE, ON_HOST, SpanRole, SpanSite, TraceThread
+from tbdesk.model.text import in_quotes, listed
 
 _MAX_NAMES_IN_NOTE = 3
 _TF1_PROCESS = re.compile(r"(?P<device>.*/(?:device:)?gpu:[0-9]+)/(?P<row>stream:(?:all)?|memcpy|sync)", re.IGNORECASE)
@@ -175,6 +176,4 @@ def _kind_of_work(name: str) -> SpanRole:
 
 
 def _listed(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    text = ", ".join(f"“{name[:40]}”" for name in distinct[:_MAX_NAMES_IN_NOTE])
-    return text if len(distinct) <= _MAX_NAMES_IN_NOTE else f"{text} and {len(distinct) - _MAX_NAMES_IN_NOTE:,} more"
+    return listed(dict.fromkeys(names), _MAX_NAMES_IN_NOTE, lambda name: in_quotes(name[:40]))

@@ -18,6 +18,7 @@ from tbdesk.formats.growing import GrowingSegment
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import Note, Problem
 from tbdesk.model.run import HParams, Kind, RunPart
+from tbdesk.model.text import in_quotes, listed
 from tbdesk.model.tracking import TrackedRun
 
 MAX_STEP = 2**63 - 1
@@ -163,8 +164,6 @@ class TrackioRuns:
         for run in self._runs.values():
             path, name = run.identity.path, run.identity.name
             results.problems += [Problem(path, f"hyperparameters of “{name}”: {text}") for text in run.messages]
-            if tags := list(run.unshown_tags):
-                listed = ", ".join(f"“{tag}”" for tag in tags[:_MAX_TAGS_IN_A_NOTE])
-                if len(tags) > _MAX_TAGS_IN_A_NOTE:
-                    listed += f" and {len(tags) - _MAX_TAGS_IN_A_NOTE:,} more"
-                results.notes.append(Note(path, f"“{name}” has values of a kind that tbdesk does not show: {listed}"))
+            if run.unshown_tags:
+                tags = listed(run.unshown_tags, _MAX_TAGS_IN_A_NOTE, in_quotes)
+                results.notes.append(Note(path, f"“{name}” has values of a kind that tbdesk does not show: {tags}"))

@@ -15,7 +15,7 @@ from tbdesk.features.trackers.wandb.settings import DefinedAxes, WandbConfig
 from tbdesk.formats.growing import GrowingSegment
 from tbdesk.kernel.interface import WandbKind
 from tbdesk.model.run import RunPart
-from tbdesk.model.text import decoded
+from tbdesk.model.text import decoded, in_quotes, listed
 from tbdesk.model.tracking import RunState, SyncedEvents, TrackedRun
 
 _STATES_BY_EXIT_CODE = {0: RunState.FINISHED, 255: RunState.KILLED}
@@ -108,9 +108,8 @@ class WandbLaunch:
     def notes(self) -> list[str]:
         notes = []
         if keys := sorted(self._history.left_out):
-            listed = ", ".join(f"“{key}”" for key in keys[:_MAX_KEYS_IN_A_NOTE])
-            more = f" and {len(keys) - _MAX_KEYS_IN_A_NOTE:,} more" if len(keys) > _MAX_KEYS_IN_A_NOTE else ""
-            notes.append(f"values of {listed}{more} are left out, as they are not numbers, histograms or images")
+            names = listed(keys, _MAX_KEYS_IN_A_NOTE, in_quotes)
+            notes.append(f"values of {names} are left out, as they are not numbers, histograms or images")
         if any(stream.page_count > MAX_PAGES for stream in self._history.media.console.values()):
             notes.append(f"only the last {MAX_PAGES * PAGE_SIZE >> 20} MiB of its console output are kept")
         return notes
