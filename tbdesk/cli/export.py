@@ -15,11 +15,10 @@ from tbdesk.cli.program import Program
 from tbdesk.console import reading
 from tbdesk.console.formulas import add_formula_flags, apply_formula_flags, check_formula_flags
 from tbdesk.console.grouping import add_grouping, group_table_for, grouping_from, warn_of_left_out
-from tbdesk.console.messages import CommandError, Progress, warn
+from tbdesk.console.messages import CommandError, Progress, explaining_failure_to_write, warn
 from tbdesk.formats.events import page_memory
 from tbdesk.formats.parquet.partitions import run_of
 from tbdesk.model.formulas import Formula
-from tbdesk.model.problem import reason
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted
 from tbdesk.runs.dataset import new_dataset, require_replaceable
@@ -61,7 +60,7 @@ def run(arguments: Sequence[str], program: Program) -> int:
     except files.MissingExtra as error:
         raise CommandError(error) from None
     if options.partition:
-        with _explaining_failure(options.output):
+        with explaining_failure_to_write(options.output):
             require_replaceable(options.output)
         options.exclude = [*options.exclude, *_output_below_sources(options)]
 
@@ -138,7 +137,7 @@ def _export_on_cluster(program: Program, options: argparse.Namespace, grouping: 
     try:
         with (
             connected(options.scheduler, program.timing, warn) as connection,
-            _explaining_failure(options.output),
+            explaining_failure_to_write(options.output),
             scratch_folder(beside=options.output) as shared_folder,
         ):
             cluster = ClusterExport(connection, shared_folder)
@@ -212,19 +211,9 @@ def _output_file(output: str) -> AbstractContextManager[BinaryIO]:
 @contextmanager
 def _writing(output: str) -> Iterator[_Show]:
     """Yields a function that shows the progress."""
-    with _explaining_failure(output), Progress("Writing") as bar:
+    with explaining_failure_to_write(output), Progress("Writing") as bar:
         is_quiet = output == "-" and sys.stdout.isatty()
         yield (lambda done, total: None) if is_quiet else bar.show
-
-
-@contextmanager
-def _explaining_failure(output: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if output == "-":
-            raise
-        raise CommandError(f"{output} could not be written: {reason(error)}") from None
 
 
 def _has_media_folder(options: argparse.Namespace) -> bool:

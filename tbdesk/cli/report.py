@@ -8,11 +8,10 @@ from tbdesk.console import reading
 from tbdesk.console.figure_flags import check_figure_flags
 from tbdesk.console.formulas import apply_formula_flags, check_formula_flags
 from tbdesk.console.grouping import grouping_from
-from tbdesk.console.messages import CommandError, Progress, warn
+from tbdesk.console.messages import Progress, explaining_failure_to_write, warn
 from tbdesk.console.plotting import PlotRequest
 from tbdesk.console.workspaces import workspace_in
 from tbdesk.loading.session import Session
-from tbdesk.model.problem import reason
 from tbdesk.report.building import SUFFIXES, write_report
 from tbdesk.report.flags import add_report_flags
 from tbdesk.tables.files import suffix_of
@@ -39,11 +38,8 @@ def run(arguments: Sequence[str], program: Program) -> int:
     front = workspace.front if workspace else None
     session = Session(program.readers, timing=program.timing, uses_cache=not flags.no_cache)
     request = PlotRequest(session, snapshot, flags, front, grouping, view, has_workspace=workspace is not None)
-    try:
-        with Progress("Writing") as progress:
-            outcome = write_report(program.features, request, flags.output, progress.show)
-    except OSError as error:
-        raise CommandError(f"{flags.output} could not be written: {reason(error)}") from None
+    with explaining_failure_to_write(flags.output), Progress("Writing") as progress:
+        outcome = write_report(program.features, request, flags.output, progress.show)
     for problem in outcome.problems:
         warn(str(problem))
     for omission in outcome.omissions:

@@ -3,17 +3,17 @@
 import logging
 import pickle
 import sys
-import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
 from tbdesk import __version__
 from tbdesk.loading.timing import Timing
+from tbdesk.loading.workers import call_with_timeout
 from tbdesk.model.problem import reason
 from tbdesk.storage.locations import without_secrets
 
@@ -27,6 +27,8 @@ class ClusterError(Exception):
 
 
 class Cluster:
+    """Calls have a time limit, as Dask waits for ever for a server that accepts a connection and then is silent."""
+
     def __init__(self, client: Any, address: str, timing: Timing, warn: Callable[[str], None]) -> None:
         self._client = client
         self._address = address
@@ -36,7 +38,7 @@ class Cluster:
     def require_same_python(self) -> None:
         """The entry point is sent as bytecode, which another version of Python cannot run."""
         with self._explained():
-            versions = _within(self._timing.give_up, self._client.get_versions)
+            versions = call_with_timeout(self._timing.give_up, self._client.get_versions)
         ours = f"{sys.version_info.major}.{sys.version_info.minor}"
         for name, found in {"the scheduler": versions["scheduler"], **versions["workers"]}.items():
             theirs = ".".join(str(found["host"]["python"]).split(".")[:2])
@@ -46,7 +48,7 @@ class Cluster:
     def threads(self) -> int:
         """Returns how many tasks can run at once now."""
         with self._explained():
-            return sum(_within(self._timing.give_up, self._client.nthreads).values())
+            return sum(call_with_timeout(self._timing.give_up, self._client.nthreads).values())
 
     def run(self, tasks: Sequence[Callable[[], T]], report: Callable[[int, int], None]) -> list[T]:
         """Returns the results in order. A task may be run more than once. Raises ClusterError."""
@@ -119,7 +121,7 @@ def connected(address: str, timing: Timing, warn: Callable[[str], None]) -> Iter
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Most are about the versions of libraries that do not matter here.
         try:
-            client = _within(2 * timing.silent, connect)
+            client = call_with_timeout(2 * timing.silent, connect)
         except (ValueError, TypeError) as error:
             raise ClusterError(f"{shown} cannot be used as a scheduler's address: {reason(error)}") from None
         except Exception as error:
@@ -131,21 +133,7 @@ def connected(address: str, timing: Timing, warn: Callable[[str], None]) -> Iter
             yield cluster
         finally:
             with suppress(Exception):
-                _within(timing.silent, client.close)
-
-
-def _within(seconds: float, call: Callable[[], T]) -> T:
-    """Raises TimeoutError. Dask itself waits for ever for a server that accepts a connection and then is silent."""
-    outcome: Future[T] = Future()
-
-    def work() -> None:
-        try:
-            outcome.set_result(call())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=work, name="tbdesk-cluster", daemon=True).start()
-    return outcome.result(seconds)
+                call_with_timeout(timing.silent, client.close)
 
 
 def _entry_point() -> Callable[[bytes, str], bytes | str]:

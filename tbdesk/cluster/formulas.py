@@ -10,8 +10,9 @@ from tbdesk.expressions.formulas import ParsedFormulas
 from tbdesk.expressions.syntax import BadExpression, Summary
 from tbdesk.model.run import Run
 from tbdesk.runs.derived.requests import InputsByRun, RunComputer, SummariesByRun
+from tbdesk.runs.table import AGE, SPEED, STATUS, TIME_LEFT
 
-_NEEDING_POINTS = ("status", "age", "steps_per_second", "time_left")
+_NEEDING_POINTS = (STATUS, AGE, SPEED, TIME_LEFT)
 
 
 class ClusterComputer(RunComputer):

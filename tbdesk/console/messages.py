@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from types import TracebackType
 from typing import Self
 
+from tbdesk.model.problem import reason
 from tbdesk.model.text import encodable, printable
 
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
@@ -23,6 +24,17 @@ def warn(message: str) -> None:
         print(f"tbdesk: {text}", file=sys.stderr)
     else:
         collected.append(text)
+
+
+@contextmanager
+def explaining_failure_to_write(path: str) -> Iterator[None]:
+    """Turns an OSError into a CommandError. The path "-" is standard output, whose errors the dispatcher handles."""
+    try:
+        yield
+    except OSError as error:
+        if path == "-":
+            raise
+        raise CommandError(f"{path} could not be written: {reason(error)}") from None
 
 
 @contextmanager

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tbdesk.charts import picture
-from tbdesk.console.messages import CommandError, Progress, warn
+from tbdesk.console.messages import CommandError, Progress, explaining_failure_to_write, warn
 from tbdesk.console.qt import explaining_missing_qt
-from tbdesk.model.problem import reason
 from tbdesk.tables.files import suffix_of
 
 if TYPE_CHECKING:
@@ -99,12 +98,10 @@ def save(contents: "PictureContents", options: picture.PictureOptions, path: str
     from tbdesk.ui.charts.saving import save_picture
 
     try:
-        with Progress("Drawing") as progress:
+        with explaining_failure_to_write(path), Progress("Drawing") as progress:
             layout = save_picture(contents, options, path, progress.show)
     except picture.PictureTooLarge as error:
         raise CommandError(error) from None
-    except OSError as error:
-        raise CommandError(f"{path} could not be written: {reason(error)}") from None
     if options.max_inches and options.size and layout.pixels[1] > options.size[1]:
         inches = layout.pixels[1] / layout.dpi
         warn(f"the picture is {inches:.1f} inches high, so that its text can be read; --size sets a fixed size")

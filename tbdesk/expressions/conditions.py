@@ -13,11 +13,10 @@ from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.model.run import Run
 from tbdesk.model.run_configs import value_as_text
 
-BadCondition = BadExpression
 Test = Callable[[Run], bool]
 Read = Callable[[Run], Any]
 Lookup = Callable[[str | Metric], Read]
-"""Returns the function that reads a column from a run. Raises BadCondition if there is no such column."""
+"""Returns the function that reads a column from a run. Raises BadExpression if there is no such column."""
 Summarise = Callable[[Summary], Read]
 """Like Lookup, for a series that has to be computed first, as in `min(ema(loss, 0.9))`."""
 
@@ -40,7 +39,7 @@ def parse_condition(text: str, lookup: Lookup, summarise: Summarise | None = Non
     def is_name(word: str) -> bool:
         try:
             lookup(word)
-        except BadCondition:
+        except BadExpression:
             return False
         return True
 
@@ -82,9 +81,9 @@ def _comparison_test(comparison: Comparison, lookup: Lookup, summarise: Summaris
         return lambda run: compare(read_left(run))
     try:
         read_right = _reader(right, lookup, summarise)
-    except BadCondition:
+    except BadExpression:
         if isinstance(right, Name):
-            raise BadCondition(f"{symbol} needs a number, not “{right.text}”", right.place) from None
+            raise BadExpression(f"{symbol} needs a number, not “{right.text}”", right.place) from None
         raise
 
     def test(run: Run) -> bool:
@@ -110,12 +109,12 @@ def _reader(node: Expression, lookup: Lookup, summarise: Summarise | None) -> Re
     if isinstance(node, Summary) and isinstance(node.operand, Name):
         return _looked_up(Metric(node.operand.text, node.statistic, node.number), node.operand, lookup)
     if summarise is None:
-        raise BadCondition("a whole series cannot be computed here")
+        raise BadExpression("a whole series cannot be computed here")
     return summarise(node if isinstance(node, Summary) else Summary(node, Statistic.LAST))
 
 
 def _looked_up(column: str | Metric, name: Name, lookup: Lookup) -> Read:
     try:
         return lookup(column)
-    except BadCondition as error:
-        raise BadCondition(str(error), name.place) from None
+    except BadExpression as error:
+        raise BadExpression(str(error), name.place) from None

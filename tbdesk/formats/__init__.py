@@ -1,1 +1,1 @@
-"""Turns bytes into model data. There is a package for each format, and one registry."""
+"""Turns bytes into model data: the interface of readers, the parsers that they share, and the readers of runs."""

@@ -128,7 +128,7 @@ def call_with_timeout(seconds: float, function: Callable[[], R]) -> R:
     def work() -> None:
         try:
             outcome.set_result(function())
-        except Exception as error:
+        except BaseException as error:
             outcome.set_exception(error)
 
     outcome: Future[R] = Future()

@@ -3,7 +3,6 @@ r"""Labels with Greek letters, subscripts and superscripts, which the user write
 Call `formatted` only on what the user typed. A plain `str` is always drawn as it is, so text from logs stays text.
 """
 
-import html
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
@@ -98,17 +97,6 @@ def words_of(text: MathText) -> list[str]:
         else:
             words[-1] += MathText([part])
     return words
-
-
-def as_html(text: str) -> str:
-    """Escapes everything. The only tags are <i>, <sub> and <sup>."""
-    pieces = []
-    for span in spans_of(text):
-        piece = f"<i>{html.escape(span.text)}</i>" if span.is_italic else html.escape(span.text)
-        for sign in reversed(span.script):
-            piece = f"<sup>{piece}</sup>" if sign == "^" else f"<sub>{piece}</sub>"
-        pieces.append(piece)
-    return "".join(pieces)
 
 
 def as_latex(text: str, escape: Callable[[str], str]) -> str:

@@ -9,10 +9,10 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from tbdesk.expressions.conditions import BadCondition, is_condition, parse_condition
+from tbdesk.expressions.conditions import is_condition, parse_condition
 from tbdesk.expressions.filtering import refusal
 from tbdesk.expressions.formulas import is_built_in
-from tbdesk.expressions.syntax import Summary, names_in
+from tbdesk.expressions.syntax import BadExpression, Summary, names_in
 from tbdesk.expressions.tokens import as_number
 from tbdesk.model.metrics import Metric
 from tbdesk.model.pacing import paced
@@ -174,12 +174,18 @@ def cell_text(value: Any) -> str:
     return value_as_text(value)
 
 
-def table_text(columns: Sequence[RunColumn], runs: Sequence[Run], separator: str) -> str:
+def rows_text(rows: Sequence[Sequence[Any]], separator: str) -> str:
+    """Returns the rows as CSV, or as text to paste into a spreadsheet."""
+
     def cell(value: Any) -> str:
         return cell_text(value) if isinstance(value, int | float) else csv_text(cell_text(value))
 
-    rows = [[column.title for column in columns], *([column.read(run) for column in columns] for run in runs)]
     return "".join(separator.join(map(cell, row)) + "\n" for row in rows)
+
+
+def table_text(columns: Sequence[RunColumn], runs: Sequence[Run], separator: str) -> str:
+    rows = [[column.title for column in columns], *([column.read(run) for column in columns] for run in runs)]
+    return rows_text(rows, separator)
 
 
 def listed_by_table(selection: RunSelection, runs: list[Run]) -> ListedRuns:
@@ -196,7 +202,7 @@ def listed_by_table(selection: RunSelection, runs: list[Run]) -> ListedRuns:
                 selection.filter, partial(column_reader, selection), partial(_summary_reader, selection)
             )
             runs = list(filter(test, paced(runs)))
-        except BadCondition as error:
+        except BadExpression as error:
             filter_error = str(error)
     if not (column := _sort_column(selection)):
         return ListedRuns(runs, filter_error, has_condition)
@@ -237,7 +243,7 @@ def column_reader(selection: RunSelection, name: str | Metric) -> Callable[[Run]
         return _fact_reader(selection, name.lower())
     if isinstance(name, str) and (column := _fixed_columns(selection).get(name.lower())):
         return column.read
-    raise BadCondition(f"there is no hyperparameter or scalar “{metric.tag}”")
+    raise BadExpression(f"there is no hyperparameter or scalar “{metric.tag}”")
 
 
 def _fact_reader(selection: RunSelection, name: str) -> Callable[[Run], Any]:
@@ -252,7 +258,7 @@ def _fact_reader(selection: RunSelection, name: str) -> Callable[[Run], Any]:
 def check_names(selection: RunSelection, node: Summary) -> None:
     for name in names_in(node):
         if not (is_built_in(name) or name.text in selection.catalog.tags or name.text in selection.catalog.hparam_keys):
-            raise BadCondition(f"there is no hyperparameter or scalar “{name.text}”", name.place)
+            raise BadExpression(f"there is no hyperparameter or scalar “{name.text}”", name.place)
 
 
 def _summary_reader(selection: RunSelection, node: Summary) -> Callable[[Run], Any]:

@@ -9,21 +9,21 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-_INT64_LIMIT = float(2**63 - 1024)  # The largest float64 that an int64 can hold.
+INT64_LIMIT = float(2**63 - 1024)  # The largest float64 that an int64 can hold.
 _BLOCK = 2048
 
 
 def search(x: NDArray[Any], targets: Floats) -> Indices:
     """Counts the sorted `x` below each target. Unlike a plain `searchsorted`, this never converts all of `x`."""
     if x.dtype.kind == "i":
-        integers: NDArray[np.int64] = np.ceil(targets.clip(-_INT64_LIMIT, _INT64_LIMIT)).astype(np.int64)
+        integers: NDArray[np.int64] = np.ceil(targets.clip(-INT64_LIMIT, INT64_LIMIT)).astype(np.int64)
         return x.searchsorted(integers)
     return x.searchsorted(targets)
 
 
 def search_one(x: NDArray[Any], target: float) -> int:
     if x.dtype.kind == "i":
-        target = math.ceil(min(max(target, -_INT64_LIMIT), _INT64_LIMIT))
+        target = math.ceil(min(max(target, -INT64_LIMIT), INT64_LIMIT))
     return int(x.searchsorted(target))
 
 

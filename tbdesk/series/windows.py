@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tbdesk.series.reduction import INT64_LIMIT
+
 _SAMPLES_PER_WINDOW = 8
 _MIN_POINTS_PER_SAMPLE = 64
-_INT64_LIMIT = float(2**63 - 1024)  # The largest float64 that an int64 can hold.
 
 
 class XWindow(NamedTuple):
@@ -58,6 +59,6 @@ def windows_over(series: Sequence[ChunkSpans], points_per_window: int, series_co
     window_numbers = (sizes / counts)[chunk][order].cumsum() // points_per_window
     edges = x[order][np.flatnonzero(np.diff(window_numbers))]
     if lows.dtype.kind == "i":  # As floats, steps above 2**53 would be compared inexactly.
-        edges = edges.clip(-_INT64_LIMIT, _INT64_LIMIT).astype(np.int64)
+        edges = edges.clip(-INT64_LIMIT, INT64_LIMIT).astype(np.int64)
     bounds = [-math.inf, *np.unique(edges).tolist(), math.inf]
     return list(map(XWindow, bounds, bounds[1:]))

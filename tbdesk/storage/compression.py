@@ -5,6 +5,8 @@ import sys
 from typing import Any
 
 SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+FREE_BYTES, MAX_RATIO = 64 << 20, 200
+"""A file or an archive may unpack to `FREE_BYTES` plus `MAX_RATIO` times its size."""
 _MAGIC = {
     "gzip": rb"\x1f\x8b\x08",
     "bzip2": rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)",

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Protocol
 from tbdesk.storage import local
 from tbdesk.storage.errors import Interrupted
 from tbdesk.storage.listing import Listing, Status
-from tbdesk.storage.locations import ARCHIVE_SUFFIXES, is_remote, split
+from tbdesk.storage.locations import ARCHIVE_SUFFIXES, is_remote, is_within, split
 
 if TYPE_CHECKING:
     from tbdesk.storage.archives.archive import Archive
@@ -149,7 +149,7 @@ def update_listing(source: str, stopped: Callable[[], bool], is_wanted: Callable
 def _volume(path: str) -> Volume:
     if _archives:
         for root, archive in tuple(_archives.items()):
-            if _is_within(path, root):
+            if is_within(path, root):
                 return archive
     return _disk_or_host(path)
 
@@ -162,13 +162,9 @@ def _disk_or_host(path: str) -> Volume:
 
 def _mounted(path: str) -> Volume | None:
     for prefix, volume in reversed(tuple(_mounts)):
-        if _is_within(path, prefix):
+        if is_within(path, prefix):
             return volume
     return None
-
-
-def _is_within(path: str, root: str) -> bool:
-    return path.startswith(root) and path[len(root) : len(root) + 1] in ("", "/", os.sep)
 
 
 def _existing_host(source: str) -> Host | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tbdesk.expressions.arithmetic import computed
-from tbdesk.expressions.conditions import BadCondition, parse_condition
+from tbdesk.expressions.conditions import parse_condition
 from tbdesk.expressions.parsing import condition_from, expression_from
 from tbdesk.expressions.syntax import BadExpression, Name
 from tbdesk.expressions.tokens import written
@@ -22,7 +22,7 @@ def test_filters_select_the_runs_that_they_did_before_there_was_arithmetic():
     pinned = json.loads((Path(__file__).parents[1] / "data" / "released_filters.json").read_text())
     assert len(pinned) > 500
     for text, selected in pinned.items():
-        test = parse_condition(text, lookup_with(BadCondition))
+        test = parse_condition(text, lookup_with(BadExpression))
         assert sum(test(run) << run for run in RUNS) == selected, text
 
 
@@ -81,7 +81,7 @@ def test_a_written_name_reads_back(name):
 def test_conditions_with_arithmetic(text, expected):
     def lookup(name):
         if name not in (*KNOWN, "absent"):
-            raise BadCondition("unknown")
+            raise BadExpression("unknown")
         return lambda run: KNOWN.get(name)
 
     assert parse_condition(text, lookup)(None) is expected

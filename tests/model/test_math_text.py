@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tbdesk.model.math_text import MathText, Span, as_html, as_latex, formatted, math_problem, spans_of, words_of
+from tbdesk.model.math_text import MathText, Span, as_latex, formatted, math_problem, spans_of, words_of
 
 
 @pytest.mark.parametrize(
@@ -28,10 +28,9 @@ def test_the_plain_form(typed, plain):
     assert formatted(typed) == plain
 
 
-def test_spans_html_and_latex():
+def test_spans_and_latex():
     text = "<" + formatted(r"a_b $\theta_t^2\%$") + " $x$"
     assert spans_of(text)[2:5] == [Span("θ", "", True), Span("t", "_", True), Span("2", "^")]
-    assert as_html(text) == "&lt;a_b <i>θ</i><sub><i>t</i></sub><sup>2</sup>% $x$"
     assert as_latex(text, str.upper) == r"<A_B $\theta _{t}^{2}\%$ $X$"
     assert spans_of(copy.deepcopy(text)) == spans_of(text)
     assert words_of(formatted("a ($x = 1$) b")) == ["a", "(x = 1)", "b"]
@@ -54,13 +53,12 @@ def test_a_mistake_is_named_and_shown_as_typed(typed, problem):
     assert problem in math_problem(typed) and formatted(typed) == typed
 
 
-def test_any_text_gives_safe_html_and_balanced_latex():
+def test_any_text_gives_balanced_latex():
     pieces = [*"$${}^_\\ x2<&%#~'\n\0é", r"\alpha", r"\text", r"\hat", r"\log", r"\{"]
     generator, with_math = random.Random(0), 0
     for _ in range(3000):
         typed = "$" + "".join(generator.choices(pieces, k=generator.randrange(1, 8))) + "$"
         text = formatted(typed)
-        assert "<" not in re.sub("</?(i|sub|sup)>", "", as_html(text))
         if isinstance(text, MathText):
             with_math += 1
             latex = re.sub(r"\\.", "", as_latex(text, lambda _: ""))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tbdesk.formats.lines import spelling
 from tbdesk.formats.lines.cells import CellColumn, cell_text
 from tbdesk.formats.lines.parser import StartOver
-from tbdesk.formats.lines.spelling import BadCell
+from tbdesk.formats.lines.spelling import MIN_UNIX_TIME, SERIAL_DAYS, BadCell
 from tbdesk.kernel.interface import Field
 from tbdesk.model.categories import CategoryColumn
 from tbdesk.model.clock import Clock
@@ -22,7 +22,6 @@ Floats = NDArray[np.float64]
 Flaws = dict[int, str]
 """What is wrong, by row."""
 
-_SERIAL_DAYS = (36526, 60000)  # The years 2000 to 2064.
 _NOT_A_TIME = "is not a time: all times must be seconds, or all must be dates such as 2024-03-01 09:15:00"
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+\d+")
 _SERIAL_1970 = 25569
@@ -70,7 +69,7 @@ def numbers(column: CellColumn, mark: str | None) -> tuple[Floats, Flaws]:
 
 def _are_serial_dates(values: Floats) -> bool:
     """A spreadsheet's serial dates have long fractions, which seconds seldom have."""
-    if not (len(values) and _SERIAL_DAYS[0] < values.min() and values.max() < _SERIAL_DAYS[1]):
+    if not (len(values) and SERIAL_DAYS[0] < values.min() and values.max() < SERIAL_DAYS[1]):
         return False
     return bool(np.mean(abs(values * 1000 - np.round(values * 1000)) > 1e-3) > 0.5)
 
@@ -97,7 +96,7 @@ class TimeReader:
             self.clock = clocks.most_common(1)[0][0]
             return
         median = float(np.median(values)) if len(values) else 0
-        self.clock = Clock.UTC if median > 3e8 else Clock.RELATIVE
+        self.clock = Clock.UTC if median > MIN_UNIX_TIME else Clock.RELATIVE
         if median > 1e11:
             self._scale, unit = next((size, unit) for size, unit in _FINER_UNITS if median * size < 1e10 or size < 1e-8)
             self.note = f"Times are read as {unit} since 1970, and durations as seconds"
@@ -106,7 +105,7 @@ class TimeReader:
             self.clock = Clock.LOCAL
             self.note = "Times are read as a spreadsheet’s serial dates"
 
-        if median > 3e8 and any(map(_ROUNDED.fullmatch, sample)):
+        if median > MIN_UNIX_TIME and any(map(_ROUNDED.fullmatch, sample)):
             self.note = "A spreadsheet has rounded these times to six digits, so durations are wrong"
 
     def take_as_seconds(self) -> None:

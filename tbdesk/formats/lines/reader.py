@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tbdesk.formats.interface import SNIFF_SIZE, GetAnswers
+from tbdesk.formats.lines.faults import LineFaults
 from tbdesk.formats.lines.parser import Head, LineParser, Lines, StartOver, without_last_lines
 from tbdesk.formats.lines.source import TextSource, read_head
 from tbdesk.formats.single_file import FileReading
@@ -14,7 +15,6 @@ from tbdesk.storage import volumes
 from tbdesk.storage.listing import Status
 
 MAX_LINE_LENGTH = 1 << 20
-MAX_LISTED = 100
 _MAX_LINES_IN_A_CELL = 20
 
 
@@ -44,8 +44,7 @@ class LineReader:
 
         self._source = TextSource()
         self._columns = CollectedColumns()
-        self._faults: list[tuple[int, str]] = []
-        self._fault_count = 0
+        self._faults = LineFaults()
         self._line = 1
         self._rest = b""
         self._is_in_long_line = False
@@ -101,18 +100,13 @@ class LineReader:
             self._columns.append(self._parser.parse(lines))
             if lines.put_back_count:
                 self._rest = data[len(without_last_lines(data[:end], lines.put_back_count)) :]
-            self._add_faults(lines.faults)
+            self._faults.add(lines.faults)
             self._line += lines.count
         elif len(data) > MAX_LINE_LENGTH:
-            self._add_faults([(self._line, f"is longer than {MAX_LINE_LENGTH >> 20} MiB, and was skipped")])
+            self._faults.add([(self._line, f"is longer than {MAX_LINE_LENGTH >> 20} MiB, and was skipped")])
             self._line += 1
             self._rest = b""
             self._is_in_long_line = True
-
-    def _add_faults(self, faults: list[tuple[int, str]]) -> None:
-        self._fault_count += len(faults)
-        if len(self._faults) < MAX_LISTED:
-            self._faults += sorted(faults)[: MAX_LISTED - len(self._faults)]
 
     def _finish(self, status: Status) -> FileReading:
         lacks_line_end = bool(self._rest) and not self._rest.endswith(b"\n")
@@ -120,12 +114,8 @@ class LineReader:
         last_columns = self._parser.parse(last)
         file_problems = [self._source.fault] if self._source.fault else []
         contents = self._parser.build(self._columns.followed_by(last_columns), file_problems)
-        messages = [f"line {number:,} {cause}" for number, cause in self._faults + sorted(last.faults)]
-        if unlisted := self._fault_count - len(self._faults):
-            messages.append(f"{unlisted:,} more lines have problems")
-        return FileReading(
-            contents, tuple(Problem(self._path, text) for text in messages + file_problems), status.size, True
-        )
+        problems = tuple(Problem(self._path, text) for text in self._faults.messages(last.faults) + file_problems)
+        return FileReading(contents, problems, status.size, caught_up=True)
 
 
 def last_record_end(data: bytes) -> int:

@@ -11,9 +11,7 @@ PIECE = 128 << 10
 _PACKED_PIECE = 8 << 10  # Damaged data loses the output of one such piece.
 _MAX_COMPARED = 16 << 20
 _EDGE_SIZE = 4096
-# Limits for compressed files: a fixed allowance, and more for each compressed byte.
-_FREE_BYTES, _MAX_RATIO = 64 << 20, 200
-# A blank or bad line takes as long to read as a hundred bytes of good lines.
+# A compressed file's lines are limited too, as a blank or bad one takes as long as a hundred bytes of good lines.
 _FREE_LINES, _MAX_LINES_PER_BYTE = 2_000_000, 10
 _MAX_PACKED_HEAD = 1 << 20  # bzip2 gives nothing before the end of its first block.
 
@@ -88,8 +86,8 @@ class TextSource:
             return None
         self._unpacked += len(data)
         self._lines += data.count(b"\n")
-        if self._unpacked > _FREE_BYTES + _MAX_RATIO * self.position:
-            excess = f"{_MAX_RATIO} times its size"
+        if self._unpacked > compression.FREE_BYTES + compression.MAX_RATIO * self.position:
+            excess = f"{compression.MAX_RATIO} times its size"
         elif self._lines > _FREE_LINES + _MAX_LINES_PER_BYTE * self.position:
             excess = f"{_MAX_LINES_PER_BYTE} lines for each of its bytes"
         else:

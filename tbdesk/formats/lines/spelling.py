@@ -11,6 +11,10 @@ from typing import NamedTuple
 from tbdesk.model.clock import Clock
 
 MISSING = frozenset(("", "-", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "unknown"))
+MIN_UNIX_TIME = 3e8
+"""In seconds since 1970. A smaller number is a duration."""
+SERIAL_DAYS = (36526, 60000)
+"""The numbers that a spreadsheet uses for the years 2000 to 2064."""
 NOT_A_NUMBER = "is not a number"
 _MAX_NUMBER = 1e19
 _DECIMAL_COMMA = re.compile(
@@ -32,7 +36,7 @@ _MOMENT = re.compile(
 _COMPACT = re.compile(r"^(19[789]\d|20\d\d)([01]\d)([0-3]\d)[T_-]?(\d\d)(\d\d)(\d\d)(?=Z?$)")
 _TWO_PARTS = re.compile(r"\d+:\d\d(?:[.,]\d+)?")
 _DAY = re.compile(r"(\d{1,4}|[a-z]{3,9})[-/. ]+(\d{1,2}|[a-z]{3,9})[-/., ]+(\d{1,4})", re.IGNORECASE)
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
@@ -141,7 +145,7 @@ def _day(year: str, month: str, day: str) -> int | None:
     if len(year) != 4:
         century = 1900 if year >= "70" else 2000
     try:
-        month_number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
+        month_number = int(month) if month.isdigit() else MONTHS.index(month[:3].lower()) + 1
         return date(century + int(year), month_number, int(day)).toordinal() - _EPOCH
     except ValueError:
         return None

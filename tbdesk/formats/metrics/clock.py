@@ -7,8 +7,8 @@ from contextlib import suppress
 import numpy as np
 
 from tbdesk.formats.lines.columns import Flaws, Floats, TimeReader
+from tbdesk.formats.lines.spelling import MIN_UNIX_TIME
 from tbdesk.formats.metrics.batches import RowBatch
-from tbdesk.formats.metrics.plan import MIN_TIME
 from tbdesk.model.clock import Clock
 
 _ZONE_STEP = 900  # Time zones change only at a full quarter of an hour.
@@ -41,7 +41,7 @@ class ClockColumn:
         times[~(abs(times) < 1e19)] = np.nan
         if self._reader.clock is Clock.UTC:
             units = np.select([times < 1e10, times < 1e13, times < 1e16], [1, 1e3, 1e6], 1e9)
-            times = np.where(times > MIN_TIME, times / units, np.nan)
+            times = np.where(times > MIN_UNIX_TIME, times / units, np.nan)
         return times + self._origin, dict.fromkeys(numbers.bad_rows.tolist(), "is not a time")
 
 

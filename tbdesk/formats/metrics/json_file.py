@@ -58,7 +58,7 @@ def add_rows(table: documents.DocumentTable, reading: TableReading) -> Pausable[
 def _add_batch(entries: dict[int, Any], reading: TableReading) -> Pausable[None]:
     rows = {number: entry for number, entry in entries.items() if isinstance(entry, dict)}
     faults = [(number, "is not a JSON object, and was skipped") for number in entries if number not in rows]
-    reading.table.report.add_faults(faults, len(faults))
+    reading.table.report.faults.add(faults)
     if rows:
         yield from reading.add(JsonBatch(list(rows), list(rows.values())))
     yield

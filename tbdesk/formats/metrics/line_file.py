@@ -108,14 +108,14 @@ class LineFile:
     def _parse(self, lines: Lines) -> Pausable[None]:
         for batch in self._splitter.batches(lines):
             yield from self._reading.add(batch)
-        self._reading.table.report.add_faults(sorted(lines.faults), len(lines.faults))
+        self._reading.table.report.faults.add(lines.faults)
         self._line += lines.count
 
     def _skip_long_line(self) -> Pausable[None]:
         if whole_lines := self._rest[: self._rest.rfind(b"\n") + 1]:
             yield from self._parse(Lines(whole_lines, self._line))
         fault = self._line, f"is longer than {MAX_LINE_LENGTH >> 20} MiB, and was skipped"
-        self._reading.table.report.add_faults([fault], 1)
+        self._reading.table.report.faults.add([fault])
         self._line += 1
         self._rest = b""
         self._is_in_long_line = True

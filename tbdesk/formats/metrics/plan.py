@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 from tbdesk.formats.lines import spelling
 from tbdesk.formats.lines.layout import folded
+from tbdesk.formats.lines.spelling import MIN_UNIX_TIME, SERIAL_DAYS
 from tbdesk.formats.metrics import names
 from tbdesk.formats.metrics.sample import SampleColumn, TableSample
 from tbdesk.formats.metrics.start import TableStart
 from tbdesk.formats.metrics.step_search import StepFit, StepSearch
 from tbdesk.model.previews import MetricsChoice
 
-MIN_TIME = 3e8  # Seconds since 1970. A smaller number is a duration.
-_SERIAL_DAYS = range(36526, 60000)  # A spreadsheet's dates in the years 2000 to 2064.
 _WANDB_RANGE = re.compile(r".+ - .+__M(?:IN|AX)", re.DOTALL)
 
 
@@ -192,10 +191,10 @@ def _holds_times(name: str, column: SampleColumn, is_usual: bool) -> bool:
     if not (is_named and column.is_numeric):
         return False
     numbers = list(column.numbers.values())
-    if any(MIN_TIME < number < 1e19 for number in numbers):
+    if any(MIN_UNIX_TIME < number < 1e19 for number in numbers):
         # A duration in nanoseconds is a large number too, but does not rise within a narrow range.
         return is_usual or (numbers[0] < numbers[-1] < 1.1 * numbers[0] and "total" not in names.words_of(name))
-    is_serial = all(_SERIAL_DAYS.start < number < _SERIAL_DAYS.stop for number in numbers) and not column.is_whole
+    is_serial = all(SERIAL_DAYS[0] < number < SERIAL_DAYS[1] for number in numbers) and not column.is_whole
     return is_serial and folded(name) in ("walltime", "timestamp", "date", "datetime")
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from tbdesk.formats.lines.layout import TableLayout, candidates, folded
 from tbdesk.formats.lines.parser import Head
+from tbdesk.formats.lines.spelling import MIN_UNIX_TIME
 from tbdesk.formats.metrics import headers, names
-from tbdesk.formats.metrics.plan import MIN_TIME, TablePlan, TableWriter, make_plan
+from tbdesk.formats.metrics.plan import TablePlan, TableWriter, make_plan
 from tbdesk.formats.metrics.sample import TableSample
 from tbdesk.formats.metrics.start import TableStart, csv_start, cut_document_start, json_lines_start
 from tbdesk.model.answers import Answers
@@ -139,7 +140,7 @@ def _is_only_a_series(start: TableStart, sample: TableSample, plan: TablePlan) -
     if any(names.is_unnamed(name) or names.is_identifier(name) for name in sample.columns):
         return False
     columns = [column for name, column in sample.columns.items() if name not in plan.runs]
-    are_numbers = all(column.is_numeric and min(column.numbers.values()) < MIN_TIME for column in columns)
+    are_numbers = all(column.is_numeric and min(column.numbers.values()) < MIN_UNIX_TIME for column in columns)
     return are_numbers and not all(column.is_whole for column in columns)
 
 

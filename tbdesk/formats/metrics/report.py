@@ -1,11 +1,10 @@
 """Records what was assumed or left out while a table was read, and says so."""
 
-from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from collections.abc import Collection, Iterator
 
+from tbdesk.formats.lines.faults import LineFaults
 from tbdesk.formats.lines.layout import folded
 from tbdesk.formats.lines.parser import quoted
-from tbdesk.formats.lines.reader import MAX_LISTED
 from tbdesk.formats.metrics import names
 from tbdesk.formats.metrics.batches import Rows
 from tbdesk.formats.metrics.plan import TablePlan, TableWriter
@@ -41,20 +40,10 @@ class TableReport:
         self.left_out: dict[str, str] = {}
         self.borrowed, self.before_first_step = RowTally(), RowTally()
         self.restarts, self.falls, self.repeats = RowTally(), RowTally(), RowTally()
-        self._faults: list[tuple[int, str]] = []
-        self._fault_count = 0
-
-    def add_faults(self, faults: Iterable[tuple[int, str]], count: int) -> None:
-        """Only the first faults are listed, so `faults` need not make the others."""
-        self._fault_count += count
-        if len(self._faults) < MAX_LISTED:
-            self._faults += islice(faults, MAX_LISTED - len(self._faults))
+        self.faults = LineFaults(noun=row_word, plural="lines" if row_word == "line" else "entries")
 
     def problems(self) -> list[str]:
-        messages = [f"{self.row_word} {number:,} {cause}" for number, cause in sorted(self._faults)]
-        if unlisted := self._fault_count - len(self._faults):
-            messages.append(f"{unlisted:,} more {'lines' if self.row_word == 'line' else 'entries'} have problems")
-        return list(map(encodable_text, messages))
+        return list(map(encodable_text, self.faults.messages()))
 
     def use_of(self, name: str, plan: TablePlan) -> str:
         roles = {

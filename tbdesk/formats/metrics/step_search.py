@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from tbdesk.formats.lines.spelling import MIN_UNIX_TIME
 from tbdesk.formats.metrics import names
 from tbdesk.formats.metrics.sample import TableSample
 
 _MAX_CANDIDATES = 12
 _MAX_RUN_COLUMNS = 4
-_MIN_UNIX_TIME = 3e8
 _FIRST_EPOCH_RANK = names.USUAL_STEPS.index("epoch")
 
 
@@ -87,7 +87,7 @@ class StepSearch:
         if not column.is_whole:
             return False
         if name in self._ranks:
-            return not names.is_epoch(name) or min(column.numbers.values()) < _MIN_UNIX_TIME
+            return not names.is_epoch(name) or min(column.numbers.values()) < MIN_UNIX_TIME
         is_flag = next(iter(column.texts.values())).isalpha()
         return not (is_flag or names.is_metric(name) or names.is_time_name(name) or names.is_series_name(name))
 

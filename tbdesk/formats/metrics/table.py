@@ -87,7 +87,7 @@ class MetricsTable:
                 report.with_text.add(name)
                 report.left_out[name] = "lists" if first.startswith("[") else "text"
                 return None
-            report.add_faults(self._bad_cells(batch, name, bad_rows), len(bad_rows))
+            report.faults.add_lazily(self._bad_cells(batch, name, bad_rows), len(bad_rows))
         return numbers if len(numbers.rows) else None
 
     def _bad_cells(self, batch: RowBatch, name: str, rows: Rows) -> Iterator[tuple[int, str]]:
@@ -105,7 +105,7 @@ class MetricsTable:
             (int(batch.lines[row]), f"has {quoted(batch.text(row, name))} as {quoted(name)}, which {cause}")
             for row, cause in flaws.items()
         )
-        self.report.add_faults(faults, len(flaws))
+        self.report.faults.add_lazily(faults, len(flaws))
         return times
 
     def _report_rows(self, batch: RowBatch, placed: PlacedRows, has_step: Mask) -> None:
@@ -122,7 +122,7 @@ class MetricsTable:
             return int(lines[row]), f"{cause if cell else f'has no {quoted(name)}'}, and was skipped"
 
         skipped = np.flatnonzero(~has_step & ~placed.borrows).tolist()
-        report.add_faults(map(fault, skipped), len(skipped))
+        report.faults.add_lazily(map(fault, skipped), len(skipped))
 
     def _add_restarts(self, batch: RowBatch, placed: PlacedRows, run_names: list[str]) -> None:
         plan = self.plan

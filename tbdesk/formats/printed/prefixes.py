@@ -2,8 +2,8 @@
 
 import re
 
+from tbdesk.formats.lines.spelling import MONTHS
 from tbdesk.formats.printed.forms import ABSENT, NUMBER, POSITION, BarStyle, ClockForm, NamedNumber, place_of
-from tbdesk.formats.printed.words import MONTHS
 
 _N = NUMBER
 _TIME = rf"(?P<time>{_N}:{_N}:{_N})(?: (?P<half>[AP]M))?(?: ?(?P<sign>[+-])(?P<zone>{_N}:{_N})|Z)?"

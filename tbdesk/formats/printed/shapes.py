@@ -3,7 +3,6 @@
 This module needs no NumPy, and is the specification for scanning.py, which does the same to many lines at a time.
 """
 
-import math
 import re
 
 from tbdesk.formats.text import lines_as_utf8
@@ -43,12 +42,6 @@ def number_from(text: bytes) -> float | None:
         return float(text.replace(b",", b"" if _THOUSANDS.fullmatch(text) else b"."))
     except ValueError:
         return None
-
-
-def seconds_from(text: bytes) -> float:
-    """Loggers put a comma before the milliseconds."""
-    seconds = number_from(text.replace(b",", b"."))
-    return math.nan if seconds is None else seconds
 
 
 def with_boxes_joined(data: bytes) -> bytes:

@@ -31,7 +31,6 @@ FILLERS = frozenset("the a an of on in at to for from with by and or after than 
 LOGGER_WORDS = frozenset(
     "info debug warning warn notice root mon tue wed thu fri sat sun am pm utc gmt".split()  # noqa: SIM905
 )
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 def is_metric(name: str) -> bool:

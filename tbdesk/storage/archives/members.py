@@ -16,8 +16,6 @@ from tbdesk.storage import compression
 from tbdesk.storage.locations import with_slashes
 
 _MAX_MEMBERS = 1_000_000
-_ALWAYS_ALLOWED_BYTES = 64 << 20
-_MAX_RATIO = 200
 _MAX_HEADER_BYTES = 4 << 20
 _MAX_TARGET_BYTES = 4096
 _ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08", b"PK00")
@@ -62,8 +60,8 @@ class ArchiveMember(NamedTuple):
 
 
 def check_ratio(unpacked: int, packed: int) -> None:
-    if unpacked > _ALWAYS_ALLOWED_BYTES + _MAX_RATIO * packed:
-        raise ArchiveTooLarge(f"the archive unpacks to over {_MAX_RATIO} times its size")
+    if unpacked > compression.FREE_BYTES + compression.MAX_RATIO * packed:
+        raise ArchiveTooLarge(f"the archive unpacks to over {compression.MAX_RATIO} times its size")
 
 
 def members(file: io.RawIOBase, check_cancelled: Callable[[], None]) -> Iterator[ArchiveMember]:

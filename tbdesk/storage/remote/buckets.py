@@ -6,20 +6,14 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tbdesk.storage.listing import FOLDER, ListingEntry, file_entry
-from tbdesk.storage.remote.interface import ConnectionTiming
 
 MAX_CONNECTIONS = 32
-_SILENCE_SECONDS = 30
 
 
 class ListingPage(NamedTuple):
     files: list[ListingEntry]
     folders: list[str]
     token: str
-
-
-def silence_timeout(timing: ConnectionTiming) -> float:
-    return _SILENCE_SECONDS if timing.silence_timeout is None else timing.silence_timeout
 
 
 def is_temporary(status: int) -> bool:

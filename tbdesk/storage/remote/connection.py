@@ -15,8 +15,6 @@ from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLo
 
 T = TypeVar("T")
 
-FIRST_DELAY = 0.5
-_MAX_DELAY = 60.0
 _MAX_AWAITED_RETRIES = 3
 """After more failures in a row, requests stop waiting for the next attempt, and the source gets a problem."""
 _EXTRAS = {"ssh": "ssh", "s3": "s3", "gs": "gcs"}
@@ -43,9 +41,7 @@ class Connection:
 
     def __init__(self, address: Address, timing: ConnectionTiming | None = None) -> None:
         self._address = address
-        self._timing = timing = timing or ConnectionTiming()
-        self._first_delay = FIRST_DELAY if timing.first_delay is None else timing.first_delay
-        self._max_delay = _MAX_DELAY if timing.max_delay is None else timing.max_delay
+        self._timing = timing or ConnectionTiming()
         self._backend: Backend | None = None
         self._connect_lock = asyncio.Lock()
         self._failures = 0
@@ -155,7 +151,8 @@ class Connection:
         self._is_refused = isinstance(error, AccessRefused)
         if isinstance(error, StoreUnavailable):
             self._has_answered = True
-        self._retry_at = time.monotonic() + min(self._first_delay * 2 ** min(self._failures, 20), self._max_delay)
+        delay = self._timing.first_delay * 2 ** min(self._failures, 20)
+        self._retry_at = time.monotonic() + min(delay, self._timing.max_delay)
         self._failures += 1
 
     async def _disconnect(self) -> None:

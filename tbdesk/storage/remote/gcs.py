@@ -14,7 +14,7 @@ from gcsfs.retry import HttpError
 from google.auth.exceptions import GoogleAuthError, RefreshError, TransportError
 
 from tbdesk.storage.locations import Address
-from tbdesk.storage.remote.buckets import Bucket, ListingPage, is_temporary, object_entry, silence_timeout
+from tbdesk.storage.remote.buckets import Bucket, ListingPage, is_temporary, object_entry
 from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming, StoreUnavailable
 
 logging.getLogger("gcsfs").addHandler(logging.NullHandler())  # Otherwise gcsfs prints a traceback for each error.
@@ -22,7 +22,7 @@ logging.getLogger("gcsfs").addHandler(logging.NullHandler())  # Otherwise gcsfs 
 
 async def connect(address: Address, timing: ConnectionTiming) -> Backend:
     with _translated_errors():
-        return _Gcs(address.host, silence_timeout(timing))
+        return _Gcs(address.host, timing.silence_timeout)
 
 
 class _OneAttempt(GCSFileSystem):  # type: ignore[misc]

@@ -23,14 +23,14 @@ class AccessRefused(Exception):
 
 
 class ConnectionTiming(NamedTuple):
-    """The delays and time limits of a connection, in seconds. None stands for the default."""
+    """The delays and time limits of a connection, in seconds."""
 
-    first_delay: float | None = None
+    first_delay: float = 0.5
     """The wait before the first retry. Each further failure doubles it, up to `max_delay`."""
-    max_delay: float | None = None
-    silence_timeout: float | None = None
+    max_delay: float = 60.0
+    silence_timeout: float = 30.0
     """How long a request may wait for data before the connection counts as lost."""
-    login_timeout: float | None = None
+    login_timeout: float = 180.0
     """How long ssh may take to log in. The time starts again after each prompt."""
     clock: Callable[[], float] = time.monotonic
     """The clock by which idle folders are checked."""

@@ -14,7 +14,6 @@ from tbdesk.storage.remote.buckets import (
     ListingPage,
     is_temporary,
     object_entry,
-    silence_timeout,
 )
 from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming, StoreUnavailable
 
@@ -37,11 +36,11 @@ _TRANSIENT_ERRORS = (exceptions.ConnectionError, exceptions.HTTPClientError, exc
 
 async def connect(address: Address, timing: ConnectionTiming) -> Backend:
     with _translated_errors():
-        store = _S3(address.host, silence_timeout(timing), is_anonymous=False)
+        store = _S3(address.host, timing.silence_timeout, is_anonymous=False)
         await store.files.set_session()
         if await store.files.session.get_credentials() is None:  # The bucket may be public.
             await store.close()
-            store = _S3(address.host, silence_timeout(timing), is_anonymous=True)
+            store = _S3(address.host, timing.silence_timeout, is_anonymous=True)
     return store
 
 

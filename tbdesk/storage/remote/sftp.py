@@ -15,16 +15,13 @@ from tbdesk.storage.locations import Address
 from tbdesk.storage.remote.interface import AccessRefused, Backend, ConnectionLost, ConnectionTiming, all_of
 from tbdesk.storage.remote.ssh import Ssh
 
-SILENCE_SECONDS = 30.0
-_LOGIN_SECONDS = 180.0
 _MAX_OPEN_HANDLES = 128
 _SFTP_VERSION = 3
 _BROKEN_LINK = ListingEntry(Status(0, 0, 0, is_folder=False, is_file=False), is_link=True)
 
 
 async def connect(address: Address, timing: ConnectionTiming) -> Backend:
-    login_timeout = _LOGIN_SECONDS if timing.login_timeout is None else timing.login_timeout
-    silence_timeout = SILENCE_SECONDS if timing.silence_timeout is None else timing.silence_timeout
+    login_timeout = timing.login_timeout
     ssh = Ssh(address)
     await ssh.start()
     pipes = _Pipes(ssh)
@@ -41,7 +38,7 @@ async def connect(address: Address, timing: ConnectionTiming) -> Backend:
             if time.monotonic() - ssh.prompts.last_open_at > login_timeout:
                 raise AccessRefused(f"ssh did not log in within {login_timeout / 60:.0f} minutes")
         try:
-            return _Sftp(login.result(), pipes, silence_timeout)
+            return _Sftp(login.result(), pipes, timing.silence_timeout)
         except sftp.SFTPBadMessage:
             raise AccessRefused(
                 "the host does not answer in SFTP; perhaps a start-up script there prints text"

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.expressions.conditions import BadCondition, is_condition, parse_condition
+from tbdesk.expressions.conditions import is_condition, parse_condition
 from tbdesk.expressions.filtering import matcher
+from tbdesk.expressions.syntax import BadExpression
 from tbdesk.features.jobs.analysis import statistics
 from tbdesk.features.jobs.analysis.columns import fields_of, find_field, numbers_of, texts_of, unknown_field_message
 from tbdesk.features.jobs.analysis.dates import has_dates, time_range
@@ -44,7 +45,7 @@ def condition_error(log: JobLog, text: str) -> str:
     try:
         if is_condition(text):
             _condition(log, text, [])
-    except BadCondition as error:
+    except BadExpression as error:
         return str(error)
     return ""
 
@@ -56,7 +57,7 @@ def _matches(log: JobLog, text: str) -> Mask:
     if is_condition(text) or (short and find_field(log, short[1])):
         try:
             return _meets(log, text)
-        except BadCondition:
+        except BadExpression:
             pass  # A name may have such signs too.
     matches = matcher(text)
     is_match = np.fromiter(map(matches, paced(log.names(), 1024)), np.bool_, len(log))
@@ -79,11 +80,11 @@ def _meets(log: JobLog, text: str) -> Mask:
 
 
 def _condition(log: JobLog, text: str, columns: list[NDArray[Any]]) -> Callable[[Any], bool]:
-    """Returns a test of a row, and appends the columns that it reads. Raises BadCondition."""
+    """Returns a test of a row, and appends the columns that it reads. Raises BadExpression."""
 
     def lookup(name: object) -> Callable[[Any], Any]:
         if not isinstance(name, str) or (field := find_field(log, name)) is None:
-            raise BadCondition(unknown_field_message(log, str(name)))
+            raise BadExpression(unknown_field_message(log, str(name)))
         if field == JobField.JOB:
             columns.append(np.arange(len(log)))
             return log.name

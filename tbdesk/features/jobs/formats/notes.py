@@ -7,9 +7,10 @@ from tbdesk.formats.lines.parser import quoted
 from tbdesk.formats.single_file import FileReader, FileReading
 from tbdesk.model.memory_snapshots import MemorySnapshot
 from tbdesk.model.problem import Note
+from tbdesk.model.text import listed
 from tbdesk.storage.listing import Status
 
-_MAX_NAMED = 30
+MAX_NAMED_COLUMNS = 30
 
 
 class ReaderWithNotes:
@@ -30,12 +31,8 @@ class ReaderWithNotes:
         return reading._replace(notes=tuple(Note(log.path, message) for message in messages if message))
 
 
-def listed(items: Sequence[str], limit: int = _MAX_NAMED) -> str:
-    text = ", ".join(items[:limit])
-    return f"{text} and {len(items) - limit:,} more" if len(items) > limit else text
-
-
 def unused_columns_note(names: Sequence[str], used: Collection[int | None]) -> str:
     """Returns an empty text if every named column is used."""
     unused = [quoted(name) for index, name in enumerate(names) if name and index not in used]
-    return f"these columns are not shown, as no chart or figure uses them: {listed(unused)}" if unused else ""
+    names = listed(unused, MAX_NAMED_COLUMNS)
+    return f"these columns are not shown, as no chart or figure uses them: {names}" if unused else ""

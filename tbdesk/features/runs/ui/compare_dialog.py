@@ -12,8 +12,7 @@ from tbdesk.features.runs.differences import DifferingRow, RunDifferences, diffe
 from tbdesk.model.pausing import finish_unless
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, encodable, printable
-from tbdesk.runs.table import cell_text
-from tbdesk.tables.files import csv_text
+from tbdesk.runs.table import cell_text, rows_text
 from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.escape import close_on_escape
@@ -77,11 +76,8 @@ class CompareRunsDialog(QDialog):
         return "–" if value is None else cell_text(value)
 
     def _copy(self) -> None:
-        def text(value: Any) -> str:
-            return cell_text(value) if isinstance(value, int | float) else csv_text(cell_text(value))
-
         rows: list[list[Any]] = [self._headings, *map(_cells, self.rows)]
-        QApplication.clipboard().setText(encodable("".join("\t".join(map(text, row)) + "\n" for row in rows)))
+        QApplication.clipboard().setText(encodable(rows_text(rows, "\t")))
 
     def _open_chart(self, index: QModelIndex) -> None:
         _, _, tag, curves = self.rows[index.row()]

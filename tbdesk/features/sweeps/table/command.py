@@ -7,13 +7,12 @@ from dataclasses import replace
 
 from tbdesk.console import pictures, reading
 from tbdesk.console.context import CommandContext
-from tbdesk.console.messages import CommandError
+from tbdesk.console.messages import explaining_failure_to_write
 from tbdesk.console.workspaces import workspace_in
 from tbdesk.features.sweeps.flags import add_best_flag, stored_options
 from tbdesk.features.sweeps.options import MAX_DECIMALS
 from tbdesk.features.sweeps.table.formats import FORMATS_BY_SUFFIX, TableFormat, table_as_text
 from tbdesk.features.sweeps.table.request import TableRequest, add_table_flags
-from tbdesk.model.problem import reason
 from tbdesk.storage.output import replacing
 from tbdesk.tables.files import suffix_of
 
@@ -64,8 +63,5 @@ def _format_from(parser: argparse.ArgumentParser, flags: argparse.Namespace) -> 
 
 
 def _write(path: str, data: bytes) -> None:
-    try:
-        with replacing(path) as file:
-            file.write(data)
-    except OSError as error:
-        raise CommandError(f"{path} could not be written: {reason(error)}") from None
+    with explaining_failure_to_write(path), replacing(path) as file:
+        file.write(data)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tbdesk.formats.lines.faults import LineFaults
 from tbdesk.formats.lines.parser import Lines
 from tbdesk.formats.text import Normaliser, as_text
 from tbdesk.model.problem import Problem
@@ -37,8 +38,7 @@ class AppendedLines:
         self._first_bytes = self._last_bytes = self._rest = b""
         self._is_in_long_line = False
         self._normaliser: Normaliser | None = None
-        self._faults: list[tuple[int, str]] = []
-        self._fault_count = 0
+        self._faults = LineFaults(_MAX_LISTED)
 
     def still_applies(self, status: Status) -> bool:
         """Whether the file has at most been appended to. Only the two ends of the old part are compared."""
@@ -56,7 +56,7 @@ class AppendedLines:
         while self._position < status.size and (piece := self._read_piece(status.size)):
             lines = self._whole_lines(piece)
             yield lines
-            self._add_faults(lines.faults)
+            self._faults.add(lines.faults)
         self.status = status
 
     def unfinished_line(self) -> Lines | None:
@@ -64,10 +64,7 @@ class AppendedLines:
         return Lines(self._rest + b"\n", self._line, may_be_cut=True) if self._rest.strip() else None
 
     def problems(self) -> list[Problem]:
-        problems = [Problem(self.path, f"line {number:,} {cause}") for number, cause in self._faults]
-        if unlisted := self._fault_count - len(self._faults):
-            problems.append(Problem(self.path, f"{unlisted:,} more lines have problems"))
-        return problems
+        return [Problem(self.path, message) for message in self._faults.messages()]
 
     def _read_piece(self, size: int) -> bytes:
         with volumes.open_file(self.path) as file:
@@ -94,7 +91,3 @@ class AppendedLines:
             self._rest, self._is_in_long_line = b"", True
             self._line += 1
         return lines
-
-    def _add_faults(self, faults: list[tuple[int, str]]) -> None:
-        self._fault_count += len(faults)
-        self._faults += faults[: _MAX_LISTED - len(self._faults)]

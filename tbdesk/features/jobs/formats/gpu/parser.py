@@ -7,7 +7,7 @@ import numpy as np
 
 from tbdesk.features.jobs.formats.gpu.memory_columns import MemoryColumns, memory_columns
 from tbdesk.features.jobs.formats.gpu.recognition import IDENTIFIERS, READINGS, GpuTable
-from tbdesk.features.jobs.formats.notes import listed, unused_columns_note
+from tbdesk.features.jobs.formats.notes import MAX_NAMED_COLUMNS, unused_columns_note
 from tbdesk.features.jobs.model import GpuLog
 from tbdesk.formats.lines import spelling
 from tbdesk.formats.lines.cells import CellColumn
@@ -17,6 +17,7 @@ from tbdesk.formats.lines.parser import Columns, Head, Lines, quoted
 from tbdesk.formats.lines.splitting import split
 from tbdesk.model.answers import TablePreview, UnreadFile
 from tbdesk.model.categories import CategoryColumn
+from tbdesk.model.text import listed
 
 _UNIT = re.compile(r"\s*(?:%|MiB|W)$")
 
@@ -103,7 +104,8 @@ class GpuParser:
             return unused_columns_note(self._table.layout.names, indices.values())
         names = {index: name for name, index in indices.items()}
         header = [names.get(index, "unused") for index in range(len(self._table.layout.names))]
-        return f"the columns were read as “{listed(header)}”; to change that, add a corrected header as the first line"
+        columns = listed(header, MAX_NAMED_COLUMNS)
+        return f"the columns were read as “{columns}”; to change that, add a corrected header as the first line"
 
     def build(self, columns: Columns, problems: list[str]) -> GpuLog | UnreadFile:
         if self._times.ambiguous_date:

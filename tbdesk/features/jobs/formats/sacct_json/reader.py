@@ -10,9 +10,9 @@ from tbdesk.features.jobs.formats.tables.recognition import JobTable, usual_role
 from tbdesk.features.jobs.formats.tables.sacct import SacctParser
 from tbdesk.features.jobs.model import JobLog
 from tbdesk.formats.lines.collected import CollectedColumns
+from tbdesk.formats.lines.faults import MAX_LISTED
 from tbdesk.formats.lines.layout import TableLayout
 from tbdesk.formats.lines.parser import Lines
-from tbdesk.formats.lines.reader import MAX_LISTED
 from tbdesk.formats.lines.source import TextSource
 from tbdesk.formats.single_file import FileReading
 from tbdesk.model.answers import TablePreview

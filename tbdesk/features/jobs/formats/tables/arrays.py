@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tbdesk.features.jobs.formats.notes import listed
-from tbdesk.model.text import counted
+from tbdesk.model.text import counted, listed
 
 _ARRAY = re.compile(r"([0-9]{1,15})_\[([^\]%]*)([\]%]?)")
 _RANGE = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})(?::([1-9][0-9]{0,8}))?)?")

@@ -5,7 +5,6 @@ from itertools import compress
 
 import numpy as np
 
-from tbdesk.features.jobs.formats.notes import listed
 from tbdesk.features.jobs.formats.tables.arrays import arrays_note
 from tbdesk.features.jobs.formats.tables.line_breaks import RowJoiner
 from tbdesk.features.jobs.formats.tables.recognition import JobTable
@@ -15,7 +14,7 @@ from tbdesk.features.jobs.model import JobLog
 from tbdesk.formats.lines.parser import Columns, Lines
 from tbdesk.formats.lines.splitting import split
 from tbdesk.model.answers import ColumnRole, UnreadFile
-from tbdesk.model.text import counted
+from tbdesk.model.text import counted, listed
 
 _LONG_STATES = (
     *("CANCELLED", "COMPLETED", "OUT_OF_MEMORY", "NODE_FAIL"),
