@@ -15,10 +15,15 @@ def rows(counts, width=WIDTH, **options):
 
 
 @pytest.mark.parametrize(
-    ("count", "expected"), [(1, [(1, 1)]), (2, [(2, 1)]), (4, [(2, 1), (2, 1)]), (5, [(3, 1), (2, 0.7)])]
+    ("count", "expected"),
+    [(1, [(1, 1)]), (2, [(2, 1)]), (4, [(2, 1), (2, 1)]), (5, [(3, 1), (2, 1)]), (8, [(3, 1), (3, 1), (2, 0.7)])],
 )
 def test_a_small_section_fills_its_rows(count, expected):
     assert rows([3, count]) == [(3, 1), *expected]
+
+
+def test_three_charts_alone_take_two_rows():
+    assert rows([3]) == [(2, 1), (1, 1)]
 
 
 def test_a_single_chart_does_not_span_a_very_wide_screen():

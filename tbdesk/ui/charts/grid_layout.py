@@ -64,6 +64,8 @@ class GridLayout:
             default_columns = max(1, min(max_columns, columns, max_charts))
         else:
             default_columns = max(1, min(max_columns, max(max_charts, min(2, len(sections))), 99))
+            if len(sections) == 1 and 2 < max_charts <= default_columns:  # One row would leave the lower half empty.
+                default_columns = math.ceil(max_charts / 2)
         self._width = room
         is_alone = len(sections) == 1 and max_charts <= 2
         max_height = height - heading_height - MARGIN if is_alone else (height - 2 * heading_height) // 2 - _GAP
@@ -82,6 +84,7 @@ class GridLayout:
                 self.rows.append(GridRow(top, heading_height, name, ()))
             top += heading_height if has_heading else _GAP // 2
             row_columns, chart_height = default_columns, default_height
+            fills_rows = False
             if section_layouts and (layout := section_layouts.get(name)):
                 fitting = (room + _GAP) // ((layout.min_width or _MIN_WIDTH) + _GAP)
                 row_columns = max(1, min(fitting, layout.columns, len(keys)))
@@ -92,10 +95,12 @@ class GridLayout:
                 )
             elif not columns and (sizes or {}).keys().isdisjoint(keys):
                 row_columns = _filling_columns(len(keys), default_columns)
+                fills_rows = row_columns < len(keys) <= 2 * row_columns  # In a longer section, a gap is hardly seen.
             if name not in collapsed or not has_heading:
                 for row_keys, spans, factor in _pack_rows(keys, row_columns, sizes or {}):
                     row_height = max(_MIN_RESIZED_HEIGHT, round(chart_height * factor))
-                    self.rows.append(GridRow(top, row_height, name, row_keys, row_columns, spans))
+                    used_columns = len(row_keys) if fills_rows else row_columns
+                    self.rows.append(GridRow(top, row_height, name, row_keys, used_columns, spans))
                     top += row_height + _GAP
                 top -= _GAP - 4
         self.height = top + MARGIN - 4
