@@ -15,6 +15,7 @@ from tbdesk.charts.numbers import local_time
 from tbdesk.charts.scale import Frame, Scale, make_frame
 from tbdesk.charts.ticks import Tick, row_ticks, ticks
 from tbdesk.model.pausing import Pausable
+from tbdesk.ui.charts import slanted_ticks
 from tbdesk.ui.charts.annotations import paint_annotations
 from tbdesk.ui.charts.bundles import LayerBundles, paint_layers
 from tbdesk.ui.charts.colour_bar import colour_bar_width, paint_colour_bar
@@ -149,7 +150,12 @@ def paint_plot(
         x_ticks = _fixed_ticks(figure.x, x, 2.5 * line, lambda text, room: fitted(text, metrics, room - 6))
     else:
         x_ticks = ticks(x, figure.x.unit, 3.4 * line, lambda text: metrics.horizontalAdvance(text) + line)
-    if not shared.has_ticks:
+    slanted = _slanted_ticks(figure.x, x, x_ticks, metrics, (y.start - y.end) / 3) if shared.has_ticks else []
+    if slanted:
+        y = y._replace(start=y.start - slanted_ticks.added_height(slanted, metrics))
+        y, y_ticks, _ = _y_ticks(figure.y, y, metrics, area.width(), on_screen)
+        x_ticks = slanted
+    if slanted or not shared.has_ticks:
         x_ticks = [tick._replace(label="") for tick in x_ticks]
     if not shared.has_y_ticks:
         y_ticks = [tick._replace(label="") for tick in y_ticks]
@@ -159,6 +165,7 @@ def paint_plot(
     if figure.style:
         frame = frame._replace(point_spacing=max(3, 6 * figure.style.width), marks_dense_lines=True)
     _paint_axes(painter, area, frame, x_ticks, y_ticks, paint_style, has_rows=figure.y.names is not None)
+    slanted_ticks.paint_slanted_labels(painter, frame, slanted, area.left())
     _paint_right_axis(painter, frame, right_ticks, paint_style)
     if figure.colour_bar:
         paint_colour_bar(painter, frame, figure.colour_bar, paint_style)
@@ -202,6 +209,14 @@ def _fixed_ticks(axis: Axis, scale: Scale, min_gap: float, fit: Callable[[str, f
     gaps = [math.inf, *(abs(after[0] - before[0]) for before, after in pairwise(shown)), math.inf]
     widest = abs(scale.end - scale.start) / 2
     return [Tick(value, fit(label, min(*gaps[n : n + 2], widest))) for n, (_, value, label) in enumerate(shown)]
+
+
+def _slanted_ticks(axis: Axis, x: Scale, level: list[Tick], metrics: QFontMetricsF, height: float) -> list[Tick]:
+    """Returns ticks to slant, if the `level` ones had to be shortened."""
+    if axis.ticks is None or all(tick in axis.ticks for tick in level):
+        return []
+    spacing = slanted_ticks.SPACING_IN_LINES * metrics.height()
+    return _fixed_ticks(axis, x, spacing, lambda text, _: slanted_ticks.slanted_label(text, metrics, height))
 
 
 def _paint_right_axis(painter: QPainter, frame: Frame, right_ticks: list[Tick], paint_style: PaintStyle) -> None:
