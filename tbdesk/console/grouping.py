@@ -36,6 +36,10 @@ def add_grouping(parser: argparse.ArgumentParser) -> None:
     add("--centre", "--center", choices=[centre.value for centre in Centre], type=str.lower, help="default: mean")
     add("--band", choices=[band.value for band in Band], type=str.lower, help="default: std, or ci95 for iqm")
     add("--end-at-shortest", action="store_true", help="end a group's line where its first run ends")
+    add_facet_flags(parser)
+
+
+def add_facet_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("facets").add_mutually_exclusive_group().add_argument
     add("--facet-by", action="append", metavar="NAME", help="split the runs by this hyperparameter; may be repeated")
     add("--facet-by-name", type=pattern, metavar="REGEX", help="split the runs by what this captures in their names")
@@ -44,6 +48,13 @@ def add_grouping(parser: argparse.ArgumentParser) -> None:
 def names_a_rule(options: argparse.Namespace) -> bool:
     """Returns whether the flags say which runs form a group."""
     return bool(options.group_by or options.group_by_hparam or options.group_seeds)
+
+
+def faceting_from(options: argparse.Namespace) -> Faceting:
+    return Faceting(
+        keys=tuple(dict.fromkeys(options.facet_by or ())),
+        pattern=(options.facet_by_name.pattern or "()") if options.facet_by_name else "",
+    )
 
 
 def grouping_from(
@@ -62,10 +73,7 @@ def grouping_from(
         grouping = stored
     if options.centre:
         grouping = grouping.with_centre(Centre(options.centre))
-    facets = Faceting(
-        keys=tuple(dict.fromkeys(options.facet_by or ())),
-        pattern=(options.facet_by_name.pattern or "()") if options.facet_by_name else "",
-    )
+    facets = faceting_from(options)
     return replace(
         grouping,
         band=Band(options.band or grouping.band),

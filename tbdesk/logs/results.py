@@ -40,12 +40,14 @@ class ResultMethods(LoadedLogs):
 
         An importance is a share of the result's variance. `attrs["effects"]` has the direction of each effect. With too
         few runs there is a warning and no row. The options are `best` ("low" or "high"), `runs`, `where` and `formula`.
+        With `facet_by` or `facet_by_name`, a run is compared only with those of its own facet.
         """
         from tbdesk.console.formulas import check_formula_flags
+        from tbdesk.console.grouping import add_facet_flags, faceting_from
         from tbdesk.console.messages import CommandError, collecting_warnings
         from tbdesk.features.sweeps.flags import add_best_flag, add_run_flags, selection_from, stored_options
         from tbdesk.features.sweeps.frames import importance_frame
-        from tbdesk.features.sweeps.importance.request import options_with_flags, ranking_for
+        from tbdesk.features.sweeps.importance.request import check_faceting, options_with_flags, ranking_for
         from tbdesk.logs.keywords import KeywordParser
         from tbdesk.workspace.runs import Grouping
 
@@ -53,11 +55,15 @@ class ResultMethods(LoadedLogs):
         parser.add_argument("--result", metavar="RESULT")
         add_best_flag(parser)
         add_run_flags(parser)
+        add_facet_flags(parser)
         flags = parser.parse_args(parser.words_for({"result": result, **options}))
         check_formula_flags(parser, flags)
         with collecting_warnings() as warnings:
             try:
-                selection = selection_from(flags, self._session, self._snapshot, workspace, Grouping())
+                selection = selection_from(
+                    flags, self._session, self._snapshot, workspace, Grouping(facets=faceting_from(flags))
+                )
+                check_faceting(selection)
                 ranking = ranking_for(selection, options_with_flags(selection, stored_options(workspace), flags))
             except CommandError as error:
                 parser.error(str(error))

@@ -9,7 +9,15 @@ from tbdesk.runs.metrics import is_placeholder
 from tbdesk.runs.selection import RunSelection
 
 _MAX_TAGS_PER_PATTERN = 10
-_PATTERNS = [re.compile(text, re.IGNORECASE) for text in ("^hp", "^(val|eval|test).*(acc|loss)", "acc|loss|reward")]
+_PATTERNS = [
+    re.compile(text, re.IGNORECASE)
+    for text in (
+        "^hp",
+        "^(val|eval|test).*(acc|loss)",
+        "(^eval|episod).*(return|reward)|ep_rew",  # In reinforcement learning, a loss says little.
+        "acc|loss|reward",
+    )
+]
 
 
 def likely_result(selection: RunSelection) -> str | None:

@@ -6,6 +6,7 @@ from tbdesk.model.metrics import Metric
 from tbdesk.model.pacing import paced
 from tbdesk.model.run import Run
 from tbdesk.runs.divergence import first_non_finite_point, has_diverged
+from tbdesk.runs.facets import NO_FACET
 from tbdesk.runs.results import likely_result
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.status import RunStatus, status_of
@@ -84,7 +85,8 @@ def _trial(selection: RunSelection, run: Run) -> Trial:
     is_ticked = selection.ticked.get(run.key, True)
     has_failed = first is not None or status_of(run) is RunStatus.FAILED
     divergence = str(first) if first else ""
-    return Trial(run.key, selection.line_key(run.key), selection.label(run), is_ticked, divergence, has_failed)
+    facet = selection.facets.get(run.key, NO_FACET).value
+    return Trial(run.key, selection.line_key(run.key), selection.label(run), is_ticked, divergence, has_failed, facet)
 
 
 def with_ticks(sweep: Sweep, ticked: dict[str, bool]) -> Sweep:

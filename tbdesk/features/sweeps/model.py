@@ -13,6 +13,8 @@ class Trial(NamedTuple):
     """If the run ended in NaN or infinity: where the first such value is."""
     has_failed: bool = False
     """The run diverged, or its log says that it failed."""
+    facet: str = ""
+    """Empty if the runs are not split into facets."""
 
 
 @dataclass(frozen=True, eq=False)

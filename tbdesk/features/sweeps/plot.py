@@ -13,7 +13,7 @@ from tbdesk.features.sweeps.figures import importance_board, sweep_board
 from tbdesk.features.sweeps.flags import add_best_flag
 from tbdesk.features.sweeps.importance.figure import IMPORTANCE
 from tbdesk.features.sweeps.importance.ranking import Ranking
-from tbdesk.features.sweeps.importance.request import options_with_flags, ranking_for
+from tbdesk.features.sweeps.importance.request import check_faceting, options_with_flags, ranking_for
 from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.runs.table import HPARAM
@@ -48,6 +48,7 @@ class SweepPlotter(Plotter):
             raise CommandError(f"the runs do not differ in {flags.x!r}; they differ in: {differing}")
         if not sweep.trials:
             return None
+        check_faceting(selection)
         ranking = ranking_for(selection, options, sweep) if request.matches_tags(IMPORTANCE) else None
         if request.panel == "importance":
             return board_picture(_only_importance(ranking), request)

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+import tbdesk
 from tbdesk.features.sweeps.goals import Goal, goal_of
 from tbdesk.features.sweeps.importance.effects import ValueRange, direction_of
 from tbdesk.features.sweeps.importance.ranking import ranking_of
@@ -170,3 +171,23 @@ def test_the_goal_is_guessed_from_the_tag_unless_it_is_chosen():
     high = ["val/acc", "episode/return", "losses/accuracy", "score", "terrain"]
     assert [goal_of(Metric(tag), {}) for tag in low + high] == [Goal.LOW] * 6 + [Goal.HIGH] * 5
     assert goal_of(Metric("score", Statistic.MIN), {}) is goal_of(Metric("acc"), {"acc": Goal.LOW}) is Goal.LOW
+
+
+def test_with_facets_a_run_is_compared_only_with_those_of_its_own_task():
+    random = np.random.default_rng(0)
+    algos, envs, seeds = zip(*product("abc", range(6), range(4)), strict=True)
+    results = [10**env * ("abc".index(algo) + random.normal(5, 0.2)) for algo, env in zip(algos, envs, strict=True)]
+    sweep = sweep_from({"algo": algos, "env": [f"task{env}" for env in envs], "seed": seeds}, results)
+    assert ranking_of(sweep, Goal.HIGH).effects[0].title == "env"
+    trials = [trial._replace(facet=f"task{env}") for trial, env in zip(sweep.trials, envs, strict=True)]
+    ranking = ranking_of(sweep._replace(trials=trials), Goal.HIGH)
+    assert directions(ranking) == {"algo": "best: c, worst: a", "seed": "no clear effect"}
+    assert ranking.facets == 6 and ranking.effects[0].importance > 0.8
+
+
+def test_python_ranks_within_facets(benchmark_logs):
+    logs = tbdesk.load(benchmark_logs)
+    with pytest.warns(UserWarning, match="Too few|failed run"):
+        assert list(logs.importance("max(acc)", facet_by="env").hparam) == ["algo", "seed"]
+    with pytest.raises(ValueError, match="these would work"):
+        logs.importance("max(acc)", facet_by="evn")

@@ -164,9 +164,9 @@ def test_the_window_shows_copies_and_keeps_the_table(app, table, benchmark_logs,
     app.window.docks.bring_forward("hyperparameters")
     charts = app.panel("hyperparameters")
     app.until(lambda: charts.ranking)
-    assert charts.goal.currentText() == "Minimise" and charts.ranking.effects[0].title == "env"
+    assert charts.goal.currentText() == "Minimise" and charts.ranking.effects[0].title == "algo"
     bars = charts.grid.charts[IMPORTANCE]
     app.click(bars, app.at(bars, 5, 1).toPoint())
     scatter = charts.grid.charts[scatter_title(charts.sweep)].figure
-    assert scatter.title == "last(acc) against env"
+    assert scatter.title == "last(acc) against algo"
     assert [text for _, text in scatter.colour_bar.ticks] == ["20", "40", "60", "80", "100", "120"]

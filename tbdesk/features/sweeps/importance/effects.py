@@ -11,6 +11,7 @@ from tbdesk.features.sweeps.axis_mapping import cell_label
 from tbdesk.features.sweeps.importance.factors import NOT_SET, Factor
 from tbdesk.series.reduction import Floats, Indices
 
+NO_SINGLE_DIRECTION = "depends on other hyperparameters"
 _MAX_EXACT_NUMBERS = 9
 _ROUNDS = 10
 _MIN_RISE = 0.1  # Of the whole effect. A smaller rise in the middle of a range is not called an optimum.
@@ -84,7 +85,7 @@ def direction_of(ranges: Sequence[ValueRange], effect: Floats, noise: float) -> 
         return bool(rise > max(_MIN_RISE * size, certainty * math.hypot(errors[first], errors[second])))
 
     if size < 0.01 or not is_above(best, worst, certainty=1):
-        return "depends on other hyperparameters"
+        return NO_SINGLE_DIRECTION
     ordered = [index for index, entry in enumerate(ranges) if entry.middle is not None]
     if len(ordered) < 2 or best not in ordered or np.ptp(effect[ordered]) < size / 2:
         if len(ordered) > 1 and best in ordered:  # The numbers are about as good as each other.

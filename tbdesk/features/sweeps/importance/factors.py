@@ -83,6 +83,11 @@ def _partition(levels: Indices) -> Indices:
     return first_runs[places]
 
 
+def is_fixed_by(factor: Factor, other: Factor) -> bool:
+    """Whether runs that have the same value of `other` always have the same value of `factor`."""
+    return np.array_equal(factor.levels[_partition(other.levels)], factor.levels)
+
+
 def is_a_name(factor: Factor, factors: Sequence[Factor]) -> bool:
     """Whether it only names a run, or a combination of other hyperparameters. It would take the credit for those."""
     if not factor.is_category:

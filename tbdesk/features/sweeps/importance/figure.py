@@ -68,10 +68,12 @@ def importance_figure(ranking: Ranking | None) -> Figure:
     if ranking is None:
         return figure._replace(subtitle="Working…")
     subtitle = f"{ranking.result} of {counted(ranking.runs, 'run')}; {ranking.goal.sentence}"
+    if ranking.facets > 1:
+        x = x._replace(label=f"Share of the variance within each of {ranking.facets} facets (%)")
     if ranking.effects:
         subtitle += f"; {_percent(100 * (1 - ranking.explained))} is unexplained"
     notes = [*ranking.warnings, *ranking.notes]
     if len(ranking.effects) > MAX_BARS:
         notes.append(f"These are the first {MAX_BARS} of {len(ranking.effects)}.")
     # A note takes a line from the bars, so all but the first share one.
-    return figure._replace(subtitle=subtitle, notes=tuple(filter(None, [*notes[:1], " ".join(notes[1:])])))
+    return figure._replace(x=x, subtitle=subtitle, notes=tuple(filter(None, [*notes[:1], " ".join(notes[1:])])))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tbdesk.features.sweeps.goals import Goal
 from tbdesk.features.sweeps.importance.effects import (
+    NO_SINGLE_DIRECTION,
     ValueRange,
     bins_of,
     direction_of,
@@ -20,10 +21,12 @@ from tbdesk.features.sweeps.importance.factors import (
     factor_of,
     independent_units,
     is_a_name,
+    is_fixed_by,
     joined,
     similar_factors,
 )
 from tbdesk.features.sweeps.importance.forest import forest_scores
+from tbdesk.features.sweeps.importance.scores import scores_of, scores_within_facets
 from tbdesk.features.sweeps.model import Sweep
 from tbdesk.model.text import counted
 from tbdesk.runs.table import HPARAM
@@ -38,9 +41,6 @@ _MIN_IMPORTANCE = 0.02
 _MIN_EXPLAINED = 0.1
 _MIN_CERTAINTY = 1.75  # In standard errors.
 _MIN_CERTAINTY_OF_FAILURES = 3.5  # It is the largest of many comparisons.
-_FENCE = 3  # In interquartile ranges: Tukey's limit for values that are far out.
-_RARE_SHARE = 0.05
-_LOG_RATIO = 100
 NO_CLEAR_EFFECT = "no clear effect"
 
 
@@ -67,6 +67,8 @@ class Ranking(NamedTuple):
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     """How runs and hyperparameters were treated."""
+    facets: int = 1
+    """If there are several, a run was compared only with those of its own facet."""
 
     @property
     def explained(self) -> float:
@@ -91,20 +93,24 @@ def ranking_of(sweep: Sweep, goal: Goal) -> Ranking:
     results = np.array([math.nan if values[row] is None else values[row] for row in rows], float)
     has_failed = np.array([sweep.trials[row].has_failed for row in rows], np.bool_) | ~np.isfinite(results)
     warnings = _failure_warnings(results, has_failed)
+    facet = factor_of("", [sweep.trials[row].facet for row in rows])
+    is_split = facet.size > 1
+    ranking = ranking._replace(facets=facet.size or 1)
 
     def refusal(reason: str) -> Ranking:
         return ranking._replace(warnings=(reason, *warnings), notes=tuple(notes))
 
     if len(rows) < MIN_RUNS:
         return refusal(f"Too few runs to tell: {len(rows)} with this result, and at least {MIN_RUNS} are needed.")
-    scores = _scores(results, goal, notes)
+    scores = scores_within_facets(results, facet.levels, goal) if is_split else scores_of(results, goal, notes)
     if not np.ptp(scores):
-        return refusal("The runs do not differ in this result.")
+        return refusal(f"The runs{' of a facet' if is_split else ''} do not differ in this result.")
     hparams = [dimension for dimension in sweep.offered if dimension.id.startswith(HPARAM)]
     candidates = [factor_of(hparam.title, [hparam.values[row] for row in rows]) for hparam in hparams]
-    if not (candidates := [factor for factor in candidates if factor.size > 1]):
-        return refusal("These runs do not differ in any hyperparameter.")
-    names = [factor.names for factor in candidates if is_a_name(factor, candidates)]
+    if not (candidates := [factor for factor in candidates if not is_fixed_by(factor, facet)]):
+        return refusal(f"{'The runs of a facet' if is_split else 'These runs'} do not differ in any hyperparameter.")
+    context = [facet] if is_split else []
+    names = [factor.names for factor in candidates if is_a_name(factor, [*candidates, *context])]
     if not (factors := joined([factor for factor in candidates if factor.names not in names])):
         return refusal(f"The runs differ only in {', '.join(name for (name,) in names)}, whose values rarely repeat.")
     units = independent_units(factors)
@@ -112,7 +118,7 @@ def ranking_of(sweep: Sweep, goal: Goal) -> Ranking:
     noun = "runs" if count == len(rows) else "configurations"
     if count < MIN_RUNS:
         return refusal(f"Too few {noun} to tell: {count}, and at least {MIN_RUNS} are needed.")
-    effects = _effects(factors, scores, has_failed, units)
+    effects = _effects(factors, context, scores, has_failed, units)
     certainty, cause = max(failures_of(effect.title, effect.ranges) for effect in effects)
     if certainty > _MIN_CERTAINTY_OF_FAILURES:
         warnings[0] += f" {cause}"
@@ -147,53 +153,17 @@ def _failure_warnings(results: Floats, has_failed: NDArray[np.bool_]) -> list[st
     return warnings
 
 
-def _scores(results: Floats, goal: Goal, notes: list[str]) -> Floats:
-    """Returns numbers from 0 for the worst result to 1 for the best, or all 0 if the results are the same."""
-    is_finite = np.isfinite(results)
-    scores = np.zeros(len(results))
-    if not is_finite.any():
-        return scores
-    finite = results[is_finite] / 16  # Leaves room for the arithmetic below, even with the largest floats.
-    if _needs_log_scale(finite):
-        finite = np.log(finite)
-        notes.append("Results are compared on a log scale.")
-    finite = _without_extremes(finite, notes)
-    distances = finite.max() - finite if goal is Goal.LOW else finite - finite.min()
-    scores[is_finite] = distances / distances.max() if distances.any() else 1
-    return scores
+def _effects(
+    factors: list[Factor], context: list[Factor], scores: Floats, has_failed: NDArray[np.bool_], units: Indices
+) -> list[Effect]:
+    """The share of the variance that the forest predicts is divided in proportion to what each factor adds.
 
-
-def _fences(results: Floats) -> tuple[float, float]:
-    first, third = np.quantile(results, [0.25, 0.75]).tolist()
-    return first - _FENCE * (third - first), third + _FENCE * (third - first)
-
-
-def _needs_log_scale(results: Floats) -> bool:
-    """If many results are far above the rest, a linear scale would hide all differences among the rest."""
-    if results.min() <= 0 or results.max() / _LOG_RATIO < results.min():
-        return False
-    low, high = _fences(results)
-    return low < high and int((results > high).sum()) > max(2, _RARE_SHARE * len(results))
-
-
-def _without_extremes(results: Floats, notes: list[str]) -> Floats:
-    """One exploding loss would otherwise be all that there is to explain. Many extreme results stay far out."""
-    low, high = _fences(results)
-    limited: Floats = results.clip(low, high)
-    extreme = int((limited != results).sum())
-    if low == high or not extreme:
-        return results
-    notes.append(f"{counted(extreme, 'extreme result was', 'extreme results were')} moved nearer to the rest.")
-    if extreme <= max(2, _RARE_SHARE * len(results)):
-        usual = results[limited == results]
-        limited = results.clip(usual.min(), usual.max())
-    return limited
-
-
-def _effects(factors: list[Factor], scores: Floats, has_failed: NDArray[np.bool_], units: Indices) -> list[Effect]:
-    """The share of the variance that the forest predicts is divided in proportion to what each factor adds."""
-    codes = np.stack([factor.binned(_FOREST_BINS) for factor in factors], axis=1)
-    forest = forest_scores(codes, np.array([factor.is_category for factor in factors]), scores, units)
+    The forest also knows the `context`, which gets no share. So an effect counts even if it differs between facets.
+    """
+    inputs = [*factors, *context]
+    codes = np.stack([factor.binned(_FOREST_BINS) for factor in inputs], axis=1)
+    forest = forest_scores(codes, np.array([factor.is_category for factor in inputs]), scores, units)
+    forest = forest._replace(losses=forest.losses[: len(factors)], errors=forest.errors[: len(factors)])
     losses = forest.losses.clip(0)
     shares = losses / (losses.sum() or 1) * max(forest.explained, 0)
     is_clear = (shares >= _MIN_IMPORTANCE) & (losses > _MIN_CERTAINTY * forest.errors)
@@ -206,6 +176,8 @@ def _effects(factors: list[Factor], scores: Floats, has_failed: NDArray[np.bool_
     for index in order:
         ranges = ranges_of(factors[index], all_bins[index], has_failed)
         direction = direction_of(ranges, separate[clear.index(index)], noise) if index in clear else NO_CLEAR_EFFECT
+        if context and direction == NO_SINGLE_DIRECTION:
+            direction = "depends on the facet or on other hyperparameters"
         share = float(shares[index])
         effects.append(Effect(factors[index].names, share, index in clear, direction, (*ranges,)))
     return effects

@@ -3,6 +3,7 @@
 import argparse
 from dataclasses import replace
 
+from tbdesk.console.grouping import report_on_facets
 from tbdesk.features.sweeps.analysis import result_of, sweep_of
 from tbdesk.features.sweeps.flags import checked_result, chosen_goals
 from tbdesk.features.sweeps.goals import goal_of
@@ -25,3 +26,10 @@ def ranking_for(selection: RunSelection, options: SweepOptions, sweep: Sweep | N
     result = result_of(selection, options)
     sweep = sweep or sweep_of(selection, options)
     return ranking_of(sweep, goal_of(result, options.goals)) if result and sweep.trials else None
+
+
+def check_faceting(selection: RunSelection) -> None:
+    """Raises CommandError if the runs cannot be split, and warns of those that belong to no facet."""
+    if selection.facets:
+        runs = [shown.run for shown in selection.shown]
+        report_on_facets(runs, selection.faceting, selection.facets, selection.run_configs)
