@@ -102,5 +102,5 @@ def _first_step(episode: _Episode) -> int:
 
 def _alert(run: Run, launch: str, episode: _Episode) -> Alert:
     kind, tag, _, step, value, wall_time, _, level = episode.first
-    detail = f"Its level was {level:.3g}." if kind is AlertKind.SPIKE else ""
+    detail = f"Before that, it was about {level:.3g}." if kind is AlertKind.SPIKE else ""
     return Alert(kind, run.key, run.name, tag, step, value, wall_time, detail, launch, len(episode.tags) - 1)

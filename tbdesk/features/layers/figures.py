@@ -78,6 +78,7 @@ class FamilyLayer(RowLayer):
 
     def pick(self, frame: Frame, x: float, y: float) -> Pick | None:
         (columns, peaks), _ = self._table_for(frame)
+        x = min(x, frame.box.right - 0.5)  # The End key puts the pointer on the edge, just after the last cell.
         place, column = self.row_at(frame, y), int(columns.at(frame.x.value(x)))
         if place is None or not 0 <= column < columns.size:
             return None
@@ -88,10 +89,10 @@ class FamilyLayer(RowLayer):
         if math.isfinite(peak):
             facts.append(("Magnitude" if is_one_step else "Largest magnitude", value_text(peak, 4)))
             if row.usual:
-                facts.append(("Times the usual", value_text(peak / row.usual, 3)))
+                facts.append(("Times the usual level", value_text(peak / row.usual, 3)))
         else:
             facts.append(("Value", "none" if math.isnan(peak) else "NaN or ∞"))
-        facts.append(("Usual level", value_text(row.usual, 4)))
+        facts.append(("Usual level (median)", value_text(row.usual, 4)))
         if row.anomaly:
             facts.append(("First anomaly", f"{what_happened(row.anomaly)} at step {row.anomaly.step:,}"))
         return Pick(row.tag, row.tag, facts, step)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from tbdesk.console import pictures
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.plotting import PlotRequest, Plotter, selection_for
-from tbdesk.features.layers.families import TagFamily, chosen_family, chosen_run, families_of
 from tbdesk.features.layers.options import LayersOptions, RowOrder
 from tbdesk.model.pausing import finish
 from tbdesk.model.run import Run
 from tbdesk.model.snapshot import Snapshot
+from tbdesk.runs.families import TagFamily, chosen_family, chosen_run, families_of
 from tbdesk.workspace.charts import view_of
 
 if TYPE_CHECKING:

@@ -9,7 +9,6 @@ import numpy as np
 
 from tbdesk.features.layers.anomalies import LayerAnomaly, SpikeSearch, first_non_finite, lasting_growth
 from tbdesk.features.layers.cells import RowBinner, StepColumns, held
-from tbdesk.features.layers.families import TagFamily
 from tbdesk.features.layers.histograms import MAX_HISTOGRAMS, HistogramSeries
 from tbdesk.model.chunks import Chunk, size_of
 from tbdesk.model.pacing import paced
@@ -17,6 +16,7 @@ from tbdesk.model.pausing import Pausable
 from tbdesk.model.problem import reason
 from tbdesk.model.run import Kind, Run
 from tbdesk.model.text import counted
+from tbdesk.runs.families import TagFamily
 from tbdesk.runs.positions import ChunkLists, columns_of
 from tbdesk.runs.tracks import tracks
 from tbdesk.series.reduction import Floats

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from tbdesk.console.reporting import ReportPart, ReportRequest, ReportVerdict, board_grids
-from tbdesk.features.layers.families import chosen_family, chosen_run
 from tbdesk.features.layers.figures import layers_board
 from tbdesk.features.layers.options import LayersOptions, RowOrder
 from tbdesk.features.layers.plot import matching_families
 from tbdesk.features.layers.reading import FamilyReader
 from tbdesk.features.layers.wording import layers_verdict
+from tbdesk.runs.families import chosen_family, chosen_run
 
 
 def report_parts(request: ReportRequest) -> Iterator[ReportPart]:

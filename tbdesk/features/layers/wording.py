@@ -40,16 +40,16 @@ def layers_verdict(found: FamilyMap) -> tuple[str, str]:
     if not ordered:
         evidence = f"No spike, lasting growth, NaN or infinity was found in {counted(len(found.rows), 'tag')}."
         if any(max(map(size_of, row.lines)) <= BLOCK for row in found.rows):
-            evidence += f" A spike cannot be told in a tag of up to {BLOCK} points."
+            evidence += f" Spikes are looked for only in tags of more than {BLOCK} points."
         return f"No anomaly in {found.family.name}.", evidence
     first_tag, first = ordered[0]
     tied = [tag for tag, anomaly in ordered if anomaly.step == first.step]
     if len(tied) == 1:
-        headline = f"{first_tag} went first: it {what_happened(first)} at step {first.step:,}."
+        headline = f"{first_tag} went wrong first: it {what_happened(first)} at step {first.step:,}."
     elif len(tied) == len(found.rows):
         headline = f"All {len(tied):,} tags went wrong together, at step {first.step:,}."
     else:
-        headline = f"{_listed(found, tied)} went first, together, at step {first.step:,}."
+        headline = f"{_listed(found, tied)} went wrong first, together, at step {first.step:,}."
     sentences = [f"{first_tag} {what_happened(first)}."] if len(tied) > 1 else []
     if later := ordered[len(tied) :]:
         step = later[0][1].step

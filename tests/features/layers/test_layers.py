@@ -8,12 +8,12 @@ from tensorboardX import SummaryWriter
 
 from tbdesk import cli
 from tbdesk.features.layers.anomalies import AnomalyKind
-from tbdesk.features.layers.families import families_of
 from tbdesk.features.layers.figures import cell_colours
 from tbdesk.features.layers.reading import FamilyReader, with_detail
 from tbdesk.features.layers.wording import layers_verdict
 from tbdesk.model.pausing import finish
 from tbdesk.model.run import Run
+from tbdesk.runs.families import families_of
 from tbdesk.ui.panels.panel import PanelAction
 from tbdesk.workspace.charts import ChartView, Limits
 from tests.support import wire
@@ -66,7 +66,7 @@ def test_families_are_found_by_their_names(templates, expected):
 def test_the_sentence_names_the_first_layer_and_step(blow_up):
     found = read(only_run(blow_up))
     headline, evidence = layers_verdict(found)
-    assert headline.startswith("grad_norm/layer7 went first: it spiked to") and headline.endswith("at step 200.")
+    assert headline.startswith("grad_norm/layer7 went wrong first: it spiked to") and headline.endswith("at step 200.")
     assert "at step 202" in evidence and "The first NaN or infinity is at step 260, in all tags." in evidence
     assert [row.tag[15:] for row in found.rows] == list(map(str, range(12)))
     colours = np.array(
@@ -79,14 +79,14 @@ def test_healthy_zero_and_negative_rows_have_no_anomaly():
     noise = np.random.default_rng(0).lognormal(0, 0.2, 2000)
     found = read(family_run([noise, 0 * noise, -noise, noise / np.arange(1, 2001)]))
     assert layers_verdict(found)[0] == "No anomaly in grad_norm/*."
-    assert "cannot be told" in layers_verdict(read(family_run(np.ones((4, 3)))))[1]
+    assert "more than 20 points" in layers_verdict(read(family_run(np.ones((4, 3)))))[1]
 
 
 def test_slow_growth_and_ties():
     slow = np.r_[np.ones(3000), 1.005 ** np.arange(1000)]
     found = read(family_run([np.ones(4000), slow, slow, np.ones(4000)], chunk_size=700))
     assert found.rows[1].anomaly[:2] == (int((slow > 10).argmax()), AnomalyKind.GROWTH)
-    assert layers_verdict(found)[0] == "layer1 and layer2 went first, together, at step 3,462."
+    assert layers_verdict(found)[0] == "layer1 and layer2 went wrong first, together, at step 3,462."
 
 
 def test_long_rows_are_drawn_from_summaries_and_a_zoom_shows_single_steps():
@@ -119,7 +119,7 @@ def test_histograms_feed_the_map(tmp_path):
                 writer.add_histogram(f"fc{layer}.weight", scale * np.tile([-2.0, 2.0], 20), 10 * step)
     found = read(only_run(tmp_path))
     assert found.family.name == "*.weight (histograms)" and found.rows[0].usual == pytest.approx(2, rel=0.1)
-    assert layers_verdict(found)[0] == "fc2.weight went first: it rose above 10 times its usual level at step 70."
+    assert layers_verdict(found)[0] == "fc2.weight went wrong first: it rose above 10 times its usual level at step 70."
 
 
 def test_plot(blow_up, logs, tmp_path, capsys, application):
@@ -139,7 +139,7 @@ def test_the_panel_sorts_saves_and_opens_a_curve(app, blow_up, logs, tmp_path):
     app.window.docks.bring_forward("layers")
     app.until(lambda: (panel := app.panel("layers")) and panel.found and panel.found.has_anomalies)
     panel = app.panel("layers")
-    assert "layer7 went first" in panel.verdict.headline.text()
+    assert "layer7 went wrong first" in panel.verdict.headline.text()
     panel.order.activated.emit(1)
     (chart,) = panel.grid.charts.values()
     app.until(lambda: chart.figure.y.names(1) == "layer7")
@@ -166,10 +166,39 @@ def test_the_panel_follows_a_growing_log_and_a_zoom(app, tmp_path):
     app.until(lambda: (panel := app.panel("layers")) and "No anomaly" in panel.verdict.headline.text())
     panel = app.panel("layers")
     wire.append(path, points(range(5000, 6000, 50)))
-    app.until(lambda: "fc2 went first: it spiked to 99 at step 5,000" in panel.verdict.headline.text())
+    app.until(lambda: "fc2 went wrong first: it spiked to 99 at step 5,000" in panel.verdict.headline.text())
     panel.group.set_view(panel.board.timeline, ChartView(x=Limits(4900, 5100)))
     app.until(lambda: panel.found.detail and panel.found.detail.columns.width == 1)
     proposed = app.answer_file_dialog(tmp_path / "map.png")
     panel.save_all()
     app.until((tmp_path / "map.png").exists)
     assert proposed[0].endswith("grad_norm_in_run.png")
+
+
+def test_an_alert_leads_to_the_layers_of_its_run_and_the_keyboard_opens_a_cell(app, tmp_path):
+    for name, first_nan in (("early", 30), ("late", 60)):
+        points = (
+            wire.scalar(step, np.nan if step >= first_nan + (layer != 2) else 1, f"grad_norm/fc{layer}")
+            for step in range(70)
+            for layer in range(4)
+        )
+        wire.write(tmp_path / "logs" / name, b"".join(points))
+    app.drop(tmp_path / "logs")
+    app.window.docks.bring_forward("alerts")
+    alerts = app.panel("alerts")
+    app.until(lambda: len(alerts.model.rows) == 2)
+    alerts.table.selectRow([alert.run for alert in alerts.model.rows].index("late"))
+    assert not alerts.log_button.isVisible()
+    app.click(alerts.layers_button)
+    panel = app.panel("layers")
+    app.until(lambda: "fc2 went wrong first: it became NaN at step 60" in panel.verdict.headline.text())
+    app.settle()
+    assert panel.is_in_view and panel.run.currentText() == "late"
+
+    app.keys("P", "End", *["Ctrl+Up"] * 4, "Down", "Left", "Return")
+    assert (app.window.docks.front, app.grid.maximised, app.workbench.linked.step) == ("scalars", "grad_norm/fc1", 68)
+
+    app.window.close_sources()
+    app.until(lambda: not app.workbench.snapshot.sources)
+    app.settle()
+    assert panel.run.count() == panel.family.count() == 0

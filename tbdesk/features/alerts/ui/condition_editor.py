@@ -16,7 +16,7 @@ class ConditionEditor(QWidget):
         """`buttons` end the first row."""
         super().__init__()
         self._context = context
-        self.box = QLineEdit(placeholderText="Alert me when…  val/loss > 3, or status == finished")
+        self.box = QLineEdit(placeholderText="Add your own alert, such as val/loss > 3 or status == finished")
         self.box.setAccessibleName("Condition for an alert")
         self.box.setAcceptDrops(False)
         self.box.returnPressed.connect(self._add)

@@ -1,5 +1,6 @@
 """The Alerts panel."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -10,7 +11,9 @@ from tbdesk.features.alerts.ui.condition_editor import ConditionEditor
 from tbdesk.features.alerts.ui.model import AlertsModel
 from tbdesk.features.alerts.ui.notifications import Notifier
 from tbdesk.features.alerts.ui.watcher import AlertWatcher
+from tbdesk.formats.printed.extras import printed_files
 from tbdesk.model.text import counted, encodable, printable
+from tbdesk.runs.families import families_of
 from tbdesk.runs.selection import RunSelection
 from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
@@ -27,10 +30,20 @@ class AlertsPanel(Panel):
         self.setProperty("role", "panel")
         self.watcher = AlertWatcher(context, self)
         self.notifier = Notifier(self)
-        self.editor = ConditionEditor(context, widgets.menu_button("Notify", self._fill_notify_menu))
+        self.editor = ConditionEditor(context, widgets.menu_button("Notifications", self._fill_notify_menu))
         self.summary = widgets.label(role="muted")
         self.summary.setWordWrap(True)
-        self.summary.setContentsMargins(12, 0, 12, 8)
+        self.chart_button = widgets.button(
+            "Show Chart", lambda: self._open(self.show_place), "link", "Open the alert’s chart at its step (Enter)"
+        )
+        self.layers_button = widgets.button(
+            "Find the Layer", lambda: self._open(self._show_layers), "link", "See which layer went wrong first"
+        )
+        self.log_button = widgets.button(
+            "Show Log", lambda: self._open(self._show_log), "link", "See what the run printed at that step"
+        )
+        bar = widgets.row(self.summary, self.chart_button, self.layers_button, self.log_button, margins=(12, 0, 8, 6))
+        bar.setStretchFactor(self.summary, 1)
         self.model = AlertsModel(context, self)
         self.main_widget = self.table = widgets.list_view("Alerts")
         self.table.setModel(self.model)
@@ -40,7 +53,8 @@ class AlertsPanel(Panel):
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.horizontalHeader().setResizeContentsPrecision(_MEASURED_ROWS)
         self.table.activated.connect(lambda index: self.show_place(self.model.rows[index.row()]))
-        self.setLayout(widgets.column(self.editor, self.summary, self.table, margins=(0, 1, 0, 0)))
+        self.setLayout(widgets.column(self.editor, bar, self.table, margins=(0, 1, 0, 0)))
+        self.table.selectionModel().currentRowChanged.connect(self._offer_buttons)
         self.watcher.changed.connect(self._show_alerts)
         self.watcher.raised.connect(self._announce)
         self.notifier.clicked.connect(self.show_place)
@@ -55,7 +69,21 @@ class AlertsPanel(Panel):
         self._show_alerts()
 
     def show_place(self, alert: Alert) -> None:
-        """Shows the run, even if it was hidden or filtered out, and goes to the alert's step in its chart."""
+        if self._show_run(alert):
+            self.context.linked.place_requested.emit(alert.run_key, alert.tag, alert.step)
+            self.context.notify(f"{alert.run}: {alert.message}")
+
+    def _show_layers(self, alert: Alert) -> None:
+        self.show_place(alert)  # The Layers panel follows it to this run.
+        self.context.show_panel("layers")
+
+    def _show_log(self, alert: Alert) -> None:
+        if self._show_run(alert):
+            self.context.linked.set_step(alert.step)
+            self.context.linked.line_requested.emit(alert.run_key)
+
+    def _show_run(self, alert: Alert) -> bool:
+        """Shows the run, even if it was hidden or filtered out. Returns False if its log has been closed."""
         key = alert.run_key
 
         def show(selection: RunSelection) -> None:
@@ -63,13 +91,29 @@ class AlertsPanel(Panel):
             selection.tick([key], True)
 
         if key not in self.context.selection.run_configs:
-            return
+            return False
         self.context.end_undo_step()
         if not any(shown.run.key == key for shown in self.context.selection.drawn):
             self.context.select(show)
         self.window().activateWindow()
-        self.context.linked.place_requested.emit(key, alert.tag, alert.step)
-        self.context.notify(f"{alert.run}: {alert.message}")
+        return True
+
+    @property
+    def _current(self) -> Alert | None:
+        """The alert that the buttons act on. Until the user chooses one, it is the newest."""
+        rows = self.model.rows
+        return rows[max(0, self.table.currentIndex().row())] if rows else None
+
+    def _open(self, show: Callable[[Alert], None]) -> None:
+        if alert := self._current:
+            show(alert)
+
+    def _offer_buttons(self) -> None:
+        alert = self._current
+        run = self.context.selection.catalog.by_key.get(alert.run_key) if alert else None
+        self.chart_button.setVisible(run is not None)
+        self.layers_button.setVisible(bool(run and families_of(run)))
+        self.log_button.setVisible(bool(run and printed_files(run)))
 
     def _show_alerts(self) -> None:
         if not self.is_in_view:
@@ -80,6 +124,7 @@ class AlertsPanel(Panel):
             self.model.show_rows(report.alerts[::-1])
             if has_more:
                 self._fit_columns()
+        self._offer_buttons()
         warnings = [f"{warning[:1].upper()}{warning[1:]}." for warning in report.warnings[:_MAX_WARNINGS]]
         self.summary.setText(printable(encodable(" ".join([self._summary(), *warnings]))))
 
@@ -87,13 +132,13 @@ class AlertsPanel(Panel):
         report = self.watcher.report
         if report.alerts:
             runs = counted(len({alert.run_key for alert in report.alerts}), "run")
-            return f"{counted(len(report.alerts), 'alert')} in {runs}. Double-click one to see it in its chart."
+            return f"{counted(len(report.alerts), 'alert')} in {runs}, the newest first."
         if self.watcher.is_waiting:
             return "The runs are checked once they have been read."
         return f"No alerts in {counted(len(report.statuses), 'run')}. A NaN, a spike or a stall would be listed here."
 
     def _fit_columns(self) -> None:
-        for column in range(self.model.columnCount()):
+        for column in range(self.model.columnCount() - 1):  # The last column takes the room that is left.
             self.table.resizeColumnToContents(column)
             self.table.setColumnWidth(column, min(self.table.columnWidth(column) + 8, _MAX_COLUMN_WIDTH))
 

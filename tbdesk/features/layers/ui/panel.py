@@ -8,7 +8,6 @@ from typing import BinaryIO
 from PySide6.QtCore import QTimer
 
 from tbdesk.charts.board import Board
-from tbdesk.features.layers.families import TagFamily, chosen_family, chosen_run, families_of
 from tbdesk.features.layers.figures import layers_board
 from tbdesk.features.layers.options import LayersOptions, RowOrder
 from tbdesk.features.layers.reading import FamilyMap, FamilyReader, with_detail
@@ -16,6 +15,7 @@ from tbdesk.features.layers.wording import in_order_of_anomaly, layers_verdict
 from tbdesk.model.pacing import paced
 from tbdesk.model.pausing import Pausable, finish_unless
 from tbdesk.model.run import Run
+from tbdesk.runs.families import TagFamily, chosen_family, chosen_run, families_of
 from tbdesk.runs.selection import ShownRun
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
@@ -26,7 +26,7 @@ from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.verdict import VerdictBox
 from tbdesk.workspace.charts import Limits
 
-_ORDERS = {RowOrder.NAME: "By name", RowOrder.ANOMALY: "By first anomaly"}
+_ORDERS = {RowOrder.NAME: "Sort by name", RowOrder.ANOMALY: "Sort by first anomaly"}
 
 
 class LayersPanel(BoardPanel):
@@ -45,12 +45,16 @@ class LayersPanel(BoardPanel):
         self._runner.finished.connect(self._continue)
         self.verdict = VerdictBox()
         change = context.options.change
-        self.family = widgets.chooser("Family of tags", lambda index: change(family=self._families[index].name), 16)
+        self.family = widgets.chooser(
+            "Tags to show as rows", lambda index: change(family=self._families[index].name), 16
+        )
         self.run = widgets.chooser("Run", lambda index: change(run=self._runs[index].name), 14)
         self.order = widgets.chooser("Order of the rows", lambda index: change(order=list(_ORDERS)[index]))
         for chooser in (self.family, self.run):
             chooser.setMinimumWidth(90)
-        self.open_first = widgets.button("Show First", self._open_first, tip="Open the chart of the first anomaly")
+        self.open_first = widgets.button(
+            "Open First Anomaly", self._open_first, tip="Open the chart of the tag that went wrong first"
+        )
         bar = widgets.row(self.family, self.run, self.order, self.open_first, None, self.save)
         top = widgets.column(bar, self.verdict, margins=(12, 10, 12, 2), spacing=9)
         layout = widgets.column(top, self.grid, margins=(0, 1, 0, 0))
@@ -63,13 +67,17 @@ class LayersPanel(BoardPanel):
         self.group.view_changed.connect(lambda _: self._zoom_timer.start())
         for signal in (context.data_changed, context.selection_changed, context.options.changed):
             signal.connect(self.refresh)
+        context.linked.place_requested.connect(self._follow_place)
         self._drawn_for: tuple[object, ...] = ()
         self._forget("")
 
     def refresh(self) -> None:
         if self.is_in_view:
             self._lister.run(partial(_with_families, self.context.selection.shown), self._choose, supersedes=False)
-        elif self.found is None or not self.found.has_anomalies:
+            return
+        self._lister.cancel()
+        self._offer_nothing()
+        if self.found is None or not self.found.has_anomalies:
             self._forget("")
 
     def data_writer(self, keys: list[str]) -> DataWriter:
@@ -91,7 +99,8 @@ class LayersPanel(BoardPanel):
             chooser.setEnabled(bool(families))
         widgets.offer(self.order, list(_ORDERS.values()), list(_ORDERS).index(options.order))
         if not families:
-            self._forget("None of the shown runs has a family of tags, such as grad_norm/*.")
+            self._offer_nothing()
+            self._forget("None of the shown runs has a tag for each layer, such as grad_norm/*. Tick others in Runs.")
             return
         run = chosen_run(self._runs, options.run)
         self._families = families[run]
@@ -103,6 +112,20 @@ class LayersPanel(BoardPanel):
         self._wanted = run, family
         self._draw()
         self._continue()
+
+    def _offer_nothing(self) -> None:
+        self._runs, self._families = [], ()
+        for chooser in (self.run, self.family):
+            widgets.offer(chooser, [], -1)
+
+    def _follow_place(self, run_key: str, tag: str) -> None:
+        """After an alert has been opened, this panel shows the same run."""
+        run = self.context.selection.catalog.by_key.get(run_key)
+        if run is None or not (families := families_of(run)):
+            return
+        shown = self._wanted[1].name if self._wanted else self.context.options.get().family
+        names = [family.name for family in families if tag in family.tags]
+        self.context.options.change(run=run.name, family=names[0] if names and shown not in names else shown)
 
     def _forget(self, message: str) -> None:
         self._stop.set()

@@ -59,7 +59,7 @@ class LogPanel(Panel):
         """What the lines were last asked for: the run, how much of its files had been read, the step and the kind."""
         self.reader = LatestTaskRunner(self)
         self.run_box = widgets.chooser("Run", self._choose_run, 16)
-        self.kind_box = widgets.chooser("Kind of line", self._choose_kind, 16)
+        self.kind_box = widgets.chooser("Which kind of line to go to", self._choose_kind, 16)
         self.place = widgets.label(role="muted")
         self.place.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.end_button = widgets.button(
@@ -120,9 +120,7 @@ class LogPanel(Panel):
 
     def _come_forward(self, run_key: str) -> None:
         self._run_key, self._tags = run_key, None
-        if dock := self.parentWidget():
-            dock.show()
-            dock.raise_()
+        self.context.show_panel("log")
         self._list_runs()
 
     def _announce(self, found: _Found) -> None:
@@ -139,6 +137,8 @@ class LogPanel(Panel):
         self._show_lines()
 
     def _show_lines(self) -> None:
+        if not self._runs:
+            widgets.offer(self.run_box, [], -1)
         if not self.is_in_view or not self._runs:
             return
         index = next((index for index, run in enumerate(self._runs) if run.key == self._run_key), 0)
@@ -151,7 +151,9 @@ class LogPanel(Panel):
         self.end_button.setVisible(step is not None)
         self.failure.setVisible(failure is not None)
         if failure:
-            self.failure.setText(printable(f"Ends early ({failure.cause}): {failure.message[:_MAX_MESSAGE_LENGTH]}"))
+            self.failure.setText(
+                printable(f"The log ends early ({failure.cause}): {failure.message[:_MAX_MESSAGE_LENGTH]}")
+            )
         wants_failure = failure is not None and (step is None or not self._kinds) and self._tags is None
         shown = (run.key, step, self._tags, [(file.path, file.size, file.failure) for file in files], self._kinds)
         if shown != self._shown:
@@ -165,7 +167,7 @@ class LogPanel(Panel):
             self._tags = None
         names = [printable(f"Lines with {', '.join(tags[:3])}"[:_MAX_NAME_LENGTH]) for tags in self._kinds]
         current = 0 if self._tags is None else self._kinds.index(self._tags) + 1
-        widgets.offer(self.kind_box, ["All kinds of line", *names], current)
+        widgets.offer(self.kind_box, ["Any line with values", *names], current)
         self.kind_box.setVisible(len(self._kinds) > 1)
 
     def _show_found(self, found: _Found) -> None:
