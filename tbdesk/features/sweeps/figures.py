@@ -130,10 +130,15 @@ def _importance(ranking: Ranking | None, view: ChartView) -> Pausable[Figure]:
 
 
 def brushes_of(sweep: Sweep, title: str, box: Box) -> dict[str, Range]:
-    """Returns the ranges that a box selects. `box` is in the coordinates of the chart with this title."""
+    """Returns the ranges that a box selects. `box` is in the coordinates of the chart with this title.
+
+    A box between two parallel axes counts for the nearer one, as an axis is hard to hit with the keyboard's pointer.
+    """
     heights = min(box.top, box.bottom), max(box.top, box.bottom)
     if title == PARALLEL:
-        return {dimension.id: heights for index, dimension in enumerate(sweep.axes) if box.left <= index <= box.right}
+        covered = [index for index in range(len(sweep.axes)) if box.left <= index <= box.right]
+        nearest = min(range(len(sweep.axes)), key=lambda index: abs(index - (box.left + box.right) / 2), default=None)
+        return {} if nearest is None else {sweep.axes[index].id: heights for index in covered or [nearest]}
     return {sweep.x.id: (box.left, box.right), sweep.result.id: heights} if sweep.x and sweep.result else {}
 
 

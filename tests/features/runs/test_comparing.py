@@ -104,6 +104,18 @@ def test_brushing_selects_runs(app, runs, tmp_path):
     assert list(pd.read_csv(path).iloc[0]) == ["base_seed0", 0.1, "sgd", 0, 4]
 
 
+def test_the_keyboard_selects_a_range_of_the_nearest_axis(app, runs):
+    app.window.docks.bring_forward("hyperparameters")
+    panel = app.panel("hyperparameters")
+    app.until(lambda: panel.ranking)
+    panel.grid.reveal(PARALLEL)
+    app.settle()
+    app.keys("P", "Home", "Space", *["Ctrl+Down"] * 6, "Space")
+    assert shown(app) == ["best_seed0", "best_seed1", "fast_seed0", "fast_seed1"]
+    app.keys("F")
+    assert len(shown(app)) == 6
+
+
 def test_the_hyperparameters_panel_lists_no_axes_while_out_of_view(app, runs):
     app.window.docks.bring_forward("hyperparameters")
     panel = app.panel("hyperparameters")

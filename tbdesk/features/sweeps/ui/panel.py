@@ -20,7 +20,7 @@ from tbdesk.features.sweeps.importance.ranking import Ranking, ranking_of
 from tbdesk.features.sweeps.model import Sweep
 from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.model.metrics import Metric
-from tbdesk.model.text import natural_key
+from tbdesk.model.text import counted, natural_key
 from tbdesk.runs.arrangement import ListedRuns
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import HPARAM
@@ -76,9 +76,10 @@ class HyperparametersPanel(BoardPanel):
             "X axis of the scatter plot", lambda index: self.change(x=self.sweep.offered[index].id), 8
         )
         self.axes = widgets.menu_button("Axes", self._fill_axes)
-        self.hint = widgets.label("Drag over an axis or over points to select runs.", "muted")
+        self.hint = widgets.label("Drag in a chart to select runs.", "muted")
+        self.hint.setToolTip("Drag over points, or along an axis. With the keyboard, press P, and Space at each end.")
         self.hint.setMinimumWidth(1)
-        self.clear = widgets.button("Clear", self._clear, "link", "Show the runs that were shown before (F)")
+        self.clear = widgets.button("Clear Selection", self._clear, "link", "Show the runs that were shown before (F)")
         self.clear.hide()
         for chooser in (self.goal, self.result, self.x_axis):
             chooser.setMinimumWidth(110)
@@ -109,7 +110,9 @@ class HyperparametersPanel(BoardPanel):
             self._runner.cancel()
             self._ranking_runner.cancel()
             self.sweep, self._prepared, self.ranking, self._ranked = _EMPTY_SWEEP, None, None, ()
-            widgets.offer(self.x_axis, [], -1)
+            self._metrics = []
+            for chooser in (self.result, self.x_axis):
+                widgets.offer(chooser, [], -1)
             self.show_board(Board())
             return
         work = partial(_prepared, selection.copy(), self.options, self._prepared)
@@ -180,7 +183,7 @@ class HyperparametersPanel(BoardPanel):
     def _show_hint(self) -> None:
         parts = self.result, self.goal, self.x_axis, self.axes, self.hint, self.save
         needed = sum(widget.sizeHint().width() + 8 for widget in parts)
-        self.hint.setVisible(not self._brushes and self.width() >= needed + 80)
+        self.hint.setVisible(not self._brushes and self.width() >= needed + 70)
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         sweep, ranking = self.sweep, self.ranking if keys == [IMPORTANCE] else None
@@ -203,6 +206,9 @@ class HyperparametersPanel(BoardPanel):
         self._brushes = {**self._brushes, **new_brushes} if title == PARALLEL else new_brushes
         keys = brushed_keys(self.sweep, self._brushes)
         self.context.select(lambda selection: selection.narrow(keys))
+        self.context.notify(
+            f"{len(keys):,} of {counted(len(self.sweep.trials), 'run')} selected. F clears the selection."
+        )
         self._brush_history.appendleft((dict(self.context.selection.ticked), self._brushes))
 
     def _clear(self) -> None:

@@ -137,7 +137,7 @@ class ResultsPanel(Panel):
             widgets.add_switch(menu, widgets.caption(str(result)[:80]), result in self._results, partial(show, result))
             menu.actions()[-1].setEnabled(self._results != (result,))  # A table needs a result.
         menu.addSeparator()
-        menu.addAction("&Choose Another…", partial(self.ask_for_result, replaces=True))
+        menu.addAction("&Choose Another Result…", partial(self.ask_for_result, replaces=True))
         menu.addAction("&Add a Result…", partial(self.ask_for_result, replaces=False))
 
     def ask_for_result(self, replaces: bool) -> None:
