@@ -4,7 +4,6 @@ import heapq
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
-from tbdesk.formats.printed.extras import failure_of
 from tbdesk.model.pacing import paced
 from tbdesk.model.run import Run
 from tbdesk.runs.divergence import first_non_finite_point
@@ -20,8 +19,6 @@ class RunTableContents(NamedTuple):
     keys: list[Hashable]
     columns: list[RunColumn]
     longest_labels: list[str]
-    has_badge: bool
-    """Some run has a badge other than `live`."""
     table: TableView = TableView()
     hparam_keys: tuple[list[str], list[str]] = ([], [])
     outline: object = None
@@ -29,7 +26,7 @@ class RunTableContents(NamedTuple):
     """By run key: where the first NaN or infinity is."""
 
 
-NO_CONTENTS = RunTableContents([], [], [], [], has_badge=False)
+NO_CONTENTS = RunTableContents([], [], [], [])
 
 
 def table_contents(selection: RunSelection, earlier: RunTableContents) -> RunTableContents:
@@ -40,7 +37,6 @@ def table_contents(selection: RunSelection, earlier: RunTableContents) -> RunTab
     else:
         hparam_keys = distinguishing_keys(selection, rows)
     longest = heapq.nlargest(MEASURED_NAMES, map(selection.label, paced(reversed(rows))), key=len)
-    has_badge = any(run.non_finite or (run.extras and failure_of(run)) for run in paced(rows))
     columns = columns_of(selection, hparam_keys)
     # A scalar's value may have to be read from a file. It is remembered, and so painting its cell will not wait.
     known = set(earlier.rows) if selection.table.metrics == earlier.table.metrics else set()
@@ -51,4 +47,4 @@ def table_contents(selection: RunSelection, earlier: RunTableContents) -> RunTab
     non_finite = {
         run.key: str(first) for run in paced(rows) if run.non_finite and (first := first_non_finite_point(run))
     }
-    return RunTableContents(rows, keys, columns, longest, has_badge, selection.table, hparam_keys, outline, non_finite)
+    return RunTableContents(rows, keys, columns, longest, selection.table, hparam_keys, outline, non_finite)

@@ -44,7 +44,7 @@ class RunDifferences(NamedTuple):
         if partings:
             # A learning rate parts at once if it was set otherwise, which says little.
             step, tag = min(partings, key=lambda parting: ("loss" not in parting[1].lower(), parting[0]))
-            headline = f"The curves of {tag} part at step {step:,}."
+            headline = f"The curves of {tag} move apart at step {step:,}."
         elif firsts:
             headline = "The curves differ, but never for long by more than their noise."
         elif self.equal_tags or any(found.shares_steps for _, found in curves):

@@ -1,16 +1,14 @@
 """Paints a run's row: its tick box, colour, name and badges."""
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QFontMetricsF, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from tbdesk.charts import palette
+from tbdesk.features.runs.ui.badges import badges_of, paint_badges, width_of_badges
 from tbdesk.features.runs.ui.model import RunsModel
-from tbdesk.formats.printed.extras import failure_of
 from tbdesk.model.math_text import MathText, formatted
 from tbdesk.model.run import Run
-from tbdesk.runs.status import RunStatus
-from tbdesk.runs.status_cells import known_status
 from tbdesk.runs.table import POINTS
 from tbdesk.ui.charts.pens import paint_swatch
 from tbdesk.ui.charts.text import draw_centred, fitted, text_width
@@ -21,7 +19,6 @@ from tbdesk.ui.theme import icon
 BOX_WIDTH = 32
 """A click within this many pixels of the left edge ticks or unticks the run."""
 NAME_LEFT = 58
-_FAILURE_BADGES = {"out of memory": "OOM", "time limit": "timeout"}
 
 
 class RunCells(QStyledItemDelegate):
@@ -72,35 +69,10 @@ class RunCells(QStyledItemDelegate):
 
     def _paint_name(self, painter: QPainter, rect: QRect, run: Run, name: str, ticked: bool) -> None:
         theme = self._context.theme
-        badges = []
-        if run.key in self._context.snapshot.live:
-            badges.append(("live", theme.good))
-        if self._context.selection.is_baseline(run.key):
-            badges.append(("baseline", theme.accent))
-        if run.non_finite:
-            badges.append(("NaN", theme.danger))
-        if failure := failure_of(run):
-            badges.append((_FAILURE_BADGES.get(failure.cause, failure.cause), theme.danger))
-        elif (status := known_status(run)) in (RunStatus.STALLED, RunStatus.FAILED):
-            badges.append((str(status), theme.danger))
-        badge_font = QFont(painter.font())
-        badge_font.setPixelSize(round(painter.fontInfo().pixelSize() * 0.78))
-        badge_font.setWeight(QFont.Weight.DemiBold)
-        widths = [QFontMetrics(badge_font).horizontalAdvance(text) + 12 for text, _ in badges]
-        name_width = rect.width() - sum(width + 6 for width in widths)
+        badges = badges_of(self._context, run)
+        name_width = rect.width() - width_of_badges(badges, painter.font())
         metrics, alias = QFontMetricsF(painter.font()), formatted(self._context.selection.aliases.get(run.key, ""))
         name = fitted(alias if isinstance(alias, MathText) else name, metrics, name_width)
         painter.setPen(QColor(theme.text if ticked else theme.muted))
         draw_centred(painter, rect.left(), rect.top() + rect.height() / 2, name)
-        left = rect.left() + text_width(name, metrics) + 6
-        painter.setFont(badge_font)
-        for (text, colour), width in zip(badges, widths, strict=True):
-            pill = QRectF(left, rect.center().y() - 7, width, 16)
-            tint = QColor(colour)
-            tint.setAlphaF(0.15)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(tint)
-            painter.drawRoundedRect(pill, 8, 8)
-            painter.setPen(QColor(colour))
-            painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, text)
-            left += width + 6
+        paint_badges(painter, badges, rect.left() + text_width(name, metrics), rect.center().y() + 1)

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTableView
 
 from tbdesk.features.runs.contents import MEASURED_NAMES
+from tbdesk.features.runs.ui.badges import Badge, badges_of, width_of_badges
 from tbdesk.features.runs.ui.cells import NAME_LEFT
 from tbdesk.features.runs.ui.model import RunsModel
 from tbdesk.runs.labels import short_labels
@@ -18,6 +19,7 @@ _MIN_NAME_WIDTH = 130
 _MIN_TEXT_WIDTH = 120
 _SHORT_NAME_LENGTH = 16
 _MAX_MEASURED_CELLS = 400
+_MAX_ROWS_WITH_MEASURED_BADGES = 100
 _MAX_SHORTENED_NAMES = 500  # Shortening more names would stall the window each time a run arrives.
 
 
@@ -26,6 +28,8 @@ class RunColumns:
         self._context, self._model, self._table = context, model, table
         self._widths: list[tuple[int, int]] = []
         """The width that each column needs with its shortest heading, and with its full heading."""
+        self._badges: list[tuple[Badge, ...]] = []
+        """Those of the first rows, when the names were last measured."""
         table.horizontalHeader().sectionResized.connect(self._fit_heading)
 
     def fit(self, available: int) -> None:
@@ -71,21 +75,31 @@ class RunColumns:
         self._table.setColumnWidth(1, second_width)
         self._table.viewport().update()
 
+    def fit_new_badges(self, available: int) -> None:
+        if self._first_badges() != self._badges:
+            self.fit_name(available)
+
+    def _first_badges(self) -> list[tuple[Badge, ...]]:
+        return [badges_of(self._context, run) for run in self._model.rows[:_MAX_ROWS_WITH_MEASURED_BADGES]]
+
     def _shorten_names(self, available: int) -> int:
         """Shortens names that do not fit by dropping what they share. Returns the width that the names need.
 
         Eliding is not enough, as the names may differ only in the middle.
         """
         model, selection = self._model, self._context.selection
-        live = self._context.snapshot.live
-        has_badge = model.contents.has_badge or bool(live and not live.isdisjoint(model.contents.keys))
+        measure, font = self._table.fontMetrics().horizontalAdvance, self._table.font()
+        self._badges = self._first_badges()
 
         def needed() -> int:
             longest = model.contents.longest_labels
             if model.short_names:
                 longest = sorted(map(model.name, model.rows), key=len)[-MEASURED_NAMES:]
-            widths = (self._table.fontMetrics().horizontalAdvance(name[:200]) for name in longest)
-            return NAME_LEFT + 8 + (40 if has_badge else 0) + (62 if selection.baseline else 0) + max(widths, default=0)
+            widths = [measure(name[:200]) for name in longest]
+            for run, badges in zip(model.rows, self._badges, strict=False):
+                if badges:
+                    widths.append(measure(model.name(run)[:200]) + width_of_badges(badges, font))
+            return NAME_LEFT + 8 + max(widths, default=0)
 
         model.short_names = {}
         if needed() > available and len(selection.runs) <= _MAX_SHORTENED_NAMES:

@@ -62,7 +62,7 @@ class CompareRunsDialog(QDialog):
             return
         self.verdict.say(*found.sentences(), found.failure)
         self.rows = found.hparams + found.results
-        self._headings = ["Hyperparameter or result", *found.labels, "Curves part at", "First differ at"]
+        self._headings = ["Hyperparameter or result", *found.labels, "Move apart at step", "First differ at step"]
         headers = tuple((printable(text[:80]), RIGHT if column else LEFT) for column, text in enumerate(self._headings))
         self.model.show(len(self.rows), headers, self._text)
         self.table.resizeColumnsToContents()

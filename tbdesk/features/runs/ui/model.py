@@ -96,6 +96,6 @@ class RunsModel(RowsModel[Run]):
             if first := self.contents.non_finite.get(row.key):
                 warning += f"\nThe first: {printable(first[:300])}"
             if failure := failure_of(row):
-                warning += f"\nEnds early ({failure.cause}): {printable(failure.message[:300])}"
+                warning += f"\nIts log ends early ({failure.cause}): {printable(failure.message[:300])}"
             return tooltip(f"{printable(row.label)}\n{size}{warning}\n{selection.notes.get(row.key, '')}".strip())
         return None

@@ -267,7 +267,7 @@ class RunsPanel(Panel):
         self.count.setText(f"{len(selection.shown):,} of {len(selection.runs):,} shown")
         self.show_all.setText(f"Show all {len(selection.listed):,}")
         held_back = selection.held_back
-        self._held_back_label.setText(f"{counted(held_back, 'older run')} left out.")
+        self._held_back_label.setText(f"{counted(held_back, 'older run')} not shown.")
         self.notice.setVisible(bool(held_back))
         remark = self._remark()
         self.remark_label.setText(remark)
@@ -284,6 +284,8 @@ class RunsPanel(Panel):
         if self.model.show_contents(contents) or has_new_cells or self._fitted_for != contents.table:
             self._fitted_for = contents.table
             self._columns.fit(self.width())
+        else:
+            self._columns.fit_new_badges(self.width())
         if launches and launches != self._selected_launches():
             self._select_launches(launches)
         self._select_revealed()
