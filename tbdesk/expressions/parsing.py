@@ -12,6 +12,7 @@ import re
 from collections.abc import Callable
 
 from tbdesk.expressions.syntax import (
+    ANY_OF,
     FUNCTIONS,
     SERIES_FUNCTIONS,
     Arithmetic,
@@ -178,7 +179,7 @@ class _Parser:
             operands.append(self.sum(depth + 1))
         end = self._peek().start
         self._expect(")")
-        if len(operands) != FUNCTIONS[function].count(",") + 1:
+        if function != ANY_OF and len(operands) != FUNCTIONS[function].count(",") + 1:
             raise BadExpression(f"{function} is written as {FUNCTIONS[function]}", (token.start, end + 1))
         if function in SERIES_FUNCTIONS and len(operands) == 2:
             _check_setting(function, operands[1], (last_start, end))

@@ -28,7 +28,9 @@ SERIES_FUNCTIONS = {
     "rolling_std": "rolling_std(x, n)",
 }
 """The functions that also use earlier points. Their second argument is always a Number."""
-FUNCTIONS = POINT_FUNCTIONS | SERIES_FUNCTIONS
+ANY_OF = "any_of"
+"""It stands for the first of its arguments that a run has."""
+FUNCTIONS = POINT_FUNCTIONS | SERIES_FUNCTIONS | {ANY_OF: "any_of(x, y, …)"}
 
 
 class BadExpression(ValueError):

@@ -46,7 +46,7 @@ def take_figures(screen, scratch, images):
     screen.drop(workspace)
     time.sleep(4)
     box = screen.window_box()
-    screen.do("key", "ctrl+k", "sleep", 0.5, "type", "Lines: Labels")
+    screen.do("key", "ctrl+k", "sleep", 0.5, "type", "Lines (Labels")
     screen.do("sleep", 0.5, "key", "Return")
     screen.do("windowmove", screen.find("^Lines$"), box[2] - 820, box[1] + 190)
     time.sleep(2)

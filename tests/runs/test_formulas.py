@@ -218,7 +218,7 @@ def test_random_formulas_on_odd_logs_give_sound_chunks():
     runs.append(run_of({"a": odd, "b": block_with([1, 2, 3], [2**63 - 1, 5, 5])}))
     forms = [*(f"{{}} {symbol} {{}}" for symbol in ("+", "-", "*", "/", "**")), "max({})", "at({}, 3)", "mean({}, 2)"]
     forms += [
-        re.sub(r"\b(x|low|high)\b", "{}", usage).replace("w)", "0.5)").replace("n)", "3)")
+        re.sub(r"\b(x|y|low|high)\b", "{}", usage.replace(", …", "")).replace("w)", "0.5)").replace("n)", "3)")
         for usage in FUNCTIONS.values()
     ]
 

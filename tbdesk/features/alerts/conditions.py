@@ -8,7 +8,17 @@ import numpy as np
 
 from tbdesk.expressions.conditions import Read, run_test
 from tbdesk.expressions.parsing import condition_from
-from tbdesk.expressions.syntax import BadExpression, Condition, Name, Summary, names_in, parts_of
+from tbdesk.expressions.syntax import (
+    ANY_OF,
+    BadExpression,
+    Call,
+    Condition,
+    Expression,
+    Name,
+    Summary,
+    names_in,
+    parts_of,
+)
 from tbdesk.features.alerts.compared_values import ComparedValues
 from tbdesk.features.alerts.model import Alert, AlertKind
 from tbdesk.features.alerts.scanning import MAX_EPISODES, episode_starts
@@ -46,8 +56,13 @@ def _parsed(text: str, tags: Container[str], constants: Container[str]) -> Condi
     return condition_from(text, lambda name: name in tags or name in constants)
 
 
-def _missing(condition: Condition, tags: Container[str], constants: Container[str]) -> list[str]:
-    names = dict.fromkeys(name.text for name in names_in(condition))
+def _missing(node: Condition | Expression, tags: Container[str], constants: Container[str]) -> list[str]:
+    optional: set[int] = set()
+    for part in parts_of(node):
+        choices = part.operands if isinstance(part, Call) and part.function == ANY_OF else ()
+        if any(not _missing(choice, tags, constants) for choice in choices):
+            optional.update(map(id, names_in(part)))
+    names = dict.fromkeys(name.text for name in names_in(node) if id(name) not in optional)
     return [name for name in names if not (name in tags or name in constants or name in _OWN_NAMES)]
 
 

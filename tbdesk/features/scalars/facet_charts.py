@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from tbdesk.charts.facet_scales import common_x
 from tbdesk.charts.figure import Figure
+from tbdesk.charts.limits import data_x_range, from_zero_if_near, x_scale
 from tbdesk.features.scalars.figures import LayerCache, scalar_figure
 from tbdesk.features.scalars.layers import group_name, shown_name
 from tbdesk.model.charts import ChartSpec
@@ -14,7 +16,9 @@ from tbdesk.model.text import natural_key
 from tbdesk.runs.facets import Facet
 from tbdesk.runs.selection import ShownGroup, ShownRun
 from tbdesk.runs.shown_facets import ShownFacet
-from tbdesk.workspace.charts import ScalarOptions
+from tbdesk.workspace.charts import ChartView, ScalarOptions
+
+_MAX_FACETS_WITH_ONE_X = 32  # A facet in view has to wait for the lines of all the others.
 
 
 class MethodEntry(NamedTuple):
@@ -43,14 +47,26 @@ def facet_figure(
 
 
 def scaled_facet_figure(
-    chart: ChartSpec, facets: list[ShownFacet], options: ScalarOptions, caches: defaultdict[Facet, LayerCache]
+    chart: ChartSpec,
+    facets: list[ShownFacet],
+    options: ScalarOptions,
+    caches: defaultdict[Facet, LayerCache],
+    shares_y: bool,
 ) -> Pausable[Figure]:
-    """Returns the figure of the first facet, with a y axis that also covers the others."""
+    """Returns the figure of the first facet, with the axes that it shares with the others in a saved picture."""
     figures = []
-    for facet in facets:
+    for facet in facets if shares_y or len(facets) <= _MAX_FACETS_WITH_ONE_X else facets[:1]:
         figures.append((yield from facet_figure(chart, facet, options, caches[facet.facet])))
-    others = (layer for figure in figures[1:] for layer in figure.layers if layer not in figure.on_right)
-    return figures[0]._replace(scaled_with=tuple(others))
+    first, *others = figures
+    scales = [x_scale(figure, ChartView()) for figure in figures if data_x_range(figure)]
+    if first.x.is_step:
+        scales = [from_zero_if_near(scale, ChartView()) for scale in scales]
+    if len(scales) > 1 and (x := common_x(scales, first.x.unit)):
+        first = first._replace(x=first.x._replace(extent=(x.low, x.high)))
+    if not shares_y:
+        return first
+    layers = (layer for figure in others for layer in figure.layers if layer not in figure.on_right)
+    return first._replace(scaled_with=tuple(layers))
 
 
 def method_entries(

@@ -27,23 +27,26 @@ def relative_to(
     baseline: BaselineRuns, relation: Relation, shown: ShownRun | ShownGroup, tag: str, margin: Margin | None
 ) -> Pausable[ShownRun | ShownGroup]:
     """Raises OSError if points cannot be read again."""
-
-    def relative_run(run: Run, tags: dict[str, str]) -> Pausable[Run]:
-        lines = [line for other in baseline.runs_with(tag, run.key) if (line := by_step(other, tag)).x_range]
-        added = {}
-        for new_tag, logged_tag in tags.items():
-            added[new_tag] = yield from _relative_chunks(run, logged_tag, lines, baseline.centre, relation)
-        return with_tags(run, {new_tag: chunks for new_tag, chunks in added.items() if chunks})
-
     tags = {RELATIVE.tag: tag}
     if isinstance(shown, ShownRun):
         if margin:
             tags |= {RELATIVE.lower: margin.lower, RELATIVE.upper: margin.upper}
-        return shown._replace(run=(yield from relative_run(shown.run, tags)))
+        return shown._replace(run=(yield from with_relative_tags(shown.run, baseline, relation, tag, tags)))
     members = []
     for run in shown.group.runs_with(tag):
-        members.append(GroupMember((yield from relative_run(run, tags))))
+        members.append(GroupMember((yield from with_relative_tags(run, baseline, relation, tag, tags))))
     return shown._replace(group=Group(shown.group.name, tuple(members)))
+
+
+def with_relative_tags(
+    run: Run, baseline: BaselineRuns, relation: Relation, tag: str, new_tags: dict[str, str]
+) -> Pausable[Run]:
+    """`new_tags` maps each tag to add to a logged one, which is compared with the baseline's `tag`."""
+    lines = [line for other in baseline.runs_with(tag, run.key) if (line := by_step(other, tag)).x_range]
+    added = {}
+    for new_tag, logged_tag in new_tags.items():
+        added[new_tag] = yield from _relative_chunks(run, logged_tag, lines, baseline.centre, relation)
+    return with_tags(run, {new_tag: chunks for new_tag, chunks in added.items() if chunks})
 
 
 def _relative_chunks(

@@ -23,7 +23,6 @@ from tbdesk.console.reporting import (
 )
 from tbdesk.features.scalars.arrangement import axis_name
 from tbdesk.features.scalars.facet_charts import (
-    facet_figure,
     facet_key,
     facets_with,
     method_entries,
@@ -101,7 +100,7 @@ class _GridMaker:
     ) -> None:
         self._flags, self._requested, self._lines, self._facets = request.plot.flags, requested, lines, facets
         self._caches: defaultdict[Facet, LayerCache] = defaultdict(dict)
-        """Facets with the same y axis need each other's layers. A cache keeps only those of the latest chart."""
+        """Facets that share an axis need each other's layers. A cache keeps only those of the latest chart."""
 
     def grid(self, section: str, charts: Sequence[ChartSpec]) -> ReportGrid:
         if not self._facets:
@@ -130,10 +129,7 @@ class _GridMaker:
 
     def _facet_figure(self, chart: ChartSpec, facet: ShownFacet, view: ChartView) -> Pausable[Figure]:
         options = view.applied_to(self._requested.options)
-        if self._requested.shares_y:
-            others = [other for other in self._facets if other is not facet]
-            figure = yield from scaled_facet_figure(chart, [facet, *others], options, self._caches)
-        else:
-            figure = yield from facet_figure(chart, facet, options)
+        facets = [facet, *(other for other in self._facets if other is not facet)]
+        figure = yield from scaled_facet_figure(chart, facets, options, self._caches, self._requested.shares_y)
         # The heading of the grid already names the y axis.
         return figure if figure.y.label != chart.name else figure._replace(y=figure.y._replace(label=""))

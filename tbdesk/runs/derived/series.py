@@ -3,11 +3,23 @@
 import copy
 from collections import ChainMap, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
 from tbdesk.expressions.arithmetic import inputs_of, is_computed_by_point
 from tbdesk.expressions.formulas import is_built_in
-from tbdesk.expressions.syntax import Call, Comparison, Condition, Expression, Logic, Name, Summary, names_in, parts_of
+from tbdesk.expressions.syntax import (
+    ANY_OF,
+    Call,
+    Comparison,
+    Condition,
+    Expression,
+    Logic,
+    Name,
+    Summary,
+    names_in,
+    parts_of,
+)
 from tbdesk.expressions.tokens import as_number
 from tbdesk.model.chunks import Chunk, size_of
 from tbdesk.model.metrics import Metric
@@ -112,6 +124,8 @@ class DerivedSeries:
     def _series(self, tree: Expression | Condition, first_tag: str | None) -> Pieces:
         if isinstance(tree, Name) and self._is_series(tree):
             return self._tag(tree.text)
+        if isinstance(tree, Call) and tree.function == ANY_OF:
+            return self._any_of(tree)
         if isinstance(tree, Call) and not is_computed_by_point(tree):
             return _with_function(tree, self._series(tree.operands[0], first_tag))
         series: dict[Expression, Pieces] = {}
@@ -136,6 +150,14 @@ class DerivedSeries:
         else:
             pieces = series.pop(first)
         return _at_each_point(PointRecipe(tree, first, constants, inlined), pieces, series)
+
+    def _any_of(self, call: Call) -> Pieces:
+        for operand in call.operands:
+            with suppress(NoSeries):
+                if pieces := self._series(operand, self._first_tag(operand)):
+                    return pieces
+        names = dict.fromkeys(name.text for name in names_in(call))
+        raise NoSeries(f"none of {', '.join(names)}")
 
     def _hparam(self, name: str, may_be_text: bool) -> Any:
         if name in self._failures:

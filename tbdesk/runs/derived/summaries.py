@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from tbdesk.expressions.conditions import is_condition
 from tbdesk.expressions.parsing import condition_from
-from tbdesk.expressions.syntax import SERIES_FUNCTIONS, BadExpression, Call, Name, Summary, parts_of
+from tbdesk.expressions.syntax import POINT_FUNCTIONS, BadExpression, Call, Name, Summary, parts_of
 from tbdesk.model.run import HParams, Run
 from tbdesk.runs.derived.series import DerivedSeries, NoSeries
 
@@ -46,7 +46,7 @@ def computes_series(run_filter: str) -> bool:
     except BadExpression:
         return False
     return any(
-        (isinstance(part, Call) and part.function in SERIES_FUNCTIONS)
+        (isinstance(part, Call) and part.function not in POINT_FUNCTIONS)
         or (isinstance(part, Summary) and not isinstance(part.operand, Name))
         for part in parts
     )

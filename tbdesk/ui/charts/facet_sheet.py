@@ -1,6 +1,5 @@
 """The facets of a saved picture: the axes that they share, and painting them. Any thread may use it."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,13 +10,13 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from tbdesk.charts.facet_layout import RIGHT_OF_PLOT, FacetBlock, FacetGrid, FacetNeeds, plan_facets
-from tbdesk.charts.figure import Axis, Unit
+from tbdesk.charts.facet_scales import common_x, covering
+from tbdesk.charts.figure import Axis
 from tbdesk.charts.limits import from_zero_if_near, x_scale, y_scale
 from tbdesk.charts.long_lines import add_detail
 from tbdesk.charts.page_layout import ChartPlace, PictureLayout, Surround
 from tbdesk.charts.picture import LegendPlace, PictureOptions
 from tbdesk.charts.scale import Scale
-from tbdesk.charts.ticks import round_step
 from tbdesk.model.annotations import ReferenceLine, StepNote
 from tbdesk.model.pausing import finish
 from tbdesk.model.text import counted
@@ -34,8 +33,6 @@ _LABEL_SIZE = 12
 _LABEL_ROOM = 18
 _EDGE = 3
 _GAP_WITHOUT_TICKS = 10
-_MIN_PART_OF_A_SHARED_X = 0.75
-_MAX_ROUNDING_OF_X = 0.08
 _MIN_WIDTH_FOR_THICK_LINES = 180
 _THIN_LINE = 1.1
 _MAX_NOTES = 5
@@ -207,10 +204,11 @@ def _paint_centred(painter: QPainter, middle: QPointF, text: str, room: float) -
 
 def _measured_block(facets: list[_MeasuredFacet], shares_y: bool, options: PictureOptions) -> _MeasuredBlock:
     with_data = [facet for facet in facets if facet.has_data] or facets
-    if x := _common_x(with_data):
+    is_zoomed = any(facet.saved.view.x.is_set for facet in with_data)
+    if not is_zoomed and (x := common_x([facet.x_scale for facet in with_data], with_data[0].x.unit)):
         for facet in facets:
             facet.set_x(x)
-    if shares_y and (y := _covering([facet.y_scale for facet in with_data])):
+    if shares_y and (y := covering([facet.y_scale for facet in with_data])):
         for facet in facets:
             facet.set_y(y)
     # A label that all facets would repeat is written only in the first, as it would cover much of each.
@@ -230,29 +228,6 @@ def _label(axes: list[Axis], scale: Scale, typed: str | None) -> str:
     """A label that the user gave to any facet is that of all."""
     axis = next((axis for axis in axes if axis.is_label_final), axes[0])
     return plot.axis_label(axis._replace(log=all(axis.log for axis in axes)).with_typed_label(typed), scale)
-
-
-def _common_x(facets: list[_MeasuredFacet]) -> Scale | None:
-    """Facets of about the same length get one x range, so that only the lowest row needs tick labels."""
-    x = _covering([facet.x_scale for facet in facets])
-    if x is None or any(facet.saved.view.x.is_set for facet in facets):
-        return None
-    lengths = (abs(x.pixel(facet.x_scale.high) - x.pixel(facet.x_scale.low)) for facet in facets)
-    if min(lengths) < _MIN_PART_OF_A_SHARED_X * abs(x.end - x.start):
-        return None
-    if x.log or facets[0].x.unit is not Unit.COUNT:
-        return x
-    # A small plot has room for only two or three ticks, so the last one matters.
-    step = round_step((x.high - x.low) / 3)
-    rounded = math.ceil(x.high / step) * step
-    return x._replace(high=rounded) if rounded - x.high <= _MAX_ROUNDING_OF_X * (x.high - x.low) else x
-
-
-def _covering(scales: list[Scale]) -> Scale | None:
-    """Returns None if only some of the scales are logarithmic."""
-    if len({scale.log for scale in scales}) > 1:
-        return None
-    return Scale(min(scale.low for scale in scales), max(scale.high for scale in scales), scales[0].log)
 
 
 def _are_equal(scales: list[Scale]) -> bool:

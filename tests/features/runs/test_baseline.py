@@ -1,6 +1,7 @@
 """The baseline, and Compare."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from PySide6.QtWidgets import QMenu
 
@@ -129,7 +130,7 @@ def test_only_what_differs_is_listed(sweep):
     assert found.sentences()[1].startswith("1 of 4 hyperparameters and 4 of 5 scalars differ.")
 
 
-def test_in_the_window(app, logs):
+def test_in_the_window(app, logs, tmp_path):
     app.drop(logs)
     panel, scalars = app.panel("runs"), app.panel("scalars")
 
@@ -146,6 +147,11 @@ def test_in_the_window(app, logs):
     app.workbench.views.end_step()
     app.choose(scalars.controls.menu, "Difference from the Baseline")
     app.until(lambda: values() == [-100, 0, 100])
+    app.answer_file_dialog(tmp_path / "gain.csv")
+    scalars.exports.save_data(["a/x"])
+    app.until((tmp_path / "gain.csv").exists)
+    saved = pd.read_csv(tmp_path / "gain.csv").query("step == 50")
+    assert set(saved.tag) == {"a/x - baseline"} and list(saved.value) == [-100, 0, 100]
     choose(0, "Set as the Baseline")
     app.until(lambda: values() == [0, 100, 200])
     app.keys("Ctrl+Z")

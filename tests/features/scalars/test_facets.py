@@ -71,13 +71,18 @@ def test_a_grid_with_one_legend_its_data_and_its_workspace(app, faceted, tmp_pat
     assert (tmp_path / "command.svg").read_text() == (tmp_path / "window.svg").read_text()
 
 
-def test_baselines_mistakes_and_undo(app, faceted):
+def test_baselines_mistakes_and_undo(app, faceted, tmp_path):
     panel, context = faceted, faceted.context
     context.select(lambda selection: selection.set_baseline([selection.runs[0].key]))
     panel.controls.change(vs_baseline=Relation.DIFFERENCE)
     app.settle()
     assert levels_of(panel) == {"a/x": 0, "b/x": 2, "a/z": 0, "b/z": 30}
     assert panel.grid.charts["r · y"].figure.notes == ("The baseline has no r",)
+    app.answer_file_dialog(tmp_path / "gain.csv")
+    panel.exports.save_data(panel.grid.keys)
+    app.until((tmp_path / "gain.csv").exists)
+    saved = pd.read_csv(tmp_path / "gain.csv").query("step == 1")
+    assert dict(zip(saved.group + "/" + saved.facet, saved["mean"], strict=True)) == levels_of(panel)
 
     context.end_undo_step()
     split_by(context, Faceting(("evn",)))
@@ -115,3 +120,12 @@ def test_a_group_and_its_runs_have_their_own_labels(app, faceted):
     label_first_line("lucky")
     assert legend() == ["a/seed1", "b/seed0", "b/seed1", "lucky"]
     assert legend(all_but_seed=True) == ["A (2 runs)", "b (2 runs)"]
+
+
+def test_facets_of_about_the_same_length_have_one_x_axis(app, tmp_path):
+    for env, length in (("x", 85), ("y", 98)):
+        write_run(tmp_path / "logs" / env, {"r": [(step, 1) for step in range(length)]}, env=env)
+    app.drop(tmp_path / "logs")
+    split_by(app.panel("scalars").context, Faceting(("env",)))
+    app.settle()
+    assert [chart.frame.x[:2] for chart in app.grid.charts.values()] == [(0, 100), (0, 100)]

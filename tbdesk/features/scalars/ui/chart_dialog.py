@@ -4,7 +4,16 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFormLayout, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QFormLayout,
+    QHeaderView,
+    QLineEdit,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from tbdesk.expressions.filtering import matcher
 from tbdesk.features.scalars.options import name_for
@@ -19,8 +28,15 @@ _ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 class ChartDialog(QDialog):
     def __init__(
-        self, parent: QWidget, chart: ChartSpec, tags: frozenset[str], done: Callable[[ChartSpec], None]
+        self,
+        parent: QWidget,
+        chart: ChartSpec,
+        tags: frozenset[str],
+        tag_filter: str,
+        done: Callable[[ChartSpec], None],
+        merge: Callable[[str, tuple[str, ...]], None],
     ) -> None:
+        """`merge` is called instead of `done` if the tags are names of one metric. It gets the title and the tags."""
         super().__init__(parent)
         self.setWindowTitle("Edit Chart" if chart.tags else "New Chart")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -53,11 +69,17 @@ class ChartDialog(QDialog):
         form.addRow("&Title", self.name)
         form.addRow("&X axis", self.x_axis)
         self._buttons = widgets.dialog_buttons(self, "Done")
-        layout = widgets.column(self.filter, self.list, self._buttons, margins=(16, 16, 16, 16), spacing=10)
+        self.merges = QCheckBox("&Merge into one scalar: these are names of the same metric")
+        self.merges.setToolTip("Each run uses the first of these tags that it has. Tables and groups can use it too.")
+        self.merges.toggled.connect(self._show_chart)
+        layout = widgets.column(
+            self.filter, self.list, self.merges, self._buttons, margins=(16, 16, 16, 16), spacing=10
+        )
         layout.insertLayout(0, form)
         self.setLayout(layout)
-        self.accepted.connect(lambda: done(self.chart))
+        self.accepted.connect(lambda: merge(self._title, self._chart.tags) if self._is_merging else done(self.chart))
         self._show_chart()
+        self.filter.setText(tag_filter)
         self.filter.setFocus()
 
     @property
@@ -65,8 +87,22 @@ class ChartDialog(QDialog):
         right = set(self._chart.right)
         x, x_tag = self.x_axis.choice
         tags = self._chart.tags
-        name = self.name.text().strip() or name_for(tags)
-        return replace(self._chart, name=name, right=tuple(tag for tag in tags if tag in right), x=x, x_tag=x_tag)
+        return replace(
+            self._chart, name=self._title, right=tuple(tag for tag in tags if tag in right), x=x, x_tag=x_tag
+        )
+
+    @property
+    def _is_merging(self) -> bool:
+        return self.merges.isChecked() and len(self._chart.tags) > 1
+
+    @property
+    def _title(self) -> str:
+        return self.name.text().strip() or self._default_title
+
+    @property
+    def _default_title(self) -> str:
+        tags = self._chart.tags
+        return f"{tags[0]} (merged)" if self._is_merging else name_for(tags)
 
     def _apply_tick(self, item: QTreeWidgetItem, column: int) -> None:
         """Keeps the tags in the order in which they were ticked, since that order decides their dash patterns."""
@@ -89,7 +125,10 @@ class ChartDialog(QDialog):
         self._show_chart()
 
     def _show_chart(self) -> None:
-        self.name.setPlaceholderText(printable(name_for(self._chart.tags)))
+        self.name.setPlaceholderText(printable(self._default_title))
+        self.merges.setEnabled(len(self._chart.tags) > 1)
+        self.x_axis.setEnabled(not self._is_merging)
+        self.list.setColumnHidden(1, self._is_merging)
         self._buttons.buttons()[0].setEnabled(bool(self._chart.tags))
 
     def _filter(self, text: str) -> None:

@@ -147,7 +147,7 @@ class ScalarControls(QWidget):
             self.change(vs_baseline=relation if on else Relation.NONE)
 
         self.menu.clear()
-        self.menu.addAction("New Chart…", self._new_chart)
+        self.menu.addAction("New Chart, or Merge Tags…", self._new_chart)
         self.add_to_menu(self.menu)
         self.menu.addSeparator()
         for relation, text in _RELATIONS.items():

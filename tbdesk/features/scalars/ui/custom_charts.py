@@ -30,7 +30,19 @@ class CustomCharts:
     def edit(self, key: str | None = None) -> None:
         chart = ChartSpec("", ()) if key is None else self._panel.spec(key)
         tags = self._panel.context.selection.catalog.tags
-        ChartDialog(self._panel, chart, tags, partial(self._add_chart, key)).open()
+        tag_filter = self._panel.context.linked.tags if key is None else ""
+        ChartDialog(
+            self._panel, chart, tags, tag_filter, partial(self._add_chart, key), partial(self._merge, key)
+        ).open()
+
+    def _merge(self, key: str | None, name: str, tags: tuple[str, ...]) -> None:
+        """Adds a formula for the tags, and pins its chart. That replaces the chart `key`, if it is a custom chart."""
+        if not (name := self._panel.formulas.merge(name, tags)):
+            return
+        view = self._panel.view
+        if key is not None and view.custom_chart(key):
+            view = view.without_pin(key)
+        self._panel.change(view.with_pin(name))
 
     def _add_chart(self, key: str | None, chart: ChartSpec) -> None:
         """Adds `chart`. It replaces the chart `key` only if that is a custom chart, or has the same name."""
@@ -78,7 +90,9 @@ class CustomCharts:
             panel.faceted.fill_chart_menu(key, menu)
         key = panel.chart_name(key)
         panel.formulas.fill_chart_menu(key, menu)
-        menu.addAction("&Edit Chart…" if key in panel.specs else "Add &More Scalars…", partial(self.edit, key))
+        menu.addAction(
+            "&Edit Chart…" if key in panel.specs else "Add or &Merge Other Scalars…", partial(self.edit, key)
+        )
         if key in view.pinned:
             text = "&Remove Chart" if view.custom_chart(key) else "U&npin"
             menu.addAction(text, partial(panel.change, view.without_pin(key)))

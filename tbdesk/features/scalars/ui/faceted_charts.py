@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -28,7 +27,7 @@ from tbdesk.model.charts import ChartSpec
 from tbdesk.model.pausing import Pausable, on_worker
 from tbdesk.model.text import printable
 from tbdesk.runs.facets import Facet, FacetError, without_value_message
-from tbdesk.runs.selection import ShownGroup, ShownRun
+from tbdesk.runs.selection import ShownRun
 from tbdesk.runs.shown_facets import ShownFacet, shown_facets
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
@@ -134,9 +133,10 @@ class FacetedCharts:
             chart, facets = self._panel.spec(key), list(self.facets.values())
             start = list(self.facets).index(facet)
             # Each facet goes through the others in its own order, so that those drawn together share the work.
-            others = facets[start + 1 :] + facets[:start] if self._panel.view.facets_share_y else []
+            ordered = facets[start:] + facets[:start]
             options = view.applied_to(self._panel.controls.options)
-            return on_worker(scaled_facet_figure(chart, [facets[start], *others], options, caches), takes_turns=True)
+            work = scaled_facet_figure(chart, ordered, options, caches, self._panel.view.facets_share_y)
+            return on_worker(work, takes_turns=True)
 
         return make
 
@@ -146,9 +146,9 @@ class FacetedCharts:
         grid = FacetGrid(panel.view.facet_columns, panel.view.facets_share_y)
         return facet_contents(charts, panel.controls.options, grid)
 
-    def lines_of(self, keys: list[str]) -> dict[Facet, Sequence[ShownRun | ShownGroup]]:
+    def facets_of(self, keys: list[str]) -> list[ShownFacet]:
         wanted = {self.by_key[key][1] for key in keys}
-        return {facet: shown.lines for facet, shown in self.facets.items() if facet in wanted}
+        return [shown for facet, shown in self.facets.items() if facet in wanted]
 
     def fill_menu(self, menu: QMenu) -> None:
         def change(_: bool, **changes: Any) -> None:

@@ -7,7 +7,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu
 
+from tbdesk.expressions.syntax import ANY_OF
+from tbdesk.expressions.tokens import written
 from tbdesk.model.formulas import Formula
+from tbdesk.model.text import unique_name
+from tbdesk.runs.derived.checking import mistakes_in
 from tbdesk.runs.derived.renaming import table_with_renamed, with_formula
 from tbdesk.runs.selection import RunSelection
 from tbdesk.ui import widgets
@@ -28,6 +32,20 @@ class FormulaEditing:
         from tbdesk.features.scalars.ui.formula_dialog import FormulaDialog
 
         FormulaDialog(self._panel, self._context, formula, partial(self._replace, formula)).open()
+
+    def merge(self, name: str, tags: tuple[str, ...]) -> str:
+        """Adds a scalar that is whichever of the tags a run has. Returns its name, or "" if that is not possible."""
+        selection = self._context.selection
+        known = selection.logged_tags | selection.catalog.hparam_keys
+        taken = known | self._panel.specs.keys() | {formula.name for formula in selection.formulas}
+        formula = Formula(unique_name(name, taken), f"{ANY_OF}({', '.join(map(written, tags))})")
+        if mistake := mistakes_in((*selection.formulas, formula), selection.logged_tags, known).get(formula.name):
+            widgets.show_message(self._panel, "Not Merged", f"The tags cannot be merged: {mistake}.")
+            return ""
+        self._context.end_undo_step()
+        self._awaited = formula
+        self._context.select(lambda selection: selection.set_formulas((*selection.formulas, formula)))
+        return formula.name
 
     def fill_panel_menu(self, menu: QMenu) -> None:
         menu.addAction("New Formula…", self.edit)

@@ -1,9 +1,8 @@
 """The Scalars panel."""
 
-import re
 from dataclasses import replace
 from functools import partial, reduce
-from typing import Any, BinaryIO
+from typing import Any
 
 from PySide6.QtWidgets import QMenu
 
@@ -13,6 +12,7 @@ from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags
 from tbdesk.features.scalars.figures import LayerCache, scalar_figure
 from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
+from tbdesk.features.scalars.saved_data import ChartData
 from tbdesk.features.scalars.ui.controls import ScalarControls
 from tbdesk.features.scalars.ui.custom_charts import CustomCharts
 from tbdesk.features.scalars.ui.faceted_charts import FacetedCharts
@@ -23,15 +23,13 @@ from tbdesk.model.pausing import Pausable, finish, on_worker
 from tbdesk.model.run import LoggedChart
 from tbdesk.model.text import printable
 from tbdesk.runs.baseline import BaselineRuns, baseline_of
-from tbdesk.runs.export import write_groups, write_table
 from tbdesk.runs.facets import NO_FACET
-from tbdesk.runs.group_table import GroupTable
-from tbdesk.runs.scalar_table import ScalarTable
 from tbdesk.runs.selection import ShownGroup, ShownRun
+from tbdesk.runs.shown_facets import ShownFacet
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.exports import DataWriter
-from tbdesk.ui.charts.saving import PictureContents, Report, SavedChart
+from tbdesk.ui.charts.saving import PictureContents, SavedChart
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.chart_panel import ChartPanel
 from tbdesk.ui.panels.panel import PaletteEntry, PanelAction, PanelActions
@@ -95,7 +93,7 @@ class ScalarsPanel(ChartPanel):
     def palette_entries(self) -> list[PaletteEntry]:
         sections, _ = arrange(self._view, self._tags, self._logged_charts, lambda _: True)
         charts = [PaletteEntry(key, "Chart", partial(self.reveal, key)) for _, keys in sections for key in keys]
-        return [*charts, *self.styling.palette_entries(), *self.faceted.palette_entries()]
+        return [*charts, *self.faceted.palette_entries()]
 
     def _fill_more_menu(self, menu: QMenu) -> None:
         self.formulas.fill_panel_menu(menu)
@@ -181,25 +179,10 @@ class ScalarsPanel(ChartPanel):
         return PictureContents([saved(self.spec(key), self.group.view(key)) for key in keys])
 
     def data_writer(self, keys: list[str]) -> DataWriter:
-        lines = self.faceted.lines_of(keys) if self.faceted.facets else {NO_FACET: self._groups or self._shown}
-        runs = [shown.run for facet in lines for shown in lines[facet] if isinstance(shown, ShownRun)]
-        groups = {facet: [shown.group for shown in lines[facet] if isinstance(shown, ShownGroup)] for facet in lines}
-        grouping = self.context.selection.grouping
-        charts = list(map(self.spec, keys))
-        options = self.controls.options
-        axes = {(options.x, options.x_tag) if chart.x is None else (chart.x, chart.x_tag) for chart in charts}
-        names = {tag for chart in charts for tag in chart.all_tags} | {tag for x, tag in axes if x is XAxis.TAG}
-
-        def write(suffix: str, file: BinaryIO, report: Report) -> None:
-            tags = rf"\A(?:{'|'.join(map(re.escape, names))})\Z"
-            if any(groups.values()):
-                write_groups(GroupTable(groups, tags, grouping), suffix, file, report)
-                return
-            table = ScalarTable(runs, None, tags, options.show_superseded)
-            total = table.size
-            write_table(table, False, suffix, file, lambda done: report(done, total))
-
-        return write
+        unsplit = ShownFacet(NO_FACET, self._groups or self._shown, self._baseline, self._tags)
+        facets = self.faceted.facets_of(keys) if self.faceted.facets else [unsplit]
+        charts = list(dict.fromkeys(map(self.spec, keys)))
+        return ChartData(charts, facets, self.controls.options, self.context.selection.grouping).write
 
     def _show_new_data(self) -> None:
         # Once a load has ended, a picture of its earlier state is not worth finishing.

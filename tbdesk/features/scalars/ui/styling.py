@@ -11,7 +11,6 @@ from tbdesk.features.scalars.ui.lines_dialog import LinesDialog
 from tbdesk.model.charts import XAxis
 from tbdesk.runs.line_styles import apply_line_choices
 from tbdesk.ui.charts.annotation_dialogs import NotesDialog
-from tbdesk.ui.panels.panel import PaletteEntry
 
 if TYPE_CHECKING:
     from tbdesk.features.scalars.ui.panel import ScalarsPanel
@@ -21,15 +20,9 @@ class FigureStyling:
     def __init__(self, panel: ScalarsPanel) -> None:
         self._panel, self._context = panel, panel.context
 
-    def palette_entries(self) -> list[PaletteEntry]:
-        return [
-            PaletteEntry("Lines: Labels, Order, Colours and Dashes…", "Scalars", self.edit_lines),
-            PaletteEntry("Notes at Steps…", "Scalars", self.edit_notes),
-        ]
-
     def fill_panel_menu(self, menu: QMenu) -> None:
-        menu.addAction("Lines…", self.edit_lines)
-        menu.addAction("Notes…", self.edit_notes)
+        menu.addAction("Lines (Labels, Order, Colours)…", self.edit_lines)
+        menu.addAction("Notes at Steps…", self.edit_notes)
 
     def fill_chart_menu(self, key: str, menu: QMenu) -> None:
         menu.addAction("Lines (Labels, Order, Colours)…", self.edit_lines)
