@@ -47,15 +47,18 @@ class Network:
         self.gradient = np.zeros_like(weights)
         self.layers, self._gradients = _layers(self.weights), _layers(self.gradient)
 
-    def activations(self, inputs: Array) -> list[Array]:
+    def _activations(self, inputs: Array) -> list[Array]:
         """Returns the input of each layer."""
         activations = [inputs]
         for layer in self.layers[:-1]:
             activations.append(np.maximum(activations[-1] @ layer, 0))
         return activations
 
+    def logits(self, inputs: Array) -> Array:
+        return self._activations(inputs)[-1] @ self.layers[-1]
+
     def classes(self, inputs: Array) -> NDArray[np.intp]:
-        return np.asarray((self.activations(inputs)[-1] @ self.layers[-1]).argmax(axis=-1))
+        return np.asarray(self.logits(inputs).argmax(axis=-1))
 
     def _probabilities(self, last_hidden_layer: Array) -> Array:
         odds = np.exp(last_hidden_layer @ self.layers[-1]).astype(self._precision, copy=False)
@@ -64,11 +67,11 @@ class Network:
 
     def evaluate(self, inputs: Array, labels: Labels) -> tuple[Any, Any]:
         """Returns the loss and the accuracy."""
-        return loss_and_accuracy(self._probabilities(self.activations(inputs)[-1]), labels)
+        return loss_and_accuracy(self._probabilities(self._activations(inputs)[-1]), labels)
 
     def backpropagate(self, inputs: Array, labels: Labels) -> Array:
         """Stores the loss's gradient in `gradient`. Returns the predicted probabilities."""
-        activations = self.activations(inputs)
+        activations = self._activations(inputs)
         probabilities = self._probabilities(activations[-1])
         error = (probabilities - np.eye(CLASSES, dtype=np.float32)[labels]) / len(labels)
         for number in reversed(range(len(self.layers))):

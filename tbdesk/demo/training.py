@@ -41,7 +41,7 @@ class Recipe(NamedTuple):
 
 _RECIPES = {
     **{f"adamw/seed{seed}": Recipe("adamw", 0.006, seed) for seed in range(2)},
-    **{f"lion/seed{seed}": Recipe("lion", 0.001, seed) for seed in range(2)},
+    **{f"lion/seed{seed}": Recipe("lion", 0.001, seed, weight_decay=0.03) for seed in range(2)},
     "sgd/seed0": Recipe("sgd", 0.008, 0),
     # As this network grows confident, its half-precision softmax overflows, which gives the user a real NaN to find.
     "sgd/fp16": Recipe("sgd", 0.03, 1, "float16"),
@@ -52,23 +52,23 @@ _EMBEDDED_RUN = "adamw/seed0"
 def write_trainings(folder: Path) -> None:
     for name, recipe in _RECIPES.items():
         with open_run(folder / name) as writer, np.errstate(all="ignore"):
-            hidden_layers = _train(recipe, writer)
+            logits = _train(recipe, writer)
         if name == _EMBEDDED_RUN:
             points, labels = held_out_spirals()
             radii = [f"{radius:.2f}" for radius in np.hypot(points[:, 0], points[:, 1])]
             columns = {"spiral": ["ABC"[label] for label in labels], "radius": radii}
-            write_embedding(folder / name, "hidden_layer", hidden_layers, columns)
+            write_embedding(folder / name, "logits", logits, columns)
 
 
 def _train(recipe: Recipe, writer: SummaryWriter) -> dict[int, Array]:
-    """Returns the last hidden layer for the held-out points, at some of the steps."""
+    """Returns the logits of the held-out points, at some of the steps."""
     random = np.random.default_rng(recipe.seed)
     inputs, labels = spirals(random, STEPS * _BATCH)
     held_out = held_out_spirals()
     network = Network(initial_weights(random), recipe.precision)
     optimizer = Optimizer(network, recipe.optimizer, recipe.lr, recipe.weight_decay, recipe.warmup)
     writer.add_hparams(recipe._asdict(), {}, name=".")
-    hidden_layers = {}
+    logits = {}
     start = time.perf_counter()
     for step in range(STEPS):
         batch = slice(step * _BATCH, (step + 1) * _BATCH)
@@ -88,8 +88,8 @@ def _train(recipe: Recipe, writer: SummaryWriter) -> dict[int, Array]:
         if not math.isfinite(loss):
             break
         if step in _EMBEDDED_STEPS:
-            hidden_layers[step] = network.activations(held_out[0])[-1]
-    return hidden_layers
+            logits[step] = network.logits(held_out[0])
+    return logits
 
 
 def _log_media(writer: SummaryWriter, network: Network, held_out: tuple[Array, Labels], step: int) -> None:

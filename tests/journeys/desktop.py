@@ -8,7 +8,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from PIL import ImageGrab
+from PIL import ImageChops, ImageGrab
 
 
 def eventually(probe, patience=30):
@@ -58,6 +58,17 @@ class Desktop:
 
     def screen(self):
         return ImageGrab.grab(xdisplay=self.display)
+
+    def wait_until_still(self, seconds=3):
+        """Returns the screen once it has not changed for this long. A blinking text cursor is too narrow to count."""
+        deadline = time.monotonic() + 120
+        while True:
+            before = self.screen()
+            time.sleep(seconds)
+            changed = ImageChops.difference(before, self.screen()).getbbox()
+            if not changed or changed[2] - changed[0] <= 2:
+                return before
+            assert time.monotonic() < deadline, "the screen keeps changing"
 
     def window_box(self):
         size = dict(line.split("=") for line in self.do("getwindowgeometry", "--shell", self.window).split())

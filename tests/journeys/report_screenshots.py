@@ -15,7 +15,7 @@ def main():
     picture = ROOT / "docs/images/report.png"
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
         write_demo(str(logs := Path(scratch, "demo")))
-        flags = "--smoothing", "0.9", "--note", "600=halfway", "--title", "Three optimizers"
+        flags = "--runs", "seed|fp16", "--smoothing", "0.9", "--note", "600=halfway", "--title", "Three optimizers"
         browser.open(report_of(Path(scratch), logs, *flags).path, (1400, 820))
         browser.point_at(browser.find(".plot"), 330, 0.88).perform()
         browser.driver.save_screenshot(picture)

@@ -12,18 +12,20 @@ from pathlib import Path
 import numpy as np
 
 from tbdesk.writers import SummaryWriter
+from tests.journeys.baseline_screenshots import take_baseline
 from tests.journeys.desktop import desktop
-from tests.journeys.embedding_screenshots import take_embeddings
 from tests.journeys.facet_screenshots import take_facets
 from tests.journeys.figure_screenshots import take_figures
 from tests.journeys.graph_screenshots import take_graphs
-from tests.journeys.layer_screenshots import take_baseline, take_layers
+from tests.journeys.memory_screenshots import take_memory_snapshot
 from tests.journeys.mesh_screenshots import take_meshes
 from tests.journeys.result_screenshots import take_results
 from tests.support.places import DATA, ROOT
 from tests.support.wandb_logs import make_old
 
 IMAGES = ROOT / "docs" / "images"
+SPIRAL_RUNS = {"filter": "seed|fp16"}
+"""The six runs of the demo that log every kind of data."""
 
 
 def tbdesk(*arguments):
@@ -118,18 +120,8 @@ def take_trackers(screen, scratch):
     screen.do("key", "ctrl+w")
 
 
-def take_ranks(screen):
-    screen.drop(DATA / "ranks" / "straggler")
-    time.sleep(3)
-    box = screen.window_box()
-    screen.point(box[0] + 100, box[1] + 600)
-    screen.screen().crop(box).save(IMAGES / "ranks.png", optimize=True)
-    screen.do("key", "ctrl+w")
-
-
 def take_formula(screen, scratch, demo):
-    # Dropped by itself, the demo would come back with the panel that it last showed.
-    screen.drop(workspace(Path(scratch, "formula.tbdesk"), demo, {}, front="scalars"))
+    screen.drop(workspace(Path(scratch, "formula.tbdesk"), demo, {"runs": SPIRAL_RUNS}, front="scalars"))
     time.sleep(3)
     screen.do("key", "ctrl+shift+n")
     screen.find("New Formula")
@@ -144,7 +136,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, desktop() as screen:
         demo = Path(scratch, "spirals")
         tbdesk("demo", "--out", demo)
-        tbdesk("plot", demo, "--tags", "loss", "--smoothing", 0.8, "--dpi", 144, "-o", IMAGES / "saved.png")
+        losses = ("--runs", SPIRAL_RUNS["filter"], "--tags", "loss")
+        tbdesk("plot", demo, *losses, "--smoothing", 0.8, "--dpi", 144, "-o", IMAGES / "saved.png")
         seeds = ("--group-seeds", "--band", "min-max", "--runs", "seed", "--tags", "loss", "--smoothing", 0.8)
         tbdesk("plot", demo, *seeds, "--log-y", "--dpi", 144, "-o", IMAGES / "groups.png")
         tbdesk("plot", demo / "scheduler", "--preset", "slide", "--dpi", 108, "-o", IMAGES / "slide.png")
@@ -157,35 +150,17 @@ def main():
             {"scalars": {"charts": [chart]}, "panels": {"scalars": {"maximised": "Loss"}}},
         )
         tbdesk("plot", own, "--runs", "seed0", "--dpi", 144, "-o", IMAGES / "own-chart.png")
-        screen.tbdesk(demo)
+        screen.tbdesk()
         box = screen.window_box()
-        time.sleep(2)
-        screen.do("key", "ctrl+f", "Tab", "Tab")
-        screen.do("type", "0.9")
-        screen.do("key", "Return")
-        screen.point(box[0] + 1300, box[1] + 862)
-        screen.do("click", 1)
-        screen.point(box[0] + 500, box[1] + 640)
-        time.sleep(1)
-        screen.screen().crop(box).save(IMAGES / "window.png", optimize=True)
-        for name, tag in (("histograms", "layer2"), ("images", "")):
-            screen.do("key", "ctrl+k")
-            time.sleep(1)
-            screen.do("type", name)
-            screen.do("key", "Return")
-            time.sleep(1)
-            screen.do("windowactivate", "--sync", screen.window)
-            screen.do("key", "ctrl+f", "BackSpace", *tag)
-            screen.point(box[0] + 480, box[1] + 330 + len(tag))
-            time.sleep(1.5)
-            screen.screen().crop(box).save(IMAGES / f"{name}.png", optimize=True)
-        screen.do("key", "ctrl+w")
-        screen.drop(DATA / "minddata" / "slow-second-of-concat")
-        screen.point(box[0] + 490, box[1] + 48)
-        screen.do("click", 1)
-        time.sleep(1)
-        screen.screen().crop(box).save(IMAGES / "pipeline.png", optimize=True)
-        screen.do("key", "ctrl+w")
+        for front, source, view in (
+            ("histograms", demo, {"runs": SPIRAL_RUNS, "tags": "layer2", "step": 600}),
+            ("images", demo, {"runs": SPIRAL_RUNS, "step": 200}),
+            ("pipeline", DATA / "minddata" / "slow-second-of-concat", {}),
+        ):
+            screen.drop(workspace(Path(scratch, f"{front}.tbdesk"), source, view, front=front))
+            screen.point(box[0] + 700, box[3] - 12)
+            screen.wait_until_still().crop(box).save(IMAGES / f"{front}.png", optimize=True)
+            screen.do("key", "ctrl+w")
         screen.drop(demo / "scheduler")
         time.sleep(1)
         screen.point(box[0] + 640, box[1] + 535)
@@ -198,10 +173,8 @@ def main():
         screen.screen().crop(box).save(IMAGES / "debugger.png", optimize=True)
         screen.do("key", "ctrl+w")
         take_traces(screen, scratch)
-        take_ranks(screen)
-        take_layers(screen, scratch, IMAGES, workspace)
+        take_memory_snapshot(screen, scratch, IMAGES)
         take_baseline(screen, scratch, IMAGES, workspace, demo)
-        take_embeddings(screen, scratch, IMAGES, workspace, demo)
         take_meshes(screen, scratch, IMAGES, workspace)
         take_graphs(screen, scratch, IMAGES, workspace)
         take_formula(screen, scratch, demo)

@@ -1,24 +1,12 @@
-"""The manual's pictures of the Layers panel, a baseline and Compare."""
+"""The manual's pictures of a baseline and Compare."""
 
 import time
 from pathlib import Path
 
-from tests.support.layers import write_blow_up
-
-
-def take_layers(screen, scratch, images, workspace):
-    box = screen.window_box()
-    logs = write_blow_up(Path(scratch, "transformer"), layers=24, steps=600, first=17, at=440)
-    screen.drop(workspace(Path(scratch, "layers.tbdesk"), logs, {}, front="layers"))
-    time.sleep(4)
-    screen.point(box[0] + 100, box[1] + 600)
-    screen.screen().crop(box).save(images / "layers.png", optimize=True)
-    screen.do("key", "ctrl+w")
-
 
 def take_baseline(screen, scratch, images, workspace, demo):
     box = screen.window_box()
-    runs = {"baseline": {"0:sgd/seed0": True}, "table": {"metrics": [{"tag": "eval/loss"}]}}
+    runs = {"filter": "seed|fp16", "baseline": {"0:sgd/seed0": True}, "table": {"metrics": [{"tag": "eval/loss"}]}}
     options = {"auto_smoothing": True, "vs_baseline": "difference"}
     view = {"runs": runs, "tags": "loss|acc", "scalars": {"options": options}}
     screen.drop(workspace(Path(scratch, "baseline.tbdesk"), demo, view, front="scalars"))
