@@ -17,6 +17,8 @@ _MAX_LABELS = 40
 _MAX_ROWS = 24
 _PLACES_ALONG_A_LINE = 6
 _COST_OF_CROSSING_A_LINE = 40
+_DISTANCE_STEP = 8
+_MAX_DISTANCE = 240
 
 
 class AnnotationLine(NamedTuple):
@@ -37,6 +39,8 @@ class PlacedLabel(NamedTuple):
     lines: Sequence[str]
     box: Box
     is_right_aligned: bool = False
+    leader: Box | None = None
+    """The ends of a thin line that joins the label to its line, if it stands away from that."""
 
 
 Wrap = Callable[[str, float], TextBlock]
@@ -66,7 +70,10 @@ def annotation_lines(figure: Figure, view: ChartView, frame: Frame) -> list[Anno
 
 
 def place_labels(lines: Sequence[AnnotationLine], plot: Box, ink: InkMap, wrap: Wrap) -> Pausable[list[PlacedLabel]]:
-    """Each label goes beside its line, where it covers the least. If some find no room, a last label says so."""
+    """Each label goes beside its line, or further away if it would cover data there.
+
+    If some find no room, a last label says so.
+    """
     count = sum(bool(line.label) for line in lines)
     labels = yield from _placed(lines, plot, ink, wrap, [])
     if len(labels) == count:
@@ -90,17 +97,36 @@ def _placed(
         crossings = sum(overlap(label.box, line.ends) for line in labelled)
         return ink.covered(label.box) + _COST_OF_CROSSING_A_LINE * crossings
 
+    def has_room(label: PlacedLabel) -> bool:
+        return encloses(plot, label.box) and not any(overlap(label.box, box) for box in taken)
+
     labels = []
     for line in labelled:
-        places = _beside(line, plot, wrap) if line.ends.left == line.ends.right else _along(line, plot, wrap)
-        free = (
-            place for place in places if encloses(plot, place.box) and not any(overlap(place.box, box) for box in taken)
-        )
-        if best := min(free, key=cost, default=None):
+        places = list(_beside(line, plot, wrap) if line.ends.left == line.ends.right else _along(line, plot, wrap))
+        best = min(filter(has_room, places), key=cost, default=None)
+        if best and ink.covered(best.box):
+            for distance in range(_DISTANCE_STEP, _MAX_DISTANCE, _DISTANCE_STEP):
+                further = (_moved_away(place, line, distance) for place in places)
+                if clear := next((place for place in further if has_room(place) and not cost(place)), None):
+                    best = clear
+                    break
+                yield
+        if best:
             labels.append(best)
             taken = [*taken, best.box.grown(1)]
         yield
     return labels
+
+
+def _moved_away(label: PlacedLabel, line: AnnotationLine, distance: float) -> PlacedLabel:
+    left, top, right, bottom = label.box
+    if line.ends.left == line.ends.right:
+        shift, edge = (distance, left - 1) if left >= line.ends.left else (-distance, right + 1)
+        box, middle = Box(left + shift, top, right + shift, bottom), (top + bottom) / 2
+        return label._replace(box=box, leader=Box(line.ends.left, middle, edge + shift, middle))
+    shift, edge = (distance, top) if top >= line.ends.top else (-distance, bottom)
+    box, middle = Box(left, top + shift, right, bottom + shift), (left + right) / 2
+    return label._replace(box=box, leader=Box(middle, line.ends.top, middle, edge + shift))
 
 
 def _beside(line: AnnotationLine, plot: Box, wrap: Wrap) -> Iterator[PlacedLabel]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tbdesk.charts.clipping import Box
 from tbdesk.charts.shapes import Area, Markers, Polyline, Shape
-from tbdesk.series.reduction import Floats
+from tbdesk.series.reduction import Floats, Indices
 
 _CELL = 3
 
@@ -39,17 +39,23 @@ def rough_ink(shapes: Iterable[Shape], plot: Box) -> InkMap:
     rows = np.arange(plot.top, plot.bottom + _CELL, _CELL)[:, None]
     is_drawn = np.zeros((len(rows), len(columns)), np.bool_)
 
-    def add_points(x: Floats, y: Floats) -> None:
-        inside = plot.contains(x, y)
-        is_drawn[((y[inside] - plot.top) // _CELL).astype(int), ((x[inside] - plot.left) // _CELL).astype(int)] = True
+    def column_of(x: Floats) -> Indices:
+        return ((x - plot.left) // _CELL).astype(np.intp)
 
     for shape in shapes:
-        if isinstance(shape, Polyline | Markers):
-            add_points(shape.x, shape.y)
-        if isinstance(shape, Polyline | Area) and len(shape.x):
-            edges = (shape.y, shape.y) if isinstance(shape, Polyline) else (shape.lower, shape.upper)
-            first, second = (np.interp(columns, shape.x, edge, np.nan, np.nan) for edge in edges)
-            is_drawn |= (rows + _CELL >= np.minimum(first, second)) & (rows <= np.maximum(first, second))
+        if isinstance(shape, Markers):
+            inside = plot.contains(shape.x, shape.y)
+            is_drawn[((shape.y[inside] - plot.top) // _CELL).astype(np.intp), column_of(shape.x[inside])] = True
+        elif isinstance(shape, Polyline | Area) and len(shape.x):
+            # In each column, a line covers all between its highest and lowest point, including those at the sides.
+            tops, bottoms = np.full((2, len(columns)), np.nan)
+            inside = (shape.x >= plot.left) & (shape.x <= plot.right)
+            for y in (shape.y,) if isinstance(shape, Polyline) else (shape.lower, shape.upper):
+                sides = [np.interp(columns + offset, shape.x, y, np.nan, np.nan) for offset in (0, _CELL)]
+                tops, bottoms = np.fmin.reduce([tops, *sides]), np.fmax.reduce([bottoms, *sides])
+                np.fmin.at(tops, column_of(shape.x[inside]), y[inside])
+                np.fmax.at(bottoms, column_of(shape.x[inside]), y[inside])
+            is_drawn |= (rows + _CELL >= tops) & (rows <= bottoms)
     return InkMap(is_drawn, plot.left, plot.top, _CELL)
 
 

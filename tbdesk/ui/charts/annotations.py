@@ -30,7 +30,7 @@ def paint_annotations(
     shapes: list[Shape] = []
     for layer in figure.layers[:: 1 + len(figure.layers) // _MAX_LAYERS_TO_AVOID]:
         layer_frame = figure.frame_for(layer, frame)
-        shapes += [*layer.background(layer_frame), *layer.shapes(layer_frame)]
+        shapes += [*layer.background(layer_frame), *layer.shapes(layer_frame), *layer.marks(layer_frame)]
         yield
     ink = rough_ink(shapes, frame.box)
     yield
@@ -63,6 +63,9 @@ def _paint_line(painter: QPainter, line: AnnotationLine, paint_style: PaintStyle
 
 def _paint_label(painter: QPainter, label: PlacedLabel, metrics: QFontMetricsF, paint_style: PaintStyle) -> None:
     box = label.box
+    if label.leader:
+        painter.setPen(QPen(QColor(paint_style.theme.muted), 0.8))
+        painter.drawLine(QLineF(*label.leader))
     background = QColor(paint_style.theme.card)
     background.setAlphaF(0.75)
     painter.fillRect(QRectF(QPointF(box.left, box.top), QPointF(box.right, box.bottom)), background)
