@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tbdesk.expressions.filtering import matcher
 from tbdesk.features.graphs.choices import GraphChoices
 from tbdesk.features.graphs.diagram import GraphDiagram
-from tbdesk.features.graphs.folding import open_by_default
+from tbdesk.features.graphs.folding import contents_of, open_by_default
 from tbdesk.features.graphs.marks import DiagramMarks, marks_of
 from tbdesk.features.graphs.outline import MAX_DRAWN_NODES, Outline
 from tbdesk.features.graphs.roles import Clutter, clutter_in
@@ -20,6 +20,9 @@ from tbdesk.model.graph import ModelGraph
 from tbdesk.model.pacing import paced
 from tbdesk.model.text import counted
 
+_READABLE_WIDTH, _READABLE_HEIGHT = 900, 700
+"""A diagram of this size can be read whole in a window of 1280 × 720 pixels."""
+_MAX_TRIED_BOXES = 200
 _CLUTTER_NAMES = {
     Clutter.CONSTANTS: ("constant or weight", "constants and weights"),
     Clutter.TRAINING: ("training op", "training ops"),
@@ -89,7 +92,7 @@ def drawing_of(
         outline, default_open = earlier.outline, earlier.default_open
     else:
         outline = Outline(wiring, hidden)
-        default_open = open_by_default(outline)
+        default_open = _readable_default(outline)
     for part in filter(None, map(outline.find, revealed)):
         choices = choices._replace(folding=choices.folding.revealing(outline, part, default_open))
     if earlier and outline is earlier.outline and choices.folding == earlier.choices.folding:
@@ -101,6 +104,19 @@ def drawing_of(
     marks = marks_of(diagram, selected, choices.is_tracing, matches or [])
     subtitle = _subtitle(source, graph, Counter(clutter[name] for name in hidden))
     return GraphDrawing(source, choices, clutter, hidden, default_open, diagram, query, matches, marks, subtitle)
+
+
+def _readable_default(outline: Outline) -> frozenset[str]:
+    """Leaves the innermost scopes closed, if the whole diagram can then be read without zooming."""
+    most = open_by_default(outline)
+    candidates = dict.fromkeys([most, *(open_by_default(outline, depth) for depth in (3, 2, 1, 0))])
+    if len(candidates) == 1 or sum(len(contents_of(outline.parts[key])) for key in most) > _MAX_TRIED_BOXES:
+        return most
+    for open_keys in candidates:
+        diagram = GraphDiagram(outline, open_keys, frozenset())
+        if diagram.width <= _READABLE_WIDTH and diagram.height <= _READABLE_HEIGHT:
+            return open_keys
+    return most
 
 
 def _hidden(graph: ModelGraph, clutter: dict[str, Clutter], choices: GraphChoices) -> frozenset[str]:

@@ -1,6 +1,7 @@
 """Which scopes are open, and which repeats show all their copies."""
 
 import heapq
+import math
 import re
 from typing import NamedTuple, Self
 
@@ -58,10 +59,11 @@ def contents_of(part: GraphPart) -> list[GraphPart]:
     return unit[0].children if len(unit) == 1 else unit
 
 
-def open_by_default(outline: Outline) -> frozenset[str]:
+def open_by_default(outline: Outline, max_depth: float = math.inf) -> frozenset[str]:
     """Opens scopes from the outside in, while the picture stays small enough to be read at a glance.
 
     A scope that holds mostly single ops is a layer. It stays closed, unless there would be little else to see.
+    So does a scope inside more than `max_depth` others.
     """
     opened = set()
     count = len(outline.root.children)
@@ -80,7 +82,7 @@ def open_by_default(outline: Outline) -> frozenset[str]:
         is_main = 2 * part.size > outline.root.size and count < _FEW_BOXES and len(contents) <= _MAX_MAIN_SCOPE_BOXES
         has_room = count + len(contents) - 1 <= _DEFAULT_BOXES
         is_worth_it = 3 * layers >= len(contents) or (count < _FEW_BOXES and part.size > MAX_LISTED_OPS)
-        if contents and (is_main or (has_room and is_worth_it)):
+        if contents and (is_main or (has_room and is_worth_it and depth <= max_depth)):
             opened.add(part.key)
             count += len(contents) - 1
             offer(contents, depth + 1)

@@ -43,13 +43,17 @@ class CardController(QObject):
             return
         self._card_inputs = inputs
         self.cards = cards_of(shown, kind.kinds, matcher(context.linked.tags), kind.overlaid)
-        if not drawn:
-            self.empty_message = "No run is shown. Tick some in the Runs panel."
-        elif shown:
-            self.empty_message = no_match_message(context.linked.tags, f"No tag with {kind.noun} matches the filter.")
-        else:
-            self.empty_message = f"The runs that are shown have no {kind.noun}."
+        self.empty_message = no_cards_message(kind, context.linked.tags, bool(drawn), bool(shown))
         self.steps.show_steps(self.cards.steps())
         if not self.cards.by_title:
             self.fetcher.keep_only(())
         self.changed.emit()
+
+
+def no_cards_message(kind: MediaKind, tags: str, has_runs: bool, has_data: bool) -> str:
+    """Says why a panel is empty. `has_data` tells whether any of the runs that are shown has this kind of data."""
+    if not has_runs:
+        return "No run is shown. Tick some in the Runs panel."
+    if has_data:
+        return no_match_message(tags, f"No tag with {kind.noun} matches the filter.")
+    return f"The runs that are shown have no {kind.noun}."

@@ -64,7 +64,7 @@ def test_a_traced_training_step_shows_only_the_model_and_its_loss():
 def test_public_models():
     resnet = titles(drawn(graph_in(SAMPLES / "more/events-public/lightning_resnet")))
     blocks = [title.removeprefix("ResNetBlock") for title in resnet if title.startswith("ResNetBlock")]
-    assert blocks == ["[0 … 2] × 3", "[3]", "[4 … 5] × 2", "[6]", "[7 … 8] × 2"] and resnet.count("add") == 5
+    assert blocks == ["[0 … 2] × 3", "[3]", "[4 … 5] × 2", "[6]", "[7 … 8] × 2"] and "add" not in resnet
     a3c = titles(drawn(graph_in(SAMPLES / "more/events-public/tf1_a3c")))
     assert {"Global_Net", "W_0 … W_5 × 6"} <= set(a3c) and a3c.count("actor") == a3c.count("critic") == 2
 

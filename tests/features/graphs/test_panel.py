@@ -1,4 +1,5 @@
 import json
+from random import Random
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -102,6 +103,28 @@ def test_a_larger_diagram_is_shown_whole(app):
     explorer.open_all(True)
     app.settle()
     assert explorer.drawing.diagram.height > 2 * before and not explorer.chart.view.is_zoomed
+
+
+def test_a_deep_model_opens_with_text_that_can_be_read(start, tmp_path):
+    def chain(names):
+        ops = Random(0).choices(["MatMul", "Conv2D", "Relu", "Tanh"], k=len(names))
+        inputs = ["x", *names[:-1]]
+        return graph_record(graph_def([("x", "Placeholder"), *zip(names, ops, inputs, strict=True)]))
+
+    wire.write(tmp_path / "a", chain([f"net/block{n // 8}/{'a_long_name_' * 3}{n % 8}/op" for n in range(40)]))
+    wire.write(tmp_path / "b", chain([f"net/layer_number_{n}" for n in range(300)]))
+    app = start(size=(1280, 720))
+    explorer = explorer_for(app, tmp_path)
+    chart = explorer.chart
+    assert "block4" in titles(explorer.drawing) and chart.projection.scale > 0.6 and not chart.view.is_zoomed
+
+    app.panel("graphs").choose("Graph · b")
+    app.settle()
+    first = next(box for box in explorer.drawing.diagram.boxes if box.text.title == "x")
+    assert chart.projection.scale > 0.8 and visible_area(chart.projection).contains(header_of(first))
+    assert not explorer.group.view(chart.key).is_zoomed  # The workspace has not changed.
+    app.click(chart.fit_button)
+    assert chart.projection.scale < 0.5 and not chart.fit_button.isVisible()
 
 
 def test_no_key_press_is_lost_while_a_search_runs(app):

@@ -1,5 +1,7 @@
 """The chart that shows a graph: its mouse, its keys, and where its camera goes when the diagram changes."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QWheelEvent
@@ -18,6 +20,7 @@ from tbdesk.ui.charts.camera_chart import CameraChart
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.readout import Readout
 from tbdesk.ui.keys import ARROWS, ENTER_KEYS
+from tbdesk.workspace.charts import Camera, ChartView
 
 _ZOOM_KEYS: dict[int, float] = {Qt.Key.Key_Plus: 1.5, Qt.Key.Key_Equal: 1.5, Qt.Key.Key_Minus: 1 / 1.5}
 _OPENING_KEYS = (*ENTER_KEYS, Qt.Key.Key_Space)
@@ -44,6 +47,14 @@ class GraphChart(CameraChart):
         self.graph_scene: GraphScene | None = None
         """The latest scene, which the picture may lag behind."""
         self._last_click_has_toggled = False
+        self._opening_centre: QPointF | None = None
+        """Where a diagram that is too large to read whole is first shown. It is not a choice, so it is not stored."""
+        group.fitted.connect(self._show_whole)
+
+    @property
+    def view(self) -> ChartView:
+        view = super().view
+        return view if view.camera else replace(view, camera=self._opening_camera())
 
     def show_scene(self, scene: GraphScene | None, anchor: str | None, reveals: bool) -> None:
         """The box with the key `anchor` stays where it is. The empty key is that of the whole diagram.
@@ -52,6 +63,8 @@ class GraphChart(CameraChart):
         """
         earlier, before = self.graph_scene, self._latest_projection()
         self.graph_scene = scene
+        if scene and (earlier is None or anchor is None):
+            self._opening_centre = _first_place(scene)
         now = self._latest_projection()
         if not (scene and now):
             return
@@ -158,6 +171,19 @@ class GraphChart(CameraChart):
         self.is_current = False
         self.viewport().update()
 
+    def _opening_camera(self) -> Camera | None:
+        centre, scene = self._opening_centre, self.graph_scene
+        box = Box(0, 2 * self.title_height, self.width(), self.height())
+        if centre is None or scene is None or projection_of(None, scene.bounds, box).scale >= _MIN_READABLE_SCALE:
+            return None
+        x = _within(centre.x(), (box.right - box.left) / _READABLE_SCALE, scene.diagram.width)
+        y = _within(centre.y(), (box.bottom - box.top) / _READABLE_SCALE, scene.diagram.height)
+        return aimed(None, scene.bounds, box, np.array([x, y, 0]), _READABLE_SCALE)
+
+    def _show_whole(self) -> None:
+        self._opening_centre = None
+        self.redraw()
+
     def _latest_projection(self) -> SceneProjection | None:
         if self.graph_scene is None:
             return None
@@ -196,3 +222,16 @@ class GraphChart(CameraChart):
         centre = self.graph_scene.minimap_projection(minimap).to_scene(place.x(), place.y())
         self._aim(projection, np.clip(centre, 0, self.graph_scene.bounds.high), projection.scale)
         return True
+
+
+def _first_place(scene: GraphScene) -> QPointF | None:
+    """Returns the place of the selected box, or else of the first NaN, or else of the model's first node."""
+    diagram, marks = scene.diagram, scene.marks
+    number = marks.selected or marks.origin or next(iter(diagram.box_of_leaf), 0)
+    return header_of(diagram.boxes[number]).center() if number else None
+
+
+def _within(centre: float, shown_length: float, length: float) -> float:
+    """Moves the centre of a view so that it does not reach beyond the diagram, but for a small margin."""
+    half = min(0.48 * shown_length, length / 2)
+    return min(max(centre, half), length - half)

@@ -179,9 +179,13 @@ class GraphExplorer(QWidget):
         part = self._part(self.choices.selected)
         key = part.key if part else ""
         around = [part, *self.drawing.outline.ancestors(part)] if part and self.drawing else []
-        menu.addAction("&Open or Close\tEnter", partial(self.toggle, key)).setEnabled(bool(part and part.children))
+        menu.addAction("&Open or Close the Scope\tEnter", partial(self.toggle, key)).setEnabled(
+            bool(part and part.children)
+        )
         has_repeat = any(outer.kind is PartKind.REPEAT for outer in around)
-        menu.addAction("&Unfold or Fold the Copies\tU", partial(self.toggle_unfolded, key)).setEnabled(has_repeat)
+        menu.addAction("&Unfold or Fold the Repeated Block\tU", partial(self.toggle_unfolded, key)).setEnabled(
+            has_repeat
+        )
         widgets.add_switch(menu, "&Trace Inputs\tT", self.choices.is_tracing, lambda _: self.toggle_tracing())
         menu.addSeparator()
         menu.addAction("Open &All Scopes", partial(self.open_all, True))

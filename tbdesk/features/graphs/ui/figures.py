@@ -23,7 +23,7 @@ def graph_figure(drawing: GraphDrawing) -> Figure:
     if path := drawing.graph.bad_path:
         notes.append(f"Red: the path of the first NaN or ∞, from {path.origin}.")
     if drawing.graph.guesses:
-        notes.append("Dashed lines are guesses: a dump does not record the links of a call.")
+        notes.append("Dashed lines are guesses: a dump does not record a function’s inputs and outputs.")
     return scene_figure(drawing.source.title, GraphScene(drawing.diagram, drawing.marks), subtitle, tuple(notes))
 
 

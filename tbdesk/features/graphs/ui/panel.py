@@ -24,8 +24,8 @@ from tbdesk.ui.charts.exports import DataWriter, Exports
 from tbdesk.ui.charts.saving import PictureContents, Report
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.keys import with_key_names
+from tbdesk.ui.panels.card_controller import no_cards_message
 from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
-from tbdesk.ui.panels.refused_filter import no_match_message
 from tbdesk.ui.panels.tag_filter import tag_filter
 from tbdesk.ui.step_bar import StepBar
 from tbdesk.workspace.charts import PanelView
@@ -35,7 +35,7 @@ _MENU_ENTRIES = {
     PanelAction.SAVE: with_key_names("&Save Picture…\tCtrl+S"),
     PanelAction.SAVE_WITH_OPTIONS: "Save Picture &with Options…",
     PanelAction.COPY: with_key_names("&Copy Picture\tCtrl+C"),
-    PanelAction.SAVE_DATA: "Save &Data…",
+    PanelAction.SAVE_DATA: "Export &Data…",
 }
 
 
@@ -66,7 +66,7 @@ class GraphsPanel(Panel):
         self.empty_message.setWordWrap(True)
         self.empty_message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.filter = tag_filter(context)
-        controls = self.filter, self.chooser, self.trace, widgets.menu_button("Diagram", explorer.fill_menu)
+        controls = self.filter, self.chooser, self.trace, widgets.menu_button("More", explorer.fill_menu)
         bar = widgets.row(*controls, None, self.save, margins=(12, 10, 12, 4))
         layout = widgets.column(bar, self.steps, explorer, self.empty_message, margins=(0, 1, 0, 0))
         for widget in (explorer, self.empty_message):
@@ -187,12 +187,7 @@ class GraphsPanel(Panel):
             return
         self._listed_for = inputs
         self.entries = graph_entries(cards_of(shown, GRAPHS, matcher(tags), overlaid=False).by_title, held)
-        if not drawn:
-            self.empty_message.setText("No run is shown. Tick some in the Runs panel.")
-        elif shown:
-            self.empty_message.setText(no_match_message(tags, "No tag with graphs matches the filter."))
-        else:
-            self.empty_message.setText("The runs that are shown have no graphs.")
+        self.empty_message.setText(no_cards_message(GRAPH_KIND, tags, bool(drawn), bool(shown)))
         self._show_current()
 
     def _show_current(self) -> None:

@@ -14,6 +14,7 @@ from tbdesk.ui.theme import icon
 
 _INDENT = 9
 _ARROW_ROOM = 14
+_FEW_ROWS = 3
 _MAX_MEASURED_ROWS = 300
 
 
@@ -36,6 +37,8 @@ class ScopeTree(ArrayTable):
 
     def show_graph(self, graph: ModelGraph, matches: list[str] | None) -> None:
         if graph is not self.graph or matches is not self.matches:
+            if graph is not self.graph:
+                self.opened.update(_main_scopes(graph))
             self.graph, self.matches = graph, matches
             self._update_rows()
 
@@ -71,12 +74,12 @@ class ScopeTree(ArrayTable):
         if self.matches is not None:
             rows = self.matches
         else:
-            stack = graph.children.get("", [])[::-1]
+            stack = _listed_in(graph, "")[::-1]
             while stack:
                 name = stack.pop()
                 rows.append(name)
                 if name in self.opened:
-                    stack += graph.children.get(name, [])[::-1]
+                    stack += _listed_in(graph, name)[::-1]
         self.rows = rows
         is_flat = self.matches is not None
 
@@ -103,6 +106,23 @@ class ScopeTree(ArrayTable):
         }
         needed = max(map(self.fontMetrics().horizontalAdvance, {"Op", *descriptions})) + 32
         self.setColumnWidth(1, min(needed, self.width() * 2 // 5))
+
+
+def _listed_in(graph: ModelGraph, scope: str) -> list[str]:
+    """Scopes come before single nodes, as folders come before files."""
+    return sorted(graph.children.get(scope, []), key=lambda name: name not in graph.children)
+
+
+def _main_scopes(graph: ModelGraph) -> list[str]:
+    """Returns the scopes to open at first, so that the list does not show the whole model as one row."""
+    scopes: list[str] = []
+    names = graph.children.get("", [])
+    while 0 < len(names) <= _FEW_ROWS:
+        largest = max(names, key=lambda name: len(graph.children.get(name, ())))
+        if not (names := graph.children.get(largest, [])):
+            break
+        scopes.append(largest)
+    return scopes
 
 
 class _Branches(QStyledItemDelegate):
