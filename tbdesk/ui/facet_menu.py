@@ -18,7 +18,7 @@ from tbdesk.workspace.runs import Faceting
 _MAX_LISTED_KEYS = 200
 _WORDS = PatternWords(
     "Facets by Name",
-    "Enter a regular expression. There is a chart for each text that its parentheses capture.",
+    "Enter a regular expression. Runs share a chart if the part in parentheses is the same in their names.",
     "Facets",
     "Split",
 )

@@ -9,6 +9,9 @@ from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
 
+_EXCLUDE_LABEL = "Skip the folders and files that match these patterns, in which * is any text"
+_JOIN_LABEL = "Join the runs that match these regular expressions, as restarts of one run"
+
 
 class LoadRulesDialog(QDialog):
     def __init__(self, context: PanelContext, parent: QWidget) -> None:
@@ -20,8 +23,8 @@ class LoadRulesDialog(QDialog):
         self.error_label = widgets.label()
         parts: list[QWidget] = []
         for box, name, lines, example in (
-            (self.exclude, "Exclude the folders and files that match these globs", context.load_rules.exclude, "old-*"),
-            (self.join, "Join the runs that match these regular expressions", context.load_rules.join, "version_"),
+            (self.exclude, _EXCLUDE_LABEL, context.load_rules.exclude, "old-*"),
+            (self.join, _JOIN_LABEL, context.load_rules.join, "version_"),
         ):
             box.setPlainText("\n".join(map(printable, lines)))
             box.setPlaceholderText(f"One per line, such as {example}")

@@ -18,7 +18,7 @@ _STATISTICS = {
     Statistic.MIN: "Lowest value",
     Statistic.MAX: "Highest value",
     Statistic.AT: "Value at step",
-    Statistic.MEAN: "Mean of last N",
+    Statistic.MEAN: "Mean of the last N points",
 }
 
 

@@ -9,7 +9,7 @@ from tbdesk.ui import widgets
 _WEIGHTS = (0.0, 0.6, 0.9, 0.99, 0.999)
 
 
-class SmoothingChooser(QComboBox):
+class SmoothingChooser(widgets.Chooser):
     def __init__(self, name: str, choose: Callable[[float | None], object]) -> None:
         """`choose` gets a weight, 0 for no smoothing, or None for automatic."""
         super().__init__(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -18,8 +18,9 @@ class SmoothingChooser(QComboBox):
         self.setAccessibleName(name)
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance("Smooth") + 24)  # It yields in a narrow window.
         self.setToolTip(
-            "Auto draws the mean of every few pixels, so zooming in shows the readings.\n"
-            "A number is the weight of a moving average. The faint band spans the extremes."
+            "Auto averages readings that lie close together. Zoom in to see each reading.\n"
+            "A number is the weight of a moving average.\n"
+            "The faint band goes from the lowest reading to the highest."
         )
         self.activated.connect(lambda index: choose(self._choices[index]))
         self.show_choice(None)

@@ -4,19 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QHideEvent, QMouseEvent, QRegularExpressionValidator
-from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
+from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtGui import QHideEvent, QRegularExpressionValidator
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
-
-
-class _Slider(QSlider):
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        """Moves the handle straight to the click, and not one page towards it."""
-        self.setValue(round((event.position().x() - 7) / max(1, self.width() - 14) * self.maximum()))
-        super().mousePressEvent(event)
 
 
 class StepBar(QWidget):
@@ -27,19 +20,18 @@ class StepBar(QWidget):
         super().__init__()
         self._context, self._is_ready = context, is_ready
         self.steps: NDArray[np.int64] = np.empty(0, np.int64)
-        self.slider = _Slider(Qt.Orientation.Horizontal)
+        self.slider = widgets.Slider("Step")
         self.box = QLineEdit()
-        self.slider.setAccessibleName("Step")
         self.box.setAccessibleName("Step")
         self.box.setValidator(QRegularExpressionValidator("-?[0-9,]{0,24}", self))
         self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("00,000,000") + 24)
         self.box.setAcceptDrops(False)
         self.play = widgets.button(
-            "Play", lambda: self._set_playing(not self._timer.isActive()), tip="Show the steps one after another"
+            "Play Steps", lambda: self._set_playing(not self._timer.isActive()), tip="Show the steps one after another"
         )
-        self.play.setFixedWidth(self.fontMetrics().horizontalAdvance("Pause") + 28)
+        self.play.setFixedWidth(self.fontMetrics().horizontalAdvance("Play Steps") + 28)
         self.latest = widgets.button(
-            "Latest", lambda: context.linked.set_step(None), "link", "Follow the latest step (Esc)"
+            "Latest", lambda: context.linked.set_step(None), "link", "Go to the latest step, and follow new ones (Esc)"
         )
         self._timer = QTimer(self, interval=125)
         self._timer.timeout.connect(self._advance)
@@ -82,7 +74,7 @@ class StepBar(QWidget):
         self.latest.setEnabled(step is not None)
 
     def _set_playing(self, is_playing: bool) -> None:
-        self.play.setText("Pause" if is_playing else "Play")
+        self.play.setText("Pause" if is_playing else "Play Steps")
         if is_playing:
             self._timer.start()
         else:

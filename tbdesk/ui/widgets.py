@@ -4,6 +4,7 @@ import html
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
@@ -17,7 +18,11 @@ from PySide6.QtWidgets import (
     QMenu,
     QMessageBox,
     QPushButton,
+    QSlider,
     QSplitter,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QTableView,
     QToolButton,
     QVBoxLayout,
@@ -28,6 +33,7 @@ from tbdesk.model.text import encodable, printable
 from tbdesk.ui.theme import icon
 
 _MAX_TOOLTIP_LENGTH = 1000
+_HANDLE_WIDTH = 14  # As in the style sheet.
 
 
 def label(text: str = "", role: str = "") -> QLabel:
@@ -81,12 +87,40 @@ def filter_box(name: str) -> QLineEdit:
     return box
 
 
+class Chooser(QComboBox):
+    """Shortens an entry that does not fit in the middle. Qt would cut off its end, often inside a letter."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        control, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(control, option, field, self).width()
+        option.currentText = self.fontMetrics().elidedText(option.currentText, Qt.TextElideMode.ElideMiddle, room)
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(control, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+
+
+class Slider(QSlider):
+    def __init__(self, name: str) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setAccessibleName(name)
+        self.setToolTip(name)
+        self.setMinimumWidth(50)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Moves the handle straight to the click, and not one page towards it."""
+        if event.button() == Qt.MouseButton.LeftButton:
+            position, length = round(event.position().x()) - _HANDLE_WIDTH // 2, self.width() - _HANDLE_WIDTH
+            self.setValue(QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), position, max(1, length)))
+        super().mousePressEvent(event)
+
+
 def chooser(name: str, choose: Callable[[int], object], letters: int = 0) -> QComboBox:
     """Returns a combo box that is `letters` characters wide, or by default as wide as its entries."""
     policy = QComboBox.SizeAdjustPolicy
-    box = QComboBox(
-        sizeAdjustPolicy=policy.AdjustToMinimumContentsLengthWithIcon if letters else policy.AdjustToContents
-    )
+    box = Chooser(sizeAdjustPolicy=policy.AdjustToMinimumContentsLengthWithIcon if letters else policy.AdjustToContents)
     box.setMinimumContentsLength(letters)
     box.setAccessibleName(name)
     box.setToolTip(name)

@@ -222,7 +222,7 @@ def test_copying_and_saving_data(app, chart, tmp_path):
     QApplication.clipboard().clear()
     table = tmp_path / "a.csv"
     app.answer_file_dialog(table)
-    chart_menu(app, chart, "Save Data")
+    chart_menu(app, chart, "Export Data")
     app.until(table.exists)
     assert [line.split(",")[1] for line in table.read_text().splitlines()[1:]] == ["a/x"] * 303
 

@@ -100,7 +100,7 @@ def point_cloud(
 
 
 def _warnings(source: ProjectedStep) -> list[str]:
-    warnings = [f"{source.tsne_failure}. This is the PCA."] if source.tsne_failure else []
+    warnings = [f"{source.tsne_failure}. The PCA is shown instead."] if source.tsne_failure else []
     warnings += [message[0].upper() + message[1:] for message in source.step.messages]
     warnings += map(short_problem, source.problems)
     if left_out := int(np.isnan(source.projection.layout.coordinates[:, 0]).sum()):

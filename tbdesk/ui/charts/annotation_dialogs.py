@@ -106,7 +106,9 @@ class _AnnotationsDialog(QDialog):
             raise ValueError("A line on a log axis must be above 0.")
         if axis.position_of(value) is None:
             row.position.setFocus()
-            raise ValueError(f"That is too far below the values. Example: {position_text(example, axis.unit)}")
+            raise ValueError(
+                f"This position is too far below the chart’s values. Example: {position_text(example, axis.unit)}"
+            )
         return value
 
 

@@ -81,4 +81,4 @@ def fill_chart_menu(
     menu.addAction(with_key_names("&Save Picture…\tCtrl+S"), partial(exports.save, [key]))
     menu.addAction("Save Picture &with Options…", partial(exports.save_with_options, [key], all_keys))
     menu.addAction(with_key_names("&Copy Picture\tCtrl+C"), partial(exports.copy, [key]))
-    menu.addAction("Save &Data…", partial(exports.save_data, [key]))
+    menu.addAction("Export &Data…", partial(exports.save_data, [key]))

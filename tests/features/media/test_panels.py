@@ -72,7 +72,7 @@ def test_playing_shows_every_step(app, tmp_path):
 
     def has_finished():
         seen.add(first_chart(panel).figure.subtitle)
-        return panel.controller.steps.play.text() == "Play"
+        return panel.controller.steps.play.text() == "Play Steps"
 
     panel.controller.steps.play.click()
     app.until(has_finished)

@@ -86,7 +86,7 @@ def test_a_large_mesh_is_thinned_only_while_it_is_dragged(start, tmp_path):
     QTest.mousePress(mouse.handle, LEFT, PLAIN, mouse.in_window(QPoint(150, 130)))
     mouse.move(QPoint(190, 130))
     count, message = drawn()
-    assert count < 24_000 and message == f"Thinned to {count:,} faces while it is dragged"
+    assert count < 24_000 and message == f"Showing only {count:,} faces while you drag"
     QTest.mouseRelease(mouse.handle, LEFT, PLAIN, mouse.in_window(QPoint(190, 130)))
     app.settle()
     assert drawn() == (24_000, "")

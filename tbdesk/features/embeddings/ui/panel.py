@@ -27,7 +27,7 @@ from tbdesk.ui.charts.saving import PictureContents, Report
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.keys import with_key_names
 from tbdesk.ui.panels.board_panel import BoardPanel
-from tbdesk.ui.panels.panel import PaletteEntry, PanelAction, PanelActions
+from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.step_bar import StepBar
 from tbdesk.workspace.charts import ChartView
 
@@ -49,7 +49,7 @@ class EmbeddingsPanel(BoardPanel):
         self._embedding: Embedding | None = None
         self._columns = [""]
         self.grid.chart_class = partial(CloudChart, self)
-        self.grid.add_to_menu = self._add_to_menu
+        self.grid.add_to_menu = lambda key, menu: self._fill_menu(menu)
         self.computer = CloudComputer(self)
         self.embedding = widgets.chooser("Embedding", lambda index: self._choose(self._embeddings[index]), 26)
         self.method = widgets.chooser("Projection", self._choose_projection)
@@ -59,13 +59,14 @@ class EmbeddingsPanel(BoardPanel):
         self.label = widgets.chooser("Label by", lambda index: change(label_by=self._columns[index]), 12)
         self.embedding.setMinimumWidth(90)
         self.lasso = widgets.button(
-            "Lasso", lambda: None, tip=with_key_names("Drag to select points. Dragging with Ctrl does too.")
+            "Lasso", lambda: None, tip=with_key_names("Drag around points to select them. Ctrl+drag always does this.")
         )
         self.lasso.setCheckable(True)
         self.points = PointList(context.options, self._search, self.clear_marks)
         self.progress = ProjectionProgress(self._cancel)
         self.step_bar = StepBar(context, lambda: self.computer.projecting.idle and self.computer.styling.idle)
-        bar = widgets.row(self.embedding, self.method, self.lasso, None, self.save, margins=(12, 10, 12, 2))
+        more = widgets.menu_button("More", self._fill_menu)
+        bar = widgets.row(self.embedding, self.method, self.lasso, more, None, self.save, margins=(12, 10, 12, 4))
         columns = widgets.column(self.colour, self.label, margins=(0, 8, 12, 0), spacing=8)
         side = widgets.holder(widgets.column(columns, self.points, self.progress))
         split = widgets.splitter(True, (self.grid, 3), (side, 1), gap=1)
@@ -163,23 +164,17 @@ class EmbeddingsPanel(BoardPanel):
             actions[PanelAction.RESTORE] = self.clear_marks
         return actions
 
-    def palette_entries(self) -> list[PaletteEntry]:
-        return [
-            PaletteEntry("t-SNE Settings…", "Embeddings", self.ask_for_tsne),
-            PaletteEntry(
-                "Show or Hide Sprites", "Embeddings", lambda: self._show_sprites(not self._options.shows_sprites)
-            ),
-        ]
-
     def ask_for_tsne(self) -> None:
         dialog = TsneDialog(self, self._options.projection)
         if dialog.exec() == QDialog.DialogCode.Accepted:
             self.context.options.change(projection=dialog.settings)
         dialog.deleteLater()
 
-    def _add_to_menu(self, key: str, menu: QMenu) -> None:
+    def _fill_menu(self, menu: QMenu) -> None:
         if self.scene and self.scene.cloud.source.step.sprites:
-            widgets.add_switch(menu, "Show Sp&rites", self._options.shows_sprites, self._show_sprites)
+            widgets.add_switch(
+                menu, "Show Points as Pictures (Sp&rites)", self._options.shows_sprites, self._show_sprites
+            )
         menu.addAction("&t-SNE Settings…", self.ask_for_tsne)
 
     def _show_sprites(self, is_on: bool) -> None:

@@ -21,7 +21,7 @@ _MAX_ROWS = 1000
 _MAX_NAME_LENGTH = 200
 _ICON_SIZE = QSize(22, 22)
 _CELL_PADDING = 26
-_HINT = with_key_names("Click a point to list its nearest neighbours. Drag with Ctrl to draw a lasso.")
+_HINT = with_key_names("Click a point to list its nearest neighbours. Ctrl+drag around points to select them.")
 
 
 class _PointsModel(RowsModel[int]):
@@ -59,7 +59,8 @@ class PointList(QWidget):
         self.heading.setWordWrap(True)
         self.clear = widgets.button("Clear", clear, "link", "Show all points again (Esc)")
         self.distance = widgets.chooser(
-            "Distance in the original space", lambda index: options.change(distance=list(_DISTANCES)[index])
+            "How to measure the distance between the full vectors",
+            lambda index: options.change(distance=list(_DISTANCES)[index]),
         )
         self.model = _PointsModel(self)
         self.table = widgets.list_view("Points. Press Enter to list the nearest neighbours of one.")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen
 
 from tbdesk.charts.camera import SceneProjection
@@ -29,6 +29,7 @@ _MAX_DRAWN_CIRCLES = 20_000
 _MAX_SORTED_BY_DEPTH = 30_000
 _POINTS_AT_ONCE = 200_000
 _MAX_SPRITES = 1000
+_SPRITE_MARGIN = 14
 _MAX_NOTES = 3
 _FADED_OPACITY = 0.16
 _MAX_LABELS, _MAX_LABELS_IN_A_CROWD = 300, 24
@@ -57,8 +58,13 @@ class CloudScene:
         return self.cloud.source.problems + (self.sprites.problems if self.sprites else ())
 
     def plot_area(self, area: QRectF, target: PaintTarget) -> QRectF:
+        """Returns where the centres of the points go. Sprites reach beyond it."""
         width = legend_width(self.cloud.colours, target, area.width()) if self._has_legend else 0
-        return area.adjusted(0, 0, -width, 0)
+        return area.adjusted(0, 0, -width, 0).marginsRemoved(self._sprite_margins)
+
+    @property
+    def _sprite_margins(self) -> QMarginsF:
+        return QMarginsF() + (_SPRITE_MARGIN if self.sprites and self.sprites.capacity else 0)
 
     def visible_points(self, projection: SceneProjection) -> VisiblePoints:
         places, box = self.cloud.places, projection.box
@@ -81,23 +87,24 @@ class CloudScene:
         projection = scene_projection(view, self.bounds, plot)
         visible = self.visible_points(projection)
         radius = dot_radius(len(visible.entries), plot.width() * plot.height())
-        placer = LabelPlacer(plot, QFontMetricsF(painter.font()))
+        with_margins = plot.marginsAdded(self._sprite_margins)
+        placer = LabelPlacer(with_margins, QFontMetricsF(painter.font()))
         painter.save()
         try:
-            painter.setClipRect(plot, Qt.ClipOperation.IntersectClip)
+            painter.setClipRect(with_margins, Qt.ClipOperation.IntersectClip)
             if paint_style.target is not PaintTarget.SCREEN and len(visible.entries) <= _MAX_DRAWN_CIRCLES:
                 self._paint_circles(painter, visible, radius, paint_style)
             else:
                 yield from self._paint_raster(painter, plot, visible, radius, paint_style)
-            self._paint_axes(painter, plot, projection, placer, paint_style)
+            self._paint_axes(painter, with_margins, projection, placer, paint_style)
             if self.sprites and self.sprites.capacity:
                 radius = yield from self._paint_sprites(painter, plot, visible, self.sprites, paint_style)
             self._paint_focus(painter, projection, radius, paint_style)
             yield from self._paint_labels(painter, visible, radius, placer, paint_style)
         finally:
             painter.restore()
-        if plot.width() < area.width():
-            paint_legend(painter, QRectF(plot.topRight(), area.bottomRight()), self.cloud.colours, paint_style)
+        if with_margins.width() < area.width() - 1:
+            paint_legend(painter, QRectF(with_margins.topRight(), area.bottomRight()), self.cloud.colours, paint_style)
 
     def _colours(self, paint_style: PaintStyle) -> list[QColor]:
         """Returns the colour of each slot, and then the same colours faded into the background."""

@@ -3,15 +3,13 @@
 import os
 import shutil
 import time
-from functools import partial
-from itertools import islice
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QWidget
 
 from tbdesk.features.media.ui.grids import MediaGrid
-from tbdesk.features.media.ui.originals import add_sample_actions, save_original
+from tbdesk.features.media.ui.originals import add_sample_actions, list_samples, save_original
 from tbdesk.formats.clips import SOUNDS, suffix_for
 from tbdesk.model.media import Clip
 from tbdesk.model.problem import reason
@@ -34,7 +32,7 @@ class AudioPanel(MediaGrid):
         chart = Chart(group, readout, parent)
         listen = widgets.button("Listen", lambda: self._listen(chart), "link", "Play in the system’s audio player")
         chart.buttons = [listen]
-        listen.setParent(chart)
+        listen.setParent(chart.viewport())
         listen.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         listen.show()
         return chart
@@ -46,8 +44,7 @@ class AudioPanel(MediaGrid):
 
     def _listen(self, chart: Chart) -> None:
         def fill(menu: QMenu) -> None:
-            for number, clip in islice(clips.items(), 64):
-                menu.addAction(widgets.caption(clip.label[:80]) or f"Sample {number}", partial(self._play, key, clip))
+            list_samples(menu, _labels_of(clips), lambda number: self._play(key, clips[number]))
 
         key = chart.key or ""
         clips = self._clips(key)
@@ -58,7 +55,7 @@ class AudioPanel(MediaGrid):
 
     def _fill_menu(self, key: str, menu: QMenu) -> None:
         clips = self._clips(key)
-        labels = {number: clip.label for number, clip in clips.items()}
+        labels = _labels_of(clips)
         add_sample_actions(menu, "Lis&ten", labels, lambda number: self._play(key, clips[number]))
         add_sample_actions(
             menu, "Save &Original…", labels, lambda n: save_original(self, self.context, key, clips[n].data, SOUNDS)
@@ -86,3 +83,7 @@ class AudioPanel(MediaGrid):
             fail("it is not in WAV, FLAC, Ogg or MP3 format")
         else:
             self.context.tasks.run(write, start, lambda error: fail(reason(error)))
+
+
+def _labels_of(clips: dict[int, Clip]) -> dict[int, str]:
+    return {number: clip.label for number, clip in clips.items()}

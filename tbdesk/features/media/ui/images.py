@@ -3,9 +3,9 @@
 import time
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QMenu, QSlider, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from tbdesk.features.media.ui.content.decoding import DecodedImage
 from tbdesk.features.media.ui.grids import MediaGrid
@@ -18,7 +18,7 @@ from tbdesk.ui.context import PanelContext
 
 class ImagesPanel(MediaGrid):
     def __init__(self, context: PanelContext) -> None:
-        sliders = {name: QSlider(Qt.Orientation.Horizontal) for name in ("brightness", "contrast")}
+        sliders = {name: widgets.Slider(name.title()) for name in ("brightness", "contrast")}
         labels = [widgets.label(name.title(), "muted") for name in sliders]
         reset = widgets.button(
             "Reset",
@@ -32,9 +32,6 @@ class ImagesPanel(MediaGrid):
         for name, slider in sliders.items():
             slider.setRange(-100, 100)
             slider.setSingleStep(5)
-            slider.setAccessibleName(name.title())
-            slider.setToolTip(name.title())
-            slider.setMinimumWidth(50)
             slider.valueChanged.connect(lambda value, name=name: context.options.change(**{name: value}))
         for label in labels:
             label.setMinimumWidth(1)

@@ -31,6 +31,7 @@ class MediaList(Panel):
             f"Choose the {controller.kind.noun} to show", lambda index: self.choose(self.titles[index]), 24
         )
         self.chooser.setMinimumWidth(110)
+        self.chooser.setMaximumWidth(420)
         self.chooser.setMaxVisibleItems(24)
         self.save = widgets.button(
             "Save PNG…", lambda: self.exports.save([self.current or ""]), tip="Save this view as a picture"
@@ -50,6 +51,7 @@ class MediaList(Panel):
         body.setContentsMargins(12, 4, 12, 12)
         self._body.setLayout(body)
         bar = widgets.row(self.controller.filter, self.chooser, *controls, None, self.save, margins=(12, 10, 12, 4))
+        bar.setStretchFactor(self.chooser, 100)
         layout = widgets.column(bar, self.controller.steps, self._body, self.empty_message, margins=(0, 1, 0, 0))
         for widget in (self._body, self.empty_message):
             layout.setStretchFactor(widget, 1)

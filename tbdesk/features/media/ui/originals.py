@@ -20,9 +20,12 @@ def add_sample_actions(menu: QMenu, text: str, labels: Mapping[int, str], action
     if len(labels) == 1:
         menu.addAction(text, partial(action, next(iter(labels))))
     elif labels:
-        samples = menu.addMenu(text.rstrip("…"))
-        for number, label in islice(labels.items(), _MAX_LISTED):
-            samples.addAction(widgets.caption(label[:80]) or f"Sample {number}", partial(action, number))
+        list_samples(menu.addMenu(text.rstrip("…")), labels, action)
+
+
+def list_samples(menu: QMenu, labels: Mapping[int, str], action: Callable[[int], object]) -> None:
+    for number, label in islice(labels.items(), _MAX_LISTED):
+        menu.addAction(widgets.caption(label[:80]) or f"Sample {number}", partial(action, number))
 
 
 def save_original(parent: QWidget, context: PanelContext, name: str, data: bytes, among: dict[str, bytes]) -> None:

@@ -4,8 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QMenu
+from PySide6.QtWidgets import QMenu
 
 from tbdesk.charts.camera import SceneBounds
 from tbdesk.charts.cards import MediaCard
@@ -30,7 +29,7 @@ from tbdesk.ui.panels.card_panel import CardPanel
 from tbdesk.ui.panels.panel import PaletteEntry
 from tbdesk.workspace.charts import Camera, UpAxis
 
-_UP_NAMES = {UpAxis.Y: "Y is up", UpAxis.Z: "Z is up", UpAxis.MINUS_Y: "Y is down"}
+_UP_NAMES = {UpAxis.Y: "&Y Points Up", UpAxis.Z: "&Z Points Up", UpAxis.MINUS_Y: "Y Points &Down"}
 _SIDES = {"&Front": Camera(0, 0), "&Right": Camera(90, 0), "&Top": Camera(0, 90)}
 
 
@@ -39,18 +38,14 @@ class MeshesPanel(CardPanel):
 
     def __init__(self, context: PanelContext) -> None:
         change = context.options.change
-        sample = widgets.chooser("Sample of the batch", lambda index: change(sample=index), 10)
-        edges = QCheckBox("Edges")
-        up = widgets.chooser("The axis that points up", lambda index: change(up=list(_UP_NAMES)[index]))
+        sample = widgets.chooser("Which mesh of the batch to show", lambda index: change(sample=index), 10)
+        more = widgets.menu_button("More", self._fill_more_menu)
         super().__init__(
-            context, "meshes", lambda panel, is_ready: CardController(panel, MESHES, is_ready), [sample, up, edges]
+            context, "meshes", lambda panel, is_ready: CardController(panel, MESHES, is_ready), [sample, more]
         )
-        self.sample, self.up, self.edges = sample, up, edges
+        self.sample = sample
         self.pictures = MeshPictures(self.group)
         self._shown: dict[str, ShownMesh] = {}
-        up.addItems(list(_UP_NAMES.values()))
-        edges.setToolTip("Draw the edges of the faces")
-        edges.toggled.connect(lambda is_on: change(edges=is_on))
         self.grid.chart_class = CameraChart
         self.grid.add_to_menu = self._fill_menu
         self.group.view_key = self._tag_of
@@ -154,10 +149,17 @@ class MeshesPanel(CardPanel):
         if samples != self.sample.count():
             widgets.offer(self.sample, [f"Sample {number + 1:,}" for number in range(samples)], 0)
         self.sample.setCurrentIndex(min(options.sample, samples - 1))
-        self.up.setCurrentIndex(list(_UP_NAMES).index(options.up))
-        with QSignalBlocker(self.edges):
-            self.edges.setChecked(options.edges)
         self.sample.setVisible(samples > 1)
+
+    def _fill_more_menu(self, menu: QMenu) -> None:
+        def choose_up(axis: UpAxis, _: bool) -> None:
+            change(up=axis)
+
+        options, change = self.context.options.get(), self.context.options.change
+        widgets.add_switch(menu, "Show the &Edges of Faces", options.edges, lambda is_on: change(edges=is_on))
+        menu.addSeparator()
+        for axis, text in _UP_NAMES.items():
+            widgets.add_switch(menu, text, axis is options.up, partial(choose_up, axis))
 
     def _fill_menu(self, key: str, menu: QMenu) -> None:
         def look_from(side: Camera) -> None:

@@ -80,7 +80,7 @@ class MeshPictures(QObject):
         if picture.drawn == (len(shown.whole.faces) or len(shown.whole.vertices)):
             return picture, ""
         drawn = counted(picture.drawn, "face" if len(shown.whole.faces) else "point")
-        return picture, f"Thinned to {drawn} while it is dragged" if is_dragged else f"Thinned to {drawn}; drawing all…"
+        return picture, f"Showing only {drawn} {'while you drag' if is_dragged else 'so far…'}"
 
     def _start_next(self) -> None:
         if self._runner.idle and self._wanted:

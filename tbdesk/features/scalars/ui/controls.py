@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QLocale, Qt, Signal
+from PySide6.QtCore import QLocale, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QPushButton, QSlider, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QPushButton, QWidget
 
 from tbdesk.features.scalars.options import ScalarsView
 from tbdesk.features.scalars.ui.axis_chooser import AxisChooser
@@ -43,10 +43,9 @@ class ScalarControls(QWidget):
         self._has_baseline = False
         self._group, self._collapse, self._new_chart = group, collapse, new_chart
         self.filter = tag_filter(group.context)
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider = widgets.Slider("Smoothing")
         self.slider.setMaximum(len(_WEIGHTS) - 1)
         self.slider.setPageStep(4)
-        self.slider.setMinimumWidth(50)
         self.slider.setMaximumWidth(130)
         self.weight = _WeightBox(decimals=3, maximum=MAX_WEIGHT, singleStep=0.05)
         self.weight.setKeyboardTracking(False)

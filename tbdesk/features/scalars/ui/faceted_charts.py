@@ -171,7 +171,7 @@ class FacetedCharts:
         grid.addAction("&Save Picture…", partial(exports.save, keys))
         grid.addAction("Save Picture &with Options…", partial(exports.save_with_options, keys, self._panel.grid.keys))
         grid.addAction("&Copy Picture", partial(exports.copy, keys))
-        grid.addAction("Save &Data…", partial(exports.save_data, keys))
+        grid.addAction("Export &Data…", partial(exports.save_data, keys))
         grid.setEnabled(self._panel.grid.maximised is None)
 
     def palette_entries(self) -> list[PaletteEntry]:
