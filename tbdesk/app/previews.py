@@ -2,12 +2,12 @@
 
 import os
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from tbdesk.app.metrics_dialog import MetricsDialog
-from tbdesk.app.pattern_dialog import LinePatternDialog
 from tbdesk.app.workbench import Workbench
 from tbdesk.loading.naming import shortest_endings
 from tbdesk.model.previews import FilePreview, MetricsPreview, PrintedPreview
@@ -16,6 +16,9 @@ from tbdesk.ui import widgets
 from tbdesk.ui.keys import with_key_names
 from tbdesk.ui.panels.panel import PaletteEntry
 from tbdesk.workspace.answers import remember_choice
+
+if TYPE_CHECKING:
+    from tbdesk.app.pattern_dialog import LinePatternDialog
 
 _MAX_IN_A_MENU = 40
 
@@ -61,6 +64,8 @@ class FilePreviews(QObject):
         if isinstance(preview, MetricsPreview):
             self.dialog = MetricsDialog(self._window, preview)
         else:
+            from tbdesk.app.pattern_dialog import LinePatternDialog  # Its parser would slow every start.
+
             self.dialog = LinePatternDialog(self._window, preview)
         self.dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.dialog.finished.connect(partial(self._apply, preview))

@@ -91,7 +91,7 @@ def test_info_escapes_control_characters_and_prints_strict_json(tmp_path, capsys
     [
         ("import tbdesk; tbdesk.load", "PySide6 pandas"),
         ("from tbdesk import cli; cli.run(['info', 'resume/no_purge'])", "PySide6 pandas numpy google.protobuf"),
-        ("import tbdesk.app.application", "pandas google.protobuf tensorboard"),
+        ("import tbdesk.app.application", "pandas google.protobuf tensorboard tbdesk.formats.printed.parsing"),
     ],
 )
 def test_heavy_imports_wait_until_needed(code, absent):

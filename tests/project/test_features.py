@@ -98,5 +98,7 @@ def test_reading_event_files_imports_no_parser_or_panel_of_another_feature(copy)
     modules = python(copy, "-c", code, "logs").split()
     assert "tbdesk.features.jobs.reader" in modules
     assert [
-        name for name in modules if re.match(r"numpy|google|PySide6|pandas|tbdesk\.features\.\w+\.(ui|analysis)", name)
+        name
+        for name in modules
+        if re.match(r"numpy|google|PySide6|pandas|tbdesk\.features\.\w+\.(ui|analysis)|.*\.embeddings\.model", name)
     ] == []

@@ -8,7 +8,6 @@ from typing import Any
 from tbdesk.features.debugger.formats.names import NAME
 from tbdesk.formats.interface import DatasetKind, GetAnswers
 from tbdesk.formats.single_file import FileReader, SingleFileReader
-from tbdesk.model.graph import HeldGraph, ModelGraph
 from tbdesk.model.snapshot import SummaryLine
 from tbdesk.model.text import counted, encodable
 
@@ -17,6 +16,7 @@ from tbdesk.model.text import counted, encodable
 
 def _assemble(key: str, name: str, label: str, files: Sequence[Any]) -> Any:
     from tbdesk.features.debugger.model import DebugFolder, Dump, FileSet
+    from tbdesk.model.graph import HeldGraph
 
     def start_order(file_set: FileSet) -> tuple[float, str]:
         return file_set.metadata.wall_time if file_set.metadata else float("inf"), file_set.prefix
@@ -39,7 +39,7 @@ def _assemble(key: str, name: str, label: str, files: Sequence[Any]) -> Any:
     return folder
 
 
-def _read_graph(dump: Any) -> ModelGraph:
+def _read_graph(dump: Any) -> Any:
     from tbdesk.features.debugger.analysis.graph import dump_graph
 
     return dump_graph(dump)

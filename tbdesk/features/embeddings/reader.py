@@ -2,22 +2,30 @@
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 from tbdesk.features.embeddings.formats import names
 from tbdesk.features.embeddings.formats.recognition import NPY_MAGIC, config_claim, holds_vectors, vector_claims
-from tbdesk.features.embeddings.model import EmbeddingFolder, embeddings_of
 from tbdesk.formats.interface import Claim, Cursor, DatasetKind, Folder, GetAnswers, Reader, ReadTask, Update
 from tbdesk.formats.lines.parser import Head
 from tbdesk.model.pausing import Pausable
-from tbdesk.model.snapshot import SummaryLine
+from tbdesk.model.snapshot import Dataset, SummaryLine
 
 
-def _summarise(folders: Sequence[EmbeddingFolder]) -> list[SummaryLine]:
+def _assemble(key: str, name: str, label: str, parts: Sequence[Any]) -> Dataset:
+    from tbdesk.features.embeddings.model import EmbeddingFolder
+
+    return EmbeddingFolder(key, name, label, parts)
+
+
+def _summarise(folders: Sequence[Any]) -> list[SummaryLine]:
+    from tbdesk.features.embeddings.model import embeddings_of
+
     count = len(embeddings_of(folders))
     return [SummaryLine("Embeddings", f"{count:,}", panel="embeddings")] if count else []
 
 
-EMBEDDINGS = DatasetKind("embeddings", EmbeddingFolder, _summarise)
+EMBEDDINGS = DatasetKind("embeddings", _assemble, _summarise)
 
 
 class _EmbeddingCursor:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from tbdesk.features.profiles.formats.pieces import PiecewiseReader
 from tbdesk.features.profiles.model import Device, Profile, ProfileFile
 from tbdesk.formats.interface import SNIFF_SIZE, DatasetKind, GetAnswers
 from tbdesk.formats.single_file import FileReader, SingleFileReader
@@ -117,4 +116,6 @@ class ProfileReader(SingleFileReader):
         ]
 
     def open_file(self, path: str, name: str, get_answers: GetAnswers) -> FileReader:
+        from tbdesk.features.profiles.formats.pieces import PiecewiseReader
+
         return PiecewiseReader(path, _parse)

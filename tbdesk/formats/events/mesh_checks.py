@@ -7,7 +7,6 @@ and large meshes, are checked when they are shown or exported.
 from collections import defaultdict
 from collections.abc import Callable
 
-from tbdesk.formats.events.mesh_tags import mesh_name
 from tbdesk.model.problem import Problem
 from tbdesk.model.run import Kind, Segment
 
@@ -33,6 +32,8 @@ class MeshChecks:
     def update(self, segment: Segment, fetch: Fetch) -> None:
         if segment is self._segment or len(segment.series) == len(segment.scalars):
             return
+        from tbdesk.formats.events.mesh_tags import mesh_name  # Logs of scalars never get here.
+
         self._segment = segment
         latest: defaultdict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
         for tag, kind in segment.series:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tbdesk.features.embeddings.formats.config import latest_checkpoint
-from tbdesk.features.embeddings.formats.paths import PathFinder, file_names
+from tbdesk.features.embeddings.formats.paths import PathFinder
+from tbdesk.features.embeddings.formats.recognition import file_names
 from tbdesk.features.embeddings.model import EmbeddingError, StoredFile
 from tbdesk.model.text import natural_key
 from tbdesk.storage import locations

@@ -71,14 +71,3 @@ class PathFinder:
         if not status.is_file:
             raise EmbeddingError("is not a file")
         return StoredFile(path, status)
-
-
-def file_names(folder: str) -> list[str]:
-    """Returns no names if the folder cannot be listed, as its files may still be readable. Raises Unreachable."""
-    try:
-        listing = volumes.list_folder(folder)
-    except Unreachable:
-        raise
-    except OSError:
-        return []
-    return [*listing.files, *listing.links]

@@ -5,10 +5,9 @@ import re
 from collections.abc import Sequence
 
 from tbdesk.features.embeddings.formats import names
-from tbdesk.features.embeddings.formats.paths import file_names
-from tbdesk.features.embeddings.formats.text_layout import looks_like_vectors
 from tbdesk.formats.interface import SNIFF_SIZE, Claim, Folder
 from tbdesk.formats.text import as_text
+from tbdesk.storage import volumes
 from tbdesk.storage.errors import Unreachable
 
 NPY_MAGIC = b"\x93NUMPY"
@@ -24,8 +23,21 @@ def holds_vectors(head: bytes, has_telling_name: bool) -> bool:
         return _NPY_MATRIX.search(head, 0, 200) is not None
     if not has_telling_name and b"\t" not in head[:1000]:
         return False
+    from tbdesk.features.embeddings.formats.text_layout import looks_like_vectors  # Most folders never get here.
+
     lines = as_text(head).replace("\r\n", "\n").split("\n")
     return looks_like_vectors(lines[:-1] or lines, has_telling_name)
+
+
+def file_names(folder: str) -> list[str]:
+    """Returns no names if the folder cannot be listed, as its files may still be readable. Raises Unreachable."""
+    try:
+        listing = volumes.list_folder(folder)
+    except Unreachable:
+        raise
+    except OSError:
+        return []
+    return [*listing.files, *listing.links]
 
 
 def vector_claims(folder: Folder) -> list[Claim]:

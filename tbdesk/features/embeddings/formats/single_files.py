@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from tbdesk.features.embeddings.formats import names
 from tbdesk.features.embeddings.formats.binary_vectors import npy_layout
 from tbdesk.features.embeddings.formats.messages import FileMessages
-from tbdesk.features.embeddings.formats.paths import PathFinder, file_names
+from tbdesk.features.embeddings.formats.paths import PathFinder
 from tbdesk.features.embeddings.formats.pieces import bytes_at
-from tbdesk.features.embeddings.formats.recognition import NPY_MAGIC, holds_vectors
+from tbdesk.features.embeddings.formats.recognition import NPY_MAGIC, file_names, holds_vectors
 from tbdesk.features.embeddings.formats.text_layout import find_columns
 from tbdesk.features.embeddings.model import BinaryLayout, EmbeddingError, EmbeddingStep, StoredFile
 from tbdesk.formats.text import as_text
