@@ -17,11 +17,12 @@ def split(lines: Lines, layout: TableLayout) -> Cells:
     """Blank rows and repeats of the header are skipped. Rows of another width are reported."""
     header_lines = max(0, layout.line - lines.first + 1)
     width = len(layout.names)
-    if (cells := _split_plain(lines, header_lines, layout)) is not None:
+    has_colours = b"\x1b" in lines.data  # Only the slow path takes a terminal's colour codes out.
+    if not has_colours and (cells := _split_plain(lines, header_lines, layout)) is not None:
         return cells
     texts = lines.text.split("\n")[header_lines:-1]
     first = lines.first + header_lines
-    if flat := _split_quoted(texts, layout):
+    if not has_colours and (flat := _split_quoted(texts, layout)):
         return Cells.of(range(first, first + len(texts)), flat, width)
     flat, numbers = [], []
     index = 0

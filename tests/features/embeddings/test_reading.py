@@ -149,6 +149,10 @@ def test_a_path_may_lead_elsewhere_in_the_opened_folder(tmp_path):
         ("a\nb\n", {"label": ["a", "b", ""]}, "has 2 labels for 3 points; the other points have none"),
         ("a\nb\nc\nd\n", {"label": ["a", "b", "c"]}, "has 4 labels for 3 points; the other labels are left out"),
         ("w\tv\na\nb\ty\nc\tz\n", {"w": ["a", "b", "c"], "v": ["", "y", "z"]}, "row 2 does not have 2 cells"),
+        ('"w"\t"n"\n"a"\t1\n"b ""c"""\t2\n"d"\t3\n', {"w": ["a", 'b "c"', "d"], "n": [1, 2, 3]}, ""),
+        ("w\tn\t\na\t1\t\nb\t2\t\nc\t3\t\n", {"w": ["a", "b", "c"], "n": [1, 2, 3]}, ""),
+        ("w\tn\n\t\na\t1\n\t\nb\t2\nc\t3\n\t\n", {"w": ["a", "b", "c"], "n": [1, 2, 3]}, ""),
+        ("# Words\nMarch\t\n\nw\tn\na\t1\nb\t2\nc\t3\n", {"w": ["a", "b", "c"], "n": [1, 2, 3]}, ""),
     ],
 )
 def test_labels(tmp_path, text, columns, message):

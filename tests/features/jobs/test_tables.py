@@ -38,6 +38,7 @@ def resaved(**dialect):
         "sep=;\nExport of submitted jobs;;\n\n" + resaved(delimiter=";") + ";;;;;;\n",
         resaved(delimiter="\t", quoting=csv.QUOTE_ALL),
         TABLE.replace(",", ", ").replace("submit_time", "Submit Time"),
+        re.sub("(?m)^2,|2024-03-01", lambda match: f"\x1b[32m{match[0]}\x1b[0m", TABLE),
         TABLE.replace("bob", '"bob,\nthe second"'),
         TABLE.replace("\n3,", "\n\n" + TABLE.partition("\n")[0] + "\n3,"),
         respelled(lambda at: f"{at:%Y/%m/%dT%H:%M:%S}"),

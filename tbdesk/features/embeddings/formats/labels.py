@@ -2,6 +2,8 @@
 
 import csv
 import math
+import re
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ _MAX_COLUMNS = 1000
 _MAX_CELLS = 50_000_000
 _BYTES_PER_CELL = 70
 _ROWS_AT_ONCE = 5000
+_CHECKED_LINES = 30
 _USUAL_HEADERS = {"label", "labels", "name", "word", "token", "class", "category", "text", "id", "target"}
 
 Labels = dict[str, list[str]]
@@ -78,15 +81,16 @@ def _text_labels(path: str, points: int, result: LabelFile) -> Pausable[None]:
     if not lines:
         return
     is_csv = path.lower().endswith(".csv")
-    first = next((line for line in lines if line.strip()), "")
-    separator = max("\t,;", key=first.count) if is_csv else "\t"
-    # A blank line may be an empty label, so it is dropped only if there are too many lines.
-    expected = points + 1 if separator in first else points
-    while len(lines) > expected and not lines[-1].strip():
-        lines.pop()
-    if len(lines) > expected:
-        lines = [line for line in lines if line.strip()]
-    rows = csv.reader(lines, delimiter=separator) if is_csv else (line.split("\t") for line in lines)
+    top = list(islice(filter(str.strip, lines), _CHECKED_LINES)) or [""]
+    separator = max("	,;", key="".join(top).count) if is_csv else "	"
+    is_table = separator in top[0] or 2 * sum(separator in line for line in top) > len(top)
+    if is_table:
+        lines = _without_title(_without_blanks(lines, points + 1, separator), points + 1, separator, result)
+    else:
+        lines = _without_blanks(lines, points, "")
+    # The projector's format has no quotes, and a label may begin with one. R and spreadsheets quote the whole header.
+    has_quotes = is_csv or (is_table and all(re.fullmatch('".*"', name) for name in top[0].split("	")))
+    rows = csv.reader(lines, delimiter=separator) if has_quotes else (line.split("	") for line in lines)
     columns: list[list[str]] = []
     uneven = first_uneven = 0
     try:
@@ -109,7 +113,29 @@ def _text_labels(path: str, points: int, result: LabelFile) -> Pausable[None]:
     if uneven:
         others = f" (the first of {uneven:,} such rows)" if uneven > 1 else ""
         result.problems.append(f"row {first_uneven:,} does not have {len(columns):,} cells{others}")
+    if len(columns) > 1 and not any(columns[-1]):  # Every line ends with a separator.
+        columns.pop()
     _name_columns(columns, points, result)
+
+
+def _without_blanks(lines: list[str], expected: int, separator: str) -> list[str]:
+    """A blank line may be an empty label, so it is dropped only if there are too many lines."""
+
+    def is_filled(line: str) -> bool:
+        return bool(line.replace(separator, "").strip())
+
+    while len(lines) > expected and not is_filled(lines[-1]):
+        lines.pop()
+    return list(filter(is_filled, lines)) if len(lines) > expected else lines
+
+
+def _without_title(lines: list[str], expected: int, separator: str, result: LabelFile) -> list[str]:
+    """Lines with only a first cell are a title if they are exactly the lines that are too many."""
+    count = len(lines) - expected
+    if not 0 < count < _CHECKED_LINES or any(separator in line.rstrip(separator + " ") for line in lines[:count]):
+        return lines
+    result.notes.append(f"has {counted(count, 'line')} of title above its header")
+    return lines[count:]
 
 
 def _check_size(rows: int, columns: int) -> None:
