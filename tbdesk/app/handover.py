@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tbdesk.loading.workers import call_with_timeout
+from tbdesk.loading.threads import call_with_timeout
 from tbdesk.storage.places import windows_folder
 
 ACTIVATION_TOKEN = "XDG_ACTIVATION_TOKEN"

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from tbdesk.app.workbench import Workbench
-from tbdesk.loading.workers import call_with_timeout
+from tbdesk.loading.threads import call_with_timeout
 from tbdesk.model.problem import reason
 from tbdesk.model.text import printable
 from tbdesk.storage.locations import is_remote

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMainWindow
 from tbdesk.app.docks import Docks
 from tbdesk.app.workbench import Workbench
 from tbdesk.app.workspace_file import WorkspaceFile, has_same_choices
-from tbdesk.loading.workers import call_with_timeout
+from tbdesk.loading.threads import call_with_timeout
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.text import printable
 from tbdesk.storage.locations import is_remote, split

@@ -47,20 +47,24 @@ def run(arguments: Sequence[str], program: Program) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    description = "Read every record, and report the speed. Flags take one dash or two."
+    description = "Read every record of event files, and report the speed. Flags take one dash or two."
     parser = argparse.ArgumentParser("tbdesk bench", description=description, allow_abbrev=False)
     parser.add_argument("files", nargs="+", metavar="FILE", help="a file of records, such as an event file")
 
     def add(name: str, help_text: str, **details: Any) -> None:
         parser.add_argument(f"--{name}", f"-{name}", help=help_text, **details)
 
-    add("checksum", "verify each payload's checksum", action="store_true")
-    add("parseproto", "decode each record as an Event", action="store_true")
+    add("checksum", "verify the checksum of each record", action="store_true")
+    add("parseproto", "also decode each record", action="store_true")
     add("bufsize", "bytes to read at a time (default: 8192)", type=_byte_count, default=8192, metavar="N")
     add("cpuprofile", "write a profile that Python's pstats reads", metavar="FILE")
     add("memprofile", "write a snapshot that Python's tracemalloc reads", metavar="FILE")
     add("ballast", "bytes of extra memory to hold during the run", type=_byte_count, default=0, metavar="N")
-    add("reader", "native is the C kernel; python uses protobuf and crcmod", choices=["native", "python"])
+    add(
+        "reader",
+        "native is the fast reader in C; python is the one that needs no compiler",
+        choices=["native", "python"],
+    )
     add("strict", "exit with status 1 if anything could not be read", action="store_true")
     return parser
 

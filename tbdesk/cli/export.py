@@ -5,35 +5,25 @@ from __future__ import annotations
 import argparse
 import glob
 import os
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import TYPE_CHECKING, BinaryIO
+from collections.abc import Sequence
 
 from tbdesk.cli.export_media import export_media
+from tbdesk.cli.export_scalars import export_scalars, output_suffix
 from tbdesk.cli.program import Program
 from tbdesk.console import reading
 from tbdesk.console.formulas import add_formula_flags, apply_formula_flags, check_formula_flags
-from tbdesk.console.grouping import add_grouping, group_table_for, grouping_from, warn_of_left_out
-from tbdesk.console.messages import CommandError, Progress, explaining_failure_to_write, warn
+from tbdesk.console.grouping import add_grouping, grouping_from
+from tbdesk.console.messages import CommandError, explaining_failure_to_write, warn
 from tbdesk.formats.events import page_memory
-from tbdesk.formats.parquet.partitions import run_of
 from tbdesk.model.formulas import Formula
 from tbdesk.model.snapshot import Snapshot
-from tbdesk.model.text import counted
-from tbdesk.runs.dataset import new_dataset, require_replaceable
-from tbdesk.runs.export import write_groups, write_table
-from tbdesk.runs.scalar_table import ScalarTable
+from tbdesk.runs.dataset import require_replaceable
 from tbdesk.storage import locations
-from tbdesk.storage.output import replacing, scratch_folder
+from tbdesk.storage.output import scratch_folder
 from tbdesk.tables import files
 from tbdesk.workspace.runs import Grouping
 
-if TYPE_CHECKING:
-    from tbdesk.cluster.export import ClusterExport
-
 _PAGE_MEMORY = 192 << 20
-_Show = Callable[[int, int], None]
 
 
 def run(arguments: Sequence[str], program: Program) -> int:
@@ -56,7 +46,7 @@ def run(arguments: Sequence[str], program: Program) -> int:
     grouping = grouping_from(parser, options)
     _refuse_conflicts(parser, options, grouping)
     try:
-        files.require_support(_suffix(options))
+        files.require_support(output_suffix(options))
     except files.MissingExtra as error:
         raise CommandError(error) from None
     if options.partition:
@@ -68,7 +58,7 @@ def run(arguments: Sequence[str], program: Program) -> int:
         with page_memory.using_limit(_PAGE_MEMORY):
             snapshot = reading.load(program, options.paths, options)
             snapshot = apply_formula_flags(snapshot, options, _stored_formulas(program, options))
-            _export_scalars(snapshot, options, grouping, None)
+            export_scalars(snapshot, options, grouping, None)
     else:
         snapshot = _export_on_cluster(program, options, grouping)
     if _has_media_folder(options):
@@ -78,14 +68,20 @@ def run(arguments: Sequence[str], program: Program) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = reading.parser_for("export", "Write scalars as a table of run, tag, step, wall_time and value.")
-    parser.add_argument("-o", "--output", metavar="FILE", help=".csv, .json, .parquet, or - to print CSV")
+    parser.add_argument("-o", "--output", metavar="FILE", help="a .csv, .json or .parquet file, or - to print CSV")
     parser.add_argument("--images", metavar="DIR", help="write the logged images to this folder, unchanged")
     parser.add_argument("--meshes", metavar="DIR", help="write the meshes and point clouds to this folder, as PLY")
     reading.add_filters(parser)
-    parser.add_argument("--wide", action="store_true", help="a row for each run and step, a column for each tag")
-    parser.add_argument("--all-points", action="store_true", help="keep the points that a restart superseded")
-    parser.add_argument("--partition", action="store_true", help="make the output a folder of Parquet files, by run")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="convert the runs on this Dask cluster")
+    parser.add_argument(
+        "--wide", action="store_true", help="write a row for each run and step, and a column for each tag"
+    )
+    parser.add_argument(
+        "--all-points",
+        action="store_true",
+        help="also write the points that a restart replaced, and mark them as superseded",
+    )
+    parser.add_argument("--partition", action="store_true", help="write a folder of Parquet files, one for each run")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="let the Dask cluster at this address do the work")
     add_formula_flags(parser)
     add_grouping(parser)
     return parser
@@ -100,18 +96,14 @@ def _stored_formulas(program: Program, options: argparse.Namespace) -> Sequence[
     return workspace.view.runs.formulas if workspace else ()
 
 
-def _suffix(options: argparse.Namespace) -> str:
-    if options.partition:
-        return ".parquet"
-    return ".csv" if options.output == "-" else files.suffix_of(options.output)
-
-
 def _refuse_conflicts(parser: argparse.ArgumentParser, options: argparse.Namespace, grouping: Grouping) -> None:
     if grouping and (options.wide or options.all_points or options.partition):
         parser.error("groups cannot be combined with --wide, --all-points or --partition")
     if grouping.facets and not grouping:
-        parser.error("only a table of groups has facets; add --group-by, --group-by-hparam or --group-seeds")
-    if _suffix(options) not in files.SUFFIXES:
+        parser.error(
+            "--facet-by and --facet-by-name need groups here; add --group-by, --group-by-hparam or --group-seeds"
+        )
+    if output_suffix(options) not in files.SUFFIXES:
         parser.error(f"the output must end in {', '.join(files.SUFFIXES)}, or be -")
     if options.partition and (options.output in ("", "-") or files.suffix_of(options.output) in (".csv", ".json")):
         parser.error("--partition writes a folder of Parquet files; use -o NAME.parquet")
@@ -146,74 +138,10 @@ def _export_on_cluster(program: Program, options: argparse.Namespace, grouping: 
             _, snapshot = reading.load_session(outlining, options.paths, options, prepare=cluster.read)
             stored = _stored_formulas(program, options)
             snapshot = apply_formula_flags(snapshot, options, stored, ClusterComputer(cluster))
-            _export_scalars(snapshot, options, grouping, cluster)
+            export_scalars(snapshot, options, grouping, cluster)
     except ClusterError as error:
         raise CommandError(error) from None
     return snapshot
-
-
-def _export_scalars(
-    snapshot: Snapshot, options: argparse.Namespace, grouping: Grouping, cluster: ClusterExport | None
-) -> None:
-    table = ScalarTable(snapshot.runs, options.runs, options.tags, options.all_points)
-    if not table.size:
-        raise reading.no_scalars(snapshot)
-    if grouping:
-        _write_groups(snapshot, options, grouping, cluster)
-    elif options.partition:
-        _write_dataset(table, options, cluster)
-    else:
-        _write_file(table, options, cluster)
-    if table.left_out:
-        warn(f"left out {counted(table.left_out, 'point')} that a restart superseded; --all-points keeps them")
-
-
-def _write_file(table: ScalarTable, options: argparse.Namespace, cluster: ClusterExport | None) -> None:
-    total = table.size
-    with _writing(options.output) as show, _output_file(options.output) as file:
-        if cluster:
-            cluster.write_table(table, options.wide, _suffix(options), file, show)
-        else:
-            write_table(table, options.wide, _suffix(options), file, lambda done: show(done, total))
-
-
-def _write_dataset(table: ScalarTable, options: argparse.Namespace, cluster: ClusterExport | None) -> None:
-    total, tags = table.size, frozenset(table.tags)
-    runs = [run.name for run in table.runs if not tags.isdisjoint(run.scalar_tags)]
-    with _writing(options.output) as show, new_dataset(options.output, runs) as folders:
-        if cluster:
-            cluster.write_partitions(table, options.wide, folders, show)
-        else:
-            from tbdesk.runs.parquet import write_partitions
-
-            write_partitions(table, options.wide, folders, lambda done: show(done, total))
-    if shortened := sum(run_of(os.path.basename(folder)) != run for run, folder in folders.items()):
-        names = counted(shortened, "run has a name", "runs have names")
-        warn(f"{names} too long for a folder; programs other than tbdesk show such a name shortened")
-
-
-def _write_groups(
-    snapshot: Snapshot, options: argparse.Namespace, grouping: Grouping, cluster: ClusterExport | None
-) -> None:
-    table = group_table_for(snapshot.runs, grouping, options.runs, options.tags)
-    with _writing(options.output) as show, _output_file(options.output) as file:
-        if cluster:
-            cluster.write_groups(table, options.tags.pattern if options.tags else "", _suffix(options), file, show)
-        else:
-            write_groups(table, _suffix(options), file, show)
-    warn_of_left_out(table)
-
-
-def _output_file(output: str) -> AbstractContextManager[BinaryIO]:
-    return nullcontext(sys.stdout.buffer) if output == "-" else replacing(output)
-
-
-@contextmanager
-def _writing(output: str) -> Iterator[_Show]:
-    """Yields a function that shows the progress."""
-    with explaining_failure_to_write(output), Progress("Writing") as bar:
-        is_quiet = output == "-" and sys.stdout.isatty()
-        yield (lambda done, total: None) if is_quiet else bar.show
 
 
 def _has_media_folder(options: argparse.Namespace) -> bool:

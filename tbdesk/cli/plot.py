@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from tbdesk.charts import picture
 from tbdesk.cli.program import Program
 from tbdesk.console import pictures, reading
 from tbdesk.console.plot_command import PlotCommand, add_plot_flags
@@ -13,7 +12,7 @@ from tbdesk.feature_spec import plotters_of
 def run(arguments: Sequence[str], program: Program) -> int:
     plotters = plotters_of(program.features)
     parser = reading.parser_for("plot", "Save a panel's charts as one picture, as the window would.", reads_tables=True)
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help=", ".join(picture.SUFFIXES))
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a .png, .svg or .pdf file")
     add_plot_flags(parser, plotters)
     flags = parser.parse_intermixed_args(arguments)
     pictures.check_suffix(parser, flags.output)

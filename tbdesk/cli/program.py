@@ -30,7 +30,7 @@ class Program:
             CommandSpec("plot", "save charts as PNG, SVG or PDF", _lazy("plot:run")),
             CommandSpec("report", "write an HTML report that works offline", _lazy("report:run"), yields_to_path=True),
             *(command for feature in self.features for command in feature.commands),
-            CommandSpec("bench", "measure how fast a file's records are read", _lazy("bench:run")),
+            CommandSpec("bench", "measure how fast event files are read", _lazy("bench:run")),
         )
         return {command.name: command for command in commands}
 

@@ -21,7 +21,7 @@ from tbdesk.workspace.view import View
 def run(arguments: Sequence[str], program: Program) -> int:
     description = "Write one HTML file with the charts, tables and verdicts. It works offline."
     parser = reading.parser_for("report", description, reads_tables=True)
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help=", ".join(SUFFIXES))
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the .html file to write")
     add_report_flags(parser, program.features)
     flags = parser.parse_intermixed_args(arguments)
     if suffix_of(flags.output) not in SUFFIXES:

@@ -31,11 +31,17 @@ def run(arguments: Sequence[str], program: Program) -> int:
     )
     parser.add_argument("paths", nargs="*", metavar="PATH", help="a folder, file, archive, URL or workspace")
     parser.add_argument(
-        "--logdir", action="append", default=[], metavar="PATH", help="the same as PATH, for TensorBoard users"
+        "--logdir",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="the same as PATH, for those who are used to TensorBoard",
     )
     parser.add_argument("--version", action="version", version=f"tbdesk {__version__} ({kernel.describe()})")
     parser.add_argument(
-        "--reuse-window", action="store_true", help="offer the paths to an open window, as file managers do"
+        "--reuse-window",
+        action="store_true",
+        help="if a tbdesk window is open, let it show the paths instead of a new one",
     )
     add_no_cache(parser)
     add_load_rules(parser, can_join=True)

@@ -12,8 +12,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from tbdesk import __version__
+from tbdesk.loading.threads import call_with_timeout
 from tbdesk.loading.timing import Timing
-from tbdesk.loading.workers import call_with_timeout
 from tbdesk.model.problem import reason
 from tbdesk.storage.locations import without_secrets
 

@@ -22,9 +22,16 @@ def add_figure_flags(parser: argparse.ArgumentParser) -> None:
     parser._negative_number_matcher = re.compile(r"-\.?\d")
     add = parser.add_argument_group("limits and reference lines").add_argument
     for name in ("x", "y"):
-        add(f"--{name}-limits", type=_limits, metavar="LOW:HIGH", help="such as 0:500k; an empty end fits the data")
-    add("--hline", type=partial(_reference, "y"), action="append", metavar="Y[=TEXT]", help="a horizontal line")
-    add("--vline", type=partial(_reference, "x"), action="append", metavar="X[=TEXT]", help="a vertical line")
+        help_text = f"the range of the {name} axis, such as 0:500k; an end that is left out follows the data"
+        add(f"--{name}-limits", type=_limits, metavar="LOW:HIGH", help=help_text)
+    add(
+        "--hline",
+        type=partial(_reference, "y"),
+        action="append",
+        metavar="Y[=TEXT]",
+        help="draw a horizontal line at Y",
+    )
+    add("--vline", type=partial(_reference, "x"), action="append", metavar="X[=TEXT]", help="draw a vertical line at X")
 
 
 def check_figure_flags(parser: argparse.ArgumentParser, flags: argparse.Namespace) -> None:

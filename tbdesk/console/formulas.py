@@ -21,7 +21,13 @@ def add_formula_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("formulas and conditions").add_argument
     help_text = "add a computed scalar, such as 'ppl = exp(val/loss)'; may be repeated"
     add("--formula", action="append", default=[], metavar="'NAME = EXPRESSION'", help=help_text)
-    add("--where", action="append", default=[], metavar="CONDITION", help="only runs where it holds: 'lr < 1e-3'")
+    add(
+        "--where",
+        action="append",
+        default=[],
+        metavar="CONDITION",
+        help="use only the runs that meet a condition such as 'lr < 1e-3'",
+    )
 
 
 def check_formula_flags(parser: argparse.ArgumentParser, flags: argparse.Namespace) -> None:

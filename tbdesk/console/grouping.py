@@ -29,20 +29,42 @@ from tbdesk.workspace.runs import Faceting, Grouping
 def add_grouping(parser: argparse.ArgumentParser) -> None:
     section = parser.add_argument_group("groups of runs")
     add = section.add_mutually_exclusive_group().add_argument
-    add("--group-by", type=pattern, metavar="REGEX", help="group the runs whose names give the same captures")
+    add(
+        "--group-by",
+        type=pattern,
+        metavar="REGEX",
+        help="group runs by the part of their names in brackets, such as '(.*)/seed'",
+    )
     add("--group-by-hparam", action="append", metavar="NAME", help="group by this hyperparameter; may be repeated")
     add("--group-seeds", action="store_true", help="group the runs that differ only in their seed")
     add = section.add_argument
-    add("--centre", "--center", choices=[centre.value for centre in Centre], type=str.lower, help="default: mean")
-    add("--band", choices=[band.value for band in Band], type=str.lower, help="default: std, or ci95 for iqm")
-    add("--end-at-shortest", action="store_true", help="end a group's line where its first run ends")
+    add(
+        "--centre",
+        "--center",
+        choices=[centre.value for centre in Centre],
+        type=str.lower,
+        help="what a group's line shows; iqm is the interquartile mean (default: mean)",
+    )
+    add(
+        "--band",
+        choices=[band.value for band in Band],
+        type=str.lower,
+        help="what the band around that line shows (default: std, or ci95 for iqm)",
+    )
+    add("--end-at-shortest", action="store_true", help="end a group's line where its shortest run ends")
     add_facet_flags(parser)
 
 
 def add_facet_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("facets").add_mutually_exclusive_group().add_argument
+    section = parser.add_argument_group("facets (a separate chart for each value)")
+    add = section.add_mutually_exclusive_group().add_argument
     add("--facet-by", action="append", metavar="NAME", help="split the runs by this hyperparameter; may be repeated")
-    add("--facet-by-name", type=pattern, metavar="REGEX", help="split the runs by what this captures in their names")
+    add(
+        "--facet-by-name",
+        type=pattern,
+        metavar="REGEX",
+        help="split the runs by the part of their names in brackets, such as '^(.*?)/'",
+    )
 
 
 def names_a_rule(options: argparse.Namespace) -> bool:
@@ -130,9 +152,9 @@ def group_table_for(
 def warn_of_left_out(table: GroupTable) -> None:
     """Call this after the table's blocks have been read."""
     if table.superseded:
-        warn(f"left out {counted(table.superseded, 'point')} that a restart superseded")
+        warn(f"left out {counted(table.superseded, 'point')} that a restart replaced")
     if table.left_out:
-        warn(f"left out {counted(table.left_out, 'step')}, evenly spaced, because too many runs have unaligned steps")
+        warn(f"left out {counted(table.left_out, 'step')}, evenly spaced, because too many runs log at different steps")
 
 
 def report_on_facets(

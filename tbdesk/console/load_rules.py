@@ -16,9 +16,15 @@ def _join_pattern(text: str) -> str:
 
 def add_load_rules(parser: argparse.ArgumentParser, can_join: bool) -> None:
     add = parser.add_argument
-    add("--exclude", action="append", default=[], metavar="GLOB", help="leave out these folders or files")
+    add(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="leave out the folders and files that match, such as 'old*'",
+    )
     if can_join:
-        help_text = "join the launches that match into one run, for example version_ or '(.*)/runs/'"
+        help_text = "join the parts of a restarted training into one run; such as version_ or '(.*)/runs/'"
         add("--join", action="append", default=[], type=_join_pattern, metavar="REGEX", help=help_text)
 
 
@@ -39,4 +45,6 @@ def with_flags(rules: LoadRules, options: argparse.Namespace | None) -> LoadRule
 
 
 def add_no_cache(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--no-cache", action="store_true", help="neither use nor fill the disk cache of points")
+    parser.add_argument(
+        "--no-cache", action="store_true", help="do not use the disk cache that makes large logs open faster"
+    )

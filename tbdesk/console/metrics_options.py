@@ -13,11 +13,17 @@ from tbdesk.workspace.answers import AnswerStore, remember_choice
 
 
 def add_metrics_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("tables of metrics (the columns are remembered), and printed logs").add_argument
+    add = parser.add_argument_group("tables of metrics and printed logs (chosen columns are remembered)").add_argument
     add("--step-column", metavar="NAME", help="the column that holds the step; '' uses the row number")
     add("--run-column", metavar="NAME", help="the column that tells runs apart; '' makes one run")
     add("--time-column", metavar="NAME", help="the column that holds the clock time; '' for none")
-    add("--pattern", type=_line_pattern, default="", metavar="REGEX", help="read printed lines by its named groups")
+    add(
+        "--pattern",
+        type=_line_pattern,
+        default="",
+        metavar="REGEX",
+        help="read printed lines with a pattern such as 'step (?P<step>\\d+) loss (?P<loss>\\S+)'",
+    )
 
 
 def _line_pattern(text: str) -> str:

@@ -33,14 +33,24 @@ def number_between(kind: Callable[[str], float], low: float, high: float) -> Cal
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the picture").add_argument
-    add("--preset", choices=list(picture.PRESETS), type=str.lower, help="settings for a paper or a slide")
+    add(
+        "--preset",
+        choices=list(picture.PRESETS),
+        type=str.lower,
+        help="use the size and fonts for a paper's column, its page, or a slide",
+    )
     add("--size", metavar="WxH", help="size of the whole picture, such as 1600x900 (pixels) or 3.3x2.4in")
     add("--dpi", type=number_between(int, *picture.DPI_RANGE), metavar="N", help="pixels per inch")
     font_help = "size of the tick labels; other text scales with it"
     add("--font-size", type=number_between(float, *picture.FONT_RANGE), metavar="POINTS", help=font_help)
     for name in ("title", "x-label", "y-label"):
-        add(f"--{name}", metavar="TEXT", help="use this text; '' hides it")
-    add("--legend", choices=[place.value for place in picture.LegendPlace], type=str.lower, help="default: below")
+        add(f"--{name}", metavar="TEXT", help=f"the text of the {name.replace('-', ' ')}; '' hides it")
+    add(
+        "--legend",
+        choices=[place.value for place in picture.LegendPlace],
+        type=str.lower,
+        help="where the legend goes (default: below)",
+    )
     columns = number_between(int, 1, picture.MAX_GRID_COLUMNS)
     add("--grid-columns", type=columns, metavar="N", help="how many charts or facets stand side by side")
     add("--captions", action=argparse.BooleanOptionalAction, help="explain lines and marks below the charts")

@@ -80,9 +80,14 @@ def _draw(plotters: list[Plotter], request: PlotRequest, parser: argparse.Argume
 def add_plot_flags(parser: argparse.ArgumentParser, plotters: list[Plotter]) -> None:
     """Each of these flags is also a keyword argument of `Logs.plot`."""
     add = parser.add_argument
-    add("--panel", choices=list(_panel_names(plotters)), type=str.lower, help="by default, the one that fits the logs")
+    add(
+        "--panel",
+        choices=list(_panel_names(plotters)),
+        type=str.lower,
+        help="the panel to draw (default: the one that fits the logs)",
+    )
     step = pictures.number_between(int, 1 - 2**63, 2**63 - 1)
-    add("--step", type=step, metavar="N", help="show the last value logged up to this step; default: the latest")
+    add("--step", type=step, metavar="N", help="show the last value logged up to this step (default: the latest)")
     add_chart_flags(parser, plotters)
     pictures.add_options(parser)
 
@@ -92,14 +97,20 @@ def add_chart_flags(parser: argparse.ArgumentParser, plotters: list[Plotter]) ->
     add = parser.add_argument
     reading.add_filters(parser)
     weight = pictures.number_between(float, 0, MAX_WEIGHT)
-    default_weight = "default: 0.6 for a run's line of 100 points or more, automatic for cpu and gpu, else 0"
-    add("--smoothing", type=weight, metavar="W", help=default_weight)
+    weight_help = (
+        "from 0 (none) to 0.999; by default, 0.6 for runs of 100 points or more, and automatic for cpu and gpu"
+    )
+    add("--smoothing", type=weight, metavar="W", help=weight_help)
     axes = ", ".join(axis for axis in XAxis if axis is not XAxis.TAG)
-    add("--x", metavar="AXIS", help=f"{axes}, batch, a tag or a hyperparameter; default: step or relative")
+    add("--x", metavar="AXIS", help=f"the x axis: {axes}, batch, a tag or a hyperparameter")
     add("--baseline", metavar="NAME", help="the run, group or scheduling policy to compare with")
-    add("--log-x", action="store_true", help="a logarithmic x axis")
-    add("--log-y", action="store_true", help="a logarithmic y axis")
-    add("--clip-outliers", action="store_true", help="fit y to the middle 90%% of the values, and mark the rest")
+    add("--log-x", action="store_true", help="use a logarithmic x axis")
+    add("--log-y", action="store_true", help="use a logarithmic y axis")
+    add(
+        "--clip-outliers",
+        action="store_true",
+        help="fit the y axis to the middle 90%% of the values, and mark the rest",
+    )
     add_figure_flags(parser)
     add_formula_flags(parser)
     add_grouping(parser)

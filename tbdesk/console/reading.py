@@ -18,6 +18,7 @@ from tbdesk.model.problem import Problem
 from tbdesk.model.snapshot import Snapshot
 
 _MAX_NOTES = 20
+_COMMANDS_FOR_RUNS = ("info", "export", "plot", "table", "report")
 
 
 def parser_for(command: str, description: str, reads_tables: bool = False) -> argparse.ArgumentParser:
@@ -27,11 +28,11 @@ def parser_for(command: str, description: str, reads_tables: bool = False) -> ar
     parser.add_argument("--connect", action="store_true", help="open a workspace's remote logs without asking")
     parser.add_argument("--strict", action="store_true", help="exit with status 1 if anything could not be read")
     add_no_cache(parser)
-    add_load_rules(parser, can_join=command in ("info", "export", "plot", "table", "report"))
+    add_load_rules(parser, can_join=command in _COMMANDS_FOR_RUNS)
     parser.set_defaults(column=[], dates=None, forget_columns=False)
     parser.set_defaults(step_column=None, run_column=None, time_column=None, pattern="")
-    if command in ("info", "export", "plot", "table", "report"):
-        help_text = "make each folder that add_hparams wrote a part of the run above it, as the window does"
+    if command in _COMMANDS_FOR_RUNS:
+        help_text = "merge each subfolder that add_hparams wrote into its run, as the window does"
         parser.add_argument("--merge-hparam-runs", action="store_true", help=help_text)
         add_metrics_options(parser)
     if reads_tables or command == "export":
@@ -41,7 +42,7 @@ def parser_for(command: str, description: str, reads_tables: bool = False) -> ar
 
 def add_filters(parser: argparse.ArgumentParser) -> None:
     for kind in ("runs", "tags"):
-        parser.add_argument(f"--{kind}", type=pattern, metavar="REGEX", help=f"only {kind} whose name contains a match")
+        parser.add_argument(f"--{kind}", type=pattern, metavar="REGEX", help=f"use only {kind} whose names match")
 
 
 def pattern(text: str) -> SafePattern:

@@ -14,7 +14,7 @@ _SKIPPED_NAMES = {
     **dict.fromkeys(("__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox"), "a cache"),
     ".ipynb_checkpoints": "a cache",
     "__MACOSX": "archive attributes",
-    "wandb": "wandb's links to the same logs",
+    "wandb": "W&B's own copies of the same logs",
 }
 SEARCHED_BELOW = {".cache": "huggingface/trackio"}
 """For a skipped folder, the place below it where a tracker keeps its logs by default."""

@@ -16,8 +16,8 @@ from tbdesk.loading.found import FoundFile, Inventory
 from tbdesk.loading.readers import ReaderClaim, Readers
 from tbdesk.loading.run_names import with_run_ids, with_run_names
 from tbdesk.loading.sniffing import has_suffix_of_a_log, reader_for_text, unrecognised_logs, unrecognised_note
+from tbdesk.loading.threads import in_parallel
 from tbdesk.loading.timing import Timing
-from tbdesk.loading.workers import in_parallel
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.pacing import paced
 from tbdesk.model.problem import Note, Problem, reason

@@ -20,8 +20,8 @@ from tbdesk.loading.publishing import SnapshotBuilder, progress
 from tbdesk.loading.readers import Readers
 from tbdesk.loading.reading import ClaimTracker
 from tbdesk.loading.state import OpenSource
+from tbdesk.loading.threads import drained
 from tbdesk.loading.timing import DEFAULT_TIMING, Timing
-from tbdesk.loading.workers import drained
 from tbdesk.model.answers import Answers
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.pacing import paced

@@ -12,7 +12,7 @@ from tbdesk.formats.lines.reader import head_of
 from tbdesk.formats.lines.source import read_head
 from tbdesk.formats.metrics.format import RAY_RESULTS, MetricsReader
 from tbdesk.loading.readers import Readers
-from tbdesk.loading.workers import in_parallel
+from tbdesk.loading.threads import in_parallel
 from tbdesk.model.problem import Note
 from tbdesk.model.text import listed, natural_key
 from tbdesk.storage import volumes

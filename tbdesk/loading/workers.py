@@ -1,16 +1,13 @@
-"""Threads for work that touches files. They are daemons, so a hung mount never blocks quitting."""
+"""A pool of threads for work that touches files. They are daemons, so a hung mount never blocks quitting."""
 
 import heapq
 import itertools
 import sys
 import threading
 import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 
-T = TypeVar("T")
-R = TypeVar("R")
 Rank = tuple[float, ...]
 _QueuedTask = tuple[Rank, int, str, Callable[[], None]]
 _STUCK_SECONDS = 0.5
@@ -94,53 +91,3 @@ class WorkerPool:
                 heapq.heappush(self._parked[lane], taken)
             self._threads -= 1
             return None
-
-
-def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R | OSError]:
-    """Runs a few dozen calls that mostly wait for the network. An OSError is returned as a result, not raised."""
-    results: list[Any] = [None] * len(items)
-    waiting = deque(enumerate(items))
-    threads = []
-
-    def work() -> None:
-        for index, item in drained(waiting):
-            try:
-                results[index] = function(item)
-            except Exception as error:
-                results[index] = error
-
-    while len(waiting) > 1:
-        threads.append(threading.Thread(target=work, name="tbdesk-ahead", daemon=True))
-        threads[-1].start()
-    work()
-    for thread in threads:
-        thread.join()
-    for result in results:
-        if isinstance(result, Exception) and not isinstance(result, OSError):
-            raise result
-    return results
-
-
-def call_with_timeout(seconds: float, function: Callable[[], R]) -> R:
-    """Calls `function` in a new thread. Raises TimeoutError after `seconds`, and leaves the thread running."""
-    from concurrent.futures import Future
-
-    def work() -> None:
-        try:
-            outcome.set_result(function())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    outcome: Future[R] = Future()
-    threading.Thread(target=work, name="tbdesk-within", daemon=True).start()
-    return outcome.result(seconds)
-
-
-def drained(items: deque[T]) -> Iterator[T]:
-    """Removes and yields items until the deque is empty. Several threads may drain the same deque."""
-    while True:
-        try:
-            item = items.popleft()
-        except IndexError:
-            return
-        yield item

@@ -1,5 +1,6 @@
 """Something that could not be read."""
 
+import json
 from typing import NamedTuple
 
 
@@ -29,3 +30,13 @@ def reason(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "not enough memory"
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+def json_fault(error: ValueError | RecursionError) -> str:
+    """Says why a text could not be parsed as JSON."""
+    if isinstance(error, json.JSONDecodeError):
+        place = f"line {error.lineno:,}, column {error.colno:,}"
+        return f"{place} is not valid JSON: {error.msg}" if error.doc.strip() else "it is empty"
+    if isinstance(error, UnicodeDecodeError):
+        return f"byte {error.start:,} is not valid text; save the file as UTF-8"
+    return "it is nested too deeply" if isinstance(error, RecursionError) else str(error)

@@ -12,11 +12,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tbdesk.model.caching import cached_per_object
 from tbdesk.model.chunks import Chunk, ChunkSummary
 from tbdesk.model.run import PointBlock, Run, Segment, block_sizes
 
@@ -280,14 +280,9 @@ class RunHistory:
         return self._formats[part.segment.format_rank].line_names[part.line]
 
 
-_histories: WeakKeyDictionary[Run, RunHistory] = WeakKeyDictionary()
-
-
+@cached_per_object
 def history(run: Run) -> RunHistory:
-    """The history is computed once for each version of a run."""
-    if (cached := _histories.get(run)) is None:
-        cached = _histories[run] = RunHistory(run)
-    return cached
+    return RunHistory(run)
 
 
 def _attempt_to_continue(attempts: list[list[_Launch]], step: int) -> int:

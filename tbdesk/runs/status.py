@@ -127,7 +127,7 @@ def status_of(run: Run) -> RunStatus:
 def is_quick_to_judge(run: Run, now: float) -> bool:
     """Whether `judge` needs to read no file."""
     rhythm, age = rhythm_of(run), age_of(run, now)
-    if rhythm is None or age is None or _own_word(run, rhythm):
+    if rhythm is None or age is None or _stated_in_the_log(run, rhythm):
         return True
     return knows_longest_pause(run) or not _depends_on_pauses(run, rhythm, age)
 
@@ -135,8 +135,8 @@ def is_quick_to_judge(run: Run, now: float) -> bool:
 def judge(run: Run, now: float) -> Judgement:
     """May read the times of recent points, but only if the summaries leave the answer open."""
     rhythm = rhythm_of(run)
-    if word := _own_word(run, rhythm):
-        return word
+    if stated := _stated_in_the_log(run, rhythm):
+        return stated
     tracker = run.tracked.tracker if run.tracked and run.tracked.state is RunState.RUNNING else ""
     last = last_point_time(run, now)
     if rhythm is None or last is None:
@@ -164,7 +164,7 @@ def judge(run: Run, now: float) -> Judgement:
     return Judgement(RunStatus.IDLE, "It is not logging, and the log does not say why.")
 
 
-def _own_word(run: Run, rhythm: Rhythm | None) -> Judgement | None:
+def _stated_in_the_log(run: Run, rhythm: Rhythm | None) -> Judgement | None:
     if run.tracked and (state := run.tracked.state) in _TRACKED:
         return Judgement(_TRACKED[state], f"Its state in {run.tracked.tracker} is “{state}”.")
     if run.extras and (failure := failure_of(run)):

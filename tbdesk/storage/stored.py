@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from tbdesk.model.problem import reason
+from tbdesk.model.problem import json_fault, reason
 from tbdesk.storage.output import replacing
 from tbdesk.storage.sharing import when_not_in_use
 from tbdesk.storage.windows_paths import extended
@@ -35,14 +35,15 @@ def read_stored(path: str, version: int) -> dict[str, Any]:
         stored = json.loads(data)
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (OSError, ValueError, RecursionError) as error:
+    except OSError as error:
         raise StoredFileError(f"{path} cannot be read: {reason(error)}") from None
+    except (ValueError, RecursionError) as error:
+        raise StoredFileError(f"{path} cannot be read: {json_fault(error)}") from None
     stored_version = stored.pop("version", None) if isinstance(stored, dict) else None
+    if isinstance(stored_version, int) and stored_version > version:
+        raise StoredFileError(f"{path} cannot be read: a later tbdesk wrote it")
     if stored_version != version:
-        message = f"{path} is not a version {version} file"
-        if isinstance(stored_version, int) and stored_version > version:
-            message += ": a later tbdesk wrote it"
-        raise StoredFileError(message)
+        raise StoredFileError(f'{path} cannot be read: it lacks the entry "version": {version} that tbdesk writes')
     return dict(stored)
 
 

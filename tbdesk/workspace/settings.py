@@ -52,8 +52,10 @@ def _layout(stored: Any) -> WindowLayout:
 def _parsed(stored: dict[str, Any], path: str) -> Settings:
     theme = str(stored.get("theme", "system")).lower()
     recent = stored.get("recent", [])
-    if theme not in THEMES or not _is_list_of_strings(recent):
-        raise StoredFileError(f"{path} has an invalid theme or list of recent sources")
+    if theme not in THEMES:
+        raise StoredFileError(f'{path} cannot be used: "theme" must be one of {", ".join(THEMES)}')
+    if not _is_list_of_strings(recent):
+        raise StoredFileError(f'{path} cannot be used: "recent" must be a list of paths')
     return Settings(theme, tuple(recent), _layout(stored.get("window")))
 
 

@@ -15,6 +15,7 @@ from tbdesk.model.text import printable
 _TIME_LIMIT = 60.0
 _MAX_TEXT = 4000  # The system refuses to start a program with a very long variable.
 _MAX_OUTPUT = 1 << 16
+_ENCODING = "oem" if sys.platform == "win32" else "utf-8"  # cmd and its commands write in the console's code page.
 
 
 class AlertHook:
@@ -47,7 +48,7 @@ class AlertHook:
                     timeout=_TIME_LIMIT,
                 )
                 output.seek(0)
-                lines = _decoded(output.read(_MAX_OUTPUT)).splitlines()
+                lines = output.read(_MAX_OUTPUT).decode(_ENCODING, "replace").splitlines()
         except subprocess.TimeoutExpired:
             return [f"--exec: the command was stopped after {_TIME_LIMIT:.0f} s"]
         except (OSError, ValueError) as error:
@@ -55,13 +56,6 @@ class AlertHook:
         if status:
             lines.append(f"the command ended with status {status}")
         return [f"--exec: {line}" for line in lines]
-
-
-def _decoded(output: bytes) -> str:
-    try:
-        return output.decode()
-    except UnicodeDecodeError:  # cmd and its commands write in the console's code page.
-        return output.decode("oem" if sys.platform == "win32" else "utf-8", "replace")
 
 
 def variables_of(alert: Alert) -> dict[str, str]:

@@ -67,9 +67,9 @@ def read_yaml(text: str, problems: list[str]) -> Any:
                 break
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        place = f"line {mark.line + 1:,}: " if mark else ""
-        cause = getattr(error, "problem", None) or "it is not valid text"
-        problems.append(f"{place}{cause}; the rest was not read")
+        place = f"line {mark.line + 1:,}" if mark else "it"
+        cause = getattr(error, "problem", None) or "it has a character that is not allowed"
+        problems.append(f"{place} is not valid YAML ({cause}); the rest was not read")
     while len(stack) > 1:
         close()
     if merges.remaining < 0:

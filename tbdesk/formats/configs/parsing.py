@@ -6,7 +6,7 @@ from typing import Any
 from tbdesk.formats.configs.flattening import flattened
 from tbdesk.formats.text import as_text
 from tbdesk.model.pausing import Pausable
-from tbdesk.model.problem import Problem
+from tbdesk.model.problem import Problem, json_fault
 from tbdesk.model.run import ConfigFile
 
 MODEL_PREFIX = "model_config."
@@ -19,17 +19,11 @@ def parse_config(name: str, path: str, data: bytes, problems: list[Problem]) -> 
         settings = _settings(name, data, messages)
     except (ValueError, RecursionError) as error:
         settings = None
-        messages = [cause_of(error)]
+        messages = [json_fault(error)]
     yield
     hparams = flattened(settings, MODEL_PREFIX if name == "config.json" else "", messages)
     problems += [Problem(path, f"hyperparameters: {message}") for message in messages]
     return ConfigFile(path, hparams, is_inherited=name == "config.yaml")
-
-
-def cause_of(error: ValueError | RecursionError) -> str:
-    if isinstance(error, json.JSONDecodeError):
-        return f"line {error.lineno:,}, column {error.colno:,} is not valid JSON: {error.msg}"
-    return "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
 
 
 def _settings(name: str, data: bytes, messages: list[str]) -> Any:

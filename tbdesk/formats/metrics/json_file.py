@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from tbdesk.formats.configs.flattening import flattened
-from tbdesk.formats.configs.parsing import cause_of
 from tbdesk.formats.lines.parser import StartOver
 from tbdesk.formats.lines.source import TextSource
 from tbdesk.formats.metrics import documents
@@ -12,6 +11,7 @@ from tbdesk.formats.metrics.json_rows import JsonBatch
 from tbdesk.formats.metrics.reading import TableReading
 from tbdesk.formats.text import lines_as_utf8
 from tbdesk.model.pausing import Pausable
+from tbdesk.model.problem import json_fault
 from tbdesk.model.run import HParams
 from tbdesk.storage import headroom, volumes
 
@@ -30,13 +30,13 @@ def read_document(
     try:
         document = documents.decoded(text)
     except (ValueError, RecursionError) as error:
-        damage = cause_of(error)
+        damage = json_fault(error)
         document = yield from documents.whole_part(
             text[: error.pos] if isinstance(error, json.JSONDecodeError) else text
         )
     table = _trainers_history(document) if is_trainer else documents.table_in(document)
     if damage:
-        problems.append(f"{damage}; {len(table.rows) if table else 0:,} entries before that were read")
+        problems.append(f"{damage}; {len(table.rows):,} entries before that were read" if table else damage)
     elif table is None:
         problems.append("it has no log_history" if is_trainer else "it no longer holds rows or lists of numbers")
     if not (is_trainer and table):

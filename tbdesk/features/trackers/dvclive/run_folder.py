@@ -25,11 +25,10 @@ from tbdesk.features.trackers.following.small_files import SmallFiles
 from tbdesk.features.trackers.media import ImageFile
 from tbdesk.formats.configs.flattening import MAX_DEPTH, MAX_KEYS, flattened
 from tbdesk.formats.configs.inert_yaml import read_yaml
-from tbdesk.formats.configs.parsing import cause_of
 from tbdesk.formats.growing import GrowingSegment
 from tbdesk.formats.interface import ClaimedFile
 from tbdesk.model.pausing import Pausable
-from tbdesk.model.problem import Problem
+from tbdesk.model.problem import Problem, json_fault
 from tbdesk.model.run import HParams, RunPart, Segment
 from tbdesk.model.tracking import TrackedRun
 
@@ -77,7 +76,7 @@ class DvcliveRun:
         try:
             summary = json.loads(self._small_files.texts.get(SUMMARY_FILE) or "{}", parse_int=float)
         except (ValueError, RecursionError) as error:
-            self._summary_messages = [f"{cause_of(error)}; the values that have no plot are left out"]
+            self._summary_messages = [f"{json_fault(error)}; the values that have no plot are left out"]
             return segment
         values = dict(_numbers_in(summary, "", 0))
         step = values.pop("step", 0.0)
