@@ -3,9 +3,11 @@
 import re
 from collections import Counter, defaultdict
 
+from tbdesk.formats.configs.format import ConfigReader
 from tbdesk.formats.events.format import EventsReader
 from tbdesk.formats.interface import Reader
 from tbdesk.formats.metrics.format import RAY_RESULTS, TRAINER_STATE, MetricsReader, has_usual_name
+from tbdesk.formats.run_parts import RUNS
 from tbdesk.loading.clutter import WANDB_LAUNCH
 from tbdesk.loading.found import FoundFile
 from tbdesk.storage.compression import plain_name
@@ -33,9 +35,14 @@ def with_run_names(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
     if not by_folder:
         return files
     event_folders = {found.folder for found in files.values() if isinstance(found.reader, EventsReader)}
+    has_runs_below = any(
+        found.folder and found.reader.kind is RUNS and not isinstance(found.reader, ConfigReader)
+        for found in files.values()
+    )
     named = dict(files)
     for folder, logs in by_folder.items():
-        separate = {path: logs[path] for path in _separate_runs(logs, has_events=folder in event_folders)}
+        paths = _separate_runs(logs, folder in event_folders, is_above_other_runs=has_runs_below and not folder)
+        separate = {path: logs[path] for path in paths}
         # Files such as log.1 and log.2 differ only in their suffix.
         counts = Counter(_stem(name) for name in {_output_name(found.name) for found in separate.values()})
         for path, found in separate.items():
@@ -44,7 +51,7 @@ def with_run_names(files: dict[str, FoundFile]) -> dict[str, FoundFile]:
     return named
 
 
-def _separate_runs(logs: dict[str, FoundFile], has_events: bool) -> list[str]:
+def _separate_runs(logs: dict[str, FoundFile], has_events: bool, is_above_other_runs: bool) -> list[str]:
     """Returns the paths of the files of one folder that are runs of their own."""
     # Tables with the usual names have always been their folder's run, and a run's name never changes.
     usual_stems = {_stem(found.name) for found in logs.values() if has_usual_name(found.name)}
@@ -64,7 +71,8 @@ def _separate_runs(logs: dict[str, FoundFile], has_events: bool) -> list[str]:
     if has_events or len(others) < len(logs):
         return several
     # With no run for the whole folder, a single file of another format belongs to none of the several.
-    return list(others) if several else []
+    # The name of the opened folder would not tell a log from the runs below it.
+    return list(others) if several or is_above_other_runs else []
 
 
 def _output_name(name: str) -> str:

@@ -42,6 +42,14 @@ def test_a_young_log_is_found_and_a_half_written_number_is_corrected(tmp_path, o
     assert follow_until(session, lambda snapshot: last_point(snapshot) == (2, 2.5)).runs[0].points == 2
 
 
+def test_a_log_above_other_runs_is_named_after_its_file(tmp_path):
+    written(tmp_path, steps_text(range(9)), "slurm-123.out")
+    assert [run.name for run in snapshot_of(tmp_path).runs] == ["."]
+    (tmp_path / "other").mkdir()
+    written(tmp_path / "other", steps_text(range(9)), "train.log")
+    assert [run.name for run in snapshot_of(tmp_path).runs] == ["other", "slurm-123"]
+
+
 def test_reading_pauses_while_the_file_grows(tmp_path):
     path = written(tmp_path, LONG)
     cursor, turns = PrintedCursor(Answers), 0
