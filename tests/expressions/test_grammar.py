@@ -2,7 +2,6 @@
 
 import json
 import math
-import random
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ from tbdesk.expressions.conditions import parse_condition
 from tbdesk.expressions.parsing import condition_from, expression_from
 from tbdesk.expressions.syntax import BadExpression, Name
 from tbdesk.expressions.tokens import written
-from tests.support.filters import NAMES, RUNS, SYMBOLS, WORDS, lookup_with
+from tests.support.filters import NAMES, RUNS, lookup_with
 
 KNOWN = {"a": 3.0, "b": 5.0, "val/loss": 2.0, "top-1": 7.0, "layer/2": 11.0, "layer": 100.0, "odd (name)": 13.0}
 
@@ -112,11 +111,8 @@ def test_a_mistake_is_placed(text, mistake, message):
     assert text[slice(*caught.value.place)] == mistake
 
 
-def test_any_text_is_parsed_or_refused():
-    rng = random.Random(1)
-    pieces = [*WORDS, *SYMBOLS, *"((())),,+-*/'\"!.   ", "**", "ema(", "min(", "at(", "exp(", "\n", "\0", "é"]
-    texts = ["".join(rng.choices(pieces, k=rng.randint(0, 9))) for _ in range(4000)]
-    for text in [*texts, "1+" * 999 + "1", "2**" * 600 + "2", "not " * 499, "1" * 1999 + "x", "a/" * 1000]:
+def test_a_long_text_is_parsed_or_refused():
+    for text in ["1+" * 999 + "1", "2**" * 600 + "2", "not " * 499, "1" * 1999 + "x", "a/" * 1000]:
         for parse in (condition_from, expression_from):
             try:
                 parse(text, NAMES.__contains__)

@@ -1,6 +1,6 @@
-"""Takes damaged files of every format through the commands, the Python API and the window.
+"""Takes damaged files of every format through the commands, the Python API and the window, and checks properties.
 
-python -m tests.fuzzing SECONDS [FIRST_SEED [CORPUS ...]]
+python -m tests.fuzzing SECONDS [FIRST_SEED [CORPUS_OR_PROPERTY ...]]
 python -m tests.fuzzing CASE ...    such as `sacct:17` or `bomb-zip`
 """
 
@@ -14,6 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.fuzzing.corpus import CORPORA
+from tests.fuzzing.properties import PROPERTIES
 from tests.fuzzing.runner import Runner
 
 
@@ -21,7 +22,7 @@ def cases_for(seconds, first=None, *names):
     deadline = time.monotonic() + float(seconds)
     first = int(first or random.randrange(10**6))
     print(f"Parsers: from seed {first}", flush=True)
-    cases = (f"{name}:{seed}" for seed in itertools.count(first) for name in names or CORPORA)
+    cases = (f"{name}:{seed}" for seed in itertools.count(first) for name in names or CORPORA | PROPERTIES)
     return itertools.takewhile(lambda case: time.monotonic() < deadline, cases)
 
 

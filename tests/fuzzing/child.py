@@ -14,6 +14,7 @@ from pathlib import Path
 
 from tests.fuzzing import bombs
 from tests.fuzzing.corpus import CORPORA, damaged, write_files
+from tests.fuzzing.properties import PROPERTIES, check_property
 
 MEMORY = 3 << 30
 CPU_SECONDS, BOMB_CPU_SECONDS, WALL_SECONDS = 20, 60, 240
@@ -32,15 +33,18 @@ def _stays_within(workspace, folder):
 
 
 def run_case(case, home):
-    """A case is `corpus:seed` or the name of a bomb. Seed 0 leaves the files undamaged."""
+    """A case is `corpus:seed`, `property:seed` or the name of a bomb. Seed 0 leaves the files undamaged."""
     from tests.fuzzing import journey
 
     name, _, seed = case.partition(":")
-    corpus = (CORPORA | bombs.QUICK | bombs.SLOW)[name]
     rng = random.Random(case)
     logs = home / "logs"
-    write_files(logs, damaged(corpus, rng) if int(seed or 0) else corpus.pack(corpus.files()))
     os.environ.update(XDG_CONFIG_HOME=f"{logs}/config", XDG_CACHE_HOME=f"{home}/cache", XDG_STATE_HOME=f"{home}/state")
+    if name in PROPERTIES:
+        check_property(name, rng, home)
+        return
+    corpus = (CORPORA | bombs.QUICK | bombs.SLOW)[name]
+    write_files(logs, damaged(corpus, rng) if int(seed or 0) else corpus.pack(corpus.files()))
     path = logs / corpus.opened
     uses = corpus.uses.split()
     if seed == "0":

@@ -30,6 +30,9 @@ PACKERS["zst"] = compression.packed
 SWF = "; UnixStartTime: 1000000000\n; MaxProcs: 8\n" + "".join(
     f"{job} {job * 10} {job} 50 4 -1 -1 4 100 -1 1 7 -1 -1 -1 -1 -1 -1\n" for job in range(1, 9)
 )
+VECTORS = "".join(f"{point}.5\t-{point**2}e-2\t{point % 3}\n" for point in range(8))
+LABELS = "word,count\n" + "".join(f'"a, {point}",{point}\n' for point in range(8))
+METRICS = json.dumps({"step": [1, 2, 3], "loss": [0.5, None, 0.25], "val": {"accuracy": [0.1, 0.2, 0.3]}})
 YAML = "base: &base {lr: 1.0e-3, sizes: [1, 2]}\nnet:\n  <<: *base\n  day: 2024-01-02\n  act: !!python/name:a.b ''\n"
 
 
@@ -233,6 +236,7 @@ RUN = stored("resume/purge_step")
 STATE = stored("frameworks/trainer", "*40/trainer_state.json")
 PROFILE, JOBS = stored("minddata/slow-source"), given("jobs.csv", TABLE)
 MIXED = together(RUN, JOBS, stored("frameworks/lightning/csv", into="a-long-name/" * 10))
+PROJECTOR = together(stored("torch_all", "*.pbtxt"), stored("torch_all", "0*/*/*"))
 SETTINGS = "config/tbdesk/"
 PROFILE_USES = "profile device-queue pipeline cpu"
 
@@ -249,7 +253,9 @@ CORPORA = {
     "tensors": Corpus(together(stored("dtypes/odd_shapes"), summaries("tensor")), records, "tensors"),
     "meshes": Corpus(together(stored("meshes/tensorflow"), summaries("mesh")), records, "meshes"),
     "graphs": Corpus(summaries("placeholder", "prim::", "io node", "keras"), records, "graphs"),
-    "projector": Corpus(together(stored("torch_all", "*.pbtxt"), stored("torch_all", "0*/*/*")), lines, "embeddings"),
+    "projector": Corpus(PROJECTOR, lines, "embeddings"),
+    "sprites": Corpus(PROJECTOR, raw, "embeddings", "sprite"),
+    "vectors": Corpus(together(given("vectors.tsv", VECTORS), given("labels.csv", LABELS)), lines, "embeddings"),
     "checkpoints": Corpus(stored("embeddings"), raw, "embeddings"),
     "npy": Corpus(_arrays, raw, "embeddings"),
     "minddata-batches": Corpus(PROFILE, lines, PROFILE_USES, ".txt"),
@@ -269,10 +275,12 @@ CORPORA = {
         "scalars",
     ),
     "metrics-json": Corpus(stored("frameworks/sb3-tables", "*.json"), document, "scalars", opened="progress.json"),
+    "metrics-document": Corpus(given("history.json", METRICS), document, "scalars"),
     "parquet": Corpus(_parquet_dataset, raw, "scalars", ".parquet"),
     "wandb": Corpus(
         stored("trackers/wandb-0.32", "wandb/*0x1/**/*"), wandb_records, "scalars histograms images text cpu", ".wandb"
     ),
+    "wandb-media": Corpus(stored("trackers/wandb-0.32", "wandb/*0x1/**/*"), raw, "images text", "media/"),
     "wandb-resumed": Corpus(
         together(
             stored("trackers/wandb-restart"),

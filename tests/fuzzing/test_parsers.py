@@ -1,5 +1,6 @@
-"""The part of `make fuzz` that CI runs: each corpus intact and then damaged with a few seeds, and the quick bombs."""
+"""The part of `make fuzz` that CI runs: properties, each corpus intact and with a few seeds, and the quick bombs."""
 
+import random
 from contextlib import closing
 
 import pytest
@@ -12,6 +13,7 @@ from tbdesk.loading.timing import Timing
 from tbdesk.model.answers import Answers
 from tests.fuzzing import bombs
 from tests.fuzzing.corpus import CORPORA, write_files
+from tests.fuzzing.properties import PROPERTIES, check_property
 from tests.fuzzing.runner import Runner
 
 SEEDS, MORE_SEEDS = (2, 3), (4, 6)
@@ -38,6 +40,11 @@ def test_every_format_has_a_corpus(tmp_path):
         found = SourceTree(str(tmp_path / name), readers, Timing()).walk(bool, bool, afresh=True).files.values()
         covered |= {file.reader for file in found if corpus.target in file.name}
     assert covered == set(readers.all)
+
+
+@pytest.mark.parametrize("name", PROPERTIES)
+def test_property(tmp_path, name):
+    check_property(name, random.Random(f"{name}:0"), tmp_path)
 
 
 @pytest.mark.parametrize("name", CORPORA)

@@ -1,10 +1,8 @@
 import copy
-import random
-import re
 
 import pytest
 
-from tbdesk.model.math_text import MathText, Span, as_latex, formatted, math_problem, spans_of, words_of
+from tbdesk.model.math_text import Span, as_latex, formatted, math_problem, spans_of, words_of
 
 
 @pytest.mark.parametrize(
@@ -51,18 +49,3 @@ def test_spans_and_latex():
 )
 def test_a_mistake_is_named_and_shown_as_typed(typed, problem):
     assert problem in math_problem(typed) and formatted(typed) == typed
-
-
-def test_any_text_gives_balanced_latex():
-    pieces = [*"$${}^_\\ x2<&%#~'\n\0é", r"\alpha", r"\text", r"\hat", r"\log", r"\{"]
-    generator, with_math = random.Random(0), 0
-    for _ in range(3000):
-        typed = "$" + "".join(generator.choices(pieces, k=generator.randrange(1, 8))) + "$"
-        text = formatted(typed)
-        if isinstance(text, MathText):
-            with_math += 1
-            latex = re.sub(r"\\.", "", as_latex(text, lambda _: ""))
-            assert latex.count("{") == latex.count("}") and not set("%#&\n\0") & set(latex)
-        else:
-            assert text == typed
-    assert with_math > 300
