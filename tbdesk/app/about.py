@@ -24,7 +24,9 @@ class AboutDialog(QDialog):
         logo.setPixmap(icon("tbdesk").pixmap(64))
         lines = (
             widgets.label(f"tbdesk {__version__}", "title"),
-            widgets.label("A desktop workbench for machine-learning logs. It sends nothing over the network."),
+            widgets.label(
+                "A desktop workbench for machine-learning logs. It connects only to the locations that you open."
+            ),
             widgets.label("MIT licence. Built with Qt and PySide6, under the GNU LGPL version 3.", "muted"),
             widgets.label(self._build[:1].upper() + self._build[1:], "muted"),
         )

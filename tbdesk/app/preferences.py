@@ -44,7 +44,7 @@ class Preferences(QObject):
         try:
             self.settings = read_settings(self._path)
         except EmptyFileError as error:
-            self._message = f"Settings start afresh: {error}"
+            self._message = f"The settings were reset: {error}"
         except StoredFileError as error:
             self._message = self.load_error = f"Settings will not be saved: {error}"
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)

@@ -11,8 +11,8 @@ from tbdesk.app.drops import DropTarget
 from tbdesk.app.location_dialog import LocationDialog
 from tbdesk.app.login import Logins
 from tbdesk.app.preferences import Preferences
-from tbdesk.app.previews import FilePreviews
-from tbdesk.app.questions import TableQuestions
+from tbdesk.app.previews.files import FilePreviews
+from tbdesk.app.previews.questions import TableQuestions
 from tbdesk.app.report_export import ReportExport
 from tbdesk.app.start_page import StartPage
 from tbdesk.app.status import StatusBar

@@ -4,8 +4,8 @@ import pytest
 
 import tbdesk
 from tbdesk import cli
-from tbdesk.app.metrics_dialog import MetricsDialog
-from tbdesk.app.previews import FilePreviews
+from tbdesk.app.previews.files import FilePreviews
+from tbdesk.app.previews.metrics_dialog import MetricsDialog
 from tbdesk.model.previews import MetricsChoice
 from tests.support.expected import table_of
 from tests.support.tables import curves_of, written

@@ -4,17 +4,15 @@ import os
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QAbstractItemView,
     QComboBox,
     QDialog,
     QDialogButtonBox,
     QGridLayout,
     QRadioButton,
-    QTableWidget,
-    QTableWidgetItem,
     QWidget,
 )
 
+from tbdesk.app.previews.first_rows import first_rows_table, shown_text
 from tbdesk.charts.numbers import stamp_text
 from tbdesk.formats.lines.spelling import moment
 from tbdesk.model.answers import ColumnRole, TablePreview
@@ -25,21 +23,20 @@ _LABELS = {
     ColumnRole.SUBMIT: "&Submitted",
     ColumnRole.START: "S&tarted",
     ColumnRole.END: "&Ended",
-    ColumnRole.ID: "&Job id",
+    ColumnRole.ID: "&Job ID",
     ColumnRole.DURATION: "D&uration (s)",
     ColumnRole.GPUS: "&GPUs",
     ColumnRole.USER: "Use&r",
     ColumnRole.STATE: "St&ate",
     ColumnRole.MODEL: "M&odel",
 }
-_MAX_TEXT_LENGTH = 60
 
 
 class ColumnDialog(QDialog):
     def __init__(self, parent: QWidget, preview: TablePreview, day_first: bool | None) -> None:
         super().__init__(parent)
         self.preview = preview
-        self.setWindowTitle("Map Columns")
+        self.setWindowTitle("How to Read This Table")
         name = printable(encodable(os.path.basename(preview.path)))
         asks_dates = bool(preview.date_to_confirm) and day_first is None
         heading = f"How are the dates in {name} written?" if asks_dates else f"What do the columns of {name} mean?"
@@ -52,7 +49,7 @@ class ColumnDialog(QDialog):
         for index, (role, text) in enumerate(labels.items()):
             box = self.boxes[role] = widgets.chooser(text.replace("&", ""), lambda _: self._validate(), 12)
             chosen = preview.names.index(preview.roles[role]) + 1 if role in preview.roles else 0
-            widgets.offer(box, ["(none)", *(column[:_MAX_TEXT_LENGTH] for column in preview.names)], chosen)
+            widgets.offer(box, ["(none)", *map(shown_text, preview.names)], chosen)
             label = widgets.label(text)
             label.setBuddy(box)
             row, position = divmod(index, 3)
@@ -72,7 +69,11 @@ class ColumnDialog(QDialog):
         title = widgets.label(heading, "heading")
         title.setWordWrap(True)
         layout = widgets.column(
-            title, self._preview_table(), *self.orders.values(), margins=(16, 16, 16, 16), spacing=12
+            title,
+            first_rows_table("The first rows", preview.names, preview.rows),
+            *self.orders.values(),
+            margins=(16, 16, 16, 16),
+            spacing=12,
         )
         layout.addLayout(roles)
         for widget in (self.hint, buttons):
@@ -91,25 +92,6 @@ class ColumnDialog(QDialog):
     @property
     def day_first(self) -> bool | None:
         return next((order for order, button in self.orders.items() if button.isChecked()), None)
-
-    def _preview_table(self) -> QTableWidget:
-        table = QTableWidget(len(self.preview.rows), len(self.preview.names))
-        widgets.style_list(table, "The first rows")
-        table.setProperty("card", True)
-        table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-        table.setHorizontalHeaderLabels([printable(name[:_MAX_TEXT_LENGTH]) for name in self.preview.names])
-        table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        for row, cells in enumerate(self.preview.rows):
-            for column, cell in enumerate(cells):
-                table.setItem(row, column, QTableWidgetItem(printable(cell[:_MAX_TEXT_LENGTH])))
-        table.resizeColumnsToContents()
-        for column, name in enumerate(self.preview.names):
-            needed = table.fontMetrics().horizontalAdvance(printable(name[:_MAX_TEXT_LENGTH])) + 28
-            table.setColumnWidth(column, max(needed, table.columnWidth(column)))
-        table.setMinimumHeight(150)
-        return table
 
     def _date_choices(self, day_first: bool | None) -> dict[bool, QRadioButton]:
         date = self.preview.date_to_confirm

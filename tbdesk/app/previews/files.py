@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
-from tbdesk.app.metrics_dialog import MetricsDialog
 from tbdesk.app.workbench import Workbench
 from tbdesk.loading.naming import shortest_endings
 from tbdesk.model.previews import FilePreview, MetricsPreview, PrintedPreview
@@ -18,7 +17,8 @@ from tbdesk.ui.panels.panel import PaletteEntry
 from tbdesk.workspace.answers import remember_choice
 
 if TYPE_CHECKING:
-    from tbdesk.app.pattern_dialog import LinePatternDialog
+    from tbdesk.app.previews.metrics_dialog import MetricsDialog
+    from tbdesk.app.previews.pattern_dialog import LinePatternDialog
 
 _MAX_IN_A_MENU = 40
 
@@ -61,11 +61,12 @@ class FilePreviews(QObject):
         ]
 
     def show(self, preview: FilePreview) -> None:
+        from tbdesk.app.previews.metrics_dialog import MetricsDialog
+        from tbdesk.app.previews.pattern_dialog import LinePatternDialog
+
         if isinstance(preview, MetricsPreview):
             self.dialog = MetricsDialog(self._window, preview)
         else:
-            from tbdesk.app.pattern_dialog import LinePatternDialog  # Its parser would slow every start.
-
             self.dialog = LinePatternDialog(self._window, preview)
         self.dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.dialog.finished.connect(partial(self._apply, preview))

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
-from tbdesk.app.column_dialog import ColumnDialog
+from tbdesk.app.previews.column_dialog import ColumnDialog
 from tbdesk.app.workbench import Workbench
 from tbdesk.model.answers import TablePreview
 from tbdesk.model.problem import reason

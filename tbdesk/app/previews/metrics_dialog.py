@@ -2,23 +2,20 @@
 
 import os
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QAbstractItemView,
     QComboBox,
     QDialog,
     QDialogButtonBox,
     QFormLayout,
     QTableWidget,
-    QTableWidgetItem,
     QWidget,
 )
 
+from tbdesk.app.previews.first_rows import first_rows_table, shown_text
 from tbdesk.model.previews import LEFT_OUT, MetricsChoice, MetricsPreview
-from tbdesk.model.text import encodable, encodable_text, printable
+from tbdesk.model.text import encodable
 from tbdesk.ui import widgets
 
-_MAX_TEXT_LENGTH = 60
 _MAX_SHOWN_COLUMNS = 300
 _LABELS = ("&Step", "A &run for each", "Clock &time")
 _WITHOUT_A_COLUMN = ("Row number", "None (one run)", "None")
@@ -29,8 +26,8 @@ class MetricsDialog(QDialog):
     def __init__(self, parent: QWidget, preview: MetricsPreview) -> None:
         super().__init__(parent)
         self.preview = preview
-        self.setWindowTitle("Preview")
-        title = widgets.label(f"How {_shown(encodable(os.path.basename(preview.path)))} is read", "heading")
+        self.setWindowTitle("Preview of a Table")
+        title = widgets.label(f"How {shown_text(encodable(os.path.basename(preview.path)))} is read", "heading")
         title.setWordWrap(True)
         self.table = self._first_rows()
         self.hint = widgets.label(role="muted")
@@ -68,10 +65,10 @@ class MetricsDialog(QDialog):
 
     def _entries(self) -> list[list[str]]:
         preview = self.preview
-        names = list(map(_shown, preview.names))
+        names = list(map(shown_text, preview.names))
         detected = preview.detected._replace(run=", ".join(preview.detected_runs))
         return [
-            [f"Detected: {_shown(column) if column else without.lower()}", without, *names]
+            [f"Detected: {shown_text(column) if column else without.lower()}", without, *names]
             for column, without in zip(detected, _WITHOUT_A_COLUMN, strict=True)
         ]
 
@@ -82,32 +79,10 @@ class MetricsDialog(QDialog):
         # The columns that are used go first, as long texts would otherwise push them out of view.
         order = sorted(range(len(all_columns)), key=lambda index: all_columns[index][1].startswith(LEFT_OUT))
         order = order[:_MAX_SHOWN_COLUMNS]
-        columns = [all_columns[index] for index in order]
-        table = QTableWidget(len(preview.rows) + 1, len(columns))
-        widgets.style_list(table, "What became of each column, and the first rows")
-        table.setProperty("card", True)
-        table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-        table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        table.setHorizontalHeaderLabels([_shown(name) for name, _ in columns])
-        table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        for row, cells in enumerate(preview.rows, 1):
-            for column, index in enumerate(order):
-                if index < len(cells):
-                    table.setItem(row, column, QTableWidgetItem(_shown(cells[index])))
-        bold = table.font()
-        bold.setBold(True)
-        for column, (_, use) in enumerate(columns):
-            item = QTableWidgetItem(use)
-            item.setFont(bold)
-            table.setItem(0, column, item)
-        table.resizeColumnsToContents()
-        for column, (name, _) in enumerate(columns):
-            needed = table.fontMetrics().horizontalAdvance(_shown(name)) + 28
-            table.setColumnWidth(column, max(needed, table.columnWidth(column) + 12))
-        table.setMinimumHeight(120)
-        return table
+        names, uses = ([all_columns[index][part] for index in order] for part in (0, 1))
+        rows = [[cells[index] if index < len(cells) else "" for index in order] for cells in preview.rows]
+        name = "What became of each column, and the first rows"
+        return first_rows_table(name, names, [uses, *rows], is_first_bold=True)
 
     def _use_detected(self) -> None:
         for box in self.boxes:
@@ -123,7 +98,3 @@ class MetricsDialog(QDialog):
         if len(self.preview.names) > _MAX_SHOWN_COLUMNS:
             hint += f" The first {_MAX_SHOWN_COLUMNS} of {len(self.preview.names):,} columns are shown."
         self.hint.setText(hint)
-
-
-def _shown(text: str) -> str:
-    return printable(encodable_text(text if len(text) <= _MAX_TEXT_LENGTH else f"{text[:_MAX_TEXT_LENGTH]}…"))
