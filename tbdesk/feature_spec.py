@@ -3,6 +3,7 @@
 Every start imports every feature's record. So a record only names its parts, and each is imported when first used.
 """
 
+import sys
 from collections.abc import Callable, Sequence
 from enum import Enum
 from importlib import import_module
@@ -20,6 +21,10 @@ class Lazy:
     def __init__(self, module: str, attribute: str) -> None:
         self.module = module
         self.attribute = attribute
+
+    @property
+    def is_imported(self) -> bool:
+        return self.module in sys.modules
 
     def load(self) -> Any:
         return getattr(import_module(self.module), self.attribute)

@@ -66,6 +66,7 @@ class Docks(QObject):
 
         workbench.wide_side_toggled.connect(self._toggle_wide_side)
         workbench.selection_changed.connect(self._layout_timer.start)
+        workbench.panel_finder.postponed_ready.connect(lambda: workbench.gui_steps.enqueue(self.update))
 
     def _toggle_wide_side(self) -> None:
         is_wide = (self._side_width or 0) > self._window.width() * 2 // 5
@@ -114,7 +115,7 @@ class Docks(QObject):
     def update(self) -> None:
         snapshot = self._workbench.snapshot
         has_added_dock = False
-        names_with_data = self._workbench.panel_finder.names_with_data(snapshot)
+        names_with_data = self._workbench.panel_finder.names_to_show(snapshot)
         for kind in PANELS:
             has_data = kind.has_data(snapshot) if kind in OWN_PANELS else kind.name in names_with_data
             if has_data == (kind.name in self._available_names):
@@ -133,6 +134,9 @@ class Docks(QObject):
                     dock.panel.keep_view(kind.name)
                 self._workbench.gui_steps.enqueue(self.update)
                 return
+        if self._workbench.panel_finder.postponed:  # The wanted or the fitting panel may be among them.
+            self._update_layout()
+            return
         if self._wanted_name in self._available_names:
             self.bring_forward(self._wanted_name)
             self._expects_data = False

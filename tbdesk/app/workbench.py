@@ -73,7 +73,7 @@ class Workbench(QObject):
         self.option_types = option_types_of(FEATURES)
         self._required_paths: dict[str, frozenset[str]] = {}
 
-        self.panel_finder = PanelFinder(FEATURES)
+        self.panel_finder = PanelFinder(FEATURES, self)
         preparers = [*(feature.prepare for feature in FEATURES if feature.prepare), self.panel_finder.prepare]
         self._loader = Loader(self.readers, preparers, self.answers, self.gui_steps, self, uses_cache)
         self._loader.loaded.connect(self._updater.take)

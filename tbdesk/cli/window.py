@@ -1,6 +1,7 @@
 """`tbdesk [PATH ...]`"""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -74,9 +75,13 @@ def open_window(
 
 
 def start_window_system(alternatives: str = _NO_DISPLAY_HINT) -> None:
-    with explaining_missing_qt():
-        from tbdesk.app.application import start
-    start(alternatives)
+    gc.disable()  # Importing makes many objects and no garbage.
+    try:
+        with explaining_missing_qt():
+            from tbdesk.app.application import start
+        start(alternatives)
+    finally:
+        gc.enable()
 
 
 def run_for_python() -> None:

@@ -17,7 +17,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from tbdesk.kernel.pages import SUMMARY
-from tests.benchmarks import mlflow_stores, peers, wandb_runs
+from tests.benchmarks import first_release, mlflow_stores, peers, wandb_runs
 from tests.benchmarks.big_tables import FOLLOWED_ROWS, written_table
 from tests.benchmarks.scaling import REAL_TRACE, pairs, written
 from tests.journeys.desktop import desktop
@@ -118,6 +118,26 @@ def probe(screen, module, *arguments, is_first_open=True):
         empty_cache(screen.environment["XDG_CACHE_HOME"])
     command = (sys.executable, "-m", f"tests.benchmarks.{module}", *arguments)
     return json.loads(screen.launch(*command, stdout=subprocess.PIPE, cwd=ROOT).communicate(timeout=1800)[0])
+
+
+def launch():
+    """Each launch has no cache. The two versions take turns, as the machine's speed drifts."""
+    versions = ROOT, first_release.installed_in(LOGS / "first-release", ROOT)
+    demo = LOGS / "demo"
+    if not demo.exists():
+        subprocess.run([TBDESK, "demo", "--out", demo], check=True, stdout=subprocess.DEVNULL)
+    with desktop() as screen:
+        for logs in (ROOT / "tests/data/keras_fit", demo, workload("long")):
+            times = {version: [] for version in versions}
+            for version in versions * 11:
+                empty_cache(screen.environment["XDG_CACHE_HOME"])
+                command = sys.executable, "-P", Path(__file__).with_name("launch.py"), logs
+                environment, start = screen.environment | {"PYTHONPATH": str(version)}, time.monotonic()
+                output, _ = screen.launch(*command, stdout=subprocess.PIPE, env=environment).communicate(timeout=120)
+                times[version].append(float(output) - start)
+            cost, peer = map(statistics.median, times.values())
+            what, detail = f"launch, {logs.name}: over the first release's", f"{cost:.2f} s against {peer:.2f} s"
+            report(what, cost / peer, "x", at_most=1, detail=detail)
 
 
 def window():
@@ -616,7 +636,7 @@ if __name__ == "__main__":
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "tbdesk"], check=True)
     os.environ["XDG_CACHE_HOME"] = str(CACHE_HOME)
     default_parts = (
-        *(info, window, groups, formulas, runs, media, graph, meshes, following, alerts, clutter, damage),
+        *(info, launch, window, groups, formulas, runs, media, graph, meshes, following, alerts, clutter, damage),
         *(tables, printed, wandb, mlflow, profile, jobs, debug, trace, ranks, remote, parquet, app),
         embeddings,
     )

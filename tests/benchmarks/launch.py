@@ -3,6 +3,7 @@
 `launch all PATH` waits until everything is loaded and drawn, and prints that moment and the peak MB.
 """
 
+import builtins
 import json
 import os
 import resource
@@ -29,27 +30,41 @@ def bare():
     application.exec()
 
 
-def tbdesk():
+def when_canvas_is_defined(change):
+    """Importing the class here would change the order of the imports, and with it the time of the launch."""
+    build_class = builtins.__build_class__
+
+    def build(body, name, *bases, **options):
+        built = build_class(body, name, *bases, **options)
+        if (name, built.__module__) == ("Canvas", "tbdesk.ui.charts.canvas"):
+            builtins.__build_class__ = build_class
+            change(built)
+        return built
+
+    builtins.__build_class__ = build
+
+
+def run_tbdesk(after_paint):
+    def watch_paints(canvas_class):
+        paint = canvas_class.paintEvent
+
+        def paint_and_tell(canvas, event):
+            paint(canvas, event)
+            after_paint(canvas)
+
+        canvas_class.paintEvent = paint_and_tell
+
+    when_canvas_is_defined(watch_paints)
     from tbdesk import cli
-    from tbdesk.ui.charts.canvas import Canvas
 
-    paint = Canvas.paintEvent
-
-    def paint_and_stop(canvas, event):
-        paint(canvas, event)
-        if canvas.figure and canvas.figure.layers:
-            stop()
-
-    Canvas.paintEvent = paint_and_stop
     cli.main()
 
 
+def until_the_first_chart():
+    run_tbdesk(lambda canvas: canvas.figure and canvas.figure.layers and stop())
+
+
 def until_all_is_drawn():
-    from tbdesk import cli
-    from tbdesk.ui.charts.canvas import Canvas
-
-    paint = Canvas.paintEvent
-
     def stop_if_done(canvas):
         context = canvas.group.context
         is_drawn = canvas.group.scheduler.idle and context.gui_steps.idle and canvas.figure
@@ -58,17 +73,15 @@ def until_all_is_drawn():
             print(json.dumps([time.monotonic(), peak, sum(run.points for run in context.snapshot.runs)]), flush=True)
             os._exit(0)
 
-    def paint_and_watch(canvas, event):
+    def watch(canvas):
         from PySide6.QtCore import QTimer
 
-        paint(canvas, event)
         if not hasattr(canvas, "watch"):
             canvas.watch = QTimer(canvas, interval=20, timeout=lambda: stop_if_done(canvas))
             canvas.watch.start()
 
-    Canvas.paintEvent = paint_and_watch
     del sys.argv[1]
-    cli.main()
+    run_tbdesk(watch)
 
 
 if __name__ == "__main__":
@@ -77,4 +90,4 @@ if __name__ == "__main__":
     elif sys.argv[1] == "all":
         until_all_is_drawn()
     else:
-        tbdesk()
+        until_the_first_chart()

@@ -1,7 +1,5 @@
 """The kinds of media, and when their panels have data."""
 
-from importlib import import_module
-
 from tbdesk.model.media_kinds import MediaKind
 from tbdesk.model.run import Kind
 from tbdesk.model.snapshot import Snapshot
@@ -23,10 +21,3 @@ def has_data(panel: str, snapshot: Snapshot) -> bool:
 
 def fits(panel: str, snapshot: Snapshot) -> bool:
     return MEDIA[panel].fits(snapshot)
-
-
-def prepare(snapshot: Snapshot) -> None:
-    """Imports what the media panels need on the loader's thread, as that would stall the GUI thread."""
-    if any(run.kinds for run in snapshot.runs):
-        import_module("tbdesk.features.media.analysis.distributions")
-        import_module("numpy.ma")  # `np.unique` imports it when it is first called.

@@ -24,5 +24,4 @@ FEATURE = Feature(
     ),
     plotter=_lazy("plot:MediaPlotter"),
     options=OptionsSpec("media", _lazy("options:MediaOptions")),
-    prepare=_lazy("availability:prepare"),
 )

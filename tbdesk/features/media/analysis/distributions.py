@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import numpy.ma  # Otherwise `np.unique` imports it when first called, which would stall the GUI thread.
 
 from tbdesk.features.media.analysis.histograms import PERCENTILES, Cumulative, cumulative, outliers
 from tbdesk.formats.events.media import histogram_at
