@@ -133,7 +133,7 @@ class Feature(NamedTuple):
     info: InfoSpec | None = None
     options: OptionsSpec | None = None
     prepare: Callable[["Snapshot"], object] | None = None
-    """Fills caches that the panels are about to need. It runs on the loader's thread."""
+    """Fills caches that the panels are about to need. It never runs on the GUI thread."""
     report: ReportSpec | None = None
 
 

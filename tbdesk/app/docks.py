@@ -66,7 +66,7 @@ class Docks(QObject):
 
         workbench.wide_side_toggled.connect(self._toggle_wide_side)
         workbench.selection_changed.connect(self._layout_timer.start)
-        workbench.panel_finder.postponed_ready.connect(lambda: workbench.gui_steps.enqueue(self.update))
+        workbench.panel_finder.waiting_ended.connect(lambda: workbench.gui_steps.enqueue(self.update))
 
     def _toggle_wide_side(self) -> None:
         is_wide = (self._side_width or 0) > self._window.width() * 2 // 5
@@ -134,7 +134,7 @@ class Docks(QObject):
                     dock.panel.keep_view(kind.name)
                 self._workbench.gui_steps.enqueue(self.update)
                 return
-        if self._workbench.panel_finder.postponed:  # The wanted or the fitting panel may be among them.
+        if self._workbench.panel_finder.others_wait:  # The wanted or the fitting panel may be among them.
             self._update_layout()
             return
         if self._wanted_name in self._available_names:

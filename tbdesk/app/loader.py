@@ -33,15 +33,15 @@ class Loader(QThread):
     def __init__(
         self,
         readers: Sequence[Reader],
-        preparers: Sequence[Callable[[Snapshot], object]],
+        prepare: Callable[[Snapshot], object],
         get_answers: GetAnswers,
         steps: GuiStepQueue,
         parent: QObject | None = None,
         uses_cache: bool = True,
     ) -> None:
-        """The `preparers` get each snapshot on this thread before the window does, unless runs have only grown."""
+        """`prepare` gets each snapshot on this thread before the window does, unless runs have only grown."""
         super().__init__(parent)
-        self._preparers = preparers
+        self._prepare = prepare
         self._steps = steps
         self._backpressure = GuiBackpressure(self)
         self.session = Session(
@@ -92,10 +92,9 @@ class Loader(QThread):
                 self._snapshot_started_at = now = time.monotonic()
                 snapshot = self.session.snapshot()
                 is_new, outline = snapshot.outline != outline, snapshot.outline
-                for prepare in self._preparers if is_new else ():
-                    # Preparing only saves time. Code that needs the result gets the same error again.
-                    with suppress(Exception):
-                        prepare(snapshot)
+                if is_new:
+                    with suppress(Exception):  # The window must get the snapshot, and then meets the same error.
+                        self._prepare(snapshot)
                 if snapshot.bytes_found < previous_bytes:
                     release_at = now + 0.5  # By then the window has released the data of the closed source.
                 previous_bytes = snapshot.bytes_found

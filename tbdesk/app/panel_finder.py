@@ -1,8 +1,9 @@
-"""Finds the features' panels that have data, and imports them. Both are slow, so they are done off the GUI thread."""
+"""Finds the features' panels that have data, and prepares them. Both are slow, so they are done off the GUI thread."""
 
+import threading
 import time
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Sequence
+from contextlib import suppress
 
 from PySide6.QtCore import QObject, Signal
 
@@ -15,32 +16,63 @@ _FIRST_CHARTS_SECONDS = 0.2
 
 
 class PanelFinder(QObject):
-    """At a launch, the panels behind the first main panel are postponed, so that its charts are drawn sooner."""
+    """When tbdesk starts on a folder of runs, the panels behind Scalars wait, so that its charts are drawn sooner."""
 
-    postponed_ready = Signal()
+    waiting_ended = Signal()
 
     def __init__(self, features: Sequence[Feature], parent: QObject) -> None:
         super().__init__(parent)
+        self._features = features
         self._panels = [panel for feature in features for panel in feature.panels]
         self._sections = [section for feature in features for section in feature.sections]
         self._latest: tuple[object, frozenset[str]] = None, frozenset()
-        self._importer = LatestTaskRunner(self)
-        self.postponed: frozenset[str] = frozenset()
+        self._first = next(panel for panel in self._panels if not panel.at_side)
+        self._early_names = {panel.name for panel in self._panels if panel.at_side or panel is self._first}
+        self._runner = LatestTaskRunner(self)
+        self._is_launch = not self._first.widget.is_imported
+        self._lock = threading.Lock()
+        self._partly_prepared: Snapshot | None = None
+        self.others_wait = False
 
     def names_to_show(self, snapshot: Snapshot) -> frozenset[str]:
-        """Only the GUI thread may call this. If panels are left out, `postponed_ready` follows."""
-        if self.postponed and self._importer.idle:
-            self._importer.run(partial(self._import_later, self.postponed), lambda _: self._end_postponing())
-        return self._names_with_data(snapshot) - self.postponed
+        """Only the GUI thread may call this. If panels are left out, `waiting_ended` follows."""
+        names = self._names_with_data(snapshot)
+        if not self.others_wait:
+            return names
+        if self._runner.idle and (self._first.name in names or not snapshot.loading):
+            self._runner.run(self._prepare_the_others, lambda _: self.waiting_ended.emit())
+        return names & self._early_names
 
     def prepare(self, snapshot: Snapshot) -> None:
         """Runs on the loader's thread, before the window gets the snapshot."""
-        names = self._names_with_data(snapshot)
-        first = next(panel for panel in self._panels if not panel.at_side)
-        is_launch = not any(panel.widget.is_imported for panel in self._panels if not panel.at_side)
-        if is_launch and first.name in names:
-            self.postponed = names - {panel.name for panel in self._panels if panel.at_side or panel is first}
-        self._import(names - self.postponed)
+        with self._lock:
+            names = self._names_with_data(snapshot)
+            if self._is_launch and names:
+                self.others_wait = self._first.name in names or bool(snapshot.loading and snapshot.runs)
+                self._is_launch = self.others_wait
+            self._partly_prepared = snapshot if self.others_wait else None
+            self._prepare(snapshot, self._early_names if self.others_wait else None)
+
+    def _prepare_the_others(self) -> None:
+        time.sleep(_FIRST_CHARTS_SECONDS)
+        with self._lock:
+            if self._partly_prepared:
+                self._prepare(self._partly_prepared, None)
+            self._partly_prepared = None
+            self._is_launch = self.others_wait = False
+
+    def _prepare(self, snapshot: Snapshot, only: set[str] | None) -> None:
+        """Preparing only saves time, so errors are ignored. Code that needs the result gets the same error again."""
+        for feature in self._features:
+            if feature.prepare and (only is None or any(panel.name in only for panel in feature.panels)):
+                with suppress(Exception):
+                    feature.prepare(snapshot)
+        names = {name for name in self._names_with_data(snapshot) if only is None or name in only}
+        parts: list[Lazy] = [panel.widget for panel in self._panels if panel.name in names]
+        parts += [section.source for section in self._sections if section.panel in names]
+        for part in paced(parts, at_once=1):
+            with suppress(Exception):
+                part.load()
 
     def _names_with_data(self, snapshot: Snapshot) -> frozenset[str]:
         """Any thread may call this. If runs have only grown since the last call, the answer is the same."""
@@ -52,17 +84,3 @@ class PanelFinder(QObject):
             names = frozenset(name for name, has_data in paced(conditions, at_once=1) if has_data(snapshot))
             self._latest = inputs, names
         return names
-
-    def _import(self, names: Collection[str]) -> None:
-        parts: list[Lazy] = [panel.widget for panel in self._panels if panel.name in names]
-        parts += [section.source for section in self._sections if section.panel in names]
-        for part in paced(parts, at_once=1):
-            part.load()
-
-    def _import_later(self, names: Collection[str]) -> None:
-        time.sleep(_FIRST_CHARTS_SECONDS)
-        self._import(names)
-
-    def _end_postponing(self) -> None:
-        self.postponed = frozenset()
-        self.postponed_ready.emit()

@@ -74,8 +74,7 @@ class Workbench(QObject):
         self._required_paths: dict[str, frozenset[str]] = {}
 
         self.panel_finder = PanelFinder(FEATURES, self)
-        preparers = [*(feature.prepare for feature in FEATURES if feature.prepare), self.panel_finder.prepare]
-        self._loader = Loader(self.readers, preparers, self.answers, self.gui_steps, self, uses_cache)
+        self._loader = Loader(self.readers, self.panel_finder.prepare, self.answers, self.gui_steps, self, uses_cache)
         self._loader.loaded.connect(self._updater.take)
         self._updater.finished.connect(self._loader.allow_next)
         self._loader.start()
