@@ -69,13 +69,14 @@ class Dock(QDockWidget):
         self.setAutoFillBackground(True)
         expanding, preferred = QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred
         self.setSizePolicy(preferred if kind.at_side else expanding, preferred if kind.is_compact else expanding)
-        self._title = _TitleBar(self, kind)
-        self.setTitleBarWidget(self._title)
-        self._grip = QSizeGrip(self)
-        self._grip.hide()
-        self.topLevelChanged.connect(self._grip.setVisible)
 
     def set_panel(self, panel: Panel) -> None:
+        """The title bar is made only now, as making one for every dock would slow the launch."""
+        self._title = _TitleBar(self, self.kind)
+        self.setTitleBarWidget(self._title)
+        self._grip = QSizeGrip(self)
+        self._grip.setVisible(self.isFloating())
+        self.topLevelChanged.connect(self._grip.setVisible)
         self.panel = panel
         self.has_panel = True
         self.setWidget(panel)
@@ -105,8 +106,9 @@ class Dock(QDockWidget):
             self._title.updateGeometry()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._grip.setGeometry(self.width() - 15, self.height() - 15, 14, 14)
-        self._grip.raise_()
+        if self.has_panel:
+            self._grip.setGeometry(self.width() - 15, self.height() - 15, 14, 14)
+            self._grip.raise_()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.isFloating() and self.has_panel:  # The system draws no frame around a dock with a custom title bar.

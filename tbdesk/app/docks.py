@@ -111,6 +111,8 @@ class Docks(QObject):
         self._expects_data = True
         self._wanted_name = wanted
         self._fitting_name = ""
+        if wanted:
+            self._workbench.panel_finder.expect(wanted)
 
     def update(self) -> None:
         snapshot = self._workbench.snapshot

@@ -12,7 +12,7 @@ from tbdesk.model.pacing import paced
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.ui.latest_task import LatestTaskRunner
 
-_FIRST_CHARTS_SECONDS = 0.2
+_FIRST_CHARTS_SECONDS = 0.5
 
 
 class PanelFinder(QObject):
@@ -33,6 +33,11 @@ class PanelFinder(QObject):
         self._lock = threading.Lock()
         self._partly_prepared: Snapshot | None = None
         self.others_wait = False
+
+    def expect(self, name: str) -> None:
+        """Call before opening a workspace that has this panel in front. If it is not the first, no panel waits."""
+        if name != self._first.name and not self.others_wait:
+            self._is_launch = False
 
     def names_to_show(self, snapshot: Snapshot) -> frozenset[str]:
         """Only the GUI thread may call this. If panels are left out, `waiting_ended` follows."""

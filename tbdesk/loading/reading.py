@@ -8,6 +8,7 @@ from functools import partial
 from operator import attrgetter
 
 from tbdesk.formats.interface import ClaimedFile, Cursor, GetAnswers, ReadTask, Update
+from tbdesk.formats.run_parts import RUNS
 from tbdesk.loading.datasets import run_folder
 from tbdesk.loading.explaining import failure
 from tbdesk.loading.found import FoundFile, Inventory
@@ -78,7 +79,8 @@ class ClaimTracker:
             file = ClaimedFile(path, found.name, found.status, found.claim.hint)
             files_by_key.setdefault(found.claim_key, []).append(file)
         present = [found for path, found in to_check.items() if path in inventory.files]
-        for found in paced(sorted(present, key=attrgetter("status.modified_ns"), reverse=True)):
+        present.sort(key=lambda found: (found.reader.kind is not RUNS, -found.status.modified_ns))
+        for found in paced(present):
             if files := files_by_key.pop(found.claim_key, None):
                 files.sort(key=_NAME)
                 self._update_claim(source, found, tuple(files))
@@ -89,9 +91,9 @@ class ClaimTracker:
         self._pools.change_ranks({task: self._rank(claim) for claim, task in paced(self._reading.items())})
 
     def _rank(self, claim: OpenClaim) -> Rank:
-        """Other things being equal, the newest files go first, since those are the runs that are shown by default."""
+        """Other things being equal, runs go before other logs, and the newest first, since those are shown first."""
         is_preferred = self._preferred and os.path.join(claim.source.path, run_folder(claim.found)) in self._preferred
-        return 0 if is_preferred else 1, claim.slices, -claim.found.status.modified_ns
+        return 0 if is_preferred else 1, claim.slices, claim.reader.kind is not RUNS, -claim.found.status.modified_ns
 
     def _update_claim(self, source: OpenSource, found: FoundFile, files: tuple[ClaimedFile, ...]) -> None:
         claim = self.by_key.get(found.claim_key)
