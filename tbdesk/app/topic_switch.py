@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QTabBar, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QApplication, QMenu, QTabBar, QWidget
 
 from tbdesk.app.panels.registry import PanelKind
 from tbdesk.feature_spec import Topic
@@ -92,6 +93,9 @@ class TopicSwitch(QWidget):
         for index, kind in enumerate(self._kinds):
             if self._bar.isTabVisible(index) != (kind in shown):  # A call that changes nothing cancels Qt's new layout.
                 self._bar.setTabVisible(index, kind in shown)
+        first = next(index for index, kind in enumerate(self._kinds) if kind in shown)
+        if self._bar.tabRect(first).left() < 0:  # Qt scrolled while all tabs were visible. A resize scrolls back.
+            QApplication.sendEvent(self._bar, QResizeEvent(self._bar.size(), self._bar.size()))
         self.topics.setVisible(control is self.topics)
         self.all_panels.setVisible(control is self.all_panels)
         self.setVisible(control is not None)

@@ -65,6 +65,22 @@ def test_many_tabs_are_shown_by_topic(start):
     assert (len(tabs(app)), switch.isVisible()) == (5, False)
 
 
+def test_a_bar_that_qt_has_scrolled_comes_back(start):
+    """When many tabs arrive at once, Qt scrolls to the current one before any can be hidden."""
+    app = start((1280, 720))
+    app.drop(*MANY_KINDS)
+    app.window.docks.bring_forward("scalars")
+    app.settle()
+    bar = switch_of(app).parent()
+    for index in range(bar.count()):
+        if not bar.isTabVisible(index):
+            bar.setTabVisible(index, True)
+    assert bar.tabRect(bar.count() - 1).right() > bar.width()
+    app.window.docks.bring_forward("throughput")
+    app.settle()
+    assert tabs(app) == ["Jobs", "Throughput"]
+
+
 @pytest.mark.parametrize(("chosen", "expected"), [(None, "scalars"), ("throughput", "throughput")])
 def test_curves_that_load_late_come_to_the_front_unless_the_user_has_chosen(app, tmp_path, chosen, expected):
     app.drop(DATA / "jobs/unfinished")
