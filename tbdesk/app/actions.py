@@ -259,9 +259,10 @@ def build_menus(window: MainWindow) -> None:
     text = f"Find anything ({_native_keys(_FIND_ANYTHING)})"
     tip = "Find any command, panel, chart or run by its name"
     button = widgets.button(text, partial(_run, window, _FIND_ANYTHING), "quiet", tip)
-    button.setParent(window.menuBar())
     button.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Commands act on the panel that has the focus.
-    window.menuBar().setCornerWidget(button)
+    corner = widgets.holder(widgets.row(button, margins=(0, 3, 2, 0)))
+    corner.setParent(window.menuBar())
+    window.menuBar().setCornerWidget(corner)
 
 
 def _action_of(window: MainWindow, command: Command) -> QAction:

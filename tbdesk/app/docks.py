@@ -163,10 +163,12 @@ class Docks(QObject):
 
     def bring_forward(self, name: str) -> None:
         if name in self._available_names:
+            # Ask first: when the old panel hides its parts, Qt may pass the focus to a text box.
+            is_typing = isinstance(QApplication.focusWidget(), QLineEdit)
             self._closed_names.discard(name)
             self._docks[name].show()
             self._docks[name].raise_()
-            if not isinstance(QApplication.focusWidget(), QLineEdit):  # Do not take the focus while the user types.
+            if not is_typing:
                 self._docks[name].panel.main_widget.setFocus()
 
     def cycle(self, steps: int) -> None:

@@ -88,7 +88,7 @@ class MainWindow(QMainWindow):
             widgets.show_message(self, "Demo", f"The demo could not be written to {cache}: {reason(error)}")
 
         self.start_page.show_text(
-            "Training a tiny model…", "The demo logs a real training run, which takes a few seconds."
+            "Preparing the demo…", "Its logs are generated on this computer, which takes a few seconds."
         )
         self.workbench.tasks.run(write, lambda folder: self.open([folder], remember=False), fail)
 

@@ -3,8 +3,8 @@
 import html
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QMouseEvent, QPaintEvent
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
@@ -77,8 +77,17 @@ def icon_button(icon_name: str, name: str, action: Callable[[], object]) -> QToo
     return widget
 
 
+class _FilterBox(QLineEdit):
+    def event(self, event: QEvent) -> bool:
+        """Once there is no typing left to undo, Ctrl+Z goes to the window."""
+        is_undo = isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Undo)
+        if is_undo and event.type() == QEvent.Type.ShortcutOverride and not self.isUndoAvailable():
+            return False
+        return super().event(event)
+
+
 def filter_box(name: str) -> QLineEdit:
-    box = QLineEdit()
+    box = _FilterBox()
     box.setPlaceholderText(name)
     box.setAccessibleName(name)
     box.setToolTip("Part of a name, or a regular expression")

@@ -314,3 +314,14 @@ def test_the_tab_key_skips_panels_behind_other_tabs(app):
         focus = app.window.focusWidget()
         reached |= {dock.kind.name for dock in app.window.docks.available if dock.isAncestorOf(focus)}
     assert reached == {"sources", "runs", "scalars"}
+
+
+def test_undo_in_a_filter_with_no_typing_left_undoes_the_last_choice(app, logs):
+    app.drop(logs)
+    app.run_from_palette("Hide All Runs")
+    assert not app.workbench.selection.drawn
+    app.window.activateWindow()
+    app.panel("scalars").controls.filter.setFocus()
+    app.settle()
+    app.keys("Ctrl+Z")
+    assert app.workbench.selection.drawn
