@@ -57,7 +57,8 @@ jobs:
         run: |
           python -m pip install --editable '.[dev]'
           python packaging/build.py
-          export TBDESK_INSTALLER="$(cygpath -aw dist/*-setup.exe)"
+          TBDESK_INSTALLER="$(cygpath -aw dist/*-setup.exe)"
+          export TBDESK_INSTALLER
           python -m pytest tests/windows packaging/windows/installer_test.py packaging/smoke_test.py
       - uses: actions/upload-artifact@v6
         with:
