@@ -91,6 +91,7 @@ bench: system-bench .venv/installed-tsne $(TENSORFLOW)/installed $(SERVERS)/inst
 
 screenshots: system-test-all .venv/installed-dev
 	$(BIN)/python -m tests.journeys.screenshots
+	$(BIN)/python -m tests.journeys.plugin_screenshots
 	$(BIN)/python -m tests.journeys.report_screenshots
 	$(BIN)/python -m tests.journeys.tutorial_screenshots
 

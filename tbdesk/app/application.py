@@ -15,6 +15,7 @@ from tbdesk.app.file_manager import FinderFiles, WindowOffers
 from tbdesk.app.garbage import FullCollector
 from tbdesk.app.window import MainWindow
 from tbdesk.model.load_rules import LoadRules
+from tbdesk.plugin import installed
 from tbdesk.ui.requirements import install_hint
 from tbdesk.ui.theme import choose_font, icon
 
@@ -93,6 +94,7 @@ def run_window(
         application.open_requested.connect(finder_files.add)
     if sys.platform != "darwin":
         QTimer.singleShot(_LISTEN_AFTER_MILLISECONDS, window, WindowOffers(window).listen)
+    installed.may_load.clear()
     try:
         window.workspaces.start_with(rules or LoadRules(), options)
         window.open(paths)
@@ -105,4 +107,5 @@ def run_window(
     except Exception as error:  # Otherwise an error in the last workspace would prevent every start.
         sys.excepthook(type(error), error, error.__traceback__)
     window.show()
+    QTimer.singleShot(0, installed.may_load.set)
     return application.exec()

@@ -1,6 +1,6 @@
 """The tab bars that Qt makes for tabbed docks: their menus, their topics, and dragging a tab out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from typing import cast
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
@@ -14,7 +14,8 @@ _DRAG_OUT_DISTANCE = 24  # A dock floats when its tab is dragged this many pixel
 
 
 class DockTabs(QObject):
-    def __init__(self, window: QMainWindow, docks: Sequence[Dock], bring_forward: Callable[[str], None]) -> None:
+    def __init__(self, window: QMainWindow, docks: Collection[Dock], bring_forward: Callable[[str], None]) -> None:
+        """`docks` grows when the panels of plugins are added."""
         super().__init__(window)
         self._window = window
         self._docks = docks

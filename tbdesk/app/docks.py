@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 from tbdesk.app.dock import Dock
 from tbdesk.app.dock_tabs import DockTabs
 from tbdesk.app.panels.registry import OWN_PANELS, PANELS, PANELS_BY_TAB, PanelKind
+from tbdesk.app.plugin_finder import PLUGIN_PREFIX, PluginFinder
 from tbdesk.app.workbench import Workbench
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.ui.panels.panel import Panel
@@ -37,8 +38,9 @@ class Docks(QObject):
         super().__init__(window)
         self._window = window
         self._workbench = workbench
+        self._prepare_dock = prepare_dock
         self._docks = {kind.name: Dock(kind, window) for kind in PANELS_BY_TAB}
-        self._tabs = DockTabs(window, list(self._docks.values()), self.bring_forward)
+        self._tabs = DockTabs(window, self._docks.values(), self.bring_forward)
         self._closed_names: set[str] = set()
         self._available_names: set[str] = set()
         self._is_separator_pressed = False
@@ -58,15 +60,38 @@ class Docks(QObject):
         window.setDockOptions(options.AllowNestedDocks | options.AllowTabbedDocks)
         window.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         self._place_all()
-        for name, dock in self._docks.items():
-            prepare_dock(dock)
-            dock.closed_by_user.connect(partial(self._note_closed, name))
-            for signal in (dock.visibilityChanged, dock.topLevelChanged, dock.dockLocationChanged):
-                signal.connect(lambda _: self._layout_timer.start())
+        for dock in self._docks.values():
+            self._connect(dock)
+        self._plugin_panels: list[PanelKind] = []
+        self.plugins = PluginFinder(workbench, self._add_plugin_panels)
 
         workbench.wide_side_toggled.connect(self._toggle_wide_side)
         workbench.selection_changed.connect(self._layout_timer.start)
         workbench.panel_finder.waiting_ended.connect(lambda: workbench.gui_steps.enqueue(self.update))
+
+    def _connect(self, dock: Dock) -> None:
+        self._prepare_dock(dock)
+        dock.closed_by_user.connect(partial(self._note_closed, dock.kind.name))
+        for signal in (dock.visibilityChanged, dock.topLevelChanged, dock.dockLocationChanged):
+            signal.connect(lambda _: self._layout_timer.start())
+
+    def _add_plugin_panels(self, kinds: list[PanelKind]) -> None:
+        self._plugin_panels = kinds
+        front = self.active_panel(None)
+        main = [dock for dock in self._docks.values() if not dock.kind.at_side and not dock.isFloating()]
+        for kind in kinds:
+            dock = self._docks[kind.name] = Dock(kind, self._window)
+            # Qt remembers the places of the docks that a restored layout named, but that did not exist yet.
+            if not self._window.restoreDockWidget(dock):
+                self._window.addDockWidget(_MAIN, dock)
+                if main:
+                    self._window.tabifyDockWidget(main[0], dock)
+            dock.hide()
+            self._connect(dock)
+        if kinds and front and (front_dock := front.parentWidget()):
+            front_dock.raise_()
+        if kinds or self._wanted_name:
+            self.update()
 
     def _toggle_wide_side(self) -> None:
         is_wide = (self._side_width or 0) > self._window.width() * 2 // 5
@@ -118,8 +143,9 @@ class Docks(QObject):
         snapshot = self._workbench.snapshot
         has_added_dock = False
         names_with_data = self._workbench.panel_finder.names_to_show(snapshot)
-        for kind in PANELS:
-            has_data = kind.has_data(snapshot) if kind in OWN_PANELS else kind.name in names_with_data
+        not_of_features = (*OWN_PANELS, *self._plugin_panels)
+        for kind in (*PANELS, *self._plugin_panels):
+            has_data = kind.has_data(snapshot) if kind in not_of_features else kind.name in names_with_data
             if has_data == (kind.name in self._available_names):
                 continue
             dock = self._docks[kind.name]
@@ -143,7 +169,7 @@ class Docks(QObject):
             self.bring_forward(self._wanted_name)
             self._expects_data = False
             self._wanted_name = ""
-        elif snapshot.sources and not snapshot.loading:
+        elif snapshot.sources and not snapshot.loading and not self._may_come_from_a_plugin(self._wanted_name):
             self._wanted_name = ""
         if self._expects_data and snapshot.sources:
             self._show_fitting_panel(snapshot)
@@ -160,6 +186,9 @@ class Docks(QObject):
             self._fitting_name = fitting.name
             self.bring_forward(fitting.name)
         self._expects_data = snapshot.loading and self._fitting_name != _FIRST_NAME
+
+    def _may_come_from_a_plugin(self, name: str) -> bool:
+        return name.startswith(PLUGIN_PREFIX) and not self.plugins.is_done
 
     def bring_forward(self, name: str) -> None:
         if name in self._available_names:
@@ -196,7 +225,7 @@ class Docks(QObject):
     def layout(self) -> WindowLayout:
         records = self._window.saveGeometry(), self._window.saveState()
         geometry, docks = (bytes(record.toBase64().data()).decode() for record in records)
-        closed = (name for name in self._closed_names if self._docks[name].isHidden())
+        closed = (name for name in self._closed_names if name not in self._docks or self._docks[name].isHidden())
         return WindowLayout(geometry, docks, self._side_width, tuple(sorted(closed)))
 
     def restore(self, layout: WindowLayout) -> None:
@@ -209,7 +238,9 @@ class Docks(QObject):
             self._side_width = layout.side_width
             if self._side_width:
                 self._side_width = min(max(self._side_width, 100), self._window.width() * 4 // 5)
-            self._closed_names = set(layout.closed) & self._docks.keys()
+            self._closed_names = {
+                name for name in layout.closed if name in self._docks or name.startswith(PLUGIN_PREFIX)
+            }
             self._arrangement = []
             for name, dock in self._docks.items():
                 dock.setVisible(name in self._available_names - self._closed_names)
@@ -219,6 +250,9 @@ class Docks(QObject):
         dock = self._docks[kind.name]
         self._available_names.add(kind.name)
         dock.setVisible(kind.name not in self._closed_names and (kind.can_open_alone or self.has_docked_main_panel))
+        for other in self.available:  # A problem may arrive before the data that it can be a tab beside.
+            if not other.kind.can_open_alone and other.kind.name not in self._closed_names:
+                other.setVisible(not other.isHidden() or self.has_docked_main_panel)
         self.rearranged.emit()  # Hide the start page at once, or the window would grow to hold it as well.
         if front and (front_dock := front.parentWidget()):
             front_dock.raise_()

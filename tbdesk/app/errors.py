@@ -15,7 +15,9 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
+from tbdesk.model.problem import Problem
 from tbdesk.model.text import encodable, printable
+from tbdesk.plugin.installed import InstalledPlugin, loaded_plugins
 from tbdesk.storage import error_log
 from tbdesk.ui import widgets
 
@@ -67,10 +69,17 @@ def _print(report: error_log.ErrorReport) -> None:
         print(f"tbdesk: unexpected error: {printable(report.summary)}", file=sys.stderr, flush=True)
 
 
+def _plugin_to_blame(error: BaseException) -> InstalledPlugin | None:
+    """Qt calls a plugin's slots and event handlers directly, so their errors can be told only by their traceback."""
+    installed = loaded_plugins()
+    return next((plugin for plugin in installed.usable if plugin.place_of(error)), None) if installed else None
+
+
 class ErrorReporter(QObject):
     """Reports each error only once. An error in a paint event would otherwise open a new dialog on every repaint."""
 
     _reported = Signal(object)
+    _plugin_failed = Signal(object)
 
     def __init__(self, window: MainWindow, clock: Callable[[], float] = time.monotonic) -> None:
         super().__init__(window)
@@ -80,6 +89,7 @@ class ErrorReporter(QObject):
         self._seen_origins: set[tuple[object, ...]] = set()
         self.dialog: ErrorDialog | None = None
         self._reported.connect(self._show, Qt.ConnectionType.QueuedConnection)
+        self._plugin_failed.connect(self._list_problem, Qt.ConnectionType.QueuedConnection)
 
     def install(self) -> None:
         sys.excepthook = self._report
@@ -90,6 +100,9 @@ class ErrorReporter(QObject):
         if error is None:
             return
         error = error.with_traceback(trace)
+        if plugin := _plugin_to_blame(error):
+            self._plugin_failed.emit(plugin.problem(f"its code raised an error: {plugin.cause_of(error)}"))
+            return
         origin = error_log.origin_of(error)
         if origin in self._seen_origins:
             return
@@ -97,6 +110,11 @@ class ErrorReporter(QObject):
         report = error_log.record(error)
         _print(report)
         self._reported.emit(report)
+
+    def _list_problem(self, problem: Problem) -> None:
+        """Only the latest is listed, as the message may differ each time."""
+        self._window.workbench.report_plugin_problem(problem.path, problem)
+        self._window.workbench.plugin_raised.emit(problem)
 
     def _show(self, report: error_log.ErrorReport) -> None:
         if self.dialog and self.dialog.isVisible():

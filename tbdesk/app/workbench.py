@@ -48,6 +48,8 @@ class Workbench(QObject):
     show_source_requested = Signal(str, object)
     """The arguments are a panel's name, and the Source that it is to show."""
     show_panel_requested = Signal(str)
+    plugin_raised = Signal(object)
+    """A slot or an event handler of a plugin has raised an error. The argument is the Problem."""
     wide_side_toggled = Signal()
     """Asks to widen the side docks, or to narrow them if they are wide."""
     new_data_expected = Signal()
@@ -57,6 +59,7 @@ class Workbench(QObject):
         super().__init__(parent)
         self.snapshot = self._loaded_snapshot = Snapshot()
         self._reported: dict[Hashable, tuple[Problem, ...]] = {}
+        self._plugin_problems: dict[Hashable, Problem] = {}
         self.theme = LIGHT
         self.following = True
         self.load_rules = LoadRules()
@@ -117,7 +120,19 @@ class Workbench(QObject):
         if self._with_reported(self._loaded_snapshot).problems != self.snapshot.problems:
             self.gui_steps.enqueue(lambda: self._show_snapshot(self._loaded_snapshot))
 
+    def report_plugin_problem(self, key: Hashable, problem: Problem | None) -> None:
+        """It replaces the problem of the same `key`, and is listed whichever logs are open."""
+        if problem == self._plugin_problems.get(key):
+            return
+        if problem is None:
+            del self._plugin_problems[key]
+        else:
+            self._plugin_problems[key] = problem
+        self.gui_steps.enqueue(lambda: self._show_snapshot(self._loaded_snapshot))
+
     def _with_reported(self, snapshot: Snapshot) -> Snapshot:
+        if self._plugin_problems and snapshot.sources:
+            snapshot = snapshot.with_problems(self._plugin_problems.values())
         if self._reported:
             paths = {segment.path for run in snapshot.runs for segment in run.segments}
             for dataset in (dataset for source in snapshot.sources for dataset in source.datasets):

@@ -21,6 +21,7 @@ _NAMES = (
     "traces",
     "printed",
     "alerts",
+    "plugins",
 )
 
 FEATURES: tuple[Feature, ...] = tuple(import_module(f"tbdesk.features.{name}.feature").FEATURE for name in _NAMES)

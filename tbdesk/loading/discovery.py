@@ -3,19 +3,25 @@
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from itertools import islice
 
 from tbdesk.formats.configs.format import HYDRA_FOLDER, ConfigReader
-from tbdesk.formats.interface import SNIFF_SIZE
+from tbdesk.formats.interface import SNIFF_SIZE, Reader
 from tbdesk.loading import clutter
 from tbdesk.loading.companions import configs_around, worth_reading
 from tbdesk.loading.folders import FolderLister, FolderOwner, ListedFolder
 from tbdesk.loading.found import FoundFile, Inventory
 from tbdesk.loading.readers import ReaderClaim, Readers
 from tbdesk.loading.run_names import with_run_ids, with_run_names
-from tbdesk.loading.sniffing import has_suffix_of_a_log, reader_for_text, unrecognised_logs, unrecognised_note
+from tbdesk.loading.sniffing import (
+    SniffResult,
+    has_suffix_of_a_log,
+    reader_for_text,
+    unrecognised_logs,
+    unrecognised_note,
+)
 from tbdesk.loading.threads import in_parallel
 from tbdesk.loading.timing import Timing
 from tbdesk.model.load_rules import LoadRules
@@ -31,6 +37,9 @@ _FOLDERS_AT_ONCE = 64
 # A report costs as much as all that was found so far. Space them out, or a long search is quadratic.
 _REPORT_WAIT_FACTOR = 40
 
+_Offered = dict[str, Mapping[str, SniffResult]]
+"""What the plugins said of the files of each folder."""
+
 
 class SourceTree:
     """The folders and files below one opened path. Only one thread at a time may use it."""
@@ -44,6 +53,7 @@ class SourceTree:
         self._readers = readers
         self._timing = timing
         self._folders: dict[str, ListedFolder] = {}
+        self._offered: _Offered = {}
         self._latest: Inventory | None = None
 
     def walk(self, stopped: Callable[[], bool], report: Callable[[Inventory], None], afresh: bool) -> Inventory:
@@ -53,14 +63,18 @@ class SourceTree:
             self._folders = {}
         lister = FolderLister(self._readers, self._folders, afresh, stopped)
         walk = _Walk(self.path, self._readers, lister, self.rules, stopped)
-        self._latest = walk.run(report, self._timing.search_report)
-        self._folders = walk.folders
+        self._latest = walk.run(report, self._timing.search_report, self._offered)
+        self._folders, self._offered = walk.folders, walk.offered
         return self._latest
 
     def needs_walk(self) -> bool:
         if self._latest is None or self._latest.problems or not self._latest.files or not self._latest.complete:
             return True
         changed = volumes.has_changed
+        for folder_path, results in self._offered.items():
+            for name, result in paced(results.items()):
+                if result.may_change and changed(locations.child(folder_path, name), result.status):
+                    return True
         folders = paced(self._folders.items())
         return any(not folder.is_up_to_date() or changed(path, folder.status) for path, folder in folders)
 
@@ -88,6 +102,7 @@ class _Walk:
         self, root: str, readers: Readers, lister: FolderLister, rules: LoadRules, stopped: Callable[[], bool]
     ) -> None:
         self.folders: dict[str, ListedFolder] = {}
+        self.offered: _Offered = {}
         self._root = self._real_root = root
         self._readers = readers
         self._lister = lister
@@ -103,11 +118,13 @@ class _Walk:
         self._skipped: dict[str, str] = {}
         self._unreachable: set[str] = set()
         self._other_files = 0
-        self._unrecognised: list[str] = []
+        self._unrecognised: set[str] = set()
         self._pending: deque[tuple[str, str]] = deque()
         self._links: deque[tuple[str, str, str, ReaderClaim | None]] = deque()
+        self._for_plugins: dict[tuple[str, str], list[str]] = {}
+        """The names of the files that no reader has claimed, by their folder's real path and path below the source."""
 
-    def run(self, report: Callable[[Inventory], None], report_seconds: float) -> Inventory:
+    def run(self, report: Callable[[Inventory], None], report_seconds: float, earlier: _Offered) -> Inventory:
         try:
             self._begin()
         except OSError as error:
@@ -126,7 +143,46 @@ class _Walk:
                 report(self._inventory(complete=False))
                 now = time.monotonic()
                 next_report = now + max(report_seconds, _REPORT_WAIT_FACTOR * (now - started) if report_seconds else 0)
+        if self._for_plugins and self._readers.for_plugins:
+            self._offer_to_plugins(self._readers.for_plugins, earlier, report)
         return self._inventory(complete=not self._stopped())
+
+    def _offer_to_plugins(self, reader: Reader, earlier: _Offered, report: Callable[[Inventory], None]) -> None:
+        """This comes last, so that the other logs are read while the plugins are imported."""
+        from tbdesk.loading.plugin_files import PluginOffers
+
+        offers = PluginOffers(reader, lambda: report(self._inventory(complete=False)))
+        for (folder, relative), names in self._for_plugins.items():
+            try:
+                results, unreadable, skipped = offers.offer(folder, names, earlier.get(folder, {}), self._stopped)
+            except Unreachable as error:
+                self._fail(folder, relative, error)
+                break
+            self.offered[folder] = results
+            below = f"{relative}/" if relative else ""
+            self._skipped |= {below + name: reason(cause) for name, cause in unreadable.items()}
+            if skipped and not self.folders[folder].not_sniffed:
+                self._note_not_sniffed(skipped, relative)
+            for name, result in results.items():
+                if result.reader:
+                    path = locations.child(folder, name)
+                    if name in self.folders[folder].links:
+                        path = volumes.real_path(path)
+                    claimed = ReaderClaim(reader, reader.claim_file(name)._replace(hint=result.hint))
+                    self._add_file(path, folder, relative, name, claimed, result.status)
+                    self._other_files -= 1
+                    self._unrecognised.discard(below + name)
+        self._problems += offers.problems
+
+    def _plugin_claim_for_lone_file(self, name: str, status: Status) -> ReaderClaim | None:
+        if (reader := self._readers.for_plugins) is None:
+            return None
+        from tbdesk.loading.plugin_files import PluginOffers
+
+        offers = PluginOffers(reader, lambda: None)
+        plugin = offers.plugin_for_lone_file(self._real_root, name, status)
+        self._problems += offers.problems
+        return None if plugin is None else ReaderClaim(reader, reader.claim_file(name)._replace(hint=plugin))
 
     def _begin(self) -> None:
         messages = volumes.update_listing(self._root, self._stopped, self._readers.is_worth_unpacking)
@@ -147,7 +203,7 @@ class _Walk:
         candidates = self._files if has_hydra_config else self._files | self._configs_around
         files = with_run_ids(with_run_names(worth_reading(candidates, notes)))
         if files and self._unrecognised:  # A source without logs gets a longer explanation.
-            notes.append(unrecognised_note(self._root, self._unrecognised))
+            notes.append(unrecognised_note(self._root, list(self._unrecognised)))
         redundant = frozenset(self._files.keys() - files.keys())
         stats = SearchStats(len(self.folders), len(files), self._other_files + len(redundant), dict(self._skipped))
         unreachable = frozenset(self._unreachable)
@@ -157,7 +213,8 @@ class _Walk:
         if not status.is_file:
             raise OSError("it is a pipe or a device, not a file")
         name, folder = os.path.basename(self._root), locations.parent(self._real_root)
-        if (claimed := self._claim_for_lone_file(name, folder)) is None:
+        claimed = self._claim_for_lone_file(name, folder) or self._plugin_claim_for_lone_file(name, status)
+        if claimed is None:
             self._other_files += 1
             return
         reader, claim = claimed
@@ -230,8 +287,7 @@ class _Walk:
         for name, skip_reason in folder.skipped.items():
             self._skipped[below + name] = skip_reason
         if folder.not_sniffed:
-            files = f"{counted(folder.not_sniffed, 'file')} in {relative or 'the folder itself'}"
-            self._skipped[files] = "many similar files were not logs"
+            self._note_not_sniffed(folder.not_sniffed, relative)
         for name, cause in folder.unreadable.items():
             if self._is_excluded(below + name):
                 continue
@@ -241,7 +297,11 @@ class _Walk:
                 self._skipped[below + name] = reason(cause)
         for name in unrecognised_logs(folder.sniffed):
             if not self._rules.excludes(below + name):
-                self._unrecognised.append(below + name)
+                self._unrecognised.add(below + name)
+        # A link is added later, if it leads to a file.
+        for name in sorted(folder.for_plugins):
+            if name not in folder.links and not self._rules.excludes(below + name):
+                self._for_plugins.setdefault((path, relative), []).append(name)
         prefix = os.path.join(path, "")
         self._add_logs(path, prefix, relative, folder)
         for name in folder.subfolders:
@@ -254,6 +314,10 @@ class _Walk:
         for name, claimed in folder.links.items():
             if not self._is_excluded(below + name) and (claimed or not owner or folder.is_shared):
                 self._links.append((path, relative, name, claimed))
+
+    def _note_not_sniffed(self, count: int, relative: str) -> None:
+        files = f"{counted(count, 'file')} in {relative or 'the folder itself'}"
+        self._skipped[files] = "many similar files were not logs"
 
     def _enter_below_wandb(self, path: str, relative: str, folder: ListedFolder) -> None:
         """Only W&B's logs are read there. The other files repeat those, or logs that are elsewhere."""
@@ -328,6 +392,8 @@ class _Walk:
             self._add_file(volumes.real_path(link), folder, relative, name, claimed, status)
         else:
             self._other_files += 1
+            if status.is_file and name in self.folders[folder].for_plugins:
+                self._for_plugins.setdefault((folder, relative), []).append(name)
 
     def _list(self, path: str) -> ListedFolder:
         return self._lister.list_folder(path, self._owners.get(path))

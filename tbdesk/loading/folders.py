@@ -9,7 +9,7 @@ from tbdesk.formats.events.format import EventsReader
 from tbdesk.formats.run_parts import RUNS
 from tbdesk.loading import clutter
 from tbdesk.loading.readers import ReaderClaim, Readers
-from tbdesk.loading.sniffing import SniffResult, has_suffix_of_a_log, sniff_folder
+from tbdesk.loading.sniffing import SniffResult, has_suffix_of_a_log, names_for_plugins, sniff_folder
 from tbdesk.storage import volumes
 from tbdesk.storage.compression import plain_name
 from tbdesk.storage.listing import Listing, Status
@@ -66,6 +66,8 @@ class ListedFolder(NamedTuple):
     """The reason for each subfolder that is not searched."""
     is_shared: bool = False
     """A claim owns some of what is in the folder, and the rest is searched as usual."""
+    for_plugins: frozenset[str] = frozenset()
+    """The names of the files and links that no reader has claimed, and that a plugin may want."""
 
     def is_up_to_date(self) -> bool:
         """Assumes that the folder's own status has not changed."""
@@ -135,6 +137,7 @@ class FolderLister:
             if result.reader:
                 by_name[name] = ReaderClaim(result.reader, result.reader.claim_file(name)._replace(hint=result.hint))
 
+        left_over = clutter.without_bulk([name for name in unclaimed if name not in by_name and name not in unreadable])
         logs = [(name, by_name[name]) for name in listing.files if name in by_name] if by_name else []
         is_shared = subfolder_claim.reader.shares("") if subfolder_claim else owner is not None
         if subfolder_claim and not is_shared:
@@ -164,6 +167,7 @@ class FolderLister:
             unreadable=unreadable,
             skipped=skipped,
             is_shared=is_shared,
+            for_plugins=names_for_plugins(left_over, sniffed),
         )
 
 

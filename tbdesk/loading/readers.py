@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tbdesk.formats.interface import Claim, Folder, GetAnswers, Reader
 from tbdesk.formats.lines.parser import Head
+from tbdesk.formats.plugins.format import PluginsReader
 from tbdesk.loading import clutter
 from tbdesk.storage.listing import Listing
 
@@ -25,6 +26,7 @@ class Readers:
         self._looking_at_folders = {reader for reader in readers if type(reader).claim is not Reader.claim}
         """The other readers claim only by a file's name, so they need not be asked once all files are taken."""
         self.looks_into = frozenset(name for reader in readers for name in reader.looks_into)
+        self.for_plugins = next((reader for reader in readers if isinstance(reader, PluginsReader)), None)
 
     def claims_in(self, path: str, names: Sequence[str], listing: Listing) -> list[ReaderClaim]:
         """Raises OSError."""

@@ -13,7 +13,7 @@ from tbdesk.formats.lines.source import read_head
 from tbdesk.formats.metrics.format import RAY_RESULTS, MetricsReader
 from tbdesk.loading.readers import Readers
 from tbdesk.loading.threads import in_parallel
-from tbdesk.model.problem import Note
+from tbdesk.model.problem import Note, Problem
 from tbdesk.model.text import listed, natural_key
 from tbdesk.storage import volumes
 from tbdesk.storage.compression import plain_name
@@ -30,6 +30,9 @@ _NEVER_LOGS = frozenset(
     py pyi ipynb sh c h cc cpp cu js ts css html md rst tex yaml yml toml xml ini cfg xlsx docx pptx
     """.split()  # noqa: SIM905
 )
+_READ_ONLY_BY_PLUGINS = frozenset(("bin", "pkl", "pickle", "h5", "hdf5", "msgpack", "db", "sqlite", "xml", "xlsx"))
+_KNOWN_COMPANION = re.compile(r"^checkpoint$|\.(bytes|tbdesk|data-[0-9]+-of-[0-9]+)$|-(shm|wal|journal)$")
+"""TensorFlow's checkpoints, the vectors of embeddings, workspaces, and SQLite's side files."""
 _LOG_SUFFIXES = (".csv", ".tsv", ".jsonl", ".log", ".out", ".err")
 _STREAMS = ("out", "err")
 _EMBEDDING_FILES = ("tensors.tsv", "metadata.tsv")
@@ -45,6 +48,8 @@ class SniffResult(NamedTuple):
     status: Status
     reader: Reader | None
     hint: Any = None
+    failures: Mapping[str, Problem] = {}
+    """The plugins that failed to check the file, by name."""
 
     @property
     def may_change(self) -> bool:
@@ -91,8 +96,26 @@ def sniff_folder(
     readers: Readers,
     stopped: Callable[[], bool],
 ) -> tuple[dict[str, SniffResult], dict[str, OSError], int]:
+    """Offers the files that may be text logs to the readers. Returns the same as `sniff_files`."""
+
+    def recognise(path: str, status: Status, before: SniffResult | None) -> SniffResult:
+        # A log keeps its reader while it is rewritten.
+        reader = before.reader if before and before.reader else reader_for_text(path, readers, is_alone=False)
+        return SniffResult(status, reader, reader.hint_for(path) if reader else None)
+
+    return sniff_files(folder, [name for name in names if _may_be_a_log(name)], earlier, recognise, stopped)
+
+
+def sniff_files(
+    folder: str,
+    names: Sequence[str],
+    earlier: Mapping[str, SniffResult],
+    recognise: Callable[[str, Status, SniffResult | None], SniffResult],
+    stopped: Callable[[], bool],
+) -> tuple[dict[str, SniffResult], dict[str, OSError], int]:
     """Returns the result for each file that was checked, the unreadable files, and how many were skipped.
 
+    `recognise` gets the path, the status and the earlier result of each file that is new or has changed.
     A file is skipped once many similar files have not been logs, as they are most likely a data set.
     """
     if not names:
@@ -110,7 +133,7 @@ def sniff_folder(
             if not status.is_file:
                 return None
             if before := earlier.get(name):
-                # A log keeps its reader while it is rewritten. A long remote file is checked again once it doubles.
+                # A long remote file is checked again once it doubles.
                 old_size = before.status.size
                 if (
                     is_remote_folder
@@ -120,20 +143,18 @@ def sniff_folder(
                     return before
                 if before.status == status:
                     return before
-            reader = before.reader if before and before.reader else reader_for_text(path, readers, is_alone=False)
-            return SniffResult(status, reader, reader.hint_for(path) if reader else None)
+            return recognise(path, status, before)
         except FileNotFoundError:
             return None
         except OSError as error:
             return error
 
-    candidates = [name for name in names if _may_be_a_log(name)]
     batch_size = _REMOTE_BATCH_SIZE if is_remote_folder else 1
-    for start in range(0, len(candidates), batch_size):
+    for start in range(0, len(names), batch_size):
         if stopped():
             break
-        batch = [name for name in candidates[start : start + batch_size] if not _has_too_many_misses(name, misses)]
-        skipped += len(candidates[start : start + batch_size]) - len(batch)
+        batch = [name for name in names[start : start + batch_size] if not _has_too_many_misses(name, misses)]
+        skipped += len(names[start : start + batch_size]) - len(batch)
         for name, result in zip(
             batch, in_parallel(sniff, batch) if is_remote_folder else map(sniff, batch), strict=True
         ):
@@ -158,12 +179,25 @@ def unrecognised_logs(results: Mapping[str, SniffResult]) -> list[str]:
     missed = [name for name, result in results.items() if not result.reader and result.status.size]
     if not missed:
         return []
+    expected = _expected_names(results)
+    return [name for name in missed if has_suffix_of_a_log(name) and plain_name(name) not in expected]
+
+
+def names_for_plugins(unclaimed: Sequence[str], results: Mapping[str, SniffResult]) -> frozenset[str]:
+    """Code, settings, documents and weights lie beside most logs. They must not cause the plugins to be loaded."""
+    if not unclaimed:
+        return frozenset()
+    expected = _expected_names(results)
+    return frozenset(name for name in unclaimed if _may_be_for_a_plugin(name) and plain_name(name) not in expected)
+
+
+def _expected_names(results: Mapping[str, SniffResult]) -> set[str]:
+    """A job's other stream and Ray's second table belong to a run that is shown."""
     read = {plain_name(name) for name, result in results.items() if result.reader}
-    # A job's other stream and Ray's second table belong to a run that is shown.
     expected = {*_EMBEDDING_FILES, *(f"{name[:-4]}.{end}" for name in read if _is_stream(name) for end in _STREAMS)}
     if RAY_RESULTS in read:
         expected.add("progress.csv")
-    return [name for name in missed if has_suffix_of_a_log(name) and plain_name(name) not in expected]
+    return expected
 
 
 def unrecognised_note(source: str, paths: Sequence[str]) -> Note:
@@ -175,6 +209,12 @@ def unrecognised_note(source: str, paths: Sequence[str]) -> Note:
 
 def _is_stream(name: str) -> bool:
     return name.rpartition(".")[2] in _STREAMS
+
+
+def _may_be_for_a_plugin(name: str) -> bool:
+    if _may_be_a_log(name):
+        return not _KNOWN_COMPANION.search(name)
+    return not name.startswith(".") and name.lower().rpartition(".")[2] in _READ_ONLY_BY_PLUGINS
 
 
 def _may_be_a_log(name: str) -> bool:

@@ -39,7 +39,7 @@ def test_every_format_has_a_corpus(tmp_path):
         write_files(tmp_path / name, corpus.files())
         found = SourceTree(str(tmp_path / name), readers, Timing()).walk(bool, bool, afresh=True).files.values()
         covered |= {file.reader for file in found if corpus.target in file.name}
-    assert covered == set(readers.all)
+    assert covered == set(readers.all) - {readers.for_plugins}  # The parsers of plugins are their own.
 
 
 @pytest.mark.parametrize("name", PROPERTIES)

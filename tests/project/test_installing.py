@@ -25,6 +25,22 @@ assert str(theme.RESOURCES).startswith(sys.argv[1]) and not theme.icon("tbdesk")
 shown.close()
 print(tbdesk.kernel.default().NAME)
 """
+SHOW_RANGES = """
+import sys, time
+from PySide6.QtWidgets import QApplication
+from tbdesk.app.window import MainWindow
+application = QApplication([])
+window = MainWindow()
+window.show()
+window.open(sys.argv[1:])
+deadline = time.monotonic() + 120
+while not getattr(window.docks.panel("plugin:points"), "widget", None) and time.monotonic() < deadline:
+    window.docks.bring_forward("plugin:points")
+    application.processEvents()
+    time.sleep(0.01)
+print(window.docks.panel("plugin:points").widget.topLevelItemCount())
+window.close()
+"""
 CHECK_INSTALL = ROOT / "packaging" / "check_install.py"
 TEST_TOOLS = (
     *("pytest", "pytest-qt", "hypothesis"),
@@ -85,6 +101,22 @@ def test_it_installs_with_its_resources(built, tmp_path, form, variables, reader
 
 def test_a_fresh_environment_gets_all_that_it_needs(built, tmp_path):
     run(sys.executable, CHECK_INSTALL, built["sdist"], cwd=tmp_path)
+
+
+def test_the_example_of_a_plugin_opens_its_format_in_a_fresh_environment(built, tmp_path):
+    example = shutil.copytree(ROOT / "examples/plugin", tmp_path / "example")
+    python, tbdesk = tmp_path / "env/bin/python", tmp_path / "env/bin/tbdesk"
+    run(sys.executable, "-m", "venv", "--without-pip", "env", cwd=tmp_path)
+    pip = [sys.executable, "-m", "pip", "--python", python]
+    alone = {"cwd": tmp_path, "PYTHONPATH": ""}
+    run(*pip, "install", "--no-compile", built["wheel"], example, **alone)
+
+    rows = run(tbdesk, "export", example / "logs", "--strict", "--tags", "loss", "-o", "-", **alone).splitlines()
+    assert len(rows) == 13 and rows[1] == "fast,loss,0,nan,2.0"
+    assert run(python, "-c", SHOW_RANGES, example / "logs", **alone) == "4\n"
+
+    run(*pip, "uninstall", "--yes", "tbdesk-points", **alone)
+    assert run(python, "-c", "import tbdesk; print(tbdesk.load('example/logs').runs)", **alone) == "[]\n"
 
 
 def lowest_versions(requirements):

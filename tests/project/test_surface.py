@@ -7,11 +7,13 @@ from pathlib import Path
 import pytest
 
 import tbdesk
+import tbdesk.plugin
 import tbdesk.writers
 from tbdesk import cli
 from tbdesk.cli.program import Program
 
 RECORD = Path(__file__).with_name("surface.txt")
+MADE_BY_TBDESK = (tbdesk.Logs, tbdesk.Plot, tbdesk.plugin.RunCollector)
 
 
 def parameters(name, function):
@@ -23,12 +25,12 @@ def parameters(name, function):
 
 
 def python_names():
-    for module in (tbdesk, tbdesk.writers):
+    for module in (tbdesk, tbdesk.plugin, tbdesk.writers):
         for name, thing in ((f"{module.__name__}.{name}", getattr(module, name)) for name in module.__all__):
             is_plain_class = inspect.isclass(thing) and not (
                 hasattr(thing, "DESCRIPTOR") or issubclass(thing, int | tuple)
             )
-            is_called = inspect.isfunction(thing) or (is_plain_class and thing not in (tbdesk.Logs, tbdesk.Plot))
+            is_called = inspect.isfunction(thing) or (is_plain_class and thing not in MADE_BY_TBDESK)
             yield from parameters(name, thing) if is_called else [name]
             members = dir(thing) if is_plain_class else []
             for member in (member for member in members if not member.startswith("_")):

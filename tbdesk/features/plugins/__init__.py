@@ -1,0 +1,1 @@
+"""The feature for the runs that plugins read."""

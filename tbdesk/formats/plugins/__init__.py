@@ -1,0 +1,1 @@
+"""Runs that the readers of plugins give."""
