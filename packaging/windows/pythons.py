@@ -20,6 +20,7 @@ def for_tests():
     folder = _python("python", "--extra", "dev", "pytest-timeout")
     shutil.rmtree(_packages(folder) / "tbdesk")
     (_packages(folder) / "tbdesk.pth").write_text(windows_path(ROOT), "utf-8")
+    _give_dask_the_plain_clock(folder)
     _build_kernel(folder, ROOT)
     return folder
 
@@ -72,6 +73,14 @@ def _install(folder, *arguments):
     environment = os.environ | {"CC": "false", "UV_CACHE_DIR": str(_DOWNLOADS / "uv")}
     command = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--target", _packages(folder), *arguments]
     subprocess.run(command, env=environment, check=True)
+
+
+def _give_dask_the_plain_clock(folder):
+    """On Windows, Dask first waits for five equal readings of the clock. Wine's clock is too fine to give them."""
+    module = _packages(folder) / "distributed" / "metrics.py"
+    source = module.read_text("utf-8")
+    module.unlink()  # It is a hard link to uv's cache.
+    module.write_text(source.replace("if WINDOWS and sys.version_info < (3, 13):", "if False:"), "utf-8")
 
 
 def _build_kernel(folder, parent):

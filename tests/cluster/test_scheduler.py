@@ -28,7 +28,7 @@ pytestmark = pytest.mark.integration
 def client(tmp_path_factory):
     home = tmp_path_factory.mktemp("cluster")
     with pytest.MonkeyPatch.context() as environment:
-        for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
+        for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
             environment.setenv(name, str(home / name))
         with workers.local_cluster(2, home) as cluster, Client(cluster, set_as_default=False) as client:
             yield client

@@ -1,10 +1,10 @@
 """A Dask cluster on loopback, and functions that change its workers."""
 
 import os
-import signal
 import sys
 from contextlib import ExitStack
 
+import psutil
 from distributed import LocalCluster
 
 from tbdesk.storage import volumes
@@ -37,7 +37,7 @@ def die_once(event, part_of_path, token):
                 os.remove(token)
             except FileNotFoundError:
                 return
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
 
     sys.addaudithook(watch)
 
