@@ -42,7 +42,9 @@ class PathRemover:
                 with suppress(OSError):
                     address = address_of(source.path)
                     self._hosts.add(address.host)
-        self._labels.setdefault(encodable(os.path.expanduser("~")), "~")
+        home = encodable(os.path.expanduser("~"))
+        for separator in ("\\", "\\\\", "/"):  # Logs have a path of Windows in any of these forms.
+            self._labels.setdefault(home.replace("\\", separator), "~")
         known = sorted((path for path in self._labels if path.strip("/\\")), key=len, reverse=True)
         self._known = re.compile(rf"(?<![^\W_])(?:{_any_of(known)})(?![\w-]|\.\w)")
         hosts = _any_of(sorted(self._hosts, key=len, reverse=True))

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from hypothesis import given
@@ -58,6 +59,13 @@ def test_other_text_is_kept(text):
     assert remover("/logs").clean(text) == text
 
 
+def test_the_home_folder_is_known_however_its_backslashes_are_written(monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, r"C:\Users\Alice Smith")
+    texts = r"C:\Users\Alice Smith\x", r"C:\\Users\\Alice Smith\\x", "C:/Users/Alice Smith/x"
+    assert [remover().clean(text) for text in texts] == [r"~\x", r"~\\x", "~/x"]
+
+
 def test_different_paths_stay_different():
     paths = remover()
     cleaned = [paths.clean(path) for path in ("/a/train", "/b/train", "/a/train", "/c/train")]
@@ -89,7 +97,7 @@ def test_a_report_holds_no_absolute_path(tmp_path):
         assert text not in report.readable
     first, second = report.table("data")
     assert (first["data"], first["Note"]) == ("…/train", "from …/ckpt") and second["data"].startswith("…/train (")
-    assert "logs/a/events.out.tfevents.1.…:" in report.text
+    assert os.path.join("logs", "a", "events.out.tfevents.1.…:") in report.text
 
 
 def test_the_source_lines_of_a_dump_have_no_path(tmp_path):
