@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 from tbdesk.formats.parquet.partitions import DATA_FILE, MARKER, PREFIX, folder_names
 from tbdesk.storage.output import replacing_folder
+from tbdesk.storage.windows_paths import extended_folder
 
 _MARKER_TEXT = '{"partitioned_by": "run", "version": 1}\n'
 _FILE_MANAGERS_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -14,10 +15,11 @@ _FILE_MANAGERS_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 def require_replaceable(path: str) -> None:
     """Raises OSError unless nothing would be lost but an earlier export."""
-    if os.path.isdir(path):
-        if foreign := next(_foreign_names(path), None):
+    place = extended_folder(path)
+    if os.path.isdir(place):
+        if foreign := next(_foreign_names(place), None):
             raise OSError(errno.EEXIST, f"the folder holds {foreign}, which is not part of an earlier export", path)
-    elif os.path.exists(path) and not (os.path.isfile(path) and path.lower().endswith(".parquet")):
+    elif os.path.exists(place) and not (os.path.isfile(place) and path.lower().endswith(".parquet")):
         raise OSError(errno.EEXIST, "it exists, and is not a folder", path)
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from tbdesk.storage.sharing import when_not_in_use
-from tbdesk.storage.windows_paths import check_name, extended
+from tbdesk.storage.windows_paths import check_name, extended, extended_folder
 
 
 def safe_name(text: str) -> str:
@@ -60,7 +60,7 @@ def replacing(path: str, sync: bool = False) -> Iterator[BinaryIO]:
 @contextmanager
 def scratch_folder(beside: str) -> Iterator[str]:
     """Yields the absolute path of a new hidden folder, which is removed when the block ends."""
-    folder = _temporary_beside(os.path.realpath(beside))
+    folder = extended_folder(_temporary_beside(os.path.realpath(beside)))
     os.mkdir(folder)
     try:
         yield folder
@@ -72,7 +72,7 @@ def scratch_folder(beside: str) -> Iterator[str]:
 def replacing_folder(path: str) -> Iterator[str]:
     """Yields an empty folder that replaces whatever is at `path` if the block ends without an error."""
     check_name(path)
-    target = os.path.realpath(path)
+    target = extended(os.path.realpath(path))
     with scratch_folder(target) as scratch:
         new, old = os.path.join(scratch, "new"), os.path.join(scratch, "old")
         os.mkdir(new)

@@ -62,7 +62,7 @@ def update_stored(path: str, version: int, change: Callable[[dict[str, Any]], di
         except EmptyFileError:
             stored = {}
         text = json.dumps({"version": version, **change(stored)}, indent=2)
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+        os.makedirs(extended(os.path.dirname(path)), exist_ok=True)
         with replacing(path, sync=True) as file:
             file.write(text.encode() + b"\n")
 
@@ -74,8 +74,8 @@ def locked(path: str) -> Iterator[None]:
 
     with ExitStack() as stack:
         try:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            stack.enter_context(FileLock(f"{path}.lock").acquire(_LOCK_TIMEOUT_SECONDS, poll_interval=0.01))
+            os.makedirs(extended(os.path.dirname(path)), exist_ok=True)
+            stack.enter_context(FileLock(extended(f"{path}.lock")).acquire(_LOCK_TIMEOUT_SECONDS, poll_interval=0.01))
         except TimeoutError:
             raise TimeoutError(f"another tbdesk has been writing {path} for too long") from None
         except (OSError, NotImplementedError):

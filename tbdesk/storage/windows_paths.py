@@ -11,9 +11,19 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|com[1-9¹²³]|lpt[1-9¹²³]) *(\..*)?"
 _FORBIDDEN = re.compile(r'[<>:"|?*]')
 
 
+def is_too_long(path: str) -> bool:
+    """Whether Windows may refuse the path in its plain spelling. The current folder counts towards the length."""
+    return sys.platform == "win32" and len(os.path.abspath(path)) > _MAX_PLAIN_LENGTH
+
+
 def extended(path: str) -> str:
     """Returns the spelling in which a long path works, even if long paths are not turned on in Windows."""
-    if sys.platform != "win32" or len(path) <= _MAX_PLAIN_LENGTH or path.startswith(_PREFIX):
+    return extended_folder(path) if is_too_long(path) else path
+
+
+def extended_folder(path: str) -> str:
+    """Like `extended`, but also for a short path, because the paths below it may be long."""
+    if sys.platform != "win32" or path.startswith(_PREFIX):
         return path
     path = os.path.abspath(path)
     return _SHARE_PREFIX + path[2:] if path.startswith("\\\\") else _PREFIX + path

@@ -14,6 +14,7 @@ from tbdesk.storage import locations
 from tbdesk.storage.output import replacing
 from tbdesk.storage.places import config_file
 from tbdesk.storage.stored import EmptyFileError, StoredFileError, locked, read_stored
+from tbdesk.storage.windows_paths import extended
 from tbdesk.workspace.charts import PanelView
 from tbdesk.workspace.merging import merged_list, merged_view
 from tbdesk.workspace.moving import applied_to, source_and_subpath, with_keys
@@ -55,7 +56,7 @@ def is_workspace(path: str) -> bool:
 
 def read_workspace(path: str, option_types: OptionTypes) -> Workspace | None:
     """Returns None if the file does not exist. Raises StoredFileError."""
-    if not os.path.lexists(path):
+    if not os.path.lexists(extended(path)):
         return None
     import msgspec
 

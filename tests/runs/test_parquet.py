@@ -24,7 +24,7 @@ from tbdesk.runs.export import write_table
 from tbdesk.runs.scalar_table import ScalarTable
 from tests.support import wire
 from tests.support.places import DATA, ROOT
-from tests.support.systems import IS_WINDOWS, needs_resource_limits, not_under_wine
+from tests.support.systems import IS_WINDOWS, needs_resource_limits
 
 ODD_NAMES = [
     *(".", "a/b", "a/b/c", "a.", ".hidden", "_under", "lr=0.1,bs=[8]", "50% + more", "a%2Fb", "läuft/实验", "Case"),
@@ -125,7 +125,6 @@ json.dump([row.asDict() for row in table.collect()], open("rows.json", "w"))"""
     assert rows_of(tbdesk.load(tmp_path / "spark.parquet").scalars()) == expected
 
 
-@not_under_wine("Wine 8's GetFinalPathNameByHandle fails on a long path")
 def test_a_name_that_is_too_long_for_a_folder_is_kept_in_the_file(tmp_path, capsys):
     names = [f"{'lr=0.1,' * 30}/{'é' * 90}/{end}" for end in "ab"]
     logs = write_runs(tmp_path / "logs", names)

@@ -1,14 +1,18 @@
 """Skips what a system cannot do, with the reason."""
 
 import ctypes
+import ntpath
 import os
 import shutil
 import sys
 
 import pytest
 
+from tbdesk.storage.windows_paths import extended_folder
+
 IS_WINDOWS = sys.platform == "win32"
 IS_WINE = IS_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
+_ERROR_MORE_DATA = 234
 
 # How the system says that a file is missing. Wine and Windows have different words for it.
 NO_SUCH_FILE = ctypes.FormatError(2).rstrip(".") if IS_WINDOWS else "No such file"
@@ -20,10 +24,6 @@ def not_on_windows(reason):
     return pytest.mark.skipif(IS_WINDOWS, reason=reason)
 
 
-def not_under_wine(reason):
-    return pytest.mark.skipif(IS_WINE, reason=reason)
-
-
 needs_resource_limits = not_on_windows("Windows has no resource limits to stand in for a full disk or machine")
 needs_names_as_bytes = not_on_windows("a file's name on Windows is text, so it cannot be invalid UTF-8")
 needs_missing_display = not_on_windows("Windows always has a display, so the window would open")
@@ -33,6 +33,24 @@ needs_posix_shell = not_on_windows("it needs a POSIX shell")
 def skip_without_gnu_tar():
     if IS_WINDOWS or not shutil.which("tar"):
         pytest.skip("it needs GNU tar to write the archive")
+
+
+@pytest.fixture(scope="session", autouse=IS_WINE)
+def resolving_long_paths():
+    """Wine 8's GetFinalPathNameByHandle fails on a long path. The tests have no links there, so the path is final."""
+
+    def final_name(path):
+        try:
+            return ask_the_system(path)
+        except OSError as error:
+            if error.winerror != _ERROR_MORE_DATA:
+                raise
+            return extended_folder(path)
+
+    ask_the_system = ntpath._getfinalpathname
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ntpath, "_getfinalpathname", final_name)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=IS_WINDOWS)

@@ -1,9 +1,11 @@
 """Drive letters, shares, backslashes, long paths, case, and names that Windows does not allow."""
 
+import errno
 import io
 import json
 import os
 import shutil
+import sys
 import tarfile
 from pathlib import Path
 
@@ -14,15 +16,19 @@ from tbdesk import cli
 from tbdesk.storage import volumes
 from tbdesk.storage.local import LocalVolume
 from tbdesk.storage.locations import absolute, contacts_another_machine
+from tbdesk.storage.sharing import open_to_read
 from tbdesk.storage.windows_paths import extended, plain
 from tbdesk.workspace.files import read_workspace, write_workspace
 from tbdesk.workspace.view import View, Workspace
 from tests.support import wire
 from tests.support.media import image, png
-from tests.support.systems import not_under_wine, only_on_windows
+from tests.support.places import DATA
+from tests.support.systems import only_on_windows
 
 pytestmark = only_on_windows
 LOG = wire.scalars(range(3))
+DATABASE = next(DATA.glob("trackers/**/mlflow.db"))
+FILE_EVENTS = {"open", "os.listdir", "os.scandir", "os.mkdir", "os.rename", "os.remove", "os.rmdir", "sqlite3.connect"}
 LONG_NAME = "/".join(["lr=0.001,batch=256,optimizer=adamw,schedule=cosine"] * 6)
 
 
@@ -103,7 +109,24 @@ def test_only_long_paths_get_the_prefix(start):
 
 
 @pytest.fixture
-def deep_run(tmp_path):
+def without_long_paths():
+    """Refuses a long path in its plain spelling, as Windows does by default. Wine has no such limit."""
+
+    def refuse(event, arguments):
+        # `open_to_read` gives Python the plain path, and Windows the extended one.
+        if is_active and event in FILE_EVENTS and sys._getframe(1).f_code is not open_to_read.__code__:
+            for path in (str(one) for one in arguments[:2] if isinstance(one, str | Path)):
+                if len(path) > (247 if event == "os.mkdir" else 259) and not path.startswith("\\\\?\\"):
+                    raise FileNotFoundError(errno.ENOENT, "The path is too long", path)
+
+    is_active = True
+    sys.addaudithook(refuse)
+    yield
+    is_active = False  # An audit hook cannot be removed.
+
+
+@pytest.fixture
+def deep_run(tmp_path, without_long_paths):
     folder = Path(extended(str(tmp_path / LONG_NAME)))
     wire.write(folder, LOG)
     yield folder
@@ -115,10 +138,31 @@ def test_a_long_path_is_read(tmp_path, deep_run):
     assert (logs.runs, logs.problems) == ([LONG_NAME], [])
 
 
-@not_under_wine("Wine 8's GetFinalPathNameByHandle fails on a long path")
 def test_a_long_path_is_opened_and_saved_to(tmp_path, deep_run):
     assert cli.run(["export", str(tmp_path / LONG_NAME), "-o", str(tmp_path / LONG_NAME / "out.csv")]) == 0
     assert (deep_run / "out.csv").read_text().count("\n") == 4
+    workspace, sources = str(tmp_path / LONG_NAME / "a.tbdesk"), (str(tmp_path / LONG_NAME),)
+    write_workspace(Workspace(sources, View()), workspace, {})
+    assert read_workspace(workspace, {}).sources == sources
+
+
+def test_the_current_folder_counts_towards_the_length(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name = LONG_NAME[:240]
+    assert extended(name) == extended(str(tmp_path / name)) != name
+
+
+def test_a_dataset_with_long_names_is_saved_and_replaced(tmp_path, deep_run):
+    for _ in range(2):
+        assert cli.run(["export", str(tmp_path / LONG_NAME[:50]), "--partition", "-o", str(tmp_path / "set")]) == 0
+    assert tbdesk.load(tmp_path / "set").runs == [LONG_NAME[51:]]
+    assert sorted(os.listdir(tmp_path)) == [LONG_NAME[:50], "set"]
+
+
+def test_a_database_with_a_long_path_is_read(tmp_path, deep_run):
+    shutil.copy(DATABASE, deep_run)
+    logs = tbdesk.load(tmp_path / LONG_NAME / DATABASE.name)
+    assert logs.runs == tbdesk.load(DATABASE).runs and len(logs.scalars())
 
 
 @pytest.mark.parametrize(

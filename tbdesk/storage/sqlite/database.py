@@ -16,6 +16,7 @@ from tbdesk.storage.sqlite.files import (
     has_wal_format,
     uri_of,
 )
+from tbdesk.storage.windows_paths import is_too_long
 
 MAX_VALUE_SIZE = 16 << 20
 _LOCK_WAIT_SECONDS = 1.0
@@ -146,7 +147,7 @@ class Database:
 
     def _options_in_place(self) -> str | None:
         """Returns the options with which SQLite changes no file and makes none, or None if there are no such."""
-        if not volumes.is_on_disk(self.path):
+        if not volumes.is_on_disk(self.path) or is_too_long(f"{self.path}-journal"):
             return None
         if not has_wal_format(self.path) and not os.path.exists(f"{self.path}-wal"):
             return "mode=ro"
