@@ -122,7 +122,7 @@ def test_in_the_commands(application, tmp_path, capsys):
     for number, flags in enumerate([[], ["--wide"], ["--group-by-hparam", "text"], ["--images", str(out)]]):
         assert cli.run(["export", str(logs / "runs"), "-o", str(out / f"{number}.csv"), *flags]) == 0
     assert all(f"'{FORMULA}" in check_table(path) for path in out.glob("*.csv"))
-    images = [str(path.relative_to(out)) for path in tmp_path.rglob("*.png")]
+    images = [path.relative_to(out).as_posix() for path in tmp_path.rglob("*.png")]
     assert len(images) == 2 * len(HOSTILE)
     assert all(re.fullmatch(r"([\w-]{1,100}/){2}[\d-]+\.png", path) for path in images)
 

@@ -73,7 +73,7 @@ def test_the_user_is_asked(start, paper, way, answer):
     titles = {"open another": "other.tbdesk — run0 — tbdesk", "close sources": "tbdesk"}
     app.until(lambda: title(app) == titles.get(way, "paper.tbdesk — logs — tbdesk"))
     if way not in titles:
-        app.until(lambda: app.workbench.snapshot.runs and chart_names(app) == kept)
+        app.until(lambda: app.workbench.snapshot.runs and app.panel("scalars") and chart_names(app) == kept)
 
 
 def test_what_nobody_chose_is_no_change(start, tmp_path):

@@ -10,6 +10,7 @@ from tbdesk.storage import volumes
 from tbdesk.storage.local import LocalVolume
 from tests.support import wire
 from tests.support.places import DATA
+from tests.support.systems import IS_WINDOWS
 from tests.support.window import menu_of
 
 
@@ -208,7 +209,7 @@ def test_settings_from_a_later_release_are_left_alone(start, logs, fresh_setting
 
 
 def test_names_from_logs_stay_text(app, tmp_path):
-    name = "<img src=x>&b"
+    name = "&lt;b&gt;&b" if IS_WINDOWS else "<img src=x>&b"  # Windows forbids angle brackets in a name.
     wire.write(tmp_path / name, wire.scalar(0, tag=name) + b"garbage at the end")
     app.drop(tmp_path / name)
     for panel in ("runs", "sources", "problems"):

@@ -39,6 +39,7 @@ def arrange(app, sweep):
 
 
 def chart_state(app):
+    app.until(lambda: not app.workbench.snapshot.loading)
     app.until(lambda: app.panel("scalars") and "Loss" in app.grid.charts)
     chart = app.grid.charts["Loss"]
     layers = [(layer.label, layer.slot, layer.nearest(4, 0)) for layer in chart.figure.layers]

@@ -4,7 +4,6 @@ import faulthandler
 import json
 import os
 import random
-import resource
 import signal
 import sys
 import threading
@@ -18,6 +17,7 @@ from tests.fuzzing.properties import PROPERTIES, check_property
 
 MEMORY = 3 << 30
 CPU_SECONDS, BOMB_CPU_SECONDS, WALL_SECONDS = 20, 60, 240
+HAS_LIMITS = sys.platform != "win32"  # On Windows, only the wall time is limited.
 WINDOW_EVERY = 4  # One seed in four is also opened in the window.
 
 
@@ -27,7 +27,7 @@ def _stays_within(workspace, folder):
     from tests.support.workspaces import read_workspace
 
     try:
-        return all(source.startswith(f"{folder}/") for source in read_workspace(str(workspace)).sources)
+        return all(source.startswith(f"{folder}{os.sep}") for source in read_workspace(str(workspace)).sources)
     except StoredFileError:
         return True
 
@@ -40,6 +40,7 @@ def run_case(case, home):
     rng = random.Random(case)
     logs = home / "logs"
     os.environ.update(XDG_CONFIG_HOME=f"{logs}/config", XDG_CACHE_HOME=f"{home}/cache", XDG_STATE_HOME=f"{home}/state")
+    os.environ["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = str(logs / "config")
     if name in PROPERTIES:
         check_property(name, rng, home)
         return
@@ -57,10 +58,13 @@ def run_case(case, home):
 
 
 def main(home):
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     faulthandler.enable()
-    faulthandler.register(signal.SIGPROF, chain=True)
+    if HAS_LIMITS:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        faulthandler.register(signal.SIGPROF, chain=True)
     warnings.simplefilter("error", RuntimeWarning)  # NumPy's warnings would reach the user's terminal.
     from tbdesk.app.application import start
     from tbdesk.storage import error_log
@@ -75,7 +79,8 @@ def main(home):
     threading.excepthook = sys.unraisablehook = lambda thrown: record_fault(thrown.exc_value)
     for case in map(str.strip, sys.stdin):
         faults = []
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS if ":" in case else BOMB_CPU_SECONDS)
+        if HAS_LIMITS:
+            signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS if ":" in case else BOMB_CPU_SECONDS)
         faulthandler.dump_traceback_later(WALL_SECONDS, exit=True)
         try:
             run_case(case, home / case.replace(":", "-"))

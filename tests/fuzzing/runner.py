@@ -36,7 +36,7 @@ class Runner:
             fault = json.loads(answer)
         else:
             status = self._child.wait()
-            cause = "out of time" if status == -signal.SIGPROF else f"status {status}"
+            cause = "out of time" if status < 0 and -status == signal.SIGPROF else f"status {status}"
             fault = f"{(self._home / 'stderr').read_text(errors='replace')[-20_000:]}\nThe child ended: {cause}\n"
         self._cases_run += 1
         if fault or self._cases_run >= _CASES_PER_CHILD:

@@ -15,13 +15,13 @@ from tests.fuzzing import bombs
 from tests.fuzzing.corpus import CORPORA, write_files
 from tests.fuzzing.properties import PROPERTIES, check_property
 from tests.fuzzing.runner import Runner
+from tests.support.systems import not_on_windows
 
 SEEDS, MORE_SEEDS = (2, 3), (4, 6)
 
 
 @pytest.fixture(scope="module")
 def runner(tmp_path_factory):
-    pytest.importorskip("resource", reason="the child needs POSIX's limits on memory and time")
     with closing(Runner(tmp_path_factory.mktemp("fuzzing"))) as runner:
         yield runner
 
@@ -59,6 +59,7 @@ def test_more_damage(runner, name):
     check(runner, *(f"{name}:{seed}" for seed in MORE_SEEDS))
 
 
+@not_on_windows("only POSIX's limits on memory and processor time show that a bomb is harmless")
 @pytest.mark.parametrize("name", [*bombs.QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in bombs.SLOW)])
 def test_bombs(runner, name):
     check(runner, name)

@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 
@@ -15,6 +14,7 @@ import tbdesk.writers
 from tests.support.places import ROOT
 
 CONTRACTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+LINT_IMPORTS = "from importlinter.cli import lint_imports_command; lint_imports_command()"
 BREACHES = [
     ("layers", "model.problem", "tbdesk.storage.local"),
     ("layers", "loading.session", "tbdesk.features.registry"),
@@ -43,8 +43,10 @@ def complaints(tmp_path_factory):
     for _, module, imported in BREACHES:
         with (folder / "tbdesk" / f"{module.replace('.', '/')}.py").open("a") as file:
             file.write(f"\nimport {imported}\n")
-    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache"]
-    done = subprocess.run(command, cwd=folder, env=os.environ | {"COLUMNS": "500"}, capture_output=True, text=True)
+    command = [sys.executable, "-X", "utf8", "-c", LINT_IMPORTS, "--no-cache"]
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | {"COLUMNS": "500"}, capture_output=True, encoding="utf-8"
+    )
     assert done.returncode == 1
     _, *parts = re.split(r"^(.+)\n-{5,}$", done.stdout, flags=re.MULTILINE)
     sections = dict(zip(parts[::2], parts[1::2], strict=True))

@@ -19,7 +19,7 @@ from tests.support.places import DATA, ROOT
 def copy(tmp_path):
     """A copy of the package to edit. Python finds it first when it runs in `tmp_path`."""
     shutil.copytree(ROOT / "tbdesk", tmp_path / "tbdesk")
-    (tmp_path / "resources").symlink_to(ROOT / "resources")
+    shutil.copytree(ROOT / "resources", tmp_path / "resources")
     return tmp_path / "tbdesk"
 
 

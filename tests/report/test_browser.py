@@ -18,7 +18,7 @@ from tests.support import wire
 from tests.support.browser import chromium
 from tests.support.logs import SPIKE, SPIKE_AT
 from tests.support.places import DATA
-from tests.support.reports import MARKUP, report_of, write_hostile, write_methods
+from tests.support.reports import HOSTILE_RUNS, report_of, write_hostile, write_methods
 
 pytestmark = pytest.mark.slow
 BLUE, ORANGE, GREEN = (0, 114, 178), (230, 159, 0), (0, 158, 115)
@@ -136,9 +136,9 @@ def test_the_run_table_sorts_by_value(browser, tmp_path):
 
 def test_hostile_names_stay_text(browser, tmp_path):
     browser.open(report_of(tmp_path, write_hostile(tmp_path / "logs")).path)
-    assert sorted(name.text for name in browser.find_all("aside .name")) == sorted(MARKUP)
+    assert sorted(name.text for name in browser.find_all("aside .name")) == sorted(HOSTILE_RUNS)
     browser.point_at(browser.plot("</script><script>"), 2, 4).perform()
-    assert sorted(row[0] for row in browser.table(".readout")[1:]) == sorted(MARKUP)
+    assert sorted(row[0] for row in browser.table(".readout")[1:]) == sorted(HOSTILE_RUNS)
     for plot in browser.find_all(".plot"):
         browser.run("arguments[0].scrollIntoView({block: 'center'})", plot)
         browser.settle()

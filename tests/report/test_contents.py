@@ -1,6 +1,7 @@
 """What each feature gives to a report, and what the command's flags and a workspace change."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from tbdesk.features.registry import FEATURES
 from tests.support import wire
 from tests.support.places import DATA, ROOT
 from tests.support.reports import (
-    MARKUP,
+    HOSTILE_RUNS,
     Report,
     arrays_of,
     lines_of,
@@ -22,6 +23,7 @@ from tests.support.reports import (
     write_methods,
     write_workspace_file,
 )
+from tests.support.systems import IS_WINDOWS
 
 
 @pytest.fixture(scope="module")
@@ -155,8 +157,9 @@ def test_a_workspace_gives_its_choices_notes_and_alerts(tmp_path, logs):
 
 
 def test_text_from_logs_stays_text(tmp_path):
-    report = report_of(tmp_path, write_hostile(tmp_path / "<b>logs"))
-    assert sorted(report.texts("span", "name")) == sorted(MARKUP) and report.texts("title") == ["<b>logs"]
+    title = "&lt;b&gt;logs" if IS_WINDOWS else "<b>logs"
+    report = report_of(tmp_path, write_hostile(tmp_path / title))
+    assert sorted(report.texts("span", "name")) == sorted(HOSTILE_RUNS) and report.texts("title") == [title]
     assert {"img", "b", "i", "sub"}.isdisjoint(element["tag"] for element in report.elements)
     assert len(report.texts("script")) == len(report.charts) + 2
     assert "</script><script>alert(1)</script>" in [chart["title"] for chart in report.charts]
@@ -166,7 +169,7 @@ def test_text_from_logs_stays_text(tmp_path):
 
 def test_a_damaged_trace_is_listed_and_fails_strict(tmp_path, logs, capsys):
     (logs / "x.pt.trace.json").write_text('{"traceEvents": [{"ph": "X", "name": "a", "ts": 1, "dur": 2}, {"ph"')
-    assert "logs/x.pt.trace.json:" in report_of(tmp_path, logs).text
+    assert os.path.join("logs", "x.pt.trace.json:") in report_of(tmp_path, logs).text
     assert "x.pt.trace.json:" in capsys.readouterr().err
     assert cli.run(["report", str(logs), "-o", str(tmp_path / "strict.html"), "--strict"]) == 1
 

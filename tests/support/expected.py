@@ -14,7 +14,7 @@ from tbdesk import cli
 
 def output_of(*arguments):
     """Runs a command in this process, and returns what it printed to standard output and to standard error."""
-    out, err = io.TextIOWrapper(io.BytesIO(), write_through=True), io.StringIO()
+    out, err = io.TextIOWrapper(io.BytesIO(), newline="\n", write_through=True), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         status = cli.run(list(map(str, arguments)))
     assert status == 0, err.getvalue()

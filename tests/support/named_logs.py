@@ -3,16 +3,20 @@
 import csv
 import io
 import json
+import re
 import struct
 
 from tests.fuzzing.damage import encoded, payloads_of, renamed
 from tests.support import media, profiles, wire
 from tests.support.names import HOSTILE
 from tests.support.places import DATA
+from tests.support.systems import IS_WINDOWS
 from tests.support.traces import GPU_STEP, span
 
 
 def as_file_name(name):
+    if IS_WINDOWS:  # It forbids these characters, and a name there is text, so it has no invalid bytes.
+        return re.sub(r"[<>/\n\udc80-\udcff]", "_", name)[:40]
     return name.replace("/", "\\")[:200]
 
 
@@ -93,7 +97,7 @@ def _trace(folder):
         ]
         events += [span(name, at, 1, tid=at), {"ph": "C", "name": name, "pid": 9, "ts": at, "args": {name: 1}}]
     for name in HOSTILE[1::4]:
-        _write(folder / f"{name}.trace.json", json.dumps({"traceEvents": events}, ensure_ascii=False))
+        _write(folder / f"{as_file_name(name)}.trace.json", json.dumps({"traceEvents": events}, ensure_ascii=False))
 
 
 def _dump(folder):
@@ -105,7 +109,7 @@ def _dump(folder):
     for path in (DATA / "tfdbg/eager_nan").glob("tfdbg*"):
         payloads = payloads_of(path.read_bytes())
         data = b"".join(wire.record(one if path.suffix == ".metadata" else renamed(one, rename)) for one in payloads)
-        wire.write(folder / HOSTILE[0], data, path.name.replace("host", HOSTILE[-1]))
+        wire.write(folder / as_file_name(HOSTILE[0]), data, path.name.replace("host", as_file_name(HOSTILE[-1])))
 
 
 WRITERS = {"runs": _runs, "jobs": _jobs, "profile": _profile, "trace": _trace, "dump": _dump}

@@ -10,6 +10,7 @@ import numpy as np
 
 from tbdesk import cli
 from tests.support import wire
+from tests.support.systems import IS_WINDOWS
 
 
 class Report(HTMLParser):
@@ -109,11 +110,13 @@ def write_methods(folder):
 
 
 MARKUP = ["<img src=x onerror=alert(1)>", "<!--<script>", "&lt;b&gt;\"'", "$x_1$ ${alert(1)}", "__proto__"]
+# A folder's name on Windows cannot have angle brackets or double quotes.
+HOSTILE_RUNS = [re.sub('[<>"]', "", name) for name in MARKUP] if IS_WINDOWS else MARKUP
 
 
 def write_hostile(folder):
     """Each name is that of a run, a tag, a hyperparameter and its value."""
-    for number, name in enumerate(MARKUP):
+    for number, name in enumerate(HOSTILE_RUNS):
         texts = [*MARKUP, "</script><script>alert(1)</script>", "two\nlines\u2028", "w" * 10_000]
         points = (wire.scalar(step, number + step, tag) for step in range(5) for tag in texts)
         wire.write(folder / name, b"".join(points) + wire.scalar(5, float("nan"), name))

@@ -64,7 +64,7 @@ def test_alias_colour_reveal_and_hide_with_undo(app, runs, sweep, monkeypatch):
     assert (layer.label, palette.colour(layer.slot, False), opened) == (
         "<b>baseline",
         "#123456",
-        [f"{sweep}/base_seed0/"],
+        [f"{sweep.as_posix()}/base_seed0/"],
     )
     assert QApplication.clipboard().text().splitlines()[1].startswith("<b>baseline\t0.1\tsgd")
     runs.table.setFocus()
