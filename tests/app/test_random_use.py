@@ -7,7 +7,9 @@ import sys
 import pytest
 
 from tbdesk.app.panels.registry import PANELS
-from tests.support.places import ROOT
+from tests.support.places import DATA, ROOT
+from tests.support.random_user import ALL_KINDS, unused_panels
+from tests.support.reading import snapshot_of
 
 
 @pytest.mark.parametrize(("seed", "count"), [(0, 300), pytest.param(1, 5000, marks=pytest.mark.slow)])
@@ -18,4 +20,10 @@ def test_random_use(tmp_path, fresh_settings, seed, count):
     assert (done.returncode, done.stderr, logged) == (0, "", "")
     counts = json.loads(done.stdout)
     assert counts["actions"] >= count and min(counts["while loading"], counts["on drawn charts"]) > count / 100
-    assert [kind.name for kind in PANELS if not kind.at_side and f"in {kind.name}" not in counts] == []
+    assert unused_panels(counts) == []
+
+
+def test_the_sources_have_data_for_every_panel():
+    """A new panel needs a source in ALL_KINDS."""
+    snapshot = snapshot_of(*(DATA / name for name in ALL_KINDS.split()))
+    assert [kind.name for kind in PANELS if not kind.has_data(snapshot)] == []

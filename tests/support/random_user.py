@@ -27,7 +27,9 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QLineEdit,
     QMenu,
+    QPlainTextEdit,
     QSlider,
+    QTextEdit,
 )
 
 from tbdesk import cli
@@ -36,6 +38,7 @@ from tbdesk.app.panels.registry import PANELS
 from tbdesk.app.window import MainWindow
 from tbdesk.storage import volumes
 from tbdesk.ui.charts.chart import Chart
+from tbdesk.ui.charts.placeholder import Placeholder
 from tests.support import touring, wire
 from tests.support.names import HOSTILE
 from tests.support.places import DATA
@@ -43,13 +46,35 @@ from tests.support.volumes import InterceptedDisk
 
 SOURCES = """resume dtypes degenerate tf2_summary torch_all keras_fit mindspore hparams_sweep frameworks/ray
 frameworks/trainer frameworks/lightning minddata/even minddata/slow-first-of-concat jobs jobs/unfinished jobs/gpu
-jobs/sacct/parsable2.txt jobs/memory compressed tfdbg tfdbg/full_tensor traces/jax traces/recorded printed"""
+jobs/sacct/parsable2.txt jobs/memory compressed tfdbg tfdbg/full_tensor traces/jax traces/recorded printed
+layers before-after graphs embeddings/guide meshes/torch"""
 ALL_KINDS = """tf2_summary torch_all hparams_sweep dtypes degenerate minddata/even jobs tfdbg/eager_nan traces/recorded
-printed/crashed ranks/straggler"""
+printed/crashed ranks/straggler layers"""
+"""Together they give every panel data."""
+POINTER_KEYS = "Left Right Up Down Ctrl+Left Ctrl+Right Ctrl+Up Ctrl+Down Home End Space Space Return + Esc"
+MAX_EXTRA_ROUNDS = 8
+PATIENCE_SECONDS = 5
 KEYS = """F Esc Up Down Left Right + - Shift+Left Tab Home End PgDown Return Space Del F2 F3 Shift+F3 F5 Ctrl+0 Ctrl+A
-Ctrl+C Ctrl+E Ctrl+F Ctrl+G Ctrl+K Ctrl+N Ctrl+S Ctrl+Tab Ctrl+Z Ctrl+Shift+Z P P Ctrl+Right Ctrl+Up"""
+Ctrl+C Ctrl+E Ctrl+F Ctrl+G Ctrl+K Ctrl+N Ctrl+S Ctrl+Tab Ctrl+Z Ctrl+Shift+Z P Shift+F10"""
 TEXTS = [*HOSTILE[:4], *[""] * 6, "a", "loss", "run-0", "(", "[a-", "lr < 0.1", "nan", "-1", "0", "3", "1e999", ".*"]
 Button, Modifier = Qt.MouseButton, Qt.KeyboardModifier
+
+
+def shows_data(panel):
+    """A message, an empty table or a chart that is still loading does not count."""
+    figures = [chart.figure for chart in touring.in_view(panel, Chart) if chart.figure]
+    views = [view for view in touring.in_view(panel, QAbstractItemView) if view.model()]
+    texts = [*touring.in_view(panel, QTextEdit), *touring.in_view(panel, QPlainTextEdit)]
+    return (
+        any(figure.layers or (figure.scene and not isinstance(figure.scene, Placeholder)) for figure in figures)
+        or any(view.model().rowCount(view.rootIndex()) for view in views)
+        or any(text.isReadOnly() and not text.document().isEmpty() for text in texts)
+    )
+
+
+def unused_panels(tally):
+    """Returns the panels of the registry that got no input while they showed data."""
+    return [kind.name for kind in PANELS if not tally.get(f"used {kind.name}")]
 
 
 class User:
@@ -57,9 +82,11 @@ class User:
         self.rng, self.left, self.folder, self.tally = random.Random(seed), count, folder, Counter()
         self.growing = wire.write(folder / "growing", wire.scalars(range(1000)))
         self.sources = [str(self.growing.parent), *(str(DATA / name) for name in SOURCES.split())]
-        self.window = None
+        self.waits_until = None
+        self.window, self.chosen_panel, self.turns, self.extra_rounds = None, None, Counter(), 0
         self.actions = [self.press, self.point, self.use_control] * 5 + [self.type, self.pick_row, self.turn] * 2
         self.actions += [self.use_menu, self.ask_for_menu, self.rearrange, self.open_or_close, self.write_on]
+        self.actions += [self.point_by_keys] * 2
 
     def act(self):
         """From a timer that is set first, so that it goes on inside dialogs."""
@@ -74,20 +101,30 @@ class User:
         if above := QApplication.activePopupWidget() or QApplication.activeModalWidget():
             self.answer(above)
             return
-        if self.left == 1 and any(not kind.at_side and f"in {kind.name}" not in self.tally for kind in PANELS):
+        if self.waits_until and self.left:
+            self.use_panel_once_it_has_data()
+            return
+        if self.left == 1 and unused_panels(self.tally) and self.extra_rounds < MAX_EXTRA_ROUNDS:
             self.left = 150  # What is there depends on timing, so it goes on until it has been everywhere.
+            self.extra_rounds += 1
         self.left -= 1
-        self.tally.update(
-            [
-                "actions",
-                f"in {self.window.docks.front}",
-                *(["while loading"] if self.window.workbench.snapshot.loading else []),
-            ]
-        )
+        self.tally["actions"] += 1
+        self.tally["while loading"] += bool(self.window.workbench.snapshot.loading)
         self.tally["on drawn charts"] += any(chart.figure for chart in self.some(Chart))
         if self.left % 150 == 149:
             self.window.open([str(DATA / name) for name in ALL_KINDS.split()])
-        self.rng.choice(self.actions)()
+        if unused_panels(self.tally) and self.rng.random() < 0.2:
+            self.turn()
+        else:
+            self.rng.choice(self.actions)()
+
+    def use_panel_once_it_has_data(self):
+        if shows_data(self.chosen_panel):
+            self.waits_until = None
+            for action in (self.point, self.pick_row, self.point_by_keys, self.use_control):
+                action()
+        elif time.monotonic() > self.waits_until:
+            self.waits_until = None
 
     def answer(self, above):
         self.tally["in menus and dialogs"] += 1
@@ -99,9 +136,17 @@ class User:
             above.close()
 
     def some(self, *kinds):
-        holder = QApplication.activeModalWidget() or self.window
+        panel = self.chosen_panel if self.rng.random() < 0.8 else None
+        holder = QApplication.activeModalWidget() or panel or self.window
         found = [one for kind in kinds for one in touring.in_view(holder, kind) if one.isEnabled()]
-        return self.rng.sample(found, min(1, len(found)))
+        return [self.counted(one) for one in self.rng.sample(found, min(1, len(found)))]
+
+    def counted(self, widget):
+        """Notes that the widget is about to get some input."""
+        for dock in self.window.docks.available:
+            if dock.panel.isAncestorOf(widget) and shows_data(dock.panel):
+                self.tally[f"used {dock.kind.name}"] += 1
+        return widget
 
     def place(self, widget):
         return QPoint(self.rng.randrange(widget.width() + 1), self.rng.randrange(widget.height() + 1))
@@ -113,6 +158,12 @@ class User:
 
     def press(self):
         QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(self.rng.choice(KEYS.split())))
+
+    def point_by_keys(self):
+        for chart in self.some(Chart):
+            chart.key_pointer.show()
+            for keys in self.rng.choices(POINTER_KEYS.split(), k=self.rng.randrange(8)):
+                QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
 
     def point(self):
         def send(kind, place, button, held):
@@ -180,9 +231,23 @@ class User:
         )
 
     def turn(self):
-        """To the panel that has been used least."""
-        if names := [dock.kind.name for dock in self.window.docks.available if not dock.kind.at_side]:
-            self.window.docks.bring_forward(min(names, key=lambda name: self.tally[f"in {name}"]))
+        """To the panel that has been used least. Filters that were typed at random would often leave it empty."""
+        if names := [dock.kind.name for dock in self.window.docks.available]:
+            name = min(names, key=lambda name: (self.tally[f"used {name}"], self.turns[name]))
+            self.turns[name] += 1
+            self.window.docks.bring_forward(name)
+            self.chosen_panel = self.window.docks.panel(name)
+            if not self.tally[f"used {name}"]:
+                self.waits_until = time.monotonic() + PATIENCE_SECONDS
+            if self.waits_until or self.rng.random() < 0.3:
+                self.show_everything()
+
+    def show_everything(self):
+        for box in self.window.findChildren(QLineEdit):
+            if box.isClearButtonEnabled() and box.text():
+                box.selectAll()
+                box.del_()
+        self.window.workbench.select(lambda selection: selection.tick([run.key for run in selection.listed], True))
 
     def rearrange(self):
         self.window.resize(self.rng.randint(600, 1500), self.rng.randint(400, 900))
