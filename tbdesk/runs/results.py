@@ -14,6 +14,7 @@ _PATTERNS = [
     for text in (
         "^hp",
         "^(val|eval|test).*(acc|loss)",
+        "^(acc|loss).*/(val|eval|test)",
         "(^eval|episod).*(return|reward)|ep_rew",  # In reinforcement learning, a loss says little.
         "acc|loss|reward",
     )

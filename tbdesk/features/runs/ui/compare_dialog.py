@@ -22,6 +22,7 @@ from tbdesk.ui.models.texts import TextsModel
 from tbdesk.ui.verdict import VerdictBox
 
 _MAX_COLUMN_WIDTH = 280
+_ROOM_BESIDE_THE_TABLE = 50  # The margins and the scroll bar.
 
 
 class CompareRunsDialog(QDialog):
@@ -68,6 +69,15 @@ class CompareRunsDialog(QDialog):
         self.table.resizeColumnsToContents()
         for column in range(len(headers)):
             self.table.setColumnWidth(column, min(self.table.columnWidth(column) + 12, _MAX_COLUMN_WIDTH))
+        self._widen(self.table.horizontalHeader().length() + _ROOM_BESIDE_THE_TABLE)
+
+    def _widen(self, wanted: int) -> None:
+        screen = self.screen().availableGeometry()
+        width = min(wanted, screen.width() - 80)
+        if width > self.width():
+            left = self.x() - (width - self.width()) // 2
+            self.resize(width, self.height())
+            self.move(min(max(left, screen.left()), screen.right() - width), self.y())
 
     def _text(self, row: int, column: int) -> str:
         value = _cells(self.rows[row])[column]

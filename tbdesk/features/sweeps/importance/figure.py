@@ -72,8 +72,9 @@ def importance_figure(ranking: Ranking | None) -> Figure:
         x = x._replace(label=f"Share of the variance within each of {ranking.facets} facets (%)")
     if ranking.effects:
         subtitle += f"; {_percent(100 * (1 - ranking.explained))} is unexplained"
-    notes = [*ranking.warnings, *ranking.notes]
+    remarks = list(ranking.notes)
     if len(ranking.effects) > MAX_BARS:
-        notes.append(f"These are the first {MAX_BARS} of {len(ranking.effects)}.")
-    # A note takes a line from the bars, so all but the first share one.
-    return figure._replace(x=x, subtitle=subtitle, notes=tuple(filter(None, [*notes[:1], " ".join(notes[1:])])))
+        remarks.append(f"These are the first {MAX_BARS} of {len(ranking.effects)}.")
+    # A note takes a line or two from the bars, so the less important sentences share one.
+    notes = *ranking.warnings[:1], " ".join(ranking.warnings[1:]), " ".join(remarks)
+    return figure._replace(x=x, subtitle=subtitle, notes=tuple(filter(None, notes)))

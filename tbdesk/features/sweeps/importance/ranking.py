@@ -139,7 +139,8 @@ def _confusions(factors: list[Factor], top: Effect) -> list[str]:
     if not top.is_clear:
         return []
     if len(top.names) > 1:
-        return [f"{' and '.join(top.names[:4])} always change together, so any of them may be the cause."]
+        *others, last = top.names[:4]
+        return [f"{', '.join(others)} and {last} always change together, so any of them may be the cause."]
     similar = similar_factors(next(factor for factor in factors if factor.names == top.names), factors)
     return [f"{top.names[0]} and {other.names[0]} mostly change together." for other in similar[:1]]
 
