@@ -2,6 +2,7 @@
 
 const LINE_HEIGHT = 14;
 const TICK_GAP = 7;
+const SLANT = Math.PI / 6;
 const THEME_NAMES = ["card", "grid", "outline", "text", "muted", "accent", "danger"];
 
 function currentTheme() {
@@ -46,9 +47,23 @@ function xTicks(context, axis, scale) {
   });
 }
 
+// Paints labels that are too long to stand side by side. Each ends at its tick.
+function paintSlantedLabels(context, axis, { box, x }, slantHeight) {
+  context.textAlign = "right";
+  for (const [value, label] of spacedTicks(x, axis.ticks, (0.8 * LINE_HEIGHT) / Math.sin(SLANT))) {
+    const end = x.pixel(value) + LINE_HEIGHT / 3;
+    context.save();
+    context.translate(end, box.bottom + TICK_GAP + 2);
+    context.rotate(-SLANT);
+    context.fillText(fitted(context, label, Math.min(slantHeight / Math.sin(SLANT), end / Math.cos(SLANT))), 0, 0);
+    context.restore();
+  }
+}
+
 // Returns the plot's box and scales. `ranges` has those of x, y and the right axis.
-function paintAxes(context, figure, ranges, { width, height }, theme) {
-  const box = { top: 9, bottom: height - LINE_HEIGHT - TICK_GAP };
+// `slantHeight` is the room that is added below the plot for slanted labels.
+function paintAxes(context, figure, ranges, { width, height }, theme, slantHeight = 0) {
+  const box = { top: 9, bottom: height - LINE_HEIGHT - TICK_GAP - slantHeight };
   const ends = figure.y.rows ? [box.top, box.bottom] : [box.bottom, box.top];
   const y = new Scale(ranges.y, figure.y.log, ...ends);
   const right = figure.right && new Scale(ranges.right, figure.right.log, ...ends);
@@ -60,6 +75,11 @@ function paintAxes(context, figure, ranges, { width, height }, theme) {
   box.right = Math.max(box.left + 10, Math.round(width - 12 - widest(rightTicks) - colourBarRoom(context, figure.colourBar)));
   const x = new Scale(ranges.x, figure.x.log, box.left, box.right);
   const bottomTicks = xTicks(context, figure.x, x);
+  const names = new Map(figure.x.ticks ?? []);
+  if (!slantHeight && bottomTicks.some(([value, label]) => names.has(value) && names.get(value) !== label)) {
+    const needed = Math.ceil(Math.min(widest(figure.x.ticks) * Math.sin(SLANT), height / 4));
+    if (needed) return paintAxes(context, figure, ranges, { width, height }, theme, needed);
+  }
 
   context.fillStyle = theme.grid;
   if (figure.y.rows) for (const [value] of bottomTicks) context.fillRect(Math.round(x.pixel(value)), box.top, 1, box.bottom - box.top);
@@ -69,8 +89,9 @@ function paintAxes(context, figure, ranges, { width, height }, theme) {
   for (const [value, label] of leftTicks) context.fillText(label, box.left - TICK_GAP, y.pixel(value) + 0.5);
   context.textAlign = "left";
   for (const [value, label] of rightTicks) context.fillText(label, box.right + TICK_GAP, right.pixel(value) + 0.5);
+  if (slantHeight) paintSlantedLabels(context, figure.x, { box, x }, slantHeight);
   context.textAlign = "center";
-  for (const [value, label] of bottomTicks) {
+  for (const [value, label] of slantHeight ? [] : bottomTicks) {
     const half = context.measureText(label).width / 2;
     context.fillText(label, clamp(x.pixel(value), half, width - half), box.bottom + TICK_GAP + LINE_HEIGHT / 2);
   }

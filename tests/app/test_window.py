@@ -105,7 +105,7 @@ def test_many_runs_start_with_the_newest_and_offer_all(app, tmp_path):
     assert (drawn(app, "loss"), runs.notice.isVisible()) == ([f"r{n}" for n in range(50)], True)
     app.workbench.select(lambda selection: selection.tick([runs.model.rows[-1].key], True))
     assert (runs.count.text(), runs.notice.findChild(QLabel).text()) == ("51 of 70 shown", "19 older runs not shown.")
-    app.click(runs.show_all)
+    app.click(runs.notice.button)
     assert (len(drawn(app, "loss")), runs.notice.isVisible()) == (70, False)
 
 

@@ -136,7 +136,7 @@ class Scenarios:
             return self.measure(partial(click, pos=QPoint(18, runs.table.rowViewportPosition(n) + 9)) for n in range(6))
 
         results["ticking, 50 shown"] = ticking()
-        results["showing all 1,000"] = self.measure([runs.show_all.click])
+        results["showing all 1,000"] = self.measure([runs.notice.button.click])
         results["ticking, 1,000 shown"] = ticking()
         results["hovering, 1,000 shown"] = self.hovering()
         return results
@@ -144,8 +144,8 @@ class Scenarios:
     def grouping(self):
         self.load()
         runs = self.window.docks.panel("runs")
-        results = {"by seed, 50 groups shown": self.measure([runs.suggestion.click])}
-        results["all 200 groups"] = self.measure([runs.show_all.click])
+        results = {"by seed, 50 groups shown": self.measure([runs.suggestions.seeds.click])}
+        results["all 200 groups"] = self.measure([runs.notice.button.click])
         results["hovering over them"] = self.hovering()
         for name, grouping in (
             ("1,000 runs as one", Grouping("config")),

@@ -9,12 +9,12 @@ from tbdesk.console.formulas import add_formula_flags, apply_formula_flags
 from tbdesk.console.grouping import groups_for
 from tbdesk.console.messages import CommandError
 from tbdesk.console.plotting import PlotRequest, selection_for
-from tbdesk.features.sweeps.goals import Goal
 from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.features.sweeps.result_names import result_from
 from tbdesk.loading.session import Session
 from tbdesk.model.metrics import Metric
 from tbdesk.model.snapshot import Snapshot
+from tbdesk.runs.goals import Goal
 from tbdesk.runs.selection import RunSelection
 from tbdesk.workspace.runs import Grouping
 from tbdesk.workspace.view import View, Workspace

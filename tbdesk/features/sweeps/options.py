@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from tbdesk.features.sweeps.goals import Goal
 from tbdesk.model.metrics import Metric
+from tbdesk.runs.goals import Goal
 
 MAX_DECIMALS = 12
 

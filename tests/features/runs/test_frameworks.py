@@ -13,13 +13,17 @@ def names(app):
 def test_joining_is_offered_kept_and_undone(app):
     folder = DATA / "frameworks/lightning/csv"
     app.drop(folder)
-    app.until(lambda: app.panel("scalars") and app.panel("runs").offer.isVisible())
-    app.click(app.panel("runs").join)
+    app.until(lambda: app.panel("scalars") and app.panel("runs").suggestions.joining.isVisible())
+    app.click(app.panel("runs").suggestions.joining.button)
     app.until(lambda: names(app) == ["lightning_logs"])
     chart = app.grid.charts["train_loss"]
     (layer,) = chart.figure.layers
     (mark,) = [shape for shape in layer.marks(chart.frame) if shape.symbol is Symbol.RESTART]
-    assert (layer.size, round(chart.frame.x.value(mark.x.item())), app.panel("runs").offer.isVisible()) == (
+    assert (
+        layer.size,
+        round(chart.frame.x.value(mark.x.item())),
+        app.panel("runs").suggestions.joining.isVisible(),
+    ) == (
         20,
         11,
         False,

@@ -29,11 +29,11 @@ def seeds(app, tmp_path):
 
 
 def test_seed_groups_are_suggested_and_the_export_matches_the_chart(app, seeds, tmp_path):
-    assert seeds.suggestion.isVisible()
-    app.click(seeds.suggestion)
+    assert seeds.suggestions.seeds.isVisible()
+    app.click(seeds.suggestions.seeds)
     chart = app.grid.charts["loss"]
     first, second = chart.figure.layers
-    assert (first.label, second.label, seeds.suggestion.isVisible()) == ("a (2 runs)", "b (1 run)", False)
+    assert (first.label, second.label, seeds.suggestions.seeds.isVisible()) == ("a (2 runs)", "b (1 run)", False)
     (mark,) = [
         shape for shape in first.marks(chart.frame) if isinstance(shape, Markers) and shape.symbol is Symbol.FEWER
     ]

@@ -47,7 +47,7 @@ def test_the_table_and_the_charts_follow_the_choices_and_the_data(app, runs, tmp
     assert (runs.filter.text(), len(names())) == ("lr < 1", 4)
 
     runs.filter.clear()
-    runs.suggestion.click()
+    runs.suggestions.seeds.click()
     app.settle()
     assert (runs.groups.text(), len(lines())) == (f"{COUNT // 4} groups", COUNT // 4)
     app.window.docks.bring_forward("hyperparameters")

@@ -122,10 +122,14 @@ def test_a_group_and_its_runs_have_their_own_labels(app, faceted):
     assert legend(all_but_seed=True) == ["A (2 runs)", "b (2 runs)"]
 
 
-def test_facets_of_about_the_same_length_have_one_x_axis(app, tmp_path):
+def test_facets_by_task_are_offered_and_have_one_x_axis(app, tmp_path):
     for env, length in (("x", 85), ("y", 98)):
         write_run(tmp_path / "logs" / env, {"r": [(step, 1) for step in range(length)]}, env=env)
     app.drop(tmp_path / "logs")
-    split_by(app.panel("scalars").context, Faceting(("env",)))
-    app.settle()
+    offer = app.panel("runs").suggestions.facets
+    assert not offer.isVisible()
+    group_by(app.panel("runs").context, keys=("env",))
+    app.until(offer.isVisible)
+    app.click(offer.button)
+    assert not offer.isVisible()
     assert [chart.frame.x[:2] for chart in app.grid.charts.values()] == [(0, 100), (0, 100)]

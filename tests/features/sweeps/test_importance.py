@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import tbdesk
-from tbdesk.features.sweeps.goals import Goal, goal_of
 from tbdesk.features.sweeps.importance.effects import ValueRange, direction_of
 from tbdesk.features.sweeps.importance.ranking import ranking_of
 from tbdesk.model.metrics import Metric, Statistic
+from tbdesk.runs.goals import Goal, goal_of
 from tests.support import planted_sweeps as planted
 from tests.support.planted_sweeps import PLANTED, random_search, sweep_from
 

@@ -14,7 +14,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tbdesk.features.sweeps.axis_mapping import AxisMapping
-from tbdesk.features.sweeps.goals import Goal
 from tbdesk.features.sweeps.model import Dimension
 from tbdesk.features.sweeps.options import TableOptions
 from tbdesk.features.sweeps.result_names import result_from
@@ -26,6 +25,7 @@ from tbdesk.model.math_text import formatted
 from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.model.text import printable
 from tbdesk.runs.facets import NO_FACET, Facet
+from tbdesk.runs.goals import Goal
 
 ODD_NAMES = [
     "[1ex] a_b & 50% #1 {x} $y$",

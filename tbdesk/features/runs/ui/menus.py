@@ -1,7 +1,6 @@
 """The run table's menus, for its rows and for its columns."""
 
 import os
-import re
 from functools import partial
 from typing import Any
 
@@ -15,6 +14,7 @@ from tbdesk.features.runs.ui.compare_dialog import CompareRunsDialog
 from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, encodable
+from tbdesk.runs.goals import Goal, goal_of
 from tbdesk.runs.results import likely_result
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import DIFFERENCE, NAME, POINTS, RunColumn, columns_of, table_text
@@ -25,10 +25,6 @@ from tbdesk.ui.charts.exports import choose_file, write_in_background
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.load_rules_dialog import LoadRulesDialog
 from tbdesk.ui.metric_chooser import MetricChooser
-
-_HIGHER_IS_BETTER = re.compile(
-    "^(?!.*(loss|err)).*(acc|reward|return|score|f1|auc|bleu|map|precision|recall|iou)", re.IGNORECASE
-)
 
 
 class RunMenus:
@@ -212,7 +208,6 @@ class MetricDialog(MetricChooser):
 
 def _add_column(context: PanelContext, metric: Metric) -> None:
     metrics = tuple(dict.fromkeys((metric, *context.selection.table.metrics)))
-    short_tag = metric.tag.rpartition("/")[2]
-    higher_is_better = metric.statistic is not Statistic.MIN and bool(_HIGHER_IS_BETTER.search(short_tag))
-    order = {"sort": str(metric), "descending": metric.statistic is Statistic.MAX or higher_is_better}
+    is_high_best = metric.statistic is not Statistic.MIN and goal_of(metric, {}) is Goal.HIGH
+    order = {"sort": str(metric), "descending": metric.statistic is Statistic.MAX or is_high_best}
     context.select(lambda selection: selection.change_table(metrics=metrics, **order))

@@ -5,25 +5,24 @@ from itertools import groupby
 
 from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QObject, QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu
 
 from tbdesk.features.runs.contents import RunTableContents, table_contents
 from tbdesk.features.runs.ui.cells import BOX_WIDTH, RunCells
 from tbdesk.features.runs.ui.columns import RunColumns
-from tbdesk.features.runs.ui.group_menu import fill_group_menu, group_by
+from tbdesk.features.runs.ui.group_menu import fill_group_menu
 from tbdesk.features.runs.ui.menus import RunMenus
 from tbdesk.features.runs.ui.model import RunsModel
-from tbdesk.model.launches import continuations
+from tbdesk.features.runs.ui.suggestions import OfferRow, RunSuggestions
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, printable
 from tbdesk.runs.arrangement import ListedRuns
-from tbdesk.runs.grouping import has_seeds
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import GROUP_MEAN
 from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
-from tbdesk.ui.runs_task import MAX_RUNS_ON_GUI_THREAD, RunsTaskRunner
+from tbdesk.ui.runs_task import RunsTaskRunner
 from tbdesk.ui.sort_menu import add_sort_actions
 
 
@@ -39,34 +38,17 @@ class RunsPanel(Panel):
         )
         self.menus = RunMenus(context, self)
         self.filter.textChanged.connect(lambda text: context.select(lambda selection: selection.set_filter(text)))
-        self.show_all = widgets.button("Show all", partial(self._tick_listed, True), "link")
-        self.notice = QWidget()
-        self._held_back_label = widgets.label(role="muted")
-        self._held_back_label.setMinimumWidth(40)
+        self.notice = OfferRow(partial(self._tick_listed, True))
         self.group_menu = widgets.menu_button("Group", self._fill_group_menu)
         self.groups = widgets.label(role="muted")
         self.groups.setMinimumWidth(40)
-        self.suggestion = widgets.button(
-            "Group seeds", partial(group_by, context, all_but_seed=True), "link", "Draw each set of seeds as one line"
-        )
-        self._contents_runner, self._chains_runner, self._seeds_runner = (RunsTaskRunner(self) for _ in range(3))
+        self.suggestions = suggestions = RunSuggestions(context, self, self.menus.join)
+        self._contents_runner = RunsTaskRunner(self)
         self._listing: ListedRuns | None = None
         """What the table's latest contents are made from."""
-        self._searched_outline: object = None
-        """The catalog's outline at the last search for seeds and for runs that continue one another."""
         self._key_to_select: str | None = None
         self._highlighted = context.linked.highlighted
-        self._has_seeds = False
         self._fitted_for = context.selection.table
-        self.notice.setLayout(widgets.row(self._held_back_label, None, self.show_all, margins=(12, 0, 8, 2)))
-        self._chains: list[list[Run]] = []
-        self.join = widgets.button("Join as one run", lambda: self.menus.join(self._chains), "link")
-        self._join_label = widgets.label(role="muted")
-        self._join_label.setMinimumWidth(40)
-        self._join_label.setWordWrap(True)
-        offer_row = widgets.row(self._join_label, self.join, margins=(12, 0, 8, 2))
-        offer_row.setStretchFactor(self._join_label, 1)
-        self.offer = widgets.holder(offer_row)
         self.remark_label = widgets.label("No run matches the filter.", "muted")
         self.remark_label.setWordWrap(True)
         self.remark_label.setContentsMargins(12, 2, 12, 4)
@@ -93,14 +75,14 @@ class RunsPanel(Panel):
         none_button = widgets.button("None", partial(self._tick_listed, False), "link", "Hide all listed runs")
         bar = widgets.row(self.filter, all_button, none_button, margins=(12, 3, 8, 6), spacing=3)
         grouping = widgets.row(
-            self.table_menu, self.group_menu, self.groups, self.suggestion, None, margins=(12, 0, 8, 6), spacing=5
+            self.table_menu, self.group_menu, self.groups, suggestions.seeds, None, margins=(12, 0, 8, 6), spacing=5
         )
-        self.setLayout(widgets.column(bar, grouping, self.offer, self.notice, self.remark_label, self.table))
+        offers = suggestions.facets, suggestions.joining, self.notice
+        self.setLayout(widgets.column(bar, grouping, *offers, self.remark_label, self.table))
         for signal in (context.data_changed, context.selection_changed):
             signal.connect(self._show_runs)
-        context.data_changed.connect(self._look_for_suggestions)
-        self._offer_joining([])
-        self._look_for_suggestions()
+        context.data_changed.connect(suggestions.search)
+        suggestions.search()
         self.main_widget = self.table
         context.linked.highlight_changed.connect(self._show_highlight)
         self._age_timer = QTimer(self, interval=5000)  # The age of each run's last point keeps growing.
@@ -113,13 +95,8 @@ class RunsPanel(Panel):
 
     def palette_entries(self) -> list[PaletteEntry]:
         selection = self.context.selection
-        entries = []
-        if self.suggestion.isVisibleTo(self):
-            entries.append(PaletteEntry("Group Seeds", "", self.suggestion.click))
-        if self._chains:
-            entries.append(PaletteEntry("Join as One Run", "", self.join.click))
         names = (" · ".join(dict.fromkeys([selection.label(run), run.label])) for run in selection.runs)
-        return entries + [
+        return self.suggestions.palette_entries() + [
             PaletteEntry(name, "Run", partial(self.reveal, run.key))
             for name, run in zip(names, selection.runs, strict=True)
         ]
@@ -265,10 +242,8 @@ class RunsPanel(Panel):
         if self.filter.text() != selection.filter:
             self.filter.setText(selection.filter)
         self.count.setText(f"{len(selection.shown):,} of {len(selection.runs):,} shown")
-        self.show_all.setText(f"Show all {len(selection.listed):,}")
-        held_back = selection.held_back
-        self._held_back_label.setText(f"{counted(held_back, 'older run')} not shown.")
-        self.notice.setVisible(bool(held_back))
+        held_back = f"{counted(selection.held_back, 'older run')} not shown."
+        self.notice.offer(bool(selection.held_back), held_back, f"Show all {len(selection.listed):,}")
         remark = self._remark()
         self.remark_label.setText(remark)
         self.remark_label.setVisible(bool(remark))
@@ -304,29 +279,6 @@ class RunsPanel(Panel):
                 spans.select(self.model.index(rows[0], 0), self.model.index(rows[-1], len(self.model.columns) - 1))
         self.table.selectionModel().select(spans, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
-    def _look_for_suggestions(self) -> None:
-        catalog = self.context.selection.catalog
-        count = len(catalog.runs)
-        if catalog.snapshot.loading:
-            self._chains_runner.cancel()
-            self._offer_joining([])
-            return
-        is_new = catalog.outline is not self._searched_outline
-        self._searched_outline = catalog.outline
-        if is_new:
-            self._seeds_runner.run_for(count, partial(has_seeds, catalog.all_runs, catalog.configs), self._offer_seeds)
-        # More points can end a chain, but seldom begin one. Among many runs, that is not worth a search each time.
-        if is_new or self._chains or count <= MAX_RUNS_ON_GUI_THREAD:
-            self._chains_runner.run_for(count, partial(continuations, catalog.runs), self._offer_joining)
-
-    def _offer_joining(self, chains: list[list[Run]]) -> None:
-        self._chains = chains
-        self._join_label.setText(f"{sum(map(len, chains)):,} runs seem to continue one another.")
-        self.join.setText("Join as one run" if len(chains) == 1 else f"Join as {len(chains):,} runs")
-        lines = [" + ".join(run.label for run in chain) for chain in chains[:12]]
-        self.join.setToolTip(widgets.tooltip("\n".join(lines)))
-        self.offer.setVisible(bool(chains))
-
     def _remark(self) -> str:
         """Returns the note above the table that says why runs are missing, or why the filter is not applied."""
         selection = self.context.selection
@@ -349,19 +301,15 @@ class RunsPanel(Panel):
         selection = self.context.selection
         is_grouped = bool(selection.grouping)
         self.groups.setText(counted(len(selection.shown_groups), "group"))
-        if is_grouped:  # Hide the suggestion before showing the count, or the two together would widen the dock.
-            self.suggestion.hide()
+        # One of the two is hidden before the other is shown, or together they would widen the dock.
+        if not is_grouped:
+            self.groups.hide()
+        self.suggestions.follow_grouping()
         self.groups.setVisible(is_grouped)
-        self.suggestion.setVisible(not is_grouped and self._has_seeds)
         self._repaint()
 
-    def _offer_seeds(self, has_any: bool) -> None:
-        self._has_seeds = has_any
-        self._show_grouping()
-
     def _fill_group_menu(self, menu: QMenu) -> None:
-        is_unknown = self.context.snapshot.loading or not self._seeds_runner.idle
-        fill_group_menu(self.context, self, self._has_seeds or is_unknown, menu)
+        fill_group_menu(self.context, self, self.suggestions.may_have_seeds, menu)
 
     def _show_menu(self, position: QPoint) -> None:
         keys = self._selected_keys()

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tbdesk.features.sweeps.goals import Goal
 from tbdesk.features.sweeps.importance.effects import (
     NO_SINGLE_DIRECTION,
     ValueRange,
@@ -29,6 +28,7 @@ from tbdesk.features.sweeps.importance.forest import forest_scores
 from tbdesk.features.sweeps.importance.scores import scores_of, scores_within_facets
 from tbdesk.features.sweeps.model import Sweep
 from tbdesk.model.text import counted
+from tbdesk.runs.goals import Goal
 from tbdesk.runs.table import HPARAM
 from tbdesk.series.reduction import Floats, Indices
 

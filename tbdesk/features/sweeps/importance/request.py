@@ -6,10 +6,10 @@ from dataclasses import replace
 from tbdesk.console.grouping import report_on_facets
 from tbdesk.features.sweeps.analysis import result_of, sweep_of
 from tbdesk.features.sweeps.flags import checked_result, chosen_goals
-from tbdesk.features.sweeps.goals import goal_of
 from tbdesk.features.sweeps.importance.ranking import Ranking, ranking_of
 from tbdesk.features.sweeps.model import Sweep
 from tbdesk.features.sweeps.options import SweepOptions
+from tbdesk.runs.goals import goal_of
 from tbdesk.runs.selection import RunSelection
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tbdesk.features.sweeps.goals import Goal
 from tbdesk.model.text import counted
+from tbdesk.runs.goals import Goal
 from tbdesk.series.reduction import Floats, Indices
 
 _FENCE = 3  # In interquartile ranges: Tukey's limit for values that are far out.

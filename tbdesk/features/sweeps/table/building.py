@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tbdesk.features.sweeps.analysis import result_of
-from tbdesk.features.sweeps.goals import goal_of
 from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.features.sweeps.table.model import ResultCell, ResultColumn, ResultRow, ResultsTable
 from tbdesk.model.math_text import formatted
@@ -17,6 +16,7 @@ from tbdesk.model.pacing import paced
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, natural_key
 from tbdesk.runs.facets import NO_FACET, check_facets, in_order, without_value_message
+from tbdesk.runs.goals import goal_of
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.spread import statistics_for, statistics_of
 from tbdesk.runs.table import metric_column

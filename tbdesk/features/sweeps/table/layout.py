@@ -4,13 +4,13 @@ import math
 from collections import defaultdict
 from typing import NamedTuple
 
-from tbdesk.features.sweeps.goals import Goal
 from tbdesk.features.sweeps.options import TableOptions
 from tbdesk.features.sweeps.table.digits import NumberFormat, formats_for
 from tbdesk.features.sweeps.table.model import ResultCell, ResultColumn, ResultsTable
 from tbdesk.model.groups import BAND_NAMES, CENTRE_NAMES, Band, Centre
 from tbdesk.model.pacing import paced
 from tbdesk.runs.facets import NO_FACET
+from tbdesk.runs.goals import Goal
 
 DAGGER = "†"
 FOOTNOTE = "Leaves out runs whose result is missing or not finite."

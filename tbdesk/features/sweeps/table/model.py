@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from tbdesk.features.sweeps.goals import Goal
 from tbdesk.model.groups import Band, Centre
 from tbdesk.model.metrics import Metric
 from tbdesk.runs.facets import Facet
+from tbdesk.runs.goals import Goal
 
 
 class ResultRow(NamedTuple):

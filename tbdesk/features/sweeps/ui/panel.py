@@ -14,7 +14,6 @@ from tbdesk.charts.clipping import Box
 from tbdesk.features.sweeps.analysis import result_of, sweep_of, with_ticks
 from tbdesk.features.sweeps.axis_mapping import mapping_of
 from tbdesk.features.sweeps.figures import PARALLEL, Brushes, brushed_keys, brushes_of, sweep_board
-from tbdesk.features.sweeps.goals import Goal, goal_of
 from tbdesk.features.sweeps.importance.figure import IMPORTANCE
 from tbdesk.features.sweeps.importance.ranking import Ranking, ranking_of
 from tbdesk.features.sweeps.model import Sweep
@@ -22,11 +21,13 @@ from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.model.metrics import Metric
 from tbdesk.model.text import counted, natural_key
 from tbdesk.runs.arrangement import ListedRuns
+from tbdesk.runs.goals import Goal, goal_of
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.table import HPARAM
 from tbdesk.ui import widgets
+from tbdesk.ui.charts.board_sheet import board_contents
 from tbdesk.ui.charts.exports import DataWriter
-from tbdesk.ui.charts.saving import Report
+from tbdesk.ui.charts.saving import PictureContents, Report
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.panels.board_panel import BoardPanel
@@ -184,6 +185,10 @@ class HyperparametersPanel(BoardPanel):
         parts = self.result, self.goal, self.x_axis, self.axes, self.hint, self.save
         needed = sum(widget.sizeHint().width() + 8 for widget in parts)
         self.hint.setVisible(not self._brushes and self.width() >= needed + 70)
+
+    def contents(self, keys: list[str]) -> PictureContents:
+        """A picture has the same shape in a window of any size."""
+        return board_contents(sweep_board(self.sweep, self._brushes, self.ranking), keys, self.group.view)
 
     def data_writer(self, keys: list[str]) -> DataWriter:
         sweep, ranking = self.sweep, self.ranking if keys == [IMPORTANCE] else None

@@ -10,7 +10,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QMenu
 
-from tbdesk.features.sweeps.goals import Goal, goal_of
 from tbdesk.features.sweeps.options import SweepOptions
 from tbdesk.features.sweeps.table.building import TableError, results_of, table_of
 from tbdesk.features.sweeps.table.formats import FORMAT_NAMES, FORMATS_BY_SUFFIX, TableFormat, table_as_text
@@ -20,6 +19,7 @@ from tbdesk.features.sweeps.ui.table_model import EMPTY_LAYOUT, ResultsModel
 from tbdesk.model.metrics import Metric
 from tbdesk.model.text import printable
 from tbdesk.runs.facets import FacetError
+from tbdesk.runs.goals import Goal, goal_of
 from tbdesk.runs.selection import RunSelection
 from tbdesk.storage.output import replacing
 from tbdesk.tables.files import suffix_of
