@@ -160,6 +160,7 @@ class Docks(QObject):
                 if not has_added_dock:
                     dock.set_panel(kind.make(self._workbench))
                     dock.panel.keep_view(kind.name)
+                    dock.panel.tab_changed.connect(partial(self._follow_tab, kind))
                 self._workbench.gui_steps.enqueue(self.update)
                 return
         if self._workbench.panel_finder.others_wait:  # The wanted or the fitting panel may be among them.
@@ -217,7 +218,7 @@ class Docks(QObject):
         self._closed_names.clear()
         self._place_all()
         for dock in self.available:
-            dock.show()
+            dock.setVisible(dock.panel.needs_tab)
         if front := next((dock for dock in self.available if not dock.kind.at_side), None):
             self.bring_forward(front.kind.name)
         self._update_layout()
@@ -243,19 +244,29 @@ class Docks(QObject):
             }
             self._arrangement = []
             for name, dock in self._docks.items():
-                dock.setVisible(name in self._available_names - self._closed_names)
+                dock.setVisible(name in self._available_names - self._closed_names and dock.panel.needs_tab)
 
     def _make_available(self, kind: PanelKind) -> None:
         front = self.active_panel(None)
         dock = self._docks[kind.name]
         self._available_names.add(kind.name)
-        dock.setVisible(kind.name not in self._closed_names and (kind.can_open_alone or self.has_docked_main_panel))
+        is_wanted = kind.name not in self._closed_names and dock.panel.needs_tab
+        dock.setVisible(is_wanted and (kind.can_open_alone or self.has_docked_main_panel))
         for other in self.available:  # A problem may arrive before the data that it can be a tab beside.
             if not other.kind.can_open_alone and other.kind.name not in self._closed_names:
                 other.setVisible(not other.isHidden() or self.has_docked_main_panel)
         self.rearranged.emit()  # Hide the start page at once, or the window would grow to hold it as well.
         if front and (front_dock := front.parentWidget()):
             front_dock.raise_()
+
+    def _follow_tab(self, kind: PanelKind) -> None:
+        """A panel that the user is looking at stays, even if it has become empty."""
+        dock = self._docks[kind.name]
+        panel = dock.panel
+        dock.setWindowTitle(f"{kind.title} ({panel.tab_remark})" if panel.tab_remark else kind.title)
+        if kind.name in self._available_names and not panel.is_in_view and panel.needs_tab == dock.isHidden():
+            self._make_available(kind)
+        self._layout_timer.start()
 
     def _place_all(self) -> None:
         for dock in self._docks.values():

@@ -32,7 +32,7 @@ def test_from_empty_to_charts_and_back(app, logs):
     app.drop(logs)
     assert (app.window.windowTitle(), titles(app)) == (
         "logs — tbdesk",
-        ["Sources", "Runs", "Scalars", "Results", "Alerts"],
+        ["Sources", "Runs", "Scalars", "Results"],
     )
     assert (app.window.status.totals.text(), app.window.start_page.isVisible()) == (
         "3 runs · 3 tags · 909 points",
@@ -180,7 +180,7 @@ def test_closing_floating_and_resetting_docks(app, logs):
     app.window.docks.reset()
     app.settle()
     assert (titles(app), app.panel("runs").window(), app.panel("runs").width()) == (
-        ["Sources", "Runs", "Scalars", "Results", "Alerts"],
+        ["Sources", "Runs", "Scalars", "Results"],
         app.window,
         300,
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from tbdesk.model.snapshot import Snapshot
@@ -44,10 +44,15 @@ class PaletteEntry(NamedTuple):
 
 
 class Panel(QFrame):
+    tab_changed = Signal()
+
     def __init__(self, context: PanelContext) -> None:
         super().__init__()
         self.context = context
         self.is_in_view = False
+        self.needs_tab = True
+        """While it is False, the panel is only in the Panels menu and the palette. Use `describe_tab` to change it."""
+        self.tab_remark = ""
         self.main_widget: QWidget = self
         """The widget that gets the focus when the panel is brought forward."""
         self.title_widgets: list[QWidget] = []
@@ -57,6 +62,12 @@ class Panel(QFrame):
         """Limits the width, as a crowded toolbar is better than a window that does not fit on the screen."""
         minimum = super().minimumSizeHint()
         return QSize(min(minimum.width(), self.screen().availableSize().width() * 7 // 10), minimum.height())
+
+    def describe_tab(self, is_needed: bool, remark: str) -> None:
+        """For a panel that works in the background, and often has nothing to show. `remark` follows the title."""
+        if (is_needed, remark) != (self.needs_tab, self.tab_remark):
+            self.needs_tab, self.tab_remark = is_needed, remark
+            self.tab_changed.emit()
 
     def needs_wide_side(self) -> bool:
         """Returns whether this panel needs the side docks to be wider than usual."""

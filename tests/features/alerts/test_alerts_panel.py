@@ -38,6 +38,19 @@ def test_an_alert_leads_to_its_place_even_in_a_run_that_is_filtered_out(app, tmp
     assert "spiked" in [shown.run.name for shown in app.workbench.selection.shown]
 
 
+def test_the_tab_appears_only_when_there_is_something_to_say(app, tmp_path):
+    path = wire.write(tmp_path / "logs" / "old", losses(steps=range(100)))
+    app.drop(tmp_path / "logs")
+    app.until(lambda: app.panel("alerts") and app.panel("alerts").watcher.report.statuses)
+    dock = app.panel("alerts").parentWidget()
+    assert dock.isHidden()
+    wire.append(path, losses(nan_from(100, 110), range(100, 110)))
+    app.until(lambda: dock.windowTitle() == "Alerts (1 new)")
+    assert not dock.isHidden() and app.window.docks.front == "scalars"
+    app.window.docks.bring_forward("alerts")
+    app.until(lambda: dock.windowTitle() == "Alerts")
+
+
 def test_a_condition_is_checked_added_and_undone(app, tmp_path):
     panel = opened_panel(app, write_troubled(tmp_path / "logs"), 2)
     box = panel.editor.box

@@ -15,9 +15,10 @@ from tbdesk.formats.printed.extras import printed_files
 from tbdesk.model.text import counted, encodable, printable
 from tbdesk.runs.families import families_of
 from tbdesk.runs.selection import RunSelection
+from tbdesk.runs.status import RunStatus
 from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
-from tbdesk.ui.panels.panel import Panel, PanelAction, PanelActions
+from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
 
 _MEASURED_ROWS = 50
 _MAX_COLUMN_WIDTH = 340
@@ -59,10 +60,15 @@ class AlertsPanel(Panel):
         self.watcher.raised.connect(self._announce)
         self.notifier.clicked.connect(self.show_place)
         self._shown: list[Alert] = []
+        self._unseen = 0
+        """The number of alerts that were raised since the panel was last in view."""
         self._show_alerts()
 
     def panel_actions(self) -> PanelActions:
         return {PanelAction.COPY: self._copy, PanelAction.FIND: partial(widgets.focus_text, self.editor.box)}
+
+    def palette_entries(self) -> list[PaletteEntry]:
+        return [PaletteEntry("Add an Alert…", "Alerts", partial(widgets.focus_text, self.editor.box))]
 
     def set_in_view(self, in_view: bool) -> None:
         super().set_in_view(in_view)
@@ -116,9 +122,15 @@ class AlertsPanel(Panel):
         self.log_button.setVisible(bool(run and printed_files(run)))
 
     def _show_alerts(self) -> None:
+        report = self.watcher.report
+        if self.is_in_view or not report.alerts:
+            self._unseen = 0
+        is_needed = (
+            report.alerts or self.context.options.get().conditions or RunStatus.RUNNING in report.statuses.values()
+        )
+        self.describe_tab(bool(is_needed), f"{self._unseen:,} new" if self._unseen else "")
         if not self.is_in_view:
             return
-        report = self.watcher.report
         if report.alerts is not self._shown:
             has_more, self._shown = len(report.alerts) > len(self._shown), report.alerts
             self.model.show_rows(report.alerts[::-1])
@@ -143,6 +155,8 @@ class AlertsPanel(Panel):
             self.table.setColumnWidth(column, min(self.table.columnWidth(column) + 8, _MAX_COLUMN_WIDTH))
 
     def _announce(self, alerts: list[Alert]) -> None:
+        self._unseen += len(alerts)
+        self._show_alerts()
         more = f" The Alerts panel has {len(alerts) - 1:,} more." if len(alerts) > 1 else ""
         self.context.notify(f"{alerts[0].run}: {alerts[0].message}{more}")
         self.notifier.send([alert for alert in alerts if alert.kind not in self.context.options.get().muted])

@@ -24,6 +24,9 @@ from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
 from tbdesk.ui.runs_task import RunsTaskRunner
 from tbdesk.ui.sort_menu import add_sort_actions
+from tbdesk.ui.theme import icon
+
+_MAX_WIDTH_AS_A_LIST = 340
 
 
 class RunsPanel(Panel):
@@ -56,7 +59,6 @@ class RunsPanel(Panel):
         self.table = widgets.list_view("Runs")
         self.table.setModel(self.model)
         self.table.setItemDelegate(RunCells(context, self.model, self))
-        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.table.setHorizontalScrollMode(self.table.ScrollMode.ScrollPerPixel)
         header = self.table.horizontalHeader()
         header.setSectionsClickable(True)
@@ -73,7 +75,9 @@ class RunsPanel(Panel):
         self.table.viewport().installEventFilter(self)
         all_button = widgets.button("All", partial(self._tick_listed, True), "link", "Show all listed runs")
         none_button = widgets.button("None", partial(self._tick_listed, False), "link", "Hide all listed runs")
-        bar = widgets.row(self.filter, all_button, none_button, margins=(12, 3, 8, 6), spacing=3)
+        self.widen = widgets.button("", context.toggle_wide_side, "link", "Widen or narrow the table")
+        self.widen.setAccessibleName(self.widen.toolTip())
+        bar = widgets.row(self.filter, all_button, none_button, self.widen, margins=(12, 3, 8, 6), spacing=3)
         grouping = widgets.row(
             self.table_menu, self.group_menu, self.groups, suggestions.seeds, None, margins=(12, 0, 8, 6), spacing=5
         )
@@ -122,6 +126,11 @@ class RunsPanel(Panel):
             self.table.selectRow(next((row for row, run in enumerate(self.model.rows) if run.key == key), -1))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """A narrow table is a list of names. A button leads to its other columns, in place of a scroll bar."""
+        is_wide = self.width() > _MAX_WIDTH_AS_A_LIST
+        policy = Qt.ScrollBarPolicy
+        self.table.setHorizontalScrollBarPolicy(policy.ScrollBarAsNeeded if is_wide else policy.ScrollBarAlwaysOff)
+        self.widen.setIcon(icon("chevron-left" if self.width() > self.window().width() * 2 // 5 else "chevron-right"))
         self._columns.fit_name(self.width())
 
     def needs_wide_side(self) -> bool:
