@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from tbdesk.ui.charts.grid import ChartGrid
 from tbdesk.ui.charts.group import ChartGroup
-from tbdesk.ui.charts.plot import fitted
+from tbdesk.ui.charts.text import fitted
 
 _SCROLL_MARGIN = 36  # The grid scrolls while the pointer is this near to its top or bottom.
 

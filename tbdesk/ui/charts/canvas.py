@@ -17,9 +17,9 @@ from tbdesk.model.pausing import Pausable, finish
 from tbdesk.ui.charts.bundles import LayerBundles
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_shape
-from tbdesk.ui.charts.plot import chart_font, fitted, paint_plot
+from tbdesk.ui.charts.plot import paint_plot
 from tbdesk.ui.charts.scheduler import PaintPriority
-from tbdesk.ui.charts.text import draw_centred
+from tbdesk.ui.charts.text import chart_font, draw_centred, fitted
 from tbdesk.workspace.charts import ChartView
 
 if TYPE_CHECKING:  # pyqtgraph has no type hints. Without this, no Qt call on a canvas would be checked.

@@ -21,11 +21,12 @@ from tbdesk.model.annotations import ReferenceLine, StepNote
 from tbdesk.model.pausing import finish
 from tbdesk.model.text import counted
 from tbdesk.ui.charts import plot
+from tbdesk.ui.charts.axes import axis_label
 from tbdesk.ui.charts.legend import Legend
 from tbdesk.ui.charts.legend_rows import own_entries
 from tbdesk.ui.charts.page_charts import SavedChart
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
-from tbdesk.ui.charts.text import draw_text, fitted, text_width
+from tbdesk.ui.charts.text import chart_font, draw_text, fitted, text_width
 from tbdesk.workspace.charts import Limits
 
 _TITLE_HEIGHT = 24
@@ -93,7 +94,7 @@ class FacetSheet:
 
     def __init__(self, charts: Sequence[SavedChart], grid: FacetGrid, options: PictureOptions, legend: Legend) -> None:
         self._columns, self._options = options.columns or grid.columns, options
-        self._metrics = QFontMetricsF(plot.chart_font(PaintTarget.VECTOR))
+        self._metrics = QFontMetricsF(chart_font(PaintTarget.VECTOR))
         self._blocks = [
             _measured_block([_MeasuredFacet(chart, legend) for chart in section], grid.shares_y, options)
             for _, section in groupby(charts, lambda chart: chart.section)
@@ -123,7 +124,7 @@ class FacetSheet:
         return _GAP_WITHOUT_TICKS if self._shares_y_ticks else self._margin
 
     def _needs(self) -> FacetNeeds:
-        bold = QFontMetricsF(plot.chart_font(PaintTarget.VECTOR, bold=True))
+        bold = QFontMetricsF(chart_font(PaintTarget.VECTOR, bold=True))
         blocks = [
             FacetBlock(
                 len(block.facets),
@@ -159,7 +160,7 @@ class FacetSheet:
     def _paint_facet(
         self, painter: QPainter, facet: _MeasuredFacet, place: ChartPlace, has_y_ticks: bool, paint_style: PaintStyle
     ) -> None:
-        painter.setFont(plot.chart_font(paint_style.target, bold=True))
+        painter.setFont(chart_font(paint_style.target, bold=True))
         painter.setPen(QColor(paint_style.theme.text))
         middle = QPointF(place.left + place.width / 2, place.plot_top - 7)
         _paint_centred(painter, middle, facet.title, place.width + self._inner_margin + 4)
@@ -178,7 +179,7 @@ class FacetSheet:
     def _paint_labels(
         self, painter: QPainter, block: _MeasuredBlock, places: list[ChartPlace], paint_style: PaintStyle
     ) -> None:
-        painter.setFont(plot.chart_font(paint_style.target, _LABEL_SIZE))
+        painter.setFont(chart_font(paint_style.target, _LABEL_SIZE))
         painter.setPen(QColor(paint_style.theme.text))
         first, last = places[0], places[-1]
         right = max(place.left + place.width for place in places)
@@ -220,14 +221,14 @@ def _measured_block(facets: list[_MeasuredFacet], shares_y: bool, options: Pictu
         facets,
         _label([facet.x for facet in facets], first.x_scale, options.x_label),
         _label([facet.y for facet in facets], first.y_scale, options.y_label),
-        plot.axis_label(first.right, first.y_scale) if first.right else "",
+        axis_label(first.right, first.y_scale) if first.right else "",
     )
 
 
 def _label(axes: list[Axis], scale: Scale, typed: str | None) -> str:
     """A label that the user gave to any facet is that of all."""
     axis = next((axis for axis in axes if axis.is_label_final), axes[0])
-    return plot.axis_label(axis._replace(log=all(axis.log for axis in axes)).with_typed_label(typed), scale)
+    return axis_label(axis._replace(log=all(axis.log for axis in axes)).with_typed_label(typed), scale)
 
 
 def _are_equal(scales: list[Scale]) -> bool:

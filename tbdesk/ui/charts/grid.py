@@ -28,9 +28,9 @@ from tbdesk.ui.charts.exports import Exports
 from tbdesk.ui.charts.grid_layout import MARGIN, GridItem, GridLayout, Sections
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.pens import PaintTarget
-from tbdesk.ui.charts.plot import chart_font, fitted
 from tbdesk.ui.charts.readout import Readout
 from tbdesk.ui.charts.scheduler import PaintPriority
+from tbdesk.ui.charts.text import chart_font, fitted
 from tbdesk.ui.keys import ARROWS, is_key
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.ui.theme import icon

@@ -12,8 +12,7 @@ from tbdesk.model.text import natural_key
 from tbdesk.ui.charts.inner_legend import InnerLegend, LegendShape
 from tbdesk.ui.charts.legend_rows import LegendEntry, paint_sample
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
-from tbdesk.ui.charts.plot import chart_font
-from tbdesk.ui.charts.text import draw_text, fitted, text_width, wrapped
+from tbdesk.ui.charts.text import chart_font, draw_text, fitted, text_width, wrapped
 
 _MAX_ENTRIES = 64
 _MAX_INNER_COLUMNS = 4

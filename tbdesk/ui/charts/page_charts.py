@@ -20,10 +20,10 @@ from tbdesk.charts.scale import Frame, Scale
 from tbdesk.model.math_text import MathText, words_of
 from tbdesk.model.pausing import finish
 from tbdesk.ui.charts import plot
+from tbdesk.ui.charts.axes import axis_label
 from tbdesk.ui.charts.legend_rows import LegendEntry, LegendRows, own_entries
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
-from tbdesk.ui.charts.plot import chart_font
-from tbdesk.ui.charts.text import draw_text, fitted, text_width
+from tbdesk.ui.charts.text import chart_font, draw_text, fitted, text_width, wrapped
 from tbdesk.workspace.charts import ChartView, Limits
 
 TITLE_HEIGHT = 31
@@ -109,7 +109,7 @@ class PageChart:
             axis = axis._replace(room="")  # `paint` is told where the plot starts.
         if self._is_alone or axis.is_label_final or figure.right or not _contains_words(self._title, axis.label):
             return axis
-        if axis.log and _width_of(plot.axis_label(axis, Scale(1, 10)), 12) < _MAX_LOG_LABEL_WIDTH:
+        if axis.log and _width_of(axis_label(axis, Scale(1, 10)), 12) < _MAX_LOG_LABEL_WIDTH:
             return axis
         return axis._replace(label="Log scale" if axis.log else "", is_label_final=True)
 
@@ -121,7 +121,7 @@ class PageChart:
         self._saved = self._saved._replace(view=replace(self._saved.view, y=limits))
 
     def needs(self, smallest_share: float) -> ChartNeeds:
-        x_label = "" if self.is_scene else plot.axis_label(self._x, self._x_scale)
+        x_label = "" if self.is_scene else axis_label(self._x, self._x_scale)
         importance = min(self._saved.share / smallest_share, _MAX_MAIN_CHART_RATIO)
         min_plot, natural_plot = self._plot_heights(importance)
         min_width = self._min_width(x_label, importance)
@@ -178,7 +178,7 @@ class PageChart:
         elif self._is_alone and not self.is_scene:
             least = max(least, _MIN_PLOT_OF_A_LONE_CHART)
         if not self.is_scene:
-            least = max(least, min(_width_of(plot.axis_label(self._y, self._y_scale), 12) + 2, 150))
+            least = max(least, min(_width_of(axis_label(self._y, self._y_scale), 12) + 2, 150))
         return least, max(least, natural)
 
     def _legend(self, width: float) -> LegendRows:
@@ -200,7 +200,7 @@ class PageChart:
         return first_line + (len(self._title_lines(width)) - 1) * _TITLE_LINE_HEIGHT
 
     def _subtitle_lines(self, width: float) -> list[str]:
-        return plot.wrapped(self._subtitle, self._metrics, width - 16, 2)
+        return wrapped(self._subtitle, self._metrics, width - 16, 2)
 
     def _height_above(self, width: float) -> float:
         legend = self._legend(width)

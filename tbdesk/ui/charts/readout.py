@@ -9,8 +9,7 @@ from tbdesk.charts.figure import Figure, Pick, Unit
 from tbdesk.charts.hover import Hover
 from tbdesk.charts.numbers import position_text, value_text
 from tbdesk.ui.charts.pens import PaintTarget, paint_swatch
-from tbdesk.ui.charts.plot import chart_font, fitted
-from tbdesk.ui.charts.text import draw_centred, text_width
+from tbdesk.ui.charts.text import chart_font, draw_centred, fitted, text_width
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.ui.theme import LIGHT, Theme
 

@@ -1,17 +1,32 @@
-"""Measures, shortens and paints one line of a chart's text, which may be a MathText. Any thread may call this."""
+"""A chart's text, which may be a MathText: its font, width, shortening and painting. Any thread may call this."""
 
 from collections.abc import Iterator
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QFont, QFontMetricsF, QPainter
+from PySide6.QtGui import QFont, QFontMetricsF, QGuiApplication, QPainter
 
 from tbdesk.model.math_text import MathText, Span, spans_of, words_of
 from tbdesk.model.text import printable
+from tbdesk.ui.charts.pens import PaintTarget
+from tbdesk.ui.theme import keep_glyphs_as_written
 
 _MAX_TEXT_LENGTH = 400
 _SCRIPT_SCALE = 0.72
 _SCRIPT_DROPS = {"^": -0.55, "_": 0.24}
 """How far a script's baseline moves down, in heights of a capital letter."""
+
+
+def chart_font(target: PaintTarget, size: float = 11, bold: bool = False) -> QFont:
+    """`size` is in pixels at the default text size. On screen, it scales with the desktop's text size."""
+    font = QGuiApplication.font()
+    if target is PaintTarget.SCREEN and font.pointSizeF() > 0:
+        font.setPointSizeF(font.pointSizeF() * size / 13)
+    else:
+        font.setPixelSize(round(size))
+        font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    keep_glyphs_as_written(font)
+    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return font
 
 
 def text_width(text: str, metrics: QFontMetricsF) -> float:

@@ -13,7 +13,7 @@ from tbdesk.features.embeddings.formats.paths import PathFinder
 from tbdesk.features.embeddings.formats.single_files import layout_of
 from tbdesk.features.embeddings.model import EmbeddingError, EmbeddingStep, SpriteSheet, StoredFile
 from tbdesk.model.pausing import Pausable
-from tbdesk.model.text import encodable
+from tbdesk.model.text import encodable, listed
 
 _TAG_AND_STEP = re.compile(r"(.*):(-?[0-9]{4,18})", re.DOTALL)
 _VARIABLE_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
@@ -72,7 +72,7 @@ class _StepLister:
         wanted = entry.tensor_name.removesuffix(":0")
         names = [name for name in (wanted, wanted + _VARIABLE_SUFFIX) if name in index.entries]
         if wanted and not names:
-            matrices = ", ".join(index.matrices()[:_MAX_NAMED]) or "none"
+            matrices = listed(index.matrices(), _MAX_NAMED) or "none"
             raise EmbeddingError(f"has no tensor “{wanted}”; those with two axes are: {matrices}")
         for name in names[:1] or index.matrices():
             suffix, layout = index.place_of(name)

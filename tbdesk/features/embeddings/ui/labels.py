@@ -5,7 +5,7 @@ from collections import defaultdict
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from tbdesk.ui.charts.plot import fitted
+from tbdesk.ui.charts.text import fitted
 
 _MAX_WIDTH = 180
 

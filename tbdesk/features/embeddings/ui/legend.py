@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter
 from tbdesk.charts.numbers import value_text
 from tbdesk.features.embeddings.analysis.colouring import ColourScale, PointColours
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
-from tbdesk.ui.charts.plot import chart_font, fitted
+from tbdesk.ui.charts.text import chart_font, fitted
 
 _INDENT = 18
 _GAP = 12

@@ -22,7 +22,7 @@ from tbdesk.model.problem import Problem
 from tbdesk.ui.charts.camera_chart import scene_projection
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.ui.charts.placeholder import scene_figure
-from tbdesk.ui.charts.plot import chart_font
+from tbdesk.ui.charts.text import chart_font
 from tbdesk.workspace.charts import ChartView
 
 _MAX_DRAWN_CIRCLES = 20_000

@@ -9,7 +9,7 @@ from tbdesk.model.graph import GraphEdge, ModelGraph, parent_of
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import counted
 from tbdesk.ui.charts.pens import PaintStyle
-from tbdesk.ui.charts.plot import chart_font, fitted
+from tbdesk.ui.charts.text import chart_font, fitted
 from tbdesk.workspace.charts import ChartView
 
 _BOX_HEIGHT = 38

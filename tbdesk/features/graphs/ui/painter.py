@@ -14,7 +14,7 @@ from tbdesk.features.graphs.marks import DiagramMarks
 from tbdesk.features.graphs.op_colours import slot_of_part
 from tbdesk.features.graphs.parts import PartKind
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
-from tbdesk.ui.charts.plot import chart_font, fitted
+from tbdesk.ui.charts.text import chart_font, fitted
 
 _MIN_TEXT_SCALE = 0.3  # In device pixels per unit. Smaller text could not be read.
 _MIN_LINE_SCALE = 0.06

@@ -9,7 +9,7 @@ from tbdesk.features.profiles.figures.tree import OpCard
 from tbdesk.model.colours import SLOTS_PER_DASH
 from tbdesk.model.pausing import Pausable
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_swatch
-from tbdesk.ui.charts.plot import chart_font, fitted
+from tbdesk.ui.charts.text import chart_font, fitted
 from tbdesk.ui.models.rows import LEFT
 from tbdesk.workspace.charts import ChartView
 

@@ -10,7 +10,7 @@ from tbdesk.features.scalars.facet_charts import MethodEntry
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.legend_rows import LegendEntry, LegendRows
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
-from tbdesk.ui.charts.plot import chart_font, fitted
+from tbdesk.ui.charts.text import chart_font, fitted
 from tbdesk.ui.context import PanelContext
 
 _MAX_ROWS = 3

@@ -18,8 +18,8 @@ from tbdesk.ui.charts.canvas import FigureMaker
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.pens import PaintTarget
-from tbdesk.ui.charts.plot import chart_font
 from tbdesk.ui.charts.readout import Readout
+from tbdesk.ui.charts.text import chart_font
 from tbdesk.ui.keys import with_key_names
 from tbdesk.workspace.charts import ChartView, Limits
 

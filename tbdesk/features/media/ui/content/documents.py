@@ -25,7 +25,7 @@ from PySide6.QtGui import (
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
-from tbdesk.ui.charts.plot import chart_font
+from tbdesk.ui.charts.text import chart_font
 from tbdesk.ui.theme import LIGHT, Theme
 from tbdesk.workspace.charts import ChartView
 

@@ -12,7 +12,7 @@ from tbdesk.model.media import Tensor
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import printable
 from tbdesk.ui.charts.pens import PaintStyle
-from tbdesk.ui.charts.plot import fitted
+from tbdesk.ui.charts.text import fitted
 from tbdesk.ui.models.rows import LEFT, RIGHT
 from tbdesk.workspace.charts import ChartView
 
