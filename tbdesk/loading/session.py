@@ -58,7 +58,8 @@ class Session:
         self._claims = ClaimTracker(self._pools, get_answers, timing, self._inbox.put, uses_cache)
         self._unsearched: deque[OpenSource] = deque()
         """Local sources share one task, as a task costs more than a poll. If it hangs, the rest move to a new one."""
-        self._searched: deque[tuple[OpenSource, Inventory | None]] = deque()
+        self._searched: deque[tuple[OpenSource, Inventory | None, bool]] = deque()
+        """What searches have found, and whether they have ended. One queue keeps a search's reports in order."""
         self._snapshot_builder = SnapshotBuilder(self._readers.ranks, merge_hparam_runs)
         self._next_tick = 0.0
 
@@ -245,7 +246,7 @@ class Session:
                 self._search_again(source.path for source in out_of_memory)
 
     def _poll(self) -> None:
-        self._end_searches()
+        self._apply_searches()
         for source in drained(self._unsearched):
             source.searching = False
             if source.search_again:
@@ -280,7 +281,8 @@ class Session:
 
         def search(source: OpenSource) -> Inventory | None:
             def report(so_far: Inventory) -> None:
-                self._inbox.put(partial(self._apply_inventory, source, so_far))
+                self._searched.append((source, so_far, False))
+                self._inbox.put(self._apply_searches)
 
             def stopped() -> bool:
                 heartbeat.beat()
@@ -295,19 +297,19 @@ class Session:
                 return Inventory({}, (failure(source.path, error),), SearchStats(), frozenset([""]), complete=True)
 
         for source in drained(group):
-            self._searched.append((source, search(source)))
-        self._inbox.put(self._end_searches)
+            self._searched.append((source, search(source), True))
+        self._inbox.put(self._apply_searches)
 
-    def _end_searches(self) -> None:
-        for source, inventory in drained(self._searched):
-            source.searching = False
+    def _apply_searches(self) -> None:
+        for source, inventory, has_ended in drained(self._searched):
+            source.searching = not has_ended
             if inventory is not None and not source.is_stopped():
                 self._apply_inventory(source, inventory)
                 if inventory.complete and not source.searched:
                     source.searched = True
                     source.delay_polls()
                     self.changed = True
-            if source.search_again and not source.is_stopped():
+            if has_ended and source.search_again and not source.is_stopped():
                 self._start_full_search(source)
 
     def _apply_inventory(self, source: OpenSource, inventory: Inventory) -> None:

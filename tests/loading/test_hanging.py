@@ -4,6 +4,7 @@ import io
 import os
 import random
 import threading
+import time
 
 import pytest
 
@@ -114,3 +115,15 @@ def test_a_slow_search_finds_what_a_quick_one_does():
     session = new_session(timing=Timing(search_report=0))
     session.open([str(DATA / "frameworks")])
     assert [(run.name, run.points) for run in session.finish().runs] == quick
+
+
+def test_an_early_report_of_a_search_does_not_replace_its_result(tmp_path, intercept):
+    """The session's thread is held up while one search ends, and then while another reports and ends."""
+    for folder in ("quick", "slow/a/b"):
+        wire.write(tmp_path / folder, wire.scalars(range(3)))
+    intercept(lambda call, path: path.endswith("slow") and time.sleep(0.05))
+    session = new_session(timing=Timing(search_report=0))
+    session.open([str(tmp_path / "quick"), str(tmp_path / "slow")])
+    session.advance(0)
+    time.sleep(0.5)
+    assert [source.search_stats.logs for source in session.finish().sources] == [1, 1]
