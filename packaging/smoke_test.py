@@ -52,7 +52,7 @@ KINDS = {
     "tfdbg/full_tensor": ("Timeline", "Dump_full_tensor"),
     "traces/torch-compute-bound": ("trace",),
     "ranks/straggler": ("ranks",),
-    "before-after": ("trace", "comparison"),
+    "before-after": ("comparison",),
 }
 """For each source, the file name that each panel proposes for a picture: the panel's name, or its only chart's."""
 

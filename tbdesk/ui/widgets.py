@@ -128,12 +128,17 @@ class Slider(QSlider):
 
 def chooser(name: str, choose: Callable[[int], object], letters: int = 0) -> QComboBox:
     """Returns a combo box that is `letters` characters wide, or by default as wide as its entries."""
+    box = style_chooser(Chooser(), name, letters)
+    box.activated.connect(choose)
+    return box
+
+
+def style_chooser(box: QComboBox, name: str, letters: int) -> QComboBox:
     policy = QComboBox.SizeAdjustPolicy
-    box = Chooser(sizeAdjustPolicy=policy.AdjustToMinimumContentsLengthWithIcon if letters else policy.AdjustToContents)
+    box.setSizeAdjustPolicy(policy.AdjustToMinimumContentsLengthWithIcon if letters else policy.AdjustToContents)
     box.setMinimumContentsLength(letters)
     box.setAccessibleName(name)
     box.setToolTip(name)
-    box.activated.connect(choose)
     return box
 
 
@@ -151,8 +156,14 @@ def menu_button(text: str, fill: Callable[[QMenu], None]) -> QPushButton:
     """`fill` is called each time the menu opens."""
     widget = button(text, lambda: None, "menu")
     menu = QMenu(widget)
-    menu.aboutToShow.connect(menu.clear)
-    menu.aboutToShow.connect(lambda: fill(menu))
+
+    def refill() -> None:
+        for submenu in menu.findChildren(QMenu):
+            submenu.deleteLater()  # Clearing a menu removes its submenus, but does not delete them.
+        menu.clear()
+        fill(menu)
+
+    menu.aboutToShow.connect(refill)
     widget.setMenu(menu)
     return widget
 

@@ -35,6 +35,7 @@ def test_a_summary_line_leads_to_the_log_of_its_source(app, name, first, second)
     app.drop(DATA / first)
     app.until(lambda: app.panel(name).charts)
     app.drop(DATA / second)
+    app.window.docks.bring_forward(name)
     chooser, table = app.panel(name).chooser, app.panel("sources").table
     app.until(lambda: chooser.currentIndex() > 0)
     click(app, 1)

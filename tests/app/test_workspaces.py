@@ -118,9 +118,9 @@ def test_other_panels_keep_their_choices_and_zoom(app):
     assert limits.is_set and not panel.group.axis.limits.is_set
     app.drop(DATA / "jobs/unfinished")
     app.until(lambda: panel.grid.charts)
-    assert (panel.group.axis.limits, panel.colouring.currentText(), panel.state.options.cumulative) == (
+    assert (panel.group.axis.limits, panel.state.options.colouring, panel.state.options.cumulative) == (
         limits,
-        "Colour by state",
+        Colouring.STATE,
         True,
     )
 

@@ -267,7 +267,12 @@ class Scenarios:
 
     def profile(self):
         is_idle = self.has_drawn
-        results = {"loading": self.measure([partial(self.window.open, [self.path])], partial(is_idle, "device-queue"))}
+
+        def open_on_device_queue():
+            self.window.open([self.path])
+            self.window.docks.expect_new_data("device-queue")
+
+        results = {"loading": self.measure([open_on_device_queue], partial(is_idle, "device-queue"))}
         for name in ("device-queue", "cpu", "pipeline"):
             done, axis = partial(is_idle, name), self.window.docks.panel(name).group.axis
             if name != "device-queue":
@@ -313,8 +318,8 @@ class Scenarios:
         results["sorting"] = self.measure([partial(panel.state.change, order=JobField.JCT)], done)
         bar = panel.listing.table.verticalScrollBar()
         results["scrolling the table"] = self.measure((partial(bar.setValue, 30_000 * n) for n in range(30)), done)
-        results["filtering"] = self.measure([partial(panel.filter.setText, "failed")], done)
-        results["filtering by a condition"] = self.measure([partial(panel.filter.setText, "gpus >= 4")], done)
+        results["filtering"] = self.measure([partial(panel.toolbar.filter.setText, "failed")], done)
+        results["filtering by a condition"] = self.measure([partial(panel.toolbar.filter.setText, "gpus >= 4")], done)
         usage = partial(panel.state.change, filter="", shows_usage=True, usage_by="user", period=Period.DAY)
         results["usage by user and day"] = self.measure([usage], done)
         return results

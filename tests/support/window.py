@@ -111,6 +111,13 @@ class Driver:
         action.trigger()
         self.settle()
 
+    def choose_below(self, menu, title, text):
+        """Chooses an entry of a submenu."""
+        menu.aboutToShow.emit()
+        submenus = [one for one in menu.findChildren(QMenu) if one.menuAction() in menu.actions()]
+        (submenu,) = [one for one in submenus if one.title().replace("&", "") == title]
+        self.choose(submenu, text)
+
     def run_from_palette(self, text):
         self.keys("Ctrl+K")
         (palette,) = [dialog for dialog in self.window.findChildren(CommandPalette) if dialog.isVisible()]

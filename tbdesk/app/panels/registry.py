@@ -62,6 +62,8 @@ _PROBLEMS = PanelKind(
     "Problems",
     ProblemsPanel,
     lambda snapshot: bool(snapshot.problems or snapshot.notes),
+    # Some panels fit only once all is read, and one bad file must not hide them.
+    lambda snapshot: bool(snapshot.problems or snapshot.notes) and not snapshot.loading,
     can_open_alone=False,
 )
 OWN_PANELS = (_SOURCES, _PROBLEMS)

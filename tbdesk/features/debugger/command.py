@@ -62,7 +62,9 @@ def _report_lines(dump: Dump) -> list[str]:
         title += f": run id {dump.metadata.run_id or 'none'}, version {dump.metadata.tensorflow_version}"
     if len(history.bad):
         alerts = ", with ".join(f"{alert.value}: {count:,}" for alert, count in findings.alerts.items())
-        lines = [title, evidence, f"Tensors with {alerts}.", "", headline, *first_bad_lines(history)]
+        recorded = f"Recorded: {wording.recorded_text(history)}."
+        lines = [title, recorded, f"Tensors with {alerts}.", "", headline, *first_bad_lines(history)]
+        lines += filter(None, [wording.later_nan_text(history)])
     else:
         lines = [title, "", headline, evidence]
     for note in findings.notes:

@@ -32,7 +32,7 @@ FEATURE = Feature(
         PanelSpec(
             "jobs",
             "Jobs",
-            _lazy("ui.schedules:JobsPanel"),
+            _lazy("ui.panel:JobsPanel"),
             _when("has_jobs"),
             fits=_when("has_scheduled_jobs"),
             topic=Topic.CLUSTER,

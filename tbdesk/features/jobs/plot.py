@@ -10,7 +10,7 @@ from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.plotting import PlotRequest, Plotter, board_picture, one_of_axes
 from tbdesk.features.jobs.analysis.columns import find_field, unknown_field_message
 from tbdesk.features.jobs.analysis.dates import has_dates
-from tbdesk.features.jobs.analysis.policies import Policy, named, policies
+from tbdesk.features.jobs.analysis.policies import Policy, compared, named, policies, with_usage
 from tbdesk.features.jobs.figures.comparison import PolicyComparison, comparison
 from tbdesk.features.jobs.figures.gpus import gpu_sections
 from tbdesk.features.jobs.figures.memory import memory_board
@@ -78,19 +78,22 @@ class JobPlotter(Plotter):
         return None
 
 
-def shown_policies(request: PlotRequest) -> list[Policy]:
+def shown_policies(request: PlotRequest, for_usage: bool = False) -> list[Policy]:
     ticked = {} if request.flags.runs else request.view.option("jobs", JobOptions).ticked
-    matching = (policy for policy in policies(request.snapshot) if request.matches_runs(policy.label))
-    return [policy for policy in matching if ticked.get(policy.key, not policy.is_input)]
+    matching = [policy for policy in policies(request.snapshot) if request.matches_runs(policy.label)]
+    return with_usage(matching, ticked) if for_usage else compared(matching, ticked)
 
 
 def _jobs_board(request: PlotRequest) -> Board | None:
     flags = request.flags
     stored = request.view.option("jobs", JobOptions)
-    if not (shown := [policy for policy in shown_policies(request) if policy.log is not None]):
+    shows_usage = bool(
+        flags.usage_by or flags.per or flags.measure or (stored.shows_usage and not (flags.sort or flags.colour_by))
+    )
+    if not (shown := [policy for policy in shown_policies(request, shows_usage) if policy.log is not None]):
         return None
     options = with_job_flags(stored, flags)
-    if flags.usage_by or flags.per or flags.measure or (stored.shows_usage and not (flags.sort or flags.colour_by)):
+    if shows_usage:
         view = shown_usage(shown, options, flags.usage_by)
         if len(shown) > 1:
             warn(f"this is the usage of {view.policy.name}; choose another log with --runs")

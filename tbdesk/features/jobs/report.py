@@ -6,7 +6,7 @@ from typing import Any
 from tbdesk.charts.numbers import bytes_text
 from tbdesk.console.memory_snapshots import snapshot_lines
 from tbdesk.console.messages import CommandError
-from tbdesk.features.jobs.analysis.policies import Policy, default_baseline, named, policies
+from tbdesk.features.jobs.analysis.policies import Policy, compared, default_baseline, named, policies
 from tbdesk.features.jobs.analysis.statistics import job_figures
 from tbdesk.features.jobs.figures.summary import comparison_rows
 from tbdesk.features.jobs.model import GpuLog, IterationLog, JobLog, Log, MemoryTrace
@@ -62,9 +62,11 @@ def report(snapshot: Snapshot, baseline: str | None = None) -> list[list[str]]:
     """Returns a paragraph of lines for each kind of log."""
     tables = []
     if candidates := compared_policies(snapshot):
-        entries = [(policy.label, job_figures(policy.log)) for policy in candidates if policy.log is not None]
-        baseline_index = candidates.index(choose_baseline(candidates, baseline))
-        tables.append(comparison_rows(entries, baseline_index, lambda seconds, _: _number(seconds), ", s"))
+        base, together = choose_baseline(candidates, baseline), compared(candidates, {})
+        for group in (together, *([policy] for policy in candidates if policy not in together)):
+            entries = [(policy.label, job_figures(policy.log)) for policy in group if policy.log is not None]
+            baseline_index = group.index(base) if base in group else 0
+            tables.append(comparison_rows(entries, baseline_index, lambda seconds, _: _number(seconds), ", s"))
     steps = [
         [name, f"{entry['count']:,}" if entry["count"] else "no steps", *map(_number, list(entry.values())[2:])]
         for name, entry in summaries(snapshot, IterationLog).items()

@@ -17,7 +17,6 @@ from tbdesk.features.jobs.analysis.dates import has_dates
 from tbdesk.features.jobs.analysis.policies import Policy, named
 from tbdesk.features.jobs.figures.snapshots import snapshot_verdict
 from tbdesk.features.jobs.figures.usage import UsageView
-from tbdesk.features.jobs.figures.usage_verdict import usage_verdict
 from tbdesk.features.jobs.flags import check_selection, with_job_flags
 from tbdesk.features.jobs.options import JobOptions
 from tbdesk.features.jobs.plot import (
@@ -52,19 +51,22 @@ def _scheduler_parts(request: ReportRequest, plot: PlotRequest, policies: Sequen
     for policy in policies:
         check_selection(policy, options)
     compared = shown_comparison(policies, options, flags)
-    board = compared.board._replace(verdict=compared.verdict)
-    yield ReportPart("Jobs", board_blocks(board, request, "jobs", is_linked=True))
+    blocks = board_blocks(compared.board, request, "jobs", is_linked=True)
+    if any(compared.verdict):
+        blocks[0] = ReportVerdict(*compared.verdict)
+    yield ReportPart("Jobs", blocks)
+    logs = shown_policies(plot, for_usage=True)
     # Several logs without dates are simulations of the same jobs, whose usage says little.
-    is_cluster = len(policies) == 1 or all(policy.log is not None and has_dates(policy.log) for policy in policies)
+    all_have_dates = all(policy.log is not None and has_dates(policy.log) for policy in logs)
+    is_cluster = len(logs) == 1 or len(logs) > len(policies) or all_have_dates
     if is_cluster or options.shows_usage or flags.usage_by or flags.per or flags.measure:
-        usage = shown_usage(policies, options, flags.usage_by)
+        usage = shown_usage(logs, options, flags.usage_by)
         if usage.tables:
             yield ReportPart("Usage", list(_usage_blocks(usage, request)), usage.policy.label)
 
 
 def _usage_blocks(usage: UsageView, request: ReportRequest) -> Iterator[ReportBlock]:
-    if usage.accounts:
-        yield ReportVerdict(*usage_verdict(usage.accounts))
+    yield ReportVerdict(*usage.verdict)
     yield from board_grids(usage.board, request, "jobs")
     for key, table in usage.tables.items():
         if len(table[0].values):

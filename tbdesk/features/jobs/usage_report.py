@@ -4,13 +4,16 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from tbdesk.charts.numbers import brief_duration
 from tbdesk.features.jobs.analysis.accounts import Accounts
-from tbdesk.features.jobs.analysis.columns import fields_of, title_of
+from tbdesk.features.jobs.analysis.columns import fields_of, owner_fields, title_of
 from tbdesk.features.jobs.analysis.policies import Policy
 from tbdesk.features.jobs.analysis.waits import longest_waits, partition_field
 from tbdesk.features.jobs.figures.fields import field_text
 from tbdesk.features.jobs.figures.usage_verdict import usage_headline, waste_sentences
+from tbdesk.features.jobs.figures.wait_verdict import wait_verdict
 from tbdesk.features.jobs.options import JobField
 from tbdesk.features.jobs.report import aligned
 from tbdesk.features.jobs.usage_tables import TABLE_TITLES, usage_tables
@@ -70,11 +73,14 @@ def longest_waits_lines(policy: Policy) -> list[str]:
     """Returns no lines if no job waited."""
     if (log := policy.log) is None or not len(rows := longest_waits(log, _LONGEST_WAITS)):
         return []
-    wanted = (JobField.JOB, JobField.NAME, JobField.USER, partition_field(log), JobField.SUBMIT, JobField.GPUS)
+    wanted = (JobField.JOB, JobField.NAME, *owner_fields(log), partition_field(log), JobField.SUBMIT, JobField.GPUS)
     fields = [field for field in wanted if field in fields_of(log)]
     table = [[*(_cell(title_of(log, field)) for field in fields), "Waited"]]
     for row in rows.tolist():
         cells = (_cell(field_text(log, row, field)) for field in fields)
         table.append([*cells, brief_duration(log.start[row] - log.submit[row])])
     texts = sum(field != JobField.GPUS for field in fields)
-    return [printable(f"Longest waits: {policy.label}"), *aligned(table, texts)]
+    lines = [printable(f"Longest waits: {policy.label}"), *aligned(table, texts)]
+    if (verdict := wait_verdict([(policy, np.arange(len(log)))])) and verdict.evidence:
+        lines.append(printable(verdict.evidence))
+    return lines

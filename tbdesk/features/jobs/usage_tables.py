@@ -18,7 +18,7 @@ from tbdesk.series.reduction import Floats, Indices
 NO_VALUE = "(none)"
 TABLE_TITLES = {
     "usage": "Usage",
-    "lost": "Lost to jobs that did not finish well",
+    "lost": "Lost to jobs that did not succeed",
     "time_limits": "Time used and time asked for",
     "waits": "Waits by partition and job size",
 }
@@ -81,10 +81,15 @@ def _hours(accounts: Accounts, hours: dict[Measure, Floats], count: int) -> Usag
             f"{name}-hours",
             hours.get(measure, np.full(count, np.nan)),
             hours_text,
-            measure in hours and (measure is not Measure.JOBS or measure is accounts.measure),
+            measure in hours and (measure is accounts.measure or _is_worth_showing(accounts, measure)),
         )
         for measure, name in MEASURE_NAMES.items()
     ]
+
+
+def _is_worth_showing(accounts: Accounts, measure: Measure) -> bool:
+    """A column of zeros would push the one that matters out of view."""
+    return measure is not Measure.JOBS and bool(accounts.totals.hours[measure].any())
 
 
 def _percent(key: str, title: str, parts: Floats, wholes: Floats | float = 1) -> UsageColumn:
@@ -101,7 +106,9 @@ def _usage(accounts: Accounts) -> UsageTable:
     ]
     for measure in accounts.capacities:
         name, available = MEASURE_NAMES[measure], accounts.available_hours(measure)[cells.periods]
-        table.append(_percent(f"{name.lower()}_capacity_percent", f"Of the {name}s", cells.hours[measure], available))
+        table.append(
+            _percent(f"{name.lower()}_capacity_percent", f"Share of all {name}s", cells.hours[measure], available)
+        )
     return table
 
 
@@ -117,7 +124,7 @@ def _lost(accounts: Accounts) -> UsageTable:
         _names("outcome", "Outcome", list(OUTCOMES), outcomes),
         _jobs(jobs[groups, outcomes]),
         *_hours(accounts, hours, len(groups)),
-        _percent("percent", "Of its usage", lost, totals.hours[accounts.measure][ranks]),
+        _percent("percent", "Share of its usage", lost, totals.hours[accounts.measure][ranks]),
     ]
 
 
@@ -135,8 +142,8 @@ def _asked(accounts: Accounts) -> UsageTable:
         _groups(accounts, groups),
         _jobs(jobs),
         UsageColumn("used_hours", "Hours used", used, hours_text),
-        UsageColumn("asked_hours", "Hours asked", limits, hours_text),
-        _percent("median_used_percent", "Median use", medians),
+        UsageColumn("asked_hours", "Hours asked for", limits, hours_text),
+        _percent("median_used_percent", "Median share used", medians),
     ]
 
 

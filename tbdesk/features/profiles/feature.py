@@ -18,7 +18,7 @@ _lazy = lazy_in("tbdesk.features.profiles")
 
 
 def _panel(name: str, title: str, widget: str) -> PanelSpec:
-    has_data = having("profiles", _lazy("availability:loaded_profiles"))
+    has_data = having("profiles", partial(_lazy("availability:has_data"), name))
     return PanelSpec(
         name,
         title,

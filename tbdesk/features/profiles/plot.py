@@ -11,9 +11,10 @@ from tbdesk.console.plotting import PlotRequest, Plotter, one_of_axes
 from tbdesk.features.profiles.analysis.bottleneck import diagnoses, peers
 from tbdesk.features.profiles.devices import choose_device
 from tbdesk.features.profiles.figures.building import ShownDevice
-from tbdesk.features.profiles.figures.panels import PROFILE_PANELS, fitting_panel
+from tbdesk.features.profiles.figures.panels import PROFILE_PANELS, empty_message
 from tbdesk.features.profiles.model import Profile
 from tbdesk.features.profiles.options import ProfileOptions
+from tbdesk.features.profiles.panel_data import fitting_panel
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.workspace.charts import ChartView, view_of
 
@@ -50,7 +51,7 @@ class ProfilePlotter(Plotter):
         device = shown.diagnosis.device
         panel = request.panel or fitting_panel(device)
         if not (charts := PROFILE_PANELS[panel].charts(shown)):
-            raise CommandError(PROFILE_PANELS[panel].empty_message(device))
+            raise CommandError(empty_message(panel, device))
         charts = {title: make for title, make in charts.items() if request.matches_tags(title)}
         if not charts:
             raise CommandError("no chart's title matches --tags")

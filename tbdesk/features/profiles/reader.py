@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from tbdesk.features.profiles.model import Device, Profile, ProfileFile
+from tbdesk.features.profiles.panel_data import fitting_panel
 from tbdesk.formats.interface import SNIFF_SIZE, DatasetKind, GetAnswers
 from tbdesk.formats.single_file import FileReader, SingleFileReader
 from tbdesk.formats.text import as_utf8
@@ -92,7 +93,8 @@ def _assemble(key: str, name: str, label: str, files: Sequence[_File]) -> Profil
 def _summarise(profiles: Sequence[Profile]) -> list[SummaryLine]:
     # A device is unknown until one of its files has been read.
     devices = sum(len(profile.devices) for profile in profiles)
-    return [SummaryLine("Input pipeline", counted(devices, "device") if devices else "", panel="device-queue")]
+    panel = next((fitting_panel(profile.default_device()) for profile in profiles if profile.devices), "device-queue")
+    return [SummaryLine("Input pipeline", counted(devices, "device") if devices else "", panel=panel)]
 
 
 class ProfileReader(SingleFileReader):

@@ -12,7 +12,7 @@ from tbdesk.console.messages import CommandError
 from tbdesk.features.traces.analysis.steps import PARTS
 from tbdesk.features.traces.comparison.command import print_comparison
 from tbdesk.features.traces.console_reading import read_and_warn
-from tbdesk.features.traces.figures.charts import device_name
+from tbdesk.features.traces.figures.board import device_name
 from tbdesk.features.traces.files import traces_in
 from tbdesk.features.traces.ranks.command import print_ranks
 from tbdesk.features.traces.summary import summary

@@ -26,15 +26,24 @@ def _has_traces(snapshot: "Snapshot") -> bool:
     return snapshot.has("traces")
 
 
-def _comes_to_front(snapshot: "Snapshot") -> bool:
+_has_ranks = having("traces", _lazy("files:has_several_ranks"))
+_has_before_and_after = having("traces", _lazy("comparison.sides:has_before_and_after"))
+
+
+def _may_come_to_front(snapshot: "Snapshot") -> bool:
     return _has_traces(snapshot) and not snapshot.loading and not snapshot.has("profiles")
 
 
-_has_ranks = having("traces", _lazy("files:has_several_ranks"))
+def _comparison_fits(snapshot: "Snapshot") -> bool:
+    return _may_come_to_front(snapshot) and _has_before_and_after(snapshot)
 
 
-def _ranks_come_to_front(snapshot: "Snapshot") -> bool:
-    return _comes_to_front(snapshot) and _has_ranks(snapshot)
+def _trace_fits(snapshot: "Snapshot") -> bool:
+    return _may_come_to_front(snapshot) and not _has_before_and_after(snapshot)
+
+
+def _ranks_fit(snapshot: "Snapshot") -> bool:
+    return _trace_fits(snapshot) and _has_ranks(snapshot)
 
 
 FEATURE = Feature(
@@ -46,7 +55,7 @@ FEATURE = Feature(
             "Trace",
             _lazy("ui.panel:TracePanel"),
             _has_traces,
-            _comes_to_front,
+            _trace_fits,
             before="device-queue",
             topic=Topic.PROFILES,
         ),
@@ -55,7 +64,7 @@ FEATURE = Feature(
             "Ranks",
             _lazy("ui.ranks_panel:RanksPanel"),
             _has_ranks,
-            _ranks_come_to_front,
+            _ranks_fit,
             before="trace",
             topic=Topic.PROFILES,
         ),
@@ -64,7 +73,7 @@ FEATURE = Feature(
             "Before and after",
             _lazy("ui.comparison_panel:ComparisonPanel"),
             having("traces", _lazy("files:has_several_traces")),
-            lambda snapshot: False,
+            _comparison_fits,
             before="device-queue",
             topic=Topic.PROFILES,
         ),

@@ -9,7 +9,8 @@ from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.plotting import PlotRequest, Plotter, board_picture, one_of_axes
 from tbdesk.features.traces.comparison.plot import comparison_picture
 from tbdesk.features.traces.console_reading import read_and_warn
-from tbdesk.features.traces.figures.charts import TRACE_SECTIONS, trace_board
+from tbdesk.features.traces.figures.board import trace_board
+from tbdesk.features.traces.figures.device_charts import TRACE_SECTIONS
 from tbdesk.features.traces.figures.timeline import SpanHighlight
 from tbdesk.features.traces.files import traces_in
 from tbdesk.features.traces.ranks.heat import MEASURES

@@ -4,7 +4,14 @@ from importlib import import_module
 
 from tbdesk.model.snapshot import Snapshot
 
-_CHART_MODULES = ("figures.charts", "ranks.board", "ranks.overlays", "ranks.reading", "ranks.report")
+_CHART_MODULES = (
+    "figures.board",
+    "figures.device_charts",
+    "ranks.board",
+    "ranks.overlays",
+    "ranks.reading",
+    "ranks.report",
+)
 
 
 def prepare(snapshot: Snapshot) -> None:

@@ -12,18 +12,20 @@ from tbdesk.console.reporting import (
     ReportVerdict,
     board_grids,
 )
+from tbdesk.features.traces.analysis.totals import totals_by_kind
 from tbdesk.features.traces.analysis.trace import Trace
 from tbdesk.features.traces.comparison.changes import ComparisonError, compare
 from tbdesk.features.traces.comparison.charts import comparison_board
 from tbdesk.features.traces.comparison.reading import read_side
 from tbdesk.features.traces.comparison.sides import are_named_as_pair, chosen_sides, sides_in
-from tbdesk.features.traces.comparison.wording import comparison_verdict
-from tbdesk.features.traces.figures.charts import TRACE_SECTIONS, caveat_text, trace_board, verdict_text
+from tbdesk.features.traces.comparison.wording import comparison_caveat, comparison_verdict
+from tbdesk.features.traces.figures.board import caveat_text, trace_board, verdict_text
+from tbdesk.features.traces.figures.device_charts import TRACE_SECTIONS
 from tbdesk.features.traces.figures.rows import RowLayout, TimelineSource, stored_folds
-from tbdesk.features.traces.figures.timeline import TITLE, SpanHighlight, kernel_name, length_text, operator_name
+from tbdesk.features.traces.figures.texts import kernel_name, length_text, operator_name
+from tbdesk.features.traces.figures.timeline import TITLE, SpanHighlight
 from tbdesk.features.traces.files import TraceFile, has_several_ranks, traces_in, without_copies
 from tbdesk.features.traces.loading import LoadedTrace, read_trace
-from tbdesk.features.traces.model import SpanRole
 from tbdesk.features.traces.ranks.board import default_measure, ranks_board
 from tbdesk.features.traces.ranks.choices import CHOICES, RankChoices
 from tbdesk.features.traces.ranks.notes import notes_on
@@ -36,6 +38,11 @@ from tbdesk.workspace.charts import PanelView
 _MAX_RANK_RUNS = 4
 _MAX_TRACES = 4
 _MAX_NAMES = 15
+_TOTALS = (
+    ("Operators", ("Total", "Self"), operator_name),
+    ("Kernels", ("Total",), kernel_name),
+    ("Communication", ("Total",), kernel_name),
+)
 _SECTION_TITLES = {"device-queue": "Device queue", "cpu": "Utilization"}
 
 
@@ -106,8 +113,7 @@ def _comparison_parts(request: ReportRequest, files: Mapping[str, TraceFile]) ->
     except ComparisonError as error:
         request.remarks.append(f"{names[1]} cannot be compared with {names[0]}: {error}.")
         return
-    caveat = "; ".join(comparison.notes)
-    verdict = ReportVerdict(*comparison_verdict(comparison), caveat[:1].upper() + caveat[1:])
+    verdict = ReportVerdict(*comparison_verdict(comparison), comparison_caveat(comparison))
     grids = board_grids(comparison_board(comparison), request, "comparison")
     yield ReportPart("Before and after", [verdict, *grids], f"{names[1]} against {names[0]}")
 
@@ -123,12 +129,9 @@ def _trace_part(request: ReportRequest, name: str, trace: Trace) -> ReportPart:
 
 
 def _total_tables(trace: Trace) -> Iterator[ReportTable]:
-    whole = 0, trace.length
-    for title, columns, totals, short_name in (
-        ("Operators", ("Total", "Self"), trace.totals(trace.host_roles, whole, communication=False), operator_name),
-        ("Kernels", ("Total",), trace.totals([SpanRole.KERNEL], whole, communication=False), kernel_name),
-        ("Communication", ("Total",), trace.totals(tuple(SpanRole), whole, communication=True), kernel_name),
-    ):
+    for (title, columns, short_name), totals in zip(_TOTALS, totals_by_kind(trace, (0, trace.length)), strict=True):
+        if totals is None:
+            continue
         codes, counts, *times = totals[: 2 + len(columns)]
         rows = [
             (

@@ -1,5 +1,7 @@
 """The base class of panels that show the charts of a `Board`."""
 
+from PySide6.QtWidgets import QWidget
+
 from tbdesk.charts.board import Board, Charts
 from tbdesk.charts.figure import Axis, Figure
 from tbdesk.model.pausing import Pausable
@@ -21,6 +23,12 @@ class BoardPanel(ChartPanel):
         self.charts: Charts = {}
         self.save = widgets.button("Save PNG…", self.save_all, tip="Save all of this panel’s charts as one picture")
         self.save.setEnabled(False)
+
+    def lay_out(self, *above: widgets.Item, body: QWidget) -> None:
+        """`above` is the verdict, the toolbar and the like. `body` has the charts, and takes the remaining height."""
+        layout = widgets.column(widgets.column(*above, margins=(12, 10, 12, 2), spacing=9), body, margins=(0, 1, 0, 0))
+        layout.setStretchFactor(body, 1)
+        self.setLayout(layout)
 
     def refresh(self) -> None:
         """Called when the panel comes into view or leaves it. A panel that is out of view should release its board."""

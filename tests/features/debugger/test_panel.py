@@ -31,6 +31,7 @@ def column(model, index):
 def test_the_panel_opens_on_the_line_of_the_first_bad_tensor(app, opened, tmp_path):
     panel = opened(DUMPS / "full_tensor")
     assert marked_line(panel).startswith("log_p = tf.math.log(p)")
+    assert panel.verdict.evidence.text().startswith("The first NaN comes later, from Mul (mul:0 in log_loss), at train")
     assert panel.inspector.source.textCursor().block().layout().formats()
     assert [button.text() for button in panel.filter.alerts.values() if button.isVisible()] == [
         "NaN  15",

@@ -72,7 +72,7 @@ def test_running_out_of_memory_is_said_and_drawn(tmp_path, capsys, app):
     assert panel is app.panel("memory") and panel.verdict.headline.text().startswith(sentence)
     layers = panel.grid.charts["Memory of GPU 0"].figure.layers
     assert [layer.label for layer in layers] == ["Allocated", "Reserved", "Peak 11.63 GiB", "Out of memory"]
-    bars = panel.grid.charts["Held at the peak of GPU 0"]
+    bars = panel.grid.charts["Source lines that hold the peak of GPU 0"]
     app.hover(bars, app.at(bars, 1e9, 1))
     assert panel.grid.readout.table[0][0] == "model.py:58" and ["Function", "attention"] in panel.grid.readout.table
 

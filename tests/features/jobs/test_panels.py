@@ -53,7 +53,7 @@ def test_the_table_sorts_the_timeline_and_zooms_it(app, jobs):
     table = jobs.listing.table
     for _ in range(2):
         app.click(table.horizontalHeader().viewport(), QPoint(table.columnViewportPosition(1) + 20, 9))
-    assert jobs.order.currentText() == "Sort by queuing"
+    assert jobs.state.options.order == "queuing"
     assert jobs.grid.charts["Timeline: fifo"].figure.y.names(10) == "0 resnet50_25"
     app.click(table.viewport(), QPoint(20, table.rowViewportPosition(9) + 5))
     assert jobs.group.selected == "job 0"
@@ -64,12 +64,12 @@ def test_the_table_sorts_the_timeline_and_zooms_it(app, jobs):
 
 
 def test_controls(app, jobs, tmp_path):
-    pick(app, jobs.baseline, "Baseline: srtf")
+    app.choose_below(jobs.toolbar.more.menu(), "Baseline", "srtf")
     assert [row[5] for row in jobs.summary.rows[1:]] == ["2.69×", "1.13×", "1.00×"]
-    pick(app, jobs.colouring, "Colour by model")
+    app.choose_below(jobs.toolbar.more.menu(), "Colour By", "Model")
     assert len(jobs.grid.charts["Timeline: fifo"].figure.swatches) == 5
-    app.choose(jobs.policies.menu(), "pack")
-    jobs.filter.setText("vgg")
+    app.choose(jobs.toolbar.policies.menu(), "pack")
+    jobs.toolbar.filter.setText("vgg")
     app.settle()
     path = tmp_path / "jobs.csv"
     app.answer_file_dialog(path)
@@ -127,7 +127,7 @@ def test_only_a_table_opened_by_itself_is_asked_about_and_only_once(start, tmp_p
 def test_gpus_join_the_utilization_panel(app):
     app.drop(JOB_DATA / "gpu")
     panel = app.panel("cpu")
-    assert app.window.active_panel() is panel and not panel.chooser.isVisible()
+    assert app.window.active_panel() is panel and not panel.verdict.isVisible()
     assert list(panel.charts) == ["GPU load (%)", "GPU memory", "GPU power (W)"]
     (smoothing,) = [box for box in panel.findChildren(SmoothingChooser) if box.isVisible()]
     smoothing.activated.emit(3)
@@ -137,7 +137,7 @@ def test_gpus_join_the_utilization_panel(app):
     app.until(lambda: app.panel("pipeline"))
     app.window.docks.bring_forward("cpu")
     app.settle()
-    assert {"GPU memory", "Process memory"} < panel.charts.keys() and panel.chooser.isVisible()
+    assert {"GPU memory", "Process memory"} < panel.charts.keys() and panel.verdict.isVisible()
 
 
 def test_memory_comes_to_the_front(app):
@@ -169,24 +169,24 @@ def test_a_clusters_schedule_has_dates_columns_and_a_capacity(app, cluster):
     timeline = cluster.grid.charts["Timeline: sacct.txt"]
     assert timeline.figure.x.unit is Unit.DURATION  # Released workspaces have their zoom in this unit.
     assert {"Account", "QOS", "Timelimit"} < {title for title, _ in cluster.listing.model.headers}
-    pick(app, cluster.colouring, "Colour by partition")
+    app.choose_below(cluster.toolbar.more.menu(), "Colour By", "Partition")
     assert [label for label, _ in timeline.figure.swatches] == ["Queued", "a100", "cpu", "debug", "h100"]
-    app.choose(cluster.scope.dates.menu(), "February 2024")
-    assert cluster.scope.dates.text() == "2024-02-01 to 2024-02-29" and cluster.listing.model.size < 150
+    app.choose(cluster.toolbar.dates.button.menu(), "February 2024")
+    assert cluster.toolbar.dates.button.text() == "2024-02-01 to 2024-02-29" and cluster.listing.model.size < 150
     assert position_text(timeline.frame.x.low, Unit.DATE) == "2024-02-01 00:00:00"
     answer(CapacityDialog, "1,024", "")
-    app.click(cluster.scope.capacity)
+    app.choose(cluster.toolbar.more.menu(), "Capacity")
     assert cluster.grid.charts["GPUs in use"].figure.layers[-1].label == "Capacity 1,024"
-    app.choose(cluster.scope.dates.menu(), "Dates on the Time Axis")
+    app.choose(cluster.toolbar.dates.button.menu(), "Dates on the Time Axis")
     assert cluster.grid.charts["GPUs in use"].figure.x.unit is Unit.DURATION
-    app.click(cluster.scope.usage)
+    app.click(cluster.toolbar.usage)
     assert "GPU-hours by account, per day" in cluster.grid.charts and cluster.grid.verticalScrollBar().value() == 0
 
 
 def test_usage_has_bars_and_tables_with_the_numbers_of_python(app, cluster, tmp_path):
-    app.click(cluster.scope.usage)
-    pick(app, cluster.usage_controls.field, "By QOS")
-    pick(app, cluster.usage_controls.period, "Per month")
+    app.click(cluster.toolbar.usage)
+    pick(app, cluster.toolbar.field, "By QOS")
+    pick(app, cluster.toolbar.period, "Per month")
     expected = api.load(tmp_path / "sacct.txt").usage("qos", per="month")
     bars = cluster.grid.charts["GPU-hours by QOS, per month"]
     app.hover(bars, app.at(bars, pd.Timestamp("2024-01-15").timestamp(), 1))
@@ -200,9 +200,9 @@ def test_usage_has_bars_and_tables_with_the_numbers_of_python(app, cluster, tmp_
     assert pd.read_csv(tmp_path / "usage.csv")["gpu_hours"].tolist() == pytest.approx(expected["gpu_hours"].tolist())
     pick(app, cluster.usage_listing.chooser, "Waits by partition and job size")
     assert [title for title, _ in model.headers][:2] == ["Partition", "Size"]
-    cluster.filter.setText("nobody")
+    cluster.toolbar.filter.setText("nobody")
     app.until(lambda: cluster.board.empty_message == "No job matches the filter.")
-    app.click(cluster.scope.schedule)
+    app.click(cluster.toolbar.schedule)
     assert cluster.usage is None
 
 
@@ -214,3 +214,40 @@ def test_a_workspace_keeps_its_usage_when_it_replaces_other_logs(app, jobs, tmp_
     app.until(lambda: app.panel("jobs") and "GPU-hours by QOS, per day" in app.panel("jobs").charts)
     assert "from 2024-02-01" in app.panel("jobs").verdict.headline.text()
     assert "of the capacity" in app.panel("jobs").verdict.headline.text()
+
+
+def test_a_clusters_log_opens_on_who_waited_longest(app, cluster):
+    jobs = cluster_jobs(300, 70)
+    job = jobs.loc[(jobs["start"] - jobs["submit"]).idxmax()]
+    headline = f"Job {job['id']} (user {job['user']}, account {job['account']}) waited longest: "
+    assert cluster.verdict.headline.text().startswith(headline)
+    app.click(cluster.toolbar.longest_waits)
+    model = cluster.listing.model
+    assert [model.index(0, column).data() for column in (0, 2, 3)] == [str(job["id"]), job["user"], job["account"]]
+    cluster.toolbar.filter.setText(f"user != {job['user']}")
+    app.until(lambda: not cluster.verdict.headline.text().startswith(headline))
+
+
+def test_a_job_that_still_waits_is_named_if_it_has_waited_longer(app, tmp_path):
+    lines = ["job_id,user,submit_time,start_time,end_time", "1,ann,0,60,7200", "2,bo,10,20,30", "3,cy,0,,"]
+    app.drop(written(tmp_path, "\n".join(lines) + "\n"))
+    app.until(lambda: app.panel("jobs").charts)
+    verdict = app.panel("jobs").verdict
+    assert verdict.headline.text() == "Job 1 (user ann) waited longest: 60 s"
+    assert verdict.evidence.text().endswith("Job 3 (user cy) is still waiting when the log ends, after 2 h.")
+
+
+def test_a_clusters_log_is_not_compared_with_an_experiment(app, jobs, tmp_path):
+    app.drop(written(tmp_path, sacct_text(cluster_jobs(50, 7)), "sacct.txt"))
+    app.until(lambda: jobs.usage)
+    assert jobs.usage.policy.name == "sacct.txt" and "waited longest" in jobs.verdict.evidence.text()
+    app.click(jobs.toolbar.schedule)
+    assert [schedule.policy.name for schedule in jobs.shown.schedules] == ["fifo", "pack", "srtf"]
+
+
+def test_a_file_with_a_problem_does_not_hide_the_jobs(app, tmp_path):
+    written(tmp_path, "JobID|JobName|Partition|Account|AllocCPUS|State|ExitCode\n1|a|b|c|1|FAILED|0:0\n", "a.txt")
+    written(tmp_path, sacct_text(cluster_jobs(50, 7)), "sacct.txt")
+    app.drop(tmp_path)
+    app.until(lambda: app.panel("jobs") and app.panel("problems"))
+    assert app.window.active_panel() is app.panel("jobs")

@@ -105,7 +105,7 @@ def test_a_job_may_have_the_name_of_a_step_or_an_empty_user(tmp_path):
         (parsable, "7_[1,5-7%2]", "array 7 has 4 tasks"),
         (parsable, "7_[1,5-7,1...%2]", "array 7 has over 4 tasks"),
         (fixed, "7000_[1,5-7,10-99]", "array 7000 has over 1 task"),
-        (fixed, "31415926_[1-99]", "array 31415926 (its list is cut)"),
+        (fixed, "31415926_[1-99]", "array 31415926 (its list of tasks is cut off)"),
     ],
 )
 def test_waiting_tasks_are_one_job_and_are_counted_in_a_note(tmp_path, layout, job_id, note):

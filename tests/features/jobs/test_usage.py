@@ -8,6 +8,7 @@ import pytest
 
 import tbdesk as api
 from tbdesk import cli
+from tbdesk.charts.numbers import brief_duration
 from tests.support.clusters import cluster_jobs, sacct_text
 from tests.support.jobs import JOB_DATA, TABLE, written
 
@@ -109,7 +110,12 @@ def test_losses_time_limits_and_waits_agree_with_pandas(logs):
 
 def test_the_longest_waits_are_listed(path, capsys):
     longest = JOBS["id"][(JOBS["start"] - JOBS["submit"]).nlargest(5).index].astype(str).tolist()
-    assert [line.split()[0] for line in printed(capsys, path).splitlines()[-5:]] == longest
+    *lines, totals = printed(capsys, path).splitlines()[-6:]
+    assert [line.split()[0] for line in lines] == longest
+    for column in ("user", "account"):
+        waits = (JOBS["start"] - JOBS["submit"]).groupby(JOBS[column]).agg(["sum", "count"]).nlargest(1, "sum")
+        total = brief_duration(waits["sum"].iloc[0].total_seconds())
+        assert f"in total is {waits.index[0]}: {total} for {waits['count'].iloc[0]} jobs." in totals
     result = json.loads(printed(capsys, path, "--usage-by", "user", "--json"))
     assert [entry["name"] for entry in result["longest_waits"]] == longest
 

@@ -40,11 +40,9 @@ def pick(app, box, index):
 
 def test_the_panels_open_together_on_one_time_axis(app, folder):
     app.drop(folder)
-    queue = app.window.active_panel()
-    assert (queue, queue.verdict.headline.text()) == (
-        app.panel("device-queue"),
-        "Device 1: Map (id 3) is the bottleneck",
-    )
+    assert app.window.active_panel() is app.panel("pipeline")
+    assert app.panel("pipeline").verdict.headline.text() == "Device 1: Map (id 3) is the bottleneck"
+    queue = front(app, "device-queue")
     chart = first_chart(queue)
     whole = chart.frame.x[:2]
     assert first_chart(front(app, "cpu")).frame.x[:2] == whole
@@ -64,7 +62,7 @@ def test_the_panels_open_together_on_one_time_axis(app, folder):
 
 def test_a_healthy_device_points_to_the_device_with_a_bottleneck(app, folder):
     app.drop(folder)
-    queue = app.panel("device-queue")
+    queue = front(app, "device-queue")
     assert queue.verdict.caveat.isHidden()
     pick(app, queue.chooser, 0)
     assert queue.verdict.caveat.text().startswith("But on device 1, Map (id 3) is the bottleneck.")
@@ -72,6 +70,7 @@ def test_a_healthy_device_points_to_the_device_with_a_bottleneck(app, folder):
 
 def test_a_chart_with_nothing_to_draw_says_so(app, folder):
     app.drop(folder)
+    front(app, "device-queue")
     lines = [ProfileLine("a", 0, np.empty(0), np.empty(0))]
     (make,) = chart_of(app.panel("device-queue").state.shown_device, "a", Axis(""), lambda: lines).values()
     assert finish(make(ChartView())).notes == ("Too few samples to draw",)
@@ -80,7 +79,7 @@ def test_a_chart_with_nothing_to_draw_says_so(app, folder):
 
 def test_choosing_and_overlaying_devices_and_batches_as_x(app, folder):
     app.drop(folder)
-    queue = app.panel("device-queue")
+    queue = front(app, "device-queue")
     pick(app, queue.chooser, 0)
     assert "training loop" in front(app, "cpu").verdict.headline.text()
     front(app, "device-queue")
@@ -107,7 +106,7 @@ def test_ranks_in_separate_folders_are_overlaid(app, tmp_path):
     copy_of("slow-source", tmp_path / "r0")
     copy_of("slow-consumer", tmp_path / "r1", device=1)
     app.drop(tmp_path)
-    queue = app.panel("device-queue")
+    queue = front(app, "device-queue")
     app.click(queue.overlay)
     assert (queue.verdict.headline.text()[:9], labels(first_chart(queue))) == ("Device 1:", ["Device 0", "Device 1"])
     assert first_chart(queue).figure.layers[1].nearest(1.5, 0).value >= 30
@@ -116,7 +115,7 @@ def test_ranks_in_separate_folders_are_overlaid(app, tmp_path):
 def test_a_selected_op_is_highlighted_in_the_other_panels(app, folder):
     app.drop(folder)
     cpu = front(app, "cpu")
-    pick(app, cpu.top, 1)
+    app.choose_below(cpu.more.menu(), "Ops to Show", "The Busiest 1")
     assert labels(first_chart(cpu)) == ["Map (id 3)"]
     tree = front(app, "pipeline").tree
     app.click(tree, tree.centre_of(tree.diagram.cards[2]).toPoint())
@@ -129,17 +128,25 @@ def test_a_selected_op_is_highlighted_in_the_other_panels(app, folder):
     assert [type(layer) for layer in first_chart(cpu).figure.layers] == [StackedAreaLayer] * 5
 
 
-def test_a_panel_says_which_file_it_lacks_until_that_arrives(app, tmp_path):
+def test_a_panel_appears_when_its_file_arrives(app, tmp_path):
     folder = copy_of("slow-batch", tmp_path)
     (folder / TEXT).unlink()
     (folder / CPU).write_text('{"cpu_proc')
     app.drop(folder)
     assert app.window.active_panel() is app.panel("pipeline")
-    assert TEXT in front(app, "device-queue").grid._empty_message
-    cpu = front(app, "cpu")
-    assert cpu.grid._empty_message == f"{CPU} is cut off at byte 10."
+    assert not app.panel("device-queue") and not app.panel("cpu")
     copy_of("slow-batch", tmp_path)
-    app.until(lambda: cpu.grid.charts and not app.workbench.snapshot.problems)
+    app.until(lambda: app.panel("device-queue") and app.panel("cpu") and not app.workbench.snapshot.problems)
+    assert front(app, "cpu").grid.charts
+
+
+def test_a_panel_says_which_file_one_device_lacks(app, folder):
+    (folder / TEXT).unlink()
+    (folder / CPU).write_text('{"cpu_proc')
+    app.drop(folder)
+    pick(app, app.panel("pipeline").chooser, 0)
+    assert TEXT in front(app, "device-queue").grid._empty_message
+    assert front(app, "cpu").grid._empty_message == f"{CPU} is cut off at byte 10."
 
 
 def test_what_was_dropped_last_is_shown(app, logs):

@@ -4,7 +4,7 @@ import pytest
 
 import tbdesk
 from tbdesk.features.traces.analysis.steps import steps_of
-from tbdesk.features.traces.figures.charts import busy_series
+from tbdesk.features.traces.figures.device_charts import busy_series
 from tbdesk.features.traces.summary import summary
 from tests.support.expected import check_case, output_of
 from tests.support.places import DATA

@@ -67,7 +67,7 @@ def test_names_are_compared_for_one_step_with_the_largest_change_first(tmp_path)
     assert found["median_step"] == {"before_us": 65, "after_us": 100, "change_us": 35}
     assert [part["change_us"] for part in found["breakdown"].values()] == [-15, 50, 0, 0]
     assert found["verdict"].startswith("The median step is 35 µs longer (+54%).")
-    assert "The kernel that changed most is gemm (−20 µs a step, −50%)." in found["verdict"]
+    assert "The kernel that changed most is gemm (−20 µs per step, −50%)." in found["verdict"]
     assert (found["ranks"], found["notes"]) == ([], [])
     kernels, communication = output_of("trace", after, "--against", before)[0].split("\n\n")[2:4]
     assert "nccl" not in kernels and "gone" in kernels and "ncclKernel" in communication
@@ -123,9 +123,9 @@ def test_the_sides_are_guessed_from_names_and_ages(names, sides):
 def test_the_panel_compares_runs_and_follows_them(app, runs, tmp_path_factory):
     app.drop(runs)
     app.until(lambda: app.panel("comparison"))
-    app.window.docks.bring_forward("comparison")
     panel = app.panel("comparison")
     app.until(lambda: panel.charts)
+    assert app.window.active_panel() is panel
     assert (panel.before.currentText(), panel.after.currentText()) == ("before/ (3 traces)", "after/ (2 traces)")
     assert cells(panel.kernels) == [["gemm", "40 µs", "55 µs", "+15 µs", "+38%", "1"]]
     assert panel.verdict.caveat.text() == "1 rank is only in “before”, and left out (2)"

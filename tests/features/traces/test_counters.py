@@ -1,4 +1,4 @@
-from tbdesk.features.traces.figures.charts import trace_board
+from tbdesk.features.traces.figures.board import trace_board
 from tbdesk.features.traces.figures.timeline import SpanHighlight
 from tbdesk.features.traces.summary import summary
 from tbdesk.model.pausing import finish

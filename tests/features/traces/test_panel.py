@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint
 
-from tbdesk.features.traces.figures.timeline import kernel_name
+from tbdesk.features.traces.figures.texts import kernel_name
 from tbdesk.features.traces.files import traces_in
 from tests.support.places import DATA
 from tests.support.traces import GPU_STEP, span, written

@@ -11,7 +11,7 @@ from tbdesk.features.traces.analysis.flows import arrows_of
 from tbdesk.features.traces.analysis.nesting import nest
 from tbdesk.features.traces.analysis.steps import steps_of
 from tbdesk.features.traces.analysis.verdict import verdict_of
-from tbdesk.features.traces.figures.charts import TRACE_SECTIONS, busy_series, queue_series
+from tbdesk.features.traces.figures.device_charts import TRACE_SECTIONS, busy_series, queue_series
 from tbdesk.features.traces.files import traces_in
 from tbdesk.features.traces.formats import chunks, xspace
 from tbdesk.features.traces.loading import read_trace

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tbdesk.features.traces.analysis.breakdown import breakdown_of
-from tbdesk.features.traces.figures.charts import busy_series
+from tbdesk.features.traces.figures.device_charts import busy_series
 from tbdesk.features.traces.summary import summary
 from tests.support.commands import tbdesk
 from tests.support.expected import output_of

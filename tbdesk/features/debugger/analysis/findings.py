@@ -43,6 +43,8 @@ class DumpFindings(NamedTuple):
     """The number of tensors whose health is known."""
     alerts: dict[TensorAlert, int]
     """The number of tensors with each kind of bad value that the mode can distinguish."""
+    first_nan: int | None
+    """The position of the first tensor that is known to have a NaN."""
     loss_evidence: str
     """The sign that the circular buffer has dropped records. Empty if there is none."""
     notes: list[str]
@@ -80,7 +82,10 @@ def findings_of(history: TensorHistory) -> DumpFindings:
         notes.append(
             f"{counted(undeclared, 'traced op is', 'traced ops are')} not yet declared in the dump’s graphs file."
         )
-    return DumpFindings(counts, mode, sum(count for _, count in known_health), alerts, loss_evidence, notes)
+    has_nan = np.array([TensorAlert.NAN.is_in(value) for value in history.values], np.bool_)
+    with_nan = history.bad[has_nan[history.value_codes[history.bad]]]
+    first_nan = int(with_nan[0]) if len(with_nan) else None
+    return DumpFindings(counts, mode, sum(count for _, count in known_health), alerts, first_nan, loss_evidence, notes)
 
 
 def _counts(history: TensorHistory) -> dict[str, int]:

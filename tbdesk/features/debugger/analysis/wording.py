@@ -84,6 +84,19 @@ def recorded_text(history: TensorHistory) -> str:
     return text
 
 
+def _source_text(history: TensorHistory, position: int) -> str:
+    call = most_useful_call(calls_of(history.sets, history.site(position).stack))
+    return tensor_text(history, position) + (f", at {call.text}" if call and call.file else "")
+
+
+def later_nan_text(history: TensorHistory) -> str:
+    """Returns "" unless an infinity comes before the first NaN."""
+    position = findings_of(history).first_nan
+    if position is None or position == history.bad[0]:
+        return ""
+    return f"The first NaN comes later, from {_source_text(history, position)}."
+
+
 def verdict(history: TensorHistory) -> tuple[str, str]:
     """Returns a headline and the evidence for it."""
     findings = findings_of(history)
@@ -96,12 +109,8 @@ def verdict(history: TensorHistory) -> tuple[str, str]:
         )
     if len(history.bad):
         first = int(history.bad[0])
-        call = most_useful_call(calls_of(history.sets, history.site(first).stack))
-        where = f", at {call.text}" if call and call.file else ""
-        return (
-            f"First bad tensor: {health_text(history.value(first))} from {tensor_text(history, first)}{where}",
-            recorded,
-        )
+        headline = f"First bad tensor: {health_text(history.value(first))} from {_source_text(history, first)}"
+        return headline, f"{later_nan_text(history)} {recorded}".lstrip()
     if not findings.known_health_count:
         cause = f"Mode {findings.mode}" if findings.mode in ("NO_TENSOR", "SHAPE") else "This dump"
         advice = 'To find such values, create a new dump with tensor_debug_mode="FULL_HEALTH".'

@@ -63,8 +63,10 @@ class TensorFilter(QWidget):
 
 def navigation_buttons(step: Callable[[int], None], go_to_origin: Callable[[], None]) -> list[QPushButton]:
     return [
-        widgets.button("Previous Bad", partial(step, -1), tip="Go to the previous tensor with NaN or ∞ (Shift+F3)"),
-        widgets.button("Next Bad", partial(step, 1), tip="Go to the next tensor with NaN or ∞ (F3)"),
+        widgets.button(
+            "Previous NaN or ∞", partial(step, -1), tip="Go to the previous tensor with NaN or ∞ (Shift+F3)"
+        ),
+        widgets.button("Next NaN or ∞", partial(step, 1), tip="Go to the next tensor with NaN or ∞ (F3)"),
         widgets.button(
             "Go to Origin",
             go_to_origin,

@@ -32,6 +32,7 @@ from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
+from tbdesk.ui.value_chooser import ValueChooser
 from tbdesk.ui.verdict import VerdictBox
 from tbdesk.workspace.charts import ChartView
 
@@ -66,11 +67,11 @@ class DebuggerPanel(BoardPanel):
         self.verdict = VerdictBox()
         self.filter = TensorFilter()
         self.inspector = Inspector(context)
-        self.chooser = widgets.chooser("Dump", self._choose_dump, 16)
+        self.chooser = ValueChooser("Dump", self._choose_dump, 16)
         self.chooser.setMinimumWidth(90)
         self.chooser.hide()
         self.x_axis = widgets.chooser("X axis", lambda _: self._change_axis())
-        self.x_axis.addItems(["In order", "By time"])
+        self.x_axis.addItems(["X axis: order", "X axis: time"])
         self.x_axis.setCurrentIndex(context.options.get())
         context.options.changed.connect(self._apply_options)
         self.previous, self.next, self.origin = navigation_buttons(self.step, self.go_to_origin)
@@ -137,7 +138,7 @@ class DebuggerPanel(BoardPanel):
         current = self._dump_to_show(dumps)
         self._dumps = dumps
         self._chosen_key = current.key if current else ""
-        widgets.offer(self.chooser, [dump.name for dump in dumps], dumps.index(current) if current else -1)
+        self.chooser.offer({dump.key: dump.name for dump in dumps}, self._chosen_key)
         self.chooser.setVisible(len(dumps) > 1)
         if current is None:
             self._prepare_task.cancel()
@@ -247,8 +248,8 @@ class DebuggerPanel(BoardPanel):
             self._chosen_key = default_dump(dumps).key
             self.refresh()
 
-    def _choose_dump(self, index: int) -> None:
-        self._chosen_key = self._dumps[index].key
+    def _choose_dump(self, key: str) -> None:
+        self._chosen_key = key
         self.refresh()
 
     def _change_axis(self) -> None:

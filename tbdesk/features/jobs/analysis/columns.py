@@ -96,6 +96,16 @@ def clock_of(log: JobLog, field: str) -> Clock | None:
     return log.clock if field in (JobField.SUBMIT, JobField.START, JobField.END) else None
 
 
+def is_time(log: JobLog, field: str) -> bool:
+    """Returns whether the field is a time or a duration, by which jobs cannot be grouped or coloured."""
+    return field in (JobField.QUEUING, JobField.JCT) or clock_of(log, field) is not None
+
+
+def owner_fields(log: JobLog) -> list[str]:
+    """Returns the fields of this log that say whose job it is."""
+    return [field for field in (JobField.USER, "account") if field in fields_of(log)]
+
+
 def sort_values(log: JobLog, field: str) -> Floats:
     """Returns a number for each job, which is NaN where the field is unknown."""
     if labels := texts_of(log, field):

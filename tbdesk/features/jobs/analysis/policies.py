@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from tbdesk.features.jobs.model import IterationLog, JobFolder, JobLog, Log, SchedulerLog
@@ -24,6 +24,11 @@ class Policy(NamedTuple):
     """The policy's name in Salus's server log."""
     is_input: bool = False
     """The log is the input workload of an experiment, and is compared only on request."""
+
+    @property
+    def is_accounting(self) -> bool:
+        """Whether the log is a cluster's record of its users' jobs."""
+        return self.log is not None and self.log.user is not None and not (self.log.is_salus or self.is_input)
 
     @property
     def origin(self) -> float:
@@ -90,6 +95,22 @@ def policies(snapshot: Snapshot) -> list[Policy]:
         policy if counts[policy.name] == 1 else policy._replace(name=encodable(policy.key.rstrip(os.sep)))
         for policy in result
     ]
+
+
+def compared(candidates: Sequence[Policy], ticked: Mapping[str, bool]) -> list[Policy]:
+    """Returns the policies that are shown together. Beside an experiment, a cluster's log is shown only if ticked."""
+    has_experiment = any(policy.log is not None and policy.log.is_salus for policy in candidates)
+    return [
+        policy
+        for policy in candidates
+        if ticked.get(policy.key, not policy.is_input and not (has_experiment and policy.is_accounting))
+    ]
+
+
+def with_usage(candidates: Sequence[Policy], ticked: Mapping[str, bool]) -> list[Policy]:
+    """Returns the logs whose usage can be shown, with clusters' logs first."""
+    shown = [policy for policy in candidates if policy.log is not None and ticked.get(policy.key, not policy.is_input)]
+    return sorted(shown, key=lambda policy: not policy.is_accounting)
 
 
 def default_baseline(candidates: Sequence[Policy]) -> Policy:

@@ -1,4 +1,4 @@
-"""The hours that went to jobs that did not finish well, and the time that jobs asked for but did not use."""
+"""The hours that went to jobs that did not succeed, and the time that jobs asked for but did not use."""
 
 from typing import NamedTuple
 

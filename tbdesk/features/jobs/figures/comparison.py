@@ -22,7 +22,8 @@ from tbdesk.features.jobs.figures.fields import job_key, no_job_message, short_n
 from tbdesk.features.jobs.figures.summary import comparison_rows
 from tbdesk.features.jobs.figures.time_axis import date_axis, shows_dates
 from tbdesk.features.jobs.figures.timeline import TimelineLayer
-from tbdesk.features.jobs.figures.verdict import policy_verdict
+from tbdesk.features.jobs.figures.verdict import NOT_COMPARABLE, policy_verdict
+from tbdesk.features.jobs.figures.wait_verdict import WaitVerdict, wait_verdict
 from tbdesk.features.jobs.options import JobOptions, Measure
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import counted
@@ -45,13 +46,24 @@ class PolicyComparison(NamedTuple):
     timelines: dict[str, tuple[Schedule, TimelineLayer]]
     """The key is the chart title."""
     baseline: Policy | None
-    verdict: str = ""
+    best_policy: str = ""
+    """The sentence that compares the policies."""
+    waits: WaitVerdict | None = None
+
+    @property
+    def verdict(self) -> tuple[str, str, str]:
+        """The headline, the evidence and the caveat. Policies that can be compared matter more than one wait."""
+        if self.waits is None:
+            return self.best_policy, "", ""
+        if self.best_policy in ("", NOT_COMPARABLE):
+            return self.waits.headline, self.waits.evidence, self.best_policy and f"{self.best_policy}."
+        return self.best_policy, f"{self.waits.headline}. {self.waits.evidence}".strip(), ""
 
 
 def comparison(policies: Sequence[Policy], options: JobOptions) -> PolicyComparison:
     """All of `policies` must have a job log."""
     if not policies:
-        return PolicyComparison(Board(empty_message="No policy is shown. Tick one in the Policies menu."), [], {}, None)
+        return PolicyComparison(Board(empty_message="No log is shown. Tick one in the Logs menu."), [], {}, None)
     logs = [policy.log for policy in policies if policy.log is not None]
     matched = zip(policies, logs, match_jobs(logs), strict=True)
     has_date_axis = shows_dates(logs, options)
@@ -62,6 +74,9 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> PolicyCompari
     baseline = next((policy for policy in policies if policy.key == options.baseline), default_baseline(policies))
     entries = [(schedule.policy.label, schedule.figures) for schedule in schedules]
     table = comparison_rows(entries, list(policies).index(baseline), brief_duration)
+    best_policy = policy_verdict(entries, list(policies).index(baseline))
+    if best_policy in ("", NOT_COMPARABLE) and not all(log.is_salus for log in logs):
+        table[0][0] = "\nLog"
     if options.filter.strip() or options.since or options.until:
         table[0][1] = "Matching\njobs"
     if not any(len(schedule.rows) for schedule in schedules):
@@ -91,8 +106,8 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> PolicyCompari
         Section("Distributions", _distributions(schedules), SectionLayout(2, 240, 320), axis=None),
         Section("Job by job", _job_by_job(schedules), SectionLayout(1, 260, 520), axis=None),
     ]
-    verdict = policy_verdict(entries, list(policies).index(baseline))
-    return PolicyComparison(Board(sections, table=table), schedules, timelines, baseline, verdict)
+    waits = wait_verdict((schedule.policy, schedule.rows) for schedule in schedules)
+    return PolicyComparison(Board(sections, table=table), schedules, timelines, baseline, best_policy, waits)
 
 
 def _name(schedule: Schedule, index: int) -> str:
@@ -112,7 +127,7 @@ def _timeline_figure(
     yield
     notes = [schedule.log.note] if schedule.log.note else []
     if not len(schedule.rows):
-        notes.append("No job of this policy matches the filter")
+        notes.append("No job of this log matches the filter")
     if without_times := int((np.isnan(schedule.start) & np.isnan(schedule.end) & ~schedule.is_open).sum()):
         notes.append(f"{counted(without_times, 'job has', 'jobs have')} no known start or end")
     running = job_colours.swatches
@@ -188,9 +203,9 @@ def _in_use(schedules: Sequence[Schedule], measure: Measure, options: JobOptions
 
 def _distributions(schedules: Sequence[Schedule]) -> Charts:
     charts = Charts()
-    for title, name, measure in (
-        ("CDF of JCT", "JCT", statistics.jct),
-        ("CDF of queuing", "Queuing", statistics.queuing),
+    for title, name, measure, event in (
+        ("CDF of JCT", "Job completion time (JCT)", statistics.jct, "finished"),
+        ("CDF of queuing", "Queuing time", statistics.queuing, "started"),
     ):
         samples = [
             (slot, schedule, np.sort(statistics.without_nans(measure(schedule.log)[schedule.rows])))
@@ -201,6 +216,7 @@ def _distributions(schedules: Sequence[Schedule]) -> Charts:
         medians = [float(np.median(times[times > 0])) for _, _, times in samples if times[-1] > 0]
         x_end = longest * 1.02 or 1
         x = Axis(name, Unit.DURATION, log=longest > _LOG_SCALE_RATIO * max(medians, default=longest), extent=(0, x_end))
+        x = x._replace(is_named_on_screen=True)
         curves = [
             (
                 schedule.policy.label,
@@ -210,7 +226,7 @@ def _distributions(schedules: Sequence[Schedule]) -> Charts:
             )
             for slot, schedule, times in samples
         ]
-        note = "" if curves else f"No job has {'finished' if name == 'JCT' else 'started'}"
+        note = "" if curves else f"No job has {event}"
         charts[title] = partial(_step_figure, title, x, Axis("Fraction of jobs"), curves, note)
     return charts
 

@@ -19,7 +19,7 @@ from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import counted
 from tbdesk.workspace.charts import ChartView
 
-SOURCE_LINES_TITLE = "Held at the peak of"
+SOURCE_LINES_TITLE = "Source lines that hold the peak of"
 _MAX_BARS = 12
 _ALLOCATED_SLOT, _RESERVED_SLOT, _PEAK_SLOT = 0, 1, 2 + SLOTS_PER_DASH
 

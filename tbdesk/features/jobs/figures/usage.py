@@ -17,13 +17,15 @@ from tbdesk.features.jobs.analysis.accounts import MEASURE_NAMES, Accounts, acco
 from tbdesk.features.jobs.analysis.columns import fields_of, noun_of, title_of
 from tbdesk.features.jobs.analysis.dates import UsageTooLarge, has_dates
 from tbdesk.features.jobs.analysis.policies import Policy
+from tbdesk.features.jobs.analysis.selection import selected_rows
 from tbdesk.features.jobs.analysis.usage import sums_by
 from tbdesk.features.jobs.analysis.waste import OUTCOMES
 from tbdesk.features.jobs.figures.colours import slots_for
 from tbdesk.features.jobs.figures.fields import no_job_message
 from tbdesk.features.jobs.figures.period_bars import PeriodBarLayer
 from tbdesk.features.jobs.figures.time_axis import date_axis
-from tbdesk.features.jobs.figures.usage_verdict import usage_headline
+from tbdesk.features.jobs.figures.usage_verdict import usage_headline, usage_verdict
+from tbdesk.features.jobs.figures.wait_verdict import wait_verdict
 from tbdesk.features.jobs.model import JobLog
 from tbdesk.features.jobs.options import JobField, JobOptions
 from tbdesk.features.jobs.usage_tables import NO_VALUE, UsageTable, hours_text, usage_tables
@@ -46,6 +48,8 @@ class UsageView(NamedTuple):
     tables: dict[str, UsageTable]
     table_of_chart: dict[str, str]
     """For each chart's title, the key of the table that has its numbers."""
+    verdict: tuple[str, str, str] = ("", "", "")
+    """The headline, the evidence and the caveat."""
 
 
 def usage_field(log: JobLog, options: JobOptions) -> str:
@@ -78,7 +82,8 @@ def usage_view(policy: Policy, options: JobOptions) -> UsageView:
     ]
     board = Board(sections, verdict=usage_headline(accounts))
     table_of_chart = {figure.title: key for key, figure in drawn.items()}
-    return UsageView(board, policy, field, accounts, usage_tables(accounts), table_of_chart)
+    verdict = usage_verdict(accounts, wait_verdict([(policy, selected_rows(policy.log, options))]))
+    return UsageView(board, policy, field, accounts, usage_tables(accounts), table_of_chart, verdict)
 
 
 def _ready(figure: Figure, view: ChartView) -> Pausable[Figure]:

@@ -5,14 +5,18 @@ from tbdesk.features.jobs.analysis.accounts import MEASURE_NAMES, Accounts
 from tbdesk.features.jobs.analysis.columns import noun_of
 from tbdesk.features.jobs.analysis.dates import date_at, has_dates, zone_of
 from tbdesk.features.jobs.analysis.waste import OUTCOMES
+from tbdesk.features.jobs.figures.wait_verdict import WaitVerdict
 from tbdesk.features.jobs.options import Measure
 from tbdesk.features.jobs.usage_tables import hours_text
 from tbdesk.model.text import counted
 
 
-def usage_verdict(accounts: Accounts) -> tuple[str, str, str]:
+def usage_verdict(accounts: Accounts, waits: WaitVerdict | None) -> tuple[str, str, str]:
     """Returns the headline, the evidence and the caveat."""
-    return usage_headline(accounts), waste_sentences(accounts), " ".join(f"{note}." for note in accounts.notes)
+    evidence = waste_sentences(accounts)
+    if waits:
+        evidence = f"{evidence} {waits.headline}.".lstrip()
+    return usage_headline(accounts), evidence, " ".join(f"{note}." for note in accounts.notes)
 
 
 def usage_headline(accounts: Accounts) -> str:
@@ -34,7 +38,7 @@ def usage_headline(accounts: Accounts) -> str:
     if measure in accounts.capacities and (available := float(accounts.available_hours(measure).sum())):
         text += f", which is {total / available:.0%} of the capacity"
     if total and len(hours) > 1 and (name := accounts.names[totals.groups[0]]):
-        text += f". By {noun_of(log, accounts.field)}, the largest is {name[:60]} ({hours[0] / total:.0%})"
+        text += f". The {noun_of(log, accounts.field)} with the most hours is {name[:60]} ({hours[0] / total:.0%})"
     return f"{text}."
 
 
@@ -43,7 +47,9 @@ def waste_sentences(accounts: Accounts) -> str:
     total = float(accounts.totals.hours[accounts.measure].sum())
     if accounts.losses and total and (lost := accounts.losses.hours[accounts.measure].sum(axis=0)).any():
         parts = [f"{name} {_share(hours / total)}" for name, hours in zip(OUTCOMES, lost, strict=True) if hours]
-        sentences.append(f"{_share(lost.sum() / total)} went to jobs that did not finish well: {', '.join(parts)}.")
+        sentences.append(
+            f"{_share(lost.sum() / total)} of the hours went to jobs that did not succeed: {', '.join(parts)}."
+        )
     if asked := accounts.time_asked:
         sentences.append(f"The median job used {_share(asked.median_fraction)} of the time that it asked for.")
     return " ".join(sentences)

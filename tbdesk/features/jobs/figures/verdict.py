@@ -4,12 +4,18 @@ from collections.abc import Sequence
 
 from tbdesk.features.jobs.analysis.statistics import JobFigures
 
-GLOSSARY = (
+JOB_GLOSSARY = (
     "JCT: job completion time, from a job’s submission to its end\n"
-    "Queuing: the time from a job’s submission to its start\n"
+    "Queuing: the time from a job’s submission to its start"
+)
+GLOSSARY = (
+    f"{JOB_GLOSSARY}\n"
     "Makespan: the time from the first submission until the last job ends\n"
     "p95: the 95th percentile\n"
     "Ratio: the mean or the makespan, divided by that of the baseline. Lower is better."
+)
+NOT_COMPARABLE = (
+    "The logs have different numbers of finished jobs, so their job completion times (JCT) are only roughly comparable"
 )
 
 
@@ -19,10 +25,7 @@ def policy_verdict(entries: Sequence[tuple[str, JobFigures]], baseline: int) -> 
     if len(entries) < 2 or len(means) < len(entries):
         return ""
     if len({figures.finished for _, figures in entries}) > 1:
-        return (
-            "The policies finished different numbers of jobs, "
-            "so their job completion times (JCT) are only roughly comparable"
-        )
+        return NOT_COMPARABLE
     best = [index for index, mean in enumerate(means) if mean - min(means) <= abs(mean) / 200]
     if len(best) == len(entries):
         return "The mean job completion time (JCT) is about the same for all policies"

@@ -5,10 +5,12 @@ from PySide6.QtWidgets import QWidget
 
 from tbdesk.features.jobs.analysis.schedules import Schedule
 from tbdesk.features.jobs.figures.fields import identity_of, job_key, order_of
+from tbdesk.features.jobs.figures.verdict import JOB_GLOSSARY
 from tbdesk.features.jobs.ui.model import JobsModel
 from tbdesk.features.jobs.ui.state import JobState
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
+from tbdesk.ui.value_chooser import ValueChooser
 
 
 class JobListing(QWidget):
@@ -22,10 +24,9 @@ class JobListing(QWidget):
         self._policy_key = ""
         self.model = JobsModel(self)
         self.table = ArrayTable("Jobs; press Enter to zoom to the selected job", self.model)
-        self.policy = widgets.chooser(
-            "The policy whose jobs are listed", lambda index: self.show_policy(self._schedules[index].policy.key), 8
-        )
+        self.policy = ValueChooser("The log whose jobs are listed", self.show_policy, 8)
         header = self.table.horizontalHeader()
+        header.setToolTip(JOB_GLOSSARY)
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
         # The sort arrow goes on top, because at the side it would cut off the end of a right-aligned heading.
@@ -44,7 +45,8 @@ class JobListing(QWidget):
     def show_policy(self, key: str) -> None:
         policies = [schedule.policy for schedule in self._schedules]
         index = next((index for index, policy in enumerate(policies) if policy.key == key), 0)
-        widgets.offer(self.policy, [f"Jobs of {policy.label}" for policy in policies], index)
+        texts = {policy.key: f"Jobs of {policy.label}" for policy in policies}
+        self.policy.offer(texts, policies[index].key if policies else None)
         self.policy.setVisible(len(self._schedules) > 1)
         previous = self.model.schedule
         schedule = self._schedules[index] if self._schedules else None

@@ -27,16 +27,11 @@ class MemoryPanel(BoardPanel):
         self._snapshots: list[tuple[str, MemorySnapshot]] = []
         self.verdict = VerdictBox()
         self.verdict.hide()
-        self.filter = widgets.filter_box("Filter traces")
+        self.filter = widgets.filter_box("Filter files")
         self.filter.setMaximumWidth(270)
         self.filter.textChanged.connect(self.refresh)
         RefusalSign(self.filter, self.refresh)
-        top = widgets.column(
-            self.verdict, widgets.row(self.filter, None, self.save), margins=(12, 10, 12, 2), spacing=9
-        )
-        layout = widgets.column(top, self.grid, margins=(0, 1, 0, 0))
-        layout.setStretchFactor(self.grid, 1)
-        self.setLayout(layout)
+        self.lay_out(self.verdict, widgets.row(self.filter, None, self.save), body=self.grid)
         context.data_changed.connect(self.refresh)
 
     def panel_actions(self) -> PanelActions:
@@ -55,7 +50,7 @@ class MemoryPanel(BoardPanel):
         if names:
             self.show_board(memory_board(traces, snapshots), has_only_grown)
         else:
-            self.show_board(Board(empty_message=no_match_message(self.filter.text(), "No trace matches the filter.")))
+            self.show_board(Board(empty_message=no_match_message(self.filter.text(), "No file matches the filter.")))
         self.verdict.say(*snapshot_verdict(snapshots))
         self.verdict.setVisible(bool(self.board.verdict))
 

@@ -4,9 +4,10 @@ from typing import Any
 
 from PySide6.QtCore import QObject
 
-from tbdesk.features.jobs.analysis.columns import fields_of, title_of
+from tbdesk.features.jobs.analysis.columns import fields_of, owner_fields, title_of
 from tbdesk.features.jobs.analysis.schedules import Schedule
 from tbdesk.features.jobs.figures.fields import field_text, is_numeric
+from tbdesk.features.jobs.options import JobField
 from tbdesk.model.text import printable
 from tbdesk.ui.models.arrays import ArrayModel
 from tbdesk.ui.models.rows import LEFT, RIGHT, Role
@@ -26,7 +27,8 @@ class JobsModel(ArrayModel):
         headers = self.headers
         if schedule:
             log = schedule.log
-            self.fields = fields_of(log)
+            # Who waited, and for how long, must be in view without scrolling.
+            self.fields = list(dict.fromkeys([JobField.JOB, JobField.QUEUING, *owner_fields(log), *fields_of(log)]))
             headers = [
                 (printable(title_of(log, field)), RIGHT if is_numeric(log, field) else LEFT) for field in self.fields
             ]

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu
 
-from tbdesk.features.jobs.analysis.policies import Policy, policies
+from tbdesk.features.jobs.analysis.policies import Policy, compared, policies
 from tbdesk.features.jobs.options import JobOptions
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.group import SharedAxis
@@ -27,13 +27,16 @@ class JobState(QObject):
         self.policies: list[Policy] = []
         self.selected: str | None = None
         """The key of the selected job."""
+        self._source_paths: set[str] = set()
+        """The sources that were open, even if still loading, when `policies` last changed."""
         self.time_axis = SharedAxis(self)
         context.options.changed.connect(self._apply_options)
         context.data_changed.connect(self._update_policies)
         self._update_policies()
 
-    def is_shown(self, policy: Policy) -> bool:
-        return self.options.ticked.get(policy.key, not policy.is_input or len(self.policies) == 1)
+    @property
+    def compared(self) -> list[Policy]:
+        return compared(self.policies, self.options.ticked)
 
     def change(self, **changes: Any) -> None:
         self._context.options.change(**changes)
@@ -52,9 +55,10 @@ class JobState(QObject):
         def tick(key: str, ticked: bool) -> None:
             self.change(ticked={**self.options.ticked, key: ticked})
 
+        shown = {policy.key for policy in self.compared}
         listed = list(filter(is_listed, self.policies))
         for policy in listed:
-            widgets.add_switch(menu, widgets.caption(policy.label), self.is_shown(policy), partial(tick, policy.key))
+            widgets.add_switch(menu, widgets.caption(policy.label), policy.key in shown, partial(tick, policy.key))
         menu.addSeparator()
         for text, ticked in (("Show &All", True), ("&Hide All", False)):
             all_ticks = {**self.options.ticked, **{policy.key: ticked for policy in listed}}
@@ -71,5 +75,16 @@ class JobState(QObject):
             self._context.options.set(self.options)
             self.time_axis.set_limits(Limits())
             self.select(None)
+        arrived = [policy for policy in new_policies if all(policy.key != old.key for old in self.policies)]
         self.policies = new_policies
+        self._show_dropped_log(arrived)
         self.changed.emit()
+
+    def _show_dropped_log(self, arrived: list[Policy]) -> None:
+        """A cluster's log is not compared with an experiment. So if it is opened after one, its usage is shown."""
+        known_paths = self._source_paths
+        self._source_paths = {source.path for source in self._context.snapshot.sources}
+        is_dropped = bool(known_paths) and not self._source_paths <= known_paths
+        if is_dropped and arrived and all(one.is_accounting and one not in self.compared for one in arrived):
+            self.options = replace(self.options, shows_usage=True, usage_of=arrived[0].key)
+            self._context.options.set(self.options)

@@ -13,6 +13,7 @@ from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
+from tbdesk.ui.value_chooser import ValueChooser
 
 _SMOOTHING = 0.875  # Similar to the mean of 15 steps that Salus's authors plotted.
 
@@ -24,19 +25,17 @@ class ThroughputPanel(BoardPanel):
         self.group.join(state.time_axis)
         self._policies: list[Policy] = []
         self._settings: object = None
-        self._job_keys: list[str | None] = [None]
+        self._job_labels: dict[str | None, str] = {None: "All jobs"}
         self.policies = widgets.menu_button("Policies", partial(state.fill_menu, lambda policy: policy.iterations))
-        self.measure = widgets.chooser(
-            "Each step’s speed, or the mean so far", lambda index: state.change(cumulative=bool(index))
-        )
-        self.measure.addItems(["Speed", "CumSpeed (mean so far)"])
+        self.measure = widgets.chooser("The speed to show", lambda index: state.change(cumulative=bool(index)))
+        self.measure.addItems(["Speed of each step", "Mean speed so far (CumSpeed)"])
         self.smooth = widgets.button("Smooth", self._toggle_smoothing, tip="Average over about 15 steps")
         self.smooth.setCheckable(True)
-        self.job = widgets.chooser("The selected job", lambda index: state.select(self._job_keys[index]), 16)
-        bar = widgets.row(self.policies, self.measure, self.smooth, self.job, None, self.save, margins=(12, 10, 12, 2))
-        self.setLayout(widgets.column(bar, self.grid, margins=(0, 1, 0, 0)))
+        self.job = ValueChooser("The job to highlight", state.select, 16)
+        bar = widgets.row(self.policies, self.measure, self.smooth, self.job, None, self.save)
+        self.lay_out(bar, body=self.grid)
         self.group.clicked.connect(
-            lambda _, key: state.select(key if key in self._job_keys and key != state.selected else None)
+            lambda _, key: state.select(key if key in self._job_labels and key != state.selected else None)
         )
         state.changed.connect(self.refresh)
         state.selection_changed.connect(self._show_selection)
@@ -47,18 +46,18 @@ class ThroughputPanel(BoardPanel):
 
     def refresh(self) -> None:
         state, options = self.state, self.state.options
-        policies = [
-            policy for policy in state.policies if policy.iterations and state.is_shown(policy) and self.is_in_view
-        ]
+        policies = [policy for policy in state.compared if policy.iterations and self.is_in_view]
         settings = [policy.key for policy in policies], options.cumulative, options.smoothing, self.is_in_view
         if (policies, settings) == (self._policies, self._settings):
             return
         has_only_grown = settings == self._settings
         self._policies, self._settings = policies, settings
         self.show_board(throughput_board(policies, options) if self.is_in_view else Board(), has_only_grown)
-        labels = {log_key(log): job_label(log) for policy in policies for log in policy.iterations}
-        self._job_keys = [None, *labels]
-        widgets.offer(self.job, ["All jobs", *labels.values()], 0)
+        labels: dict[str | None, str] = {
+            log_key(log): job_label(log) for policy in policies for log in policy.iterations
+        }
+        self._job_labels = {None: "All jobs", **labels}
+        self.job.offer(self._job_labels, None)
         self.policies.setVisible(not policies or sum(bool(policy.iterations) for policy in state.policies) > 1)
         self.measure.setEnabled(any(log.times is not None for policy in policies for log in policy.iterations))
         self.measure.setCurrentIndex(1 if options.cumulative else 0)
@@ -81,6 +80,4 @@ class ThroughputPanel(BoardPanel):
 
     def _show_selection(self) -> None:
         self.group.select(self.state.selected)
-        self.job.setCurrentIndex(
-            self._job_keys.index(self.state.selected) if self.state.selected in self._job_keys else 0
-        )
+        self.job.show_value(self.state.selected if self.state.selected in self._job_labels else None)

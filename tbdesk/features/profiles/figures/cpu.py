@@ -58,7 +58,7 @@ def _host(cpu: Cpu) -> dict[str, Sampled]:
     series = {label: cpu.host[name] for name, label in _HOST.items() if name in cpu.host}
     idle, waiting = cpu.host.get("idle"), cpu.host.get("io_wait")
     if _is_cut_short(cpu) and idle and waiting and len(idle.values) == len(waiting.values):
-        series["Busy (the rest)"] = Sampled(idle.first, 100.0 - idle.values - waiting.values)
+        series["User + system"] = Sampled(idle.first, 100.0 - idle.values - waiting.values)
     return series
 
 

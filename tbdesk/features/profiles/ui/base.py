@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from typing import BinaryIO
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from tbdesk.charts.board import Board, Charts, Section
 from tbdesk.features.profiles.figures.building import ShownDevice
-from tbdesk.features.profiles.figures.panels import PROFILE_PANELS
+from tbdesk.features.profiles.figures.panels import PROFILE_PANELS, empty_message
 from tbdesk.features.profiles.model import Device, Profile
 from tbdesk.features.profiles.tables import Columns
 from tbdesk.features.profiles.ui.sheet import profile_contents
@@ -19,6 +19,7 @@ from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import PictureContents, Report
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
+from tbdesk.ui.value_chooser import ValueChooser
 from tbdesk.ui.verdict import VerdictBox
 
 _MAX_LABEL_WIDTH = 240
@@ -34,12 +35,9 @@ class ProfilePanel(BoardPanel):
         self._name, self._table = name, table
         self._profile_charts: Charts = {}
         self._shown: ShownDevice | None = None
-        self._choices: list[tuple[str, int]] = []
         self._switches: dict[str, QPushButton] = {}
-        self.chooser = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.chooser.setAccessibleName("Device")
+        self.chooser = ValueChooser[tuple[str, int]]("Device", lambda device: self.state.change(device=device))
         self.chooser.setMinimumWidth(self.fontMetrics().horizontalAdvance("Device 0") + 34)
-        self.chooser.activated.connect(self._choose_device)
         self.verdict = VerdictBox()
         self.state.changed.connect(self.refresh)
         self._section_sources = context.added_sections(name)
@@ -51,13 +49,10 @@ class ProfilePanel(BoardPanel):
     def arrange(self, controls: list[QWidget], above_charts: QWidget | None = None) -> None:
         """Lays out the panel. A subclass calls this at the end of its constructor."""
         extra = [] if above_charts is None else [above_charts]
-        self._profile_widgets = [self.verdict, self.chooser, *controls, *extra]
+        self._profile_widgets = [self.verdict, *controls, *extra]
         added_controls = [control for source in self._section_sources for control in source.attach(self.group)]
         bar = widgets.row(self.chooser, *controls, *added_controls, None, self.save, spacing=6)
-        top = widgets.column(self.verdict, bar, *extra, margins=(12, 10, 12, 4), spacing=9)
-        layout = widgets.column(top, self.grid, margins=(0, 1, 0, 0))
-        layout.setStretchFactor(self.grid, 1)
-        self.setLayout(layout)
+        self.lay_out(self.verdict, bar, *extra, body=self.grid)
 
     def switch(self, option: str, text: str, tip: str) -> QPushButton:
         """Returns a toggle button for the boolean option named `option`."""
@@ -99,9 +94,6 @@ class ProfilePanel(BoardPanel):
         if profiles and not (self.state.current and self.state.current[0] in profiles):
             self.state.change(device=(profiles[0].key, profiles[0].default_device().id))
 
-    def _choose_device(self, index: int) -> None:
-        self.state.change(device=self._choices[index])
-
     def set_in_view(self, in_view: bool) -> None:
         super().set_in_view(in_view)
         for source in self._section_sources:
@@ -118,16 +110,17 @@ class ProfilePanel(BoardPanel):
         boards = [source.board() for source in self._section_sources]
         added = [section for board in boards for section in board.sections]
         if shown:
-            empty_message = PROFILE_PANELS[self._name].empty_message(shown.diagnosis.device)
+            message = empty_message(self._name, shown.diagnosis.device)
         else:
             messages = (board.empty_message for board in boards if board.empty_message)
-            empty_message = next(messages, "These logs have no readings yet.")
+            message = next(messages, "These logs have no readings yet.")
         heading = "CPU" if self._name == "cpu" else "Profile"
         profile_section = Section(heading if any(section.charts for section in added) else "", self._profile_charts)
-        self.show_board(Board([profile_section, *added], empty_message), new_data)
+        self.show_board(Board([profile_section, *added], message), new_data)
         if self.is_in_view:
             for widget in self._profile_widgets:
                 widget.setVisible(shown is not None)
+            self.chooser.setVisible(shown is not None and len(self.state.devices) > 1)
         if shown:
             self._show_controls(shown)
             self.show_device(shown)
@@ -135,15 +128,15 @@ class ProfilePanel(BoardPanel):
     def _show_controls(self, shown: ShownDevice) -> None:
         devices = self.state.devices
         self.verdict.say(*shown.verdict_texts(len(self.state.peers) > 1))
-        self._choices = [(profile.key, device.id) for profile, device in devices]
         has_several_profiles = len({profile for profile, _ in devices}) > 1
-        names = []
+        names = {}
         for profile, device in devices:
             name = f"Device {device.id}"
             if has_several_profiles:
                 label = self.fontMetrics().elidedText(profile.label, Qt.TextElideMode.ElideLeft, _MAX_LABEL_WIDTH)
                 name += f" of {label}"
-            names.append(name)
-        widgets.offer(self.chooser, names, devices.index(self.state.current) if self.state.current else -1)
+            names[profile.key, device.id] = name
+        current = self.state.current
+        self.chooser.offer(names, current and (current[0].key, current[1].id))
         for option, button in self._switches.items():
             button.setChecked(getattr(shown.options, option))

@@ -1,12 +1,11 @@
 """The Device queue panel."""
 
-from PySide6.QtWidgets import QComboBox
-
 from tbdesk.features.profiles.figures.building import ShownDevice
 from tbdesk.features.profiles.figures.device_queue import is_by_batch, statistics_table
 from tbdesk.features.profiles.tables import batch_columns
 from tbdesk.features.profiles.ui.base import ProfilePanel
 from tbdesk.model.pausing import Pausable, on_worker
+from tbdesk.ui import widgets
 from tbdesk.ui.charts.group import SharedAxis
 from tbdesk.ui.charts.scheduler import PaintPriority
 from tbdesk.ui.context import PanelContext
@@ -17,10 +16,8 @@ class DeviceQueuePanel(ProfilePanel):
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, "device-queue", 1, batch_columns)
         self._batch_axis = SharedAxis(self)
-        self.x_axis = QComboBox()
-        self.x_axis.setAccessibleName("X axis")
+        self.x_axis = widgets.chooser("X axis", lambda index: self.state.change(by_batch=bool(index)))
         self.x_axis.addItems(["By time", "By batch"])
-        self.x_axis.activated.connect(lambda index: self.state.change(by_batch=bool(index)))
         self.overlay = self.switch("overlaid", "All devices", "Overlay the devices to find a slow one")
         self.statistics = TextTable("Statistics for the visible range")
         self.group.view_changed.connect(self._update_statistics)

@@ -83,7 +83,7 @@ def _verdict(trace: Trace, steps: Steps, shares: _StepShares, device: str) -> Tr
         return TraceVerdict("input", "Input loading is the bottleneck", f"{evidence} {advice}")
     if shares.communication == largest:
         evidence = (
-            f"Communication runs with no compute beside it for {shares.communication:.0%} {of_time},"
+            f"Communication runs while nothing is computed for {shares.communication:.0%} {of_time},"
             f" and compute takes {share_text(shares.compute)}. {_overlap_sentence(steps)}"
         )
         advice = "One trace cannot tell a slow network from waiting for another rank; compare all ranks for that."
@@ -121,7 +121,7 @@ def _idle_verdict(shares: _StepShares, opening: str) -> TraceVerdict:
 
 def _compute_evidence(trace: Trace, steps: Steps, shares: _StepShares, of_time: str) -> str:
     work = "kernel" if steps.has_device else "operator"
-    subject = f"Computing {work}s" if steps.communication_times.any() else f"{work.capitalize()}s"
+    subject = f"Compute {work}s" if steps.communication_times.any() else f"{work.capitalize()}s"
     evidence = f"{subject} take {shares.compute:.0%} {of_time}, and waiting for input takes {shares.waiting:.0%}."
     role = SpanRole.KERNEL if steps.has_device else SpanRole.OPERATOR
     name_codes = trace.totals([role], by_self=True, communication=False).names

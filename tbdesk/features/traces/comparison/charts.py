@@ -12,7 +12,7 @@ from tbdesk.charts.figure import Axis, Figure
 from tbdesk.charts.palette import PALE
 from tbdesk.features.traces.comparison.changes import CostChange, TraceComparison
 from tbdesk.features.traces.comparison.wording import comparison_verdict
-from tbdesk.features.traces.figures.timeline import MS, kernel_name, length_text
+from tbdesk.features.traces.figures.texts import MS, kernel_name, length_text
 from tbdesk.model.pausing import Pausable
 from tbdesk.workspace.charts import ChartView
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from tbdesk.features.traces.files import TraceFile, without_copies
+from tbdesk.features.traces.files import TraceFile, traces_in, without_copies
+from tbdesk.model.snapshot import Snapshot
 
 Side = dict[str, TraceFile]
 """The keys are the names of the traces."""
@@ -32,8 +33,19 @@ def sides_in(files: Mapping[str, TraceFile]) -> dict[str, Side]:
     return sides | {name: {name: file} for name, file in files.items()}
 
 
+def _order_hint(name: str) -> int:
+    """Returns -1 for a name such as "before", 1 for a name such as "after", and otherwise 0."""
+    return bool(_LATER.search(name)) - bool(_EARLIER.search(name))
+
+
 def are_named_as_pair(before: str, after: str) -> bool:
     return bool(_EARLIER.search(before) or _LATER.search(after))
+
+
+def has_before_and_after(snapshot: Snapshot) -> bool:
+    """Returns whether the names of the traces show that they are meant to be compared."""
+    names = chosen_sides(sides_in(traces_in(snapshot)), ())
+    return names is not None and _order_hint(names[0]) < _order_hint(names[1])
 
 
 def chosen_sides(sides: Mapping[str, Side], chosen: tuple[str, ...]) -> tuple[str, str] | None:
@@ -48,8 +60,7 @@ def chosen_sides(sides: Mapping[str, Side], chosen: tuple[str, ...]) -> tuple[st
             covered.update(side)
 
     def age(name: str) -> tuple[int, int]:
-        hint = bool(_LATER.search(name)) - bool(_EARLIER.search(name))
-        return hint, max(file.modified_ns for file in sides[name].values())
+        return _order_hint(name), max(file.modified_ns for file in sides[name].values())
 
     names = sorted(outermost if len(outermost) > 1 else sides, key=age)
     return (names[0], names[-1]) if len(names) > 1 else None

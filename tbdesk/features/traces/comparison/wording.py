@@ -1,7 +1,7 @@
 """A comparison in words, for the window and the command line."""
 
 from tbdesk.features.traces.comparison.changes import CostChange, StepChanges, TraceComparison
-from tbdesk.features.traces.figures.timeline import kernel_name, length_text
+from tbdesk.features.traces.figures.texts import kernel_name, length_text
 
 _SAME_SHARE = 0.01
 """A change of less than this share of the step is not worth a sentence."""
@@ -42,7 +42,7 @@ def comparison_verdict(comparison: TraceComparison, pair: int | None = None) -> 
     sentences = [f"It took {length_text(step.before)} before and takes {length_text(step.after)} after{average}."]
     part = max(changes.parts, key=lambda row: abs(row.change))
     if abs(part.change) > threshold:
-        sentences.append(f"Of its parts, {part.name.lower()} changed most ({change_text(part.change)}).")
+        sentences.append(f"The part that changed most is {part.name.lower()} ({change_text(part.change)}).")
     sentences += _largest_change(changes, threshold)
     if len(pairs) > 1:
         changed = max(pairs, key=lambda one: abs(one.changes.parts[0].change))
@@ -51,6 +51,11 @@ def comparison_verdict(comparison: TraceComparison, pair: int | None = None) -> 
     if abs(communication := sum(row.change for row in changes.communication)) > threshold:
         sentences.append(f"Communication changed by {change_text(communication)}; it includes waiting for other ranks.")
     return headline, " ".join(sentences)
+
+
+def comparison_caveat(comparison: TraceComparison) -> str:
+    text = "; ".join(comparison.notes)
+    return text[:1].upper() + text[1:]
 
 
 def _largest_change(changes: StepChanges, threshold: float) -> list[str]:
@@ -62,5 +67,5 @@ def _largest_change(changes: StepChanges, threshold: float) -> list[str]:
     name = kernel_name(rows[0].name[:1000]).partition("(")[0] if noun == "kernel" else rows[0].name
     if len(name) > _MAX_NAME_LENGTH:
         name = name[:_MAX_NAME_LENGTH] + "…"
-    amount = ", ".join(filter(None, (f"{change_text(rows[0].change)} a step", share_text(rows[0]))))
+    amount = ", ".join(filter(None, (f"{change_text(rows[0].change)} per step", share_text(rows[0]))))
     return [f"The {noun} that changed most is {name} ({amount})."]

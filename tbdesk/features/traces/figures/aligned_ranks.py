@@ -33,7 +33,7 @@ def trace_names(run: RankRun, ranks: Collection[int]) -> list[str]:
 def aligned_ranks(name: str, traces: Mapping[str, Trace], run: RankRun | None, ranks: Collection[int]) -> AlignedRanks:
     """`name` is the chosen trace. `traces` has that one, and those of the other ranks that have been read."""
     if run is None:
-        note = "No other rank is shown, as this trace names no rank, or is not its rank’s last"
+        note = "No other rank is shown, because this trace has no rank, or its rank has a later trace"
         return AlignedRanks([TimelineSource(traces[name])], (note,))
     own = run.trace_names.index(name)
     others = [row for row, other in enumerate(run.trace_names) if other in traces and row != own]

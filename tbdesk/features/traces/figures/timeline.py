@@ -20,12 +20,12 @@ from tbdesk.features.traces.analysis.trace import TimelineRow, Trace
 from tbdesk.features.traces.figures.arrows import Point, arrow, labelled_arrow
 from tbdesk.features.traces.figures.counter_rows import counter_bars, counter_value
 from tbdesk.features.traces.figures.rows import RowLayout, TimelineSource, thread_rows
+from tbdesk.features.traces.figures.texts import MS, kernel_name, length_text
 from tbdesk.features.traces.model import SpanRole
 from tbdesk.model.caching import cached_per_object
 from tbdesk.model.colours import custom_colour_slot
 
 TITLE = "Timeline"
-MS = 1e6  # The nanoseconds in a millisecond.
 _COLOURS = ("#8fc1e8", "#f2c777", "#c3cdf5", "#e3b0cd", "#b9a9ea", "#f0a882", "#ddd6a0", "#b5dff0")
 _COMMUNICATION_SLOT = custom_colour_slot("#3cc39a")
 """Green, as in the other charts. No other span is green."""
@@ -37,7 +37,6 @@ _MIN_ROWS = 8
 """With fewer rows, room is left empty, so that the rows do not become very high."""
 _MIN_LABEL_WIDTH = 34
 _MIN_LABEL_HEIGHT = 11
-_NAMESPACE = re.compile(r"(?:\b\w++|\(anonymous namespace\))::")
 
 
 class SpanHighlight(NamedTuple):
@@ -53,23 +52,6 @@ class SpanHighlight(NamedTuple):
 
 def time_axis(trace: Trace) -> Axis:
     return Axis("Time (ms)", extent=(0, trace.length / MS), is_named_on_screen=True)
-
-
-def length_text(nanoseconds: float) -> str:
-    for size, unit in ((1e9, "s"), (1e6, "ms"), (1e3, "µs")):
-        if abs(nanoseconds) >= size:
-            return f"{value_text(nanoseconds / size, 4)} {unit}"
-    return f"{value_text(float(nanoseconds), 4)} ns"
-
-
-def operator_name(name: str) -> str:
-    """Shortens the loader's long name, which would lose the word DataLoader if it were elided in the middle."""
-    return "DataLoader" if name.startswith("enumerate(DataLoader)#") else name
-
-
-def kernel_name(name: str) -> str:
-    """Removes the return type and the namespaces, which most kernels share and which would fill the column."""
-    return _NAMESPACE.sub("", name.removeprefix("void "))
 
 
 def span_details(source: TimelineSource, span: int) -> list[tuple[str, str]]:

@@ -11,8 +11,8 @@ from tbdesk.charts.figure import Axis, Figure, Unit
 from tbdesk.charts.heat_map import HeatMapLayer
 from tbdesk.charts.stacked_rows import StackedRowLayer
 from tbdesk.features.traces.analysis.steps import IDLE_PARTS
-from tbdesk.features.traces.figures.charts import PART_SLOTS
-from tbdesk.features.traces.figures.timeline import MS, kernel_name, length_text
+from tbdesk.features.traces.figures.step_bars import PART_SLOTS
+from tbdesk.features.traces.figures.texts import MS, kernel_name, length_text
 from tbdesk.features.traces.ranks.heat import MEASURES, heat_tables
 from tbdesk.features.traces.ranks.notes import notes_on
 from tbdesk.features.traces.ranks.run import RankRun

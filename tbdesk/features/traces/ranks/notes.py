@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tbdesk.features.traces.figures.timeline import length_text
+from tbdesk.features.traces.figures.texts import length_text
 from tbdesk.features.traces.ranks.run import RankRun
 from tbdesk.model.text import counted
 
@@ -60,12 +60,13 @@ def _on_matching(run: RankRun) -> Iterator[str]:
     if not run.groups:
         return
     if unmatched := [number for number, count in zip(run.numbers, run.waits.counts, strict=True) if not count]:
-        yield f"No collective could be matched for {ranks_text(unmatched)}, so clock and lateness are not known there."
+        yield f"No collective could be matched for {ranks_text(unmatched)}, so the lateness there is unknown."
     is_matched = run.waits.counts > 0
     left_out = (np.array([len(rank.calls) for rank in run.ranks]) - run.waits.counts)[is_matched].max()
     if left_out:
         yield (
-            f"Wait and transfer leave out the collectives that cannot be matched, at most {left_out:,} for each rank."
+            f"The wait and transfer times leave out collectives that were not found on every rank "
+            f"(at most {left_out:,} for each rank)."
         )
 
 

@@ -8,8 +8,8 @@ from tbdesk.charts.board import Board, Charts, Section, SectionLayout
 from tbdesk.charts.figure import Axis, Figure, Layer, Unit
 from tbdesk.charts.palette import ALARM, HUES, PALE, hue_slot
 from tbdesk.charts.steps import StepLayer
-from tbdesk.features.traces.figures.charts import DelayLayer, kernel_delays, queue_length
-from tbdesk.features.traces.figures.timeline import MS
+from tbdesk.features.traces.figures.device_charts import DelayLayer, kernel_delays, queue_length
+from tbdesk.features.traces.figures.texts import MS
 from tbdesk.features.traces.model import CounterSamples
 from tbdesk.features.traces.ranks.board import rank_key
 from tbdesk.features.traces.ranks.run import RankRun

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.console.plotting import PlotRequest, board_picture
-from tbdesk.features.traces.figures.charts import TRACE_SECTIONS
+from tbdesk.features.traces.figures.device_charts import TRACE_SECTIONS
 from tbdesk.features.traces.files import has_several_ranks
 from tbdesk.features.traces.ranks.board import default_measure, ranks_board
 from tbdesk.features.traces.ranks.choices import CHOICES, RankChoices

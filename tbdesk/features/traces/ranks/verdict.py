@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbdesk.features.traces.analysis.verdict import share_text
-from tbdesk.features.traces.figures.timeline import length_text
+from tbdesk.features.traces.figures.texts import length_text
 from tbdesk.features.traces.ranks.notes import ranks_text
 from tbdesk.features.traces.ranks.run import RankRun
 from tbdesk.features.traces.ranks.waiting import MIN_LEAD_SHARE
@@ -16,12 +16,12 @@ _MIN_EXPLAINED_SHARE = 0.2
 _MAX_STUB_SHARE = 0.02
 """The profiler may end with a step of some microseconds. Up to this share of the longest step, it does not count."""
 _CAUSE_SENTENCES = {
-    "compute": "It computes for {own}, against {usual} on the other ranks, so it has more work or a slower {device}.",
-    "input": "It waits for input for {own}, against {usual} on the other ranks, so look at its data loader.",
-    "host": "Its host is busy elsewhere for {own}, against {usual} on the other ranks, so look at its CPU.",
-    "memory": "It copies memory for {own}, against {usual} on the other ranks.",
-    "launch": "Launching its kernels takes {own}, against {usual} on the other ranks.",
-    "other": "Its queued work is held up for {own}, against {usual} on the other ranks, for an unknown reason.",
+    "compute": "It computes for {own}, compared with {usual} on other ranks. It has more work or a slower {device}.",
+    "input": "It waits for input for {own}, compared with {usual} on other ranks, so look at its data loader.",
+    "host": "Its host is busy elsewhere for {own}, compared with {usual} on other ranks, so look at its CPU.",
+    "memory": "It copies memory for {own}, compared with {usual} on other ranks.",
+    "launch": "Launching its kernels takes {own}, compared with {usual} on other ranks.",
+    "other": "Its queued work is held up for {own}, compared with {usual} on other ranks, for an unknown reason.",
     "start": "Its first work starts {excess} after that of the other ranks; the trace does not show why.",
 }
 _CANNOT_TELL = "The traces do not show whether there is a straggler"
@@ -50,9 +50,9 @@ def ranks_verdict(run: RankRun) -> RanksVerdict:
     in_collectives = f"the time in {counted(run.collective_count, 'matched collective')}"
     waiting = wait / max(1, wait + transfer)
     if wait > transfer:
-        finding = f"Waiting is {waiting:.0%} of {in_collectives}, but no one rank is late enough to blame."
+        finding = f"Waiting takes {waiting:.0%} of {in_collectives}, but no single rank is late enough to be the cause."
     else:
-        finding = f"The ranks arrive close together: transfer is {1 - waiting:.0%} of {in_collectives}."
+        finding = f"The ranks arrive close together: the transfer takes {1 - waiting:.0%} of {in_collectives}."
     is_complete = len(run.ranks) >= (run.world_size or 0)
     headline = "No rank is a straggler" if is_complete else "None of these ranks is a straggler"
     return RanksVerdict(headline, f"{opening} {finding}")

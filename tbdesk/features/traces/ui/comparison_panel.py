@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QTabWidget
 from tbdesk.charts.board import Board
 from tbdesk.features.traces.comparison.changes import TraceComparison
 from tbdesk.features.traces.comparison.charts import comparison_board
-from tbdesk.features.traces.comparison.wording import comparison_verdict
-from tbdesk.features.traces.figures.timeline import kernel_name, operator_name
+from tbdesk.features.traces.comparison.sides import Side
+from tbdesk.features.traces.comparison.wording import comparison_caveat, comparison_verdict
+from tbdesk.features.traces.figures.texts import kernel_name, operator_name
 from tbdesk.features.traces.ui.comparison_state import ComparisonState
 from tbdesk.features.traces.ui.comparison_tables import ChangesTable
 from tbdesk.features.traces.ui.state import trace_label
@@ -19,7 +20,12 @@ from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
+from tbdesk.ui.value_chooser import ValueChooser
 from tbdesk.ui.verdict import VerdictBox
+
+
+def _side_label(name: str, side: Side) -> str:
+    return trace_label(name, side[name].rank) if name in side else f"{trace_label(name, None)} ({len(side):,} traces)"
 
 
 class ComparisonPanel(BoardPanel):
@@ -30,8 +36,8 @@ class ComparisonPanel(BoardPanel):
         self._pair: int | None = None
         """The index of the pair of traces that is shown, or None for the mean of all."""
         self.verdict = VerdictBox()
-        self.before = widgets.chooser("Before", partial(self._choose_side, 0))
-        self.after = widgets.chooser("After", partial(self._choose_side, 1))
+        self.before = ValueChooser[str]("Before", partial(self._choose_side, 0))
+        self.after = ValueChooser[str]("After", partial(self._choose_side, 1))
         self.swap = widgets.button("Swap", self._swap, tip="Exchange before and after")
         self.rank = widgets.chooser("Rank", self._choose_pair)
         self.filter = widgets.filter_box("Filter names")
@@ -51,10 +57,7 @@ class ComparisonPanel(BoardPanel):
         sides = widgets.label("Before", "muted"), self.before, widgets.label("After", "muted"), self.after
         bar = widgets.row(*sides, self.swap, self.rank, None, self.save)
         split = widgets.splitter(False, (self.grid, 1), (self._tables, 1), gap=4)
-        top = widgets.column(self.verdict, bar, margins=(12, 10, 12, 2), spacing=9)
-        layout = widgets.column(top, split, margins=(0, 1, 0, 0))
-        self.setLayout(layout)
-        layout.setStretchFactor(split, 1)
+        self.lay_out(self.verdict, bar, body=split)
         self.group.is_linear = True
         self.state.changed.connect(self._show)
         self._show()
@@ -82,10 +85,10 @@ class ComparisonPanel(BoardPanel):
 
         return write
 
-    def _choose_side(self, side: int, index: int) -> None:
+    def _choose_side(self, side: int, name: str) -> None:
         if self.state.names:
             names = list(self.state.names)
-            names[side] = list(self.state.sides)[index]
+            names[side] = name
             self._choose(tuple(names))
 
     def _swap(self) -> None:
@@ -103,12 +106,9 @@ class ComparisonPanel(BoardPanel):
 
     def _show(self) -> None:
         state, comparison = self.state, self.state.comparison
-        entries = [
-            trace_label(name, side[name].rank) if name in side else f"{trace_label(name, None)} ({len(side):,} traces)"
-            for name, side in state.sides.items()
-        ]
+        entries = {name: _side_label(name, side) for name, side in state.sides.items()}
         for box, name in zip((self.before, self.after), state.names or ("", ""), strict=True):
-            widgets.offer(box, entries, list(state.sides).index(name) if name else -1)
+            box.offer(entries, name)
             box.setToolTip(widgets.tooltip(name))
         for widget in (self.verdict, self._tables):
             widget.setHidden(comparison is None)
@@ -123,8 +123,7 @@ class ComparisonPanel(BoardPanel):
 
     def _show_comparison(self) -> None:
         if comparison := self._comparison:
-            caveat = "; ".join(comparison.notes)
-            self.verdict.say(*comparison_verdict(comparison, self._pair), caveat[:1].upper() + caveat[1:])
+            self.verdict.say(*comparison_verdict(comparison, self._pair), comparison_caveat(comparison))
             self.show_board(comparison_board(comparison, self._pair))
             self._show_tables()
 

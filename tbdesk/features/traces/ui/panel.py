@@ -12,9 +12,12 @@ from tbdesk.features.traces.analysis.flows import arrows_of
 from tbdesk.features.traces.analysis.steps import steps_of
 from tbdesk.features.traces.analysis.trace import Trace
 from tbdesk.features.traces.figures.aligned_ranks import AlignedRanks, stored_ranks
-from tbdesk.features.traces.figures.charts import AXIS, STEPS, caveat_text, trace_board, verdict_text
+from tbdesk.features.traces.figures.board import caveat_text, trace_board, verdict_text
+from tbdesk.features.traces.figures.line_charts import AXIS
 from tbdesk.features.traces.figures.rows import RowLayout
-from tbdesk.features.traces.figures.timeline import MS, TITLE, SpanHighlight, span_in
+from tbdesk.features.traces.figures.step_bars import STEPS
+from tbdesk.features.traces.figures.texts import MS
+from tbdesk.features.traces.figures.timeline import TITLE, SpanHighlight, span_in
 from tbdesk.features.traces.files import traces_in
 from tbdesk.features.traces.ui.saving import spans_writer
 from tbdesk.features.traces.ui.search import SpanSearch
@@ -62,10 +65,7 @@ class TracePanel(BoardPanel):
             self.chooser, self.ranks.button, self.slowest, self.search.box, self.search.count, None, self.save
         )
         split = widgets.splitter(True, (self.grid, 7), (self.tables, 5), gap=4)
-        top = widgets.column(self.verdict, bar, margins=(12, 10, 12, 2), spacing=9)
-        layout = widgets.column(top, split, margins=(0, 1, 0, 0))
-        self.setLayout(layout)
-        layout.setStretchFactor(split, 1)
+        self.lay_out(self.verdict, bar, body=split)
         for table in self.tables.totals:
             table.name_chosen.connect(self.search.find_name)
             table.doubleClicked.connect(lambda: self._go_to_match(1))

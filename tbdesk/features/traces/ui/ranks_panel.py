@@ -18,6 +18,7 @@ from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
+from tbdesk.ui.value_chooser import ValueChooser
 from tbdesk.ui.verdict import VerdictBox
 
 
@@ -30,21 +31,17 @@ class RanksPanel(BoardPanel):
         self.verdict = VerdictBox()
         self.table = RanksTable()
         self.run_chooser = self.state.run_chooser()
-        self.measure = widgets.chooser("Heat map", lambda index: self.state.choose(measure=list(MEASURES)[index]))
-        widgets.offer(self.measure, [f"Heat map: {label.lower()}" for label in MEASURES.values()], 0)
+        self.measure = ValueChooser[str]("What the heat maps show", lambda key: self.state.choose(measure=key))
+        self.measure.offer({key: f"Heat maps: {label.lower()}" for key, label in MEASURES.items()}, None)
         self.open_trace = widgets.button("Show in Trace", self._open_trace, tip="Open the selected rank’s trace")
         bar = widgets.row(self.run_chooser, self.measure, self.open_trace, None, self.save)
         self._below = widgets.holder(widgets.column(self.table, margins=(12, 0, 12, 12)))
         split = widgets.splitter(False, (self.grid, 4), (self._below, 1), gap=4)
-        top = widgets.column(self.verdict, bar, margins=(12, 10, 12, 2), spacing=9)
-        layout = widgets.column(top, split, margins=(0, 1, 0, 0))
-        layout.setStretchFactor(split, 1)
-        self.setLayout(layout)
+        self.lay_out(self.verdict, bar, body=split)
         self.group.is_linear = True
         self.group.clicked.connect(self._select_clicked)
         self.table.rank_chosen.connect(self._select)
         self.table.doubleClicked.connect(self._open_trace)
-        self.table.entered_row.connect(self._open_trace)
         self.table.entered_row.connect(self._open_trace)
         self.state.changed.connect(self._show)
         self._show()
@@ -89,7 +86,7 @@ class RanksPanel(BoardPanel):
                 self.table.show_rank(run.straggler)
             self._select(self.table.current_rank)
         self._run, self._measure = run, measure
-        self.measure.setCurrentIndex(list(MEASURES).index(measure))
+        self.measure.show_value(measure)
         self.show_board(ranks_board(run, measure))
 
     def _select_clicked(self, title: str, key: str | None) -> None:

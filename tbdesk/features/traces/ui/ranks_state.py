@@ -13,9 +13,9 @@ from tbdesk.features.traces.ranks.reading import next_batch, possible_ranks, sum
 from tbdesk.features.traces.ranks.run import RankRun, SummarisedFile, rank_runs
 from tbdesk.features.traces.ui.required import RequiredTraces
 from tbdesk.model.text import counted
-from tbdesk.ui import widgets
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
+from tbdesk.ui.value_chooser import ValueChooser
 from tbdesk.workspace.charts import PanelView
 
 _Version = tuple[str, int, int]
@@ -79,11 +79,10 @@ class RanksState(QObject):
         """The box is hidden unless there are several runs."""
 
         def fill() -> None:
-            names = list(self.runs)
-            widgets.offer(box, [f"Run: {name}" for name in names], names.index(self.run_name) if names else -1)
-            box.setHidden(len(names) < 2)
+            box.offer({name: f"Run: {name}" for name in self.runs}, self.run_name)
+            box.setHidden(len(self.runs) < 2)
 
-        box = widgets.chooser("Run", lambda index: self.choose(run=list(self.runs)[index]), 24)
+        box = ValueChooser[str]("Run", lambda name: self.choose(run=name), 24)
         box.hide()
         self.changed.connect(fill)
         QTimer.singleShot(0, box, fill)
@@ -129,5 +128,5 @@ class RanksState(QObject):
 
     def _show(self, runs: dict[str, RankRun]) -> None:
         self.runs = runs
-        self.empty_message = "No rank could be read. Problems lists the causes."
+        self.empty_message = "No rank could be read. The Problems panel says why."
         self.changed.emit()

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from tbdesk.charts.board import Board
 from tbdesk.features.traces.analysis.trace import Trace
-from tbdesk.features.traces.figures.charts import AXIS, TRACE_SECTIONS
+from tbdesk.features.traces.figures.device_charts import TRACE_SECTIONS
+from tbdesk.features.traces.figures.line_charts import AXIS
 from tbdesk.features.traces.ranks.overlays import overlay_board
 from tbdesk.features.traces.ranks.run import RankRun
 from tbdesk.features.traces.ui.ranks_state import RanksState

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox
 
 from tbdesk.features.traces.analysis.trace import Trace
 from tbdesk.features.traces.analysis.verdict import verdict_of
-from tbdesk.features.traces.figures.charts import busy_series, queue_series
+from tbdesk.features.traces.figures.device_charts import busy_series, queue_series
 from tbdesk.features.traces.figures.rows import thread_rows
 from tbdesk.features.traces.files import TraceFile, TraceFolder, traces_in
 from tbdesk.features.traces.ui.required import RequiredTraces
@@ -16,6 +16,7 @@ from tbdesk.ui import widgets
 from tbdesk.ui.charts.group import SharedAxis
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
+from tbdesk.ui.value_chooser import ValueChooser
 
 
 def trace_label(name: str, rank: int | None) -> str:
@@ -66,12 +67,11 @@ class TraceState(QObject):
         """The box is hidden unless there are several traces."""
 
         def fill() -> None:
-            current = list(self.files).index(self.name) if self.files else -1
-            widgets.offer(box, [prefix + trace_label(name, file.rank) for name, file in self.files.items()], current)
+            box.offer({name: prefix + trace_label(name, file.rank) for name, file in self.files.items()}, self.name)
             box.setToolTip(widgets.tooltip(self.name))
             box.setHidden(len(self.files) < 2)
 
-        box = widgets.chooser("Trace", lambda index: self.choose(list(self.files)[index]), 42)
+        box = ValueChooser("Trace", self.choose, 42)
         box.setMinimumWidth(120)
         box.hide()
         self.changed.connect(fill)

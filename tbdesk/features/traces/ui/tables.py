@@ -7,15 +7,13 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTabWidget, QWidget
 
+from tbdesk.features.traces.analysis.totals import totals_by_kind
 from tbdesk.features.traces.analysis.trace import Totals, Trace
-from tbdesk.features.traces.figures.timeline import MS, kernel_name, length_text, operator_name
-from tbdesk.features.traces.model import SpanRole
+from tbdesk.features.traces.figures.texts import MS, kernel_name, length_text, operator_name
 from tbdesk.features.traces.ui.details import SpanDetails
+from tbdesk.features.traces.ui.sorted_table import SortedTable
 from tbdesk.ui import widgets
-from tbdesk.ui.array_table import ArrayTable
 from tbdesk.ui.latest_task import LatestTaskRunner
-from tbdesk.ui.models.rows import LEFT, RIGHT
-from tbdesk.ui.models.texts import TextsModel
 from tbdesk.workspace.charts import Limits
 
 
@@ -25,16 +23,11 @@ class SummedRange(NamedTuple):
     """Otherwise it is the visible range."""
 
 
-class TotalsTable(ArrayTable):
+class TotalsTable(SortedTable):
     name_chosen = Signal(str)
 
     def __init__(self, name: str, columns: tuple[str, ...], display_name: Callable[[str], str]) -> None:
-        model = TextsModel(None)
-        super().__init__(name, model)
-        model.setParent(self)
-        self._texts = model
-        self._columns = columns
-        self._sorted_by = len(columns) - 1
+        super().__init__(name, columns, len(columns) - 1)
         self._display_name = display_name
         self._totals: Totals | None = None
         self._names: list[str] = []
@@ -43,22 +36,19 @@ class TotalsTable(ArrayTable):
         self.chosen.connect(lambda row: self.name_chosen.emit(self._names[self.codes[row]]))
         self.horizontalHeader().setStretchLastSection(False)
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 40)
-        self.horizontalHeader().setSectionsClickable(True)
-        self.horizontalHeader().sectionClicked.connect(self._sort)
 
     def show_totals(self, names: list[str], totals: Totals | None) -> None:
         self._names, self._totals = names, totals
-        self._sort(self._sorted_by)
+        self.fill()
 
-    def _sort(self, sort_column: int) -> None:
+    def fill(self) -> None:
         def cell(row: int, column: int) -> str:
             value = int(columns[column][row])
             if column == 0:
                 return self._display_name(names[value])
             return f"{value:,}" if column == 1 else length_text(value)
 
-        self._sorted_by = sort_column
-        names = self._names
+        names, sort_column = self._names, self.sort_column
         current_row = self.currentIndex().row()
         current_code = self.codes[current_row] if 0 <= current_row < len(self.codes) else -1
         columns: list[Any] = []
@@ -66,11 +56,8 @@ class TotalsTable(ArrayTable):
             order = (-totals[sort_column] if sort_column else totals.names).argsort(kind="stable")
             columns = [values[order] for values in totals]
         self.codes = columns[0].tolist() if columns else []
-        titles = list(self._columns)
-        titles[sort_column] += " ↓" if sort_column else " ↑"
-        self._texts.show(len(self.codes), [(title, RIGHT if at else LEFT) for at, title in enumerate(titles)], cell)
+        self.show_cells(len(self.codes), cell)
         self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.fit_columns()
         self.show_row(self.codes.index(current_code) if current_code in self.codes else None, scroll=False)
 
 
@@ -78,6 +65,7 @@ class TraceTables(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.operators = TotalsTable("Operators", ("Name", "Count", "Total", "Self"), operator_name)
+        self.operators.horizontalHeader().setToolTip("Self: the total time, less the time of the operators inside")
         self.kernels = TotalsTable("Kernels", ("Name", "Count", "Total"), kernel_name)
         self.communication = TotalsTable("Communication", ("Name", "Count", "Total"), kernel_name)
         self.communication.empty_message = "No communication starts in this range."
@@ -110,19 +98,10 @@ class TraceTables(QWidget):
             text = f"Whole trace ({length_text(trace.length)}). Drag to choose a range."
         if trace.raw.rank:
             text = f"Rank {trace.raw.rank.number}. {text}"
-        self.latest.run(partial(_totals, trace, (low, high)), partial(self._show, trace.names, text))
+        self.latest.run(partial(totals_by_kind, trace, (low, high)), partial(self._show, trace.names, text))
 
     def _show(self, names: list[str], text: str, totals: tuple[Totals | None, ...]) -> None:
         self.range.setText(text)
         for index, (table, table_totals) in enumerate(zip(self.totals, totals, strict=True)):
             self.tabs.setTabVisible(index, table is self.operators or table_totals is not None)
             table.show_totals(names, table_totals)
-
-
-def _totals(trace: Trace, within: tuple[int, int]) -> tuple[Totals | None, ...]:
-    """Returns the operators, the kernels and the communication, with None for what the whole trace lacks."""
-    return (
-        trace.totals(trace.host_roles, within, communication=False),
-        trace.totals([SpanRole.KERNEL], within, communication=False) if len(trace.kernels) else None,
-        trace.totals(tuple(SpanRole), within, communication=True) if trace.is_communication.any() else None,
-    )

@@ -26,6 +26,7 @@ from tbdesk.workspace.charts import ChartView, Limits
 _MIN_ROWS = 14
 """With fewer rows, room is left empty, so that the rows do not become very high."""
 _ROWS_PER_NOTCH = 3
+_LABEL_GAP = 4
 
 
 class TimelineChart(Chart):
@@ -43,7 +44,9 @@ class TimelineChart(Chart):
         self.rows_bar.setAccessibleName("Rows of the timeline")
         self.rows_bar.hide()
         self.rows_bar.valueChanged.connect(self._scroll_to)
-        self.fold_button = widgets.button("Fold All", self._toggle_folding, "link", "A click on a name folds only that")
+        self.fold_button = widgets.button(
+            "Fold All", self._toggle_folding, "link", "Show each thread as one row. To fold only one, click its name."
+        )
         self.range_button = widgets.button(
             "Select Range",
             lambda: rows.set_drag_selects(not rows.drag_selects),
@@ -59,6 +62,16 @@ class TimelineChart(Chart):
     @property
     def view(self) -> ChartView:
         return self._without_row_zoom(super().view)
+
+    @property
+    def pointer_area(self) -> QRectF:
+        """The keyboard's pointer can also reach the names of the rows, to fold them."""
+        area = super().pointer_area
+        return area.adjusted(-2 * _LABEL_GAP, 0, 0, 0) if self._layer else area
+
+    def cancel_drag(self) -> None:
+        super().cancel_drag()
+        self._pan_start, self._is_selecting = None, False
 
     def bind(self, key: str | None, make: FigureMaker | None) -> None:
         self.rows_bar.hide()
@@ -169,7 +182,7 @@ class TimelineChart(Chart):
 
     def _label_at(self, place: QPointF) -> DrawnRow | None:
         layer, frame = self._layer, self.frame
-        if not layer or not frame or place.x() >= frame.box.left - 4:
+        if not layer or not frame or place.x() >= frame.box.left - _LABEL_GAP:
             return None
         number = layer.row_at(frame, place.y())
         return None if number is None else layer.layout.rows[number]

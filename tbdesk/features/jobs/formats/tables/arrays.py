@@ -26,7 +26,9 @@ def arrays_note(ids: Sequence[str]) -> str:
             count = _task_count(tasks.split(",")[:-1] if is_cut else tasks.split(","))
             if is_cut:
                 arrays.append(
-                    f"array {array} has over {counted(count, 'task')}" if count else f"array {array} (its list is cut)"
+                    f"array {array} has over {counted(count, 'task')}"
+                    if count
+                    else f"array {array} (its list of tasks is cut off)"
                 )
             elif count > 1:
                 arrays.append(f"array {array} has {count:,} tasks")

@@ -111,7 +111,7 @@ class SacctParser(JobTableParser):
         if kept:
             sentences.append(counted(kept, "job may be only a step of a job", "jobs may be only steps of jobs"))
         if sentences and self._steps.id_columns:
-            sentences.append("The ids are cut; export with --parsable2 to be sure")
+            sentences.append("The ids are cut off; export with --parsable2 to be sure")
         elif sentences:
             sentences.append("There are no ids; export JobID too to be sure")
         return ". ".join(sentences)

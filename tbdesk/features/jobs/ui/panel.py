@@ -5,19 +5,16 @@ from functools import partial
 from typing import BinaryIO
 
 from tbdesk.charts.board import Board
-from tbdesk.features.jobs.analysis.columns import clock_of, fields_of, noun_of
-from tbdesk.features.jobs.analysis.policies import Policy
+from tbdesk.features.jobs.analysis.policies import Policy, with_usage
 from tbdesk.features.jobs.figures.comparison import PolicyComparison, comparison
-from tbdesk.features.jobs.figures.fields import identity_of, order_of
+from tbdesk.features.jobs.figures.fields import identity_of
 from tbdesk.features.jobs.figures.usage import UsageView, usage_view
-from tbdesk.features.jobs.figures.usage_verdict import usage_verdict
 from tbdesk.features.jobs.figures.verdict import GLOSSARY
-from tbdesk.features.jobs.model import JobLog
-from tbdesk.features.jobs.options import JobField, JobOptions
+from tbdesk.features.jobs.options import JobOptions
 from tbdesk.features.jobs.ui.listing import JobListing
-from tbdesk.features.jobs.ui.scope_bar import ScopeBar
 from tbdesk.features.jobs.ui.state import JobState
-from tbdesk.features.jobs.ui.usage import UsageControls, UsageListing
+from tbdesk.features.jobs.ui.toolbar import JobsToolbar
+from tbdesk.features.jobs.ui.usage_listing import UsageListing
 from tbdesk.features.jobs.usage_tables import UsageTable
 from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
@@ -25,7 +22,7 @@ from tbdesk.ui.charts.saving import Report
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.panels.board_panel import BoardPanel
-from tbdesk.ui.panels.panel import PanelAction, PanelActions
+from tbdesk.ui.panels.panel import PaletteEntry, PanelAction, PanelActions
 from tbdesk.ui.panels.refused_filter import REFUSED, RefusalSign
 from tbdesk.ui.text_table import TextTable
 from tbdesk.ui.verdict import VerdictBox
@@ -65,66 +62,45 @@ class JobsPanel(BoardPanel):
         self._request: tuple[list[Policy], JobOptions] | None = None
         self._runner = LatestTaskRunner(self)
         self._chart_to_reveal = ""
-        self._colourings: list[str] = []
-        self._orders: list[str] = []
-        self.policies = widgets.menu_button("Policies", partial(state.fill_menu, lambda policy: policy.log is not None))
-        self.filter = widgets.filter_box("Filter jobs")
-        self.filter.setToolTip(
-            "Part of any text of a job, a regular expression, or a condition such as: gpus >= 8 and state == FAILED"
-        )
-        self.filter.setMinimumWidth(90)
-        self.filter.textChanged.connect(lambda text: state.change(filter=text))
-        RefusalSign(self.filter, lambda: context.notify(REFUSED))
-        self.colouring = widgets.chooser("Colour", lambda index: state.change(colouring=self._colourings[index]), 13)
-        self.order = widgets.chooser(
-            "Order", lambda index: state.change(order=self._orders[index], descending=False), 11
-        )
-        self.baseline = widgets.chooser("The policy that the others are compared with", self._choose_baseline)
-        self.baseline.setMinimumWidth(110)
-        self.baseline.setMaximumWidth(320)
-        busy = widgets.label("Updating…", "muted")
-        busy.hide()
-        self._runner.slow_changed.connect(busy.setVisible)
+        self.toolbar = JobsToolbar(state, self.save)
+        self.toolbar.capacity_chosen.connect(self._reveal_later)
+        self.toolbar.longest_waits_requested.connect(self._list_longest_waits)
+        RefusalSign(self.toolbar.filter, lambda: context.notify(REFUSED))
+        self._runner.slow_changed.connect(self.toolbar.busy.setVisible)
         self.verdict = VerdictBox()
-        self.summary = TextTable("Statistics of each policy")
         self.verdict.hide()
+        self.summary = TextTable("Statistics of each log")
         self.summary.setToolTip(GLOSSARY)
-        self.listing = JobListing(state)
+        self.listing, self.usage_listing = JobListing(state), UsageListing()
         self.listing.zoom_requested.connect(self._zoom_to_job)
-        self.scope, self.usage_controls, self.usage_listing = ScopeBar(state), UsageControls(state), UsageListing()
         self._side = widgets.holder(widgets.column(self.listing, self.usage_listing))
-        split = widgets.splitter(True, (self.grid, 9), (self._side, 5), gap=4)
-        choosers = self.colouring, self.order, self.baseline, self.usage_controls
-        bar = widgets.row(self.policies, self.filter, *choosers, None, busy, self.save)
-        layout = widgets.column(
-            widgets.column(self.scope, self.verdict, bar, self.summary, margins=(12, 10, 12, 2), spacing=9),
-            split,
-            margins=(0, 1, 0, 0),
-        )
-        layout.setStretchFactor(split, 1)
-        self.setLayout(layout)
+        split = widgets.splitter(True, (self.grid, 4), (self._side, 3), gap=4)
+        # The toolbar is above the verdict, so that its buttons stay in place when the view changes.
+        self.lay_out(self.toolbar, self.verdict, self.summary, body=split)
         self.group.clicked.connect(self._handle_click)
-        self.scope.capacity_chosen.connect(self._reveal_later)
         state.changed.connect(self.refresh)
         state.selection_changed.connect(lambda: self.group.select(state.selected))
 
     def panel_actions(self) -> PanelActions:
         deselect = {PanelAction.RESTORE: partial(self.state.select, None)} if self.state.selected else {}
-        return {**deselect, **super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.filter)}
+        find = partial(widgets.focus_text, self.toolbar.filter)
+        return {**deselect, **super().panel_actions(), PanelAction.FIND: find}
+
+    def palette_entries(self) -> list[PaletteEntry]:
+        buttons = self.toolbar.schedule, self.toolbar.usage, self.toolbar.longest_waits
+        return [PaletteEntry(button.text(), "Jobs", button.click) for button in buttons if button.isVisibleTo(self)]
 
     def refresh(self) -> None:
         state = self.state
         previous = self._request
-        policies = [
-            policy._replace(iterations=())
-            for policy in state.policies
-            if policy.log is not None and state.is_shown(policy)
-        ]
+        shown = with_usage(state.policies, state.options.ticked) if state.options.shows_usage else state.compared
+        policies = [policy._replace(iterations=()) for policy in shown if policy.log is not None]
         options = replace(state.options, cumulative=False, smoothing=0)
+        self.toolbar.show_views()
         if not self.is_in_view or (policies, options) == previous:
             return
         self._request = policies, options
-        self.filter.setText(options.filter)
+        self.toolbar.filter.setText(options.filter)
         has_only_grown = False
         if previous:
             old_policies, old_options = previous
@@ -175,8 +151,8 @@ class JobsPanel(BoardPanel):
         if self.usage:
             self.grid.verticalScrollBar().setValue(0)
         self.shown, self.usage = shown, None
-        self.verdict.say(shown.verdict, "")
-        self.verdict.setVisible(bool(shown.verdict))
+        self.verdict.say(*shown.verdict)
+        self.verdict.setVisible(any(shown.verdict))
         self.summary.show_rows(shown.board.table or [])
         self.show_board(shown.board, has_only_grown)
         if self._chart_to_reveal in self.charts:
@@ -184,59 +160,36 @@ class JobsPanel(BoardPanel):
         self._chart_to_reveal = ""
         self.listing.show_schedules(shown.schedules)
         self.usage_listing.show_tables({})
-        policies = [schedule.policy for schedule in shown.schedules]
-        self._offer_fields([schedule.log for schedule in shown.schedules])
-        baseline = policies.index(shown.baseline) if shown.baseline else -1
-        widgets.offer(self.baseline, [f"Baseline: {policy.label}" for policy in policies], baseline)
-        self._show_controls(policies, policies)
+        self.toolbar.show_comparison(shown)
+        self._show_side()
 
     def _show_usage(self, has_only_grown: bool, policies: list[Policy], view: UsageView) -> None:
         if not self.usage:
             self.grid.verticalScrollBar().setValue(0)
         self.shown, self.usage = _PLACEHOLDER, view
-        if accounts := view.accounts:
-            self.verdict.say(*usage_verdict(accounts))
+        self.verdict.say(*view.verdict)
         self.verdict.setVisible(bool(view.tables))
         self.summary.show_rows([])
         self.show_board(view.board, has_only_grown)
         self.listing.show_schedules([])
         self.usage_listing.show_tables(view.tables)
-        self.usage_controls.show_view(view, policies)
-        self._show_controls(policies, [view.policy])
+        self.toolbar.show_usage(view, policies)
+        self._show_side()
 
-    def _show_controls(self, policies: list[Policy], drawn: list[Policy]) -> None:
+    def _show_side(self) -> None:
         has_schedules, has_tables = bool(self.shown.schedules), bool(self.usage and self.usage.tables)
-        self.scope.show_logs([policy.log for policy in drawn if policy.log is not None])
-        for widget in (self.order, self.colouring, self.listing):
-            widget.setVisible(has_schedules)
-        self.baseline.setVisible(has_schedules and len(policies) > 1)
-        self.usage_controls.setVisible(self.usage is not None)
+        self.listing.setVisible(has_schedules)
         self.usage_listing.setVisible(has_tables)
         self._side.setVisible(has_schedules or has_tables)
-        has_choice = sum(policy.log is not None for policy in self.state.policies) > 1
-        self.policies.setVisible(not policies or has_choice)
 
-    def _offer_fields(self, logs: list[JobLog]) -> None:
-        options = self.state.options
-        nouns = {field: noun_of(log, field) for log in logs for field in fields_of(log)}
-        times = {JobField.QUEUING, JobField.JCT, *(field for log in logs for field in nouns if clock_of(log, field))}
-        self._colourings = list(dict.fromkeys([*(field for field in nouns if field not in times), options.colouring]))
-        names = [f"Colour by {nouns.get(field, field)}" for field in self._colourings]
-        widgets.offer(self.colouring, names, self._colourings.index(options.colouring))
-        self._orders = list(nouns)
-        order = options.order
-        if order not in self._orders:
-            order = order_of(logs[0], options) if logs else None
-        widgets.offer(
-            self.order, [f"Sort by {noun}" for noun in nouns.values()], self._orders.index(order) if order else -1
-        )
+    def _list_longest_waits(self) -> None:
+        if self.shown.waits:
+            self.listing.show_policy(self.shown.waits.policy.key)
+            self.listing.table.scrollToTop()
 
     def _reveal_later(self, measure: str) -> None:
         """The chart with the line for the capacity is usually out of view, and may not exist yet."""
         self._chart_to_reveal = "" if self.usage else f"{measure.upper()}s in use"
-
-    def _choose_baseline(self, index: int) -> None:
-        self.state.change(baseline=self.shown.schedules[index].policy.key)
 
     def _handle_click(self, title: str, key: str | None) -> None:
         if self.usage:
