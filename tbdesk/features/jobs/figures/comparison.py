@@ -33,6 +33,7 @@ from tbdesk.workspace.charts import ChartView
 _MAX_NAME_LENGTH = 22
 _MAX_COMPARED_JOBS = 24
 _MAX_NAMED_JOBS = 12  # With up to this many jobs, a timeline is made tall enough to label each job.
+_MIN_TIME_SHARE = 0.1
 _LOG_SCALE_RATIO = 100  # If the longest time is this many times the median, a linear CDF is unreadable.
 
 _DATES_AXIS = "dates"  # The panel's own axis is shared with the Throughput panel, which has no dates.
@@ -97,7 +98,8 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> PolicyCompari
     for schedule, job_colours in zip(schedules, colours(schedules, options.colouring), strict=True):
         title = f"Timeline: {schedule.policy.label}"
         timelines[title] = schedule, TimelineLayer(schedule, job_colours)
-        timeline_charts[title] = partial(_timeline_figure, title, *timelines[title], job_colours, time, widest_label)
+        axes = _time_axis_of(schedule, time, last - first), widest_label
+        timeline_charts[title] = partial(_timeline_figure, title, *timelines[title], job_colours, *axes)
     max_jobs = max(len(schedule.rows) for schedule in schedules)
     min_height = max(170, 80 + 12 * max_jobs) if max_jobs <= _MAX_NAMED_JOBS else 170
     sections = [
@@ -108,6 +110,13 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> PolicyCompari
     ]
     waits = wait_verdict((schedule.policy, schedule.rows) for schedule in schedules)
     return PolicyComparison(Board(sections, table=table), schedules, timelines, baseline, best_policy, waits)
+
+
+def _time_axis_of(schedule: Schedule, shared: Axis, whole_length: float) -> Axis:
+    """A log that is far shorter than the others would be an unreadable stripe on their axis."""
+    first, last = schedule.span
+    is_short = 0 < last - first < whole_length * _MIN_TIME_SHARE
+    return shared._replace(extent=(first, first + (last - first) * 1.015)) if is_short else shared
 
 
 def _name(schedule: Schedule, index: int) -> str:

@@ -28,7 +28,7 @@ class JobState(QObject):
         self.selected: str | None = None
         """The key of the selected job."""
         self._source_paths: set[str] = set()
-        """The sources that were open, even if still loading, when `policies` last changed."""
+        """The sources that were open, even if still loading, when a policy last came or went."""
         self.time_axis = SharedAxis(self)
         context.options.changed.connect(self._apply_options)
         context.data_changed.connect(self._update_policies)
@@ -75,9 +75,10 @@ class JobState(QObject):
             self._context.options.set(self.options)
             self.time_axis.set_limits(Limits())
             self.select(None)
-        arrived = [policy for policy in new_policies if all(policy.key != old.key for old in self.policies)]
+        old_keys = {policy.key for policy in self.policies}
         self.policies = new_policies
-        self._show_dropped_log(arrived)
+        if old_keys != {policy.key for policy in new_policies}:
+            self._show_dropped_log([policy for policy in new_policies if policy.key not in old_keys])
         self.changed.emit()
 
     def _show_dropped_log(self, arrived: list[Policy]) -> None:

@@ -39,7 +39,7 @@ class SpanDetails(QWidget):
         self._model = TextsModel(self)
         self.table = ArrayTable("The selected span", self._model)
         self.table.horizontalHeader().hide()
-        self.table.empty_message = "Select a span in the timeline to see its details, operator and Python stack."
+        self.table.empty_message = "Select a span to see its details and Python stack."
         self.table.doubleClicked.connect(self._request_row)
         self.table.entered_row.connect(self._request_row)
         self.launch_button = widgets.button(

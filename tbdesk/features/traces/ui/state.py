@@ -1,5 +1,6 @@
 """The chosen trace. The loader reads it once a panel that shows it is in view."""
 
+import posixpath
 import re
 from functools import partial
 
@@ -24,6 +25,12 @@ def trace_label(name: str, rank: int | None) -> str:
     name = re.sub(r"(\.(pt|trace|json|gz|xplane|pb)){1,4}$", "", name).replace("plugins/profile/", "")
     name = name if len(name) <= 42 else f"{name[:12]}…{name[-29:]}"
     return name if rank is None else f"Rank {rank} · {name}"
+
+
+def _in_order_of_rank(files: dict[str, TraceFile]) -> dict[str, TraceFile]:
+    """The names of a run's files seldom follow its ranks. The folders keep their order."""
+    folders = {folder: place for place, folder in enumerate(dict.fromkeys(map(posixpath.dirname, files)))}
+    return dict(sorted(files.items(), key=lambda item: (folders[posixpath.dirname(item[0])], item[1].rank or 0)))
 
 
 def _prepared(trace: Trace) -> Trace:
@@ -87,7 +94,7 @@ class TraceState(QObject):
         snapshot = self._context.snapshot
         before = list(self.files), self.name, self.trace, self.empty_message
         known_paths = {file.path for file in self.files.values()}
-        self.files = traces_in(snapshot)
+        self.files = _in_order_of_rank(traces_in(snapshot))
         if dropped := self._dropped_trace(known_paths):
             self.replaced.emit()
             self._context.options.set(dropped)
