@@ -242,7 +242,9 @@ def test_a_clusters_log_is_not_compared_with_an_experiment(app, jobs, tmp_path):
     app.until(lambda: jobs.usage)
     assert jobs.usage.policy.name == "sacct.txt" and "waited longest" in jobs.verdict.evidence.text()
     app.click(jobs.toolbar.schedule)
-    assert [schedule.policy.name for schedule in jobs.shown.schedules] == [f"policies/{name}" for name in ("fifo", "pack", "srtf")]
+    assert [schedule.policy.name for schedule in jobs.shown.schedules] == [
+        f"policies/{name}" for name in ("fifo", "pack", "srtf")
+    ]
 
 
 def test_a_file_with_a_problem_does_not_hide_the_jobs(app, tmp_path):
