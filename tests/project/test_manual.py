@@ -75,7 +75,7 @@ def test_every_command_and_example_runs(qapp, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     lines = sorted(dict.fromkeys(runnable(shell_lines())), key=lambda line: not line.startswith("tbdesk demo"))
-    programs = runnable(blocks("python", [page for page in MANUAL if page.name != "plugins.md"]))
+    programs = runnable(blocks("python", MANUAL))
     assert len(lines) > 30 and len(programs) > 5
     commands = [shlex.split(line, comments=True) for line in lines] + [["python", "-c", text] for text in programs]
     for program, *arguments in commands:
