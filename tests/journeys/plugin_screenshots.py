@@ -19,7 +19,7 @@ def main():
         subprocess.run([sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, example], check=True)
         screen.environment["PYTHONPATH"] = os.pathsep.join([str(site), str(ROOT)])
         screen.tbdesk(workspace(Path(scratch, "points.tbdesk"), example / "logs", {}, front="plugin:points"))
-        time.sleep(8)
+        time.sleep(15)
         screen.screen().crop(screen.window_box()).save(IMAGES / "plugin.png", optimize=True)
 
 
