@@ -71,6 +71,15 @@ def test_on_a_cluster_every_worker_needs_the_plugin(site, mixed, tmp_path):
         assert done.returncode == 1 and "lacks the plugin points" in done.stderr
 
 
+@pytest.mark.slow
+def test_a_file_in_a_bucket(site, mixed, serve):
+    site.install_example()
+    server = serve("mock s3")
+    shutil.copytree(mixed, server.folder, dirs_exist_ok=True)
+    snapshot = snapshot_of(server.url)
+    assert names(snapshot) == ["events", "fast", "slow"] and not snapshot.problems
+
+
 def test_a_lone_file_an_archive_a_link_and_an_excluded_file(site, mixed, tmp_path):
     site.install_example()
     assert snapshot_of(mixed / "fast.points").runs[0].points == 12
