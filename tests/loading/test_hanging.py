@@ -119,10 +119,11 @@ def test_a_slow_search_finds_what_a_quick_one_does():
 
 def test_an_early_report_of_a_search_does_not_replace_its_result(tmp_path, intercept):
     """The session's thread is held up while one search ends, and then while another reports and ends."""
-    for folder in ("quick", "slow/a/b"):
+    for folder in ("quick", "slow/middle/run"):
         wire.write(tmp_path / folder, wire.scalars(range(3)))
-    intercept(lambda call, path: path.endswith("slow") and time.sleep(0.05))
-    session = new_session(timing=Timing(search_report=0))
+    delays = {("list_folder", "quick"): 0.05, ("list_folder", "middle"): 0.2}
+    intercept(lambda call, path: time.sleep(delays.get((call, os.path.basename(path)), 0)))
+    session = new_session(timing=Timing(search_report=0.15))
     session.open([str(tmp_path / "quick"), str(tmp_path / "slow")])
     session.advance(0)
     time.sleep(0.5)
