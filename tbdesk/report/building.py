@@ -20,7 +20,6 @@ from tbdesk.console.reporting import (
 from tbdesk.feature_spec import Feature, readers_of
 from tbdesk.loading.session import Session
 from tbdesk.model.math_text import formatted
-from tbdesk.model.pacing import paced
 from tbdesk.model.problem import Note, Problem
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import counted
@@ -28,6 +27,7 @@ from tbdesk.report.charts import ChartWriter, as_json
 from tbdesk.report.elements import ElementWriter, add, html_of
 from tbdesk.report.flags import default_flags
 from tbdesk.report.page import page_pieces
+from tbdesk.report.page_frame import MAX_LINES, MAX_MESSAGES, about_section, page_frame
 from tbdesk.report.paths import PathRemover
 from tbdesk.report.styles import LineStyles
 from tbdesk.storage.output import replacing
@@ -37,8 +37,6 @@ from tbdesk.workspace.view import View
 SUFFIXES = (".html", ".htm")
 MAX_BYTES = 9_000_000
 """For charts and text. The rest, up to 10 MB, is for the scripts and the list of problems."""
-MAX_MESSAGES = 100
-MAX_LINES = 5000
 _MAX_CHART_BYTES = 3_000_000
 _MAX_SIDE_CHART_BYTES = 600_000
 _MIN_CHART_BYTES = 8_000
@@ -223,58 +221,22 @@ class _ReportBuilder:
         labels = self._paths.source_labels
         sources = ", ".join(labels) if len(labels) <= 3 else f"{labels[0]} and {len(labels) - 1:,} more"
         title = formatted(self._request.plot.flags.title or "") or sources
-        self._sections.append(("About", self._about(problems, notes)))
-        root = Element("div", {"class": "page"})
-        header = add(root, "header")
-        self._writer.label(header, "h1", "", title)
-        links = add(header, "nav", aria_label="Parts of the report")
-        add(header, "button", "theme", "Dark", type="button", aria_label="Switch between light and dark")
-        if self._lines:
-            self._add_lines(add(root, "aside"))
-        main = add(root, "main")
-        add(main, "noscript", "", "The charts need JavaScript. Save this file, and open it in a browser.")
-        linked = set()
-        for number, (name, section) in enumerate(self._sections):
-            section.set("id", f"part-{number}")
-            main.append(section)
-            if name not in linked:
-                self._writer.label(links, "a", "", name, href=f"#part-{number}")
-                linked.add(name)
+        self._sections.append(("About", about_section(self._writer, self._paths, self._remarks(), problems, notes)))
+        root = page_frame(self._writer, title, self._sections, self._lines)
         return page_pieces(self._paths.clean(title), html_of(root), as_json(self._styles.as_data()), self._charts)
 
-    def _add_lines(self, side: Element) -> None:
-        details = add(side, "details", open="")
-        add(add(details, "summary", "", "Runs"), "span", "count")
-        controls = add(details, "div", "controls")
-        add(controls, "input", type="search", placeholder="Filter runs", aria_label="Filter runs", autocomplete="off")
-        add(controls, "button", "", "All", type="button", data_shows="true", aria_label="Show the listed runs")
-        add(controls, "button", "", "None", type="button", data_shows="false", aria_label="Hide the listed runs")
-        entries = add(details, "ul")
-        for key, line in paced(list(self._lines.items())[:MAX_LINES]):
-            self._writer.line(entries, key, line)
-
-    def _about(self, problems: Sequence[Problem], notes: Sequence[Note]) -> Element:
-        section = Element("section")
-        add(section, "h2", "", "About this report")
+    def _remarks(self) -> list[str]:
         sentences = [f"Made with tbdesk {__version__} on {datetime.now().astimezone():%Y-%m-%d at %H:%M (UTC%z)}."]
         if self._kept_points < self._points:
             sentences.append(
                 f"The curves hold {self._kept_points:,} of their {self._points:,} points. Each short stretch keeps its"
-                " first, last, lowest and highest point, so spikes remain. A chart covers the range of x that it opens"
-                " with."
+                " first, last, lowest and highest point, so spikes remain. A chart has no data outside the range of x"
+                " that it first shows."
             )
         if self._has_bars:
             sentences.append("Bars are rounded to a fine grid, so very short ones are merged or look longer.")
-        sentences += [*self.omissions[:MAX_MESSAGES], "Absolute paths and web addresses are cut to their last name."]
-        card = add(section, "ul", "card remarks")
-        for sentence in sentences:
-            self._writer.label(card, "li", "", sentence)
-        for heading, messages in (("Problems in the logs", problems), ("Assumptions in reading the logs", notes)):
-            if messages:
-                add(add(section, "h3", "", heading), "span", "count", f"{len(messages):,}")
-                card = add(section, "ul", "card remarks")
-                for message in messages[:MAX_MESSAGES]:
-                    add(card, "li", "", self._paths.clean_message(str(message))[:600])
-                if len(messages) > MAX_MESSAGES:
-                    add(card, "li", "", f"There are {len(messages) - MAX_MESSAGES:,} more.")
-        return section
+        return [
+            *sentences,
+            *self.omissions[:MAX_MESSAGES],
+            "Absolute paths and web addresses are cut to their last name.",
+        ]
