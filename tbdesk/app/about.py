@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QListWidg
 
 from tbdesk import __version__, kernel
 from tbdesk.app.licences import Component, components
+from tbdesk.model.text import capitalised
 from tbdesk.storage.resources import RESOURCES
 from tbdesk.ui import widgets
 from tbdesk.ui.latest_task import LatestTaskRunner
@@ -28,7 +29,7 @@ class AboutDialog(QDialog):
                 "A desktop workbench for machine-learning logs. It connects only to the locations that you open."
             ),
             widgets.label("MIT licence. Built with Qt and PySide6, under the GNU LGPL version 3.", "muted"),
-            widgets.label(self._build[:1].upper() + self._build[1:], "muted"),
+            widgets.label(capitalised(self._build), "muted"),
         )
         self.names = QListWidget()
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)

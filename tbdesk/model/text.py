@@ -44,6 +44,11 @@ def _padded(number: re.Match[str]) -> str:
     return f"{whole.zfill(20)}\U0010ffff{fraction}"
 
 
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     if count != 1:
         noun = plural or f"{noun}s"

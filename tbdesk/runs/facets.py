@@ -11,7 +11,7 @@ from tbdesk.model.pacing import paced
 from tbdesk.model.patterns import SafePattern
 from tbdesk.model.run import Run
 from tbdesk.model.run_configs import RunConfig, value_as_text
-from tbdesk.model.text import counted, listed, natural_key
+from tbdesk.model.text import capitalised, counted, listed, natural_key
 from tbdesk.workspace.runs import Faceting
 
 MAX_FACETS = 100
@@ -25,7 +25,7 @@ class FacetError(ValueError):
     @property
     def sentence(self) -> str:
         text = str(self)
-        return f"{text[:1].upper()}{text[1:]}."
+        return f"{capitalised(text)}."
 
 
 class Facet(NamedTuple):

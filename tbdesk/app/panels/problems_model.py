@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from tbdesk.model.problem import Note, Problem
-from tbdesk.model.text import encodable, printable
+from tbdesk.model.text import capitalised, encodable, printable
 from tbdesk.storage.locations import is_remote
 from tbdesk.ui.models.rows import LEFT, Role, RowsModel
 from tbdesk.ui.widgets import tooltip
@@ -16,7 +16,7 @@ class ProblemsModel(RowsModel[Problem | Note]):
     def cell(self, row: Problem | Note, column: int, role: int) -> Any:
         if role == Role.DisplayRole:
             short_path = row.path if is_remote(row.path) else os.sep.join(row.path.split(os.sep)[-4:])
-            message = f"Note: {row.message}" if isinstance(row, Note) else row.message[:1].upper() + row.message[1:]
+            message = f"Note: {row.message}" if isinstance(row, Note) else capitalised(row.message)
             text = message if column else short_path
             return printable(encodable(text))
         if role == Role.ToolTipRole:

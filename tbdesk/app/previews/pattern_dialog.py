@@ -12,7 +12,7 @@ from tbdesk.formats.printed.preview import PREVIEW_SIZE, LinesPreview, LogSample
 from tbdesk.model.patterns import PatternError
 from tbdesk.model.previews import PrintedPreview
 from tbdesk.model.problem import reason
-from tbdesk.model.text import counted, encodable, printable
+from tbdesk.model.text import capitalised, counted, encodable, printable
 from tbdesk.ui import widgets
 from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.models.rows import LEFT, RIGHT
@@ -43,7 +43,7 @@ def _try_pattern(path: str, sample: LogSample | None, pattern: str) -> _Outcome:
     except PatternError as error:
         # The field already shows the pattern.
         message = str(error).replace(f"expression {pattern!r}", "expression").replace(repr(pattern), "This", 1)
-        return _Outcome(pattern, sample, None, f"{message[:1].upper()}{message[1:]}.")
+        return _Outcome(pattern, sample, None, f"{capitalised(message)}.")
     except OSError as error:
         return _Outcome(pattern, None, None, f"The file cannot be read: {reason(error)}.")
 
@@ -125,5 +125,5 @@ class LinePatternDialog(QDialog):
             )
         part = "" if outcome.sample.is_whole else f" in the first {PREVIEW_SIZE >> 10} KiB"
         sentences = [f"{counted(len(outcome.preview.tags), 'curve')} from {counted(len(read_rows), 'line')}{part}."]
-        sentences += [f"{note[:1].upper()}{note[1:]}." for note in outcome.preview.notes]
+        sentences += [f"{capitalised(note)}." for note in outcome.preview.notes]
         self.summary.setText(printable(" ".join(sentences)[: 2 * _MAX_MESSAGE_LENGTH]))

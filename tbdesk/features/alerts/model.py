@@ -68,7 +68,10 @@ class Alert(NamedTuple):
             AlertKind.STALLED: f"Its last point is at {step}, where {self.tag} was {value}.",
             AlertKind.CONDITION: f"At {step}, with a value of {value}, this became true:",
         }
-        return printable(encodable(f"{beginnings[self.kind]} {self.remark}".strip()))
+        sentences = [beginnings[self.kind], self.remark]
+        if self.kind is AlertKind.STALLED:  # Here the remark says what happened, and the step is only a detail.
+            sentences.reverse()
+        return printable(encodable(" ".join(sentences).strip()))
 
     def cells(self, run_label: str) -> tuple[str, ...]:
         """Returns a text for each of COLUMN_TITLES."""

@@ -15,7 +15,7 @@ from tbdesk.features.embeddings.options import EmbeddingOptions, ProjectionMetho
 from tbdesk.features.embeddings.projecting import ProjectedStep, short_problem
 from tbdesk.model.pacing import paced
 from tbdesk.model.pausing import Pausable
-from tbdesk.model.text import counted
+from tbdesk.model.text import capitalised, counted
 
 NEIGHBOURS = 20
 Indices = NDArray[np.intp]
@@ -101,7 +101,7 @@ def point_cloud(
 
 def _warnings(source: ProjectedStep) -> list[str]:
     warnings = [f"{source.tsne_failure}. The PCA is shown instead."] if source.tsne_failure else []
-    warnings += [message[0].upper() + message[1:] for message in source.step.messages]
+    warnings += [capitalised(message) for message in source.step.messages]
     warnings += map(short_problem, source.problems)
     if left_out := int(np.isnan(source.projection.layout.coordinates[:, 0]).sum()):
         warnings.append(f"Not shown: {counted(left_out, 'point')} with a NaN, an infinity or a damaged line")

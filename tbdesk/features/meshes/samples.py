@@ -10,7 +10,7 @@ from tbdesk.formats.events.meshes import MeshBatch, MeshCall, calls_in
 from tbdesk.model.media import MediaPoint
 from tbdesk.model.meshes import Mesh
 from tbdesk.model.problem import Problem
-from tbdesk.model.text import counted
+from tbdesk.model.text import capitalised, counted
 from tbdesk.runs.tracks import Track
 
 MAX_CALLS = 64
@@ -70,7 +70,7 @@ def read_sample(logged: StepCalls, sample: int) -> tuple[Mesh, MeshFacts]:
     elif count:
         parts.append(counted(len(mesh.vertices), "point"))
     bounds = SceneBounds.around(mesh.vertices, SceneSpace.SOLID) if len(mesh.vertices) else None
-    sentences = tuple(f"{note[0].upper()}{note[1:]}." for note in [*faults[:2], *notes])
+    sentences = tuple(f"{capitalised(note)}." for note in [*faults[:2], *notes])
     listed = tuple(problems[:_MAX_PROBLEMS])
     return mesh, MeshFacts(logged.step, count, " · ".join(parts), sentences, listed, is_complete, bounds)
 

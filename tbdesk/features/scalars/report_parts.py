@@ -37,6 +37,7 @@ from tbdesk.model.annotations import StepNote
 from tbdesk.model.charts import ChartSpec
 from tbdesk.model.math_text import formatted
 from tbdesk.model.pausing import Pausable
+from tbdesk.model.text import capitalised
 from tbdesk.runs.facets import Facet
 from tbdesk.runs.selection import ShownRun
 from tbdesk.runs.shown_facets import ShownFacet
@@ -47,7 +48,7 @@ _FACET_HEIGHTS = (230, 230)
 
 def report_parts(request: ReportRequest) -> Iterator[ReportPart]:
     def remark(message: str) -> None:
-        request.remarks.append(f"{message[0].upper()}{message[1:]}.")
+        request.remarks.append(f"{capitalised(message)}.")
 
     if not request.runs and request.plot.flags.runs:
         return  # `--runs` may name a trace or another log.

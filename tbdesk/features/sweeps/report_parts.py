@@ -16,7 +16,7 @@ from tbdesk.features.sweeps.table.layout import DAGGER, FOOTNOTE, CellText, layo
 from tbdesk.features.sweeps.table.request import with_row_flags
 from tbdesk.model.metrics import Metric
 from tbdesk.model.pacing import paced
-from tbdesk.model.text import natural_key
+from tbdesk.model.text import capitalised, natural_key
 from tbdesk.runs.facets import FacetError
 from tbdesk.runs.results import likely_result
 
@@ -60,7 +60,7 @@ def _results_table(request: ReportRequest, options: SweepOptions) -> ReportTable
         [ReportCell(heading.whole), *map(_cell, cells)]
         for heading, cells in paced(zip(layout.rows, layout.cells, strict=True))
     ]
-    sentences = [layout.caption, *(f"{message[0].upper()}{message[1:]}." for message in table.warnings)]
+    sentences = [layout.caption, *(f"{capitalised(message)}." for message in table.warnings)]
     if layout.has_footnote:
         sentences.append(f"{DAGGER} {FOOTNOTE}")
     headings = [layout.corner, *(column.whole for column in layout.columns)]

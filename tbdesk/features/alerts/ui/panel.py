@@ -12,7 +12,7 @@ from tbdesk.features.alerts.ui.model import AlertsModel
 from tbdesk.features.alerts.ui.notifications import Notifier
 from tbdesk.features.alerts.ui.watcher import AlertWatcher
 from tbdesk.formats.printed.extras import printed_files
-from tbdesk.model.text import counted, encodable, printable
+from tbdesk.model.text import capitalised, counted, encodable, printable
 from tbdesk.runs.families import families_of
 from tbdesk.runs.selection import RunSelection
 from tbdesk.runs.status import RunStatus
@@ -137,7 +137,7 @@ class AlertsPanel(Panel):
             if has_more:
                 self._fit_columns()
         self._offer_buttons()
-        warnings = [f"{warning[:1].upper()}{warning[1:]}." for warning in report.warnings[:_MAX_WARNINGS]]
+        warnings = [f"{capitalised(warning)}." for warning in report.warnings[:_MAX_WARNINGS]]
         self.summary.setText(printable(encodable(" ".join([self._summary(), *warnings]))))
 
     def _summary(self) -> str:

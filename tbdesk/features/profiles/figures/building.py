@@ -15,6 +15,7 @@ from tbdesk.features.profiles.analysis.bottleneck import Diagnosis
 from tbdesk.features.profiles.model import Op
 from tbdesk.features.profiles.options import ProfileOptions
 from tbdesk.model.pausing import Pausable, on_worker
+from tbdesk.model.text import capitalised
 from tbdesk.series.reduction import Floats
 from tbdesk.workspace.charts import ChartView
 
@@ -46,7 +47,7 @@ class ShownDevice(NamedTuple):
         """Returns the headline, the evidence and the caveat."""
         verdict = self.diagnosis.verdict
         prefix = f"Device {self.diagnosis.device.id}: " if names_device else ""
-        return prefix + verdict.headline, verdict.evidence[:1].upper() + verdict.evidence[1:], self.caveat
+        return prefix + verdict.headline, capitalised(verdict.evidence), self.caveat
 
     def without_queue_options(self) -> "ShownDevice":
         """Returns a copy without the options that only the Device queue panel offers."""

@@ -26,7 +26,9 @@ class Badge(NamedTuple):
 def badges_of(context: PanelContext, run: Run) -> tuple[Badge, ...]:
     theme = context.theme
     badges = []
-    if run.key in context.snapshot.live:
+    status = known_status(run)
+    has_stopped = status in (RunStatus.STALLED, RunStatus.FAILED)
+    if run.key in context.snapshot.live and not has_stopped:
         badges.append(Badge("live", theme.good))
     if context.selection.is_baseline(run.key):
         badges.append(Badge("baseline", theme.accent))
@@ -34,7 +36,7 @@ def badges_of(context: PanelContext, run: Run) -> tuple[Badge, ...]:
         badges.append(Badge("NaN", theme.danger))
     if failure := failure_of(run):
         badges.append(Badge(_SHORT_CAUSES.get(failure.cause, failure.cause), theme.danger))
-    elif (status := known_status(run)) in (RunStatus.STALLED, RunStatus.FAILED):
+    elif has_stopped:
         badges.append(Badge(str(status), theme.danger))
     return tuple(badges)
 

@@ -25,7 +25,7 @@ from tbdesk.features.scalars.figures import LayerCache
 from tbdesk.features.scalars.ui.facet_legend import FacetLegend
 from tbdesk.model.charts import ChartSpec
 from tbdesk.model.pausing import Pausable, on_worker
-from tbdesk.model.text import printable
+from tbdesk.model.text import capitalised, printable
 from tbdesk.runs.facets import Facet, FacetError, without_value_message
 from tbdesk.runs.selection import ShownRun
 from tbdesk.runs.shown_facets import ShownFacet, shown_facets
@@ -88,7 +88,7 @@ class FacetedCharts:
             self.facets, self.error = {}, error.sentence
         runs = (shown.run for shown in selection.shown if shown.run.points)
         lacking = without_value_message(runs, selection.faceting, selection.facets) if self.facets else ""
-        self.remark.setText(printable(lacking[:1].upper() + lacking[1:]))
+        self.remark.setText(printable(capitalised(lacking)))
         self.remark.setVisible(bool(lacking))
         self.bar.setVisible(bool(selection.faceting))
         self.show_legend()

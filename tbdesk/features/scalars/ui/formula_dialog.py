@@ -14,7 +14,7 @@ from tbdesk.model.charts import ChartSpec
 from tbdesk.model.formulas import Formula
 from tbdesk.model.pausing import Pausable, on_worker
 from tbdesk.model.problem import reason
-from tbdesk.model.text import counted, printable
+from tbdesk.model.text import capitalised, counted, printable
 from tbdesk.runs.derived.checking import mistakes_in
 from tbdesk.runs.derived.formulas import FormulaInputs, with_formulas
 from tbdesk.runs.derived.renaming import with_formula
@@ -110,7 +110,7 @@ class FormulaDialog(QDialog):
             self._show_preview(self.formula.name, parse_formulas(formulas, self._known))
             return
         sentence = printable(str(mistake or _INTRODUCTION))
-        self._say(sentence[0].upper() + sentence[1:], "error" if mistake else "muted")
+        self._say(capitalised(sentence), "error" if mistake else "muted")
         self.preview.bind("Preview", lambda view: _message_figure("The curves appear here"))
 
     def _show_preview(self, name: str, parsed: ParsedFormulas) -> None:

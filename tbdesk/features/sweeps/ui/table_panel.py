@@ -17,7 +17,7 @@ from tbdesk.features.sweeps.table.layout import DAGGER, FOOTNOTE, ResultsLayout,
 from tbdesk.features.sweeps.table.model import ResultsTable
 from tbdesk.features.sweeps.ui.table_model import EMPTY_LAYOUT, ResultsModel
 from tbdesk.model.metrics import Metric
-from tbdesk.model.text import printable
+from tbdesk.model.text import capitalised, printable
 from tbdesk.runs.facets import FacetError
 from tbdesk.runs.goals import Goal, goal_of
 from tbdesk.runs.selection import RunSelection
@@ -121,7 +121,7 @@ class ResultsPanel(Panel):
             self.view.setColumnWidth(number, min(width, _MAX_COLUMN_WIDTH))
         footnote = f" {DAGGER} {FOOTNOTE}" if layout.has_footnote else ""
         self.caption.setText(printable(layout.caption[:_MAX_MESSAGE_LENGTH]) + footnote)
-        sentences = (f"{message[0].upper()}{message[1:_MAX_MESSAGE_LENGTH]}." for message in prepared.messages)
+        sentences = (f"{capitalised(message[:_MAX_MESSAGE_LENGTH])}." for message in prepared.messages)
         self.messages.setText(printable(" ".join(sentences)))
         for label in (self.caption, self.messages):
             label.setVisible(bool(label.text()))
