@@ -56,16 +56,16 @@ def test_the_panel_opens_on_the_line_of_the_first_bad_tensor(app, opened, tmp_pa
 def test_stepping_through_bad_tensors(app, opened):
     panel = opened(DUMPS / "eager_nan")
     first = panel.selected
-    assert column(panel.links_model, 1) == ["finite", "finite", "NaN ×1"]
-    click_row(app, panel.links, 1)
-    assert panel.tensor_title.text() == "Max (eager): finite"
+    assert column(panel.links.model, 1) == ["finite", "finite", "NaN ×1"]
+    click_row(app, panel.links.table, 1)
+    assert panel.links.title.text() == "Max (eager): finite"
     app.keys("F3", "F3", "F3", "F3", "Shift+F3")
-    assert panel.tensor_title.text().startswith("Sum (Sum:0 in energy)") and "reduce_sum" in marked_line(panel)
+    assert panel.links.title.text().startswith("Sum (Sum:0 in energy)") and "reduce_sum" in marked_line(panel)
     app.keys("Ctrl+G")
-    assert panel.selected == first and "inputs were finite" in panel.origin_note.text()
+    assert panel.selected == first and "inputs were finite" in panel.links.origin_note.text()
     chart = panel.grid.charts["Timeline"]
     app.click(chart, app.at(chart, 2, 1).toPoint())
-    assert (panel.tensor_title.text(), panel.table.currentIndex().row()) == ("Sub (eager): finite", 1)
+    assert (panel.links.title.text(), panel.table.currentIndex().row()) == ("Sub (eager): finite", 1)
 
 
 def test_filters_and_export(app, opened, tmp_path):
@@ -96,7 +96,7 @@ def test_a_live_dump_keeps_the_selection(app, opened, tmp_path):
             writer.WriteGraphExecutionTrace(writers.DebugEvent(wall_time=9 - count, graph_execution_trace=trace(op, 1)))
             writer.FlushExecutionFiles()
             app.until(lambda count=count: panel.model.size == count)
-        app.until(lambda: panel.tensor_title.text().startswith("A (a:0 in g)"))
+        app.until(lambda: panel.links.title.text().startswith("A (a:0 in g)"))
         assert panel.table.currentIndex().row() == 1
 
 

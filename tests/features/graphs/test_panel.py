@@ -150,6 +150,6 @@ def test_the_step_cursor_and_the_debugger_choose_the_graph(app, tmp_path):
 
     app.drop(DATA / "tfdbg/full_tensor")
     app.until(lambda: app.panel("debugger") and app.panel("debugger").shown)
-    app.click(app.panel("debugger").graph_button)
+    app.click(app.panel("debugger").links.graph_button)
     assert explorer.drawing.selected_name == "train_step/log_loss/Log"
     assert explorer.drawing.marks.selected == explorer.drawing.marks.origin

@@ -4,12 +4,9 @@ from functools import partial
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QModelIndex
-from PySide6.QtWidgets import QSizePolicy
 
 from tbdesk.charts.board import Board
 from tbdesk.features.debugger.analysis import wording
-from tbdesk.features.debugger.analysis.dataflow import TensorLink
 from tbdesk.features.debugger.analysis.filtering import matching_tensors
 from tbdesk.features.debugger.analysis.findings import findings_of
 from tbdesk.features.debugger.analysis.graph import node_name
@@ -20,9 +17,9 @@ from tbdesk.features.debugger.figures import TITLE, debug_board, position_of, te
 from tbdesk.features.debugger.model import Dump
 from tbdesk.features.debugger.ui.controls import TensorFilter, navigation_buttons
 from tbdesk.features.debugger.ui.inspector import Inspector
-from tbdesk.features.debugger.ui.models import LinksModel, TensorsModel
+from tbdesk.features.debugger.ui.links_box import LinksBox
+from tbdesk.features.debugger.ui.models import TensorsModel
 from tbdesk.model.snapshot import Snapshot
-from tbdesk.model.text import printable
 from tbdesk.series.reduction import Indices
 from tbdesk.ui import widgets
 from tbdesk.ui.array_table import ArrayTable
@@ -62,7 +59,6 @@ class DebuggerPanel(BoardPanel):
         self._request: tuple[Dump, bool] | None = None
         self._prepare_task = LatestTaskRunner(self)
         self._filter_task = LatestTaskRunner(self)
-        self._links_task = LatestTaskRunner(self)
         self._origin_task = LatestTaskRunner(self)
         self.verdict = VerdictBox()
         self.filter = TensorFilter()
@@ -75,21 +71,15 @@ class DebuggerPanel(BoardPanel):
         self.x_axis.setCurrentIndex(context.options.get())
         context.options.changed.connect(self._apply_options)
         self.previous, self.next, self.origin = navigation_buttons(self.step, self.go_to_origin)
-        self.model, self.links_model = TensorsModel(context, self), LinksModel(context, self)
-        self.table, self.links = ArrayTable("Tensors", self.model), ArrayTable("Inputs and consumers", self.links_model)
-        self.links.horizontalHeader().hide()
-        self.tensor_title, self.origin_note = widgets.label(role="heading"), widgets.label(role="muted")
-        self.tensor_title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.origin_note.setWordWrap(True)
-        self.graph_button = widgets.button(
-            "Show in Graph", self.show_in_graph, "link", "See this op in the graph, with the path of the first NaN or ∞"
-        )
+        self.model = TensorsModel(context, self)
+        self.table = ArrayTable("Tensors", self.model)
+        self.links = LinksBox(context)
         self._arrange()
         self.main_widget = self.table
         self.filter.changed.connect(self._apply_filter)
         self.table.chosen.connect(lambda row: self.select(int(self.model.positions[row])))
-        for signal in (self.links.clicked, self.links.entered_row):
-            signal.connect(self._follow_link)
+        self.links.tensor_chosen.connect(self._reveal)
+        self.links.graph_requested.connect(self.show_in_graph)
         self.group.clicked.connect(self._select_clicked)
         context.data_changed.connect(self.refresh)
 
@@ -109,19 +99,11 @@ class DebuggerPanel(BoardPanel):
             self.save,
         )
         tensors = widgets.holder(widgets.column(self.filter, self.table, spacing=6))
-        title = widgets.row(self.tensor_title, self.graph_button)
-        title.setStretch(0, 1)
-        links = widgets.holder(widgets.column(title, self.origin_note, self.links, spacing=4))
-        below = widgets.splitter(True, (widgets.splitter(False, (tensors, 5), (links, 2)), 6), (self.inspector, 5))
+        below = widgets.splitter(True, (widgets.splitter(False, (tensors, 5), (self.links, 2)), 6), (self.inspector, 5))
         below.setContentsMargins(12, 0, 12, 10)
-        layout = widgets.column(
-            widgets.column(self.verdict, bar, margins=(12, 10, 12, 2), spacing=9),
-            self.grid,
-            below,
-            margins=(0, 1, 0, 0),
-        )
-        layout.setStretchFactor(below, 1)
-        self.setLayout(layout)
+        body = widgets.column(self.grid, below)
+        body.setStretchFactor(below, 1)
+        self.lay_out(self.verdict, bar, body=widgets.holder(body))
 
     def panel_actions(self) -> PanelActions:
         actions = dict(super().panel_actions())
@@ -180,10 +162,10 @@ class DebuggerPanel(BoardPanel):
         is_new = position != self.selected
         self.selected = position
         self._origin_task.cancel()
-        self._links_task.cancel()
         self.group.select(None if position is None else tensor_key(position))
         self.table.show_row(self.model.row_of(position), scroll)
-        self.origin_note.setVisible(not is_new and not self.origin_note.isHidden())
+        if is_new:
+            self.links.origin_note.hide()
         bad = shown.history.bad if shown else np.empty(0)
         self.previous.setEnabled(bool(len(bad)) and position is not None and bool(bad[0] < position))
         self.next.setEnabled(bool(len(bad)) and (position is None or bool(bad[-1] > position)))
@@ -193,16 +175,9 @@ class DebuggerPanel(BoardPanel):
         if scroll or position is None:
             self.inspector.show_tensor(None if shown is None or position is None else (shown.history, position))
         if shown is None or position is None:
-            self.tensor_title.setText("Inputs and consumers")
-            self.links.empty_message = "Select a tensor to see them."
-            self.links_model.show_links(None, [], [])
-            return
-        title = f"{wording.tensor_text(shown.history, position)}: {wording.health_text(shown.history.value(position))}"
-        self.tensor_title.setText(printable(title[:400]))
-        self._links_task.run(
-            lambda: (shown.links.inputs(position), shown.links.consumers(position)),
-            partial(self._show_links, shown.history),
-        )
+            self.links.clear()
+        else:
+            self.links.show_tensor(shown.history, shown.links, position)
 
     def step(self, direction: int) -> None:
         """Selects the next bad tensor, or the previous one if `direction` is negative."""
@@ -215,8 +190,8 @@ class DebuggerPanel(BoardPanel):
     def go_to_origin(self) -> None:
         def show_origin(origin: Origin) -> None:
             self._reveal(origin.position)
-            self.origin_note.setText(f"This is the origin: {wording.origin_text(origin)}.")
-            self.origin_note.show()
+            self.links.origin_note.setText(f"This is the origin: {wording.origin_text(origin)}.")
+            self.links.origin_note.show()
 
         if self.shown and self.selected is not None:
             self._origin_task.run(partial(self.shown.links.origin, self.selected), show_origin)
@@ -237,12 +212,6 @@ class DebuggerPanel(BoardPanel):
             self.filter.clear()
         self.select(position)
 
-    def _follow_link(self, index: QModelIndex) -> None:
-        if self.shown and self.links_model.history is self.shown.history:
-            _, link = self.links_model.links[index.row()]
-            if link.position is not None:
-                self._reveal(link.position)
-
     def show_source(self, source: Snapshot) -> None:
         if (dumps := dumps_in(source)) and all(dump.key != self._chosen_key for dump in dumps):
             self._chosen_key = default_dump(dumps).key
@@ -259,7 +228,7 @@ class DebuggerPanel(BoardPanel):
     def _show(self, shown: _ShownDump | None) -> None:
         before, self.shown = self.shown, shown
         is_same_dump = before is not None and shown is not None and before.dump.key == shown.dump.key
-        self.graph_button.setVisible(bool(shown and shown.dump.has_ops))
+        self.links.graph_button.setVisible(bool(shown and shown.dump.has_ops))
         self.show_board(shown.board if shown else Board(), is_same_dump)
         if before and not is_same_dump:
             self.group.set_view(TITLE, ChartView())
@@ -309,8 +278,3 @@ class DebuggerPanel(BoardPanel):
             self.select(int(positions[0]))
         was_not_listed = not self.table.currentIndex().isValid()  # The tensor was selected before it had a row.
         self.table.show_row(self.model.row_of(self.selected), scroll=was_empty or was_not_listed or not is_update)
-
-    def _show_links(self, history: TensorHistory, links: tuple[list[TensorLink], list[TensorLink]]) -> None:
-        self.links_model.show_links(history, *links)
-        self.links.empty_message = "No inputs or consumers were recorded."
-        self.links.fit_columns()
