@@ -14,7 +14,7 @@ PICTURES = (
     ("importance.png", "hyperparameters", {}),
     ("embeddings.png", "embeddings", {}),
     ("ranks.png", "ranks", {}),
-    ("usage.png", "jobs", {"jobs": {"shows_usage": True, "period": "day"}}),
+    ("usage.png", "jobs", {"jobs": {"shows_usage": True}}),
 )
 """The file, the panel in front, and the view."""
 
