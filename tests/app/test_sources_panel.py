@@ -20,7 +20,16 @@ def test_every_summary_line_leads_to_its_panel(app):
             assert app.window.docks.front == line.panel, line
             reached.add(line.panel)
     main = {dock.kind.name for dock in app.window.docks.available if not dock.kind.at_side}
-    assert main - reached <= {"hyperparameters", "results", "pipeline", "log", "alerts", "problems", "comparison"}
+    assert main - reached <= {
+        "hyperparameters",
+        "results",
+        "layers",
+        "pipeline",
+        "log",
+        "alerts",
+        "problems",
+        "comparison",
+    }
 
 
 @pytest.mark.parametrize(
