@@ -42,6 +42,12 @@ def test_runs_share_a_camera_follow_the_cursor_and_are_saved(start, tmp_path):
     assert a.view == b.view and (a.view.camera.azimuth, a.view.is_zoomed, other.view.camera) == (10, True, None)
     assert app.workbench.views.view.panels["meshes"].charts == {"m": a.view}
 
+    for command in ("Show the Edges of Faces", "Y Points Down"):
+        app.run_from_palette(command)
+        app.window.activateWindow()  # Without a window manager, nothing gives the focus back.
+        app.settle()
+    assert (panel.context.options.get().edges, panel.context.options.get().up) == (True, "minus-y")
+
     assert not app.workbench.snapshot.problems
     app.workbench.linked.set_step(0)
     assert [panel.sample.itemText(index) for index in range(panel.sample.count())] == ["Sample 1", "Sample 2"]

@@ -5,7 +5,7 @@ from functools import partial
 from typing import BinaryIO
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QDialog, QMenu, QSizePolicy
+from PySide6.QtWidgets import QDialog, QMenu, QSizePolicy
 
 from tbdesk.charts.board import Board, Section
 from tbdesk.charts.figure import Figure
@@ -29,6 +29,7 @@ from tbdesk.ui.keys import with_key_names
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.step_bar import StepBar
+from tbdesk.ui.value_chooser import ValueChooser
 from tbdesk.workspace.charts import ChartView
 
 _PROJECTIONS = {
@@ -47,16 +48,15 @@ class EmbeddingsPanel(BoardPanel):
         self.lassoed: Indices | None = None
         self._embeddings: list[Embedding] = []
         self._embedding: Embedding | None = None
-        self._columns = [""]
         self.grid.chart_class = partial(CloudChart, self)
         self.grid.add_to_menu = lambda key, menu: self._fill_menu(menu)
         self.computer = CloudComputer(self)
         self.embedding = widgets.chooser("Embedding", lambda index: self._choose(self._embeddings[index]), 26)
-        self.method = widgets.chooser("Projection", self._choose_projection)
+        self.method = ValueChooser("Projection", self._choose_projection)
         self.method.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         change = context.options.change
-        self.colour = widgets.chooser("Colour by", lambda index: change(colour_by=self._columns[index]), 12)
-        self.label = widgets.chooser("Label by", lambda index: change(label_by=self._columns[index]), 12)
+        self.colour = ValueChooser[str]("Colour by", lambda column: change(colour_by=column), 12)
+        self.label = ValueChooser[str]("Label by", lambda column: change(label_by=column), 12)
         self.embedding.setMinimumWidth(90)
         self.lasso = widgets.button(
             "Lasso", lambda: None, tip=with_key_names("Drag around points to select them. Ctrl+drag always does this.")
@@ -109,8 +109,7 @@ class EmbeddingsPanel(BoardPanel):
             self.lassoed = None
             self._show_message(f"Reading {embedding.name}…")
         widgets.offer(self.embedding, names, names.index(embedding.name))
-        projection = options.projection.method, options.projection.dimensions
-        widgets.offer(self.method, list(_PROJECTIONS.values()), list(_PROJECTIONS).index(projection))
+        self.method.offer(_PROJECTIONS, (options.projection.method, options.projection.dimensions))
         if self.points.search.text() != options.search:
             self.points.search.setText(options.search)
         self.step_bar.show_steps(np.array([step.step for step in embedding.steps], np.int64))
@@ -186,8 +185,8 @@ class EmbeddingsPanel(BoardPanel):
             projection = replace(self._options.projection, method=ProjectionMethod.PCA)
             self.context.options.change(embedding=embedding.name, point=None, projection=projection)
 
-    def _choose_projection(self, index: int) -> None:
-        method, dimensions = list(_PROJECTIONS)[index]
+    def _choose_projection(self, projection: tuple[ProjectionMethod, int]) -> None:
+        method, dimensions = projection
         self.context.options.change(projection=replace(self._options.projection, method=method, dimensions=dimensions))
         self.group.fit_all()
 
@@ -219,15 +218,14 @@ class EmbeddingsPanel(BoardPanel):
 
     def _show_controls(self) -> None:
         cloud = self.scene.cloud if self.scene else None
-        self._columns = ["", *(cloud.source.points.labels if cloud else ())]
-        self._offer_columns(self.colour, "Colour", "One colour", cloud.colours.column if cloud else "")
-        self._offer_columns(self.label, "Label", "No labels", cloud.label_column if cloud else "")
+        columns = list(cloud.source.points.labels) if cloud else []
+        for chooser, verb, without, current in (
+            (self.colour, "Colour", "One colour", cloud.colours.column if cloud else ""),
+            (self.label, "Label", "No labels", cloud.label_column if cloud else ""),
+        ):
+            chooser.offer({"": without} | {column: f"{verb}: {column}" for column in columns}, current)
+            chooser.setEnabled(bool(columns))
         self.points.show_points(self.scene, self._options)
-
-    def _offer_columns(self, chooser: QComboBox, verb: str, without: str, current: str) -> None:
-        entries = [without, *(f"{verb}: {column}" for column in self._columns[1:])]
-        widgets.offer(chooser, entries, self._columns.index(current))
-        chooser.setEnabled(len(entries) > 1)
 
 
 def _made(figure: Figure, view: ChartView) -> Pausable[Figure]:

@@ -15,8 +15,9 @@ from tbdesk.ui.keys import with_key_names
 from tbdesk.ui.models.rows import LEFT, RIGHT, Role, RowsModel
 from tbdesk.ui.options import OptionsHandle
 from tbdesk.ui.screen_reader import announce
+from tbdesk.ui.value_chooser import ValueChooser
 
-_DISTANCES = {Distance.COSINE: "Cosine", Distance.EUCLIDEAN: "Euclidean"}
+_DISTANCES = {Distance.COSINE: "Cosine distance", Distance.EUCLIDEAN: "Euclidean distance"}
 _MAX_ROWS = 1000
 _MAX_NAME_LENGTH = 200
 _ICON_SIZE = QSize(22, 22)
@@ -58,9 +59,8 @@ class PointList(QWidget):
         self.heading = widgets.label(role="muted")
         self.heading.setWordWrap(True)
         self.clear = widgets.button("Clear", clear, "link", "Show all points again (Esc)")
-        self.distance = widgets.chooser(
-            "How to measure the distance between the full vectors",
-            lambda index: options.change(distance=list(_DISTANCES)[index]),
+        self.distance = ValueChooser[Distance](
+            "How to measure the distance between the full vectors", lambda distance: options.change(distance=distance)
         )
         self.model = _PointsModel(self)
         self.table = widgets.list_view("Points. Press Enter to list the nearest neighbours of one.")
@@ -108,8 +108,7 @@ class PointList(QWidget):
         self.heading.setText(heading)
         self.clear.setVisible(bool(cloud and cloud.marking))
         self.distance.setVisible(nearest is not None)
-        names = [f"{name} distance" for name in _DISTANCES.values()]
-        widgets.offer(self.distance, names, list(_DISTANCES).index(options.distance))
+        self.distance.offer(_DISTANCES, options.distance)
 
     def _width_of(self, text: str) -> int:
         return self.fontMetrics().horizontalAdvance(text) + _CELL_PADDING

@@ -28,6 +28,7 @@ from tbdesk.ui.panels.card_controller import no_cards_message
 from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
 from tbdesk.ui.panels.tag_filter import tag_filter
 from tbdesk.ui.step_bar import StepBar
+from tbdesk.ui.value_chooser import ValueChooser
 from tbdesk.workspace.charts import PanelView
 
 _MENU_ENTRIES = {
@@ -50,9 +51,7 @@ class GraphsPanel(Panel):
         self.main_widget = explorer.chart
         self.exports = Exports(self, context, "graphs", self.contents, self.data_writer, lambda: list(self.entries))
         self.steps = StepBar(context, lambda: explorer.task.idle)
-        self.chooser = widgets.chooser(
-            "Choose the graph to show", lambda index: self.choose([*self.entries][index]), 24
-        )
+        self.chooser = ValueChooser[str]("Choose the graph to show", self.choose, 24)
         self.chooser.setMinimumWidth(110)
         self.chooser.setMaxVisibleItems(24)
         self.trace = widgets.button(
@@ -191,8 +190,8 @@ class GraphsPanel(Panel):
         self._show_current()
 
     def _show_current(self) -> None:
-        title, titles = self.current, list(self.entries)
-        widgets.offer(self.chooser, titles, -1 if title is None else titles.index(title))
+        title = self.current
+        self.chooser.offer({name: name for name in self.entries}, title)
         for widget in (self.chooser, self.trace, self.save):
             widget.setEnabled(title is not None)
         entry = self.entries.get(title or "")

@@ -7,13 +7,15 @@ from PySide6.QtWidgets import QWidget
 from tbdesk.features.media.options import HistogramMode
 from tbdesk.features.media.ui.content.kinds import saved_figure
 from tbdesk.features.media.ui.controller import MediaController
-from tbdesk.ui import widgets
 from tbdesk.ui.charts.exports import DataWriter
 from tbdesk.ui.charts.saving import PictureContents, SavedChart
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.media_fetcher import LoadedMedia
 from tbdesk.ui.panels.card_panel import CardPanel
+from tbdesk.ui.value_chooser import ValueChooser
 from tbdesk.workspace.charts import ChartView
+
+_MODES = dict(zip(HistogramMode, ("Ridges", "Heat map", "Percentile bands"), strict=True))
 
 
 class MediaGrid(CardPanel):
@@ -43,19 +45,18 @@ class MediaGrid(CardPanel):
 
 class HistogramsPanel(MediaGrid):
     def __init__(self, context: PanelContext) -> None:
-        mode = widgets.chooser("How to draw the histograms", lambda index: self._choose(index))
+        mode = ValueChooser("How to draw the histograms", self._choose)
         super().__init__(context, "histograms", [mode])
         self.mode = mode
-        self.mode.addItems(["Ridges", "Heat map", "Percentile bands"])
         context.options.changed.connect(self._show_mode)
         self._show_mode()
 
-    def _choose(self, index: int) -> None:
+    def _choose(self, mode: HistogramMode) -> None:
         self.group.change_all(lambda view: ChartView())  # Each mode has different axes, so reset the zoom.
-        self.context.options.change(histograms=list(HistogramMode)[index])
+        self.context.options.change(histograms=mode)
 
     def _show_mode(self) -> None:
-        self.mode.setCurrentIndex(list(HistogramMode).index(self.context.options.get().histograms))
+        self.mode.offer(_MODES, self.context.options.get().histograms)
 
 
 class PrCurvesPanel(MediaGrid):

@@ -16,6 +16,7 @@ from tbdesk.ui.charts.saving import PictureContents, SavedChart
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.media_fetcher import LoadedMedia
 from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
+from tbdesk.ui.value_chooser import ValueChooser
 from tbdesk.workspace.charts import ChartView, PanelView
 
 
@@ -27,9 +28,7 @@ class MediaList(Panel):
         self.setProperty("role", "panel")
         self.controller = controller = MediaController(self, name, lambda: self.controller.fetcher.is_up_to_date)
         self.exports = Exports(self, context, name, self.contents, controller.data_writer, lambda: self.titles)
-        self.chooser = widgets.chooser(
-            f"Choose the {controller.kind.noun} to show", lambda index: self.choose(self.titles[index]), 24
-        )
+        self.chooser = ValueChooser[str](f"Choose the {controller.kind.noun} to show", self.choose, 24)
         self.chooser.setMinimumWidth(110)
         self.chooser.setMaximumWidth(420)
         self.chooser.setMaxVisibleItems(24)
@@ -148,7 +147,7 @@ class MediaList(Panel):
 
     def _show_cards(self) -> None:
         self.titles = list(self.controller.cards.by_title)
-        widgets.offer(self.chooser, self.titles, -1 if self.current is None else self.titles.index(self.current))
+        self.chooser.offer({title: title for title in self.titles}, self.current)
         for widget in (self.chooser, self.save):
             widget.setEnabled(bool(self.titles))
         self.refresh()

@@ -27,9 +27,10 @@ from tbdesk.ui.media_fetcher import LoadedMedia, MediaRequest
 from tbdesk.ui.panels.card_controller import CardController
 from tbdesk.ui.panels.card_panel import CardPanel
 from tbdesk.ui.panels.panel import PaletteEntry
+from tbdesk.ui.value_chooser import add_choices
 from tbdesk.workspace.charts import Camera, UpAxis
 
-_UP_NAMES = {UpAxis.Y: "&Y Points Up", UpAxis.Z: "&Z Points Up", UpAxis.MINUS_Y: "Y Points &Down"}
+_UP_NAMES = {UpAxis.Y: "Y", UpAxis.Z: "Z", UpAxis.MINUS_Y: "−Y (Y Points Down)"}
 _SIDES = {"&Front": Camera(0, 0), "&Right": Camera(90, 0), "&Top": Camera(0, 90)}
 
 
@@ -152,14 +153,9 @@ class MeshesPanel(CardPanel):
         self.sample.setVisible(samples > 1)
 
     def _fill_more_menu(self, menu: QMenu) -> None:
-        def choose_up(axis: UpAxis, _: bool) -> None:
-            change(up=axis)
-
         options, change = self.context.options.get(), self.context.options.change
         widgets.add_switch(menu, "Show the &Edges of Faces", options.edges, lambda is_on: change(edges=is_on))
-        menu.addSeparator()
-        for axis, text in _UP_NAMES.items():
-            widgets.add_switch(menu, text, axis is options.up, partial(choose_up, axis))
+        add_choices(menu, "Axis That Points &Up", _UP_NAMES, options.up, lambda axis: change(up=axis))
 
     def _fill_menu(self, key: str, menu: QMenu) -> None:
         def look_from(side: Camera) -> None:

@@ -7,12 +7,13 @@ from PySide6.QtWidgets import QComboBox
 from tbdesk.features.scalars.figures import X_AXES
 from tbdesk.model.charts import XAxis
 from tbdesk.model.text import natural_key, printable
+from tbdesk.ui import widgets
 
 Choice = tuple[XAxis | None, str]
 """The axis, or None to follow the panel's axis; and the tag, if the axis is a scalar."""
 
 
-class AxisChooser(QComboBox):
+class AxisChooser(widgets.Chooser):
     """There may be thousands of tags, so they are added only when the list is opened."""
 
     def __init__(
