@@ -42,6 +42,14 @@ class PlacedLabel(NamedTuple):
     leader: Box | None = None
     """The ends of a thin line that joins the label to its line, if it stands away from that."""
 
+    @property
+    def parts(self) -> list[Box]:
+        """What no other label may cover or cross."""
+        if self.leader is None:
+            return [self.box]
+        left, top, right, bottom = self.leader
+        return [self.box, Box(min(left, right), min(top, bottom), max(left, right), max(top, bottom))]
+
 
 Wrap = Callable[[str, float], TextBlock]
 """Breaks a text into lines of at most this width."""
@@ -98,7 +106,7 @@ def _placed(
         return ink.covered(label.box) + _COST_OF_CROSSING_A_LINE * crossings
 
     def has_room(label: PlacedLabel) -> bool:
-        return encloses(plot, label.box) and not any(overlap(label.box, box) for box in taken)
+        return encloses(plot, label.box) and not any(overlap(part, box) for part in label.parts for box in taken)
 
     labels = []
     for line in labelled:
@@ -113,7 +121,7 @@ def _placed(
                 yield
         if best:
             labels.append(best)
-            taken = [*taken, best.box.grown(1)]
+            taken = [*taken, *(part.grown(1) for part in best.parts)]
         yield
     return labels
 
