@@ -80,7 +80,7 @@ class Chart(Canvas):
         self.menu_point: tuple[str, int] | None = None
         """The key of the line and the step of the point on which the menu was opened."""
         self.buttons: list[QWidget] = []
-        """Extra buttons for the title row. Their parent must be the viewport."""
+        """Extra buttons for the title row."""
         self._drag: _ChartDrag | None = None
         self.fit_button = widgets.button("Fit", self.fit, "link", "Zoom out to show everything (F, or double-click)")
         self.back_button = widgets.button("Back", self.restore_requested.emit, "link", "Back to all charts (Esc)")
@@ -173,6 +173,10 @@ class Chart(Canvas):
 
     def arrange(self) -> None:
         self.fit_button.setVisible(self.view.is_zoomed)
+        for button in self.buttons:
+            if button.parent() is self:  # Screen readers and the chart's mouse handlers see only the viewport.
+                button.setParent(self.viewport())
+                button.show()
         right = self.width() - 8
         for control in (self._menu_button, self.back_button, self.fit_button, *self.buttons):
             if control is self._menu_button or not control.isHidden():
