@@ -58,6 +58,7 @@ class GridLayout:
     ) -> None:
         """If `columns` limits the number of columns, the charts share the height instead of keeping their shape."""
         room = width - 2 * MARGIN
+        sizes = {key: size for key, size in (sizes or {}).items() if size != _DEFAULT_SIZE}
         max_charts = max((len(keys) for _, keys in sections), default=1)
         max_columns = max(1, (room + _GAP) // (_MIN_WIDTH + _GAP))
         if columns:
@@ -93,11 +94,11 @@ class GridLayout:
                 chart_height = min(
                     max(layout.min_height, free // math.ceil(len(keys) / row_columns) - _GAP + 2), layout.max_height
                 )
-            elif not columns and (sizes or {}).keys().isdisjoint(keys):
+            elif not columns and sizes.keys().isdisjoint(keys):
                 row_columns = _filling_columns(len(keys), default_columns)
                 fills_rows = row_columns < len(keys) <= 2 * row_columns  # In a longer section, a gap is hardly seen.
             if name not in collapsed or not has_heading:
-                for row_keys, spans, factor in _pack_rows(keys, row_columns, sizes or {}):
+                for row_keys, spans, factor in _pack_rows(keys, row_columns, sizes):
                     row_height = max(_MIN_RESIZED_HEIGHT, round(chart_height * factor))
                     used_columns = len(row_keys) if fills_rows else row_columns
                     self.rows.append(GridRow(top, row_height, name, row_keys, used_columns, spans))
