@@ -8,6 +8,7 @@ from tbdesk.cli.program import Program
 from tbdesk.console import reading
 from tbdesk.feature_spec import Feature
 from tbdesk.formats.events import page_memory
+from tbdesk.model.problem import shown_path
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import encodable
 
@@ -33,10 +34,10 @@ def as_json(snapshot: Snapshot, features: Sequence[Feature]) -> dict[str, Any]:
     for info in (feature.info for feature in features if feature.info):
         result |= info.as_json(snapshot) if snapshot.has(info.kind) else {key: {} for key in info.json_keys}
     result["problems"] = [
-        {"path": encodable(problem.path), "message": problem.message, "offset": problem.offset}
+        {"path": encodable(shown_path(problem.path)), "message": problem.message, "offset": problem.offset}
         for problem in snapshot.problems
     ]
-    result["notes"] = [{"path": encodable(note.path), "message": note.message} for note in snapshot.notes]
+    result["notes"] = [{"path": encodable(shown_path(note.path)), "message": note.message} for note in snapshot.notes]
     return result
 
 

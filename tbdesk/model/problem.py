@@ -1,6 +1,7 @@
 """Something that could not be read."""
 
 import json
+import os
 from typing import NamedTuple
 
 
@@ -12,7 +13,7 @@ class Problem(NamedTuple):
     """The byte at which the damage starts, if that is known."""
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.message}"
+        return f"{shown_path(self.path)}: {self.message}"
 
 
 class Note(NamedTuple):
@@ -22,7 +23,12 @@ class Note(NamedTuple):
     message: str
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.message}"
+        return f"{shown_path(self.path)}: {self.message}"
+
+
+def shown_path(path: str) -> str:
+    """On Windows, joining paths puts backslashes into URLs too. The user is shown slashes."""
+    return path.replace(os.sep, "/") if "://" in path else path
 
 
 def reason(error: BaseException) -> str:

@@ -50,7 +50,7 @@ def absolute(text: str) -> str:
         text = url2pathname(f"//{rest}" if names_a_share else rest)
     elif not is_remote(text) and (scp_style := _SCP_STYLE.fullmatch(text)):
         host, path = scp_style.groups()
-        is_drive = len(host) == 1 or bool(os.path.splitdrive(text)[0])
+        is_drive = len(host) == 1
         if not (is_drive or host.startswith("~") or os.path.lexists(re.split(r"[/\\]", text)[0])):
             if re.match("[^/]*@[^/]*:", path):  # As in user:password@host:path.
                 text = f"ssh://{text}"

@@ -161,6 +161,7 @@ def test_a_symbolic_link_never_leaves_the_archive(tmp_path, is_absolute):
 @pytest.mark.parametrize("style", ["gnu", "ustar", "pax"])
 @pytest.mark.parametrize("first", ["PKU", "PK00", "PK\x03\x04", "BZh91AY&SY", "P*M\x18"])
 def test_a_first_name_that_begins_like_a_signature(tmp_path, first, style):
+    skip_without_gnu_tar()
     log_at(tmp_path, f"{first}/{EVENTS}")
     tar(tmp_path, f"--format={style}", "-cf", "x.tar", first)
     points, problems = points_of(tmp_path / "x.tar")

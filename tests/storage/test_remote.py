@@ -61,6 +61,10 @@ def run_for(session, seconds):
         session.advance(0.02)
 
 
+def with_slashes_in_json(text):
+    return text.replace("\\\\", "/") if sys.platform == "win32" else text
+
+
 def test_every_format_reads_as_it_does_locally(server):
     for name in ("torch_all", "frameworks", "jobs", "minddata/even", "tfdbg/full_tensor", "traces", "compressed"):
         shutil.copytree(DATA / name, server.folder / name)
@@ -77,8 +81,10 @@ def test_every_format_reads_as_it_does_locally(server):
         ("profile", "/minddata/even", "--json"),
     ):
         near, far = (tbdesk(command, f"{top}{below}", *options) for top in (server.folder, server.url))
-        assert near.returncode == far.returncode == 0
-        assert far.stdout.replace(server.url, str(server.folder)) == near.stdout
+        assert near.returncode == far.returncode == 0 and f"{server.url}\\" not in far.stdout
+        assert with_slashes_in_json(far.stdout).replace(server.url, server.folder.as_posix()) == with_slashes_in_json(
+            near.stdout
+        )
     events = next((server.folder / "torch_all").glob("events*")).name
     assert "read 0 " not in tbdesk("bench", f"{server.url}/torch_all/{events}", check=True).stdout
     far, near = (api.load(f"{top}/torch_all").text() for top in (server.url, server.folder))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tbdesk.formats.printed.extras import Failure, failure_of, printed_files
+from tbdesk.model.problem import shown_path
 from tbdesk.model.run import Run
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import encodable, printable
@@ -18,7 +19,7 @@ def _failures(snapshot: Snapshot) -> list[tuple[Run, str, Failure]]:
 
 def as_json(snapshot: Snapshot) -> dict[str, Any]:
     failures = {
-        run.name: {"cause": failure.cause, "message": failure.message, "path": encodable(path)}
+        run.name: {"cause": failure.cause, "message": failure.message, "path": encodable(shown_path(path))}
         for run, path, failure in _failures(snapshot)
     }
     return {"failures": failures}

@@ -44,7 +44,8 @@ def test_a_line_takes_a_third_of_53_bytes_and_the_average_is_exact(tmp_path):
 
     peak_bytes(40_000)  # This imports the modules.
     # Spare room, up to an eighth, counts here, though the system provides it only when it is written.
-    assert (peak_bytes(700_000) - peak_bytes(100_000)) / 600_000 < 22
+    # The average needs 4 MB for its pieces, however long the trace is.
+    assert peak_bytes(700_000) < 700_000 * 20 + 4_200_000
 
 
 @pytest.mark.parametrize("seed", range(5))
