@@ -53,7 +53,9 @@ def stored(folder, pattern="**/*", into=""):
     def files():
         paths = [path for path in sorted((DATA / folder).glob(pattern)) if path.is_file()]
         return {
-            into + str(path.relative_to(DATA / folder)): path.read_bytes() for path in paths if path.stem != "expected"
+            into + path.relative_to(DATA / folder).as_posix(): path.read_bytes()
+            for path in paths
+            if path.stem != "expected"
         }
 
     return cache(files)

@@ -2,12 +2,12 @@ import json
 import os
 import random
 import shutil
-import subprocess
 import sys
 import threading
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 import tbdesk as api
@@ -299,8 +299,7 @@ def test_a_damaged_cache_is_rebuilt(serve, damage):
 def test_closing_leaves_no_thread_process_or_connection(server):
     def counts():
         own = [thread for thread in threading.enumerate() if thread.name.startswith("tbdesk")]
-        children = subprocess.run(["pgrep", "-P", str(os.getpid())], capture_output=True).stdout.split()
-        return len(own), len(children)
+        return len(own), len(psutil.Process().children())
 
     wire.write(server.folder, wire.scalars([0]))
     server.publish()

@@ -1,4 +1,5 @@
 import json
+import os
 from xml.etree import ElementTree
 
 import pytest
@@ -6,7 +7,10 @@ import pytest
 from tbdesk.charts.markers import OUTLINES
 from tests.support.commands import tbdesk
 from tests.support.profiles import CPU, PIPELINE, RECORDED, TEXT, copy_of
+from tests.support.systems import IS_WINDOWS, needs_missing_display
 
+# `profile` opens the window if there is a display, and Windows always has one.
+NO_WINDOW = ["--no_plot"] if IS_WINDOWS else []
 KEYS = "sampling_interval,cpu_core_cnt,pipeline,num_samples,pipeline time,tdt time,batch time,num_batches"
 
 
@@ -18,25 +22,34 @@ def folder(tmp_path):
 
 def drawn(command, folder, *flags):
     svg = folder / "out.svg"
-    result = tbdesk(command, folder, "--save" if command == "profile" else "-o", svg, *flags)
+    output = ["--save", svg, *NO_WINDOW] if command == "profile" else ["-o", svg]
+    result = tbdesk(command, folder, *output, *flags)
     assert (result.returncode, result.stderr) == (0, "")
     return [element.text for element in ElementTree.parse(svg).findall(".//{*}text")], svg.read_text()
 
 
 def test_the_summary(folder):
     (folder / CPU).unlink()
-    *lines, sentence = tbdesk("profile", "--path=p", "--device_id", 0, cwd=folder.parent).stdout.splitlines()
+    result = tbdesk("profile", "--path=p", "--device_id", 0, *NO_WINDOW, cwd=folder.parent)
+    *lines, sentence = result.stdout.splitlines()
     summary = dict(line.split(":", 1) for line in lines)
     waits = [int(line.split()[3]) for line in (folder / TEXT).read_text().splitlines() if line.startswith("0 0 ")]
     assert list(summary) == [*KEYS.split(","), "pipeline_file", "cpu_file", "bottleneck"]
     assert summary["pipeline"] == "Generator(id=4) -> Map(id=3) -> Map(id=2) -> Map(id=1) -> Batch(id=0)"
     assert (summary["pipeline time"], summary["tdt time"]) == (repr(sum(waits) / len(waits)), "0.0")
-    assert (summary["pipeline_file"], summary["cpu_file"], summary["cpu_core_cnt"]) == (f"p/{PIPELINE}", "None", "None")
+    assert summary["pipeline_file"] == os.path.join("p", PIPELINE)
+    assert (summary["cpu_file"], summary["cpu_core_cnt"]) == ("None", "None")
     assert (summary["bottleneck"], sentence.startswith("Map (id 3) is the bottleneck")) == ("Map(id=3)", True)
 
 
 @pytest.mark.parametrize(
-    "flags", ["", "--no_plot .", "--no_plot=T --throughput f", "--throughput --no_plot TRUE --path . --marker None"]
+    "flags",
+    [
+        pytest.param("", marks=needs_missing_display),
+        "--no_plot .",
+        "--no_plot=T --throughput f",
+        "--throughput --no_plot TRUE --path . --marker None",
+    ],
 )
 def test_flags_in_every_form_and_the_default_device(folder, flags):
     result = tbdesk("profile", *flags.split(), cwd=folder)
