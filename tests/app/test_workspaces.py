@@ -39,8 +39,8 @@ def arrange(app, sweep):
 
 
 def chart_state(app):
-    app.until(lambda: not app.workbench.snapshot.loading)
     app.until(lambda: app.panel("scalars") and "Loss" in app.grid.charts)
+    app.until(lambda: not app.workbench.snapshot.loading)
     chart = app.grid.charts["Loss"]
     layers = [(layer.label, layer.slot, layer.nearest(4, 0)) for layer in chart.figure.layers]
     assert len(layers) == 4 and chart.view.is_zoomed
