@@ -106,6 +106,10 @@ class TraceState(QObject):
             self.trace = self._latest_trace = None
             # Scalars are read first, so a trace waits until loading has ended.
             self._required_path = file.path if file and self._viewers and not snapshot.loading else None
+            if self._required_path and not self._context.gui_steps.idle:
+                # The panel of the scalars may be about to come to the front, and then the trace is not needed.
+                self._required_path = None
+                self._context.gui_steps.enqueue(self._update)
             self._required.require("chosen trace", [self._required_path] if self._required_path else [])
         if file and self._required_path and file.trace is not self._latest_trace:
             self._latest_trace = file.trace
