@@ -12,7 +12,7 @@ from tbdesk import cli
 from tbdesk.charts.limits import x_scale
 from tbdesk.features.profiles.analysis.bottleneck import Diagnosis
 from tbdesk.features.profiles.figures.building import ShownDevice
-from tbdesk.features.profiles.figures.panels import PROFILE_PANELS
+from tbdesk.features.profiles.figures.panels import PROFILE_PANELS, empty_message
 from tbdesk.features.profiles.figures.tree import op_cards
 from tbdesk.features.profiles.options import ProfileOptions
 from tbdesk.features.profiles.tables import op_summaries, queue_summary, summary
@@ -172,7 +172,7 @@ def test_a_missing_or_truncated_file_affects_only_its_own_charts(folder, name, k
         (folder / name).write_bytes(data[: int(len(data) * kept_fraction)].rstrip(b"\n")[:-1])
     device, problems = only_device(folder)
     shown = ShownDevice(Diagnosis(device), [], ProfileOptions())
-    empty_messages = [panel.empty_message(device) for panel in PROFILE_PANELS.values() if not panel.charts(shown)]
+    empty_messages = [empty_message(key, device) for key, panel in PROFILE_PANELS.items() if not panel.charts(shown)]
     if name == TEXT and kept_fraction:  # The first half of a text file is still readable.
         assert empty_messages == []
     else:
