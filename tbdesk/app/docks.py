@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import cast
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtCore import QByteArray, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QApplication,
     QLineEdit,
@@ -15,6 +13,7 @@ from PySide6.QtWidgets import (
 )
 
 from tbdesk.app.dock import Dock
+from tbdesk.app.dock_sizes import MAIN_AREA, SIDE_AREA, DockSizes
 from tbdesk.app.dock_tabs import DockTabs
 from tbdesk.app.panels.registry import OWN_PANELS, PANELS, PANELS_BY_TAB, PanelKind
 from tbdesk.app.plugin_finder import PLUGIN_PREFIX, PluginFinder
@@ -23,11 +22,7 @@ from tbdesk.model.snapshot import Snapshot
 from tbdesk.ui.panels.panel import Panel
 from tbdesk.workspace.settings import WindowLayout
 
-_WIDE_SIDE_WIDTH = 400
-_SIDE_WIDTH = 300
-_SINGLE_DOCK_SIDE_WIDTH = 250
 _FIRST_NAME = next(kind.name for kind in PANELS if not kind.at_side)
-_SIDE, _MAIN = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 
 
 class Docks(QObject):
@@ -43,18 +38,13 @@ class Docks(QObject):
         self._tabs = DockTabs(window, self._docks.values(), self.bring_forward)
         self._closed_names: set[str] = set()
         self._available_names: set[str] = set()
-        self._is_separator_pressed = False
         self._expects_data = False
         self._wanted_name = ""
         self._fitting_name = ""
         """The panel that was brought forward for the source that is still loading."""
-        self._side_width: int | None = None
-        """None until the user moves a separator. After that, the heights are not adjusted either."""
-        self._arrangement: list[object] = []
-        """The state that the docks were last resized for."""
         self._layout_timer = QTimer(self, singleShot=True, interval=0)
         self._layout_timer.timeout.connect(self._update_layout)
-        window.installEventFilter(self)
+        self._sizes = DockSizes(window, self._layout_timer.start)
         options = QMainWindow.DockOption
         # Not GroupedDragging: with it, Qt crashes when a dock is dropped on a floating one.
         window.setDockOptions(options.AllowNestedDocks | options.AllowTabbedDocks)
@@ -65,7 +55,7 @@ class Docks(QObject):
         self._plugin_panels: list[PanelKind] = []
         self.plugins = PluginFinder(workbench, self._add_plugin_panels)
 
-        workbench.wide_side_toggled.connect(self._toggle_wide_side)
+        workbench.wide_side_toggled.connect(self._sizes.toggle_wide_side)
         workbench.selection_changed.connect(self._layout_timer.start)
         workbench.panel_finder.waiting_ended.connect(lambda: workbench.gui_steps.enqueue(self.update))
 
@@ -83,7 +73,7 @@ class Docks(QObject):
             dock = self._docks[kind.name] = Dock(kind, self._window)
             # Qt remembers the places of the docks that a restored layout named, but that did not exist yet.
             if not self._window.restoreDockWidget(dock):
-                self._window.addDockWidget(_MAIN, dock)
+                self._window.addDockWidget(MAIN_AREA, dock)
                 if main:
                     self._window.tabifyDockWidget(main[0], dock)
             dock.hide()
@@ -92,12 +82,6 @@ class Docks(QObject):
             front_dock.raise_()
         if kinds or self._wanted_name:
             self.update()
-
-    def _toggle_wide_side(self) -> None:
-        is_wide = (self._side_width or 0) > self._window.width() * 2 // 5
-        self._side_width = None if is_wide else self._window.width() * 11 // 20
-        self._arrangement = []
-        self._update_layout()
 
     def _note_closed(self, name: str) -> None:
         self._closed_names.add(name)
@@ -213,8 +197,7 @@ class Docks(QObject):
             dock.panel.main_widget.setFocus()  # Even from a text box, which is now behind the tab.
 
     def reset(self) -> None:
-        self._side_width = None
-        self._arrangement = []
+        self._sizes.set_side_width(None)
         self._closed_names.clear()
         self._place_all()
         for dock in self.available:
@@ -227,7 +210,7 @@ class Docks(QObject):
         records = self._window.saveGeometry(), self._window.saveState()
         geometry, docks = (bytes(record.toBase64().data()).decode() for record in records)
         closed = (name for name in self._closed_names if name not in self._docks or self._docks[name].isHidden())
-        return WindowLayout(geometry, docks, self._side_width, tuple(sorted(closed)))
+        return WindowLayout(geometry, docks, self._sizes.side_width, tuple(sorted(closed)))
 
     def restore(self, layout: WindowLayout) -> None:
         """Qt ignores a damaged layout, and moves the window if its screen is no longer connected."""
@@ -236,13 +219,10 @@ class Docks(QObject):
         )
         self._window.restoreGeometry(geometry)
         if self._window.restoreState(docks):
-            self._side_width = layout.side_width
-            if self._side_width:
-                self._side_width = min(max(self._side_width, 100), self._window.width() * 4 // 5)
+            self._sizes.set_side_width(layout.side_width)
             self._closed_names = {
                 name for name in layout.closed if name in self._docks or name.startswith(PLUGIN_PREFIX)
             }
-            self._arrangement = []
             for name, dock in self._docks.items():
                 dock.setVisible(name in self._available_names - self._closed_names and dock.panel.needs_tab)
 
@@ -274,7 +254,7 @@ class Docks(QObject):
             self._window.removeDockWidget(dock)
         main = [dock for dock in self._docks.values() if not dock.kind.at_side]
         for dock in self._docks.values():
-            self._window.addDockWidget(_SIDE if dock.kind.at_side else _MAIN, dock)
+            self._window.addDockWidget(SIDE_AREA if dock.kind.at_side else MAIN_AREA, dock)
             if dock in main[1:]:
                 self._window.tabifyDockWidget(main[0], dock)
             dock.hide()
@@ -285,47 +265,4 @@ class Docks(QObject):
             dock.set_tabbed(bool(other_tabs) and not dock.isFloating())
         self._tabs.update()
         self.rearranged.emit()
-        docked = [dock for dock in self.available if not dock.isFloating() and not dock.isHidden()]
-        arrangement = [
-            self._window.size(),
-            self.has_docked_main_panel,
-            *((dock, dock.panel.sizeHint(), dock.panel.needs_wide_side()) for dock in docked if dock.kind.at_side),
-        ]
-        if arrangement != self._arrangement:
-            self._arrangement = arrangement
-            self._resize_docks(docked)
-
-    def _resize_docks(self, docked: list[Dock]) -> None:
-        """Without a central widget, Qt would give every dock an equal share of any new space."""
-        side = [dock for dock in docked if self._window.dockWidgetArea(dock) == _SIDE]
-        main = [dock for dock in docked if self._window.dockWidgetArea(dock) == _MAIN]
-        if not side or not all(dock.kind.at_side for dock in side):
-            return
-        default_width = _SIDE_WIDTH if len(side) > 1 else _SINGLE_DOCK_SIDE_WIDTH
-        wanted = _WIDE_SIDE_WIDTH if any(dock.panel.needs_wide_side() for dock in side) else default_width
-        width = self._side_width or min(wanted, self._window.width() * 3 // 10)
-        width = min(width, self._window.width() * 4 // 5)  # The window may have shrunk since the user set it.
-        widths = [width, self._window.width() - width - 1] if main else [width]
-        self._window.resizeDocks([side[0], *main[:1]], widths, Qt.Orientation.Horizontal)
-        if self._side_width:
-            return
-        height = self._window.height() - self._window.menuBar().height() - self._window.statusBar().height()
-        compact_heights = {
-            dock: min(dock.sizeHint().height(), height * 2 // 5) for dock in side if dock.kind.is_compact
-        }
-        other_height = (height - sum(compact_heights.values()) - len(side) + 1) // max(
-            1, len(side) - len(compact_heights)
-        )
-        self._window.resizeDocks(
-            [*side], [compact_heights.get(dock, other_height) for dock in side], Qt.Orientation.Vertical
-        )
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self._layout_timer.start()
-        elif event.type() == QEvent.Type.MouseButtonPress:
-            self._is_separator_pressed = self._window.childAt(cast(QMouseEvent, event).position().toPoint()) is None
-        elif event.type() == QEvent.Type.MouseButtonRelease and self._is_separator_pressed:
-            side = (dock for dock in self.available if dock.kind.at_side and dock.isVisible() and not dock.isFloating())
-            self._side_width = next((dock.width() for dock in side), self._side_width)
-        return False
+        self._sizes.update(self.available)
