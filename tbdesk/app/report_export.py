@@ -15,7 +15,7 @@ from tbdesk.model.problem import reason
 from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import printable
 from tbdesk.storage.output import safe_name
-from tbdesk.ui import widgets
+from tbdesk.ui import message_boxes, widgets
 from tbdesk.ui.charts.exports import choose_file
 from tbdesk.ui.escape import close_on_escape
 from tbdesk.workspace.view import View
@@ -102,6 +102,6 @@ class ReportExport(QObject):
         if isinstance(error, _ExportCancelled):
             self._workbench.announced.emit("The report was not saved")
         elif isinstance(error, OSError | MemoryError | CommandError):
-            widgets.show_message(self._window, "Not Saved", f"{path} could not be saved: {reason(error)}.")
+            message_boxes.show_message(self._window, "Not Saved", f"{path} could not be saved: {reason(error)}.")
         else:
             raise error

@@ -23,7 +23,7 @@ from tbdesk.model.snapshot import Snapshot, Source
 from tbdesk.model.text import printable
 from tbdesk.storage.locations import absolute, is_remote
 from tbdesk.storage.places import cache_folder
-from tbdesk.ui import widgets
+from tbdesk.ui import message_boxes
 from tbdesk.ui.panels.panel import Panel, PanelAction
 
 
@@ -85,7 +85,7 @@ class MainWindow(QMainWindow):
             self._update_start_page()
             if not isinstance(error, OSError | MemoryError):
                 raise error
-            widgets.show_message(self, "Demo", f"The demo could not be written to {cache}: {reason(error)}")
+            message_boxes.show_message(self, "Demo", f"The demo could not be written to {cache}: {reason(error)}")
 
         self.start_page.show_text(
             "Preparing the demo…", "Its logs are generated on this computer, which takes a few seconds."

@@ -14,7 +14,7 @@ from tbdesk.model.problem import reason
 from tbdesk.model.text import printable
 from tbdesk.storage.locations import is_remote
 from tbdesk.storage.stored import StoredFileError
-from tbdesk.ui import widgets
+from tbdesk.ui import message_boxes
 from tbdesk.ui.charts.exports import choose_file
 from tbdesk.workspace.files import SUFFIX, write_changes, write_workspace
 from tbdesk.workspace.merging import merged_view
@@ -98,7 +98,7 @@ class WorkspaceFile(QObject):
             return False
         self._is_asking = True
         try:
-            answer = widgets.ask_to_save(self._window, f"Save your changes to {self.name}?")
+            answer = message_boxes.ask_to_save(self._window, f"Save your changes to {self.name}?")
         finally:
             self._is_asking = False
         if answer == QMessageBox.StandardButton.Save:
@@ -121,5 +121,5 @@ class WorkspaceFile(QObject):
             self.saved.emit()
             self._workbench.announced.emit(f"Saved {path}")
             return True
-        widgets.show_message(self._window, "Not Saved", message)
+        message_boxes.show_message(self._window, "Not Saved", message)
         return False

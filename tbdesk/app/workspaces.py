@@ -16,7 +16,7 @@ from tbdesk.model.load_rules import LoadRules
 from tbdesk.model.text import printable
 from tbdesk.storage.locations import is_remote, split
 from tbdesk.storage.stored import StoredFileError
-from tbdesk.ui import widgets
+from tbdesk.ui import message_boxes
 from tbdesk.workspace.autosave import WorkspaceAutosave, new_remote_sources, with_run_choices
 from tbdesk.workspace.files import SUFFIX, is_workspace, read_again, read_workspace
 from tbdesk.workspace.moving import applied_to
@@ -180,7 +180,7 @@ class WorkspaceController(QObject):
         if len(hosts) > _MAX_LISTED_HOSTS:
             listed += f"\nand {len(hosts) - _MAX_LISTED_HOSTS} more"
         question = f"This workspace has logs on other machines:\n\n{listed}\n\nConnect to them with your credentials?"
-        if not unconfirmed or widgets.confirm(self._window, "Workspace", question):
+        if not unconfirmed or message_boxes.confirm(self._window, "Workspace", question):
             return workspace
         return replace(workspace, sources=tuple(source for source in workspace.sources if source not in unconfirmed))
 
@@ -258,4 +258,4 @@ class WorkspaceController(QObject):
                 )
 
     def _show_message(self, text: str) -> None:
-        widgets.show_message(self._window, "Workspace", text)
+        message_boxes.show_message(self._window, "Workspace", text)

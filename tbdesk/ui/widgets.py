@@ -16,7 +16,6 @@ from PySide6.QtWidgets import (
     QLabel,
     QLineEdit,
     QMenu,
-    QMessageBox,
     QPushButton,
     QSlider,
     QSplitter,
@@ -256,40 +255,6 @@ def add_switch(menu: QMenu, text: str, checked: bool, change: Callable[[bool], o
     action.setCheckable(True)
     action.setChecked(checked)
     action.triggered.connect(lambda: change(not checked))
-
-
-def show_message(parent: QWidget, title: str, text: str, warning: bool = True) -> None:
-    kind = QMessageBox.Icon.Warning if warning else QMessageBox.Icon.NoIcon
-    box = QMessageBox(kind, title, "", QMessageBox.StandardButton.Ok, parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(encodable(text))
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.open()
-
-
-def confirm(parent: QWidget, title: str, question: str) -> bool:
-    answers = QMessageBox.StandardButton
-    box = QMessageBox(QMessageBox.Icon.Question, title, "", answers.Yes | answers.No, parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(encodable(question))
-    box.setDefaultButton(answers.No)
-    answer = box.exec()
-    box.deleteLater()
-    return answer == answers.Yes
-
-
-def ask_to_save(parent: QWidget, question: str) -> QMessageBox.StandardButton:
-    """Returns Save, Discard or Cancel."""
-    answers = QMessageBox.StandardButton
-    buttons = answers.Save | answers.Discard | answers.Cancel
-    box = QMessageBox(QMessageBox.Icon.Question, "Unsaved Changes", "", buttons, parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(encodable(question))
-    box.button(answers.Discard).setText("&Discard")
-    box.setDefaultButton(answers.Save)
-    answer = box.exec()
-    box.deleteLater()
-    return answers(answer)
 
 
 def focus_text(box: QLineEdit) -> None:

@@ -13,7 +13,7 @@ from tbdesk.charts import picture
 from tbdesk.model.problem import reason
 from tbdesk.storage.output import replacing, safe_name
 from tbdesk.tables import files
-from tbdesk.ui import widgets
+from tbdesk.ui import message_boxes
 from tbdesk.ui.charts.picture_dialog import PictureDialog
 from tbdesk.ui.charts.saving import PictureContents, Report, render_image, save_picture
 from tbdesk.ui.context import PanelContext
@@ -129,7 +129,7 @@ def choose_file(parent: QWidget, title: str, folder: str, name: str, kinds: dict
     if path and files.suffix_of(path) not in kinds.values():
         # Qt adds no suffix to a name such as `lr-0.1`, because it seems to have one.
         path += kinds.get(dialog.selectedNameFilter(), default_suffix)
-        if os.path.exists(path) and not widgets.confirm(parent, title, f"Replace {path}?"):
+        if os.path.exists(path) and not message_boxes.confirm(parent, title, f"Replace {path}?"):
             path = ""
     dialog.deleteLater()
     return path
@@ -145,4 +145,4 @@ def _show_failure(parent: QWidget, context: PanelContext, message: str, error: E
     context.notify("")
     if not isinstance(error, OSError | MemoryError | picture.PictureTooLarge | files.MissingExtra):
         raise error
-    widgets.show_message(parent, "Not Saved", f"{message}: {reason(error)}.")
+    message_boxes.show_message(parent, "Not Saved", f"{message}: {reason(error)}.")

@@ -15,7 +15,7 @@ from tbdesk.model.media import Clip
 from tbdesk.model.problem import reason
 from tbdesk.storage.output import replacing, safe_name
 from tbdesk.storage.places import cache_folder
-from tbdesk.ui import widgets
+from tbdesk.ui import message_boxes, widgets
 from tbdesk.ui.charts.chart import Chart
 from tbdesk.ui.charts.group import ChartGroup
 from tbdesk.ui.charts.readout import Readout
@@ -76,7 +76,7 @@ class AudioPanel(MediaGrid):
                 fail(f"the system has no player for {suffix.upper()}. The clip was saved as {path}")
 
         def fail(cause: str) -> None:
-            widgets.show_message(self, "Cannot Play Audio", f"The clip could not be played: {cause}.")
+            message_boxes.show_message(self, "Cannot Play Audio", f"The clip could not be played: {cause}.")
 
         suffix = suffix_for(clip.data, SOUNDS)
         if suffix == "bin":

@@ -14,7 +14,7 @@ from tbdesk.model.text import unique_name
 from tbdesk.runs.derived.checking import mistakes_in
 from tbdesk.runs.derived.renaming import table_with_renamed, with_formula
 from tbdesk.runs.selection import RunSelection
-from tbdesk.ui import widgets
+from tbdesk.ui import message_boxes, widgets
 
 if TYPE_CHECKING:
     from tbdesk.features.scalars.ui.panel import ScalarsPanel
@@ -40,7 +40,7 @@ class FormulaEditing:
         taken = known | self._panel.specs.keys() | {formula.name for formula in selection.formulas}
         formula = Formula(unique_name(name, taken), f"{ANY_OF}({', '.join(map(written, tags))})")
         if mistake := mistakes_in((*selection.formulas, formula), selection.logged_tags, known).get(formula.name):
-            widgets.show_message(self._panel, "Not Merged", f"The tags cannot be merged: {mistake}.")
+            message_boxes.show_message(self._panel, "Not Merged", f"The tags cannot be merged: {mistake}.")
             return ""
         self._context.end_undo_step()
         self._awaited = formula
