@@ -102,6 +102,7 @@ def test_docks_float_move_and_return(screen):
     # Sway shows the dragged dock in the middle of the screen. Dropped beside that, it becomes the tab in front.
     screen.drag(SOURCES_TITLE, (880, 450))
     eventually(lambda: len(screen.windows()) == 1 and not blue(picture(screen, CHARTS)).any())
+    time.sleep(1)  # Sway gives the keys back to the main window only after the dragged one has gone.
     screen.do("key", "ctrl+0")
     eventually(lambda: blue(picture(screen, CHARTS)).any(axis=0).mean() > 0.8)
     quit_cleanly(screen, process)
