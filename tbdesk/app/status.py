@@ -100,7 +100,7 @@ class StatusBar(QStatusBar):
             text, tip = "Paused", "Follow the logs again"
         else:
             updated = f" · updated {_age(time.monotonic() - snapshot.changed_at)}" if snapshot.live else ""
-            text, tip = "Following" + updated, "New data appears automatically. Click to pause."
+            text, tip = "Following the logs" + updated, "New data appears automatically. Click to pause."
         self.following.setText(text)
         self.following.setToolTip(tip)
         self.following.setVisible(bool(snapshot.sources) and not snapshot.loading)

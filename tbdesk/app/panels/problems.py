@@ -1,8 +1,8 @@
 """The Problems panel."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QApplication, QPlainTextEdit
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QStyledItemDelegate, QStyleOptionViewItem
 
 from tbdesk.app.panels.problems_model import ProblemsModel
 from tbdesk.app.workbench import Workbench
@@ -15,6 +15,14 @@ _PROBLEMS_HINT = "Everything else was read. Files that could not be opened are t
 _NOTES_HINT = "Nothing is damaged. These notes say what was assumed or left out."
 
 
+class _SentenceDelegate(QStyledItemDelegate):
+    """A sentence is easier to read with its end left out. The paths beside it lose their middle."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> None:
+        super().initStyleOption(option, index)
+        option.textElideMode = Qt.TextElideMode.ElideRight
+
+
 class ProblemsPanel(Panel):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench.context)
@@ -24,6 +32,7 @@ class ProblemsPanel(Panel):
         self.table = widgets.list_view("Problems")
         self.table.setModel(self.model)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.table.setItemDelegateForColumn(1, _SentenceDelegate(self))
         self.table.horizontalHeader().setStretchLastSection(True)
         self.hint = widgets.label(role="muted")
         self.hint.setMinimumWidth(100)

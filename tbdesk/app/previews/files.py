@@ -11,6 +11,7 @@ from tbdesk.app.workbench import Workbench
 from tbdesk.loading.naming import shortest_endings
 from tbdesk.model.previews import FilePreview, MetricsPreview, PrintedPreview
 from tbdesk.model.problem import reason
+from tbdesk.model.text import encodable, printable
 from tbdesk.ui import widgets
 from tbdesk.ui.keys import with_key_names
 from tbdesk.ui.panels.panel import PaletteEntry
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from tbdesk.app.previews.pattern_dialog import LinePatternDialog
 
 _MAX_IN_A_MENU = 40
+_MAX_NAME_WIDTH = 160
 
 
 class FilePreviews(QObject):
@@ -29,7 +31,7 @@ class FilePreviews(QObject):
         self._window = window
         self._workbench = workbench
         self.dialog: MetricsDialog | LinePatternDialog | None = None
-        self.button = widgets.button("Preview…", self._show_first, "link", "See how the file is read, and change that")
+        self.button = widgets.button("", self._show_first, "link", "See how the file is read, and change that")
         self.button.hide()
         workbench.preview_requested.connect(self.show)
         workbench.data_changed.connect(self._update_button)
@@ -78,7 +80,12 @@ class FilePreviews(QObject):
 
     def _update_button(self) -> None:
         """With one such file, its preview is one click away."""
-        self.button.setVisible(len(self.all()) == 1)
+        previews = self.all()
+        if len(previews) == 1:
+            name = printable(encodable(os.path.basename(previews[0].path)))
+            name = self.button.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, _MAX_NAME_WIDTH)
+            self.button.setText(f"How {widgets.caption(name)} is read…")
+        self.button.setVisible(len(previews) == 1)
 
     def _apply(self, preview: FilePreview, accepted: int) -> None:
         dialog, self.dialog = self.dialog, None

@@ -1,12 +1,21 @@
 """Shows how the lines of a printed log were understood, and lets the user give a pattern for them."""
 
 import os
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QAbstractItemView, QDialog, QDialogButtonBox, QHeaderView, QLineEdit, QWidget
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QDialog,
+    QDialogButtonBox,
+    QHeaderView,
+    QLineEdit,
+    QPlainTextEdit,
+    QWidget,
+)
 
 from tbdesk.formats.printed.preview import PREVIEW_SIZE, LinesPreview, LogSample, preview_of, sample_of
 from tbdesk.model.patterns import PatternError
@@ -64,6 +73,12 @@ class LinePatternDialog(QDialog):
         self.table = widgets.list_view("Lines of the log")
         self.table.setModel(self.model)
         self.table.horizontalHeader().show()
+        self.detail = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.detail.setAccessibleName("The whole line, and what was read from it")
+        self.detail.setProperty("role", "card")
+        self.detail.setFixedHeight(6 * self.fontMetrics().height())
+        self._lines: Sequence[tuple[str, str]] = ()
+        self.table.selectionModel().currentRowChanged.connect(lambda index: self._show_line(index.row()))
         self.summary = widgets.label("Reading the file…", "muted")
         self.error = widgets.label(role="error")
         self.error.hide()
@@ -83,7 +98,7 @@ class LinePatternDialog(QDialog):
             if buttons.buttonRole(button) == QDialogButtonBox.ButtonRole.AcceptRole
         )
         field_row = widgets.row(field_label, self.field)
-        items = (title, self.table, self.summary, field_row, self.error, help_text, buttons)
+        items = (title, self.table, self.detail, self.summary, field_row, self.error, help_text, buttons)
         layout = widgets.column(*items, margins=(16, 16, 16, 16), spacing=10)
         layout.setStretchFactor(self.table, 1)
         self.setLayout(layout)
@@ -98,6 +113,14 @@ class LinePatternDialog(QDialog):
 
     def _start_preview(self) -> None:
         self.reader.run(partial(_try_pattern, self._path, self._sample, self.field.text()), self._show)
+
+    def _show_line(self, row: int) -> None:
+        """The table has room only for the start of a long line."""
+        if 0 <= row < len(self._lines):
+            text, reading = map(printable, self._lines[row])
+            self.detail.setPlainText(f"Read: {reading or 'nothing'}\nFrom: {' '.join(text.split())}")
+        else:
+            self.detail.clear()
 
     def _show(self, outcome: _Outcome) -> None:
         self._sample = outcome.sample
@@ -119,6 +142,8 @@ class LinePatternDialog(QDialog):
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
         header.resizeSection(0, self.fontMetrics().horizontalAdvance("000,000") + 20)
         read_rows = [row for row, line in enumerate(lines) if line.reading]
+        self._lines = [(line.text, line.reading) for line in lines]
+        self._show_line(next(iter(read_rows), 0))
         if read_rows:
             self.table.scrollTo(
                 self.model.index(max(0, read_rows[0] - 2), 0), QAbstractItemView.ScrollHint.PositionAtTop

@@ -23,7 +23,7 @@ class TableQuestions(QObject):
         """The path of each table that was asked about, and whether it had an ambiguous date."""
         self.dialog: ColumnDialog | None = None
         workbench.data_changed.connect(self._ask_next)
-        self.button = widgets.button("Answer…", self.answer_first, "link", "Choose how to read a table")
+        self.button = widgets.button("Choose how to read a table…", self.answer_first, "link")
         self.button.hide()
 
     def forget(self, paths: list[str]) -> None:

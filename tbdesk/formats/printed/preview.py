@@ -13,7 +13,7 @@ from tbdesk.model.pausing import finish
 from tbdesk.storage import volumes
 
 PREVIEW_SIZE = 512 << 10
-_MAX_VALUES_SHOWN = 12
+_MAX_VALUES_SHOWN = 30
 
 
 class LogSample(NamedTuple):

@@ -213,7 +213,7 @@ class ChartGrid(QAbstractScrollArea):
                     continue
                 arrow = icon("chevron-right" if item.section in self._collapsed else "chevron-down")
                 arrow.paint(painter, QRect(rect.left() - 1, rect.center().y() - 6, 14, 14))
-                name = fitted(item.section.removesuffix(" /") or "No prefix", QFontMetricsF(bold), rect.width() - 80)
+                name = fitted(item.section.removesuffix(" /") or "General", QFontMetricsF(bold), rect.width() - 80)
                 painter.setFont(bold)
                 painter.setPen(QColor(theme.accent if item == self.current else theme.text))
                 painter.drawText(rect.adjusted(17, 0, 0, 0), LEFT, name)

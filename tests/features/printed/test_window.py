@@ -57,6 +57,9 @@ def test_a_pattern_is_previewed_as_it_is_typed_and_then_used(app, tmp_path):
     dialog.field.setText(r"<(?P<step>\d+)> (?P<cost>\S+)")
     app.until(dialog.read.isEnabled)
     assert [dialog.model.index(row, 2).data() for row in range(3)] == ["", "step 1: cost = 0.5", "step 2: cost = 0.25"]
+    assert dialog.detail.toPlainText() == "Read: step 1: cost = 0.5\nFrom: <1> 0.5"
+    dialog.table.selectRow(0)
+    assert dialog.detail.toPlainText() == "Read: nothing\nFrom: start"
     dialog.read.click()
     app.until(lambda: [run.points for run in app.window.workbench.snapshot.runs] == [2])
 
