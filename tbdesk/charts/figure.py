@@ -164,6 +164,8 @@ class Figure(NamedTuple):
     """A hint that is shown only in the window."""
     captions: tuple[str, ...] = ()
     """Shown only in saved pictures, whose reader cannot hover or see the controls."""
+    mark_captions: tuple[str, ...] = ()
+    """Those of the captions that explain marks. Even a paper's figure shows them."""
     has_legend: bool = False
     """The chart has its own legend above it, because its lines are not the runs of the Runs panel."""
     index_label: str = "Step"

@@ -55,6 +55,8 @@ class PictureOptions(NamedTuple):
     """An empty `title` hides only an automatic title, and not one that the user gave to the chart."""
     columns: int = 0
     """The number of columns in a grid of charts or facets. 0 chooses one that suits the picture."""
+    explains_marks: bool = True
+    """The captions that explain marks are shown even without `has_captions`."""
 
     @property
     def full_width(self) -> float:

@@ -88,6 +88,7 @@ def options_from(parser: argparse.ArgumentParser, flags: argparse.Namespace) -> 
         points=flags.font_size or preset.points,
         legend=picture.LegendPlace(flags.legend or preset.legend),
         has_captions=preset.has_captions if flags.captions is None else flags.captions,
+        explains_marks=flags.captions is not False,
         max_inches=preset.max_inches if flags.size is None else 0,
         keeps_typed_title=preset.keeps_typed_title and flags.title is None,
         columns=flags.grid_columns or 0,

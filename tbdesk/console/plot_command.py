@@ -98,7 +98,7 @@ def add_chart_flags(parser: argparse.ArgumentParser, plotters: list[Plotter]) ->
     reading.add_filters(parser)
     weight = pictures.number_between(float, 0, MAX_WEIGHT)
     weight_help = (
-        "from 0 (none) to 0.999; by default, 0.6 for runs of 100 points or more, and automatic for cpu and gpu"
+        "from 0 (none) to 0.999; by default, 0.6 where a run has 100 points or more, and automatic for cpu and gpu"
     )
     add("--smoothing", type=weight, metavar="W", help=weight_help)
     axes = ", ".join(axis for axis in XAxis if axis is not XAxis.TAG)

@@ -127,6 +127,7 @@ class ReportLine(NamedTuple):
     label: str
     slot: int
     badge: str = ""
+    is_group: bool = False
 
 
 ReportBlock = ReportVerdict | ReportTable | ReportListing | ReportGrid

@@ -148,6 +148,8 @@ class Segment(NamedTuple):
     """Reads the values other than scalars, if the file is not an event file."""
     x_tags: Mapping[str, str] = {}
     """The scalar that the log names as the x axis of a tag."""
+    counts_epochs: bool = False
+    """Its steps are the numbers of epochs."""
 
 
 class ConfigFile(NamedTuple):

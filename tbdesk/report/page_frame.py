@@ -38,12 +38,13 @@ def page_frame(
 
 
 def _add_lines(writer: ElementWriter, side: Element, lines: Mapping[str, ReportLine]) -> None:
+    noun = "groups" if any(line.is_group for line in lines.values()) else "runs"
     details = add(side, "details", open="")
-    add(add(details, "summary", "", "Runs"), "span", "count")
+    add(add(details, "summary", "", noun.capitalize()), "span", "count")
     controls = add(details, "div", "controls")
-    add(controls, "input", type="search", placeholder="Filter runs", aria_label="Filter runs", autocomplete="off")
-    add(controls, "button", "", "All", type="button", data_shows="true", aria_label="Show the listed runs")
-    add(controls, "button", "", "None", type="button", data_shows="false", aria_label="Hide the listed runs")
+    add(controls, "input", type="search", placeholder=f"Filter {noun}", aria_label=f"Filter {noun}", autocomplete="off")
+    add(controls, "button", "", "All", type="button", data_shows="true", aria_label=f"Show the listed {noun}")
+    add(controls, "button", "", "None", type="button", data_shows="false", aria_label=f"Hide the listed {noun}")
     entries = add(details, "ul")
     for key, line in paced(list(lines.items())[:MAX_LINES]):
         writer.line(entries, key, line)

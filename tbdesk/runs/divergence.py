@@ -9,6 +9,8 @@ from tbdesk.model.caching import cached_per_object
 from tbdesk.model.run import Run
 from tbdesk.model.text import natural_key
 
+_EXPLOSION = 100
+
 
 class NonFinitePoint(NamedTuple):
     tag: str
@@ -57,3 +59,12 @@ def has_diverged(run: Run) -> bool:
                 was_finite.add(tag)
             ends_badly[tag] = bool(block.non_finite) and not math.isfinite(block.chunks[-1].summary.last)
     return any(is_bad and (tag in was_finite or "loss" in tag.lower()) for tag, is_bad in ends_badly.items())
+
+
+def explodes(run: Run, tag: str) -> bool:
+    """Whether a tag is always positive, and grows to many times its first value. It reads no points."""
+    blocks = [segment.scalars[tag] for segment in run.segments if tag in segment.scalars]
+    summaries = [chunk.summary for block in blocks for chunk in block.chunks]
+    if not summaries or any(summary.low <= 0 for summary in summaries):
+        return False
+    return any(summary.total / summary.size > _EXPLOSION * summaries[0].first for summary in summaries)

@@ -29,6 +29,8 @@ def likely_result(selection: RunSelection) -> str | None:
     candidates = [tag for pattern in _PATTERNS for tag in islice(filter(pattern.search, tags), _MAX_TAGS_PER_PATTERN)]
     if not candidates:
         candidates = tags[:1]
-    trials = [run for run in runs if selection.run_configs[run.key].hparams] or runs
-    counts = {tag: sum(tag in run.scalar_tags for run in paced(trials)) for tag in candidates}
-    return next((tag for tag in candidates if 4 * counts[tag] >= max(counts.values())), None)
+    trials = [run for run in runs if selection.run_configs[run.key].hparams]
+    # A search may stop most trials before they log its result. Other runs are best compared by what most of them have.
+    least_share = 0.25 if trials else 0.5
+    counts = {tag: sum(tag in run.scalar_tags for run in paced(trials or runs)) for tag in candidates}
+    return next((tag for tag in candidates if counts[tag] >= least_share * max(counts.values())), None)

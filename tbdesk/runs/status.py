@@ -142,7 +142,7 @@ def judge(run: Run, now: float) -> Judgement:
     if rhythm is None or last is None:
         if tracker:
             return Judgement(RunStatus.RUNNING, f"{tracker} says that it is running.")
-        return Judgement(RunStatus.IDLE, "The log does not say when it was written.")
+        return Judgement(RunStatus.IDLE, "The log does not say when it was written, or if the run has finished.")
     age = max(0.0, now - last)
     patience = _patience(run, rhythm, age)
     has_rhythm = rhythm.points >= _MIN_POINTS
@@ -161,7 +161,7 @@ def judge(run: Run, now: float) -> Judgement:
             return Judgement(RunStatus.STALLED, f"It has stopped logging at {percent}% of its planned length.", until)
         if _arrivals.get(run.key, _NOT_SEEN).was_running:
             return Judgement(RunStatus.STALLED, "It has stopped logging. The log does not say if it has ended.", until)
-    return Judgement(RunStatus.IDLE, "It is not logging, and the log does not say why.")
+    return Judgement(RunStatus.IDLE, "It is not logging. It may have finished, but the log does not say so.")
 
 
 def _stated_in_the_log(run: Run, rhythm: Rhythm | None) -> Judgement | None:

@@ -37,10 +37,6 @@ class ScalarOptions:
         """A weight that was edited in a workspace's file counts as set, too."""
         return self.auto_smoothing and self.smoothing == DEFAULT_WEIGHT
 
-    def for_points(self, count: int) -> Self:
-        """Returns the options for a line of this many points. Smoothing would bend a sparse one into another curve."""
-        return replace(self, smoothing=0) if self.leaves_sparse_lines and count < MIN_POINTS_TO_SMOOTH else self
-
 
 class Limits(NamedTuple):
     """The ends of an axis. An end that is None is set from the data."""

@@ -82,7 +82,7 @@ def test_groups_and_facets_are_those_of_plot(tmp_path, methods):
     report = report_of(tmp_path, methods, "--group-by-hparam", "algo", "--facet-by", "env", "--band", "min-max")
     ant, hopper = report.charts[-2:]
     assert "ant" in ant["title"] and "hopper" in hopper["title"]
-    assert report.texts("span", "name") == ["algo=ppo (3 runs)", "algo=sac (3 runs)"]
+    assert report.texts("span", "name") == ["algo=ppo (3 runs per chart)", "algo=sac (3 runs per chart)"]
     switches = [int(one["data-line"]) for one in report.elements if one["tag"] == "li" and "data-line" in one]
     for chart in (ant, hopper):
         assert [layer["key"] for layer in chart["layers"]] == switches

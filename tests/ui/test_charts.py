@@ -212,6 +212,9 @@ def test_the_preview_follows_the_options(app, chart):
     dialog.dpi.setValue(100)
     dialog.points.setValue(40)
     app.until(lambda: dialog.size_label.text().startswith("325 × 230 pixels, 3.25 × 2.30 inches; text shrinks"))
+    assert dialog.preset.currentIndex() == -1
+    reopened = PictureDialog(panel, picture.PRESETS["page"], ["a/x"], ["a/x"], panel.contents)
+    assert reopened.preset.currentText() == "Paper, full width"
 
 
 def test_copying_and_saving_data(app, chart, tmp_path):

@@ -11,6 +11,7 @@ from tbdesk.features.alerts.model import Alert, AlertKind
 from tbdesk.features.alerts.scanning import BadPoint, SegmentScan
 from tbdesk.features.alerts.tag_roles import TagRole, role_of
 from tbdesk.model.run import Run, Segment
+from tbdesk.series.later_peak import later_peak
 
 
 class _FoundPoint(NamedTuple):
@@ -47,7 +48,8 @@ class BuiltInChecks:
             found = [_found(point, segments[name]) for name in names for point in self._scans[name].bad_points()]
             # What was reported keeps leading its episode, even if a tag that arrives later went wrong before it.
             found.sort(key=lambda one: ((one.point.kind, one.point.tag, one.point.step) not in reported, *_order(one)))
-            self.alerts += [_alert(run, names[0], episode) for episode in _episodes(found)]
+            launched = [segments[name] for name in names]
+            self.alerts += [_alert(run, names[0], launched, episode) for episode in _episodes(found)]
 
 
 def _named(run: Run) -> Iterator[tuple[str, Segment]]:
@@ -100,7 +102,12 @@ def _first_step(episode: _Episode) -> int:
     return episode.first.step
 
 
-def _alert(run: Run, launch: str, episode: _Episode) -> Alert:
+def _alert(run: Run, launch: str, segments: list[Segment], episode: _Episode) -> Alert:
     kind, tag, _, step, value, wall_time, _, level = episode.first
-    detail = f"Before that, it was about {level:.3g}." if kind is AlertKind.SPIKE else ""
+    detail = ""
+    if kind is AlertKind.SPIKE:
+        detail = f"Before that, it was about {level:.3g}."
+        chunks = (chunk for segment in segments if tag in segment.scalars for chunk in segment.scalars[tag].chunks)
+        if peak := later_peak(chunks, step, value):
+            detail += f" It later reached {peak:.3g}."
     return Alert(kind, run.key, run.name, tag, step, value, wall_time, detail, launch, len(episode.tags) - 1)

@@ -24,6 +24,8 @@ class LayerAnomaly(NamedTuple):
     step: int
     kind: AnomalyKind
     value: float
+    later_peak: float | None = None
+    """The highest value that follows, if that is far higher."""
 
 
 def first_non_finite(chunks: Sequence[Chunk]) -> LayerAnomaly | None:

@@ -19,6 +19,7 @@ from tbdesk.model.text import counted
 from tbdesk.runs.families import TagFamily
 from tbdesk.runs.positions import ChunkLists, columns_of
 from tbdesk.runs.tracks import tracks
+from tbdesk.series.later_peak import later_peak
 from tbdesk.series.reduction import Floats
 from tbdesk.workspace.charts import Limits
 
@@ -99,9 +100,12 @@ class FamilyReader:
                     non_finite.append(first_non_finite(line))
                     anomalies.append((yield from self._searches[row.tag, number].first(line)))
                     anomalies.append(lasting_growth(line, row.means, row.usual))
+                if (first := _earliest([*anomalies, *non_finite])) and math.isfinite(first.value):
+                    first = first._replace(later_peak=later_peak(_flat(row.lines), first.step, first.value))
             except OSError as error:
                 failures[row.tag] = reason(error)
-            rows.append(row._replace(anomaly=_earliest([*anomalies, *non_finite]), non_finite=_earliest(non_finite)))
+                first = _earliest([*anomalies, *non_finite])
+            rows.append(row._replace(anomaly=first, non_finite=_earliest(non_finite)))
         return found._replace(rows=rows, notes=found.notes or _failure_notes(failures), has_anomalies=True)
 
     def _lines(self, run: Run, family: TagFamily, failures: dict[str, str]) -> Pausable[dict[str, ChunkLists]]:

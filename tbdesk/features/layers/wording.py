@@ -43,14 +43,15 @@ def layers_verdict(found: FamilyMap) -> tuple[str, str]:
             evidence += f" Spikes are looked for only in tags of more than {BLOCK} points."
         return f"No anomaly in {found.family.name}.", evidence
     first_tag, first = ordered[0]
+    rise = f", and later reached {value_text(first.later_peak, 3)}" if first.later_peak else ""
     tied = [tag for tag, anomaly in ordered if anomaly.step == first.step]
     if len(tied) == 1:
-        headline = f"{first_tag} went wrong first: it {what_happened(first)} at step {first.step:,}."
+        headline = f"{first_tag} went wrong first: it {what_happened(first)} at step {first.step:,}{rise}."
     elif len(tied) == len(found.rows):
         headline = f"All {len(tied):,} tags went wrong together, at step {first.step:,}."
     else:
         headline = f"{_listed(found, tied)} went wrong first, together, at step {first.step:,}."
-    sentences = [f"{first_tag} {what_happened(first)}."] if len(tied) > 1 else []
+    sentences = [f"{first_tag} {what_happened(first)}{rise}."] if len(tied) > 1 else []
     if later := ordered[len(tied) :]:
         step = later[0][1].step
         following = [tag for tag, anomaly in later if anomaly.step == step]

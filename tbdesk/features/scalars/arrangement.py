@@ -61,10 +61,11 @@ def arrange(
     layout: tuple[LoggedChart, ...],
     matches: Callable[[str], object],
     x_tags: Mapping[str, str] | None = None,
+    single_points: frozenset[str] = frozenset(),
 ) -> tuple[Arrangement, dict[str, ChartSpec]]:
     """Returns the sections, and the specs by name of the charts that are not just a plain tag.
 
-    A plain tag's chart takes its x axis from `x_tags`.
+    A plain tag's chart takes its x axis from `x_tags`. The tags in `single_points` come last in their sections.
     """
     specs = {chart.name: chart for chart in view.charts}
     logged: defaultdict[str, list[str]] = defaultdict(list)
@@ -82,6 +83,7 @@ def arrange(
     by_section = {PINNED: [name for name in pinned if (name in specs or name in tags) and is_wanted(name)]}
     for section, names in (*logged.items(), *sections(tags - specs.keys())):
         names = [name for name in names if name not in taken and is_wanted(name)]
+        names.sort(key=single_points.__contains__)
         by_section.setdefault(section, []).extend(sorted(names, key=lambda name: ranks.get(name, len(ranks))))
     for tag, x_tag in (x_tags or {}).items():
         specs.setdefault(tag, replace(ChartSpec.of(tag), x=XAxis.TAG, x_tag=x_tag))

@@ -70,7 +70,7 @@ def scaled_facet_figure(
 
 
 def method_entries(
-    facets: Iterable[ShownFacet], run_counts: bool, tags: Iterable[str] | None = None
+    facets: Iterable[ShownFacet], run_counts: bool, tags: Iterable[str] | None = None, after_count: str = ""
 ) -> list[MethodEntry]:
     """Lists each method once. If `tags` are given, only the runs that have one of them count."""
     wanted = None if tags is None else set(tags)
@@ -82,7 +82,10 @@ def method_entries(
             counts[shown.key] |= found
     entries: dict[tuple[str, int], MethodEntry] = {}
     for shown in sorted(lines.values(), key=lambda shown: (shown.place or math.inf, natural_key(shown_name(shown)))):
-        label = group_name(shown, counts[shown.key], run_counts) if isinstance(shown, ShownGroup) else shown_name(shown)
+        if isinstance(shown, ShownGroup):
+            label = group_name(shown, counts[shown.key], run_counts, after_count)
+        else:
+            label = shown_name(shown)
         entries.setdefault((label, shown.slot), MethodEntry(shown.key, label, shown.slot))
     return list(entries.values())
 

@@ -10,8 +10,9 @@ from tbdesk.charts.figure import Axis, Figure, Unit
 from tbdesk.charts.lines import LineLayer
 from tbdesk.charts.palette import DASHED_GREY
 from tbdesk.charts.shapes import Symbol
-from tbdesk.features.scalars.layers import layers_of, shown_name
+from tbdesk.features.scalars.layers import layers_of, runs_of, shown_name
 from tbdesk.features.scalars.options import name_for
+from tbdesk.features.scalars.point_counts import sparse_tags
 from tbdesk.features.scalars.relative import RELATIVE, relative_to
 from tbdesk.model.charts import ChartSpec, Relation, XAxis
 from tbdesk.model.colours import with_dash
@@ -44,7 +45,7 @@ _SYMBOL_CAPTIONS = {
 
 class _CachedLayers(NamedTuple):
     shown: ShownRun | ShownGroup
-    settings: tuple[ChartSpec, ScalarOptions, BaselineRuns | None]
+    settings: tuple[ChartSpec, ScalarOptions, BaselineRuns | None, frozenset[str]]
     layers: list[LineLayer]
 
 
@@ -76,9 +77,12 @@ def scalar_figure(
     grouping = next((shown.grouping for shown in runs if isinstance(shown, ShownGroup)), None)
     x = X_AXES.get(options.x) or Axis(options.x_tag)
     x = x._replace(log=options.log_x, is_named_on_screen=chart.x is not None)
+    if options.x is XAxis.STEP and (name := _name_with_epochs(chart, runs)):
+        x = x._replace(label=name, is_named_on_screen=True)
     left = [tag for tag in chart.tags if tag not in chart.right] or list(chart.tags)
     right = [tag for tag in chart.tags if tag not in left]
     steps_repeat = options.x is XAxis.STEP and any(map(_has_repeating_steps, layers))
+    mark_captions = _mark_captions(layers, options)
     figure = Figure(
         title=chart.name,
         x=x,
@@ -87,7 +91,8 @@ def scalar_figure(
         clip_outliers=options.clip_outliers,
         notes=tuple(failures[:1]) or _with_formula_notes(chart, runs, layers, options),
         advice="Steps repeat: try time or index as the x axis" if steps_repeat else "",
-        captions=_captions(layers, options, grouping),
+        captions=(*_line_captions(layers, options, grouping), *mark_captions),
+        mark_captions=mark_captions,
         sets_step=True,
         step_notes=options.notes,
         places=places,
@@ -132,7 +137,9 @@ def _layers(
     has_several_tags = len(by_tag) > 1
     keys = {shown.key for shown in runs}
     margins = {margin.tag: margin for margin in chart.margins}
-    settings = chart, options, baseline
+    sparse = yield from sparse_tags(chart.tags if options.leaves_sparse_lines else (), runs)
+    unsmoothed = replace(options, smoothing=0)  # Smoothing would bend a sparse line into another curve.
+    settings = chart, options, baseline, sparse
     for pair in list(cache):  # A cancelled worker may still add to the cache.
         if pair[0] not in keys or pair[1] not in by_tag:
             cache.pop(pair, None)
@@ -150,7 +157,8 @@ def _layers(
                 if baseline:
                     styled = yield from relative_to(baseline, options.vs_baseline, styled, tag, margin)
                     drawn_tag, margin = RELATIVE.tag, RELATIVE if margin else None
-                lines = yield from layers_of(styled, drawn_tag, margin, options, has_several_tags)
+                tag_options = unsmoothed if tag in sparse else options
+                lines = yield from layers_of(styled, drawn_tag, margin, tag_options, has_several_tags)
             except OSError as error:
                 failures.append(f"{shown_name(shown)} is not shown: {reason(error)}")
                 continue
@@ -161,6 +169,20 @@ def _layers(
             yield
         by_tag[tag] += cached.layers
     return by_tag
+
+
+def _name_with_epochs(chart: ChartSpec, runs: Sequence[ShownRun | ShownGroup]) -> str:
+    """Returns the name of the step axis if a log counts epochs, or else ""."""
+    counts_epochs = {
+        segment.counts_epochs
+        for shown in runs
+        for run in runs_of(shown)
+        for segment in run.segments
+        if not segment.scalars.keys().isdisjoint(chart.tags)
+    }
+    if True not in counts_epochs:
+        return ""
+    return "Step or epoch" if False in counts_epochs else "Epoch"
 
 
 def _named_as_relative(figure: Figure, relation: Relation) -> Figure:
@@ -199,10 +221,7 @@ def _has_repeating_steps(layer: LineLayer) -> bool:
 def _with_formula_notes(
     chart: ChartSpec, runs: Sequence[ShownRun | ShownGroup], layers: Sequence[LineLayer], options: ScalarOptions
 ) -> tuple[str, ...]:
-    members = (
-        [shown.run] if isinstance(shown, ShownRun) else [run for run, _ in shown.group.members] for shown in runs
-    )
-    outcomes = [run.formulas for group in members for run in group if run.formulas]
+    outcomes = [run.formulas for shown in runs for run in runs_of(shown) if run.formulas]
     lacking = {tag: words for tag in chart.tags if outcomes and (words := runs_without(tag, outcomes))}
     notes = tuple(f"No {f'{tag} ' if len(chart.tags) > 1 else ''}line for {words}" for tag, words in lacking.items())
     return notes if notes and not layers else (*_notes(layers, options), *notes)
@@ -229,13 +248,12 @@ def _notes(layers: Sequence[LineLayer], options: ScalarOptions) -> tuple[str, ..
     return () if any(layer.has_finite for layer in layers) else ("All values are NaN or infinite",)
 
 
-def _captions(layers: Sequence[LineLayer], options: ScalarOptions, grouping: Grouping | None) -> tuple[str, ...]:
-    symbols = set().union(*(layer.symbols for layer in layers))
+def _line_captions(layers: Sequence[LineLayer], options: ScalarOptions, grouping: Grouping | None) -> tuple[str, ...]:
     captions = []
     weight, exception = options.smoothing, ""
     if options.leaves_sparse_lines:  # A picture's charts share their captions, so this holds for all of them.
         weight = weight if any(layer.is_smoothed for layer in layers) else 0
-        exception = f", except for lines of under {MIN_POINTS_TO_SMOOTH} points"
+        exception = f", except where all runs have under {MIN_POINTS_TO_SMOOTH} points"
     if grouping is not None:
         smoothing = f", each run smoothed by {weight:g}{exception}" if weight else ""
         ending = ", until the first run ends" if grouping.ends_at_shortest else ""
@@ -248,6 +266,12 @@ def _captions(layers: Sequence[LineLayer], options: ScalarOptions, grouping: Gro
             captions.append(f"Bands: {sign}{BAND_NAMES[grouping.band]}")
     elif weight:
         captions.append(f"Smoothing {weight:g}{exception}; faint lines are the logged values")
+    return tuple(captions)
+
+
+def _mark_captions(layers: Sequence[LineLayer], options: ScalarOptions) -> tuple[str, ...]:
+    symbols = set().union(*(layer.symbols for layer in layers))
+    captions = []
     if options.show_superseded and Symbol.RESTART in symbols:
         captions.append("Faint branches are points that a restart superseded")
     if options.clip_outliers:

@@ -19,6 +19,7 @@ from tbdesk.series.reduction import Floats
 from tbdesk.workspace.runs import Grouping
 
 _MIN_FITTED_RUNS = 4
+_MAX_CUT_SHARE = 0.05
 
 
 class GroupLayer(BandLayer):
@@ -69,6 +70,12 @@ class GroupLayer(BandLayer):
         return super()._with_details(sample, index)._replace(runs=(self._runs.item(index), self._size))
 
 
+def ends_at_first_end(grouping: Grouping, x_ranges: Sequence[tuple[float, float]]) -> bool:
+    """If the runs end at nearly the same x, the few that go on would only bend the line's end into a hook."""
+    starts, ends = zip(*((float(start), float(end)) for start, end in x_ranges), strict=True)
+    return grouping.ends_at_shortest or 0 < max(ends) - min(ends) <= _MAX_CUT_SHARE * (max(ends) - min(starts))
+
+
 def group_layer(
     names: tuple[str, str, int],
     lines: Sequence[RunLine],
@@ -79,7 +86,7 @@ def group_layer(
     """Runs are smoothed before they are aggregated, so that smoothing does not depend on the grid."""
     centre, band = grouping.centre, grouping.band
     grid = yield from grid_of(lines)
-    if grouping.ends_at_shortest:
+    if ends_at_first_end(grouping, [(line.x[0], line.x[-1]) for line in lines]):
         grid = grid._replace(x=grid.x[grid.x <= min(line.x[-1] for line in lines)])
     drawn = yield from spread_of(smoothed or lines, grid.x, statistics_for(centre, band))
     logged = (yield from spread_of(lines, grid.x, [centre.value])) if smoothed else drawn

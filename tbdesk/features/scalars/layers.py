@@ -13,6 +13,7 @@ from tbdesk.model.charts import Margin, XAxis
 from tbdesk.model.chunks import Chunk, size_of, steps_of, times_of, values_of
 from tbdesk.model.colours import SLOTS_PER_DASH, is_baseline_slot
 from tbdesk.model.pausing import Pausable, on_worker
+from tbdesk.model.run import Run
 from tbdesk.model.text import counted
 from tbdesk.runs.curves import Curve, curves
 from tbdesk.runs.positions import ChunkLists, Positions, columns_of
@@ -24,6 +25,10 @@ from tbdesk.series.smoothing import smoothed
 from tbdesk.workspace.charts import ScalarOptions
 
 
+def runs_of(shown: ShownRun | ShownGroup) -> list[Run]:
+    return [shown.run] if isinstance(shown, ShownRun) else [run for run, _ in shown.group.members]
+
+
 def shown_name(shown: ShownRun | ShownGroup, run_counts: bool = True) -> str:
     """An alias may hold math, which `+` keeps."""
     if isinstance(shown, ShownRun):
@@ -32,12 +37,12 @@ def shown_name(shown: ShownRun | ShownGroup, run_counts: bool = True) -> str:
     return group_name(shown, [sum(not owner for _, owner in shown.group.members)], run_counts)
 
 
-def group_name(shown: ShownGroup, sizes: Collection[int], run_counts: bool) -> str:
+def group_name(shown: ShownGroup, sizes: Collection[int], run_counts: bool, after_count: str = "") -> str:
     """`sizes` has the number of the group's runs in each chart that the name stands for."""
     details = ["baseline"] if is_baseline_slot(shown.slot) else []
     if run_counts:
         fewest, most = min(sizes), max(sizes)
-        details.append(counted(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs")
+        details.append((counted(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs") + after_count)
     name = shown.alias or shown.group.name
     return name + f" ({', '.join(details)})" if details else name
 
@@ -62,7 +67,7 @@ def layers_of(
         if _is_long([curve.line, *(branch for _, branch in curve.abandoned)]):
             layers.append((yield from on_worker(long_layers.curve_layer(names, curve, positions, options))))
         else:
-            layers.append(_curve_layer(names, curve, positions, options.for_points(size_of(curve.line))))
+            layers.append(_curve_layer(names, curve, positions, options))
     return layers
 
 
@@ -81,7 +86,6 @@ def _group_layers(shown: ShownGroup, tag: str, options: ScalarOptions) -> Pausab
 
     if any(_is_long(columns) for _, columns in runs):
         return (yield from on_worker(long_layers.group_layers(names, runs, shown.grouping, options)))
-    options = options.for_points(max((size_of(column) for _, columns in runs for column in columns), default=0))
     lines, smooth = [], []
     for positions, columns in runs:
         line = positions.line(columns)
@@ -103,7 +107,6 @@ def _margin_layer(shown: ShownRun, margin: Margin, positions: Positions, options
     if _is_long([*middle, *lower, *upper]):
         return (yield from on_worker(long_layers.margin_layer(names, positions, middle, (lower, upper), options)))
     x, y = positions.line(middle)
-    options = options.for_points(len(x))
 
     def edge(columns: ChunkLists) -> Floats:
         values = values_at(positions.line(columns), x) if columns else y

@@ -8,7 +8,7 @@ import numpy as np
 from tbdesk.charts.bands import BandLayer
 from tbdesk.charts.lines import LineLayer, Points, drawable_x
 from tbdesk.charts.long_lines import LongLineLayer
-from tbdesk.features.scalars.group_layer import GroupLayer
+from tbdesk.features.scalars.group_layer import GroupLayer, ends_at_first_end
 from tbdesk.model.charts import XAxis
 from tbdesk.model.chunks import Chunk, in_batches, size_of, steps_of, values_of
 from tbdesk.model.groups import Band, Centre
@@ -130,7 +130,8 @@ def group_layers(
         yield
     if not lines:
         return []
-    windows, is_sampled = yield from group_windows(lines, ends_at_shortest=grouping.ends_at_shortest)
+    is_cut = ends_at_first_end(grouping, [line.x_range for line in lines if line.x_range])
+    windows, is_sampled = yield from group_windows(lines, ends_at_shortest=is_cut)
     statistics = grouping.centre, grouping.band
 
     def make_layer(points: Sequence[LineColumns | None]) -> LineLayer:

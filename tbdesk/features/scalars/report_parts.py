@@ -39,7 +39,7 @@ from tbdesk.model.math_text import formatted
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import capitalised
 from tbdesk.runs.facets import Facet
-from tbdesk.runs.selection import ShownRun
+from tbdesk.runs.selection import ShownGroup, ShownRun
 from tbdesk.runs.shown_facets import ShownFacet
 from tbdesk.workspace.charts import ChartView
 
@@ -79,14 +79,17 @@ def _add_switches(
     request: ReportRequest, lines: Sequence[Line], facets: Sequence[ShownFacet], run_counts: bool
 ) -> None:
     if facets:
-        for key, label, slot in method_entries(facets, run_counts):
-            request.lines.setdefault(key, ReportLine(label, slot))
+        is_grouped = any(isinstance(line, ShownGroup) for facet in facets for line in facet.lines)
+        for key, label, slot in method_entries(facets, run_counts, after_count=" per chart"):
+            request.lines.setdefault(key, ReportLine(label, slot, is_group=is_grouped))
         return
     for line in sorted(lines, key=lambda line: line.place or math.inf):
         if isinstance(line, ShownRun) and not line.run.points:
             continue
         badge = "NaN" if isinstance(line, ShownRun) and line.run.non_finite else ""
-        request.lines[line.key] = ReportLine(shown_name(line, run_counts), line.slot, badge)
+        request.lines[line.key] = ReportLine(
+            shown_name(line, run_counts), line.slot, badge, isinstance(line, ShownGroup)
+        )
 
 
 def _notes_table(notes: Sequence[StepNote]) -> ReportTable:

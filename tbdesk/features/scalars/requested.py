@@ -12,6 +12,7 @@ from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags
 from tbdesk.features.scalars.figures import X_AXES
 from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
+from tbdesk.features.scalars.point_counts import single_point_tags
 from tbdesk.features.scalars.style_flags import Line, StyleFlags, option_changes
 from tbdesk.model.charts import ChartSpec, Relation, XAxis
 from tbdesk.model.colours import BASELINE_SLOT, train_runs_by_validation, with_next_dash
@@ -53,7 +54,7 @@ class RequestedScalars:
         matches = tag_pattern.search if tag_pattern else checked_matcher(request.view.tags)
         layout = layout_of(runs)
         x_tags = logged_x_tags(runs) if request.flags.x is None and self.stored.options.x is XAxis.STEP else {}
-        sections, specs = arrange(self.stored, tags, layout, matches, x_tags)
+        sections, specs = arrange(self.stored, tags, layout, matches, x_tags, single_point_tags(runs))
         if layout_refusal := patterns_of(layout).refusal:
             self._warn(layout_refusal)
         if self._selection.faceting:  # Then each chart is a section.

@@ -55,7 +55,7 @@ def _results_table(request: ReportRequest, options: SweepOptions) -> ReportTable
     table = table_of(request.selection, options)
     with suppress(CommandError):  # `--label` and `--order` may name a line of the charts that is no row here.
         table = with_row_flags(table, request.plot.flags)
-    layout = layout_of(table, options.table)
+    layout = layout_of(table, options.table, on_screen=True)
     rows = [
         [ReportCell(heading.whole), *map(_cell, cells)]
         for heading, cells in paced(zip(layout.rows, layout.cells, strict=True))

@@ -111,9 +111,10 @@ class MetricsCursor:
         reading = self._reading
         runs = reading.table.runs if reading else None
         changed: dict[str, RunPart | None] = {}
-        if runs and runs.by_name:
+        if reading and runs and runs.by_name:
+            counts_epochs = reading.table.plan.counts_epochs
             for name in runs.changed:
-                *earlier, last = runs.by_name[name].segments()
+                *earlier, last = (part._replace(counts_epochs=counts_epochs) for part in runs.by_name[name].segments())
                 segments = (*earlier, last._replace(hparams={**self._hparams, **last.hparams}))
                 changed[name] = RunPart(self._format, segments, is_whole_history=self._is_trainer)
             runs.changed = set()

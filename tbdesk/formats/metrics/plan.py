@@ -58,6 +58,10 @@ class TablePlan(NamedTuple):
     """The columns that several phases fill."""
 
     @property
+    def counts_epochs(self) -> bool:
+        return not self.epoch and self.step.lower().rpartition("/")[2].strip() in ("epoch", "epochs")
+
+    @property
     def labels(self) -> tuple[str, ...]:
         return tuple(name for name in (*self.runs, self.prefix, self.phase, self.tag) if name)
 

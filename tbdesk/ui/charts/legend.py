@@ -30,6 +30,7 @@ class Legend:
 
     def __init__(self, options: PictureOptions) -> None:
         self.place, self._has_captions = options.legend, options.has_captions
+        self._explains_marks = options.explains_marks
         self._lines: dict[tuple[str, int], float] = {}
         """The place in the order of each label and slot. It is infinite unless the user gave one."""
         self._colours: dict[tuple[str, int], float] = {}
@@ -45,6 +46,8 @@ class Legend:
                 self._colours[entry] = place if figure.places else math.inf
         if self._has_captions:
             self._captions.update(dict.fromkeys(figure.captions))
+        elif self._explains_marks:
+            self._captions.update(dict.fromkeys(figure.mark_captions))
 
     def complete(self, shared: Sequence[LegendEntry], notes: Sequence[str]) -> None:
         """`shared` and `notes` are what all charts would otherwise repeat above their plots."""

@@ -16,6 +16,7 @@ from tbdesk.ui.charts.saving import PictureContents, render_preview
 from tbdesk.ui.latest_task import LatestTaskRunner
 
 _MAX_PREVIEW_CHARTS = 40
+_DEFAULT_DPI = 300
 _PRESETS = {"": "Automatic", "column": "Paper, one column", "page": "Paper, full width", "slide": "Slide"}
 _AUTOMATIC, _PIXELS, _INCHES = range(3)
 
@@ -36,6 +37,7 @@ class PictureDialog(QDialog):
         self._preview_runner = LatestTaskRunner(self)
         self._preview_timer = QTimer(self, singleShot=True, interval=60)
         self._preview_timer.timeout.connect(self._draw_preview)
+        self._preview_timer.timeout.connect(self._show_preset)
         self._make_controls()
         self.preview, self.size_label = widgets.label(role="card"), widgets.label(role="muted")
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -49,6 +51,7 @@ class PictureDialog(QDialog):
             widgets.column(sides, widgets.dialog_buttons(self, "Save…"), margins=(16, 16, 16, 16), spacing=14)
         )
         self.show_options(options)
+        self._show_preset()
         self.preset.setFocus()
 
     def _make_controls(self) -> None:
@@ -61,6 +64,7 @@ class PictureDialog(QDialog):
         )
         self.legend.addItems([place.replace("-", " ").capitalize() for place in picture.LegendPlace])
         self.preset, self.unit = widgets.chooser("Preset", self._use_preset), widgets.chooser("Size", self._use_unit)
+        self.preset.setPlaceholderText("Custom")
         self.preset.addItems(list(_PRESETS.values()))
         self.unit.addItems(["Automatic", "In pixels", "In inches"])
         self._unit = _PIXELS
@@ -76,7 +80,7 @@ class PictureDialog(QDialog):
         self._math_hint = MathHint()
         for field in (self.title, self.x_label, self.y_label):
             self._math_hint.watch(field.text)
-        self.captions, self.dark = QCheckBox("Explain lines and marks"), QCheckBox("Dark background")
+        self.captions, self.dark = QCheckBox("Explain lines and bands"), QCheckBox("Dark background")
         for switch in (self.captions, self.dark):
             switch.toggled.connect(changed)
 
@@ -128,7 +132,7 @@ class PictureDialog(QDialog):
 
     def show_options(self, options: picture.PictureOptions, unit: int = _PIXELS) -> None:
         self._shown_options = options
-        self.dpi.setValue(options.dpi or 300)
+        self.dpi.setValue(options.dpi or _DEFAULT_DPI)
         self._show_size(options.size or (2000, 1300), unit if options.size else _AUTOMATIC)
         self.points.setValue(options.points or picture.DEFAULT_POINTS)
         for box, text in (
@@ -140,6 +144,12 @@ class PictureDialog(QDialog):
         self.legend.setCurrentIndex(list(picture.LegendPlace).index(options.legend))
         self.captions.setChecked(options.has_captions)
         self.dark.setChecked(options.dark)
+
+    def _show_preset(self) -> None:
+        """Names the preset whose size, resolution and font size the controls hold."""
+        presets = [picture.PRESETS.get(name, picture.PictureOptions()) for name in _PRESETS]
+        *offered, current = [(one.size, one.dpi or _DEFAULT_DPI, one.points) for one in (*presets, self.options)]
+        self.preset.setCurrentIndex(offered.index(current) if current in offered else -1)
 
     def _use_preset(self, index: int) -> None:
         """Keeps the user's labels and choice of background."""

@@ -19,6 +19,7 @@ from tbdesk.workspace.charts import ChartView, Limits
 from tests.support import wire
 from tests.support.layers import write_blow_up
 from tests.support.reading import only_run
+from tests.support.rl_sweep import write_run
 from tests.support.series import block_with, segment_with
 
 
@@ -66,7 +67,7 @@ def test_families_are_found_by_their_names(templates, expected):
 def test_the_sentence_names_the_first_layer_and_step(blow_up):
     found = read(only_run(blow_up))
     headline, evidence = layers_verdict(found)
-    assert headline.startswith("grad_norm/layer7 went wrong first: it spiked to") and headline.endswith("at step 200.")
+    assert headline == "grad_norm/layer7 went wrong first: it spiked to 38.7 at step 200, and later reached 2,086."
     assert "at step 202" in evidence and "The first NaN or infinity is at step 260, in all tags." in evidence
     assert [row.tag[15:] for row in found.rows] == list(map(str, range(12)))
     colours = np.array(
@@ -80,6 +81,22 @@ def test_healthy_zero_and_negative_rows_have_no_anomaly():
     found = read(family_run([noise, 0 * noise, -noise, noise / np.arange(1, 2001)]))
     assert layers_verdict(found)[0] == "No anomaly in grad_norm/*."
     assert "more than 20 points" in layers_verdict(read(family_run(np.ones((4, 3)))))[1]
+
+
+def test_an_explosion_is_told_to_its_end_and_opens_on_a_log_axis(app, tmp_path):
+    for_layer = [1.0] * 200 + [4.0 * 10**power for power in range(7)]
+    rows = [for_layer, *[[1.0] * 207] * 3]
+    write_run(tmp_path / "run", {f"grad_norm/layer{number}": list(enumerate(row)) for number, row in enumerate(rows)})
+    app.drop(tmp_path / "run")
+    app.until(lambda: app.grid.charts)
+    alerts, layers = app.panel("alerts"), app.panel("layers")
+    app.until(lambda: alerts.watcher.report.alerts)
+    assert alerts.watcher.report.alerts[0].remark.endswith("It later reached 4e+06.")
+    layers.context.show_panel("layers")
+    app.until(layers.open_first.isEnabled)
+    assert "spiked to 4 at step 200, and later reached 4" in layers.verdict.headline.text()
+    layers.open_first.click()
+    assert app.panel("scalars").group.view("grad_norm/layer0").log_y
 
 
 def test_slow_growth_and_ties():

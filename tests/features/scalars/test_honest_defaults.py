@@ -10,12 +10,18 @@ from tbdesk import cli
 from tbdesk.charts.palette import ALARM
 from tbdesk.charts.shapes import Symbol
 from tbdesk.features.runs.ui.cells import NAME_LEFT
+from tbdesk.features.scalars.figures import scalar_figure
+from tbdesk.features.scalars.options import ScalarsView
 from tbdesk.features.sweeps.analysis import sweep_of
 from tbdesk.features.sweeps.figures import sweep_board
 from tbdesk.features.sweeps.options import SweepOptions
+from tbdesk.model.charts import ChartSpec
+from tbdesk.model.groups import Group, GroupMember
 from tbdesk.model.metrics import Metric, Statistic
 from tbdesk.model.pausing import finish
+from tbdesk.runs.selection import ShownGroup, ShownRun
 from tbdesk.workspace.charts import ChartView
+from tbdesk.workspace.runs import Grouping
 from tbdesk.writers import SummaryWriter
 from tests.support import wire
 from tests.support.rl_sweep import write_run
@@ -23,11 +29,11 @@ from tests.support.series import Drawing, run_with
 from tests.support.sweeps import selection_of
 
 
-def test_only_dense_lines_are_smoothed_until_a_weight_is_set():
+def test_until_a_weight_is_set_a_tag_is_smoothed_in_all_runs_or_in_none():
     runs = run_with(range(99), name="sparse"), run_with(range(100), name="dense")
     figure = Drawing(*runs, smoothing=0.6, auto_smoothing=True).figure
-    assert [layer.nearest(50, 0).smoothed is None for layer in figure.layers] == [True, False]
-    assert figure.captions[0].startswith("Smoothing 0.6, except for lines of under 100 points")
+    assert [layer.nearest(50, 0).smoothed is None for layer in figure.layers] == [False, False]
+    assert figure.captions[0].startswith("Smoothing 0.6, except where all runs have under 100 points")
     assert Drawing(runs[0], smoothing=0.6, auto_smoothing=True).figure.captions == ()
     assert Drawing(runs[0], smoothing=0.6).figure.layers[0].nearest(50, 0).smoothed == pytest.approx(48.5)
 
@@ -50,10 +56,49 @@ def test_setting_a_weight_in_the_window_smooths_a_sparse_line(app, tmp_path):
     app.until(lambda: app.grid.charts and app.grid.charts["loss"].figure)
     chart, controls = app.grid.charts["loss"], app.panel("scalars").controls
     assert not chart.figure.layers[0].is_smoothed
+    assert controls.weight.text() == "Auto"
+    controls.weight.selectAll()
+    app.qtbot.keyClicks(controls.weight, "0.6")
     app.qtbot.keyClick(controls.weight, Qt.Key.Key_Return)
     app.until(lambda: chart.figure.layers[0].is_smoothed)
     app.choose(controls.menu, "Automatic Smoothing")
     app.until(lambda: not chart.figure.layers[0].is_smoothed)
+
+
+def test_short_lines_are_smoothed_once_another_run_has_grown():
+    def figure(points):
+        shown = [short, ShownRun(run_with(range(points), name="growing"), 1)]
+        return finish(scalar_figure(ChartSpec.of("loss"), shown, ScalarsView().options, cache))
+
+    short, cache = ShownRun(run_with(range(50), name="short"), 0), {}
+    assert [[layer.is_smoothed for layer in figure(points).layers] for points in (99, 100)] == [[False] * 2, [True] * 2]
+
+
+@pytest.mark.parametrize(("shortest", "end", "marks"), [(99, 98, 0), (60, 100, 1)])
+def test_a_group_ends_with_its_first_run_if_all_end_close_together(shortest, end, marks):
+    members = tuple(GroupMember(run_with(range(size), name=str(size)), None) for size in (shortest, 101))
+    figure = Drawing(ShownGroup(Group("group", members), 0, Grouping(all_but_seed=True))).figure
+    assert figure.layers[0].x_range == (0, end) and len(figure.mark_captions) == marks
+
+
+def test_a_papers_figure_explains_its_marks(tmp_path, application):
+    def text(*flags):
+        assert cli.run(["plot", str(tmp_path), "--group-seeds", "--preset", "page", "-o", str(picture), *flags]) == 0
+        return picture.read_text()
+
+    picture = tmp_path / "a.svg"
+    for seed, size in enumerate((10, 20)):
+        write_run(tmp_path / f"seed{seed}", {"loss": [(step, step) for step in range(size)]})
+    assert len(text("--no-captions")) < len(text()) < len(text("--captions"))
+
+
+def test_a_table_of_epochs_names_its_axis_and_single_points_come_last(app, tmp_path):
+    (tmp_path / "a.csv").write_text("epoch,accuracy,loss\n1,0.5,\n2,0.6,\n3,0.7,1.5\n")
+    app.drop(tmp_path / "a.csv")
+    app.until(lambda: "accuracy" in app.grid.charts and app.grid.charts["accuracy"].figure)
+    charts = app.grid.charts
+    assert (charts["accuracy"].figure.x.label, charts["accuracy"].figure.x.is_named_on_screen) == ("Epoch", True)
+    assert charts["accuracy"].x() < charts["loss"].x()
 
 
 def test_nan_marks_lie_above_every_curve():

@@ -140,12 +140,13 @@ def test_a_chart_and_a_table_have_the_same_interval_and_the_same_end(size, centr
 
 @pytest.mark.parametrize("size", [300, 70_000])
 def test_the_wide_interval_of_the_last_two_runs_does_not_flatten_the_chart(size):
-    runs = [run_with(np.full(size + 10 * level, level / 10), name=str(level)) for level in (0, 1, 2, 3, 9)]
+    gap = size // 30
+    runs = [run_with(np.full(size + gap * level, level / 10), name=str(level)) for level in (0, 1, 2, 3, 9)]
     group = ShownGroup(Group("all", tuple(map(GroupMember, runs))), 0, Grouping(band=Band.CI95))
     (layer,) = Drawing(group, smoothing=0).figure.layers
     assert layer.y_range(None)[1] < 1
-    (layer,) = Drawing(group, view=ChartView(Limits(size, size + 50)), smoothing=0).figure.layers
-    assert layer.nearest(size + 25, 0).band[1] > 4
+    (layer,) = Drawing(group, view=ChartView(Limits(size, size + 5 * gap)), smoothing=0).figure.layers
+    assert layer.nearest(size + 2.5 * gap, 0).band[1] > 4
 
 
 @pytest.mark.parametrize("weight", [0, 0.8])

@@ -127,7 +127,7 @@ def test_failed_runs_count_and_their_cause_is_named():
     assert ranking.effects[0].direction == "best: False"
     assert ranking.warnings == (
         "11 failed runs count as the worst result. 12 of 12 runs with amp True failed.",
-        "1 failed run counts with the result that was logged.",
+        "1 run failed but logged a result, which is used like any other.",
     )
     assert ranking.notes == ("1 run has no result and did not count.",)
 

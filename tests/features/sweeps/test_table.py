@@ -15,6 +15,7 @@ from tbdesk import cli
 from tbdesk.features.sweeps.figures import scatter_title
 from tbdesk.features.sweeps.importance.figure import IMPORTANCE
 from tbdesk.ui.metric_chooser import MetricChooser
+from tests.support.rl_sweep import write_rl_sweep, write_run
 
 BY_ALGO_AND_ENV = ("--group-by", "^(.)/", "--facet-by", "env")
 
@@ -46,6 +47,21 @@ def test_the_csv_is_long_and_python_gives_the_same(table, benchmark_logs):
     with pytest.warns(UserWarning, match="left out 1 result"):
         frame = tbdesk.load(benchmark_logs).table(["acc", "max(acc)"], group_by="^(.)/", facet_by="env")
     pd.testing.assert_frame_equal(frame, pd.read_csv(io.StringIO(out)))
+
+
+def test_a_table_that_is_too_wide_for_an_article_gets_a_warning(table, tmp_path):
+    write_rl_sweep(tmp_path / "rl", seeds=2, points=5)
+    flags = "--group-by-hparam", "algo", "--facet-by", "env", "--result", "episode/return", "--format", "latex"
+    assert "a plain article has 345 pt; --transpose makes it fit" in table(*flags, path=tmp_path / "rl").err
+    assert table(*flags, "--transpose", path=tmp_path / "rl").err == ""
+
+
+def test_the_default_result_is_one_that_most_runs_have_and_a_diverged_run_is_named(table, tmp_path):
+    write_run(tmp_path / "other", {"eval_accuracy": [(1, 0.5)]})
+    for name, loss in (("a", 1), ("b", 2), ("c", float("nan"))):
+        write_run(tmp_path / name, {"val_loss": [(1, 3)], "loss": [(1, 3), (2, loss)]})
+    err = table(path=tmp_path).err
+    assert "shows last(val_loss)" in err and "the run c ended in NaN or infinity, but its finite result is used" in err
 
 
 def test_rows_are_runs_without_groups(table):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMenu
 
 from tbdesk.features.alerts.model import KIND_TITLES, Alert, AlertKind
@@ -21,6 +21,7 @@ from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.panel import PaletteEntry, Panel, PanelAction, PanelActions
 
 _MEASURED_ROWS = 50
+_MAX_WRAPPED_ROWS = 100
 _MAX_COLUMN_WIDTH = 340
 _MAX_WARNINGS = 3
 
@@ -53,6 +54,10 @@ class AlertsPanel(Panel):
         self.table.setHorizontalScrollMode(self.table.ScrollMode.ScrollPerPixel)
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.horizontalHeader().setResizeContentsPrecision(_MEASURED_ROWS)
+        self.table.setWordWrap(True)
+        self._wrap_timer = QTimer(self, singleShot=True, interval=0)
+        self._wrap_timer.timeout.connect(self._fit_rows)
+        self.table.horizontalHeader().sectionResized.connect(lambda *_: self._wrap_timer.start())
         self.table.activated.connect(lambda index: self.show_place(self.model.rows[index.row()]))
         self.setLayout(widgets.column(self.editor, bar, self.table, margins=(0, 1, 0, 0)))
         self.table.selectionModel().currentRowChanged.connect(self._offer_buttons)
@@ -134,6 +139,7 @@ class AlertsPanel(Panel):
         if report.alerts is not self._shown:
             has_more, self._shown = len(report.alerts) > len(self._shown), report.alerts
             self.model.show_rows(report.alerts[::-1])
+            self._wrap_timer.start()
             if has_more:
                 self._fit_columns()
         self._offer_buttons()
@@ -153,6 +159,12 @@ class AlertsPanel(Panel):
         for column in range(self.model.columnCount() - 1):  # The last column takes the room that is left.
             self.table.resizeColumnToContents(column)
             self.table.setColumnWidth(column, min(self.table.columnWidth(column) + 8, _MAX_COLUMN_WIDTH))
+
+    def _fit_rows(self) -> None:
+        """Long details take more lines. Older alerts have them in their tooltips."""
+        least = self.table.verticalHeader().defaultSectionSize()
+        for row in range(min(len(self.model.rows), _MAX_WRAPPED_ROWS)):
+            self.table.setRowHeight(row, max(least, self.table.sizeHintForRow(row) + 6))
 
     def _announce(self, alerts: list[Alert]) -> None:
         self._unseen += len(alerts)

@@ -19,10 +19,21 @@ from tbdesk.workspace.charts import DEFAULT_WEIGHT, MIN_POINTS_TO_SMOOTH, SWITCH
 
 # The slider's steps get finer near 1, where a small change of weight alters the curve more.
 _WEIGHTS = [*(n / 20 for n in range(18)), *(n / 100 for n in range(90, 100)), 0.995, 0.998, MAX_WEIGHT]
+_AUTOMATIC = -0.001
 _RELATIONS = {Relation.DIFFERENCE: "Difference from the Baseline", Relation.RATIO: "Ratio to the Baseline"}
 
 
 class _WeightBox(QDoubleSpinBox):
+    """Its minimum is below 0, and stands for automatic smoothing."""
+
+    def stepBy(self, steps: int) -> None:
+        weight = DEFAULT_WEIGHT if self.value() < 0 else self.value()
+        self.setValue(max(0, weight + steps * self.singleStep()))
+        self.selectAll()
+
+    def stepEnabled(self) -> QDoubleSpinBox.StepEnabledFlag:
+        return self.StepEnabledFlag.StepUpEnabled | self.StepEnabledFlag.StepDownEnabled
+
     def textFromValue(self, value: float) -> str:
         return f"{value:g}"
 
@@ -47,7 +58,8 @@ class ScalarControls(QWidget):
         self.slider.setMaximum(len(_WEIGHTS) - 1)
         self.slider.setPageStep(4)
         self.slider.setMaximumWidth(130)
-        self.weight = _WeightBox(decimals=3, maximum=MAX_WEIGHT, singleStep=0.05)
+        self.weight = _WeightBox(decimals=3, minimum=_AUTOMATIC, maximum=MAX_WEIGHT, singleStep=0.05)
+        self.weight.setSpecialValueText("Auto")
         self.weight.setKeyboardTracking(False)
         self.weight.setLocale(QLocale.c())
         self.weight.setFixedWidth(self.fontMetrics().horizontalAdvance("0.999") + 24)
@@ -98,7 +110,6 @@ class ScalarControls(QWidget):
         self._show_options()
         self.slider.valueChanged.connect(lambda index: self._set_weight(_WEIGHTS[index]))
         self.weight.valueChanged.connect(self._set_weight)
-        self.weight.lineEdit().returnPressed.connect(lambda: self._set_weight(self.weight.value()))
 
     def change(self, **changes: Any) -> None:
         before, self.options = self.options, replace(self.options, **changes)
@@ -119,20 +130,20 @@ class ScalarControls(QWidget):
             widget.setVisible(self.width() >= needed)
 
     def _set_weight(self, weight: float) -> None:
-        self.change(smoothing=weight, auto_smoothing=False)
+        self.change(smoothing=DEFAULT_WEIGHT if weight < 0 else weight, auto_smoothing=weight < 0)
 
     def _set_automatic(self, is_automatic: bool) -> None:
         self.change(smoothing=DEFAULT_WEIGHT, auto_smoothing=is_automatic)
 
     def _show_options(self) -> None:
-        remark = f". Until you set a weight, lines of under {MIN_POINTS_TO_SMOOTH} points are not smoothed."
+        remark = f". Auto is {DEFAULT_WEIGHT:g}, or none where all runs have under {MIN_POINTS_TO_SMOOTH} points."
         for widget in (self.slider, self.weight):
             widget.setToolTip(widget.accessibleName() + (remark if self.options.leaves_sparse_lines else ""))
         controls = (self.slider, self.weight, self.x_axis)
         for control in controls:
             control.blockSignals(True)
         self.slider.setValue(min(range(len(_WEIGHTS)), key=lambda index: abs(_WEIGHTS[index] - self.options.smoothing)))
-        self.weight.setValue(self.options.smoothing)
+        self.weight.setValue(_AUTOMATIC if self.options.leaves_sparse_lines else self.options.smoothing)
         self.x_axis.show_choice((self.options.x, self.options.x_tag))
         self.log_y.setChecked(self.options.log_y)
         for control in controls:

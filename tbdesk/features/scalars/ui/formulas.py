@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -59,7 +60,8 @@ class FormulaEditing:
         for formula in self._context.selection.formulas:
             if formula.name == key:
                 menu.addAction("Edit F&ormula…", partial(self.edit, formula))
-                menu.addAction("Remove Formula", partial(self._replace, formula, None))
+                is_merge = re.fullmatch(rf"{ANY_OF}\([^()]*\)", formula.expression)
+                menu.addAction("Unmerge Tags" if is_merge else "Remove Formula", partial(self._replace, formula, None))
 
     def reveal_new_chart(self) -> None:
         if self._awaited and self._awaited in self._context.selection.computed_formulas:

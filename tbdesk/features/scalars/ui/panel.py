@@ -12,17 +12,19 @@ from tbdesk.features.scalars.arrangement import arrange, axis_name, charted_tags
 from tbdesk.features.scalars.figures import LayerCache, scalar_figure
 from tbdesk.features.scalars.layout_patterns import patterns_of
 from tbdesk.features.scalars.options import ScalarsView
+from tbdesk.features.scalars.point_counts import single_point_tags
 from tbdesk.features.scalars.saved_data import ChartData
 from tbdesk.features.scalars.ui.controls import ScalarControls
 from tbdesk.features.scalars.ui.custom_charts import CustomCharts
 from tbdesk.features.scalars.ui.faceted_charts import FacetedCharts
 from tbdesk.features.scalars.ui.formulas import FormulaEditing
 from tbdesk.features.scalars.ui.styling import FigureStyling
-from tbdesk.model.charts import ChartSpec, XAxis
+from tbdesk.model.charts import ChartSpec, Relation, XAxis
 from tbdesk.model.pausing import Pausable, finish, on_worker
 from tbdesk.model.run import LoggedChart
 from tbdesk.model.text import printable
 from tbdesk.runs.baseline import BaselineRuns, baseline_of
+from tbdesk.runs.divergence import explodes
 from tbdesk.runs.facets import NO_FACET
 from tbdesk.runs.selection import ShownGroup, ShownRun
 from tbdesk.runs.shown_facets import ShownFacet
@@ -51,6 +53,7 @@ class ScalarsPanel(ChartPanel):
         self._tags: frozenset[str] = frozenset()
         self._logged_charts: tuple[LoggedChart, ...] = ()
         self._x_tags: dict[str, str] = {}
+        self._single_points: frozenset[str] = frozenset()
         self._layout_refusal = ""
         self._is_loading = context.snapshot.loading
         self._is_redraw_due = False
@@ -148,7 +151,15 @@ class ScalarsPanel(ChartPanel):
             key = self.faceted.key_of(tag, self._wanted_run)
             if self.group.view(key).is_zoomed:
                 self.group.fit(key)
+            self._use_log_if_exploding(key, tag)
             self.grid.maximise(key)
+
+    def _use_log_if_exploding(self, key: str, tag: str) -> None:
+        """On a linear axis, the step at which such a curve begins to rise would look flat."""
+        run, view = self.context.selection.catalog.by_key.get(self._wanted_run), self.group.view(key)
+        is_plain = view.log_y is None and self.controls.options.vs_baseline is Relation.NONE
+        if run and is_plain and explodes(run, tag):
+            self.group.set_view(key, replace(view, log_y=True))
 
     def figure_maker(self, key: str) -> FigureMaker:
         if key in self.faceted.by_key:
@@ -199,7 +210,8 @@ class ScalarsPanel(ChartPanel):
         self.controls.offer_relations(baseline is not None)
         specs = self.specs
         has_new_facets = self.faceted.update()
-        has_new_charts = self._find_tags_and_layout() != (self._tags, self._logged_charts, self._x_tags)
+        known = self._tags, self._logged_charts, self._x_tags, self._single_points
+        has_new_charts = self._find_tags_and_layout() != known
         if has_new_facets or has_new_charts or not self._tags:
             self._show_sections()
         self._is_redraw_due = not self.is_in_view and len(shown) > MAX_RUNS_ON_GUI_THREAD
@@ -212,10 +224,10 @@ class ScalarsPanel(ChartPanel):
             self._is_redraw_due = False
             self.grid.redraw()
 
-    def _find_tags_and_layout(self) -> tuple[frozenset[str], tuple[LoggedChart, ...], dict[str, str]]:
+    def _find_tags_and_layout(self) -> tuple[frozenset[str], tuple[LoggedChart, ...], dict[str, str], frozenset[str]]:
         runs = [shown.run for shown in self._shown]
         x_tags = logged_x_tags(runs) if self.controls.options.x is XAxis.STEP else {}
-        return charted_tags(runs, bool(self.context.linked.tags)), layout_of(runs), x_tags
+        return charted_tags(runs, bool(self.context.linked.tags)), layout_of(runs), x_tags, single_point_tags(runs)
 
     def _apply_filter(self) -> None:
         self.grid.maximise(None)
@@ -223,9 +235,10 @@ class ScalarsPanel(ChartPanel):
         self.grid.verticalScrollBar().setValue(0)
 
     def _show_sections(self) -> None:
-        self._tags, self._logged_charts, self._x_tags = self._find_tags_and_layout()
+        self._tags, self._logged_charts, self._x_tags, self._single_points = self._find_tags_and_layout()
+        matches = matcher(self.context.linked.tags)
         sections, self.specs = arrange(
-            self._view, self._tags, self._logged_charts, matcher(self.context.linked.tags), self._x_tags
+            self._view, self._tags, self._logged_charts, matches, self._x_tags, self._single_points
         )
         layout_refusal = patterns_of(self._logged_charts).refusal
         if layout_refusal and layout_refusal != self._layout_refusal:

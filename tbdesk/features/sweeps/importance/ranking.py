@@ -150,7 +150,7 @@ def _failure_warnings(results: Floats, has_failed: NDArray[np.bool_]) -> list[st
     if without := int((~np.isfinite(results)).sum()):
         warnings.append(f"{counted(without, 'failed run counts', 'failed runs count')} as the worst result.")
     if others := int(has_failed.sum()) - without:
-        warnings.append(f"{counted(others, 'failed run counts', 'failed runs count')} with the result that was logged.")
+        warnings.append(f"{counted(others, 'run')} failed but logged a result, which is used like any other.")
     return warnings
 
 

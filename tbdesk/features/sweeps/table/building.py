@@ -15,6 +15,7 @@ from tbdesk.model.metrics import Metric
 from tbdesk.model.pacing import paced
 from tbdesk.model.run import Run
 from tbdesk.model.text import counted, natural_key
+from tbdesk.runs.divergence import has_diverged
 from tbdesk.runs.facets import NO_FACET, check_facets, in_order, without_value_message
 from tbdesk.runs.goals import goal_of
 from tbdesk.runs.selection import RunSelection
@@ -79,13 +80,28 @@ def table_of(selection: RunSelection, options: SweepOptions) -> ResultsTable:
                 samples[row, numbers[selection.facets.get(run.key, NO_FACET), result]].append(found.get(run.key))
     grouping = selection.grouping
     cells = _cells(samples, grouping)
-    rows, heading = _with_heading([line.row for line in with_values], grouping)
+    diverged = _diverged(runs, values)
+    warnings.append(_divergence_message([selection.label(run) for run in runs if run.key in diverged]))
+    rows = [line.row._replace(has_diverged=any(run.key in diverged for run in line.runs)) for line in with_values]
+    rows, heading = _with_heading(rows, grouping)
     return ResultsTable(rows, columns, cells, heading, grouping.centre, grouping.band, tuple(filter(None, warnings)))
 
 
 def _values(selection: RunSelection, runs: Sequence[Run], result: Metric) -> dict[str, float]:
     read = metric_column(selection, result).read
     return {run.key: value for run in paced(runs) if (value := read(run)) is not None}
+
+
+def _diverged(runs: Sequence[Run], values: Mapping[Metric, Mapping[str, float]]) -> set[str]:
+    """Returns the keys of the runs that ended in NaN or infinity, and yet have a finite result."""
+    keys = (run.key for run in paced(runs) if run.non_finite and has_diverged(run))
+    return {key for key in keys if any(math.isfinite(found.get(key, math.nan)) for found in values.values())}
+
+
+def _divergence_message(names: Sequence[str]) -> str:
+    if len(names) > 1:
+        return f"{len(names):,} runs, such as {names[0]}, ended in NaN or infinity, but their finite results are used"
+    return f"the run {names[0]} ended in NaN or infinity, but its finite result is used" if names else ""
 
 
 def _lines(selection: RunSelection, runs: Sequence[Run]) -> list[_Line]:

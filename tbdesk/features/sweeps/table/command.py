@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from tbdesk.console import pictures, reading
 from tbdesk.console.context import CommandContext
-from tbdesk.console.messages import explaining_failure_to_write
+from tbdesk.console.messages import explaining_failure_to_write, warn
 from tbdesk.console.workspaces import workspace_in
 from tbdesk.features.sweeps.flags import add_best_flag, stored_options
 from tbdesk.features.sweeps.options import MAX_DECIMALS
 from tbdesk.features.sweeps.table.formats import FORMATS_BY_SUFFIX, TableFormat, table_as_text
 from tbdesk.features.sweeps.table.request import TableRequest, add_table_flags
+from tbdesk.features.sweeps.table.width import width_warning
 from tbdesk.storage.output import replacing
 from tbdesk.tables.files import suffix_of
 
@@ -29,7 +30,11 @@ def run(arguments: Sequence[str], context: CommandContext) -> int:
         options = replace(options, decimals=flags.decimals)
     if flags.transpose:
         options = replace(options, transposed=True)
-    data = table_as_text(request.table(session, snapshot, workspace), options, table_format).encode()
+    table = request.table(session, snapshot, workspace)
+    swap = "swapping its rows and columns" if options.transposed else "--transpose"
+    if table_format is TableFormat.LATEX and (warning := width_warning(table, options, swap)):
+        warn(warning)
+    data = table_as_text(table, options, table_format).encode()
     if flags.output in (None, "-"):
         sys.stdout.buffer.write(data)
     else:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tbdesk.features.sweeps.options import TableOptions
 from tbdesk.features.sweeps.table.digits import NumberFormat, formats_for
-from tbdesk.features.sweeps.table.model import ResultCell, ResultColumn, ResultsTable
+from tbdesk.features.sweeps.table.model import ResultCell, ResultColumn, ResultRow, ResultsTable
 from tbdesk.model.groups import BAND_NAMES, CENTRE_NAMES, Band, Centre
 from tbdesk.model.pacing import paced
 from tbdesk.runs.facets import NO_FACET
@@ -66,7 +66,8 @@ class ResultsLayout(NamedTuple):
     has_footnote: bool
 
 
-def layout_of(table: ResultsTable, options: TableOptions) -> ResultsLayout:
+def layout_of(table: ResultsTable, options: TableOptions, on_screen: bool = False) -> ResultsLayout:
+    """On screen, a paper's arrow for the best direction would look like the mark of a sorted column."""
     by_column: defaultdict[int, dict[int, ResultCell]] = defaultdict(dict)
     for (row, number), cell in paced(table.cells.items()):
         by_column[number][row] = cell
@@ -75,8 +76,8 @@ def layout_of(table: ResultsTable, options: TableOptions) -> ResultsLayout:
         for number, column in enumerate(table.columns)
     ]
     has_one_result = len({column.result for column in table.columns}) == 1
-    columns = [_heading(column, has_one_result) for column in table.columns]
-    rows = [TableHeading(row.label) for row in table.rows]
+    columns = [_heading(column, has_one_result, on_screen) for column in table.columns]
+    rows = [TableHeading(row.label + _divergence(row) if on_screen else row.label) for row in table.rows]
     caption = _caption(table, has_one_result)
     has_footnote = any(cell.used and cell.left_out for cell in table.cells.values())
     if options.transposed:
@@ -85,8 +86,14 @@ def layout_of(table: ResultsTable, options: TableOptions) -> ResultsLayout:
     return ResultsLayout(table.row_heading, columns, rows, cells, caption, has_footnote)
 
 
-def _heading(column: ResultColumn, has_one_result: bool) -> TableHeading:
+def _divergence(row: ResultRow) -> str:
+    return " (NaN)" if row.has_diverged else ""
+
+
+def _heading(column: ResultColumn, has_one_result: bool, on_screen: bool) -> TableHeading:
     result = f"{column.result} {_ARROWS[column.goal]}"
+    if on_screen:  # The caption says which way a single result is best.
+        result = str(column.result) if has_one_result else f"{column.result}, {column.goal}est is best"
     if column.facet == NO_FACET:
         return TableHeading(result)
     return TableHeading(column.facet.title, "" if has_one_result else result)

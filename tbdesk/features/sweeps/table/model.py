@@ -13,6 +13,8 @@ class ResultRow(NamedTuple):
     """For programs: the group's or run's full name, unless the user gave it a label."""
     label: str
     """For readers. It may be a MathText."""
+    has_diverged: bool = False
+    """One of its runs ended in NaN or infinity, and yet has a finite result."""
 
 
 class ResultColumn(NamedTuple):

@@ -15,6 +15,7 @@ from tbdesk.features.sweeps.table.building import TableError, results_of, table_
 from tbdesk.features.sweeps.table.formats import FORMAT_NAMES, FORMATS_BY_SUFFIX, TableFormat, table_as_text
 from tbdesk.features.sweeps.table.layout import DAGGER, FOOTNOTE, ResultsLayout, layout_of
 from tbdesk.features.sweeps.table.model import ResultsTable
+from tbdesk.features.sweeps.table.width import width_warning
 from tbdesk.features.sweeps.ui.table_model import EMPTY_LAYOUT, ResultsModel
 from tbdesk.model.metrics import Metric
 from tbdesk.model.text import capitalised, printable
@@ -34,6 +35,7 @@ _FILE_KINDS = {f"{FORMAT_NAMES[kind]} (*{suffix})": suffix for suffix, kind in F
 _OFFERED_DECIMALS = range(7)
 _CELL_PADDING = 26
 _MAX_COLUMN_WIDTH = 360
+_MAX_CELLS_IN_A_PAPER = 1000
 _MAX_MESSAGE_LENGTH = 600
 
 
@@ -53,10 +55,12 @@ def _prepared(selection: RunSelection, options: SweepOptions) -> _PreparedTable:
         table = table_of(selection, options)
     except (TableError, FacetError) as error:
         return _PreparedTable(results, None, EMPTY_LAYOUT, [], (str(error),))
-    layout = layout_of(table, options.table)
+    layout = layout_of(table, options.table, on_screen=True)
     longest = [max((row.whole for row in layout.rows), key=len)]
     longest += [max((row[number].text for row in layout.cells), key=len) for number in range(len(layout.columns))]
-    return _PreparedTable(results, table, layout, longest, table.warnings)
+    is_for_a_paper = len(table.rows) * len(table.columns) <= _MAX_CELLS_IN_A_PAPER
+    too_wide = width_warning(table, options.table, "Format › Swap Rows and Columns") if is_for_a_paper else ""
+    return _PreparedTable(results, table, layout, longest, tuple(filter(None, (*table.warnings, too_wide))))
 
 
 class ResultsPanel(Panel):
