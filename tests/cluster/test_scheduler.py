@@ -20,6 +20,7 @@ from tbdesk.model.answers import Answers
 from tests.support import cluster as workers
 from tests.support import wire
 from tests.support.places import DATA
+from tests.support.systems import IS_WINE, resolve_long_paths_under_wine
 
 pytestmark = pytest.mark.integration
 
@@ -31,6 +32,8 @@ def client(tmp_path_factory):
         for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
             environment.setenv(name, str(home / name))
         with workers.local_cluster(2, home) as cluster, Client(cluster, set_as_default=False) as client:
+            if IS_WINE:
+                client.run(resolve_long_paths_under_wine)
             yield client
 
 

@@ -35,8 +35,7 @@ def skip_without_gnu_tar():
         pytest.skip("it needs GNU tar to write the archive")
 
 
-@pytest.fixture(scope="session", autouse=IS_WINE)
-def resolving_long_paths():
+def resolve_long_paths_under_wine():
     """Wine 8's GetFinalPathNameByHandle fails on a long path. The tests have no links there, so the path is final."""
 
     def final_name(path):
@@ -47,10 +46,13 @@ def resolving_long_paths():
                 raise
             return extended_folder(path)
 
-    ask_the_system = ntpath._getfinalpathname
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ntpath, "_getfinalpathname", final_name)
-        yield
+    if IS_WINE:
+        ask_the_system = ntpath._getfinalpathname
+        ntpath._getfinalpathname = final_name
+
+
+def pytest_configure():
+    resolve_long_paths_under_wine()
 
 
 @pytest.fixture(scope="session", autouse=IS_WINDOWS)
