@@ -1,7 +1,10 @@
 import json
+import threading
+from types import SimpleNamespace
 
 import pytest
 
+from tbdesk.app import panel_finder
 from tbdesk.feature_spec import Lazy
 from tests.support.places import DATA
 
@@ -20,11 +23,16 @@ def launched(start, monkeypatch):
     return app, stages
 
 
-def test_scalars_come_before_the_other_panels(launched):
+def test_scalars_come_before_the_other_panels(launched, monkeypatch):
     app, stages = launched
-    app.drop(DATA / "torch_all")
-    assert {name for waits, names in stages if waits for name in names} == {"scalars"}
-    assert app.panel("images") and app.panel("graphs") and app.window.docks.front == "scalars"
+    has_waited = threading.Event()
+    monkeypatch.setattr(panel_finder, "time", SimpleNamespace(sleep=lambda seconds: has_waited.wait(60)))
+    app.window.open([str(DATA / "torch_all")])
+    app.qtbot.waitUntil(lambda: bool(app.panel("scalars")) and not app.workbench.snapshot.loading, timeout=30_000)
+    assert stages[-1] == (True, ["scalars"])
+    has_waited.set()
+    app.until(lambda: app.panel("images") and app.panel("graphs"))
+    assert app.window.docks.front == "scalars"
 
 
 def test_runs_without_scalars_still_get_their_panel(launched):
