@@ -3,10 +3,17 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
+from tbdesk.model.snapshot import Snapshot
 from tbdesk.model.text import printable
 from tbdesk.ui import widgets
 
 _MAX_LENGTH = 600
+
+
+def naming_log(headline: str, log: str, snapshot: Snapshot) -> str:
+    """Puts the log's name before the headline if other logs are open, whose verdicts may differ."""
+    has_other_logs = sum(len(source.datasets) for source in snapshot.sources) > 1
+    return f"{log}: {headline}" if log and headline and has_other_logs else headline
 
 
 class VerdictBox(QFrame):

@@ -228,6 +228,22 @@ def test_a_clusters_log_opens_on_who_waited_longest(app, cluster):
     app.until(lambda: not cluster.verdict.headline.text().startswith(headline))
 
 
+def test_the_longest_waits_are_zoomed_to_and_a_repeated_id_is_explained(app, tmp_path):
+    lines = [f"{min(number, 30)},0,{number},100" for number in range(1, 41)]
+    app.drop(written(tmp_path, "\n".join(["job_id,submit_time,start_time,end_time", *lines, ""])))
+    app.until(lambda: app.panel("jobs").charts)
+    panel = app.panel("jobs")
+    (title,) = panel.shown.timelines
+    app.click(panel.toolbar.longest_waits)
+    app.settle()
+    chart = panel.grid.charts[title]
+    assert (chart.frame.y.low, chart.frame.y.high) == (0.5, 12.5)
+    assert chart.figure.notes == ("11 jobs share the id 30, as in a job array",)
+    assert panel.summary.rows[0][2] == "Completion time\n(JCT), mean"
+    app.click(panel.toolbar.longest_waits)
+    assert not panel.group.view(title).y.is_set
+
+
 def test_a_job_that_still_waits_is_named_if_it_has_waited_longer(app, tmp_path):
     lines = ["job_id,user,submit_time,start_time,end_time", "1,ann,0,60,7200", "2,bo,10,20,30", "3,cy,0,,"]
     app.drop(written(tmp_path, "\n".join(lines) + "\n"))

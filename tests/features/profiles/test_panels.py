@@ -98,7 +98,7 @@ def test_only_a_device_queue_has_a_push_time(app, tmp_path, kind, pushes):
     text.rename(folder / f"{kind}_profiling_0.txt")
     app.drop(folder)
     queue = front(app, "device-queue")
-    assert labels(first_chart(queue)) == (["Pipeline", "Push (tdt)", "Batch"] if pushes else ["Pipeline", "Batch"])
+    assert labels(first_chart(queue)) == (["Pipeline", "Push to device", "Batch"] if pushes else ["Pipeline", "Batch"])
     assert any("Push" in heading for heading in queue.statistics.rows[0]) == pushes
 
 
@@ -108,7 +108,10 @@ def test_ranks_in_separate_folders_are_overlaid(app, tmp_path):
     app.drop(tmp_path)
     queue = front(app, "device-queue")
     app.click(queue.overlay)
-    assert (queue.verdict.headline.text()[:9], labels(first_chart(queue))) == ("Device 1:", ["Device 0", "Device 1"])
+    assert (queue.verdict.headline.text()[:13], labels(first_chart(queue))) == (
+        "r1: Device 1:",
+        ["Device 0", "Device 1"],
+    )
     assert first_chart(queue).figure.layers[1].nearest(1.5, 0).value >= 30
 
 
@@ -154,7 +157,7 @@ def test_what_was_dropped_last_is_shown(app, logs):
     app.drop(logs)
     assert app.window.active_panel() is app.panel("scalars")
     app.drop(RECORDED / "slow-source")
-    assert app.window.active_panel().verdict.headline.text().startswith("Generator")
+    assert app.window.active_panel().verdict.headline.text().startswith("slow-source: Generator")
     app.keys("Ctrl+W")
     app.until(lambda: not app.window.docks.available)
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint
 from tbdesk.features.traces.files import traces_in
 from tbdesk.features.traces.ranks.board import TIMES, WAITS
 from tests.features.traces.test_panel import cells
+from tests.support.places import DATA
 from tests.support.ranks import rank_events, written_rank, written_run
 
 
@@ -47,6 +48,58 @@ def test_a_folder_of_ranks_names_its_straggler_and_leads_to_its_trace(app, tmp_p
     assert app.panel("trace").chooser.currentText() == "Rank 1 · worker1"
 
 
+@pytest.mark.slow
+def test_the_verdicts_agree_with_the_bars_and_with_each_other(app, tmp_path):
+    written_run(tmp_path / "job", [500, 1000, 1500, 4000])
+    panel = opened(app, tmp_path / "job")
+    assert exported(panel, [WAITS]).wait_us.tolist() == [10_500, 9000, 7500, 0]
+    assert "never waits, while the others wait for 9 ms on average." in panel.verdict.evidence.text()
+    app.window.docks.bring_forward("trace")
+    trace = app.panel("trace")
+    app.until(lambda: trace.charts)
+    assert trace.verdict.headline.text() == "Communication takes long, but rank 3 is the straggler"
+    assert "start with the Ranks panel" in trace.verdict.evidence.text()
+
+    app.drop(DATA / "minddata/slow-source")
+    app.until(lambda: app.panel("pipeline"))
+    app.window.docks.bring_forward("cpu")
+    cpu = app.panel("cpu")
+    app.until(lambda: len(cpu.board.sections) == 2)
+    assert [section.name for section in cpu.board.sections] == ["CPU of slow-source", "job/worker0.json"]
+    assert cpu.verdict.headline.text().startswith("slow-source: Generator")
+
+
+def test_every_rank_is_in_view_in_a_low_window_and_in_a_high_one(app, tmp_path):
+    def shows_all_rows():
+        return panel.table.isVisible() and panel.table.verticalScrollBar().maximum() == 0
+
+    def shows_all_charts():
+        return panel.grid.isVisible() and panel.grid.verticalScrollBar().maximum() == 0
+
+    written_run(tmp_path, [1000] * 7 + [3000], steps=2)
+    app.window.resize(1280, 720)
+    panel = opened(app, tmp_path)
+    assert shows_all_charts()
+    app.click(panel.body.table_button)
+    app.until(shows_all_rows)
+    app.window.resize(1280, 1000)
+    app.until(lambda: shows_all_charts() and shows_all_rows() and panel.body.switch.isHidden())
+
+
+def test_the_ranks_of_one_run_have_no_tab_for_before_and_after(app, tmp_path):
+    written_run(tmp_path / "a", [1000, 1000])
+    opened(app, tmp_path)
+    comparison = app.panel("comparison")
+    tab = comparison.parentWidget()
+    assert tab.isHidden()
+    comparison.restore_choices({"sides": ("a/worker0.json", "a/worker1.json")})
+    assert not tab.isHidden()
+    comparison.restore_choices({})
+    assert tab.isHidden()
+    written_run(tmp_path / "b", [1000, 1000])
+    app.until(lambda: not tab.isHidden())
+
+
 def test_ranks_are_followed_and_the_choices_are_kept(app, tmp_path):
     written_run(tmp_path / "a", [1000, 1000])
     panel = opened(app, tmp_path)
@@ -56,12 +109,12 @@ def test_ranks_are_followed_and_the_choices_are_kept(app, tmp_path):
     panel.run_chooser.activated.emit(1)
     panel.measure.activated.emit(2)
     assert (panel.verdict.headline.text(), "Compute in each step (ms)" in panel.charts) == (
-        "Rank 0 is the straggler",
+        "b: Rank 0 is the straggler",
         True,
     )
     assert app.workbench.views.view.panels["rank-choices"].choices == {"run": ("b",), "measure": ("compute",)}
     written_run(tmp_path / "b", [1000, 3000], steps=4)
-    app.until(lambda: panel.verdict.headline.text() == "Rank 1 is the straggler")
+    app.until(lambda: panel.verdict.headline.text() == "b: Rank 1 is the straggler")
 
 
 def test_other_panels_overlay_the_ranks_on_aligned_clocks(app, tmp_path):

@@ -53,7 +53,7 @@ def slots_for(names: Sequence[str], field: str) -> dict[str, int]:
 
 def _by_job(schedule: Schedule) -> JobColours:
     numbers = np.where(schedule.identities < 0, -1 - schedule.identities, schedule.identities)
-    return JobColours((numbers % HUES).astype(np.uint8), (("Running", 0),), is_by_job=True)
+    return JobColours((numbers % HUES).astype(np.uint8), (("Running (any colour)", 0),), is_by_job=True)
 
 
 def _by_label(schedule: Schedule, labels: CategoryColumn | None, colouring: str, slots: dict[str, int]) -> JobColours:

@@ -99,7 +99,8 @@ def comparison(policies: Sequence[Policy], options: JobOptions) -> PolicyCompari
         title = f"Timeline: {schedule.policy.label}"
         timelines[title] = schedule, TimelineLayer(schedule, job_colours)
         axes = _time_axis_of(schedule, time, last - first), widest_label
-        timeline_charts[title] = partial(_timeline_figure, title, *timelines[title], job_colours, *axes)
+        note = _repeated_ids_note(schedule)
+        timeline_charts[title] = partial(_timeline_figure, title, *timelines[title], job_colours, *axes, note)
     max_jobs = max(len(schedule.rows) for schedule in schedules)
     min_height = max(170, 80 + 12 * max_jobs) if max_jobs <= _MAX_NAMED_JOBS else 170
     sections = [
@@ -124,6 +125,16 @@ def _name(schedule: Schedule, index: int) -> str:
     return name if len(name) <= _MAX_NAME_LENGTH else f"{name[:8]}…{name[9 - _MAX_NAME_LENGTH :]}"
 
 
+def _repeated_ids_note(schedule: Schedule) -> str:
+    """Some logs give all tasks of a job array the array's number."""
+    log, rows = schedule.log, schedule.rows
+    numbers = statistics.without_nans(log.numbers[rows[np.equal(log.texts[rows], np.array(None))]])
+    ids, counts = np.unique(numbers, return_counts=True)
+    if log.is_salus or counts.max(initial=0) < 2:
+        return ""
+    return f"{counts.max():,} jobs share the id {ids[counts.argmax()]:.0f}, as in a job array"
+
+
 def _timeline_figure(
     title: str,
     schedule: Schedule,
@@ -131,17 +142,15 @@ def _timeline_figure(
     job_colours: JobColours,
     time: Axis,
     widest_label: str,
+    ids_note: str,
     view: ChartView,
 ) -> Pausable[Figure]:
     yield
-    notes = [schedule.log.note] if schedule.log.note else []
+    notes = [note for note in (schedule.log.note, ids_note) if note]
     if not len(schedule.rows):
         notes.append("No job of this log matches the filter")
     if without_times := int((np.isnan(schedule.start) & np.isnan(schedule.end) & ~schedule.is_open).sum()):
         notes.append(f"{counted(without_times, 'job has', 'jobs have')} no known start or end")
-    running = job_colours.swatches
-    if job_colours.is_by_job and len(schedule.rows) < 200:
-        running = (("Running, in the job’s colour", 0),)
     return Figure(
         title,
         time,
@@ -151,7 +160,7 @@ def _timeline_figure(
         captions=("A pointed bar is a job that was unfinished when the log ended",) if schedule.is_open.any() else (),
         has_legend=True,
         picker=layer,
-        swatches=(("Queued", PALE), *running),
+        swatches=(("Queued", PALE), *job_colours.swatches),
     )
 
 

@@ -4,6 +4,16 @@ from collections.abc import Callable, Sequence
 
 from tbdesk.features.jobs.analysis import statistics
 
+_PLAIN_HEADINGS = {
+    **{f"JCT\n{kind}": f"Completion time\n(JCT), {kind}" for kind in statistics.DurationStatistics._fields},
+    "\nMakespan": "First to last job\n(makespan)",
+}
+
+
+def with_plain_headings(rows: list[list[str]]) -> list[list[str]]:
+    """Spells out the terms in the table of a single log. That of several has no room, as it also has ratios."""
+    return [[_PLAIN_HEADINGS.get(heading, heading) for heading in rows[0]], rows[1]] if len(rows) == 2 else rows
+
 
 def _ratio_text(ratio: float | None) -> str:
     """An extreme ratio is shown as a bound, because one of its two values is almost zero and the digits are noise."""

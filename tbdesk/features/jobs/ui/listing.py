@@ -53,7 +53,7 @@ class JobListing(QWidget):
         self.model.show_schedule(schedule)
         if schedule:
             if not previous or not len(previous.rows) or previous.policy.key != schedule.policy.key:
-                self.table.fit_columns(extra=8)
+                self.table.fit_columns(extra=20)  # Qt keeps room for the arrow even if it is on top.
             self._policy_key = schedule.policy.key
             options = self._state.options
             order = Qt.SortOrder.DescendingOrder if options.descending else Qt.SortOrder.AscendingOrder

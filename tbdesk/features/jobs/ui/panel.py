@@ -8,6 +8,7 @@ from tbdesk.charts.board import Board
 from tbdesk.features.jobs.analysis.policies import Policy, with_usage
 from tbdesk.features.jobs.figures.comparison import PolicyComparison, comparison
 from tbdesk.features.jobs.figures.fields import identity_of
+from tbdesk.features.jobs.figures.summary import with_plain_headings
 from tbdesk.features.jobs.figures.usage import UsageView, usage_view
 from tbdesk.features.jobs.figures.verdict import GLOSSARY
 from tbdesk.features.jobs.options import JobOptions
@@ -25,11 +26,13 @@ from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PaletteEntry, PanelAction, PanelActions
 from tbdesk.ui.panels.refused_filter import REFUSED, RefusalSign
 from tbdesk.ui.text_table import TextTable
-from tbdesk.ui.verdict import VerdictBox
+from tbdesk.ui.verdict import VerdictBox, naming_log
 from tbdesk.workspace.charts import Limits
 
 _PLACEHOLDER = PolicyComparison(Board(empty_message="Computing the schedule…"), [], {}, None)
 _ZOOM_MARGIN_ROWS = 20
+_LONGEST_WAIT_ROWS = 12
+"""So few rows that each has a label, even in a small window."""
 
 
 def _row_options(options: JobOptions) -> tuple[object, ...]:
@@ -74,11 +77,12 @@ class JobsPanel(BoardPanel):
         self.listing, self.usage_listing = JobListing(state), UsageListing()
         self.listing.zoom_requested.connect(self._zoom_to_job)
         self._side = widgets.holder(widgets.column(self.listing, self.usage_listing))
-        split = widgets.splitter(True, (self.grid, 4), (self._side, 3), gap=4)
+        split = widgets.splitter(True, (self.grid, 1), (self._side, 1), gap=4)
         # The toolbar is above the verdict, so that its buttons stay in place when the view changes.
         self.lay_out(self.toolbar, self.verdict, self.summary, body=split)
         self.group.clicked.connect(self._handle_click)
         state.changed.connect(self.refresh)
+        context.data_changed.connect(self._show_verdict)
         state.selection_changed.connect(lambda: self.group.select(state.selected))
 
     def panel_actions(self) -> PanelActions:
@@ -151,9 +155,9 @@ class JobsPanel(BoardPanel):
         if self.usage:
             self.grid.verticalScrollBar().setValue(0)
         self.shown, self.usage = shown, None
-        self.verdict.say(*shown.verdict)
+        self._show_verdict()
         self.verdict.setVisible(any(shown.verdict))
-        self.summary.show_rows(shown.board.table or [])
+        self.summary.show_rows(with_plain_headings(shown.board.table or []))
         self.show_board(shown.board, has_only_grown)
         if self._chart_to_reveal in self.charts:
             self.grid.reveal(self._chart_to_reveal)
@@ -167,7 +171,7 @@ class JobsPanel(BoardPanel):
         if not self.usage:
             self.grid.verticalScrollBar().setValue(0)
         self.shown, self.usage = _PLACEHOLDER, view
-        self.verdict.say(*view.verdict)
+        self._show_verdict()
         self.verdict.setVisible(bool(view.tables))
         self.summary.show_rows([])
         self.show_board(view.board, has_only_grown)
@@ -176,6 +180,13 @@ class JobsPanel(BoardPanel):
         self.toolbar.show_usage(view, policies)
         self._show_side()
 
+    def _show_verdict(self) -> None:
+        """A verdict on several job logs names them itself."""
+        headline, *rest = self.usage.verdict if self.usage else self.shown.verdict
+        policies = [self.usage.policy] if self.usage else [schedule.policy for schedule in self.shown.schedules]
+        log = policies[0].label if len(policies) == 1 else ""
+        self.verdict.say(naming_log(headline, log, self.context.snapshot), *rest)
+
     def _show_side(self) -> None:
         has_schedules, has_tables = bool(self.shown.schedules), bool(self.usage and self.usage.tables)
         self.listing.setVisible(has_schedules)
@@ -183,9 +194,13 @@ class JobsPanel(BoardPanel):
         self._side.setVisible(has_schedules or has_tables)
 
     def _list_longest_waits(self) -> None:
-        if self.shown.waits:
-            self.listing.show_policy(self.shown.waits.policy.key)
-            self.listing.table.scrollToTop()
+        if not (waits := self.shown.waits):
+            return
+        self.listing.show_policy(waits.policy.key)
+        self.listing.table.scrollToTop()
+        for title, (_, layer) in self.shown.timelines.items():
+            if layer.size > _LONGEST_WAIT_ROWS:
+                self.group.set_view(title, replace(self.group.view(title), y=Limits(0.5, _LONGEST_WAIT_ROWS + 0.5)))
 
     def _reveal_later(self, measure: str) -> None:
         """The chart with the line for the capacity is usually out of view, and may not exist yet."""

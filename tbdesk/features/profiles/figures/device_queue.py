@@ -17,7 +17,7 @@ from tbdesk.model.text import counted
 from tbdesk.series.reduction import Floats
 from tbdesk.workspace.charts import Limits
 
-TIMES = {"batch_ms": "Batch", "pipeline_ms": "Pipeline", "push_ms": "Push (tdt)"}
+TIMES = {"batch_ms": "Batch", "pipeline_ms": "Pipeline", "push_ms": "Push to device"}
 
 _BATCH = Axis("Batch", Unit.COUNT)
 

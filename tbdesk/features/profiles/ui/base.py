@@ -20,7 +20,7 @@ from tbdesk.ui.charts.saving import PictureContents, Report
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.value_chooser import ValueChooser
-from tbdesk.ui.verdict import VerdictBox
+from tbdesk.ui.verdict import VerdictBox, naming_log
 
 _MAX_LABEL_WIDTH = 240
 
@@ -40,6 +40,7 @@ class ProfilePanel(BoardPanel):
         self.chooser.setMinimumWidth(self.fontMetrics().horizontalAdvance("Device 0") + 34)
         self.verdict = VerdictBox()
         self.state.changed.connect(self.refresh)
+        context.data_changed.connect(self._show_verdict)
         self._section_sources = context.added_sections(name)
         """These provide the charts that other features add to this panel."""
         for source in self._section_sources:
@@ -114,7 +115,9 @@ class ProfilePanel(BoardPanel):
         else:
             messages = (board.empty_message for board in boards if board.empty_message)
             message = next(messages, "These logs have no readings yet.")
-        heading = "CPU" if self._name == "cpu" else "Profile"
+        heading = "CPU" if self._name == "cpu" else "Input pipeline"
+        if self.state.current:
+            heading += f" of {self.state.current[0].label}"
         profile_section = Section(heading if any(section.charts for section in added) else "", self._profile_charts)
         self.show_board(Board([profile_section, *added], message), new_data)
         if self.is_in_view:
@@ -125,9 +128,14 @@ class ProfilePanel(BoardPanel):
             self._show_controls(shown)
             self.show_device(shown)
 
+    def _show_verdict(self) -> None:
+        if self._shown and self.state.current:
+            headline, evidence, caveat = self._shown.verdict_texts(len(self.state.peers) > 1)
+            self.verdict.say(naming_log(headline, self.state.current[0].label, self.context.snapshot), evidence, caveat)
+
     def _show_controls(self, shown: ShownDevice) -> None:
         devices = self.state.devices
-        self.verdict.say(*shown.verdict_texts(len(self.state.peers) > 1))
+        self._show_verdict()
         has_several_profiles = len({profile for profile, _ in devices}) > 1
         names = {}
         for profile, device in devices:

@@ -19,7 +19,7 @@ from tbdesk.model.caching import cached_per_object
 from tbdesk.series.reduction import Indices
 
 PARTS = ("Waiting for input", "Compute", "Communication", "Copies", "Idle")
-IDLE_PARTS = ("Idle: host", "Idle: launch", "Idle: queued", "Idle: unknown")
+IDLE_PARTS = ("Idle: waiting for the CPU", "Idle: starting a kernel", "Idle: work is held up", "Idle: unknown")
 
 
 class Steps(NamedTuple):

@@ -11,6 +11,7 @@ from tbdesk.model.caching import cached_per_object
 
 _MIN_BOTTLENECK_SHARE = 0.2
 _MAX_NAME_LENGTH = 70
+COMPARE_RANKS = "One trace cannot tell a slow network from waiting for another rank; compare all ranks for that."
 _CANNOT_TELL = "The trace does not show the bottleneck"
 
 
@@ -86,8 +87,7 @@ def _verdict(trace: Trace, steps: Steps, shares: _StepShares, device: str) -> Tr
             f"Communication runs while nothing is computed for {shares.communication:.0%} {of_time},"
             f" and compute takes {share_text(shares.compute)}. {_overlap_sentence(steps)}"
         )
-        advice = "One trace cannot tell a slow network from waiting for another rank; compare all ranks for that."
-        return TraceVerdict("communication", "Communication is the bottleneck", f"{evidence} {advice}")
+        return TraceVerdict("communication", "Communication is the bottleneck", f"{evidence} {COMPARE_RANKS}")
     if shares.copies == largest:
         evidence = f"The {device} copies data and runs no kernel for {shares.copies:.0%} {of_time}."
         advice = "Try pinned memory, asynchronous copies, or keeping the data on the device."

@@ -48,6 +48,12 @@ def has_before_and_after(snapshot: Snapshot) -> bool:
     return names is not None and _order_hint(names[0]) < _order_hint(names[1])
 
 
+def has_only_ranks_of_one_run(snapshot: Snapshot) -> bool:
+    """Returns whether every trace is of another rank, so that none came before or after the others."""
+    ranks = [file.rank for file in without_copies(traces_in(snapshot)).values()]
+    return None not in ranks and len(set(ranks)) == len(ranks) and not has_before_and_after(snapshot)
+
+
 def chosen_sides(sides: Mapping[str, Side], chosen: tuple[str, ...]) -> tuple[str, str] | None:
     """Returns the names of the sides before and after. They are guessed, unless both in `chosen` exist."""
     if len(chosen) == 2 and all(name in sides for name in chosen):

@@ -36,6 +36,10 @@ def default_measure(run: RankRun) -> str:
     return "lateness" if run.groups else "compute"
 
 
+def min_chart_height(run: RankRun) -> int:
+    return min(190 + 4 * len(run.ranks), 420)
+
+
 def ranks_board(run: RankRun, measure: str) -> Board:
     """`measure` is a key of MEASURES. Call `heat_tables` first, unless this thread may be slow."""
     tables = heat_tables(run)
@@ -51,7 +55,7 @@ def ranks_board(run: RankRun, measure: str) -> Board:
             measure = "lateness"
         title = f"{MEASURES[measure]} in each collective (ms)"
         heat_maps[title] = partial(_collectives_figure, run, title, measure)
-    min_height = min(190 + 4 * len(run.ranks), 420)
+    min_height = min_chart_height(run)
     max_height = min(180 + 36 * len(run.ranks), 700)
     verdict = ranks_verdict(run)
     return Board(

@@ -1,6 +1,7 @@
 """Puts the ranks that were opened together into runs."""
 
 import os
+import posixpath
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -46,6 +47,11 @@ class RankRun:
     @property
     def straggler(self) -> int | None:
         return None if self.straggler_row is None else self.numbers[self.straggler_row]
+
+    @property
+    def folder(self) -> str:
+        """The name of the folder that holds all the traces, or "" if that is the only source or there is none."""
+        return posixpath.commonpath([posixpath.dirname(name).lstrip("/") for name in self.trace_names])
 
     @property
     def has_device(self) -> bool:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbdesk.features.traces.analysis.verdict import share_text
+from tbdesk.features.traces.analysis.verdict import COMPARE_RANKS, share_text
 from tbdesk.features.traces.figures.texts import length_text
 from tbdesk.features.traces.ranks.notes import ranks_text
 from tbdesk.features.traces.ranks.run import RankRun
@@ -58,12 +58,30 @@ def ranks_verdict(run: RankRun) -> RanksVerdict:
     return RanksVerdict(headline, f"{opening} {finding}")
 
 
+def pointing_to_ranks(headline: str, evidence: str, run: RankRun | None, trace_name: str) -> tuple[str, str]:
+    """Adds what the other ranks show to a trace's verdict on communication. `run` is None until they are read."""
+    if COMPARE_RANKS not in evidence:
+        return headline, evidence
+    if run is None:
+        finding = "This may be waiting for a slower rank. The Ranks panel shows whether it is."
+    elif run.straggler_row is None:
+        finding = "The Ranks panel compares all ranks, and names no straggler."
+    elif run.trace_names[run.straggler_row] == trace_name:
+        finding = "This rank is also the straggler that the others wait for; see the Ranks panel."
+    else:
+        headline = f"Communication takes long, but rank {run.straggler} is the straggler"
+        finding = f"That time includes waiting for rank {run.straggler}, so start with the Ranks panel."
+    return headline, evidence.replace(COMPARE_RANKS, finding)
+
+
 def _straggler_verdict(run: RankRun, row: int) -> RanksVerdict:
     waits = run.waits
     cause, reason = _cause(run, row)
+    others = [other for other in np.flatnonzero(waits.counts) if other != row]
+    own_wait = f"waits for {length_text(waits.waits[row])} in all" if waits.waits[row] else "never waits"
     sentences = [
-        f"It arrives last at {waits.last_counts[row]:,} of {counted(int(waits.counts[row]), 'collective')}, and the"
-        f" others spend {length_text(waits.lateness[row])} longer in them.",
+        f"It arrives last at {waits.last_counts[row]:,} of {counted(int(waits.counts[row]), 'collective')} and"
+        f" {own_wait}, while the others wait for {length_text(float(waits.waits[others].mean()))} on average.",
         reason,
     ]
     is_late = waits.lateness >= max(0.8 * waits.lateness[row], MIN_LEAD_SHARE * run.median_window)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QTabWidget
 from tbdesk.charts.board import Board
 from tbdesk.features.traces.comparison.changes import TraceComparison
 from tbdesk.features.traces.comparison.charts import comparison_board
-from tbdesk.features.traces.comparison.sides import Side
+from tbdesk.features.traces.comparison.sides import Side, has_only_ranks_of_one_run
 from tbdesk.features.traces.comparison.wording import comparison_caveat, comparison_verdict
 from tbdesk.features.traces.figures.texts import kernel_name, operator_name
 from tbdesk.features.traces.ui.comparison_state import ComparisonState
@@ -60,6 +60,8 @@ class ComparisonPanel(BoardPanel):
         self.lay_out(self.verdict, bar, body=split)
         self.group.is_linear = True
         self.state.changed.connect(self._show)
+        context.data_changed.connect(self._update_tab)
+        self._update_tab()
         self._show()
 
     def refresh(self) -> None:
@@ -70,6 +72,7 @@ class ComparisonPanel(BoardPanel):
 
     def restore_choices(self, choices: dict[str, tuple[str, ...]]) -> None:
         self.state.choose(choices.get("sides", ()))
+        self._update_tab()
 
     def panel_actions(self) -> PanelActions:
         return {**super().panel_actions(), PanelAction.FIND: lambda: widgets.focus_text(self.filter)}
@@ -85,6 +88,9 @@ class ComparisonPanel(BoardPanel):
 
         return write
 
+    def _update_tab(self) -> None:
+        self.describe_tab(bool(self.state.chosen) or not has_only_ranks_of_one_run(self.context.snapshot), "")
+
     def _choose_side(self, side: int, name: str) -> None:
         if self.state.names:
             names = list(self.state.names)
@@ -97,6 +103,7 @@ class ComparisonPanel(BoardPanel):
 
     def _choose(self, names: tuple[str, ...]) -> None:
         self.state.choose(names)
+        self._update_tab()
         self.group.fit_all()
         self.context.note_view_change()
 

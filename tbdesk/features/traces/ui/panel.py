@@ -11,7 +11,7 @@ from tbdesk.charts.board import Board
 from tbdesk.features.traces.analysis.flows import arrows_of
 from tbdesk.features.traces.analysis.steps import steps_of
 from tbdesk.features.traces.analysis.trace import Trace
-from tbdesk.features.traces.figures.aligned_ranks import AlignedRanks, stored_ranks
+from tbdesk.features.traces.figures.aligned_ranks import AlignedRanks, run_with, stored_ranks
 from tbdesk.features.traces.figures.board import caveat_text, trace_board, verdict_text
 from tbdesk.features.traces.figures.line_charts import AXIS
 from tbdesk.features.traces.figures.rows import RowLayout
@@ -19,9 +19,11 @@ from tbdesk.features.traces.figures.step_bars import STEPS
 from tbdesk.features.traces.figures.texts import MS
 from tbdesk.features.traces.figures.timeline import TITLE, SpanHighlight, span_in
 from tbdesk.features.traces.files import traces_in
+from tbdesk.features.traces.ranks.verdict import pointing_to_ranks
+from tbdesk.features.traces.ui.ranks_state import RanksState
 from tbdesk.features.traces.ui.saving import spans_writer
 from tbdesk.features.traces.ui.search import SpanSearch
-from tbdesk.features.traces.ui.state import TraceState
+from tbdesk.features.traces.ui.state import TraceState, trace_label
 from tbdesk.features.traces.ui.tables import SummedRange, TraceTables
 from tbdesk.features.traces.ui.timeline_chart import TimelineChart
 from tbdesk.features.traces.ui.timeline_ranks import TimelineRanks
@@ -34,7 +36,7 @@ from tbdesk.ui.charts.saving import PictureContents
 from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
-from tbdesk.ui.verdict import VerdictBox
+from tbdesk.ui.verdict import VerdictBox, naming_log
 from tbdesk.workspace.charts import Limits
 
 _KEYS = {"w": (2 / 3, 0), "s": (1.5, 0), "a": (1, -0.15), "d": (1, 0.15)}
@@ -85,6 +87,7 @@ class TracePanel(BoardPanel):
         self.state.changed.connect(self._show)
         self.state.replaced.connect(self.group.fit_all)
         self.ranks.changed.connect(self._show_ranks)
+        self.ranks.changed.connect(self._show_verdict)  # It is also emitted when other logs are opened.
         self._show()
 
     def refresh(self) -> None:
@@ -162,9 +165,7 @@ class TracePanel(BoardPanel):
         self._summed_range = None
         self.highlight = SpanHighlight()
         self.tables.details.describe(None, None)
-        if trace:
-            caveat = caveat_text(trace)
-            self.verdict.say(*verdict_text(trace), f"{state.name}: {caveat}" if caveat else "")
+        self._show_verdict()
         self.rows.show_sources(*(self.ranks.aligned(trace) if trace else AlignedRanks([])))
         self.search.search_in(trace)
         self._summarise()
@@ -172,6 +173,17 @@ class TracePanel(BoardPanel):
             self._destination = None
             if destination[0] is trace:
                 self._go_to(destination[1])
+
+    def _show_verdict(self) -> None:
+        name, trace, ranks = self.state.name, self.state.trace, self.context.shared(RanksState)
+        if trace is None:
+            return
+        headline, evidence = verdict_text(trace)
+        if ranks.has_ranks and self.state.files[name].rank is not None:
+            headline, evidence = pointing_to_ranks(headline, evidence, run_with(name, ranks.runs.values()), name)
+        headline = naming_log(headline, trace_label(name, None), self.context.snapshot)
+        caveat = caveat_text(trace)
+        self.verdict.say(headline, evidence, f"{name}: {caveat}" if caveat else "")
 
     def _show_ranks(self) -> None:
         layout = self.rows.layout

@@ -8,11 +8,12 @@ from tbdesk.features.traces.ranks.report import TABLE_COLUMNS, cell_text, rank_r
 from tbdesk.features.traces.ranks.run import RankRun
 from tbdesk.features.traces.ui.sorted_table import SortedTable
 
-_COLUMNS = {**TABLE_COLUMNS, "trace": "Trace"}
+_COLUMNS = {**TABLE_COLUMNS, "exposed_communication_us": "Not overlapped", "trace": "Trace"}
 _KEYS = list(_COLUMNS)
 _NAME_KEYS = ("rank", "trace")
+_MIN_TRACE_WIDTH = 100
 _GLOSSARY = (
-    "Exposed: the communication during which nothing is computed\n"
+    "Not overlapped: the communication during which nothing is computed, also called exposed communication\n"
     "Overlap: the share of the communication during which something is computed\n"
     "Wait: the time in collectives until the last rank arrives\n"
     "Transfer: the time in collectives after the last rank has arrived\n"
@@ -25,7 +26,7 @@ class RanksTable(SortedTable):
 
     def __init__(self) -> None:
         name_columns = [_KEYS.index(key) for key in _NAME_KEYS]
-        # Only a few rows are in view, so the latest ranks come first.
+        # Not every row may be in view, so the latest ranks come first.
         super().__init__("Totals of each rank", list(_COLUMNS.values()), _KEYS.index("lateness_us"), name_columns)
         self._rows: list[dict[str, Any]] = []
         self.chosen.connect(lambda row: self.rank_chosen.emit(self._rows[row]["rank"]))
@@ -57,4 +58,5 @@ class RanksTable(SortedTable):
             rows, key=lambda row: (row[sort_key] is not None, row[sort_key] or 0), reverse=sort_key not in _NAME_KEYS
         )
         self.show_cells(len(rows), cell)
+        self.setColumnWidth(_KEYS.index("trace"), _MIN_TRACE_WIDTH)  # As the last column, it gets what is left.
         self.show_rank(current)
