@@ -135,6 +135,7 @@ def _figure(found: FamilyMap, title: str, row_order: RowOrder, view: ChartView) 
         (layer,),
         notes=found.notes,
         captions=tuple(captions),
+        mark_captions=tuple(captions[1:]),
         has_legend=True,
         picker=layer,
         swatches=_BANDS,

@@ -1,6 +1,7 @@
 """One metric that different trainers log under different names."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu
 
 import tbdesk
 from tbdesk import cli
@@ -30,6 +31,9 @@ def test_the_chart_dialog_merges_tags_and_undo_reverses_it(app, tmp_path):
     figure = app.grid.charts["lm loss (merged)"].figure
     assert {layer.label: layer.nearest(1, 0).value for layer in figure.layers} == {"a": 1, "b": 2}
     assert figure.notes == ("No line for 1 run with none of lm loss, train/loss",)
+    menu = QMenu(panel)
+    panel.formulas.fill_chart_menu("lm loss (merged)", menu)
+    assert menu.actions()[-1].text() == "Unmerge Tags"
     app.window.activateWindow()
     app.settle()
     app.keys("Ctrl+Z")

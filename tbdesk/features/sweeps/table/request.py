@@ -11,7 +11,7 @@ from tbdesk.console.line_names import LineNames
 from tbdesk.console.messages import CommandError, warn
 from tbdesk.features.sweeps.flags import add_run_flags, checked_result, chosen_goals, selection_from, stored_options
 from tbdesk.features.sweeps.table.building import TableError, results_of, table_of
-from tbdesk.features.sweeps.table.model import ResultRow, ResultsTable
+from tbdesk.features.sweeps.table.model import ResultsTable
 from tbdesk.loading.session import Session
 from tbdesk.model.math_text import formatted
 from tbdesk.model.snapshot import Snapshot
@@ -69,7 +69,7 @@ def with_row_flags(table: ResultsTable, flags: argparse.Namespace) -> ResultsTab
     for key, typed in names.assignments("--label", flags.label, "TEXT"):
         warn_of_math(typed)
         if label := formatted(typed):
-            by_key[key] = ResultRow(label, label)
+            by_key[key] = by_key[key]._replace(name=label, label=label)
     places = names.places(flags.order)
     keys = sorted(by_key, key=lambda key: places.get(key, math.inf))
     new_numbers = {int(key): number for number, key in enumerate(keys)}
