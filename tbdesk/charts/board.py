@@ -26,10 +26,13 @@ class SectionLayout(NamedTuple):
 
 class Section(NamedTuple):
     name: str
+    """Workspaces store it when the section is collapsed, so it never changes."""
     charts: Charts
     layout: SectionLayout | None = None
     axis: str | None = ""
     """Charts with the same axis name zoom together in x. "" is the panel's axis. With None, each chart zooms alone."""
+    heading: str = ""
+    """What the window shows in place of the name."""
 
 
 class Board(NamedTuple):

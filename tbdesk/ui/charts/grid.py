@@ -55,6 +55,8 @@ class ChartGrid(QAbstractScrollArea):
         self.current: GridItem | None = None
         self.maximised: str | None = None
         self.chart_class: Callable[[ChartGroup, Readout, QWidget], Chart] = Chart
+        self.headings: Mapping[str, str] = {}
+        """The text to show for a section, where that is not its name."""
         self.sizes: Mapping[str, ChartSize] = {}
         self.add_to_menu: Callable[[str, QMenu], None] = lambda key, menu: None
         self.readout = Readout(self)
@@ -213,7 +215,7 @@ class ChartGrid(QAbstractScrollArea):
                     continue
                 arrow = icon("chevron-right" if item.section in self._collapsed else "chevron-down")
                 arrow.paint(painter, QRect(rect.left() - 1, rect.center().y() - 6, 14, 14))
-                name = fitted(item.section.removesuffix(" /") or "General", QFontMetricsF(bold), rect.width() - 80)
+                name = fitted(self._heading(item.section), QFontMetricsF(bold), rect.width() - 80)
                 painter.setFont(bold)
                 painter.setPen(QColor(theme.accent if item == self.current else theme.text))
                 painter.drawText(rect.adjusted(17, 0, 0, 0), LEFT, name)
@@ -221,6 +223,9 @@ class ChartGrid(QAbstractScrollArea):
                 painter.setFont(chart_font(PaintTarget.SCREEN, 12))
                 painter.setPen(QColor(theme.muted))
                 painter.drawText(rect.adjusted(indent, 0, 0, 0), LEFT, f"{self._layout.sizes[item.section]:,}")
+
+    def _heading(self, section: str) -> str:
+        return self.headings.get(section) or section.removesuffix(" /") or "General"
 
     def _in_view(self) -> list[tuple[GridItem, QRect]]:
         if self.maximised is not None:
@@ -301,7 +306,7 @@ class ChartGrid(QAbstractScrollArea):
         self.current = item
         description = ""
         if item:
-            description = printable(item.section if item.key is None else item.key)
+            description = printable(self._heading(item.section) if item.key is None else item.key)
         self.setAccessibleDescription(description)
         if scroll and item and (place := self._layout.find(item)):
             row, bar = self._layout.rows[place[0]], self.verticalScrollBar()

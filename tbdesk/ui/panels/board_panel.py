@@ -44,6 +44,7 @@ class BoardPanel(ChartPanel):
             {title: section.axis or title for section in sections if section.axis != "" for title in section.charts}
         )
         layouts = {section.name: section.layout for section in sections if section.layout}
+        self.grid.headings = {section.name: section.heading for section in sections if section.heading}
         self.grid.show_sections(
             [(section.name, list(section.charts)) for section in sections], board.empty_message, layouts
         )

@@ -65,7 +65,8 @@ def test_the_verdicts_agree_with_the_bars_and_with_each_other(app, tmp_path):
     app.window.docks.bring_forward("cpu")
     cpu = app.panel("cpu")
     app.until(lambda: len(cpu.board.sections) == 2)
-    assert [section.name for section in cpu.board.sections] == ["CPU of slow-source", "job/worker0.json"]
+    assert [section.name for section in cpu.board.sections] == ["CPU", "job/worker0.json"]  # Workspaces store these.
+    assert cpu.grid.headings == {"CPU": "CPU of slow-source"}
     assert cpu.verdict.headline.text().startswith("slow-source: Generator")
 
 

@@ -118,7 +118,11 @@ class ProfilePanel(BoardPanel):
         heading = "CPU" if self._name == "cpu" else "Input pipeline"
         if self.state.current:
             heading += f" of {self.state.current[0].label}"
-        profile_section = Section(heading if any(section.charts for section in added) else "", self._profile_charts)
+        profile_section = Section("", self._profile_charts)
+        if any(section.charts for section in added):
+            profile_section = profile_section._replace(
+                name="CPU" if self._name == "cpu" else "Profile", heading=heading
+            )
         self.show_board(Board([profile_section, *added], message), new_data)
         if self.is_in_view:
             for widget in self._profile_widgets:

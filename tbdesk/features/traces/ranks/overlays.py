@@ -60,7 +60,8 @@ def overlay_board(run: RankRun, panel: str) -> Board:
     charts: Charts = {title: partial(_figure, run, title, one) for title, one in overlays_of(run, panel).items()}
     lacking = "GPU kernel with a known launch" if panel == "device-queue" else "operators or kernels"
     heading = f"All ranks of {run.folder}" if run.folder else "All ranks"
-    return Board([Section(heading, charts, SectionLayout(1, 180, 420), "ranks")], f"These ranks have no {lacking}.")
+    section = Section("All ranks", charts, SectionLayout(1, 180, 420), "ranks", heading)
+    return Board([section], f"These ranks have no {lacking}.")
 
 
 def _delays(rank: RankSummary) -> CounterSamples:
