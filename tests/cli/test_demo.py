@@ -40,7 +40,7 @@ def test_no_run_will_raise_an_alert_as_stalled(demo):
 
 
 def test_the_learning_rate_matters_most_in_the_sweep(logs):
-    with pytest.warns(UserWarning, match="1 failed run"):
+    with pytest.warns(UserWarning, match="1 run failed"):
         ranking = logs.importance("eval/accuracy")
     assert list(ranking["hparam"][:2]) == ["lr", "weight_decay"]
 
