@@ -127,7 +127,7 @@ def launch():
     if not demo.exists():
         subprocess.run([TBDESK, "demo", "--out", demo], check=True, stdout=subprocess.DEVNULL)
     with desktop() as screen:
-        for logs in (ROOT / "tests/data/keras_fit", demo, workload("long")):
+        for logs in (ROOT / "tests/data/keras_fit", demo, Path(workload("long"))):
             times = {version: [] for version in versions}
             for version in versions * 11:
                 empty_cache(screen.environment["XDG_CACHE_HOME"])
