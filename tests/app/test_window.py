@@ -2,6 +2,7 @@ import gc
 import threading
 import weakref
 
+import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAccessible, QTextDocument
 from PySide6.QtWidgets import QApplication, QDialog, QLabel, QLineEdit, QPushButton, QWidget
@@ -326,3 +327,15 @@ def test_undo_in_a_filter_with_no_typing_left_undoes_the_last_choice(app, logs):
     app.settle()
     app.keys("Ctrl+Z")
     assert app.workbench.selection.drawn
+
+
+@pytest.mark.parametrize("count", [15, 40])
+def test_the_list_of_runs_ends_with_a_whole_column(start, tmp_path, count):
+    app = start((1440, 900))
+    for n in range(count):
+        wire.write(tmp_path / f"a-rather-long-name-of-run-{n}", wire.scalar(0))
+    app.drop(tmp_path)
+    table = app.panel("runs").table
+    ends = [table.columnViewportPosition(column) + table.columnWidth(column) for column in range(3)]
+    assert table.verticalScrollBar().isVisible() == (count == 40)
+    assert min(abs(end - table.viewport().width()) for end in ends) <= 2

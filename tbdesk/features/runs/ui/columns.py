@@ -61,8 +61,8 @@ class RunColumns:
             return
         model = self._model
         min_width, full_width = self._widths[1]
-        if len(model.rows) > 12:
-            available -= 14  # Leave space for the scroll bar.
+        if len(model.rows) * self._table.verticalHeader().defaultSectionSize() > self._table.viewport().height():
+            available -= self._table.verticalScrollBar().sizeHint().width()
         is_added = model.columns[1].metric is not None
         has_difference = len(self._widths) > 2 and model.columns[2].id.startswith(DIFFERENCE)
         room = available - self._widths[2][0] if has_difference else available
