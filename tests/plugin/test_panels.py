@@ -69,7 +69,7 @@ def make_button():
         app.until(lambda panel=panel, name=name: panel.message.text().startswith(f"Plugin {name}: its panel could not"))
     panel = look_at(app, "plugin:slot")
     app.until(lambda: panel.widget)
-    app.click(panel.findChild(QPushButton))
+    panel.findChild(QPushButton).animateClick()  # PySide 6.8.0 would raise the error here after a direct click.
     app.until(lambda: len(problems(app)) == 6)
     causes = {
         "exits": "could not be built: it called sys.exit",
