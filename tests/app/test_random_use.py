@@ -17,7 +17,7 @@ def test_random_use(tmp_path, fresh_settings, seed, count):
     command = [sys.executable, "-m", "tests.support.random_user", str(seed), str(count), tmp_path]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=200 + count / 4)
     logged = "".join(path.read_text() for path in fresh_settings.rglob("errors.log"))
-    assert (done.returncode, done.stderr, logged) == (0, "", "")
+    assert (done.returncode, done.stderr, logged) == (0, "", ""), done.stderr + logged
     counts = json.loads(done.stdout)
     assert counts["actions"] >= count and min(counts["while loading"], counts["on drawn charts"]) > count / 100
     assert unused_panels(counts) == []

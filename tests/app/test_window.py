@@ -339,3 +339,12 @@ def test_the_list_of_runs_ends_with_a_whole_column(start, tmp_path, count):
     ends = [table.columnViewportPosition(column) + table.columnWidth(column) for column in range(3)]
     assert table.verticalScrollBar().isVisible() == (count == 40)
     assert min(abs(end - table.viewport().width()) for end in ends) <= 2
+
+
+def test_a_chart_with_no_room_is_drawn_without_complaint(app, logs, qtlog):
+    app.drop(logs)
+    chart = app.grid.charts["a/x"]
+    chart.setFixedSize(300, 0)
+    chart.redraw()
+    app.settle()
+    assert [record.message for record in qtlog.records if "QPainter" in record.message] == []

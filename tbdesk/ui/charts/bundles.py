@@ -11,6 +11,7 @@ from PySide6.QtGui import QImage, QPainter
 from tbdesk.charts.figure import Figure, Layer
 from tbdesk.charts.scale import Frame
 from tbdesk.model.pausing import Pausable
+from tbdesk.ui.charts.images import paintable_image
 from tbdesk.ui.charts.pens import PaintStyle, paint_shape
 
 _MIN_LAYERS = 100
@@ -104,7 +105,7 @@ def _paint_bundle(
 ) -> Pausable[_PaintedBundle]:
     images: list[QImage | None] = []
     for stage in ([layer.background for layer in layers], [layer.shapes for layer in layers]):
-        image = QImage(area.size(), QImage.Format.Format_ARGB32_Premultiplied)
+        image = paintable_image(area.size(), QImage.Format.Format_ARGB32_Premultiplied)
         image.setDevicePixelRatio(paint_style.density)
         image.fill(Qt.GlobalColor.transparent)
         is_empty = True

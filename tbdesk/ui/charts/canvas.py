@@ -16,6 +16,7 @@ from tbdesk.model.math_text import formatted
 from tbdesk.model.pausing import Pausable, finish
 from tbdesk.ui.charts.bundles import LayerBundles
 from tbdesk.ui.charts.group import ChartGroup
+from tbdesk.ui.charts.images import paintable_image
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget, paint_shape
 from tbdesk.ui.charts.plot import paint_plot
 from tbdesk.ui.charts.scheduler import PaintPriority
@@ -137,7 +138,7 @@ class Canvas(GraphicsView):
         if not (new_data and figure == self.figure):
             keeps_y = new_data and view.x.is_set and not (figure.y.names or (self.figure and self.figure.scene))
             fixed_frame = self.frame if keeps_y else None
-            picture = QImage(self.size() * paint_style.density, QImage.Format.Format_RGB32)
+            picture = paintable_image(self.size() * paint_style.density, QImage.Format.Format_RGB32)
             picture.setDevicePixelRatio(paint_style.density)
             picture.fill(QColor(paint_style.theme.card))
             area = QRectF(self.rect()).adjusted(10, self.title_height - 3, -10, -8)

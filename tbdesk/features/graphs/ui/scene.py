@@ -11,6 +11,7 @@ from tbdesk.features.graphs.ui.painter import DiagramPainter
 from tbdesk.model.pausing import Pausable
 from tbdesk.series.reduction import Floats
 from tbdesk.ui.charts.camera_chart import scene_projection
+from tbdesk.ui.charts.images import paintable_image
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.workspace.charts import ChartView
 
@@ -83,7 +84,7 @@ class GraphScene:
     ) -> Pausable[None]:
         theme = paint_style.theme
         if self._minimap is None or self._minimap[:2] != (paint_style, minimap.size()):
-            image = QImage((minimap.size() * paint_style.density).toSize(), QImage.Format.Format_RGB32)
+            image = paintable_image((minimap.size() * paint_style.density).toSize(), QImage.Format.Format_RGB32)
             image.setDevicePixelRatio(paint_style.density)
             image.fill(QColor(theme.card))
             with QPainter(image) as small:

@@ -13,6 +13,7 @@ from tbdesk.formats.events.media import images_at
 from tbdesk.model.media import MediaError, MediaPoint
 from tbdesk.model.pausing import Pausable
 from tbdesk.model.text import counted, printable
+from tbdesk.ui.charts.images import paintable_image
 from tbdesk.ui.charts.pens import PaintStyle, PaintTarget
 from tbdesk.ui.charts.placeholder import Placeholder, error_message_for, scene_figure
 from tbdesk.workspace.charts import ChartView
@@ -93,7 +94,7 @@ class Tiles:
             if paint_style.target is PaintTarget.SCREEN:
                 _draw(painter, place, image, source, paint_style.density)
             else:  # Viewers of SVG and PDF would blur the pixels, so they are enlarged here.
-                enlarged = QImage(
+                enlarged = paintable_image(
                     (place.size() * paint_style.density).toSize(), QImage.Format.Format_ARGB32_Premultiplied
                 )
                 enlarged.fill(0)
