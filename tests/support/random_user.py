@@ -53,6 +53,7 @@ printed/crashed ranks/straggler layers"""
 """Together they give every panel data."""
 POINTER_KEYS = "Left Right Up Down Ctrl+Left Ctrl+Right Ctrl+Up Ctrl+Down Home End Space Space Return + Esc"
 MAX_EXTRA_ROUNDS = 8
+LONG_RUN = 1000  # Only a run of this many actions goes on until it has used every panel, which may take minutes.
 PATIENCE_SECONDS = 5
 KEYS = """F Esc Up Down Left Right + - Shift+Left Tab Home End PgDown Return Space Del F2 F3 Shift+F3 F5 Ctrl+0 Ctrl+A
 Ctrl+C Ctrl+E Ctrl+F Ctrl+G Ctrl+K Ctrl+N Ctrl+S Ctrl+Tab Ctrl+Z Ctrl+Shift+Z P Shift+F10"""
@@ -84,6 +85,7 @@ class User:
         self.sources = [str(self.growing.parent), *(str(DATA / name) for name in SOURCES.split())]
         self.waits_until = None
         self.window, self.chosen_panel, self.turns, self.extra_rounds = None, None, Counter(), 0
+        self.max_extra_rounds = MAX_EXTRA_ROUNDS if count >= LONG_RUN else 0
         self.actions = [self.press, self.point, self.use_control] * 5 + [self.type, self.pick_row, self.turn] * 2
         self.actions += [self.use_menu, self.ask_for_menu, self.rearrange, self.open_or_close, self.write_on]
         self.actions += [self.point_by_keys] * 2
@@ -104,7 +106,7 @@ class User:
         if self.waits_until and self.left:
             self.use_panel_once_it_has_data()
             return
-        if self.left == 1 and unused_panels(self.tally) and self.extra_rounds < MAX_EXTRA_ROUNDS:
+        if self.left == 1 and unused_panels(self.tally) and self.extra_rounds < self.max_extra_rounds:
             self.left = 150  # What is there depends on timing, so it goes on until it has been everywhere.
             self.extra_rounds += 1
         self.left -= 1
