@@ -59,6 +59,10 @@ def test_the_verdicts_agree_with_the_bars_and_with_each_other(app, tmp_path):
     app.until(lambda: trace.charts)
     assert trace.verdict.headline.text() == "Communication takes long, but rank 3 is the straggler"
     assert "start with the Ranks panel" in trace.verdict.evidence.text()
+    app.answer_file_dialog(picture := tmp_path / "trace.svg")
+    app.click(trace.save)
+    app.until(picture.exists)
+    assert "rank 3 is the straggler" in picture.read_text() and "is the bottleneck" not in picture.read_text()
 
     app.drop(DATA / "minddata/slow-source")
     app.until(lambda: app.panel("pipeline"))

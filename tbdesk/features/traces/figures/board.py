@@ -47,6 +47,11 @@ def caveat_text(trace: Trace) -> str:
     return "; ".join(messages[:3]) + ("; …" if len(messages) > 3 else "")
 
 
+def picture_verdict(trace: Trace, headline: str, evidence: str) -> str:
+    caveat = caveat_text(trace)
+    return f"{headline}. {evidence}" + (f" Note: {caveat}." if caveat else "")
+
+
 def trace_board(trace: Trace, highlight: SpanHighlight, layout: RowLayout | None = None) -> Board:
     def timeline(view: ChartView) -> Pausable[Figure]:
         yield
@@ -75,6 +80,6 @@ def trace_board(trace: Trace, highlight: SpanHighlight, layout: RowLayout | None
             Section("Step time", {STEPS: partial(steps_figure, trace)}, SectionLayout(1, 200, 260), None),
             Section("Memory and counters", counter_charts, SectionLayout(2, 200, 260), AXIS),
         ],
-        verdict=". ".join(verdict_text(trace)) + (f" Note: {caveat}." if (caveat := caveat_text(trace)) else ""),
+        verdict=picture_verdict(trace, *verdict_text(trace)),
         timeline=TITLE,
     )

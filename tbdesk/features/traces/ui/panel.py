@@ -12,7 +12,7 @@ from tbdesk.features.traces.analysis.flows import arrows_of
 from tbdesk.features.traces.analysis.steps import steps_of
 from tbdesk.features.traces.analysis.trace import Trace
 from tbdesk.features.traces.figures.aligned_ranks import AlignedRanks, run_with, stored_ranks
-from tbdesk.features.traces.figures.board import caveat_text, trace_board, verdict_text
+from tbdesk.features.traces.figures.board import caveat_text, picture_verdict, trace_board, verdict_text
 from tbdesk.features.traces.figures.line_charts import AXIS
 from tbdesk.features.traces.figures.rows import RowLayout
 from tbdesk.features.traces.figures.step_bars import STEPS
@@ -123,6 +123,7 @@ class TracePanel(BoardPanel):
         if not (self._trace and self.rows.layout):
             return super().contents(keys)
         board = trace_board(self._trace, self.highlight, self.rows.layout.for_picture())
+        board = board._replace(verdict=picture_verdict(self._trace, *self._verdict_of(self._trace)))
         return board_contents(board, keys, self.group.view)
 
     def data_writer(self, keys: list[str]) -> DataWriter:
@@ -174,13 +175,19 @@ class TracePanel(BoardPanel):
             if destination[0] is trace:
                 self._go_to(destination[1])
 
-    def _show_verdict(self) -> None:
-        name, trace, ranks = self.state.name, self.state.trace, self.context.shared(RanksState)
-        if trace is None:
-            return
+    def _verdict_of(self, trace: Trace) -> tuple[str, str]:
+        """Returns the headline and the evidence, with what the other ranks show."""
+        name, ranks = self.state.name, self.context.shared(RanksState)
         headline, evidence = verdict_text(trace)
         if ranks.has_ranks and self.state.files[name].rank is not None:
-            headline, evidence = pointing_to_ranks(headline, evidence, run_with(name, ranks.runs.values()), name)
+            return pointing_to_ranks(headline, evidence, run_with(name, ranks.runs.values()), name)
+        return headline, evidence
+
+    def _show_verdict(self) -> None:
+        name, trace = self.state.name, self.state.trace
+        if trace is None:
+            return
+        headline, evidence = self._verdict_of(trace)
         headline = naming_log(headline, trace_label(name, None), self.context.snapshot)
         caveat = caveat_text(trace)
         self.verdict.say(headline, evidence, f"{name}: {caveat}" if caveat else "")
