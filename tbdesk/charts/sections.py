@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
 
-from tbdesk.model.text import natural_key
+from tbdesk.model.text import name_words, natural_key
 
 Arrangement = list[tuple[str, list[str]]]
 
@@ -22,7 +22,10 @@ class _Interest(IntEnum):
     COUNTER = 5
 
 
-_SPLITS = {"train": 1, **dict.fromkeys(("val", "valid", "validation", "eval", "test"), 2)}
+_SPLIT_SECTIONS = ("train", "val", "valid", "validation", "eval", "test")
+# The order of sections that are equally interesting.
+_SECTION_ORDER = dict.fromkeys(_SPLIT_SECTIONS, 2) | {"": 0, "train": 1}
+_OTHER_SECTIONS = 3
 _SPLIT = "(?:train|training|val|valid|validation|eval|test|total)"
 # Each pattern is searched for in the tag's words, which are in lower case and have one space between them.
 _PATTERNS = {
@@ -32,7 +35,6 @@ _PATTERNS = {
     _Interest.PART_OF_LOSS: r"\bloss(?:es)?\b",
     _Interest.QUALITY: r"\b(?:acc|accuracy|auc|bleu|error|m ?ap|perplexity|ppl|precision|recall|success|top|wer)\b",
 }
-_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 def sections(tags: Iterable[str]) -> Arrangement:
@@ -45,7 +47,7 @@ def sections(tags: Iterable[str]) -> Arrangement:
 
 @lru_cache(maxsize=1 << 16)
 def _tag_key(tag: str) -> tuple[_Interest, tuple[str, str]]:
-    return _interest_in(" ".join(_WORD.findall(tag)).lower()), natural_key(tag)
+    return _interest_in(" ".join(name_words(tag))), natural_key(tag)
 
 
 @lru_cache(maxsize=1 << 12)  # Thousands of tags often differ only in their numbers.
@@ -56,8 +58,7 @@ def _interest_in(words: str) -> _Interest:
 def _section_key(name: str, tags: list[str]) -> tuple[bool, _Interest, int, tuple[str, str]]:
     """A section is placed by its first tag. Those of the training and validation data come no later than the loss."""
     interest, _ = _tag_key(tags[0])
-    split = _SPLITS.get(name.lower())
-    if split and interest is not _Interest.COUNTER:
+    if name.lower() in _SPLIT_SECTIONS and interest is not _Interest.COUNTER:
         interest = min(interest, _Interest.LOSS)
     has_single_points = name == "hparam"  # `add_hparams` logs one point for each run.
-    return has_single_points, interest, split or (3 if name else 0), natural_key(name)
+    return has_single_points, interest, _SECTION_ORDER.get(name.lower(), _OTHER_SECTIONS), natural_key(name)
