@@ -31,8 +31,11 @@ class PanelFinder(QObject):
         self._runner = LatestTaskRunner(self)
         self._is_launch = not self._first.widget.is_imported
         self._lock = threading.Lock()
+        """Keeps the loader's thread and the task that ends the wait from preparing at the same time."""
         self._partly_prepared: Snapshot | None = None
+        """The latest snapshot for which only Scalars and the side panels were prepared."""
         self.others_wait = False
+        """Whether the other panels are still held back. It is set under the lock, and the GUI thread only reads it."""
 
     def expect(self, name: str) -> None:
         """Call before opening a workspace that has this panel in front. If it is not the first, no panel waits."""
