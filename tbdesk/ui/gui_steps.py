@@ -3,10 +3,10 @@
 import math
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
+from PySide6.QtCore import QObject, QTimer
 
+from tbdesk.ui.gui_calls import gui_calls
 from tbdesk.ui.worker_name import WORKER_NAME
 
 _SECONDS_BETWEEN_QUESTIONS = 0.006
@@ -48,8 +48,6 @@ class GuiBackpressure(QObject):
     `os.stat` or of small NumPy calls, takes it back before the GUI thread wakes, and Python never makes it give way.
     """
 
-    _asked = Signal()
-
     def __init__(self, parent: QObject, late_seconds: float = 0.004, blocked_seconds: float = 0.3) -> None:
         super().__init__(parent)
         self.late_seconds = late_seconds
@@ -58,7 +56,7 @@ class GuiBackpressure(QObject):
         """After this long without an answer, the GUI thread counts as blocked, and other threads stop waiting."""
         self._asked_at = math.inf
         self._next_question_at = 0.0
-        self._asked.connect(self._answer, Qt.ConnectionType.QueuedConnection)
+        self._gui_calls = gui_calls()
 
     def stop(self) -> None:
         """From now on, no thread waits."""
@@ -69,11 +67,9 @@ class GuiBackpressure(QObject):
         now = time.monotonic()
         if now >= self._next_question_at:
             self._asked_at, self._next_question_at = now, math.inf
-            with suppress(RuntimeError):  # This object was deleted with its parent.
-                self._asked.emit()
+            self._gui_calls.request(self, self._answer)
         while self.late_seconds < time.monotonic() - self._asked_at < self.blocked_seconds:
             time.sleep(_WAIT_SECONDS)
 
-    @Slot()
     def _answer(self) -> None:
         self._asked_at, self._next_question_at = math.inf, time.monotonic() + _SECONDS_BETWEEN_QUESTIONS

@@ -3,14 +3,14 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal, Slot
+from PySide6.QtCore import QObject
 
 from tbdesk.loading.workers import WorkerPool
 from tbdesk.model.pacing import giving_way
+from tbdesk.ui.gui_calls import gui_calls
 from tbdesk.ui.gui_steps import GuiBackpressure
 
 T = TypeVar("T")
@@ -20,8 +20,6 @@ _MIN_PROCESSOR_SECONDS = 0.01  # If the process uses less than this during a tim
 class TaskQueue(QObject):
     """Runs one task at a time, in order."""
 
-    _call = Signal(object)
-
     def __init__(self, parent: QObject, timeout_seconds: float = 3.0) -> None:
         super().__init__(parent)
         self.timeout_seconds = timeout_seconds
@@ -29,7 +27,7 @@ class TaskQueue(QObject):
         self._thread = WorkerPool("tbdesk-task", 1)
         self._is_finished = False
         self._backpressure = GuiBackpressure(self)
-        self._call.connect(self._run_here, Qt.ConnectionType.QueuedConnection)
+        self._gui_calls = gui_calls()
 
     def run(self, work: Callable[[], T], done: Callable[[T], object], failed: Callable[[Exception], object]) -> None:
         """Call this on the GUI thread, where `done` or `failed` is called too."""
@@ -48,8 +46,7 @@ class TaskQueue(QObject):
 
     def call(self, function: Callable[[], object]) -> None:
         """Any thread may call this, to have `function` run on the GUI thread."""
-        with suppress(RuntimeError):  # The queue was deleted with its parent.
-            self._call.emit(function)
+        self._gui_calls.request(self, function)
 
     def finish(self) -> None:
         """Waits for all tasks, so that a picture saved just before quitting is not lost. Gives up if a task hangs."""
@@ -64,7 +61,3 @@ class TaskQueue(QObject):
             before, processor_seconds = processor_seconds, time.process_time()
             if processor_seconds - before <= _MIN_PROCESSOR_SECONDS:
                 break
-
-    @Slot(object)
-    def _run_here(self, function: Callable[[], object]) -> None:
-        function()
