@@ -3,7 +3,7 @@
 from concurrent.futures import InvalidStateError
 from contextlib import suppress
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from tbdesk.model.text import printable
@@ -11,6 +11,7 @@ from tbdesk.storage.remote import askpass
 from tbdesk.storage.remote.askpass import Prompt, PromptKind
 from tbdesk.ui import widgets
 from tbdesk.ui.escape import close_on_escape
+from tbdesk.ui.gui_calls import gui_calls
 
 _BUTTON_TEXTS = {PromptKind.SECRET: "Log In", PromptKind.CONSENT: "Yes", PromptKind.NOTICE: "OK"}
 _MAX_LINES = 30
@@ -20,16 +21,19 @@ _MAX_LINE_LENGTH = 300
 class Logins(QObject):
     """Opens a dialog on the GUI thread for each prompt, until `end` is called."""
 
-    _asked = Signal(object)
-
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
-        self._asked.connect(lambda prompt: LoginDialog(prompt, window).show(), Qt.ConnectionType.QueuedConnection)
-        askpass.show = self._asked.emit
+        self._window = window
+        self._gui_calls = gui_calls()
+        askpass.show = self._ask
 
     def end(self) -> None:
-        if askpass.show == self._asked.emit:
+        if askpass.show == self._ask:
             askpass.show = None
+
+    def _ask(self, prompt: Prompt) -> None:
+        """Any thread may call this."""
+        self._gui_calls.request(self, lambda: LoginDialog(prompt, self._window).show())
 
 
 class LoginDialog(QDialog):

@@ -4,14 +4,15 @@ import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Hashable, Sequence
-from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from tbdesk.charts.figure import Figure
 from tbdesk.model.problem import reason
 from tbdesk.ui.charts.placeholder import Placeholder, scene_figure
+from tbdesk.ui.gui_calls import gui_calls
 from tbdesk.ui.worker_name import WORKER_NAME
 
 _CACHE_BYTES = 96 << 20
@@ -37,7 +38,6 @@ class MediaFetcher(QObject):
 
     arrived = Signal(str)
     """Emitted with an owner when its own request has been loaded, as opposed to one that it asked for `ahead`."""
-    _done = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -53,7 +53,7 @@ class MediaFetcher(QObject):
         """The owners whose requests are loading. There are several only while a source hangs, so others still load."""
         self._stuck_timer = QTimer(self, singleShot=True, interval=_STUCK_MILLISECONDS)
         self._stuck_timer.timeout.connect(self._start_next)
-        self._done.connect(self._on_loaded, Qt.ConnectionType.QueuedConnection)
+        self._gui_calls = gui_calls()
 
     def get(self, owner: str, request: MediaRequest, ahead: Sequence[MediaRequest] = ()) -> LoadedMedia | None:
         """Returns the result, or the owner's previous result while this one loads. `ahead` is loaded when idle."""
@@ -107,8 +107,7 @@ class MediaFetcher(QObject):
                 loaded = LoadedMedia(lambda step, options: figure)
                 if not isinstance(error, MemoryError):
                     sys.excepthook(type(error), error, error.__traceback__)
-            with suppress(RuntimeError):  # The window has been closed.
-                self._done.emit((owner, request.key, loaded))
+            self._gui_calls.request(self, partial(self._on_loaded, owner, request.key, loaded))
 
         self.idle = False
         self._loading.add(owner)
@@ -119,9 +118,7 @@ class MediaFetcher(QObject):
         # The lambda keeps the thread alive: Qt holds no reference to the object of a bound method.
         QTimer.singleShot(0 if self._cache else 50, self, lambda: thread.start())
 
-    @Slot(object)
-    def _on_loaded(self, result: tuple[str | None, Hashable, LoadedMedia]) -> None:
-        owner, key, loaded = result
+    def _on_loaded(self, owner: str | None, key: Hashable, loaded: LoadedMedia) -> None:
         self._loading.discard(owner)
         self._stuck_timer.stop()
         self.idle = not self._loading

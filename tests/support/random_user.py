@@ -5,6 +5,7 @@ python -m tests.support.random_user SEED ACTIONS FOLDER
 
 import faulthandler
 import json
+import math
 import random
 import sys
 import time
@@ -55,6 +56,7 @@ POINTER_KEYS = "Left Right Up Down Ctrl+Left Ctrl+Right Ctrl+Up Ctrl+Down Home E
 MAX_EXTRA_ROUNDS = 8
 LONG_RUN = 1000  # Only a run of this many actions goes on until it has used every panel, which may take minutes.
 PATIENCE_SECONDS = 5
+MAX_WAITS = 2  # For one panel in a short run. Random choices can leave a panel empty for good.
 KEYS = """F Esc Up Down Left Right + - Shift+Left Tab Home End PgDown Return Space Del F2 F3 Shift+F3 F5 Ctrl+0 Ctrl+A
 Ctrl+C Ctrl+E Ctrl+F Ctrl+G Ctrl+K Ctrl+N Ctrl+S Ctrl+Tab Ctrl+Z Ctrl+Shift+Z P Shift+F10"""
 TEXTS = [*HOSTILE[:4], *[""] * 6, "a", "loss", "run-0", "(", "[a-", "lr < 0.1", "nan", "-1", "0", "3", "1e999", ".*"]
@@ -85,6 +87,7 @@ class User:
         self.sources = [str(self.growing.parent), *(str(DATA / name) for name in SOURCES.split())]
         self.waits_until = None
         self.window, self.chosen_panel, self.turns, self.extra_rounds = None, None, Counter(), 0
+        self.max_waits = math.inf if count >= LONG_RUN else MAX_WAITS
         self.max_extra_rounds = MAX_EXTRA_ROUNDS if count >= LONG_RUN else 0
         self.actions = [self.press, self.point, self.use_control] * 5 + [self.type, self.pick_row, self.turn] * 2
         self.actions += [self.use_menu, self.ask_for_menu, self.rearrange, self.open_or_close, self.write_on]
@@ -127,6 +130,8 @@ class User:
                 action()
         elif time.monotonic() > self.waits_until:
             self.waits_until = None
+        else:  # A source that has just loaded brings its own panel forward.
+            self.window.docks.bring_forward(self.chosen_panel.parentWidget().kind.name)
 
     def answer(self, above):
         self.tally["in menus and dialogs"] += 1
@@ -239,7 +244,9 @@ class User:
             self.turns[name] += 1
             self.window.docks.bring_forward(name)
             self.chosen_panel = self.window.docks.panel(name)
-            if not self.tally[f"used {name}"]:
+            if not self.tally[f"used {name}"] and self.turns[name] <= self.max_waits:
+                # A panel that was made to float before it was ever shown is too small to show a chart.
+                self.chosen_panel.parentWidget().setFloating(False)
                 self.waits_until = time.monotonic() + PATIENCE_SECONDS
             if self.waits_until or self.rng.random() < 0.3:
                 self.show_everything()
