@@ -15,6 +15,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
+from tbdesk.app.handler_errors import remove_placeholder
 from tbdesk.model.problem import Problem
 from tbdesk.model.text import encodable, printable
 from tbdesk.plugin.installed import InstalledPlugin, loaded_plugins
@@ -58,15 +59,18 @@ class ErrorDialog(QDialog):
 
 def show_failed_start(error: Exception) -> None:
     """Waits until the dialog is closed. An app that was double-clicked has no terminal to print to."""
-    report = error_log.record(error)
-    _print(report)
+    report = _record(error)
     if QApplication.platformName() != "offscreen":
         ErrorDialog(None, report, "The window could not be opened. Your logs and workspaces are unchanged.").exec()
 
 
-def _print(report: error_log.ErrorReport) -> None:
+def _record(error: BaseException) -> error_log.ErrorReport:
+    """Logs the error and prints one line about it."""
+    remove_placeholder(error)
+    report = error_log.record(error)
     with suppress(OSError):  # The terminal may have been closed.
         print(f"tbdesk: unexpected error: {printable(report.summary)}", file=sys.stderr, flush=True)
+    return report
 
 
 def _plugin_to_blame(error: BaseException) -> InstalledPlugin | None:
@@ -107,9 +111,7 @@ class ErrorReporter(QObject):
         if origin in self._seen_origins:
             return
         self._seen_origins.add(origin)
-        report = error_log.record(error)
-        _print(report)
-        self._reported.emit(report)
+        self._reported.emit(_record(error))
 
     def _list_problem(self, problem: Problem) -> None:
         """Only the latest is listed, as the message may differ each time."""

@@ -23,6 +23,22 @@ QTimer(running, interval=50, timeout=quit_once_open).start()
 application.run_window([])
 print("opened")
 """
+BROKEN_HANDLER = """
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
+from tbdesk.app import application
+
+class Broken(QWidget):
+    def showEvent(self, event):
+        1 / 0
+
+running = application.start()
+broken = Broken()
+QTimer.singleShot(0, lambda: broken.show())
+QTimer.singleShot(200, running.closeAllWindows)
+application.run_window([])
+print("went on")
+"""
 BROKEN_OUTPUT = """
 import io, sys, tbdesk.cli
 
@@ -56,3 +72,10 @@ def test_an_unexpected_error_is_one_line_and_a_log(fresh_settings):
     (log,) = fresh_settings.rglob("errors.log")
     assert done.returncode == 1 and "Traceback" in log.read_text()
     assert done.stderr == f"tbdesk: unexpected error: ZeroDivisionError: division by zero; the details are in {log}\n"
+
+
+def test_a_built_in_error_in_an_event_handler_is_logged_and_is_no_crash(fresh_settings):
+    done = python(BROKEN_HANDLER)
+    assert (done.returncode, done.stdout) == (0, "went on\n")
+    (log,) = fresh_settings.rglob("errors.log")
+    assert "ZeroDivisionError" in log.read_text() and "Placeholder" not in log.read_text()
