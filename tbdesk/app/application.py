@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 from tbdesk.app.errors import ErrorReporter, show_failed_start
 from tbdesk.app.file_manager import FinderFiles, WindowOffers
 from tbdesk.app.garbage import FullCollector
+from tbdesk.app.handler_errors import run_protected
 from tbdesk.app.window import MainWindow
 from tbdesk.model.load_rules import LoadRules
 from tbdesk.plugin import installed
@@ -21,6 +22,8 @@ from tbdesk.ui.theme import choose_font, icon
 
 APP_ID = "org.tbdesk.tbdesk"
 _LISTEN_AFTER_MILLISECONDS = 500  # By then the window is drawn, so listening does not slow the start.
+_SAVE_AFTER_SECONDS = 1.0  # Saving the recent paths and the workspace imports libraries, which delays the first charts.
+_HEAD_START_SECONDS = 0.5  # Reading other logs, such as tables of jobs, delays the first charts too.
 
 
 class Application(QApplication):
@@ -81,6 +84,10 @@ def run_window(
     options: Mapping[str, object] = {},
     uses_cache: bool = True,
 ) -> int:
+    return run_protected(lambda: _run_window(paths, demo, rules or LoadRules(), options, uses_cache))
+
+
+def _run_window(paths: list[str], demo: bool, rules: LoadRules, options: Mapping[str, object], uses_cache: bool) -> int:
     application = start()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would not run until the next event.
     try:
@@ -95,9 +102,13 @@ def run_window(
     if sys.platform != "darwin":
         QTimer.singleShot(_LISTEN_AFTER_MILLISECONDS, window, WindowOffers(window).listen)
     installed.may_load.clear()
+    if paths and not demo:
+        window.workbench.tasks.pause(_SAVE_AFTER_SECONDS)
     try:
-        window.workspaces.start_with(rules or LoadRules(), options)
+        window.workspaces.start_with(rules, options)
         window.open(paths)
+        if paths and window.docks.front in ("", "scalars"):
+            window.workbench.session.give_runs_a_head_start(_HEAD_START_SECONDS)
         if demo:
             window.open_demo()
         elif not paths and sys.platform == "darwin":

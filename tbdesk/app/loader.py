@@ -99,7 +99,7 @@ class Loader(QThread):
                     release_at = now + 0.5  # By then the window has released the data of the closed source.
                 previous_bytes = snapshot.bytes_found
                 # The first data is worth showing at once.
-                next_publication = now + (_PUBLISH_SECONDS if snapshot.bytes_read else _PUBLISH_SECONDS / 5)
+                next_publication = now + (_PUBLISH_SECONDS if _has_first_data(snapshot) else _PUBLISH_SECONDS / 5)
                 self._has_undelivered = True
                 self._published.emit(snapshot)
                 del snapshot
@@ -132,3 +132,8 @@ class Loader(QThread):
         self._paused_until = now + pause
         self._delivered_datasets = None
         self._has_undelivered = False
+
+
+def _has_first_data(snapshot: Snapshot) -> bool:
+    """A file that is only listed, such as a trace, counts as read before the runs beside it have a point."""
+    return any(run.points for run in snapshot.runs) if snapshot.runs else snapshot.bytes_read > 0

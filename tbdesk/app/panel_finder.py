@@ -76,6 +76,8 @@ class PanelFinder(QObject):
                 with suppress(Exception):
                     feature.prepare(snapshot)
         names = {name for name in self._names_with_data(snapshot) if only is None or name in only}
+        if only:  # Runs have been found, so Scalars is imported while their first points are read.
+            names.add(self._first.name)
         parts: list[Lazy] = [panel.widget for panel in self._panels if panel.name in names]
         parts += [section.source for section in self._sections if section.panel in names]
         for part in paced(parts, at_once=1):

@@ -149,7 +149,9 @@ def _first_points(overview: Overview) -> LineColumns | None:
     if overview.backward_steps >= MAX_STRETCHES:
         points = points.by_x()
     starts = np.arange(0, len(points.x), -(-len(points.x) // _FIRST_BINS))
-    return points.at(thinned(points.lines, np.union1d(starts, points.backward_steps())))
+    if len(backward := points.backward_steps()):  # The first call of `union1d` takes 15 ms, for its imports.
+        starts = np.union1d(starts, backward)
+    return points.at(thinned(points.lines, starts))
 
 
 def _in_bins(points: LineColumns, edges: Floats, is_sorted: bool) -> LineColumns:

@@ -12,6 +12,7 @@ from tbdesk.formats.run_parts import RUNS
 from tbdesk.loading.datasets import run_folder
 from tbdesk.loading.explaining import failure
 from tbdesk.loading.found import FoundFile, Inventory
+from tbdesk.loading.head_start import HeadStart
 from tbdesk.loading.polling import retry_delay
 from tbdesk.loading.pools import Heartbeat, WorkerPools
 from tbdesk.loading.state import LIVE_SECONDS, OpenClaim, OpenSource
@@ -46,6 +47,7 @@ class ClaimTracker:
         """Counts the claims that were made."""
         self.has_recovered = False
         """A claim that failed has now been read. Others may have failed for the same reason."""
+        self.head_start = HeadStart()
         self._pools = pools
         self._get_answers = get_answers
         self._timing = timing
@@ -156,6 +158,11 @@ class ClaimTracker:
                 self._to_retry.discard(claim)
                 self.growing.discard(claim)
 
+    def end_head_start(self) -> None:
+        for claim in self.head_start.end():
+            if self.by_key.get(claim.key) is claim:
+                self._read(claim)
+
     def mark_retries_stale(self) -> None:
         for claim in self._to_retry:
             claim.stale = True
@@ -183,6 +190,8 @@ class ClaimTracker:
         if not claim.stale or not claim.wanted or claim in self._reading or claim.is_only_listed:
             return
         if claim.source.lacks_memory and not claim.claim.on_demand:
+            return
+        if self.head_start.holds_back(claim):
             return
         claim.stale = claim.has_new_files = False
         work = partial(self._read_in_worker, claim, claim.cursor, claim.files)

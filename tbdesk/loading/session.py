@@ -98,6 +98,10 @@ class Session:
         """Reads the files of these runs before all others, in place of those that were preferred before."""
         self._inbox.put(partial(self._claims.prefer, frozenset(dataset_keys)))
 
+    def give_runs_a_head_start(self, seconds: float) -> None:
+        """Once the next run is found, other logs wait this long, unless the runs have no points."""
+        self._inbox.put(partial(self._claims.head_start.allow, seconds))
+
     def wake(self) -> None:
         """Makes `advance` return."""
         self._inbox.put(lambda: None)
@@ -108,6 +112,7 @@ class Session:
         """Waits up to `timeout` for a command or a worker's result, and handles all that have arrived."""
         if self._following and self._sources:
             timeout = min(timeout, max(0.0, self._next_tick - time.monotonic()))
+        timeout = min(timeout, self._claims.head_start.seconds_left)
         if self._claims.backlog > _LONG_BACKLOG and self._inbox.empty():
             time.sleep(min(timeout, _GATHER_SECONDS))
         with suppress(Empty):
@@ -115,6 +120,8 @@ class Session:
             handle()
         for _ in paced(range(self._inbox.qsize())):
             self._inbox.get()()
+        if not self._claims.head_start.seconds_left:
+            self._claims.end_head_start()
         self._pools.start_threads_if_needed()
         if time.monotonic() >= self._next_tick or self._claims.has_recovered:
             self._claims.has_recovered = False
@@ -147,7 +154,14 @@ class Session:
                 source_claims = (claims[found.claim_key] for found in source.files.values())
                 source.loaded = all(claim.read_through or claim.claim.on_demand for claim in source_claims)
         self.changed = self._claims.changed = False
-        return self._snapshot_builder.snapshot(list(self._sources.values()), self._claims, self._rules)
+        snapshot = self._snapshot_builder.snapshot(list(self._sources.values()), self._claims, self._rules)
+        if (
+            self._claims.head_start.waiting
+            and not self._claims.backlog
+            and not any(run.points for run in snapshot.runs)
+        ):
+            self._claims.end_head_start()
+        return snapshot
 
     def shut_down(self) -> None:
         """Tells the workers to stop, without waiting for them."""

@@ -25,7 +25,7 @@ class TaskQueue(QObject):
         self.timeout_seconds = timeout_seconds
         """How long `finish` waits for a task that uses no processor time."""
         self._thread = WorkerPool("tbdesk-task", 1)
-        self._is_finished = False
+        self._finishing = threading.Event()
         self._backpressure = GuiBackpressure(self)
         self._gui_calls = gui_calls()
 
@@ -41,8 +41,16 @@ class TaskQueue(QObject):
             else:
                 self.call(partial(done, result))
 
-        if not self._is_finished:  # A timer may still fire while the window closes.
+        if not self._finishing.is_set():  # A timer may still fire while the window closes.
             self._thread.submit(attempt, "")
+
+    def pause(self, seconds: float) -> None:
+        """The tasks that are added from now on wait this long, or until `finish` is called."""
+
+        def wait() -> None:
+            self._finishing.wait(seconds)
+
+        self._thread.submit(wait, "")
 
     def call(self, function: Callable[[], object]) -> None:
         """Any thread may call this, to have `function` run on the GUI thread."""
@@ -50,9 +58,9 @@ class TaskQueue(QObject):
 
     def finish(self) -> None:
         """Waits for all tasks, so that a picture saved just before quitting is not lost. Gives up if a task hangs."""
-        if self._is_finished:
+        if self._finishing.is_set():
             return
-        self._is_finished = True
+        self._finishing.set()
         self._backpressure.stop()
         all_done = threading.Event()
         self._thread.submit(all_done.set, "")
