@@ -1,7 +1,9 @@
 """`tbdesk [PATH ...]`"""
 
 import argparse
+import builtins
 import gc
+import importlib
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -78,10 +80,18 @@ def start_window_system(alternatives: str = _NO_DISPLAY_HINT) -> None:
     gc.disable()  # Importing makes many objects and no garbage.
     try:
         with explaining_missing_qt():
+            _import_qt_without_its_import_hook()
             from tbdesk.app.application import start
         start(alternatives)
     finally:
         gc.enable()
+
+
+def _import_qt_without_its_import_hook() -> None:
+    """The hook serves `from __feature__ import`. It reads the source of every later module, which takes 60 ms."""
+    plain_import = builtins.__import__
+    importlib.import_module("PySide6")
+    builtins.__import__ = plain_import
 
 
 def run_for_python() -> None:
