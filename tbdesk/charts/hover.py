@@ -36,7 +36,10 @@ def hover_at(figure: Figure, frame: Frame, pixel_x: float, pixel_y: float) -> Ho
     def distance(entry: HoverEntry, value: float) -> float:
         pixel = figure.frame_for(entry.layer, frame).y.pixel(value)
         top, bottom = frame.y.end, frame.y.start
-        dy = bottom - top if math.isnan(pixel) else min(max(pixel, top), bottom) - pixel_y
+        if math.isnan(pixel):  # Its cross is at the top. Anywhere else, a line is more likely meant.
+            dy = 0 if abs(pixel_y - top) <= _MARK_WIDTH else bottom - top
+        else:
+            dy = min(max(pixel, top), bottom) - pixel_y
         return math.hypot(frame.x.pixel(entry.sample.x) - pixel_x, dy)
 
     y = frame.y.value(pixel_y)

@@ -30,14 +30,15 @@ def points_frame(own_columns: Mapping[str, Any], labels: Labels) -> pd.DataFrame
 
 
 def _typed(texts: list[str]) -> Any:
-    """Labels become numbers only if nothing is lost by it, as it would be for `007`."""
+    """Labels become numbers only if nothing is lost by it, as it would be for `007`, or `1.10` beside `1.1`."""
     column = pd.Series([text or None for text in texts])
     if not any(texts) or column.str.match(r"0[0-9]|[0-9]{19}").any():
         return column
     try:
-        return pd.to_numeric(column)
+        numbers = pd.to_numeric(column)
     except ValueError:
         return column
+    return numbers if numbers.nunique(dropna=False) == column.nunique(dropna=False) else column
 
 
 def _coordinate_columns(coordinates: Floats) -> dict[str, Any]:

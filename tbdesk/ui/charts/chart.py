@@ -1,6 +1,7 @@
 """The chart widget: a canvas that handles the mouse, and the pointer that keys move."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 from PySide6.QtCore import QEvent, QMarginsF, QPoint, QPointF, QRectF, Qt, QTimer, Signal
@@ -77,6 +78,8 @@ class Chart(Canvas):
         self._scene_has_mouse = False
         self._step: int | None = None
         """The step of the point or bar under the pointer."""
+        self._undo_click: Callable[[], None] | None = None
+        """It is set if the last click has moved the step of all panels, which a double click must take back."""
         self.menu_point: tuple[str, int] | None = None
         """The key of the line and the step of the point on which the menu was opened."""
         self.buttons: list[QWidget] = []
@@ -255,6 +258,7 @@ class Chart(Canvas):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.pressed.emit()
+        self._undo_click = None
         is_left = event.button() == Qt.MouseButton.LeftButton
         shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
         if is_left and not shifted and (grip := self._grip_at(event.position())):
@@ -295,7 +299,9 @@ class Chart(Canvas):
                 and self._step is not None
                 and any(run.kinds & STEPPED_KINDS or printed_files(run) for run in self.group.context.snapshot.runs)
             ):
-                self.group.context.linked.set_step(self._step)
+                linked = self.group.context.linked
+                self._undo_click = partial(linked.set_step, linked.step)
+                linked.set_step(self._step)
         if drag and box and self.figure and self.figure.is_brushed:
             left, right = drag.frame.x.value(box.left()), drag.frame.x.value(box.right())
             top, bottom = drag.frame.y.value(box.top()), drag.frame.y.value(box.bottom())
@@ -309,6 +315,8 @@ class Chart(Canvas):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
+            if self._undo_click:
+                self._undo_click()
             self.fit()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:

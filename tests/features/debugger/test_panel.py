@@ -113,3 +113,9 @@ def test_the_panel_does_not_widen_a_small_window(start):
     app.drop(DUMPS)
     app.until(lambda: app.panel("debugger") and app.panel("debugger").shown)
     assert app.window.width() == 1100
+
+
+def test_the_verdict_names_its_dump_beside_other_logs(app, opened):
+    app.drop(DUMPS.parent / "keras_fit")
+    panel = opened(DUMPS / "full_tensor")
+    assert panel.verdict.headline.text().startswith(f"{panel.shown.dump.name}: ")

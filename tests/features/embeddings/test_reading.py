@@ -143,6 +143,7 @@ def test_a_path_may_lead_elsewhere_in_the_opened_folder(tmp_path):
         ("a\nb\u2028\nc\n\n\n", {"label": ["a", "b\u2028", "c"]}, ""),
         ("\ufeffw\tn\r\na\t007\r\nb\t2\r\nc\t3", {"w": ["a", "b", "c"], "n": ["007", "2", "3"]}, ""),
         ("Søren\nb\nc\n".encode("utf-16"), {"label": ["Søren", "b", "c"]}, ""),
+        ("1.1\n1.10\n2\n", {"label": ["1.1", "1.10", "2"]}, ""),
         ("word\na\nb\nc\n", {"word": ["a", "b", "c"]}, ""),
         ("a\tx\nb\tx\nc\ty\n", {"column 1": ["a", "b", "c"], "column 2": ["x", "x", "y"]}, ""),
         ("step\tw\n1\ta\n2\tb\n3\tc\n", {"step (2)": [1, 2, 3], "w": ["a", "b", "c"]}, ""),

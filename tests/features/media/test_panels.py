@@ -49,7 +49,10 @@ def test_a_click_on_a_curve_sets_the_step_of_every_panel(app, tmp_path):
     app.drop(tmp_path)
     app.until(lambda: app.panel("text") and app.grid.charts)
     chart = app.grid.charts["loss"]
-    app.click(chart, app.at(chart, 41, 41).toPoint())
+    app.click(chart, place := app.at(chart, 41, 41).toPoint())
+    app.double_click(chart, place)
+    assert app.workbench.linked.step is None
+    app.click(chart, place)
     images = open_panel(app, "images")
     assert [chart.figure.subtitle for chart in images.grid.charts.values()] == ["Step 40 · 4 × 2", "Step 35 · 4 × 2"]
     chart = first_chart(images)

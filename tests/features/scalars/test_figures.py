@@ -146,6 +146,13 @@ def test_hover_gives_logged_values_highest_first_and_finds_a_spike():
     assert (sample.step, sample.value, sample.smoothed) == (50_123, 9, pytest.approx(0.9))
 
 
+def test_pointing_at_a_cross_finds_the_run_that_failed():
+    drawing = Drawing(run_with([5, 5, 5], name="healthy"), run_with([1, np.nan, 1], name="failed"))
+    frame = drawing.frame
+    hovers = [hover_at(drawing.figure, frame, frame.x.pixel(1), y) for y in (frame.box.top + 1, frame.y.pixel(4))]
+    assert [hover.nearest.layer.key for hover in hovers] == ["failed", "healthy"]
+
+
 def test_validation_follows_training_and_single_points_come_last():
     tags = ["hparam/acc", "val/loss", "system/gpu", "train/loss", "lr"]
     assert [name for name, _ in sections(tags)] == ["train", "val", "", "system", "hparam"]

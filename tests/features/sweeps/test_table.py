@@ -15,6 +15,7 @@ from tbdesk import cli
 from tbdesk.features.sweeps.figures import scatter_title
 from tbdesk.features.sweeps.importance.figure import IMPORTANCE
 from tbdesk.ui.metric_chooser import MetricChooser
+from tests.support import wire
 from tests.support.rl_sweep import write_rl_sweep, write_run
 
 BY_ALGO_AND_ENV = ("--group-by", "^(.)/", "--facet-by", "env")
@@ -186,3 +187,10 @@ def test_the_window_shows_copies_and_keeps_the_table(app, table, benchmark_logs,
     scatter = charts.grid.charts[scatter_title(charts.sweep)].figure
     assert scatter.title == "last(acc) against algo"
     assert [text for _, text in scatter.colour_bar.ticks] == ["20", "40", "60", "80", "100", "120"]
+
+
+def test_a_run_that_is_left_out_is_named(tmp_path):
+    wire.write(tmp_path / "kept", wire.scalars(range(3)))
+    wire.write(tmp_path / "other", wire.scalars(range(3), tag="lr"))
+    with pytest.warns(UserWarning, match="left out 1 run without a value for any of these results: other$"):
+        tbdesk.load(tmp_path).table("loss")

@@ -30,7 +30,7 @@ from tbdesk.ui.latest_task import LatestTaskRunner
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.value_chooser import ValueChooser
-from tbdesk.ui.verdict import VerdictBox
+from tbdesk.ui.verdict import VerdictBox, naming_log
 from tbdesk.workspace.charts import ChartView
 
 _MAX_TIMELINE_ROWS = 6
@@ -240,7 +240,9 @@ class DebuggerPanel(BoardPanel):
             return
         history = shown.history
         findings = findings_of(history)
-        self.verdict.say(*wording.verdict(history), " ".join(findings.notes))
+        headline, evidence = wording.verdict(history)
+        headline = naming_log(headline, shown.dump.name, self.context.snapshot)
+        self.verdict.say(headline, evidence, " ".join(findings.notes))
         self.filter.show_alerts(findings.alerts)
         rows = min(_MAX_TIMELINE_ROWS, max(2, len({site.part for site in history.sites})))
         self.grid.setFixedHeight((5 + rows) * self.fontMetrics().height() + 36 + 4 * rows)

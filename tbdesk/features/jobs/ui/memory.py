@@ -17,7 +17,7 @@ from tbdesk.ui.context import PanelContext
 from tbdesk.ui.panels.board_panel import BoardPanel
 from tbdesk.ui.panels.panel import PanelAction, PanelActions
 from tbdesk.ui.panels.refused_filter import RefusalSign, no_match_message
-from tbdesk.ui.verdict import VerdictBox
+from tbdesk.ui.verdict import VerdictBox, naming_log
 
 
 class MemoryPanel(BoardPanel):
@@ -51,7 +51,10 @@ class MemoryPanel(BoardPanel):
             self.show_board(memory_board(traces, snapshots), has_only_grown)
         else:
             self.show_board(Board(empty_message=no_match_message(self.filter.text(), "No file matches the filter.")))
-        self.verdict.say(*snapshot_verdict(snapshots))
+        headline, evidence = snapshot_verdict(snapshots)
+        if len(snapshots) == 1:  # Of several, the verdict names its own.
+            headline = naming_log(headline, snapshots[0][0], loaded)
+        self.verdict.say(headline, evidence)
         self.verdict.setVisible(bool(self.board.verdict))
 
     def data_writer(self, keys: list[str]) -> DataWriter:

@@ -14,7 +14,7 @@ from tbdesk.model.math_text import formatted
 from tbdesk.model.metrics import Metric
 from tbdesk.model.pacing import paced
 from tbdesk.model.run import Run
-from tbdesk.model.text import counted, natural_key
+from tbdesk.model.text import counted, listed, natural_key
 from tbdesk.runs.divergence import has_diverged
 from tbdesk.runs.facets import NO_FACET, check_facets, in_order, without_value_message
 from tbdesk.runs.goals import goal_of
@@ -59,10 +59,11 @@ def table_of(selection: RunSelection, options: SweepOptions) -> ResultsTable:
         raise TableError(f"none of the selected runs has a value for {' or '.join(map(str, results))}")
     warnings = [f"none of the selected runs has a value for {result}" for result in results if not values[result]]
     # A part of a run, such as Keras's `train`, is not expected to have every result.
-    listed = {id(line) for line in with_values}
-    if lacking := sum(id(line) not in listed and not selection.run_configs[line.runs[0].key].part for line in lines):
-        noun = "group" if selection.grouping else "run"
-        warnings.append(f"left out {counted(lacking, noun)} without a value for any of these results")
+    kept = {id(line) for line in with_values}
+    whole = [line for line in lines if not selection.run_configs[line.runs[0].key].part]
+    if lacking := [line.row.name for line in whole if id(line) not in kept]:
+        count = counted(len(lacking), "group" if selection.grouping else "run")
+        warnings.append(f"left out {count} without a value for any of these results: {listed(lacking, 3)}")
     runs = [run for line in with_values for run in line.runs]
     check_facets(runs, selection.faceting, selection.facets, selection.run_configs)
     warnings.append(without_value_message(runs, selection.faceting, selection.facets))
