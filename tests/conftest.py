@@ -1,6 +1,7 @@
 import gc
 import inspect
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 for name in [name for name in os.environ if name.startswith(("AWS_", "GOOGLE_", "FSSPEC_"))]:
     del os.environ[name]
 os.environ |= NO_CLOUD
+# A shell makes its background jobs ignore Ctrl+C, and the tests that send it would then wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 pytest_plugins = ["tests.support.systems", "tests.support.window"]
 

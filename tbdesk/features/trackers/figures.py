@@ -32,20 +32,27 @@ def system_sections(runs: Sequence[ShownRun], smoothing: float | None = None) ->
     for key in sorted(keys, key=lambda key: (system_key(key).order, natural_key(key))):
         keys_by_chart[system_key(key).chart].append(key)
     sections: defaultdict[str, Charts] = defaultdict(Charts)
+    notes = (
+        (f"Only {_MAX_CHARTS} of {len(keys_by_chart):,} charts are drawn",) if len(keys_by_chart) > _MAX_CHARTS else ()
+    )
     for chart, chart_keys in list(keys_by_chart.items())[:_MAX_CHARTS]:
-        sections[chart.section][chart.title] = partial(_figure, chart, chart_keys, runs, smoothing)
+        sections[chart.section][chart.title] = partial(_figure, chart, chart_keys, runs, smoothing, notes)
     return [Section(name, charts, axis=_AXIS_NAME) for name, charts in sections.items()]
 
 
 def _figure(
-    chart: SystemChart, keys: list[str], runs: Sequence[ShownRun], smoothing: float | None, view: ChartView
+    chart: SystemChart,
+    keys: list[str],
+    runs: Sequence[ShownRun],
+    smoothing: float | None,
+    notes: tuple[str, ...],
+    view: ChartView,
 ) -> Pausable[Figure]:
     logs = bool(view.log_x), bool(view.log_y)
     layers: list[Layer] = []
-    notes: tuple[str, ...] = ()
     for names, blocks, origin in _lines(keys, runs):
         if len(layers) == MAX_LINES:
-            notes = (f"Only the first {MAX_LINES} lines are drawn",)
+            notes += (f"Only the first {MAX_LINES} lines are drawn",)
             break
         layers.append(noisy_layer(names, [_points(block, origin, chart.scale) for block in blocks], smoothing, logs))
         yield

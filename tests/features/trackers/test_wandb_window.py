@@ -76,3 +76,11 @@ def test_a_defined_axis_is_used_until_another_is_chosen(app, project):
     app.keys("F5")
     app.until(lambda: len(app.workbench.snapshot.runs) == 4)
     assert x_range() == (0, 2)
+
+
+def test_charts_beyond_the_limit_are_counted(project, monkeypatch):
+    runs = [ShownRun(only_run(next(project.glob("wandb/*id0"))), 0)]
+    total = sum(len(section.charts) for section in system_sections(runs))
+    monkeypatch.setattr("tbdesk.features.trackers.figures._MAX_CHARTS", 1)
+    ((make,),) = [section.charts.values() for section in system_sections(runs)]
+    assert finish(make(ChartView())).notes == (f"Only 1 of {total} charts are drawn",)
