@@ -177,10 +177,11 @@ def test_labels(tmp_path, text, columns, message):
         ("1\t2\n3\tx\n5\t6\n", [1, np.nan, 5], "line 2 has “x”, which is not a number, so its point is left out"),
         ("1\t2\n3\n5\t6\n", [1, np.nan, 5], "line 2 has 1 value instead of 2, so its point is left out"),
         ("", [], "holds no vectors"),
-        ("Title\n1\t2\n", [], "holds no vectors: it starts with “Title”, and not with numbers such as 0.5"),
+        ("Title\n1\t2\n", [1], ""),
+        ("Title\nText\n", [], "holds no vectors: it starts with “Title”, and not with numbers such as 0.5"),
         ("0\t" * 70_000 + "0\n", [], "has 70,001 dimensions; the limit is 65,536"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_vectors_in_text(tmp_path, text, firsts, message):
     logs = tbdesk.load(write_listed(tmp_path, text))
@@ -273,3 +274,24 @@ def test_metrics_and_data_sets_are_not_taken(tmp_path):
 def test_other_arrays_are_refused(tmp_path, array, message):
     np.save(tmp_path / "a.npy", array)
     assert message in messages(tbdesk.load(tmp_path / "a.npy"))[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Words of March, 2nd try\n\na,b\t0.5\t-1.25\nc\t2.5e-3\t4\n",
+        "# saved\nWords\t\t\r\n\t\t\r\na,b\t0,5\t-1,25\r\nc\t2,5e-3\t4\r\n",
+        "a,b;0,5;-1,25\nc;2,5e-3;4\n",
+    ],
+)
+def test_vectors_may_have_titles_and_decimal_commas(tmp_path, text):
+    (tmp_path / "vectors.tsv").write_bytes(text.encode())
+    logs = tbdesk.load(tmp_path)
+    frame = logs.embeddings()
+    assert [list(vector) for vector in frame.vector] == [[0.5, -1.25], [0.0025, 4]]
+    assert (list(frame.label), messages(logs)) == (["a,b", "c"], [])
+
+
+def test_commas_that_may_separate_thousands_are_not_taken_for_decimal_commas(tmp_path):
+    (tmp_path / "vectors.tsv").write_text("1,234\t0.5\t1\n5,678\t1.5\t2\n")
+    assert list(tbdesk.load(tmp_path).embeddings().label) == ["1,234", "5,678"]

@@ -10,6 +10,8 @@ _CHECKED_ROWS = 20
 _NUMBERED_NAME = re.compile(r"(\D*)[0-9]+")
 _COUNTER_NAME = re.compile("step|epoch|iter", re.IGNORECASE)
 _ANY_SEPARATOR = re.compile(r"[\s;,]+")
+_DECIMAL_COMMA = re.compile(r"(?![-+]?[1-9][0-9]{0,2},[0-9]{3}$)[-+]?[0-9]+,[0-9]+(?:[eE][-+]?[0-9]+)?")
+"""It leaves out `1,234`, whose comma may separate thousands."""
 _MIN_WIDE_DIMENSIONS = 8
 
 
@@ -22,8 +24,9 @@ class VectorColumns(NamedTuple):
     """The columns that hold a vector's numbers."""
     others: tuple[int, ...]
     """The columns that hold labels."""
-    comment_lines: int
-    """The number of lines at the top of the file that are skipped."""
+    skipped_lines: int
+    """The number of comments, titles and blank lines at the top of the file."""
+    has_decimal_commas: bool
 
     @property
     def width(self) -> int:
@@ -32,7 +35,12 @@ class VectorColumns(NamedTuple):
     def cells(self, line: str) -> list[str]:
         cells = line.split(self.separator)
         # Some scripts write a separator after every number.
-        return cells[:-1] if len(cells) == self.width + 1 and not cells[-1].strip() else cells
+        if len(cells) == self.width + 1 and not cells[-1].strip():
+            cells.pop()
+        if self.has_decimal_commas and len(cells) == self.width:
+            for column in self.numbers:
+                cells[column] = cells[column].replace(",", ".")
+        return cells
 
 
 def is_number(cell: str) -> bool:
@@ -45,14 +53,16 @@ def is_number(cell: str) -> bool:
 
 def find_columns(lines: Sequence[str]) -> VectorColumns | None:
     """Returns None if the lines hold no numbers."""
-    comment_lines = _count_comment_lines(lines)
-    lines = [line for line in lines[comment_lines : comment_lines + 2 * _CHECKED_ROWS] if line.strip()]
+    skipped = _count_comment_lines(lines)
+    skipped += _count_title_lines(lines[skipped : skipped + _CHECKED_ROWS])
+    lines = [line for line in lines[skipped : skipped + 2 * _CHECKED_ROWS] if line.strip()]
     if not lines:
         return None
-    separator = next((mark for mark in "\t;," if lines[0].count(mark) > lines[0].count(" ") // 2), None)
-    if "\t" in lines[0]:
-        separator = "\t"
+    separator = _separator_of(lines[0])
     rows = [line.rstrip().removesuffix(separator or " ").split(separator) for line in lines]
+    has_decimal_commas = _has_decimal_commas(rows)
+    if has_decimal_commas:
+        rows = [[_with_decimal_point(cell) for cell in row] for row in rows]
     header = tuple(rows.pop(0)) if len(rows) > 1 and _is_header(rows[0]) else ()
     width = len(header) or Counter(map(len, rows)).most_common(1)[0][0]
     rows = [row for row in rows if len(row) == width]
@@ -62,7 +72,35 @@ def find_columns(lines: Sequence[str]) -> VectorColumns | None:
     if not numbers:
         return None
     others = sorted(set(range(width)).difference(numbers))
-    return VectorColumns(separator, header, tuple(numbers), tuple(others), comment_lines)
+    return VectorColumns(separator, header, tuple(numbers), tuple(others), skipped, has_decimal_commas)
+
+
+def _separator_of(line: str) -> str | None:
+    if "\t" in line:
+        return "\t"
+    return next((mark for mark in ";," if line.count(mark) > line.count(" ") // 2), None)
+
+
+def _has_decimal_commas(rows: list[list[str]]) -> bool:
+    cells = [cell.strip() for row in rows for cell in row]
+    return any(map(_DECIMAL_COMMA.fullmatch, cells)) and not any("." in cell and is_number(cell) for cell in cells)
+
+
+def _with_decimal_point(cell: str) -> str:
+    changed = cell.replace(",", ".")
+    return changed if is_number(changed) else cell
+
+
+def _count_title_lines(lines: Sequence[str]) -> int:
+    """A title fills one cell, and is no number. A spreadsheet adds separators to it, and to the blank lines."""
+    last = next((line for line in reversed(lines) if line.strip()), "")
+    if (separator := _separator_of(last)) is None:
+        return 0
+    for number, line in enumerate(lines):
+        first, *others = (cell.strip() for cell in line.split(separator))
+        if any(others) or is_number(_with_decimal_point(first)):
+            return number
+    return 0
 
 
 def _count_comment_lines(lines: Sequence[str]) -> int:

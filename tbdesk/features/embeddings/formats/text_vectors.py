@@ -45,7 +45,7 @@ def count_text_vectors(file: StoredFile) -> Pausable[tuple[int, int] | None]:
         lines += count_line_ends(piece) if piece.endswith(b"\n") else 1
         separators += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == separator))
         yield
-    if columns.comment_lines or separators != lines * (columns.width - 1):
+    if columns.skipped_lines or separators != lines * (columns.width - 1):
         return None
     shape = lines - 1 if columns.header else lines, len(columns.numbers)
     check_shape(*shape)
@@ -101,7 +101,7 @@ class _VectorParser:
     def parse(self, piece: bytes) -> NDArray[Any]:
         columns, all_lines = self._columns, lines_of(piece)
         lines = {number: line for number, line in enumerate(all_lines, self._next_line) if line.strip()}
-        for number in range(self._next_line, columns.comment_lines + 1):
+        for number in range(self._next_line, columns.skipped_lines + 1):
             lines.pop(number, None)
         self._next_line += len(all_lines)
         if lines and self._awaits_header:
