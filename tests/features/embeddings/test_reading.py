@@ -282,6 +282,7 @@ def test_other_arrays_are_refused(tmp_path, array, message):
         "Words of March, 2nd try\n\na,b\t0.5\t-1.25\nc\t2.5e-3\t4\n",
         "# saved\nWords\t\t\r\n\t\t\r\na,b\t0,5\t-1,25\r\nc\t2,5e-3\t4\r\n",
         "a,b;0,5;-1,25\nc;2,5e-3;4\n",
+        '"a,b"\t"0.5"\t"−1.25"\r\n"c"\t"2.5e−3"\t"4"\r\n',
     ],
 )
 def test_vectors_may_have_titles_and_decimal_commas(tmp_path, text):

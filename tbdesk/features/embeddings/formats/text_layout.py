@@ -33,7 +33,7 @@ class VectorColumns(NamedTuple):
         return len(self.numbers) + len(self.others)
 
     def cells(self, line: str) -> list[str]:
-        cells = line.split(self.separator)
+        cells = _split(line, self.separator)
         # Some scripts write a separator after every number.
         if len(cells) == self.width + 1 and not cells[-1].strip():
             cells.pop()
@@ -41,6 +41,20 @@ class VectorColumns(NamedTuple):
             for column in self.numbers:
                 cells[column] = cells[column].replace(",", ".")
         return cells
+
+
+def _split(line: str, separator: str | None) -> list[str]:
+    """A spreadsheet may quote every cell, and write a typographic minus."""
+    if separator and line.startswith('"') and line.endswith('"') and f'"{separator}"' in line:
+        cells = line[1:-1].split(f'"{separator}"')
+    else:
+        cells = line.split(separator)
+    return [_with_plain_minus(cell) for cell in cells] if "−" in line else cells
+
+
+def _with_plain_minus(cell: str) -> str:
+    changed = cell.replace("−", "-")
+    return changed if is_number(changed.replace(",", ".")) else cell
 
 
 def is_number(cell: str) -> bool:
@@ -59,7 +73,7 @@ def find_columns(lines: Sequence[str]) -> VectorColumns | None:
     if not lines:
         return None
     separator = _separator_of(lines[0])
-    rows = [line.rstrip().removesuffix(separator or " ").split(separator) for line in lines]
+    rows = [_split(line.rstrip().removesuffix(separator or " "), separator) for line in lines]
     has_decimal_commas = _has_decimal_commas(rows)
     if has_decimal_commas:
         rows = [[_with_decimal_point(cell) for cell in row] for row in rows]
@@ -97,7 +111,7 @@ def _count_title_lines(lines: Sequence[str]) -> int:
     if (separator := _separator_of(last)) is None:
         return 0
     for number, line in enumerate(lines):
-        first, *others = (cell.strip() for cell in line.split(separator))
+        first, *others = (cell.strip() for cell in _split(line, separator))
         if any(others) or is_number(_with_decimal_point(first)):
             return number
     return 0
