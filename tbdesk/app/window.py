@@ -2,7 +2,7 @@
 
 import os
 
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMenu
 
 from tbdesk.app.actions import build_menus
@@ -126,6 +126,12 @@ class MainWindow(QMainWindow):
                 return True
             visited.add(focus)
         return False
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """After a dock is dragged on Wayland, Qt may miss that this window has the keys again, and ignore shortcuts."""
+        if QApplication.platformName() == "wayland" and not QApplication.activeWindow():
+            QApplication.setActiveWindow(self)  # `activateWindow` asks the compositor, for which nothing has changed.
+        super().keyPressEvent(event)
 
     def createPopupMenu(self) -> QMenu:
         """Qt's default menu would also list the docks that have no data."""
