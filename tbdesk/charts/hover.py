@@ -35,13 +35,15 @@ def samples_at(figure: Figure, x: float, y: float) -> list[HoverEntry]:
 def hover_at(figure: Figure, frame: Frame, pixel_x: float, pixel_y: float) -> Hover | None:
     def distance(entry: HoverEntry, value: float) -> float:
         pixel = figure.frame_for(entry.layer, frame).y.pixel(value)
-        top, bottom = frame.y.end, frame.y.start
+        dx = frame.x.pixel(entry.sample.x) - pixel_x
         if math.isnan(pixel):  # Its cross is at the top. Anywhere else, a line is more likely meant.
-            dy = 0 if abs(pixel_y - top) <= _MARK_WIDTH else bottom - top
+            dy = 0 if is_at_top and abs(dx) <= _MARK_WIDTH else bottom - top
         else:
             dy = min(max(pixel, top), bottom) - pixel_y
-        return math.hypot(frame.x.pixel(entry.sample.x) - pixel_x, dy)
+        return math.hypot(dx, dy)
 
+    top, bottom = frame.y.end, frame.y.start
+    is_at_top = abs(pixel_y - top) <= _MARK_WIDTH
     y = frame.y.value(pixel_y)
     entries = samples_at(figure, frame.x.value(pixel_x), y)
     if not entries:
@@ -49,7 +51,8 @@ def hover_at(figure: Figure, frame: Frame, pixel_x: float, pixel_y: float) -> Ho
     nearest = min(entries, key=lambda entry: distance(entry, entry.sample.drawn))
     if len(entries) <= _MAX_LINES_TO_SNAP:
         # Thousands of points may share a pixel. If a spike among them is closer to the pointer, snap to the spike.
-        around = frame.x.between(pixel_x - _SNAP_WIDTH, pixel_x + _SNAP_WIDTH)
+        width = _MARK_WIDTH if is_at_top else _SNAP_WIDTH
+        around = frame.x.between(pixel_x - width, pixel_x + width)
         peaks = [
             HoverEntry(layer, peak) for layer in figure.layers for peak in layer.extremes((around.low, around.high))
         ]

@@ -153,6 +153,13 @@ def test_pointing_at_a_cross_finds_the_run_that_failed():
     assert [hover.nearest.layer.key for hover in hovers] == ["failed", "healthy"]
 
 
+def test_the_cross_of_a_run_that_ended_earlier_is_not_taken_for_the_one_under_the_pointer():
+    early, late = (run_with([*np.ones(size), np.nan], name=str(size)) for size in (1500, 1600))
+    drawing = Drawing(early, late, run_with(np.linspace(9, 0, 2000), name="healthy"))
+    frame = drawing.frame
+    assert hover_at(drawing.figure, frame, frame.x.pixel(1600) - 4, frame.box.top).nearest.layer.key == "1600"
+
+
 def test_validation_follows_training_and_single_points_come_last():
     tags = ["hparam/acc", "val/loss", "system/gpu", "train/loss", "lr"]
     assert [name for name, _ in sections(tags)] == ["train", "val", "", "system", "hparam"]
