@@ -74,8 +74,9 @@ def _check(step: EmbeddingStep) -> Pausable[tuple[tuple[int, int] | None, FileMe
     shape = None
     with messages.catching(step.vectors.path):
         problems: list[str] = []
-        shape = yield from _shape_of(step, problems)
-        messages.add(step.vectors.path, problems)
+        notes: list[str] = []
+        shape = yield from _shape_of(step, problems, notes)
+        messages.add(step.vectors.path, problems, notes)
     if shape and step.labels:
         with messages.catching(step.labels.path):
             labels = yield from read_labels(step.labels, shape[0])
@@ -86,13 +87,14 @@ def _check(step: EmbeddingStep) -> Pausable[tuple[tuple[int, int] | None, FileMe
     return shape, messages
 
 
-def _shape_of(step: EmbeddingStep, problems: list[str]) -> Pausable[tuple[int, int]]:
+def _shape_of(step: EmbeddingStep, problems: list[str], notes: list[str]) -> Pausable[tuple[int, int]]:
     if step.layout:
         return complete_rows(step.vectors, step.layout, problems), step.layout.columns
     if step.vectors.status.size > _MAX_SIZE_TO_PARSE and (shape := (yield from count_text_vectors(step.vectors))):
         return shape
     text = yield from read_text_vectors(step.vectors, lambda _: None)
     problems += text.problems
+    notes += text.notes
     return len(text.vectors), text.vectors.shape[1]
 
 

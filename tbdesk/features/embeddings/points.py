@@ -30,7 +30,8 @@ def read_points(
         if step.layout:
             points = EmbeddedPoints((yield from read_binary_vectors(step.vectors, step.layout, problems, report)), {})
         else:
-            vectors, labels, problems = yield from read_text_vectors(step.vectors, report)
+            vectors, labels, problems, notes = yield from read_text_vectors(step.vectors, report)
+            messages.add(step.vectors.path, notes=notes)
             points = EmbeddedPoints(vectors, labels)
         messages.add(step.vectors.path, problems)
     if points and step.labels:

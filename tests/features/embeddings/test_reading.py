@@ -296,3 +296,9 @@ def test_vectors_may_have_titles_and_decimal_commas(tmp_path, text):
 def test_commas_that_may_separate_thousands_are_not_taken_for_decimal_commas(tmp_path):
     (tmp_path / "vectors.tsv").write_text("1,234\t0.5\t1\n5,678\t1.5\t2\n")
     assert list(tbdesk.load(tmp_path).embeddings().label) == ["1,234", "5,678"]
+
+
+def test_a_line_that_is_taken_for_a_title_is_named(tmp_path, capsys):
+    (tmp_path / "vectors.tsv").write_text("cat\t\t\n\ndog\t0.5\t1\nfox\t1.5\t2\n")
+    cli.run(["info", str(tmp_path)])
+    assert "its title was skipped: 1 line, starting with “cat”" in "".join(capsys.readouterr())

@@ -26,6 +26,8 @@ class VectorColumns(NamedTuple):
     """The columns that hold labels."""
     skipped_lines: int
     """The number of comments, titles and blank lines at the top of the file."""
+    titles: tuple[str, ...]
+    """The skipped lines that were taken for titles. They may also be damaged vectors."""
     has_decimal_commas: bool
 
     @property
@@ -67,8 +69,9 @@ def is_number(cell: str) -> bool:
 
 def find_columns(lines: Sequence[str]) -> VectorColumns | None:
     """Returns None if the lines hold no numbers."""
-    skipped = _count_comment_lines(lines)
-    skipped += _count_title_lines(lines[skipped : skipped + _CHECKED_ROWS])
+    comments = _count_comment_lines(lines)
+    skipped = comments + _count_title_lines(lines[comments : comments + _CHECKED_ROWS])
+    titles = tuple(filter(None, (line.strip('\t\r ;,"') for line in lines[comments:skipped])))
     lines = [line for line in lines[skipped : skipped + 2 * _CHECKED_ROWS] if line.strip()]
     if not lines:
         return None
@@ -86,7 +89,7 @@ def find_columns(lines: Sequence[str]) -> VectorColumns | None:
     if not numbers:
         return None
     others = sorted(set(range(width)).difference(numbers))
-    return VectorColumns(separator, header, tuple(numbers), tuple(others), skipped, has_decimal_commas)
+    return VectorColumns(separator, header, tuple(numbers), tuple(others), skipped, titles, has_decimal_commas)
 
 
 def _separator_of(line: str) -> str | None:

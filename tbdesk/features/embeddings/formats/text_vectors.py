@@ -23,6 +23,7 @@ class TextVectors(NamedTuple):
     labels: dict[str, list[str]]
     """The file's own columns of text."""
     problems: list[str]
+    notes: list[str]
 
 
 def _columns_in(first_piece: bytes) -> VectorColumns:
@@ -75,7 +76,7 @@ def read_text_vectors(file: StoredFile, report: Callable[[float], None]) -> Paus
         vectors[points - len(block) : points] = block
         points -= len(block)
         yield
-    return TextVectors(vectors, parser.labels, parser.problems())
+    return TextVectors(vectors, parser.labels, parser.problems(), parser.notes())
 
 
 class _VectorParser:
@@ -97,6 +98,11 @@ class _VectorParser:
         elif self._fault_count:
             problems.append(f"{self._first_fault}; the points of {self._fault_count:,} damaged lines are left out")
         return problems
+
+    def notes(self) -> list[str]:
+        if not (titles := self._columns.titles):
+            return []
+        return [f"its title was skipped: {counted(len(titles), 'line')}, starting with {quoted(titles[0])}"]
 
     def parse(self, piece: bytes) -> NDArray[Any]:
         columns, all_lines = self._columns, lines_of(piece)
